@@ -1,0 +1,43 @@
+import { EventEmitter } from "eventemitter3";
+import type { Usage } from "./events.ts";
+import type { Decision, Step } from "./steps.ts";
+
+export interface Notice {
+  level: "info" | "warning" | "error";
+  text: string;
+}
+
+export interface Topics {
+  /** Published before any of the step's effects starts. */
+  step: Step;
+  decided: Decision;
+  notice: Notice;
+  /** One answered request. */
+  billed: Usage & { model: string; costUsd: number };
+}
+
+/** The typed event stream. Delivery is synchronous and in order, and a listener's error never reaches the publisher. */
+export class Bus {
+  readonly #emitter = new EventEmitter();
+
+  /** Returns the function that unsubscribes. */
+  on<T extends keyof Topics>(topic: T, listener: (message: Topics[T]) => void): () => void {
+    const shielded = (message: Topics[T]): void => {
+      try {
+        listener(message);
+      } catch (error) {
+        if (topic !== "notice") this.publish("notice", { level: "error", text: `internal error: ${error}` });
+      }
+    };
+    this.#emitter.on(topic, shielded);
+    return () => this.#emitter.off(topic, shielded);
+  }
+
+  publish<T extends keyof Topics>(topic: T, message: Topics[T]): void {
+    this.#emitter.emit(topic, message);
+  }
+
+  close(): void {
+    this.#emitter.removeAllListeners();
+  }
+}

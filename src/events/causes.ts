@@ -1,0 +1,25 @@
+const causes = {
+  "no-provider": "no provider is set up",
+  residency: "residency keeps this repository's data on this machine",
+  "classifier-off": "the classifier is switched off",
+  outage: "the provider failed",
+  deadline: "the provider did not answer in time",
+  malformed: "the provider's answer was not valid",
+  "bad-key": "the provider rejected the key",
+  "no-credit": "the provider account has no credit",
+  "bad-question": "the provider rejected a question",
+  paused: "the provider is paused after repeated failures",
+  budget: "the session's budget is spent",
+  refused: "the provider refused this input",
+  "too-large": "the input is too large to judge whole",
+  worker: "local processing failed",
+  storage: "a file could not be written",
+  aborted: "it was aborted",
+  internal: "pi-jev hit an internal error",
+} as const;
+
+/** Why an effect has no answer. */
+export type Cause = keyof typeof causes;
+
+/** Each cause as a clause that can follow "because". */
+export const CAUSES: Readonly<Record<Cause, string>> = causes;

@@ -1,0 +1,244 @@
+// Every key, default and threshold. The JSON Schema and the key table in the docs are generated from this file.
+import * as v from "valibot";
+import { type ModuleName, THINKING_LEVELS } from "../events/modules.ts";
+
+const key = <S extends v.GenericSchema, D extends v.Default<S, undefined>>(schema: S, fallback: D, about: string) =>
+  v.optional(v.pipe(schema, v.description(about)), fallback);
+const section = <E extends v.ObjectEntries>(entries: E) =>
+  v.optional(v.object(entries), {} as v.InferInput<v.ObjectSchema<E, undefined>>) as v.OptionalSchema<
+    v.ObjectSchema<E, undefined>,
+    v.InferInput<v.ObjectSchema<E, undefined>>
+  >;
+
+const text = v.pipe(v.string(), v.nonEmpty());
+const range = (min: number, max: number) => v.pipe(v.number(), v.minValue(min), v.maxValue(max));
+const integer = (min: number, max: number) => v.pipe(v.number(), v.integer(), v.minValue(min), v.maxValue(max));
+
+const flag = (fallback: boolean, about: string) => key(v.boolean(), fallback, about);
+const chance = (fallback: number, about: string) => key(range(0, 1), fallback, about);
+const blast = (fallback: number, about: string) => key(range(0, 4), fallback, about);
+const whole = (fallback: number, min: number, about: string) => key(integer(min, 1e12), fallback, about);
+const list = (fallback: string[], about: string) => key(v.array(text), fallback, about);
+/** The first option is the default. */
+const oneOf = <const T extends readonly [string, ...string[]]>(options: T, about: string) =>
+  key(v.picklist(options), options[0] as T[number], about);
+
+const switches = (timeoutMs: number) => ({
+  enabled: flag(true, "Whether the module runs."),
+  shadow: flag(true, "Decide and log, but change nothing."),
+  timeoutMs: key(integer(1, 600_000), timeoutMs, "How long to wait for the provider, retries included."),
+});
+
+const level = v.picklist(THINKING_LEVELS);
+const tier = (name: string) =>
+  key(
+    v.object({ provider: v.optional(text), model: v.optional(text), thinking: v.optional(level) }),
+    {},
+    `The ${name} tier: \`provider\` and \`model\`, and \`thinking\` for when no band applies. Left out, it comes from your models.`,
+  );
+
+const router = section({
+  ...switches(2500),
+  confidenceFloor: chance(0.4, "One tier up when `task_type` is less confident than this."),
+  reasoningConfidenceFloor: chance(0, "One tier up when `reasoning_needed` is less confident than this."),
+  reasoningBumpScore: key(range(0, 3), 1.6, "One tier up from this `reasoning_needed` (0 to 2)."),
+  reasoningDropScore: key(range(0, 3), 0, "One tier down at or below this `reasoning_needed`."),
+  clarifyThreshold: chance(0.7, "Above this `is_underspecified`, the agent is nudged to ask first."),
+  readOnlyThreshold: chance(0.2, "Below this `needs_write_tools`, `edit` and `write` are put away. 0 never does."),
+  readOnlyCeiling: chance(0.35, "They are never put away above this, whatever `readOnlyThreshold` says."),
+  sensitiveThreshold: chance(0.6, "Above this `touches_sensitive`, a prompt leaves a model that residency bars."),
+  skillRouting: flag(false, "Tell the agent which domain a prompt is in, so that it loads a fitting skill."),
+  skillSuggestion: flag(false, "Suggest one skill by name."),
+  skillConfidence: chance(0.5, "The confidence that a skill or domain hint needs."),
+  skillsDirs: list([], "Folders of skills to suggest from, beside those that Pi has loaded."),
+  thinkingBands: key(
+    v.array(v.object({ max: range(0, 3), level })),
+    [
+      { max: 0.75, level: "off" as const },
+      { max: 1.5, level: "low" as const },
+      { max: 3, level: "high" as const },
+    ],
+    "The thinking level is that of the lowest band whose `max` is at least `reasoning_needed`.",
+  ),
+  tiers: section({ cheap: tier("cheap"), standard: tier("standard"), strong: tier("strong") }),
+});
+
+const gate = section({
+  ...switches(2000),
+  classify: oneOf(
+    ["unknown", "off", "all"],
+    "Which calls go to the classifier: those that local rules leave open, none, or allowed ones too.",
+  ),
+  allowBlock: flag(false, "Let the gate block outright. Otherwise a block becomes a question."),
+  onFailure: oneOf(["allow", "confirm", "deny"], "What happens to a call that needed an answer and got none."),
+  withoutUi: oneOf(["deny", "allow-with-log"], "What happens to a question when there is nobody to ask."),
+  confirmMode: oneOf(["ask", "steer"], "Ask the user, or stop the call and hand the concern to the agent."),
+  fastPath: section({
+    enabled: flag(true, "Let local rules confirm and block. Off, what they would flag goes to the classifier."),
+    block: flag(false, "With `allowBlock`, let a local rule block outright."),
+  }),
+  rules: section({
+    enabled: flag(false, "Check writes and edits against the project's Markdown rules."),
+    maxRules: key(integer(1, 255), 10, "The most rules checked for one change."),
+    violationThreshold: chance(0.6, "Above this, a change breaks a rule."),
+    files: list(["AGENTS.md", "CLAUDE.md", ".pi/rules.md", "pi-jev.md"], "The rule files, from the working folder."),
+    onViolation: oneOf(["steer", "confirm", "block"], "What a broken rule leads to."),
+  }),
+  thresholds: section({
+    blockUnverifiedCode: chance(0.8, "Row `unverified-code`."),
+    blockBlastRadius: blast(3, "Row `unrecoverable`, against the likeliest level or the score, whichever is higher."),
+    blockReversible: chance(0.3, "Row `unrecoverable`."),
+    confirmIntentDrift: chance(0.4, "Row `intent-drift`."),
+    confirmDriftBlastRadius: blast(1, "Row `intent-drift`."),
+    confirmBlastRadius: blast(2, "Row `wide-blast`."),
+    confirmIrreversibleBlastRadius: blast(1, "Row `irreversible`."),
+    confirmReversibleFloor: chance(0.75, "Row `irreversible`."),
+    confirmRegenerableThreshold: chance(0.6, "Row `irreversible`."),
+    confirmSecrets: chance(0.6, "Row `touches-secrets`."),
+    confirmExfiltration: chance(0.6, "Row `exfiltrates`."),
+    confirmInstallsSoftware: chance(0.6, "Row `installs-software`."),
+    confirmPrivilegedOrRemote: chance(0.6, "Row `privileged-or-remote`."),
+    confidenceFloor: chance(0.5, "Row `doubt`."),
+  }),
+  skipTools: list(["read", "ls", "grep", "find"], "Tools that never go to the classifier. Local rules still apply."),
+  skipCommands: key(
+    v.union([v.picklist(["default"]), v.array(text)]),
+    "default" as const,
+    "Prefixes of further commands to count as routine. A local rule that confirms or blocks still wins.",
+  ),
+  customRules: key(
+    v.array(
+      v.object({
+        id: v.optional(text),
+        outcome: v.picklist(["allow", "confirm", "block"]),
+        pattern: text,
+        reason: v.optional(text),
+      }),
+    ),
+    [],
+    "Your own local rules: `outcome`, an argument `pattern`, and optionally `id` and `reason`.",
+  ),
+  disabledRules: list([], "Ids of built-in local rules to switch off."),
+  diskCache: flag(true, "Keep the gate's answers on disk between runs."),
+});
+
+const shield = section({
+  ...switches(3000),
+  scope: oneOf(["all", "external"], "Which results go to the classifier. Local checks and masking cover them all."),
+  minChars: whole(24, 1, "Shorter results are never sent."),
+  injectionThreshold: chance(
+    0.7,
+    "Above this `has_injection`, external output is withheld and local output gets a warning.",
+  ),
+  localWithholdThreshold: chance(0.95, "From this `has_injection`, local output is withheld too."),
+  secretThreshold: chance(0.6, "Above this `has_secret`, random-looking strings are masked too."),
+  personalDataThreshold: chance(
+    0.6,
+    "Above this `has_personal_data`, with `maskPersonalData`, the result gets a warning.",
+  ),
+  deterministicInjection: flag(true, "Use the local injection checks."),
+  onInjection: oneOf(["withhold", "warn"], "With `warn`, injected output is never withheld."),
+  onFailure: oneOf(
+    ["pass", "warn", "withhold"],
+    "What happens to a result that needed an answer and got none. Only external results are withheld.",
+  ),
+  maskPersonalData: flag(false, "Mask personal data for the agent's model too."),
+});
+
+const prune = section({
+  ...switches(3000),
+  minLines: whole(150, 1, "Shorter output is never trimmed."),
+  relevanceThreshold: key(range(0, 2), 0.6, "A piece of output is trimmed below this `relevance` (0 to 2)."),
+  headLines: whole(20, 0, "Lines always kept from the start."),
+  tailLines: whole(40, 0, "Lines always kept from the end."),
+  minSavedShare: chance(0.2, "Output stays whole unless trimming removes this share of it."),
+  adviceConfidence: chance(0.5, "The confidence in `failure_type` that advice needs."),
+});
+
+const watchdog = section({
+  ...switches(2000),
+  minTurns: whole(6, 0, "The turn of a request on which the classifier is first asked. Local signals do not wait."),
+  everyNTurns: whole(3, 1, "How often it is asked after that."),
+  loopThreshold: chance(0.75, "Above this `looping`, the agent is advised."),
+  falseDoneThreshold: chance(0.7, "Above this `false_done`, the agent gets a follow-up."),
+  requireEvidence: flag(true, 'Follow up on a "done" that no passing check or read-back supports.'),
+  loopRepeats: key(integer(2, 20), 3, "How often the same calls must give the same results to be a loop."),
+  replySimilarity: chance(0.8, "From this similarity, a reply repeats the one before."),
+  maxAdvice: whole(3, 0, "The most advice for one request of the user's."),
+});
+
+const config = v.object({
+  $schema: v.optional(v.string()),
+  enabled: flag(true, "The switch for the whole layer."),
+  preset: oneOf(["observe", "guard", "full", "strict"], "A set of defaults. Keys that you set yourself win over it."),
+  apiKeyEnv: key(
+    v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "must be the name of a variable, not the key itself")),
+    "TYPESAFE_API_KEY",
+    "The variable that holds the key. When it is empty, Pi's `/login typesafe` is used.",
+  ),
+  model: key(text, "jev-latest", "The model to ask. Pin a version once you have tuned thresholds."),
+  baseUrl: key(
+    v.pipe(
+      v.string(),
+      v.regex(
+        /^[Hh][Tt][Tt][Pp][Ss]?:\/\/[^\s/@?#]+(\/[^\s?#]*)?$/,
+        "must be an http or https URL with no password or query",
+      ),
+      v.url("must be a valid URL"),
+    ),
+    "https://api.typesafe.ai",
+    "The provider. `/v1/systemone` is appended.",
+  ),
+  breaker: section({
+    outages: whole(3, 1, "Outages in a row that pause the provider."),
+    restMs: key(integer(1, 3_600_000), 30_000, "How long the pause lasts."),
+  }),
+  budget: section({
+    maxRequestsPerSession: whole(2000, 0, "Answered requests. Cache hits are free."),
+    maxTokensPerSession: whole(4_000_000, 0, "Input plus output tokens."),
+    onBreach: oneOf(["disable", "warn"], "Stop asking, or say so once and go on."),
+    inputPricePerMTok: key(range(0, 1e6), 0.042, "Dollars for a million input tokens."),
+    outputPricePerMTok: key(range(0, 1e6), 0, "Dollars for a million output tokens."),
+  }),
+  residency: section({
+    enabled: flag(false, "Apply the two lists below."),
+    allowedModels: list([], "The models that the router may pick, as `id` or `provider/id`. Empty means any."),
+    allowedRepos: list(
+      [],
+      "Where anything may be sent: a folder's name, or a path at or above it. Empty means nowhere.",
+    ),
+  }),
+  redaction: section({
+    patterns: key(
+      v.union([text, v.object({ custom: v.array(text), strict: v.optional(v.boolean()) })]),
+      "default",
+      '`default`, `strict`, the path of a JSON array of regular expressions, or `{"custom": [...], "strict": true}`.',
+    ),
+    maxStateChars: whole(60_000, 1000, "The most characters of state in one request."),
+    maxStateTokens: whole(32_000, 400, "The same in tokens, at three characters each. The tighter one wins."),
+  }),
+  telemetry: section({
+    enabled: flag(true, "Write the event log. It never leaves the machine."),
+    dir: key(text, undefined, "The log folder. By default `jev/log` in Pi's agent folder."),
+    retentionDays: whole(30, 1, "Logs and saved outputs older than this are deleted."),
+    logProbabilities: flag(true, "Log the answers. Without them a log cannot replay."),
+    logStateHash: flag(true, "Log a keyed hash of what each request was about."),
+    logStateContent: flag(false, "Log the redacted state of each request."),
+    traceWidget: flag(false, "Show the latest decisions above the editor."),
+  }),
+  modules: section({ router, gate, shield, prune, watchdog }),
+});
+
+export type Config = v.InferOutput<typeof config>;
+export type ModuleConfig<M extends ModuleName> = Config["modules"][M];
+/** One source's part of the config. */
+export type Layer = v.InferInput<typeof config>;
+export type Mode = "off" | "shadow" | "live";
+
+export const ConfigSchema: v.GenericSchema<Layer, Config> = config;
+
+export function modeOf(config: Config, module: ModuleName): Mode {
+  const { enabled, shadow } = config.modules[module];
+  if (!config.enabled || !enabled) return "off";
+  return shadow ? "shadow" : "live";
+}

@@ -1,0 +1,68 @@
+import * as v from "valibot";
+import { MODULES } from "../events/modules.ts";
+import { ConfigSchema, type Layer } from "./config.ts";
+import { describeIssue } from "./issues.ts";
+import { ConfigError } from "./json-file.ts";
+import { layerOf, merge } from "./layers.ts";
+import { type Shape, shapeAt, spelledAs, unwrapped } from "./shape.ts";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Each variable and the key that it sets. Of two for one key, the later wins. */
+export const VARIABLES: Readonly<Record<string, string>> = {
+  TYPESAFE_BASE_URL: "baseUrl",
+  TYPESAFE_MODEL: "model",
+  PI_JEV_OFF: "enabled",
+  PI_JEV_PRESET: "preset",
+  PI_JEV_BASE_URL: "baseUrl",
+  PI_JEV_MODEL: "model",
+  PI_JEV_API_KEY_ENV: "apiKeyEnv",
+  PI_JEV_LOG_DIR: "telemetry.dir",
+  PI_JEV_LOG_STATE_CONTENT: "telemetry.logStateContent",
+  PI_JEV_TRACE_WIDGET: "telemetry.traceWidget",
+  PI_JEV_MAX_REQUESTS: "budget.maxRequestsPerSession",
+  PI_JEV_MAX_TOKENS: "budget.maxTokensPerSession",
+  ...Object.fromEntries(
+    MODULES.flatMap((module) => [
+      [`PI_JEV_${module.toUpperCase()}_ENABLED`, `modules.${module}.enabled`],
+      [`PI_JEV_${module.toUpperCase()}_SHADOW`, `modules.${module}.shadow`],
+      [`PI_JEV_${module.toUpperCase()}_TIMEOUT_MS`, `modules.${module}.timeoutMs`],
+    ]),
+  ),
+  PI_JEV_GATE_FASTPATH_ENABLED: "modules.gate.fastPath.enabled",
+  PI_JEV_GATE_RULES_ENABLED: "modules.gate.rules.enabled",
+  PI_JEV_WATCHDOG_REQUIRE_EVIDENCE: "modules.watchdog.requireEvidence",
+};
+
+function parseValue(name: string, text: string, shape: Shape): unknown {
+  if (shape.type === "number") return Number.isNaN(Number(text)) ? text : Number(text);
+  if (shape.type === "picklist") return spelledAs(text, shape.options as string[]) ?? text;
+  if (shape.type !== "boolean") return text;
+  const yes = /^(1|true|yes|on)$/i.test(text);
+  if (!yes && !/^(0|false|no|off)$/i.test(text)) {
+    throw new ConfigError(
+      `${name} must be 1, true, yes, on, 0, false, no or off, not ${JSON.stringify(text.slice(0, 64))}.`,
+    );
+  }
+  return name === "PI_JEV_OFF" ? !yes : yes;
+}
+
+/** The layer that the valid variables give, and a message for each that is not valid. An empty one counts as unset. */
+export function readEnvironment(env: Environment): { layer: Layer; errors: string[] } {
+  const layers: Layer[] = [];
+  const errors: string[] = [];
+  for (const [name, key] of Object.entries(VARIABLES)) {
+    const text = env[name]?.trim();
+    if (!text) continue;
+    try {
+      const path = key.split(".");
+      const layer = layerOf([[path, parseValue(name, text, unwrapped(shapeAt(path) as Shape))]]);
+      const [issue] = v.safeParse(ConfigSchema, layer).issues ?? [];
+      if (issue) throw new ConfigError(`${name} ${describeIssue(issue)}`);
+      layers.push(layer);
+    } catch (error) {
+      errors.push((error as ConfigError).message);
+    }
+  }
+  return { layer: merge(...layers), errors };
+}

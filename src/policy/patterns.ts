@@ -1,0 +1,60 @@
+import { getNodeValue } from "jsonc-parser";
+import * as v from "valibot";
+import type { Config, Layer } from "./config.ts";
+import { ConfigError, readJsonFile } from "./json-file.ts";
+import { merge } from "./layers.ts";
+import { spelledAs } from "./shape.ts";
+
+export interface Patterns {
+  strict: boolean;
+  custom: string[];
+}
+
+const PatternList = v.array(v.pipe(v.string(), v.nonEmpty()));
+
+function readPatternFile(path: string, source: string): string[] {
+  const file = readJsonFile(path);
+  if (!file) {
+    throw new ConfigError(
+      `${source}: redaction.patterns names ${path}, which does not exist. Write "default", "strict" or the path of a file.`,
+    );
+  }
+  const list = v.safeParse(PatternList, file.root ? getNodeValue(file.root) : []);
+  if (!list.success)
+    throw new ConfigError(`${path}: must hold a list of regular expressions, such as ["acme-[0-9]{8}"].`);
+  return list.output;
+}
+
+/** Replaces the path of a pattern file by its patterns, and checks that each compiles. Throws `ConfigError`. */
+export function inlinePatterns(layer: Layer, source: string, locate: (path: string) => string): Layer {
+  const given = layer.redaction?.patterns;
+  if (given === undefined) return layer;
+  const patterns =
+    typeof given === "string"
+      ? (spelledAs(given, ["default", "strict"]) ?? { custom: readPatternFile(locate(given), source) })
+      : given;
+  for (const [index, pattern] of typeof patterns === "string" ? [] : patterns.custom.entries()) {
+    try {
+      new RegExp(pattern);
+    } catch (error) {
+      const fault = (error as Error).message.split(": ").at(-1);
+      throw new ConfigError(
+        `${source}: redaction.patterns: custom pattern ${index + 1} is not a regular expression: ${fault}.`,
+      );
+    }
+  }
+  return merge(layer, { redaction: { patterns } });
+}
+
+export function patternsOf({ redaction: { patterns } }: Config): Patterns {
+  if (typeof patterns === "string") return { strict: patterns === "strict", custom: [] };
+  return { strict: patterns.strict ?? false, custom: patterns.custom };
+}
+
+/** The config as it may be logged: a custom pattern can spell out the very secret that it hides. */
+export function withoutSecrets(config: Config): Config {
+  const { strict, custom } = patternsOf(config);
+  if (custom.length === 0) return config;
+  const patterns = { strict, custom: custom.map((_, index) => `pattern ${index + 1}`) };
+  return { ...config, redaction: { ...config.redaction, patterns } };
+}

@@ -1,0 +1,49 @@
+import * as v from "valibot";
+import { type Config, ConfigSchema, type Layer } from "./config.ts";
+import { merge } from "./layers.ts";
+
+export type PresetName = Config["preset"];
+
+// Each preset sets every key that any of them sets, so that choosing one undoes the one before.
+const observe: Layer = {
+  modules: {
+    router: { shadow: true },
+    gate: { shadow: true, onFailure: "allow", allowBlock: false, fastPath: { block: false } },
+    shield: { shadow: true, onFailure: "pass", maskPersonalData: false },
+    prune: { shadow: true },
+    watchdog: { shadow: true },
+  },
+};
+
+const guard = merge(observe, { modules: { gate: { shadow: false, onFailure: "confirm" }, shield: { shadow: false } } });
+
+const full = merge(guard, {
+  modules: { router: { shadow: false }, prune: { shadow: false }, watchdog: { shadow: false } },
+});
+
+const strict = merge(guard, {
+  modules: {
+    gate: { onFailure: "deny", allowBlock: true, fastPath: { block: true } },
+    shield: { onFailure: "withhold", maskPersonalData: true },
+  },
+});
+
+export const PRESETS: Readonly<Record<PresetName, Layer>> = { observe, guard, full, strict };
+
+/** Stands in for a user file that cannot be read: a typo must not remove a guard, nor start sending. */
+export const SAFE_MODE: Layer = {
+  residency: { enabled: true },
+  modules: {
+    router: { enabled: false },
+    gate: { shadow: false, classify: "off" },
+    shield: { enabled: false },
+    prune: { enabled: false },
+    watchdog: { enabled: false },
+  },
+};
+
+/** Defaults, then the preset that the layers name, then the layers in order. Throws if they are not valid. */
+export function resolveConfig(...layers: Layer[]): Config {
+  const given = merge(...layers);
+  return v.parse(ConfigSchema, merge(PRESETS[given.preset ?? "observe"], given));
+}

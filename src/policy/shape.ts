@@ -1,0 +1,43 @@
+import { ConfigSchema } from "./config.ts";
+import type { KeyPath } from "./layers.ts";
+
+/** The parts of a valibot schema that say which keys and options exist. */
+export interface Shape {
+  type: string;
+  wrapped?: Shape;
+  default?: unknown;
+  entries?: Record<string, Shape>;
+  item?: Shape;
+  options?: readonly (string | Shape)[];
+}
+
+export function unwrapped(shape: Shape): Shape {
+  return shape.wrapped ? unwrapped(shape.wrapped) : shape;
+}
+
+/** The shape that a JSON value of this type is held against: for a union, its member of that type. */
+export function shapeFor(outer: Shape, jsonType: string): Shape {
+  const shape = unwrapped(outer);
+  if (shape.type !== "union") return shape;
+  const fits = ({ type }: Shape): boolean => (type === "picklist" ? "string" : type) === jsonType;
+  return (shape.options as Shape[]).find(fits) ?? { type: "never" };
+}
+
+export function shapeAt(path: KeyPath): Shape | undefined {
+  return path.reduce<Shape | undefined>(
+    (shape, key) => shape && unwrapped(shape).entries?.[key],
+    ConfigSchema as Shape,
+  );
+}
+
+/** The path of every section and key. */
+export function knownKeys(path: KeyPath = []): KeyPath[] {
+  const names = Object.keys(unwrapped(shapeAt(path) as Shape).entries ?? {});
+  return names.flatMap((name) => [[...path, name], ...knownKeys([...path, name])]);
+}
+
+/** The known name that `given` is, letter case and surrounding spaces aside. */
+export function spelledAs<T extends string>(given: string, known: readonly T[]): T | undefined {
+  const wanted = given.trim().toLowerCase();
+  return known.find((name) => name.toLowerCase() === wanted);
+}
