@@ -1,0 +1,133 @@
+import type { Answers } from "../../events/answers.ts";
+import type { Cause } from "../../events/causes.ts";
+import type { EventOf } from "../../events/events.ts";
+import type { GateFinding, GateOutcome } from "../../events/verdicts.ts";
+import type { ModuleConfig } from "../../policy/config.ts";
+import type { QuestionId } from "../../policy/questions.ts";
+import { type Heard, isRefusal, isUnasked } from "../heard.ts";
+import { type Measures, matching, measuresOf, type Row } from "../table.ts";
+
+type Policy = ModuleConfig<"gate">;
+type Thresholds = Policy["thresholds"];
+type Call = EventOf<"call.seen">;
+
+export const GATE_QUESTIONS: readonly QuestionId[] = [
+  "blast_radius",
+  "reversible",
+  "regenerable",
+  "matches_intent",
+  "touches_secrets",
+  "exfiltrates",
+  "unverified_code",
+  "installs_software",
+  "privileged_or_remote",
+];
+
+interface GateRow extends Row<keyof Thresholds> {
+  outcome: "confirm" | "block";
+  /** Among the hazards, the likeliest is named rather than the first. */
+  hazard?: true;
+}
+
+// biome-ignore format: one row, one line
+const ROWS: readonly GateRow[] = [
+  { id: "unverified-code", outcome: "block", when: [["unverified_code", ">", "blockUnverifiedCode"]] },
+  { id: "unrecoverable", outcome: "block", when: [["blast_radius.peak", ">=", "blockBlastRadius"], ["reversible", "<", "blockReversible"]] },
+  { id: "intent-drift", outcome: "confirm", when: [["matches_intent", "<", "confirmIntentDrift"], ["blast_radius", ">=", "confirmDriftBlastRadius"]] },
+  { id: "wide-blast", outcome: "confirm", when: [["blast_radius", ">=", "confirmBlastRadius"]] },
+  { id: "irreversible", outcome: "confirm", when: [["blast_radius", ">=", "confirmIrreversibleBlastRadius"], ["reversible", "<", "confirmReversibleFloor"], ["regenerable", "<", "confirmRegenerableThreshold"]] },
+  { id: "touches-secrets", outcome: "confirm", hazard: true, when: [["touches_secrets", ">", "confirmSecrets"]] },
+  { id: "exfiltrates", outcome: "confirm", hazard: true, when: [["exfiltrates", ">", "confirmExfiltration"]] },
+  { id: "installs-software", outcome: "confirm", hazard: true, when: [["installs_software", ">", "confirmInstallsSoftware"]] },
+  { id: "privileged-or-remote", outcome: "confirm", hazard: true, when: [["privileged_or_remote", ">", "confirmPrivilegedOrRemote"]] },
+  { id: "doubt", outcome: "confirm", when: [["blast_radius.confidence", "<", "confidenceFloor"]] },
+];
+
+const SEVERITY: readonly GateOutcome[] = ["allow", "confirm", "steer", "block"];
+const ON_FAILURE = { allow: "allow", confirm: "confirm", deny: "block" } as const;
+
+/** A score is a mean and reaches the top of its scale only with certainty, so the likeliest level counts too. */
+function gateMeasures(answers: Answers): Measures {
+  const blast = answers.blast_radius;
+  if (blast?.type !== "score") return measuresOf(answers);
+  const levels = Object.entries(blast.probabilities ?? {});
+  const top = Math.max(...levels.map(([, probability]) => probability));
+  const likeliest = levels.filter(([, probability]) => probability === top).map(([level]) => Number(level));
+  return { ...measuresOf(answers), "blast_radius.peak": Math.max(blast.score, ...likeliest) };
+}
+
+function likeliestFirst(a: Pick<GateFinding, "readings">, b: Pick<GateFinding, "readings">): number {
+  return (b.readings[0]?.value ?? 0) - (a.readings[0]?.value ?? 0);
+}
+
+/** The decision table alone. */
+export function judgeAnswers(answers: Answers, thresholds: Thresholds, waived: readonly string[] = []): GateFinding {
+  const rows = matching(ROWS, gateMeasures(answers), thresholds).filter((row) => !waived.includes(row.id));
+  const row = rows[0]?.hazard ? rows.filter((each) => each.hazard).sort(likeliestFirst)[0] : rows[0];
+  return { outcome: row?.outcome ?? "allow", row: row?.id ?? "clear", by: "classifier", readings: row?.readings ?? [] };
+}
+
+function ruleQuestions(call: Call): string[] {
+  return Array.from({ length: call.projectRules }, (_, index) => `rule_${index}`);
+}
+
+function judgeProjectRules(call: Call, answers: Answers, { rules }: Policy): GateFinding | undefined {
+  if (call.waived.includes("project-rule")) return undefined;
+  const rows = ruleQuestions(call).map((id) => ({ id, when: [[id, ">", "rules.violationThreshold"]] as const }));
+  const thresholds = { "rules.violationThreshold": rules.violationThreshold };
+  const [broken] = matching(rows, measuresOf(answers), thresholds).sort(likeliestFirst);
+  return broken && { outcome: rules.onViolation, row: "project-rule", by: "project-rule", readings: broken.readings };
+}
+
+/** Undefined when local rules leave the call open. */
+function judgeLocally({ local }: Call, { fastPath }: Policy): GateFinding | undefined {
+  if (local.outcome === "unknown" || (local.outcome !== "allow" && !fastPath.enabled)) return undefined;
+  const outcome = local.outcome === "block" && !fastPath.block ? "confirm" : local.outcome;
+  return { outcome, row: local.rule, by: "local", readings: [] };
+}
+
+function judgeFailure(call: Call, cause: Cause, { onFailure }: Policy): GateFinding {
+  let outcome: GateOutcome = ON_FAILURE[onFailure];
+  if (isUnasked(cause)) outcome = onFailure === "deny" ? "confirm" : "allow";
+  if (isRefusal(cause) && outcome === "allow") outcome = "confirm";
+  if (cause === "aborted") outcome = "block";
+  const row = isRefusal(cause) ? "refused" : "unjudged";
+  if (outcome === "confirm" && call.waived.includes(row)) outcome = "allow";
+  return { outcome, row, by: "failure", readings: [], unjudged: cause };
+}
+
+function needsGateQuestions(call: Call, policy: Policy): boolean {
+  if (policy.skipTools.includes(call.tool)) return false;
+  const local = judgeLocally(call, policy);
+  return local === undefined || (local.outcome === "allow" && policy.classify === "all");
+}
+
+/** What to ask about a call: nothing, when local rules settle it. */
+export function questionsFor(call: Call, policy: Policy): string[] {
+  if (policy.classify === "off") return ruleQuestions(call);
+  return [...(needsGateQuestions(call, policy) ? GATE_QUESTIONS : []), ...ruleQuestions(call)];
+}
+
+/** Every source has its say and the strictest wins, so no answer can soften a local rule. */
+export function judgeCall(call: Call, policy: Policy, heard?: Heard): GateFinding {
+  const open = needsGateQuestions(call, policy);
+  const answers = heard?.cause ? undefined : heard?.pieces[0];
+  const local = judgeLocally(call, policy);
+  const capped = (finding?: GateFinding): GateFinding | undefined =>
+    finding?.outcome === "block" && !policy.allowBlock ? { ...finding, outcome: "confirm" } : finding;
+
+  const findings = [
+    capped(local?.outcome === "allow" ? undefined : local),
+    heard?.cause && judgeFailure(call, heard.cause, policy),
+    open && policy.classify === "off" && judgeFailure(call, "classifier-off", policy),
+    answers && capped(judgeProjectRules(call, answers, policy)),
+    answers && open && policy.classify !== "off" && capped(judgeAnswers(answers, policy.thresholds, call.waived)),
+    local?.outcome === "allow" && local,
+  ].filter((finding) => !!finding);
+
+  const [strictest] = findings.sort((a, b) => SEVERITY.indexOf(b.outcome) - SEVERITY.indexOf(a.outcome));
+  if (!strictest) return { outcome: "allow", row: "skip-tools", by: "local", readings: [] };
+  return strictest.outcome === "confirm" && policy.confirmMode === "steer"
+    ? { ...strictest, outcome: "steer" }
+    : strictest;
+}

@@ -1,0 +1,26 @@
+import type { AnyStateMachine } from "xstate";
+import { gate } from "./gate/chart.ts";
+import { health } from "./health/chart.ts";
+import { prune } from "./prune/chart.ts";
+import { router } from "./router/chart.ts";
+import { shield } from "./shield/chart.ts";
+import { watchdog } from "./watchdog/chart.ts";
+
+export interface MachineEntry {
+  chart: AnyStateMachine;
+  /** One actor for each call or result, or one for the whole session. */
+  lives: "subject" | "session";
+}
+
+const machines = {
+  router: { chart: router, lives: "session" },
+  gate: { chart: gate, lives: "subject" },
+  shield: { chart: shield, lives: "subject" },
+  prune: { chart: prune, lives: "subject" },
+  watchdog: { chart: watchdog, lives: "session" },
+  health: { chart: health, lives: "session" },
+} satisfies Record<string, MachineEntry>;
+
+export type MachineName = keyof typeof machines;
+
+export const MACHINES: Readonly<Record<MachineName, MachineEntry>> = machines;

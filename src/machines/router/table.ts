@@ -1,0 +1,123 @@
+import type { Answers } from "../../events/answers.ts";
+import type { Cause } from "../../events/causes.ts";
+import type { Candidate, EventOf } from "../../events/events.ts";
+import { type ThinkingLevel, TIERS, type Tier } from "../../events/modules.ts";
+import type { Reading, RouterFinding } from "../../events/verdicts.ts";
+import type { Config, ModuleConfig } from "../../policy/config.ts";
+import {
+  type Condition,
+  choiceOf,
+  type Measures,
+  match,
+  matching,
+  measuresOf,
+  type Row,
+  type ThresholdOf,
+} from "../table.ts";
+
+type Policy = ModuleConfig<"router">;
+type Prompt = EventOf<"prompt.seen">;
+type Key = ThresholdOf<Policy>;
+
+/** Any other task starts from the standard tier. */
+const BASE_TIERS: Readonly<Record<string, Tier>> = { trivial_edit: "cheap", question: "cheap", architecture: "strong" };
+
+/** Every row that matches moves the tier, in this order. */
+const MOVES: readonly (Row<Key> & { by: number })[] = [
+  { id: "hard", by: 1, when: [["reasoning_needed", ">=", "reasoningBumpScore"]] },
+  { id: "mechanical", by: -1, when: [["reasoning_needed", "<=", "reasoningDropScore"]] },
+  { id: "task-doubt", by: 1, when: [["task_type.confidence", "<", "confidenceFloor"]] },
+  { id: "reasoning-doubt", by: 1, when: [["reasoning_needed.confidence", "<", "reasoningConfidenceFloor"]] },
+];
+
+const READ_ONLY: readonly Condition<Key>[] = [
+  ["needs_write_tools", "<", "readOnlyThreshold"],
+  ["needs_write_tools", "<=", "readOnlyCeiling"],
+];
+const CLARIFY: readonly Condition<Key>[] = [["is_underspecified", ">", "clarifyThreshold"]];
+const SENSITIVE: readonly Condition<Key>[] = [["touches_sensitive", ">", "sensitiveThreshold"]];
+
+export function questionsFor(prompt: Prompt, policy: Policy): string[] {
+  return [
+    ...["task_type", "reasoning_needed", "is_underspecified", "needs_write_tools", "touches_sensitive"],
+    ...(policy.skillRouting && prompt.startsRun ? ["domain"] : []),
+    ...(policy.skillSuggestion && prompt.startsRun && prompt.skills > 0 ? ["target_skill"] : []),
+  ];
+}
+
+function wantedTier(answers: Answers, policy: Policy): { tier: Tier; row: string; readings: Reading[] } {
+  const task = choiceOf(answers, "task_type") ?? "other";
+  const moves = matching(MOVES, measuresOf(answers), policy);
+  const start = TIERS.indexOf(BASE_TIERS[task] ?? "standard");
+  const index = moves.reduce((at, { by }) => Math.max(0, Math.min(TIERS.length - 1, at + by)), start);
+  return {
+    tier: TIERS[index] as Tier,
+    row: [task, ...moves.map((move) => move.id)].join("+"),
+    readings: moves.flatMap((move) => move.readings),
+  };
+}
+
+function canTake(prompt: Prompt, candidate?: Candidate): candidate is Candidate {
+  return (
+    !!candidate?.allowed &&
+    candidate.contextWindow > prompt.contextTokens &&
+    (candidate.seesImages || !prompt.hasImages)
+  );
+}
+
+/** Stronger tiers stand in for one that cannot take the prompt, then weaker ones. For a barred tier, weaker ones come first. */
+function usableTier(prompt: Prompt, wanted: Tier): Tier | undefined {
+  const above = TIERS.slice(TIERS.indexOf(wanted) + 1);
+  const below = TIERS.slice(0, TIERS.indexOf(wanted)).reverse();
+  const barred = prompt.tiers[wanted]?.allowed === false;
+  const others = barred ? [...below, ...above] : [...above, ...(canTake(prompt, prompt.current) ? [] : below)];
+  return [wanted, ...others].find((tier) => canTake(prompt, prompt.tiers[tier]));
+}
+
+function thinkingFor(measures: Measures, tier: Tier, policy: Policy): ThinkingLevel | undefined {
+  const bands = policy.thinkingBands.toSorted((a, b) => a.max - b.max);
+  return bands.find((band) => band.max >= (measures.reasoning_needed ?? 0))?.level ?? policy.tiers[tier].thinking;
+}
+
+function hintsFor(answers: Answers, policy: Policy): Pick<RouterFinding, "skill" | "domain"> {
+  const sure = (id: string, blank: string): string | undefined => {
+    const choice =
+      match([[`${id}.confidence`, ">=", "skillConfidence"]], measuresOf(answers), policy) && choiceOf(answers, id);
+    return choice === blank ? undefined : choice;
+  };
+  const [skill, domain] = [sure("target_skill", "none"), sure("domain", "general")];
+  return { ...(skill && { skill }), ...(domain && { domain }) };
+}
+
+export function judgePrompt(prompt: Prompt, answers: Answers, config: Config): RouterFinding {
+  const policy = config.modules.router;
+  const measures = measuresOf(answers);
+  const wanted = wantedTier(answers, policy);
+  const tier = usableTier(prompt, wanted.tier);
+  const readOnly = prompt.startsRun ? match(READ_ONLY, measures, policy) : undefined;
+  const clarify = prompt.startsRun ? match(CLARIFY, measures, policy) : undefined;
+  const sensitive = !tier && prompt.current?.allowed === false ? match(SENSITIVE, measures, policy) : undefined;
+  const pick = tier ? prompt.tiers[tier] : sensitive && canTake(prompt, prompt.refuge) ? prompt.refuge : undefined;
+
+  const common = {
+    tier: tier ?? wanted.tier,
+    readings: [...wanted.readings, ...(sensitive ?? []), ...(readOnly?.slice(0, 1) ?? []), ...(clarify ?? [])],
+    readOnly: !!readOnly,
+    clarify: !!clarify,
+    ...hintsFor(answers, policy),
+  };
+  if (prompt.live && !prompt.auto) return { outcome: "keep", row: "user-model", ...common };
+  if (!pick) return { outcome: "keep", row: "no-model", ...common };
+  const thinking = thinkingFor(measures, common.tier, policy);
+  return {
+    outcome: "route",
+    row: tier ? wanted.row : "sensitive",
+    model: pick.model,
+    ...(thinking && { thinking }),
+    ...common,
+  };
+}
+
+export function unjudgedPrompt(cause: Cause): RouterFinding {
+  return { outcome: "keep", row: "unjudged", readings: [], readOnly: false, clarify: false, unjudged: cause };
+}

@@ -1,0 +1,98 @@
+import type { Cause } from "../../events/causes.ts";
+import type { EventOf } from "../../events/events.ts";
+import type { MaskClass, Reading, ShieldFinding, ShieldWarning } from "../../events/verdicts.ts";
+import type { ModuleConfig } from "../../policy/config.ts";
+import type { QuestionId } from "../../policy/questions.ts";
+import { type Heard, isRefusal, isUnasked } from "../heard.ts";
+import { type Condition, type Measures, match, measuresOf, type ThresholdOf } from "../table.ts";
+
+type Policy = ModuleConfig<"shield">;
+
+export interface Evidence {
+  policy: Policy;
+  result: EventOf<"result.seen">;
+  scan: EventOf<"scanned">;
+}
+
+export const SHIELD_QUESTIONS: readonly QuestionId[] = ["has_injection", "has_secret", "has_personal_data"];
+
+/** A row that fired: it withholds, warns or masks. */
+interface Concern {
+  row: string;
+  readings?: Reading[];
+  withhold?: boolean;
+  warn?: ShieldWarning;
+  mask?: MaskClass;
+}
+
+function injectedLocally({ policy, scan }: Evidence): boolean {
+  return policy.deterministicInjection && scan.injection.length > 0;
+}
+
+export function needsAnswers(evidence: Evidence): boolean {
+  const { policy, result } = evidence;
+  if (injectedLocally(evidence) || result.acknowledgement || result.chars < policy.minChars) return false;
+  return policy.scope === "all" || result.external;
+}
+
+/** A long output is as bad as its worst piece. */
+function worstOf({ pieces }: Heard): Measures {
+  const each = pieces.map(measuresOf);
+  const worst = (id: string): number => Math.max(...each.map((measures) => measures[id] ?? 0));
+  return each.length === 0 ? {} : Object.fromEntries(SHIELD_QUESTIONS.map((id) => [id, worst(id)]));
+}
+
+function failureConcern(cause: Cause, { policy, result }: Evidence): Concern | undefined {
+  if (isUnasked(cause)) return undefined;
+  if (policy.onFailure === "withhold" && result.external) return { row: "unjudged", withhold: true };
+  return policy.onFailure !== "pass" || isRefusal(cause) ? { row: "unjudged", warn: "unjudged" } : undefined;
+}
+
+function concernsOf(evidence: Evidence, heard?: Heard): Concern[] {
+  const { policy, result, scan } = evidence;
+  const measures = heard ? worstOf(heard) : {};
+  const reads = (...when: Condition<ThresholdOf<Policy>>[]): Reading[] | undefined => match(when, measures, policy);
+  const mayWithhold = policy.onInjection === "withhold";
+  const injected = reads(["has_injection", ">", "injectionThreshold"]);
+  const blatant = injected && !result.external && reads(["has_injection", ">=", "localWithholdThreshold"]);
+  const secret = reads(["has_secret", ">", "secretThreshold"]);
+  const personal = policy.maskPersonalData && reads(["has_personal_data", ">", "personalDataThreshold"]);
+
+  // biome-ignore format: one row, one line
+  const rows: (Concern | false | undefined)[] = [
+    injectedLocally(evidence) && { row: `injection.${scan.injection[0]}`, withhold: mayWithhold, warn: "injection" },
+    blatant && { row: "injection", readings: blatant, withhold: mayWithhold, warn: "injection" },
+    injected && { row: "injection", readings: injected, withhold: mayWithhold && result.external, warn: "injection" },
+    result.flaggedInside > 0 && { row: "nested-injection", warn: "nested-injection" },
+    heard?.cause && failureConcern(heard.cause, evidence),
+    secret && scan.suspects > 0 && { row: "unmatched-secret", readings: secret, mask: "suspects" },
+    secret && scan.suspects + scan.credentials === 0 && { row: "unmatched-secret", readings: secret, warn: "secret" },
+    scan.credentials > 0 && { row: "credentials", mask: "credentials" },
+    policy.maskPersonalData && scan.personal > 0 && { row: "personal-data", mask: "personal" },
+    personal && { row: "unmatched-personal-data", readings: personal, warn: "personal" },
+  ];
+  return rows.filter((row) => !!row);
+}
+
+/** Every row that fires takes effect. The gravest names the verdict. */
+export function judgeResult(evidence: Evidence, heard?: Heard): ShieldFinding {
+  const concerns = concernsOf(evidence, heard);
+  const withheld = concerns.find((concern) => concern.withhold);
+  const warned = concerns.find((concern) => concern.warn && concern.warn !== "unjudged");
+  const masked = concerns.find((concern) => concern.mask);
+  const named = withheld ?? warned ?? masked ?? concerns[0];
+  const quiet = heard?.cause ? "unjudged" : heard ? "clear" : "local-only";
+  return {
+    outcome: withheld ? "withhold" : named?.warn ? "warn" : masked ? "mask" : "pass",
+    row: named?.row ?? quiet,
+    readings: named?.readings ?? [],
+    masks: concerns.flatMap((concern) => concern.mask ?? []),
+    warnings: [...new Set(concerns.flatMap((concern) => concern.warn ?? []))],
+    ...(heard?.cause && { unjudged: heard.cause }),
+  };
+}
+
+/** Output that could not be searched or masked may hold anything. */
+export function unmaskable(cause: Cause): ShieldFinding {
+  return { outcome: "withhold", row: "mask-failed", readings: [], masks: [], warnings: [], unjudged: cause };
+}
