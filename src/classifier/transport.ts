@@ -1,0 +1,61 @@
+import type { Dispatcher } from "undici";
+import { LIMITS } from "../policy/limits.ts";
+
+export interface Response {
+  status: number;
+  headers: Record<string, string | string[] | undefined>;
+  /** Undefined when the body is not JSON. */
+  json: unknown;
+}
+
+interface Connection {
+  request: typeof import("undici").request;
+  dispatcher?: Dispatcher;
+}
+
+async function connect(): Promise<Connection> {
+  const { EnvHttpProxyAgent, request } = await import("undici");
+  // Bun replaces undici with a stub in which only `request` works.
+  if (process.versions.bun) return { request };
+  const dispatcher = new EnvHttpProxyAgent({
+    // The default of 4 s would cost most hooks a new TLS handshake.
+    keepAliveTimeout: LIMITS.keepAliveMs,
+    connections: LIMITS.connections,
+    maxResponseSize: LIMITS.responseBytes,
+    allowH2: false,
+    proxyTunnel: true,
+  });
+  (dispatcher as NodeJS.EventEmitter).on("error", () => {});
+  return { request, dispatcher };
+}
+
+/** Private, warm connections that honour the proxy variables and follow no redirect. undici loads on first use. */
+export class Transport {
+  #connection: Promise<Connection> | undefined;
+
+  /** Loads undici ahead of the first request. Opens no socket. */
+  warm(): Promise<Connection> {
+    this.#connection ??= connect();
+    return this.#connection;
+  }
+
+  /** Rejects on a network error or an abort. */
+  async post(url: string, headers: Record<string, string>, body: string, signal: AbortSignal): Promise<Response> {
+    const { request, dispatcher } = await this.warm();
+    const response = await request(url, {
+      method: "POST",
+      headers: { "content-type": "application/json", accept: "application/json", ...headers },
+      body,
+      signal,
+      dispatcher,
+    });
+    const json = await response.body.json().catch((error) => {
+      if (!(error instanceof SyntaxError)) throw error;
+    });
+    return { status: response.statusCode, headers: response.headers, json };
+  }
+
+  async close(): Promise<void> {
+    await this.#connection?.then(({ dispatcher }) => dispatcher?.destroy()).catch(() => {});
+  }
+}

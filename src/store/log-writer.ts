@@ -1,0 +1,53 @@
+import { randomBytes } from "node:crypto";
+import { appendFileSync, closeSync, fsyncSync, openSync } from "node:fs";
+import { join } from "node:path";
+import type { Step } from "../events/steps.ts";
+import type { LogHeader } from "./log-format.ts";
+import { makePrivateFolder } from "./private-file.ts";
+
+/** Appends steps with synchronous writes, so that a killed process has lost none. The file appears with the first step. */
+export class LogWriter {
+  readonly file: string;
+  readonly #folder: string;
+  readonly #header: () => LogHeader;
+  readonly #onFailure: (error: Error) => void;
+  #descriptor: number | undefined;
+  #closed = false;
+
+  /** After `onFailure`, which is called once, nothing more is written. */
+  constructor(folder: string, header: () => LogHeader, onFailure: (error: Error) => void) {
+    const time = new Date().toISOString().replace(/[:.]/g, "-");
+    this.file = join(folder, `${time}_${randomBytes(4).toString("hex")}.jsonl`);
+    this.#folder = folder;
+    this.#header = header;
+    this.#onFailure = onFailure;
+  }
+
+  append(step: Step, replacer?: (key: string, value: unknown) => unknown): void {
+    if (this.#closed) return;
+    try {
+      if (this.#descriptor === undefined) {
+        makePrivateFolder(this.#folder);
+        this.#descriptor = openSync(this.file, "ax", 0o600);
+        appendFileSync(this.#descriptor, `${JSON.stringify(this.#header())}\n`);
+      }
+      appendFileSync(this.#descriptor, `${JSON.stringify(step, replacer)}\n`);
+    } catch (error) {
+      this.close();
+      this.#onFailure(error as Error);
+    }
+  }
+
+  close(): void {
+    const descriptor = this.#descriptor;
+    this.#closed = true;
+    this.#descriptor = undefined;
+    for (const finish of descriptor === undefined ? [] : [fsyncSync, closeSync]) {
+      try {
+        finish(descriptor as number);
+      } catch {
+        // Every line has already been handed to the system.
+      }
+    }
+  }
+}

@@ -1,0 +1,15 @@
+import { randomUUID } from "node:crypto";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+
+export function makePrivateFolder(folder: string): void {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+}
+
+/** Writes a file that only its owner can read, whole or not at all, since two Pi processes share these folders. */
+export function writePrivateFile(file: string, content: string): void {
+  makePrivateFolder(dirname(file));
+  const draft = `${file}.${randomUUID()}.tmp`;
+  writeFileSync(draft, content, { mode: 0o600 });
+  renameSync(draft, file);
+}
