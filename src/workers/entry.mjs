@@ -1,0 +1,3 @@
+import "../../loader.mjs";
+
+export default (await import("./tasks.ts")).runTask;
