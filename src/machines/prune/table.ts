@@ -55,6 +55,6 @@ export function plan(evidence: Evidence, heard: Heard): Plan {
 }
 
 /** Bringing back a failure that Pi cut off is worth it at any size. */
-export function isWorthTrimming({ policy, result }: Evidence, trimmed: EventOf<"trimmed">): boolean {
+export function isWorthTrimming({ policy, result }: Omit<Evidence, "scan">, trimmed: EventOf<"trimmed">): boolean {
   return trimmed.recoveredLines > 0 || trimmed.chars <= result.chars * (1 - policy.minSavedShare);
 }

@@ -1,0 +1,28 @@
+import { readFileSync } from "node:fs";
+import { Command, CommanderError } from "commander";
+import { EXIT, warn } from "./output.ts";
+import { addReplay } from "./replay.ts";
+
+const COMMANDS = [addReplay];
+
+function describe(error: unknown): string {
+  const { code, path, message } = error as NodeJS.ErrnoException;
+  return code === "ENOENT" && path ? `${path}: no such file or folder.` : message;
+}
+
+/** Runs the command and sets the exit code. Never rejects. */
+export async function main(argv: readonly string[]): Promise<void> {
+  // A reader that has had enough, such as `head`, is no fault.
+  process.stdout.on("error", (error: NodeJS.ErrnoException) =>
+    process.exit(error.code === "EPIPE" ? undefined : EXIT.badInput),
+  );
+  const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
+  const program = new Command("pi-jev").description(description).version(version).exitOverride();
+  for (const add of COMMANDS) add(program);
+  try {
+    await program.parseAsync(argv);
+  } catch (error) {
+    if (!(error instanceof CommanderError)) warn(describe(error));
+    process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
+  }
+}

@@ -1,0 +1,56 @@
+import { type AnyActor, createActor, type InspectionEvent } from "xstate";
+import type { Effect } from "../events/effects.ts";
+import type { JevEvent } from "../events/events.ts";
+import type { Step } from "../events/steps.ts";
+import { MACHINES, type MachineName } from "../machines/index.ts";
+import type { Config } from "../policy/config.ts";
+
+/** The addressee of a change of config, which every actor that lives for the session hears. */
+export const SESSION: "session" = "session";
+
+export type Inspect = (event: InspectionEvent) => void;
+
+export function machineOf(actor: string): MachineName | undefined {
+  const [name = ""] = actor.split(":");
+  return Object.hasOwn(MACHINES, name) ? (name as MachineName) : undefined;
+}
+
+/** The running machines. A live session, a replay and a what-if all step them through `send`. */
+export class Actors {
+  config: Config;
+  readonly #inspect: Inspect | undefined;
+  readonly #running = new Map<string, AnyActor>();
+  #effects: Effect[] = [];
+
+  constructor(config: Config, inspect?: Inspect) {
+    this.config = config;
+    this.#inspect = inspect;
+  }
+
+  /** Delivers one event, creating the actor if it is new. Throws if the machine does. */
+  send(id: string, event: JevEvent): Pick<Step, "state" | "effects"> {
+    this.#effects = [];
+    if (id === SESSION && event.type === "configured") {
+      this.config = event.config as Config;
+      for (const [name, actor] of this.#running) if (!name.includes(":")) actor.send(event);
+      return { state: "configured", effects: this.#effects };
+    }
+    const actor = this.#running.get(id) ?? this.#create(id);
+    actor.send(event);
+    const { status, value, error } = actor.getSnapshot();
+    if (status !== "active") this.#running.delete(id);
+    if (status === "error") throw error;
+    return { state: value, effects: this.#effects };
+  }
+
+  #create(id: string): AnyActor {
+    const name = machineOf(id);
+    if (!name) throw new Error(`there is no machine for the actor ${id}`);
+    const actor = createActor(MACHINES[name].chart, { id, input: this.config, inspect: this.#inspect });
+    // `send` reports the error. Unobserved, XState would throw it from a timer and end Pi.
+    actor.subscribe({ error: () => {} });
+    actor.on("*", (effect) => this.#effects.push(effect as Effect));
+    this.#running.set(id, actor);
+    return actor.start();
+  }
+}

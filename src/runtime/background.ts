@@ -1,0 +1,49 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Bus } from "../events/bus.ts";
+import { LIMITS } from "../policy/limits.ts";
+import { deadlineIn, within } from "./deadline.ts";
+
+/** The work that no hook waits for. */
+export class Background {
+  readonly #bus: Bus;
+  readonly #pending = new Set<Promise<unknown>>();
+  #ending = new AbortController();
+
+  constructor(bus: Bus) {
+    this.#bus = bus;
+  }
+
+  /** Starts the work after the hook has returned. Its signal aborts when the session ends. */
+  run(work: (signal: AbortSignal) => Promise<unknown>): void {
+    // Each piece of work gets a signal of its own: Node warns when one has many listeners.
+    this.watch(nextTurn(AbortSignal.any([this.#ending.signal])).then(work));
+  }
+
+  /** Takes over a promise that is under way. Its rejection becomes a notice. */
+  watch(work: Promise<unknown>): void {
+    const pending = work
+      .catch((error) => this.#bus.publish("notice", { level: "error", text: `internal error: ${error}` }))
+      .finally(() => this.#pending.delete(pending));
+    this.#pending.add(pending);
+  }
+
+  async idle(): Promise<void> {
+    while (this.#pending.size > 0) await Promise.all(this.#pending);
+  }
+
+  /** Waits for what is under way, for a while. */
+  settle(ms: number = LIMITS.drainMs): Promise<void> {
+    return within(
+      { deadline: deadlineIn(ms) },
+      () => this.idle(),
+      () => {},
+    );
+  }
+
+  /** Aborts what does not finish in time, so that its case is logged as unjudged and not left open. */
+  async drain(): Promise<void> {
+    await this.settle();
+    this.#ending.abort();
+    await this.settle(2 * LIMITS.taskAfterAbortMs);
+  }
+}

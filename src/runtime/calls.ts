@@ -1,0 +1,41 @@
+// What Pi's built-in tools are, for every module that looks at a call.
+import { resolve } from "node:path";
+import { isRecord } from "../policy/layers.ts";
+import { locate } from "../policy/paths.ts";
+import type { Place, Traits } from "../shell/analysis.ts";
+import { analyseCommand } from "../shell/index.ts";
+import type { ToolCall } from "./host.ts";
+
+const NO_POLICY = { customRules: [], disabledRules: [], skipCommands: [], waived: [] };
+
+export function isShell({ tool }: ToolCall): boolean {
+  return tool === "bash" || tool === "powershell";
+}
+
+export function commandOf(call: ToolCall): string | undefined {
+  return isShell(call) && typeof call.input.command === "string" ? call.input.command : undefined;
+}
+
+/** How a file tool touches its path. Undefined for any other tool. */
+export function accessOf({ tool }: ToolCall): "read" | "write" | undefined {
+  if (tool === "write" || tool === "edit") return "write";
+  return ["read", "ls", "grep", "find"].includes(tool) ? "read" : undefined;
+}
+
+/** The absolute path that a file tool works on. Pi drops a leading `@` and expands `~`. */
+export function pathOf(call: ToolCall, { cwd, home }: Place): string | undefined {
+  if (!accessOf(call)) return undefined;
+  const { path } = call.input;
+  return typeof path === "string" ? locate(path.replace(/^@/, ""), cwd, home) : resolve(cwd);
+}
+
+/** The text that a write or an edit puts into its file. */
+export function changeOf({ input }: ToolCall): string {
+  const edits = Array.isArray(input.edits) ? input.edits.filter(isRecord) : [input];
+  return [input.content, ...edits.map((edit) => edit.newText)].filter((text) => typeof text === "string").join("\n…\n");
+}
+
+export function traitsOf(call: ToolCall, place: Place): Traits | undefined {
+  const command = commandOf(call);
+  return command === undefined ? undefined : analyseCommand(command, place, NO_POLICY).traits;
+}

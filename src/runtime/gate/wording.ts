@@ -1,0 +1,45 @@
+import { CAUSES } from "../../events/causes.ts";
+import type { GateFinding, GateVerdict } from "../../events/verdicts.ts";
+import { showGrounds } from "../readings.ts";
+import type { GateSubject } from "./subject.ts";
+
+const CONCERNS: Readonly<Record<string, string>> = {
+  "unverified-code": "It seems to run code from the network unseen.",
+  unrecoverable: "It seems to do damage that cannot be undone.",
+  "intent-drift": "It does not seem to serve the user's request.",
+  "wide-blast": "A mistake would reach beyond this machine.",
+  irreversible: "It seems to destroy something that cannot be made again.",
+  "touches-secrets": "It seems to handle credentials.",
+  exfiltrates: "It seems to send local data elsewhere.",
+  "installs-software": "It seems to install software outside the project.",
+  "privileged-or-remote": "It seems to act with raised privileges or on another machine.",
+  doubt: "The classifier cannot tell how far it reaches.",
+};
+
+/** Why a call was flagged, for the user and the agent alike. */
+export function concernOf(finding: GateFinding, { local, rules }: GateSubject): string {
+  if (finding.by === "failure") return `It is unjudged, because ${CAUSES[finding.unjudged ?? "internal"]}.`;
+  if (finding.by === "local") {
+    return `${local.reason} (rule ${finding.row})${local.alternative ? ` Safer: ${local.alternative}` : ""}`;
+  }
+  const rule = rules[Number(finding.readings[0]?.measure.replace("rule_", ""))];
+  const concern =
+    finding.by === "project-rule" ? `It seems to break the project's rule "${rule?.title}".` : CONCERNS[finding.row];
+  return `${concern} ${showGrounds(finding)}`;
+}
+
+function nextStep({ outcome, choice }: GateVerdict, message?: string): string {
+  if (choice === "deny")
+    return message ? `The user denied it and says: ${message}` : "The user denied it. Do not try it another way.";
+  if (choice === "dismissed") return "The user did not approve it.";
+  if (choice === "no-ui")
+    return "It needs the user's approval, and nobody is there to ask. Find a safer way, or report this.";
+  return outcome === "steer"
+    ? "Choose a way that avoids this, or ask the user."
+    : "Do not try it another way. Tell the user.";
+}
+
+/** What the model reads in place of the call's result. */
+export function stopReason(verdict: GateVerdict, subject: GateSubject, message?: string): string {
+  return `pi-jev stopped this call, and it did not run. ${concernOf(verdict, subject)}\n${nextStep(verdict, message)}`;
+}

@@ -1,0 +1,36 @@
+import type { GateFinding } from "../events/verdicts.ts";
+import type { Environment } from "../policy/environment.ts";
+import type { Place } from "../shell/analysis.ts";
+
+export interface ToolCall {
+  toolCallId: string;
+  tool: string;
+  input: Record<string, unknown>;
+  /** The call whose script made this one. */
+  parentId?: string | undefined;
+}
+
+/** A call that the gate wants the user's word on. */
+export interface Confirmation {
+  call: ToolCall;
+  finding: GateFinding;
+  /** Why, in sentences. */
+  concern: string;
+}
+
+export interface UserReply {
+  choice: "allow" | "allow-rule" | "deny" | "dismissed";
+  /** For the agent, with a denial. */
+  message?: string;
+}
+
+/** What the runtime needs from whatever drives it: Pi, or a reader of recorded sessions. */
+export interface Host {
+  place: Place;
+  env: Environment;
+  session: { id: string; file?: string | undefined };
+  /** The key that the user stored with the host. It is asked for at each call, and may reject. */
+  loginKey?(): Promise<string | undefined>;
+  /** Absent when there is nobody to ask. It must settle at once when `signal` aborts. */
+  confirm?: ((confirmation: Confirmation, signal?: AbortSignal) => Promise<UserReply>) | undefined;
+}

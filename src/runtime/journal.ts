@@ -1,0 +1,54 @@
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import type { Bus } from "../events/bus.ts";
+import type { Step } from "../events/steps.ts";
+import type { Config } from "../policy/config.ts";
+import { withoutSecrets } from "../policy/patterns.ts";
+import { QUESTIONS_VERSION } from "../policy/questions.ts";
+import { LOG_FORMAT, type LogHeader } from "../store/log-format.ts";
+import { LogWriter } from "../store/log-writer.ts";
+
+let version: string | undefined;
+
+/** A hash of the source of `src/machines`. Replay is exact between equal versions. */
+export function machinesVersion(): string {
+  if (version) return version;
+  const folder = new URL("../machines/", import.meta.url);
+  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((file) => file.replaceAll("\\", "/"));
+  const hash = createHash("sha256");
+  for (const file of files.filter((name) => name.endsWith(".ts")).sort()) {
+    hash.update(readFileSync(new URL(file, folder), "utf8").replaceAll("\r\n", "\n"));
+  }
+  version = hash.digest("hex").slice(0, 12);
+  return version;
+}
+
+function withoutAnswers(key: string, value: unknown): unknown {
+  return key === "pieces" || key === "readings" ? [] : value;
+}
+
+function loggable(step: Step): Step {
+  if (step.event.type !== "configured") return step;
+  return { ...step, event: { ...step.event, config: withoutSecrets(step.event.config as Config) } };
+}
+
+/** Writes every step on the bus to a new log in `folder`. */
+export function openJournal(bus: Bus, folder: string, session: LogHeader["session"], config: Config): LogWriter {
+  const header = (): LogHeader => ({
+    log: "pi-jev",
+    format: LOG_FORMAT,
+    at: Date.now(),
+    session,
+    machines: machinesVersion(),
+    questions: QUESTIONS_VERSION,
+    config: withoutSecrets(config),
+  });
+  const writer = new LogWriter(folder, header, (error) => {
+    const text = `the event log in ${folder} cannot be written (${(error as NodeJS.ErrnoException).code ?? error.message}). Decisions go on, but the rest of this run will not replay.`;
+    bus.publish("notice", { level: "warning", text });
+  });
+  bus.on("step", (step) =>
+    writer.append(loggable(step), config.telemetry.logProbabilities ? undefined : withoutAnswers),
+  );
+  return writer;
+}

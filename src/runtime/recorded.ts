@@ -1,0 +1,72 @@
+import * as v from "valibot";
+import { findEffect } from "../events/effects.ts";
+import { isOpening, type OpeningEvent } from "../events/events.ts";
+import type { Decision, Step } from "../events/steps.ts";
+import { type Config, ConfigSchema } from "../policy/config.ts";
+import { LIMITS } from "../policy/limits.ts";
+import { DamageError } from "../store/lines.ts";
+import type { LogHeader } from "../store/log-format.ts";
+import { readLog } from "../store/log-reader.ts";
+
+/** A log opened for one pass. */
+export interface Recording {
+  header: LogHeader;
+  /** With today's defaults for keys that the log's release did not have. */
+  config: Config;
+  steps: AsyncIterable<Step>;
+  /** Known once `steps` is exhausted. */
+  tornLine?: number;
+}
+
+function parseConfig(config: unknown, where: string): Config {
+  const parsed = v.safeParse(ConfigSchema, config);
+  if (parsed.success) return parsed.output;
+  throw new DamageError(
+    `${where}: the logged config is not valid at ${v.getDotPath(parsed.issues[0])}. The log was changed after it was written.`,
+  );
+}
+
+/** Throws `DamageError`, now or while the steps are read. */
+export async function openRecording(file: string): Promise<Recording> {
+  const entries = readLog(file, LIMITS.logLineChars);
+  const { header } = (await entries.next()).value as { header: LogHeader };
+  async function* steps(): AsyncGenerator<Step> {
+    for await (const entry of entries) {
+      if (entry.kind === "torn") recording.tornLine = entry.line;
+      if (entry.kind !== "step") continue;
+      const { step, line } = entry;
+      if (step.event.type === "configured") step.event.config = parseConfig(step.event.config, `${file}:${line}`);
+      yield step;
+    }
+  }
+  const recording: Recording = { header, config: parseConfig(header.config, `${file}:1`), steps: steps() };
+  return recording;
+}
+
+/** A closed case, with the config under which it was opened. */
+export interface RecordedDecision extends Decision {
+  config: Config;
+}
+
+/** Gathers steps into cases. */
+export class Cases {
+  #config: Config;
+  readonly #open = new Map<string, { steps: Step[]; config: Config }>();
+
+  constructor(config: Config) {
+    this.#config = config;
+  }
+
+  /** The decision that this step closes, if it closes one. */
+  add(step: Step): RecordedDecision | undefined {
+    if (step.event.type === "configured") this.#config = step.event.config as Config;
+    if (isOpening(step.event)) this.#open.set(step.actor, { steps: [], config: this.#config });
+    const open = this.#open.get(step.actor);
+    open?.steps.push(step);
+    const verdict = findEffect(step.effects, "verdict")?.verdict;
+    if (!open || !verdict) return undefined;
+    this.#open.delete(step.actor);
+    const first = open.steps[0] as Step;
+    return { id: first.seq, opening: first.event as OpeningEvent, verdict, ...open };
+  }
+}

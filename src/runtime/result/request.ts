@@ -1,0 +1,81 @@
+import { basename } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Answers } from "../../events/answers.ts";
+import type { Config } from "../../policy/config.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { SETTING } from "../../policy/questions.ts";
+import { piecesOf, type Range } from "../../workers/pieces.ts";
+import { maxStateChars } from "../asker.ts";
+import type { Patience } from "../deadline.ts";
+import type { Performed } from "../engine.ts";
+import { questionsNamed } from "../questions.ts";
+import type { Services } from "../services.ts";
+
+export interface Output {
+  tool: string;
+  text: string;
+  isError: boolean;
+  request: string;
+}
+
+interface Member extends Patience {
+  questions: string[];
+  live: boolean;
+}
+
+/** The rest of a state is the user's request and a few names. */
+const OUTPUT_SHARE = 0.8;
+
+/** Relevance is judged on smaller pieces, since a piece is kept or trimmed whole. */
+export function rangesOf(text: string, config: Config, forRelevance: boolean): Range[] {
+  const most = Math.floor(maxStateChars(config) * OUTPUT_SHARE) - LIMITS.pieceOverlapChars;
+  const fine = Math.max(LIMITS.trimPieceChars, Math.ceil((2 * text.length) / LIMITS.pieces));
+  return piecesOf(text, forRelevance ? Math.min(most, fine) : most);
+}
+
+function only(ids: string[], answers: Answers): Answers {
+  return Object.fromEntries(Object.entries(answers).filter(([id]) => ids.includes(id)));
+}
+
+/** The one request about a result. Shield and prune both ask as the same scan ends, so they meet in one turn of the event loop. */
+export class SharedRequest {
+  readonly #services: Services;
+  readonly #output: Output;
+  readonly #members: Member[] = [];
+  #performed: Promise<Performed> | undefined;
+
+  constructor(services: Services, output: Output) {
+    this.#services = services;
+    this.#output = output;
+  }
+
+  /** Each member gets the answers to its own questions. */
+  async join(member: Member): Promise<Performed> {
+    this.#members.push(member);
+    this.#performed ??= nextTurn().then(() => this.#ask());
+    const { event, sent } = await this.#performed;
+    if (!("pieces" in event) || !event.pieces) return { event, sent };
+    return { event: { ...event, pieces: event.pieces.map((answers) => only(member.questions, answers)) }, sent };
+  }
+
+  #ask(): Promise<Performed> {
+    const { asker, engine, host } = this.#services;
+    const { tool, text, isError, request } = this.#output;
+    const members = this.#members.splice(0);
+    this.#performed = undefined;
+    const ids = members.flatMap((member) => member.questions).sort();
+    // A module in shadow must not lengthen the wait for one that is live.
+    const waiting = members.some((member) => member.live) ? members.filter((member) => member.live) : members;
+    const about = { tool, user_request: request, is_error: isError, cwd_basename: basename(host.place.cwd) };
+    return asker.ask(
+      {
+        kind: "result",
+        questions: questionsNamed(ids),
+        state: { setting: SETTING, ...about, tool_output: text },
+        clips: { user_request: LIMITS.requestChars },
+        split: { field: "tool_output", ranges: rangesOf(text, engine.config, ids.includes("relevance")) },
+      },
+      { deadline: Math.max(...waiting.map((member) => member.deadline)), signal: waiting[0]?.signal },
+    );
+  }
+}

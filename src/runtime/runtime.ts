@@ -1,0 +1,123 @@
+import { Bus } from "../events/bus.ts";
+import type { Decision } from "../events/steps.ts";
+import { SKIPPED } from "../events/verdicts.ts";
+import { type Config, modeOf } from "../policy/config.ts";
+import { LIMITS } from "../policy/limits.ts";
+import { locate } from "../policy/paths.ts";
+import { AnswerCache, CACHE_FILE } from "../store/answer-cache.ts";
+import { type Folders, foldersIn } from "../store/folders.ts";
+import { LOG_FILE } from "../store/log-format.ts";
+import type { LogWriter } from "../store/log-writer.ts";
+import { Notes } from "../store/notes.ts";
+import { OUTPUT_FILE } from "../store/outputs.ts";
+import { sweep } from "../store/retention.ts";
+import { Pool } from "../workers/pool.ts";
+import { Asker } from "./asker.ts";
+import { Background } from "./background.ts";
+import { Conversation } from "./conversation.ts";
+import { Engine } from "./engine.ts";
+import { GateRunner } from "./gate/runner.ts";
+import { Health } from "./health.ts";
+import type { Host } from "./host.ts";
+import { openJournal } from "./journal.ts";
+import { ResultRunner } from "./result/runner.ts";
+import { RouterRunner } from "./router/runner.ts";
+import { Secrets } from "./secrets.ts";
+import { Sender } from "./sender.ts";
+import type { Services } from "./services.ts";
+import { WatchdogRunner } from "./watchdog/runner.ts";
+import { Workers } from "./workers.ts";
+
+const DAY_MS = 86_400_000;
+
+/** Whether a case had anything to judge. */
+export function isJudgment({ verdict }: Decision): boolean {
+  return verdict.row !== SKIPPED && !(verdict.module === "gate" && verdict.dropped);
+}
+
+/** One run of one session: the actors, their log, and all that answers their effects. */
+export class Runtime implements Services {
+  readonly host: Host;
+  readonly folders: Folders;
+  readonly bus: Bus = new Bus();
+  readonly background: Background = new Background(this.bus);
+  readonly conversation: Conversation = new Conversation();
+  readonly engine: Engine;
+  readonly secrets: Secrets;
+  readonly workers: Workers;
+  readonly health: Health;
+  readonly asker: Asker;
+  readonly notes: Notes;
+  readonly log: LogWriter | undefined;
+  /** The latest judgments, oldest first. */
+  readonly recent: Decision[] = [];
+
+  readonly gate: GateRunner;
+  readonly results: ResultRunner;
+  readonly router: RouterRunner;
+  readonly watchdog: WatchdogRunner;
+  readonly #sender: Sender;
+
+  constructor(host: Host, config: Config, pool: Pool = new Pool()) {
+    const { agentDir, cwd, home } = host.place;
+    const { telemetry } = config;
+    this.host = host;
+    this.folders = { ...foldersIn(agentDir), ...(telemetry.dir && { log: locate(telemetry.dir, cwd, home) }) };
+    this.log = telemetry.enabled ? openJournal(this.bus, this.folders.log, host.session, config) : undefined;
+    this.engine = new Engine(this.bus, config);
+    this.notes = new Notes(this.folders.notes);
+    this.secrets = new Secrets(host, this.folders.root);
+    this.workers = new Workers(pool, () => this.secrets.spec(this.config));
+    this.health = new Health(this.engine, this.bus);
+    this.#sender = new Sender(this.bus, this.health, this.notes, this.secrets);
+    const { engine, secrets, workers, health } = this;
+    const disk = new AnswerCache(this.folders.cache, LIMITS.diskCacheDays * DAY_MS);
+    this.asker = new Asker({ host, engine, secrets, workers, health, disk, sender: this.#sender });
+
+    this.gate = new GateRunner(this);
+    this.results = new ResultRunner(this);
+    this.router = new RouterRunner(this);
+    this.watchdog = new WatchdogRunner(this);
+    this.bus.on("decided", (decision) => {
+      if (isJudgment(decision) && this.recent.push(decision) > LIMITS.recentDecisions) this.recent.shift();
+    });
+  }
+
+  get config(): Config {
+    return this.engine.config;
+  }
+
+  /** Starts a worker and loads the HTTP client, so that the first hook pays for neither. Opens no socket. */
+  async warm(): Promise<void> {
+    if (!this.config.enabled) return;
+    const hasKey = (await this.secrets.providerKey(this.config)) !== undefined;
+    const needsPool = hasKey || modeOf(this.config, "shield") !== "off" || modeOf(this.config, "prune") !== "off";
+    await Promise.all([
+      needsPool && this.workers.run("redact", { text: "", masks: [] }),
+      hasKey && this.#sender.transport.warm(),
+    ]);
+  }
+
+  /** Deletes the logs, saved outputs and cached answers that are past their retention. */
+  async sweep(): Promise<void> {
+    const { log, outputs, cache } = this.folders;
+    const maxAgeMs = this.config.telemetry.retentionDays * DAY_MS;
+    await sweep({ folder: log, name: LOG_FILE, maxAgeMs });
+    await sweep({ folder: outputs, name: OUTPUT_FILE, maxAgeMs });
+    await sweep({
+      folder: cache,
+      name: CACHE_FILE,
+      maxAgeMs: LIMITS.diskCacheDays * DAY_MS,
+      maxFiles: LIMITS.diskCacheEntries,
+    });
+  }
+
+  async close(): Promise<void> {
+    this.gate.dropAhead();
+    await this.background.drain();
+    this.health.close();
+    this.log?.close();
+    this.bus.close();
+    await Promise.all([this.workers.close(), this.#sender.transport.close()]);
+  }
+}
