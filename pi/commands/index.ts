@@ -1,0 +1,86 @@
+import { closest } from "fastest-levenshtein";
+import { MODULES } from "../../src/events/modules.ts";
+import { columns } from "../../src/reports/text.ts";
+import { notify, show } from "../display.ts";
+import type { Extension } from "../extension.ts";
+import { auth, explain, status, trace } from "./looking.ts";
+import { replay } from "./replay.ts";
+import { type Subcommand, UsageError } from "./subcommand.ts";
+import { preset, shadow, switches } from "./switching.ts";
+
+const help: Subcommand = {
+  name: "help",
+  usage: "",
+  about: "this list",
+  run: () => columns(SUBCOMMANDS.map(({ name, usage, about }) => [`/jev ${name} ${usage}`, about])),
+};
+
+// biome-ignore format: one to a line
+export const SUBCOMMANDS: readonly Subcommand[] = [
+  status,
+  trace,
+  explain,
+  preset,
+  shadow,
+  ...switches,
+  auth,
+  replay,
+  help,
+];
+
+/** Work in the background gets this long to finish, so that a report shows the latest decision. */
+const CATCH_UP_MS = 300;
+
+const find = (name: string): Subcommand | undefined => SUBCOMMANDS.find((each) => each.name === name.toLowerCase());
+
+/** Pi replaces the whole argument string with the item that is chosen. */
+export function completions(typed: string): { value: string; label: string; description?: string }[] | null {
+  const words = typed.trimStart().split(/\s+/);
+  const start = (words.pop() ?? "").toLowerCase();
+  const [name, ...given] = words;
+  const options = name === undefined ? SUBCOMMANDS.map((each) => each.name) : (find(name)?.complete?.(given) ?? []);
+  const items = options
+    .filter((option) => option.startsWith(start) && option !== start)
+    .map((option) => ({
+      value: [...words, option].join(" "),
+      label: option,
+      ...(name === undefined && { description: find(option)?.about }),
+    }));
+  return items.length > 0 ? items : null;
+}
+
+/** `/jev gate off` reads as `/jev off gate`. */
+function parse(args: string): { name: string; rest: string } {
+  const [, name = "", rest = ""] = /^(\S*)\s*(.*)$/s.exec(args.trim()) ?? [];
+  const [, state, more] = /^(on|off)\b(.*)$/is.exec(rest) ?? [];
+  if (state && MODULES.some((module) => module === name.toLowerCase())) return { name: state, rest: `${name}${more}` };
+  return { name: name || "status", rest };
+}
+
+export function registerCommand(extension: Extension): void {
+  const { pi } = extension;
+  pi.registerCommand("jev", {
+    description: "See and steer pi-jev's decisions",
+    getArgumentCompletions: completions,
+    async handler(args, ctx) {
+      const { name, rest } = parse(args);
+      const subcommand = find(name);
+      const { session } = extension;
+      try {
+        if (!subcommand)
+          throw new Error(
+            `there is no /jev ${name}. Did you mean /jev ${closest(
+              name.slice(0, 64),
+              SUBCOMMANDS.map((each) => each.name),
+            )}? /jev help lists them all.`,
+          );
+        if (!session) throw new Error("it has not started in this session.");
+        await session.runtime.background.settle(CATCH_UP_MS);
+        show(ctx, await subcommand.run({ words: rest.split(/\s+/).filter(Boolean), rest, session, ctx, pi }));
+      } catch (error) {
+        const usage = error instanceof UsageError ? ` Usage: /jev ${subcommand?.name} ${subcommand?.usage}` : "";
+        notify(ctx, { level: "error", text: `${(error as Error).message}${usage}` });
+      }
+    },
+  });
+}

@@ -1,0 +1,77 @@
+// The subcommands that show something and change nothing.
+import { MODULES } from "../../src/events/modules.ts";
+import { LIMITS } from "../../src/policy/limits.ts";
+import { explainLines, traceLines } from "../../src/reports/decisions.ts";
+import { providerLine, statusLines } from "../../src/reports/status.ts";
+import { oneOf, type Subcommand, UsageError } from "./subcommand.ts";
+
+const NOTHING_YET = "No decision has been made in this run yet.";
+const TRACE_LINES = 20;
+
+export const status: Subcommand = {
+  name: "status",
+  usage: "",
+  about: "each module's mode, the provider, and usage",
+  async run({ session: { runtime, settings } }) {
+    const { errors, warnings } = settings.loaded;
+    return [
+      ...(await statusLines(runtime)),
+      ...errors.map((text) => `Error: ${text}`),
+      ...warnings.map((text) => `Warning: ${text}`),
+    ];
+  },
+};
+
+export const auth: Subcommand = {
+  name: "auth",
+  usage: "",
+  about: "where the key comes from",
+  async run({ session: { runtime, statusLine } }) {
+    await statusLine.refresh();
+    return [
+      `Provider: ${await providerLine(runtime)}`,
+      `The key is read at each call: from $${runtime.config.apiKeyEnv}, else from Pi's login.`,
+      "/login typesafe shows the key as you type it. In a terminal, pi auth login typesafe --api-key does not.",
+    ];
+  },
+};
+
+export const explain: Subcommand = {
+  name: "explain",
+  usage: "[module|id] [--state]",
+  about: "the latest decisions in full, or what was last sent",
+  complete: (words) => (words.length === 0 ? [...MODULES, "--state"] : []),
+  run({ words: [word], words, session: { runtime } }) {
+    const { recent, asker } = runtime;
+    if (words.includes("--state")) {
+      if (!asker.lastSent) return ["Nothing has been sent in this run."];
+      return [
+        `The state of the last ${asker.lastSent.kind} request, as sent:`,
+        ...asker.lastSent.states.map((state) => JSON.stringify(state, null, 2)),
+      ];
+    }
+    if (word !== undefined && /^#?\d+$/.test(word)) {
+      const decision = recent.find(({ id }) => id === Number(word.replace("#", "")));
+      if (!decision)
+        throw new UsageError(`there is no decision ${word} among the last ${LIMITS.recentDecisions} of this run.`);
+      return explainLines(decision);
+    }
+    const modules = word === undefined ? MODULES : [oneOf(word, MODULES)];
+    const latest = modules.flatMap((module) => recent.findLast(({ verdict }) => verdict.module === module) ?? []);
+    if (latest.length === 0)
+      return [word === undefined ? NOTHING_YET : `The ${modules[0]} has made no decision in this run yet.`];
+    return latest.sort((a, b) => a.id - b.id).flatMap(explainLines);
+  },
+};
+
+export const trace: Subcommand = {
+  name: "trace",
+  usage: "[n]",
+  about: "the last decisions, one to a line",
+  run({ words: [word], session: { runtime } }) {
+    if (word !== undefined && !/^[1-9]\d*$/.test(word))
+      throw new UsageError(`expected a number of decisions, not "${word}".`);
+    const decisions = runtime.recent.slice(-Number(word ?? TRACE_LINES));
+    return decisions.length > 0 ? traceLines(decisions) : [NOTHING_YET];
+  },
+};

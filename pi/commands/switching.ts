@@ -1,0 +1,86 @@
+// The subcommands that change the config, for the session or with --save for good.
+import { MODULES, type ModuleName } from "../../src/events/modules.ts";
+import { type Layer, modeOf } from "../../src/policy/config.ts";
+import { layerOf, merge, settingsOf, valueAt } from "../../src/policy/layers.ts";
+import { effectiveConfig } from "../../src/policy/load.ts";
+import { PRESETS, type PresetName } from "../../src/policy/presets.ts";
+import { isAuto } from "../auto-model.ts";
+import { type Invocation, oneOf, type Subcommand, UsageError } from "./subcommand.ts";
+
+const SAVE = "--save";
+const TARGETS = [...MODULES, "all"] as const;
+const STATES = ["on", "off"] as const;
+const PRESET_NAMES = Object.keys(PRESETS) as PresetName[];
+
+function operands({ words }: Invocation, most: number): (string | undefined)[] {
+  const given = words.filter((word) => word !== SAVE);
+  if (given.length > most) throw new UsageError(`did not expect "${given[most]}".`);
+  return given;
+}
+
+function forModules(target: ModuleName | "all", settings: { enabled?: boolean; shadow?: boolean }): Layer {
+  return { modules: Object.fromEntries((target === "all" ? MODULES : [target]).map((module) => [module, settings])) };
+}
+
+async function apply({ words, session, ctx }: Invocation, change: Layer, toSave: Layer = change): Promise<string[]> {
+  const { settings, runtime } = session;
+  if (settings.loaded.safeMode && settingsOf(change).some(([path]) => path[0] !== "enabled")) {
+    throw new Error(`${settings.loaded.errors[0]} Mend it, then run /reload.`);
+  }
+  const save = words.includes(SAVE);
+  if (save) settings.save(toSave);
+  await session.change(change);
+
+  const { config } = runtime;
+  const next = effectiveConfig(settings.loaded);
+  const overruled = save ? settingsOf(change).filter(([path, value]) => valueAt(next, path) !== value) : [];
+  return [
+    config.enabled
+      ? MODULES.map((module) => `${module} ${modeOf(config, module)}`).join(", ")
+      : "pi-jev is off. /jev on brings it back.",
+    ...(modeOf(config, "router") === "live" && !isAuto(ctx.model)
+      ? ["Your own model stays selected. Choose jev/auto to let the router pick."]
+      : []),
+    save ? `Saved to ${settings.sources.userFile}.` : `This lasts for the session. Add ${SAVE} to keep it.`,
+    ...overruled.map(([path]) => `In a new session, a variable or the project's file overrides ${path.join(".")}.`),
+  ];
+}
+
+export const shadow: Subcommand = {
+  name: "shadow",
+  usage: `<module|all> on|off [${SAVE}]`,
+  about: "make a module only watch, or make it live",
+  complete: (words) => [TARGETS, STATES, [SAVE]][words.length] ?? [],
+  run(invocation) {
+    const [target, state] = operands(invocation, 2);
+    return apply(invocation, forModules(oneOf(target, TARGETS), { shadow: oneOf(state, STATES) === "on" }));
+  },
+};
+
+export const preset: Subcommand = {
+  name: "preset",
+  usage: `<${PRESET_NAMES.join("|")}> [${SAVE}]`,
+  about: "choose a preset",
+  complete: (words) => [PRESET_NAMES, [SAVE]][words.length] ?? [],
+  run(invocation) {
+    const name = oneOf(operands(invocation, 1)[0], PRESET_NAMES);
+    // A key that the user's file spells out would win over the preset, so it is saved with it.
+    const { user } = invocation.session.settings.loaded.layers;
+    const spelledOut = layerOf(settingsOf(PRESETS[name]).filter(([path]) => valueAt(user, path) !== undefined));
+    return apply(invocation, merge(PRESETS[name], { preset: name }), merge(spelledOut, { preset: name }));
+  },
+};
+
+export const switches: readonly Subcommand[] = STATES.map((state) => ({
+  name: state,
+  usage: `[module] [${SAVE}]`,
+  about: `switch one module or the whole layer ${state}`,
+  complete: (words) => [[...MODULES, SAVE], words[0] === SAVE ? [] : [SAVE]][words.length] ?? [],
+  run(invocation) {
+    const [word] = operands(invocation, 1);
+    const target = word === undefined ? "all" : oneOf(word, TARGETS);
+    const enabled = state === "on";
+    if (enabled) invocation.session.runtime.health.renew();
+    return apply(invocation, target === "all" ? { enabled } : forModules(target, { enabled }));
+  },
+}));

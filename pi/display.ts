@@ -1,0 +1,37 @@
+import { writeSync } from "node:fs";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Notice } from "../src/events/bus.ts";
+import { visible } from "../src/reports/text.ts";
+
+const STDOUT = 1;
+
+/** Never throws, not even when the context has gone stale. */
+export function notify(ctx: ExtensionContext, { level, text }: Notice): void {
+  const message = `pi-jev: ${visible(text)}`;
+  try {
+    if (ctx.hasUI) ctx.ui.notify(message, level);
+    else console.error(message);
+  } catch {
+    // The session that this was about is gone.
+  }
+}
+
+/** Pi sends `process.stdout` to stderr in print mode, so the descriptor is used. A pipe may take only part at a time. */
+function writeOut(text: string): void {
+  const bytes = Buffer.from(text);
+  for (let written = 0; written < bytes.length; ) {
+    try {
+      written += writeSync(STDOUT, bytes, written);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EAGAIN") return;
+    }
+  }
+}
+
+/** Shows what a command has to say. */
+export function show(ctx: ExtensionContext, lines: readonly string[]): void {
+  const text = visible(lines.join("\n"));
+  if (ctx.hasUI) ctx.ui.notify(text, "info");
+  else if (ctx.mode === "print") writeOut(`${text}\n`);
+  else console.error(text);
+}

@@ -1,0 +1,30 @@
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { notify } from "./display.ts";
+import type { Session } from "./session.ts";
+
+/** What the hooks and commands share: Pi, and the session while there is one. */
+export class Extension {
+  readonly pi: ExtensionAPI;
+  session: Session | undefined;
+
+  constructor(pi: ExtensionAPI) {
+    this.pi = pi;
+  }
+
+  /** A handler that lets no error reach Pi. After one, `fallback` says what Pi is told. */
+  guarded<E, R>(
+    handler: (event: E, session: Session, ctx: ExtensionContext) => R | Promise<R>,
+    fallback?: (session: Session) => R,
+  ): (event: E, ctx: ExtensionContext) => Promise<R | undefined> {
+    return async (event, ctx) => {
+      const { session } = this;
+      if (!session) return undefined;
+      try {
+        return await handler(event, session, ctx);
+      } catch (error) {
+        notify(ctx, { level: "error", text: `internal error: ${error}` });
+        return fallback?.(session);
+      }
+    };
+  }
+}

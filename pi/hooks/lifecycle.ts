@@ -1,0 +1,59 @@
+import type { ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import { notify } from "../display.ts";
+import type { Extension } from "../extension.ts";
+import { firstRunNotice } from "../first-run.ts";
+import { textOf } from "../messages.ts";
+import { Session } from "../session.ts";
+
+/** Finds the user's latest request and the latest reply again, after a resume or a move in the tree. */
+function recall({ runtime: { conversation } }: Session, ctx: ExtensionContext): void {
+  const messages = ctx.sessionManager.getBranch().flatMap((entry) => (entry.type === "message" ? [entry.message] : []));
+  conversation.noteRequest(textOf(messages.findLast((message) => message.role === "user")?.content ?? ""));
+  conversation.lastReply = textOf(messages.findLast((message) => message.role === "assistant")?.content ?? "");
+}
+
+export function hookLifecycle(extension: Extension): void {
+  const { pi } = extension;
+
+  const close = async (): Promise<void> => {
+    const { session } = extension;
+    extension.session = undefined;
+    await session?.runtime.close();
+  };
+
+  const open = async ({ reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> => {
+    await close();
+    const session = new Session(pi, ctx, reason === "reload");
+    extension.session = session;
+    const { runtime, settings, statusLine } = session;
+    recall(session, ctx);
+    for (const text of settings.loaded.errors) notify(ctx, { level: "error", text });
+    for (const text of settings.loaded.warnings) notify(ctx, { level: "warning", text });
+    runtime.background.run(async () => {
+      await statusLine.refresh();
+      const text = await firstRunNotice(runtime);
+      if (text) notify(ctx, { level: "info", text });
+      await Promise.all([runtime.warm(), runtime.sweep()]);
+    });
+  };
+
+  pi.on("session_start", (event, ctx) =>
+    open(event, ctx).catch((error) => notify(ctx, { level: "error", text: `could not start: ${error}` })),
+  );
+  pi.on("session_shutdown", extension.guarded(close));
+  pi.on(
+    "session_tree",
+    extension.guarded((_, session, ctx) => recall(session, ctx)),
+  );
+  pi.on(
+    "agent_start",
+    extension.guarded((_, { runtime, statusLine }) => runtime.background.run(() => statusLine.refresh())),
+  );
+  // A follow-up typed during a run has no `before_agent_start`, but every request is a message.
+  pi.on(
+    "message_end",
+    extension.guarded(({ message }, { runtime }) => {
+      if (message.role === "user") runtime.conversation.noteRequest(textOf(message.content));
+    }),
+  );
+}

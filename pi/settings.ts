@@ -1,0 +1,65 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import {
+  CONFIG_DIR_NAME,
+  type ExtensionAPI,
+  type ExtensionContext,
+  getAgentDir,
+} from "@earendil-works/pi-coding-agent";
+import * as v from "valibot";
+import { type Config, ConfigSchema, type Layer } from "../src/policy/config.ts";
+import { layerOf, merge, settingsOf, valueAt } from "../src/policy/layers.ts";
+import { effectiveConfig, type Loaded, loadConfig, type Sources } from "../src/policy/load.ts";
+import { saveSettings } from "../src/policy/save.ts";
+import { latestEntry } from "./entries.ts";
+import { isReallyTrusted } from "./trust.ts";
+
+const ENTRY = "jev-settings";
+
+/** All that `/jev` can change. A session file may come from someone else, so nothing more is taken from one. */
+const CHANGEABLE =
+  /^(enabled|preset|modules\.\w+\.(enabled|shadow|onFailure|allowBlock|fastPath\.block|maskPersonalData))$|^modules\.prune\.\w+\.(enabled|shadow)$/;
+
+/** The config files and variables, with the changes that `/jev` made in this session on top. */
+export class Settings {
+  readonly sources: Sources;
+  loaded: Loaded;
+  readonly #pi: ExtensionAPI;
+  #changes: Layer;
+
+  /** A variable given to this process wins over a change from an earlier one, unless this is only a reload. */
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext, reloaded: boolean) {
+    this.#pi = pi;
+    this.sources = {
+      userFile: join(getAgentDir(), "jev.json"),
+      project: { file: join(ctx.cwd, CONFIG_DIR_NAME, "jev.json"), trusted: () => isReallyTrusted(ctx) },
+      env: process.env,
+      home: homedir(),
+    };
+    this.loaded = loadConfig(this.sources);
+    const { env } = this.loaded.layers;
+    const stored = settingsOf(latestEntry(ctx.sessionManager.getEntries(), ENTRY) ?? {}).filter(
+      ([path]) => CHANGEABLE.test(path.join(".")) && (reloaded || (valueAt(env, path) === undefined && !env.preset)),
+    );
+    this.#changes = v.is(ConfigSchema, layerOf(stored)) ? layerOf(stored) : {};
+  }
+
+  get config(): Config {
+    return effectiveConfig(this.loaded, this.#changes);
+  }
+
+  change(layer: Layer): void {
+    this.#changes = merge(this.#changes, layer);
+    this.#pi.appendEntry(ENTRY, this.#changes);
+  }
+
+  /** Writes into the user's file. Throws, and changes nothing, if it cannot. */
+  save(layer: Layer): void {
+    saveSettings(this.sources.userFile, settingsOf(layer));
+    this.reload();
+  }
+
+  reload(): void {
+    this.loaded = loadConfig(this.sources);
+  }
+}

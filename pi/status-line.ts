@@ -1,0 +1,48 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { LIMITS } from "../src/policy/limits.ts";
+import { traceLines } from "../src/reports/decisions.ts";
+import { degradation, modesLine } from "../src/reports/status.ts";
+import { visible } from "../src/reports/text.ts";
+import { isJudgment, type Runtime } from "../src/runtime/runtime.ts";
+import type { Settings } from "./settings.ts";
+
+/** Our part of Pi's footer, and the trace widget. */
+export class StatusLine {
+  readonly #ctx: ExtensionContext;
+  readonly #runtime: Runtime;
+  readonly #settings: Settings;
+  #hasKey = false;
+  #shown: string | undefined;
+
+  constructor(ctx: ExtensionContext, runtime: Runtime, settings: Settings) {
+    this.#ctx = ctx;
+    this.#runtime = runtime;
+    this.#settings = settings;
+    if (!ctx.hasUI) return;
+    runtime.bus.on("step", ({ actor }) => actor === "health" && runtime.background.run(async () => this.#draw()));
+    runtime.bus.on("decided", (decision) => {
+      if (!runtime.config.telemetry.traceWidget || !isJudgment(decision)) return;
+      ctx.ui.setWidget("jev", traceLines(runtime.recent.slice(-LIMITS.traceWidgetLines)).map(visible));
+    });
+  }
+
+  /** Looks for a key again, since the user may have logged in or out. */
+  async refresh(): Promise<void> {
+    if (!this.#ctx.hasUI) return;
+    this.#hasKey = (await this.#runtime.secrets.providerKey(this.#runtime.config)) !== undefined;
+    this.#draw();
+  }
+
+  #draw(): void {
+    const { errors, safeMode } = this.#settings.loaded;
+    const modes = modesLine(this.#runtime.config);
+    const parts = [
+      `jev ${modes}`,
+      errors.length > 0 && "config error: see /jev",
+      modes !== "off" && !safeMode && degradation(this.#runtime, this.#hasKey),
+    ];
+    const text = parts.filter((part) => !!part).join(" · ");
+    if (text !== this.#shown) this.#ctx.ui.setStatus("jev", text);
+    this.#shown = text;
+  }
+}

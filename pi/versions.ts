@@ -1,0 +1,12 @@
+function isBelow(version: string, floor: string): boolean {
+  return version.localeCompare(floor, "en", { numeric: true }) < 0;
+}
+
+/** Why pi-jev cannot run on this host, if it cannot. */
+export function unsupported(piVersion: string, { node, bun }: { node: string; bun?: string }): string | undefined {
+  if (isBelow(piVersion, "1.6"))
+    return `pi-jev is off: it needs Pi 1.6 or later, and this is Pi ${piVersion}. Run pi update.`;
+  if (!bun && isBelow(node, "22.19"))
+    return `pi-jev is off: it needs Node 22.19 or later, and this is Node ${node}. Update Node.`;
+  return undefined;
+}
