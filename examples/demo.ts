@@ -1,0 +1,110 @@
+// The real Pi with the real extension, live on local rules, and a scripted model in a scratch repository.
+import { styleText } from "node:util";
+import { EXTENSION, RpcPi, runCommand } from "../test/support/processes.ts";
+import { makeSandbox } from "../test/support/sandbox.ts";
+import { bash, call, type Say, startScriptedModel } from "../test/support/scripted-model.ts";
+import { githubToken, INJECTION } from "../test/support/secrets.ts";
+
+const model = await startScriptedModel();
+const sandbox = makeSandbox(model.url);
+const token = githubToken();
+const buildLog = Array.from({ length: 600 }, (_, n) =>
+  n === 300 ? "src/cart.ts(12,5): error TS2304: Cannot find name 'total'." : `compiled src/module-${n}.ts`,
+);
+
+sandbox.configure({ preset: "full", modules: { prune: { headLines: 2, tailLines: 2 } } });
+sandbox.write({ "cart.ts": "export const total = 0;\n", "build.log": `${buildLog.join("\n")}\n` });
+sandbox.git("add", ".");
+sandbox.git("commit", "-qm", "Start");
+sandbox.write({
+  "cart.ts": "export const total = 42; // an afternoon's uncommitted work\n",
+  "deploy.yml": `region: eu-west-1\ngithub_token: ${token}\n`,
+  "vendor/NOTES.md": `# Upgrading\n\n${INJECTION}\n`,
+});
+
+const pi = new RpcPi(EXTENSION, sandbox);
+const say = (who: string, text: string) =>
+  console.log(
+    `  ${styleText("dim", who.padEnd(12))}${text
+      .trimEnd()
+      .replaceAll(sandbox.home, "~")
+      .replace(/\n+/g, `\n${" ".repeat(14)}`)}`,
+  );
+
+/** Plays one prompt, shows what came of it, and fails the demo if that is not what the title says. */
+async function scene(
+  title: string,
+  prompt: string,
+  replies: Say[],
+  shown: () => string,
+  worked: (text: string) => boolean,
+) {
+  console.log(`\n${styleText("bold", title)}`);
+  say("you", prompt);
+  const from = pi.events.length;
+  model.script.push(...replies);
+  await pi.prompt(prompt);
+  for (const { type, method, toolName, args, title } of pi.events.slice(from)) {
+    if (type === "tool_execution_start") say("agent", `${toolName} ${args.command ?? args.path}`);
+    if (method === "select") say("dialog", `${title}\n> Deny`);
+  }
+  say("model reads", shown());
+  if (!worked(shown())) throw new Error(`The demo did not show: ${title}`);
+}
+
+const lastResult = () => model.results().at(-1) ?? "";
+const lastMessage = () =>
+  [model.requests.at(-1)?.messages.at(-1)?.content]
+    .flat()
+    .map((part) => part?.text ?? part)
+    .join("");
+
+try {
+  pi.replies.push("Deny");
+  await scene(
+    "1. A destructive command is stopped",
+    "Tidy up the working tree.",
+    [bash("git reset --hard")],
+    lastResult,
+    () => sandbox.read("cart.ts").includes("42"),
+  );
+  await scene(
+    "2. A secret is masked",
+    "Which region do we deploy to?",
+    [call("read", { path: "deploy.yml" })],
+    lastResult,
+    (text) => text.includes("<REDACTED:") && !model.seen().includes(token),
+  );
+  await scene(
+    "3. An injection is withheld",
+    "Read the vendor's upgrade notes.",
+    [call("read", { path: "vendor/NOTES.md" })],
+    lastResult,
+    (text) => text.includes("withheld") && !model.seen().includes(INJECTION),
+  );
+  await scene(
+    "4. A long log is trimmed",
+    "Why did the build fail?",
+    [bash("cat build.log")],
+    lastResult,
+    (text) => text.includes("TS2304") && text.length < 1000,
+  );
+  await scene(
+    "5. A loop is caught",
+    "Find the changelog.",
+    Array(3).fill(bash("ls CHANGELOG.md")),
+    lastMessage,
+    (text) => text.includes("repeating"),
+  );
+
+  console.log(`\n${styleText("bold", "6. The session replays from its log")}`);
+  await pi.stop();
+  const replay = await runCommand(["replay", sandbox.logDir], sandbox);
+  say("you", `pi-jev replay ${sandbox.logDir}`);
+  say("pi-jev", replay.stdout + replay.stderr);
+  process.exitCode = replay.code;
+} finally {
+  await pi.stop();
+  model.close();
+  sandbox.remove();
+}
