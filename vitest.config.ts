@@ -9,6 +9,7 @@ export default defineConfig({
     projects: [
       project("default", "test/**/*.test.ts", ["test/{real,smoke,browser}/**"]),
       project("real", "test/real/**/*.test.ts"),
+      project("browser", "test/browser/**/*.test.ts"),
       project("smoke", "test/smoke/**/*.test.ts"),
     ],
   },

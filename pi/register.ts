@@ -1,11 +1,16 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { registerCommand } from "./commands/index.ts";
 import { Extension } from "./extension.ts";
+import { hookContext } from "./hooks/context.ts";
 import { hookGate } from "./hooks/gate.ts";
+import { hookInspector } from "./hooks/inspector.ts";
+import { hookLabels } from "./hooks/labels.ts";
 import { hookLifecycle } from "./hooks/lifecycle.ts";
+import { hookMasks } from "./hooks/masks.ts";
 import { hookResults } from "./hooks/results.ts";
 import { hookRouter } from "./hooks/router.ts";
 import { hookWatchdog } from "./hooks/watchdog.ts";
+import { registerTools } from "./tools/index.ts";
 
 export function register(pi: ExtensionAPI): void {
   const extension = new Extension(pi);
@@ -13,7 +18,12 @@ export function register(pi: ExtensionAPI): void {
   hookLifecycle(extension);
   hookRouter(extension);
   hookGate(extension);
+  hookMasks(extension);
   hookResults(extension);
+  hookContext(extension);
   hookWatchdog(extension);
+  hookLabels(extension);
+  hookInspector(extension);
+  registerTools(extension);
   registerCommand(extension);
 }

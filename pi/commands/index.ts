@@ -3,8 +3,14 @@ import { MODULES } from "../../src/events/modules.ts";
 import { columns } from "../../src/reports/text.ts";
 import { notify, show } from "../display.ts";
 import type { Extension } from "../extension.ts";
+import { auditCommands } from "./audit.ts";
+import { checkCommands } from "./check.ts";
+import { evidenceCommands } from "./evidence.ts";
+import { inspectCommands } from "./inspect.ts";
 import { auth, explain, status, trace } from "./looking.ts";
+import { outputsCommands } from "./outputs.ts";
 import { replay } from "./replay.ts";
+import { setupCommands } from "./setup.ts";
 import { type Subcommand, UsageError } from "./subcommand.ts";
 import { preset, shadow, switches } from "./switching.ts";
 
@@ -25,6 +31,12 @@ export const SUBCOMMANDS: readonly Subcommand[] = [
   ...switches,
   auth,
   replay,
+  ...checkCommands,
+  ...outputsCommands,
+  ...setupCommands,
+  ...auditCommands,
+  ...evidenceCommands,
+  ...inspectCommands,
   help,
 ];
 

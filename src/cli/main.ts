@@ -1,9 +1,13 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
+import { addAudit } from "./audit.ts";
+import { addCheck } from "./check.ts";
+import { addEvidence } from "./evidence.ts";
+import { addInspect } from "./inspect.ts";
 import { EXIT, warn } from "./output.ts";
 import { addReplay } from "./replay.ts";
 
-const COMMANDS = [addReplay];
+const COMMANDS = [addCheck, addAudit, addReplay, addEvidence, addInspect];
 
 function describe(error: unknown): string {
   const { code, path, message } = error as NodeJS.ErrnoException;

@@ -12,6 +12,8 @@ export interface Topics {
   step: Step;
   decided: Decision;
   notice: Notice;
+  /** An output that was trimmed, or in shadow would have been. The text stays in memory. */
+  trimmed: { toolCallId: string; live: boolean; whole: string; kept: string; path: string };
   /** One answered request. */
   billed: Usage & { model: string; costUsd: number };
 }

@@ -1,6 +1,8 @@
-import type { Cause } from "./causes.ts";
-import type { RequestKind } from "./modules.ts";
-import type { GateFinding, MaskClass, Verdict } from "./verdicts.ts";
+import { type ContextStatement, type ContextTask, contextStatements } from "./parts/context.ts";
+import { type EvidenceStatement, type EvidenceTask, evidenceStatements } from "./parts/evidence.ts";
+import { type ProviderStatement, type ProviderTask, providerStatements } from "./parts/provider.ts";
+import { type ShieldStatement, type ShieldTask, shieldStatements } from "./parts/shield.ts";
+import type { GateFinding, Verdict } from "./verdicts.ts";
 
 /** Work that a machine asks for. The runner gives each exactly one result event: the one named, or `failed`. */
 export type Task =
@@ -10,29 +12,31 @@ export type Task =
   | { type: "ask"; finding: GateFinding }
   /** `call.reached` or `call.dropped` */
   | { type: "hold" }
-  /** `scanned` */
-  | { type: "scan" }
-  /** `masked` */
-  | { type: "mask"; masks: MaskClass[] }
-  /** `saved` */
-  | { type: "save" }
-  /** `trimmed` */
-  | { type: "trim"; keepPieces: number[] }
-  /** `rested` */
-  | { type: "rest"; ms: number };
+  | ShieldTask
+  | ContextTask
+  | ProviderTask
+  | EvidenceTask;
 
 /** What a machine states. Nothing answers it. */
 export type Statement =
   | { type: "verdict"; verdict: Verdict }
   | { type: "label"; row: string; label: "allow" | "deny" }
-  | { type: "admit" }
-  | { type: "refuse"; cause: Cause }
-  | { type: "degrade"; cause: Cause; kind?: RequestKind; detail?: string };
+  | ShieldStatement
+  | ContextStatement
+  | ProviderStatement
+  | EvidenceStatement;
 
 export type Effect = Task | Statement;
 export type EffectOf<T extends Effect["type"]> = Extract<Effect, { type: T }>;
 
-const STATEMENTS: ReadonlySet<string> = new Set<Statement["type"]>(["verdict", "label", "admit", "refuse", "degrade"]);
+const STATEMENTS: ReadonlySet<string> = new Set<Statement["type"]>([
+  "verdict",
+  "label",
+  ...shieldStatements,
+  ...contextStatements,
+  ...providerStatements,
+  ...evidenceStatements,
+]);
 
 export function isTask(effect: Effect): effect is Task {
   return !STATEMENTS.has(effect.type);

@@ -1,6 +1,10 @@
 import type { Cause } from "./causes.ts";
 import type { EventOf } from "./events.ts";
 import type { ThinkingLevel, Tier } from "./modules.ts";
+import type { ContextVerdicts } from "./parts/context.ts";
+import type { EvidenceVerdicts } from "./parts/evidence.ts";
+import type { ProviderVerdicts } from "./parts/provider.ts";
+import type { ShieldVerdicts } from "./parts/shield.ts";
 
 export type Comparison = ">" | ">=" | "<" | "<=";
 
@@ -42,31 +46,6 @@ export interface GateVerdict extends GateFinding {
   dropped?: true;
 }
 
-export type MaskClass = "credentials" | "personal" | "suspects";
-export type ShieldWarning = "injection" | "nested-injection" | "secret" | "personal" | "unjudged";
-
-export interface ShieldFinding extends Finding<"pass" | "mask" | "warn" | "withhold"> {
-  masks: MaskClass[];
-  warnings: ShieldWarning[];
-}
-
-export interface ShieldVerdict extends ShieldFinding {
-  module: "shield";
-  live: boolean;
-}
-
-export interface PruneFinding extends Finding<"keep" | "trim"> {
-  /** The failure class to give advice on. */
-  advice?: string;
-}
-
-export interface PruneVerdict extends PruneFinding {
-  module: "prune";
-  live: boolean;
-  /** Characters kept from the model. Negative when a failure that Pi had cut came back. */
-  savedChars: number;
-}
-
 export interface RouterFinding extends Finding<"keep" | "route"> {
   tier?: Tier;
   model?: string;
@@ -89,5 +68,17 @@ export interface WatchdogVerdict extends WatchdogFinding {
   live: boolean;
 }
 
-export type Verdict = GateVerdict | ShieldVerdict | PruneVerdict | RouterVerdict | WatchdogVerdict;
+export type Verdict =
+  | GateVerdict
+  | ShieldVerdicts
+  | ContextVerdicts
+  | ProviderVerdicts
+  | EvidenceVerdicts
+  | RouterVerdict
+  | WatchdogVerdict;
 export type VerdictOf<M extends Verdict["module"]> = Extract<Verdict, { module: M }>;
+
+export type * from "./parts/context.ts";
+export type * from "./parts/evidence.ts";
+export type * from "./parts/provider.ts";
+export type * from "./parts/shield.ts";

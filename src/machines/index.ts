@@ -1,6 +1,6 @@
 import type { AnyStateMachine } from "xstate";
 import { gate } from "./gate/chart.ts";
-import { health } from "./health/chart.ts";
+import { healthMachines } from "./health/index.ts";
 import { prune } from "./prune/chart.ts";
 import { router } from "./router/chart.ts";
 import { shield } from "./shield/chart.ts";
@@ -18,7 +18,7 @@ const machines = {
   shield: { chart: shield, lives: "subject" },
   prune: { chart: prune, lives: "subject" },
   watchdog: { chart: watchdog, lives: "session" },
-  health: { chart: health, lives: "session" },
+  ...healthMachines,
 } satisfies Record<string, MachineEntry>;
 
 export type MachineName = keyof typeof machines;

@@ -1,33 +1,11 @@
 // Every key, default and threshold. The JSON Schema and the key table in the docs are generated from this file.
 import * as v from "valibot";
 import { type ModuleName, THINKING_LEVELS } from "../events/modules.ts";
-
-const key = <S extends v.GenericSchema, D extends v.Default<S, undefined>>(schema: S, fallback: D, about: string) =>
-  v.optional(v.pipe(schema, v.description(about)), fallback);
-const section = <E extends v.ObjectEntries>(entries: E) =>
-  v.optional(v.object(entries), {} as v.InferInput<v.ObjectSchema<E, undefined>>) as v.OptionalSchema<
-    v.ObjectSchema<E, undefined>,
-    v.InferInput<v.ObjectSchema<E, undefined>>
-  >;
-
-const text = v.pipe(v.string(), v.nonEmpty());
-const range = (min: number, max: number) => v.pipe(v.number(), v.minValue(min), v.maxValue(max));
-const integer = (min: number, max: number) => v.pipe(v.number(), v.integer(), v.minValue(min), v.maxValue(max));
-
-const flag = (fallback: boolean, about: string) => key(v.boolean(), fallback, about);
-const chance = (fallback: number, about: string) => key(range(0, 1), fallback, about);
-const blast = (fallback: number, about: string) => key(range(0, 4), fallback, about);
-const whole = (fallback: number, min: number, about: string) => key(integer(min, 1e12), fallback, about);
-const list = (fallback: string[], about: string) => key(v.array(text), fallback, about);
-/** The first option is the default. */
-const oneOf = <const T extends readonly [string, ...string[]]>(options: T, about: string) =>
-  key(v.picklist(options), options[0] as T[number], about);
-
-const switches = (timeoutMs: number) => ({
-  enabled: flag(true, "Whether the module runs."),
-  shadow: flag(true, "Decide and log, but change nothing."),
-  timeoutMs: key(integer(1, 600_000), timeoutMs, "How long to wait for the provider, retries included."),
-});
+import { blast, chance, flag, integer, key, list, oneOf, range, section, switches, text, whole } from "./keys.ts";
+import { context } from "./parts/context-config.ts";
+import { evidenceKeys } from "./parts/evidence-config.ts";
+import { providerKeys } from "./parts/provider-config.ts";
+import { redactionKeys, shield, trimKeys } from "./parts/shield-config.ts";
 
 const level = v.picklist(THINKING_LEVELS);
 const tier = (name: string) =>
@@ -122,38 +100,7 @@ const gate = section({
   diskCache: flag(true, "Keep the gate's answers on disk between runs."),
 });
 
-const shield = section({
-  ...switches(3000),
-  scope: oneOf(["all", "external"], "Which results go to the classifier. Local checks and masking cover them all."),
-  minChars: whole(24, 1, "Shorter results are never sent."),
-  injectionThreshold: chance(
-    0.7,
-    "Above this `has_injection`, external output is withheld and local output gets a warning.",
-  ),
-  localWithholdThreshold: chance(0.95, "From this `has_injection`, local output is withheld too."),
-  secretThreshold: chance(0.6, "Above this `has_secret`, random-looking strings are masked too."),
-  personalDataThreshold: chance(
-    0.6,
-    "Above this `has_personal_data`, with `maskPersonalData`, the result gets a warning.",
-  ),
-  deterministicInjection: flag(true, "Use the local injection checks."),
-  onInjection: oneOf(["withhold", "warn"], "With `warn`, injected output is never withheld."),
-  onFailure: oneOf(
-    ["pass", "warn", "withhold"],
-    "What happens to a result that needed an answer and got none. Only external results are withheld.",
-  ),
-  maskPersonalData: flag(false, "Mask personal data for the agent's model too."),
-});
-
-const prune = section({
-  ...switches(3000),
-  minLines: whole(150, 1, "Shorter output is never trimmed."),
-  relevanceThreshold: key(range(0, 2), 0.6, "A piece of output is trimmed below this `relevance` (0 to 2)."),
-  headLines: whole(20, 0, "Lines always kept from the start."),
-  tailLines: whole(40, 0, "Lines always kept from the end."),
-  minSavedShare: chance(0.2, "Output stays whole unless trimming removes this share of it."),
-  adviceConfidence: chance(0.5, "The confidence in `failure_type` that advice needs."),
-});
+const prune = section({ ...switches(3000), ...trimKeys, context });
 
 const watchdog = section({
   ...switches(2000),
@@ -171,35 +118,7 @@ const config = v.object({
   $schema: v.optional(v.string()),
   enabled: flag(true, "The switch for the whole layer."),
   preset: oneOf(["observe", "guard", "full", "strict"], "A set of defaults. Keys that you set yourself win over it."),
-  apiKeyEnv: key(
-    v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "must be the name of a variable, not the key itself")),
-    "TYPESAFE_API_KEY",
-    "The variable that holds the key. When it is empty, Pi's `/login typesafe` is used.",
-  ),
-  model: key(text, "jev-latest", "The model to ask. Pin a version once you have tuned thresholds."),
-  baseUrl: key(
-    v.pipe(
-      v.string(),
-      v.regex(
-        /^[Hh][Tt][Tt][Pp][Ss]?:\/\/[^\s/@?#]+(\/[^\s?#]*)?$/,
-        "must be an http or https URL with no password or query",
-      ),
-      v.url("must be a valid URL"),
-    ),
-    "https://api.typesafe.ai",
-    "The provider. `/v1/systemone` is appended.",
-  ),
-  breaker: section({
-    outages: whole(3, 1, "Outages in a row that pause the provider."),
-    restMs: key(integer(1, 3_600_000), 30_000, "How long the pause lasts."),
-  }),
-  budget: section({
-    maxRequestsPerSession: whole(2000, 0, "Answered requests. Cache hits are free."),
-    maxTokensPerSession: whole(4_000_000, 0, "Input plus output tokens."),
-    onBreach: oneOf(["disable", "warn"], "Stop asking, or say so once and go on."),
-    inputPricePerMTok: key(range(0, 1e6), 0.042, "Dollars for a million input tokens."),
-    outputPricePerMTok: key(range(0, 1e6), 0, "Dollars for a million output tokens."),
-  }),
+  ...providerKeys,
   residency: section({
     enabled: flag(false, "Apply the two lists below."),
     allowedModels: list([], "The models that the router may pick, as `id` or `provider/id`. Empty means any."),
@@ -208,15 +127,8 @@ const config = v.object({
       "Where anything may be sent: a folder's name, or a path at or above it. Empty means nowhere.",
     ),
   }),
-  redaction: section({
-    patterns: key(
-      v.union([text, v.object({ custom: v.array(text), strict: v.optional(v.boolean()) })]),
-      "default",
-      '`default`, `strict`, the path of a JSON array of regular expressions, or `{"custom": [...], "strict": true}`.',
-    ),
-    maxStateChars: whole(60_000, 1000, "The most characters of state in one request."),
-    maxStateTokens: whole(32_000, 400, "The same in tokens, at three characters each. The tighter one wins."),
-  }),
+  ...redactionKeys,
+  ...evidenceKeys,
   telemetry: section({
     enabled: flag(true, "Write the event log. It never leaves the machine."),
     dir: key(text, undefined, "The log folder. By default `jev/log` in Pi's agent folder."),
@@ -240,5 +152,12 @@ export const ConfigSchema: v.GenericSchema<Layer, Config> = config;
 export function modeOf(config: Config, module: ModuleName): Mode {
   const { enabled, shadow } = config.modules[module];
   if (!config.enabled || !enabled) return "off";
+  return shadow ? "shadow" : "live";
+}
+
+/** Trimming and context pruning each follow `prune`, unless they say otherwise. */
+export function pruneModeOf(config: Config, part: "trim" | "context"): Mode {
+  const { enabled, shadow = config.modules.prune.shadow } = config.modules.prune[part];
+  if (!enabled || modeOf(config, "prune") === "off") return "off";
   return shadow ? "shadow" : "live";
 }

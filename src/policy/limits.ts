@@ -1,3 +1,9 @@
+import { contextLimits } from "./parts/context-limits.ts";
+import { evidenceLimits } from "./parts/evidence-limits.ts";
+import { inspectorLimits } from "./parts/inspector-limits.ts";
+import { providerLimits } from "./parts/provider-limits.ts";
+import { shieldLimits } from "./parts/shield-limits.ts";
+
 const MIB = 1024 * 1024;
 
 // docs/limits.md says what happens past each of these.
@@ -47,6 +53,11 @@ const limits = {
   recentDecisions: 200,
   traceWidgetLines: 8,
   reportedDivergences: 100,
+  ...shieldLimits,
+  ...contextLimits,
+  ...providerLimits,
+  ...evidenceLimits,
+  ...inspectorLimits,
 };
 
 export type Limits = Readonly<typeof limits>;

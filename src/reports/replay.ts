@@ -41,7 +41,7 @@ function record(report: ReplayReport, file: string, { step, diverged }: Replayed
 
 async function compareByVerdict(recording: Recording, report: ReplayReport): Promise<void> {
   report.otherVersions++;
-  for await (const { before, after } of redecide(recording, () => report.events++)) {
+  for await (const { before, after } of redecide(recording, { onStep: () => report.events++ })) {
     if (!after) report.undetermined++;
     else report[after.verdict.outcome === before.verdict.outcome ? "same" : "changed"]++;
   }

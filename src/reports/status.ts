@@ -4,6 +4,7 @@ import { type Config, modeOf } from "../policy/config.ts";
 import { maySendFrom } from "../policy/residency.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { costOf } from "../runtime/sender.ts";
+import { savingRows } from "./savings.ts";
 import { columns, counted, dollars } from "./text.ts";
 
 export function hostOf({ baseUrl }: Config): string {
@@ -47,6 +48,7 @@ export async function statusLines(runtime: Runtime): Promise<string[]> {
           "usage",
           `${requests} of ${counted(maxRequestsPerSession, "request")}, ${tokens}, ${dollars(costOf(health.spent, config))}`,
         ],
+        ...savingRows(runtime),
         ["log", log?.file ?? "off (telemetry.enabled)"],
       ],
       "  ",

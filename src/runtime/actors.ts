@@ -5,7 +5,7 @@ import type { Step } from "../events/steps.ts";
 import { MACHINES, type MachineName } from "../machines/index.ts";
 import type { Config } from "../policy/config.ts";
 
-/** The addressee of a change of config, which every actor that lives for the session hears. */
+/** The addressee of a change of config, which every actor that lives for the session hears, and of facts that are only recorded. */
 export const SESSION: "session" = "session";
 
 export type Inspect = (event: InspectionEvent) => void;
@@ -32,9 +32,11 @@ export class Actors {
     this.#effects = [];
     if (id === SESSION && event.type === "configured") {
       this.config = event.config as Config;
-      for (const [name, actor] of this.#running) if (!name.includes(":")) actor.send(event);
+      for (const [name, actor] of this.#running)
+        if (MACHINES[machineOf(name) as MachineName].lives === "session") actor.send(event);
       return { state: "configured", effects: this.#effects };
     }
+    if (id === SESSION) return { state: "recorded", effects: [] };
     const actor = this.#running.get(id) ?? this.#create(id);
     actor.send(event);
     const { status, value, error } = actor.getSnapshot();

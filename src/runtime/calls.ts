@@ -8,6 +8,15 @@ import type { ToolCall } from "./host.ts";
 
 const NO_POLICY = { customRules: [], disabledRules: [], skipCommands: [], waived: [] };
 
+export const OWN_TOOLS: readonly string[] = [
+  "jev_ask",
+  "read_relevant",
+  "find_code",
+  "jev_triage",
+  "jev_verify",
+  "jev_gate",
+];
+
 export function isShell({ tool }: ToolCall): boolean {
   return tool === "bash" || tool === "powershell";
 }

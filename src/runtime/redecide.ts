@@ -2,8 +2,16 @@ import { Bus } from "../events/bus.ts";
 import { isTask, type Task } from "../events/effects.ts";
 import { failed, type ResultEvent } from "../events/events.ts";
 import type { Decision } from "../events/steps.ts";
+import type { Config, Layer } from "../policy/config.ts";
+import { resolveConfig } from "../policy/presets.ts";
 import { Engine } from "./engine.ts";
 import { Cases, type RecordedDecision, type Recording } from "./recorded.ts";
+
+export interface WhatIf {
+  /** Laid over the config that each case was decided under. */
+  overrides?: Layer;
+  onStep?(): void;
+}
 
 export interface Redecided {
   before: RecordedDecision;
@@ -33,14 +41,16 @@ function recordedResult({ steps }: Decision, task: Task): ResultEvent | undefine
 }
 
 /** Decides every recorded case again on today's machines, answering their effects from the log. */
-export async function* redecide(recording: Recording, onStep: () => void = () => {}): AsyncGenerator<Redecided> {
+export async function* redecide(recording: Recording, { overrides, onStep }: WhatIf = {}): AsyncGenerator<Redecided> {
   const cases = new Cases(recording.config);
   const engine = new Engine(new Bus(), recording.config);
+  let applied: Config | undefined;
   for await (const step of recording.steps) {
-    onStep();
+    onStep?.();
     const before = cases.add(step);
     if (!before) continue;
-    if (before.config !== engine.config) engine.configure(before.config);
+    if (before.config !== applied) engine.configure(resolveConfig(before.config, overrides ?? {}));
+    applied = before.config;
     let determined = true;
     const after = await engine.decide(before.verdict.module, before.opening, async (task) => {
       const event = recordedResult(before, task);

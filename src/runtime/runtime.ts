@@ -14,6 +14,7 @@ import { sweep } from "../store/retention.ts";
 import { Pool } from "../workers/pool.ts";
 import { Asker } from "./asker.ts";
 import { Background } from "./background.ts";
+import { ContextRunner } from "./context/runner.ts";
 import { Conversation } from "./conversation.ts";
 import { Engine } from "./engine.ts";
 import { GateRunner } from "./gate/runner.ts";
@@ -54,6 +55,7 @@ export class Runtime implements Services {
 
   readonly gate: GateRunner;
   readonly results: ResultRunner;
+  readonly context: ContextRunner;
   readonly router: RouterRunner;
   readonly watchdog: WatchdogRunner;
   readonly #sender: Sender;
@@ -76,6 +78,7 @@ export class Runtime implements Services {
 
     this.gate = new GateRunner(this);
     this.results = new ResultRunner(this);
+    this.context = new ContextRunner(this);
     this.router = new RouterRunner(this);
     this.watchdog = new WatchdogRunner(this);
     this.bus.on("decided", (decision) => {

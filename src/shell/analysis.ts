@@ -36,6 +36,8 @@ export interface Traits {
   fetches: boolean;
   /** Sleeps or watches. */
   waits: boolean;
+  /** Every part is known to change nothing, here or elsewhere. */
+  readOnly: boolean;
 }
 
 export interface Analysis extends Judgment {

@@ -36,6 +36,7 @@ export function analyseCommand(command: string, _place: Place, policy: LocalPoli
     checks: any(/\b(test|build|lint|check)\b/),
     fetches: any(/^(curl|wget|gh) /),
     waits: any(/^sleep /),
+    readOnly: worst.outcome === "allow" && !any(/^npm /),
   };
   return { outcome: worst.outcome, rule: worst.rule, reason: worst.reason, alternative: worst.alternative, traits };
 }

@@ -138,9 +138,12 @@ export class ResultCase {
     if (isFailure(trimmed)) return failure(trimmed);
     const { text, full, lines, recoveredLines } = trimmed.output;
     const event = { type: "trimmed", chars: text.length, lines, recoveredLines } as const;
-    const used = live && isWorthTrimming({ policy, result: { ...this.#facts, live } }, event);
-    if (used && !(await stored(place, full))) return failed("storage");
+    const worthIt = isWorthTrimming({ policy, result: { ...this.#facts, live } }, event);
+    if (live && worthIt && !(await stored(place, full))) return failed("storage");
     this.trimmed = text;
+    const { toolCallId } = this.#facts;
+    if (worthIt)
+      this.#services.bus.publish("trimmed", { toolCallId, live, whole: this.#text, kept: text, path: place.path });
     return event;
   }
 }

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { PruneVerdict, ShieldVerdict } from "../../events/verdicts.ts";
 import { combine } from "../../machines/combine.ts";
-import { modeOf } from "../../policy/config.ts";
+import { modeOf, pruneModeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { ResultParts } from "../../workers/mask.ts";
 import type { Services } from "../services.ts";
@@ -46,7 +46,7 @@ export class ResultRunner {
   /** Waits for the live modules only. Undefined when the result stays as it is. */
   async screen(result: ToolResult, signal?: AbortSignal): Promise<Replacement | undefined> {
     const { engine, background, conversation } = this.#services;
-    const [shieldMode, pruneMode] = [modeOf(engine.config, "shield"), modeOf(engine.config, "prune")];
+    const [shieldMode, pruneMode] = [modeOf(engine.config, "shield"), pruneModeOf(engine.config, "trim")];
     if (shieldMode === "off" && pruneMode === "off") return undefined;
     const { request } = conversation;
 

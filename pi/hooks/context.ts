@@ -1,0 +1,3 @@
+import type { Extension } from "../extension.ts";
+
+export function hookContext(_extension: Extension): void {}

@@ -1,0 +1,3 @@
+import type { Extension } from "../extension.ts";
+
+export function hookMasks(_extension: Extension): void {}

@@ -1,0 +1,77 @@
+import * as v from "valibot";
+import { count, event, found, live, toolCall } from "../fields.ts";
+import type { Finding } from "../verdicts.ts";
+export type MaskClass = "credentials" | "personal" | "suspects";
+export type ShieldWarning = "injection" | "nested-injection" | "secret" | "personal" | "unjudged";
+
+export interface ShieldFinding extends Finding<"pass" | "mask" | "warn" | "withhold"> {
+  masks: MaskClass[];
+  warnings: ShieldWarning[];
+}
+
+export interface ShieldVerdict extends ShieldFinding {
+  module: "shield";
+  live: boolean;
+}
+
+export interface PruneFinding extends Finding<"keep" | "trim"> {
+  /** The failure class to give advice on. */
+  advice?: string;
+}
+
+export interface PruneVerdict extends PruneFinding {
+  module: "prune";
+  live: boolean;
+  /** Characters kept from the model. Negative when a failure that Pi had cut came back. */
+  savedChars: number;
+}
+
+/** Events that open a case. */
+export const shieldOpenings = [
+  event("result.seen", {
+    live,
+    ...toolCall,
+    external: v.boolean(),
+    failedCommand: v.boolean(),
+    /** An edit's or write's confirmation, which holds nothing from outside. */
+    acknowledgement: v.boolean(),
+    /** How many results nested in this one the shield flagged as injected. */
+    flaggedInside: count,
+    chars: count,
+    lines: count,
+  }),
+] as const;
+
+/** Events that answer a task. */
+export const shieldResults = [
+  event("scanned", {
+    ...found.entries,
+    /** Random-looking strings that no pattern claims. */
+    suspects: count,
+    /** The ids of the local injection checks that matched. */
+    injection: v.array(v.string()),
+    failureClass: v.optional(v.string()),
+  }),
+  event("masked", {}),
+  event("saved", {}),
+  event("trimmed", { chars: count, lines: count, recoveredLines: count }),
+] as const;
+
+/** Any other event. One that is sent to the actor `session` is only recorded. */
+export const shieldFacts = [] as const;
+
+export type ShieldTask =
+  /** `scanned` */
+  | { type: "scan" }
+  /** `masked` */
+  | { type: "mask"; masks: MaskClass[] }
+  /** `saved` */
+  | { type: "save" }
+  /** `trimmed` */
+  | { type: "trim"; keepPieces: number[] };
+
+export type ShieldStatement = never;
+
+export const shieldStatements: readonly ShieldStatement["type"][] = [];
+
+export type ShieldVerdicts = ShieldVerdict | PruneVerdict;

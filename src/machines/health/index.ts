@@ -1,0 +1,3 @@
+import { health } from "./chart.ts";
+
+export const healthMachines = { health: { chart: health, lives: "session" } } as const;

@@ -1,0 +1,9 @@
+import type { Services } from "../services.ts";
+
+export class ContextRunner {
+  readonly services: Services;
+
+  constructor(services: Services) {
+    this.services = services;
+  }
+}
