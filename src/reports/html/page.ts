@@ -1,0 +1,69 @@
+import { type Content, html, Markup } from "./markup.ts";
+
+export interface Page {
+  title: string;
+  /** What the page covers, in a sentence. */
+  subtitle?: string;
+  body: Content;
+}
+
+const STYLE = `
+:root { color-scheme: light dark;
+  --page: light-dark(#f7f7f5, #131518); --card: light-dark(#fff, #1c1f24); --line: light-dark(#e1e1dc, #30353d);
+  --text: light-dark(#1c2026, #e6e8eb); --plain: light-dark(#626a75, #9aa3af); --accent: light-dark(#2f62c9, #7aa5fa);
+  --good: light-dark(#1d7a52, #55c595); --warn: light-dark(#a86400, #e9ae4d); --bad: light-dark(#c0352b, #f58379); }
+* { box-sizing: border-box; }
+body { margin: 0; background: var(--page); color: var(--text); font: 15px/1.5 system-ui, sans-serif; }
+main { max-width: 1040px; margin: 0 auto; padding: 40px 20px; }
+h1 { margin: 0; font-size: 28px; letter-spacing: -0.02em; }
+h2 { margin: 0 0 8px; font-size: 18px; }
+h3 { margin: 20px 0 4px; font-size: 15px; }
+p { margin: 8px 0; overflow-wrap: anywhere; }
+header p, footer, .note, figcaption, th, .figure dt, .figure small { color: var(--plain); }
+footer { margin-top: 24px; font-size: 13px; }
+section, .figure { background: var(--card); border: 1px solid var(--line); border-radius: 10px; }
+section { margin-top: 16px; padding: 20px; }
+.figures, .plots { display: grid; gap: 12px; margin: 16px 0 0; }
+.figures { grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); }
+.plots { grid-template-columns: repeat(auto-fill, minmax(min(290px, 100%), 1fr)); }
+.figure { padding: 14px 16px; }
+.figure dt, .figure small { display: block; font-size: 13px; font-weight: 400; }
+.figure dd { margin: 0; font-size: 26px; font-weight: 600; }
+.good { color: var(--good); } .warn { color: var(--warn); } .bad { color: var(--bad); } .accent { color: var(--accent); }
+.scroll { overflow-x: auto; }
+table { width: 100%; margin: 8px 0; border-collapse: collapse; font-size: 14px; }
+th, td { padding: 6px 16px 6px 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
+tr:last-child td { border-bottom: 0; }
+th { font-size: 13px; font-weight: 500; }
+.number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
+code { font: 13px/1.5 ui-monospace, monospace; white-space: pre-wrap; overflow-wrap: anywhere; }
+td code { display: inline-block; min-width: 12ch; }
+figure { margin: 12px 0; }
+figure > svg { --plot-background: var(--card) !important; font-size: 12px; }
+figcaption { font-size: 13px; }
+.key { margin-right: 14px; white-space: nowrap; }
+.key i { display: inline-block; width: 10px; height: 10px; margin-right: 5px; border-radius: 2px; }
+@media print { section, figure { break-inside: avoid; } }
+`;
+
+/** One whole document. Its policy lets it run no script and fetch nothing, whatever got into it. */
+export function renderPage({ title, subtitle, body }: Page): string {
+  return html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${title}</title>
+<style>${new Markup(STYLE)}</style>
+</head>
+<body>
+<main>
+<header><h1>${title}</h1>${subtitle && html`<p>${subtitle}</p>`}</header>
+${body}
+<footer>Written by pi-jev on ${new Date().toISOString().slice(0, 10)}.</footer>
+</main>
+</body>
+</html>
+`.source;
+}
