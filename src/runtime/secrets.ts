@@ -28,12 +28,17 @@ export class Secrets {
     return keyedHash(this.#installKey, value, length);
   }
 
+  /** Masks this value wherever it appears, for the rest of the run. */
+  know(value: string): void {
+    this.#known.add(value.trim());
+  }
+
   /** Read afresh each time, so that a login takes effect at once. */
   async providerKey({ apiKeyEnv }: Config): Promise<ProviderKey | undefined> {
     const given = this.#host.env[apiKeyEnv]?.trim();
     const value = given || (await this.#host.loginKey?.().catch(() => undefined))?.trim();
     if (!value) return undefined;
-    this.#known.add(value);
+    this.know(value);
     return { value, source: given ? `$${apiKeyEnv}` : "Pi's login" };
   }
 

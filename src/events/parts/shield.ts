@@ -58,7 +58,10 @@ export const shieldResults = [
 ] as const;
 
 /** Any other event. One that is sent to the actor `session` is only recorded. */
-export const shieldFacts = [] as const;
+export const shieldFacts = [
+  /** The user handed a withheld output to the agent: a false alarm. `decision` is the shield's, if it is in this log. */
+  event("output.released", { toolCallId: v.string(), decision: v.optional(count) }),
+] as const;
 
 export type ShieldTask =
   /** `scanned` */

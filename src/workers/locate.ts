@@ -1,0 +1,17 @@
+import { type RedactionSpec, Redactor } from "./redact/redactor.ts";
+
+export interface Located {
+  kind: string;
+  /** Counted from 1. */
+  line: number;
+}
+
+/** The kind and line of each credential in a text, never its value. */
+export function locate({ text, spec }: { text: string; spec: RedactionSpec }): Located[] {
+  let line = 1;
+  let lineEnd = text.indexOf("\n");
+  return new Redactor(spec, ["credentials"]).find(text).map(({ start, kind }) => {
+    for (; lineEnd >= 0 && lineEnd < start; lineEnd = text.indexOf("\n", lineEnd + 1)) line++;
+    return { kind, line };
+  });
+}
