@@ -34,7 +34,18 @@ export class Pool {
   async run<N extends TaskName>(name: N, input: TaskInput<N>, signal: AbortSignal): Promise<TaskOutput<N>> {
     if (this.#closed) throw new Error("the pool is closed");
     this.#pool ??= start(this.#entry);
-    return (await this.#pool).run({ name, input }, { signal });
+    const started = this.#pool;
+    const pool = await started;
+    try {
+      return await pool.run({ name, input }, { signal });
+    } catch (error) {
+      // Piscina does not replace a worker that failed to load, and would queue every later task for ever.
+      if (pool.threads.length === 0 && this.#pool === started) {
+        this.#pool = undefined;
+        await pool.destroy();
+      }
+      throw error;
+    }
   }
 
   async close(): Promise<void> {

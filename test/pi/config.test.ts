@@ -1,0 +1,42 @@
+import { expect, test } from "vitest";
+import { EXTENSION, runPi } from "../support/processes.ts";
+import { writeFiles } from "../support/sandbox.ts";
+import { bash, world } from "../support/world.ts";
+
+test("a project's file applies only once the project is really trusted, and never moves the endpoint", async () => {
+  const w = await world({
+    provider: true,
+    files: { ".pi/jev.json": { preset: "guard", baseUrl: "http://127.0.0.1:1" } },
+  });
+  delete w.env.TYPESAFE_BASE_URL;
+  w.configure({ baseUrl: w.standIn.url });
+  const untrusted = await w.print("/jev");
+  expect(untrusted.stdout).toMatch(/gate +shadow/);
+  expect(untrusted.stderr).toMatch(/jev\.json is not applied.*\/trust/);
+
+  const approved = await runPi([...EXTENSION, "--approve", "-p", "/jev"], w);
+  expect(approved.stdout).toMatch(/gate +live/);
+  expect(approved.stdout).toContain(new URL(w.standIn.url).host);
+  expect(approved.stderr).toContain("baseUrl is ignored");
+
+  writeFiles(w.agentDir, { "trust.json": { [w.cwd]: true } });
+  expect((await w.print("/jev")).stdout).toMatch(/gate +live/);
+});
+
+test("a typo in the user's file leaves the gate's local rules asking, and nothing else on", async () => {
+  const w = await world({ config: '{\n"modules": {"gate": {"timeoutMs": "2s"}}}', provider: true });
+  const pi = w.pi();
+  pi.replies.push("Deny");
+  await pi.ask("Tidy.", bash("git reset --hard"), bash("frobnicate"));
+  expect(pi.notices[0]).toContain('jev.json:2: modules.gate.timeoutMs must be a number, not "2s". Write 2000.');
+  expect([pi.dialogs.length, w.standIn.connections()]).toEqual([1, 0]);
+  expect(pi.status).toContain("config error");
+  expect((await w.print("Hello.")).stderr).toContain("timeoutMs must be a number");
+});
+
+test("the key that Pi's login stored is used", async () => {
+  const w = await world({ config: { preset: "guard" } });
+  writeFiles(w.agentDir, { "auth.json": { typesafe: { type: "api_key", key: w.standIn.key } } });
+  await w.print("Do it.", bash("frobnicate"));
+  expect(w.verdicts("gate")).toMatchObject([{ row: "clear" }]);
+});
