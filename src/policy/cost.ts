@@ -1,0 +1,129 @@
+// What context costs. A provider bills a request's cached prefix at a small share of the price and the rest at a
+// premium, so fewer tokens is not a smaller bill: whatever changes the prefix has to earn back its rewrite.
+
+/** Dollars per million tokens, as in the `cost` of Pi's models. */
+export interface Prices {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+}
+
+/** What one token costs: read from the cache, sent afresh, or generated. */
+export interface Rates {
+  read: number;
+  write: number;
+  output: number;
+}
+
+/** The tokens of one request and, where Pi recorded it, what each kind cost in dollars. */
+export interface RecordedUsage extends Prices {
+  cost?: Partial<Prices> | undefined;
+}
+
+const MILLION = 1e6;
+const CHARS_PER_TOKEN = 4;
+
+/** For a model that does not state one. */
+export const CACHE_LIFETIME_MS: number = 5 * 60_000;
+
+/** The usual shape of a price list, in multiples of the input price. It ranks choices for a model with no prices. */
+export const USUAL_RATES: Readonly<Rates> = { read: 0.1, write: 1.25, output: 5 };
+
+/** Pi's own estimate, for text that no provider has counted. */
+export function estimateTokens(chars: number): number {
+  return Math.ceil(chars / CHARS_PER_TOKEN);
+}
+
+export function isPriced(prices: Prices | undefined): prices is Prices {
+  return prices !== undefined && prices.input > 0;
+}
+
+/** In dollars. A cache price of 0 means that the provider has no such price, and bills those tokens as input. */
+export function ratesOf({ input, output, cacheRead, cacheWrite }: Prices): Rates {
+  return { read: (cacheRead || input) / MILLION, write: (cacheWrite || input) / MILLION, output: output / MILLION };
+}
+
+/** The prices that a recorded request shows, over those already `known`: one request need not have every kind of token. */
+export function pricesSeenIn(usage: RecordedUsage, known?: Prices): Prices {
+  const price = (kind: keyof Prices): number =>
+    usage[kind] > 0 && usage.cost?.[kind] ? (usage.cost[kind] / usage[kind]) * MILLION : (known?.[kind] ?? 0);
+  return {
+    input: price("input"),
+    output: price("output"),
+    cacheRead: price("cacheRead"),
+    cacheWrite: price("cacheWrite"),
+  };
+}
+
+/** The size of a request, as the provider counted it. */
+export function promptTokens({ input, cacheRead, cacheWrite }: RecordedUsage): number {
+  return input + cacheRead + cacheWrite;
+}
+
+/** The input cost of a request of `tokens`, the first `cachedTokens` of which are in the cache. */
+export function inputCost(rates: Rates, tokens: number, cachedTokens: number): number {
+  const cached = Math.min(tokens, cachedTokens);
+  return cached * rates.read + (tokens - cached) * rates.write;
+}
+
+/** `promptCache` is that of Pi's model, in seconds, and `retention` the value of `PI_CACHE_RETENTION`. */
+export function cacheLifetimeMs(promptCache?: { short?: number; long?: number }, retention?: string): number {
+  const seconds = retention === "long" ? (promptCache?.long ?? promptCache?.short) : promptCache?.short;
+  return seconds ? seconds * 1000 : CACHE_LIFETIME_MS;
+}
+
+export interface CacheState {
+  /** Since the last request, or the last time that Pi kept the cache warm. Undefined before the first request. */
+  idleMs: number | undefined;
+  lifetimeMs: number;
+  /** Since then the model, the thinking level or the tools changed, or the context was compacted. */
+  prefixChanged: boolean;
+}
+
+/** Whether the next request pays for its whole context, whatever we do to it. */
+export function isCold({ idleMs, lifetimeMs, prefixChanged }: CacheState): boolean {
+  return idleMs === undefined || idleMs > lifetimeMs || prefixChanged;
+}
+
+/** Infinity when it never pays. */
+function callsToRepay(extra: number, savedPerCall: number): number {
+  if (extra <= 0) return savedPerCall >= 0 ? 0 : Number.POSITIVE_INFINITY;
+  return savedPerCall > 0 ? extra / savedPerCall : Number.POSITIVE_INFINITY;
+}
+
+export interface Rewrite {
+  contextTokens: number;
+  freedTokens: number;
+  cold: boolean;
+}
+
+/**
+ * After how many requests, the next one included, a smaller context has earned back its rewrite. It assumes the worst,
+ * that an edit loses the whole cache, as it does where only the end of an earlier request can be hit.
+ */
+export function rewriteBreakEven(rates: Rates, { contextTokens, freedTokens, cold }: Rewrite): number {
+  const extra = cold ? 0 : (contextTokens - freedTokens) * (rates.write - rates.read);
+  return callsToRepay(extra, freedTokens * rates.read);
+}
+
+export interface Switch {
+  from: Rates;
+  to: Rates;
+  contextTokens: number;
+  /** Whether the cache of `from` is lost anyway. */
+  cold: boolean;
+  /** What a call generates. Left out, only the context counts, which errs toward staying. */
+  outputTokensPerCall?: number;
+  /** The session will come back to `from` and find its cache gone. */
+  andBack?: boolean;
+}
+
+/** After how many requests, the next one included, another model has earned back the cache that the switch loses. */
+export function switchBreakEven(change: Switch): number {
+  const { from, to, contextTokens, cold, outputTokensPerCall = 0, andBack = false } = change;
+  const rewrite = (rates: Rates): number => contextTokens * (rates.write - rates.read);
+  const perCall = (rates: Rates): number => contextTokens * rates.read + outputTokensPerCall * rates.output;
+  const extra = rewrite(to) - (cold ? rewrite(from) : 0) + (andBack ? rewrite(from) : 0);
+  return callsToRepay(extra, perCall(from) - perCall(to));
+}
