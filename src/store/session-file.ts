@@ -1,0 +1,148 @@
+// Pi's own loader rewrites a file of an old format. This one only reads, a chunk at a time.
+import { DamageError, type Line, readLines } from "./lines.ts";
+import { entryOf, type RecordedCall, type ResultEntry, type SessionEntry } from "./session-entries.ts";
+
+export type * from "./session-entries.ts";
+
+const NEWEST_FORMAT = 3;
+
+export interface SessionHeader {
+  id: string;
+  format: number;
+  /** Where the session ran. It need not exist on this machine. */
+  cwd: string;
+  at: number;
+}
+
+export type FileEntry = SessionEntry & {
+  line: number;
+  /** The line as it stands in the file. */
+  source: string;
+};
+
+/** A Pi session opened for one pass. */
+export interface SessionFile {
+  header: SessionHeader;
+  /** In the file's order, all branches. Each has an id, and a parent that came before it unless it is a root. */
+  entries: AsyncGenerator<FileEntry>;
+  /** The lines that held no entry and were passed over. Complete once `entries` is exhausted. */
+  broken: Line[];
+}
+
+function parse({ text }: Line): Record<string, unknown> | undefined {
+  try {
+    const value = JSON.parse(text);
+    return typeof value?.type === "string" ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function headerOf(file: string, line: Line | undefined): SessionHeader {
+  if (!line) throw new DamageError(`${file}: not a Pi session, because it is empty.`);
+  const { type, id = "", version = 1, cwd, timestamp } = parse(line) ?? {};
+  if (type !== "session")
+    throw new DamageError(
+      `${file}:${line.number}: not a Pi session, which starts with a UTF-8 line of JSON of type "session".`,
+    );
+  if (typeof version !== "number" || version > NEWEST_FORMAT)
+    throw new DamageError(
+      `${file}:${line.number}: the session's format is not one of 1 to ${NEWEST_FORMAT}. Update pi-jev.`,
+    );
+  return {
+    id: String(id),
+    format: version,
+    cwd: typeof cwd === "string" ? cwd : "",
+    at: Date.parse(String(timestamp)) || 0,
+  };
+}
+
+async function* eachLine(file: string, maxLineChars: number): AsyncGenerator<Line> {
+  for await (const lines of readLines(file, maxLineChars)) yield* lines;
+}
+
+async function* entriesOf(lines: AsyncGenerator<Line>, format: number, broken: Line[]): AsyncGenerator<FileEntry> {
+  const seen = new Set<string>();
+  let previous: string | undefined;
+  for await (const line of lines) {
+    const raw = parse(line);
+    if (!raw) {
+      broken.push(line);
+      continue;
+    }
+    // Format 1 is a list with no ids. Its compactions point at a position in it, with the header at 0.
+    if (format < 2) {
+      const firstKeptEntryId = raw.firstKeptEntryIndex === undefined ? undefined : String(raw.firstKeptEntryIndex);
+      Object.assign(raw, { id: String(seen.size + 1), parentId: previous, firstKeptEntryId });
+    }
+    const entry = entryOf(raw);
+    if (entry.id === "" || seen.has(entry.id)) entry.id = `line ${line.number}`;
+    // The child of a broken line most likely follows the line before that.
+    if (entry.parentId === undefined ? raw.parentId !== null : !seen.has(entry.parentId)) entry.parentId = previous;
+    seen.add(entry.id);
+    previous = entry.id;
+    yield Object.assign(entry, { line: line.number, source: line.text });
+  }
+}
+
+/** Throws `DamageError` at a file that is no Pi session, and later at a line past the limit. Read `entries` to close it. */
+export async function openSession(file: string, maxLineChars: number): Promise<SessionFile> {
+  const lines = eachLine(file, maxLineChars);
+  try {
+    const header = headerOf(file, (await lines.next()).value);
+    const broken: Line[] = [];
+    return { header, entries: entriesOf(lines, header.format, broken), broken };
+  } catch (error) {
+    await lines.return(undefined);
+    throw error;
+  }
+}
+
+/** A tool call as the session holds it, unredacted. */
+export interface FoundCall extends RecordedCall {
+  line: number;
+  /** The user's last message before it. */
+  request: string;
+  /** Absent if the call never ran, or was made by a script. */
+  result?: ResultEntry;
+}
+
+/** Every tool call of a session, those of scripts too. A call comes when its result does. Throws as `openSession` does. */
+export async function* readCalls(file: string, maxLineChars: number): AsyncGenerator<FoundCall> {
+  const waiting = new Map<string, FoundCall>();
+  let request = "";
+  for await (const entry of (await openSession(file, maxLineChars)).entries) {
+    const { line } = entry;
+    if (entry.kind === "user") request = entry.texts.join("\n");
+    if (entry.kind === "assistant") {
+      yield* waiting.values();
+      waiting.clear();
+      for (const call of entry.calls) waiting.set(call.toolCallId, { ...call, line, request });
+    }
+    if (entry.kind !== "result") continue;
+    const call = waiting.get(entry.toolCallId);
+    waiting.delete(entry.toolCallId);
+    yield* entry.nested.map((nested) => ({ ...nested, line, request }));
+    if (call) yield { ...call, result: entry };
+  }
+  yield* waiting.values();
+}
+
+/** Looks calls up by id, in one pass. An id is absent from the answer if the file lacks it, is gone or is no session. */
+export async function findCalls(
+  file: string,
+  ids: Iterable<string>,
+  maxLineChars: number,
+): Promise<Map<string, FoundCall>> {
+  const wanted = new Set(ids);
+  const found = new Map<string, FoundCall>();
+  try {
+    for await (const call of readCalls(file, maxLineChars)) {
+      if (wanted.delete(call.toolCallId)) found.set(call.toolCallId, call);
+      if (wanted.size === 0) break;
+    }
+  } catch (error) {
+    if (!(error instanceof DamageError) && !(error instanceof Error && "syscall" in error)) throw error;
+  }
+  return found;
+}
