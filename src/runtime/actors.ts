@@ -10,9 +10,11 @@ export const SESSION: "session" = "session";
 
 export type Inspect = (event: InspectionEvent) => void;
 
-export function machineOf(actor: string): MachineName | undefined {
+/** Throws if no machine has such an actor. */
+export function machineOf(actor: string): MachineName {
   const [name = ""] = actor.split(":");
-  return Object.hasOwn(MACHINES, name) ? (name as MachineName) : undefined;
+  if (!Object.hasOwn(MACHINES, name)) throw new Error(`there is no machine for the actor ${actor}`);
+  return name as MachineName;
 }
 
 /** The running machines. A live session, a replay and a what-if all step them through `send`. */
@@ -32,8 +34,7 @@ export class Actors {
     this.#effects = [];
     if (id === SESSION && event.type === "configured") {
       this.config = event.config as Config;
-      for (const [name, actor] of this.#running)
-        if (MACHINES[machineOf(name) as MachineName].lives === "session") actor.send(event);
+      for (const [name, actor] of this.#running) if (MACHINES[machineOf(name)].lives === "session") actor.send(event);
       return { state: "configured", effects: this.#effects };
     }
     if (id === SESSION) return { state: "recorded", effects: [] };
@@ -46,9 +47,7 @@ export class Actors {
   }
 
   #create(id: string): AnyActor {
-    const name = machineOf(id);
-    if (!name) throw new Error(`there is no machine for the actor ${id}`);
-    const actor = createActor(MACHINES[name].chart, { id, input: this.config, inspect: this.#inspect });
+    const actor = createActor(MACHINES[machineOf(id)].chart, { id, input: this.config, inspect: this.#inspect });
     // `send` reports the error. Unobserved, XState would throw it from a timer and end Pi.
     actor.subscribe({ error: () => {} });
     actor.on("*", (effect) => this.#effects.push(effect as Effect));

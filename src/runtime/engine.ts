@@ -1,10 +1,9 @@
 import type { Bus } from "../events/bus.ts";
 import { findEffect, isTask, type Task } from "../events/effects.ts";
 import { failed, type JevEvent, type OpeningEvent, type ResultEvent } from "../events/events.ts";
-import type { ModuleName } from "../events/modules.ts";
 import type { Decision, SentRecord, Step } from "../events/steps.ts";
-import type { VerdictOf } from "../events/verdicts.ts";
-import { MACHINES } from "../machines/index.ts";
+import type { Verdict, VerdictOf } from "../events/verdicts.ts";
+import { MACHINES, type MachineName } from "../machines/index.ts";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { Actors, SESSION } from "./actors.ts";
@@ -17,11 +16,14 @@ export interface Performed {
 /** Does a task and gives its one result, within a deadline of its own. A rejection counts as an internal failure. */
 export type Perform = (task: Task) => Promise<Performed>;
 
+/** The verdicts that a machine gives. Of a name that is not known until run time, any verdict. */
+export type VerdictFrom<M extends MachineName> = M extends Verdict["module"] ? VerdictOf<M> : Verdict;
+
 /** Numbers events, steps the actors, publishes each step, and runs a case from its opening to its verdict. */
 export class Engine {
   readonly #bus: Bus;
   readonly #actors: Actors;
-  readonly #queues = new Map<ModuleName, { last: Promise<unknown>; length: number }>();
+  readonly #queues = new Map<MachineName, { last: Promise<unknown>; length: number }>();
   #seq = 0;
 
   constructor(bus: Bus, config: Config) {
@@ -46,27 +48,27 @@ export class Engine {
   }
 
   /** An actor that lives for the session takes its cases one at a time. Rejects only on a fault of our own. */
-  async decide<M extends ModuleName>(
-    module: M,
+  async decide<M extends MachineName>(
+    machine: M,
     opening: OpeningEvent,
     perform: Perform,
-  ): Promise<Decision<VerdictOf<M>>> {
-    if (MACHINES[module].lives === "subject") return this.#run(`${module}:${this.#seq + 1}`, opening, perform);
-    const queue = this.#queues.get(module) ?? { last: Promise.resolve(), length: 0 };
-    this.#queues.set(module, queue);
+  ): Promise<Decision<VerdictFrom<M>>> {
+    if (MACHINES[machine].lives === "subject") return this.#run(`${machine}:${this.#seq + 1}`, opening, perform);
+    const queue = this.#queues.get(machine) ?? { last: Promise.resolve(), length: 0 };
+    this.#queues.set(machine, queue);
     if (queue.length >= LIMITS.queuedCases)
-      throw new Error(`more than ${LIMITS.queuedCases} cases wait for the ${module}`);
-    const decision = queue.last.then(() => this.#run<M>(module, opening, perform));
+      throw new Error(`more than ${LIMITS.queuedCases} cases wait for the ${machine}`);
+    const decision = queue.last.then(() => this.#run<M>(machine, opening, perform));
     queue.length++;
     queue.last = decision.catch(() => {}).then(() => queue.length--);
     return decision;
   }
 
-  async #run<M extends ModuleName>(
+  async #run<M extends MachineName>(
     actor: string,
     opening: OpeningEvent,
     perform: Perform,
-  ): Promise<Decision<VerdictOf<M>>> {
+  ): Promise<Decision<VerdictFrom<M>>> {
     let step = this.dispatch(actor, opening);
     const id = step.seq;
     const steps = [step];
@@ -75,7 +77,7 @@ export class Engine {
       step = this.dispatch(actor, event, sent);
       steps.push(step);
     }
-    const verdict = findEffect(step.effects, "verdict")?.verdict as VerdictOf<M> | undefined;
+    const verdict = findEffect(step.effects, "verdict")?.verdict as VerdictFrom<M> | undefined;
     if (!verdict) throw new Error(`${actor} stopped without a verdict`);
     const decision = { id, opening, steps, verdict };
     this.#bus.publish("decided", decision);
