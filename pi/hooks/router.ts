@@ -11,8 +11,8 @@ import { Loadout } from "../loadout.ts";
 import { textOf } from "../messages.ts";
 import type { Session } from "../session.ts";
 
-function infoOf({ provider, id, contextWindow, input, cost }: Model<Api>): ModelInfo {
-  return { provider, id, contextWindow, seesImages: input.includes("image"), cost };
+function infoOf({ provider, id, contextWindow, input, reasoning, cost }: Model<Api>): ModelInfo {
+  return { provider, id, contextWindow, seesImages: input.includes("image"), reasons: reasoning, cost };
 }
 
 function skillsOf({ runtime }: Session, ctx: ExtensionContext, loaded: readonly Skill[]): Skill[] {

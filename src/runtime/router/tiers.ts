@@ -1,3 +1,4 @@
+import picomatch from "picomatch";
 import { TIERS, type Tier } from "../../events/modules.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 
@@ -7,6 +8,7 @@ export interface ModelInfo {
   id: string;
   contextWindow: number;
   seesImages: boolean;
+  reasons: boolean;
   /** Dollars for a million tokens. */
   cost: { input: number; output: number; cacheRead: number; cacheWrite: number };
 }
@@ -17,8 +19,9 @@ export interface Tiers {
   missing: [tier: Tier, name: string][];
 }
 
-/** Catalogues hold special models at many times the price of the best general one. */
-const DEAREST_RATIO = 6;
+const SHORT_LIST = 5;
+/** Catalogues hold special models at many times the price of the general ones. */
+const DEAREST_RATIO = 4;
 
 export function nameOf({ provider, id }: Pick<ModelInfo, "provider" | "id">): string {
   return `${provider}/${id}`;
@@ -28,18 +31,47 @@ export function priceOf({ cost }: ModelInfo): number {
   return cost.input + cost.output;
 }
 
+/** `claude-3-haiku` and `claude-haiku-4-5` are one family, of versions 3 and 4.5. A date is no version. */
+function lineageOf({ id }: ModelInfo): { family: string; version: string } {
+  const undated = id.toLowerCase().replace(/\d{4}-?\d\d-?\d\d|latest|preview/g, "");
+  return { family: (undated.match(/[a-z]+/g) ?? []).sort().join(" "), version: (undated.match(/\d+/g) ?? []).join(".") };
+}
+
+/** A price says little of an old model, or of a special one. A short list is the user's own, and is taken as it is. */
+function presentDay(models: ModelInfo[], home: ModelInfo): ModelInfo[] {
+  if (models.length <= SHORT_LIST) return models;
+  const newest = new Map<string, ModelInfo>();
+  for (const model of models.filter(({ reasons }) => reasons || !home.reasons)) {
+    const { family, version } = lineageOf(model);
+    const rival = newest.get(family);
+    const lead = rival ? version.localeCompare(lineageOf(rival).version, "en", { numeric: true }) || rival.id.length - model.id.length : 1;
+    if (lead > 0) newest.set(family, model);
+  }
+  const prices = [...newest.values()].map(priceOf).sort((a, b) => a - b);
+  const median = prices[Math.floor(prices.length / 2)] ?? 0;
+  return [...newest.values()].filter((model) => priceOf(model) <= median * DEAREST_RATIO);
+}
+
+/** A gateway sells many makers' models, each under its maker's prefix, and variants such as `:batch`. */
+function makerOf({ provider, id }: ModelInfo): string {
+  return `${provider}/${/^.*(?:\/|[a-z]\.(?=[a-z]))/.exec(id) ?? ""} ${/:[a-z]+$/.exec(id) ?? ""}`;
+}
+
 function byPrice(models: readonly ModelInfo[], home: ModelInfo | undefined): Tiers["models"] {
-  const priced = models.filter((model) => model.provider === home?.provider && priceOf(model) > 0);
-  if (!home || priceOf(home) === 0 || priced.length === 0) return {};
-  const ladder = priced
-    .filter((model) => priceOf(model) <= priceOf(home) * DEAREST_RATIO)
+  if (!home) return {};
+  const priced = models.filter((model) => makerOf(model) === makerOf(home) && priceOf(model) > 0);
+  const own = priced.find((model) => model.id === home.id);
+  // Among equals in price, the user's own choice stands.
+  const ladder = presentDay(priced, home)
+    .map((model) => (own && priceOf(model) === priceOf(own) ? own : model))
     .sort((a, b) => priceOf(a) - priceOf(b));
-  const at = (index: number): ModelInfo | undefined => {
-    const model = ladder.at(index);
-    return model && priceOf(model) === priceOf(home) ? home : model;
-  };
-  const [cheap, strong] = [at(0), at(-1)];
-  return { cheap, standard: cheap === home || strong === home ? at(Math.floor(ladder.length / 2)) : home, strong };
+  const [cheap, strong] = [ladder.at(0), ladder.at(-1)];
+  const between = own && cheap && strong && priceOf(own) > priceOf(cheap) && priceOf(own) < priceOf(strong);
+  return { cheap, standard: between ? own : ladder[Math.floor(ladder.length / 2)], strong };
+}
+
+export function isBarred(model: ModelInfo, { barredModels }: ModuleConfig<"router">): boolean {
+  return barredModels.some((pattern) => [model.id, nameOf(model)].some((name) => picomatch.isMatch(name, pattern, { nocase: true, bash: true })));
 }
 
 /** The configured tiers first. The rest come by price from the provider of `home`, the model that the user chose. */
@@ -48,7 +80,7 @@ export function tiersOf(
   home: ModelInfo | undefined,
   policy: ModuleConfig<"router">,
 ): Tiers {
-  const tiers: Tiers = { models: byPrice(models, home), missing: [] };
+  const tiers: Tiers = { models: byPrice(models.filter((model) => !isBarred(model, policy)), home), missing: [] };
   for (const tier of TIERS) {
     const { provider, model: id } = policy.tiers[tier];
     if (id === undefined) continue;
