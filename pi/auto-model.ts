@@ -13,6 +13,7 @@ import { type Config, modeOf } from "../src/policy/config.ts";
 import { nameOf } from "../src/runtime/router/tiers.ts";
 import type { Runtime } from "../src/runtime/runtime.ts";
 import { latestEntry } from "./entries.ts";
+import { responseIn } from "./messages.ts";
 
 export const AUTO: { readonly provider: "jev"; readonly id: "auto" } = { provider: "jev", id: "auto" };
 
@@ -57,10 +58,7 @@ export class AutoModel {
   /** The model that answers if the router changes nothing. */
   get current(): Model<Api> | undefined {
     if (!isAuto(this.#ctx.model) || !this.#live) return this.home;
-    const last = this.#ctx.sessionManager
-      .getBranch()
-      .findLast((entry) => entry.type === "message" && entry.message.role === "assistant");
-    const message = last?.type === "message" && last.message.role === "assistant" ? last.message : undefined;
+    const message = responseIn(this.#ctx.sessionManager.getBranch().findLast(responseIn));
     return this.#find(message && nameOf({ provider: message.provider, id: message.model })) ?? this.home;
   }
 

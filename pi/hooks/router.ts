@@ -1,61 +1,19 @@
-import { homedir } from "node:os";
-import type { Api, Model } from "@earendil-works/pi-ai";
-import { type ExtensionContext, loadSkillsFromDir } from "@earendil-works/pi-coding-agent";
 import { THINKING_LEVELS } from "../../src/events/modules.ts";
-import { locate } from "../../src/policy/paths.ts";
-import { hintOf, type Situation, type Skill } from "../../src/runtime/router/runner.ts";
-import type { ModelInfo } from "../../src/runtime/router/tiers.ts";
-import { AUTO, isAuto, realModels } from "../auto-model.ts";
+import { hintOf } from "../../src/runtime/router/runner.ts";
+import { AUTO, realModels } from "../auto-model.ts";
 import type { Extension } from "../extension.ts";
 import { Loadout } from "../loadout.ts";
 import { textOf } from "../messages.ts";
-import type { Session } from "../session.ts";
+import { situationOf } from "../situation.ts";
 
-function infoOf({ provider, id, contextWindow, input, reasoning, cost }: Model<Api>): ModelInfo {
-  return { provider, id, contextWindow, seesImages: input.includes("image"), reasons: reasoning, cost };
-}
-
-function skillsOf({ runtime }: Session, ctx: ExtensionContext, loaded: readonly Skill[]): Skill[] {
-  const { skillSuggestion, skillsDirs } = runtime.config.modules.router;
-  if (!skillSuggestion) return [];
-  return [
-    ...loaded,
-    ...skillsDirs.flatMap((dir) => loadSkillsFromDir({ dir: locate(dir, ctx.cwd, homedir()), source: "jev" }).skills),
-  ];
-}
-
-/** `skills` is undefined for a follow-up, which comes when the run's tools and messages are already set. */
-function situationOf(
-  session: Session,
-  ctx: ExtensionContext,
-  newImages: boolean,
-  skills?: readonly Skill[],
-): Situation {
-  const { current, home } = session.auto;
-  const holdsImage = (content: unknown): boolean =>
-    Array.isArray(content) && content.some((block) => block.type === "image");
-  const entries = ctx.sessionManager.buildContextEntries();
-  return {
-    startsRun: skills !== undefined,
-    auto: isAuto(ctx.model),
-    contextTokens: Math.round(ctx.getContextUsage()?.tokens ?? 0),
-    hasImages:
-      newImages ||
-      entries.some(
-        (entry) => entry.type === "message" && "content" in entry.message && holdsImage(entry.message.content),
-      ),
-    skills: skills ? skillsOf(session, ctx, skills) : [],
-    models: realModels(ctx).map(infoOf),
-    current: current && infoOf(current),
-    home: home && infoOf(home),
-  };
-}
+const LOOP_ROWS = ["loop", "looping", "same-reply"];
 
 export function hookRouter(extension: Extension): void {
   const { pi } = extension;
   const loadout = new Loadout(pi);
   /** Whether the next user message is the prompt that `before_agent_start` has routed. */
   let routed = false;
+  let looping = false;
 
   pi.registerVirtualModel({
     ...AUTO,
@@ -77,7 +35,11 @@ export function hookRouter(extension: Extension): void {
 
   pi.on(
     "session_start",
-    extension.guarded((_, { auto }, ctx) => {
+    extension.guarded((_, { auto, runtime }, ctx) => {
+      looping = false;
+      runtime.bus.on("decided", ({ verdict }) => {
+        looping ||= verdict.module === "watchdog" && verdict.live && LOOP_ROWS.includes(verdict.row);
+      });
       loadout.recover(ctx);
       return auto.start();
     }),
@@ -110,6 +72,19 @@ export function hookRouter(extension: Extension): void {
       if (verdict?.readOnly) loadout.narrow();
       const content = verdict && hintOf(verdict);
       return content === undefined ? undefined : { message: { customType: "jev-router", content, display: true } };
+    }),
+  );
+
+  pi.on(
+    "turn_start",
+    extension.guarded(async (_, session, ctx) => {
+      if (!looping) return;
+      looping = false;
+      const verdict = await session.runtime.router.route("", () => ({
+        ...situationOf(session, ctx, false),
+        stuck: true,
+      }));
+      if (verdict?.model) session.auto.expect(verdict);
     }),
   );
 

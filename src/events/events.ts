@@ -3,6 +3,7 @@
 import * as v from "valibot";
 import type { Cause } from "./causes.ts";
 import { count, event, type found, live, toolCall, type usage } from "./fields.ts";
+import { THINKING_LEVELS } from "./modules.ts";
 import { contextFacts, contextOpenings, contextResults } from "./parts/context.ts";
 import { evidenceFacts, evidenceOpenings, evidenceResults } from "./parts/evidence.ts";
 import { providerFacts, providerOpenings, providerResults } from "./parts/provider.ts";
@@ -15,6 +16,8 @@ const candidate = v.object({
   allowed: v.boolean(),
   contextWindow: count,
   seesImages: v.boolean(),
+  /** Dollars for a million tokens. */
+  prices: v.object({ input: v.number(), output: v.number(), cacheRead: v.number(), cacheWrite: v.number() }),
 });
 
 const step = v.object({
@@ -51,7 +54,14 @@ const opening = v.variant("type", [
     startsRun: v.boolean(),
     /** Whether `jev/auto` is selected. */
     auto: v.boolean(),
+    /** Opened in mid-run, because a live watchdog has found a loop. */
+    stuck: v.boolean(),
     contextTokens: count,
+    /** What the last call generated, and at which thinking level. */
+    outputTokens: count,
+    thinking: v.picklist(THINKING_LEVELS),
+    /** `idleMs` is absent before the first request. */
+    cache: v.object({ idleMs: v.optional(count), lifetimeMs: count, prefixChanged: v.boolean() }),
     hasImages: v.boolean(),
     skills: count,
     current: v.optional(candidate),

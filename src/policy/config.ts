@@ -39,8 +39,16 @@ const router = section({
     "The thinking level is that of the lowest band whose `max` is at least `reasoning_needed`.",
   ),
   barredModels: list([], "Models that the router never picks, as `id` or `provider/id`. `*` stands for any text."),
-  expectedCalls: whole(4, 1, "The calls that a prompt is expected to take. A step down has to repay its cache miss within them."),
-  smallContextTokens: whole(8000, 0, "Below this, the prompt cache is not worth keeping and the router chooses freely."),
+  expectedCalls: whole(
+    4,
+    1,
+    "The calls that a prompt is expected to take. A step down has to repay its cache miss within them.",
+  ),
+  smallContextTokens: whole(
+    8000,
+    0,
+    "Below this, the prompt cache is not worth keeping and the router chooses freely.",
+  ),
   tiers: section({ cheap: tier("cheap"), standard: tier("standard"), strong: tier("strong") }),
 });
 

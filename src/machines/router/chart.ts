@@ -4,7 +4,7 @@ import type { EventOf, JevEvent } from "../../events/events.ts";
 import type { RouterFinding } from "../../events/verdicts.ts";
 import type { Config } from "../../policy/config.ts";
 import { heard } from "../heard.ts";
-import { judgePrompt, questionsFor, unjudgedPrompt } from "./table.ts";
+import { judgeLoop, judgePrompt, questionsFor, unjudgedPrompt } from "./table.ts";
 
 /** All but `config` are set by the states that come before their use. */
 interface Context {
@@ -18,6 +18,7 @@ interface Context {
 export const router: AnyStateMachine = setup({
   types: {} as { context: Context; events: JevEvent; emitted: Effect; input: Config },
   guards: {
+    stuck: ({ event }) => (event as Context["prompt"]).stuck,
     unanswered: ({ context }) => context.finding.unjudged !== undefined,
     routes: ({ context }) => context.finding.outcome === "route",
   },
@@ -31,6 +32,7 @@ export const router: AnyStateMachine = setup({
       const { pieces, cause } = heard(event, asked);
       return { finding: cause ? unjudgedPrompt(cause) : judgePrompt(prompt, pieces[0] ?? {}, config) };
     }),
+    judgeLoop: assign(({ context }) => ({ finding: judgeLoop(context.prompt) })),
     askClassifier: emit(({ context }) => ({ type: "classify" as const, questions: context.asked })),
     giveVerdict: emit(({ context }) => ({
       type: "verdict" as const,
@@ -44,7 +46,12 @@ export const router: AnyStateMachine = setup({
   initial: "resting",
   states: {
     resting: {
-      on: { "prompt.seen": { target: "classifying", actions: "notePrompt" } },
+      on: {
+        "prompt.seen": [
+          { guard: "stuck", target: "judged", actions: ["notePrompt", "judgeLoop"] },
+          { target: "classifying", actions: "notePrompt" },
+        ],
+      },
       initial: "idle",
       states: {
         idle: {},

@@ -14,6 +14,7 @@ import {
   type Row,
   type ThresholdOf,
 } from "../table.ts";
+import { affordableThinking, heldBack, isStronger, mayChangeTools } from "./cache.ts";
 
 type Policy = ModuleConfig<"router">;
 type Prompt = EventOf<"prompt.seen">;
@@ -94,28 +95,43 @@ export function judgePrompt(prompt: Prompt, answers: Answers, config: Config): R
   const measures = measuresOf(answers);
   const wanted = wantedTier(answers, policy);
   const tier = usableTier(prompt, wanted.tier);
-  const readOnly = prompt.startsRun ? match(READ_ONLY, measures, policy) : undefined;
+  const readOnly = prompt.startsRun && mayChangeTools(prompt, policy) ? match(READ_ONLY, measures, policy) : undefined;
   const clarify = prompt.startsRun ? match(CLARIFY, measures, policy) : undefined;
   const sensitive = !tier && prompt.current?.allowed === false ? match(SENSITIVE, measures, policy) : undefined;
-  const pick = tier ? prompt.tiers[tier] : sensitive && canTake(prompt, prompt.refuge) ? prompt.refuge : undefined;
+  const best = tier ? prompt.tiers[tier] : sensitive && canTake(prompt, prompt.refuge) ? prompt.refuge : undefined;
+  const held = best && canTake(prompt, prompt.current) ? heldBack(prompt, prompt.current, best, policy) : undefined;
+  const pick = held ? prompt.current : best;
 
   const common = {
     tier: tier ?? wanted.tier,
-    readings: [...wanted.readings, ...(sensitive ?? []), ...(readOnly?.slice(0, 1) ?? []), ...(clarify ?? [])],
+    readings: [wanted.readings, held, sensitive, readOnly?.slice(0, 1), clarify].flatMap((readings) => readings ?? []),
     readOnly: !!readOnly,
     clarify: !!clarify,
     ...hintsFor(answers, policy),
   };
   if (prompt.live && !prompt.auto) return { outcome: "keep", row: "user-model", ...common };
   if (!pick) return { outcome: "keep", row: "no-model", ...common };
-  const thinking = thinkingFor(measures, common.tier, policy);
-  return {
-    outcome: "route",
-    row: tier ? wanted.row : "sensitive",
-    model: pick.model,
-    ...(thinking && { thinking }),
-    ...common,
-  };
+  const thinking = affordableThinking(
+    prompt,
+    pick,
+    thinkingFor(measures, common.tier, policy) ?? prompt.thinking,
+    policy,
+  );
+  if (held && thinking === prompt.thinking) return { outcome: "keep", row: "warm-cache", ...common };
+  const row = held ? "warm-cache" : tier ? wanted.row : "sensitive";
+  return { outcome: "route", row, model: pick.model, thinking, ...common };
+}
+
+/** A loop earns the next stronger model, whatever the cache costs. */
+export function judgeLoop(prompt: Prompt): RouterFinding {
+  const { current, tiers } = prompt;
+  const common = { readings: [], readOnly: false, clarify: false };
+  if (prompt.live && !prompt.auto) return { outcome: "keep", row: "user-model", ...common };
+  const tier = TIERS.find(
+    (each) => canTake(prompt, tiers[each]) && current && isStronger(prompt, tiers[each], current),
+  );
+  if (!tier) return { outcome: "keep", row: "no-model", ...common };
+  return { outcome: "route", row: "loop", tier, model: tiers[tier]?.model, thinking: prompt.thinking, ...common };
 }
 
 export function unjudgedPrompt(cause: Cause): RouterFinding {

@@ -3,6 +3,7 @@ import type { Task } from "../../events/effects.ts";
 import { type Candidate, type EventOf, failed } from "../../events/events.ts";
 import type { RouterVerdict } from "../../events/verdicts.ts";
 import { modeOf } from "../../policy/config.ts";
+import { CACHE_LIFETIME_MS } from "../../policy/cost.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { SETTING, skillQuestion } from "../../policy/questions.ts";
 import { mayPickModel } from "../../policy/residency.ts";
@@ -10,7 +11,7 @@ import { deadlineIn } from "../deadline.ts";
 import type { Performed } from "../engine.ts";
 import { questionsNamed } from "../questions.ts";
 import type { Services } from "../services.ts";
-import { type ModelInfo, nameOf, priceOf, tiersOf } from "./tiers.ts";
+import { isBarred, type ModelInfo, nameOf, priceOf, tiersOf } from "./tiers.ts";
 
 export interface Skill {
   name: string;
@@ -18,17 +19,19 @@ export interface Skill {
 }
 
 /** The session as a prompt finds it. */
-export interface Situation {
-  startsRun: boolean;
-  /** Whether `jev/auto` is selected. */
-  auto: boolean;
-  contextTokens: number;
-  hasImages: boolean;
+export interface Situation
+  extends Pick<EventOf<"prompt.seen">, "startsRun" | "auto" | "contextTokens" | "hasImages">,
+    Partial<Pick<EventOf<"prompt.seen">, "stuck" | "outputTokens" | "thinking" | "cache">> {
   skills: readonly Skill[];
   models: readonly ModelInfo[];
   /** The model that would answer if nothing changed, and the one that the user chose. */
   current: ModelInfo | undefined;
   home: ModelInfo | undefined;
+}
+
+/** Without what else a catalogue keeps beside them. */
+function pricesOf({ cost: { input, output, cacheRead, cacheWrite } }: ModelInfo): Candidate["prices"] {
+  return { input, output, cacheRead, cacheWrite };
 }
 
 /** What the agent is told with the prompt, if anything. */
@@ -93,13 +96,15 @@ export class RouterRunner {
   #opening({ models, current, home, skills, ...facts }: Situation, live: boolean): EventOf<"prompt.seen"> {
     const { engine, bus } = this.#services;
     const { config } = engine;
-    const allowed = (model: ModelInfo): boolean => mayPickModel(config, model.provider, model.id);
+    const allowed = (model: ModelInfo): boolean =>
+      mayPickModel(config, model.provider, model.id) && !isBarred(model, config.modules.router);
     const candidate = (model: ModelInfo | undefined): Candidate | undefined =>
       model && {
         model: nameOf(model),
         allowed: allowed(model),
         contextWindow: model.contextWindow,
         seesImages: model.seesImages,
+        prices: pricesOf(model),
       };
 
     const { models: tiers, missing } = tiersOf(models, home, config.modules.router);
@@ -114,6 +119,10 @@ export class RouterRunner {
     return {
       type: "prompt.seen",
       live,
+      stuck: false,
+      outputTokens: 0,
+      thinking: "off",
+      cache: { lifetimeMs: CACHE_LIFETIME_MS, prefixChanged: false },
       ...facts,
       skills: skills.length,
       current: candidate(current),

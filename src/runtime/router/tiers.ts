@@ -34,7 +34,10 @@ export function priceOf({ cost }: ModelInfo): number {
 /** `claude-3-haiku` and `claude-haiku-4-5` are one family, of versions 3 and 4.5. A date is no version. */
 function lineageOf({ id }: ModelInfo): { family: string; version: string } {
   const undated = id.toLowerCase().replace(/\d{4}-?\d\d-?\d\d|latest|preview/g, "");
-  return { family: (undated.match(/[a-z]+/g) ?? []).sort().join(" "), version: (undated.match(/\d+/g) ?? []).join(".") };
+  return {
+    family: (undated.match(/[a-z]+/g) ?? []).sort().join(" "),
+    version: (undated.match(/\d+/g) ?? []).join("."),
+  };
 }
 
 /** A price says little of an old model, or of a special one. A short list is the user's own, and is taken as it is. */
@@ -44,7 +47,9 @@ function presentDay(models: ModelInfo[], home: ModelInfo): ModelInfo[] {
   for (const model of models.filter(({ reasons }) => reasons || !home.reasons)) {
     const { family, version } = lineageOf(model);
     const rival = newest.get(family);
-    const lead = rival ? version.localeCompare(lineageOf(rival).version, "en", { numeric: true }) || rival.id.length - model.id.length : 1;
+    const lead = rival
+      ? version.localeCompare(lineageOf(rival).version, "en", { numeric: true }) || rival.id.length - model.id.length
+      : 1;
     if (lead > 0) newest.set(family, model);
   }
   const prices = [...newest.values()].map(priceOf).sort((a, b) => a - b);
@@ -71,7 +76,9 @@ function byPrice(models: readonly ModelInfo[], home: ModelInfo | undefined): Tie
 }
 
 export function isBarred(model: ModelInfo, { barredModels }: ModuleConfig<"router">): boolean {
-  return barredModels.some((pattern) => [model.id, nameOf(model)].some((name) => picomatch.isMatch(name, pattern, { nocase: true, bash: true })));
+  return barredModels.some((pattern) =>
+    [model.id, nameOf(model)].some((name) => picomatch.isMatch(name, pattern, { nocase: true, bash: true })),
+  );
 }
 
 /** The configured tiers first. The rest come by price from the provider of `home`, the model that the user chose. */
@@ -80,7 +87,13 @@ export function tiersOf(
   home: ModelInfo | undefined,
   policy: ModuleConfig<"router">,
 ): Tiers {
-  const tiers: Tiers = { models: byPrice(models.filter((model) => !isBarred(model, policy)), home), missing: [] };
+  const tiers: Tiers = {
+    models: byPrice(
+      models.filter((model) => !isBarred(model, policy)),
+      home,
+    ),
+    missing: [],
+  };
   for (const tier of TIERS) {
     const { provider, model: id } = policy.tiers[tier];
     if (id === undefined) continue;

@@ -1,0 +1,109 @@
+import { expect, test } from "vitest";
+import { bash, only, world } from "../support/world.ts";
+
+const BY_PROMPT = ({ prompt = "" }) => {
+  if (prompt.startsWith("Design")) return { task_type: "architecture", reasoning_needed: 2 };
+  if (prompt.startsWith("What")) return { task_type: "question", reasoning_needed: 0, needs_write_tools: 0.05 };
+  return { task_type: "feature", is_underspecified: prompt.startsWith("Improve") ? 0.9 : 0, target_skill: "deploying" };
+};
+
+async function routed(modules: object = { router: { shadow: false } }) {
+  const w = await world({ config: only(modules, { tools: { enabled: false } }), provider: true });
+  w.standIn.answers = BY_PROMPT;
+  const last = () => w.model.requests.at(-1);
+  return {
+    ...w,
+    last,
+    tools: () => last().tools.map((tool) => tool.function.name),
+    models: () => w.model.requests.map(({ model }) => model),
+  };
+}
+
+test("first prompts go to a cheap and a strong model, and the read-only loadout ends with its prompt", async () => {
+  const w = await routed();
+  const pi = w.pi();
+  await pi.ask("What is this?", bash("ls"));
+  expect([w.models(), w.tools()]).toEqual([
+    ["small", "small"],
+    ["read", "bash"],
+  ]);
+  await pi.ask("Improve it.");
+  expect(w.tools()).toEqual(["read", "bash", "edit", "write"]);
+  expect(JSON.stringify(w.last().messages)).toContain("ask the user before you start");
+
+  await pi.send("new_session");
+  await pi.ask("Design a cache.");
+  expect(w.last()).toMatchObject({ model: "large", reasoning_effort: "high" });
+
+  await pi.ask("What else?");
+  await pi.stop();
+  await w.pi("-c").ask("Add a flag.");
+  expect([w.last().model, w.tools()]).toEqual(["medium", ["read", "bash", "edit", "write"]]);
+});
+
+test("in a long warm context it does not step down, and does step up", async () => {
+  const w = await routed();
+  const pi = w.pi();
+  await pi.ask(`Add this table: ${"row of data ".repeat(20_000)}`);
+  await pi.ask("What is in it?");
+  expect(w.last()).toMatchObject({ model: "medium", reasoning_effort: "low" });
+  expect(w.tools()).toContain("edit");
+  await pi.ask("Design an index for it.");
+  w.standIn.fault = 500;
+  await pi.ask("What now?");
+  expect(w.models()).toEqual(["medium", "medium", "large", "large"]);
+  expect(w.verdicts("router").map(({ row }) => row)).toEqual([
+    "feature",
+    "warm-cache",
+    "architecture+hard",
+    "unjudged",
+  ]);
+});
+
+test("promoting selects jev/auto, demoting passes through, and the user's pick wins", async () => {
+  const w = await routed({ router: {} });
+  const pi = w.pi("--thinking", "minimal");
+  const selected = async () => (await pi.send("get_state")).model.id;
+  await pi.ask("Design a cache.");
+  await pi.command("/jev shadow router off");
+  expect(await selected()).toBe("auto");
+  await pi.ask("Design a queue.");
+  await pi.command("/jev shadow router on");
+  await pi.ask("Design a heap.");
+  expect(w.last()).toMatchObject({ model: "medium", reasoning_effort: "minimal" });
+
+  await pi.command("/jev shadow router off");
+  await pi.send("set_model", { provider: "scripted", modelId: "small" });
+  await pi.ask("Design a tree.");
+  await pi.stop();
+  await w.pi("-c").ask("Design a list.");
+  expect(w.models()).toEqual(["medium", "large", "medium", "small", "small"]);
+});
+
+test("--model wins over a live router", async () => {
+  const w = await routed();
+  await w.pi("--model", "scripted/small").ask("Design a cache.");
+  expect([w.models(), w.verdicts("router")[0].row]).toEqual([["small"], "user-model"]);
+});
+
+test("a follow-up is routed too, and a loop earns a stronger model", async () => {
+  const w = await routed({ router: { shadow: false }, watchdog: { shadow: false } });
+  const pi = w.pi();
+  await pi.ask("What is missing?", ...Array(4).fill(bash("cat nowhere")), async () => {
+    await pi.send("follow_up", { message: "Design a replacement." });
+    return "It is gone.";
+  });
+  expect(w.models()).toEqual(["small", "small", "small", "medium", "medium", "large"]);
+});
+
+test("a skill is suggested by name, and a tier that is not installed is reported once", async () => {
+  const w = await routed({
+    router: { shadow: false, skillSuggestion: true, skillsDirs: ["skills"], tiers: { strong: { model: "gone" } } },
+  });
+  w.write({ "skills/deploying/SKILL.md": "---\nname: deploying\ndescription: How we ship.\n---\nSteps." });
+  const pi = w.pi();
+  await pi.ask("Ship it.");
+  await pi.ask("Ship it again.");
+  expect(JSON.stringify(w.last().messages)).toContain('The skill \\"deploying\\"');
+  expect(pi.notices.filter((notice) => notice.includes("strong tier is gone"))).toHaveLength(1);
+});
