@@ -22,23 +22,24 @@ export function appendDecision(pi: ExtensionAPI, decision: Decision): void {
 /** Pi before 1.8 has no usage entries, so there the same record is a custom one. */
 export function appendUsage(
   pi: ExtensionAPI,
-  { model, inputTokens: input, outputTokens: output, costUsd }: Topics["billed"],
+  { provider, model, inputTokens: input, outputTokens: output, costUsd }: Topics["billed"],
 ): void {
   const cost = { input: costUsd, output: 0, cacheRead: 0, cacheWrite: 0, total: costUsd };
   const usage = { input, output, cacheRead: 0, cacheWrite: 0, totalTokens: input + output, cost };
-  const record = { kind: USAGE_KIND, provider: "typesafe", model, usage };
+  const record = { kind: USAGE_KIND, provider, model, usage };
   if (typeof pi.appendUsage === "function") pi.appendUsage(record);
   else pi.appendEntry("jev-usage", record);
 }
 
 /** What earlier runs of this session spent, on any branch. */
-export function usageSoFar(ctx: ExtensionContext): { requests: number; usage: Usage } {
+export function usageSoFar(ctx: ExtensionContext): { requests: number; usage: Usage; costUsd: number } {
   const spent = ctx.sessionManager.getEntries().flatMap((entry) => {
     if (entry.type === "usage" && entry.kind === USAGE_KIND) return [entry.usage];
     return entry.type === "custom" && entry.customType === "jev-usage"
-      ? [(entry.data as { usage: Record<"input" | "output", number> }).usage]
+      ? [(entry.data as { usage: Record<"input" | "output", number> & { cost?: { total: number } } }).usage]
       : [];
   });
   const sum = (field: "input" | "output"): number => spent.reduce((total, usage) => total + usage[field], 0);
-  return { requests: spent.length, usage: { inputTokens: sum("input"), outputTokens: sum("output") } };
+  const costUsd = spent.reduce((total, { cost }) => total + (cost?.total ?? 0), 0);
+  return { requests: spent.length, costUsd, usage: { inputTokens: sum("input"), outputTokens: sum("output") } };
 }

@@ -18,7 +18,8 @@ function hostFor(ctx: ExtensionContext): Host {
     place: { cwd, root: rootOf(cwd, home), home, agentDir: getAgentDir() },
     env: process.env,
     session: { id: sessionManager.getSessionId(), file: sessionManager.getSessionFile() },
-    loginKey: () => modelRegistry.getApiKeyForProvider("typesafe"),
+    loginKey: (provider = "typesafe") => modelRegistry.getApiKeyForProvider(provider),
+    classifier: async (model) => (await import("./classifier.ts")).classifierIn(modelRegistry, model),
     confirm: ctx.hasUI ? gateDialogs(ctx) : undefined,
   };
 }
@@ -42,8 +43,8 @@ export class Session {
     bus.on("decided", (decision) => {
       if (isJudgment(decision)) appendDecision(pi, decision);
     });
-    const { requests, usage } = usageSoFar(ctx);
-    health.restore(requests, usage);
+    const { requests, usage, costUsd } = usageSoFar(ctx);
+    health.restore(requests, usage, costUsd);
   }
 
   /** Applies a change for the rest of the session. */

@@ -11,7 +11,7 @@ export class StatusLine {
   readonly #ctx: ExtensionContext;
   readonly #runtime: Runtime;
   readonly #settings: Settings;
-  #hasKey = false;
+  #providers: string[] = [];
   #shown: string | undefined;
 
   constructor(ctx: ExtensionContext, runtime: Runtime, settings: Settings) {
@@ -19,17 +19,20 @@ export class StatusLine {
     this.#runtime = runtime;
     this.#settings = settings;
     if (!ctx.hasUI) return;
-    runtime.bus.on("step", ({ actor }) => actor === "health" && runtime.background.run(async () => this.#draw()));
+    runtime.bus.on(
+      "step",
+      ({ actor }) => /^(health|budget):/.test(actor) && runtime.background.run(async () => this.#draw()),
+    );
     runtime.bus.on("decided", (decision) => {
       if (!runtime.config.telemetry.traceWidget || !isJudgment(decision)) return;
       ctx.ui.setWidget("jev", traceLines(runtime.recent.slice(-LIMITS.traceWidgetLines)).map(visible));
     });
   }
 
-  /** Looks for a key again, since the user may have logged in or out. */
+  /** Looks for the providers again, since the user may have logged in or out. */
   async refresh(): Promise<void> {
     if (!this.#ctx.hasUI) return;
-    this.#hasKey = (await this.#runtime.secrets.providerKey(this.#runtime.config)) !== undefined;
+    this.#providers = (await this.#runtime.asker.providers()).map(({ name }) => name);
     this.#draw();
   }
 
@@ -39,7 +42,7 @@ export class StatusLine {
     const parts = [
       `jev ${modes}`,
       errors.length > 0 && "config error: see /jev",
-      modes !== "off" && !safeMode && degradation(this.#runtime, this.#hasKey),
+      modes !== "off" && !safeMode && degradation(this.#runtime, this.#providers),
     ];
     const text = parts.filter((part) => !!part).join(" · ");
     if (text !== this.#shown) this.#ctx.ui.setStatus("jev", text);

@@ -16,12 +16,28 @@ export interface Reply {
   answers: Answers;
   model: string;
   usage: Usage;
+  /** Where the provider itself says what it charged. */
+  costUsd?: number;
 }
 
 export interface Failure {
   cause: Cause;
   /** Our own words only. */
   detail?: string;
+}
+
+export interface Endpoint {
+  baseUrl: string;
+  key?: string | undefined;
+  /** Reached without a proxy. */
+  direct?: boolean;
+}
+
+/** A request's body, decoded again for a provider that takes another format. */
+export interface Body {
+  model: string;
+  state: Record<string, unknown>;
+  questions: Questions;
 }
 
 /** A failure travels as a value, and never holds the key or the provider's text. */

@@ -29,6 +29,7 @@ export function failureOf(status: number, body: unknown, questions: Questions): 
     const id = rejectedQuestion(body, questions);
     return { cause: "bad-question", detail: id ? `${detail}, question ${id}` : detail };
   }
+  if (status === 404) return { cause: "outage", detail: `${detail}: check the URL and the model's name` };
   return {
     cause: "outage",
     detail: status >= 300 && status < 400 ? `${detail}, a redirect, which is never followed` : detail,

@@ -1,5 +1,6 @@
 import type { Dispatcher } from "undici";
 import { LIMITS } from "../policy/limits.ts";
+import type { Endpoint } from "./provider.ts";
 
 export interface Response {
   status: number;
@@ -10,23 +11,24 @@ export interface Response {
 
 interface Connection {
   request: typeof import("undici").request;
-  dispatcher?: Dispatcher;
+  proxied?: Dispatcher;
+  direct?: Dispatcher;
 }
 
 async function connect(): Promise<Connection> {
-  const { EnvHttpProxyAgent, request } = await import("undici");
+  const { Agent, EnvHttpProxyAgent, request } = await import("undici");
   // Bun replaces undici with a stub in which only `request` works.
   if (process.versions.bun) return { request };
-  const dispatcher = new EnvHttpProxyAgent({
+  const options = {
     // The default of 4 s would cost most hooks a new TLS handshake.
     keepAliveTimeout: LIMITS.keepAliveMs,
     connections: LIMITS.connections,
     maxResponseSize: LIMITS.responseBytes,
     allowH2: false,
-    proxyTunnel: true,
-  });
-  (dispatcher as NodeJS.EventEmitter).on("error", () => {});
-  return { request, dispatcher };
+  };
+  const [proxied, direct] = [new EnvHttpProxyAgent({ ...options, proxyTunnel: true }), new Agent(options)];
+  for (const dispatcher of [proxied, direct]) (dispatcher as NodeJS.EventEmitter).on("error", () => {});
+  return { request, proxied, direct };
 }
 
 /** Private, warm connections that honour the proxy variables and follow no redirect. undici loads on first use. */
@@ -40,14 +42,15 @@ export class Transport {
   }
 
   /** Rejects on a network error or an abort. */
-  async post(url: string, headers: Record<string, string>, body: string, signal: AbortSignal): Promise<Response> {
-    const { request, dispatcher } = await this.warm();
+  async post(url: string, endpoint: Endpoint, body: string, signal: AbortSignal): Promise<Response> {
+    const headers = endpoint.key === undefined ? {} : { authorization: `Bearer ${endpoint.key}` };
+    const { request, proxied, direct } = await this.warm();
     const response = await request(url, {
       method: "POST",
       headers: { "content-type": "application/json", accept: "application/json", ...headers },
       body,
       signal,
-      dispatcher,
+      dispatcher: endpoint.direct ? direct : proxied,
     });
     const json = await response.body.json().catch((error) => {
       if (!(error instanceof SyntaxError)) throw error;
@@ -56,6 +59,8 @@ export class Transport {
   }
 
   async close(): Promise<void> {
-    await this.#connection?.then(({ dispatcher }) => dispatcher?.destroy()).catch(() => {});
+    await this.#connection
+      ?.then(({ proxied, direct }) => Promise.all([proxied?.destroy(), direct?.destroy()]))
+      .catch(() => {});
   }
 }

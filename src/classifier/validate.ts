@@ -1,5 +1,7 @@
 import * as v from "valibot";
 import { type Answer, AnswerSchema, type Answers, type Question, type Questions } from "../events/answers.ts";
+import { isJev } from "../policy/providers.ts";
+import { withOurConfidence } from "./distribution.ts";
 import type { Failure, Reply } from "./provider.ts";
 
 const tokens = v.nullish(v.pipe(v.number(), v.integer(), v.minValue(0)), 0);
@@ -17,12 +19,14 @@ const Refusal = v.object({ type: v.literal("refusal") });
 const ROUNDING = 0.005;
 const SLACK = 0.0201;
 
-function faultOf(answer: Answer, question: Question): string | undefined {
+function faultOf(answer: Answer, question: Question, bareScores: boolean): string | undefined {
   if (answer.type !== question.type) return `is not a ${question.type}`;
   if (answer.type === "noul") return undefined;
 
   const { probabilities } = answer;
   const options = Object.keys(question.criteria ?? {});
+  if (answer.type === "score" && answer.score > options.length - 1) return "is out of range";
+  if (answer.type === "score" && bareScores) return undefined;
   const values = options.map((option) =>
     Object.hasOwn(probabilities, option) ? (probabilities[option] as number) : Number.NaN,
   );
@@ -37,14 +41,16 @@ function faultOf(answer: Answer, question: Question): string | undefined {
     if (chosen === undefined) return "chooses an option that was not offered";
     return chosen < Math.max(...values) - SLACK ? "does not choose its likeliest option" : undefined;
   }
-  if (answer.score > options.length - 1) return "is out of range";
   const mean = values.reduce((total, value, level) => total + value * level, 0);
   const tolerance = SLACK + (ROUNDING * options.length * (options.length - 1)) / 2;
   return Math.abs(mean - answer.score) > tolerance ? "does not follow from its probabilities" : undefined;
 }
 
-/** Holds a decoded reply against the questions that were asked. One bad answer spoils the reply; extra fields are dropped. */
-export function validateReply(body: unknown, questions: Questions): Reply | Failure {
+/**
+ * Holds a decoded reply against the questions that were asked. One bad answer spoils the reply; extra fields are
+ * dropped. `bareScores` is for a source that gives a score without its distribution.
+ */
+export function validateReply(body: unknown, questions: Questions, bareScores = false): Reply | Failure {
   const reply = v.safeParse(ReplySchema, body);
   if (!reply.success) {
     return { cause: "malformed", detail: `no valid ${v.getDotPath(reply.issues[0])?.split(".")[0] ?? "reply"}` };
@@ -56,9 +62,9 @@ export function validateReply(body: unknown, questions: Questions): Reply | Fail
     const answer = v.safeParse(AnswerSchema, given);
     if (!answer.success)
       return { cause: "malformed", detail: `${id} is ${given === undefined ? "missing" : "mistyped or out of range"}` };
-    const fault = faultOf(answer.output, question);
+    const fault = faultOf(answer.output, question, bareScores);
     if (fault) return { cause: "malformed", detail: `${id} ${fault}` };
-    answers[id] = answer.output;
+    answers[id] = isJev(reply.output.model) ? answer.output : withOurConfidence(answer.output);
   }
   const { model, usage } = reply.output;
   return { answers, model, usage: { inputTokens: usage.input_tokens, outputTokens: usage.output_tokens } };

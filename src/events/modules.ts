@@ -11,7 +11,30 @@ export type ThinkingLevel = "off" | "minimal" | "low" | "medium" | "high" | "xhi
 
 export const THINKING_LEVELS: readonly ThinkingLevel[] = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
 
-/** The classes of request. Shield and prune share `result`. */
-export type RequestKind = "router" | "gate" | "result" | "watchdog";
+/** The classes of request. Shield and prune share `result`. `tool` is the agent's own, and `probe` tests a provider. */
+export type RequestKind = "router" | "gate" | "result" | "context" | "watchdog" | "tool" | "probe";
 
-export const REQUEST_KINDS: readonly RequestKind[] = ["router", "gate", "result", "watchdog"];
+export const REQUEST_KINDS: readonly RequestKind[] = [
+  "router",
+  "gate",
+  "result",
+  "context",
+  "watchdog",
+  "tool",
+  "probe",
+];
+
+/** Whose budget pays for a request. */
+export type Purse = "modules" | "tools";
+
+export type ToolName = "jev_ask" | "read_relevant" | "find_code" | "jev_triage" | "jev_verify" | "jev_gate";
+
+/** The tools that the agent is given. */
+export const TOOLS: readonly ToolName[] = [
+  "jev_ask",
+  "read_relevant",
+  "find_code",
+  "jev_triage",
+  "jev_verify",
+  "jev_gate",
+];

@@ -3,19 +3,18 @@ import { MODULES } from "../events/modules.ts";
 import { type Config, modeOf } from "../policy/config.ts";
 import { maySendFrom } from "../policy/residency.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import { costOf } from "../runtime/sender.ts";
 import { savingRows } from "./savings.ts";
 import { columns, counted, dollars } from "./text.ts";
 
-export function hostOf({ baseUrl }: Config): string {
-  return new URL(baseUrl).host;
-}
-
-/** Why the layer does less than it is set to, if it does. */
-export function degradation({ config, health, host }: Runtime, hasKey: boolean): string | undefined {
-  if (!hasKey) return "local rules only: no provider";
+/** Why the layer does less than it is set to, if it does. `providers` names the usable ones. */
+export function degradation({ config, health, host }: Runtime, providers: readonly string[]): string | undefined {
+  const [first] = providers;
+  if (first === undefined) return "local rules only: no provider";
   if (!maySendFrom(config, host.place)) return "local rules only: residency";
-  return health.trouble && `degraded: ${CAUSES[health.trouble]}`;
+  if (health.outOfBudget) return `degraded: ${CAUSES.budget}`;
+  const trouble = health.troubleOf(first);
+  const standIn = providers.find((name) => !health.troubleOf(name));
+  return trouble && (standIn ? `${standIn} answers for ${first}` : `degraded: ${CAUSES[trouble]}`);
 }
 
 /** Such as `live: gate, shield`. */
@@ -25,12 +24,30 @@ export function modesLine(config: Config): string {
   return named("shadow").length > 0 ? "shadow" : "off";
 }
 
-export async function providerLine({ config, secrets, host, health }: Runtime): Promise<string> {
-  const key = await secrets.providerKey(config);
-  if (!key) return `none, so nothing is sent. Set ${config.apiKeyEnv} or run /login typesafe.`;
-  const provider = `${config.model} at ${hostOf(config)}, key from ${key.source}`;
-  if (!maySendFrom(config, host.place)) return `${provider}; nothing is sent, because ${CAUSES.residency}`;
-  return health.trouble ? `${provider}; ${CAUSES[health.trouble]}` : provider;
+/** Each provider of the chain, usable or not: its name, and how it stands. */
+export async function providerRows({ config, chain, health }: Runtime): Promise<[string, string][]> {
+  return (await chain.links(config)).map(({ name, model, host, keySource, lacks }) => {
+    const trouble = health.troubleOf(name);
+    const standing = lacks ? `; not used: ${lacks}` : trouble ? `; ${CAUSES[trouble]}` : "";
+    return [name, `${model} at ${host}${keySource ? `, key from ${keySource}` : ""}${standing}`];
+  });
+}
+
+async function providerLines(runtime: Runtime): Promise<string[]> {
+  const { config, host, health, asker } = runtime;
+  if (!config.providers && (await asker.providers()).length === 0)
+    return [`none, so nothing is sent. Set ${config.apiKeyEnv}, or run /login typesafe or /jev setup.`];
+  const rows = await providerRows(runtime);
+  if (rows.length === 0) return ["none, so nothing is sent. /jev setup adds one."];
+  const held = maySendFrom(config, host.place) ? health.outOfBudget && CAUSES.budget : CAUSES.residency;
+  return [
+    ...rows.map(([name, text]) => (config.providers ? `${name}: ${text}` : text)),
+    ...(held ? [`nothing is sent, because ${held}`] : []),
+  ];
+}
+
+export async function providerLine(runtime: Runtime): Promise<string> {
+  return (await providerLines(runtime)).join("\n  ");
 }
 
 export async function statusLines(runtime: Runtime): Promise<string[]> {
@@ -43,11 +60,8 @@ export async function statusLines(runtime: Runtime): Promise<string[]> {
     ...columns(
       [
         ...MODULES.map((module) => [module, modeOf(config, module)]),
-        ["provider", await providerLine(runtime)],
-        [
-          "usage",
-          `${requests} of ${counted(maxRequestsPerSession, "request")}, ${tokens}, ${dollars(costOf(health.spent, config))}`,
-        ],
+        ...(await providerLines(runtime)).map((line, at) => [at === 0 ? "provider" : "", line]),
+        ["usage", `${requests} of ${counted(maxRequestsPerSession, "request")}, ${tokens}, ${dollars(health.costUsd)}`],
         ...savingRows(runtime),
         ["log", log?.file ?? "off (telemetry.enabled)"],
       ],

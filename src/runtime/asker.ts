@@ -5,12 +5,15 @@ import { systemOneUrl } from "../classifier/systemone.ts";
 import type { Answers, Questions } from "../events/answers.ts";
 import { EVENT_SCHEMAS, type EventOf, failed } from "../events/events.ts";
 import type { RequestKind } from "../events/modules.ts";
+import { isRefusal } from "../machines/heard.ts";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { QUESTIONS_VERSION } from "../policy/questions.ts";
 import { maySendFrom } from "../policy/residency.ts";
 import type { AnswerCache } from "../store/answer-cache.ts";
 import type { State, Subject } from "../workers/batch.ts";
+import type { Bill } from "./budget.ts";
+import type { Chain, Link } from "./chain.ts";
 import { type Patience, within } from "./deadline.ts";
 import type { Performed } from "./engine.ts";
 import type { Health } from "./health.ts";
@@ -18,57 +21,78 @@ import type { Sender } from "./sender.ts";
 import type { Services } from "./services.ts";
 
 export interface Ask extends Subject {
+  /** A `tool` request is not charged here: its call holds the tools' budget for all its requests at once. */
   kind: RequestKind;
   questions: Questions;
   /** All that the answers depend on. It is the state, unless it is given. */
   identity?: unknown;
   /** Keep the answers on disk too. */
   persist?: boolean;
+  /** These providers of the chain, in place of all of it. */
+  via?: readonly Link[];
 }
 
 type Answered = EventOf<"answered">;
 type Parts = Pick<Services, "host" | "engine" | "secrets" | "workers"> & {
   health: Health;
+  chain: Chain;
   sender: Sender;
   disk: AnswerCache;
 };
 
-/** What has happened to an ask so far, which still counts if it runs out of time. */
-interface Progress {
+/** An ask under way. What has happened to it so far still counts if it runs out of time. */
+interface Errand {
+  ask: Ask;
+  config: Config;
   arrived: Answers[];
   hash?: string;
   states?: State[];
 }
 
 const AnsweredSchema = EVENT_SCHEMAS.get("answered") as v.GenericSchema<unknown, Answered>;
-const FREE = { attempts: 0, usage: { inputTokens: 0, outputTokens: 0 } };
+const FREE = { attempts: 0, usage: { inputTokens: 0, outputTokens: 0 }, costUsd: 0 };
 
 export function maxStateChars({ redaction }: Config): number {
   return Math.min(redaction.maxStateChars, redaction.maxStateTokens * LIMITS.charsPerToken);
 }
 
-/** The one way to the provider: residency, key, caches, breaker and budget, redaction, and then the network. */
+/** When a provider's turn ends. Its own timeout holds, unless that would leave nothing for those that follow. */
+function endOfTurn({ timeoutMs = Number.POSITIVE_INFINITY }: Link, followers: number, deadline: number): number {
+  const now = performance.now();
+  return now + timeoutMs < deadline ? now + timeoutMs : now + (deadline - now) / (followers + 1);
+}
+
+function covers({ pieces }: Answered, { questions, split }: Ask): boolean {
+  const fits = (answers: Answers) => Object.entries(questions).every(([id, { type }]) => answers[id]?.type === type);
+  return pieces.length === (split?.ranges.length ?? 1) && pieces.every(fits);
+}
+
+/** The one way to the providers: residency, and then for each in turn its caches, breaker, budget, redaction and the network. */
 export class Asker {
   /** The redacted states of the latest requests that were sent. */
   lastSent: { kind: RequestKind; states: State[] } | undefined;
   readonly #parts: Parts;
   readonly #memory = new MemoryCache<Answered | Failure>();
-  #lastKey: string | undefined;
 
   constructor(parts: Parts) {
     this.#parts = parts;
+  }
+
+  /** The providers that are set up and have their keys, in order. Opens no socket. */
+  async providers(): Promise<Pick<Link, "name" | "host" | "model">[]> {
+    const { chain, engine } = this.#parts;
+    return (await chain.usable(engine.config)).map(({ name, host, model }) => ({ name, host, model }));
   }
 
   /** Gives `answered` or `failed`, by the deadline and at once on abort. */
   async ask(ask: Ask, patience: Patience): Promise<Performed> {
     const { config } = this.#parts.engine;
     if (!maySendFrom(config, this.#parts.host.place)) return { event: failed("residency") };
-    const progress: Progress = { arrived: [] };
-    const answer = (signal: AbortSignal) => this.#answer(ask, config, patience.deadline, signal, progress);
-    const outcome = await within(patience, answer, (cause) => ({ cause }));
+    const errand: Errand = { ask, config, arrived: [] };
+    const outcome = await this.#askInTurn(errand, patience);
 
     const { logStateHash, logStateContent } = config.telemetry;
-    const { arrived, hash, states } = progress;
+    const { arrived, hash, states } = errand;
     const sent = { ...(logStateHash && hash && { stateHash: hash }), ...(logStateContent && states && { states }) };
     const event = isFailure(outcome)
       ? { ...failed(outcome.cause, outcome.detail), ...(arrived.length > 0 && { pieces: [...arrived] }) }
@@ -76,30 +100,43 @@ export class Asker {
     return Object.keys(sent).length > 0 ? { event, sent } : { event };
   }
 
-  async #answer(
-    ask: Ask,
-    config: Config,
-    deadline: number,
-    leave: AbortSignal,
-    progress: Progress,
-  ): Promise<Answered | Failure> {
-    const { secrets, health, disk } = this.#parts;
-    const key = await secrets.providerKey(config);
-    if (!key) return { cause: "no-provider" };
-    if (leave.aborted) return { cause: leave.reason };
-    if (key.value !== this.#lastKey) health.renew();
-    this.#lastKey = key.value;
+  async #askInTurn(errand: Errand, patience: Patience): Promise<Answered | Failure> {
+    const { chain, health } = this.#parts;
+    const stopped = (cause: Failure["cause"]): Failure => ({ cause });
+    const links =
+      errand.ask.via ?? (await within<Link[] | Failure>(patience, () => chain.usable(errand.config), stopped));
+    if (isFailure(links)) return links;
 
-    const asked = [systemOneUrl(config.baseUrl), config.model, QUESTIONS_VERSION, config.redaction, ask.questions];
-    const hash = secrets.hash([asked, ask.identity ?? ask.state], 32);
-    progress.hash = hash;
+    const failures: Failure[] = [];
+    for (const [at, link] of links.entries()) {
+      if (at > 0 && performance.now() >= patience.deadline) break;
+      const followers = links.slice(at + 1).filter((next) => health.breakerOf(next).ready).length;
+      const deadline = endOfTurn(link, followers, patience.deadline);
+      const turn = (leave: AbortSignal) => this.#answer(errand, link, deadline, leave);
+      const outcome = await within({ ...patience, deadline }, turn, stopped);
+      if (!isFailure(outcome) || outcome.cause === "aborted") return outcome;
+      failures.push(outcome);
+      if (outcome.cause === "worker" || outcome.cause === "budget") break;
+    }
+    // Hostile input can bring a refusal about, so another provider's outage must not hide one.
+    const telling = failures.find(({ cause }) => isRefusal(cause)) ?? failures.find(({ cause }) => cause !== "paused");
+    return telling ?? failures[0] ?? { cause: "no-provider" };
+  }
+
+  async #answer(errand: Errand, link: Link, deadline: number, leave: AbortSignal): Promise<Answered | Failure> {
+    const { secrets, disk } = this.#parts;
+    const { ask, config } = errand;
+    if (leave.aborted) return { cause: leave.reason };
+    const asked = [link.kind, systemOneUrl(link.baseUrl), link.model, QUESTIONS_VERSION, config.redaction];
+    const hash = secrets.hash([asked, ask.questions, ask.identity ?? ask.state], 32);
+    errand.hash = hash;
     const remembered = this.#memory.get(hash) as Answered | undefined;
     if (remembered) return { ...remembered, ...FREE, source: "memory" };
     const stored = v.safeParse(AnsweredSchema, ask.persist && disk.get(hash));
-    if (stored.success) return { ...stored.output, ...FREE, source: "disk" };
+    if (stored.success && covers(stored.output, ask)) return { ...stored.output, ...FREE, source: "disk" };
 
     const { result, joined } = this.#memory.share(hash, leave, async (signal) => {
-      const outcome = await this.#fetch(ask, config, key.value, deadline, signal, progress);
+      const outcome = await this.#fetch(errand, link, deadline, signal);
       if (isFailure(outcome)) return outcome;
       this.#memory.set(hash, outcome);
       if (ask.persist) disk.set(hash, outcome);
@@ -109,46 +146,41 @@ export class Asker {
     return joined && !isFailure(outcome) ? { ...outcome, ...FREE, source: "shared" } : outcome;
   }
 
-  async #fetch(
-    ask: Ask,
-    config: Config,
-    key: string,
-    deadline: number,
-    signal: AbortSignal,
-    progress: Progress,
-  ): Promise<Answered | Failure> {
+  async #fetch(errand: Errand, link: Link, deadline: number, signal: AbortSignal): Promise<Answered | Failure> {
     const { health, workers, sender } = this.#parts;
-    const { kind, questions, state, clips, split } = ask;
+    const { kind, questions, state, clips, split } = errand.ask;
     const requests = split?.ranges.length ?? 1;
     if (requests > LIMITS.pieces) return { cause: "too-large" };
-    const refusal = health.admit(kind, requests);
+    const breaker = health.breakerOf(link);
+    const refusal = breaker.admit(kind, requests);
     if (refusal) return { cause: refusal };
+    const settle = kind === "tool" ? () => {} : health.budgets.modules.hold(requests);
+    if (!settle) return { cause: "budget" };
 
-    const batched = await workers.run(
-      "batch",
-      { state, clips, split, questions, model: config.model, maxChars: maxStateChars(config) },
-      signal,
-    );
-    if (isFailure(batched) || batched.output.bodies.length === 0 || signal.aborted) {
-      // Nothing was sent, so this says nothing about the provider.
-      const failure: Failure = isFailure(batched) ? batched : { cause: signal.aborted ? "aborted" : "too-large" };
-      health.end({ kind, requests, answered: 0, usage: FREE.usage, cause: failure.cause });
-      return failure;
+    let bill: Bill = { ...FREE, answered: 0 };
+    try {
+      const maxChars = maxStateChars(errand.config);
+      const batched = await workers.run(
+        "batch",
+        { state, clips, split, questions, model: link.model, maxChars },
+        signal,
+      );
+      // Nothing was sent, so these say nothing about the provider.
+      if (isFailure(batched)) return batched;
+      if (signal.aborted) return { cause: "aborted" };
+      const { bodies, states, redacted } = batched.output;
+      if (bodies.length === 0) return { cause: "too-large" };
+
+      errand.states = states;
+      this.lastSent = { kind, states };
+      const delivery = await sender.send({ kind, link, bodies, questions, deadline, signal, arrived: errand.arrived });
+      const { pieces, model, attempts, answered, usage, costUsd, fault } = delivery;
+      bill = delivery;
+      breaker.end({ kind, requests, answered, usage, costUsd, ...(model && { model }), ...fault });
+      const from = { provider: link.name, model: model as string, source: "provider" as const };
+      return fault ?? { type: "answered", pieces, ...from, attempts, usage, costUsd, redacted };
+    } finally {
+      settle(bill);
     }
-    const { bodies, states, redacted } = batched.output;
-    progress.states = states;
-    this.lastSent = { kind, states };
-    const endpoint = { baseUrl: config.baseUrl, key };
-    const delivered = await sender.send({
-      kind,
-      config,
-      endpoint,
-      bodies,
-      questions,
-      deadline,
-      signal,
-      arrived: progress.arrived,
-    });
-    return isFailure(delivered) ? delivered : { type: "answered", ...delivered, source: "provider", redacted };
   }
 }

@@ -1,3 +1,4 @@
+import type { HostClassifier } from "../classifier/hosted.ts";
 import type { GateFinding } from "../events/verdicts.ts";
 import type { Environment } from "../policy/environment.ts";
 import type { Place } from "../shell/analysis.ts";
@@ -29,8 +30,12 @@ export interface Host {
   place: Place;
   env: Environment;
   session: { id: string; file?: string | undefined };
-  /** The key that the user stored with the host. It is asked for at each call, and may reject. */
-  loginKey?(): Promise<string | undefined>;
+  /** Write no cache, notes or key file. The log still follows `telemetry`. */
+  stateless?: boolean;
+  /** The key that the user stored with the host, by default TypeSafe's. It is asked for at each call, and may reject. */
+  loginKey?(provider?: string): Promise<string | undefined>;
+  /** The host's own decision model named `provider/id`, if it has one that is ready for use. */
+  classifier?(model: string): Promise<HostClassifier | undefined>;
   /** Absent when there is nobody to ask. It must settle at once when `signal` aborts. */
   confirm?: ((confirmation: Confirmation, signal?: AbortSignal) => Promise<UserReply>) | undefined;
 }

@@ -1,3 +1,4 @@
+import { devNull } from "node:os";
 import { Bus } from "../events/bus.ts";
 import type { Decision } from "../events/steps.ts";
 import { SKIPPED } from "../events/verdicts.ts";
@@ -14,6 +15,7 @@ import { sweep } from "../store/retention.ts";
 import { Pool } from "../workers/pool.ts";
 import { Asker } from "./asker.ts";
 import { Background } from "./background.ts";
+import { Chain } from "./chain.ts";
 import { ContextRunner } from "./context/runner.ts";
 import { Conversation } from "./conversation.ts";
 import { Engine } from "./engine.ts";
@@ -47,6 +49,7 @@ export class Runtime implements Services {
   readonly secrets: Secrets;
   readonly workers: Workers;
   readonly health: Health;
+  readonly chain: Chain;
   readonly asker: Asker;
   readonly notes: Notes;
   readonly log: LogWriter | undefined;
@@ -67,14 +70,17 @@ export class Runtime implements Services {
     this.folders = { ...foldersIn(agentDir), ...(telemetry.dir && { log: locate(telemetry.dir, cwd, home) }) };
     this.log = telemetry.enabled ? openJournal(this.bus, this.folders.log, host.session, config) : undefined;
     this.engine = new Engine(this.bus, config);
-    this.notes = new Notes(this.folders.notes);
-    this.secrets = new Secrets(host, this.folders.root);
+    // Nothing can be stored below the null device, and each of these stores then keeps to this run.
+    const kept = host.stateless ? foldersIn(devNull) : this.folders;
+    this.notes = new Notes(kept.notes);
+    this.secrets = new Secrets(host, kept.root);
+    this.chain = new Chain(host, this.secrets, config);
     this.workers = new Workers(pool, () => this.secrets.spec(this.config));
     this.health = new Health(this.engine, this.bus);
-    this.#sender = new Sender(this.bus, this.health, this.notes, this.secrets);
-    const { engine, secrets, workers, health } = this;
-    const disk = new AnswerCache(this.folders.cache, LIMITS.diskCacheDays * DAY_MS);
-    this.asker = new Asker({ host, engine, secrets, workers, health, disk, sender: this.#sender });
+    this.#sender = new Sender(this.bus, this.notes, this.secrets);
+    const { engine, secrets, workers, health, chain } = this;
+    const disk = new AnswerCache(kept.cache, LIMITS.diskCacheDays * DAY_MS);
+    this.asker = new Asker({ host, engine, secrets, workers, health, chain, disk, sender: this.#sender });
 
     this.gate = new GateRunner(this);
     this.results = new ResultRunner(this);
@@ -93,11 +99,11 @@ export class Runtime implements Services {
   /** Starts a worker and loads the HTTP client, so that the first hook pays for neither. Opens no socket. */
   async warm(): Promise<void> {
     if (!this.config.enabled) return;
-    const hasKey = (await this.secrets.providerKey(this.config)) !== undefined;
-    const needsPool = hasKey || modeOf(this.config, "shield") !== "off" || modeOf(this.config, "prune") !== "off";
+    const sends = (await this.asker.providers()).length > 0;
+    const needsPool = sends || modeOf(this.config, "shield") !== "off" || modeOf(this.config, "prune") !== "off";
     await Promise.all([
       needsPool && this.workers.run("redact", { text: "", masks: [] }),
-      hasKey && this.#sender.transport.warm(),
+      sends && this.#sender.transport.warm(),
     ]);
   }
 

@@ -1,88 +1,94 @@
-import { type Failure, isFailure, type Reply } from "../classifier/provider.ts";
-import { askSystemOne, type Endpoint, systemOneUrl } from "../classifier/systemone.ts";
+import { type Failure, isFailure, type Outcome, type Reply, type Request } from "../classifier/provider.ts";
+import { askSystemOne, systemOneUrl } from "../classifier/systemone.ts";
 import { Transport } from "../classifier/transport.ts";
-import type { Answers, Questions } from "../events/answers.ts";
+import type { Answers } from "../events/answers.ts";
 import type { Bus } from "../events/bus.ts";
 import type { Cause } from "../events/causes.ts";
 import type { Usage } from "../events/events.ts";
 import type { RequestKind } from "../events/modules.ts";
-import type { Config } from "../policy/config.ts";
 import type { Notes } from "../store/notes.ts";
-import type { Health } from "./health.ts";
+import type { Bill } from "./budget.ts";
+import type { Link } from "./chain.ts";
 import type { Secrets } from "./secrets.ts";
 
-export interface Shipment {
+/** The reason of its `signal` is the cause: a deadline or an abort. */
+export interface Shipment extends Omit<Request, "body"> {
   kind: RequestKind;
-  config: Config;
-  endpoint: Endpoint;
+  link: Link;
   bodies: string[];
-  questions: Questions;
-  deadline: number;
-  /** Its reason is the cause: a deadline or an abort. */
-  signal: AbortSignal;
   /** Receives each piece's answers as they come. */
   arrived: Answers[];
 }
 
-export interface Delivered {
+export interface Delivery extends Bill {
   pieces: Answers[];
-  model: string;
+  model: string | undefined;
   attempts: number;
-  usage: Usage;
+  /** Set unless every piece was answered. */
+  fault: Failure | undefined;
 }
 
-export function costOf({ inputTokens, outputTokens }: Usage, { budget }: Config): number {
+export function costOf({ inputTokens, outputTokens }: Usage, { budget }: { budget: Link["prices"] }): number {
   return (inputTokens * budget.inputPricePerMTok + outputTokens * budget.outputPricePerMTok) / 1e6;
 }
 
-/** Sends admitted requests to the provider, concurrently, and accounts for them. */
+/** Sends admitted requests to one provider, concurrently, and adds up what they cost. */
 export class Sender {
   readonly transport: Transport = new Transport();
   readonly #bus: Bus;
-  readonly #health: Health;
   readonly #notes: Notes;
   readonly #secrets: Secrets;
 
-  constructor(bus: Bus, health: Health, notes: Notes, secrets: Secrets) {
+  constructor(bus: Bus, notes: Notes, secrets: Secrets) {
     this.#bus = bus;
-    this.#health = health;
     this.#notes = notes;
     this.#secrets = secrets;
   }
 
-  async send(shipment: Shipment): Promise<Delivered | Failure> {
-    const { kind, config, endpoint, bodies, questions, deadline, signal, arrived } = shipment;
+  async send({ kind, link, bodies, arrived, ...request }: Shipment): Promise<Delivery> {
+    const { signal } = request;
     const outcomes = await Promise.all(
-      bodies.map(async (body) => {
-        const outcome = await askSystemOne(this.transport, endpoint, { body, questions, signal, deadline });
+      bodies.map(async (body): Promise<Outcome> => {
+        const outcome = await this.#ask(link, { ...request, body });
         if (isFailure(outcome))
           return signal.aborted ? { cause: signal.reason as Cause, attempts: outcome.attempts } : outcome;
         arrived.push(outcome.answers);
-        this.#bus.publish("billed", { ...outcome.usage, model: outcome.model, costUsd: costOf(outcome.usage, config) });
-        return outcome;
+        const { usage, model, costUsd = costOf(usage, { budget: link.prices }) } = outcome;
+        if (kind !== "tool") this.#bus.publish("billed", { ...usage, provider: link.name, model, costUsd });
+        return { ...outcome, costUsd };
       }),
     );
-    const replies = outcomes.filter((outcome) => !isFailure(outcome)) as Reply[];
-    const failure = outcomes.find((outcome) => isFailure(outcome)) as Failure | undefined;
-    const sum = (field: keyof Usage): number => replies.reduce((total, reply) => total + reply.usage[field], 0);
-    const usage = { inputTokens: sum("inputTokens"), outputTokens: sum("outputTokens") };
+    const replies = outcomes.filter((outcome) => !isFailure(outcome)) as Required<Reply>[];
+    const failures = outcomes.filter((outcome) => isFailure(outcome)) as Failure[];
+    const failure = failures.find(({ cause }) => cause === "refused") ?? failures[0];
+    const sum = (part: (reply: Required<Reply>) => number): number =>
+      replies.reduce((total, reply) => total + part(reply), 0);
     const model = replies[0]?.model;
-    const fault = failure && { cause: failure.cause, ...(failure.detail && { detail: failure.detail }) };
-    this.#health.end({
-      kind,
-      requests: bodies.length,
+    // A tool's call may name another version, which is no change of model.
+    if (model && kind !== "tool") this.#noteModel(link, model);
+    return {
+      pieces: replies.map((reply) => reply.answers),
+      model,
+      attempts: Math.max(...outcomes.map((outcome) => outcome.attempts)),
       answered: replies.length,
-      usage,
-      ...(model && { model }),
-      ...fault,
-    });
-    if (model) this.#noteModel(config, model);
-    const attempts = Math.max(...outcomes.map((outcome) => outcome.attempts));
-    return fault ?? { pieces: replies.map((reply) => reply.answers), model: model as string, attempts, usage };
+      usage: {
+        inputTokens: sum(({ usage }) => usage.inputTokens),
+        outputTokens: sum(({ usage }) => usage.outputTokens),
+      },
+      costUsd: sum((reply) => reply.costUsd),
+      fault: failure && { cause: failure.cause, ...(failure.detail && { detail: failure.detail }) },
+    };
   }
 
-  #noteModel({ baseUrl, model: asked }: Config, model: string): void {
-    const before = this.#notes.swap(`model-${this.#secrets.hash(systemOneUrl(baseUrl))}`, model);
+  async #ask({ kind, baseUrl, key, local, classifier, minLabelMass }: Link, request: Request): Promise<Outcome> {
+    const endpoint = { baseUrl, key, direct: local };
+    if (classifier) return (await import("../classifier/hosted.ts")).askHosted(classifier, request);
+    if (kind !== "ollama" && kind !== "openai-compat") return askSystemOne(this.transport, endpoint, request);
+    return (await import("../classifier/chat.ts")).askChat({ kind, minLabelMass }, this.transport, endpoint, request);
+  }
+
+  #noteModel({ name, baseUrl, model: asked }: Link, model: string): void {
+    const before = this.#notes.swap(`model-${this.#secrets.hash([name, systemOneUrl(baseUrl)])}`, model);
     if (before === undefined || before === model) return;
     const text = `${model} now answers for ${asked}, where ${before} did before. Thresholds may fit it differently: set "model" to pin a version.`;
     this.#bus.publish("notice", { level: "info", text });

@@ -2,88 +2,86 @@ import { type AnyStateMachine, assign, emit, setup } from "xstate";
 import type { Cause } from "../../events/causes.ts";
 import type { Effect } from "../../events/effects.ts";
 import type { EventOf, JevEvent } from "../../events/events.ts";
+import type { RequestKind } from "../../events/modules.ts";
 import type { Config } from "../../policy/config.ts";
-import { emptyLedger, exceeds, isFatal, isOutage, type Ledger, settle, spend } from "./ledger.ts";
 
-const asked = (event: JevEvent) => event as EventOf<"request.asked">;
+interface Context {
+  policy: Config["breaker"];
+  /** In a row. */
+  outages: number;
+  stoppedBy?: Cause | undefined;
+  stoppedKinds: RequestKind[];
+}
+
 const ended = (event: JevEvent) => event as EventOf<"request.ended">;
 
-/** The breaker and the budget. Lives for the session. */
+/** A refusal of one input is not among these, or three crafted inputs could switch judging off. */
+export function isOutage(cause?: Cause): boolean {
+  return cause === "outage" || cause === "deadline" || cause === "malformed";
+}
+
+/** One provider's breaker, as the actor `health:NAME`. Lives for the session. */
 export const health: AnyStateMachine = setup({
-  types: {} as { context: Ledger; events: JevEvent; emitted: Effect; input: Config },
+  types: {} as { context: Context; events: JevEvent; emitted: Effect; input: Config },
   guards: {
-    kindStopped: ({ context, event }) => context.stoppedKinds.includes(asked(event).kind),
-    overBudget: ({ context, event }) =>
-      context.config.budget.onBreach === "disable" && exceeds(context, context.inFlight + asked(event).requests),
-    usedUp: ({ context }) => exceeds(context, 1),
-    keyOrCreditRefused: ({ event }) => isFatal(ended(event).cause),
+    kindStopped: ({ context, event }) => context.stoppedKinds.includes((event as EventOf<"request.asked">).kind),
+    keyOrCreditRefused: ({ event }) => ended(event).cause === "bad-key" || ended(event).cause === "no-credit",
+    // A tool's questions are written anew for each call, so one that is rejected says nothing about the next.
     questionRejected: ({ context, event }) =>
-      ended(event).cause === "bad-question" && !context.stoppedKinds.includes(ended(event).kind),
+      ended(event).cause === "bad-question" && ![...context.stoppedKinds, "tool", "probe"].includes(ended(event).kind),
     oneOutageTooMany: ({ context, event }) =>
-      isOutage(ended(event).cause) && context.outages + 1 >= context.config.breaker.outages,
+      isOutage(ended(event).cause) && context.outages + 1 >= context.policy.outages,
+    outage: ({ event }) => isOutage(ended(event).cause),
+    answered: ({ event }) => ended(event).cause === undefined,
   },
   actions: {
-    noteConfig: assign(({ event }) => ({ config: (event as EventOf<"configured">).config as Config })),
-    reserve: assign(({ context, event }) => ({ inFlight: context.inFlight + asked(event).requests })),
-    settle: assign(({ context, event }) => settle(context, ended(event))),
-    restore: assign(({ context, event }) => {
-      const { requests, usage } = event as EventOf<"usage.restored">;
-      return spend(context, requests, usage);
-    }),
+    noteConfig: assign(({ event }) => ({ policy: ((event as EventOf<"configured">).config as Config).breaker })),
+    countOutage: assign(({ context }) => ({ outages: context.outages + 1 })),
+    noteStop: assign(({ event }) => ({ stoppedBy: ended(event).cause })),
     stopKind: assign(({ context, event }) => ({ stoppedKinds: [...context.stoppedKinds, ended(event).kind] })),
-    forgive: assign({ outages: 0, fault: undefined }),
+    forgive: assign({ outages: 0, stoppedBy: undefined }),
     admit: emit({ type: "admit" }),
     refuse: emit(({ context }, cause?: Cause) => ({
       type: "refuse" as const,
-      cause: cause ?? context.fault ?? "bad-key",
+      cause: cause ?? context.stoppedBy ?? "bad-key",
     })),
     reportFault: emit(({ event }) => {
       const { cause = "outage", kind, detail } = ended(event);
       return { type: "degrade" as const, cause, kind, ...(detail && { detail }) };
     }),
-    reportSpent: emit({ type: "degrade", cause: "budget" }),
-    rest: emit(({ context }) => ({ type: "rest" as const, ms: context.config.breaker.restMs })),
+    rest: emit(({ context }) => ({ type: "rest" as const, ms: context.policy.restMs })),
   },
 }).createMachine({
   id: "health",
-  context: ({ input }) => emptyLedger(input),
-  type: "parallel",
+  context: ({ input }) => ({ policy: input?.breaker, outages: 0, stoppedKinds: [] }),
+  on: { configured: { actions: "noteConfig" } },
+  initial: "ready",
   states: {
-    provider: {
-      on: { "request.ended": { actions: "settle" }, configured: { actions: "noteConfig" } },
-      initial: "ready",
-      states: {
-        ready: {
-          on: {
-            "request.asked": [
-              { guard: "kindStopped", actions: { type: "refuse", params: "bad-question" } },
-              { guard: "overBudget", actions: { type: "refuse", params: "budget" } },
-              { actions: ["reserve", "admit"] },
-            ],
-            "request.ended": [
-              { guard: "keyOrCreditRefused", target: "stopped", actions: ["settle", "reportFault"] },
-              { guard: "questionRejected", actions: ["settle", "stopKind", "reportFault"] },
-              { guard: "oneOutageTooMany", target: "paused", actions: ["settle", "reportFault"] },
-            ],
-          },
-        },
-        // The count of outages survives the rest, so that one more pauses the provider again.
-        paused: {
-          entry: "rest",
-          on: { "request.asked": { actions: { type: "refuse", params: "paused" } }, rested: "ready", failed: "ready" },
-        },
-        stopped: {
-          on: {
-            "request.asked": { actions: { type: "refuse", params: undefined } },
-            "provider.renewed": { target: "ready", actions: "forgive" },
-          },
-        },
+    ready: {
+      on: {
+        "request.asked": [
+          { guard: "kindStopped", actions: { type: "refuse", params: "bad-question" } },
+          { actions: "admit" },
+        ],
+        "request.ended": [
+          { guard: "keyOrCreditRefused", target: "stopped", actions: ["noteStop", "reportFault"] },
+          { guard: "questionRejected", actions: ["stopKind", "reportFault"] },
+          { guard: "oneOutageTooMany", target: "paused", actions: ["countOutage", "reportFault"] },
+          { guard: "outage", actions: "countOutage" },
+          { guard: "answered", actions: "forgive" },
+        ],
       },
     },
-    budget: {
-      on: { "usage.restored": { actions: "restore" } },
-      initial: "within",
-      states: { within: { always: { guard: "usedUp", target: "spent" } }, spent: { entry: "reportSpent" } },
+    // The count of outages survives the rest, so that one more pauses the provider again.
+    paused: {
+      entry: "rest",
+      on: { "request.asked": { actions: { type: "refuse", params: "paused" } }, rested: "ready", failed: "ready" },
+    },
+    stopped: {
+      on: {
+        "request.asked": { actions: { type: "refuse", params: undefined } },
+        "provider.renewed": { target: "ready", actions: "forgive" },
+      },
     },
   },
 });

@@ -3,7 +3,7 @@ import { type EventOf, failed } from "../../events/events.ts";
 import type { GateVerdict } from "../../events/verdicts.ts";
 import { questionsFor } from "../../machines/gate/table.ts";
 import { type Config, modeOf } from "../../policy/config.ts";
-import { accessOf, commandOf, pathOf } from "../calls.ts";
+import { accessOf, commandOf, OWN_TOOLS, pathOf } from "../calls.ts";
 import { deadlineIn } from "../deadline.ts";
 import type { Performed } from "../engine.ts";
 import type { ToolCall } from "../host.ts";
@@ -34,8 +34,8 @@ interface Ahead {
 
 type Moment = Pick<GateSubject, "request" | "recentCommands">;
 
-/** Wrappers whose inner calls are gated one by one. */
-const UNGATED = new Set(["codemode", "tool_search"]);
+/** Wrappers whose inner calls are gated one by one, and our own tools, which only read. */
+const UNGATED = new Set(["codemode", "tool_search", ...OWN_TOOLS]);
 
 const groundsOf = ({ opening, subject }: Case): string => JSON.stringify([opening, subject.rules, subject.request]);
 

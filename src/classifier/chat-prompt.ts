@@ -1,0 +1,48 @@
+// How a question is put to a chat model, and how its first token is read as an answer.
+import type { Answer, Question } from "../events/answers.ts";
+import { CHAT_INSTRUCTIONS } from "../policy/questions.ts";
+import { answerFrom } from "./distribution.ts";
+import type { Body, Failure } from "./provider.ts";
+
+export interface Candidate {
+  token: string;
+  logprob: number;
+}
+
+/** Each label is one token in every common vocabulary. */
+function optionsOf(question: Question): [label: string, meaning: string][] {
+  if (question.type === "score") return question.criteria.map((meaning, level) => [String(level), meaning]);
+  if (question.type === "noul")
+    return [
+      ["Yes", question.criteria?.true ?? "It is so."],
+      ["No", question.criteria?.false ?? "It is not so."],
+    ];
+  return Object.entries(question.criteria).map(([name, meaning], at) => [
+    String.fromCharCode("A".charCodeAt(0) + at),
+    `${name}: ${meaning}`,
+  ]);
+}
+
+/** The state comes first, so that a server can reuse its work for the next question. */
+export function promptFor(state: Body["state"], question: Question): string {
+  const options = optionsOf(question);
+  return [
+    CHAT_INSTRUCTIONS,
+    `State:\n${JSON.stringify(state)}`,
+    `Question: ${question.instructions}`,
+    options.map(([label, meaning]) => `${label} = ${meaning}`).join("\n"),
+    `Reply with one of: ${options.map(([label]) => label).join(", ")}`,
+  ].join("\n\n");
+}
+
+/** Variants in letter case and spacing add up. A label outside the reported candidates counts as 0. */
+export function readAnswer(question: Question, candidates: readonly Candidate[], minMass: number): Answer | Failure {
+  const weights = optionsOf(question).map(([label]) =>
+    candidates
+      .filter(({ token }) => token.trim().toLowerCase() === label.toLowerCase())
+      .reduce((total, { logprob }) => total + Math.exp(logprob), 0),
+  );
+  const mass = weights.reduce((total, weight) => total + weight, 0);
+  if (mass > 0 && mass >= minMass) return answerFrom(question, weights);
+  return { cause: "malformed", detail: `the model put only ${Math.round(mass * 100)}% on the labels` };
+}
