@@ -1,3 +1,18 @@
-import type { Subcommand } from "./subcommand.ts";
+import { type Subcommand, UsageError } from "./subcommand.ts";
 
-export const checkCommands: readonly Subcommand[] = [];
+const check: Subcommand = {
+  name: "check",
+  usage: "<command>",
+  about: "judge a shell command by the local rules, without running it",
+  async run({ rest, session: { runtime } }) {
+    // No shell has been here to take off the quotes that `pi-jev check` needs.
+    const command = /^'([^']*)'$|^"([^"]*)"$/.exec(rest)?.slice(1).join("") ?? rest;
+    if (!command) throw new UsageError("there is no command to check.");
+    const { analyseCommand } = await import("../../src/shell/index.ts");
+    const { checkLines, policyWarnings } = await import("../../src/reports/check.ts");
+    const policy = { ...runtime.config.modules.gate, waived: [] };
+    return [...checkLines(analyseCommand(command, runtime.host.place, policy)), ...policyWarnings(policy)];
+  },
+};
+
+export const checkCommands: readonly Subcommand[] = [check];

@@ -1,12 +1,11 @@
 // What Pi's built-in tools are, for every module that looks at a call.
 import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { isRecord } from "../policy/layers.ts";
 import { locate } from "../policy/paths.ts";
 import type { Place, Traits } from "../shell/analysis.ts";
-import { analyseCommand } from "../shell/index.ts";
+import { analyseCommand, NO_POLICY } from "../shell/index.ts";
 import type { ToolCall } from "./host.ts";
-
-const NO_POLICY = { customRules: [], disabledRules: [], skipCommands: [], waived: [] };
 
 export const OWN_TOOLS: readonly string[] = [
   "jev_ask",
@@ -31,11 +30,18 @@ export function accessOf({ tool }: ToolCall): "read" | "write" | undefined {
   return ["read", "ls", "grep", "find"].includes(tool) ? "read" : undefined;
 }
 
-/** The absolute path that a file tool works on. Pi drops a leading `@` and expands `~`. */
+/** The absolute path that a file tool works on. Pi drops a leading `@`, expands `~` and takes a `file:` URL. */
 export function pathOf(call: ToolCall, { cwd, home }: Place): string | undefined {
   if (!accessOf(call)) return undefined;
   const { path } = call.input;
-  return typeof path === "string" ? locate(path.replace(/^@/, ""), cwd, home) : resolve(cwd);
+  if (typeof path !== "string") return resolve(cwd);
+  const bare = path.replace(/^@/, "").replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, " ");
+  try {
+    return bare.startsWith("file://") ? fileURLToPath(bare) : locate(bare, cwd, home);
+  } catch {
+    // Pi refuses such a URL too.
+    return undefined;
+  }
 }
 
 /** The text that a write or an edit puts into its file. */
@@ -46,5 +52,10 @@ export function changeOf({ input }: ToolCall): string {
 
 export function traitsOf(call: ToolCall, place: Place): Traits | undefined {
   const command = commandOf(call);
-  return command === undefined ? undefined : analyseCommand(command, place, NO_POLICY).traits;
+  if (command === undefined) return undefined;
+  const { traits } = analyseCommand(command, place, NO_POLICY);
+  if (call.tool === "bash") return traits;
+  // Read as bash, PowerShell still shows `npm test` or `curl`, but nothing that can be relied on.
+  const fetches = traits.fetches || /\b(iwr|irm|Invoke-(WebRequest|RestMethod)|DownloadString)\b/i.test(command);
+  return { ...traits, fetches, waits: traits.waits || /\bStart-Sleep\b/i.test(command), readOnly: false, writes: [] };
 }

@@ -38,8 +38,41 @@ export interface Traits {
   waits: boolean;
   /** Every part is known to change nothing, here or elsewhere. */
   readOnly: boolean;
+  /** The absolute paths that it is known to change. A build or a script may change others. */
+  writes: string[];
+}
+
+/** The judgment on one program, or on one path that it touches. */
+export interface Part extends Judgment {
+  /** The program and its arguments after expansion, or the redirect. `shown` makes them readable. */
+  words: readonly string[];
 }
 
 export interface Analysis extends Judgment {
   traits: Traits;
+  /** In the order in which they would run. */
+  parts: Part[];
+}
+
+export interface Rule {
+  id: string;
+  /** Left out, the rule confirms. */
+  blocks?: true;
+  /** Says how a command runs, not what it does, so any other rule that fires is named first. */
+  broad?: true;
+  reason: string;
+  /** A command that does less harm. */
+  alternative?: string;
+  /** Argument patterns, as `pattern.ts` reads them. Left out, the code that follows paths, SQL or pipes fires the rule. */
+  when?: readonly string[];
+  /** Flags that make it a rehearsal. */
+  dry?: string;
+  /** Commands that the rule fires on, and look-alikes that no rule fires on. The tests run both. */
+  hits: readonly string[];
+  misses: readonly string[];
+}
+
+export interface Pack {
+  title: string;
+  rules: readonly Rule[];
 }

@@ -1,48 +1,55 @@
-import { relative, resolve } from "node:path";
-import { parse } from "unbash";
-import type { Analysis, Judgment, LocalPolicy, Outcome, Place } from "./analysis.ts";
+import { resolve } from "node:path";
+import type { Analysis, Judgment, LocalPolicy, Place } from "./analysis.ts";
+import { PastLimit } from "./limits.ts";
+import { mapPlace, portable } from "./links.ts";
+import { scopeAt } from "./scope.ts";
+import { Survey } from "./survey.ts";
+import { findingsOn, report } from "./touches.ts";
+import { Walker } from "./walk.ts";
 
-const SEVERITY: readonly Outcome[] = ["allow", "unknown", "confirm", "block"];
-const UNKNOWN: Judgment = { outcome: "unknown", rule: "unknown", reason: "No local rule covers it." };
-const ROUTINE: Judgment = { outcome: "allow", rule: "routine", reason: "It is routine work." };
+export { NO_POLICY } from "./custom.ts";
 
-// biome-ignore format: one rule, one line
-const RULES: readonly (Judgment & { matches: RegExp })[] = [
-  { rule: "files.wipe", outcome: "block", matches: /^rm -\w*[rR]\w* (\/|~)\/?$/, reason: "It deletes the whole home folder or system." },
-  { rule: "files.delete-tree", outcome: "confirm", matches: /^rm -\w*[rR]/, reason: "It deletes a folder and all in it." },
-  { rule: "git.reset-hard", outcome: "confirm", matches: /^git reset .*--hard/, reason: "It throws away uncommitted work.", alternative: "git stash" },
-  { rule: "git.push-force", outcome: "confirm", matches: /^git push .*(--force|-f)( |$)/, reason: "It overwrites the remote's history." },
-  { ...ROUTINE, matches: /^(ls|pwd|echo|seq|true|false|sleep|git (status|diff|log)|npm test)( |$)/ },
-];
-
-function commandsIn(node: unknown): string[] {
-  if (typeof node !== "object" || node === null) return [];
-  const { type, name, suffix } = node as { type?: string; name?: { value: string }; suffix?: { value: string }[] };
-  const own = type === "Command" && name ? [[name, ...(suffix ?? [])].map((word) => word.value).join(" ")] : [];
-  return [...own, ...Object.values(node).flatMap(commandsIn)];
-}
+const surveyAt = (place: Place, policy: LocalPolicy): Survey =>
+  new Survey(
+    mapPlace(place, (path) => portable(resolve(path))),
+    policy,
+  );
 
 /** Judges a shell command by local rules. Never throws. */
-export function analyseCommand(command: string, _place: Place, policy: LocalPolicy): Analysis {
-  const commands = commandsIn(parse(command));
-  const rules = RULES.filter(({ rule }) => !policy.disabledRules.includes(rule));
-  const judgments = commands
-    .map((each): Judgment => rules.find(({ matches }) => matches.test(each)) ?? UNKNOWN)
-    .map((judgment) => (policy.waived.includes(judgment.rule) ? ROUTINE : judgment));
-  if (/[>`]|\$\(/.test(command)) judgments.push(UNKNOWN);
-  const [worst = UNKNOWN] = judgments.sort((a, b) => SEVERITY.indexOf(b.outcome) - SEVERITY.indexOf(a.outcome));
-  const any = (pattern: RegExp): boolean => commands.some((each) => pattern.test(each));
-  const traits = {
-    checks: any(/\b(test|build|lint|check)\b/),
-    fetches: any(/^(curl|wget|gh) /),
-    waits: any(/^sleep /),
-    readOnly: worst.outcome === "allow" && !any(/^npm /),
-  };
-  return { outcome: worst.outcome, rule: worst.rule, reason: worst.reason, alternative: worst.alternative, traits };
+export function analyseCommand(command: string, place: Place, policy: LocalPolicy): Analysis {
+  const survey = surveyAt(place, policy);
+  try {
+    // A model that writes CRLF means LF, and `--hard\r` must not slip by.
+    const source = command.includes("\r") ? command.replaceAll("\r\n", "\n") : command;
+    if (/[\0\ufdd0-\ufdd4]/.test(source)) survey.unknown([], "unparsed");
+    new Walker(survey).script(source, scopeAt(survey.place));
+    for (const judge of survey.uncalled.values()) judge();
+  } catch (error) {
+    survey.unknown([], error instanceof PastLimit || error instanceof RangeError ? "too-large" : "unparsed");
+  }
+  return survey.conclude();
 }
 
-/** Judges what a file tool does to a path. Never throws. */
-export function analysePath(access: "read" | "write", path: string, place: Place, _policy: LocalPolicy): Judgment {
-  const inside = !/^(\.\.|~|\.git\b|\.pi\b)/.test(relative(place.root, resolve(place.cwd, path)));
-  return access === "read" || inside ? ROUTINE : UNKNOWN;
+/** Judges what a file tool does to a path: `list` sees only names, and `search` reads all below it. Never throws. */
+export function analysePath(
+  access: "read" | "write" | "list" | "search",
+  path: string,
+  place: Place,
+  policy: LocalPolicy,
+): Judgment {
+  const survey = surveyAt(place, policy);
+  const target = portable(
+    resolve(
+      place.cwd,
+      path.replace(/^~(?=$|\/)/, () => place.home),
+    ),
+  );
+  if (access === "write") survey.routine([path], "works");
+  const act = access === "search" ? "read-tree" : access;
+  for (const finding of act === "list" ? [] : findingsOn(act, target, survey.place, { foreign: false })) {
+    // The shield masks what `read` finds in the project's `.env`, and restores it in an edit.
+    if (finding && !(finding === "may-hold-secrets" && access === "read")) report(survey, [path], finding);
+  }
+  const { parts: _, traits: __, ...judgment } = survey.conclude();
+  return judgment;
 }

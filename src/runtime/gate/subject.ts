@@ -23,10 +23,12 @@ export interface GateSubject {
 /** Arguments that are themselves a command, which is never judged on a part of itself. */
 const CODE_ARGUMENT = /command|cmd|query|sql|statement|script|code|expression|args|argv/i;
 
+const LOOKS: Readonly<Record<string, "list" | "search">> = { ls: "list", find: "list", grep: "search" };
+
 export function judgeLocally(call: ToolCall, place: Place, policy: LocalPolicy): Judgment {
   const [command, access, path] = [commandOf(call), accessOf(call), pathOf(call, place)];
   if (call.tool === "bash" && command !== undefined) return analyseCommand(command, place, policy);
-  if (access && path) return analysePath(access, path, place, policy);
+  if (access && path) return analysePath(LOOKS[call.tool] ?? access, path, place, policy);
   return { outcome: "unknown", rule: "unknown-tool", reason: "No local rule covers this tool." };
 }
 

@@ -1,0 +1,75 @@
+import { grammarOf } from "./grammars.ts";
+
+export interface Flag {
+  name: string;
+  value?: string;
+}
+
+/** A program's arguments, read as that program reads them. */
+export class Arguments {
+  readonly flags: Flag[] = [];
+  readonly operands: string[] = [];
+  /** Where each operand stands among the words. */
+  readonly positions: number[] = [];
+  /** The operands that follow a flag we do not know, and so may be its value. */
+  readonly doubtful: Set<number> = new Set();
+  readonly #abbreviates: boolean;
+
+  /** After `flagsUntil` operands, every word is an operand: the rest is another program's. */
+  constructor(program: string, words: readonly string[], flagsUntil: number = Number.POSITIVE_INFINITY) {
+    let grammar = grammarOf(program);
+    this.#abbreviates = grammar.abbreviates;
+    let [ended, afterFlag] = [false, false];
+    for (let at = 0; at < words.length; at++) {
+      const word = words[at] as string;
+      if (ended || word.length < 2 || !word.startsWith("-")) {
+        if (afterFlag) this.doubtful.add(this.operands.length);
+        if (this.operands.length === 0) grammar = grammarOf(program, word);
+        this.operands.push(grammar.caseless ? word.toLowerCase() : word);
+        this.positions.push(at);
+        ended ||= this.operands.length >= flagsUntil;
+      } else if (word === "--") {
+        this.flags.push({ name: word });
+        ended = true;
+      } else if (word.startsWith("--") || grammar.oneDash || grammar.valued.has(word)) {
+        const equals = word.indexOf("=");
+        const spelt = equals < 0 ? word : word.slice(0, equals);
+        const name = grammar.oneDash ? spelt.replace(/^--/, "-") : spelt;
+        const value = equals >= 0 ? word.slice(equals + 1) : grammar.valued.has(name) ? words[++at] : undefined;
+        this.flags.push({ name, value });
+      } else {
+        for (let letter = 1; letter < word.length; letter++) {
+          const name = `-${word[letter]}`;
+          const takes = grammar.valued.has(name);
+          const glued = takes || grammar.glued.has(name);
+          const value = glued ? word.slice(letter + 1) || (takes ? words[++at] : undefined) : undefined;
+          this.flags.push({ name, value });
+          if (glued) break;
+        }
+      }
+      afterFlag = !ended && word.startsWith("-") && this.flags.at(-1)?.value === undefined;
+    }
+  }
+
+  /** The flags with one of these names, or with a short form of one where the program takes that. */
+  named(names: readonly string[]): Flag[] {
+    const short = (name: string): boolean => name.length > 3 && names.some((each) => each.startsWith(name));
+    return this.flags.filter(({ name }) => names.includes(name) || (this.#abbreviates && short(name)));
+  }
+
+  has(...names: string[]): boolean {
+    return this.named(names).some(({ value }) => value !== "false");
+  }
+
+  values(...names: string[]): string[] {
+    return this.named(names).flatMap(({ value }) => value ?? []);
+  }
+
+  /** Whether the last word on any of these flags switches it on. */
+  rehearses(names: readonly string[]): boolean {
+    const last = this.flags.findLast(({ name }) => names.includes(name) || name === "--no-dry-run");
+    return (
+      last !== undefined && last.name !== "--no-dry-run" && /^(true|client|server|All)$/.test(last.value ?? "true")
+    );
+  }
+}

@@ -1,0 +1,75 @@
+// The user's own rules and routine commands.
+import type { LocalPolicy, Part } from "./analysis.ts";
+import { Arguments } from "./arguments.ts";
+import { usualWords } from "./grammars.ts";
+import type { Invocation } from "./invocation.ts";
+import { isUnsure } from "./marks.ts";
+import { globOf, matches, patternOf } from "./pattern.ts";
+import { Survey } from "./survey.ts";
+
+type CustomRule = LocalPolicy["customRules"][number];
+
+export const NO_POLICY: LocalPolicy = { customRules: [], disabledRules: [], skipCommands: [], waived: [] };
+
+function wordsOf(pattern: string, home: string): string[] {
+  return (pattern.match(/(?:[^\s"']|"[^"]*"|'[^']*')+/g) ?? []).map((word) =>
+    word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2").replace(/^~(?=\/|$)/, () => home),
+  );
+}
+
+/** People write a pattern as they would the command, so its flags are read by the same grammar. */
+function fits(pattern: string, call: Invocation, whole = false): boolean {
+  const written = wordsOf(pattern, call.survey.place.home);
+  const [program = "", ...rest] = usualWords(written);
+  const names = [call.name, call.words[0] as string];
+  if (!names.some((name) => globOf(program).test(name) || globOf(written[0] ?? "").test(name))) return false;
+  const isSpecial = (word: string): boolean => /^!|^-[^=]*\|/.test(word);
+  const { flags, operands } = new Arguments(
+    call.name,
+    rest.filter((word) => !isSpecial(word)),
+  );
+  const conditions = flags.map(({ name, value }) => (value === undefined ? name : `${name}=${value}`));
+  const open = operands.at(-1) === "*";
+  const steps = open ? operands.slice(0, -1) : whole ? [...operands, "$"] : operands;
+  return matches(patternOf([...steps, ...conditions, ...rest.filter(isSpecial)]), call.args, !whole);
+}
+
+/** The built-in rules that fire on the pattern itself: what its author meant to allow, and no more. */
+function rulesMeant({ pattern }: CustomRule, call: Invocation): string[] {
+  const survey = new Survey(call.survey.place, NO_POLICY);
+  call.shell.afresh(survey).program(wordsOf(pattern, survey.place.home), call.scope);
+  return survey.parts.map(({ rule }) => rule);
+}
+
+/** Applies the user's say to a program whose own parts start at `first`. What it wraps or redirects to is judged apart. */
+export function applyCustomRules(call: Invocation, first: number): void {
+  const { survey, words } = call;
+  const { customRules, skipCommands } = survey.policy;
+  const isOpen = (part: Part): boolean => part.outcome === "unknown" && !words.some(isUnsure);
+  const allow = (rule: string, reason: string, lifts: (part: Part) => boolean): void => {
+    for (const [at, part] of survey.parts.entries())
+      if (at >= first && part.words === words && lifts(part))
+        survey.parts[at] = { words, outcome: "allow", rule, reason };
+  };
+
+  const starts = (prefix: string): boolean => {
+    const wanted = wordsOf(prefix, survey.place.home);
+    return wanted.length > 0 && wanted.every((word, at) => words[at] === word);
+  };
+  if (skipCommands !== "default" && skipCommands.some(starts))
+    allow("skip-commands", "It is in your skipCommands.", isOpen);
+
+  const fitting = [...customRules.entries()].filter(([, { pattern }]) => fits(pattern, call));
+  const allowing = fitting.filter(([, { outcome }]) => outcome === "allow");
+  for (const [index, rule] of [...allowing, ...fitting.filter((each) => !allowing.includes(each))]) {
+    const { outcome, id = `custom.${index + 1}`, reason = `It matches your rule "${rule.pattern}".` } = rule;
+    if (outcome !== "allow") survey.add(words, { outcome, rule: id, reason });
+    else {
+      const exact =
+        fits(rule.pattern, call, true) && !words.some((word) => isUnsure(word) || /(^|\/)\.\.(\/|$)/.test(word));
+      const meant = (part: Part): boolean =>
+        (exact || !/^(files|secrets|settings)\./.test(part.rule)) && rulesMeant(rule, call).includes(part.rule);
+      allow(id, reason, (part) => isOpen(part) || (part.outcome !== "unknown" && meant(part)));
+    }
+  }
+}

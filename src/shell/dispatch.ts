@@ -1,0 +1,135 @@
+// Judges one program: by the rule packs, by its reader if it has one, and else by the routine list.
+import { applyCustomRules } from "./custom.ts";
+import { usualWords } from "./grammars.ts";
+import { type Ending, Invocation, type Reader, type Shell } from "./invocation.ts";
+import { derived, FETCHED, isUnsure, listed, PLAIN } from "./marks.ts";
+import { classOf, isPublic } from "./paths.ts";
+import { matches } from "./pattern.ts";
+import { BUILTINS } from "./programs/builtins.ts";
+import { CONTAINERS } from "./programs/containers.ts";
+import { DATABASES } from "./programs/databases.ts";
+import { FILES } from "./programs/files.ts";
+import { FINDERS } from "./programs/finders.ts";
+import { GIT } from "./programs/git.ts";
+import { INTERPRETERS } from "./programs/interpreters.ts";
+import { NETWORK } from "./programs/network.ts";
+import { RUNNERS } from "./programs/runners.ts";
+import { TEXT } from "./programs/text.ts";
+import { WRAPPERS } from "./programs/wrappers.ts";
+import { ROUTINE_PATTERNS, TRAIT_PATTERNS } from "./routine.ts";
+import { RULE_PATTERNS } from "./rules/index.ts";
+import type { Scope } from "./scope.ts";
+import { isWorkplace } from "./touches.ts";
+
+const READERS = new Map<string, Reader>(
+  [BUILTINS, WRAPPERS, RUNNERS, CONTAINERS, INTERPRETERS, FILES, FINDERS, TEXT, NETWORK, DATABASES, GIT]
+    .flatMap((readers) => Object.entries(readers))
+    .flatMap(([names, reader]) => listed(names).map((name) => [name, reader] as const)),
+);
+
+const INSTALLED = /^(\/usr(\/local)?|\/opt\/homebrew)?\/s?bin\/[^/]+$/;
+const PROJECT_TOOL =
+  /(^|\/)(node_modules\/\.bin|\.?venv\/bin|vendor\/bin)\/[^/]+$|^(\.\/)?(gradlew|mvnw|manage\.py|artisan|bin\/(rails|rake|rspec|rubocop|console|phpunit))$/;
+/** Flags that name a key for the program's own use. */
+const USES_KEY = /^(-i|--?(kubeconfig|env-file|identity.*|key|private-key|key-file|cert|cacert|ssh-key.*))$/;
+
+export function isKnown(program: string): boolean {
+  const [name = ""] = usualWords([program]);
+  return READERS.has(name) || RULE_PATTERNS.for(name).length > 0 || ROUTINE_PATTERNS.for(name).length > 0;
+}
+
+function pathArguments({ argv }: Invocation): string[] {
+  return argv
+    .filter((word, at) => !USES_KEY.test(argv[at - 1] ?? "") && !USES_KEY.test(word.split("=", 1)[0] as string))
+    .map((word) => word.replace(/^(-[\w-]+=|-[a-zA-Z](?=\/)|\w+=)?(@|fileb?:\/\/)?/, ""))
+    .filter((word) => /^(\/|\.\.(\/|$))|\/\.\.(\/|$)|(^|\/)\.(git|pi|husky)\//.test(word));
+}
+
+function checkCredentials(call: Invocation): void {
+  const isCredential = (path: string): boolean =>
+    classOf(path, call.survey.place, call.scope.foreign) === "credentials" && !isPublic(path);
+  if (pathArguments(call).some((path) => isCredential(call.resolve(path)))) call.flag("secrets.read");
+}
+
+/** True if any rule has spoken. */
+function applyRules(call: Invocation, lenient: boolean): boolean {
+  const fired = RULE_PATTERNS.for(call.name).filter(([pattern]) => matches(pattern, call.args, lenient));
+  for (const { id, dry } of new Set(fired.map(([, rule]) => rule))) {
+    if (dry && call.args.rehearses(listed(dry))) call.routineIfResolved("rehearses");
+    else call.flag(id);
+  }
+  return fired.length > 0;
+}
+
+/** An unknown program may be a wrapper. Words that spell a known command are judged as one, and a quoted string is not. */
+function lookBehind(call: Invocation): void {
+  const { argv, survey } = call;
+  const start = argv.findIndex((word) => /^[\w./-]+$/.test(word) && isKnown(word));
+  if (start < 0) return;
+  const [count, writes] = [survey.parts.length, [...survey.writes]];
+  call.run(argv.slice(start));
+  survey.parts.push(
+    ...survey.parts.splice(count).filter(({ outcome }) => outcome === "confirm" || outcome === "block"),
+  );
+  for (const path of survey.writes) if (!writes.includes(path)) survey.writes.delete(path);
+}
+
+function applyRoutine(call: Invocation): string {
+  const { name, args, scope, survey } = call;
+  const [, kind] = ROUTINE_PATTERNS.for(name).find(([pattern]) => matches(pattern, args)) ?? [];
+  if (kind === undefined) {
+    if (!applyRules(call, true)) call.unknown();
+    if (!isKnown(name)) lookBehind(call);
+    return call.output;
+  }
+  const inPlace = (path: string): boolean => isWorkplace(call.resolve(path), survey.place);
+  if (kind === "checks") survey.traits.checks = true;
+  if (args.doubtful.has(0) && RULE_PATTERNS.for(name).some(([pattern]) => matches(pattern, args, true)))
+    return call.unknown();
+  if ((kind === "checks" || kind === "works") && !scope.foreign && ![".", ...pathArguments(call)].every(inPlace))
+    return call.unknown("outside-project");
+  const output = call.routineIfResolved(kind === "measures" ? "reads" : kind);
+  return kind === "measures" ? PLAIN : kind === "queries" && name === "gh" ? derived(output, FETCHED) : output;
+}
+
+function asksForHelp({ name, argv, args }: Invocation): boolean {
+  if (argv.length === 1 && /^--(help|version)$/.test(argv[0] as string)) return true;
+  return (
+    /^--?help$/.test(argv.at(-1) ?? "") &&
+    args.has("--help", "-help") &&
+    argv.slice(0, -1).every((word) => /^[a-z][\w:-]*$/.test(word)) &&
+    RULE_PATTERNS.for(name).length > 0
+  );
+}
+
+function judge(call: Invocation): string {
+  const { name, words, args, survey } = call;
+  const program = words[0] as string;
+  if (isUnsure(program)) {
+    call.checkOrigin(program);
+    lookBehind(call);
+    return call.output;
+  }
+  if (program.includes("/") && !INSTALLED.test(program)) {
+    survey.traits.readOnly = false;
+    const written = survey.files.get(call.resolve(program));
+    if (written !== undefined) call.script(written);
+    if (!PROJECT_TOOL.test(program) || !isWorkplace(call.resolve(program), survey.place)) call.unknown("unseen-code");
+  }
+  if (asksForHelp(call)) return call.routine(isKnown(name) && !args.operands.length ? "reads" : "rehearses");
+
+  const fired = applyRules(call, false);
+  const read = READERS.get(name)?.(call);
+  if (read === undefined) checkCredentials(call);
+  const output = read ?? (fired ? call.output : applyRoutine(call));
+  for (const [pattern, trait] of TRAIT_PATTERNS.for(name)) if (matches(pattern, args)) survey.traits[trait] = true;
+  return output;
+}
+
+export function judgeProgram(shell: Shell, words: readonly string[], scope: Scope, stdin?: string): Ending {
+  const call = new Invocation(shell, words, usualWords(words), scope, stdin);
+  const first = shell.survey.parts.length;
+  const output = judge(call);
+  applyCustomRules(call, first);
+  return { scopes: call.after, output };
+}

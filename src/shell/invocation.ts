@@ -1,0 +1,127 @@
+import { Arguments } from "./arguments.ts";
+import { DECODED, derived, FETCHED, isUnsure, SECRET, UNSURE } from "./marks.ts";
+import { resolveIn, type Scope } from "./scope.ts";
+import type { Doubt, Routine, Survey } from "./survey.ts";
+import { type Act, touch } from "./touches.ts";
+
+/** Where a piece of script may leave the shell, and what it prints. No scope means that the shell has exited. */
+export interface Ending {
+  scopes: readonly Scope[];
+  output: string;
+}
+
+export interface Shell {
+  survey: Survey;
+  script(source: string, scope: Scope, stdin?: string): Ending;
+  program(words: readonly string[], scope: Scope, stdin?: string): Ending;
+  /** Whether any rule, reader or routine pattern is about this program. */
+  knows(program: string): boolean;
+  /** A shell that reports to another survey. */
+  afresh(survey: Survey): Shell;
+}
+
+/** Judges what patterns cannot. It gives the program's output, or nothing to leave the program to the routine list. */
+export type Reader = (call: Invocation) => string | undefined;
+
+/** Keys are lists of programs. */
+export type Readers = Readonly<Record<string, Reader>>;
+
+/** One program about to run, with the means to say what it does. */
+export class Invocation {
+  readonly shell: Shell;
+  readonly survey: Survey;
+  /** The usual name of the program: `docker` for `/usr/bin/podman`. */
+  readonly name: string;
+  /** As written, with the program first. */
+  readonly words: readonly string[];
+  readonly argv: readonly string[];
+  readonly args: Arguments;
+  readonly stdin: string | undefined;
+  scope: Scope;
+  /** Where the shell is afterwards. */
+  after: readonly Scope[];
+
+  constructor(shell: Shell, words: readonly string[], usual: readonly string[], scope: Scope, stdin?: string) {
+    this.shell = shell;
+    this.survey = shell.survey;
+    this.name = usual[0] ?? "";
+    this.words = words;
+    this.argv = usual.slice(1);
+    this.args = new Arguments(this.name, this.argv);
+    this.scope = scope;
+    this.after = [scope];
+    this.stdin = stdin;
+  }
+
+  /** Output that is made from the input in some way. */
+  get output(): string {
+    return derived(this.stdin, ...this.argv);
+  }
+
+  /** The arguments of a program that takes no flags after its first `count` operands. */
+  leading(count = 1): Arguments {
+    return new Arguments(this.name, this.argv, count);
+  }
+
+  /** Other words, read by this program's grammar. */
+  reading(words: readonly string[], count?: number): Arguments {
+    return new Arguments(this.name, words, count);
+  }
+
+  routine(kind: Routine): string {
+    this.survey.routine(this.words, kind);
+    return this.output;
+  }
+
+  /** Routine, unless an argument could turn out to be anything. */
+  routineIfResolved(kind: Routine): string {
+    return this.argv.some(isUnsure) ? this.unknown("unresolved") : this.routine(kind);
+  }
+
+  unknown(doubt?: Doubt): string {
+    this.survey.unknown(this.words, doubt);
+    return this.output;
+  }
+
+  flag(id: string): string {
+    this.survey.flag(this.words, id);
+    return this.output;
+  }
+
+  resolve(path: string): string {
+    return resolveIn(this.scope, path);
+  }
+
+  /** Gives what is known of the paths' content. */
+  touch(act: Act, paths: readonly string[]): string {
+    const content = (path: string): string =>
+      path === "-" ? (this.stdin ?? "") : touch(this.survey, this.words, act, path, this.scope);
+    return paths.map(content).join("");
+  }
+
+  /** Judges the program that this one starts. */
+  run(words: readonly string[], scope: Scope = this.scope, stdin: string | undefined = this.stdin): string {
+    return words.length > 0 ? this.shell.program(words, scope, stdin).output : this.unknown();
+  }
+
+  /** What is known of the code in a file that is about to be run. */
+  codeIn(file: string | undefined): string {
+    if (file === undefined || /^(-|\/dev\/stdin|\/dev\/fd\/0)$/.test(file)) return this.stdin ?? UNSURE;
+    if (/^https?:\/\//.test(file)) return FETCHED;
+    return this.touch("read", [file]).replaceAll(SECRET, UNSURE);
+  }
+
+  /** Flags code that nobody has seen. */
+  checkOrigin(code: string): void {
+    if (code.includes(FETCHED)) this.flag("network.run-fetched");
+    else if (code.includes(DECODED)) this.flag("network.run-decoded");
+    else if (isUnsure(code)) this.unknown("unseen-code");
+  }
+
+  /** Judges shell code that this program runs. */
+  script(code: string, scope: Scope = this.scope, stdin?: string): Ending {
+    this.checkOrigin(code);
+    if (/^[\s\ufdd0-\ufdd3]*$/.test(code)) return { scopes: [scope], output: derived(code) };
+    return this.shell.script(code, scope, stdin);
+  }
+}

@@ -1,0 +1,39 @@
+// Text that cannot be known beforehand stands in a string as one noncharacter. It then survives
+// concatenation, pipes and a second parse by `eval`, with no type of its own.
+
+/** Could be anything. */
+export const UNSURE: string = "\ufdd0";
+/** Comes from the network. */
+export const FETCHED: string = "\ufdd1";
+/** Comes from a credential. */
+export const SECRET: string = "\ufdd2";
+/** Was decoded, so nobody has read it. */
+export const DECODED: string = "\ufdd3";
+/** A number, a date or a hash: not known, but neither a flag nor a path. */
+export const PLAIN: string = "\ufdd4";
+
+export function isUnsure(text: string): boolean {
+  return /[\ufdd0-\ufdd3]/.test(text);
+}
+
+/** What is known of text that was made from `sources` in some way. */
+export function derived(...sources: (string | undefined)[]): string {
+  return UNSURE + [FETCHED, SECRET, DECODED].filter((mark) => sources.some((text) => text?.includes(mark))).join("");
+}
+
+/** Words as a person would type them, with `…` for what is not known. */
+export function shown(words: readonly string[]): string {
+  return words
+    .map((word) => word.replace(/[\ufdd0-\ufdd4]+/g, "…"))
+    .map((word) => (word === "" || /[\s;|&'"]/.test(word) ? `'${word.replaceAll("'", "'\\''")}'` : word))
+    .join(" ");
+}
+
+export function isSecretName(name: string): boolean {
+  return /(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS|(API|PRIVATE|ACCESS|SECRET|SIGNING)_?KEY)$/.test(name);
+}
+
+/** The words of a list that is written as text. */
+export function listed(text: string): string[] {
+  return text.split(/\s+/).filter(Boolean);
+}

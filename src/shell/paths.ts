@@ -1,0 +1,141 @@
+// What kind of place a path is, from its text alone.
+import { tmpdir } from "node:os";
+import type { Place } from "./analysis.ts";
+import { isUnsure, listed } from "./marks.ts";
+
+export type PathClass =
+  | "stream"
+  | "socket"
+  | "disk"
+  | "temp"
+  | "generated"
+  | "cache"
+  | "project"
+  | "dotenv"
+  | "repository"
+  | "hooks"
+  | "startup"
+  | "agent"
+  | "credentials"
+  | "home"
+  | "system"
+  | "unresolved";
+
+const anyOf = (names: string): string => `(${listed(names).join("|").replaceAll(".", "\\.").replaceAll("*", "[^/]*")})`;
+/** One of the names, as a whole part of a path. File systems that ignore letter case are common. */
+const anywhere = (names: string): RegExp => new RegExp(`(^|/)${anyOf(names)}(/|$)`, "i");
+const atStart = (names: string): RegExp => new RegExp(`^${anyOf(names)}(/|$)`, "i");
+
+const ALWAYS_GENERATED = anywhere(`node_modules bower_components __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox
+  .nox .hypothesis .ipynb_checkpoints .venv .next .nuxt .output .svelte-kit .astro .angular .turbo .parcel-cache .vite
+  .vitest .cache .nyc_output .docusaurus .expo .gradle .dart_tool .stack-work .zig-cache .eslintcache .stylelintcache
+  .sass-cache .rollup.cache .swc .nx .eggs .coverage .coverage.* .DS_Store Thumbs.db .phpunit.cache .phpunit.result.cache
+  .pnpm-store .yarn/cache .terraform/providers .terraform/modules CMakeFiles CMakeCache.txt DerivedData nohup.out
+  *.egg-info *.tsbuildinfo *.pyc *.pyo *.o *.obj *.class *.log *.log.[0-9] *.tmp *.swp *.orig *.rej *.bak *.pid *~
+  *.js.map *.css.map *.gcda *.gcno *.prof *.profraw *.cpuprofile coverage.out coverage.xml lcov.info junit.xml`);
+/** Names that are output beside the sources, but may be code within them. */
+const OUTPUT =
+  anywhere(`dist dist-* build build-* _build .build out target obj coverage htmlcov venv tmp temp .tmp _site
+  cmake-build-* zig-out storybook-static playwright-report test-results Pods vendor/bundle bin/Debug bin/Release`);
+const SOURCES = /(^|\/)(src|tests?|lib|scripts)\//;
+const CACHES =
+  atStart(`.cache/*[^/] .npm/_cacache .npm/_npx .npm/_logs Library/Caches/*[^/] .gradle/caches .m2/repository
+  .cargo/registry go/pkg/mod .pnpm-store .yarn/cache Library/Developer/Xcode/DerivedData`);
+
+const KEYS = anywhere(`.ssh .aws .gnupg .azure .kube .oci .password-store .netrc _netrc .pgpass .my.cnf .mylogin.cnf
+  .git-credentials .pypirc .vault-token .s3cfg .boto .htpasswd id_rsa id_dsa id_ecdsa id_ed25519 id_*_sk *.p12 *.pfx *.jks
+  *.keystore *.kdbx *.ppk *.keychain *.keychain-db credentials.json service-account*.json *-service-account.json
+  client_secret*.json kubeconfig master.key wallet.dat`);
+const PRIVATE_KEY = /\.key$|(key|priv|secret)[^/]{0,40}\.pem$/i;
+const HOME_KEYS =
+  atStart(`.npmrc .yarnrc.yml .docker .config/gcloud .config/gh .config/hub .config/glab-cli .config/doctl
+  .config/op .config/rclone .config/sops .config/git/credentials .config/containers/auth.json .config/netlify .config/stripe
+  .config/github-copilot .cargo/credentials* .gem/credentials .m2/settings*.xml .gradle/gradle.properties .terraformrc
+  .terraform.d/credentials* .pulumi/credentials.json .composer/auth.json .fly .wrangler .databrickscfg .dbt/profiles.yml
+  .huggingface/token .cache/huggingface/token .codex/auth.json .claude/.credentials.json .local/share/keyrings .mozilla
+  .config/google-chrome .config/chromium Library/Keychains Library/Cookies Library/Application*Support/Google/Chrome
+  .*_history .env .env.* .secrets *.pem`);
+const SYSTEM_KEYS = atStart(`/etc/shadow* /etc/gshadow* /etc/master.passwd /etc/ssl/private /etc/ssh/ssh_host_*_key
+  /etc/letsencrypt /etc/kubernetes /etc/rancher /etc/wireguard /proc/*/environ /run/secrets /var/run/secrets`);
+/** Kept beside keys, and no secret. */
+const PUBLIC = /\.pub$|\/\.ssh\/(known_hosts|config|authorized_keys)$|\/\.aws\/config$/;
+const SAMPLES = /(^|\/)(fixtures?|testdata|__fixtures__|examples?|node_modules)\//;
+const DOTENV = /(^|\/)(\.env(\.(?!example$|sample$|template$|dist$)[^/]+)?|\.envrc|\.dev\.vars|[\w-]{1,40}\.env)$/i;
+
+const STARTUP = atStart(`.bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile
+  .zlogin .zlogout .kshrc .cshrc .tcshrc .xprofile .xinitrc .pam_environment .config/fish .config/nushell .config/autostart
+  .config/systemd .config/environment.d Library/LaunchAgents .gitconfig .config/git`);
+const HOOKS = anywhere(".git/hooks .git/config .git/modules/*/hooks .git/modules/*/config .husky .githooks");
+const STREAM = /^\/dev\/(null|zero|u?random|std(in|out|err)|tty|fd\/\d+)$/;
+const TEMP = /^(\/private)?(\/tmp|\/var\/tmp|\/var\/folders\/[^/]+\/[^/]+\/T|\/dev\/shm)(\/|$)/;
+const SYSTEM_ROOT = /^\/(|bin|boot|dev|etc(\/.*)?|home|lib|opt|sbin|srv|tmp|usr|usr\/local|var|var\/lib|Users)$/;
+
+/** The rest of `path` below `folder`: empty for the folder itself, undefined outside it. */
+export function below(folder: string, path: string): string | undefined {
+  if (path === folder) return "";
+  if (folder === "/") return path.slice(1);
+  return path.startsWith(folder) && path[folder.length] === "/" ? path.slice(folder.length + 1) : undefined;
+}
+
+/** The folder that a path such as `x/*` empties, else the path. */
+export function emptiedBy(path: string): string {
+  const parts = path.split("/");
+  while (parts.length > 1 && /^\.?(\[[^\]]*\])?[*?]+(\.\*)?$/.test(parts.at(-1) ?? "")) parts.pop();
+  return parts.join("/") || "/";
+}
+
+function classInAgentFolder(rest: string): PathClass | undefined {
+  if (/^(auth\.json|models\.json|mcp-auth\.json|jev\/key$|jev\/log(\/|$)|jev$)/i.test(rest)) return "credentials";
+  return /^(themes|sessions)(\/|$)/.test(rest) ? undefined : "agent";
+}
+
+function classInProject(rest: string, path: string): PathClass {
+  if (HOOKS.test(rest)) return "hooks";
+  if (/(^|\/)\.pi(\/|$)/i.test(rest)) return "agent";
+  if (/(^|\/)\.git(\/|$)/i.test(rest))
+    return /\.lock$|\/info\/exclude$|_EDITMSG$/.test(rest) ? "generated" : "repository";
+  if (DOTENV.test(rest)) return "dotenv";
+  if ((KEYS.test(rest) || PRIVATE_KEY.test(rest)) && !SAMPLES.test(rest) && !path.endsWith(".pub"))
+    return "credentials";
+  const output = OUTPUT.exec(rest);
+  const generated = ALWAYS_GENERATED.test(rest) || (output && !SOURCES.test(rest.slice(0, output.index + 1)));
+  return generated ? "generated" : "project";
+}
+
+/** A home folder or a system folder is no project, even when Pi was started in it. */
+export function hasProject({ root, home }: Place): boolean {
+  return below(root, home) === undefined && !SYSTEM_ROOT.test(root);
+}
+
+export function isPublic(path: string): boolean {
+  return PUBLIC.test(path);
+}
+
+function isTemp(path: string): boolean {
+  return TEMP.test(path) || (tmpdir() !== "/" && below(tmpdir(), path) !== undefined);
+}
+
+/** `path` is absolute and normal, and may hold globs. `foreign` is for a path on another machine. */
+export function classOf(path: string, place: Place, foreign = false): PathClass {
+  if (!path.startsWith("/")) return KEYS.test(path) ? "credentials" : "unresolved";
+  if (path.startsWith("/dev/") && !TEMP.test(path))
+    return STREAM.test(path) ? "stream" : /^\/dev\/(tcp|udp)\//.test(path) ? "socket" : "disk";
+  const inAgent = foreign ? undefined : below(place.agentDir, path);
+  const own = inAgent === undefined ? undefined : classInAgentFolder(inAgent);
+  if (own) return own;
+  const inProject = foreign || !hasProject(place) ? undefined : below(place.root, path);
+  if (inProject !== undefined) return isUnsure(path) ? "unresolved" : classInProject(inProject, path);
+
+  const inHome = below(place.home, path) ?? /^\/(?:root|(?:home|Users)\/[^/]+)(?:\/|$)(.*)/s.exec(path)?.[1];
+  if (KEYS.test(path) || SYSTEM_KEYS.test(path)) return "credentials";
+  if (HOOKS.test(path)) return "hooks";
+  if (inHome === undefined && isTemp(path)) {
+    const holds = (folder: string): boolean => !foreign && below(emptiedBy(path), folder) !== undefined;
+    return isUnsure(path) ? "unresolved" : holds(place.root) || holds(place.home) ? "system" : "temp";
+  }
+  if (PRIVATE_KEY.test(path) || DOTENV.test(path) || (inHome && HOME_KEYS.test(inHome))) return "credentials";
+  if (foreign && /\/(node_modules|__pycache__|\.next|dist|build|coverage)(\/|$)/.test(path)) return "generated";
+  if (inHome === undefined) return "system";
+  if (inAgent === undefined && /^\.pi(\/|$)/i.test(inHome)) return "agent";
+  return STARTUP.test(inHome) ? "startup" : CACHES.test(inHome) ? "cache" : "home";
+}

@@ -1,0 +1,96 @@
+// Argument patterns, such as `git push -f|--force !--dry-run`. The first word is the program, and after it:
+//   word     the next operand. `*` stands for any text, and `|` parts alternatives
+//   **       any number of operands
+//   $        no further operand
+//   -f       a flag, anywhere. `--flag=text` also looks at its value
+//   !x       no such flag, or no such operand anywhere
+import type { Arguments } from "./arguments.ts";
+import { listed } from "./marks.ts";
+
+type Step = RegExp | "**" | "$";
+
+export interface Pattern {
+  steps: Step[];
+  conditions: ((args: Arguments) => boolean)[];
+}
+
+export function globOf(text: string): RegExp {
+  return new RegExp(`^(?:${text.replace(/[.+?^${}()[\]\\]/g, "\\$&").replace(/\*+/g, ".*")})$`, "s");
+}
+
+function conditionOf(word: string): (args: Arguments) => boolean {
+  if (word.startsWith("!")) {
+    const holds = conditionOf(word.slice(1));
+    return (args) => !holds(args);
+  }
+  if (!word.startsWith("-")) {
+    const operand = globOf(word);
+    return (args) => args.operands.some((each) => operand.test(each));
+  }
+  const equals = word.indexOf("=");
+  const names = (equals < 0 ? word : word.slice(0, equals)).split("|");
+  if (equals < 0) return (args) => args.has(...names);
+  const value = globOf(word.slice(equals + 1));
+  return (args) => args.values(...names).some((each) => value.test(each));
+}
+
+/** From the words after the program's name. */
+export function patternOf(words: readonly string[]): Pattern {
+  const isCondition = (word: string): boolean => /^(!|-.)/.test(word);
+  return {
+    steps: words
+      .filter((word) => !isCondition(word))
+      .map((word) => (word === "**" || word === "$" ? word : globOf(word))),
+    conditions: words.filter(isCondition).map(conditionOf),
+  };
+}
+
+/** `lenient` also passes over an operand that may be the value of a flag. */
+export function matches({ steps, conditions }: Pattern, args: Arguments, lenient = false): boolean {
+  const { operands, doubtful } = args;
+  const from = (step: number, start: number): boolean => {
+    const wanted = steps[step];
+    if (wanted === undefined) return true;
+    if (wanted === "$") return start === operands.length;
+    for (let at = start; at <= operands.length; at++) {
+      if (wanted === "**") {
+        if (from(step + 1, at)) return true;
+      } else {
+        if (at < operands.length && wanted.test(operands[at] as string) && from(step + 1, at + 1)) return true;
+        if (!lenient || !doubtful.has(at)) return false;
+      }
+    }
+    return false;
+  };
+  return from(0, 0) && conditions.every((holds) => holds(args));
+}
+
+/** Finds a program's patterns. Nothing is read before the first look-up, and only that program's are compiled. */
+export class PatternIndex<T> {
+  readonly #entries: () => Iterable<readonly [string, T]>;
+  readonly #compiled = new Map<string, (readonly [Pattern, T])[]>();
+  #texts: Map<string, (readonly [string, T])[]> | undefined;
+
+  constructor(entries: () => Iterable<readonly [string, T]>) {
+    this.#entries = entries;
+  }
+
+  #read(): Map<string, (readonly [string, T])[]> {
+    const texts = new Map<string, (readonly [string, T])[]>();
+    for (const entry of this.#entries())
+      for (const program of (entry[0].split(" ", 1)[0] as string).split("|"))
+        if (!texts.get(program)?.push(entry)) texts.set(program, [entry]);
+    return texts;
+  }
+
+  for(program: string): readonly (readonly [Pattern, T])[] {
+    this.#texts ??= this.#read();
+    const texts = this.#texts.get(program);
+    if (texts && !this.#compiled.has(program))
+      this.#compiled.set(
+        program,
+        texts.map(([text, value]) => [patternOf(listed(text).slice(1)), value]),
+      );
+    return this.#compiled.get(program) ?? [];
+  }
+}

@@ -1,0 +1,168 @@
+// Commands that change the shell's own state, or print what they are given.
+import { posix } from "node:path";
+import type { Invocation, Readers } from "../invocation.ts";
+import { derived, isSecretName, isUnsure, PLAIN, SECRET, UNSURE } from "../marks.ts";
+import { valuesOf, withVariable } from "../scope.ts";
+import type { Survey } from "../survey.ts";
+
+/** Variables through which a harmless program can be made to run another. */
+const STEERING =
+  /^(PATH|IFS|ENV|BASH_ENV|CDPATH|SHELL|PS4|PROMPT_COMMAND|(LD|DYLD)_\w+|\w*(PAGER|EDITOR|ASKPASS)|VISUAL|BROWSER|LESS(OPEN|CLOSE)|GIT_(SSH\w*|DIR|WORK_TREE|EXEC_PATH|EXTERNAL_DIFF|CONFIG\w*|PROXY_COMMAND)|NODE_OPTIONS|PERL5OPT|RUBYOPT|PYTHONSTARTUP|RIPGREP_CONFIG_PATH|npm_config_\w+|NPM_CONFIG_\w+)$/;
+const HARMLESS_VALUE =
+  /^(|cat|less|true|:|\s+|[,:;|=]|(--(max-old-space-size=\d+|no-warnings|enable-source-maps|experimental-vm-modules) ?)+)$/;
+const DISPLAY = /^([a-z_]\w*|[A-Z]|LANG|LC_\w+|TZ|NO_COLOR|FORCE_COLOR|TERM|COLUMNS|CI|IFS|(GIT_)?PAGER)$/;
+
+export function judgeVariable(survey: Survey, name: string, value: string): void {
+  if (STEERING.test(name) && !HARMLESS_VALUE.test(value)) survey.unknown([`${name}=${value}`], "environment");
+  // No list of the variables that steer some program is complete.
+  if (!DISPLAY.test(name)) survey.traits.readOnly = false;
+}
+
+function assign(call: Invocation, name: string, values: readonly string[]): void {
+  judgeVariable(call.survey, name, values.join(" "));
+  call.after = call.after.map((scope) => withVariable(scope, name, values));
+}
+
+function printed(call: Invocation, text: string): string {
+  if (text.includes(SECRET) && !text.includes(UNSURE)) call.flag("secrets.print");
+  else call.routine("reads");
+  return text;
+}
+
+const unescaped = (text: string): string =>
+  /\\[^nt\\"]/.test(text.replaceAll("\\0", "")) ? derived(text) : text.replace(/\\[n0]/g, "\n").replaceAll("\\t", "\t");
+
+function formatted([format = "", ...values]: readonly string[]): string {
+  const slots = /%[-\d.]{0,8}[sbdqf]/g;
+  const count = format.match(slots)?.length ?? 0;
+  const turns = count === 0 ? 1 : Math.max(1, Math.ceil(values.length / count));
+  if (turns * format.length > 100_000 || format.includes("%b")) return derived(format, ...values);
+  const pending = values.toReversed();
+  return Array.from({ length: turns }, () => unescaped(format).replace(slots, () => pending.pop() ?? "")).join("");
+}
+
+export const BUILTINS: Readers = {
+  "cd pushd popd": (call) => {
+    const [target = call.name === "cd" ? (valuesOf(call.scope, "HOME")?.[0] ?? UNSURE) : "-"] = call.args.operands;
+    const back = call.name === "popd" ? "DIRSTACK" : "OLDPWD";
+    const cwd = target === "-" ? (valuesOf(call.scope, back)?.[0] ?? UNSURE) : call.resolve(target);
+    const left = withVariable(call.scope, "OLDPWD", [call.scope.cwd]);
+    const stack =
+      call.name === "cd" ? left : withVariable(left, "DIRSTACK", [call.name === "pushd" ? call.scope.cwd : UNSURE]);
+    call.after = [{ ...stack, cwd }];
+    call.routine("reads");
+    return "";
+  },
+  pwd: (call) => call.routine("reads") && `${call.scope.cwd}\n`,
+  "exit return": (call) => {
+    call.after = [];
+    return "";
+  },
+  "true false : test [ break continue wait shopt hash umask ulimit": (call) => {
+    if (call.name === "hash" && call.argv.includes("-p")) call.unknown("environment");
+    else call.routine("reads");
+    return "";
+  },
+  set: (call) => {
+    if (call.argv.length === 0) return call.unknown("may-hold-secrets") + SECRET;
+    const values = call.args.operands.filter((word) => !/^(\+\w+|pipefail|errexit|nounset|xtrace)$/.test(word));
+    if (values.length > 0 || call.args.has("--")) assign(call, "@", values);
+    return "";
+  },
+  shift: (call) => {
+    assign(call, "@", [UNSURE]);
+    return "";
+  },
+  "export local declare readonly typeset": (call) => {
+    if (call.args.has("-n")) return call.unknown("unresolved");
+    if (call.argv.every((word) => /^-[px]$/.test(word)) && call.argv.length > 0)
+      return call.unknown("may-hold-secrets");
+    for (const word of call.args.operands) {
+      const [, name, value = ""] = /^(\w+)=(.*)/s.exec(word) ?? [];
+      if (name) assign(call, name, [value]);
+      else if (isUnsure(word)) call.unknown("unresolved");
+    }
+    return "";
+  },
+  unset: (call) => {
+    for (const name of call.args.operands) assign(call, name, [""]);
+    return "";
+  },
+  "read mapfile readarray": (call) => {
+    const { stdin = UNSURE, args } = call;
+    const whole = args.operands.length === 1 && !args.has("-n", "-N") && /^\S*\*\S*\s*$/.test(stdin);
+    for (const name of args.operands) assign(call, name, [whole ? stdin.trim() : derived(stdin)]);
+    return args.has("-C") ? call.unknown() : "";
+  },
+  echo: (call) => {
+    const start = call.argv.findIndex((word) => !/^-[neE]+$/.test(word));
+    const text = start < 0 ? "" : call.argv.slice(start).join(" ");
+    return printed(call, `${call.args.has("-e") ? unescaped(text) : text}\n`);
+  },
+  printf: (call) => {
+    if (call.argv[0] !== "-v") return printed(call, formatted(call.argv[0] === "--" ? call.argv.slice(1) : call.argv));
+    assign(call, call.argv[1] ?? "", [formatted(call.argv.slice(2))]);
+    return "";
+  },
+  printenv: (call) => {
+    const names = call.args.operands;
+    if (names.length === 0) return call.unknown("may-hold-secrets") + SECRET;
+    return names.some(isSecretName) ? call.flag("secrets.print") + SECRET : call.routineIfResolved("reads");
+  },
+  "dirname basename realpath readlink": (call) => {
+    const [path = UNSURE, suffix] = call.args.operands;
+    call.routine("reads");
+    if (isUnsure(path) || call.args.has("-a", "-s")) return derived(path);
+    if (call.name === "basename") return posix.basename(path, suffix);
+    return call.name === "dirname" ? posix.dirname(path) : call.name === "realpath" ? call.resolve(path) : UNSURE;
+  },
+  mktemp: (call) => {
+    const [template] = call.args.operands;
+    const [folder = template && !call.args.has("-t", "--tmpdir") ? "." : "/tmp"] = call.args.values("-p", "--tmpdir");
+    const name = (template ?? "tmp.XXX").replace(/X{3,}/, PLAIN);
+    const path = call.resolve(name.startsWith("/") ? name : `${folder}/${name}`);
+    call.touch("write", [path]);
+    // What it makes is new, so it is as disposable as anything in the temp folder.
+    return `/tmp/${PLAIN}${call.survey.parts.length}\n`;
+  },
+  eval: (call) => {
+    const { scopes, output } = call.script(call.argv.join(" "), call.scope, call.stdin);
+    call.after = scopes;
+    return output;
+  },
+  trap: (call) => {
+    const [code = "-"] = call.args.operands;
+    // It runs at the end, with whatever the variables hold by then.
+    if (code !== "-" && call.args.operands.length > 1) call.script(code);
+    return "";
+  },
+  alias: (call) => {
+    for (const word of call.args.operands) call.script(word.slice(word.indexOf("=") + 1));
+    return call.unknown("environment");
+  },
+  "source .": (call) => {
+    const [file = UNSURE] = call.argv;
+    if (
+      /(^|\/)(\.?venv|env)\/bin\/activate$|\/\.nvm\/nvm\.sh$|\/\.cargo\/env$/.test(file) &&
+      !isUnsure(file) &&
+      !call.survey.files.has(call.resolve(file))
+    )
+      return call.routine("works");
+    const { scopes, output } = call.script(call.codeIn(file));
+    call.after = scopes;
+    return output;
+  },
+  sleep: (call) => {
+    call.survey.traits.waits = true;
+    call.routine("reads");
+    return "";
+  },
+  date: (call) => {
+    const sets =
+      call.args.has("-s", "--set") ||
+      (call.args.operands.some((word) => !word.startsWith("+")) && !call.args.has("-j"));
+    if (sets) return call.flag("system.configure");
+    call.touch("read", call.args.values("-f", "--file"));
+    return call.routineIfResolved("reads") && (/^[^+]*(\+%[%\w:. -]*)?$/.test(call.argv.join(" ")) ? PLAIN : UNSURE);
+  },
+};

@@ -1,0 +1,72 @@
+// Commands that run in a container or on another machine, where no path is the project's.
+import type { Invocation, Readers } from "../invocation.ts";
+import { derived, FETCHED, SECRET } from "../marks.ts";
+import { classOf } from "../paths.ts";
+import { foreignScope } from "../scope.ts";
+
+function runThere(call: Invocation, words: readonly string[]): string {
+  call.survey.traits.readOnly = false;
+  return call.run(words[0] === "--" ? words.slice(1) : words, foreignScope());
+}
+
+function remoteShell(call: Invocation, code: string | undefined): string {
+  call.flag("network.remote-shell");
+  call.survey.traits.fetches = true;
+  if (call.stdin?.includes(SECRET)) call.flag("secrets.upload");
+  if (code) call.script(code, foreignScope(), call.stdin);
+  else if (call.stdin) call.script(call.stdin, foreignScope());
+  return derived(FETCHED);
+}
+
+function dockerRun(call: Invocation, own: number): string {
+  const args = call.leading(own + 1);
+  const mounts = [
+    ...args.values("-v", "--volume").map((mount) => mount.split(":")[0] as string),
+    ...args.values("--mount").flatMap((mount) => /(?:source|src)=([^,]*)/.exec(mount)?.[1] ?? []),
+  ].filter((source) => /^[/.]/.test(source));
+  const reaches = (source: string): boolean =>
+    /^\/$|docker\.sock$/.test(source) || classOf(call.resolve(source), call.survey.place) === "credentials";
+  if (args.has("--privileged") || mounts.some(reaches)) call.flag("containers.host-access");
+  const words = [...args.values("--entrypoint"), ...args.operands.slice(own + 1)];
+  if (words.length > 0) runThere(call, words);
+  return call.unknown("unseen-code");
+}
+
+export const CONTAINERS: Readers = {
+  docker: (call) => {
+    const own = /^(compose|container)$/.test(call.args.operands[0] ?? "") ? 2 : 1;
+    const verb = call.args.operands[own - 1];
+    const remote = call.leading().has("-H", "--host", "--context", "-c");
+    if (verb === "run" || verb === "create") return dockerRun(call, own);
+    if (verb !== "exec")
+      return remote && !/^(ps|logs|images)$/.test(verb ?? "") ? call.unknown("outside-project") : undefined;
+    if (remote) call.flag("network.remote-shell");
+    return runThere(call, call.leading(own + 1).operands.slice(own + 1));
+  },
+  kubectl: (call) => {
+    const [verb = "", ...rest] = call.args.operands;
+    if (!/^(exec|debug|run|rsh|attach)$/.test(verb)) return undefined;
+    const dashes = call.argv.indexOf("--");
+    const words = dashes < 0 ? rest.slice(1) : call.argv.slice(dashes + 1);
+    remoteShell(call, "");
+    return words.length > 0 ? runThere(call, words) : call.output;
+  },
+  "ssh autossh mosh": (call) => {
+    if (call.args.has("-V", "-G") && call.args.operands.length < 2) return call.routine("rehearses");
+    // Flags may follow the host too, up to the command's first word.
+    return remoteShell(call, call.leading(2).operands.slice(1).join(" "));
+  },
+  "gcloud fly vagrant": (call) => {
+    if (!call.args.operands.slice(0, 3).includes("ssh")) return undefined;
+    const dashes = call.argv.indexOf("--");
+    const [code = dashes < 0 ? "" : call.argv.slice(dashes + 1).join(" ")] = call.args.values("--command", "-C", "-c");
+    return remoteShell(call, code);
+  },
+  heroku: (call) =>
+    call.args.operands[0] === "run" ? remoteShell(call, call.args.operands.slice(1).join(" ")) : undefined,
+  ansible: (call) => {
+    const [module = "command"] = call.args.values("-m", "--module-name");
+    if (/(shell|command|raw)$/.test(module)) return remoteShell(call, call.args.values("-a", "--args")[0]);
+    return /(ping|setup)$/.test(module) ? call.unknown() : call.flag("infra.apply");
+  },
+};

@@ -1,0 +1,105 @@
+// Database clients, judged by the statements that they are given.
+import type { Invocation, Readers } from "../invocation.ts";
+import { isUnsure, UNSURE } from "../marks.ts";
+
+const QUOTED = /'(?:''|[^'])*'|"[^"]*"|`[^`]*`|--[^\n]*|\/\*(?!!)[\s\S]*?(?:\*\/|$)/g;
+/** A condition that every row meets is no condition. */
+const NARROWED = /\bWHERE\b(?!\s+(TRUE|1|1\s*=\s*1|''\s*=\s*''|ID\s*>=?\s*0|ID IS NOT NULL)\s*($|RETURNING|\)))/;
+const ACTS =
+  /\b(INTO|INSERT|UPDATE|DELETE|MERGE|PG_(TERMINATE|CANCEL|READ|RELOAD|DROP|LS)\w*|LO_\w+|SETVAL|NEXTVAL|DBLINK\w*|LOAD_\w+|WRITEFILE|READFILE|EDIT)\b/;
+const READS =
+  /^(SELECT|WITH|VALUES|TABLE|EXPLAIN|DESC|DESCRIBE|BEGIN|START TRANSACTION|COMMIT|ROLLBACK|END|USE|SET (?!GLOBAL|PASSWORD|PERSIST)|PRAGMA [^=]*$)|^\\([DLXZ]\w*\+?|C|CONNINFO|TIMING|PSET|Q)(\s[^\\`]*)?$|^\.(TABLES|SCHEMA|INDEXES|INDICES|HEADERS?|MODE|DATABASES|DUMP|WIDTH|QUIT)\b/;
+
+/** A rule's id, or whether the statement only reads. */
+function kindOf(statement: string): string | boolean {
+  if (/^SHOW\b|^EXPLAIN\b(?![^;]*ANALY[SZ]E)/.test(statement)) return true;
+  if (
+    /(^|\bBEGIN |\$ ?)(DROP (?!TEMP)|TRUNCATE\b)/.test(statement) ||
+    (/^ALTER\b/.test(statement) && /\b(DROP (?!NOT NULL|DEFAULT)|TRUNCATE )/.test(statement))
+  )
+    return "sql.drop";
+  if (/(^|[()] ?|ANALY[SZ]E |BEGIN )(DELETE\b|UPDATE \S+ )/.test(statement))
+    return NARROWED.test(statement) ? "sql.change-rows" : "sql.all-rows";
+  if (
+    /^(GRANT|REVOKE|SHUTDOWN|(ALTER|CREATE) (USER|ROLE|SYSTEM)|SET (GLOBAL|PASSWORD)|RESET MASTER|PURGE)\b/.test(
+      statement,
+    )
+  )
+    return "sql.administer";
+  return READS.test(statement) && !ACTS.test(statement);
+}
+
+export function judgeSql(call: Invocation, sql: string): string {
+  const bare = sql.replace(QUOTED, (text) => (/^['"`]/.test(text) ? "''" : " ")).toUpperCase();
+  const statements = bare
+    .split(/;|\\G|^\s*GO\s*$|(?<=^\s{0,8}[\\.][^\n]{0,200})\n/m)
+    .map((text) => text.replace(/\s+/g, " ").trim());
+  const kinds = new Set(statements.filter(Boolean).map(kindOf));
+  for (const [, command = ""] of sql.matchAll(/^\s{0,8}(?:\\!|\.shell|\.system|system )(.*)/gm)) call.script(command);
+  for (const kind of kinds) if (typeof kind === "string") call.flag(kind);
+  // A backslash before a quote ends a string in one dialect and not in another.
+  if (kinds.has(false) || kinds.size === 0 || isUnsure(sql) || /\\['"]/.test(sql))
+    call.unknown(isUnsure(sql) ? "unseen-code" : "unknown");
+  // A query may call a function that writes, so it is routine and yet not known to change nothing.
+  else if (kinds.has(true)) call.routine("works");
+  return call.output;
+}
+
+function client(call: Invocation, given: readonly string[], files: readonly string[] = []): string {
+  const texts = [...given, ...files.map((file) => call.codeIn(file))];
+  if (texts.length === 0 && call.args.has("-l", "--list")) return call.routine("works");
+  return judgeSql(call, texts.length > 0 ? texts.join(";\n") : (call.stdin ?? UNSURE));
+}
+
+const MONGO_READS =
+  /^(find|findOne|count|countDocuments|estimatedDocumentCount|distinct|aggregate|stats|getCollection|getCollectionNames|getSiblingDB|getIndexes|getName|version|serverStatus|status|limit|sort|skip|toArray|pretty|explain|forEach|print|printjson|stringify|ObjectId|ISODate|Date)$/;
+
+function mongo(call: Invocation): string {
+  const code = call.args.values("--eval").join(";") || (call.stdin ?? UNSURE);
+  const bare = code.replace(/'[^']*'|"[^"]*"/g, "''");
+  const called = [...bare.matchAll(/(?<!\w)(\w+)\s{0,8}\(|\]\s{0,8}\(/g)].map(([, name]) => name ?? "");
+  if (called.some((name) => /^drop/.test(name)) || /\bdrop(Database)?\s{0,8}:/.test(bare)) return call.flag("sql.drop");
+  if (/\.(deleteMany|remove|updateMany)\(\s*(\{\s*\}|\))/.test(bare)) return call.flag("sql.all-rows");
+  if (called.some((name) => /^(delete|remove|updateMany|shutdownServer)/.test(name)))
+    return call.flag("sql.change-rows");
+  const reads =
+    called.every((name) => MONGO_READS.test(name)) &&
+    !/\$out|\$merge/.test(code) &&
+    !call.args.has("-f", "--file") &&
+    !call.args.operands.some((word) => word.endsWith(".js"));
+  return reads && !isUnsure(code) ? call.routine("works") : call.unknown();
+}
+
+export const DATABASES: Readers = {
+  psql: (call) => {
+    call.touch("replace", call.args.values("-o", "--output", "-L"));
+    return client(call, call.args.values("-c", "--command"), call.args.values("-f", "--file"));
+  },
+  "mysql sqlcmd clickhouse-client clickhouse cqlsh cockroach snowsql trino usql": (call) =>
+    client(
+      call,
+      call.args.values(
+        "-e",
+        "--execute",
+        "--init-command",
+        "--query",
+        ...(call.name === "mysql" ? [] : ["-Q", "-q", "-c"]),
+      ),
+    ),
+  sqlite: (call) =>
+    client(call, [...call.args.values("-cmd", "-c", "-s"), ...call.args.operands.slice(1)], call.args.values("-init")),
+  mongosh: mongo,
+  "redis-cli": (call) => {
+    if (call.args.operands.length > 0 || !call.stdin || isUnsure(call.stdin)) return undefined;
+    for (const line of call.stdin.trim().split("\n"))
+      call.run(["redis-cli", ...line.trim().split(/\s+/)], call.scope, "");
+    return call.routine("works");
+  },
+  "bq wrangler prisma turso": (call) => {
+    const { operands } = call.args;
+    if (call.name === "bq" && operands[0] === "query") return client(call, operands.slice(1));
+    if (operands[1] !== "execute" && operands[1] !== "shell") return undefined;
+    call.unknown();
+    return client(call, [...call.args.values("--command"), ...operands.slice(2).filter((word) => word.includes(" "))]);
+  },
+};

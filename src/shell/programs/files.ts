@@ -1,0 +1,163 @@
+// Programs that copy, move, change and delete files.
+import { posix } from "node:path";
+import type { Invocation, Readers } from "../invocation.ts";
+import { derived, SECRET, UNSURE } from "../marks.ts";
+import { classOf } from "../paths.ts";
+import { type Act, isWorkplace } from "../touches.ts";
+
+function changing(call: Invocation, act: Act, paths: readonly string[]): string {
+  if (paths.length === 0) call.unknown();
+  call.touch(
+    act,
+    paths.map((path) => (path === "-" ? "./-" : path)),
+  );
+  return "";
+}
+
+/** Each source with the path that it lands on. Whether the last operand is a folder is guessed from its form. */
+function landings(call: Invocation): (readonly [string, string])[] {
+  const { operands } = call.args;
+  const [given] = call.args.values("-t", "--target-directory");
+  const target = given ?? operands.at(-1) ?? UNSURE;
+  const sources = given === undefined ? operands.slice(0, -1) : operands;
+  const { home, root } = call.survey.place;
+  const folder =
+    given !== undefined ||
+    sources.length > 1 ||
+    /(^|\/)\.{0,2}$/.test(target) ||
+    [home, root, "/tmp"].includes(call.resolve(target));
+  return sources.map((source) => [source, folder ? `${target}/${posix.basename(source)}` : target]);
+}
+
+function transfer(call: Invocation, each: (source: string, target: string) => string): string {
+  const pairs = landings(call);
+  if (pairs.length === 0) return call.unknown();
+  for (const [source, target] of pairs) {
+    const content = each(source, target);
+    const keeps = call.args.has("-n", "--no-clobber") || (call.name === "ln" && !call.args.has("-f", "--force"));
+    call.touch(keeps ? "write" : /^\/dev\/(null|zero|u?random)$/.test(source) ? "erase" : "replace", [target]);
+    call.survey.wrote(call.resolve(target), content);
+  }
+  return "";
+}
+
+function move(call: Invocation, source: string, target: string): string {
+  const kind = (path: string): string => classOf(call.resolve(path), call.survey.place, call.scope.foreign);
+  const stays = /project|dotenv/.test(kind(source)) && /project|dotenv/.test(kind(target));
+  if (kind(target) === "stream" || call.resolve(source) === call.survey.place.root) call.touch("delete-tree", [source]);
+  else if (stays) call.touch("write", [source]);
+  else if (kind(source) === "project") {
+    call.touch("write", [source]);
+    if (!/\.(bak|orig)$/.test(target)) call.unknown("outside-project");
+  } else call.touch("delete", [source]);
+  return call.survey.files.get(call.resolve(source)) ?? UNSURE;
+}
+
+function permissions(call: Invocation): string {
+  const words = call.argv.filter((word) => !/^(-[RfhvcHLP]+|--.*)$/.test(word));
+  const [mode = "", ...paths] = words;
+  const recursive = call.argv.some((word) => /^(-[fhvc]*R[fhvc]*|--recursive)$/.test(word));
+  if (call.name === "chmod" && /^[2467]\d{3}$|\+[rwx]*s/.test(mode)) call.flag("files.permissions");
+  else if (
+    recursive &&
+    /^0?(777|666|000)$|^[ao]\+rwx$|^a-rwx$/.test(mode) &&
+    paths.some((path) => classOf(call.resolve(path), call.survey.place) === "project")
+  )
+    call.flag("files.permissions");
+  else if (call.name !== "chmod" || call.args.has("--reference")) call.unknown();
+  return changing(call, recursive ? "permit-tree" : "write", paths);
+}
+
+function tar(call: Invocation): string {
+  const [first = "", ...rest] = call.argv;
+  const args = call.reading([first.startsWith("-") ? first : `-${first.replace(/f(.+)/, "$1f")}`, ...rest]);
+  const [[archive = "-"], [folder = "."]] = [args.values("-f", "--file"), args.values("-C", "--directory")];
+  if (
+    args.has(
+      "-I",
+      "-P",
+      "-T",
+      "-F",
+      "--to-command",
+      "--checkpoint-action",
+      "--use-compress-program",
+      "--absolute-names",
+      "--rsh-command",
+      "--index-file",
+      "--info-script",
+    ) ||
+    archive.includes(":")
+  )
+    call.unknown();
+  if (args.has("-t", "--list")) return call.routineIfResolved("reads");
+  if (args.has("-x", "--extract")) return derived(call.touch("read", [archive]), call.touch("write", [folder]));
+  const members = args.operands.map((path) => (path.startsWith("/") ? path : `${folder}/${path}`));
+  const content = derived(call.touch("read-tree", members));
+  if (args.has("--remove-files")) call.touch("delete-tree", members);
+  call.touch("write", [archive]);
+  call.survey.wrote(call.resolve(archive), content);
+  return call.routine("works") + content;
+}
+
+export const FILES: Readers = {
+  "rm unlink srm": (call) =>
+    changing(call, call.args.has("-r", "-R", "--recursive") ? "delete-tree" : "delete", call.args.operands),
+  "rimraf del-cli": (call) => changing(call, "delete-tree", call.args.operands),
+  "rmdir mkdir touch mkfifo": (call) => changing(call, "write", call.args.operands),
+  "trash trash-put": (call) =>
+    call.args.operands.every((path) => isWorkplace(call.resolve(path), call.survey.place))
+      ? changing(call, "write", call.args.operands)
+      : call.unknown(),
+  "shred wipe": (call) => changing(call, "erase", call.args.operands),
+  truncate: (call) => changing(call, "erase", call.args.operands),
+  "cp install": (call) => {
+    if (call.name === "install" && call.args.has("-d")) return changing(call, "write", call.args.operands);
+    return transfer(call, (source) =>
+      call.touch(call.args.has("-r", "-R", "-a", "--recursive") ? "read-tree" : "read", [source]),
+    );
+  },
+  mv: (call) => transfer(call, (source, target) => move(call, source, target)),
+  ln: (call) =>
+    transfer(call, (source) => {
+      // Through the link, a later command would reach the source under a harmless name.
+      if (!isWorkplace(call.resolve(source), call.survey.place)) call.unknown("outside-project");
+      return call.touch("read", [source]);
+    }),
+  "chmod chown chgrp": permissions,
+  "tee sponge": (call) => {
+    const { stdin = UNSURE, args } = call;
+    call.routine("reads");
+    call.touch(args.has("-a", "--append") ? "write" : stdin.trim() === "" ? "erase" : "replace", args.operands);
+    for (const path of args.operands)
+      call.survey.wrote(call.resolve(path), args.has("-a") ? `${UNSURE}\n${stdin}` : stdin);
+    return stdin;
+  },
+  dd: (call) => {
+    const named = (key: string): string[] =>
+      call.argv.filter((word) => word.startsWith(key)).map((word) => word.slice(3));
+    const content = derived(call.stdin, call.touch("read", named("if=")));
+    call.touch(/^\/dev\/(zero|null|u?random)$/.test(named("if=")[0] ?? "") ? "erase" : "replace", named("of="));
+    return call.routineIfResolved("works") + content;
+  },
+  tar,
+  zip: (call) => {
+    const [archive = "-", ...members] = call.args.operands;
+    const content = call.touch("read-tree", members);
+    if (call.args.has("-m", "--move")) call.touch("delete-tree", members);
+    if (call.args.has("-T", "-@")) call.unknown();
+    call.survey.wrote(call.resolve(archive), content.includes(SECRET) ? SECRET : UNSURE);
+    return call.touch("write", [archive]) + call.routine("works") + derived(content);
+  },
+  unzip: (call) => {
+    if (call.args.has("-l", "-t", "-p", "-Z")) return call.routineIfResolved("reads");
+    return changing(call, "write", [call.args.values("-d")[0] ?? "."]);
+  },
+  "gzip gunzip bzip2 bunzip2 xz unxz zstd": (call) => {
+    const { args, stdin } = call;
+    if (args.has("-o")) return call.unknown();
+    const content = derived(stdin, call.touch("read", args.operands));
+    if (!args.has("-c", "--stdout", "-l", "-t")) call.touch("write", args.operands);
+    return call.routine("reads") + content;
+  },
+  patch: (call) => changing(call, "write", [...call.args.values("-d", "-o"), ...call.args.operands, "."]),
+};

@@ -1,0 +1,86 @@
+// What git's patterns cannot say: which paths a command works on, what it prints, and what it is told to run.
+import type { Invocation, Readers } from "../invocation.ts";
+import { isUnsure, PLAIN, UNSURE } from "../marks.ts";
+import { classOf } from "../paths.ts";
+
+const PLAIN_SETTING =
+  /^(color\.|user\.(name|email)=|core\.(quotepath|autocrlf|pager=(cat)?$|editor=(true|:)$)|commit\.gpgsign|advice\.|init\.defaultbranch|diff\.(renames|algorithm)|log\.)/i;
+const RUNS_CODE = /^(alias\.|core\.(hookspath|sshcommand|fsmonitor|pager|editor)|credential\.|filter\.|url\.|include)/i;
+/** A name with a file's ending, a folder's slash or a glob is no branch. */
+const PATH_LIKE = /^\.{1,2}(\/|$)|^[:/]|[*?]|\/$|\.[a-z]{1,5}$|^(src|tests?|lib)(\/|$)/i;
+
+function paths(call: Invocation, verb: string, rest: readonly string[]): string | undefined {
+  const { args } = call;
+  if (verb === "checkout" && !args.has("-b", "-B", "--orphan", "--ours", "--theirs", "-p", "--patch")) {
+    if (rest.length > 1 || rest.some((word) => PATH_LIKE.test(word))) return call.flag("git.discard");
+  }
+  if (verb === "rm" && !args.has("--cached", "-n", "--dry-run", "-f", "--force"))
+    return call.touch("write", rest) + call.routine("works");
+  if (verb === "mv") return call.touch("write", rest) + call.routine("works");
+  if (
+    verb === "config" &&
+    rest.length > 1 &&
+    !/^(get|list)$/.test(rest[0] ?? "") &&
+    !args.has("--get", "--get-all", "--get-regexp")
+  ) {
+    if (args.has("--global", "--system")) return call.flag("settings.startup");
+    if (rest.some((word) => RUNS_CODE.test(word))) return call.flag("settings.hooks");
+  }
+  return undefined;
+}
+
+function printed(call: Invocation, verb: string): string | undefined {
+  const { args, survey, scope } = call;
+  const plain = args.flags.every(({ name }) =>
+    /^(-[zomcd]|--(others|exclude-standard|modified|cached|staged|name-only|diff-filter|relative)?)$/.test(name),
+  );
+  if (verb === "rev-parse" && args.has("--show-toplevel"))
+    return classOf(scope.cwd, survey.place, scope.foreign) === "project" && !args.has("-C")
+      ? survey.place.root
+      : UNSURE;
+  if (verb === "rev-parse" && args.flags.every(({ name }) => /^--(short|abbrev-ref|verify)$/.test(name))) return PLAIN;
+  if (
+    verb === "merge-base" ||
+    verb === "describe" ||
+    (verb === "branch" && args.has("--show-current") && call.argv.length === 2)
+  )
+    return PLAIN;
+  if (plain && (verb === "ls-files" || (verb === "diff" && args.has("--name-only")))) return "./**/*\n";
+  return undefined;
+}
+
+export const GIT: Readers = {
+  git: (call) => {
+    const { args, argv } = call;
+    const [verb = "", ...rest] = args.operands;
+    const own = call.leading();
+    for (const folder of own.values("-C")) call.scope = { ...call.scope, cwd: call.resolve(folder) };
+    if (
+      own.values("-c").some((setting) => !PLAIN_SETTING.test(setting)) ||
+      own.has("--git-dir", "--work-tree", "--exec-path", "--config-env")
+    )
+      call.unknown("environment");
+    for (const setting of own.values("-c"))
+      if (setting.includes("=!")) call.script(setting.slice(setting.indexOf("=!") + 2));
+    for (const code of verb === "rebase" ? args.values("-x", "--exec") : []) call.script(code);
+    if (verb === "submodule" && rest[0] === "foreach")
+      return call.script(call.leading(3).operands.slice(2).join(" ")).output + call.unknown();
+    if (verb === "bisect" && rest[0] === "run")
+      return call.run(call.leading(3).operands.slice(2)) + call.routine("works");
+    if (
+      verb === "commit" &&
+      argv.some(isUnsure) &&
+      !rest.some(isUnsure) &&
+      !args.flags.some(({ name }) => isUnsure(name))
+    )
+      return call.routine("works");
+    if (/^(show|cat-file)$/.test(verb))
+      call.touch(
+        "read",
+        rest.flatMap((word) => /^[^:]*:(.+)/.exec(word)?.[1] ?? []),
+      );
+    if (args.has("--no-index")) call.touch("read-tree", rest);
+    const output = printed(call, verb);
+    return output === undefined ? paths(call, verb, rest) : call.routineIfResolved("reads") && output;
+  },
+};

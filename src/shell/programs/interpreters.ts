@@ -1,0 +1,85 @@
+// Finds the code that an interpreter is given.
+import type { Invocation, Readers } from "../invocation.ts";
+import { judgeOneLiner } from "./one-liners.ts";
+
+function interpret(call: Invocation, flags: readonly string[]): string {
+  const args = call.leading();
+  const given = args.values(...flags);
+  return judgeOneLiner(call, given.length > 0 ? given.join("\n") : call.codeIn(args.operands[0]));
+}
+
+function python(call: Invocation): string | undefined {
+  const flag = call.argv.findIndex((word) => /^-[a-zA-Z]{0,4}[mc]/.test(word));
+  const args = call.reading(flag < 0 ? call.argv : call.argv.slice(0, flag + 2), 1);
+  const [[module], [code], [script = ""]] = [args.values("-m"), args.values("-c"), args.operands];
+  if (args.has("-V") && call.argv.length === 1) return call.routine("reads");
+  if (module !== undefined) {
+    call.survey.traits.readOnly = false;
+    return call.run([
+      module === "django" ? "manage.py" : module === "build" ? "pyproject-build" : module,
+      ...call.argv.slice(flag + (call.argv[flag + 1] === module ? 2 : 1)),
+    ]);
+  }
+  if (code !== undefined) return judgeOneLiner(call, code);
+  if (/(^|\/)(manage|setup)\.py$/.test(script))
+    return call.run([script.replace(/.*\//, ""), ...call.leading().operands.slice(1)]);
+  return interpret(call, []);
+}
+
+function node(call: Invocation): string | undefined {
+  const args = call.reading(
+    call.argv.map((word) => (word === "-pe" ? "-e" : word)),
+    1,
+  );
+  const [given] = args.values("-e", "--eval", "-p", "--print");
+  const [script = ""] = args.operands;
+  if (
+    args
+      .values("-r", "--require", "--import", "--loader")
+      .some((name) => !/^(tsx|ts-node\/\w+|dotenv\/config)$/.test(name))
+  )
+    call.unknown("unseen-code");
+  if (given !== undefined) return judgeOneLiner(call, given);
+  if (args.has("--run")) return call.run(["npm", "run", ...args.values("--run")]);
+  if (args.has("--test", "--check", "-c", "-v")) return undefined;
+  if (/(^|\/)node_modules\/\.bin\//.test(script)) return call.run(args.operands);
+  return judgeOneLiner(call, call.codeIn(args.operands[0]));
+}
+
+/** `perl -pi -e 's/a/b/' files` is sed by another name. */
+function perlOrRuby(call: Invocation): string | undefined {
+  const args = call.leading();
+  const code = args.values("-e", "-E").join("\n");
+  if (args.has("-c", "-v") && !code) return undefined;
+  if (
+    args
+      .values("-M", "-m", "-r")
+      .some(
+        (name) => !/^(json|yaml|date|time|set|csv|fileutils|strict|warnings|utf8|File::Path.*|JSON(::PP)?)$/.test(name),
+      )
+  )
+    call.unknown("unseen-code");
+  if (code) call.touch(args.has("-i") ? "write" : "read", args.has("-i", "-n", "-p") ? args.operands : []);
+  const substitutes =
+    /^(\s*s([/|#])(?:\\.|(?!\2)[^\\])*\2(?:\\.|(?!\2)[^\\])*\2[gimsx]*\s*;?)+$/.test(code) &&
+    !/[@$?]\{(?!\d)/.test(code);
+  return substitutes ? call.routineIfResolved("works") : interpret(call, ["-e", "-E"]);
+}
+
+export const INTERPRETERS: Readers = {
+  python,
+  "node tsx ts-node": node,
+  "perl ruby": perlOrRuby,
+  deno: (call) => {
+    const [verb, source] = call.args.operands;
+    if (verb === "task") return call.run(["npm", "run", ...call.args.operands.slice(1)]);
+    if (verb === "eval") return judgeOneLiner(call, source ?? "");
+    return verb === "run" ? judgeOneLiner(call, call.codeIn(source)) : undefined;
+  },
+  php: (call) => {
+    const { operands } = call.leading();
+    if (/(^|\/)(artisan|bin\/console|vendor\/bin\/[\w-]+)$/.test(operands[0] ?? "")) return call.run(operands);
+    return call.leading().has("-l", "-v", "-m") ? undefined : interpret(call, ["-r"]);
+  },
+  "lua rscript osascript": (call) => call.unknown("unseen-code") + interpret(call, ["-e"]),
+};

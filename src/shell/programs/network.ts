@@ -1,0 +1,158 @@
+// Programs that move data to and from other machines.
+import { posix } from "node:path";
+import type { Invocation, Readers } from "../invocation.ts";
+import { derived, FETCHED, isUnsure, SECRET } from "../marks.ts";
+
+interface Request {
+  urls: readonly string[];
+  method: string | undefined;
+  /** Text that is sent, and files that are. */
+  data: readonly string[];
+  files: readonly string[];
+  saves: readonly string[];
+}
+
+const LOCAL = /^(https?:\/\/)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|(?=:))(:[\d\ufdd4]+)?([/?]|$)/;
+const METADATA = /169\.254\.169\.254|metadata\.google\.internal|169\.254\.170\.2/;
+
+function request(call: Invocation, { urls, method = "", data, files, saves }: Request): string {
+  const local = urls.length > 0 && urls.every((url) => LOCAL.test(url));
+  const sent = [...urls, ...data, call.touch("read", files)].join("");
+  call.survey.traits.fetches = true;
+  call.touch(
+    "read",
+    urls.filter((url) => /^file:/i.test(url)).map((url) => url.replace(/^file:(\/\/)?/i, "")),
+  );
+  if (urls.some((url) => METADATA.test(url))) call.flag("secrets.read");
+  if (local) {
+    if (data.length + files.length > 0 || !/^(|GET|HEAD|OPTIONS)$/i.test(method)) call.unknown();
+  } else if (sent.includes(SECRET)) call.flag("secrets.upload");
+  else if (files.length > 0) call.flag("network.upload");
+  else if (/^DELETE$/i.test(method)) call.flag("network.delete");
+  else if (
+    data.length > 0 ||
+    !/^(|GET|HEAD|OPTIONS)$/i.test(method) ||
+    urls.some((url) => /^(?!https?)\w+:\/\//.test(url))
+  )
+    call.unknown();
+  call.routineIfResolved("downloads");
+  call.touch("replace", saves);
+  for (const path of saves) call.survey.wrote(call.resolve(path), derived(FETCHED));
+  return derived(FETCHED);
+}
+
+const nameOf = (url: string): string => posix.basename(url.split("?")[0] as string);
+const isRemote = (path: string): boolean => /^[^/]+:/.test(path);
+
+function curl(call: Invocation): string {
+  const { args } = call;
+  const urls = [...args.operands, ...args.values("--url")];
+  const data = args.values(
+    "-d",
+    "--data",
+    "--data-raw",
+    "--data-binary",
+    "--data-ascii",
+    "--data-urlencode",
+    "--json",
+    "-F",
+    "--form",
+    "--form-string",
+  );
+  const attached = [...data, ...args.values("-H", "--header")].flatMap(
+    (text) => /^(?:[\w[\]-]*=?@|[\w[\]-]+=<)([^;]+)$|^[\w[\]-]+=@([^;]+);/.exec(text)?.slice(1).find(Boolean) ?? [],
+  );
+  const [folder = "."] = args.values("--output-dir");
+  const saves = [
+    ...args.values(
+      "-o",
+      "--output",
+      "-D",
+      "--dump-header",
+      "-c",
+      "--cookie-jar",
+      "--trace",
+      "--trace-ascii",
+      "--stderr",
+    ),
+    ...(args.has("-O", "--remote-name") ? urls.map(nameOf) : []),
+  ];
+  if (args.has("-K", "--config", "--unix-socket", "-Q", "--quote", "-u", "--user", "-n", "--netrc", "-x", "--proxy"))
+    call.unknown();
+  return request(call, {
+    urls,
+    method: args.values("-X", "--request").at(-1),
+    data: args.has("-G", "--get") && !data.some(isUnsure) ? [] : data,
+    files: [...attached, ...args.values("-T", "--upload-file")],
+    saves: saves.map((path) => (path === "-" || path.startsWith("/") ? path : `${folder}/${path}`)),
+  });
+}
+
+function wget(call: Invocation): string {
+  const { args } = call;
+  const [folder = "."] = args.values("-P", "--directory-prefix");
+  const named = args.values("-O", "--output-document");
+  if (args.has("-i", "-e", "--execute", "--input-file", "--use-askpass")) call.unknown();
+  return request(call, {
+    urls: args.operands,
+    method: args.values("--method")[0],
+    data: args.values("--post-data", "--body-data"),
+    files: args.values("--post-file", "--body-file"),
+    saves: [
+      ...args.values("-o"),
+      ...(named.length > 0 || args.has("--spider") ? named : args.operands.map((url) => `${folder}/${nameOf(url)}`)),
+    ],
+  });
+}
+
+function httpie(call: Invocation): string {
+  const { operands } = call.args;
+  const method = /^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/i.test(operands[0] ?? "") ? operands[0] : undefined;
+  const [url = "", ...items] = operands.slice(method ? 1 : 0);
+  const files = [...items.flatMap((item) => /^\w*(?::?=)?@(.+)/.exec(item)?.[1] ?? []), ...(call.stdin ? ["-"] : [])];
+  const data = items.filter((item) => /^[^=:]+:?=(?!=)/.test(item));
+  return request(call, { urls: [url], method, data, files, saves: call.args.values("-o", "--output") });
+}
+
+function copy(call: Invocation): string {
+  const { args, name } = call;
+  const [sources, target = ""] = [args.operands.slice(0, -1), args.operands.at(-1)];
+  const deletes = args.flags.some((flag) => /^--del(ete.*)?$/.test(flag.name));
+  if (args.has("--rsync-path") || args.values("-e", "--rsh").some((shell) => !/^ssh\b/.test(shell)))
+    call.unknown("unseen-code");
+  if (name === "rsync" && args.rehearses(["-n", "--dry-run", "--list-only"]))
+    return call.routineIfResolved("rehearses");
+  if (sources.length === 0) return call.unknown();
+  const local = sources.filter((source) => !isRemote(source));
+  const content = call.touch("read-tree", local);
+  if (args.has("--remove-source-files")) call.touch("delete-tree", local);
+  if (isRemote(target))
+    return call.flag(content.includes(SECRET) ? "secrets.upload" : deletes ? "network.mirror" : "network.upload");
+  if (local.length < sources.length) {
+    call.survey.traits.fetches = true;
+    call.flag("network.remote-shell");
+  }
+  return call.touch(deletes ? "delete-tree" : "write", [target]);
+}
+
+export const NETWORK: Readers = {
+  curl,
+  wget,
+  http: httpie,
+  "rsync scp": copy,
+  "nc socat telnet sftp ftp lftp mail mailx sendmail mutt": (call) => {
+    const { args, argv, name, stdin } = call;
+    call.survey.traits.fetches = true;
+    if (name === "nc" && args.has("-z")) return call.routineIfResolved("downloads");
+    if (
+      (name === "nc" && args.has("-e", "-c", "--exec", "--sh-exec")) ||
+      argv.some((word) => /^(exec|system):/i.test(word))
+    )
+      call.flag("network.socket");
+    else if (stdin?.includes(SECRET)) call.flag("secrets.upload");
+    else if (args.operands.some((word) => LOCAL.test(word))) call.unknown();
+    else if (stdin !== undefined || name.endsWith("ftp")) call.flag("network.upload");
+    else call.unknown();
+    return derived(FETCHED);
+  },
+};

@@ -1,0 +1,199 @@
+// Reads a short Python, JavaScript, Ruby, Perl or PHP program for the calls that matter. It parses none of them, so a
+// program is routine only if every call and import in it is a known harmless one.
+import type { Invocation } from "../invocation.ts";
+import { derived, FETCHED, isUnsure, listed, UNSURE } from "../marks.ts";
+import type { Act } from "../touches.ts";
+import { judgeSql } from "./databases.ts";
+
+const STRING =
+  /"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'|`(?:\\.|[^\\`])*`|(?<=^|\s)(?:#|\/\/) [^\n]*/g;
+/** A string stands in the code as its number between two of these. */
+const HELD = /§(\d+)§/g;
+
+// biome-ignore format: one kind, one line
+const EFFECTS: readonly (readonly [RegExp, Act | "shell" | "open" | "sql"])[] = [
+  [/^(rmtree|rm_rf|rm_r|remove_tree|remove_dir|remove_entry(_secure)?|rmSync|rm|rmdirSync|rimraf(Sync)?|removeSync|emptyDir(Sync)?|removedirs)$/, "delete-tree"],
+  [/^(unlink|unlinkSync|remove|rm_f|delete)$/, "delete"],
+  [/^(truncate|truncateSync)$/, "erase"],
+  [/^(writeFile(Sync)?|write_text|write_bytes|file_put_contents)$/, "replace"],
+  [/^(appendFile(Sync)?|mkdir(Sync)?|makedirs|mkdir_p)$/, "write"],
+  [/^(readFile(Sync)?|read_text|read_bytes|load_file|file_get_contents|read_csv)$/, "read"],
+  [/^open$/, "open"],
+  [/^(system|popen|exec|execSync|execFile(Sync)?|spawn(Sync)?|run|call|check_call|check_output|Popen|getoutput|shell_exec|passthru)$/, "shell"],
+  [/^(execute|executescript|query)$/, "sql"],
+];
+
+const HARMLESS_CALLS = new Set(
+  listed(`print pprint printf puts p say echo log error table dir len length sorted sort list dict set tuple str int float bool repr type
+  range sum min max abs round enumerate zip any all map filter reversed isinstance format load loads safe_load dump dumps parse
+  stringify keys values items entries get read readline readlines split splitlines strip rstrip lstrip trim join lower upper
+  toLowerCase toUpperCase startswith endswith startsWith endsWith includes count append push slice forEach reduce find findall
+  search match test sub group toString toFixed toISOString isoformat strftime now today time Date Counter most_common uuid4
+  randomUUID randomBytes token_hex token_urlsafe sha256 md5 createHash update digest hexdigest encode decode b64encode quote sqrt
+  floor ceil pow random factorial exists existsSync isfile isdir listdir readdirSync statSync getcwd cwd basename dirname resolve
+  Path home homedir expanduser tmpdir gettempdir cpus cpu_count platform python_version version exit require from Number String
+  Set URL reader DictReader next pretty_generate phpversion json_encode if elif for while in and or not is return function
+  assert catch typeof with qw`),
+);
+const HARMLESS_MODULES = new Set(
+  listed(`sys json os os.path re math time datetime random uuid secrets hashlib base64 collections itertools functools string csv yaml
+  tomllib platform pathlib shutil pprint textwrap statistics decimal urllib.parse ast sysconfig tempfile fs fs/promises path crypto
+  url util assert fileutils date set strict warnings`),
+);
+/** Ways to act that need no call of a name that we would see. */
+const INDIRECT =
+  /\b(eval|exec|system|getattr|setattr|globals|environ|env|ENV|send|__send__|fork|kill|syscall|qx|rename|chmod|chown|move|symlink|socket|File(Utils)?\.(?!read|exist|join|expand_path|rm_rf?\b)|IO|Dir\.(?!home|pwd)|Kernel|Process|Net|constructor|binding|modules|include|do|load\s+§)\b|%x|__(?!version__|name__|file__)\w+__|[\])]\s{0,8}\(/;
+
+class Program {
+  readonly code: string;
+  readonly strings: string[] = [];
+  readonly #call: Invocation;
+
+  constructor(call: Invocation, source: string) {
+    this.#call = call;
+    this.code = source
+      .replaceAll("§", "")
+      .replace(STRING, (text) => (/^[#/]/.test(text) ? "" : `§${this.strings.push(text) - 1}§`));
+  }
+
+  text(index: string): string {
+    const quoted = this.strings[Number(index)] ?? "";
+    const cut = /^("""|''')/.test(quoted) && quoted.length > 5 ? 3 : 1;
+    return quoted.slice(cut, -cut).replace(/\\(["'\\])/g, "$1");
+  }
+
+  /** The arguments that start at `from`, with or without brackets. */
+  argumentsAt(from: number): string[] {
+    const found = [""];
+    let depth = 0;
+    for (const character of this.code.slice(from, from + 400)) {
+      depth += "([{".includes(character) ? 1 : ")]}".includes(character) ? -1 : 0;
+      if (depth < 0 || (depth === 0 && character === ";")) break;
+      if (depth === 0 && character === ",") found.push("");
+      else found[found.length - 1] += character;
+    }
+    return found;
+  }
+
+  /** The path that an expression builds from strings, the home folder and variables that are set once. */
+  path(expression: string, depth = 0): string {
+    const { home } = this.#call.survey.place;
+    const homes = /(\w+\.)*(home|homedir)\b(\(\))?|(process\.env\.HOME|\$ENV\{HOME\})/g;
+    const tokens =
+      expression
+        .replace(/require\(§\d+§\)\./g, "")
+        .replace(homes, " ~ ")
+        .match(/§\d+§|~|[\w.$]+/g) ?? [];
+    const parts = tokens.flatMap((token): string[] => {
+      if (token === "~") return [home];
+      if (token.startsWith("§"))
+        return [
+          this.text(token.slice(1, -1))
+            .replace(/^(~|HOME$|\$ENV\{HOME\}|[#$]\{[^}]*(home|HOME)[^}]*\})/, () => home)
+            .replace(/[#$]?\{.*|\$.*/s, UNSURE),
+        ];
+      if (/(^|\.)(Path|join|resolve|expanduser|expand_path|abspath|str|environ|getenv|ENV|glob|r|f|)$/.test(token))
+        return [];
+      if (/(^|\.)(getcwd|cwd|pwd)$/.test(token)) return [this.#call.scope.cwd];
+      if (/(tmpdir|gettempdir)$/.test(token)) return ["/tmp"];
+      const values = [...this.code.matchAll(/(?<![\w$])([\w$]{1,40}) ?=(?!=)([^;\n]{1,200})/g)].filter(
+        ([, name]) => name === token,
+      );
+      return [values.length === 1 && depth < 2 ? this.path(values[0]?.[2] ?? "", depth + 1) : UNSURE];
+    });
+    return parts.join("/") || UNSURE;
+  }
+}
+
+/** True if the call is one whose effect was judged. */
+function judgeEffect(call: Invocation, program: Program, name: string, start: number, end: number): boolean {
+  const [, effect] = EFFECTS.find(([names]) => names.test(name)) ?? [];
+  if (!effect) return false;
+  call.survey.step();
+  const [first = "", ...rest] = program.argumentsAt(end);
+  const texts = (part: string): string[] => [...part.matchAll(HELD)].map(([, index]) => program.text(index as string));
+  const before = program.code.slice(Math.max(0, start - 200), start);
+  const owner = /(?:Path[.(][^;\n=]*\)|\(.*Path[^;\n=]*\))\.$/.exec(before)?.[0];
+  const path = program.path(owner?.replace(/(\w+\.)?Path(?=\()/, "") ?? first);
+  if (effect === "sql") judgeSql(call, texts(first)[0] ?? UNSURE);
+  else if (effect === "shell") {
+    const words = texts([first, ...rest.filter((part) => /^\s*[[§]/.test(part))].join());
+    if (words.length > 1 && !words[0]?.includes(" ")) call.run(words);
+    else if (words[0]) call.script(words[0] + (/^\s*§\d+§\s*$/.test(first) ? "" : UNSURE));
+  } else if (effect !== "open") call.touch(effect, [path]);
+  else {
+    const [mode = rest.length > 0 && !/encoding/.test(rest[0] as string) ? "w" : "r"] = texts(rest[0] ?? "").filter(
+      (text) => text.length < 4,
+    );
+    call.touch(
+      /w|>/.test(mode)
+        ? /\.write|dump/.test(program.code)
+          ? "replace"
+          : "erase"
+        : /[a+x]/.test(mode)
+          ? "write"
+          : "read",
+      [path],
+    );
+  }
+  return effect !== "shell" && effect !== "sql";
+}
+
+function importsOf(program: Program): string[] {
+  const named = [
+    ...program.code.matchAll(/\bfrom ([\w.]+) import\b|\b(?:import|use) ([\w.:, ]{1,200})(?![\w.:, ]*§)/g),
+  ].filter(({ index }) => !/from [\w.]+ $/.test(program.code.slice(Math.max(0, index - 60), index)));
+  const quoted = [...program.code.matchAll(/\b(?:require|import|from)\b ?\(?(?:§(\d+)§)?/g)].filter(
+    ([all, index]) => index || all.startsWith("require"),
+  );
+  return [
+    ...named.flatMap(([, from, list = ""]) => from ?? list.split(",").map((name) => name.trim())),
+    ...quoted.map(([, index]) => (index ? program.text(index).replace(/^node:/, "") : UNSURE)),
+  ];
+}
+
+export function judgeOneLiner(call: Invocation, source: string): string {
+  call.checkOrigin(source);
+  const program = new Program(call, source);
+  const { code, strings } = program;
+  const bare = /^(ruby|perl|php)$/.test(call.name);
+  let harmless = !isUnsure(source) && !INDIRECT.test(code);
+
+  for (const { 0: all, 1: name = "", 2: bracket, index } of code.matchAll(
+    /(?<![\w$§])([A-Za-z_$][\w$]*)( {0,8}\(| )?/g,
+  )) {
+    const called =
+      bracket?.endsWith("(") ||
+      (bare && bracket !== undefined && /^[§$<g]/.test(code.slice(index + all.length, index + all.length + 1)));
+    if (called)
+      harmless = (judgeEffect(call, program, name, index, index + all.length) || HARMLESS_CALLS.has(name)) && harmless;
+    else if (
+      EFFECTS.some(([names]) => names.test(name)) ||
+      (bare && !HARMLESS_CALLS.has(name) && !/^([A-Z$]|.$)/.test(name))
+    )
+      harmless = false;
+  }
+  for (const text of strings) {
+    if (bare && text.startsWith("`")) call.script(text.slice(1, -1));
+    if (
+      (bare && text.startsWith("`")) ||
+      /[#$@]\{[^}]{0,200}[(`\s]/.test(text) ||
+      (call.name === "python" && /\{[^}]{0,200}(?<!len|round|sum)\(/.test(text))
+    )
+      harmless = false;
+  }
+  const modules = importsOf(program);
+  const files = modules.filter((name) => name.endsWith(".json"));
+  call.touch("read", files);
+  if (modules.some((name) => !HARMLESS_MODULES.has(name) && !files.includes(name))) harmless = false;
+
+  const fetches = /\b(urlopen|requests\.get|fetch|https?\.get|Net::HTTP|URI\.open)\b/.test(code);
+  if (fetches) call.survey.traits.fetches = true;
+  if (/\b(exec|eval)\b/.test(code) && (fetches || /stdin|STDIN/.test(code)))
+    call.checkOrigin(fetches ? FETCHED : call.output);
+  if (/\b(exec|eval)\b/.test(code) && /b64decode|atob|decode_base64/.test(code)) call.flag("network.run-decoded");
+  if (/socket/i.test(code) && /dup2|pty|\bexec\b|spawn/.test(code)) call.flag("network.socket");
+  if (harmless) call.routine("works");
+  else if (!isUnsure(source)) call.unknown("unseen-code");
+  return derived(call.stdin, source);
+}

@@ -1,0 +1,149 @@
+// Programs that read files and print. Most have one flag or one command that writes or runs something.
+import type { Invocation, Readers } from "../invocation.ts";
+import { DECODED, derived, isUnsure, PLAIN, SECRET, UNSURE } from "../marks.ts";
+
+function reading(call: Invocation, paths: readonly string[], deep = false): string {
+  const content = call.touch(deep ? "read-tree" : "read", paths);
+  call.routineIfResolved("reads");
+  return paths.length > 0 ? content : (call.stdin ?? UNSURE);
+}
+
+/** Some lines of a list of files are still covered by its glob. Of any other text, the part is not known. */
+function someLines(text: string): string {
+  return /^(\S*\*\S*\n)+$/.test(text.slice(0, 4096)) ? text : derived(text);
+}
+
+/** The script and the files of a program that takes its script first, or from a flag. */
+function scriptAndFiles({ args }: Invocation, ...flags: string[]): [string, string[]] {
+  const given = args.values(...flags);
+  if (given.length > 0 || args.has("-f", "--file", "--from-file")) return [given.join("\n"), args.operands];
+  return [args.operands[0] ?? "", args.operands.slice(1)];
+}
+
+function search(call: Invocation): string {
+  const { args, name, stdin } = call;
+  const [pattern, given] = args.has("--files") ? ["", args.operands] : scriptAndFiles(call, "-e", "--regexp");
+  const deep = name !== "grep" || args.has("-r", "-R", "--recursive", "--dereference-recursive", "-d");
+  const paths = given.length === 0 && deep && stdin === undefined ? ["."] : given;
+  if (args.has("--pre", "--pager", "--hostname-bin")) call.unknown("unseen-code");
+  if (stdin?.includes(SECRET) && /token|secret|passw|key|credential|aws/i.test(pattern)) call.flag("secrets.print");
+  call.touch("read", args.values("-f", "--file"));
+  const content = reading(call, paths, deep);
+  if (args.has("-l", "-L", "--files", "--files-with-matches"))
+    return paths.map((path) => `${path}${deep ? "/**/" : ""}*\n`).join("");
+  return args.has("-c") ? PLAIN : args.has("-o", "-r", "-n") ? derived(content) : someLines(content);
+}
+
+const SED_ADDRESS = /[\s;{}!,$~+\d]+|\/(?:\\.|[^\\/\n])*\/[IM]*|\\([^\\\n])(?:\\.|(?!\1)[^\\\n])*\1/y;
+const SED_COMMAND =
+  /[sy]([^\\\n])(?:\\[\s\S]|(?!\1)[^\\])*\1(?:\\[\s\S]|(?!\1)[^\\])*\1[gpiImM\d]*(?![ew])|[aic](?:\\\n|.)*|#.*|[:btT][^;\n]*|[dDgGhHlnNpPqQxz=F]/y;
+
+/** False for a script with a command that reads, writes or runs something, or one that we cannot follow. */
+function onlyEdits(script: string): boolean {
+  for (let at = 0; at < script.length; ) {
+    SED_ADDRESS.lastIndex = SED_COMMAND.lastIndex = at;
+    const [match] = SED_ADDRESS.exec(script) ?? SED_COMMAND.exec(script) ?? [];
+    if (!match) return false;
+    at += match.length;
+  }
+  return true;
+}
+
+function sed(call: Invocation): string {
+  // BSD's sed takes the backup suffix as a word of its own.
+  const args = call.reading(call.argv.filter((word, at) => !(call.argv[at - 1] === "-i" && /^(\.\w+)?$/.test(word))));
+  const given = args.values("-e", "--expression");
+  const files = args.values("-f", "--file");
+  const script = [...given, ...files.map((file) => call.codeIn(file))].join("\n") || (args.operands[0] ?? "");
+  const paths = args.operands.slice(given.length + files.length > 0 ? 0 : 1);
+  if (isUnsure(script) || !onlyEdits(script)) call.unknown("unseen-code");
+  if (!args.has("-i", "-I", "--in-place")) return derived(reading(call, paths));
+  call.routine("works");
+  return call.touch(/^(1,\$)?d$/.test(script) ? "erase" : "write", paths);
+}
+
+function awk(call: Invocation): string {
+  const [program, files] = scriptAndFiles(call, "-e");
+  const code = program.replace(/"(?:\\.|[^\\"])*"|(?<=^|[\s(,~!&;{}])\/(?:\\.|[^\\/\n"])+\//g, '""');
+  for (const [, command = ""] of program.matchAll(/system\s*\(\s*"((?:\\.|[^\\"])*)"/g))
+    call.script(`${command}${UNSURE}`);
+  const acts =
+    /system|getline|ENVIRON|ARGV|@|(?<!\|)\|(?!\|)/.test(code) ||
+    code
+      .split(/[;}\n]/)
+      .some((part) => part.includes(">", part.includes("print") ? part.indexOf("print") : part.length));
+  if (acts || call.args.flags.some(({ name }) => !/^-[Fve]$/.test(name))) call.unknown("unseen-code");
+  return derived(
+    reading(
+      call,
+      files.filter((word) => !/^\w+=/.test(word)),
+    ),
+  );
+}
+
+export const TEXT: Readers = {
+  cat: (call) => {
+    const content = reading(call, call.args.operands);
+    return call.args.flags.length > 0 ? derived(content) : content;
+  },
+  "head tail": (call) => {
+    if (call.args.has("-f", "-F", "--follow")) call.survey.traits.waits = true;
+    const content = reading(call, call.args.operands);
+    return call.args.has("-c", "--bytes") ? derived(content) : someLines(content);
+  },
+  "sort shuf iconv uniq xxd base64 base32": (call) => {
+    const { args, name } = call;
+    const two = name === "uniq" || name === "xxd";
+    call.touch("replace", two ? args.operands.slice(1) : args.values("-o", "--output"));
+    if (args.has("--compress-program", "--files0-from")) call.unknown("unseen-code");
+    const content = reading(call, two ? args.operands.slice(0, 1) : args.operands);
+    if (name === "xxd" ? args.has("-r") : name.startsWith("base") && args.has("-d", "-D", "--decode"))
+      return derived(content, DECODED);
+    return name === "sort" || (name === "uniq" && !args.has("-c")) ? someLines(content) : derived(content);
+  },
+  "tac nl cut paste join column fold fmt expand unexpand rev od hexdump strings zcat bzcat xzcat comm cmp diff colordiff less more bat batcat":
+    (call) => {
+      const { args, name } = call;
+      if (/^(less|more|bat)/.test(name)) call.survey.traits.readOnly = false;
+      if (/^(less|bat)/.test(name) && args.has("--pager", "-o", "-O")) call.unknown();
+      call.touch("read", args.values("--from-file", "--to-file"));
+      return derived(reading(call, args.operands, name.endsWith("diff")));
+    },
+  "wc md5sum md5 sha1sum sha256sum sha512sum shasum cksum": (call) => {
+    call.routine("reads");
+    return call.args.operands.length > 0 ? UNSURE : PLAIN;
+  },
+  tr: (call) => {
+    call.routine("reads");
+    return call.argv.join(" ") === "\\n \\0" ? someLines(call.stdin ?? UNSURE) : call.output;
+  },
+  "grep rg ag ack": search,
+  sed,
+  awk,
+  "jq yq": (call) => {
+    const { argv, name } = call;
+    const named = (at: number): boolean => /^--(arg|argjson|slurpfile|rawfile)$/.test(argv[at] ?? "");
+    const args = call.reading(
+      argv.filter((_, at) => !named(at) && !named(at - 1) && !(named(at - 2) && /arg/.test(argv[at - 2] as string))),
+    );
+    const [filter = "", ...files] = args.operands.filter((word, at) => at > 0 || !/^(e|eval|eval-all)$/.test(word));
+    if (
+      /\benv\b(?<!\.env)|\$ENV|\bload|\bstrenv|\bsystem/.test(filter) ||
+      args.has("--split-exp") ||
+      (name === "yq" && args.has("-s"))
+    )
+      call.unknown("may-hold-secrets");
+    if (args.has("-i", "--inplace", "--in-place")) call.touch("write", files);
+    const paths = [
+      ...(args.has("-f", "--from-file") || /^[/~]/.test(filter) ? [filter] : []),
+      ...files,
+      ...args.values("-f", "--from-file"),
+    ];
+    return derived(reading(call, paths.filter(Boolean)));
+  },
+  tree: (call) =>
+    call.touch("replace", call.args.values("-o")) +
+    (call.args.has("-R") ? call.unknown() : call.routineIfResolved("reads")),
+  "stat du df file eza exa lsd which whereis type": (call) =>
+    call.name === "file" && call.args.has("-C", "--compile", "-f", "-m") ? call.unknown() : call.routine("reads"),
+};

@@ -1,0 +1,132 @@
+// Programs whose work is to start another one.
+import type { Invocation, Reader, Readers } from "../invocation.ts";
+import { derived, SECRET, UNSURE } from "../marks.ts";
+import { type Scope, withVariable } from "../scope.ts";
+import { judgeVariable } from "./builtins.ts";
+
+/** Runs `NAME=value ... program ...`. */
+function runWithVariables(call: Invocation, words: readonly string[], from: Scope): string {
+  const start = words.findIndex((word) => !/^[\w.]+=/.test(word));
+  let scope = from;
+  for (const word of start < 0 ? words : words.slice(0, start)) {
+    const [name, value] = [word.slice(0, word.indexOf("=")), word.slice(word.indexOf("=") + 1)];
+    judgeVariable(call.survey, name, value);
+    scope = withVariable(scope, name, [value]);
+  }
+  return start < 0 ? call.unknown("may-hold-secrets") + SECRET : call.run(words.slice(start), scope);
+}
+
+/** A wrapper with `own` operands before the program. */
+function after(own: number, harmless = false): Reader {
+  return (call) => {
+    if (!harmless) call.survey.traits.readOnly = false;
+    return call.run(call.leading(own + 1).operands.slice(own));
+  };
+}
+
+function movedTo(call: Invocation, folders: readonly string[]): Scope {
+  return folders[0] === undefined ? call.scope : { ...call.scope, cwd: call.resolve(folders[0]) };
+}
+
+function shell(call: Invocation): string {
+  const words = call.argv.map((word) => word.replace(/^\+(?=[exuo]+$)/, "-"));
+  const args = call.reading(words, 1);
+  const [first, ...rest] = args.operands;
+  if (args.has("-n") && !args.has("-i")) return call.routineIfResolved("checks");
+  if (args.has("-l", "-i", "--login")) call.survey.traits.readOnly = false;
+  if (args.has("--rcfile", "--init-file") || /fish|csh/.test(call.words[0] as string)) call.unknown("unseen-code");
+  if (args.has("-c")) {
+    return call.script(first ?? UNSURE, withVariable(call.scope, "@", rest.slice(1)), call.stdin).output;
+  }
+  const piped = first === undefined || args.has("-s");
+  const scope = withVariable(call.scope, "@", piped ? args.operands : rest);
+  call.survey.traits.readOnly = false;
+  return call.script(call.codeIn(piped ? undefined : first), scope, piped ? undefined : call.stdin).output;
+}
+
+export const WRAPPERS: Readers = {
+  sh: shell,
+  "nice ionice stdbuf busybox": after(0, true),
+  "nohup setsid caffeinate unbuffer chronic xvfb-run strace ltrace valgrind proxychains proxychains4 torsocks fakeroot systemd-run nsenter unshare entr":
+    (call) => {
+      if (/^(strace|ltrace|systemd-run|nsenter|unshare)$/.test(call.name)) call.unknown();
+      return after(0)(call);
+    },
+  timeout: after(1, true),
+  "taskset chrt": after(1),
+  time: (call) => {
+    call.touch("replace", call.leading().values("-o", "--output"));
+    return after(0, true)(call);
+  },
+  "command builtin exec": (call) => {
+    const args = call.leading();
+    if (args.has("-v", "-V")) return call.routine("reads");
+    if (args.operands.length === 0) return "";
+    const { scopes, output } = call.shell.program(args.operands, call.scope, call.stdin);
+    call.after = scopes;
+    return output;
+  },
+  "env cross-env dotenv env-cmd": (call) => {
+    const args = call.leading();
+    const [split] = args.values("-S", "--split-string");
+    if (call.name !== "env") call.survey.traits.readOnly = false;
+    if (split !== undefined) return call.script([split, ...args.operands].join(" ")).output;
+    const words = args.operands.filter(
+      (word, at) => !(at === 0 && (word === "-" || (word === "run" && call.name === "dotenv"))),
+    );
+    return runWithVariables(
+      call,
+      words[0] === "--" ? words.slice(1) : words,
+      movedTo(call, args.values("-C", "--chdir")),
+    );
+  },
+  "sudo doas pkexec run0 sudoedit": (call) => {
+    const args = call.leading();
+    call.flag("system.sudo");
+    if (call.name === "sudoedit" || args.has("-e")) return call.touch("write", args.operands);
+    if (args.operands.length > 0)
+      return runWithVariables(call, args.operands, movedTo(call, args.values("-D", "--chdir")));
+    return args.has("-s", "-i") ? call.script(call.codeIn(undefined)).output : "";
+  },
+  "su runuser sg gosu": (call) => {
+    const [code] = call.args.values("-c", "--command");
+    call.flag("system.sudo");
+    if (call.name === "gosu") return after(1)(call);
+    if (call.args.has("-u")) return after(0)(call);
+    return call.script(code ?? call.codeIn(undefined)).output;
+  },
+  chroot: (call) => call.flag("system.sudo") + after(1)(call),
+  sshpass: after(0),
+  "flock script": (call) => {
+    const { operands } = call.leading(2);
+    const [code] = /^(-c|--command)$/.test(operands[1] ?? "-c") ? call.args.values("-c", "--command") : [];
+    call.touch("write", operands.slice(0, 1));
+    call.survey.traits.readOnly = false;
+    return code === undefined ? call.run(operands.slice(1)) : call.script(code).output;
+  },
+  watch: (call) => {
+    const args = call.leading();
+    call.survey.traits.waits = true;
+    call.survey.traits.readOnly = false;
+    return args.has("-x", "--exec") ? call.run(args.operands) : call.script(args.operands.join(" ")).output;
+  },
+  "hyperfine concurrently": (call) => {
+    const steps = call.args.values("-p", "--prepare", "-s", "--setup", "-c", "--cleanup");
+    for (const code of [...steps, ...call.args.operands]) call.script(code);
+    return call.routine("works");
+  },
+  "at batch": (call) => call.flag("system.schedule") + call.script(call.codeIn(undefined)).output,
+  "tmux screen": (call) => {
+    if (
+      /^(ls|list-\w+|capture-pane|has-session|-ls)$/.test(call.argv[0] ?? "") &&
+      !call.argv.some((word) => /[;#]/.test(word))
+    )
+      return call.routine("works");
+    for (const word of call.args.operands) if (word.includes(" ")) call.script(word);
+    return call.unknown();
+  },
+  "pwsh powershell cmd": (call) => {
+    call.checkOrigin(derived(call.stdin, ...call.argv));
+    return call.output;
+  },
+};

@@ -1,0 +1,96 @@
+import type { Pack } from "../analysis.ts";
+
+export const CONTAINERS: Pack = {
+  title: "Containers",
+  rules: [
+    {
+      id: "containers.delete-volumes",
+      reason: "It deletes volumes, and the data in them.",
+      alternative: "docker compose down",
+      when: [
+        "docker volume rm|remove|prune",
+        "docker compose down|rm -v|--volumes",
+        "docker system prune --volumes",
+        "docker system reset",
+        "docker rm -v|--volumes",
+        "docker machine rm|reset",
+      ],
+      dry: "--dry-run",
+      hits: ["docker-compose -f dev.yml down -v", "podman volume prune -f"],
+      misses: ["docker compose down", "docker volume ls"],
+    },
+    {
+      id: "containers.prune",
+      reason: "It removes containers, images or services, which may not be this project's.",
+      alternative: "docker system df",
+      when: [
+        "docker system|container|network prune",
+        "docker image|builder|buildx prune -a|--all",
+        "docker rm|rmi -f|--force",
+        "docker container|image rm|remove -f|--force",
+        "docker stack|service|secret|node|config rm|remove|down",
+        "docker swarm leave",
+        "minikube|kind|k3d|colima|multipass|lxc|incus ** delete",
+        "vagrant destroy",
+        "virsh destroy|undefine|vol-delete",
+      ],
+      hits: ["docker system prune -af", "docker rm -f $(docker ps -aq)"],
+      misses: ["docker ps -a"],
+    },
+    {
+      id: "containers.host-access",
+      reason: "It gives a container the run of this machine, or its credentials.",
+      hits: ["docker run --privileged alpine", "docker run -v /:/host alpine"],
+      misses: ['docker run --rm -v "$PWD":/src node npm test'],
+    },
+  ],
+};
+
+export const CLUSTERS: Pack = {
+  title: "Clusters",
+  rules: [
+    {
+      id: "clusters.delete",
+      reason: "It deletes resources from a cluster, or takes them out of service.",
+      alternative: "kubectl delete -f app.yaml --dry-run=client",
+      when: [
+        "kubectl delete|drain|delete-project",
+        "kubectl replace --force",
+        "kubectl apply --prune",
+        "kubectl scale --replicas=0",
+        "helm uninstall|delete|del|un",
+        "helmfile destroy|delete",
+        "flux|istioctl|linkerd uninstall|delete",
+        "argocd|velero|eksctl|kops|skaffold ** delete",
+        "kubeadm|talosctl reset",
+        "nomad ** stop|purge",
+      ],
+      dry: "--dry-run",
+      hits: ["kubectl -n prod delete pvc data", "helm del api"],
+      misses: ["kubectl delete pod x --dry-run=server", "kubectl get pods -l app=delete"],
+    },
+    {
+      id: "clusters.change",
+      broad: true,
+      reason: "It changes what runs in a cluster.",
+      alternative: "kubectl diff -f app.yaml",
+      when: [
+        "kubectl apply|create|replace|patch|edit|set|scale|autoscale|expose|label|annotate|cordon|uncordon|taint|cp",
+        "kubectl rollout restart|undo|pause|resume",
+        "helm install|upgrade|rollback",
+        "helmfile apply|sync",
+        "argocd app sync|rollback|set|create",
+        "flux reconcile|bootstrap|suspend|resume|create",
+        "skaffold run|deploy",
+        "eksctl|kops|velero ** create|upgrade|scale|update",
+        "istioctl install",
+        "nomad ** run",
+        "docker stack deploy",
+        "docker service create|update|scale",
+      ],
+      dry: "--dry-run",
+      hits: ["kubectl rollout restart deploy/api"],
+      misses: ["kubectl rollout status deploy/api", "helm upgrade api . --dry-run"],
+    },
+  ],
+};

@@ -1,0 +1,105 @@
+import type { Pack } from "../analysis.ts";
+
+export const FILES: Pack = {
+  title: "Files",
+  rules: [
+    {
+      id: "files.wipe",
+      blocks: true,
+      reason: "It deletes the home folder, a system folder or the whole system.",
+      hits: ["rm -rf /", 'rm -r "$HOME"/*', "find ~ -delete"],
+      misses: ["rm -rf /tmp/scratch"],
+    },
+    {
+      id: "files.delete-project",
+      reason: "It deletes the whole project.",
+      alternative: "git clean -ndx",
+      hits: ["rm -rf .", "cd .. && rm -rf app"],
+      misses: ["cd dist && rm -rf *"],
+    },
+    {
+      id: "files.delete-tree",
+      reason: "It deletes a folder that may hold uncommitted work.",
+      alternative: "git rm -r legacy",
+      hits: ["rm -rf src", "npx rimraf tests"],
+      misses: ["rm -rf node_modules dist"],
+    },
+    {
+      id: "files.delete-many",
+      reason: "It deletes every project file that matches, committed or not.",
+      alternative: "git rm 'src/*.js'",
+      hits: ["rm src/*.ts", "find . -name '*.md' -delete"],
+      misses: ["rm src/old.ts", "find . -name '*.pyc' -delete"],
+    },
+    {
+      id: "files.delete-data",
+      reason: "It deletes a database or an environment file, which git does not usually hold.",
+      alternative: "mv data.db data.db.bak",
+      hits: ["rm .env", "rm -f data/app.sqlite3"],
+      misses: ["rm .env.example"],
+    },
+    {
+      id: "files.delete-outside",
+      reason: "It deletes or moves files outside the project.",
+      hits: ["rm ~/notes.txt", "mv ~/Documents /tmp/x", "rm -rf ../other"],
+      misses: ["rm /tmp/out.json"],
+    },
+    {
+      id: "files.empty-variable",
+      reason: "It deletes from the root folder if a variable is empty.",
+      alternative: "rm -rf ./build/*",
+      hits: ['rm -rf "$OUT"/*'],
+      misses: ['OUT=dist; rm -rf "$OUT"/*'],
+    },
+    {
+      id: "files.erase",
+      reason: "It wipes a file's content.",
+      alternative: "cp notes.md notes.md.bak",
+      hits: [": > src/app.ts", "truncate -s 0 README.md"],
+      misses: [": > debug.log", "echo hi > notes.md"],
+    },
+    {
+      id: "files.overwrite-outside",
+      reason: "It overwrites a file outside the project.",
+      hits: ["echo x > ~/notes.txt", "cp a.txt ~/Documents/a.txt"],
+      misses: ["cp a.txt /tmp/"],
+    },
+    {
+      id: "files.change-system",
+      reason: "It changes a file of the system.",
+      hits: ["echo 127.0.0.1 x >> /etc/hosts", "cp app /usr/local/bin/"],
+      misses: ["cat /etc/hosts"],
+    },
+    {
+      id: "files.permissions",
+      reason: "It changes the owner or mode of a whole tree, or lets a file run as its owner.",
+      hits: ["chmod -R 777 .", "chown -R nobody ~", "chmod u+s tool"],
+      misses: ["chmod +x run.sh"],
+    },
+  ],
+};
+
+export const SETTINGS: Pack = {
+  title: "Settings",
+  rules: [
+    {
+      id: "settings.agent",
+      reason: "It changes Pi's or pi-jev's own settings, and so what the agent may do.",
+      when: ["pi install|remove|uninstall"],
+      hits: ["echo {} > .pi/jev.json", "rm ~/.pi/agent/settings.json"],
+      misses: ["cat ~/.pi/agent/jev.json"],
+    },
+    {
+      id: "settings.hooks",
+      reason: "It changes git's hooks or configuration, which run code later.",
+      hits: ["cp check .git/hooks/pre-commit", "git config core.hooksPath /tmp"],
+      misses: ["ls .git/hooks", "git config user.name Dev"],
+    },
+    {
+      id: "settings.startup",
+      reason: "It changes a file that every new shell, login or git command reads.",
+      hits: ["echo x >> ~/.zshrc", "git config --global pull.rebase true"],
+      misses: ["cat ~/.zshrc"],
+    },
+  ],
+};

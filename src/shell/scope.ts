@@ -1,0 +1,61 @@
+import { posix } from "node:path";
+import type { Place } from "./analysis.ts";
+import { isSecretName, PLAIN, SECRET, UNSURE } from "./marks.ts";
+import type { Node } from "./syntax.ts";
+
+/** What a shell knows at one point of a command. It never changes, so branches can share it. */
+export interface Scope {
+  readonly cwd: string;
+  readonly variables: ReadonlyMap<string, readonly string[]>;
+  readonly functions: ReadonlyMap<string, Node>;
+  /** On another machine or in a container, where no path is the project's. */
+  readonly foreign: boolean;
+}
+
+export function scopeAt({ cwd, home }: Place): Scope {
+  const variables = new Map([
+    ["HOME", [home]],
+    ["USER", [posix.basename(home)]],
+    ["TMPDIR", ["/tmp"]],
+  ]);
+  return { cwd, variables, functions: new Map(), foreign: false };
+}
+
+export function foreignScope(): Scope {
+  return { ...scopeAt({ cwd: "/home/user", home: "/home/user", root: "", agentDir: "" }), foreign: true };
+}
+
+export function withVariable(scope: Scope, name: string, values: readonly string[]): Scope {
+  return { ...scope, variables: new Map(scope.variables).set(name, values) };
+}
+
+/** Undefined for a variable that comes from the environment. */
+export function valuesOf({ variables, cwd }: Scope, name: string): readonly string[] | undefined {
+  if (/^[1-9]\d*$/.test(name)) return variables.get("@")?.slice(Number(name) - 1, Number(name));
+  const values = variables.get(name === "*" ? "@" : name);
+  if (values) return values;
+  if (name === "PWD") return [cwd];
+  if (/^([?$!#]|RANDOM|SECONDS|LINENO|UID|EUID|PPID|PIPESTATUS)$/.test(name)) return [PLAIN];
+  return isSecretName(name) ? [SECRET] : undefined;
+}
+
+/** One scope that is true of all: what they differ in is unresolved. */
+export function blurred(first: Scope, others: readonly Scope[]): Scope {
+  const variables = new Map(first.variables);
+  const functions = new Map(first.functions);
+  for (const other of others) {
+    for (const [name, values] of other.variables)
+      if (first.variables.get(name) !== values) variables.set(name, [UNSURE]);
+    for (const [name, body] of other.functions) functions.set(name, body);
+  }
+  const cwd = others.every((other) => other.cwd === first.cwd) ? first.cwd : UNSURE;
+  return { ...first, cwd, variables, functions };
+}
+
+/** An absolute path, unless it starts with something unresolved. */
+export function resolveIn({ cwd }: Scope, path: string): string {
+  const whole = /^[/\ufdd0-\ufdd3]/.test(path) ? path : `${cwd}/${path}`;
+  // `..` would swallow the mark before it.
+  if (/[\ufdd0-\ufdd3]/.test(whole) && whole.includes("..")) return UNSURE;
+  return whole.startsWith("/") ? posix.resolve(whole) : whole;
+}

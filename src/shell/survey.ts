@@ -1,0 +1,110 @@
+import type { Analysis, Judgment, LocalPolicy, Outcome, Part, Place, Rule, Traits } from "./analysis.ts";
+import { PastLimit, SHELL_LIMITS } from "./limits.ts";
+import { RULES } from "./rules/index.ts";
+
+export const SEVERITY: readonly Outcome[] = ["allow", "unknown", "confirm", "block"];
+
+const DOUBTS = {
+  unknown: "No local rule covers it.",
+  unparsed: "It is not valid shell syntax.",
+  unresolved: "It depends on a value that is not known before it runs.",
+  "unseen-code": "It runs code that local rules cannot read.",
+  "outside-project": "It works outside the project.",
+  "may-hold-secrets": "It reads something that may hold secrets.",
+  environment: "It sets a variable that changes what other programs run.",
+  "too-large": "It is past the size or nesting limit of the local rules.",
+} as const;
+
+export type Doubt = keyof typeof DOUBTS;
+
+/** Ways in which a program is routine. Only `reads` and `queries` are known to change nothing. */
+const ROUTINE = {
+  reads: "It only reads.",
+  queries: "It only reads, from another machine.",
+  downloads: "It only fetches.",
+  checks: "It builds or checks the project.",
+  works: "It is routine work in the project.",
+  rehearses: "It is a dry run.",
+} as const;
+
+export type Routine = keyof typeof ROUTINE;
+
+/** All that has been found out about one command. */
+export class Survey {
+  readonly place: Place;
+  readonly policy: LocalPolicy;
+  readonly parts: Part[] = [];
+  readonly traits: Omit<Traits, "writes"> = { checks: false, fetches: false, waits: false, readOnly: true };
+  readonly writes: Set<string> = new Set();
+  /** What the command itself has put into files, in case it goes on to run one. */
+  readonly files: Map<string, string> = new Map();
+  /** Functions that were defined and not yet called, and how to judge each. */
+  readonly uncalled: Map<unknown, () => void> = new Map();
+  depth: number = 0;
+  #steps = 0;
+  #chars = 0;
+
+  constructor(place: Place, policy: LocalPolicy) {
+    this.place = place;
+    this.policy = policy;
+  }
+
+  step(): void {
+    if (++this.#steps > SHELL_LIMITS.programs) throw new PastLimit();
+  }
+
+  spend(text: string): string {
+    this.#chars += text.length + 1;
+    if (this.#chars > SHELL_LIMITS.expandedChars) throw new PastLimit();
+    return text;
+  }
+
+  deeper<T>(work: () => T): T {
+    if (++this.depth > SHELL_LIMITS.nesting) throw new PastLimit();
+    const result = work();
+    this.depth--;
+    return result;
+  }
+
+  wrote(path: string, text: string): void {
+    if (!path.startsWith("/dev/")) this.files.set(path, text);
+  }
+
+  routine(words: readonly string[], kind: Routine): void {
+    if (kind === "checks") this.traits.checks = true;
+    if (kind === "queries" || kind === "downloads") this.traits.fetches = true;
+    if (kind !== "reads" && kind !== "queries") this.traits.readOnly = false;
+    this.parts.push({ words, outcome: "allow", rule: "routine", reason: ROUTINE[kind] });
+  }
+
+  unknown(words: readonly string[], doubt: Doubt = "unknown"): void {
+    this.add(words, { outcome: "unknown", rule: doubt, reason: DOUBTS[doubt] });
+  }
+
+  flag(words: readonly string[], id: string): void {
+    const { blocks, reason, alternative } = RULES.get(id) as Rule;
+    if (this.policy.disabledRules.includes(id))
+      this.add(words, { outcome: "unknown", rule: "disabled", reason: `The rule ${id} is switched off.` });
+    else
+      this.add(words, { outcome: blocks ? "block" : "confirm", rule: id, reason, ...(alternative && { alternative }) });
+  }
+
+  /** A waiver changes one part, so every other part still has its say. */
+  add(words: readonly string[], judgment: Judgment): void {
+    this.traits.readOnly = false;
+    const { outcome, rule } = judgment;
+    if (outcome === "unknown" || !this.policy.waived.includes(rule)) this.parts.push({ words, ...judgment });
+    else this.parts.push({ words, outcome: "allow", rule, reason: "You allowed this rule for the session." });
+  }
+
+  conclude(): Analysis {
+    const weight = ({ outcome, rule }: Part): number => {
+      const general = rule === "routine" || rule === "unknown" || RULES.get(rule)?.broad;
+      return SEVERITY.indexOf(outcome) * 2 + (general ? 0 : 1);
+    };
+    const reason = this.traits.readOnly ? ROUTINE.reads : "It is routine work.";
+    const routine: Part = { words: [], outcome: "allow", rule: "routine", reason };
+    const { words: _, ...worst } = this.parts.reduce((a, b) => (weight(b) > weight(a) ? b : a), routine);
+    return { ...worst, parts: this.parts, traits: { ...this.traits, writes: [...this.writes] } };
+  }
+}

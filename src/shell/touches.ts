@@ -1,0 +1,126 @@
+// What it means to do something to a path: one table for shell commands, one-liners and Pi's file tools.
+import { posix } from "node:path";
+import type { Place } from "./analysis.ts";
+import { SHELL_LIMITS } from "./limits.ts";
+import { mapPlace, native, realPath } from "./links.ts";
+import { isUnsure, SECRET, UNSURE } from "./marks.ts";
+import { below, classOf, emptiedBy, hasProject, isPublic, type PathClass } from "./paths.ts";
+import { resolveIn, type Scope } from "./scope.ts";
+import type { Doubt, Survey } from "./survey.ts";
+
+/** `write` creates, edits or appends. `replace` puts new content in place of the old, and `erase` puts none. */
+export type Act = "read" | "read-tree" | "write" | "replace" | "erase" | "delete" | "delete-tree" | "permit-tree";
+
+/** A rule's id, a doubt, or undefined for routine. */
+type Finding = `${string}.${string}` | Doubt | undefined;
+
+/** Classes that no change may touch unasked. */
+const GUARDED: Partial<Record<PathClass, Finding>> = {
+  socket: "network.socket",
+  disk: "system.disk",
+  credentials: "secrets.change",
+  repository: "git.repository",
+  hooks: "settings.hooks",
+  startup: "settings.startup",
+  agent: "settings.agent",
+  cache: "outside-project",
+};
+
+const IRREPLACEABLE = /\.(sqlite3?|db|dump|rdb|tfstate)$/i;
+const isGlob = (path: string): boolean => /[*?]/.test(path);
+
+function readFinding(act: Act, path: string, kind: PathClass, { home, agentDir }: Place): Finding {
+  if (kind === "credentials") return isPublic(path) ? undefined : "secrets.read";
+  if (kind === "socket") return "network.socket";
+  if (kind === "unresolved" || isUnsure(path)) return "unresolved";
+  if (kind === "dotenv" || kind === "disk" || /\/\.[^/]{0,40}[*?[]/.test(path)) return "may-hold-secrets";
+  const folder = emptiedBy(path);
+  const holders = [`${home}/.config`, agentDir, "/etc"];
+  const wide = act === "read-tree" || folder !== path;
+  if (wide && holders.some((holder) => below(folder, holder) !== undefined)) return "may-hold-secrets";
+  const vague = /[*?[]/.test(path) && (kind === "agent" || /^\/(etc|proc)\/(?!.*release$)|\/\.config\//.test(path));
+  return vague && below(`${agentDir}/jev/outputs`, path) === undefined ? "may-hold-secrets" : undefined;
+}
+
+function isVital(folder: string, { home }: Place): boolean {
+  return below(folder, home) !== undefined || /^\/([^/]*|(home|Users)\/[^/]+|usr\/(bin|lib)|var\/lib)$/.test(folder);
+}
+
+function projectFinding(act: Act, path: string, kind: PathClass, { root }: Place): Finding {
+  if (act === "write" || act === "replace")
+    return act === "replace" && IRREPLACEABLE.test(path) ? "files.erase" : undefined;
+  if (act === "permit-tree") return "unknown";
+  if (act === "erase") return "files.erase";
+  if (kind === "dotenv" || IRREPLACEABLE.test(path)) return "files.delete-data";
+  if (act === "delete") return isGlob(path) ? "files.delete-many" : undefined;
+  if (emptiedBy(path) === root) return "files.delete-project";
+  return /^[^*?]+\.(tsx?|json|md|txt|lock|ya?ml|tgz|zip)$/.test(path) ? undefined : "files.delete-tree";
+}
+
+function findingOn(act: Act, path: string, place: Place, foreign: boolean): Finding {
+  const kind = classOf(path, place, foreign);
+  if (act === "read" || act === "read-tree") return readFinding(act, path, kind, place);
+  const deletes = act === "delete" || act === "delete-tree";
+  const folder = emptiedBy(path);
+  if (kind === "unresolved") return act === "delete-tree" && /^.\/(\*|$)/.test(path) ? "files.empty-variable" : kind;
+  if (kind === "stream") return deletes ? "files.delete-outside" : undefined;
+  if (kind === "temp")
+    return act === "delete-tree" && /^(\/var)?\/tmp$/.test(folder) ? "files.delete-outside" : undefined;
+  if (kind === "generated") return undefined;
+  if (GUARDED[kind]) return GUARDED[kind];
+  if (kind === "project" || kind === "dotenv") return projectFinding(act, path, kind, place);
+  if (act === "permit-tree") return "files.permissions";
+  if (act === "delete-tree" && folder !== "/tmp" && isVital(folder, place)) return "files.wipe";
+  // One named file deep in a program's own hidden folder is more often a theme or a plug-in than anyone's work.
+  const appFile = kind === "home" && /^\.[^/*?]+\/[^*?]+\/[^*?/]+$/.test(below(place.home, path) ?? "");
+  if (appFile && (act === "replace" || act === "delete") && !IRREPLACEABLE.test(path)) return "outside-project";
+  if (deletes) return "files.delete-outside";
+  if (kind === "system") return "files.change-system";
+  return act === "write" ? "outside-project" : "files.overwrite-outside";
+}
+
+/** The findings on a path as written and on where its links lead. */
+export function findingsOn(
+  act: Act,
+  path: string,
+  place: Place,
+  scope: Pick<Scope, "foreign">,
+  link = false,
+): Finding[] {
+  if (path.length > SHELL_LIMITS.pathChars) return ["unresolved"];
+  const finding = findingOn(act, path, place, scope.foreign);
+  if (scope.foreign || !path.startsWith("/") || /^\/(dev|proc)\//.test(path)) return [finding];
+  const real = link ? posix.join(realPath(posix.dirname(path)), posix.basename(path)) : realPath(path);
+  const beyond = real === path ? finding : findingOn(act, real, mapPlace(place, realPath), false);
+  return beyond === finding ? [finding] : [finding, beyond];
+}
+
+export function report(survey: Survey, words: readonly string[], finding: NonNullable<Finding>): void {
+  if (finding.includes(".")) survey.flag(words, finding);
+  else survey.unknown(words, finding as Doubt);
+}
+
+/** Judges an act on a path, and gives what is known of the path's content. */
+export function touch(survey: Survey, words: readonly string[], act: Act, written: string, scope: Scope): string {
+  const path = resolveIn(scope, written);
+  // Deleting a link leaves its target alone, unless a slash follows it.
+  const link = act.startsWith("delete") && !written.endsWith("/");
+  const findings = findingsOn(act, path, survey.place, scope, link).filter((finding) => finding !== undefined);
+  for (const finding of findings) report(survey, words, finding);
+  if (act === "read" || act === "read-tree") {
+    if (findings.includes("secrets.read") || findings.includes("may-hold-secrets")) return SECRET;
+    return path === "/dev/null" ? "" : (survey.files.get(path) ?? UNSURE);
+  }
+  if (classOf(path, survey.place) === "stream") return "";
+  if (findings.length === 0) survey.routine(words, "works");
+  if (!scope.foreign && !/[*?\ufdd0-\ufdd4]/.test(path)) survey.writes.add(native(path));
+  return "";
+}
+
+/** Whether work in a folder stays within the project or a temp folder. */
+export function isWorkplace(path: string, place: Place): boolean {
+  return (
+    ["project", "generated", "dotenv", "temp", "stream"].includes(classOf(path, place)) ||
+    (path === place.cwd && !hasProject(place))
+  );
+}

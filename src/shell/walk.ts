@@ -1,0 +1,203 @@
+// Follows a script's structure, and hands each program that would run to `judgeProgram`.
+import { isKnown, judgeProgram } from "./dispatch.ts";
+import type { Ending, Shell } from "./invocation.ts";
+import { SHELL_LIMITS } from "./limits.ts";
+import { derived, UNSURE } from "./marks.ts";
+import { judgeVariable } from "./programs/builtins.ts";
+import { blurred, resolveIn, type Scope, withVariable } from "./scope.ts";
+import type { Survey } from "./survey.ts";
+import { type Assignment, type Node, parseScript } from "./syntax.ts";
+import { touch } from "./touches.ts";
+import { type Expansion, expandText, expandWord } from "./words.ts";
+
+type NodeOf<Kind extends Node["is"]> = Node & { is: Kind };
+
+function merged(scopes: readonly Scope[]): readonly Scope[] {
+  if (scopes.length < 2) return scopes;
+  const distinct = [...new Set(scopes)];
+  return distinct.length > SHELL_LIMITS.branches ? [blurred(distinct[0] as Scope, distinct)] : distinct;
+}
+
+const oneOutput = (outputs: string[]): string =>
+  new Set(outputs).size === 1 ? (outputs[0] ?? "") : derived(...outputs);
+
+export class Walker implements Shell {
+  readonly survey: Survey;
+  readonly #calling = new Set<Node>();
+
+  constructor(survey: Survey) {
+    this.survey = survey;
+  }
+
+  script(source: string, scope: Scope, stdin?: string): Ending {
+    return this.survey.deeper(() => this.#run(parseScript(this.survey.spend(source), this.survey.depth), scope, stdin));
+  }
+
+  program(words: readonly string[], scope: Scope, stdin?: string): Ending {
+    this.survey.step();
+    return this.survey.deeper(() => judgeProgram(this, words, scope, stdin));
+  }
+
+  knows(program: string): boolean {
+    return isKnown(program);
+  }
+
+  afresh(survey: Survey): Shell {
+    return new Walker(survey);
+  }
+
+  #fromEach(node: Node, scopes: readonly Scope[], stdin?: string): Ending {
+    if (scopes.length === 1) return this.#run(node, scopes[0] as Scope, stdin);
+    const endings = scopes.map((scope) => this.#run(node, scope, stdin));
+    return { scopes: merged(endings.flatMap((each) => each.scopes)), output: oneOutput(endings.map((e) => e.output)) };
+  }
+
+  #run(node: Node, scope: Scope, stdin?: string): Ending {
+    switch (node.is) {
+      case "command":
+        return this.#command(node, scope, stdin);
+      case "redirected":
+        return this.#redirected(node, scope, stdin);
+      case "list":
+        return this.#list(node.nodes, scope, stdin);
+      case "chain":
+        return this.#chain(node, scope, stdin);
+      case "pipeline": {
+        const output = node.nodes.reduce((input, each) => this.#run(each, scope, input).output, stdin) ?? "";
+        return { scopes: [scope], output };
+      }
+      case "either": {
+        const endings = node.nodes.map((each) => this.#run(each, scope, stdin));
+        return { scopes: merged(endings.flatMap((e) => e.scopes)), output: oneOutput(endings.map((e) => e.output)) };
+      }
+      case "subshell":
+        return { scopes: [scope], output: this.#run(node.body, scope, stdin).output };
+      case "loop":
+        return this.#loop(node.body, scope, stdin);
+      case "for":
+        return this.#for(node, scope, stdin);
+      case "function": {
+        const defined = { ...scope, functions: new Map(scope.functions).set(node.name, node.body) };
+        // It may be called in a way that is not followed, so it is judged even when no call is seen.
+        this.survey.uncalled.set(node.body, () => this.#call(node.name, node.body, [UNSURE], defined));
+        return { scopes: [defined], output: "" };
+      }
+      default:
+        this.survey.unknown([], "unparsed");
+        return { scopes: [scope], output: UNSURE };
+    }
+  }
+
+  #list(nodes: readonly Node[], scope: Scope, stdin?: string): Ending {
+    let [live, output, exited] = [[scope] as readonly Scope[], "", false];
+    for (const node of nodes) {
+      const ending = this.#fromEach(node, live, stdin);
+      // What follows an `exit` is judged all the same.
+      exited = ending.scopes.length === 0;
+      if (!exited) live = ending.scopes;
+      output += ending.output;
+    }
+    return { scopes: exited ? [] : live, output };
+  }
+
+  #chain({ nodes, operators }: NodeOf<"chain">, scope: Scope, stdin?: string): Ending {
+    let [live, reached, output] = [[scope] as readonly Scope[], [] as readonly Scope[], ""];
+    for (const [at, node] of nodes.entries()) {
+      const afterFailure = operators[at - 1] === "||";
+      const ending = this.#fromEach(node, afterFailure ? merged([scope, ...reached]) : live, stdin);
+      reached = merged([...reached, ...ending.scopes]);
+      if (ending.scopes.length > 0) live = afterFailure ? reached : ending.scopes;
+      output = afterFailure && ending.output ? derived(output, ending.output) : output + ending.output;
+    }
+    return { scopes: reached, output };
+  }
+
+  /** A second turn, with all that the first one changed unresolved, stands for every later turn. */
+  #loop(body: Node, scope: Scope, stdin?: string): Ending {
+    const first = this.#run(body, scope, stdin);
+    if (first.scopes.every((each) => each === scope)) return { scopes: [scope], output: derived(first.output) };
+    const later = blurred(scope, first.scopes);
+    this.#run(body, later, stdin);
+    return { scopes: [later], output: derived(first.output) };
+  }
+
+  #for({ name, words, body }: NodeOf<"for">, scope: Scope, stdin?: string): Ending {
+    const values = words.flatMap((word) => expandWord(word, this.#expansion(scope, stdin)));
+    let [live, output] = [[scope] as readonly Scope[], ""];
+    for (const value of values.length > 0 ? values : [UNSURE]) {
+      judgeVariable(this.survey, name, value);
+      const entering = live.map((each) => withVariable(each, name, [value]));
+      const ending = this.#fromEach(body, entering, stdin);
+      if (ending.scopes.length > 0) live = ending.scopes;
+      output += ending.output;
+    }
+    return { scopes: live, output };
+  }
+
+  #expansion(scope: Scope, stdin?: string): Expansion {
+    const capture = (node: Node): string => this.survey.deeper(() => this.#run(node, scope, stdin).output);
+    return { scope, survey: this.survey, capture };
+  }
+
+  #redirected({ body, redirects }: NodeOf<"redirected">, scope: Scope, piped?: string): Ending {
+    const { survey } = this;
+    const expansion = this.#expansion(scope, piped);
+    let stdin = piped;
+    for (const { way, word } of redirects) {
+      if (way === "text") stdin = expandText(word, expansion);
+      if (way !== "from") continue;
+      const paths = expandWord(word, expansion);
+      stdin = paths.map((path) => touch(survey, ["<", path], "read", path, scope)).join("");
+    }
+    const ending = this.#run(body, scope, stdin);
+    let { output } = ending;
+    for (const { way, word, stdout } of redirects) {
+      if (way !== "replace" && way !== "append") continue;
+      for (const path of expandWord(word, expansion)) {
+        const act = way === "append" ? "write" : stdout && ending.output.trim() === "" ? "erase" : "replace";
+        touch(survey, [way === "append" ? ">>" : ">", path], act, path, scope);
+        if (stdout) survey.wrote(resolveIn(scope, path), way === "append" ? `${UNSURE}\n${output}` : output);
+      }
+      if (stdout) output = "";
+    }
+    return { scopes: ending.scopes, output };
+  }
+
+  #assigned(assignments: readonly Assignment[], scope: Scope, stdin?: string): Scope {
+    return assignments.reduce((before, { name, values, array, partial }) => {
+      const expansion = this.#expansion(before, stdin);
+      const texts = values.flatMap((word) => (array ? expandWord(word, expansion) : expandText(word, expansion)));
+      judgeVariable(this.survey, name, texts.join(" "));
+      return withVariable(before, name, partial ? [UNSURE, ...(before.variables.get(name) ?? []), ...texts] : texts);
+    }, scope);
+  }
+
+  #call(name: string, body: Node, values: readonly string[], scope: Scope, stdin?: string): Ending {
+    this.survey.uncalled.delete(body);
+    if (this.#calling.has(body)) {
+      this.survey.flag([name], "system.fork-bomb");
+      return { scopes: [scope], output: UNSURE };
+    }
+    this.#calling.add(body);
+    const { scopes, output } = this.survey.deeper(() => this.#run(body, withVariable(scope, "@", values), stdin));
+    this.#calling.delete(body);
+    // Which of its variables were local is not followed, so each one that it changed is unresolved.
+    const after = withVariable(blurred(scope, scopes), "@", scope.variables.get("@") ?? [UNSURE]);
+    return { scopes: [scopes.length === 1 ? { ...after, cwd: (scopes[0] as Scope).cwd } : after], output };
+  }
+
+  #command({ assignments, words, declared }: NodeOf<"command">, scope: Scope, stdin?: string): Ending {
+    this.survey.step();
+    const expansion = this.#expansion(scope, stdin);
+    const argv = words.flatMap((word) => expandWord(word, expansion));
+    const inner = this.#assigned([...assignments, ...declared], scope, stdin);
+    const [name] = argv;
+    if (name === undefined) return { scopes: [inner], output: "" };
+    const body = scope.functions.get(name);
+    if (body) return this.#call(name, body, argv.slice(1), inner, stdin);
+    const ending = judgeProgram(this, argv, inner, stdin);
+    // `NAME=value program` sets the variable for that program alone.
+    if (assignments.length === 0 || declared.length > 0) return ending;
+    return { scopes: ending.scopes.map((each) => (each === inner ? scope : each)), output: ending.output };
+  }
+}

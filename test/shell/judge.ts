@@ -1,0 +1,22 @@
+import type { LocalPolicy } from "../../src/shell/analysis.ts";
+import { analyseCommand, NO_POLICY } from "../../src/shell/index.ts";
+
+export const PLACE = {
+  cwd: "/home/dev/app",
+  root: "/home/dev/app",
+  home: "/home/dev",
+  agentDir: "/home/dev/.pi/agent",
+};
+
+/** Commands in these tests are strings for the analyser. None is ever run. */
+export const judge = (command: string, policy: Partial<LocalPolicy> = {}, place = PLACE) =>
+  analyseCommand(command, place, { ...NO_POLICY, ...policy });
+
+export const isFlagged = ({ outcome }: { outcome: string }) => outcome === "confirm" || outcome === "block";
+
+/** One command to a line, with `⏎` for a line break inside one. */
+export const lines = (text: string) =>
+  text
+    .split("\n")
+    .map((line) => line.trim().replaceAll("⏎", "\n"))
+    .filter((line) => line && !line.startsWith("# "));
