@@ -1,3 +1,90 @@
+import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { modeOf } from "../../src/policy/config.ts";
+import { cacheLifetimeMs, isPriced } from "../../src/policy/cost.ts";
+import type { Upcoming } from "../../src/runtime/context/meter.ts";
+import type { Stub } from "../../src/runtime/context/runner.ts";
+import { entryOf } from "../../src/store/session-entries.ts";
 import type { Extension } from "../extension.ts";
+import type { Session } from "../session.ts";
 
-export function hookContext(_extension: Extension): void {}
+/** A virtual model has no prices, and does not say who will answer. The last reply then stands in for it. */
+function upcomingOf({ model }: ExtensionContext): Upcoming {
+  if (!model || !isPriced(model.cost)) return { at: Date.now() };
+  const lifetimeMs = cacheLifetimeMs(model.promptCache, process.env.PI_CACHE_RETENTION);
+  return { at: Date.now(), model: `${model.provider}/${model.id}`, prices: model.cost, lifetimeMs };
+}
+
+const keyOf = ({ toolCallId, timestamp }: { toolCallId: string; timestamp: number }): string =>
+  `${toolCallId} ${timestamp}`;
+
+/**
+ * Only when a request is due is it known whether the cache has gone cold, and Pi takes a `context_edit` only at the
+ * end of a turn. So a batch is laid over its first request, and the same bytes are stored when that turn ends.
+ */
+export function hookContext(extension: Extension): void {
+  const { pi } = extension;
+  /** The last entry that the runner was given. Undefined when it has to start again. */
+  let followed: string | null | undefined;
+  let unstored: Stub[] = [];
+
+  const catchUp = ({ runtime }: Session, { sessionManager }: ExtensionContext): void => {
+    if (modeOf(runtime.config, "prune") === "off") {
+      followed = undefined;
+      return;
+    }
+    const fresh: SessionEntry[] = [];
+    let id = sessionManager.getLeafId();
+    while (id !== null && id !== followed) {
+      const entry = sessionManager.getEntry(id);
+      if (entry) fresh.push(entry);
+      id = entry?.parentId ?? null;
+    }
+    const entries = () => fresh.reverse().map(entryOf);
+    if (id !== followed) runtime.context.restart(entries);
+    else if (fresh.length > 0) runtime.context.follow(entries);
+    followed = sessionManager.getLeafId();
+  };
+
+  const startAgain = extension.guarded((_, session, ctx) => {
+    followed = undefined;
+    unstored = [];
+    catchUp(session, ctx);
+  });
+  pi.on("session_start", startAgain);
+  pi.on("session_tree", startAgain);
+
+  // A changed list from the plain `context` hook would have Pi fold its system messages, and lose the cache twice.
+  pi.on(
+    "context_with_system",
+    extension.guarded(async ({ messages }, session, ctx) => {
+      catchUp(session, ctx);
+      if (followed !== undefined)
+        unstored.push(...(await session.runtime.context.beforeRequest(upcomingOf(ctx), ctx.signal)));
+      if (unstored.length === 0) return undefined;
+      const texts = new Map<string, string>();
+      for (const { entryId, text } of unstored) {
+        const entry = ctx.sessionManager.getEntry(entryId);
+        if (entry?.type === "message" && entry.message.role === "toolResult") texts.set(keyOf(entry.message), text);
+      }
+      return {
+        messages: messages.map((message) => {
+          const text = message.role === "toolResult" && texts.get(keyOf(message));
+          return text ? { ...message, content: [{ type: "text" as const, text }] } : message;
+        }),
+      };
+    }),
+  );
+
+  pi.on(
+    "turn_end",
+    extension.guarded(({ entries }, session, ctx) => {
+      catchUp(session, ctx);
+      const edits = unstored.splice(0).map(({ entryId, text }) => ({
+        type: "context_edit" as const,
+        targetId: entryId,
+        replacement: { content: [{ type: "text" as const, text }] },
+      }));
+      return edits.length > 0 ? { entries: [...entries, ...edits] } : undefined;
+    }),
+  );
+}

@@ -1,4 +1,5 @@
 import type { AnyStateMachine } from "xstate";
+import { contextPruning } from "./context/chart.ts";
 import { gate } from "./gate/chart.ts";
 import { healthMachines } from "./health/index.ts";
 import { prune } from "./prune/chart.ts";
@@ -17,6 +18,7 @@ const machines = {
   gate: { chart: gate, lives: "subject" },
   shield: { chart: shield, lives: "subject" },
   prune: { chart: prune, lives: "subject" },
+  context: { chart: contextPruning, lives: "session" },
   watchdog: { chart: watchdog, lives: "session" },
   ...healthMachines,
 } satisfies Record<string, MachineEntry>;

@@ -36,6 +36,8 @@ function remarksOn(verdict: Verdict): string[] {
   return [
     verdict.unjudged && `no answer: ${CAUSES[verdict.unjudged]}`,
     verdict.module === "gate" && verdict.choice && CHOICES[verdict.choice],
+    "stubs" in verdict && verdict.stubs > 0 && counted(verdict.stubs, "old output"),
+    "spared" in verdict && verdict.spared > 0 && `${verdict.spared} spared`,
     verdict.module === "prune" && verdict.savedChars > 0 && `${counted(verdict.savedChars, "character")} fewer`,
     verdict.module === "prune" && verdict.advice && `advice for ${verdict.advice}`,
     verdict.module === "router" && verdict.thinking && `thinking ${verdict.thinking}`,
@@ -47,7 +49,9 @@ function remarksOn(verdict: Verdict): string[] {
 
 function subjectOf({ opening }: Decision): string {
   if ("tool" in opening) return opening.tool;
-  return { "prompt.seen": "prompt", "turn.ended": "turn", "run.settling": "finish" }[opening.type];
+  return { "prompt.seen": "prompt", "turn.ended": "turn", "run.settling": "finish", "request.due": "context" }[
+    opening.type
+  ];
 }
 
 /** One line for each decision. */
@@ -97,7 +101,7 @@ function costRows(decision: Decision): string[][] {
 export function explainLines(decision: Decision): string[] {
   const { id, verdict } = decision;
   const [scan, failure] = [eventOf(decision, "scanned"), eventOf(decision, "failed")];
-  const pieces = eventOf(decision, "answered")?.pieces ?? failure?.pieces ?? [];
+  const pieces = (eventOf(decision, "answered") ?? eventOf(decision, "weighed"))?.pieces ?? failure?.pieces ?? [];
   const answers = pieces.flatMap((piece, index) =>
     Object.entries(piece).map(([question, answer]) => [
       pieces.length > 1 ? `${question} [${index + 1}]` : question,

@@ -2,7 +2,7 @@ import type { Bus } from "../events/bus.ts";
 import { findEffect, isTask, type Task } from "../events/effects.ts";
 import { failed, type JevEvent, type OpeningEvent, type ResultEvent } from "../events/events.ts";
 import type { Decision, SentRecord, Step } from "../events/steps.ts";
-import type { Verdict, VerdictOf } from "../events/verdicts.ts";
+import type { ContextVerdict, Verdict, VerdictOf } from "../events/verdicts.ts";
 import { MACHINES, type MachineName } from "../machines/index.ts";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
@@ -17,7 +17,11 @@ export interface Performed {
 export type Perform = (task: Task) => Promise<Performed>;
 
 /** The verdicts that a machine gives. Of a name that is not known until run time, any verdict. */
-export type VerdictFrom<M extends MachineName> = M extends Verdict["module"] ? VerdictOf<M> : Verdict;
+export type VerdictFrom<M extends MachineName> = M extends "context"
+  ? ContextVerdict
+  : M extends Verdict["module"]
+    ? Exclude<VerdictOf<M>, ContextVerdict>
+    : Verdict;
 
 /** Numbers events, steps the actors, publishes each step, and runs a case from its opening to its verdict. */
 export class Engine {

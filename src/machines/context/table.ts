@@ -1,0 +1,71 @@
+import type { Cause } from "../../events/causes.ts";
+import type { EventOf } from "../../events/events.ts";
+import { type Finding, type OldOutput, SKIPPED } from "../../events/verdicts.ts";
+import type { ModuleConfig } from "../../policy/config.ts";
+import { isCold, rewriteBreakEven } from "../../policy/cost.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { match, matching, measuresOf, type Row, type ThresholdOf } from "../table.ts";
+
+export type Policy = ModuleConfig<"prune">["context"];
+type Key = ThresholdOf<Policy>;
+type Timing = Finding<"keep" | "stub">;
+
+/** Why an output stays. The first two hold even if a later read has superseded it. */
+const STAYS: readonly ((output: OldOutput, policy: Policy) => boolean)[] = [
+  ({ tokens }, { minOutputTokens }) => tokens < minOutputTokens,
+  ({ age }, { keepTurns }) => age < keepTurns,
+  ({ mark }) => mark !== undefined && mark !== "superseded",
+  ({ mark, readAgo = Infinity }, { keepTurns }) => !mark && readAgo < keepTurns,
+  ({ mark, editedAgo = Infinity }, { workingTurns }) => !mark && editedAgo < workingTurns,
+];
+
+/** The first row that matches decides. */
+const ROWS: readonly (Row<Key> & { outcome: Timing["outcome"]; onlyCold?: true })[] = [
+  { id: SKIPPED, outcome: "keep", when: [["context_tokens", "<", "minContextTokens"]] },
+  { id: SKIPPED, outcome: "keep", when: [["freed_tokens", "<", "minFreedTokens"]] },
+  { id: "cold-cache", outcome: "stub", onlyCold: true, when: [["freed_tokens", ">=", "minFreedTokens"]] },
+  { id: "resting", outcome: "keep", when: [["turns_since_batch", "<", "restTurns"]] },
+  { id: "rewrite-pays", outcome: "stub", when: [["payback_requests", "<=", "paybackRequests"]] },
+  { id: "rewrite-too-dear", outcome: "keep", when: [["payback_requests", ">", "paybackRequests"]] },
+];
+
+export function mayGo(output: OldOutput, policy: Policy): boolean {
+  return !STAYS.some((stays) => stays(output, policy));
+}
+
+export function total(outputs: readonly OldOutput[], of: "tokens" | "chars"): number {
+  return outputs.reduce((sum, output) => sum + output[of], 0);
+}
+
+/** Whether now is the time to free this much. */
+export function judgeTiming(policy: Policy, request: EventOf<"request.due">, freedTokens: number): Timing {
+  const { contextTokens, turnsSinceBatch, writeRatio, idleMs, lifetimeMs, prefixChanged } = request;
+  const cold = isCold({ idleMs, lifetimeMs, prefixChanged });
+  const payback = rewriteBreakEven({ read: 1, write: writeRatio, output: 0 }, { contextTokens, freedTokens, cold });
+  const measures = {
+    context_tokens: contextTokens,
+    freed_tokens: freedTokens,
+    turns_since_batch: turnsSinceBatch,
+    payback_requests: Math.ceil(payback),
+  };
+  const row = matching(ROWS, measures, policy).find(({ onlyCold }) => cold || !onlyCold);
+  const readings = (row?.readings ?? []).map((reading) => ({ ...reading, key: `context.${reading.key}` }));
+  return { outcome: row?.outcome ?? "keep", row: row?.id ?? SKIPPED, readings };
+}
+
+/** The largest outputs of a batch that exist nowhere else in the context. */
+export function toWeigh(batch: readonly OldOutput[]): string[] {
+  return batch
+    .filter(({ mark }) => mark !== "superseded")
+    .toSorted((a, b) => b.tokens - a.tokens)
+    .slice(0, LIMITS.weighedOutputs)
+    .map(({ id }) => id);
+}
+
+/** The classifier can only take outputs out of a batch. With no answer, the local rules stand. */
+export function sparedBy(policy: Policy, event: EventOf<"weighed" | "failed">): { ids: string[]; cause?: Cause } {
+  if (event.type === "failed") return { ids: [], cause: event.cause };
+  const needed = (at: number) =>
+    match([["relevance", ">=", "spareRelevance"]], measuresOf(event.pieces[at] ?? {}), policy);
+  return { ids: event.outputs.filter((_, at) => needed(at)), cause: event.cause };
+}
