@@ -1,4 +1,5 @@
 import type { ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import { reportWorkerFaults } from "../../src/runtime/alarms.ts";
 import { notify } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import { firstRunNotice } from "../first-run.ts";
@@ -26,6 +27,7 @@ export function hookLifecycle(extension: Extension): void {
     const session = new Session(pi, ctx, reason === "reload");
     extension.session = session;
     const { runtime, settings, statusLine } = session;
+    reportWorkerFaults(runtime.bus);
     recall(session, ctx);
     for (const text of settings.loaded.errors) notify(ctx, { level: "error", text });
     for (const text of settings.loaded.warnings) notify(ctx, { level: "warning", text });

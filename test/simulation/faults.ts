@@ -1,0 +1,59 @@
+// The two edges of the runtime that the simulator replaces: the network and the threads. The tasks are the real ones.
+import { runTask } from "../../src/workers/tasks.ts";
+import { answerTo } from "../support/stand-in.ts";
+import { type Chance, pause } from "./chance.ts";
+
+const HOUR_MS = 3_600_000;
+const STATUSES = [400, 401, 402, 403, 422, 429, 500, 529];
+
+export function faultyProvider(chance: Chance, faultRate: number) {
+  const bodies: string[] = [];
+  /** The commands that have had a valid answer. */
+  const answered = new Set<string>();
+  let previous = { model: "jev", answers: {} };
+
+  async function post(_url: string, _endpoint: unknown, body: string, signal: AbortSignal) {
+    bodies.push(body);
+    const { state, questions } = JSON.parse(body);
+    const fault =
+      chance.odds(faultRate) &&
+      chance.pick(["late", "hang", "reset", "status", "garbage", "range", "partial", "duplicate"]);
+    // A late answer comes whether or not anyone still wants it.
+    if (fault === "late") await pause(2000 + chance.upTo(4000));
+    else await pause(fault === "hang" ? HOUR_MS : chance.upTo(600), signal);
+    if (fault === "reset") throw Object.assign(new Error("reset"), { code: "ECONNRESET" });
+    if (fault === "status") return { status: chance.pick(STATUSES), headers: {}, json: undefined };
+
+    const wanted = ({ type, criteria }) =>
+      type === "noul" ? chance.pick([0.02, 0.02, 0.02, 0.5, 0.98]) : chance.pick(Object.keys(criteria));
+    const ids = Object.keys(questions);
+    const sound = {
+      model: "jev",
+      answers: Object.fromEntries(ids.map((id) => [id, answerTo(questions[id], wanted(questions[id]))])),
+    };
+    const spoiled = (answer: unknown) => ({ ...sound, answers: { ...sound.answers, [chance.pick(ids)]: answer } });
+    const faulty = {
+      garbage: chance.pick([null, [], "ok", { answers: {} }]),
+      range: spoiled({ type: "noul", noul: 7 }),
+      partial: spoiled(undefined),
+      duplicate: previous,
+    };
+    const json = fault && fault in faulty ? faulty[fault] : sound;
+    if (json === sound || (json === previous && ids.every((id) => id in previous.answers))) answered.add(state.command);
+    previous = sound;
+    return { status: 200, headers: {}, json };
+  }
+  return { post, bodies, answered };
+}
+
+export function faultyPool(chance: Chance, faultRate: number) {
+  return {
+    async run(name, input, signal: AbortSignal) {
+      const fault = chance.odds(faultRate) && chance.pick(["dies", "spins"]);
+      await pause(fault === "spins" ? HOUR_MS : chance.upTo(20), signal);
+      if (fault) throw new Error("worker exited with code: 1");
+      return runTask({ name, input });
+    },
+    async close() {},
+  };
+}
