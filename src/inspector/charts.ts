@@ -1,0 +1,99 @@
+import type { AnyStateNode, AnyTransitionDefinition, StateValue } from "xstate";
+import { MACHINES, type MachineName } from "../machines/index.ts";
+
+export interface Transition {
+  id: number;
+  /** Such as `user.replied [userDenied]`. Empty for a lone transition that waits for nothing. */
+  label: string;
+}
+
+export interface State {
+  /** Its path from the root, with dots. The root's is empty. */
+  id: string;
+  name: string;
+  kind: AnyStateNode["type"];
+  initial?: string;
+  entry: string[];
+  /** The transitions that stay in the state. */
+  internal: Transition[];
+  states: State[];
+}
+
+/** All the transitions from one state to another. */
+export interface Arrow {
+  from: string;
+  to: string;
+  transitions: Transition[];
+}
+
+export interface Chart {
+  name: MachineName;
+  root: State;
+  arrows: Arrow[];
+}
+
+const idOf = (node: AnyStateNode): string => node.path.join(".");
+const childrenOf = (node: AnyStateNode): AnyStateNode[] => Object.values(node.states);
+const nodesOf = (node: AnyStateNode): AnyStateNode[] => [node, ...childrenOf(node).flatMap(nodesOf)];
+
+/** Each event's transitions, in the order in which their guards are tried. */
+function branchesOf(node: AnyStateNode): AnyTransitionDefinition[][] {
+  return [...node.transitions.values(), node.always ?? []];
+}
+
+function nameOf(named: unknown): string {
+  const { type, name } = named as { type?: string; name?: string };
+  return typeof named === "string" ? named : (type ?? name ?? "");
+}
+
+function labelOf({ eventType, guard }: AnyTransitionDefinition, branches: number): string {
+  const condition = guard ? `[${nameOf(guard)}]` : branches > 1 ? "[else]" : "";
+  return `${eventType} ${condition}`.trim();
+}
+
+/** Numbers a machine's transitions, so that one that XState reports can be found in its chart. */
+export function transitionsOf(name: MachineName): AnyTransitionDefinition[] {
+  return nodesOf(MACHINES[name].chart.root).flatMap(branchesOf).flat();
+}
+
+/** What there is to draw of a machine, read from its own definition. */
+export function chartOf(name: MachineName): Chart {
+  const numbered = transitionsOf(name);
+  const arrows: Arrow[] = [];
+  const stateOf = (node: AnyStateNode): State => {
+    const from = idOf(node);
+    const internal: Transition[] = [];
+    for (const branches of branchesOf(node)) {
+      for (const branch of branches) {
+        const transition = { id: numbered.indexOf(branch), label: labelOf(branch, branches.length) };
+        if (!branch.target?.length) internal.push(transition);
+        for (const to of (branch.target ?? []).map(idOf)) {
+          const arrow = arrows.find((each) => each.from === from && each.to === to);
+          if (arrow) arrow.transitions.push(transition);
+          else arrows.push({ from, to, transitions: [transition] });
+        }
+      }
+    }
+    const [initial] = node.type === "compound" ? node.initial.target : [];
+    return {
+      id: from,
+      name: node.key,
+      kind: node.type,
+      ...(initial && { initial: idOf(initial) }),
+      entry: node.entry.map(nameOf),
+      internal,
+      states: childrenOf(node).map(stateOf),
+    };
+  };
+  return { name, root: stateOf(MACHINES[name].chart.root), arrows };
+}
+
+export function allCharts(): Chart[] {
+  return (Object.keys(MACHINES) as MachineName[]).map(chartOf);
+}
+
+/** The ids of the states that are active in a state value, outer ones first. */
+export function activeIn(value: StateValue | undefined): string[] {
+  if (typeof value === "string") return [value];
+  return Object.entries(value ?? {}).flatMap(([key, inner]) => [key, ...activeIn(inner).map((id) => `${key}.${id}`)]);
+}

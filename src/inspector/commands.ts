@@ -1,0 +1,91 @@
+import { stat } from "node:fs/promises";
+import type { Decision } from "../events/steps.ts";
+import type { Config } from "../policy/config.ts";
+import { LIMITS } from "../policy/limits.ts";
+import { visible } from "../reports/text.ts";
+import { Secrets } from "../runtime/secrets.ts";
+import { Workers } from "../runtime/workers.ts";
+import type { Place } from "../shell/analysis.ts";
+import { DamageError } from "../store/lines.ts";
+import { readCalls } from "../store/session-file.ts";
+import { Pool } from "../workers/pool.ts";
+
+/** Undefined when redaction failed. */
+export type Redact = (text: string) => Promise<string | undefined>;
+
+/** A call as the page may show it, or why it cannot. */
+export type Shown = { text: string } | { missing: string };
+
+export function redactWith(workers: Workers): Redact {
+  return async (text) => {
+    const worked = await workers.run("redact", { text, masks: [] });
+    return "output" in worked ? worked.output : undefined;
+  };
+}
+
+/** For use without Pi. Its worker starts with the first command, and does not keep the process alive. */
+export function redactorFor(config: Config, place: Place, folder: string): Redact {
+  const secrets = new Secrets({ place, env: process.env, session: { id: "inspect" } }, folder);
+  return redactWith(new Workers(new Pool(), () => secrets.spec(config)));
+}
+
+function textOf(input: Record<string, unknown>): string {
+  const named = [input.command, input.pattern, input.path].filter((part) => typeof part === "string");
+  return named.length > 0 ? named.join(" ") : JSON.stringify(input);
+}
+
+/** Looks calls up in Pi's session file, since the log holds only their ids. */
+export class Commands {
+  readonly #file: string | undefined;
+  readonly #redact: Redact;
+  /** Not yet redacted. Null for an id that the model gave to different calls. */
+  readonly #texts = new Map<string, string | null>();
+  #size = 0;
+  #reading: Promise<void> | undefined;
+
+  constructor(sessionFile: string | undefined, redact: Redact) {
+    this.#file = sessionFile;
+    this.#redact = redact;
+  }
+
+  /** By the id of each decision that is about a call. */
+  async of(decisions: readonly Decision[]): Promise<Record<number, Shown>> {
+    const calls = decisions.flatMap(({ id, opening }) => ("toolCallId" in opening ? { id, ...opening } : []));
+    if (calls.length > 0) {
+      this.#reading ??= this.#read().finally(() => {
+        this.#reading = undefined;
+      });
+      await this.#reading;
+    }
+    const shown: Record<number, Shown> = {};
+    // One at a time, so that a hook never waits behind a screenful of them.
+    for (const { id, toolCallId } of calls) shown[id] = await this.#show(toolCallId as string);
+    return shown;
+  }
+
+  async #read(): Promise<void> {
+    const info = this.#file === undefined ? undefined : await stat(this.#file).catch(() => undefined);
+    if (!info?.isFile() || info.size === this.#size) return;
+    this.#size = info.size;
+    try {
+      for await (const { toolCallId, input } of readCalls(this.#file as string, LIMITS.sessionLineChars)) {
+        const text = textOf(input);
+        const clashes = this.#texts.has(toolCallId) && this.#texts.get(toolCallId) !== text;
+        this.#texts.set(toolCallId, clashes ? null : text);
+      }
+    } catch (error) {
+      if (!(error instanceof DamageError || "syscall" in (error as Error))) throw error;
+    }
+  }
+
+  async #show(toolCallId: string): Promise<Shown> {
+    const raw = this.#texts.get(toolCallId);
+    if (raw === null) return { missing: "several calls in Pi's session file have its id" };
+    if (raw === undefined)
+      return { missing: this.#size > 0 ? "Pi's session file does not hold it" : "there is no Pi session file" };
+    const text = await this.#redact(raw);
+    if (text === undefined) return { missing: "it could not be redacted" };
+    const cut = text.length > LIMITS.viewerCommandChars;
+    return { text: visible(cut ? `${text.slice(0, LIMITS.viewerCommandChars).toWellFormed()}…` : text) };
+  }
+}

@@ -1,0 +1,92 @@
+import { isTask } from "../events/effects.ts";
+import type { Decision } from "../events/steps.ts";
+import { SKIPPED, type Verdict } from "../events/verdicts.ts";
+import { explainLines, outcomeOf } from "../reports/decisions.ts";
+import type { RecordedDecision } from "../runtime/recorded.ts";
+import { isJudgment } from "../runtime/runtime.ts";
+import { activeIn } from "./charts.ts";
+import { type Gauge, gaugesOf } from "./gauges.ts";
+import type { Move, Paths } from "./paths.ts";
+import { machineIn } from "./run.ts";
+
+/** A line of the timeline. */
+export interface Row {
+  id: number;
+  at: number;
+  module: string;
+  /** The tool, or what else was judged. */
+  subject: string;
+  /** The verdict in one word, for the filter, and in the words of the reports. */
+  verdict: string;
+  words: string;
+  tone: "quiet" | "acts" | "asks" | "stops" | "unjudged";
+  row: string;
+}
+
+export interface Detail extends Row {
+  machine: string | undefined;
+  live: boolean;
+  facts: [name: string, value: string][];
+  gauges: Gauge[];
+  /** Each wait between two events, named by the task that was waited for. */
+  waits: { task: string; ms: number }[];
+  moves: Move[];
+  /** The state that it ended in. */
+  ending: string | undefined;
+}
+
+const TONES: Readonly<Record<string, Row["tone"]>> = {
+  allow: "quiet",
+  pass: "quiet",
+  keep: "quiet",
+  none: "quiet",
+  [SKIPPED]: "quiet",
+  unjudged: "unjudged",
+  confirm: "asks",
+  warn: "asks",
+  steer: "stops",
+  block: "stops",
+  withhold: "stops",
+};
+
+export function wordsFor(verdict: Verdict): Pick<Row, "verdict" | "words" | "tone"> {
+  const words = outcomeOf(verdict);
+  const word = words === "unjudged" ? words : verdict.outcome;
+  return { verdict: word, words, tone: TONES[word] ?? "acts" };
+}
+
+export function rowOf(decision: Decision): Row {
+  const { id, opening, steps, verdict } = decision;
+  return {
+    id,
+    at: steps[0]?.at ?? 0,
+    module: verdict.module,
+    subject: "tool" in opening ? opening.tool : (opening.type.split(".")[0] as string),
+    ...(isJudgment(decision) ? wordsFor(verdict) : { verdict: SKIPPED, words: SKIPPED, tone: "quiet" }),
+    row: verdict.row,
+  };
+}
+
+/** What `/jev explain` lists above the answers. */
+function factsOf(decision: Decision): Detail["facts"] {
+  const facts = explainLines(decision).map((line) => /^ {2}(\S.*?) {2,}(.*)$/s.exec(line));
+  return facts.flatMap((match) => (match ? [[match[1], match[2]] as [string, string]] : []));
+}
+
+export async function detailOf(decision: RecordedDecision, paths: Paths): Promise<Detail> {
+  const { steps, verdict } = decision;
+  const waits = steps.flatMap(({ at, effects }, index) => {
+    const [task, next] = [effects.find(isTask), steps[index + 1]];
+    return task && next ? [{ task: task.type, ms: Math.max(0, next.at - at) }] : [];
+  });
+  return {
+    ...rowOf(decision),
+    machine: machineIn(steps[0]?.actor ?? ""),
+    live: verdict.live,
+    facts: factsOf(decision),
+    gauges: gaugesOf(decision),
+    waits,
+    moves: await paths.of(steps),
+    ending: activeIn(steps.at(-1)?.state).at(-1),
+  };
+}

@@ -1,0 +1,80 @@
+import type { Answer, Answers } from "../events/answers.ts";
+import type { Comparison } from "../events/verdicts.ts";
+import { type Condition, measuresOf } from "../machines/table.ts";
+import { valueAt } from "../policy/layers.ts";
+import { eventOf } from "../reports/decisions.ts";
+import type { RecordedDecision } from "../runtime/recorded.ts";
+import { CONDITIONS, type Key, keyOf } from "./thresholds.ts";
+
+export interface Threshold extends Key {
+  name: string;
+  is: Comparison;
+  value: number;
+  /** Whether the verdict gives it as a reason. */
+  fired: boolean;
+}
+
+/** One measure, and the thresholds that it is held against. */
+export interface Gauge {
+  measure: string;
+  /** One for each piece that was asked about. Empty if it was not measured. */
+  values: number[];
+  /** The top of its scale, where the answer tells. */
+  top?: number;
+  /** For the confidence of a choice, what was chosen. */
+  choice?: string;
+  thresholds: Threshold[];
+}
+
+function peakOf(answer: Answer | undefined): number | undefined {
+  if (answer?.type !== "score") return undefined;
+  const levels = Object.entries(answer.probabilities);
+  const most = Math.max(...levels.map(([, probability]) => probability));
+  return Math.max(answer.score, ...levels.flatMap(([level, probability]) => (probability === most ? +level : [])));
+}
+
+function measuredIn(pieces: readonly Answers[], measure: string): Omit<Gauge, "measure" | "thresholds"> {
+  const [question = "", part] = measure.split(".");
+  const answer = pieces.findLast((piece) => question in piece)?.[question];
+  const values = pieces.flatMap(
+    (piece) => (part === "peak" ? peakOf(piece[question]) : measuresOf(piece)[measure]) ?? [],
+  );
+  const levels = answer?.type === "score" && part !== "confidence" && Object.keys(answer.probabilities).length;
+  return {
+    values,
+    ...(answer && { top: levels ? levels - 1 : 1 }),
+    ...(answer?.type === "choice" && { choice: answer.choice }),
+  };
+}
+
+/** Every answer and threshold of a decision: first those that decided it, last those that were not measured. */
+export function gaugesOf(decision: RecordedDecision): Gauge[] {
+  const { verdict, config } = decision;
+  const pieces = eventOf(decision, "answered")?.pieces ?? eventOf(decision, "failed")?.pieces ?? [];
+  const answered = pieces.flatMap((piece) => Object.keys(measuresOf(piece)));
+  const numbered = (measure: string): string[] =>
+    measure.endsWith("_N") ? answered.filter((id) => id.replace(/_\d+\b/, "_N") === measure) : [measure];
+  const conditions: Condition<string>[] = [
+    ...CONDITIONS[verdict.module].flatMap(([measure, is, key]) =>
+      numbered(measure).map((id) => [id, is, key] as const),
+    ),
+    ...verdict.readings.map(({ measure, is, key }) => [measure, is, key] as const),
+  ];
+
+  const gauges = [...new Set([...conditions.map(([measure]) => measure), ...answered])].map((measure): Gauge => {
+    const readings = verdict.readings.filter((reading) => reading.measure === measure);
+    const own = new Map(conditions.flatMap(([of, is, name]) => (of === measure ? [[name, is]] : [])));
+    const thresholds = [...own].flatMap(([name, is]) => {
+      const key = keyOf(verdict.module, name);
+      const value = key && valueAt(config, key.path.split("."));
+      const fired = readings.some((reading) => reading.key === name);
+      return key && typeof value === "number" ? [{ ...key, name, is, value, fired }] : [];
+    });
+    const measured = measuredIn(pieces, measure);
+    const values = measured.values.length > 0 ? measured.values : readings.slice(0, 1).map(({ value }) => value);
+    return { measure, ...measured, values, thresholds };
+  });
+  const rank = ({ values, thresholds }: Gauge): number =>
+    thresholds.some(({ fired }) => fired) ? 0 : values.length > 0 ? 1 : 2;
+  return gauges.sort((a, b) => rank(a) - rank(b));
+}

@@ -1,0 +1,85 @@
+import { get } from "./api.js";
+import { drawChart, light } from "./chart.js";
+import { byId, html } from "./dom.js";
+
+/** The charts, and the place in the picked decision's path that they show. */
+export class Stage {
+  #charts;
+  #drawings = new Map();
+  #machine;
+  #decision;
+  #at = 0;
+  #turn = 0;
+  #onStep;
+
+  /** `onStep` hears that the user chose a place in the path. */
+  constructor(charts, onStep) {
+    this.#charts = charts;
+    this.#onStep = onStep;
+    this.#machine = charts[0].name;
+    const tab = ({ name }) => html("button", { type: "button", click: () => this.showMachine(name) }, name);
+    byId("tabs").append(...charts.map(tab));
+  }
+
+  /** While this is true, every chart shows its machine's latest move. */
+  following = true;
+
+  /** Shows a decision at its first move or its last. */
+  show(decision, atStart) {
+    this.#decision = decision;
+    this.#at = atStart ? 0 : decision.moves.length - 1;
+    return this.showMachine(decision.machine ?? this.#machine);
+  }
+
+  /** False at either end of the path. */
+  step(by) {
+    if (!this.#decision?.moves[this.#at + by]) return false;
+    this.#at += by;
+    void this.showMachine(this.#decision.machine);
+    return true;
+  }
+
+  /** Another machine than the decision's is shown as it stood at that moment. */
+  async showMachine(name = this.#machine) {
+    const turn = ++this.#turn;
+    const chart = this.#charts.find((each) => each.name === name);
+    this.#machine = name;
+    for (const tab of byId("tabs").children) tab.setAttribute("aria-current", tab.textContent === name);
+    this.#showPath();
+    if (!this.#drawings.has(name)) this.#drawings.set(name, drawChart(chart));
+    const [drawing, moves] = await Promise.all([this.#drawings.get(name), this.#movesOf(name)]);
+    if (turn !== this.#turn) return;
+    if (!drawing.isConnected) byId("chart").replaceChildren(drawing);
+    light(drawing, chart, moves);
+  }
+
+  async #movesOf(machine) {
+    const moves = this.#decision?.moves.slice(0, this.#at + 1) ?? [];
+    const own = machine === this.#decision?.machine;
+    if (own && !this.following) return moves;
+    const when = this.following || moves.length === 0 ? {} : { seq: moves.at(-1).seq };
+    const latest = await get("move", { machine, ...when }).catch(() => null);
+    if (own && (!latest || latest.seq === moves.at(-1)?.seq)) return moves;
+    return latest ? [latest] : [];
+  }
+
+  #showPath() {
+    const item = ({ seq, event, active }, at, moves) => {
+      const click = () => {
+        this.#onStep();
+        this.step(at - this.#at);
+      };
+      return html(
+        "li",
+        { "aria-current": at === this.#at ? "step" : undefined, class: at > this.#at ? "ahead" : undefined },
+        html(
+          "button",
+          { type: "button", click },
+          html("small", {}, moves[at - 1]?.seq === seq ? "then" : event),
+          active.at(-1)?.split(".").at(-1),
+        ),
+      );
+    };
+    byId("path").replaceChildren(...(this.#decision?.moves.map(item) ?? []));
+  }
+}

@@ -1,0 +1,78 @@
+import { EventEmitter, once } from "node:events";
+import type { Step } from "../events/steps.ts";
+import { MACHINES, type MachineName } from "../machines/index.ts";
+import type { Config } from "../policy/config.ts";
+import { LIMITS } from "../policy/limits.ts";
+import { counted } from "../reports/text.ts";
+import { Cases, type RecordedDecision } from "../runtime/recorded.ts";
+import type { LogHeader } from "../store/log-format.ts";
+
+/** Undefined for the session, and for a machine that this release does not have. */
+export function machineIn(actor: string): MachineName | undefined {
+  const [name = ""] = actor.split(":");
+  return Object.hasOwn(MACHINES, name) ? (name as MachineName) : undefined;
+}
+
+/** What the viewer holds of one run of one session. It only grows. */
+export class Run {
+  readonly title: string;
+  readonly header: LogHeader;
+  /** The config at the start. */
+  readonly config: Config;
+  readonly steps: Step[] = [];
+  /** In the order in which they closed. */
+  readonly decisions: RecordedDecision[] = [];
+  /** What the viewer cannot show, and why. */
+  readonly notes: string[] = [];
+  readonly #cases: Cases;
+  readonly #byId = new Map<number, RecordedDecision>();
+  readonly #byMachine = new Map<MachineName | undefined, Step[]>();
+  readonly #changes = new EventEmitter().setMaxListeners(0);
+
+  constructor(title: string, header: LogHeader, config: Config) {
+    this.title = title;
+    this.header = header;
+    this.config = config;
+    this.#cases = new Cases(config);
+  }
+
+  /** Passes over a step that it has already. False once it is full. */
+  add(step: Step): boolean {
+    if (step.seq <= (this.steps.at(-1)?.seq ?? 0)) return true;
+    if (this.steps.length >= LIMITS.viewerEvents) {
+      this.note(`Only the first ${counted(LIMITS.viewerEvents, "event")} are shown.`);
+      return false;
+    }
+    const decision = this.#cases.add(step);
+    this.steps.push(step);
+    this.stepsOf(machineIn(step.actor)).push(step);
+    if (decision) {
+      this.decisions.push(decision);
+      this.#byId.set(decision.id, decision);
+    }
+    this.#changes.emit("change");
+    return true;
+  }
+
+  note(text: string): void {
+    if (this.notes.includes(text)) return;
+    this.notes.push(text);
+    this.#changes.emit("change");
+  }
+
+  decision(id: number): RecordedDecision | undefined {
+    return this.#byId.get(id);
+  }
+
+  /** With no machine, the steps that were sent to the session. */
+  stepsOf(machine: MachineName | undefined): Step[] {
+    const steps = this.#byMachine.get(machine) ?? [];
+    this.#byMachine.set(machine, steps);
+    return steps;
+  }
+
+  /** Resolves at the next step or note. Rejects when `signal` aborts. */
+  async changed(signal: AbortSignal): Promise<void> {
+    await once(this.#changes, "change", { signal });
+  }
+}

@@ -1,0 +1,55 @@
+import { findEffect } from "../events/effects.ts";
+import type { Step } from "../events/steps.ts";
+import type { Layer } from "../policy/config.ts";
+import { layerOf, type Setting } from "../policy/layers.ts";
+import { SESSION } from "../runtime/actors.ts";
+import { redecide } from "../runtime/redecide.ts";
+import { type Row, wordsFor } from "./decisions.ts";
+import { pacer } from "./pace.ts";
+import { machineIn, type Run } from "./run.ts";
+import { Refusal } from "./server.ts";
+import { KEYS } from "./thresholds.ts";
+
+export interface WhatIfResult {
+  /** What to put in `jev.json` to make it so. */
+  overrides: Layer;
+  decided: number;
+  changed: Pick<Row, "id" | "verdict" | "words" | "tone" | "row">[];
+  /** The decisions that would need something that the log does not hold. */
+  undetermined: number[];
+}
+
+function settingOf([path, text]: [string, string]): Setting {
+  const key = KEYS.find((each) => each.path === path);
+  const value = text.trim() === "" ? Number.NaN : Number(text);
+  if (!key) throw new Refusal(400, `${path} is no threshold.`);
+  if (!(value >= key.min && value <= key.max) || (key.whole && !Number.isInteger(value)))
+    throw new Refusal(400, `${path} must be a ${key.whole ? "whole " : ""}number from ${key.min} to ${key.max}.`);
+  return [path.split("."), value];
+}
+
+/** Decides the run's cases again under other thresholds, given by their paths. Only those modules are stepped. */
+export async function whatIf(run: Run, moved: Iterable<[string, string]>, signal: AbortSignal): Promise<WhatIfResult> {
+  const settings = [...moved].map(settingOf);
+  const modules = new Set(settings.map(([path]) => path[1]));
+  const machines = new Set<string | undefined>();
+  for (const { verdict, steps } of run.decisions)
+    if (modules.has(verdict.module)) machines.add(machineIn(steps[0]?.actor ?? ""));
+
+  const pace = pacer(signal);
+  async function* steps(): AsyncGenerator<Step> {
+    for (const step of run.steps.slice()) {
+      if (step.actor === SESSION || machines.has(machineIn(step.actor))) yield step;
+      if (findEffect(step.effects, "verdict")) await pace();
+    }
+  }
+  const result: WhatIfResult = { overrides: layerOf(settings), decided: 0, changed: [], undetermined: [] };
+  const recording = { header: run.header, config: run.config, steps: steps() };
+  for await (const { before, after } of redecide(recording, { overrides: result.overrides })) {
+    result.decided++;
+    if (!after) result.undetermined.push(before.id);
+    else if (before.verdict.outcome !== after.verdict.outcome)
+      result.changed.push({ id: before.id, ...wordsFor(after.verdict), row: after.verdict.row });
+  }
+  return result;
+}
