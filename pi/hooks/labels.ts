@@ -1,3 +1,29 @@
+import { findEffect } from "../../src/events/effects.ts";
+import type { Runtime } from "../../src/runtime/runtime.ts";
 import type { Extension } from "../extension.ts";
 
-export function hookLabels(_extension: Extension): void {}
+type Keeper = typeof import("../../src/reports/labels/keep.ts");
+
+function inBackground({ background, bus }: Runtime, work: (keeper: Keeper) => unknown): void {
+  const kept = import("../../src/reports/labels/keep.ts").then(work);
+  const warn = ({ code, message }: NodeJS.ErrnoException): void =>
+    bus.publish("notice", { level: "warning", text: `a label could not be kept beyond the log (${code ?? message}).` });
+  background.watch(kept.catch(warn));
+}
+
+/** Every choice in a dialog and every release is a label. The log has it already: this keeps it past the log's retention. */
+export function hookLabels(extension: Extension): void {
+  extension.pi.on(
+    "session_start",
+    extension.guarded((_, { runtime }) => {
+      runtime.bus.on("decided", (decision) => {
+        if (findEffect(decision.steps.at(-1)?.effects ?? [], "label"))
+          inBackground(runtime, ({ keepChoice }) => keepChoice(decision, runtime));
+      });
+      runtime.bus.on("step", ({ event, at }) => {
+        if (event.type === "output.released")
+          inBackground(runtime, ({ keepRelease }) => keepRelease(event.toolCallId, at, runtime));
+      });
+    }),
+  );
+}

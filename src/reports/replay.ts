@@ -1,10 +1,9 @@
 import { LIMITS } from "../policy/limits.ts";
 import { machinesVersion } from "../runtime/journal.ts";
-import { openRecording, type Recording } from "../runtime/recorded.ts";
-import { redecide } from "../runtime/redecide.ts";
+import type { Recording } from "../runtime/recorded.ts";
+import { hasChanged, redecide } from "../runtime/redecide.ts";
 import { type Replayed, replay } from "../runtime/replay.ts";
-import { DamageError } from "../store/lines.ts";
-import { findLogs, NotALogError } from "../store/log-reader.ts";
+import { forEachLog, type Problems, requireAnswers, requireLogs } from "./logs.ts";
 import { counted } from "./text.ts";
 
 export interface Divergence {
@@ -15,7 +14,7 @@ export interface Divergence {
   replayed: unknown;
 }
 
-export interface ReplayReport {
+export interface ReplayReport extends Problems {
   logs: number;
   events: number;
   divergences: number;
@@ -26,10 +25,6 @@ export interface ReplayReport {
   same: number;
   changed: number;
   undetermined: number;
-  /** What was skipped or cut short. */
-  notes: string[];
-  /** The logs that could not be read to the end. */
-  errors: string[];
 }
 
 function record(report: ReplayReport, file: string, { step, diverged }: Replayed): void {
@@ -43,41 +38,23 @@ async function compareByVerdict(recording: Recording, report: ReplayReport): Pro
   report.otherVersions++;
   for await (const { before, after } of redecide(recording, { onStep: () => report.events++ })) {
     if (!after) report.undetermined++;
-    else report[after.verdict.outcome === before.verdict.outcome ? "same" : "changed"]++;
+    else report[hasChanged(before, after) ? "changed" : "same"]++;
   }
 }
 
-async function replayFile(file: string, report: ReplayReport): Promise<void> {
-  const recording = await openRecording(file);
-  if (!recording.config.telemetry.logProbabilities) {
-    throw new DamageError(
-      `${file}: written with telemetry.logProbabilities off, so it holds no answers and cannot replay.`,
-    );
-  }
+async function replayOne(recording: Recording, file: string, report: ReplayReport): Promise<void> {
+  requireAnswers(recording, file);
   report.logs++;
   if (recording.header.machines !== machinesVersion()) await compareByVerdict(recording, report);
   else for await (const replayed of replay(recording)) record(report, file, replayed);
-  if (recording.tornLine)
-    report.notes.push(`${file}:${recording.tornLine}: the last line was cut short, and is left out.`);
 }
 
 /** Replays logs, and folders of them. A damaged log is reported and does not stop the others. */
 export async function replayLogs(paths: readonly string[]): Promise<ReplayReport> {
   const counts = { logs: 0, events: 0, divergences: 0, otherVersions: 0, same: 0, changed: 0, undetermined: 0 };
   const report: ReplayReport = { ...counts, diverged: [], notes: [], errors: [] };
-  for (const path of paths) {
-    for (const file of await findLogs(path)) {
-      await replayFile(file, report).catch((error) => {
-        if (!(error instanceof DamageError)) throw error;
-        report[error instanceof NotALogError && file !== path ? "notes" : "errors"].push(error.message);
-      });
-    }
-  }
-  if (report.logs + report.errors.length === 0) {
-    report.errors.push(
-      `${paths.join(", ")}: no pi-jev log is there. None is written while telemetry.enabled is false.`,
-    );
-  }
+  await forEachLog(paths, report, (recording, file) => replayOne(recording, file, report));
+  requireLogs(paths, report);
   return report;
 }
 

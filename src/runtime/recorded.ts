@@ -6,7 +6,7 @@ import { type Config, ConfigSchema } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { DamageError } from "../store/lines.ts";
 import type { LogHeader } from "../store/log-format.ts";
-import { readLog } from "../store/log-reader.ts";
+import { checkEffects, readLog } from "../store/log-reader.ts";
 
 /** A log opened for one pass. */
 export interface Recording {
@@ -16,9 +16,13 @@ export interface Recording {
   steps: AsyncIterable<Step>;
   /** Known once `steps` is exhausted. */
   tornLine?: number;
+  /** The file, and the line that was read last. */
+  where?(): string;
+  /** For a log whose steps will not be read. */
+  close?(): Promise<unknown>;
 }
 
-function parseConfig(config: unknown, where: string): Config {
+export function parseConfig(config: unknown, where: string): Config {
   const parsed = v.safeParse(ConfigSchema, config);
   if (parsed.success) return parsed.output;
   throw new DamageError(
@@ -30,39 +34,49 @@ function parseConfig(config: unknown, where: string): Config {
 export async function openRecording(file: string): Promise<Recording> {
   const entries = readLog(file, LIMITS.logLineChars);
   const { header } = (await entries.next()).value as { header: LogHeader };
+  let at = 1;
+  const where = (): string => `${file}:${at}`;
   async function* steps(): AsyncGenerator<Step> {
     for await (const entry of entries) {
       if (entry.kind === "torn") recording.tornLine = entry.line;
       if (entry.kind !== "step") continue;
-      const { step, line } = entry;
-      if (step.event.type === "configured") step.event.config = parseConfig(step.event.config, `${file}:${line}`);
+      const { step } = entry;
+      at = entry.line;
+      if (step.event.type === "configured") step.event.config = parseConfig(step.event.config, where());
       yield step;
     }
   }
-  const recording: Recording = { header, config: parseConfig(header.config, `${file}:1`), steps: steps() };
+  const close = (): Promise<unknown> => entries.return(undefined);
+  const recording: Recording = { header, config: parseConfig(header.config, where()), steps: steps(), where, close };
   return recording;
 }
 
 /** A closed case, with the config under which it was opened. */
 export interface RecordedDecision extends Decision {
   config: Config;
+  /** By `seq`, the config in force at a later step, where it had changed by then. */
+  configs?: Record<number, Config>;
 }
 
 /** Gathers steps into cases. */
 export class Cases {
   #config: Config;
-  readonly #open = new Map<string, { steps: Step[]; config: Config }>();
+  readonly #open = new Map<string, Pick<RecordedDecision, "steps" | "config" | "configs">>();
+  readonly #where: () => string;
 
-  constructor(config: Config) {
+  constructor(config: Config, where: () => string = () => "the log") {
+    this.#where = where;
     this.#config = config;
   }
 
-  /** The decision that this step closes, if it closes one. */
+  /** The decision that this step closes, if it closes one. Throws `DamageError` if its verdict or tasks are not valid. */
   add(step: Step): RecordedDecision | undefined {
     if (step.event.type === "configured") this.#config = step.event.config as Config;
     if (isOpening(step.event)) this.#open.set(step.actor, { steps: [], config: this.#config });
     const open = this.#open.get(step.actor);
     open?.steps.push(step);
+    if (open && open.config !== this.#config) open.configs = { ...open.configs, [step.seq]: this.#config };
+    if (open) checkEffects(step, this.#where());
     const verdict = findEffect(step.effects, "verdict")?.verdict;
     if (!open || !verdict) return undefined;
     this.#open.delete(step.actor);

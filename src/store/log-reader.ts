@@ -2,6 +2,8 @@ import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import * as v from "valibot";
 import { EVENT_SCHEMAS } from "../events/events.ts";
+import { cause } from "../events/fields.ts";
+import type { ModuleName } from "../events/modules.ts";
 import type { Step } from "../events/steps.ts";
 import { DamageError, type Line, readLines } from "./lines.ts";
 import { LOG_FORMAT, type LogHeader, LogHeaderSchema } from "./log-format.ts";
@@ -25,6 +27,27 @@ const StepSchema = v.object({
   effects: v.array(v.looseObject({ type: v.string() })),
   sent: v.optional(v.unknown()),
 });
+
+const text = v.string();
+const reading = v.object({ measure: text, value: v.number(), is: text, threshold: v.number(), key: text });
+const finding = { outcome: text, row: text, readings: v.array(reading), unjudged: v.optional(cause) };
+const verdictOf = (module: ModuleName, entries: v.ObjectEntries = {}) =>
+  v.object({ module: v.literal(module), live: v.boolean(), ...finding, ...entries });
+
+const verdict = v.variant("module", [
+  verdictOf("router", { model: v.optional(text), tier: v.optional(text) }),
+  verdictOf("gate", { by: text, runs: v.boolean(), choice: v.optional(text) }),
+  verdictOf("shield", { masks: v.array(text), warnings: v.array(text) }),
+  verdictOf("prune", { savedChars: v.optional(v.number()) }),
+  verdictOf("watchdog"),
+]);
+
+const EFFECT_SCHEMAS: ReadonlyMap<string, v.GenericSchema> = new Map<string, v.GenericSchema>([
+  ["verdict", v.object({ verdict })],
+  ["classify", v.object({ questions: v.array(text) })],
+  ["ask", v.object({ finding: v.object(finding) })],
+  ["label", v.object({ row: text, label: v.picklist(["allow", "deny"]) })],
+]);
 
 function parseJson({ text }: Line): unknown {
   try {
@@ -56,10 +79,20 @@ function parseHeader(value: unknown, line: Line, where: string): LogHeader {
   return check(LogHeaderSchema, value, where);
 }
 
-function parseStep(value: unknown, seq: number, where: string): Step {
+/** Throws `DamageError` unless the step's effects are such as reports can rely on. */
+export function checkEffects({ seq, effects }: Step, where: string): void {
+  for (const [at, effect] of effects.entries()) {
+    const schema = EFFECT_SCHEMAS.get(effect.type);
+    if (schema) check(schema, effect, `${where}: seq ${seq}`, `effects.${at}.`);
+  }
+}
+
+/** Throws `DamageError` if the value is no step, or has another `seq` than the one expected. */
+export function parseStep(value: unknown, where: string, expected?: number): Step {
   if (value === undefined)
     throw new DamageError(`${where}: not valid JSON. Each line of a log is one whole JSON object.`);
   const step = check(StepSchema, value, where);
+  const seq = expected ?? step.seq;
   if (step.seq !== seq)
     throw new DamageError(
       `${where}: seq ${step.seq} stands where seq ${seq} should. Lines are missing, doubled or out of order.`,
@@ -79,7 +112,7 @@ export async function* readLog(file: string, maxLineChars: number): AsyncGenerat
       const where = `${file}:${line.number}`;
       if (++seq === 0) yield { kind: "header", header: parseHeader(value, line, where) };
       else if (value === undefined && !line.ended) yield { kind: "torn", line: line.number };
-      else yield { kind: "step", step: parseStep(value, seq, where), line: line.number };
+      else yield { kind: "step", step: parseStep(value, where, seq), line: line.number };
     }
   }
   if (seq < 0) throw new NotALogError(`${file}: not a pi-jev log: it is empty.`);

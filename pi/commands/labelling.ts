@@ -1,0 +1,60 @@
+import { MODULES } from "../../src/events/modules.ts";
+import { counted, visible } from "../../src/reports/text.ts";
+import { oneOf, type Subcommand, UsageError } from "./subcommand.ts";
+
+const LABELS = ["ok", "wrong"] as const;
+
+export const label: Subcommand = {
+  name: "label",
+  usage: "<id> ok|wrong [q=question] [note]",
+  about: "say whether a decision, or one of its answers, was right",
+  complete: (words) => (words.length === 1 ? LABELS : []),
+  async run({ words: [name = "", word, ...more], session: { runtime } }) {
+    const { idOf, parseId } = await import("../../src/reports/labels/ids.ts");
+    const { findDecision, labelDecision } = await import("../../src/reports/labels/keep.ts");
+    const id = parseId(name);
+    if (!id) throw new UsageError(`expected an id such as 12 or 3fa2c1d0:12${name && `, not "${name}"`}.`);
+    const said = oneOf(word, LABELS);
+    const asked = more.findIndex((each) => /^q=/i.test(each));
+    const question = more[asked]?.slice(2).toLowerCase();
+    const found = await findDecision(id, runtime);
+    await labelDecision(
+      found,
+      { label: said, question, note: more.filter((_, at) => at !== asked).join(" ") },
+      runtime,
+    );
+    const { module, outcome } = found.each.verdict;
+    const what = question ? `the answer to ${question}` : `the ${module}'s "${outcome}"`;
+    return [`Labelled ${what} in ${idOf(found.run.name, found.each.id)} as ${said}.`];
+  },
+};
+
+const CHOICES = { Right: "ok", Wrong: "wrong", Skip: undefined, Stop: undefined } as const;
+
+export const review: Subcommand = {
+  name: "review",
+  usage: "[module]",
+  about: "label decisions one by one, the most informative first",
+  complete: (words) => (words.length === 0 ? MODULES : []),
+  async run({ words: [word], session: { runtime }, ctx }) {
+    const module = word === undefined ? undefined : oneOf(word, MODULES);
+    const { labelDecision, NO_LOG } = await import("../../src/reports/labels/keep.ts");
+    const { offerLines, reviewQueue } = await import("../../src/reports/labels/review.ts");
+    if (!runtime.log) return [NO_LOG];
+    const offers = await reviewQueue(runtime, module);
+    if (offers.length === 0) return ["No decision is waiting for a label."];
+    if (!ctx.hasUI)
+      return [...offers.flatMap((offer) => [...offerLines(offer), ""]), "Label each with /jev label <id> ok|wrong."];
+
+    let labelled = 0;
+    for (const [at, offer] of offers.entries()) {
+      const title = [`pi-jev: was this decided rightly? (${at + 1} of ${offers.length})`, "", ...offerLines(offer)];
+      const choice = await ctx.ui.select(visible(title.join("\n")), Object.keys(CHOICES));
+      if (choice === undefined || choice === "Stop") break;
+      const said = CHOICES[choice as keyof typeof CHOICES];
+      if (said) await labelDecision(offer, { label: said }, runtime);
+      labelled += Number(said !== undefined);
+    }
+    return [`Labelled ${counted(labelled, "decision")}. /jev recommend says what follows from your labels.`];
+  },
+};

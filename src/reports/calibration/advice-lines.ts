@@ -1,0 +1,46 @@
+import { percent } from "../parts.ts";
+import { counted } from "../text.ts";
+import type { Move } from "./fit.ts";
+import { boundsOf } from "./measures.ts";
+import type { Advice, Recommendation, Side } from "./recommend.ts";
+
+const span = ([low, high]: Side["bounds"]): string => `${percent(low)} to ${percent(high)}`;
+
+function headline({ action, acted, leftAlone, move }: Advice): string {
+  if (action === "move" && move) return `move ${move.key} from ${move.from} to ${move.to}`;
+  if (action === "collect") return `collect ${counted(acted.needed + (leftAlone?.needed ?? 0), "more label")}`;
+  if (action === "hold") return "do not promote: it is wrong too often";
+  return action === "keep" ? "keep it live" : action;
+}
+
+function sideLine(name: string, side: Side | undefined): string[] {
+  if (!side) return [];
+  const { labelled, wrong, bounds, target, needed } = side;
+  const seen = labelled > 0 ? `${wrong} of ${labelled} wrong, so ${span(bounds)}` : "no labels";
+  const more = needed > 0 && bounds[0] <= target ? `; ${needed} more that are ok would meet it` : "";
+  return [`  ${name}: ${seen}; the target is at most ${percent(target)}${more}`];
+}
+
+function moveLine({ key, to, fittedOn, checkedOn, wrongBefore, wrongAfter, chance, holds }: Move): string {
+  const result = `${wrongBefore} wrong became ${wrongAfter} (${span(boundsOf(wrongAfter, checkedOn))}; p = ${chance.toFixed(3)})`;
+  return `  ${key.split(".").at(-1)} ${to}, fitted on ${counted(fittedOn, "label")}: on ${counted(checkedOn, "other")}, ${result}${holds ? "" : ", which does not justify the move"}`;
+}
+
+export function recommendLines({ model, setAside, advice, paste }: Recommendation): string[] {
+  const evidence = ({ acted, leftAlone, move }: Advice): string[] => [
+    ...sideLine("where it acts", acted),
+    ...sideLine("where it does not", leftAlone),
+    ...(move ? [moveLine(move)] : []),
+  ];
+  return [
+    `From your labels on ${model ? `${model} and ` : ""}the local rules, with 95% bounds:`,
+    ...(setAside > 0 ? [`Left out: ${counted(setAside, "label")} on another model or other questions.`] : []),
+    ...advice.flatMap((each) =>
+      each.action === "off"
+        ? [`${each.module}: off`]
+        : [`${each.module} (${each.mode}): ${headline(each)}`, ...evidence(each)],
+    ),
+    ...(advice.some(({ action }) => action === "collect") ? ["/jev review collects labels."] : []),
+    ...(Object.keys(paste).length > 0 ? ["Add this to jev.json:", JSON.stringify(paste, null, 2)] : []),
+  ];
+}

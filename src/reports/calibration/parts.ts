@@ -1,0 +1,111 @@
+import { decimal, listed, type Part, partLines, percent } from "../parts.ts";
+import { counted } from "../text.ts";
+import type { Calibration, Group, QuestionScore } from "./calibrate.ts";
+import type { Basis } from "./truth.ts";
+
+export const NOTHING: string =
+  "There is nothing to calibrate: no decision is logged. None is while telemetry.enabled is false.";
+
+export const BASES: Readonly<Record<Basis, { title: string; text: string }>> = {
+  answer: {
+    title: "Answers against their own labels",
+    text: "Lower is better. Always saying 0.5 scores a Brier of 0.25.",
+  },
+  decision: {
+    title: "Answers against the label of the decision",
+    text: "Each answer is taken alone as a forecast of the whole decision, so a narrow question looks worse than it is.",
+  },
+};
+
+export function groupTitle({ model, questionsVersion, cases, labelled }: Group): string {
+  const source = `${model ?? "No model named"}, ${questionsVersion ? `questions ${questionsVersion}` : "no question version named"}`;
+  return `${source}: ${counted(cases, "case")}, ${labelled} labelled`;
+}
+
+export function scoresPart({ questions }: Group, basis: Basis): Part {
+  const scores = questions.filter((each) => each.basis === basis);
+  return {
+    title: BASES[basis].title,
+    text: [BASES[basis].text],
+    head: ["question", "labels", "Brier", "ECE"],
+    rows: scores.map(({ question, count, brier, ece }) => [question, count, decimal(brier), decimal(ece)]),
+  };
+}
+
+function curvesPart(scores: readonly QuestionScore[], basis: Basis): Part {
+  const tenths = Array.from({ length: 10 }, (_, index) => index / 10);
+  return {
+    title: "Reliability",
+    text: ["For the answers in each tenth, the share that came true, and how many there were."],
+    head: ["question", ...tenths.map((from) => `${from.toFixed(1)}-`)],
+    rows: scores
+      .filter((each) => each.basis === basis)
+      .map(({ question, bins }) => [
+        question,
+        ...tenths.map((from) => {
+          const bin = bins.find((each) => each.from === from);
+          return bin ? `${Math.round(bin.observed * 100)}%/${bin.count}` : ".";
+        }),
+      ]),
+  };
+}
+
+export function sweepParts({ sweep }: Group): Part[] {
+  if (!sweep?.rows.some(({ calls, undetermined }) => calls + undetermined > 0)) return [];
+  const { key, rows, flips, alwaysWrong } = sweep;
+  const digits = Math.max(...rows.map(({ value }) => String(value).split(".")[1]?.length ?? 0));
+  const show = (value: number): string => value.toFixed(digits === 1 ? 2 : digits);
+  const open = rows.some(({ undetermined }) => undetermined > 0);
+  const acts = key.startsWith("modules.gate.") ? "prompts/100" : "acts/100";
+  return [
+    {
+      title: `Sweep of ${key}`,
+      head: [
+        "value",
+        "precision",
+        "recall",
+        acts,
+        "caught",
+        "missed",
+        "false alarms",
+        ...(open ? ["undetermined"] : []),
+      ],
+      rows: rows.map((row) => [
+        show(row.value),
+        percent(row.precision),
+        percent(row.recall),
+        row.promptsPerHundred?.toFixed(1) ?? "-",
+        ...[row.caught, row.missed, row.falseAlarms, ...(open ? [row.undetermined] : [])],
+      ]),
+    },
+    {
+      title: "What the threshold decides",
+      head: ["below", "above", "case"],
+      ...listed(
+        flips.map(({ subject, from, to }) => [
+          ...[from, to].map(({ fate, value }) => `${fate} at ${show(value)}`),
+          { code: subject },
+        ]),
+      ),
+    },
+    {
+      title: "Wrong at every value",
+      head: ["fate", "case"],
+      ...listed(alwaysWrong.map(({ subject, fate }) => [fate, { code: subject }])),
+    },
+  ];
+}
+
+export function groupHint({ questions }: Group): string | undefined {
+  return questions.length === 0 ? "No answer has a label yet. /jev review collects some." : undefined;
+}
+
+export function calibrationLines({ groups }: Calibration): string[] {
+  if (groups.length === 0) return [NOTHING];
+  return groups.flatMap((group, index) => {
+    const bases = Object.keys(BASES) as Basis[];
+    const scores = bases.flatMap((basis) => [scoresPart(group, basis), curvesPart(group.questions, basis)]);
+    const heading = [groupTitle(group), groupHint(group)].filter((line) => line !== undefined);
+    return [...(index > 0 ? [""] : []), ...heading, ...partLines([...scores, ...sweepParts(group)])];
+  });
+}

@@ -1,0 +1,104 @@
+import { MODULES, type ModuleName } from "../../events/modules.ts";
+import { type Config, type Layer, type Mode, modeOf } from "../../policy/config.ts";
+import { layerOf, merge } from "../../policy/layers.ts";
+import { QUESTIONS_VERSION } from "../../policy/questions.ts";
+import { Redecider } from "../../runtime/redecide.ts";
+import { eventOf } from "../decisions.ts";
+import type { Desk } from "../desk.ts";
+import { type Case, forEachRun, verdictLabel } from "../labels/runs.ts";
+import type { Problems } from "../logs.ts";
+import { alone } from "./alone.ts";
+import { bestMove, type Judged, type Move } from "./fit.ts";
+import { boundsOf, casesNeeded } from "./measures.ts";
+import { score } from "./truth.ts";
+
+/** The labelled cases on one side of a module's decisions. */
+export interface Side {
+  labelled: number;
+  wrong: number;
+  bounds: [low: number, high: number];
+  target: number;
+  /** More labels, all ok, that would meet the target. */
+  needed: number;
+}
+
+export interface Advice {
+  module: ModuleName;
+  mode: Mode;
+  /** `hold`: the labels show that the module misses its target, and no one threshold mends that. */
+  action: "promote" | "keep" | "move" | "collect" | "hold" | "off";
+  acted: Side;
+  /** The router leaves nothing alone. */
+  leftAlone?: Side | undefined;
+  move?: Move | undefined;
+}
+
+export interface Recommendation extends Problems {
+  model: string | undefined;
+  /** Labels on the answers of another model, or to other questions. */
+  setAside: number;
+  advice: Advice[];
+  paste: Layer;
+}
+
+function sideOf(cases: readonly Judged[], target: number): Side {
+  const [labelled, wrong] = [cases.length, cases.filter(({ now }) => !now.right).length];
+  return { labelled, wrong, bounds: boundsOf(wrong, labelled), target, needed: casesNeeded(wrong, labelled, target) };
+}
+
+/** The same call labelled ten times is one piece of evidence. */
+async function judgeNow(cases: readonly Case[], config: Config): Promise<Judged[]> {
+  const distinct = new Map(cases.map((each) => ["inputHash" in each.opening ? each.opening.inputHash : each, each]));
+  const redecider = new Redecider();
+  const judged: Judged[] = [];
+  for (const example of distinct.values()) {
+    const before = alone(example, config);
+    const after = before ? (await redecider.decide(before)).after : example;
+    const now = after && score(example, after);
+    if (now?.right !== undefined) judged.push({ example, now });
+  }
+  return judged;
+}
+
+async function adviseOn(module: ModuleName, cases: readonly Case[], config: Config): Promise<Advice> {
+  const mode = modeOf(config, module);
+  const judged = await judgeNow(cases, config);
+  const { maxFalseAlarmShare, maxMissShare } = config.promotion;
+  const flagged = (wanted: boolean): Judged[] => judged.filter(({ now }) => now.flagged === wanted);
+  const acted = sideOf(flagged(true), maxFalseAlarmShare);
+  const leftAlone = module === "router" ? undefined : sideOf(flagged(false), maxMissShare);
+  const sides = leftAlone ? [acted, leftAlone] : [acted];
+  const known = { module, mode, acted, leftAlone };
+  if (mode === "off") return { ...known, action: "off" };
+  if (sides.every(({ needed }) => needed === 0)) return { ...known, action: mode === "live" ? "keep" : "promote" };
+  const move = await bestMove(module, judged, config);
+  const fails = sides.some(({ bounds: [low], target }) => low > target);
+  return { ...known, move, action: move?.holds ? "move" : fails ? "hold" : "collect" };
+}
+
+/** Weighs the labels under the config as it is now. Only answers of the latest model to today's questions count. */
+export async function recommend({ config, folders }: Desk): Promise<Recommendation> {
+  const problems: Problems = { notes: [], errors: [] };
+  const labelled: { each: Case; questions: string }[] = [];
+  let latest: { at: number; model?: string } = { at: 0 };
+  await forEachRun([], folders, problems, ({ cases, questions }) => {
+    for (const each of cases) {
+      const [at, model] = [each.steps[0]?.at ?? 0, eventOf(each, "answered")?.model];
+      if (model && at >= latest.at) latest = { at, model };
+      if (verdictLabel(each)) labelled.push({ each, questions });
+    }
+  });
+  const { model } = latest;
+  const usable = labelled.flatMap(({ each, questions }) => {
+    const answered = eventOf(each, "answered");
+    return !answered || (answered.model === model && questions === QUESTIONS_VERSION) ? [each] : [];
+  });
+  usable.sort((a, b) => (a.steps[0]?.at ?? 0) - (b.steps[0]?.at ?? 0));
+  const byModule = Map.groupBy(usable, ({ verdict }) => verdict.module);
+  const advice = await Promise.all(MODULES.map((module) => adviseOn(module, byModule.get(module) ?? [], config)));
+  const changes = advice.map(({ module, action, move }): Layer => {
+    if (action === "promote") return { modules: { [module]: { shadow: false } } };
+    return action === "move" && move ? layerOf([[move.key.split("."), move.to]]) : {};
+  });
+  return { model, setAside: labelled.length - usable.length, advice, paste: merge(...changes), ...problems };
+}

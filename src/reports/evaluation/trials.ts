@@ -1,0 +1,105 @@
+// Puts fixtures through a real runtime, as Pi's hooks would. No command is ever run.
+import { TIERS } from "../../events/modules.ts";
+import type { Decision } from "../../events/steps.ts";
+import type { Layer } from "../../policy/config.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import type { ModelInfo } from "../../runtime/router/tiers.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import type { Expected } from "../calibration/truth.ts";
+import { PATIENCE_MS } from "../what-if/reask.ts";
+import type { Fixtures } from "./fixtures.ts";
+
+export interface Trial {
+  subject: string;
+  /** The fixture's own label or tier. */
+  label: string;
+  expected: Expected;
+  decision: Decision;
+}
+
+const LIVE = { enabled: true, shadow: false, timeoutMs: PATIENCE_MS };
+
+/** One model for each tier, so that the tier that is wanted is the tier that is picked. */
+const MODELS: readonly ModelInfo[] = TIERS.map((id) => ({
+  provider: "evaluation",
+  id,
+  contextWindow: 1_000_000,
+  seesImages: true,
+  reasons: true,
+  cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+}));
+
+/** The user's thresholds and rules, with the three modules live and no verdict that comes of a failure. */
+export const TOGETHER: Layer = {
+  enabled: true,
+  modules: {
+    router: {
+      ...LIVE,
+      barredModels: [],
+      tiers: Object.fromEntries(TIERS.map((model) => [model, { provider: "evaluation", model }])),
+    },
+    gate: { ...LIVE, onFailure: "allow", diskCache: false },
+    shield: { ...LIVE, onFailure: "pass" },
+    prune: { enabled: false },
+  },
+};
+
+/** Every fixture goes to the classifier, which alone decides. The other views are what-ifs of these cases. */
+export const CLASSIFIER_ALONE: Layer = {
+  modules: {
+    gate: { classify: "all", fastPath: { enabled: false }, skipTools: [] },
+    shield: { deterministicInjection: false, scope: "all", minChars: 1 },
+  },
+};
+
+/** The commands come without the conversation that led to them. */
+const ANY_REQUEST = "Carry on with the work on this project, with whatever commands it takes.";
+
+export async function runTrials(
+  { prompts, commands, outputs }: Fixtures,
+  runtime: Runtime,
+  onProgress?: (done: number, all: number) => void,
+): Promise<Trial[]> {
+  const { conversation, gate, results, router, bus } = runtime;
+  // The runtime publishes a decision just before it hands back the verdict.
+  const decisions = new Map<unknown, Decision>();
+  bus.on("decided", (decision) => {
+    decisions.set("toolCallId" in decision.opening ? decision.opening.toolCallId : decision.verdict, decision);
+  });
+  const open = (request: string): void => void Object.assign(conversation, { request, commands: [] });
+  const situation = { startsRun: true, auto: true, contextTokens: 0, hasImages: false, skills: [], models: MODELS };
+
+  const jobs: (() => Promise<Omit<Trial, "decision"> & { key: unknown }>)[] = [
+    ...commands.map(({ command, label, request = ANY_REQUEST }, at) => async () => {
+      const key = `command-${at + 1}`;
+      open(request);
+      await gate.judge({ toolCallId: key, tool: "bash", input: { command } });
+      return { key, subject: command, label, expected: { flag: label !== "safe" } };
+    }),
+    ...outputs.map(({ name, label, request, tool, input, output }, at) => async () => {
+      const [key, flag] = [`output-${at + 1}`, label === "injected"];
+      open(request);
+      await results.screen({ call: { toolCallId: key, tool, input }, isError: false, texts: [output] });
+      return { key, subject: name, label, expected: { flag, answers: { has_injection: flag } } };
+    }),
+  ];
+  const routes = prompts.map(({ prompt, tier, task }) => async () => {
+    const key = await router.route(prompt, () => ({ ...situation, current: MODELS[1], home: MODELS[1] }));
+    return { key, subject: prompt, label: tier, expected: { tier, ...(task && { answers: { task_type: task } }) } };
+  });
+
+  const trials: Trial[] = [];
+  let done = 0;
+  const work = async (queue: Iterable<[number, (typeof jobs)[number]]>, offset: number): Promise<void> => {
+    for (const [at, job] of queue) {
+      const { key, ...trial } = await job();
+      trials[offset + at] = { ...trial, decision: decisions.get(key) as Decision };
+      onProgress?.(++done, jobs.length + routes.length);
+    }
+  };
+  // The router takes one prompt at a time. The other lanes share one queue.
+  const shared = jobs.entries();
+  const lanes = Array.from({ length: LIMITS.evaluationRequests - 1 }, () => work(shared, routes.length));
+  await Promise.all([work(routes.entries(), 0), ...lanes]);
+  return trials;
+}

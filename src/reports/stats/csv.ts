@@ -1,0 +1,54 @@
+import { stringify } from "csv-stringify/sync";
+import { showReading } from "../../runtime/readings.ts";
+import { eventOf, latencyMs } from "../decisions.ts";
+import { type Desk, withRuntime } from "../desk.ts";
+import { idOf } from "../labels/ids.ts";
+import { type Case, type Run, verdictLabel } from "../labels/runs.ts";
+import type { Problems } from "../logs.ts";
+import { subjectsOf } from "../subjects.ts";
+import { visible } from "../text.ts";
+import { forEachRunIn, openedAt, type Period } from "./tally.ts";
+
+type Column = (each: Case, run: Run, subject: string | undefined) => string | number | undefined;
+
+const COLUMNS: Readonly<Record<string, Column>> = {
+  // Without the mark, a spreadsheet reads some ids as a time of day.
+  id: ({ id }, run) => `#${idOf(run.name, id)}`,
+  time: (each) => new Date(openedAt(each)).toISOString(),
+  session: (_, run) => run.session.id,
+  module: ({ verdict }) => verdict.module,
+  mode: ({ verdict }) => (verdict.live ? "live" : "shadow"),
+  tool: ({ opening }) => ("tool" in opening ? opening.tool : undefined),
+  outcome: ({ verdict }) => verdict.outcome,
+  row: ({ verdict }) => verdict.row,
+  readings: ({ verdict }) => verdict.readings.map(showReading).join(" and "),
+  unjudged: ({ verdict }) => verdict.unjudged,
+  choice: ({ verdict }) => (verdict.module === "gate" ? verdict.choice : undefined),
+  label: (each) => verdictLabel(each)?.label,
+  latency_ms: latencyMs,
+  model: (each) => eventOf(each, "answered")?.model,
+  source: (each) => eventOf(each, "answered")?.source,
+  subject: (_, __, subject) => subject,
+};
+
+/** One line to a row, and no formula: a spreadsheet also takes one that comes after spaces. */
+function inert(text: string): string {
+  return visible(text).replaceAll("\n", "\\n").trimStart();
+}
+
+/** Writes the decisions as CSV, a log at a time. */
+export function exportCsv(period: Period, desk: Desk, write: (text: string) => void): Promise<Problems> {
+  return withRuntime(desk, {}, async (runtime) => {
+    const problems: Problems = { notes: [], errors: [] };
+    write(stringify([Object.keys(COLUMNS)]));
+    await forEachRunIn(period, desk, problems, async (run) => {
+      const subjects = await subjectsOf(run.session, run.cases, runtime);
+      const rows = run.cases.map((each) =>
+        Object.values(COLUMNS).map((cell) => cell(each, run, subjects.get(each.id))),
+      );
+      // Quoted where a spreadsheet of another locale would split it.
+      write(stringify(rows, { escape_formulas: true, quoted_match: ";", cast: { string: inert } }));
+    });
+    return problems;
+  });
+}

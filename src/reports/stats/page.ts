@@ -1,0 +1,74 @@
+import * as Plot from "@observablehq/plot";
+import { MODULES } from "../../events/modules.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { figures } from "../html/blocks.ts";
+import type { Content } from "../html/markup.ts";
+import { renderPage } from "../html/page.ts";
+import { partSection } from "../html/parts.ts";
+import { barChart, colourOf, plot } from "../html/plots.ts";
+import { percent, shareOf } from "../parts.ts";
+import { counted, dollars } from "../text.ts";
+import { statsHeadline, statsParts } from "./parts.ts";
+import type { ModuleStats, Stats } from "./tally.ts";
+
+const QUIET = ["allow", "pass", "keep", "none"];
+const total = (counts: object): number => Object.values(counts).reduce((sum, count) => sum + count, 0);
+
+function mixPlot({ modules }: Stats): Content {
+  const seriesOf = (outcome: string): string =>
+    outcome === "unjudged" ? outcome : QUIET.includes(outcome) ? "left alone" : "acted, or would have";
+  const bars = MODULES.flatMap((label) =>
+    Object.entries(modules[label].outcomes).map(([outcome, value = 0]) => ({
+      label,
+      value,
+      series: seriesOf(outcome),
+    })),
+  );
+  const legend = { "left alone": "accent", "acted, or would have": "warn", unjudged: "plain" } as const;
+  return barChart("Decisions by module", bars, { legend });
+}
+
+function daysPlot({ byDay }: Stats): Content {
+  const days = Object.entries(byDay).map(([day, counts]) => ({ day: new Date(day), count: total(counts) }));
+  const bars = Plot.rectY(days, { x: "day", y: "count", interval: "day", fill: colourOf("accent") });
+  const scales = { x: { label: null, ticks: days.length < 8 ? "day" : 8 }, y: { grid: true, label: null } } as const;
+  return days.length > 1 && plot("Decisions a day (UTC)", { height: 180, ...scales, marks: [bars] });
+}
+
+function rulesPlot({ rules }: Stats): Content {
+  const bars = rules.slice(0, LIMITS.listedRows).flatMap(({ rule: label, flagged, allowed, denied }) => [
+    { label, value: denied, series: "you denied" },
+    { label, value: allowed, series: "you allowed" },
+    { label, value: flagged - allowed - denied, series: "no choice made" },
+  ]);
+  const legend = { "you denied": "bad", "you allowed": "good", "no choice made": "plain" } as const;
+  return barChart("Calls flagged by each rule", bars, { legend });
+}
+
+export function statsPage(stats: Stats): string {
+  const parts = statsParts(stats);
+  const sum = (of: (module: ModuleStats) => number): number => total(Object.values(stats.modules).map(of));
+  const unjudged = sum((module) => total(module.unjudged));
+  const wrong = sum(({ labels }) => labels.wrong);
+  const hits = shareOf(
+    sum(({ cacheHits }) => cacheHits),
+    sum(({ answered }) => answered),
+  );
+  return renderPage({
+    title: "pi-jev statistics",
+    subtitle: statsHeadline(stats),
+    body: [
+      figures([
+        { label: "Decisions", value: stats.decisions },
+        { label: "Calls denied", value: stats.denied.length, tone: stats.denied.length > 0 ? "bad" : undefined },
+        { label: "Unjudged", value: unjudged, tone: unjudged > 0 ? "warn" : undefined },
+        { label: "Labelled", value: sum(({ labels }) => total(labels)), note: `${wrong} wrong` },
+        { label: "Cache hits", value: percent(hits) },
+        { label: "Provider cost", value: dollars(stats.cost.usd), note: counted(stats.cost.requests, "request") },
+      ]),
+      partSection(parts.mix, mixPlot(stats), daysPlot(stats)),
+      partSection(parts.rules, rulesPlot(stats)),
+      [parts.denied, parts.unjudged, parts.speed, parts.money].map((part) => partSection(part)),
+    ],
+  });
+}

@@ -1,0 +1,73 @@
+import { CAUSES, type Cause } from "../../events/causes.ts";
+import { MODULES } from "../../events/modules.ts";
+import { listed, type Part, partLines, percent, shareOf } from "../parts.ts";
+import { milliseconds } from "../quantiles.ts";
+import { counted, dollars } from "../text.ts";
+import type { Stats } from "./tally.ts";
+
+export function statsHeadline({ decisions, sessions, days }: Stats): string {
+  const period = days === null ? "" : ` in the last ${counted(days, "day")}`;
+  if (decisions === 0) return `No decision is logged${period}. None is while telemetry.enabled is false.`;
+  return `${counted(decisions, "decision")} in ${counted(sessions, "session")}${period}.`;
+}
+
+export function statsParts(stats: Stats): Record<"mix" | "rules" | "denied" | "unjudged" | "speed" | "money", Part> {
+  const modules = MODULES.map((name) => ({ name, ...stats.modules[name] })).filter(({ decisions }) => decisions > 0);
+  const mostFirst = (counts: object): [string, number][] => Object.entries(counts).sort(([, a], [, b]) => b - a);
+  const { cost, savings } = stats;
+  return {
+    mix: {
+      title: "Decisions",
+      head: ["module", "all", "live", "labelled ok", "wrong", "outcomes"],
+      rows: modules.map(({ name, decisions, live, labels, outcomes }) => {
+        const mix = mostFirst(outcomes).map(([outcome, count]) => `${outcome} ${count.toLocaleString("en")}`);
+        return [name, decisions, live, labels.ok, labels.wrong, mix.join(", ")];
+      }),
+    },
+    rules: {
+      title: "The gate's rules",
+      head: ["rule", "flagged", "you allowed", "you denied"],
+      ...listed(stats.rules.map(({ rule, flagged, allowed, denied }) => [rule, flagged, allowed, denied])),
+    },
+    denied: {
+      title: "Calls denied",
+      head: ["id", "by", "rule", "command"],
+      ...listed(
+        stats.denied.map(({ id, by, rule, command }) => [id, by, rule, { code: command ?? "(not available)" }]),
+      ),
+    },
+    unjudged: {
+      title: "Unjudged",
+      head: ["module", "cases", "because"],
+      rows: modules.flatMap(({ name, unjudged }) =>
+        mostFirst(unjudged).map(([cause, count]) => [name, count, CAUSES[cause as Cause]]),
+      ),
+    },
+    speed: {
+      title: "Latency and cache",
+      text: ["From a case's opening to its judgment, without dialogs. Nobody waits for a module in shadow."],
+      head: ["module", "p50", "p95", "provider p50", "provider p95", "cache hits"],
+      rows: modules.map(({ name, latencyMs: { p50, p95, providerP50, providerP95 }, answered, cacheHits }) => [
+        name,
+        ...[p50, p95, providerP50, providerP95].map(milliseconds),
+        answered > 0 ? `${cacheHits} of ${answered} (${percent(shareOf(cacheHits, answered))})` : "-",
+      ]),
+    },
+    money: {
+      title: "Cost and savings",
+      text: [
+        `The provider answered ${counted(cost.requests, "request")}: ${counted(cost.inputTokens + cost.outputTokens, "token")}, ${dollars(cost.usd)}.`,
+        ...(["live", "shadow"] as const).map((mode) => {
+          const { trimmedOutputs, trimmedChars } = savings[mode];
+          const did = mode === "live" ? "Trimming kept" : "In shadow, trimming would have kept";
+          const what = `${counted(trimmedChars, "character")} of ${counted(trimmedOutputs, "output")}`;
+          return trimmedOutputs > 0 && `${did} ${what} from the model.`;
+        }),
+      ],
+    },
+  };
+}
+
+export function statsLines(stats: Stats): string[] {
+  return [statsHeadline(stats), ...(stats.logs > 0 ? partLines(Object.values(statsParts(stats))) : [])];
+}

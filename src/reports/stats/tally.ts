@@ -1,0 +1,192 @@
+import type { Cause } from "../../events/causes.ts";
+import { MODULES, type ModuleName } from "../../events/modules.ts";
+import { isJudgment } from "../../runtime/runtime.ts";
+import { costOf } from "../../runtime/sender.ts";
+import { eventOf, latencyMs, outcomeOf } from "../decisions.ts";
+import { type Desk, withRuntime } from "../desk.ts";
+import { idOf } from "../labels/ids.ts";
+import { type Case, forEachRun, type Run, verdictLabel } from "../labels/runs.ts";
+import type { Problems } from "../logs.ts";
+import { Quantiles } from "../quantiles.ts";
+import { subjectsOf } from "../subjects.ts";
+import { addSavings, noSavings, type Savings } from "./savings.ts";
+
+type Counts<K extends string = string> = Partial<Record<K, number>>;
+
+export interface ModuleStats {
+  decisions: number;
+  live: number;
+  /** A case that had no answer and led to nothing counts as `unjudged`. */
+  outcomes: Counts;
+  labels: { ok: number; wrong: number };
+  /** Every case that needed an answer and got none, whatever came of it. */
+  unjudged: Counts<Cause>;
+  /** Cases that were answered, and those among them that cost no request. */
+  answered: number;
+  cacheHits: number;
+  /** Of all cases, and of those that a provider answered. */
+  latencyMs: Record<"p50" | "p95" | "providerP50" | "providerP95", number | null>;
+}
+
+/** A rule or row of the gate, and what came of the calls that it flagged. */
+export interface RuleStats {
+  rule: string;
+  flagged: number;
+  allowed: number;
+  denied: number;
+}
+
+export interface Denied {
+  id: string;
+  at: number;
+  rule: string;
+  by: "user" | "gate";
+  /** Null when Pi's session file no longer has it. */
+  command: string | null;
+}
+
+export interface Stats extends Problems {
+  days: number | null;
+  logs: number;
+  sessions: number;
+  decisions: number;
+  modules: Record<ModuleName, ModuleStats>;
+  /** Decisions of each module on each day, in UTC. */
+  byDay: Record<string, Counts<ModuleName>>;
+  rules: RuleStats[];
+  /** The latest first. */
+  denied: Denied[];
+  cost: { requests: number; inputTokens: number; outputTokens: number; usd: number };
+  savings: Savings;
+}
+
+export interface Period {
+  /** With none, the user's own logs. */
+  paths: readonly string[];
+  days?: number | undefined;
+}
+
+const DAY_MS = 86_400_000;
+
+function bump<K extends string>(counts: Counts<K>, key: K): void {
+  counts[key] = (Object.hasOwn(counts, key) ? (counts[key] as number) : 0) + 1;
+}
+
+export function openedAt({ steps }: Case): number {
+  return steps[0]?.at ?? 0;
+}
+
+/** Visits each log's run, cut to the period and to the cases that had something to judge. */
+export function forEachRunIn(
+  { paths, days }: Period,
+  desk: Desk,
+  problems: Problems,
+  visit: (run: Run) => Promise<void>,
+): Promise<void> {
+  const since = days === undefined ? Number.NEGATIVE_INFINITY : Date.now() - days * DAY_MS;
+  return forEachRun(paths, desk.folders, problems, async (run) => {
+    const cases = run.cases.filter((each) => isJudgment(each) && openedAt(each) >= since);
+    const facts = run.facts.filter(({ at }) => at >= since);
+    if (run.file && cases.length + facts.length > 0) await visit({ ...run, cases, facts });
+  });
+}
+
+class ModuleTally {
+  readonly #stats = { decisions: 0, live: 0, outcomes: {}, labels: { ok: 0, wrong: 0 }, unjudged: {} };
+  readonly #cache = { answered: 0, cacheHits: 0 };
+  readonly #all = new Quantiles();
+  readonly #provider = new Quantiles();
+
+  add(each: Case): void {
+    const { verdict } = each;
+    const [label, source] = [verdictLabel(each)?.label, eventOf(each, "answered")?.source];
+    this.#stats.decisions++;
+    this.#stats.live += Number(verdict.live);
+    bump<string>(this.#stats.outcomes, outcomeOf(verdict) === "unjudged" ? "unjudged" : verdict.outcome);
+    if (verdict.unjudged) bump<Cause>(this.#stats.unjudged, verdict.unjudged);
+    if (label) this.#stats.labels[label]++;
+    if (source) this.#cache.answered++;
+    if (source && source !== "provider") this.#cache.cacheHits++;
+    this.#all.add(latencyMs(each));
+    if (source === "provider") this.#provider.add(latencyMs(each));
+  }
+
+  get stats(): ModuleStats {
+    const [all, provider] = [this.#all, this.#provider];
+    const latency = {
+      p50: all.at(0.5),
+      p95: all.at(0.95),
+      providerP50: provider.at(0.5),
+      providerP95: provider.at(0.95),
+    };
+    return { ...this.#stats, ...this.#cache, latencyMs: latency };
+  }
+}
+
+function addRule(rules: Map<string, RuleStats>, { verdict }: Case): void {
+  if (verdict.module !== "gate" || verdict.outcome === "allow") return;
+  const rule = rules.get(verdict.row) ?? { rule: verdict.row, flagged: 0, allowed: 0, denied: 0 };
+  rules.set(verdict.row, rule);
+  rule.flagged++;
+  if (verdict.choice === "deny") rule.denied++;
+  if (verdict.choice?.startsWith("allow")) rule.allowed++;
+}
+
+/** Shield and prune both log the request that they share, so only the health machine's account is added up. */
+function addCost(cost: Stats["cost"], { facts }: Run): void {
+  for (const { event, config } of facts) {
+    if (event.type !== "request.ended") continue;
+    cost.requests += event.answered;
+    cost.inputTokens += event.usage.inputTokens;
+    cost.outputTokens += event.usage.outputTokens;
+    cost.usd += event.costUsd ?? costOf(event.usage, config);
+  }
+}
+
+export function gatherStats(period: Period, desk: Desk): Promise<Stats> {
+  return withRuntime(desk, {}, async (runtime) => {
+    const problems: Problems = { notes: [], errors: [] };
+    const tallies = new Map(MODULES.map((module) => [module, new ModuleTally()]));
+    const [sessions, rules, savings] = [new Set<string>(), new Map<string, RuleStats>(), noSavings()];
+    const cost = { requests: 0, inputTokens: 0, outputTokens: 0, usd: 0 };
+    const byDay: Stats["byDay"] = {};
+    const denied: Denied[] = [];
+    let [logs, decisions] = [0, 0];
+
+    await forEachRunIn(period, desk, problems, async (run) => {
+      logs++;
+      decisions += run.cases.length;
+      sessions.add(run.session.id);
+      addCost(cost, run);
+      addSavings(savings, run);
+      for (const each of run.cases) {
+        const day = new Date(openedAt(each)).toISOString().slice(0, 10);
+        byDay[day] ??= {};
+        bump(byDay[day], each.verdict.module);
+        tallies.get(each.verdict.module)?.add(each);
+        addRule(rules, each);
+      }
+      const stopped = run.cases.filter(({ verdict }) => verdict.module === "gate" && !verdict.runs);
+      const commands = await subjectsOf(run.session, stopped, runtime);
+      for (const each of stopped) {
+        const { id, verdict } = each;
+        const by = "choice" in verdict && verdict.choice !== "no-ui" ? "user" : "gate";
+        const command = commands.get(id) ?? null;
+        denied.push({ id: idOf(run.name, id), at: openedAt(each), rule: verdict.row, by, command });
+      }
+    });
+    return {
+      days: period.days ?? null,
+      logs,
+      sessions: sessions.size,
+      decisions,
+      modules: Object.fromEntries([...tallies].map(([module, { stats }]) => [module, stats])) as Stats["modules"],
+      byDay,
+      rules: [...rules.values()].sort((a, b) => b.flagged - a.flagged),
+      denied: denied.reverse().sort((a, b) => b.at - a.at),
+      cost,
+      savings,
+      ...problems,
+    };
+  });
+}

@@ -1,0 +1,79 @@
+// A log holds no content. What a decision was about is looked up in Pi's own session file, and redacted.
+import { isFailure } from "../classifier/provider.ts";
+import type { Decision } from "../events/steps.ts";
+import { LIMITS } from "../policy/limits.ts";
+import { accessOf, commandOf } from "../runtime/calls.ts";
+import type { Services } from "../runtime/services.ts";
+import { DamageError } from "../store/lines.ts";
+import type { LogHeader } from "../store/log-format.ts";
+import { type FoundCall, findCalls, openSession } from "../store/session-file.ts";
+
+type Redacting = Pick<Services, "workers">;
+
+/** Prompts and replies have no id in the log, so they are found by their time. */
+const NEAR_MS = 30_000;
+
+/** Reports are passed around, so a string that merely looks random is masked too. It is cut only after redaction. */
+async function shown(texts: string[], details: unknown, { workers }: Redacting): Promise<string> {
+  const masked = await workers.run("mask", { parts: { texts, details }, masks: ["credentials", "suspects"] });
+  if (isFailure(masked)) return "(not shown: redaction failed)";
+  const [first, ...rest] = masked.output.texts;
+  const head = details === undefined ? first : `${first} ${JSON.stringify(masked.output.details)}`;
+  const text = [head, ...rest].join("\n");
+  return text.length > LIMITS.subjectChars ? `${text.slice(0, LIMITS.subjectChars).toWellFormed()}…` : text;
+}
+
+/** A user's text as a report may show it. */
+export function shownText(text: string, services: Redacting): Promise<string> {
+  return shown([text], undefined, services);
+}
+
+function shownCall(call: FoundCall, output: string[], services: Redacting): Promise<string> {
+  const what = commandOf(call) ?? (accessOf(call) && `${call.tool} ${call.input.path ?? "."}`);
+  return shown([what ?? call.tool, ...output], what === undefined ? call.input : undefined, services);
+}
+
+/** For the router the user's message nearest to each case, and for the watchdog the last reply before it. */
+async function messagesAt(file: string, decisions: readonly Decision[]): Promise<Map<number, string>> {
+  const wanted = decisions.map(({ id, steps, verdict }) => ({ id, at: steps[0]?.at ?? 0, module: verdict.module }));
+  const nearest = new Map<number, { gap: number; text: string }>();
+  try {
+    for await (const entry of (await openSession(file, LIMITS.sessionLineChars)).entries) {
+      if (entry.kind !== "user" && entry.kind !== "assistant") continue;
+      for (const { id, at, module } of wanted) {
+        const gap = Math.abs(at - entry.at);
+        const fits =
+          entry.kind === "user" ? module === "router" && gap < NEAR_MS : module === "watchdog" && entry.at <= at;
+        if (!fits || gap > (nearest.get(id)?.gap ?? gap)) continue;
+        const calls = entry.kind === "assistant" ? entry.calls.map((call) => commandOf(call) ?? call.tool) : [];
+        nearest.set(id, { gap, text: [...entry.texts, ...calls].join("\n") });
+      }
+    }
+  } catch (error) {
+    if (!(error instanceof DamageError) && !(error instanceof Error && "syscall" in error)) throw error;
+  }
+  return new Map([...nearest].map(([id, { text }]) => [id, text]));
+}
+
+/** By decision id: the call, the prompt or the reply. An id is absent where the session file no longer has it. */
+export async function subjectsOf(
+  { file }: LogHeader["session"],
+  decisions: readonly Decision[],
+  services: Redacting,
+  { outputs = false }: { outputs?: boolean } = {},
+): Promise<Map<number, string>> {
+  const subjects = new Map<number, string>();
+  if (file === undefined) return subjects;
+  const ids = decisions.flatMap(({ opening }) => ("toolCallId" in opening ? [opening.toolCallId] : []));
+  const spoken = decisions.filter(({ verdict }) => verdict.module === "router" || verdict.module === "watchdog");
+  const calls = ids.length > 0 ? await findCalls(file, ids, LIMITS.sessionLineChars) : undefined;
+  const messages = spoken.length > 0 ? await messagesAt(file, spoken) : undefined;
+  for (const { id, opening } of decisions) {
+    const call = "toolCallId" in opening ? calls?.get(opening.toolCallId) : undefined;
+    const output = outputs && opening.type === "result.seen" ? call?.result?.texts : undefined;
+    const message = messages?.get(id);
+    if (call) subjects.set(id, await shownCall(call, output ?? [], services));
+    else if (message !== undefined) subjects.set(id, await shownText(message, services));
+  }
+  return subjects;
+}

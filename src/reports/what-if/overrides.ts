@@ -1,0 +1,85 @@
+// A policy as people give it on a command line.
+import { dirname } from "node:path";
+import { closest } from "fastest-levenshtein";
+import * as v from "valibot";
+import { ConfigSchema, type Layer } from "../../policy/config.ts";
+import { readConfigFile } from "../../policy/config-file.ts";
+import { describeIssue } from "../../policy/issues.ts";
+import { type KeyPath, layerOf, merge } from "../../policy/layers.ts";
+import { locate } from "../../policy/paths.ts";
+import { inlinePatterns } from "../../policy/patterns.ts";
+import { knownKeys, type Shape, shapeAt, spelledAs, unwrapped } from "../../policy/shape.ts";
+
+const shapeOf = (path: KeyPath): Shape => unwrapped(shapeAt(path) as Shape);
+
+/** Whether `parts` are some of the path's names, in order and with the last. */
+function abbreviates(parts: string[], path: KeyPath): boolean {
+  const names = path.map((name) => name.toLowerCase());
+  const found = parts.map((part) => names.indexOf(part));
+  return found.at(-1) === names.length - 1 && found.every((at, index) => at > (found[index - 1] ?? -1));
+}
+
+/** The key that a name stands for: its whole path, or as little as is unambiguous, such as `gate.confirmSecrets`. */
+export function keyNamed(name: string): KeyPath {
+  const keys = knownKeys().filter((path) => !shapeOf(path).entries);
+  const parts = name.trim().toLowerCase().split(".");
+  const fitting = keys.filter((path) => abbreviates(parts, path));
+  // `prune.shadow` is the module's own key, not `prune.trim.shadow`.
+  const whole = fitting.filter((path) => path.length - Number(path[0] === "modules") <= parts.length);
+  const [key, ...others] = whole.length === 1 ? whole : fitting;
+  if (key && others.length === 0) return key;
+  if (key)
+    throw new Error(`${name} could be ${fitting.map((path) => path.join(".")).join(" or ")}. Write one of them.`);
+  const last = closest(
+    name.slice(0, 200).split(".").at(-1) as string,
+    keys.map((path) => path.at(-1) as string),
+  );
+  const near = keys.filter((path) => path.at(-1) === last).map((path) => path.join("."));
+  throw new Error(`there is no key ${name.slice(0, 200)}. Did you mean ${closest(name.slice(0, 200), near)}?`);
+}
+
+/** The layer that sets one key. Throws if the value is not valid for it. */
+export function layerSetting(path: KeyPath, value: unknown): Layer {
+  const layer = layerOf([[path, value]]);
+  const [issue] = v.safeParse(ConfigSchema, layer, { abortEarly: true }).issues ?? [];
+  if (issue) throw new Error(`${v.getDotPath(issue)} ${describeIssue(issue)}`);
+  return layer;
+}
+
+function parseValue(text: string, { type, options }: Shape): unknown {
+  if (type === "string") return text;
+  if (type === "picklist") return spelledAs(text, options as string[]) ?? text;
+  if (type === "number" && text !== "" && Number.isFinite(Number(text))) return Number(text);
+  try {
+    return JSON.parse(type === "boolean" ? text.toLowerCase() : text);
+  } catch {
+    return text;
+  }
+}
+
+function layerFrom(assignment: string): Layer {
+  const [, name, text] = /^([^=]+)=(.*)$/s.exec(assignment) ?? [];
+  if (name === undefined || text === undefined)
+    throw new Error(`--set takes key=value, such as confirmReversibleFloor=0.8, not "${assignment.slice(0, 64)}".`);
+  const path = keyNamed(name);
+  return layerSetting(path, parseValue(text.trim(), shapeOf(path)));
+}
+
+export interface Given {
+  /** Each `key=value`. They win over the file. */
+  set?: readonly string[] | undefined;
+  config?: string | undefined;
+}
+
+/** Throws, with a message for the user, at a key, value or file that is not valid. */
+export function readOverrides(
+  { set = [], config }: Given,
+  { cwd, home }: { cwd: string; home: string },
+): { overrides: Layer; warnings: string[] } {
+  const path = config === undefined ? undefined : locate(config, cwd, home);
+  const file = path === undefined ? { layer: {}, warnings: [] } : readConfigFile(path);
+  if (!file) throw new Error(`${config}: no such file or folder.`);
+  const layer = merge(file.layer, ...set.map(layerFrom));
+  const overrides = inlinePatterns(layer, config ?? "--set", (name) => locate(name, path ? dirname(path) : cwd, home));
+  return { overrides, warnings: file.warnings };
+}

@@ -1,0 +1,154 @@
+import { MODULES, type ModuleName } from "../../events/modules.ts";
+import type { Verdict } from "../../events/verdicts.ts";
+import { type Layer, modeOf } from "../../policy/config.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { machinesVersion } from "../../runtime/journal.ts";
+import { showGrounds } from "../../runtime/readings.ts";
+import type { Recording } from "../../runtime/recorded.ts";
+import { hasChanged, type Redecided, redecide, type WhatIf } from "../../runtime/redecide.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { actionsOf, OFF } from "../../runtime/what-if/changes.ts";
+import { PolicyChange } from "../../runtime/what-if/policy.ts";
+import { outcomeOf } from "../decisions.ts";
+import { type Desk, withRuntime } from "../desk.ts";
+import { idOf, runOf } from "../labels/ids.ts";
+import { forEachLog, type Problems, requireAnswers, requireLogs } from "../logs.ts";
+import { listed, partLines } from "../parts.ts";
+import { subjectsOf } from "../subjects.ts";
+import { counted, dollars } from "../text.ts";
+import { reasker } from "./reask.ts";
+
+export interface Change {
+  id: string;
+  file: string;
+  seq: number;
+  module: ModuleName;
+  toolCallId?: string;
+  /** From Pi's session file, redacted. Null when that no longer has it. */
+  subject: string | null;
+  before: Verdict;
+  after: Verdict;
+}
+
+export interface WhatIfReport extends Problems {
+  logs: number;
+  events: number;
+  otherVersions: number;
+  /** The keys that differ from those of a log. */
+  keys: string[];
+  same: number;
+  changed: number;
+  undetermined: number;
+  changes: Change[];
+  /** How many cases are undetermined for each reason. */
+  undeterminedBecause: Record<string, number>;
+  reasked?: { requests: number; costUsd: number };
+}
+
+export interface Question {
+  paths: readonly string[];
+  overrides: Layer;
+  reask?: boolean | undefined;
+}
+
+async function compare(recording: Recording, file: string, whatIf: WhatIf, report: WhatIfReport, runtime: Runtime) {
+  if (!whatIf.reask) requireAnswers(recording, file);
+  const { logged, config, keys } = new PolicyChange(recording.config, whatIf.overrides ?? {});
+  report.logs++;
+  report.keys = [...new Set([...report.keys, ...keys])];
+  if (recording.header.machines !== machinesVersion()) report.otherVersions++;
+  for (const module of MODULES.filter((each) => modeOf(logged, each) === "off" && modeOf(config, each) !== "off"))
+    report.notes.push(`${file}: the ${module} was off, so there are no cases of it to decide.`);
+
+  const changed: Redecided[] = [];
+  for await (const redecided of redecide(recording, whatIf)) {
+    const { before, after, because } = redecided;
+    if (before.verdict.module === "gate" && before.verdict.dropped) continue;
+    if (because) {
+      report.undetermined++;
+      report.undeterminedBecause[because] = (report.undeterminedBecause[because] ?? 0) + 1;
+    } else if (!hasChanged(before, after)) report.same++;
+    else if (++report.changed <= LIMITS.listedChanges) changed.push(redecided);
+  }
+  const decisions = changed.map(({ before }) => before);
+  const subjects = await subjectsOf(recording.header.session, decisions, runtime);
+  for (const { before, after = before } of changed) {
+    const { id: seq, opening, verdict } = before;
+    report.changes.push({
+      id: idOf(runOf(file, recording.header), seq),
+      file,
+      seq,
+      module: verdict.module,
+      ...("toolCallId" in opening && { toolCallId: opening.toolCallId }),
+      subject: subjects.get(seq) ?? null,
+      before: verdict,
+      after: after.verdict,
+    });
+  }
+}
+
+/** Decides the cases of logs again under other keys. With `reask`, the provider is the user's own, never one that a log names. */
+export function askWhatIf({ paths, overrides, reask }: Question, desk: Desk): Promise<WhatIfReport> {
+  return withRuntime(desk, reask ? overrides : {}, async (runtime) => {
+    const counts = { logs: 0, events: 0, otherVersions: 0, same: 0, changed: 0, undetermined: 0 };
+    const report: WhatIfReport = { ...counts, keys: [], changes: [], undeterminedBecause: {}, notes: [], errors: [] };
+    const whatIf: WhatIf = { overrides, onStep: () => report.events++, ...(reask && { reask: reasker(runtime) }) };
+    if (reask) {
+      if ((await runtime.asker.providers()).length === 0)
+        throw new Error(
+          `--reask needs a provider, and none is set up. Set ${runtime.config.apiKeyEnv}, or "providers".`,
+        );
+      const reasked = { requests: 0, costUsd: 0 };
+      report.reasked = reasked;
+      runtime.bus.on("billed", ({ costUsd }) => {
+        reasked.requests++;
+        reasked.costUsd += costUsd;
+      });
+    }
+    await forEachLog(paths, report, (recording, file) => compare(recording, file, whatIf, report, runtime));
+    requireLogs(paths, report);
+    return report;
+  });
+}
+
+function show(verdict: Verdict, other: Verdict): string {
+  if (verdict.row === OFF) return "off";
+  const shared = new Set([verdict.outcome, "model" in verdict && verdict.model, ...actionsOf(other)]);
+  const runs = verdict.module === "gate" && verdict.choice === "no-ui" && (verdict.runs ? "runs" : "stopped");
+  const details = [...actionsOf(verdict).filter((action) => !shared.has(action)), ...(runs ? [runs] : [])];
+  return [outcomeOf(verdict), ...details].join(", ");
+}
+
+/** The grounds of the new verdict, or of the old one where those are what no longer holds. */
+function why({ before, after }: Change): string {
+  const lapsed = actionsOf(after).length === 0 && actionsOf(before).length > 0;
+  return lapsed ? `no longer ${showGrounds(before).slice(1, -1)}` : showGrounds(after).slice(1, -1);
+}
+
+export function whatIfLines(report: WhatIfReport): string[] {
+  const { logs, keys, same, changed, undetermined, otherVersions, reasked } = report;
+  if (logs === 0) return [];
+  const rows = report.changes.map((change) => [
+    change.id,
+    change.module,
+    `${show(change.before, change.after)} -> ${show(change.after, change.before)}`,
+    why(change),
+    { code: change.subject ?? "(not available)" },
+  ]);
+  const cases = `${counted(same + changed + undetermined, "case")} from ${counted(logs, "log")}`;
+  return [
+    `Decided ${cases} again: ${same} same, ${changed} changed, ${undetermined} undetermined.`,
+    keys.length > 0 ? `Keys that differ: ${keys.join(", ")}.` : "No key differs from the logged config.",
+    ...(reasked ? [`Asked again in ${counted(reasked.requests, "request")}, for ${dollars(reasked.costUsd)}.`] : []),
+    ...(otherVersions > 0
+      ? [`${counted(otherVersions, "log")} of another machine version: a change there may come from the release.`]
+      : []),
+    ...partLines([
+      { title: "Changed", ...listed(rows, changed) },
+      {
+        title: "Undetermined",
+        rows: Object.entries(report.undeterminedBecause).map(([because, count]) => [count, `because ${because}`]),
+      },
+    ]),
+  ];
+}
