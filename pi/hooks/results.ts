@@ -16,7 +16,9 @@ function withheld(notice: string): ToolResultEventResult {
 }
 
 function patchOf(event: ToolResultEvent, replacement: Replacement): ToolResultEventResult {
-  if ("withheld" in replacement) return withheld(replacement.withheld);
+  // An error stops a script, which would otherwise take the notice for the data.
+  if ("withheld" in replacement)
+    return { ...withheld(replacement.withheld), ...(event.parentToolCallId !== undefined && { isError: true }) };
   const { parts, before, after } = replacement;
   const texts = [...parts.texts];
   const body = event.content.flatMap((each): ToolResultEvent["content"] =>

@@ -1,6 +1,7 @@
 import { getNodeValue } from "jsonc-parser";
 import * as v from "valibot";
 import type { Config, Layer } from "./config.ts";
+import { compilePattern } from "./custom-patterns.ts";
 import { ConfigError, readJsonFile } from "./json-file.ts";
 import { merge } from "./layers.ts";
 import { spelledAs } from "./shape.ts";
@@ -35,7 +36,7 @@ export function inlinePatterns(layer: Layer, source: string, locate: (path: stri
       : given;
   for (const [index, pattern] of typeof patterns === "string" ? [] : patterns.custom.entries()) {
     try {
-      new RegExp(pattern);
+      compilePattern(pattern);
     } catch (error) {
       const fault = (error as Error).message.split(": ").at(-1);
       throw new ConfigError(

@@ -1,4 +1,5 @@
 import type { Failure } from "../classifier/provider.ts";
+import { RUNAWAY } from "../policy/custom-patterns.ts";
 import { LIMITS } from "../policy/limits.ts";
 import type { Pool } from "../workers/pool.ts";
 import type { RedactionSpec } from "../workers/redact/redactor.ts";
@@ -6,6 +7,12 @@ import type { TaskInput, TaskName, TaskOutput } from "../workers/tasks.ts";
 import { deadlineIn, within } from "./deadline.ts";
 
 export type Worked<N extends TaskName> = { output: TaskOutput<N> } | Failure;
+
+/** An error's own words could quote the text, so only those of a runaway pattern are passed on. */
+function failureOf(name: TaskName, error: Error): Failure {
+  if (error instanceof RangeError) return { cause: "too-large" };
+  return { cause: "worker", detail: error?.message?.startsWith(RUNAWAY) ? error.message : `${name} failed` };
+}
 
 /** The pool, with a deadline on every task and failures as values. */
 export class Workers {
@@ -24,8 +31,7 @@ export class Workers {
       (kill) =>
         this.#pool.run(name, { ...input, spec: this.#spec() } as TaskInput<N>, kill).then(
           (output) => ({ output }),
-          (error) =>
-            error instanceof RangeError ? { cause: "too-large" } : { cause: "worker", detail: `${name} failed` },
+          (error) => failureOf(name, error),
         ),
       (why) =>
         why === "aborted"

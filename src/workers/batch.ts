@@ -2,7 +2,7 @@ import type { Questions } from "../events/answers.ts";
 import type { Found } from "../events/events.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { clip, type Range } from "./pieces.ts";
-import { type RedactionSpec, Redactor } from "./redact/redactor.ts";
+import { knowing, type RedactionSpec, Redactor } from "./redact/redactor.ts";
 import { mapStrings, stringsOf } from "./strings.ts";
 
 export type State = Record<string, unknown>;
@@ -12,8 +12,8 @@ export interface Subject {
   state: State;
   /** For the fields that may be cut, the most characters of each string in them. Any other field goes whole or not at all. */
   clips: Record<string, number>;
-  /** One request for each range of this field. */
-  split?: { field: string; ranges: Range[] };
+  /** One request for each range of this field. `known` are further values to mask. */
+  split?: { field: string; ranges: Range[]; known?: string[] };
 }
 
 export interface BatchInput extends Subject {
@@ -53,7 +53,7 @@ function fit(state: State, clips: Subject["clips"], maxChars: number): State | u
 
 /** Merges, redacts, sizes and serialises the requests about one subject. Redaction comes before any cut. */
 export function batch({ state, clips, split, questions, model, maxChars, spec }: BatchInput): Batch {
-  const redactor = new Redactor(spec, "outgoing");
+  const redactor = new Redactor(knowing(spec, split?.known), "outgoing");
   const shared = redactor.value({ ...state, ...(split && { [split.field]: "" }) });
   let pieces = [shared];
   if (split) {

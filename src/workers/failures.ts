@@ -1,17 +1,30 @@
-const FAILURE_LINE =
-  /\b(?:error|fatal|panic(?:ked)?|exception|traceback|fail(?:s|ed|ure|ures|ing)?|assertion|segmentation fault|denied|not ok)\b|[a-z](?:Error|Exception)\b|ERR!|[✗✖×]/i;
-const NOTHING_FAILED = /\b(?:0|no) (?:errors?|fail(?:ed|ures?|ing))\b/gi;
+// A word inside a path or a package's name, as in `src/error.ts` or `http-errors`, reports nothing.
+const FAILURE_WORD =
+  /(?<![\w/.@]|\w-)(?:errors?|fatal|panic(?:ked)?|exceptions?|traceback|fail(?:s|ed|ures?|ing)?|assert(?:ion)?|segmentation fault|core dumped|denied|refused|not ok|not found|no such file|undefined reference|unresolved|cannot|could not|unable to|timed out|killed|aborted|out of memory|critical)(?![\w/@-]|\.\w)/i;
+const FAILURE_SIGN =
+  /[a-z](?:Error|Exception)\b(?!\.\w)|ERR!|\bERR_|\bE(?:NOENT|ACCES|PERM|CONN[A-Z]+)\b|[✗✖✘❌×]|^E {2,}|\*\*\* |\bCONFLICT\b/;
+const NOTHING_FAILED =
+  /\b(?:0|no|without) (?:errors?|fail(?:ed|ures?|ing))\b|\b(?:errors?|fail(?:ed|ures)?)[:=] ?0\b/gi;
+const PASSED = /^\s*(?:[✓✔√]|ok \d|PASS\b)|(?:\.\.\. ok|PASSED)(?:\s+\[ *\d+%\])?\s*$/;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC
+const COLOUR = /\x1b\[[\d;]{0,16}m/g;
 
+// biome-ignore format: one class, one line
 const CLASSES: readonly [id: string, pattern: RegExp][] = [
-  ["env_problem", /command not found|permission denied|no space left on device|\bE(?:ACCES|NOSPC|ADDRINUSE)\b/i],
-  ["flaky", /\bE(?:CONNRESET|TIMEDOUT|AI_AGAIN)\b|temporary failure|socket hang up|too many requests|index\.lock/i],
-  ["config", /(?:environment variable|env var)[^\n]{0,60}(?:not set|missing|required)|missing script|unknown option/i],
+  ["env_problem", /command not found|permission denied|no space left on device|cannot connect to the docker daemon|read-only file system|\bE(?:ACCES|NOSPC|ADDRINUSE)\b/i],
+  ["flaky", /\bE(?:CONNRESET|TIMEDOUT|AI_AGAIN)\b|temporary failure|socket hang up|too many requests|connection reset by peer|service unavailable|index\.lock/i],
+  ["config", /(?:environment variable|env var)[^\n]{0,60}(?:not set|missing|required)|missing script|(?:unknown|unrecognized) option/i],
 ];
 
 const TAIL_CHARS = 4000;
 
-export function reportsFailure(line: string): boolean {
-  return FAILURE_LINE.test(line) && FAILURE_LINE.test(line.replace(NOTHING_FAILED, ""));
+function mentionsFailure(line: string): boolean {
+  return FAILURE_WORD.test(line) || FAILURE_SIGN.test(line);
+}
+
+export function reportsFailure(coloured: string): boolean {
+  const line = coloured.replace(COLOUR, "");
+  return mentionsFailure(line) && !PASSED.test(line) && mentionsFailure(line.replace(NOTHING_FAILED, ""));
 }
 
 /** The class of a failed command, where its last words make it plain. */

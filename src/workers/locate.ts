@@ -10,8 +10,11 @@ export interface Located {
 export function locate({ text, spec }: { text: string; spec: RedactionSpec }): Located[] {
   let line = 1;
   let lineEnd = text.indexOf("\n");
-  return new Redactor(spec, ["credentials"]).find(text).map(({ start, kind }) => {
-    for (; lineEnd >= 0 && lineEnd < start; lineEnd = text.indexOf("\n", lineEnd + 1)) line++;
-    return { kind, line };
-  });
+  return new Redactor(spec, ["credentials"])
+    .find(text)
+    .filter((span) => !span.continues)
+    .map(({ start, kind }) => {
+      for (; lineEnd >= 0 && lineEnd < start; lineEnd = text.indexOf("\n", lineEnd + 1)) line++;
+      return { kind, line };
+    });
 }

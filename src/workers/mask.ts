@@ -1,5 +1,7 @@
 import type { MaskClass } from "../events/verdicts.ts";
-import { type RedactionSpec, Redactor } from "./redact/redactor.ts";
+import { type Issued, knowing, type RedactionSpec, Redactor } from "./redact/redactor.ts";
+import { cutSecrets, type Source } from "./source.ts";
+import { stringsOf } from "./strings.ts";
 
 /** The parts of a tool result that hold text. */
 export interface ResultParts {
@@ -8,16 +10,20 @@ export interface ResultParts {
   structuredContent?: unknown;
 }
 
-export function mask({
-  parts,
-  masks,
-  spec,
-}: {
+export interface MaskInput {
   parts: ResultParts;
   masks: MaskClass[];
+  /** Further values to mask. */
+  known?: string[];
+  /** For a text that has not been surveyed. */
+  source?: Source;
   spec: RedactionSpec;
-}): ResultParts {
-  return new Redactor(spec, masks).value(parts);
+}
+
+export function mask({ parts, masks, known = [], source, spec }: MaskInput): { parts: ResultParts; issued: Issued[] } {
+  const cut = source ? cutSecrets(stringsOf(parts), source, spec) : [];
+  const redactor = new Redactor(knowing(spec, [...known, ...cut]), masks);
+  return { parts: redactor.value(parts), issued: redactor.issued };
 }
 
 /** Text as it may be saved or shown: never with a credential in it. */

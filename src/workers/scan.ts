@@ -1,26 +1,64 @@
+import { createHmac } from "node:crypto";
 import type { EventOf } from "../events/events.ts";
 import { failureClassOf } from "./failures.ts";
-import { injectionsIn } from "./injection.ts";
+import { injectionsIn, quotesWithheld } from "./injection.ts";
 import type { ResultParts } from "./mask.ts";
-import { type RedactionSpec, Redactor } from "./redact/redactor.ts";
+import { knowing, type RedactionSpec, Redactor } from "./redact/redactor.ts";
+import { cutSecrets, type Source } from "./source.ts";
+import { stringsOf } from "./strings.ts";
+import type { Ends } from "./trim/select.ts";
+import { recoveredFrom } from "./trim/trim.ts";
 
 export interface ScanInput {
   parts: ResultParts;
   failedCommand: boolean;
+  external?: boolean;
+  /** A script gets the structured content of a nested result, so that is checked for injection too. */
+  nested?: boolean;
+  source?: Source;
+  /** Values that were restored into the call, and may come back in its result. */
+  restored?: string[];
+  /** Given when trimming may bring back lines that Pi cut. */
+  recover?: Ends;
   spec: RedactionSpec;
 }
 
-/** Everything that local rules can say of a result, as counts and ids. */
-export function scan({ parts, failedCommand, spec }: ScanInput): EventOf<"scanned"> {
-  const redactor = new Redactor(spec, ["credentials", "personal", "suspects"]);
-  redactor.value(parts);
+/** The facts for the log, and what stays in memory. */
+export interface Survey {
+  scanned: EventOf<"scanned">;
+  /** A keyed hash of all that may reach the model. */
+  digest: string;
+  /** What trimming would bring back, redacted. */
+  recovered: string;
+  /** Secrets in the result that no pattern would find in it alone. */
+  known: string[];
+}
+
+export function survey(input: ScanInput): Survey {
+  const { parts, failedCommand, external = false, nested, source = {}, restored = [], recover, spec } = input;
   const text = parts.texts.join("\n");
+  const known = [...restored, ...cutSecrets([...new Set(stringsOf(parts))], source, spec)];
+  const informed = knowing(spec, known);
+  const recovered =
+    recover && source.fullOutputPath ? recoveredFrom(text, source.fullOutputPath, recover, informed) : "";
+  const redactor = new Redactor(informed, ["credentials", "personal", "suspects"]);
+  redactor.count([parts.texts, parts.details, parts.structuredContent, recovered]);
+
+  const read = [...new Set([recovered + text, ...(nested ? stringsOf(parts.structuredContent) : [])])];
   const failureClass = failedCommand ? failureClassOf(text) : undefined;
-  return {
+  const scanned: Survey["scanned"] = {
     type: "scanned",
     ...redactor.found,
     suspects: redactor.suspects,
-    injection: injectionsIn(text),
+    injection: [...new Set(read.flatMap((each) => injectionsIn(each, external)))],
+    ...(read.some(quotesWithheld) && { quotesWithheld: true }),
     ...(failureClass && { failureClass }),
   };
+  const digest = createHmac("sha256", spec.installKey).update(recovered).update(text).digest("hex");
+  return { scanned, digest, recovered, known };
+}
+
+/** Everything that local rules can say of a result, as counts and ids. */
+export function scan(input: ScanInput): EventOf<"scanned"> {
+  return survey(input).scanned;
 }

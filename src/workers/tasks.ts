@@ -1,16 +1,20 @@
 import { batch } from "./batch.ts";
 import { locate } from "./locate.ts";
 import { mask, redact } from "./mask.ts";
-import { scan } from "./scan.ts";
-import { trim } from "./trim.ts";
+import { recover } from "./recover.ts";
+import { stoppingRunaways } from "./redact/custom.ts";
+import type { RedactionSpec } from "./redact/redactor.ts";
+import { scan, survey } from "./scan.ts";
+import { trim } from "./trim/trim.ts";
 
-const tasks = { batch, scan, mask, redact, locate, trim };
+const tasks = { batch, scan, survey, mask, redact, locate, recover, trim };
 
 export type TaskName = keyof typeof tasks;
 export type TaskInput<N extends TaskName> = Parameters<(typeof tasks)[N]>[0];
 export type TaskOutput<N extends TaskName> = ReturnType<(typeof tasks)[N]>;
 
 /** Runs in a worker. */
-export function runTask({ name, input }: { name: TaskName; input: never }): unknown {
-  return tasks[name](input);
+export function runTask({ name, input }: { name: TaskName; input: { spec: RedactionSpec } }): unknown {
+  const work = (): unknown => tasks[name](input as never);
+  return input.spec.custom.length > 0 ? stoppingRunaways(work) : work();
 }

@@ -33,10 +33,14 @@ export const shieldOpenings = [
     ...toolCall,
     external: v.boolean(),
     failedCommand: v.boolean(),
-    /** An edit's or write's confirmation, which holds nothing from outside. */
+    /** It holds nothing from outside: an edit's confirmation, a bare exit status, or the answers of our own tools. */
     acknowledgement: v.boolean(),
     /** How many results nested in this one the shield flagged as injected. */
     flaggedInside: count,
+    /** It is never trimmed: a file's text, or a saved output that the agent went back for. */
+    verbatim: v.optional(v.boolean()),
+    /** Pi had already cut it. `chars` and `lines` measure what Pi left. */
+    cut: v.optional(v.boolean()),
     chars: count,
     lines: count,
   }),
@@ -50,6 +54,10 @@ export const shieldResults = [
     suspects: count,
     /** The ids of the local injection checks that matched. */
     injection: v.array(v.string()),
+    /** It holds lines of a saved output that is being withheld. */
+    quotesWithheld: v.optional(v.boolean()),
+    /** The user has released this very text before. */
+    released: v.optional(v.boolean()),
     failureClass: v.optional(v.string()),
   }),
   event("masked", {}),
@@ -61,6 +69,15 @@ export const shieldResults = [
 export const shieldFacts = [
   /** The user handed a withheld output to the agent: a false alarm. `decision` is the shield's, if it is in this log. */
   event("output.released", { toolCallId: v.string(), decision: v.optional(count) }),
+  /** The output of a `!` command, or an attached file, was masked on its way to the model. */
+  event("message.masked", { source: v.picklist(["command", "attachment"]), placeholders: count }),
+  /** A call held placeholders. `reason` says why it was refused, or is `consent` if the user was asked. */
+  event("placeholders.checked", {
+    toolCallId: v.string(),
+    placeholders: count,
+    outcome: v.picklist(["restored", "literal", "refused"]),
+    reason: v.optional(v.string()),
+  }),
 ] as const;
 
 export type ShieldTask =
@@ -69,7 +86,7 @@ export type ShieldTask =
   /** `masked` */
   | { type: "mask"; masks: MaskClass[] }
   /** `saved` */
-  | { type: "save" }
+  | { type: "save"; masks: MaskClass[] }
   /** `trimmed` */
   | { type: "trim"; keepPieces: number[] };
 

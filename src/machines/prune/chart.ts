@@ -32,7 +32,8 @@ export const prune: AnyStateMachine = setup({
       finding: {
         ...context.finding,
         outcome: "keep" as const,
-        ...(event.type === "failed" ? { row: "unjudged", unjudged: event.cause } : { row: "little-to-save" }),
+        ...(event.type === "failed" && { row: "unjudged", unjudged: event.cause }),
+        ...(event.type === "trimmed" && context.finding.row !== "relevant" && { row: "little-to-save" }),
       },
     })),
     scan: emit({ type: "scan" }),
@@ -45,7 +46,13 @@ export const prune: AnyStateMachine = setup({
   },
 }).createMachine({
   id: "prune",
-  context: ({ input }) => ({ policy: input?.modules.prune, finding: NOTHING_TO_PRUNE, savedChars: 0 }) as Context,
+  context: ({ input }) =>
+    ({
+      policy: input?.modules.prune,
+      minChars: input?.modules.shield.minChars,
+      finding: NOTHING_TO_PRUNE,
+      savedChars: 0,
+    }) as Context,
   initial: "idle",
   states: {
     idle: {

@@ -7,6 +7,8 @@ import { choiceOf, match, measuresOf } from "../table.ts";
 
 export interface Evidence {
   policy: ModuleConfig<"prune">;
+  /** Shorter results are never sent. */
+  minChars: number;
   result: EventOf<"result.seen">;
   scan: EventOf<"scanned">;
 }
@@ -19,11 +21,19 @@ export interface Plan {
 
 export const NOTHING_TO_PRUNE: PruneFinding = { outcome: "keep", row: SKIPPED, readings: [] };
 
+type Seen = Omit<Evidence, "scan">;
+type Sized = Pick<Evidence, "policy"> & { result: Omit<Evidence["result"], "live" | "flaggedInside"> };
+
 /** A script consumes a nested result, and edits are made from the middle of what `read` returns. */
-export function questionsFor({ policy, result }: Omit<Evidence, "scan">): QuestionId[] {
-  if (result.nested) return [];
-  const long = result.tool !== "read" && result.lines >= policy.minLines;
-  return [...(long ? (["relevance"] as const) : []), ...(result.failedCommand ? (["failure_type"] as const) : [])];
+export function isLong({ policy, result }: Sized): boolean {
+  if (result.nested || result.verbatim || result.tool === "read") return false;
+  return result.lines >= policy.minLines || result.cut === true;
+}
+
+export function questionsFor(seen: Seen): QuestionId[] {
+  const { result, minChars } = seen;
+  const saysWhy = result.failedCommand && !result.nested && !result.acknowledgement && result.chars >= minChars;
+  return [...(isLong(seen) ? (["relevance"] as const) : []), ...(saysWhy ? (["failure_type"] as const) : [])];
 }
 
 /** A command's verdict on itself comes last, so the last piece names the failure. */
@@ -40,7 +50,7 @@ export function plan(evidence: Evidence, heard: Heard): Plan {
     finding: { ...finding, ...base },
     keepPieces,
   });
-  if (!questionsFor(evidence).includes("relevance")) return planned({ outcome: "keep", row: "short", readings: [] });
+  if (!isLong(evidence)) return planned({ outcome: "keep", row: "short", readings: [] });
   if (heard.cause) return planned({ outcome: "trim", row: "long-output", readings: [] });
 
   const low = heard.pieces.map((answers) =>
@@ -48,13 +58,14 @@ export function plan(evidence: Evidence, heard: Heard): Plan {
   );
   const keepPieces = low.flatMap((readings, index) => (readings ? [] : [index]));
   const readings = low.find((each) => each !== undefined);
+  // Even relevant output has repeats to collapse, and may have failures that Pi cut.
   return planned(
-    readings ? { outcome: "trim", row: "low-relevance", readings } : { outcome: "keep", row: "relevant", readings: [] },
+    { outcome: "trim", row: readings ? "low-relevance" : "relevant", readings: readings ?? [] },
     keepPieces,
   );
 }
 
 /** Bringing back a failure that Pi cut off is worth it at any size. */
-export function isWorthTrimming({ policy, result }: Omit<Evidence, "scan">, trimmed: EventOf<"trimmed">): boolean {
+export function isWorthTrimming({ policy, result }: Sized, trimmed: EventOf<"trimmed">): boolean {
   return trimmed.recoveredLines > 0 || trimmed.chars <= result.chars * (1 - policy.minSavedShare);
 }

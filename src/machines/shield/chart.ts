@@ -34,7 +34,7 @@ export const shield: AnyStateMachine = setup({
     scan: emit({ type: "scan" }),
     askClassifier: emit({ type: "classify", questions: [...SHIELD_QUESTIONS] }),
     mask: emit(({ context }) => ({ type: "mask" as const, masks: context.finding.masks })),
-    save: emit({ type: "save" }),
+    save: emit(({ context }) => ({ type: "save" as const, masks: context.finding.masks })),
     giveVerdict: emit(({ context }) => ({
       type: "verdict" as const,
       verdict: { module: "shield" as const, live: context.result.live, ...context.finding },

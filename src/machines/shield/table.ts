@@ -26,12 +26,14 @@ interface Concern {
 }
 
 function injectedLocally({ policy, scan }: Evidence): boolean {
-  return policy.deterministicInjection && scan.injection.length > 0;
+  return policy.deterministicInjection && scan.injection.length > 0 && !scan.released;
 }
 
 export function needsAnswers(evidence: Evidence): boolean {
-  const { policy, result } = evidence;
-  if (injectedLocally(evidence) || result.acknowledgement || result.chars < policy.minChars) return false;
+  const { policy, result, scan } = evidence;
+  // Output that is withheld anyway need not leave the machine. With a warning it is delivered, so secrets still matter.
+  if (policy.onInjection === "withhold" && (injectedLocally(evidence) || scan.quotesWithheld)) return false;
+  if (result.acknowledgement || result.chars < policy.minChars) return false;
   return policy.scope === "all" || result.external;
 }
 
@@ -42,8 +44,8 @@ function worstOf({ pieces }: Heard): Measures {
   return each.length === 0 ? {} : Object.fromEntries(SHIELD_QUESTIONS.map((id) => [id, worst(id)]));
 }
 
-function failureConcern(cause: Cause, { policy, result }: Evidence): Concern | undefined {
-  if (isUnasked(cause)) return undefined;
+function failureConcern(cause: Cause, { policy, result, scan }: Evidence): Concern | undefined {
+  if (isUnasked(cause) || scan.released) return undefined;
   if (policy.onFailure === "withhold" && result.external) return { row: "unjudged", withhold: true };
   return policy.onFailure !== "pass" || isRefusal(cause) ? { row: "unjudged", warn: "unjudged" } : undefined;
 }
@@ -53,20 +55,22 @@ function concernsOf(evidence: Evidence, heard?: Heard): Concern[] {
   const measures = heard ? worstOf(heard) : {};
   const reads = (...when: Condition<ThresholdOf<Policy>>[]): Reading[] | undefined => match(when, measures, policy);
   const mayWithhold = policy.onInjection === "withhold";
-  const injected = reads(["has_injection", ">", "injectionThreshold"]);
+  const injected = !scan.released && reads(["has_injection", ">", "injectionThreshold"]);
   const blatant = injected && !result.external && reads(["has_injection", ">=", "localWithholdThreshold"]);
   const secret = reads(["has_secret", ">", "secretThreshold"]);
   const personal = policy.maskPersonalData && reads(["has_personal_data", ">", "personalDataThreshold"]);
 
   // biome-ignore format: one row, one line
   const rows: (Concern | false | undefined)[] = [
+    scan.quotesWithheld && { row: "withheld-copy", withhold: mayWithhold, warn: "injection" },
     injectedLocally(evidence) && { row: `injection.${scan.injection[0]}`, withhold: mayWithhold, warn: "injection" },
     blatant && { row: "injection", readings: blatant, withhold: mayWithhold, warn: "injection" },
     injected && { row: "injection", readings: injected, withhold: mayWithhold && result.external, warn: "injection" },
     result.flaggedInside > 0 && { row: "nested-injection", warn: "nested-injection" },
     heard?.cause && failureConcern(heard.cause, evidence),
+    // The classifier reads redacted text, so a secret that it sees is one that no pattern found.
     secret && scan.suspects > 0 && { row: "unmatched-secret", readings: secret, mask: "suspects" },
-    secret && scan.suspects + scan.credentials === 0 && { row: "unmatched-secret", readings: secret, warn: "secret" },
+    secret && scan.suspects === 0 && { row: "unmatched-secret", readings: secret, warn: "secret" },
     scan.credentials > 0 && { row: "credentials", mask: "credentials" },
     policy.maskPersonalData && scan.personal > 0 && { row: "personal-data", mask: "personal" },
     personal && { row: "unmatched-personal-data", readings: personal, warn: "personal" },

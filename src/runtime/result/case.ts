@@ -1,31 +1,38 @@
 import { type Failure, isFailure } from "../../classifier/provider.ts";
 import type { EffectOf, Task } from "../../events/effects.ts";
-import { type EventOf, failed, type ResultEvent } from "../../events/events.ts";
+import { failed, type ResultEvent } from "../../events/events.ts";
+import type { Decision } from "../../events/steps.ts";
 import type { MaskClass, PruneVerdict, ShieldVerdict } from "../../events/verdicts.ts";
-import { isWorthTrimming } from "../../machines/prune/table.ts";
+import { isLong, isWorthTrimming } from "../../machines/prune/table.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { newOutputPlace, type OutputPlace, saveOutput } from "../../store/outputs.ts";
+import { asWithheld, newOutputPlace, type OutputPlace, saveOutput } from "../../store/outputs.ts";
 import type { ResultParts } from "../../workers/mask.ts";
-import { countLines, type Range } from "../../workers/pieces.ts";
-import { accessOf, isShell, traitsOf } from "../calls.ts";
+import type { Range } from "../../workers/pieces.ts";
+import type { Issued } from "../../workers/redact/redactor.ts";
+import type { Survey } from "../../workers/scan.ts";
 import { deadlineIn } from "../deadline.ts";
-import type { Performed } from "../engine.ts";
-import type { ToolCall } from "../host.ts";
+import type { Performed, VerdictFrom } from "../engine.ts";
 import type { Services } from "../services.ts";
+import { type Facts, factsOf, fileOf, fullOutputPathOf, type ToolResult } from "./facts.ts";
 import { rangesOf, SharedRequest } from "./request.ts";
-
-export interface ToolResult extends ResultParts {
-  call: ToolCall;
-  isError: boolean;
-}
 
 /** What the runner knows of a result beyond the result itself. */
 export interface Surroundings {
   request: string;
-  flaggedInside: number;
+  /** The values that were restored into its call. */
+  restored: string[];
+  /** The digests of the outputs that the user released. */
+  released: Pick<ReadonlySet<string>, "has">;
+  externalCopies: Iterable<string>;
+  /** Whether the lines that trimming would bring back are judged with the rest. */
+  screensRecovered: boolean;
 }
 
-const failure = ({ cause, detail }: Failure): ResultEvent => failed(cause, detail);
+/** What the results nested in one came to. */
+export interface Inside {
+  flagged: number;
+  external: boolean;
+}
 
 const stored = (place: OutputPlace, text: string): Promise<boolean> =>
   saveOutput(place, text).then(
@@ -35,115 +42,173 @@ const stored = (place: OutputPlace, text: string): Promise<boolean> =>
 
 /** One result before the shield and prune. It holds the content, and what their effects made of it. */
 export class ResultCase {
+  readonly facts: Facts;
+  /** The file that its text came from. */
+  readonly file: string | undefined;
+  readonly fullOutputPath: string | undefined;
+  /** The placeholders in whatever a live module made of it. */
+  readonly issued: Issued[] = [];
+  survey: Survey | undefined;
   masked: ResultParts | undefined;
   saved: OutputPlace | undefined;
   trimmed: string | undefined;
+  /** What went wrong in the pool. */
+  detail: string | undefined;
   readonly #services: Services;
+  readonly #surroundings: Surroundings;
   readonly #parts: ResultParts;
   readonly #text: string;
-  readonly #facts: Omit<EventOf<"result.seen">, "live">;
-  readonly #request: SharedRequest;
+  readonly #isError: boolean;
+  #request: SharedRequest | undefined;
   #scan: Promise<ResultEvent> | undefined;
-  #liveShield: Promise<ShieldVerdict> | undefined;
+  #liveShield: Promise<Decision<ShieldVerdict>> | undefined;
 
-  constructor(services: Services, { call, isError, ...parts }: ToolResult, { request, flaggedInside }: Surroundings) {
-    const text = parts.texts.join("\n");
-    const builtIn = isShell(call) || accessOf(call) !== undefined || ["codemode", "tool_search"].includes(call.tool);
+  constructor(services: Services, result: ToolResult, surroundings: Surroundings) {
+    const { call, isError, texts, details, structuredContent } = result;
+    const { place } = services.host;
     this.#services = services;
-    this.#parts = parts;
-    this.#text = text;
-    this.#request = new SharedRequest(services, { tool: call.tool, text, isError, request });
-    this.#facts = {
-      type: "result.seen",
-      toolCallId: call.toolCallId,
-      tool: call.tool,
-      nested: call.parentId !== undefined,
-      external: !builtIn || (traitsOf(call, services.host.place)?.fetches ?? false),
-      failedCommand: isError && isShell(call),
-      acknowledgement: accessOf(call) === "write",
-      flaggedInside,
-      chars: text.length,
-      lines: countLines(text),
-    };
+    this.#surroundings = surroundings;
+    this.#parts = { texts, details, structuredContent };
+    this.#text = texts.join("\n");
+    this.#isError = isError;
+    this.file = fileOf(call, place);
+    this.fullOutputPath = fullOutputPathOf(result);
+    this.facts = factsOf(result, this.#text, this.fullOutputPath !== undefined, place, surroundings.externalCopies);
   }
 
-  shield(live: boolean, signal?: AbortSignal): Promise<ShieldVerdict> {
-    const verdict = this.#decide("shield", live, signal);
-    if (live) this.#liveShield = verdict;
-    return verdict;
+  shield(live: boolean, inside: Inside, signal?: AbortSignal): Promise<Decision<ShieldVerdict>> {
+    this.facts.external ||= inside.external;
+    const decision = this.#decide("shield", live, inside.flagged, signal);
+    if (live) this.#liveShield = decision;
+    return decision;
   }
 
-  prune(live: boolean, signal?: AbortSignal): Promise<PruneVerdict> {
-    return this.#decide("prune", live, signal);
+  prune(live: boolean, signal?: AbortSignal): Promise<Decision<PruneVerdict>> {
+    return this.#decide("prune", live, 0, signal);
   }
 
-  async #decide<M extends "shield" | "prune">(module: M, live: boolean, signal?: AbortSignal) {
+  #decide<M extends "shield" | "prune">(
+    module: M,
+    live: boolean,
+    flaggedInside: number,
+    signal?: AbortSignal,
+  ): Promise<Decision<VerdictFrom<M>>> {
     const { engine } = this.#services;
     const deadline = deadlineIn(engine.config.modules[module].timeoutMs);
     const perform = async (task: Task): Promise<Performed> =>
       task.type === "classify"
-        ? this.#request.join({ questions: task.questions, live, deadline, signal })
+        ? (this.#request as SharedRequest).join({ questions: task.questions, live, deadline, signal })
         : { event: await this.#work(task, live, signal) };
-    return (await engine.decide(module, { ...this.#facts, live }, perform)).verdict;
+    return engine.decide(module, { ...this.facts, flaggedInside, live }, perform);
   }
 
   #work(task: Task, live: boolean, signal?: AbortSignal): Promise<ResultEvent> {
     if (task.type === "mask") return this.#mask(task.masks, signal);
-    if (task.type === "save") return this.#save(signal);
+    if (task.type === "save") return this.#save(task.masks, signal);
     if (task.type === "trim") return this.#trim(task, live, signal);
     this.#scan ??= this.#runScan(signal);
     return this.#scan;
   }
 
+  #failed({ cause, detail }: Failure): ResultEvent {
+    this.detail = detail;
+    return failed(cause, detail);
+  }
+
+  /** The machines ask for nothing else until the scan has succeeded. */
+  get #surveyed(): Survey {
+    return this.survey as Survey;
+  }
+
   async #runScan(signal?: AbortSignal): Promise<ResultEvent> {
     if (this.#text.length > LIMITS.resultChars) return failed("too-large");
-    const scan = await this.#services.workers.run(
-      "scan",
-      { parts: this.#parts, failedCommand: this.#facts.failedCommand },
+    const { request, restored, released, screensRecovered } = this.#surroundings;
+    const { tool, failedCommand, external, nested } = this.facts;
+    const policy = this.#services.engine.config.modules.prune;
+    const recovers = screensRecovered && isLong({ policy, result: this.facts });
+    const surveyed = await this.#services.workers.run(
+      "survey",
+      {
+        parts: this.#parts,
+        failedCommand,
+        external,
+        nested,
+        restored,
+        source: { file: this.file, fullOutputPath: this.fullOutputPath },
+        ...(recovers && { recover: { headLines: policy.headLines, tailLines: policy.tailLines } }),
+      },
       signal,
     );
-    return isFailure(scan) ? failure(scan) : scan.output;
+    if (isFailure(surveyed)) return this.#failed(surveyed);
+    this.survey = surveyed.output;
+    const { scanned, digest, recovered, known } = this.survey;
+    const output = { tool, text: recovered + this.#text, isError: this.#isError, request, digest, known };
+    this.#request = new SharedRequest(this.#services, output);
+    return released.has(digest) ? { ...scanned, released: true } : scanned;
+  }
+
+  async #masked(parts: ResultParts, masks: MaskClass[], signal?: AbortSignal): Promise<ResultParts | Failure> {
+    const masked = await this.#services.workers.run("mask", { parts, masks, known: this.#surveyed.known }, signal);
+    if (isFailure(masked)) return masked;
+    for (const issued of masked.output.issued) this.issued.push(issued);
+    return masked.output.parts;
   }
 
   async #mask(masks: MaskClass[], signal?: AbortSignal): Promise<ResultEvent> {
-    const masked = await this.#services.workers.run("mask", { parts: this.#parts, masks }, signal);
-    if (isFailure(masked)) return failure(masked);
-    this.masked = masked.output;
+    const masked = await this.#masked(this.#parts, masks, signal);
+    if (isFailure(masked)) return this.#failed(masked);
+    this.masked = masked;
     return { type: "masked" };
   }
 
-  async #save(signal?: AbortSignal): Promise<ResultEvent> {
-    const { workers, folders } = this.#services;
-    const redacted = await workers.run("redact", { text: this.#text, masks: [] }, signal);
-    if (isFailure(redacted)) return failure(redacted);
-    const place = newOutputPlace(folders.outputs);
-    if (!(await stored(place, redacted.output))) return failed("storage");
+  async #save(masks: MaskClass[], signal?: AbortSignal): Promise<ResultEvent> {
+    const texts = [this.#surveyed.recovered + this.#text];
+    const redacted = await this.#masked({ texts }, ["credentials", ...masks], signal);
+    if (isFailure(redacted)) return this.#failed(redacted);
+    const place = newOutputPlace(this.#services.folders.outputs);
+    if (!(await stored(place, asWithheld(place, this.facts.toolCallId, redacted.texts.join("")))))
+      return failed("storage");
     this.saved = place;
     return { type: "saved" };
   }
 
   async #trim({ keepPieces }: EffectOf<"trim">, live: boolean, signal?: AbortSignal): Promise<ResultEvent> {
-    const { workers, folders, engine } = this.#services;
+    const { workers, folders, engine, bus } = this.#services;
+    const { recovered, known } = this.#surveyed;
     const policy = engine.config.modules.prune;
     const { headLines, tailLines } = policy;
-    const masks = (await this.#liveShield)?.masks ?? [];
-    const ranges = rangesOf(this.#text, engine.config, true);
-    const keep = keepPieces.map((index) => ranges[index] as Range);
+    const shield = (await this.#liveShield)?.verdict;
+    // Nothing of it reaches the model, and a second saved copy would be a way round the shield.
+    if (shield?.outcome === "withhold")
+      return { type: "trimmed", chars: this.facts.chars, lines: this.facts.lines, recoveredLines: 0 };
+
+    const ranges = rangesOf(recovered + this.#text, engine.config, true);
+    const keep = keepPieces.map((index): Range => {
+      const [start, end] = ranges[index] as Range;
+      return [start - recovered.length, end - recovered.length];
+    });
     const place = newOutputPlace(folders.outputs);
+    const masks = shield?.masks ?? [];
+    const { fullOutputPath } = this;
     const trimmed = await workers.run(
       "trim",
-      { text: this.#text, keep, headLines, tailLines, masks, path: place.path },
+      { text: this.#text, fullOutputPath, known, keep, headLines, tailLines, masks, path: place.path },
       signal,
     );
-    if (isFailure(trimmed)) return failure(trimmed);
-    const { text, full, lines, recoveredLines } = trimmed.output;
+    if (isFailure(trimmed)) return this.#failed(trimmed);
+    const { text, full, lines, recoveredLines, issued } = trimmed.output;
     const event = { type: "trimmed", chars: text.length, lines, recoveredLines } as const;
-    const worthIt = isWorthTrimming({ policy, result: { ...this.#facts, live } }, event);
-    if (live && worthIt && !(await stored(place, full))) return failed("storage");
+    if (!isWorthTrimming({ policy, result: this.facts }, event)) return event;
+    if (live && !(await stored(place, full))) return failed("storage");
+    if (live) for (const each of issued) this.issued.push(each);
     this.trimmed = text;
-    const { toolCallId } = this.#facts;
-    if (worthIt)
-      this.#services.bus.publish("trimmed", { toolCallId, live, whole: this.#text, kept: text, path: place.path });
+    bus.publish("trimmed", {
+      toolCallId: this.facts.toolCallId,
+      live,
+      whole: this.#text,
+      kept: text,
+      path: place.path,
+    });
     return event;
   }
 }

@@ -13,9 +13,13 @@ import type { Services } from "../services.ts";
 
 export interface Output {
   tool: string;
+  /** All that may reach the model: what trimming would bring back, and then what Pi delivered. */
   text: string;
   isError: boolean;
   request: string;
+  /** Stands for the text in cache keys, so that the main thread hashes none of it. */
+  digest: string;
+  known: string[];
 }
 
 interface Member extends Patience {
@@ -60,7 +64,7 @@ export class SharedRequest {
 
   #ask(): Promise<Performed> {
     const { asker, engine, host } = this.#services;
-    const { tool, text, isError, request } = this.#output;
+    const { tool, text, isError, request, digest, known } = this.#output;
     const members = this.#members.splice(0);
     this.#performed = undefined;
     const ids = members.flatMap((member) => member.questions).sort();
@@ -72,8 +76,9 @@ export class SharedRequest {
         kind: "result",
         questions: questionsNamed(ids),
         state: { setting: SETTING, ...about, tool_output: text },
+        identity: [about, digest],
         clips: { user_request: LIMITS.requestChars },
-        split: { field: "tool_output", ranges: rangesOf(text, engine.config, ids.includes("relevance")) },
+        split: { field: "tool_output", ranges: rangesOf(text, engine.config, ids.includes("relevance")), known },
       },
       { deadline: Math.max(...waiting.map((member) => member.deadline)), signal: waiting[0]?.signal },
     );

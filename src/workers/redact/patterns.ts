@@ -1,31 +1,81 @@
 // Each pattern starts at a literal or a boundary and has bounded repeats, so that it runs in linear time.
 import type { MaskClass } from "../../events/verdicts.ts";
 import type { Span } from "./spans.ts";
+import { isLocation, isPlaceholder, isReference, looksRandom } from "./values.ts";
 
 export interface Pattern {
   kind: string;
-  class: MaskClass;
   /** With the flags `dg`. The first group, if there is one, is what gets masked. */
   regex: RegExp;
   accepts?(value: string): boolean;
 }
 
-const looksRandom = (value: string): boolean => /\d/.test(value) && /[a-z]/.test(value) && /[A-Z]/.test(value);
-const isLiteral = (value: string): boolean => !/^[$<{%]|^(.)\1*$/.test(value);
-
-// biome-ignore format: one pattern, one line
-export const PATTERNS: readonly Pattern[] = [
-  { kind: "jwt", class: "credentials", regex: /(?<![\w-])eyJ[\w-]{8,4096}\.[\w-]{8,8192}\.[\w-]{8,4096}/dg },
-  { kind: "authorization", class: "credentials", regex: /\b(?:Bearer|Basic) ([\w.~+/=-]{16,4096})/dg, accepts: (value) => /\d/.test(value) },
-  { kind: "url-password", class: "credentials", regex: /:\/\/[^\s:/@]{0,128}:([^\s/@]{1,256})@/dg, accepts: isLiteral },
-  { kind: "secret", class: "credentials", regex: /(?:SECRET|TOKEN|PASSWORD|_KEY)=["']?([\w.~+/=@!-]{8,4096})/dg, accepts: isLiteral },
-  { kind: "email", class: "personal", regex: /(?<![\w.+-])[\w.+-]{1,64}@[A-Za-z][\w-]{0,62}(?:\.[\w-]{1,63}){0,6}\.[A-Za-z]{2,24}\b/dg },
-  { kind: "suspect", class: "suspects", regex: /(?<![\w+-])[\w+-]{20,200}(?![\w+-])/dg, accepts: looksRandom },
+/** Tokens that secretlint misses: a kind, a prefix and the rest. */
+// biome-ignore format: one token, one line
+const TOKENS: readonly (readonly [kind: string, prefix: RegExp, rest: RegExp])[] = [
+  ["jwt", /eyJ/, /[\w-]{8,4096}\.[\w-]{2,16384}\.[\w-]{8,4096}(?:\.[\w-]{8,16384}){0,2}/],
+  ["aws", /A[KS]IA/, /[A-Z0-9]{16}\b/],
+  ["google", /AIza/, /[\w-]{35}/],
+  ["google", /GOCSPX-/, /[\w-]{20}/],
+  ["oauth", /ya29\./, /(?:[a-z]\.)?[\w-]{20}/],
+  ["oauth", /1\/\/0/, /[\w-]{30}/],
+  ["oauth", /sk-ant-o[ar]t/, /\d\d-[\w-]{20}/],
+  ["anthropic", /sk-ant-/, /[a-z]{3,8}\d\d-[\w-]{20}/],
+  ["openrouter", /sk-or-/, /v\d-\w{32}/],
+  ["openai", /sk-(?:proj|svcacct|admin)-/, /[\w-]{32}/],
+  ["api-key", /sk-|xai-|pplx-|r8_|tvly-|nvapi-/, /[A-Za-z0-9]{32}/],
+  ["gitlab", /gl(?:rt|dt|ptt|cbt)-/, /[\w-]{20}/],
+  ["stripe", /whsec_/, /[A-Za-z0-9+/]{24,128}={0,2}/],
+  ["pypi", /pypi-AgE/, /[\w-]{40}/],
+  ["digitalocean", /do[opr]_v1_/, /[0-9a-f]{64}/],
+  ["supabase", /sbp_|sb_secret_/, /[\w-]{30}/],
+  ["atlassian", /ATATT3/, /[\w=-]{40,400}/],
+  ["age", /AGE-SECRET-KEY-1/, /[A-Z0-9]{58}/],
 ];
 
-export function patternSpans(text: string, { kind, regex, accepts, class: maskClass }: Pattern): Span[] {
-  return [...text.matchAll(regex)].flatMap(({ indices }) => {
-    const [start, end] = indices?.[1] ?? indices?.[0] ?? [0, 0];
-    return end > start && (accepts?.(text.slice(start, end)) ?? true) ? [{ start, end, kind, class: maskClass }] : [];
-  });
+export const TOKEN_HINT: RegExp = new RegExp(TOKENS.map(([, prefix]) => prefix.source).join("|"));
+
+export const TOKEN_PATTERNS: readonly Pattern[] = TOKENS.map(([kind, prefix, rest]) => ({
+  kind,
+  regex: new RegExp(`(?<![A-Za-z0-9${kind === "jwt" ? "_-" : ""}])(?:${prefix.source})${rest.source}`, "dg"),
+}));
+
+const isGiven = (value: string): boolean =>
+  !isPlaceholder(value) && (/\d|=$|[A-Za-z]{20}/.test(value) || looksRandom(value));
+const isUrlPassword = (value: string): boolean =>
+  !isReference(value) && !/^(?:password|\*+|x{3,}|\.{3})$|^\d+[?#,"']|<REDACTED:/i.test(value);
+
+/** Secrets that are known by where they stand. */
+// biome-ignore format: one pattern, one line
+export const CONTEXT_PATTERNS: readonly Pattern[] = [
+  { kind: "authorization", regex: /uthorization\\?["']?[ \t]?[:=,][ \t]{0,4}\\?["']?(?:(?:Bearer|Basic|Token|Bot|ApiKey)[ \t]{1,4})?([\w.~+/=:-]{8,8192})(?![\w(])/dgi, accepts: isGiven },
+  { kind: "authorization", regex: /\b(?:[Bb]earer|Basic) ([\w.~+/=-]{16,8192})/dg, accepts: (value) => looksRandom(value) && !isPlaceholder(value) },
+  { kind: "url-password", regex: /:\/\/[^\s:/"'<>[]{0,128}:([^\s/"<>|]{1,256})@(?=[\w[$])/dg, accepts: isUrlPassword },
+  { kind: "url-password", regex: /:\/\/([\w-]{20,256})@(?=\w)/dg, accepts: looksRandom },
+  { kind: "password", regex: / (?:-u|--user)[ =]["']?[\w.@-]{1,128}:(?<=curl [^\n]{0,400})([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
+  { kind: "signature", regex: /[?&](?:sig|X-Amz-Signature|X-Goog-Signature|key)=([\w%+/=-]{20,1024})/dg, accepts: looksRandom },
+  { kind: "cookie", regex: /ookie: (?:[^\n;]{1,200}; ){0,12}[\w.-]{0,40}(?:sess|sid)[\w.-]{0,20}=([\w%.+/=-]{16,4096})/dgi, accepts: looksRandom },
+  { kind: "webhook", regex: /discord(?:app)?\.com\/api\/webhooks\/\d{1,24}\/([\w-]{40,128})/dg },
+  { kind: "telegram", regex: /:(?<=\d{8}:)(AA[\w-]{33})/dg },
+  // Pi's grep cuts long lines, and what is left of a token no longer has its shape.
+  { kind: "fragment", regex: /\.\.\. \[truncated\](?<=([\w+/=.-]{12,500})\.\.\. \[truncated\])/dg, accepts: looksRandom },
+];
+
+const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+
+/** Masked only when the classifier has seen a secret that nothing above claims. */
+export const SUSPECTS: Pattern = {
+  kind: "suspect",
+  regex: /(?<![\w+/-])[\w+/-]{16,200}(?![\w+/-])={0,2}/dg,
+  accepts: (value) =>
+    /\d|[A-Z].*[A-Z].*[A-Z].*[A-Z]/.test(value) && looksRandom(value) && !isLocation(value) && !UUID.test(value),
+};
+
+export function patternSpans(text: string, { kind, regex, accepts }: Pattern, maskClass: MaskClass): Span[] {
+  const spans: Span[] = [];
+  for (let match = regex.exec(text); match; match = regex.exec(text)) {
+    const [start, end] = match.indices?.[1] ?? [match.index, regex.lastIndex];
+    if (accepts?.(text.slice(start, end)) ?? true) spans.push({ start, end, kind, class: maskClass });
+  }
+  return spans;
 }

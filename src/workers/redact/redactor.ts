@@ -1,10 +1,17 @@
-import { createHmac } from "node:crypto";
 import type { Found } from "../../events/events.ts";
 import type { MaskClass } from "../../events/verdicts.ts";
+import { LIMITS } from "../../policy/limits.ts";
 import type { Patterns } from "../../policy/patterns.ts";
 import { mapStrings } from "../strings.ts";
-import { PATTERNS, type Pattern, patternSpans } from "./patterns.ts";
-import { joined, type Span, spansOfValue } from "./spans.ts";
+import { assignmentSpans, isSecretValue } from "./assignments.ts";
+import { customSpans } from "./custom.ts";
+import { secrecyOf } from "./names.ts";
+import { CONTEXT_PATTERNS, patternSpans, SUSPECTS, TOKEN_HINT, TOKEN_PATTERNS } from "./patterns.ts";
+import { personalSpans, withoutPlaces } from "./personal.ts";
+import { idOf, PLACEHOLDER, placeholder } from "./placeholders.ts";
+import { privateKeySpans } from "./private-keys.ts";
+import { credential, joined, outside, type Span, spansOfValue } from "./spans.ts";
+import { isBlankedToken, isDistinctive, runsCode } from "./values.ts";
 import { vendorSpans } from "./vendor.ts";
 
 export interface RedactionSpec extends Patterns {
@@ -13,6 +20,43 @@ export interface RedactionSpec extends Patterns {
   /** Values that are secrets wherever they appear. */
   exact: string[];
   home: string;
+  /** Whether cards, national ids and phone numbers count as personal data without `strict`. */
+  identities?: boolean;
+}
+
+/** The spec with further values to mask. */
+export function knowing(spec: RedactionSpec, known: readonly string[] = []): RedactionSpec {
+  return { ...spec, exact: [...spec.exact, ...known] };
+}
+
+/** A placeholder that was handed out. The value stays in memory. */
+export interface Issued {
+  id: string;
+  value: string;
+  /** It was known only by where it stood, and is unusual enough to be masked anywhere. */
+  memorable: boolean;
+}
+
+const PLACED_KINDS = new Set(["secret", "password", "url-password", "authorization", "cookie"]);
+/** An escape or a colour code ends in a letter, which would hide the start of a token. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC
+const BEFORE_TOKEN = /\\[nrt]|\x1b\[[\d;]{0,16}m|%[23][0-9A-F]/g;
+const REST_OF_TOKEN = /[\w-]*/y;
+/** The fields of a request's state that hold shell commands. */
+const COMMAND_FIELD = /^(?:recent_)?commands?$/;
+
+function tokenSpans(text: string): Span[] {
+  const plain = text.replace(BEFORE_TOKEN, (found) => " ".repeat(found.length));
+  const ours = TOKEN_HINT.test(text) ? TOKEN_PATTERNS : [];
+  const spans = joined([...vendorSpans(plain), ...ours.flatMap((each) => patternSpans(plain, each, "credentials"))]);
+  // Vendors lengthen their tokens, so a token runs to the end of its word.
+  let wordEnd = 0;
+  for (const span of spans) {
+    REST_OF_TOKEN.lastIndex = span.end;
+    if (span.end > wordEnd) wordEnd = span.end + (REST_OF_TOKEN.exec(text)?.[0].length ?? 0);
+    span.end = wordEnd;
+  }
+  return joined(spans).filter(({ start, end }) => !isBlankedToken(text.slice(start, end)));
 }
 
 /** Finds on the whole text and renders any part of it, so that no cut can split a secret. Counts what it finds. */
@@ -20,18 +64,16 @@ export class Redactor {
   readonly #spec: RedactionSpec;
   readonly #outgoing: boolean;
   readonly #classes: readonly MaskClass[];
-  readonly #patterns: Pattern[];
   readonly #seen = { credentials: new Set<string>(), personal: new Set<string>(), suspects: new Set<string>() };
+  readonly #issued = new Map<string, Issued>();
+  /** A result often holds the same text two or three times. */
+  readonly #spans = new Map<string, Span[]>();
 
   /** `outgoing` is for what leaves the machine: credentials, personal data and the home folder. */
   constructor(spec: RedactionSpec, what: "outgoing" | readonly MaskClass[]) {
     this.#spec = spec;
     this.#outgoing = what === "outgoing";
     this.#classes = what === "outgoing" ? ["credentials", "personal"] : what;
-    const custom = spec.custom.map(
-      (source): Pattern => ({ kind: "custom", class: "credentials", regex: new RegExp(`(${source})`, "dg") }),
-    );
-    this.#patterns = [...PATTERNS, ...custom].filter((pattern) => this.#classes.includes(pattern.class));
   }
 
   /** Distinct values. */
@@ -43,32 +85,109 @@ export class Redactor {
     return this.#seen.suspects.size;
   }
 
-  find(text: string): Span[] {
-    const known = this.#classes.includes("credentials")
-      ? [...this.#spec.exact.flatMap((value) => spansOfValue(text, value, "secret")), ...vendorSpans(text)]
-      : [];
-    const spans = joined([...known, ...this.#patterns.flatMap((pattern) => patternSpans(text, pattern))]);
-    for (const span of spans) this.#seen[span.class].add(text.slice(span.start, span.end));
+  /** The placeholders in what has been rendered. */
+  get issued(): Issued[] {
+    return [...this.#issued.values()];
+  }
+
+  /** The spans in order. `key` is the name that the text stands under in a structured value. */
+  find(text: string, key?: string): Span[] {
+    const secrecy = key !== undefined && this.#classes.includes("credentials") && secrecyOf(key);
+    const named = secrecy && !text.includes("\n") && isSecretValue(text, secrecy);
+    const isCommand = key !== undefined && COMMAND_FIELD.test(key);
+    const usual = !named && !isCommand;
+    const spans =
+      (usual && this.#spans.get(text)) ||
+      this.#search(text, named ? [credential(0, text.length, "secret")] : [], isCommand);
+    if (usual) this.#spans.set(text, spans);
+    for (const span of spans) if (!span.continues) this.#seen[span.class].add(text.slice(span.start, span.end));
     return spans;
+  }
+
+  #search(text: string, given: Span[], isCommand: boolean): Span[] {
+    const { strict, identities = false } = this.#spec;
+    const finders: Record<MaskClass, () => Span[]> = {
+      credentials: () => this.#credentials(text, given, isCommand),
+      personal: () => personalSpans(text, { strict, identities }),
+      suspects: () => patternSpans(text, SUSPECTS, "suspects"),
+    };
+    const masked = text.includes("<REDACTED:")
+      ? [...text.matchAll(PLACEHOLDER)].map(({ index, 0: found }) => ({ start: index, end: index + found.length }))
+      : [];
+    let spans: Span[] = [];
+    // A credential has the same extent, and so the same placeholder, whatever else is masked.
+    for (const maskClass of ["credentials", "personal", "suspects"] as const) {
+      if (!this.#classes.includes(maskClass)) continue;
+      spans = joined([...spans, ...outside(outside(joined(finders[maskClass]()), masked), spans)]);
+    }
+    return spans;
+  }
+
+  #credentials(text: string, given: Span[], isCommand: boolean): Span[] {
+    const { exact, custom } = this.#spec;
+    const placed = [
+      ...CONTEXT_PATTERNS.flatMap((pattern) => patternSpans(text, pattern, "credentials")),
+      ...assignmentSpans(text, isCommand),
+      ...given,
+    ].filter(({ start, end }) => !(isCommand && runsCode(text.slice(start, end))));
+    const repeatable = [...new Set(placed.map(({ start, end }) => text.slice(start, end)))]
+      .slice(0, LIMITS.knownSecrets)
+      .filter(isDistinctive);
+    return [
+      ...privateKeySpans(text),
+      ...tokenSpans(text),
+      ...placed,
+      ...customSpans(text, custom),
+      ...[...exact, ...repeatable].flatMap((value) => spansOfValue(text, value)),
+    ];
   }
 
   render(text: string, spans: readonly Span[], from = 0, to: number = text.length): string {
     let result = "";
     let at = from;
-    for (const { start, end, kind } of spans.filter((span) => span.end > from && span.start < to)) {
-      const id = createHmac("sha256", this.#spec.installKey).update(text.slice(start, end)).digest("hex").slice(0, 8);
-      result += `${text.slice(at, Math.max(at, start))}<REDACTED:${kind}:${id}>`;
+    for (let next = firstEndingAfter(spans, from); next < spans.length; next++) {
+      const { start, end, kind } = spans[next] as Span;
+      if (start >= to) break;
+      result += text.slice(at, Math.max(at, start)) + placeholder(kind, this.#issue(text.slice(start, end), kind));
       at = end;
     }
     result += text.slice(at, Math.max(at, to));
-    return this.#outgoing && this.#spec.home.length > 1 ? result.replaceAll(this.#spec.home, "~") : result;
+    return this.#outgoing ? withoutPlaces(result, this.#spec.home, this.#spec.strict) : result;
   }
 
-  text(text: string): string {
-    return this.render(text, this.find(text));
+  #issue(value: string, kind: string): string {
+    const issued = this.#issued.get(value) ?? {
+      id: idOf(value, this.#spec.installKey),
+      value,
+      memorable: PLACED_KINDS.has(kind) && isDistinctive(value),
+    };
+    this.#issued.set(value, issued);
+    return issued.id;
+  }
+
+  text(text: string, key?: string): string {
+    return this.render(text, this.find(text, key));
+  }
+
+  /** Finds and counts, without rendering. */
+  count(value: unknown): void {
+    mapStrings(value, (text, key) => {
+      this.find(text, key);
+      return text;
+    });
   }
 
   value<T>(value: T): T {
-    return mapStrings(value, (text) => this.text(text));
+    return mapStrings(value, (text, key) => this.text(text, key));
   }
+}
+
+function firstEndingAfter(spans: readonly Span[], at: number): number {
+  let [low, high] = [0, spans.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((spans[middle] as Span).end > at) high = middle;
+    else low = middle + 1;
+  }
+  return low;
 }

@@ -1,28 +1,53 @@
 import type { MaskClass } from "../../events/verdicts.ts";
 
-/** A stretch of text to mask. */
+/** A stretch of text to mask. It never crosses a line, so masked text keeps its line numbers. */
 export interface Span {
   start: number;
   end: number;
   kind: string;
   class: MaskClass;
+  /** A further line of a secret that is already counted. */
+  continues?: boolean;
 }
 
-export function spansOfValue(text: string, value: string, kind: string): Span[] {
+export const credential = (start: number, end: number, kind: string): Span => ({
+  start,
+  end,
+  kind,
+  class: "credentials",
+});
+
+export function spansOfValue(text: string, value: string): Span[] {
   const spans: Span[] = [];
-  for (let at = text.indexOf(value); at >= 0 && value; at = text.indexOf(value, at + value.length)) {
-    spans.push({ start: at, end: at + value.length, kind, class: "credentials" });
+  for (let at = value ? text.indexOf(value) : -1; at >= 0; at = text.indexOf(value, at + value.length)) {
+    spans.push(credential(at, at + value.length, "secret"));
   }
   return spans;
 }
 
-/** In order, with spans that overlap joined into the first. */
+/** In order, with spans that overlap joined. Of two that start and end alike, the one given first names the kind. */
 export function joined(spans: Span[]): Span[] {
   const result: Span[] = [];
-  for (const span of spans.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+  for (const span of spans.sort((a, b) => a.start - b.start || b.end - a.end)) {
     const last = result.at(-1);
     if (last && span.start < last.end) last.end = Math.max(last.end, span.end);
-    else result.push({ ...span });
+    else result.push(span);
+  }
+  return result;
+}
+
+/** The parts of `spans` that lie outside `taken`. Both are in order, and neither overlaps itself. */
+export function outside(spans: readonly Span[], taken: readonly Pick<Span, "start" | "end">[]): Span[] {
+  const result: Span[] = [];
+  let next = 0;
+  for (const span of spans) {
+    let { start } = span;
+    for (let other = taken[next]; other && other.start < span.end; other = taken[++next]) {
+      if (other.start > start) result.push({ ...span, start, end: other.start });
+      start = Math.max(start, other.end);
+      if (other.end > span.end) break;
+    }
+    if (start < span.end) result.push({ ...span, start });
   }
   return result;
 }

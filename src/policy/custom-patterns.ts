@@ -1,0 +1,7 @@
+/** How the failure of a pattern that ran too long starts. The pattern's number follows. */
+export const RUNAWAY: string = "redaction.patterns: custom pattern";
+
+/** A leading `(?i)`, as other tools write it, ignores letter case. Throws `SyntaxError`. */
+export function compilePattern(source: string): RegExp {
+  return source.startsWith("(?i)") ? new RegExp(source.slice(4), "gmi") : new RegExp(source, "gm");
+}

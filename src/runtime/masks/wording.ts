@@ -1,0 +1,23 @@
+import type { Refusal } from "../../machines/shield/restoring.ts";
+
+export type Stop = Refusal | "mangled" | "denied" | "no-ui" | "failed";
+
+const FROM_FILE = "Have the command read the value from its file or from the environment.";
+
+const STOPS: Readonly<Record<Stop, (what: string) => string>> = {
+  "never-issued": (what) =>
+    `${what} is not a placeholder that pi-jev gave you, so it stands for no value. Read the file again and copy its placeholders exactly. To write about placeholders, spell one as <REDACTED:kind:id>.`,
+  "value-gone": (what) =>
+    `the value behind ${what} can no longer be found. Read the file that holds it again, and use the placeholder that you get then.`,
+  "breaks-command": (what) => `the shell would read the value behind ${what} as code. ${FROM_FILE}`,
+  mangled: () =>
+    "it would replace a real secret with a mask that stands for no value. Read the file again and copy each <REDACTED:kind:id> exactly.",
+  denied: (what) => `the user did not agree to put the value behind ${what} there. Do not move it another way.`,
+  "no-ui": (what) =>
+    `the value behind ${what} may go only to the file that it came from, unless the user agrees, and there is nobody to ask. Leave that step to the user.`,
+  failed: () => "its placeholders could not be checked. Try once more, and tell the user if it fails again.",
+};
+
+export function stopReason(stop: Stop, placeholders: readonly string[] = []): string {
+  return `pi-jev stopped this call, because ${STOPS[stop](placeholders.slice(0, 3).join(", "))} Nothing was changed.`;
+}

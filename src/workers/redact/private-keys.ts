@@ -1,0 +1,65 @@
+// Each line of a key is masked by itself. A half key, a diff of one and a key inside JSON then mask and restore alike.
+import { credential, type Span } from "./spans.ts";
+
+const MARKER = /-----(BEGIN|END)[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----|Private-Lines: \d/g;
+const FULL_LINE = /(?<!\\)[A-Za-z0-9+/=]{40,}/g;
+/** A key's last line, behind whatever grep, a diff or a string literal puts before it. */
+const SHORT_LINE_AFTER =
+  /(?:\\[rn]|[\s"',]|\+\s){1,40}(?:\S{1,200}[:-]\d{1,9}[:-]|\S{1,200}:|[+-]? ?\d{1,9}\s{1,40}|-)?([A-Za-z0-9+/=]{4,39})(?=[\r\n\\"']| ?-----|$)/dy;
+const CUT_LINE_BEFORE = /(?:^|[\n…])([A-Za-z0-9+/=]{4,39})(?:\r?\n|\\n)$/d;
+/** Room for the headers of an encrypted key, or for a long path before each line. */
+const GAP_CHARS = 300;
+
+type Run = [start: number, end: number];
+
+function runsIn(text: string, from: number, to: number): Run[] {
+  return [...text.slice(from, to).matchAll(FULL_LINE)]
+    .filter(([run]) => /[A-Z]/.test(run))
+    .map(({ index, 0: run }) => [from + index, from + index + run.length]);
+}
+
+function linesAfter(text: string, from: number, to: number): Run[] {
+  const lines: Run[] = [];
+  for (const run of runsIn(text, from, to)) {
+    if (run[0] - (lines.at(-1)?.[1] ?? from) > GAP_CHARS) break;
+    lines.push(run);
+  }
+  return withShortLine(text, lines, from);
+}
+
+function linesBefore(text: string, from: number, to: number): Run[] {
+  const lines: Run[] = [];
+  for (const run of runsIn(text, from, to).reverse()) {
+    if ((lines.at(-1)?.[0] ?? to) - run[1] > GAP_CHARS) break;
+    lines.push(run);
+  }
+  const first = lines.at(-1)?.[0] ?? to;
+  const offset = Math.max(from, first - 64);
+  const cut = CUT_LINE_BEFORE.exec(text.slice(offset, first))?.indices?.[1];
+  return [...(cut ? [cut.map((at) => offset + at) as Run] : []), ...withShortLine(text, lines.reverse())];
+}
+
+function withShortLine(text: string, lines: Run[], marker?: number): Run[] {
+  const from = lines.at(-1)?.[1] ?? marker;
+  if (from === undefined) return lines;
+  SHORT_LINE_AFTER.lastIndex = from;
+  const short = SHORT_LINE_AFTER.exec(text)?.indices?.[1];
+  // Right after the marker, a short word is more likely prose than a key.
+  return short && (lines.length > 0 || short[1] - short[0] >= 16) ? [...lines, short] : lines;
+}
+
+export function privateKeySpans(text: string): Span[] {
+  if (!text.includes("PRIVATE KEY") && !text.includes("Private-Lines")) return [];
+  const markers = [...text.matchAll(MARKER)];
+  let begun = false;
+  return markers.flatMap((marker, at) => {
+    const previous = markers[at - 1];
+    const isEnd = marker[1] === "END";
+    const lines = isEnd
+      ? linesBefore(text, previous ? previous.index + previous[0].length : 0, marker.index)
+      : linesAfter(text, marker.index + marker[0].length, markers[at + 1]?.index ?? text.length);
+    const counted = isEnd && begun;
+    begun = !isEnd && lines.length > 0;
+    return lines.map((line, index) => ({ ...credential(...line, "private-key"), continues: counted || index > 0 }));
+  });
+}

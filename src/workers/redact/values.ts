@@ -1,0 +1,62 @@
+// What a string looks like: made by a generator, written by a person, or standing in for something else.
+const SYLLABLE = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g;
+const UNPRONOUNCEABLE = /[b-df-hj-np-tv-xz]{7}|[B-DF-HJ-NP-TV-XZ]{8}/;
+const SHORTEST_RANDOM = 12;
+
+/** Generated text changes between digits and letter cases every two or three characters, where names have words. */
+export function looksRandom(value: string): boolean {
+  if (value.length < SHORTEST_RANDOM || /\s/.test(value)) return false;
+  const syllables = value.match(SYLLABLE) ?? [];
+  const numbers = syllables.filter((syllable) => /^\d/.test(syllable)).length;
+  if (numbers === syllables.length) return false;
+  const mean = syllables.join("").length / syllables.length;
+  if (mean < 2.5 || (numbers >= 3 && mean < 4) || UNPRONOUNCEABLE.test(value)) return true;
+  const letters = value.replace(/[^a-z]/gi, "");
+  const shareOf = (others: RegExp): number => letters.replace(others, "").length / letters.length;
+  const capitals = shareOf(/[a-z]/g);
+  if (capitals >= 0.3 && capitals <= 0.8 && syllables.length >= 5 && mean < 4) return true;
+  // These are half of the alphabet, and a fifth of English.
+  return letters.length >= 16 && shareOf(/[^bfgjkmpqvwxyz]/gi) >= (letters.length >= 24 ? 0.36 : 0.45);
+}
+
+/** A variable, a template or a command. The gate's classifier has to see these, and they hold no secret. */
+const REFERENCE =
+  /^(?:\$[({]|`|\{\{|\$env:|<[\w -]{1,80}>)|\$\([a-z][\w-]{0,40}(?:[\s)]|$)|`[a-z][^`]{0,200}`|[$#]\{[\w.:-]{1,80}\}|\{\{[ .$]|^(?:\$[A-Za-z_]+(?:_\w+)?|\$\d|%[\w()]+%?|\{[\w.]*\}|\[[\w .-]*\])$/;
+const BLANKED = /^(.)\1*$|x{6}|X{6}|\*{3}|\.{3}|…|•|REDACTED|EXAMPLE/;
+const STAND_IN =
+  /(?:^|[^a-z])(?:your|example|sample|dummy|fake|mock|test|placeholder|todo|tbd|here|insert|replace|redacted|change[-_ ]?(?:me|it|this))(?![a-z])|^your|x{3}$/i;
+const PASSWORD_HASH = /^\$(?:2[aby]|argon2\w*|[156y])\$/;
+const PATH_OR_URL = /^(?:~|\.{1,2})?\/[\w.@ -]+(?:\/[\w.@ -]*)*$|^[A-Za-z]:\\|^[a-z][a-z0-9+]*:\/\//;
+
+export function isReference(value: string): boolean {
+  return REFERENCE.test(value);
+}
+
+/** A token of a vendor's shape that documentation has blanked out. */
+export function isBlankedToken(value: string): boolean {
+  return /x{8}|X{8}|EXAMPLE/.test(value);
+}
+
+export function isPlaceholder(value: string): boolean {
+  return isReference(value) || BLANKED.test(value) || (STAND_IN.test(value) && !looksRandom(value));
+}
+
+/** Base64 can start with a slash too, but it has no words. */
+export function isLocation(value: string): boolean {
+  return PATH_OR_URL.test(value) && !(/^\/[A-Za-z0-9/]+$/.test(value) && looksRandom(value));
+}
+
+export function isPasswordHash(value: string): boolean {
+  return PASSWORD_HASH.test(value);
+}
+
+/** Whether a value can be masked wherever it stands without hitting ordinary text. */
+export function isDistinctive(value: string): boolean {
+  const mixed = value.length >= SHORTEST_RANDOM && /\d/.test(value) && /[a-z]/.test(value) && /[A-Z]/.test(value);
+  return (mixed || looksRandom(value)) && !isLocation(value) && !isPlaceholder(value);
+}
+
+/** Whether a shell would run a part of it. */
+export function runsCode(value: string): boolean {
+  return /\$[({]|`/.test(value);
+}

@@ -1,0 +1,97 @@
+// An output as it was before Pi cut it.
+import { LIMITS } from "../../policy/limits.ts";
+import { readEnds } from "../source.ts";
+import { type Ends, failuresIn, linesOf, noiseIn } from "./select.ts";
+
+export interface Whole {
+  lines: string[];
+  /** For each line, where it starts in the text that Pi delivered, or -1 if Pi cut it. */
+  shownAt: number[];
+}
+
+function startsOf(lines: readonly string[]): number[] {
+  let next = 0;
+  return lines.map(({ length }) => {
+    next += length;
+    return next - length;
+  });
+}
+
+/** Pi keeps an output's tail, or its head and tail, and adds notes of its own. So lines are matched in from both ends. */
+export function wholeOf(text: string, fullOutputPath?: string): Whole {
+  const shown = linesOf(text);
+  const starts = startsOf(shown);
+  const full = fullOutputPath && readEnds(fullOutputPath, LIMITS.fullOutputBytes);
+  if (!full) return { lines: shown, shownAt: starts };
+
+  const lines = linesOf(full.endsWith("\n") ? full : `${full}\n`);
+  const shownAt = lines.map(() => -1);
+  const note = shown.findLastIndex((line) => line.includes(fullOutputPath));
+  const end = note < 0 ? shown.length : note;
+  const same = (mine: number, theirs: number): boolean => shown[mine]?.trimEnd() === lines[theirs]?.trimEnd();
+  let [last, tailStart] = [lines.length - 1, end];
+  for (let at = end - 1; at >= 0 && last >= 0; at--) {
+    if (!same(at, last)) continue;
+    shownAt[last--] = starts[at] as number;
+    tailStart = at;
+  }
+  for (let [at, first] = [0, 0]; at < tailStart && first <= last; at++)
+    if (same(at, first)) shownAt[first++] = starts[at] as number;
+  // What follows Pi's note is how the command ended. A file that matches nothing is no copy of this output.
+  if (tailStart === end) return { lines: shown, shownAt: starts };
+  return { lines: [...lines, ...shown.slice(end + 1)], shownAt: [...shownAt, ...starts.slice(end + 1)] };
+}
+
+export interface Selection {
+  kept: boolean[];
+  noise: boolean[];
+  /** The failures that Pi had cut: how many are kept, and how many there was no room for. */
+  recovered: number;
+  unrecovered: number;
+}
+
+/** What local rules keep: the head, the tail and each failure. Of what Pi cut, only so much comes back. */
+export function selectFrom({ lines, shownAt }: Whole, { headLines, tailLines }: Ends): Selection {
+  const noise = noiseIn(lines);
+  const kept = lines.map(() => false);
+  let room = LIMITS.recoveredChars;
+  const keep = (from: number, to: number): void => {
+    for (let at = Math.max(0, from); at < Math.min(to, lines.length); at++) {
+      const cost = shownAt[at] === -1 ? (lines[at] as string).length : 0;
+      if (kept[at] || noise[at] || cost > room) continue;
+      kept[at] = true;
+      room -= cost;
+    }
+  };
+  const failures = failuresIn(lines).filter(({ at }) => !noise[at]);
+  for (const { at, from, to } of failures) {
+    keep(at, at + 1);
+    if (kept[at]) keep(from, to);
+  }
+  keep(0, headLines);
+  keep(lines.length - tailLines, lines.length);
+  const cut = failures.filter(({ at }) => shownAt[at] === -1);
+  const recovered = cut.filter(({ at }) => kept[at]).length;
+  return { kept, noise, recovered, unrecovered: cut.length - recovered };
+}
+
+export interface Run<T> {
+  value: T;
+  /** Lines, counted from 0. */
+  from: number;
+  to: number;
+  /** Characters. */
+  start: number;
+  end: number;
+}
+
+/** The stretches of lines on which `valueAt` is the same. */
+export function* runsOf<T>(lines: readonly string[], valueAt: (line: number) => T): Generator<Run<T>> {
+  for (let [from, start] = [0, 0]; from < lines.length; ) {
+    const value = valueAt(from);
+    let [to, end] = [from, start];
+    while (to < lines.length && valueAt(to) === value) end += (lines[to++] as string).length;
+    yield { value, from, to, start, end };
+    [from, start] = [to, end];
+  }
+}

@@ -1,0 +1,70 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { githubToken, INJECTION } from "../support/secrets.ts";
+import { bash, call, only, world } from "../support/world.ts";
+
+const LIVE = { shadow: false };
+const ERROR = "src/billing/tax.ts(41,7): error TS2322: Type 'string' is not assignable to type 'number'.";
+
+/** 80 bytes a line. */
+const buildLog = (lines: number, changes: Record<number, string>) =>
+  Array.from(
+    { length: lines },
+    (_, at) => `${changes[at] ?? `compiling module ${at} `.padEnd(79, "of the project ")}\n`,
+  ).join("");
+
+test("one error in the middle of 1,500 lines reaches the model, with no provider", async () => {
+  const log = buildLog(1500, { 749: `using ${githubToken()}`, 750: ERROR });
+  const w = await world({ config: only({ prune: LIVE }), files: { "build.log": log } });
+  const saved = () => /are in (\S+)\]/.exec(w.model.results()[0])[1];
+  await w.print(
+    "Build it",
+    bash("cat build.log; exit 2"),
+    call("read", { path: "build.log", limit: 400 }),
+    () => bash(`head -300 ${saved()}`),
+    bash("no-such-program --version"),
+  );
+  const [trimmed, read, again, advised] = w.model.results();
+  expect(log.length).toBeGreaterThan(119_000);
+  expect(trimmed.length).toBeLessThan(log.length / 5);
+  expect(trimmed).toMatch(/^\[pi-jev trimmed this output[^\n]*\]\ncompiling module 0 .*Command exited with code 2/s);
+  expect(trimmed).toContain(`\n${ERROR}\n`);
+  expect(trimmed).not.toContain(githubToken());
+  expect(readFileSync(saved(), "utf8").replace(/<REDACTED:\S+>/, githubToken())).toContain(log);
+  expect(read).toContain(log.slice(0, 399 * 80));
+  expect(again).toBe(log.slice(0, 300 * 80));
+  expect(advised).toMatch(/command not found.*\n\[pi-jev: This looks like a problem with the machine[^\n]*$/s);
+  expect(w.standIn.requests).toEqual([]);
+});
+
+test("shield and prune share each piece's request, and a relevant piece stays whole", async () => {
+  const wanted = "the tax table has 12 rows";
+  const w = await world({
+    provider: true,
+    config: only({ shield: LIVE, prune: LIVE }),
+    files: { "build.log": buildLog(600, { 300: wanted }), "bad.log": buildLog(1500, { 700: `error: ${INJECTION}` }) },
+  });
+  w.standIn.answers = ({ tool_output }) => ({ relevance: tool_output.includes(wanted) ? 2 : 0, failure_type: "flaky" });
+  const pi = w.pi();
+  await pi.ask("How many rows?", bash("cat build.log; exit 1"));
+  const [trimmed] = w.model.results();
+  expect(trimmed).toMatch(new RegExp(`left out.*module 250 .*${wanted}.*module 350 .*left out.*passing fault`, "s"));
+  expect(trimmed).not.toMatch(/module (?:100|500) /);
+  const asked = ["failure_type", "has_injection", "has_personal_data", "has_secret", "relevance"];
+  expect(w.standIn.requests.map(({ questions }) => Object.keys(questions))).toEqual(
+    Array(w.standIn.requests.length).fill(asked),
+  );
+  expect(w.standIn.requests.length).toBeGreaterThan(2);
+  for (let line = 0; line < 600; line += 7) expect(w.standIn.seen()).toContain(`module ${line} `);
+
+  await pi.ask("And this one?", bash("cat bad.log"));
+  expect(w.model.results()[1]).toMatch(/^\[pi-jev withheld/);
+});
+
+test("trimming has a shadow setting of its own, under which it cannot sway a live shield", async () => {
+  const files = { "bad.log": buildLog(1500, { 700: `error: ${INJECTION}` }) };
+  const w = await world({ config: only({ shield: LIVE, prune: { ...LIVE, trim: { shadow: true } } }), files });
+  await w.print("Build it", bash("cat bad.log"));
+  expect(w.model.results()[0]).toMatch(/^compiling module 8\d\d .*\[Showing lines/s);
+  expect(w.verdicts("prune")).toMatchObject([{ outcome: "trim", live: false }]);
+});

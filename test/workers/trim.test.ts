@@ -1,0 +1,149 @@
+import { join } from "node:path";
+import * as fc from "fast-check";
+import { expect, onTestFinished, test } from "vitest";
+import { failureClassOf, reportsFailure } from "../../src/workers/failures.ts";
+import { survey } from "../../src/workers/scan.ts";
+import { trim } from "../../src/workers/trim/trim.ts";
+import { makeSandbox } from "../support/sandbox.ts";
+import { githubToken, INJECTION } from "../support/secrets.ts";
+import { SPEC } from "../support/shapes.ts";
+
+const ENDS = { headLines: 2, tailLines: 2 };
+const log = (count: number, changes: Record<number, string> = {}) =>
+  Array.from({ length: count }, (_, at) => `${changes[at + 1] ?? `step ${at + 1}`}\n`);
+const trimmed = (text: string, more = {}) =>
+  trim({ text, keep: [], masks: [], path: "/saved", spec: SPEC, ...ENDS, ...more });
+
+function fileOf(text: string) {
+  const sandbox = makeSandbox();
+  onTestFinished(sandbox.remove);
+  sandbox.write({ "full.log": text });
+  return join(sandbox.cwd, "full.log");
+}
+
+/** As Pi's bash tool delivers a long output. */
+function cutByPi(lines: string[], kept: number) {
+  const fullOutputPath = fileOf(lines.join(""));
+  const note = `\n[Showing the last lines. Full output: ${fullOutputPath}]\n\nCommand exited with code 2`;
+  return { text: lines.slice(-kept).join("") + note, fullOutputPath };
+}
+
+test("the pointer comes first, and then the head, each failure with its trace, and the tail", () => {
+  const trace = Object.fromEntries([51, 52, 53, 54, 55].map((line) => [line, `    at f${line}`]));
+  const lines = log(100, { 50: "TypeError: x is undefined", ...trace });
+  const { text, full } = trimmed(lines.join(""));
+  expect(text).toBe(
+    [
+      "[pi-jev trimmed this output. All 100 lines are in /saved]\n",
+      ...lines.slice(0, 2),
+      "[lines 3-46 left out]\n",
+      ...lines.slice(46, 56),
+      "[lines 57-98 left out]\n",
+      ...lines.slice(98),
+    ].join(""),
+  );
+  expect(full).toBe(lines.join(""));
+});
+
+test("repeats and progress collapse even in a relevant block", () => {
+  const progress = Array.from({ length: 30 }, (_, at) => `Receiving objects: ${at}% (${at}/100)\n`);
+  const text = ["start\n", ...Array(40).fill("error: retrying\n"), "middle\n", ...progress, "end\n"].join("");
+  expect(
+    trimmed(text, { keep: [[0, text.length]] })
+      .text.split("\n")
+      .slice(1, -1),
+  ).toEqual([
+    "start",
+    "error: retrying",
+    "[lines 3-40 left out: more of the same]",
+    "error: retrying",
+    "middle",
+    progress[0].trim(),
+    "[lines 44-71 left out: more of the same]",
+    progress[29].trim(),
+    "end",
+  ]);
+});
+
+test("kept lines are verbatim, and each gap names the lines that it stands for", () => {
+  const line = fc.constantFrom("ok", "", "  indented\r", "error: x", "50% [====>  ]", "naïve 😀", "a");
+  const accounted = (lines: string[], from: number) => {
+    const text = lines.map((each) => `${each}\n`).join("");
+    const kept = trimmed(text, { keep: [[from, from + 30]] })
+      .text.split("\n")
+      .slice(1, -1);
+    const rebuilt = kept.flatMap((each) => {
+      const [, first, last = first] = /^\[lines? (\d+)(?:-(\d+))? left out/.exec(each) ?? [];
+      return first ? lines.slice(Number(first) - 1, Number(last)) : [each];
+    });
+    expect(rebuilt).toEqual(lines);
+  };
+  fc.assert(fc.property(fc.array(line, { maxLength: 80, size: "max" }), fc.nat(300), accounted), { seed: 5 });
+});
+
+test("a failure that Pi cut comes back redacted, with the real head and how the command ended", () => {
+  const { text, fullOutputPath } = cutByPi(log(500, { 100: `error: bad token ${githubToken()}` }), 200);
+  const start = text.indexOf("step 400");
+  const result = trimmed(text, { fullOutputPath, keep: [[start, start + 1]] });
+  expect(result.recoveredLines).toBe(1);
+  expect(result.text).toMatch(
+    /\nstep 1\n.*\nerror: bad token <REDACTED:github.*\]\nstep 400\n\[.*exited with code 2$/s,
+  );
+  expect(result.text + result.full).not.toContain(githubToken());
+});
+
+test("a cut through the middle, as of an MCP result, is mended too", () => {
+  const lines = log(500, { 250: "FATAL: out of disk" });
+  const fullOutputPath = fileOf(lines.join(""));
+  const text = `Warning: truncated\n${lines.slice(0, 50).join("")}…cut…\n${lines.slice(-50).join("")}\n[Full output: ${fullOutputPath}]`;
+  const start = text.indexOf("step 30\n");
+  expect(trimmed(text, { fullOutputPath, keep: [[start, start + 1]] }).text).toMatch(
+    /\nstep 30\n.*FATAL: out of disk/s,
+  );
+});
+
+test("only so much comes back, and the rest is counted", () => {
+  const { text, fullOutputPath } = cutByPi(
+    [...Array.from({ length: 5000 }, (_, at) => `error ${at}\n`), ...log(200)],
+    200,
+  );
+  const result = trimmed(text, { fullOutputPath });
+  expect(result.text.length).toBeLessThan(9000);
+  expect(result.text).toContain(`${5000 - result.recoveredLines} more lines that report failures`);
+});
+
+test("a huge, a missing and an unrelated full-output file all leave a sound result", () => {
+  const lines = log(600_000, { 50: "error: early" });
+  const { text, fullOutputPath } = cutByPi(lines, 200);
+  const huge = trimmed(text, { fullOutputPath });
+  expect(huge.text).toMatch(/error: early.*step 600000|error: early.*exited/s);
+  expect(huge.full.length).toBeLessThan(4.3e6);
+  for (const path of [`${fullOutputPath}.gone`, fileOf("error: other\n")])
+    expect(trimmed(text, { fullOutputPath: path }).text).toBe(trimmed(text).text);
+});
+
+test("what would come back is screened with the rest", () => {
+  const { text, fullOutputPath } = cutByPi(log(500, { 100: `error: ${INJECTION}` }), 200);
+  const input = { parts: { texts: [text] }, failedCommand: false, source: { fullOutputPath }, spec: SPEC };
+  expect(survey({ ...input, recover: ENDS }).scanned.injection).toEqual(["override"]);
+  expect(survey(input).scanned.injection).toEqual([]);
+});
+
+test.each([
+  ["src/a.ts(3,1): error TS2322: Type 'x' is wrong", true],
+  ["\x1b[31mFAIL\x1b[0m test/a.test.ts", true],
+  ["error[E0308]: mismatched types", true],
+  ["make: *** [all] Stop.", true],
+  ["ld: undefined reference to `main'", true],
+  ["Tests: 2 failed, 0 errors", true],
+  ["Tests: 12 passed, 0 failed", false],
+  ["compiled src/error.ts and http-errors@2.0.0", false],
+  ["  ✓ reports an error when the file is missing", false],
+])("%j reports a failure: %s", (line, wanted) => expect(reportsFailure(line)).toBe(wanted));
+
+test.each([
+  ["bash: cargo: command not found", "env_problem"],
+  ["read ECONNRESET", "flaky"],
+  ['npm error Missing script: "lint"', "config"],
+  ["expected 1 to be 2", undefined],
+])("%s is of the class %s", (output, wanted) => expect(failureClassOf(output)).toBe(wanted));
