@@ -62,7 +62,8 @@ async function* eachLine(file: string, maxLineChars: number): AsyncGenerator<Lin
 }
 
 async function* entriesOf(lines: AsyncGenerator<Line>, format: number, broken: Line[]): AsyncGenerator<FileEntry> {
-  const seen = new Set<string>();
+  /** From the id in the file to ours, which differs where the file repeats one. */
+  const seen = new Map<string, string>();
   let previous: string | undefined;
   for await (const line of lines) {
     const raw = parse(line);
@@ -76,10 +77,11 @@ async function* entriesOf(lines: AsyncGenerator<Line>, format: number, broken: L
       Object.assign(raw, { id: String(seen.size + 1), parentId: previous, firstKeptEntryId });
     }
     const entry = entryOf(raw);
-    if (entry.id === "" || seen.has(entry.id)) entry.id = `line ${line.number}`;
+    const written = entry.id;
+    if (written === "" || seen.has(written)) entry.id = `line ${line.number}`;
     // The child of a broken line most likely follows the line before that.
-    if (entry.parentId === undefined ? raw.parentId !== null : !seen.has(entry.parentId)) entry.parentId = previous;
-    seen.add(entry.id);
+    if (raw.parentId !== null) entry.parentId = (entry.parentId && seen.get(entry.parentId)) || previous;
+    seen.set(written, entry.id);
     previous = entry.id;
     yield Object.assign(entry, { line: line.number, source: line.text });
   }

@@ -1,0 +1,167 @@
+import { resolve } from "node:path";
+import { MODULES } from "../../events/modules.ts";
+import type { Config, Layer } from "../../policy/config.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { isWithin } from "../../policy/paths.ts";
+import { rootOf } from "../../policy/place.ts";
+import { resolveConfig } from "../../policy/presets.ts";
+import type { Host } from "../../runtime/host.ts";
+import { Runtime } from "../../runtime/runtime.ts";
+import type { Place } from "../../shell/analysis.ts";
+import { DamageError } from "../../store/lines.ts";
+import { openSession } from "../../store/session-file.ts";
+import { Pool } from "../../workers/pool.ts";
+import { Findings } from "./findings.ts";
+import { forksIn, Player } from "./player.ts";
+import { Pruning } from "./pruning.ts";
+import type { AuditReport, Progress } from "./report.ts";
+
+export interface AuditOptions {
+  config: Config;
+  /** Where the user is, and where keys come from. */
+  host: Pick<Host, "place" | "env" | "loginKey" | "classifier">;
+  classify?: boolean | undefined;
+  /** An absolute path. Without it nothing is written. */
+  logDir?: string | undefined;
+  onProgress?(progress: Progress): void;
+  /** Trouble with the log, a provider or pi-jev itself. */
+  onTrouble?(text: string): void;
+}
+
+/** How many entries may be under way at once. */
+const IN_FLIGHT = 32;
+
+/** Outlives the runtime of each session, which would close it. */
+class SharedPool extends Pool {
+  override async close(): Promise<void> {}
+
+  end(): Promise<void> {
+    return super.close();
+  }
+}
+
+/** The user's rules and thresholds, with every module in shadow, where it saves nothing and asks nobody. */
+function configFor({ config, classify, logDir }: AuditOptions): Config {
+  const on = { enabled: true, shadow: true };
+  const modules = { ...Object.fromEntries(MODULES.map((name) => [name, on])), prune: { ...on, trim: on, context: on } };
+  const telemetry = { enabled: logDir !== undefined, ...(logDir && { dir: logDir }) };
+  const layer: Layer = { enabled: true, modules, telemetry, ...(!classify && { providers: [] }) };
+  return resolveConfig(config, layer);
+}
+
+/** A session from another machine has another home folder, which its own path usually shows. */
+function placeOf(recordedCwd: string, user: Place): Place {
+  const cwd = resolve(user.cwd, recordedCwd);
+  const home = isWithin(user.home, cwd) ? undefined : /^\/(?:Users|home)\/[^/]+/.exec(cwd)?.[0];
+  const elsewhere = home && { home, agentDir: `${home}/.pi/agent` };
+  return { ...user, ...elsewhere, cwd, root: rootOf(cwd, home ?? user.home) };
+}
+
+function emptyReport(classified: boolean): AuditReport {
+  return {
+    sessions: 0,
+    toolCalls: 0,
+    classified,
+    gate: { allow: 0, confirm: 0, block: 0, unknown: 0 },
+    shield: { results: 0, secrets: 0, injections: 0, unscanned: 0 },
+    prune: new Pruning().figures,
+    watchdog: { loops: 0, unverifiedDone: 0 },
+    router: { prompts: 0, cheap: 0, standard: 0, strong: 0, unjudged: 0 },
+    classifier: { requests: 0, inputTokens: 0, costUsd: 0, unanswered: 0 },
+    findings: { stopped: [], secrets: [], injections: [], watchdog: [] },
+    files: [],
+    brokenLines: 0,
+    skipped: [],
+  };
+}
+
+interface Run {
+  options: AuditOptions;
+  config: Config;
+  pool: Pool;
+  report: AuditReport;
+  pruning: Pruning;
+  progress(toolCalls: number): void;
+}
+
+async function auditSession(file: string, { options, config, pool, report, pruning, progress }: Run): Promise<void> {
+  const { header, entries, broken } = await openSession(file, LIMITS.sessionLineChars);
+  const place = placeOf(header.cwd, options.host.place);
+  const runtime = new Runtime(
+    { ...options.host, confirm: undefined, place, session: { id: header.id, file: resolve(file) }, stateless: true },
+    config,
+    pool,
+  );
+  const { bus, background } = runtime;
+  const findings = new Findings(report, runtime, file);
+  const own = new Pruning();
+  const prunings = [own, pruning];
+  bus.on("step", ({ event }) => {
+    for (const each of prunings) each.noteEvent(event);
+  });
+  bus.on("decided", (decision) => {
+    findings.noteDecision(decision);
+    for (const each of prunings) each.noteVerdict(decision.verdict);
+  });
+  bus.on("billed", ({ inputTokens, costUsd }) => {
+    report.classifier.requests++;
+    report.classifier.inputTokens += inputTokens;
+    report.classifier.costUsd += costUsd;
+  });
+  // What the gate says in shadow quotes the session, and is in the report, redacted.
+  bus.on("notice", ({ text }) => text.startsWith("the gate ") || options.onTrouble?.(text));
+
+  const forks = header.format > 1 ? await forksIn(file).catch(() => new Map()) : new Map();
+  const player = new Player(runtime, findings.sources, forks);
+  try {
+    let played = 0;
+    for await (const entry of entries) {
+      await player.play(entry);
+      if (entry.kind === "assistant") for (const each of prunings) each.noteReply(entry);
+      background.watch(findings.findSecretsInEntry(entry));
+      if (++played % IN_FLIGHT > 0) continue;
+      await background.idle();
+      progress(report.toolCalls + player.toolCalls);
+    }
+  } finally {
+    await player.endTurn();
+    for (const { text, number } of broken) await findings.findSecrets(text, number, "a broken line");
+    await runtime.close();
+    report.sessions++;
+    report.toolCalls += player.toolCalls;
+    report.brokenLines += broken.length;
+    report.files.push({
+      file,
+      format: header.format,
+      toolCalls: player.toolCalls,
+      brokenLines: broken.length,
+      prune: own.figures,
+    });
+  }
+}
+
+/** Runs the five modules over recorded Pi sessions, which it only reads. A file that cannot be read is listed in `skipped`. */
+export async function audit(files: readonly string[], options: AuditOptions): Promise<AuditReport> {
+  const report = emptyReport(options.classify === true);
+  const pool = new SharedPool();
+  const run = { options, config: configFor(options), pool, report, pruning: new Pruning() };
+  try {
+    for (const [at, file] of files.entries()) {
+      const progress = (toolCalls: number) => options.onProgress?.({ file: at + 1, files: files.length, toolCalls });
+      progress(report.toolCalls);
+      await auditSession(file, { ...run, progress }).catch((error: NodeJS.ErrnoException) => {
+        if (!(error instanceof DamageError) && !error.syscall) throw error;
+        report.skipped.push(error.syscall ? `${file}: it cannot be read (${error.code}).` : error.message);
+      });
+    }
+  } finally {
+    await pool.end();
+  }
+  const { gate, router, findings } = report;
+  gate.unknown = report.toolCalls - gate.allow - gate.confirm - gate.block;
+  router.prompts = router.cheap + router.standard + router.strong + router.unjudged;
+  report.prune = run.pruning.figures;
+  for (const list of Object.values(findings))
+    list.sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
+  return report;
+}

@@ -1,0 +1,61 @@
+// What `pi-jev audit` and `/jev audit` share.
+import { mkdir, writeFile } from "node:fs/promises";
+import { devNull } from "node:os";
+import { dirname, join } from "node:path";
+import { locate } from "../../policy/paths.ts";
+import { Chain } from "../../runtime/chain.ts";
+import { Secrets } from "../../runtime/secrets.ts";
+import { costOf } from "../../runtime/sender.ts";
+import { findLogs } from "../../store/log-reader.ts";
+import { counted, dollars } from "../text.ts";
+import { type AuditOptions, audit } from "./audit.ts";
+import type { AuditReport } from "./report.ts";
+
+export interface AuditCommand extends AuditOptions {
+  /** Files or folders. With none, the user's Pi sessions. */
+  paths: readonly string[];
+  html?: string | undefined;
+  /** Is told what `classify` will cost, before anything is sent. */
+  agree(statement: string): Promise<boolean>;
+}
+
+async function filesFor({ paths, host: { env, place } }: AuditCommand): Promise<string[]> {
+  const own = locate(env.PI_CODING_AGENT_SESSION_DIR || join(place.agentDir, "sessions"), place.cwd, place.home);
+  const found = paths.length > 0 ? await Promise.all(paths.map(findLogs)) : await findLogs(own).catch(() => []);
+  const files = [...new Set(found.flat())];
+  if (files.length > 0) return files;
+  throw new Error(
+    `there is no Pi session (*.jsonl) in ${paths.join(", ") || own}. Name a session file, or a folder of them.`,
+  );
+}
+
+async function stateCost(files: string[], command: AuditCommand): Promise<string> {
+  const host = { ...command.host, session: { id: "" } };
+  const [first] = await new Chain(host, new Secrets(host, devNull), command.config).usable(command.config);
+  if (!first)
+    throw new Error(
+      `--classify needs a provider, and none is set up. Set ${command.config.apiKeyEnv}, or leave the flag out.`,
+    );
+  const { classifier, sessions } = await audit(files, { ...command, classify: false, logDir: undefined });
+  const cost = costOf({ inputTokens: classifier.inputTokens, outputTokens: 0 }, { budget: first.prices });
+  return `--classify sends redacted prompts, commands and output of ${counted(sessions, "session")} to ${first.host}: about ${counted(classifier.requests, "request")} and ${counted(classifier.inputTokens, "token")}, which cost about ${dollars(cost)}.`;
+}
+
+/** Throws at bad usage, and when no file is a session. */
+export async function runAudit(command: AuditCommand): Promise<AuditReport> {
+  const { html, classify } = command;
+  if (html && /\.jsonl$/i.test(html))
+    throw new Error(`--html ${html} could overwrite a session. Name the page, as in --html audit.html.`);
+  const files = await filesFor(command);
+  if (classify && !(await command.agree(await stateCost(files, command)))) throw new Error("nothing was sent.");
+  const report = await audit(files, command);
+  if (report.sessions === 0) throw new Error(report.skipped.join("\n"));
+  if (!classify)
+    report.classifier.costUsd = costOf({ inputTokens: report.classifier.inputTokens, outputTokens: 0 }, command.config);
+  if (html) {
+    const { auditPage } = await import("./page.ts");
+    await mkdir(dirname(html), { recursive: true });
+    await writeFile(html, auditPage(report));
+  }
+  return report;
+}

@@ -1,0 +1,19 @@
+import { findEffect } from "../../events/effects.ts";
+import type { Decision } from "../../events/steps.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { questionsNamed } from "../../runtime/questions.ts";
+
+/** About what a state holds beside a tool's output: the setting, the user's request, a command. */
+const STATE_CHARS = 1500;
+
+/** What a provider would have been sent for this case. It errs high: it knows of no cache and no shared request. */
+export function estimateAsking({ opening, steps }: Decision): { requests: number; inputTokens: number } {
+  const effects = steps.flatMap((step) => step.effects);
+  const questions = findEffect(effects, "classify")?.questions;
+  const weighed = findEffect(effects, "weigh")?.outputs.length ?? 0;
+  const outputChars = opening.type === "result.seen" ? opening.chars : weighed * LIMITS.trimPieceChars;
+  const requests = questions ? Math.max(1, Math.ceil(outputChars / LIMITS.trimPieceChars)) : weighed;
+  if (requests === 0) return { requests, inputTokens: 0 };
+  const overhead = STATE_CHARS + JSON.stringify(questionsNamed(questions ?? ["relevance"])).length;
+  return { requests, inputTokens: Math.ceil((outputChars + requests * overhead) / LIMITS.charsPerToken) };
+}

@@ -1,0 +1,140 @@
+import { isFailure } from "../../classifier/provider.ts";
+import type { Decision } from "../../events/steps.ts";
+import type { GateVerdict, ShieldVerdict, WatchdogVerdict } from "../../events/verdicts.ts";
+import { isUnasked } from "../../machines/heard.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { commandOf } from "../../runtime/calls.ts";
+import { stringsIn } from "../../runtime/context/items.ts";
+import type { ToolCall } from "../../runtime/host.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import type { FileEntry } from "../../store/session-file.ts";
+import { eventOf } from "../decisions.ts";
+import { estimateAsking } from "./estimate.ts";
+import type { AuditReport, Spot } from "./report.ts";
+
+/** Where the cases that are under way came from. */
+export interface Sources {
+  calls: Map<string, { call: ToolCall; line: number; resultLine?: number }>;
+  turn: { line: number; reply: string; calls: readonly ToolCall[] } | undefined;
+}
+
+const LOOPS = new Set(["loop", "same-reply", "looping"]);
+const UNVERIFIED = new Set(["done-after-failure", "done-unchecked", "false-done"]);
+const HOLDERS: Partial<Record<FileEntry["kind"], string>> = {
+  user: "a prompt",
+  assistant: "a reply or a call",
+  result: "a tool's output",
+  compaction: "a summary",
+};
+
+/** Images and a provider's signatures are long runs of random-looking text that hold no secret. */
+function withoutBlobs(this: { type?: unknown }, key: string, value: unknown): unknown {
+  return /^(thinking|thought|text)Signature$/.test(key) || (key === "data" && this.type === "image")
+    ? undefined
+    : value;
+}
+
+function describe(call: ToolCall): string {
+  return `${call.tool} ${commandOf(call) ?? (typeof call.input.path === "string" ? call.input.path : "")}`;
+}
+
+/** Turns the decisions of one session into the counts and findings of the report. */
+export class Findings {
+  readonly sources: Sources = { calls: new Map(), turn: undefined };
+  readonly #report: AuditReport;
+  readonly #runtime: Runtime;
+  readonly #file: string;
+
+  constructor(report: AuditReport, runtime: Runtime, file: string) {
+    this.#report = report;
+    this.#runtime = runtime;
+    this.#file = file;
+  }
+
+  noteDecision(decision: Decision): void {
+    const { verdict, opening } = decision;
+    const { classifier, classified, router } = this.#report;
+    const source = "toolCallId" in opening ? this.sources.calls.get(opening.toolCallId) : undefined;
+    if (verdict.module === "gate" && source) this.#noteGate(verdict, source.call, source.line);
+    if (verdict.module === "shield" && source)
+      this.#noteShield(decision, verdict, source.call, source.resultLine ?? source.line);
+    if (verdict.module === "watchdog") this.#noteWatchdog(verdict);
+    if (verdict.module === "router") router[verdict.tier ?? "unjudged"]++;
+    if (verdict.unjudged && !isUnasked(verdict.unjudged)) classifier.unanswered++;
+    if (classified) return;
+    const { requests, inputTokens } = estimateAsking(decision);
+    classifier.requests += requests;
+    classifier.inputTokens += inputTokens;
+  }
+
+  /** The whole line counts, since a secret is on disk whether or not the model saw it. */
+  findSecretsInEntry({ source, line, kind }: FileEntry): Promise<void> {
+    return this.findSecrets(
+      stringsIn(JSON.parse(source, withoutBlobs)).join("\n"),
+      line,
+      HOLDERS[kind] ?? "another entry",
+    );
+  }
+
+  async findSecrets(text: string, line: number, holder: string): Promise<void> {
+    const { shield, findings } = this.#report;
+    const located = await this.#runtime.workers.run("locate", { text });
+    if (isFailure(located)) {
+      shield.unscanned++;
+      return;
+    }
+    // Pi keeps a second copy of many outputs in the same entry.
+    for (const kind of new Set(located.output.map((secret) => secret.kind))) {
+      if (++shield.secrets <= LIMITS.auditFindings) findings.secrets.push({ file: this.#file, line, kind, in: holder });
+    }
+  }
+
+  #noteGate({ outcome, row, unjudged, by }: GateVerdict, call: ToolCall, line: number): void {
+    const { gate, findings } = this.#report;
+    if (by === "failure" || (unjudged && outcome === "allow")) return;
+    const counted = outcome === "steer" ? "confirm" : outcome;
+    gate[counted]++;
+    if (counted !== "allow") this.#list(findings.stopped, { line, outcome: counted, rule: row }, describe(call));
+  }
+
+  #noteShield(decision: Decision, verdict: ShieldVerdict, call: ToolCall, line: number): void {
+    const { shield, findings } = this.#report;
+    const scan = eventOf(decision, "scanned");
+    shield.results++;
+    if (!scan && verdict.unjudged) shield.unscanned++;
+    if (!verdict.warnings.includes("injection") && !verdict.row.startsWith("injection")) return;
+    shield.injections++;
+    this.#list(
+      findings.injections,
+      { line, outcome: verdict.outcome, rule: scan?.injection[0] ?? verdict.row },
+      describe(call),
+    );
+  }
+
+  /** Which files exist today says nothing about the day of the session, so a missing file is no finding here. */
+  #noteWatchdog({ row }: WatchdogVerdict): void {
+    const { watchdog, findings } = this.#report;
+    const { turn } = this.sources;
+    if (!turn || !(LOOPS.has(row) || UNVERIFIED.has(row))) return;
+    watchdog[LOOPS.has(row) ? "loops" : "unverifiedDone"]++;
+    const [call] = turn.calls;
+    this.#list(findings.watchdog, { line: turn.line, rule: row }, call ? describe(call) : turn.reply);
+  }
+
+  /** The subject is redacted whole and only then cut, so that no half of a secret is left to show. */
+  #list<F extends Spot & { subject: string }>(list: F[], finding: Omit<F, "file" | "subject">, subject: string): void {
+    if (list.length >= LIMITS.auditFindings) return;
+    const listed = { file: this.#file, ...finding, subject: "(could not be redacted)" } as F;
+    list.push(listed);
+    const { background, workers } = this.#runtime;
+    const show = async (): Promise<void> => {
+      const redacted = await workers.run("redact", { text: subject, masks: ["credentials", "personal"] });
+      if (isFailure(redacted)) return;
+      const text = redacted.output.replace(/\s+/g, " ").trim();
+      const most = LIMITS.auditExcerptChars;
+      // A slice would keep the whole text alive.
+      listed.subject = structuredClone(text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text);
+    };
+    background.watch(show());
+  }
+}

@@ -1,0 +1,127 @@
+import { basename } from "node:path";
+import { code, figures, heading, note, paragraph, section, table } from "../html/blocks.ts";
+import type { Content } from "../html/markup.ts";
+import { renderPage } from "../html/page.ts";
+import { barChart } from "../html/plots.ts";
+import { percent } from "../savings.ts";
+import { counted, dollars } from "../text.ts";
+import { caveats, headline, routerSentence, savingSentences, spotOf, WATCH_WORDS } from "./lines.ts";
+import type { AuditReport, CallFinding } from "./report.ts";
+
+const PLOTTED_SESSIONS = 15;
+
+function rest(listed: readonly unknown[], total: number): Content {
+  return total > listed.length && note(`The first ${listed.length} of ${total.toLocaleString("en")} are listed.`);
+}
+
+function callTable(findings: readonly CallFinding[], empty: string): Content {
+  const rows = findings.map((each) => [each.outcome, each.rule, code(each.subject), code(spotOf(each))]);
+  return table(["Verdict", "Rule", "Call", "Where"], rows, empty);
+}
+
+function gateSection({ gate, findings }: AuditReport): Content {
+  const verdicts = { allowed: gate.allow, unjudged: gate.unknown, "asked about": gate.confirm, blocked: gate.block };
+  const bars = Object.entries(verdicts).map(([label, value]) => ({ label, value, series: label }));
+  const legend = { allowed: "good", unjudged: "plain", "asked about": "warn", blocked: "bad" } as const;
+  return section(
+    "What the gate would have stopped",
+    barChart("Tool calls by verdict", bars, { legend }),
+    callTable(findings.stopped, "No call would have been stopped."),
+    rest(findings.stopped, gate.confirm + gate.block),
+  );
+}
+
+function shieldSection({ shield, findings }: AuditReport): Content {
+  const secrets = findings.secrets.map((each) => [each.kind, each.in, code(spotOf(each))]);
+  return section(
+    "What the shield found",
+    heading("Secrets on disk"),
+    table(["Kind", "In", "Where"], secrets, "None found."),
+    rest(secrets, shield.secrets),
+    heading("Output that looks injected"),
+    callTable(findings.injections, `None found in ${counted(shield.results, "tool result")}.`),
+    rest(findings.injections, shield.injections),
+  );
+}
+
+function pruneSection({ prune, files }: AuditReport): Content {
+  const dearest = files.toSorted((a, b) => b.prune.inputCostUsd - a.prune.inputCostUsd).slice(0, PLOTTED_SESSIONS);
+  const bars = dearest
+    .filter((each) => each.prune.inputCostUsd > 0)
+    .flatMap(({ file, prune: { inputCostUsd, savedUsd } }, at) => {
+      const [label, saved] = [`${at + 1}. ${basename(file)}`, Math.max(0, savedUsd)];
+      return [
+        { label, value: inputCostUsd - saved, series: "still paid" },
+        { label, value: saved, series: "saved" },
+      ];
+    });
+  const rows = dearest.map(({ file, toolCalls, prune: each }) => [
+    code(basename(file)),
+    toolCalls,
+    ...[each.inputCostUsd, each.savedUsd].map((amount) => (each.inputCostUsd > 0 ? dollars(amount) : "-")),
+    percent(each.inputCostSavedShare),
+    each.batches,
+    each.misses,
+  ]);
+  return section(
+    "What pruning would have saved",
+    savingSentences(prune).map((sentence) => paragraph(sentence)),
+    barChart("Input cost of the dearest sessions", bars, {
+      legend: { "still paid": "plain", saved: "good" },
+      format: dollars,
+    }),
+    table(["Session", "Tool calls", "Input cost", "Saved", "Share", "Batches", "Misses"], rows),
+    rest(rows, files.length),
+  );
+}
+
+function watchdogSection({ watchdog, findings }: AuditReport): Content {
+  const rows = findings.watchdog.map((each) => [
+    WATCH_WORDS[each.rule] ?? each.rule,
+    code(each.subject),
+    code(spotOf(each)),
+  ]);
+  return section(
+    "Loops and unverified claims",
+    table(["Finding", "Call or reply", "Where"], rows, "None found."),
+    rest(rows, watchdog.loops + watchdog.unverifiedDone),
+  );
+}
+
+export function auditPage(report: AuditReport): string {
+  const { gate, shield, watchdog, prune } = report;
+  const count = (label: string, value: number, tone: "warn" | "bad") => ({
+    label,
+    value,
+    tone: value > 0 ? tone : ("plain" as const),
+  });
+  const priced = prune.inputCostUsd > 0;
+  const headlines = figures([
+    count("Calls stopped", gate.confirm + gate.block, "warn"),
+    count("Secrets on disk", shield.secrets, "bad"),
+    count("Looks injected", shield.injections, "bad"),
+    count("Loops, unverified claims", watchdog.loops + watchdog.unverifiedDone, "warn"),
+    {
+      label: "Saving, net of misses",
+      value: priced ? dollars(prune.savedUsd - prune.missesUsd) : percent(prune.netSavedShare),
+      note: priced ? `${percent(prune.netSavedShare)} of input, modelled` : "of input cost, modelled",
+      tone: prune.netSavedShare > 0 ? "good" : "plain",
+    },
+  ]);
+  return renderPage({
+    title: "pi-jev audit",
+    subtitle: `${headline(report)}.`,
+    body: [
+      headlines,
+      gateSection(report),
+      shieldSection(report),
+      pruneSection(report),
+      watchdogSection(report),
+      section("Routing", paragraph(routerSentence(report))),
+      section(
+        "What this covers",
+        caveats(report).map((line) => paragraph(line)),
+      ),
+    ],
+  });
+}

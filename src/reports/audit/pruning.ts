@@ -1,0 +1,55 @@
+import type { JevEvent } from "../../events/events.ts";
+import type { Verdict } from "../../events/verdicts.ts";
+import { Tally } from "../../runtime/context/tally.ts";
+import type { AssistantEntry } from "../../store/session-file.ts";
+import type { PruneFigures } from "./report.ts";
+
+const share = (part: number, whole: number): number => (whole > 0 ? Math.min(1, Math.max(0, part / whole)) : 0);
+
+/** Counts what pruning would have done, for one session or for all. */
+export class Pruning {
+  readonly #tally = new Tally();
+  readonly #counts = {
+    recordedInputCostUsd: 0,
+    unpricedRequests: 0,
+    trims: 0,
+    batches: 0,
+    stubs: 0,
+    edits: 0,
+    missedEdits: 0,
+  };
+
+  noteReply({ usage: { cost }, calls, completed }: AssistantEntry): void {
+    this.#counts.recordedInputCostUsd += cost.input + cost.cacheRead + cost.cacheWrite;
+    if (completed) this.#counts.edits += calls.filter(({ tool }) => tool === "edit").length;
+  }
+
+  noteEvent(event: JevEvent): void {
+    this.#tally.add(event);
+    if (event.type === "request.priced" && !event.priced) this.#counts.unpricedRequests++;
+    if (event.type === "output.missed" && event.how === "edit" && !event.live) this.#counts.missedEdits++;
+  }
+
+  noteVerdict(verdict: Verdict): void {
+    if (verdict.outcome === "trim") this.#counts.trims++;
+    if (verdict.outcome !== "stub") return;
+    this.#counts.batches++;
+    this.#counts.stubs += verdict.stubs;
+  }
+
+  /** Shares are of dollars. Only where nothing has a price are they of tokens, weighed by the usual cache prices. */
+  get figures(): PruneFigures {
+    const { dollars, unpriced, misses } = this.#tally;
+    const { sent, shadow, shadowMisses } = dollars.sent > 0 ? dollars : unpriced;
+    return {
+      inputCostSavedShare: share(sent - shadow, sent),
+      netSavedShare: share(sent - shadow - shadowMisses, sent),
+      missedEditShare: share(this.#counts.missedEdits, this.#counts.edits),
+      inputCostUsd: dollars.sent,
+      savedUsd: dollars.sent - dollars.shadow,
+      missesUsd: dollars.shadowMisses,
+      misses: misses.shadow,
+      ...this.#counts,
+    };
+  }
+}

@@ -1,0 +1,82 @@
+import type { Tier } from "../../events/modules.ts";
+
+/** A place in a session file. */
+export interface Spot {
+  file: string;
+  line: number;
+}
+
+/** `subject` is the tool and its command or path, redacted and cut short. */
+export interface CallFinding extends Spot {
+  outcome: string;
+  rule: string;
+  subject: string;
+}
+
+export interface SecretFinding extends Spot {
+  kind: string;
+  /** What sort of entry holds it. */
+  in: string;
+}
+
+export interface WatchFinding extends Spot {
+  rule: string;
+  subject: string;
+}
+
+/** Dollars cover the requests whose prices the session shows. */
+export interface PruneFigures {
+  /** 0 to 1, with the agent's behaviour held fixed. */
+  inputCostSavedShare: number;
+  /** The same, less what going back for pruned text would have cost. */
+  netSavedShare: number;
+  inputCostUsd: number;
+  savedUsd: number;
+  missesUsd: number;
+  /** What the sessions say that their input cost, to hold the model against. */
+  recordedInputCostUsd: number;
+  unpricedRequests: number;
+  trims: number;
+  batches: number;
+  stubs: number;
+  misses: number;
+  edits: number;
+  missedEdits: number;
+  missedEditShare: number;
+}
+
+export interface SessionFigures {
+  file: string;
+  format: number;
+  toolCalls: number;
+  brokenLines: number;
+  prune: PruneFigures;
+}
+
+export interface AuditReport {
+  sessions: number;
+  toolCalls: number;
+  classified: boolean;
+  /** These add up to `toolCalls`. A call that nothing judged is `unknown`. */
+  gate: Record<"allow" | "confirm" | "block" | "unknown", number>;
+  /** `unscanned` counts the entries and results that the local checks failed on. */
+  shield: { results: number; secrets: number; injections: number; unscanned: number };
+  prune: PruneFigures;
+  watchdog: { loops: number; unverifiedDone: number };
+  router: { prompts: number } & Record<Tier | "unjudged", number>;
+  /** What was asked and spent. Without `classified`, what asking would take, as an estimate. */
+  classifier: { requests: number; inputTokens: number; costUsd: number; unanswered: number };
+  /** Each list stops at `LIMITS.auditFindings`. */
+  findings: { stopped: CallFinding[]; secrets: SecretFinding[]; injections: CallFinding[]; watchdog: WatchFinding[] };
+  files: SessionFigures[];
+  brokenLines: number;
+  /** A message for each file that could not be read, or not to its end. */
+  skipped: string[];
+}
+
+export interface Progress {
+  /** Counted from 1. */
+  file: number;
+  files: number;
+  toolCalls: number;
+}
