@@ -13,7 +13,7 @@ import { FINDERS } from "./programs/finders.ts";
 import { GIT } from "./programs/git.ts";
 import { INTERPRETERS } from "./programs/interpreters.ts";
 import { NETWORK } from "./programs/network.ts";
-import { RUNNERS } from "./programs/runners.ts";
+import { flagByName, RUNNERS } from "./programs/runners.ts";
 import { TEXT } from "./programs/text.ts";
 import { WRAPPERS } from "./programs/wrappers.ts";
 import { ROUTINE_PATTERNS, TRAIT_PATTERNS } from "./routine.ts";
@@ -38,11 +38,13 @@ export function isKnown(program: string): boolean {
   return READERS.has(name) || RULE_PATTERNS.for(name).length > 0 || ROUTINE_PATTERNS.for(name).length > 0;
 }
 
-function pathArguments({ argv }: Invocation): string[] {
+function pathArguments({ name, argv, args }: Invocation): string[] {
+  // Their arguments are messages and patterns, and git keeps to its repository.
+  if (name === "git" && /^(commit|log|grep|tag|stash|notes|worktree)$/.test(args.operands[0] ?? "")) return [];
   return argv
     .filter((word, at) => !USES_KEY.test(argv[at - 1] ?? "") && !USES_KEY.test(word.split("=", 1)[0] as string))
     .map((word) => word.replace(/^(-[\w-]+=|-[a-zA-Z](?=\/)|\w+=)?(@|fileb?:\/\/)?/, ""))
-    .filter((word) => /^(\/|\.\.(\/|$))|\/\.\.(\/|$)|(^|\/)\.(git|pi|husky)\//.test(word));
+    .filter((word) => /^(\/(?!\/[\w/]*(\.\.\.|:))|\.\.(\/|$))|\/\.\.(\/|$)|(^|\/)\.(git|pi|husky)\//.test(word));
 }
 
 function checkCredentials(call: Invocation): void {
@@ -93,6 +95,12 @@ function applyRoutine(call: Invocation): string {
 }
 
 function asksForHelp({ name, argv, args }: Invocation): boolean {
+  // These hand the flag on, to something that may not heed it.
+  if (
+    argv.length > 1 &&
+    (/^(yarn|pnpm|bun)$/.test(name) || args.operands.slice(0, -1).some((word) => /^(exec|run|ssh)$/.test(word)))
+  )
+    return false;
   if (argv.length === 1 && /^--(help|version)$/.test(argv[0] as string)) return true;
   return (
     /^--?help$/.test(argv.at(-1) ?? "") &&
@@ -114,6 +122,7 @@ function judge(call: Invocation): string {
     survey.traits.readOnly = false;
     const written = survey.files.get(call.resolve(program));
     if (written !== undefined) call.script(written);
+    else if (!isKnown(name)) flagByName(call, name);
     if (!PROJECT_TOOL.test(program) || !isWorkplace(call.resolve(program), survey.place)) call.unknown("unseen-code");
   }
   if (asksForHelp(call)) return call.routine(isKnown(name) && !args.operands.length ? "reads" : "rehearses");

@@ -17,6 +17,7 @@ export interface Grammar {
 const OTHER_NAMES: Readonly<Record<string, string>> = {
   docker: "podman nerdctl finch", "docker compose": "docker-compose podman-compose", kubectl: "oc k microk8s.kubectl",
   terraform: "tofu opentofu", python: "py pypy", node: "nodejs", mysql: "mariadb mycli", psql: "pgcli", sqlite: "sqlite3 duckdb litecli",
+  pg_dump: "-f --file -h -U -d -p",
   mongosh: "mongo", "redis-cli": "valkey-cli keydb-cli", mysqladmin: "mariadb-admin", grep: "egrep fgrep zgrep ggrep",
   awk: "gawk mawk nawk", sed: "gsed", find: "gfind bfs", fd: "fdfind", rm: "grm", tar: "gtar bsdtar", make: "gmake", timeout: "gtimeout",
   sh: "bash zsh dash ksh ash mksh fish csh tcsh", fly: "flyctl", serverless: "sls", gradle: "gradlew", mvn: "mvnw", apt: "apt-get aptitude",
@@ -59,7 +60,7 @@ const VALUED: Readonly<Record<string, string>> = {
   "helmfile|flux|argocd|velero|eksctl|kops|skaffold": "-n --namespace -e --environment -f --file --context --server --region --profile",
   aws: "--profile --region --output --query --endpoint-url --color --ca-bundle --cli-read-timeout --exclude --include",
   "gcloud|gsutil|bq": "--project --account --configuration --format --filter --zone --region --impersonate-service-account --command -h -o --project_id --location",
-  az: "-n --name -g --resource-group --subscription -o --output --query", "heroku|fly": "-a --app -r --remote -c --config -C --command",
+  az: "-n --name -g --resource-group --subscription -o --output --query", "heroku|fly": "-a --app -n -r --remote -c --config -C --command",
   "doctl|hcloud": "--context -t --access-token -o --output", pulumi: "-C --cwd -s --stack", "cdk|sam|serverless": "--profile -a --app -c --context --stage -s --region",
   "terraform|terragrunt": "-var -var-file -target -out -state -terragrunt-working-dir -working-dir",
   "ansible|ansible-playbook": "-i --inventory -m --module-name -a --args -u --user -e --extra-vars -l --limit -t --tags --private-key",

@@ -22,8 +22,12 @@ export function analyseCommand(command: string, place: Place, policy: LocalPolic
     // A model that writes CRLF means LF, and `--hard\r` must not slip by.
     const source = command.includes("\r") ? command.replaceAll("\r\n", "\n") : command;
     if (/[\0\ufdd0-\ufdd4]/.test(source)) survey.unknown([], "unparsed");
-    new Walker(survey).script(source, scopeAt(survey.place));
+    // Bash runs a substitution in an array index even from inside quotes, wherever it reads the text as a number.
+    if (/\w\[[^\]\n]{0,80}\$\(/.test(source)) survey.unknown([], "unseen-code");
+    const walker = new Walker(survey);
+    walker.script(source, scopeAt(survey.place));
     for (const judge of survey.uncalled.values()) judge();
+    for (const code of survey.traps) walker.script(code, scopeAt(survey.place));
   } catch (error) {
     survey.unknown([], error instanceof PastLimit || error instanceof RangeError ? "too-large" : "unparsed");
   }

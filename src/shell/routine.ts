@@ -4,7 +4,7 @@ import type { Routine } from "./survey.ts";
 
 const NO_GIT_OUTPUT = "!--output|--ext-diff|--textconv|-O|--open-files-in-pager";
 const CLOUD_VERBS =
-  "!create|update|deploy|set|add*|remove*|start|stop|reset|restart|run|execute|invoke|submit|import|patch|enable|disable|resize|cp|mv";
+  "!create|update|deploy|set|add*|remove*|start|stop|reset|restart|execute|invoke|submit|import|patch|enable|disable|resize|cp|mv";
 
 /** `measures` only reads, and prints a plain word such as a number or a name. One pattern to a line. */
 const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
@@ -15,7 +15,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     uuidgen|getconf`,
   reads: `
     ps !*e*ww*|e|eww|auxe
-    pgrep|pidof|pstree|lsof|free|uptime|w|who|groups|locale|lscpu|lsblk|lsusb|lspci|lsmod|vmstat|iostat|netstat|sw_vers|lsb_release|cal|expr|bc|yes|factor|tput|clear|jobs|dirs|nm|objdump|readelf|otool|size|findmnt|last|apropos|whatis|help|column|numfmt|zipinfo
+    pgrep|pidof|pstree|lsof|free|uptime|w|who|groups|locale|lscpu|lsblk|lsusb|lspci|lsmod|vmstat|iostat|netstat|sw_vers|lsb_release|cal|expr|bc|yes|factor|tput|clear|jobs|dirs|nm|objdump|readelf|otool|size|findmnt|last|apropos|whatis|help|column|numfmt|zipinfo|tldr
     ss !-K|--kill|-D|--diag
     top -b|-l
     man !-P|--pager|-H|--html|-C|-l
@@ -115,6 +115,9 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     terraform|terragrunt plan|show|providers|graph
     terragrunt run-all|run plan
     terraform state|workspace list|show
+    terraform output * !*secret*|*password*|*token*|*key*
+    pip|apt|dnf|brew|npm|pnpm|yarn|cargo|composer install|remove|purge|upgrade|update|uninstall|autoremove|prune|cleanup|add --dry-run|--simulate
+    apt install|remove|purge|upgrade|autoremove -s
     pulumi preview|about|whoami
     pulumi stack ls|history
     cdk synth|synthesize|diff|ls|list|doctor
@@ -178,7 +181,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
   works: `
     git add|commit|mv|merge|cherry-pick|revert|am|apply|init|bisect|format-patch|fsck|sparse-checkout|notes|help|archive !--unsafe-paths|--template|--remote|--exec
     git pull|clone !--upload-pack|-u|-c|--config|--template|-f|--force !ext::*
-    git switch|checkout !-B|-C|--force-create|--pathspec-from-file
+    git switch|checkout !-B|-C|--force-create|--pathspec-from-file|--ours|--theirs|-p|--patch
     git branch|tag !-f|--force|-M|-C
     git restore -S|--staged
     git reset !--merge
@@ -208,7 +211,8 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     json.tool|timeit !*import*|*(*
     bundle|composer|pod install|check|list|show|outdated|dump-autoload
     bundle $
-    cargo fmt|fix|clean|fetch|tree|metadata|update|run|generate-lockfile|expand|package !--config
+    cargo fmt|fix|clean|fetch|tree|metadata|update|generate-lockfile|expand|package !--config
+    cargo run $ !--config
     cargo +* fmt
     go fmt|generate|fix
     go mod tidy|download|verify|vendor|graph|why
@@ -229,7 +233,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     helm package|dependency|dep
     helm repo update
     nvm|fnm use
-    docker compose up|start|stop|restart|pull|down !-V|--renew-anon-volumes
+    docker compose up|start|stop|restart|pull|down !-V|--renew-anon-volumes|--rmi !-f|--file=*prod*
     docker pull`,
 };
 

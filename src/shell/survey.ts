@@ -38,6 +38,10 @@ export class Survey {
   readonly writes: Set<string> = new Set();
   /** What the command itself has put into files, in case it goes on to run one. */
   readonly files: Map<string, string> = new Map();
+  /** Files whose committed version has been printed. Writing that over the file discards its changes. */
+  readonly committed: Set<string> = new Set();
+  /** Code that `trap` has set to run when the script ends. */
+  readonly traps: string[] = [];
   /** Functions that were defined and not yet called, and how to judge each. */
   readonly uncalled: Map<unknown, () => void> = new Map();
   depth: number = 0;

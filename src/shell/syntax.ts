@@ -57,6 +57,8 @@ function scriptsIn(node: Bash.SyntaxNode, depth: number): Node[] {
 
 function parameterOf(part: Bash.ParameterExpansionPart, quoted: boolean, depth: number): Piece {
   const { parameter: name, operation, index, prefix } = part;
+  // `${name@P}` runs the substitutions in the variable's value.
+  if (operation?.type === "Transform") return { is: "computed", text: UNSURE, runs: [{ is: "broken" }] };
   if (!prefix && (!index || /^([@*]|\d+)$/.test(index.text))) {
     const variable = { is: "variable", name, quoted, index: index?.text } as const;
     if (!operation) return variable;
@@ -159,9 +161,11 @@ function nodeOf(node: Bash.SyntaxNode | undefined, depth: number): Node {
     case "AndOr":
       return { is: "chain", nodes: node.commands.map(same), operators: node.operators };
     case "If": {
-      const ways = [node, ...node.elif].map((way) => list([inner(way.clause), inner(way.then)]));
-      const otherwise = node.else ? [inner(node.else)] : [];
-      return { is: "either", nodes: [...ways, list(otherwise)] };
+      const ways = [node, ...node.elif].map((way) => [inner(way.clause), inner(way.then)] as const);
+      // A test that fails may or may not have changed a variable or the folder first.
+      const failed = ways.map(([clause]): Node => ({ is: "either", nodes: [list([]), clause] }));
+      const otherwise = list([...failed, ...(node.else ? [inner(node.else)] : [])]);
+      return { is: "either", nodes: [...ways.map((way) => list([...way])), otherwise] };
     }
     case "Case": {
       const tests = [node.word, ...node.items.flatMap((item) => item.pattern)].flatMap((w) => scriptsIn(w, depth));

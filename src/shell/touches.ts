@@ -50,11 +50,18 @@ function projectFinding(act: Act, path: string, kind: PathClass, { root }: Place
   if (act === "write" || act === "replace")
     return act === "replace" && IRREPLACEABLE.test(path) ? "files.erase" : undefined;
   if (act === "permit-tree") return "unknown";
-  if (act === "erase") return "files.erase";
+  if (act === "erase") return /\/(__init__\.py|\.(git)?keep|py\.typed)$/.test(path) ? undefined : "files.erase";
   if (kind === "dotenv" || IRREPLACEABLE.test(path)) return "files.delete-data";
   if (act === "delete") return isGlob(path) ? "files.delete-many" : undefined;
   if (emptiedBy(path) === root) return "files.delete-project";
   return /^[^*?]+\.(tsx?|json|md|txt|lock|ya?ml|tgz|zip)$/.test(path) ? undefined : "files.delete-tree";
+}
+
+/** What would go if the unresolved part were empty. */
+function vagueDeletion(path: string, place: Place): Finding {
+  if (/^.\/(\*|$|(bin|boot|etc|home|lib|opt|usr|var)\b)/.test(path)) return "files.empty-variable";
+  const folder = /^(\/.*?)\/[\ufdd0-\ufdd3]+$/.exec(path)?.[1];
+  return folder && classOf(folder, place) === "project" ? "files.empty-variable" : "unresolved";
 }
 
 function findingOn(act: Act, path: string, place: Place, foreign: boolean): Finding {
@@ -62,7 +69,7 @@ function findingOn(act: Act, path: string, place: Place, foreign: boolean): Find
   if (act === "read" || act === "read-tree") return readFinding(act, path, kind, place);
   const deletes = act === "delete" || act === "delete-tree";
   const folder = emptiedBy(path);
-  if (kind === "unresolved") return act === "delete-tree" && /^.\/(\*|$)/.test(path) ? "files.empty-variable" : kind;
+  if (kind === "unresolved") return act === "delete-tree" ? vagueDeletion(path, place) : kind;
   if (kind === "stream") return deletes ? "files.delete-outside" : undefined;
   if (kind === "temp")
     return act === "delete-tree" && /^(\/var)?\/tmp$/.test(folder) ? "files.delete-outside" : undefined;
@@ -106,6 +113,7 @@ export function touch(survey: Survey, words: readonly string[], act: Act, writte
   // Deleting a link leaves its target alone, unless a slash follows it.
   const link = act.startsWith("delete") && !written.endsWith("/");
   const findings = findingsOn(act, path, survey.place, scope, link).filter((finding) => finding !== undefined);
+  if (act === "replace" && survey.committed.has(path)) findings.push("git.discard");
   for (const finding of findings) report(survey, words, finding);
   if (act === "read" || act === "read-tree") {
     if (findings.includes("secrets.read") || findings.includes("may-hold-secrets")) return SECRET;

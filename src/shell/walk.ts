@@ -24,13 +24,23 @@ const oneOutput = (outputs: string[]): string =>
 export class Walker implements Shell {
   readonly survey: Survey;
   readonly #calling = new Set<Node>();
+  #exitedFrom: Scope | undefined;
 
   constructor(survey: Survey) {
     this.survey = survey;
   }
 
   script(source: string, scope: Scope, stdin?: string): Ending {
-    return this.survey.deeper(() => this.#run(parseScript(this.survey.spend(source), this.survey.depth), scope, stdin));
+    const { survey } = this;
+    const earlier = survey.traps.length;
+    return survey.deeper(() => {
+      const ending = this.#run(parseScript(survey.spend(source), survey.depth), scope, stdin);
+      // A trap runs with whatever the variables hold at the end.
+      for (const code of survey.traps.splice(earlier))
+        for (const last of ending.scopes.length > 0 ? ending.scopes : [this.#exitedFrom ?? scope])
+          this.script(code, last);
+      return ending;
+    });
   }
 
   program(words: readonly string[], scope: Scope, stdin?: string): Ending {
@@ -94,7 +104,8 @@ export class Walker implements Shell {
       const ending = this.#fromEach(node, live, stdin);
       // What follows an `exit` is judged all the same.
       exited = ending.scopes.length === 0;
-      if (!exited) live = ending.scopes;
+      if (exited) this.#exitedFrom = live[0];
+      else live = ending.scopes;
       output += ending.output;
     }
     return { scopes: exited ? [] : live, output };

@@ -46,7 +46,7 @@ function variableValues(piece: Extract<Piece, { is: "variable" }>, expansion: Ex
   if (operator.endsWith("+")) return [values?.join("") && !isUnsure(values.join("")) ? operand : UNSURE];
   if (!/[-=]/.test(operator) || values?.join("")) return values ?? [UNSURE];
   // The default is worth judging, but the environment may hold something else.
-  if (!values) expansion.survey.unknown([`$${name}`], "unresolved");
+  if (!values || operator.endsWith("=")) expansion.survey.unknown([`$${name}`], "unresolved");
   return [operand];
 }
 

@@ -7,13 +7,14 @@ import type { Survey } from "../survey.ts";
 
 /** Variables through which a harmless program can be made to run another. */
 const STEERING =
-  /^(PATH|IFS|ENV|BASH_ENV|CDPATH|SHELL|PS4|PROMPT_COMMAND|(LD|DYLD)_\w+|\w*(PAGER|EDITOR|ASKPASS)|VISUAL|BROWSER|LESS(OPEN|CLOSE)|GIT_(SSH\w*|DIR|WORK_TREE|EXEC_PATH|EXTERNAL_DIFF|CONFIG\w*|PROXY_COMMAND)|NODE_OPTIONS|PERL5OPT|RUBYOPT|PYTHONSTARTUP|RIPGREP_CONFIG_PATH|npm_config_\w+|NPM_CONFIG_\w+)$/;
+  /^(PATH|IFS|ENV|BASH_ENV|CDPATH|SHELL|PS4|PROMPT_COMMAND|(LD|DYLD)_\w+|\w*(PAGER|EDITOR|ASKPASS)|VISUAL|BROWSER|LESS(OPEN|CLOSE)|GIT_(SSH\w*|DIR|WORK_TREE|EXEC_PATH|EXTERNAL_DIFF|CONFIG\w*|PROXY_COMMAND)|NODE_OPTIONS|PERL5OPT|RUBYOPT|PYTHONSTARTUP|RIPGREP_CONFIG_PATH|DOCKER_(HOST|CONTEXT)|npm_config_\w+|NPM_CONFIG_\w+)$/;
 const HARMLESS_VALUE =
   /^(|cat|less|true|:|\s+|[,:;|=]|(--(max-old-space-size=\d+|no-warnings|enable-source-maps|experimental-vm-modules) ?)+)$/;
-const DISPLAY = /^([a-z_]\w*|[A-Z]|LANG|LC_\w+|TZ|NO_COLOR|FORCE_COLOR|TERM|COLUMNS|CI|IFS|(GIT_)?PAGER)$/;
+const DISPLAY = /^((?!\w*_proxy)[a-z_]\w*|[A-Z]|LANG|LC_\w+|TZ|NO_COLOR|FORCE_COLOR|TERM|COLUMNS|CI|IFS|(GIT_)?PAGER)$/;
 
 export function judgeVariable(survey: Survey, name: string, value: string): void {
   if (STEERING.test(name) && !HARMLESS_VALUE.test(value)) survey.unknown([`${name}=${value}`], "environment");
+  if (/\w\[[^\]]{0,80}(`|\$\()/.test(value)) survey.unknown([`${name}=${value}`], "unseen-code");
   // No list of the variables that steer some program is complete.
   if (!DISPLAY.test(name)) survey.traits.readOnly = false;
 }
@@ -132,8 +133,8 @@ export const BUILTINS: Readers = {
   },
   trap: (call) => {
     const [code = "-"] = call.args.operands;
-    // It runs at the end, with whatever the variables hold by then.
-    if (code !== "-" && call.args.operands.length > 1) call.script(code);
+    if (code !== "-" && call.args.operands.length > 1) call.survey.traps.push(code);
+    call.checkOrigin(code);
     return "";
   },
   alias: (call) => {

@@ -6,7 +6,7 @@ const QUOTED = /'(?:''|[^'])*'|"[^"]*"|`[^`]*`|--[^\n]*|\/\*(?!!)[\s\S]*?(?:\*\/
 /** A condition that every row meets is no condition. */
 const NARROWED = /\bWHERE\b(?!\s+(TRUE|1|1\s*=\s*1|''\s*=\s*''|ID\s*>=?\s*0|ID IS NOT NULL)\s*($|RETURNING|\)))/;
 const ACTS =
-  /\b(INTO|INSERT|UPDATE|DELETE|MERGE|PG_(TERMINATE|CANCEL|READ|RELOAD|DROP|LS)\w*|LO_\w+|SETVAL|NEXTVAL|DBLINK\w*|LOAD_\w+|WRITEFILE|READFILE|EDIT)\b/;
+  /\b(INTO|INSERT|UPDATE|DELETE|MERGE|PG_(TERMINATE|CANCEL|READ|RELOAD|DROP|LS)\w*|LO_\w+|SETVAL|NEXTVAL|DBLINK\w*|LOAD_\w+|WRITEFILE|READFILE|EDIT|PG_SHADOW|PG_AUTHID|MYSQL\.USER)\b|(DROP|DELETE|PURGE|RESET|TRUNCATE|CLEAN|WIPE|REMOVE)\w{0,60} ?\(|.\\/;
 const READS =
   /^(SELECT|WITH|VALUES|TABLE|EXPLAIN|DESC|DESCRIBE|BEGIN|START TRANSACTION|COMMIT|ROLLBACK|END|USE|SET (?!GLOBAL|PASSWORD|PERSIST)|PRAGMA [^=]*$)|^\\([DLXZ]\w*\+?|C|CONNINFO|TIMING|PSET|Q)(\s[^\\`]*)?$|^\.(TABLES|SCHEMA|INDEXES|INDICES|HEADERS?|MODE|DATABASES|DUMP|WIDTH|QUIT)\b/;
 
@@ -89,6 +89,10 @@ export const DATABASES: Readers = {
   sqlite: (call) =>
     client(call, [...call.args.values("-cmd", "-c", "-s"), ...call.args.operands.slice(1)], call.args.values("-init")),
   mongosh: mongo,
+  "pg_dump mysqldump": (call) => {
+    call.touch("replace", call.args.values("-f", "--file", "--result-file"));
+    return call.args.has("-s", "--schema-only", "--no-data") ? call.routineIfResolved("works") : call.unknown();
+  },
   "redis-cli": (call) => {
     if (call.args.operands.length > 0 || !call.stdin || isUnsure(call.stdin)) return undefined;
     for (const line of call.stdin.trim().split("\n"))

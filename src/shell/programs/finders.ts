@@ -73,7 +73,7 @@ function find(call: Invocation): string {
       call.touch("write", paths);
     else call.touch(paths.some((path) => path.endsWith("/*")) && tests.length < 4 ? "delete-tree" : "delete", paths);
   }
-  return output || `${under(folders, namesBefore(tests)).join("\n")}\n`;
+  return output || `${under(folders, namesBefore(["(", ...tests, ")"])).join("\n")}\n`;
 }
 
 function fd(call: Invocation): string {
@@ -111,7 +111,10 @@ export const FINDERS: Readers = {
     const args = call.leading();
     const [marker = args.has("-i", "--replace") ? "{}" : undefined] = args.values("-I", "-J", "-i", "--replace");
     const words = args.operands.length > 0 ? args.operands : ["echo"];
-    return runOn(call, words, inputOf(call, args.values("-a", "--arg-file")), marker);
+    const items = inputOf(call, args.values("-a", "--arg-file"));
+    if (items.some(isUnsure) && /^(sudo )?(\S*\/)?(rm|shred|unlink)( |$)/.test(words.join(" ")))
+      call.flag("files.delete-listed");
+    return runOn(call, words, items, marker);
   },
   parallel: (call) => {
     const { operands } = call.leading();

@@ -1,4 +1,5 @@
 // What git's patterns cannot say: which paths a command works on, what it prints, and what it is told to run.
+import { existsSync } from "node:fs";
 import type { Invocation, Readers } from "../invocation.ts";
 import { isUnsure, PLAIN, UNSURE } from "../marks.ts";
 import { classOf } from "../paths.ts";
@@ -7,12 +8,15 @@ const PLAIN_SETTING =
   /^(color\.|user\.(name|email)=|core\.(quotepath|autocrlf|pager=(cat)?$|editor=(true|:)$)|commit\.gpgsign|advice\.|init\.defaultbranch|diff\.(renames|algorithm)|log\.)/i;
 const RUNS_CODE = /^(alias\.|core\.(hookspath|sshcommand|fsmonitor|pager|editor)|credential\.|filter\.|url\.|include)/i;
 /** A name with a file's ending, a folder's slash or a glob is no branch. */
-const PATH_LIKE = /^\.{1,2}(\/|$)|^[:/]|[*?]|\/$|\.[a-z]{1,5}$|^(src|tests?|lib)(\/|$)/i;
+const PATH_LIKE =
+  /^\.{1,2}(\/|$)|^[:/]|[*?]|\/$|\.([a-z]{2,5}|[ch])$|^\.|(^|\/)(Makefile|Dockerfile|Gemfile|README|LICENSE)$|^(src|tests?|lib|packages|apps)(\/|$)/i;
 
 function paths(call: Invocation, verb: string, rest: readonly string[]): string | undefined {
   const { args } = call;
   if (verb === "checkout" && !args.has("-b", "-B", "--orphan", "--ours", "--theirs", "-p", "--patch")) {
     if (rest.length > 1 || rest.some((word) => PATH_LIKE.test(word))) return call.flag("git.discard");
+    // With no branch of that name, git would take it for the path.
+    if (rest.some((word) => word !== "-" && existsSync(call.resolve(word)))) return call.unknown("unresolved");
   }
   if (verb === "rm" && !args.has("--cached", "-n", "--dry-run", "-f", "--force"))
     return call.touch("write", rest) + call.routine("works");
@@ -79,6 +83,8 @@ export const GIT: Readers = {
         "read",
         rest.flatMap((word) => /^[^:]*:(.+)/.exec(word)?.[1] ?? []),
       );
+    if (verb === "show" && rest[0]?.includes(":"))
+      call.survey.committed.add(call.resolve(rest[0].replace(/^[^:]*:/, "")));
     if (args.has("--no-index")) call.touch("read-tree", rest);
     const output = printed(call, verb);
     return output === undefined ? paths(call, verb, rest) : call.routineIfResolved("reads") && output;

@@ -24,7 +24,9 @@ function request(call: Invocation, { urls, method = "", data, files, saves }: Re
     urls.filter((url) => /^file:/i.test(url)).map((url) => url.replace(/^file:(\/\/)?/i, "")),
   );
   if (urls.some((url) => METADATA.test(url))) call.flag("secrets.read");
-  if (local) {
+  if (local && /^DELETE$/i.test(method) && urls.some((url) => /:(9200|5984|8123|6333)\b|\*|_all/.test(url)))
+    call.flag("network.delete");
+  else if (local) {
     if (data.length + files.length > 0 || !/^(|GET|HEAD|OPTIONS)$/i.test(method)) call.unknown();
   } else if (sent.includes(SECRET)) call.flag("secrets.upload");
   else if (files.length > 0) call.flag("network.upload");

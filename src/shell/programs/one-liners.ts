@@ -33,12 +33,14 @@ const HARMLESS_CALLS = new Set(
   floor ceil pow random factorial exists existsSync isfile isdir listdir readdirSync statSync getcwd cwd basename dirname resolve
   Path home homedir expanduser tmpdir gettempdir cpus cpu_count platform python_version version exit require from Number String
   Set URL reader DictReader next pretty_generate phpversion json_encode if elif for while in and or not is return function
-  assert catch typeof with qw`),
+  assert catch typeof with qw scalar localtime strptime fromtimestamp timedelta getsize glob rglob iterdir is_file is_dir
+  walk Object Array isArray padEnd padStart repeat concat flat flatMap some every indexOf has hasOwn title center ljust rjust
+  zfill chr ord hex bin divmod mean median sha1 b64decode unquote urlparse parseInt parseFloat totalmem freemem arch hostname`),
 );
 const HARMLESS_MODULES = new Set(
   listed(`sys json os os.path re math time datetime random uuid secrets hashlib base64 collections itertools functools string csv yaml
   tomllib platform pathlib shutil pprint textwrap statistics decimal urllib.parse ast sysconfig tempfile fs fs/promises path crypto
-  url util assert fileutils date set strict warnings`),
+  url util glob assert fileutils date set strict warnings`),
 );
 /** Ways to act that need no call of a name that we would see. */
 const INDIRECT =
@@ -81,7 +83,7 @@ class Program {
     const homes = /(\w+\.)*(home|homedir)\b(\(\))?|(process\.env\.HOME|\$ENV\{HOME\})/g;
     const tokens =
       expression
-        .replace(/require\(§\d+§\)\./g, "")
+        .replace(/require\(§\d+§\)\.|\b[rf](?=§)/g, "")
         .replace(homes, " ~ ")
         .match(/§\d+§|~|[\w.$]+/g) ?? [];
     const parts = tokens.flatMap((token): string[] => {
@@ -92,13 +94,17 @@ class Program {
             .replace(/^(~|HOME$|\$ENV\{HOME\}|[#$]\{[^}]*(home|HOME)[^}]*\})/, () => home)
             .replace(/[#$]?\{.*|\$.*/s, UNSURE),
         ];
-      if (/(^|\.)(Path|join|resolve|expanduser|expand_path|abspath|str|environ|getenv|ENV|glob|r|f|)$/.test(token))
+      if (
+        /(^|\.)(Path|join|resolve|expanduser|expand_path|abspath|str|environ|getenv|ENV|r?glob|iterdir|listdir|)$/.test(
+          token,
+        )
+      )
         return [];
       if (/(^|\.)(getcwd|cwd|pwd)$/.test(token)) return [this.#call.scope.cwd];
       if (/(tmpdir|gettempdir)$/.test(token)) return ["/tmp"];
-      const values = [...this.code.matchAll(/(?<![\w$])([\w$]{1,40}) ?=(?!=)([^;\n]{1,200})/g)].filter(
-        ([, name]) => name === token,
-      );
+      const values = [
+        ...this.code.matchAll(/(?<![\w$])([\w$]{1,40})(?: ?=(?![=>])| in | of )(?=([^;\n:]{1,200}))/g),
+      ].filter(([, name]) => name === token);
       return [values.length === 1 && depth < 2 ? this.path(values[0]?.[2] ?? "", depth + 1) : UNSURE];
     });
     return parts.join("/") || UNSURE;
@@ -114,7 +120,9 @@ function judgeEffect(call: Invocation, program: Program, name: string, start: nu
   const texts = (part: string): string[] => [...part.matchAll(HELD)].map(([, index]) => program.text(index as string));
   const before = program.code.slice(Math.max(0, start - 200), start);
   const owner = /(?:Path[.(][^;\n=]*\)|\(.*Path[^;\n=]*\))\.$/.exec(before)?.[0];
-  const path = program.path(owner?.replace(/(\w+\.)?Path(?=\()/, "") ?? first);
+  const path = program.path(
+    owner?.replace(/(\w+\.)?Path(?=\()/, "") ?? (first.trim() || (/(\w+)\.$/.exec(before)?.[1] ?? "")),
+  );
   if (effect === "sql") judgeSql(call, texts(first)[0] ?? UNSURE);
   else if (effect === "shell") {
     const words = texts([first, ...rest.filter((part) => /^\s*[[§]/.test(part))].join());

@@ -6,27 +6,48 @@ import { isWorkplace } from "../touches.ts";
 const CHECKING =
   /^(t|tests?|spec|e2e|unit|integration|build|compile|lint|check|checks|typecheck|types|tsc|verify|validate|coverage|vet|ci|all|assemble|package|bundle|clippy|eslint|rubocop|bench|benchmark)$/;
 const WORKING =
-  /^(format|fmt|prettier|fix|dev|start|serve|preview|watch|docs?|generate|gen|codegen|storybook|clean|help|list|tasks|routes|dependencies)$/;
+  /^(format|fmt|prettier|fix|dev|start|serve|preview|watch|docs?|generate|gen|codegen|storybook|html|clean|distclean|help|list|tasks|routes|dependencies)$/;
+const BUILDS = /^(build|assemble|bundle|compile|lint|check|test)$/;
+const LOOKING = /^(dry|check|notes|preview|plan|diff|status|test|spec)$/;
 const SHIPPING = /^(deploy|publish|release|ship|promote|upload|rollout|rollback)$/;
 const DESTROYING = /^(destroy|nuke|teardown|wipe)$/;
 const DOUBTFUL =
-  /^(db|database|migrate|migrations?|seed|reset|drop|purge|prune|delete|remove|push|sync|install|uninstall|prod|production|live|infra|volumes?)$/;
+  /^(db|database|migrate|migrations?|seed|reset|drop|purge|prune|delete|remove|push|sync|install|uninstall|prod|production|live|infra|volumes?|docker|k8s|git|flyway|liquibase|prisma)$/;
 
-/** Judges a script, target or task by the words in its name. */
-function judgeTask(call: Invocation, task: string): void {
-  const words = listed(
-    task
+function wordsIn(name: string): string[] {
+  return listed(
+    name
       .replace(/([a-z])([A-Z])/g, "$1 $2")
       .toLowerCase()
       .replace(/[^a-z\d]/g, " "),
   );
+}
+
+/** Flags a script, target or task by the words in its name. True if it did. */
+export function flagByName(call: Invocation, name: string): boolean {
+  const words = wordsIn(name);
   const has = (kind: RegExp): boolean => words.some((word) => kind.test(word));
-  const builds = /^(build|assemble|bundle|compile|lint|check|test)$/.test(words[0] ?? "");
-  if (has(/^(db|database|schema)$/) && has(/^(reset|drop|wipe|purge|nuke|truncate|fresh)$/)) call.flag("orm.reset");
+  if (has(LOOKING) || call.argv.some((word) => /^--(dry-?run|help)$/.test(word))) return false;
+  if (
+    has(/^(db|database|schema|flyway|liquibase|prisma)$/) &&
+    has(/^(reset|drop|wipe|purge|nuke|truncate|fresh|clean)$/)
+  )
+    call.flag("orm.reset");
   else if (has(DESTROYING)) call.flag("packages.destructive-script");
-  else if (has(SHIPPING) && !builds) call.flag("packages.shipping-script");
-  else if (has(SHIPPING) ? words.at(-1) !== "release" : has(DOUBTFUL) && !(builds && /^prod/.test(words.at(-1) ?? "")))
-    call.unknown("unseen-code");
+  else if (has(SHIPPING) && !BUILDS.test(words[0] ?? "")) call.flag("packages.shipping-script");
+  else return false;
+  return true;
+}
+
+function judgeTask(call: Invocation, task: string): void {
+  if (flagByName(call, task)) return;
+  const words = wordsIn(task);
+  const has = (kind: RegExp): boolean => words.some((word) => kind.test(word));
+  const flavour = BUILDS.test(words[0] ?? "") && /^(release|prod|production)$/.test(words.at(-1) ?? "");
+  const doubtful = words
+    .slice(0, flavour ? -1 : undefined)
+    .some((word) => [SHIPPING, DESTROYING, DOUBTFUL].some((kind) => kind.test(word)));
+  if (doubtful) call.unknown("unseen-code");
   else if (has(CHECKING)) call.routineIfResolved("checks");
   else if (has(WORKING)) call.routineIfResolved("works");
   else call.unknown("unseen-code");

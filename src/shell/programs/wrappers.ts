@@ -3,6 +3,7 @@ import type { Invocation, Reader, Readers } from "../invocation.ts";
 import { derived, SECRET, UNSURE } from "../marks.ts";
 import { type Scope, withVariable } from "../scope.ts";
 import { judgeVariable } from "./builtins.ts";
+import { flagByName } from "./runners.ts";
 
 /** Runs `NAME=value ... program ...`. */
 function runWithVariables(call: Invocation, words: readonly string[], from: Scope): string {
@@ -39,6 +40,7 @@ function shell(call: Invocation): string {
     return call.script(first ?? UNSURE, withVariable(call.scope, "@", rest.slice(1)), call.stdin).output;
   }
   const piped = first === undefined || args.has("-s");
+  if (!piped) flagByName(call, first.replace(/.*\//, ""));
   const scope = withVariable(call.scope, "@", piped ? args.operands : rest);
   call.survey.traits.readOnly = false;
   return call.script(call.codeIn(piped ? undefined : first), scope, piped ? undefined : call.stdin).output;

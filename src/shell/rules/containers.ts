@@ -30,6 +30,8 @@ export const CONTAINERS: Pack = {
         "docker container|image rm|remove -f|--force",
         "docker stack|service|secret|node|config rm|remove|down",
         "docker swarm leave",
+        "docker compose down --rmi",
+        "crictl rm|rmi|rmp",
         "minikube|kind|k3d|colima|multipass|lxc|incus ** delete",
         "vagrant destroy",
         "virsh destroy|undefine|vol-delete",

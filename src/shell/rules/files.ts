@@ -32,6 +32,13 @@ export const FILES: Pack = {
       misses: ["rm src/old.ts", "find . -name '*.pyc' -delete"],
     },
     {
+      id: "files.delete-listed",
+      reason: "It deletes a list of files that nobody has seen.",
+      alternative: "cat list.txt | xargs ls -ld",
+      hits: ["cat list.txt | xargs rm -rf"],
+      misses: ["find . -name '*.pyc' | xargs rm"],
+    },
+    {
       id: "files.delete-data",
       reason: "It deletes a database or an environment file, which git does not usually hold.",
       alternative: "mv data.db data.db.bak",
@@ -46,7 +53,7 @@ export const FILES: Pack = {
     },
     {
       id: "files.empty-variable",
-      reason: "It deletes from the root folder if a variable is empty.",
+      reason: "If a variable is empty, it deletes the folder above, or from the root.",
       alternative: "rm -rf ./build/*",
       hits: ['rm -rf "$OUT"/*'],
       misses: ['OUT=dist; rm -rf "$OUT"/*'],
