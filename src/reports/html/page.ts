@@ -18,7 +18,8 @@ main { max-width: 1040px; margin: 0 auto; padding: 40px 20px; }
 h1 { margin: 0; font-size: 28px; letter-spacing: -0.02em; }
 h2 { margin: 0 0 8px; font-size: 18px; }
 h3 { margin: 20px 0 4px; font-size: 15px; }
-p { margin: 8px 0; overflow-wrap: anywhere; }
+p { margin: 8px 0; }
+h1, h2, h3, p { overflow-wrap: anywhere; }
 header p, footer, .note, figcaption, th, .figure dt, .figure small { color: var(--plain); }
 footer { margin-top: 24px; font-size: 13px; }
 section, .figure { background: var(--card); border: 1px solid var(--line); border-radius: 10px; }

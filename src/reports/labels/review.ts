@@ -26,7 +26,7 @@ const callOf = ({ opening }: Found["each"]): string | undefined =>
 function worthOf(each: Case): number {
   const { verdict } = each;
   if (!isJudgment(each) || (verdict.unjudged && (verdict.row === "unjudged" || !acts(verdict)))) return 0;
-  return 0.1 + doubtOf(each) + (acts(verdict) && verdict.module !== "router" ? 1 : 0);
+  return 0.1 + doubtOf(each) + (acts(verdict) && verdict.module !== "router" ? 2 : 0);
 }
 
 /** Each label makes the next of its kind worth less, so that the review does not dwell on one rule. */

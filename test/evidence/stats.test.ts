@@ -1,0 +1,86 @@
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { Quantiles } from "../../src/reports/quantiles.ts";
+import { gatherStats } from "../../src/reports/stats/tally.ts";
+import { asking, evidenceRig } from "../support/evidence.ts";
+import { githubToken } from "../support/secrets.ts";
+
+const RISKY = { touches_secrets: 0.9 };
+
+test("quantiles go by nearest rank", () => {
+  const times = new Quantiles();
+  expect(times.at(0.5)).toBeNull();
+  for (let ms = 100; ms > 0; ms--) times.add(ms);
+  expect([times.at(0.5), times.at(0.95)]).toEqual([50, 95]);
+});
+
+test("the statistics count decisions, choices, cache hits and failures, and a shared request once", async () => {
+  const rig = await evidenceRig();
+  const choices = ["deny", "allow", "dismissed"];
+  const { log } = await rig.run(
+    {},
+    async (agent) => {
+      await agent.bash("ls", asking({}), asking({}), asking(RISKY, "a"), asking(RISKY, "b"));
+      rig.standIn.answers = { relevance: 0 };
+      await agent.result(Array.from({ length: 400 }, (_, n) => `step ${n} is under way`).join("\n"));
+      rig.standIn.fault = "non-JSON";
+      await agent.bash(asking({}, "c"));
+    },
+    { confirm: async () => ({ choice: choices.shift() }) },
+  );
+  const stats = await gatherStats({ paths: [] }, rig.desk());
+  expect(stats.modules.gate).toMatchObject({
+    decisions: 6,
+    outcomes: { allow: 3, confirm: 3 },
+    labels: { ok: 1, wrong: 1 },
+    unjudged: { malformed: 1 },
+    answered: 4,
+    cacheHits: 1,
+  });
+  expect(stats.rules[0]).toEqual({ rule: "touches-secrets", flagged: 2, allowed: 1, denied: 1 });
+  expect(stats.denied.map(({ command }) => command)).toEqual([asking({}, "c"), asking(RISKY, "a")]);
+  expect(stats.cost.requests).toBe(4);
+  expect(stats.cost.usd).toBeCloseTo((stats.cost.inputTokens * 0.042) / 1e6, 12);
+  expect(stats.savings.live.trimmedChars).toBeGreaterThan(5000);
+
+  rmSync(join(rig.root, "session-1.jsonl"));
+  writeFileSync(
+    log,
+    readFileSync(log, "utf8").replace(/"at":(\d+)/g, (_, at) => `"at":${at - 3 * 86_400_000}`),
+  );
+  expect((await gatherStats({ paths: [], days: 2 }, rig.desk())).decisions).toBe(0);
+  expect((await gatherStats({ paths: [], days: 4 }, rig.desk())).denied).toMatchObject([
+    { command: null },
+    { command: null },
+  ]);
+});
+
+test("no report or export shows a secret, a control code or a formula", async () => {
+  const rig = await evidenceRig();
+  const token = githubToken();
+  const commands = [`=cmd|calc ${token}`, ' \t@SUM(1;2) "a"\n+1 \x1b[2J'].map((text) => `${text} ${asking(RISKY)}`);
+  const { log } = await rig.run({}, (agent) => agent.bash(...commands), { confirm: async () => ({ choice: "deny" }) });
+  const [text, json, csv, whatIf, sweep] = await Promise.all(
+    [
+      ["stats", "--html", "stats.html"],
+      ["stats", "--json"],
+      ["stats", "--csv", rig.logDir],
+      ["replay", log, "--set", "gate.enabled=false"],
+      ["calibrate", "--sweep", "confirmSecrets", "--html", "calibration.html"],
+    ].map(async (args) => (await rig.cli(args)).stdout),
+  );
+  for (const output of [text, json, csv, whatIf, sweep, rig.read("stats.html"), rig.read("calibration.html")]) {
+    expect(output).toContain("=cmd|calc");
+    expect(output).not.toContain(token.slice(4, 20));
+    expect(output).not.toContain("\x1b");
+  }
+  const [head, formula, lines] = csv.trimEnd().split("\n");
+  expect(head).toMatch(/^id,time,session,module,.*,subject$/);
+  expect(formula).toMatch(/,gate,live,bash,confirm,.*,deny,ok,.*,'=cmd\|calc/);
+  expect(lines).toContain(String.raw`,"\t@SUM(1;2) ""a""\n+1 \e[2J`);
+  expect(await rig.cli(["stats", "--html", log])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("named like a log"),
+  });
+});
