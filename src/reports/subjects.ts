@@ -17,8 +17,8 @@ const NEAR_MS = 30_000;
 async function shown(texts: string[], details: unknown, { workers }: Redacting): Promise<string> {
   const masked = await workers.run("mask", { parts: { texts, details }, masks: ["credentials", "suspects"] });
   if (isFailure(masked)) return "(not shown: redaction failed)";
-  const [first, ...rest] = masked.output.texts;
-  const head = details === undefined ? first : `${first} ${JSON.stringify(masked.output.details)}`;
+  const [first, ...rest] = masked.output.parts.texts;
+  const head = details === undefined ? first : `${first} ${JSON.stringify(masked.output.parts.details)}`;
   const text = [head, ...rest].join("\n");
   return text.length > LIMITS.subjectChars ? `${text.slice(0, LIMITS.subjectChars).toWellFormed()}…` : text;
 }
