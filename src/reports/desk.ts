@@ -4,7 +4,7 @@ import type { Host } from "../runtime/host.ts";
 import { Runtime } from "../runtime/runtime.ts";
 import type { Folders } from "../store/folders.ts";
 
-/** What a report needs of the user's set-up. A session's runtime is one. */
+/** What a report needs of the user's set-up. A session's runtime is one, so never spread it: its config is a getter. */
 export interface Desk {
   host: Host;
   config: Config;
@@ -12,7 +12,11 @@ export interface Desk {
 }
 
 /** Lends a runtime of its own to a report: it asks nobody and writes no log or cache. */
-export async function withRuntime<T>(desk: Desk, layer: Layer, use: (runtime: Runtime) => Promise<T>): Promise<T> {
+export async function withRuntime<T>(
+  desk: Pick<Desk, "host" | "config">,
+  layer: Layer,
+  use: (runtime: Runtime) => Promise<T>,
+): Promise<T> {
   const config = resolveConfig(desk.config, layer, { telemetry: { enabled: false } });
   const runtime = new Runtime({ ...desk.host, confirm: undefined, stateless: true }, config);
   try {

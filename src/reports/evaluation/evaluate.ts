@@ -166,7 +166,7 @@ export async function evaluate(
   const residency = { enabled: !maySendFrom(desk.config, desk.host.place), allowedRepos: [], allowedModels: [] };
   const layer = merge(TOGETHER, CLASSIFIER_ALONE, { residency });
   try {
-    return await withRuntime({ ...desk, host }, layer, async (runtime) => {
+    return await withRuntime({ config: desk.config, host }, layer, async (runtime) => {
       let costUsd = 0;
       runtime.bus.on("billed", (billed) => {
         costUsd += billed.costUsd;
