@@ -10,13 +10,13 @@ import { LogWriter } from "../store/log-writer.ts";
 
 let version: string | undefined;
 
-/** A hash of the source of `src/machines`. Replay is exact between equal versions. */
+/** A hash of the source of `src/machines`, and of the cost model that they reckon with. Replay is exact between equal versions. */
 export function machinesVersion(): string {
   if (version) return version;
   const folder = new URL("../machines/", import.meta.url);
   const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((file) => file.replaceAll("\\", "/"));
   const hash = createHash("sha256");
-  for (const file of files.filter((name) => name.endsWith(".ts")).sort()) {
+  for (const file of [...files.filter((name) => name.endsWith(".ts")).sort(), "../policy/cost.ts"]) {
     hash.update(readFileSync(new URL(file, folder), "utf8").replaceAll("\r\n", "\n"));
   }
   version = hash.digest("hex").slice(0, 12);

@@ -6,6 +6,7 @@ import { filesIn, makeSandbox, readJsonLines } from "./sandbox.ts";
 import { type Say, startScriptedModel } from "./scripted-model.ts";
 import { startStandIn } from "./stand-in.ts";
 
+export { only } from "./config.ts";
 export { bash, call } from "./scripted-model.ts";
 
 interface Options {
@@ -23,14 +24,6 @@ interface Options {
 const PATIENT = Object.fromEntries(
   ["ROUTER", "GATE", "SHIELD", "PRUNE", "WATCHDOG"].map((name) => [`PI_JEV_${name}_TIMEOUT_MS`, "30000"]),
 );
-
-/** A config in which only these modules run. */
-export function only(modules: Record<string, object>, rest = {}) {
-  const off = Object.fromEntries(
-    ["router", "gate", "shield", "prune", "watchdog"].map((name) => [name, { enabled: false }]),
-  );
-  return { ...rest, modules: { ...off, ...modules } };
-}
 
 /** A sandbox with a scripted model and a stand-in. When the test ends, every log that it wrote must replay exactly. */
 export async function world({ config, provider = false, files = {}, env = {}, replays = true }: Options = {}) {

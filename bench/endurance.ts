@@ -1,0 +1,66 @@
+// Memory over 100,000 calls, and the replay of the logs that they leave.
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { resolveConfig } from "../src/policy/presets.ts";
+import { replayLogs } from "../src/reports/replay.ts";
+import { Runtime } from "../src/runtime/runtime.ts";
+import { makeSandbox } from "../test/support/sandbox.ts";
+import { atLeast, atMost, type Row, timed } from "./measure.ts";
+import { workload } from "./rig/workload.ts";
+
+const CALLS = 100_000;
+/** What the heap may differ by and still count as flat. A leak of 100 bytes a call would pass it. */
+const FLAT_MB = 8;
+
+function heapMegabytes(): number {
+  globalThis.gc();
+  return process.memoryUsage().heapUsed / 2 ** 20;
+}
+
+export async function run(): Promise<Row[]> {
+  const { cwd, home, agentDir, remove } = makeSandbox();
+  const work = await workload();
+
+  /** Every call meets the gate, and every tenth the shield, prune and the watchdog too. */
+  async function record(calls: number) {
+    const host = { place: { cwd, root: cwd, home, agentDir }, env: {}, session: { id: "bench" } };
+    const runtime = new Runtime(host, resolveConfig({ preset: "full" }));
+    let early = 0;
+    for (let n = 0; n < calls; n++) {
+      const { tool, input, output, isError, request } = work[n % work.length];
+      const call = { toolCallId: `c${n}`, tool, input };
+      if (request !== runtime.conversation.request) runtime.conversation.noteRequest(request);
+      await runtime.gate.judge(call);
+      if (n % 10 > 0) continue;
+      await runtime.results.screen({ call, texts: [output], isError });
+      await runtime.watchdog.turnEnded({ reply: "", work: [{ call, output, isError }] });
+      await nextTurn();
+      if (n === calls / 10) early = heapMegabytes();
+    }
+    const growth = heapMegabytes() - early;
+    await runtime.close();
+    return { growth, log: runtime.log.file };
+  }
+
+  async function replayed(log: string) {
+    let [events, peak] = [0, 0];
+    const watch = setInterval(() => {
+      peak = Math.max(peak, heapMegabytes());
+    }, 500);
+    const ms = await timed(async () => {
+      const report = await replayLogs([log]);
+      if (report.divergences + report.errors.length > 0) throw new Error(`${log} does not replay.`);
+      events = report.events;
+    });
+    clearInterval(watch);
+    return { events, perSecond: (1000 * events) / ms, peak: Math.max(peak, heapMegabytes()) };
+  }
+
+  const [short, long] = [await record(CALLS / 10), await record(CALLS)];
+  const [small, large] = [await replayed(short.log), await replayed(long.log)];
+  remove();
+  return [
+    atMost("heap growth from call 10,000 to call 100,000", long.growth, "MB", FLAT_MB),
+    atLeast(`replay of ${large.events.toLocaleString("en")} events`, large.perSecond, "events/s", 20_000),
+    atMost("its peak heap over that of a tenth of the log", large.peak - small.peak, "MB", FLAT_MB),
+  ];
+}

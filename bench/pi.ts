@@ -1,0 +1,78 @@
+// Whole processes of the real Pi: start-up, memory, and one scripted prompt.
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { EXTENSION, RpcPi, run as runProgram } from "../test/support/processes.ts";
+import { CHECKOUT, makeSandbox } from "../test/support/sandbox.ts";
+import { bash, call, startScriptedModel } from "../test/support/scripted-model.ts";
+import { atMost, percentile, type Row, timed } from "./measure.ts";
+import { startProvider } from "./rig/provider.ts";
+import { sourceCode } from "./rig/workload.ts";
+
+const STARTS = 9;
+const FILES = 6;
+
+export async function run(): Promise<Row[]> {
+  const [model, provider] = await Promise.all([startScriptedModel(), startProvider()]);
+  const sandbox = makeSandbox(model.url);
+  Object.assign(sandbox.env, provider.env);
+  sandbox.write(Object.fromEntries(Array.from({ length: FILES }, (_, n) => [`part-${n}.ts`, sourceCode(5000, n)])));
+
+  /** Until Pi answers its first command, which it does once every extension has started. */
+  async function startUp(args: string[], env = sandbox.env): Promise<number> {
+    let pi: RpcPi;
+    const took = await timed(() => {
+      pi = new RpcPi(["--no-session", ...args], { cwd: sandbox.cwd, env });
+      return pi.send("get_state");
+    });
+    await pi.stop();
+    return took;
+  }
+
+  async function session(args: string[]) {
+    const pi = new RpcPi(["--no-session", ...args], sandbox);
+    await pi.send("get_state");
+    await sleep(1000);
+    for (let n = 0; n < FILES; n++)
+      model.script.push(bash(`grep -c total${n} part-${n}.ts`), call("read", { path: `part-${n}.ts` }));
+    const ms = await timed(() => pi.prompt("Look through the parts."));
+    await sleep(1000);
+    const { stdout } = await runProgram("ps", ["-o", "rss=", "-p", String(pi.child.pid)], sandbox);
+    await pi.stop();
+    return { ms, megabytes: Number(stdout) / 1024 };
+  }
+
+  const fresh = join(sandbox.root, "tmp");
+  mkdirSync(fresh);
+  await startUp([], { ...sandbox.env, TMPDIR: fresh });
+  const cold = await startUp(EXTENSION, { ...sandbox.env, TMPDIR: fresh });
+  await startUp(EXTENSION);
+  const [without, within] = [[], []];
+  for (let n = 0; n < STARTS; n++) {
+    without.push(await startUp([]));
+    within.push(await startUp(EXTENSION));
+  }
+  const plainStart = percentile(without, 0.5);
+
+  const [plain, shadow, baseline] = [
+    await session([]),
+    await session(EXTENSION),
+    await session(["-e", join(CHECKOUT, "bench/rig/baseline.ts")]),
+  ];
+  sandbox.configure({ preset: "guard" });
+  const guard = await session(EXTENSION);
+  model.close();
+  provider.stop();
+  sandbox.remove();
+  return [
+    { measure: "start-up of plain Pi", value: plainStart, unit: "ms" },
+    atMost("added to start-up, warm", 100 * (percentile(within, 0.5) / plainStart - 1), "%", 15),
+    { measure: "added to the first start-up, cold", value: cold - plainStart, unit: "ms" },
+    atMost("memory over plain Pi", Math.max(shadow.megabytes, guard.megabytes) - plain.megabytes, "MB", 80),
+    ...Object.entries({ "plain Pi": plain, observe: shadow, guard, baseline }).map(([name, { ms }]) => ({
+      measure: `a prompt of ${2 * FILES} calls, ${name}`,
+      value: ms,
+      unit: "ms",
+    })),
+  ];
+}

@@ -1,0 +1,122 @@
+// Loads an extension into a real Pi session in this process, and calls its hooks directly, so that only their wait is timed.
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  createAgentSession,
+  DefaultResourceLoader,
+  type ExtensionFactory,
+  SessionManager,
+  SettingsManager,
+} from "@earendil-works/pi-coding-agent";
+import piJev from "../../pi/index.ts";
+import { makeSandbox } from "../../test/support/sandbox.ts";
+import { timed } from "../measure.ts";
+import baseline from "./baseline.ts";
+import type { Work } from "./workload.ts";
+
+const WARM_UP_MS = 500;
+
+const sandbox = makeSandbox();
+Object.assign(process.env, sandbox.env);
+process.on("exit", sandbox.remove);
+
+const text = (words: string) => [{ type: "text", text: words }];
+const callOf = ({ tool, input }: Pick<Work, "tool" | "input">, toolCallId: string) => ({
+  toolCallId,
+  toolName: tool,
+  input,
+});
+
+/** `config` is the user's `jev.json`, or `"baseline"` for the plain extension. Open one at a time. */
+export async function openHooks(config: object | "baseline") {
+  const handlers = new Map<string, ((event, ctx) => unknown)[]>();
+  const factory: ExtensionFactory = (pi) => {
+    const on = (hook, handler) => {
+      handlers.set(hook, [...(handlers.get(hook) ?? []), handler]);
+      return pi.on(hook, handler);
+    };
+    return (config === "baseline" ? baseline : piJev)({ ...pi, on });
+  };
+  if (config !== "baseline") sandbox.configure(config);
+  const { cwd, agentDir } = sandbox;
+  const settingsManager = SettingsManager.inMemory({ defaultProvider: "scripted", defaultModel: "medium" });
+  const resourceLoader = new DefaultResourceLoader({ cwd, agentDir, settingsManager, extensionFactories: [factory] });
+  await resourceLoader.reload();
+  const { session } = await createAgentSession({
+    cwd,
+    agentDir,
+    resourceLoader,
+    settingsManager,
+    sessionManager: SessionManager.create(cwd),
+  });
+  // A dialog is answered at once: the user's own time is not what is measured.
+  const uiContext = new Proxy(
+    {},
+    {
+      get: () => () => undefined,
+      ownKeys: () => ["select", "notify", "setStatus", "setWidget"],
+      getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }),
+    },
+  );
+  await session.bindExtensions({ mode: "rpc", uiContext });
+  const ctx = session.extensionRunner.createContext();
+  await sleep(WARM_UP_MS);
+
+  /** How long Pi would wait. */
+  const fire = (type: string, event: object) =>
+    timed(async () => {
+      for (const handler of handlers.get(type) ?? []) await handler({ type, ...event }, ctx);
+    });
+  let calls = 0;
+  const nextId = () => `c${++calls}`;
+  const assistant = (reply: string, work: Pick<Work, "tool" | "input">[]) => ({
+    role: "assistant",
+    content: [
+      ...text(reply),
+      ...work.map(({ tool, input }) => ({ type: "toolCall", id: nextId(), name: tool, arguments: input })),
+    ],
+  });
+  const boundary = {
+    outcome: "completed",
+    entries: [],
+    continue: false,
+    context: { contextEntries: [], contextMessages: [], llmMessages: [], pendingMessages: [], canContinue: true },
+  };
+
+  return {
+    async prompt(prompt: string) {
+      const waited = await fire("before_agent_start", {
+        messageType: "user",
+        prompt,
+        systemPromptOptions: { skills: [], sections: {}, promptGuidelines: [], selectedTools: [] },
+      });
+      return waited + (await fire("message_end", { message: { role: "user", content: prompt } }));
+    },
+    call: (work: Pick<Work, "tool" | "input">) => fire("tool_call", callOf(work, nextId())),
+    result: (work: Omit<Work, "request">) =>
+      fire("tool_result", { ...callOf(work, nextId()), content: text(work.output), isError: work.isError }),
+    /** Calls of one message, which Pi takes one by one. */
+    async siblings(work: Pick<Work, "tool" | "input">[]) {
+      const message = assistant("", work);
+      let waited = await fire("message_end", { message });
+      for (const [at, each] of work.entries())
+        waited += await fire("tool_call", callOf(each, message.content[at + 1].id));
+      return waited;
+    },
+    turn(work: Omit<Work, "request">, reply = "") {
+      const message = assistant(reply, [work]);
+      const toolResults = [
+        { toolCallId: message.content[1].id, toolName: work.tool, content: text(work.output), isError: work.isError },
+      ];
+      return fire("turn_end", { ...boundary, message, toolResults, toolResultEntryIds: [] });
+    },
+    settle: () => fire("agent_before_settle", boundary),
+    async close() {
+      await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
+      session.dispose();
+    },
+  };
+}
+
+export type Hooks = Awaited<ReturnType<typeof openHooks>>;
+
+export { only } from "../../test/support/config.ts";
