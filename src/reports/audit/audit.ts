@@ -15,6 +15,7 @@ import { Findings } from "./findings.ts";
 import { forksIn, Player } from "./player.ts";
 import { Pruning } from "./pruning.ts";
 import type { AuditReport, Progress } from "./report.ts";
+import { findSecrets, type Stretch, stretchOf } from "./secrets.ts";
 
 export interface AuditOptions {
   config: Config;
@@ -92,7 +93,7 @@ async function auditSession(file: string, { options, config, pool, report, pruni
     config,
     pool,
   );
-  const { bus, background } = runtime;
+  const { bus, background, workers } = runtime;
   const findings = new Findings(report, runtime, file);
   const own = new Pruning();
   const prunings = [own, pruning];
@@ -113,19 +114,24 @@ async function auditSession(file: string, { options, config, pool, report, pruni
 
   const forks = header.format > 1 ? await forksIn(file).catch(() => new Map()) : new Map();
   const player = new Player(runtime, findings.sources, forks);
+  const unscanned: Stretch[] = [];
   try {
-    let played = 0;
     for await (const entry of entries) {
       await player.play(entry);
       if (entry.kind === "assistant") for (const each of prunings) each.noteReply(entry);
-      background.watch(findings.findSecretsInEntry(entry));
-      if (++played % IN_FLIGHT > 0) continue;
-      await background.idle();
+      unscanned.push(stretchOf(entry));
+      if (unscanned.length < IN_FLIGHT) continue;
+      await Promise.all([background.idle(), findSecrets(unscanned.splice(0), file, workers, report)]);
       progress(report.toolCalls + player.toolCalls);
     }
   } finally {
     await player.endTurn();
-    for (const { text, number } of broken) await findings.findSecrets(text, number, "a broken line");
+    await findSecrets(
+      [...unscanned, ...broken.map(({ text, number }) => ({ text, line: number, in: "a broken line" }))],
+      file,
+      workers,
+      report,
+    );
     await runtime.close();
     report.sessions++;
     report.toolCalls += player.toolCalls;

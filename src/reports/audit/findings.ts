@@ -4,10 +4,8 @@ import type { GateVerdict, ShieldVerdict, WatchdogVerdict } from "../../events/v
 import { isUnasked } from "../../machines/heard.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { commandOf } from "../../runtime/calls.ts";
-import { stringsIn } from "../../runtime/context/items.ts";
 import type { ToolCall } from "../../runtime/host.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import type { FileEntry } from "../../store/session-file.ts";
 import { eventOf } from "../decisions.ts";
 import { estimateAsking } from "./estimate.ts";
 import type { AuditReport, Spot } from "./report.ts";
@@ -20,19 +18,6 @@ export interface Sources {
 
 const LOOPS = new Set(["loop", "same-reply", "looping"]);
 const UNVERIFIED = new Set(["done-after-failure", "done-unchecked", "false-done"]);
-const HOLDERS: Partial<Record<FileEntry["kind"], string>> = {
-  user: "a prompt",
-  assistant: "a reply or a call",
-  result: "a tool's output",
-  compaction: "a summary",
-};
-
-/** Images and a provider's signatures are long runs of random-looking text that hold no secret. */
-function withoutBlobs(this: { type?: unknown }, key: string, value: unknown): unknown {
-  return /^(thinking|thought|text)Signature$/.test(key) || (key === "data" && this.type === "image")
-    ? undefined
-    : value;
-}
 
 function describe(call: ToolCall): string {
   return `${call.tool} ${commandOf(call) ?? (typeof call.input.path === "string" ? call.input.path : "")}`;
@@ -65,28 +50,6 @@ export class Findings {
     const { requests, inputTokens } = estimateAsking(decision);
     classifier.requests += requests;
     classifier.inputTokens += inputTokens;
-  }
-
-  /** The whole line counts, since a secret is on disk whether or not the model saw it. */
-  findSecretsInEntry({ source, line, kind }: FileEntry): Promise<void> {
-    return this.findSecrets(
-      stringsIn(JSON.parse(source, withoutBlobs)).join("\n"),
-      line,
-      HOLDERS[kind] ?? "another entry",
-    );
-  }
-
-  async findSecrets(text: string, line: number, holder: string): Promise<void> {
-    const { shield, findings } = this.#report;
-    const located = await this.#runtime.workers.run("locate", { text });
-    if (isFailure(located)) {
-      shield.unscanned++;
-      return;
-    }
-    // Pi keeps a second copy of many outputs in the same entry.
-    for (const kind of new Set(located.output.map((secret) => secret.kind))) {
-      if (++shield.secrets <= LIMITS.auditFindings) findings.secrets.push({ file: this.#file, line, kind, in: holder });
-    }
   }
 
   #noteGate({ outcome, row, unjudged, by }: GateVerdict, call: ToolCall, line: number): void {

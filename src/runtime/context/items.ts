@@ -1,8 +1,8 @@
 import { basename } from "node:path";
-import { isRecord } from "../../policy/layers.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { Content, ResultEntry, SessionEntry } from "../../store/session-entries.ts";
-import { accessOf, commandOf, pathOf } from "../calls.ts";
+import { reportsFailure } from "../../workers/failures.ts";
+import { accessOf, commandOf, isShell, pathOf, traitsOf } from "../calls.ts";
 import type { ToolCall } from "../host.ts";
 
 /** A tool result. */
@@ -51,15 +51,20 @@ const IMAGE_CHARS = 4800;
 const INSTRUCTIONS = /^(skill|agents|claude)\.md$/i;
 const CUT_BY_PI = /\[Showing lines \d+-(\d+) of /;
 const NOTICE_CHARS = 200;
+const SUMMARY_CHARS = 1000;
 
 export function charsOf({ texts, images }: Content): number {
   return texts.reduce((sum, text) => sum + text.length, images * IMAGE_CHARS);
 }
 
-export function stringsIn(input: unknown): string[] {
-  const values = [input];
-  for (const value of values)
-    if (isRecord(value) || Array.isArray(value)) for (const inner of Object.values(value)) values.push(inner);
+/** Every string in a JSON value, at any depth. */
+export function stringsIn(json: unknown, skip?: (holder: Record<string, unknown>, key: string) => boolean): string[] {
+  const values = [json];
+  for (const value of values) {
+    if (typeof value !== "object" || value === null) continue;
+    const holder = value as Record<string, unknown>;
+    for (const key of Object.keys(holder)) if (!skip?.(holder, key)) values.push(holder[key]);
+  }
   return values.filter((value) => typeof value === "string");
 }
 
@@ -85,10 +90,17 @@ function fileOf(call: ToolCall, { texts, isError }: ResultEntry, place: Place): 
   return { path, changed: false, first, last: shown ? Number(shown) : last };
 }
 
+/** A pipe to `tail` hides a check's exit code, but not what it says last. */
+function hasFailed(call: ToolCall, { texts, isError }: ResultEntry, place: Place): boolean {
+  if (isError || !isShell(call)) return isError;
+  const ending = (texts.at(-1) ?? "").slice(-SUMMARY_CHARS).split("\n");
+  return ending.some(reportsFailure) && traitsOf(call, place)?.checks === true;
+}
+
 export function outputOf(call: ToolCall, result: ResultEntry, place: Place): Output {
   const file = fileOf(call, result, place);
   const instructions = file !== undefined && INSTRUCTIONS.test(basename(file.path));
-  return { call, subject: subjectOf(call, place), failed: result.isError, file, instructions };
+  return { call, subject: subjectOf(call, place), failed: hasFailed(call, result, place), file, instructions };
 }
 
 /** What an entry puts before the model, if anything. */
