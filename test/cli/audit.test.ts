@@ -1,0 +1,95 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { filesIn, writeFiles } from "../support/sandbox.ts";
+import { githubToken } from "../support/secrets.ts";
+import { eventfulRecording, longRecording, Recording } from "../support/sessions.ts";
+import { world } from "../support/world.ts";
+
+test("it finds what each module would have, in the user's own sessions, and sends and writes nothing", async () => {
+  const w = await world({ provider: true, config: { preset: "strict", modules: { prune: { enabled: false } } } });
+  const broken = `{"type":"message","text":"${githubToken("torn")} \n`;
+  writeFiles(join(w.agentDir, "sessions"), {
+    "p/a.jsonl": eventfulRecording().text() + broken,
+    "p/b.jsonl": longRecording(60).text(1),
+    "p/c.jsonl": "{}\n",
+  });
+  const before = filesIn(w.root);
+  const [json, text] = [await w.cli(["audit", "--json"]), await w.cli(["audit"])];
+  const report = JSON.parse(json.stdout);
+  expect(report).toMatchObject({
+    sessions: 2,
+    toolCalls: 70,
+    gate: { allow: 67, confirm: 1, block: 1, unknown: 1 },
+    shield: { secrets: 3, injections: 1, unscanned: 0 },
+    watchdog: { loops: 1, unverifiedDone: 1 },
+    router: { prompts: 2, unjudged: 2 },
+    brokenLines: 1,
+    skipped: [expect.stringContaining("c.jsonl:1: not a Pi session")],
+  });
+  expect(report.prune.inputCostSavedShare).toBeGreaterThan(0.1);
+  expect(report.findings.secrets.map((secret) => [secret.line, secret.in])).toEqual([
+    [3, "a reply or a call"],
+    [8, "a tool's output"],
+    [24, "a broken line"],
+  ]);
+  expect(text.stdout).toContain("\\e[2J");
+  expect(text.stdout).not.toContain("\x1b");
+  expect([json.stdout, json.stderr, text.stdout, text.stderr].join()).not.toMatch(
+    new RegExp(`${githubToken().slice(4, 14)}|internal error`),
+  );
+  expect(w.standIn.requests).toEqual([]);
+  expect(filesIn(w.root)).toEqual(before);
+});
+
+test("--classify states the cost first, sends no secret, and --log replays", async () => {
+  const w = await world({ provider: true, files: { "a.jsonl": eventfulRecording().text() } });
+  const { stdout, stderr } = await w.cli(["audit", "a.jsonl", "--classify", "--json", "--log", "logs"]);
+  const { classifier, gate, router } = JSON.parse(stdout);
+  const [, estimate] = /--classify sends .* about (\d+) requests .* cost about \$/.exec(stderr);
+  expect(classifier.requests).toBe(w.standIn.requests.length);
+  expect(Number(estimate)).toBeGreaterThanOrEqual(classifier.requests);
+  expect([gate.unknown, router.unjudged]).toEqual([0, 0]);
+  expect(w.standIn.seen()).not.toContain(githubToken());
+  expect(filesIn(join(w.agentDir, "jev"))).toEqual([]);
+  expect(await w.cli(["replay", "logs"])).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("each call counts once, and a branch starts from the context at its fork", async () => {
+  const session = new Recording();
+  const fork = session.user("Read.");
+  for (const branch of ["left", "right"]) {
+    session.leaf = fork;
+    for (let turn = 0; turn < 25; turn++) session.read(`${branch}${turn}`);
+  }
+  const w = await world({ files: { "tree.jsonl": session.text(), "line.jsonl": longRecording(50).text() } });
+  const { files } = JSON.parse((await w.cli(["audit", ".", "--json"])).stdout);
+  expect(files.map(({ toolCalls, prune }) => [toolCalls, prune.batches])).toEqual([
+    [50, 1],
+    [50, 0],
+  ]);
+});
+
+test.each([
+  [["missing.jsonl"], /missing.jsonl: no such file/],
+  [[], /there is no Pi session/],
+  [["notes.txt"], /notes.txt:1: not a Pi session/],
+  [["a.jsonl", "--classify"], /needs a provider/],
+  [["--html", "a.jsonl"], /could overwrite a session/],
+])("audit %j is refused with the cause", async (args, message) => {
+  const w = await world({ files: { "a.jsonl": longRecording(1).text(), "notes.txt": "hello" } });
+  expect(await w.cli(["audit", ...args])).toMatchObject({
+    code: 2,
+    stdout: "",
+    stderr: expect.stringMatching(message),
+  });
+});
+
+test("/jev audit reads the session that Pi has just written", async () => {
+  const w = await world({ files: { "my sessions/a.jsonl": eventfulRecording().text() } });
+  const pi = w.pi();
+  await pi.ask("Look.", { tool: "bash", input: { command: "ls" } }, "Seen.");
+  expect(await pi.command("/jev audit")).toContain("Audit of 1 session, 1 tool call,");
+  expect(await pi.command('/jev audit "my sessions" --html out/audit.html')).toContain("Watchdog: 1 loop");
+  expect(w.read("out/audit.html")).toContain("<h1>pi-jev audit</h1>");
+  expect(await pi.command("/jev audit --nope")).toContain("Usage: /jev audit");
+});

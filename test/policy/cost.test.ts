@@ -1,0 +1,67 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import {
+  cacheLifetimeMs,
+  inputCost,
+  isCold,
+  pricesSeenIn,
+  ratesOf,
+  rewriteBreakEven,
+  switchBreakEven,
+  USUAL_RATES,
+} from "../../src/policy/cost.ts";
+
+const at = (share: number) => ({ read: 0.1 * share, write: 1.25 * share, output: 5 * share });
+
+test.each([
+  [10, 103.5],
+  [50, 11.5],
+])("freeing %i percent of a warm context pays after %f requests", (freedTokens, requests) => {
+  expect(rewriteBreakEven(USUAL_RATES, { contextTokens: 100, freedTokens, cold: false })).toBeCloseTo(requests);
+});
+
+test("the break-even is where the two bills, added up request by request, cross", () => {
+  const crossing = fc.property(fc.integer({ min: 1000, max: 99_000 }), (freedTokens) => {
+    const [whole, left] = [100_000, 100_000 - freedTokens];
+    const extraAfter = (requests: number) =>
+      inputCost(USUAL_RATES, left, 0) +
+      (requests - 1) * inputCost(USUAL_RATES, left, left) -
+      requests * inputCost(USUAL_RATES, whole, whole);
+    expect(extraAfter(rewriteBreakEven(USUAL_RATES, { contextTokens: whole, freedTokens, cold: false }))).toBeCloseTo(
+      0,
+    );
+  });
+  fc.assert(crossing, { seed: 1 });
+});
+
+test("a switch pays at once when cold, later there and back, and never toward a dearer model", () => {
+  const change = { from: at(1), to: at(0.2), contextTokens: 100_000, cold: false };
+  expect(switchBreakEven(change)).toBeCloseTo(2.875);
+  expect(switchBreakEven({ ...change, andBack: true })).toBeCloseTo(17.25);
+  expect(switchBreakEven({ ...change, cold: true })).toBe(0);
+  expect(switchBreakEven({ ...change, to: at(2), cold: true })).toBe(Number.POSITIVE_INFINITY);
+});
+
+test("a price of 0 for the cache means the input price", () => {
+  expect(ratesOf({ input: 2, output: 8, cacheRead: 0, cacheWrite: 0 })).toEqual({
+    read: 2e-6,
+    write: 2e-6,
+    output: 8e-6,
+  });
+});
+
+test("a request without some kind of token keeps the price known for it", () => {
+  const usage = { input: 0, output: 0, cacheRead: 1e6, cacheWrite: 0, cost: { cacheRead: 0.5 } };
+  const known = { input: 5, output: 25, cacheRead: 0, cacheWrite: 6.25 };
+  expect(pricesSeenIn(usage, known)).toEqual({ ...known, cacheRead: 0.5 });
+});
+
+test("a cache is cold at the start, past its lifetime, and after a change of prefix", () => {
+  const warm = {
+    idleMs: 301_000,
+    lifetimeMs: cacheLifetimeMs({ short: 300, long: 3600 }, "long"),
+    prefixChanged: false,
+  };
+  const changes = [{}, { idleMs: undefined }, { lifetimeMs: cacheLifetimeMs() }, { prefixChanged: true }];
+  expect(changes.map((change) => isCold({ ...warm, ...change }))).toEqual([false, true, true, true]);
+});

@@ -1,0 +1,121 @@
+import { expect, test } from "vitest";
+import { savingRows } from "../../src/reports/savings.ts";
+import { entryOf } from "../../src/store/session-entries.ts";
+import { rig } from "../support/runtime.ts";
+import { Recording, sourceOf } from "../support/sessions.ts";
+
+const context = { minContextTokens: 0, minFreedTokens: 1, keepTurns: 3, workingTurns: 6 };
+
+/** A live runtime with no provider, which is given the session's new entries before each step. */
+async function following(session: Recording) {
+  const { runtime } = (await rig()).start({ modules: { prune: { context } } }, { env: {} });
+  const events = [];
+  runtime.bus.on("step", ({ event }) => events.push(event));
+  let given = 0;
+  const catchUp = () => {
+    const fresh = session.entries.slice(given).map(entryOf);
+    given += fresh.length;
+    runtime.context.follow(() => fresh);
+    return runtime.background.idle();
+  };
+  const request = async () => {
+    await catchUp();
+    return (await runtime.context.beforeRequest({ at: session.now })).map(({ entryId }) => entryId);
+  };
+  const afterPause = () => {
+    session.pause();
+    return request();
+  };
+  const logged = async (type: string) => {
+    await catchUp();
+    return events.filter((event) => event.type === type);
+  };
+  return { runtime, request, afterPause, logged };
+}
+
+test("a file being worked on stays until it is left alone, but for the reads that a later one covers", async () => {
+  const session = new Recording();
+  const part = (offset: number, limit: number) =>
+    session.run("read", { path: "a.ts", offset, limit }, sourceOf("a", limit));
+  const [inside, overlapping, covering] = [part(20, 20), part(50, 30), part(10, 50)];
+  session.edit("a", "a_1 ");
+  session.potter(4);
+  const { afterPause } = await following(session);
+  expect(await afterPause()).toEqual([inside]);
+  session.potter(2);
+  expect(await afterPause()).toEqual([overlapping, covering]);
+});
+
+test("a skill stays, and so does a failure, piped or not, until its command has run again", async () => {
+  const session = new Recording();
+  session.run("read", { path: "skills/deploy/SKILL.md" }, sourceOf("skill"));
+  const failed = session.run("bash", { command: "make" }, sourceOf("make"), { isError: true });
+  session.run("bash", { command: "npm test | tail -200" }, `${sourceOf("test")}\nTests: 2 failed, 8 passed`);
+  session.potter(4);
+  const { afterPause } = await following(session);
+  expect(await afterPause()).toEqual([]);
+  session.run("bash", { command: "make" }, "ok");
+  expect(await afterPause()).toEqual([failed]);
+});
+
+test("a cache that Pi kept warm is not cold, and a compaction leaves only what it kept to prune", async () => {
+  const session = new Recording();
+  session.read("dropped", 20);
+  const firstKeptEntryId = session.user("x".repeat(100_000));
+  const kept = session.read("kept", 20);
+  session.potter(4);
+  session.pause();
+  session.add({ type: "usage", kind: "cache_warm" });
+  const { request } = await following(session);
+  expect(await request()).toEqual([]);
+  session.add({ type: "compaction", summary: "So far.", firstKeptEntryId });
+  expect(await request()).toEqual([kept]);
+});
+
+test("an output that another extension has edited is left alone", async () => {
+  const session = new Recording();
+  session.add({ type: "context_edit", targetId: session.read("a"), replacement: { content: sourceOf("theirs") } });
+  session.potter(4);
+  expect(await (await following(session)).afterPause()).toEqual([]);
+});
+
+test("going back is a miss, charged once, unless a change made it necessary", async () => {
+  const session = new Recording();
+  for (const name of ["a", "b"]) session.read(name);
+  session.potter(4);
+  const { afterPause, logged } = await following(session);
+  expect(await afterPause()).toHaveLength(2);
+  session.edit("a", 'const a_1 = compute("a", 1);');
+  session.edit("a", 'const a_2 = compute("a", 2);');
+  session.read("a");
+  session.edit("a", 'const a_3 = compute("a", 3);');
+  session.read("b");
+  const misses = await logged("output.missed");
+  expect(misses.map(({ how, cost }) => [how, cost > 0])).toEqual([
+    ["edit", true],
+    ["edit", false],
+    ["repeat", true],
+  ]);
+});
+
+test("a trim saves its rewrite once and its read on every later request, less the miss", async () => {
+  const session = new Recording();
+  const { runtime, logged } = await following(session);
+  const kept = "[saved in /saved/1.txt]";
+  runtime.bus.publish("trimmed", {
+    toolCallId: "call_0",
+    live: true,
+    whole: kept + "x".repeat(400_000),
+    kept,
+    path: "/saved/1.txt",
+  });
+  session.run("bash", { command: "make" }, kept);
+  session.potter(1);
+  session.run("bash", { command: "grep x /saved/1.txt" }, "x");
+  const saved = (await logged("request.priced")).map(({ whole, sent }) => Number((whole - sent).toFixed(3)));
+  expect(saved).toEqual([0, 0.375, 0.03]);
+  expect(await logged("output.missed")).toMatchObject([{ cut: "trim", how: "saved-copy" }]);
+  expect(savingRows(runtime)).toEqual([
+    ["saved", expect.stringMatching(/^\$0\.03 net in this run: \$0\.4[01] of input, less \$0\.38 for 1 miss/)],
+  ]);
+});
