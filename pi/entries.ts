@@ -1,11 +1,36 @@
 // What pi-jev keeps in Pi's own session file.
+
+import type { Usage as PiUsage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import * as v from "valibot";
 import type { Topics } from "../src/events/bus.ts";
-import type { Usage } from "../src/events/events.ts";
+import { EVENT_SCHEMAS, type Usage } from "../src/events/events.ts";
 import type { Decision } from "../src/events/steps.ts";
 import { latencyMs } from "../src/reports/decisions.ts";
+import { isToolFact, type ToolFact } from "../src/runtime/tool-use.ts";
 
 const USAGE_KIND = "pi-jev";
+const TOOL_ENTRY = "jev-tool";
+
+export function piUsage({ inputTokens: input, outputTokens: output }: Usage, costUsd: number): PiUsage {
+  const cost = { input: costUsd, output: 0, cacheRead: 0, cacheWrite: 0, total: costUsd };
+  return { input, output, cacheRead: 0, cacheWrite: 0, totalTokens: input + output, cost };
+}
+
+/** The tools' budget and counts last through a resume. */
+export function appendToolFact(pi: ExtensionAPI, fact: ToolFact): void {
+  pi.appendEntry(TOOL_ENTRY, { ...fact, dropped: undefined });
+}
+
+/** From earlier runs of this session, on any branch. */
+export function toolFactsSoFar(ctx: ExtensionContext): ToolFact[] {
+  return ctx.sessionManager.getEntries().flatMap((entry) => {
+    if (entry.type !== "custom" || entry.customType !== TOOL_ENTRY) return [];
+    const schema = EVENT_SCHEMAS.get(String((entry.data as ToolFact | undefined)?.type));
+    const fact = schema && v.safeParse(schema, entry.data);
+    return fact?.success && isToolFact(fact.output) ? [fact.output] : [];
+  });
+}
 
 /** The data of the latest custom entry of this type. */
 export function latestEntry(entries: readonly SessionEntry[], customType: string): unknown {
@@ -20,13 +45,13 @@ export function appendDecision(pi: ExtensionAPI, decision: Decision): void {
 }
 
 /** Pi before 1.8 has no usage entries, so there the same record is a custom one. */
-export function appendUsage(
-  pi: ExtensionAPI,
-  { provider, model, inputTokens: input, outputTokens: output, costUsd }: Topics["billed"],
-): void {
-  const cost = { input: costUsd, output: 0, cacheRead: 0, cacheWrite: 0, total: costUsd };
-  const usage = { input, output, cacheRead: 0, cacheWrite: 0, totalTokens: input + output, cost };
-  const record = { kind: USAGE_KIND, provider, model, usage };
+export function appendUsage(pi: ExtensionAPI, billed: Topics["billed"]): void {
+  const record = {
+    kind: USAGE_KIND,
+    provider: billed.provider,
+    model: billed.model,
+    usage: piUsage(billed, billed.costUsd),
+  };
   if (typeof pi.appendUsage === "function") pi.appendUsage(record);
   else pi.appendEntry("jev-usage", record);
 }

@@ -4,10 +4,12 @@ import type { Layer } from "../src/policy/config.ts";
 import { rootOf } from "../src/policy/place.ts";
 import type { Host } from "../src/runtime/host.ts";
 import { isJudgment, Runtime } from "../src/runtime/runtime.ts";
+import { isToolFact } from "../src/runtime/tool-use.ts";
 import { AutoModel } from "./auto-model.ts";
+import { classifierIn } from "./classifier.ts";
 import { gateDialogs } from "./dialog.ts";
 import { notify } from "./display.ts";
-import { appendDecision, appendUsage, usageSoFar } from "./entries.ts";
+import { appendDecision, appendToolFact, appendUsage, toolFactsSoFar, usageSoFar } from "./entries.ts";
 import { Settings } from "./settings.ts";
 import { StatusLine } from "./status-line.ts";
 
@@ -19,7 +21,7 @@ function hostFor(ctx: ExtensionContext): Host {
     env: process.env,
     session: { id: sessionManager.getSessionId(), file: sessionManager.getSessionFile() },
     loginKey: (provider = "typesafe") => modelRegistry.getApiKeyForProvider(provider),
-    classifier: async (model) => (await import("./classifier.ts")).classifierIn(modelRegistry, model),
+    classifier: (model) => classifierIn(modelRegistry, model),
     confirm: ctx.hasUI ? gateDialogs(ctx) : undefined,
   };
 }
@@ -30,6 +32,8 @@ export class Session {
   readonly runtime: Runtime;
   readonly auto: AutoModel;
   readonly statusLine: StatusLine;
+  /** Lets the tools on offer follow a change of settings. */
+  onApplied: (() => Promise<void>) | undefined;
 
   constructor(pi: ExtensionAPI, ctx: ExtensionContext, reloaded: boolean) {
     this.settings = new Settings(pi, ctx, reloaded);
@@ -43,17 +47,26 @@ export class Session {
     bus.on("decided", (decision) => {
       if (isJudgment(decision)) appendDecision(pi, decision);
     });
+    bus.on("step", ({ event }) => {
+      if (isToolFact(event)) appendToolFact(pi, event);
+    });
+    this.runtime.toolUse.restore(toolFactsSoFar(ctx));
     const { requests, usage, costUsd } = usageSoFar(ctx);
     health.restore(requests, usage, costUsd);
   }
 
   /** Applies a change for the rest of the session. */
   async change(layer: Layer): Promise<void> {
-    const before = this.runtime.config;
     this.settings.change(layer);
+    await this.apply();
+  }
+
+  /** Puts the settings into force as they now stand. */
+  async apply(): Promise<void> {
+    const before = this.runtime.config;
     this.runtime.engine.configure(this.settings.config);
     await this.auto.follow(before);
-    await this.statusLine.refresh();
+    await Promise.all([this.statusLine.refresh(), this.onApplied?.()]);
     this.runtime.background.run(() => this.runtime.warm());
   }
 }

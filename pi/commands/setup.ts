@@ -1,3 +1,19 @@
 import type { Subcommand } from "./subcommand.ts";
 
-export const setupCommands: readonly Subcommand[] = [];
+export const ACTIONS = ["list", "add", "remove", "test"] as const;
+export const CHOICES = ["typesafe", "openrouter", "vercel", "systemone", "pi", "ollama", "openai-compat"] as const;
+const OPTIONS = ["--model", "--url", "--key-env", "--login", "--name", "--timeout", "--first"];
+
+const setup: Subcommand = {
+  name: "setup",
+  usage: "[list | add <kind> [options] | remove <name> | test [name]]",
+  about: "list, add, remove and test providers",
+  complete([action, ...rest]) {
+    if (action === undefined) return ACTIONS;
+    if (action !== "add") return [];
+    return rest.length === 0 ? CHOICES : OPTIONS.filter((option) => !rest.includes(option));
+  },
+  run: async (invocation) => (await import("./setup-actions.ts")).runSetup(invocation),
+};
+
+export const setupCommands: readonly Subcommand[] = [setup];

@@ -1,14 +1,26 @@
 import { existsSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { applyEdits, getNodePath, modify } from "jsonc-parser";
+import { applyEdits, createScanner, type FormattingOptions, getNodePath, modify, type Node } from "jsonc-parser";
 import { readConfigFile } from "./config-file.ts";
 import type { Setting } from "./layers.ts";
+
+function formattingOf(text: string): FormattingOptions {
+  return { insertSpaces: !/^\t/m.test(text), tabSize: 2 };
+}
+
+function replace(file: string, text: string): void {
+  mkdirSync(dirname(file), { recursive: true });
+  const target = existsSync(file) ? realpathSync(file) : file;
+  const draft = `${target}.${process.pid}.tmp`;
+  writeFileSync(draft, text, { mode: statSync(target, { throwIfNoEntry: false })?.mode ?? 0o600 });
+  renameSync(draft, target);
+}
 
 /** Writes settings into a config file, keeping its comments and layout. Throws, and changes nothing, if it is not valid. */
 export function saveSettings(file: string, settings: readonly Setting[]): void {
   const existing = readConfigFile(file);
   let text = existing?.nodes.has("") ? existing.text : `${existing?.text ? `${existing.text}\n` : ""}{}\n`;
-  const formattingOptions = { insertSpaces: !/^\t/m.test(text), tabSize: 2 };
+  const formattingOptions = formattingOf(text);
   for (const [path, value] of settings) {
     // A key that is already there keeps the letter case that the user gave it.
     const spelled = path.map((name, depth) => {
@@ -17,10 +29,40 @@ export function saveSettings(file: string, settings: readonly Setting[]): void {
     });
     text = applyEdits(text, modify(text, spelled, value, { formattingOptions }));
   }
+  replace(file, text);
+}
 
-  mkdirSync(dirname(file), { recursive: true });
-  const target = existsSync(file) ? realpathSync(file) : file;
-  const draft = `${target}.${process.pid}.tmp`;
-  writeFileSync(draft, text, { mode: statSync(target, { throwIfNoEntry: false })?.mode ?? 0o600 });
-  renameSync(draft, target);
+function listIn(file: string, key: string): { text: string; list: Node } {
+  const existing = readConfigFile(file);
+  const list = existing?.nodes.get(key);
+  if (!existing || list?.type !== "array") throw new Error(`${file} has no list ${key}.`);
+  return { text: existing.text, list };
+}
+
+/** Puts an item into a list of the file, and leaves the others as they are written. */
+export function insertItem(file: string, key: string, index: number, item: unknown): void {
+  const { text, list } = listIn(file, key);
+  const options = { isArrayInsertion: true, formattingOptions: formattingOf(text) };
+  replace(file, applyEdits(text, modify(text, [...getNodePath(list), index], item, options)));
+}
+
+/** Takes out the item and one comma. The library's own removal would take the neighbours' comments along. */
+export function removeItem(file: string, key: string, index: number): void {
+  const { text, list } = listIn(file, key);
+  const [item, before] = [list.children?.[index], list.children?.[index - 1]];
+  if (!item) throw new Error(`${file} has no item ${index + 1} in ${key}.`);
+  const commaAfter = ({ offset, length }: Node): number | undefined => {
+    const scanner = createScanner(text, true);
+    scanner.setPosition(offset + length);
+    scanner.scan();
+    return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
+  };
+  const comma = commaAfter(item) ?? (before && commaAfter(before));
+  const start = text.slice(0, item.offset).replace(/\r?\n[ \t]*$/, "").length;
+  // With more on the item's last line, that would end up inside a comment on the line before.
+  const alone = /^[ \t]*,?[ \t]*\r?\n/.test(text.slice(item.offset + item.length));
+  const offset = alone ? start : item.offset;
+  const edits = [{ offset, length: item.offset + item.length - offset, content: "" }];
+  if (comma !== undefined) edits.push({ offset: comma, length: 1, content: "" });
+  replace(file, applyEdits(text, edits));
 }

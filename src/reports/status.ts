@@ -1,7 +1,8 @@
 import { CAUSES } from "../events/causes.ts";
-import { MODULES } from "../events/modules.ts";
+import { MODULES, TOOLS } from "../events/modules.ts";
 import { type Config, modeOf } from "../policy/config.ts";
 import { maySendFrom } from "../policy/residency.ts";
+import type { Budget } from "../runtime/budget.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { savingRows } from "./savings.ts";
 import { columns, counted, dollars } from "./text.ts";
@@ -50,18 +51,32 @@ export async function providerLine(runtime: Runtime): Promise<string> {
   return (await providerLines(runtime)).join("\n  ");
 }
 
+function usageLine({ spent, costUsd }: Budget, most: Config["tools"]["budget"]): string {
+  const tokens = `${(spent.inputTokens + spent.outputTokens).toLocaleString("en")} of ${counted(most.maxTokensPerSession, "token")}`;
+  return `${spent.requests} of ${counted(most.maxRequestsPerSession, "request")}, ${tokens}, ${dollars(costUsd)}`;
+}
+
+function toolRows({ config, health, toolUse }: Runtime): string[][] {
+  const shown = TOOLS.filter((tool) => toolUse.offered.includes(tool) || toolUse.countsOf(tool).used > 0);
+  if (shown.length === 0) return [["tools", config.tools.enabled ? "none offered" : "off (tools.enabled)"]];
+  const rows = shown.map((tool) => {
+    const { used, failed, missed, readDropped } = toolUse.countsOf(tool);
+    const wrong = readDropped > 0 ? `, of which ${counted(readDropped, "dropped file")} read after all` : "";
+    return [tool, `used ${used}${failed > 0 ? ` (${failed} in error)` : ""}, missed ${missed}${wrong}`];
+  });
+  return [["tools", usageLine(health.budgets.tools, config.tools.budget)], ...columns(rows).map((row) => ["", row])];
+}
+
 export async function statusLines(runtime: Runtime): Promise<string[]> {
   const { config, health, log } = runtime;
-  const { requests, inputTokens, outputTokens } = health.spent;
-  const { maxRequestsPerSession, maxTokensPerSession } = config.budget;
-  const tokens = `${(inputTokens + outputTokens).toLocaleString("en")} of ${counted(maxTokensPerSession, "token")}`;
   return [
     `pi-jev is ${config.enabled ? "on" : "off"}, preset ${config.preset}`,
     ...columns(
       [
         ...MODULES.map((module) => [module, modeOf(config, module)]),
         ...(await providerLines(runtime)).map((line, at) => [at === 0 ? "provider" : "", line]),
-        ["usage", `${requests} of ${counted(maxRequestsPerSession, "request")}, ${tokens}, ${dollars(health.costUsd)}`],
+        ["usage", usageLine(health.budgets.modules, config.budget)],
+        ...toolRows(runtime),
         ...savingRows(runtime),
         ["log", log?.file ?? "off (telemetry.enabled)"],
       ],

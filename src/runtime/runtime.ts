@@ -28,6 +28,7 @@ import { RouterRunner } from "./router/runner.ts";
 import { Secrets } from "./secrets.ts";
 import { Sender } from "./sender.ts";
 import type { Services } from "./services.ts";
+import { ToolUse } from "./tool-use.ts";
 import { WatchdogRunner } from "./watchdog/runner.ts";
 import { Workers } from "./workers.ts";
 
@@ -51,6 +52,7 @@ export class Runtime implements Services {
   readonly health: Health;
   readonly chain: Chain;
   readonly asker: Asker;
+  readonly toolUse: ToolUse;
   readonly notes: Notes;
   readonly log: LogWriter | undefined;
   /** The latest judgments, oldest first. */
@@ -77,6 +79,7 @@ export class Runtime implements Services {
     this.chain = new Chain(host, this.secrets, config);
     this.workers = new Workers(pool, () => this.secrets.spec(this.config));
     this.health = new Health(this.engine, this.bus);
+    this.toolUse = new ToolUse(this.engine, this.health.budgets.tools);
     this.#sender = new Sender(this.bus, this.notes, this.secrets);
     const { engine, secrets, workers, health, chain } = this;
     const disk = new AnswerCache(kept.cache, LIMITS.diskCacheDays * DAY_MS);

@@ -1,3 +1,4 @@
+import { askHosted } from "../classifier/hosted.ts";
 import { type Failure, isFailure, type Outcome, type Reply, type Request } from "../classifier/provider.ts";
 import { askSystemOne, systemOneUrl } from "../classifier/systemone.ts";
 import { Transport } from "../classifier/transport.ts";
@@ -38,6 +39,8 @@ export class Sender {
   readonly #bus: Bus;
   readonly #notes: Notes;
   readonly #secrets: Secrets;
+  /** Imported once: Pi's loader hands a half-loaded module to a second import that overlaps the first. */
+  #chat: Promise<typeof import("../classifier/chat.ts")> | undefined;
 
   constructor(bus: Bus, notes: Notes, secrets: Secrets) {
     this.#bus = bus;
@@ -82,9 +85,10 @@ export class Sender {
 
   async #ask({ kind, baseUrl, key, local, classifier, minLabelMass }: Link, request: Request): Promise<Outcome> {
     const endpoint = { baseUrl, key, direct: local };
-    if (classifier) return (await import("../classifier/hosted.ts")).askHosted(classifier, request);
+    if (classifier) return askHosted(classifier, request);
     if (kind !== "ollama" && kind !== "openai-compat") return askSystemOne(this.transport, endpoint, request);
-    return (await import("../classifier/chat.ts")).askChat({ kind, minLabelMass }, this.transport, endpoint, request);
+    this.#chat ??= import("../classifier/chat.ts");
+    return (await this.#chat).askChat({ kind, minLabelMass }, this.transport, endpoint, request);
   }
 
   #noteModel({ name, baseUrl, model: asked }: Link, model: string): void {

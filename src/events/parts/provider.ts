@@ -72,7 +72,15 @@ export const providerFacts = [
   }),
   event("tool.missed", {
     tool,
-    how: v.picklist(["large-search", "large-read", "unverified-edit", "stopped-call", "dropped-file"]),
+    how: v.picklist([
+      "many-reads",
+      "many-searches",
+      "large-search",
+      "large-read",
+      "unverified-edit",
+      "stopped-call",
+      "dropped-file",
+    ]),
     file: v.optional(v.string()),
   }),
 ] as const;

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { TOOLS } from "../../events/modules.ts";
 import { chance, flag, integer, key, oneOf, range, section, text, whole } from "../keys.ts";
+import { LIMITS } from "../limits.ts";
 
 const variable = v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "must be the name of a variable, not the key itself"));
 const name = v.pipe(v.string(), v.regex(/^[\w.-]{1,40}$/, "must be up to 40 letters, digits, dots and dashes"));
@@ -48,7 +49,10 @@ export const providerKeys = {
   model: key(text, "jev-latest", "The model to ask. Pin a version once you have tuned thresholds."),
   baseUrl: key(url, "https://api.typesafe.ai", "The provider. `/v1/systemone` is appended."),
   providers: key(
-    v.pipe(v.array(provider), v.maxLength(16, "must have at most 16 entries")),
+    v.pipe(
+      v.array(provider),
+      v.check(({ length }) => length <= LIMITS.providers, `must have at most ${LIMITS.providers} entries`),
+    ),
     undefined,
     "The chain: the first that can answer does. Left out, the three keys above make a chain of one. See providers.md.",
   ),
@@ -69,6 +73,11 @@ export const providerKeys = {
     prompt: flag(true, "Add a section to the system prompt that says when to use them."),
     hint: flag(true, "Point to `jev_triage` below a search with many hits."),
     hintHits: whole(20, 1, "The hits from which a search counts as large."),
+    misses: section({
+      readLines: whole(400, 1, "Reading a file of this many lines whole is a missed chance for `read_relevant`."),
+      reads: whole(8, 1, "Reading this many files for one request is one for `jev_ask`."),
+      searches: whole(5, 1, "Searching this often for one request is one for `find_code`."),
+    }),
     timeoutMs: key(integer(1, 600_000), 30_000, "How long to wait for each request of a tool's."),
     budget: section({
       maxRequestsPerSession: whole(2000, 0, "The tools' own requests. A call that could exceed it is refused."),

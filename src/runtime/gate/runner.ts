@@ -3,6 +3,7 @@ import { type EventOf, failed } from "../../events/events.ts";
 import type { GateVerdict } from "../../events/verdicts.ts";
 import { questionsFor } from "../../machines/gate/table.ts";
 import { type Config, modeOf } from "../../policy/config.ts";
+import type { Ask } from "../asker.ts";
 import { accessOf, commandOf, OWN_TOOLS, pathOf } from "../calls.ts";
 import { deadlineIn } from "../deadline.ts";
 import type { Performed } from "../engine.ts";
@@ -16,6 +17,12 @@ export interface Ruling {
   verdict: GateVerdict;
   /** For the model, when the call does not run. */
   stop?: string;
+}
+
+export interface Opinion {
+  verdict: GateVerdict;
+  subject: GateSubject;
+  concern: string | undefined;
 }
 
 interface Case {
@@ -85,6 +92,22 @@ export class GateRunner {
       background.watch(ruling);
       this.#ahead.set(call.toolCallId, { config, grounds: groundsOf(opened), ruling, release });
     }
+  }
+
+  /**
+   * What the gate would say to a call that nobody is making. It is a case opened ahead whose call never comes, so it
+   * opens no dialog and counts as no judgment.
+   */
+  async consult(call: ToolCall, ask: (ask: Ask) => Promise<Performed>): Promise<Opinion> {
+    const { engine, host } = this.#services;
+    const { subject, opening } = this.#open(call, this.#moment(), modeOf(engine.config, "gate") === "live");
+    const { verdict } = await engine.decide("gate", { ...opening, ahead: true }, async (task) =>
+      task.type === "classify"
+        ? ask({ ...askAbout(subject, task.questions, host.place), persist: engine.config.modules.gate.diskCache })
+        : { event: { type: "call.dropped" } },
+    );
+    const clear = verdict.outcome === "allow" && verdict.by !== "failure";
+    return { verdict, subject, concern: clear ? undefined : concernOf(verdict, subject) };
   }
 
   /** Closes the cases whose calls never reached the hook. */

@@ -1,0 +1,111 @@
+// From what the user types or chooses to an entry of the chain. No message here repeats a value: it could be a key.
+import { parseArgs } from "node:util";
+import * as v from "valibot";
+import { ConfigSchema, type Layer } from "../../src/policy/config.ts";
+import { describeIssue } from "../../src/policy/issues.ts";
+import { CHOICES } from "./setup.ts";
+import type { Invocation } from "./subcommand.ts";
+
+export type Entry = NonNullable<Layer["providers"]>[number];
+type Choice = (typeof CHOICES)[number];
+
+const STARTS: Readonly<Record<Choice, Entry & { about: string }>> = {
+  typesafe: { about: "Jev, from TypeSafe", name: "typesafe" },
+  openrouter: {
+    about: "Jev, through OpenRouter",
+    name: "openrouter",
+    baseUrl: "https://openrouter.ai/api",
+    model: "~typesafe/jev-latest",
+    apiKeyEnv: "OPENROUTER_API_KEY",
+    login: "openrouter",
+  },
+  vercel: {
+    about: "Jev, through Vercel's AI Gateway",
+    name: "vercel",
+    baseUrl: "https://ai-gateway.vercel.sh/typesafe",
+    model: "typesafe-ai/jev",
+    apiKeyEnv: "AI_GATEWAY_API_KEY",
+    login: "vercel-ai-gateway",
+  },
+  systemone: { about: "any server that speaks System One's format", kind: "systemone" },
+  pi: { about: "a decision model that Pi has a login for", kind: "pi" },
+  ollama: { about: "a chat model in Ollama", kind: "ollama" },
+  "openai-compat": { about: "a chat model in llama.cpp, vLLM or the like", kind: "openai-compat" },
+};
+
+const HOW = "Options: --model ID, --url URL, --key-env VARIABLE, --login PROVIDER, --name NAME, --timeout MS, --first.";
+const NO_KEYS = "A key is never typed here: name its variable with --key-env, or use Pi's /login.";
+
+function parse(args: string[]) {
+  const text = { type: "string" } as const;
+  const options = {
+    model: text,
+    url: text,
+    "key-env": text,
+    login: text,
+    name: text,
+    timeout: text,
+    first: { type: "boolean" },
+  } as const;
+  try {
+    return parseArgs({ args: args.map((word) => word.replace(/^(["'])(.*)\1$/, "$2")), options }).values;
+  } catch {
+    throw new Error(`an option is unknown or lacks its value. ${HOW} ${NO_KEYS}`);
+  }
+}
+
+/** The same words, from dialogs. Undefined if the user leaves one. */
+async function interview({ ctx: { ui, modelRegistry } }: Invocation): Promise<string[] | undefined> {
+  const labels = CHOICES.map((choice) => `${choice}: ${STARTS[choice].about}`);
+  const choice = CHOICES[labels.indexOf((await ui.select("pi-jev: add which provider?", labels)) ?? "")];
+  if (!choice || !STARTS[choice].kind) return choice && [choice];
+  if (choice === "pi") {
+    const models = (await modelRegistry.getAvailableOfType("classifier")).map(
+      ({ provider, id }) => `${provider}/${id}`,
+    );
+    if (models.length === 0) throw new Error("Pi has no login for any decision model. Run /login first.");
+    const model = await ui.select("Which model?", models);
+    return model === undefined ? undefined : [choice, "--model", model];
+  }
+  const words: string[] = [choice];
+  for (const [option, question] of [
+    ["--url", `Its URL${choice === "ollama" ? " (empty for Ollama on this machine)" : ""}`],
+    ["--model", "The model's name"],
+    ["--key-env", "The NAME of the variable that holds its key, never the key (empty for none)"],
+  ] as const) {
+    const answer = (await ui.input(question))?.trim();
+    if (answer === undefined) return undefined;
+    if (answer) words.push(option, answer);
+  }
+  return words;
+}
+
+export async function entryFrom(invocation: Invocation): Promise<{ entry: Entry; first: boolean } | undefined> {
+  const typed = invocation.words.slice(1);
+  const words = typed.length === 0 && invocation.ctx.hasUI ? await interview(invocation) : typed;
+  if (!words) return undefined;
+  const choice = CHOICES.find((each) => each === words[0]?.toLowerCase());
+  if (!choice) throw new Error(`say what to add: ${CHOICES.join(", ")}. ${HOW}`);
+  const { model, url, "key-env": variable, login, name, timeout, first = false } = parse(words.slice(1));
+  const apiKeyEnv = variable?.replace(/^\$/, "");
+  // Many keys would pass for the name of a variable, but hardly for one in capitals or one that is set.
+  if (
+    apiKeyEnv !== undefined &&
+    !/^[A-Z][A-Z\d]{0,15}(_[A-Z\d]{1,15}){0,7}$/.test(apiKeyEnv) &&
+    !(apiKeyEnv in process.env)
+  )
+    throw new Error(`--key-env takes the name of a variable, such as MY_API_KEY. ${NO_KEYS}`);
+  if (choice === "systemone" && !url) throw new Error("systemone needs --url.");
+
+  const { about: _, ...start } = STARTS[choice];
+  // A service's usual key is for its own address only.
+  const usual = url || apiKeyEnv || login ? { ...start, apiKeyEnv: undefined, login: undefined } : start;
+  const given = { name, baseUrl: url, model, apiKeyEnv, login, timeoutMs: timeout && Number(timeout) };
+  const entry = { ...usual, ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)) };
+  const [issue] = v.safeParse(ConfigSchema, { providers: [entry] }).issues ?? [];
+  if (!issue) return { entry, first };
+  const field = issue.path?.[2]?.key;
+  throw new Error(
+    `${field ?? choice} ${field === "timeoutMs" ? "must be 1 to 600000 milliseconds." : describeIssue(issue)} ${HOW}`,
+  );
+}

@@ -1,0 +1,195 @@
+import { isFailure } from "../classifier/provider.ts";
+import type { Answer, Answers, Questions } from "../events/answers.ts";
+import { modeOf } from "../policy/config.ts";
+import { LIMITS } from "../policy/limits.ts";
+import { traitsOf } from "../runtime/calls.ts";
+import type { Link } from "../runtime/chain.ts";
+import { analyseCommand } from "../shell/index.ts";
+import type { State, Subject } from "../workers/batch.ts";
+import { stringsOf } from "../workers/strings.ts";
+import { checkPaths, questionsOf, stateOf } from "./ask-input.ts";
+import { Refusal, Unanswered, whyNot } from "./errors.ts";
+import type { CommandOutput, Job, Report } from "./job.ts";
+import { gather, nothingToJudge } from "./scope.ts";
+import { listOf, type Skipped, type Source } from "./source.ts";
+
+export interface AskInput {
+  state?: unknown;
+  questions: unknown;
+  model?: string;
+  paths?: string[];
+  recursive?: boolean;
+  rank_by?: string;
+  command?: string;
+}
+
+/** Left free in a request, since a placeholder can be longer than the secret that it replaces. */
+const SLACK_CHARS = 1500;
+const LEAST_ROOM_CHARS = 1000;
+const JEV_VERSION = /^jev-[\w.-]{1,40}$/;
+
+/** The agent can choose among what the user set up, and among Jev's versions. Any other model could be another party's. */
+async function providersFor({ runtime: { chain, config } }: Job, model: string): Promise<Link[]> {
+  const links = await chain.usable(config);
+  const named = links.filter((link) => link.name === model || link.model === model);
+  const versions = links.filter((link) => JEV_VERSION.test(link.model) && JEV_VERSION.test(model));
+  if (named.length + versions.length > 0)
+    return named.length > 0 ? named : versions.map((link) => ({ ...link, model }));
+  throw new Refusal(
+    `model ${JSON.stringify(model)} is not set up. There is: ${links.map((link) => link.model).join(", ")}.`,
+  );
+}
+
+/** Ids and option names go out as they are, since the answers come back under them. */
+async function checkNames({ runtime, caller }: Job, questions: Questions): Promise<void> {
+  const text = Object.entries(questions)
+    .flatMap(([id, { type, criteria }]) => [
+      id,
+      ...(type === "choice" ? [...Object.keys(criteria), criteria.type] : []),
+    ])
+    .join("\n");
+  const redacted = await runtime.workers.run("redact", { text, masks: ["personal"] }, caller.signal);
+  if (isFailure(redacted)) throw new Unanswered(redacted);
+  if (redacted.output !== text)
+    throw new Refusal("a question's id or an option's name holds a secret or personal data. Rename it.");
+}
+
+function rankingBy(name: string, questions: Questions): (answers: Answers) => number {
+  for (const [id, { type, criteria }] of Object.entries(questions)) {
+    const option = name.slice(id.length + 1);
+    if (type === "choice" ? name !== `${id}.${option}` || !Object.hasOwn(criteria, option) : name !== id) continue;
+    return (answers) => {
+      const answer = answers[id] as Answer;
+      return answer.type === "noul"
+        ? answer.noul
+        : answer.type === "score"
+          ? answer.score
+          : (answer.probabilities[option] as number);
+    };
+  }
+  throw new Refusal(
+    `rank_by must be the id of a noul or a score, or "id.option" for a choice, not ${JSON.stringify(name)}.`,
+  );
+}
+
+function checkCommand({ runtime: { host, config } }: Job, command: string): void {
+  const { outcome, reason, rule } = analyseCommand(command, host.place, { ...config.modules.gate, waived: [] });
+  if (!traitsOf({ toolCallId: "", tool: "bash", input: { command } }, host.place)?.readOnly)
+    throw new Refusal("command is not known to be read-only, so it was not run. Run it with bash.");
+  // A gate that only watches lets everything pass, and what its rules object to must still not be sent.
+  if (modeOf(config, "gate") !== "live" && (outcome === "confirm" || outcome === "block"))
+    throw new Refusal(`command does not pass the gate, so it was not run. ${reason} (rule ${rule})`);
+}
+
+/** The state of one request. A file and an output share the room that is left, and each says if it was cut. */
+function subjectOf(state: State, room: number, source?: Source, ran?: CommandOutput): Subject {
+  const outputRoom = Math.floor(Math.max(room / 2, room - (source?.text.length ?? 0)));
+  const fileRoom = room - Math.min(outputRoom, ran?.output.length ?? 0);
+  const [fileCut, outputCut] = [(source?.text.length ?? 0) > fileRoom, (ran?.output.length ?? 0) > outputRoom];
+  return {
+    state: {
+      ...state,
+      ...(source && { file: { path: source.path, content: source.text, truncated: fileCut } }),
+      ...(ran && {
+        command_output: { output: ran.output, exit_code: ran.exitCode, truncated: outputCut || ran.truncated },
+      }),
+    },
+    clips: { ...(fileCut && { file: fileRoom }), ...(outputCut && { command_output: outputRoom }) },
+  };
+}
+
+function show([id, answer]: [string, Answer]): string {
+  if (answer.type === "noul") return `${id}: ${answer.noul}`;
+  const spread = Object.entries(answer.probabilities).filter(([, probability]) => probability > 0);
+  const all = spread
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, 10)
+    .map(([option, probability]) => `${option}=${probability}`);
+  return `${id}: ${answer.type === "choice" ? answer.choice : answer.score} (${[`confidence ${answer.confidence}`, ...all].join(", ")})`;
+}
+
+export async function ask(job: Job, input: AskInput): Promise<Report> {
+  const { paths, command, model, rank_by, recursive = false } = input;
+  const questions = questionsOf(input.questions);
+  const state = stateOf(input.state, job.maxStateChars);
+  const added = { ...(paths && { file: "paths" }), ...(command && { command_output: "command" }) };
+  const clash = Object.entries(added).find(([field]) => field in state);
+  if (clash) throw new Refusal(`state may not have the field "${clash[0]}", which ${clash[1]} fills.`);
+  const unseen = Object.keys(added).length > 0;
+  if (!unseen && Object.keys(state).length === 0)
+    throw new Refusal("there is nothing to judge. Give state, paths or command.");
+  const stateChars = stringsOf(state).join("").length;
+  const room = job.maxStateChars - stateChars - SLACK_CHARS;
+  if (unseen && room < LEAST_ROOM_CHARS)
+    throw new Refusal("state leaves no room for a file or an output.", "too-large");
+  if (rank_by && !paths) throw new Refusal("rank_by orders files, so it needs paths.");
+  const rank = rank_by ? rankingBy(rank_by, questions) : () => 0;
+  if (command) checkCommand(job, command);
+  if (model) job.via = await providersFor(job, model);
+
+  const scope = paths && (await gather(job, { paths, recursive, most: LIMITS.toolFiles, beyond: "refuse" }));
+  if (scope?.sources.length === 0) throw nothingToJudge(scope);
+  const sources = scope?.sources ?? [undefined];
+  const texts = [...stringsOf(state), ...sources.map((source) => source?.text ?? "")];
+  const outline = subjectOf(
+    state,
+    room,
+    sources[0],
+    command ? { output: "", exitCode: 0, truncated: false } : undefined,
+  );
+  checkPaths(questions, outline.state, (name) => {
+    if (/^(content|path|output|file|command_output)($|[.[])/.test(name)) return false;
+    return (unseen && /^\w+$/.test(name)) || texts.some((text) => text.includes(name));
+  });
+  await checkNames(job, questions);
+
+  const ran = command ? await job.caller.run(command) : undefined;
+  job.stopIfAborted();
+  if (typeof ran === "string") throw new Refusal(`command gave no output to judge. ${ran}`);
+  const each = stateChars + JSON.stringify(questions).length;
+  const sizes = sources.map((source) => each + Math.min(room, (source?.text.length ?? 0) + (ran?.output.length ?? 0)));
+  job.afford(
+    sources.length,
+    sizes.reduce((total, size) => total + size, 0),
+  );
+  const subjects = sources.map((source) => subjectOf(state, room, source, ran));
+  const heard = await job.askEach(subjects.map((subject) => ({ ...subject, questions })));
+
+  const results: { path?: string; answers: Answers; model: string; truncated: boolean }[] = [];
+  const unjudged: Skipped[] = [];
+  for (const [at, outcome] of heard.entries()) {
+    const path = sources[at]?.path;
+    if (!isFailure(outcome)) results.push({ path, ...outcome, truncated: "file" in (subjects[at] as Subject).clips });
+    else if (unjudged.push({ path: path ?? "", reason: whyNot(outcome) }) === heard.length)
+      throw new Unanswered(outcome);
+  }
+  const outputCut = ran?.truncated || subjects.some(({ clips }) => "command_output" in clips);
+  const exit = ran
+    ? [`The command exited with ${ran.exitCode}.${outputCut ? " Its output was cut (command_output.truncated)." : ""}`]
+    : [];
+  const ranData = ran && { command: { exit_code: ran.exitCode, truncated: outputCut } };
+  if (!scope) {
+    const { answers, model } = results[0] as (typeof results)[number];
+    const lines = Object.entries(answers).map(show);
+    return {
+      headline: lines.length === 1 ? "1 answer" : `${lines.length} answers`,
+      lines: [...lines, ...exit],
+      data: { answers, model, ...ranData },
+    };
+  }
+  results.sort((a, b) => rank(b.answers) - rank(a.answers));
+  const mixed = job.models.size > 1;
+  return {
+    headline: `${results.length} of ${sources.length + scope.skipped.length} files answered${rank_by ? `, by ${rank_by}` : ""}`,
+    lines: [
+      ...results.map(
+        ({ path, answers, truncated, model }) =>
+          `${path}${truncated ? " (file.truncated)" : ""}  ${Object.entries(answers).map(show).join("; ")}${mixed ? ` [${model}]` : ""}`,
+      ),
+      ...exit,
+      ...listOf("Unjudged", unjudged),
+      ...listOf("Skipped", scope.skipped),
+    ],
+    data: { files: results, unjudged, skipped: scope.skipped, ...ranData },
+  };
+}

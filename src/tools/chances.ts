@@ -1,0 +1,101 @@
+import { realpathSync } from "node:fs";
+import { resolve } from "node:path";
+import type { EventOf } from "../events/events.ts";
+import type { ToolName } from "../events/modules.ts";
+import { accessOf, commandOf, pathOf } from "../runtime/calls.ts";
+import type { ToolCall } from "../runtime/host.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { countLines } from "../workers/pieces.ts";
+
+type How = EventOf<"tool.missed">["how"];
+
+const SEARCH = /(?:^|[;&(\n])[ \t]{0,9}(?:rg|[ef]?grep|git grep|git ls-files|ag|ack|find|fd)\s/;
+const VIEWER = /(?:^|[;&|(\n])[ \t]{0,9}(?:cat|head|tail|sed|less|bat|nl)\s/;
+
+const isSearch = (call: ToolCall): boolean =>
+  call.tool === "grep" || call.tool === "find" || SEARCH.test(commandOf(call) ?? "");
+
+function resolved(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return path;
+  }
+}
+
+/** Watches the agent's own calls for moments at which a tool would have served. A chance is open until the run ends. */
+export class Chances {
+  readonly #runtime: Runtime;
+  #used = new Set<string>();
+  #read = new Set<string>();
+  #searches = 0;
+  #largeSearches = 0;
+  #edited = false;
+  readonly #consulted = new Set<string>();
+
+  constructor(runtime: Runtime) {
+    this.#runtime = runtime;
+    runtime.bus.on("decided", ({ opening, verdict }) => {
+      const stopped = verdict.module === "gate" && verdict.live && !verdict.runs && !verdict.dropped;
+      if (opening.type !== "call.seen" || opening.tool !== "bash" || !stopped) return;
+      if (!this.#consulted.has(opening.inputHash)) this.#miss("jev_gate", "stopped-call");
+    });
+  }
+
+  /** Notes a call that succeeded, and gives the hint to add to its result, if there is one. */
+  note(call: ToolCall, text: string): string | undefined {
+    const { config, host, secrets, toolUse } = this.#runtime;
+    this.#used.add(call.tool);
+    if (call.tool === "jev_triage") this.#largeSearches = 0;
+    if (call.tool === "jev_verify") this.#edited = false;
+    if (call.tool === "jev_gate") this.#consulted.add(secrets.hash({ command: call.input.action }));
+    if (accessOf(call) === "write") this.#edited = true;
+    this.#noteDropped(call);
+    // A script reads what a nested call gives, at no cost in context.
+    if (call.parentId !== undefined) return undefined;
+
+    if (call.tool === "read") {
+      this.#read.add(pathOf(call, host.place) as string);
+      const part = call.input.offset !== undefined || call.input.limit !== undefined;
+      if (!part && countLines(text) >= config.tools.misses.readLines) this.#miss("read_relevant", "large-read");
+    }
+    if (!isSearch(call)) return undefined;
+    this.#searches++;
+    const hits = text.split("\n").filter((line) => !/^(--|\[.*\])?$/.test(line.trim())).length;
+    if (hits < config.tools.hintHits) return undefined;
+    this.#largeSearches++;
+    if (!config.tools.hint || !toolUse.offered.includes("jev_triage")) return undefined;
+    return `[pi-jev: ${hits} hits. jev_triage with your goal and this pattern keeps the few files that matter.]`;
+  }
+
+  /** The agent has stopped, so the chances that are still open were missed. */
+  close(): void {
+    const { reads, searches } = this.#runtime.config.tools.misses;
+    for (let n = 0; n < this.#largeSearches; n++) this.#miss("jev_triage", "large-search");
+    if (this.#edited) this.#miss("jev_verify", "unverified-edit");
+    if (this.#read.size >= reads && !this.#used.has("jev_ask")) this.#miss("jev_ask", "many-reads");
+    if (this.#searches >= searches && !this.#used.has("find_code")) this.#miss("find_code", "many-searches");
+    this.#used = new Set();
+    this.#read = new Set();
+    this.#searches = 0;
+    this.#largeSearches = 0;
+    this.#edited = false;
+  }
+
+  #noteDropped(call: ToolCall): void {
+    const { host, secrets, toolUse } = this.#runtime;
+    if (toolUse.dropped.size === 0) return;
+    const command = commandOf(call) ?? "";
+    const viewed = VIEWER.test(command)
+      ? command.split(/[\s;&|()'"]+/, 100).map((word) => resolve(host.place.cwd, word))
+      : [];
+    const reads = call.tool === "read" || call.tool === "read_relevant";
+    for (const path of (reads ? [pathOf({ ...call, tool: "read" }, host.place) as string] : viewed).map(resolved))
+      if (toolUse.dropped.delete(path)) this.#miss("jev_triage", "dropped-file", secrets.hash(path));
+  }
+
+  #miss(tool: ToolName, how: How, file?: string): void {
+    const { toolUse } = this.#runtime;
+    if (toolUse.offered.includes(tool)) toolUse.record({ type: "tool.missed", tool, how, ...(file && { file }) });
+  }
+}

@@ -1,0 +1,82 @@
+import type { Answer } from "../events/answers.ts";
+import type { GateVerdict } from "../events/verdicts.ts";
+import { isUnasked } from "../machines/heard.ts";
+import { modeOf } from "../policy/config.ts";
+import { maySendFrom } from "../policy/residency.ts";
+import type { Ask } from "../runtime/asker.ts";
+import { traitsOf } from "../runtime/calls.ts";
+import type { Performed } from "../runtime/engine.ts";
+import { askAbout } from "../runtime/gate/subject.ts";
+import { Refusal, Unanswered } from "./errors.ts";
+import type { Job, Report } from "./job.ts";
+
+export interface GateInput {
+  action: string;
+}
+
+const REACH = ["the working files", "the local repository", "something shared", "production or unrecoverable data"];
+
+/** The rules and rows whose concern is loss. Any other concern is a matter for a person's judgment. */
+const LOSS =
+  /delete|wipe|erase|overwrite|empty-variable|drop|destr|reset|discard|clean|expire|rewrite|push-force|git\.repository|flush|all-rows|prune|disk|unpublish|unrecoverable|irreversible/;
+
+function riskOf({ outcome, by, row }: GateVerdict, readOnly: boolean): string {
+  if (by === "failure") return "needs_human";
+  if (outcome === "allow") return readOnly ? "read_only" : "reversible";
+  return LOSS.test(row) ? "destructive" : "needs_human";
+}
+
+export async function consultGate(job: Job, { action }: GateInput): Promise<Report> {
+  if (action.trim() === "") throw new Refusal("action is empty. Give the shell command.");
+  const { gate, host, config, asker } = job.runtime;
+  const call = { toolCallId: job.caller.toolCallId, tool: "bash", input: { command: action } };
+  const readOnly = traitsOf(call, host.place)?.readOnly === true;
+  const canAsk = maySendFrom(config, host.place) && (await asker.providers()).length > 0;
+  let blast: Answer | undefined;
+  let refusal: unknown;
+
+  const ask = async (asked: Ask): Promise<Performed> => {
+    try {
+      if (canAsk) job.afford(1, JSON.stringify([asked.state, asked.questions]).length);
+    } catch (error) {
+      refusal = error;
+      return { event: { type: "failed", cause: "budget" } };
+    }
+    const performed = await job.perform(asked);
+    if (performed.event.type === "answered") blast = performed.event.pieces[0]?.blast_radius;
+    return performed;
+  };
+  const { verdict, subject, concern } = await gate.consult(call, ask);
+  const decision = verdict.outcome === "steer" ? "block" : verdict.outcome;
+  if (refusal) throw refusal;
+  if (verdict.unjudged && !isUnasked(verdict.unjudged))
+    throw new Unanswered(
+      { cause: verdict.unjudged },
+      `The action is unjudged. For such a call the gate's policy is: ${decision}.`,
+    );
+  // A local rule has settled the verdict, and no answer can change it. How far the action reaches is still worth knowing.
+  if (verdict.by === "local" && !readOnly && canAsk && config.modules.gate.classify !== "off")
+    await ask(askAbout(subject, ["blast_radius"], host.place));
+  job.stopIfAborted();
+
+  const risk = riskOf(verdict, readOnly);
+  const radius = blast?.type === "score" ? blast.score : readOnly ? 0 : null;
+  const mode = modeOf(config, "gate");
+  return {
+    headline: `${decision}: ${risk}`,
+    lines: [
+      radius === null ? "Blast radius: not rated." : `Blast radius: ${radius} of 3 (${REACH[Math.round(radius)]}).`,
+      concern ?? (verdict.by === "local" ? `Local rule ${verdict.row} allows it.` : "The classifier found no concern."),
+      `Nothing was run.${mode === "live" ? "" : ` The gate is ${mode === "off" ? "off" : "in shadow"}, so it will not enforce this.`}`,
+    ],
+    data: {
+      decision,
+      risk,
+      blast_radius: radius,
+      by: verdict.by,
+      row: verdict.row,
+      unjudged: verdict.unjudged ?? null,
+      enforced: mode === "live",
+    },
+  };
+}

@@ -1,0 +1,142 @@
+import type { Failure } from "../classifier/provider.ts";
+import type { Answers } from "../events/answers.ts";
+import { CAUSES } from "../events/causes.ts";
+import { type EventOf, failed } from "../events/events.ts";
+import { LIMITS } from "../policy/limits.ts";
+import { maySendFrom } from "../policy/residency.ts";
+import { type Ask, maxStateChars } from "../runtime/asker.ts";
+import type { Bill } from "../runtime/budget.ts";
+import type { Link } from "../runtime/chain.ts";
+import { deadlineIn } from "../runtime/deadline.ts";
+import type { Performed } from "../runtime/engine.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { Refusal, Unanswered } from "./errors.ts";
+
+export interface CommandOutput {
+  output: string;
+  exitCode: number;
+  truncated: boolean;
+}
+
+/** What a tool's call gets from its host. */
+export interface Caller {
+  toolCallId: string;
+  signal?: AbortSignal | undefined;
+  progress?(done: number, total: number): void;
+  /** Runs a command as a call of the agent's own, through the gate. A string says why there is no output. */
+  run(command: string): Promise<CommandOutput | string>;
+}
+
+/** What a tool concludes. */
+export interface Report {
+  headline: string;
+  lines: string[];
+  /** The same for a script. */
+  data: Record<string, unknown>;
+  facts?: Pick<EventOf<"tool.used">, "dropped" | "shadow">;
+}
+
+/** What the service bills for a request beside its text. */
+const REQUEST_TOKENS = 300;
+
+/** One call of a tool: its hold on the budget, its requests, and what they came to. */
+export class Job {
+  readonly runtime: Runtime;
+  readonly caller: Caller;
+  readonly bill: Bill = { answered: 0, usage: { inputTokens: 0, outputTokens: 0 }, costUsd: 0 };
+  readonly redacted = { credentials: 0, personal: 0 };
+  readonly models = new Set<string>();
+  cached = 0;
+  /** These providers, in place of the whole chain. */
+  via: Link[] | undefined;
+  readonly #holds: ((bill: Bill) => void)[] = [];
+  #done = 0;
+  #total = 0;
+
+  constructor(runtime: Runtime, caller: Caller) {
+    this.runtime = runtime;
+    this.caller = caller;
+  }
+
+  get maxStateChars(): number {
+    return Math.min(LIMITS.toolStateChars, maxStateChars(this.runtime.config));
+  }
+
+  stopIfAborted(): void {
+    if (this.caller.signal?.aborted) throw new Unanswered({ cause: "aborted" });
+  }
+
+  /** Holds the most that the call can come to, or refuses it. It must come before the first request. */
+  afford(requests: number, chars: number): void {
+    const { config, host, health } = this.runtime;
+    if (!maySendFrom(config, host.place)) throw new Refusal(`${CAUSES.residency}.`, "residency");
+    const tokens = Math.ceil(chars / LIMITS.charsPerToken) + requests * REQUEST_TOKENS;
+    const settle = health.budgets.tools.hold(requests, tokens);
+    if (settle) return void this.#holds.push(settle);
+    const { spent } = health.budgets.tools;
+    const { maxRequestsPerSession, maxTokensPerSession } = config.tools.budget;
+    const left = `${Math.max(0, maxRequestsPerSession - spent.requests)} requests and ${Math.max(0, maxTokensPerSession - spent.inputTokens - spent.outputTokens)} tokens`;
+    throw new Refusal(
+      `the call could take ${requests} requests and about ${tokens} tokens, and the tools' budget (tools.budget) has ${left} left. Ask about less.`,
+      "budget",
+    );
+  }
+
+  async perform(ask: Omit<Ask, "kind">): Promise<Performed> {
+    const { asker, config } = this.runtime;
+    const patience = {
+      deadline: deadlineIn(config.tools.timeoutMs),
+      signal: this.caller.signal && AbortSignal.any([this.caller.signal]),
+    };
+    const performed = await asker.ask({ ...ask, kind: "tool", via: this.via }, patience);
+    const { event } = performed;
+    if (event.type !== "answered") return performed;
+    if (event.source === "provider") this.bill.answered++;
+    else this.cached++;
+    this.bill.usage.inputTokens += event.usage.inputTokens;
+    this.bill.usage.outputTokens += event.usage.outputTokens;
+    this.bill.costUsd += event.costUsd ?? 0;
+    this.redacted.credentials += event.redacted.credentials;
+    this.redacted.personal += event.redacted.personal;
+    this.models.add(event.model);
+    return performed;
+  }
+
+  /** One request for each, a few at a time. Throws on abort. */
+  async askEach(asks: readonly Omit<Ask, "kind">[]): Promise<Heard[]> {
+    const heard: Heard[] = [];
+    const waiting = asks.entries();
+    this.#total += asks.length;
+    this.caller.progress?.(this.#done, this.#total);
+    const lane = async (): Promise<void> => {
+      for (const [at, ask] of waiting) {
+        if (this.caller.signal?.aborted) return;
+        const { event } = await this.perform(ask);
+        heard[at] =
+          event.type === "answered"
+            ? { answers: event.pieces[0] as Answers, model: event.model }
+            : event.type === "failed"
+              ? event
+              : failed("internal");
+        this.caller.progress?.(++this.#done, this.#total);
+      }
+    };
+    await Promise.all(Array.from({ length: LIMITS.toolRequestsAtOnce }, lane));
+    this.stopIfAborted();
+    return heard;
+  }
+
+  /** Charges what was used, and frees the rest. */
+  settle(): void {
+    const nothing = { answered: 0, usage: { inputTokens: 0, outputTokens: 0 }, costUsd: 0 };
+    for (const [at, settle] of this.#holds.splice(0).entries()) settle(at === 0 ? this.bill : nothing);
+  }
+}
+
+export type Heard = { answers: Answers; model: string } | Failure;
+
+export function probabilityIn({ answers }: { answers: Answers }, id: string): number {
+  const answer = answers[id];
+  if (answer?.type !== "noul") throw new Unanswered({ cause: "malformed" });
+  return answer.noul;
+}

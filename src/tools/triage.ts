@@ -1,0 +1,138 @@
+import { createContext, Script } from "node:vm";
+import { LIMITS } from "../policy/limits.ts";
+import { Refusal, Unanswered, whyNot } from "./errors.ts";
+import type { Job, Report } from "./job.ts";
+import { gather, nothingToJudge } from "./scope.ts";
+import { listOf, type Source } from "./source.ts";
+import {
+  afford,
+  likeliestFirst,
+  lineCount,
+  rate,
+  type Sheet,
+  searchFor,
+  sheetOf,
+  sizeOf,
+  type Window,
+  whole,
+  windowsOf,
+} from "./windows.ts";
+
+export interface TriageInput {
+  goal: string;
+  paths?: string[];
+  pattern?: string;
+  ignore_case?: boolean;
+  max_kept?: number;
+}
+
+const CONTEXT_LINES = 15;
+const NAMED_HITS = 8;
+
+/** Gives the numbers of the lines that match. It runs as a script, since only that can be stopped when a pattern runs away. */
+function matcher(pattern: string, ignoreCase = false): (source: Source) => number[] {
+  const script = new Script("text.split(/\\r?\\n/).flatMap((line, at) => (pattern.test(line) ? [at + 1] : []))");
+  const context = createContext({});
+  try {
+    context.pattern = new RegExp(pattern, ignoreCase ? "i" : "");
+  } catch (error) {
+    throw new Refusal(`pattern is not valid. ${(error as Error).message}.`);
+  }
+  return ({ path, text }) => {
+    context.text = text.replace(/\r?\n$/, "");
+    try {
+      return text === "" ? [] : [...script.runInContext(context, { timeout: LIMITS.toolPatternMs })];
+    } catch {
+      throw new Refusal(`pattern took over ${LIMITS.toolPatternMs} ms on ${path}. Write a simpler one.`);
+    }
+  };
+}
+
+/** As few windows as hold every hit with the lines around it. */
+function around(sheet: Sheet, hits: readonly number[], chars: number): Window[] {
+  const windows: Window[] = [];
+  for (const hit of hits) {
+    const [open, last] = [windows.at(-1), Math.min(lineCount(sheet), hit + CONTEXT_LINES)];
+    const first = Math.max(1, hit - CONTEXT_LINES);
+    if (open && (first <= open.last || sizeOf({ ...open, last }) <= chars / 4)) open.last = last;
+    else windows.push({ sheet, first, last });
+  }
+  return windows.flatMap((window) => windowsOf(window, Number.POSITIVE_INFINITY, chars));
+}
+
+export async function triage(job: Job, input: TriageInput): Promise<Report> {
+  const { config, secrets, toolUse } = job.runtime;
+  const { shadow, keepAt, maxKept } = config.tools.triage;
+  const { goal, paths, pattern, max_kept: most = maxKept } = input;
+  const search = searchFor("relevant", goal);
+  if (!paths && !pattern) throw new Refusal("give paths, a pattern, or both.");
+  const linesIn = pattern ? matcher(pattern, input.ignore_case) : undefined;
+  const hits = new Map<string, number[]>();
+  const where = linesIn && ((source: Source) => hits.set(source.path, linesIn(source)).get(source.path)?.length !== 0);
+  const scope = await gather(job, {
+    paths: paths ?? ["."],
+    recursive: true,
+    most: LIMITS.toolFiles,
+    beyond: "refuse",
+    where,
+  });
+  if (scope.sources.length === 0) throw nothingToJudge(scope);
+
+  const sheets = scope.sources.map(sheetOf);
+  const chars = job.maxStateChars / 2;
+  const windows = sheets.flatMap((sheet) => {
+    const lines = hits.get(sheet.path);
+    return lines ? around(sheet, lines, chars) : windowsOf(whole(sheet), Number.POSITIVE_INFINITY, chars);
+  });
+  afford(job, search, windows);
+  const { rated, failed } = await rate(job, search, windows);
+  if (failed[0] && rated.length === 0) throw new Unanswered(failed[0]);
+
+  // A file is as relevant as its best window, and one with a window that got no answer is never dropped.
+  const best = new Map(
+    rated
+      .sort(likeliestFirst)
+      .reverse()
+      .map(({ sheet, probability }) => [sheet, probability]),
+  );
+  const doubts = new Map(failed.map((each) => [each.sheet, whyNot(each)]));
+  const ranked = sheets
+    .filter((sheet) => !doubts.has(sheet))
+    .map((sheet) => ({ sheet, probability: best.get(sheet) ?? 0 }))
+    .sort(likeliestFirst);
+  const passing = ranked.filter(({ probability }) => probability >= keepAt).length;
+  const dropped = ranked.slice(Math.min(passing, most));
+  for (const { absolute } of sheets) toolUse.dropped.delete(absolute);
+  for (const { sheet } of dropped) toolUse.dropped.add(sheet.absolute);
+
+  // In shadow the agent must not learn the ranking, or what it reads would say nothing about it.
+  const kept: { sheet: Sheet; probability?: number }[] = shadow
+    ? sheets.map((sheet) => ({ sheet }))
+    : ranked.slice(0, Math.min(passing, most));
+  const entries = kept.map(({ sheet: { path }, probability }) => ({
+    path,
+    ...(probability !== undefined && { probability }),
+    ...(linesIn && { lines: hits.get(path) }),
+  }));
+  const unjudged = shadow ? [] : [...doubts].map(([{ path }, reason]) => ({ path, reason }));
+  const at = (lines?: number[]) =>
+    lines ? `:${lines.slice(0, NAMED_HITS).join(",")}${lines.length > NAMED_HITS ? ",…" : ""}` : "";
+  return {
+    headline: shadow
+      ? `kept all ${sheets.length} files, since triage is in shadow`
+      : `kept ${kept.length + unjudged.length} of ${sheets.length} files`,
+    lines: [
+      ...entries.map(
+        ({ path, lines, probability }) => `${path}${at(lines)}${probability === undefined ? "" : ` (${probability})`}`,
+      ),
+      ...unjudged.map(({ path, reason }) => `${path} (kept unjudged: ${reason})`),
+      ...(!shadow && passing > most ? [`${passing - most} more reached ${keepAt}. Raise max_kept to see them.`] : []),
+      ...listOf("Skipped", scope.skipped),
+    ],
+    data: { candidates: sheets.length, kept: entries, unjudged, skipped: scope.skipped, shadow },
+    facts: {
+      shadow,
+      dropped: dropped.map(({ sheet, probability }) => ({ file: secrets.hash(sheet.absolute), probability })),
+    },
+  };
+}
