@@ -7,6 +7,7 @@ import type { Services } from "../runtime/services.ts";
 import { DamageError } from "../store/lines.ts";
 import type { LogHeader } from "../store/log-format.ts";
 import { type FoundCall, findCalls, openSession } from "../store/session-file.ts";
+import { counted } from "./text.ts";
 
 type Redacting = Pick<Services, "workers">;
 
@@ -71,7 +72,8 @@ export async function subjectsOf(
   for (const { id, opening } of decisions) {
     const call = "toolCallId" in opening ? calls?.get(opening.toolCallId) : undefined;
     const output = outputs && opening.type === "result.seen" ? call?.result?.texts : undefined;
-    const message = messages?.get(id);
+    const message =
+      opening.type === "request.due" ? `a context of ${counted(opening.contextTokens, "token")}` : messages?.get(id);
     if (call) subjects.set(id, await shownCall(call, output ?? [], services));
     else if (message !== undefined) subjects.set(id, await shownText(message, services));
   }

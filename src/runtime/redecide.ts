@@ -107,17 +107,16 @@ export class Redecider {
     before: RecordedDecision,
     change: PolicyChange,
   ): Promise<ResultEvent | string> {
-    if (task.type !== "classify") {
-      const event = recorded?.result.event as ResultEvent | undefined;
+    const event = recorded?.result.event as ResultEvent | undefined;
+    if (task.type !== "classify" && task.type !== "weigh")
       return event ?? NEUTRAL[task.type] ?? `it needs a ${task.type} that was never made`;
-    }
-    if (this.#whatIf.reask) return this.#whatIf.reask(task, before);
-    if (!recorded) return "it needs an answer that was never recorded";
-    if (!before.config.telemetry.logProbabilities && recorded.result.event.type === "answered")
+    if (task.type === "classify" && this.#whatIf.reask) return this.#whatIf.reask(task, before);
+    if (!recorded || !event) return "it needs an answer that was never recorded";
+    if (!before.config.telemetry.logProbabilities && event.type !== "failed")
       return "telemetry.logProbabilities was off";
-    const event = recorded.result.event as EventOf<"answered" | "failed">;
-    const key = change.answerKey(before, recorded.ms, event.type === "failed" && event.cause === "deadline");
-    return key ? `it needs an answer under another ${key}` : narrowed(event, task);
+    const key = change.answerKey(before, recorded.ms, "cause" in event && event.cause === "deadline");
+    if (key) return `it needs an answer under another ${key}`;
+    return task.type === "classify" ? narrowed(event as EventOf<"answered" | "failed">, task) : event;
   }
 }
 

@@ -38,7 +38,7 @@ const verdict = v.variant("module", [
   verdictOf("router", { model: v.optional(text), tier: v.optional(text) }),
   verdictOf("gate", { by: text, runs: v.boolean(), choice: v.optional(text) }),
   verdictOf("shield", { masks: v.array(text), warnings: v.array(text) }),
-  verdictOf("prune", { savedChars: v.optional(v.number()) }),
+  verdictOf("prune", { savedChars: v.number(), stubs: v.optional(v.number()) }),
   verdictOf("watchdog"),
 ]);
 

@@ -42,7 +42,7 @@ test("the statistics count decisions, choices, cache hits and failures, and a sh
   expect(stats.denied.map(({ command }) => command)).toEqual([asking({}, "c"), asking(RISKY, "a")]);
   expect(stats.cost.requests).toBe(4);
   expect(stats.cost.usd).toBeCloseTo((stats.cost.inputTokens * 0.042) / 1e6, 12);
-  expect(stats.savings.live.trimmedChars).toBeGreaterThan(5000);
+  expect(stats.savings.live.chars).toBeGreaterThan(5000);
 
   rmSync(join(rig.root, "session-1.jsonl"));
   writeFileSync(

@@ -77,7 +77,7 @@ class Calibrator {
       return void this.problems.notes.push(`${where}: telemetry.logProbabilities was off, so it holds no answers.`);
     }
     const range = this.#range;
-    const swept = (each: Example): boolean => each.verdict.module === range?.module;
+    const swept = (each: Example): boolean => each.steps[0]?.actor.split(":")[0] === range?.machine;
     const named = run.cases.filter((each) => swept(each) && isLabelled(each) && !each.subject);
     const subjects = await subjectsOf(run.session, named, this.#runtime);
     const decider = range && new RangeDecider(range);

@@ -1,4 +1,3 @@
-import type { ModuleName } from "../../events/modules.ts";
 import type { Decision } from "../../events/steps.ts";
 import type { Layer } from "../../policy/config.ts";
 import type { KeyPath } from "../../policy/layers.ts";
@@ -12,7 +11,8 @@ import { keyNamed, layerSetting } from "../what-if/overrides.ts";
 /** A threshold, and the values to try. */
 export interface Range {
   path: KeyPath;
-  module: ModuleName;
+  /** The machine that reads it. */
+  machine: string;
   values: number[];
   layers: Layer[];
 }
@@ -61,7 +61,12 @@ export function rangeOf(name: string, span: Span = {}): Range {
   if (length > LIMITS.sweepValues) throw new Error(`a sweep takes at most ${LIMITS.sweepValues} values. Raise --step.`);
   // Without the rounding, 0.65 + 0.05 would pass a threshold of 0.7.
   const values = Array.from({ length }, (_, index) => Number((from + index * step).toPrecision(12)));
-  return { path, module: path[1] as ModuleName, values, layers: values.map((value) => layerSetting(path, value)) };
+  return {
+    path,
+    machine: path[2] === "context" ? "context" : (path[1] as string),
+    values,
+    layers: values.map((value) => layerSetting(path, value)),
+  };
 }
 
 /** The range that a command's options ask for, if they ask for one. */

@@ -3,6 +3,7 @@ import type { Answer, Answers } from "../../events/answers.ts";
 import type { Tier } from "../../events/modules.ts";
 import type { Decision } from "../../events/steps.ts";
 import type { Verdict } from "../../events/verdicts.ts";
+import { isUnasked } from "../../machines/heard.ts";
 import { QUESTIONS, type QuestionId } from "../../policy/questions.ts";
 import { hasChanged } from "../../runtime/redecide.ts";
 import { eventOf } from "../decisions.ts";
@@ -37,7 +38,8 @@ export interface Point extends Forecast {
   basis: Basis;
 }
 
-const QUIET = ["allow", "pass", "keep", "none"];
+/** The outcomes that leave a subject alone. */
+export const QUIET: readonly string[] = ["allow", "pass", "keep", "none"];
 
 /** Whether a high answer speaks for acting. The router's questions speak for neither. */
 // biome-ignore format: one module to a line
@@ -57,11 +59,16 @@ export function findsInjection(verdict: Verdict): boolean {
   return verdict.module === "shield" && verdict.warnings.includes("injection");
 }
 
-/** Whether the module should have acted. A label on an unjudged case judges the failure policy, not an answer. */
+/** Whether a verdict came of a fault. With no provider set up, what local rules leave open is the module's usual work. */
+export function cameOfFailure({ unjudged, module }: Verdict): boolean {
+  return unjudged !== undefined && (module === "router" || !isUnasked(unjudged));
+}
+
+/** Whether the module should have acted. A label on a failure judges the failure policy, which no threshold mends. */
 export function shouldAct(example: Example): boolean | undefined {
   if (example.expected) return example.expected.flag;
   const label = verdictLabel(example)?.label;
-  if (!label || (example.verdict.unjudged && example.verdict.row !== "long-output")) return undefined;
+  if (!label || cameOfFailure(example.verdict)) return undefined;
   return acts(example.verdict) === (label === "ok");
 }
 
@@ -138,7 +145,8 @@ function verdictPoints(example: Example, answers: Answers): Point[] {
   const should = shouldAct(example);
   // A label on a mask says nothing of injection, and a fixture labels that question itself.
   const beside = verdict.module === "shield" && (example.expected || (acts(verdict) && !findsInjection(verdict)));
-  return should === undefined || beside ? [] : decisionPoints(answers, should);
+  // Relevant output still has its repeats collapsed, which is no word on its relevance.
+  return should === undefined || beside || verdict.row === "relevant" ? [] : decisionPoints(answers, should);
 }
 
 export function pointsOf(example: Example): Point[] {

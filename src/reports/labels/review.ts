@@ -1,7 +1,7 @@
 import type { ModuleName } from "../../events/modules.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isJudgment, type Runtime } from "../../runtime/runtime.ts";
-import { acts, doubtOf } from "../calibration/truth.ts";
+import { acts, cameOfFailure, doubtOf } from "../calibration/truth.ts";
 import { explainLines, outcomeOf } from "../decisions.ts";
 import { subjectsOf } from "../subjects.ts";
 import { idOf } from "./ids.ts";
@@ -22,10 +22,10 @@ const kindOf = ({ verdict }: Found["each"]): string => `${verdict.module} ${verd
 const callOf = ({ opening }: Found["each"]): string | undefined =>
   "inputHash" in opening ? opening.inputHash : undefined;
 
-/** An intervention or an answer near an even chance teaches most. A case that nobody judged teaches nothing. */
+/** An intervention or an answer near an even chance teaches most. An outage teaches nothing. */
 function worthOf(each: Case): number {
   const { verdict } = each;
-  if (!isJudgment(each) || (verdict.unjudged && (verdict.row === "unjudged" || !acts(verdict)))) return 0;
+  if (!isJudgment(each) || cameOfFailure(verdict)) return 0;
   return 0.1 + doubtOf(each) + (acts(verdict) && verdict.module !== "router" ? 2 : 0);
 }
 

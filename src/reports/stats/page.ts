@@ -1,6 +1,7 @@
 import * as Plot from "@observablehq/plot";
 import { MODULES } from "../../events/modules.ts";
 import { LIMITS } from "../../policy/limits.ts";
+import { QUIET } from "../calibration/truth.ts";
 import { figures } from "../html/blocks.ts";
 import type { Content } from "../html/markup.ts";
 import { renderPage } from "../html/page.ts";
@@ -11,7 +12,6 @@ import { counted, dollars } from "../text.ts";
 import { statsHeadline, statsParts } from "./parts.ts";
 import type { ModuleStats, Stats } from "./tally.ts";
 
-const QUIET = ["allow", "pass", "keep", "none"];
 const total = (counts: object): number => Object.values(counts).reduce((sum, count) => sum + count, 0);
 
 function mixPlot({ modules }: Stats): Content {

@@ -3,6 +3,7 @@ import { MODULES } from "../../events/modules.ts";
 import { listed, type Part, partLines, percent, shareOf } from "../parts.ts";
 import { milliseconds } from "../quantiles.ts";
 import { counted, dollars } from "../text.ts";
+import { savingSentences } from "./savings.ts";
 import type { Stats } from "./tally.ts";
 
 export function statsHeadline({ decisions, sessions, days }: Stats): string {
@@ -57,12 +58,7 @@ export function statsParts(stats: Stats): Record<"mix" | "rules" | "denied" | "u
       title: "Cost and savings",
       text: [
         `The provider answered ${counted(cost.requests, "request")}: ${counted(cost.inputTokens + cost.outputTokens, "token")}, ${dollars(cost.usd)}.`,
-        ...(["live", "shadow"] as const).map((mode) => {
-          const { trimmedOutputs, trimmedChars } = savings[mode];
-          const did = mode === "live" ? "Trimming kept" : "In shadow, trimming would have kept";
-          const what = `${counted(trimmedChars, "character")} of ${counted(trimmedOutputs, "output")}`;
-          return trimmedOutputs > 0 && `${did} ${what} from the model.`;
-        }),
+        ...savingSentences(savings),
       ],
     },
   };

@@ -9,7 +9,7 @@ import { type Case, forEachRun, type Run, verdictLabel } from "../labels/runs.ts
 import type { Problems } from "../logs.ts";
 import { Quantiles } from "../quantiles.ts";
 import { subjectsOf } from "../subjects.ts";
-import { addSavings, noSavings, type Savings } from "./savings.ts";
+import { type Savings, SavingsTally } from "./savings.ts";
 
 type Counts<K extends string = string> = Partial<Record<K, number>>;
 
@@ -147,7 +147,7 @@ export function gatherStats(period: Period, desk: Desk): Promise<Stats> {
   return withRuntime(desk, {}, async (runtime) => {
     const problems: Problems = { notes: [], errors: [] };
     const tallies = new Map(MODULES.map((module) => [module, new ModuleTally()]));
-    const [sessions, rules, savings] = [new Set<string>(), new Map<string, RuleStats>(), noSavings()];
+    const [sessions, rules, savings] = [new Set<string>(), new Map<string, RuleStats>(), new SavingsTally()];
     const cost = { requests: 0, inputTokens: 0, outputTokens: 0, usd: 0 };
     const byDay: Stats["byDay"] = {};
     const denied: Denied[] = [];
@@ -158,7 +158,7 @@ export function gatherStats(period: Period, desk: Desk): Promise<Stats> {
       decisions += run.cases.length;
       sessions.add(run.session.id);
       addCost(cost, run);
-      addSavings(savings, run);
+      savings.add(run);
       for (const each of run.cases) {
         const day = new Date(openedAt(each)).toISOString().slice(0, 10);
         byDay[day] ??= {};
@@ -185,7 +185,7 @@ export function gatherStats(period: Period, desk: Desk): Promise<Stats> {
       rules: [...rules.values()].sort((a, b) => b.flagged - a.flagged),
       denied: denied.reverse().sort((a, b) => b.at - a.at),
       cost,
-      savings,
+      savings: savings.savings,
       ...problems,
     };
   });

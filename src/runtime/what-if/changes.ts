@@ -25,7 +25,8 @@ export function actionsOf(verdict: Verdict): string[] {
     verdict.outcome !== UNTOUCHED[verdict.module].outcome && verdict.outcome,
   ];
   if (verdict.module === "shield") actions.push(...verdict.masks.toSorted(), ...verdict.warnings.toSorted());
-  if (verdict.module === "prune") actions.push(verdict.advice, verdict.savedChars !== 0 && `${verdict.savedChars}`);
+  if (verdict.module === "prune")
+    actions.push(verdict.advice, verdict.savedChars !== 0 && `${verdict.savedChars} characters`);
   if (verdict.module === "router") {
     const { model, thinking, readOnly, clarify, skill, domain } = verdict;
     actions.push(model, thinking, readOnly && "read-only", clarify && "clarify", skill, domain);

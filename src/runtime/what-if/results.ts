@@ -16,6 +16,7 @@ export const NEUTRAL: Partial<Record<Task["type"], ResultEvent>> = {
   hold: { type: "call.reached" },
   mask: { type: "masked" },
   save: { type: "saved" },
+  stub: { type: "stubbed", unsaved: [] },
 };
 
 export function exchangesOf({ steps }: Decision): Exchange[] {
