@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { LIMITS } from "../policy/limits.ts";
-import { idOf, PLACEHOLDER } from "./redact/placeholders.ts";
+import { idOf, maskWordsIn, PLACEHOLDER } from "./redact/placeholders.ts";
 import { type RedactionSpec, Redactor } from "./redact/redactor.ts";
 import { readEnds } from "./source.ts";
 
@@ -14,6 +14,8 @@ export interface Holdings {
   literal: string[];
   /** All of its credentials. */
   credentials: string[];
+  /** How often it has the word of a mask already. */
+  maskWords: number;
 }
 
 function holdingsOf(path: string, ids: ReadonlySet<string>, spec: RedactionSpec): Holdings {
@@ -28,6 +30,7 @@ function holdingsOf(path: string, ids: ReadonlySet<string>, spec: RedactionSpec)
   const hashed = valuesOf(spans).map((value) => [idOf(value, spec.installKey), value] as const);
   return {
     hasContent: size > 0,
+    maskWords: maskWordsIn(text),
     values: Object.fromEntries(hashed.filter(([id]) => ids.has(id))),
     literal: [...text.matchAll(PLACEHOLDER)].map(([, id]) => id as string).filter((id) => ids.has(id)),
     credentials: valuesOf(spans.filter((span) => span.class === "credentials")),

@@ -59,6 +59,7 @@ test("a value leaves its file only with consent, and a made-up placeholder overw
   expect(await tried(write(".env", `PASSWORD=<REDACTED>\nSECRET='${secret}'\n`))).toContain(
     "would replace a real secret",
   );
+  expect(await tried(edit(".env", password, "<REDACTED:secret>"))).toContain("would replace a real secret");
   expect(await tried(bash(`echo ${secret}`))).toContain("would read the value");
   expect(w.read(".env")).toBe(env);
   await tried(write("notes.md", `Masks look like ${forged}.`));
@@ -72,10 +73,13 @@ test("a value leaves its file only with consent, and a made-up placeholder overw
   expect(w.has("copy.txt")).toBe(false);
   await tried(write("copy.txt", password), "Allow once");
   expect(w.read("copy.txt")).toBe("hunter2");
+  await tried(write("old.env", `PASSWORD=${password}`), "Allow once");
+  await tried(edit("old.env", password, "[redacted]"));
+  expect(w.read("old.env")).toBe("PASSWORD=[redacted]");
   expect(await tried(bash(`echo "${password}" | tee echoed.txt`), "Allow once")).toBe(`${password}\n`);
   expect(w.read("echoed.txt")).toBe("hunter2\n");
-  expect(pi.dialogs).toHaveLength(3);
-  expect(pi.dialogs[2]).toContain(`echo "${password}"`);
+  expect(pi.dialogs).toHaveLength(4);
+  expect(pi.dialogs[3]).toContain(`echo "${password}"`);
   await pi.stop();
 
   await w.print(["-c", "Copy it"], read(".env"), write("other.txt", password));

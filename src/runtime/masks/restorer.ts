@@ -5,7 +5,7 @@ import { modeOf } from "../../policy/config.ts";
 import { isRecord } from "../../policy/layers.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Holdings } from "../../workers/recover.ts";
-import { PLACEHOLDER } from "../../workers/redact/placeholders.ts";
+import { maskWordsIn, PLACEHOLDER } from "../../workers/redact/placeholders.ts";
 import { mapStrings, stringsOf } from "../../workers/strings.ts";
 import { SESSION } from "../actors.ts";
 import { accessOf, changeOf, isShell, OWN_TOOLS, traitsOf } from "../calls.ts";
@@ -32,26 +32,23 @@ interface Seen extends Carried {
   value: string | undefined;
 }
 
-/** A mask that was shortened or made up. */
-const ANY_MASK = /redacted/i;
 /** In any quoting, the shell takes these as plain characters or at worst as a glob. */
 const SHELL_SAFE = /^[\w@%+=:,./~^!#*?-]+$/;
-const NO_FILE: Holdings = { hasContent: false, values: {}, literal: [], credentials: [] };
+const NO_FILE: Holdings = { hasContent: false, values: {}, literal: [], credentials: [], maskWords: 0 };
 
 /** The calls inside a wrapper come here themselves, and the other tools change nothing and send nothing unredacted. */
 function takesValues(call: ToolCall): boolean {
   return accessOf(call) !== "read" && !OWN_TOOLS.includes(call.tool) && !WRAPPERS.includes(call.tool);
 }
 
-/** Whether a change drops one of the file's credentials, and has a mask in it that was not restored. */
-function masksOverValue(restored: ToolCall, { credentials }: Holdings): boolean {
+/** Whether a change drops one of the file's credentials for a mask. An edit to a plain `[redacted]` means to. */
+function masksOverValue(restored: ToolCall, { credentials, maskWords }: Holdings): boolean {
   const { edits } = restored.input;
   const after = changeOf(restored);
-  const before = Array.isArray(edits)
-    ? edits.map((edit) => (isRecord(edit) ? edit.oldText : "")).join("\n")
-    : undefined;
-  const drops = (value: string): boolean => (before?.includes(value) ?? true) && !after.includes(value);
-  return ANY_MASK.test(after) && credentials.some(drops);
+  const dropped = credentials.filter((value) => !after.includes(value));
+  if (!Array.isArray(edits)) return dropped.length > 0 && maskWordsIn(after) > maskWords;
+  const before = edits.map((edit) => (isRecord(edit) ? edit.oldText : "")).join("\n");
+  return after.includes("<REDACTED") && dropped.some((value) => before.includes(value));
 }
 
 /** Turns the placeholders in a call back into their values, or stops the call. */
@@ -75,7 +72,7 @@ export class Restorer {
   /** Whether `check` has anything to look at. Until a placeholder exists, a shield that is not live costs nothing. */
   concerns(call: ToolCall): boolean {
     const active = !this.#ledger.isEmpty || modeOf(this.#services.engine.config, "shield") === "live";
-    return active && takesValues(call) && ANY_MASK.test(JSON.stringify(call.input));
+    return active && takesValues(call) && maskWordsIn(JSON.stringify(call.input)) > 0;
   }
 
   /** Undefined when the call runs as it is. */

@@ -11,7 +11,7 @@ const STOPS: Readonly<Record<Stop, (what: string) => string>> = {
     `the value behind ${what} can no longer be found. Read the file that holds it again, and use the placeholder that you get then.`,
   "breaks-command": (what) => `the shell would read the value behind ${what} as code. ${FROM_FILE}`,
   mangled: () =>
-    "it would replace a real secret with a mask that stands for no value. Read the file again and copy each <REDACTED:kind:id> exactly.",
+    "it would replace a real secret with a mask that stands for no value. Read the file again and copy each <REDACTED:kind:id> exactly. To remove a secret on purpose, use edit.",
   denied: (what) => `the user did not agree to put the value behind ${what} there. Do not move it another way.`,
   "no-ui": (what) =>
     `the value behind ${what} may go only to the file that it came from, unless the user agrees, and there is nobody to ask. Leave that step to the user.`,

@@ -25,6 +25,7 @@ const EXPRESSION = /^[!&*@:]?[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)
 /** A sentence, such as a form's label, or a command between two quotes that do not belong together. */
 const NOT_A_PASSPHRASE = /[Pp]ass|[Ss]ecret|[;&|]|^\s|\s$|^[A-Z][a-z]* \D*$|[.:?]$/;
 const LOOKBEHIND_CHARS = 200;
+const JUDGED_CHARS = 160;
 
 /** Whether a value that is known to be a literal, not code, is a secret under such a name. */
 export function isSecretValue(value: string, secrecy: Secrecy, inEnvFile = false): boolean {
@@ -72,7 +73,8 @@ function spanAt(text: string, { name, separator, at, startsLine }: Site, secrecy
   const line = startsLine ? (valueAt(text, at, REST_OF_LINE) ?? valueAt(text, at, WORDS_TO_LINE_END)) : undefined;
   const range = literal ?? line ?? valueAt(text, at, WORD);
   if (!range) return undefined;
-  const value = text.slice(...range);
+  // Its start tells what a value is, and a long one may be looked at from every name inside it.
+  const value = text.slice(range[0], Math.min(range[1], range[0] + JUDGED_CHARS));
   const shouted = name === name.toUpperCase();
   const inEnvFile = shouted && separator === "=";
   // In running text, what follows "the password:" is mostly the next word of the sentence.

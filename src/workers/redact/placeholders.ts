@@ -13,3 +13,8 @@ export function idOf(value: string, installKey: string): string {
 export function placeholder(kind: string, id: string): string {
   return `<REDACTED:${kind}:${id}>`;
 }
+
+/** Counts placeholders, and whatever a model may have shortened one to. */
+export function maskWordsIn(text: string): number {
+  return text.match(/redacted/gi)?.length ?? 0;
+}
