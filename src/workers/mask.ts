@@ -20,7 +20,12 @@ export interface MaskInput {
   spec: RedactionSpec;
 }
 
-export function mask({ parts, masks, known = [], source, spec }: MaskInput): { parts: ResultParts; issued: Issued[] } {
+export interface Masked {
+  parts: ResultParts;
+  issued: Issued[];
+}
+
+export function mask({ parts, masks, known = [], source, spec }: MaskInput): Masked {
   const cut = source ? cutSecrets(stringsOf(parts), source, spec) : [];
   const redactor = new Redactor(knowing(spec, [...known, ...cut]), masks);
   return { parts: redactor.value(parts), issued: redactor.issued };

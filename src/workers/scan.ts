@@ -1,8 +1,9 @@
 import { createHmac } from "node:crypto";
-import type { EventOf } from "../events/events.ts";
+import type { EventOf, Found } from "../events/events.ts";
+import type { MaskClass } from "../events/verdicts.ts";
 import { failureClassOf } from "./failures.ts";
 import { injectionsIn, quotesWithheld } from "./injection.ts";
-import type { ResultParts } from "./mask.ts";
+import type { Masked, ResultParts } from "./mask.ts";
 import { knowing, type RedactionSpec, Redactor } from "./redact/redactor.ts";
 import { cutSecrets, type Source } from "./source.ts";
 import { stringsOf } from "./strings.ts";
@@ -20,6 +21,8 @@ export interface ScanInput {
   restored?: string[];
   /** Given when trimming may bring back lines that Pi cut. */
   recover?: Ends;
+  /** What a live shield is sure to mask if it is found. Doing so now saves a second search. */
+  maskAhead?: (keyof Found)[];
   spec: RedactionSpec;
 }
 
@@ -32,6 +35,7 @@ export interface Survey {
   recovered: string;
   /** Secrets in the result that no pattern would find in it alone. */
   known: string[];
+  ahead?: Masked & { masks: MaskClass[] };
 }
 
 export function survey(input: ScanInput): Survey {
@@ -55,7 +59,9 @@ export function survey(input: ScanInput): Survey {
     ...(failureClass && { failureClass }),
   };
   const digest = createHmac("sha256", spec.installKey).update(recovered).update(text).digest("hex");
-  return { scanned, digest, recovered, known };
+  const masks = (input.maskAhead ?? []).filter((maskClass) => scanned[maskClass] > 0);
+  const ahead = masks.length > 0 && { masks, parts: redactor.value(parts, masks), issued: redactor.issued };
+  return { scanned, digest, recovered, known, ...(ahead && { ahead }) };
 }
 
 /** Everything that local rules can say of a result, as counts and ids. */

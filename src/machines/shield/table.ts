@@ -25,6 +25,11 @@ interface Concern {
   mask?: MaskClass;
 }
 
+/** What is masked whenever local rules find it, whatever the classifier says. */
+export function certainMasks({ maskPersonalData }: Policy): ("credentials" | "personal")[] {
+  return maskPersonalData ? ["credentials", "personal"] : ["credentials"];
+}
+
 function injectedLocally({ policy, scan }: Evidence): boolean {
   return policy.deterministicInjection && scan.injection.length > 0 && !scan.released;
 }

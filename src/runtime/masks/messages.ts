@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { isFailure } from "../../classifier/provider.ts";
 import { CAUSES } from "../../events/causes.ts";
-import type { MaskClass } from "../../events/verdicts.ts";
+import { certainMasks } from "../../machines/shield/table.ts";
 import { modeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Source } from "../../workers/source.ts";
@@ -55,9 +55,7 @@ export class MessageMasker {
   async #mask(text: string, kind: "command" | "attachment", source: Source): Promise<string> {
     if (!text) return text;
     const { engine, workers } = this.#services;
-    const masks: MaskClass[] = engine.config.modules.shield.maskPersonalData
-      ? ["credentials", "personal"]
-      : ["credentials"];
+    const masks = certainMasks(engine.config.modules.shield);
     const before = this.#masked.get(text);
     if (before?.masks === String(masks)) return before.text;
 

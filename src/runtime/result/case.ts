@@ -4,6 +4,8 @@ import { failed, type ResultEvent } from "../../events/events.ts";
 import type { Decision } from "../../events/steps.ts";
 import type { MaskClass, PruneVerdict, ShieldVerdict } from "../../events/verdicts.ts";
 import { isLong, isWorthTrimming } from "../../machines/prune/table.ts";
+import { certainMasks } from "../../machines/shield/table.ts";
+import { modeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { asWithheld, newOutputPlace, type OutputPlace, saveOutput } from "../../store/outputs.ts";
 import type { ResultParts } from "../../workers/mask.ts";
@@ -13,6 +15,7 @@ import type { Survey } from "../../workers/scan.ts";
 import { deadlineIn } from "../deadline.ts";
 import type { Performed, VerdictFrom } from "../engine.ts";
 import type { Services } from "../services.ts";
+import type { Worked } from "../workers.ts";
 import { type Facts, factsOf, fileOf, fullOutputPathOf, type ToolResult } from "./facts.ts";
 import { rangesOf, SharedRequest } from "./request.ts";
 
@@ -124,7 +127,8 @@ export class ResultCase {
     if (this.#text.length > LIMITS.resultChars) return failed("too-large");
     const { request, restored, released, screensRecovered } = this.#surroundings;
     const { tool, failedCommand, external, nested } = this.facts;
-    const policy = this.#services.engine.config.modules.prune;
+    const { config } = this.#services.engine;
+    const policy = config.modules.prune;
     const recovers = screensRecovered && isLong({ policy, result: this.facts });
     const surveyed = await this.#services.workers.run(
       "survey",
@@ -134,6 +138,7 @@ export class ResultCase {
         external,
         nested,
         restored,
+        maskAhead: modeOf(config, "shield") === "live" ? certainMasks(config.modules.shield) : [],
         source: { file: this.file, fullOutputPath: this.fullOutputPath },
         ...(recovers && { recover: { headLines: policy.headLines, tailLines: policy.tailLines } }),
       },
@@ -148,7 +153,11 @@ export class ResultCase {
   }
 
   async #masked(parts: ResultParts, masks: MaskClass[], signal?: AbortSignal): Promise<ResultParts | Failure> {
-    const masked = await this.#services.workers.run("mask", { parts, masks, known: this.#surveyed.known }, signal);
+    const { ahead, known } = this.#surveyed;
+    const isDone = ahead && parts === this.#parts && String(ahead.masks) === String(masks);
+    const masked: Worked<"mask"> = isDone
+      ? { output: ahead }
+      : await this.#services.workers.run("mask", { parts, masks, known }, signal);
     if (isFailure(masked)) return masked;
     for (const issued of masked.output.issued) this.issued.push(issued);
     return masked.output.parts;

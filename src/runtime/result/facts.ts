@@ -1,4 +1,5 @@
 // What can be said of a result from its call and its size alone.
+import { basename } from "node:path";
 import type { EventOf } from "../../events/events.ts";
 import { isRecord } from "../../policy/layers.ts";
 import type { Place } from "../../shell/analysis.ts";
@@ -19,10 +20,13 @@ export const WRAPPERS: readonly string[] = ["codemode", "tool_search"];
 /** What Pi itself says of a command that printed nothing. */
 const BARE_STATUS =
   /^(?:\(no output\)\s*)?(?:Command (?:exited with code \d+|aborted|timed out after [\d.]+ seconds))?$/;
+const PI_COPY = /^pi-[a-z]+-[0-9a-f]{8,}\.\w+$/;
 const SAVED_OUTPUT = /\bjev[\\/]outputs\b/;
 
+/** A tool can pass on details from elsewhere, so only a file named as Pi names its copies is opened. */
 export function fullOutputPathOf({ details }: ResultParts): string | undefined {
-  return isRecord(details) && typeof details.fullOutputPath === "string" ? details.fullOutputPath : undefined;
+  const path = isRecord(details) ? details.fullOutputPath : undefined;
+  return typeof path === "string" && PI_COPY.test(basename(path)) ? path : undefined;
 }
 
 /** The one file whose text a call returns or changes. */

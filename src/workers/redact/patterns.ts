@@ -5,7 +5,7 @@ import { isLocation, isPlaceholder, isReference, looksRandom } from "./values.ts
 
 export interface Pattern {
   kind: string;
-  /** With the flags `dg`. The first group, if there is one, is what gets masked. */
+  /** With the flag `g`. With `d` too, the first group, if there is one, is what gets masked. */
   regex: RegExp;
   accepts?(value: string): boolean;
 }
@@ -61,14 +61,20 @@ export const CONTEXT_PATTERNS: readonly Pattern[] = [
   { kind: "fragment", regex: /\.\.\. \[truncated\](?<=([\w+/=.-]{12,500})\.\.\. \[truncated\])/dg, accepts: looksRandom },
 ];
 
+/** Anything longer is data, such as an image. */
+const LONGEST_SUSPECT = 200;
 const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 /** Masked only when the classifier has seen a secret that nothing above claims. */
 export const SUSPECTS: Pattern = {
   kind: "suspect",
-  regex: /(?<![\w+/-])[\w+/-]{16,200}(?![\w+/-])={0,2}/dg,
+  regex: /[\w+/-]{16}[\w+/-]*={0,2}/g,
   accepts: (value) =>
-    /\d|[A-Z].*[A-Z].*[A-Z].*[A-Z]/.test(value) && looksRandom(value) && !isLocation(value) && !UUID.test(value),
+    value.length <= LONGEST_SUSPECT &&
+    /\d|[A-Z].*[A-Z].*[A-Z].*[A-Z]/.test(value) &&
+    looksRandom(value) &&
+    !isLocation(value) &&
+    !UUID.test(value),
 };
 
 export function patternSpans(text: string, { kind, regex, accepts }: Pattern, maskClass: MaskClass): Span[] {

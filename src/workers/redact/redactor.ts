@@ -177,8 +177,14 @@ export class Redactor {
     });
   }
 
-  value<T>(value: T): T {
-    return mapStrings(value, (text, key) => this.text(text, key));
+  /** `only` leaves the other classes that were found unmasked. */
+  value<T>(value: T, only: readonly MaskClass[] = this.#classes): T {
+    return mapStrings(value, (text, key) =>
+      this.render(
+        text,
+        this.find(text, key).filter((span) => only.includes(span.class)),
+      ),
+    );
   }
 }
 
