@@ -35,6 +35,8 @@ export interface Detail extends Row {
   ending: string | undefined;
 }
 
+const SUBJECTS: Readonly<Record<string, string>> = { "run.settling": "finish", "request.due": "old context" };
+
 const TONES: Readonly<Record<string, Row["tone"]>> = {
   allow: "quiet",
   pass: "quiet",
@@ -61,7 +63,7 @@ export function rowOf(decision: Decision): Row {
     id,
     at: steps[0]?.at ?? 0,
     module: verdict.module,
-    subject: "tool" in opening ? opening.tool : (opening.type.split(".")[0] as string),
+    subject: "tool" in opening ? opening.tool : (SUBJECTS[opening.type] ?? (opening.type.split(".")[0] as string)),
     ...(isJudgment(decision) ? wordsFor(verdict) : { verdict: SKIPPED, words: SKIPPED, tone: "quiet" }),
     row: verdict.row,
   };

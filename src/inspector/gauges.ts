@@ -2,8 +2,8 @@ import type { Answer, Answers } from "../events/answers.ts";
 import type { Comparison } from "../events/verdicts.ts";
 import { type Condition, measuresOf } from "../machines/table.ts";
 import { valueAt } from "../policy/layers.ts";
-import { eventOf } from "../reports/decisions.ts";
 import type { RecordedDecision } from "../runtime/recorded.ts";
+import { machineIn } from "./run.ts";
 import { CONDITIONS, type Key, keyOf } from "./thresholds.ts";
 
 export interface Threshold extends Key {
@@ -49,13 +49,14 @@ function measuredIn(pieces: readonly Answers[], measure: string): Omit<Gauge, "m
 
 /** Every answer and threshold of a decision: first those that decided it, last those that were not measured. */
 export function gaugesOf(decision: RecordedDecision): Gauge[] {
-  const { verdict, config } = decision;
-  const pieces = eventOf(decision, "answered")?.pieces ?? eventOf(decision, "failed")?.pieces ?? [];
+  const { verdict, config, steps } = decision;
+  const machine = machineIn(steps[0]?.actor ?? "");
+  const pieces = steps.flatMap(({ event }) => ("pieces" in event && event.pieces) || []);
   const answered = pieces.flatMap((piece) => Object.keys(measuresOf(piece)));
   const numbered = (measure: string): string[] =>
     measure.endsWith("_N") ? answered.filter((id) => id.replace(/_\d+\b/, "_N") === measure) : [measure];
   const conditions: Condition<string>[] = [
-    ...CONDITIONS[verdict.module].flatMap(([measure, is, key]) =>
+    ...((machine && CONDITIONS[machine]) ?? []).flatMap(([measure, is, key]) =>
       numbered(measure).map((id) => [id, is, key] as const),
     ),
     ...verdict.readings.map(({ measure, is, key }) => [measure, is, key] as const),

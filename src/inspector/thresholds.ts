@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
 import type { ModuleName } from "../events/modules.ts";
+import type { MachineName } from "../machines/index.ts";
 import type { Condition } from "../machines/table.ts";
 
 /**
  * Which measure each threshold is held against. A verdict names only those that fired, and the page shows the near
  * misses too. A test keeps this in step with the decision tables.
  */
-export const CONDITIONS: Readonly<Record<ModuleName, readonly Condition<string>[]>> = {
+export const CONDITIONS: Readonly<Partial<Record<MachineName, readonly Condition<string>[]>>> = {
   router: [
     ["task_type.confidence", "<", "confidenceFloor"],
     ["reasoning_needed", ">=", "reasoningBumpScore"],
@@ -16,6 +17,7 @@ export const CONDITIONS: Readonly<Record<ModuleName, readonly Condition<string>[
     ["needs_write_tools", "<", "readOnlyThreshold"],
     ["needs_write_tools", "<=", "readOnlyCeiling"],
     ["touches_sensitive", ">", "sensitiveThreshold"],
+    ["break_even_calls", ">", "expectedCalls"],
     ["domain.confidence", ">=", "skillConfidence"],
     ["target_skill.confidence", ">=", "skillConfidence"],
   ],
@@ -45,6 +47,13 @@ export const CONDITIONS: Readonly<Record<ModuleName, readonly Condition<string>[
   prune: [
     ["relevance", "<", "relevanceThreshold"],
     ["failure_type.confidence", ">=", "adviceConfidence"],
+  ],
+  context: [
+    ["context_tokens", "<", "minContextTokens"],
+    ["freed_tokens", "<", "minFreedTokens"],
+    ["turns_since_batch", "<", "restTurns"],
+    ["payback_requests", ">", "paybackRequests"],
+    ["relevance", ">=", "spareRelevance"],
   ],
   watchdog: [
     ["looping", ">", "loopThreshold"],

@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import { extname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { findEffect } from "../events/effects.ts";
 import { MODULES } from "../events/modules.ts";
 import { LIMITS } from "../policy/limits.ts";
 import type { RecordedDecision } from "../runtime/recorded.ts";
@@ -42,7 +43,8 @@ async function* timeline(run: Run, signal: AbortSignal): AsyncGenerator<unknown>
     const [events, notes] = [run.steps.length, [...run.notes]];
     sent += rows.length;
     const more = sent < run.decisions.length;
-    yield { rows, events, notes, more };
+    const asking = findEffect(run.stepsOf("gate").at(-1)?.effects ?? [], "ask") && "gate";
+    yield { rows, events, notes, asking, more };
     if (!more && events === run.steps.length && notes.length === run.notes.length) await run.changed(signal);
     await sleep(more ? 0 : GATHER_MS, undefined, { signal });
   }

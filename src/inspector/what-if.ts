@@ -3,7 +3,7 @@ import type { Step } from "../events/steps.ts";
 import type { Layer } from "../policy/config.ts";
 import { layerOf, type Setting } from "../policy/layers.ts";
 import { SESSION } from "../runtime/actors.ts";
-import { redecide } from "../runtime/redecide.ts";
+import { hasChanged, redecide } from "../runtime/redecide.ts";
 import { type Row, wordsFor } from "./decisions.ts";
 import { pacer } from "./pace.ts";
 import { machineIn, type Run } from "./run.ts";
@@ -48,7 +48,7 @@ export async function whatIf(run: Run, moved: Iterable<[string, string]>, signal
   for await (const { before, after } of redecide(recording, { overrides: result.overrides })) {
     result.decided++;
     if (!after) result.undetermined.push(before.id);
-    else if (before.verdict.outcome !== after.verdict.outcome)
+    else if (hasChanged(before, after))
       result.changed.push({ id: before.id, ...wordsFor(after.verdict), row: after.verdict.row });
   }
   return result;

@@ -12,8 +12,10 @@ function toward(from, to, distance) {
   return `${from.x + (to.x - from.x) * share} ${from.y + (to.y - from.y) * share}`;
 }
 
-function lineOf({ startPoint, bendPoints = [], endPoint }) {
-  const points = [startPoint, ...bendPoints, endPoint];
+function lineOf(section, backward) {
+  const points = [section.startPoint, ...(section.bendPoints ?? []), section.endPoint];
+  if (backward) points.reverse();
+  const [startPoint, bendPoints, endPoint] = [points[0], points.slice(1, -1), points.at(-1)];
   const bends = bendPoints.map(
     (bend, at) => `L${toward(bend, points[at], CORNER)}Q${bend.x} ${bend.y} ${toward(bend, points[at + 2], CORNER)}`,
   );
@@ -65,11 +67,11 @@ function stateOf({ state, x, y, width, height, children }) {
 /** A machine's statechart, as an SVG element. */
 export async function drawChart(chart) {
   const { width, height, nodes, edges } = await layOut(chart);
-  const arrows = edges.map(({ arrow, sections = [] }) =>
+  const arrows = edges.map(({ arrow, backward, sections = [] }) =>
     svg(
       "g",
       { class: "arrow", "data-transitions": arrow?.transitions.map(({ id }) => id).join(" ") },
-      sections.flatMap(lineOf),
+      sections.flatMap((section) => lineOf(section, backward)),
     ),
   );
   return svg(

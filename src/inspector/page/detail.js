@@ -1,8 +1,9 @@
 import { badge, byId, html } from "./dom.js";
 
 const SIGNS = { ">": ">", ">=": "≥", "<": "<", "<=": "≤" };
-const TASKS = { classify: "classifier", ask: "waiting for you", hold: "waiting for Pi" };
+const TASKS = { classify: "classifier", weigh: "classifier", ask: "waiting for you", hold: "waiting for Pi" };
 
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const duration = (ms) => (ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`);
 const percent = (share) => `${Math.max(0, Math.min(1, share)) * 100}%`;
 const bar = (share) => html("i", { style: { width: percent(share) } });
@@ -13,10 +14,12 @@ const worst = (values, is = ">") => (is.startsWith(">") ? Math.max(...values) : 
 function thresholdOf({ measure, values, top }, threshold, whatIf) {
   const { path, name, is, min, max, whole, about, fired, value: logged } = threshold;
   const value = whatIf.moved.get(path) ?? logged;
-  const end = Math.max(top ?? max, logged, value);
+  // A count has no natural top, so its scale reaches some way past what is on it.
+  const open = Math.min(max, Math.ceil(Math.max(3 * logged, ...values.map((each) => 1.2 * each), 10)));
+  const end = Math.max(top ?? open, logged, value);
   const output = html("output");
   const show = (now) => {
-    output.textContent = `${SIGNS[is]} ${whole ? now : now.toFixed(2)}`;
+    output.textContent = `${SIGNS[is]} ${whole ? compact.format(now) : now.toFixed(2)}`;
     output.classList.toggle("moved", now !== logged);
   };
   const input = ({ target }) => {

@@ -54,7 +54,17 @@ function nodeOf(state) {
   };
 }
 
-function edgeOf(arrow, index) {
+/**
+ * ELK takes an arrow that returns into a group all the way round it, and in across its heading. Given the other way
+ * round, the arrow runs straight down from the group, and is then drawn backward.
+ */
+function returns({ from, to }, root) {
+  const group = root.initial;
+  return to.startsWith(`${group}.`) && from !== "" && from.split(".")[0] !== group;
+}
+
+function edgeOf(arrow, index, backward) {
+  const [source, target] = backward ? [arrow.to, arrow.from] : [arrow.from, arrow.to];
   const texts = arrow.transitions.map(({ label }) => label).filter(Boolean);
   const label = {
     text: texts.join("\n"),
@@ -65,8 +75,9 @@ function edgeOf(arrow, index) {
   return {
     id: `arrow:${index}`,
     arrow,
-    sources: [nodeId(arrow.from)],
-    targets: [nodeId(arrow.to)],
+    backward,
+    sources: [nodeId(source)],
+    targets: [nodeId(target)],
     labels: texts.length > 0 ? [label] : [],
   };
 }
@@ -86,7 +97,7 @@ export async function layOut({ root, arrows }) {
       "elk.padding": "[top=2,left=2,bottom=2,right=2]",
     },
     children: [top],
-    edges: arrows.map(edgeOf),
+    edges: arrows.map((arrow, index) => edgeOf(arrow, index, returns(arrow, root))),
   };
   // ELK sizes a group by its children alone, so room for its heading is made where the first layout lacks it.
   let laid = await elk.layout(graph);

@@ -92,15 +92,16 @@ byId("title").textContent = title;
 
 const feed = new EventSource("api/timeline");
 feed.onmessage = ({ data }) => {
-  const { rows, events, notes, more } = JSON.parse(data);
+  const { rows, events, notes, asking, more } = JSON.parse(data);
   timeline.add(rows);
+  stage.asking = asking;
   byId("counts").textContent = counted(events, "event");
   byId("notes").replaceChildren(...notes.map((note) => html("p", {}, note)));
   if (more) return;
   if (rows.length > 0) whatIf.refresh();
   if (!stage.following) return;
   if (timeline.shown.at(-1) && timeline.shown.at(-1) !== timeline.picked) follow(true);
-  else void stage.showMachine();
+  else void stage.turnTo(asking);
 };
 feed.onerror = () => {
   feed.close();

@@ -10,25 +10,47 @@ export class Stage {
   #decision;
   #at = 0;
   #turn = 0;
+  /** A tab that was chosen while following stays, whatever is decided next. */
+  #pinned = false;
+  #following = true;
   #onStep;
+  /** The machine that waits for the user in a dialog, if one does. */
+  asking;
 
   /** `onStep` hears that the user chose a place in the path. */
   constructor(charts, onStep) {
     this.#charts = charts;
     this.#onStep = onStep;
     this.#machine = charts[0].name;
-    const tab = ({ name }) => html("button", { type: "button", click: () => this.showMachine(name) }, name);
+    const tab = ({ name }) => html("button", { type: "button", click: () => this.#choose(name) }, name);
     byId("tabs").append(...charts.map(tab));
   }
 
   /** While this is true, every chart shows its machine's latest move. */
-  following = true;
+  get following() {
+    return this.#following;
+  }
+
+  set following(on) {
+    this.#following = on;
+    this.#pinned &&= on;
+  }
+
+  #choose(name) {
+    this.#pinned = this.#following;
+    return this.showMachine(name);
+  }
+
+  /** Turns to this machine, unless the user is watching another. */
+  turnTo(name) {
+    return this.showMachine(this.#pinned ? undefined : name);
+  }
 
   /** Shows a decision at its first move or its last. */
   show(decision, atStart) {
     this.#decision = decision;
     this.#at = atStart ? 0 : decision.moves.length - 1;
-    return this.showMachine(decision.machine ?? this.#machine);
+    return this.turnTo((this.#following && this.asking) || decision.machine);
   }
 
   /** False at either end of the path. */

@@ -1,6 +1,6 @@
 export const inspectorLimits = {
   /** Events that the viewer holds. It shows no later ones, and says so. */
-  viewerEvents: 500_000,
+  viewerEvents: 250_000,
   /** Past events that the XState inspector is sent when it connects. Earlier ones are left out. */
   statelyEvents: 2000,
   /** Characters of a command that the viewer shows. The rest is cut, after redaction. */
