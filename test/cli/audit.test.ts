@@ -44,11 +44,11 @@ test("it finds what each module would have, in the user's own sessions, and send
 test("--classify states the cost first, sends no secret, and --log replays", async () => {
   const w = await world({ provider: true, files: { "a.jsonl": eventfulRecording().text() } });
   const { stdout, stderr } = await w.cli(["audit", "a.jsonl", "--classify", "--json", "--log", "logs"]);
-  const { classifier, gate, router } = JSON.parse(stdout);
+  const { classifier, gate, router, blocksAsked } = JSON.parse(stdout);
   const [, estimate] = /--classify sends .* about (\d+) requests .* cost about \$/.exec(stderr);
   expect(classifier.requests).toBe(w.standIn.requests.length);
   expect(Number(estimate)).toBeGreaterThanOrEqual(classifier.requests);
-  expect([gate.unknown, router.unjudged]).toEqual([0, 0]);
+  expect([gate.unknown, router.unjudged, gate.block, blocksAsked]).toEqual([0, 0, 1, 1]);
   expect(w.standIn.seen()).not.toContain(githubToken());
   expect(filesIn(join(w.agentDir, "jev"))).toEqual([]);
   expect(await w.cli(["replay", "logs"])).toMatchObject({ code: 0, stderr: "" });

@@ -64,6 +64,7 @@ function emptyReport(classified: boolean): AuditReport {
     toolCalls: 0,
     classified,
     gate: { allow: 0, confirm: 0, block: 0, unknown: 0 },
+    blocksAsked: 0,
     shield: { results: 0, secrets: 0, injections: 0, unscanned: 0 },
     prune: new Pruning().figures,
     watchdog: { loops: 0, unverifiedDone: 0 },

@@ -40,7 +40,7 @@ export class Findings {
     const { verdict, opening } = decision;
     const { classifier, classified, router } = this.#report;
     const source = "toolCallId" in opening ? this.sources.calls.get(opening.toolCallId) : undefined;
-    if (verdict.module === "gate" && source) this.#noteGate(verdict, source.call, source.line);
+    if (verdict.module === "gate" && source) this.#noteGate(decision, verdict, source.call, source.line);
     if (verdict.module === "shield" && source)
       this.#noteShield(decision, verdict, source.call, source.resultLine ?? source.line);
     if (verdict.module === "watchdog") this.#noteWatchdog(verdict);
@@ -52,10 +52,12 @@ export class Findings {
     classifier.inputTokens += inputTokens;
   }
 
-  #noteGate({ outcome, row, unjudged, by }: GateVerdict, call: ToolCall, line: number): void {
+  #noteGate({ opening }: Decision, { outcome, row, unjudged, by }: GateVerdict, call: ToolCall, line: number): void {
     const { gate, findings } = this.#report;
     if (by === "failure" || (unjudged && outcome === "allow")) return;
-    const counted = outcome === "steer" ? "confirm" : outcome;
+    const blocks = by === "local" && opening.type === "call.seen" && opening.local.outcome === "block";
+    const counted = blocks ? "block" : outcome === "steer" ? "confirm" : outcome;
+    if (blocks && outcome !== "block") this.#report.blocksAsked++;
     gate[counted]++;
     if (counted !== "allow") this.#list(findings.stopped, { line, outcome: counted, rule: row }, describe(call));
   }

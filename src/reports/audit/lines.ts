@@ -15,7 +15,7 @@ export const WATCH_WORDS: Readonly<Record<string, string>> = {
   "false-done": "done, but not borne out",
 };
 
-export function spotOf({ file, line }: Spot): string {
+function spotOf({ file, line }: Spot): string {
   return `${basename(file)}:${line}`;
 }
 
@@ -41,6 +41,11 @@ export function savingSentences(prune: PruneFigures): string[] {
       ? `These are modelled figures. The sessions record ${dollars(prune.recordedInputCostUsd)} of input cost.`
       : "These are modelled figures. The sessions record no prices.",
   ];
+}
+
+export function softening({ blocksAsked }: AuditReport): string[] {
+  if (blocksAsked === 0) return [];
+  return [`Your config would ask about ${counted(blocksAsked, "block")} instead. The strict preset blocks outright.`];
 }
 
 export function routerSentence({ router, classified }: AuditReport): string {
@@ -85,6 +90,7 @@ export function auditLines(report: AuditReport): string[] {
       stopped.map((each) => [spotOf(each), each.outcome, each.rule, each.subject]),
       gate.block + gate.confirm,
     ),
+    ...softening(report).map((sentence) => `  ${sentence}`),
     "",
     `Secrets on disk: ${shield.secrets > 0 ? `${shield.secrets}. Replace any that are real.` : "none found."}`,
     ...listed(

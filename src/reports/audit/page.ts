@@ -5,8 +5,8 @@ import { renderPage } from "../html/page.ts";
 import { barChart } from "../html/plots.ts";
 import { percent } from "../savings.ts";
 import { counted, dollars } from "../text.ts";
-import { caveats, headline, routerSentence, savingSentences, spotOf, WATCH_WORDS } from "./lines.ts";
-import type { AuditReport, CallFinding } from "./report.ts";
+import { caveats, headline, routerSentence, savingSentences, softening, WATCH_WORDS } from "./lines.ts";
+import type { AuditReport, CallFinding, Spot } from "./report.ts";
 
 const PLOTTED_SESSIONS = 15;
 
@@ -14,12 +14,17 @@ function rest(listed: readonly unknown[], total: number): Content {
   return total > listed.length && note(`The first ${listed.length} of ${total.toLocaleString("en")} are listed.`);
 }
 
-function callTable(findings: readonly CallFinding[], empty: string): Content {
-  const rows = findings.map((each) => [each.outcome, each.rule, code(each.subject), code(spotOf(each))]);
-  return table(["Verdict", "Rule", "Call", "Where"], rows, empty);
+function cellsOf({ file, line }: Spot): Content[] {
+  return [code(basename(file)), line];
 }
 
-function gateSection({ gate, findings }: AuditReport): Content {
+function callTable(findings: readonly CallFinding[], empty: string): Content {
+  const rows = findings.map((each) => [each.outcome, each.rule, code(each.subject), ...cellsOf(each)]);
+  return table(["Verdict", "Rule", "Call", "Session", "Line"], rows, empty);
+}
+
+function gateSection(report: AuditReport): Content {
+  const { gate, findings } = report;
   const verdicts = { allowed: gate.allow, unjudged: gate.unknown, "asked about": gate.confirm, blocked: gate.block };
   const bars = Object.entries(verdicts).map(([label, value]) => ({ label, value, series: label }));
   const legend = { allowed: "good", unjudged: "plain", "asked about": "warn", blocked: "bad" } as const;
@@ -27,16 +32,17 @@ function gateSection({ gate, findings }: AuditReport): Content {
     "What the gate would have stopped",
     barChart("Tool calls by verdict", bars, { legend }),
     callTable(findings.stopped, "No call would have been stopped."),
+    softening(report).map((sentence) => note(sentence)),
     rest(findings.stopped, gate.confirm + gate.block),
   );
 }
 
 function shieldSection({ shield, findings }: AuditReport): Content {
-  const secrets = findings.secrets.map((each) => [each.kind, each.in, code(spotOf(each))]);
+  const secrets = findings.secrets.map((each) => [each.kind, each.in, ...cellsOf(each)]);
   return section(
     "What the shield found",
     heading("Secrets on disk"),
-    table(["Kind", "In", "Where"], secrets, "None found."),
+    table(["Kind", "In", "Session", "Line"], secrets, "None found."),
     rest(secrets, shield.secrets),
     heading("Output that looks injected"),
     callTable(findings.injections, `None found in ${counted(shield.results, "tool result")}.`),
@@ -79,11 +85,11 @@ function watchdogSection({ watchdog, findings }: AuditReport): Content {
   const rows = findings.watchdog.map((each) => [
     WATCH_WORDS[each.rule] ?? each.rule,
     code(each.subject),
-    code(spotOf(each)),
+    ...cellsOf(each),
   ]);
   return section(
     "Loops and unverified claims",
-    table(["Finding", "Call or reply", "Where"], rows, "None found."),
+    table(["Finding", "Call or reply", "Session", "Line"], rows, "None found."),
     rest(rows, watchdog.loops + watchdog.unverifiedDone),
   );
 }
@@ -100,7 +106,7 @@ export function auditPage(report: AuditReport): string {
     count("Calls stopped", gate.confirm + gate.block, "warn"),
     count("Secrets on disk", shield.secrets, "bad"),
     count("Looks injected", shield.injections, "bad"),
-    count("Loops, unverified claims", watchdog.loops + watchdog.unverifiedDone, "warn"),
+    count("Watchdog findings", watchdog.loops + watchdog.unverifiedDone, "warn"),
     {
       label: "Saving, net of misses",
       value: priced ? dollars(prune.savedUsd - prune.missesUsd) : percent(prune.netSavedShare),

@@ -59,6 +59,8 @@ export interface AuditReport {
   classified: boolean;
   /** These add up to `toolCalls`. A call that nothing judged is `unknown`. */
   gate: Record<"allow" | "confirm" | "block" | "unknown", number>;
+  /** Those of `gate.block` that the config turns into a question. */
+  blocksAsked: number;
   /** `unscanned` counts the entries and results that the local checks failed on. */
   shield: { results: number; secrets: number; injections: number; unscanned: number };
   prune: PruneFigures;
