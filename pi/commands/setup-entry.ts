@@ -104,8 +104,9 @@ export async function entryFrom(invocation: Invocation): Promise<{ entry: Entry;
   const entry = { ...usual, ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)) };
   const [issue] = v.safeParse(ConfigSchema, { providers: [entry] }).issues ?? [];
   if (!issue) return { entry, first };
+  if (issue.type === "check") throw new Error(`${choice} ${issue.message}. ${HOW}`);
   const field = issue.path?.[2]?.key;
   throw new Error(
-    `${field ?? choice} ${field === "timeoutMs" ? "must be 1 to 600000 milliseconds." : describeIssue(issue)} ${HOW}`,
+    `${field} ${field === "timeoutMs" ? "must be 1 to 600000 milliseconds." : describeIssue(issue)} ${HOW}`,
   );
 }

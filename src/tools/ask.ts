@@ -40,7 +40,7 @@ async function providersFor({ runtime: { chain, config } }: Job, model: string):
   );
 }
 
-/** Ids and option names go out as they are, since the answers come back under them. */
+/** Ids and option names go out as they are, since the answers come back under them. So does any text under the key `type`. */
 async function checkNames({ runtime, caller }: Job, questions: Questions): Promise<void> {
   const text = Object.entries(questions)
     .flatMap(([id, { type, criteria }]) => [

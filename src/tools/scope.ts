@@ -87,7 +87,11 @@ export async function gather(job: Job, { paths, recursive, most, beyond, where }
   const passedOver = new Map<string, string>();
   let visited = 0;
 
-  for (const given of paths) {
+  const excluded = paths.filter((given) => /^![^(]/.test(given));
+  const without = excluded.map((given) => given.slice(1).replace(/\/$/, "")).flatMap((glob) => [glob, `${glob}/**`]);
+  const isExcluded = picomatch(without, { dot: true });
+
+  for (const given of paths.filter((each) => !excluded.includes(each))) {
     const { start, isFolder, depth, matches } = await startOf(given, place, recursive);
     const walk = async (folder: string, level: number): Promise<void> => {
       job.stopIfAborted();
@@ -99,7 +103,7 @@ export async function gather(job: Job, { paths, recursive, most, beyond, where }
         if (++visited > LIMITS.toolWalkFiles)
           throw new Refusal(`${given} holds over ${LIMITS.toolWalkFiles} files. Name a smaller folder.`);
         const path = join(folder, entry.name);
-        if (entry.name === ".git") continue;
+        if (entry.name === ".git" || isExcluded(slashed(place.cwd, path))) continue;
         if (entry.isDirectory()) await walk(path, level + 1);
         else if (matches?.(slashed(start, path)) ?? true) files.add(path);
       }

@@ -129,6 +129,7 @@ test("each bad call is refused with its cause, before anything is sent or run", 
     [question({ type: "score", criteria: { 0: "low", 1: "high" } }), "a list of 2 to 10"],
     [question({ type: "choice", criteria: { [githubToken()]: "a", other: "b" } }), "holds a secret"],
     [ask({ state: "x".repeat(60_001) }), "60,001 characters"],
+    [ask({ state: { n: [JSON.rawJSON("1e999")] } }), "state.n.0 is Infinity, which JSON would drop"],
     [ask({ state: {} }), "nothing to judge"],
     [ask({ questions: noul("Is `a.c` set?") }), "names `a.c`, which the state lacks"],
     [ask({ questions: noul("Is `ticket` set?") }), "names `ticket`"],
@@ -371,14 +372,10 @@ test("under codemode find_code is deferred, a script gets data, and triage in sh
     .ask(
       "Go on.",
       script('return (await tools.find_code({ goal: "x" })).matches[0].path'),
-      ...["NaN", "undefined"].map((value) =>
-        script(`return await tools.jev_ask({ state: { n: [${value}] }, questions: ${JSON.stringify(noul())} })`),
-      ),
       call("jev_triage", { goal: "x", paths: ["*.ts"] }),
       bash("grep -n value b.ts"),
     );
-  const [found, nan, missing, triaged, search] = w.model.results();
-  console.log(nan, missing);
+  const [found, triaged, search] = w.model.results();
   expect(offered(w)).toEqual(TOOLS.filter((tool) => tool !== "find_code"));
   expect(found).toContain("a.ts");
   expect(triaged).toMatch(/kept all 2.*\na\.ts\nb\.ts\n/);
