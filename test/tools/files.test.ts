@@ -42,7 +42,7 @@ test.each([
   expect(data.ranges.map(({ start, end }) => [start, end])).toEqual([
     [1, 12],
     [4443, 4454],
-    [8991, 9000],
+    [8993, 9000],
   ]);
   for (const line of shown.filter((each) => /^\d/.test(each))) expect(line).toMatch(/^(\d+)\tline \1$/);
 });
