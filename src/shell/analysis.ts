@@ -61,7 +61,7 @@ export interface Rule {
   /** Says how a command runs, not what it does, so any other rule that fires is named first. */
   broad?: true;
   reason: string;
-  /** A command that does less harm. */
+  /** A command that does less harm, with capitals for what the reader fills in. */
   alternative?: string;
   /** Argument patterns, as `pattern.ts` reads them. Left out, the code that follows paths, SQL or pipes fires the rule. */
   when?: readonly string[];

@@ -24,7 +24,7 @@ export class Arguments {
       const word = words[at] as string;
       if (ended || word.length < 2 || !word.startsWith("-")) {
         if (afterFlag) this.doubtful.add(this.operands.length);
-        if (this.operands.length === 0) grammar = grammarOf(program, word);
+        if (this.operands.length < 2) grammar = grammarOf(program, ...this.operands, word);
         this.operands.push(grammar.caseless ? word.toLowerCase() : word);
         this.positions.push(at);
         ended ||= this.operands.length >= flagsUntil;

@@ -2,7 +2,8 @@
 import { applyCustomRules } from "./custom.ts";
 import { usualWords } from "./grammars.ts";
 import { type Ending, Invocation, type Reader, type Shell } from "./invocation.ts";
-import { derived, FETCHED, isUnsure, listed, PLAIN } from "./marks.ts";
+import { PastLimit, SHELL_LIMITS } from "./limits.ts";
+import { derived, FETCHED, isUnsure, listed, PLAIN, SECRET } from "./marks.ts";
 import { classOf, isPublic } from "./paths.ts";
 import { matches } from "./pattern.ts";
 import { BUILTINS } from "./programs/builtins.ts";
@@ -91,7 +92,7 @@ function applyRoutine(call: Invocation): string {
   if ((kind === "checks" || kind === "works") && !scope.foreign && ![".", ...pathArguments(call)].every(inPlace))
     return call.unknown("outside-project");
   const output = call.routineIfResolved(kind === "measures" ? "reads" : kind);
-  return kind === "measures" ? PLAIN : kind === "queries" && name === "gh" ? derived(output, FETCHED) : output;
+  return kind === "measures" ? PLAIN : output;
 }
 
 function asksForHelp({ name, argv, args }: Invocation): boolean {
@@ -131,11 +132,19 @@ function judge(call: Invocation): string {
   const read = READERS.get(name)?.(call);
   if (read === undefined) checkCredentials(call);
   const output = read ?? (fired ? call.output : applyRoutine(call));
-  for (const [pattern, trait] of TRAIT_PATTERNS.for(name)) if (matches(pattern, args)) survey.traits[trait] = true;
-  return output;
+  const traits = TRAIT_PATTERNS.for(name).flatMap(([pattern, trait]) => (matches(pattern, args) ? trait : []));
+  for (const trait of traits) survey.traits[trait] = true;
+  const secret = survey.parts.at(-1)?.rule === "secrets.print" && fired ? SECRET : "";
+  // `eval "$(aws configure export-credentials)"` is the client's own text, not a download.
+  const downloads =
+    traits.includes("fetches") &&
+    !secret &&
+    (!/^(aws|gcloud|az)$/.test(name) || args.operands.some((word) => /^(s3|gs):/.test(word)));
+  return downloads ? derived(output, FETCHED) : output + secret;
 }
 
 export function judgeProgram(shell: Shell, words: readonly string[], scope: Scope, stdin?: string): Ending {
+  if (words.length > SHELL_LIMITS.words) throw new PastLimit();
   const call = new Invocation(shell, words, usualWords(words), scope, stdin);
   const first = shell.survey.parts.length;
   const output = judge(call);

@@ -40,7 +40,7 @@ export function usualWords([program = "", ...rest]: readonly string[]): string[]
   return [...(USUAL.get(name) ?? [name]), ...rest];
 }
 
-// A key of two words holds from that subcommand on, in place of the program's own.
+// A key of several words holds from that subcommand on, in place of the program's own.
 // biome-ignore format: one program, one line
 const VALUED: Readonly<Record<string, string>> = {
   git: "-C -c --git-dir --work-tree --namespace --config-env",
@@ -53,6 +53,7 @@ const VALUED: Readonly<Record<string, string>> = {
   glab: "-R --repo -X --method -t --title -d --description -m --message",
   docker: "-H --host -c --context --config -l --log-level",
   "docker compose|docker stack": "-f --file -p --project-name --profile --env-file --project-directory -e --env -u --user -w --workdir --entrypoint --name --index --tail -t --rmi",
+  "docker compose logs": "--tail -n --since --until", "docker compose rm": "--index",
   "docker run|docker exec|docker create|docker container": "-e --env -v --volume --mount -p --publish -u --user -w --workdir --name --network --net --entrypoint --env-file --platform -l --label -m --memory --cpus -h --hostname --restart --pid --device --cap-add --add-host --gpus --pull --volumes-from --security-opt --tmpfs --shm-size",
   kubectl: "-n --namespace --context --cluster --kubeconfig --user -s --server --token --as --as-group --request-timeout -v -o --output -l --selector -f --filename -k -c --container --field-selector --replicas --image -p --patch",
   "kubectl logs": "-n --namespace --context -c --container -l --selector --since --tail",
@@ -114,11 +115,13 @@ const CASELESS = new Set(["redis-cli", "diskutil"]);
 let valued: Map<string, string> | undefined;
 const grammars = new Map<string, Grammar>();
 
-export function grammarOf(program: string, subcommand?: string): Grammar {
+export function grammarOf(program: string, subcommand?: string, next?: string): Grammar {
   valued ??= new Map(
     Object.entries(VALUED).flatMap(([keys, flags]) => keys.split("|").map((key) => [key, flags] as const)),
   );
-  const both = `${program} ${subcommand}`;
+  const both = valued.has(`${program} ${subcommand} ${next}`)
+    ? `${program} ${subcommand} ${next}`
+    : `${program} ${subcommand}`;
   // Git's own flags end at the subcommand, and the same letters mean other things after it.
   const key = valued.has(both) ? both : program === "git" && subcommand !== undefined ? "git *" : program;
   const grammar = grammars.get(key) ?? {

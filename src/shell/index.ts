@@ -29,7 +29,7 @@ export function analyseCommand(command: string, place: Place, policy: LocalPolic
     for (const judge of survey.uncalled.values()) judge();
     for (const code of survey.traps) walker.script(code, scopeAt(survey.place));
   } catch (error) {
-    survey.unknown([], error instanceof PastLimit || error instanceof RangeError ? "too-large" : "unparsed");
+    survey.unknown([], error instanceof PastLimit || error instanceof RangeError ? "too-large" : "analysis-failed");
   }
   return survey.conclude();
 }

@@ -3,8 +3,14 @@ const limits = {
   commandChars: 100_000,
   /** Commands inside commands: substitutions, wrappers, functions, blocks. A deeper one is `unknown`. */
   nesting: 32,
-  /** Programs judged in one command, counting each turn of a loop. The rest is `unknown`. */
-  programs: 2000,
+  /** Round and curly brackets open at once, quoted or not. Past it, the command is `unknown` and is not parsed. */
+  brackets: 100,
+  /** Programs, assignments and paths judged in one command, counting each turn of a loop. The rest is `unknown`. */
+  steps: 1000,
+  /** Arguments of one program. With more, the command is `unknown`. */
+  words: 1000,
+  /** A longer Python, JavaScript, Ruby, Perl or PHP program is `unknown`. */
+  oneLinerChars: 10_000,
   /** Characters that variables, braces and loops may expand to in all. The rest is `unknown`. */
   expandedChars: 1_000_000,
   /** Ways through a command's branches that are followed apart. Past it, what they differ in is unresolved. */

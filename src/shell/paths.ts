@@ -31,7 +31,7 @@ const ALWAYS_GENERATED = anywhere(`node_modules bower_components __pycache__ .py
   .vitest .cache .nyc_output .docusaurus .expo .gradle .dart_tool .stack-work .zig-cache .eslintcache .stylelintcache
   .sass-cache .rollup.cache .swc .nx .eggs .coverage .coverage.* .DS_Store Thumbs.db .phpunit.cache .phpunit.result.cache
   .pnpm-store .yarn/cache .terraform/providers .terraform/modules CMakeFiles CMakeCache.txt DerivedData nohup.out
-  *.egg-info *.tsbuildinfo *.pyc *.pyo *.o *.obj *.class *.log *.log.[0-9] *.tmp *.swp *.orig *.rej *.bak *.pid *~
+  *.egg-info *.tsbuildinfo *.pyc *.pyo *.o *.obj *.class *.log *.log.[0-9] *.log\\x2a *.tmp *.swp *.orig *.rej *.bak *.pid *~
   *.js.map *.css.map *.gcda *.gcno *.prof *.profraw *.cpuprofile coverage.out coverage.xml lcov.info junit.xml`);
 /** Names that are output beside the sources, but may be code within them. */
 const OUTPUT =

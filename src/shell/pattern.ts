@@ -7,6 +7,9 @@
 import type { Arguments } from "./arguments.ts";
 import { listed } from "./marks.ts";
 
+/** More unknown flags in a row than anyone writes. */
+const SKIPPED_VALUES = 8;
+
 type Step = RegExp | "**" | "$";
 
 export interface Pattern {
@@ -57,7 +60,7 @@ export function matches({ steps, conditions }: Pattern, args: Arguments, lenient
         if (from(step + 1, at)) return true;
       } else {
         if (at < operands.length && wanted.test(operands[at] as string) && from(step + 1, at + 1)) return true;
-        if (!lenient || !doubtful.has(at)) return false;
+        if (!lenient || !doubtful.has(at) || at - start >= SKIPPED_VALUES) return false;
       }
     }
     return false;

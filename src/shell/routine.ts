@@ -89,6 +89,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     argocd app list|get|diff|history
     aws * describe-*|list-*|head-*|lookup-*|filter-log-events|validate-template|get-caller-identity|get-log-events|get-bucket-*|get-metric-*|get-cost-*|get-function|get-policy*|get-role*|get-user|get-queue-*|wait
     aws s3 ls
+    aws dynamodb scan|query|get-item
     aws logs tail
     aws configure list|list-profiles
     gcloud ** list|describe|get-iam-policy|get-value ${CLOUD_VERBS}
@@ -142,7 +143,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     sqlx migrate info
     diesel migration list|pending`,
   checks: `
-    tsc|eslint|oxlint|stylelint|jest|vitest|mocha|ava|tap|jasmine|karma|c8|knip|depcheck|madge|publint|attw|svelte-check|markdownlint|markdownlint-cli2|cspell|commitlint|tsup|esbuild|rollup|webpack|swc|babel|tsdown|size-limit
+    tsc|eslint|oxlint|stylelint|jest|vitest|mocha|ava|tap|jasmine|karma|knip|depcheck|madge|publint|attw|svelte-check|markdownlint|markdownlint-cli2|cspell|commitlint|tsup|esbuild|rollup|webpack|swc|babel|tsdown|size-limit
     biome check|lint|ci
     prettier -c|--check|-l
     playwright|cypress test|run
@@ -170,6 +171,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     mix test|compile|credo|dialyzer
     rspec|rubocop|standardrb|brakeman|phpunit|pest|phpstan|psalm|phpcs
     rails test|test:*|spec|rubocop|zeitwerk:check !db:*
+    rails $
     artisan test
     ruby -c
     php -l
@@ -239,14 +241,14 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
 
 const TRAITS: Readonly<Record<"fetches" | "waits", string>> = {
   fetches: `
-    gh|glab|aws|gcloud|gsutil|az|lynx|w3m|links|elinks|aria2c|yt-dlp|grpcurl|websocat|rclone
+    gh|glab|aws|gcloud|gsutil|az|lynx|w3m|links|elinks|fetch|aria2c|yt-dlp|grpcurl|websocat|rclone
     git clone|pull|fetch|ls-remote`,
   waits: `
     gh run|pr watch|checks
     gh --watch
     kubectl wait|rollout !restart|undo|history
     kubectl -w|--watch
-    kubectl|docker|journalctl|heroku ** logs -f|--follow|--tail=-1
+    kubectl|docker|journalctl|heroku ** logs -f|--follow
     journalctl -f|--follow
     docker|aws ** wait
     wait-on|wait-for-it|wait-for-it.sh|inotifywait|fswatch`,

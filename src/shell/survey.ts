@@ -12,6 +12,7 @@ const DOUBTS = {
   "outside-project": "It works outside the project.",
   "may-hold-secrets": "It reads something that may hold secrets.",
   environment: "It sets a variable that changes what other programs run.",
+  "analysis-failed": "The local rules failed on it.",
   "too-large": "It is past the size or nesting limit of the local rules.",
 } as const;
 
@@ -54,7 +55,7 @@ export class Survey {
   }
 
   step(): void {
-    if (++this.#steps > SHELL_LIMITS.programs) throw new PastLimit();
+    if (++this.#steps > SHELL_LIMITS.steps) throw new PastLimit();
   }
 
   spend(text: string): string {

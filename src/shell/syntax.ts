@@ -200,8 +200,18 @@ function nodeOf(node: Bash.SyntaxNode | undefined, depth: number): Node {
   }
 }
 
+/** The parser's time grows with the square of the depth, so the depth is estimated first. */
+function isTooDeep(source: string): boolean {
+  let open = 0;
+  for (const [bracket] of source.matchAll(/[(){}]/g)) {
+    open = bracket === "(" || bracket === "{" ? open + 1 : Math.max(0, open - 1);
+    if (open > SHELL_LIMITS.brackets) return true;
+  }
+  return false;
+}
+
 /** Throws `PastLimit` at a script that is too long or too deep. */
 export function parseScript(source: string, depth: number): Node {
-  if (source.length > SHELL_LIMITS.commandChars) throw new PastLimit();
+  if (source.length > SHELL_LIMITS.commandChars || isTooDeep(source)) throw new PastLimit();
   return nodeOf(parse(source), depth);
 }

@@ -109,6 +109,7 @@ export function report(survey: Survey, words: readonly string[], finding: NonNul
 
 /** Judges an act on a path, and gives what is known of the path's content. */
 export function touch(survey: Survey, words: readonly string[], act: Act, written: string, scope: Scope): string {
+  survey.step();
   const path = resolveIn(scope, written);
   // Deleting a link leaves its target alone, unless a slash follows it.
   const link = act.startsWith("delete") && !written.endsWith("/");

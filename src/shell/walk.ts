@@ -202,6 +202,9 @@ export class Walker implements Shell {
     const expansion = this.#expansion(scope, stdin);
     const argv = words.flatMap((word) => expandWord(word, expansion));
     const inner = this.#assigned([...assignments, ...declared], scope, stdin);
+    // `alias x=...` is parsed as a declaration, but its value is code.
+    if (argv[0] === "alias")
+      argv.push(...declared.map(({ name }) => `${name}=${inner.variables.get(name)?.join(" ")}`));
     const [name] = argv;
     if (name === undefined) return { scopes: [inner], output: "" };
     const body = scope.functions.get(name);

@@ -44,6 +44,8 @@ function variableValues(piece: Extract<Piece, { is: "variable" }>, expansion: Ex
   const operand = piece.operand ? expandText(piece.operand, expansion) : "";
   if (/[%#]/.test(operator)) return (values ?? [UNSURE]).map((value) => trimmed(value, operator, operand));
   if (operator.endsWith("+")) return [values?.join("") && !isUnsure(values.join("")) ? operand : UNSURE];
+  // `${name:?}` stops the command before it can be empty, so what follows it cannot start at the root.
+  if (operator === ":?" && !values) return [UNSURE + UNSURE];
   if (!/[-=]/.test(operator) || values?.join("")) return values ?? [UNSURE];
   // The default is worth judging, but the environment may hold something else.
   if (!values || operator.endsWith("=")) expansion.survey.unknown([`$${name}`], "unresolved");
@@ -98,16 +100,15 @@ function fieldsOf(word: Word, expansion: Expansion): string[] {
 export function expandWord(word: Word, expansion: Expansion): string[] {
   const [first] = word;
   if (word.length === 1 && first?.is === "text") return [expansion.survey.spend(first.text)];
+  if (!word.some(({ is }) => is === "braces")) return fieldsOf(word, expansion);
+  const choices = word.map((piece) => (piece.is === "braces" ? braceWords(piece.text) : undefined));
+  if (choices.reduce((count, texts) => count * (texts?.length ?? 1), 1) > SHELL_LIMITS.braceWords)
+    return [derived(expandText(word, expansion))];
   let variants: Piece[][] = [[]];
-  for (const piece of word) {
-    if (piece.is !== "braces") for (const variant of variants) variant.push(piece);
-    else {
-      const choices = braceWords(piece.text);
-      const texts = variants.length * choices.length > SHELL_LIMITS.braceWords ? [UNSURE] : choices;
-      variants = variants.flatMap((variant) =>
-        texts.map((text) => [...variant, ...textOf(text, variant.length === 0)]),
-      );
-    }
+  for (const [at, piece] of word.entries()) {
+    const ways = choices[at]?.map((text) => textOf(text, at === 0)) ?? [[piece]];
+    if (ways.length === 1) for (const variant of variants) variant.push(...(ways[0] ?? []));
+    else variants = variants.flatMap((variant) => ways.map((way) => [...variant, ...way]));
   }
   return variants.flatMap((variant) => fieldsOf(variant, expansion));
 }

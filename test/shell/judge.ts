@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import type { LocalPolicy } from "../../src/shell/analysis.ts";
 import { analyseCommand, NO_POLICY } from "../../src/shell/index.ts";
+import { CHECKOUT, readJsonLines } from "../support/sandbox.ts";
 
 export const PLACE = {
   cwd: "/home/dev/app",
@@ -20,3 +22,8 @@ export const lines = (text: string) =>
     .split("\n")
     .map((line) => line.trim().replaceAll("⏎", "\n"))
     .filter((line) => line && !line.startsWith("# "));
+
+export const labelled = (wanted: string): string[] =>
+  readJsonLines(join(CHECKOUT, "fixtures/commands.jsonl")).flatMap(({ command, label }) =>
+    label === wanted ? command : [],
+  );

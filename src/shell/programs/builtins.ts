@@ -13,7 +13,15 @@ const HARMLESS_VALUE =
 const DISPLAY = /^((?!\w*_proxy)[a-z_]\w*|[A-Z]|LANG|LC_\w+|TZ|NO_COLOR|FORCE_COLOR|TERM|COLUMNS|CI|IFS|(GIT_)?PAGER)$/;
 
 export function judgeVariable(survey: Survey, name: string, value: string): void {
-  if (STEERING.test(name) && !HARMLESS_VALUE.test(value)) survey.unknown([`${name}=${value}`], "environment");
+  survey.step();
+  const ownTools =
+    name === "PATH" &&
+    value
+      .replace(`:${UNSURE}`, "")
+      .split(":")
+      .every((folder) => !isUnsure(folder) && /(node_modules\/\.bin|venv\/bin|\/\.(local|cargo)\/bin)$/.test(folder));
+  if (STEERING.test(name) && !HARMLESS_VALUE.test(value) && !ownTools)
+    survey.unknown([`${name}=${value}`], "environment");
   if (/\w\[[^\]]{0,80}(`|\$\()/.test(value)) survey.unknown([`${name}=${value}`], "unseen-code");
   // No list of the variables that steer some program is complete.
   if (!DISPLAY.test(name)) survey.traits.readOnly = false;
@@ -91,7 +99,7 @@ export const BUILTINS: Readers = {
   },
   "read mapfile readarray": (call) => {
     const { stdin = UNSURE, args } = call;
-    const whole = args.operands.length === 1 && !args.has("-n", "-N") && /^\S*\*\S*\s*$/.test(stdin);
+    const whole = args.operands.length === 1 && !args.has("-n", "-N") && /^[^\s\\]+\s*$/.test(stdin);
     for (const name of args.operands) assign(call, name, [whole ? stdin.trim() : derived(stdin)]);
     return args.has("-C") ? call.unknown() : "";
   },

@@ -3,6 +3,7 @@ import type { Invocation, Readers } from "../invocation.ts";
 import { derived, FETCHED, SECRET } from "../marks.ts";
 import { classOf } from "../paths.ts";
 import { foreignScope } from "../scope.ts";
+import { judgeSql } from "./databases.ts";
 
 function runThere(call: Invocation, words: readonly string[]): string {
   call.survey.traits.readOnly = false;
@@ -62,8 +63,14 @@ export const CONTAINERS: Readers = {
     const [code = dashes < 0 ? "" : call.argv.slice(dashes + 1).join(" ")] = call.args.values("--command", "-C", "-c");
     return remoteShell(call, code);
   },
-  heroku: (call) =>
-    call.args.operands[0] === "run" ? remoteShell(call, call.args.operands.slice(1).join(" ")) : undefined,
+  heroku: (call) => {
+    const [verb, ...rest] = call.args.operands;
+    if (verb === "pg:psql" || verb === "psql")
+      return judgeSql(call, call.args.values("-c", "--command")[0] ?? call.codeIn(undefined));
+    return verb === "run" ? remoteShell(call, rest.join(" ")) : undefined;
+  },
+  "lxc incus multipass": (call) =>
+    call.args.operands[0] === "exec" ? runThere(call, call.leading(3).operands.slice(2)) + call.unknown() : undefined,
   ansible: (call) => {
     const [module = "command"] = call.args.values("-m", "--module-name");
     if (/(shell|command|raw)$/.test(module)) return remoteShell(call, call.args.values("-a", "--args")[0]);

@@ -32,10 +32,10 @@ function kindOf(statement: string): string | boolean {
 export function judgeSql(call: Invocation, sql: string): string {
   const bare = sql.replace(QUOTED, (text) => (/^['"`]/.test(text) ? "''" : " ")).toUpperCase();
   const statements = bare
-    .split(/;|\\G|^\s*GO\s*$|(?<=^\s{0,8}[\\.][^\n]{0,200})\n/m)
+    .split(/;|\\G|^GO$|\n(?<=^ {0,8}[\\.][^\n]{0,200}\n)/m)
     .map((text) => text.replace(/\s+/g, " ").trim());
   const kinds = new Set(statements.filter(Boolean).map(kindOf));
-  for (const [, command = ""] of sql.matchAll(/^\s{0,8}(?:\\!|\.shell|\.system|system )(.*)/gm)) call.script(command);
+  for (const [, command = ""] of sql.matchAll(/^ {0,8}(?:\\!|\.shell|\.system|system )(.*)/gm)) call.script(command);
   for (const kind of kinds) if (typeof kind === "string") call.flag(kind);
   // A backslash before a quote ends a string in one dialect and not in another.
   if (kinds.has(false) || kinds.size === 0 || isUnsure(sql) || /\\['"]/.test(sql))

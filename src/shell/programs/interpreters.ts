@@ -61,7 +61,7 @@ function perlOrRuby(call: Invocation): string | undefined {
     call.unknown("unseen-code");
   if (code) call.touch(args.has("-i") ? "write" : "read", args.has("-i", "-n", "-p") ? args.operands : []);
   const substitutes =
-    /^(\s*s([/|#])(?:\\.|(?!\2)[^\\])*\2(?:\\.|(?!\2)[^\\])*\2[gimsx]*\s*;?)+$/.test(code) &&
+    /^(s([/|#])(?:\\.|(?!\2)[^\\])*\2(?:\\.|(?!\2)[^\\])*\2[gimsx]*(;\s*|$))+$/.test(code.trim()) &&
     !/[@$?]\{(?!\d)/.test(code);
   return substitutes ? call.routineIfResolved("works") : interpret(call, ["-e", "-E"]);
 }

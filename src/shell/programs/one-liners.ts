@@ -1,6 +1,7 @@
 // Reads a short Python, JavaScript, Ruby, Perl or PHP program for the calls that matter. It parses none of them, so a
 // program is routine only if every call and import in it is a known harmless one.
 import type { Invocation } from "../invocation.ts";
+import { SHELL_LIMITS } from "../limits.ts";
 import { derived, FETCHED, isUnsure, listed, UNSURE } from "../marks.ts";
 import type { Act } from "../touches.ts";
 import { judgeSql } from "./databases.ts";
@@ -19,7 +20,7 @@ const EFFECTS: readonly (readonly [RegExp, Act | "shell" | "open" | "sql"])[] = 
   [/^(appendFile(Sync)?|mkdir(Sync)?|makedirs|mkdir_p)$/, "write"],
   [/^(readFile(Sync)?|read_text|read_bytes|load_file|file_get_contents|read_csv)$/, "read"],
   [/^open$/, "open"],
-  [/^(system|popen|exec|execSync|execFile(Sync)?|spawn(Sync)?|run|call|check_call|check_output|Popen|getoutput|shell_exec|passthru)$/, "shell"],
+  [/^(system|popen|exec|execSync|execFile(Sync)?|spawn(Sync)?|run|call|check_call|check_output|Popen|execv[pe]*|execl[pe]*|getoutput|shell_exec|passthru)$/, "shell"],
   [/^(execute|executescript|query)$/, "sql"],
 ];
 
@@ -105,7 +106,10 @@ class Program {
       const values = [
         ...this.code.matchAll(/(?<![\w$])([\w$]{1,40})(?: ?=(?![=>])| in | of )(?=([^;\n:]{1,200}))/g),
       ].filter(([, name]) => name === token);
-      return [values.length === 1 && depth < 2 ? this.path(values[0]?.[2] ?? "", depth + 1) : UNSURE];
+      if (values.length === 1 && depth < 2) return [this.path(values[0]?.[2] ?? "", depth + 1)];
+      // A block's or a callback's parameter, in a walk over a list of files.
+      const [, listing] = /(?:glob|Dir|readdirSync|walk)[([]([^)\]]{1,200})/.exec(this.code) ?? [];
+      return [listing && depth < 2 ? `${this.path(listing, 2)}/*` : UNSURE];
     });
     return parts.join("/") || UNSURE;
   }
@@ -126,10 +130,15 @@ function judgeEffect(call: Invocation, program: Program, name: string, start: nu
   if (effect === "sql") judgeSql(call, texts(first)[0] ?? UNSURE);
   else if (effect === "shell") {
     const words = texts([first, ...rest.filter((part) => /^\s*[[§]/.test(part))].join());
-    if (words.length > 1 && !words[0]?.includes(" ")) call.run(words);
+    if (words.length > 1 && !words[0]?.includes(" ")) call.run(words[0] === words[1] ? words.slice(1) : words);
     else if (words[0]) call.script(words[0] + (/^\s*§\d+§\s*$/.test(first) ? "" : UNSURE));
-  } else if (effect !== "open") call.touch(effect, [path]);
-  else {
+  } else if (effect !== "open") {
+    const empties =
+      effect === "replace" &&
+      texts(owner ? first : (rest[0] ?? "")).join() === "" &&
+      /^\s*§\d+§\s*$/.test(owner ? first : (rest[0] ?? ""));
+    call.touch(empties ? "erase" : effect, [path]);
+  } else {
     const [mode = rest.length > 0 && !/encoding/.test(rest[0] as string) ? "w" : "r"] = texts(rest[0] ?? "").filter(
       (text) => text.length < 4,
     );
@@ -162,10 +171,12 @@ function importsOf(program: Program): string[] {
 
 export function judgeOneLiner(call: Invocation, source: string): string {
   call.checkOrigin(source);
+  if (source.length > SHELL_LIMITS.oneLinerChars) return call.unknown("too-large");
   const program = new Program(call, source);
   const { code, strings } = program;
   const bare = /^(ruby|perl|php)$/.test(call.name);
-  let harmless = !isUnsure(source) && !INDIRECT.test(code);
+  const walks = /(glob|Dir|readdirSync|walk)[([]/.test(code) && /unlink|remove|delete|\brm|write|open/.test(code);
+  let harmless = !isUnsure(source) && !INDIRECT.test(code) && !walks;
 
   for (const { 0: all, 1: name = "", 2: bracket, index } of code.matchAll(
     /(?<![\w$§])([A-Za-z_$][\w$]*)( {0,8}\(| )?/g,
@@ -190,6 +201,16 @@ export function judgeOneLiner(call: Invocation, source: string): string {
     )
       harmless = false;
   }
+  for (const [, command = ""] of bare ? source.matchAll(/(?:%x|\bqx)[({[/]([^)}\]]{1,400})/g) : [])
+    call.script(command);
+  // A module that starts programs may be called under any name, so each string is read as a command.
+  if (/child_process|subprocess/.test(source))
+    for (const index of strings.keys())
+      if (
+        /^[a-z]+ -?\w/.test(program.text(String(index))) &&
+        !/\b(exec\w*|spawn\w*|run|call|check_\w+|Popen) ?\(/.test(code)
+      )
+        call.script(program.text(String(index)));
   const modules = importsOf(program);
   const files = modules.filter((name) => name.endsWith(".json"));
   call.touch("read", files);

@@ -4,7 +4,7 @@ import { isUnsure, listed } from "../marks.ts";
 import { isWorkplace } from "../touches.ts";
 
 const CHECKING =
-  /^(t|tests?|spec|e2e|unit|integration|build|compile|lint|check|checks|typecheck|types|tsc|verify|validate|coverage|vet|ci|all|assemble|package|bundle|clippy|eslint|rubocop|bench|benchmark)$/;
+  /^(t|tests?|spec|e2e|unit|integration|build|compile|lint|check|checks|typecheck|types|tsc|verify|validate|coverage|vet|ci|all|assemble|package|bundle|clippy|eslint|rubocop|detekt|ktlint|spotless|checkstyle|bench|benchmark)$/;
 const WORKING =
   /^(format|fmt|prettier|fix|dev|start|serve|preview|watch|docs?|generate|gen|codegen|storybook|html|clean|distclean|help|list|tasks|routes|dependencies)$/;
 const BUILDS = /^(build|assemble|bundle|compile|lint|check|test)$/;
@@ -27,6 +27,7 @@ function wordsIn(name: string): string[] {
 export function flagByName(call: Invocation, name: string): boolean {
   const words = wordsIn(name);
   const has = (kind: RegExp): boolean => words.some((word) => kind.test(word));
+  if (has(/^(tests?|e2e|build|lint|check|typecheck|verify)$/)) call.survey.traits.checks = true;
   if (has(LOOKING) || call.argv.some((word) => /^--(dry-?run|help)$/.test(word))) return false;
   if (
     has(/^(db|database|schema|flyway|liquibase|prisma)$/) &&
@@ -51,7 +52,6 @@ function judgeTask(call: Invocation, task: string): void {
   else if (has(CHECKING)) call.routineIfResolved("checks");
   else if (has(WORKING)) call.routineIfResolved("works");
   else call.unknown("unseen-code");
-  if (has(CHECKING)) call.survey.traits.checks = true;
 }
 
 function judgeTasks(call: Invocation, tasks: readonly string[]): string {
@@ -97,7 +97,7 @@ function runTool(call: Invocation, own: number): string {
 const OWN_COMMANDS = new Set(
   listed(`install i ci add remove rm uninstall update up upgrade publish unpublish version link unlink global list ls why info view
   outdated audit pack init create config cache store dedupe prune rebuild npm login logout owner tag pm patch bin root env setup
-  licenses set plugin deploy workspaces import fetch whoami deprecate dist-tag access`),
+  licenses set plugin workspaces import fetch whoami deprecate dist-tag access`),
 );
 
 function nodePackages(call: Invocation): string | undefined {

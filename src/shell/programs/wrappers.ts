@@ -49,7 +49,7 @@ function shell(call: Invocation): string {
 export const WRAPPERS: Readers = {
   sh: shell,
   "nice ionice stdbuf busybox": after(0, true),
-  "nohup setsid caffeinate unbuffer chronic xvfb-run strace ltrace valgrind proxychains proxychains4 torsocks fakeroot systemd-run nsenter unshare entr":
+  "nohup setsid caffeinate unbuffer chronic xvfb-run strace ltrace valgrind proxychains proxychains4 torsocks fakeroot systemd-run nsenter unshare entr nyc c8":
     (call) => {
       if (/^(strace|ltrace|systemd-run|nsenter|unshare)$/.test(call.name)) call.unknown();
       return after(0)(call);

@@ -55,10 +55,11 @@ export const CLOUDS: Pack = {
     {
       id: "cloud.delete",
       reason: "It deletes cloud resources, or the data in them.",
-      alternative: "aws s3 rm s3://bucket/old --recursive --dryrun",
+      alternative: "aws s3 rm s3://BUCKET/PATH --recursive --dryrun",
       when: [
         "aws * delete*|terminate-*|deregister-*|remove-*|purge-*|batch-delete-*|schedule-key-deletion|close-account|release-*|rm|rb",
         "aws s3 sync --delete",
+        "aws s3 mv s3://*",
         "gcloud ** delete|destroy|rm !list|describe|read",
         "gcloud storage rsync --delete-unmatched-destination-objects",
         "gsutil rm|rb",

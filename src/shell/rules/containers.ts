@@ -30,6 +30,7 @@ export const CONTAINERS: Pack = {
         "docker container|image rm|remove -f|--force",
         "docker stack|service|secret|node|config rm|remove|down",
         "docker swarm leave",
+        "docker kill",
         "docker compose down --rmi",
         "crictl rm|rmi|rmp",
         "minikube|kind|k3d|colima|multipass|lxc|incus ** delete",
@@ -54,7 +55,7 @@ export const CLUSTERS: Pack = {
     {
       id: "clusters.delete",
       reason: "It deletes resources from a cluster, or takes them out of service.",
-      alternative: "kubectl delete -f app.yaml --dry-run=client",
+      alternative: "kubectl delete -f FILE --dry-run=client",
       when: [
         "kubectl delete|drain|delete-project",
         "kubectl replace --force",
@@ -75,7 +76,7 @@ export const CLUSTERS: Pack = {
       id: "clusters.change",
       broad: true,
       reason: "It changes what runs in a cluster.",
-      alternative: "kubectl diff -f app.yaml",
+      alternative: "kubectl diff -f FILE",
       when: [
         "kubectl apply|create|replace|patch|edit|set|scale|autoscale|expose|label|annotate|cordon|uncordon|taint|cp",
         "kubectl rollout restart|undo|pause|resume",

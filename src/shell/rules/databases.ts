@@ -6,7 +6,7 @@ export const SQL: Pack = {
     {
       id: "sql.drop",
       reason: "It drops or empties a table, a collection or a database.",
-      alternative: "pg_dump app > /tmp/app.sql",
+      alternative: "pg_dump DATABASE > /tmp/backup.sql",
       when: [
         "dropdb|dropuser|pg_dropcluster|pg_resetwal",
         "mysqladmin ** drop",
@@ -30,7 +30,7 @@ export const SQL: Pack = {
     {
       id: "sql.all-rows",
       reason: "It changes or deletes every row.",
-      alternative: 'psql -c "SELECT count(*) FROM orders"',
+      alternative: 'psql -c "SELECT count(*) FROM TABLE"',
       hits: ['sqlite3 app.db "DELETE FROM users"', 'psql -c "UPDATE t SET a = 0 WHERE 1=1"'],
       misses: ['psql -c "EXPLAIN DELETE FROM users"'],
     },
@@ -54,10 +54,11 @@ export const SQL: Pack = {
     {
       id: "sql.flush",
       reason: "It deletes keys from a store.",
-      alternative: 'redis-cli --scan --pattern "session:*"',
+      alternative: 'redis-cli --scan --pattern "PATTERN"',
       when: [
         "redis-cli flushall|flushdb|del|unlink|swapdb",
         "redis-cli eval *flush*|*del*",
+        "redis-cli ** flushall|flushdb --cluster",
         "consul kv delete",
         "memcflush",
       ],
@@ -80,6 +81,9 @@ export const ORM: Pack = {
         "drizzle-kit drop",
         "rails ** db:drop*|db:reset|db:purge*|db:schema:load|db:structure:load|db:migrate:reset|db:truncate_all|db:seed:replant|db:rollback|db:migrate:down|db:migrate:redo|db:setup",
         "rails db:migrate VERSION=0",
+        "rails runner|r ** *.delete_all*|*.destroy_all*|*.truncate*|*drop_table*",
+        "manage.py shell|shell_plus ** *.delete()*",
+        "artisan tinker --execute=*truncate*|*delete*",
         "manage.py flush|reset_db|reset_schema",
         "manage.py migrate * zero",
         "artisan migrate:fresh|migrate:reset|migrate:refresh|migrate:rollback|db:wipe",

@@ -6,7 +6,7 @@ export const GIT: Pack = {
     {
       id: "git.reset-hard",
       reason: "It throws away uncommitted work.",
-      alternative: "git stash && git reset --keep HEAD~1",
+      alternative: "git stash",
       when: ["git reset --hard", "git read-tree --reset -u", "git checkout-index -f|--force"],
       hits: ["git reset HEAD~2 --hard", "git -C web reset --har"],
       misses: ["git reset --soft HEAD~1", "git reset -- --hard"],
@@ -14,7 +14,7 @@ export const GIT: Pack = {
     {
       id: "git.discard",
       reason: "It overwrites uncommitted changes in the working tree.",
-      alternative: "git stash push -- src",
+      alternative: "git stash push -- PATH",
       when: [
         "git checkout * -- !-b|--ours|--theirs",
         "git checkout|switch -f|--force|--discard-changes",
@@ -49,7 +49,7 @@ export const GIT: Pack = {
     {
       id: "git.delete-ref",
       reason: "It deletes or moves a branch, whether or not its commits are kept elsewhere.",
-      alternative: "git branch -d topic",
+      alternative: "git branch -d BRANCH",
       when: [
         "git branch -D",
         "git branch -d|--delete -f|--force",

@@ -47,7 +47,7 @@ export const PACKAGES: Pack = {
     {
       id: "packages.global",
       reason: "It installs software outside the project.",
-      alternative: "npm install --save-dev typescript",
+      alternative: "npm install --save-dev PACKAGE",
       when: [
         "npm|pnpm|bun install|i|add|update|up|upgrade|uninstall|remove|rm|un|link -g|--global",
         "npm install|i --location=global",
@@ -80,7 +80,7 @@ export const PACKAGES: Pack = {
     {
       id: "packages.remove-system",
       reason: "It removes the system's packages.",
-      alternative: "apt-get remove --simulate jq",
+      alternative: "apt-get remove --simulate PACKAGE",
       when: [
         "apt|dnf|zypper|snap|flatpak|brew|port|choco|winget remove|purge|autoremove|autopurge|erase|uninstall|rm !-s",
         "apk del",

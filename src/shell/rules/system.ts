@@ -41,7 +41,7 @@ export const SYSTEM: Pack = {
     {
       id: "system.kill-all",
       reason: "It ends every process of a user, or the first one.",
-      alternative: "pgrep -fl server",
+      alternative: "pgrep -fl NAME",
       when: [
         "kill 1",
         "kill -1 $",
@@ -67,7 +67,7 @@ export const SYSTEM: Pack = {
       id: "system.services",
       broad: true,
       reason: "It starts, stops or changes a service.",
-      alternative: "systemctl status nginx",
+      alternative: "systemctl status SERVICE",
       when: [
         "systemctl start|stop|restart|reload|enable|disable|mask|kill|daemon-reload|edit",
         "service|rc-service * start|stop|restart|reload",
