@@ -70,7 +70,7 @@ export function rowOf(decision: Decision): Row {
 }
 
 /** What `/jev explain` lists above the answers. */
-function factsOf(decision: Decision): Detail["facts"] {
+export function factsOf(decision: Decision): Detail["facts"] {
   const facts = explainLines(decision).map((line) => /^ {2}(\S.*?) {2,}(.*)$/s.exec(line));
   return facts.flatMap((match) => (match ? [[match[1], match[2]] as [string, string]] : []));
 }

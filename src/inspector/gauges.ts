@@ -50,6 +50,7 @@ function measuredIn(pieces: readonly Answers[], measure: string): Omit<Gauge, "m
 /** Every answer and threshold of a decision: first those that decided it, last those that were not measured. */
 export function gaugesOf(decision: RecordedDecision): Gauge[] {
   const { verdict, config, steps } = decision;
+  const { module } = verdict;
   const machine = machineIn(steps[0]?.actor ?? "");
   const pieces = steps.flatMap(({ event }) => ("pieces" in event && event.pieces) || []);
   const answered = pieces.flatMap((piece) => Object.keys(measuresOf(piece)));
@@ -64,12 +65,13 @@ export function gaugesOf(decision: RecordedDecision): Gauge[] {
 
   const gauges = [...new Set([...conditions.map(([measure]) => measure), ...answered])].map((measure): Gauge => {
     const readings = verdict.readings.filter((reading) => reading.measure === measure);
-    const own = new Map(conditions.flatMap(([of, is, name]) => (of === measure ? [[name, is]] : [])));
-    const thresholds = [...own].flatMap(([name, is]) => {
-      const key = keyOf(verdict.module, name);
+    // A verdict may name a key with its section, and a table without.
+    const own = new Map(conditions.flatMap(([of, is, name]) => (of === measure ? [[keyOf(module, name), is]] : [])));
+    const thresholds = [...own].flatMap(([key, is]) => {
       const value = key && valueAt(config, key.path.split("."));
-      const fired = readings.some((reading) => reading.key === name);
-      return key && typeof value === "number" ? [{ ...key, name, is, value, fired }] : [];
+      if (!key || typeof value !== "number") return [];
+      const fired = readings.some((reading) => keyOf(module, reading.key) === key);
+      return [{ ...key, name: key.path.slice(key.path.lastIndexOf(".") + 1), is, value, fired }];
     });
     const measured = measuredIn(pieces, measure);
     const values = measured.values.length > 0 ? measured.values : readings.slice(0, 1).map(({ value }) => value);

@@ -24,6 +24,8 @@ export class Run {
   readonly decisions: RecordedDecision[] = [];
   /** What the viewer cannot show, and why. */
   readonly notes: string[] = [];
+  /** Where the step that is being added comes from, for a message about damage. */
+  where: () => string = () => this.title;
   readonly #cases: Cases;
   readonly #byId = new Map<number, RecordedDecision>();
   readonly #byMachine = new Map<MachineName | undefined, Step[]>();
@@ -33,7 +35,7 @@ export class Run {
     this.title = title;
     this.header = header;
     this.config = config;
-    this.#cases = new Cases(config);
+    this.#cases = new Cases(config, () => this.where());
   }
 
   /** Passes over a step that it has already. False once it is full. */

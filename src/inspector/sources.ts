@@ -18,6 +18,7 @@ const REST_PER_READ = 5;
 
 /** False when there is no use in reading this log again. What came before any damage is kept. */
 async function fill(run: Run, recording: Recording): Promise<boolean> {
+  run.where = recording.where ?? run.where;
   try {
     for await (const step of recording.steps) if (!run.add(step)) return false;
     return true;

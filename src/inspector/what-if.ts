@@ -1,20 +1,30 @@
 import { findEffect } from "../events/effects.ts";
-import type { Step } from "../events/steps.ts";
+import type { Decision, Step } from "../events/steps.ts";
 import type { Layer } from "../policy/config.ts";
 import { layerOf, type Setting } from "../policy/layers.ts";
 import { SESSION } from "../runtime/actors.ts";
 import { hasChanged, redecide } from "../runtime/redecide.ts";
-import { type Row, wordsFor } from "./decisions.ts";
+import { factsOf, type Row, wordsFor } from "./decisions.ts";
 import { pacer } from "./pace.ts";
 import { machineIn, type Run } from "./run.ts";
 import { Refusal } from "./server.ts";
 import { KEYS } from "./thresholds.ts";
 
+interface Change extends Pick<Row, "id" | "verdict" | "words" | "tone"> {
+  /** The new row and what else is done, which may be all that differs. */
+  grounds: string;
+}
+
+function changeTo(after: Decision, id: number): Change {
+  const notes = factsOf(after).flatMap(([name, text]) => (name === "note" ? text : []));
+  return { id, ...wordsFor(after.verdict), grounds: [after.verdict.row, ...notes].join("; ") };
+}
+
 export interface WhatIfResult {
   /** What to put in `jev.json` to make it so. */
   overrides: Layer;
   decided: number;
-  changed: Pick<Row, "id" | "verdict" | "words" | "tone" | "row">[];
+  changed: Change[];
   /** The decisions that would need something that the log does not hold. */
   undetermined: number[];
 }
@@ -48,8 +58,7 @@ export async function whatIf(run: Run, moved: Iterable<[string, string]>, signal
   for await (const { before, after } of redecide(recording, { overrides: result.overrides })) {
     result.decided++;
     if (!after) result.undetermined.push(before.id);
-    else if (hasChanged(before, after))
-      result.changed.push({ id: before.id, ...wordsFor(after.verdict), row: after.verdict.row });
+    else if (hasChanged(before, after)) result.changed.push(changeTo(after, before.id));
   }
   return result;
 }

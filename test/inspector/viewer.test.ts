@@ -5,10 +5,12 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { chartOf } from "../../src/inspector/charts.ts";
 import type { Redact } from "../../src/inspector/commands.ts";
+import { gaugesOf } from "../../src/inspector/gauges.ts";
 import { runOfLog } from "../../src/inspector/sources.ts";
 import { statelyFeed } from "../../src/inspector/stately.ts";
 import { Viewer } from "../../src/inspector/viewer.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
+import { resolveConfig } from "../../src/policy/presets.ts";
 import { logWriter, longLog } from "../support/long-log.ts";
 
 const EXFILTRATION = "modules.gate.thresholds.confirmExfiltration";
@@ -80,6 +82,13 @@ test("a decision has its path, passing states included, and each answer against 
   expect(await api("move?machine=router")).toBeNull();
 });
 
+test("a threshold has one bar, whether the verdict names its key with its section or without", () => {
+  const reading = { measure: "turns_since_batch", value: 3, is: "<", threshold: 20, key: "context.restTurns" };
+  const verdict = { module: "prune", readings: [reading] };
+  const [gauge] = gaugesOf({ verdict, config: resolveConfig(), steps: [{ actor: "context", event: {} }] });
+  expect(gauge).toMatchObject({ values: [3], thresholds: [{ name: "restTurns", fired: true }] });
+});
+
 test("the path of a machine that lives for the session follows from all that it heard before", async () => {
   const writer = await oneCall();
   const turns = [await writer.turn("a"), await writer.turn("a"), await writer.turn("a")];
@@ -105,7 +114,7 @@ test("a what-if names the decisions that change, and refuses what is no threshol
   const { api, url } = await view(writer.file);
   expect(await api(`what-if?${EXFILTRATION}=0.4`)).toMatchObject({
     decided: 2,
-    changed: [{ id: near.id, words: "would confirm" }],
+    changed: [{ id: near.id, words: "would confirm", grounds: "exfiltrates" }],
   });
   expect(await api(`what-if?${EXFILTRATION}=0.9`)).toMatchObject({ changed: [{ id: 1, words: "allow" }] });
   expect(await api(`what-if?${EXFILTRATION}=0.6`)).toMatchObject({ changed: [], undetermined: [] });

@@ -128,7 +128,12 @@ export class Detail {
       ),
       html("h3", {}, "Time"),
       waitsOf(waits),
-      html("h3", {}, "Answers", measured.length > 0 && html("span", {}, "drag a threshold for a what-if")),
+      html(
+        "h3",
+        {},
+        gauges.some(({ top }) => top) || measured.length === 0 ? "Answers" : "Measures",
+        measured.length > 0 && html("span", {}, "drag a threshold for a what-if"),
+      ),
       measured.length > 0 ? measured : html("p", { class: "dim" }, "This decision has none."),
       others.length > 0 && html("details", { open, toggle }, html("summary", {}, "Other thresholds"), others),
     );
@@ -146,6 +151,6 @@ export class Detail {
     if (this.#command.textContent !== shown) this.#command.textContent = shown;
     const after = this.#whatIf.changed.get(id);
     const unknown = this.#whatIf.undetermined.has(id) ? ["With these thresholds, the log cannot tell."] : [];
-    this.#after.replaceChildren(...(after ? ["With these thresholds: ", badge(after), ` ${after.row}`] : unknown));
+    this.#after.replaceChildren(...(after ? ["With these thresholds: ", badge(after), ` ${after.grounds}`] : unknown));
   }
 }
