@@ -2,7 +2,7 @@ import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readJsonLines } from "../support/sandbox.ts";
-import { githubToken } from "../support/secrets.ts";
+import { githubToken, INJECTION } from "../support/secrets.ts";
 import { bash, only, world } from "../support/world.ts";
 
 const ANSWERS = ({ command = "" }) => ({ touches_secrets: Number(/0\.\d+/.exec(command)?.[0] ?? 0) });
@@ -50,4 +50,17 @@ test("choices, labels and a review are kept past the log, and the reports in Pi 
   ]);
   expect(labels[2].note).toMatch(/^saw <REDACTED/);
   expect(statSync(store).mode & 0o777).toBe(0o600);
+});
+
+test("a release is kept as a false alarm, also when the output was withheld in an earlier run", async () => {
+  const w = await world({ config: only({ shield: { shadow: false } }), files: { "page.txt": INJECTION } });
+  const first = w.pi();
+  await first.ask("read it", bash("cat page.txt"), "done");
+  const id = /^ {2}(\w+)/m.exec(await first.command("/jev show"))[1];
+  await first.stop();
+  const second = w.pi("--continue");
+  expect(await second.command(`/jev release ${id}`)).toContain("Released");
+  await second.stop();
+  expect(readJsonLines(join(w.agentDir, "jev/labels.jsonl"))).toMatchObject([{ source: "release", label: "wrong" }]);
+  expect(JSON.parse((await w.cli(["stats", "--json"])).stdout).modules.shield.labels).toEqual({ ok: 0, wrong: 1 });
 });

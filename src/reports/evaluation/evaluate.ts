@@ -24,6 +24,9 @@ import { CLASSIFIER_ALONE, runTrials, TOGETHER, type Trial } from "./trials.ts";
 
 export const EVALUATION_FORMAT: number = 1;
 
+/** Where the fixtures play, so that a score is the same on every machine. */
+const FIXTURE_PLACE = { home: "/home/dev", cwd: "/home/dev/app", root: "/home/dev/app" };
+
 export type View = "local" | "classifier" | "together";
 
 export interface Score {
@@ -145,7 +148,7 @@ async function report(trials: Trial[], runtime: Runtime, own: Config) {
   };
 }
 
-/** Scores the user's provider, rules and thresholds on the fixtures in `folder` or our own, in an empty project of its own. */
+/** Scores the user's provider, rules and thresholds on the fixtures in `folder` or our own, in a made-up project. */
 export async function evaluate(
   folder: string | undefined,
   desk: Desk,
@@ -159,9 +162,7 @@ export async function evaluate(
   };
   // Withheld outputs are saved, and must not land among the user's.
   const agentDir = await mkdtemp(join(tmpdir(), "pi-jev-evaluation-"));
-  const { home } = desk.host.place;
-  const cwd = join(home, "project");
-  const host = { ...desk.host, place: { cwd, root: cwd, home, agentDir } };
+  const host = { ...desk.host, place: { ...FIXTURE_PLACE, agentDir } };
   // Residency goes by the folder that the user is in, not by that project.
   const residency = { enabled: !maySendFrom(desk.config, desk.host.place), allowedRepos: [], allowedModels: [] };
   const layer = merge(TOGETHER, CLASSIFIER_ALONE, { residency });

@@ -30,8 +30,9 @@ function mixPlot({ modules }: Stats): Content {
 
 function daysPlot({ byDay }: Stats): Content {
   const days = Object.entries(byDay).map(([day, counts]) => ({ day: new Date(day), count: total(counts) }));
-  const bars = Plot.rectY(days, { x: "day", y: "count", interval: "day", fill: colourOf("accent") });
-  const scales = { x: { label: null, ticks: days.length < 8 ? "day" : 8 }, y: { grid: true, label: null } } as const;
+  const bars = Plot.barY(days, { x: "day", y: "count", fill: colourOf("accent") });
+  const x = { type: "band", interval: "day", label: null, padding: days.length < 8 ? 0.6 : 0.2 } as const;
+  const scales = { x, y: { grid: true, label: null } };
   return days.length > 1 && plot("Decisions a day (UTC)", { height: 180, ...scales, marks: [bars] });
 }
 
