@@ -11,7 +11,7 @@ import { accessOf, commandOf } from "../../src/runtime/calls.ts";
 import type { ToolCall } from "../../src/runtime/host.ts";
 import type { MessageMasker } from "../../src/runtime/masks/messages.ts";
 import type { Carried, Consent } from "../../src/runtime/masks/restorer.ts";
-import { stopReason } from "../../src/runtime/masks/wording.ts";
+import { GUIDELINE, stopReason } from "../../src/runtime/masks/wording.ts";
 import { callOf } from "../calls.ts";
 import type { Extension } from "../extension.ts";
 
@@ -28,7 +28,7 @@ function question(call: ToolCall, carried: Carried[]): string {
   const indented = (text: string): string => text.replace(/^/gm, "  ");
   const what = carried.length > 1 ? "masked values" : "a masked value";
   return visible(
-    `pi-jev: put ${what} into this ${call.tool} call?\n\n${indented(where)}\n\nThe agent has not seen, and would pass on:\n${indented(secrets.join("\n"))}`,
+    `pi-jev: put ${what} into this ${call.tool} call?\n\n${indented(where)}\n\nThe agent would pass on, unseen:\n${indented(secrets.join("\n"))}`,
   );
 }
 
@@ -105,6 +105,14 @@ export function hookMasks(extension: Extension): void {
         entry.type === "custom" && entry.customType === ENTRY ? [entry.data] : [],
       );
       runtime.results.ledger.resume(records, (record) => pi.appendEntry(ENTRY, record));
+    }),
+  );
+  pi.on(
+    "before_agent_start",
+    extension.guarded(({ systemPromptOptions: options }, { runtime: { results } }) => {
+      // It stays once there are placeholders, so that switching the shield off costs no prompt cache.
+      if (results.messages.isLive || !results.ledger.isEmpty) options.promptGuidelines.push(GUIDELINE);
+      return undefined;
     }),
   );
   pi.on(

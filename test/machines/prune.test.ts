@@ -1,18 +1,8 @@
 import { expect, test } from "vitest";
 import { answered, failed, given, uncovered } from "../support/charts.ts";
+import { seen as anySeen, scanned } from "../support/results.ts";
 
-const seen = (facts = {}) => ({
-  ...{ type: "result.seen", live: true, toolCallId: "c1", tool: "bash", nested: false, external: false },
-  ...{ failedCommand: false, acknowledgement: false, flaggedInside: 0, chars: 10_000, lines: 150, ...facts },
-});
-const scanned = (facts = {}) => ({
-  type: "scanned",
-  credentials: 0,
-  personal: 0,
-  suspects: 0,
-  injection: [],
-  ...facts,
-});
+const seen = (facts = {}) => anySeen({ chars: 10_000, lines: 150, ...facts });
 const trimmed = (chars: number, recoveredLines = 0) => ({ type: "trimmed", chars, lines: 60, recoveredLines });
 const shortFailure = seen({ failedCommand: true, lines: 3 });
 

@@ -2,20 +2,9 @@ import { expect, test } from "vitest";
 import { combine } from "../../src/machines/combine.ts";
 import { fateOf } from "../../src/machines/shield/restoring.ts";
 import { answered, failed, given, uncovered } from "../support/charts.ts";
+import { scanned, seen } from "../support/results.ts";
 
 const policy = (shield = {}) => ({ modules: { shield } });
-const seen = (facts = {}) => ({
-  ...{ type: "result.seen", live: true, toolCallId: "c1", tool: "bash", nested: false, external: false },
-  ...{ failedCommand: false, acknowledgement: false, flaggedInside: 0, chars: 500, lines: 10, ...facts },
-});
-const scanned = (facts = {}) => ({
-  type: "scanned",
-  credentials: 0,
-  personal: 0,
-  suspects: 0,
-  injection: [],
-  ...facts,
-});
 const piece = (answers = {}) => ({ has_injection: 0.02, has_secret: 0.02, has_personal_data: 0.02, ...answers });
 const says = (answers = {}) => answered(piece(answers));
 const [masked, saved] = [{ type: "masked" }, { type: "saved" }];

@@ -15,7 +15,7 @@ test("the agent rewrites a .env that it never saw: now, after a resume, and with
   const env = (port: number) =>
     `PORT=${port}\r\n${all.map(({ text }) => text).join("\r\n")}\nSHORT_URL=mysql://a:b@c\n# end`;
   const w = await world({ config: LIVE, files: { ".env": env(1) } });
-  const seen = () => w.model.results()[0].replace(/\n\[pi-jev: .*$/, "");
+  const seen = () => w.model.results()[0];
   const rewrite = (port: number) => () => write(".env", seen().replace("PORT=1", `PORT=${port}`));
 
   const first = w.pi();
@@ -33,6 +33,7 @@ test("the agent rewrites a .env that it never saw: now, after a resume, and with
   await resumed.ask("Once more", rewrite(4));
   expect(w.read(".env")).toBe(env(4));
   await resumed.stop();
+  expect(new Set(w.model.requests.map(({ messages }) => messages[0].content)).size).toBe(1);
 
   w.configure({ enabled: false });
   await w.print(["-c", "And again"], rewrite(5));

@@ -63,7 +63,7 @@ test("secrets of every shape reach neither a model, the classifier nor the disk"
   const results = w.model.results();
   expect(all.length).toBeGreaterThan(50);
   expect(results[0].match(/<REDACTED:[\w-]+:[0-9a-f]{12}>/g).length).toBeGreaterThan(all.length);
-  expect(results.join().match(/stands for a masked value/g)).toHaveLength(1);
+  expect(w.model.requests[0].messages[0].content).toContain("copy each placeholder exactly");
   expect(results[4]).toMatch(/^\[pi-jev trimmed/);
   expect(results[5]).toMatch(/^\[pi-jev withheld/);
   expect(results[7]).toMatch(/^<REDACTED:secret:\w+> ---/);
@@ -81,6 +81,7 @@ test("in shadow it waits for nothing and changes nothing, and still sends no sec
   const pi = w.pi();
   await pi.ask("Read them", read("a.txt"), read("b.txt"), bash("cat c.txt"));
   expect(w.model.results()).toEqual(Object.values(files));
+  expect(w.model.seen()).not.toContain("REDACTED");
   held.resolve();
   await expect.poll(() => w.verdicts("shield").length + w.verdicts("prune").length, { timeout: 20_000 }).toBe(6);
   const outcomes = (module: string) => w.verdicts(module).map(({ outcome, live }) => `${outcome} ${live}`);

@@ -28,7 +28,6 @@ export class Ledger {
   readonly #origins = new Map<string, Set<string>>();
   readonly #values = new LRUCache<string, string>({ maxSize: LIMITS.heldSecrets, sizeCalculation: () => 1 });
   #keep: (record: IssueRecord) => void = () => {};
-  #explained = false;
 
   constructor(secrets: Secrets) {
     this.#secrets = secrets;
@@ -73,12 +72,5 @@ export class Ledger {
   /** Known only in the run that masked it. */
   heldValue(id: string): string | undefined {
     return this.#values.get(id);
-  }
-
-  /** True once in a run. */
-  needsExplaining(): boolean {
-    const first = !this.#explained;
-    this.#explained = true;
-    return first;
   }
 }

@@ -21,3 +21,7 @@ const STOPS: Readonly<Record<Stop, (what: string) => string>> = {
 export function stopReason(stop: Stop, placeholders: readonly string[] = []): string {
   return `pi-jev stopped this call, because ${STOPS[stop](placeholders.slice(0, 3).join(", "))} Nothing was changed.`;
 }
+
+/** A model that does not know what placeholders are tries to work round them. */
+export const GUIDELINE: string =
+  "Secrets in tool output appear as REDACTED placeholders in angle brackets. The real values are intact: when you edit or rewrite their file, copy each placeholder exactly and it becomes its value again.";

@@ -13,7 +13,7 @@ import type { Services } from "../services.ts";
 import { type Inside, ResultCase } from "./case.ts";
 import type { ToolResult } from "./facts.ts";
 import { Withheld } from "./withheld.ts";
-import { adviceLine, PLACEHOLDER_LINE, warningLine, withheldNotice } from "./wording.ts";
+import { adviceLine, warningLine, withheldNotice } from "./wording.ts";
 
 /** What the model gets in place of a result. */
 export type Replacement =
@@ -136,11 +136,8 @@ export class ResultRunner {
     const { texts, details, structuredContent } = made.masked ?? result;
     // A script may parse the text of a nested result, so the result that encloses it carries the warning.
     const takesLines = !made.facts.nested || structuredContent !== undefined;
-    const explains = made.issued.length > 0 && !made.facts.nested && !made.facts.acknowledgement;
     const before = takesLines ? warnings.map(warningLine) : [];
-    const after = [adviceLine(advice), explains && this.ledger.needsExplaining() && PLACEHOLDER_LINE].filter(
-      (line) => typeof line === "string",
-    );
+    const after = [adviceLine(advice)].filter((line) => line !== undefined);
     if (body === "original" && before.length + after.length === 0) return undefined;
     const parts = { texts: body === "trimmed" ? [made.trimmed as string] : texts, details, structuredContent };
     return { parts, before, after };

@@ -41,7 +41,3 @@ export function withheldNotice(verdict: ShieldVerdict, saved: OutputPlace | unde
     : "";
   return `[pi-jev withheld this output, because ${reasonFor(verdict, detail)}. The tool did run.${kept} Tell the user, and do not fetch it another way.]`;
 }
-
-/** Shown once, with the first placeholders: a model that does not know them tries to work round them. */
-export const PLACEHOLDER_LINE: string =
-  "[pi-jev: <REDACTED:kind:id> stands for a masked value, which is intact in its file. To keep it when you edit or rewrite that file, copy the placeholder exactly.]";

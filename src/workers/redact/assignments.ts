@@ -21,6 +21,8 @@ const ELEMENT = /([^<\n]{1,4096})/dy;
 
 const NOT_A_VALUE =
   /^(?:true|false|null|nil|none|undefined|yes|no|on|off|string|str|bytes|number|int|bool(?:ean)?|any|unknown|object|text|value|input|data|required|optional|hidden|empty|unset|missing|default|include|omit|same-origin|inherit|read|write|bearer|basic|await|new|(?:my|the|user)?[-_]?(?:password|passwd|pass|pwd|secret|token|(?:api[-_]?)?key))$/i;
+const CONSTANT_OR_VERSION = /^[A-Z]+(?:_[A-Z]+)+$|^[~^]?\d+\.\d+\.\d|^0x[0-9A-Fa-f]{1,4},?$/;
+const CALL = /^[a-z_]{2}[\w.]*\(.*\)[,;]?$/;
 const EXPRESSION = /^[!&*@:]?[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*(?:[([<].*|[!?]?[,;)}]*)$|^[([{/]/;
 /** A sentence, such as a form's label, or a command between two quotes that do not belong together. */
 const NOT_A_PASSPHRASE = /[Pp]ass|[Ss]ecret|[;&|]|^\s|\s$|^[A-Z][a-z]* \D*$|[.:?]$/;
@@ -32,8 +34,9 @@ export function isSecretValue(value: string, secrecy: Secrecy, inEnvFile = false
   if (value.length < 4 || NOT_A_VALUE.test(value)) return false;
   if (isPlaceholder(value) || isLocation(value) || isPasswordHash(value)) return false;
   if (/\s/.test(value)) return secrecy === "password" && !NOT_A_PASSPHRASE.test(value);
+  if (CONSTANT_OR_VERSION.test(value)) return false;
+  if (secrecy === "possible") return looksRandom(value) && /[A-Za-z0-9]{8}/.test(value);
   if (looksRandom(value)) return true;
-  if (secrecy === "possible" || /^[A-Z]+(?:_[A-Z]+)+$|^[~^]?\d+\.\d+\.\d/.test(value)) return false;
   if (secrecy === "password") return true;
   return inEnvFile
     ? value.length >= 6 && /\D/.test(value)
@@ -42,6 +45,7 @@ export function isSecretValue(value: string, secrecy: Secrecy, inEnvFile = false
 
 /** Unquoted, a value could be a variable or a call. A generated string or a lone plain word is taken for neither. */
 function isCode(value: string, secrecy: Secrecy, wholeLine: boolean): boolean {
+  if (CALL.test(value)) return true;
   if (!EXPRESSION.test(value)) return false;
   if (
     /^[\w$.]+[([<]|[,;({[]$/.test(value) &&
