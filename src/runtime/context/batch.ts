@@ -37,6 +37,7 @@ export class Batch {
   }
 
   itemsOf(ids: readonly string[]): Item[] {
+    if (ids.length === 0) return [];
     const wanted = new Set(ids);
     return this.#subject.items.filter(({ id }) => wanted.has(id));
   }
