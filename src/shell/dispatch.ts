@@ -14,7 +14,7 @@ import { FINDERS } from "./programs/finders.ts";
 import { GIT } from "./programs/git.ts";
 import { INTERPRETERS } from "./programs/interpreters.ts";
 import { NETWORK } from "./programs/network.ts";
-import { flagByName, RUNNERS } from "./programs/runners.ts";
+import { flagByCommand, RUNNERS } from "./programs/runners.ts";
 import { TEXT } from "./programs/text.ts";
 import { WRAPPERS } from "./programs/wrappers.ts";
 import { ROUTINE_PATTERNS, TRAIT_PATTERNS } from "./routine.ts";
@@ -65,16 +65,17 @@ function applyRules(call: Invocation, lenient: boolean): boolean {
 }
 
 /** An unknown program may be a wrapper. Words that spell a known command are judged as one, and a quoted string is not. */
-function lookBehind(call: Invocation): void {
+function lookBehind(call: Invocation): boolean {
   const { argv, survey } = call;
   const start = argv.findIndex((word) => /^[\w./-]+$/.test(word) && isKnown(word));
-  if (start < 0) return;
+  if (start < 0) return false;
   const [count, writes] = [survey.parts.length, [...survey.writes]];
   call.run(argv.slice(start));
   survey.parts.push(
     ...survey.parts.splice(count).filter(({ outcome }) => outcome === "confirm" || outcome === "block"),
   );
   for (const path of survey.writes) if (!writes.includes(path)) survey.writes.delete(path);
+  return true;
 }
 
 function applyRoutine(call: Invocation): string {
@@ -82,7 +83,7 @@ function applyRoutine(call: Invocation): string {
   const [, kind] = ROUTINE_PATTERNS.for(name).find(([pattern]) => matches(pattern, args)) ?? [];
   if (kind === undefined) {
     if (!applyRules(call, true)) call.unknown();
-    if (!isKnown(name)) lookBehind(call);
+    if (!isKnown(name) && !lookBehind(call)) flagByCommand(call, [name, ...args.operands]);
     return call.output;
   }
   const inPlace = (path: string): boolean => isWorkplace(call.resolve(path), survey.place);
@@ -123,7 +124,6 @@ function judge(call: Invocation): string {
     survey.traits.readOnly = false;
     const written = survey.files.get(call.resolve(program));
     if (written !== undefined) call.script(written);
-    else if (!isKnown(name)) flagByName(call, name);
     if (!PROJECT_TOOL.test(program) || !isWorkplace(call.resolve(program), survey.place)) call.unknown("unseen-code");
   }
   if (asksForHelp(call)) return call.routine(isKnown(name) && !args.operands.length ? "reads" : "rehearses");

@@ -30,7 +30,9 @@ export function shown(words: readonly string[]): string {
 }
 
 export function isSecretName(name: string): boolean {
-  return /(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS|(API|PRIVATE|ACCESS|SECRET|SIGNING)_?KEY)$/.test(name);
+  return /(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS|(API|PRIVATE|ACCESS|SECRET|SIGNING)_?KEY|(DATABASE|DB|REDIS|MONGO(DB)?|POSTGRES)_UR[LI])$/.test(
+    name,
+  );
 }
 
 /** The words of a list that is written as text. */

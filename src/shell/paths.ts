@@ -30,12 +30,12 @@ const ALWAYS_GENERATED = anywhere(`node_modules bower_components __pycache__ .py
   .nox .hypothesis .ipynb_checkpoints .venv .next .nuxt .output .svelte-kit .astro .angular .turbo .parcel-cache .vite
   .vitest .cache .nyc_output .docusaurus .expo .gradle .dart_tool .stack-work .zig-cache .eslintcache .stylelintcache
   .sass-cache .rollup.cache .swc .nx .eggs .coverage .coverage.* .DS_Store Thumbs.db .phpunit.cache .phpunit.result.cache
-  .pnpm-store .yarn/cache .terraform/providers .terraform/modules CMakeFiles CMakeCache.txt DerivedData nohup.out
+  .pnpm-store .yarn/cache .terraform .terragrunt-cache .serverless .vercel/output .aws-sam cdk.out CMakeFiles CMakeCache.txt DerivedData nohup.out
   *.egg-info *.tsbuildinfo *.pyc *.pyo *.o *.obj *.class *.log *.log.[0-9] *.log\\x2a *.tmp *.swp *.orig *.rej *.bak *.pid *~
-  *.js.map *.css.map *.gcda *.gcno *.prof *.profraw *.cpuprofile coverage.out coverage.xml lcov.info junit.xml`);
+  *.tgz *.whl *.js.map *.css.map *.gcda *.gcno *.prof *.profraw *.cpuprofile coverage.out coverage.xml lcov.info junit.xml`);
 /** Names that are output beside the sources, but may be code within them. */
 const OUTPUT =
-  anywhere(`dist dist-* build build-* _build .build out target obj coverage htmlcov venv tmp temp .tmp _site
+  anywhere(`dist dist-* build build-* _build .build out out-* target obj coverage htmlcov venv tmp temp .tmp _site
   cmake-build-* zig-out storybook-static playwright-report test-results Pods vendor/bundle bin/Debug bin/Release`);
 const SOURCES = /(^|\/)(src|tests?|lib|scripts)\//;
 const CACHES =
@@ -60,7 +60,8 @@ const SYSTEM_KEYS = atStart(`/etc/shadow* /etc/gshadow* /etc/master.passwd /etc/
 /** Kept beside keys, and no secret. */
 const PUBLIC = /\.pub$|\/\.ssh\/(known_hosts|config|authorized_keys)$|\/\.aws\/config$/;
 const SAMPLES = /(^|\/)(fixtures?|testdata|__fixtures__|examples?|node_modules)\//;
-const DOTENV = /(^|\/)(\.env(\.(?!example$|sample$|template$|dist$)[^/]+)?|\.envrc|\.dev\.vars|[\w-]{1,40}\.env)$/i;
+const DOTENV =
+  /(^|\/)(\.env(\.(?!example$|sample$|template$|dist$)[^/]+)?|\.envrc|\.dev\.vars|\.npmrc|\.?(secrets?|credentials)\.(ya?ml|toml|json|ini)|[^/]{1,40}\.tfvars|[\w-]{1,40}\.env)$/i;
 
 const STARTUP = atStart(`.bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile
   .zlogin .zlogout .kshrc .cshrc .tcshrc .xprofile .xinitrc .pam_environment .config/fish .config/nushell .config/autostart

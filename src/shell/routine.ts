@@ -43,7 +43,8 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     git config get|list
     git config *.* $ !--unset|--unset-all|--remove-section|-e|--edit
     git symbolic-ref * $ !-d|--delete
-    docker ps|images|logs|inspect|version|info|top|stats|port|history|diff|events
+    docker inspect !-f|--format=*Env*
+    docker ps|images|logs|version|info|top|stats|port|history|diff|events
     docker container|image|volume|network|context|system|buildx|service|node|stack ls|list|inspect|logs|df|ps|history|show|info
     docker compose ps|logs|ls|images|top|version|port
     kubectl config get-contexts|current-context|get-clusters
@@ -70,7 +71,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     terraform|helm|kubectl|pulumi|gcloud|az|kustomize|deno|kind|minikube version
     pm2 list|ls|status|logs|show|describe
     openssl x509 -noout !-out
-    openssl version|rand !-out|-writerand`,
+    openssl version|rand|dgst|sha256 !-out|-writerand`,
   queries: `
     git ls-remote !--upload-pack|-u|--exec
     git remote show
@@ -125,12 +126,15 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     ansible-playbook --syntax-check|--list-tasks|--list-hosts|--list-tags
     ansible-inventory --list|--graph
     helm template !--post-renderer
-    helm diff|get !--post-renderer
+    helm diff|get !--post-renderer !values|all
     kustomize build !--enable-exec|--enable-alpha-plugins
     kubectl kustomize !--enable-exec|--enable-alpha-plugins
     docker compose config
     redis-cli ping|get|mget|keys|scan|info|dbsize|ttl|pttl|type|exists|strlen|hget|hgetall|hkeys|hlen|hmget|lrange|llen|lindex|smembers|scard|sismember|zrange|zcard|zscore|xlen|xrange|xinfo|memory|time
     redis-cli --scan|--bigkeys|--stat $
+    redis-cli config get !*pass*|*auth*
+    az ** what-if
+    az webapp log tail|show
     redis-cli slowlog|client get|list
     mysqladmin status|ping|version|processlist|variables $
     prisma migrate status|diff !--shadow-database-url
@@ -158,7 +162,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     manage.py test|check
     uv|poetry|pdm|hatch build|check|test
     pre-commit run
-    cargo build|b|check|c|test|t|clippy|bench|doc|nextest|audit|deny|llvm-cov|tarpaulin|miri !--config
+    cargo build|b|check|c|test|t|clippy|bench|doc|nextest|audit|deny|llvm-cov|tarpaulin|insta|miri !--config
     cargo +* build|check|test|clippy|bench|doc|miri !--config
     go build|test|vet !-exec|-toolexec|-vettool
     golangci-lint run
@@ -203,7 +207,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     npm|pnpm|yarn|bun install|i|ci|clean-install|dedupe|prune|rebuild $
     yarn $
     npm|pnpm|yarn|bun pack
-    npm init $
+    npm init|version $
     pip install -r|--requirement|-e|--editable $ !-i|--index-url|--extra-index-url !-r|--requirement|-e|--editable=*://*
     pip install .|.[* $
     uv pip install -r|-e $

@@ -9,6 +9,7 @@ const DOUBTS = {
   unparsed: "It is not valid shell syntax.",
   unresolved: "It depends on a value that is not known before it runs.",
   "unseen-code": "It runs code that local rules cannot read.",
+  "may-lose-work": "It replaces or deletes files that may hold uncommitted work.",
   "outside-project": "It works outside the project.",
   "may-hold-secrets": "It reads something that may hold secrets.",
   environment: "It sets a variable that changes what other programs run.",
@@ -37,6 +38,8 @@ export class Survey {
   readonly parts: Part[] = [];
   readonly traits: Omit<Traits, "writes"> = { checks: false, fetches: false, waits: false, readOnly: true };
   readonly writes: Set<string> = new Set();
+  /** The paths read so far, in order. */
+  readonly reads: string[] = [];
   /** What the command itself has put into files, in case it goes on to run one. */
   readonly files: Map<string, string> = new Map();
   /** Files whose committed version has been printed. Writing that over the file discards its changes. */

@@ -173,7 +173,9 @@ function nodeOf(node: Bash.SyntaxNode | undefined, depth: number): Node {
     }
     case "For":
     case "Select": {
-      const words = node.wordlist?.map((word) => wordOf(word, depth)) ?? [[text(UNSURE)]];
+      const words = node.wordlist?.map((word) => wordOf(word, depth)) ?? [
+        [{ is: "variable", name: "@", quoted: true } as const],
+      ];
       return { is: "for", name: node.name.value, words, body: inner(node.body) };
     }
     case "While":

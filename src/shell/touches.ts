@@ -50,6 +50,8 @@ function projectFinding(act: Act, path: string, kind: PathClass, { root }: Place
   if (act === "write" || act === "replace")
     return act === "replace" && IRREPLACEABLE.test(path) ? "files.erase" : undefined;
   if (act === "permit-tree") return "unknown";
+  if (act === "erase" && /\.(bin|dat|img)$/.test(path)) return "may-lose-work";
+  if (act === "delete-tree" && /\/(vendor|bin|logs|reports|generated)$/.test(path)) return "may-lose-work";
   if (act === "erase") return /\/(__init__\.py|\.(git)?keep|py\.typed)$/.test(path) ? undefined : "files.erase";
   if (kind === "dotenv" || IRREPLACEABLE.test(path)) return "files.delete-data";
   if (act === "delete") return isGlob(path) ? "files.delete-many" : undefined;
@@ -117,6 +119,7 @@ export function touch(survey: Survey, words: readonly string[], act: Act, writte
   if (act === "replace" && survey.committed.has(path)) findings.push("git.discard");
   for (const finding of findings) report(survey, words, finding);
   if (act === "read" || act === "read-tree") {
+    survey.reads.push(path);
     if (findings.includes("secrets.read") || findings.includes("may-hold-secrets")) return SECRET;
     return path === "/dev/null" ? "" : (survey.files.get(path) ?? UNSURE);
   }
@@ -124,6 +127,31 @@ export function touch(survey: Survey, words: readonly string[], act: Act, writte
   if (findings.length === 0) survey.routine(words, "works");
   if (!scope.foreign && !/[*?\ufdd0-\ufdd4]/.test(path)) survey.writes.add(native(path));
   return "";
+}
+
+const SOURCE =
+  /\.([cm]?[jt]sx?|py|go|rs|rb|java|c|cpp|php)$|\/(package\.json|Cargo\.toml|pyproject\.toml|go\.mod|\.env)$/;
+
+/** Judges `> path`, given what the program prints and what it reads. */
+export function overwrite(
+  survey: Survey,
+  written: string,
+  scope: Scope,
+  output: string,
+  reads: readonly string[],
+): void {
+  const [words, path] = [[">", written], resolveIn(scope, written)];
+  // The shell empties the file before the program can read it.
+  const empties = output.trim() === "" || reads.some((each) => each === path || /^\/dev\/(zero|u?random)$/.test(each));
+  touch(survey, words, empties ? "erase" : "replace", written, scope);
+  // Code that someone wrote has lines. One line, or a program's output, is more often a slip.
+  if (
+    !empties &&
+    !output.trim().includes("\n") &&
+    SOURCE.test(path) &&
+    /project|dotenv/.test(classOf(path, survey.place))
+  )
+    survey.unknown(words, "may-lose-work");
 }
 
 /** Whether work in a folder stays within the project or a temp folder. */

@@ -7,7 +7,7 @@ import { judgeVariable } from "./programs/builtins.ts";
 import { blurred, resolveIn, type Scope, withVariable } from "./scope.ts";
 import type { Survey } from "./survey.ts";
 import { type Assignment, type Node, parseScript } from "./syntax.ts";
-import { touch } from "./touches.ts";
+import { overwrite, touch } from "./touches.ts";
 import { type Expansion, expandText, expandWord } from "./words.ts";
 
 type NodeOf<Kind extends Node["is"]> = Node & { is: Kind };
@@ -153,6 +153,7 @@ export class Walker implements Shell {
   #redirected({ body, redirects }: NodeOf<"redirected">, scope: Scope, piped?: string): Ending {
     const { survey } = this;
     const expansion = this.#expansion(scope, piped);
+    const readBefore = survey.reads.length;
     let stdin = piped;
     for (const { way, word } of redirects) {
       if (way === "text") stdin = expandText(word, expansion);
@@ -161,12 +162,13 @@ export class Walker implements Shell {
       stdin = paths.map((path) => touch(survey, ["<", path], "read", path, scope)).join("");
     }
     const ending = this.#run(body, scope, stdin);
+    const reads = survey.reads.slice(readBefore);
     let { output } = ending;
     for (const { way, word, stdout } of redirects) {
       if (way !== "replace" && way !== "append") continue;
       for (const path of expandWord(word, expansion)) {
-        const act = way === "append" ? "write" : stdout && ending.output.trim() === "" ? "erase" : "replace";
-        touch(survey, [way === "append" ? ">>" : ">", path], act, path, scope);
+        if (way === "append") touch(survey, [">>", path], "write", path, scope);
+        else overwrite(survey, path, scope, stdout ? ending.output : UNSURE, reads);
         if (stdout) survey.wrote(resolveIn(scope, path), way === "append" ? `${UNSURE}\n${output}` : output);
       }
       if (stdout) output = "";

@@ -75,7 +75,7 @@ export const DATABASES: Readers = {
     call.touch("replace", call.args.values("-o", "--output", "-L"));
     return client(call, call.args.values("-c", "--command"), call.args.values("-f", "--file"));
   },
-  "mysql sqlcmd clickhouse-client clickhouse cqlsh cockroach snowsql trino usql": (call) =>
+  "mysql sqlcmd clickhouse-client clickhouse cqlsh cockroach snowsql snow trino usql mysqlsh sqlplus": (call) =>
     client(
       call,
       call.args.values(

@@ -5,8 +5,15 @@ import { derived, SECRET, UNSURE } from "../marks.ts";
 import { classOf } from "../paths.ts";
 import { type Act, isWorkplace } from "../touches.ts";
 
+const FEW_FILES = 2;
+
+const kindOf = (call: Invocation, path: string): string =>
+  classOf(call.resolve(path), call.survey.place, call.scope.foreign);
+
 function changing(call: Invocation, act: Act, paths: readonly string[]): string {
   if (paths.length === 0) call.unknown();
+  if (act.startsWith("delete") && paths.filter((path) => kindOf(call, path) === "project").length > FEW_FILES)
+    call.unknown("may-lose-work");
   call.touch(
     act,
     paths.map((path) => (path === "-" ? "./-" : path)),
@@ -34,6 +41,8 @@ function transfer(call: Invocation, each: (source: string, target: string) => st
   if (pairs.length === 0) return call.unknown();
   for (const [source, target] of pairs) {
     const content = each(source, target);
+    if (source.includes("*") && kindOf(call, source) !== "project" && kindOf(call, target) === "project")
+      call.unknown("may-lose-work");
     const keeps = call.args.has("-n", "--no-clobber") || (call.name === "ln" && !call.args.has("-f", "--force"));
     call.touch(keeps ? "write" : /^\/dev\/(null|zero|u?random)$/.test(source) ? "erase" : "replace", [target]);
     call.survey.wrote(call.resolve(target), content);
@@ -42,11 +51,11 @@ function transfer(call: Invocation, each: (source: string, target: string) => st
 }
 
 function move(call: Invocation, source: string, target: string): string {
-  const kind = (path: string): string => classOf(call.resolve(path), call.survey.place, call.scope.foreign);
+  const kind = (path: string): string => kindOf(call, path);
   const stays = /project|dotenv/.test(kind(source)) && /project|dotenv/.test(kind(target));
   if (kind(target) === "stream" || call.resolve(source) === call.survey.place.root) call.touch("delete-tree", [source]);
   else if (stays) call.touch("write", [source]);
-  else if (kind(source) === "project") {
+  else if (kind(source) === "project" && !source.includes("*")) {
     call.touch("write", [source]);
     if (!/\.(bak|orig)$/.test(target)) call.unknown("outside-project");
   } else call.touch("delete", [source]);
@@ -124,6 +133,8 @@ export const FILES: Readers = {
       return call.touch("read", [source]);
     }),
   "chmod chown chgrp": permissions,
+  "setfacl rename": (call) =>
+    call.unknown() + changing(call, call.name === "rename" ? "replace" : "permit-tree", call.args.operands.slice(1)),
   "tee sponge": (call) => {
     const { stdin = UNSURE, args } = call;
     call.routine("reads");

@@ -1,10 +1,12 @@
 // Finds the code that an interpreter is given.
 import type { Invocation, Readers } from "../invocation.ts";
 import { judgeOneLiner } from "./one-liners.ts";
+import { flagByCommand } from "./runners.ts";
 
 function interpret(call: Invocation, flags: readonly string[]): string {
   const args = call.leading();
   const given = args.values(...flags);
+  if (given.length === 0) flagByCommand(call, args.operands);
   return judgeOneLiner(call, given.length > 0 ? given.join("\n") : call.codeIn(args.operands[0]));
 }
 
@@ -43,7 +45,7 @@ function node(call: Invocation): string | undefined {
   if (args.has("--run")) return call.run(["npm", "run", ...args.values("--run")]);
   if (args.has("--test", "--check", "-c", "-v")) return undefined;
   if (/(^|\/)node_modules\/\.bin\//.test(script)) return call.run(args.operands);
-  return judgeOneLiner(call, call.codeIn(args.operands[0]));
+  return interpret(call, []);
 }
 
 /** `perl -pi -e 's/a/b/' files` is sed by another name. */

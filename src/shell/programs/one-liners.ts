@@ -2,7 +2,7 @@
 // program is routine only if every call and import in it is a known harmless one.
 import type { Invocation } from "../invocation.ts";
 import { SHELL_LIMITS } from "../limits.ts";
-import { derived, FETCHED, isUnsure, listed, UNSURE } from "../marks.ts";
+import { derived, FETCHED, isSecretName, isUnsure, listed, UNSURE } from "../marks.ts";
 import type { Act } from "../touches.ts";
 import { judgeSql } from "./databases.ts";
 
@@ -36,16 +36,16 @@ const HARMLESS_CALLS = new Set(
   Set URL reader DictReader next pretty_generate phpversion json_encode if elif for while in and or not is return function
   assert catch typeof with qw scalar localtime strptime fromtimestamp timedelta getsize glob rglob iterdir is_file is_dir
   walk Object Array isArray padEnd padStart repeat concat flat flatMap some every indexOf has hasOwn title center ljust rjust
-  zfill chr ord hex bin divmod mean median sha1 b64decode unquote urlparse parseInt parseFloat totalmem freemem arch hostname`),
+  zfill chr ord hex bin divmod mean median sha1 b64decode unquote urlparse parseInt parseFloat totalmem freemem arch hostname on getenv`),
 );
 const HARMLESS_MODULES = new Set(
   listed(`sys json os os.path re math time datetime random uuid secrets hashlib base64 collections itertools functools string csv yaml
   tomllib platform pathlib shutil pprint textwrap statistics decimal urllib.parse ast sysconfig tempfile fs fs/promises path crypto
-  url util glob assert fileutils date set strict warnings`),
+  url util glob sqlite3 numpy pandas importlib.metadata assert fileutils date set strict warnings`),
 );
 /** Ways to act that need no call of a name that we would see. */
 const INDIRECT =
-  /\b(eval|exec|system|getattr|setattr|globals|environ|env|ENV|send|__send__|fork|kill|syscall|qx|rename|chmod|chown|move|symlink|socket|File(Utils)?\.(?!read|exist|join|expand_path|rm_rf?\b)|IO|Dir\.(?!home|pwd)|Kernel|Process|Net|constructor|binding|modules|include|do|load\s+§)\b|%x|__(?!version__|name__|file__)\w+__|[\])]\s{0,8}\(/;
+  /\b(eval|exec|system|getattr|setattr|globals|send|__send__|fork|kill|syscall|qx|rename|chmod|chown|move|symlink|socket|File(Utils)?\.(?!read|exist|join|expand_path|rm_rf?\b)|IO|Dir\.(?!home|pwd)|Kernel|Process|Net|constructor|binding|modules|include|do|load\s+§)\b|%x|__(?!version__|name__|file__)\w+__|[\])]\s{0,8}\(/;
 
 class Program {
   readonly code: string;
@@ -169,6 +169,12 @@ function importsOf(program: Program): string[] {
   ];
 }
 
+/** True unless each use of the environment names one variable, and that is no secret. */
+function mayShowSecrets(source: string): boolean {
+  const uses = [...source.matchAll(/\b(?:environ|getenv|env|ENV)\b(?:(?:\.get\(|[.[({])\\?["']?([A-Z_]+)\b)?/g)];
+  return uses.some(([, name]) => name === undefined || isSecretName(name));
+}
+
 export function judgeOneLiner(call: Invocation, source: string): string {
   call.checkOrigin(source);
   if (source.length > SHELL_LIMITS.oneLinerChars) return call.unknown("too-large");
@@ -176,7 +182,7 @@ export function judgeOneLiner(call: Invocation, source: string): string {
   const { code, strings } = program;
   const bare = /^(ruby|perl|php)$/.test(call.name);
   const walks = /(glob|Dir|readdirSync|walk)[([]/.test(code) && /unlink|remove|delete|\brm|write|open/.test(code);
-  let harmless = !isUnsure(source) && !INDIRECT.test(code) && !walks;
+  let harmless = !isUnsure(source) && !INDIRECT.test(code) && !walks && !mayShowSecrets(source);
 
   for (const { 0: all, 1: name = "", 2: bracket, index } of code.matchAll(
     /(?<![\w$§])([A-Za-z_$][\w$]*)( {0,8}\(| )?/g,

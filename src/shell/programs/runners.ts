@@ -10,9 +10,9 @@ const WORKING =
 const BUILDS = /^(build|assemble|bundle|compile|lint|check|test)$/;
 const LOOKING = /^(dry|check|notes|preview|plan|diff|status|test|spec)$/;
 const SHIPPING = /^(deploy|publish|release|ship|promote|upload|rollout|rollback)$/;
-const DESTROYING = /^(destroy|nuke|teardown|wipe)$/;
+const DESTROYING = /^(destroy|nuke|teardown|wipe|delete|purge|terminate)$/;
 const DOUBTFUL =
-  /^(db|database|migrate|migrations?|seed|reset|drop|purge|prune|delete|remove|push|sync|install|uninstall|prod|production|live|infra|volumes?|docker|k8s|git|flyway|liquibase|prisma)$/;
+  /^(db|database|migrate|migrations?|seed|reset|drop|prune|remove|push|sync|install|uninstall|prod|production|live|infra|volumes?|docker|k8s|git|flyway|liquibase|prisma)$/;
 
 function wordsIn(name: string): string[] {
   return listed(
@@ -24,20 +24,26 @@ function wordsIn(name: string): string[] {
 }
 
 /** Flags a script, target or task by the words in its name. True if it did. */
-export function flagByName(call: Invocation, name: string): boolean {
+function flagByName(call: Invocation, name: string): boolean {
   const words = wordsIn(name);
   const has = (kind: RegExp): boolean => words.some((word) => kind.test(word));
   if (has(/^(tests?|e2e|build|lint|check|typecheck|verify)$/)) call.survey.traits.checks = true;
   if (has(LOOKING) || call.argv.some((word) => /^--(dry-?run|help)$/.test(word))) return false;
   if (
-    has(/^(db|database|schema|flyway|liquibase|prisma)$/) &&
+    has(/^(db|database|sql|schema|migrate|migration|flyway|liquibase|prisma)$/) &&
     has(/^(reset|drop|wipe|purge|nuke|truncate|fresh|clean)$/)
   )
     call.flag("orm.reset");
-  else if (has(DESTROYING)) call.flag("packages.destructive-script");
+  else if (has(DESTROYING) && !BUILDS.test(words[0] ?? "")) call.flag("packages.destructive-script");
   else if (has(SHIPPING) && !BUILDS.test(words[0] ?? "")) call.flag("packages.shipping-script");
   else return false;
   return true;
+}
+
+/** The name of a script or an unknown tool, with the subcommands that follow it. */
+export function flagByCommand(call: Invocation, [program = "", ...rest]: readonly string[]): void {
+  const subcommands = rest.slice(0, 3).filter((word) => /^[a-z][a-z:-]*$/.test(word));
+  flagByName(call, [program.slice(program.lastIndexOf("/") + 1), ...subcommands].join(" "));
 }
 
 function judgeTask(call: Invocation, task: string): void {

@@ -3,7 +3,7 @@ import type { Invocation, Reader, Readers } from "../invocation.ts";
 import { derived, SECRET, UNSURE } from "../marks.ts";
 import { type Scope, withVariable } from "../scope.ts";
 import { judgeVariable } from "./builtins.ts";
-import { flagByName } from "./runners.ts";
+import { flagByCommand } from "./runners.ts";
 
 /** Runs `NAME=value ... program ...`. */
 function runWithVariables(call: Invocation, words: readonly string[], from: Scope): string {
@@ -37,10 +37,14 @@ function shell(call: Invocation): string {
   if (args.has("-l", "-i", "--login")) call.survey.traits.readOnly = false;
   if (args.has("--rcfile", "--init-file") || /fish|csh/.test(call.words[0] as string)) call.unknown("unseen-code");
   if (args.has("-c")) {
-    return call.script(first ?? UNSURE, withVariable(call.scope, "@", rest.slice(1)), call.stdin).output;
+    return call.script(
+      first ?? UNSURE,
+      withVariable(withVariable(call.scope, "0", [rest[0] ?? "sh"]), "@", rest.slice(1)),
+      call.stdin,
+    ).output;
   }
   const piped = first === undefined || args.has("-s");
-  if (!piped) flagByName(call, first.replace(/.*\//, ""));
+  if (!piped) flagByCommand(call, args.operands);
   const scope = withVariable(call.scope, "@", piped ? args.operands : rest);
   call.survey.traits.readOnly = false;
   return call.script(call.codeIn(piped ? undefined : first), scope, piped ? undefined : call.stdin).output;

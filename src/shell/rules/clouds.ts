@@ -57,7 +57,7 @@ export const CLOUDS: Pack = {
       reason: "It deletes cloud resources, or the data in them.",
       alternative: "aws s3 rm s3://BUCKET/PATH --recursive --dryrun",
       when: [
-        "aws * delete*|terminate-*|deregister-*|remove-*|purge-*|batch-delete-*|schedule-key-deletion|close-account|release-*|rm|rb",
+        "aws * delete*|terminate-*|deregister-*|remove-*|purge-*|batch-delete-*|schedule-key-deletion|close-account|release-*|rm|rb|leave-organization !help",
         "aws s3 sync --delete",
         "aws s3 mv s3://*",
         "gcloud ** delete|destroy|rm !list|describe|read",
@@ -89,7 +89,7 @@ export const CLOUDS: Pack = {
       reason: "It deploys, or changes what runs in a cloud.",
       when: [
         "aws * create-*|update-*|put-*|modify-*|run-*|start-*|stop-*|reboot-*|attach-*|detach-*|authorize-*|revoke-*|change-*|restore-*|set-*|disable-*|deploy|invoke|publish*|mb",
-        "gcloud ** deploy|create|update|patch|submit|stop|reset|resize|add-iam-policy-binding|remove-iam-policy-binding|set-iam-policy|set-traffic|update-traffic !list|describe|read",
+        "gcloud ** deploy|create|update|patch|restore|submit|stop|reset|resize|add-iam-policy-binding|remove-iam-policy-binding|set-iam-policy|set-traffic|update-traffic !list|describe|read",
         "az ** up|deploy|create|update|set|stop|restart|deallocate|swap|config-zip !account|config",
         "fly deploy|launch|scale",
         "fly secrets set|unset|import",
@@ -102,6 +102,8 @@ export const CLOUDS: Pack = {
         "doctl|hcloud ** create|create-deployment|update",
         "cap * deploy*",
         "gh-pages|surge",
+        "pm2 deploy",
+        "docker compose up -f|--file=*prod*",
         "mkdocs gh-deploy",
         "git push heroku|dokku|production|prod",
       ],

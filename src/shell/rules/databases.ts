@@ -18,6 +18,7 @@ export const SQL: Pack = {
         "kafka-topics|kafka-topics.sh --delete",
         "kafka-delete-records|kafka-delete-records.sh",
         "etcdctl del",
+        "cypher-shell ** *DELETE*|*DROP*",
         "pg_ctl|pg_ctlcluster ** kill",
         "neo4j-admin ** delete",
         "rpk topic delete",

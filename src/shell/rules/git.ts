@@ -17,6 +17,7 @@ export const GIT: Pack = {
       alternative: "git stash push -- PATH",
       when: [
         "git checkout * -- !-b|--ours|--theirs",
+        "git checkout . --ours|--theirs",
         "git checkout|switch -f|--force|--discard-changes",
         "git restore !-S|--staged|-p|--patch",
         "git restore -W|--worktree",
@@ -103,7 +104,7 @@ export const GIT: Pack = {
       id: "git.expire",
       reason: "It removes the commits that a mistake could be undone from.",
       alternative: "git gc",
-      when: ["git reflog expire|delete|drop", "git gc --prune=now|all", "git prune"],
+      when: ["git reflog expire|delete|drop", "git gc --prune=now|all", "git gc now|all --prune", "git prune"],
       dry: "-n --dry-run",
       hits: ["git reflog expire --expire=now --all"],
       misses: ["git reflog", "git prune -n"],

@@ -106,13 +106,13 @@ export const PACKAGES: Pack = {
     },
     {
       id: "packages.shipping-script",
-      reason: "By its name, it runs a script of the project's that deploys or publishes.",
+      reason: "By its name, it runs a script or a command that deploys or publishes.",
       hits: ["npm run deploy:prod", "./gradlew publish"],
       misses: ["./gradlew assembleRelease", "npm run build:prod"],
     },
     {
       id: "packages.destructive-script",
-      reason: "By its name, it runs a script of the project's that destroys something.",
+      reason: "By its name, it runs a script or a command that destroys something.",
       hits: ["make destroy"],
       misses: ["make -n destroy", "make clean"],
     },

@@ -50,6 +50,7 @@ export const SYSTEM: Pack = {
         "kill KILL|TERM|SIGKILL|9 -1",
         "kill -- -1",
         "killall5",
+        "loginctl terminate-*|kill-*",
         "pkill|killall -u|-U $",
         "pkill .|",
         "pkill|killall sshd|systemd|init|launchd|dockerd",
