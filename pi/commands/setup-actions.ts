@@ -103,6 +103,8 @@ async function test({ session: { runtime }, words: [, name] }: Invocation): Prom
 
 export async function runSetup(invocation: Invocation): Promise<string[]> {
   const action = invocation.words[0]?.toLowerCase() ?? "list";
+  const { safeMode, errors } = invocation.session.settings.loaded;
+  if (safeMode) throw new Error(`${errors[0]} Mend it, then run /reload.`);
   if (action === "add") return add(invocation);
   if (action === "remove") return remove(invocation);
   if (action === "test") return test(invocation);

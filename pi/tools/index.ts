@@ -36,7 +36,8 @@ export function registerTools(extension: Extension): void {
   /** Touches Pi only where something has changed, since a change of tools costs the prompt cache. */
   const offer = async (session: Session): Promise<void> => {
     const { runtime } = session;
-    const names = await wanted(runtime);
+    // A config that cannot be read may have named a local provider, or switched the tools off.
+    const names = session.settings.loaded.safeMode ? [] : await wanted(runtime);
     if (names.length === 0 && registered.size === 0) return;
     const [{ definitionOf }, { Chances }] = await Promise.all([
       import("./definitions.ts"),

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeFiles } from "../support/sandbox.ts";
 import { noise } from "../support/secrets.ts";
-import { bash, only, world } from "../support/world.ts";
+import { bash, call, only, world } from "../support/world.ts";
 
 test("/jev setup adds, tests and removes providers, keeps comments, and takes no key", async () => {
   const w = await world({ provider: true, config: '{\n  // Mine.\n  "preset": "guard"\n}\n' });
@@ -81,4 +81,12 @@ test("a model of Pi's is asked through Pi, and its answers are validated by us",
     [],
     false,
   ]);
+});
+
+test("a typo in a local chain sends nothing to TypeSafe", async () => {
+  const w = await world({ provider: true, config: { providers: [{ kind: "olama", model: "m" }] } });
+  const pi = w.pi();
+  await pi.ask("Do it.", call("jev_ask", { state: "x", questions: { q: { type: "noul", instructions: "So?" } } }));
+  expect(await pi.command("/jev setup test")).toContain("providers.0.kind");
+  expect([w.model.results(), w.standIn.connections()]).toEqual([[expect.stringContaining("not found")], 0]);
 });
