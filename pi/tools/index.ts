@@ -36,8 +36,7 @@ export function registerTools(extension: Extension): void {
   /** Touches Pi only where something has changed, since a change of tools costs the prompt cache. */
   const offer = async (session: Session): Promise<void> => {
     const { runtime } = session;
-    // A config that cannot be read may have named a local provider, or switched the tools off.
-    const names = session.settings.loaded.safeMode ? [] : await wanted(runtime);
+    const names = await wanted(runtime);
     if (names.length === 0 && registered.size === 0) return;
     const [{ definitionOf }, { Chances }] = await Promise.all([
       import("./definitions.ts"),
