@@ -137,8 +137,7 @@ export function overwrite(
   survey: Survey,
   written: string,
   scope: Scope,
-  output: string,
-  reads: readonly string[],
+  { output, reads, heredoc }: { output: string; reads: readonly string[]; heredoc: boolean },
 ): void {
   const [words, path] = [[">", written], resolveIn(scope, written)];
   // The shell empties the file before the program can read it.
@@ -147,6 +146,7 @@ export function overwrite(
   // Code that someone wrote has lines. One line, or a program's output, is more often a slip.
   if (
     !empties &&
+    !heredoc &&
     !output.trim().includes("\n") &&
     SOURCE.test(path) &&
     /project|dotenv/.test(classOf(path, survey.place))

@@ -163,12 +163,13 @@ export class Walker implements Shell {
     }
     const ending = this.#run(body, scope, stdin);
     const reads = survey.reads.slice(readBefore);
+    const heredoc = redirects.some(({ way }) => way === "text");
     let { output } = ending;
     for (const { way, word, stdout } of redirects) {
       if (way !== "replace" && way !== "append") continue;
       for (const path of expandWord(word, expansion)) {
         if (way === "append") touch(survey, [">>", path], "write", path, scope);
-        else overwrite(survey, path, scope, stdout ? ending.output : UNSURE, reads);
+        else overwrite(survey, path, scope, { output: stdout ? ending.output : UNSURE, reads, heredoc });
         if (stdout) survey.wrote(resolveIn(scope, path), way === "append" ? `${UNSURE}\n${output}` : output);
       }
       if (stdout) output = "";
