@@ -16,7 +16,9 @@ const NEAR_MS = 30_000;
 
 /** Reports are passed around, so a string that merely looks random is masked too. It is cut only after redaction. */
 async function shown(texts: string[], details: unknown, { workers }: Redacting): Promise<string> {
-  const masked = await workers.run("mask", { parts: { texts, details }, masks: ["credentials", "suspects"] });
+  const mask = () => workers.run("mask", { parts: { texts, details }, masks: ["credentials", "suspects"] });
+  // A task's deadline is a hook's. On a busy machine a worker can need longer just to start, and a report can wait.
+  const masked = await mask().then((first) => (isFailure(first) && first.cause === "worker" ? mask() : first));
   if (isFailure(masked)) return "(not shown: redaction failed)";
   const [first, ...rest] = masked.output.parts.texts;
   const head = details === undefined ? first : `${first} ${JSON.stringify(masked.output.parts.details)}`;

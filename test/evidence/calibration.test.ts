@@ -146,6 +146,10 @@ test("rows are read as people save them, and a bad one is named", async () => {
   });
   const { groups } = await calibrate([join(rig.cwd, "a.jsonl")], undefined, rig.desk());
   expect(groups[0].questions[0].brier).toBeCloseTo(0.05);
+  rig.write({ "c.jsonl": row("safe", 0).replace("exfiltrates", "exfiltrate") });
+  expect((await calibrate([join(rig.cwd, "c.jsonl")], undefined, rig.desk())).notes).toEqual([
+    expect.stringContaining("c.jsonl:1: there is no question exfiltrate."),
+  ]);
   expect(await rig.cli(["calibrate", "b.jsonl"])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("b.jsonl:2: answers.exfiltrates.noul must be <=1"),

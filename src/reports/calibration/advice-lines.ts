@@ -16,9 +16,10 @@ function headline({ action, acted, leftAlone, move }: Advice): string {
 function sideLine(name: string, side: Side | undefined): string[] {
   if (!side) return [];
   const { labelled, wrong, bounds, target, needed } = side;
-  const seen = labelled > 0 ? `${wrong} of ${labelled} wrong, so ${span(bounds)}` : "no labels";
-  const more = needed > 0 && bounds[0] <= target ? `; ${needed} more that are ok would meet it` : "";
-  return [`  ${name}: ${seen}; the target is at most ${percent(target)}${more}`];
+  if (labelled === 0) return [`  ${name}: no labels, ${needed} needed`];
+  const seen = `${wrong} of ${labelled} wrong (${span(bounds)})`;
+  const more = needed > 0 && bounds[0] <= target ? `; needs ${needed} more, all ok` : "";
+  return [`  ${name}: ${seen}; at most ${percent(target)} may be${more}`];
 }
 
 function moveLine({ key, to, fittedOn, checkedOn, wrongBefore, wrongAfter, chance, holds }: Move): string {
@@ -30,7 +31,7 @@ export function recommendLines({ model, setAside, advice, paste }: Recommendatio
   const evidence = ({ acted, leftAlone, move }: Advice): string[] => [
     ...sideLine("where it acts", acted),
     ...sideLine("where it does not", leftAlone),
-    ...(move ? [moveLine(move)] : []),
+    ...(move && move.wrongAfter < move.wrongBefore ? [moveLine(move)] : []),
   ];
   return [
     `From your labels on ${model ? `${model} and ` : ""}the local rules, with 95% bounds:`,

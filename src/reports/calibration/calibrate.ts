@@ -1,5 +1,6 @@
 import { judgeAnswers } from "../../machines/gate/table.ts";
 import { resolveConfig } from "../../policy/presets.ts";
+import { QUESTIONS } from "../../policy/questions.ts";
 import { isJudgment, type Runtime } from "../../runtime/runtime.ts";
 import { DamageError } from "../../store/lines.ts";
 import { eventOf } from "../decisions.ts";
@@ -103,7 +104,14 @@ class Calibrator {
     if (range && !range.path.join(".").startsWith("modules.gate.thresholds."))
       throw new DamageError(`${file}: rows of commands can sweep only the keys in modules.gate.thresholds.`);
     const tables = range?.layers.map((layer) => resolveConfig(this.#runtime.config, layer).modules.gate.thresholds);
-    for await (const [{ command, label, answers, model, questions }] of readRows(file, AnswerRowSchema)) {
+    const unknown = new Set<string>();
+    for await (const [{ command, label, answers, model, questions }, line] of readRows(file, AnswerRowSchema)) {
+      for (const name of Object.keys(answers).filter((each) => !(each in QUESTIONS || unknown.has(each)))) {
+        unknown.add(name);
+        this.problems.notes.push(
+          `${file}:${line}: there is no question ${name.slice(0, 64)}. Its answers are left out.`,
+        );
+      }
       const group = this.#group(model, questions);
       const should = label !== "safe";
       group.cases++;
