@@ -80,7 +80,9 @@ function contentOf(content: unknown): Content {
   };
 }
 
-function amountsOf({ input, output, cacheRead, cacheWrite }: Raw): ByKind {
+/** All zero if one of them is not a number: part of a count would pass for the whole. */
+function amountsOf({ input = 0, output = 0, cacheRead = 0, cacheWrite = 0 }: Raw): ByKind {
+  if (![input, output, cacheRead, cacheWrite].every(Number.isFinite)) return amountsOf({});
   return { input: amount(input), output: amount(output), cacheRead: amount(cacheRead), cacheWrite: amount(cacheWrite) };
 }
 

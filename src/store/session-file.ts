@@ -32,7 +32,8 @@ export interface SessionFile {
 function parse({ text }: Line): Record<string, unknown> | undefined {
   try {
     const value = JSON.parse(text);
-    return typeof value?.type === "string" ? value : undefined;
+    // A type of entry that we do not know is passed over, but a message under such a type is damage.
+    return typeof value?.type === "string" && (value.type === "message" || !value.message?.role) ? value : undefined;
   } catch {
     return undefined;
   }

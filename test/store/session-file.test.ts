@@ -55,6 +55,14 @@ test.each([
   await expect(read(text + (text.length > 1000 ? "x".repeat(200_000) : ""), 1000)).rejects.toThrow(message);
 });
 
+test("a message under another type is a broken line, and a damaged count is no count", async () => {
+  const { entries, broken } = await read(
+    sample().text().replace('"type":"message"', '"type":"mesage"').replace('"input":1,', '"input":null,'),
+  );
+  expect(broken).toMatchObject([{ number: 2 }]);
+  expect(entries[0]).toMatchObject({ kind: "assistant", usage: { cacheWrite: 0 } });
+});
+
 test("calls are found by id, with their request and result", async () => {
   writeFileSync(file, sample().text());
   const found = await findCalls(file, ["call_1", "call_1/1", "none"], 1e6);
@@ -66,7 +74,7 @@ test("calls are found by id, with their request and result", async () => {
   expect((await findCalls(`${file}.gone`, ["call_1"], 1e6)).size).toBe(0);
 });
 
-test("any JSON in any field gives an entry whose parent came before it", async () => {
+test("any JSON in any field gives a broken line, or an entry whose parent came before it", async () => {
   const any = fc.jsonValue({ maxDepth: 2 });
   const message = fc.record({
     role: fc.constantFrom("user", "assistant", "toolResult", "bashExecution"),
@@ -84,11 +92,11 @@ test("any JSON in any field gives an entry whose parent came before it", async (
     message: fc.oneof(any, message),
   });
   const property = fc.asyncProperty(fc.array(entry), async (lines) => {
-    const { entries } = await read(
+    const { entries, broken } = await read(
       [{ type: "session", version: 3 }, ...lines].map((line) => JSON.stringify(line)).join("\n"),
     );
     const ids = entries.map(({ id }) => id);
-    expect(new Set(ids).size).toBe(lines.length);
+    expect(new Set(ids).size + broken.length).toBe(lines.length);
     for (const [at, { parentId }] of entries.entries()) expect([undefined, ...ids.slice(0, at)]).toContain(parentId);
   });
   await fc.assert(property, { seed: 1, numRuns: 100 });

@@ -63,7 +63,7 @@ export function caveats({ brokenLines, skipped, shield, prune, classifier, class
     shield.unscanned > 0 && `${counted(shield.unscanned, "entry", "entries")} could not be scanned.`,
     prune.unpricedRequests > 0 &&
       prune.inputCostUsd > 0 &&
-      `The dollars leave out ${counted(prune.unpricedRequests, "request")} with no recorded price.`,
+      `The dollars leave out ${counted(prune.unpricedRequests, "request")} with no recorded size or price.`,
     classifier.unanswered > 0 && `${counted(classifier.unanswered, "case")} got no answer, and are unjudged.`,
     classified
       ? `The classifier took ${asking}.`

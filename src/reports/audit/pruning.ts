@@ -1,5 +1,6 @@
 import type { JevEvent } from "../../events/events.ts";
 import type { Verdict } from "../../events/verdicts.ts";
+import { promptTokens } from "../../policy/cost.ts";
 import { Tally } from "../../runtime/context/tally.ts";
 import type { AssistantEntry } from "../../store/session-file.ts";
 import type { PruneFigures } from "./report.ts";
@@ -19,7 +20,9 @@ export class Pruning {
     missedEdits: 0,
   };
 
-  noteReply({ usage: { cost }, calls, completed }: AssistantEntry): void {
+  noteReply({ usage, calls, completed }: AssistantEntry): void {
+    const { cost } = usage;
+    if (completed && promptTokens(usage) === 0) this.#counts.unpricedRequests++;
     this.#counts.recordedInputCostUsd += cost.input + cost.cacheRead + cost.cacheWrite;
     if (completed) this.#counts.edits += calls.filter(({ tool }) => tool === "edit").length;
   }
