@@ -38,7 +38,7 @@ function mend(issue: v.GenericIssue): unknown {
 /** Says what is wrong with a value and what to write, as the rest of a sentence that starts with its key. */
 export function describeIssue(issue: v.GenericIssue): string {
   // These keys are where people paste secrets by mistake, so the value is not repeated.
-  if (issue.type === "regex" || issue.type === "url") return `${issue.message}.`;
+  if (["regex", "url", "check"].includes(issue.type)) return `${issue.message}.`;
   if (issue.received === "undefined") return "is missing. Add it.";
   const suggestion = mend(issue);
   const advice = suggestion === undefined ? "" : ` Write ${JSON.stringify(suggestion)}.`;
