@@ -1,7 +1,13 @@
+import { chartsPage } from "./charts-page.ts";
 import { configSchema, keysPage } from "./config-page.ts";
+import { gatePage } from "./gate-page.ts";
+import { limitsPage } from "./limits-page.ts";
 
 /** Each generated file, and what it should hold. */
 export const GENERATED: Readonly<Record<string, () => string>> = {
   "jev.schema.json": configSchema,
   "docs/keys.md": keysPage,
+  "docs/limits.md": limitsPage,
+  "docs/gate.md": gatePage,
+  "docs/charts.md": chartsPage,
 };

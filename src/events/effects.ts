@@ -1,8 +1,6 @@
-import { type ContextStatement, type ContextTask, contextStatements } from "./parts/context.ts";
-import { type EvidenceStatement, type EvidenceTask, evidenceStatements } from "./parts/evidence.ts";
-import { type ProviderStatement, type ProviderTask, providerStatements } from "./parts/provider.ts";
-import { type ShieldStatement, type ShieldTask, shieldStatements } from "./parts/shield.ts";
-import type { GateFinding, Verdict } from "./verdicts.ts";
+import type { Cause } from "./causes.ts";
+import type { RequestKind } from "./modules.ts";
+import type { GateFinding, MaskClass, Verdict } from "./verdicts.ts";
 
 /** Work that a machine asks for. The runner gives each exactly one result event: the one named, or `failed`. */
 export type Task =
@@ -12,19 +10,31 @@ export type Task =
   | { type: "ask"; finding: GateFinding }
   /** `call.reached` or `call.dropped` */
   | { type: "hold" }
-  | ShieldTask
-  | ContextTask
-  | ProviderTask
-  | EvidenceTask;
+  /** `scanned` */
+  | { type: "scan" }
+  /** `masked` */
+  | { type: "mask"; masks: MaskClass[] }
+  /** `saved` */
+  | { type: "save"; masks: MaskClass[] }
+  /** `trimmed` */
+  | { type: "trim"; keepPieces: number[] }
+  /** `surveyed` */
+  | { type: "survey" }
+  /** `weighed` */
+  | { type: "weigh"; outputs: string[] }
+  /** `stubbed` */
+  | { type: "stub"; outputs: string[] }
+  /** `rested` */
+  | { type: "rest"; ms: number };
 
 /** What a machine states. Nothing answers it. */
 export type Statement =
   | { type: "verdict"; verdict: Verdict }
   | { type: "label"; row: string; label: "allow" | "deny" }
-  | ShieldStatement
-  | ContextStatement
-  | ProviderStatement
-  | EvidenceStatement;
+  | { type: "spare"; outputs: string[] }
+  | { type: "admit" }
+  | { type: "refuse"; cause: Cause }
+  | { type: "degrade"; cause: Cause; kind?: RequestKind; detail?: string };
 
 export type Effect = Task | Statement;
 export type EffectOf<T extends Effect["type"]> = Extract<Effect, { type: T }>;
@@ -32,10 +42,10 @@ export type EffectOf<T extends Effect["type"]> = Extract<Effect, { type: T }>;
 const STATEMENTS: ReadonlySet<string> = new Set<Statement["type"]>([
   "verdict",
   "label",
-  ...shieldStatements,
-  ...contextStatements,
-  ...providerStatements,
-  ...evidenceStatements,
+  "spare",
+  "admit",
+  "refuse",
+  "degrade",
 ]);
 
 export function isTask(effect: Effect): effect is Task {

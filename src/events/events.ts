@@ -1,13 +1,48 @@
 // Events are facts: ids, counts, measurements, keyed hashes and probabilities. None holds content.
 // They are stored in users' logs, so a field added later must be optional or have a default.
 import * as v from "valibot";
+import { AnswerSchema } from "./answers.ts";
 import type { Cause } from "./causes.ts";
-import { count, event, type found, live, toolCall, type usage } from "./fields.ts";
-import { THINKING_LEVELS } from "./modules.ts";
-import { contextFacts, contextOpenings, contextResults } from "./parts/context.ts";
-import { evidenceFacts, evidenceOpenings, evidenceResults } from "./parts/evidence.ts";
-import { providerFacts, providerOpenings, providerResults } from "./parts/provider.ts";
-import { shieldFacts, shieldOpenings, shieldResults } from "./parts/shield.ts";
+import { cause } from "./fields.ts";
+import { REQUEST_KINDS, THINKING_LEVELS, TOOLS } from "./modules.ts";
+
+const count = v.pipe(v.number(), v.integer(), v.minValue(0));
+const pieces = v.array(v.record(v.string(), AnswerSchema));
+const event = <T extends string, E extends v.ObjectEntries>(type: T, entries: E) =>
+  v.object({ type: v.literal(type), ...entries });
+
+/** Whether Pi waits for this case and obeys it. */
+const live = v.boolean();
+const toolCall = { toolCallId: v.string(), tool: v.string(), nested: v.boolean() };
+
+const usage = v.object({ inputTokens: count, outputTokens: count });
+const found = v.object({ credentials: count, personal: count });
+const kind = v.picklist(REQUEST_KINDS);
+const purse = v.optional(v.picklist(["modules", "tools"]), "modules");
+const tool = v.picklist(TOOLS);
+/** The provider's name in the chain. */
+const provider = v.optional(v.string());
+const costUsd = v.optional(v.number());
+
+const amount = v.pipe(v.number(), v.minValue(0));
+
+const oldOutput = v.object({
+  /** The id of its entry in Pi's session. */
+  id: v.string(),
+  /** What a stub would free. */
+  tokens: count,
+  chars: count,
+  /** Turns since it arrived. */
+  age: count,
+  /** For a read: turns since its file was last read, and last changed. */
+  readAgo: v.optional(count),
+  editedAgo: v.optional(count),
+  /**
+   * `superseded`: a later read or write holds all of it. `failure`: nothing has resolved it. `instructions`: a skill
+   * or a rules file. `spared`: by the classifier, for the user's present request.
+   */
+  mark: v.optional(v.picklist(["superseded", "failure", "instructions", "spared"])),
+});
 
 const candidate = v.object({
   /** `provider/id`. */
@@ -79,24 +114,164 @@ const opening = v.variant("type", [
     missingFiles: count,
   }),
   event("run.settling", { live, request: count, claimsDone: v.boolean(), missingFiles: count }),
-  ...shieldOpenings,
-  ...contextOpenings,
-  ...providerOpenings,
-  ...evidenceOpenings,
+  event("result.seen", {
+    live,
+    ...toolCall,
+    external: v.boolean(),
+    failedCommand: v.boolean(),
+    /** It holds nothing from outside: an edit's confirmation, a bare exit status, or the answers of our own tools. */
+    acknowledgement: v.boolean(),
+    /** How many results nested in this one the shield flagged as injected. */
+    flaggedInside: count,
+    /** It is never trimmed: a file's text, or a saved output that the agent went back for. */
+    verbatim: v.optional(v.boolean()),
+    /** Pi had already cut it. `chars` and `lines` measure what Pi left. */
+    cut: v.optional(v.boolean()),
+    chars: count,
+    lines: count,
+  }),
+  /** A request is about to go to the agent's model, and its context holds something that could be stubbed. */
+  event("request.due", {
+    live,
+    contextTokens: count,
+    freeableTokens: count,
+    turnsSinceBatch: v.optional(count),
+    idleMs: v.optional(count),
+    lifetimeMs: count,
+    prefixChanged: v.boolean(),
+    /** The price of a token that is written to the cache, in multiples of one that is read from it. */
+    writeRatio: amount,
+  }),
 ]);
 
 const result = v.variant("type", [
   event("user.replied", { choice: v.picklist(["allow", "allow-rule", "deny", "dismissed"]) }),
   event("call.reached", {}),
   event("call.dropped", {}),
-  ...shieldResults,
-  ...contextResults,
-  ...providerResults,
-  ...evidenceResults,
+  event("scanned", {
+    ...found.entries,
+    /** Random-looking strings that no pattern claims. */
+    suspects: count,
+    /** The ids of the local injection checks that matched. */
+    injection: v.array(v.string()),
+    /** It holds lines of a saved output that is being withheld. */
+    quotesWithheld: v.optional(v.boolean()),
+    /** The user has released this very text before. */
+    released: v.optional(v.boolean()),
+    failureClass: v.optional(v.string()),
+  }),
+  event("masked", {}),
+  event("saved", {}),
+  event("trimmed", { chars: count, lines: count, recoveredLines: count }),
+  event("surveyed", { outputs: v.array(oldOutput) }),
+  /** One piece for each of `outputs`. With a cause, some that were asked about are missing. */
+  event("weighed", { outputs: v.array(v.string()), pieces, cause: v.optional(cause) }),
+  /** An output whose text could not be saved stays. */
+  event("stubbed", { unsaved: v.array(v.string()) }),
+  event("answered", {
+    /** One set of answers for each request: a long output takes several. */
+    pieces,
+    provider,
+    model: v.string(),
+    source: v.picklist(["provider", "shared", "memory", "disk"]),
+    attempts: count,
+    usage,
+    costUsd,
+    redacted: found,
+  }),
+  event("failed", {
+    cause,
+    /** Our own words, such as a status code. Never the provider's body, which can echo the state. */
+    detail: v.optional(v.string()),
+    /** The pieces that were answered all the same. They can raise a concern but never clear one. */
+    pieces: v.optional(pieces),
+  }),
+  event("rested", {}),
 ]);
 
-const health = v.variant("type", providerFacts);
-const fact = v.variant("type", [...shieldFacts, ...contextFacts, ...providerFacts, ...evidenceFacts]);
+const health = v.variant("type", [
+  event("request.asked", { kind, requests: count }),
+  event("request.ended", {
+    kind,
+    requests: count,
+    answered: count,
+    usage,
+    costUsd,
+    model: v.optional(v.string()),
+    cause: v.optional(cause),
+    detail: v.optional(v.string()),
+  }),
+  event("provider.renewed", {}),
+  /** `tokens` is an estimate, and 0 where none is made. */
+  event("budget.asked", { purse, requests: count, tokens: count }),
+  event("budget.settled", { purse, requests: count, tokens: count, answered: count, usage }),
+  event("usage.restored", { purse, requests: count, usage }),
+]);
+
+/** No machine hears these. They are sent to the actor `session`, and only recorded. */
+const fact = v.variant("type", [
+  /** The user handed a withheld output to the agent: a false alarm. `decision` is the shield's, if it is in this log. */
+  event("output.released", { toolCallId: v.string(), decision: v.optional(count) }),
+  /** The output of a `!` command, or an attached file, was masked on its way to the model. */
+  event("message.masked", { source: v.picklist(["command", "attachment"]), placeholders: count }),
+  /** A call held placeholders. `reason` says why it was refused, or is `consent` if the user was asked. */
+  event("placeholders.checked", {
+    toolCallId: v.string(),
+    placeholders: count,
+    outcome: v.picklist(["restored", "literal", "refused"]),
+    reason: v.optional(v.string()),
+  }),
+  /**
+   * The modelled input cost of one request: with nothing pruned, as it was sent, and with what shadow would prune too.
+   * In dollars if `priced`, else in tokens at the input price.
+   */
+  event("request.priced", { priced: v.boolean(), whole: amount, sent: amount, shadow: amount }),
+  /** The agent went back for something that was cut. `cost` is in the unit of `request.priced`. */
+  event("output.missed", {
+    live,
+    toolCallId: v.string(),
+    cut: v.picklist(["trim", "stub"]),
+    how: v.picklist(["edit", "repeat", "saved-copy"]),
+    priced: v.boolean(),
+    cost: amount,
+  }),
+  event("tool.used", {
+    tool,
+    toolCallId: v.string(),
+    /** `refused` is a fault in the call itself, found before anything was sent. */
+    outcome: v.picklist(["answered", "refused", "failed"]),
+    cause: v.optional(cause),
+    /** Those that a provider answered, and those that a cache did. */
+    requests: count,
+    cached: count,
+    usage,
+    costUsd,
+    redacted: found,
+    /** The files that triage dropped, or in shadow would have, by the keyed hash of their paths. */
+    dropped: v.optional(v.array(v.object({ file: v.string(), probability: v.number() }))),
+    shadow: v.optional(v.boolean()),
+  }),
+  event("tool.missed", {
+    tool,
+    how: v.picklist([
+      "many-reads",
+      "many-searches",
+      "large-search",
+      "large-read",
+      "unverified-edit",
+      "stopped-call",
+      "dropped-file",
+    ]),
+    file: v.optional(v.string()),
+  }),
+  /** The user's word on a decision of this run or another, or on one of its answers. A note is content and is not here. */
+  event("decision.labelled", {
+    run: v.string(),
+    decision: count,
+    label: v.picklist(["ok", "wrong"]),
+    question: v.optional(v.string()),
+  }),
+]);
 
 const configured = event("configured", { config: v.unknown() });
 
@@ -105,7 +280,8 @@ export type OpeningEvent = v.InferOutput<typeof opening>;
 /** Answers an effect. */
 export type ResultEvent = v.InferOutput<typeof result>;
 export type HealthEvent = v.InferOutput<typeof health>;
-export type JevEvent = OpeningEvent | ResultEvent | v.InferOutput<typeof fact> | v.InferOutput<typeof configured>;
+export type JevEvent =
+  OpeningEvent | ResultEvent | HealthEvent | v.InferOutput<typeof fact> | v.InferOutput<typeof configured>;
 export type EventOf<T extends JevEvent["type"]> = Extract<JevEvent, { type: T }>;
 
 export type Candidate = v.InferOutput<typeof candidate>;
@@ -113,7 +289,7 @@ export type WorkStep = v.InferOutput<typeof step>;
 export type Usage = v.InferOutput<typeof usage>;
 export type Found = v.InferOutput<typeof found>;
 
-const options = [...opening.options, ...result.options, ...fact.options, configured];
+const options = [...opening.options, ...result.options, ...health.options, ...fact.options, configured];
 
 /** The schema of each event, by its type. */
 export const EVENT_SCHEMAS: ReadonlyMap<string, v.GenericSchema<unknown, JevEvent>> = new Map(

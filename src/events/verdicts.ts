@@ -1,10 +1,6 @@
 import type { Cause } from "./causes.ts";
 import type { EventOf } from "./events.ts";
 import type { ThinkingLevel, Tier } from "./modules.ts";
-import type { ContextVerdicts } from "./parts/context.ts";
-import type { EvidenceVerdicts } from "./parts/evidence.ts";
-import type { ProviderVerdicts } from "./parts/provider.ts";
-import type { ShieldVerdicts } from "./parts/shield.ts";
 
 export type Comparison = ">" | ">=" | "<" | "<=";
 
@@ -46,6 +42,48 @@ export interface GateVerdict extends GateFinding {
   dropped?: true;
 }
 
+export type MaskClass = "credentials" | "personal" | "suspects";
+export type ShieldWarning = "injection" | "nested-injection" | "secret" | "personal" | "unjudged";
+
+export interface ShieldFinding extends Finding<"pass" | "mask" | "warn" | "withhold"> {
+  masks: MaskClass[];
+  warnings: ShieldWarning[];
+}
+
+export interface ShieldVerdict extends ShieldFinding {
+  module: "shield";
+  live: boolean;
+}
+
+export interface PruneFinding extends Finding<"keep" | "trim"> {
+  /** The failure class to give advice on. */
+  advice?: string;
+}
+
+export interface PruneVerdict extends PruneFinding {
+  module: "prune";
+  live: boolean;
+  /** Characters kept from the model. Negative when a failure that Pi had cut came back. */
+  savedChars: number;
+}
+
+/** An old output, as context pruning sees it. */
+export type OldOutput = EventOf<"surveyed">["outputs"][number];
+
+export interface ContextFinding extends Finding<"keep" | "stub"> {
+  /** How many outputs became stubs, and how many the classifier spared. */
+  stubs: number;
+  spared: number;
+  savedTokens: number;
+  savedChars: number;
+}
+
+export interface ContextVerdict extends ContextFinding {
+  module: "prune";
+  live: boolean;
+  advice?: undefined;
+}
+
 export interface RouterFinding extends Finding<"keep" | "route"> {
   tier?: Tier;
   model?: string;
@@ -68,17 +106,5 @@ export interface WatchdogVerdict extends WatchdogFinding {
   live: boolean;
 }
 
-export type Verdict =
-  | GateVerdict
-  | ShieldVerdicts
-  | ContextVerdicts
-  | ProviderVerdicts
-  | EvidenceVerdicts
-  | RouterVerdict
-  | WatchdogVerdict;
+export type Verdict = GateVerdict | ShieldVerdict | PruneVerdict | ContextVerdict | RouterVerdict | WatchdogVerdict;
 export type VerdictOf<M extends Verdict["module"]> = Extract<Verdict, { module: M }>;
-
-export type * from "./parts/context.ts";
-export type * from "./parts/evidence.ts";
-export type * from "./parts/provider.ts";
-export type * from "./parts/shield.ts";

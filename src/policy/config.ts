@@ -1,11 +1,34 @@
 // Every key, default and threshold. The JSON Schema and the key table in the docs are generated from this file.
 import * as v from "valibot";
-import { type ModuleName, THINKING_LEVELS } from "../events/modules.ts";
-import { blast, chance, flag, integer, key, list, oneOf, range, section, switches, text, whole } from "./keys.ts";
-import { context } from "./parts/context-config.ts";
-import { evidenceKeys } from "./parts/evidence-config.ts";
-import { providerKeys } from "./parts/provider-config.ts";
-import { redactionKeys, shield, trimKeys } from "./parts/shield-config.ts";
+import { type ModuleName, THINKING_LEVELS, TOOLS } from "../events/modules.ts";
+import { LIMITS } from "./limits.ts";
+
+const key = <S extends v.GenericSchema, D extends v.Default<S, undefined>>(schema: S, fallback: D, about: string) =>
+  v.optional(v.pipe(schema, v.description(about)), fallback);
+const section = <E extends v.ObjectEntries>(entries: E) =>
+  v.optional(v.object(entries), {} as v.InferInput<v.ObjectSchema<E, undefined>>) as v.OptionalSchema<
+    v.ObjectSchema<E, undefined>,
+    v.InferInput<v.ObjectSchema<E, undefined>>
+  >;
+
+const text = v.pipe(v.string(), v.nonEmpty());
+const range = (min: number, max: number) => v.pipe(v.number(), v.minValue(min), v.maxValue(max));
+const integer = (min: number, max: number) => v.pipe(v.number(), v.integer(), v.minValue(min), v.maxValue(max));
+
+const flag = (fallback: boolean, about: string) => key(v.boolean(), fallback, about);
+const chance = (fallback: number, about: string) => key(range(0, 1), fallback, about);
+const blast = (fallback: number, about: string) => key(range(0, 4), fallback, about);
+const whole = (fallback: number, min: number, about: string) => key(integer(min, 1e12), fallback, about);
+const list = (fallback: string[], about: string) => key(v.array(text), fallback, about);
+/** The first option is the default. */
+const oneOf = <const T extends readonly [string, ...string[]]>(options: T, about: string) =>
+  key(v.picklist(options), options[0] as T[number], about);
+
+const switches = (timeoutMs: number) => ({
+  enabled: flag(true, "Whether the module runs."),
+  shadow: flag(true, "Decide and log, but change nothing."),
+  timeoutMs: key(integer(1, 600_000), timeoutMs, "How long to wait for the provider, retries included."),
+});
 
 const level = v.picklist(THINKING_LEVELS);
 const tier = (name: string) =>
@@ -111,7 +134,56 @@ const gate = section({
   diskCache: flag(true, "Keep the gate's answers on disk between runs."),
 });
 
-const prune = section({ ...switches(3000), ...trimKeys, context });
+const shield = section({
+  ...switches(3000),
+  scope: oneOf(["all", "external"], "Which results go to the classifier. Local checks and masking cover them all."),
+  minChars: whole(24, 1, "Shorter results are never sent."),
+  injectionThreshold: chance(
+    0.7,
+    "Above this `has_injection`, external output is withheld and local output gets a warning.",
+  ),
+  localWithholdThreshold: chance(0.95, "From this `has_injection`, local output is withheld too."),
+  secretThreshold: chance(0.6, "Above this `has_secret`, random-looking strings are masked too."),
+  personalDataThreshold: chance(
+    0.6,
+    "Above this `has_personal_data`, with `maskPersonalData`, the result gets a warning.",
+  ),
+  deterministicInjection: flag(true, "Use the local injection checks."),
+  onInjection: oneOf(["withhold", "warn"], "With `warn`, injected output is never withheld."),
+  onFailure: oneOf(
+    ["pass", "warn", "withhold"],
+    "What happens to a result that needed an answer and got none. Only external results are withheld.",
+  ),
+  maskPersonalData: flag(false, "Mask personal data for the agent's model too."),
+});
+
+const context = section({
+  enabled: flag(true, "Whether old output is pruned from the context."),
+  shadow: key(v.boolean(), undefined, "Left out, context pruning follows `prune.shadow`."),
+  minContextTokens: whole(40_000, 0, "A smaller context is never pruned."),
+  minOutputTokens: whole(50, 1, "An output stays unless its stub frees this much."),
+  minFreedTokens: whole(2000, 1, "A batch must free this much."),
+  keepTurns: whole(10, 1, "The outputs of this many turns stay, and so do earlier reads of the files read in them."),
+  workingTurns: whole(30, 0, "The reads of a file stay for this many turns after it was last changed."),
+  paybackRequests: whole(30, 0, "A batch may break a warm cache if it earns that back within this many requests."),
+  restTurns: whole(20, 0, "A warm cache is left alone for this many turns after a batch."),
+  spareRelevance: key(range(0, 3), 1.5, "From this `relevance` (0 to 2), an old output is spared."),
+});
+
+const prune = section({
+  ...switches(3000),
+  trim: section({
+    enabled: flag(true, "Whether long output is trimmed as it arrives."),
+    shadow: key(v.boolean(), undefined, "Left out, trimming follows `prune.shadow`."),
+  }),
+  minLines: whole(150, 1, "Shorter output is never trimmed."),
+  relevanceThreshold: key(range(0, 2), 0.6, "A piece of output is trimmed below this `relevance` (0 to 2)."),
+  headLines: whole(20, 0, "Lines always kept from the start."),
+  tailLines: whole(40, 0, "Lines always kept from the end."),
+  minSavedShare: chance(0.2, "Output stays whole unless trimming removes this share of it."),
+  adviceConfidence: chance(0.5, "The confidence in `failure_type` that advice needs."),
+  context,
+});
 
 const watchdog = section({
   ...switches(2000),
@@ -125,11 +197,101 @@ const watchdog = section({
   maxAdvice: whole(3, 0, "The most advice for one request of the user's."),
 });
 
+const variable = v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "must be the name of a variable, not the key itself"));
+const name = v.pipe(v.string(), v.regex(/^[\w.-]{1,40}$/, "must be up to 40 letters, digits, dots and dashes"));
+const price = range(0, 1e6);
+const url = v.pipe(
+  v.string(),
+  v.regex(
+    /^[Hh][Tt][Tt][Pp][Ss]?:\/\/[^\s/@?#]+(\/[^\s?#]*)?$/,
+    "must be an http or https URL with no password or query",
+  ),
+  v.url("must be a valid URL"),
+);
+
+const provider = v.pipe(
+  v.object({
+    name: v.optional(name),
+    kind: v.optional(v.picklist(["systemone", "pi", "ollama", "openai-compat"]), "systemone"),
+    baseUrl: v.optional(url),
+    model: v.optional(text),
+    apiKeyEnv: v.optional(variable),
+    login: v.optional(name),
+    timeoutMs: v.optional(integer(1, 600_000)),
+    minLabelMass: v.optional(range(0, 1)),
+    inputPricePerMTok: v.optional(price),
+    outputPricePerMTok: v.optional(price),
+  }),
+  v.check(({ kind, model }) => kind === "systemone" || model !== undefined, 'needs a "model"'),
+  v.check(({ kind, baseUrl }) => kind !== "openai-compat" || baseUrl !== undefined, 'needs a "baseUrl"'),
+  v.check(
+    ({ kind, model = "" }) => kind !== "pi" || /^[^/]+\/./.test(model),
+    'needs a "model" of the form provider/id, as in "typesafe/jev-latest"',
+  ),
+  v.check(
+    ({ kind, baseUrl, apiKeyEnv, login }) => kind !== "pi" || !(baseUrl || apiKeyEnv || login),
+    'takes its address and key from Pi, so it cannot have "baseUrl", "apiKeyEnv" or "login"',
+  ),
+);
+
 const config = v.object({
   $schema: v.optional(v.string()),
   enabled: flag(true, "The switch for the whole layer."),
   preset: oneOf(["observe", "guard", "full", "strict"], "A set of defaults. Keys that you set yourself win over it."),
-  ...providerKeys,
+  apiKeyEnv: key(
+    variable,
+    "TYPESAFE_API_KEY",
+    "The variable that holds the key. When it is empty, Pi's `/login typesafe` is used.",
+  ),
+  model: key(text, "jev-latest", "The model to ask. Pin a version once you have tuned thresholds."),
+  baseUrl: key(url, "https://api.typesafe.ai", "The provider. `/v1/systemone` is appended."),
+  providers: key(
+    v.pipe(
+      v.array(provider),
+      v.check(({ length }) => length <= LIMITS.providers, `must have at most ${LIMITS.providers} entries`),
+    ),
+    undefined,
+    "The chain: the first that can answer does. Left out, the three keys above make a chain of one. See providers.md.",
+  ),
+  breaker: section({
+    outages: whole(3, 1, "Outages in a row that pause a provider."),
+    restMs: key(integer(1, 3_600_000), 30_000, "How long the pause lasts."),
+  }),
+  budget: section({
+    maxRequestsPerSession: whole(2000, 0, "Answered requests. Cache hits are free."),
+    maxTokensPerSession: whole(4_000_000, 0, "Input plus output tokens."),
+    onBreach: oneOf(["disable", "warn"], "Stop asking, or say so once and go on."),
+    inputPricePerMTok: key(price, 0.042, "Dollars for a million input tokens."),
+    outputPricePerMTok: key(price, 0, "Dollars for a million output tokens."),
+  }),
+  tools: section({
+    enabled: flag(true, "Offer the agent the tools. Off, their prompt section and hint go too."),
+    exclude: key(v.array(v.picklist(TOOLS)), [], "Tools not to offer."),
+    prompt: flag(true, "Add a section to the system prompt that says when to use them."),
+    hint: flag(true, "Point to `jev_triage` below a search with many hits."),
+    hintHits: whole(20, 1, "The hits from which a search counts as large."),
+    misses: section({
+      readLines: whole(400, 1, "Reading a file of this many lines whole is a missed chance for `read_relevant`."),
+      reads: whole(8, 1, "Reading this many files for one request is one for `jev_ask`."),
+      searches: whole(5, 1, "Searching this often for one request is one for `find_code`."),
+    }),
+    timeoutMs: key(integer(1, 600_000), 30_000, "How long to wait for each request of a tool's."),
+    budget: section({
+      maxRequestsPerSession: whole(2000, 0, "The tools' own requests. A call that could exceed it is refused."),
+      maxTokensPerSession: whole(8_000_000, 0, "The tools' own tokens, input plus output."),
+    }),
+    read: section({ keepAt: chance(0.5, "From this probability, `read_relevant` returns a range.") }),
+    find: section({ matchAt: chance(0.7, "From this probability, `find_code` reports a match.") }),
+    triage: section({
+      shadow: flag(false, "Keep every candidate, and log what would be dropped."),
+      keepAt: chance(0.5, "From this probability, `jev_triage` keeps a file."),
+      maxKept: key(integer(1, 255), 8, "The most files that it keeps, unless the call asks for another number."),
+    }),
+    verify: section({
+      supportedAt: chance(0.7, "From this probability, a claim is supported."),
+      refutedAt: chance(0.3, "At or below this, a claim is refuted, if the whole diff was shown."),
+    }),
+  }),
   residency: section({
     enabled: flag(false, "Apply the two lists below."),
     allowedModels: list([], "The models that the router may pick, as `id` or `provider/id`. Empty means any."),
@@ -138,8 +300,23 @@ const config = v.object({
       "Where anything may be sent: a folder's name, or a path at or above it. Empty means nowhere.",
     ),
   }),
-  ...redactionKeys,
-  ...evidenceKeys,
+  redaction: section({
+    patterns: key(
+      v.union([text, v.object({ custom: v.array(text), strict: v.optional(v.boolean()) })]),
+      "default",
+      '`default`, `strict`, the path of a JSON array of regular expressions, or `{"custom": [...], "strict": true}`.',
+    ),
+    maxStateChars: whole(60_000, 1000, "The most characters of state in one request."),
+    maxStateTokens: whole(32_000, 400, "The same in tokens, at three characters each. The tighter one wins."),
+  }),
+  promotion: section({
+    maxFalseAlarmShare: key(
+      range(0.01, 1),
+      0.2,
+      "`/jev recommend` promotes a module when, with 95% confidence, at most this share of its interventions is wrong.",
+    ),
+    maxMissShare: key(range(0.01, 1), 0.1, "The same for the share of the cases that it leaves alone and should not."),
+  }),
   telemetry: section({
     enabled: flag(true, "Write the event log. It never leaves the machine."),
     dir: key(text, undefined, "The log folder. By default `jev/log` in Pi's agent folder."),

@@ -1,64 +1,197 @@
-import { contextLimits } from "./parts/context-limits.ts";
-import { evidenceLimits } from "./parts/evidence-limits.ts";
-import { inspectorLimits } from "./parts/inspector-limits.ts";
-import { providerLimits } from "./parts/provider-limits.ts";
-import { shieldLimits } from "./parts/shield-limits.ts";
-
+// Every limit, with what happens past it. docs/limits.md is generated from these comments.
 const MIB = 1024 * 1024;
 
-// docs/limits.md says what happens past each of these.
-const limits = {
+const files = {
+  /** A larger config or pattern file is an error. */
   configBytes: MIB,
+  /** A config that nests deeper is an error. */
   configDepth: 32,
-  logLineChars: 16 * MIB,
-
-  taskMs: 4000,
-  taskAfterAbortMs: 250,
-  poolThreads: 2,
-  poolQueue: 512,
-  poolIdleMs: 60_000,
-  queuedCases: 256,
-  drainMs: 2000,
-
-  retries: 2,
-  retryBackoffMs: 250,
-  keepAliveMs: 120_000,
-  connections: 16,
-  responseBytes: 4 * MIB,
-  choiceOptions: 255,
-  /** Code and logs run near 3.6 characters a token; there is no public tokenizer. */
-  charsPerToken: 3,
-
-  resultChars: 16 * MIB,
-  jsonDepth: 100,
-  pieces: 32,
-  pieceOverlapChars: 400,
-  trimPieceChars: 16_000,
-  fullOutputBytes: 4 * MIB,
-
-  requestChars: 4000,
-  argumentChars: 400,
-  argumentsChars: 2000,
-  changeChars: 8000,
-  ruleChars: 1500,
+  /** A larger file of project rules is skipped, with a notice. */
   rulesFileBytes: MIB,
-  recentCommands: 3,
-  recentFiles: 10,
-  recentTurns: 6,
-  replyChars: 20_000,
-
-  memoryCacheEntries: 500,
+  /** A longer line of a log is reported as damage. */
+  logLineChars: 16 * MIB,
+  /** Answers on disk. The oldest are deleted at the start of a session. */
   diskCacheEntries: 1000,
+  /** An older answer on disk is asked for again. */
   diskCacheDays: 7,
-  recentDecisions: 200,
-  traceWidgetLines: 8,
-  reportedDivergences: 100,
-  ...shieldLimits,
-  ...contextLimits,
-  ...providerLimits,
-  ...evidenceLimits,
-  ...inspectorLimits,
 };
+
+const runtime = {
+  /** A worker's task is killed after this long. Nothing is sent, and a live shield withholds the output. */
+  taskMs: 4000,
+  /** What a task still gets after an abort. Then it is killed. */
+  taskAfterAbortMs: 250,
+  /** Further tasks wait. */
+  poolThreads: 2,
+  /** Tasks that wait. A further one fails. */
+  poolQueue: 512,
+  /** The second thread ends after this long without work. */
+  poolIdleMs: 60_000,
+  /** Cases that wait for one machine. A further one is dropped, with a notice. */
+  queuedCases: 256,
+  /** What work in shadow gets when a session ends. The rest is logged as unjudged. */
+  drainMs: 2000,
+  /** Answers in memory. The least recently used go. */
+  memoryCacheEntries: 500,
+  /** Decisions that `/jev trace` and `/jev explain` reach. Older ones are in the log. */
+  recentDecisions: 200,
+  /** Decisions in the trace widget. */
+  traceWidgetLines: 8,
+};
+
+const requests = {
+  /** Retries after 429 or 529, inside the one deadline. */
+  retries: 2,
+  /** The first wait before a retry, unless the provider names one. It doubles. */
+  retryBackoffMs: 250,
+  /** An idle connection is closed after this long. */
+  keepAliveMs: 120_000,
+  /** Connections to one provider. Further requests wait. */
+  connections: 16,
+  /** A larger reply counts as an outage. */
+  responseBytes: 4 * MIB,
+  /** Options of one choice. Further skills are not offered. */
+  choiceOptions: 255,
+  /** Characters reckoned to a token. Code and logs run near 3.6, and there is no public tokenizer. */
+  charsPerToken: 3,
+  /** Requests about one output. An output that needs more is unjudged, and a live shield warns of it. */
+  pieces: 32,
+  /** What each piece repeats of the one before. */
+  pieceOverlapChars: 400,
+  /** The size of a piece whose relevance is asked. */
+  trimPieceChars: 16_000,
+  /** The user's request in a state, and half of what the router gets. The middle of a longer one is cut. */
+  requestChars: 4000,
+  /** An argument, an earlier command or a reply in a state. The middle of a longer one is cut. */
+  argumentChars: 400,
+  /** The new text that is held against project rules. The middle of a longer one is cut. */
+  changeChars: 8000,
+  /** A project rule, or the reply before a prompt. The middle of a longer one is cut. */
+  ruleChars: 1500,
+  /** Earlier commands in the gate's state. */
+  recentCommands: 3,
+  /** Paths in the router's state, and calls of one turn in the watchdog's. */
+  recentFiles: 10,
+  /** Turns in the watchdog's state. */
+  recentTurns: 6,
+  /** What the watchdog reads of a reply. */
+  replyChars: 20_000,
+};
+
+const results = {
+  /** A larger result is not searched, and a live shield withholds it. */
+  resultChars: 16 * MIB,
+  /** The same for a structured result that nests deeper. */
+  jsonDepth: 100,
+  /** Of a larger copy of Pi's of an output, the first and the last half of this are used. */
+  fullOutputBytes: 4 * MIB,
+  /** A task that uses custom patterns is stopped after this long. The pattern is named, and nothing is sent or shown. */
+  customPatternMs: 1500,
+  /** Masked values that are also looked for on their own, away from their names. Past it, the oldest are found by pattern only. */
+  knownSecrets: 256,
+  /** Secrets in a result's source whose cut ends are looked for in it. Past it, earlier ones are found only when whole. */
+  cutSecrets: 1000,
+  /** Masked values held in memory for restoring. Past it, the oldest are found again in their files. */
+  heldSecrets: 10_000,
+  /** A larger file is not searched for the value of a placeholder, and a change that needs one from it is refused. */
+  restoreFileBytes: 16 * MIB,
+  /** The most that trimming brings back of what Pi cut. The earliest failures come first, and the saved text has the rest. */
+  recoveredChars: 8000,
+  /** Masked `!` output and attachments held in memory. Past it, the oldest are masked afresh for each request. */
+  maskedMessageChars: 32 * MIB,
+  /** `/jev show` displays this much of a saved output, and names the file for the rest. */
+  shownChars: 100_000,
+};
+
+const sessions = {
+  /** One line of a Pi session, images included. Past it, the rest of that file is not read, and the report says so. */
+  sessionLineChars: 64 * MIB,
+  /** The outputs in one batch of stubs, largest first. The rest wait for the next batch. */
+  batchOutputs: 400,
+  /** The outputs of a batch that the classifier is asked about, largest first. Local rules decide the rest. */
+  weighedOutputs: 8,
+  /** The lines of one edit that are looked for in pruned text. Later lines cannot make it a miss. */
+  missLines: 200,
+  /** The findings of each kind that an audit lists. Past it they are only counted. */
+  auditFindings: 500,
+  /** An audit cuts a command or a path that it shows at this length. */
+  auditExcerptChars: 200,
+};
+
+const tools = {
+  /** Entries of the chain. A longer one is a config error. */
+  providers: 16,
+  /** Options of a choice put to a chat model, which reports no more log-probabilities. A longer one goes to the next provider. */
+  chatOptions: 20,
+  /** Questions in flight to a chat model for one request. The rest wait. */
+  chatQuestionsAtOnce: 4,
+
+  /** Characters of state in one request of a tool's. A larger state is refused, and a longer file or output is cut and flagged. */
+  toolStateChars: 60_000,
+  /** Questions or claims in one call. More are refused. */
+  toolQuestions: 64,
+  /** Characters of a call's questions, goal or claims. More are refused. */
+  toolQuestionChars: 24_000,
+  /** Requests of one call in flight. The rest wait. */
+  toolRequestsAtOnce: 6,
+  /** Files in one `jev_ask` or `jev_triage` call. More are refused. */
+  toolFiles: 255,
+  /** Files in one `find_code` call. The rest are listed as skipped, and the report is incomplete. */
+  findFiles: 100,
+  /** Files that a folder, glob or pattern search may visit. More are refused. */
+  toolWalkFiles: 50_000,
+  /** A larger file is skipped and listed. */
+  toolFileBytes: MIB,
+  /** How long a command, a pattern search or Git may take for a tool. Then the call fails. */
+  toolCommandMs: 30_000,
+  /** How long a pattern may take on one file. Then the call is refused. */
+  toolPatternMs: 500,
+  /** Bytes that one call may read to judge or search. More are refused. */
+  toolReadBytes: 256 * MIB,
+  /** Characters of source that `read_relevant` returns. Further ranges are named without their text. */
+  toolResultChars: 50_000,
+  /** Skipped or failed files that a result names. The rest are counted. */
+  toolListed: 20,
+  /** A larger diff fails `jev_verify`. */
+  diffBytes: 32 * MIB,
+  /** Requests over which a large diff is spread. What lies beyond is not shown, and the result says so. */
+  diffPieces: 16,
+};
+
+const reports = {
+  /** Divergences that a replay lists. Past it they are only counted. */
+  reportedDivergences: 100,
+  /** Changed cases that a what-if lists in its JSON. Past it they are only counted. */
+  listedChanges: 10_000,
+  /** Rows of one list in a report for people. Past it the report says how many more there are. */
+  listedRows: 50,
+  /** Characters of a command or prompt in a report. The rest is cut, after redaction. */
+  subjectChars: 2000,
+  /** Characters of a label's note. A longer one is refused. */
+  noteChars: 1000,
+  /** Decisions that one `/jev review` offers. The next one offers more. */
+  reviewDecisions: 20,
+  /** The newest logs that `/jev review` draws from. A decision of an older one can still be labelled by its id. */
+  reviewLogs: 200,
+  /** Values in one sweep. More are refused. */
+  sweepValues: 201,
+  /** Bytes of a saved evaluation. A larger file is refused. */
+  evaluationBytes: 64 * MIB,
+  /** Requests that `evaluate` has under way at once. The others wait. */
+  evaluationRequests: 4,
+  /** Events that the viewer holds. It shows no later ones, and says so. */
+  viewerEvents: 250_000,
+  /** Past events that the XState inspector is sent when it connects. Earlier ones are left out. */
+  statelyEvents: 2000,
+  /** Characters of a command that the viewer shows. The rest is cut, after redaction. */
+  viewerCommandChars: 4000,
+  /** Commands that the page may look up in one request. A request for more is refused. */
+  viewerLookups: 200,
+  /** Connections that the viewer keeps open. Further ones are dropped. */
+  viewerConnections: 64,
+};
+
+const limits = { ...files, ...runtime, ...requests, ...results, ...sessions, ...tools, ...reports };
 
 export type Limits = Readonly<typeof limits>;
 

@@ -7,12 +7,6 @@ import type { RedactionSpec } from "../workers/redact/redactor.ts";
 import { isDistinctive } from "../workers/redact/values.ts";
 import type { Host } from "./host.ts";
 
-export interface ProviderKey {
-  value: string;
-  /** A variable's name, or Pi's login. */
-  source: string;
-}
-
 /** Anything shorter would be masked inside ordinary words. */
 const SHORTEST_KEY = 8;
 
@@ -50,15 +44,6 @@ export class Secrets {
     this.#met.delete(value);
     this.#met.add(value);
     if (this.#met.size > LIMITS.knownSecrets) this.#met.delete(this.#met.values().next().value as string);
-  }
-
-  /** Read afresh each time, so that a login takes effect at once. */
-  async providerKey({ apiKeyEnv }: Config): Promise<ProviderKey | undefined> {
-    const given = this.#host.env[apiKeyEnv]?.trim();
-    const value = given || (await this.#host.loginKey?.().catch(() => undefined))?.trim();
-    if (!value) return undefined;
-    this.know(value);
-    return { value, source: given ? `$${apiKeyEnv}` : "Pi's login" };
   }
 
   spec(config: Config): RedactionSpec {
