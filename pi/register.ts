@@ -1,5 +1,4 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { registerCommand } from "./commands/index.ts";
 import { Extension } from "./extension.ts";
 import { hookContext } from "./hooks/context.ts";
 import { hookGate } from "./hooks/gate.ts";
@@ -11,6 +10,20 @@ import { hookResults } from "./hooks/results.ts";
 import { hookRouter } from "./hooks/router.ts";
 import { hookWatchdog } from "./hooks/watchdog.ts";
 import { registerTools } from "./tools/index.ts";
+
+function registerCommand(extension: Extension): void {
+  // The promise is kept, because Pi's loader gives a half-loaded module to a second import that overlaps the first.
+  let loading: Promise<typeof import("./commands/index.ts")> | undefined;
+  const commands = () => {
+    loading ??= import("./commands/index.ts");
+    return loading;
+  };
+  extension.pi.registerCommand("jev", {
+    description: "See and steer pi-jev's decisions",
+    getArgumentCompletions: async (typed) => (await commands()).completions(typed),
+    handler: async (args, ctx) => (await commands()).runCommand(extension, args, ctx),
+  });
+}
 
 export function register(pi: ExtensionAPI): void {
   const extension = new Extension(pi);

@@ -45,7 +45,8 @@ export class Session {
     bus.on("notice", (notice) => notify(ctx, notice));
     bus.on("billed", (billed) => appendUsage(pi, billed));
     bus.on("decided", (decision) => {
-      if (isJudgment(decision)) appendDecision(pi, decision);
+      // The log has it already, so no hook needs to wait for this second write.
+      if (isJudgment(decision)) this.runtime.background.run(async () => appendDecision(pi, decision));
     });
     bus.on("step", ({ event }) => {
       if (isToolFact(event)) appendToolFact(pi, event);

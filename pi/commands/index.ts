@@ -1,3 +1,4 @@
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { closest } from "fastest-levenshtein";
 import { MODULES } from "../../src/events/modules.ts";
 import { columns } from "../../src/reports/text.ts";
@@ -69,30 +70,28 @@ function parse(args: string): { name: string; rest: string } {
   return { name: name || "status", rest };
 }
 
-export function registerCommand(extension: Extension): void {
-  const { pi } = extension;
-  pi.registerCommand("jev", {
-    description: "See and steer pi-jev's decisions",
-    getArgumentCompletions: completions,
-    async handler(args, ctx) {
-      const { name, rest } = parse(args);
-      const subcommand = find(name);
-      const { session } = extension;
-      try {
-        if (!subcommand)
-          throw new Error(
-            `there is no /jev ${name}. Did you mean /jev ${closest(
-              name.slice(0, 64),
-              SUBCOMMANDS.map((each) => each.name),
-            )}? /jev help lists them all.`,
-          );
-        if (!session) throw new Error("it has not started in this session.");
-        await session.runtime.background.settle(CATCH_UP_MS);
-        show(ctx, await subcommand.run({ words: rest.split(/\s+/).filter(Boolean), rest, session, ctx, pi }));
-      } catch (error) {
-        const usage = error instanceof UsageError ? ` Usage: /jev ${subcommand?.name} ${subcommand?.usage}` : "";
-        notify(ctx, { level: "error", text: `${(error as Error).message}${usage}` });
-      }
-    },
-  });
+function subcommandNamed(name: string): Subcommand {
+  const subcommand = find(name);
+  if (subcommand) return subcommand;
+  const names = SUBCOMMANDS.map((each) => each.name);
+  throw new Error(
+    `there is no /jev ${name}. Did you mean /jev ${closest(name.slice(0, 64), names)}? /jev help lists them all.`,
+  );
+}
+
+export async function runCommand(
+  { pi, session }: Extension,
+  args: string,
+  ctx: ExtensionCommandContext,
+): Promise<void> {
+  const { name, rest } = parse(args);
+  try {
+    const subcommand = subcommandNamed(name);
+    if (!session) throw new Error("it has not started in this session.");
+    await session.runtime.background.settle(CATCH_UP_MS);
+    show(ctx, await subcommand.run({ words: rest.split(/\s+/).filter(Boolean), rest, session, ctx, pi }));
+  } catch (error) {
+    const usage = error instanceof UsageError ? ` Usage: /jev ${name} ${find(name)?.usage}` : "";
+    notify(ctx, { level: "error", text: `${(error as Error).message}${usage}` });
+  }
 }

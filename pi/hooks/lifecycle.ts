@@ -1,10 +1,12 @@
 import type { ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
-import { reportWorkerFaults } from "../../src/runtime/alarms.ts";
 import { notify } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import { firstRunNotice } from "../first-run.ts";
 import { textOf } from "../messages.ts";
 import { Session } from "../session.ts";
+
+/** Long enough for Pi to draw its screen, and shorter than a model takes to make its first call. */
+const WARM_AFTER_MS = 250;
 
 /** Finds the user's latest request and the latest reply again, after a resume or a move in the tree. */
 function recall({ runtime: { conversation } }: Session, ctx: ExtensionContext): void {
@@ -16,7 +18,10 @@ function recall({ runtime: { conversation } }: Session, ctx: ExtensionContext): 
 export function hookLifecycle(extension: Extension): void {
   const { pi } = extension;
 
+  let warming: NodeJS.Timeout | undefined;
+
   const close = async (): Promise<void> => {
+    clearTimeout(warming);
     const { session } = extension;
     extension.session = undefined;
     await session?.runtime.close();
@@ -27,7 +32,6 @@ export function hookLifecycle(extension: Extension): void {
     const session = new Session(pi, ctx, reason === "reload");
     extension.session = session;
     const { runtime, settings, statusLine } = session;
-    reportWorkerFaults(runtime.bus);
     recall(session, ctx);
     for (const text of settings.loaded.errors) notify(ctx, { level: "error", text });
     for (const text of settings.loaded.warnings) notify(ctx, { level: "warning", text });
@@ -35,8 +39,9 @@ export function hookLifecycle(extension: Extension): void {
       await statusLine.refresh();
       const text = await firstRunNotice(runtime);
       if (text) notify(ctx, { level: "info", text });
-      await Promise.all([runtime.warm(), runtime.sweep()]);
+      await runtime.sweep();
     });
+    warming = setTimeout(() => runtime.background.run(() => runtime.warm()), WARM_AFTER_MS).unref();
   };
 
   pi.on("session_start", (event, ctx) =>

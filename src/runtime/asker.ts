@@ -46,11 +46,13 @@ interface Errand {
   config: Config;
   arrived: Answers[];
   hash?: string;
-  states?: State[];
+  bodies?: string[];
 }
 
 const AnsweredSchema = EVENT_SCHEMAS.get("answered") as v.GenericSchema<unknown, Answered>;
 const FREE = { attempts: 0, usage: { inputTokens: 0, outputTokens: 0 }, costUsd: 0 };
+
+const statesIn = (bodies: string[]): State[] => bodies.map((body) => JSON.parse(body).state);
 
 export function maxStateChars({ redaction }: Config): number {
   return Math.min(redaction.maxStateChars, redaction.maxStateTokens * LIMITS.charsPerToken);
@@ -69,13 +71,17 @@ function covers({ pieces }: Answered, { questions, split }: Ask): boolean {
 
 /** The one way to the providers: residency, and then for each in turn its caches, breaker, budget, redaction and the network. */
 export class Asker {
-  /** The redacted states of the latest requests that were sent. */
-  lastSent: { kind: RequestKind; states: State[] } | undefined;
+  #last: { kind: RequestKind; bodies: string[] } | undefined;
   readonly #parts: Parts;
   readonly #memory = new MemoryCache<Answered | Failure>();
 
   constructor(parts: Parts) {
     this.#parts = parts;
+  }
+
+  /** The redacted states of the latest requests that were sent. */
+  get lastSent(): { kind: RequestKind; states: State[] } | undefined {
+    return this.#last && { kind: this.#last.kind, states: statesIn(this.#last.bodies) };
   }
 
   /** The providers that are set up and have their keys, in order. Opens no socket. */
@@ -92,8 +98,11 @@ export class Asker {
     const outcome = await this.#askInTurn(errand, patience);
 
     const { logStateHash, logStateContent } = config.telemetry;
-    const { arrived, hash, states } = errand;
-    const sent = { ...(logStateHash && hash && { stateHash: hash }), ...(logStateContent && states && { states }) };
+    const { arrived, hash, bodies } = errand;
+    const sent = {
+      ...(logStateHash && hash && { stateHash: hash }),
+      ...(logStateContent && bodies && { states: statesIn(bodies) }),
+    };
     const event = isFailure(outcome)
       ? { ...failed(outcome.cause, outcome.detail), ...(arrived.length > 0 && { pieces: [...arrived] }) }
       : outcome;
@@ -168,11 +177,11 @@ export class Asker {
       // Nothing was sent, so these say nothing about the provider.
       if (isFailure(batched)) return batched;
       if (signal.aborted) return { cause: "aborted" };
-      const { bodies, states, redacted } = batched.output;
+      const { bodies, redacted } = batched.output;
       if (bodies.length === 0) return { cause: "too-large" };
 
-      errand.states = states;
-      this.lastSent = { kind, states };
+      errand.bodies = bodies;
+      this.#last = { kind, bodies };
       const delivery = await sender.send({ kind, link, bodies, questions, deadline, signal, arrived: errand.arrived });
       const { pieces, model, attempts, answered, usage, costUsd, fault } = delivery;
       bill = delivery;

@@ -13,6 +13,7 @@ import { Notes } from "../store/notes.ts";
 import { OUTPUT_FILE } from "../store/outputs.ts";
 import { sweep } from "../store/retention.ts";
 import { Pool } from "../workers/pool.ts";
+import { reportWorkerFaults } from "./alarms.ts";
 import { Asker } from "./asker.ts";
 import { Background } from "./background.ts";
 import { Chain } from "./chain.ts";
@@ -28,6 +29,7 @@ import { RouterRunner } from "./router/runner.ts";
 import { Secrets } from "./secrets.ts";
 import { Sender } from "./sender.ts";
 import type { Services } from "./services.ts";
+import { shell } from "./shell.ts";
 import { ToolUse } from "./tool-use.ts";
 import { WatchdogRunner } from "./watchdog/runner.ts";
 import { Workers } from "./workers.ts";
@@ -85,6 +87,8 @@ export class Runtime implements Services {
     const disk = new AnswerCache(kept.cache, LIMITS.diskCacheDays * DAY_MS);
     this.asker = new Asker({ host, engine, secrets, workers, health, chain, disk, sender: this.#sender });
 
+    reportWorkerFaults(this.bus);
+
     this.gate = new GateRunner(this);
     this.results = new ResultRunner(this);
     this.context = new ContextRunner(this);
@@ -99,9 +103,10 @@ export class Runtime implements Services {
     return this.engine.config;
   }
 
-  /** Starts a worker and loads the HTTP client, so that the first hook pays for neither. Opens no socket. */
+  /** Starts a worker and loads the analyser and the HTTP client, so that the first hook pays for none. Opens no socket. */
   async warm(): Promise<void> {
     if (!this.config.enabled) return;
+    shell();
     const sends = (await this.asker.providers()).length > 0;
     const needsPool = sends || modeOf(this.config, "shield") !== "off" || modeOf(this.config, "prune") !== "off";
     await Promise.all([

@@ -26,7 +26,6 @@ export interface BatchInput extends Subject {
 export interface Batch {
   /** The serialised requests. Empty when the subject cannot be sent whole. */
   bodies: string[];
-  states: State[];
   redacted: Found;
 }
 
@@ -71,7 +70,7 @@ export function batch({ state, clips, split, questions, model, maxChars, spec }:
     key === undefined || key === "type" ? text : redactor.text(text).toWellFormed(),
   );
   const states = pieces.map((piece) => fit(piece, clips, maxChars)).filter((piece) => piece !== undefined);
-  if (states.length < pieces.length) return { bodies: [], states: [], redacted: redactor.found };
+  if (states.length < pieces.length) return { bodies: [], redacted: redactor.found };
   const bodies = states.map((each) => JSON.stringify({ model, state: each, questions: asked }));
-  return { bodies, states, redacted: redactor.found };
+  return { bodies, redacted: redactor.found };
 }
