@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { serve } from "./support/http.ts";
-import { installTarball, piInstall } from "./support/installed.ts";
+import { installTarball, piInstall, withNpm } from "./support/installed.ts";
 import { run, runPi } from "./support/processes.ts";
 import { CHECKOUT } from "./support/sandbox.ts";
 import { githubToken } from "./support/secrets.ts";
@@ -56,6 +56,14 @@ test("it works from a git URL", { timeout: INSTALL_MS }, async () => {
   await piInstall(`${server.url}/owner/pi-jev.git`, w);
   const listed = (await runPi(["list"], w)).stdout;
   await expectItWorks(w, join(/^\s+(\/.*)$/m.exec(listed)[1], "bin/pi-jev.mjs"));
+});
+
+test("the README's install from a checkout works", { timeout: INSTALL_MS }, async () => {
+  const w = await world({ config: { preset: "guard" } });
+  await piInstall(".", { cwd: CHECKOUT, env: w.env });
+  const env = { ...withNpm(w), npm_config_prefix: join(w.root, "global") };
+  expect((await run("npm", ["install", "--global", "."], { cwd: CHECKOUT, env })).code).toBe(0);
+  await expectItWorks(w, join(w.root, "global/bin/pi-jev"));
 });
 
 test("the demo shows all five things and replays", async () => {

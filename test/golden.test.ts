@@ -1,0 +1,53 @@
+// What users stored with a release opens whole in every later one. The files under golden/ are never regenerated.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { effectiveConfig, loadConfig } from "../src/policy/load.ts";
+import { replayLogs } from "../src/reports/replay.ts";
+import { machinesVersion } from "../src/runtime/journal.ts";
+import { openRecording } from "../src/runtime/recorded.ts";
+import { runCommand } from "./support/processes.ts";
+import { CHECKOUT, makeSandbox, readJsonLines, writeFiles } from "./support/sandbox.ts";
+
+const golden = (name: string) => join(CHECKOUT, "test/golden", name);
+const LOG = golden("log-format-1.jsonl");
+const [header, ...steps] = readJsonLines(LOG);
+const verdicts = steps.flatMap(({ effects }) => effects.filter(({ type }) => type === "verdict"));
+
+function sandbox() {
+  const made = makeSandbox();
+  onTestFinished(made.remove);
+  return made;
+}
+
+test("a log of format 1 opens with every field of every event", async () => {
+  const recording = await openRecording(LOG);
+  expect(recording.config).toMatchObject(header.config);
+  expect(await Array.fromAsync(recording.steps)).toMatchObject(steps);
+});
+
+test("its cases are decided as they were, whichever machine version it is taken for", async () => {
+  const { write, cwd } = sandbox();
+  const as = (machines: string) => {
+    write({ "log.jsonl": readFileSync(LOG, "utf8").replace(header.machines, machines) });
+    return replayLogs([join(cwd, "log.jsonl")]);
+  };
+  expect(await as("another")).toMatchObject({ errors: [], same: verdicts.length, changed: 0, undetermined: 0 });
+  expect(await as(machinesVersion())).toMatchObject({ errors: [], events: steps.length, diverged: [] });
+});
+
+test("labels of format 1 are counted", async () => {
+  const w = sandbox();
+  writeFiles(w.agentDir, { "jev/labels.jsonl": readFileSync(golden("labels-format-1.jsonl")) });
+  const { code, stdout, stderr } = await runCommand(["calibrate", "--json"], w);
+  expect([code, stderr]).toEqual([0, ""]);
+  expect(stdout).toContain("jev-1.14.0");
+});
+
+test("a config that spells out every key of the first release still sets each", () => {
+  const { write, cwd, home } = sandbox();
+  write({ "jev.json": header.config });
+  const loaded = loadConfig({ userFile: join(cwd, "jev.json"), env: {}, home });
+  expect([loaded.errors, loaded.warnings]).toEqual([[], []]);
+  expect(effectiveConfig(loaded)).toMatchObject(header.config);
+});
