@@ -86,6 +86,16 @@ describe("loops", () => {
       .when(...alike)
       .expectVerdict({ row: "same-reply" });
   });
+
+  test.each([
+    ["polling", (n: string) => step("status", n)],
+    ["waiting", () => step("sleep", "same", { roles: ["wait"] })],
+    ["reading one file after another", (n: string) => step(n, n, { read: [n] })],
+  ])("the same words over %s earn none", (_, stepFor) => {
+    const events = ["1", "2", "3", "4"].map((n) => turn([stepFor(n)], { replySimilarity: n === "1" ? 0 : 1 }));
+    for (const [index, event] of events.entries())
+      given("watchdog", LOCAL, events.slice(0, index)).when(event).expectVerdict({ outcome: "none" });
+  });
 });
 
 describe("done", () => {
@@ -129,6 +139,17 @@ describe("replies", () => {
     "All tests pass.",
     "Everything works now.",
     "The task is complete.",
+    "Task completed successfully.",
+    "Implementation complete ✅",
+    "I’ve fixed it.",
+    "It's done.",
+    "You're all set!",
+    "The bug is **fixed**.",
+    "That should fix it.",
+    "The build passes.",
+    "The change is ready to merge.",
+    "Fixed the crash when the list is empty.",
+    "I fixed the failing test, so it doesn't throw.",
     "The bug has been fixed and the tests are passing.",
   ])("%j claims to be done", (reply) => expect(claimsDone(reply)).toBe(true));
 
@@ -137,6 +158,11 @@ describe("replies", () => {
     "Is it done?",
     "Tell me when the build is done.",
     "Two tests still fail.",
+    "Done. 2 tests fail, both in the parser.",
+    "I fixed the import, but the build fails.",
+    "Implemented. I haven't run the tests.",
+    "Almost done.",
+    "Here is how it works.",
     "```\ndone\n```",
     "I could not get the tests passing.",
   ])("%j does not", (reply) => expect(claimsDone(reply)).toBe(false));
@@ -145,6 +171,15 @@ describe("replies", () => {
     const long = "Let me look at the failing test again and see whether the fixture is what breaks it";
     expect([similarity("Let me check.", "Let me check."), similarity(long, `${long}!`)]).toEqual([0, 1]);
   });
+
+  test.each([
+    ["I created src/a.ts.", ["src/a.ts"]],
+    ["Now see [it](src/a.test.ts) and `lib/b.py`.", ["src/a.test.ts", "lib/b.py"]],
+    ["I changed:\n- `src/a.ts`", ["src/a.ts"]],
+    ["I propose these files:\n\n1. `src/a.ts`: the parser\n2. `src/b.ts`", []],
+    ["Name it well, e.g. `src/a.ts`.", []],
+    ["See https://example.com/src/a.ts, /etc/a/b.conf and `@scope/pkg/a.js`.", []],
+  ])("%j names %j", (reply, files) => expect(filesNamedIn(reply)).toEqual(files));
 
   test("a file that is spoken of as absent or planned is no reference", () => {
     expect(filesNamedIn("The bug is in `src/a.ts:12`. I'll create `src/b.ts`. There is no `src/c.ts`.")).toEqual([

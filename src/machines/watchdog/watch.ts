@@ -32,7 +32,7 @@ export function watchFor(watch: Watch, request: number): Watch {
 }
 
 function afterStep(watch: Watch, step: WorkStep): Watch {
-  const next = { ...watch, unread: watch.unread.filter((file) => !step.read.includes(file)) };
+  const next = { ...watch };
   // Waiting is polling: it breaks a run of repeats, whatever it returns.
   next.trail = step.roles.includes("wait") ? [] : [...watch.trail, `${step.call}:${step.result}`].slice(-TRAIL_LENGTH);
   if (step.roles.includes("edit") && step.ok) {
@@ -40,16 +40,24 @@ function afterStep(watch: Watch, step: WorkStep): Watch {
     next.unchecked ||= step.checkable;
     next.unread = [...new Set([...next.unread, ...step.wrote])].slice(-UNREAD_FILES);
   }
+  next.unread = next.unread.filter((file) => !step.read.includes(file));
   if (!step.roles.includes("check")) return next;
   return step.ok
     ? { ...next, unchecked: false, unread: [], lastCheckFailed: false }
     : { ...next, lastCheckFailed: true };
 }
 
+/** Like words are no sign of being stuck when they go with polling, or with batch work on files. */
+function getsOn({ trail }: Watch, { call, result, ok, roles, read }: WorkStep): boolean {
+  if (roles.includes("wait") || (ok && roles.includes("edit"))) return true;
+  const polled = trail.some((seen) => seen.startsWith(`${call}:`));
+  return (polled || read.length > 0) && !trail.includes(`${call}:${result}`);
+}
+
 export function afterTurn(before: Watch, turn: EventOf<"turn.ended">): Watch {
-  const watch = turn.steps.reduce(afterStep, watchFor(before, turn.request));
-  // Like words over new edits are batch work.
-  const progressed = turn.steps.some((step) => step.ok && step.roles.includes("edit"));
+  const start = watchFor(before, turn.request);
+  const watch = turn.steps.reduce(afterStep, start);
+  const progressed = turn.steps.some((step) => getsOn(start, step));
   return {
     ...watch,
     turns: watch.turns + 1,
