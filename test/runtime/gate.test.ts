@@ -69,3 +69,18 @@ test("a verdict made ahead is not used for another input", async () => {
     ["b", false],
   ]);
 });
+
+test("a rule covers a folder by its name and counts once, and rules past maxRules are not dropped in silence", async () => {
+  const { start, standIn, write } = await rig();
+  const rules = "# Types\npaths: src\nNever use any.\n# Tone\nBe kind.\n";
+  write({ "AGENTS.md": rules, "CLAUDE.md": rules });
+  const change = { path: "src/deep/a.ts", content: "x" };
+  await start({ modules: { gate: { rules: { enabled: true } } } }).use("write", change);
+  expect(Object.keys(standIn.requests[0].state.project_rules)).toEqual(["types_0", "tone_1"]);
+
+  const { runtime, use } = start({ modules: { gate: { rules: { enabled: true, maxRules: 1 } } } });
+  const notices = [];
+  runtime.bus.on("notice", ({ text }) => notices.push(text));
+  await use("write", change);
+  expect(notices).toContainEqual(expect.stringContaining("rules.maxRules"));
+});

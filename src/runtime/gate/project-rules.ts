@@ -34,7 +34,7 @@ export function parseRules(markdown: string, untitled: string): ProjectRule[] {
   return sections.flatMap(([title, lines]) => ruleOf(title, lines));
 }
 
-/** The rules that cover a file, those that name it first. `skipped` hears of a rule file that cannot be used. */
+/** The rules that cover a file, those that name it first. `skipped` hears of rules that go unchecked. */
 export function rulesFor(
   file: string,
   { cwd, root }: Place,
@@ -56,7 +56,15 @@ export function rulesFor(
   });
   const target = relative(cwd, file).replaceAll("\\", "/");
   const covers = (glob: string): boolean =>
-    picomatch.isMatch(target, glob.replace(/\/$/, "/**"), { dot: true, basename: !glob.includes("/") });
+    picomatch.isMatch(target, glob, { dot: true, basename: !glob.includes("/") }) ||
+    picomatch.isMatch(target, glob.replace(/\/?$/, "/**"), { dot: true });
   const scoped = rules.filter((rule) => rule.globs.some(covers));
-  return [...scoped, ...rules.filter((rule) => rule.globs.length === 0)].slice(0, policy.maxRules);
+  // CLAUDE.md is often a copy of AGENTS.md, or a link to it.
+  const covering = [...scoped, ...rules.filter((rule) => rule.globs.length === 0)];
+  const distinct = [...new Map(covering.map((rule) => [rule.text, rule])).values()];
+  if (distinct.length > policy.maxRules)
+    skipped(
+      `only the first ${policy.maxRules} project rules for a file are checked. Raise modules.gate.rules.maxRules.`,
+    );
+  return distinct.slice(0, policy.maxRules);
 }
