@@ -28,10 +28,15 @@ export const auth: Subcommand = {
   about: "where the key comes from",
   async run({ session: { runtime, statusLine } }) {
     await statusLine.refresh();
+    const { providers, apiKeyEnv } = runtime.config;
     return [
       `Provider: ${await providerLine(runtime)}`,
-      `The key is read at each call: from $${runtime.config.apiKeyEnv}, else from Pi's login.`,
-      "/login typesafe shows the key as you type it. In a terminal, pi auth login typesafe --api-key does not.",
+      ...(providers
+        ? ["Each provider's key is read at each call, from the source that its entry in `providers` names."]
+        : [
+            `The key is read at each call: from $${apiKeyEnv}, else from Pi's login.`,
+            "/login typesafe shows the key as you type it. In a terminal, pi auth login typesafe --api-key does not.",
+          ]),
     ];
   },
 };
