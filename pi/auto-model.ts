@@ -1,5 +1,6 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import {
+  DEFAULT_COMPACTION_SETTINGS,
   type ExtensionAPI,
   type ExtensionContext,
   type ModelRoute,
@@ -7,10 +8,9 @@ import {
   parseArgs,
 } from "@earendil-works/pi-coding-agent";
 import * as v from "valibot";
-import { THINKING_LEVELS } from "../src/events/modules.ts";
 import type { RouterVerdict } from "../src/events/verdicts.ts";
 import { type Config, modeOf } from "../src/policy/config.ts";
-import { nameOf } from "../src/runtime/router/tiers.ts";
+import { type ModelInfo, nameOf, tiersOf } from "../src/runtime/router/tiers.ts";
 import type { Runtime } from "../src/runtime/runtime.ts";
 import { latestEntry } from "./entries.ts";
 import { responseIn } from "./messages.ts";
@@ -19,8 +19,11 @@ export const AUTO: { readonly provider: "jev"; readonly id: "auto" } = { provide
 
 const ENTRY = "jev-model";
 
-/** The user's own model and thinking level. `picked` is true when they chose it after, or instead of, `jev/auto`. */
-const Remembered = v.object({ model: v.string(), thinking: v.picklist(THINKING_LEVELS), picked: v.boolean() });
+/**
+ * The user's own model. `picked` is true when they chose it after, or instead of, `jev/auto`. Their thinking level is
+ * kept by Pi, as that of `jev/auto`.
+ */
+const Remembered = v.object({ model: v.string(), picked: v.boolean() });
 
 export function isAuto(model: Model<Api> | undefined): boolean {
   return model?.provider === AUTO.provider && model.id === AUTO.id;
@@ -28,6 +31,12 @@ export function isAuto(model: Model<Api> | undefined): boolean {
 
 export function realModels(ctx: ExtensionContext): Model<Api>[] {
   return ctx.modelRegistry.getAvailable().filter((model) => model.api !== "pi-virtual");
+}
+
+export function infoOf({ provider, id, contextWindow, input, reasoning, cost }: Model<Api>): ModelInfo {
+  // Pi compacts before the window is full, and a change of model must not bring that about.
+  const room = Math.max(contextWindow - DEFAULT_COMPACTION_SETTINGS.reserveTokens, Math.floor(contextWindow / 2));
+  return { provider, id, contextWindow: room, seesImages: input.includes("image"), reasons: reasoning, cost };
 }
 
 /** The virtual model `jev/auto`: when it is selected, and which real model answers for it. */
@@ -52,7 +61,19 @@ export class AutoModel {
     const { model } = this.#ctx;
     if (!isAuto(model)) return model;
     const { defaultProvider: provider = "", defaultModel: id = "" } = this.#pi.getSettings();
-    return this.#find(this.#remembered?.model) ?? this.#find(nameOf({ provider, id })) ?? realModels(this.#ctx)[0];
+    return this.#find(this.#remembered?.model) ?? this.#find(nameOf({ provider, id })) ?? this.#standard;
+  }
+
+  /** For a user whose default is `jev/auto` itself. The first model of a catalogue may be its oldest. */
+  get #standard(): Model<Api> | undefined {
+    const models = realModels(this.#ctx);
+    const infos = models.map(infoOf);
+    const { standard } = tiersOf(
+      infos,
+      infos.find(({ reasons }) => reasons) ?? infos[0],
+      this.#runtime.config.modules.router,
+    ).models;
+    return this.#find(standard && nameOf(standard)) ?? models[0];
   }
 
   /** The model that answers if the router changes nothing. */
@@ -68,7 +89,11 @@ export class AutoModel {
 
   /** At the start of a session, a live router takes over unless the user has chosen a model. */
   async start(): Promise<void> {
-    if (this.#live && !this.#remembered?.picked && !parseArgs(process.argv.slice(2)).model) await this.#select();
+    const { model } = this.#ctx;
+    if (!this.#live || this.#remembered?.picked || !model || isAuto(model)) return;
+    // Noted in the session, so that the choice still holds when it is resumed without the flag.
+    if (parseArgs(process.argv.slice(2)).model) this.#remember(model, true);
+    else await this.#select();
   }
 
   /** After a change of config. Promoting the router is the user's latest word, so it wins over an earlier pick. */
@@ -108,7 +133,7 @@ export class AutoModel {
   }
 
   #remember(model: Model<Api>, picked: boolean): void {
-    this.#remembered = { model: nameOf(model), thinking: this.#pi.getThinkingLevel(), picked };
+    this.#remembered = { model: nameOf(model), picked };
     this.#pi.appendEntry(ENTRY, this.#remembered);
   }
 

@@ -1,17 +1,12 @@
 import { homedir } from "node:os";
-import type { Api, Model } from "@earendil-works/pi-ai";
-import { type ExtensionContext, loadSkillsFromDir } from "@earendil-works/pi-coding-agent";
+import type { Api, Model, UserMessage } from "@earendil-works/pi-ai";
+import { type ExtensionContext, estimateTokens, loadSkillsFromDir } from "@earendil-works/pi-coding-agent";
 import { cacheLifetimeMs } from "../src/policy/cost.ts";
 import { locate } from "../src/policy/paths.ts";
 import type { Situation, Skill } from "../src/runtime/router/runner.ts";
-import type { ModelInfo } from "../src/runtime/router/tiers.ts";
-import { isAuto, realModels } from "./auto-model.ts";
+import { infoOf, isAuto, realModels } from "./auto-model.ts";
 import { responseIn } from "./messages.ts";
 import type { Session } from "./session.ts";
-
-function infoOf({ provider, id, contextWindow, input, reasoning, cost }: Model<Api>): ModelInfo {
-  return { provider, id, contextWindow, seesImages: input.includes("image"), reasons: reasoning, cost };
-}
 
 function skillsOf({ runtime }: Session, ctx: ExtensionContext, loaded: readonly Skill[]): Skill[] {
   const { skillSuggestion, skillsDirs } = runtime.config.modules.router;
@@ -45,26 +40,31 @@ function sinceLastCall(
   };
 }
 
-/** `skills` is undefined for a follow-up, which comes when the run's tools and messages are already set. */
+/**
+ * `prompt` is not in the session yet. `skills` is undefined for a follow-up, which comes when the run's tools and
+ * messages are already set.
+ */
 export function situationOf(
   session: Session,
   ctx: ExtensionContext,
-  newImages: boolean,
+  prompt: UserMessage["content"],
   skills?: readonly Skill[],
 ): Situation {
   const { current, home } = session.auto;
-  const holdsImage = (content: unknown): boolean =>
-    Array.isArray(content) && content.some((block) => block.type === "image");
-  const entries = ctx.sessionManager.buildContextEntries();
+  const added: UserMessage = { role: "user", content: prompt, timestamp: 0 };
+  const earlier = ctx.sessionManager
+    .buildContextEntries()
+    .flatMap((entry) => (entry.type === "message" ? [entry.message] : []));
+  // Pi has no count after a compaction, nor for `jev/auto` before its first response.
+  const tokens = ctx.getContextUsage()?.tokens ?? earlier.reduce((sum, message) => sum + estimateTokens(message), 0);
   return {
     startsRun: skills !== undefined,
     auto: isAuto(ctx.model),
-    contextTokens: Math.round(ctx.getContextUsage()?.tokens ?? 0),
-    hasImages:
-      newImages ||
-      entries.some(
-        (entry) => entry.type === "message" && "content" in entry.message && holdsImage(entry.message.content),
-      ),
+    contextTokens: Math.round(tokens + estimateTokens(added)),
+    hasImages: [added, ...earlier].some(
+      (message) =>
+        "content" in message && Array.isArray(message.content) && message.content.some(({ type }) => type === "image"),
+    ),
     ...sinceLastCall(ctx, current),
     skills: skills ? skillsOf(session, ctx, skills) : [],
     models: realModels(ctx).map(infoOf),

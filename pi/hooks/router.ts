@@ -1,11 +1,13 @@
 import { THINKING_LEVELS } from "../../src/events/modules.ts";
 import { hintOf } from "../../src/runtime/router/runner.ts";
 import { AUTO, realModels } from "../auto-model.ts";
+import { notify } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import { Loadout } from "../loadout.ts";
 import { textOf } from "../messages.ts";
 import { situationOf } from "../situation.ts";
 
+const NO_MODEL = "jev/auto only chooses among your models, and you have none yet. Run /login, or set a provider's key.";
 const LOOP_ROWS = ["loop", "looping", "same-reply"];
 
 export function hookRouter(extension: Extension): void {
@@ -20,10 +22,10 @@ export function hookRouter(extension: Extension): void {
     name: "Auto (pi-jev)",
     thinkingLevels: THINKING_LEVELS,
     route: (request, ctx) => {
-      const fallback = {
-        model: request.previous?.model ?? realModels(ctx)[0] ?? request.model,
-        thinkingLevel: request.thinkingLevel,
-      };
+      const model = request.previous?.model ?? realModels(ctx)[0];
+      // Pi selects `jev/auto` by itself when there is no other model, and its own error does not say what to do.
+      if (!model) notify(ctx, { level: "error", text: NO_MODEL });
+      const fallback = { model: model ?? request.model, thinkingLevel: request.thinkingLevel };
       try {
         return extension.session?.auto.route(request) ?? fallback;
       } catch {
@@ -66,7 +68,10 @@ export function hookRouter(extension: Extension): void {
     extension.guarded(async (event, session, ctx) => {
       if (event.messageType === "custom") return undefined;
       routed = true;
-      const look = () => situationOf(session, ctx, !!event.images?.length, event.systemPromptOptions.skills ?? []);
+      // A loop that ended the last run says nothing of this prompt.
+      looping = false;
+      const prompt = [{ type: "text" as const, text: event.prompt }, ...(event.images ?? [])];
+      const look = () => situationOf(session, ctx, prompt, event.systemPromptOptions.skills ?? []);
       const verdict = await session.runtime.router.route(event.prompt, look);
       session.auto.expect(verdict);
       if (verdict?.readOnly) loadout.narrow();
@@ -81,7 +86,7 @@ export function hookRouter(extension: Extension): void {
       if (!looping) return;
       looping = false;
       const verdict = await session.runtime.router.route("", () => ({
-        ...situationOf(session, ctx, false),
+        ...situationOf(session, ctx, ""),
         stuck: true,
       }));
       if (verdict?.model) session.auto.expect(verdict);
@@ -95,11 +100,10 @@ export function hookRouter(extension: Extension): void {
       const followUp = !routed;
       routed = false;
       if (!followUp) return;
-      const images = Array.isArray(message.content) && message.content.some((block) => block.type === "image");
       session.auto.expect(
         await session.runtime.router.route(
           textOf(message.content),
-          () => situationOf(session, ctx, images),
+          () => situationOf(session, ctx, message.content),
           ctx.signal,
         ),
       );

@@ -1,4 +1,7 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { writeFiles } from "../support/sandbox.ts";
 import { bash, only, world } from "../support/world.ts";
 
 const BY_PROMPT = ({ prompt = "" }) => {
@@ -80,10 +83,38 @@ test("promoting selects jev/auto, demoting passes through, and the user's pick w
   expect(w.models()).toEqual(["medium", "large", "medium", "small", "small"]);
 });
 
-test("--model wins over a live router", async () => {
+test("--model wins over a live router, also when its session is resumed", async () => {
   const w = await routed();
-  await w.pi("--model", "scripted/small").ask("Design a cache.");
-  expect([w.models(), w.verdicts("router")[0].row]).toEqual([["small"], "user-model"]);
+  const pi = w.pi("--model", "scripted/small");
+  await pi.ask("Design a cache.");
+  await pi.stop();
+  await w.pi("-c").ask("Design a queue.");
+  expect([w.models(), w.verdicts("router")[0].row]).toEqual([["small", "small"], "user-model"]);
+});
+
+test("a prompt's own size and images count when a model is chosen", async () => {
+  const w = await routed();
+  const catalogue = JSON.parse(readFileSync(join(w.agentDir, "models.json"), "utf8"));
+  const [small, , large] = catalogue.providers.scripted.models;
+  small.contextWindow = 64_000;
+  large.input = ["text", "image"];
+  writeFiles(w.agentDir, { "models.json": catalogue });
+  const pi = w.pi();
+  await pi.ask(`What is this? ${"word ".repeat(44_000)}`);
+  const from = pi.events.length;
+  const data = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+  await pi.send("prompt", { message: "What is shown?", images: [{ type: "image", mimeType: "image/png", data }] });
+  await pi.next(({ type }) => type === "agent_settled", from);
+  expect(w.models()).toEqual(["medium", "large"]);
+});
+
+test("as Pi's default, jev/auto passes through to the standard tier, and with no other model it says what to do", async () => {
+  const w = await routed({ router: {} });
+  writeFiles(w.agentDir, { "settings.json": { defaultProvider: "jev", defaultModel: "auto" } });
+  await w.print("Design a cache.");
+  expect(w.models()).toEqual(["medium"]);
+  writeFiles(w.agentDir, { "models.json": { providers: {} } });
+  expect((await w.print("Hello.")).stderr).toContain("Run /login");
 });
 
 test("a follow-up is routed too, and a loop earns a stronger model", async () => {
