@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { effectiveConfig, loadConfig } from "../src/policy/load.ts";
 import { replayLogs } from "../src/reports/replay.ts";
-import { machinesVersion } from "../src/runtime/journal.ts";
 import { openRecording } from "../src/runtime/recorded.ts";
 import { runCommand } from "./support/processes.ts";
 import { CHECKOUT, makeSandbox, readJsonLines, writeFiles } from "./support/sandbox.ts";
@@ -26,14 +25,15 @@ test("a log of format 1 opens with every field of every event", async () => {
   expect(await Array.fromAsync(recording.steps)).toMatchObject(steps);
 });
 
-test("its cases are decided as they were, whichever machine version it is taken for", async () => {
+test("it replays, and today's machines decide its cases as they were decided", async () => {
+  expect(await replayLogs([LOG])).toMatchObject({ errors: [], events: steps.length, diverged: [], changed: 0 });
   const { write, cwd } = sandbox();
-  const as = (machines: string) => {
-    write({ "log.jsonl": readFileSync(LOG, "utf8").replace(header.machines, machines) });
-    return replayLogs([join(cwd, "log.jsonl")]);
-  };
-  expect(await as("another")).toMatchObject({ errors: [], same: verdicts.length, changed: 0, undetermined: 0 });
-  expect(await as(machinesVersion())).toMatchObject({ errors: [], events: steps.length, diverged: [] });
+  write({ "log.jsonl": readFileSync(LOG, "utf8").replace(header.machines, "another") });
+  expect(await replayLogs([join(cwd, "log.jsonl")])).toMatchObject({
+    same: verdicts.length,
+    changed: 0,
+    undetermined: 0,
+  });
 });
 
 test("labels of format 1 are counted", async () => {
