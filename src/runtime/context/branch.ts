@@ -2,9 +2,15 @@ import type { Topics } from "../../events/bus.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { Content, SessionEntry } from "../../store/session-entries.ts";
 import type { ToolCall } from "../host.ts";
-import { charsOf, contentOf, type Item, outputOf } from "./items.ts";
+import { type Cut, charsOf, contentOf, type Item, outputOf } from "./items.ts";
 import { Meter, type Size } from "./meter.ts";
-import { readStub } from "./stubs.ts";
+import { readStub, STUB_CHARS } from "./stubs.ts";
+
+const EMPTY: Size = { sentChars: 0, liveTokens: 0, shadowTokens: 0 };
+
+function canShrink({ output, cut, chars }: Item): boolean {
+  return output !== undefined && cut?.kind !== "stub" && chars > STUB_CHARS;
+}
 
 /** The context of one branch of a session, as its entries build it up and pruning cuts it down. */
 export class Branch {
@@ -17,6 +23,11 @@ export class Branch {
   lastBatchTurn: number | undefined;
   readonly #place: Place;
   #calls: readonly ToolCall[] = [];
+  // These follow `items`, so that a request need not go through all that was ever stubbed.
+  #size: Size = EMPTY;
+  readonly #shrinkable = new Set<Item>();
+  /** By subject, and by file path. */
+  readonly #outputs = new Map<string, Item[]>();
 
   constructor(place: Place) {
     this.#place = place;
@@ -26,17 +37,31 @@ export class Branch {
   fork(): Branch {
     const branch = new Branch(this.#place);
     branch.#calls = this.#calls;
-    return Object.assign(branch, this, { items: this.items.map((item) => ({ ...item })), meter: this.meter.fork() });
+    Object.assign(branch, this, { meter: this.meter.fork() });
+    branch.#hold(this.items.map((item) => ({ ...item })));
+    return branch;
+  }
+
+  /** The later outputs with this subject or file path, which the item has too. Oldest first. */
+  after(item: Item, key: string): Item[] {
+    const all = this.#outputs.get(key) ?? [];
+    return all.slice(all.lastIndexOf(item) + 1).filter(({ output }) => output);
   }
 
   get size(): Size {
-    const size = { sentChars: 0, liveTokens: 0, shadowTokens: 0 };
-    for (const item of this.items) {
-      size.sentChars += item.sentChars;
-      size.liveTokens += item.liveTokens;
-      size.shadowTokens += item.shadowTokens;
-    }
-    return size;
+    return this.#size;
+  }
+
+  /** The outputs that a stub would make smaller, oldest first. */
+  get shrinkable(): Iterable<Item> {
+    return this.#shrinkable;
+  }
+
+  /** Every change of an item's size or cut goes through here. */
+  change(item: Item, changes: Partial<Item>): void {
+    this.#weigh(item, -1);
+    this.#weigh(Object.assign(item, changes), 1);
+    if (!canShrink(item)) this.#shrinkable.delete(item);
   }
 
   add(entry: SessionEntry): void {
@@ -55,7 +80,7 @@ export class Branch {
     const call = entry.kind === "result" && this.#calls.find(({ toolCallId }) => toolCallId === entry.toolCallId);
     const output = call ? outputOf(call, entry, this.#place) : undefined;
     const texts = content?.texts ?? [];
-    this.items.push({
+    this.#push({
       id: entry.id,
       turn: this.turn,
       texts,
@@ -64,6 +89,7 @@ export class Branch {
       liveTokens: 0,
       shadowTokens: 0,
       output,
+      cut: undefined,
     });
   }
 
@@ -75,41 +101,69 @@ export class Branch {
     if (item.cut || (live && !item.texts.some((text) => text.includes(path)))) return true;
     item.cut = { kind: "trim", live, whole: [whole], savedAt: path, charged: false };
     const tokens = this.meter.tokensIn(whole.length - kept.length);
-    Object.assign(item, live ? { liveTokens: tokens } : { shadowTokens: tokens, texts: [kept], chars: kept.length });
+    this.change(item, live ? { liveTokens: tokens } : { shadowTokens: tokens, texts: [kept], chars: kept.length });
     return true;
   }
 
   stub(item: Item, text: string, live: boolean): void {
     const tokens = this.meter.tokensIn(item.chars - text.length);
-    item.cut = {
+    const cut: Cut = {
       kind: "stub",
       live,
       whole: item.cut?.whole ?? item.texts,
       savedAt: readStub(text)?.savedAt,
       charged: false,
     };
-    item.texts = [text];
-    item.chars = text.length;
-    item.shadowTokens += tokens;
+    this.change(item, { cut, texts: [text], chars: text.length, shadowTokens: item.shadowTokens + tokens });
     this.lastBatchTurn = this.turn;
     this.meter.rewritten("shadow");
     if (!live) return;
-    Object.assign(item, { sentChars: text.length, liveTokens: item.liveTokens + item.shadowTokens, shadowTokens: 0 });
+    this.change(item, { sentChars: text.length, liveTokens: item.liveTokens + item.shadowTokens, shadowTokens: 0 });
     this.meter.rewritten("sent");
   }
 
   /** The model has had these outputs all along, so a live batch must weigh them again. */
   forgetShadowStubs(): void {
-    for (const item of this.items) {
-      if (item.cut?.kind !== "stub" || item.cut.live) continue;
-      Object.assign(item, { texts: item.cut.whole, chars: item.sentChars, shadowTokens: 0, cut: undefined });
-      this.lastBatchTurn = undefined;
+    const shadowed = this.items.filter(({ cut }) => cut?.kind === "stub" && !cut.live);
+    if (shadowed.length === 0) return;
+    for (const item of shadowed)
+      Object.assign(item, { texts: item.cut?.whole, chars: item.sentChars, shadowTokens: 0, cut: undefined });
+    this.lastBatchTurn = undefined;
+    this.#hold(this.items);
+  }
+
+  #weigh({ sentChars, liveTokens, shadowTokens }: Item, sign: 1 | -1): void {
+    const size = this.#size;
+    this.#size = {
+      sentChars: size.sentChars + sign * sentChars,
+      liveTokens: size.liveTokens + sign * liveTokens,
+      shadowTokens: size.shadowTokens + sign * shadowTokens,
+    };
+  }
+
+  #hold(items: readonly Item[]): void {
+    this.items = [];
+    this.#size = EMPTY;
+    this.#shrinkable.clear();
+    this.#outputs.clear();
+    for (const item of items) this.#push(item);
+  }
+
+  #push(item: Item): void {
+    this.items.push(item);
+    this.#weigh(item, 1);
+    if (canShrink(item)) this.#shrinkable.add(item);
+    for (const key of [item.output?.subject, item.output?.file?.path]) {
+      if (key === undefined) continue;
+      const all = this.#outputs.get(key);
+      if (all) all.push(item);
+      else this.#outputs.set(key, [item]);
     }
   }
 
   #compact(firstKeptId: string | undefined): void {
     const at = this.items.findIndex(({ id }) => id === firstKeptId);
-    this.items = at < 0 ? [] : this.items.slice(at);
+    this.#hold(at < 0 ? [] : this.items.slice(at));
     this.meter.compacted();
   }
 
@@ -125,6 +179,6 @@ export class Branch {
     if (item.sentChars > 0) this.meter.rewritten("whole", "sent", "shadow");
     const chars = charsOf(content);
     const untouched = { liveTokens: 0, shadowTokens: 0, cut: undefined, output: undefined };
-    Object.assign(item, { texts: content.texts, chars, sentChars: chars, ...untouched });
+    this.change(item, { texts: content.texts, chars, sentChars: chars, ...untouched });
   }
 }

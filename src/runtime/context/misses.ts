@@ -11,6 +11,8 @@ type Miss = EventOf<"output.missed">;
 
 /** A shorter line, such as a closing brace, is not something that the agent had to have seen. */
 const TELLING_CHARS = 8;
+/** Spares nearly every call a search through the saved copies. */
+const NAMES_A_COPY = /\.txt/;
 
 function linesToReplace({ tool, input }: ToolCall): string[] {
   if (tool !== "edit") return [];
@@ -23,12 +25,12 @@ function linesToReplace({ tool, input }: ToolCall): string[] {
 }
 
 /** The cut output that alone holds a line which this edit replaces. */
-function neededByEdit(call: ToolCall, items: readonly Item[], cut: readonly Item[]): Item | undefined {
+function neededByEdit(call: ToolCall, items: readonly Item[]): Item | undefined {
   for (const line of linesToReplace(call)) {
     const holds = (texts: readonly string[] = []): boolean => texts.some((text) => text.includes(line));
     const source = items.findLast(({ texts }) => holds(texts))
       ? undefined
-      : cut.findLast((item) => holds(item.cut?.whole));
+      : items.findLast(({ cut }) => cut && holds(cut.whole));
     if (source) return source;
   }
   return undefined;
@@ -39,7 +41,8 @@ function repeatedBy(call: ToolCall, items: readonly Item[], place: Place): Item 
   if (accessOf(call) === "write") return undefined;
   const subject = subjectOf(call, place);
   const { first, last } = linesAsked(call);
-  for (const item of items.toReversed()) {
+  for (let at = items.length - 1; at >= 0; at--) {
+    const item = items[at] as Item;
     const { output } = item;
     if (output?.file?.changed && (call.tool !== "read" || subject === `read ${output.file.path}`)) return undefined;
     const overlaps = !output?.file || (output.file.first <= last && output.file.last >= first);
@@ -49,10 +52,9 @@ function repeatedBy(call: ToolCall, items: readonly Item[], place: Place): Item 
 }
 
 function soughtBy(call: ToolCall, { items }: Branch, place: Place): [Miss["how"], Item | undefined] {
-  const cut = items.filter((item) => item.cut);
-  if (cut.length === 0 || call.tool === "edit") return ["edit", cut[0] && neededByEdit(call, items, cut)];
+  if (call.tool === "edit") return ["edit", neededByEdit(call, items)];
   const words = stringsIn(call.input).join("\n");
-  const copied = cut.find((item) => item.cut?.savedAt && words.includes(item.cut.savedAt));
+  const copied = NAMES_A_COPY.test(words) && items.find(({ cut }) => cut?.savedAt && words.includes(cut.savedAt));
   return copied ? ["saved-copy", copied] : ["repeat", repeatedBy(call, items, place)];
 }
 
@@ -69,7 +71,7 @@ export function chargeMiss(call: ToolCall, branch: Branch, place: Place): Miss |
   const cost = cut.charged ? 0 : meter.contextTokens(size) * meter.rates.read + tokens * meter.rates.write;
   item.cut = { ...cut, charged: true };
   const { live, kind } = cut;
-  if (live && how !== "edit") item.liveTokens = 0;
+  if (live && how !== "edit") branch.change(item, { liveTokens: 0 });
   return {
     type: "output.missed",
     live,

@@ -3,55 +3,39 @@ import type { Branch } from "./branch.ts";
 import type { Item, Output } from "./items.ts";
 import { STUB_CHARS } from "./stubs.ts";
 
-/** What has happened to a file since the item in hand. */
-interface Later {
-  readAt?: number;
-  editedAt?: number;
-  held: { first: number; last: number }[];
-}
-
-function markOf(
-  item: Item,
-  output: Output,
-  later: Later | undefined,
-  retried: boolean,
-  request: number,
-): OldOutput["mark"] {
-  const { file, failed, instructions } = output;
-  if (file && later?.held.some(({ first, last }) => first <= file.first && last >= file.last)) return "superseded";
-  if (failed && !retried) return "failure";
+function markOf(item: Item, output: Output, sameFile: readonly Item[], branch: Branch): OldOutput["mark"] {
+  const { file, failed, instructions, subject } = output;
+  const holdsAll = ({ cut, output: later }: Item): boolean => {
+    const held = cut ? undefined : later?.file;
+    return !!file && !!held && held.first <= Math.min(file.first, held.last) && held.last >= file.last;
+  };
+  if (sameFile.some(holdsAll)) return "superseded";
+  if (failed && branch.after(item, subject).length === 0) return "failure";
   if (instructions) return "instructions";
-  return item.sparedFor === request ? "spared" : undefined;
+  return item.sparedFor === branch.requests ? "spared" : undefined;
 }
 
 /** The facts of each output that a stub would make smaller, newest first. */
-export function survey({ items, turn, requests, meter }: Branch): OldOutput[] {
-  const files = new Map<string, Later>();
-  const tried = new Set<string>();
+export function survey(branch: Branch): OldOutput[] {
+  const { turn, meter } = branch;
   const outputs: OldOutput[] = [];
-  const ago = (at: number | undefined) => (at === undefined ? undefined : turn - at);
-  for (const item of items.toReversed()) {
-    const { output } = item;
-    if (!output) continue;
-    const { file, subject } = output;
-    const later = file && (files.get(file.path) ?? { held: [] });
+  for (const item of branch.shrinkable) {
+    const output = item.output as Output;
     const chars = item.chars - STUB_CHARS;
-    if (chars > 0 && item.cut?.kind !== "stub") {
-      outputs.push({
-        id: item.id,
-        tokens: meter.tokensIn(chars),
-        chars,
-        age: turn - item.turn,
-        readAgo: ago(later?.readAt),
-        editedAgo: ago(later?.editedAt),
-        mark: markOf(item, output, later, tried.has(subject), requests),
-      });
-    }
-    tried.add(subject);
-    if (!file || !later) continue;
-    later[file.changed ? "editedAt" : "readAt"] ??= item.turn;
-    if (!item.cut && file.last >= file.first) later.held.push(file);
-    files.set(file.path, later);
+    const sameFile = output.file ? branch.after(item, output.file.path) : [];
+    const ago = (changed: boolean): number | undefined => {
+      const last = sameFile.findLast((later) => later.output?.file?.changed === changed);
+      return last && turn - last.turn;
+    };
+    outputs.push({
+      id: item.id,
+      tokens: meter.tokensIn(chars),
+      chars,
+      age: turn - item.turn,
+      readAgo: ago(false),
+      editedAgo: ago(true),
+      mark: markOf(item, output, sameFile, branch),
+    });
   }
-  return outputs;
+  return outputs.reverse();
 }
