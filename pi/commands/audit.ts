@@ -41,6 +41,7 @@ const audit: Subcommand = {
       logDir,
       html,
       async agree(text) {
+        ctx.ui.setStatus(STATUS, undefined);
         if (ctx.hasUI) return ctx.ui.confirm("Ask the classifier?", text);
         notify(ctx, { level: "warning", text });
         return true;

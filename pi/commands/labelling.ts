@@ -1,5 +1,6 @@
 import { MODULES } from "../../src/events/modules.ts";
 import { counted, visible } from "../../src/reports/text.ts";
+import { loadKeeper } from "../hooks/labels.ts";
 import { oneOf, type Subcommand, UsageError } from "./subcommand.ts";
 
 const LABELS = ["ok", "wrong"] as const;
@@ -10,8 +11,8 @@ export const label: Subcommand = {
   about: "say whether a decision, or one of its answers, was right",
   complete: (words) => (words.length === 1 ? LABELS : []),
   async run({ words: [name = "", word, ...more], session: { runtime } }) {
+    const { findDecision, labelDecision } = await loadKeeper();
     const { idOf, parseId } = await import("../../src/reports/labels/ids.ts");
-    const { findDecision, labelDecision } = await import("../../src/reports/labels/keep.ts");
     const id = parseId(name);
     if (!id) throw new UsageError(`expected an id such as 12 or 3fa2c1d0:12${name && `, not "${name}"`}.`);
     const said = oneOf(word, LABELS);
@@ -38,7 +39,7 @@ export const review: Subcommand = {
   complete: (words) => (words.length === 0 ? MODULES : []),
   async run({ words: [word], session: { runtime }, ctx }) {
     const module = word === undefined ? undefined : oneOf(word, MODULES);
-    const { labelDecision, NO_LOG } = await import("../../src/reports/labels/keep.ts");
+    const { labelDecision, NO_LOG } = await loadKeeper();
     const { offerLines, reviewQueue } = await import("../../src/reports/labels/review.ts");
     if (!runtime.log) return [NO_LOG];
     const offers = await reviewQueue(runtime, module);

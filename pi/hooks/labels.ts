@@ -4,8 +4,16 @@ import type { Extension } from "../extension.ts";
 
 type Keeper = typeof import("../../src/reports/labels/keep.ts");
 
+/** Kept, because two imports of one module that overlap break under Pi's loader. */
+let keeper: Promise<Keeper> | undefined;
+
+export function loadKeeper(): Promise<Keeper> {
+  keeper ??= import("../../src/reports/labels/keep.ts");
+  return keeper;
+}
+
 function inBackground({ background, bus }: Runtime, work: (keeper: Keeper) => unknown): void {
-  const kept = import("../../src/reports/labels/keep.ts").then(work);
+  const kept = loadKeeper().then(work);
   const warn = ({ code, message }: NodeJS.ErrnoException): void =>
     bus.publish("notice", { level: "warning", text: `a label could not be kept beyond the log (${code ?? message}).` });
   background.watch(kept.catch(warn));

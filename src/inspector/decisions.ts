@@ -1,7 +1,7 @@
 import { isTask } from "../events/effects.ts";
 import type { Decision } from "../events/steps.ts";
 import { SKIPPED, type Verdict } from "../events/verdicts.ts";
-import { explainLines, outcomeOf } from "../reports/decisions.ts";
+import { type Fact, factsOf, outcomeOf } from "../reports/decisions.ts";
 import type { RecordedDecision } from "../runtime/recorded.ts";
 import { isJudgment } from "../runtime/runtime.ts";
 import { activeIn } from "./charts.ts";
@@ -26,7 +26,7 @@ export interface Row {
 export interface Detail extends Row {
   machine: string | undefined;
   live: boolean;
-  facts: [name: string, value: string][];
+  facts: Fact[];
   gauges: Gauge[];
   /** Each wait between two events, named by the task that was waited for. */
   waits: { task: string; ms: number }[];
@@ -67,12 +67,6 @@ export function rowOf(decision: Decision): Row {
     ...(isJudgment(decision) ? wordsFor(verdict) : { verdict: SKIPPED, words: SKIPPED, tone: "quiet" }),
     row: verdict.row,
   };
-}
-
-/** What `/jev explain` lists above the answers. */
-export function factsOf(decision: Decision): Detail["facts"] {
-  const facts = explainLines(decision).map((line) => /^ {2}(\S.*?) {2,}(.*)$/s.exec(line));
-  return facts.flatMap((match) => (match ? [[match[1], match[2]] as [string, string]] : []));
 }
 
 export async function detailOf(decision: RecordedDecision, paths: Paths): Promise<Detail> {

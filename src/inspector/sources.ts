@@ -43,7 +43,9 @@ async function follow(run: Run, file: string, knownSize: number, signal: AbortSi
 export async function newestLog(path: string): Promise<string | undefined> {
   const files = await findLogs(path);
   if (files[0] === path) return path;
-  const dated = await Promise.all(files.map(async (file) => ({ file, at: (await stat(file)).mtimeMs })));
+  const dated = await Promise.all(
+    files.map(async (file) => ({ file, at: (await stat(file).catch(() => undefined))?.mtimeMs ?? 0 })),
+  );
   for (const { file } of dated.reverse().sort((a, b) => b.at - a.at)) {
     const other = await openRecording(file).then(
       () => false,

@@ -1,12 +1,13 @@
 import type { Answer } from "../events/answers.ts";
 import { CAUSES } from "../events/causes.ts";
-import type { EventOf, JevEvent } from "../events/events.ts";
+import type { EventOf, Found, JevEvent } from "../events/events.ts";
 import type { Decision } from "../events/steps.ts";
 import type { Verdict } from "../events/verdicts.ts";
 import { showGrounds, showReading } from "../runtime/readings.ts";
 import { columns, counted } from "./text.ts";
 
-const QUIET = new Set(["allow", "pass", "keep", "none"]);
+/** The outcomes that leave a subject alone. */
+export const QUIET: ReadonlySet<string> = new Set(["allow", "pass", "keep", "none"]);
 const CHOICES = {
   allow: "you allowed it",
   "allow-rule": "you allowed the rule",
@@ -78,14 +79,20 @@ function showAnswer(answer: Answer): string {
   return `${value}, confidence ${answer.confidence.toFixed(2)} (${spread.map(([option, p]) => `${option}: ${p.toFixed(2)}`).join(", ")})`;
 }
 
-function costRows(decision: Decision): string[][] {
+export type Fact = [name: string, value: string];
+
+function showFound({ credentials, personal }: Found): string {
+  return `${counted(credentials, "credential")}, ${counted(personal, "personal detail")}`;
+}
+
+function costRows(decision: Decision): Fact[] {
   const answered = eventOf(decision, "answered");
-  const time = ["latency", `${latencyMs(decision)} ms`];
+  const time: Fact = ["latency", `${latencyMs(decision)} ms`];
   if (!answered) return [time];
   const { model, source, attempts, usage, redacted } = answered;
   const from =
     source === "provider"
-      ? `${counted(attempts, "attempt")}`
+      ? counted(attempts, "attempt")
       : source === "shared"
         ? "shared with an identical call"
         : `from the ${source} cache`;
@@ -93,34 +100,38 @@ function costRows(decision: Decision): string[][] {
     ["model", `${model}, ${from}`],
     time,
     ["tokens", `${usage.inputTokens} in, ${usage.outputTokens} out`],
-    ["redacted", `${counted(redacted.credentials, "credential")}, ${counted(redacted.personal, "personal detail")}`],
+    ["redacted", showFound(redacted)],
   ];
 }
 
-/** Every answer, the row and thresholds that fired, and what it cost. */
+/** The row and thresholds that fired, and what it cost. */
+export function factsOf(decision: Decision): Fact[] {
+  const { verdict } = decision;
+  const [scan, failure] = [eventOf(decision, "scanned"), eventOf(decision, "failed")];
+  const facts: Fact[] = [
+    [verdict.module === "gate" && verdict.by === "local" ? "local rule" : "row", verdict.row],
+    ...verdict.readings.map((reading): Fact => ["because", `${showReading(reading)} (${reading.key})`]),
+    ...remarksOn(verdict).map((remark): Fact => ["note", remark]),
+  ];
+  if (failure?.detail) facts.push(["detail", failure.detail]);
+  if (scan) facts.push(["found", showFound(scan)]);
+  return [...facts, ...costRows(decision)];
+}
+
+/** The facts of a decision, and every answer. */
 export function explainLines(decision: Decision): string[] {
   const { id, verdict } = decision;
-  const [scan, failure] = [eventOf(decision, "scanned"), eventOf(decision, "failed")];
-  const pieces = (eventOf(decision, "answered") ?? eventOf(decision, "weighed"))?.pieces ?? failure?.pieces ?? [];
+  const heard = eventOf(decision, "answered") ?? eventOf(decision, "weighed") ?? eventOf(decision, "failed");
+  const pieces = heard?.pieces ?? [];
   const answers = pieces.flatMap((piece, index) =>
     Object.entries(piece).map(([question, answer]) => [
       pieces.length > 1 ? `${question} [${index + 1}]` : question,
       showAnswer(answer),
     ]),
   );
-  const facts = [
-    [verdict.module === "gate" && verdict.by === "local" ? "local rule" : "row", verdict.row],
-    ...verdict.readings.map((reading) => ["because", `${showReading(reading)} (${reading.key})`]),
-    ...remarksOn(verdict).map((remark) => ["note", remark]),
-    ...(failure?.detail ? [["detail", failure.detail]] : []),
-    ...(scan
-      ? [["found", `${counted(scan.credentials, "credential")}, ${counted(scan.personal, "personal detail")}`]]
-      : []),
-    ...costRows(decision),
-  ];
   return [
     `#${id} ${verdict.module} (${verdict.live ? "live" : "shadow"}) on ${subjectOf(decision)}: ${outcomeOf(verdict)}`,
-    ...columns(facts, "  "),
+    ...columns(factsOf(decision), "  "),
     ...(answers.length > 0 ? ["  answers", ...columns(answers, "    ")] : []),
   ];
 }

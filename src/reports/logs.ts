@@ -1,5 +1,5 @@
 import { openRecording, type Recording } from "../runtime/recorded.ts";
-import { DamageError } from "../store/lines.ts";
+import { DamageError, whyUnread } from "../store/lines.ts";
 import { findLogs, NotALogError } from "../store/log-reader.ts";
 
 export interface Problems {
@@ -23,8 +23,7 @@ export async function forEachLog(
         if (recording.tornLine)
           problems.notes.push(`${file}:${recording.tornLine}: the last line was cut short, and is left out.`);
       } catch (error) {
-        if (!(error instanceof DamageError)) throw error;
-        problems[error instanceof NotALogError && file !== path ? "notes" : "errors"].push(error.message);
+        problems[error instanceof NotALogError && file !== path ? "notes" : "errors"].push(whyUnread(file, error));
       }
     }
   }

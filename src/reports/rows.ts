@@ -1,7 +1,7 @@
 // JSON Lines that people write or export: fixtures, and rows of answers.
 import * as v from "valibot";
 import { LIMITS } from "../policy/limits.ts";
-import { DamageError, readLines } from "../store/lines.ts";
+import { DamageError, readLines, whyNoJson } from "../store/lines.ts";
 
 /** One of these words, whatever its letter case. */
 export function word<const T extends readonly string[]>(options: T): v.GenericSchema<unknown, T[number]> {
@@ -10,9 +10,11 @@ export function word<const T extends readonly string[]>(options: T): v.GenericSc
 
 /** Throws `DamageError` with the place and the field. The value is not repeated, since it may be anything. */
 export function checked<T>(schema: v.GenericSchema<unknown, T>, text: string, where: string): T {
-  if (text.includes("\0")) throw new DamageError(`${where}: not UTF-8 text. Save it as UTF-8.`);
   const json = v.safeParse(v.pipe(v.string(), v.parseJson()), text);
-  if (!json.success) throw new DamageError(`${where}: not valid JSON. Each row is one whole JSON object on one line.`);
+  if (!json.success)
+    throw new DamageError(
+      `${where}: not valid JSON: ${whyNoJson(text) ?? "each row must be one whole JSON object on one line."}`,
+    );
   const result = v.safeParse(schema, json.output, { abortEarly: true });
   if (result.success) return result.output;
   const [issue] = result.issues;

@@ -1,10 +1,7 @@
 import type { Costs, Tally } from "../runtime/context/tally.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { percent } from "./parts.ts";
 import { counted, dollars } from "./text.ts";
-
-export function percent(share: number): string {
-  return `${(share * 100).toFixed(1)}%`;
-}
 
 function savingIn(costs: Costs, mode: "live" | "shadow"): { before: number; gross: number; missed: number } {
   return mode === "live"

@@ -5,7 +5,7 @@ import { EVENT_SCHEMAS } from "../events/events.ts";
 import { cause } from "../events/fields.ts";
 import type { ModuleName } from "../events/modules.ts";
 import type { Step } from "../events/steps.ts";
-import { DamageError, type Line, readLines } from "./lines.ts";
+import { DamageError, type Line, readLines, whyNoJson } from "./lines.ts";
 import { LOG_FORMAT, type LogHeader, LogHeaderSchema } from "./log-format.ts";
 
 export type LogEntry =
@@ -68,9 +68,11 @@ function check<T>(schema: v.GenericSchema<unknown, T>, value: unknown, where: st
 }
 
 function parseHeader(value: unknown, line: Line, where: string): LogHeader {
-  if (line.text.includes("\0")) throw new NotALogError(`${where}: not UTF-8 text. Save it as UTF-8.`);
   const { log, format } = (value ?? {}) as Partial<LogHeader>;
-  if (log !== "pi-jev") throw new NotALogError(`${where}: not a pi-jev log: its first line is not a log header.`);
+  if (log !== "pi-jev")
+    throw new NotALogError(
+      `${where}: not a pi-jev log: ${whyNoJson(line.text) ?? "its first line is not a log header."}`,
+    );
   if (typeof format === "number" && format > LOG_FORMAT) {
     throw new DamageError(
       `${where}: written in log format ${format}, and this release reads up to ${LOG_FORMAT}. Update pi-jev.`,

@@ -1,5 +1,5 @@
 // Pi's own loader rewrites a file of an old format. This one only reads, a chunk at a time.
-import { DamageError, type Line, readLines } from "./lines.ts";
+import { DamageError, type Line, readLines, whyNoJson } from "./lines.ts";
 import { entryOf, type RecordedCall, type ResultEntry, type SessionEntry } from "./session-entries.ts";
 
 export type * from "./session-entries.ts";
@@ -44,7 +44,7 @@ function headerOf(file: string, line: Line | undefined): SessionHeader {
   const { type, id = "", version = 1, cwd, timestamp } = parse(line) ?? {};
   if (type !== "session")
     throw new DamageError(
-      `${file}:${line.number}: not a Pi session, which starts with a UTF-8 line of JSON of type "session".`,
+      `${file}:${line.number}: not a Pi session: ${whyNoJson(line.text) ?? 'its first line is not of type "session".'}`,
     );
   if (typeof version !== "number" || version > NEWEST_FORMAT)
     throw new DamageError(

@@ -93,3 +93,23 @@ test("/jev audit reads the session that Pi has just written", async () => {
   expect(w.read("out/audit.html")).toContain("<h1>pi-jev audit</h1>");
   expect(await pi.command("/jev audit --nope")).toContain("Usage: /jev audit");
 });
+
+test("a password that a later entry gives away is masked where it stands bare", async () => {
+  const password = ["Zq8v", "Lr2m", "Wx7Tn4"].join("");
+  const session = new Recording();
+  session.run("bash", { command: `git reset --hard; ./login ${password}` }, "");
+  for (let at = 0; at < 20; at++) session.read(`file${at}`, 2);
+  session.run("bash", { command: "cat .env" }, `DB_PASSWORD=${password}`);
+  const w = await world({ files: { "a.jsonl": session.text() } });
+  const { stdout } = await w.cli(["audit", "a.jsonl", "--json", "--html", "a.html"]);
+  expect(JSON.parse(stdout).findings.stopped[0].subject).toContain("./login <REDACTED:");
+  expect(stdout + w.read("a.html")).not.toContain(password);
+});
+
+test("an entry too large for the main thread is scanned too", async () => {
+  const session = new Recording();
+  session.user(`${"some words ".repeat(30_000)}${githubToken()}`);
+  const w = await world({ files: { "a.jsonl": session.text() } });
+  const { shield } = JSON.parse((await w.cli(["audit", "a.jsonl", "--json"])).stdout);
+  expect(shield).toMatchObject({ secrets: 1, unscanned: 0 });
+});

@@ -1,10 +1,11 @@
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { replayLogs } from "../../src/reports/replay.ts";
 import { runCommand } from "../support/processes.ts";
 import { rig } from "../support/runtime.ts";
+import { writeFiles } from "../support/sandbox.ts";
 
 /** A fresh log, in which the gate asks about one call and allows another. */
 async function recorded(layer = {}) {
@@ -67,6 +68,25 @@ test("a torn last line is accepted, and other damage names its line and exits 2"
     stderr: expect.stringContaining("no such file"),
   });
   expect((await runCommand(["replay", "--bogus"], r)).code).toBe(2);
+});
+
+test("a log that an editor has spoiled names the cause, and a dead link stops no other log", async () => {
+  const r = await recorded();
+  const spoiled = {
+    "CR alone": r.text.replaceAll("\n", "\r"),
+    "a comment": `# my log\n${r.text}`,
+    "one JSON document": JSON.stringify(JSON.parse(r.lines[0]), null, 2),
+    "UTF-8": Buffer.from(r.text, "utf16le"),
+  };
+  const folder = join(r.cwd, "mixed");
+  writeFiles(folder, { "whole.jsonl": r.text });
+  for (const [at, text] of Object.values(spoiled).entries()) writeFiles(folder, { [`${at}.jsonl`]: text });
+  symlinkSync("nowhere", join(folder, "dead.jsonl"));
+  expect(await replayLogs([folder])).toMatchObject({
+    logs: 1,
+    notes: Object.keys(spoiled).map((cause) => expect.stringContaining(cause)),
+    errors: [expect.stringContaining("dead.jsonl: it cannot be read")],
+  });
 });
 
 test("a log of other machines is compared by verdict, and is no damage", async () => {

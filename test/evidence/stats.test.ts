@@ -2,6 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Quantiles } from "../../src/reports/quantiles.ts";
+import { SavingsTally, savingSentences } from "../../src/reports/stats/savings.ts";
 import { gatherStats } from "../../src/reports/stats/tally.ts";
 import { asking, evidenceRig } from "../support/evidence.ts";
 import { githubToken } from "../support/secrets.ts";
@@ -54,6 +55,20 @@ test("the statistics count decisions, choices, cache hits and failures, and a sh
     { command: null },
     { command: null },
   ]);
+});
+
+test("savings are in dollars, net of a broken cache and of misses, with live and shadow apart", () => {
+  const priced = (whole, sent, shadow) => ({ type: "request.priced", priced: true, whole, sent, shadow });
+  const missed = (live, cost) => ({ type: "output.missed", priced: true, live, cost });
+  const events = [priced(1, 1.5, 1.5), priced(7, 3.5, 2), missed(true, 1), missed(false, 0.25)];
+  const stub = (live) => ({ verdict: { module: "prune", outcome: "stub", live, stubs: 2, savedChars: 9000 } });
+  const tally = new SavingsTally();
+  tally.add({ facts: events.map((event) => ({ event })), cases: [stub(true), stub(false)] });
+  expect(tally.savings).toMatchObject({
+    live: { usd: 2, inputCostShare: 0.25, misses: 1 },
+    shadow: { usd: 1.25, inputCostShare: 0.25, misses: 1 },
+  });
+  expect(savingSentences(tally.savings)[1]).toContain("$2.00, or 25% of the input cost, net of 1 miss");
 });
 
 test("no report or export shows a secret, a control code or a formula", async () => {

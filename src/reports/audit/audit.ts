@@ -8,11 +8,11 @@ import { resolveConfig } from "../../policy/presets.ts";
 import type { Host } from "../../runtime/host.ts";
 import { Runtime } from "../../runtime/runtime.ts";
 import type { Place } from "../../shell/analysis.ts";
-import { DamageError } from "../../store/lines.ts";
+import { whyUnread } from "../../store/lines.ts";
 import { openSession } from "../../store/session-file.ts";
-import { Pool } from "../../workers/pool.ts";
 import { Findings } from "./findings.ts";
 import { forksIn, Player } from "./player.ts";
+import { AuditPool } from "./pool.ts";
 import { Pruning } from "./pruning.ts";
 import type { AuditReport, Progress } from "./report.ts";
 import { findSecrets, type Stretch, stretchOf } from "./secrets.ts";
@@ -31,15 +31,6 @@ export interface AuditOptions {
 
 /** How many entries may be under way at once. */
 const IN_FLIGHT = 32;
-
-/** Outlives the runtime of each session, which would close it. */
-class SharedPool extends Pool {
-  override async close(): Promise<void> {}
-
-  end(): Promise<void> {
-    return super.close();
-  }
-}
 
 /** The user's rules and thresholds, with every module in shadow, where it saves nothing and asks nobody. */
 function configFor({ config, classify, logDir }: AuditOptions): Config {
@@ -80,7 +71,7 @@ function emptyReport(classified: boolean): AuditReport {
 interface Run {
   options: AuditOptions;
   config: Config;
-  pool: Pool;
+  pool: AuditPool;
   report: AuditReport;
   pruning: Pruning;
   progress(toolCalls: number): void;
@@ -116,23 +107,24 @@ async function auditSession(file: string, { options, config, pool, report, pruni
   const forks = header.format > 1 ? await forksIn(file).catch(() => new Map()) : new Map();
   const player = new Player(runtime, findings.sources, forks);
   const unscanned: Stretch[] = [];
+  const known = new Set<string>();
+  const scan = async (stretches: Stretch[]): Promise<void> => {
+    for (const value of await findSecrets(stretches, file, workers, report))
+      if (known.size < LIMITS.heldSecrets) known.add(value);
+  };
   try {
     for await (const entry of entries) {
       await player.play(entry);
       if (entry.kind === "assistant") for (const each of prunings) each.noteReply(entry);
       unscanned.push(stretchOf(entry));
       if (unscanned.length < IN_FLIGHT) continue;
-      await Promise.all([background.idle(), findSecrets(unscanned.splice(0), file, workers, report)]);
+      await Promise.all([background.idle(), scan(unscanned.splice(0))]);
       progress(report.toolCalls + player.toolCalls);
     }
   } finally {
     await player.endTurn();
-    await findSecrets(
-      [...unscanned, ...broken.map(({ text, number }) => ({ text, line: number, in: "a broken line" }))],
-      file,
-      workers,
-      report,
-    );
+    await scan([...unscanned, ...broken.map(({ text, number }) => ({ text, line: number, in: "a broken line" }))]);
+    await findings.showSubjects([...known]);
     await runtime.close();
     report.sessions++;
     report.toolCalls += player.toolCalls;
@@ -150,16 +142,13 @@ async function auditSession(file: string, { options, config, pool, report, pruni
 /** Runs the five modules over recorded Pi sessions, which it only reads. A file that cannot be read is listed in `skipped`. */
 export async function audit(files: readonly string[], options: AuditOptions): Promise<AuditReport> {
   const report = emptyReport(options.classify === true);
-  const pool = new SharedPool();
+  const pool = new AuditPool();
   const run = { options, config: configFor(options), pool, report, pruning: new Pruning() };
   try {
     for (const [at, file] of files.entries()) {
       const progress = (toolCalls: number) => options.onProgress?.({ file: at + 1, files: files.length, toolCalls });
       progress(report.toolCalls);
-      await auditSession(file, { ...run, progress }).catch((error: NodeJS.ErrnoException) => {
-        if (!(error instanceof DamageError) && !error.syscall) throw error;
-        report.skipped.push(error.syscall ? `${file}: it cannot be read (${error.code}).` : error.message);
-      });
+      await auditSession(file, { ...run, progress }).catch((error) => report.skipped.push(whyUnread(file, error)));
     }
   } finally {
     await pool.end();

@@ -29,6 +29,7 @@ export class Findings {
   readonly #report: AuditReport;
   readonly #runtime: Runtime;
   readonly #file: string;
+  readonly #subjects = new Map<{ subject: string }, string>();
 
   constructor(report: AuditReport, runtime: Runtime, file: string) {
     this.#report = report;
@@ -86,20 +87,29 @@ export class Findings {
     this.#list(findings.watchdog, { line: turn.line, rule: row }, call ? describe(call) : turn.reply);
   }
 
-  /** The subject is redacted whole and only then cut, so that no half of a secret is left to show. */
   #list<F extends Spot & { subject: string }>(list: F[], finding: Omit<F, "file" | "subject">, subject: string): void {
     if (list.length >= LIMITS.auditFindings) return;
     const listed = { file: this.#file, ...finding, subject: "(could not be redacted)" } as F;
     list.push(listed);
-    const { background, workers } = this.#runtime;
-    const show = async (): Promise<void> => {
-      const redacted = await workers.run("redact", { text: subject, masks: ["credentials", "personal"] });
-      if (isFailure(redacted)) return;
-      const text = redacted.output.replace(/\s+/g, " ").trim();
+    this.#subjects.set(listed, subject);
+  }
+
+  /**
+   * Once the session has been read, since a password may be known for one only by a later entry. A subject is redacted
+   * whole and only then cut, so that no half of a secret is left to show.
+   */
+  async showSubjects(known: string[]): Promise<void> {
+    for (const [listed, subject] of this.#subjects) {
+      const masked = await this.#runtime.workers.run("mask", {
+        parts: { texts: [subject] },
+        masks: ["credentials", "personal", "suspects"],
+        known,
+      });
+      if (isFailure(masked)) continue;
+      const text = masked.output.parts.texts.join("").replace(/\s+/g, " ").trim();
       const most = LIMITS.auditExcerptChars;
       // A slice would keep the whole text alive.
       listed.subject = structuredClone(text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text);
-    };
-    background.watch(show());
+    }
   }
 }

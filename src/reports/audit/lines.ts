@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { percent } from "../savings.ts";
+import { percent } from "../parts.ts";
 import { columns, counted, dollars } from "../text.ts";
 import type { AuditReport, Progress, PruneFigures, Spot } from "./report.ts";
 

@@ -6,7 +6,7 @@ import type { Verdict } from "../../events/verdicts.ts";
 import { isUnasked } from "../../machines/heard.ts";
 import { QUESTIONS, type QuestionId } from "../../policy/questions.ts";
 import { hasChanged } from "../../runtime/redecide.ts";
-import { eventOf } from "../decisions.ts";
+import { eventOf, QUIET } from "../decisions.ts";
 import { type Case, verdictLabel } from "../labels/runs.ts";
 import type { Forecast } from "./measures.ts";
 
@@ -38,9 +38,6 @@ export interface Point extends Forecast {
   basis: Basis;
 }
 
-/** The outcomes that leave a subject alone. */
-export const QUIET: readonly string[] = ["allow", "pass", "keep", "none"];
-
 /** Whether a high answer speaks for acting. The router's questions speak for neither. */
 // biome-ignore format: one module to a line
 const FOR_ACTING: Readonly<Record<string, boolean>> = {
@@ -52,7 +49,7 @@ const FOR_ACTING: Readonly<Record<string, boolean>> = {
 };
 
 export function acts({ outcome }: Verdict): boolean {
-  return !QUIET.includes(outcome);
+  return !QUIET.has(outcome);
 }
 
 export function findsInjection(verdict: Verdict): boolean {

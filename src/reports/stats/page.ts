@@ -1,7 +1,7 @@
 import * as Plot from "@observablehq/plot";
 import { MODULES } from "../../events/modules.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { QUIET } from "../calibration/truth.ts";
+import { QUIET } from "../decisions.ts";
 import { figures } from "../html/blocks.ts";
 import type { Content } from "../html/markup.ts";
 import { renderPage } from "../html/page.ts";
@@ -16,7 +16,7 @@ const total = (counts: object): number => Object.values(counts).reduce((sum, cou
 
 function mixPlot({ modules }: Stats): Content {
   const seriesOf = (outcome: string): string =>
-    outcome === "unjudged" ? outcome : QUIET.includes(outcome) ? "left alone" : "acted, or would have";
+    outcome === "unjudged" ? outcome : QUIET.has(outcome) ? "left alone" : "acted, or would have";
   const bars = MODULES.flatMap((label) =>
     Object.entries(modules[label].outcomes).map(([outcome, value = 0]) => ({
       label,
