@@ -32,7 +32,7 @@ export const auth: Subcommand = {
     return [
       `Provider: ${await providerLine(runtime)}`,
       ...(providers
-        ? ["Each provider's key is read at each call, from the source that its entry in `providers` names."]
+        ? ["A provider's key, where it needs one, is read at each call. /jev setup changes the providers."]
         : [
             `The key is read at each call: from $${apiKeyEnv}, else from Pi's login.`,
             "/login typesafe shows the key as you type it. In a terminal, pi auth login typesafe --api-key does not.",

@@ -128,3 +128,11 @@ test("an old Pi or Node gets a clear message", () => {
   expect(unsupported("1.10.0", { node: "22.9.0" })).toContain("needs Node 22.19 or later");
   expect(unsupported("1.6.0", { node: "22.19.0" })).toBeUndefined();
 });
+
+test("under a provider chain, /jev auth names each provider's own key and not the default one", async () => {
+  const w = await world({ env: { OWN_KEY: "a-key-of-its-own" } });
+  w.configure({ providers: [{ name: "own", baseUrl: w.standIn.url, apiKeyEnv: "OWN_KEY" }] });
+  const { stdout } = await w.print("/jev auth");
+  expect(stdout).toContain("key from $OWN_KEY");
+  expect(stdout).not.toMatch(/TYPESAFE_API_KEY|login typesafe/);
+});
