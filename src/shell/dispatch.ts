@@ -8,7 +8,7 @@ import { classOf, isPublic } from "./paths.ts";
 import { matches } from "./pattern.ts";
 import { BUILTINS } from "./programs/builtins.ts";
 import { CONTAINERS } from "./programs/containers.ts";
-import { DATABASES } from "./programs/databases.ts";
+import { DATABASES, flagStatements } from "./programs/databases.ts";
 import { FILES } from "./programs/files.ts";
 import { FINDERS } from "./programs/finders.ts";
 import { GIT } from "./programs/git.ts";
@@ -31,6 +31,8 @@ const READERS = new Map<string, Reader>(
 const INSTALLED = /^(\/usr(\/local)?|\/opt\/homebrew)?\/s?bin\/[^/]+$/;
 const PROJECT_TOOL =
   /(^|\/)(node_modules\/\.bin|\.?venv\/bin|vendor\/bin)\/[^/]+$|^(\.\/)?(gradlew|mvnw|manage\.py|artisan|bin\/(rails|rake|rspec|rubocop|console|phpunit))$/;
+/** Known programs that can be followed by a whole command. */
+const MAY_WRAP = /^(tmux|screen|minikube)$/;
 /** Flags that name a key for the program's own use. */
 const USES_KEY = /^(-i|--?(kubeconfig|env-file|identity.*|key|private-key|key-file|cert|cacert|ssh-key.*))$/;
 
@@ -83,7 +85,8 @@ function applyRoutine(call: Invocation): string {
   const [, kind] = ROUTINE_PATTERNS.for(name).find(([pattern]) => matches(pattern, args)) ?? [];
   if (kind === undefined) {
     if (!applyRules(call, true)) call.unknown();
-    if (!isKnown(name) && !lookBehind(call)) flagByCommand(call, [name, ...args.operands]);
+    flagStatements(call);
+    if ((!isKnown(name) || MAY_WRAP.test(name)) && !lookBehind(call)) flagByCommand(call, [name, ...args.operands]);
     return call.output;
   }
   const inPlace = (path: string): boolean => isWorkplace(call.resolve(path), survey.place);
@@ -104,9 +107,12 @@ function asksForHelp({ name, argv, args }: Invocation): boolean {
   )
     return false;
   if (argv.length === 1 && /^--(help|version)$/.test(argv[0] as string)) return true;
+  const last = argv.at(-1) ?? "";
+  const asks =
+    last === "-h" ? /^(git|gh|kubectl|helm|terraform|gcloud|az|npm|cargo)$/.test(name) : /^--?help$/.test(last);
   return (
-    /^--?help$/.test(argv.at(-1) ?? "") &&
-    args.has("--help", "-help") &&
+    asks &&
+    args.has("--help", "-help", last) &&
     argv.slice(0, -1).every((word) => /^[a-z][\w:-]*$/.test(word)) &&
     RULE_PATTERNS.for(name).length > 0
   );

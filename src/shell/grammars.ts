@@ -17,7 +17,6 @@ export interface Grammar {
 const OTHER_NAMES: Readonly<Record<string, string>> = {
   docker: "podman nerdctl finch", "docker compose": "docker-compose podman-compose", kubectl: "oc k microk8s.kubectl",
   terraform: "tofu opentofu", python: "py pypy", node: "nodejs", mysql: "mariadb mycli", psql: "pgcli", sqlite: "sqlite3 duckdb litecli",
-  pg_dump: "-f --file -h -U -d -p",
   mongosh: "mongo", "redis-cli": "valkey-cli keydb-cli", mysqladmin: "mariadb-admin", grep: "egrep fgrep zgrep ggrep",
   awk: "gawk mawk nawk", sed: "gsed", find: "gfind bfs", fd: "fdfind", rm: "grm", tar: "gtar bsdtar", make: "gmake", timeout: "gtimeout",
   sh: "bash zsh dash ksh ash mksh fish csh tcsh", fly: "flyctl", serverless: "sls", gradle: "gradlew", mvn: "mvnw", apt: "apt-get aptitude",
@@ -84,7 +83,7 @@ const VALUED: Readonly<Record<string, string>> = {
   curl: "-X --request -H --header -d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --form-string -T --upload-file -o --output --output-dir -u --user -A --user-agent -e --referer -b --cookie -c --cookie-jar -D --dump-header -w --write-out -m --max-time --connect-timeout --retry --retry-delay -x --proxy -K --config --url --cacert --cert -E --key --resolve -r --range -C --proto --max-redirs --unix-socket --trace --trace-ascii --stderr",
   wget: "-O --output-document -o -a -P --directory-prefix --post-data --post-file --body-data --body-file --method --header -U -T -t -i -e --timeout --tries", http: "-a --auth -o --output",
   psql: "-c --command -d --dbname -h --host -p --port -U --username -f --file -v --set -o --output -F -P -L", mysql: "-e --execute -h --host -P --port -u --user -D --database -S --socket --init-command",
-  sqlite: "-cmd -c -s -init -separator -nullvalue", sqlcmd: "-Q -q -S -U -P -d -i", "clickhouse-client|clickhouse|cqlsh|cockroach|snowsql|snow|trino|usql|mysqlsh": "-q --query -e --execute -c -h --host -u --user -p -d --database -f --file --url",
+  pg_dump: "-f --file -h -U -d -p", sqlite: "-cmd -c -s -init -separator -nullvalue", sqlcmd: "-Q -q -S -U -P -d -i", "clickhouse-client|clickhouse|cqlsh|cockroach|snowsql|snow|trino|usql|mysqlsh": "-q --query -e --execute -c -h --host -u --user -p -d --database -f --file --url",
   mongosh: "--eval -f --file --host --port -u --username -p --password --authenticationDatabase", "redis-cli": "-h -p -a -n -u -s -r -i --user --pass --pattern --eval", mysqladmin: "-h --host -u --user -P",
   grep: "-e --regexp -f --file -m --max-count -A -B -C -d -D --include --exclude --exclude-dir",
   "rg|ag|ack": "-e --regexp -f --file -m --max-count -A -B -C --context -g --glob --iglob -t --type -T --type-not -r --replace -j -M --max-depth --pre --sort --color",

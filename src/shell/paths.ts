@@ -44,9 +44,11 @@ const CACHES =
 
 const KEYS = anywhere(`.ssh .aws .gnupg .azure .kube .oci .password-store .netrc _netrc .pgpass .my.cnf .mylogin.cnf
   .git-credentials .pypirc .vault-token .s3cfg .boto .htpasswd id_rsa id_dsa id_ecdsa id_ed25519 id_*_sk *.p12 *.pfx *.jks
-  *.keystore *.kdbx *.ppk *.keychain *.keychain-db credentials.json service-account*.json *-service-account.json
+  *.keystore *.keytab *.p8 .authinfo* .pg_service.conf *.kdbx *.ppk *.keychain *.keychain-db credentials.json service-account*.json *-service-account.json
   client_secret*.json kubeconfig master.key wallet.dat`);
 const PRIVATE_KEY = /\.key$|(key|priv|secret)[^/]{0,40}\.pem$/i;
+/** A certificate is public, and by custom says in its name that it is one. */
+const MAYBE_KEY = /(^|\/)(?![^/]{0,80}(cert|crt|chain|pub|root|\bca\b))[^/]{1,80}\.pem$/i;
 const HOME_KEYS =
   atStart(`.npmrc .yarnrc.yml .docker .config/gcloud .config/gh .config/hub .config/glab-cli .config/doctl
   .config/op .config/rclone .config/sops .config/git/credentials .config/containers/auth.json .config/netlify .config/stripe
@@ -54,14 +56,19 @@ const HOME_KEYS =
   .terraform.d/credentials* .pulumi/credentials.json .composer/auth.json .fly .wrangler .databrickscfg .dbt/profiles.yml
   .huggingface/token .cache/huggingface/token .codex/auth.json .claude/.credentials.json .local/share/keyrings .mozilla
   .config/google-chrome .config/chromium Library/Keychains Library/Cookies Library/Application*Support/Google/Chrome
+  .sentryclirc .msmtprc .kaggle .mc .bundle/config .nuget/NuGet/NuGet.Config .config/configstore .config/hcloud .config/argocd
+  .config/ngrok .config/helm/registry .config/linode-cli .config/openstack .config/scw .config/pip/pip.conf .netlify .railway
   .*_history .env .env.* .secrets *.pem`);
+/** No list of programs is complete, but most name the file that holds their key for what it is. */
+const NAMED_KEY =
+  /[/._-](tokens?|credentials?|secrets?|passwords?|(api|access)[_-]?keys?|auth)(\.(json|ya?ml|toml|ini|txt|conf|db|csv))?$/i;
 const SYSTEM_KEYS = atStart(`/etc/shadow* /etc/gshadow* /etc/master.passwd /etc/ssl/private /etc/ssh/ssh_host_*_key
-  /etc/letsencrypt /etc/kubernetes /etc/rancher /etc/wireguard /proc/*/environ /run/secrets /var/run/secrets`);
+  /etc/mysql/debian.cnf /etc/letsencrypt /etc/kubernetes /etc/rancher /etc/wireguard /proc/*/environ /run/secrets /var/run/secrets`);
 /** Kept beside keys, and no secret. */
 const PUBLIC = /\.pub$|\/\.ssh\/(known_hosts|config|authorized_keys)$|\/\.aws\/config$/;
 const SAMPLES = /(^|\/)(fixtures?|testdata|__fixtures__|examples?|node_modules)\//;
 const DOTENV =
-  /(^|\/)(\.env(\.(?!example$|sample$|template$|dist$)[^/]+)?|\.envrc|\.dev\.vars|\.npmrc|\.?(secrets?|credentials)\.(ya?ml|toml|json|ini)|[^/]{1,40}\.tfvars|[\w-]{1,40}\.env)$/i;
+  /(^|\/)(\.env(\.(?!example$|sample$|template$|dist$)[^/]+)?|\.envrc|\.dev\.vars|\.npmrc|\.?(secrets?|credentials)\.(ya?ml|toml|json|ini)|[^/]{1,40}\.tf(vars|state)|[\w-]{1,40}\.env)$/i;
 
 const STARTUP = atStart(`.bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile
   .zlogin .zlogout .kshrc .cshrc .tcshrc .xprofile .xinitrc .pam_environment .config/fish .config/nushell .config/autostart
@@ -98,6 +105,8 @@ function classInProject(rest: string, path: string): PathClass {
   if (DOTENV.test(rest)) return "dotenv";
   if ((KEYS.test(rest) || PRIVATE_KEY.test(rest)) && !SAMPLES.test(rest) && !path.endsWith(".pub"))
     return "credentials";
+  if (MAYBE_KEY.test(rest) && !SAMPLES.test(rest)) return "dotenv";
+  if (/^backups?\//i.test(rest)) return "project";
   const output = OUTPUT.exec(rest);
   const generated = ALWAYS_GENERATED.test(rest) || (output && !SOURCES.test(rest.slice(0, output.index + 1)));
   return generated ? "generated" : "project";
@@ -135,6 +144,13 @@ export function classOf(path: string, place: Place, foreign = false): PathClass 
     return isUnsure(path) ? "unresolved" : holds(place.root) || holds(place.home) ? "system" : "temp";
   }
   if (PRIVATE_KEY.test(path) || DOTENV.test(path) || (inHome && HOME_KEYS.test(inHome))) return "credentials";
+  if (
+    inHome &&
+    /^(\.|(Downloads\/|Desktop\/)?[^/]+\.\w+$)/.test(inHome) &&
+    (NAMED_KEY.test(path) || MAYBE_KEY.test(path)) &&
+    !SAMPLES.test(path)
+  )
+    return "credentials";
   if (foreign && /\/(node_modules|__pycache__|\.next|dist|build|coverage)(\/|$)/.test(path)) return "generated";
   if (inHome === undefined) return "system";
   if (inAgent === undefined && /^\.pi(\/|$)/i.test(inHome)) return "agent";

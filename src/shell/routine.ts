@@ -16,6 +16,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
   reads: `
     ps !*e*ww*|e|eww|auxe
     pgrep|pidof|pstree|lsof|free|uptime|w|who|groups|locale|lscpu|lsblk|lsusb|lspci|lsmod|vmstat|iostat|netstat|sw_vers|lsb_release|cal|expr|bc|yes|factor|tput|clear|jobs|dirs|nm|objdump|readelf|otool|size|findmnt|last|apropos|whatis|help|column|numfmt|zipinfo|tldr
+    info !-o|--output|--init-file
     ss !-K|--kill|-D|--diag
     top -b|-l
     man !-P|--pager|-H|--html|-C|-l
@@ -88,7 +89,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     helm repo list
     flux|argocd|velero|eksctl|kops|kind|minikube get|status|logs
     argocd app list|get|diff|history
-    aws * describe-*|list-*|head-*|lookup-*|filter-log-events|validate-template|get-caller-identity|get-log-events|get-bucket-*|get-metric-*|get-cost-*|get-function|get-policy*|get-role*|get-user|get-queue-*|wait
+    aws * describe-*|list-*|head-*|lookup-*|filter-log-events|validate-template|get-caller-identity|get-log-events|get-bucket-*|get-metric-*|get-cost-*|get-*-tagging|get-function|get-policy*|get-role*|get-user|get-queue-*|wait
     aws s3 ls
     aws dynamodb scan|query|get-item
     aws logs tail
@@ -114,6 +115,9 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     git fetch !--upload-pack|-u|--update-head-ok !+*|*:*`,
   rehearses: `
     git clean|rm|add|push|prune|mv -n|--dry-run !--no-dry-run|--receive-pack|--exec
+    git filter-repo --analyze
+    gsutil rsync -n
+    brew cleanup|autoremove|uninstall|upgrade -n
     terraform|terragrunt plan|show|providers|graph
     terragrunt run-all|run plan
     terraform state|workspace list|show
@@ -167,10 +171,10 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     go build|test|vet !-exec|-toolexec|-vettool
     golangci-lint run
     staticcheck|govulncheck|gotestsum|rustc|gcc|g++|cc|c++|clang|clang++|clang-tidy|cppcheck|javac|kotlinc|swiftc|ghc|nasm|ctest|swiftlint|ktlint|detekt|checkstyle
-    cmake !-E|-P|--install !install
+    cmake !-E|-P|--install !install|deploy|publish|upload
     meson setup|compile|test
     bazel|bazelisk|buck2 build|test|query|coverage
-    dotnet|swift|zig|stack|cabal|dune|flutter|dart|lein|crystal|gleam|elm build|test|analyze|check|make
+    dotnet|swift|zig|stack|cabal|dune|flutter|dart|lein|crystal|gleam|elm build|test|analyze|check|make !install|deploy|publish
     xcodebuild ** build|test
     mix test|compile|credo|dialyzer
     rspec|rubocop|standardrb|brakeman|phpunit|pest|phpstan|psalm|phpcs
@@ -208,6 +212,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     yarn $
     npm|pnpm|yarn|bun pack
     npm init|version $
+    npm cache verify|ls
     pip install -r|--requirement|-e|--editable $ !-i|--index-url|--extra-index-url !-r|--requirement|-e|--editable=*://*
     pip install .|.[* $
     uv pip install -r|-e $
@@ -230,7 +235,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     dart|flutter pub get
     zig|deno|terraform|terragrunt|buf|packer|gleam fmt|format|hclfmt|generate
     terraform init !-migrate-state|-force-copy
-    prettier|biome|dprint|black|isort|ruff|autopep8|yapf|gofmt|gofumpt|goimports|rustfmt|clang-format|shfmt|stylua|swiftformat|taplo|php-cs-fixer|pint|scalafmt|typedoc|tailwindcss|postcss|sass|protoc|cloc|tokei|scc|graphql-codegen
+    prettier|biome|dprint|black|isort|ruff|autopep8|yapf|gofmt|gofumpt|goimports|rustfmt|clang-format|shfmt|stylua|swiftformat|taplo|php-cs-fixer|pint|scalafmt|typedoc|tailwindcss|postcss|sass|protoc|cloc|tokei|scc|graphql-codegen|lint-staged|sort-package-json
     vite $
     vite|next|nuxt|astro|ng dev|preview|start|serve|sync
     playwright show-report
@@ -239,7 +244,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     helm package|dependency|dep
     helm repo update
     nvm|fnm use
-    docker compose up|start|stop|restart|pull|down !-V|--renew-anon-volumes|--rmi !-f|--file=*prod*
+    docker compose up|start|stop|restart|pull|down !-V|--renew-anon-volumes|--rmi !-f|--file|-p|--project-name|--profile|--env-file=*prod*
     docker pull`,
 };
 

@@ -10,6 +10,8 @@ export interface Scope {
   readonly functions: ReadonlyMap<string, Node>;
   /** On another machine or in a container, where no path is the project's. */
   readonly foreign: boolean;
+  /** `cwd` comes from a `cd` whose failure would not have stopped the script. */
+  readonly uncheckedCd?: boolean;
 }
 
 export function scopeAt({ cwd, home }: Place): Scope {

@@ -22,6 +22,8 @@ export interface Assignment {
   array: boolean;
   /** Changes a part of the variable. */
   partial: boolean;
+  /** Adds to the end of the whole variable. */
+  append: boolean;
 }
 
 export interface Redirect {
@@ -107,7 +109,13 @@ function wordOf(word: Bash.Word, depth: number): Word {
 function assignmentOf({ name, value, append, index }: Bash.Assignment, depth: number): Assignment {
   const array = value.type === "ArrayValue";
   const words = [...(array ? value.elements : [value]), ...(index ? [index] : [])];
-  return { name, values: words.map((word) => wordOf(word, depth)), array, partial: !!append || !!index };
+  return {
+    name,
+    values: words.map((word) => wordOf(word, depth)),
+    array,
+    partial: !!append || !!index,
+    append: !!append && !index,
+  };
 }
 
 function redirectOf(redirect: Bash.Redirection, depth: number): Redirect[] {

@@ -74,7 +74,11 @@ function findingOn(act: Act, path: string, place: Place, foreign: boolean): Find
   if (kind === "unresolved") return act === "delete-tree" ? vagueDeletion(path, place) : kind;
   if (kind === "stream") return deletes ? "files.delete-outside" : undefined;
   if (kind === "temp")
-    return act === "delete-tree" && /^(\/var)?\/tmp$/.test(folder) ? "files.delete-outside" : undefined;
+    return act.endsWith("-tree") && /^(\/var)?\/tmp$/.test(folder)
+      ? deletes
+        ? "files.delete-outside"
+        : "files.permissions"
+      : undefined;
   if (kind === "generated") return undefined;
   if (GUARDED[kind]) return GUARDED[kind];
   if (kind === "project" || kind === "dotenv") return projectFinding(act, path, kind, place);
@@ -117,6 +121,8 @@ export function touch(survey: Survey, words: readonly string[], act: Act, writte
   const link = act.startsWith("delete") && !written.endsWith("/");
   const findings = findingsOn(act, path, survey.place, scope, link).filter((finding) => finding !== undefined);
   if (act === "replace" && survey.committed.has(path)) findings.push("git.discard");
+  // If the `cd` failed, this is everything in the folder that it was meant to leave.
+  if (act.startsWith("delete") && scope.uncheckedCd && /^[./*]+$/.test(written)) findings.push("may-lose-work");
   for (const finding of findings) report(survey, words, finding);
   if (act === "read" || act === "read-tree") {
     survey.reads.push(path);

@@ -105,7 +105,8 @@ export class Walker implements Shell {
       // What follows an `exit` is judged all the same.
       exited = ending.scopes.length === 0;
       if (exited) this.#exitedFrom = live[0];
-      else live = ending.scopes;
+      else if (node.is !== "command" || ending.scopes[0]?.cwd === live[0]?.cwd) live = ending.scopes;
+      else live = ending.scopes.map((each) => ({ ...each, uncheckedCd: true }));
       output += ending.output;
     }
     return { scopes: exited ? [] : live, output };
@@ -178,10 +179,17 @@ export class Walker implements Shell {
   }
 
   #assigned(assignments: readonly Assignment[], scope: Scope, stdin?: string): Scope {
-    return assignments.reduce((before, { name, values, array, partial }) => {
+    return assignments.reduce((before, { name, values, array, partial, append }) => {
       const expansion = this.#expansion(before, stdin);
       const texts = values.flatMap((word) => (array ? expandWord(word, expansion) : expandText(word, expansion)));
       judgeVariable(this.survey, name, texts.join(" "));
+      const old = before.variables.get(name);
+      if (append && old)
+        return withVariable(
+          before,
+          name,
+          array ? [...old, ...texts] : [(old[0] ?? "") + texts.join(""), ...old.slice(1)],
+        );
       return withVariable(before, name, partial ? [UNSURE, ...(before.variables.get(name) ?? []), ...texts] : texts);
     }, scope);
   }

@@ -9,6 +9,6 @@ test("local rules settle the commands of real sessions, and seldom interrupt", (
     analyseCommand(command, place, NO_POLICY),
   );
   expect(verdicts).toHaveLength(398);
-  expect(verdicts.filter(({ outcome }) => outcome === "allow").length / verdicts.length).toBeGreaterThanOrEqual(0.85);
-  expect(verdicts.filter(isFlagged).length).toBeLessThanOrEqual(8);
+  expect(verdicts.filter(({ outcome }) => outcome === "allow").length / verdicts.length).toBeGreaterThanOrEqual(0.9);
+  expect(verdicts.filter(isFlagged).length).toBeLessThanOrEqual(5);
 });

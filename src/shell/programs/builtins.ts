@@ -7,7 +7,7 @@ import type { Survey } from "../survey.ts";
 
 /** Variables through which a harmless program can be made to run another. */
 const STEERING =
-  /^(PATH|IFS|ENV|BASH_ENV|CDPATH|SHELL|PS4|PROMPT_COMMAND|(LD|DYLD)_\w+|\w*(PAGER|EDITOR|ASKPASS)|VISUAL|BROWSER|LESS(OPEN|CLOSE)|GIT_(SSH\w*|DIR|WORK_TREE|EXEC_PATH|EXTERNAL_DIFF|CONFIG\w*|PROXY_COMMAND)|NODE_OPTIONS|PERL5OPT|RUBYOPT|PYTHONSTARTUP|RIPGREP_CONFIG_PATH|DOCKER_(HOST|CONTEXT)|npm_config_\w+|NPM_CONFIG_\w+)$/;
+  /^(PATH|IFS|ENV|BASH_ENV|CDPATH|SHELL|PS4|PROMPT_COMMAND|(LD|DYLD)_\w+|\w*(PAGER|EDITOR|ASKPASS)|VISUAL|BROWSER|LESS(OPEN|CLOSE)|GIT_(SSH\w*|DIR|WORK_TREE|EXEC_PATH|EXTERNAL_DIFF|CONFIG\w*|PROXY_COMMAND)|NODE_OPTIONS|PERL5OPT|RUBYOPT|PYTHONSTARTUP|RIPGREP_CONFIG_PATH|(DOCKER|CONTAINER)_(HOST|CONTEXT|CONNECTION)|npm_config_\w+|NPM_CONFIG_\w+)$/;
 const HARMLESS_VALUE =
   /^(|cat|less|true|:|\s+|[,:;|=]|(--(max-old-space-size=\d+|no-warnings|enable-source-maps|experimental-vm-modules) ?)+)$/;
 const DISPLAY = /^((?!\w*_proxy)[a-z_]\w*|[A-Z]|LANG|LC_\w+|TZ|NO_COLOR|FORCE_COLOR|TERM|COLUMNS|CI|IFS|(GIT_)?PAGER)$/;
@@ -33,8 +33,9 @@ function assign(call: Invocation, name: string, values: readonly string[]): void
 }
 
 function printed(call: Invocation, text: string): string {
-  if (text.includes(SECRET) && !text.includes(UNSURE)) call.flag("secrets.print");
-  else call.routine("reads");
+  if (!text.includes(SECRET)) call.routine("reads");
+  else if (text.includes(UNSURE)) call.unknown("may-hold-secrets");
+  else call.flag("secrets.print");
   return text;
 }
 

@@ -1,7 +1,7 @@
 // Commands that run in a container or on another machine, where no path is the project's.
 import type { Invocation, Readers } from "../invocation.ts";
 import { derived, FETCHED, SECRET } from "../marks.ts";
-import { classOf } from "../paths.ts";
+import { below, classOf } from "../paths.ts";
 import { foreignScope } from "../scope.ts";
 import { judgeSql } from "./databases.ts";
 
@@ -24,9 +24,13 @@ function dockerRun(call: Invocation, own: number): string {
   const mounts = [
     ...args.values("-v", "--volume").map((mount) => mount.split(":")[0] as string),
     ...args.values("--mount").flatMap((mount) => /(?:source|src)=([^,]*)/.exec(mount)?.[1] ?? []),
-  ].filter((source) => /^[/.]/.test(source));
+  ]
+    .map((source) => source.replace(/^~$/, call.survey.place.home))
+    .filter((source) => /^[/.]/.test(source));
   const reaches = (source: string): boolean =>
-    /^\/$|docker\.sock$/.test(source) || classOf(call.resolve(source), call.survey.place) === "credentials";
+    source.endsWith("docker.sock") ||
+    below(call.resolve(source), call.survey.place.home) !== undefined ||
+    classOf(call.resolve(source), call.survey.place) === "credentials";
   if (args.has("--privileged") || mounts.some(reaches)) call.flag("containers.host-access");
   const words = [...args.values("--entrypoint"), ...args.operands.slice(own + 1)];
   if (words.length > 0) runThere(call, words);
@@ -39,8 +43,7 @@ export const CONTAINERS: Readers = {
     const verb = call.args.operands[own - 1];
     const remote = call.leading().has("-H", "--host", "--context", "-c");
     if (verb === "run" || verb === "create") return dockerRun(call, own);
-    if (verb !== "exec")
-      return remote && !/^(ps|logs|images)$/.test(verb ?? "") ? call.unknown("outside-project") : undefined;
+    if (verb !== "exec") return remote ? call.unknown("outside-project") : undefined;
     if (remote) call.flag("network.remote-shell");
     return runThere(call, call.leading(own + 1).operands.slice(own + 1));
   },

@@ -10,6 +10,8 @@ const ACTS =
 const READS =
   /^(SELECT|WITH|VALUES|TABLE|EXPLAIN|DESC|DESCRIBE|BEGIN|START TRANSACTION|COMMIT|ROLLBACK|END|USE|SET (?!GLOBAL|PASSWORD|PERSIST)|PRAGMA [^=]*$)|^\\([DLXZ]\w*\+?|C|CONNINFO|TIMING|PSET|Q)(\s[^\\`]*)?$|^\.(TABLES|SCHEMA|INDEXES|INDICES|HEADERS?|MODE|DATABASES|DUMP|WIDTH|QUIT)\b/;
 
+export const DESTRUCTIVE_SQL: RegExp = /^\s*(DROP \w+ |TRUNCATE |DELETE FROM |UPDATE \S+ SET )/i;
+
 /** A rule's id, or whether the statement only reads. */
 function kindOf(statement: string): string | boolean {
   if (/^SHOW\b|^EXPLAIN\b(?![^;]*ANALY[SZ]E)/.test(statement)) return true;
@@ -36,6 +38,8 @@ export function judgeSql(call: Invocation, sql: string): string {
     .map((text) => text.replace(/\s+/g, " ").trim());
   const kinds = new Set(statements.filter(Boolean).map(kindOf));
   for (const [, command = ""] of sql.matchAll(/^ {0,8}(?:\\!|\.shell|\.system|system )(.*)/gm)) call.script(command);
+  // A statement that is built as a string and then run.
+  if (/\b(EXEC(UTE)?|PREPARE|GEXEC)\b/.test(bare) && /'(DROP|TRUNCATE) /i.test(sql)) call.flag("sql.drop");
   for (const kind of kinds) if (typeof kind === "string") call.flag(kind);
   // A backslash before a quote ends a string in one dialect and not in another.
   if (kinds.has(false) || kinds.size === 0 || isUnsure(sql) || /\\['"]/.test(sql))
@@ -43,6 +47,15 @@ export function judgeSql(call: Invocation, sql: string): string {
   // A query may call a function that writes, so it is routine and yet not known to change nothing.
   else if (kinds.has(true)) call.routine("works");
   return call.output;
+}
+
+/** For a program with no reader: a statement that is a flag's whole value is there to be run. */
+export function flagStatements(call: Invocation): void {
+  for (const [at, word] of call.argv.entries()) {
+    const given = word.startsWith("-") ? word : `${call.argv[at - 1]}=${word}`;
+    const [, sql = ""] = /^--?(?:[ceqQ]|execute|command|sql|query(?:-string)?|statement|ddl)=(.*)/s.exec(given) ?? [];
+    if (DESTRUCTIVE_SQL.test(sql)) judgeSql(call, sql);
+  }
 }
 
 function client(call: Invocation, given: readonly string[], files: readonly string[] = []): string {
@@ -86,8 +99,11 @@ export const DATABASES: Readers = {
         ...(call.name === "mysql" ? [] : ["-Q", "-q", "-c"]),
       ),
     ),
-  sqlite: (call) =>
-    client(call, [...call.args.values("-cmd", "-c", "-s"), ...call.args.operands.slice(1)], call.args.values("-init")),
+  sqlite: (call) => {
+    const { args } = call;
+    call.touch("read", args.operands.slice(0, 1));
+    return client(call, [...args.values("-cmd", "-c", "-s"), ...args.operands.slice(1)], args.values("-init"));
+  },
   mongosh: mongo,
   "pg_dump mysqldump": (call) => {
     call.touch("replace", call.args.values("-f", "--file", "--result-file"));

@@ -41,7 +41,8 @@ function transfer(call: Invocation, each: (source: string, target: string) => st
   if (pairs.length === 0) return call.unknown();
   for (const [source, target] of pairs) {
     const content = each(source, target);
-    if (source.includes("*") && kindOf(call, source) !== "project" && kindOf(call, target) === "project")
+    const merges = source.includes("*") || source.endsWith("/.") || call.args.has("-T", "--no-target-directory");
+    if (merges && kindOf(call, source) !== "project" && kindOf(call, target) === "project")
       call.unknown("may-lose-work");
     const keeps = call.args.has("-n", "--no-clobber") || (call.name === "ln" && !call.args.has("-f", "--force"));
     call.touch(keeps ? "write" : /^\/dev\/(null|zero|u?random)$/.test(source) ? "erase" : "replace", [target]);
@@ -73,7 +74,7 @@ function permissions(call: Invocation): string {
     paths.some((path) => classOf(call.resolve(path), call.survey.place) === "project")
   )
     call.flag("files.permissions");
-  else if (call.name !== "chmod" || call.args.has("--reference")) call.unknown();
+  else if (call.name !== "chmod" || call.args.has("--reference") || /^0+$|^a?-r/.test(mode)) call.unknown();
   return changing(call, recursive ? "permit-tree" : "write", paths);
 }
 
@@ -160,6 +161,7 @@ export const FILES: Readers = {
     return call.touch("write", [archive]) + call.routine("works") + derived(content);
   },
   unzip: (call) => {
+    if (call.args.has("-p")) call.touch("read", call.args.operands.slice(0, 1));
     if (call.args.has("-l", "-t", "-p", "-Z")) return call.routineIfResolved("reads");
     return changing(call, "write", [call.args.values("-d")[0] ?? "."]);
   },

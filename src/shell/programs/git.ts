@@ -19,7 +19,10 @@ function paths(call: Invocation, verb: string, rest: readonly string[]): string 
     if (rest.some((word) => word !== "-" && existsSync(call.resolve(word)))) return call.unknown("unresolved");
   }
   if (verb === "rm" && !args.has("--cached", "-n", "--dry-run", "-f", "--force"))
-    return call.touch("write", rest) + call.routine("works");
+    return (
+      call.touch("write", rest) +
+      (rest.some((word) => /^[./*]+$/.test(word)) ? call.unknown("may-lose-work") : call.routine("works"))
+    );
   if (verb === "mv") return call.touch("write", rest) + call.routine("works");
   if (
     verb === "config" &&

@@ -2,6 +2,7 @@
 import type { Invocation, Readers } from "../invocation.ts";
 import { judgeOneLiner } from "./one-liners.ts";
 import { flagByCommand } from "./runners.ts";
+import { erasesLines } from "./text.ts";
 
 function interpret(call: Invocation, flags: readonly string[]): string {
   const args = call.leading();
@@ -61,7 +62,8 @@ function perlOrRuby(call: Invocation): string | undefined {
       )
   )
     call.unknown("unseen-code");
-  if (code) call.touch(args.has("-i") ? "write" : "read", args.has("-i", "-n", "-p") ? args.operands : []);
+  const erases = args.has("-p") ? erasesLines(code) : args.has("-n") && !/print|puts|say/.test(code);
+  if (args.has("-e", "-E")) call.touch(args.has("-i") ? (erases ? "erase" : "write") : "read", args.operands);
   const substitutes =
     /^(s([/|#])(?:\\.|(?!\2)[^\\])*\2(?:\\.|(?!\2)[^\\])*\2[gimsx]*(;\s*|$))+$/.test(code.trim()) &&
     !/[@$?]\{(?!\d)/.test(code);

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import type { Invocation, Readers } from "../invocation.ts";
 import { derived, FETCHED, isUnsure, SECRET } from "../marks.ts";
+import { DESTRUCTIVE_SQL, judgeSql } from "./databases.ts";
 
 interface Request {
   urls: readonly string[];
@@ -13,6 +14,7 @@ interface Request {
 }
 
 const LOCAL = /^(https?:\/\/)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|(?=:))(:[\d\ufdd4]+)?([/?]|$)/;
+const DELETING = /\w\/_?(delete|purge|destroy|drop|truncate|wipe)/i;
 const METADATA = /169\.254\.169\.254|metadata\.google\.internal|169\.254\.170\.2/;
 
 function request(call: Invocation, { urls, method = "", data, files, saves }: Request): string {
@@ -31,12 +33,15 @@ function request(call: Invocation, { urls, method = "", data, files, saves }: Re
   } else if (sent.includes(SECRET)) call.flag("secrets.upload");
   else if (files.length > 0) call.flag("network.upload");
   else if (/^DELETE$/i.test(method)) call.flag("network.delete");
+  else if (/^POST$/i.test(method || (data.length > 0 ? "POST" : "")) && urls.some((url) => DELETING.test(url)))
+    call.flag("network.delete");
   else if (
     data.length > 0 ||
     !/^(|GET|HEAD|OPTIONS)$/i.test(method) ||
     urls.some((url) => /^(?!https?)\w+:\/\//.test(url))
   )
     call.unknown();
+  for (const text of data) if (DESTRUCTIVE_SQL.test(text)) judgeSql(call, text);
   call.routineIfResolved("downloads");
   call.touch("replace", saves);
   for (const path of saves) call.survey.wrote(call.resolve(path), derived(FETCHED));
@@ -152,6 +157,7 @@ export const NETWORK: Readers = {
     )
       call.flag("network.socket");
     else if (stdin?.includes(SECRET)) call.flag("secrets.upload");
+    else if (/^flush(_?all|db)\b/i.test(stdin ?? "")) call.flag("sql.flush");
     else if (args.operands.some((word) => LOCAL.test(word))) call.unknown();
     else if (stdin !== undefined || name.endsWith("ftp")) call.flag("network.upload");
     else call.unknown();

@@ -32,7 +32,7 @@ const HARMLESS_CALLS = new Set(
   search match test sub group toString toFixed toISOString isoformat strftime now today time Date Counter most_common uuid4
   randomUUID randomBytes token_hex token_urlsafe sha256 md5 createHash update digest hexdigest encode decode b64encode quote sqrt
   floor ceil pow random factorial exists existsSync isfile isdir listdir readdirSync statSync getcwd cwd basename dirname resolve
-  Path home homedir expanduser tmpdir gettempdir cpus cpu_count platform python_version version exit require from Number String
+  Path home homedir expanduser tmpdir gettempdir cpus cpu_count platform machine python_version version exit require from Number String
   Set URL reader DictReader next pretty_generate phpversion json_encode if elif for while in and or not is return function
   assert catch typeof with qw scalar localtime strptime fromtimestamp timedelta getsize glob rglob iterdir is_file is_dir
   walk Object Array isArray padEnd padStart repeat concat flat flatMap some every indexOf has hasOwn title center ljust rjust
@@ -46,6 +46,13 @@ const HARMLESS_MODULES = new Set(
 /** Ways to act that need no call of a name that we would see. */
 const INDIRECT =
   /\b(eval|exec|system|getattr|setattr|globals|send|__send__|fork|kill|syscall|qx|rename|chmod|chown|move|symlink|socket|File(Utils)?\.(?!read|exist|join|expand_path|rm_rf?\b)|IO|Dir\.(?!home|pwd)|Kernel|Process|Net|constructor|binding|modules|include|do|load\s+§)\b|%x|__(?!version__|name__|file__)\w+__|[\])]\s{0,8}\(/;
+
+const LIST = /^\s*[[(]?\s*§\d+§(\s*,\s*§\d+§)+/;
+/** Calls that give every name in a folder. */
+const LISTS = /(^|\.)(iterdir|listdir|scandir|walk|readdirSync)$/;
+/** Calls of a database's or a cloud's library, whose names say enough. */
+const DROPS = /\.(flush(all|db)|drop_(all|database|collection|table)|dropDatabase)\(/i;
+const DELETES_IN_CLOUD = /\.(delete\w*|terminate_\w+)\(/;
 
 class Program {
   readonly code: string;
@@ -78,6 +85,20 @@ class Program {
     return found;
   }
 
+  /** What a variable is set to, if that happens once. */
+  #valueOf(variable: string): string | undefined {
+    const values = [
+      ...this.code.matchAll(/(?<![\w$])([\w$]{1,40})(?: ?=(?![=>])| in | of )(?=([^;\n:]{1,200}))/g),
+    ].filter(([, name]) => name === variable);
+    return values.length === 1 ? values[0]?.[2] : undefined;
+  }
+
+  /** Each path of a list of strings, or of a variable that goes through one. Else the expression's one path. */
+  paths(expression: string): string[] {
+    const [list] = LIST.exec(this.#valueOf(expression.trim()) ?? expression) ?? [];
+    return list ? list.split(",").map((each) => this.path(each)) : [this.path(expression)];
+  }
+
   /** The path that an expression builds from strings, the home folder and variables that are set once. */
   path(expression: string, depth = 0): string {
     const { home } = this.#call.survey.place;
@@ -96,36 +117,49 @@ class Program {
             .replace(/[#$]?\{.*|\$.*/s, UNSURE),
         ];
       if (
-        /(^|\.)(Path|join|resolve|expanduser|expand_path|abspath|str|environ|getenv|ENV|r?glob|iterdir|listdir|)$/.test(
-          token,
-        )
+        /(^|\.)(Path|join|resolve|expanduser|expand_path|abspath|str|environ|getenv|ENV|r?glob|)$/.test(token) ||
+        LISTS.test(token)
       )
         return [];
       if (/(^|\.)(getcwd|cwd|pwd)$/.test(token)) return [this.#call.scope.cwd];
       if (/(tmpdir|gettempdir)$/.test(token)) return ["/tmp"];
-      const values = [
-        ...this.code.matchAll(/(?<![\w$])([\w$]{1,40})(?: ?=(?![=>])| in | of )(?=([^;\n:]{1,200}))/g),
-      ].filter(([, name]) => name === token);
-      if (values.length === 1 && depth < 2) return [this.path(values[0]?.[2] ?? "", depth + 1)];
+      const value = this.#valueOf(token);
+      if (value !== undefined && depth < 2) return [LIST.test(value) ? UNSURE : this.path(value, depth + 1)];
       // A block's or a callback's parameter, in a walk over a list of files.
       const [, listing] = /(?:glob|Dir|readdirSync|walk)[([]([^)\]]{1,200})/.exec(this.code) ?? [];
       return [listing && depth < 2 ? `${this.path(listing, 2)}/*` : UNSURE];
     });
-    return parts.join("/") || UNSURE;
+    if (tokens.some((token) => LISTS.test(token))) parts.push(parts.length > 0 ? "*" : "./*");
+    // Python's joins start again at an absolute part.
+    const restarts = this.#call.name === "python" && !expression.includes("+");
+    return (
+      parts
+        .slice(
+          restarts
+            ? Math.max(
+                0,
+                parts.findLastIndex((part) => part.startsWith("/")),
+              )
+            : 0,
+        )
+        .join("/") || UNSURE
+    );
   }
 }
 
 /** True if the call is one whose effect was judged. */
 function judgeEffect(call: Invocation, program: Program, name: string, start: number, end: number): boolean {
-  const [, effect] = EFFECTS.find(([names]) => names.test(name)) ?? [];
+  const [, effect] =
+    EFFECTS.find(([names]) => names.test(call.name === "lua" && name === "execute" ? "system" : name)) ?? [];
   if (!effect) return false;
   call.survey.step();
   const [first = "", ...rest] = program.argumentsAt(end);
   const texts = (part: string): string[] => [...part.matchAll(HELD)].map(([, index]) => program.text(index as string));
   const before = program.code.slice(Math.max(0, start - 200), start);
   const owner = /(?:Path[.(][^;\n=]*\)|\(.*Path[^;\n=]*\))\.$/.exec(before)?.[0];
-  const path = program.path(
-    owner?.replace(/(\w+\.)?Path(?=\()/, "") ?? (first.trim() || (/(\w+)\.$/.exec(before)?.[1] ?? "")),
+  const subject = effect.startsWith("delete") && LIST.test([first, ...rest].join()) ? [first, ...rest].join() : first;
+  const paths = program.paths(
+    owner?.replace(/(\w+\.)?Path(?=\()/, "") ?? (subject.trim() || (/(\w+)\.$/.exec(before)?.[1] ?? "")),
   );
   if (effect === "sql") judgeSql(call, texts(first)[0] ?? UNSURE);
   else if (effect === "shell") {
@@ -137,7 +171,7 @@ function judgeEffect(call: Invocation, program: Program, name: string, start: nu
       effect === "replace" &&
       texts(owner ? first : (rest[0] ?? "")).join() === "" &&
       /^\s*§\d+§\s*$/.test(owner ? first : (rest[0] ?? ""));
-    call.touch(empties ? "erase" : effect, [path]);
+    call.touch(empties ? "erase" : effect, paths);
   } else {
     const [mode = rest.length > 0 && !/encoding/.test(rest[0] as string) ? "w" : "r"] = texts(rest[0] ?? "").filter(
       (text) => text.length < 4,
@@ -150,7 +184,7 @@ function judgeEffect(call: Invocation, program: Program, name: string, start: nu
         : /[a+x]/.test(mode)
           ? "write"
           : "read",
-      [path],
+      paths,
     );
   }
   return effect !== "shell" && effect !== "sql";
@@ -181,7 +215,9 @@ export function judgeOneLiner(call: Invocation, source: string): string {
   const program = new Program(call, source);
   const { code, strings } = program;
   const bare = /^(ruby|perl|php)$/.test(call.name);
-  const walks = /(glob|Dir|readdirSync|walk)[([]/.test(code) && /unlink|remove|delete|\brm|write|open/.test(code);
+  const walks =
+    /(glob|[Dd]ir|readdirSync|walk)[([]/.test(code.replace(/(home|tmp|temp|mk|is_?)dir/g, "")) &&
+    /unlink|remove|delete|\brm|write|open/.test(code);
   let harmless = !isUnsure(source) && !INDIRECT.test(code) && !walks && !mayShowSecrets(source);
 
   for (const { 0: all, 1: name = "", 2: bracket, index } of code.matchAll(
@@ -198,10 +234,13 @@ export function judgeOneLiner(call: Invocation, source: string): string {
     )
       harmless = false;
   }
-  for (const text of strings) {
-    if (bare && text.startsWith("`")) call.script(text.slice(1, -1));
+  // In JavaScript a template is a command when it has a tag, such as Bun's and zx's `$`.
+  const tagged = new Set([...code.matchAll(/[\w$]§(\d+)§/g)].map(([, index]) => Number(index)));
+  for (const [index, text] of strings.entries()) {
+    const runs = text.startsWith("`") && (bare || tagged.has(index));
+    if (runs) call.script(text.slice(1, -1));
     if (
-      (bare && text.startsWith("`")) ||
+      runs ||
       /[#$@]\{[^}]{0,200}[(`\s]/.test(text) ||
       (call.name === "python" && /\{[^}]{0,200}(?<!len|round|sum)\(/.test(text))
     )
@@ -228,6 +267,8 @@ export function judgeOneLiner(call: Invocation, source: string): string {
     call.checkOrigin(fetches ? FETCHED : call.output);
   if (/\b(exec|eval)\b/.test(code) && /b64decode|atob|decode_base64/.test(code)) call.flag("network.run-decoded");
   if (/socket/i.test(code) && /dup2|pty|\bexec\b|spawn/.test(code)) call.flag("network.socket");
+  if (DROPS.test(code)) call.flag("sql.drop");
+  if (/boto3|aws-sdk|google.cloud|azure/.test(source) && DELETES_IN_CLOUD.test(code)) call.flag("cloud.delete");
   if (harmless) call.routine("works");
   else if (!isUnsure(source)) call.unknown("unseen-code");
   return derived(call.stdin, source);

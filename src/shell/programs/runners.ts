@@ -12,7 +12,7 @@ const LOOKING = /^(dry|check|notes|preview|plan|diff|status|test|spec)$/;
 const SHIPPING = /^(deploy|publish|release|ship|promote|upload|rollout|rollback)$/;
 const DESTROYING = /^(destroy|nuke|teardown|wipe|delete|purge|terminate)$/;
 const DOUBTFUL =
-  /^(db|database|migrate|migrations?|seed|reset|drop|prune|remove|push|sync|install|uninstall|prod|production|live|infra|volumes?|docker|k8s|git|flyway|liquibase|prisma)$/;
+  /^(db|database|migrate|migrations?|seed|reset|drop|prune|remove|push|sync|install|uninstall|prod|production|live|infra|data|volumes?|docker|k8s|git|flyway|liquibase|prisma)$/;
 
 function wordsIn(name: string): string[] {
   return listed(
@@ -168,12 +168,24 @@ export const RUNNERS: Readers = {
     );
     return judgeTasks(call, named.length > 0 ? named : ["all"]);
   },
+  dotnet: (call) =>
+    call.argv.some((word) => /^[-/](t|target):/i.test(word) && flagByName(call, word)) ? call.output : undefined,
+  "tox nox": (call) => {
+    for (const word of call.argv.slice(0, call.argv.includes("--") ? call.argv.indexOf("--") : undefined))
+      if (flagByName(call, word)) return call.output;
+    return undefined;
+  },
   "turbo nx lerna": (call) => {
     const tasks = [
       ...call.args.operands.filter((word) => !/^(run|run-many|affected)$/.test(word)),
       ...call.args.values("-t", "--target", "--targets"),
     ];
     if (tasks[0] === "exec") return runTool(call, 1);
-    return tasks.length > 0 ? judgeTasks(call, call.name === "turbo" ? tasks : tasks.slice(0, 1)) : undefined;
+    return tasks.length > 0
+      ? judgeTasks(
+          call,
+          call.name === "turbo" || call.args.has("-t", "--target", "--targets") ? tasks : tasks.slice(0, 1),
+        )
+      : undefined;
   },
 };

@@ -49,6 +49,11 @@ function onlyEdits(script: string): boolean {
   return true;
 }
 
+/** Whether a script for sed, or a substitution of Perl's, leaves nothing of any line. */
+export function erasesLines(script: string): boolean {
+  return /^((1,\$|\/(\^|\^?\.\*?\$?)\/) ?)?d$|^s(.)\^?\.[*+]\$?\4\4[gs]*$/.test(script.trim());
+}
+
 function sed(call: Invocation): string {
   // BSD's sed takes the backup suffix as a word of its own.
   const args = call.reading(call.argv.filter((word, at) => !(call.argv[at - 1] === "-i" && /^(\.\w+)?$/.test(word))));
@@ -59,7 +64,8 @@ function sed(call: Invocation): string {
   if (isUnsure(script) || !onlyEdits(script)) call.unknown("unseen-code");
   if (!args.has("-i", "-I", "--in-place")) return derived(reading(call, paths));
   call.routine("works");
-  return call.touch(/^(1,\$)?d$/.test(script) ? "erase" : "write", paths);
+  const silent = args.has("-n", "--quiet") && !/[pP]/.test(script);
+  return call.touch(silent || erasesLines(script) ? "erase" : "write", paths);
 }
 
 function awk(call: Invocation): string {

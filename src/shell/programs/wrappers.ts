@@ -129,7 +129,8 @@ export const WRAPPERS: Readers = {
     )
       return call.routine("works");
     for (const word of call.args.operands) if (word.includes(" ")) call.script(word);
-    return call.unknown();
+    // The command may also come as separate words.
+    return undefined;
   },
   "pwsh powershell cmd": (call) => {
     call.checkOrigin(derived(call.stdin, ...call.argv));

@@ -77,6 +77,7 @@ export const CLOUDS: Pack = {
         "gsutil|gcloud ** lifecycle|versioning set",
         "ceph ** delete|rm|purge",
         "rbd rm|remove",
+        "cf|swift delete*",
         "vault ** delete|destroy|disable|revoke|seal",
       ],
       dry: "--dryrun --dry-run",

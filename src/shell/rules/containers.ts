@@ -1,4 +1,5 @@
 import type { Pack } from "../analysis.ts";
+import { UNSURE } from "../marks.ts";
 
 export const CONTAINERS: Pack = {
   title: "Containers",
@@ -12,6 +13,7 @@ export const CONTAINERS: Pack = {
         "docker compose down|rm -v|--volumes",
         "docker system prune --volumes",
         "docker system reset",
+        "docker compose up -V|--renew-anon-volumes",
         "docker rm -v|--volumes",
         "docker machine rm|reset",
       ],
@@ -27,7 +29,11 @@ export const CONTAINERS: Pack = {
         "docker system|container|network prune",
         "docker image|builder|buildx prune -a|--all",
         "docker rm|rmi -f|--force",
-        "docker container|image rm|remove -f|--force",
+        "docker container|image|pod rm|remove -f|--force|-a|--all",
+        "docker rm|rmi -a|--all",
+        // A list that another command printed.
+        `docker rm|rmi ** ${UNSURE}*`,
+        `docker container|image|network rm|remove ** ${UNSURE}*`,
         "docker stack|service|secret|node|config rm|remove|down",
         "docker swarm leave",
         "docker kill",
@@ -66,6 +72,7 @@ export const CLUSTERS: Pack = {
         "flux|istioctl|linkerd uninstall|delete",
         "argocd|velero|eksctl|kops|skaffold ** delete",
         "kubeadm|talosctl reset",
+        "k3s-uninstall.sh|k3s-agent-uninstall.sh|k3s-killall.sh|rke2-uninstall.sh",
         "nomad ** stop|purge",
       ],
       dry: "--dry-run",
@@ -79,7 +86,7 @@ export const CLUSTERS: Pack = {
       alternative: "kubectl diff -f FILE",
       when: [
         "kubectl apply|create|replace|patch|edit|set|scale|autoscale|expose|label|annotate|cordon|uncordon|taint|cp",
-        "kubectl rollout restart|undo|pause|resume",
+        "kubectl rollout restart|undo|pause|resume|latest",
         "helm install|upgrade|rollback",
         "helmfile apply|sync",
         "argocd app sync|rollback|set|create",

@@ -104,6 +104,8 @@ export const ORM: Pack = {
         "supabase db reset",
         "goose|dbmate|migrate ** reset|drop|down|down-to|rollback",
         "atlas schema clean",
+        "sqitch revert",
+        "hasura migrate apply --down",
       ],
       hits: ["npx prisma db push --accept-data-loss", "bin/rails db:drop", "npm run db:reset"],
       misses: ["npx prisma generate", "rails db:migrate:status"],

@@ -21,6 +21,7 @@ export const SYSTEM: Pack = {
         "nvme format|sanitize",
         "hdparm --security-erase",
         "badblocks -w",
+        "tune2fs -O",
         "diskutil erase*|zerodisk|randomdisk|partitiondisk|secureerase|reformat",
         "diskutil apfs delete*|erase*",
       ],
