@@ -4,8 +4,8 @@ import { fileURLToPath } from "node:url";
 import { isRecord } from "../policy/layers.ts";
 import { locate } from "../policy/paths.ts";
 import type { Place, Traits } from "../shell/analysis.ts";
-import { analyseCommand, NO_POLICY } from "../shell/index.ts";
 import type { ToolCall } from "./host.ts";
+import { shell } from "./shell.ts";
 
 export const OWN_TOOLS: readonly string[] = [
   "jev_ask",
@@ -53,7 +53,7 @@ export function changeOf({ input }: ToolCall): string {
 export function traitsOf(call: ToolCall, place: Place): Traits | undefined {
   const command = commandOf(call);
   if (command === undefined) return undefined;
-  const { traits } = analyseCommand(command, place, NO_POLICY);
+  const { traits } = shell().analyseCommand(command, place, shell().NO_POLICY);
   if (call.tool === "bash") return traits;
   // Read as bash, PowerShell still shows `npm test` or `curl`, but nothing that can be relied on.
   const fetches = traits.fetches || /\b(iwr|irm|Invoke-(WebRequest|RestMethod)|DownloadString)\b/i.test(command);

@@ -4,11 +4,11 @@ import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import { ruleQuestion, SETTING } from "../../policy/questions.ts";
 import type { Judgment, LocalPolicy, Place } from "../../shell/analysis.ts";
-import { analyseCommand, analysePath } from "../../shell/index.ts";
 import type { Ask } from "../asker.ts";
 import { accessOf, changeOf, commandOf, pathOf } from "../calls.ts";
 import type { ToolCall } from "../host.ts";
 import { questionsNamed } from "../questions.ts";
+import { shell } from "../shell.ts";
 import type { ProjectRule } from "./project-rules.ts";
 
 /** A call with all that the gate knows about it. */
@@ -27,8 +27,8 @@ const LOOKS: Readonly<Record<string, "list" | "search">> = { ls: "list", find: "
 
 export function judgeLocally(call: ToolCall, place: Place, policy: LocalPolicy): Judgment {
   const [command, access, path] = [commandOf(call), accessOf(call), pathOf(call, place)];
-  if (call.tool === "bash" && command !== undefined) return analyseCommand(command, place, policy);
-  if (access && path) return analysePath(LOOKS[call.tool] ?? access, path, place, policy);
+  if (call.tool === "bash" && command !== undefined) return shell().analyseCommand(command, place, policy);
+  if (access && path) return shell().analysePath(LOOKS[call.tool] ?? access, path, place, policy);
   return { outcome: "unknown", rule: "unknown-tool", reason: "No local rule covers this tool." };
 }
 
