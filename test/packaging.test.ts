@@ -11,7 +11,7 @@ import { call, world } from "./support/world.ts";
 
 const INSTALL_MS = 600_000;
 
-/** Masking shows that the extension and its worker run, and a replay that the command does. */
+/** Masking shows that the extension and its worker run, and a replay and an audit that the command does. */
 async function expectItWorks(w: Awaited<ReturnType<typeof world>>, bin: string) {
   w.write({ "ci.yml": `token: ${githubToken()}\n` });
   w.model.script.push(call("read", { path: "ci.yml" }), "Read.");
@@ -23,6 +23,10 @@ async function expectItWorks(w: Awaited<ReturnType<typeof world>>, bin: string) 
   const replay = await run(bin, ["replay", w.logDir, "--json"], w);
   expect([replay.code, replay.stderr]).toEqual([0, ""]);
   expect(JSON.parse(replay.stdout)).toMatchObject({ divergences: 0, otherVersions: 0, logs: 1 });
+
+  const audit = await run(bin, ["audit", "--json"], w);
+  expect(JSON.parse(audit.stdout)).toMatchObject({ sessions: 1, gate: { allow: 1 }, shield: { unscanned: 0 } });
+  expect(audit.stderr).not.toContain("Warning");
 }
 
 test("it works from a packed tarball, under node_modules", { timeout: INSTALL_MS }, async () => {

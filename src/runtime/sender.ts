@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { askHosted } from "../classifier/hosted.ts";
 import { type Failure, isFailure, type Outcome, type Reply, type Request } from "../classifier/provider.ts";
 import { askSystemOne, systemOneUrl } from "../classifier/systemone.ts";
@@ -51,7 +52,9 @@ export class Sender {
   async send({ kind, link, bodies, arrived, ...request }: Shipment): Promise<Delivery> {
     const { signal } = request;
     const outcomes = await Promise.all(
-      bodies.map(async (body): Promise<Outcome> => {
+      bodies.map(async (body, index): Promise<Outcome> => {
+        // One piece to a turn of the event loop, so that a long output does not stall Pi's screen.
+        for (let turn = 0; turn < index; turn++) await nextTurn();
         const outcome = await this.#ask(link, { ...request, body });
         if (isFailure(outcome))
           return signal.aborted ? { cause: signal.reason as Cause, attempts: outcome.attempts } : outcome;
