@@ -18,7 +18,8 @@ export function checked<T>(schema: v.GenericSchema<unknown, T>, text: string, wh
   const result = v.safeParse(schema, json.output, { abortEarly: true });
   if (result.success) return result.output;
   const [issue] = result.issues;
-  const fault = issue.received === "undefined" ? "is missing" : `must be ${issue.expected ?? "valid"}`;
+  const isMissing = issue.received === "undefined" || issue.type === "non_empty";
+  const fault = isMissing ? "is missing" : `must be ${issue.expected ?? "valid"}`;
   throw new DamageError(`${where}: ${v.getDotPath(issue) ?? "the row"} ${fault}.`);
 }
 

@@ -49,6 +49,9 @@ const EFFECT_SCHEMAS: ReadonlyMap<string, v.GenericSchema> = new Map<string, v.G
   ["label", v.object({ row: text, label: v.picklist(["allow", "deny"]) })],
 ]);
 
+/** Another machine version may have other effects. A misspelt one must not pass for such, or its case would be lost. */
+const OtherEffectSchema = v.object({ type: v.pipe(text, v.regex(/^[a-z][a-zA-Z]*([.-][a-z]+)*$/)) });
+
 function parseJson({ text }: Line): unknown {
   try {
     return JSON.parse(text);
@@ -84,8 +87,7 @@ function parseHeader(value: unknown, line: Line, where: string): LogHeader {
 /** Throws `DamageError` unless the step's effects are such as reports can rely on. */
 export function checkEffects({ seq, effects }: Step, where: string): void {
   for (const [at, effect] of effects.entries()) {
-    const schema = EFFECT_SCHEMAS.get(effect.type);
-    if (schema) check(schema, effect, `${where}: seq ${seq}`, `effects.${at}.`);
+    check(EFFECT_SCHEMAS.get(effect.type) ?? OtherEffectSchema, effect, `${where}: seq ${seq}`, `effects.${at}.`);
   }
 }
 

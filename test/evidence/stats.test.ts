@@ -69,6 +69,21 @@ test("savings are in dollars, net of a broken cache and of misses, with live and
     shadow: { usd: 1.25, inputCostShare: 0.25, misses: 1 },
   });
   expect(savingSentences(tally.savings)[1]).toContain("$2.00, or 25% of the input cost, net of 1 miss");
+  tally.add({ facts: [{ event: priced(2, 5, 5) }], cases: [] });
+  expect(savingSentences(tally.savings)[1]).toContain("has so far added $1.00, or 10%");
+});
+
+test("a misspelt effect is damage, not a case less", async () => {
+  const rig = await evidenceRig();
+  const { log } = await rig.run({}, (agent) => agent.bash("ls"));
+  const copy = join(rig.root, "copy.jsonl");
+  const text = readFileSync(log, "utf8");
+  for (const type of ["VERDICT", " verdict", "verdict.", ""]) {
+    writeFileSync(copy, text.replace('"type":"verdict"', `"type":"${type}"`));
+    expect((await gatherStats({ paths: [copy] }, rig.desk())).errors).toEqual([
+      expect.stringContaining("type is not valid"),
+    ]);
+  }
 });
 
 test("no report or export shows a secret, a control code or a formula", async () => {

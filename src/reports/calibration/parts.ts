@@ -96,8 +96,11 @@ export function sweepParts({ sweep }: Group): Part[] {
   ];
 }
 
-export function groupHint({ questions }: Group): string | undefined {
-  return questions.length === 0 ? "No answer has a label yet. /jev review collects some." : undefined;
+export function groupHint({ questions, labelled }: Group): string | undefined {
+  if (questions.length > 0) return undefined;
+  return labelled > 0
+    ? "No labelled case has an answer from a classifier to score."
+    : "No answer has a label yet. /jev review collects some.";
 }
 
 export function calibrationLines({ groups }: Calibration): string[] {

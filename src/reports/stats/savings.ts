@@ -61,12 +61,14 @@ export function savingSentences(savings: Savings): string[] {
     const { trimmedOutputs, stubbedOutputs, chars, misses, usd, inputCostShare: share } = savings[mode];
     if (trimmedOutputs + stubbedOutputs === 0) return [];
     const did = mode === "live" ? "Prune cut" : "In shadow, prune would have cut";
-    const worth = `${usd === 0 ? "" : `${dollars(usd)}, or `}${percent(share)} of the input cost`;
+    const worth = `${usd === 0 ? "" : `${dollars(Math.abs(usd))}, or `}${percent(Math.abs(share ?? 0))} of the input cost`;
     return [
       `${did} ${counted(chars, "character")}: ${counted(trimmedOutputs, "output")} trimmed, ${stubbedOutputs} stubbed.`,
       ...(share === null
         ? []
-        : [`By the cost model that saves ${worth}, net of ${counted(misses, "miss", "misses")}.`]),
+        : [
+            `By the cost model that ${share < 0 ? "has so far added" : "saves"} ${worth}, net of ${counted(misses, "miss", "misses")}.`,
+          ]),
     ];
   });
   return sentences.length > 0 ? sentences : ["Prune has cut nothing."];
