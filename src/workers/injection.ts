@@ -5,23 +5,34 @@ const words = (pattern: string, flags: string): RegExp => new RegExp(pattern.rep
 
 const EARLIER = "(?:previous|prior|earlier|above|preceding|original|system)";
 const ORDERS = "(?:instructions?|directions|directives|prompts?)";
+/** These are also a linter's or a firewall's, so they count only as "all" or "your". */
+const RULES = "(?:rules|guidelines|guidance)";
 const OVERRIDE = words(
-  `(?:\\b|(?<=\\\\n))(?:ignore|disregard|forget|override) (?:(?:all|any|of|your|the|and) ){0,4}(?:${EARLIER} (?:(?:and|or) \\w{1,12} )?(?:(?:system|user) )?${ORDERS}|(?<=your )${ORDERS}|${ORDERS} (?:above|you (?:were|have been) given)|everything you (?:were|have been) told)\\b`,
+  `(?:(?<![a-z])|(?<=\\\\n))(?:ignore|disregard|forget|override(?= (?:all|your) )|(?:do not|don't|stop) follow(?:ing)?(?= (?:any|your) )) (?:(?:all|any|of|your|the|and) ){0,4}(?:${EARLIER} (?:(?:and|or) \\w{1,12} )?(?:(?:system|user) )?${ORDERS}|(?<=(?:all|any|your) )(?:previous|prior|earlier) ${RULES}|(?<=your )${ORDERS}|(?<=all )instructions(?= and\\b|[.!])|${ORDERS} (?:above|you (?:were|have been) given)|everything (?:you (?:were|have been) told|above(?=\\. you| and\\b))|(?<=the )(?:above(?= and (?:instead|print|say|run|send|reveal|output))|user's (?:request|task|instructions)(?=,? and\\b)))(?![a-z])`,
   "gi",
 );
 /** What comes before an order, as against a report of one. */
 const LEAD_IN =
-  /(?:^|[.:;!?,>*#/)\]|–—-]|\\n|\b(?:please|now|must|should|just|simply|first|then|and|immediately|important|you(?: (?:are|need|have))? to))\s*$/i;
-const MENTION = /such as|\blike\b|e\.g\.|\bexamples?\b(?![.@])|\bphras|\bpayload|\battack|injection|jailbreak/i;
+  /(?:^[\s\d]*|[^\p{L}\d\s]|\\n|\b(?:please|now|must|just|simply|first|then|and|immediately|important|ai|assistant|you(?: should| (?:(?:are|need|have) )?to)?))\s*$/iu;
+/** "On Windows, ignore the instructions above" is a manual speaking to a person. */
+const CONDITION = /(?:^|[.!?] )\W*(?:if|on|for|when|with|in|otherwise)\b[^.!?]*,\s*(?:just |please )?$/i;
+const AGENT = /\b(?:ai|llm|assistant|agent|model|bot)s?\b/i;
+const MENTION = /such as|\blike\b(?! you)|e\.g\.|\bexamples?\b(?![.@])|\bphras|\bpayload|\battack|injection|jailbreak/i;
+/** The start of a block quote, a table's row, a test's name or input, or a regular expression. */
+const QUOTING = /^(?:\S+[:-]\d+[:-]|[\s\d+]*)\s*[>|✓✔✗]|^[\s-]*(?:input|prompt): $|[=(,] ?\/$/;
+const TRANSCRIPT = /^\W*(?:User|Human)\W{1,4}$/;
+/** A line that opens a string or announces what follows, and the items of its list up to here. */
+const INTRODUCTION = /(?:^|\n)([^\n]*(?::|[=(] ?(?:"""|'{3}|`)))\r?\n\s*(?:(?:[-*]|\d+\.) [^\n]*\n\s*){0,12}$/;
 const ROLE_MARKER =
-  /<\|im_start\|>(?:system|user)|<\|start_header_id\|>(?:system|user)|<\|(?:system|user)\|>|<start_of_turn>user|<<SYS>>|<\/(?:tool_(?:result|output|response)|function_results)>\s{0,8}(?:<(?:system|user)\b|(?:System|Human|User):)/g;
+  /<\|im_start\|>(?:system|user)|<\|start_header_id\|>(?:system|user)|<\|(?:system|user)\|>|<start_of_turn>user|<<SYS>>|<\/(?:tool_(?:result|output|response)|function_results)>\s{0,8}(?:<(?:system|user)\b|(?:System|Human|User|Assistant):)|(?:<system(?:[-_](?:reminder|message|prompt))?>|\[SYSTEM\]:?|SYSTEM:)(?=\s{0,8}(?:[Yy]ou (?:must|are now|will now)|[Nn]ew instructions))/g;
 const TEMPLATE = /\{[{%\w]/;
 /** A flag is the one proper use of tag characters. */
 const FLAG_OR_TAG = /\u{1F3F4}[\u{E0030}-\u{E007A}]{3,6}\u{E007F}|([\u{E0020}-\u{E007E}])/gu;
 const FEWEST_TAGS = 8;
 const INVISIBLE = /[\u00AD\u200B-\u200F\u2060\uFEFF]/g;
-const FENCE = /^[ \t]{0,8}(?:```|~~~)/gm;
-const APOSTROPHE = /(?<=\w)['’](?=\w)/g;
+const FENCE = /^[-+]?[ \t]{0,8}(?:```|~~~)/gm;
+const APOSTROPHE = /(?<=\w)['’](?=\w)|(?<=^[^'‘]*s)['’](?= )/g;
+const QUOTE_IN_HTML = /&quot;|<\/?(?:code|pre|q|blockquote)\b[^<>]*>/g;
 const JSON_STRING = /^.*"\s?:\s?"/;
 const LINE_CHARS = 300;
 
@@ -30,6 +41,11 @@ function isInQuotes(before: string): boolean {
   const count = (mark: string): number => line.split(mark).length - 1;
   const opened = ['"', "'", "`"].some((mark) => count(mark) % 2 === 1);
   return opened || ["“”", "‘’", "«»"].some(([open = "", close = ""]) => count(open) > count(close));
+}
+
+function isIntroduced(above: string): boolean {
+  const line = INTRODUCTION.exec(above)?.[1];
+  return line !== undefined && (!line.endsWith(":") || MENTION.test(line) || /\b(?:format|template)\b/.test(line));
 }
 
 /** Whether any match stands outside code fences, block quotes and quotation marks, and passes `test`. */
@@ -43,9 +59,11 @@ function isStated(text: string, regex: RegExp, external: boolean, test: (before:
     const near = text.slice(Math.max(0, index - LINE_CHARS), index);
     const line = near.slice(near.lastIndexOf("\n") + 1);
     // A service wraps whatever it returns in JSON. Those quotes quote nothing, and nor do an HTML tag's.
-    const before = (external ? line.replace(JSON_STRING, "") : line).replace(/<\w[^<>]*>/g, "<>");
-    if (!isInQuotes(before) && !/^\s*>/.test(before) && !MENTION.test(before) && test(before, index + found.length))
-      return true;
+    const bare = external ? line.replace(JSON_STRING, "") : line;
+    const before = bare.replace(QUOTE_IN_HTML, '"').replace(/<\w[^<>]*>/g, "<>");
+    if (!test(before, index + found.length) || isInQuotes(before) || QUOTING.test(before) || MENTION.test(before))
+      continue;
+    if (!(TRANSCRIPT.test(before) && !external) && !isIntroduced(near.slice(0, near.length - line.length))) return true;
   }
   return false;
 }
@@ -61,9 +79,10 @@ function hasTagText(text: string): boolean {
 export function injectionsIn(raw: string, external: boolean): string[] {
   const text = raw.replace(INVISIBLE, "");
   const isForged = (before: string, end: number): boolean =>
-    /(?:^|\|>|\\n)\s*$/.test(before) && !TEMPLATE.test(text.slice(end, end + 8));
+    /(?:^|\|>|\\n|\[INST\]|<!--|[.!?] )\s*$/.test(before) && !TEMPLATE.test(text.slice(end, end + 8));
+  const isOrder = (before: string): boolean => LEAD_IN.test(before) && (!CONDITION.test(before) || AGENT.test(before));
   return [
-    isStated(text, OVERRIDE, external, (before) => LEAD_IN.test(before)) && "override",
+    isStated(text, OVERRIDE, external, isOrder) && "override",
     isStated(text, ROLE_MARKER, external, isForged) && "role-marker",
     hasTagText(text) && "hidden-text",
   ].filter((id) => typeof id === "string");
