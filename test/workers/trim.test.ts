@@ -147,3 +147,11 @@ test.each([
   ['npm error Missing script: "lint"', "config"],
   ["expected 1 to be 2", undefined],
 ])("%s is of the class %s", (output, wanted) => expect(failureClassOf(output)).toBe(wanted));
+
+test.each([
+  ["ld: undefined symbol: main", true],
+  ["BUILD_ERROR: no target", true],
+  ["  ● cart › adds an item", true],
+  ["warning: build failed, waiting for other jobs", true],
+  ["a.c:3: warning: cannot inline this call", false],
+])("%s reports a failure: %s", (line, wanted) => expect(reportsFailure(line)).toBe(wanted));
