@@ -2,6 +2,7 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type TSchema, Type } from "typebox";
 import type { ToolName } from "../../src/events/modules.ts";
+import { isRecord } from "../../src/policy/layers.ts";
 import type { Extension } from "../extension.ts";
 import { renderCall, renderResult } from "./render.ts";
 
@@ -96,6 +97,25 @@ export function promptSection(tools: readonly ToolName[], findIsDeferred: boolea
   ].join("\n");
 }
 
+function parsed(value: unknown): unknown {
+  try {
+    return typeof value === "string" && value.startsWith("{") ? JSON.parse(value) : value;
+  } catch {
+    return value;
+  }
+}
+
+/** Takes the slips of a model that can mean only one thing: an object written as a string, an empty list, grep's names. */
+function tidied(tool: ToolName, given: unknown): unknown {
+  if (!isRecord(given) || (tool !== "jev_ask" && tool !== "jev_triage")) return given;
+  const { paths, path, glob, ...rest } = given;
+  const globs = [glob ?? []].flat();
+  const folder = typeof path === "string" && globs.length > 0 ? path : undefined;
+  const all = [paths ?? [], folder ? globs.map((each) => `${folder}/${each}`) : [path ?? [], globs].flat()].flat();
+  for (const name of ["state", "questions"]) if (name in rest) rest[name] = parsed(rest[name]);
+  return all.length > 0 ? { ...rest, paths: all } : rest;
+}
+
 export function definitionOf(tool: ToolName, extension: Extension): ToolDefinition {
   const { description, parameters } = DESCRIPTIONS[tool];
   return {
@@ -103,6 +123,7 @@ export function definitionOf(tool: ToolName, extension: Extension): ToolDefiniti
     label: tool,
     description,
     parameters: Type.Object(parameters, { additionalProperties: false }),
+    prepareArguments: (given) => tidied(tool, given) as never,
     outputSchema: object(),
     annotations: { readOnlyHint: true },
     async execute(...call) {

@@ -103,6 +103,23 @@ test("jev_ask judges files and a command's output, and only the answers reach th
   expect(results[0].message.usage.input).toBeGreaterThan(1000);
 });
 
+test("a model's harmless slips in the arguments are taken as it meant them", async () => {
+  const { w, pi } = await start({ "src/a.ts": "a", "src/b.md": "b", "c.ts": "c" });
+  await pi.ask(
+    "Go on.",
+    call("jev_ask", { state: '{"a":{"b":1}}', paths: [], questions: JSON.stringify(noul("Is `a.b` set?")) }),
+    call("jev_triage", { goal: "x", glob: "**/*.ts" }),
+    call("jev_triage", { goal: "x", path: "src", glob: "*.ts" }),
+    call("jev_triage", { goal: "x", path: "src", pattern: "." }),
+  );
+  expect(w.model.results().map((result) => /^1 answer|of \d/.exec(result)?.[0])).toEqual([
+    "1 answer",
+    "of 2",
+    "of 1",
+    "of 2",
+  ]);
+});
+
 test("each bad call is refused with its cause, before anything is sent or run", async () => {
   const many = Object.fromEntries(Array.from({ length: 256 }, (_, n) => [`many/${n}.txt`, "x"]));
   const files = {
