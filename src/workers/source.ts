@@ -12,8 +12,8 @@ export interface Source {
   file?: string | undefined;
 }
 
-/** A line of base64 and nothing else, as in the middle of a private key. */
-const BARE_BASE64 = /(?:^|[\s:+-])[A-Za-z0-9+/]{60,80}\r?$/m;
+/** A line of base64 and nothing else, as in the middle of a private key or of another value over several lines. */
+const BARE_BASE64 = /^[-+ \t\d]{0,40}[A-Za-z0-9+/=]{16,80}["']?\r?$|[\s:+-][A-Za-z0-9+/]{60,80}\r?$/m;
 
 /** Less than this of a secret gives little away, and would match by chance. */
 const SHORTEST_PART = 8;

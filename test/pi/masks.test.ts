@@ -12,13 +12,18 @@ const edit = (path: string, oldText: string, newText: string) => call("edit", { 
 
 test("the agent rewrites a .env that it never saw: now, after a resume, and with the layer off", async () => {
   const all = shapes();
+  const [one, two] = [noise(20, "one"), noise(20, "two")];
+  const odd = { name: "odd", text: `A_SECRET="${one}\r\n${two}"\nA_SECRET='$&${two} $1 #x'`, secrets: [one, two] };
   const env = (port: number) =>
-    `PORT=${port}\r\n${all.map(({ text }) => text).join("\r\n")}\nSHORT_URL=mysql://a:b@c\n# end`;
+    `PORT=${port}\r\n${all.map(({ text }) => text).join("\r\n")}\nSHORT_URL=mysql://a:b@c\n${odd.text}\n# end`;
   const w = await world({ config: LIVE, files: { ".env": env(1) } });
-  const seen = () => w.model.results()[0];
+  const seen = () => w.model.results()[1];
   const rewrite = (port: number) => () => write(".env", seen().replace("PORT=1", `PORT=${port}`));
 
   const first = w.pi();
+  const secondLine = call("read", { path: ".env", offset: env(1).split("\n").length - 2, limit: 1 });
+  await first.ask("Look", secondLine);
+  expect(w.model.results()[0]).toMatch(/^<REDACTED:secret:\w+>"/);
   await first.ask("Change the port", read(".env"), rewrite(2));
   expect(w.read(".env")).toBe(env(2));
   await first.stop();
@@ -38,7 +43,9 @@ test("the agent rewrites a .env that it never saw: now, after a resume, and with
   w.configure({ enabled: false });
   await w.print(["-c", "And again"], rewrite(5));
   expect(w.read(".env")).toBe(env(5));
-  expect(leaks(w.model.seen() + filesIn(w.agentDir).map((file) => readFileSync(file, "utf8")), all)).toEqual([]);
+  expect(leaks(w.model.seen() + filesIn(w.agentDir).map((file) => readFileSync(file, "utf8")), [...all, odd])).toEqual(
+    [],
+  );
 });
 
 test("a value leaves its file only with consent, and a made-up placeholder overwrites nothing", async () => {

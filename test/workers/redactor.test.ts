@@ -55,6 +55,66 @@ describe("credentials", () => {
   ])("%s", (text, wanted) => expect(starred(masked(text))).toBe(wanted));
 
   test.each([
+    'SIGNING_SECRET="@\r\n@"',
+    "SIGNING_SECRET='\n@\n@\n'",
+    "password: |\n  @\n  @\nnext: 1",
+    "password:\n  @",
+    "api_keys:\n  - @\n  - @",
+    '"tokens": ["@", "@"]',
+    'password = """@"""',
+    "password: !!str @",
+    "const apiKey = `@`;",
+    'const apiKey: string = "@";',
+    'var token string = "@"',
+    "define('DB_PASSWORD', '@');",
+    "ENV API_TOKEN @",
+    "API_TOKEN ?= @",
+    '<add key="ApiKey" value="@" />',
+    '{\n "name": "DB_PASSWORD",\n "value": "@"\n}',
+    "<key>APIKey</key>\n<string>@</string>",
+    '\x1b[34m"password"\x1b[0m: \x1b[32m"@"\x1b[0m',
+    "mailgun_key: @",
+    "mysql -uroot -p@ db",
+    "docker login -u ada -p @",
+    "CREATE USER ada WITH PASSWORD '@';",
+    "db:5432:app:ada:@",
+    "requirepass @",
+    'headers["Authorization"] = "OAuth @"',
+  ])("a random value at each @ of %j", (form) => {
+    let seed = 0;
+    expect(starred(masked(form.replaceAll("@", () => noise(24, `${seed++}`))))).toBe(form.replaceAll("@", "*"));
+  });
+
+  test.each([
+    ["DB_PASSWORD=", "abc", ""],
+    ["PASSWORD_PROD=", "hunter22", ""],
+    ["password=", "SuperSecret", ""],
+    ["db_pass: ", "MyDogRex", ""],
+    ["password = ", "Summer Time 2024!", ""],
+    ['DB_PASSWORD="', "My pass; with spaces.", '"'],
+    ["DB_PASSWORD='", "$".concat("qXzVbKwRtYpLmN"), "'"],
+    ["password: '", "it''s-m1ne", "'"],
+    ["Authorization: Basic ", btoa("a:b"), ""],
+    ["postgres://ada:", "ab/c+d", "@db/app"],
+    ["root:", "s3cret", "@tcp(db:3306)/app"],
+    ['API_TOKEN="', noise(5000), '"'],
+  ])("an odd value after %s", (before, value, after) =>
+    expect(starred(masked(before + value + after))).toBe(`${before}*${after}`),
+  );
+
+  test.each([
+    "PASSWORD=getPassword()",
+    'SECRET_KEY=os.environ["SECRET_KEY"]',
+    'isSecret ? "secret" : "plain"',
+    "password: must be at least 8 characters",
+    "password: SecretStr",
+    "  apiKeys: APIKeysAPI.APIKeys;",
+    "def sign(secret: str = None):",
+    "password:\n  type: string",
+    "secrets:\n  - db_password",
+    't("password", "Your password")',
+    "REQUIRE_PASSWORD=always",
+    "mysql -u ada -p app",
     "password = getPassword()",
     "const token = await auth.getToken(user);",
     "self.api_key = api_key",

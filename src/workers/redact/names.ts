@@ -7,30 +7,38 @@ export type Secrecy = "password" | "token" | "possible";
 const set = (words: string): ReadonlySet<string> => new Set(words.split(" "));
 
 const WORD = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
-const PASSWORD = /(?:password|passwd|passphrase|secret)$|^(?:pwd|pw)$/;
+const PASSWORD = /(?:password|passwd|passphrase|secret)$|^(?:pwd|pw|psk|mnemonic|(?:db|pg|ssh)pass)$/;
 const TOKEN = /(?:token|apikey|secretkey|accesskey|privatekey|credentials?)$/;
 const SECRET_KEYS = set(
   "api secret private access auth encryption signing master license account app client service role session shared subscription admin deploy hmac jwt",
 );
 /** Before `key` or `token`: it identifies or pages, and grants nothing. */
 const HARMLESS = set(
-  "public pub publishable site cache primary foreign sort partition idempotency storage object row page next continuation sync cancellation gpg host",
+  "public pub publishable site cache primary foreign sort partition idempotency storage object row page next continuation sync cancellation gpg host file query s",
 );
+/** Before `pass`: it is a password, and no pass of a compiler or a test. */
+const ACCOUNTS = set("db database pg mysql redis smtp mail email ftp admin root user auth proxy");
+/** Before a secret's name: a switch or a label. */
+const SWITCHES = set("use require enable disable allow skip show hide is has forgot reset change invalid wrong");
+/** After a secret's name, this says only which one. */
+const VARIANT = /[_.-](?:prod(?:uction)?|dev|staging|stage|local|live|old|new|backup)$/i;
+const PLURAL = /^(?:secret|token|password|key|apikey)s$/;
 /** At the end of a name: the value is about the secret, and is not the secret. */
 const ABOUT = set(
   "id ids url uri endpoint host path file dir name names type kind env var header field label prefix pattern regex hash digest sha fingerprint count length size limit ttl expiry at version arn ref user username mode method provider",
 );
 
 export function secrecyOf(name: string): Secrecy | undefined {
-  const words = (name.match(WORD) ?? []).map((word) => word.toLowerCase());
+  const words = (name.replace(VARIANT, "").match(WORD) ?? []).map((word) => word.toLowerCase());
   const [last = "", before = ""] = [words.at(-1), words.at(-2)];
   const shouted = name === name.toUpperCase();
   if (ABOUT.has(last) || name === "PWD") return undefined;
-  if (PASSWORD.test(last) || (last === "pass" && shouted && before !== "")) return "password";
+  if (words.length === 2 && SWITCHES.has(before)) return "possible";
+  if (PASSWORD.test(last) || (last === "pass" && before !== "" && (shouted || ACCOUNTS.has(before)))) return "password";
   if (HARMLESS.has(before)) return undefined;
   if (TOKEN.test(last) || (last === "key" && SECRET_KEYS.has(before))) return "token";
-  if (["pass", "auth", "salt"].includes(last) || (shouted && before !== "" && ["key", "pat"].includes(last)))
-    return "possible";
+  if (["pass", "auth", "salt"].includes(last) || (PLURAL.test(last) && name !== "keys")) return "possible";
+  if (last === "key" ? shouted || before !== "" : last === "pat" && shouted && before !== "") return "possible";
   const inside = words.some(
     (word, at) => PASSWORD.test(word) || TOKEN.test(word) || (word === "key" && SECRET_KEYS.has(words[at - 1] ?? "")),
   );

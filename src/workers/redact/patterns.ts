@@ -1,5 +1,6 @@
 // Each pattern starts at a literal or a boundary and has bounded repeats, so that it runs in linear time.
 import type { MaskClass } from "../../events/verdicts.ts";
+import { anyOf } from "./hints.ts";
 import type { Span } from "./spans.ts";
 import { isLocation, isPlaceholder, isReference, looksRandom } from "./values.ts";
 
@@ -15,6 +16,7 @@ export interface Pattern {
 const TOKENS: readonly (readonly [kind: string, prefix: RegExp, rest: RegExp])[] = [
   ["jwt", /eyJ/, /[\w-]{8,4096}\.[\w-]{2,16384}\.[\w-]{8,4096}(?:\.[\w-]{8,16384}){0,2}/],
   ["aws", /A[KS]IA/, /[A-Z0-9]{16}\b/],
+  ["aws", /A[KS]IA/, /[A-Z0-9]{16}[,:\t ]([A-Za-z0-9+/]{40})(?![\w+/])/],
   ["google", /AIza/, /[\w-]{35}/],
   ["google", /GOCSPX-/, /[\w-]{20}/],
   ["oauth", /ya29\./, /(?:[a-z]\.)?[\w-]{20}/],
@@ -30,29 +32,42 @@ const TOKENS: readonly (readonly [kind: string, prefix: RegExp, rest: RegExp])[]
   ["digitalocean", /do[opr]_v1_/, /[0-9a-f]{64}/],
   ["supabase", /sbp_|sb_secret_/, /[\w-]{30}/],
   ["atlassian", /ATATT3/, /[\w=-]{40,400}/],
+  ["huggingface", /hf_/, /[A-Za-z0-9]{34}/],
+  ["hashicorp-vault", /hv[sbr]\./, /[A-Za-z0-9]{24}/],
+  ["terraform", /atlasv1\./, /[\w-]{60}/],
+  ["doppler", /dp\.(?:pt|st|sa|ct)\./, /(?:[\w-]{1,35}\.)?[A-Za-z0-9]{40}/],
+  ["sentry", /sntry[su]_/, /[\w+/=]{40,400}/],
+  ["square", /sq0(?:atp|csp)-/, /[\w-]{22}/],
+  ["api-key", /PMAK-|pul-|nfp_|rubygems_/, /[A-Za-z0-9]{24}/],
   ["age", /AGE-SECRET-KEY-1/, /[A-Z0-9]{58}/],
 ];
 
-export const TOKEN_HINT: RegExp = new RegExp(TOKENS.map(([, prefix]) => prefix.source).join("|"));
+export const hintsAtToken: (text: string) => boolean = anyOf(TOKENS.map(([, prefix]) => prefix.source));
 
 export const TOKEN_PATTERNS: readonly Pattern[] = TOKENS.map(([kind, prefix, rest]) => ({
   kind,
   regex: new RegExp(`(?<![A-Za-z0-9${kind === "jwt" ? "_-" : ""}])(?:${prefix.source})${rest.source}`, "dg"),
 }));
 
+const isBasicPair = (value: string): boolean => /^[!-~]+:[!-~]+$/.test(Buffer.from(value, "base64").toString("latin1"));
 const isGiven = (value: string): boolean =>
-  !isPlaceholder(value) && (/\d|=$|[A-Za-z]{20}/.test(value) || looksRandom(value));
+  !isPlaceholder(value) &&
+  (isBasicPair(value) || (value.length >= 8 && /\d|=$|[A-Za-z]{20}/.test(value)) || looksRandom(value));
 const isUrlPassword = (value: string): boolean =>
   !isReference(value) && !/^(?:password|\*+|x{3,}|\.{3})$|^\d+[?#,"']|<REDACTED:/i.test(value);
 
 /** Secrets that are known by where they stand. */
 // biome-ignore format: one pattern, one line
 export const CONTEXT_PATTERNS: readonly Pattern[] = [
-  { kind: "authorization", regex: /uthorization\\?["']?[ \t]?[:=,][ \t]{0,4}\\?["']?(?:(?:Bearer|Basic|Token|Bot|ApiKey)[ \t]{1,4})?([\w.~+/=:-]{8,8192})(?![\w(])/dgi, accepts: isGiven },
+  { kind: "authorization", regex: /uthorization\\?["']?\]?[ \t]?(?:=>|[:=,])[ \t]{0,4}\\?["']?(?:(?:Bearer|Basic|Token|Bot|Api-?Key|Key|OAuth|SSWS|Negotiate|NTLM)[ \t]{1,4})?((?:\d{1,12}\|(?=\w{40}))?[\w.~+/=:-]{4,8192})(?![\w(])/dgi, accepts: isGiven },
   { kind: "authorization", regex: /\b(?:[Bb]earer|Basic) ([\w.~+/=-]{16,8192})/dg, accepts: (value) => looksRandom(value) && !isPlaceholder(value) },
-  { kind: "url-password", regex: /:\/\/[^\s:/"'<>[]{0,128}:([^\s/"<>|]{1,256})@(?=[\w[$])/dg, accepts: isUrlPassword },
+  { kind: "url-password", regex: /:\/\/[^\s:/"'<>[]{0,128}:([^\s/"<>|]{1,256}|(?<=\/\/\w{1,64}:)(?!\d+\/)[\w+]{1,64}\/[\w+/=]{1,128}(?<!\/))@(?=[\w[$])/dg, accepts: isUrlPassword },
   { kind: "url-password", regex: /:\/\/([\w-]{20,256})@(?=\w)/dg, accepts: looksRandom },
   { kind: "password", regex: / (?:-u|--user)[ =]["']?[\w.@-]{1,128}:(?<=curl [^\n]{0,400})([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
+  { kind: "password", regex: / -p(?:(?<=\b(?:mysql\w{0,8}|mariadb) [^\n|;&]{0,200})|(?<=(?:sshpass|docker login[^\n|;&]{0,200}) -p) )["']?([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
+  { kind: "password", regex: /(?:PASSWORD|IDENTIFIED BY) '([^\s']{1,256})'/dg, accepts: (value) => !isPlaceholder(value) && isUrlPassword(value) },
+  { kind: "url-password", regex: /@tcp\((?<=\w:([^\s:"'<>]{1,256})@tcp\()/dg, accepts: isUrlPassword },
+  { kind: "password", regex: /:5432:[\w*-]{1,64}:[\w.*-]{1,64}:(\S{1,256})$/dgm, accepts: isUrlPassword },
   { kind: "signature", regex: /[?&](?:sig|X-Amz-Signature|X-Goog-Signature|key)=([\w%+/=-]{20,1024})/dg, accepts: looksRandom },
   { kind: "cookie", regex: /ookie: (?:[^\n;]{1,200}; ){0,12}[\w.-]{0,40}(?:sess|sid)[\w.-]{0,20}=([\w%.+/=-]{16,4096})/dgi, accepts: looksRandom },
   { kind: "webhook", regex: /discord(?:app)?\.com\/api\/webhooks\/\d{1,24}\/([\w-]{40,128})/dg },

@@ -17,7 +17,7 @@ const IDENTITIES: readonly Pattern[] = [
   { kind: "card", regex: /(?<![\w.-])[2-6]\d{3}(?:[ -]?\d){10,15}(?![\w-]|\.\d)/dg, accepts: passesLuhn },
   // The United States, the United Kingdom, Brazil and Spain, in that order.
   { kind: "national-id", regex: /(?<![\w-])(?:\d{3}-\d\d-\d{4}|[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|\d{3}\.\d{3}\.\d{3}-\d\d|\d{8}-?[A-HJ-NP-TV-Z])(?![\w-])/dg },
-  { kind: "phone", regex: /(?<![\w+.-])(?:(?<!^)\+[1-9]\d{7,14}|\+[1-9]\d{0,2}(?:[ .-]\(?\d{1,8}\)?){2,5}|\(\d{3}\) ?\d{3}[ .-]\d{4}|\d{3}[.-]\d{3}[.-]\d{4})(?![\w-])/dgm, accepts: (value) => value.replace(/\D/g, "").length >= 8 },
+  { kind: "phone", regex: /(?<![\w+.-])(?:(?<!^)\+[1-9]\d{7,14}|\+[1-9]\d{0,2}(?:[ .-]\(?\d{1,8}\)?){2,5}|\(\d{3}\) ?\d{3}[ .-]\d{4}|(?:1-)?\d{3}[.-]\d{3}[.-]\d{4}|(?<!\d )[2-9]\d\d [2-9]\d\d \d{4}(?! \d))(?![\w-])/dgm, accepts: (value) => value.replace(/\D/g, "").length >= 8 },
 ];
 
 // biome-ignore format: one pattern, one line

@@ -3,10 +3,11 @@ import type { MaskClass } from "../../events/verdicts.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Patterns } from "../../policy/patterns.ts";
 import { mapStrings } from "../strings.ts";
-import { assignmentSpans, isSecretValue } from "./assignments.ts";
+import { assignmentSpans } from "./assignments.ts";
 import { customSpans } from "./custom.ts";
+import { isSecretValue } from "./literals.ts";
 import { secrecyOf } from "./names.ts";
-import { CONTEXT_PATTERNS, patternSpans, SUSPECTS, TOKEN_HINT, TOKEN_PATTERNS } from "./patterns.ts";
+import { CONTEXT_PATTERNS, hintsAtToken, patternSpans, SUSPECTS, TOKEN_PATTERNS } from "./patterns.ts";
 import { personalSpans, withoutPlaces } from "./personal.ts";
 import { idOf, PLACEHOLDER, placeholder } from "./placeholders.ts";
 import { privateKeySpans } from "./private-keys.ts";
@@ -41,13 +42,16 @@ const PLACED_KINDS = new Set(["secret", "password", "url-password", "authorizati
 /** An escape or a colour code ends in a letter, which would hide the start of a token. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC
 const BEFORE_TOKEN = /\\[nrt]|\x1b\[[\d;]{0,16}m|%[23][0-9A-F]/g;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC
+const COLOUR = /\x1b\[[\d;]{0,16}[mK]/g;
+const blank = (found: string): string => " ".repeat(found.length);
 const REST_OF_TOKEN = /[\w-]*/y;
 /** The fields of a request's state that hold shell commands. */
 const COMMAND_FIELD = /^(?:recent_)?commands?$/;
 
 function tokenSpans(text: string): Span[] {
-  const plain = text.replace(BEFORE_TOKEN, (found) => " ".repeat(found.length));
-  const ours = TOKEN_HINT.test(text) ? TOKEN_PATTERNS : [];
+  const plain = text.replace(BEFORE_TOKEN, blank);
+  const ours = hintsAtToken(text) ? TOKEN_PATTERNS : [];
   const spans = joined([...vendorSpans(plain), ...ours.flatMap((each) => patternSpans(plain, each, "credentials"))]);
   // Vendors lengthen their tokens, so a token runs to the end of its word.
   let wordEnd = 0;
@@ -127,7 +131,7 @@ export class Redactor {
     const { exact, custom } = this.#spec;
     const placed = [
       ...CONTEXT_PATTERNS.flatMap((pattern) => patternSpans(text, pattern, "credentials")),
-      ...assignmentSpans(text, isCommand),
+      ...assignmentSpans(text.replace(COLOUR, blank), isCommand),
       ...given,
     ].filter(({ start, end }) => !(isCommand && runsCode(text.slice(start, end))));
     const repeatable = [...new Set(placed.map(({ start, end }) => text.slice(start, end)))]

@@ -21,7 +21,7 @@ export function looksRandom(value: string): boolean {
 
 /** A variable, a template or a command. The gate's classifier has to see these, and they hold no secret. */
 const REFERENCE =
-  /^(?:\$[({]|`|\{\{|\$env:|<[\w -]{1,80}>)|\$\([a-z][\w-]{0,40}(?:[\s)]|$)|`[a-z][^`]{0,200}`|[$#]\{[\w.:-]{1,80}\}|\{\{[ .$]|^(?:\$[A-Za-z_]+(?:_\w+)?|\$\d|%[\w()]+%?|\{[\w.]*\}|\[[\w .-]*\])$/;
+  /^(?:\$[({]|`|\{\{|\$env:|<[\w -]{1,80}>)|\$\([a-z][\w-]{0,40}(?:[\s)]|$)|`[a-z][^`]{0,200}`|[$#]\{[\w.:-]{1,80}\}|\{\{[ .$]|^(?:\$[A-Za-z_]+(?:_\w+)?|\$\d|%[\w()]+%?|%s\W%s|\{[\w.]*\}|\[[\w .-]*\])$/;
 const BLANKED = /^(.)\1*$|x{6}|X{6}|\*{3}|\.{3}|…|•|REDACTED|EXAMPLE/;
 const STAND_IN =
   /(?:^|[^a-z])(?:your|example|sample|dummy|fake|mock|test|placeholder|todo|tbd|here|insert|replace|redacted|change[-_ ]?(?:me|it|this))(?![a-z])|^your|x{3}$/i;
@@ -38,7 +38,11 @@ export function isBlankedToken(value: string): boolean {
 }
 
 export function isPlaceholder(value: string): boolean {
-  return isReference(value) || BLANKED.test(value) || (STAND_IN.test(value) && !looksRandom(value));
+  return (
+    isReference(value) ||
+    BLANKED.test(value) ||
+    (STAND_IN.test(value) && !looksRandom(value) && !/[A-Z][a-z]*\d+[a-z]/.test(value))
+  );
 }
 
 /** Base64 can start with a slash too, but it has no words. */

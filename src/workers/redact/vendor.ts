@@ -1,4 +1,5 @@
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
+import { anyOf } from "./hints.ts";
 import { credential, type Span } from "./spans.ts";
 
 /** A comment in the text must not switch detection off. Of URLs and key files, our own patterns mask only the secret. */
@@ -30,7 +31,7 @@ const HINTS: Readonly<Record<string, string>> = {
   cloudflare: "cfk_|cf[ua]t_",
   tailscale: "tskey-",
 };
-const ANY_HINT = new RegExp(Object.values(HINTS).join("|"));
+const hasHint = anyOf(Object.values(HINTS));
 
 interface VendorRule {
   meta: { id: string };
@@ -60,7 +61,7 @@ const scanners = (rules as unknown as VendorRule[])
 
 /** What secretlint's vendor rules find. A rule that a later secretlint adds has no hint, and always runs. */
 export function vendorSpans(text: string): Span[] {
-  const hinted = ANY_HINT.test(text);
+  const hinted = hasHint(text);
   return scanners.flatMap(({ kind, hint, file }) => {
     if (hint && !(hinted && hint.test(text))) return [];
     reports = [];

@@ -1,0 +1,57 @@
+// Whether what stands under a secret name is a secret, or is code, a label or a setting.
+import type { Secrecy } from "./names.ts";
+import { isLocation, isPasswordHash, isPlaceholder, looksRandom } from "./values.ts";
+
+const NOT_A_VALUE =
+  /^(?:true|false|null|nil|none|undefined|yes|no|on|off|string|str|bytes|number|int|bool(?:ean)?|any|unknown|object|text|value|input|data|required|optional|hidden|empty|unset|missing|default|include|omit|same-origin|inherit|read|write|bearer|basic|await|new|(?:my|the|user)?[-_]?(?:password|passwd|pass|pwd|secret|token|(?:api[-_]?)?key))$/i;
+const CONSTANT_OR_VERSION = /^[A-Z]+(?:_[A-Z]+)+$|^[~^]?\d+\.\d+\.\d|^0x[0-9A-Fa-f]{1,4},?$/;
+const CALL = /^[a-z_]{2}[\w.]*\(.*\)[,;]?$/;
+/** Acronyms make these look generated. */
+const MEMBER = /^(?:self|this)\.|^[A-Za-z_]+\.[A-Za-z_]*(?:Key|Token|Secret|Password)s?[,;]?$/;
+/** Plain enough to be code even where an env file would have its value. */
+export const LOOKUP: RegExp = /^[a-z_]{2}[A-Za-z_.]*[([](?:["'].*["']|[A-Za-z_.]*)[)\]][,;]?$|^process\.env\./;
+const EXPRESSION = /^[!&*@:]?[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*(?:[([<].*|[!?]?[,;)}]*)$|^[([{/]/;
+/** What the names of variables and types that hold a password are made of. */
+const VARIABLE =
+  /[Pp](?:ass|wd?\b)|[Ss](?:ecret|tr)|[Tt](?:oken|ext|ype)|[Kk]ey|[Hh]ash|[Cc]red|[Ii]nput|[Vv]alue|[Ff]ield|\W|_/;
+/** A sentence, such as a form's label, or a command between two quotes that do not belong together. */
+const NOT_A_PASSPHRASE =
+  /^(?=\D*$).*(?:[Pp]ass|[Ss]ecret)|\b(?:the|an?|is|be|must|not|of|to|for|or|if|as)\b|[;&|]|^[\s-]|\s$|^[A-Z][a-z]* \D*$|[.:?]$/;
+
+/** Whether a value that is known to be a literal, not code, is a secret under such a name. */
+export function isSecretValue(value: string, secrecy: Secrecy, inEnvFile = false): boolean {
+  if (value.length < (inEnvFile ? 3 : 4) || NOT_A_VALUE.test(value)) return false;
+  if (isPlaceholder(value) || isLocation(value) || isPasswordHash(value)) return false;
+  if (/\s/.test(value)) return secrecy === "password" && !NOT_A_PASSPHRASE.test(value);
+  if (CONSTANT_OR_VERSION.test(value)) return false;
+  if (secrecy === "possible") return looksRandom(value) && /[A-Za-z0-9]{8}/.test(value);
+  if (looksRandom(value)) return true;
+  if (secrecy === "password") return true;
+  if (inEnvFile) return value.length >= (/\D/.test(value) ? 6 : 16);
+  return /^[a-z]{24,}$/.test(value) || (value.length >= 8 && /\d/.test(value) && /[a-z]/i.test(value));
+}
+
+/** Quotes in an env file hold no label, and single ones no variable. */
+export function isQuotedSecret(value: string, quote: string | undefined, secrecy: Secrecy): boolean {
+  if (secrecy === "possible" || /REDACTED|^\s|^\$[({]|^\{\{/.test(value)) return false;
+  if (quote === "'" && looksRandom(value) && !isPasswordHash(value) && !isLocation(value)) return true;
+  return /\s/.test(value) && !/^-----|^[Bb]earer \$/.test(value) && !isPlaceholder(value) && !isLocation(value);
+}
+
+/** Unquoted, a value could be a variable or a call. A generated string or a lone plain word is taken for neither. */
+export function isCode(value: string, secrecy: Secrecy, wholeLine: boolean): boolean {
+  if (CALL.test(value) || MEMBER.test(value)) return true;
+  if (!EXPRESSION.test(value)) return false;
+  if (
+    /^[\w$.]+[([<]|[,;({[]$/.test(value) &&
+    !/[!@#%^&*+~]/.test(value) &&
+    !looksRandom(/^[\w$.]*/.exec(value)?.[0] ?? "")
+  )
+    return true;
+  if (looksRandom(value)) return false;
+  if (/^[A-Za-z_$][\w$]*(?:\??\.|::|->)|^\w*(?:password|token|secret)\d$/i.test(value)) return true;
+  if (/\d|!$/.test(value)) return false;
+  if (secrecy !== "password") return true;
+  if (wholeLine && /^[a-z]+$/.test(value)) return false;
+  return VARIABLE.test(value) || !(wholeLine || /[A-Z].*[A-Z].*[A-Z]/.test(value));
+}
