@@ -293,6 +293,12 @@ describe("properties", () => {
     );
   });
 
+  test("a header's value that ends in a placeholder is left alone", () => {
+    const once = masked("Authorization: Basic API_SECRET=abc123@x");
+    expect(masked(once)).toBe(once);
+    expect(masked(`Authorization: Basic TOKEN=${masked(githubToken())}`)).toContain("Basic TOKEN=<");
+  });
+
   test("putting the values back gives the text", () => {
     const restores = (text: string) => {
       const redactor = new Redactor(SPEC, ["credentials", "personal", "suspects"]);

@@ -59,12 +59,12 @@ const isUrlPassword = (value: string): boolean =>
 /** Secrets that are known by where they stand. */
 // biome-ignore format: one pattern, one line
 export const CONTEXT_PATTERNS: readonly Pattern[] = [
-  { kind: "authorization", regex: /uthorization\\?["']?\]?[ \t]?(?:=>|[:=,])[ \t]{0,4}\\?["']?(?:(?:Bearer|Basic|Token|Bot|Api-?Key|Key|OAuth|SSWS|Negotiate|NTLM)[ \t]{1,4})?((?:\d{1,12}\|(?=\w{40}))?[\w.~+/=:-]{4,8192})(?![\w(])/dgi, accepts: isGiven },
+  { kind: "authorization", regex: /uthorization\\?["']?\]?[ \t]?(?:=>|[:=,])[ \t]{0,4}\\?["']?(?:(?:Bearer|Basic|Token|Bot|Api-?Key|Key|OAuth|SSWS|Negotiate|NTLM)[ \t]{1,4})?((?:\d{1,12}\|(?=\w{40}))?[\w.~+/=:-]{4,8192})(?![\w(=]|<REDACTED:)/dgi, accepts: isGiven },
   { kind: "authorization", regex: /\b(?:[Bb]earer|Basic) ([\w.~+/=-]{16,8192})/dg, accepts: (value) => looksRandom(value) && !isPlaceholder(value) },
   { kind: "url-password", regex: /:\/\/[^\s:/"'<>[]{0,128}:([^\s/"<>|]{1,256}|(?<=\/\/\w{1,64}:)(?!\d+\/)[\w+]{1,64}\/[\w+/=]{1,128}(?<!\/))@(?=[\w[$])/dg, accepts: isUrlPassword },
   { kind: "url-password", regex: /:\/\/([\w-]{20,256})@(?=\w)/dg, accepts: looksRandom },
   { kind: "password", regex: / (?:-u|--user)[ =]["']?[\w.@-]{1,128}:(?<=curl [^\n]{0,400})([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
-  { kind: "password", regex: / -p(?:(?<=\b(?:mysql\w{0,8}|mariadb) [^\n|;&]{0,200})|(?<=(?:sshpass|docker login[^\n|;&]{0,200}) -p) )["']?([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
+  { kind: "password", regex: / -p(?:(?<=(?:mysql\w{0,8}|mariadb) [^\n|;&]{0,200})|(?<=(?:sshpass|docker login[^\n|;&]{0,200}) -p) )["']?([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
   { kind: "password", regex: /(?:PASSWORD|IDENTIFIED BY) '([^\s']{1,256})'/dg, accepts: (value) => !isPlaceholder(value) && isUrlPassword(value) },
   { kind: "url-password", regex: /@tcp\((?<=\w:([^\s:"'<>]{1,256})@tcp\()/dg, accepts: isUrlPassword },
   { kind: "password", regex: /:5432:[\w*-]{1,64}:[\w.*-]{1,64}:(\S{1,256})$/dgm, accepts: isUrlPassword },
