@@ -108,7 +108,7 @@ test("a password that a later entry gives away is masked where it stands bare", 
 
 test("an entry too large for the main thread is scanned too", async () => {
   const session = new Recording();
-  session.user(`${"some words ".repeat(30_000)}${githubToken()}`);
+  session.user(`${"some words ".repeat(100_000)}${githubToken()}`);
   const w = await world({ files: { "a.jsonl": session.text() } });
   const { shield } = JSON.parse((await w.cli(["audit", "a.jsonl", "--json"])).stdout);
   expect(shield).toMatchObject({ secrets: 1, unscanned: 0 });

@@ -2,8 +2,8 @@ import { stringsIn } from "../../runtime/context/items.ts";
 import { Pool } from "../../workers/pool.ts";
 import { runTask, type TaskInput, type TaskName, type TaskOutput } from "../../workers/tasks.ts";
 
-/** The built-in patterns take a few tens of milliseconds over this much. */
-const INLINE_CHARS = 256 * 1024;
+/** The built-in patterns take a fraction of a second over this much. */
+const INLINE_CHARS = 1024 * 1024;
 
 /**
  * The audit waits for every task, so a thread gains it nothing and the trip there costs more than a small task does.
