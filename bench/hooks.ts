@@ -84,6 +84,7 @@ async function liveWithoutWaiting(): Promise<Row[]> {
 
   const local = await openHooks(
     only({ gate: { shadow: false, classify: "off" }, shield: { shadow: false, scope: "external" } }),
+    commands[0]?.cwd,
   );
   const big = (n: number) => ({ tool: "read", input: { path: "a.ts" }, output: sourceCode(50_000, n), isError: false });
   rows.push(

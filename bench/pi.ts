@@ -54,6 +54,8 @@ export async function run(): Promise<Row[]> {
   }
   const plainStart = percentile(without, 0.5);
 
+  // The first session compiles what loads on first use.
+  await session(EXTENSION);
   const [plain, shadow, baseline] = [
     await session([]),
     await session(EXTENSION),

@@ -15,10 +15,12 @@ async function totalWait(
   work: Work[],
   hook: "call" | "result",
 ): Promise<number> {
+  const size = Math.ceil(work.length / lanes);
   const sessions: Hooks[] = [];
   while (sessions.length < lanes)
-    sessions.push(config === "baseline" && sessions[0] ? sessions[0] : await openHooks(config));
-  const size = Math.ceil(work.length / lanes);
+    sessions.push(
+      config === "baseline" && sessions[0] ? sessions[0] : await openHooks(config, work[sessions.length * size]?.cwd),
+    );
   const waits = sessions.map(async (hooks, lane) => {
     let [waited, request] = [0, ""];
     for (const each of work.slice(lane * size, (lane + 1) * size)) {

@@ -27,12 +27,15 @@ const callOf = ({ tool, input }: Pick<Work, "tool" | "input">, toolCallId: strin
 });
 
 /** `config` is the user's `jev.json`, or `"baseline"` for the plain extension. Open one at a time. */
-export async function openHooks(config: object | "baseline") {
+export async function openHooks(config: object | "baseline", recordedCwd?: string) {
   const handlers = new Map<string, ((event, ctx) => unknown)[]>();
   const factory: ExtensionFactory = (pi) => {
     const on = (hook, handler) => {
       handlers.set(hook, [...(handlers.get(hook) ?? []), handler]);
-      return pi.on(hook, handler);
+      // Recorded commands are judged from the folder that they ran in, which need not exist.
+      return pi.on(hook, (event, ctx) =>
+        handler(event, Object.create(ctx, { cwd: { value: recordedCwd ?? ctx.cwd } })),
+      );
     };
     return (config === "baseline" ? baseline : piJev)({ ...pi, on });
   };

@@ -1,11 +1,13 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { LIMITS } from "../../src/policy/limits.ts";
-import { readCalls } from "../../src/store/session-file.ts";
+import { openSession, readCalls } from "../../src/store/session-file.ts";
 import { DATA } from "../measure.ts";
 
 export interface Work {
   request: string;
+  /** Where a recorded call ran. */
+  cwd?: string;
   tool: string;
   input: Record<string, unknown>;
   output: string;
@@ -57,8 +59,17 @@ export async function workload(): Promise<Work[]> {
   const files = process.env.PI_JEV_BENCH_SESSION ? [process.env.PI_JEV_BENCH_SESSION] : recorded;
   const work: Work[] = [];
   for (const file of files) {
+    const { header, entries } = await openSession(file, LIMITS.sessionLineChars);
+    await entries.return(undefined);
     for await (const { request, tool, input, result } of readCalls(file, LIMITS.sessionLineChars)) {
-      work.push({ request, tool, input, output: result?.texts.join("\n") ?? "", isError: result?.isError ?? false });
+      work.push({
+        request,
+        cwd: header.cwd,
+        tool,
+        input,
+        output: result?.texts.join("\n") ?? "",
+        isError: result?.isError ?? false,
+      });
     }
   }
   return files.length > 0 ? work : builtIn();

@@ -1,3 +1,5 @@
+import * as v from "valibot";
+
 const causes = {
   "no-provider": "no provider is set up",
   residency: "residency keeps this repository's data on this machine",
@@ -23,3 +25,5 @@ export type Cause = keyof typeof causes;
 
 /** Each cause as a clause that can follow "because". */
 export const CAUSES: Readonly<Record<Cause, string>> = causes;
+
+export const CauseSchema: v.GenericSchema<unknown, Cause> = v.picklist(Object.keys(causes) as Cause[]);

@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import { AnswerSchema } from "./answers.ts";
 import type { Cause } from "./causes.ts";
-import { cause } from "./fields.ts";
+import { CauseSchema as cause } from "./causes.ts";
 import { REQUEST_KINDS, THINKING_LEVELS, TOOLS } from "./modules.ts";
 
 const count = v.pipe(v.number(), v.integer(), v.minValue(0));

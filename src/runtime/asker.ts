@@ -129,7 +129,9 @@ export class Asker {
     }
     // Hostile input can bring a refusal about, so another provider's outage must not hide one.
     const telling = failures.find(({ cause }) => isRefusal(cause)) ?? failures.find(({ cause }) => cause !== "paused");
-    return telling ?? failures[0] ?? { cause: "no-provider" };
+    const failure = telling ?? failures[0] ?? { cause: "no-provider" };
+    const each = failures.map(({ cause, detail }, at) => `${links[at]?.name}: ${detail ?? cause}`);
+    return each.length > 1 ? { cause: failure.cause, detail: each.join("; ") } : failure;
   }
 
   async #answer(errand: Errand, link: Link, deadline: number, leave: AbortSignal): Promise<Answered | Failure> {

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Bus } from "../events/bus.ts";
 import { LIMITS } from "../policy/limits.ts";
@@ -7,16 +8,16 @@ import { deadlineIn, within } from "./deadline.ts";
 export class Background {
   readonly #bus: Bus;
   readonly #pending = new Set<Promise<unknown>>();
-  #ending = new AbortController();
+  readonly #ending = new AbortController();
 
   constructor(bus: Bus) {
     this.#bus = bus;
+    setMaxListeners(0, this.#ending.signal);
   }
 
   /** Starts the work after the hook has returned. Its signal aborts when the session ends. */
   run(work: (signal: AbortSignal) => Promise<unknown>): void {
-    // Each piece of work gets a signal of its own: Node warns when one has many listeners.
-    this.watch(nextTurn(AbortSignal.any([this.#ending.signal])).then(work));
+    this.watch(nextTurn(this.#ending.signal).then(work));
   }
 
   /** Takes over a promise that is under way. Its rejection becomes a notice. */

@@ -1,20 +1,14 @@
 // What Pi's built-in tools are, for every module that looks at a call.
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { TOOLS } from "../events/modules.ts";
 import { isRecord } from "../policy/layers.ts";
 import { locate } from "../policy/paths.ts";
 import type { Place, Traits } from "../shell/analysis.ts";
 import type { ToolCall } from "./host.ts";
 import { shell } from "./shell.ts";
 
-export const OWN_TOOLS: readonly string[] = [
-  "jev_ask",
-  "read_relevant",
-  "find_code",
-  "jev_triage",
-  "jev_verify",
-  "jev_gate",
-];
+export const OWN_TOOLS: readonly string[] = TOOLS;
 
 export function isShell({ tool }: ToolCall): boolean {
   return tool === "bash" || tool === "powershell";

@@ -1,8 +1,8 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import * as v from "valibot";
+import { CauseSchema } from "../events/causes.ts";
 import { EVENT_SCHEMAS } from "../events/events.ts";
-import { cause } from "../events/fields.ts";
 import type { ModuleName } from "../events/modules.ts";
 import type { Step } from "../events/steps.ts";
 import { DamageError, type Line, readLines, whyNoJson } from "./lines.ts";
@@ -30,7 +30,7 @@ const StepSchema = v.object({
 
 const text = v.string();
 const reading = v.object({ measure: text, value: v.number(), is: text, threshold: v.number(), key: text });
-const finding = { outcome: text, row: text, readings: v.array(reading), unjudged: v.optional(cause) };
+const finding = { outcome: text, row: text, readings: v.array(reading), unjudged: v.optional(CauseSchema) };
 const verdictOf = (module: ModuleName, entries: v.ObjectEntries = {}) =>
   v.object({ module: v.literal(module), live: v.boolean(), ...finding, ...entries });
 

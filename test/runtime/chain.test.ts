@@ -43,6 +43,13 @@ describe("a chain", () => {
     expect(await who()).toBe("b");
   });
 
+  test("when all fail, the detail names each one's fault", async () => {
+    const { a, b, judge, heard } = await pair();
+    [a.fault, b.fault] = [503, "non-JSON"];
+    await judge();
+    expect(heard()).toMatchObject({ cause: "outage", detail: "a: HTTP 503; b: not JSON" });
+  });
+
   test("a bad key stops that provider alone, and answers are kept apart", async () => {
     const { a, b, who, runtime, notices } = await pair();
     a.fault = [401];
