@@ -23,6 +23,8 @@ const runtime = {
   taskAfterAbortMs: 250,
   /** Further tasks wait. */
   poolThreads: 2,
+  /** When a task takes longer, the next one starts beside it. */
+  poolTurnMs: 250,
   /** Tasks that wait. A further one fails. */
   poolQueue: 512,
   /** The second thread ends after this long without work. */

@@ -1,5 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
+import { LIMITS } from "../../src/policy/limits.ts";
 import { Pool } from "../../src/workers/pool.ts";
 import { makeSandbox } from "../support/sandbox.ts";
 
@@ -23,6 +24,18 @@ test("tasks past their deadline are killed, and the pool recovers", async () => 
   const spinning = await Promise.allSettled([run("spin", 300), run("spin", 300), run("spin", 300)]);
   expect(spinning.map(({ status }) => status)).toEqual(["rejected", "rejected", "rejected"]);
   expect(await run("after")).toBe("after");
+});
+
+test("a slow task does not hold up the next", async () => {
+  const run = poolOf(WORKER);
+  const spinning = run("spin").catch(() => "killed");
+  expect(await Promise.race([spinning, run("next")])).toBe("next");
+});
+
+test("a task past the queue's limit is refused", async () => {
+  const run = poolOf(WORKER);
+  const results = await Promise.allSettled(Array.from({ length: LIMITS.poolQueue + 1 }, () => run("quick")));
+  expect(results.filter(({ status }) => status === "rejected")).toEqual([results.at(-1)]);
 });
 
 test("a worker that dies fails its task only", async () => {
