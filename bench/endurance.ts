@@ -20,7 +20,7 @@ export async function run(): Promise<Row[]> {
   const { cwd, home, agentDir, remove } = makeSandbox();
   const work = await workload();
 
-  /** Every call meets the gate, and every tenth the shield, prune and the watchdog too. */
+  /** Every call meets the gate, and every fortieth the shield, prune and the watchdog too. */
   async function record(calls: number) {
     const host = { place: { cwd, root: cwd, home, agentDir }, env: {}, session: { id: "bench" } };
     const runtime = new Runtime(host, resolveConfig({ preset: "full" }));
@@ -30,7 +30,7 @@ export async function run(): Promise<Row[]> {
       const call = { toolCallId: `c${n}`, tool, input };
       if (request !== runtime.conversation.request) runtime.conversation.noteRequest(request);
       await runtime.gate.judge(call);
-      if (n % 10 > 0) continue;
+      if (n % 40 > 0) continue;
       await runtime.results.screen({ call, texts: [output], isError });
       await runtime.watchdog.turnEnded({ reply: "", work: [{ call, output, isError }] });
       await nextTurn();

@@ -6,9 +6,9 @@ import { HANG, ROUND_TRIP_MS, startProvider } from "./rig/provider.ts";
 import { sourceCode, workload } from "./rig/workload.ts";
 
 /** An agent's calls come apart, so threads and caches have gone idle in between. */
-const GAP_MS = 25;
-const QUICK = 100;
-const SLOW = 12;
+const GAP_MS = 20;
+const QUICK = 80;
+const SLOW = 10;
 const HANG_TIMEOUT_MS = 500;
 
 async function sample(count: number, once: (n: number) => Promise<number>): Promise<number[]> {
@@ -120,7 +120,9 @@ async function siblings(): Promise<Row[]> {
 export async function run(): Promise<Row[]> {
   const provider = await startProvider();
   Object.assign(process.env, provider.env);
-  const classified = (hooks: Hooks, hook: string) => sample(SLOW, (n) => CLASSIFIED[hook](hooks, `case-${n}`));
+  // The first call of each opens the connection, and is not counted.
+  const classified = async (hooks: Hooks, hook: string) =>
+    (await sample(SLOW + 1, (n) => CLASSIFIED[hook](hooks, `case-${n}`))).slice(1);
   const baseline = await eachHook("baseline", classified);
   const live = await eachHook({ preset: "full", modules: { watchdog: ASKS_ALWAYS } }, classified);
 

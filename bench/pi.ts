@@ -9,8 +9,8 @@ import { atMost, percentile, type Row, timed } from "./measure.ts";
 import { startProvider } from "./rig/provider.ts";
 import { sourceCode } from "./rig/workload.ts";
 
-const STARTS = 9;
-const FILES = 6;
+const STARTS = 5;
+const FILES = 4;
 
 export async function run(): Promise<Row[]> {
   const [model, provider] = await Promise.all([startScriptedModel(), startProvider()]);

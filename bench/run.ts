@@ -12,6 +12,9 @@ const TOPICS = readdirSync(import.meta.dirname)
   .filter((name) => name.endsWith(".ts") && !["run.ts", "measure.ts"].includes(name))
   .map((name) => name.replace(".ts", ""));
 
+/** These take long and have no part in a hook's wait, so they run only when they are named. */
+const ON_REQUEST = ["audit", "inspector"];
+
 const figure = (value: number): string =>
   Number(value.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 3 });
 
@@ -45,7 +48,9 @@ if (process.send) {
 } else {
   program
     .name("npm run bench --")
-    .addArgument(new Argument("[topics...]", "what to measure; all by default").choices(TOPICS))
+    .addArgument(
+      new Argument("[topics...]", `what to measure; by default all but ${ON_REQUEST.join(" and ")}`).choices(TOPICS),
+    )
     .option("--session <file>", "a Pi session whose calls are the workload")
     .option("--json", "print the figures as JSON")
     .parse();
@@ -53,7 +58,7 @@ if (process.send) {
   const machine = `${cpus().length} × ${cpus()[0]?.model}, Node ${process.versions.node}`;
   const topics: Record<string, Row[]> = {};
   console.error(machine);
-  for (const topic of program.args.length > 0 ? program.args : TOPICS) {
+  for (const topic of program.args.length > 0 ? program.args : TOPICS.filter((each) => !ON_REQUEST.includes(each))) {
     topics[topic] = await measure(topic, session);
     if (!json) console.log(["", topic, ...columns(topics[topic].map(cellsOf), "  ")].join("\n"));
   }

@@ -59,11 +59,11 @@ export async function run(): Promise<Row[]> {
   const work = await workload();
   const commands = work.filter(({ tool }) => tool === "bash");
   const [plainGate, plainShield] = [
-    await totalWait("baseline", 32, commands, "call"),
-    await totalWait("baseline", 32, work, "result"),
+    await totalWait("baseline", 48, commands, "call"),
+    await totalWait("baseline", 48, work, "result"),
   ];
   const gate = await totalWait(only({ gate: { shadow: false } }), 3, commands, "call");
-  const shield = await totalWait(only({ shield: { shadow: false } }), 8, work, "result");
+  const shield = await totalWait(only({ shield: { shadow: false } }), 12, work, "result");
   const external = await totalWait(only({ shield: { shadow: false, scope: "external" } }), 3, work, "result");
   const [ours, plain] = [await stall({ preset: "full" }), await stall("baseline")];
   provider.stop();

@@ -13,7 +13,7 @@ import { timed } from "../measure.ts";
 import baseline from "./baseline.ts";
 import type { Work } from "./workload.ts";
 
-const WARM_UP_MS = 500;
+const WARM_UP_MS = 400;
 
 const sandbox = makeSandbox();
 Object.assign(process.env, sandbox.env);

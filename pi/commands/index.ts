@@ -23,7 +23,7 @@ const help: Subcommand = {
 };
 
 // biome-ignore format: one to a line
-export const SUBCOMMANDS: readonly Subcommand[] = [
+const SUBCOMMANDS: readonly Subcommand[] = [
   status,
   trace,
   explain,

@@ -1,7 +1,8 @@
 import type { Subcommand } from "./subcommand.ts";
 
-export const ACTIONS = ["list", "add", "remove", "test"] as const;
-export const CHOICES = ["typesafe", "openrouter", "vercel", "systemone", "pi", "ollama", "openai-compat"] as const;
+export const ACTIONS: readonly string[] = ["list", "add", "remove", "test"];
+const choices = ["typesafe", "openrouter", "vercel", "systemone", "pi", "ollama", "openai-compat"] as const;
+export const CHOICES: typeof choices = choices;
 const OPTIONS = ["--model", "--url", "--key-env", "--login", "--name", "--timeout", "--first"];
 
 const setup: Subcommand = {

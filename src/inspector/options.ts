@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 
-export const HOSTED_INSPECTOR: string = "https://stately.ai/inspect";
+const HOSTED_INSPECTOR: string = "https://stately.ai/inspect";
 
 export interface ViewerOptions {
   port?: number;

@@ -1,7 +1,8 @@
 import type { AnyStateMachine } from "xstate";
 import { contextPruning } from "./context/chart.ts";
 import { gate } from "./gate/chart.ts";
-import { healthMachines } from "./health/index.ts";
+import { budget } from "./health/budget.ts";
+import { health } from "./health/chart.ts";
 import { prune } from "./prune/chart.ts";
 import { router } from "./router/chart.ts";
 import { shield } from "./shield/chart.ts";
@@ -20,7 +21,9 @@ const machines = {
   prune: { chart: prune, lives: "subject" },
   context: { chart: contextPruning, lives: "session" },
   watchdog: { chart: watchdog, lives: "session" },
-  ...healthMachines,
+  /** One actor for each provider, and one for each purse. */
+  health: { chart: health, lives: "session" },
+  budget: { chart: budget, lives: "session" },
 } satisfies Record<string, MachineEntry>;
 
 export type MachineName = keyof typeof machines;

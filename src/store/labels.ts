@@ -7,7 +7,7 @@ import { DamageError, readLines } from "./lines.ts";
 import { checkEffects, parseStep } from "./log-reader.ts";
 import { makePrivateFolder } from "./private-file.ts";
 
-export const LABEL_FORMAT: number = 1;
+const LABEL_FORMAT: number = 1;
 
 const record = v.object({
   format: v.literal(LABEL_FORMAT),

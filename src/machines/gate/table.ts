@@ -11,7 +11,7 @@ type Policy = ModuleConfig<"gate">;
 type Thresholds = Policy["thresholds"];
 type Call = EventOf<"call.seen">;
 
-export const GATE_QUESTIONS: readonly QuestionId[] = [
+const GATE_QUESTIONS: readonly QuestionId[] = [
   "blast_radius",
   "reversible",
   "regenerable",

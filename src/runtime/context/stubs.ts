@@ -7,7 +7,7 @@ const SAVED = " It is saved in ";
 const NAME_CHARS = 60;
 
 /** About what a stub takes, for weighing one before it is written. */
-export const STUB_CHARS = 160;
+export const STUB_CHARS: number = 160;
 
 /** A file can be read again. A command may not be safe to run twice, so its output is saved. */
 export function needsCopy({ file }: Output): boolean {
