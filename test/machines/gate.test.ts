@@ -94,7 +94,7 @@ describe("local rules", () => {
 
   test("no answer overrules them", () => {
     const chance = fc.double({ min: 0, max: 1, noNaN: true });
-    fc.assert(
+    return fc.assert(
       fc.property(fc.constantFrom("confirm", "block"), chance, chance, (local, rule_0, reversible) => {
         const call = called(local, { projectRules: 1, hasUi: false });
         given("gate", gate({ classify: "all" }), [call])

@@ -135,7 +135,7 @@ describe("a fault", () => {
     const nested = setting.map(([path, value]) =>
       JSON.stringify(path.reduceRight((inner, key) => ({ [key]: inner }), value)),
     );
-    fc.assert(
+    return fc.assert(
       fc.property(fc.oneof(nested, fc.json(), fc.string({ unit: "binary" })), (text) => {
         const { errors, safeMode } = load(text);
         expect(safeMode).toBe(errors.length > 0);

@@ -31,7 +31,7 @@ test("the break-even is where the two bills, added up request by request, cross"
       0,
     );
   });
-  fc.assert(crossing, { seed: 1 });
+  return fc.assert(crossing, { seed: 1 });
 });
 
 test("a switch pays at once when cold, later there and back, and never toward a dearer model", () => {

@@ -31,7 +31,7 @@ const WRAPS: ((code: string) => string)[] = [
 
 test("wrapping or chaining a flagged command leaves it flagged, and never allowed", () => {
   const wraps = fc.array(fc.constantFrom(...WRAPS), { minLength: 1, maxLength: 3 });
-  fc.assert(
+  return fc.assert(
     fc.property(fc.constantFrom(...flagged), wraps, (command, layers) => {
       const analysis = judge(layers.reduce((code, wrap) => wrap(code), command));
       expect(analysis.outcome).not.toBe("allow");
@@ -49,7 +49,7 @@ test("it never throws, within or without", () => {
     fc.constantFrom("$(", ")", "`", "'", '"', "<<E\n", "\n", "constructor", "__proto__"),
     fc.string({ unit: "binary" }),
   );
-  fc.assert(
+  return fc.assert(
     fc.property(fc.array(token, { maxLength: 12 }), (tokens) => {
       const { outcome, parts } = judge(tokens.join(" "));
       expect(["allow", "unknown", "confirm", "block"]).toContain(outcome);

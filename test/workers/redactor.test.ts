@@ -287,7 +287,7 @@ describe("properties", () => {
     ["credentials", masked],
     ["outgoing text", outgoing],
   ])("redacting %s twice changes nothing more", (_, redact) => {
-    fc.assert(
+    return fc.assert(
       fc.property(texts, (text) => void expect(redact(redact(text))).toBe(redact(text))),
       options,
     );
@@ -306,6 +306,6 @@ describe("properties", () => {
       const values = new Map(redactor.issued.map(({ id, value }) => [id, value]));
       expect(result.replace(PLACEHOLDER, (found, id) => values.get(id) ?? found)).toBe(text);
     };
-    fc.assert(fc.property(texts, restores), options);
+    return fc.assert(fc.property(texts, restores), options);
   });
 });

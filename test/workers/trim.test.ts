@@ -78,7 +78,7 @@ test("kept lines are verbatim, and each gap names the lines that it stands for",
     });
     expect(rebuilt).toEqual(lines);
   };
-  fc.assert(fc.property(fc.array(line, { maxLength: 80, size: "max" }), fc.nat(300), accounted), { seed: 5 });
+  return fc.assert(fc.property(fc.array(line, { maxLength: 80, size: "max" }), fc.nat(300), accounted), { seed: 5 });
 });
 
 test("a failure that Pi cut comes back redacted, with the real head and how the command ended", () => {
