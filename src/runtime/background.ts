@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Bus } from "../events/bus.ts";
+import type { MachineName } from "../machines/index.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { deadlineIn, within } from "./deadline.ts";
 
@@ -9,15 +10,31 @@ export class Background {
   readonly #bus: Bus;
   readonly #pending = new Set<Promise<unknown>>();
   readonly #ending = new AbortController();
+  readonly #lanes = new Map<MachineName, { cut: AbortController; signal: AbortSignal }>();
 
   constructor(bus: Bus) {
     this.#bus = bus;
     setMaxListeners(0, this.#ending.signal);
   }
 
-  /** Starts the work after the hook has returned. Its signal aborts when the session ends. */
-  run(work: (signal: AbortSignal) => Promise<unknown>): void {
-    this.watch(nextTurn(this.#ending.signal).then(work));
+  /** Starts the work after the hook has returned. Its signal aborts when the session ends, or its `lane` is cut short. */
+  run(work: (signal: AbortSignal) => Promise<unknown>, lane?: MachineName): void {
+    this.watch(nextTurn(lane ? this.#signalOf(lane) : this.#ending.signal).then(work));
+  }
+
+  /** A machine that takes its cases in turn would keep its first live one waiting behind those still in shadow. */
+  cutShort(lane: MachineName): void {
+    this.#lanes.get(lane)?.cut.abort();
+    this.#lanes.delete(lane);
+  }
+
+  #signalOf(lane: MachineName): AbortSignal {
+    const open = this.#lanes.get(lane);
+    if (open) return open.signal;
+    const cut = new AbortController();
+    const signal = AbortSignal.any([this.#ending.signal, cut.signal]);
+    this.#lanes.set(lane, { cut, signal });
+    return signal;
   }
 
   /** Takes over a promise that is under way. Its rejection becomes a notice. */

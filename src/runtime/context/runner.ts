@@ -76,10 +76,13 @@ export class ContextRunner {
 
   /** The stubs that this request and all later ones get. None, and at once, unless context pruning is live. */
   async beforeRequest(upcoming: Upcoming, signal?: AbortSignal): Promise<Stub[]> {
-    const { engine, conversation } = this.#services;
+    const { engine, conversation, background } = this.#services;
     const mode = pruneModeOf(engine.config, "context");
     const { request } = conversation;
-    if (mode === "live") return this.#inOrder(() => this.#decide(upcoming, request, true, signal));
+    if (mode === "live") {
+      background.cutShort("context");
+      return this.#inOrder(() => this.#decide(upcoming, request, true, signal));
+    }
     if (mode === "shadow") this.#later((ending) => this.#decide(upcoming, request, false, ending));
     else this.#later(() => this.#branch.meter.expect(upcoming));
     return [];
@@ -98,7 +101,7 @@ export class ContextRunner {
     this.#services.background.run((ending) => {
       start(ending);
       return done;
-    });
+    }, "context");
   }
 
   #applyTrims(): void {

@@ -65,8 +65,10 @@ export class RouterRunner {
       recent_files: conversation.files,
       cwd_basename: basename(host.place.cwd),
     };
-    if (mode === "shadow") background.run((ending) => this.#run(state, look(), false, ending));
-    return mode === "live" ? this.#run(state, look(), true, signal) : undefined;
+    if (mode === "shadow") background.run((ending) => this.#run(state, look(), false, ending), "router");
+    if (mode !== "live") return undefined;
+    background.cutShort("router");
+    return this.#run(state, look(), true, signal);
   }
 
   async #run(

@@ -100,8 +100,10 @@ export class WatchdogRunner {
           : { event: failed("internal") };
       return adviceOf((await engine.decide("watchdog", opening, perform)).verdict, missing);
     };
-    if (mode === "shadow") background.run((ending) => run(false, ending));
-    return mode === "live" ? run(true, signal) : undefined;
+    if (mode === "shadow") background.run((ending) => run(false, ending), "watchdog");
+    if (mode !== "live") return undefined;
+    background.cutShort("watchdog");
+    return run(true, signal);
   }
 
   /** A summary of the turn for the classifier: what was said and run, and no output. */
