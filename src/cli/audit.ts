@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { print, printJson, warn } from "./output.ts";
 
@@ -25,6 +26,8 @@ async function agree(statement: string, { yes }: Flags): Promise<boolean> {
 }
 
 async function run(paths: string[], flags: Flags): Promise<void> {
+  // The audit holds about 25 MB however much it reads. Left alone, V8 lets ten times that pile up as garbage.
+  setFlagsFromString("--optimize-for-size");
   const [{ runAudit }, { auditLines, progressLine }, { readSettings }] = await Promise.all([
     import("../reports/audit/command.ts"),
     import("../reports/audit/lines.ts"),
