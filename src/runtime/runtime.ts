@@ -20,6 +20,7 @@ import { Chain } from "./chain.ts";
 import { ContextRunner } from "./context/runner.ts";
 import { Conversation } from "./conversation.ts";
 import { Engine } from "./engine.ts";
+import { rehearse } from "./gate/rehearsal.ts";
 import { GateRunner } from "./gate/runner.ts";
 import { Health } from "./health.ts";
 import type { Host } from "./host.ts";
@@ -103,7 +104,7 @@ export class Runtime implements Services {
     return this.engine.config;
   }
 
-  /** Starts a worker and loads the analyser and the HTTP client, so that the first hook pays for none. Opens no socket. */
+  /** Readies a worker, the analyser and the HTTP client, so that the first hook pays for none. Opens no socket. */
   async warm(): Promise<void> {
     if (!this.config.enabled) return;
     shell();
@@ -112,6 +113,7 @@ export class Runtime implements Services {
     await Promise.all([
       needsPool && this.workers.run("redact", { text: "", masks: [] }),
       sends && this.#sender.transport.warm(),
+      modeOf(this.config, "gate") === "live" && rehearse(this.host.place, { ...this.config.modules.gate, waived: [] }),
     ]);
   }
 
