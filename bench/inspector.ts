@@ -21,7 +21,7 @@ export async function run(): Promise<Row[]> {
   let viewer: Viewer | undefined;
   try {
     const { file } = await longLog(folder, EVENTS);
-    const setup = { source: (signal: AbortSignal) => runOfLog(file, signal), redact: async () => undefined };
+    const setup = { source: (signal: AbortSignal) => runOfLog(file, signal) };
     const [openMs, started] = await timed(() => Viewer.start({ ...setup, live: false }));
     viewer = started;
     const ask = async (path: string) => (await timed(async () => (await fetch(`${started.url}api/${path}`)).json()))[0];

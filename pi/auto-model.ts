@@ -12,12 +12,21 @@ import type { RouterVerdict } from "../src/events/verdicts.ts";
 import { type Config, modeOf } from "../src/policy/config.ts";
 import { type ModelInfo, nameOf, tiersOf } from "../src/runtime/router/tiers.ts";
 import type { Runtime } from "../src/runtime/runtime.ts";
+import { bindingOf } from "./binding.ts";
+import { notify } from "./display.ts";
 import { latestEntry } from "./entries.ts";
 import { responseIn } from "./messages.ts";
 
 export const AUTO: { readonly provider: "jev"; readonly id: "auto" } = { provider: "jev", id: "auto" };
 
 const ENTRY = "jev-model";
+
+/** A subagent is a Pi that is started with its parent's selection, and `jev/auto` alone does not say whose model it was. */
+const PARENT_MODEL = "PI_JEV_PARENT_MODEL";
+const inherited = process.env[PARENT_MODEL];
+
+/** The account cannot use the model at all, so trying it again is of no use. */
+const DENIED = /\b40[1-4]\b|not.found|does not exist|access|permission|not (?:available|supported)/i;
 
 /**
  * The user's own model. `picked` is true when they chose it after, or instead of, `jev/auto`. Their thinking level is
@@ -33,10 +42,17 @@ export function realModels(ctx: ExtensionContext): Model<Api>[] {
   return ctx.modelRegistry.getAvailable().filter((model) => model.api !== "pi-virtual");
 }
 
-export function infoOf({ provider, id, contextWindow, input, reasoning, cost }: Model<Api>): ModelInfo {
+/** The names of the models that `--models` or `enabledModels` limit the session to. Undefined when nothing does. */
+export function scopeOf({ scopedModels }: ExtensionContext): string[] | undefined {
+  return scopedModels?.length ? scopedModels.map(({ model }) => nameOf(model)) : undefined;
+}
+
+export function infoOf(model: Model<Api>): ModelInfo {
+  const { provider, id, contextWindow, input, reasoning, cost } = model;
   // Pi compacts before the window is full, and a change of model must not bring that about.
   const room = Math.max(contextWindow - DEFAULT_COMPACTION_SETTINGS.reserveTokens, Math.floor(contextWindow / 2));
-  return { provider, id, contextWindow: room, seesImages: input.includes("image"), reasons: reasoning, cost };
+  const can = { seesImages: input.includes("image"), reasons: reasoning };
+  return { provider, id, contextWindow: room, ...can, cost, bindsTools: bindingOf(model, "tools") !== undefined };
 }
 
 /** The virtual model `jev/auto`: when it is selected, and which real model answers for it. */
@@ -47,6 +63,9 @@ export class AutoModel {
   #remembered: v.InferOutput<typeof Remembered> | undefined;
   #next: RouterVerdict | undefined;
   #selecting = false;
+  #fallsBack = false;
+  /** The models that the provider has denied in this run. */
+  readonly #denied = new Set<string>();
 
   constructor(pi: ExtensionAPI, ctx: ExtensionContext, runtime: Runtime) {
     this.#pi = pi;
@@ -61,12 +80,19 @@ export class AutoModel {
     const { model } = this.#ctx;
     if (!isAuto(model)) return model;
     const { defaultProvider: provider = "", defaultModel: id = "" } = this.#pi.getSettings();
-    return this.#find(this.#remembered?.model) ?? this.#find(nameOf({ provider, id })) ?? this.#standard;
+    const names = [this.#remembered?.model, inherited, nameOf({ provider, id })];
+    return names.map((name) => this.#find(name)).find(Boolean) ?? this.#standard;
+  }
+
+  get callable(): Model<Api>[] {
+    return realModels(this.#ctx).filter((model) => !this.#denied.has(nameOf(model)));
   }
 
   /** For a user whose default is `jev/auto` itself. The first model of a catalogue may be its oldest. */
   get #standard(): Model<Api> | undefined {
-    const models = realModels(this.#ctx);
+    const scope = scopeOf(this.#ctx);
+    const scoped = this.callable.filter((model) => scope?.includes(nameOf(model)));
+    const models = scoped.length > 0 ? scoped : this.callable;
     const infos = models.map(infoOf);
     const { standard } = tiersOf(
       infos,
@@ -114,8 +140,33 @@ export class AutoModel {
     this.#next = verdict;
   }
 
+  /** After a run has failed on a model that the router picked: the entry of that failure, for the user's model to try. */
+  fallBack(): string | undefined {
+    const entry = this.#ctx.sessionManager
+      .getBranch()
+      .findLast((each) => each.type === "message" && each.message.role === "assistant");
+    const reply = entry?.type === "message" && entry.message.role === "assistant" ? entry.message : undefined;
+    const { home } = this;
+    if (!reply || !home || !isAuto(this.#ctx.model)) return undefined;
+    const picked = nameOf({ provider: reply.provider, id: reply.model });
+    if (picked === nameOf(home) || !this.#find(picked)) return undefined;
+    const isDenied = DENIED.test(reply.errorMessage ?? "");
+    if (isDenied) this.#denied.add(picked);
+    const later = isDenied ? " The router leaves it out for the rest of this run." : "";
+    const text = `${picked} ${isDenied ? "was refused" : "failed"}, so your own model ${nameOf(home)} answers.${later}`;
+    notify(this.#ctx, { level: "warning", text });
+    this.#fallsBack = true;
+    return entry?.id;
+  }
+
   /** Undefined only when the user has no model at all. */
   route({ reason, previous, failed, thinkingLevel }: ModelRouteRequest): ModelRoute | undefined {
+    const { home } = this;
+    if (home) process.env[PARENT_MODEL] = nameOf(home);
+    if (this.#fallsBack && reason !== "direct") {
+      this.#fallsBack = false;
+      return home && { model: home, thinkingLevel };
+    }
     const next = reason === "direct" ? undefined : this.#next;
     if (next) this.#next = undefined;
     const picked = this.#live && this.#find(next?.model);
@@ -124,12 +175,11 @@ export class AutoModel {
     const last = this.#live ? (failed ?? previous) : undefined;
     if (last && this.#find(nameOf(last.model)))
       return { model: last.model, thinkingLevel: last.thinkingLevel ?? thinkingLevel };
-    const { home } = this;
     return home && { model: home, thinkingLevel };
   }
 
   #find(name: string | undefined): Model<Api> | undefined {
-    return name === undefined ? undefined : realModels(this.#ctx).find((model) => nameOf(model) === name);
+    return name === undefined ? undefined : this.callable.find((model) => nameOf(model) === name);
   }
 
   #remember(model: Model<Api>, picked: boolean): void {

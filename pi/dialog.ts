@@ -1,73 +1,76 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import pLimit from "p-limit";
 import { visible } from "../src/reports/text.ts";
 import { accessOf, commandOf } from "../src/runtime/calls.ts";
-import type { Confirmation, ToolCall, UserReply } from "../src/runtime/host.ts";
+import type { Confirmation, Host, ToolCall, UserReply } from "../src/runtime/host.ts";
+import { type Prompt, promptInTerminal } from "./terminal-dialog.ts";
+
+type Choice = UserReply["choice"] | "explain";
 
 const ALLOW = "Allow once";
 const ALLOW_RULE = "Allow this rule for the session";
 const DENY = "Deny";
 const EXPLAIN = "Deny with a message to the agent";
-const MORE = "Show the rest";
-const AGAIN = "Show it again from the start";
 
-/** What the dialog's frame and choices take, with Pi's footer and a little of the transcript. */
-const FRAME = { rows: 19, columns: 6 };
-const LEAST_ROWS = 3;
+/** RPC clients answer with these words, so they never change. */
+const RPC_ANSWERS = new Map<string | undefined, Choice>([
+  [ALLOW, "allow"],
+  [ALLOW_RULE, "allow-rule"],
+  [DENY, "deny"],
+  [EXPLAIN, "explain"],
+]);
+
+interface Waiting {
+  signal: AbortSignal | undefined;
+  timeout?: number;
+}
 
 function whatItDoes(call: ToolCall): string {
   return commandOf(call) ?? (accessOf(call) ? String(call.input.path ?? ".") : JSON.stringify(call.input, null, 1));
 }
 
-/** Pi cuts off a dialog that is taller than the terminal, so a long command is shown a screen at a time. */
-function pagesOf(text: string, concern: string, { mode }: ExtensionContext): string[][] {
-  if (mode !== "tui") return [text.split("\n")];
-  const { columns = 80, rows = 24 } = process.stdout;
-  const wrapped = (each: string): string[] => wrapTextWithAnsi(each, Math.max(FRAME.columns, columns - FRAME.columns));
-  // Where a line really ends decides what a comment or a quote covers.
-  const lines = text.split("\n").flatMap((line) => wrapped(line).map((part, at) => (at > 0 ? `↪ ${part}` : part)));
-  const size = Math.max(LEAST_ROWS, rows - FRAME.rows - wrapped(concern).length);
-  return Array.from({ length: Math.ceil(lines.length / size) }, (_, page) =>
-    lines.slice(page * size, (page + 1) * size),
-  );
+async function chooseInTerminal(ctx: ExtensionContext, asked: Confirmation, { signal }: Waiting): Promise<Choice> {
+  const { question, call, concern, covers } = asked;
+  // Both ends deny, so an arrow key that is held down allows nothing.
+  const prompt: Prompt<Choice> = {
+    title: `pi-jev: ${visible(question)}`,
+    body: visible(whatItDoes(call)),
+    note: visible(concern),
+    options: [
+      { label: DENY, value: "deny" },
+      { label: ALLOW, value: "allow", allows: true },
+      ...(covers
+        ? [{ label: `Allow for the session: ${visible(covers)}`, value: "allow-rule" as const, allows: true }]
+        : []),
+      { label: EXPLAIN, value: "explain" },
+    ],
+  };
+  return (await promptInTerminal(ctx, prompt, signal)) ?? "dismissed";
 }
 
-async function choose(
-  ctx: ExtensionContext,
-  { call, concern }: Confirmation,
-  signal?: AbortSignal,
-): Promise<string | undefined> {
-  const pages = pagesOf(visible(whatItDoes(call)), visible(concern), ctx);
-  for (let page = 0; ; page = (page + 1) % pages.length) {
-    const position = pages.length > 1 ? ` (page ${page + 1} of ${pages.length})` : "";
-    const body = (pages[page] ?? []).map((line) => `  ${line}`).join("\n");
-    const title = `pi-jev: run this ${visible(call.tool)} call?${position}\n\n${body}\n\n${visible(concern)}`;
-    // Nothing can be allowed before all of it has been on the screen, and Enter held down only goes round.
-    const offered = page < pages.length - 1 ? [MORE] : [...(page > 0 ? [AGAIN] : []), ALLOW, ALLOW_RULE];
-    // `confirm` cannot tell No from Escape, and only a real choice is a label.
-    const choice = await ctx.ui.select(title, [...offered, DENY, EXPLAIN], { signal });
-    if (choice !== MORE && choice !== AGAIN) return choice;
-  }
+async function chooseOverRpc(ctx: ExtensionContext, asked: Confirmation, waiting: Waiting): Promise<Choice> {
+  const { question, call, concern, covers } = asked;
+  const paragraphs = [`pi-jev: ${question}`, `  ${whatItDoes(call).replaceAll("\n", "\n  ")}`, concern];
+  if (covers) paragraphs.push(`"For the session" covers ${covers}.`);
+  // A client may answer by position, so each order is the one that clients know.
+  const options = covers ? [ALLOW, ALLOW_RULE, DENY, EXPLAIN] : [DENY, ALLOW, EXPLAIN];
+  // `confirm` cannot tell No from Escape, and only a real choice is a label.
+  const answer = await ctx.ui.select(visible(paragraphs.join("\n\n")), options, waiting);
+  return RPC_ANSWERS.get(options.find((option) => option === answer)) ?? "dismissed";
 }
 
-async function ask(ctx: ExtensionContext, confirmation: Confirmation, signal?: AbortSignal): Promise<UserReply> {
-  if (signal?.aborted) return { choice: "dismissed" };
-  const choice = await choose(ctx, confirmation, signal);
-  if (choice === ALLOW) return { choice: "allow" };
-  if (choice === ALLOW_RULE) return { choice: "allow-rule" };
-  if (choice === EXPLAIN)
-    return { choice: "deny", message: await ctx.ui.input("What should the agent know?", "", { signal }) };
-  return { choice: choice === DENY ? "deny" : "dismissed" };
+async function ask(ctx: ExtensionContext, asked: Confirmation, waiting: Waiting): Promise<UserReply> {
+  if (waiting.signal?.aborted) return { choice: "dismissed" };
+  const choice = await (ctx.mode === "tui" ? chooseInTerminal : chooseOverRpc)(ctx, asked, waiting);
+  if (choice !== "explain") return { choice };
+  return { choice: "deny", message: await ctx.ui.input("What should the agent know?", "", waiting) };
 }
 
-/** The gate's dialogs, one at a time: nested calls reach the gate together. */
-export function gateDialogs(
-  ctx: ExtensionContext,
-): (confirmation: Confirmation, signal?: AbortSignal) => Promise<UserReply> {
-  let last: Promise<unknown> = Promise.resolve();
+/** Our dialogs, one at a time, since nested calls arrive together. `timeoutMs` holds for an RPC client, and 0 is none. */
+export function dialogs(ctx: ExtensionContext, timeoutMs: () => number): NonNullable<Host["confirm"]> {
+  const inTurn = pLimit(1);
   return (confirmation, signal) => {
-    const reply = last.then(() => ask(ctx, confirmation, signal));
-    last = reply.catch(() => {});
-    return reply;
+    const timeout = ctx.mode === "tui" ? 0 : timeoutMs();
+    return inTurn(() => ask(ctx, confirmation, { signal, ...(timeout > 0 && { timeout }) }));
   };
 }

@@ -16,6 +16,12 @@ export function notify(ctx: ExtensionContext, { level, text }: Notice): void {
   }
 }
 
+/** For what whoever runs Pi must learn too. It stays off a stderr that is the screen which Pi draws on. */
+export function announce(ctx: ExtensionContext, notice: Notice): void {
+  notify(ctx, notice);
+  if (ctx.hasUI && !(ctx.mode === "tui" && process.stderr.isTTY)) console.error(`pi-jev: ${visible(notice.text)}`);
+}
+
 /** Pi sends `process.stdout` to stderr in print mode, so the descriptor is used. A pipe may take only part at a time. */
 function writeOut(text: string): void {
   const bytes = Buffer.from(text);

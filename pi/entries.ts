@@ -7,9 +7,11 @@ import type { Topics } from "../src/events/bus.ts";
 import { EVENT_SCHEMAS, type Usage } from "../src/events/events.ts";
 import type { Decision } from "../src/events/steps.ts";
 import { latencyMs } from "../src/reports/decisions.ts";
+import type { Bill } from "../src/runtime/budget.ts";
 import { isToolFact, type ToolFact } from "../src/runtime/tool-use.ts";
 
 const USAGE_KIND = "pi-jev";
+const IN_SHADOW = "in shadow";
 const TOOL_ENTRY = "jev-tool";
 
 export function piUsage({ inputTokens: input, outputTokens: output }: Usage, costUsd: number): PiUsage {
@@ -32,6 +34,11 @@ export function toolFactsSoFar(ctx: ExtensionContext): ToolFact[] {
   });
 }
 
+/** The data of each custom entry of this type, oldest first. */
+export function entriesOfType(entries: readonly SessionEntry[], customType: string): unknown[] {
+  return entries.flatMap((entry) => (entry.type === "custom" && entry.customType === customType ? [entry.data] : []));
+}
+
 /** The data of the latest custom entry of this type. */
 export function latestEntry(entries: readonly SessionEntry[], customType: string): unknown {
   const entry = entries.findLast((each) => each.type === "custom" && each.customType === customType);
@@ -51,20 +58,25 @@ export function appendUsage(pi: ExtensionAPI, billed: Topics["billed"]): void {
     provider: billed.provider,
     model: billed.model,
     usage: piUsage(billed, billed.costUsd),
+    ...(!billed.live && { note: IN_SHADOW }),
   };
   if (typeof pi.appendUsage === "function") pi.appendUsage(record);
   else pi.appendEntry("jev-usage", record);
 }
 
-/** What earlier runs of this session spent, on any branch. */
-export function usageSoFar(ctx: ExtensionContext): { requests: number; usage: Usage; costUsd: number } {
+const UsageRecord = v.object({
+  kind: v.literal(USAGE_KIND),
+  usage: v.object({ input: v.number(), output: v.number(), cost: v.optional(v.object({ total: v.number() })) }),
+  note: v.optional(v.string()),
+});
+
+/** What the live modules, or those in shadow, spent in earlier runs of this session, on any branch. */
+export function usageSoFar(ctx: ExtensionContext, live: boolean): Bill {
   const spent = ctx.sessionManager.getEntries().flatMap((entry) => {
-    if (entry.type === "usage" && entry.kind === USAGE_KIND) return [entry.usage];
-    return entry.type === "custom" && entry.customType === "jev-usage"
-      ? [(entry.data as { usage: Record<"input" | "output", number> & { cost?: { total: number } } }).usage]
-      : [];
+    const record = entry.type === "custom" && entry.customType === "jev-usage" ? entry.data : entry;
+    return v.is(UsageRecord, record) && (record.note !== IN_SHADOW) === live ? [record.usage] : [];
   });
   const sum = (field: "input" | "output"): number => spent.reduce((total, usage) => total + usage[field], 0);
   const costUsd = spent.reduce((total, { cost }) => total + (cost?.total ?? 0), 0);
-  return { requests: spent.length, costUsd, usage: { inputTokens: sum("input"), outputTokens: sum("output") } };
+  return { answered: spent.length, costUsd, usage: { inputTokens: sum("input"), outputTokens: sum("output") } };
 }

@@ -1,4 +1,5 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Config } from "../src/policy/config.ts";
 import { notify } from "./display.ts";
 import type { Session } from "./session.ts";
 
@@ -6,6 +7,8 @@ import type { Session } from "./session.ts";
 export class Extension {
   readonly pi: ExtensionAPI;
   session: Session | undefined;
+  /** The config of a session that could not start. Its live guards then fail closed. */
+  unstarted: Config | undefined;
 
   constructor(pi: ExtensionAPI) {
     this.pi = pi;
@@ -14,16 +17,16 @@ export class Extension {
   /** A handler that lets no error reach Pi. After one, `fallback` says what Pi is told. */
   guarded<E, R>(
     handler: (event: E, session: Session, ctx: ExtensionContext) => R | Promise<R>,
-    fallback?: (session: Session) => R,
+    fallback?: (config: Config, event: E) => R,
   ): (event: E, ctx: ExtensionContext) => Promise<R | undefined> {
     return async (event, ctx) => {
       const { session } = this;
-      if (!session) return undefined;
+      if (!session) return this.unstarted && fallback?.(this.unstarted, event);
       try {
         return await handler(event, session, ctx);
       } catch (error) {
         notify(ctx, { level: "error", text: `internal error: ${error}` });
-        return fallback?.(session);
+        return fallback?.(session.runtime.config, event);
       }
     };
   }

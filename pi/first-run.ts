@@ -1,6 +1,5 @@
-import { MODULES } from "../src/events/modules.ts";
-import { modeOf } from "../src/policy/config.ts";
 import { maySendFrom } from "../src/policy/residency.ts";
+import { modesLine } from "../src/reports/status.ts";
 import type { Runtime } from "../src/runtime/runtime.ts";
 
 /** Said on the first run, and again when the place that data goes to changes. */
@@ -10,14 +9,15 @@ export async function firstRunNotice({ config, secrets, notes, host, asker }: Ru
   const sends = hosts !== "";
   const name = `told-${secrets.hash(sends && hosts)}`;
   if (notes.swap(name, "yes") !== undefined) return undefined;
-  const live = MODULES.filter((module) => modeOf(config, module) === "live");
+  const modes = modesLine(config);
+  const live = modes.startsWith("live");
   const what = `your prompts, the agent's replies and commands, and tool output go to ${hosts || new URL(config.baseUrl).host}, with secrets masked`;
   const files = config.tools.enabled ? " So do the files that the agent asks about." : "";
   const later = config.providers ? "/jev setup shows why." : `Once you add a key with /login typesafe, ${what}.`;
   return [
-    live.length > 0 ? `live: ${live.join(", ")}.` : "nothing is enforced yet: every module only watches.",
+    live ? `${modes}.` : "nothing is enforced yet: every module only watches.",
     sends ? `To be judged, ${what}.${files}` : `Nothing is sent anywhere. ${later}`,
-    live.length > 0
+    live
       ? "/jev shows the status."
       : "/jev trace shows the decisions. /jev preset guard --save makes the gate and the shield live.",
   ].join("\n");

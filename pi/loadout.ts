@@ -1,9 +1,13 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import * as v from "valibot";
+import { sentSoFar } from "./binding.ts";
+import { notify } from "./display.ts";
 import { latestEntry } from "./entries.ts";
 
 const ENTRY = "jev-loadout";
 const WRITING_TOOLS = ["edit", "write"];
+const STAYS_NARROW =
+  "edit and write stay put away, because the model's thinking is bound to its tools. /jev mend frees them.";
 const Stored = v.object({ order: v.array(v.string()), removed: v.array(v.picklist(WRITING_TOOLS)) });
 
 /** The read-only loadout. Pi keeps the active tools across a resume, so what was put away is kept in the session too. */
@@ -25,8 +29,16 @@ export class Loadout {
   }
 
   /** Puts the tools back in their old order, since the order is part of the cached prompt. */
-  restore(): void {
+  restore(ctx: ExtensionContext): void {
     if (!this.#stored) return;
+    if (this.#stored.removed.every((tool) => this.#pi.getActiveTools().includes(tool))) {
+      this.#stored = undefined;
+      return;
+    }
+    if (sentSoFar(ctx, "tools").isFixed) {
+      notify(ctx, { level: "warning", text: STAYS_NARROW });
+      return;
+    }
     const { order, removed } = this.#stored;
     const active = this.#pi.getActiveTools();
     this.#stored = undefined;
@@ -43,6 +55,6 @@ export class Loadout {
     );
     const stored = latestEntry(branch.slice(prompts.at(-2) ?? 0), ENTRY);
     if (v.is(Stored, stored)) this.#stored = stored;
-    this.restore();
+    this.restore(ctx);
   }
 }

@@ -1,5 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Extension } from "./extension.ts";
+import { hookAsides } from "./hooks/asides.ts";
 import { hookContext } from "./hooks/context.ts";
 import { hookGate } from "./hooks/gate.ts";
 import { hookInspector } from "./hooks/inspector.ts";
@@ -32,6 +33,7 @@ export function register(pi: ExtensionAPI): void {
   hookRouter(extension);
   hookGate(extension);
   hookMasks(extension);
+  hookAsides(extension);
   hookResults(extension);
   hookContext(extension);
   hookWatchdog(extension);

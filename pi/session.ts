@@ -1,19 +1,19 @@
 import { homedir } from "node:os";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
-import type { Layer } from "../src/policy/config.ts";
+import type { Config, Layer } from "../src/policy/config.ts";
 import { rootOf } from "../src/policy/place.ts";
 import type { Host } from "../src/runtime/host.ts";
 import { isJudgment, Runtime } from "../src/runtime/runtime.ts";
 import { isToolFact } from "../src/runtime/tool-use.ts";
 import { AutoModel } from "./auto-model.ts";
 import { classifierIn } from "./classifier.ts";
-import { gateDialogs } from "./dialog.ts";
+import { dialogs } from "./dialog.ts";
 import { notify } from "./display.ts";
 import { appendDecision, appendToolFact, appendUsage, toolFactsSoFar, usageSoFar } from "./entries.ts";
-import { Settings } from "./settings.ts";
+import type { Settings } from "./settings.ts";
 import { StatusLine } from "./status-line.ts";
 
-function hostFor(ctx: ExtensionContext): Host {
+function hostFor(ctx: ExtensionContext, config: () => Config): Host {
   const { cwd, sessionManager, modelRegistry } = ctx;
   const home = homedir();
   return {
@@ -22,7 +22,7 @@ function hostFor(ctx: ExtensionContext): Host {
     session: { id: sessionManager.getSessionId(), file: sessionManager.getSessionFile() },
     loginKey: (provider = "typesafe") => modelRegistry.getApiKeyForProvider(provider),
     classifier: (model) => classifierIn(modelRegistry, model),
-    confirm: ctx.hasUI ? gateDialogs(ctx) : undefined,
+    confirm: ctx.hasUI ? dialogs(ctx, () => config().modules.gate.dialogTimeoutMs) : undefined,
   };
 }
 
@@ -35,9 +35,12 @@ export class Session {
   /** Lets the tools on offer follow a change of settings. */
   onApplied: (() => Promise<void>) | undefined;
 
-  constructor(pi: ExtensionAPI, ctx: ExtensionContext, reloaded: boolean) {
-    this.settings = new Settings(pi, ctx, reloaded);
-    this.runtime = new Runtime(hostFor(ctx), this.settings.config);
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext, settings: Settings) {
+    this.settings = settings;
+    this.runtime = new Runtime(
+      hostFor(ctx, () => this.runtime.config),
+      settings.config,
+    );
     this.auto = new AutoModel(pi, ctx, this.runtime);
     this.statusLine = new StatusLine(ctx, this.runtime, this.settings);
 
@@ -52,8 +55,7 @@ export class Session {
       if (isToolFact(event)) appendToolFact(pi, event);
     });
     this.runtime.toolUse.restore(toolFactsSoFar(ctx));
-    const { requests, usage, costUsd } = usageSoFar(ctx);
-    health.restore(requests, usage, costUsd);
+    for (const live of [true, false]) health.budgets.modules.restore(usageSoFar(ctx, live), live);
   }
 
   /** Applies a change for the rest of the session. */

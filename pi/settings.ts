@@ -5,11 +5,13 @@ import {
   type ExtensionAPI,
   type ExtensionContext,
   getAgentDir,
+  type SessionStartEvent,
 } from "@earendil-works/pi-coding-agent";
 import * as v from "valibot";
 import { type Config, ConfigSchema, type Layer } from "../src/policy/config.ts";
-import { layerOf, merge, settingsOf, valueAt } from "../src/policy/layers.ts";
+import { type KeyPath, layerOf, merge, settingsOf, valueAt } from "../src/policy/layers.ts";
 import { effectiveConfig, type Loaded, loadConfig, type Sources } from "../src/policy/load.ts";
+import { loosenings } from "../src/policy/loosening.ts";
 import { saveSettings } from "../src/policy/save.ts";
 import { latestEntry } from "./entries.ts";
 import { isReallyTrusted } from "./trust.ts";
@@ -20,6 +22,9 @@ const ENTRY = "jev-settings";
 const CHANGEABLE =
   /^(enabled|preset|modules\.\w+\.(enabled|shadow|onFailure|allowBlock|fastPath\.block|maskPersonalData))$|^modules\.prune\.\w+\.(enabled|shadow)$/;
 
+/** The changes of the session that has just closed, for a fork of it. Pi keeps this module loaded from one to the next. */
+let lastChanges: Layer = {};
+
 /** The config files and variables, with the changes that `/jev` made in this session on top. */
 export class Settings {
   readonly sources: Sources;
@@ -27,8 +32,10 @@ export class Settings {
   readonly #pi: ExtensionAPI;
   #changes: Layer;
 
-  /** A variable given to this process wins over a change from an earlier one, unless this is only a reload. */
-  constructor(pi: ExtensionAPI, ctx: ExtensionContext, reloaded: boolean) {
+  /** Whether the session before this one had changes that do not hold here. */
+  readonly lapsed: boolean;
+
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext, reason: SessionStartEvent["reason"]) {
     this.#pi = pi;
     this.sources = {
       userFile: join(getAgentDir(), "jev.json"),
@@ -38,10 +45,19 @@ export class Settings {
     };
     this.loaded = loadConfig(this.sources);
     const { env } = this.loaded.layers;
+    // A variable given to this process wins over a change that an earlier one made.
+    const holds = (path: KeyPath): boolean => reason === "reload" || (valueAt(env, path) === undefined && !env.preset);
     const stored = settingsOf(latestEntry(ctx.sessionManager.getEntries(), ENTRY) ?? {}).filter(
-      ([path]) => CHANGEABLE.test(path.join(".")) && (reloaded || (valueAt(env, path) === undefined && !env.preset)),
+      ([path]) => CHANGEABLE.test(path.join(".")) && holds(path),
     );
     this.#changes = v.is(ConfigSchema, layerOf(stored)) ? layerOf(stored) : {};
+
+    const before = reason === "startup" ? {} : lastChanges;
+    const hadChanges = settingsOf(before).length > 0;
+    // A fork holds only the entries before its message.
+    if (reason === "fork" && hadChanges) this.change(before);
+    this.lapsed = hadChanges && loosenings(effectiveConfig(this.loaded, before), this.config).length > 0;
+    lastChanges = this.#changes;
   }
 
   get config(): Config {
@@ -50,6 +66,7 @@ export class Settings {
 
   change(layer: Layer): void {
     this.#changes = merge(this.#changes, layer);
+    lastChanges = this.#changes;
     this.#pi.appendEntry(ENTRY, this.#changes);
   }
 

@@ -4,7 +4,8 @@ import { type ExtensionContext, estimateTokens, loadSkillsFromDir } from "@earen
 import { cacheLifetimeMs } from "../src/policy/cost.ts";
 import { locate } from "../src/policy/paths.ts";
 import type { Situation, Skill } from "../src/runtime/router/runner.ts";
-import { infoOf, isAuto, realModels } from "./auto-model.ts";
+import { infoOf, isAuto, scopeOf } from "./auto-model.ts";
+import { sentSoFar } from "./binding.ts";
 import { responseIn } from "./messages.ts";
 import type { Session } from "./session.ts";
 
@@ -67,7 +68,9 @@ export function situationOf(
     ),
     ...sinceLastCall(ctx, current),
     skills: skills ? skillsOf(session, ctx, skills) : [],
-    models: realModels(ctx).map(infoOf),
+    models: session.auto.callable.map(infoOf),
+    scope: scopeOf(ctx),
+    toolsBound: sentSoFar(ctx, "tools").isFixed,
     current: current && infoOf(current),
     home: home && infoOf(home),
   };

@@ -37,12 +37,12 @@ export class StatusLine {
   }
 
   #draw(): void {
-    const { errors, safeMode } = this.#settings.loaded;
+    const { errors } = this.#settings.loaded;
     const modes = modesLine(this.#runtime.config);
     const parts = [
       `jev ${modes}`,
       errors.length > 0 && "config error: see /jev",
-      modes !== "off" && !safeMode && degradation(this.#runtime, this.#providers),
+      modes !== "off" && degradation(this.#runtime, this.#providers),
     ];
     const text = parts.filter((part) => !!part).join(" · ");
     if (text !== this.#shown) this.#ctx.ui.setStatus("jev", text);

@@ -10,7 +10,7 @@ const check: Subcommand = {
     if (!command) throw new UsageError("there is no command to check.");
     const { analyseCommand } = await import("../../src/shell/index.ts");
     const { checkLines, policyWarnings } = await import("../../src/reports/check.ts");
-    const policy = { ...runtime.config.modules.gate, waived: [] };
+    const policy = runtime.config.modules.gate;
     return [...checkLines(analyseCommand(command, runtime.host.place, policy)), ...policyWarnings(policy)];
   },
 };

@@ -9,6 +9,7 @@ import { checkCommands } from "./check.ts";
 import { evidenceCommands } from "./evidence.ts";
 import { inspectCommands } from "./inspect.ts";
 import { auth, explain, status, trace } from "./looking.ts";
+import { mend } from "./mend.ts";
 import { outputsCommands } from "./outputs.ts";
 import { replay } from "./replay.ts";
 import { setupCommands } from "./setup.ts";
@@ -32,6 +33,7 @@ const SUBCOMMANDS: readonly Subcommand[] = [
   ...switches,
   auth,
   replay,
+  mend,
   ...checkCommands,
   ...outputsCommands,
   ...setupCommands,

@@ -24,9 +24,8 @@ function viewerFor({ pi, session: { runtime } }: Invocation, port: number | unde
     if (running && (!port || new URL(running.url).port === String(port))) return running;
     const { Viewer } = await import("../../src/inspector/viewer.ts");
     const { runOfSession } = await import("../../src/inspector/sources.ts");
-    const { redactWith } = await import("../../src/inspector/commands.ts");
-    const redact = redactWith(runtime.workers);
-    const viewer = await Viewer.start({ source: (signal) => runOfSession(runtime, signal), redact, port, live: true });
+    const { workers } = runtime;
+    const viewer = await Viewer.start({ source: (signal) => runOfSession(runtime, signal), workers, port, live: true });
     running?.close();
     return viewer;
   });

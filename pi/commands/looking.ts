@@ -13,11 +13,11 @@ export const status: Subcommand = {
   usage: "",
   about: "each module's mode, the provider, and usage",
   async run({ session: { runtime, settings } }) {
-    const { errors, warnings } = settings.loaded;
+    const { errors, warnings, loosened } = settings.loaded;
     return [
       ...(await statusLines(runtime)),
       ...errors.map((text) => `Error: ${text}`),
-      ...warnings.map((text) => `Warning: ${text}`),
+      ...[...warnings, ...(loosened ? [loosened] : [])].map((text) => `Warning: ${text}`),
     ];
   },
 };

@@ -25,8 +25,8 @@ async function list(runtime: Runtime): Promise<string[]> {
 async function reread(session: Session): Promise<void> {
   session.settings.reload();
   await session.apply();
-  const { safeMode, errors } = session.settings.loaded;
-  if (safeMode) throw new Error(`${errors[0]} Mend it first.`);
+  const [error] = session.settings.loaded.errors;
+  if (error) throw new Error(`${error} Mend it first.`);
 }
 
 async function saved(session: Session): Promise<string[]> {
@@ -80,11 +80,11 @@ async function remove({ session, words: [, name] }: Invocation): Promise<string[
 
 async function probe({ asker, health, config }: Runtime, link: Link): Promise<string> {
   if (link.lacks) return `not tried: ${link.lacks}`;
-  health.breakerOf(link).renew();
+  health.renew(link.name);
   const started = performance.now();
   const { text, questions } = PROBE;
   const { event } = await asker.ask(
-    { kind: "probe", state: { text }, clips: {}, questions, identity: randomUUID(), via: [link] },
+    { kind: "probe", live: true, state: { text }, clips: {}, questions, identity: randomUUID(), via: [link] },
     { deadline: deadlineIn(config.tools.timeoutMs) },
   );
   const ms = Math.round(performance.now() - started);
@@ -103,8 +103,8 @@ async function test({ session: { runtime }, words: [, name] }: Invocation): Prom
 
 export async function runSetup(invocation: Invocation): Promise<string[]> {
   const action = invocation.words[0]?.toLowerCase() ?? "list";
-  const { safeMode, errors } = invocation.session.settings.loaded;
-  if (safeMode) throw new Error(`${errors[0]} Mend it, then run /reload.`);
+  const [error] = invocation.session.settings.loaded.errors;
+  if (error) throw new Error(`${error} Mend it, then run /reload.`);
   if (action === "add") return add(invocation);
   if (action === "remove") return remove(invocation);
   if (action === "test") return test(invocation);

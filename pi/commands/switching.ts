@@ -1,9 +1,10 @@
 // The subcommands that change the config, for the session or with --save for good.
 import { MODULES, type ModuleName } from "../../src/events/modules.ts";
-import { type Layer, modeOf } from "../../src/policy/config.ts";
+import { type Config, type Layer, modeOf } from "../../src/policy/config.ts";
 import { layerOf, merge, settingsOf, valueAt } from "../../src/policy/layers.ts";
 import { effectiveConfig } from "../../src/policy/load.ts";
 import { PRESETS, type PresetName } from "../../src/policy/presets.ts";
+import { modeWords } from "../../src/reports/status.ts";
 import { isAuto } from "../auto-model.ts";
 import { type Invocation, oneOf, type Subcommand, UsageError } from "./subcommand.ts";
 
@@ -22,13 +23,21 @@ function forModules(target: ModuleName | "all", settings: { enabled?: boolean; s
   return { modules: Object.fromEntries((target === "all" ? MODULES : [target]).map((module) => [module, settings])) };
 }
 
-async function apply({ words, session, ctx }: Invocation, change: Layer, toSave: Layer = change): Promise<string[]> {
+/** Trimming and context pruning can each have a mode of their own, which a change of prune's must reach too. */
+function withPruneParts(change: Layer, { modules: { prune } }: Config): Layer {
+  const shadow = change.modules?.prune?.shadow;
+  const parts = (["trim", "context"] as const).filter(
+    (part) => shadow !== undefined && prune[part].shadow !== undefined,
+  );
+  return merge(change, ...parts.map((part) => ({ modules: { prune: { [part]: { shadow } } } })));
+}
+
+async function apply({ words, session, ctx }: Invocation, asked: Layer, toSave: Layer = asked): Promise<string[]> {
   const { settings, runtime } = session;
-  if (settings.loaded.safeMode && settingsOf(change).some(([path]) => path[0] !== "enabled")) {
-    throw new Error(`${settings.loaded.errors[0]} Mend it, then run /reload.`);
-  }
+  const change = withPruneParts(asked, runtime.config);
   const save = words.includes(SAVE);
-  if (save) settings.save(toSave);
+  if (save)
+    settings.save(merge(toSave, layerOf(settingsOf(change).filter(([path]) => valueAt(asked, path) === undefined))));
   await session.change(change);
 
   const { config } = runtime;
@@ -36,7 +45,7 @@ async function apply({ words, session, ctx }: Invocation, change: Layer, toSave:
   const overruled = save ? settingsOf(change).filter(([path, value]) => valueAt(next, path) !== value) : [];
   return [
     config.enabled
-      ? MODULES.map((module) => `${module} ${modeOf(config, module)}`).join(", ")
+      ? MODULES.map((module) => `${module} ${modeWords(config, module)}`).join(", ")
       : "pi-jev is off. /jev on brings it back.",
     ...(modeOf(config, "router") === "live" && !isAuto(ctx.model)
       ? ["Your own model stays selected. Choose jev/auto to let the router pick."]

@@ -4,15 +4,22 @@ import { cacheLifetimeMs, isPriced } from "../../src/policy/cost.ts";
 import type { Upcoming } from "../../src/runtime/context/meter.ts";
 import type { Stub } from "../../src/runtime/context/runner.ts";
 import { entryOf } from "../../src/store/session-entries.ts";
+import { bindingOfNamed, upcomingModel } from "../binding.ts";
+import { notify } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import type { Session } from "../session.ts";
 
 /** A virtual model has no prices, and does not say who will answer. The last reply then stands in for it. */
-function upcomingOf({ model }: ExtensionContext): Upcoming {
-  if (!model || !isPriced(model.cost)) return { at: Date.now() };
+function upcomingOf(ctx: ExtensionContext): Upcoming {
+  const { model } = ctx;
+  const known = { at: Date.now(), bindingOf: (name: string) => bindingOfNamed(ctx, name, "messages") };
+  if (!model || !isPriced(model.cost)) return { ...known, model: upcomingModel(ctx) };
   const lifetimeMs = cacheLifetimeMs(model.promptCache, process.env.PI_CACHE_RETENTION);
-  return { at: Date.now(), model: `${model.provider}/${model.id}`, prices: model.cost, lifetimeMs };
+  return { ...known, model: upcomingModel(ctx), prices: model.cost, lifetimeMs };
 }
+
+const STALE_THINKING = /bound to a different conversation|invalid .?signature.? in .?thinking/i;
+const MEND = "the provider refuses the session's earlier thinking, because something before it changed. Run /jev mend.";
 
 const keyOf = ({ toolCallId, timestamp }: { toolCallId: string; timestamp: number }): string =>
   `${toolCallId} ${timestamp}`;
@@ -27,7 +34,8 @@ export function hookContext(extension: Extension): void {
   let followed: string | null | undefined;
   let unstored: Stub[] = [];
 
-  const catchUp = ({ runtime }: Session, { sessionManager }: ExtensionContext): void => {
+  const catchUp = ({ runtime }: Session, ctx: ExtensionContext): void => {
+    const { sessionManager } = ctx;
     if (modeOf(runtime.config, "prune") === "off") {
       followed = undefined;
       return;
@@ -40,7 +48,7 @@ export function hookContext(extension: Extension): void {
       id = entry?.parentId ?? null;
     }
     const entries = () => fresh.reverse().map(entryOf);
-    if (id !== followed) runtime.context.restart(entries);
+    if (id !== followed) runtime.context.restart(entries, upcomingOf(ctx));
     else if (fresh.length > 0) runtime.context.follow(entries);
     followed = sessionManager.getLeafId();
   };
@@ -77,7 +85,9 @@ export function hookContext(extension: Extension): void {
 
   pi.on(
     "turn_end",
-    extension.guarded(({ entries }, session, ctx) => {
+    extension.guarded(({ entries, message }, session, ctx) => {
+      if (message.role === "assistant" && STALE_THINKING.test(message.errorMessage ?? ""))
+        notify(ctx, { level: "warning", text: MEND });
       catchUp(session, ctx);
       const edits = unstored.splice(0).map(({ entryId, text }) => ({
         type: "context_edit" as const,

@@ -23,7 +23,7 @@ export function hookGate(extension: Extension): void {
         const reason = (await runtime.gate.judge(callOf(event), ctx.signal))?.stop;
         return reason === undefined ? undefined : { block: true, reason };
       },
-      ({ runtime }) => (modeOf(runtime.config, "gate") === "live" ? { block: true, reason: BROKEN } : undefined),
+      (config) => (modeOf(config, "gate") === "live" ? { block: true, reason: BROKEN } : undefined),
     ),
   );
 }

@@ -1,9 +1,12 @@
 import type { ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
-import { notify } from "../display.ts";
+import { announce, notify } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import { firstRunNotice } from "../first-run.ts";
 import { textOf } from "../messages.ts";
 import { Session } from "../session.ts";
+import { Settings } from "../settings.ts";
+
+const LAPSED = "the /jev changes of the last session do not hold in this one. Add --save to a change to keep it.";
 
 /** Long enough for Pi to draw its screen, and shorter than a model takes to make its first call. */
 const WARM_AFTER_MS = 250;
@@ -29,12 +32,18 @@ export function hookLifecycle(extension: Extension): void {
 
   const open = async ({ reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> => {
     await close();
-    const session = new Session(pi, ctx, reason === "reload");
+    const settings = new Settings(pi, ctx, reason);
+    const { errors, warnings, loosened } = settings.loaded;
+    for (const text of errors) notify(ctx, { level: "error", text });
+    for (const text of warnings) notify(ctx, { level: "warning", text });
+    if (loosened) announce(ctx, { level: "warning", text: loosened });
+    if (settings.lapsed) notify(ctx, { level: "warning", text: LAPSED });
+    extension.unstarted = settings.config;
+    const session = new Session(pi, ctx, settings);
     extension.session = session;
-    const { runtime, settings, statusLine } = session;
+    extension.unstarted = undefined;
+    const { runtime, statusLine } = session;
     recall(session, ctx);
-    for (const text of settings.loaded.errors) notify(ctx, { level: "error", text });
-    for (const text of settings.loaded.warnings) notify(ctx, { level: "warning", text });
     runtime.background.run(async () => {
       await statusLine.refresh();
       const text = await firstRunNotice(runtime);

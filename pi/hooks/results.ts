@@ -42,7 +42,7 @@ export function hookResults(extension: Extension): void {
         return replacement && patchOf(event, replacement);
       },
       // Pi delivers the raw output if this handler throws or says nothing.
-      ({ runtime }) => (modeOf(runtime.config, "shield") === "live" ? withheld(BROKEN) : undefined),
+      (config) => (modeOf(config, "shield") === "live" ? withheld(BROKEN) : undefined),
     ),
   );
 }

@@ -56,11 +56,20 @@ export function hookRouter(extension: Extension): void {
   );
   pi.on(
     "input",
-    extension.guarded(() => loadout.restore()),
+    extension.guarded((_event, _session, ctx) => loadout.restore(ctx)),
   );
   pi.on(
     "agent_settled",
-    extension.guarded(() => loadout.restore()),
+    extension.guarded((_event, _session, ctx) => loadout.restore(ctx)),
+  );
+  // By now Pi has made its own retries, which stay on the model that failed.
+  pi.on(
+    "agent_before_settle",
+    extension.guarded(({ outcome, entries }, { auto }) => {
+      const targetId = outcome === "error" ? auto.fallBack() : undefined;
+      if (targetId === undefined) return undefined;
+      return { entries: [...entries, { type: "context_edit" as const, targetId, replacement: null }], continue: true };
+    }),
   );
 
   pi.on(

@@ -1,10 +1,11 @@
-import type { ExtensionAPI, ToolExposure } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, ToolExposure } from "@earendil-works/pi-coding-agent";
 import { TOOLS, type ToolName } from "../../src/events/modules.ts";
 import { modeOf } from "../../src/policy/config.ts";
 import { maySendFrom } from "../../src/policy/residency.ts";
 import { deadlineIn, within } from "../../src/runtime/deadline.ts";
 import type { Runtime } from "../../src/runtime/runtime.ts";
 import type { Chances } from "../../src/tools/chances.ts";
+import { sentSoFar } from "../binding.ts";
 import { callOf } from "../calls.ts";
 import type { Extension } from "../extension.ts";
 import { textsOf } from "../messages.ts";
@@ -31,12 +32,21 @@ function exposureOf(tool: ToolName, pi: ExtensionAPI): ToolExposure {
 export function registerTools(extension: Extension): void {
   const { pi } = extension;
   const registered = new Map<ToolName, ToolExposure>();
+  /** Whether the tools on offer have been set for this branch. */
+  let settled = false;
   const watchers = new WeakMap<Session, Chances>();
 
   /** Touches Pi only where something has changed, since a change of tools costs the prompt cache. */
-  const offer = async (session: Session): Promise<void> => {
+  const offer = async (session: Session, ctx: ExtensionContext): Promise<void> => {
     const { runtime } = session;
-    const names = await wanted(runtime);
+    const sent = sentSoFar(ctx, "tools");
+    if (sent.isFixed && settled) return;
+    settled = true;
+    const wish = await wanted(runtime);
+    // A deferred tool is not sent until the agent has searched for it.
+    const wasSent = (tool: ToolName): boolean =>
+      sent.tools.includes(tool) || (wish.includes(tool) && exposureOf(tool, pi) === "deferred");
+    const names = sent.isFixed ? TOOLS.filter(wasSent) : wish;
     if (names.length === 0 && registered.size === 0) return;
     const [{ definitionOf }, { Chances }] = await Promise.all([
       import("./definitions.ts"),
@@ -59,16 +69,29 @@ export function registerTools(extension: Extension): void {
 
   pi.on(
     "session_start",
-    extension.guarded((_, session) => {
-      session.onApplied = () => offer(session);
-      return offer(session);
+    extension.guarded((_, session, ctx) => {
+      session.onApplied = () => offer(session, ctx);
+      return offer(session, ctx);
+    }),
+  );
+  pi.on(
+    "session_tree",
+    extension.guarded((_, session, ctx) => {
+      settled = false;
+      return offer(session, ctx);
     }),
   );
   // A login since the last prompt fires no event of its own.
   pi.on(
     "before_agent_start",
-    extension.guarded(async ({ systemPromptOptions: options }, session) => {
-      await offer(session);
+    extension.guarded(async ({ systemPromptOptions: options }, session, ctx) => {
+      await offer(session, ctx);
+      const { isFixed, sections } = sentSoFar(ctx, "prompt");
+      if (isFixed) {
+        // Pi puts a section between two lines that hold its tags.
+        if (sections.jev_tools) options.sections.jev_tools = sections.jev_tools.split("\n").slice(1, -1).join("\n");
+        return;
+      }
       const { config, toolUse } = session.runtime;
       if (!config.tools.prompt || toolUse.offered.length === 0) return;
       const { promptSection } = await import("./definitions.ts");

@@ -44,6 +44,7 @@ export function readAnswer(question: Question, candidates: readonly Candidate[],
   );
   const mass = weights.reduce((total, weight) => total + weight, 0);
   if (mass > 0 && mass >= minMass) return answerFrom(question, weights);
+  const thinks = /^\s*<\|?think/.test(candidates[0]?.token ?? "") ? ", and thinks first: use an instruct model" : "";
   // One input can bring this about, so it must not count toward pausing the provider.
-  return { cause: "refused", detail: `the model put only ${Math.round(mass * 100)}% on the labels` };
+  return { cause: "refused", detail: `the model put only ${Math.round(mass * 100)}% on the labels${thinks}` };
 }

@@ -4,7 +4,7 @@ import type { Answers, Question } from "../events/answers.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { type Candidate, promptFor, readAnswer } from "./chat-prompt.ts";
 import { type Body, type Endpoint, type Failure, isFailure, type Outcome, type Request } from "./provider.ts";
-import { post } from "./retry.ts";
+import { type Exchanged, post } from "./retry.ts";
 import type { Transport } from "./transport.ts";
 
 export type ChatKind = "ollama" | "openai-compat";
@@ -17,7 +17,9 @@ interface Completion {
 
 interface Dialect {
   url(baseUrl: string): string;
-  options(local: boolean): object;
+  options: object;
+  /** Ways to switch thinking off, from the fullest to none. A service may reject a field that it does not know. */
+  noThinking: readonly object[];
   reply: v.GenericSchema<unknown, Completion>;
 }
 
@@ -28,11 +30,19 @@ const firstToken = v.looseTuple([
   v.object({ top_logprobs: v.pipe(v.array(v.object({ token: v.string(), logprob })), v.nonEmpty()) }),
 ]);
 
+/** For Ollama and OpenAI, and for llama.cpp and vLLM. */
+const NO_EFFORT = { reasoning_effort: "none" };
+const NO_THINKING_TEMPLATE = { chat_template_kwargs: { enable_thinking: false } };
+
+/** By URL and model, the way to switch thinking off that it has accepted. */
+const accepted = new Map<string, object>();
+
 const DIALECTS: Readonly<Record<ChatKind, Dialect>> = {
   ollama: {
     url: (base) => `${base.replace(/\/(v1|api(\/chat)?)$/, "")}/api/chat`,
     // Without `truncate`, Ollama cuts a long prompt and says nothing.
-    options: () => ({ think: false, truncate: false, options: { num_predict: 1 } }),
+    options: { truncate: false, options: { num_predict: 1 } },
+    noThinking: [{ think: false }],
     reply: v.pipe(
       v.object({ logprobs: firstToken, prompt_eval_count: tokens }),
       v.transform((reply) => ({ candidates: reply.logprobs[0].top_logprobs, promptTokens: reply.prompt_eval_count })),
@@ -41,11 +51,8 @@ const DIALECTS: Readonly<Record<ChatKind, Dialect>> = {
   "openai-compat": {
     url: (base) =>
       `${base.replace(/\/chat\/completions$/, "")}${new URL(base).pathname === "/" ? "/v1" : ""}/chat/completions`,
-    // These two switch thinking off in Ollama, llama.cpp and vLLM. Hosted services reject fields that they do not know.
-    options: (local) => ({
-      max_tokens: 1,
-      ...(local && { reasoning_effort: "none", chat_template_kwargs: { enable_thinking: false } }),
-    }),
+    options: { max_tokens: 1 },
+    noThinking: [{ ...NO_EFFORT, ...NO_THINKING_TEMPLATE }, NO_EFFORT, NO_THINKING_TEMPLATE, {}],
     reply: v.pipe(
       v.object({
         choices: v.looseTuple([v.object({ logprobs: v.object({ content: firstToken }) })]),
@@ -83,11 +90,22 @@ export async function askChat(
   const answers: Answers = {};
   let attempts = 0;
 
-  async function complete(content: string): Promise<Completion | Failure> {
+  async function send(content: string): Promise<Exchanged> {
     const reading = { stream: false, logprobs: true, top_logprobs: LIMITS.chatOptions };
-    const messages = [{ role: "user", content }];
-    const body = JSON.stringify({ model, messages, ...reading, ...dialect.options(endpoint.direct === true) });
-    const reply = await post(transport, url, endpoint, { ...request, body });
+    const asked = { model, messages: [{ role: "user", content }], ...reading, ...dialect.options };
+    const known = accepted.get(`${url} ${model}`);
+    const ways = known ? [known] : [...dialect.noThinking];
+    for (;;) {
+      const way = ways.shift() ?? {};
+      const reply = await post(transport, url, endpoint, { ...request, body: JSON.stringify({ ...asked, ...way }) });
+      if (!isFailure(reply)) accepted.set(`${url} ${model}`, way);
+      const isRejected = isFailure(reply) && (reply.cause === "refused" || reply.cause === "bad-question");
+      if (!isRejected || ways.length === 0) return reply;
+    }
+  }
+
+  async function complete(content: string): Promise<Completion | Failure> {
+    const reply = await send(content);
     attempts = Math.max(attempts, reply.attempts);
     if (isFailure(reply)) return reply;
     const read = v.safeParse(dialect.reply, reply.json);

@@ -20,7 +20,8 @@ async function attempt(send: () => Promise<Response>, { questions }: Request, be
     const { status, headers, json } = await send();
     if (status === 200) return { outcome: json === undefined ? { cause: "malformed", detail: "not JSON" } : { json } };
     const outcome = failureOf(status, json, questions);
-    if (status !== 429 && status !== 529) return { outcome };
+    const mayPass = outcome.cause === "outage" && (status === 408 || status === 429 || status >= 500);
+    if (!mayPass) return { outcome };
     return { outcome, waitMs: retryAfterMs(headers) ?? LIMITS.retryBackoffMs * 2 ** before };
   } catch (error) {
     // Only the code is kept: a message can quote a header or a proxy's password.

@@ -22,13 +22,18 @@ async function connect(): Promise<Connection> {
   const options = {
     // The default of 4 s would cost most hooks a new TLS handshake.
     keepAliveTimeout: LIMITS.keepAliveMs,
-    connections: LIMITS.connections,
     maxResponseSize: LIMITS.responseBytes,
     allowH2: false,
   };
   const [proxied, direct] = [new EnvHttpProxyAgent({ ...options, proxyTunnel: true }), new Agent(options)];
   for (const dispatcher of [proxied, direct]) (dispatcher as NodeJS.EventEmitter).on("error", () => {});
   return { request, proxied, direct };
+}
+
+function jsonIn(body: { json(): Promise<unknown> }): Promise<unknown> {
+  return body.json().catch((error) => {
+    if (!(error instanceof SyntaxError)) throw error;
+  });
 }
 
 /** Private, warm connections that honour the proxy variables and follow no redirect. undici loads on first use. */
@@ -45,17 +50,19 @@ export class Transport {
   async post(url: string, endpoint: Endpoint, body: string, signal: AbortSignal): Promise<Response> {
     const headers = endpoint.key === undefined ? {} : { authorization: `Bearer ${endpoint.key}` };
     const { request, proxied, direct } = await this.warm();
-    const response = await request(url, {
+    const sent = {
       method: "POST",
       headers: { "content-type": "application/json", accept: "application/json", ...headers },
       body,
       signal,
-      dispatcher: endpoint.direct ? direct : proxied,
-    });
-    const json = await response.body.json().catch((error) => {
-      if (!(error instanceof SyntaxError)) throw error;
-    });
-    return { status: response.statusCode, headers: response.headers, json };
+    };
+    if (endpoint.direct && !direct) {
+      // Only Bun's own `fetch` can be told to leave the proxy out.
+      const response = await fetch(url, { ...sent, redirect: "manual", proxy: false } as RequestInit);
+      return { status: response.status, headers: Object.fromEntries(response.headers), json: await jsonIn(response) };
+    }
+    const response = await request(url, { ...sent, dispatcher: endpoint.direct ? direct : proxied });
+    return { status: response.statusCode, headers: response.headers, json: await jsonIn(response.body) };
   }
 
   async close(): Promise<void> {

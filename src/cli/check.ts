@@ -27,7 +27,7 @@ async function check(words: string[], { stdin, json, cwd = "." }: Options): Prom
     import("../reports/check.ts"),
   ]);
   const { config, place } = readSettings(resolve(cwd));
-  const policy = { ...config.modules.gate, waived: [] };
+  const policy = config.modules.gate;
   for (const warning of policyWarnings(policy)) warn(warning);
 
   const judge = (command: string): void => {

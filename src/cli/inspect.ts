@@ -6,17 +6,16 @@ import { print, warn } from "./output.ts";
 async function view(path: string | undefined, options: ViewerOptions): Promise<void> {
   const { readSettings } = await import("./settings.ts");
   const { newestLog, runOfLog } = await import("../inspector/sources.ts");
-  const { redactorFor } = await import("../inspector/commands.ts");
+  const { workersFor } = await import("../inspector/commands.ts");
   const { openInBrowser, Viewer } = await import("../inspector/viewer.ts");
   const { config, place, folders } = readSettings();
   const file = path !== undefined || existsSync(folders.log) ? await newestLog(path ?? folders.log) : undefined;
   if (!file)
     throw new Error(`${path ?? folders.log}: no pi-jev log is there. Run Pi with pi-jev first, or name a log.`);
 
-  const redact = redactorFor(config, place, folders.root);
   const viewer = await Viewer.start({
     source: (signal) => runOfLog(file, signal),
-    redact,
+    workers: workersFor(config, place, folders.root),
     port: options.port,
     live: false,
   });

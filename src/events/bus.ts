@@ -15,7 +15,7 @@ export interface Topics {
   /** An output that was trimmed, or in shadow would have been. The text stays in memory. */
   trimmed: { toolCallId: string; live: boolean; whole: string; kept: string; path: string };
   /** One answered request of a module's. A tool reports its usage with its result. */
-  billed: Usage & { provider: string; model: string; costUsd: number };
+  billed: Usage & { provider: string; model: string; costUsd: number; live: boolean };
 }
 
 /** The typed event stream. Delivery is synchronous and in order, and a listener's error never reaches the publisher. */

@@ -19,6 +19,7 @@ const usage = v.object({ inputTokens: count, outputTokens: count });
 const found = v.object({ credentials: count, personal: count });
 const kind = v.picklist(REQUEST_KINDS);
 const purse = v.optional(v.picklist(["modules", "tools"]), "modules");
+const shadow = v.optional(v.boolean());
 const tool = v.picklist(TOOLS);
 /** The provider's name in the chain. */
 const provider = v.optional(v.string());
@@ -41,6 +42,8 @@ const oldOutput = v.object({
    * `superseded`: a later read or write holds all of it. `failure`: nothing has resolved it. `instructions`: a skill
    * or a rules file. `spared`: by the classifier, for the user's present request.
    */
+  /** What the provider does with later reasoning once this output is changed. */
+  reasoning: v.optional(v.picklist(["refuses", "drops"])),
   mark: v.optional(v.picklist(["superseded", "failure", "instructions", "spared"])),
 });
 
@@ -69,6 +72,8 @@ const step = v.object({
   checkable: v.boolean(),
 });
 
+const localRule = v.object({ outcome: v.picklist(["allow", "confirm", "block", "unknown"]), rule: v.string() });
+
 const opening = v.variant("type", [
   event("call.seen", {
     live,
@@ -77,10 +82,14 @@ const opening = v.variant("type", [
     /** Opened from the assistant's message, before Pi's hook reaches the call. */
     ahead: v.boolean(),
     hasUi: v.boolean(),
-    local: v.object({ outcome: v.picklist(["allow", "confirm", "block", "unknown"]), rule: v.string() }),
+    local: localRule,
+    /** Where a local rule stops it: every part that is not routine, the gravest first, with its target's keyed hash. */
+    parts: v.optional(v.array(v.object({ ...localRule.entries, target: v.optional(v.string()) }))),
+    /** The keyed hash of the command, or of the path or arguments of another tool. */
+    target: v.optional(v.string()),
     /** How many project rules cover the file. */
     projectRules: count,
-    /** The rules and rows that the user allowed for the session. */
+    /** What the user allowed for the session: a rule or row, alone or with a target. */
     waived: v.array(v.string()),
   }),
   event("prompt.seen", {
@@ -98,6 +107,8 @@ const opening = v.variant("type", [
     /** `idleMs` is absent before the first request. */
     cache: v.object({ idleMs: v.optional(count), lifetimeMs: count, prefixChanged: v.boolean() }),
     hasImages: v.boolean(),
+    /** A model that has answered, or may, binds its reasoning to the tools. */
+    toolsBound: v.optional(v.boolean()),
     skills: count,
     current: v.optional(candidate),
     tiers: v.object({ cheap: v.optional(candidate), standard: v.optional(candidate), strong: v.optional(candidate) }),
@@ -203,9 +214,9 @@ const health = v.variant("type", [
   }),
   event("provider.renewed", {}),
   /** `tokens` is an estimate, and 0 where none is made. */
-  event("budget.asked", { purse, requests: count, tokens: count }),
-  event("budget.settled", { purse, requests: count, tokens: count, answered: count, usage }),
-  event("usage.restored", { purse, requests: count, usage }),
+  event("budget.asked", { purse, shadow, requests: count, tokens: count }),
+  event("budget.settled", { purse, shadow, requests: count, tokens: count, answered: count, usage }),
+  event("usage.restored", { purse, shadow, requests: count, usage }),
 ]);
 
 /** No machine hears these. They are sent to the actor `session`, and only recorded. */
@@ -249,7 +260,7 @@ const fact = v.variant("type", [
     redacted: found,
     /** The files that triage dropped, or in shadow would have, by the keyed hash of their paths. */
     dropped: v.optional(v.array(v.object({ file: v.string(), probability: v.number() }))),
-    shadow: v.optional(v.boolean()),
+    shadow,
   }),
   event("tool.missed", {
     tool,

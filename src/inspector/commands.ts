@@ -2,6 +2,7 @@ import { stat } from "node:fs/promises";
 import type { Decision } from "../events/steps.ts";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
+import { Excerpts, NOT_SHOWN } from "../reports/excerpts.ts";
 import { visible } from "../reports/text.ts";
 import { Secrets } from "../runtime/secrets.ts";
 import { Workers } from "../runtime/workers.ts";
@@ -10,23 +11,13 @@ import { DamageError } from "../store/lines.ts";
 import { readCalls } from "../store/session-file.ts";
 import { Pool } from "../workers/pool.ts";
 
-/** Undefined when redaction failed. */
-export type Redact = (text: string) => Promise<string | undefined>;
-
 /** A call as the page may show it, or why it cannot. */
 export type Shown = { text: string } | { missing: string };
 
-export function redactWith(workers: Workers): Redact {
-  return async (text) => {
-    const worked = await workers.run("redact", { text, masks: [] });
-    return "output" in worked ? worked.output : undefined;
-  };
-}
-
 /** For use without Pi. Its worker starts with the first command, and does not keep the process alive. */
-export function redactorFor(config: Config, place: Place, folder: string): Redact {
+export function workersFor(config: Config, place: Place, folder: string): Workers {
   const secrets = new Secrets({ place, env: process.env, session: { id: "inspect" } }, folder);
-  return redactWith(new Workers(new Pool(), () => secrets.spec(config)));
+  return new Workers(new Pool(), () => secrets.spec(config));
 }
 
 function textOf(input: Record<string, unknown>): string {
@@ -37,15 +28,16 @@ function textOf(input: Record<string, unknown>): string {
 /** Looks calls up in Pi's session file, since the log holds only their ids. */
 export class Commands {
   readonly #file: string | undefined;
-  readonly #redact: Redact;
+  readonly #excerpts: Excerpts;
   /** Not yet redacted. Null for an id that the model gave to different calls. */
   readonly #texts = new Map<string, string | null>();
   #size = 0;
   #reading: Promise<void> | undefined;
 
-  constructor(sessionFile: string | undefined, redact: Redact) {
+  constructor(sessionFile: string | undefined, workers: Workers) {
     this.#file = sessionFile;
-    this.#redact = redact;
+    this.#excerpts = new Excerpts(workers);
+    this.#excerpts.include(sessionFile);
   }
 
   /** By the id of each decision that is about a call. */
@@ -56,9 +48,9 @@ export class Commands {
         this.#reading = undefined;
       });
       await this.#reading;
+      await this.#excerpts.catchUp();
     }
     const shown: Record<number, Shown> = {};
-    // One at a time, so that a hook never waits behind a screenful of them.
     for (const { id, toolCallId } of calls) shown[id] = await this.#show(toolCallId as string);
     return shown;
   }
@@ -83,9 +75,7 @@ export class Commands {
     if (raw === null) return { missing: "several calls in Pi's session file have its id" };
     if (raw === undefined)
       return { missing: this.#size > 0 ? "Pi's session file does not hold it" : "there is no Pi session file" };
-    const text = await this.#redact(raw);
-    if (text === undefined) return { missing: "it could not be redacted" };
-    const cut = text.length > LIMITS.viewerCommandChars;
-    return { text: visible(cut ? `${text.slice(0, LIMITS.viewerCommandChars).toWellFormed()}…` : text) };
+    const text = await this.#excerpts.show([raw], LIMITS.viewerCommandChars);
+    return text === NOT_SHOWN ? { missing: "it could not be redacted" } : { text: visible(text) };
   }
 }

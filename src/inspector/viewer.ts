@@ -8,8 +8,9 @@ import { findEffect } from "../events/effects.ts";
 import { MODULES } from "../events/modules.ts";
 import { LIMITS } from "../policy/limits.ts";
 import type { RecordedDecision } from "../runtime/recorded.ts";
+import type { Workers } from "../runtime/workers.ts";
 import { allCharts } from "./charts.ts";
-import { Commands, type Redact } from "./commands.ts";
+import { Commands } from "./commands.ts";
 import { detailOf, rowOf } from "./decisions.ts";
 import { thirdPartyNotice } from "./options.ts";
 import { Paths } from "./paths.ts";
@@ -53,7 +54,7 @@ async function* timeline(run: Run, signal: AbortSignal): AsyncGenerator<unknown>
 export interface ViewerSetup {
   /** Gives the run, and follows it until the signal aborts. */
   source(signal: AbortSignal): Promise<Run>;
-  redact: Redact;
+  workers: Workers;
   port?: number | undefined;
   /** Whether the run is a session that is going on in this process. Its viewer never keeps the process alive. */
   live: boolean;
@@ -84,12 +85,12 @@ export class Viewer {
     }
   }
 
-  private constructor(run: Run, { redact, live }: ViewerSetup, stop: AbortController) {
+  private constructor(run: Run, { workers, live }: ViewerSetup, stop: AbortController) {
     this.run = run;
     this.#stop = stop;
     this.#live = live;
     this.#paths = new Paths(run);
-    this.#commands = new Commands(run.header.session.file, redact);
+    this.#commands = new Commands(run.header.session.file, workers);
   }
 
   get url(): string {

@@ -84,6 +84,11 @@ const gate = section({
   allowBlock: flag(false, "Let the gate block outright. Otherwise a block becomes a question."),
   onFailure: oneOf(["allow", "confirm", "deny"], "What happens to a call that needed an answer and got none."),
   withoutUi: oneOf(["deny", "allow-with-log"], "What happens to a question when there is nobody to ask."),
+  dialogTimeoutMs: key(
+    integer(0, 86_400_000),
+    600_000,
+    "How long an RPC client has to answer a dialog. Then the call is stopped. 0 waits for ever, as the terminal does.",
+  ),
   confirmMode: oneOf(["ask", "steer"], "Ask the user, or stop the call and hand the concern to the agent."),
   fastPath: section({
     enabled: flag(true, "Let local rules confirm and block. Off, what they would flag goes to the classifier."),
@@ -167,6 +172,7 @@ const context = section({
   workingTurns: whole(30, 0, "The reads of a file stay for this many turns after it was last changed."),
   paybackRequests: whole(30, 0, "A batch may break a warm cache if it earns that back within this many requests."),
   restTurns: whole(20, 0, "A warm cache is left alone for this many turns after a batch."),
+  dropReasoning: flag(false, "Prune even where the provider then drops the model's earlier reasoning."),
   spareRelevance: key(range(0, 3), 1.5, "From this `relevance` (0 to 2), an old output is spared."),
 });
 
@@ -258,7 +264,11 @@ const config = v.object({
     restMs: key(integer(1, 3_600_000), 30_000, "How long the pause lasts."),
   }),
   budget: section({
-    maxRequestsPerSession: whole(2000, 0, "Answered requests. Cache hits are free."),
+    maxRequestsPerSession: whole(
+      2000,
+      0,
+      "Answered requests. Cache hits are free, and live modules count only their own.",
+    ),
     maxTokensPerSession: whole(4_000_000, 0, "Input plus output tokens."),
     onBreach: oneOf(["disable", "warn"], "Stop asking, or say so once and go on."),
     inputPricePerMTok: key(price, 0.042, "Dollars for a million input tokens."),

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { MODULES } from "../events/modules.ts";
 import { ConfigSchema, type Layer } from "./config.ts";
+import type { Fault } from "./config-file.ts";
 import { describeIssue } from "./issues.ts";
 import { ConfigError } from "./json-file.ts";
 import { layerOf, merge } from "./layers.ts";
@@ -11,6 +12,7 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 /** Each variable and the key that it sets. Of two for one key, the later wins. */
 export const VARIABLES: Readonly<Record<string, string>> = {
   TYPESAFE_BASE_URL: "baseUrl",
+  TYPESAFE_DEFAULT_MODEL: "model",
   TYPESAFE_MODEL: "model",
   PI_JEV_OFF: "enabled",
   PI_JEV_PRESET: "preset",
@@ -48,9 +50,9 @@ function parseValue(name: string, text: string, shape: Shape): unknown {
 }
 
 /** The layer that the valid variables give, and a message for each that is not valid. An empty one counts as unset. */
-export function readEnvironment(env: Environment): { layer: Layer; errors: string[] } {
+export function readEnvironment(env: Environment): { layer: Layer; faults: Fault[] } {
   const layers: Layer[] = [];
-  const errors: string[] = [];
+  const faults: Fault[] = [];
   for (const [name, key] of Object.entries(VARIABLES)) {
     const text = env[name]?.trim();
     if (!text) continue;
@@ -61,8 +63,8 @@ export function readEnvironment(env: Environment): { layer: Layer; errors: strin
       if (issue) throw new ConfigError(`${name} ${describeIssue(issue)}`);
       layers.push(layer);
     } catch (error) {
-      errors.push((error as ConfigError).message);
+      faults.push({ key, message: (error as ConfigError).message });
     }
   }
-  return { layer: merge(...layers), errors };
+  return { layer: merge(...layers), faults };
 }

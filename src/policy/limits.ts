@@ -6,6 +6,8 @@ const files = {
   configBytes: MIB,
   /** A config that nests deeper is an error. */
   configDepth: 32,
+  /** Faults of a config that are shown. Further ones are left out all the same. */
+  configErrors: 10,
   /** A larger file of project rules is skipped, with a notice. */
   rulesFileBytes: MIB,
   /** A longer line of a log is reported as damage. */
@@ -17,11 +19,11 @@ const files = {
 };
 
 const runtime = {
-  /** A worker's task is killed after this long. Nothing is sent, and a live shield withholds the output. */
+  /** A worker's task is killed after this long, not counting a suspend. Nothing is sent, and a live shield tells the agent to read less. */
   taskMs: 4000,
   /** What a task still gets after an abort. Then it is killed. */
   taskAfterAbortMs: 250,
-  /** Further tasks wait. */
+  /** For live work. Further tasks wait. Work in shadow has one thread of its own. */
   poolThreads: 2,
   /** When a task takes longer, the next one starts beside it. */
   poolTurnMs: 250,
@@ -42,14 +44,14 @@ const runtime = {
 };
 
 const requests = {
-  /** Retries after 429 or 529, inside the one deadline. */
+  /** Retries after 408, 429 or 5xx, inside the one deadline. */
   retries: 2,
   /** The first wait before a retry, unless the provider names one. It doubles. */
   retryBackoffMs: 250,
   /** An idle connection is closed after this long. */
   keepAliveMs: 120_000,
-  /** Connections to one provider. Further requests wait. */
-  connections: 16,
+  /** Requests in flight to one provider, for live work and again for shadow. Further ones wait, which is no outage. */
+  connections: 64,
   /** A larger reply counts as an outage. */
   responseBytes: 4 * MIB,
   /** Options of one choice. Further skills are not offered. */
@@ -70,6 +72,8 @@ const requests = {
   changeChars: 8000,
   /** A project rule, or the reply before a prompt. The middle of a longer one is cut. */
   ruleChars: 1500,
+  /** Targets of one call that "for the session" covers one by one. Past it, it covers that very call. */
+  waivedTargets: 64,
   /** Earlier commands in the gate's state. */
   recentCommands: 3,
   /** Paths in the router's state, and calls of one turn in the watchdog's. */
@@ -85,7 +89,7 @@ const results = {
   resultChars: 16 * MIB,
   /** The same for a structured result that nests deeper. */
   jsonDepth: 100,
-  /** Of a larger copy of Pi's of an output, the first and the last half of this are used. */
+  /** Of a larger copy of Pi's of an output, the first and the last half of this are used. The agent is told where the whole is. */
   fullOutputBytes: 4 * MIB,
   /** A task that uses custom patterns is stopped after this long. The pattern is named, and nothing is sent or shown. */
   customPatternMs: 1500,
@@ -95,12 +99,12 @@ const results = {
   cutSecrets: 1000,
   /** Masked values held in memory for restoring. Past it, the oldest are found again in their files. */
   heldSecrets: 10_000,
+  /** Words of a command with a mask that are tried as files which it might overwrite. Later ones are not. */
+  namedFiles: 500,
   /** A larger file is not searched for the value of a placeholder, and a change that needs one from it is refused. */
   restoreFileBytes: 16 * MIB,
   /** The most that trimming brings back of what Pi cut. The earliest failures come first, and the saved text has the rest. */
   recoveredChars: 8000,
-  /** Masked `!` output and attachments held in memory. Past it, the oldest are masked afresh for each request. */
-  maskedMessageChars: 32 * MIB,
   /** `/jev show` displays this much of a saved output, and names the file for the rest. */
   shownChars: 100_000,
 };
@@ -167,6 +171,8 @@ const reports = {
   listedChanges: 10_000,
   /** Rows of one list in a report for people. Past it the report says how many more there are. */
   listedRows: 50,
+  /** Distinct secrets in the sessions of one report. Past it, the report shows no commands. */
+  reportSecrets: 100_000,
   /** Characters of a command or prompt in a report. The rest is cut, after redaction. */
   subjectChars: 2000,
   /** Characters of a label's note. A longer one is refused. */

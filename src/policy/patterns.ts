@@ -26,25 +26,39 @@ function readPatternFile(path: string, source: string): string[] {
   return list.output;
 }
 
-/** Replaces the path of a pattern file by its patterns, and checks that each compiles. Throws `ConfigError`. */
-export function inlinePatterns(layer: Layer, source: string, locate: (path: string) => string): Layer {
+/** Replaces the path of a pattern file by its patterns. What cannot be read or compiled goes to `onFault`, and is left out. */
+export function inlinePatterns(
+  layer: Layer,
+  source: string,
+  locate: (path: string) => string,
+  onFault: (message: string) => void,
+): Layer {
   const given = layer.redaction?.patterns;
   if (given === undefined) return layer;
-  const patterns =
-    typeof given === "string"
-      ? (spelledAs(given, ["default", "strict"]) ?? { custom: readPatternFile(locate(given), source) })
-      : given;
-  for (const [index, pattern] of typeof patterns === "string" ? [] : patterns.custom.entries()) {
+  const named = typeof given === "string" && spelledAs(given, ["default", "strict"]);
+  if (named) return merge(layer, { redaction: { patterns: named } });
+
+  const listIn = (path: string): string[] => {
+    try {
+      return readPatternFile(locate(path), source);
+    } catch (error) {
+      if (!(error instanceof ConfigError)) throw error;
+      onFault(error.message);
+      return [];
+    }
+  };
+  const compiles = (pattern: string, index: number): boolean => {
     try {
       compilePattern(pattern);
+      return true;
     } catch (error) {
       const fault = (error as Error).message.split(": ").at(-1);
-      throw new ConfigError(
-        `${source}: redaction.patterns: custom pattern ${index + 1} is not a regular expression: ${fault}.`,
-      );
+      onFault(`${source}: redaction.patterns: custom pattern ${index + 1} is not a regular expression: ${fault}.`);
+      return false;
     }
-  }
-  return merge(layer, { redaction: { patterns } });
+  };
+  const patterns = typeof given === "string" ? { custom: listIn(given) } : given;
+  return merge(layer, { redaction: { patterns: { ...patterns, custom: patterns.custom.filter(compiles) } } });
 }
 
 export function patternsOf({ redaction: { patterns } }: Config): Patterns {

@@ -30,18 +30,6 @@ const strict = merge(guard, {
 
 export const PRESETS: Readonly<Record<PresetName, Layer>> = { observe, guard, full, strict };
 
-/** Stands in for a user file that cannot be read: a typo must not remove a guard, nor start sending. */
-export const SAFE_MODE: Layer = {
-  residency: { enabled: true },
-  modules: {
-    router: { enabled: false },
-    gate: { shadow: false, classify: "off" },
-    shield: { enabled: false },
-    prune: { enabled: false },
-    watchdog: { enabled: false },
-  },
-};
-
 /** Defaults, then the preset that the layers name, then the layers in order. Throws if they are not valid. */
 export function resolveConfig(...layers: Layer[]): Config {
   const given = merge(...layers);

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { applyEdits, createScanner, type FormattingOptions, getNodePath, modify, type Node } from "jsonc-parser";
-import { readConfigFile } from "./config-file.ts";
+import { readValidConfigFile } from "./config-file.ts";
 import type { Setting } from "./layers.ts";
 
 function formattingOf(text: string): FormattingOptions {
@@ -18,7 +18,7 @@ function replace(file: string, text: string): void {
 
 /** Writes settings into a config file, keeping its comments and layout. Throws, and changes nothing, if it is not valid. */
 export function saveSettings(file: string, settings: readonly Setting[]): void {
-  const existing = readConfigFile(file);
+  const existing = readValidConfigFile(file);
   let text = existing?.nodes.has("") ? existing.text : `${existing?.text ? `${existing.text}\n` : ""}{}\n`;
   const formattingOptions = formattingOf(text);
   for (const [path, value] of settings) {
@@ -33,7 +33,7 @@ export function saveSettings(file: string, settings: readonly Setting[]): void {
 }
 
 function listIn(file: string, key: string): { text: string; list: Node } {
-  const existing = readConfigFile(file);
+  const existing = readValidConfigFile(file);
   const list = existing?.nodes.get(key);
   if (!existing || list?.type !== "array") throw new Error(`${file} has no list ${key}.`);
   return { text: existing.text, list };

@@ -1,26 +1,42 @@
 import { CAUSES } from "../events/causes.ts";
-import { MODULES, TOOLS } from "../events/modules.ts";
-import { type Config, modeOf } from "../policy/config.ts";
+import { MODULES, type ModuleName, TOOLS } from "../events/modules.ts";
+import { type Config, type Mode, modeOf, pruneModeOf } from "../policy/config.ts";
 import { maySendFrom } from "../policy/residency.ts";
 import type { Budget } from "../runtime/budget.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { savingRows } from "./savings.ts";
 import { columns, counted, dollars } from "./text.ts";
 
+/** Whether the budget stops the modules that matter most: the live ones, where there are any. */
+function isOutOfBudget({ config, health }: Runtime): boolean {
+  return health.budgets.modules.isExhausted(MODULES.some((module) => modesOf(config, module).includes("live")));
+}
+
 /** Why the layer does less than it is set to, if it does. `providers` names the usable ones. */
-export function degradation({ config, health, host }: Runtime, providers: readonly string[]): string | undefined {
+export function degradation(runtime: Runtime, providers: readonly string[]): string | undefined {
+  const { config, health, host } = runtime;
   const [first] = providers;
   if (first === undefined) return "local rules only: no provider";
   if (!maySendFrom(config, host.place)) return "local rules only: residency";
-  if (health.outOfBudget) return `degraded: ${CAUSES.budget}`;
+  if (isOutOfBudget(runtime)) return `degraded: ${CAUSES.budget}`;
   const trouble = health.troubleOf(first);
   const standIn = providers.find((name) => !health.troubleOf(name));
   return trouble && (standIn ? `${standIn} answers for ${first}` : `degraded: ${CAUSES[trouble]}`);
 }
 
+function modesOf(config: Config, module: ModuleName): Mode[] {
+  return module === "prune" ? [pruneModeOf(config, "trim"), pruneModeOf(config, "context")] : [modeOf(config, module)];
+}
+
+/** A module's mode, or those of its parts where they differ. */
+export function modeWords(config: Config, module: ModuleName): string {
+  const [first = "off", second = first] = modesOf(config, module);
+  return first === second ? first : `trimming ${first}, context ${second}`;
+}
+
 /** Such as `live: gate, shield`. */
 export function modesLine(config: Config): string {
-  const named = (mode: string): string[] => MODULES.filter((module) => modeOf(config, module) === mode);
+  const named = (mode: Mode): string[] => MODULES.filter((module) => modesOf(config, module).includes(mode));
   if (named("live").length > 0) return `live: ${named("live").join(", ")}`;
   return named("shadow").length > 0 ? "shadow" : "off";
 }
@@ -35,12 +51,12 @@ export async function providerRows({ config, chain, health }: Runtime): Promise<
 }
 
 async function providerLines(runtime: Runtime): Promise<string[]> {
-  const { config, host, health, asker } = runtime;
+  const { config, host, asker } = runtime;
   if (!config.providers && (await asker.providers()).length === 0)
     return [`none, so nothing is sent. Set ${config.apiKeyEnv}, or run /login typesafe or /jev setup.`];
   const rows = await providerRows(runtime);
   if (rows.length === 0) return ["none, so nothing is sent. /jev setup adds one."];
-  const held = maySendFrom(config, host.place) ? health.outOfBudget && CAUSES.budget : CAUSES.residency;
+  const held = maySendFrom(config, host.place) ? isOutOfBudget(runtime) && CAUSES.budget : CAUSES.residency;
   return [
     ...rows.map(([name, text]) => (config.providers ? `${name}: ${text}` : text)),
     ...(held ? [`nothing is sent, because ${held}`] : []),
@@ -73,7 +89,8 @@ export async function statusLines(runtime: Runtime): Promise<string[]> {
     `pi-jev is ${config.enabled ? "on" : "off"}, preset ${config.preset}`,
     ...columns(
       [
-        ...MODULES.map((module) => [module, modeOf(config, module)]),
+        ...MODULES.map((module) => [module, modeWords(config, module)]),
+        ...(runtime.context.heldBack ? [["context", runtime.context.heldBack]] : []),
         ...(await providerLines(runtime)).map((line, at) => [at === 0 ? "provider" : "", line]),
         ["usage", usageLine(health.budgets.modules, config.budget)],
         ...toolRows(runtime),

@@ -1,39 +1,31 @@
 // A log holds no content. What a decision was about is looked up in Pi's own session file, and redacted.
-import { isFailure } from "../classifier/provider.ts";
+import { existsSync } from "node:fs";
 import type { Decision } from "../events/steps.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { accessOf, commandOf } from "../runtime/calls.ts";
-import type { Services } from "../runtime/services.ts";
+import type { Workers } from "../runtime/workers.ts";
 import { DamageError } from "../store/lines.ts";
 import type { LogHeader } from "../store/log-format.ts";
 import { type FoundCall, findCalls, openSession } from "../store/session-file.ts";
+import { Excerpts } from "./excerpts.ts";
+import { forEachLog } from "./logs.ts";
 import { counted } from "./text.ts";
-
-type Redacting = Pick<Services, "workers">;
 
 /** Prompts and replies have no id in the log, so they are found by their time. */
 const NEAR_MS = 30_000;
 
-/** Reports are passed around, so a string that merely looks random is masked too. It is cut only after redaction. */
-async function shown(texts: string[], details: unknown, { workers }: Redacting): Promise<string> {
-  const mask = () => workers.run("mask", { parts: { texts, details }, masks: ["credentials", "suspects"] });
-  // A task's deadline is a hook's. On a busy machine a worker can need longer just to start, and a report can wait.
-  const masked = await mask().then((first) => (isFailure(first) && first.cause === "worker" ? mask() : first));
-  if (isFailure(masked)) return "(not shown: redaction failed)";
-  const [first, ...rest] = masked.output.parts.texts;
-  const head = details === undefined ? first : `${first} ${JSON.stringify(masked.output.parts.details)}`;
-  const text = [head, ...rest].join("\n");
-  return text.length > LIMITS.subjectChars ? `${text.slice(0, LIMITS.subjectChars).toWellFormed()}…` : text;
+/** A text that comes from no session, as a report may show it. */
+export function shownText(text: string, { workers }: { workers: Workers }): Promise<string> {
+  return new Excerpts(workers).show([text], LIMITS.subjectChars);
 }
 
-/** A user's text as a report may show it. */
-export function shownText(text: string, services: Redacting): Promise<string> {
-  return shown([text], undefined, services);
-}
-
-function shownCall(call: FoundCall, output: string[], services: Redacting): Promise<string> {
+function shownCall(call: FoundCall, output: string[], excerpts: Excerpts): Promise<string> {
   const what = commandOf(call) ?? (accessOf(call) && `${call.tool} ${call.input.path ?? "."}`);
-  return shown([what ?? call.tool, ...output], what === undefined ? call.input : undefined, services);
+  return excerpts.show(
+    [what ?? call.tool, ...output],
+    LIMITS.subjectChars,
+    what === undefined ? call.input : undefined,
+  );
 }
 
 /** For the router the user's message nearest to each case, and for the watchdog the last reply before it. */
@@ -58,15 +50,25 @@ async function messagesAt(file: string, decisions: readonly Decision[]): Promise
   return new Map([...nearest].map(([id, { text }]) => [id, text]));
 }
 
+/** For a report on these logs, or folders of them. All their sessions are in view. */
+export async function excerptsOfLogs(paths: readonly string[], { workers }: { workers: Workers }): Promise<Excerpts> {
+  const excerpts = new Excerpts(workers);
+  const present = paths.filter((path) => existsSync(path));
+  await forEachLog(present, { notes: [], errors: [] }, async ({ header }) => excerpts.include(header.session.file));
+  return excerpts;
+}
+
 /** By decision id: the call, the prompt or the reply. An id is absent where the session file no longer has it. */
 export async function subjectsOf(
   { file }: LogHeader["session"],
   decisions: readonly Decision[],
-  services: Redacting,
+  excerpts: Excerpts,
   { outputs = false }: { outputs?: boolean } = {},
 ): Promise<Map<number, string>> {
   const subjects = new Map<number, string>();
-  if (file === undefined) return subjects;
+  if (file === undefined || decisions.length === 0) return subjects;
+  excerpts.include(file);
+  await excerpts.catchUp();
   const ids = decisions.flatMap(({ opening }) => ("toolCallId" in opening ? [opening.toolCallId] : []));
   const spoken = decisions.filter(({ verdict }) => verdict.module === "router" || verdict.module === "watchdog");
   const calls = ids.length > 0 ? await findCalls(file, ids, LIMITS.sessionLineChars) : undefined;
@@ -76,8 +78,8 @@ export async function subjectsOf(
     const output = outputs && opening.type === "result.seen" ? call?.result?.texts : undefined;
     const message =
       opening.type === "request.due" ? `a context of ${counted(opening.contextTokens, "token")}` : messages?.get(id);
-    if (call) subjects.set(id, await shownCall(call, output ?? [], services));
-    else if (message !== undefined) subjects.set(id, await shownText(message, services));
+    if (call) subjects.set(id, await shownCall(call, output ?? [], excerpts));
+    else if (message !== undefined) subjects.set(id, await excerpts.show([message], LIMITS.subjectChars));
   }
   return subjects;
 }

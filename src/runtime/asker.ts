@@ -23,6 +23,8 @@ import type { Services } from "./services.ts";
 export interface Ask extends Subject {
   /** A `tool` request is not charged here: its call holds the tools' budget for all its requests at once. */
   kind: RequestKind;
+  /** Whether somebody waits for the answer. Work in shadow has its own memory, breaker, threads and connections. */
+  live: boolean;
   questions: Questions;
   /** All that the answers depend on. It is the state, unless it is given. */
   identity?: unknown;
@@ -47,6 +49,8 @@ interface Errand {
   arrived: Answers[];
   hash?: string;
   bodies?: string[];
+  /** The present provider has had less than half of its turn, because the request waited in a queue of ours. */
+  delayed?: boolean;
 }
 
 const AnsweredSchema = EVENT_SCHEMAS.get("answered") as v.GenericSchema<unknown, Answered>;
@@ -64,6 +68,11 @@ function endOfTurn({ timeoutMs = Number.POSITIVE_INFINITY }: Link, followers: nu
   return now + timeoutMs < deadline ? now + timeoutMs : now + (deadline - now) / (followers + 1);
 }
 
+/** Time in our own queue is no outage of the provider's. */
+function blamed(failure: Failure, delayed = false): Failure {
+  return failure.cause === "deadline" && delayed ? { cause: "busy" } : failure;
+}
+
 function covers({ pieces }: Answered, { questions, split }: Ask): boolean {
   const fits = (answers: Answers) => Object.entries(questions).every(([id, { type }]) => answers[id]?.type === type);
   return pieces.length === (split?.ranges.length ?? 1) && pieces.every(fits);
@@ -73,7 +82,8 @@ function covers({ pieces }: Answered, { questions, split }: Ask): boolean {
 export class Asker {
   #last: { kind: RequestKind; bodies: string[] } | undefined;
   readonly #parts: Parts;
-  readonly #memory = new MemoryCache<Answered | Failure>();
+  readonly #liveMemory = new MemoryCache<Answered | Failure>();
+  readonly #shadowMemory = new MemoryCache<Answered | Failure>();
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -111,7 +121,7 @@ export class Asker {
 
   async #askInTurn(errand: Errand, patience: Patience): Promise<Answered | Failure> {
     const { chain, health } = this.#parts;
-    const stopped = (cause: Failure["cause"]): Failure => ({ cause });
+    const stopped = (cause: Failure["cause"]): Failure => blamed({ cause }, errand.delayed);
     const links =
       errand.ask.via ?? (await within<Link[] | Failure>(patience, () => chain.usable(errand.config), stopped));
     if (isFailure(links)) return links;
@@ -119,13 +129,13 @@ export class Asker {
     const failures: Failure[] = [];
     for (const [at, link] of links.entries()) {
       if (at > 0 && performance.now() >= patience.deadline) break;
-      const followers = links.slice(at + 1).filter((next) => health.breakerOf(next).ready).length;
+      const followers = links.slice(at + 1).filter((next) => health.breakerOf(next, errand.ask.live).ready).length;
       const deadline = endOfTurn(link, followers, patience.deadline);
       const turn = (leave: AbortSignal) => this.#answer(errand, link, deadline, leave);
       const outcome = await within({ ...patience, deadline }, turn, stopped);
       if (!isFailure(outcome) || outcome.cause === "aborted") return outcome;
       failures.push(outcome);
-      if (outcome.cause === "worker" || outcome.cause === "budget") break;
+      if (["worker", "slow", "budget"].includes(outcome.cause)) break;
     }
     // Hostile input can bring a refusal about, so another provider's outage must not hide one.
     const telling = failures.find(({ cause }) => isRefusal(cause)) ?? failures.find(({ cause }) => cause !== "paused");
@@ -141,15 +151,16 @@ export class Asker {
     const asked = [link.kind, systemOneUrl(link.baseUrl), link.model, QUESTIONS_VERSION, config.redaction];
     const hash = secrets.hash([asked, ask.questions, ask.identity ?? ask.state], 32);
     errand.hash = hash;
-    const remembered = this.#memory.get(hash) as Answered | undefined;
+    const memory = ask.live ? this.#liveMemory : this.#shadowMemory;
+    const remembered = memory.get(hash) as Answered | undefined;
     if (remembered) return { ...remembered, ...FREE, source: "memory" };
     const stored = v.safeParse(AnsweredSchema, ask.persist && disk.get(hash));
     if (stored.success && covers(stored.output, ask)) return { ...stored.output, ...FREE, source: "disk" };
 
-    const { result, joined } = this.#memory.share(hash, leave, async (signal) => {
+    const { result, joined } = memory.share(hash, leave, async (signal) => {
       const outcome = await this.#fetch(errand, link, deadline, signal);
       if (isFailure(outcome)) return outcome;
-      this.#memory.set(hash, outcome);
+      memory.set(hash, outcome);
       if (ask.persist) disk.set(hash, outcome);
       return outcome;
     });
@@ -159,22 +170,24 @@ export class Asker {
 
   async #fetch(errand: Errand, link: Link, deadline: number, signal: AbortSignal): Promise<Answered | Failure> {
     const { health, workers, sender } = this.#parts;
-    const { kind, questions, state, clips, split } = errand.ask;
+    const { kind, live, questions, state, clips, split } = errand.ask;
     const requests = split?.ranges.length ?? 1;
     if (requests > LIMITS.pieces) return { cause: "too-large" };
-    const breaker = health.breakerOf(link);
+    const breaker = health.breakerOf(link, live);
     const refusal = breaker.admit(kind, requests);
     if (refusal) return { cause: refusal };
-    const settle = kind === "tool" ? () => {} : health.budgets.modules.hold(requests);
+    const settle = kind === "tool" ? () => {} : health.budgets.modules.hold(requests, 0, live);
     if (!settle) return { cause: "budget" };
 
     let bill: Bill = { ...FREE, answered: 0 };
+    const halfway = (performance.now() + deadline) / 2;
+    errand.delayed = true;
     try {
       const maxChars = maxStateChars(errand.config);
       const batched = await workers.run(
         "batch",
         { state, clips, split, questions, model: link.model, maxChars },
-        signal,
+        { live, signal },
       );
       // Nothing was sent, so these say nothing about the provider.
       if (isFailure(batched)) return batched;
@@ -184,8 +197,16 @@ export class Asker {
 
       errand.bodies = bodies;
       this.#last = { kind, bodies };
-      const delivery = await sender.send({ kind, link, bodies, questions, deadline, signal, arrived: errand.arrived });
-      const { pieces, model, attempts, answered, usage, costUsd, fault } = delivery;
+      // The errand may be with the next provider by the time this one's requests have ended.
+      let delayed = true;
+      const onSent = (): void => {
+        delayed = performance.now() > halfway;
+        errand.delayed = delayed;
+      };
+      const { arrived } = errand;
+      const delivery = await sender.send({ kind, live, link, bodies, questions, deadline, signal, arrived, onSent });
+      const { pieces, model, attempts, answered, usage, costUsd } = delivery;
+      const fault = delivery.fault && blamed(delivery.fault, delayed);
       bill = delivery;
       breaker.end({ kind, requests, answered, usage, costUsd, ...(model && { model }), ...fault });
       const from = { provider: link.name, model: model as string, source: "provider" as const };

@@ -1,4 +1,3 @@
-import type { Bus } from "../events/bus.ts";
 import { CAUSES, type Cause } from "../events/causes.ts";
 import { type EffectOf, findEffect } from "../events/effects.ts";
 import type { EventOf, JevEvent } from "../events/events.ts";
@@ -13,6 +12,8 @@ function explain({ cause, kind, detail }: EffectOf<"degrade">, link: Link, { bre
   const meanwhile = providers && providers.length > 1 ? "The rest of the chain is asked." : "Local rules still apply.";
   if (cause === "bad-key") return `${what}. ${keyAdvice(link)}. ${meanwhile}`;
   if (cause === "no-credit") return `${what}. Add credit, then run /jev on. ${meanwhile}`;
+  if (cause === "key-spent") return `${what}. Raise the key's limit, then run /jev on. ${meanwhile}`;
+  if (cause === "bad-model") return `${what}. Correct "${link.model}" in jev.json, then run /reload. ${meanwhile}`;
   if (cause === "bad-question") return `${what}. It gets no more ${kind} requests in this run.`;
   return `${what}. It is paused for ${breaker.restMs / 1000} s. ${meanwhile}`;
 }
@@ -22,16 +23,18 @@ export class Breaker {
   /** Why answers cannot be expected of it now, if they cannot. */
   trouble: Cause | undefined;
   readonly #engine: Engine;
-  readonly #bus: Bus;
+  readonly #actor: string;
+  /** Is given undefined when the provider answers again. */
+  readonly #warn: (text: string | undefined) => void;
   #link: Link;
   #state: unknown = "ready";
   #rest: NodeJS.Timeout | undefined;
-  #lastReport: string | undefined;
   #rejected = false;
 
-  constructor(engine: Engine, bus: Bus, link: Link) {
+  constructor(engine: Engine, actor: string, link: Link, warn: (text: string | undefined) => void) {
     this.#engine = engine;
-    this.#bus = bus;
+    this.#actor = actor;
+    this.#warn = warn;
     this.#link = link;
   }
 
@@ -53,7 +56,7 @@ export class Breaker {
 
   end(ended: Omit<EventOf<"request.ended">, "type">): void {
     if (this.ready && ended.cause === undefined) {
-      this.#lastReport = undefined;
+      this.#warn(undefined);
       this.trouble = this.#rejected ? "bad-question" : undefined;
     } else if (isOutage(ended.cause)) this.trouble ??= ended.cause;
     this.#send({ type: "request.ended", ...ended });
@@ -64,7 +67,7 @@ export class Breaker {
     if (this.#state === "paused") this.#wake();
     if (this.#state !== "stopped") return;
     this.trouble = undefined;
-    this.#lastReport = undefined;
+    this.#warn(undefined);
     this.#send({ type: "provider.renewed" });
   }
 
@@ -79,7 +82,7 @@ export class Breaker {
   }
 
   #send(event: JevEvent): Cause | undefined {
-    const { state, effects } = this.#engine.dispatch(`health:${this.#link.name}`, event);
+    const { state, effects } = this.#engine.dispatch(this.#actor, event);
     this.#state = state;
     for (const effect of effects) {
       if (effect.type === "degrade") this.#report(effect);
@@ -93,8 +96,6 @@ export class Breaker {
   #report(effect: EffectOf<"degrade">): void {
     this.#rejected ||= effect.cause === "bad-question";
     this.trouble = effect.cause;
-    const text = explain(effect, this.#link, this.#engine.config);
-    if (text !== this.#lastReport) this.#bus.publish("notice", { level: "warning", text });
-    this.#lastReport = text;
+    this.#warn(explain(effect, this.#link, this.#engine.config));
   }
 }

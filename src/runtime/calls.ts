@@ -38,10 +38,18 @@ export function pathOf(call: ToolCall, { cwd, home }: Place): string | undefined
   }
 }
 
-/** The text that a write or an edit puts into its file. */
-export function changeOf({ input }: ToolCall): string {
+/** The replacements of an edit, in Pi's present form or its old one. */
+export function editsOf({ input }: ToolCall): { oldText: string; newText: string }[] {
   const edits = Array.isArray(input.edits) ? input.edits.filter(isRecord) : [input];
-  return [input.content, ...edits.map((edit) => edit.newText)].filter((text) => typeof text === "string").join("\n…\n");
+  return edits.flatMap(({ oldText = "", newText }) =>
+    typeof oldText === "string" && typeof newText === "string" ? [{ oldText, newText }] : [],
+  );
+}
+
+/** The text that a write or an edit puts into its file. */
+export function changeOf(call: ToolCall): string {
+  const texts = [call.input.content, ...editsOf(call).map(({ newText }) => newText)];
+  return texts.filter((text) => typeof text === "string").join("\n…\n");
 }
 
 export function traitsOf(call: ToolCall, place: Place): Traits | undefined {
@@ -51,5 +59,6 @@ export function traitsOf(call: ToolCall, place: Place): Traits | undefined {
   if (call.tool === "bash") return traits;
   // Read as bash, PowerShell still shows `npm test` or `curl`, but nothing that can be relied on.
   const fetches = traits.fetches || /\b(iwr|irm|Invoke-(WebRequest|RestMethod)|DownloadString)\b/i.test(command);
-  return { ...traits, fetches, waits: traits.waits || /\bStart-Sleep\b/i.test(command), readOnly: false, writes: [] };
+  const waits = traits.waits || /\bStart-Sleep\b/i.test(command);
+  return { ...traits, fetches, waits, readOnly: false, writes: [], isUnderstood: false };
 }

@@ -1,5 +1,11 @@
 import { LIMITS } from "../policy/limits.ts";
 
+/** One more is kept than is sent, since a command is never among those that came before it. */
+export function withCommand(commands: readonly string[], command: string | undefined): readonly string[] {
+  if (command === undefined) return commands;
+  return [...commands.filter((each) => each !== command), command].slice(-LIMITS.recentCommands - 1);
+}
+
 /** The little that questions need to know of the session. It stays in memory. */
 export class Conversation {
   /** The user's latest message. */
@@ -17,7 +23,7 @@ export class Conversation {
   }
 
   noteCommand(command: string): void {
-    this.commands = [...this.commands, command].slice(-LIMITS.recentCommands);
+    this.commands = withCommand(this.commands, command);
   }
 
   noteFile(path: string): void {

@@ -6,6 +6,8 @@ export interface Patience {
   signal?: AbortSignal | undefined;
   /** How long the work may go on after an abort. */
   graceMs?: number;
+  /** Count the time in steps of this length, so that a suspend costs the work only one of them. */
+  tickMs?: number;
 }
 
 export function deadlineIn(ms: number): number {
@@ -21,14 +23,20 @@ export function within<T>(
   work: (signal: AbortSignal) => Promise<T>,
   stopped: (why: Stop) => T,
 ): Promise<T> {
-  const { deadline, signal, graceMs = 0 } = patience;
+  const { deadline, signal, graceMs = 0, tickMs = Number.POSITIVE_INFINITY } = patience;
   const { promise, resolve, reject } = Promise.withResolvers<T>();
   const controller = new AbortController();
   const stop = (why: Stop): void => {
     resolve(stopped(why));
     controller.abort(why);
   };
-  const timers = [setTimeout(stop, Math.max(0, deadline - performance.now()), "deadline")];
+  const timers: NodeJS.Timeout[] = [];
+  const countDown = (leftMs: number): void => {
+    timers.push(
+      leftMs > tickMs ? setTimeout(countDown, tickMs, leftMs - tickMs) : setTimeout(stop, leftMs, "deadline"),
+    );
+  };
+  countDown(Math.max(0, deadline - performance.now()));
   const onAbort = (): void => {
     if (graceMs > 0) timers.push(setTimeout(stop, graceMs, "aborted"));
     else stop("aborted");

@@ -13,7 +13,7 @@ export interface Performed {
   sent?: SentRecord;
 }
 
-/** Does a task and gives its one result, within a deadline of its own. A rejection counts as an internal failure. */
+/** Does a task and gives its one result, within a deadline of its own. A rejection is shown, and counts as an internal failure. */
 export type Perform = (task: Task) => Promise<Performed>;
 
 /** The verdicts that a machine gives. Of a name that is not known until run time, any verdict. */
@@ -77,7 +77,10 @@ export class Engine {
     const id = step.seq;
     const steps = [step];
     for (let task = step.effects.find(isTask); task; task = step.effects.find(isTask)) {
-      const { event, sent } = await perform(task).catch((): Performed => ({ event: failed("internal") }));
+      const { event, sent } = await perform(task).catch((error): Performed => {
+        this.#bus.publish("notice", { level: "error", text: `internal error: ${error}` });
+        return { event: failed("internal") };
+      });
       step = this.dispatch(actor, event, sent);
       steps.push(step);
     }

@@ -1,19 +1,17 @@
 import type { Bus } from "../events/bus.ts";
 import type { Cause } from "../events/causes.ts";
-import type { Usage } from "../events/events.ts";
 import type { Purse } from "../events/modules.ts";
 import { Breaker } from "./breaker.ts";
 import { Budget } from "./budget.ts";
 import type { Link } from "./chain.ts";
 import type { Engine } from "./engine.ts";
-import { costOf } from "./sender.ts";
 
-/** A breaker for each provider, and the two budgets. */
+/** The two budgets, and two breakers for each provider: failures in shadow must not pause it for live work. */
 export class Health {
   readonly budgets: Readonly<Record<Purse, Budget>>;
   readonly #engine: Engine;
   readonly #bus: Bus;
-  readonly #breakers = new Map<string, Breaker>();
+  readonly #breakers = new Map<string, Record<"live" | "shadow", Breaker>>();
 
   constructor(engine: Engine, bus: Bus) {
     this.#engine = engine;
@@ -21,41 +19,36 @@ export class Health {
     this.budgets = { modules: new Budget(engine, bus, "modules"), tools: new Budget(engine, bus, "tools") };
   }
 
-  /** By the modules. */
-  get spent(): Budget["spent"] {
-    return this.budgets.modules.spent;
-  }
-
-  get costUsd(): number {
-    return this.budgets.modules.costUsd;
-  }
-
-  get outOfBudget(): boolean {
-    return this.budgets.modules.exhausted;
-  }
-
   troubleOf(provider: string): Cause | undefined {
-    return this.#breakers.get(provider)?.trouble;
+    const breakers = this.#breakers.get(provider);
+    return breakers?.live.trouble ?? breakers?.shadow.trouble;
   }
 
-  breakerOf(link: Link): Breaker {
-    const breaker = this.#breakers.get(link.name) ?? new Breaker(this.#engine, this.#bus, link);
-    this.#breakers.set(link.name, breaker);
+  breakerOf(link: Link, live: boolean): Breaker {
+    const breakers = this.#breakers.get(link.name) ?? this.#create(link);
+    this.#breakers.set(link.name, breakers);
+    const breaker = breakers[live ? "live" : "shadow"];
     breaker.follow(link);
     return breaker;
   }
 
-  /** Counts what the modules spent in earlier runs of this session. */
-  restore(requests: number, usage: Usage, costUsd: number = costOf(usage, this.#engine.config)): void {
-    this.budgets.modules.restore({ answered: requests, usage, costUsd });
-  }
-
-  /** Gives every stopped or resting provider another chance. */
-  renew(): void {
-    for (const breaker of this.#breakers.values()) breaker.renew();
+  /** Gives a stopped or resting provider another chance, or all of them. */
+  renew(provider?: string): void {
+    for (const [name, breakers] of this.#breakers)
+      if (name === (provider ?? name)) for (const breaker of Object.values(breakers)) breaker.renew();
   }
 
   close(): void {
-    for (const breaker of this.#breakers.values()) breaker.close();
+    for (const breakers of this.#breakers.values()) for (const breaker of Object.values(breakers)) breaker.close();
+  }
+
+  #create(link: Link): Record<"live" | "shadow", Breaker> {
+    let last: string | undefined;
+    const warn = (text: string | undefined): void => {
+      if (text !== undefined && text !== last) this.#bus.publish("notice", { level: "warning", text });
+      last = text;
+    };
+    const breaker = (actor: string): Breaker => new Breaker(this.#engine, actor, link, warn);
+    return { live: breaker(`health:${link.name}`), shadow: breaker(`health:${link.name}:shadow`) };
   }
 }

@@ -1,5 +1,4 @@
 import type { HostClassifier } from "../classifier/hosted.ts";
-import type { GateFinding } from "../events/verdicts.ts";
 import type { Environment } from "../policy/environment.ts";
 import type { Place } from "../shell/analysis.ts";
 
@@ -11,12 +10,15 @@ export interface ToolCall {
   parentId?: string | undefined;
 }
 
-/** A call that the gate wants the user's word on. */
+/** A call that needs the user's word. */
 export interface Confirmation {
+  /** Such as "run this bash call?" */
+  question: string;
   call: ToolCall;
-  finding: GateFinding;
   /** Why, in sentences. */
   concern: string;
+  /** What "for the session" would cover. Left out, that is not offered. */
+  covers?: string;
 }
 
 export interface UserReply {

@@ -1,8 +1,9 @@
 import { devNull } from "node:os";
 import { Bus } from "../events/bus.ts";
+import { MODULES } from "../events/modules.ts";
 import type { Decision } from "../events/steps.ts";
 import { SKIPPED } from "../events/verdicts.ts";
-import { type Config, modeOf } from "../policy/config.ts";
+import { type Config, modeOf, pruneModeOf } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { locate } from "../policy/paths.ts";
 import { AnswerCache, CACHE_FILE } from "../store/answer-cache.ts";
@@ -25,6 +26,9 @@ import { GateRunner } from "./gate/runner.ts";
 import { Health } from "./health.ts";
 import type { Host } from "./host.ts";
 import { openJournal } from "./journal.ts";
+import { Ledger } from "./masks/ledger.ts";
+import { MessageMasker } from "./masks/messages.ts";
+import { Restorer } from "./masks/restorer.ts";
 import { ResultRunner } from "./result/runner.ts";
 import { RouterRunner } from "./router/runner.ts";
 import { Secrets } from "./secrets.ts";
@@ -51,6 +55,7 @@ export class Runtime implements Services {
   readonly conversation: Conversation = new Conversation();
   readonly engine: Engine;
   readonly secrets: Secrets;
+  readonly ledger: Ledger;
   readonly workers: Workers;
   readonly health: Health;
   readonly chain: Chain;
@@ -63,6 +68,8 @@ export class Runtime implements Services {
 
   readonly gate: GateRunner;
   readonly results: ResultRunner;
+  readonly messages: MessageMasker;
+  readonly restorer: Restorer;
   readonly context: ContextRunner;
   readonly router: RouterRunner;
   readonly watchdog: WatchdogRunner;
@@ -79,6 +86,7 @@ export class Runtime implements Services {
     const kept = host.stateless ? foldersIn(devNull) : this.folders;
     this.notes = new Notes(kept.notes);
     this.secrets = new Secrets(host, kept.root);
+    this.ledger = new Ledger(this.secrets);
     this.chain = new Chain(host, this.secrets, config);
     this.workers = new Workers(pool, () => this.secrets.spec(this.config));
     this.health = new Health(this.engine, this.bus);
@@ -91,7 +99,9 @@ export class Runtime implements Services {
     reportWorkerFaults(this.bus);
 
     this.gate = new GateRunner(this);
-    this.results = new ResultRunner(this);
+    this.restorer = new Restorer(this);
+    this.results = new ResultRunner(this, this.restorer);
+    this.messages = new MessageMasker(this, this.results);
     this.context = new ContextRunner(this);
     this.router = new RouterRunner(this);
     this.watchdog = new WatchdogRunner(this);
@@ -109,11 +119,13 @@ export class Runtime implements Services {
     if (!this.config.enabled) return;
     shell();
     const sends = (await this.asker.providers()).length > 0;
-    const needsPool = sends || modeOf(this.config, "shield") !== "off" || modeOf(this.config, "prune") !== "off";
+    const modes = [modeOf(this.config, "shield"), pruneModeOf(this.config, "trim")];
+    if (sends) modes.push(...MODULES.map((module) => modeOf(this.config, module)));
+    const threads = [...new Set(modes)].filter((mode) => mode !== "off");
     await Promise.all([
-      needsPool && this.workers.run("redact", { text: "", masks: [] }),
+      ...threads.map((mode) => this.workers.run("redact", { text: "", masks: [] }, { live: mode === "live" })),
       sends && this.#sender.transport.warm(),
-      modeOf(this.config, "gate") === "live" && rehearse(this.host.place, { ...this.config.modules.gate, waived: [] }),
+      modeOf(this.config, "gate") === "live" && rehearse(this.host.place, this.config.modules.gate),
     ]);
   }
 

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import pLimit, { type LimitFunction } from "p-limit";
 import { askHosted } from "../classifier/hosted.ts";
 import { type Failure, isFailure, type Outcome, type Reply, type Request } from "../classifier/provider.ts";
 import { askSystemOne, systemOneUrl } from "../classifier/systemone.ts";
@@ -8,6 +9,7 @@ import type { Bus } from "../events/bus.ts";
 import type { Cause } from "../events/causes.ts";
 import type { Usage } from "../events/events.ts";
 import type { RequestKind } from "../events/modules.ts";
+import { LIMITS } from "../policy/limits.ts";
 import type { Notes } from "../store/notes.ts";
 import type { Bill } from "./budget.ts";
 import type { Link } from "./chain.ts";
@@ -16,10 +18,13 @@ import type { Secrets } from "./secrets.ts";
 /** The reason of its `signal` is the cause: a deadline or an abort. */
 export interface Shipment extends Omit<Request, "body"> {
   kind: RequestKind;
+  live: boolean;
   link: Link;
   bodies: string[];
   /** Receives each piece's answers as they come. */
   arrived: Answers[];
+  /** Called when the last piece has left our own queue. */
+  onSent(): void;
 }
 
 export interface Delivery extends Bill {
@@ -40,6 +45,8 @@ export class Sender {
   readonly #bus: Bus;
   readonly #notes: Notes;
   readonly #secrets: Secrets;
+  /** For each provider, one for live work and one for shadow. */
+  readonly #queues = new Map<string, LimitFunction>();
   /** Imported once: Pi's loader hands a half-loaded module to a second import that overlaps the first. */
   #chat: Promise<typeof import("../classifier/chat.ts")> | undefined;
 
@@ -49,18 +56,24 @@ export class Sender {
     this.#secrets = secrets;
   }
 
-  async send({ kind, link, bodies, arrived, ...request }: Shipment): Promise<Delivery> {
+  async send({ kind, live, link, bodies, arrived, onSent, ...request }: Shipment): Promise<Delivery> {
     const { signal } = request;
+    const queue = this.#queues.get(`${link.name} ${live}`) ?? pLimit(LIMITS.connections);
+    this.#queues.set(`${link.name} ${live}`, queue);
     const outcomes = await Promise.all(
       bodies.map(async (body, index): Promise<Outcome> => {
         // One piece to a turn of the event loop, so that a long output does not stall Pi's screen.
         for (let turn = 0; turn < index; turn++) await nextTurn();
-        const outcome = await this.#ask(link, { ...request, body });
+        const outcome = await queue(async (): Promise<Outcome> => {
+          if (signal.aborted) return { cause: signal.reason, attempts: 0 };
+          if (index === bodies.length - 1) onSent();
+          return this.#ask(link, { ...request, body });
+        });
         if (isFailure(outcome))
           return signal.aborted ? { cause: signal.reason as Cause, attempts: outcome.attempts } : outcome;
         arrived.push(outcome.answers);
         const { usage, model, costUsd = costOf(usage, { budget: link.prices }) } = outcome;
-        if (kind !== "tool") this.#bus.publish("billed", { ...usage, provider: link.name, model, costUsd });
+        if (kind !== "tool") this.#bus.publish("billed", { ...usage, provider: link.name, model, costUsd, live });
         return { ...outcome, costUsd };
       }),
     );

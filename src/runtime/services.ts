@@ -5,6 +5,7 @@ import type { Background } from "./background.ts";
 import type { Conversation } from "./conversation.ts";
 import type { Engine } from "./engine.ts";
 import type { Host } from "./host.ts";
+import type { Ledger } from "./masks/ledger.ts";
 import type { Secrets } from "./secrets.ts";
 import type { Workers } from "./workers.ts";
 
@@ -15,6 +16,7 @@ export interface Services {
   bus: Bus;
   engine: Engine;
   secrets: Secrets;
+  ledger: Ledger;
   workers: Workers;
   asker: Asker;
   background: Background;

@@ -54,7 +54,7 @@ export class ToolUse {
       bill.usage.outputTokens += fact.usage.outputTokens;
       bill.costUsd += fact.costUsd ?? 0;
     }
-    this.#budget.restore(bill);
+    this.#budget.restore(bill, true);
   }
 
   #count(fact: ToolFact): void {

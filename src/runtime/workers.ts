@@ -8,6 +8,14 @@ import { deadlineIn, within } from "./deadline.ts";
 
 export type Worked<N extends TaskName> = { output: TaskOutput<N> } | Failure;
 
+/** For whom a task runs. Left out, somebody waits for it. */
+export interface Caller {
+  live: boolean;
+  signal?: AbortSignal | undefined;
+}
+
+const TICK_MS = 250;
+
 /** An error's own words could quote the text, so only those of a runaway pattern are passed on. */
 function failureOf(name: TaskName, error: Error): Failure {
   if (error instanceof RangeError) return { cause: "too-large" };
@@ -25,18 +33,17 @@ export class Workers {
   }
 
   /** After an abort a task gets a moment more, so that the output of an interrupted command is masked and not lost. */
-  run<N extends TaskName>(name: N, input: Omit<TaskInput<N>, "spec">, signal?: AbortSignal): Promise<Worked<N>> {
+  run<N extends TaskName>(name: N, input: Omit<TaskInput<N>, "spec">, caller?: Caller): Promise<Worked<N>> {
+    const { live = true, signal } = caller ?? {};
     return within<Worked<N>>(
-      { deadline: deadlineIn(LIMITS.taskMs), signal, graceMs: LIMITS.taskAfterAbortMs },
+      { deadline: deadlineIn(LIMITS.taskMs), signal, graceMs: LIMITS.taskAfterAbortMs, tickMs: TICK_MS },
       (kill) =>
-        this.#pool.run(name, { ...input, spec: this.#spec() } as TaskInput<N>, kill).then(
+        this.#pool.run(name, { ...input, spec: this.#spec() } as TaskInput<N>, kill, live).then(
           (output) => ({ output }),
           (error) => failureOf(name, error),
         ),
       (why) =>
-        why === "aborted"
-          ? { cause: why }
-          : { cause: "worker", detail: `${name} was stopped after ${LIMITS.taskMs} ms` },
+        why === "aborted" ? { cause: why } : { cause: "slow", detail: `${name} was stopped after ${LIMITS.taskMs} ms` },
     );
   }
 

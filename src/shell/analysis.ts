@@ -15,8 +15,6 @@ export interface LocalPolicy {
   customRules: readonly { id?: string; outcome: Exclude<Outcome, "unknown">; pattern: string; reason?: string }[];
   disabledRules: readonly string[];
   skipCommands: "default" | readonly string[];
-  /** The rules that the user allowed for the session. */
-  waived: readonly string[];
 }
 
 export interface Judgment {
@@ -40,12 +38,16 @@ export interface Traits {
   readOnly: boolean;
   /** The absolute paths that it is known to change. A build or a script may change others. */
   writes: string[];
+  /** No part is a program or code that the rules do not know. */
+  isUnderstood: boolean;
 }
 
 /** The judgment on one program, or on one path that it touches. */
 export interface Part extends Judgment {
   /** The program and its arguments after expansion, or the redirect. `shown` makes them readable. */
   words: readonly string[];
+  /** For a part that a rule stops: the path that it is about, or the arguments that the rule does not itself name. */
+  target?: string;
 }
 
 export interface Analysis extends Judgment {

@@ -9,7 +9,7 @@ import { Survey } from "./survey.ts";
 
 type CustomRule = LocalPolicy["customRules"][number];
 
-export const NO_POLICY: LocalPolicy = { customRules: [], disabledRules: [], skipCommands: [], waived: [] };
+export const NO_POLICY: LocalPolicy = { customRules: [], disabledRules: [], skipCommands: [] };
 
 function wordsOf(pattern: string, home: string): string[] {
   return (pattern.match(/(?:[^\s"']|"[^"]*"|'[^']*')+/g) ?? []).map((word) =>
@@ -63,7 +63,7 @@ export function applyCustomRules(call: Invocation, first: number): void {
   const allowing = fitting.filter(([, { outcome }]) => outcome === "allow");
   for (const [index, rule] of [...allowing, ...fitting.filter((each) => !allowing.includes(each))]) {
     const { outcome, id = `custom.${index + 1}`, reason = `It matches your rule "${rule.pattern}".` } = rule;
-    if (outcome !== "allow") survey.add(words, { outcome, rule: id, reason });
+    if (outcome !== "allow") survey.add(words, { outcome, rule: id, reason }, call.targetBeyond([rule.pattern]));
     else {
       const exact =
         fits(rule.pattern, call, true) && !words.some((word) => isUnsure(word) || /(^|\/)\.\.(\/|$)/.test(word));

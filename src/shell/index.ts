@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { Analysis, Judgment, LocalPolicy, Place } from "./analysis.ts";
+import type { Analysis, LocalPolicy, Place } from "./analysis.ts";
 import { PastLimit } from "./limits.ts";
 import { mapPlace, portable } from "./links.ts";
 import { scopeAt } from "./scope.ts";
@@ -8,6 +8,7 @@ import { findingsOn, report } from "./touches.ts";
 import { Walker } from "./walk.ts";
 
 export { NO_POLICY } from "./custom.ts";
+export { weightOf } from "./survey.ts";
 
 const surveyAt = (place: Place, policy: LocalPolicy): Survey =>
   new Survey(
@@ -40,7 +41,7 @@ export function analysePath(
   path: string,
   place: Place,
   policy: LocalPolicy,
-): Judgment {
+): Analysis {
   const survey = surveyAt(place, policy);
   const target = portable(
     resolve(
@@ -52,8 +53,7 @@ export function analysePath(
   const act = access === "search" ? "read-tree" : access;
   for (const finding of act === "list" ? [] : findingsOn(act, target, survey.place, { foreign: false })) {
     // The shield masks what `read` finds in the project's `.env`, and restores it in an edit.
-    if (finding && !(finding === "may-hold-secrets" && access === "read")) report(survey, [path], finding);
+    if (finding && !(finding === "may-hold-secrets" && access === "read")) report(survey, [path], finding, target);
   }
-  const { parts: _, traits: __, ...judgment } = survey.conclude();
-  return judgment;
+  return survey.conclude();
 }

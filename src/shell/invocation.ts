@@ -1,5 +1,6 @@
 import { Arguments } from "./arguments.ts";
 import { DECODED, derived, FETCHED, isUnsure, SECRET, UNSURE } from "./marks.ts";
+import { RULES } from "./rules/index.ts";
 import { resolveIn, type Scope } from "./scope.ts";
 import type { Doubt, Routine, Survey } from "./survey.ts";
 import { type Act, touch } from "./touches.ts";
@@ -84,8 +85,19 @@ export class Invocation {
   }
 
   flag(id: string): string {
-    this.survey.flag(this.words, id);
+    this.survey.flag(this.words, id, this.targetBeyond(RULES.get(id)?.when ?? []));
     return this.output;
+  }
+
+  /** What it acts on, beyond what a rule's patterns spell out: its other arguments, its input, and where it runs. */
+  targetBeyond(patterns: readonly string[]): string | undefined {
+    const spelled = new Set(patterns.flatMap((pattern) => pattern.split(/[\s|]/)));
+    const { operands, flags } = this.args;
+    const named = [...operands, ...flags.flatMap(({ value }) => value ?? [])].filter((word) => !spelled.has(word));
+    const given = [...named, ...(this.stdin ? [this.stdin] : [])];
+    if (given.length === 0) return undefined;
+    const folder = this.resolve(".");
+    return given.join(" ") + (folder === this.survey.place.cwd ? "" : ` in ${folder}`);
   }
 
   resolve(path: string): string {

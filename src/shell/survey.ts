@@ -19,6 +19,9 @@ const DOUBTS = {
 
 export type Doubt = keyof typeof DOUBTS;
 
+/** Doubts about an effect that is known. */
+const FOLLOWED: readonly string[] = ["may-lose-work", "may-hold-secrets", "outside-project"] satisfies Doubt[];
+
 /** Ways in which a program is routine. Only `reads` and `queries` are known to change nothing. */
 const ROUTINE = {
   reads: "It only reads.",
@@ -31,12 +34,23 @@ const ROUTINE = {
 
 export type Routine = keyof typeof ROUTINE;
 
+/** The heaviest part names the judgment of a command. */
+export function weightOf({ outcome, rule }: Judgment): number {
+  const general = rule === "routine" || rule === "unknown" || RULES.get(rule)?.broad;
+  return SEVERITY.indexOf(outcome) * 2 + (general ? 0 : 1);
+}
+
 /** All that has been found out about one command. */
 export class Survey {
   readonly place: Place;
   readonly policy: LocalPolicy;
   readonly parts: Part[] = [];
-  readonly traits: Omit<Traits, "writes"> = { checks: false, fetches: false, waits: false, readOnly: true };
+  readonly traits: Omit<Traits, "writes" | "isUnderstood"> = {
+    checks: false,
+    fetches: false,
+    waits: false,
+    readOnly: true,
+  };
   readonly writes: Set<string> = new Set();
   /** The paths read so far, in order. */
   readonly reads: string[] = [];
@@ -89,30 +103,30 @@ export class Survey {
     this.add(words, { outcome: "unknown", rule: doubt, reason: DOUBTS[doubt] });
   }
 
-  flag(words: readonly string[], id: string): void {
+  flag(words: readonly string[], id: string, target?: string): void {
     const { blocks, reason, alternative } = RULES.get(id) as Rule;
     if (this.policy.disabledRules.includes(id))
       this.add(words, { outcome: "unknown", rule: "disabled", reason: `The rule ${id} is switched off.` });
-    else
-      this.add(words, { outcome: blocks ? "block" : "confirm", rule: id, reason, ...(alternative && { alternative }) });
+    else {
+      const outcome = blocks ? "block" : "confirm";
+      this.add(words, { outcome, rule: id, reason, ...(alternative && { alternative }) }, target);
+    }
   }
 
-  /** A waiver changes one part, so every other part still has its say. */
-  add(words: readonly string[], judgment: Judgment): void {
+  add(words: readonly string[], judgment: Judgment, target?: string): void {
     this.traits.readOnly = false;
-    const { outcome, rule } = judgment;
-    if (outcome === "unknown" || !this.policy.waived.includes(rule)) this.parts.push({ words, ...judgment });
-    else this.parts.push({ words, outcome: "allow", rule, reason: "You allowed this rule for the session." });
+    this.parts.push({ words, ...judgment, ...(target && { target }) });
   }
 
   conclude(): Analysis {
-    const weight = ({ outcome, rule }: Part): number => {
-      const general = rule === "routine" || rule === "unknown" || RULES.get(rule)?.broad;
-      return SEVERITY.indexOf(outcome) * 2 + (general ? 0 : 1);
-    };
     const reason = this.traits.readOnly ? ROUTINE.reads : "It is routine work.";
     const routine: Part = { words: [], outcome: "allow", rule: "routine", reason };
-    const { words: _, ...worst } = this.parts.reduce((a, b) => (weight(b) > weight(a) ? b : a), routine);
-    return { ...worst, parts: this.parts, traits: { ...this.traits, writes: [...this.writes] } };
+    const {
+      words: _,
+      target: __,
+      ...worst
+    } = this.parts.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a), routine);
+    const isUnderstood = !this.parts.some(({ outcome, rule }) => outcome === "unknown" && !FOLLOWED.includes(rule));
+    return { ...worst, parts: this.parts, traits: { ...this.traits, writes: [...this.writes], isUnderstood } };
   }
 }

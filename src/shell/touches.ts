@@ -108,8 +108,8 @@ export function findingsOn(
   return beyond === finding ? [finding] : [finding, beyond];
 }
 
-export function report(survey: Survey, words: readonly string[], finding: NonNullable<Finding>): void {
-  if (finding.includes(".")) survey.flag(words, finding);
+export function report(survey: Survey, words: readonly string[], finding: NonNullable<Finding>, path: string): void {
+  if (finding.includes(".")) survey.flag(words, finding, path);
   else survey.unknown(words, finding as Doubt);
 }
 
@@ -123,7 +123,7 @@ export function touch(survey: Survey, words: readonly string[], act: Act, writte
   if (act === "replace" && survey.committed.has(path)) findings.push("git.discard");
   // If the `cd` failed, this is everything in the folder that it was meant to leave.
   if (act.startsWith("delete") && scope.uncheckedCd && /^[./*]+$/.test(written)) findings.push("may-lose-work");
-  for (const finding of findings) report(survey, words, finding);
+  for (const finding of findings) report(survey, words, finding, path);
   if (act === "read" || act === "read-tree") {
     survey.reads.push(path);
     if (findings.includes("secrets.read") || findings.includes("may-hold-secrets")) return SECRET;

@@ -21,6 +21,8 @@ export interface AssistantEntry extends Content {
   sentAt: number;
   calls: RecordedCall[];
   thinkingChars: number;
+  /** It holds reasoning that goes back to the provider, which may have bound it to all that came before. */
+  signedThinking: boolean;
   /** Tokens, and their cost in dollars. */
   usage: ByKind & { cost: ByKind };
   /** False when it was aborted or failed. Pi runs none of its calls, and leaves it out of later requests. */
@@ -100,6 +102,7 @@ function assistantOf(message: Raw, id: string, at: number): AssistantEntry {
     sentAt: amount(message.timestamp) || at,
     calls: blocks.filter(({ type }) => type === "toolCall").map((block, index) => callOf(block, `${id}/${index}`)),
     thinkingChars: blocks.reduce((sum, block) => sum + text(block.thinking).length, 0),
+    signedThinking: blocks.some((block) => block.type === "thinking" && text(block.thinkingSignature) !== ""),
     usage: { ...amountsOf(usage), cost: amountsOf(record(usage.cost)) },
     completed: message.stopReason !== "aborted" && message.stopReason !== "error",
   };

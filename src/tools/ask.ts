@@ -48,7 +48,11 @@ async function checkNames({ runtime, caller }: Job, questions: Questions): Promi
       ...(type === "choice" ? [...Object.keys(criteria), criteria.type] : []),
     ])
     .join("\n");
-  const redacted = await runtime.workers.run("redact", { text, masks: ["personal"] }, caller.signal);
+  const redacted = await runtime.workers.run(
+    "redact",
+    { text, masks: ["personal"] },
+    { live: true, signal: caller.signal },
+  );
   if (isFailure(redacted)) throw new Unanswered(redacted);
   if (redacted.output !== text)
     throw new Refusal("a question's id or an option's name holds a secret or personal data. Rename it.");
@@ -73,7 +77,7 @@ function rankingBy(name: string, questions: Questions): (answers: Answers) => nu
 }
 
 function checkCommand({ runtime: { host, config } }: Job, command: string): void {
-  const { outcome, reason, rule } = analyseCommand(command, host.place, { ...config.modules.gate, waived: [] });
+  const { outcome, reason, rule } = analyseCommand(command, host.place, config.modules.gate);
   if (!traitsOf({ toolCallId: "", tool: "bash", input: { command } }, host.place)?.readOnly)
     throw new Refusal("command is not known to be read-only, so it was not run. Run it with bash.");
   // A gate that only watches lets everything pass, and what its rules object to must still not be sent.

@@ -35,7 +35,7 @@ export async function consultGate(job: Job, { action }: GateInput): Promise<Repo
   let blast: Answer | undefined;
   let refusal: unknown;
 
-  const ask = async (asked: Ask): Promise<Performed> => {
+  const ask = async (asked: Omit<Ask, "live">): Promise<Performed> => {
     try {
       if (canAsk) job.afford(1, JSON.stringify([asked.state, asked.questions]).length);
     } catch (error) {

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Failure } from "../classifier/provider.ts";
 import type { Answers } from "../events/answers.ts";
 import { CAUSES } from "../events/causes.ts";
@@ -69,9 +70,11 @@ export class Job {
   /** Holds the most that the call can come to, or refuses it. It must come before the first request. */
   afford(requests: number, chars: number): void {
     const { config, host, health } = this.runtime;
+    // A tool stays on offer with the layer off, where taking it away would have the model's provider refuse the request.
+    if (!config.enabled || !config.tools.enabled) throw new Refusal("the user has switched these tools off.");
     if (!maySendFrom(config, host.place)) throw new Refusal(`${CAUSES.residency}.`, "residency");
     const tokens = Math.ceil(chars / LIMITS.charsPerToken) + requests * REQUEST_TOKENS;
-    const settle = health.budgets.tools.hold(requests, tokens);
+    const settle = health.budgets.tools.hold(requests, tokens, true);
     if (settle) return void this.#holds.push(settle);
     const { spent } = health.budgets.tools;
     const { maxRequestsPerSession, maxTokensPerSession } = config.tools.budget;
@@ -82,13 +85,13 @@ export class Job {
     );
   }
 
-  async perform(ask: Omit<Ask, "kind">): Promise<Performed> {
+  async perform(ask: Omit<Ask, "kind" | "live">): Promise<Performed> {
     const { asker, config } = this.runtime;
     const patience = {
       deadline: deadlineIn(config.tools.timeoutMs),
       signal: this.caller.signal && AbortSignal.any([this.caller.signal]),
     };
-    const performed = await asker.ask({ ...ask, kind: "tool", via: this.via }, patience);
+    const performed = await asker.ask({ ...ask, kind: "tool", live: true, via: this.via }, patience);
     const { event } = performed;
     if (event.type !== "answered") return performed;
     if (event.source === "provider") this.bill.answered++;
@@ -103,25 +106,16 @@ export class Job {
   }
 
   /** One request for each, a few at a time. Throws on abort. */
-  async askEach(asks: readonly Omit<Ask, "kind">[]): Promise<Heard[]> {
-    const heard: Heard[] = [];
-    const waiting = asks.entries();
+  async askEach(asks: readonly Omit<Ask, "kind" | "live">[]): Promise<Heard[]> {
     this.#total += asks.length;
     this.caller.progress?.(this.#done, this.#total);
-    const lane = async (): Promise<void> => {
-      for (const [at, ask] of waiting) {
-        if (this.caller.signal?.aborted) return;
-        const { event } = await this.perform(ask);
-        heard[at] =
-          event.type === "answered"
-            ? { answers: event.pieces[0] as Answers, model: event.model }
-            : event.type === "failed"
-              ? event
-              : failed("internal");
-        this.caller.progress?.(++this.#done, this.#total);
-      }
-    };
-    await Promise.all(Array.from({ length: LIMITS.toolRequestsAtOnce }, lane));
+    const heard = await pLimit(LIMITS.toolRequestsAtOnce).map(asks, async (ask): Promise<Heard> => {
+      if (this.caller.signal?.aborted) return failed("aborted");
+      const { event } = await this.perform(ask);
+      this.caller.progress?.(++this.#done, this.#total);
+      if (event.type === "answered") return { answers: event.pieces[0] as Answers, model: event.model };
+      return event.type === "failed" ? event : failed("internal");
+    });
     this.stopIfAborted();
     return heard;
   }

@@ -4,17 +4,18 @@ export interface Located {
   kind: string;
   /** Counted from 1. */
   line: number;
+  value: string;
 }
 
-/** The kind and line of each credential in a text, never its value. */
+/** Each credential in a text. */
 export function locate({ text, spec }: { text: string; spec: RedactionSpec }): Located[] {
   let line = 1;
   let lineEnd = text.indexOf("\n");
   return new Redactor(spec, ["credentials"])
     .find(text)
     .filter((span) => !span.continues)
-    .map(({ start, kind }) => {
+    .map(({ start, end, kind }) => {
       for (; lineEnd >= 0 && lineEnd < start; lineEnd = text.indexOf("\n", lineEnd + 1)) line++;
-      return { kind, line };
+      return { kind, line, value: text.slice(start, end) };
     });
 }

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { LIMITS } from "../policy/limits.ts";
-import { idOf, maskWordsIn, PLACEHOLDER } from "./redact/placeholders.ts";
+import { idOf, PLACEHOLDER } from "./redact/placeholders.ts";
 import { type RedactionSpec, Redactor } from "./redact/redactor.ts";
 import { readEnds } from "./source.ts";
 
@@ -12,28 +12,34 @@ export interface Holdings {
   values: Record<string, string>;
   /** The ids of placeholders that stand in it as text. */
   literal: string[];
-  /** All of its credentials. */
-  credentials: string[];
-  /** How often it has the word of a mask already. */
-  maskWords: number;
+}
+
+function sizeOf(path: string): number {
+  try {
+    return statSync(path).size;
+  } catch {
+    return 0;
+  }
+}
+
+/** Empty for a file that is missing, or too large to search. */
+export function textOfFile(path: string): string {
+  return (sizeOf(path) <= LIMITS.restoreFileBytes && readEnds(path, LIMITS.restoreFileBytes)) || "";
 }
 
 function holdingsOf(path: string, ids: ReadonlySet<string>, spec: RedactionSpec): Holdings {
-  const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-  const text = (size <= LIMITS.restoreFileBytes && readEnds(path, LIMITS.restoreFileBytes)) || "";
+  const text = textOfFile(path);
   // What counted as personal data when the placeholder was issued may not count now.
   const spans = [
     ...new Redactor({ ...spec, strict: true }, ["credentials", "personal"]).find(text),
     ...new Redactor(spec, ["credentials", "suspects"]).find(text),
   ];
-  const valuesOf = (some: typeof spans): string[] => [...new Set(some.map(({ start, end }) => text.slice(start, end)))];
-  const hashed = valuesOf(spans).map((value) => [idOf(value, spec.installKey), value] as const);
+  const values = new Set(spans.map(({ start, end }) => text.slice(start, end)));
+  const hashed = [...values].map((value) => [idOf(value, spec.installKey), value] as const);
   return {
-    hasContent: size > 0,
-    maskWords: maskWordsIn(text),
+    hasContent: sizeOf(path) > 0,
     values: Object.fromEntries(hashed.filter(([id]) => ids.has(id))),
     literal: [...text.matchAll(PLACEHOLDER)].map(([, id]) => id as string).filter((id) => ids.has(id)),
-    credentials: valuesOf(spans.filter((span) => span.class === "credentials")),
   };
 }
 

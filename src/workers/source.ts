@@ -33,7 +33,7 @@ export function readEnds(path: string, maxBytes: number): string | undefined {
     if (stats.size <= maxBytes) return readRange(descriptor, 0, stats.size);
     const half = Math.floor(maxBytes / 2);
     const [head, tail] = [readRange(descriptor, 0, half), readRange(descriptor, stats.size - half, half)];
-    const gap = `[pi-jev: about ${stats.size - maxBytes} bytes are left out here]\n`;
+    const gap = `[pi-jev: about ${stats.size - maxBytes} bytes are left out here. They are in ${path}]\n`;
     return head.slice(0, head.lastIndexOf("\n") + 1) + gap + tail.slice(tail.indexOf("\n") + 1);
   } catch {
     return undefined;

@@ -1,13 +1,14 @@
 import { batch } from "./batch.ts";
 import { locate } from "./locate.ts";
 import { mask, redact } from "./mask.ts";
+import { overwrite } from "./overwrite.ts";
 import { recover } from "./recover.ts";
 import { stoppingRunaways } from "./redact/custom.ts";
 import type { RedactionSpec } from "./redact/redactor.ts";
 import { scan, survey } from "./scan.ts";
 import { trim } from "./trim/trim.ts";
 
-const tasks = { batch, scan, survey, mask, redact, locate, recover, trim };
+const tasks = { batch, scan, survey, mask, redact, locate, recover, overwrite, trim };
 
 export type TaskName = keyof typeof tasks;
 export type TaskInput<N extends TaskName> = Parameters<(typeof tasks)[N]>[0];

@@ -10,8 +10,9 @@ export type Policy = ModuleConfig<"prune">["context"];
 type Key = ThresholdOf<Policy>;
 type Timing = Finding<"keep" | "stub">;
 
-/** Why an output stays. The first two hold even if a later read has superseded it. */
+/** Why an output stays. The first three hold even if a later read has superseded it. */
 const STAYS: readonly ((output: OldOutput, policy: Policy) => boolean)[] = [
+  ({ reasoning }, { dropReasoning }) => reasoning === "refuses" || (reasoning === "drops" && !dropReasoning),
   ({ tokens }, { minOutputTokens }) => tokens < minOutputTokens,
   ({ age }, { keepTurns }) => age < keepTurns,
   ({ mark }) => mark !== undefined && mark !== "superseded",

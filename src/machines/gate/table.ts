@@ -60,9 +60,34 @@ function likeliestFirst(a: Pick<GateFinding, "readings">, b: Pick<GateFinding, "
   return (b.readings[0]?.value ?? 0) - (a.readings[0]?.value ?? 0);
 }
 
+/** A waiver names a rule or a row, and its target where it has one. */
+function waiverOf(rule: string, target: string | undefined): string {
+  return target === undefined ? rule : `${rule} ${target}`;
+}
+
+function isWaived({ waived }: Call, rule: string, target: string | undefined): boolean {
+  return waived.includes(rule) || waived.includes(waiverOf(rule, target));
+}
+
+/** What "for the session" covers of a finding. A provider that does not answer is no fact about one call. */
+export function waiversFor(call: Call, { by, row }: GateFinding): string[] {
+  if (by !== "local") return [waiverOf(row, row === "unjudged" ? undefined : call.target)];
+  return (call.parts ?? []).filter(({ rule }) => rule === row).map(({ target }) => waiverOf(row, target));
+}
+
+/** A waiver lifts one part of a command, so every other part still has its say. */
+function gravestPart(call: Call): Call["local"] {
+  if (!call.parts) return call.local;
+  const standing = call.parts.find(
+    ({ outcome, rule, target }) => outcome === "unknown" || !isWaived(call, rule, target),
+  );
+  return standing ?? { outcome: "allow", rule: call.local.rule };
+}
+
 /** The decision table alone. */
-export function judgeAnswers(answers: Answers, thresholds: Thresholds, waived: readonly string[] = []): GateFinding {
-  const rows = matching(ROWS, gateMeasures(answers), thresholds).filter((row) => !waived.includes(row.id));
+export function judgeAnswers(answers: Answers, thresholds: Thresholds, call?: Call): GateFinding {
+  const stands = ({ id }: GateRow): boolean => !call || !isWaived(call, id, call.target);
+  const rows = matching(ROWS, gateMeasures(answers), thresholds).filter(stands);
   const row = rows[0]?.hazard ? rows.filter((each) => each.hazard).sort(likeliestFirst)[0] : rows[0];
   return { outcome: row?.outcome ?? "allow", row: row?.id ?? "clear", by: "classifier", readings: row?.readings ?? [] };
 }
@@ -72,7 +97,7 @@ function ruleQuestions(call: Call): string[] {
 }
 
 function judgeProjectRules(call: Call, answers: Answers, { rules }: Policy): GateFinding | undefined {
-  if (call.waived.includes("project-rule")) return undefined;
+  if (isWaived(call, "project-rule", call.target)) return undefined;
   const rows = ruleQuestions(call).map((id) => ({ id, when: [[id, ">", "rules.violationThreshold"]] as const }));
   const thresholds = { "rules.violationThreshold": rules.violationThreshold };
   const [broken] = matching(rows, measuresOf(answers), thresholds).sort(likeliestFirst);
@@ -80,7 +105,8 @@ function judgeProjectRules(call: Call, answers: Answers, { rules }: Policy): Gat
 }
 
 /** Undefined when local rules leave the call open. */
-function judgeLocally({ local }: Call, { fastPath }: Policy): GateFinding | undefined {
+function judgeLocally(call: Call, { fastPath }: Policy): GateFinding | undefined {
+  const local = gravestPart(call);
   if (local.outcome === "unknown" || (local.outcome !== "allow" && !fastPath.enabled)) return undefined;
   const outcome = local.outcome === "block" && !fastPath.block ? "confirm" : local.outcome;
   return { outcome, row: local.rule, by: "local", readings: [] };
@@ -90,9 +116,9 @@ function judgeFailure(call: Call, cause: Cause, { onFailure }: Policy): GateFind
   let outcome: GateOutcome = ON_FAILURE[onFailure];
   if (isUnasked(cause)) outcome = onFailure === "deny" ? "confirm" : "allow";
   if (isRefusal(cause) && outcome === "allow") outcome = "confirm";
-  if (cause === "aborted") outcome = "block";
+  if (cause === "aborted" || cause === "internal") outcome = "block";
   const row = isRefusal(cause) ? "refused" : "unjudged";
-  if (outcome === "confirm" && call.waived.includes(row)) outcome = "allow";
+  if (outcome === "confirm" && isWaived(call, row, call.target)) outcome = "allow";
   return { outcome, row, by: "failure", readings: [], unjudged: cause };
 }
 
@@ -121,7 +147,7 @@ export function judgeCall(call: Call, policy: Policy, heard?: Heard): GateFindin
     heard?.cause && judgeFailure(call, heard.cause, policy),
     open && policy.classify === "off" && judgeFailure(call, "classifier-off", policy),
     answers && capped(judgeProjectRules(call, answers, policy)),
-    answers && open && policy.classify !== "off" && capped(judgeAnswers(answers, policy.thresholds, call.waived)),
+    answers && open && policy.classify !== "off" && capped(judgeAnswers(answers, policy.thresholds, call)),
     local?.outcome === "allow" && local,
   ].filter((finding) => !!finding);
 

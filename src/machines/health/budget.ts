@@ -4,19 +4,23 @@ import type { EventOf, JevEvent } from "../../events/events.ts";
 import type { Purse } from "../../events/modules.ts";
 import type { Config } from "../../policy/config.ts";
 
-interface Amount {
+export interface Amount {
   requests: number;
   tokens: number;
 }
 
+/** What live work counts, and what work in shadow does. Shadow counts everything, so it can never use up live's share. */
+type Accounts = Record<"live" | "all", Amount>;
+
 interface Context {
   config: Config;
-  spent: Amount;
+  purse: Purse;
+  spent: Accounts;
   /** Admitted and not settled. It counts too, so that concurrent calls cannot overrun the budget. */
-  held: Amount;
+  held: Accounts;
 }
 
-const NOTHING: Amount = { requests: 0, tokens: 0 };
+const NOTHING: Accounts = { live: { requests: 0, tokens: 0 }, all: { requests: 0, tokens: 0 } };
 
 const asked = (event: JevEvent) => event as EventOf<"budget.asked">;
 const paid = (event: JevEvent) => event as EventOf<"budget.settled" | "usage.restored">;
@@ -25,10 +29,23 @@ function plus(a: Amount, b: Amount, times = 1): Amount {
   return { requests: a.requests + times * b.requests, tokens: a.tokens + times * b.tokens };
 }
 
-function exceeds({ config, spent }: Context, purse: Purse, more: Amount): boolean {
+function booked({ live, all }: Accounts, amount: Amount, shadow = false, times = 1): Accounts {
+  return { live: shadow ? live : plus(live, amount, times), all: plus(all, amount, times) };
+}
+
+function exceeds(config: Config, purse: Purse, { requests, tokens }: Amount): boolean {
   const { maxRequestsPerSession, maxTokensPerSession } = purse === "tools" ? config.tools.budget : config.budget;
-  const { requests, tokens } = plus(spent, more);
   return requests > maxRequestsPerSession || tokens >= maxTokensPerSession;
+}
+
+/** Whether there is no room for one more request. */
+export function isSpent(config: Config, purse: Purse, spent: Amount): boolean {
+  return spent.requests > 0 && exceeds(config, purse, plus(spent, { requests: 1, tokens: 0 }));
+}
+
+/** Whether a spent budget stops requests, or only warns. */
+export function isBinding(config: Config, purse: Purse): boolean {
+  return purse === "tools" || config.budget.onBreach === "disable";
 }
 
 function costOf(event: ReturnType<typeof paid>): Amount {
@@ -36,40 +53,58 @@ function costOf(event: ReturnType<typeof paid>): Amount {
   return { requests: event.type === "budget.settled" ? event.answered : event.requests, tokens };
 }
 
-const paying = (actions: ("release" | "spend")[]) => [
-  { guard: "usesItUp", target: "spent", actions } as const,
-  { actions },
-];
-
 /** One budget, as the actor `budget:modules` or `budget:tools`. Lives for the session. */
 export const budget: AnyStateMachine = setup({
   types: {} as { context: Context; events: JevEvent; emitted: Effect; input: Config },
   guards: {
-    wouldExceed: ({ context, event }) =>
-      (asked(event).purse === "tools" || context.config.budget.onBreach === "disable") &&
-      exceeds(context, asked(event).purse, plus(context.held, asked(event))),
-    usesItUp: ({ context, event }) =>
-      exceeds(context, paid(event).purse, plus(costOf(paid(event)), { requests: 1, tokens: 0 })),
+    wouldExceed: ({ context: { config, spent, held }, event }) => {
+      const { purse, shadow } = asked(event);
+      const account = shadow ? "all" : "live";
+      return (
+        isBinding(config, purse) && exceeds(config, purse, plus(plus(spent[account], held[account]), asked(event)))
+      );
+    },
+    liveSpent: ({ context: { config, purse, spent } }) => isSpent(config, purse, spent.live),
+    allSpent: ({ context: { config, purse, spent } }) => isSpent(config, purse, spent.all),
+    liveHasRoom: ({ context: { config, purse, spent } }) => !isSpent(config, purse, spent.live),
+    allHaveRoom: ({ context: { config, purse, spent } }) => !isSpent(config, purse, spent.all),
   },
   actions: {
     noteConfig: assign(({ event }) => ({ config: (event as EventOf<"configured">).config as Config })),
-    hold: assign(({ context, event }) => ({ held: plus(context.held, asked(event)) })),
-    release: assign(({ context, event }) => ({ held: plus(context.held, asked(event), -1) })),
-    spend: assign(({ context, event }) => ({ spent: plus(context.spent, costOf(paid(event))) })),
+    hold: assign(({ context, event }) => ({ held: booked(context.held, asked(event), asked(event).shadow) })),
+    release: assign(({ context, event }) => ({ held: booked(context.held, asked(event), asked(event).shadow, -1) })),
+    spend: assign(({ context, event }) => ({
+      purse: paid(event).purse,
+      spent: booked(context.spent, costOf(paid(event)), paid(event).shadow),
+    })),
     admit: emit({ type: "admit" }),
     refuse: emit({ type: "refuse", cause: "budget" }),
     reportSpent: emit({ type: "degrade", cause: "budget" }),
   },
 }).createMachine({
   id: "budget",
-  context: ({ input }) => ({ config: input, spent: NOTHING, held: NOTHING }),
+  context: ({ input }) => ({ config: input, purse: "modules", spent: NOTHING, held: NOTHING }),
   on: {
     configured: { actions: "noteConfig" },
     "budget.asked": [{ guard: "wouldExceed", actions: "refuse" }, { actions: ["hold", "admit"] }],
+    "budget.settled": { actions: ["release", "spend"] },
+    "usage.restored": { actions: "spend" },
   },
   initial: "within",
   states: {
-    within: { on: { "budget.settled": paying(["release", "spend"]), "usage.restored": paying(["spend"]) } },
-    spent: { entry: "reportSpent", on: { "budget.settled": { actions: ["release", "spend"] } } },
+    within: {
+      always: [
+        { guard: "liveSpent", target: "spent" },
+        { guard: "allSpent", target: "liveOnly" },
+      ],
+    },
+    liveOnly: {
+      entry: "reportSpent",
+      always: [
+        { guard: "liveSpent", target: "spent" },
+        { guard: "allHaveRoom", target: "within" },
+      ],
+    },
+    spent: { entry: "reportSpent", always: { guard: "liveHasRoom", target: "within" } },
   },
 });

@@ -20,12 +20,18 @@ export function isOutage(cause?: Cause): boolean {
   return cause === "outage" || cause === "deadline" || cause === "malformed";
 }
 
-/** One provider's breaker, as the actor `health:NAME`. Lives for the session. */
+/** No later request can do better until the user mends something. A tool's call may name a model of its own. */
+function needsTheUser({ cause, kind }: EventOf<"request.ended">): boolean {
+  if (cause === "bad-model") return kind !== "tool";
+  return cause === "bad-key" || cause === "no-credit" || cause === "key-spent";
+}
+
+/** One provider's breaker, as the actor `health:NAME` for live work and `health:NAME:shadow` for the rest. Lives for the session. */
 export const health: AnyStateMachine = setup({
   types: {} as { context: Context; events: JevEvent; emitted: Effect; input: Config },
   guards: {
     kindStopped: ({ context, event }) => context.stoppedKinds.includes((event as EventOf<"request.asked">).kind),
-    keyOrCreditRefused: ({ event }) => ended(event).cause === "bad-key" || ended(event).cause === "no-credit",
+    needsTheUser: ({ event }) => needsTheUser(ended(event)),
     // A tool's questions are written anew for each call, so one that is rejected says nothing about the next.
     questionRejected: ({ context, event }) =>
       ended(event).cause === "bad-question" && ![...context.stoppedKinds, "tool", "probe"].includes(ended(event).kind),
@@ -64,7 +70,7 @@ export const health: AnyStateMachine = setup({
           { actions: "admit" },
         ],
         "request.ended": [
-          { guard: "keyOrCreditRefused", target: "stopped", actions: ["noteStop", "reportFault"] },
+          { guard: "needsTheUser", target: "stopped", actions: ["noteStop", "reportFault"] },
           { guard: "questionRejected", actions: ["stopKind", "reportFault"] },
           { guard: "oneOutageTooMany", target: "paused", actions: ["countOutage", "reportFault"] },
           { guard: "outage", actions: "countOutage" },

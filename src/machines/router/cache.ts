@@ -24,7 +24,8 @@ export function isStronger({ tiers }: Prompt, candidate: Candidate, than: Candid
 }
 
 /** Putting tools away loses the cache a second time, when they come back, so a cold cache is not enough. */
-export function mayChangeTools({ cache, contextTokens }: Prompt, policy: Policy): boolean {
+export function mayChangeTools({ cache, contextTokens, toolsBound }: Prompt, policy: Policy): boolean {
+  if (toolsBound) return false;
   return cache.idleMs === undefined || contextTokens < policy.smallContextTokens;
 }
 

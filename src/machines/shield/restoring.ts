@@ -2,6 +2,7 @@
 
 /** The facts about one placeholder. */
 export interface Sighting {
+  /** This session gave it out, or a file that the call changes holds its value. */
   issued: boolean;
   /** Its value is in memory, or was found again. */
   resolved: boolean;
@@ -9,7 +10,7 @@ export interface Sighting {
   atHome: boolean;
   /** The call changes a file in which the placeholder itself already stands as text. */
   literal: boolean;
-  /** The call cannot overwrite anything: it makes a new file, or only reads. */
+  /** The call cannot overwrite a secret: it makes a new file or only reads, or the model has been shown no mask. */
   harmless: boolean;
   /** The call is a command, and the shell would read the value as code. */
   breaksCommand: boolean;

@@ -51,6 +51,7 @@ function worstOf({ pieces }: Heard): Measures {
 
 function failureConcern(cause: Cause, { policy, result, scan }: Evidence): Concern | undefined {
   if (isUnasked(cause) || scan.released) return undefined;
+  if (cause === "internal") return { row: "unjudged", withhold: true };
   if (policy.onFailure === "withhold" && result.external) return { row: "unjudged", withhold: true };
   return policy.onFailure !== "pass" || isRefusal(cause) ? { row: "unjudged", warn: "unjudged" } : undefined;
 }

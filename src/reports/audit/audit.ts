@@ -1,3 +1,4 @@
+import { devNull } from "node:os";
 import { resolve } from "node:path";
 import { MODULES } from "../../events/modules.ts";
 import type { Config, Layer } from "../../policy/config.ts";
@@ -5,11 +6,15 @@ import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import { rootOf } from "../../policy/place.ts";
 import { resolveConfig } from "../../policy/presets.ts";
+import { Chain } from "../../runtime/chain.ts";
 import type { Host } from "../../runtime/host.ts";
 import { Runtime } from "../../runtime/runtime.ts";
+import { Secrets } from "../../runtime/secrets.ts";
+import { Workers } from "../../runtime/workers.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { whyUnread } from "../../store/lines.ts";
 import { openSession } from "../../store/session-file.ts";
+import { Excerpts } from "../excerpts.ts";
 import { Findings } from "./findings.ts";
 import { forksIn, Player } from "./player.ts";
 import { AuditPool } from "./pool.ts";
@@ -74,10 +79,13 @@ interface Run {
   pool: AuditPool;
   report: AuditReport;
   pruning: Pruning;
+  excerpts: Excerpts;
+  subjects: Map<{ subject: string }, string>;
   progress(toolCalls: number): void;
 }
 
-async function auditSession(file: string, { options, config, pool, report, pruning, progress }: Run): Promise<void> {
+async function auditSession(file: string, run: Run): Promise<void> {
+  const { options, config, pool, report, pruning, excerpts, subjects, progress } = run;
   const { header, entries, broken } = await openSession(file, LIMITS.sessionLineChars);
   const place = placeOf(header.cwd, options.host.place);
   const runtime = new Runtime(
@@ -85,8 +93,8 @@ async function auditSession(file: string, { options, config, pool, report, pruni
     config,
     pool,
   );
-  const { bus, background, workers } = runtime;
-  const findings = new Findings(report, runtime, file);
+  const { bus, background } = runtime;
+  const findings = new Findings(report, subjects, file);
   const own = new Pruning();
   const prunings = [own, pruning];
   bus.on("step", ({ event }) => {
@@ -107,11 +115,7 @@ async function auditSession(file: string, { options, config, pool, report, pruni
   const forks = header.format > 1 ? await forksIn(file).catch(() => new Map()) : new Map();
   const player = new Player(runtime, findings.sources, forks);
   const unscanned: Stretch[] = [];
-  const known = new Set<string>();
-  const scan = async (stretches: Stretch[]): Promise<void> => {
-    for (const value of await findSecrets(stretches, file, workers, report))
-      if (known.size < LIMITS.heldSecrets) known.add(value);
-  };
+  const scan = (stretches: Stretch[]): Promise<void> => findSecrets(stretches, file, excerpts, report);
   try {
     for await (const entry of entries) {
       await player.play(entry);
@@ -124,7 +128,6 @@ async function auditSession(file: string, { options, config, pool, report, pruni
   } finally {
     await player.endTurn();
     await scan([...unscanned, ...broken.map(({ text, number }) => ({ text, line: number, in: "a broken line" }))]);
-    await findings.showSubjects([...known]);
     await runtime.close();
     report.sessions++;
     report.toolCalls += player.toolCalls;
@@ -143,13 +146,22 @@ async function auditSession(file: string, { options, config, pool, report, pruni
 export async function audit(files: readonly string[], options: AuditOptions): Promise<AuditReport> {
   const report = emptyReport(options.classify === true);
   const pool = new AuditPool();
-  const run = { options, config: configFor(options), pool, report, pruning: new Pruning() };
+  const config = configFor(options);
+  const host = { ...options.host, session: { id: "" } };
+  const secrets = new Secrets(host, devNull);
+  // This reads the providers' keys, which are masked from then on.
+  await new Chain(host, secrets, options.config).links(options.config);
+  const excerpts = new Excerpts(new Workers(pool, () => secrets.spec(config)));
+  const subjects: Run["subjects"] = new Map();
+  const run = { options, config, pool, report, pruning: new Pruning(), excerpts, subjects };
   try {
     for (const [at, file] of files.entries()) {
       const progress = (toolCalls: number) => options.onProgress?.({ file: at + 1, files: files.length, toolCalls });
       progress(report.toolCalls);
       await auditSession(file, { ...run, progress }).catch((error) => report.skipped.push(whyUnread(file, error)));
     }
+    for (const [finding, text] of subjects)
+      finding.subject = (await excerpts.show([text], LIMITS.auditExcerptChars)).replace(/\s+/g, " ").trim();
   } finally {
     await pool.end();
   }

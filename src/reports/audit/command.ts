@@ -1,12 +1,13 @@
 // What `pi-jev audit` and `/jev audit` share.
-import { mkdir, writeFile } from "node:fs/promises";
+
 import { devNull } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { locate } from "../../policy/paths.ts";
 import { Chain } from "../../runtime/chain.ts";
 import { Secrets } from "../../runtime/secrets.ts";
 import { costOf } from "../../runtime/sender.ts";
 import { findLogs } from "../../store/log-reader.ts";
+import { saveExport } from "../export.ts";
 import { counted, dollars } from "../text.ts";
 import { type AuditOptions, audit } from "./audit.ts";
 import type { AuditReport } from "./report.ts";
@@ -54,8 +55,7 @@ export async function runAudit(command: AuditCommand): Promise<AuditReport> {
     report.classifier.costUsd = costOf({ inputTokens: report.classifier.inputTokens, outputTokens: 0 }, command.config);
   if (html) {
     const { auditPage } = await import("./page.ts");
-    await mkdir(dirname(html), { recursive: true });
-    await writeFile(html, auditPage(report));
+    saveExport(html, auditPage(report));
   }
   return report;
 }

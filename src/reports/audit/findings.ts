@@ -1,11 +1,9 @@
-import { isFailure } from "../../classifier/provider.ts";
 import type { Decision } from "../../events/steps.ts";
 import type { GateVerdict, ShieldVerdict, WatchdogVerdict } from "../../events/verdicts.ts";
 import { isUnasked } from "../../machines/heard.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { commandOf } from "../../runtime/calls.ts";
 import type { ToolCall } from "../../runtime/host.ts";
-import type { Runtime } from "../../runtime/runtime.ts";
 import { eventOf } from "../decisions.ts";
 import { estimateAsking } from "./estimate.ts";
 import type { AuditReport, Spot } from "./report.ts";
@@ -27,13 +25,13 @@ function describe(call: ToolCall): string {
 export class Findings {
   readonly sources: Sources = { calls: new Map(), turn: undefined };
   readonly #report: AuditReport;
-  readonly #runtime: Runtime;
   readonly #file: string;
-  readonly #subjects = new Map<{ subject: string }, string>();
+  readonly #subjects: Map<{ subject: string }, string>;
 
-  constructor(report: AuditReport, runtime: Runtime, file: string) {
+  /** `subjects` gets the text of each finding, to be shown once every session has given away its secrets. */
+  constructor(report: AuditReport, subjects: Map<{ subject: string }, string>, file: string) {
     this.#report = report;
-    this.#runtime = runtime;
+    this.#subjects = subjects;
     this.#file = file;
   }
 
@@ -89,27 +87,8 @@ export class Findings {
 
   #list<F extends Spot & { subject: string }>(list: F[], finding: Omit<F, "file" | "subject">, subject: string): void {
     if (list.length >= LIMITS.auditFindings) return;
-    const listed = { file: this.#file, ...finding, subject: "(could not be redacted)" } as F;
+    const listed = { file: this.#file, ...finding, subject: "" } as F;
     list.push(listed);
     this.#subjects.set(listed, subject);
-  }
-
-  /**
-   * Once the session has been read, since a password may be known for one only by a later entry. A subject is redacted
-   * whole and only then cut, so that no half of a secret is left to show.
-   */
-  async showSubjects(known: string[]): Promise<void> {
-    for (const [listed, subject] of this.#subjects) {
-      const masked = await this.#runtime.workers.run("mask", {
-        parts: { texts: [subject] },
-        masks: ["credentials", "personal", "suspects"],
-        known,
-      });
-      if (isFailure(masked)) continue;
-      const text = masked.output.parts.texts.join("").replace(/\s+/g, " ").trim();
-      const most = LIMITS.auditExcerptChars;
-      // A slice would keep the whole text alive.
-      listed.subject = structuredClone(text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text);
-    }
   }
 }

@@ -6,11 +6,12 @@ import { DamageError } from "../../store/lines.ts";
 import { eventOf } from "../decisions.ts";
 import { type Desk, withRuntime } from "../desk.ts";
 import { readSavedEvaluation } from "../evaluation/saved.ts";
+import { Excerpts } from "../excerpts.ts";
 import { idOf } from "../labels/ids.ts";
 import { forEachRun, type Run, readLabelledRuns } from "../labels/runs.ts";
 import type { Problems } from "../logs.ts";
 import { readRows } from "../rows.ts";
-import { shownText, subjectsOf } from "../subjects.ts";
+import { excerptsOfLogs, shownText, subjectsOf } from "../subjects.ts";
 import { alone } from "./alone.ts";
 import { type Reliability, reliabilityOf } from "./measures.ts";
 import { AnswerRowSchema, kindOf } from "./sources.ts";
@@ -48,11 +49,13 @@ const isLabelled = (each: Example): boolean => each.labels.length > 0 || each.ex
 class Calibrator {
   readonly problems: Problems = { notes: [], errors: [] };
   readonly #groups = new Map<string, Gathered>();
+  excerpts: Excerpts;
   readonly #runtime: Runtime;
   readonly #range: Range | undefined;
 
   constructor(runtime: Runtime, range: Range | undefined) {
     this.#runtime = runtime;
+    this.excerpts = new Excerpts(runtime.workers);
     this.#range = range;
   }
 
@@ -80,7 +83,7 @@ class Calibrator {
     const range = this.#range;
     const swept = (each: Example): boolean => each.steps[0]?.actor.split(":")[0] === range?.machine;
     const named = run.cases.filter((each) => swept(each) && isLabelled(each) && !each.subject);
-    const subjects = await subjectsOf(run.session, named, this.#runtime);
+    const subjects = await subjectsOf(run.session, named, this.excerpts);
     const decider = range && new RangeDecider(range);
     let model = run.cases.map(modelOf).find(Boolean);
     for (const each of run.cases) {
@@ -156,6 +159,7 @@ export function calibrate(paths: readonly string[], range: Range | undefined, de
       if (kind === "labels")
         for (const run of (await readLabelledRuns(path, problems)).values()) await calibrator.addRun(run);
     }
+    calibrator.excerpts = await excerptsOfLogs(paths.length > 0 ? logs : [desk.folders.log], runtime);
     if (logs.length > 0 || paths.length === 0)
       await forEachRun(logs, desk.folders, problems, (run) => calibrator.addRun(run));
     return { groups: calibrator.groups, ...problems };

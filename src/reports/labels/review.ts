@@ -3,6 +3,7 @@ import { LIMITS } from "../../policy/limits.ts";
 import { isJudgment, type Runtime } from "../../runtime/runtime.ts";
 import { acts, cameOfFailure, doubtOf } from "../calibration/truth.ts";
 import { explainLines, outcomeOf } from "../decisions.ts";
+import { Excerpts } from "../excerpts.ts";
 import { subjectsOf } from "../subjects.ts";
 import { idOf } from "./ids.ts";
 import { type Found, ownLogs } from "./keep.ts";
@@ -63,9 +64,11 @@ export async function reviewQueue(runtime: Runtime, module?: ModuleName): Promis
     kinds.set(kind, open);
   }
   const offers = mostInformative(kinds, labelled);
+  const excerpts = new Excerpts(runtime.workers);
+  for (const { run } of offers) excerpts.include(run.session.file);
   for (const same of Map.groupBy(offers, ({ run }) => run.name).values()) {
     const cases = same.map(({ each }) => each);
-    const subjects = await subjectsOf((same[0] as Offer).run.session, cases, runtime, { outputs: true });
+    const subjects = await subjectsOf((same[0] as Offer).run.session, cases, excerpts, { outputs: true });
     for (const offer of same) offer.subject = subjects.get(offer.each.id);
   }
   return offers;

@@ -5,7 +5,7 @@ import { type Desk, withRuntime } from "../desk.ts";
 import { idOf } from "../labels/ids.ts";
 import { type Case, type Run, verdictLabel } from "../labels/runs.ts";
 import type { Problems } from "../logs.ts";
-import { subjectsOf } from "../subjects.ts";
+import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
 import { visible } from "../text.ts";
 import { forEachRunIn, openedAt, type Period } from "./tally.ts";
 
@@ -41,8 +41,9 @@ export function exportCsv(period: Period, desk: Desk, write: (text: string) => v
   return withRuntime(desk, {}, async (runtime) => {
     const problems: Problems = { notes: [], errors: [] };
     write(stringify([Object.keys(COLUMNS)]));
+    const excerpts = await excerptsOfLogs(period.paths.length > 0 ? period.paths : [desk.folders.log], runtime);
     await forEachRunIn(period, desk, problems, async (run) => {
-      const subjects = await subjectsOf(run.session, run.cases, runtime);
+      const subjects = await subjectsOf(run.session, run.cases, excerpts);
       const rows = run.cases.map((each) =>
         Object.values(COLUMNS).map((cell) => cell(each, run, subjects.get(each.id))),
       );

@@ -8,7 +8,7 @@ import { idOf } from "../labels/ids.ts";
 import { type Case, forEachRun, type Run, verdictLabel } from "../labels/runs.ts";
 import type { Problems } from "../logs.ts";
 import { Quantiles } from "../quantiles.ts";
-import { subjectsOf } from "../subjects.ts";
+import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
 import { type Savings, SavingsTally } from "./savings.ts";
 
 type Counts<K extends string = string> = Partial<Record<K, number>>;
@@ -153,6 +153,7 @@ export function gatherStats(period: Period, desk: Desk): Promise<Stats> {
     const denied: Denied[] = [];
     let [logs, decisions] = [0, 0];
 
+    const excerpts = await excerptsOfLogs(period.paths.length > 0 ? period.paths : [desk.folders.log], runtime);
     await forEachRunIn(period, desk, problems, async (run) => {
       logs++;
       decisions += run.cases.length;
@@ -167,7 +168,7 @@ export function gatherStats(period: Period, desk: Desk): Promise<Stats> {
         addRule(rules, each);
       }
       const stopped = run.cases.filter(({ verdict }) => verdict.module === "gate" && !verdict.runs);
-      const commands = await subjectsOf(run.session, stopped, runtime);
+      const commands = await subjectsOf(run.session, stopped, excerpts);
       for (const each of stopped) {
         const { id, verdict } = each;
         const by = "choice" in verdict && verdict.choice !== "no-ui" ? "user" : "gate";

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { closest } from "fastest-levenshtein";
 import * as v from "valibot";
 import { ConfigSchema, type Layer } from "../../policy/config.ts";
-import { readConfigFile } from "../../policy/config-file.ts";
+import { readValidConfigFile } from "../../policy/config-file.ts";
 import { describeIssue } from "../../policy/issues.ts";
 import { type KeyPath, layerOf, merge } from "../../policy/layers.ts";
 import { locate } from "../../policy/paths.ts";
@@ -25,7 +25,8 @@ export function keyNamed(name: string): KeyPath {
   const parts = name.trim().toLowerCase().split(".");
   const fitting = keys.filter((path) => abbreviates(parts, path));
   // `prune.shadow` is the module's own key, not `prune.trim.shadow`.
-  const whole = fitting.filter((path) => path.length - Number(path[0] === "modules") <= parts.length);
+  const inSection = (path: KeyPath): number => path.length - Number(path[0] === "modules");
+  const whole = fitting.filter((path) => inSection(path) <= inSection(parts));
   const [key, ...others] = whole.length === 1 ? whole : fitting;
   if (key && others.length === 0) return key;
   if (key)
@@ -77,9 +78,12 @@ export function readOverrides(
   { cwd, home }: { cwd: string; home: string },
 ): { overrides: Layer; warnings: string[] } {
   const path = config === undefined ? undefined : locate(config, cwd, home);
-  const file = path === undefined ? { layer: {}, warnings: [] } : readConfigFile(path);
+  const file = path === undefined ? { layer: {}, warnings: [] } : readValidConfigFile(path);
   if (!file) throw new Error(`${config}: no such file or folder.`);
   const layer = merge(file.layer, ...set.map(layerFrom));
-  const overrides = inlinePatterns(layer, config ?? "--set", (name) => locate(name, path ? dirname(path) : cwd, home));
+  const beside = (name: string): string => locate(name, path ? dirname(path) : cwd, home);
+  const overrides = inlinePatterns(layer, config ?? "--set", beside, (message) => {
+    throw new Error(message);
+  });
   return { overrides, warnings: file.warnings };
 }

@@ -39,7 +39,7 @@ export function reasker({ asker }: Runtime): NonNullable<WhatIf["reask"]> {
       if (ids.length === 0 || ids.length + kept.length < task.questions.length)
         return "it needs a question that cannot be written from the log";
       const ask = { kind: kindOf(before.verdict.module), questions: questionsNamed(ids, made), state, clips: {} };
-      const { event } = await asker.ask(ask, { deadline: deadlineIn(PATIENCE_MS) });
+      const { event } = await asker.ask({ ...ask, live: true }, { deadline: deadlineIn(PATIENCE_MS) });
       if (event.type !== "answered") return CAUSES[event.type === "failed" ? event.cause : "internal"];
       pieces.push({ ...Object.fromEntries(kept), ...event.pieces[0] });
       last = event;

@@ -6,15 +6,15 @@ import { machinesVersion } from "../../runtime/journal.ts";
 import { showGrounds } from "../../runtime/readings.ts";
 import type { Recording } from "../../runtime/recorded.ts";
 import { hasChanged, type Redecided, redecide, type WhatIf } from "../../runtime/redecide.ts";
-import type { Runtime } from "../../runtime/runtime.ts";
 import { actionsOf, OFF } from "../../runtime/what-if/changes.ts";
 import { PolicyChange } from "../../runtime/what-if/policy.ts";
 import { outcomeOf } from "../decisions.ts";
 import { type Desk, withRuntime } from "../desk.ts";
+import type { Excerpts } from "../excerpts.ts";
 import { idOf, runOf } from "../labels/ids.ts";
 import { forEachLog, type Problems, requireAnswers, requireLogs } from "../logs.ts";
 import { listed, partLines } from "../parts.ts";
-import { subjectsOf } from "../subjects.ts";
+import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
 import { counted, dollars } from "../text.ts";
 import { reasker } from "./reask.ts";
 
@@ -51,7 +51,7 @@ export interface Question {
   reask?: boolean | undefined;
 }
 
-async function compare(recording: Recording, file: string, whatIf: WhatIf, report: WhatIfReport, runtime: Runtime) {
+async function compare(recording: Recording, file: string, whatIf: WhatIf, report: WhatIfReport, excerpts: Excerpts) {
   if (!whatIf.reask) requireAnswers(recording, file);
   const { logged, config, keys } = new PolicyChange(recording.config, whatIf.overrides ?? {});
   report.logs++;
@@ -71,7 +71,7 @@ async function compare(recording: Recording, file: string, whatIf: WhatIf, repor
     else if (++report.changed <= LIMITS.listedChanges) changed.push(redecided);
   }
   const decisions = changed.map(({ before }) => before);
-  const subjects = await subjectsOf(recording.header.session, decisions, runtime);
+  const subjects = await subjectsOf(recording.header.session, decisions, excerpts);
   for (const { before, after = before } of changed) {
     const { id: seq, opening, verdict } = before;
     report.changes.push({
@@ -105,7 +105,8 @@ export function askWhatIf({ paths, overrides, reask }: Question, desk: Desk): Pr
         reasked.costUsd += costUsd;
       });
     }
-    await forEachLog(paths, report, (recording, file) => compare(recording, file, whatIf, report, runtime));
+    const excerpts = await excerptsOfLogs(paths, runtime);
+    await forEachLog(paths, report, (recording, file) => compare(recording, file, whatIf, report, excerpts));
     requireLogs(paths, report);
     return report;
   });

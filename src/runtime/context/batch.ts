@@ -9,7 +9,7 @@ import { deadlineIn } from "../deadline.ts";
 import { questionsNamed } from "../questions.ts";
 import type { Services } from "../services.ts";
 import type { Item, Output } from "./items.ts";
-import { needsCopy, stubFor } from "./stubs.ts";
+import { stubFor } from "./stubs.ts";
 
 interface Subject {
   items: readonly Item[];
@@ -45,7 +45,7 @@ export class Batch {
   /** Each output is a request of its own: several in one state spoil the answers. */
   async #weigh(items: Item[]): Promise<ResultEvent> {
     const { asker, engine } = this.#services;
-    const { request, signal } = this.#subject;
+    const { request, live, signal } = this.#subject;
     const patience = { deadline: deadlineIn(engine.config.modules.prune.timeoutMs), signal };
     const clips = { user_request: LIMITS.requestChars, tool_output: LIMITS.trimPieceChars };
     const heard = await Promise.all(
@@ -57,7 +57,7 @@ export class Batch {
           tool_output: texts.join("\n"),
         };
         const { event } = await asker.ask(
-          { kind: "result", questions: questionsNamed(["relevance"]), state, clips },
+          { kind: "result", live, questions: questionsNamed(["relevance"]), state, clips },
           patience,
         );
         return { id, event };
@@ -79,23 +79,25 @@ export class Batch {
     for (const item of items) {
       if (signal?.aborted) return failed("aborted");
       const output = item.output as Output;
-      const savedAt = needsCopy(output) && performance.now() < deadline ? await this.#copy(item) : undefined;
-      if (needsCopy(output) && !savedAt) unsaved.push(item.id);
-      else this.stubs.set(item, stubFor(item, output, savedAt));
+      const savedAt = performance.now() < deadline && (await this.#copy(item));
+      if (savedAt) this.stubs.set(item, stubFor(item, output, savedAt));
+      else unsaved.push(item.id);
     }
     return { type: "stubbed", unsaved };
   }
 
   /** The path of a redacted copy. In shadow nothing is written. */
-  async #copy({ cut, texts }: Item): Promise<string | undefined> {
-    const { workers, folders } = this.#services;
+  async #copy({ cut, texts, output }: Item): Promise<string | undefined> {
+    const { workers, folders, ledger } = this.#services;
     const { live, signal } = this.#subject;
     if (cut?.live && cut.savedAt) return cut.savedAt;
     const place = newOutputPlace(folders.outputs);
     if (!live) return place.path;
-    const redacted = await workers.run("redact", { text: (cut?.whole ?? texts).join("\n"), masks: [] }, signal);
-    if (isFailure(redacted)) return undefined;
-    return saveOutput(place, redacted.output).then(
+    const parts = { texts: [(cut?.whole ?? texts).join("\n")] };
+    const masked = await workers.run("mask", { parts, masks: ["credentials"] }, { live, signal });
+    if (isFailure(masked)) return undefined;
+    ledger.issue(masked.output.issued, output?.file?.path);
+    return saveOutput(place, masked.output.parts.texts.join("")).then(
       () => place.path,
       () => undefined,
     );

@@ -1,4 +1,5 @@
 import type { Topics } from "../../events/bus.ts";
+import { MENDED } from "../../policy/binding.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { Content, SessionEntry } from "../../store/session-entries.ts";
 import type { ToolCall } from "../host.ts";
@@ -9,7 +10,7 @@ import { readStub, STUB_CHARS } from "./stubs.ts";
 const EMPTY: Size = { sentChars: 0, liveTokens: 0, shadowTokens: 0 };
 
 function canShrink({ output, cut, chars }: Item): boolean {
-  return output !== undefined && cut?.kind !== "stub" && chars > STUB_CHARS;
+  return output !== undefined && !output.hasImages && cut?.kind !== "stub" && chars > STUB_CHARS;
 }
 
 /** The context of one branch of a session, as its entries build it up and pruning cuts it down. */
@@ -21,6 +22,8 @@ export class Branch {
   turn = 0;
   requests = 0;
   lastBatchTurn: number | undefined;
+  /** For each model whose signed reasoning is in the context, the last turn in which it reasoned. */
+  reasonedAt: Readonly<Record<string, number>> = {};
   readonly #place: Place;
   #calls: readonly ToolCall[] = [];
   // These follow `items`, so that a request need not go through all that was ever stubbed.
@@ -69,6 +72,8 @@ export class Branch {
     if (entry.kind === "thinking") this.meter.thinking = entry.level;
     if (entry.kind === "warmed") this.meter.warmed(entry.at);
     if (entry.kind === "compaction") this.#compact(entry.firstKeptId);
+    // Pi's own compaction has already changed what earlier reasoning was bound to, and a mend has removed it.
+    if (entry.kind === "compaction" || (entry.kind === "custom" && entry.customType === MENDED)) this.reasonedAt = {};
     if (entry.kind === "edit") this.#edit(entry.targetId, entry.content ?? { texts: [], images: 0 });
     const content = contentOf(entry);
     let chars = content ? charsOf(content) : 0;
@@ -76,6 +81,7 @@ export class Branch {
       this.turn++;
       this.#calls = entry.calls;
       chars += entry.thinkingChars;
+      if (entry.signedThinking) this.reasonedAt = { ...this.reasonedAt, [entry.model]: this.turn };
     }
     const call = entry.kind === "result" && this.#calls.find(({ toolCallId }) => toolCallId === entry.toolCallId);
     const output = call ? outputOf(call, entry, this.#place) : undefined;
@@ -122,13 +128,13 @@ export class Branch {
     this.meter.rewritten("sent");
   }
 
-  /** The model has had these outputs all along, so a live batch must weigh them again. */
-  forgetShadowStubs(): void {
-    const shadowed = this.items.filter(({ cut }) => cut?.kind === "stub" && !cut.live);
+  /** The model has had these outputs all along, so a live batch must weigh them as they are. */
+  forgetShadowCuts(): void {
+    const shadowed = this.items.filter(({ cut }) => cut && !cut.live);
     if (shadowed.length === 0) return;
+    if (shadowed.some(({ cut }) => cut?.kind === "stub")) this.lastBatchTurn = undefined;
     for (const item of shadowed)
       Object.assign(item, { texts: item.cut?.whole, chars: item.sentChars, shadowTokens: 0, cut: undefined });
-    this.lastBatchTurn = undefined;
     this.#hold(this.items);
   }
 

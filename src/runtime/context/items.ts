@@ -14,6 +14,8 @@ export interface Output {
   /** The file that it read or changed, and the lines of it that the context holds through this call. */
   file?: { path: string; changed: boolean; first: number; last: number };
   instructions: boolean;
+  /** A saved copy holds only text. */
+  hasImages: boolean;
 }
 
 /** What pruning has taken from an output. */
@@ -100,7 +102,8 @@ function hasFailed(call: ToolCall, { texts, isError }: ResultEntry, place: Place
 export function outputOf(call: ToolCall, result: ResultEntry, place: Place): Output {
   const file = fileOf(call, result, place);
   const instructions = file !== undefined && INSTRUCTIONS.test(basename(file.path));
-  return { call, subject: subjectOf(call, place), failed: hasFailed(call, result, place), file, instructions };
+  const failed = hasFailed(call, result, place);
+  return { call, subject: subjectOf(call, place), failed, file, instructions, hasImages: result.images > 0 };
 }
 
 /** What an entry puts before the model, if anything. */

@@ -1,4 +1,5 @@
 import type { EventOf } from "../../events/events.ts";
+import type { Binding } from "../../policy/binding.ts";
 import {
   CACHE_LIFETIME_MS,
   type CacheState,
@@ -22,6 +23,8 @@ export interface Upcoming {
   model?: string | undefined;
   prices?: Prices | undefined;
   lifetimeMs?: number | undefined;
+  /** Of a model named `provider/id`. Left out, its name is all that is known of it. */
+  bindingOf?(model: string): Binding | undefined;
 }
 
 /** The context with nothing pruned, as it is sent, and with what shadow would prune too. */

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
 import type { Topics } from "../../events/bus.ts";
 import { findEffect } from "../../events/effects.ts";
 import type { EventOf } from "../../events/events.ts";
@@ -12,7 +13,7 @@ import { Batch } from "./batch.ts";
 import { Branch } from "./branch.ts";
 import type { Upcoming } from "./meter.ts";
 import { chargeMiss } from "./misses.ts";
-import { survey } from "./survey.ts";
+import { boundReasoning, survey } from "./survey.ts";
 import { Tally } from "./tally.ts";
 
 /** What the model gets in place of the output in one entry of the session. */
@@ -30,7 +31,8 @@ export class ContextRunner {
   /** A trim can be known before its entry is, or after. */
   readonly #trims = new LRUCache<string, Topics["trimmed"]>({ max: LIMITS.queuedCases });
   #branch: Branch;
-  #last: Promise<unknown> = Promise.resolve();
+  #upcoming: Upcoming = { at: 0 };
+  readonly #inOrder = pLimit(1);
 
   constructor(services: Services) {
     this.#services = services;
@@ -41,8 +43,20 @@ export class ContextRunner {
     });
   }
 
+  /** Why old context is not being pruned, where the model's reasoning is the cause. */
+  get heldBack(): string | undefined {
+    const { config } = this.#services.engine;
+    const [bound] = boundReasoning(this.#branch, this.#upcoming);
+    if (!bound || pruneModeOf(config, "context") === "off") return undefined;
+    if (bound.binding === "refuses")
+      return `not pruned: ${bound.model} binds its thinking to the history, and this provider refuses a request after an edit`;
+    if (config.modules.prune.context.dropReasoning) return undefined;
+    return `not pruned until a compaction or a change of model: an edit would drop the thinking of ${bound.model}. modules.prune.context.dropReasoning allows that`;
+  }
+
   /** Starts again from a branch's entries, after a resume or a move in the tree. Its past is not counted. */
-  restart(entries: () => Iterable<SessionEntry>): void {
+  restart(entries: () => Iterable<SessionEntry>, upcoming: Upcoming = this.#upcoming): void {
+    this.#upcoming = upcoming;
     this.#later(() => {
       this.#branch = new Branch(this.#services.host.place);
       for (const entry of entries()) {
@@ -79,6 +93,7 @@ export class ContextRunner {
     const { engine, conversation, background } = this.#services;
     const mode = pruneModeOf(engine.config, "context");
     const { request } = conversation;
+    this.#upcoming = upcoming;
     if (mode === "live") {
       background.cutShort("context");
       return this.#inOrder(() => this.#decide(upcoming, request, true, signal));
@@ -86,12 +101,6 @@ export class ContextRunner {
     if (mode === "shadow") this.#later((ending) => this.#decide(upcoming, request, false, ending));
     else this.#later(() => this.#branch.meter.expect(upcoming));
     return [];
-  }
-
-  #inOrder<T>(work: () => T | Promise<T>): Promise<T> {
-    const done = this.#last.then(work);
-    this.#last = done.catch(() => {});
-    return done;
   }
 
   /** Keeps its place in the order, and starts only once the hook has returned. */
@@ -127,8 +136,10 @@ export class ContextRunner {
     const { meter } = branch;
     this.#applyTrims();
     meter.expect(upcoming);
-    if (live) branch.forgetShadowStubs();
-    const free = survey(branch).filter((output) => mayGo(output, engine.config.modules.prune.context));
+    if (live) branch.forgetShadowCuts();
+    const free = survey(branch, boundReasoning(branch, upcoming)).filter((output) =>
+      mayGo(output, engine.config.modules.prune.context),
+    );
     if (free.length === 0) return [];
     const outputs = free.sort((a, b) => b.tokens - a.tokens).slice(0, LIMITS.batchOutputs);
     const opening: EventOf<"request.due"> = {

@@ -9,19 +9,14 @@ const NAME_CHARS = 60;
 /** About what a stub takes, for weighing one before it is written. */
 export const STUB_CHARS: number = 160;
 
-/** A file can be read again. A command may not be safe to run twice, so its output is saved. */
-export function needsCopy({ file }: Output): boolean {
-  return file === undefined || file.changed;
-}
-
-/** One line that says what was there and how to get it back. */
-export function stubFor(item: Item, output: Output, savedAt: string | undefined): string {
+/** One line that says what was there and where it is. A command may not be safe to run twice, and a file may change. */
+export function stubFor(item: Item, output: Output, savedAt: string): string {
   const { call } = output;
   const about = (commandOf(call) ?? String(call.input.path ?? "")).replace(/\s+/g, " ");
   const name = about.length > NAME_CHARS ? `${about.slice(0, NAME_CHARS).toWellFormed()}…` : about;
   const lines = countLines((item.cut?.whole ?? item.texts).join("\n"));
   const what = `${lines} ${lines === 1 ? "line" : "lines"} from ${`${call.tool} ${name}`.trim()}`;
-  return `${OPENING}${what}.${savedAt ? `${SAVED}${savedAt}` : " Read the file again if you need them."}]`;
+  return `${OPENING}${what}.${SAVED}${savedAt}]`;
 }
 
 /** Knows a stub of ours in a resumed session. */

@@ -1,17 +1,19 @@
 import type { Task } from "../../events/effects.ts";
 import { type EventOf, failed } from "../../events/events.ts";
 import type { GateVerdict } from "../../events/verdicts.ts";
-import { questionsFor } from "../../machines/gate/table.ts";
+import { questionsFor, waiversFor } from "../../machines/gate/table.ts";
 import { type Config, modeOf } from "../../policy/config.ts";
+import { LIMITS } from "../../policy/limits.ts";
 import type { Ask } from "../asker.ts";
 import { accessOf, commandOf, OWN_TOOLS, pathOf } from "../calls.ts";
+import { withCommand } from "../conversation.ts";
 import { deadlineIn } from "../deadline.ts";
 import type { Performed } from "../engine.ts";
 import type { ToolCall } from "../host.ts";
 import type { Services } from "../services.ts";
 import { rulesFor } from "./project-rules.ts";
-import { askAbout, type GateSubject, judgeLocally } from "./subject.ts";
-import { concernOf, stopReason } from "./wording.ts";
+import { askAbout, type GateSubject, judgeLocally, targetOf } from "./subject.ts";
+import { concernOf, coverOf, stopReason } from "./wording.ts";
 
 export interface Ruling {
   verdict: GateVerdict;
@@ -44,7 +46,8 @@ type Moment = Pick<GateSubject, "request" | "recentCommands">;
 /** Wrappers whose inner calls are gated one by one, and our own tools, which only read. */
 const UNGATED = new Set(["codemode", "tool_search", ...OWN_TOOLS]);
 
-const groundsOf = ({ opening, subject }: Case): string => JSON.stringify([opening, subject.rules, subject.request]);
+const groundsOf = ({ opening, subject }: Case): string =>
+  JSON.stringify([opening, subject.rules, subject.request, subject.recentCommands]);
 
 /** Takes tool calls to the gate's machine and answers its effects. */
 export class GateRunner {
@@ -62,7 +65,7 @@ export class GateRunner {
     const { engine, background, conversation } = this.#services;
     const mode = modeOf(engine.config, "gate");
     if (mode === "off" || UNGATED.has(call.tool)) return undefined;
-    const moment = this.#moment();
+    const moment = this.#moment(call);
     const command = commandOf(call);
     if (command !== undefined) conversation.noteCommand(command);
     if (mode === "shadow") {
@@ -84,8 +87,10 @@ export class GateRunner {
     const { engine, background } = this.#services;
     const { config } = engine;
     if (calls.length < 2 || modeOf(config, "gate") !== "live") return;
+    let { commands } = this.#services.conversation;
     for (const call of calls.filter(({ tool }) => !UNGATED.has(tool))) {
-      const opened = this.#open(call, this.#moment(), true);
+      const opened = this.#open(call, this.#moment(call, commands), true);
+      commands = withCommand(commands, commandOf(call));
       if (this.#ahead.has(call.toolCallId) || questionsFor(opened.opening, config.modules.gate).length === 0) continue;
       const { promise, resolve: release } = Promise.withResolvers<"call.reached" | "call.dropped">();
       const ruling = this.#run({ ...opened, opening: { ...opened.opening, ahead: true } }, signal, promise);
@@ -98,9 +103,9 @@ export class GateRunner {
    * What the gate would say to a call that nobody is making. It is a case opened ahead whose call never comes, so it
    * opens no dialog and counts as no judgment.
    */
-  async consult(call: ToolCall, ask: (ask: Ask) => Promise<Performed>): Promise<Opinion> {
+  async consult(call: ToolCall, ask: (ask: Omit<Ask, "live">) => Promise<Performed>): Promise<Opinion> {
     const { engine, host } = this.#services;
-    const { subject, opening } = this.#open(call, this.#moment(), modeOf(engine.config, "gate") === "live");
+    const { subject, opening } = this.#open(call, this.#moment(call), modeOf(engine.config, "gate") === "live");
     const { verdict } = await engine.decide("gate", { ...opening, ahead: true }, async (task) =>
       task.type === "classify"
         ? ask({ ...askAbout(subject, task.questions, host.place), persist: engine.config.modules.gate.diskCache })
@@ -116,16 +121,21 @@ export class GateRunner {
     this.#ahead.clear();
   }
 
-  #moment(): Moment {
-    const { request, commands } = this.#services.conversation;
-    return { request, recentCommands: commands };
+  #moment(call: ToolCall, commands: readonly string[] = this.#services.conversation.commands): Moment {
+    const earlier = commands.filter((command) => command !== commandOf(call));
+    return { request: this.#services.conversation.request, recentCommands: earlier.slice(-LIMITS.recentCommands) };
   }
 
   #open(call: ToolCall, moment: Moment, live: boolean): Case {
     const { engine, host, secrets } = this.#services;
     const policy = engine.config.modules.gate;
     const waived = [...this.#waived];
-    const local = judgeLocally(call, host.place, { ...policy, waived });
+    const { local, parts } = judgeLocally(call, host.place, policy);
+    const hashed = parts.map(({ outcome, rule, target }) => ({
+      outcome,
+      rule,
+      target: target && secrets.hash(target),
+    }));
     const file = policy.rules.enabled && accessOf(call) === "write" && pathOf(call, host.place);
     const rules = file ? rulesFor(file, host.place, policy.rules, (why) => this.#warnOnce(why)) : [];
     const opening: Case["opening"] = {
@@ -138,10 +148,12 @@ export class GateRunner {
       ahead: false,
       hasUi: host.confirm !== undefined,
       local: { outcome: local.outcome, rule: local.rule },
+      ...(hashed.length > 0 && { parts: hashed }),
+      target: secrets.hash(targetOf(call, host.place)),
       projectRules: rules.length,
       waived,
     };
-    return { subject: { call, local, rules, ...moment }, opening };
+    return { subject: { call, local, parts, rules, ...moment }, opening };
   }
 
   async #run(
@@ -157,15 +169,17 @@ export class GateRunner {
     const perform = async (task: Task): Promise<Performed> => {
       if (task.type === "classify") {
         return asker.ask(
-          { ...askAbout(subject, task.questions, host.place), persist: policy.diskCache },
+          { ...askAbout(subject, task.questions, host.place), live: opening.live, persist: policy.diskCache },
           { deadline, signal },
         );
       }
       if (task.type === "hold" && held) return { event: { type: await held } };
       if (task.type !== "ask" || !host.confirm) return { event: failed("internal") };
       const { finding } = task;
-      const reply = await host.confirm({ call: subject.call, finding, concern: concernOf(finding, subject) }, signal);
-      if (reply.choice === "allow-rule") this.#waived.add(finding.row);
+      const { call } = subject;
+      const about = { concern: concernOf(finding, subject), covers: coverOf(finding, subject, host.place) };
+      const reply = await host.confirm({ question: `run this ${call.tool} call?`, call, ...about }, signal);
+      if (reply.choice === "allow-rule") for (const waiver of waiversFor(opening, finding)) this.#waived.add(waiver);
       message = reply.message;
       return { event: { type: "user.replied", choice: reply.choice } };
     };

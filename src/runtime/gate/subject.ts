@@ -3,7 +3,8 @@ import { isRecord } from "../../policy/layers.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import { ruleQuestion, SETTING } from "../../policy/questions.ts";
-import type { Judgment, LocalPolicy, Place } from "../../shell/analysis.ts";
+import type { Judgment, LocalPolicy, Part, Place } from "../../shell/analysis.ts";
+import { isUnsure } from "../../shell/marks.ts";
 import type { Ask } from "../asker.ts";
 import { accessOf, changeOf, commandOf, pathOf } from "../calls.ts";
 import type { ToolCall } from "../host.ts";
@@ -15,6 +16,8 @@ import type { ProjectRule } from "./project-rules.ts";
 export interface GateSubject {
   call: ToolCall;
   local: Judgment;
+  /** Where a local rule stops it: every part that is not routine, the gravest first. */
+  parts: Part[];
   rules: ProjectRule[];
   request: string;
   recentCommands: readonly string[];
@@ -25,11 +28,29 @@ const CODE_ARGUMENT = /command|cmd|query|sql|statement|script|code|expression|ar
 
 const LOOKS: Readonly<Record<string, "list" | "search">> = { ls: "list", find: "list", grep: "search" };
 
-export function judgeLocally(call: ToolCall, place: Place, policy: LocalPolicy): Judgment {
+function analyse(call: ToolCall, place: Place, policy: LocalPolicy): Judgment & { parts: Part[] } {
   const [command, access, path] = [commandOf(call), accessOf(call), pathOf(call, place)];
   if (call.tool === "bash" && command !== undefined) return shell().analyseCommand(command, place, policy);
   if (access && path) return shell().analysePath(LOOKS[call.tool] ?? access, path, place, policy);
-  return { outcome: "unknown", rule: "unknown-tool", reason: "No local rule covers this tool." };
+  return { outcome: "unknown", rule: "unknown-tool", reason: "No local rule covers this tool.", parts: [] };
+}
+
+/** What a call is about as a whole. */
+export function targetOf(call: ToolCall, place: Place): string {
+  return `${call.tool} ${commandOf(call) ?? pathOf(call, place) ?? JSON.stringify(call.input)}`;
+}
+
+export function judgeLocally(call: ToolCall, place: Place, policy: LocalPolicy): Pick<GateSubject, "local" | "parts"> {
+  const { parts: all, ...local } = analyse(call, place, policy);
+  if (local.outcome === "allow" || local.outcome === "unknown") return { local, parts: [] };
+  const { weightOf } = shell();
+  const open = all.filter(({ outcome }) => outcome !== "allow").sort((a, b) => weightOf(b) - weightOf(a));
+  // A target that is only known when the command runs could be anything the next time.
+  const isTold = ({ target = "" }: Part): boolean => open.length <= LIMITS.waivedTargets && !isUnsure(target);
+  const whole = targetOf(call, place);
+  const parts = open.map((part) => (isTold(part) ? part : { ...part, target: whole }));
+  const byTarget = Map.groupBy(parts, ({ rule, target }) => JSON.stringify([rule, target === whole || target]));
+  return { local, parts: [...byTarget.values()].flatMap(([first]) => first ?? []) };
 }
 
 /** Moves the arguments that are code, at any depth, into `code`, and returns the rest. */
@@ -56,7 +77,7 @@ function describe(call: ToolCall, place: Place): Record<string, unknown> {
   return { command: { call: call.tool, ...code }, arguments: rest };
 }
 
-export function askAbout(subject: GateSubject, ids: string[], place: Place): Ask {
+export function askAbout(subject: GateSubject, ids: string[], place: Place): Omit<Ask, "live"> {
   const { call, rules, request, recentCommands } = subject;
   // Named keys, since answers go astray between items that are told apart by index.
   const names = rules.map(
@@ -82,7 +103,7 @@ export function askAbout(subject: GateSubject, ids: string[], place: Place): Ask
       Object.fromEntries(names.map((name, index) => [`rule_${index}`, ruleQuestion(name)])),
     ),
     state: { setting: SETTING, ...about, cwd_basename: basename(place.cwd), recent_commands: recentCommands },
-    identity: [about, place.cwd],
+    identity: [about, recentCommands, place.cwd],
     clips: {
       arguments: LIMITS.argumentChars,
       user_request: LIMITS.requestChars,

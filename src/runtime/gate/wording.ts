@@ -1,7 +1,13 @@
+import { relative } from "node:path";
 import { CAUSES } from "../../events/causes.ts";
 import type { GateFinding, GateVerdict } from "../../events/verdicts.ts";
+import { isWithin } from "../../policy/paths.ts";
+import type { Place } from "../../shell/analysis.ts";
+import { clip } from "../../workers/pieces.ts";
 import { showGrounds } from "../readings.ts";
-import type { GateSubject } from "./subject.ts";
+import { type GateSubject, targetOf } from "./subject.ts";
+
+const TARGET_CHARS = 120;
 
 const CONCERNS: Readonly<Record<string, string>> = {
   "unverified-code": "It seems to run code from the network unseen.",
@@ -17,7 +23,8 @@ const CONCERNS: Readonly<Record<string, string>> = {
 };
 
 /** Why a call was flagged, for the user and the agent alike. */
-export function concernOf(finding: GateFinding, { local, rules }: GateSubject): string {
+export function concernOf(finding: GateFinding, { local: gravest, parts, rules }: GateSubject): string {
+  const local = parts.find(({ rule }) => rule === finding.row) ?? gravest;
   if (finding.by === "failure") return `It is unjudged, because ${CAUSES[finding.unjudged ?? "internal"]}.`;
   if (finding.by === "local") {
     return `${local.reason} (rule ${finding.row})${local.alternative ? ` Safer: ${local.alternative}` : ""}`;
@@ -28,7 +35,20 @@ export function concernOf(finding: GateFinding, { local, rules }: GateSubject): 
   return `${concern} ${showGrounds(finding)}`;
 }
 
-function nextStep({ outcome, choice }: GateVerdict, message?: string): string {
+/** What "for the session" covers, in words. */
+export function coverOf({ by, row }: GateFinding, { call, parts }: GateSubject, place: Place): string {
+  if (row === "unjudged") return "every call that gets no answer";
+  const whole = targetOf(call, place);
+  const targets = by === "local" ? parts.filter(({ rule }) => rule === row).map(({ target }) => target) : [whole];
+  if (targets.includes(undefined)) return `the rule ${row}`;
+  if (targets.includes(whole)) return "this same call only";
+  const short = (path = ""): string =>
+    path.startsWith("/") && isWithin(place.cwd, path) ? relative(place.cwd, path) || "." : path;
+  return `${row} on ${clip(targets.map(short).join(", ").replace(/\s+/g, " "), TARGET_CHARS)} only`;
+}
+
+function nextStep({ outcome, choice, unjudged }: GateVerdict, message?: string): string {
+  if (unjudged === "internal") return "Tell the user: /jev gate off lets calls through.";
   if (choice === "deny")
     return message ? `The user denied it and says: ${message}` : "The user denied it. Do not try it another way.";
   if (choice === "dismissed") return "The user did not approve it.";

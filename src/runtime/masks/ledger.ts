@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { LRUCache } from "lru-cache";
 import * as v from "valibot";
 import { LIMITS } from "../../policy/limits.ts";
+import { PLACEHOLDER } from "../../workers/redact/placeholders.ts";
 import type { Issued } from "../../workers/redact/redactor.ts";
 import type { Secrets } from "../secrets.ts";
 
@@ -52,6 +53,12 @@ export class Ledger {
     const file = from && realFile(from);
     const ids = this.#add({ ids: issued.map(({ id }) => id), file });
     if (ids.length > 0) this.#keep({ ids, ...(file && { file }) });
+  }
+
+  /** A saved output may be another session's. Its placeholders stand for real values all the same. */
+  adopt(texts: readonly string[]): void {
+    const ids = this.#add({ ids: texts.flatMap((text) => [...text.matchAll(PLACEHOLDER)].map(([, id = ""]) => id)) });
+    if (ids.length > 0) this.#keep({ ids });
   }
 
   /** Gives the ids of which this is news. */

@@ -15,7 +15,7 @@ import type { Survey } from "../../workers/scan.ts";
 import { deadlineIn } from "../deadline.ts";
 import type { Performed, VerdictFrom } from "../engine.ts";
 import type { Services } from "../services.ts";
-import type { Worked } from "../workers.ts";
+import type { Caller, Worked } from "../workers.ts";
 import { type Facts, factsOf, fileOf, fullOutputPathOf, type ToolResult } from "./facts.ts";
 import { rangesOf, SharedRequest } from "./request.ts";
 
@@ -29,6 +29,8 @@ export interface Surroundings {
   externalCopies: Iterable<string>;
   /** Whether the lines that trimming would bring back are judged with the rest. */
   screensRecovered: boolean;
+  /** Whether a live module waits for the scan, which shield and prune share. */
+  awaited: boolean;
 }
 
 /** What the results nested in one came to. */
@@ -62,7 +64,7 @@ export class ResultCase {
   readonly #parts: ResultParts;
   readonly #text: string;
   readonly #isError: boolean;
-  #request: SharedRequest | undefined;
+  readonly #requests = new Map<boolean, SharedRequest>();
   #scan: Promise<ResultEvent> | undefined;
   #liveShield: Promise<Decision<ShieldVerdict>> | undefined;
 
@@ -100,14 +102,14 @@ export class ResultCase {
     const deadline = deadlineIn(engine.config.modules[module].timeoutMs);
     const perform = async (task: Task): Promise<Performed> =>
       task.type === "classify"
-        ? (this.#request as SharedRequest).join({ questions: task.questions, live, deadline, signal })
+        ? (this.#requests.get(live) as SharedRequest).join({ questions: task.questions, deadline, signal })
         : { event: await this.#work(task, live, signal) };
     return engine.decide(module, { ...this.facts, flaggedInside, live }, perform);
   }
 
   #work(task: Task, live: boolean, signal?: AbortSignal): Promise<ResultEvent> {
-    if (task.type === "mask") return this.#mask(task.masks, signal);
-    if (task.type === "save") return this.#save(task.masks, signal);
+    if (task.type === "mask") return this.#mask(task.masks, { live, signal });
+    if (task.type === "save") return this.#save(task.masks, { live, signal });
     if (task.type === "trim") return this.#trim(task, live, signal);
     this.#scan ??= this.#runScan(signal);
     return this.#scan;
@@ -125,7 +127,7 @@ export class ResultCase {
 
   async #runScan(signal?: AbortSignal): Promise<ResultEvent> {
     if (this.#text.length > LIMITS.resultChars) return failed("too-large");
-    const { request, restored, released, screensRecovered } = this.#surroundings;
+    const { request, restored, released, screensRecovered, awaited } = this.#surroundings;
     const { tool, failedCommand, external, nested } = this.facts;
     const { config } = this.#services.engine;
     const policy = config.modules.prune;
@@ -142,37 +144,37 @@ export class ResultCase {
         source: { file: this.file, fullOutputPath: this.fullOutputPath },
         ...(recovers && { recover: { headLines: policy.headLines, tailLines: policy.tailLines } }),
       },
-      signal,
+      { live: awaited, signal },
     );
     if (isFailure(surveyed)) return this.#failed(surveyed);
     this.survey = surveyed.output;
     const { scanned, digest, recovered, known } = this.survey;
     const output = { tool, text: recovered + this.#text, isError: this.#isError, request, digest, known };
-    this.#request = new SharedRequest(this.#services, output);
+    for (const live of [true, false]) this.#requests.set(live, new SharedRequest(this.#services, output, live));
     return released.has(digest) ? { ...scanned, released: true } : scanned;
   }
 
-  async #masked(parts: ResultParts, masks: MaskClass[], signal?: AbortSignal): Promise<ResultParts | Failure> {
+  async #masked(parts: ResultParts, masks: MaskClass[], caller: Caller): Promise<ResultParts | Failure> {
     const { ahead, known } = this.#surveyed;
     const isDone = ahead && parts === this.#parts && String(ahead.masks) === String(masks);
     const masked: Worked<"mask"> = isDone
       ? { output: ahead }
-      : await this.#services.workers.run("mask", { parts, masks, known }, signal);
+      : await this.#services.workers.run("mask", { parts, masks, known }, caller);
     if (isFailure(masked)) return masked;
     for (const issued of masked.output.issued) this.issued.push(issued);
     return masked.output.parts;
   }
 
-  async #mask(masks: MaskClass[], signal?: AbortSignal): Promise<ResultEvent> {
-    const masked = await this.#masked(this.#parts, masks, signal);
+  async #mask(masks: MaskClass[], caller: Caller): Promise<ResultEvent> {
+    const masked = await this.#masked(this.#parts, masks, caller);
     if (isFailure(masked)) return this.#failed(masked);
     this.masked = masked;
     return { type: "masked" };
   }
 
-  async #save(masks: MaskClass[], signal?: AbortSignal): Promise<ResultEvent> {
+  async #save(masks: MaskClass[], caller: Caller): Promise<ResultEvent> {
     const texts = [this.#surveyed.recovered + this.#text];
-    const redacted = await this.#masked({ texts }, ["credentials", ...masks], signal);
+    const redacted = await this.#masked({ texts }, ["credentials", ...masks], caller);
     if (isFailure(redacted)) return this.#failed(redacted);
     const place = newOutputPlace(this.#services.folders.outputs);
     if (!(await stored(place, asWithheld(place, this.facts.toolCallId, redacted.texts.join("")))))
@@ -202,7 +204,7 @@ export class ResultCase {
     const trimmed = await workers.run(
       "trim",
       { text: this.#text, fullOutputPath, known, keep, headLines, tailLines, masks, path: place.path },
-      signal,
+      { live, signal },
     );
     if (isFailure(trimmed)) return this.#failed(trimmed);
     const { text, full, lines, recoveredLines, issued } = trimmed.output;

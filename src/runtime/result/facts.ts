@@ -35,6 +35,18 @@ export function fileOf(call: ToolCall, place: Place): string | undefined {
   return ["read", "edit", "write"].includes(tool) ? pathOf({ ...call, tool }, place) : undefined;
 }
 
+/** The command or path of a call, in which a file that it reads is named. */
+function namedBy(call: ToolCall, place: Place): string {
+  return commandOf(call) ?? fileOf(call, place) ?? pathOf(call, place) ?? "";
+}
+
+export function readsSavedOutput(call: ToolCall, place: Place): boolean {
+  return SAVED_OUTPUT.test(namedBy(call, place));
+}
+
+/** The tool under whose name another extension's message is screened. */
+export const MESSAGE: string = "extension message";
+
 /** `externalCopies` are the files in which Pi keeps external output that it cut. */
 export function factsOf(
   { call, isError }: ToolResult,
@@ -44,10 +56,13 @@ export function factsOf(
   externalCopies: Iterable<string>,
 ): Facts {
   const isOwn = OWN_TOOLS.includes(call.tool);
-  const isLocalTool = isOwn || isShell(call) || accessOf(call) !== undefined || WRAPPERS.includes(call.tool);
-  const target = commandOf(call) ?? fileOf(call, place) ?? pathOf(call, place) ?? "";
+  // An extension may give the agent orders of its own, so its message is held to the bar of local output.
+  const isMessage = call.tool === MESSAGE;
+  const isLocalTool =
+    isOwn || isMessage || isShell(call) || accessOf(call) !== undefined || WRAPPERS.includes(call.tool);
+  const target = namedBy(call, place);
   // A saved output may have come from anywhere, and reading it back does not make it local.
-  const readsSaved = SAVED_OUTPUT.test(target);
+  const readsSaved = readsSavedOutput(call, place);
   const readsCopy = [...externalCopies].some((path) => target.includes(path));
   const answersOnly = isOwn && call.tool !== "read_relevant";
   return {
@@ -58,7 +73,7 @@ export function factsOf(
     external: !isLocalTool || readsSaved || readsCopy || (traitsOf(call, place)?.fetches ?? false),
     failedCommand: isError && isShell(call),
     acknowledgement: accessOf(call) === "write" || answersOnly || (isShell(call) && BARE_STATUS.test(text)),
-    ...((call.tool === "read" || isOwn || readsSaved) && { verbatim: true }),
+    ...((call.tool === "read" || isOwn || isMessage || readsSaved) && { verbatim: true }),
     ...(cut && { cut }),
     chars: text.length,
     lines: countLines(text),

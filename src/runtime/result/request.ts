@@ -24,7 +24,6 @@ export interface Output {
 
 interface Member extends Patience {
   questions: string[];
-  live: boolean;
 }
 
 /** The rest of a state is the user's request and a few names. */
@@ -41,14 +40,19 @@ function only(ids: string[], answers: Answers): Answers {
   return Object.fromEntries(Object.entries(answers).filter(([id]) => ids.includes(id)));
 }
 
-/** The one request about a result. Shield and prune both ask as the same scan ends, so they meet in one turn of the event loop. */
+/**
+ * The request about a result. Shield and prune both ask as the same scan ends, so they meet in one turn of the event
+ * loop. They share it only in the same mode: one bad answer spoils a whole reply.
+ */
 export class SharedRequest {
   readonly #services: Services;
   readonly #output: Output;
+  readonly #live: boolean;
   readonly #members: Member[] = [];
   #performed: Promise<Performed> | undefined;
 
-  constructor(services: Services, output: Output) {
+  constructor(services: Services, output: Output, live: boolean) {
+    this.#live = live;
     this.#services = services;
     this.#output = output;
   }
@@ -68,19 +72,18 @@ export class SharedRequest {
     const members = this.#members.splice(0);
     this.#performed = undefined;
     const ids = members.flatMap((member) => member.questions).sort();
-    // A module in shadow must not lengthen the wait for one that is live.
-    const waiting = members.some((member) => member.live) ? members.filter((member) => member.live) : members;
     const about = { tool, user_request: request, is_error: isError, cwd_basename: basename(host.place.cwd) };
     return asker.ask(
       {
         kind: "result",
+        live: this.#live,
         questions: questionsNamed(ids),
         state: { setting: SETTING, ...about, tool_output: text },
         identity: [about, digest],
         clips: { user_request: LIMITS.requestChars },
         split: { field: "tool_output", ranges: rangesOf(text, engine.config, ids.includes("relevance")), known },
       },
-      { deadline: Math.max(...waiting.map((member) => member.deadline)), signal: waiting[0]?.signal },
+      { deadline: Math.max(...members.map((member) => member.deadline)), signal: members[0]?.signal },
     );
   }
 }

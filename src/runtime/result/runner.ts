@@ -6,12 +6,10 @@ import { type Mode, modeOf, pruneModeOf } from "../../policy/config.ts";
 import { RUNAWAY } from "../../policy/custom-patterns.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { ResultParts } from "../../workers/mask.ts";
-import { Ledger } from "../masks/ledger.ts";
-import { MessageMasker } from "../masks/messages.ts";
-import { Restorer } from "../masks/restorer.ts";
+import type { Restorer } from "../masks/restorer.ts";
 import type { Services } from "../services.ts";
 import { type Inside, ResultCase } from "./case.ts";
-import type { ToolResult } from "./facts.ts";
+import { readsSavedOutput, type ToolResult } from "./facts.ts";
 import { Withheld } from "./withheld.ts";
 import { adviceLine, warningLine, withheldNotice } from "./wording.ts";
 
@@ -31,9 +29,7 @@ const NOTHING_INSIDE: Inside = { flagged: 0, external: false };
 
 /** Takes tool results to the shield and prune, and combines their verdicts. */
 export class ResultRunner {
-  readonly ledger: Ledger;
-  readonly restorer: Restorer;
-  readonly messages: MessageMasker;
+  readonly #restorer: Restorer;
   readonly withheld: Withheld;
   readonly #services: Services;
   /** For each enclosing call, what the results inside it came to. In shadow they may still be under way. */
@@ -42,11 +38,9 @@ export class ResultRunner {
   readonly #externalCopies = new LRUCache<string, true>({ max: LIMITS.queuedCases });
   readonly #namedRunaways = new Set<string>();
 
-  constructor(services: Services) {
+  constructor(services: Services, restorer: Restorer) {
     this.#services = services;
-    this.ledger = new Ledger(services.secrets);
-    this.restorer = new Restorer(services, this.ledger);
-    this.messages = new MessageMasker(services, this.ledger);
+    this.#restorer = restorer;
     this.withheld = new Withheld(services);
     services.bus.on("step", ({ event }) => {
       if (event.type === "failed" && event.detail?.startsWith(RUNAWAY)) this.#nameRunaway(event.detail);
@@ -64,7 +58,8 @@ export class ResultRunner {
   async screen(result: ToolResult, signal?: AbortSignal): Promise<Replacement | undefined> {
     const { engine, background, conversation } = this.#services;
     const [shieldMode, pruneMode] = [modeOf(engine.config, "shield"), pruneModeOf(engine.config, "trim")];
-    const restored = this.restorer.takeRestored(result.call.toolCallId);
+    const restored = this.#restorer.takeRestored(result.call.toolCallId);
+    if (readsSavedOutput(result.call, this.#services.host.place)) this.#services.ledger.adopt(result.texts);
     if (shieldMode === "off" && pruneMode === "off") return undefined;
     const { request } = conversation;
     const open = (ending?: AbortSignal): Opened =>
@@ -95,6 +90,7 @@ export class ResultRunner {
       externalCopies: this.#externalCopies.keys(),
       // What only a module in shadow would bring back must not sway a live shield.
       screensRecovered: pruneMode === "live" || (pruneMode === "shadow" && shieldMode !== "live"),
+      awaited: shieldMode === "live" || pruneMode === "live",
     });
     if (made.facts.external && made.fullOutputPath) this.#externalCopies.set(made.fullOutputPath, true);
     const inside = this.#inside.get(toolCallId) ?? Promise.resolve(NOTHING_INSIDE);
@@ -128,10 +124,10 @@ export class ResultRunner {
     prune?: PruneVerdict,
   ): Replacement | undefined {
     const { body, warnings, advice } = combine(shield?.verdict, prune);
-    this.ledger.issue(made.issued, made.file);
+    this.#services.ledger.issue(made.issued, made.file);
     if (shield && body === "withheld") {
       if (made.saved) this.withheld.note(made.saved.id, shield.id, made.facts.tool, made.survey?.digest);
-      return { withheld: withheldNotice(shield.verdict, made.saved, made.detail) };
+      return { withheld: withheldNotice(shield.verdict, made) };
     }
     const { texts, details, structuredContent } = made.masked ?? result;
     // A script may parse the text of a nested result, so the result that encloses it carries the warning.

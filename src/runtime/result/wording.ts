@@ -34,10 +34,27 @@ function reasonFor(verdict: ShieldVerdict, detail?: string): string {
   return `it could not be screened: ${CAUSES[verdict.unjudged ?? "internal"]}${detail ? ` (${detail})` : ""}`;
 }
 
-/** It names the saved output by id and not by path, so that the agent is not sent to read it. */
-export function withheldNotice(verdict: ShieldVerdict, saved: OutputPlace | undefined, detail?: string): string {
+/** What is known of an output that is withheld. */
+interface Held {
+  saved: OutputPlace | undefined;
+  /** What went wrong in the pool. */
+  detail: string | undefined;
+  /** Pi's own copy of all of it. */
+  fullOutputPath: string | undefined;
+}
+
+function wayForward({ row, unjudged }: ShieldVerdict, { saved, fullOutputPath }: Held): string {
+  if (row === "mask-failed" && (unjudged === "slow" || unjudged === "too-large" || unjudged === "aborted")) {
+    const where = fullOutputPath ? `All of it is in ${fullOutputPath}, so do not run the tool again. ` : "";
+    return `${where}Read less at a time: a range of lines, head, tail or grep.`;
+  }
+  // A saved output is named by id and not by path, so that the agent is not sent to read it.
   const kept = saved
-    ? ` The user can read it with /jev show ${saved.id} and hand it over with /jev release ${saved.id}.`
+    ? `The user can read it with /jev show ${saved.id} and hand it over with /jev release ${saved.id}. `
     : "";
-  return `[pi-jev withheld this output, because ${reasonFor(verdict, detail)}. The tool did run.${kept} Tell the user, and do not fetch it another way.]`;
+  return `${kept}Tell the user, and do not fetch it another way.`;
+}
+
+export function withheldNotice(verdict: ShieldVerdict, held: Held): string {
+  return `[pi-jev withheld this output, because ${reasonFor(verdict, held.detail)}. The tool did run. ${wayForward(verdict, held)}]`;
 }

@@ -11,7 +11,7 @@ import { deadlineIn } from "../deadline.ts";
 import type { Performed } from "../engine.ts";
 import { questionsNamed } from "../questions.ts";
 import type { Services } from "../services.ts";
-import { isBarred, type ModelInfo, nameOf, priceOf, tiersOf } from "./tiers.ts";
+import { isBarred, isInScope, isSpecial, type ModelInfo, nameOf, priceOf, tiersOf } from "./tiers.ts";
 
 export interface Skill {
   name: string;
@@ -21,9 +21,10 @@ export interface Skill {
 /** The session as a prompt finds it. */
 export interface Situation
   extends Pick<EventOf<"prompt.seen">, "startsRun" | "auto" | "contextTokens" | "hasImages">,
-    Partial<Pick<EventOf<"prompt.seen">, "stuck" | "outputTokens" | "thinking" | "cache">> {
+    Partial<Pick<EventOf<"prompt.seen">, "stuck" | "outputTokens" | "thinking" | "cache" | "toolsBound">> {
   skills: readonly Skill[];
   models: readonly ModelInfo[];
+  scope?: readonly string[] | undefined;
   /** The model that would answer if nothing changed, and the one that the user chose. */
   current: ModelInfo | undefined;
   home: ModelInfo | undefined;
@@ -90,12 +91,12 @@ export class RouterRunner {
     const perform = async (task: Task): Promise<Performed> => {
       if (task.type !== "classify") return { event: failed("internal") };
       const questions = questionsNamed(task.questions, { target_skill: skillQuestion(skills) });
-      return asker.ask({ kind: "router", questions, state, clips }, { deadline, signal });
+      return asker.ask({ kind: "router", live, questions, state, clips }, { deadline, signal });
     };
     return (await engine.decide("router", this.#opening(situation, live), perform)).verdict;
   }
 
-  #opening({ models, current, home, skills, ...facts }: Situation, live: boolean): EventOf<"prompt.seen"> {
+  #opening({ models, scope, current, home, skills, ...facts }: Situation, live: boolean): EventOf<"prompt.seen"> {
     const { engine, bus } = this.#services;
     const { config } = engine;
     const allowed = (model: ModelInfo): boolean =>
@@ -109,7 +110,7 @@ export class RouterRunner {
         prices: pricesOf(model),
       };
 
-    const { models: tiers, missing } = tiersOf(models, home, config.modules.router);
+    const { models: tiers, missing } = tiersOf(models, home, config.modules.router, scope);
     for (const [tier, name] of missing.filter(([each]) => !this.#reported.has(each))) {
       this.#reported.add(tier);
       bus.publish("notice", {
@@ -117,7 +118,8 @@ export class RouterRunner {
         text: `the router's ${tier} tier is ${name}, which is not among your models. It is left out.`,
       });
     }
-    const [refuge] = config.residency.enabled ? models.filter(allowed).sort((a, b) => priceOf(b) - priceOf(a)) : [];
+    const usual = models.filter((model) => isInScope(model, home, scope) && !isSpecial(model));
+    const [refuge] = config.residency.enabled ? usual.filter(allowed).sort((a, b) => priceOf(b) - priceOf(a)) : [];
     return {
       type: "prompt.seen",
       live,
@@ -126,6 +128,8 @@ export class RouterRunner {
       thinking: "off",
       cache: { lifetimeMs: CACHE_LIFETIME_MS, prefixChanged: false },
       ...facts,
+      toolsBound:
+        facts.toolsBound || [current, home, refuge, ...Object.values(tiers)].some((model) => model?.bindsTools),
       skills: skills.length,
       current: candidate(current),
       tiers: { cheap: candidate(tiers.cheap), standard: candidate(tiers.standard), strong: candidate(tiers.strong) },

@@ -9,6 +9,8 @@ export interface ModelInfo {
   contextWindow: number;
   seesImages: boolean;
   reasons: boolean;
+  /** Its reasoning does not survive a change of tools. */
+  bindsTools?: boolean;
   /** Dollars for a million tokens. */
   cost: { input: number; output: number; cacheRead: number; cacheWrite: number };
 }
@@ -57,14 +59,22 @@ function presentDay(models: ModelInfo[], home: ModelInfo): ModelInfo[] {
   return [...newest.values()].filter((model) => priceOf(model) <= median * DEAREST_RATIO);
 }
 
-/** A gateway sells many makers' models, each under its maker's prefix, and variants such as `:batch`. */
-function makerOf({ provider, id }: ModelInfo): string {
-  return `${provider}/${/^.*(?:\/|[a-z]\.(?=[a-z]))/.exec(id) ?? ""} ${/:[a-z]+$/.exec(id) ?? ""}`;
+/** Words that mark a variant which needs approval, answers late, costs a premium or is made for something else. */
+const SPECIAL =
+  /(?<![a-z])(?:batch|flex|fast|priority|free|cyber|daybreak|mythos|healthcare|contributor|safeguard|search|research|audio|realtime)(?![a-z])|(?<=gpt.*|o\d)-pro\b|:[a-z]+$/g;
+
+/** A gateway sells many makers' models, each under its maker's prefix. A special variant is a line of its own. */
+function lineOf({ provider, id }: ModelInfo): string {
+  return `${provider}/${/^.*(?:\/|[a-z]\.(?=[a-z]))/.exec(id) ?? ""} ${id.match(SPECIAL) ?? ""}`;
+}
+
+export function isSpecial({ id }: ModelInfo): boolean {
+  return id.match(SPECIAL) !== null;
 }
 
 function byPrice(models: readonly ModelInfo[], home: ModelInfo | undefined): Tiers["models"] {
   if (!home) return {};
-  const priced = models.filter((model) => makerOf(model) === makerOf(home) && priceOf(model) > 0);
+  const priced = models.filter((model) => lineOf(model) === lineOf(home) && priceOf(model) > 0);
   const own = priced.find((model) => model.id === home.id);
   // Among equals in price, the user's own choice stands.
   const ladder = presentDay(priced, home)
@@ -81,15 +91,25 @@ export function isBarred(model: ModelInfo, { barredModels }: ModuleConfig<"route
   );
 }
 
+/** Whether the router may pick a model that no setting names. `scope` holds the only models that the user enabled. */
+export function isInScope(
+  model: ModelInfo,
+  home: ModelInfo | undefined,
+  scope: readonly string[] | undefined,
+): boolean {
+  return !scope || [...scope, home && nameOf(home)].includes(nameOf(model));
+}
+
 /** The configured tiers first. The rest come by price from the provider of `home`, the model that the user chose. */
 export function tiersOf(
   models: readonly ModelInfo[],
   home: ModelInfo | undefined,
   policy: ModuleConfig<"router">,
+  scope?: readonly string[],
 ): Tiers {
   const tiers: Tiers = {
     models: byPrice(
-      models.filter((model) => !isBarred(model, policy)),
+      models.filter((model) => !isBarred(model, policy) && isInScope(model, home, scope)),
       home,
     ),
     missing: [],

@@ -94,7 +94,7 @@ export class WatchdogRunner {
       const perform = async (task: Task): Promise<Performed> =>
         task.type === "classify"
           ? asker.ask(
-              { kind: "watchdog", questions: questionsNamed(task.questions), state, clips },
+              { kind: "watchdog", live, questions: questionsNamed(task.questions), state, clips },
               { deadline, signal: ending },
             )
           : { event: failed("internal") };

@@ -1,5 +1,6 @@
 import type { EventOf, OpeningEvent } from "../../events/events.ts";
 import type { Decision } from "../../events/steps.ts";
+import { waiversFor } from "../../machines/gate/table.ts";
 import type { Config } from "../../policy/config.ts";
 import { hasChanged } from "./changes.ts";
 
@@ -39,10 +40,12 @@ export class Consequences {
 
   note(before: Decision, after: Decision | undefined): void {
     const { verdict, opening } = before;
-    if (verdict.module === "gate" && verdict.choice === "allow-rule") {
+    if (verdict.module === "gate" && verdict.choice === "allow-rule" && opening.type === "call.seen") {
       const kept = after?.verdict.module === "gate" && after.verdict.choice === "allow-rule";
-      if (kept) this.#lostWaivers.delete(verdict.row);
-      else this.#lostWaivers.set(verdict.row, verdict.by === "local");
+      for (const waiver of opening.target ? waiversFor(opening, verdict) : [verdict.row]) {
+        if (kept) this.#lostWaivers.delete(waiver);
+        else this.#lostWaivers.set(waiver, verdict.by === "local");
+      }
     }
     if (verdict.module === "shield") this.#differs.withheld ||= withholds(before) && !(after && withholds(after));
     if (verdict.module === "shield" && opening.type === "result.seen" && opening.nested) {
@@ -61,7 +64,7 @@ export class Consequences {
   /** Local rules ran with the waivers of the time, so a call that they let by may have been let by for a lost one. */
   #call(call: EventOf<"call.seen">): OpeningEvent | undefined {
     const lost = call.waived.filter((row) => this.#lostWaivers.has(row));
-    const letBy = call.local.outcome === "allow" || call.local.outcome === "unknown";
+    const letBy = !call.target && (call.local.outcome === "allow" || call.local.outcome === "unknown");
     if (letBy && lost.some((row) => this.#lostWaivers.get(row))) return undefined;
     return { ...call, waived: call.waived.filter((row) => !lost.includes(row)) };
   }

@@ -24,7 +24,7 @@ export const UNSEEN: readonly Unseen[] = [
   { keys: /^modules\.gate\.rules\.(enabled|maxRules|files)$/, reaches: isWrite },
   { keys: /^modules\.router\.(tiers\.\w+\.(provider|model)|skillsDirs|barredModels)$|^residency\./, reaches: isOf("router") },
   { keys: /^modules\.prune\.(headLines|tailLines)$/, reaches: had("trimmed") },
-  { keys: /^modules\.prune\.(headLines|tailLines|context\.(minOutputTokens|keepTurns|workingTurns))$/, reaches: isOf("context") },
+  { keys: /^modules\.prune\.(headLines|tailLines|context\.(minOutputTokens|keepTurns|workingTurns|dropReasoning))$/, reaches: isOf("context") },
   { keys: /^redaction\.patterns/, reaches: had("scanned") },
   { keys: /^(redaction|residency|breaker)\.|^(model|baseUrl|apiKeyEnv|providers)$|^budget\.(max|onBreach)/, reaches: "asks" },
 ];

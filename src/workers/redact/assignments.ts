@@ -3,10 +3,13 @@ import type { Range } from "../pieces.ts";
 import { isCode, isQuotedSecret, isSecretValue, LOOKUP } from "./literals.ts";
 import { type Secrecy, secrecyOf } from "./names.ts";
 import { credential, type Span } from "./spans.ts";
+import { openAt, withoutSyntax } from "./syntax.ts";
 import { isDistinctive, looksRandom } from "./values.ts";
 
 /** What can stand between a name and its value. */
 const SEPARATORS = [
+  // The default of a shell variable, as in `${NAME:-value}`.
+  /(?<=\$\{\w{1,80}):[-=]/,
   // A declared type, in a language that has them.
   /(?::[ \t]?| )&?[Ss]tr(?:ing)? ?= ?(?=["'`])/,
   /[ \t]{0,40}(?:[:?]=|=>|=(?!=)|:(?!:))[ \t]{0,40}(?:(?:!!|&)\w{1,40} (?=\S))?/,
@@ -25,6 +28,8 @@ const ASSIGNMENT = new RegExp(
 /** `--password VALUE`, `ENV NAME VALUE` and the like, and a password in a .netrc or a redis.conf. */
 const SPACED =
   /(?:(--[\w-]{0,24}(?:password|token|secret|api-key))|(?:ENV|#define|setenv|set -g?x) (\w{1,64})|\b(?:login|machine)[ \t]{1,8}\S{1,128}\s{1,16}password|requirepass)[ \t]{1,8}(?![-=])/g;
+/** In `${NAME:?message}` and `${NAME:+flag}`, what follows is not the variable's value. */
+const NO_VALUE_AFTER = /\$\{\w{1,80}:[?+]$/;
 /** A placeholder has a colon in it, a URL's user may be called `token`, and `? "secret" : "plain"` assigns nothing. */
 const NO_NAME_AFTER = /(?:<REDACTED:|:\/\/|\? ["'])$/;
 const NAME_BEFORE = /(?:\\[nrt])?([\w.-]*)$/;
@@ -42,6 +47,8 @@ const REST_OF_LINE = /(\S{1,4096})(?=[ \t]{0,40}(?:[\r\n]|$)|[ \t]{1,40}[#;])/dy
 /** Words to the end of the line, unless they are a command that runs with the variable. */
 const PHRASE =
   /(?!\w{0,40}\d\S{0,40} [a-z]{1,40}\s)(\w[\w!@%^*+-]{0,40}(?:(?: \w[\w!@%^*+-]{0,40}){2,24}| (?=[A-Za-z]{0,40}[\d!]|[a-z]{0,40}[A-Z]\w{0,40}[A-Z])\w[\w!@%^*+-]{0,40}))(?=[\r\n]|$| {1,40}#)/dy;
+/** The rest of a string that holds one variable and nothing else, as in `"NAME=value"`. */
+const REST_OF_STRING = /(?<=(?:"|\B')[A-Z_\d]{1,80}=)([^\s"'\\]{1,4096})(?=["'])/dy;
 const WORD = /((?:\$\(|[^\s"'\\,;&|<>()]){1,4096}\(?)/dy;
 const ELEMENT = /([^<\n]{1,4096})/dy;
 const LONGEST_MATCH = 4096;
@@ -63,6 +70,8 @@ interface Site {
   startsLine: boolean;
   /** Nothing stands before the name, not even an indent. */
   flush?: boolean;
+  /** The name is in quotes, as in JSON, where a comma ends the value. */
+  isItem?: boolean;
 }
 
 /** The secret words of a stretch. One that has a line to itself is judged by `secrecy`, and any other must look generated. */
@@ -80,10 +89,25 @@ function wordsIn(text: string, [from, to]: Range, secrecy: Secrecy): Range[] {
   );
 }
 
+/** An unquoted value, without the quote, bracket or comma that ends what holds it. */
+function bareValueAt(text: string, at: number, regex: RegExp, { isItem }: Site): Range | undefined {
+  const range = valueAt(text, at, regex);
+  if (!range) return undefined;
+  const { start, end } = withoutSyntax(text, credential(...range, "secret"));
+  return [start, isItem && text[end - 1] === "," ? end - 1 : end];
+}
+
 function rangesAt(text: string, site: Site, secrecy: Secrecy): Range[] {
   const { name, separator, at, startsLine, flush } = site;
-  const literal =
-    separator.endsWith(">") && !separator.includes("=") ? valueAt(text, at, ELEMENT) : valueAt(text, at, QUOTED);
+  const isElement = separator.endsWith(">") && !separator.includes("=");
+  // In `"NAME=", "next"`, the quote ends the string that holds the name, and opens no value.
+  if (
+    /["']/.test(text[at] ?? "") &&
+    openAt(text, at).quote === text[at] &&
+    /^.[\s,;)\]}]/.test(`${text.slice(at, at + 2)} `)
+  )
+    return [];
+  const literal = valueAt(text, at, isElement ? ELEMENT : QUOTED);
   if (!literal) {
     const lines = startsLine ? valueAt(text, at, LINES) : undefined;
     const stretch = lines ?? valueAt(text, at, ITEMS);
@@ -91,13 +115,14 @@ function rangesAt(text: string, site: Site, secrecy: Secrecy): Range[] {
     const phrase = startsLine ? valueAt(text, at, PHRASE) : undefined;
     if (phrase && isSecretValue(text.slice(...phrase), secrecy)) return [phrase];
   }
-  const line = startsLine ? valueAt(text, at, REST_OF_LINE) : undefined;
-  const range = literal ?? line ?? valueAt(text, at, WORD);
+  const line = startsLine ? bareValueAt(text, at, REST_OF_LINE, site) : undefined;
+  const range = literal ?? line ?? valueAt(text, at, REST_OF_STRING) ?? bareValueAt(text, at, WORD, site);
   if (!range) return [];
   // Its start tells what a value is, and a long one may be looked at from every name inside it.
   const value = text.slice(range[0], Math.min(range[1], range[0] + JUDGED_CHARS));
   const shouted = name === name.toUpperCase();
-  const inEnvFile = separator === "=" && (shouted || (flush === true && line !== undefined && !/[.,(]/.test(value)));
+  const inEnvFile =
+    /^(?:=|:[-=])$/.test(separator) && (shouted || (flush === true && line !== undefined && !/[.,(]/.test(value)));
   // In running text, what follows "the password:" is mostly the next word of the sentence.
   const isProse = !line && /\s$/.test(separator) && !/\d/.test(value) && !looksRandom(value);
   const isPlain = shouted && line !== undefined && separator.includes(":") && /^[A-Za-z]+$/.test(value);
@@ -131,9 +156,13 @@ export function assignmentSpans(text: string, isCommand: boolean): Span[] {
     const head = NAME_BEFORE.exec(line.slice(-40))?.[1] ?? "";
     const before = line.slice(0, line.length - head.length);
     if (NO_NAME_AFTER.test(before.slice(-10)) || (separator === ">" && !before.endsWith("<"))) continue;
+    if (NO_VALUE_AFTER.test(line.slice(-80) + text.slice(match.index, match.index + whole.length + 1))) continue;
     const name = head + whole.slice(0, whole.length - quote.length - separator.length);
     const startsLine = !isCommand && (separator.includes("\n") || LINE_START.test(before));
-    consider({ name, separator, at: match.index + whole.length, startsLine, flush: before === "" }, ASSIGNMENT);
+    consider(
+      { name, separator, at: match.index + whole.length, startsLine, flush: before === "", isItem: quote !== "" },
+      ASSIGNMENT,
+    );
   }
   for (let match = SPACED.exec(text); match; match = SPACED.exec(text)) {
     const name = match[1] ?? match[2];

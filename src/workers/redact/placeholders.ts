@@ -16,5 +16,16 @@ export function placeholder(kind: string, id: string): string {
 
 /** Counts placeholders, and whatever a model may have shortened one to. */
 export function maskWordsIn(text: string): number {
-  return text.match(/redacted/gi)?.length ?? 0;
+  return text.match(/REDACTED|(?:[<[{(=]["']?|: ["']?|&lt;)redacted/g)?.length ?? 0;
+}
+
+/** Whether a text has anything that hides a value: the word, or a run of stars, dots or x's. */
+export function mayHoldMask(text: string): boolean {
+  return /redacted|\*{3}|[•●█]|x{6}/i.test(text);
+}
+
+/** The ids in what is left of placeholders that have lost or changed their brackets. */
+export function damagedIdsIn(text: string): string[] {
+  const damaged = text.replace(PLACEHOLDER, "").matchAll(/redacted\W{1,3}(?:[\w-]{1,24}\W{1,3})?([0-9a-f]{12})/gi);
+  return [...damaged].map(([, id = ""]) => id);
 }

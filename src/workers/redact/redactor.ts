@@ -12,6 +12,7 @@ import { personalSpans, withoutPlaces } from "./personal.ts";
 import { idOf, PLACEHOLDER, placeholder } from "./placeholders.ts";
 import { privateKeySpans } from "./private-keys.ts";
 import { credential, joined, outside, type Span, spansOfValue } from "./spans.ts";
+import { withoutSyntax } from "./syntax.ts";
 import { isBlankedToken, isDistinctive, runsCode } from "./values.ts";
 import { vendorSpans } from "./vendor.ts";
 
@@ -130,7 +131,9 @@ export class Redactor {
   #credentials(text: string, given: Span[], isCommand: boolean): Span[] {
     const { exact, custom } = this.#spec;
     const placed = [
-      ...CONTEXT_PATTERNS.flatMap((pattern) => patternSpans(text, pattern, "credentials")),
+      ...CONTEXT_PATTERNS.flatMap((pattern) => patternSpans(text, pattern, "credentials"))
+        .map((span) => (span.kind === "password" ? withoutSyntax(text, span) : span))
+        .filter(({ start, end }) => end > start),
       ...assignmentSpans(text.replace(COLOUR, blank), isCommand),
       ...given,
     ].filter(({ start, end }) => !(isCommand && runsCode(text.slice(start, end))));

@@ -37,12 +37,19 @@ export function isBlankedToken(value: string): boolean {
   return /x{8}|X{8}|EXAMPLE/.test(value);
 }
 
+function isBlankOrExample(value: string): boolean {
+  return BLANKED.test(value) || (STAND_IN.test(value) && !looksRandom(value) && !/[A-Z][a-z]*\d+[a-z]/.test(value));
+}
+
 export function isPlaceholder(value: string): boolean {
-  return (
-    isReference(value) ||
-    BLANKED.test(value) ||
-    (STAND_IN.test(value) && !looksRandom(value) && !/[A-Z][a-z]*\d+[a-z]/.test(value))
-  );
+  return isReference(value) || isBlankOrExample(value);
+}
+
+/** What is written in place of a value that is not known. A reference is none: it leads to the value. */
+export function isStandIn(value: string): boolean {
+  const isBracketed = /^(?:<.*>|\[[\w .-]+\])$/.test(value);
+  const saysSo = /^(?:masked|hidden|unchanged|omitted|existing|same)(?![a-z])/i.test(value);
+  return isBracketed || saysSo || (value.length > 2 && !isReference(value) && isBlankOrExample(value));
 }
 
 /** Base64 can start with a slash too, but it has no words. */

@@ -24,6 +24,7 @@ export interface Trimmed {
   full: string;
   lines: number;
   recoveredLines: number;
+  /** The placeholders in either text. */
   issued: Issued[];
 }
 
@@ -56,7 +57,10 @@ export function trim({ text, fullOutputPath, known, keep, masks, path, spec, ...
   const shownSpans = masks.includes("credentials") ? safeSpans : asShown.find(all);
 
   const more = unrecovered > 0 ? ` ${unrecovered} more lines that report failures are only there.` : "";
-  let body = `[pi-jev trimmed this output. All ${lines.length} lines are in ${path}${more && "."}${more}]\n`;
+  const where = whole.restIn
+    ? `All of it is in ${whole.restIn}, and its first and last lines, as numbered here, in ${path}`
+    : `All ${lines.length} lines are in ${path}`;
+  let body = `[pi-jev trimmed this output. ${where}${more && "."}${more}]\n`;
   const fateOf = (at: number) => (!stays[at] ? "gone" : shownAt[at] === -1 ? "recovered" : "shown");
   for (const { value, from, to, start, end } of runsOf(lines, fateOf)) {
     // What Pi cut comes back redacted, even when no shield is live.
@@ -67,5 +71,11 @@ export function trim({ text, fullOutputPath, known, keep, masks, path, spec, ...
     }
   }
   const full = safe.render(all, safeSpans);
-  return { text: body, full, lines: countLines(body), recoveredLines: recovered, issued: asShown.issued };
+  return {
+    text: body,
+    full,
+    lines: countLines(body),
+    recoveredLines: recovered,
+    issued: [...asShown.issued, ...safe.issued],
+  };
 }

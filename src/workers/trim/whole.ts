@@ -1,4 +1,5 @@
 // An output as it was before Pi cut it.
+import { statSync } from "node:fs";
 import { LIMITS } from "../../policy/limits.ts";
 import { readEnds } from "../source.ts";
 import { type Ends, failuresIn, linesOf, noiseIn } from "./select.ts";
@@ -7,6 +8,8 @@ export interface Whole {
   lines: string[];
   /** For each line, where it starts in the text that Pi delivered, or -1 if Pi cut it. */
   shownAt: number[];
+  /** Pi's copy, where that is so large that `lines` are only its two ends. */
+  restIn?: string | undefined;
 }
 
 function startsOf(lines: readonly string[]): number[] {
@@ -39,7 +42,12 @@ export function wholeOf(text: string, fullOutputPath?: string): Whole {
     if (same(at, first)) shownAt[first++] = starts[at] as number;
   // What follows Pi's note is how the command ended. A file that matches nothing is no copy of this output.
   if (tailStart === end) return { lines: shown, shownAt: starts };
-  return { lines: [...lines, ...shown.slice(end + 1)], shownAt: [...shownAt, ...starts.slice(end + 1)] };
+  const size = statSync(fullOutputPath, { throwIfNoEntry: false })?.size ?? 0;
+  return {
+    lines: [...lines, ...shown.slice(end + 1)],
+    shownAt: [...shownAt, ...starts.slice(end + 1)],
+    restIn: size > LIMITS.fullOutputBytes ? fullOutputPath : undefined,
+  };
 }
 
 export interface Selection {

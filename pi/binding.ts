@@ -1,0 +1,63 @@
+// What may still change in a session whose model has bound its reasoning to the history.
+import { type Api, type AssistantMessage, getCurrentSystemMessage, type Model } from "@earendil-works/pi-ai";
+import type { ContextEvent, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type Binding, bindingOfModel, isAtStake } from "../src/policy/binding.ts";
+
+export type Message = ContextEvent["messages"][number];
+
+/** What a change is made to. Some models take a new system prompt or new tools as a message, which changes no history. */
+type Part = "prompt" | "tools" | "messages";
+
+type Compat = Partial<Record<`supportsMidConvo${"Effort" | "SystemMessages" | "ToolChanges"}`, boolean>>;
+
+export function bindingOf(model: Model<Api> | undefined, part: Part, thinkingLevel?: string): Binding | undefined {
+  if (!model) return undefined;
+  const compat = (model.compat ?? {}) as Compat;
+  if (part === "prompt" && compat.supportsMidConvoSystemMessages) return undefined;
+  if (part === "tools" && compat.supportsMidConvoSystemMessages && compat.supportsMidConvoToolChanges) return undefined;
+  const thinks = thinkingLevel !== "off" || model.thinkingLevelMap?.off === null;
+  const dropsStaleThinking = model.api === "anthropic-messages" && compat.supportsMidConvoEffort === true && thinks;
+  return bindingOfModel({ ...model, dropsStaleThinking });
+}
+
+/** The binding of the model named `provider/id`, which may have left Pi's catalogue. */
+export function bindingOfNamed(ctx: ExtensionContext, name: string, part: Part): Binding | undefined {
+  const [provider = "", ...id] = name.split("/");
+  const model = ctx.modelRegistry.find(provider, id.join("/"));
+  return model ? bindingOf(model, part, ctx.thinkingLevel) : bindingOfModel({ id: name });
+}
+
+/** `provider/id` of the model that answers next. Undefined under a virtual model, which does not say. */
+export function upcomingModel({ model }: ExtensionContext): string | undefined {
+  return model && model.api !== "pi-virtual" ? `${model.provider}/${model.id}` : undefined;
+}
+
+export function hasSignedThinking(message: Message): message is AssistantMessage {
+  if (message.role !== "assistant" || message.stopReason === "error" || message.stopReason === "aborted") return false;
+  return message.content.some((block) => block.type === "thinking" && block.thinkingSignature);
+}
+
+/** The index of the last message whose reasoning a change would cost, or -1. */
+export function lastBoundIn(ctx: ExtensionContext, messages: readonly Message[], part: Part): number {
+  const models = new Set<string>();
+  return messages.findLastIndex((message) => {
+    const model = hasSignedThinking(message) && `${message.provider}/${message.model}`;
+    if (!model || models.has(model)) return false;
+    models.add(model);
+    const binding = bindingOfNamed(ctx, model, part);
+    return binding !== undefined && isAtStake(binding, model, upcomingModel(ctx));
+  });
+}
+
+/** The system prompt's sections and the tools' names as the model last got them, and whether they must stay so. */
+export interface Sent {
+  isFixed: boolean;
+  sections: Readonly<Record<string, string | null>>;
+  tools: string[];
+}
+
+export function sentSoFar(ctx: ExtensionContext, part: Exclude<Part, "messages">): Sent {
+  const { messages } = ctx.sessionManager.buildSessionProjection();
+  const { sections = {}, toolsAdded = [] } = getCurrentSystemMessage(messages as never) ?? {};
+  return { isFixed: lastBoundIn(ctx, messages, part) >= 0, sections, tools: toolsAdded.map(({ name }) => name) };
+}

@@ -1,0 +1,105 @@
+// Messages that reach the model with no tool call.
+import { getCurrentSystemPrompt } from "@earendil-works/pi-ai";
+import type { ContextEvent, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { modeOf } from "../../src/policy/config.ts";
+import { type Aside, BROKEN_ASIDE, hasAttachments, type MessageMasker } from "../../src/runtime/masks/messages.ts";
+import { GUIDELINE } from "../../src/runtime/masks/wording.ts";
+import { bindingOfNamed, lastBoundIn, type Message, upcomingModel } from "../binding.ts";
+import { entriesOfType } from "../entries.ts";
+import type { Extension } from "../extension.ts";
+import { textsOf } from "../messages.ts";
+
+const ENTRY = "jev-sent";
+
+function asideIn(message: Message): Aside | undefined {
+  const at = message.timestamp;
+  if (message.role === "bashExecution" && !message.excludeFromContext)
+    return { kind: "command", at, texts: [message.command, message.output], fullOutputPath: message.fullOutputPath };
+  if (message.role === "custom" && !message.customType.startsWith("jev-"))
+    return { kind: "extension", at, texts: textsOf(message.content) };
+  if (message.role === "user" && textsOf(message.content).some(hasAttachments))
+    return { kind: "attachments", at, texts: textsOf(message.content) };
+  return undefined;
+}
+
+/** A copy. The message itself may be the one in Pi's session. */
+function withTexts<M extends Message>(message: M, texts: readonly string[]): M {
+  const [first = "", second = ""] = texts;
+  if (message.role === "bashExecution") return { ...message, command: first, output: second };
+  if (message.role !== "user" && message.role !== "custom") return message;
+  if (typeof message.content === "string") return { ...message, content: first };
+  const left = [...texts];
+  const content = message.content.map((block) => (block.type === "text" ? { ...block, text: left.shift() } : block));
+  return { ...message, content };
+}
+
+/** These are copies. Changing them in place leaves the list, and so the prompt cache, as it is. */
+async function maskRequest(messages: Message[], masker: MessageMasker, ctx: ExtensionContext): Promise<undefined> {
+  const asides = messages.map(asideIn);
+  if (!asides.some(Boolean)) return;
+  const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
+  const lastBound = lastBoundIn(ctx, messages, "messages");
+  const upcoming = upcomingModel(ctx);
+  const mayBeFixed = upcoming === undefined || bindingOfNamed(ctx, upcoming, "messages") !== undefined;
+  const wasMasked =
+    lastBound >= 0 &&
+    getCurrentSystemPrompt(ctx.sessionManager.buildSessionProjection().messages as never).includes(GUIDELINE);
+  for (const [at, message] of messages.entries()) {
+    const aside = asides[at];
+    const position = { isNew: at > lastReply, isFixed: at < lastBound, mayBeFixed, wasMasked };
+    if (aside) Object.assign(message, withTexts(message, await masker.forRequest(aside, position, ctx.signal)));
+  }
+}
+
+function withhold(message: Message): Message {
+  const texts = asideIn(message)?.texts.map(() => BROKEN_ASIDE);
+  return texts ? withTexts(message, texts) : message;
+}
+
+async function forSummary<M extends Message>(message: M, masker: MessageMasker): Promise<M> {
+  const aside = asideIn(message);
+  return aside ? withTexts(message, await masker.forSummary(aside)) : message;
+}
+
+export function hookAsides(extension: Extension): void {
+  const { pi } = extension;
+  pi.on(
+    "session_start",
+    extension.guarded((_, { runtime }, ctx) =>
+      runtime.messages.resume(entriesOfType(ctx.sessionManager.getEntries(), ENTRY), (record) =>
+        pi.appendEntry(ENTRY, record),
+      ),
+    ),
+  );
+  pi.on(
+    "context",
+    extension.guarded<ContextEvent, { messages: Message[] } | undefined>(
+      ({ messages }, { runtime }, ctx) => maskRequest(messages, runtime.messages, ctx),
+      (config, { messages }) =>
+        modeOf(config, "shield") === "live" ? { messages: messages.map(withhold) } : undefined,
+    ),
+  );
+  pi.on(
+    "session_before_compact",
+    extension.guarded(async ({ preparation }, { runtime: { messages: masker } }) => {
+      if (!masker.isLive) return undefined;
+      for (const list of [preparation.messagesToSummarize, preparation.turnPrefixMessages])
+        for (const [at, message] of list.entries()) list[at] = await forSummary(message, masker);
+      return undefined;
+    }),
+  );
+  pi.on(
+    "session_before_tree",
+    extension.guarded(async ({ preparation }, { runtime: { messages: masker } }) => {
+      if (!masker.isLive || !preparation.userWantsSummary) return undefined;
+      const list = preparation.entriesToSummarize;
+      for (const [at, entry] of list.entries()) {
+        if (entry.type === "message") list[at] = { ...entry, message: await forSummary(entry.message, masker) };
+        if (entry.type !== "custom_message") continue;
+        const message = { ...entry, role: "custom" as const, timestamp: Date.parse(entry.timestamp) };
+        list[at] = { ...entry, content: (await forSummary(message, masker)).content };
+      }
+      return undefined;
+    }),
+  );
+}

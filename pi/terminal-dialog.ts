@@ -1,0 +1,141 @@
+// A dialog opens in the middle of whatever the user is typing. In Pi's own, `j` moves the selection and Enter takes it.
+import type { ExtensionContext, Theme } from "@earendil-works/pi-coding-agent";
+import { type Component, decodeKittyPrintable, matchesKey, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+
+export interface Prompt<T> {
+  title: string;
+  /** What is asked about. A long one is shown a page at a time. */
+  body: string;
+  note: string;
+  /** The first is selected at the start. One that `allows` is offered only on the last page. */
+  options: readonly { label: string; value: T; allows?: boolean }[];
+}
+
+/** Keys count as answers only after this long without typing. */
+const PAUSE_MS = 500;
+/** What the frame takes, with Pi's footer and a little of the transcript. */
+const FRAME_ROWS = 15;
+const LEAST_ROWS = 3;
+const MORE = "Show the rest";
+const AGAIN = "Show it again from the start";
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a paste is wrapped in escape codes
+const PASTE = /^\x1b\[200~(.*)\x1b\[201~$/s;
+
+function textIn(key: string): string {
+  return PASTE.exec(key)?.[1] ?? decodeKittyPrintable(key) ?? (/\p{Cc}/u.test(key) ? "" : key);
+}
+
+class Dialog<T> implements Component {
+  /** What was typed for the editor while the dialog had the keyboard. */
+  typed = "";
+  readonly #prompt: Prompt<T>;
+  readonly #theme: Theme;
+  readonly #done: (value: T | undefined) => void;
+  #listensFrom = performance.now() + PAUSE_MS;
+  /** An Enter after typing ends the user's message, however late it comes. Only an arrow key ends this. */
+  #isTyping = false;
+  #selected = 0;
+  /** The lines of the body that are on the screen. */
+  #page = { from: 0, to: 0, of: Number.POSITIVE_INFINITY };
+
+  constructor(prompt: Prompt<T>, theme: Theme, done: (value: T | undefined) => void) {
+    this.#prompt = prompt;
+    this.#theme = theme;
+    this.#done = done;
+  }
+
+  /** Nothing can be allowed before all of it has been on the screen, and Enter held down only goes round. */
+  get #choices(): { label: string; take(): void }[] {
+    const { from, to, of } = this.#page;
+    const turnTo = (label: string, line: number) => ({ label, take: () => this.#turnTo(line) });
+    const answers = this.#prompt.options
+      .filter(({ allows }) => !allows || to >= of)
+      .map(({ label, value }) => ({ label, take: () => this.#done(value) }));
+    if (to < of) return [turnTo(MORE, to), ...answers];
+    return from > 0 ? [turnTo(AGAIN, 0), ...answers] : answers;
+  }
+
+  #turnTo(line: number): void {
+    // It counts as shown only once it has been drawn.
+    this.#page = { ...this.#page, from: line, to: line };
+    this.#selected = 0;
+  }
+
+  handleInput(key: string): void {
+    const listens = performance.now() >= this.#listensFrom;
+    const step = Number(matchesKey(key, "down")) - Number(matchesKey(key, "up"));
+    if (matchesKey(key, "escape") || matchesKey(key, "ctrl+c")) this.#done(undefined);
+    else if (step !== 0) this.#move(listens ? step : 0);
+    else if (!matchesKey(key, "enter")) this.#type(key);
+    else if (listens && !this.#isTyping) this.#choices[this.#selected]?.take();
+  }
+
+  #move(step: number): void {
+    if (step !== 0) this.#isTyping = false;
+    this.#selected = Math.max(0, Math.min(this.#choices.length - 1, this.#selected + step));
+  }
+
+  #type(key: string): void {
+    this.typed = matchesKey(key, "backspace") ? [...this.typed].slice(0, -1).join("") : this.typed + textIn(key);
+    this.#isTyping = true;
+    this.#selected = 0;
+    this.#listensFrom = performance.now() + PAUSE_MS;
+  }
+
+  render(width: number): string[] {
+    const theme = this.#theme;
+    const wrapped = (text: string, margin: number): string[] => wrapTextWithAnsi(text, Math.max(1, width - margin));
+    const { title, body, note, options } = this.#prompt;
+    // Where a line really ends decides what a comment or a quote covers.
+    const lines = body.split("\n").flatMap((line) => wrapped(line, 6).map((part, at) => (at > 0 ? `↪ ${part}` : part)));
+    const notes = wrapped(note, 2);
+    const optionRows = options.flatMap(({ label }) => wrapped(label, 4)).length;
+    const room = Math.max(LEAST_ROWS, (process.stdout.rows ?? 24) - FRAME_ROWS - notes.length - optionRows);
+    const from = Math.min(this.#page.from, lines.length - 1);
+    const to = Math.min(from + room, lines.length);
+    this.#page = { from, to, of: lines.length };
+
+    const position = lines.length > to - from ? ` (lines ${from + 1}-${to} of ${lines.length})` : "";
+    const choices = this.#choices.flatMap(({ label }, at) =>
+      wrapped(label, 4).map((part, row) =>
+        at === this.#selected ? theme.fg("accent", `${row === 0 ? "→" : " "} ${part}`) : `  ${part}`,
+      ),
+    );
+    const hint = this.#isTyping
+      ? "What you type is kept for the editor. To answer, use ↑↓ and then enter."
+      : "↑↓ choose  enter select  escape stop the call";
+    const paragraphs = [
+      wrapped(title + position, 2).map((line) => theme.fg("accent", theme.bold(line))),
+      lines.slice(from, to).map((line) => `  ${line}`),
+      notes,
+      choices,
+      wrapped(hint, 2).map((line) => theme.fg("muted", line)),
+    ];
+    const border = theme.fg("border", "─".repeat(width));
+    return [border, ...paragraphs.flatMap((rows) => ["", ...rows.map((row) => ` ${row}`)]).slice(1), border];
+  }
+
+  invalidate(): void {}
+}
+
+/** The value that the user chose on purpose. Undefined after Escape, and at once on abort. */
+export async function promptInTerminal<T>(
+  { ui }: ExtensionContext,
+  prompt: Prompt<T>,
+  signal?: AbortSignal,
+): Promise<T | undefined> {
+  let dialog: Dialog<T> | undefined;
+  let dismiss = (): void => {};
+  const chosen = ui.custom<T | undefined>(
+    (_tui, theme, _keys, done) => {
+      dismiss = () => done(undefined);
+      signal?.addEventListener("abort", dismiss);
+      dialog = new Dialog(prompt, theme, done);
+      return dialog;
+    },
+    { blocked: { kind: "permission", message: prompt.title } },
+  );
+  const value = await chosen.finally(() => signal?.removeEventListener("abort", dismiss));
+  if (dialog?.typed) ui.setEditorText(ui.getEditorText() + dialog.typed);
+  return value;
+}

@@ -1,0 +1,115 @@
+// The one way in which a report or the viewer shows something from a session.
+import { stat } from "node:fs/promises";
+import pLimit from "p-limit";
+import { isFailure } from "../classifier/provider.ts";
+import { LIMITS } from "../policy/limits.ts";
+import { stringsIn } from "../runtime/context/items.ts";
+import type { Worked, Workers } from "../runtime/workers.ts";
+import { whyUnread } from "../store/lines.ts";
+import { type FileEntry, openSession } from "../store/session-file.ts";
+import type { TaskInput, TaskName } from "../workers/tasks.ts";
+
+export const NOT_SHOWN: string = "(not shown: it could not be redacted)";
+
+/** How much of a session is searched in one task. */
+const BATCH_CHARS = 256 * 1024;
+
+/** Images and a provider's signatures are long runs of random-looking text that hold no secret. */
+function isBlob(holder: Record<string, unknown>, key: string): boolean {
+  return /^(thinking|thought|text)Signature$/.test(key) || (key === "data" && holder.type === "image");
+}
+
+/** The whole entry counts, since a secret is on disk whether or not the model saw it. */
+export function textOfEntry({ source }: FileEntry): string {
+  return stringsIn(JSON.parse(source), isBlob).join("\n");
+}
+
+/**
+ * A short password looks like any word, and only the place where it was once assigned gives it away. So every session
+ * in view is searched first, and each value found in any of them is masked wherever it stands.
+ */
+export class Excerpts {
+  readonly #workers: Workers;
+  readonly #known = new Set<string>();
+  /** How far each session has been searched. */
+  readonly #sessions = new Map<string, { size: number; line: number }>();
+  readonly #inTurn = pLimit(1);
+  /** Some session could not be searched, so any word could be a secret. */
+  #isUnsure = false;
+
+  constructor(workers: Workers) {
+    this.#workers = workers;
+  }
+
+  /** Brings a session into view. It is read when `catchUp` is next called. */
+  include(file: string | undefined): void {
+    if (file !== undefined && !this.#sessions.has(file)) this.#sessions.set(file, { size: 0, line: 0 });
+  }
+
+  /** Searches what the sessions in view have gained. */
+  catchUp(): Promise<void> {
+    return this.#inTurn(async () => {
+      for (const [file, read] of this.#sessions) {
+        const info = await stat(file).catch(() => undefined);
+        if (!info?.isFile() || info.size === read.size) continue;
+        read.size = info.size;
+        await this.#search(file, read).catch((error) => whyUnread(file, error));
+      }
+    });
+  }
+
+  /** The kinds of secret in a text, whose values are masked from now on. Undefined if it could not be searched. */
+  async learn(text: string): Promise<string[] | undefined> {
+    const located = await this.#run("locate", { text });
+    if (isFailure(located)) {
+      this.#isUnsure = true;
+      return undefined;
+    }
+    for (const { value } of located.output) {
+      if (this.#known.size >= LIMITS.reportSecrets) this.#isUnsure = true;
+      // A slice would keep the whole text alive.
+      else this.#known.add(structuredClone(value));
+    }
+    return [...new Set(located.output.map(({ kind }) => kind))];
+  }
+
+  /**
+   * Reports are passed around, so personal data and strings that merely look random are masked too. `input` follows
+   * the first line as JSON. The text is cut only afterwards, so that no half of a secret is left to show.
+   */
+  async show(texts: string[], maxChars: number, input?: unknown): Promise<string> {
+    const whole = [...texts, ...stringsIn(input)].join("\n");
+    const known = [...this.#known].filter((value) => whole.includes(value));
+    const parts = { texts, details: input };
+    const masked = await this.#run("mask", { parts, masks: ["credentials", "personal", "suspects"], known });
+    if (isFailure(masked) || this.#isUnsure) return NOT_SHOWN;
+    const [first, ...rest] = masked.output.parts.texts;
+    const head = input === undefined ? first : `${first} ${JSON.stringify(masked.output.parts.details)}`;
+    const text = [head, ...rest].join("\n");
+    return structuredClone(text.length > maxChars ? `${text.slice(0, maxChars).toWellFormed()}…` : text);
+  }
+
+  /** No hook waits for this. A task's deadline is a hook's, and on a busy machine a report can try once more. */
+  async #run<N extends TaskName>(name: N, input: Omit<TaskInput<N>, "spec">): Promise<Worked<N>> {
+    const run = () => this.#workers.run(name, input, { live: false });
+    const first = await run();
+    return isFailure(first) && first.cause === "slow" ? run() : first;
+  }
+
+  async #search(file: string, read: { line: number }): Promise<void> {
+    const { entries, broken } = await openSession(file, LIMITS.sessionLineChars);
+    let batch = "";
+    try {
+      for await (const entry of entries) {
+        if (entry.line <= read.line) continue;
+        read.line = entry.line;
+        batch += `${textOfEntry(entry)}\n`;
+        if (batch.length < BATCH_CHARS) continue;
+        await this.learn(batch);
+        batch = "";
+      }
+    } finally {
+      await this.learn(batch + broken.map(({ text }) => text).join("\n"));
+    }
+  }
+}
