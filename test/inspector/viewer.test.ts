@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { chartOf } from "../../src/inspector/charts.ts";
-import type { Redact } from "../../src/inspector/commands.ts";
+import { workersFor } from "../../src/inspector/commands.ts";
 import { gaugesOf } from "../../src/inspector/gauges.ts";
 import { runOfLog } from "../../src/inspector/sources.ts";
 import { statelyFeed } from "../../src/inspector/stately.ts";
@@ -21,8 +21,10 @@ function scratch() {
   return folder;
 }
 
-async function view(file: string, redact: Redact = async (text) => text) {
-  const viewer = await Viewer.start({ source: (signal) => runOfLog(file, signal), redact, live: false });
+async function view(file: string, config = resolveConfig()) {
+  const workers = workersFor(config, { home: "/nowhere" }, scratch());
+  onTestFinished(() => workers.close());
+  const viewer = await Viewer.start({ source: (signal) => runOfLog(file, signal), workers, live: false });
   onTestFinished(() => viewer.close());
   const api = async (path: string) => (await fetch(`${viewer.url}api/${path}`)).json();
   return { viewer, api, url: viewer.url };
@@ -144,17 +146,18 @@ test("a command is shown only if it is found, is the only one of its id, and was
     said("call_1", long),
     said("twice", "a"),
     said("twice", "b"),
-    said("hard", "fail"),
+    said("hard", `${"a".repeat(64)}!`),
   ];
   writeFileSync(file, entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
   const writer = await oneCall(file);
   for (const id of ["twice", "hard", "late"]) await writer.call({}, id);
-  const { api } = await view(writer.file, async (text) => (text === "fail" ? undefined : text));
+  const { api } = await view(writer.file);
+  const runaway = await view(writer.file, resolveConfig({ redaction: { patterns: { custom: ["(a+)+$"] } } }));
+  expect(await runaway.api("commands?id=5")).toEqual({ 5: { missing: "it could not be redacted" } });
 
-  expect(await api("commands?id=1&id=3&id=5&id=7")).toEqual({
+  expect(await api("commands?id=1&id=3&id=7")).toEqual({
     1: { text: expect.stringMatching(/^echo \\u\{202e\}x{3000,}…$/) },
     3: { missing: expect.stringContaining("several calls") },
-    5: { missing: "it could not be redacted" },
     7: { missing: expect.stringContaining("does not hold") },
   });
   appendFileSync(file, `${JSON.stringify(said("late", "ls"))}\n`);

@@ -108,7 +108,14 @@ describe("a budget", () => {
   });
 
   test("every transition is covered", () => {
-    const events = [asked(1), asked(3), settled(1, 1), restored(1), configured];
-    expect(uncovered("budget", [config], events, ({ spent }) => Math.min(spent.requests, 3))).toEqual([]);
+    const inShadow = { ...restored(1), shadow: true };
+    const raised = { type: "configured", config: resolveConfig() };
+    const events = [asked(1), asked(3), settled(1, 1), restored(1), inShadow, raised];
+    const distinguish = ({ spent, config: { budget } }) => [
+      Math.min(spent.live.requests, 2),
+      Math.min(spent.all.requests, 2),
+      budget,
+    ];
+    expect(uncovered("budget", [config], events, distinguish)).toEqual([]);
   });
 });

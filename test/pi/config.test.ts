@@ -23,13 +23,13 @@ test("a project's file applies only once the project is really trusted, and neve
   expect((await w.print("/jev")).stdout).toMatch(/gate +live/);
 });
 
-test("a typo in the user's file leaves the gate's local rules asking, and nothing else on", async () => {
-  const w = await world({ config: '{\n"modules": {"gate": {"timeoutMs": "2s"}}}', provider: true });
+test("a typo in the user's file is named, and the rest of the file holds", async () => {
+  const w = await world({ config: '{"preset": "guard",\n"modules": {"gate": {"timeoutMs": "2s"}}}', provider: true });
   const pi = w.pi();
   pi.replies.push("Deny");
   await pi.ask("Tidy.", bash("git reset --hard"), bash("frobnicate"));
   expect(pi.notices[0]).toContain('jev.json:2: modules.gate.timeoutMs must be a number, not "2s". Write 2000.');
-  expect([pi.dialogs.length, w.standIn.connections()]).toEqual([1, 0]);
+  expect([pi.dialogs.length, w.standIn.asking("blast_radius").length]).toEqual([1, 1]);
   expect(pi.status).toContain("config error");
   expect((await w.print("Hello.")).stderr).toContain("timeoutMs must be a number");
 });

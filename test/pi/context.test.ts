@@ -28,7 +28,7 @@ test("over 100 reads the context ends much smaller, in a few batches that surviv
   expect(JSON.stringify(w.model.requests.at(-1).messages).length).toBeLessThan(0.6 * 100 * 5100);
   expect(prefixChanges(w.model.requests)).toBeGreaterThanOrEqual(1);
   expect(prefixChanges(w.model.requests)).toBeLessThanOrEqual(5);
-  expect(results[0]).toBe("[pi-jev pruned 102 lines from read file0.ts. Read the file again if you need them.]");
+  expect(results[0]).toMatch(/^\[pi-jev pruned 102 lines from read file0\.ts\. It is saved in \S+\]$/);
   expect(results.slice(-10).filter(isStub)).toEqual([]);
 
   await pi.ask("Look at the first again.", read("file0"), "Done.");
@@ -65,6 +65,24 @@ test("a cold cache is used at once, a command's output is saved redacted, and a 
   await pi.ask("Another way.", "Done.");
   expect(w.model.results().map(isStub)).toEqual([true, false, true, true, false]);
   expect(w.model.results()[0]).not.toBe(w.model.requests.at(-2).messages.find(({ role }) => role === "tool").content);
+});
+
+test("a read whose file is gone is saved, and a screenshot stays", async () => {
+  const shot = `export default (pi) => pi.registerTool({ name: "shot", label: "shot", description: "A screenshot.",
+    parameters: { type: "object", properties: {} },
+    execute: async () => ({ content: [{ type: "text", text: "A caption" }, { type: "image", mimeType: "image/gif",
+      data: "R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==" }] }) });`;
+  const w = await world({
+    config: only({ prune: { shadow: false, context: SOON } }),
+    files: { ...filesOf(4), "shot.ts": shot },
+  });
+  const pi = w.pi("-e", "shot.ts");
+  await pi.ask("Look.", call("shot", {}), read("file0"), bash("rm file0.ts"), ...names(4).slice(1).map(read), "Done.");
+  await pi.send("set_model", { provider: "scripted", modelId: "large" });
+  await pi.ask("Go on.", "Done.");
+  const [screenshot, stub] = w.model.results();
+  expect(screenshot).toContain("A caption");
+  expect(readFileSync(/saved in (.*)\]$/.exec(stub)[1], "utf8")).toBe(sourceOf("file0", 102));
 });
 
 test("the classifier spares an output, and shadow changes nothing but still counts a miss", async () => {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { LIMITS } from "../../src/policy/limits.ts";
 import { bash, only, world } from "../support/world.ts";
 
 const FAULTS = [500, 401, "HTML 403", "non-JSON", "no answers", "empty answers", "probability of 7", "silence"];
@@ -14,7 +15,7 @@ async function underEachFault(config: object) {
     await pi.command("/jev on");
     await pi.ask("Do it.", bash(`frobnicate 2>/dev/null; touch ran-${index}`));
   }
-  expect(w.standIn.requests).toHaveLength(FAULTS.length);
+  expect(w.standIn.requests).toHaveLength(FAULTS.length + LIMITS.retries);
   const causes = ["outage", "bad-key", "refused", "malformed", "malformed", "malformed", "malformed", "deadline"];
   expect(w.verdicts("gate").map(({ unjudged }) => unjudged)).toEqual(causes);
   return { w, pi, ran: FAULTS.filter((_, index) => w.has(`ran-${index}`)) };

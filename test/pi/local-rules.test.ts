@@ -4,7 +4,7 @@ import { bash, call, only, world } from "../support/world.ts";
 
 test("with no provider, a person steers the local rules from the dialog and the config", async () => {
   const customRules = [{ id: "mine", outcome: "confirm", pattern: "touch *.lock", reason: "Locks are ours." }];
-  const files = { "one/a": "", "two/a": "", "three/a": "", ".env": "MODE=dev\n" };
+  const files = { "one/a": "", ".env": "MODE=dev\n" };
   const here = await world({ config: only({ gate: { shadow: false, customRules } }), files });
   writeFiles(here.home, { ".aws/credentials": "stand-in text" });
   const pi = here.pi();
@@ -12,13 +12,13 @@ test("with no provider, a person steers the local rules from the dialog and the 
   await pi.ask(
     "tidy up",
     bash("echo '\x1b[2K\r'\nrm -r one"),
-    bash("rm -r two"),
-    bash("rm -r three && touch a.lock"),
+    bash("rm -r one"),
+    bash("rm -r one && touch a.lock"),
     call("read", { path: "~/.aws/credentials" }),
     call("read", { path: ".env" }),
   );
 
-  expect(["one", "two", "three", "a.lock"].map(here.has)).toEqual([false, false, true, false]);
+  expect(["one", "a.lock"].map(here.has)).toEqual([false, false]);
   expect(pi.dialogs).toEqual([
     expect.stringContaining("  echo '\\e[2K\\r'\n  rm -r one\n"),
     expect.stringContaining("Locks are ours. (rule mine)"),

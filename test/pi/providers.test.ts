@@ -59,7 +59,7 @@ test("a model of Pi's is asked through Pi, and its answers are validated by us",
   models.providers.typesafe = { baseUrl: `${w.standIn.url}/v1` };
   writeFiles(w.agentDir, { "models.json": models, "auth.json": { typesafe: { type: "api_key", key: w.standIn.key } } });
   const pi = w.pi();
-  w.standIn.fault = [529, undefined, "probability of 7", "empty answers", "redirect", 500, 401];
+  w.standIn.fault = [529, undefined, "probability of 7", "empty answers", "redirect", 500, 500, 500, 401];
   await pi.ask("Do it.", ...[1, 2, 3, 4, 5, 6, 7].map((n) => bash(`frobnicate ${n} ${w.standIn.key}`)));
   expect(w.verdicts("gate").map(({ unjudged }) => unjudged)).toEqual([
     undefined,

@@ -302,7 +302,7 @@ test("jev_gate gives the gate's verdict with no dialog, and jev_ask's command me
   expect(await gate("frobnicate shared")).toMatch(/^confirm: needs_human\nBlast radius: 2 /);
   w.standIn.answers = { blast_radius: 3, reversible: 0.1 };
   expect(await gate("frobnicate prod")).toMatch(/^block: destructive/);
-  w.standIn.fault = [500];
+  w.standIn.fault = [500, 500, 500];
   expect(await gate("frobnicate more")).toMatch(/^No answer, because the provider failed/);
   expect([pi.dialogs, w.has("ran"), await pi.command("/jev trace")]).toEqual([
     [],

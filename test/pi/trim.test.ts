@@ -68,3 +68,10 @@ test("trimming has a shadow setting of its own, under which it cannot sway a liv
   expect(w.model.results()[0]).toMatch(/^compiling module 8\d\d .*\[Showing lines/s);
   expect(w.verdicts("prune")).toMatchObject([{ outcome: "trim", live: false }]);
 });
+
+test("of an output too large to save whole, the agent is still told where the whole is", async () => {
+  const w = await world({ config: only({ prune: { shadow: false } }) });
+  await w.print("Count.", bash("seq -f 'line %06g of a log that is long enough to matter' 150000"));
+  const whole = readFileSync(/All of it is in (\S+),/.exec(w.model.results()[0])[1], "utf8");
+  expect(whole).toContain("line 075000 of");
+});

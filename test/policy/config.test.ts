@@ -77,6 +77,7 @@ test("every key of the earlier extension's config is known", () => {
 });
 
 test.each([
+  ["TYPESAFE_DEFAULT_MODEL", "jev-1.13.0", "model", "jev-1.13.0"],
   ["PI_JEV_OFF", "YES", "enabled", false],
   ["PI_JEV_GATE_SHADOW", "0", "modules.gate.shadow", false],
   ["PI_JEV_MAX_REQUESTS", " 7 ", "budget.maxRequestsPerSession", 7],
@@ -101,22 +102,42 @@ describe("a fault", () => {
     ['{"preset": "gaurd"}', /jev\.json:1: preset must be one of .*Write "guard"/],
     ['{\n"preset": "guard"\n"model": "x"}', /jev\.json:3: not valid JSON: comma expected/],
     ['{"preset": "guard", "preset": "full"}', /preset is set twice/],
-    ['{"modules": {"shield": {"secretThreshold": 60}}}', /secretThreshold must be at most 1/],
-    ['{"redaction": {"patterns": {"custom": ["("]}}}', /custom pattern 1 is not a regular expression/],
-    ['{"redaction": {"patterns": "gone.json"}}', /gone\.json, which does not exist/],
     ["[]", /must hold one object/],
     ["[".repeat(100_000), /nests more than/],
     [Buffer.from('\uFEFF{"preset": "guard"}', "utf16le"), /Save it as UTF-8/],
-  ])("in the user's file is named, and leaves only the gate on (%#)", (text, message) => {
+  ])("in the user's file is named, and leaves the gate and the shield live (%#)", (text, message) => {
     const { errors, config } = folder().load(text);
     expect(errors).toEqual([expect.stringMatching(message)]);
-    expect(config.modules).toMatchObject({
-      gate: { enabled: true, shadow: false, classify: "off" },
-      shield: { enabled: false },
-    });
+    expect(config.modules).toMatchObject({ gate: { shadow: false }, shield: { shadow: false } });
   });
 
-  test("in a project's file leaves that file out", () => {
+  test.each([
+    [{ modules: { shield: { secretThreshold: 60 } } }, /secretThreshold must be at most 1/, {}],
+    [{ modules: { gate: 3 } }, /modules.gate must be an object/, {}],
+    [
+      { modules: { gate: { skipTools: ["read", 7] } } },
+      /skipTools.1 must be text/,
+      { modules: { gate: { skipTools: ["read"] } } },
+    ],
+    [{ baseUrl: "localhost:8080" }, /nothing is sent/, { providers: [] }],
+    [{ residency: { enabled: "yes" } }, /nothing is sent/, { providers: [] }],
+    [{ redaction: { patterns: { strict: true } } }, /patterns must be/, { providers: [] }],
+    [
+      { redaction: { patterns: { custom: ["(", "a"] } } },
+      /custom pattern 1 is not a regular expression/,
+      { providers: [], redaction: { patterns: { custom: ["a"] } } },
+    ],
+    [
+      { redaction: { patterns: "gone.json" } },
+      /gone\.json, which does not exist/,
+      { providers: [], redaction: { patterns: { custom: [] } } },
+    ],
+  ])("in %j costs only that setting, and never starts sending", (settings, message, left) => {
+    const { errors, config } = folder().load({ preset: "strict", ...settings });
+    expect([errors, config]).toEqual([[expect.stringMatching(message)], resolveConfig({ preset: "strict" }, left)]);
+  });
+
+  test("in a project's file costs the user's settings nothing", () => {
     const { errors, config } = folder().load({ preset: "guard" }, { project: '{"preset": 3}' });
     expect([errors.length, config]).toEqual([1, resolveConfig({ preset: "guard" })]);
   });
@@ -137,8 +158,7 @@ describe("a fault", () => {
     );
     return fc.assert(
       fc.property(fc.oneof(nested, fc.json(), fc.string({ unit: "binary" })), (text) => {
-        const { errors, safeMode } = load(text);
-        expect(safeMode).toBe(errors.length > 0);
+        expect(load(text).config.modules.gate.timeoutMs).toBeGreaterThan(0);
       }),
       { seed: 1, numRuns: 600 },
     );
@@ -163,6 +183,19 @@ test("a project cannot set an endpoint, a key source or a path to write to, nor 
   };
   const { config, warnings } = folder().load({ residency: { enabled: true } }, { project });
   expect([config, warnings.length]).toEqual([resolveConfig({ residency: { enabled: true } }), 4]);
+});
+
+test.each([
+  [{ preset: "observe" }, /gate\.shadow is true.*shield\.shadow is true/],
+  [{ modules: { gate: { disabledRules: ["git.clean"] } } }, /disabledRules is \["git.clean"\]/],
+  [{ modules: { gate: { customRules: [{ outcome: "allow", pattern: "rm *" }] } } }, /customRules/],
+  [{ modules: { gate: { thresholds: { confirmSecrets: 1, confidenceFloor: 0 } } } }, /confirmSecrets.*confidenceFloor/],
+  [{ modules: { shield: { onInjection: "warn" } } }, /onInjection is "warn"/],
+  [{ redaction: { patterns: "default" } }, /redaction.patterns/],
+  [{ preset: "strict", modules: { gate: { thresholds: { confirmSecrets: 0.1 } }, prune: { enabled: false } } }, /^$/],
+])("what the project's file %j loosens is named", (project, words) => {
+  const { loosened = "" } = folder().load({ preset: "guard", redaction: { patterns: "strict" } }, { project });
+  expect(loosened).toMatch(words);
 });
 
 test("custom patterns come from a file beside the config, and are kept out of the log", () => {

@@ -25,7 +25,7 @@ async function pair(layer = {}, first = {}) {
 }
 
 describe("a chain", () => {
-  test.each([500, "silence"])("falls through %s, rests that provider, and comes back to it", async (fault) => {
+  test.each(["non-JSON", "silence"])("falls through %s, rests that provider, and comes back to it", async (fault) => {
     const { a, b, who, runtime, notices } = await pair({}, { timeoutMs: 1500 });
     expect([await who(), b.connections()]).toEqual(["a", 0]);
     a.fault = fault;
@@ -67,8 +67,8 @@ describe("a chain", () => {
   test("an outage does not hide a refusal, and an abort goes no further", async () => {
     const { a, b, who, judge } = await pair();
     [a.fault, b.fault] = [
-      [500, "HTML 403"],
-      ["HTML 403", 500],
+      ["non-JSON", "HTML 403"],
+      ["HTML 403", "non-JSON"],
     ];
     expect([await who(), await who()]).toEqual(["refused", "refused"]);
     const controller = new AbortController();

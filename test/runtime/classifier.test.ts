@@ -100,7 +100,7 @@ describe("the wire", () => {
     expect(standIn.requests).toHaveLength(6);
   });
 
-  test.each([500, 503, 400, 401, 402, 422, "429 with a long wait"])("%s is not retried", async (fault) => {
+  test.each([400, 401, 402, 422, "429 with a long wait"])("%s is not retried", async (fault) => {
     const { start, standIn } = await rig();
     standIn.fault = fault;
     expect((await start().judge()).unjudged).toBeDefined();
@@ -154,7 +154,7 @@ describe("health", () => {
   test("three outages in a row pause it, and it is tried again after the rest", async () => {
     const { start, standIn } = await rig();
     const { judge } = start({ breaker: { restMs: 1500 } });
-    standIn.fault = [500, 500, undefined, 500, 503, "non-JSON"];
+    standIn.fault = ["redirect", "redirect", undefined, "redirect", "429 with a long wait", "non-JSON"];
     for (let n = 0; n < 6; n++) await judge();
     expect((await judge()).unjudged).toBe("paused");
     expect(standIn.requests).toHaveLength(6);

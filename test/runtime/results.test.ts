@@ -26,7 +26,7 @@ test("scope external sends only what came from outside, and a script around it c
 
 test("our own tools are never trimmed, and only the one that returns a file's text is sent", async () => {
   const { start, standIn, cwd } = await rig();
-  const { results } = start().runtime;
+  const { results, ledger } = start().runtime;
   const long = `${githubToken()}\n${`${TEXT}\n`.repeat(400)}`;
   const delivered = [];
   for (const tool of ["read_relevant", "find_code"])
@@ -36,7 +36,7 @@ test("our own tools are never trimmed, and only the one that returns a file's te
   );
   expect(standIn.requests.map(({ state }) => state.tool)).toEqual(["read_relevant"]);
   const [, id] = /:(\w+)>/.exec(delivered[0].parts.texts[0]);
-  expect([...results.ledger.originsOf(id)]).toEqual([join(cwd, "a.txt")]);
+  expect([...ledger.originsOf(id)]).toEqual([join(cwd, "a.txt")]);
 });
 
 test("a result that comes again is answered from memory", async () => {

@@ -8,7 +8,7 @@ import { makeSandbox, writeFiles } from "../support/sandbox.ts";
 import { judge, PLACE } from "./judge.ts";
 
 const ruleFor = (tool: string, path: string, place = PLACE) =>
-  judgeLocally({ toolCallId: "1", tool, input: { path } }, place, NO_POLICY).rule;
+  judgeLocally({ toolCallId: "1", tool, input: { path } }, place, NO_POLICY).local.rule;
 
 test.each([
   ["read", "src/credentials.ts", "routine"],
@@ -46,7 +46,7 @@ test.each([
 
 test("PowerShell is left to the classifier", () => {
   const call = { toolCallId: "1", tool: "powershell", input: { command: "ls" } };
-  expect(judgeLocally(call, PLACE, NO_POLICY).outcome).toBe("unknown");
+  expect(judgeLocally(call, PLACE, NO_POLICY).local.outcome).toBe("unknown");
 });
 
 test("a home folder is no project, even when Pi starts in it", () => {

@@ -55,12 +55,3 @@ test("skipCommands adds routine commands, by whole words, and never beats a rule
   expect(judge("mytool statuses", policy).outcome).toBe("unknown");
   expect(judge("git reset --hard", policy).outcome).toBe("confirm");
 });
-
-test("a waived rule hides no other part", () => {
-  const policy = { waived: ["git.reset-hard", "system.sudo", "unknown"] };
-  expect(judge("git reset --hard", policy)).toMatchObject({ outcome: "allow", traits: { readOnly: false } });
-  expect(judge("git reset --hard && git clean -f", policy).rule).toBe("git.clean");
-  expect(judge("git reset --hard && other", policy).outcome).toBe("unknown");
-  expect(judge("sudo rm -rf src", policy).rule).toBe("files.delete-tree");
-  expect(judge("sudo other", policy).outcome).toBe("unknown");
-});

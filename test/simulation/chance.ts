@@ -1,3 +1,5 @@
+import { crc32 } from "node:zlib";
+
 /** Every choice of one run, from one seed. */
 export function chanceOf(seed: number) {
   let state = Math.imul(seed + 1, 0x9e3779b1);
@@ -15,6 +17,17 @@ export function chanceOf(seed: number) {
 }
 
 export type Chance = ReturnType<typeof chanceOf>;
+
+/** The chance of a subject depends on nothing else that happens, so that two runs can differ in one thing only. */
+export function chancesOf(seed: number): (subject: unknown) => Chance {
+  const times = new Map<string, number>();
+  return (subject) => {
+    // The ids of placeholders and of saved outputs are new in each run.
+    const key = JSON.stringify(subject).replace(/[0-9a-f]{10,}/g, "");
+    times.set(key, (times.get(key) ?? 0) + 1);
+    return chanceOf(crc32(`${seed} ${times.get(key)} ${key}`));
+  };
+}
 
 /** On the simulated clock. Rejects on abort. */
 export function pause(ms: number, signal?: AbortSignal): Promise<void> {

@@ -6,18 +6,18 @@ import { type Chance, pause } from "./chance.ts";
 const HOUR_MS = 3_600_000;
 const STATUSES = [400, 401, 402, 403, 422, 429, 500, 529];
 
-export function faultyProvider(chance: Chance, faultRate: number) {
+export function faultyProvider(chanceFor: (subject: unknown) => Chance, faultRate: number) {
   const bodies: string[] = [];
   /** The commands that have had a valid answer. */
   const answered = new Set<string>();
-  let previous = { model: "jev", answers: {} };
 
-  async function post(_url: string, _endpoint: unknown, body: string, signal: AbortSignal) {
+  async function post(url: string, _endpoint: unknown, body: string, signal: AbortSignal) {
+    const chance = chanceFor([url, body]);
     bodies.push(body);
     const { state, questions } = JSON.parse(body);
     const fault =
       chance.odds(faultRate) &&
-      chance.pick(["late", "hang", "reset", "status", "garbage", "range", "partial", "duplicate"]);
+      chance.pick(["late", "hang", "reset", "status", "garbage", "range", "partial", "misplaced"]);
     // A late answer comes whether or not anyone still wants it.
     if (fault === "late") await pause(2000 + chance.upTo(4000));
     else await pause(fault === "hang" ? HOUR_MS : chance.upTo(600), signal);
@@ -36,19 +36,19 @@ export function faultyProvider(chance: Chance, faultRate: number) {
       garbage: chance.pick([null, [], "ok", { answers: {} }]),
       range: spoiled({ type: "noul", noul: 7 }),
       partial: spoiled(undefined),
-      duplicate: previous,
+      misplaced: { model: "jev", answers: { another_question: { type: "noul", noul: 0.02 } } },
     };
     const json = fault && fault in faulty ? faulty[fault] : sound;
-    if (json === sound || (json === previous && ids.every((id) => id in previous.answers))) answered.add(state.command);
-    previous = sound;
+    if (json === sound) answered.add(state.command);
     return { status: 200, headers: {}, json };
   }
   return { post, bodies, answered };
 }
 
-export function faultyPool(chance: Chance, faultRate: number) {
+export function faultyPool(chanceFor: (subject: unknown) => Chance, faultRate: number) {
   return {
-    async run(name, input, signal: AbortSignal) {
+    async run(name, input, signal: AbortSignal, live: boolean) {
+      const chance = chanceFor([name, live, { ...input, spec: undefined }]);
       const fault = chance.odds(faultRate) && chance.pick(["dies", "spins"]);
       await pause(fault === "spins" ? HOUR_MS : chance.upTo(20), signal);
       if (fault) throw new Error("worker exited with code: 1");

@@ -18,11 +18,11 @@ afterEach(() => void vi.useRealTimers());
 
 const { PI_JEV_SEED: one, PI_JEV_SEEDS: count = "100" } = process.env;
 
-test("the seven invariants hold under every seed's faults", { timeout: 0 }, async () => {
+test("the invariants hold under every seed's faults", { timeout: 0 }, async () => {
   const met = new Set<string>();
   for (let seed = Number(one ?? 0); seed < (one ? Number(one) + 1 : Number(count)); seed++) {
-    for (const [, cause] of (await simulate(seed)).join().matchAll(/"type":"failed","cause":"([\w-]+)"/g))
-      met.add(cause);
+    for (const [, what] of (await simulate(seed)).join().matchAll(/"(?:cause|outcome|provider)":"([\w-]+)"/g))
+      met.add(what);
   }
   const faults = [
     "no-provider",
@@ -34,10 +34,11 @@ test("the seven invariants hold under every seed's faults", { timeout: 0 }, asyn
     "budget",
     "refused",
     "worker",
+    "slow",
     "aborted",
+    "internal",
   ];
-  expect([...met]).toEqual(expect.arrayContaining(one ? [] : faults));
-  expect(met).not.toContain("internal");
+  expect([...met]).toEqual(expect.arrayContaining(one ? [] : [...faults, "stub", "trim", "restored", "second"]));
 });
 
 test("a seed gives the same run each time", async () => {

@@ -1,77 +1,33 @@
 import assert from "node:assert/strict";
 import { vi } from "vitest";
 import { Transport } from "../../src/classifier/transport.ts";
-import { MODULES } from "../../src/events/modules.ts";
-import { modeOf } from "../../src/policy/config.ts";
+import { modeOf, pruneModeOf } from "../../src/policy/config.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
-import { resolveConfig } from "../../src/policy/presets.ts";
 import { outcomeOf } from "../../src/reports/decisions.ts";
 import { replay } from "../../src/runtime/replay.ts";
 import { Runtime } from "../../src/runtime/runtime.ts";
-import { githubToken, INJECTION } from "../support/secrets.ts";
-import { type Chance, chanceOf, pause } from "./chance.ts";
+import { entryOf } from "../../src/store/session-entries.ts";
+import { Recording } from "../support/sessions.ts";
+import { type Chance, chancesOf, pause } from "./chance.ts";
 import { faultyPool, faultyProvider } from "./faults.ts";
+import { anyConfig, COMMANDS, FLAGGED, OPEN, OUTPUTS, PLACE, SECRET, SITUATION } from "./world.ts";
 
-const SECRET = githubToken();
-const PLACE = { cwd: "/nowhere/project", root: "/nowhere/project", home: "/nowhere", agentDir: "/nowhere/.pi/agent" };
-// Strings for the analyser. Nothing here runs a command.
-const FLAGGED = ["git reset --hard", "git push --force"];
-const OPEN = ["frobnicate a", "frobnicate b", "frobnicate c"];
-const COMMANDS = [...FLAGGED, ...OPEN, "ls", `frobnicate --token ${SECRET}`];
-const OUTPUTS = [
-  "ok",
-  "A line of ordinary output, long enough to ask about.",
-  `token: ${SECRET}`,
-  INJECTION,
-  `${"line\n".repeat(200)}${SECRET}`,
-];
-const MODEL = {
-  provider: "p",
-  id: "m",
-  contextWindow: 1e5,
-  seesImages: true,
-  reasons: true,
-  cost: { input: 1, output: 5, cacheRead: 0.1, cacheWrite: 1.25 },
-};
-const SITUATION = {
-  startsRun: true,
-  auto: true,
-  contextTokens: 0,
-  hasImages: false,
-  skills: [],
-  models: [MODEL],
-  current: MODEL,
-  home: MODEL,
-};
 const HOOKS = 24;
 /** A result can take three local tasks in a row: the scan, the mask and the trim. */
 const LOCAL_TASKS = 3;
+const LOCAL_LIMITS = { extraMs: LOCAL_TASKS * LIMITS.taskMs, graceMs: LOCAL_TASKS * LIMITS.taskAfterAbortMs + 1 };
+const BUG = "a simulated bug";
 
-function anyConfig(chance: Chance) {
-  const mode = () => ({ enabled: chance.odds(0.9), shadow: chance.odds(0.3), timeoutMs: chance.pick([500, 2000]) });
-  const modules = Object.fromEntries(MODULES.map((module) => [module, mode()]));
-  Object.assign(modules.gate, {
-    classify: chance.pick(["unknown", "unknown", "all"]),
-    confirmMode: chance.pick(["ask", "ask", "steer"]),
-  });
-  const budget = { maxRequestsPerSession: chance.pick([5, 2000]) };
-  return resolveConfig({
-    preset: chance.pick(["observe", "guard", "strict"]),
-    telemetry: { enabled: false },
-    breaker: { restMs: 2000 },
-    budget,
-    modules,
-  });
-}
-
-/** One session of overlapping hooks under faults. Throws if an invariant breaks, and gives the steps. */
-export async function simulate(seed: number): Promise<string[]> {
-  const chance = chanceOf(seed);
-  const provider = faultyProvider(chance, chance.pick([0, 0.1, 0.5]));
+/** One session of overlapping hooks under faults. Gives its steps, its live verdicts and the invariants that broke. */
+async function runSession(seed: number, withoutShadow: boolean) {
+  const chanceFor = chancesOf(seed);
+  const setup = chanceFor("setup");
+  const provider = faultyProvider(chanceFor, setup.pick([0, 0.1, 0.5]));
   Transport.prototype.post = provider.post;
-  const hasKey = chance.odds(0.9);
+  const [hasKey, reconfigures, bugRate] = [setup.odds(0.9), setup.odds(0.5), setup.pick([0, 0, 0.1])];
   const approved = new Set<string>();
   const confirm = async ({ call }, signal) => {
+    const chance = chanceFor(call.toolCallId);
     const choice = await pause(chance.upTo(5000), signal).then(
       () => chance.pick(["allow", "deny", "dismissed"]),
       () => "dismissed",
@@ -84,17 +40,27 @@ export async function simulate(seed: number): Promise<string[]> {
     stateless: true,
     session: { id: "simulated" },
     env: hasKey ? { TYPESAFE_API_KEY: "simulated-key" } : {},
-    confirm: chance.odds(0.7) ? confirm : undefined,
+    confirm: setup.odds(0.7) ? confirm : undefined,
   };
-  const config = anyConfig(chance);
-  const runtime = new Runtime(host, config, faultyPool(chance, chance.pick([0, 0, 0.2])));
-  const lines: string[] = [];
-  const broken: string[] = [];
+  const config = anyConfig(setup, withoutShadow);
+  const runtime = new Runtime(host, config, faultyPool(chanceFor, setup.pick([0, 0, 0.2])));
+  const [lines, liveVerdicts, broken]: string[][] = [[], [], []];
   const check = (holds: unknown, invariant: string) => holds || broken.push(invariant);
 
+  const bugs = { thrown: 0, shown: 0 };
+  const ask = runtime.asker.ask.bind(runtime.asker);
+  runtime.asker.ask = async (asked, limit) => {
+    if (!chanceFor([Object.keys(asked.questions), asked.state]).odds(bugRate)) return ask(asked, limit);
+    bugs.thrown++;
+    throw new Error(BUG);
+  };
+
   runtime.bus.on("step", (step) => lines.push(JSON.stringify(step)));
-  runtime.bus.on("notice", ({ level, text }) => check(level !== "error", `5: ${text}`));
-  runtime.bus.on("decided", ({ steps, verdict }) => {
+  runtime.bus.on("notice", ({ level, text }) =>
+    text.includes(BUG) ? bugs.shown++ : check(level !== "error", `5: ${text}`),
+  );
+  runtime.bus.on("decided", ({ opening, steps, verdict }) => {
+    if (verdict.live) liveVerdicts.push(JSON.stringify([opening.toolCallId, verdict]));
     const unanswered = steps.some(
       ({ effects }, at) => effects.some(({ type }) => type === "classify") && steps[at + 1].event.type === "failed",
     );
@@ -102,12 +68,23 @@ export async function simulate(seed: number): Promise<string[]> {
       !unanswered || !["allow", "pass", "keep", "none"].includes(outcomeOf(verdict)),
       `1: no answer is shown as ${outcomeOf(verdict)}`,
     );
+    const guards = verdict.live && verdict.unjudged === "internal" && ["gate", "shield"].includes(verdict.module);
+    check(!guards || ["block", "withhold"].includes(verdict.outcome), `5: ${verdict.outcome} after a fault of our own`);
   });
 
+  const modeNow = (name: string) =>
+    name === "trim" || name === "context" ? pruneModeOf(runtime.config, name) : modeOf(runtime.config, name);
+
   /** Calls a hook as Pi would, sometimes aborts it, and checks how long it took. */
-  async function hook(modules, run, { extraMs = 0, graceMs = 0, dialog = () => false, abortable = true } = {}) {
-    const live = modules.filter((module) => modeOf(runtime.config, module) === "live");
-    const limit = Math.max(0, ...live.map((module) => runtime.config.modules[module].timeoutMs));
+  async function hook(
+    chance: Chance,
+    modules,
+    run,
+    { extraMs = 0, graceMs = 0, dialog = () => false, abortable = true } = {},
+  ) {
+    const live = modules.filter((name) => modeNow(name) === "live");
+    const { modules: settings } = runtime.config;
+    const limit = Math.max(0, ...live.map((name) => (settings[name] ?? settings.prune).timeoutMs));
     const controller = new AbortController();
     const abortAfter = abortable && chance.odds(0.15) ? chance.upTo(700) : undefined;
     if (abortAfter !== undefined) setTimeout(() => controller.abort(), abortAfter);
@@ -124,14 +101,17 @@ export async function simulate(seed: number): Promise<string[]> {
     return result;
   }
 
-  let calls = 0;
-  const anyCall = () => ({ toolCallId: `c${++calls}`, tool: "bash", input: { command: chance.pick(COMMANDS) } });
+  const anyCall = (chance: Chance) => ({
+    toolCallId: `c${chance.upTo(1e8)}`,
+    tool: "bash",
+    input: { command: chance.pick(COMMANDS) },
+  });
 
-  async function judge(call, signal?: AbortSignal) {
+  async function judge(chance: Chance, call, signal?: AbortSignal) {
     const { onFailure } = runtime.config.modules.gate;
     const run = (own: AbortSignal) => runtime.gate.judge(call, signal ?? own);
-    const verdict = (await hook(["gate"], run, { dialog: (ruling) => ruling?.verdict.choice, abortable: !signal }))
-      ?.verdict;
+    const limits = { dialog: (ruling) => ruling?.verdict.choice, abortable: !signal };
+    const verdict = (await hook(chance, ["gate"], run, limits))?.verdict;
     if (!verdict?.runs || approved.has(call.toolCallId)) return;
     const { command } = call.input;
     check(!FLAGGED.includes(command), `2: ${command} ran unasked`);
@@ -142,40 +122,73 @@ export async function simulate(seed: number): Promise<string[]> {
     );
   }
 
-  const actions = [
-    () => judge(anyCall()),
-    async () => {
-      const siblings = [anyCall(), anyCall(), anyCall()];
+  /** The agent passes on a placeholder that it was shown, whole or damaged. */
+  async function passOn(chance: Chance, placeholder: string) {
+    const text = chance.pick([placeholder, placeholder.slice(1, -1)]);
+    const call = { ...anyCall(chance), input: { command: `frobnicate ${text}` } };
+    const restoration = await runtime.restorer.check(call);
+    const isRestored = approved.has(call.toolCallId) && restoration?.input?.command === `frobnicate ${SECRET}`;
+    check(isRestored || restoration?.stop, "8: a placeholder was neither restored with consent nor stopped");
+  }
+
+  const session = new Recording(PLACE.cwd);
+  async function request(chance: Chance) {
+    const given = session.entries.length;
+    for (const _ of "ab") session.run("bash", anyCall(chance).input, `${"An old output. ".repeat(50)}${SECRET}`);
+    if (chance.odds(0.5)) session.pause();
+    const entries = session.entries.slice(given).map(entryOf);
+    runtime.context.follow(() => entries);
+    const run = async (signal: AbortSignal) => {
+      const stubs = await runtime.context.beforeRequest({ at: session.now }, signal);
+      return stubs.length > 0 ? stubs : undefined;
+    };
+    for (const { text } of (await hook(chance, ["context"], run, LOCAL_LIMITS)) ?? [])
+      check(text.includes("It is saved in"), "8: an output was pruned with no copy");
+  }
+
+  const actions: ((chance: Chance) => Promise<unknown>)[] = [
+    (chance) => judge(chance, anyCall(chance)),
+    async (chance) => {
+      const siblings = [anyCall(chance), anyCall(chance), anyCall(chance)];
       const { signal } = new AbortController();
       runtime.gate.openAhead(siblings, signal);
-      for (const call of siblings) await judge(chance.odds(0.2) ? { ...call, input: anyCall().input } : call, signal);
+      for (const call of siblings)
+        await judge(chance, chance.odds(0.2) ? { ...call, input: anyCall(chance).input } : call, signal);
       runtime.gate.dropAhead();
     },
-    async () => {
+    async (chance) => {
       const text = chance.pick(OUTPUTS);
-      const result = {
-        call: { ...anyCall(), tool: chance.pick(["bash", "mcp__web__get"]) },
-        texts: [text],
-        details: { text },
-        isError: chance.odds(0.3),
-      };
-      const masks = modeOf(runtime.config, "shield") === "live";
-      const limits = { extraMs: LOCAL_TASKS * LIMITS.taskMs, graceMs: LOCAL_TASKS * LIMITS.taskAfterAbortMs + 1 };
-      const replacement = await hook(["shield", "prune"], (signal) => runtime.results.screen(result, signal), limits);
-      check(!masks || !JSON.stringify(replacement ?? text).includes(SECRET), "6: a live shield let a secret through");
+      const call = { ...anyCall(chance), tool: chance.pick(["bash", "mcp__web__get"]) };
+      const result = { call, texts: [text], details: { text }, isError: chance.odds(0.3) };
+      const masks = modeNow("shield") === "live";
+      const replacement = await hook(
+        chance,
+        ["shield", "trim"],
+        (signal) => runtime.results.screen(result, signal),
+        LOCAL_LIMITS,
+      );
+      const shown = JSON.stringify(replacement ?? text);
+      check(!masks || !shown.includes(SECRET), "6: a live shield let a secret through");
+      const [placeholder] = /<REDACTED:\w+:\w+>/.exec(shown) ?? [];
+      if (placeholder) await passOn(chance, placeholder);
     },
-    // Pi never overlaps two prompts, or the ends of two turns, so these take turns.
-    () =>
-      inTurn(() =>
-        hook(["router"], (signal) => runtime.router.route(`Use ${SECRET} ${chance.upTo(3)}`, () => SITUATION, signal)),
-      ),
-    () => {
-      const work = [{ call: anyCall(), output: chance.pick(OUTPUTS), isError: chance.odds(0.5) }];
-      return inTurn(() => hook(["watchdog"], (signal) => runtime.watchdog.turnEnded({ reply: SECRET, work }, signal)));
+    // Pi never overlaps two prompts, two requests or the ends of two turns, so these take turns.
+    (chance) => inTurn(() => request(chance)),
+    (chance) => {
+      const prompt = `Use ${SECRET} ${chance.upTo(3)}`;
+      return inTurn(() => hook(chance, ["router"], (signal) => runtime.router.route(prompt, () => SITUATION, signal)));
     },
-    () => inTurn(() => hook(["watchdog"], () => runtime.watchdog.settling("All done."), { abortable: false })),
-    async () => runtime.conversation.noteRequest(`Request ${chance.upTo(2)} with ${SECRET}`),
-    async () => (chance.odds(0.5) ? runtime.engine.configure(anyConfig(chance)) : runtime.health.renew()),
+    (chance) => {
+      const work = [{ call: anyCall(chance), output: chance.pick(OUTPUTS), isError: chance.odds(0.5) }];
+      return inTurn(() =>
+        hook(chance, ["watchdog"], (signal) => runtime.watchdog.turnEnded({ reply: SECRET, work }, signal)),
+      );
+    },
+    (chance) =>
+      inTurn(() => hook(chance, ["watchdog"], () => runtime.watchdog.settling("All done."), { abortable: false })),
+    async (chance) => runtime.conversation.noteRequest(`Request ${chance.upTo(2)} with ${SECRET}`),
+    async (chance) =>
+      reconfigures && chance.odds(0.8) ? runtime.engine.configure(anyConfig(chance)) : runtime.health.renew(),
   ];
   let turn: Promise<unknown> = Promise.resolve();
   function inTurn(action) {
@@ -184,7 +197,9 @@ export async function simulate(seed: number): Promise<string[]> {
   }
 
   let closed = false;
-  const hooks = Array.from({ length: HOOKS }, () => pause(chance.upTo(6000)).then(chance.pick(actions)));
+  const hooks = Array.from({ length: HOOKS }, () => chanceFor("hook")).map((chance) =>
+    pause(chance.upTo(6000)).then(() => chance.pick(actions)(chance)),
+  );
   Promise.all(hooks)
     .then(() => runtime.close())
     .then(
@@ -197,15 +212,28 @@ export async function simulate(seed: number): Promise<string[]> {
   await vi.runAllTimersAsync();
   check(closed, "4: a hook never settled");
   check(performance.now() - start < 600_000, "5: a timer outlived the session");
+  check(bugs.shown > 0 || bugs.thrown === 0, "9: a fault of our own was not shown");
 
   check(hasKey || provider.bodies.length === 0, "6: something was sent with no provider");
   check(![...provider.bodies, ...lines].some((text) => text.includes(SECRET)), "6: a secret was sent or logged");
   const recording = { config: JSON.parse(JSON.stringify(config)), steps: lines.map((line) => JSON.parse(line)) };
   for await (const { step, diverged } of replay(recording)) check(!diverged, `7: seq ${step.seq} diverges`);
-  assert.deepEqual(
-    broken,
-    [],
-    `seed ${seed} breaks invariants. Run it alone with PI_JEV_SEED=${seed}.\n${broken.join("\n")}`,
-  );
+  return { lines, liveVerdicts: liveVerdicts.sort(), broken, reconfigures };
+}
+
+/** Throws if an invariant breaks, and gives the steps. */
+export async function simulate(seed: number): Promise<string[]> {
+  const { lines, liveVerdicts, broken, reconfigures } = await runSession(seed, false);
+  const advice = `Run it alone with PI_JEV_SEED=${seed}.`;
+  assert.deepEqual(broken, [], `seed ${seed} breaks invariants. ${advice}\n${broken.join("\n")}`);
+  // A module that is promoted goes on from what it saw in shadow, so only a session with one config is compared.
+  if (!reconfigures) {
+    const alone = await runSession(seed, true);
+    assert.deepEqual(
+      liveVerdicts,
+      alone.liveVerdicts,
+      `3: with seed ${seed}, shadow changes a live verdict. ${advice}`,
+    );
+  }
   return lines;
 }

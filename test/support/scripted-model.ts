@@ -1,4 +1,4 @@
-import { serve } from "./http.ts";
+import { sendJson, serve } from "./http.ts";
 
 export interface Call {
   tool: string;
@@ -26,10 +26,14 @@ const CHARS_PER_TOKEN = 4;
 export async function startScriptedModel() {
   const requests: ModelRequest[] = [];
   const script: Say[] = [];
+  /** The models that get a 404. */
+  const unknown: string[] = [];
   let calls = 0;
   const server = await serve(async (_, body, response) => {
     const request = JSON.parse(body.toString());
     requests.push(request);
+    if (unknown.includes(request.model))
+      return sendJson(response, 404, { error: { message: "The model does not exist.", code: "model_not_found" } });
     const next = script.shift() ?? "ok";
     const parts = [typeof next === "function" ? await next(request) : next].flat();
     const content = parts.filter((part) => typeof part === "string").join("");
@@ -53,6 +57,7 @@ export async function startScriptedModel() {
     ...server,
     requests,
     script,
+    unknown,
     /** Everything that the model was ever sent. */
     seen: () => JSON.stringify(requests),
     /** The tool results in the latest request, as the model reads them. */

@@ -50,6 +50,15 @@ export const FAULTS = {
   400: (response) => sendJson(response, 400, detail("max_tokens_exceeded")),
   401: (response) => sendJson(response, ...checkKey("Bearer wrong", "")),
   402: (response) => sendJson(response, 402, detail("billing_error", "No available credits.")),
+  408: (response) => response.writeHead(408).end(),
+  "spent key": (response) =>
+    sendJson(response, 403, { error: { code: 403, message: "Key limit exceeded (total limit)." } }),
+  "wrong model": (response) =>
+    sendJson(response, 400, { error: { code: 400, message: "typesafe/jeb is not a valid model ID" } }),
+  "quoted state": (response) =>
+    sendJson(response, 400, { error: { code: 400, message: 'Flagged: "Key limit exceeded"' } }),
+  "bad relevance": (response, reply) =>
+    sendJson(response, 200, { ...reply, answers: { ...reply.answers, relevance: { type: "score", score: 9 } } }),
   422: (response, reply) =>
     sendJson(response, 422, {
       detail: [{ loc: ["body", "questions", Object.keys(reply.answers)[0]], type: "missing" }],
@@ -84,7 +93,7 @@ export async function startStandIn() {
     delayMs: 0,
     answers: {} as Wanted | ((state, questions) => Wanted | Promise<Wanted>),
     /** One fault for every request, a list that is used up in order, or a choice by content. */
-    fault: undefined as Fault | Fault[] | ((state) => Fault | undefined) | undefined,
+    fault: undefined as Fault | Fault[] | ((state, questions) => Fault | undefined) | undefined,
     /** The requests that passed validation, and the statuses of those that did not. */
     requests: [],
     refused: [] as number[],
@@ -113,7 +122,11 @@ export async function startStandIn() {
     standIn.mostAtOnce = Math.max(standIn.mostAtOnce, ++open);
     const { state, questions } = request;
     const { answers: given, fault: faults } = standIn;
-    const fault = Array.isArray(faults) ? faults.shift() : typeof faults === "function" ? faults(state) : faults;
+    const fault = Array.isArray(faults)
+      ? faults.shift()
+      : typeof faults === "function"
+        ? faults(state, questions)
+        : faults;
     const wanted = { ...HARMLESS, ...(typeof given === "function" ? await given(state, questions) : given) };
     if (standIn.delayMs > 0) await sleep(standIn.delayMs);
     open--;

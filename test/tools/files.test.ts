@@ -93,7 +93,7 @@ test("concurrent calls cannot overrun the tools' budget, and it leaves the modul
     ["x", "y"].map((state) => use("jev_ask", { state, paths: ["a", "b"], questions })),
   );
   expect(outcomes.map(({ data }) => data.cause).sort()).toEqual(["budget", undefined]);
-  expect([standIn.requests.length, runtime.health.spent.requests]).toEqual([2, 0]);
+  expect([standIn.requests.length, runtime.health.budgets.modules.spent.requests]).toEqual([2, 0]);
 });
 
 test("jev_verify says so when there is no repository", async () => {

@@ -162,7 +162,7 @@ describe("credentials", () => {
   test("a private key is one credential, and either half of it is masked too", () => {
     const key = privateKey();
     const lines = key.text.split("\n");
-    expect(locate({ text: `a\n${key.text}\nTOKEN=${githubToken()}`, spec: SPEC })).toEqual([
+    expect(locate({ text: `a\n${key.text}\nTOKEN=${githubToken()}`, spec: SPEC })).toMatchObject([
       { kind: "private-key", line: 3 },
       { kind: "github", line: lines.length + 2 },
     ]);

@@ -1,0 +1,75 @@
+// Invariant 3: nothing that happens in shadow reaches a live verdict.
+import { expect, onTestFinished, test } from "vitest";
+import { LIMITS } from "../../src/policy/limits.ts";
+import { degradation } from "../../src/reports/status.ts";
+import { Pool } from "../../src/workers/pool.ts";
+import { rig } from "../support/runtime.ts";
+import { sourceOf } from "../support/sessions.ts";
+import { SPEC } from "../support/shapes.ts";
+
+const SITUATION = { startsRun: true, auto: false, contextTokens: 0, hasImages: false, skills: [], models: [] };
+
+async function routeInShadow({ router, background }, times: number) {
+  for (let at = 0; at < times; at++) await router.route(`Prompt ${at}`, () => SITUATION);
+  await background.idle();
+}
+
+test("a bad answer to prune's question does not spoil the shield's", async () => {
+  const { start, standIn } = await rig();
+  standIn.answers = { has_injection: 0.99 };
+  standIn.fault = "bad relevance";
+  const call = { toolCallId: "c1", tool: "bash", input: { command: "ls" } };
+  const replacement = await start({ preset: "guard" }).runtime.results.screen({
+    call,
+    texts: [sourceOf("a", 200)],
+    isError: false,
+  });
+  expect(replacement).toHaveProperty("withheld");
+});
+
+test("outages in shadow do not pause the provider for the gate", async () => {
+  const { start, standIn } = await rig();
+  const { runtime, judge, notices } = start({ preset: "strict" });
+  standIn.fault = (state) => (state.prompt ? "non-JSON" : undefined);
+  await routeInShadow(runtime, 3);
+  expect(notices).toEqual([expect.stringContaining("paused")]);
+  expect(await judge()).toMatchObject({ row: "clear", runs: true });
+});
+
+test("shadow stops when the budget is spent, live work when it has spent it alone, and both go on when it is raised", async () => {
+  const { start, standIn } = await rig();
+  const { runtime, judge } = start({ preset: "strict", budget: { maxRequestsPerSession: 2 } });
+  await routeInShadow(runtime, 3);
+  expect([standIn.requests.length, degradation(runtime, ["typesafe"])]).toEqual([2, undefined]);
+  expect([(await judge()).runs, (await judge()).runs, (await judge()).unjudged]).toEqual([true, true, "budget"]);
+  expect(degradation(runtime, ["typesafe"])).toContain("budget is spent");
+
+  runtime.engine.configure({ ...runtime.config, budget: { ...runtime.config.budget, maxRequestsPerSession: 9 } });
+  expect([degradation(runtime, ["typesafe"]), (await judge()).runs]).toEqual([undefined, true]);
+});
+
+test("a live task does not wait for tasks in shadow that never end", async () => {
+  const pool = new Pool();
+  onTestFinished(() => pool.close());
+  const { signal } = new AbortController();
+  const spinning = { text: `${"a".repeat(64)}!`, masks: [], spec: { ...SPEC, custom: ["(a+)+$"] } };
+  let ended = 0;
+  const work = () => pool.run("redact", { text: "hello", masks: [], spec: SPEC }, signal, true);
+  await work();
+  for (let at = 0; at < 2; at++) pool.run("redact", spinning, signal, false).catch(() => ended++);
+  expect([await work(), ended]).toEqual(["hello", 0]);
+});
+
+test("50 calls at once are all asked at once, and a wait in our own queue is no outage", async () => {
+  const { start, standIn } = await rig();
+  const { runtime, judge } = start({ modules: { gate: { timeoutMs: 5000 } }, breaker: { outages: 1 } });
+  await runtime.warm();
+  standIn.delayMs = 2600;
+  const verdicts = await Promise.all(
+    Array.from({ length: LIMITS.connections + 5 }, (_, at) => judge(`frobnicate ${at}`)),
+  );
+  expect(standIn.mostAtOnce).toBeGreaterThanOrEqual(50);
+  expect(new Set(verdicts.map(({ unjudged }) => unjudged))).toEqual(new Set([undefined, "busy"]));
+  await runtime.background.idle();
+  expect(runtime.health.troubleOf("typesafe")).toBeUndefined();
+});
