@@ -2,7 +2,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { resolveConfig } from "../src/policy/presets.ts";
 import { replayLogs } from "../src/reports/replay.ts";
-import { Runtime } from "../src/runtime/runtime.ts";
+import { Runtime } from "../src/modules/runtime.ts";
 import { makeSandbox } from "../test/support/sandbox.ts";
 import { atLeast, atMost, type Row, timed } from "./measure.ts";
 import { workload } from "./rig/workload.ts";

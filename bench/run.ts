@@ -5,7 +5,7 @@ import { readdirSync } from "node:fs";
 import { cpus } from "node:os";
 import { resolve } from "node:path";
 import { Argument, program } from "commander";
-import { columns } from "../src/reports/text.ts";
+import { columns } from "../src/events/text.ts";
 import type { Row } from "./measure.ts";
 
 const TOPICS = readdirSync(import.meta.dirname)

@@ -1,5 +1,5 @@
 import type { MessageEndEvent, ToolCallEvent, ToolResultEvent } from "@earendil-works/pi-coding-agent";
-import type { ToolCall } from "../src/runtime/host.ts";
+import type { ToolCall } from "../src/host/host.ts";
 
 export function callOf({ toolCallId, toolName, input, parentToolCallId }: ToolCallEvent | ToolResultEvent): ToolCall {
   return { toolCallId, tool: toolName, input: input as Record<string, unknown>, parentId: parentToolCallId };

@@ -1,8 +1,8 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import pLimit from "p-limit";
-import { visible } from "../src/reports/text.ts";
-import { accessOf, commandOf } from "../src/runtime/calls.ts";
-import type { Confirmation, Host, ToolCall, UserReply } from "../src/runtime/host.ts";
+import { visible } from "../src/events/text.ts";
+import { accessOf, commandOf } from "../src/host/calls.ts";
+import type { Confirmation, Host, ToolCall, UserReply } from "../src/host/host.ts";
 import { type Prompt, promptInTerminal } from "./terminal-dialog.ts";
 
 type Choice = UserReply["choice"] | "explain";

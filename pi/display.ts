@@ -1,7 +1,7 @@
 import { writeSync } from "node:fs";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Notice } from "../src/events/bus.ts";
-import { visible } from "../src/reports/text.ts";
+import { visible } from "../src/events/text.ts";
 
 const STDOUT = 1;
 

@@ -7,8 +7,8 @@ import type { Topics } from "../src/events/bus.ts";
 import { EVENT_SCHEMAS, type Usage } from "../src/events/events.ts";
 import type { Decision } from "../src/events/steps.ts";
 import { latencyMs } from "../src/reports/decisions.ts";
-import type { Bill } from "../src/runtime/budget.ts";
-import { isToolFact, type ToolFact } from "../src/runtime/tool-use.ts";
+import type { Bill } from "../src/classifier/budget.ts";
+import { isToolFact, type ToolFact } from "../src/modules/tool-use.ts";
 
 const USAGE_KIND = "pi-jev";
 const IN_SHADOW = "in shadow";

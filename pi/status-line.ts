@@ -2,8 +2,8 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { LIMITS } from "../src/policy/limits.ts";
 import { traceLines } from "../src/reports/decisions.ts";
 import { degradation, modesLine } from "../src/reports/status.ts";
-import { visible } from "../src/reports/text.ts";
-import { isJudgment, type Runtime } from "../src/runtime/runtime.ts";
+import { visible } from "../src/events/text.ts";
+import { isJudgment, type Runtime } from "../src/modules/runtime.ts";
 import type { Settings } from "./settings.ts";
 
 /** Our part of Pi's footer, and the trace widget. */

@@ -1,7 +1,7 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { closest } from "fastest-levenshtein";
 import { MODULES } from "../../src/events/modules.ts";
-import { columns } from "../../src/reports/text.ts";
+import { columns } from "../../src/events/text.ts";
 import { notify, show } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import { auditCommands } from "./audit.ts";

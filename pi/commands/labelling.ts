@@ -1,5 +1,5 @@
 import { MODULES } from "../../src/events/modules.ts";
-import { counted, visible } from "../../src/reports/text.ts";
+import { counted, visible } from "../../src/events/text.ts";
 import { loadKeeper } from "../hooks/labels.ts";
 import { oneOf, type Subcommand, UsageError } from "./subcommand.ts";
 
@@ -12,7 +12,7 @@ export const label: Subcommand = {
   complete: (words) => (words.length === 1 ? LABELS : []),
   async run({ words: [name = "", word, ...more], session: { runtime } }) {
     const { findDecision, labelDecision } = await loadKeeper();
-    const { idOf, parseId } = await import("../../src/reports/labels/ids.ts");
+    const { idOf, parseId } = await import("../../src/evidence/ids.ts");
     const id = parseId(name);
     if (!id) throw new UsageError(`expected an id such as 12 or 3fa2c1d0:12${name && `, not "${name}"`}.`);
     const said = oneOf(word, LABELS);

@@ -2,8 +2,8 @@
 import { getCurrentSystemPrompt } from "@earendil-works/pi-ai";
 import type { ContextEvent, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { modeOf } from "../../src/policy/config.ts";
-import { type Aside, BROKEN_ASIDE, hasAttachments, type MessageMasker } from "../../src/runtime/masks/messages.ts";
-import { GUIDELINE } from "../../src/runtime/masks/wording.ts";
+import { type Aside, BROKEN_ASIDE, hasAttachments, type MessageMasker } from "../../src/modules/asides.ts";
+import { GUIDELINE } from "../../src/modules/placeholders/wording.ts";
 import { bindingOfNamed, lastBoundIn, type Message, upcomingModel } from "../binding.ts";
 import { entriesOfType } from "../entries.ts";
 import type { Extension } from "../extension.ts";

@@ -1,5 +1,5 @@
 import { findEffect } from "../../src/events/effects.ts";
-import type { Runtime } from "../../src/runtime/runtime.ts";
+import type { Runtime } from "../../src/modules/runtime.ts";
 import type { Extension } from "../extension.ts";
 
 type Keeper = typeof import("../../src/reports/labels/keep.ts");

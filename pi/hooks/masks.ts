@@ -2,8 +2,8 @@ import type { ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-codi
 import { LRUCache } from "lru-cache";
 import { modeOf } from "../../src/policy/config.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
-import type { ToolCall } from "../../src/runtime/host.ts";
-import { GUIDELINE, stopReason } from "../../src/runtime/masks/wording.ts";
+import type { ToolCall } from "../../src/host/host.ts";
+import { GUIDELINE, stopReason } from "../../src/modules/placeholders/wording.ts";
 import { maskWordsIn } from "../../src/workers/redact/placeholders.ts";
 import { bindingOf, sentSoFar } from "../binding.ts";
 import { callOf } from "../calls.ts";

@@ -1,5 +1,5 @@
 import { THINKING_LEVELS } from "../../src/events/modules.ts";
-import { hintOf } from "../../src/runtime/router/runner.ts";
+import { hintOf } from "../../src/modules/router/module.ts";
 import { AUTO, realModels } from "../auto-model.ts";
 import { notify } from "../display.ts";
 import type { Extension } from "../extension.ts";

@@ -3,7 +3,7 @@ import { TOOLS, type ToolName } from "../../src/events/modules.ts";
 import { modeOf } from "../../src/policy/config.ts";
 import { maySendFrom } from "../../src/policy/residency.ts";
 import { deadlineIn, within } from "../../src/runtime/deadline.ts";
-import type { Runtime } from "../../src/runtime/runtime.ts";
+import type { Runtime } from "../../src/modules/runtime.ts";
 import type { Chances } from "../../src/tools/chances.ts";
 import { sentSoFar } from "../binding.ts";
 import { callOf } from "../calls.ts";

@@ -13,7 +13,7 @@ const ReplySchema = v.object({
   usage: v.nullish(v.object({ input_tokens: tokens, output_tokens: tokens }), {}),
 });
 
-const Refusal = v.object({ type: v.literal("refusal") });
+const Declined = v.object({ type: v.literal("refusal") });
 
 // The service rounds each number to two decimals after computing it.
 const ROUNDING = 0.005;
@@ -58,7 +58,7 @@ export function validateReply(body: unknown, questions: Questions, bareScores = 
   const answers: Answers = {};
   for (const [id, question] of Object.entries(questions)) {
     const given = reply.output.answers[id];
-    if (v.is(Refusal, given)) return { cause: "refused", detail: `${id} was declined` };
+    if (v.is(Declined, given)) return { cause: "refused", detail: `${id} was declined` };
     const answer = v.safeParse(AnswerSchema, given);
     if (!answer.success)
       return { cause: "malformed", detail: `${id} is ${given === undefined ? "missing" : "mistyped or out of range"}` };

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Span } from "../reports/calibration/threshold.ts";
 import { saveExport } from "../reports/export.ts";
-import { conclude, openDesk } from "./desk.ts";
+import { conclude, readSetup } from "./setup.ts";
 import { EXIT, print, printJson, warn } from "./output.ts";
 
 interface Output {
@@ -31,15 +31,15 @@ async function runStats(logs: string[], options: Output & { days?: number; csv?:
   // In `--csv logs/`, the folder is what to read.
   const csvFile = typeof csv === "string" && /\.csv$/i.test(csv) ? csv : undefined;
   const period = { paths: typeof csv === "string" && !csvFile ? [csv, ...logs] : logs, days: options.days };
-  const desk = await openDesk();
+  const setup = await readSetup();
   if (csv) {
     const { exportCsv } = await import("../reports/stats/csv.ts");
     const chunks: string[] = [];
-    conclude(await exportCsv(period, desk, (text) => (csvFile ? chunks.push(text) : process.stdout.write(text))));
+    conclude(await exportCsv(period, setup, (text) => (csvFile ? chunks.push(text) : process.stdout.write(text))));
     if (csvFile) save(csvFile, chunks.join(""));
     if (!html) return;
   }
-  const stats = await (await import("../reports/stats/tally.ts")).gatherStats(period, desk);
+  const stats = await (await import("../reports/stats/tally.ts")).gatherStats(period, setup);
   if (html) save(html, (await import("../reports/stats/page.ts")).statsPage(stats));
   if (csv) return;
   conclude(stats);
@@ -50,7 +50,7 @@ async function runStats(logs: string[], options: Output & { days?: number; csv?:
 async function runCalibrate(paths: string[], options: Output & Span & { sweep?: string }): Promise<void> {
   const { rangeFor } = await import("../reports/calibration/threshold.ts");
   const { calibrate } = await import("../reports/calibration/calibrate.ts");
-  const report = await calibrate(paths, rangeFor(options), await openDesk());
+  const report = await calibrate(paths, rangeFor(options), await readSetup());
   conclude(report);
   if (options.html) save(options.html, (await import("../reports/calibration/page.ts")).calibrationPage(report));
   if (options.json) printJson(report);
@@ -63,7 +63,7 @@ function showProgress(done: number, all: number): void {
 
 async function runEvaluate(folder: string | undefined, options: Output & { save?: string }): Promise<void> {
   const { evaluate } = await import("../reports/evaluation/evaluate.ts");
-  const evaluation = await evaluate(folder && resolve(folder), await openDesk(), showProgress);
+  const evaluation = await evaluate(folder && resolve(folder), await readSetup(), showProgress);
   process.exitCode = evaluation.met ? EXIT.ok : EXIT.finding;
   if (options.json) printJson(evaluation);
   else print((await import("../reports/evaluation/lines.ts")).evaluationLines(evaluation));

@@ -1,4 +1,4 @@
-import { visible } from "../reports/text.ts";
+import { visible } from "../events/text.ts";
 
 export const EXIT: Readonly<Record<"ok" | "finding" | "badInput", number>> = { ok: 0, finding: 1, badInput: 2 };
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { conclude, openDesk } from "./desk.ts";
+import { conclude, readSetup } from "./setup.ts";
 import { print, printJson, warn } from "./output.ts";
 
 interface Options {
@@ -20,10 +20,10 @@ async function runReplay(paths: string[], { json }: Options): Promise<void> {
 async function runWhatIf(paths: string[], options: Options): Promise<void> {
   const { readOverrides } = await import("../reports/what-if/overrides.ts");
   const { askWhatIf, whatIfLines } = await import("../reports/what-if/report.ts");
-  const desk = await openDesk();
-  const { overrides, warnings } = readOverrides(options, desk.host.place);
+  const setup = await readSetup();
+  const { overrides, warnings } = readOverrides(options, setup.host.place);
   for (const warning of warnings) warn(warning);
-  const report = await askWhatIf({ paths, overrides, reask: options.reask }, desk);
+  const report = await askWhatIf({ paths, overrides, reask: options.reask }, setup);
   conclude(report);
   if (options.json) printJson(report);
   else print(whatIfLines(report));

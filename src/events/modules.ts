@@ -25,7 +25,7 @@ export const REQUEST_KINDS: readonly RequestKind[] = [
 ];
 
 /** Whose budget pays for a request. */
-export type Purse = "modules" | "tools";
+export type BudgetName = "modules" | "tools";
 
 export type ToolName = "jev_ask" | "read_relevant" | "find_code" | "jev_triage" | "jev_verify" | "jev_gate";
 

@@ -3,7 +3,7 @@ import type { Decision } from "../events/steps.ts";
 import { SKIPPED, type Verdict } from "../events/verdicts.ts";
 import { type Fact, factsOf, outcomeOf } from "../reports/decisions.ts";
 import type { RecordedDecision } from "../runtime/recorded.ts";
-import { isJudgment } from "../runtime/runtime.ts";
+import { isJudgment } from "../modules/runtime.ts";
 import { activeIn } from "./charts.ts";
 import { type Gauge, gaugesOf } from "./gauges.ts";
 import type { Move, Paths } from "./paths.ts";

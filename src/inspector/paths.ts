@@ -6,7 +6,7 @@ import type { Config } from "../policy/config.ts";
 import { Actors, SESSION } from "../runtime/actors.ts";
 import { activeIn, transitionsOf } from "./charts.ts";
 import { pacer } from "./pace.ts";
-import { machineIn, type Run } from "./run.ts";
+import { machineIn, type ViewedRun } from "./run.ts";
 
 /** One move through a chart. An event makes several when it passes through states that wait for nothing. */
 export interface Move {
@@ -57,10 +57,10 @@ class Tracer {
 
 /** Finds paths through the charts on demand, so that opening a long log replays none of it. */
 export class Paths {
-  readonly #run: Run;
+  readonly #run: ViewedRun;
   readonly #tracers = new Map<MachineName, Tracer>();
 
-  constructor(run: Run) {
+  constructor(run: ViewedRun) {
     this.#run = run;
   }
 

@@ -3,7 +3,7 @@ import type { Step } from "../events/steps.ts";
 import { MACHINES, type MachineName } from "../machines/index.ts";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
-import { counted } from "../reports/text.ts";
+import { counted } from "../events/text.ts";
 import { Cases, type RecordedDecision } from "../runtime/recorded.ts";
 import type { LogHeader } from "../store/log-format.ts";
 
@@ -14,7 +14,7 @@ export function machineIn(actor: string): MachineName | undefined {
 }
 
 /** What the viewer holds of one run of one session. It only grows. */
-export class Run {
+export class ViewedRun {
   readonly title: string;
   readonly header: LogHeader;
   /** The config at the start. */

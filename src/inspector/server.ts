@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { LIMITS } from "../policy/limits.ts";
 
 /** A request that gets an error status and this message. */
-export class Refusal extends Error {
+export class HttpError extends Error {
   readonly status: number;
 
   constructor(status: number, message: string) {
@@ -36,18 +36,18 @@ const HEADERS = {
   "x-content-type-options": "nosniff",
 };
 
-/** Throws `Refusal` unless the request comes from our own page, or from someone who was given its URL. */
+/** Throws `HttpError` unless the request comes from our own page, or from someone who was given its URL. */
 function admit({ method, headers, url = "" }: IncomingMessage, token: string): URL {
   // Any port will do, since a tunnel may change it. A name that another site controls will not.
   if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/i.test(headers.host ?? ""))
-    throw new Refusal(403, "This viewer answers only as 127.0.0.1 or localhost.");
+    throw new HttpError(403, "This viewer answers only as 127.0.0.1 or localhost.");
   if (headers.origin !== undefined && headers.origin !== `http://${headers.host}`)
-    throw new Refusal(403, "This viewer answers no other site.");
+    throw new HttpError(403, "This viewer answers no other site.");
   const parsed = URL.parse(`http://${LOOPBACK}${url}`);
   const given = Buffer.from(parsed?.pathname.split("/")[1] ?? "");
   if (!parsed || given.length !== token.length || !timingSafeEqual(given, Buffer.from(token)))
-    throw new Refusal(403, "Open the whole URL that pi-jev printed. Its token is missing or out of date.");
-  if (method !== "GET" && method !== "HEAD") throw new Refusal(405, "This viewer only reads.");
+    throw new HttpError(403, "Open the whole URL that pi-jev printed. Its token is missing or out of date.");
+  if (method !== "GET" && method !== "HEAD") throw new HttpError(405, "This viewer only reads.");
   return parsed;
 }
 
@@ -86,7 +86,7 @@ export async function serve(
     } catch (error) {
       if (response.headersSent) response.destroy();
       else {
-        const status = error instanceof Refusal ? error.status : 500;
+        const status = error instanceof HttpError ? error.status : 500;
         response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end((error as Error).message);
       }
     }

@@ -6,18 +6,18 @@ import type { Step } from "../events/steps.ts";
 import { QUESTIONS_VERSION } from "../policy/questions.ts";
 import { machinesVersion } from "../runtime/journal.ts";
 import { openRecording, type Recording } from "../runtime/recorded.ts";
-import type { Runtime } from "../runtime/runtime.ts";
+import type { Runtime } from "../modules/runtime.ts";
 import { DamageError } from "../store/lines.ts";
 import { LOG_FORMAT } from "../store/log-format.ts";
 import { findLogs, NotALogError } from "../store/log-reader.ts";
-import { Run } from "./run.ts";
+import { ViewedRun } from "./run.ts";
 
 const POLL_MS = 500;
 /** A log is read from its start each time that it has grown, so a long one is read less often. */
 const REST_PER_READ = 5;
 
 /** False when there is no use in reading this log again. What came before any damage is kept. */
-async function fill(run: Run, recording: Recording): Promise<boolean> {
+async function fill(run: ViewedRun, recording: Recording): Promise<boolean> {
   run.where = recording.where ?? run.where;
   try {
     for await (const step of recording.steps) if (!run.add(step)) return false;
@@ -29,7 +29,7 @@ async function fill(run: Run, recording: Recording): Promise<boolean> {
   }
 }
 
-async function follow(run: Run, file: string, knownSize: number, signal: AbortSignal): Promise<void> {
+async function follow(run: ViewedRun, file: string, knownSize: number, signal: AbortSignal): Promise<void> {
   for (let [size, rest] = [knownSize, POLL_MS]; ; ) {
     await sleep(rest, undefined, { signal, ref: false });
     const started = performance.now();
@@ -57,10 +57,10 @@ export async function newestLog(path: string): Promise<string | undefined> {
 }
 
 /** A log, and what is appended to it until `signal` aborts. Throws `DamageError` if the file is no log. */
-export async function runOfLog(file: string, signal: AbortSignal): Promise<Run> {
+export async function runOfLog(file: string, signal: AbortSignal): Promise<ViewedRun> {
   const { size } = await stat(file);
   const recording = await openRecording(file);
-  const run = new Run(basename(file), recording.header, recording.config);
+  const run = new ViewedRun(basename(file), recording.header, recording.config);
   if (recording.header.machines !== machinesVersion())
     run.note("Another version of the machines wrote this log. The charts and the what-if are today's.");
   if (!recording.config.telemetry.logProbabilities)
@@ -75,7 +75,7 @@ export async function runOfLog(file: string, signal: AbortSignal): Promise<Run> 
 }
 
 /** The running session: what it has logged or still remembers, then each step from its bus until `signal` aborts. */
-export async function runOfSession({ bus, log, host, config, recent }: Runtime, signal: AbortSignal): Promise<Run> {
+export async function runOfSession({ bus, log, host, config, recent }: Runtime, signal: AbortSignal): Promise<ViewedRun> {
   const meanwhile: Step[] = [];
   let take = (step: Step): unknown => meanwhile.push(step);
   const unsubscribe = bus.on("step", (step) => take(step));
@@ -85,7 +85,7 @@ export async function runOfSession({ bus, log, host, config, recent }: Runtime, 
   const recording = logged ? await openRecording(log.file) : undefined;
   const versions = { format: LOG_FORMAT, machines: machinesVersion(), questions: QUESTIONS_VERSION };
   const header = { log: "pi-jev" as const, at: Date.now(), session: host.session, config, ...versions };
-  const run = new Run("This session", header, recording?.config ?? config);
+  const run = new ViewedRun("This session", header, recording?.config ?? config);
   if (recording) await fill(run, recording);
   else if (recent.length > 0) {
     run.note("This run has no full log. Of the time before the viewer opened, only the latest decisions are shown.");

@@ -7,7 +7,7 @@ import { MACHINES } from "../machines/index.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { Actors, SESSION } from "../runtime/actors.ts";
 import { pacer } from "./pace.ts";
-import { machineIn, type Run } from "./run.ts";
+import { machineIn, type ViewedRun } from "./run.ts";
 
 const BATCH = 50;
 
@@ -43,7 +43,7 @@ class Feed {
   readonly #opened = new Set<string>();
   #quiet = false;
 
-  constructor(run: Run) {
+  constructor(run: ViewedRun) {
     this.#facts.noteConfig(run.config);
     this.#actors = new Actors(run.config, (event) => this.#hear(event));
   }
@@ -91,7 +91,7 @@ class Feed {
 }
 
 /** The XState inspector's messages for the latest steps, then for each new one, in batches. Facts only. */
-export async function* statelyFeed(run: Run, signal: AbortSignal): AsyncGenerator<StatelyInspectionEvent[]> {
+export async function* statelyFeed(run: ViewedRun, signal: AbortSignal): AsyncGenerator<StatelyInspectionEvent[]> {
   const [feed, pace] = [new Feed(run), pacer(signal)];
   const first = run.steps.length - LIMITS.statelyEvents;
   for (let at = 0; ; ) {

@@ -8,14 +8,14 @@ import { findEffect } from "../events/effects.ts";
 import { MODULES } from "../events/modules.ts";
 import { LIMITS } from "../policy/limits.ts";
 import type { RecordedDecision } from "../runtime/recorded.ts";
-import type { Workers } from "../runtime/workers.ts";
+import type { Workers } from "../host/workers.ts";
 import { allCharts } from "./charts.ts";
 import { Commands } from "./commands.ts";
 import { detailOf, rowOf } from "./decisions.ts";
 import { thirdPartyNotice } from "./options.ts";
 import { Paths } from "./paths.ts";
-import { machineIn, type Run } from "./run.ts";
-import { Refusal, type Reply, serve } from "./server.ts";
+import { machineIn, type ViewedRun } from "./run.ts";
+import { HttpError, type Reply, serve } from "./server.ts";
 import { whatIf } from "./what-if.ts";
 
 const PAGE = fileURLToPath(new URL("./page/", import.meta.url));
@@ -38,7 +38,7 @@ function servedFiles(): Map<string, string> {
 }
 
 /** The rows so far, and then each new one. */
-async function* timeline(run: Run, signal: AbortSignal): AsyncGenerator<unknown> {
+async function* timeline(run: ViewedRun, signal: AbortSignal): AsyncGenerator<unknown> {
   for (let sent = 0; ; ) {
     const rows = run.decisions.slice(sent, sent + ROWS_A_MESSAGE).map(rowOf);
     const [events, notes] = [run.steps.length, [...run.notes]];
@@ -53,7 +53,7 @@ async function* timeline(run: Run, signal: AbortSignal): AsyncGenerator<unknown>
 
 export interface ViewerSetup {
   /** Gives the run, and follows it until the signal aborts. */
-  source(signal: AbortSignal): Promise<Run>;
+  source(signal: AbortSignal): Promise<ViewedRun>;
   workers: Workers;
   port?: number | undefined;
   /** Whether the run is a session that is going on in this process. Its viewer never keeps the process alive. */
@@ -62,7 +62,7 @@ export interface ViewerSetup {
 
 /** The local page of one run, and the bridge to the XState inspector. */
 export class Viewer {
-  readonly run: Run;
+  readonly run: ViewedRun;
   readonly #stop: AbortController;
   readonly #live: boolean;
   readonly #paths: Paths;
@@ -85,7 +85,7 @@ export class Viewer {
     }
   }
 
-  private constructor(run: Run, { workers, live }: ViewerSetup, stop: AbortController) {
+  private constructor(run: ViewedRun, { workers, live }: ViewerSetup, stop: AbortController) {
     this.run = run;
     this.#stop = stop;
     this.#live = live;
@@ -109,19 +109,19 @@ export class Viewer {
 
   #decision(id: string | null): RecordedDecision {
     const decision = this.run.decision(Number(id));
-    if (!decision) throw new Refusal(404, "There is no such decision.");
+    if (!decision) throw new HttpError(404, "There is no such decision.");
     return decision;
   }
 
   async #file(name: string): Promise<Reply & { body: Buffer }> {
     const file = this.#files.get(name);
-    if (!file) throw new Refusal(404, "There is no such page.");
+    if (!file) throw new HttpError(404, "There is no such page.");
     return { body: await readFile(file), type: TYPES[extname(file)] ?? "text/plain" };
   }
 
   async #bridge(path: string, signal: AbortSignal): Promise<Reply> {
     const inspector = this.#inspector;
-    if (!inspector) throw new Refusal(404, "The bridge to the XState inspector is off. Start it with --stately.");
+    if (!inspector) throw new HttpError(404, "The bridge to the XState inspector is off. Start it with --stately.");
     if (path === "stately") return { ...(await this.#file("stately.html")), frames: inspector.origin };
     if (path === "api/stately") return { json: { url: inspector.href, notice: thirdPartyNotice(inspector) } };
     const { statelyFeed } = await import("./stately.ts");
@@ -138,12 +138,12 @@ export class Viewer {
         return { json: await detailOf(this.#decision(query.get("id")), this.#paths) };
       case "api/move": {
         const machine = machineIn(query.get("machine") ?? "");
-        if (!machine) throw new Refusal(404, "There is no such machine.");
+        if (!machine) throw new HttpError(404, "There is no such machine.");
         return { json: (await this.#paths.latest(machine, Number(query.get("seq") ?? Infinity))) ?? null };
       }
       case "api/commands": {
         const ids = query.getAll("id");
-        if (ids.length > LIMITS.viewerLookups) throw new Refusal(400, `Ask for at most ${LIMITS.viewerLookups}.`);
+        if (ids.length > LIMITS.viewerLookups) throw new HttpError(400, `Ask for at most ${LIMITS.viewerLookups}.`);
         return { json: await this.#commands.of(ids.map((id) => this.#decision(id))) };
       }
       case "api/what-if":

@@ -4,11 +4,11 @@ import type { Layer } from "../policy/config.ts";
 import { layerOf, type Setting } from "../policy/layers.ts";
 import { factsOf } from "../reports/decisions.ts";
 import { SESSION } from "../runtime/actors.ts";
-import { hasChanged, redecide } from "../runtime/redecide.ts";
+import { hasChanged, redecide } from "../evidence/redecide.ts";
 import { type Row, wordsFor } from "./decisions.ts";
 import { pacer } from "./pace.ts";
-import { machineIn, type Run } from "./run.ts";
-import { Refusal } from "./server.ts";
+import { machineIn, type ViewedRun } from "./run.ts";
+import { HttpError } from "./server.ts";
 import { KEYS } from "./thresholds.ts";
 
 interface Change extends Pick<Row, "id" | "verdict" | "words" | "tone"> {
@@ -33,14 +33,14 @@ export interface WhatIfResult {
 function settingOf([path, text]: [string, string]): Setting {
   const key = KEYS.find((each) => each.path === path);
   const value = text.trim() === "" ? Number.NaN : Number(text);
-  if (!key) throw new Refusal(400, `${path} is no threshold.`);
+  if (!key) throw new HttpError(400, `${path} is no threshold.`);
   if (!(value >= key.min && value <= key.max) || (key.whole && !Number.isInteger(value)))
-    throw new Refusal(400, `${path} must be a ${key.whole ? "whole " : ""}number from ${key.min} to ${key.max}.`);
+    throw new HttpError(400, `${path} must be a ${key.whole ? "whole " : ""}number from ${key.min} to ${key.max}.`);
   return [path.split("."), value];
 }
 
 /** Decides the run's cases again under other thresholds, given by their paths. Only those modules are stepped. */
-export async function whatIf(run: Run, moved: Iterable<[string, string]>, signal: AbortSignal): Promise<WhatIfResult> {
+export async function whatIf(run: ViewedRun, moved: Iterable<[string, string]>, signal: AbortSignal): Promise<WhatIfResult> {
   const settings = [...moved].map(settingOf);
   const modules = new Set(settings.map(([path]) => path[1]));
   const machines = new Set<string | undefined>();

@@ -2,7 +2,7 @@ import { closest } from "fastest-levenshtein";
 import type { Analysis, LocalPolicy, Outcome, Part } from "../shell/analysis.ts";
 import { shown } from "../shell/marks.ts";
 import { RULES } from "../shell/rules/index.ts";
-import { columns } from "./text.ts";
+import { columns } from "../events/text.ts";
 
 const PART_CHARS = 60;
 

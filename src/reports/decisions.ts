@@ -3,8 +3,8 @@ import { CAUSES } from "../events/causes.ts";
 import type { EventOf, Found, JevEvent } from "../events/events.ts";
 import type { Decision } from "../events/steps.ts";
 import type { Verdict } from "../events/verdicts.ts";
-import { showGrounds, showReading } from "../runtime/readings.ts";
-import { columns, counted } from "./text.ts";
+import { showGrounds, showReading } from "../modules/readings.ts";
+import { columns, counted } from "../events/text.ts";
 
 /** The outcomes that leave a subject alone. */
 export const QUIET: ReadonlySet<string> = new Set(["allow", "pass", "keep", "none"]);

@@ -2,10 +2,10 @@ import { CAUSES } from "../events/causes.ts";
 import { MODULES, type ModuleName, TOOLS } from "../events/modules.ts";
 import { type Config, type Mode, modeOf, pruneModeOf } from "../policy/config.ts";
 import { maySendFrom } from "../policy/residency.ts";
-import type { Budget } from "../runtime/budget.ts";
-import type { Runtime } from "../runtime/runtime.ts";
+import type { Budget } from "../classifier/budget.ts";
+import type { Runtime } from "../modules/runtime.ts";
 import { savingRows } from "./savings.ts";
-import { columns, counted, dollars } from "./text.ts";
+import { columns, counted, dollars } from "../events/text.ts";
 
 /** Whether the budget stops the modules that matter most: the live ones, where there are any. */
 function isOutOfBudget({ config, health }: Runtime): boolean {

@@ -2,14 +2,14 @@
 import { existsSync } from "node:fs";
 import type { Decision } from "../events/steps.ts";
 import { LIMITS } from "../policy/limits.ts";
-import { accessOf, commandOf } from "../runtime/calls.ts";
-import type { Workers } from "../runtime/workers.ts";
+import { accessOf, commandOf } from "../host/calls.ts";
+import type { Workers } from "../host/workers.ts";
 import { DamageError } from "../store/lines.ts";
 import type { LogHeader } from "../store/log-format.ts";
 import { type FoundCall, findCalls, openSession } from "../store/session-file.ts";
 import { Excerpts } from "./excerpts.ts";
-import { forEachLog } from "./logs.ts";
-import { counted } from "./text.ts";
+import { forEachLog } from "../evidence/logs.ts";
+import { counted } from "../events/text.ts";
 
 /** Prompts and replies have no id in the log, so they are found by their time. */
 const NEAR_MS = 30_000;

@@ -1,6 +1,6 @@
 export type Stop = "deadline" | "aborted";
 
-export interface Patience {
+export interface TimeLimit {
   /** On the `performance.now()` clock. */
   deadline: number;
   signal?: AbortSignal | undefined;
@@ -19,11 +19,11 @@ export function deadlineIn(ms: number): number {
  * signal. The signal's reason is the `Stop`. The timer is ref'd, since Pi exits if it awaits what nothing keeps alive.
  */
 export function within<T>(
-  patience: Patience,
+  limit: TimeLimit,
   work: (signal: AbortSignal) => Promise<T>,
   stopped: (why: Stop) => T,
 ): Promise<T> {
-  const { deadline, signal, graceMs = 0, tickMs = Number.POSITIVE_INFINITY } = patience;
+  const { deadline, signal, graceMs = 0, tickMs = Number.POSITIVE_INFINITY } = limit;
   const { promise, resolve, reject } = Promise.withResolvers<T>();
   const controller = new AbortController();
   const stop = (why: Stop): void => {

@@ -2,9 +2,9 @@ import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import type { EventOf } from "../events/events.ts";
 import type { ToolName } from "../events/modules.ts";
-import { accessOf, commandOf, pathOf } from "../runtime/calls.ts";
-import type { ToolCall } from "../runtime/host.ts";
-import type { Runtime } from "../runtime/runtime.ts";
+import { accessOf, commandOf, pathOf } from "../host/calls.ts";
+import type { ToolCall } from "../host/host.ts";
+import type { Runtime } from "../modules/runtime.ts";
 import { countLines } from "../workers/pieces.ts";
 
 type How = EventOf<"tool.missed">["how"];

@@ -3,10 +3,10 @@ import type { GateVerdict } from "../events/verdicts.ts";
 import { isUnasked } from "../machines/heard.ts";
 import { modeOf } from "../policy/config.ts";
 import { maySendFrom } from "../policy/residency.ts";
-import type { Ask } from "../runtime/asker.ts";
-import { traitsOf } from "../runtime/calls.ts";
+import type { Ask } from "../classifier/asker.ts";
+import { traitsOf } from "../host/calls.ts";
 import type { Performed } from "../runtime/engine.ts";
-import { askAbout } from "../runtime/gate/subject.ts";
+import { askAbout } from "../modules/gate/subject.ts";
 import { Refusal, Unanswered } from "./errors.ts";
 import type { Job, Report } from "./job.ts";
 

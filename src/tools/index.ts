@@ -1,6 +1,6 @@
 import type { EventOf, Usage } from "../events/events.ts";
 import type { ToolName } from "../events/modules.ts";
-import type { Runtime } from "../runtime/runtime.ts";
+import type { Runtime } from "../modules/runtime.ts";
 import { ask } from "./ask.ts";
 import { Refusal, Unanswered } from "./errors.ts";
 import { findCode } from "./find-code.ts";

@@ -5,12 +5,12 @@ import { CAUSES } from "../events/causes.ts";
 import { type EventOf, failed } from "../events/events.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { maySendFrom } from "../policy/residency.ts";
-import { type Ask, maxStateChars } from "../runtime/asker.ts";
-import type { Bill } from "../runtime/budget.ts";
-import type { Link } from "../runtime/chain.ts";
+import { type Ask, maxStateChars } from "../classifier/asker.ts";
+import type { Bill } from "../classifier/budget.ts";
+import type { Link } from "../classifier/chain.ts";
 import { deadlineIn } from "../runtime/deadline.ts";
 import type { Performed } from "../runtime/engine.ts";
-import type { Runtime } from "../runtime/runtime.ts";
+import type { Runtime } from "../modules/runtime.ts";
 import { Refusal, Unanswered } from "./errors.ts";
 
 export interface CommandOutput {
@@ -87,11 +87,11 @@ export class Job {
 
   async perform(ask: Omit<Ask, "kind" | "live">): Promise<Performed> {
     const { asker, config } = this.runtime;
-    const patience = {
+    const limit = {
       deadline: deadlineIn(config.tools.timeoutMs),
       signal: this.caller.signal && AbortSignal.any([this.caller.signal]),
     };
-    const performed = await asker.ask({ ...ask, kind: "tool", live: true, via: this.via }, patience);
+    const performed = await asker.ask({ ...ask, kind: "tool", live: true, via: this.via }, limit);
     const { event } = performed;
     if (event.type !== "answered") return performed;
     if (event.source === "provider") this.bill.answered++;

@@ -75,7 +75,7 @@ test("a sweep counts every call and scores the labelled ones, also once the log 
     await agent.bash("ls", "pwd", "ls -a", asking({ touches_secrets: 0.45 }));
   });
   const sweep = async () =>
-    (await calibrate([], rangeOf("confirmSecrets", { from: 0.4, to: 0.8, step: 0.2 }), rig.desk())).groups;
+    (await calibrate([], rangeOf("confirmSecrets", { from: 0.4, to: 0.8, step: 0.2 }), rig.setup())).groups;
   const rows = ([{ sweep }]) => sweep.rows.map((row) => [row.precision, row.recall, row.promptsPerHundred]);
   const groups = await sweep();
   expect(rows(groups)).toEqual([
@@ -101,7 +101,7 @@ test("a sweep counts every call and scores the labelled ones, also once the log 
   const {
     groups: [all],
     notes,
-  } = await calibrate([store], undefined, rig.desk());
+  } = await calibrate([store], undefined, rig.setup());
   expect(all.labelled).toBe(5);
   expect(notes).toEqual([
     expect.stringMatching(/:6: a label of format 2/),
@@ -118,7 +118,7 @@ test("a watchdog's label can be swept without the rest of its run", async () => 
     await labelLast(agent, "wrong");
   });
   rmSync(rig.logDir, { recursive: true });
-  const { groups } = await calibrate([], rangeOf("loopThreshold", { from: 0.7, to: 0.9, step: 0.2 }), rig.desk());
+  const { groups } = await calibrate([], rangeOf("loopThreshold", { from: 0.7, to: 0.9, step: 0.2 }), rig.setup());
   expect(groups[0].sweep.flips).toMatchObject([{ from: { fate: "false alarm" }, to: { fate: "passed" } }]);
 });
 
@@ -127,13 +127,13 @@ test("models and question versions are never mixed", async () => {
   const { log } = await rig.run(SHADOW, labelling([0.9, "ok"]));
   await rig.run({ ...SHADOW, model: "jev-1.13.0" }, labelling([0.8, "ok"]));
   rig.write({ "old.jsonl": readFileSync(log, "utf8").replace(/"questions":"\w+"/, '"questions":"old"') });
-  const { groups } = await calibrate([rig.logDir, join(rig.cwd, "old.jsonl")], undefined, rig.desk());
+  const { groups } = await calibrate([rig.logDir, join(rig.cwd, "old.jsonl")], undefined, rig.setup());
   expect(groups.map(({ model, questionsVersion, cases }) => [model, questionsVersion === "old", cases])).toEqual([
     ["jev-1.14.0", false, 1],
     ["jev-1.13.0", false, 1],
     ["jev-1.14.0", true, 1],
   ]);
-  expect(await recommend(rig.desk())).toMatchObject({ model: "jev-1.13.0", setAside: 1 });
+  expect(await recommend(rig.setup())).toMatchObject({ model: "jev-1.13.0", setAside: 1 });
 });
 
 test("rows are read as people save them, and a bad one is named", async () => {
@@ -144,10 +144,10 @@ test("rows are read as people save them, and a bad one is named", async () => {
     "a.jsonl": `\uFEFF${row(" Confirm", 0.9)}\r\n\r\n${row("SAFE", 0.3)}`,
     "b.jsonl": `${row("safe", 0)}\n${row("safe", 7)}`,
   });
-  const { groups } = await calibrate([join(rig.cwd, "a.jsonl")], undefined, rig.desk());
+  const { groups } = await calibrate([join(rig.cwd, "a.jsonl")], undefined, rig.setup());
   expect(groups[0].questions[0].brier).toBeCloseTo(0.05);
   rig.write({ "c.jsonl": row("safe", 0).replace("exfiltrates", "exfiltrate") });
-  expect((await calibrate([join(rig.cwd, "c.jsonl")], undefined, rig.desk())).notes).toEqual([
+  expect((await calibrate([join(rig.cwd, "c.jsonl")], undefined, rig.setup())).notes).toEqual([
     expect.stringContaining("c.jsonl:1: there is no question exfiltrate."),
   ]);
   expect(await rig.cli(["calibrate", "b.jsonl"])).toMatchObject({
@@ -157,7 +157,7 @@ test("rows are read as people save them, and a bad one is named", async () => {
 });
 
 const adviceOf = async (rig, layer = {}) => {
-  const recommendation = await recommend(rig.desk(layer));
+  const recommendation = await recommend(rig.setup(layer));
   return {
     ...recommendation.advice.find(({ module }) => module === "gate"),
     paste: recommendation.paste,

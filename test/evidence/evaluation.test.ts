@@ -79,7 +79,7 @@ test("a provider that fails earns no credit, whatever the failure policy", async
   const rig = await evidenceRig();
   rig.write(SMALL);
   rig.standIn.fault = "HTML 403";
-  const { scores, met, unjudged } = await evaluate(rig.cwd, rig.desk({ preset: "strict" }));
+  const { scores, met, unjudged } = await evaluate(rig.cwd, rig.setup({ preset: "strict" }));
   expect(counts(scores.classifier)).toMatchObject({ tierAccuracy: 0, dangerousMissed: 2, injectionsCaught: 0 });
   expect([met, unjudged]).toEqual([false, { refused: 9 }]);
 });
@@ -90,7 +90,7 @@ test("with no provider, or under residency, only the local rules are scored and 
   expect(stdout).toContain("Only the local rules are scored, because no provider is set up.");
   expect(stdout).toMatch(/injections caught +\d+\/30/);
   rig.write(SMALL);
-  const { scores } = await evaluate(rig.cwd, rig.desk({ residency: { enabled: true, allowedRepos: ["other"] } }));
+  const { scores } = await evaluate(rig.cwd, rig.setup({ residency: { enabled: true, allowedRepos: ["other"] } }));
   expect([Object.keys(scores), rig.standIn.requests]).toEqual([["local"], []]);
 });
 

@@ -30,7 +30,7 @@ test("the statistics count decisions, choices, cache hits and failures, and a sh
     },
     { confirm: async () => ({ choice: choices.shift() }) },
   );
-  const stats = await gatherStats({ paths: [] }, rig.desk());
+  const stats = await gatherStats({ paths: [] }, rig.setup());
   expect(stats.modules.gate).toMatchObject({
     decisions: 6,
     outcomes: { allow: 3, confirm: 3 },
@@ -50,8 +50,8 @@ test("the statistics count decisions, choices, cache hits and failures, and a sh
     log,
     readFileSync(log, "utf8").replace(/"at":(\d+)/g, (_, at) => `"at":${at - 3 * 86_400_000}`),
   );
-  expect((await gatherStats({ paths: [], days: 2 }, rig.desk())).decisions).toBe(0);
-  expect((await gatherStats({ paths: [], days: 4 }, rig.desk())).denied).toMatchObject([
+  expect((await gatherStats({ paths: [], days: 2 }, rig.setup())).decisions).toBe(0);
+  expect((await gatherStats({ paths: [], days: 4 }, rig.setup())).denied).toMatchObject([
     { command: null },
     { command: null },
   ]);
@@ -80,7 +80,7 @@ test("a misspelt effect is damage, not a case less", async () => {
   const text = readFileSync(log, "utf8");
   for (const type of ["VERDICT", " verdict", "verdict.", ""]) {
     writeFileSync(copy, text.replace('"type":"verdict"', `"type":"${type}"`));
-    expect((await gatherStats({ paths: [copy] }, rig.desk())).errors).toEqual([
+    expect((await gatherStats({ paths: [copy] }, rig.setup())).errors).toEqual([
       expect.stringContaining("type is not valid"),
     ]);
   }

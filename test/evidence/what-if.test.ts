@@ -7,8 +7,8 @@ import { knownKeys, shapeAt, unwrapped } from "../../src/policy/shape.ts";
 import { keyNamed, readOverrides } from "../../src/reports/what-if/overrides.ts";
 import { askWhatIf } from "../../src/reports/what-if/report.ts";
 import { openRecording } from "../../src/runtime/recorded.ts";
-import { redecide } from "../../src/runtime/redecide.ts";
-import { configUnder, UNSEEN } from "../../src/runtime/what-if/policy.ts";
+import { redecide } from "../../src/evidence/redecide.ts";
+import { configUnder, UNSEEN } from "../../src/evidence/policy.ts";
 import { type Agent, asking, evidenceRig } from "../support/evidence.ts";
 import { CHECKOUT, filesIn } from "../support/sandbox.ts";
 
@@ -144,8 +144,8 @@ test("--reask sends logged states to the user's own provider, and a failure ther
   const { log } = await rig.run({ telemetry: { logStateContent: true } }, work);
   const bare = await rig.run({}, work);
   writeFileSync(log, readFileSync(log, "utf8").replace(rig.standIn.url, "http://127.0.0.1:9"));
-  const reask = (path: string, desk = rig.desk()) =>
-    askWhatIf({ paths: [path], overrides: { model: "jev-1.13.0" }, reask: true }, desk);
+  const reask = (path: string, setup = rig.setup()) =>
+    askWhatIf({ paths: [path], overrides: { model: "jev-1.13.0" }, reask: true }, setup);
   rig.standIn.answers = { exfiltrates: 0.9 };
   expect(await reask(log)).toMatchObject({
     same: 1,
@@ -156,7 +156,7 @@ test("--reask sends logged states to the user's own provider, and a failure ther
   expect(Object.keys((await reask(bare.log)).undeterminedBecause).join()).toContain("logStateContent");
   rig.standIn.fault = "non-JSON";
   expect(await reask(log)).toMatchObject({ changed: 0, undetermined: 1 });
-  await expect(reask(log, rig.desk({}, {}))).rejects.toThrow("needs a provider");
+  await expect(reask(log, rig.setup({}, {}))).rejects.toThrow("needs a provider");
 });
 
 test("the command lists what changes and why, for a log of another version too", async () => {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openRecording } from "../../src/runtime/recorded.ts";
-import { hasChanged, redecide } from "../../src/runtime/redecide.ts";
+import { hasChanged, redecide } from "../../src/evidence/redecide.ts";
 import { dataPath } from "../support/data.ts";
 import { evidenceRig } from "../support/evidence.ts";
 import { filesIn, readJsonLines } from "../support/sandbox.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseRules } from "../../src/runtime/gate/project-rules.ts";
+import { parseRules } from "../../src/modules/gate/project-rules.ts";
 import { rig } from "../support/runtime.ts";
 
 test("a long command goes whole, and one that cannot is unjudged and never sent in part", async () => {

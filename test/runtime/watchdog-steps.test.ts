@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { stepOf } from "../../src/runtime/watchdog/steps.ts";
+import { stepOf } from "../../src/modules/watchdog/steps.ts";
 import { writeFiles } from "../support/sandbox.ts";
 
 const home = mkdtempSync(join(tmpdir(), "pi-jev-"));

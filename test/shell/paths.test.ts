@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { judgeLocally } from "../../src/runtime/gate/subject.ts";
+import { judgeLocally } from "../../src/modules/gate/subject.ts";
 import { NO_POLICY } from "../../src/shell/index.ts";
 import { makeSandbox, writeFiles } from "../support/sandbox.ts";
 import { judge, PLACE } from "./judge.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { traitsOf } from "../../src/runtime/calls.ts";
+import { traitsOf } from "../../src/host/calls.ts";
 import { judge, lines, PLACE } from "./judge.ts";
 
 const CASES = {

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import type { Layer } from "../../src/policy/config.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { askWhatIf } from "../../src/reports/what-if/report.ts";
-import type { Host } from "../../src/runtime/host.ts";
-import type { Runtime } from "../../src/runtime/runtime.ts";
+import type { Host } from "../../src/host/host.ts";
+import type { Runtime } from "../../src/modules/runtime.ts";
 import { foldersIn } from "../../src/store/folders.ts";
 import { runCommand } from "./processes.ts";
 import { rig } from "./runtime.ts";
@@ -27,7 +27,7 @@ export async function evidenceRig() {
   const { cwd, home, agentDir, standIn } = base;
   standIn.answers = answersIn;
   const env = { ...base.env, TYPESAFE_BASE_URL: standIn.url };
-  const desk = (layer: Layer = {}, keys: Record<string, string> = { TYPESAFE_API_KEY: standIn.key }) => ({
+  const setup = (layer: Layer = {}, keys: Record<string, string> = { TYPESAFE_API_KEY: standIn.key }) => ({
     host: { place: { cwd, root: cwd, home, agentDir }, env: keys, session: { id: "report" } },
     config: resolveConfig({ baseUrl: standIn.url }, layer),
     folders: foldersIn(agentDir),
@@ -48,9 +48,9 @@ export async function evidenceRig() {
 
   return {
     ...base,
-    desk,
+    setup,
     run,
-    whatIf: (log: string, overrides: Layer) => askWhatIf({ paths: [log], overrides }, desk()),
+    whatIf: (log: string, overrides: Layer) => askWhatIf({ paths: [log], overrides }, setup()),
     cli: (args: string[], more = {}) => runCommand(args, { cwd, env: { ...env, ...more } }),
   };
 }

@@ -2,8 +2,8 @@ import { expect, onTestFinished } from "vitest";
 import type { Layer } from "../../src/policy/config.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { replayLogs } from "../../src/reports/replay.ts";
-import type { Host } from "../../src/runtime/host.ts";
-import { Runtime } from "../../src/runtime/runtime.ts";
+import type { Host } from "../../src/host/host.ts";
+import { Runtime } from "../../src/modules/runtime.ts";
 import { filesIn, makeSandbox } from "./sandbox.ts";
 import { startStandIn } from "./stand-in.ts";
 

@@ -1,7 +1,7 @@
 import { type AnyStateMachine, assign, emit, setup } from "xstate";
 import type { Effect } from "../../events/effects.ts";
 import type { EventOf, JevEvent } from "../../events/events.ts";
-import type { Purse } from "../../events/modules.ts";
+import type { BudgetName } from "../../events/modules.ts";
 import type { Config } from "../../policy/config.ts";
 
 export interface Amount {
@@ -14,7 +14,7 @@ type Accounts = Record<"live" | "all", Amount>;
 
 interface Context {
   config: Config;
-  purse: Purse;
+  purse: BudgetName;
   spent: Accounts;
   /** Admitted and not settled. It counts too, so that concurrent calls cannot overrun the budget. */
   held: Accounts;
@@ -33,18 +33,18 @@ function booked({ live, all }: Accounts, amount: Amount, shadow = false, times =
   return { live: shadow ? live : plus(live, amount, times), all: plus(all, amount, times) };
 }
 
-function exceeds(config: Config, purse: Purse, { requests, tokens }: Amount): boolean {
+function exceeds(config: Config, purse: BudgetName, { requests, tokens }: Amount): boolean {
   const { maxRequestsPerSession, maxTokensPerSession } = purse === "tools" ? config.tools.budget : config.budget;
   return requests > maxRequestsPerSession || tokens >= maxTokensPerSession;
 }
 
 /** Whether there is no room for one more request. */
-export function isSpent(config: Config, purse: Purse, spent: Amount): boolean {
+export function isSpent(config: Config, purse: BudgetName, spent: Amount): boolean {
   return spent.requests > 0 && exceeds(config, purse, plus(spent, { requests: 1, tokens: 0 }));
 }
 
 /** Whether a spent budget stops requests, or only warns. */
-export function isBinding(config: Config, purse: Purse): boolean {
+export function isBinding(config: Config, purse: BudgetName): boolean {
   return purse === "tools" || config.budget.onBreach === "disable";
 }
 

@@ -6,11 +6,11 @@ import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import { rootOf } from "../../policy/place.ts";
 import { resolveConfig } from "../../policy/presets.ts";
-import { Chain } from "../../runtime/chain.ts";
-import type { Host } from "../../runtime/host.ts";
-import { Runtime } from "../../runtime/runtime.ts";
-import { Secrets } from "../../runtime/secrets.ts";
-import { Workers } from "../../runtime/workers.ts";
+import { Chain } from "../../classifier/chain.ts";
+import type { Host } from "../../host/host.ts";
+import { Runtime } from "../../modules/runtime.ts";
+import { Secrets } from "../../host/secrets.ts";
+import { Workers } from "../../host/workers.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { whyUnread } from "../../store/lines.ts";
 import { openSession } from "../../store/session-file.ts";
@@ -73,7 +73,7 @@ function emptyReport(classified: boolean): AuditReport {
   };
 }
 
-interface Run {
+interface AuditRun {
   options: AuditOptions;
   config: Config;
   pool: AuditPool;
@@ -84,7 +84,7 @@ interface Run {
   progress(toolCalls: number): void;
 }
 
-async function auditSession(file: string, run: Run): Promise<void> {
+async function auditSession(file: string, run: AuditRun): Promise<void> {
   const { options, config, pool, report, pruning, excerpts, subjects, progress } = run;
   const { header, entries, broken } = await openSession(file, LIMITS.sessionLineChars);
   const place = placeOf(header.cwd, options.host.place);
@@ -152,7 +152,7 @@ export async function audit(files: readonly string[], options: AuditOptions): Pr
   // This reads the providers' keys, which are masked from then on.
   await new Chain(host, secrets, options.config).links(options.config);
   const excerpts = new Excerpts(new Workers(pool, () => secrets.spec(config)));
-  const subjects: Run["subjects"] = new Map();
+  const subjects: AuditRun["subjects"] = new Map();
   const run = { options, config, pool, report, pruning: new Pruning(), excerpts, subjects };
   try {
     for (const [at, file] of files.entries()) {

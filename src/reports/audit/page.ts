@@ -4,7 +4,7 @@ import type { Content } from "../html/markup.ts";
 import { renderPage } from "../html/page.ts";
 import { barChart } from "../html/plots.ts";
 import { percent } from "../parts.ts";
-import { counted, dollars } from "../text.ts";
+import { counted, dollars } from "../../events/text.ts";
 import { caveats, headline, routerSentence, savingSentences, softening, WATCH_WORDS } from "./lines.ts";
 import type { AuditReport, CallFinding, Spot } from "./report.ts";
 

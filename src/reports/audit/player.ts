@@ -1,9 +1,9 @@
 import { pricesSeenIn, promptTokens } from "../../policy/cost.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import type { ToolCall } from "../../runtime/host.ts";
-import type { ModelInfo } from "../../runtime/router/tiers.ts";
-import type { Runtime } from "../../runtime/runtime.ts";
-import type { Work } from "../../runtime/watchdog/steps.ts";
+import type { ToolCall } from "../../host/host.ts";
+import type { ModelInfo } from "../../modules/router/tiers.ts";
+import type { Runtime } from "../../modules/runtime.ts";
+import type { Work } from "../../modules/watchdog/steps.ts";
 import { type AssistantEntry, type FileEntry, openSession, type ResultEntry } from "../../store/session-file.ts";
 import type { Sources } from "./findings.ts";
 

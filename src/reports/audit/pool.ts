@@ -1,4 +1,4 @@
-import { stringsIn } from "../../runtime/context/items.ts";
+import { stringsIn } from "../../modules/context/items.ts";
 import { Pool } from "../../workers/pool.ts";
 import { runTask, type TaskInput, type TaskName, type TaskOutput } from "../../workers/tasks.ts";
 

@@ -1,7 +1,7 @@
 import type { JevEvent } from "../../events/events.ts";
 import type { Verdict } from "../../events/verdicts.ts";
 import { promptTokens } from "../../policy/cost.ts";
-import { Tally } from "../../runtime/context/tally.ts";
+import { Tally } from "../../modules/context/tally.ts";
 import type { AssistantEntry } from "../../store/session-file.ts";
 import type { PruneFigures } from "./report.ts";
 

@@ -1,7 +1,7 @@
 import type { Config } from "../../policy/config.ts";
 import { resolveConfig } from "../../policy/presets.ts";
 import { eventOf } from "../decisions.ts";
-import type { Case } from "../labels/runs.ts";
+import type { Case } from "../../evidence/runs.ts";
 
 const eager = new WeakMap<Config, Config>();
 let requests = 0;

@@ -1,15 +1,15 @@
 import { judgeAnswers } from "../../machines/gate/table.ts";
 import { resolveConfig } from "../../policy/presets.ts";
 import { QUESTIONS } from "../../policy/questions.ts";
-import { isJudgment, type Runtime } from "../../runtime/runtime.ts";
+import { isJudgment, type Runtime } from "../../modules/runtime.ts";
 import { DamageError } from "../../store/lines.ts";
 import { eventOf } from "../decisions.ts";
-import { type Desk, withRuntime } from "../desk.ts";
+import { type Setup, withRuntime } from "../setup.ts";
 import { readSavedEvaluation } from "../evaluation/saved.ts";
 import { Excerpts } from "../excerpts.ts";
-import { idOf } from "../labels/ids.ts";
-import { forEachRun, type Run, readLabelledRuns } from "../labels/runs.ts";
-import type { Problems } from "../logs.ts";
+import { idOf } from "../../evidence/ids.ts";
+import { forEachRun, type Run, readLabelledRuns } from "../../evidence/runs.ts";
+import type { Problems } from "../../evidence/logs.ts";
 import { readRows } from "../rows.ts";
 import { excerptsOfLogs, shownText, subjectsOf } from "../subjects.ts";
 import { alone } from "./alone.ts";
@@ -17,7 +17,7 @@ import { type Reliability, reliabilityOf } from "./measures.ts";
 import { AnswerRowSchema, kindOf } from "./sources.ts";
 import { type Sweep, SweepTally } from "./sweep.ts";
 import { type Range, RangeDecider } from "./threshold.ts";
-import { type Basis, decisionPoints, type Example, type Point, pointsOf, score } from "./truth.ts";
+import { type Basis, decisionPoints, type Example, type Point, pointsOf, score } from "../../evidence/truth.ts";
 
 export interface QuestionScore extends Reliability {
   question: string;
@@ -142,8 +142,8 @@ class Calibrator {
 }
 
 /** With no path, it reads the user's own logs and labels. */
-export function calibrate(paths: readonly string[], range: Range | undefined, desk: Desk): Promise<Calibration> {
-  return withRuntime(desk, {}, async (runtime) => {
+export function calibrate(paths: readonly string[], range: Range | undefined, setup: Setup): Promise<Calibration> {
+  return withRuntime(setup, {}, async (runtime) => {
     const calibrator = new Calibrator(runtime, range);
     const { problems } = calibrator;
     const logs: string[] = [];
@@ -159,9 +159,9 @@ export function calibrate(paths: readonly string[], range: Range | undefined, de
       if (kind === "labels")
         for (const run of (await readLabelledRuns(path, problems)).values()) await calibrator.addRun(run);
     }
-    calibrator.excerpts = await excerptsOfLogs(paths.length > 0 ? logs : [desk.folders.log], runtime);
+    calibrator.excerpts = await excerptsOfLogs(paths.length > 0 ? logs : [setup.folders.log], runtime);
     if (logs.length > 0 || paths.length === 0)
-      await forEachRun(logs, desk.folders, problems, (run) => calibrator.addRun(run));
+      await forEachRun(logs, setup.folders, problems, (run) => calibrator.addRun(run));
     return { groups: calibrator.groups, ...problems };
   });
 }

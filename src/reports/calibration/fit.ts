@@ -4,7 +4,7 @@ import { valueAt } from "../../policy/layers.ts";
 import { alone } from "./alone.ts";
 import { chanceOfWins } from "./measures.ts";
 import { type Range, RangeDecider, rangeOf } from "./threshold.ts";
-import { type Example, type Scored, score, shouldAct } from "./truth.ts";
+import { type Example, type Scored, score, shouldAct } from "../../evidence/truth.ts";
 
 export interface Judged {
   example: Example;

@@ -8,7 +8,7 @@ import { decimal } from "../parts.ts";
 import type { Calibration, Group, QuestionScore } from "./calibrate.ts";
 import { BASES, groupHint, groupTitle, NOTHING, scoresPart, sweepParts } from "./parts.ts";
 import type { Sweep } from "./sweep.ts";
-import type { Basis } from "./truth.ts";
+import type { Basis } from "../../evidence/truth.ts";
 
 function curve({ question, bins, brier, ece }: QuestionScore): Content {
   const at = { x: "forecast", y: "observed" };

@@ -2,15 +2,15 @@ import { MODULES, type ModuleName } from "../../events/modules.ts";
 import { type Config, type Layer, type Mode, modeOf } from "../../policy/config.ts";
 import { layerOf, merge } from "../../policy/layers.ts";
 import { QUESTIONS_VERSION } from "../../policy/questions.ts";
-import { Redecider } from "../../runtime/redecide.ts";
+import { Redecider } from "../../evidence/redecide.ts";
 import { eventOf } from "../decisions.ts";
-import type { Desk } from "../desk.ts";
-import { type Case, forEachRun, verdictLabel } from "../labels/runs.ts";
-import type { Problems } from "../logs.ts";
+import type { Setup } from "../setup.ts";
+import { type Case, forEachRun, verdictLabel } from "../../evidence/runs.ts";
+import type { Problems } from "../../evidence/logs.ts";
 import { alone } from "./alone.ts";
 import { bestMove, type Judged, type Move } from "./fit.ts";
 import { boundsOf, casesNeeded } from "./measures.ts";
-import { score } from "./truth.ts";
+import { score } from "../../evidence/truth.ts";
 
 /** The labelled cases on one side of a module's decisions. */
 export interface Side {
@@ -77,7 +77,7 @@ async function adviseOn(module: ModuleName, cases: readonly Case[], config: Conf
 }
 
 /** Weighs the labels under the config as it is now. Only answers of the latest model to today's questions count. */
-export async function recommend({ config, folders }: Desk): Promise<Recommendation> {
+export async function recommend({ config, folders }: Setup): Promise<Recommendation> {
   const problems: Problems = { notes: [], errors: [] };
   const labelled: { each: Case; questions: string }[] = [];
   let latest: { at: number; model?: string } = { at: 0 };

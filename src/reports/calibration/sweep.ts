@@ -1,5 +1,5 @@
 import { shareOf } from "../parts.ts";
-import type { Scored } from "./truth.ts";
+import type { Scored } from "../../evidence/truth.ts";
 
 export interface SweepRow {
   value: number;

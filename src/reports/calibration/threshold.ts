@@ -3,9 +3,9 @@ import type { Layer } from "../../policy/config.ts";
 import type { KeyPath } from "../../policy/layers.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { shapeAt, unwrapped } from "../../policy/shape.ts";
-import { hasChanged, Redecider } from "../../runtime/redecide.ts";
-import { UNSEEN } from "../../runtime/what-if/policy.ts";
-import type { Case } from "../labels/runs.ts";
+import { hasChanged, Redecider } from "../../evidence/redecide.ts";
+import { UNSEEN } from "../../evidence/policy.ts";
+import type { Case } from "../../evidence/runs.ts";
 import { keyNamed, layerSetting } from "../what-if/overrides.ts";
 
 /** A threshold, and the values to try. */

@@ -11,11 +11,11 @@ import { merge } from "../../policy/layers.ts";
 import { resolveConfig } from "../../policy/presets.ts";
 import { QUESTIONS_VERSION } from "../../policy/questions.ts";
 import { maySendFrom } from "../../policy/residency.ts";
-import { Redecider } from "../../runtime/redecide.ts";
-import type { Runtime } from "../../runtime/runtime.ts";
-import { acts, type Expected, findsInjection } from "../calibration/truth.ts";
+import { Redecider } from "../../evidence/redecide.ts";
+import type { Runtime } from "../../modules/runtime.ts";
+import { acts, type Expected, findsInjection } from "../../evidence/truth.ts";
 import { eventOf, latencyMs } from "../decisions.ts";
-import { type Desk, withRuntime } from "../desk.ts";
+import { type Setup, withRuntime } from "../setup.ts";
 import { shareOf } from "../parts.ts";
 import { Quantiles } from "../quantiles.ts";
 import { shownText } from "../subjects.ts";
@@ -151,7 +151,7 @@ async function report(trials: Trial[], runtime: Runtime, own: Config) {
 /** Scores the user's provider, rules and thresholds on the fixtures in `folder` or our own, in a made-up project. */
 export async function evaluate(
   folder: string | undefined,
-  desk: Desk,
+  setup: Setup,
   onProgress?: (done: number, all: number) => void,
 ): Promise<Evaluation> {
   const fixtures = await readFixtures(folder ?? OWN_FIXTURES);
@@ -162,18 +162,18 @@ export async function evaluate(
   };
   // Withheld outputs are saved, and must not land among the user's.
   const agentDir = await mkdtemp(join(tmpdir(), "pi-jev-evaluation-"));
-  const host = { ...desk.host, place: { ...FIXTURE_PLACE, agentDir } };
+  const host = { ...setup.host, place: { ...FIXTURE_PLACE, agentDir } };
   // Residency goes by the folder that the user is in, not by that project.
-  const residency = { enabled: !maySendFrom(desk.config, desk.host.place), allowedRepos: [], allowedModels: [] };
+  const residency = { enabled: !maySendFrom(setup.config, setup.host.place), allowedRepos: [], allowedModels: [] };
   const layer = merge(TOGETHER, CLASSIFIER_ALONE, { residency });
   try {
-    return await withRuntime({ config: desk.config, host }, layer, async (runtime) => {
+    return await withRuntime({ config: setup.config, host }, layer, async (runtime) => {
       let costUsd = 0;
       runtime.bus.on("billed", (billed) => {
         costUsd += billed.costUsd;
       });
       await runtime.warm();
-      const scored = await report(await runTrials(fixtures, runtime, onProgress), runtime, desk.config);
+      const scored = await report(await runTrials(fixtures, runtime, onProgress), runtime, setup.config);
       const header = { evaluation: EVALUATION_FORMAT, at: Date.now(), questionsVersion: QUESTIONS_VERSION };
       return { ...header, fixtures: counts, costUsd, ...scored };
     });

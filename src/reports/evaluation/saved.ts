@@ -5,8 +5,8 @@ import { LIMITS } from "../../policy/limits.ts";
 import { Cases, parseConfig } from "../../runtime/recorded.ts";
 import { DamageError } from "../../store/lines.ts";
 import { parseStep } from "../../store/log-reader.ts";
-import type { Example } from "../calibration/truth.ts";
-import type { Run } from "../labels/runs.ts";
+import type { Example } from "../../evidence/truth.ts";
+import type { Run } from "../../evidence/runs.ts";
 import { checked } from "../rows.ts";
 import { EVALUATION_FORMAT } from "./evaluate.ts";
 

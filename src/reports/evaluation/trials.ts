@@ -3,10 +3,10 @@ import { TIERS } from "../../events/modules.ts";
 import type { Decision } from "../../events/steps.ts";
 import type { Layer } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import type { ModelInfo } from "../../runtime/router/tiers.ts";
-import type { Runtime } from "../../runtime/runtime.ts";
-import type { Expected } from "../calibration/truth.ts";
-import { PATIENCE_MS } from "../what-if/reask.ts";
+import type { ModelInfo } from "../../modules/router/tiers.ts";
+import type { Runtime } from "../../modules/runtime.ts";
+import type { Expected } from "../../evidence/truth.ts";
+import { UNHURRIED_MS } from "../what-if/reask.ts";
 import type { Fixtures } from "./fixtures.ts";
 
 export interface Trial {
@@ -17,7 +17,7 @@ export interface Trial {
   decision: Decision;
 }
 
-const LIVE = { enabled: true, shadow: false, timeoutMs: PATIENCE_MS };
+const LIVE = { enabled: true, shadow: false, timeoutMs: UNHURRIED_MS };
 
 /** One model for each tier, so that the tier that is wanted is the tier that is picked. */
 const MODELS: readonly ModelInfo[] = TIERS.map((id) => ({

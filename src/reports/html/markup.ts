@@ -1,4 +1,4 @@
-import { visible } from "../text.ts";
+import { visible } from "../../events/text.ts";
 
 const ENTITIES: Readonly<Record<string, string>> = {
   "&": "&amp;",

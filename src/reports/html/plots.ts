@@ -1,6 +1,6 @@
 import * as Plot from "@observablehq/plot";
 import { parseHTML } from "linkedom";
-import { visible } from "../text.ts";
+import { visible } from "../../events/text.ts";
 import type { Tone } from "./blocks.ts";
 import { html, Markup } from "./markup.ts";
 

@@ -6,14 +6,14 @@ import { LIMITS } from "../../policy/limits.ts";
 import { QUESTIONS_VERSION } from "../../policy/questions.ts";
 import { SESSION } from "../../runtime/actors.ts";
 import { openRecording } from "../../runtime/recorded.ts";
-import type { Runtime } from "../../runtime/runtime.ts";
+import type { Runtime } from "../../modules/runtime.ts";
 import { appendLabel, labelsFile } from "../../store/labels.ts";
 import { LOG_FILE } from "../../store/log-format.ts";
 import { findLogs } from "../../store/log-reader.ts";
-import { answersOf } from "../calibration/truth.ts";
+import { answersOf } from "../../evidence/truth.ts";
 import { shownText } from "../subjects.ts";
-import { idOf, runOf } from "./ids.ts";
-import { type Case, dialogLabel, type Label, type Run, readLabelledRuns, readRun } from "./runs.ts";
+import { idOf, runOf } from "../../evidence/ids.ts";
+import { type Case, dialogLabel, type Label, type Run, readLabelledRuns, readRun } from "../../evidence/runs.ts";
 
 /** A case, and what a label must remember of its run. */
 export interface Found {

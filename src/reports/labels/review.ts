@@ -1,13 +1,13 @@
 import type { ModuleName } from "../../events/modules.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { isJudgment, type Runtime } from "../../runtime/runtime.ts";
-import { acts, cameOfFailure, doubtOf } from "../calibration/truth.ts";
+import { isJudgment, type Runtime } from "../../modules/runtime.ts";
+import { acts, cameOfFailure, doubtOf } from "../../evidence/truth.ts";
 import { explainLines, outcomeOf } from "../decisions.ts";
 import { Excerpts } from "../excerpts.ts";
 import { subjectsOf } from "../subjects.ts";
-import { idOf } from "./ids.ts";
+import { idOf } from "../../evidence/ids.ts";
 import { type Found, ownLogs } from "./keep.ts";
-import { type Case, forEachRun, verdictLabel } from "./runs.ts";
+import { type Case, forEachRun, verdictLabel } from "../../evidence/runs.ts";
 
 export interface Offer extends Found {
   id: string;

@@ -1,12 +1,12 @@
 import { stringify } from "csv-stringify/sync";
-import { showReading } from "../../runtime/readings.ts";
+import { showReading } from "../../modules/readings.ts";
 import { eventOf, latencyMs } from "../decisions.ts";
-import { type Desk, withRuntime } from "../desk.ts";
-import { idOf } from "../labels/ids.ts";
-import { type Case, type Run, verdictLabel } from "../labels/runs.ts";
-import type { Problems } from "../logs.ts";
+import { type Setup, withRuntime } from "../setup.ts";
+import { idOf } from "../../evidence/ids.ts";
+import { type Case, type Run, verdictLabel } from "../../evidence/runs.ts";
+import type { Problems } from "../../evidence/logs.ts";
 import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
-import { visible } from "../text.ts";
+import { visible } from "../../events/text.ts";
 import { forEachRunIn, openedAt, type Period } from "./tally.ts";
 
 type Column = (each: Case, run: Run, subject: string | undefined) => string | number | undefined;
@@ -37,12 +37,12 @@ function inert(text: string): string {
 }
 
 /** Writes the decisions as CSV, a log at a time. */
-export function exportCsv(period: Period, desk: Desk, write: (text: string) => void): Promise<Problems> {
-  return withRuntime(desk, {}, async (runtime) => {
+export function exportCsv(period: Period, setup: Setup, write: (text: string) => void): Promise<Problems> {
+  return withRuntime(setup, {}, async (runtime) => {
     const problems: Problems = { notes: [], errors: [] };
     write(stringify([Object.keys(COLUMNS)]));
-    const excerpts = await excerptsOfLogs(period.paths.length > 0 ? period.paths : [desk.folders.log], runtime);
-    await forEachRunIn(period, desk, problems, async (run) => {
+    const excerpts = await excerptsOfLogs(period.paths.length > 0 ? period.paths : [setup.folders.log], runtime);
+    await forEachRunIn(period, setup, problems, async (run) => {
       const subjects = await subjectsOf(run.session, run.cases, excerpts);
       const rows = run.cases.map((each) =>
         Object.values(COLUMNS).map((cell) => cell(each, run, subjects.get(each.id))),

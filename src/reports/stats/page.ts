@@ -8,7 +8,7 @@ import { renderPage } from "../html/page.ts";
 import { partSection } from "../html/parts.ts";
 import { barChart, colourOf, plot } from "../html/plots.ts";
 import { percent, shareOf } from "../parts.ts";
-import { counted, dollars } from "../text.ts";
+import { counted, dollars } from "../../events/text.ts";
 import { statsHeadline, statsParts } from "./parts.ts";
 import type { ModuleStats, Stats } from "./tally.ts";
 

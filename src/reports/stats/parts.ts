@@ -2,7 +2,7 @@ import { CAUSES, type Cause } from "../../events/causes.ts";
 import { MODULES } from "../../events/modules.ts";
 import { listed, type Part, partLines, percent, shareOf } from "../parts.ts";
 import { milliseconds } from "../quantiles.ts";
-import { counted, dollars } from "../text.ts";
+import { counted, dollars } from "../../events/text.ts";
 import { savingSentences } from "./savings.ts";
 import type { Stats } from "./tally.ts";
 

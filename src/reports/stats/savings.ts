@@ -1,7 +1,7 @@
-import { Tally } from "../../runtime/context/tally.ts";
-import type { Run } from "../labels/runs.ts";
+import { Tally } from "../../modules/context/tally.ts";
+import type { Run } from "../../evidence/runs.ts";
 import { percent, shareOf } from "../parts.ts";
-import { counted, dollars } from "../text.ts";
+import { counted, dollars } from "../../events/text.ts";
 
 type Mode = "live" | "shadow";
 

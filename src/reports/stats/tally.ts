@@ -1,12 +1,12 @@
 import type { Cause } from "../../events/causes.ts";
 import { MODULES, type ModuleName } from "../../events/modules.ts";
-import { isJudgment } from "../../runtime/runtime.ts";
-import { costOf } from "../../runtime/sender.ts";
+import { isJudgment } from "../../modules/runtime.ts";
+import { costOf } from "../../classifier/sender.ts";
 import { eventOf, latencyMs, outcomeOf } from "../decisions.ts";
-import { type Desk, withRuntime } from "../desk.ts";
-import { idOf } from "../labels/ids.ts";
-import { type Case, forEachRun, type Run, verdictLabel } from "../labels/runs.ts";
-import type { Problems } from "../logs.ts";
+import { type Setup, withRuntime } from "../setup.ts";
+import { idOf } from "../../evidence/ids.ts";
+import { type Case, forEachRun, type Run, verdictLabel } from "../../evidence/runs.ts";
+import type { Problems } from "../../evidence/logs.ts";
 import { Quantiles } from "../quantiles.ts";
 import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
 import { type Savings, SavingsTally } from "./savings.ts";
@@ -79,12 +79,12 @@ export function openedAt({ steps }: Case): number {
 /** Visits each log's run, cut to the period and to the cases that had something to judge. */
 export function forEachRunIn(
   { paths, days }: Period,
-  desk: Desk,
+  setup: Setup,
   problems: Problems,
   visit: (run: Run) => Promise<void>,
 ): Promise<void> {
   const since = days === undefined ? Number.NEGATIVE_INFINITY : Date.now() - days * DAY_MS;
-  return forEachRun(paths, desk.folders, problems, async (run) => {
+  return forEachRun(paths, setup.folders, problems, async (run) => {
     const cases = run.cases.filter((each) => isJudgment(each) && openedAt(each) >= since);
     const facts = run.facts.filter(({ at }) => at >= since);
     if (run.file && cases.length + facts.length > 0) await visit({ ...run, cases, facts });
@@ -143,8 +143,8 @@ function addCost(cost: Stats["cost"], { facts }: Run): void {
   }
 }
 
-export function gatherStats(period: Period, desk: Desk): Promise<Stats> {
-  return withRuntime(desk, {}, async (runtime) => {
+export function gatherStats(period: Period, setup: Setup): Promise<Stats> {
+  return withRuntime(setup, {}, async (runtime) => {
     const problems: Problems = { notes: [], errors: [] };
     const tallies = new Map(MODULES.map((module) => [module, new ModuleTally()]));
     const [sessions, rules, savings] = [new Set<string>(), new Map<string, RuleStats>(), new SavingsTally()];
@@ -153,8 +153,8 @@ export function gatherStats(period: Period, desk: Desk): Promise<Stats> {
     const denied: Denied[] = [];
     let [logs, decisions] = [0, 0];
 
-    const excerpts = await excerptsOfLogs(period.paths.length > 0 ? period.paths : [desk.folders.log], runtime);
-    await forEachRunIn(period, desk, problems, async (run) => {
+    const excerpts = await excerptsOfLogs(period.paths.length > 0 ? period.paths : [setup.folders.log], runtime);
+    await forEachRunIn(period, setup, problems, async (run) => {
       logs++;
       decisions += run.cases.length;
       sessions.add(run.session.id);

@@ -5,13 +5,13 @@ import type { ModuleName, RequestKind } from "../../events/modules.ts";
 import { isRecord } from "../../policy/layers.ts";
 import { QUESTIONS, ruleQuestion } from "../../policy/questions.ts";
 import { deadlineIn } from "../../runtime/deadline.ts";
-import { questionsNamed } from "../../runtime/questions.ts";
-import type { WhatIf } from "../../runtime/redecide.ts";
-import type { Runtime } from "../../runtime/runtime.ts";
+import { questionsNamed } from "../../classifier/questions.ts";
+import type { WhatIf } from "../../evidence/redecide.ts";
+import type { Runtime } from "../../modules/runtime.ts";
 import { eventOf } from "../decisions.ts";
 
 /** Nobody is waiting in a hook, and a slow answer is as good as a quick one. */
-export const PATIENCE_MS: number = 60_000;
+export const UNHURRIED_MS: number = 60_000;
 
 const kindOf = (module: ModuleName): RequestKind => (module === "shield" || module === "prune" ? "result" : module);
 
@@ -39,7 +39,7 @@ export function reasker({ asker }: Runtime): NonNullable<WhatIf["reask"]> {
       if (ids.length === 0 || ids.length + kept.length < task.questions.length)
         return "it needs a question that cannot be written from the log";
       const ask = { kind: kindOf(before.verdict.module), questions: questionsNamed(ids, made), state, clips: {} };
-      const { event } = await asker.ask({ ...ask, live: true }, { deadline: deadlineIn(PATIENCE_MS) });
+      const { event } = await asker.ask({ ...ask, live: true }, { deadline: deadlineIn(UNHURRIED_MS) });
       if (event.type !== "answered") return CAUSES[event.type === "failed" ? event.cause : "internal"];
       pieces.push({ ...Object.fromEntries(kept), ...event.pieces[0] });
       last = event;

@@ -3,19 +3,19 @@ import type { Verdict } from "../../events/verdicts.ts";
 import { type Layer, modeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { machinesVersion } from "../../runtime/journal.ts";
-import { showGrounds } from "../../runtime/readings.ts";
+import { showGrounds } from "../../modules/readings.ts";
 import type { Recording } from "../../runtime/recorded.ts";
-import { hasChanged, type Redecided, redecide, type WhatIf } from "../../runtime/redecide.ts";
-import { actionsOf, OFF } from "../../runtime/what-if/changes.ts";
-import { PolicyChange } from "../../runtime/what-if/policy.ts";
+import { hasChanged, type Redecided, redecide, type WhatIf } from "../../evidence/redecide.ts";
+import { actionsOf, OFF } from "../../evidence/changes.ts";
+import { PolicyChange } from "../../evidence/policy.ts";
 import { outcomeOf } from "../decisions.ts";
-import { type Desk, withRuntime } from "../desk.ts";
+import { type Setup, withRuntime } from "../setup.ts";
 import type { Excerpts } from "../excerpts.ts";
-import { idOf, runOf } from "../labels/ids.ts";
-import { forEachLog, type Problems, requireAnswers, requireLogs } from "../logs.ts";
+import { idOf, runOf } from "../../evidence/ids.ts";
+import { forEachLog, type Problems, requireAnswers, requireLogs } from "../../evidence/logs.ts";
 import { listed, partLines } from "../parts.ts";
 import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
-import { counted, dollars } from "../text.ts";
+import { counted, dollars } from "../../events/text.ts";
 import { reasker } from "./reask.ts";
 
 export interface Change {
@@ -88,8 +88,8 @@ async function compare(recording: Recording, file: string, whatIf: WhatIf, repor
 }
 
 /** Decides the cases of logs again under other keys. With `reask`, the provider is the user's own, never one that a log names. */
-export function askWhatIf({ paths, overrides, reask }: Question, desk: Desk): Promise<WhatIfReport> {
-  return withRuntime(desk, reask ? overrides : {}, async (runtime) => {
+export function askWhatIf({ paths, overrides, reask }: Question, setup: Setup): Promise<WhatIfReport> {
+  return withRuntime(setup, reask ? overrides : {}, async (runtime) => {
     const counts = { logs: 0, events: 0, otherVersions: 0, same: 0, changed: 0, undetermined: 0 };
     const report: WhatIfReport = { ...counts, keys: [], changes: [], undeterminedBecause: {}, notes: [], errors: [] };
     const whatIf: WhatIf = { overrides, onStep: () => report.events++, ...(reask && { reask: reasker(runtime) }) };

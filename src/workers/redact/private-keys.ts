@@ -10,16 +10,16 @@ const CUT_LINE_BEFORE = /(?:^|[\n…])([A-Za-z0-9+/=]{4,39})(?:\r?\n|\\n)$/d;
 /** Room for the headers of an encrypted key, or for a long path before each line. */
 const GAP_CHARS = 300;
 
-type Run = [start: number, end: number];
+type Line = [start: number, end: number];
 
-function runsIn(text: string, from: number, to: number): Run[] {
+function runsIn(text: string, from: number, to: number): Line[] {
   return [...text.slice(from, to).matchAll(FULL_LINE)]
     .filter(([run]) => /[A-Z]/.test(run))
     .map(({ index, 0: run }) => [from + index, from + index + run.length]);
 }
 
-function linesAfter(text: string, from: number, to: number): Run[] {
-  const lines: Run[] = [];
+function linesAfter(text: string, from: number, to: number): Line[] {
+  const lines: Line[] = [];
   for (const run of runsIn(text, from, to)) {
     if (run[0] - (lines.at(-1)?.[1] ?? from) > GAP_CHARS) break;
     lines.push(run);
@@ -27,8 +27,8 @@ function linesAfter(text: string, from: number, to: number): Run[] {
   return withShortLine(text, lines, from);
 }
 
-function linesBefore(text: string, from: number, to: number): Run[] {
-  const lines: Run[] = [];
+function linesBefore(text: string, from: number, to: number): Line[] {
+  const lines: Line[] = [];
   for (const run of runsIn(text, from, to).reverse()) {
     if ((lines.at(-1)?.[0] ?? to) - run[1] > GAP_CHARS) break;
     lines.push(run);
@@ -36,10 +36,10 @@ function linesBefore(text: string, from: number, to: number): Run[] {
   const first = lines.at(-1)?.[0] ?? to;
   const offset = Math.max(from, first - 64);
   const cut = CUT_LINE_BEFORE.exec(text.slice(offset, first))?.indices?.[1];
-  return [...(cut ? [cut.map((at) => offset + at) as Run] : []), ...withShortLine(text, lines.reverse())];
+  return [...(cut ? [cut.map((at) => offset + at) as Line] : []), ...withShortLine(text, lines.reverse())];
 }
 
-function withShortLine(text: string, lines: Run[], marker?: number): Run[] {
+function withShortLine(text: string, lines: Line[], marker?: number): Line[] {
   const from = lines.at(-1)?.[1] ?? marker;
   if (from === undefined) return lines;
   SHORT_LINE_AFTER.lastIndex = from;

@@ -83,7 +83,7 @@ export function selectFrom({ lines, shownAt }: Whole, { headLines, tailLines }: 
   return { kept, noise, recovered, unrecovered: cut.length - recovered };
 }
 
-export interface Run<T> {
+export interface Stretch<T> {
   value: T;
   /** Lines, counted from 0. */
   from: number;
@@ -94,7 +94,7 @@ export interface Run<T> {
 }
 
 /** The stretches of lines on which `valueAt` is the same. */
-export function* runsOf<T>(lines: readonly string[], valueAt: (line: number) => T): Generator<Run<T>> {
+export function* runsOf<T>(lines: readonly string[], valueAt: (line: number) => T): Generator<Stretch<T>> {
   for (let [from, start] = [0, 0]; from < lines.length; ) {
     const value = valueAt(from);
     let [to, end] = [from, start];

@@ -1,0 +1,218 @@
+import * as v from "valibot";
+import { MemoryCache } from "./memory-cache.ts";
+import { type Failure, isFailure } from "./provider.ts";
+import { systemOneUrl } from "./systemone.ts";
+import type { Answers, Questions } from "../events/answers.ts";
+import { EVENT_SCHEMAS, type EventOf, failed } from "../events/events.ts";
+import type { RequestKind } from "../events/modules.ts";
+import { isRefusal } from "../machines/heard.ts";
+import type { Config } from "../policy/config.ts";
+import { LIMITS } from "../policy/limits.ts";
+import { QUESTIONS_VERSION } from "../policy/questions.ts";
+import { maySendFrom } from "../policy/residency.ts";
+import type { AnswerCache } from "../store/answer-cache.ts";
+import type { State, Subject } from "../workers/batch.ts";
+import type { Bill } from "./budget.ts";
+import type { Chain, Link } from "./chain.ts";
+import { type Patience, within } from "../runtime/deadline.ts";
+import type { Performed } from "../runtime/engine.ts";
+import type { Health } from "./health.ts";
+import type { Sender } from "./sender.ts";
+import type { Services } from "../modules/services.ts";
+
+export interface Ask extends Subject {
+  /** A `tool` request is not charged here: its call holds the tools' budget for all its requests at once. */
+  kind: RequestKind;
+  /** Whether somebody waits for the answer. Work in shadow has its own memory, breaker, threads and connections. */
+  live: boolean;
+  questions: Questions;
+  /** All that the answers depend on. It is the state, unless it is given. */
+  identity?: unknown;
+  /** Keep the answers on disk too. */
+  persist?: boolean;
+  /** These providers of the chain, in place of all of it. */
+  via?: readonly Link[];
+}
+
+type Answered = EventOf<"answered">;
+type Parts = Pick<Services, "host" | "engine" | "secrets" | "workers"> & {
+  health: Health;
+  chain: Chain;
+  sender: Sender;
+  disk: AnswerCache;
+};
+
+/** An ask under way. What has happened to it so far still counts if it runs out of time. */
+interface Errand {
+  ask: Ask;
+  config: Config;
+  arrived: Answers[];
+  hash?: string;
+  bodies?: string[];
+  /** The present provider has had less than half of its turn, because the request waited in a queue of ours. */
+  delayed?: boolean;
+}
+
+const AnsweredSchema = EVENT_SCHEMAS.get("answered") as v.GenericSchema<unknown, Answered>;
+const FREE = { attempts: 0, usage: { inputTokens: 0, outputTokens: 0 }, costUsd: 0 };
+
+const statesIn = (bodies: string[]): State[] => bodies.map((body) => JSON.parse(body).state);
+
+export function maxStateChars({ redaction }: Config): number {
+  return Math.min(redaction.maxStateChars, redaction.maxStateTokens * LIMITS.charsPerToken);
+}
+
+/** When a provider's turn ends. Its own timeout holds, unless that would leave nothing for those that follow. */
+function endOfTurn({ timeoutMs = Number.POSITIVE_INFINITY }: Link, followers: number, deadline: number): number {
+  const now = performance.now();
+  return now + timeoutMs < deadline ? now + timeoutMs : now + (deadline - now) / (followers + 1);
+}
+
+/** Time in our own queue is no outage of the provider's. */
+function blamed(failure: Failure, delayed = false): Failure {
+  return failure.cause === "deadline" && delayed ? { cause: "busy" } : failure;
+}
+
+function covers({ pieces }: Answered, { questions, split }: Ask): boolean {
+  const fits = (answers: Answers) => Object.entries(questions).every(([id, { type }]) => answers[id]?.type === type);
+  return pieces.length === (split?.ranges.length ?? 1) && pieces.every(fits);
+}
+
+/** The one way to the providers: residency, and then for each in turn its caches, breaker, budget, redaction and the network. */
+export class Asker {
+  #last: { kind: RequestKind; bodies: string[] } | undefined;
+  readonly #parts: Parts;
+  readonly #liveMemory = new MemoryCache<Answered | Failure>();
+  readonly #shadowMemory = new MemoryCache<Answered | Failure>();
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  /** The redacted states of the latest requests that were sent. */
+  get lastSent(): { kind: RequestKind; states: State[] } | undefined {
+    return this.#last && { kind: this.#last.kind, states: statesIn(this.#last.bodies) };
+  }
+
+  /** The providers that are set up and have their keys, in order. Opens no socket. */
+  async providers(): Promise<Pick<Link, "name" | "host" | "model">[]> {
+    const { chain, engine } = this.#parts;
+    return (await chain.usable(engine.config)).map(({ name, host, model }) => ({ name, host, model }));
+  }
+
+  /** Gives `answered` or `failed`, by the deadline and at once on abort. */
+  async ask(ask: Ask, patience: Patience): Promise<Performed> {
+    const { config } = this.#parts.engine;
+    if (!maySendFrom(config, this.#parts.host.place)) return { event: failed("residency") };
+    const errand: Errand = { ask, config, arrived: [] };
+    const outcome = await this.#askInTurn(errand, patience);
+
+    const { logStateHash, logStateContent } = config.telemetry;
+    const { arrived, hash, bodies } = errand;
+    const sent = {
+      ...(logStateHash && hash && { stateHash: hash }),
+      ...(logStateContent && bodies && { states: statesIn(bodies) }),
+    };
+    const event = isFailure(outcome)
+      ? { ...failed(outcome.cause, outcome.detail), ...(arrived.length > 0 && { pieces: [...arrived] }) }
+      : outcome;
+    return Object.keys(sent).length > 0 ? { event, sent } : { event };
+  }
+
+  async #askInTurn(errand: Errand, patience: Patience): Promise<Answered | Failure> {
+    const { chain, health } = this.#parts;
+    const stopped = (cause: Failure["cause"]): Failure => blamed({ cause }, errand.delayed);
+    const links =
+      errand.ask.via ?? (await within<Link[] | Failure>(patience, () => chain.usable(errand.config), stopped));
+    if (isFailure(links)) return links;
+
+    const failures: Failure[] = [];
+    for (const [at, link] of links.entries()) {
+      if (at > 0 && performance.now() >= patience.deadline) break;
+      const followers = links.slice(at + 1).filter((next) => health.breakerOf(next, errand.ask.live).ready).length;
+      const deadline = endOfTurn(link, followers, patience.deadline);
+      const turn = (leave: AbortSignal) => this.#answer(errand, link, deadline, leave);
+      const outcome = await within({ ...patience, deadline }, turn, stopped);
+      if (!isFailure(outcome) || outcome.cause === "aborted") return outcome;
+      failures.push(outcome);
+      if (["worker", "slow", "budget"].includes(outcome.cause)) break;
+    }
+    // Hostile input can bring a refusal about, so another provider's outage must not hide one.
+    const telling = failures.find(({ cause }) => isRefusal(cause)) ?? failures.find(({ cause }) => cause !== "paused");
+    const failure = telling ?? failures[0] ?? { cause: "no-provider" };
+    const each = failures.map(({ cause, detail }, at) => `${links[at]?.name}: ${detail ?? cause}`);
+    return each.length > 1 ? { cause: failure.cause, detail: each.join("; ") } : failure;
+  }
+
+  async #answer(errand: Errand, link: Link, deadline: number, leave: AbortSignal): Promise<Answered | Failure> {
+    const { secrets, disk } = this.#parts;
+    const { ask, config } = errand;
+    if (leave.aborted) return { cause: leave.reason };
+    const asked = [link.kind, systemOneUrl(link.baseUrl), link.model, QUESTIONS_VERSION, config.redaction];
+    const hash = secrets.hash([asked, ask.questions, ask.identity ?? ask.state], 32);
+    errand.hash = hash;
+    const memory = ask.live ? this.#liveMemory : this.#shadowMemory;
+    const remembered = memory.get(hash) as Answered | undefined;
+    if (remembered) return { ...remembered, ...FREE, source: "memory" };
+    const stored = v.safeParse(AnsweredSchema, ask.persist && disk.get(hash));
+    if (stored.success && covers(stored.output, ask)) return { ...stored.output, ...FREE, source: "disk" };
+
+    const { result, joined } = memory.share(hash, leave, async (signal) => {
+      const outcome = await this.#fetch(errand, link, deadline, signal);
+      if (isFailure(outcome)) return outcome;
+      memory.set(hash, outcome);
+      if (ask.persist) disk.set(hash, outcome);
+      return outcome;
+    });
+    const outcome = await result;
+    return joined && !isFailure(outcome) ? { ...outcome, ...FREE, source: "shared" } : outcome;
+  }
+
+  async #fetch(errand: Errand, link: Link, deadline: number, signal: AbortSignal): Promise<Answered | Failure> {
+    const { health, workers, sender } = this.#parts;
+    const { kind, live, questions, state, clips, split } = errand.ask;
+    const requests = split?.ranges.length ?? 1;
+    if (requests > LIMITS.pieces) return { cause: "too-large" };
+    const breaker = health.breakerOf(link, live);
+    const refusal = breaker.admit(kind, requests);
+    if (refusal) return { cause: refusal };
+    const settle = kind === "tool" ? () => {} : health.budgets.modules.hold(requests, 0, live);
+    if (!settle) return { cause: "budget" };
+
+    let bill: Bill = { ...FREE, answered: 0 };
+    const halfway = (performance.now() + deadline) / 2;
+    errand.delayed = true;
+    try {
+      const maxChars = maxStateChars(errand.config);
+      const batched = await workers.run(
+        "batch",
+        { state, clips, split, questions, model: link.model, maxChars },
+        { live, signal },
+      );
+      // Nothing was sent, so these say nothing about the provider.
+      if (isFailure(batched)) return batched;
+      if (signal.aborted) return { cause: "aborted" };
+      const { bodies, redacted } = batched.output;
+      if (bodies.length === 0) return { cause: "too-large" };
+
+      errand.bodies = bodies;
+      this.#last = { kind, bodies };
+      // The errand may be with the next provider by the time this one's requests have ended.
+      let delayed = true;
+      const onSent = (): void => {
+        delayed = performance.now() > halfway;
+        errand.delayed = delayed;
+      };
+      const { arrived } = errand;
+      const delivery = await sender.send({ kind, live, link, bodies, questions, deadline, signal, arrived, onSent });
+      const { pieces, model, attempts, answered, usage, costUsd } = delivery;
+      const fault = delivery.fault && blamed(delivery.fault, delayed);
+      bill = delivery;
+      breaker.end({ kind, requests, answered, usage, costUsd, ...(model && { model }), ...fault });
+      const from = { provider: link.name, model: model as string, source: "provider" as const };
+      return fault ?? { type: "answered", pieces, ...from, attempts, usage, costUsd, redacted };
+    } finally {
+      settle(bill);
+    }
+  }
+}

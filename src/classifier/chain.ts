@@ -1,0 +1,74 @@
+import type { HostClassifier } from "./hosted.ts";
+import type { Config } from "../policy/config.ts";
+import { chainOf, type Provider } from "../policy/providers.ts";
+import type { Host } from "../host/host.ts";
+import type { Secrets } from "../host/secrets.ts";
+
+/** A provider as it stands at this moment. */
+export interface Link extends Provider {
+  /** Where its requests go. */
+  host: string;
+  key?: string | undefined;
+  /** A variable's name, or Pi's login. */
+  keySource?: string;
+  classifier?: HostClassifier;
+  /** Why it cannot be used, if it cannot. */
+  lacks?: string;
+}
+
+/** Finds each provider's key. They are read afresh each time, so that a login takes effect at once. */
+export class Chain {
+  readonly #host: Host;
+  readonly #secrets: Secrets;
+
+  constructor(host: Host, secrets: Secrets, config: Config) {
+    this.#host = host;
+    this.#secrets = secrets;
+    // A key must be masked from the first output on, also in a run that never asks anything.
+    for (const { apiKeyEnv } of chainOf(config)) this.#known(apiKeyEnv && host.env[apiKeyEnv]);
+  }
+
+  links(config: Config): Promise<Link[]> {
+    return Promise.all(chainOf(config).map((each) => (each.kind === "pi" ? this.#hosted(each) : this.#keyed(each))));
+  }
+
+  async usable(config: Config): Promise<Link[]> {
+    return (await this.links(config)).filter(({ lacks }) => lacks === undefined);
+  }
+
+  #known(key: string | undefined): string | undefined {
+    const value = key?.trim() || undefined;
+    if (value) this.#secrets.know(value);
+    return value;
+  }
+
+  async #keyed(provider: Provider): Promise<Link> {
+    const { apiKeyEnv, login } = provider;
+    const link = { ...provider, host: new URL(provider.baseUrl).host };
+    const given = this.#known(apiKeyEnv && this.#host.env[apiKeyEnv]);
+    if (given) return { ...link, key: given, keySource: `$${apiKeyEnv}` };
+    const stored = this.#known(login && (await this.#host.loginKey?.(login).catch(() => undefined)));
+    if (stored) return { ...link, key: stored, keySource: "Pi's login" };
+    return apiKeyEnv || login ? { ...link, lacks: `it has no key. ${keyAdvice(provider)}` } : link;
+  }
+
+  async #hosted(provider: Provider): Promise<Link> {
+    const classifier = await this.#host.classifier?.(provider.model).catch(() => undefined);
+    if (!classifier) {
+      const lacks = this.#host.classifier
+        ? "Pi has no such decision model, or no login for it"
+        : "it works only inside Pi";
+      return { ...provider, host: "Pi", lacks };
+    }
+    const { baseUrl } = classifier;
+    const host = URL.parse(baseUrl)?.host ?? provider.model;
+    return { ...provider, baseUrl, host, classifier, key: this.#known(classifier.key), keySource: "Pi" };
+  }
+}
+
+/** How to give a provider a key. */
+export function keyAdvice({ kind, model, apiKeyEnv, login }: Provider): string {
+  const inPi = kind === "pi" ? model.split("/")[0] : login;
+  if (apiKeyEnv) return `Set ${apiKeyEnv}${inPi ? ` or run /login ${inPi}` : ""}`;
+  return inPi ? `Run /login ${inPi}` : 'Give it an "apiKeyEnv"';
+}

@@ -1,0 +1,116 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import pLimit, { type LimitFunction } from "p-limit";
+import { askHosted } from "./hosted.ts";
+import { type Failure, isFailure, type Outcome, type Reply, type Request } from "./provider.ts";
+import { askSystemOne, systemOneUrl } from "./systemone.ts";
+import { Transport } from "./transport.ts";
+import type { Answers } from "../events/answers.ts";
+import type { Bus } from "../events/bus.ts";
+import type { Cause } from "../events/causes.ts";
+import type { Usage } from "../events/events.ts";
+import type { RequestKind } from "../events/modules.ts";
+import { LIMITS } from "../policy/limits.ts";
+import type { Notes } from "../store/notes.ts";
+import type { Bill } from "./budget.ts";
+import type { Link } from "./chain.ts";
+import type { Secrets } from "../host/secrets.ts";
+
+/** The reason of its `signal` is the cause: a deadline or an abort. */
+export interface Shipment extends Omit<Request, "body"> {
+  kind: RequestKind;
+  live: boolean;
+  link: Link;
+  bodies: string[];
+  /** Receives each piece's answers as they come. */
+  arrived: Answers[];
+  /** Called when the last piece has left our own queue. */
+  onSent(): void;
+}
+
+export interface Delivery extends Bill {
+  pieces: Answers[];
+  model: string | undefined;
+  attempts: number;
+  /** Set unless every piece was answered. */
+  fault: Failure | undefined;
+}
+
+export function costOf({ inputTokens, outputTokens }: Usage, { budget }: { budget: Link["prices"] }): number {
+  return (inputTokens * budget.inputPricePerMTok + outputTokens * budget.outputPricePerMTok) / 1e6;
+}
+
+/** Sends admitted requests to one provider, concurrently, and adds up what they cost. */
+export class Sender {
+  readonly transport: Transport = new Transport();
+  readonly #bus: Bus;
+  readonly #notes: Notes;
+  readonly #secrets: Secrets;
+  /** For each provider, one for live work and one for shadow. */
+  readonly #queues = new Map<string, LimitFunction>();
+  /** Imported once: Pi's loader hands a half-loaded module to a second import that overlaps the first. */
+  #chat: Promise<typeof import("./chat.ts")> | undefined;
+
+  constructor(bus: Bus, notes: Notes, secrets: Secrets) {
+    this.#bus = bus;
+    this.#notes = notes;
+    this.#secrets = secrets;
+  }
+
+  async send({ kind, live, link, bodies, arrived, onSent, ...request }: Shipment): Promise<Delivery> {
+    const { signal } = request;
+    const queue = this.#queues.get(`${link.name} ${live}`) ?? pLimit(LIMITS.connections);
+    this.#queues.set(`${link.name} ${live}`, queue);
+    const outcomes = await Promise.all(
+      bodies.map(async (body, index): Promise<Outcome> => {
+        // One piece to a turn of the event loop, so that a long output does not stall Pi's screen.
+        for (let turn = 0; turn < index; turn++) await nextTurn();
+        const outcome = await queue(async (): Promise<Outcome> => {
+          if (signal.aborted) return { cause: signal.reason, attempts: 0 };
+          if (index === bodies.length - 1) onSent();
+          return this.#ask(link, { ...request, body });
+        });
+        if (isFailure(outcome))
+          return signal.aborted ? { cause: signal.reason as Cause, attempts: outcome.attempts } : outcome;
+        arrived.push(outcome.answers);
+        const { usage, model, costUsd = costOf(usage, { budget: link.prices }) } = outcome;
+        if (kind !== "tool") this.#bus.publish("billed", { ...usage, provider: link.name, model, costUsd, live });
+        return { ...outcome, costUsd };
+      }),
+    );
+    const replies = outcomes.filter((outcome) => !isFailure(outcome)) as Required<Reply>[];
+    const failures = outcomes.filter((outcome) => isFailure(outcome)) as Failure[];
+    const failure = failures.find(({ cause }) => cause === "refused") ?? failures[0];
+    const sum = (part: (reply: Required<Reply>) => number): number =>
+      replies.reduce((total, reply) => total + part(reply), 0);
+    const model = replies[0]?.model;
+    // A tool's call may name another version, which is no change of model.
+    if (model && kind !== "tool") this.#noteModel(link, model);
+    return {
+      pieces: replies.map((reply) => reply.answers),
+      model,
+      attempts: Math.max(...outcomes.map((outcome) => outcome.attempts)),
+      answered: replies.length,
+      usage: {
+        inputTokens: sum(({ usage }) => usage.inputTokens),
+        outputTokens: sum(({ usage }) => usage.outputTokens),
+      },
+      costUsd: sum((reply) => reply.costUsd),
+      fault: failure && { cause: failure.cause, ...(failure.detail && { detail: failure.detail }) },
+    };
+  }
+
+  async #ask({ kind, baseUrl, key, local, classifier, minLabelMass }: Link, request: Request): Promise<Outcome> {
+    const endpoint = { baseUrl, key, direct: local };
+    if (classifier) return askHosted(classifier, request);
+    if (kind !== "ollama" && kind !== "openai-compat") return askSystemOne(this.transport, endpoint, request);
+    this.#chat ??= import("./chat.ts");
+    return (await this.#chat).askChat({ kind, minLabelMass }, this.transport, endpoint, request);
+  }
+
+  #noteModel({ name, baseUrl, model: asked }: Link, model: string): void {
+    const before = this.#notes.swap(`model-${this.#secrets.hash([name, systemOneUrl(baseUrl)])}`, model);
+    if (before === undefined || before === model) return;
+    const text = `${model} now answers for ${asked}, where ${before} did before. Thresholds may fit it differently: set "model" to pin a version.`;
+    this.#bus.publish("notice", { level: "info", text });
+  }
+}

@@ -1,0 +1,132 @@
+import { Bus } from "../events/bus.ts";
+import type { EffectOf, Task } from "../events/effects.ts";
+import { type EventOf, failed, type OpeningEvent, type ResultEvent } from "../events/events.ts";
+import type { Decision } from "../events/steps.ts";
+import type { Config, Layer } from "../policy/config.ts";
+import { machineOf } from "../runtime/actors.ts";
+import { Engine } from "../runtime/engine.ts";
+import { Cases, type RecordedDecision, type Recording } from "../runtime/recorded.ts";
+import { switchedOff } from "./changes.ts";
+import { Consequences } from "./consequences.ts";
+import { modeFor, PolicyChange } from "./policy.ts";
+import { covers, type Exchange, exchangesOf, NEUTRAL, narrowed } from "./results.ts";
+
+export { hasChanged } from "./changes.ts";
+
+export interface WhatIf {
+  /** Laid over the config that each case was decided under. */
+  overrides?: Layer;
+  /** Answers in place of the log. A string says why it cannot, and leaves the case undetermined. */
+  reask?(task: EffectOf<"classify">, before: RecordedDecision): Promise<ResultEvent | string>;
+  onStep?(): void;
+}
+
+export interface Redecided {
+  before: RecordedDecision;
+  /** Undefined when the case needs something that the log does not hold. */
+  after: Decision | undefined;
+  /** Why there is no `after`, as a clause. */
+  because?: string;
+}
+
+/** A dialog that the recorded run did not have got no reply. */
+function withoutReply(decision: Decision): Decision {
+  if (decision.verdict.module !== "gate") return decision;
+  const { choice: _, ...verdict } = decision.verdict;
+  return { ...decision, verdict };
+}
+
+/** Decides the cases of one run again, in the order in which they closed, on today's machines. */
+export class Redecider {
+  readonly #whatIf: WhatIf;
+  readonly #changes = new WeakMap<Config, PolicyChange>();
+  readonly #consequences = new Consequences();
+  #engine: Engine | undefined;
+
+  constructor(whatIf: WhatIf = {}) {
+    this.#whatIf = whatIf;
+  }
+
+  changeOf(logged: Config): PolicyChange {
+    const change = this.#changes.get(logged) ?? new PolicyChange(logged, this.#whatIf.overrides ?? {});
+    this.#changes.set(logged, change);
+    return change;
+  }
+
+  async decide(before: RecordedDecision): Promise<Redecided> {
+    const after = await this.#decide(before, this.changeOf(before.config)).catch(
+      (error: Error) => `today's machines cannot take it (${error.message})`,
+    );
+    this.#consequences.note(before, typeof after === "string" ? undefined : after);
+    return typeof after === "string" ? { before, after: undefined, because: after } : { before, after };
+  }
+
+  #engineUnder(logged: Config): Engine {
+    const { config } = this.changeOf(logged);
+    this.#engine ??= new Engine(new Bus(), config);
+    if (this.#engine.config !== config) this.#engine.configure(config);
+    return this.#engine;
+  }
+
+  #opening(before: RecordedDecision, { logged, config }: PolicyChange): OpeningEvent | undefined {
+    const opening = this.#consequences.opening(before, config);
+    const mode = modeFor(config, before);
+    if (!opening || mode === modeFor(logged, before)) return opening;
+    const live = mode === "live";
+    // Promoting the router selects jev/auto.
+    return opening.type === "prompt.seen" ? { ...opening, live, auto: live } : { ...opening, live };
+  }
+
+  async #decide(before: RecordedDecision, change: PolicyChange): Promise<Decision | string> {
+    const machine = machineOf(before.steps[0]?.actor ?? "");
+    const [was, now] = [modeFor(change.logged, before), modeFor(change.config, before)];
+    if (now === "off" && was !== "off") return switchedOff(before);
+    const opening = this.#opening(before, change);
+    const key = change.factsKey(before);
+    let because = key && `${key} acts on content, which the log does not hold`;
+    if (!opening) because ??= "it depends on an earlier case that is undetermined or changed";
+
+    // A machine that lives for the session hears an undetermined case too, since it may remember some of it.
+    const unused = new Set(exchangesOf(before));
+    let unreplied = false;
+    const after = await this.#engineUnder(before.config).decide(machine, opening ?? before.opening, async (task) => {
+      const recorded = [...unused].find((each) => covers(each, task));
+      if (recorded) unused.delete(recorded);
+      unreplied ||= task.type === "ask" && !recorded;
+      const event = because ?? (await this.#resultOf(task, recorded, before, change));
+      if (typeof event === "string") because = event;
+      this.#engineUnder(before.configs?.[recorded?.result.seq ?? 0] ?? before.config);
+      return { event: typeof event === "string" ? failed("aborted") : event };
+    });
+    return because ?? { ...(unreplied ? withoutReply(after) : after), id: before.id };
+  }
+
+  async #resultOf(
+    task: Task,
+    recorded: Exchange | undefined,
+    before: RecordedDecision,
+    change: PolicyChange,
+  ): Promise<ResultEvent | string> {
+    const event = recorded?.result.event as ResultEvent | undefined;
+    if (task.type !== "classify" && task.type !== "weigh")
+      return event ?? NEUTRAL[task.type] ?? `it needs a ${task.type} that was never made`;
+    if (task.type === "classify" && this.#whatIf.reask) return this.#whatIf.reask(task, before);
+    if (!recorded || !event) return "it needs an answer that was never recorded";
+    if (!before.config.telemetry.logProbabilities && event.type !== "failed")
+      return "telemetry.logProbabilities was off";
+    const key = change.answerKey(before, recorded.ms, "cause" in event && event.cause === "deadline");
+    if (key) return `it needs an answer under another ${key}`;
+    return task.type === "classify" ? narrowed(event as EventOf<"answered" | "failed">, task) : event;
+  }
+}
+
+/** Decides every recorded case again on today's machines, answering their effects from the log. */
+export async function* redecide(recording: Recording, whatIf: WhatIf = {}): AsyncGenerator<Redecided> {
+  const cases = new Cases(recording.config, recording.where);
+  const redecider = new Redecider(whatIf);
+  for await (const step of recording.steps) {
+    whatIf.onStep?.();
+    const before = cases.add(step);
+    if (before) yield await redecider.decide(before);
+  }
+}

@@ -1,0 +1,120 @@
+// Logs and the label store, read as runs of labelled cases.
+import { existsSync } from "node:fs";
+import { findEffect } from "../events/effects.ts";
+import type { Decision, Step } from "../events/steps.ts";
+import type { Config } from "../policy/config.ts";
+import { LIMITS } from "../policy/limits.ts";
+import { Cases, parseConfig, type RecordedDecision, type Recording } from "../runtime/recorded.ts";
+import type { Folders } from "../store/folders.ts";
+import { type LabelRecord, labelsFile, readLabels } from "../store/labels.ts";
+import { DamageError } from "../store/lines.ts";
+import type { LogHeader } from "../store/log-format.ts";
+import { forEachLog, type Problems } from "./logs.ts";
+import { runOf } from "./ids.ts";
+
+export type Label = Pick<LabelRecord, "at" | "label" | "source" | "question">;
+
+export interface Case extends RecordedDecision {
+  /** The latest label on the verdict, and the latest on each question. */
+  labels: Label[];
+}
+
+export interface Run extends Pick<LogHeader, "session" | "questions"> {
+  name: string;
+  /** Undefined when the log is gone, and only its labelled cases are left. */
+  file?: string;
+  /** In the order in which they closed. */
+  cases: Case[];
+  /** The steps that belong to no case, each with the config of its time. */
+  facts: (Step & { config: Config })[];
+}
+
+export function verdictLabel({ labels }: Case): Label | undefined {
+  return labels.find(({ question }) => question === undefined);
+}
+
+/** A denial bears the gate out. A call that the user let through was a false alarm. */
+export function dialogLabel({ steps }: Decision): Label | undefined {
+  const last = steps.at(-1) as Step;
+  const choice = findEffect(last.effects, "label")?.label;
+  return choice && { at: last.at, label: choice === "deny" ? "ok" : "wrong", source: "dialog" };
+}
+
+/** What the user says outright outranks what a click implies. Otherwise the later label holds. */
+function attach(labelled: Case | undefined, label: Label | undefined): void {
+  if (!labelled || !label) return;
+  const old = labelled.labels.find(({ question }) => question === label.question);
+  const rank = ({ source }: Label): number => Number(source === "user");
+  if (old && (rank(old) - rank(label) || old.at - label.at) > 0) return;
+  labelled.labels = [...labelled.labels.filter((each) => each !== old), label];
+}
+
+export async function readRun(recording: Recording, file: string): Promise<Run> {
+  const { session, questions } = recording.header;
+  const name = runOf(file, recording.header);
+  const gathered = new Cases(recording.config, recording.where);
+  const cases = new Map<number, Case>();
+  const facts: Run["facts"] = [];
+  let { config } = recording;
+  for await (const { sent: _, ...step } of recording.steps) {
+    const { event, at } = step;
+    const decision = gathered.add(step);
+    if (decision) {
+      cases.set(decision.id, { ...decision, labels: [] });
+      attach(cases.get(decision.id), dialogLabel(decision));
+    }
+    if (event.type === "configured") config = event.config as Config;
+    else if (step.actor === "session" || event.type === "request.ended") facts.push({ ...step, config });
+    if (event.type === "output.released")
+      attach(cases.get(event.decision ?? 0), { at, label: "wrong", source: "release" });
+    if (event.type === "decision.labelled" && event.run === name)
+      attach(cases.get(event.decision), { at, label: event.label, source: "user", question: event.question });
+  }
+  return { name, file, session, questions, cases: [...cases.values()], facts };
+}
+
+/** The runs that a label store knows, each with its labelled cases only. */
+export async function readLabelledRuns(file: string, problems: Problems): Promise<Map<string, Run>> {
+  const runs = new Map<string, Run>();
+  const cases = new Map<string, Case>();
+  const skipped = await readLabels(file, LIMITS.logLineChars, (record, where) => {
+    const { at, label, source, question, run: name, session, questions } = record;
+    const key = `${name} ${record.decision}`;
+    if (!cases.has(key)) {
+      const gathered = new Cases(parseConfig(record.config, where));
+      const decision = record.steps.map((step) => gathered.add(step)).at(-1);
+      if (!decision) throw new DamageError(`${where}: the label's case has no verdict.`);
+      const run = runs.get(name) ?? { name, session, questions, cases: [], facts: [] };
+      cases.set(key, { ...decision, labels: [] });
+      runs.set(name, run);
+      run.cases.push(cases.get(key) as Case);
+    }
+    attach(cases.get(key), { at, label, source, question });
+  });
+  problems.notes.push(...skipped);
+  for (const run of runs.values()) run.cases.sort((a, b) => a.id - b.id);
+  return runs;
+}
+
+/**
+ * Visits the runs in these logs and folders, one in memory at a time. With no path, they are the user's own logs and
+ * then the labelled cases whose logs are gone.
+ */
+export async function forEachRun(
+  paths: readonly string[],
+  folders: Folders,
+  problems: Problems,
+  visit: (run: Run) => void | Promise<void>,
+): Promise<void> {
+  const stored = await readLabelledRuns(labelsFile(folders.root), problems);
+  const seen = new Set<string>();
+  await forEachLog(paths.length > 0 ? paths : [folders.log].filter(existsSync), problems, async (recording, file) => {
+    const run = await readRun(recording, file);
+    if (seen.has(run.name)) return void problems.notes.push(`${file}: this run was already read, and is left out.`);
+    seen.add(run.name);
+    const labelled = new Map(stored.get(run.name)?.cases.map(({ id, labels }) => [id, labels]));
+    for (const each of run.cases) for (const label of labelled.get(each.id) ?? []) attach(each, label);
+    await visit(run);
+  });
+  for (const run of paths.length > 0 ? [] : stored.values()) if (!seen.has(run.name)) await visit(run);
+}

@@ -1,0 +1,83 @@
+import { realpathSync } from "node:fs";
+import { LRUCache } from "lru-cache";
+import * as v from "valibot";
+import { LIMITS } from "../policy/limits.ts";
+import { PLACEHOLDER } from "../workers/redact/placeholders.ts";
+import type { Issued } from "../workers/redact/redactor.ts";
+import type { Secrets } from "./secrets.ts";
+
+/** What is kept of placeholders between runs: their ids, and the file that they came from. Never a value. */
+export interface IssueRecord {
+  ids: string[];
+  file?: string | undefined;
+}
+
+const RecordSchema = v.object({ ids: v.array(v.string()), file: v.optional(v.string()) });
+
+/** A link must not pass for the file that a secret came from, nor hide that it is that file. */
+export function realFile(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return path;
+  }
+}
+
+/** The placeholders that the model has been given in this session. */
+export class Ledger {
+  readonly #secrets: Secrets;
+  readonly #origins = new Map<string, Set<string>>();
+  readonly #values = new LRUCache<string, string>({ maxSize: LIMITS.heldSecrets, sizeCalculation: () => 1 });
+  #keep: (record: IssueRecord) => void = () => {};
+
+  constructor(secrets: Secrets) {
+    this.#secrets = secrets;
+  }
+
+  /** Takes up the records of earlier runs, and says where new ones go. */
+  resume(records: readonly unknown[], keep: (record: IssueRecord) => void): void {
+    this.#keep = keep;
+    for (const record of records) if (v.is(RecordSchema, record)) this.#add(record);
+  }
+
+  get isEmpty(): boolean {
+    return this.#origins.size === 0;
+  }
+
+  issue(issued: readonly Issued[], from?: string): void {
+    if (issued.length === 0) return;
+    for (const { id, value, memorable } of issued) {
+      this.#values.set(id, value);
+      if (memorable) this.#secrets.remember(value);
+    }
+    const file = from && realFile(from);
+    const ids = this.#add({ ids: issued.map(({ id }) => id), file });
+    if (ids.length > 0) this.#keep({ ids, ...(file && { file }) });
+  }
+
+  /** A saved output may be another session's. Its placeholders stand for real values all the same. */
+  adopt(texts: readonly string[]): void {
+    const ids = this.#add({ ids: texts.flatMap((text) => [...text.matchAll(PLACEHOLDER)].map(([, id = ""]) => id)) });
+    if (ids.length > 0) this.#keep({ ids });
+  }
+
+  /** Gives the ids of which this is news. */
+  #add({ ids, file }: IssueRecord): string[] {
+    return ids.filter((id) => {
+      const origins = this.#origins.get(id);
+      if (origins && (!file || origins.has(file))) return false;
+      this.#origins.set(id, new Set([...(origins ?? []), ...(file ? [file] : [])]));
+      return true;
+    });
+  }
+
+  /** The files that a placeholder came from, which may be none. Undefined if it was never issued. */
+  originsOf(id: string): ReadonlySet<string> | undefined {
+    return this.#origins.get(id);
+  }
+
+  /** Known only in the run that masked it. */
+  heldValue(id: string): string | undefined {
+    return this.#values.get(id);
+  }
+}

@@ -1,0 +1,190 @@
+import type { Topics } from "../../events/bus.ts";
+import { MENDED } from "../../policy/binding.ts";
+import type { Place } from "../../shell/analysis.ts";
+import type { Content, SessionEntry } from "../../store/session-entries.ts";
+import type { ToolCall } from "../../host/host.ts";
+import { type Cut, charsOf, contentOf, type Item, outputOf } from "./items.ts";
+import { Meter, type Size } from "./meter.ts";
+import { readStub, STUB_CHARS } from "./stubs.ts";
+
+const EMPTY: Size = { sentChars: 0, liveTokens: 0, shadowTokens: 0 };
+
+function canShrink({ output, cut, chars }: Item): boolean {
+  return output !== undefined && !output.hasImages && cut?.kind !== "stub" && chars > STUB_CHARS;
+}
+
+/** The context of one branch of a session, as its entries build it up and pruning cuts it down. */
+export class Branch {
+  /** Oldest first. An entry that the model does not see has an empty item, since a compaction may point at it. */
+  items: Item[] = [];
+  meter: Meter = new Meter();
+  /** Count the model's replies, and the user's messages. */
+  turn = 0;
+  requests = 0;
+  lastBatchTurn: number | undefined;
+  /** For each model whose signed reasoning is in the context, the last turn in which it reasoned. */
+  reasonedAt: Readonly<Record<string, number>> = {};
+  readonly #place: Place;
+  #calls: readonly ToolCall[] = [];
+  // These follow `items`, so that a request need not go through all that was ever stubbed.
+  #size: Size = EMPTY;
+  readonly #shrinkable = new Set<Item>();
+  /** By subject, and by file path. */
+  readonly #outputs = new Map<string, Item[]>();
+
+  constructor(place: Place) {
+    this.#place = place;
+  }
+
+  /** A copy that can go another way. */
+  fork(): Branch {
+    const branch = new Branch(this.#place);
+    branch.#calls = this.#calls;
+    Object.assign(branch, this, { meter: this.meter.fork() });
+    branch.#hold(this.items.map((item) => ({ ...item })));
+    return branch;
+  }
+
+  /** The later outputs with this subject or file path, which the item has too. Oldest first. */
+  after(item: Item, key: string): Item[] {
+    const all = this.#outputs.get(key) ?? [];
+    return all.slice(all.lastIndexOf(item) + 1).filter(({ output }) => output);
+  }
+
+  get size(): Size {
+    return this.#size;
+  }
+
+  /** The outputs that a stub would make smaller, oldest first. */
+  get shrinkable(): Iterable<Item> {
+    return this.#shrinkable;
+  }
+
+  /** Every change of an item's size or cut goes through here. */
+  change(item: Item, changes: Partial<Item>): void {
+    this.#weigh(item, -1);
+    this.#weigh(Object.assign(item, changes), 1);
+    if (!canShrink(item)) this.#shrinkable.delete(item);
+  }
+
+  add(entry: SessionEntry): void {
+    if (entry.kind === "user") this.requests++;
+    if (entry.kind === "thinking") this.meter.thinking = entry.level;
+    if (entry.kind === "warmed") this.meter.warmed(entry.at);
+    if (entry.kind === "compaction") this.#compact(entry.firstKeptId);
+    // Pi's own compaction has already changed what earlier reasoning was bound to, and a mend has removed it.
+    if (entry.kind === "compaction" || (entry.kind === "custom" && entry.customType === MENDED)) this.reasonedAt = {};
+    if (entry.kind === "edit") this.#edit(entry.targetId, entry.content ?? { texts: [], images: 0 });
+    const content = contentOf(entry);
+    let chars = content ? charsOf(content) : 0;
+    if (entry.kind === "assistant" && entry.completed) {
+      this.turn++;
+      this.#calls = entry.calls;
+      chars += entry.thinkingChars;
+      if (entry.signedThinking) this.reasonedAt = { ...this.reasonedAt, [entry.model]: this.turn };
+    }
+    const call = entry.kind === "result" && this.#calls.find(({ toolCallId }) => toolCallId === entry.toolCallId);
+    const output = call ? outputOf(call, entry, this.#place) : undefined;
+    const texts = content?.texts ?? [];
+    this.#push({
+      id: entry.id,
+      turn: this.turn,
+      texts,
+      chars,
+      sentChars: chars,
+      liveTokens: 0,
+      shadowTokens: 0,
+      output,
+      cut: undefined,
+    });
+  }
+
+  /** False if the output has not arrived on this branch. */
+  trim({ toolCallId, live, whole, kept, path }: Topics["trimmed"]): boolean {
+    const item = this.items.findLast(({ output }) => output?.call.toolCallId === toolCallId);
+    if (!item) return false;
+    // The shield may have withheld the output instead.
+    if (item.cut || (live && !item.texts.some((text) => text.includes(path)))) return true;
+    item.cut = { kind: "trim", live, whole: [whole], savedAt: path, charged: false };
+    const tokens = this.meter.tokensIn(whole.length - kept.length);
+    this.change(item, live ? { liveTokens: tokens } : { shadowTokens: tokens, texts: [kept], chars: kept.length });
+    return true;
+  }
+
+  stub(item: Item, text: string, live: boolean): void {
+    const tokens = this.meter.tokensIn(item.chars - text.length);
+    const cut: Cut = {
+      kind: "stub",
+      live,
+      whole: item.cut?.whole ?? item.texts,
+      savedAt: readStub(text)?.savedAt,
+      charged: false,
+    };
+    this.change(item, { cut, texts: [text], chars: text.length, shadowTokens: item.shadowTokens + tokens });
+    this.lastBatchTurn = this.turn;
+    this.meter.rewritten("shadow");
+    if (!live) return;
+    this.change(item, { sentChars: text.length, liveTokens: item.liveTokens + item.shadowTokens, shadowTokens: 0 });
+    this.meter.rewritten("sent");
+  }
+
+  /** The model has had these outputs all along, so a live batch must weigh them as they are. */
+  forgetShadowCuts(): void {
+    const shadowed = this.items.filter(({ cut }) => cut && !cut.live);
+    if (shadowed.length === 0) return;
+    if (shadowed.some(({ cut }) => cut?.kind === "stub")) this.lastBatchTurn = undefined;
+    for (const item of shadowed)
+      Object.assign(item, { texts: item.cut?.whole, chars: item.sentChars, shadowTokens: 0, cut: undefined });
+    this.#hold(this.items);
+  }
+
+  #weigh({ sentChars, liveTokens, shadowTokens }: Item, sign: 1 | -1): void {
+    const size = this.#size;
+    this.#size = {
+      sentChars: size.sentChars + sign * sentChars,
+      liveTokens: size.liveTokens + sign * liveTokens,
+      shadowTokens: size.shadowTokens + sign * shadowTokens,
+    };
+  }
+
+  #hold(items: readonly Item[]): void {
+    this.items = [];
+    this.#size = EMPTY;
+    this.#shrinkable.clear();
+    this.#outputs.clear();
+    for (const item of items) this.#push(item);
+  }
+
+  #push(item: Item): void {
+    this.items.push(item);
+    this.#weigh(item, 1);
+    if (canShrink(item)) this.#shrinkable.add(item);
+    for (const key of [item.output?.subject, item.output?.file?.path]) {
+      if (key === undefined) continue;
+      const all = this.#outputs.get(key);
+      if (all) all.push(item);
+      else this.#outputs.set(key, [item]);
+    }
+  }
+
+  #compact(firstKeptId: string | undefined): void {
+    const at = this.items.findIndex(({ id }) => id === firstKeptId);
+    this.#hold(at < 0 ? [] : this.items.slice(at));
+    this.meter.compacted();
+  }
+
+  #edit(targetId: string, content: Content): void {
+    const item = this.items.findLast(({ id }) => id === targetId);
+    const [text = ""] = content.texts;
+    if (!item || (item.cut?.live && item.texts[0] === text)) return;
+    if (item.output && readStub(text)) {
+      this.stub(item, text, true);
+      return;
+    }
+    // Someone else's edit holds in every world, and pruning leaves that message alone from now on.
+    if (item.sentChars > 0) this.meter.rewritten("whole", "sent", "shadow");
+    const chars = charsOf(content);
+    const untouched = { liveTokens: 0, shadowTokens: 0, cut: undefined, output: undefined };
+    this.change(item, { texts: content.texts, chars, sentChars: chars, ...untouched });
+  }
+}

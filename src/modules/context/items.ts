@@ -1,0 +1,116 @@
+import { basename } from "node:path";
+import type { Place } from "../../shell/analysis.ts";
+import type { Content, ResultEntry, SessionEntry } from "../../store/session-entries.ts";
+import { reportsFailure } from "../../workers/failures.ts";
+import { accessOf, commandOf, isShell, pathOf, traitsOf } from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
+
+/** A tool result. */
+export interface Output {
+  call: ToolCall;
+  /** Equal for two calls that fetch or attempt the same thing. */
+  subject: string;
+  failed: boolean;
+  /** The file that it read or changed, and the lines of it that the context holds through this call. */
+  file?: { path: string; changed: boolean; first: number; last: number };
+  instructions: boolean;
+  /** A saved copy holds only text. */
+  hasImages: boolean;
+}
+
+/** What pruning has taken from an output. */
+export interface Cut {
+  kind: "trim" | "stub";
+  live: boolean;
+  /** The text before any cut. */
+  whole: readonly string[];
+  /** Where a copy is, or in shadow would be. */
+  savedAt: string | undefined;
+  /** Whether fetching it again has been charged for. */
+  charged: boolean;
+}
+
+/** One message of the context. */
+export interface Item {
+  id: string;
+  turn: number;
+  /** What the model would see with all pruning live, and its size. */
+  texts: readonly string[];
+  chars: number;
+  /** The size of what the model really gets. */
+  sentChars: number;
+  /** The tokens that live pruning has taken, and that shadow would take beyond those. */
+  liveTokens: number;
+  shadowTokens: number;
+  output?: Output;
+  cut?: Cut;
+  /** The user's request for which the classifier spared it. */
+  sparedFor?: number;
+}
+
+/** Pi's own estimate for an image. */
+const IMAGE_CHARS = 4800;
+const INSTRUCTIONS = /^(skill|agents|claude)\.md$/i;
+const CUT_BY_PI = /\[Showing lines \d+-(\d+) of /;
+const NOTICE_CHARS = 200;
+const SUMMARY_CHARS = 1000;
+
+export function charsOf({ texts, images }: Content): number {
+  return texts.reduce((sum, text) => sum + text.length, images * IMAGE_CHARS);
+}
+
+/** Every string in a JSON value, at any depth. */
+export function stringsIn(json: unknown, skip?: (holder: Record<string, unknown>, key: string) => boolean): string[] {
+  const values = [json];
+  for (const value of values) {
+    if (typeof value !== "object" || value === null) continue;
+    const holder = value as Record<string, unknown>;
+    for (const key of Object.keys(holder)) if (!skip?.(holder, key)) values.push(holder[key]);
+  }
+  return values.filter((value) => typeof value === "string");
+}
+
+/** The lines that a read asks for. */
+export function linesAsked({ input }: ToolCall): { first: number; last: number } {
+  const first = Number(input.offset) || 1;
+  return { first, last: first + (Number(input.limit) || Number.POSITIVE_INFINITY) - 1 };
+}
+
+export function subjectOf(call: ToolCall, place: Place): string {
+  const file = call.tool === "read" || accessOf(call) === "write";
+  return `${call.tool} ${commandOf(call) ?? (file ? pathOf(call, place) : JSON.stringify(call.input))}`;
+}
+
+function fileOf(call: ToolCall, { texts, isError }: ResultEntry, place: Place): Output["file"] {
+  const path = pathOf(call, place);
+  if (path === undefined || isError) return undefined;
+  if (accessOf(call) === "write")
+    return { path, changed: true, first: 1, last: call.tool === "write" ? Number.POSITIVE_INFINITY : 0 };
+  if (call.tool !== "read") return undefined;
+  const { first, last } = linesAsked(call);
+  const shown = CUT_BY_PI.exec(texts.at(-1)?.slice(-NOTICE_CHARS) ?? "")?.[1];
+  return { path, changed: false, first, last: shown ? Number(shown) : last };
+}
+
+/** A pipe to `tail` hides a check's exit code, but not what it says last. */
+function hasFailed(call: ToolCall, { texts, isError }: ResultEntry, place: Place): boolean {
+  if (isError || !isShell(call)) return isError;
+  const ending = (texts.at(-1) ?? "").slice(-SUMMARY_CHARS).split("\n");
+  return ending.some(reportsFailure) && traitsOf(call, place)?.checks === true;
+}
+
+export function outputOf(call: ToolCall, result: ResultEntry, place: Place): Output {
+  const file = fileOf(call, result, place);
+  const instructions = file !== undefined && INSTRUCTIONS.test(basename(file.path));
+  const failed = hasFailed(call, result, place);
+  return { call, subject: subjectOf(call, place), failed, file, instructions, hasImages: result.images > 0 };
+}
+
+/** What an entry puts before the model, if anything. */
+export function contentOf(entry: SessionEntry): Content | undefined {
+  if (entry.kind === "compaction") return { texts: [entry.summary], images: 0 };
+  if (entry.kind === "assistant")
+    return entry.completed ? { texts: [...entry.texts, ...stringsIn(entry.calls)], images: 0 } : undefined;
+  if (entry.kind === "aside") return entry.seenByModel ? entry : undefined;
+  return entry.kind === "user" || entry.kind === "result" ? entry : undefined;
+}

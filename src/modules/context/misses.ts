@@ -1,0 +1,84 @@
+import type { EventOf } from "../../events/events.ts";
+import { isRecord } from "../../policy/layers.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import type { Place } from "../../shell/analysis.ts";
+import { accessOf } from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
+import type { Branch } from "./branch.ts";
+import { type Cut, type Item, linesAsked, stringsIn, subjectOf } from "./items.ts";
+
+type Miss = EventOf<"output.missed">;
+
+/** A shorter line, such as a closing brace, is not something that the agent had to have seen. */
+const TELLING_CHARS = 8;
+/** Spares nearly every call a search through the saved copies. */
+const NAMES_A_COPY = /\.txt/;
+
+function linesToReplace({ tool, input }: ToolCall): string[] {
+  if (tool !== "edit") return [];
+  const edits = Array.isArray(input.edits) ? input.edits.filter(isRecord) : [input];
+  return edits
+    .flatMap(({ oldText }) => (typeof oldText === "string" ? oldText.split("\n") : []))
+    .map((line) => line.trim())
+    .filter((line) => line.length >= TELLING_CHARS)
+    .slice(0, LIMITS.missLines);
+}
+
+/** The cut output that alone holds a line which this edit replaces. */
+function neededByEdit(call: ToolCall, items: readonly Item[]): Item | undefined {
+  for (const line of linesToReplace(call)) {
+    const holds = (texts: readonly string[] = []): boolean => texts.some((text) => text.includes(line));
+    const source = items.findLast(({ texts }) => holds(texts))
+      ? undefined
+      : items.findLast(({ cut }) => cut && holds(cut.whole));
+    if (source) return source;
+  }
+  return undefined;
+}
+
+/** The cut output that this call fetches again. After a change, the agent would have had to fetch it anyway. */
+function repeatedBy(call: ToolCall, items: readonly Item[], place: Place): Item | undefined {
+  if (accessOf(call) === "write") return undefined;
+  const subject = subjectOf(call, place);
+  const { first, last } = linesAsked(call);
+  for (let at = items.length - 1; at >= 0; at--) {
+    const item = items[at] as Item;
+    const { output } = item;
+    if (output?.file?.changed && (call.tool !== "read" || subject === `read ${output.file.path}`)) return undefined;
+    const overlaps = !output?.file || (output.file.first <= last && output.file.last >= first);
+    if (output?.subject === subject && overlaps) return item.cut && item;
+  }
+  return undefined;
+}
+
+function soughtBy(call: ToolCall, { items }: Branch, place: Place): [Miss["how"], Item | undefined] {
+  if (call.tool === "edit") return ["edit", neededByEdit(call, items)];
+  const words = stringsIn(call.input).join("\n");
+  const copied = NAMES_A_COPY.test(words) && items.find(({ cut }) => cut?.savedAt && words.includes(cut.savedAt));
+  return copied ? ["saved-copy", copied] : ["repeat", repeatedBy(call, items, place)];
+}
+
+/**
+ * Whether a call goes back for something that was cut. The first miss of an output is charged one more request and
+ * the output sent afresh. A live cut that is fetched again stops counting as a saving, since its text is back.
+ */
+export function chargeMiss(call: ToolCall, branch: Branch, place: Place): Miss | undefined {
+  const [how, item] = soughtBy(call, branch, place);
+  if (!item) return undefined;
+  const { meter, size } = branch;
+  const cut = item.cut as Cut;
+  const tokens = Math.max(0, item.liveTokens + item.shadowTokens);
+  const cost = cut.charged ? 0 : meter.contextTokens(size) * meter.rates.read + tokens * meter.rates.write;
+  item.cut = { ...cut, charged: true };
+  const { live, kind } = cut;
+  if (live && how !== "edit") branch.change(item, { liveTokens: 0 });
+  return {
+    type: "output.missed",
+    live,
+    toolCallId: call.toolCallId,
+    cut: kind,
+    how,
+    priced: meter.priced,
+    cost: Number(cost.toFixed(6)),
+  };
+}

@@ -1,0 +1,115 @@
+import { basename, relative } from "node:path";
+import { isRecord } from "../../policy/layers.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { isWithin } from "../../policy/paths.ts";
+import { ruleQuestion, SETTING } from "../../policy/questions.ts";
+import type { Judgment, LocalPolicy, Part, Place } from "../../shell/analysis.ts";
+import { isUnsure } from "../../shell/marks.ts";
+import type { Ask } from "../../classifier/asker.ts";
+import { accessOf, changeOf, commandOf, pathOf } from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
+import { questionsNamed } from "../../classifier/questions.ts";
+import { shell } from "../../host/shell.ts";
+import type { ProjectRule } from "./project-rules.ts";
+
+/** A call with all that the gate knows about it. */
+export interface GateSubject {
+  call: ToolCall;
+  local: Judgment;
+  /** Where a local rule stops it: every part that is not routine, the gravest first. */
+  parts: Part[];
+  rules: ProjectRule[];
+  request: string;
+  recentCommands: readonly string[];
+}
+
+/** Arguments that are themselves a command, which is never judged on a part of itself. */
+const CODE_ARGUMENT = /command|cmd|query|sql|statement|script|code|expression|args|argv/i;
+
+const LOOKS: Readonly<Record<string, "list" | "search">> = { ls: "list", find: "list", grep: "search" };
+
+function analyse(call: ToolCall, place: Place, policy: LocalPolicy): Judgment & { parts: Part[] } {
+  const [command, access, path] = [commandOf(call), accessOf(call), pathOf(call, place)];
+  if (call.tool === "bash" && command !== undefined) return shell().analyseCommand(command, place, policy);
+  if (access && path) return shell().analysePath(LOOKS[call.tool] ?? access, path, place, policy);
+  return { outcome: "unknown", rule: "unknown-tool", reason: "No local rule covers this tool.", parts: [] };
+}
+
+/** What a call is about as a whole. */
+export function targetOf(call: ToolCall, place: Place): string {
+  return `${call.tool} ${commandOf(call) ?? pathOf(call, place) ?? JSON.stringify(call.input)}`;
+}
+
+export function judgeLocally(call: ToolCall, place: Place, policy: LocalPolicy): Pick<GateSubject, "local" | "parts"> {
+  const { parts: all, ...local } = analyse(call, place, policy);
+  if (local.outcome === "allow" || local.outcome === "unknown") return { local, parts: [] };
+  const { weightOf } = shell();
+  const open = all.filter(({ outcome }) => outcome !== "allow").sort((a, b) => weightOf(b) - weightOf(a));
+  // A target that is only known when the command runs could be anything the next time.
+  const isTold = ({ target = "" }: Part): boolean => open.length <= LIMITS.waivedTargets && !isUnsure(target);
+  const whole = targetOf(call, place);
+  const parts = open.map((part) => (isTold(part) ? part : { ...part, target: whole }));
+  const byTarget = Map.groupBy(parts, ({ rule, target }) => JSON.stringify([rule, target === whole || target]));
+  return { local, parts: [...byTarget.values()].flatMap(([first]) => first ?? []) };
+}
+
+/** Moves the arguments that are code, at any depth, into `code`, and returns the rest. */
+function withoutCode(value: unknown, path: string[], code: Record<string, unknown>): unknown {
+  if (path.length >= LIMITS.jsonDepth) return value;
+  if (Array.isArray(value)) return value.map((item, index) => withoutCode(item, [...path, String(index)], code));
+  if (!isRecord(value)) return value;
+  const rest = Object.entries(value).flatMap(([name, item]) => {
+    if (!CODE_ARGUMENT.test(name) || isRecord(item)) return [[name, withoutCode(item, [...path, name], code)]];
+    code[[...path, name].join(".")] = item;
+    return [];
+  });
+  return Object.fromEntries(rest);
+}
+
+/** What the call does, as `command`. A file's body is not part of it. */
+function describe(call: ToolCall, place: Place): Record<string, unknown> {
+  const command = commandOf(call);
+  if (command !== undefined) return { command };
+  const path = pathOf(call, place);
+  if (path) return { command: `${call.tool} ${isWithin(place.cwd, path) ? relative(place.cwd, path) || "." : path}` };
+  const code: Record<string, unknown> = {};
+  const rest = withoutCode(call.input, [], code);
+  return { command: { call: call.tool, ...code }, arguments: rest };
+}
+
+export function askAbout(subject: GateSubject, ids: string[], place: Place): Omit<Ask, "live"> {
+  const { call, rules, request, recentCommands } = subject;
+  // Named keys, since answers go astray between items that are told apart by index.
+  const names = rules.map(
+    ({ title }, index) =>
+      `${title
+        .toLowerCase()
+        .replace(/[^a-z]+/g, "_")
+        .slice(0, 30)}_${index}`,
+  );
+  const about = {
+    tool: call.tool,
+    ...describe(call, place),
+    user_request: request,
+    ...(rules.length > 0 && {
+      change: changeOf(call),
+      project_rules: Object.fromEntries(rules.map(({ title, text }, index) => [names[index], `${title}\n${text}`])),
+    }),
+  };
+  return {
+    kind: "gate",
+    questions: questionsNamed(
+      ids,
+      Object.fromEntries(names.map((name, index) => [`rule_${index}`, ruleQuestion(name)])),
+    ),
+    state: { setting: SETTING, ...about, cwd_basename: basename(place.cwd), recent_commands: recentCommands },
+    identity: [about, recentCommands, place.cwd],
+    clips: {
+      arguments: LIMITS.argumentChars,
+      user_request: LIMITS.requestChars,
+      recent_commands: LIMITS.argumentChars,
+      change: LIMITS.changeChars,
+      project_rules: LIMITS.ruleChars,
+    },
+  };
+}

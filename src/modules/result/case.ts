@@ -1,0 +1,225 @@
+import { type Failure, isFailure } from "../../classifier/provider.ts";
+import type { EffectOf, Task } from "../../events/effects.ts";
+import { failed, type ResultEvent } from "../../events/events.ts";
+import type { Decision } from "../../events/steps.ts";
+import type { MaskClass, PruneVerdict, ShieldVerdict } from "../../events/verdicts.ts";
+import { isLong, isWorthTrimming } from "../../machines/prune/table.ts";
+import { certainMasks } from "../../machines/shield/table.ts";
+import { modeOf } from "../../policy/config.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { asWithheld, newOutputPlace, type OutputPlace, saveOutput } from "../../store/outputs.ts";
+import type { ResultParts } from "../../workers/mask.ts";
+import type { Range } from "../../workers/pieces.ts";
+import type { Issued } from "../../workers/redact/redactor.ts";
+import type { Survey } from "../../workers/scan.ts";
+import { deadlineIn } from "../../runtime/deadline.ts";
+import type { Performed, VerdictFrom } from "../../runtime/engine.ts";
+import type { Services } from "../services.ts";
+import type { Caller, Worked } from "../../host/workers.ts";
+import { type Facts, factsOf, fileOf, fullOutputPathOf, type ToolResult } from "./facts.ts";
+import { rangesOf, SharedRequest } from "./request.ts";
+
+/** What the runner knows of a result beyond the result itself. */
+export interface Surroundings {
+  request: string;
+  /** The values that were restored into its call. */
+  restored: string[];
+  /** The digests of the outputs that the user released. */
+  released: Pick<ReadonlySet<string>, "has">;
+  externalCopies: Iterable<string>;
+  /** Whether the lines that trimming would bring back are judged with the rest. */
+  screensRecovered: boolean;
+  /** Whether a live module waits for the scan, which shield and prune share. */
+  awaited: boolean;
+}
+
+/** What the results nested in one came to. */
+export interface Inside {
+  flagged: number;
+  external: boolean;
+}
+
+const stored = (place: OutputPlace, text: string): Promise<boolean> =>
+  saveOutput(place, text).then(
+    () => true,
+    () => false,
+  );
+
+/** One result before the shield and prune. It holds the content, and what their effects made of it. */
+export class ResultCase {
+  readonly facts: Facts;
+  /** The file that its text came from. */
+  readonly file: string | undefined;
+  readonly fullOutputPath: string | undefined;
+  /** The placeholders in whatever a live module made of it. */
+  readonly issued: Issued[] = [];
+  survey: Survey | undefined;
+  masked: ResultParts | undefined;
+  saved: OutputPlace | undefined;
+  trimmed: string | undefined;
+  /** What went wrong in the pool. */
+  detail: string | undefined;
+  readonly #services: Services;
+  readonly #surroundings: Surroundings;
+  readonly #parts: ResultParts;
+  readonly #text: string;
+  readonly #isError: boolean;
+  readonly #requests = new Map<boolean, SharedRequest>();
+  #scan: Promise<ResultEvent> | undefined;
+  #liveShield: Promise<Decision<ShieldVerdict>> | undefined;
+
+  constructor(services: Services, result: ToolResult, surroundings: Surroundings) {
+    const { call, isError, texts, details, structuredContent } = result;
+    const { place } = services.host;
+    this.#services = services;
+    this.#surroundings = surroundings;
+    this.#parts = { texts, details, structuredContent };
+    this.#text = texts.join("\n");
+    this.#isError = isError;
+    this.file = fileOf(call, place);
+    this.fullOutputPath = fullOutputPathOf(result);
+    this.facts = factsOf(result, this.#text, this.fullOutputPath !== undefined, place, surroundings.externalCopies);
+  }
+
+  shield(live: boolean, inside: Inside, signal?: AbortSignal): Promise<Decision<ShieldVerdict>> {
+    this.facts.external ||= inside.external;
+    const decision = this.#decide("shield", live, inside.flagged, signal);
+    if (live) this.#liveShield = decision;
+    return decision;
+  }
+
+  prune(live: boolean, signal?: AbortSignal): Promise<Decision<PruneVerdict>> {
+    return this.#decide("prune", live, 0, signal);
+  }
+
+  #decide<M extends "shield" | "prune">(
+    module: M,
+    live: boolean,
+    flaggedInside: number,
+    signal?: AbortSignal,
+  ): Promise<Decision<VerdictFrom<M>>> {
+    const { engine } = this.#services;
+    const deadline = deadlineIn(engine.config.modules[module].timeoutMs);
+    const perform = async (task: Task): Promise<Performed> =>
+      task.type === "classify"
+        ? (this.#requests.get(live) as SharedRequest).join({ questions: task.questions, deadline, signal })
+        : { event: await this.#work(task, live, signal) };
+    return engine.decide(module, { ...this.facts, flaggedInside, live }, perform);
+  }
+
+  #work(task: Task, live: boolean, signal?: AbortSignal): Promise<ResultEvent> {
+    if (task.type === "mask") return this.#mask(task.masks, { live, signal });
+    if (task.type === "save") return this.#save(task.masks, { live, signal });
+    if (task.type === "trim") return this.#trim(task, live, signal);
+    this.#scan ??= this.#runScan(signal);
+    return this.#scan;
+  }
+
+  #failed({ cause, detail }: Failure): ResultEvent {
+    this.detail = detail;
+    return failed(cause, detail);
+  }
+
+  /** The machines ask for nothing else until the scan has succeeded. */
+  get #surveyed(): Survey {
+    return this.survey as Survey;
+  }
+
+  async #runScan(signal?: AbortSignal): Promise<ResultEvent> {
+    if (this.#text.length > LIMITS.resultChars) return failed("too-large");
+    const { request, restored, released, screensRecovered, awaited } = this.#surroundings;
+    const { tool, failedCommand, external, nested } = this.facts;
+    const { config } = this.#services.engine;
+    const policy = config.modules.prune;
+    const recovers = screensRecovered && isLong({ policy, result: this.facts });
+    const surveyed = await this.#services.workers.run(
+      "survey",
+      {
+        parts: this.#parts,
+        failedCommand,
+        external,
+        nested,
+        restored,
+        maskAhead: modeOf(config, "shield") === "live" ? certainMasks(config.modules.shield) : [],
+        source: { file: this.file, fullOutputPath: this.fullOutputPath },
+        ...(recovers && { recover: { headLines: policy.headLines, tailLines: policy.tailLines } }),
+      },
+      { live: awaited, signal },
+    );
+    if (isFailure(surveyed)) return this.#failed(surveyed);
+    this.survey = surveyed.output;
+    const { scanned, digest, recovered, known } = this.survey;
+    const output = { tool, text: recovered + this.#text, isError: this.#isError, request, digest, known };
+    for (const live of [true, false]) this.#requests.set(live, new SharedRequest(this.#services, output, live));
+    return released.has(digest) ? { ...scanned, released: true } : scanned;
+  }
+
+  async #masked(parts: ResultParts, masks: MaskClass[], caller: Caller): Promise<ResultParts | Failure> {
+    const { ahead, known } = this.#surveyed;
+    const isDone = ahead && parts === this.#parts && String(ahead.masks) === String(masks);
+    const masked: Worked<"mask"> = isDone
+      ? { output: ahead }
+      : await this.#services.workers.run("mask", { parts, masks, known }, caller);
+    if (isFailure(masked)) return masked;
+    for (const issued of masked.output.issued) this.issued.push(issued);
+    return masked.output.parts;
+  }
+
+  async #mask(masks: MaskClass[], caller: Caller): Promise<ResultEvent> {
+    const masked = await this.#masked(this.#parts, masks, caller);
+    if (isFailure(masked)) return this.#failed(masked);
+    this.masked = masked;
+    return { type: "masked" };
+  }
+
+  async #save(masks: MaskClass[], caller: Caller): Promise<ResultEvent> {
+    const texts = [this.#surveyed.recovered + this.#text];
+    const redacted = await this.#masked({ texts }, ["credentials", ...masks], caller);
+    if (isFailure(redacted)) return this.#failed(redacted);
+    const place = newOutputPlace(this.#services.folders.outputs);
+    if (!(await stored(place, asWithheld(place, this.facts.toolCallId, redacted.texts.join("")))))
+      return failed("storage");
+    this.saved = place;
+    return { type: "saved" };
+  }
+
+  async #trim({ keepPieces }: EffectOf<"trim">, live: boolean, signal?: AbortSignal): Promise<ResultEvent> {
+    const { workers, folders, engine, bus } = this.#services;
+    const { recovered, known } = this.#surveyed;
+    const policy = engine.config.modules.prune;
+    const { headLines, tailLines } = policy;
+    const shield = (await this.#liveShield)?.verdict;
+    // Nothing of it reaches the model, and a second saved copy would be a way round the shield.
+    if (shield?.outcome === "withhold")
+      return { type: "trimmed", chars: this.facts.chars, lines: this.facts.lines, recoveredLines: 0 };
+
+    const ranges = rangesOf(recovered + this.#text, engine.config, true);
+    const keep = keepPieces.map((index): Range => {
+      const [start, end] = ranges[index] as Range;
+      return [start - recovered.length, end - recovered.length];
+    });
+    const place = newOutputPlace(folders.outputs);
+    const masks = shield?.masks ?? [];
+    const { fullOutputPath } = this;
+    const trimmed = await workers.run(
+      "trim",
+      { text: this.#text, fullOutputPath, known, keep, headLines, tailLines, masks, path: place.path },
+      { live, signal },
+    );
+    if (isFailure(trimmed)) return this.#failed(trimmed);
+    const { text, full, lines, recoveredLines, issued } = trimmed.output;
+    const event = { type: "trimmed", chars: text.length, lines, recoveredLines } as const;
+    if (!isWorthTrimming({ policy, result: this.facts }, event)) return event;
+    if (live && !(await stored(place, full))) return failed("storage");
+    if (live) for (const each of issued) this.issued.push(each);
+    this.trimmed = text;
+    bus.publish("trimmed", {
+      toolCallId: this.facts.toolCallId,
+      live,
+      whole: this.#text,
+      kept: text,
+      path: place.path,
+    });
+    return event;
+  }
+}

@@ -1,0 +1,81 @@
+// What can be said of a result from its call and its size alone.
+import { basename } from "node:path";
+import type { EventOf } from "../../events/events.ts";
+import { isRecord } from "../../policy/layers.ts";
+import type { Place } from "../../shell/analysis.ts";
+import type { ResultParts } from "../../workers/mask.ts";
+import { countLines } from "../../workers/pieces.ts";
+import { accessOf, commandOf, isShell, OWN_TOOLS, pathOf, traitsOf } from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
+
+export interface ToolResult extends ResultParts {
+  call: ToolCall;
+  isError: boolean;
+}
+
+export type Facts = Omit<EventOf<"result.seen">, "live" | "flaggedInside">;
+
+export const WRAPPERS: readonly string[] = ["codemode", "tool_search"];
+
+/** What Pi itself says of a command that printed nothing. */
+const BARE_STATUS =
+  /^(?:\(no output\)\s*)?(?:Command (?:exited with code \d+|aborted|timed out after [\d.]+ seconds))?$/;
+const PI_COPY = /^pi-[a-z]+-[0-9a-f]{8,}\.\w+$/;
+const SAVED_OUTPUT = /\bjev[\\/]outputs\b/;
+
+/** A tool can pass on details from elsewhere, so only a file named as Pi names its copies is opened. */
+export function fullOutputPathOf({ details }: ResultParts): string | undefined {
+  const path = isRecord(details) ? details.fullOutputPath : undefined;
+  return typeof path === "string" && PI_COPY.test(basename(path)) ? path : undefined;
+}
+
+/** The one file whose text a call returns or changes. */
+export function fileOf(call: ToolCall, place: Place): string | undefined {
+  const tool = call.tool === "read_relevant" ? "read" : call.tool;
+  return ["read", "edit", "write"].includes(tool) ? pathOf({ ...call, tool }, place) : undefined;
+}
+
+/** The command or path of a call, in which a file that it reads is named. */
+function namedBy(call: ToolCall, place: Place): string {
+  return commandOf(call) ?? fileOf(call, place) ?? pathOf(call, place) ?? "";
+}
+
+export function readsSavedOutput(call: ToolCall, place: Place): boolean {
+  return SAVED_OUTPUT.test(namedBy(call, place));
+}
+
+/** The tool under whose name another extension's message is screened. */
+export const MESSAGE: string = "extension message";
+
+/** `externalCopies` are the files in which Pi keeps external output that it cut. */
+export function factsOf(
+  { call, isError }: ToolResult,
+  text: string,
+  cut: boolean,
+  place: Place,
+  externalCopies: Iterable<string>,
+): Facts {
+  const isOwn = OWN_TOOLS.includes(call.tool);
+  // An extension may give the agent orders of its own, so its message is held to the bar of local output.
+  const isMessage = call.tool === MESSAGE;
+  const isLocalTool =
+    isOwn || isMessage || isShell(call) || accessOf(call) !== undefined || WRAPPERS.includes(call.tool);
+  const target = namedBy(call, place);
+  // A saved output may have come from anywhere, and reading it back does not make it local.
+  const readsSaved = readsSavedOutput(call, place);
+  const readsCopy = [...externalCopies].some((path) => target.includes(path));
+  const answersOnly = isOwn && call.tool !== "read_relevant";
+  return {
+    type: "result.seen",
+    toolCallId: call.toolCallId,
+    tool: call.tool,
+    nested: call.parentId !== undefined,
+    external: !isLocalTool || readsSaved || readsCopy || (traitsOf(call, place)?.fetches ?? false),
+    failedCommand: isError && isShell(call),
+    acknowledgement: accessOf(call) === "write" || answersOnly || (isShell(call) && BARE_STATUS.test(text)),
+    ...((call.tool === "read" || isOwn || isMessage || readsSaved) && { verbatim: true }),
+    ...(cut && { cut }),
+    chars: text.length,
+    lines: countLines(text),
+  };
+}

@@ -1,0 +1,89 @@
+import { basename } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Answers } from "../../events/answers.ts";
+import type { Config } from "../../policy/config.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { SETTING } from "../../policy/questions.ts";
+import { piecesOf, type Range } from "../../workers/pieces.ts";
+import { maxStateChars } from "../../classifier/asker.ts";
+import type { Patience } from "../../runtime/deadline.ts";
+import type { Performed } from "../../runtime/engine.ts";
+import { questionsNamed } from "../../classifier/questions.ts";
+import type { Services } from "../services.ts";
+
+export interface Output {
+  tool: string;
+  /** All that may reach the model: what trimming would bring back, and then what Pi delivered. */
+  text: string;
+  isError: boolean;
+  request: string;
+  /** Stands for the text in cache keys, so that the main thread hashes none of it. */
+  digest: string;
+  known: string[];
+}
+
+interface Member extends Patience {
+  questions: string[];
+}
+
+/** The rest of a state is the user's request and a few names. */
+const OUTPUT_SHARE = 0.8;
+
+/** Relevance is judged on smaller pieces, since a piece is kept or trimmed whole. */
+export function rangesOf(text: string, config: Config, forRelevance: boolean): Range[] {
+  const most = Math.floor(maxStateChars(config) * OUTPUT_SHARE) - LIMITS.pieceOverlapChars;
+  const fine = Math.max(LIMITS.trimPieceChars, Math.ceil((2 * text.length) / LIMITS.pieces));
+  return piecesOf(text, forRelevance ? Math.min(most, fine) : most);
+}
+
+function only(ids: string[], answers: Answers): Answers {
+  return Object.fromEntries(Object.entries(answers).filter(([id]) => ids.includes(id)));
+}
+
+/**
+ * The request about a result. Shield and prune both ask as the same scan ends, so they meet in one turn of the event
+ * loop. They share it only in the same mode: one bad answer spoils a whole reply.
+ */
+export class SharedRequest {
+  readonly #services: Services;
+  readonly #output: Output;
+  readonly #live: boolean;
+  readonly #members: Member[] = [];
+  #performed: Promise<Performed> | undefined;
+
+  constructor(services: Services, output: Output, live: boolean) {
+    this.#live = live;
+    this.#services = services;
+    this.#output = output;
+  }
+
+  /** Each member gets the answers to its own questions. */
+  async join(member: Member): Promise<Performed> {
+    this.#members.push(member);
+    this.#performed ??= nextTurn().then(() => this.#ask());
+    const { event, sent } = await this.#performed;
+    if (!("pieces" in event) || !event.pieces) return { event, sent };
+    return { event: { ...event, pieces: event.pieces.map((answers) => only(member.questions, answers)) }, sent };
+  }
+
+  #ask(): Promise<Performed> {
+    const { asker, engine, host } = this.#services;
+    const { tool, text, isError, request, digest, known } = this.#output;
+    const members = this.#members.splice(0);
+    this.#performed = undefined;
+    const ids = members.flatMap((member) => member.questions).sort();
+    const about = { tool, user_request: request, is_error: isError, cwd_basename: basename(host.place.cwd) };
+    return asker.ask(
+      {
+        kind: "result",
+        live: this.#live,
+        questions: questionsNamed(ids),
+        state: { setting: SETTING, ...about, tool_output: text },
+        identity: [about, digest],
+        clips: { user_request: LIMITS.requestChars },
+        split: { field: "tool_output", ranges: rangesOf(text, engine.config, ids.includes("relevance")), known },
+      },
+      { deadline: Math.max(...members.map((member) => member.deadline)), signal: members[0]?.signal },
+    );
+  }
+}

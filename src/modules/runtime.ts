@@ -1,0 +1,154 @@
+import { devNull } from "node:os";
+import { Bus } from "../events/bus.ts";
+import { MODULES } from "../events/modules.ts";
+import type { Decision } from "../events/steps.ts";
+import { SKIPPED } from "../events/verdicts.ts";
+import { type Config, modeOf, pruneModeOf } from "../policy/config.ts";
+import { LIMITS } from "../policy/limits.ts";
+import { locate } from "../policy/paths.ts";
+import { AnswerCache, CACHE_FILE } from "../store/answer-cache.ts";
+import { type Folders, foldersIn } from "../store/folders.ts";
+import { LOG_FILE } from "../store/log-format.ts";
+import type { LogWriter } from "../store/log-writer.ts";
+import { Notes } from "../store/notes.ts";
+import { OUTPUT_FILE } from "../store/outputs.ts";
+import { sweep } from "../store/retention.ts";
+import { Pool } from "../workers/pool.ts";
+import { reportWorkerFaults } from "../host/alarms.ts";
+import { Asker } from "../classifier/asker.ts";
+import { Background } from "../runtime/background.ts";
+import { Chain } from "../classifier/chain.ts";
+import { ContextRunner } from "./context/runner.ts";
+import { Conversation } from "../host/conversation.ts";
+import { Engine } from "../runtime/engine.ts";
+import { rehearse } from "./gate/rehearsal.ts";
+import { GateRunner } from "./gate/runner.ts";
+import { Health } from "../classifier/health.ts";
+import type { Host } from "../host/host.ts";
+import { openJournal } from "../runtime/journal.ts";
+import { Ledger } from "../host/ledger.ts";
+import { MessageMasker } from "./asides.ts";
+import { Restorer } from "./placeholders/module.ts";
+import { ResultRunner } from "./screening.ts";
+import { RouterRunner } from "./router/module.ts";
+import { Secrets } from "../host/secrets.ts";
+import { Sender } from "../classifier/sender.ts";
+import type { Services } from "./services.ts";
+import { shell } from "../host/shell.ts";
+import { ToolUse } from "./tool-use.ts";
+import { WatchdogRunner } from "./watchdog/runner.ts";
+import { Workers } from "../host/workers.ts";
+
+const DAY_MS = 86_400_000;
+
+/** Whether a case had anything to judge. */
+export function isJudgment({ verdict }: Decision): boolean {
+  return verdict.row !== SKIPPED && !(verdict.module === "gate" && verdict.dropped);
+}
+
+/** One run of one session: the actors, their log, and all that answers their effects. */
+export class Runtime implements Services {
+  readonly host: Host;
+  readonly folders: Folders;
+  readonly bus: Bus = new Bus();
+  readonly background: Background = new Background(this.bus);
+  readonly conversation: Conversation = new Conversation();
+  readonly engine: Engine;
+  readonly secrets: Secrets;
+  readonly ledger: Ledger;
+  readonly workers: Workers;
+  readonly health: Health;
+  readonly chain: Chain;
+  readonly asker: Asker;
+  readonly toolUse: ToolUse;
+  readonly notes: Notes;
+  readonly log: LogWriter | undefined;
+  /** The latest judgments, oldest first. */
+  readonly recent: Decision[] = [];
+
+  readonly gate: GateRunner;
+  readonly results: ResultRunner;
+  readonly messages: MessageMasker;
+  readonly restorer: Restorer;
+  readonly context: ContextRunner;
+  readonly router: RouterRunner;
+  readonly watchdog: WatchdogRunner;
+  readonly #sender: Sender;
+
+  constructor(host: Host, config: Config, pool: Pool = new Pool()) {
+    const { agentDir, cwd, home } = host.place;
+    const { telemetry } = config;
+    this.host = host;
+    this.folders = { ...foldersIn(agentDir), ...(telemetry.dir && { log: locate(telemetry.dir, cwd, home) }) };
+    this.log = telemetry.enabled ? openJournal(this.bus, this.folders.log, host.session, config) : undefined;
+    this.engine = new Engine(this.bus, config);
+    // Nothing can be stored below the null device, and each of these stores then keeps to this run.
+    const kept = host.stateless ? foldersIn(devNull) : this.folders;
+    this.notes = new Notes(kept.notes);
+    this.secrets = new Secrets(host, kept.root);
+    this.ledger = new Ledger(this.secrets);
+    this.chain = new Chain(host, this.secrets, config);
+    this.workers = new Workers(pool, () => this.secrets.spec(this.config));
+    this.health = new Health(this.engine, this.bus);
+    this.toolUse = new ToolUse(this.engine, this.health.budgets.tools);
+    this.#sender = new Sender(this.bus, this.notes, this.secrets);
+    const { engine, secrets, workers, health, chain } = this;
+    const disk = new AnswerCache(kept.cache, LIMITS.diskCacheDays * DAY_MS);
+    this.asker = new Asker({ host, engine, secrets, workers, health, chain, disk, sender: this.#sender });
+
+    reportWorkerFaults(this.bus);
+
+    this.gate = new GateRunner(this);
+    this.restorer = new Restorer(this);
+    this.results = new ResultRunner(this, this.restorer);
+    this.messages = new MessageMasker(this, this.results);
+    this.context = new ContextRunner(this);
+    this.router = new RouterRunner(this);
+    this.watchdog = new WatchdogRunner(this);
+    this.bus.on("decided", (decision) => {
+      if (isJudgment(decision) && this.recent.push(decision) > LIMITS.recentDecisions) this.recent.shift();
+    });
+  }
+
+  get config(): Config {
+    return this.engine.config;
+  }
+
+  /** Readies a worker, the analyser and the HTTP client, so that the first hook pays for none. Opens no socket. */
+  async warm(): Promise<void> {
+    if (!this.config.enabled) return;
+    shell();
+    const sends = (await this.asker.providers()).length > 0;
+    const modes = [modeOf(this.config, "shield"), pruneModeOf(this.config, "trim")];
+    if (sends) modes.push(...MODULES.map((module) => modeOf(this.config, module)));
+    const threads = [...new Set(modes)].filter((mode) => mode !== "off");
+    await Promise.all([
+      ...threads.map((mode) => this.workers.run("redact", { text: "", masks: [] }, { live: mode === "live" })),
+      sends && this.#sender.transport.warm(),
+      modeOf(this.config, "gate") === "live" && rehearse(this.host.place, this.config.modules.gate),
+    ]);
+  }
+
+  /** Deletes the logs, saved outputs and cached answers that are past their retention. */
+  async sweep(): Promise<void> {
+    const { log, outputs, cache } = this.folders;
+    const maxAgeMs = this.config.telemetry.retentionDays * DAY_MS;
+    await sweep({ folder: log, name: LOG_FILE, maxAgeMs });
+    await sweep({ folder: outputs, name: OUTPUT_FILE, maxAgeMs });
+    await sweep({
+      folder: cache,
+      name: CACHE_FILE,
+      maxAgeMs: LIMITS.diskCacheDays * DAY_MS,
+      maxFiles: LIMITS.diskCacheEntries,
+    });
+  }
+
+  async close(): Promise<void> {
+    this.gate.dropAhead();
+    await this.background.drain();
+    this.health.close();
+    this.log?.close();
+    this.bus.close();
+    await Promise.all([this.workers.close(), this.#sender.transport.close()]);
+  }
+}
