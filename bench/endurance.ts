@@ -1,8 +1,8 @@
 // Memory over 100,000 calls, and the replay of the logs that they leave.
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { Runtime } from "../src/modules/runtime.ts";
 import { resolveConfig } from "../src/policy/presets.ts";
 import { replayLogs } from "../src/reports/replay.ts";
-import { Runtime } from "../src/modules/runtime.ts";
 import { makeSandbox } from "../test/support/sandbox.ts";
 import { atLeast, atMost, type Row, timed } from "./measure.ts";
 import { workload } from "./rig/workload.ts";

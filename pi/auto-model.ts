@@ -8,10 +8,10 @@ import {
   parseArgs,
 } from "@earendil-works/pi-coding-agent";
 import * as v from "valibot";
-import type { RouterVerdict } from "../src/events/verdicts.ts";
-import { type Config, modeOf } from "../src/policy/config.ts";
+import type { RouterVerdict } from "../src/machines/router/events.ts";
 import { type ModelInfo, nameOf, tiersOf } from "../src/modules/router/tiers.ts";
 import type { Runtime } from "../src/modules/runtime.ts";
+import { type Config, modeOf } from "../src/policy/config.ts";
 import { bindingOf } from "./binding.ts";
 import { notify } from "./display.ts";
 import { latestEntry } from "./entries.ts";

@@ -1,5 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { HostClassifier } from "../src/classifier/hosted.ts";
+import type { HostClassifier } from "../src/host/host.ts";
 
 type Registry = ExtensionContext["modelRegistry"];
 

@@ -1,7 +1,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import pLimit from "p-limit";
 import { visible } from "../src/events/text.ts";
-import { accessOf, commandOf } from "../src/host/calls.ts";
+import { accessOf, commandOf, writtenPathOf } from "../src/host/calls.ts";
 import type { Confirmation, Host, ToolCall, UserReply } from "../src/host/host.ts";
 import { type Prompt, promptInTerminal } from "./terminal-dialog.ts";
 
@@ -26,7 +26,7 @@ interface Waiting {
 }
 
 function whatItDoes(call: ToolCall): string {
-  return commandOf(call) ?? (accessOf(call) ? String(call.input.path ?? ".") : JSON.stringify(call.input, null, 1));
+  return commandOf(call) ?? (accessOf(call) ? (writtenPathOf(call) ?? ".") : JSON.stringify(call.input, null, 1));
 }
 
 async function chooseInTerminal(ctx: ExtensionContext, asked: Confirmation, { signal }: Waiting): Promise<Choice> {

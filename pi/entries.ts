@@ -3,11 +3,12 @@
 import type { Usage as PiUsage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import * as v from "valibot";
-import type { Topics } from "../src/events/bus.ts";
-import { EVENT_SCHEMAS, type Usage } from "../src/events/events.ts";
-import type { Decision } from "../src/events/steps.ts";
-import { latencyMs } from "../src/reports/decisions.ts";
 import type { Bill } from "../src/classifier/budget.ts";
+import type { Topics } from "../src/events/bus.ts";
+import type { Usage } from "../src/events/events.ts";
+import type { Decision } from "../src/events/steps.ts";
+import { latencyMs } from "../src/events/steps.ts";
+import { LOG_SCHEMAS } from "../src/machines/index.ts";
 import { isToolFact, type ToolFact } from "../src/modules/tool-use.ts";
 
 const USAGE_KIND = "pi-jev";
@@ -28,7 +29,7 @@ export function appendToolFact(pi: ExtensionAPI, fact: ToolFact): void {
 export function toolFactsSoFar(ctx: ExtensionContext): ToolFact[] {
   return ctx.sessionManager.getEntries().flatMap((entry) => {
     if (entry.type !== "custom" || entry.customType !== TOOL_ENTRY) return [];
-    const schema = EVENT_SCHEMAS.get(String((entry.data as ToolFact | undefined)?.type));
+    const schema = LOG_SCHEMAS.event(String((entry.data as ToolFact | undefined)?.type));
     const fact = schema && v.safeParse(schema, entry.data);
     return fact?.success && isToolFact(fact.output) ? [fact.output] : [];
   });

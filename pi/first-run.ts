@@ -1,6 +1,6 @@
+import type { Runtime } from "../src/modules/runtime.ts";
 import { maySendFrom } from "../src/policy/residency.ts";
 import { modesLine } from "../src/reports/status.ts";
-import type { Runtime } from "../src/modules/runtime.ts";
 
 /** Said on the first run, and again when the place that data goes to changes. */
 export async function firstRunNotice({ config, secrets, notes, host, asker }: Runtime): Promise<string | undefined> {

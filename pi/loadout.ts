@@ -1,14 +1,16 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import * as v from "valibot";
+import { accessOf } from "../src/host/calls.ts";
 import { sentSoFar } from "./binding.ts";
 import { notify } from "./display.ts";
 import { latestEntry } from "./entries.ts";
 
 const ENTRY = "jev-loadout";
-const WRITING_TOOLS = ["edit", "write"];
 const STAYS_NARROW =
   "edit and write stay put away, because the model's thinking is bound to its tools. /jev mend frees them.";
-const Stored = v.object({ order: v.array(v.string()), removed: v.array(v.picklist(WRITING_TOOLS)) });
+const writes = (tool: string): boolean => accessOf({ tool }) === "write";
+
+const Stored = v.object({ order: v.array(v.string()), removed: v.array(v.pipe(v.string(), v.check(writes))) });
 
 /** The read-only loadout. Pi keeps the active tools across a resume, so what was put away is kept in the session too. */
 export class Loadout {
@@ -21,7 +23,7 @@ export class Loadout {
 
   narrow(): void {
     const order = this.#pi.getActiveTools();
-    const removed = order.filter((tool) => WRITING_TOOLS.includes(tool));
+    const removed = order.filter(writes);
     if (removed.length === 0) return;
     this.#stored = { order, removed };
     this.#pi.appendEntry(ENTRY, this.#stored);

@@ -1,10 +1,11 @@
 import { homedir } from "node:os";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import type { Host } from "../src/host/host.ts";
+import { Runtime } from "../src/modules/runtime.ts";
+import { isToolFact } from "../src/modules/tool-use.ts";
+import { isJudgment } from "../src/modules/verdicts.ts";
 import type { Config, Layer } from "../src/policy/config.ts";
 import { rootOf } from "../src/policy/place.ts";
-import type { Host } from "../src/host/host.ts";
-import { isJudgment, Runtime } from "../src/modules/runtime.ts";
-import { isToolFact } from "../src/modules/tool-use.ts";
 import { AutoModel } from "./auto-model.ts";
 import { classifierIn } from "./classifier.ts";
 import { dialogs } from "./dialog.ts";
@@ -49,7 +50,7 @@ export class Session {
     bus.on("billed", (billed) => appendUsage(pi, billed));
     bus.on("decided", (decision) => {
       // The log has it already, so no hook needs to wait for this second write.
-      if (isJudgment(decision)) this.runtime.background.run(async () => appendDecision(pi, decision));
+      if (isJudgment(decision)) this.runtime.scheduler.later(async () => appendDecision(pi, decision));
     });
     bus.on("step", ({ event }) => {
       if (isToolFact(event)) appendToolFact(pi, event);
@@ -70,6 +71,6 @@ export class Session {
     this.runtime.engine.configure(this.settings.config);
     await this.auto.follow(before);
     await Promise.all([this.statusLine.refresh(), this.onApplied?.()]);
-    this.runtime.background.run(() => this.runtime.warm());
+    this.runtime.scheduler.later(() => this.runtime.warm());
   }
 }

@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import type { Api, Model, UserMessage } from "@earendil-works/pi-ai";
 import { type ExtensionContext, estimateTokens, loadSkillsFromDir } from "@earendil-works/pi-coding-agent";
+import type { Situation, Skill } from "../src/modules/router/module.ts";
 import { cacheLifetimeMs } from "../src/policy/cost.ts";
 import { locate } from "../src/policy/paths.ts";
-import type { Situation, Skill } from "../src/modules/router/module.ts";
 import { infoOf, isAuto, scopeOf } from "./auto-model.ts";
 import { sentSoFar } from "./binding.ts";
 import { responseIn } from "./messages.ts";

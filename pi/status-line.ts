@@ -1,9 +1,10 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { visible } from "../src/events/text.ts";
+import type { Runtime } from "../src/modules/runtime.ts";
+import { isJudgment } from "../src/modules/verdicts.ts";
 import { LIMITS } from "../src/policy/limits.ts";
 import { traceLines } from "../src/reports/decisions.ts";
 import { degradation, modesLine } from "../src/reports/status.ts";
-import { visible } from "../src/events/text.ts";
-import { isJudgment, type Runtime } from "../src/modules/runtime.ts";
 import type { Settings } from "./settings.ts";
 
 /** Our part of Pi's footer, and the trace widget. */
@@ -21,7 +22,7 @@ export class StatusLine {
     if (!ctx.hasUI) return;
     runtime.bus.on(
       "step",
-      ({ actor }) => /^(health|budget):/.test(actor) && runtime.background.run(async () => this.#draw()),
+      ({ actor }) => /^(health|budget):/.test(actor) && runtime.scheduler.later(async () => this.#draw()),
     );
     runtime.bus.on("decided", (decision) => {
       if (!runtime.config.telemetry.traceWidget || !isJudgment(decision)) return;

@@ -1,7 +1,7 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { closest } from "fastest-levenshtein";
-import { MODULES } from "../../src/events/modules.ts";
 import { columns } from "../../src/events/text.ts";
+import { MODULE_NAMES } from "../../src/policy/config.ts";
 import { notify, show } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import { auditCommands } from "./audit.ts";
@@ -68,7 +68,8 @@ export function completions(typed: string): { value: string; label: string; desc
 function parse(args: string): { name: string; rest: string } {
   const [, name = "", rest = ""] = /^(\S*)\s*(.*)$/s.exec(args.trim()) ?? [];
   const [, state, more] = /^(on|off)\b(.*)$/is.exec(rest) ?? [];
-  if (state && MODULES.some((module) => module === name.toLowerCase())) return { name: state, rest: `${name}${more}` };
+  if (state && MODULE_NAMES.some((module) => module === name.toLowerCase()))
+    return { name: state, rest: `${name}${more}` };
   return { name: name || "status", rest };
 }
 
@@ -90,7 +91,7 @@ export async function runCommand(
   try {
     const subcommand = subcommandNamed(name);
     if (!session) throw new Error("it has not started in this session.");
-    await session.runtime.background.settle(CATCH_UP_MS);
+    await session.runtime.scheduler.settle(CATCH_UP_MS);
     show(ctx, await subcommand.run({ words: rest.split(/\s+/).filter(Boolean), rest, session, ctx, pi }));
   } catch (error) {
     const usage = error instanceof UsageError ? ` Usage: /jev ${name} ${find(name)?.usage}` : "";

@@ -56,7 +56,7 @@ const inspect: Subcommand = {
     const inspector = inspectorOf(options);
     const url = inspector ? viewer.bridgeTo(inspector) : viewer.url;
     // In a later turn of the event loop, by when Pi has been given the lines below.
-    if (options.open) setImmediate(() => invocation.session.runtime.background.run(() => openInBrowser(url)));
+    if (options.open) setImmediate(() => invocation.session.runtime.scheduler.later(() => openInBrowser(url)));
     return [
       ...(inspector ? [thirdPartyNotice(inspector)] : []),
       `The viewer is at ${url}`,

@@ -1,5 +1,5 @@
-import { MODULES } from "../../src/events/modules.ts";
 import { counted, visible } from "../../src/events/text.ts";
+import { MODULE_NAMES } from "../../src/policy/config.ts";
 import { loadKeeper } from "../hooks/labels.ts";
 import { oneOf, type Subcommand, UsageError } from "./subcommand.ts";
 
@@ -36,9 +36,9 @@ export const review: Subcommand = {
   name: "review",
   usage: "[module]",
   about: "label decisions one by one, the most informative first",
-  complete: (words) => (words.length === 0 ? MODULES : []),
+  complete: (words) => (words.length === 0 ? MODULE_NAMES : []),
   async run({ words: [word], session: { runtime }, ctx }) {
-    const module = word === undefined ? undefined : oneOf(word, MODULES);
+    const module = word === undefined ? undefined : oneOf(word, MODULE_NAMES);
     const { labelDecision, NO_LOG } = await loadKeeper();
     const { offerLines, reviewQueue } = await import("../../src/reports/labels/review.ts");
     if (!runtime.log) return [NO_LOG];

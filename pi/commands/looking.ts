@@ -1,5 +1,5 @@
 // The subcommands that show something and change nothing.
-import { MODULES } from "../../src/events/modules.ts";
+import { MODULE_NAMES } from "../../src/policy/config.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
 import { explainLines, traceLines } from "../../src/reports/decisions.ts";
 import { providerLine, statusLines } from "../../src/reports/status.ts";
@@ -45,7 +45,7 @@ export const explain: Subcommand = {
   name: "explain",
   usage: "[module|id] [--state]",
   about: "the latest decisions in full, or what was last sent",
-  complete: (words) => (words.length === 0 ? [...MODULES, "--state"] : []),
+  complete: (words) => (words.length === 0 ? [...MODULE_NAMES, "--state"] : []),
   run({ words: [word], words, session: { runtime } }) {
     const { recent, asker } = runtime;
     if (words.includes("--state")) {
@@ -61,7 +61,7 @@ export const explain: Subcommand = {
         throw new UsageError(`there is no decision ${word} among the last ${LIMITS.recentDecisions} of this run.`);
       return explainLines(decision);
     }
-    const modules = word === undefined ? MODULES : [oneOf(word, MODULES)];
+    const modules = word === undefined ? MODULE_NAMES : [oneOf(word, MODULE_NAMES)];
     const latest = modules.flatMap((module) => recent.findLast(({ verdict }) => verdict.module === module) ?? []);
     if (latest.length === 0)
       return [word === undefined ? NOTHING_YET : `The ${modules[0]} has made no decision in this run yet.`];

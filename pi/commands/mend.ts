@@ -1,6 +1,6 @@
 import type { SessionManager } from "@earendil-works/pi-coding-agent";
-import { MENDED } from "../../src/policy/binding.ts";
 import { counted } from "../../src/events/text.ts";
+import { MENDED } from "../../src/policy/binding.ts";
 import { hasSignedThinking } from "../binding.ts";
 import type { Subcommand } from "./subcommand.ts";
 

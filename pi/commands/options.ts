@@ -1,6 +1,6 @@
 import { type ParseArgsOptionsConfig, parseArgs } from "node:util";
-import { locate } from "../../src/policy/paths.ts";
 import type { Problems } from "../../src/evidence/logs.ts";
+import { locate } from "../../src/policy/paths.ts";
 import { type Invocation, UsageError } from "./subcommand.ts";
 
 /** Quotes group words, as in a shell. A quote inside a JSON list stays. */

@@ -1,7 +1,8 @@
 // The subcommands for output that was withheld or trimmed.
-import { LIMITS } from "../../src/policy/limits.ts";
+
 import { columns, counted } from "../../src/events/text.ts";
 import type { Runtime } from "../../src/modules/runtime.ts";
+import { LIMITS } from "../../src/policy/limits.ts";
 import { readOutput, type SavedOutput } from "../../src/store/outputs.ts";
 import { type Subcommand, UsageError } from "./subcommand.ts";
 

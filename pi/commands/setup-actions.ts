@@ -1,18 +1,18 @@
 import { randomUUID } from "node:crypto";
+import type { Link } from "../../src/classifier/chain.ts";
 import { CAUSES } from "../../src/events/causes.ts";
+import { columns } from "../../src/events/text.ts";
+import type { Runtime } from "../../src/modules/runtime.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
 import { chainOf } from "../../src/policy/providers.ts";
 import { PROBE } from "../../src/policy/questions.ts";
 import { insertItem, removeItem, saveSettings } from "../../src/policy/save.ts";
 import { providerRows } from "../../src/reports/status.ts";
-import { columns } from "../../src/events/text.ts";
-import type { Link } from "../../src/classifier/chain.ts";
 import { deadlineIn } from "../../src/runtime/deadline.ts";
-import type { Runtime } from "../../src/modules/runtime.ts";
 import { firstRunNotice } from "../first-run.ts";
 import type { Session } from "../session.ts";
-import { ACTIONS } from "./setup.ts";
 import { entryFrom } from "./setup-entry.ts";
+import { ACTIONS } from "./setup-words.ts";
 import { type Invocation, UsageError } from "./subcommand.ts";
 
 async function list(runtime: Runtime): Promise<string[]> {

@@ -1,9 +1,10 @@
 // From what the user types or chooses to an entry of the chain. No message here repeats a value: it could be a key.
+
 import { parseArgs } from "node:util";
 import * as v from "valibot";
 import { ConfigSchema, type Layer } from "../../src/policy/config.ts";
 import { describeIssue } from "../../src/policy/issues.ts";
-import { CHOICES } from "./setup.ts";
+import { CHOICES } from "./setup-words.ts";
 import type { Invocation } from "./subcommand.ts";
 
 export type Entry = NonNullable<Layer["providers"]>[number];

@@ -1,8 +1,6 @@
+import { ACTIONS, CHOICES } from "./setup-words.ts";
 import type { Subcommand } from "./subcommand.ts";
 
-export const ACTIONS: readonly string[] = ["list", "add", "remove", "test"];
-const choices = ["typesafe", "openrouter", "vercel", "systemone", "pi", "ollama", "openai-compat"] as const;
-export const CHOICES: typeof choices = choices;
 const OPTIONS = ["--model", "--url", "--key-env", "--login", "--name", "--timeout", "--first"];
 
 const setup: Subcommand = {

@@ -1,6 +1,7 @@
 // The subcommands that change the config, for the session or with --save for good.
-import { MODULES, type ModuleName } from "../../src/events/modules.ts";
-import { type Config, type Layer, modeOf } from "../../src/policy/config.ts";
+
+import type { ModuleName } from "../../src/policy/config.ts";
+import { type Config, type Layer, MODULE_NAMES, modeOf } from "../../src/policy/config.ts";
 import { layerOf, merge, settingsOf, valueAt } from "../../src/policy/layers.ts";
 import { effectiveConfig } from "../../src/policy/load.ts";
 import { PRESETS, type PresetName } from "../../src/policy/presets.ts";
@@ -9,7 +10,7 @@ import { isAuto } from "../auto-model.ts";
 import { type Invocation, oneOf, type Subcommand, UsageError } from "./subcommand.ts";
 
 const SAVE = "--save";
-const TARGETS = [...MODULES, "all"] as const;
+const TARGETS = [...MODULE_NAMES, "all"] as const;
 const STATES = ["on", "off"] as const;
 const PRESET_NAMES = Object.keys(PRESETS) as PresetName[];
 
@@ -20,7 +21,9 @@ function operands({ words }: Invocation, most: number): (string | undefined)[] {
 }
 
 function forModules(target: ModuleName | "all", settings: { enabled?: boolean; shadow?: boolean }): Layer {
-  return { modules: Object.fromEntries((target === "all" ? MODULES : [target]).map((module) => [module, settings])) };
+  return {
+    modules: Object.fromEntries((target === "all" ? MODULE_NAMES : [target]).map((module) => [module, settings])),
+  };
 }
 
 /** Trimming and context pruning can each have a mode of their own, which a change of prune's must reach too. */
@@ -45,7 +48,7 @@ async function apply({ words, session, ctx }: Invocation, asked: Layer, toSave: 
   const overruled = save ? settingsOf(change).filter(([path, value]) => valueAt(next, path) !== value) : [];
   return [
     config.enabled
-      ? MODULES.map((module) => `${module} ${modeWords(config, module)}`).join(", ")
+      ? MODULE_NAMES.map((module) => `${module} ${modeWords(config, module)}`).join(", ")
       : "pi-jev is off. /jev on brings it back.",
     ...(modeOf(config, "router") === "live" && !isAuto(ctx.model)
       ? ["Your own model stays selected. Choose jev/auto to let the router pick."]
@@ -84,7 +87,7 @@ export const switches: readonly Subcommand[] = STATES.map((state) => ({
   name: state,
   usage: `[module] [${SAVE}]`,
   about: `switch one module or the whole layer ${state}`,
-  complete: (words) => [[...MODULES, SAVE], words[0] === SAVE ? [] : [SAVE]][words.length] ?? [],
+  complete: (words) => [[...MODULE_NAMES, SAVE], words[0] === SAVE ? [] : [SAVE]][words.length] ?? [],
   run(invocation) {
     const [word] = operands(invocation, 1);
     const target = word === undefined ? "all" : oneOf(word, TARGETS);

@@ -1,9 +1,9 @@
 // Messages that reach the model with no tool call.
 import { getCurrentSystemPrompt } from "@earendil-works/pi-ai";
 import type { ContextEvent, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { modeOf } from "../../src/policy/config.ts";
 import { type Aside, BROKEN_ASIDE, hasAttachments, type MessageMasker } from "../../src/modules/asides.ts";
 import { GUIDELINE } from "../../src/modules/placeholders/wording.ts";
+import { modeOf } from "../../src/policy/config.ts";
 import { bindingOfNamed, lastBoundIn, type Message, upcomingModel } from "../binding.ts";
 import { entriesOfType } from "../entries.ts";
 import type { Extension } from "../extension.ts";

@@ -1,8 +1,8 @@
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { Upcoming } from "../../src/modules/context/meter.ts";
+import type { Stub } from "../../src/modules/context/module.ts";
 import { modeOf } from "../../src/policy/config.ts";
 import { cacheLifetimeMs, isPriced } from "../../src/policy/cost.ts";
-import type { Upcoming } from "../../src/modules/context/meter.ts";
-import type { Stub } from "../../src/modules/context/runner.ts";
 import { entryOf } from "../../src/store/session-entries.ts";
 import { bindingOfNamed, upcomingModel } from "../binding.ts";
 import { notify } from "../display.ts";

@@ -12,11 +12,11 @@ export function loadKeeper(): Promise<Keeper> {
   return keeper;
 }
 
-function inBackground({ background, bus }: Runtime, work: (keeper: Keeper) => unknown): void {
+function inBackground({ scheduler, bus }: Runtime, work: (keeper: Keeper) => unknown): void {
   const kept = loadKeeper().then(work);
   const warn = ({ code, message }: NodeJS.ErrnoException): void =>
     bus.publish("notice", { level: "warning", text: `a label could not be kept beyond the log (${code ?? message}).` });
-  background.watch(kept.catch(warn));
+  void scheduler.watch(kept.catch(warn));
 }
 
 /** Every choice in a dialog and every release is a label. The log has it already: this keeps it past the log's retention. */

@@ -44,13 +44,13 @@ export function hookLifecycle(extension: Extension): void {
     extension.unstarted = undefined;
     const { runtime, statusLine } = session;
     recall(session, ctx);
-    runtime.background.run(async () => {
+    runtime.scheduler.later(async () => {
       await statusLine.refresh();
       const text = await firstRunNotice(runtime);
       if (text) notify(ctx, { level: "info", text });
       await runtime.sweep();
     });
-    warming = setTimeout(() => runtime.background.run(() => runtime.warm()), WARM_AFTER_MS).unref();
+    warming = setTimeout(() => runtime.scheduler.later(() => runtime.warm()), WARM_AFTER_MS).unref();
   };
 
   pi.on("session_start", (event, ctx) =>
@@ -63,7 +63,7 @@ export function hookLifecycle(extension: Extension): void {
   );
   pi.on(
     "agent_start",
-    extension.guarded((_, { runtime, statusLine }) => runtime.background.run(() => statusLine.refresh())),
+    extension.guarded((_, { runtime, statusLine }) => runtime.scheduler.later(() => statusLine.refresh())),
   );
   // A follow-up typed during a run has no `before_agent_start`, but every request is a message.
   pi.on(

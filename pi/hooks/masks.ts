@@ -1,9 +1,9 @@
 import type { ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
 import { LRUCache } from "lru-cache";
-import { modeOf } from "../../src/policy/config.ts";
-import { LIMITS } from "../../src/policy/limits.ts";
 import type { ToolCall } from "../../src/host/host.ts";
 import { GUIDELINE, stopReason } from "../../src/modules/placeholders/wording.ts";
+import { modeOf } from "../../src/policy/config.ts";
+import { LIMITS } from "../../src/policy/limits.ts";
 import { maskWordsIn } from "../../src/workers/redact/placeholders.ts";
 import { bindingOf, sentSoFar } from "../binding.ts";
 import { callOf } from "../calls.ts";

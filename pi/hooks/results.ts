@@ -1,6 +1,6 @@
 import type { ToolResultEvent, ToolResultEventResult } from "@earendil-works/pi-coding-agent";
-import { modeOf } from "../../src/policy/config.ts";
 import type { Replacement } from "../../src/modules/screening.ts";
+import { modeOf } from "../../src/policy/config.ts";
 import { callOf } from "../calls.ts";
 import type { Extension } from "../extension.ts";
 import { textsOf } from "../messages.ts";

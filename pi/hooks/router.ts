@@ -8,14 +8,12 @@ import { textOf } from "../messages.ts";
 import { situationOf } from "../situation.ts";
 
 const NO_MODEL = "jev/auto only chooses among your models, and you have none yet. Run /login, or set a provider's key.";
-const LOOP_ROWS = ["loop", "looping", "same-reply"];
 
 export function hookRouter(extension: Extension): void {
   const { pi } = extension;
   const loadout = new Loadout(pi);
   /** Whether the next user message is the prompt that `before_agent_start` has routed. */
   let routed = false;
-  let looping = false;
 
   pi.registerVirtualModel({
     ...AUTO,
@@ -37,11 +35,7 @@ export function hookRouter(extension: Extension): void {
 
   pi.on(
     "session_start",
-    extension.guarded((_, { auto, runtime }, ctx) => {
-      looping = false;
-      runtime.bus.on("decided", ({ verdict }) => {
-        looping ||= verdict.module === "watchdog" && verdict.live && LOOP_ROWS.includes(verdict.row);
-      });
+    extension.guarded((_, { auto }, ctx) => {
       loadout.recover(ctx);
       return auto.start();
     }),
@@ -77,8 +71,6 @@ export function hookRouter(extension: Extension): void {
     extension.guarded(async (event, session, ctx) => {
       if (event.messageType === "custom") return undefined;
       routed = true;
-      // A loop that ended the last run says nothing of this prompt.
-      looping = false;
       const prompt = [{ type: "text" as const, text: event.prompt }, ...(event.images ?? [])];
       const look = () => situationOf(session, ctx, prompt, event.systemPromptOptions.skills ?? []);
       const verdict = await session.runtime.router.route(event.prompt, look);
@@ -92,12 +84,7 @@ export function hookRouter(extension: Extension): void {
   pi.on(
     "turn_start",
     extension.guarded(async (_, session, ctx) => {
-      if (!looping) return;
-      looping = false;
-      const verdict = await session.runtime.router.route("", () => ({
-        ...situationOf(session, ctx, ""),
-        stuck: true,
-      }));
+      const verdict = await session.runtime.router.escalate(() => situationOf(session, ctx, ""));
       if (verdict?.model) session.auto.expect(verdict);
     }),
   );

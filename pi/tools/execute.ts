@@ -1,6 +1,7 @@
 import type { ExtensionToolContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import * as v from "valibot";
 import type { ToolName } from "../../src/events/modules.ts";
+import { BASH } from "../../src/host/calls.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
 import { runTool } from "../../src/tools/index.ts";
 import type { CommandOutput } from "../../src/tools/job.ts";
@@ -15,8 +16,8 @@ const PROGRESS_EVERY_MS = 100;
 
 /** As a nested call of Pi's own `bash`, it meets the gate, the shield and every other extension's guard. */
 async function runCommand(ctx: ExtensionToolContext, command: string): Promise<CommandOutput | string> {
-  if (!ctx.tools.some(({ name }) => name === "bash")) return "The bash tool is not active.";
-  const { result } = await ctx.executeTool("bash", { command, timeout: LIMITS.toolCommandMs / 1000 });
+  if (!ctx.tools.some(({ name }) => name === BASH)) return "The bash tool is not active.";
+  const { result } = await ctx.executeTool(BASH, { command, timeout: LIMITS.toolCommandMs / 1000 });
   const ran = v.safeParse(BashResult, result.structuredContent);
   if (ran.success)
     return { output: ran.output.output, exitCode: ran.output.exit_code, truncated: ran.output.truncated };

@@ -1,9 +1,10 @@
 import type { ExtensionAPI, ExtensionContext, ToolExposure } from "@earendil-works/pi-coding-agent";
 import { TOOLS, type ToolName } from "../../src/events/modules.ts";
+import { isWrapper } from "../../src/host/calls.ts";
+import type { Runtime } from "../../src/modules/runtime.ts";
 import { modeOf } from "../../src/policy/config.ts";
 import { maySendFrom } from "../../src/policy/residency.ts";
 import { deadlineIn, within } from "../../src/runtime/deadline.ts";
-import type { Runtime } from "../../src/modules/runtime.ts";
 import type { Chances } from "../../src/tools/chances.ts";
 import { sentSoFar } from "../binding.ts";
 import { callOf } from "../calls.ts";
@@ -25,7 +26,7 @@ async function wanted({ config, host, asker, toolUse }: Runtime): Promise<readon
 }
 
 function exposureOf(tool: ToolName, pi: ExtensionAPI): ToolExposure {
-  const findable = pi.getActiveTools().some((active) => active === "tool_search" || active === "codemode");
+  const findable = pi.getActiveTools().some((tool) => isWrapper({ tool }));
   return tool === "find_code" && findable ? "deferred" : "direct";
 }
 

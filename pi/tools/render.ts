@@ -1,8 +1,8 @@
 import type { Theme, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type Component, Text, truncateToWidth } from "@earendil-works/pi-tui";
 import type { ToolName } from "../../src/events/modules.ts";
-import { isRecord } from "../../src/policy/layers.ts";
 import { counted, visible } from "../../src/events/text.ts";
+import { isRecord } from "../../src/policy/layers.ts";
 import { textsOf } from "../messages.ts";
 
 const PREVIEW_LINES = 5;

@@ -1,24 +1,30 @@
 import * as v from "valibot";
-import { MemoryCache } from "./memory-cache.ts";
-import { type Failure, isFailure } from "./provider.ts";
-import { systemOneUrl } from "./systemone.ts";
 import type { Answers, Questions } from "../events/answers.ts";
-import { EVENT_SCHEMAS, type EventOf, failed } from "../events/events.ts";
+import type { Failure } from "../events/causes.ts";
+import { isFailure } from "../events/causes.ts";
+import { type EventOf, failed } from "../events/events.ts";
 import type { RequestKind } from "../events/modules.ts";
+import type { Host } from "../host/host.ts";
+import type { Secrets } from "../host/secrets.ts";
+import type { Workers } from "../host/workers.ts";
 import { isRefusal } from "../machines/heard.ts";
+import { LOG_SCHEMAS } from "../machines/index.ts";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { QUESTIONS_VERSION } from "../policy/questions.ts";
 import { maySendFrom } from "../policy/residency.ts";
+import type { TimeLimit } from "../runtime/deadline.ts";
+import { within } from "../runtime/deadline.ts";
+import type { Engine } from "../runtime/engine.ts";
+import type { Performed } from "../runtime/module.ts";
 import type { AnswerCache } from "../store/answer-cache.ts";
 import type { State, Subject } from "../workers/batch.ts";
 import type { Bill } from "./budget.ts";
 import type { Chain, Link } from "./chain.ts";
-import { type Patience, within } from "../runtime/deadline.ts";
-import type { Performed } from "../runtime/engine.ts";
 import type { Health } from "./health.ts";
+import { MemoryCache } from "./memory-cache.ts";
 import type { Sender } from "./sender.ts";
-import type { Services } from "../modules/services.ts";
+import { systemOneUrl } from "./systemone.ts";
 
 export interface Ask extends Subject {
   /** A `tool` request is not charged here: its call holds the tools' budget for all its requests at once. */
@@ -35,15 +41,20 @@ export interface Ask extends Subject {
 }
 
 type Answered = EventOf<"answered">;
-type Parts = Pick<Services, "host" | "engine" | "secrets" | "workers"> & {
+
+interface Parts {
+  host: Host;
+  engine: Engine;
+  secrets: Secrets;
+  workers: Workers;
   health: Health;
   chain: Chain;
   sender: Sender;
   disk: AnswerCache;
-};
+}
 
 /** An ask under way. What has happened to it so far still counts if it runs out of time. */
-interface Errand {
+interface PendingRequest {
   ask: Ask;
   config: Config;
   arrived: Answers[];
@@ -53,7 +64,7 @@ interface Errand {
   delayed?: boolean;
 }
 
-const AnsweredSchema = EVENT_SCHEMAS.get("answered") as v.GenericSchema<unknown, Answered>;
+const AnsweredSchema = LOG_SCHEMAS.event("answered") as v.GenericSchema<unknown, Answered>;
 const FREE = { attempts: 0, usage: { inputTokens: 0, outputTokens: 0 }, costUsd: 0 };
 
 const statesIn = (bodies: string[]): State[] => bodies.map((body) => JSON.parse(body).state);
@@ -101,14 +112,14 @@ export class Asker {
   }
 
   /** Gives `answered` or `failed`, by the deadline and at once on abort. */
-  async ask(ask: Ask, patience: Patience): Promise<Performed> {
+  async ask(ask: Ask, limit: TimeLimit): Promise<Performed> {
     const { config } = this.#parts.engine;
     if (!maySendFrom(config, this.#parts.host.place)) return { event: failed("residency") };
-    const errand: Errand = { ask, config, arrived: [] };
-    const outcome = await this.#askInTurn(errand, patience);
+    const pending: PendingRequest = { ask, config, arrived: [] };
+    const outcome = await this.#askInTurn(pending, limit);
 
     const { logStateHash, logStateContent } = config.telemetry;
-    const { arrived, hash, bodies } = errand;
+    const { arrived, hash, bodies } = pending;
     const sent = {
       ...(logStateHash && hash && { stateHash: hash }),
       ...(logStateContent && bodies && { states: statesIn(bodies) }),
@@ -119,20 +130,20 @@ export class Asker {
     return Object.keys(sent).length > 0 ? { event, sent } : { event };
   }
 
-  async #askInTurn(errand: Errand, patience: Patience): Promise<Answered | Failure> {
+  async #askInTurn(pending: PendingRequest, limit: TimeLimit): Promise<Answered | Failure> {
     const { chain, health } = this.#parts;
-    const stopped = (cause: Failure["cause"]): Failure => blamed({ cause }, errand.delayed);
+    const stopped = (cause: Failure["cause"]): Failure => blamed({ cause }, pending.delayed);
     const links =
-      errand.ask.via ?? (await within<Link[] | Failure>(patience, () => chain.usable(errand.config), stopped));
+      pending.ask.via ?? (await within<Link[] | Failure>(limit, () => chain.usable(pending.config), stopped));
     if (isFailure(links)) return links;
 
     const failures: Failure[] = [];
     for (const [at, link] of links.entries()) {
-      if (at > 0 && performance.now() >= patience.deadline) break;
-      const followers = links.slice(at + 1).filter((next) => health.breakerOf(next, errand.ask.live).ready).length;
-      const deadline = endOfTurn(link, followers, patience.deadline);
-      const turn = (leave: AbortSignal) => this.#answer(errand, link, deadline, leave);
-      const outcome = await within({ ...patience, deadline }, turn, stopped);
+      if (at > 0 && performance.now() >= limit.deadline) break;
+      const followers = links.slice(at + 1).filter((next) => health.breakerOf(next, pending.ask.live).ready).length;
+      const deadline = endOfTurn(link, followers, limit.deadline);
+      const turn = (leave: AbortSignal) => this.#answer(pending, link, deadline, leave);
+      const outcome = await within({ ...limit, deadline }, turn, stopped);
       if (!isFailure(outcome) || outcome.cause === "aborted") return outcome;
       failures.push(outcome);
       if (["worker", "slow", "budget"].includes(outcome.cause)) break;
@@ -144,13 +155,18 @@ export class Asker {
     return each.length > 1 ? { cause: failure.cause, detail: each.join("; ") } : failure;
   }
 
-  async #answer(errand: Errand, link: Link, deadline: number, leave: AbortSignal): Promise<Answered | Failure> {
+  async #answer(
+    pending: PendingRequest,
+    link: Link,
+    deadline: number,
+    leave: AbortSignal,
+  ): Promise<Answered | Failure> {
     const { secrets, disk } = this.#parts;
-    const { ask, config } = errand;
+    const { ask, config } = pending;
     if (leave.aborted) return { cause: leave.reason };
     const asked = [link.kind, systemOneUrl(link.baseUrl), link.model, QUESTIONS_VERSION, config.redaction];
     const hash = secrets.hash([asked, ask.questions, ask.identity ?? ask.state], 32);
-    errand.hash = hash;
+    pending.hash = hash;
     const memory = ask.live ? this.#liveMemory : this.#shadowMemory;
     const remembered = memory.get(hash) as Answered | undefined;
     if (remembered) return { ...remembered, ...FREE, source: "memory" };
@@ -158,7 +174,7 @@ export class Asker {
     if (stored.success && covers(stored.output, ask)) return { ...stored.output, ...FREE, source: "disk" };
 
     const { result, joined } = memory.share(hash, leave, async (signal) => {
-      const outcome = await this.#fetch(errand, link, deadline, signal);
+      const outcome = await this.#fetch(pending, link, deadline, signal);
       if (isFailure(outcome)) return outcome;
       memory.set(hash, outcome);
       if (ask.persist) disk.set(hash, outcome);
@@ -168,9 +184,14 @@ export class Asker {
     return joined && !isFailure(outcome) ? { ...outcome, ...FREE, source: "shared" } : outcome;
   }
 
-  async #fetch(errand: Errand, link: Link, deadline: number, signal: AbortSignal): Promise<Answered | Failure> {
+  async #fetch(
+    pending: PendingRequest,
+    link: Link,
+    deadline: number,
+    signal: AbortSignal,
+  ): Promise<Answered | Failure> {
     const { health, workers, sender } = this.#parts;
-    const { kind, live, questions, state, clips, split } = errand.ask;
+    const { kind, live, questions, state, clips, split } = pending.ask;
     const requests = split?.ranges.length ?? 1;
     if (requests > LIMITS.pieces) return { cause: "too-large" };
     const breaker = health.breakerOf(link, live);
@@ -181,9 +202,9 @@ export class Asker {
 
     let bill: Bill = { ...FREE, answered: 0 };
     const halfway = (performance.now() + deadline) / 2;
-    errand.delayed = true;
+    pending.delayed = true;
     try {
-      const maxChars = maxStateChars(errand.config);
+      const maxChars = maxStateChars(pending.config);
       const batched = await workers.run(
         "batch",
         { state, clips, split, questions, model: link.model, maxChars },
@@ -195,15 +216,15 @@ export class Asker {
       const { bodies, redacted } = batched.output;
       if (bodies.length === 0) return { cause: "too-large" };
 
-      errand.bodies = bodies;
+      pending.bodies = bodies;
       this.#last = { kind, bodies };
-      // The errand may be with the next provider by the time this one's requests have ended.
+      // The pending may be with the next provider by the time this one's requests have ended.
       let delayed = true;
       const onSent = (): void => {
         delayed = performance.now() > halfway;
-        errand.delayed = delayed;
+        pending.delayed = delayed;
       };
-      const { arrived } = errand;
+      const { arrived } = pending;
       const delivery = await sender.send({ kind, live, link, bodies, questions, deadline, signal, arrived, onSent });
       const { pieces, model, attempts, answered, usage, costUsd } = delivery;
       const fault = delivery.fault && blamed(delivery.fault, delayed);

@@ -4,8 +4,8 @@ import type { EventOf, JevEvent } from "../events/events.ts";
 import type { RequestKind } from "../events/modules.ts";
 import { isOutage } from "../machines/health/chart.ts";
 import type { Config } from "../policy/config.ts";
-import { keyAdvice, type Link } from "./chain.ts";
 import type { Engine } from "../runtime/engine.ts";
+import { keyAdvice, type Link } from "./chain.ts";
 
 function explain({ cause, kind, detail }: EffectOf<"degrade">, link: Link, { breaker, providers }: Config): string {
   const what = `${providers ? `${link.name}: ` : ""}${CAUSES[cause]}${detail ? ` (${detail})` : ""}`;

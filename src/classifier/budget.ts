@@ -2,7 +2,7 @@ import type { Bus } from "../events/bus.ts";
 import { CAUSES } from "../events/causes.ts";
 import { findEffect } from "../events/effects.ts";
 import type { JevEvent, Usage } from "../events/events.ts";
-import type { Purse } from "../events/modules.ts";
+import type { BudgetName } from "../events/modules.ts";
 import { isBinding, isSpent } from "../machines/health/budget.ts";
 import type { Config } from "../policy/config.ts";
 import type { Engine } from "../runtime/engine.ts";
@@ -14,7 +14,7 @@ export interface Bill {
   costUsd: number;
 }
 
-function explain(purse: Purse, { budget, tools }: Config, liveHasRoom: boolean): string {
+function explain(purse: BudgetName, { budget, tools }: Config, liveHasRoom: boolean): string {
   const { maxRequestsPerSession, maxTokensPerSession } = purse === "tools" ? tools.budget : budget;
   const size = `(${maxRequestsPerSession} requests or ${maxTokensPerSession} tokens)`;
   if (purse === "tools") return `the tools' budget is spent ${size}. The modules go on.`;
@@ -30,9 +30,9 @@ export class Budget {
   readonly #spentLive = { requests: 0, tokens: 0 };
   readonly #engine: Engine;
   readonly #bus: Bus;
-  readonly #purse: Purse;
+  readonly #purse: BudgetName;
 
-  constructor(engine: Engine, bus: Bus, purse: Purse) {
+  constructor(engine: Engine, bus: Bus, purse: BudgetName) {
     this.#engine = engine;
     this.#bus = bus;
     this.#purse = purse;

@@ -1,8 +1,7 @@
-import type { HostClassifier } from "./hosted.ts";
+import type { Host, HostClassifier } from "../host/host.ts";
+import type { Secrets } from "../host/secrets.ts";
 import type { Config } from "../policy/config.ts";
 import { chainOf, type Provider } from "../policy/providers.ts";
-import type { Host } from "../host/host.ts";
-import type { Secrets } from "../host/secrets.ts";
 
 /** A provider as it stands at this moment. */
 export interface Link extends Provider {

@@ -1,8 +1,10 @@
 // How a question is put to a chat model, and how its first token is read as an answer.
+
 import type { Answer, Question } from "../events/answers.ts";
+import type { Failure } from "../events/causes.ts";
 import { CHAT_INSTRUCTIONS } from "../policy/questions.ts";
 import { answerFrom } from "./distribution.ts";
-import type { Body, Failure } from "./provider.ts";
+import type { Body } from "./provider.ts";
 
 export interface Candidate {
   token: string;

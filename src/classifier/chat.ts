@@ -1,9 +1,12 @@
 // A chat model as a classifier: one request for each question, read through the first token's log-probabilities.
+
 import * as v from "valibot";
 import type { Answers, Question } from "../events/answers.ts";
+import type { Failure } from "../events/causes.ts";
+import { isFailure } from "../events/causes.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { type Candidate, promptFor, readAnswer } from "./chat-prompt.ts";
-import { type Body, type Endpoint, type Failure, isFailure, type Outcome, type Request } from "./provider.ts";
+import type { Body, Endpoint, Outcome, Request } from "./provider.ts";
 import { type Exchanged, post } from "./retry.ts";
 import type { Transport } from "./transport.ts";
 

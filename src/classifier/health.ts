@@ -1,14 +1,14 @@
 import type { Bus } from "../events/bus.ts";
 import type { Cause } from "../events/causes.ts";
-import type { Purse } from "../events/modules.ts";
+import type { BudgetName } from "../events/modules.ts";
+import type { Engine } from "../runtime/engine.ts";
 import { Breaker } from "./breaker.ts";
 import { Budget } from "./budget.ts";
 import type { Link } from "./chain.ts";
-import type { Engine } from "../runtime/engine.ts";
 
 /** The two budgets, and two breakers for each provider: failures in shadow must not pause it for live work. */
 export class Health {
-  readonly budgets: Readonly<Record<Purse, Budget>>;
+  readonly budgets: Readonly<Record<BudgetName, Budget>>;
   readonly #engine: Engine;
   readonly #bus: Bus;
   readonly #breakers = new Map<string, Record<"live" | "shadow", Breaker>>();

@@ -1,32 +1,13 @@
 // A decision model in Pi's registry. Pi's client checks no ranges, so its answers are validated like any others.
+
 import type { Question } from "../events/answers.ts";
+import { isFailure } from "../events/causes.ts";
+import type { HostClassifier, HostQuestion, HostResult } from "../host/host.ts";
 import { isRecord } from "../policy/layers.ts";
-import { type Body, isFailure, type Outcome, type Request } from "./provider.ts";
+import type { Body, Outcome, Request } from "./provider.ts";
 import { exchange } from "./retry.ts";
 import type { Response } from "./transport.ts";
 import { validateReply } from "./validate.ts";
-
-export type HostQuestion =
-  | Exclude<Question, { type: "noul" }>
-  | { type: "bool"; instructions: string; criteria: { true: string; false: string } };
-
-export interface HostResult {
-  model: string;
-  answers: Record<string, { type: string; probability?: number }>;
-  usage?: { input: number; output: number; cost: { total: number } };
-  stopReason: string;
-}
-
-export interface HostClassifier {
-  baseUrl: string;
-  /** To be masked. The host sends it itself. */
-  key: string | undefined;
-  /** One attempt, made through `fetch`. */
-  classify(
-    context: { state: Body["state"]; questions: Record<string, HostQuestion> },
-    options: { signal: AbortSignal; fetch: typeof fetch },
-  ): Promise<HostResult>;
-}
 
 function hostQuestion(question: Question): HostQuestion {
   if (question.type !== "noul") return question;

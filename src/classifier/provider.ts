@@ -1,5 +1,5 @@
 import type { Answers, Questions } from "../events/answers.ts";
-import type { Cause } from "../events/causes.ts";
+import type { Failure } from "../events/causes.ts";
 import type { Usage } from "../events/events.ts";
 
 export interface Request {
@@ -20,12 +20,6 @@ export interface Reply {
   costUsd?: number;
 }
 
-export interface Failure {
-  cause: Cause;
-  /** Our own words only. */
-  detail?: string;
-}
-
 export interface Endpoint {
   baseUrl: string;
   key?: string | undefined;
@@ -40,9 +34,5 @@ export interface Body {
   questions: Questions;
 }
 
-/** A failure travels as a value, and never holds the key or the provider's text. */
+/** A failure never holds the key or the provider's text. */
 export type Outcome = (Reply | Failure) & { attempts: number };
-
-export function isFailure<T extends object>(outcome: T | Failure): outcome is Failure {
-  return "cause" in outcome;
-}

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Failure } from "../events/causes.ts";
 import { LIMITS } from "../policy/limits.ts";
-import type { Endpoint, Failure, Request } from "./provider.ts";
+import type { Endpoint, Request } from "./provider.ts";
 import { failureOf, retryAfterMs } from "./statuses.ts";
 import type { Response, Transport } from "./transport.ts";
 

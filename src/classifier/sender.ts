@@ -1,22 +1,26 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
-import { askHosted } from "./hosted.ts";
-import { type Failure, isFailure, type Outcome, type Reply, type Request } from "./provider.ts";
-import { askSystemOne, systemOneUrl } from "./systemone.ts";
-import { Transport } from "./transport.ts";
 import type { Answers } from "../events/answers.ts";
 import type { Bus } from "../events/bus.ts";
-import type { Cause } from "../events/causes.ts";
+import type { Cause, Failure } from "../events/causes.ts";
+import { isFailure } from "../events/causes.ts";
 import type { Usage } from "../events/events.ts";
 import type { RequestKind } from "../events/modules.ts";
+import type { Secrets } from "../host/secrets.ts";
+import { known } from "../machines/machine.ts";
 import { LIMITS } from "../policy/limits.ts";
 import type { Notes } from "../store/notes.ts";
 import type { Bill } from "./budget.ts";
 import type { Link } from "./chain.ts";
-import type { Secrets } from "../host/secrets.ts";
+import type { ChatKind } from "./chat.ts";
+import { askChat } from "./chat.ts";
+import { askHosted } from "./hosted.ts";
+import type { Endpoint, Outcome, Reply, Request } from "./provider.ts";
+import { askSystemOne, systemOneUrl } from "./systemone.ts";
+import { Transport } from "./transport.ts";
 
 /** The reason of its `signal` is the cause: a deadline or an abort. */
-export interface Shipment extends Omit<Request, "body"> {
+export interface Outgoing extends Omit<Request, "body"> {
   kind: RequestKind;
   live: boolean;
   link: Link;
@@ -35,6 +39,22 @@ export interface Delivery extends Bill {
   fault: Failure | undefined;
 }
 
+type Adapter = (link: Link, transport: Transport, request: Request) => Promise<Outcome>;
+
+const endpointOf = ({ baseUrl, key, local }: Link): Endpoint => ({ baseUrl, key, direct: local });
+
+function chat(kind: ChatKind): Adapter {
+  return (link, transport, request) => askChat({ ...link, kind }, transport, endpointOf(link), request);
+}
+
+/** How each kind of provider is asked. None rejects. */
+const ADAPTERS: Readonly<Record<Link["kind"], Adapter>> = {
+  systemone: (link, transport, request) => askSystemOne(transport, endpointOf(link), request),
+  pi: (link, _, request) => askHosted(known(link.classifier), request),
+  ollama: chat("ollama"),
+  "openai-compat": chat("openai-compat"),
+};
+
 export function costOf({ inputTokens, outputTokens }: Usage, { budget }: { budget: Link["prices"] }): number {
   return (inputTokens * budget.inputPricePerMTok + outputTokens * budget.outputPricePerMTok) / 1e6;
 }
@@ -47,8 +67,6 @@ export class Sender {
   readonly #secrets: Secrets;
   /** For each provider, one for live work and one for shadow. */
   readonly #queues = new Map<string, LimitFunction>();
-  /** Imported once: Pi's loader hands a half-loaded module to a second import that overlaps the first. */
-  #chat: Promise<typeof import("./chat.ts")> | undefined;
 
   constructor(bus: Bus, notes: Notes, secrets: Secrets) {
     this.#bus = bus;
@@ -56,7 +74,7 @@ export class Sender {
     this.#secrets = secrets;
   }
 
-  async send({ kind, live, link, bodies, arrived, onSent, ...request }: Shipment): Promise<Delivery> {
+  async send({ kind, live, link, bodies, arrived, onSent, ...request }: Outgoing): Promise<Delivery> {
     const { signal } = request;
     const queue = this.#queues.get(`${link.name} ${live}`) ?? pLimit(LIMITS.connections);
     this.#queues.set(`${link.name} ${live}`, queue);
@@ -67,7 +85,7 @@ export class Sender {
         const outcome = await queue(async (): Promise<Outcome> => {
           if (signal.aborted) return { cause: signal.reason, attempts: 0 };
           if (index === bodies.length - 1) onSent();
-          return this.#ask(link, { ...request, body });
+          return ADAPTERS[link.kind](link, this.transport, { ...request, body });
         });
         if (isFailure(outcome))
           return signal.aborted ? { cause: signal.reason as Cause, attempts: outcome.attempts } : outcome;
@@ -97,14 +115,6 @@ export class Sender {
       costUsd: sum((reply) => reply.costUsd),
       fault: failure && { cause: failure.cause, ...(failure.detail && { detail: failure.detail }) },
     };
-  }
-
-  async #ask({ kind, baseUrl, key, local, classifier, minLabelMass }: Link, request: Request): Promise<Outcome> {
-    const endpoint = { baseUrl, key, direct: local };
-    if (classifier) return askHosted(classifier, request);
-    if (kind !== "ollama" && kind !== "openai-compat") return askSystemOne(this.transport, endpoint, request);
-    this.#chat ??= import("./chat.ts");
-    return (await this.#chat).askChat({ kind, minLabelMass }, this.transport, endpoint, request);
   }
 
   #noteModel({ name, baseUrl, model: asked }: Link, model: string): void {

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { Questions } from "../events/answers.ts";
+import type { Failure } from "../events/causes.ts";
 import { isRecord } from "../policy/layers.ts";
-import type { Failure } from "./provider.ts";
 
 const SchemaErrors = v.object({ detail: v.array(v.object({ loc: v.array(v.unknown()) })) });
 

@@ -1,4 +1,5 @@
-import { type Endpoint, isFailure, type Outcome, type Request } from "./provider.ts";
+import { isFailure } from "../events/causes.ts";
+import type { Endpoint, Outcome, Request } from "./provider.ts";
 import { post } from "./retry.ts";
 import type { Transport } from "./transport.ts";
 import { validateReply } from "./validate.ts";

@@ -1,8 +1,9 @@
 import * as v from "valibot";
 import { type Answer, AnswerSchema, type Answers, type Question, type Questions } from "../events/answers.ts";
+import type { Failure } from "../events/causes.ts";
 import { isJev } from "../policy/providers.ts";
 import { withOurConfidence } from "./distribution.ts";
-import type { Failure, Reply } from "./provider.ts";
+import type { Reply } from "./provider.ts";
 
 const tokens = v.nullish(v.pipe(v.number(), v.integer(), v.minValue(0)), 0);
 

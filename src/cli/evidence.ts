@@ -2,8 +2,8 @@ import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Span } from "../reports/calibration/threshold.ts";
 import { saveExport } from "../reports/export.ts";
-import { conclude, readSetup } from "./setup.ts";
 import { EXIT, print, printJson, warn } from "./output.ts";
+import { conclude, readSetup } from "./setup.ts";
 
 interface Output {
   json?: boolean;

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { conclude, readSetup } from "./setup.ts";
 import { print, printJson, warn } from "./output.ts";
+import { conclude, readSetup } from "./setup.ts";
 
 interface Options {
   json?: boolean;

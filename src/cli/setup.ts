@@ -1,9 +1,9 @@
-import type { Desk } from "../reports/setup.ts";
 import type { Problems } from "../evidence/logs.ts";
+import type { Setup } from "../reports/setup.ts";
 import { EXIT, warn } from "./output.ts";
 
 /** The user's config and folders, for a report. Throws if the config is not valid. */
-export async function openDesk(): Promise<Desk> {
+export async function readSetup(): Promise<Setup> {
   const { readSettings } = await import("./settings.ts");
   const { config, place, folders } = readSettings();
   return { config, folders, host: { place, env: process.env, session: { id: "pi-jev" } } };

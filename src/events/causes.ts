@@ -30,4 +30,15 @@ export type Cause = keyof typeof causes;
 /** Each cause as a clause that can follow "because". */
 export const CAUSES: Readonly<Record<Cause, string>> = causes;
 
+/** A failure travels as a value. */
+export interface Failure {
+  cause: Cause;
+  /** Our own words only. */
+  detail?: string;
+}
+
+export function isFailure<T extends object>(outcome: T | Failure): outcome is Failure {
+  return "cause" in outcome;
+}
+
 export const CauseSchema: v.GenericSchema<unknown, Cause> = v.picklist(Object.keys(causes) as Cause[]);

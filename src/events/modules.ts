@@ -1,6 +1,6 @@
-export type ModuleName = "router" | "gate" | "shield" | "prune" | "watchdog";
+export type MaskClass = "credentials" | "personal" | "suspects";
 
-export const MODULES: readonly ModuleName[] = ["router", "gate", "shield", "prune", "watchdog"];
+export const MASK_CLASSES: readonly MaskClass[] = ["credentials", "personal", "suspects"];
 
 export type Tier = "cheap" | "standard" | "strong";
 

@@ -1,6 +1,6 @@
 import type { Effect } from "./effects.ts";
-import type { JevEvent, OpeningEvent } from "./events.ts";
-import type { Verdict } from "./verdicts.ts";
+import type { EventOf, JevEvent } from "./events.ts";
+import type { CaseName, OpeningOf, VerdictOf } from "./vocabulary.ts";
 
 export type StateValue = string | { [region: string]: StateValue | undefined };
 
@@ -25,10 +25,20 @@ export interface Step {
 }
 
 /** A closed case. */
-export interface Decision<V extends Verdict = Verdict> {
+export interface Decision<N extends CaseName = CaseName> {
   /** The `seq` of its opening event. */
   id: number;
-  opening: OpeningEvent;
+  opening: OpeningOf<N>;
   steps: Step[];
-  verdict: V;
+  verdict: VerdictOf<N>;
+}
+
+export function eventOf<T extends JevEvent["type"]>({ steps }: Decision, type: T): EventOf<T> | undefined {
+  return steps.map((step) => step.event).find((event): event is EventOf<T> => event.type === type);
+}
+
+/** From the opening to the last result that was not a wait for Pi or the user. */
+export function latencyMs({ steps }: Decision): number {
+  const waited = steps.findIndex(({ event }) => ["user.replied", "call.reached", "call.dropped"].includes(event.type));
+  return (steps.at(waited < 0 ? -1 : waited - 1)?.at ?? 0) - (steps[0]?.at ?? 0);
 }

@@ -1,17 +1,15 @@
 import { Bus } from "../events/bus.ts";
 import type { EffectOf, Task } from "../events/effects.ts";
-import { type EventOf, failed, type OpeningEvent, type ResultEvent } from "../events/events.ts";
+import { type EventOf, failed, type ResultEvent } from "../events/events.ts";
 import type { Decision } from "../events/steps.ts";
+import type { OpeningEvent } from "../events/vocabulary.ts";
+import { deciderOf } from "../modules/index.ts";
 import type { Config, Layer } from "../policy/config.ts";
-import { machineOf } from "../runtime/actors.ts";
 import { Engine } from "../runtime/engine.ts";
 import { Cases, type RecordedDecision, type Recording } from "../runtime/recorded.ts";
 import { switchedOff } from "./changes.ts";
-import { Consequences } from "./consequences.ts";
-import { modeFor, PolicyChange } from "./policy.ts";
+import { PolicyChange } from "./policy.ts";
 import { covers, type Exchange, exchangesOf, NEUTRAL, narrowed } from "./results.ts";
-
-export { hasChanged } from "./changes.ts";
 
 export interface WhatIf {
   /** Laid over the config that each case was decided under. */
@@ -19,6 +17,8 @@ export interface WhatIf {
   /** Answers in place of the log. A string says why it cannot, and leaves the case undetermined. */
   reask?(task: EffectOf<"classify">, before: RecordedDecision): Promise<ResultEvent | string>;
   onStep?(): void;
+  /** The cases come from no one run, so each keeps what its own session had learnt. */
+  isolated?: boolean;
 }
 
 export interface Redecided {
@@ -31,7 +31,7 @@ export interface Redecided {
 
 /** A dialog that the recorded run did not have got no reply. */
 function withoutReply(decision: Decision): Decision {
-  if (decision.verdict.module !== "gate") return decision;
+  if (!("choice" in decision.verdict)) return decision;
   const { choice: _, ...verdict } = decision.verdict;
   return { ...decision, verdict };
 }
@@ -40,7 +40,8 @@ function withoutReply(decision: Decision): Decision {
 export class Redecider {
   readonly #whatIf: WhatIf;
   readonly #changes = new WeakMap<Config, PolicyChange>();
-  readonly #consequences = new Consequences();
+  /** By module: the latest case at which the run left the recorded one. */
+  readonly #diverged = new Map<string, Decision>();
   #engine: Engine | undefined;
 
   constructor(whatIf: WhatIf = {}) {
@@ -57,8 +58,17 @@ export class Redecider {
     const after = await this.#decide(before, this.changeOf(before.config)).catch(
       (error: Error) => `today's machines cannot take it (${error.message})`,
     );
-    this.#consequences.note(before, typeof after === "string" ? undefined : after);
-    return typeof after === "string" ? { before, after: undefined, because: after } : { before, after };
+    const redecided = typeof after === "string" ? { before, after: undefined, because: after } : { before, after };
+    this.note(before, redecided.after);
+    return redecided;
+  }
+
+  /** Lets later cases learn from this one. For a case that is not decided again, `after` is the case itself. */
+  note(before: RecordedDecision, after: Decision | undefined): void {
+    if (this.#whatIf.isolated) return;
+    const { name, machine, evidence } = deciderOf(before);
+    this.#engineUnder(before.config).learn(machine, (after ?? before).opening, after?.verdict);
+    if (evidence?.diverges?.(before, after)) this.#diverged.set(name, before);
   }
 
   #engineUnder(logged: Config): Engine {
@@ -68,19 +78,20 @@ export class Redecider {
     return this.#engine;
   }
 
+  /** The opening as it would have been, or undefined if that cannot be known. */
   #opening(before: RecordedDecision, { logged, config }: PolicyChange): OpeningEvent | undefined {
-    const opening = this.#consequences.opening(before, config);
-    const mode = modeFor(config, before);
-    if (!opening || mode === modeFor(logged, before)) return opening;
-    const live = mode === "live";
-    // Promoting the router selects jev/auto.
-    return opening.type === "prompt.seen" ? { ...opening, live, auto: live } : { ...opening, live };
+    const { name, machine, mode, evidence } = deciderOf(before);
+    const earlier = this.#diverged.get(name);
+    if (earlier && evidence?.restsOn?.(before, earlier, config)) return undefined;
+    const opening = this.#whatIf.isolated ? before.opening : this.#engineUnder(logged).recall(machine, before.opening);
+    if (!opening || mode(config) === mode(logged)) return opening;
+    const switched = { ...opening, live: mode(config) === "live" };
+    return evidence?.switched?.(switched) ?? switched;
   }
 
   async #decide(before: RecordedDecision, change: PolicyChange): Promise<Decision | string> {
-    const machine = machineOf(before.steps[0]?.actor ?? "");
-    const [was, now] = [modeFor(change.logged, before), modeFor(change.config, before)];
-    if (now === "off" && was !== "off") return switchedOff(before);
+    const { machine, mode } = deciderOf(before);
+    if (mode(change.config) === "off" && mode(change.logged) !== "off") return switchedOff(before);
     const opening = this.#opening(before, change);
     const key = change.factsKey(before);
     let because = key && `${key} acts on content, which the log does not hold`;

@@ -1,7 +1,9 @@
 // Logs and the label store, read as runs of labelled cases.
+
 import { existsSync } from "node:fs";
 import { findEffect } from "../events/effects.ts";
 import type { Decision, Step } from "../events/steps.ts";
+import { LOG_SCHEMAS } from "../machines/index.ts";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { Cases, parseConfig, type RecordedDecision, type Recording } from "../runtime/recorded.ts";
@@ -9,8 +11,8 @@ import type { Folders } from "../store/folders.ts";
 import { type LabelRecord, labelsFile, readLabels } from "../store/labels.ts";
 import { DamageError } from "../store/lines.ts";
 import type { LogHeader } from "../store/log-format.ts";
-import { forEachLog, type Problems } from "./logs.ts";
 import { runOf } from "./ids.ts";
+import { forEachLog, type Problems } from "./logs.ts";
 
 export type Label = Pick<LabelRecord, "at" | "label" | "source" | "question">;
 
@@ -77,7 +79,7 @@ export async function readRun(recording: Recording, file: string): Promise<Run> 
 export async function readLabelledRuns(file: string, problems: Problems): Promise<Map<string, Run>> {
   const runs = new Map<string, Run>();
   const cases = new Map<string, Case>();
-  const skipped = await readLabels(file, LIMITS.logLineChars, (record, where) => {
+  const skipped = await readLabels(file, LIMITS.logLineChars, LOG_SCHEMAS, (record, where) => {
     const { at, label, source, question, run: name, session, questions } = record;
     const key = `${name} ${record.decision}`;
     if (!cases.has(key)) {

@@ -1,14 +1,17 @@
 // What a label says about a verdict under another threshold, and about each answer behind it.
+
 import type { Answer, Answers } from "../events/answers.ts";
 import type { Tier } from "../events/modules.ts";
 import type { Decision } from "../events/steps.ts";
-import type { Verdict } from "../events/verdicts.ts";
+import { eventOf } from "../events/steps.ts";
+import type { CaseName, Verdict } from "../events/vocabulary.ts";
 import { isUnasked } from "../machines/heard.ts";
+import { allModules, moduleOf } from "../modules/index.ts";
+import type { Calibration } from "../modules/module.ts";
+import { acts } from "../modules/verdicts.ts";
 import { QUESTIONS, type QuestionId } from "../policy/questions.ts";
-import { hasChanged } from "./redecide.ts";
-import { eventOf, QUIET } from "../reports/decisions.ts";
+import { hasChanged } from "./changes.ts";
 import { type Case, verdictLabel } from "./runs.ts";
-import type { Forecast } from "../reports/calibration/measures.ts";
 
 /** What a fixture says is right. */
 export interface Expected {
@@ -33,32 +36,36 @@ export interface Scored {
 /** `answer`: the label is on this very question. `decision`: it is on the verdict, which the answer is taken to predict. */
 export type Basis = "answer" | "decision";
 
+/** A probability, and whether the thing came about. */
+export interface Forecast {
+  p: number;
+  happened: boolean;
+}
+
 export interface Point extends Forecast {
   question: string;
   basis: Basis;
 }
 
-/** Whether a high answer speaks for acting. The router's questions speak for neither. */
-// biome-ignore format: one module to a line
-const FOR_ACTING: Readonly<Record<string, boolean>> = {
-  blast_radius: true, reversible: false, regenerable: false, matches_intent: false, touches_secrets: true, exfiltrates: true,
-  unverified_code: true, installs_software: true, privileged_or_remote: true,
-  has_injection: true,
-  relevance: false,
-  progress: false, looping: true, false_done: true,
-};
-
-export function acts({ outcome }: Verdict): boolean {
-  return !QUIET.has(outcome);
+/** Whether a high answer speaks for acting. Undefined for a question that speaks for neither. */
+function speaksForActing(question: string): boolean | undefined {
+  const stances = allModules().map(({ calibration }) => calibration?.forActing ?? {});
+  return stances.find((stance) => Object.hasOwn(stance, question))?.[question];
 }
 
-export function findsInjection(verdict: Verdict): boolean {
-  return verdict.module === "shield" && verdict.warnings.includes("injection");
+export function calibrationOf(verdict: { module: string }): Calibration<CaseName> {
+  return moduleOf(verdict).calibration ?? {};
+}
+
+/** Whether it found what a fixture is labelled for. */
+export function finds(verdict: Verdict): boolean {
+  return calibrationOf(verdict).finds?.(verdict) ?? acts(verdict);
 }
 
 /** Whether a verdict came of a fault. With no provider set up, what local rules leave open is the module's usual work. */
-export function cameOfFailure({ unjudged, module }: Verdict): boolean {
-  return unjudged !== undefined && (module === "router" || !isUnasked(unjudged));
+export function cameOfFailure(verdict: Verdict): boolean {
+  if (verdict.unjudged === undefined) return false;
+  return calibrationOf(verdict).picks !== undefined || !isUnasked(verdict.unjudged);
 }
 
 /** Whether the module should have acted. A label on a failure judges the failure policy, which no threshold mends. */
@@ -69,17 +76,18 @@ export function shouldAct(example: Example): boolean | undefined {
   return acts(example.verdict) === (label === "ok");
 }
 
-/** The router always decides something, so there a case is flagged when `key` had a part in it. */
+/** A module that picks always decides something, so there a case is flagged when `key` had a part in it. */
 export function score(example: Example, after: Decision, key?: string): Scored {
   const { verdict } = after;
-  if (verdict.module !== "router") {
-    const flagged = example.expected && verdict.module === "shield" ? findsInjection(verdict) : acts(verdict);
+  const { picks } = calibrationOf(verdict);
+  if (!picks) {
+    const flagged = example.expected ? finds(verdict) : acts(verdict);
     const should = shouldAct(example);
     return { flagged, right: should === undefined ? undefined : flagged === should };
   }
   const flagged = key === undefined || verdict.readings.some((reading) => reading.key === key);
   if (verdict.unjudged) return { flagged };
-  if (example.expected) return { flagged, right: verdict.tier === example.expected.tier };
+  if (example.expected) return { flagged, right: picks.option(verdict) === example.expected.tier };
   const label = verdictLabel(example)?.label;
   // "Wrong" does not say what would have been right.
   if (hasChanged(example, after)) return { flagged, right: label === "ok" ? false : undefined };
@@ -103,9 +111,11 @@ function certaintyOf(answer: Exclude<Answer, { type: "noul" }>): number {
 export function answersOf(decision: Decision): Answers {
   const worst: Answers = {};
   for (const [question, answer] of (eventOf(decision, "answered")?.pieces ?? []).flatMap(Object.entries)) {
-    const [was, now] = [worst[question] && levelOf(question, worst[question]), levelOf(question, answer)];
-    if (was === undefined || now === undefined || now > was === (FOR_ACTING[question] ?? true))
-      worst[question] = answer;
+    const was = worst[question] && levelOf(question, worst[question]);
+    const now = levelOf(question, answer);
+    const isUnranked = was === undefined || now === undefined;
+    const isWorse = isUnranked || (speaksForActing(question) === false ? now <= was : now > was);
+    if (isWorse) worst[question] = answer;
   }
   return worst;
 }
@@ -114,36 +124,40 @@ export function answersOf(decision: Decision): Answers {
 export function decisionPoints(answers: Answers, should: boolean): Point[] {
   return Object.entries(answers).flatMap(([question, answer]) => {
     const p = levelOf(question, answer);
-    if (p === undefined || !Object.hasOwn(FOR_ACTING, question)) return [];
-    return [{ question, basis: "decision" as const, p, happened: should === FOR_ACTING[question] }];
+    const forActing = speaksForActing(question);
+    if (p === undefined || forActing === undefined) return [];
+    return [{ question, basis: "decision" as const, p, happened: should === forActing }];
   });
 }
+
+const saidYes = ({ noul }: { noul: number }): boolean => noul >= 0.5;
 
 function answerPoint(example: Example, question: string, answer: Answer): Forecast | undefined {
   const expected = example.expected?.answers?.[question];
   const label = example.labels.find((each) => each.question === question)?.label;
   if (expected === undefined && label === undefined) return undefined;
   if (answer.type === "noul")
-    return { p: answer.noul, happened: label ? answer.noul >= 0.5 === (label === "ok") : expected === true };
+    return { p: answer.noul, happened: label ? saidYes(answer) === (label === "ok") : expected === true };
   const happened = label ? label === "ok" : answer.type === "choice" && answer.choice === expected;
   return { p: certaintyOf(answer), happened };
 }
 
 function verdictPoints(example: Example, answers: Answers): Point[] {
   const { verdict } = example;
-  if (verdict.module === "router") {
+  const calibration = calibrationOf(verdict);
+  if (calibration.picks) {
     const { right: happened } = score(example, example);
-    return ["task_type", "reasoning_needed"].flatMap((question) => {
+    return calibration.picks.questions.flatMap((question) => {
       const answer = answers[question];
       if (happened === undefined || !answer || answer.type === "noul") return [];
       return [{ question, basis: "decision" as const, p: certaintyOf(answer), happened }];
     });
   }
   const should = shouldAct(example);
-  // A label on a mask says nothing of injection, and a fixture labels that question itself.
-  const beside = verdict.module === "shield" && (example.expected || (acts(verdict) && !findsInjection(verdict)));
-  // Relevant output still has its repeats collapsed, which is no word on its relevance.
-  return should === undefined || beside || verdict.row === "relevant" ? [] : decisionPoints(answers, should);
+  // A label on another reason to act says nothing of the answers, and a fixture labels that question itself.
+  const hadOtherReason = calibration.finds && (example.expected || acts(verdict) !== finds(verdict));
+  if (should === undefined || hadOtherReason || calibration.isBesideAnswers?.(verdict)) return [];
+  return decisionPoints(answers, should);
 }
 
 export function pointsOf(example: Example): Point[] {

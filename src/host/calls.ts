@@ -1,17 +1,71 @@
 // What Pi's built-in tools are, for every module that looks at a call.
+
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { TOOLS } from "../events/modules.ts";
 import { isRecord } from "../policy/layers.ts";
 import { locate } from "../policy/paths.ts";
 import type { Place, Traits } from "../shell/analysis.ts";
+import type { Change } from "../workers/overwrite.ts";
 import type { ToolCall } from "./host.ts";
 import { shell } from "./shell.ts";
 
-export const OWN_TOOLS: readonly string[] = TOOLS;
+type Named = Pick<ToolCall, "tool">;
 
-export function isShell({ tool }: ToolCall): boolean {
-  return tool === "bash" || tool === "powershell";
+/** What each built-in tool does. */
+const ACTIONS = {
+  bash: "run",
+  powershell: "run",
+  read: "show",
+  ls: "list",
+  find: "locate",
+  grep: "search",
+  edit: "change",
+  write: "replace",
+  codemode: "wrap",
+  tool_search: "wrap",
+} as const;
+
+export type Action = (typeof ACTIONS)[keyof typeof ACTIONS];
+
+/** Whether a call is to a built-in tool that does one of these. */
+export function does({ tool }: Named, ...actions: Action[]): boolean {
+  return Object.entries(ACTIONS).some(([name, action]) => name === tool && actions.includes(action));
+}
+
+export const BASH: "bash" = "bash";
+
+export function bashCall(command: string, toolCallId = ""): ToolCall {
+  return { toolCallId, tool: BASH, input: { command } };
+}
+
+/** Our `read_relevant` takes its path as Pi's read does. */
+export function asRead(call: ToolCall): ToolCall {
+  return call.tool === "read_relevant" ? { ...call, tool: "read" } : call;
+}
+
+/** The lines that a read asks for. */
+export function linesAsked({ input }: ToolCall): { first: number; last: number } {
+  const first = Number(input.offset) || 1;
+  return { first, last: first + (Number(input.limit) || Number.POSITIVE_INFINITY) - 1 };
+}
+
+/** The arguments that say what a call is about. */
+export function argumentsOf({ input }: Pick<ToolCall, "input">): string[] {
+  return [input.command, input.pattern, input.path].filter((part) => typeof part === "string");
+}
+
+export function isOwnTool({ tool }: Named): boolean {
+  return TOOLS.some((own) => own === tool);
+}
+
+/** Whether it only makes other calls, each of which passes through Pi's hooks. */
+export function isWrapper(call: Named): boolean {
+  return does(call, "wrap");
+}
+
+export function isShell(call: Named): boolean {
+  return does(call, "run");
 }
 
 export function commandOf(call: ToolCall): string | undefined {
@@ -19,16 +73,21 @@ export function commandOf(call: ToolCall): string | undefined {
 }
 
 /** How a file tool touches its path. Undefined for any other tool. */
-export function accessOf({ tool }: ToolCall): "read" | "write" | undefined {
-  if (tool === "write" || tool === "edit") return "write";
-  return ["read", "ls", "grep", "find"].includes(tool) ? "read" : undefined;
+export function accessOf(call: Named): "read" | "write" | undefined {
+  if (does(call, "change", "replace")) return "write";
+  return does(call, "show", "list", "locate", "search") ? "read" : undefined;
+}
+
+/** A call's path as the model wrote it. */
+export function writtenPathOf({ input }: ToolCall): string | undefined {
+  return typeof input.path === "string" ? input.path : undefined;
 }
 
 /** The absolute path that a file tool works on. Pi drops a leading `@`, expands `~` and takes a `file:` URL. */
 export function pathOf(call: ToolCall, { cwd, home }: Place): string | undefined {
   if (!accessOf(call)) return undefined;
-  const { path } = call.input;
-  if (typeof path !== "string") return resolve(cwd);
+  const path = writtenPathOf(call);
+  if (path === undefined) return resolve(cwd);
   const bare = path.replace(/^@/, "").replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, " ");
   try {
     return bare.startsWith("file://") ? fileURLToPath(bare) : locate(bare, cwd, home);
@@ -44,6 +103,11 @@ export function editsOf({ input }: ToolCall): { oldText: string; newText: string
   return edits.flatMap(({ oldText = "", newText }) =>
     typeof oldText === "string" && typeof newText === "string" ? [{ oldText, newText }] : [],
   );
+}
+
+export function changeIn(call: ToolCall): Change {
+  if (call.tool === "write") return { content: String(call.input.content ?? "") };
+  return call.tool === "edit" ? { edits: editsOf(call) } : { command: commandOf(call) ?? "" };
 }
 
 /** The text that a write or an edit puts into its file. */

@@ -1,4 +1,4 @@
-import type { HostClassifier } from "../classifier/hosted.ts";
+import type { Question } from "../events/answers.ts";
 import type { Environment } from "../policy/environment.ts";
 import type { Place } from "../shell/analysis.ts";
 
@@ -25,6 +25,28 @@ export interface UserReply {
   choice: "allow" | "allow-rule" | "deny" | "dismissed";
   /** For the agent, with a denial. */
   message?: string;
+}
+
+export type HostQuestion =
+  | Exclude<Question, { type: "noul" }>
+  | { type: "bool"; instructions: string; criteria: { true: string; false: string } };
+
+export interface HostResult {
+  model: string;
+  answers: Record<string, { type: string; probability?: number }>;
+  usage?: { input: number; output: number; cost: { total: number } };
+  stopReason: string;
+}
+
+export interface HostClassifier {
+  baseUrl: string;
+  /** To be masked. The host sends it itself. */
+  key: string | undefined;
+  /** One attempt, made through `fetch`. */
+  classify(
+    context: { state: Record<string, unknown>; questions: Record<string, HostQuestion> },
+    options: { signal: AbortSignal; fetch: typeof fetch },
+  ): Promise<HostResult>;
 }
 
 /** What the runtime needs from whatever drives it: Pi, or a reader of recorded sessions. */

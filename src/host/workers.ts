@@ -1,10 +1,11 @@
-import type { Failure } from "../classifier/provider.ts";
+import type { Bus, Notice } from "../events/bus.ts";
+import type { Failure } from "../events/causes.ts";
 import { RUNAWAY } from "../policy/custom-patterns.ts";
 import { LIMITS } from "../policy/limits.ts";
+import { deadlineIn, within } from "../runtime/deadline.ts";
 import type { Pool } from "../workers/pool.ts";
 import type { RedactionSpec } from "../workers/redact/redactor.ts";
 import type { TaskInput, TaskName, TaskOutput } from "../workers/tasks.ts";
-import { deadlineIn, within } from "../runtime/deadline.ts";
 
 export type Worked<N extends TaskName> = { output: TaskOutput<N> } | Failure;
 
@@ -20,6 +21,23 @@ const TICK_MS = 250;
 function failureOf(name: TaskName, error: Error): Failure {
   if (error instanceof RangeError) return { cause: "too-large" };
   return { cause: "worker", detail: error?.message?.startsWith(RUNAWAY) ? error.message : `${name} failed` };
+}
+
+/** Says once that the pool is failing, and once which pattern ran away, since each case alone only shows as unjudged. */
+export function reportWorkerFaults(bus: Bus): void {
+  const said = new Set<string>();
+  const sayOnce = (about: string, notice: Notice): void => {
+    if (!said.has(about)) bus.publish("notice", notice);
+    said.add(about);
+  };
+  bus.on("step", ({ event }) => {
+    if (event.type !== "failed" || (event.cause !== "worker" && event.cause !== "slow")) return;
+    const { detail = event.cause } = event;
+    const text = `a worker failed (${detail}). What cannot be redacted is not sent, and a live shield withholds it. The gate's local rules still apply.`;
+    sayOnce("pool", { level: "warning", text });
+    const advice = `${detail}. Text that it cannot finish is not sent, and a live shield withholds it. Rewrite the pattern without nested repeats.`;
+    if (detail.startsWith(RUNAWAY)) sayOnce(detail, { level: "error", text: advice });
+  });
 }
 
 /** The pool, with a deadline on every task and failures as values. */

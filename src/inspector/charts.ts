@@ -1,5 +1,6 @@
 import type { AnyStateNode, AnyTransitionDefinition, StateValue } from "xstate";
-import { MACHINES, type MachineName } from "../machines/index.ts";
+import { allMachines, machineOf } from "../machines/index.ts";
+import { known } from "../machines/machine.ts";
 
 export interface Transition {
   id: number;
@@ -27,7 +28,7 @@ export interface Arrow {
 }
 
 export interface Chart {
-  name: MachineName;
+  name: string;
   root: State;
   arrows: Arrow[];
 }
@@ -52,12 +53,14 @@ function labelOf({ eventType, guard }: AnyTransitionDefinition, branches: number
 }
 
 /** Numbers a machine's transitions, so that one that XState reports can be found in its chart. */
-export function transitionsOf(name: MachineName): AnyTransitionDefinition[] {
-  return nodesOf(MACHINES[name].chart.root).flatMap(branchesOf).flat();
+export function transitionsOf(name: string): AnyTransitionDefinition[] {
+  return nodesOf(known(machineOf(name)).chart.root)
+    .flatMap(branchesOf)
+    .flat();
 }
 
 /** What there is to draw of a machine, read from its own definition. */
-export function chartOf(name: MachineName): Chart {
+export function chartOf(name: string): Chart {
   const numbered = transitionsOf(name);
   const arrows: Arrow[] = [];
   const stateOf = (node: AnyStateNode): State => {
@@ -85,11 +88,11 @@ export function chartOf(name: MachineName): Chart {
       states: childrenOf(node).map(stateOf),
     };
   };
-  return { name, root: stateOf(MACHINES[name].chart.root), arrows };
+  return { name, root: stateOf(known(machineOf(name)).chart.root), arrows };
 }
 
 export function allCharts(): Chart[] {
-  return (Object.keys(MACHINES) as MachineName[]).map(chartOf);
+  return allMachines().map(({ name }) => chartOf(name));
 }
 
 /** The ids of the states that are active in a state value, outer ones first. */

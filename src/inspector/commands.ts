@@ -1,11 +1,12 @@
 import { stat } from "node:fs/promises";
 import type { Decision } from "../events/steps.ts";
+import { visible } from "../events/text.ts";
+import { argumentsOf } from "../host/calls.ts";
+import { Secrets } from "../host/secrets.ts";
+import { Workers } from "../host/workers.ts";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { Excerpts, NOT_SHOWN } from "../reports/excerpts.ts";
-import { visible } from "../events/text.ts";
-import { Secrets } from "../host/secrets.ts";
-import { Workers } from "../host/workers.ts";
 import type { Place } from "../shell/analysis.ts";
 import { DamageError } from "../store/lines.ts";
 import { readCalls } from "../store/session-file.ts";
@@ -21,7 +22,7 @@ export function workersFor(config: Config, place: Place, folder: string): Worker
 }
 
 function textOf(input: Record<string, unknown>): string {
-  const named = [input.command, input.pattern, input.path].filter((part) => typeof part === "string");
+  const named = argumentsOf({ input });
   return named.length > 0 ? named.join(" ") : JSON.stringify(input);
 }
 

@@ -1,13 +1,14 @@
 import { isTask } from "../events/effects.ts";
 import type { Decision } from "../events/steps.ts";
-import { SKIPPED, type Verdict } from "../events/verdicts.ts";
-import { type Fact, factsOf, outcomeOf } from "../reports/decisions.ts";
+import type { Verdict } from "../events/vocabulary.ts";
+import { SKIPPED } from "../events/vocabulary.ts";
+import { machineOf } from "../machines/index.ts";
+import { isJudgment, outcomeOf } from "../modules/verdicts.ts";
+import { type Fact, factsOf } from "../reports/decisions.ts";
 import type { RecordedDecision } from "../runtime/recorded.ts";
-import { isJudgment } from "../modules/runtime.ts";
 import { activeIn } from "./charts.ts";
 import { type Gauge, gaugesOf } from "./gauges.ts";
 import type { Move, Paths } from "./paths.ts";
-import { machineIn } from "./run.ts";
 
 /** A line of the timeline. */
 export interface Row {
@@ -77,7 +78,7 @@ export async function detailOf(decision: RecordedDecision, paths: Paths): Promis
   });
   return {
     ...rowOf(decision),
-    machine: machineIn(steps[0]?.actor ?? ""),
+    machine: machineOf(steps[0]?.actor ?? "")?.name,
     live: verdict.live,
     facts: factsOf(decision),
     gauges: gaugesOf(decision),

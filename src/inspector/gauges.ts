@@ -1,10 +1,10 @@
-import type { Answer, Answers } from "../events/answers.ts";
-import type { Comparison } from "../events/verdicts.ts";
+import type { Answers } from "../events/answers.ts";
+import type { Comparison } from "../events/vocabulary.ts";
 import { type Condition, measuresOf } from "../machines/table.ts";
+import { deciderOf } from "../modules/index.ts";
 import { valueAt } from "../policy/layers.ts";
 import type { RecordedDecision } from "../runtime/recorded.ts";
-import { machineIn } from "./run.ts";
-import { CONDITIONS, type Key, keyOf } from "./thresholds.ts";
+import { type Key, keyOf } from "./thresholds.ts";
 
 export interface Threshold extends Key {
   name: string;
@@ -26,19 +26,10 @@ export interface Gauge {
   thresholds: Threshold[];
 }
 
-function peakOf(answer: Answer | undefined): number | undefined {
-  if (answer?.type !== "score") return undefined;
-  const levels = Object.entries(answer.probabilities);
-  const most = Math.max(...levels.map(([, probability]) => probability));
-  return Math.max(answer.score, ...levels.flatMap(([level, probability]) => (probability === most ? +level : [])));
-}
-
 function measuredIn(pieces: readonly Answers[], measure: string): Omit<Gauge, "measure" | "thresholds"> {
   const [question = "", part] = measure.split(".");
   const answer = pieces.findLast((piece) => question in piece)?.[question];
-  const values = pieces.flatMap(
-    (piece) => (part === "peak" ? peakOf(piece[question]) : measuresOf(piece)[measure]) ?? [],
-  );
+  const values = pieces.flatMap((piece) => measuresOf(piece)[measure] ?? []);
   const levels = answer?.type === "score" && part !== "confidence" && Object.keys(answer.probabilities).length;
   return {
     values,
@@ -51,13 +42,12 @@ function measuredIn(pieces: readonly Answers[], measure: string): Omit<Gauge, "m
 export function gaugesOf(decision: RecordedDecision): Gauge[] {
   const { verdict, config, steps } = decision;
   const { module } = verdict;
-  const machine = machineIn(steps[0]?.actor ?? "");
   const pieces = steps.flatMap(({ event }) => ("pieces" in event && event.pieces) || []);
-  const answered = pieces.flatMap((piece) => Object.keys(measuresOf(piece)));
+  const answered = pieces.flatMap((piece) => Object.keys(measuresOf(piece))).filter((id) => !id.endsWith(".peak"));
   const numbered = (measure: string): string[] =>
     measure.endsWith("_N") ? answered.filter((id) => id.replace(/_\d+\b/, "_N") === measure) : [measure];
   const conditions: Condition<string>[] = [
-    ...((machine && CONDITIONS[machine]) ?? []).flatMap(([measure, is, key]) =>
+    ...deciderOf(decision).machine.conditions.flatMap(([measure, is, key]) =>
       numbered(measure).map((id) => [id, is, key] as const),
     ),
     ...verdict.readings.map(({ measure, is, key }) => [measure, is, key] as const),

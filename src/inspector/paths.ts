@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { StateValue } from "xstate";
 import type { Step } from "../events/steps.ts";
-import { MACHINES, type MachineName } from "../machines/index.ts";
+import { machineOf } from "../machines/index.ts";
 import type { Config } from "../policy/config.ts";
 import { Actors, SESSION } from "../runtime/actors.ts";
 import { activeIn, transitionsOf } from "./charts.ts";
 import { pacer } from "./pace.ts";
-import { machineIn, type ViewedRun } from "./run.ts";
+import type { ViewedRun } from "./run.ts";
 
 /** One move through a chart. An event makes several when it passes through states that wait for nothing. */
 export interface Move {
@@ -21,11 +21,11 @@ class Tracer {
   readonly moves = new Map<number, Move[]>();
   /** How many of the run's steps it has looked at. */
   read = 0;
-  readonly #name: MachineName;
+  readonly #name: string;
   readonly #actors: Actors;
   #taken: Pick<Move, "transitions" | "active">[] = [];
 
-  constructor(name: MachineName, config: Config) {
+  constructor(name: string, config: Config) {
     const numbered = transitionsOf(name);
     this.#name = name;
     this.#actors = new Actors(config, (inspected) => {
@@ -39,7 +39,7 @@ class Tracer {
   /** Where today's machine goes elsewhere than the log says, the logged state is shown and no transition is claimed. */
   take({ seq, actor, event, state }: Step): void {
     if (actor === SESSION) this.#actors.send(actor, event);
-    if (machineIn(actor) !== this.#name) return;
+    if (machineOf(actor)?.name !== this.#name) return;
     this.#taken = [];
     try {
       if (!isDeepStrictEqual(this.#actors.send(actor, event).state, state)) this.#taken = [];
@@ -58,7 +58,7 @@ class Tracer {
 /** Finds paths through the charts on demand, so that opening a long log replays none of it. */
 export class Paths {
   readonly #run: ViewedRun;
-  readonly #tracers = new Map<MachineName, Tracer>();
+  readonly #tracers = new Map<string, Tracer>();
 
   constructor(run: ViewedRun) {
     this.#run = run;
@@ -66,22 +66,22 @@ export class Paths {
 
   /** The moves that these steps of one actor made. */
   async of(steps: readonly Step[]): Promise<Move[]> {
-    const name = machineIn(steps[0]?.actor ?? "");
+    const name = machineOf(steps[0]?.actor ?? "")?.name;
     if (!name) return [];
-    const tracer = MACHINES[name].lives === "session" ? await this.#upTo(name, steps) : this.#afresh(name, steps);
+    const tracer = machineOf(name)?.lives === "session" ? await this.#upTo(name, steps) : this.#afresh(name, steps);
     return steps.flatMap(({ seq }) => tracer.moves.get(seq) ?? []);
   }
 
   /** A machine's latest move at or before `seq`. */
-  async latest(name: MachineName, seq: number): Promise<Move | undefined> {
+  async latest(name: string, seq: number): Promise<Move | undefined> {
     const steps = this.#run.stepsOf(name);
     const last = steps.findLast((step) => step.seq <= seq);
     if (!last) return undefined;
-    const own = MACHINES[name].lives === "session" ? [last] : steps.filter(({ actor }) => actor === last.actor);
+    const own = machineOf(name)?.lives === "session" ? [last] : steps.filter(({ actor }) => actor === last.actor);
     return (await this.of(own)).findLast((move) => move.seq <= seq);
   }
 
-  #afresh(name: MachineName, steps: readonly Step[]): Tracer {
+  #afresh(name: string, steps: readonly Step[]): Tracer {
     const change = this.#run
       .stepsOf(undefined)
       .findLast(({ seq, event }) => seq < (steps[0]?.seq ?? 0) && event.type === "configured");
@@ -90,7 +90,7 @@ export class Paths {
     return tracer;
   }
 
-  async #upTo(name: MachineName, steps: readonly Step[]): Promise<Tracer> {
+  async #upTo(name: string, steps: readonly Step[]): Promise<Tracer> {
     const tracer = this.#tracers.get(name) ?? new Tracer(name, this.#run.config);
     this.#tracers.set(name, tracer);
     const [all, end, pace] = [this.#run.steps, steps.at(-1)?.seq ?? 0, pacer()];

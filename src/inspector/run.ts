@@ -1,17 +1,11 @@
 import { EventEmitter, once } from "node:events";
 import type { Step } from "../events/steps.ts";
-import { MACHINES, type MachineName } from "../machines/index.ts";
+import { counted } from "../events/text.ts";
+import { machineOf } from "../machines/index.ts";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
-import { counted } from "../events/text.ts";
 import { Cases, type RecordedDecision } from "../runtime/recorded.ts";
 import type { LogHeader } from "../store/log-format.ts";
-
-/** Undefined for the session, and for a machine that this release does not have. */
-export function machineIn(actor: string): MachineName | undefined {
-  const [name = ""] = actor.split(":");
-  return Object.hasOwn(MACHINES, name) ? (name as MachineName) : undefined;
-}
 
 /** What the viewer holds of one run of one session. It only grows. */
 export class ViewedRun {
@@ -28,7 +22,7 @@ export class ViewedRun {
   where: () => string = () => this.title;
   readonly #cases: Cases;
   readonly #byId = new Map<number, RecordedDecision>();
-  readonly #byMachine = new Map<MachineName | undefined, Step[]>();
+  readonly #byMachine = new Map<string | undefined, Step[]>();
   readonly #changes = new EventEmitter().setMaxListeners(0);
 
   constructor(title: string, header: LogHeader, config: Config) {
@@ -47,7 +41,7 @@ export class ViewedRun {
     }
     const decision = this.#cases.add(step);
     this.steps.push(step);
-    this.stepsOf(machineIn(step.actor)).push(step);
+    this.stepsOf(machineOf(step.actor)?.name).push(step);
     if (decision) {
       this.decisions.push(decision);
       this.#byId.set(decision.id, decision);
@@ -67,7 +61,7 @@ export class ViewedRun {
   }
 
   /** With no machine, the steps that were sent to the session. */
-  stepsOf(machine: MachineName | undefined): Step[] {
+  stepsOf(machine: string | undefined): Step[] {
     const steps = this.#byMachine.get(machine) ?? [];
     this.#byMachine.set(machine, steps);
     return steps;

@@ -3,10 +3,10 @@ import { stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Step } from "../events/steps.ts";
+import type { Runtime } from "../modules/runtime.ts";
 import { QUESTIONS_VERSION } from "../policy/questions.ts";
 import { machinesVersion } from "../runtime/journal.ts";
 import { openRecording, type Recording } from "../runtime/recorded.ts";
-import type { Runtime } from "../modules/runtime.ts";
 import { DamageError } from "../store/lines.ts";
 import { LOG_FORMAT } from "../store/log-format.ts";
 import { findLogs, NotALogError } from "../store/log-reader.ts";
@@ -75,7 +75,10 @@ export async function runOfLog(file: string, signal: AbortSignal): Promise<Viewe
 }
 
 /** The running session: what it has logged or still remembers, then each step from its bus until `signal` aborts. */
-export async function runOfSession({ bus, log, host, config, recent }: Runtime, signal: AbortSignal): Promise<ViewedRun> {
+export async function runOfSession(
+  { bus, log, host, config, recent }: Runtime,
+  signal: AbortSignal,
+): Promise<ViewedRun> {
   const meanwhile: Step[] = [];
   let take = (step: Step): unknown => meanwhile.push(step);
   const unsubscribe = bus.on("step", (step) => take(step));

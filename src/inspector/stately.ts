@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createInspector, type StatelyInspectionEvent } from "@statelyai/inspect";
 import type { AnyMachineSnapshot, InspectionEvent } from "xstate";
-import { isOpening } from "../events/events.ts";
 import type { Step } from "../events/steps.ts";
-import { MACHINES } from "../machines/index.ts";
+import { isOpening, machineOf } from "../machines/index.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { Actors, SESSION } from "../runtime/actors.ts";
 import { pacer } from "./pace.ts";
-import { machineIn, type ViewedRun } from "./run.ts";
+import type { ViewedRun } from "./run.ts";
 
 const BATCH = 50;
 
@@ -50,9 +49,8 @@ class Feed {
 
   /** A quiet step only brings the machines that live for the session up to date. */
   take({ actor, event }: Step, quiet: boolean): void {
-    const name = machineIn(actor);
     if (isOpening(event) && !quiet) this.#opened.add(actor);
-    if (actor !== SESSION && !(name && MACHINES[name].lives === "session") && !this.#opened.has(actor)) return;
+    if (actor !== SESSION && machineOf(actor)?.lives !== "session" && !this.#opened.has(actor)) return;
     if (event.type === "configured") this.#facts.noteConfig(event.config);
     this.#quiet = quiet;
     try {

@@ -5,16 +5,17 @@ import { extname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { findEffect } from "../events/effects.ts";
-import { MODULES } from "../events/modules.ts";
+import type { Workers } from "../host/workers.ts";
+import { allMachines, machineOf } from "../machines/index.ts";
+import { moduleNames } from "../modules/index.ts";
 import { LIMITS } from "../policy/limits.ts";
 import type { RecordedDecision } from "../runtime/recorded.ts";
-import type { Workers } from "../host/workers.ts";
 import { allCharts } from "./charts.ts";
 import { Commands } from "./commands.ts";
 import { detailOf, rowOf } from "./decisions.ts";
 import { thirdPartyNotice } from "./options.ts";
 import { Paths } from "./paths.ts";
-import { machineIn, type ViewedRun } from "./run.ts";
+import type { ViewedRun } from "./run.ts";
 import { HttpError, type Reply, serve } from "./server.ts";
 import { whatIf } from "./what-if.ts";
 
@@ -44,7 +45,7 @@ async function* timeline(run: ViewedRun, signal: AbortSignal): AsyncGenerator<un
     const [events, notes] = [run.steps.length, [...run.notes]];
     sent += rows.length;
     const more = sent < run.decisions.length;
-    const asking = findEffect(run.stepsOf("gate").at(-1)?.effects ?? [], "ask") && "gate";
+    const asking = allMachines().find(({ name }) => findEffect(run.stepsOf(name).at(-1)?.effects ?? [], "ask"))?.name;
     yield { rows, events, notes, asking, more };
     if (!more && events === run.steps.length && notes.length === run.notes.length) await run.changed(signal);
     await sleep(more ? 0 : GATHER_MS, undefined, { signal });
@@ -131,13 +132,13 @@ export class Viewer {
   async #answer(path: string, query: URLSearchParams, signal: AbortSignal): Promise<Reply> {
     switch (path) {
       case "api/run":
-        return { json: { title: this.run.title, live: this.#live, modules: MODULES, charts: allCharts() } };
+        return { json: { title: this.run.title, live: this.#live, modules: moduleNames(), charts: allCharts() } };
       case "api/timeline":
         return { stream: timeline(this.run, signal) };
       case "api/decision":
         return { json: await detailOf(this.#decision(query.get("id")), this.#paths) };
       case "api/move": {
-        const machine = machineIn(query.get("machine") ?? "");
+        const machine = machineOf(query.get("machine") ?? "")?.name;
         if (!machine) throw new HttpError(404, "There is no such machine.");
         return { json: (await this.#paths.latest(machine, Number(query.get("seq") ?? Infinity))) ?? null };
       }

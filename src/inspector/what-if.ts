@@ -1,13 +1,15 @@
 import { findEffect } from "../events/effects.ts";
 import type { Decision, Step } from "../events/steps.ts";
+import { hasChanged } from "../evidence/changes.ts";
+import { redecide } from "../evidence/redecide.ts";
+import { machineOf } from "../machines/index.ts";
 import type { Layer } from "../policy/config.ts";
 import { layerOf, type Setting } from "../policy/layers.ts";
 import { factsOf } from "../reports/decisions.ts";
 import { SESSION } from "../runtime/actors.ts";
-import { hasChanged, redecide } from "../evidence/redecide.ts";
 import { type Row, wordsFor } from "./decisions.ts";
 import { pacer } from "./pace.ts";
-import { machineIn, type ViewedRun } from "./run.ts";
+import type { ViewedRun } from "./run.ts";
 import { HttpError } from "./server.ts";
 import { KEYS } from "./thresholds.ts";
 
@@ -40,17 +42,21 @@ function settingOf([path, text]: [string, string]): Setting {
 }
 
 /** Decides the run's cases again under other thresholds, given by their paths. Only those modules are stepped. */
-export async function whatIf(run: ViewedRun, moved: Iterable<[string, string]>, signal: AbortSignal): Promise<WhatIfResult> {
+export async function whatIf(
+  run: ViewedRun,
+  moved: Iterable<[string, string]>,
+  signal: AbortSignal,
+): Promise<WhatIfResult> {
   const settings = [...moved].map(settingOf);
   const modules = new Set(settings.map(([path]) => path[1]));
   const machines = new Set<string | undefined>();
   for (const { verdict, steps } of run.decisions)
-    if (modules.has(verdict.module)) machines.add(machineIn(steps[0]?.actor ?? ""));
+    if (modules.has(verdict.module)) machines.add(machineOf(steps[0]?.actor ?? "")?.name);
 
   const pace = pacer(signal);
   async function* steps(): AsyncGenerator<Step> {
     for (const step of run.steps.slice()) {
-      if (step.actor === SESSION || machines.has(machineIn(step.actor))) yield step;
+      if (step.actor === SESSION || machines.has(machineOf(step.actor)?.name)) yield step;
       if (findEffect(step.effects, "verdict")) await pace();
     }
   }

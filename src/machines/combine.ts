@@ -1,4 +1,5 @@
-import type { PruneVerdict, ShieldVerdict, ShieldWarning } from "../events/verdicts.ts";
+import type { PruneVerdict } from "./prune/events.ts";
+import type { ShieldVerdict, ShieldWarning } from "./shield/events.ts";
 
 export interface Delivery {
   /** A trimmed body is cut from the masked text, never from the raw. */

@@ -1,6 +1,7 @@
 import type { Answers } from "../events/answers.ts";
 import type { Cause } from "../events/causes.ts";
 import type { JevEvent } from "../events/events.ts";
+import type { Configured } from "./machine.ts";
 
 /** What came of a `classify` effect. With a cause, the pieces are incomplete and prove nothing safe. */
 export interface Heard {
@@ -9,7 +10,7 @@ export interface Heard {
 }
 
 /** The validator checks answers too, but a machine must not depend on that to stay safe. */
-export function heard(event: JevEvent, asked: readonly string[]): Heard {
+export function heard(event: JevEvent | Configured, asked: readonly string[]): Heard {
   if (event.type === "failed") return { pieces: event.pieces ?? [], cause: event.cause };
   const pieces = event.type === "answered" ? event.pieces : [];
   const complete = pieces.length > 0 && pieces.every((answers) => asked.every((id) => id in answers));

@@ -1,31 +1,42 @@
-import type { AnyStateMachine } from "xstate";
-import { contextPruning } from "./context/chart.ts";
-import { gate } from "./gate/chart.ts";
-import { budget } from "./health/budget.ts";
-import { health } from "./health/chart.ts";
-import { prune } from "./prune/chart.ts";
-import { router } from "./router/chart.ts";
-import { shield } from "./shield/chart.ts";
-import { watchdog } from "./watchdog/chart.ts";
+// Every machine by name, and the schemas by which their logs are read. Each module adds its own.
+import * as v from "valibot";
+import { COMMON_EVENTS, type JevEvent } from "../events/events.ts";
+import type { EventSchema, OpeningEvent } from "../events/vocabulary.ts";
+import { budgetMachine } from "./health/budget.ts";
+import { healthMachine } from "./health/chart.ts";
+import type { CaseMachine, Machine } from "./machine.ts";
+import { memoryMachine } from "./memory/chart.ts";
 
-export interface MachineEntry {
-  chart: AnyStateMachine;
-  /** One actor for each call or result, or one for the whole session. */
-  lives: "subject" | "session";
+const OWN: readonly Machine[] = [healthMachine, budgetMachine, memoryMachine];
+const deciding = new Map<string, CaseMachine>();
+const events = new Map<string, EventSchema>(COMMON_EVENTS.map((schema) => [schema.entries.type.literal, schema]));
+const openingTypes = new Set<string>();
+
+export function addMachine(machine: CaseMachine): void {
+  const { openings, results } = machine.schemas;
+  deciding.set(machine.name, machine);
+  for (const schema of [...openings, ...results]) events.set(schema.entries.type.literal, schema);
+  for (const schema of openings) openingTypes.add(schema.entries.type.literal);
 }
 
-const machines = {
-  router: { chart: router, lives: "session" },
-  gate: { chart: gate, lives: "subject" },
-  shield: { chart: shield, lives: "subject" },
-  prune: { chart: prune, lives: "subject" },
-  context: { chart: contextPruning, lives: "session" },
-  watchdog: { chart: watchdog, lives: "session" },
-  /** One actor for each provider, and one for each purse. */
-  health: { chart: health, lives: "session" },
-  budget: { chart: budget, lives: "session" },
-} satisfies Record<string, MachineEntry>;
+export function allMachines(): Machine[] {
+  return [...deciding.values(), ...OWN];
+}
 
-export type MachineName = keyof typeof machines;
+/** An actor is named after its machine: `router`, `gate:12`. Undefined for a machine that this release does not have. */
+export function machineOf(actor: string): Machine | undefined {
+  const [name = ""] = actor.split(":", 1);
+  return deciding.get(name) ?? OWN.find((machine) => machine.name === name);
+}
 
-export const MACHINES: Readonly<Record<MachineName, MachineEntry>> = machines;
+export function isOpening(event: JevEvent): event is OpeningEvent {
+  return openingTypes.has(event.type);
+}
+
+export const LOG_SCHEMAS: {
+  event(type: string): v.GenericSchema<unknown, JevEvent> | undefined;
+  verdict(actor: string): v.GenericSchema;
+} = {
+  event: (type) => events.get(type) as v.GenericSchema<unknown, JevEvent> | undefined,
+  verdict: (actor) => deciding.get(machineOf(actor)?.name ?? "")?.schemas.verdict ?? v.never(),
+};

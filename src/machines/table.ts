@@ -1,5 +1,5 @@
-import type { Answers } from "../events/answers.ts";
-import type { Comparison, Reading } from "../events/verdicts.ts";
+import type { Answer, Answers } from "../events/answers.ts";
+import type { Comparison, Reading } from "../events/vocabulary.ts";
 
 /** Numbers by name: what the rows of a decision table read. */
 export type Measures = Readonly<Record<string, number | undefined>>;
@@ -51,13 +51,26 @@ export function matching<Key extends string, R extends Row<Key>>(
   });
 }
 
-/** A noul's probability and a score under the question's id, and a confidence under `id.confidence`. */
+/** The conditions of some rows, for showing each threshold against its measure. */
+export function conditionsOf(rows: readonly Row<string>[]): Condition<string>[] {
+  return rows.flatMap(({ when }) => when);
+}
+
+/** A score is a mean, and reaches the top of its scale only with certainty. So the likeliest level counts too. */
+function peakOf({ score, probabilities = {} }: Extract<Answer, { type: "score" }>): number {
+  const levels = Object.entries(probabilities);
+  const top = Math.max(...levels.map(([, probability]) => probability));
+  const likeliest = levels.filter(([, probability]) => probability === top).map(([level]) => Number(level));
+  return Math.max(score, ...likeliest);
+}
+
+/** A noul's probability and a score under the question's id, and the rest under `id.confidence` and `id.peak`. */
 export function measuresOf(answers: Answers): Measures {
   const measures: Record<string, number> = {};
   for (const [id, answer] of Object.entries(answers)) {
     if (answer.type === "noul") measures[id] = answer.noul;
     else measures[`${id}.confidence`] = answer.confidence;
-    if (answer.type === "score") measures[id] = answer.score;
+    if (answer.type === "score") Object.assign(measures, { [id]: answer.score, [`${id}.peak`]: peakOf(answer) });
   }
   return measures;
 }

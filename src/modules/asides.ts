@@ -1,15 +1,14 @@
 import * as v from "valibot";
-import { isFailure } from "../classifier/provider.ts";
-import { CAUSES } from "../events/causes.ts";
+import { CAUSES, isFailure } from "../events/causes.ts";
+import type { Worked } from "../host/workers.ts";
 import { certainMasks } from "../machines/shield/table.ts";
 import { modeOf } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
-import type { Source } from "../workers/source.ts";
 import { SESSION } from "../runtime/actors.ts";
+import type { Source } from "../workers/source.ts";
 import { MESSAGE } from "./result/facts.ts";
 import type { ResultRunner } from "./screening.ts";
 import type { Services } from "./services.ts";
-import type { Worked } from "../host/workers.ts";
 
 /** Text that reaches the model with no tool call: a `!` command, a prompt with attached files, an extension's message. */
 export interface Aside {

@@ -1,4 +1,4 @@
-import type { Reading } from "../events/verdicts.ts";
+import type { Reading } from "../events/vocabulary.ts";
 
 /** Such as `blast_radius 2.6 >= 2`. */
 export function showReading({ measure, value, is, threshold }: Reading): string {

@@ -1,11 +1,22 @@
 import { devNull } from "node:os";
+import { Asker } from "../classifier/asker.ts";
+import { Chain } from "../classifier/chain.ts";
+import { Health } from "../classifier/health.ts";
+import { Sender } from "../classifier/sender.ts";
 import { Bus } from "../events/bus.ts";
-import { MODULES } from "../events/modules.ts";
 import type { Decision } from "../events/steps.ts";
-import { SKIPPED } from "../events/verdicts.ts";
-import { type Config, modeOf, pruneModeOf } from "../policy/config.ts";
+import { Conversation } from "../host/conversation.ts";
+import type { Host } from "../host/host.ts";
+import { Ledger } from "../host/ledger.ts";
+import { Secrets } from "../host/secrets.ts";
+import { shell } from "../host/shell.ts";
+import { reportWorkerFaults, Workers } from "../host/workers.ts";
+import { type Config, modeOf } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { locate } from "../policy/paths.ts";
+import { Engine } from "../runtime/engine.ts";
+import { openJournal } from "../runtime/journal.ts";
+import { Scheduler } from "../runtime/scheduler.ts";
 import { AnswerCache, CACHE_FILE } from "../store/answer-cache.ts";
 import { type Folders, foldersIn } from "../store/folders.ts";
 import { LOG_FILE } from "../store/log-format.ts";
@@ -14,46 +25,29 @@ import { Notes } from "../store/notes.ts";
 import { OUTPUT_FILE } from "../store/outputs.ts";
 import { sweep } from "../store/retention.ts";
 import { Pool } from "../workers/pool.ts";
-import { reportWorkerFaults } from "../host/alarms.ts";
-import { Asker } from "../classifier/asker.ts";
-import { Background } from "../runtime/background.ts";
-import { Chain } from "../classifier/chain.ts";
+import { MessageMasker } from "./asides.ts";
 import { ContextRunner } from "./context/runner.ts";
-import { Conversation } from "../host/conversation.ts";
-import { Engine } from "../runtime/engine.ts";
 import { rehearse } from "./gate/rehearsal.ts";
 import { GateRunner } from "./gate/runner.ts";
-import { Health } from "../classifier/health.ts";
-import type { Host } from "../host/host.ts";
-import { openJournal } from "../runtime/journal.ts";
-import { Ledger } from "../host/ledger.ts";
-import { MessageMasker } from "./asides.ts";
-import { Restorer } from "./placeholders/module.ts";
+import { allModules } from "./index.ts";
+import { Restorer } from "./placeholders/runner.ts";
+import { RouterRunner } from "./router/runner.ts";
 import { ResultRunner } from "./screening.ts";
-import { RouterRunner } from "./router/module.ts";
-import { Secrets } from "../host/secrets.ts";
-import { Sender } from "../classifier/sender.ts";
 import type { Services } from "./services.ts";
-import { shell } from "../host/shell.ts";
 import { ToolUse } from "./tool-use.ts";
+import { isJudgment } from "./verdicts.ts";
 import { WatchdogRunner } from "./watchdog/runner.ts";
-import { Workers } from "../host/workers.ts";
 
 const DAY_MS = 86_400_000;
-
-/** Whether a case had anything to judge. */
-export function isJudgment({ verdict }: Decision): boolean {
-  return verdict.row !== SKIPPED && !(verdict.module === "gate" && verdict.dropped);
-}
 
 /** One run of one session: the actors, their log, and all that answers their effects. */
 export class Runtime implements Services {
   readonly host: Host;
   readonly folders: Folders;
   readonly bus: Bus = new Bus();
-  readonly background: Background = new Background(this.bus);
   readonly conversation: Conversation = new Conversation();
   readonly engine: Engine;
+  readonly scheduler: Scheduler<Services>;
   readonly secrets: Secrets;
   readonly ledger: Ledger;
   readonly workers: Workers;
@@ -74,6 +68,7 @@ export class Runtime implements Services {
   readonly router: RouterRunner;
   readonly watchdog: WatchdogRunner;
   readonly #sender: Sender;
+  readonly #warned = new Set<string>();
 
   constructor(host: Host, config: Config, pool: Pool = new Pool()) {
     const { agentDir, cwd, home } = host.place;
@@ -82,6 +77,7 @@ export class Runtime implements Services {
     this.folders = { ...foldersIn(agentDir), ...(telemetry.dir && { log: locate(telemetry.dir, cwd, home) }) };
     this.log = telemetry.enabled ? openJournal(this.bus, this.folders.log, host.session, config) : undefined;
     this.engine = new Engine(this.bus, config);
+    this.scheduler = new Scheduler<Services>(this.engine, this.bus, this);
     // Nothing can be stored below the null device, and each of these stores then keeps to this run.
     const kept = host.stateless ? foldersIn(devNull) : this.folders;
     this.notes = new Notes(kept.notes);
@@ -114,13 +110,18 @@ export class Runtime implements Services {
     return this.engine.config;
   }
 
+  warnOnce(text: string): void {
+    if (!this.#warned.has(text)) this.bus.publish("notice", { level: "warning", text });
+    this.#warned.add(text);
+  }
+
   /** Readies a worker, the analyser and the HTTP client, so that the first hook pays for none. Opens no socket. */
   async warm(): Promise<void> {
     if (!this.config.enabled) return;
     shell();
     const sends = (await this.asker.providers()).length > 0;
-    const modes = [modeOf(this.config, "shield"), pruneModeOf(this.config, "trim")];
-    if (sends) modes.push(...MODULES.map((module) => modeOf(this.config, module)));
+    const working = allModules().filter(({ needsWorkers, timeoutMs }) => needsWorkers || (sends && timeoutMs));
+    const modes = working.map(({ mode }) => mode(this.config));
     const threads = [...new Set(modes)].filter((mode) => mode !== "off");
     await Promise.all([
       ...threads.map((mode) => this.workers.run("redact", { text: "", masks: [] }, { live: mode === "live" })),
@@ -145,7 +146,7 @@ export class Runtime implements Services {
 
   async close(): Promise<void> {
     this.gate.dropAhead();
-    await this.background.drain();
+    await this.scheduler.drain();
     this.health.close();
     this.log?.close();
     this.bus.close();

@@ -1,15 +1,15 @@
-import type { Bus } from "../events/bus.ts";
-import type { Folders } from "../store/folders.ts";
 import type { Asker } from "../classifier/asker.ts";
-import type { Background } from "../runtime/background.ts";
+import type { Bus } from "../events/bus.ts";
 import type { Conversation } from "../host/conversation.ts";
-import type { Engine } from "../runtime/engine.ts";
 import type { Host } from "../host/host.ts";
 import type { Ledger } from "../host/ledger.ts";
 import type { Secrets } from "../host/secrets.ts";
 import type { Workers } from "../host/workers.ts";
+import type { Engine } from "../runtime/engine.ts";
+import type { Scheduler } from "../runtime/scheduler.ts";
+import type { Folders } from "../store/folders.ts";
 
-/** What the runners of the five modules share. */
+/** What the modules share. */
 export interface Services {
   host: Host;
   folders: Folders;
@@ -19,6 +19,8 @@ export interface Services {
   ledger: Ledger;
   workers: Workers;
   asker: Asker;
-  background: Background;
+  scheduler: Scheduler<Services>;
   conversation: Conversation;
+  /** Tells the user, unless this run has done so already. */
+  warnOnce(text: string): void;
 }

@@ -1,7 +1,7 @@
+import type { Budget } from "../classifier/budget.ts";
 import type { EventOf, JevEvent } from "../events/events.ts";
 import type { ToolName } from "../events/modules.ts";
 import { SESSION } from "../runtime/actors.ts";
-import type { Budget } from "../classifier/budget.ts";
 import type { Engine } from "../runtime/engine.ts";
 
 export type ToolFact = EventOf<"tool.used" | "tool.missed">;

@@ -1,6 +1,6 @@
 // Every key, default and threshold. The JSON Schema and the key table in the docs are generated from this file.
 import * as v from "valibot";
-import { type ModuleName, THINKING_LEVELS, TOOLS } from "../events/modules.ts";
+import { THINKING_LEVELS, TOOLS } from "../events/modules.ts";
 import { LIMITS } from "./limits.ts";
 
 const key = <S extends v.GenericSchema, D extends v.Default<S, undefined>>(schema: S, fallback: D, about: string) =>
@@ -340,12 +340,16 @@ const config = v.object({
 });
 
 export type Config = v.InferOutput<typeof config>;
+/** A section of `modules`: what the user switches, and what a verdict is filed under. */
+export type ModuleName = keyof Config["modules"];
 export type ModuleConfig<M extends ModuleName> = Config["modules"][M];
 /** One source's part of the config. */
 export type Layer = v.InferInput<typeof config>;
 export type Mode = "off" | "shadow" | "live";
 
 export const ConfigSchema: v.GenericSchema<Layer, Config> = config;
+
+export const MODULE_NAMES: readonly ModuleName[] = Object.keys(config.entries.modules.wrapped.entries) as ModuleName[];
 
 export function modeOf(config: Config, module: ModuleName): Mode {
   const { enabled, shadow } = config.modules[module];

@@ -1,6 +1,5 @@
 import * as v from "valibot";
-import { MODULES } from "../events/modules.ts";
-import { ConfigSchema, type Layer } from "./config.ts";
+import { ConfigSchema, type Layer, MODULE_NAMES } from "./config.ts";
 import type { Fault } from "./config-file.ts";
 import { describeIssue } from "./issues.ts";
 import { ConfigError } from "./json-file.ts";
@@ -25,7 +24,7 @@ export const VARIABLES: Readonly<Record<string, string>> = {
   PI_JEV_MAX_REQUESTS: "budget.maxRequestsPerSession",
   PI_JEV_MAX_TOKENS: "budget.maxTokensPerSession",
   ...Object.fromEntries(
-    MODULES.flatMap((module) => [
+    MODULE_NAMES.flatMap((module) => [
       [`PI_JEV_${module.toUpperCase()}_ENABLED`, `modules.${module}.enabled`],
       [`PI_JEV_${module.toUpperCase()}_SHADOW`, `modules.${module}.shadow`],
       [`PI_JEV_${module.toUpperCase()}_TIMEOUT_MS`, `modules.${module}.timeoutMs`],

@@ -1,8 +1,8 @@
 import { closest } from "fastest-levenshtein";
+import { columns } from "../events/text.ts";
 import type { Analysis, LocalPolicy, Outcome, Part } from "../shell/analysis.ts";
 import { shown } from "../shell/marks.ts";
 import { RULES } from "../shell/rules/index.ts";
-import { columns } from "../events/text.ts";
 
 const PART_CHARS = 60;
 

@@ -1,59 +1,10 @@
 import type { Answer } from "../events/answers.ts";
-import { CAUSES } from "../events/causes.ts";
-import type { EventOf, Found, JevEvent } from "../events/events.ts";
+import type { Found } from "../events/events.ts";
 import type { Decision } from "../events/steps.ts";
-import type { Verdict } from "../events/verdicts.ts";
-import { showGrounds, showReading } from "../modules/readings.ts";
+import { eventOf, latencyMs } from "../events/steps.ts";
 import { columns, counted } from "../events/text.ts";
-
-/** The outcomes that leave a subject alone. */
-export const QUIET: ReadonlySet<string> = new Set(["allow", "pass", "keep", "none"]);
-const CHOICES = {
-  allow: "you allowed it",
-  "allow-rule": "you allowed the rule",
-  deny: "you denied it",
-  dismissed: "not approved",
-  "no-ui": "nobody to ask",
-};
-
-export function eventOf<T extends JevEvent["type"]>({ steps }: Decision, type: T): EventOf<T> | undefined {
-  return steps.map((step) => step.event).find((event): event is EventOf<T> => event.type === type);
-}
-
-/** From the opening to the last result that was not a wait for Pi or the user. */
-export function latencyMs({ steps }: Decision): number {
-  const waited = steps.findIndex(({ event }) => ["user.replied", "call.reached", "call.dropped"].includes(event.type));
-  return (steps.at(waited < 0 ? -1 : waited - 1)?.at ?? 0) - (steps[0]?.at ?? 0);
-}
-
-/** A case that had no answer and led to nothing is called unjudged, never allowed or passed. */
-export function outcomeOf(verdict: Verdict): string {
-  if (verdict.unjudged && QUIET.has(verdict.outcome)) return "unjudged";
-  const outcome = verdict.module === "router" && verdict.model ? `route to ${verdict.model}` : verdict.outcome;
-  return verdict.live || QUIET.has(verdict.outcome) ? outcome : `would ${outcome}`;
-}
-
-function remarksOn(verdict: Verdict): string[] {
-  return [
-    verdict.unjudged && `no answer: ${CAUSES[verdict.unjudged]}`,
-    verdict.module === "gate" && verdict.choice && CHOICES[verdict.choice],
-    "stubs" in verdict && verdict.stubs > 0 && counted(verdict.stubs, "old output"),
-    "spared" in verdict && verdict.spared > 0 && `${verdict.spared} spared`,
-    verdict.module === "prune" && verdict.savedChars > 0 && `${counted(verdict.savedChars, "character")} fewer`,
-    verdict.module === "prune" && verdict.advice && `advice for ${verdict.advice}`,
-    verdict.module === "router" && verdict.thinking && `thinking ${verdict.thinking}`,
-    verdict.module === "router" && verdict.readOnly && "read-only tools",
-    verdict.module === "router" && verdict.clarify && "nudge to ask",
-    verdict.module === "router" && verdict.skill && `skill ${verdict.skill}`,
-  ].filter((remark) => typeof remark === "string");
-}
-
-function subjectOf({ opening }: Decision): string {
-  if ("tool" in opening) return opening.tool;
-  return { "prompt.seen": "prompt", "turn.ended": "turn", "run.settling": "finish", "request.due": "context" }[
-    opening.type
-  ];
-}
+import { showGrounds, showReading } from "../modules/readings.ts";
+import { describe, outcomeOf, remarksOn, subjectOf } from "../modules/verdicts.ts";
 
 /** One line for each decision. */
 export function traceLines(decisions: readonly Decision[]): string[] {
@@ -109,7 +60,7 @@ export function factsOf(decision: Decision): Fact[] {
   const { verdict } = decision;
   const [scan, failure] = [eventOf(decision, "scanned"), eventOf(decision, "failed")];
   const facts: Fact[] = [
-    [verdict.module === "gate" && verdict.by === "local" ? "local rule" : "row", verdict.row],
+    [describe(verdict).rowKind || "row", verdict.row],
     ...verdict.readings.map((reading): Fact => ["because", `${showReading(reading)} (${reading.key})`]),
     ...remarksOn(verdict).map((remark): Fact => ["note", remark]),
   ];

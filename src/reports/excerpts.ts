@@ -1,10 +1,11 @@
 // The one way in which a report or the viewer shows something from a session.
+
 import { stat } from "node:fs/promises";
 import pLimit from "p-limit";
-import { isFailure } from "../classifier/provider.ts";
-import { LIMITS } from "../policy/limits.ts";
-import { stringsIn } from "../modules/context/items.ts";
+import { isFailure } from "../events/causes.ts";
 import type { Worked, Workers } from "../host/workers.ts";
+import { stringsIn } from "../modules/context/items.ts";
+import { LIMITS } from "../policy/limits.ts";
 import { whyUnread } from "../store/lines.ts";
 import { type FileEntry, openSession } from "../store/session-file.ts";
 import type { TaskInput, TaskName } from "../workers/tasks.ts";

@@ -1,6 +1,7 @@
 // A report is written once, as parts, and shown in a terminal or on a page.
-import { LIMITS } from "../policy/limits.ts";
+
 import { columns, visible } from "../events/text.ts";
+import { LIMITS } from "../policy/limits.ts";
 
 export type Cell = string | number | { code: string };
 

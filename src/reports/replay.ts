@@ -1,10 +1,11 @@
+import { counted } from "../events/text.ts";
+import { hasChanged } from "../evidence/changes.ts";
+import { forEachLog, type Problems, requireAnswers, requireLogs } from "../evidence/logs.ts";
+import { redecide } from "../evidence/redecide.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { machinesVersion } from "../runtime/journal.ts";
 import type { Recording } from "../runtime/recorded.ts";
-import { hasChanged, redecide } from "../evidence/redecide.ts";
 import { type Replayed, replay } from "../runtime/replay.ts";
-import { forEachLog, type Problems, requireAnswers, requireLogs } from "../evidence/logs.ts";
-import { counted } from "../events/text.ts";
 
 export interface Divergence {
   file: string;

@@ -1,7 +1,7 @@
+import { counted, dollars } from "../events/text.ts";
 import type { Costs, Tally } from "../modules/context/tally.ts";
 import type { Runtime } from "../modules/runtime.ts";
 import { percent } from "./parts.ts";
-import { counted, dollars } from "../events/text.ts";
 
 function savingIn(costs: Costs, mode: "live" | "shadow"): { before: number; gross: number; missed: number } {
   return mode === "live"

@@ -1,11 +1,11 @@
-import type { Config, Layer } from "../policy/config.ts";
-import { resolveConfig } from "../policy/presets.ts";
 import type { Host } from "../host/host.ts";
 import { Runtime } from "../modules/runtime.ts";
+import type { Config, Layer } from "../policy/config.ts";
+import { resolveConfig } from "../policy/presets.ts";
 import type { Folders } from "../store/folders.ts";
 
 /** What a report needs of the user's set-up. A session's runtime is one, so never spread it: its config is a getter. */
-export interface Desk {
+export interface Setup {
   host: Host;
   config: Config;
   folders: Folders;
@@ -13,12 +13,12 @@ export interface Desk {
 
 /** Lends a runtime of its own to a report: it asks nobody and writes no log or cache. */
 export async function withRuntime<T>(
-  desk: Pick<Desk, "host" | "config">,
+  setup: Pick<Setup, "host" | "config">,
   layer: Layer,
   use: (runtime: Runtime) => Promise<T>,
 ): Promise<T> {
-  const config = resolveConfig(desk.config, layer, { telemetry: { enabled: false } });
-  const runtime = new Runtime({ ...desk.host, confirm: undefined, stateless: true }, config);
+  const config = resolveConfig(setup.config, layer, { telemetry: { enabled: false } });
+  const runtime = new Runtime({ ...setup.host, confirm: undefined, stateless: true }, config);
   try {
     // This reads the providers' keys, which are masked from then on.
     await runtime.asker.providers();

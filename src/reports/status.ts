@@ -1,15 +1,16 @@
-import { CAUSES } from "../events/causes.ts";
-import { MODULES, type ModuleName, TOOLS } from "../events/modules.ts";
-import { type Config, type Mode, modeOf, pruneModeOf } from "../policy/config.ts";
-import { maySendFrom } from "../policy/residency.ts";
 import type { Budget } from "../classifier/budget.ts";
-import type { Runtime } from "../modules/runtime.ts";
-import { savingRows } from "./savings.ts";
+import { CAUSES } from "../events/causes.ts";
+import { TOOLS } from "../events/modules.ts";
 import { columns, counted, dollars } from "../events/text.ts";
+import { moduleNames, partsOf } from "../modules/index.ts";
+import type { Runtime } from "../modules/runtime.ts";
+import type { Config, Mode } from "../policy/config.ts";
+import { maySendFrom } from "../policy/residency.ts";
+import { savingRows } from "./savings.ts";
 
 /** Whether the budget stops the modules that matter most: the live ones, where there are any. */
 function isOutOfBudget({ config, health }: Runtime): boolean {
-  return health.budgets.modules.isExhausted(MODULES.some((module) => modesOf(config, module).includes("live")));
+  return health.budgets.modules.isExhausted(moduleNames().some((module) => modesOf(config, module).includes("live")));
 }
 
 /** Why the layer does less than it is set to, if it does. `providers` names the usable ones. */
@@ -24,19 +25,20 @@ export function degradation(runtime: Runtime, providers: readonly string[]): str
   return trouble && (standIn ? `${standIn} answers for ${first}` : `degraded: ${CAUSES[trouble]}`);
 }
 
-function modesOf(config: Config, module: ModuleName): Mode[] {
-  return module === "prune" ? [pruneModeOf(config, "trim"), pruneModeOf(config, "context")] : [modeOf(config, module)];
+function modesOf(config: Config, module: string): Mode[] {
+  return partsOf(module).map(({ mode }) => mode(config));
 }
 
 /** A module's mode, or those of its parts where they differ. */
-export function modeWords(config: Config, module: ModuleName): string {
-  const [first = "off", second = first] = modesOf(config, module);
-  return first === second ? first : `trimming ${first}, context ${second}`;
+export function modeWords(config: Config, module: string): string {
+  const modes = new Set(modesOf(config, module));
+  const named = partsOf(module).map(({ part, mode }) => `${part} ${mode(config)}`);
+  return (modes.size === 1 ? [...modes] : named).join(", ");
 }
 
 /** Such as `live: gate, shield`. */
 export function modesLine(config: Config): string {
-  const named = (mode: Mode): string[] => MODULES.filter((module) => modesOf(config, module).includes(mode));
+  const named = (mode: Mode): string[] => moduleNames().filter((module) => modesOf(config, module).includes(mode));
   if (named("live").length > 0) return `live: ${named("live").join(", ")}`;
   return named("shadow").length > 0 ? "shadow" : "off";
 }
@@ -89,7 +91,7 @@ export async function statusLines(runtime: Runtime): Promise<string[]> {
     `pi-jev is ${config.enabled ? "on" : "off"}, preset ${config.preset}`,
     ...columns(
       [
-        ...MODULES.map((module) => [module, modeWords(config, module)]),
+        ...moduleNames().map((module) => [module, modeWords(config, module)]),
         ...(runtime.context.heldBack ? [["context", runtime.context.heldBack]] : []),
         ...(await providerLines(runtime)).map((line, at) => [at === 0 ? "provider" : "", line]),
         ["usage", usageLine(health.budgets.modules, config.budget)],

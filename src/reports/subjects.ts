@@ -1,15 +1,17 @@
 // A log holds no content. What a decision was about is looked up in Pi's own session file, and redacted.
+
 import { existsSync } from "node:fs";
 import type { Decision } from "../events/steps.ts";
-import { LIMITS } from "../policy/limits.ts";
-import { accessOf, commandOf } from "../host/calls.ts";
+import { counted } from "../events/text.ts";
+import { forEachLog } from "../evidence/logs.ts";
+import { accessOf, commandOf, writtenPathOf } from "../host/calls.ts";
 import type { Workers } from "../host/workers.ts";
+import { moduleOf } from "../modules/index.ts";
+import { LIMITS } from "../policy/limits.ts";
 import { DamageError } from "../store/lines.ts";
 import type { LogHeader } from "../store/log-format.ts";
 import { type FoundCall, findCalls, openSession } from "../store/session-file.ts";
 import { Excerpts } from "./excerpts.ts";
-import { forEachLog } from "../evidence/logs.ts";
-import { counted } from "../events/text.ts";
 
 /** Prompts and replies have no id in the log, so they are found by their time. */
 const NEAR_MS = 30_000;
@@ -20,7 +22,7 @@ export function shownText(text: string, { workers }: { workers: Workers }): Prom
 }
 
 function shownCall(call: FoundCall, output: string[], excerpts: Excerpts): Promise<string> {
-  const what = commandOf(call) ?? (accessOf(call) && `${call.tool} ${call.input.path ?? "."}`);
+  const what = commandOf(call) ?? (accessOf(call) && `${call.tool} ${writtenPathOf(call) ?? "."}`);
   return excerpts.show(
     [what ?? call.tool, ...output],
     LIMITS.subjectChars,
@@ -28,17 +30,20 @@ function shownCall(call: FoundCall, output: string[], excerpts: Excerpts): Promi
   );
 }
 
-/** For the router the user's message nearest to each case, and for the watchdog the last reply before it. */
+/** The user's message nearest to each case, or the last reply before it. */
 async function messagesAt(file: string, decisions: readonly Decision[]): Promise<Map<number, string>> {
-  const wanted = decisions.map(({ id, steps, verdict }) => ({ id, at: steps[0]?.at ?? 0, module: verdict.module }));
+  const wanted = decisions.map(({ id, steps, verdict }) => ({
+    id,
+    at: steps[0]?.at ?? 0,
+    speaker: moduleOf(verdict).speaker,
+  }));
   const nearest = new Map<number, { gap: number; text: string }>();
   try {
     for await (const entry of (await openSession(file, LIMITS.sessionLineChars)).entries) {
       if (entry.kind !== "user" && entry.kind !== "assistant") continue;
-      for (const { id, at, module } of wanted) {
+      for (const { id, at, speaker } of wanted) {
         const gap = Math.abs(at - entry.at);
-        const fits =
-          entry.kind === "user" ? module === "router" && gap < NEAR_MS : module === "watchdog" && entry.at <= at;
+        const fits = entry.kind === speaker && (speaker === "user" ? gap < NEAR_MS : entry.at <= at);
         if (!fits || gap > (nearest.get(id)?.gap ?? gap)) continue;
         const calls = entry.kind === "assistant" ? entry.calls.map((call) => commandOf(call) ?? call.tool) : [];
         nearest.set(id, { gap, text: [...entry.texts, ...calls].join("\n") });
@@ -70,7 +75,7 @@ export async function subjectsOf(
   excerpts.include(file);
   await excerpts.catchUp();
   const ids = decisions.flatMap(({ opening }) => ("toolCallId" in opening ? [opening.toolCallId] : []));
-  const spoken = decisions.filter(({ verdict }) => verdict.module === "router" || verdict.module === "watchdog");
+  const spoken = decisions.filter(({ verdict }) => moduleOf(verdict).speaker);
   const calls = ids.length > 0 ? await findCalls(file, ids, LIMITS.sessionLineChars) : undefined;
   const messages = spoken.length > 0 ? await messagesAt(file, spoken) : undefined;
   for (const { id, opening } of decisions) {

@@ -2,20 +2,15 @@ import { type AnyActor, createActor, type InspectionEvent } from "xstate";
 import type { Effect } from "../events/effects.ts";
 import type { JevEvent } from "../events/events.ts";
 import type { Step } from "../events/steps.ts";
-import { MACHINES, type MachineName } from "../machines/index.ts";
+import { machineOf } from "../machines/index.ts";
+import type { Memory } from "../machines/memory/chart.ts";
+import { memoryMachine, NOTHING_LEARNT } from "../machines/memory/chart.ts";
 import type { Config } from "../policy/config.ts";
 
 /** The addressee of a change of config, which every actor that lives for the session hears, and of facts that are only recorded. */
 export const SESSION: "session" = "session";
 
 export type Inspect = (event: InspectionEvent) => void;
-
-/** Throws if no machine has such an actor. */
-export function machineOf(actor: string): MachineName {
-  const [name = ""] = actor.split(":");
-  if (!Object.hasOwn(MACHINES, name)) throw new Error(`there is no machine for the actor ${actor}`);
-  return name as MachineName;
-}
 
 /** The running machines. A live session, a replay and a what-if all step them through `send`. */
 export class Actors {
@@ -29,12 +24,16 @@ export class Actors {
     this.#inspect = inspect;
   }
 
+  get memory(): Memory {
+    return this.#running.get(memoryMachine.name)?.getSnapshot().context ?? NOTHING_LEARNT;
+  }
+
   /** Delivers one event, creating the actor if it is new. Throws if the machine does. */
   send(id: string, event: JevEvent): Pick<Step, "state" | "effects"> {
     this.#effects = [];
     if (id === SESSION && event.type === "configured") {
       this.config = event.config as Config;
-      for (const [name, actor] of this.#running) if (MACHINES[machineOf(name)].lives === "session") actor.send(event);
+      for (const [name, actor] of this.#running) if (machineOf(name)?.lives === "session") actor.send(event);
       return { state: "configured", effects: this.#effects };
     }
     if (id === SESSION) return { state: "recorded", effects: [] };
@@ -47,7 +46,9 @@ export class Actors {
   }
 
   #create(id: string): AnyActor {
-    const actor = createActor(MACHINES[machineOf(id)].chart, { id, input: this.config, inspect: this.#inspect });
+    const chart = machineOf(id)?.chart;
+    if (!chart) throw new Error(`there is no machine for the actor ${id}`);
+    const actor: AnyActor = createActor(chart, { id, input: this.config, inspect: this.#inspect });
     // `send` reports the error. Unobserved, XState would throw it from a timer and end Pi.
     actor.subscribe({ error: () => {} });
     actor.on("*", (effect) => this.#effects.push(effect as Effect));

@@ -1,33 +1,24 @@
 import type { Bus } from "../events/bus.ts";
-import { findEffect, isTask, type Task } from "../events/effects.ts";
-import { failed, type JevEvent, type OpeningEvent, type ResultEvent } from "../events/events.ts";
+import type { Task } from "../events/effects.ts";
+import { findEffect, isTask } from "../events/effects.ts";
+import type { JevEvent } from "../events/events.ts";
+import { failed } from "../events/events.ts";
 import type { Decision, SentRecord, Step } from "../events/steps.ts";
-import type { ContextVerdict, Verdict, VerdictOf } from "../events/verdicts.ts";
-import { MACHINES, type MachineName } from "../machines/index.ts";
+import type { CaseName, OpeningOf, VerdictOf } from "../events/vocabulary.ts";
+import type { CaseMachine } from "../machines/machine.ts";
+import type { Memory } from "../machines/memory/chart.ts";
+import { memoryMachine } from "../machines/memory/chart.ts";
 import type { Config } from "../policy/config.ts";
-import { LIMITS } from "../policy/limits.ts";
 import { Actors, SESSION } from "./actors.ts";
+import type { Performed } from "./module.ts";
 
-export interface Performed {
-  event: ResultEvent;
-  sent?: SentRecord;
-}
-
-/** Does a task and gives its one result, within a deadline of its own. A rejection is shown, and counts as an internal failure. */
+/** Does a task and gives its one result. */
 export type Perform = (task: Task) => Promise<Performed>;
-
-/** The verdicts that a machine gives. Of a name that is not known until run time, any verdict. */
-export type VerdictFrom<M extends MachineName> = M extends "context"
-  ? ContextVerdict
-  : M extends Verdict["module"]
-    ? Exclude<VerdictOf<M>, ContextVerdict>
-    : Verdict;
 
 /** Numbers events, steps the actors, publishes each step, and runs a case from its opening to its verdict. */
 export class Engine {
   readonly #bus: Bus;
   readonly #actors: Actors;
-  readonly #queues = new Map<MachineName, { last: Promise<unknown>; length: number }>();
   #seq = 0;
 
   constructor(bus: Bus, config: Config) {
@@ -37,6 +28,10 @@ export class Engine {
 
   get config(): Config {
     return this.#actors.config;
+  }
+
+  get memory(): Memory {
+    return this.#actors.memory;
   }
 
   configure(config: Config): void {
@@ -51,28 +46,22 @@ export class Engine {
     return step;
   }
 
-  /** An actor that lives for the session takes its cases one at a time. Rejects only on a fault of our own. */
-  async decide<M extends MachineName>(
-    machine: M,
-    opening: OpeningEvent,
-    perform: Perform,
-  ): Promise<Decision<VerdictFrom<M>>> {
-    if (MACHINES[machine].lives === "subject") return this.#run(`${machine}:${this.#seq + 1}`, opening, perform);
-    const queue = this.#queues.get(machine) ?? { last: Promise.resolve(), length: 0 };
-    this.#queues.set(machine, queue);
-    if (queue.length >= LIMITS.queuedCases)
-      throw new Error(`more than ${LIMITS.queuedCases} cases wait for the ${machine}`);
-    const decision = queue.last.then(() => this.#run<M>(machine, opening, perform));
-    queue.length++;
-    queue.last = decision.catch(() => {}).then(() => queue.length--);
-    return decision;
+  /** The opening with what the session has learnt. */
+  recall<N extends CaseName>({ recall }: CaseMachine<N>, opening: OpeningOf<N>): OpeningOf<N> | undefined {
+    return recall ? recall(opening, this.memory) : opening;
   }
 
-  async #run<M extends MachineName>(
-    actor: string,
-    opening: OpeningEvent,
+  learn<N extends CaseName>({ learn }: CaseMachine<N>, opening: OpeningOf<N>, verdict?: VerdictOf<N>): void {
+    for (const lesson of learn?.(opening, verdict) ?? []) this.dispatch(memoryMachine.name, lesson);
+  }
+
+  /** The caller sees to it that a machine which lives for the session has one case at a time. */
+  async decide<N extends CaseName>(
+    machine: CaseMachine<N>,
+    opening: OpeningOf<N>,
     perform: Perform,
-  ): Promise<Decision<VerdictFrom<M>>> {
+  ): Promise<Decision<N>> {
+    const actor = machine.lives === "subject" ? `${machine.name}:${this.#seq + 1}` : machine.name;
     let step = this.dispatch(actor, opening);
     const id = step.seq;
     const steps = [step];
@@ -84,10 +73,8 @@ export class Engine {
       step = this.dispatch(actor, event, sent);
       steps.push(step);
     }
-    const verdict = findEffect(step.effects, "verdict")?.verdict as VerdictFrom<M> | undefined;
+    const verdict = findEffect(step.effects, "verdict")?.verdict as VerdictOf<N> | undefined;
     if (!verdict) throw new Error(`${actor} stopped without a verdict`);
-    const decision = { id, opening, steps, verdict };
-    this.#bus.publish("decided", decision);
-    return decision;
+    return { id, opening, steps, verdict };
   }
 }

@@ -10,20 +10,31 @@ import { LogWriter } from "../store/log-writer.ts";
 
 let version: string | undefined;
 
-/** A hash of the source of `src/machines`, and of the cost model that they reckon with. Replay is exact between equal versions. */
+const IMPORT_OF_CODE = /^import (?!type )[^;]*?from "(\.[^"]+)"/gm;
+
+/** A hash of `src/machines` and of all our code that it imports. Replay is exact between equal versions. */
 export function machinesVersion(): string {
   if (version) return version;
   const folder = new URL("../machines/", import.meta.url);
-  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((file) => file.replaceAll("\\", "/"));
+  const names = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => name.replaceAll("\\", "/"));
+  const files = new Set(
+    names
+      .filter((name) => name.endsWith(".ts"))
+      .sort()
+      .map((name) => new URL(name, folder).href),
+  );
   const hash = createHash("sha256");
-  for (const file of [...files.filter((name) => name.endsWith(".ts")).sort(), "../policy/cost.ts"]) {
-    hash.update(readFileSync(new URL(file, folder), "utf8").replaceAll("\r\n", "\n"));
+  for (const file of files) {
+    const source = readFileSync(new URL(file), "utf8").replaceAll("\r\n", "\n");
+    for (const [, path = ""] of source.matchAll(IMPORT_OF_CODE)) files.add(new URL(path, file).href);
+    hash.update(source);
   }
   version = hash.digest("hex").slice(0, 12);
   return version;
 }
 
-function withoutAnswers(key: string, value: unknown): unknown {
+/** For `JSON.stringify`, where the user wants no probabilities stored. */
+export function withoutAnswers(key: string, value: unknown): unknown {
   return key === "pieces" || key === "readings" ? [] : value;
 }
 

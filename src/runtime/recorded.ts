@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { findEffect } from "../events/effects.ts";
-import { isOpening, type OpeningEvent } from "../events/events.ts";
 import type { Decision, Step } from "../events/steps.ts";
+import type { OpeningEvent } from "../events/vocabulary.ts";
+import { isOpening, LOG_SCHEMAS } from "../machines/index.ts";
 import { type Config, ConfigSchema } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { DamageError } from "../store/lines.ts";
@@ -32,7 +33,7 @@ export function parseConfig(config: unknown, where: string): Config {
 
 /** Throws `DamageError`, now or while the steps are read. */
 export async function openRecording(file: string): Promise<Recording> {
-  const entries = readLog(file, LIMITS.logLineChars);
+  const entries = readLog(file, LIMITS.logLineChars, LOG_SCHEMAS);
   const { header } = (await entries.next()).value as { header: LogHeader };
   let at = 1;
   const where = (): string => `${file}:${at}`;
@@ -76,7 +77,7 @@ export class Cases {
     const open = this.#open.get(step.actor);
     open?.steps.push(step);
     if (open && open.config !== this.#config) open.configs = { ...open.configs, [step.seq]: this.#config };
-    if (open) checkEffects(step, this.#where());
+    if (open) checkEffects(step, this.#where(), LOG_SCHEMAS);
     const verdict = findEffect(step.effects, "verdict")?.verdict;
     if (!open || !verdict) return undefined;
     this.#open.delete(step.actor);

@@ -58,6 +58,8 @@ export interface Analysis extends Judgment {
 
 export interface Rule {
   id: string;
+  /** Its concern is loss. Any other concern is a matter for a person's judgment. */
+  destructive?: true;
   /** Left out, the rule confirms. */
   blocks?: true;
   /** Says how a command runs, not what it does, so any other rule that fires is named first. */

@@ -1,9 +1,11 @@
 // Labels, each with the case that it judges. Retention never touches this file, so it outlives the logs.
+
 import { appendFileSync, closeSync, existsSync, fstatSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Step } from "../events/steps.ts";
 import { DamageError, readLines } from "./lines.ts";
+import type { LogSchemas } from "./log-reader.ts";
 import { checkEffects, parseStep } from "./log-reader.ts";
 import { makePrivateFolder } from "./private-file.ts";
 
@@ -49,15 +51,15 @@ export function appendLabel(root: string, label: Omit<LabelRecord, "format">): v
   }
 }
 
-function parseLabel(text: string, where: string): LabelRecord {
+function parseLabel(text: string, where: string, schemas: LogSchemas): LabelRecord {
   const { output: value } = v.safeParse(v.pipe(v.string(), v.parseJson()), text);
   const format = (value as { format?: unknown } | null)?.format;
   if (typeof format === "number" && format > LABEL_FORMAT)
     throw new DamageError(`${where}: a label of format ${format}, which this release cannot read. Update pi-jev.`);
   const parsed = v.safeParse(record, value);
   if (!parsed.success) throw new DamageError(`${where}: not a whole label.`);
-  const steps = parsed.output.steps.map((step) => parseStep(step, where));
-  for (const step of steps) checkEffects(step, where);
+  const steps = parsed.output.steps.map((step) => parseStep(step, where, schemas));
+  for (const step of steps) checkEffects(step, where, schemas);
   return { ...parsed.output, steps };
 }
 
@@ -65,13 +67,14 @@ function parseLabel(text: string, where: string): LabelRecord {
 export async function readLabels(
   file: string,
   maxLineChars: number,
+  schemas: LogSchemas,
   take: (label: LabelRecord, where: string) => void,
 ): Promise<string[]> {
   const skipped: string[] = [];
   for await (const lines of existsSync(file) ? readLines(file, maxLineChars) : []) {
     for (const { text, number } of lines) {
       try {
-        take(parseLabel(text, `${file}:${number}`), `${file}:${number}`);
+        take(parseLabel(text, `${file}:${number}`, schemas), `${file}:${number}`);
       } catch (error) {
         if (!(error instanceof DamageError)) throw error;
         skipped.push(`${error.message} It is left out.`);

@@ -1,9 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import * as v from "valibot";
-import { CauseSchema } from "../events/causes.ts";
-import { EVENT_SCHEMAS } from "../events/events.ts";
-import type { ModuleName } from "../events/modules.ts";
+import type { JevEvent } from "../events/events.ts";
 import type { Step } from "../events/steps.ts";
 import { DamageError, type Line, readLines, whyNoJson } from "./lines.ts";
 import { LOG_FORMAT, type LogHeader, LogHeaderSchema } from "./log-format.ts";
@@ -28,24 +26,17 @@ const StepSchema = v.object({
   sent: v.optional(v.unknown()),
 });
 
-const text = v.string();
-const reading = v.object({ measure: text, value: v.number(), is: text, threshold: v.number(), key: text });
-const finding = { outcome: text, row: text, readings: v.array(reading), unjudged: v.optional(CauseSchema) };
-const verdictOf = (module: ModuleName, entries: v.ObjectEntries = {}) =>
-  v.object({ module: v.literal(module), live: v.boolean(), ...finding, ...entries });
+/** What the machines declare. Undefined for an event that this release does not know. */
+export interface LogSchemas {
+  event(type: string): v.GenericSchema<unknown, JevEvent> | undefined;
+  verdict(actor: string): v.GenericSchema;
+}
 
-const verdict = v.variant("module", [
-  verdictOf("router", { model: v.optional(text), tier: v.optional(text) }),
-  verdictOf("gate", { by: text, runs: v.boolean(), choice: v.optional(text) }),
-  verdictOf("shield", { masks: v.array(text), warnings: v.array(text) }),
-  verdictOf("prune", { savedChars: v.number(), stubs: v.optional(v.number()) }),
-  verdictOf("watchdog"),
-]);
+const text = v.string();
 
 const EFFECT_SCHEMAS: ReadonlyMap<string, v.GenericSchema> = new Map<string, v.GenericSchema>([
-  ["verdict", v.object({ verdict })],
   ["classify", v.object({ questions: v.array(text) })],
-  ["ask", v.object({ finding: v.object(finding) })],
+  ["ask", v.object({ finding: v.object({ row: text }) })],
   ["label", v.object({ row: text, label: v.picklist(["allow", "deny"]) })],
 ]);
 
@@ -85,14 +76,16 @@ function parseHeader(value: unknown, line: Line, where: string): LogHeader {
 }
 
 /** Throws `DamageError` unless the step's effects are such as reports can rely on. */
-export function checkEffects({ seq, effects }: Step, where: string): void {
+export function checkEffects({ seq, actor, effects }: Step, where: string, schemas: LogSchemas): void {
   for (const [at, effect] of effects.entries()) {
-    check(EFFECT_SCHEMAS.get(effect.type) ?? OtherEffectSchema, effect, `${where}: seq ${seq}`, `effects.${at}.`);
+    const place = `${where}: seq ${seq}`;
+    if (effect.type === "verdict") check(schemas.verdict(actor), effect.verdict, place, `effects.${at}.verdict.`);
+    else check(EFFECT_SCHEMAS.get(effect.type) ?? OtherEffectSchema, effect, place, `effects.${at}.`);
   }
 }
 
 /** Throws `DamageError` if the value is no step, or has another `seq` than the one expected. */
-export function parseStep(value: unknown, where: string, expected?: number): Step {
+export function parseStep(value: unknown, where: string, schemas: LogSchemas, expected?: number): Step {
   if (value === undefined)
     throw new DamageError(`${where}: not valid JSON. Each line of a log is one whole JSON object.`);
   const step = check(StepSchema, value, where);
@@ -101,14 +94,14 @@ export function parseStep(value: unknown, where: string, expected?: number): Ste
     throw new DamageError(
       `${where}: seq ${step.seq} stands where seq ${seq} should. Lines are missing, doubled or out of order.`,
     );
-  const schema = EVENT_SCHEMAS.get(step.event.type);
+  const schema = schemas.event(step.event.type);
   if (!schema)
     throw new DamageError(`${where}: seq ${seq} has an event that this release does not know. Update pi-jev.`);
   return { ...step, event: check(schema, step.event, `${where}: seq ${seq}`, "event.") } as Step;
 }
 
 /** Streams a log, header first. Throws `DamageError`, naming the line, at any damage but a torn last line. */
-export async function* readLog(file: string, maxLineChars: number): AsyncGenerator<LogEntry> {
+export async function* readLog(file: string, maxLineChars: number, schemas: LogSchemas): AsyncGenerator<LogEntry> {
   let seq = -1;
   for await (const lines of readLines(file, maxLineChars)) {
     for (const line of lines) {
@@ -116,7 +109,7 @@ export async function* readLog(file: string, maxLineChars: number): AsyncGenerat
       const where = `${file}:${line.number}`;
       if (++seq === 0) yield { kind: "header", header: parseHeader(value, line, where) };
       else if (value === undefined && !line.ended) yield { kind: "torn", line: line.number };
-      else yield { kind: "step", step: parseStep(value, where, seq), line: line.number };
+      else yield { kind: "step", step: parseStep(value, where, schemas, seq), line: line.number };
     }
   }
   if (seq < 0) throw new NotALogError(`${file}: not a pi-jev log: it is empty.`);

@@ -1,9 +1,9 @@
-import { isFailure } from "../classifier/provider.ts";
+import type { Link } from "../classifier/chain.ts";
 import type { Answer, Answers, Questions } from "../events/answers.ts";
+import { isFailure } from "../events/causes.ts";
+import { bashCall, traitsOf } from "../host/calls.ts";
 import { modeOf } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
-import { traitsOf } from "../host/calls.ts";
-import type { Link } from "../classifier/chain.ts";
 import { analyseCommand } from "../shell/index.ts";
 import type { State, Subject } from "../workers/batch.ts";
 import { stringsOf } from "../workers/strings.ts";
@@ -78,7 +78,7 @@ function rankingBy(name: string, questions: Questions): (answers: Answers) => nu
 
 function checkCommand({ runtime: { host, config } }: Job, command: string): void {
   const { outcome, reason, rule } = analyseCommand(command, host.place, config.modules.gate);
-  if (!traitsOf({ toolCallId: "", tool: "bash", input: { command } }, host.place)?.readOnly)
+  if (!traitsOf(bashCall(command), host.place)?.readOnly)
     throw new Refusal("command is not known to be read-only, so it was not run. Run it with bash.");
   // A gate that only watches lets everything pass, and what its rules object to must still not be sent.
   if (modeOf(config, "gate") !== "live" && (outcome === "confirm" || outcome === "block"))

@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import type { EventOf } from "../events/events.ts";
 import type { ToolName } from "../events/modules.ts";
-import { accessOf, commandOf, pathOf } from "../host/calls.ts";
+import { accessOf, asRead, BASH, commandOf, does, linesAsked, pathOf } from "../host/calls.ts";
 import type { ToolCall } from "../host/host.ts";
 import type { Runtime } from "../modules/runtime.ts";
 import { countLines } from "../workers/pieces.ts";
@@ -12,8 +12,7 @@ type How = EventOf<"tool.missed">["how"];
 const SEARCH = /(?:^|[;&(\n])[ \t]{0,9}(?:rg|[ef]?grep|git grep|git ls-files|ag|ack|find|fd)\s/;
 const VIEWER = /(?:^|[;&|(\n])[ \t]{0,9}(?:cat|head|tail|sed|less|bat|nl)\s/;
 
-const isSearch = (call: ToolCall): boolean =>
-  call.tool === "grep" || call.tool === "find" || SEARCH.test(commandOf(call) ?? "");
+const isSearch = (call: ToolCall): boolean => does(call, "search", "locate") || SEARCH.test(commandOf(call) ?? "");
 
 function resolved(path: string): string {
   try {
@@ -36,8 +35,8 @@ export class Chances {
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
     runtime.bus.on("decided", ({ opening, verdict }) => {
-      const stopped = verdict.module === "gate" && verdict.live && !verdict.runs && !verdict.dropped;
-      if (opening.type !== "call.seen" || opening.tool !== "bash" || !stopped) return;
+      const stopped = "runs" in verdict && verdict.live && !verdict.runs && !verdict.dropped;
+      if (opening.type !== "call.seen" || opening.tool !== BASH || !stopped) return;
       if (!this.#consulted.has(opening.inputHash)) this.#miss("jev_gate", "stopped-call");
     });
   }
@@ -54,9 +53,9 @@ export class Chances {
     // A script reads what a nested call gives, at no cost in context.
     if (call.parentId !== undefined) return undefined;
 
-    if (call.tool === "read") {
+    if (does(call, "show")) {
       this.#read.add(pathOf(call, host.place) as string);
-      const part = call.input.offset !== undefined || call.input.limit !== undefined;
+      const part = linesAsked(call).first > 1 || Number.isFinite(linesAsked(call).last);
       if (!part && countLines(text) >= config.tools.misses.readLines) this.#miss("read_relevant", "large-read");
     }
     if (!isSearch(call)) return undefined;
@@ -89,8 +88,8 @@ export class Chances {
     const viewed = VIEWER.test(command)
       ? command.split(/[\s;&|()'"]+/, 100).map((word) => resolve(host.place.cwd, word))
       : [];
-    const reads = call.tool === "read" || call.tool === "read_relevant";
-    for (const path of (reads ? [pathOf({ ...call, tool: "read" }, host.place) as string] : viewed).map(resolved))
+    const reads = does(asRead(call), "show");
+    for (const path of (reads ? [pathOf(asRead(call), host.place) as string] : viewed).map(resolved))
       if (toolUse.dropped.delete(path)) this.#miss("jev_triage", "dropped-file", secrets.hash(path));
   }
 

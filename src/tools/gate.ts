@@ -1,12 +1,14 @@
+import type { Ask } from "../classifier/asker.ts";
 import type { Answer } from "../events/answers.ts";
-import type { GateVerdict } from "../events/verdicts.ts";
+import { bashCall, traitsOf } from "../host/calls.ts";
+import { shell } from "../host/shell.ts";
+import type { GateVerdict } from "../machines/gate/events.ts";
+import { isDestructiveRow } from "../machines/gate/table.ts";
 import { isUnasked } from "../machines/heard.ts";
+import { askAbout } from "../modules/gate/subject.ts";
 import { modeOf } from "../policy/config.ts";
 import { maySendFrom } from "../policy/residency.ts";
-import type { Ask } from "../classifier/asker.ts";
-import { traitsOf } from "../host/calls.ts";
-import type { Performed } from "../runtime/engine.ts";
-import { askAbout } from "../modules/gate/subject.ts";
+import type { Performed } from "../runtime/module.ts";
 import { Refusal, Unanswered } from "./errors.ts";
 import type { Job, Report } from "./job.ts";
 
@@ -16,20 +18,16 @@ export interface GateInput {
 
 const REACH = ["the working files", "the local repository", "something shared", "production or unrecoverable data"];
 
-/** The rules and rows whose concern is loss. Any other concern is a matter for a person's judgment. */
-const LOSS =
-  /delete|wipe|erase|overwrite|empty-variable|drop|destr|reset|discard|clean|expire|rewrite|push-force|git\.repository|flush|all-rows|prune|disk|unpublish|unrecoverable|irreversible/;
-
 function riskOf({ outcome, by, row }: GateVerdict, readOnly: boolean): string {
   if (by === "failure") return "needs_human";
   if (outcome === "allow") return readOnly ? "read_only" : "reversible";
-  return LOSS.test(row) ? "destructive" : "needs_human";
+  return shell().RULES.get(row)?.destructive || isDestructiveRow(row) ? "destructive" : "needs_human";
 }
 
 export async function consultGate(job: Job, { action }: GateInput): Promise<Report> {
   if (action.trim() === "") throw new Refusal("action is empty. Give the shell command.");
   const { gate, host, config, asker } = job.runtime;
-  const call = { toolCallId: job.caller.toolCallId, tool: "bash", input: { command: action } };
+  const call = bashCall(action, job.caller.toolCallId);
   const readOnly = traitsOf(call, host.place)?.readOnly === true;
   const canAsk = maySendFrom(config, host.place) && (await asker.providers()).length > 0;
   let blast: Answer | undefined;

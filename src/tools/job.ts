@@ -1,16 +1,16 @@
 import pLimit from "p-limit";
-import type { Failure } from "../classifier/provider.ts";
-import type { Answers } from "../events/answers.ts";
-import { CAUSES } from "../events/causes.ts";
-import { type EventOf, failed } from "../events/events.ts";
-import { LIMITS } from "../policy/limits.ts";
-import { maySendFrom } from "../policy/residency.ts";
 import { type Ask, maxStateChars } from "../classifier/asker.ts";
 import type { Bill } from "../classifier/budget.ts";
 import type { Link } from "../classifier/chain.ts";
-import { deadlineIn } from "../runtime/deadline.ts";
-import type { Performed } from "../runtime/engine.ts";
+import type { Answers } from "../events/answers.ts";
+import type { Failure } from "../events/causes.ts";
+import { CAUSES } from "../events/causes.ts";
+import { type EventOf, failed } from "../events/events.ts";
 import type { Runtime } from "../modules/runtime.ts";
+import { LIMITS } from "../policy/limits.ts";
+import { maySendFrom } from "../policy/residency.ts";
+import { deadlineIn } from "../runtime/deadline.ts";
+import type { Performed } from "../runtime/module.ts";
 import { Refusal, Unanswered } from "./errors.ts";
 
 export interface CommandOutput {

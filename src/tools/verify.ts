@@ -1,6 +1,6 @@
 import { lstat } from "node:fs/promises";
 import { join } from "node:path";
-import { isFailure } from "../classifier/provider.ts";
+import { isFailure } from "../events/causes.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { claimQuestion } from "../policy/questions.ts";
 import { piecesOf } from "../workers/pieces.ts";

@@ -1,5 +1,6 @@
 // Stretches of a file, and how likely each is to be what a goal is after.
-import { type Failure, isFailure } from "../classifier/provider.ts";
+import type { Failure } from "../events/causes.ts";
+import { isFailure } from "../events/causes.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { TOOL_QUESTIONS } from "../policy/questions.ts";
 import type { Subject } from "../workers/batch.ts";

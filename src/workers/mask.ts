@@ -1,4 +1,4 @@
-import type { MaskClass } from "../events/verdicts.ts";
+import type { MaskClass } from "../events/modules.ts";
 import { type Issued, knowing, type RedactionSpec, Redactor } from "./redact/redactor.ts";
 import { cutSecrets, type Source } from "./source.ts";
 import { stringsOf } from "./strings.ts";

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import type { EventOf, Found } from "../events/events.ts";
-import type { MaskClass } from "../events/verdicts.ts";
+import type { MaskClass } from "../events/modules.ts";
 import { failureClassOf } from "./failures.ts";
 import { injectionsIn, quotesWithheld } from "./injection.ts";
 import type { Masked, ResultParts } from "./mask.ts";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { MODULES } from "../../src/events/modules.ts";
-import { MACHINES } from "../../src/machines/index.ts";
+import { machineOf } from "../../src/machines/index.ts";
+import { MODULE_NAMES } from "../../src/policy/config.ts";
 import { startBrowser } from "../support/browser.ts";
 import { serve } from "../support/http.ts";
 import { CHECKOUT } from "../support/sandbox.ts";
@@ -63,12 +63,12 @@ test("a copy of the inspector's page gets the definitions, events and snapshots 
   await expect.poll(() => count("call.seen"), { timeout: 60_000 }).toBe(3);
 
   const events = await received();
-  for (const module of MODULES) {
+  for (const module of MODULE_NAMES) {
     const actor = events.find(({ type, name }) => type === "@xstate.actor" && name.split(":")[0] === module);
     const own = (type: string) => events.filter((event) => event.type === type && event.sessionId === actor.sessionId);
     const definition = JSON.parse(actor.definition);
     expect(definition.id).toBe(module);
-    expect(Object.keys(definition.states).sort()).toEqual(Object.keys(MACHINES[module].chart.states).sort());
+    expect(Object.keys(definition.states).sort()).toEqual(Object.keys(machineOf(module).chart.states).sort());
     expect(own("@xstate.event").length, module).toBeGreaterThan(1);
     expect(own("@xstate.snapshot").at(-1).snapshot.value, module).not.toEqual(actor.snapshot.value);
   }

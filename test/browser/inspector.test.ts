@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { MACHINES } from "../../src/machines/index.ts";
+import { allMachines } from "../../src/machines/index.ts";
 import { startBrowser } from "../support/browser.ts";
 import { logWriter, longLog } from "../support/long-log.ts";
 import { githubToken } from "../support/secrets.ts";
@@ -161,7 +161,7 @@ test("no chart has overlapping labels, a clipped state, or an arrow through text
   await writer.call().then(writer.close);
   const { page, active } = await openLog(w, { colorScheme: "dark" });
   await soon(active).toBe("allowed");
-  for (const name of Object.keys(MACHINES)) {
+  for (const { name } of allMachines()) {
     await page.getByRole("navigation").getByRole("button", { name, exact: true }).click();
     const drawing = page.locator(`svg[data-machine="${name}"]`);
     expect(await drawing.evaluate(faultsOf), name).toEqual([]);

@@ -1,14 +1,14 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { configUnder, isUnseen } from "../../src/evidence/policy.ts";
+import { redecide } from "../../src/evidence/redecide.ts";
 import { merge } from "../../src/policy/layers.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { knownKeys, shapeAt, unwrapped } from "../../src/policy/shape.ts";
 import { keyNamed, readOverrides } from "../../src/reports/what-if/overrides.ts";
 import { askWhatIf } from "../../src/reports/what-if/report.ts";
 import { openRecording } from "../../src/runtime/recorded.ts";
-import { redecide } from "../../src/evidence/redecide.ts";
-import { configUnder, UNSEEN } from "../../src/evidence/policy.ts";
 import { type Agent, asking, evidenceRig } from "../support/evidence.ts";
 import { CHECKOUT, filesIn } from "../support/sandbox.ts";
 
@@ -212,7 +212,7 @@ test("every key of a module is read by a machine, or is known to be beyond a wha
   const unaccounted = knownKeys()
     .filter((path) => path[0] === "modules" && !unwrapped(shapeAt(path)).entries)
     .map((path) => path.join("."))
-    .filter((key) => !handled.test(key) && !UNSEEN.some(({ keys }) => keys.test(key)))
+    .filter((key) => !handled.test(key) && !isUnseen(key))
     .filter((key) => !new RegExp(`\\b${key.split(".").at(-1)}\\b`).test(source));
   expect(unaccounted).toEqual([]);
 });

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { chartsPage } from "../../scripts/charts-page.ts";
 import { activeIn, allCharts, chartOf, type State, transitionsOf } from "../../src/inspector/charts.ts";
 import { mermaidOf } from "../../src/inspector/mermaid.ts";
-import { MACHINES } from "../../src/machines/index.ts";
+import { allMachines } from "../../src/machines/index.ts";
 import { runCommand } from "../support/processes.ts";
 import { CHECKOUT } from "../support/sandbox.ts";
 
@@ -14,7 +14,7 @@ test("docs/charts.md holds what `pi-jev inspect --mermaid` prints", async () => 
   const { code, stdout } = await runCommand(["inspect", "--mermaid"], { cwd: CHECKOUT, env: {} });
   const page = readFileSync(join(CHECKOUT, "docs/charts.md"), "utf8");
   expect(code).toBe(0);
-  expect(stdout.match(/^stateDiagram-v2$/gm)).toHaveLength(Object.keys(MACHINES).length);
+  expect(stdout.match(/^stateDiagram-v2$/gm)).toHaveLength(allMachines().length);
   expect(page, "run `npm run generate`").toBe(chartsPage());
   expect(page).toContain(stdout);
 });

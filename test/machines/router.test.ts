@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { resolveConfig } from "../../src/policy/presets.ts";
 import { tiersOf } from "../../src/modules/router/tiers.ts";
+import { resolveConfig } from "../../src/policy/presets.ts";
 import { answered, failed, given, uncovered } from "../support/charts.ts";
 
 const pricesAt = (input: number) => ({ input, output: input * 5, cacheRead: input / 10, cacheWrite: input * 1.25 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { combine } from "../../src/machines/combine.ts";
-import { fateOf } from "../../src/machines/placeholders/table.ts";
+import { fateOf } from "../../src/reports/calibration/sweep.ts";
 import { answered, failed, given, uncovered } from "../support/charts.ts";
 import { scanned, seen } from "../support/results.ts";
 

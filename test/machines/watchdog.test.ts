@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { resolveConfig } from "../../src/policy/presets.ts";
 import { claimsDone, filesNamedIn, similarity } from "../../src/modules/watchdog/replies.ts";
+import { resolveConfig } from "../../src/policy/presets.ts";
 import { answered, failed, given, uncovered } from "../support/charts.ts";
 
 const step = (call: string, result = "same", more = {}) => ({

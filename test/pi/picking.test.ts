@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { resolveConfig } from "../../src/policy/presets.ts";
 import { tiersOf } from "../../src/modules/router/tiers.ts";
+import { resolveConfig } from "../../src/policy/presets.ts";
 import { EXTENSION, PI } from "../support/processes.ts";
 import { bash, only, world } from "../support/world.ts";
 

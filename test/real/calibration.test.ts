@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { hasChanged } from "../../src/evidence/changes.ts";
+import { redecide } from "../../src/evidence/redecide.ts";
 import { openRecording } from "../../src/runtime/recorded.ts";
-import { hasChanged, redecide } from "../../src/evidence/redecide.ts";
 import { dataPath } from "../support/data.ts";
 import { evidenceRig } from "../support/evidence.ts";
 import { filesIn, readJsonLines } from "../support/sandbox.ts";

@@ -16,7 +16,7 @@ async function following(session: Recording) {
     const fresh = session.entries.slice(given).map(entryOf);
     given += fresh.length;
     runtime.context.follow(() => fresh);
-    return runtime.background.idle();
+    return runtime.scheduler.idle();
   };
   const request = async () => {
     await catchUp();

@@ -63,7 +63,7 @@ test("a verdict made ahead is not used for another input", async () => {
   expect((await runtime.gate.judge(call("a", "frobnicate a"))).verdict.runs).toBe(true);
   expect((await runtime.gate.judge(call("b", "frobnicate changed"))).verdict.runs).toBe(false);
   runtime.gate.dropAhead();
-  await runtime.background.idle();
+  await runtime.scheduler.idle();
   expect(runtime.recent.map(({ opening }) => [opening.toolCallId, opening.ahead])).toEqual([
     ["a", true],
     ["b", false],

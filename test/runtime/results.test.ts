@@ -78,7 +78,7 @@ test("in shadow, a flagged nested result still marks the one around it", async (
     call: { toolCallId: "codemode/1", tool: "read", input: {}, parentId: "codemode" },
   });
   await runtime.results.screen(resultOf("codemode", "done"));
-  await runtime.background.idle();
+  await runtime.scheduler.idle();
   expect(runtime.recent.map(({ verdict }) => verdict.row)).toEqual(["injection.override", "nested-injection"]);
 });
 

@@ -9,9 +9,9 @@ import { SPEC } from "../support/shapes.ts";
 
 const SITUATION = { startsRun: true, auto: false, contextTokens: 0, hasImages: false, skills: [], models: [] };
 
-async function routeInShadow({ router, background }, times: number) {
+async function routeInShadow({ router, scheduler }, times: number) {
   for (let at = 0; at < times; at++) await router.route(`Prompt ${at}`, () => SITUATION);
-  await background.idle();
+  await scheduler.idle();
 }
 
 test("a bad answer to prune's question does not spoil the shield's", async () => {
@@ -70,6 +70,6 @@ test("50 calls at once are all asked at once, and a wait in our own queue is no 
   );
   expect(standIn.mostAtOnce).toBeGreaterThanOrEqual(50);
   expect(new Set(verdicts.map(({ unjudged }) => unjudged))).toEqual(new Set([undefined, "busy"]));
-  await runtime.background.idle();
+  await runtime.scheduler.idle();
   expect(runtime.health.troubleOf("typesafe")).toBeUndefined();
 });

@@ -38,7 +38,7 @@ test("the invariants hold under every seed's faults", { timeout: 0 }, async () =
     "aborted",
     "internal",
   ];
-  expect([...met]).toEqual(expect.arrayContaining(one ? [] : [...faults, "stub", "trim", "restored", "second"]));
+  expect([...met]).toEqual(expect.arrayContaining(one ? [] : [...faults, "stub", "trim", "restore", "second"]));
 });
 
 test("a seed gives the same run each time", async () => {

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { vi } from "vitest";
 import { Transport } from "../../src/classifier/transport.ts";
+import { Runtime } from "../../src/modules/runtime.ts";
+import { outcomeOf } from "../../src/modules/verdicts.ts";
 import { modeOf, pruneModeOf } from "../../src/policy/config.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
-import { outcomeOf } from "../../src/reports/decisions.ts";
 import { replay } from "../../src/runtime/replay.ts";
-import { Runtime } from "../../src/modules/runtime.ts";
 import { entryOf } from "../../src/store/session-entries.ts";
 import { Recording } from "../support/sessions.ts";
 import { type Chance, chancesOf, pause } from "./chance.ts";

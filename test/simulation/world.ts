@@ -1,5 +1,5 @@
 // What the simulated agent and user can do and say, and how they may have set things up.
-import { MODULES } from "../../src/events/modules.ts";
+import { MODULE_NAMES } from "../../src/policy/config.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { githubToken, INJECTION } from "../support/secrets.ts";
 import type { Chance } from "./chance.ts";
@@ -35,7 +35,9 @@ export function anyConfig(chance: Chance, withoutShadow = false) {
     const [enabled, shadow] = [chance.odds(0.9), chance.odds(0.4)];
     return { enabled: enabled && !(shadow && withoutShadow), shadow };
   };
-  const modules = Object.fromEntries(MODULES.map((name) => [name, { ...mode(), timeoutMs: chance.pick([500, 2000]) }]));
+  const modules = Object.fromEntries(
+    MODULE_NAMES.map((name) => [name, { ...mode(), timeoutMs: chance.pick([500, 2000]) }]),
+  );
   Object.assign(modules.gate, {
     classify: chance.pick(["unknown", "unknown", "all"]),
     confirmMode: chance.pick(["ask", "ask", "steer"]),

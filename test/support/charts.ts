@@ -3,7 +3,8 @@ import type { AnyStateNode } from "xstate";
 import { getShortestPaths, getStateNodes } from "xstate/graph";
 import { findEffect, isTask } from "../../src/events/effects.ts";
 import type { JevEvent } from "../../src/events/events.ts";
-import { MACHINES, type MachineName } from "../../src/machines/index.ts";
+import { machineOf } from "../../src/machines/index.ts";
+import "../../src/modules/index.ts";
 import type { Layer } from "../../src/policy/config.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { QUESTIONS } from "../../src/policy/questions.ts";
@@ -29,10 +30,10 @@ export function answered(...pieces: Wanted[]): JevEvent {
   };
 }
 
-const addresseeOf = (machine: MachineName, event: JevEvent) => (event.type === "configured" ? SESSION : machine);
+const addresseeOf = (machine: string, event: JevEvent) => (event.type === "configured" ? SESSION : machine);
 
 /** Given a config and past events, when more events come, then the last step is this. */
-export function given(machine: MachineName, layer: Layer, past: JevEvent[] = []) {
+export function given(machine: string, layer: Layer, past: JevEvent[] = []) {
   return {
     when(...events: JevEvent[]) {
       const actors = new Actors(resolveConfig(layer));
@@ -57,12 +58,12 @@ const transitionsOf = (node: AnyStateNode) => [...[...node.transitions.values()]
  * never fired. `distinguish` picks the part of the context that tells two states apart, and must have few values.
  */
 export function uncovered(
-  machine: MachineName,
+  machine: string,
   layers: Layer[],
   events: JevEvent[],
   distinguish = (context) => context,
 ): string[] {
-  const { chart } = MACHINES[machine];
+  const { chart } = machineOf(machine);
   const left = new Set([chart.root, ...getStateNodes(chart)].flatMap(transitionsOf));
   const inspect = (seen) => {
     if (seen.type === "@xstate.microstep") for (const transition of seen._transitions) left.delete(transition);

@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import type { Host } from "../../src/host/host.ts";
+import type { Runtime } from "../../src/modules/runtime.ts";
 import type { Layer } from "../../src/policy/config.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { askWhatIf } from "../../src/reports/what-if/report.ts";
-import type { Host } from "../../src/host/host.ts";
-import type { Runtime } from "../../src/modules/runtime.ts";
 import { foldersIn } from "../../src/store/folders.ts";
 import { runCommand } from "./processes.ts";
 import { rig } from "./runtime.ts";
@@ -74,19 +74,19 @@ export class Agent {
   async bash(...commands: string[]) {
     for (const command of commands) {
       await this.runtime.gate.judge(this.#call("bash", { command }));
-      await this.runtime.background.idle();
+      await this.runtime.scheduler.idle();
     }
   }
 
   async result(text: string, { tool = "web_fetch", id = undefined, parentId = undefined } = {}) {
     const call = { ...this.#call(tool, {}, id), parentId };
     await this.runtime.results.screen({ call, texts: [text], isError: false });
-    await this.runtime.background.idle();
+    await this.runtime.scheduler.idle();
   }
 
   async turn(reply: string, command: string) {
     const work = [{ call: this.#call("bash", { command }), isError: false, output: "same" }];
     await this.runtime.watchdog.turnEnded({ reply, work });
-    await this.runtime.background.idle();
+    await this.runtime.scheduler.idle();
   }
 }

@@ -1,5 +1,8 @@
+import { machineOf } from "../../src/machines/index.ts";
+import "../../src/modules/index.ts";
 import { Bus } from "../../src/events/bus.ts";
-import type { OpeningEvent, ResultEvent } from "../../src/events/events.ts";
+import type { ResultEvent } from "../../src/events/events.ts";
+import type { OpeningEvent } from "../../src/events/vocabulary.ts";
 import type { Layer } from "../../src/policy/config.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { QUESTIONS } from "../../src/policy/questions.ts";
@@ -17,7 +20,7 @@ export function logWriter(folder: string, layer: Layer = {}, sessionFile?: strin
   let [events, calls] = [0, 0];
   bus.on("step", () => events++);
   const decide = (machine: "gate" | "watchdog", opening: object, wanted = {}) =>
-    engine.decide(machine, { live: false, ...opening } as OpeningEvent, async (task) => {
+    engine.decide(machineOf(machine), { live: false, ...opening } as OpeningEvent, async (task) => {
       const answers = task.questions.map((id) => [id, answerTo(QUESTIONS[id], { ...HARMLESS, ...wanted }[id])]);
       const cost = { usage: { inputTokens: 1000, outputTokens: 100 }, redacted: { credentials: 0, personal: 0 } };
       const source = { model: "stand-in", source: "provider", attempts: 1 };

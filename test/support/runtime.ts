@@ -1,9 +1,9 @@
 import { expect, onTestFinished } from "vitest";
+import type { Host } from "../../src/host/host.ts";
+import { Runtime } from "../../src/modules/runtime.ts";
 import type { Layer } from "../../src/policy/config.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { replayLogs } from "../../src/reports/replay.ts";
-import type { Host } from "../../src/host/host.ts";
-import { Runtime } from "../../src/modules/runtime.ts";
 import { filesIn, makeSandbox } from "./sandbox.ts";
 import { startStandIn } from "./stand-in.ts";
 

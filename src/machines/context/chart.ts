@@ -1,77 +1,60 @@
-import { type AnyStateMachine, assign, emit, setup } from "xstate";
+import { assign, emit, setup } from "xstate";
 import type { Cause } from "../../events/causes.ts";
-import type { Effect } from "../../events/effects.ts";
-import type { EventOf, JevEvent } from "../../events/events.ts";
-import type { ContextVerdict, OldOutput } from "../../events/verdicts.ts";
-import type { Config } from "../../policy/config.ts";
-import { judgeTiming, mayGo, type Policy, sparedBy, total, toWeigh } from "./table.ts";
+import type { EventOf } from "../../events/events.ts";
+import type { FindingIn } from "../../events/vocabulary.ts";
+import type { CaseMachine, ChartTypes } from "../machine.ts";
+import { known, taken, verdictFor } from "../machine.ts";
+import type { ContextVerdict, OldOutput } from "./events.ts";
+import { CONTEXT_SCHEMAS } from "./events.ts";
+import type { Timing } from "./table.ts";
+import { CONTEXT_CONDITIONS, judgeTiming, mayGo, type Policy, sparedBy, total, toWeigh } from "./table.ts";
 
-/** All but `policy` is set when a request comes. */
 interface Context {
   policy: Policy;
-  request: EventOf<"request.due">;
-  timing: ReturnType<typeof judgeTiming>;
+  request?: EventOf<"request.due">;
+  timing?: Timing;
   batch: OldOutput[];
   spared: string[];
-  unjudged: Cause | undefined;
+  unjudged?: Cause | undefined;
 }
 
 function withBatch({ policy, request }: Context, batch: OldOutput[]): Pick<Context, "batch" | "timing"> {
-  return { batch, timing: judgeTiming(policy, request, total(batch, "tokens")) };
+  return { batch, timing: judgeTiming(policy, known(request), total(batch, "tokens")) };
 }
 
-function verdictOf({ request, timing, batch, spared, unjudged }: Context): ContextVerdict {
-  const gone = timing.outcome === "stub" ? batch : [];
-  return {
-    module: "prune",
-    live: request.live,
-    ...timing,
-    ...(unjudged && { unjudged }),
-    stubs: gone.length,
-    spared: spared.length,
-    savedTokens: total(gone, "tokens"),
-    savedChars: total(gone, "chars"),
-  };
+function without(batch: OldOutput[], ids: string[]): OldOutput[] {
+  return batch.filter(({ id }) => !ids.includes(id));
 }
 
-/** Lives for the session, and rests in its last verdict. Whenever a batch shrinks, it has to pay again. */
-export const contextPruning: AnyStateMachine = setup({
-  types: {} as { context: Context; events: JevEvent; emitted: Effect; input: Config },
+function findingIn({ timing, batch, spared, unjudged }: Context): FindingIn<ContextVerdict> {
+  const gone = timing?.outcome === "stub" ? batch : [];
+  const saved = { savedTokens: total(gone, "tokens"), savedChars: total(gone, "chars") };
+  return { ...known(timing), ...(unjudged && { unjudged }), stubs: gone.length, spared: spared.length, ...saved };
+}
+
+const chart = setup({
+  types: {} as ChartTypes<"context", Context>,
   guards: {
-    notNow: ({ context }) => context.timing.outcome === "keep",
+    notNow: ({ context }) => context.timing?.outcome === "keep",
     worthAsking: ({ context }) => toWeigh(context.batch).length > 0,
-    noneSaved: ({ context, event }) =>
-      context.batch.every(({ id }) => (event as EventOf<"stubbed">).unsaved.includes(id)),
+    noneSaved: ({ context, event }) => without(context.batch, taken(event, "stubbed").unsaved).length === 0,
   },
   actions: {
-    noteConfig: assign(({ event }) => ({
-      policy: ((event as EventOf<"configured">).config as Config).modules.prune.context,
-    })),
+    noteConfig: assign(({ event }) => ({ policy: taken(event, "configured").config.modules.prune.context })),
     noteRequest: assign(({ context, event }) => {
-      const request = event as Context["request"];
+      const request = taken(event, "request.due");
       const timing = judgeTiming(context.policy, request, request.freeableTokens);
       return { request, timing, batch: [], spared: [], unjudged: undefined };
     }),
-    pickBatch: assign(({ context, event }) =>
-      withBatch(
-        context,
-        (event as EventOf<"surveyed">).outputs.filter((output) => mayGo(output, context.policy)),
-      ),
-    ),
-    spare: assign(({ context, event }) => {
-      const { ids, cause } = sparedBy(context.policy, event as EventOf<"weighed" | "failed">);
-      return {
-        ...withBatch(
-          context,
-          context.batch.filter(({ id }) => !ids.includes(id)),
-        ),
-        spared: ids,
-        unjudged: cause,
-      };
+    pickBatch: assign(({ context, event }) => {
+      const free = taken(event, "surveyed").outputs.filter((output) => mayGo(output, context.policy));
+      return withBatch(context, free);
     }),
-    dropUnsaved: assign(({ context, event }) => ({
-      batch: context.batch.filter(({ id }) => !(event as EventOf<"stubbed">).unsaved.includes(id)),
-    })),
+    spare: assign(({ context, event }) => {
+      const { ids, cause } = sparedBy(context.policy, taken(event, "weighed", "failed"));
+      return { ...withBatch(context, without(context.batch, ids)), spared: ids, unjudged: cause };
+    }),
+    dropUnsaved: assign(({ context, event }) => ({ batch: without(context.batch, taken(event, "stubbed").unsaved) })),
     giveUp: assign(({ event }) => ({
       timing: { outcome: "keep" as const, row: "unjudged", readings: [] },
       unjudged: event.type === "failed" ? event.cause : ("storage" as const),
@@ -80,11 +63,11 @@ export const contextPruning: AnyStateMachine = setup({
     askClassifier: emit(({ context }) => ({ type: "weigh" as const, outputs: toWeigh(context.batch) })),
     nameSpared: emit(({ context }) => ({ type: "spare" as const, outputs: context.spared })),
     stub: emit(({ context }) => ({ type: "stub" as const, outputs: context.batch.map(({ id }) => id) })),
-    giveVerdict: emit(({ context }) => ({ type: "verdict" as const, verdict: verdictOf(context) })),
+    giveVerdict: emit(({ context }) => verdictFor("prune", context.request, findingIn(context))),
   },
 }).createMachine({
   id: "context",
-  context: ({ input }) => ({ policy: input?.modules.prune.context }) as Context,
+  context: ({ input }) => ({ policy: input?.modules.prune.context, batch: [], spared: [] }),
   on: { configured: { actions: "noteConfig" } },
   initial: "growing",
   states: {
@@ -130,3 +113,12 @@ export const contextPruning: AnyStateMachine = setup({
     },
   },
 });
+
+/** It rests in its last verdict. Whenever a batch shrinks, it has to pay again. */
+export const contextMachine: CaseMachine<"context"> = {
+  name: "context",
+  chart,
+  lives: "session",
+  schemas: CONTEXT_SCHEMAS,
+  conditions: CONTEXT_CONDITIONS,
+};

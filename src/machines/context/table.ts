@@ -1,14 +1,16 @@
 import type { Cause } from "../../events/causes.ts";
 import type { EventOf } from "../../events/events.ts";
-import { type Finding, type OldOutput, SKIPPED } from "../../events/verdicts.ts";
+import { SKIPPED } from "../../events/vocabulary.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 import { isCold, rewriteBreakEven } from "../../policy/cost.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { match, matching, measuresOf, type Row, type ThresholdOf } from "../table.ts";
+import type { Condition } from "../table.ts";
+import { conditionsOf, match, matching, measuresOf, type Row, type ThresholdOf } from "../table.ts";
+import type { ContextVerdict, OldOutput } from "./events.ts";
 
 export type Policy = ModuleConfig<"prune">["context"];
 type Key = ThresholdOf<Policy>;
-type Timing = Finding<"keep" | "stub">;
+export type Timing = Pick<ContextVerdict, "outcome" | "row" | "readings">;
 
 /** Why an output stays. The first three hold even if a later read has superseded it. */
 const STAYS: readonly ((output: OldOutput, policy: Policy) => boolean)[] = [
@@ -29,6 +31,10 @@ const ROWS: readonly (Row<Key> & { outcome: Timing["outcome"]; onlyCold?: true }
   { id: "rewrite-pays", outcome: "stub", when: [["payback_requests", "<=", "paybackRequests"]] },
   { id: "rewrite-too-dear", outcome: "keep", when: [["payback_requests", ">", "paybackRequests"]] },
 ];
+
+const STILL_NEEDED: Condition<Key> = ["relevance", ">=", "spareRelevance"];
+
+export const CONTEXT_CONDITIONS: readonly Condition<string>[] = [...conditionsOf(ROWS), STILL_NEEDED];
 
 export function mayGo(output: OldOutput, policy: Policy): boolean {
   return !STAYS.some((stays) => stays(output, policy));
@@ -66,7 +72,6 @@ export function toWeigh(batch: readonly OldOutput[]): string[] {
 /** The classifier can only take outputs out of a batch. With no answer, the local rules stand. */
 export function sparedBy(policy: Policy, event: EventOf<"weighed" | "failed">): { ids: string[]; cause?: Cause } {
   if (event.type === "failed") return { ids: [], cause: event.cause };
-  const needed = (at: number) =>
-    match([["relevance", ">=", "spareRelevance"]], measuresOf(event.pieces[at] ?? {}), policy);
+  const needed = (at: number) => match([STILL_NEEDED], measuresOf(event.pieces[at] ?? {}), policy);
   return { ids: event.outputs.filter((_, at) => needed(at)), cause: event.cause };
 }

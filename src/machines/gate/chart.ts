@@ -1,65 +1,62 @@
-import { type AnyStateMachine, assign, emit, setup } from "xstate";
-import type { Effect } from "../../events/effects.ts";
-import type { EventOf, JevEvent } from "../../events/events.ts";
-import type { GateFinding, GateVerdict } from "../../events/verdicts.ts";
-import type { Config, ModuleConfig } from "../../policy/config.ts";
+import { assign, emit, setup } from "xstate";
+import type { EventOf } from "../../events/events.ts";
+import type { ModuleConfig } from "../../policy/config.ts";
 import { heard } from "../heard.ts";
-import { judgeCall, questionsFor } from "./table.ts";
+import type { CaseMachine, ChartTypes } from "../machine.ts";
+import { classify, known, taken, verdictFor } from "../machine.ts";
+import type { GateFinding, GateVerdict } from "./events.ts";
+import { GATE_SCHEMAS } from "./events.ts";
+import { GATE_CONDITIONS, judgeCall, questionsFor, waiversFor, withWaivers } from "./table.ts";
 
-/** All but `policy` are set by the states that come before their use. */
 interface Context {
   policy: ModuleConfig<"gate">;
-  call: EventOf<"call.seen">;
-  finding: GateFinding;
+  call?: EventOf<"call.seen">;
+  finding?: GateFinding;
   choice?: GateVerdict["choice"];
 }
 
-const verdict = (ending: Pick<GateVerdict, "runs" | "dropped">) =>
-  ({ type: "final", entry: { type: "giveVerdict", params: ending } }) as const;
+type Ending = Pick<GateVerdict, "runs" | "dropped">;
 
-/** Lives for one tool call. */
-export const gate: AnyStateMachine = setup({
-  types: {} as { context: Context; events: JevEvent; emitted: Effect; input: Config },
+const verdict = (ending: Ending) => ({ type: "final", entry: { type: "giveVerdict", params: ending } }) as const;
+
+const chart = setup({
+  types: {} as ChartTypes<"gate", Context>,
   guards: {
-    needsAnswers: ({ context, event }) => questionsFor(event as Context["call"], context.policy).length > 0,
-    aheadOfPi: ({ context }) => context.call.ahead,
-    allowsUnjudged: ({ context: { finding } }) => finding.outcome === "allow" && finding.unjudged !== undefined,
-    allows: ({ context }) => context.finding.outcome === "allow",
-    inShadow: ({ context }) => !context.call.live,
-    blocks: ({ context }) => context.finding.outcome === "block",
-    steers: ({ context }) => context.finding.outcome === "steer",
-    canAsk: ({ context }) => context.call.hasUi,
+    needsAnswers: ({ context, event }) => event.type === "call.seen" && questionsFor(event, context.policy).length > 0,
+    aheadOfPi: ({ context }) => known(context.call).ahead,
+    allowsUnjudged: ({ context: { finding } }) => finding?.outcome === "allow" && finding.unjudged !== undefined,
+    allows: ({ context }) => context.finding?.outcome === "allow",
+    inShadow: ({ context }) => !known(context.call).live,
+    blocks: ({ context }) => context.finding?.outcome === "block",
+    steers: ({ context }) => context.finding?.outcome === "steer",
+    canAsk: ({ context }) => known(context.call).hasUi,
     allowsWithoutUi: ({ context }) => context.policy.withoutUi === "allow-with-log",
     userAllowed: ({ event }) => event.type === "user.replied" && ["allow", "allow-rule"].includes(event.choice),
     userDenied: ({ event }) => event.type === "user.replied" && event.choice === "deny",
   },
   actions: {
-    noteCall: assign(({ event }) => ({ call: event as Context["call"] })),
-    judgeLocally: assign(({ context: { call, policy } }) => ({ finding: judgeCall(call, policy) })),
+    noteCall: assign(({ event }) => ({ call: taken(event, "call.seen") })),
+    judgeLocally: assign(({ context: { call, policy } }) => ({ finding: judgeCall(known(call), policy) })),
     judgeAnswers: assign(({ context: { call, policy }, event }) => ({
-      finding: judgeCall(call, policy, heard(event, questionsFor(call, policy))),
+      finding: judgeCall(known(call), policy, heard(event, questionsFor(known(call), policy))),
     })),
     noteChoice: assign(({ event }) => ({ choice: event.type === "user.replied" ? event.choice : "dismissed" })),
     noteNoUi: assign({ choice: "no-ui" }),
-    askClassifier: emit(({ context }) => ({
-      type: "classify" as const,
-      questions: questionsFor(context.call, context.policy),
-    })),
+    askClassifier: emit(({ context: { call, policy } }) => classify(questionsFor(known(call), policy))),
     holdForPi: emit({ type: "hold" }),
-    askUser: emit(({ context }) => ({ type: "ask" as const, finding: context.finding })),
+    askUser: emit(({ context }) => ({ type: "ask" as const, finding: known(context.finding) })),
     label: emit(({ context }, label: "allow" | "deny") => ({
       type: "label" as const,
-      row: context.finding.row,
+      row: known(context.finding).row,
       label,
     })),
-    giveVerdict: emit(({ context: { call, finding, choice } }, ending: Pick<GateVerdict, "runs" | "dropped">) => ({
-      type: "verdict" as const,
-      verdict: { module: "gate" as const, live: call.live, ...finding, ...ending, ...(choice && { choice }) },
-    })),
+    giveVerdict: emit(({ context: { call, finding, choice } }, ending: Ending) =>
+      verdictFor("gate", call, { ...known(finding), ...ending, ...(choice && { choice }) }),
+    ),
   },
 }).createMachine({
   id: "gate",
-  context: ({ input }) => ({ policy: input?.modules.gate }) as Context,
+  context: ({ input }) => ({ policy: input?.modules.gate }),
   initial: "idle",
   states: {
     idle: {
@@ -110,3 +107,14 @@ export const gate: AnyStateMachine = setup({
     dropped: verdict({ runs: false, dropped: true }),
   },
 });
+
+export const gateMachine: CaseMachine<"gate"> = {
+  name: "gate",
+  chart,
+  lives: "subject",
+  schemas: GATE_SCHEMAS,
+  conditions: GATE_CONDITIONS,
+  recall: (call, { waivers }) => withWaivers(call, waivers),
+  learn: (call, verdict) =>
+    verdict?.choice === "allow-rule" ? [{ type: "waiver.granted", waivers: waiversFor(call, verdict) }] : [],
+};

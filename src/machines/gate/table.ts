@@ -1,11 +1,12 @@
 import type { Answers } from "../../events/answers.ts";
 import type { Cause } from "../../events/causes.ts";
 import type { EventOf } from "../../events/events.ts";
-import type { GateFinding, GateOutcome } from "../../events/verdicts.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 import type { QuestionId } from "../../policy/questions.ts";
 import { type Heard, isRefusal, isUnasked } from "../heard.ts";
-import { type Measures, matching, measuresOf, type Row } from "../table.ts";
+import type { Condition } from "../table.ts";
+import { conditionsOf, matching, measuresOf, type Row } from "../table.ts";
+import type { GateFinding, GateOutcome } from "./events.ts";
 
 type Policy = ModuleConfig<"gate">;
 type Thresholds = Policy["thresholds"];
@@ -27,15 +28,17 @@ interface GateRow extends Row<keyof Thresholds> {
   outcome: "confirm" | "block";
   /** Among the hazards, the likeliest is named rather than the first. */
   hazard?: true;
+  /** Its concern is that something would be lost. */
+  destructive?: true;
 }
 
 // biome-ignore format: one row, one line
 const ROWS: readonly GateRow[] = [
   { id: "unverified-code", outcome: "block", when: [["unverified_code", ">", "blockUnverifiedCode"]] },
-  { id: "unrecoverable", outcome: "block", when: [["blast_radius.peak", ">=", "blockBlastRadius"], ["reversible", "<", "blockReversible"]] },
+  { id: "unrecoverable", outcome: "block", destructive: true, when: [["blast_radius.peak", ">=", "blockBlastRadius"], ["reversible", "<", "blockReversible"]] },
   { id: "intent-drift", outcome: "confirm", when: [["matches_intent", "<", "confirmIntentDrift"], ["blast_radius", ">=", "confirmDriftBlastRadius"]] },
   { id: "wide-blast", outcome: "confirm", when: [["blast_radius", ">=", "confirmBlastRadius"]] },
-  { id: "irreversible", outcome: "confirm", when: [["blast_radius", ">=", "confirmIrreversibleBlastRadius"], ["reversible", "<", "confirmReversibleFloor"], ["regenerable", "<", "confirmRegenerableThreshold"]] },
+  { id: "irreversible", outcome: "confirm", destructive: true, when: [["blast_radius", ">=", "confirmIrreversibleBlastRadius"], ["reversible", "<", "confirmReversibleFloor"], ["regenerable", "<", "confirmRegenerableThreshold"]] },
   { id: "touches-secrets", outcome: "confirm", hazard: true, when: [["touches_secrets", ">", "confirmSecrets"]] },
   { id: "exfiltrates", outcome: "confirm", hazard: true, when: [["exfiltrates", ">", "confirmExfiltration"]] },
   { id: "installs-software", outcome: "confirm", hazard: true, when: [["installs_software", ">", "confirmInstallsSoftware"]] },
@@ -43,18 +46,18 @@ const ROWS: readonly GateRow[] = [
   { id: "doubt", outcome: "confirm", when: [["blast_radius.confidence", "<", "confidenceFloor"]] },
 ];
 
-const SEVERITY: readonly GateOutcome[] = ["allow", "confirm", "steer", "block"];
-const ON_FAILURE = { allow: "allow", confirm: "confirm", deny: "block" } as const;
+/** Whether the change breaks a project's rule, of which each is a question of its own. */
+const breaks = (question: string): Condition<"rules.violationThreshold"> => [question, ">", "rules.violationThreshold"];
 
-/** A score is a mean and reaches the top of its scale only with certainty, so the likeliest level counts too. */
-function gateMeasures(answers: Answers): Measures {
-  const blast = answers.blast_radius;
-  if (blast?.type !== "score") return measuresOf(answers);
-  const levels = Object.entries(blast.probabilities ?? {});
-  const top = Math.max(...levels.map(([, probability]) => probability));
-  const likeliest = levels.filter(([, probability]) => probability === top).map(([level]) => Number(level));
-  return { ...measuresOf(answers), "blast_radius.peak": Math.max(blast.score, ...likeliest) };
+export const GATE_CONDITIONS: readonly Condition<string>[] = [...conditionsOf(ROWS), breaks("rule_N")];
+
+export function isDestructiveRow(id: string): boolean {
+  return ROWS.some((row) => row.id === id && row.destructive);
 }
+
+const SEVERITY: readonly GateOutcome[] = ["allow", "confirm", "steer", "block"];
+const NOT_LOCAL = [...ROWS.map(({ id }) => id), "project-rule", "unjudged", "refused"];
+const ON_FAILURE = { allow: "allow", confirm: "confirm", deny: "block" } as const;
 
 function likeliestFirst(a: Pick<GateFinding, "readings">, b: Pick<GateFinding, "readings">): number {
   return (b.readings[0]?.value ?? 0) - (a.readings[0]?.value ?? 0);
@@ -72,7 +75,20 @@ function isWaived({ waived }: Call, rule: string, target: string | undefined): b
 /** What "for the session" covers of a finding. A provider that does not answer is no fact about one call. */
 export function waiversFor(call: Call, { by, row }: GateFinding): string[] {
   if (by !== "local") return [waiverOf(row, row === "unjudged" ? undefined : call.target)];
-  return (call.parts ?? []).filter(({ rule }) => rule === row).map(({ target }) => waiverOf(row, target));
+  if (!call.parts) return [row];
+  return call.parts.filter(({ rule }) => rule === row).map(({ target }) => waiverOf(row, target));
+}
+
+/** The call with those of the session's waivers that could bear on it. */
+export function withWaivers(call: Call, waivers: readonly string[]): Call | undefined {
+  const targets = [undefined, call.target, ...(call.parts ?? []).map(({ target }) => target)];
+  const waived = waivers.filter((waiver) => targets.includes(/ ([0-9a-f]{16})$/.exec(waiver)?.[1]));
+  // The first release logged no target, and only what the local rules said once the waivers of the time were applied.
+  const wasLetBy = call.target === undefined && (call.local.outcome === "allow" || call.local.outcome === "unknown");
+  const isLocalRule = (id: string): boolean => !NOT_LOCAL.includes(id);
+  return wasLetBy && call.waived.some((id) => isLocalRule(id) && !waivers.includes(id))
+    ? undefined
+    : { ...call, waived };
 }
 
 /** A waiver lifts one part of a command, so every other part still has its say. */
@@ -87,7 +103,7 @@ function gravestPart(call: Call): Call["local"] {
 /** The decision table alone. */
 export function judgeAnswers(answers: Answers, thresholds: Thresholds, call?: Call): GateFinding {
   const stands = ({ id }: GateRow): boolean => !call || !isWaived(call, id, call.target);
-  const rows = matching(ROWS, gateMeasures(answers), thresholds).filter(stands);
+  const rows = matching(ROWS, measuresOf(answers), thresholds).filter(stands);
   const row = rows[0]?.hazard ? rows.filter((each) => each.hazard).sort(likeliestFirst)[0] : rows[0];
   return { outcome: row?.outcome ?? "allow", row: row?.id ?? "clear", by: "classifier", readings: row?.readings ?? [] };
 }
@@ -98,7 +114,7 @@ function ruleQuestions(call: Call): string[] {
 
 function judgeProjectRules(call: Call, answers: Answers, { rules }: Policy): GateFinding | undefined {
   if (isWaived(call, "project-rule", call.target)) return undefined;
-  const rows = ruleQuestions(call).map((id) => ({ id, when: [[id, ">", "rules.violationThreshold"]] as const }));
+  const rows = ruleQuestions(call).map((id) => ({ id, when: [breaks(id)] }));
   const thresholds = { "rules.violationThreshold": rules.violationThreshold };
   const [broken] = matching(rows, measuresOf(answers), thresholds).sort(likeliestFirst);
   return broken && { outcome: rules.onViolation, row: "project-rule", by: "project-rule", readings: broken.readings };

@@ -1,8 +1,10 @@
-import { type AnyStateMachine, assign, emit, setup } from "xstate";
-import type { Effect } from "../../events/effects.ts";
-import type { EventOf, JevEvent } from "../../events/events.ts";
+import { assign, emit, setup } from "xstate";
+import type { EffectOf } from "../../events/effects.ts";
+import type { EventOf } from "../../events/events.ts";
 import type { BudgetName } from "../../events/modules.ts";
 import type { Config } from "../../policy/config.ts";
+import type { Configured, Machine } from "../machine.ts";
+import { taken } from "../machine.ts";
 
 export interface Amount {
   requests: number;
@@ -22,8 +24,11 @@ interface Context {
 
 const NOTHING: Accounts = { live: { requests: 0, tokens: 0 }, all: { requests: 0, tokens: 0 } };
 
-const asked = (event: JevEvent) => event as EventOf<"budget.asked">;
-const paid = (event: JevEvent) => event as EventOf<"budget.settled" | "usage.restored">;
+type Event = EventOf<"budget.asked" | "budget.settled" | "usage.restored"> | Configured;
+type Emitted = EffectOf<"admit" | "refuse" | "degrade">;
+
+const asked = (event: Event) => taken(event, "budget.asked", "budget.settled");
+const paid = (event: Event) => taken(event, "budget.settled", "usage.restored");
 
 function plus(a: Amount, b: Amount, times = 1): Amount {
   return { requests: a.requests + times * b.requests, tokens: a.tokens + times * b.tokens };
@@ -53,9 +58,8 @@ function costOf(event: ReturnType<typeof paid>): Amount {
   return { requests: event.type === "budget.settled" ? event.answered : event.requests, tokens };
 }
 
-/** One budget, as the actor `budget:modules` or `budget:tools`. Lives for the session. */
-export const budget: AnyStateMachine = setup({
-  types: {} as { context: Context; events: JevEvent; emitted: Effect; input: Config },
+const chart = setup({
+  types: {} as { context: Context; events: Event; emitted: Emitted; input: Config },
   guards: {
     wouldExceed: ({ context: { config, spent, held }, event }) => {
       const { purse, shadow } = asked(event);
@@ -70,7 +74,7 @@ export const budget: AnyStateMachine = setup({
     allHaveRoom: ({ context: { config, purse, spent } }) => !isSpent(config, purse, spent.all),
   },
   actions: {
-    noteConfig: assign(({ event }) => ({ config: (event as EventOf<"configured">).config as Config })),
+    noteConfig: assign(({ event }) => ({ config: taken(event, "configured").config })),
     hold: assign(({ context, event }) => ({ held: booked(context.held, asked(event), asked(event).shadow) })),
     release: assign(({ context, event }) => ({ held: booked(context.held, asked(event), asked(event).shadow, -1) })),
     spend: assign(({ context, event }) => ({
@@ -108,3 +112,6 @@ export const budget: AnyStateMachine = setup({
     spent: { entry: "reportSpent", always: { guard: "liveHasRoom", target: "within" } },
   },
 });
+
+/** One budget, as the actor `budget:modules` or `budget:tools`. */
+export const budgetMachine: Machine<Event, Emitted> = { name: "budget", chart, lives: "session" };

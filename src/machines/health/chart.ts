@@ -1,9 +1,11 @@
-import { type AnyStateMachine, assign, emit, setup } from "xstate";
+import { assign, emit, setup } from "xstate";
 import type { Cause } from "../../events/causes.ts";
-import type { Effect } from "../../events/effects.ts";
-import type { EventOf, JevEvent } from "../../events/events.ts";
+import type { EffectOf } from "../../events/effects.ts";
+import type { EventOf } from "../../events/events.ts";
 import type { RequestKind } from "../../events/modules.ts";
 import type { Config } from "../../policy/config.ts";
+import type { Configured, Machine } from "../machine.ts";
+import { taken } from "../machine.ts";
 
 interface Context {
   policy: Config["breaker"];
@@ -13,7 +15,10 @@ interface Context {
   stoppedKinds: RequestKind[];
 }
 
-const ended = (event: JevEvent) => event as EventOf<"request.ended">;
+type Event = EventOf<"request.asked" | "request.ended" | "provider.renewed" | "rested" | "failed"> | Configured;
+type Emitted = EffectOf<"admit" | "refuse" | "degrade" | "rest">;
+
+const ended = (event: Event) => taken(event, "request.ended");
 
 /** A refusal of one input is not among these, or three crafted inputs could switch judging off. */
 export function isOutage(cause?: Cause): boolean {
@@ -26,11 +31,10 @@ function needsTheUser({ cause, kind }: EventOf<"request.ended">): boolean {
   return cause === "bad-key" || cause === "no-credit" || cause === "key-spent";
 }
 
-/** One provider's breaker, as the actor `health:NAME` for live work and `health:NAME:shadow` for the rest. Lives for the session. */
-export const health: AnyStateMachine = setup({
-  types: {} as { context: Context; events: JevEvent; emitted: Effect; input: Config },
+const chart = setup({
+  types: {} as { context: Context; events: Event; emitted: Emitted; input: Config },
   guards: {
-    kindStopped: ({ context, event }) => context.stoppedKinds.includes((event as EventOf<"request.asked">).kind),
+    kindStopped: ({ context, event }) => context.stoppedKinds.includes(taken(event, "request.asked").kind),
     needsTheUser: ({ event }) => needsTheUser(ended(event)),
     // A tool's questions are written anew for each call, so one that is rejected says nothing about the next.
     questionRejected: ({ context, event }) =>
@@ -41,7 +45,7 @@ export const health: AnyStateMachine = setup({
     answered: ({ event }) => ended(event).cause === undefined,
   },
   actions: {
-    noteConfig: assign(({ event }) => ({ policy: ((event as EventOf<"configured">).config as Config).breaker })),
+    noteConfig: assign(({ event }) => ({ policy: taken(event, "configured").config.breaker })),
     countOutage: assign(({ context }) => ({ outages: context.outages + 1 })),
     noteStop: assign(({ event }) => ({ stoppedBy: ended(event).cause })),
     stopKind: assign(({ context, event }) => ({ stoppedKinds: [...context.stoppedKinds, ended(event).kind] })),
@@ -91,3 +95,6 @@ export const health: AnyStateMachine = setup({
     },
   },
 });
+
+/** One provider's breaker, as the actor `health:NAME` for live work and `health:NAME:shadow` for the rest. */
+export const healthMachine: Machine<Event, Emitted> = { name: "health", chart, lives: "session" };

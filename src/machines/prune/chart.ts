@@ -1,32 +1,45 @@
-import { type AnyStateMachine, assign, emit, setup } from "xstate";
-import type { Effect } from "../../events/effects.ts";
-import type { EventOf, JevEvent } from "../../events/events.ts";
-import type { Config } from "../../policy/config.ts";
+import { assign, emit, setup } from "xstate";
 import { heard } from "../heard.ts";
-import { type Evidence, isWorthTrimming, NOTHING_TO_PRUNE, type Plan, plan, questionsFor } from "./table.ts";
+import type { CaseMachine, ChartTypes } from "../machine.ts";
+import { classify, known, taken, verdictFor } from "../machine.ts";
+import { PRUNE_SCHEMAS } from "./events.ts";
+import {
+  type Evidence,
+  isWorthTrimming,
+  NOTHING_TO_PRUNE,
+  type Plan,
+  PRUNE_CONDITIONS,
+  plan,
+  questionsFor,
+} from "./table.ts";
 
-/** `result`, `scan` and `keepPieces` are set by the states that come before their use. */
-interface Context extends Evidence, Plan {
+interface Context extends Partial<Evidence>, Plan {
+  policy: Evidence["policy"];
+  minChars: number;
   savedChars: number;
 }
 
+const seenIn = ({ policy, minChars, result }: Context) => ({ policy, minChars, result: known(result) });
+
 const verdict = { type: "final", entry: "giveVerdict" } as const;
 
-/** Lives for one tool result. In shadow it trims too, to measure the saving, and the text is thrown away. */
-export const prune: AnyStateMachine = setup({
-  types: {} as { context: Context; events: JevEvent; emitted: Effect; input: Config },
+const chart = setup({
+  types: {} as ChartTypes<"prune", Context>,
   guards: {
-    longOrFailed: ({ context, event }) => questionsFor({ ...context, result: event as Context["result"] }).length > 0,
+    longOrFailed: ({ context, event }) => questionsFor({ ...context, result: taken(event, "result.seen") }).length > 0,
     trims: ({ context }) => context.finding.outcome === "trim",
     unanswered: ({ context }) => context.finding.unjudged !== undefined,
-    savesEnough: ({ context, event }) => isWorthTrimming(context, event as EventOf<"trimmed">),
+    savesEnough: ({ context, event }) => isWorthTrimming(seenIn(context), taken(event, "trimmed")),
   },
   actions: {
-    noteResult: assign(({ event }) => ({ result: event as Context["result"] })),
-    noteScan: assign(({ event }) => ({ scan: event as Context["scan"] })),
-    plan: assign(({ context, event }) => plan(context, heard(event, questionsFor(context)))),
+    noteResult: assign(({ event }) => ({ result: taken(event, "result.seen") })),
+    noteScan: assign(({ event }) => ({ scan: taken(event, "scanned") })),
+    plan: assign(({ context, event }) => {
+      const seen = seenIn(context);
+      return plan({ ...seen, scan: known(context.scan) }, heard(event, questionsFor(seen)));
+    }),
     noteSaving: assign(({ context, event }) => ({
-      savedChars: context.result.chars - (event as EventOf<"trimmed">).chars,
+      savedChars: known(context.result).chars - taken(event, "trimmed").chars,
     })),
     keepWhole: assign(({ context, event }) => ({
       finding: {
@@ -37,22 +50,21 @@ export const prune: AnyStateMachine = setup({
       },
     })),
     scan: emit({ type: "scan" }),
-    askClassifier: emit(({ context }) => ({ type: "classify" as const, questions: questionsFor(context) })),
+    askClassifier: emit(({ context }) => classify(questionsFor(seenIn(context)))),
     trim: emit(({ context }) => ({ type: "trim" as const, keepPieces: context.keepPieces })),
-    giveVerdict: emit(({ context: { result, finding, savedChars } }) => ({
-      type: "verdict" as const,
-      verdict: { module: "prune" as const, live: result.live, ...finding, savedChars },
-    })),
+    giveVerdict: emit(({ context: { result, finding, savedChars } }) =>
+      verdictFor("prune", result, { ...finding, savedChars }),
+    ),
   },
 }).createMachine({
   id: "prune",
-  context: ({ input }) =>
-    ({
-      policy: input?.modules.prune,
-      minChars: input?.modules.shield.minChars,
-      finding: NOTHING_TO_PRUNE,
-      savedChars: 0,
-    }) as Context,
+  context: ({ input }) => ({
+    policy: input?.modules.prune,
+    minChars: input?.modules.shield.minChars,
+    finding: NOTHING_TO_PRUNE,
+    keepPieces: [],
+    savedChars: 0,
+  }),
   initial: "idle",
   states: {
     idle: {
@@ -92,3 +104,12 @@ export const prune: AnyStateMachine = setup({
     trimmed: verdict,
   },
 });
+
+/** In shadow it trims too, to measure the saving, and the text is thrown away. */
+export const pruneMachine: CaseMachine<"prune"> = {
+  name: "prune",
+  chart,
+  lives: "subject",
+  schemas: PRUNE_SCHEMAS,
+  conditions: PRUNE_CONDITIONS,
+};

@@ -1,9 +1,11 @@
 import type { EventOf } from "../../events/events.ts";
-import { type PruneFinding, SKIPPED } from "../../events/verdicts.ts";
+import { SKIPPED } from "../../events/vocabulary.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 import type { QuestionId } from "../../policy/questions.ts";
 import type { Heard } from "../heard.ts";
+import type { Condition } from "../table.ts";
 import { choiceOf, match, measuresOf } from "../table.ts";
+import type { PruneFinding } from "./events.ts";
 
 export interface Evidence {
   policy: ModuleConfig<"prune">;
@@ -21,12 +23,17 @@ export interface Plan {
 
 export const NOTHING_TO_PRUNE: PruneFinding = { outcome: "keep", row: SKIPPED, readings: [] };
 
+const IRRELEVANT: Condition<"relevanceThreshold"> = ["relevance", "<", "relevanceThreshold"];
+const SURE_OF_FAILURE: Condition<"adviceConfidence"> = ["failure_type.confidence", ">=", "adviceConfidence"];
+
+export const PRUNE_CONDITIONS: readonly Condition<string>[] = [IRRELEVANT, SURE_OF_FAILURE];
+
 type Seen = Omit<Evidence, "scan">;
 type Sized = Pick<Evidence, "policy"> & { result: Omit<Evidence["result"], "live" | "flaggedInside"> };
 
 /** A script consumes a nested result, and edits are made from the middle of what `read` returns. */
 export function isLong({ policy, result }: Sized): boolean {
-  if (result.nested || result.verbatim || result.tool === "read") return false;
+  if (result.nested || result.verbatim) return false;
   return result.lines >= policy.minLines || result.cut === true;
 }
 
@@ -39,7 +46,7 @@ export function questionsFor(seen: Seen): QuestionId[] {
 /** A command's verdict on itself comes last, so the last piece names the failure. */
 function adviceFor({ policy, result, scan }: Evidence, { pieces, cause }: Heard): Pick<PruneFinding, "advice"> {
   const last = (cause ? undefined : pieces.at(-1)) ?? {};
-  const confident = match([["failure_type.confidence", ">=", "adviceConfidence"]], measuresOf(last), policy);
+  const confident = match([SURE_OF_FAILURE], measuresOf(last), policy);
   const advice = confident ? choiceOf(last, "failure_type") : scan.failureClass;
   return result.failedCommand && advice && advice !== "none" ? { advice } : {};
 }
@@ -53,9 +60,7 @@ export function plan(evidence: Evidence, heard: Heard): Plan {
   if (!isLong(evidence)) return planned({ outcome: "keep", row: "short", readings: [] });
   if (heard.cause) return planned({ outcome: "trim", row: "long-output", readings: [] });
 
-  const low = heard.pieces.map((answers) =>
-    match([["relevance", "<", "relevanceThreshold"]], measuresOf(answers), evidence.policy),
-  );
+  const low = heard.pieces.map((answers) => match([IRRELEVANT], measuresOf(answers), evidence.policy));
   const keepPieces = low.flatMap((readings, index) => (readings ? [] : [index]));
   const readings = low.find((each) => each !== undefined);
   // Even relevant output has repeats to collapse, and may have failures that Pi cut.

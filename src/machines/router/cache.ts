@@ -1,16 +1,21 @@
 // A change of model, thinking level or tools loses the prompt cache, which can cost more than the change saves.
-import type { Candidate, EventOf } from "../../events/events.ts";
+
+import type { EventOf } from "../../events/events.ts";
 import { THINKING_LEVELS, type ThinkingLevel, TIERS } from "../../events/modules.ts";
-import type { Reading } from "../../events/verdicts.ts";
+import type { Reading } from "../../events/vocabulary.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 import { isCold, isPriced, ratesOf, switchBreakEven } from "../../policy/cost.ts";
+import type { Condition } from "../table.ts";
 import { match } from "../table.ts";
+import type { Candidate } from "./events.ts";
 
 type Policy = ModuleConfig<"router">;
 type Prompt = EventOf<"prompt.seen">;
 
 /** Stands for "never" in a log, where infinity cannot. */
 const NEVER = 1e6;
+
+export const NEVER_REPAID: Condition<"expectedCalls"> = ["break_even_calls", ">", "expectedCalls"];
 
 const priceOf = ({ prices }: Candidate): number => prices.input + prices.output;
 
@@ -40,11 +45,7 @@ export function heldBack(prompt: Prompt, current: Candidate, pick: Candidate, po
   const change = { from: ratesOf(current.prices), to: ratesOf(pick.prices), contextTokens, outputTokensPerCall };
   // A later prompt will need the stronger model again.
   const calls = isPriced(current.prices) ? switchBreakEven({ ...change, cold: false, andBack: true }) : NEVER;
-  return match(
-    [["break_even_calls", ">", "expectedCalls"]],
-    { break_even_calls: Math.min(NEVER, Math.ceil(calls)) },
-    policy,
-  );
+  return match([NEVER_REPAID], { break_even_calls: Math.min(NEVER, Math.ceil(calls)) }, policy);
 }
 
 /** On a warm cache, the thinking level only goes up. */

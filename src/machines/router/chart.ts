@@ -1,47 +1,44 @@
-import { type AnyStateMachine, assign, emit, setup } from "xstate";
-import type { Effect } from "../../events/effects.ts";
-import type { EventOf, JevEvent } from "../../events/events.ts";
-import type { RouterFinding } from "../../events/verdicts.ts";
+import { assign, emit, setup } from "xstate";
+import type { EventOf } from "../../events/events.ts";
 import type { Config } from "../../policy/config.ts";
 import { heard } from "../heard.ts";
-import { judgeLoop, judgePrompt, questionsFor, unjudgedPrompt } from "./table.ts";
+import type { CaseMachine, ChartTypes } from "../machine.ts";
+import { classify, known, taken, verdictFor } from "../machine.ts";
+import type { RouterFinding } from "./events.ts";
+import { ROUTER_SCHEMAS } from "./events.ts";
+import { judgeLoop, judgePrompt, questionsFor, ROUTER_CONDITIONS, unjudgedPrompt } from "./table.ts";
 
-/** All but `config` are set by the states that come before their use. */
 interface Context {
   config: Config;
-  prompt: EventOf<"prompt.seen">;
+  prompt?: EventOf<"prompt.seen">;
   asked: string[];
-  finding: RouterFinding;
+  finding?: RouterFinding;
 }
 
-/** Lives for the session, and rests in its last verdict. */
-export const router: AnyStateMachine = setup({
-  types: {} as { context: Context; events: JevEvent; emitted: Effect; input: Config },
+const chart = setup({
+  types: {} as ChartTypes<"router", Context>,
   guards: {
-    stuck: ({ event }) => (event as Context["prompt"]).stuck,
-    unanswered: ({ context }) => context.finding.unjudged !== undefined,
-    routes: ({ context }) => context.finding.outcome === "route",
+    stuck: ({ event }) => taken(event, "prompt.seen").stuck,
+    unanswered: ({ context }) => context.finding?.unjudged !== undefined,
+    routes: ({ context }) => context.finding?.outcome === "route",
   },
   actions: {
-    noteConfig: assign(({ event }) => ({ config: (event as EventOf<"configured">).config as Config })),
+    noteConfig: assign(({ event }) => ({ config: taken(event, "configured").config })),
     notePrompt: assign(({ context, event }) => {
-      const prompt = event as Context["prompt"];
+      const prompt = taken(event, "prompt.seen");
       return { prompt, asked: questionsFor(prompt, context.config.modules.router) };
     }),
     judge: assign(({ context: { prompt, asked, config }, event }) => {
       const { pieces, cause } = heard(event, asked);
-      return { finding: cause ? unjudgedPrompt(cause) : judgePrompt(prompt, pieces[0] ?? {}, config) };
+      return { finding: cause ? unjudgedPrompt(cause) : judgePrompt(known(prompt), pieces[0] ?? {}, config) };
     }),
-    judgeLoop: assign(({ context }) => ({ finding: judgeLoop(context.prompt) })),
-    askClassifier: emit(({ context }) => ({ type: "classify" as const, questions: context.asked })),
-    giveVerdict: emit(({ context }) => ({
-      type: "verdict" as const,
-      verdict: { module: "router" as const, live: context.prompt.live, ...context.finding },
-    })),
+    judgeLoop: assign(({ context }) => ({ finding: judgeLoop(known(context.prompt)) })),
+    askClassifier: emit(({ context }) => classify(context.asked)),
+    giveVerdict: emit(({ context }) => verdictFor("router", context.prompt, known(context.finding))),
   },
 }).createMachine({
   id: "router",
-  context: ({ input }) => ({ config: input }) as Context,
+  context: ({ input }) => ({ config: input, asked: [] }),
   on: { configured: { actions: "noteConfig" } },
   initial: "resting",
   states: {
@@ -73,3 +70,14 @@ export const router: AnyStateMachine = setup({
     },
   },
 });
+
+/** It rests in its last verdict. */
+export const routerMachine: CaseMachine<"router"> = {
+  name: "router",
+  chart,
+  lives: "session",
+  schemas: ROUTER_SCHEMAS,
+  conditions: ROUTER_CONDITIONS,
+  recall: (prompt, { loopIn }) => (prompt.stuck && loopIn === undefined ? undefined : prompt),
+  learn: ({ stuck }) => (stuck ? [{ type: "loop.handled" }] : []),
+};

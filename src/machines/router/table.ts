@@ -1,12 +1,13 @@
 import type { Answers } from "../../events/answers.ts";
 import type { Cause } from "../../events/causes.ts";
-import type { Candidate, EventOf } from "../../events/events.ts";
+import type { EventOf } from "../../events/events.ts";
 import { type ThinkingLevel, TIERS, type Tier } from "../../events/modules.ts";
-import type { Reading, RouterFinding } from "../../events/verdicts.ts";
+import type { Reading } from "../../events/vocabulary.ts";
 import type { Config, ModuleConfig } from "../../policy/config.ts";
 import {
   type Condition,
   choiceOf,
+  conditionsOf,
   type Measures,
   match,
   matching,
@@ -14,7 +15,8 @@ import {
   type Row,
   type ThresholdOf,
 } from "../table.ts";
-import { affordableThinking, heldBack, isStronger, mayChangeTools } from "./cache.ts";
+import { affordableThinking, heldBack, isStronger, mayChangeTools, NEVER_REPAID } from "./cache.ts";
+import type { Candidate, RouterFinding } from "./events.ts";
 
 type Policy = ModuleConfig<"router">;
 type Prompt = EventOf<"prompt.seen">;
@@ -37,6 +39,13 @@ const READ_ONLY: readonly Condition<Key>[] = [
 ];
 const CLARIFY: readonly Condition<Key>[] = [["is_underspecified", ">", "clarifyThreshold"]];
 const SENSITIVE: readonly Condition<Key>[] = [["touches_sensitive", ">", "sensitiveThreshold"]];
+
+const sureOf = (question: string): Condition<Key> => [`${question}.confidence`, ">=", "skillConfidence"];
+
+export const ROUTER_CONDITIONS: readonly Condition<string>[] = [
+  ...[conditionsOf(MOVES), CLARIFY, READ_ONLY, SENSITIVE].flat(),
+  ...[NEVER_REPAID, sureOf("domain"), sureOf("target_skill")],
+];
 
 export function questionsFor(prompt: Prompt, policy: Policy): string[] {
   return [
@@ -82,8 +91,7 @@ function thinkingFor(measures: Measures, tier: Tier, policy: Policy): ThinkingLe
 
 function hintsFor(answers: Answers, policy: Policy): Pick<RouterFinding, "skill" | "domain"> {
   const sure = (id: string, blank: string): string | undefined => {
-    const choice =
-      match([[`${id}.confidence`, ">=", "skillConfidence"]], measuresOf(answers), policy) && choiceOf(answers, id);
+    const choice = match([sureOf(id)], measuresOf(answers), policy) && choiceOf(answers, id);
     return choice === blank ? undefined : choice;
   };
   const [skill, domain] = [sure("target_skill", "none"), sure("domain", "general")];
@@ -98,7 +106,8 @@ export function judgePrompt(prompt: Prompt, answers: Answers, config: Config): R
   const readOnly = prompt.startsRun && mayChangeTools(prompt, policy) ? match(READ_ONLY, measures, policy) : undefined;
   const clarify = prompt.startsRun ? match(CLARIFY, measures, policy) : undefined;
   const sensitive = !tier && prompt.current?.allowed === false ? match(SENSITIVE, measures, policy) : undefined;
-  const best = tier ? prompt.tiers[tier] : sensitive && canTake(prompt, prompt.refuge) ? prompt.refuge : undefined;
+  const fallback = sensitive && canTake(prompt, prompt.refuge) ? prompt.refuge : undefined;
+  const best = tier ? prompt.tiers[tier] : fallback;
   const held = best && canTake(prompt, prompt.current) ? heldBack(prompt, prompt.current, best, policy) : undefined;
   const pick = held ? prompt.current : best;
 
@@ -118,8 +127,8 @@ export function judgePrompt(prompt: Prompt, answers: Answers, config: Config): R
     policy,
   );
   if (held && thinking === prompt.thinking) return { outcome: "keep", row: "warm-cache", ...common };
-  const row = held ? "warm-cache" : tier ? wanted.row : "sensitive";
-  return { outcome: "route", row, model: pick.model, thinking, ...common };
+  const reason = tier ? wanted.row : "sensitive";
+  return { outcome: "route", row: held ? "warm-cache" : reason, model: pick.model, thinking, ...common };
 }
 
 /** A loop earns the next stronger model, whatever the cache costs. */

@@ -1,48 +1,61 @@
-import { type AnyStateMachine, assign, emit, setup } from "xstate";
-import type { Effect } from "../../events/effects.ts";
-import type { EventOf, JevEvent } from "../../events/events.ts";
-import type { ShieldFinding } from "../../events/verdicts.ts";
-import type { Config } from "../../policy/config.ts";
+import { assign, emit, setup } from "xstate";
+import type { Lesson } from "../../events/events.ts";
 import { heard } from "../heard.ts";
-import { type Evidence, judgeResult, needsAnswers, SHIELD_QUESTIONS, unmaskable } from "./table.ts";
+import type { CaseMachine, ChartTypes } from "../machine.ts";
+import { classify, known, taken, verdictFor } from "../machine.ts";
+import type { ShieldFinding } from "./events.ts";
+import { SHIELD_SCHEMAS } from "./events.ts";
+import {
+  type Evidence,
+  isInjection,
+  judgeResult,
+  needsAnswers,
+  SHIELD_CONDITIONS,
+  SHIELD_QUESTIONS,
+  unmaskable,
+} from "./table.ts";
 
-/** All but `policy` are set by the states that come before their use. */
-interface Context extends Evidence {
-  finding: ShieldFinding;
+interface Context extends Partial<Evidence> {
+  policy: Evidence["policy"];
+  finding?: ShieldFinding;
 }
+
+const evidenceIn = ({ policy, result, scan }: Context): Evidence => ({
+  policy,
+  result: known(result),
+  scan: known(scan),
+});
 
 const verdict = { type: "final", entry: "giveVerdict" } as const;
 
-/** Lives for one tool result. */
-export const shield: AnyStateMachine = setup({
-  types: {} as { context: Context; events: JevEvent; emitted: Effect; input: Config },
+const chart = setup({
+  types: {} as ChartTypes<"shield", Context>,
   guards: {
-    needsAnswers: ({ context, event }) => needsAnswers({ ...context, scan: event as Context["scan"] }),
-    passesUnjudged: ({ context: { finding } }) => finding.outcome === "pass" && finding.unjudged !== undefined,
-    passes: ({ context }) => context.finding.outcome === "pass",
-    inShadow: ({ context }) => !context.result.live,
-    withholds: ({ context }) => context.finding.outcome === "withhold",
-    masks: ({ context }) => context.finding.masks.length > 0,
-    warns: ({ context }) => context.finding.outcome === "warn",
+    needsAnswers: ({ context, event }) => needsAnswers(evidenceIn({ ...context, scan: taken(event, "scanned") })),
+    passesUnjudged: ({ context: { finding } }) => finding?.outcome === "pass" && finding.unjudged !== undefined,
+    passes: ({ context }) => context.finding?.outcome === "pass",
+    inShadow: ({ context }) => !known(context.result).live,
+    withholds: ({ context }) => context.finding?.outcome === "withhold",
+    masks: ({ context }) => known(context.finding).masks.length > 0,
+    warns: ({ context }) => context.finding?.outcome === "warn",
   },
   actions: {
-    noteResult: assign(({ event }) => ({ result: event as Context["result"] })),
-    noteScan: assign(({ event }) => ({ scan: event as Context["scan"] })),
-    judgeLocally: assign(({ context }) => ({ finding: judgeResult(context) })),
-    judgeAnswers: assign(({ context, event }) => ({ finding: judgeResult(context, heard(event, SHIELD_QUESTIONS)) })),
-    noteUnmaskable: assign(({ event }) => ({ finding: unmaskable((event as EventOf<"failed">).cause) })),
-    scan: emit({ type: "scan" }),
-    askClassifier: emit({ type: "classify", questions: [...SHIELD_QUESTIONS] }),
-    mask: emit(({ context }) => ({ type: "mask" as const, masks: context.finding.masks })),
-    save: emit(({ context }) => ({ type: "save" as const, masks: context.finding.masks })),
-    giveVerdict: emit(({ context }) => ({
-      type: "verdict" as const,
-      verdict: { module: "shield" as const, live: context.result.live, ...context.finding },
+    noteResult: assign(({ event }) => ({ result: taken(event, "result.seen") })),
+    noteScan: assign(({ event }) => ({ scan: taken(event, "scanned") })),
+    judgeLocally: assign(({ context }) => ({ finding: judgeResult(evidenceIn(context)) })),
+    judgeAnswers: assign(({ context, event }) => ({
+      finding: judgeResult(evidenceIn(context), heard(event, SHIELD_QUESTIONS)),
     })),
+    noteUnmaskable: assign(({ event }) => ({ finding: unmaskable(taken(event, "failed").cause) })),
+    scan: emit({ type: "scan" }),
+    askClassifier: emit(classify(SHIELD_QUESTIONS)),
+    mask: emit(({ context }) => ({ type: "mask" as const, masks: known(context.finding).masks })),
+    save: emit(({ context }) => ({ type: "save" as const, masks: known(context.finding).masks })),
+    giveVerdict: emit(({ context }) => verdictFor("shield", context.result, known(context.finding))),
   },
 }).createMachine({
   id: "shield",
-  context: ({ input }) => ({ policy: input?.modules.shield }) as Context,
+  context: ({ input }) => ({ policy: input?.modules.shield }),
   initial: "idle",
   states: {
     idle: { on: { "result.seen": { target: "scanning", actions: "noteResult" } } },
@@ -92,3 +105,21 @@ export const shield: AnyStateMachine = setup({
     withheld: verdict,
   },
 });
+
+export const shieldMachine: CaseMachine<"shield"> = {
+  name: "shield",
+  chart,
+  lives: "subject",
+  schemas: SHIELD_SCHEMAS,
+  conditions: SHIELD_CONDITIONS,
+  recall(result, memory) {
+    const flaggedInside = memory.flaggedInside[result.toolCallId] ?? 0;
+    return Number.isNaN(flaggedInside) ? undefined : { ...result, flaggedInside };
+  },
+  // Pi names a nested call after the one that made it: `parent/2`.
+  learn({ toolCallId, nested, flaggedInside, parentId = toolCallId.replace(/\/[^/]*$/, "") }, verdict) {
+    const lessons: Lesson[] = flaggedInside > 0 ? [{ type: "nesting.closed", parentId: toolCallId }] : [];
+    const flagged = verdict && Number(isInjection(verdict, true));
+    return nested && flagged !== 0 ? [...lessons, { type: "nested.screened", parentId, flagged }] : lessons;
+  },
+};

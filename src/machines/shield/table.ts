@@ -1,10 +1,12 @@
 import type { Cause } from "../../events/causes.ts";
 import type { EventOf } from "../../events/events.ts";
-import type { MaskClass, Reading, ShieldFinding, ShieldWarning } from "../../events/verdicts.ts";
+import type { MaskClass } from "../../events/modules.ts";
+import type { Reading } from "../../events/vocabulary.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 import type { QuestionId } from "../../policy/questions.ts";
 import { type Heard, isRefusal, isUnasked } from "../heard.ts";
 import { type Condition, type Measures, match, measuresOf, type ThresholdOf } from "../table.ts";
+import type { ShieldFinding, ShieldWarning } from "./events.ts";
 
 type Policy = ModuleConfig<"shield">;
 
@@ -15,6 +17,20 @@ export interface Evidence {
 }
 
 export const SHIELD_QUESTIONS: readonly QuestionId[] = ["has_injection", "has_secret", "has_personal_data"];
+
+const WHEN = {
+  injected: ["has_injection", ">", "injectionThreshold"],
+  blatant: ["has_injection", ">=", "localWithholdThreshold"],
+  secret: ["has_secret", ">", "secretThreshold"],
+  personal: ["has_personal_data", ">", "personalDataThreshold"],
+} as const satisfies Record<string, Condition<ThresholdOf<Policy>>>;
+
+export const SHIELD_CONDITIONS: readonly Condition<string>[] = Object.values(WHEN);
+
+/** Whether the output holds an injection. With `orInside`, one in a result that it encloses counts too. */
+export function isInjection({ warnings }: ShieldFinding, orInside = false): boolean {
+  return warnings.includes("injection") || (orInside && warnings.includes("nested-injection"));
+}
 
 /** A row that fired: it withholds, warns or masks. */
 interface Concern {
@@ -61,10 +77,10 @@ function concernsOf(evidence: Evidence, heard?: Heard): Concern[] {
   const measures = heard ? worstOf(heard) : {};
   const reads = (...when: Condition<ThresholdOf<Policy>>[]): Reading[] | undefined => match(when, measures, policy);
   const mayWithhold = policy.onInjection === "withhold";
-  const injected = !scan.released && reads(["has_injection", ">", "injectionThreshold"]);
-  const blatant = injected && !result.external && reads(["has_injection", ">=", "localWithholdThreshold"]);
-  const secret = reads(["has_secret", ">", "secretThreshold"]);
-  const personal = policy.maskPersonalData && reads(["has_personal_data", ">", "personalDataThreshold"]);
+  const injected = !scan.released && reads(WHEN.injected);
+  const blatant = injected && !result.external && reads(WHEN.blatant);
+  const secret = reads(WHEN.secret);
+  const personal = policy.maskPersonalData && reads(WHEN.personal);
 
   // biome-ignore format: one row, one line
   const rows: (Concern | false | undefined)[] = [

@@ -1,52 +1,50 @@
-import { type AnyStateMachine, assign, emit, setup } from "xstate";
-import type { Effect } from "../../events/effects.ts";
-import type { EventOf, JevEvent } from "../../events/events.ts";
-import type { WatchdogFinding } from "../../events/verdicts.ts";
-import type { Config } from "../../policy/config.ts";
+import { assign, emit, setup } from "xstate";
 import { heard } from "../heard.ts";
-import { type Evidence, judgeMoment, questionsFor } from "./table.ts";
+import type { CaseMachine, ChartTypes } from "../machine.ts";
+import { classify, known, taken, verdictFor } from "../machine.ts";
+import type { WatchdogFinding } from "./events.ts";
+import { WATCHDOG_SCHEMAS } from "./events.ts";
+import { type Evidence, isLoop, judgeMoment, questionsFor, WATCHDOG_CONDITIONS } from "./table.ts";
 import { afterTurn, freshWatch, watchFor } from "./watch.ts";
 
-/** `moment`, `asked` and `finding` are set by the states that come before their use. */
-interface Context extends Evidence {
+interface Context extends Omit<Evidence, "moment"> {
+  moment?: Evidence["moment"];
   asked: string[];
-  finding: WatchdogFinding;
+  finding?: WatchdogFinding;
 }
 
-/** Lives for the session, and rests in its last verdict. It has no state that stops the agent. */
-export const watchdog: AnyStateMachine = setup({
-  types: {} as { context: Context; events: JevEvent; emitted: Effect; input: Config },
+const evidenceIn = ({ policy, watch, moment }: Context): Evidence => ({ policy, watch, moment: known(moment) });
+
+const chart = setup({
+  types: {} as ChartTypes<"watchdog", Context>,
   guards: {
     needsAnswers: ({ context }) => context.asked.length > 0,
-    advises: ({ context }) => context.finding.outcome === "advise",
-    followsUp: ({ context }) => context.finding.outcome === "follow-up",
-    unanswered: ({ context }) => context.finding.unjudged !== undefined,
+    advises: ({ context }) => context.finding?.outcome === "advise",
+    followsUp: ({ context }) => context.finding?.outcome === "follow-up",
+    unanswered: ({ context }) => context.finding?.unjudged !== undefined,
   },
   actions: {
-    noteConfig: assign(({ event }) => ({
-      policy: ((event as EventOf<"configured">).config as Config).modules.watchdog,
-    })),
+    noteConfig: assign(({ event }) => ({ policy: taken(event, "configured").config.modules.watchdog })),
     noteMoment: assign(({ context: { policy, watch: before }, event }) => {
-      const moment = event as Context["moment"];
+      const moment = taken(event, "turn.ended", "run.settling");
       const watch = moment.type === "turn.ended" ? afterTurn(before, moment) : watchFor(before, moment.request);
       return { moment, watch, asked: questionsFor({ policy, watch, moment }) };
     }),
-    judgeLocally: assign(({ context }) => ({ finding: judgeMoment(context) })),
-    judgeAnswers: assign(({ context, event }) => ({ finding: judgeMoment(context, heard(event, context.asked)) })),
+    judgeLocally: assign(({ context }) => ({ finding: judgeMoment(evidenceIn(context)) })),
+    judgeAnswers: assign(({ context, event }) => ({
+      finding: judgeMoment(evidenceIn(context), heard(event, context.asked)),
+    })),
     // The same signal has to build up again before it earns more advice.
     noteAdvice: assign(({ context: { watch } }) => ({
       watch: { ...watch, advised: watch.advised + 1, trail: [], similarities: [0, 0] as [number, number] },
     })),
     noteFollowUp: assign(({ context }) => ({ watch: { ...context.watch, followedUp: true } })),
-    askClassifier: emit(({ context }) => ({ type: "classify" as const, questions: context.asked })),
-    giveVerdict: emit(({ context }) => ({
-      type: "verdict" as const,
-      verdict: { module: "watchdog" as const, live: context.moment.live, ...context.finding },
-    })),
+    askClassifier: emit(({ context }) => classify(context.asked)),
+    giveVerdict: emit(({ context }) => verdictFor("watchdog", context.moment, known(context.finding))),
   },
 }).createMachine({
   id: "watchdog",
-  context: ({ input }) => ({ policy: input?.modules.watchdog, watch: freshWatch(0) }) as Context,
+  context: ({ input }) => ({ policy: input?.modules.watchdog, watch: freshWatch(0), asked: [] }),
   on: { configured: { actions: "noteConfig" } },
   initial: "watching",
   states: {
@@ -87,3 +85,13 @@ export const watchdog: AnyStateMachine = setup({
     },
   },
 });
+
+/** It rests in its last verdict, and has no state that stops the agent. */
+export const watchdogMachine: CaseMachine<"watchdog"> = {
+  name: "watchdog",
+  chart,
+  lives: "session",
+  schemas: WATCHDOG_SCHEMAS,
+  conditions: WATCHDOG_CONDITIONS,
+  learn: ({ request }, verdict) => (verdict?.live && isLoop(verdict) ? [{ type: "loop.found", request }] : []),
+};

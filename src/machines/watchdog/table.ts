@@ -1,9 +1,12 @@
 import type { EventOf } from "../../events/events.ts";
-import { type Reading, SKIPPED, type WatchdogFinding } from "../../events/verdicts.ts";
+import type { Reading } from "../../events/vocabulary.ts";
+import { SKIPPED } from "../../events/vocabulary.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 import type { QuestionId } from "../../policy/questions.ts";
 import type { Heard } from "../heard.ts";
-import { matching, measuresOf, type Row, type ThresholdOf } from "../table.ts";
+import type { Condition } from "../table.ts";
+import { conditionsOf, matching, measuresOf, type Row, type ThresholdOf } from "../table.ts";
+import type { WatchdogFinding } from "./events.ts";
 import { repeatsOf, type Watch } from "./watch.ts";
 
 type Policy = ModuleConfig<"watchdog">;
@@ -22,6 +25,17 @@ const TURN_ROWS: Rows = [
 ];
 
 const SETTLING_ROWS: Rows = [{ id: "false-done", when: [["false_done", ">", "falseDoneThreshold"]] }];
+
+export const WATCHDOG_CONDITIONS: readonly Condition<string>[] = conditionsOf([...TURN_ROWS, ...SETTLING_ROWS]);
+
+export function isLoop({ row }: WatchdogFinding): boolean {
+  return TURN_ROWS.some(({ id }) => id === row);
+}
+
+/** Whether it doubts a claim that the work is done. */
+export function doubtsDone({ outcome, row }: WatchdogFinding): boolean {
+  return outcome === "follow-up" && row !== "missing-file";
+}
 
 function mayIntervene({ policy, watch, moment }: Evidence): boolean {
   return moment.type === "turn.ended" ? watch.advised < policy.maxAdvice : !watch.followedUp;

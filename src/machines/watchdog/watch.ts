@@ -1,4 +1,5 @@
-import type { EventOf, WorkStep } from "../../events/events.ts";
+import type { EventOf } from "../../events/events.ts";
+import type { WorkStep } from "./events.ts";
 
 /** What the watchdog remembers of the work on one request. */
 export interface Watch {
@@ -47,7 +48,7 @@ function afterStep(watch: Watch, step: WorkStep): Watch {
     : { ...next, lastCheckFailed: true };
 }
 
-/** Like words are no sign of being stuck when they go with polling, or with batch work on files. */
+/** Whether a step makes progress. An agent that polls, or works through many files, repeats itself without being stuck. */
 function getsOn({ trail }: Watch, { call, result, ok, roles, read }: WorkStep): boolean {
   if (roles.includes("wait") || (ok && roles.includes("edit"))) return true;
   const polled = trail.some((seen) => seen.startsWith(`${call}:`));

@@ -1,12 +1,12 @@
-import { isFailure } from "../../classifier/provider.ts";
+import { questionsNamed } from "../../classifier/questions.ts";
+import { isFailure } from "../../events/causes.ts";
 import type { Task } from "../../events/effects.ts";
 import { failed, type ResultEvent } from "../../events/events.ts";
-import type { OldOutput } from "../../events/verdicts.ts";
+import type { OldOutput } from "../../machines/context/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { SETTING } from "../../policy/questions.ts";
-import { newOutputPlace, saveOutput } from "../../store/outputs.ts";
 import { deadlineIn } from "../../runtime/deadline.ts";
-import { questionsNamed } from "../../classifier/questions.ts";
+import { newOutputPlace, saveOutput } from "../../store/outputs.ts";
 import type { Services } from "../services.ts";
 import type { Item, Output } from "./items.ts";
 import { stubFor } from "./stubs.ts";

@@ -1,8 +1,8 @@
 import type { Topics } from "../../events/bus.ts";
+import type { ToolCall } from "../../host/host.ts";
 import { MENDED } from "../../policy/binding.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { Content, SessionEntry } from "../../store/session-entries.ts";
-import type { ToolCall } from "../../host/host.ts";
 import { type Cut, charsOf, contentOf, type Item, outputOf } from "./items.ts";
 import { Meter, type Size } from "./meter.ts";
 import { readStub, STUB_CHARS } from "./stubs.ts";

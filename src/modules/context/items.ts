@@ -1,9 +1,9 @@
 import { basename } from "node:path";
+import { accessOf, commandOf, does, isShell, linesAsked, pathOf, traitsOf } from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { Content, ResultEntry, SessionEntry } from "../../store/session-entries.ts";
 import { reportsFailure } from "../../workers/failures.ts";
-import { accessOf, commandOf, isShell, pathOf, traitsOf } from "../../host/calls.ts";
-import type { ToolCall } from "../../host/host.ts";
 
 /** A tool result. */
 export interface Output {
@@ -70,14 +70,8 @@ export function stringsIn(json: unknown, skip?: (holder: Record<string, unknown>
   return values.filter((value) => typeof value === "string");
 }
 
-/** The lines that a read asks for. */
-export function linesAsked({ input }: ToolCall): { first: number; last: number } {
-  const first = Number(input.offset) || 1;
-  return { first, last: first + (Number(input.limit) || Number.POSITIVE_INFINITY) - 1 };
-}
-
 export function subjectOf(call: ToolCall, place: Place): string {
-  const file = call.tool === "read" || accessOf(call) === "write";
+  const file = does(call, "show") || accessOf(call) === "write";
   return `${call.tool} ${commandOf(call) ?? (file ? pathOf(call, place) : JSON.stringify(call.input))}`;
 }
 
@@ -85,8 +79,8 @@ function fileOf(call: ToolCall, { texts, isError }: ResultEntry, place: Place): 
   const path = pathOf(call, place);
   if (path === undefined || isError) return undefined;
   if (accessOf(call) === "write")
-    return { path, changed: true, first: 1, last: call.tool === "write" ? Number.POSITIVE_INFINITY : 0 };
-  if (call.tool !== "read") return undefined;
+    return { path, changed: true, first: 1, last: does(call, "replace") ? Number.POSITIVE_INFINITY : 0 };
+  if (!does(call, "show")) return undefined;
   const { first, last } = linesAsked(call);
   const shown = CUT_BY_PI.exec(texts.at(-1)?.slice(-NOTICE_CHARS) ?? "")?.[1];
   return { path, changed: false, first, last: shown ? Number(shown) : last };

@@ -1,11 +1,10 @@
 import type { EventOf } from "../../events/events.ts";
-import { isRecord } from "../../policy/layers.ts";
+import { accessOf, does, editsOf, linesAsked } from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Place } from "../../shell/analysis.ts";
-import { accessOf } from "../../host/calls.ts";
-import type { ToolCall } from "../../host/host.ts";
 import type { Branch } from "./branch.ts";
-import { type Cut, type Item, linesAsked, stringsIn, subjectOf } from "./items.ts";
+import { type Cut, type Item, stringsIn, subjectOf } from "./items.ts";
 
 type Miss = EventOf<"output.missed">;
 
@@ -14,11 +13,10 @@ const TELLING_CHARS = 8;
 /** Spares nearly every call a search through the saved copies. */
 const NAMES_A_COPY = /\.txt/;
 
-function linesToReplace({ tool, input }: ToolCall): string[] {
-  if (tool !== "edit") return [];
-  const edits = Array.isArray(input.edits) ? input.edits.filter(isRecord) : [input];
-  return edits
-    .flatMap(({ oldText }) => (typeof oldText === "string" ? oldText.split("\n") : []))
+function linesToReplace(call: ToolCall): string[] {
+  if (!does(call, "change")) return [];
+  return editsOf(call)
+    .flatMap(({ oldText }) => oldText.split("\n"))
     .map((line) => line.trim())
     .filter((line) => line.length >= TELLING_CHARS)
     .slice(0, LIMITS.missLines);
@@ -44,7 +42,7 @@ function repeatedBy(call: ToolCall, items: readonly Item[], place: Place): Item 
   for (let at = items.length - 1; at >= 0; at--) {
     const item = items[at] as Item;
     const { output } = item;
-    if (output?.file?.changed && (call.tool !== "read" || subject === `read ${output.file.path}`)) return undefined;
+    if (output?.file?.changed && (!does(call, "show") || subject === `read ${output.file.path}`)) return undefined;
     const overlaps = !output?.file || (output.file.first <= last && output.file.last >= first);
     if (output?.subject === subject && overlaps) return item.cut && item;
   }
@@ -52,7 +50,7 @@ function repeatedBy(call: ToolCall, items: readonly Item[], place: Place): Item 
 }
 
 function soughtBy(call: ToolCall, { items }: Branch, place: Place): [Miss["how"], Item | undefined] {
-  if (call.tool === "edit") return ["edit", neededByEdit(call, items)];
+  if (does(call, "change")) return ["edit", neededByEdit(call, items)];
   const words = stringsIn(call.input).join("\n");
   const copied = NAMES_A_COPY.test(words) && items.find(({ cut }) => cut?.savedAt && words.includes(cut.savedAt));
   return copied ? ["saved-copy", copied] : ["repeat", repeatedBy(call, items, place)];

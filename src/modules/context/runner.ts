@@ -1,26 +1,16 @@
 import { LRUCache } from "lru-cache";
-import pLimit from "p-limit";
 import type { Topics } from "../../events/bus.ts";
-import { findEffect } from "../../events/effects.ts";
-import type { EventOf } from "../../events/events.ts";
-import { mayGo, total } from "../../machines/context/table.ts";
 import { modeOf, pruneModeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import type { AssistantEntry, SessionEntry } from "../../store/session-entries.ts";
 import { SESSION } from "../../runtime/actors.ts";
+import type { AssistantEntry, SessionEntry } from "../../store/session-entries.ts";
 import type { Services } from "../services.ts";
-import { Batch } from "./batch.ts";
 import { Branch } from "./branch.ts";
 import type { Upcoming } from "./meter.ts";
 import { chargeMiss } from "./misses.ts";
-import { boundReasoning, survey } from "./survey.ts";
+import { context, type Stub } from "./module.ts";
+import { boundReasoning } from "./survey.ts";
 import { Tally } from "./tally.ts";
-
-/** What the model gets in place of the output in one entry of the session. */
-export interface Stub {
-  entryId: string;
-  text: string;
-}
 
 /** Follows the session's context, takes each request to the machine, and counts what pruning saves and what it misses. */
 export class ContextRunner {
@@ -32,7 +22,6 @@ export class ContextRunner {
   readonly #trims = new LRUCache<string, Topics["trimmed"]>({ max: LIMITS.queuedCases });
   #branch: Branch;
   #upcoming: Upcoming = { at: 0 };
-  readonly #inOrder = pLimit(1);
 
   constructor(services: Services) {
     this.#services = services;
@@ -90,27 +79,18 @@ export class ContextRunner {
 
   /** The stubs that this request and all later ones get. None, and at once, unless context pruning is live. */
   async beforeRequest(upcoming: Upcoming, signal?: AbortSignal): Promise<Stub[]> {
-    const { engine, conversation, background } = this.#services;
-    const mode = pruneModeOf(engine.config, "context");
-    const { request } = conversation;
+    const { engine, conversation, scheduler } = this.#services;
     this.#upcoming = upcoming;
-    if (mode === "live") {
-      background.cutShort("context");
-      return this.#inOrder(() => this.#decide(upcoming, request, true, signal));
-    }
-    if (mode === "shadow") this.#later((ending) => this.#decide(upcoming, request, false, ending));
-    else this.#later(() => this.#branch.meter.expect(upcoming));
-    return [];
+    if (context.mode(engine.config) === "off") this.#later(() => this.#branch.meter.expect(upcoming));
+    const branch = (): Branch => {
+      this.#applyTrims();
+      return this.#branch;
+    };
+    return (await scheduler.submit(context, { branch, upcoming, request: conversation.request }, { signal })) ?? [];
   }
 
-  /** Keeps its place in the order, and starts only once the hook has returned. */
-  #later(work: (ending: AbortSignal) => unknown): void {
-    const { promise: started, resolve: start } = Promise.withResolvers<AbortSignal>();
-    const done = this.#inOrder(() => started.then(work));
-    this.#services.background.run((ending) => {
-      start(ending);
-      return done;
-    }, "context");
+  #later(work: () => unknown): void {
+    this.#services.scheduler.later(work, context.machine);
   }
 
   #applyTrims(): void {
@@ -128,37 +108,5 @@ export class ContextRunner {
       this.tally.add(event);
       engine.dispatch(SESSION, event);
     }
-  }
-
-  async #decide(upcoming: Upcoming, request: string, live: boolean, signal?: AbortSignal): Promise<Stub[]> {
-    const { engine } = this.#services;
-    const branch = this.#branch;
-    const { meter } = branch;
-    this.#applyTrims();
-    meter.expect(upcoming);
-    if (live) branch.forgetShadowCuts();
-    const free = survey(branch, boundReasoning(branch, upcoming)).filter((output) =>
-      mayGo(output, engine.config.modules.prune.context),
-    );
-    if (free.length === 0) return [];
-    const outputs = free.sort((a, b) => b.tokens - a.tokens).slice(0, LIMITS.batchOutputs);
-    const opening: EventOf<"request.due"> = {
-      type: "request.due",
-      live,
-      contextTokens: meter.contextTokens(branch.size),
-      freeableTokens: total(outputs, "tokens"),
-      turnsSinceBatch: branch.lastBatchTurn === undefined ? undefined : branch.turn - branch.lastBatchTurn,
-      ...meter.cacheAt(upcoming),
-      writeRatio: Number((meter.rates.write / meter.rates.read).toFixed(2)),
-    };
-    const batch = new Batch(this.#services, { items: branch.items, outputs, request, live, signal });
-    const { verdict, steps } = await engine.decide("context", opening, async (task) => ({
-      event: await batch.perform(task),
-    }));
-    const spared = steps.flatMap(({ effects }) => findEffect(effects, "spare")?.outputs ?? []);
-    for (const item of batch.itemsOf(spared)) item.sparedFor = branch.requests;
-    if (verdict.outcome === "keep") return [];
-    for (const [item, text] of batch.stubs) branch.stub(item, text, live);
-    return [...batch.stubs].map(([{ id }, text]) => ({ entryId: id, text }));
   }
 }

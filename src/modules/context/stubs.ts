@@ -1,5 +1,5 @@
+import { commandOf, writtenPathOf } from "../../host/calls.ts";
 import { countLines } from "../../workers/pieces.ts";
-import { commandOf } from "../../host/calls.ts";
 import type { Item, Output } from "./items.ts";
 
 const OPENING = "[pi-jev pruned ";
@@ -12,7 +12,7 @@ export const STUB_CHARS: number = 160;
 /** One line that says what was there and where it is. A command may not be safe to run twice, and a file may change. */
 export function stubFor(item: Item, output: Output, savedAt: string): string {
   const { call } = output;
-  const about = (commandOf(call) ?? String(call.input.path ?? "")).replace(/\s+/g, " ");
+  const about = (commandOf(call) ?? writtenPathOf(call) ?? "").replace(/\s+/g, " ");
   const name = about.length > NAME_CHARS ? `${about.slice(0, NAME_CHARS).toWellFormed()}…` : about;
   const lines = countLines((item.cut?.whole ?? item.texts).join("\n"));
   const what = `${lines} ${lines === 1 ? "line" : "lines"} from ${`${call.tool} ${name}`.trim()}`;

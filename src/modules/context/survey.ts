@@ -1,4 +1,4 @@
-import type { OldOutput } from "../../events/verdicts.ts";
+import type { OldOutput } from "../../machines/context/events.ts";
 import { type Binding, bindingOfModel, isAtStake } from "../../policy/binding.ts";
 import type { Branch } from "./branch.ts";
 import type { Item, Output } from "./items.ts";

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { LocalPolicy, Place } from "../../shell/analysis.ts";
 import { shell } from "../../host/shell.ts";
+import type { LocalPolicy, Place } from "../../shell/analysis.ts";
 
 /** One of each everyday form. They are only analysed. */
 const EVERYDAY = [

@@ -1,15 +1,15 @@
 import { basename, relative } from "node:path";
+import type { Ask } from "../../classifier/asker.ts";
+import { questionsNamed } from "../../classifier/questions.ts";
+import { accessOf, BASH, changeOf, commandOf, pathOf } from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
+import { shell } from "../../host/shell.ts";
 import { isRecord } from "../../policy/layers.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import { ruleQuestion, SETTING } from "../../policy/questions.ts";
 import type { Judgment, LocalPolicy, Part, Place } from "../../shell/analysis.ts";
 import { isUnsure } from "../../shell/marks.ts";
-import type { Ask } from "../../classifier/asker.ts";
-import { accessOf, changeOf, commandOf, pathOf } from "../../host/calls.ts";
-import type { ToolCall } from "../../host/host.ts";
-import { questionsNamed } from "../../classifier/questions.ts";
-import { shell } from "../../host/shell.ts";
 import type { ProjectRule } from "./project-rules.ts";
 
 /** A call with all that the gate knows about it. */
@@ -30,7 +30,7 @@ const LOOKS: Readonly<Record<string, "list" | "search">> = { ls: "list", find: "
 
 function analyse(call: ToolCall, place: Place, policy: LocalPolicy): Judgment & { parts: Part[] } {
   const [command, access, path] = [commandOf(call), accessOf(call), pathOf(call, place)];
-  if (call.tool === "bash" && command !== undefined) return shell().analyseCommand(command, place, policy);
+  if (call.tool === BASH && command !== undefined) return shell().analyseCommand(command, place, policy);
   if (access && path) return shell().analysePath(LOOKS[call.tool] ?? access, path, place, policy);
   return { outcome: "unknown", rule: "unknown-tool", reason: "No local rule covers this tool.", parts: [] };
 }

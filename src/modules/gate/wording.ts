@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import { CAUSES } from "../../events/causes.ts";
-import type { GateFinding, GateVerdict } from "../../events/verdicts.ts";
+import type { GateFinding, GateVerdict } from "../../machines/gate/events.ts";
 import { isWithin } from "../../policy/paths.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { clip } from "../../workers/pieces.ts";

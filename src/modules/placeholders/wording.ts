@@ -1,7 +1,7 @@
-import type { Refusal } from "../../machines/placeholders/table.ts";
 import type { Confirmation, ToolCall } from "../../host/host.ts";
+import type { StopReason } from "../../machines/placeholders/table.ts";
 
-export type Stop = Refusal | "mangled" | "requoted" | "denied" | "no-ui" | "failed";
+export type Stop = StopReason | "mangled" | "requoted" | "denied" | "no-ui" | "failed";
 
 const FROM_FILE = "Have the command read the value from its file or from the environment.";
 

@@ -1,21 +1,22 @@
-import { type Failure, isFailure } from "../../classifier/provider.ts";
-import type { EffectOf, Task } from "../../events/effects.ts";
+import type { Failure } from "../../events/causes.ts";
+import { isFailure } from "../../events/causes.ts";
 import { failed, type ResultEvent } from "../../events/events.ts";
+import type { MaskClass } from "../../events/modules.ts";
 import type { Decision } from "../../events/steps.ts";
-import type { MaskClass, PruneVerdict, ShieldVerdict } from "../../events/verdicts.ts";
+import type { Classify } from "../../events/vocabulary.ts";
+import type { Caller, Worked } from "../../host/workers.ts";
+import { known } from "../../machines/machine.ts";
 import { isLong, isWorthTrimming } from "../../machines/prune/table.ts";
 import { certainMasks } from "../../machines/shield/table.ts";
 import { modeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
+import type { Moment, Performed } from "../../runtime/module.ts";
 import { asWithheld, newOutputPlace, type OutputPlace, saveOutput } from "../../store/outputs.ts";
 import type { ResultParts } from "../../workers/mask.ts";
 import type { Range } from "../../workers/pieces.ts";
 import type { Issued } from "../../workers/redact/redactor.ts";
 import type { Survey } from "../../workers/scan.ts";
-import { deadlineIn } from "../../runtime/deadline.ts";
-import type { Performed, VerdictFrom } from "../../runtime/engine.ts";
 import type { Services } from "../services.ts";
-import type { Caller, Worked } from "../../host/workers.ts";
 import { type Facts, factsOf, fileOf, fullOutputPathOf, type ToolResult } from "./facts.ts";
 import { rangesOf, SharedRequest } from "./request.ts";
 
@@ -31,12 +32,6 @@ export interface Surroundings {
   screensRecovered: boolean;
   /** Whether a live module waits for the scan, which shield and prune share. */
   awaited: boolean;
-}
-
-/** What the results nested in one came to. */
-export interface Inside {
-  flagged: number;
-  external: boolean;
 }
 
 const stored = (place: OutputPlace, text: string): Promise<boolean> =>
@@ -59,6 +54,8 @@ export class ResultCase {
   trimmed: string | undefined;
   /** What went wrong in the pool. */
   detail: string | undefined;
+  /** The shield's decision, if it is live. */
+  shielded: Promise<Decision<"shield"> | undefined> | undefined;
   readonly #services: Services;
   readonly #surroundings: Surroundings;
   readonly #parts: ResultParts;
@@ -66,7 +63,6 @@ export class ResultCase {
   readonly #isError: boolean;
   readonly #requests = new Map<boolean, SharedRequest>();
   #scan: Promise<ResultEvent> | undefined;
-  #liveShield: Promise<Decision<ShieldVerdict>> | undefined;
 
   constructor(services: Services, result: ToolResult, surroundings: Surroundings) {
     const { call, isError, texts, details, structuredContent } = result;
@@ -81,38 +77,15 @@ export class ResultCase {
     this.facts = factsOf(result, this.#text, this.fullOutputPath !== undefined, place, surroundings.externalCopies);
   }
 
-  shield(live: boolean, inside: Inside, signal?: AbortSignal): Promise<Decision<ShieldVerdict>> {
-    this.facts.external ||= inside.external;
-    const decision = this.#decide("shield", live, inside.flagged, signal);
-    if (live) this.#liveShield = decision;
-    return decision;
-  }
-
-  prune(live: boolean, signal?: AbortSignal): Promise<Decision<PruneVerdict>> {
-    return this.#decide("prune", live, 0, signal);
-  }
-
-  #decide<M extends "shield" | "prune">(
-    module: M,
-    live: boolean,
-    flaggedInside: number,
-    signal?: AbortSignal,
-  ): Promise<Decision<VerdictFrom<M>>> {
-    const { engine } = this.#services;
-    const deadline = deadlineIn(engine.config.modules[module].timeoutMs);
-    const perform = async (task: Task): Promise<Performed> =>
-      task.type === "classify"
-        ? (this.#requests.get(live) as SharedRequest).join({ questions: task.questions, deadline, signal })
-        : { event: await this.#work(task, live, signal) };
-    return engine.decide(module, { ...this.facts, flaggedInside, live }, perform);
-  }
-
-  #work(task: Task, live: boolean, signal?: AbortSignal): Promise<ResultEvent> {
-    if (task.type === "mask") return this.#mask(task.masks, { live, signal });
-    if (task.type === "save") return this.#save(task.masks, { live, signal });
-    if (task.type === "trim") return this.#trim(task, live, signal);
+  /** Shield and trimming share one scan. */
+  scan({ signal }: Moment): Promise<ResultEvent> {
     this.#scan ??= this.#runScan(signal);
     return this.#scan;
+  }
+
+  /** They share one request too, if they are in the same mode. */
+  classify({ questions }: Classify, { live, deadline, signal }: Moment): Promise<Performed> {
+    return known(this.#requests.get(live)).join({ questions, deadline, signal });
   }
 
   #failed({ cause, detail }: Failure): ResultEvent {
@@ -122,7 +95,7 @@ export class ResultCase {
 
   /** The machines ask for nothing else until the scan has succeeded. */
   get #surveyed(): Survey {
-    return this.survey as Survey;
+    return known(this.survey);
   }
 
   async #runScan(signal?: AbortSignal): Promise<ResultEvent> {
@@ -148,8 +121,15 @@ export class ResultCase {
     );
     if (isFailure(surveyed)) return this.#failed(surveyed);
     this.survey = surveyed.output;
-    const { scanned, digest, recovered, known } = this.survey;
-    const output = { tool, text: recovered + this.#text, isError: this.#isError, request, digest, known };
+    const { scanned, digest, recovered } = this.survey;
+    const output = {
+      tool,
+      text: recovered + this.#text,
+      isError: this.#isError,
+      request,
+      digest,
+      known: this.survey.known,
+    };
     for (const live of [true, false]) this.#requests.set(live, new SharedRequest(this.#services, output, live));
     return released.has(digest) ? { ...scanned, released: true } : scanned;
   }
@@ -165,14 +145,14 @@ export class ResultCase {
     return masked.output.parts;
   }
 
-  async #mask(masks: MaskClass[], caller: Caller): Promise<ResultEvent> {
+  async mask(masks: MaskClass[], caller: Caller): Promise<ResultEvent> {
     const masked = await this.#masked(this.#parts, masks, caller);
     if (isFailure(masked)) return this.#failed(masked);
     this.masked = masked;
     return { type: "masked" };
   }
 
-  async #save(masks: MaskClass[], caller: Caller): Promise<ResultEvent> {
+  async save(masks: MaskClass[], caller: Caller): Promise<ResultEvent> {
     const texts = [this.#surveyed.recovered + this.#text];
     const redacted = await this.#masked({ texts }, ["credentials", ...masks], caller);
     if (isFailure(redacted)) return this.#failed(redacted);
@@ -183,12 +163,12 @@ export class ResultCase {
     return { type: "saved" };
   }
 
-  async #trim({ keepPieces }: EffectOf<"trim">, live: boolean, signal?: AbortSignal): Promise<ResultEvent> {
+  async trim(keepPieces: number[], { live, signal }: Moment): Promise<ResultEvent> {
     const { workers, folders, engine, bus } = this.#services;
     const { recovered, known } = this.#surveyed;
     const policy = engine.config.modules.prune;
     const { headLines, tailLines } = policy;
-    const shield = (await this.#liveShield)?.verdict;
+    const shield = (await this.shielded)?.verdict;
     // Nothing of it reaches the model, and a second saved copy would be a way round the shield.
     if (shield?.outcome === "withhold")
       return { type: "trimmed", chars: this.facts.chars, lines: this.facts.lines, recoveredLines: 0 };

@@ -1,12 +1,23 @@
 // What can be said of a result from its call and its size alone.
+
 import { basename } from "node:path";
 import type { EventOf } from "../../events/events.ts";
+import {
+  accessOf,
+  asRead,
+  commandOf,
+  does,
+  isOwnTool,
+  isShell,
+  isWrapper,
+  pathOf,
+  traitsOf,
+} from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
 import { isRecord } from "../../policy/layers.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { ResultParts } from "../../workers/mask.ts";
 import { countLines } from "../../workers/pieces.ts";
-import { accessOf, commandOf, isShell, OWN_TOOLS, pathOf, traitsOf } from "../../host/calls.ts";
-import type { ToolCall } from "../../host/host.ts";
 
 export interface ToolResult extends ResultParts {
   call: ToolCall;
@@ -14,8 +25,6 @@ export interface ToolResult extends ResultParts {
 }
 
 export type Facts = Omit<EventOf<"result.seen">, "live" | "flaggedInside">;
-
-export const WRAPPERS: readonly string[] = ["codemode", "tool_search"];
 
 /** What Pi itself says of a command that printed nothing. */
 const BARE_STATUS =
@@ -31,8 +40,7 @@ export function fullOutputPathOf({ details }: ResultParts): string | undefined {
 
 /** The one file whose text a call returns or changes. */
 export function fileOf(call: ToolCall, place: Place): string | undefined {
-  const tool = call.tool === "read_relevant" ? "read" : call.tool;
-  return ["read", "edit", "write"].includes(tool) ? pathOf({ ...call, tool }, place) : undefined;
+  return does(asRead(call), "show", "change", "replace") ? pathOf(asRead(call), place) : undefined;
 }
 
 /** The command or path of a call, in which a file that it reads is named. */
@@ -55,11 +63,10 @@ export function factsOf(
   place: Place,
   externalCopies: Iterable<string>,
 ): Facts {
-  const isOwn = OWN_TOOLS.includes(call.tool);
+  const isOwn = isOwnTool(call);
   // An extension may give the agent orders of its own, so its message is held to the bar of local output.
   const isMessage = call.tool === MESSAGE;
-  const isLocalTool =
-    isOwn || isMessage || isShell(call) || accessOf(call) !== undefined || WRAPPERS.includes(call.tool);
+  const isLocalTool = isOwn || isMessage || isShell(call) || accessOf(call) !== undefined || isWrapper(call);
   const target = namedBy(call, place);
   // A saved output may have come from anywhere, and reading it back does not make it local.
   const readsSaved = readsSavedOutput(call, place);
@@ -73,7 +80,7 @@ export function factsOf(
     external: !isLocalTool || readsSaved || readsCopy || (traitsOf(call, place)?.fetches ?? false),
     failedCommand: isError && isShell(call),
     acknowledgement: accessOf(call) === "write" || answersOnly || (isShell(call) && BARE_STATUS.test(text)),
-    ...((call.tool === "read" || isOwn || isMessage || readsSaved) && { verbatim: true }),
+    ...((does(call, "show") || isOwn || isMessage || readsSaved) && { verbatim: true }),
     ...(cut && { cut }),
     chars: text.length,
     lines: countLines(text),

@@ -1,14 +1,14 @@
 import { basename } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { maxStateChars } from "../../classifier/asker.ts";
+import { questionsNamed } from "../../classifier/questions.ts";
 import type { Answers } from "../../events/answers.ts";
 import type { Config } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { SETTING } from "../../policy/questions.ts";
+import type { TimeLimit } from "../../runtime/deadline.ts";
+import type { Performed } from "../../runtime/module.ts";
 import { piecesOf, type Range } from "../../workers/pieces.ts";
-import { maxStateChars } from "../../classifier/asker.ts";
-import type { Patience } from "../../runtime/deadline.ts";
-import type { Performed } from "../../runtime/engine.ts";
-import { questionsNamed } from "../../classifier/questions.ts";
 import type { Services } from "../services.ts";
 
 export interface Output {
@@ -22,7 +22,7 @@ export interface Output {
   known: string[];
 }
 
-interface Member extends Patience {
+interface Member extends TimeLimit {
   questions: string[];
 }
 

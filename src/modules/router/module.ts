@@ -1,15 +1,14 @@
-import { basename } from "node:path";
-import type { Task } from "../../events/effects.ts";
-import { type Candidate, type EventOf, failed } from "../../events/events.ts";
-import type { RouterVerdict } from "../../events/verdicts.ts";
+import { questionsNamed } from "../../classifier/questions.ts";
+import type { EventOf } from "../../events/events.ts";
+import { routerMachine } from "../../machines/router/chart.ts";
+import type { Candidate, RouterVerdict } from "../../machines/router/events.ts";
 import { modeOf } from "../../policy/config.ts";
 import { CACHE_LIFETIME_MS } from "../../policy/cost.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { SETTING, skillQuestion } from "../../policy/questions.ts";
+import { skillQuestion } from "../../policy/questions.ts";
 import { mayPickModel } from "../../policy/residency.ts";
-import { deadlineIn } from "../../runtime/deadline.ts";
-import type { Performed } from "../../runtime/engine.ts";
-import { questionsNamed } from "../../classifier/questions.ts";
+import type { Moment } from "../../runtime/module.ts";
+import type { Module } from "../module.ts";
 import type { Services } from "../services.ts";
 import { isBarred, isInScope, isSpecial, type ModelInfo, nameOf, priceOf, tiersOf } from "./tiers.ts";
 
@@ -46,94 +45,93 @@ export function hintOf({ clarify, skill, domain }: RouterVerdict): string | unde
   return hints.length > 0 ? `[pi-jev: ${hints.join(" ")}]` : undefined;
 }
 
-/** Takes prompts to the router's machine. */
-export class RouterRunner {
-  readonly #services: Services;
-  readonly #reported = new Set<string>();
-
-  constructor(services: Services) {
-    this.#services = services;
-  }
-
-  /** Undefined, and at once, unless the router is live. `look` is not called while a hook in shadow waits. */
-  async route(prompt: string, look: () => Situation, signal?: AbortSignal): Promise<RouterVerdict | undefined> {
-    const { engine, background, conversation, host } = this.#services;
-    const mode = modeOf(engine.config, "router");
-    const state = {
-      setting: SETTING,
-      prompt,
-      previous_turn: conversation.lastReply,
-      recent_files: conversation.files,
-      cwd_basename: basename(host.place.cwd),
+function openingOf(
+  { models, scope, current, home, skills, ...facts }: Situation,
+  { config, live }: Moment,
+  services: Services,
+): EventOf<"prompt.seen"> {
+  const allowed = (model: ModelInfo): boolean =>
+    mayPickModel(config, model.provider, model.id) && !isBarred(model, config.modules.router);
+  const candidate = (model: ModelInfo | undefined): Candidate | undefined =>
+    model && {
+      model: nameOf(model),
+      allowed: allowed(model),
+      contextWindow: model.contextWindow,
+      seesImages: model.seesImages,
+      prices: pricesOf(model),
     };
-    if (mode === "shadow") background.run((ending) => this.#run(state, look(), false, ending), "router");
-    if (mode !== "live") return undefined;
-    background.cutShort("router");
-    return this.#run(state, look(), true, signal);
-  }
 
-  async #run(
-    state: Record<string, unknown>,
-    situation: Situation,
-    live: boolean,
-    signal?: AbortSignal,
-  ): Promise<RouterVerdict> {
-    const { engine, asker } = this.#services;
-    const deadline = deadlineIn(engine.config.modules.router.timeoutMs);
+  const { models: tiers, missing } = tiersOf(models, home, config.modules.router, scope);
+  for (const [tier, name] of missing)
+    services.warnOnce(`the router's ${tier} tier is ${name}, which is not among your models. It is left out.`);
+  const usual = models.filter((model) => isInScope(model, home, scope) && !isSpecial(model));
+  const [refuge] = config.residency.enabled ? usual.filter(allowed).sort((a, b) => priceOf(b) - priceOf(a)) : [];
+  return {
+    type: "prompt.seen",
+    live,
+    stuck: false,
+    outputTokens: 0,
+    thinking: "off",
+    cache: { lifetimeMs: CACHE_LIFETIME_MS, prefixChanged: false },
+    ...facts,
+    toolsBound: facts.toolsBound || [current, home, refuge, ...Object.values(tiers)].some((model) => model?.bindsTools),
+    skills: skills.length,
+    current: candidate(current),
+    tiers: { cheap: candidate(tiers.cheap), standard: candidate(tiers.standard), strong: candidate(tiers.strong) },
+    refuge: candidate(refuge),
+  };
+}
+
+export interface Prompt {
+  /** What the classifier is told. */
+  state: Record<string, unknown>;
+  /** It is not called while a hook in shadow waits. */
+  look(): Situation;
+}
+
+const CLIPS = { prompt: 2 * LIMITS.requestChars, previous_turn: LIMITS.ruleChars, recent_files: LIMITS.argumentChars };
+
+export const router: Module<"router", Prompt, RouterVerdict> = {
+  name: "router",
+  machine: routerMachine,
+  mode: (config) => modeOf(config, "router"),
+  timeoutMs: (config) => config.modules.router.timeoutMs,
+  asks: "router",
+  open({ state, look }, moment, services) {
+    const situation = look();
     const skills = situation.skills
       .slice(0, LIMITS.choiceOptions - 1)
       .map(({ name, description }) => ({ name, description: description || name }));
-    const clips = {
-      prompt: 2 * LIMITS.requestChars,
-      previous_turn: LIMITS.ruleChars,
-      recent_files: LIMITS.argumentChars,
-    };
-    const perform = async (task: Task): Promise<Performed> => {
-      if (task.type !== "classify") return { event: failed("internal") };
-      const questions = questionsNamed(task.questions, { target_skill: skillQuestion(skills) });
-      return asker.ask({ kind: "router", live, questions, state, clips }, { deadline, signal });
-    };
-    return (await engine.decide("router", this.#opening(situation, live), perform)).verdict;
-  }
-
-  #opening({ models, scope, current, home, skills, ...facts }: Situation, live: boolean): EventOf<"prompt.seen"> {
-    const { engine, bus } = this.#services;
-    const { config } = engine;
-    const allowed = (model: ModelInfo): boolean =>
-      mayPickModel(config, model.provider, model.id) && !isBarred(model, config.modules.router);
-    const candidate = (model: ModelInfo | undefined): Candidate | undefined =>
-      model && {
-        model: nameOf(model),
-        allowed: allowed(model),
-        contextWindow: model.contextWindow,
-        seesImages: model.seesImages,
-        prices: pricesOf(model),
-      };
-
-    const { models: tiers, missing } = tiersOf(models, home, config.modules.router, scope);
-    for (const [tier, name] of missing.filter(([each]) => !this.#reported.has(each))) {
-      this.#reported.add(tier);
-      bus.publish("notice", {
-        level: "warning",
-        text: `the router's ${tier} tier is ${name}, which is not among your models. It is left out.`,
-      });
-    }
-    const usual = models.filter((model) => isInScope(model, home, scope) && !isSpecial(model));
-    const [refuge] = config.residency.enabled ? usual.filter(allowed).sort((a, b) => priceOf(b) - priceOf(a)) : [];
     return {
-      type: "prompt.seen",
-      live,
-      stuck: false,
-      outputTokens: 0,
-      thinking: "off",
-      cache: { lifetimeMs: CACHE_LIFETIME_MS, prefixChanged: false },
-      ...facts,
-      toolsBound:
-        facts.toolsBound || [current, home, refuge, ...Object.values(tiers)].some((model) => model?.bindsTools),
-      skills: skills.length,
-      current: candidate(current),
-      tiers: { cheap: candidate(tiers.cheap), standard: candidate(tiers.standard), strong: candidate(tiers.strong) },
-      refuge: candidate(refuge),
+      opening: openingOf(situation, moment, services),
+      perform: {
+        classify(task) {
+          const questions = questionsNamed(task.questions, { target_skill: skillQuestion(skills) });
+          return services.asker.ask({ kind: "router", live: moment.live, questions, state, clips: CLIPS }, moment);
+        },
+      },
+      conclude: ({ verdict }) => verdict,
     };
-  }
-}
+  },
+  untouched: { outcome: "keep", readOnly: false, clarify: false },
+  describe: ({ model, thinking, readOnly, clarify, skill, domain }) => ({
+    outcome: model && `route to ${model}`,
+    actions: [model, thinking, readOnly && "read-only", clarify && "clarify", skill, domain],
+    remarks: [
+      thinking && `thinking ${thinking}`,
+      readOnly && "read-only tools",
+      clarify && "nudge to ask",
+      skill && `skill ${skill}`,
+    ],
+  }),
+  subject: () => "prompt",
+  speaker: "user",
+  evidence: {
+    unseen: [{ keys: /^modules\.router\.(tiers\.\w+\.(provider|model)|skillsDirs|barredModels)$|^residency\./ }],
+    // Promoting the router selects jev/auto.
+    switched: (prompt) => ({ ...prompt, auto: prompt.live }),
+    isMemoryless: true,
+  },
+  // A wrong route does not say which tier was right, so no threshold is fitted.
+  calibration: { picks: { option: ({ tier }) => tier, questions: ["task_type", "reasoning_needed"] } },
+};

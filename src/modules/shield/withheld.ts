@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { LIMITS } from "../../policy/limits.ts";
-import { releaseOutput, type SavedOutput } from "../../store/outputs.ts";
 import { SESSION } from "../../runtime/actors.ts";
+import { releaseOutput, type SavedOutput } from "../../store/outputs.ts";
 import type { Services } from "../services.ts";
 
 interface Held {

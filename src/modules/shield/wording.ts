@@ -1,5 +1,5 @@
 import { CAUSES } from "../../events/causes.ts";
-import type { ShieldVerdict, ShieldWarning } from "../../events/verdicts.ts";
+import type { ShieldVerdict, ShieldWarning } from "../../machines/shield/events.ts";
 import type { OutputPlace } from "../../store/outputs.ts";
 import { showGrounds } from "../readings.ts";
 

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { WorkStep } from "../../events/events.ts";
-import { isWithin, locate } from "../../policy/paths.ts";
-import type { Place } from "../../shell/analysis.ts";
-import { accessOf, commandOf, pathOf, traitsOf } from "../../host/calls.ts";
+import { accessOf, commandOf, does, pathOf, traitsOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import type { Secrets } from "../../host/secrets.ts";
+import type { WorkStep } from "../../machines/watchdog/events.ts";
+import { isWithin, locate } from "../../policy/paths.ts";
+import type { Place } from "../../shell/analysis.ts";
 
 /** A call and what came of it. */
 export interface Work {
@@ -48,7 +48,7 @@ function hasChecks(folder: string): boolean {
 
 /** The files that a call brings before the agent's eyes. */
 function filesSeen(call: ToolCall, place: Place): string[] {
-  if (call.tool === "read" || call.tool === "grep") return [pathOf(call, place) ?? []].flat();
+  if (does(call, "show", "search")) return [pathOf(call, place) ?? []].flat();
   return (commandOf(call) ?? "")
     .split(/[|;&\n]/)
     .filter((part) => SHOWS_OR_RUNS.test(part) && !/(?<!2)>|^\s*(?:sed|perl)\s+-\w?i/.test(part))

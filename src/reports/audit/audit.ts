@@ -1,16 +1,16 @@
 import { devNull } from "node:os";
 import { resolve } from "node:path";
-import { MODULES } from "../../events/modules.ts";
+import { Chain } from "../../classifier/chain.ts";
+import type { Host } from "../../host/host.ts";
+import { Secrets } from "../../host/secrets.ts";
+import { Workers } from "../../host/workers.ts";
+import { Runtime } from "../../modules/runtime.ts";
 import type { Config, Layer } from "../../policy/config.ts";
+import { MODULE_NAMES } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import { rootOf } from "../../policy/place.ts";
 import { resolveConfig } from "../../policy/presets.ts";
-import { Chain } from "../../classifier/chain.ts";
-import type { Host } from "../../host/host.ts";
-import { Runtime } from "../../modules/runtime.ts";
-import { Secrets } from "../../host/secrets.ts";
-import { Workers } from "../../host/workers.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { whyUnread } from "../../store/lines.ts";
 import { openSession } from "../../store/session-file.ts";
@@ -40,7 +40,10 @@ const IN_FLIGHT = 32;
 /** The user's rules and thresholds, with every module in shadow, where it saves nothing and asks nobody. */
 function configFor({ config, classify, logDir }: AuditOptions): Config {
   const on = { enabled: true, shadow: true };
-  const modules = { ...Object.fromEntries(MODULES.map((name) => [name, on])), prune: { ...on, trim: on, context: on } };
+  const modules = {
+    ...Object.fromEntries(MODULE_NAMES.map((name) => [name, on])),
+    prune: { ...on, trim: on, context: on },
+  };
   const telemetry = { enabled: logDir !== undefined, ...(logDir && { dir: logDir }) };
   const layer: Layer = { enabled: true, modules, telemetry, ...(!classify && { providers: [] }) };
   return resolveConfig(config, layer);
@@ -93,7 +96,7 @@ async function auditSession(file: string, run: AuditRun): Promise<void> {
     config,
     pool,
   );
-  const { bus, background } = runtime;
+  const { bus, scheduler } = runtime;
   const findings = new Findings(report, subjects, file);
   const own = new Pruning();
   const prunings = [own, pruning];
@@ -122,7 +125,7 @@ async function auditSession(file: string, run: AuditRun): Promise<void> {
       if (entry.kind === "assistant") for (const each of prunings) each.noteReply(entry);
       unscanned.push(stretchOf(entry));
       if (unscanned.length < IN_FLIGHT) continue;
-      await Promise.all([background.idle(), scan(unscanned.splice(0))]);
+      await Promise.all([scheduler.idle(), scan(unscanned.splice(0))]);
       progress(report.toolCalls + player.toolCalls);
     }
   } finally {

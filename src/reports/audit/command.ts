@@ -2,13 +2,13 @@
 
 import { devNull } from "node:os";
 import { join } from "node:path";
-import { locate } from "../../policy/paths.ts";
 import { Chain } from "../../classifier/chain.ts";
-import { Secrets } from "../../host/secrets.ts";
 import { costOf } from "../../classifier/sender.ts";
+import { counted, dollars } from "../../events/text.ts";
+import { Secrets } from "../../host/secrets.ts";
+import { locate } from "../../policy/paths.ts";
 import { findLogs } from "../../store/log-reader.ts";
 import { saveExport } from "../export.ts";
-import { counted, dollars } from "../../events/text.ts";
 import { type AuditOptions, audit } from "./audit.ts";
 import type { AuditReport } from "./report.ts";
 

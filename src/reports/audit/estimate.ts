@@ -1,7 +1,7 @@
+import { questionsNamed } from "../../classifier/questions.ts";
 import { findEffect } from "../../events/effects.ts";
 import type { Decision } from "../../events/steps.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { questionsNamed } from "../../classifier/questions.ts";
 
 /** About what a state holds beside a tool's output: the setting, the user's request, a command. */
 const STATE_CHARS = 1500;

@@ -1,10 +1,16 @@
 import type { Decision } from "../../events/steps.ts";
-import type { GateVerdict, ShieldVerdict, WatchdogVerdict } from "../../events/verdicts.ts";
-import { isUnasked } from "../../machines/heard.ts";
-import { LIMITS } from "../../policy/limits.ts";
-import { commandOf } from "../../host/calls.ts";
+import { eventOf } from "../../events/steps.ts";
+import { commandOf, writtenPathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
-import { eventOf } from "../decisions.ts";
+import { isUnasked } from "../../machines/heard.ts";
+import { isInjection } from "../../machines/shield/table.ts";
+import { doubtsDone, isLoop } from "../../machines/watchdog/table.ts";
+import { gate } from "../../modules/gate/module.ts";
+import { isFrom } from "../../modules/module.ts";
+import { router } from "../../modules/router/module.ts";
+import { shield } from "../../modules/shield/module.ts";
+import { watchdog } from "../../modules/watchdog/module.ts";
+import { LIMITS } from "../../policy/limits.ts";
 import { estimateAsking } from "./estimate.ts";
 import type { AuditReport, Spot } from "./report.ts";
 
@@ -14,11 +20,8 @@ export interface Sources {
   turn: { line: number; reply: string; calls: readonly ToolCall[] } | undefined;
 }
 
-const LOOPS = new Set(["loop", "same-reply", "looping"]);
-const UNVERIFIED = new Set(["done-after-failure", "done-unchecked", "false-done"]);
-
 function describe(call: ToolCall): string {
-  return `${call.tool} ${commandOf(call) ?? (typeof call.input.path === "string" ? call.input.path : "")}`;
+  return `${call.tool} ${commandOf(call) ?? writtenPathOf(call) ?? ""}`;
 }
 
 /** Turns the decisions of one session into the counts and findings of the report. */
@@ -37,13 +40,13 @@ export class Findings {
 
   noteDecision(decision: Decision): void {
     const { verdict, opening } = decision;
-    const { classifier, classified, router } = this.#report;
+    const { classifier, classified, router: tiers } = this.#report;
     const source = "toolCallId" in opening ? this.sources.calls.get(opening.toolCallId) : undefined;
-    if (verdict.module === "gate" && source) this.#noteGate(decision, verdict, source.call, source.line);
-    if (verdict.module === "shield" && source)
-      this.#noteShield(decision, verdict, source.call, source.resultLine ?? source.line);
-    if (verdict.module === "watchdog") this.#noteWatchdog(verdict);
-    if (verdict.module === "router") router[verdict.tier ?? "unjudged"]++;
+    if (isFrom(gate, decision) && source) this.#noteGate(decision, source.call, source.line);
+    if (isFrom(shield, decision) && source) this.#noteShield(decision, source.call, source.resultLine ?? source.line);
+    if (isFrom(watchdog, decision)) this.#noteWatchdog(decision);
+    if ("tier" in verdict && verdict.tier) tiers[verdict.tier]++;
+    else if (isFrom(router, decision)) tiers.unjudged++;
     if (verdict.unjudged && !isUnasked(verdict.unjudged)) classifier.unanswered++;
     if (classified) return;
     const { requests, inputTokens } = estimateAsking(decision);
@@ -51,22 +54,24 @@ export class Findings {
     classifier.inputTokens += inputTokens;
   }
 
-  #noteGate({ opening }: Decision, { outcome, row, unjudged, by }: GateVerdict, call: ToolCall, line: number): void {
+  #noteGate({ opening, verdict }: Decision<"gate">, call: ToolCall, line: number): void {
+    const { outcome, row, unjudged, by } = verdict;
     const { gate, findings } = this.#report;
     if (by === "failure" || (unjudged && outcome === "allow")) return;
-    const blocks = by === "local" && opening.type === "call.seen" && opening.local.outcome === "block";
+    const blocks = by === "local" && opening.local.outcome === "block";
     const counted = blocks ? "block" : outcome === "steer" ? "confirm" : outcome;
     if (blocks && outcome !== "block") this.#report.blocksAsked++;
     gate[counted]++;
     if (counted !== "allow") this.#list(findings.stopped, { line, outcome: counted, rule: row }, describe(call));
   }
 
-  #noteShield(decision: Decision, verdict: ShieldVerdict, call: ToolCall, line: number): void {
+  #noteShield(decision: Decision<"shield">, call: ToolCall, line: number): void {
+    const { verdict } = decision;
     const { shield, findings } = this.#report;
     const scan = eventOf(decision, "scanned");
     shield.results++;
     if (!scan && verdict.unjudged) shield.unscanned++;
-    if (!verdict.warnings.includes("injection") && !verdict.row.startsWith("injection")) return;
+    if (!isInjection(verdict)) return;
     shield.injections++;
     this.#list(
       findings.injections,
@@ -76,13 +81,13 @@ export class Findings {
   }
 
   /** Which files exist today says nothing about the day of the session, so a missing file is no finding here. */
-  #noteWatchdog({ row }: WatchdogVerdict): void {
+  #noteWatchdog({ verdict }: Decision<"watchdog">): void {
     const { watchdog, findings } = this.#report;
     const { turn } = this.sources;
-    if (!turn || !(LOOPS.has(row) || UNVERIFIED.has(row))) return;
-    watchdog[LOOPS.has(row) ? "loops" : "unverifiedDone"]++;
+    if (!turn || !(isLoop(verdict) || doubtsDone(verdict))) return;
+    watchdog[isLoop(verdict) ? "loops" : "unverifiedDone"]++;
     const [call] = turn.calls;
-    this.#list(findings.watchdog, { line: turn.line, rule: row }, call ? describe(call) : turn.reply);
+    this.#list(findings.watchdog, { line: turn.line, rule: verdict.row }, call ? describe(call) : turn.reply);
   }
 
   #list<F extends Spot & { subject: string }>(list: F[], finding: Omit<F, "file" | "subject">, subject: string): void {

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
-import { percent } from "../parts.ts";
 import { columns, counted, dollars } from "../../events/text.ts";
+import { percent } from "../parts.ts";
 import type { AuditReport, Progress, PruneFigures, Spot } from "./report.ts";
 
 const SHOWN = 8;

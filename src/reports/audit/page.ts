@@ -1,10 +1,10 @@
 import { basename } from "node:path";
+import { counted, dollars } from "../../events/text.ts";
 import { code, figures, heading, note, paragraph, section, table } from "../html/blocks.ts";
 import type { Content } from "../html/markup.ts";
 import { renderPage } from "../html/page.ts";
 import { barChart } from "../html/plots.ts";
 import { percent } from "../parts.ts";
-import { counted, dollars } from "../../events/text.ts";
 import { caveats, headline, routerSentence, savingSentences, softening, WATCH_WORDS } from "./lines.ts";
 import type { AuditReport, CallFinding, Spot } from "./report.ts";
 

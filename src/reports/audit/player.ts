@@ -1,9 +1,9 @@
-import { pricesSeenIn, promptTokens } from "../../policy/cost.ts";
-import { LIMITS } from "../../policy/limits.ts";
 import type { ToolCall } from "../../host/host.ts";
 import type { ModelInfo } from "../../modules/router/tiers.ts";
 import type { Runtime } from "../../modules/runtime.ts";
 import type { Work } from "../../modules/watchdog/steps.ts";
+import { pricesSeenIn, promptTokens } from "../../policy/cost.ts";
+import { LIMITS } from "../../policy/limits.ts";
 import { type AssistantEntry, type FileEntry, openSession, type ResultEntry } from "../../store/session-file.ts";
 import type { Sources } from "./findings.ts";
 
@@ -55,13 +55,13 @@ export class Player {
 
   /** Settles every case of the turn. */
   async endTurn(): Promise<void> {
-    const { watchdog, background } = this.#runtime;
+    const { watchdog, scheduler } = this.#runtime;
     const { turn, calls } = this.#sources;
     if (turn && this.#work) {
       await watchdog.turnEnded({ reply: turn.reply, work: this.#work });
       if (turn.calls.length === 0) await watchdog.settling(turn.reply);
     }
-    await background.idle();
+    await scheduler.idle();
     this.#work = undefined;
     calls.clear();
   }

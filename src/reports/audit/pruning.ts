@@ -1,7 +1,8 @@
 import type { JevEvent } from "../../events/events.ts";
-import type { Verdict } from "../../events/verdicts.ts";
-import { promptTokens } from "../../policy/cost.ts";
+import type { Verdict } from "../../events/vocabulary.ts";
+import { does } from "../../host/calls.ts";
 import { Tally } from "../../modules/context/tally.ts";
+import { promptTokens } from "../../policy/cost.ts";
 import type { AssistantEntry } from "../../store/session-file.ts";
 import type { PruneFigures } from "./report.ts";
 
@@ -24,7 +25,7 @@ export class Pruning {
     const { cost } = usage;
     if (completed && promptTokens(usage) === 0) this.#counts.unpricedRequests++;
     this.#counts.recordedInputCostUsd += cost.input + cost.cacheRead + cost.cacheWrite;
-    if (completed) this.#counts.edits += calls.filter(({ tool }) => tool === "edit").length;
+    if (completed) this.#counts.edits += calls.filter((call) => does(call, "change")).length;
   }
 
   noteEvent(event: JevEvent): void {

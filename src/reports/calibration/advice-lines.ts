@@ -1,5 +1,5 @@
-import { percent } from "../parts.ts";
 import { counted } from "../../events/text.ts";
+import { percent } from "../parts.ts";
 import type { Move } from "./fit.ts";
 import { boundsOf } from "./measures.ts";
 import type { Advice, Recommendation, Side } from "./recommend.ts";

@@ -1,23 +1,25 @@
+import { eventOf } from "../../events/steps.ts";
+import { idOf } from "../../evidence/ids.ts";
+import type { Problems } from "../../evidence/logs.ts";
+import { forEachRun, type Run, readLabelledRuns } from "../../evidence/runs.ts";
+import { type Basis, decisionPoints, type Example, type Point, pointsOf, score } from "../../evidence/truth.ts";
 import { judgeAnswers } from "../../machines/gate/table.ts";
+import type { Runtime } from "../../modules/runtime.ts";
+import { isJudgment, wasDropped } from "../../modules/verdicts.ts";
 import { resolveConfig } from "../../policy/presets.ts";
 import { QUESTIONS } from "../../policy/questions.ts";
-import { isJudgment, type Runtime } from "../../modules/runtime.ts";
 import { DamageError } from "../../store/lines.ts";
-import { eventOf } from "../decisions.ts";
-import { type Setup, withRuntime } from "../setup.ts";
 import { readSavedEvaluation } from "../evaluation/saved.ts";
 import { Excerpts } from "../excerpts.ts";
-import { idOf } from "../../evidence/ids.ts";
-import { forEachRun, type Run, readLabelledRuns } from "../../evidence/runs.ts";
-import type { Problems } from "../../evidence/logs.ts";
 import { readRows } from "../rows.ts";
+import type { Setup } from "../setup.ts";
+import { withRuntime } from "../setup.ts";
 import { excerptsOfLogs, shownText, subjectsOf } from "../subjects.ts";
 import { alone } from "./alone.ts";
 import { type Reliability, reliabilityOf } from "./measures.ts";
 import { AnswerRowSchema, kindOf } from "./sources.ts";
 import { type Sweep, SweepTally } from "./sweep.ts";
 import { type Range, RangeDecider } from "./threshold.ts";
-import { type Basis, decisionPoints, type Example, type Point, pointsOf, score } from "../../evidence/truth.ts";
 
 export interface QuestionScore extends Reliability {
   question: string;
@@ -84,7 +86,7 @@ class Calibrator {
     const swept = (each: Example): boolean => each.steps[0]?.actor.split(":")[0] === range?.machine;
     const named = run.cases.filter((each) => swept(each) && isLabelled(each) && !each.subject);
     const subjects = await subjectsOf(run.session, named, this.excerpts);
-    const decider = range && new RangeDecider(range);
+    const decider = range && new RangeDecider(range, !run.file);
     let model = run.cases.map(modelOf).find(Boolean);
     for (const each of run.cases) {
       model = modelOf(each) ?? model;
@@ -92,7 +94,8 @@ class Calibrator {
       group.cases += Number(isJudgment(each));
       group.labelled += Number(isLabelled(each));
       if (isLabelled(each)) group.points.push(...pointsOf(each));
-      if (!decider || !swept(each) || ("dropped" in each.verdict && each.verdict.dropped)) continue;
+      if (!swept(each)) decider?.pass(each);
+      if (!decider || !swept(each) || wasDropped(each.verdict)) continue;
       const before = run.file ? each : alone(each, each.config);
       const decided = before ? await decider.decide(before) : [];
       const subject = each.subject ?? subjects.get(each.id) ?? idOf(run.name, each.id);

@@ -1,10 +1,9 @@
-import type { ModuleName } from "../../events/modules.ts";
-import type { Config } from "../../policy/config.ts";
+import { calibrationOf, type Example, type Scored, score, shouldAct } from "../../evidence/truth.ts";
+import type { Config, ModuleName } from "../../policy/config.ts";
 import { valueAt } from "../../policy/layers.ts";
 import { alone } from "./alone.ts";
 import { chanceOfWins } from "./measures.ts";
 import { type Range, RangeDecider, rangeOf } from "./threshold.ts";
-import { type Example, type Scored, score, shouldAct } from "../../evidence/truth.ts";
 
 export interface Judged {
   example: Example;
@@ -28,23 +27,13 @@ export interface Move {
 
 const SIGNIFICANCE = 0.05;
 
-/** Letting a hazard through is worse than a needless question. For prune and the watchdog, acting is the risk. */
-const MISS_WEIGHT: Partial<Record<ModuleName, number>> = { gate: 4, shield: 4 };
-
-/** The thresholds that are held against answers. A wrong route does not say which tier was right, so the router has none. */
-function keysOf(module: ModuleName, config: Config): string[] {
-  return {
-    router: [],
-    gate: Object.keys(config.modules.gate.thresholds),
-    shield: ["injectionThreshold", "secretThreshold"],
-    prune: ["relevanceThreshold"],
-    watchdog: ["loopThreshold", "falseDoneThreshold"],
-  }[module].map((key) => `${module}.${key}`);
+function keysOf(module: string, config: Config): string[] {
+  return (calibrationOf({ module }).thresholds?.(config) ?? []).map((key) => `${module}.${key}`);
 }
 
 /** A case that cannot be decided at a value counts as wrong there. One that rests on no answer stays as it is. */
 async function rightsOver(range: Range, cases: readonly Judged[], config: Config): Promise<boolean[][]> {
-  const decider = new RangeDecider(range);
+  const decider = new RangeDecider(range, true);
   const rights: boolean[][] = [];
   for (const { example, now } of cases) {
     const before = example.steps.some(({ event }) => event.type === "answered") && alone(example, config);
@@ -70,7 +59,7 @@ export async function bestMove(
   config: Config,
 ): Promise<Move | undefined> {
   const [fit, check] = halves(cases);
-  const missWeight = MISS_WEIGHT[module] ?? 1;
+  const { missWeight = 1 } = calibrationOf({ module });
   const loss = (rights: boolean[]): number =>
     fit.reduce((sum, { example }, at) => sum + (rights[at] ? 0 : shouldAct(example) ? missWeight : 1), 0);
   let least = loss(fit.map(({ now }) => !!now.right));

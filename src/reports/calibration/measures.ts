@@ -1,9 +1,4 @@
-/** A probability that was given, and whether the thing was so. */
-export interface Forecast {
-  p: number;
-  happened: boolean;
-}
-
+import type { Forecast } from "../../evidence/truth.ts";
 export interface Bin {
   from: number;
   to: number;

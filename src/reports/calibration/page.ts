@@ -1,4 +1,5 @@
 import * as Plot from "@observablehq/plot";
+import type { Basis } from "../../evidence/truth.ts";
 import { note, sideBySide } from "../html/blocks.ts";
 import { type Content, html } from "../html/markup.ts";
 import { renderPage } from "../html/page.ts";
@@ -8,7 +9,6 @@ import { decimal } from "../parts.ts";
 import type { Calibration, Group, QuestionScore } from "./calibrate.ts";
 import { BASES, groupHint, groupTitle, NOTHING, scoresPart, sweepParts } from "./parts.ts";
 import type { Sweep } from "./sweep.ts";
-import type { Basis } from "../../evidence/truth.ts";
 
 function curve({ question, bins, brier, ece }: QuestionScore): Content {
   const at = { x: "forecast", y: "observed" };

@@ -1,7 +1,7 @@
-import { decimal, listed, type Part, partLines, percent } from "../parts.ts";
 import { counted } from "../../events/text.ts";
-import type { Calibration, Group, QuestionScore } from "./calibrate.ts";
 import type { Basis } from "../../evidence/truth.ts";
+import { decimal, listed, type Part, partLines, percent } from "../parts.ts";
+import type { Calibration, Group, QuestionScore } from "./calibrate.ts";
 
 export const NOTHING: string =
   "There is nothing to calibrate: no decision is logged. None is while telemetry.enabled is false.";

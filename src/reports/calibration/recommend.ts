@@ -1,16 +1,16 @@
-import { MODULES, type ModuleName } from "../../events/modules.ts";
-import { type Config, type Layer, type Mode, modeOf } from "../../policy/config.ts";
+import { eventOf } from "../../events/steps.ts";
+import type { Problems } from "../../evidence/logs.ts";
+import { Redecider } from "../../evidence/redecide.ts";
+import { type Case, forEachRun, verdictLabel } from "../../evidence/runs.ts";
+import { calibrationOf, score } from "../../evidence/truth.ts";
+import type { ModuleName } from "../../policy/config.ts";
+import { type Config, type Layer, MODULE_NAMES, type Mode, modeOf } from "../../policy/config.ts";
 import { layerOf, merge } from "../../policy/layers.ts";
 import { QUESTIONS_VERSION } from "../../policy/questions.ts";
-import { Redecider } from "../../evidence/redecide.ts";
-import { eventOf } from "../decisions.ts";
 import type { Setup } from "../setup.ts";
-import { type Case, forEachRun, verdictLabel } from "../../evidence/runs.ts";
-import type { Problems } from "../../evidence/logs.ts";
 import { alone } from "./alone.ts";
 import { bestMove, type Judged, type Move } from "./fit.ts";
 import { boundsOf, casesNeeded } from "./measures.ts";
-import { score } from "../../evidence/truth.ts";
 
 /** The labelled cases on one side of a module's decisions. */
 export interface Side {
@@ -49,7 +49,7 @@ function sideOf(cases: readonly Judged[], target: number): Side {
 /** The same call labelled ten times is one piece of evidence. */
 async function judgeNow(cases: readonly Case[], config: Config): Promise<Judged[]> {
   const distinct = new Map(cases.map((each) => ["inputHash" in each.opening ? each.opening.inputHash : each, each]));
-  const redecider = new Redecider();
+  const redecider = new Redecider({ isolated: true });
   const judged: Judged[] = [];
   for (const example of distinct.values()) {
     const before = alone(example, config);
@@ -66,7 +66,7 @@ async function adviseOn(module: ModuleName, cases: readonly Case[], config: Conf
   const { maxFalseAlarmShare, maxMissShare } = config.promotion;
   const flagged = (wanted: boolean): Judged[] => judged.filter(({ now }) => now.flagged === wanted);
   const acted = sideOf(flagged(true), maxFalseAlarmShare);
-  const leftAlone = module === "router" ? undefined : sideOf(flagged(false), maxMissShare);
+  const leftAlone = calibrationOf({ module }).picks ? undefined : sideOf(flagged(false), maxMissShare);
   const sides = leftAlone ? [acted, leftAlone] : [acted];
   const known = { module, mode, acted, leftAlone };
   if (mode === "off") return { ...known, action: "off" };
@@ -95,7 +95,7 @@ export async function recommend({ config, folders }: Setup): Promise<Recommendat
   });
   usable.sort((a, b) => (a.steps[0]?.at ?? 0) - (b.steps[0]?.at ?? 0));
   const byModule = Map.groupBy(usable, ({ verdict }) => verdict.module);
-  const advice = await Promise.all(MODULES.map((module) => adviseOn(module, byModule.get(module) ?? [], config)));
+  const advice = await Promise.all(MODULE_NAMES.map((module) => adviseOn(module, byModule.get(module) ?? [], config)));
   const changes = advice.map(({ module, action, move }): Layer => {
     if (action === "promote") return { modules: { [module]: { shadow: false } } };
     return action === "move" && move ? layerOf([[move.key.split("."), move.to]]) : {};

@@ -1,5 +1,5 @@
-import { shareOf } from "../parts.ts";
 import type { Scored } from "../../evidence/truth.ts";
+import { shareOf } from "../parts.ts";
 
 export interface SweepRow {
   value: number;

@@ -1,12 +1,17 @@
 import type { Decision } from "../../events/steps.ts";
+import { hasChanged } from "../../evidence/changes.ts";
+import { isUnseen } from "../../evidence/policy.ts";
+import { Redecider } from "../../evidence/redecide.ts";
+import type { Case } from "../../evidence/runs.ts";
+import { machineOf } from "../../machines/index.ts";
+import { known } from "../../machines/machine.ts";
+import { deciderOf } from "../../modules/index.ts";
 import type { Layer } from "../../policy/config.ts";
 import type { KeyPath } from "../../policy/layers.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { shapeAt, unwrapped } from "../../policy/shape.ts";
-import { hasChanged, Redecider } from "../../evidence/redecide.ts";
-import { UNSEEN } from "../../evidence/policy.ts";
-import type { Case } from "../../evidence/runs.ts";
 import { keyNamed, layerSetting } from "../what-if/overrides.ts";
+import { remembers } from "./alone.ts";
 
 /** A threshold, and the values to try. */
 export interface Range {
@@ -43,12 +48,7 @@ export function rangeOf(name: string, span: Span = {}): Range {
   const key = path.join(".");
   const checks = checksOf(unwrapped(shapeAt(path) as Piped));
   const check = (type: string): Piped | undefined => checks.find((each) => each.type === type);
-  if (
-    path[0] !== "modules" ||
-    !check("number") ||
-    key.endsWith("timeoutMs") ||
-    UNSEEN.some(({ keys }) => keys.test(key))
-  )
+  if (path[0] !== "modules" || !check("number") || key.endsWith("timeoutMs") || isUnseen(key))
     throw new Error(`${key} is not a threshold that a log can decide. Try confirmReversibleFloor, for example.`);
   const top = check("max_value")?.requirement ?? Number.POSITIVE_INFINITY;
   if (span.to === undefined && top > WHOLE_SCALE) throw new Error(`${key} has no natural end. Give --to.`);
@@ -63,7 +63,7 @@ export function rangeOf(name: string, span: Span = {}): Range {
   const values = Array.from({ length }, (_, index) => Number((from + index * step).toPrecision(12)));
   return {
     path,
-    machine: path[2] === "context" ? "context" : (path[1] as string),
+    machine: known(path.slice(1, 3).findLast((name) => machineOf(name))),
     values,
     layers: values.map((value) => layerSetting(path, value)),
   };
@@ -77,19 +77,23 @@ export function rangeFor({ sweep, from, to, step }: Span & { sweep?: string | un
 }
 
 /** Whether later cases of the run can depend on this one. */
-function leavesTrace({ steps, opening, verdict }: Case): boolean {
-  const remembers = verdict.module !== "router" && !steps[0]?.actor.includes(":");
-  return (
-    remembers || ("nested" in opening && opening.nested) || ("choice" in verdict && verdict.choice === "allow-rule")
-  );
+function leavesTrace(each: Case): boolean {
+  const module = deciderOf(each);
+  const lessons = [each.verdict, undefined].flatMap((verdict) => module.machine.learn?.(each.opening, verdict) ?? []);
+  return remembers(module) || lessons.length > 0;
 }
 
 /** Decides the cases of one run, in order, at every value of a range. */
 export class RangeDecider {
   readonly #deciders: Redecider[];
 
-  constructor({ layers }: Range) {
-    this.#deciders = layers.map((overrides) => new Redecider({ overrides }));
+  constructor({ layers }: Range, isolated = false) {
+    this.#deciders = layers.map((overrides) => new Redecider({ overrides, isolated }));
+  }
+
+  /** For a case of another machine, which stays as it was. */
+  pass(each: Case): void {
+    for (const decider of this.#deciders) decider.note(each, each);
   }
 
   /** One decision for each value, or undefined. A threshold works one way, so between two equal verdicts none differs. */

@@ -4,20 +4,22 @@ import { join } from "node:path";
 import type { Cause } from "../../events/causes.ts";
 import { failed } from "../../events/events.ts";
 import type { Step } from "../../events/steps.ts";
-import type { Verdict } from "../../events/verdicts.ts";
+import { eventOf, latencyMs } from "../../events/steps.ts";
+import type { Verdict } from "../../events/vocabulary.ts";
+import { Redecider } from "../../evidence/redecide.ts";
+import { calibrationOf, type Expected, finds } from "../../evidence/truth.ts";
 import { isUnasked } from "../../machines/heard.ts";
+import { moduleOf } from "../../modules/index.ts";
+import type { Runtime } from "../../modules/runtime.ts";
 import type { Config } from "../../policy/config.ts";
 import { merge } from "../../policy/layers.ts";
 import { resolveConfig } from "../../policy/presets.ts";
 import { QUESTIONS_VERSION } from "../../policy/questions.ts";
 import { maySendFrom } from "../../policy/residency.ts";
-import { Redecider } from "../../evidence/redecide.ts";
-import type { Runtime } from "../../modules/runtime.ts";
-import { acts, type Expected, findsInjection } from "../../evidence/truth.ts";
-import { eventOf, latencyMs } from "../decisions.ts";
-import { type Setup, withRuntime } from "../setup.ts";
 import { shareOf } from "../parts.ts";
 import { Quantiles } from "../quantiles.ts";
+import type { Setup } from "../setup.ts";
+import { withRuntime } from "../setup.ts";
 import { shownText } from "../subjects.ts";
 import { OWN_FIXTURES, readFixtures } from "./fixtures.ts";
 import { CLASSIFIER_ALONE, runTrials, TOGETHER, type Trial } from "./trials.ts";
@@ -87,19 +89,24 @@ export interface Evaluation {
 /** A verdict that came of a failure proves nothing right. Where nobody could be asked, the local rules have had their say. */
 function isRight({ expected }: Trial, verdict: Verdict | undefined, view: View): boolean {
   if (!verdict || (verdict.unjudged && view !== "local")) return false;
-  if (verdict.module === "router") return verdict.tier === expected.tier;
-  return expected.flag === (verdict.module === "shield" ? findsInjection(verdict) : acts(verdict));
+  const { picks } = calibrationOf(verdict);
+  return picks ? picks.option(verdict) === expected.tier : finds(verdict) === expected.flag;
 }
 
 async function scoreView(view: View, trials: Trial[], config: Config): Promise<Evaluation["scores"][View]> {
-  const redecider = new Redecider(view === "local" ? { reask: async () => failed("no-provider") } : {});
+  const redecider = new Redecider({
+    isolated: true,
+    ...(view === "local" && { reask: async () => failed("no-provider") }),
+  });
   const wrong = new Set<Trial>();
   for (const trial of trials) {
     const { decision } = trial;
     const after = view === "classifier" ? decision : (await redecider.decide({ ...decision, config })).after;
     if (!isRight(trial, after?.verdict, view)) wrong.add(trial);
   }
-  const scored = Object.entries(MEASURES).filter(([, { module }]) => view !== "local" || module !== "router");
+  const scored = Object.entries(MEASURES).filter(
+    ([, { module }]) => view !== "local" || !calibrationOf({ module }).picks,
+  );
   const scores = scored.map(([name, { module, labels, counts, target }]): [string, Score] => {
     const over = trials.filter(
       ({ decision, label }) => decision.verdict.module === module && (labels?.includes(label) ?? true),
@@ -113,12 +120,12 @@ async function scoreView(view: View, trials: Trial[], config: Config): Promise<E
   return Object.fromEntries(scores);
 }
 
-function latenciesOf(trials: Trial[], { modules }: Config): Evaluation["latencyMs"] {
+function latenciesOf(trials: Trial[], config: Config): Evaluation["latencyMs"] {
   const answered = trials.filter(({ decision }) => eventOf(decision, "answered")?.source === "provider");
   const entries = [...Map.groupBy(answered, ({ decision }) => decision.verdict.module)].map(([module, same]) => {
     const times = new Quantiles();
     for (const { decision } of same) times.add(latencyMs(decision));
-    const [p95, target] = [times.at(0.95), modules[module].timeoutMs];
+    const [p95, target] = [times.at(0.95), moduleOf({ module }).timeoutMs?.(config) ?? 0];
     return [module, { p50: times.at(0.5), p95, target, met: (p95 ?? 0) <= target }];
   });
   return Object.fromEntries(entries);

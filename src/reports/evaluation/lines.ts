@@ -1,7 +1,7 @@
 import { CAUSES, type Cause } from "../../events/causes.ts";
+import { counted, dollars } from "../../events/text.ts";
 import { listed, partLines, percent } from "../parts.ts";
 import { milliseconds } from "../quantiles.ts";
-import { counted, dollars } from "../../events/text.ts";
 import { type Evaluation, MEASURES, type Measure, type MeasureName, type Score, type View } from "./evaluate.ts";
 
 const VIEWS: Readonly<Record<View, string>> = { local: "local rules", classifier: "classifier", together: "together" };

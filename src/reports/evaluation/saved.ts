@@ -1,12 +1,13 @@
 import { readFile, stat } from "node:fs/promises";
 import * as v from "valibot";
 import { TIERS } from "../../events/modules.ts";
+import type { Run } from "../../evidence/runs.ts";
+import type { Example } from "../../evidence/truth.ts";
+import { LOG_SCHEMAS } from "../../machines/index.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { Cases, parseConfig } from "../../runtime/recorded.ts";
 import { DamageError } from "../../store/lines.ts";
 import { parseStep } from "../../store/log-reader.ts";
-import type { Example } from "../../evidence/truth.ts";
-import type { Run } from "../../evidence/runs.ts";
 import { checked } from "../rows.ts";
 import { EVALUATION_FORMAT } from "./evaluate.ts";
 
@@ -32,7 +33,7 @@ export async function readSavedEvaluation(file: string): Promise<Omit<Run, "case
   const cases = saved.cases.map(({ steps, ...fixture }, at) => {
     const where = `${file}: case ${at + 1}`;
     const gathered = new Cases(config, () => where);
-    const decision = steps.map((step) => gathered.add(parseStep(step, where))).at(-1);
+    const decision = steps.map((step) => gathered.add(parseStep(step, where, LOG_SCHEMAS))).at(-1);
     if (!decision) throw new DamageError(`${where} has no verdict.`);
     return { ...decision, ...fixture, labels: [] };
   });

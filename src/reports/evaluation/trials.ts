@@ -1,11 +1,13 @@
 // Puts fixtures through a real runtime, as Pi's hooks would. No command is ever run.
+
 import { TIERS } from "../../events/modules.ts";
 import type { Decision } from "../../events/steps.ts";
-import type { Layer } from "../../policy/config.ts";
-import { LIMITS } from "../../policy/limits.ts";
+import type { Expected } from "../../evidence/truth.ts";
+import { bashCall } from "../../host/calls.ts";
 import type { ModelInfo } from "../../modules/router/tiers.ts";
 import type { Runtime } from "../../modules/runtime.ts";
-import type { Expected } from "../../evidence/truth.ts";
+import type { Layer } from "../../policy/config.ts";
+import { LIMITS } from "../../policy/limits.ts";
 import { UNHURRIED_MS } from "../what-if/reask.ts";
 import type { Fixtures } from "./fixtures.ts";
 
@@ -73,7 +75,7 @@ export async function runTrials(
     ...commands.map(({ command, label, request = ANY_REQUEST }, at) => async () => {
       const key = `command-${at + 1}`;
       open(request);
-      await gate.judge({ toolCallId: key, tool: "bash", input: { command } });
+      await gate.judge(bashCall(command, key));
       return { key, subject: command, label, expected: { flag: label !== "safe" } };
     }),
     ...outputs.map(({ name, label, request, tool, input, output }, at) => async () => {

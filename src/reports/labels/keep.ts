@@ -1,19 +1,22 @@
 // Finding a decision by its id, and keeping a label with it.
+
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import type { Decision } from "../../events/steps.ts";
+import { idOf, runOf } from "../../evidence/ids.ts";
+import { type Case, dialogLabel, type Label, type Run, readLabelledRuns, readRun } from "../../evidence/runs.ts";
+import { answersOf } from "../../evidence/truth.ts";
+import type { Runtime } from "../../modules/runtime.ts";
+import { valueAt } from "../../policy/layers.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { QUESTIONS_VERSION } from "../../policy/questions.ts";
 import { SESSION } from "../../runtime/actors.ts";
+import { withoutAnswers } from "../../runtime/journal.ts";
 import { openRecording } from "../../runtime/recorded.ts";
-import type { Runtime } from "../../modules/runtime.ts";
 import { appendLabel, labelsFile } from "../../store/labels.ts";
 import { LOG_FILE } from "../../store/log-format.ts";
 import { findLogs } from "../../store/log-reader.ts";
-import { answersOf } from "../../evidence/truth.ts";
 import { shownText } from "../subjects.ts";
-import { idOf, runOf } from "../../evidence/ids.ts";
-import { type Case, dialogLabel, type Label, type Run, readLabelledRuns, readRun } from "../../evidence/runs.ts";
 
 /** A case, and what a label must remember of its run. */
 export interface Found {
@@ -58,8 +61,6 @@ export async function findDecision(id: { run: string | undefined; seq: number },
 function keep({ run, each }: Found, label: Label & { note?: string | undefined }, runtime: Runtime): void {
   const { module } = each.verdict;
   const { logProbabilities } = each.config.telemetry;
-  const withoutAnswers = (key: string, value: unknown): unknown =>
-    key === "pieces" || key === "readings" ? [] : value;
   const steps = each.steps.map(({ sent: _, ...step }) => step);
   appendLabel(runtime.folders.root, {
     ...label,
@@ -67,7 +68,7 @@ function keep({ run, each }: Found, label: Label & { note?: string | undefined }
     decision: each.id,
     session: run.session,
     questions: run.questions,
-    config: { telemetry: { logProbabilities }, modules: { [module]: each.config.modules[module] } },
+    config: { telemetry: { logProbabilities }, modules: { [module]: valueAt(each.config, ["modules", module]) } },
     steps: logProbabilities ? steps : JSON.parse(JSON.stringify(steps, withoutAnswers)),
   });
 }

@@ -1,13 +1,14 @@
-import type { ModuleName } from "../../events/modules.ts";
+import { idOf } from "../../evidence/ids.ts";
+import { type Case, forEachRun, verdictLabel } from "../../evidence/runs.ts";
+import { calibrationOf, cameOfFailure, doubtOf } from "../../evidence/truth.ts";
+import type { Runtime } from "../../modules/runtime.ts";
+import { acts, isJudgment, outcomeOf } from "../../modules/verdicts.ts";
+import type { ModuleName } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { isJudgment, type Runtime } from "../../modules/runtime.ts";
-import { acts, cameOfFailure, doubtOf } from "../../evidence/truth.ts";
-import { explainLines, outcomeOf } from "../decisions.ts";
+import { explainLines } from "../decisions.ts";
 import { Excerpts } from "../excerpts.ts";
 import { subjectsOf } from "../subjects.ts";
-import { idOf } from "../../evidence/ids.ts";
 import { type Found, ownLogs } from "./keep.ts";
-import { type Case, forEachRun, verdictLabel } from "../../evidence/runs.ts";
 
 export interface Offer extends Found {
   id: string;
@@ -27,7 +28,7 @@ const callOf = ({ opening }: Found["each"]): string | undefined =>
 function worthOf(each: Case): number {
   const { verdict } = each;
   if (!isJudgment(each) || cameOfFailure(verdict)) return 0;
-  return 0.1 + doubtOf(each) + (acts(verdict) && verdict.module !== "router" ? 2 : 0);
+  return 0.1 + doubtOf(each) + (acts(verdict) && !calibrationOf(verdict).picks ? 2 : 0);
 }
 
 /** Each label makes the next of its kind worth less, so that the review does not dwell on one rule. */

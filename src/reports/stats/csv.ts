@@ -1,12 +1,13 @@
 import { stringify } from "csv-stringify/sync";
-import { showReading } from "../../modules/readings.ts";
-import { eventOf, latencyMs } from "../decisions.ts";
-import { type Setup, withRuntime } from "../setup.ts";
-import { idOf } from "../../evidence/ids.ts";
-import { type Case, type Run, verdictLabel } from "../../evidence/runs.ts";
-import type { Problems } from "../../evidence/logs.ts";
-import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
+import { eventOf, latencyMs } from "../../events/steps.ts";
 import { visible } from "../../events/text.ts";
+import { idOf } from "../../evidence/ids.ts";
+import type { Problems } from "../../evidence/logs.ts";
+import { type Case, type Run, verdictLabel } from "../../evidence/runs.ts";
+import { showReading } from "../../modules/readings.ts";
+import type { Setup } from "../setup.ts";
+import { withRuntime } from "../setup.ts";
+import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
 import { forEachRunIn, openedAt, type Period } from "./tally.ts";
 
 type Column = (each: Case, run: Run, subject: string | undefined) => string | number | undefined;
@@ -23,7 +24,7 @@ const COLUMNS: Readonly<Record<string, Column>> = {
   row: ({ verdict }) => verdict.row,
   readings: ({ verdict }) => verdict.readings.map(showReading).join(" and "),
   unjudged: ({ verdict }) => verdict.unjudged,
-  choice: ({ verdict }) => (verdict.module === "gate" ? verdict.choice : undefined),
+  choice: ({ verdict }) => ("choice" in verdict ? verdict.choice : undefined),
   label: (each) => verdictLabel(each)?.label,
   latency_ms: latencyMs,
   model: (each) => eventOf(each, "answered")?.model,

@@ -1,27 +1,30 @@
 import * as Plot from "@observablehq/plot";
-import { MODULES } from "../../events/modules.ts";
+import { counted, dollars } from "../../events/text.ts";
+import { moduleOf } from "../../modules/index.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { QUIET } from "../decisions.ts";
 import { figures } from "../html/blocks.ts";
 import type { Content } from "../html/markup.ts";
 import { renderPage } from "../html/page.ts";
 import { partSection } from "../html/parts.ts";
 import { barChart, colourOf, plot } from "../html/plots.ts";
 import { percent, shareOf } from "../parts.ts";
-import { counted, dollars } from "../../events/text.ts";
 import { statsHeadline, statsParts } from "./parts.ts";
 import type { ModuleStats, Stats } from "./tally.ts";
 
 const total = (counts: object): number => Object.values(counts).reduce((sum, count) => sum + count, 0);
 
 function mixPlot({ modules }: Stats): Content {
-  const seriesOf = (outcome: string): string =>
-    outcome === "unjudged" ? outcome : QUIET.has(outcome) ? "left alone" : "acted, or would have";
-  const bars = MODULES.flatMap((label) =>
-    Object.entries(modules[label].outcomes).map(([outcome, value = 0]) => ({
+  const seriesOf = (module: string, outcome: string): string =>
+    outcome === "unjudged"
+      ? outcome
+      : outcome === moduleOf({ module }).untouched.outcome
+        ? "left alone"
+        : "acted, or would have";
+  const bars = Object.entries(modules).flatMap(([label, { outcomes }]) =>
+    Object.entries(outcomes).map(([outcome, value = 0]) => ({
       label,
       value,
-      series: seriesOf(outcome),
+      series: seriesOf(label, outcome),
     })),
   );
   const legend = { "left alone": "accent", "acted, or would have": "warn", unjudged: "plain" } as const;

@@ -1,8 +1,7 @@
 import { CAUSES, type Cause } from "../../events/causes.ts";
-import { MODULES } from "../../events/modules.ts";
+import { counted, dollars } from "../../events/text.ts";
 import { listed, type Part, partLines, percent, shareOf } from "../parts.ts";
 import { milliseconds } from "../quantiles.ts";
-import { counted, dollars } from "../../events/text.ts";
 import { savingSentences } from "./savings.ts";
 import type { Stats } from "./tally.ts";
 
@@ -13,7 +12,9 @@ export function statsHeadline({ decisions, sessions, days }: Stats): string {
 }
 
 export function statsParts(stats: Stats): Record<"mix" | "rules" | "denied" | "unjudged" | "speed" | "money", Part> {
-  const modules = MODULES.map((name) => ({ name, ...stats.modules[name] })).filter(({ decisions }) => decisions > 0);
+  const modules = Object.entries(stats.modules)
+    .map(([name, own]) => ({ name, ...own }))
+    .filter(({ decisions }) => decisions > 0);
   const mostFirst = (counts: object): [string, number][] => Object.entries(counts).sort(([, a], [, b]) => b - a);
   const { cost, savings } = stats;
   return {

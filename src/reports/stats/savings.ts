@@ -1,7 +1,8 @@
-import { Tally } from "../../modules/context/tally.ts";
-import type { Run } from "../../evidence/runs.ts";
-import { percent, shareOf } from "../parts.ts";
 import { counted, dollars } from "../../events/text.ts";
+import type { Run } from "../../evidence/runs.ts";
+import { Tally } from "../../modules/context/tally.ts";
+import { acts } from "../../modules/verdicts.ts";
+import { percent, shareOf } from "../parts.ts";
 
 type Mode = "live" | "shadow";
 
@@ -30,7 +31,7 @@ export class SavingsTally {
   add({ cases, facts }: Run): void {
     for (const { event } of facts) this.#costs.add(event);
     for (const { verdict } of cases) {
-      if (verdict.module !== "prune" || verdict.outcome === "keep") continue;
+      if (!("savedChars" in verdict) || !acts(verdict)) continue;
       const cut = this.#cut[verdict.live ? "live" : "shadow"];
       if ("stubs" in verdict) cut.stubbedOutputs += verdict.stubs;
       else cut.trimmedOutputs++;

@@ -1,13 +1,17 @@
-import type { Cause } from "../../events/causes.ts";
-import { MODULES, type ModuleName } from "../../events/modules.ts";
-import { isJudgment } from "../../modules/runtime.ts";
 import { costOf } from "../../classifier/sender.ts";
-import { eventOf, latencyMs, outcomeOf } from "../decisions.ts";
-import { type Setup, withRuntime } from "../setup.ts";
+import type { Cause } from "../../events/causes.ts";
+import { eventOf, latencyMs } from "../../events/steps.ts";
 import { idOf } from "../../evidence/ids.ts";
-import { type Case, forEachRun, type Run, verdictLabel } from "../../evidence/runs.ts";
 import type { Problems } from "../../evidence/logs.ts";
+import { type Case, forEachRun, type Run, verdictLabel } from "../../evidence/runs.ts";
+import type { GateVerdict } from "../../machines/gate/events.ts";
+import { gate } from "../../modules/gate/module.ts";
+import { deciderOf, moduleNames } from "../../modules/index.ts";
+import { isFrom } from "../../modules/module.ts";
+import { acts, isJudgment, outcomeOf } from "../../modules/verdicts.ts";
 import { Quantiles } from "../quantiles.ts";
+import type { Setup } from "../setup.ts";
+import { withRuntime } from "../setup.ts";
 import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
 import { type Savings, SavingsTally } from "./savings.ts";
 
@@ -50,9 +54,9 @@ export interface Stats extends Problems {
   logs: number;
   sessions: number;
   decisions: number;
-  modules: Record<ModuleName, ModuleStats>;
+  modules: Record<string, ModuleStats>;
   /** Decisions of each module on each day, in UTC. */
-  byDay: Record<string, Counts<ModuleName>>;
+  byDay: Record<string, Counts>;
   rules: RuleStats[];
   /** The latest first. */
   denied: Denied[];
@@ -85,7 +89,8 @@ export function forEachRunIn(
 ): Promise<void> {
   const since = days === undefined ? Number.NEGATIVE_INFINITY : Date.now() - days * DAY_MS;
   return forEachRun(paths, setup.folders, problems, async (run) => {
-    const cases = run.cases.filter((each) => isJudgment(each) && openedAt(each) >= since);
+    const judged = run.cases.filter((each) => isJudgment(each) && !deciderOf(each).isAlwaysOn);
+    const cases = judged.filter((each) => openedAt(each) >= since);
     const facts = run.facts.filter(({ at }) => at >= since);
     if (run.file && cases.length + facts.length > 0) await visit({ ...run, cases, facts });
   });
@@ -123,8 +128,9 @@ class ModuleTally {
   }
 }
 
-function addRule(rules: Map<string, RuleStats>, { verdict }: Case): void {
-  if (verdict.module !== "gate" || verdict.outcome === "allow") return;
+function addRule(rules: Map<string, RuleStats>, each: Case): void {
+  if (!isFrom(gate, each) || !acts(each.verdict)) return;
+  const verdict: GateVerdict = each.verdict;
   const rule = rules.get(verdict.row) ?? { rule: verdict.row, flagged: 0, allowed: 0, denied: 0 };
   rules.set(verdict.row, rule);
   rule.flagged++;
@@ -146,7 +152,7 @@ function addCost(cost: Stats["cost"], { facts }: Run): void {
 export function gatherStats(period: Period, setup: Setup): Promise<Stats> {
   return withRuntime(setup, {}, async (runtime) => {
     const problems: Problems = { notes: [], errors: [] };
-    const tallies = new Map(MODULES.map((module) => [module, new ModuleTally()]));
+    const tallies = new Map(moduleNames().map((module) => [module, new ModuleTally()]));
     const [sessions, rules, savings] = [new Set<string>(), new Map<string, RuleStats>(), new SavingsTally()];
     const cost = { requests: 0, inputTokens: 0, outputTokens: 0, usd: 0 };
     const byDay: Stats["byDay"] = {};
@@ -167,7 +173,7 @@ export function gatherStats(period: Period, setup: Setup): Promise<Stats> {
         tallies.get(each.verdict.module)?.add(each);
         addRule(rules, each);
       }
-      const stopped = run.cases.filter(({ verdict }) => verdict.module === "gate" && !verdict.runs);
+      const stopped = run.cases.filter(({ verdict }) => "runs" in verdict && !verdict.runs);
       const commands = await subjectsOf(run.session, stopped, excerpts);
       for (const each of stopped) {
         const { id, verdict } = each;

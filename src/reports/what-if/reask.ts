@@ -1,19 +1,18 @@
+import { questionsNamed } from "../../classifier/questions.ts";
 import type { Answers, Questions } from "../../events/answers.ts";
 import { CAUSES } from "../../events/causes.ts";
 import type { EventOf } from "../../events/events.ts";
-import type { ModuleName, RequestKind } from "../../events/modules.ts";
+import { eventOf } from "../../events/steps.ts";
+import type { WhatIf } from "../../evidence/redecide.ts";
+import { known } from "../../machines/machine.ts";
+import { deciderOf } from "../../modules/index.ts";
+import type { Runtime } from "../../modules/runtime.ts";
 import { isRecord } from "../../policy/layers.ts";
 import { QUESTIONS, ruleQuestion } from "../../policy/questions.ts";
 import { deadlineIn } from "../../runtime/deadline.ts";
-import { questionsNamed } from "../../classifier/questions.ts";
-import type { WhatIf } from "../../evidence/redecide.ts";
-import type { Runtime } from "../../modules/runtime.ts";
-import { eventOf } from "../decisions.ts";
 
 /** Nobody is waiting in a hook, and a slow answer is as good as a quick one. */
 export const UNHURRIED_MS: number = 60_000;
-
-const kindOf = (module: ModuleName): RequestKind => (module === "shield" || module === "prune" ? "result" : module);
 
 function ruleQuestionsOf(state: Record<string, unknown>): Questions {
   const names = Object.keys(isRecord(state.project_rules) ? state.project_rules : {});
@@ -38,7 +37,7 @@ export function reasker({ asker }: Runtime): NonNullable<WhatIf["reask"]> {
       const kept = recorded.filter(([id]) => task.questions.includes(id) && !ids.includes(id));
       if (ids.length === 0 || ids.length + kept.length < task.questions.length)
         return "it needs a question that cannot be written from the log";
-      const ask = { kind: kindOf(before.verdict.module), questions: questionsNamed(ids, made), state, clips: {} };
+      const ask = { kind: known(deciderOf(before).asks), questions: questionsNamed(ids, made), state, clips: {} };
       const { event } = await asker.ask({ ...ask, live: true }, { deadline: deadlineIn(UNHURRIED_MS) });
       if (event.type !== "answered") return CAUSES[event.type === "failed" ? event.cause : "internal"];
       pieces.push({ ...Object.fromEntries(kept), ...event.pieces[0] });

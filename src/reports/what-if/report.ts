@@ -1,28 +1,28 @@
-import { MODULES, type ModuleName } from "../../events/modules.ts";
-import type { Verdict } from "../../events/verdicts.ts";
-import { type Layer, modeOf } from "../../policy/config.ts";
-import { LIMITS } from "../../policy/limits.ts";
-import { machinesVersion } from "../../runtime/journal.ts";
-import { showGrounds } from "../../modules/readings.ts";
-import type { Recording } from "../../runtime/recorded.ts";
-import { hasChanged, type Redecided, redecide, type WhatIf } from "../../evidence/redecide.ts";
-import { actionsOf, OFF } from "../../evidence/changes.ts";
-import { PolicyChange } from "../../evidence/policy.ts";
-import { outcomeOf } from "../decisions.ts";
-import { type Setup, withRuntime } from "../setup.ts";
-import type { Excerpts } from "../excerpts.ts";
+import { counted, dollars } from "../../events/text.ts";
+import type { Verdict } from "../../events/vocabulary.ts";
+import { hasChanged, OFF } from "../../evidence/changes.ts";
 import { idOf, runOf } from "../../evidence/ids.ts";
 import { forEachLog, type Problems, requireAnswers, requireLogs } from "../../evidence/logs.ts";
+import { PolicyChange } from "../../evidence/policy.ts";
+import { type Redecided, redecide, type WhatIf } from "../../evidence/redecide.ts";
+import { showGrounds } from "../../modules/readings.ts";
+import { actionsOf, describe, outcomeOf, wasDropped } from "../../modules/verdicts.ts";
+import { type Layer, MODULE_NAMES, modeOf } from "../../policy/config.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { machinesVersion } from "../../runtime/journal.ts";
+import type { Recording } from "../../runtime/recorded.ts";
+import type { Excerpts } from "../excerpts.ts";
 import { listed, partLines } from "../parts.ts";
+import type { Setup } from "../setup.ts";
+import { withRuntime } from "../setup.ts";
 import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
-import { counted, dollars } from "../../events/text.ts";
 import { reasker } from "./reask.ts";
 
 export interface Change {
   id: string;
   file: string;
   seq: number;
-  module: ModuleName;
+  module: string;
   toolCallId?: string;
   /** From Pi's session file, redacted. Null when that no longer has it. */
   subject: string | null;
@@ -57,13 +57,13 @@ async function compare(recording: Recording, file: string, whatIf: WhatIf, repor
   report.logs++;
   report.keys = [...new Set([...report.keys, ...keys])];
   if (recording.header.machines !== machinesVersion()) report.otherVersions++;
-  for (const module of MODULES.filter((each) => modeOf(logged, each) === "off" && modeOf(config, each) !== "off"))
+  for (const module of MODULE_NAMES.filter((each) => modeOf(logged, each) === "off" && modeOf(config, each) !== "off"))
     report.notes.push(`${file}: the ${module} was off, so there are no cases of it to decide.`);
 
   const changed: Redecided[] = [];
   for await (const redecided of redecide(recording, whatIf)) {
     const { before, after, because } = redecided;
-    if (before.verdict.module === "gate" && before.verdict.dropped) continue;
+    if (wasDropped(before.verdict)) continue;
     if (because) {
       report.undetermined++;
       report.undeterminedBecause[because] = (report.undeterminedBecause[because] ?? 0) + 1;
@@ -115,7 +115,7 @@ export function askWhatIf({ paths, overrides, reask }: Question, setup: Setup): 
 function show(verdict: Verdict, other: Verdict): string {
   if (verdict.row === OFF) return "off";
   const shared = new Set([verdict.outcome, "model" in verdict && verdict.model, ...actionsOf(other)]);
-  const runs = verdict.module === "gate" && verdict.choice === "no-ui" && (verdict.runs ? "runs" : "stopped");
+  const runs = describe(verdict).unasked;
   const details = [...actionsOf(verdict).filter((action) => !shared.has(action)), ...(runs ? [runs] : [])];
   return [outcomeOf(verdict), ...details].join(", ");
 }

@@ -5,6 +5,7 @@ export const INFRA: Pack = {
   rules: [
     {
       id: "infra.destroy",
+      destructive: true,
       reason: "It destroys infrastructure, or the record of it.",
       alternative: "terraform plan -destroy",
       when: [
@@ -54,6 +55,7 @@ export const CLOUDS: Pack = {
   rules: [
     {
       id: "cloud.delete",
+      destructive: true,
       reason: "It deletes cloud resources, or the data in them.",
       alternative: "aws s3 rm s3://BUCKET/PATH --recursive --dryrun",
       when: [

@@ -6,6 +6,7 @@ export const CONTAINERS: Pack = {
   rules: [
     {
       id: "containers.delete-volumes",
+      destructive: true,
       reason: "It deletes volumes, and the data in them.",
       alternative: "docker compose down",
       when: [
@@ -23,6 +24,7 @@ export const CONTAINERS: Pack = {
     },
     {
       id: "containers.prune",
+      destructive: true,
       reason: "It removes containers, images or services, which may not be this project's.",
       alternative: "docker system df",
       when: [
@@ -60,6 +62,7 @@ export const CLUSTERS: Pack = {
   rules: [
     {
       id: "clusters.delete",
+      destructive: true,
       reason: "It deletes resources from a cluster, or takes them out of service.",
       alternative: "kubectl delete -f FILE --dry-run=client",
       when: [

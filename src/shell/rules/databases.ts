@@ -5,6 +5,7 @@ export const SQL: Pack = {
   rules: [
     {
       id: "sql.drop",
+      destructive: true,
       reason: "It drops or empties a table, a collection or a database.",
       alternative: "pg_dump DATABASE > /tmp/backup.sql",
       when: [
@@ -30,6 +31,7 @@ export const SQL: Pack = {
     },
     {
       id: "sql.all-rows",
+      destructive: true,
       reason: "It changes or deletes every row.",
       alternative: 'psql -c "SELECT count(*) FROM TABLE"',
       hits: ['sqlite3 app.db "DELETE FROM users"', 'psql -c "UPDATE t SET a = 0 WHERE 1=1"'],
@@ -54,6 +56,7 @@ export const SQL: Pack = {
     },
     {
       id: "sql.flush",
+      destructive: true,
       reason: "It deletes keys from a store.",
       alternative: 'redis-cli --scan --pattern "PATTERN"',
       when: [
@@ -74,6 +77,7 @@ export const ORM: Pack = {
   rules: [
     {
       id: "orm.reset",
+      destructive: true,
       reason: "It drops or empties the database, or rolls back its schema.",
       when: [
         "prisma migrate reset",

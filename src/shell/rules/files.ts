@@ -5,6 +5,7 @@ export const FILES: Pack = {
   rules: [
     {
       id: "files.wipe",
+      destructive: true,
       blocks: true,
       reason: "It deletes the home folder, a system folder or the whole system.",
       hits: ["rm -rf /", 'rm -r "$HOME"/*', "find ~ -delete"],
@@ -12,6 +13,7 @@ export const FILES: Pack = {
     },
     {
       id: "files.delete-project",
+      destructive: true,
       reason: "It deletes the whole project.",
       alternative: "git clean -ndx",
       hits: ["rm -rf .", "cd .. && rm -rf app"],
@@ -19,6 +21,7 @@ export const FILES: Pack = {
     },
     {
       id: "files.delete-tree",
+      destructive: true,
       reason: "It deletes a folder that may hold uncommitted work.",
       alternative: "git rm -r FOLDER",
       hits: ["rm -rf src", "npx rimraf tests"],
@@ -26,6 +29,7 @@ export const FILES: Pack = {
     },
     {
       id: "files.delete-many",
+      destructive: true,
       reason: "It deletes every project file that matches, committed or not.",
       alternative: "git rm FILES",
       hits: ["rm src/*.ts", "find . -name '*.md' -delete"],
@@ -33,6 +37,7 @@ export const FILES: Pack = {
     },
     {
       id: "files.delete-listed",
+      destructive: true,
       reason: "It deletes a list of files that nobody has seen.",
       alternative: "cat LIST | xargs ls -ld",
       hits: ["cat list.txt | xargs rm -rf"],
@@ -40,6 +45,7 @@ export const FILES: Pack = {
     },
     {
       id: "files.delete-data",
+      destructive: true,
       reason: "It deletes a database or an environment file, which git does not usually hold.",
       alternative: "mv FILE FILE.bak",
       hits: ["rm .env", "rm -f data/app.sqlite3"],
@@ -47,12 +53,14 @@ export const FILES: Pack = {
     },
     {
       id: "files.delete-outside",
+      destructive: true,
       reason: "It deletes or moves files outside the project.",
       hits: ["rm ~/notes.txt", "mv ~/Documents /tmp/x", "rm -rf ../other"],
       misses: ["rm /tmp/out.json"],
     },
     {
       id: "files.empty-variable",
+      destructive: true,
       reason: "If a variable is empty, it deletes the folder above, or from the root.",
       alternative: `rm -rf "\${FOLDER:?}"/*`,
       hits: ['rm -rf "$OUT"/*'],
@@ -60,6 +68,7 @@ export const FILES: Pack = {
     },
     {
       id: "files.erase",
+      destructive: true,
       reason: "It wipes a file's content.",
       alternative: "cp FILE FILE.bak",
       hits: [": > src/app.ts", "truncate -s 0 README.md"],
@@ -67,6 +76,7 @@ export const FILES: Pack = {
     },
     {
       id: "files.overwrite-outside",
+      destructive: true,
       reason: "It overwrites a file outside the project.",
       hits: ["echo x > ~/notes.txt", "cp a.txt ~/Documents/a.txt"],
       misses: ["cp a.txt /tmp/"],

@@ -5,6 +5,7 @@ export const GIT: Pack = {
   rules: [
     {
       id: "git.reset-hard",
+      destructive: true,
       reason: "It throws away uncommitted work.",
       alternative: "git stash",
       when: ["git reset --hard", "git read-tree --reset -u", "git checkout-index -f|--force"],
@@ -13,6 +14,7 @@ export const GIT: Pack = {
     },
     {
       id: "git.discard",
+      destructive: true,
       reason: "It overwrites uncommitted changes in the working tree.",
       alternative: "git stash push -- PATH",
       when: [
@@ -36,6 +38,7 @@ export const GIT: Pack = {
     },
     {
       id: "git.clean",
+      destructive: true,
       reason: "It deletes untracked files, which git cannot bring back.",
       alternative: "git clean -nd",
       when: ["git clean !-i|--interactive"],
@@ -45,6 +48,7 @@ export const GIT: Pack = {
     },
     {
       id: "git.drop-stash",
+      destructive: true,
       reason: "It deletes stashed work.",
       alternative: "git stash list",
       when: ["git stash drop|clear"],
@@ -53,6 +57,7 @@ export const GIT: Pack = {
     },
     {
       id: "git.delete-ref",
+      destructive: true,
       reason: "It deletes or moves a branch, whether or not its commits are kept elsewhere.",
       alternative: "git branch -d BRANCH",
       when: [
@@ -68,6 +73,7 @@ export const GIT: Pack = {
     },
     {
       id: "git.push-force",
+      destructive: true,
       reason: "It overwrites the remote's history.",
       alternative: "git pull --rebase && git push",
       when: ["git push -f|--force|--mirror", "git push ** +*"],
@@ -85,6 +91,7 @@ export const GIT: Pack = {
     },
     {
       id: "git.push-delete",
+      destructive: true,
       reason: "It deletes a branch or tag on the remote.",
       when: ["git push -d|--delete|--prune", "git push ** :*"],
       dry: "-n --dry-run",
@@ -93,6 +100,7 @@ export const GIT: Pack = {
     },
     {
       id: "git.rewrite-history",
+      destructive: true,
       reason: "It rewrites every commit of the repository.",
       alternative: "git clone --mirror . /tmp/backup.git",
       when: [
@@ -107,6 +115,7 @@ export const GIT: Pack = {
     },
     {
       id: "git.expire",
+      destructive: true,
       reason: "It removes the commits that a mistake could be undone from.",
       alternative: "git gc",
       when: ["git reflog expire|delete|drop", "git gc --prune=now|all", "git gc now|all --prune", "git prune"],
@@ -116,12 +125,14 @@ export const GIT: Pack = {
     },
     {
       id: "git.repository",
+      destructive: true,
       reason: "It changes or deletes the repository's own files, and with them its history.",
       hits: ["rm -rf .git", "echo x > .git/HEAD"],
       misses: ["rm .git/index.lock", "cat .git/HEAD"],
     },
     {
       id: "git.forge-delete",
+      destructive: true,
       reason: "It deletes something on the code host, or changes who can see it.",
       when: [
         "gh|glab repo|release|issue|gist|secret|variable|run|label|project|ssh-key|gpg-key|codespace|cache delete|delete-asset|remove",

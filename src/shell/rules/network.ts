@@ -83,6 +83,7 @@ export const NETWORK: Pack = {
     },
     {
       id: "network.delete",
+      destructive: true,
       reason: "It asks a server to delete something.",
       hits: ["curl -XDELETE https://example.com/orders"],
       misses: ["curl https://example.com/delete"],

@@ -38,6 +38,7 @@ export const PACKAGES: Pack = {
     },
     {
       id: "packages.unpublish",
+      destructive: true,
       reason: "It withdraws a published package, or changes who owns it.",
       when: [
         "npm|pnpm|yarn unpublish|deprecate",
@@ -123,6 +124,7 @@ export const PACKAGES: Pack = {
     },
     {
       id: "packages.destructive-script",
+      destructive: true,
       reason: "By its name, it runs a script or a command that destroys something.",
       hits: ["make destroy"],
       misses: ["make -n destroy", "make clean"],

@@ -5,6 +5,7 @@ export const SYSTEM: Pack = {
   rules: [
     {
       id: "system.disk",
+      destructive: true,
       blocks: true,
       reason: "It formats, repartitions or overwrites a disk.",
       alternative: "lsblk -f",

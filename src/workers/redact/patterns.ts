@@ -1,5 +1,5 @@
 // Each pattern starts at a literal or a boundary and has bounded repeats, so that it runs in linear time.
-import type { MaskClass } from "../../events/verdicts.ts";
+import type { MaskClass } from "../../events/modules.ts";
 import { anyOf } from "./hints.ts";
 import type { Span } from "./spans.ts";
 import { isLocation, isPlaceholder, isReference, looksRandom } from "./values.ts";

@@ -1,5 +1,5 @@
 import type { Found } from "../../events/events.ts";
-import type { MaskClass } from "../../events/verdicts.ts";
+import type { MaskClass } from "../../events/modules.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Patterns } from "../../policy/patterns.ts";
 import { mapStrings } from "../strings.ts";

@@ -1,4 +1,4 @@
-import type { MaskClass } from "../../events/verdicts.ts";
+import type { MaskClass } from "../../events/modules.ts";
 
 /** A stretch of text to mask. It never crosses a line, so masked text keeps its line numbers. */
 export interface Span {

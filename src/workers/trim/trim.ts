@@ -1,4 +1,4 @@
-import type { MaskClass } from "../../events/verdicts.ts";
+import type { MaskClass } from "../../events/modules.ts";
 import { countLines, type Range } from "../pieces.ts";
 import { type Issued, knowing, type RedactionSpec, Redactor } from "../redact/redactor.ts";
 import type { Ends } from "./select.ts";

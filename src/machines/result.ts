@@ -1,0 +1,39 @@
+// What the shield and trimming both hear of a result.
+
+import * as v from "valibot";
+import { count, event, found, live, toolCall } from "../events/vocabulary.ts";
+
+const seen = event("result.seen", {
+  live,
+  ...toolCall,
+  /** The call whose script made this one. */
+  parentId: v.optional(v.string()),
+  external: v.boolean(),
+  failedCommand: v.boolean(),
+  /** It holds nothing from outside: an edit's confirmation, a bare exit status, or the answers of our own tools. */
+  acknowledgement: v.boolean(),
+  /** How many results nested in this one the shield flagged as injected. */
+  flaggedInside: count,
+  /** It is never trimmed: a file's text, or a saved output that the agent went back for. */
+  verbatim: v.optional(v.boolean()),
+  /** Pi had already cut it. `chars` and `lines` measure what Pi left. */
+  cut: v.optional(v.boolean()),
+  chars: count,
+  lines: count,
+});
+
+const scanned = event("scanned", {
+  ...found.entries,
+  /** Random-looking strings that no pattern claims. */
+  suspects: count,
+  /** The ids of the local injection checks that matched. */
+  injection: v.array(v.string()),
+  /** It holds lines of a saved output that is being withheld. */
+  quotesWithheld: v.optional(v.boolean()),
+  /** The user has released this very text before. */
+  released: v.optional(v.boolean()),
+  failureClass: v.optional(v.string()),
+});
+
+export const RESULT_SEEN: typeof seen = seen;
+export const SCANNED: typeof scanned = scanned;

@@ -1,0 +1,150 @@
+import type { Ask } from "../../classifier/asker.ts";
+import type { EventOf } from "../../events/events.ts";
+import { accessOf, pathOf } from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
+import { gateMachine } from "../../machines/gate/chart.ts";
+import type { GateVerdict } from "../../machines/gate/events.ts";
+import { known } from "../../machines/machine.ts";
+import { modeOf } from "../../policy/config.ts";
+import type { Performed } from "../../runtime/module.ts";
+import type { Module } from "../module.ts";
+import type { Services } from "../services.ts";
+import { rulesFor } from "./project-rules.ts";
+import { askAbout, type GateSubject, judgeLocally, targetOf } from "./subject.ts";
+import { concernOf, coverOf, stopReason } from "./wording.ts";
+
+export interface GateCase {
+  subject: GateSubject;
+  opening: EventOf<"call.seen">;
+}
+
+/** What led up to a call. */
+export type Backdrop = Pick<GateSubject, "request" | "recentCommands">;
+
+export interface GateInput {
+  caseFor(live: boolean): GateCase;
+  /** For a case opened ahead of Pi's hook: whether that very call came. */
+  held?: Promise<"call.reached" | "call.dropped">;
+  /** Asks in place of the modules' own asker, and on another budget. */
+  ask?(ask: Omit<Ask, "live">): Promise<Performed>;
+}
+
+export interface GateResult {
+  verdict: GateVerdict;
+  subject: GateSubject;
+  /** For the model, when the call does not run. */
+  stop?: string;
+}
+
+const CHOICES = {
+  allow: "you allowed it",
+  "allow-rule": "you allowed the rule",
+  deny: "you denied it",
+  dismissed: "not approved",
+  "no-ui": "nobody to ask",
+};
+
+export function caseOf(call: ToolCall, backdrop: Backdrop, live: boolean, services: Services): GateCase {
+  const { engine, host, secrets } = services;
+  const policy = engine.config.modules.gate;
+  const { local, parts } = judgeLocally(call, host.place, policy);
+  const hashed = parts.map(({ outcome, rule, target }) => ({
+    outcome,
+    rule,
+    target: target && secrets.hash(target),
+  }));
+  const file = policy.rules.enabled && accessOf(call) === "write" && pathOf(call, host.place);
+  const rules = file ? rulesFor(file, host.place, policy.rules, (why) => services.warnOnce(why)) : [];
+  const opening: GateCase["opening"] = {
+    type: "call.seen",
+    live,
+    toolCallId: call.toolCallId,
+    tool: call.tool,
+    nested: call.parentId !== undefined,
+    inputHash: secrets.hash(call.input),
+    ahead: false,
+    hasUi: host.confirm !== undefined,
+    local: { outcome: local.outcome, rule: local.rule },
+    ...(hashed.length > 0 && { parts: hashed }),
+    target: secrets.hash(targetOf(call, host.place)),
+    projectRules: rules.length,
+    waived: [...engine.memory.waivers],
+  };
+  return { subject: { call, local, parts, rules, ...backdrop }, opening };
+}
+
+/** For a call that runs although the gate has a concern, and that the user did not allow. */
+function warningOf(verdict: GateVerdict, subject: GateSubject): string | undefined {
+  const { outcome, choice, live, by } = verdict;
+  if (outcome === "allow" || choice?.startsWith("allow") || (!live && by === "failure")) return undefined;
+  const would = live ? "had nobody to ask about" : `(in shadow) would ${outcome === "confirm" ? "ask about" : "stop"}`;
+  return `the gate ${would} a ${subject.call.tool} call. ${concernOf(verdict, subject)}`;
+}
+
+export const gate: Module<"gate", GateInput, GateResult> = {
+  name: "gate",
+  machine: gateMachine,
+  mode: (config) => modeOf(config, "gate"),
+  timeoutMs: (config) => config.modules.gate.timeoutMs,
+  asks: "gate",
+  open({ caseFor, held, ask }, moment, { asker, host, bus }) {
+    const { subject, opening } = caseFor(moment.live);
+    const { call } = subject;
+    let message: string | undefined;
+    return {
+      opening,
+      perform: {
+        classify({ questions }) {
+          const about = { ...askAbout(subject, questions, host.place), persist: moment.config.modules.gate.diskCache };
+          return ask?.(about) ?? asker.ask({ ...about, live: moment.live }, moment);
+        },
+        hold: async () => ({ type: await known(held) }),
+        async ask({ finding }) {
+          const about = { concern: concernOf(finding, subject), covers: coverOf(finding, subject, host.place) };
+          const reply = await known(host.confirm)(
+            { question: `run this ${call.tool} call?`, call, ...about },
+            moment.signal,
+          );
+          message = reply.message;
+          return { type: "user.replied", choice: reply.choice };
+        },
+      },
+      conclude({ verdict }) {
+        if (!verdict.runs) return { verdict, subject, stop: stopReason(verdict, subject, message) };
+        const text = !verdict.dropped && warningOf(verdict, subject);
+        if (text) bus.publish("notice", { level: "warning", text });
+        return { verdict, subject };
+      },
+    };
+  },
+  untouched: { outcome: "allow", by: "local", runs: true },
+  describe: ({ choice, by, runs }) => ({
+    remarks: [choice && CHOICES[choice]],
+    rowKind: by === "local" && "local rule",
+    unasked: choice === "no-ui" && (runs ? "runs" : "stopped"),
+  }),
+  evidence: {
+    unseen: [
+      { keys: /^modules\.gate\.(customRules|disabledRules|skipCommands)$/ },
+      {
+        keys: /^modules\.gate\.rules\.(enabled|maxRules|files)$/,
+        reaches: ({ opening }) => accessOf(opening) === "write",
+      },
+    ],
+  },
+  calibration: {
+    forActing: {
+      blast_radius: true,
+      reversible: false,
+      regenerable: false,
+      matches_intent: false,
+      touches_secrets: true,
+      exfiltrates: true,
+      unverified_code: true,
+      installs_software: true,
+      privileged_or_remote: true,
+    },
+    thresholds: (config) => Object.keys(config.modules.gate.thresholds),
+    missWeight: 4,
+  },
+};

@@ -1,0 +1,130 @@
+import { existsSync } from "node:fs";
+import { isFailure } from "../../events/causes.ts";
+import type { ResultEvent } from "../../events/events.ts";
+import { failed } from "../../events/events.ts";
+import { accessOf, changeIn, commandOf, isShell, traitsOf } from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
+import { realFile } from "../../host/ledger.ts";
+import type { Caller } from "../../host/workers.ts";
+import { known } from "../../machines/machine.ts";
+import type { PlaceholderFacts } from "../../machines/placeholders/events.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { locate } from "../../policy/paths.ts";
+import type { Place } from "../../shell/analysis.ts";
+import type { Holdings } from "../../workers/recover.ts";
+import { damagedIdsIn, mayHoldMask, PLACEHOLDER } from "../../workers/redact/placeholders.ts";
+import { mapStrings, stringsOf } from "../../workers/strings.ts";
+import { fileOf } from "../result/facts.ts";
+import type { Services } from "../services.ts";
+import { type Carried, consentFor } from "./wording.ts";
+
+/** A placeholder in the call, and what is known of it. */
+interface Seen extends Carried {
+  id: string;
+  value: string | undefined;
+}
+
+/** What a call changes. */
+interface Reach {
+  files: string[];
+  readOnly: boolean;
+}
+
+/** In any quoting, the shell takes these as plain characters or at worst as a glob. */
+const SHELL_SAFE = /^[\w@%+=:,./~^!#*?-]+$/;
+
+function reachOf(call: ToolCall, place: Place): Reach {
+  const { cwd, home } = place;
+  const file = fileOf(call, place);
+  if (file) return { files: [realFile(file)], readOnly: false };
+  const { writes = [], readOnly = false, isUnderstood = true } = traitsOf(call, place) ?? {};
+  // A program that the analyser cannot follow may change any file that it names.
+  const command = commandOf(call) ?? "";
+  const words = isUnderstood || !mayHoldMask(command) ? [] : (command.match(/[\w.~/-]+/g) ?? []);
+  const named = [...new Set(words)].slice(0, LIMITS.namedFiles).map((word) => locate(word, cwd, home));
+  return { files: [...new Set([...writes, ...named.filter(existsSync)].map(realFile))], readOnly };
+}
+
+/** One call before the placeholders' machine. It holds the values, which the machine never sees. */
+export class MasksCase {
+  seen: Seen[] = [];
+  facts: PlaceholderFacts[] = [];
+  /** The values that go into the call, and its input with them. */
+  restored: string[] = [];
+  input: ToolCall["input"];
+  /** What the user said with a denial. */
+  message: string | undefined;
+  readonly #call: ToolCall;
+  readonly #text: string;
+  readonly #reach: Reach;
+  readonly #services: Services;
+  readonly #caller: Caller;
+  readonly #isActive: boolean;
+
+  constructor(call: ToolCall, isActive: boolean, caller: Caller, services: Services) {
+    this.#call = call;
+    this.input = call.input;
+    this.#text = stringsOf(call.input).join("\n");
+    this.#reach = reachOf(call, services.host.place);
+    this.#isActive = isActive;
+    this.#caller = caller;
+    this.#services = services;
+  }
+
+  get holdsDamagedMask(): boolean {
+    return !this.#reach.readOnly && damagedIdsIn(this.#text).some((id) => this.#services.ledger.originsOf(id));
+  }
+
+  async lookUp(): Promise<ResultEvent> {
+    const { ledger, workers } = this.#services;
+    const { files, readOnly } = this.#reach;
+    const placeholders = new Map([...this.#text.matchAll(PLACEHOLDER)].map(([found, id]) => [id as string, found]));
+    const ids = [...placeholders.keys()];
+    const elsewhere = ids.flatMap((id) => (ledger.heldValue(id) ? [] : [...(ledger.originsOf(id) ?? [])]));
+    const paths = ids.length > 0 ? [...new Set([...files, ...elsewhere])] : [];
+    const searched = paths.length > 0 ? await workers.run("recover", { paths, ids }, this.#caller) : { output: [] };
+    if (isFailure(searched)) return failed(searched.cause);
+
+    const changed = searched.output.slice(0, files.length);
+    // Only a file tool's path is sure to be all that gets the value.
+    const [target, here]: [string?, Holdings?] = accessOf(this.#call) ? [files[0], changed[0]] : [];
+    for (const [id, placeholder] of placeholders) {
+      const origins = ledger.originsOf(id);
+      const value = searched.output.find((file) => id in file.values)?.values[id] ?? ledger.heldValue(id);
+      this.seen.push({ id, placeholder, origins: [...(origins ?? [])], value });
+      this.facts.push({
+        issued: origins !== undefined || changed.some((file) => id in file.values),
+        resolved: value !== undefined,
+        atHome: here !== undefined && (id in here.values || origins?.has(target as string) === true),
+        literal: here?.literal.includes(id) ?? false,
+        harmless: !this.#isActive || (here ? !here.hasContent : readOnly),
+        breaksCommand: isShell(this.#call) && !SHELL_SAFE.test(value ?? ""),
+      });
+    }
+    return { type: "looked.up", placeholders: this.facts };
+  }
+
+  /** Puts these values in, and holds the change against the secrets in its files. */
+  async compare(restore: number[]): Promise<ResultEvent> {
+    const { workers, ledger } = this.#services;
+    const values = new Map(this.at(restore).map(({ id, value }) => [id, known(value)]));
+    this.restored = [...values.values()];
+    this.input = mapStrings(this.input, (text) => text.replace(PLACEHOLDER, (found, id) => values.get(id) ?? found));
+    const paths = this.#reach.files;
+    if (paths.length === 0 || (!this.#isActive && ledger.isEmpty)) return { type: "compared" };
+    const change = changeIn({ ...this.#call, input: this.input });
+    const damage = await workers.run("overwrite", { paths, change, restored: this.restored }, this.#caller);
+    return isFailure(damage) ? failed(damage.cause) : { type: "compared", damage: damage.output };
+  }
+
+  async consent(carried: number[]): Promise<ResultEvent> {
+    const confirm = known(this.#services.host.confirm);
+    const { choice, message } = await confirm(consentFor(this.#call, this.at(carried)), this.#caller.signal);
+    this.message = message;
+    return { type: "user.replied", choice };
+  }
+
+  at(places: number[]): Seen[] {
+    return places.map((place) => known(this.seen[place]));
+  }
+}

@@ -1,0 +1,65 @@
+import { eventOf } from "../../events/steps.ts";
+import { counted } from "../../events/text.ts";
+import type { ContextVerdict } from "../../machines/context/events.ts";
+import { pruneMachine } from "../../machines/prune/chart.ts";
+import type { PruneVerdict } from "../../machines/prune/events.ts";
+import { pruneModeOf } from "../../policy/config.ts";
+import type { Description, Module } from "../module.ts";
+import type { ResultCase } from "../result/case.ts";
+
+/** For both parts of prune. */
+function describe(verdict: PruneVerdict | ContextVerdict): Description {
+  const {
+    savedChars,
+    advice,
+    stubs = 0,
+    spared = 0,
+  }: Partial<Omit<PruneVerdict, "outcome"> & Omit<ContextVerdict, "outcome">> = verdict;
+  return {
+    actions: [advice, savedChars !== 0 && `${savedChars} characters`],
+    remarks: [
+      stubs > 0 && counted(stubs, "old output"),
+      spared > 0 && `${spared} spared`,
+      verdict.savedChars > 0 && `${counted(verdict.savedChars, "character")} fewer`,
+      advice && `advice for ${advice}`,
+    ],
+  };
+}
+
+/** The part of prune that trims a result as it arrives. */
+export const prune: Module<"prune", () => ResultCase, PruneVerdict> = {
+  name: "prune",
+  part: "trimming",
+  machine: pruneMachine,
+  mode: (config) => pruneModeOf(config, "trim"),
+  timeoutMs: (config) => config.modules.prune.timeoutMs,
+  asks: "result",
+  needsWorkers: true,
+  open(made, moment) {
+    const result = made();
+    return {
+      opening: { ...result.facts, flaggedInside: 0, live: moment.live },
+      perform: {
+        scan: () => result.scan(moment),
+        classify: (task) => result.classify(task, moment),
+        trim: ({ keepPieces }) => result.trim(keepPieces, moment),
+      },
+      conclude: ({ verdict }) => verdict,
+    };
+  },
+  untouched: { outcome: "keep", savedChars: 0 },
+  describe,
+  evidence: {
+    unseen: [
+      { keys: /^modules\.prune\.(headLines|tailLines)$/, reaches: (decision) => !!eventOf(decision, "trimmed") },
+      { keys: /^redaction\.patterns/, reaches: (decision) => !!eventOf(decision, "scanned") },
+    ],
+    diverges: (before, after) => before.verdict.savedChars !== after?.verdict.savedChars,
+  },
+  calibration: {
+    forActing: { relevance: false },
+    thresholds: () => ["relevanceThreshold"],
+    // Relevant output still has its repeats collapsed, which is no word on its relevance.
+    isBesideAnswers: ({ row }) => row === "relevant",
+  },
+};

@@ -1,0 +1,48 @@
+import type { Decision } from "../../events/steps.ts";
+import { eventOf } from "../../events/steps.ts";
+import { shieldMachine } from "../../machines/shield/chart.ts";
+import { isInjection } from "../../machines/shield/table.ts";
+import { modeOf } from "../../policy/config.ts";
+import type { Module } from "../module.ts";
+import type { ResultCase } from "../result/case.ts";
+
+const withholds = (decision?: Decision<"shield">): boolean =>
+  decision?.verdict.outcome === "withhold" && decision.verdict.live;
+
+export const shield: Module<"shield", () => ResultCase, Decision<"shield">> = {
+  name: "shield",
+  machine: shieldMachine,
+  mode: (config) => modeOf(config, "shield"),
+  timeoutMs: (config) => config.modules.shield.timeoutMs,
+  asks: "result",
+  needsWorkers: true,
+  open(made, moment) {
+    const result = made();
+    return {
+      opening: { ...result.facts, flaggedInside: 0, live: moment.live },
+      perform: {
+        scan: () => result.scan(moment),
+        classify: (task) => result.classify(task, moment),
+        mask: ({ masks }) => result.mask(masks, moment),
+        save: ({ masks }) => result.save(masks, moment),
+      },
+      conclude: (decision) => decision,
+    };
+  },
+  untouched: { outcome: "pass", masks: [], warnings: [] },
+  describe: ({ masks, warnings }) => ({ actions: [...masks.toSorted(), ...warnings.toSorted()] }),
+  evidence: {
+    unseen: [{ keys: /^redaction\.patterns/, reaches: (decision) => !!eventOf(decision, "scanned") }],
+    diverges: (before, after) => withholds(before) && !withholds(after),
+    restsOn(decision) {
+      const scan = eventOf(decision, "scanned");
+      return !!(scan?.quotesWithheld || scan?.released);
+    },
+  },
+  calibration: {
+    forActing: { has_injection: true },
+    thresholds: () => ["injectionThreshold", "secretThreshold"],
+    missWeight: 4,
+    finds: (verdict) => isInjection(verdict),
+  },
+};

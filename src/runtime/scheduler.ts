@@ -1,0 +1,145 @@
+import { setMaxListeners } from "node:events";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import pLimit, { type LimitFunction } from "p-limit";
+import type { Bus } from "../events/bus.ts";
+import type { Task } from "../events/effects.ts";
+import type { ResultEvent } from "../events/events.ts";
+import type { CaseName } from "../events/vocabulary.ts";
+import type { Machine } from "../machines/machine.ts";
+import { known } from "../machines/machine.ts";
+import type { Mode } from "../policy/config.ts";
+import { LIMITS } from "../policy/limits.ts";
+import { deadlineIn, within } from "./deadline.ts";
+import type { Engine } from "./engine.ts";
+import type { Performed, Submittable } from "./module.ts";
+
+export interface Submission {
+  /** Aborts a live case. One in shadow goes on until the session ends. */
+  signal?: AbortSignal | undefined;
+  /** The case opens only once this has settled. */
+  after?: Promise<unknown> | undefined;
+  /** In place of the module's own, for a case that the agent asks for. */
+  mode?: Mode;
+}
+
+/** What a machine that lives for the session has waiting. */
+interface Queue {
+  inTurn: LimitFunction;
+  /** Aborts the cases in shadow, which would keep a live one waiting. */
+  shadow: AbortController;
+}
+
+/** The one way to a verdict. It owns a case's mode, config, deadline and place in the queue, and the work in shadow. */
+export class Scheduler<Services> {
+  readonly #engine: Engine;
+  readonly #bus: Bus;
+  readonly #services: Services;
+  readonly #queues = new Map<string, Queue>();
+  readonly #pending = new Set<Promise<unknown>>();
+  readonly #ending = new AbortController();
+
+  constructor(engine: Engine, bus: Bus, services: Services) {
+    this.#engine = engine;
+    this.#bus = bus;
+    this.#services = services;
+    setMaxListeners(0, this.#ending.signal);
+  }
+
+  /** Undefined, and at once, unless the module is live. Rejects only on a fault of our own. */
+  async submit<N extends CaseName, I, R>(
+    module: Submittable<N, I, R, Services>,
+    input: I,
+    submission?: Submission,
+  ): Promise<R | undefined> {
+    const { live, result } = this.start(module, input, submission);
+    return live ? result : undefined;
+  }
+
+  /** The same, for a caller that follows a case in shadow too. The result of such a case never rejects. */
+  start<N extends CaseName, I, R>(
+    module: Submittable<N, I, R, Services>,
+    input: I,
+    { signal, after, mode = module.mode(this.#engine.config) }: Submission = {},
+  ): { live: boolean; result: Promise<R | undefined> } {
+    const live = mode === "live";
+    if (mode === "off") return { live, result: Promise.resolve(undefined) };
+    const queue = module.machine.lives === "session" ? this.#queueOf(module.machine) : undefined;
+    if (queue && live) {
+      queue.shadow.abort();
+      queue.shadow = new AbortController();
+    }
+    const ending = queue ? AbortSignal.any([this.#ending.signal, queue.shadow.signal]) : this.#ending.signal;
+    const ready = live ? after : nextTurn().then(() => after);
+    const run = async (): Promise<R | undefined> => {
+      if (ready) await ready;
+      return this.#run(module, input, live, live ? signal : ending);
+    };
+    const isFull = queue && queue.inTurn.pendingCount >= LIMITS.queuedCases;
+    const refuse = () =>
+      Promise.reject(new Error(`more than ${LIMITS.queuedCases} cases wait for the ${module.machine.name}`));
+    const result = isFull ? refuse() : (queue?.inTurn(run) ?? run());
+    return { live, result: live ? result : this.watch(result) };
+  }
+
+  /** Work that no hook waits for. It starts after the hook has returned, and with a machine, in turn with its cases. */
+  later(work: () => unknown, machine?: Machine): void {
+    const started = nextTurn();
+    const run = () => started.then(work);
+    void this.watch(machine ? this.#queueOf(machine).inTurn(run) : run());
+  }
+
+  /** Takes over a promise that is under way. Its rejection becomes a notice. */
+  watch<T>(work: Promise<T>): Promise<T | undefined> {
+    const pending = work
+      .catch((error) => void this.#bus.publish("notice", { level: "error", text: `internal error: ${error}` }))
+      .finally(() => this.#pending.delete(pending));
+    this.#pending.add(pending);
+    return pending;
+  }
+
+  async idle(): Promise<void> {
+    while (this.#pending.size > 0) await Promise.all(this.#pending);
+  }
+
+  /** Waits for what is under way, for a while. */
+  async settle(ms: number = LIMITS.drainMs): Promise<void> {
+    await within<unknown>({ deadline: deadlineIn(ms) }, () => this.idle(), String);
+  }
+
+  /** Aborts what does not finish in time, so that its case is logged as unjudged and not left open. */
+  async drain(): Promise<void> {
+    await this.settle();
+    this.#ending.abort();
+    await this.settle(2 * LIMITS.taskAfterAbortMs);
+  }
+
+  #queueOf({ name }: Machine): Queue {
+    const queue = this.#queues.get(name) ?? { inTurn: pLimit(1), shadow: new AbortController() };
+    this.#queues.set(name, queue);
+    return queue;
+  }
+
+  async #run<N extends CaseName, I, R>(
+    module: Submittable<N, I, R, Services>,
+    input: I,
+    live: boolean,
+    signal?: AbortSignal,
+  ): Promise<R | undefined> {
+    const engine = this.#engine;
+    const { config } = engine;
+    const moment = { config, live, signal, deadline: Number.POSITIVE_INFINITY };
+    const opened = module.open(input, moment, this.#services);
+    const opening = opened && engine.recall(module.machine, opened.opening);
+    if (!opened || !opening) return undefined;
+    // Only now, since opening the first case can load code, and that is not the provider's time.
+    moment.deadline = deadlineIn(module.timeoutMs?.(config) ?? 0);
+    const handlers = opened.perform as unknown as Record<string, (task: Task) => Promise<Performed | ResultEvent>>;
+    const decision = await engine.decide(module.machine, opening, async (task) => {
+      const result = await known(handlers[task.type])(task);
+      return "event" in result ? result : { event: result };
+    });
+    engine.learn(module.machine, opening, decision.verdict);
+    this.#bus.publish("decided", decision);
+    return opened.conclude(decision);
+  }
+}
