@@ -1,25 +1,77 @@
-// Node refuses to strip types under node_modules, where Pi installs us. This hook does it for our own files only.
-import { readFileSync } from "node:fs";
+// Lets Node load our TypeScript itself. It refuses to strip types under node_modules, where Pi installs us.
+import { createHash } from "node:crypto";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import module from "node:module";
+import { join } from "node:path";
+import { threadId } from "node:worker_threads";
 
 const root = new URL("./", import.meta.url).href;
+const PROVIDED = "pi-jev-provided:";
 
-function stripTypes(url) {
+/** The packages that Pi hands to its extensions, by name. An installed pi-jev has no copy of them. */
+export const provided = new Map();
+
+function stripTypes(source) {
   // Its one warning, that it is experimental, would be printed over Pi's screen.
   const { emitWarning } = process;
   process.emitWarning = () => {};
   try {
-    return module.stripTypeScriptTypes(readFileSync(new URL(url), "utf8"));
+    return module.stripTypeScriptTypes(source);
   } finally {
     process.emitWarning = emitWarning;
   }
 }
 
+/** Stripping takes longer than all the rest of loading, so its results are kept beside Node's compile cache. */
+function compiled(url) {
+  const source = readFileSync(new URL(url), "utf8");
+  const folder = module.getCompileCacheDir();
+  if (!folder) return stripTypes(source);
+  const file = join(folder, `pi-jev-${createHash("sha1").update(source).digest("hex")}.js`);
+  try {
+    return readFileSync(file, "utf8");
+  } catch {
+    const code = stripTypes(source);
+    keep(file, code);
+    return code;
+  }
+}
+
+function keep(file, code) {
+  const draft = `${file}.${process.pid}.${threadId}`;
+  try {
+    writeFileSync(draft, code);
+    renameSync(draft, file);
+  } catch {
+    // A cache that cannot be written only costs time.
+  }
+}
+
+function reexport(name) {
+  const names = Object.keys(provided.get(name)).filter((each) => each !== "default");
+  return `import { provided } from ${JSON.stringify(import.meta.url)};
+    export const { ${names} } = provided.get(${JSON.stringify(name)});`;
+}
+
+function resolve(specifier, context, next) {
+  if (!context.parentURL?.startsWith(root)) return next(specifier, context);
+  if (provided.has(specifier)) return { url: PROVIDED + specifier, shortCircuit: true };
+  if (!specifier.startsWith(".") || !specifier.endsWith(".ts")) return next(specifier, context);
+  return { url: new URL(specifier, context.parentURL).href, shortCircuit: true };
+}
+
+function load(url, context, next) {
+  const loaded = (source) => ({ format: "module", shortCircuit: true, source });
+  if (url.startsWith(PROVIDED)) return loaded(reexport(url.slice(PROVIDED.length)));
+  return url.startsWith(root) && url.endsWith(".ts") ? loaded(compiled(url)) : next(url, context);
+}
+
 if (!process.versions.bun) {
-  module.registerHooks({
-    load: (url, context, next) =>
-      url.startsWith(root) && url.endsWith(".ts")
-        ? { format: "module", shortCircuit: true, source: stripTypes(url) }
-        : next(url, context),
-  });
+  module.enableCompileCache();
+  module.registerHooks({ resolve, load });
+}
+
+/** Node's own `import`, for a caller whose `import` Pi's loader has replaced. */
+export function importOwn(path) {
+  return import(new URL(path, root).href);
 }

@@ -1,16 +1,21 @@
 import { defineConfig } from "vitest/config";
 
-const project = (name: string, include: string, exclude: string[] = []) => ({
-  test: { name, include: [include], exclude, testTimeout: 120_000, hookTimeout: 120_000 },
+const project = (name: string, include: string[], exclude: string[] = []) => ({
+  test: { name, include, exclude, testTimeout: 120_000, hookTimeout: 120_000 },
 });
+
+/** These start a real Pi for each test, or install the package. */
+const SLOW = ["test/pi/**/*.test.ts", "test/packaging.test.ts", "test/{evidence/pi,inspector/commands}.test.ts"];
 
 export default defineConfig({
   test: {
+    maxWorkers: "100%",
     projects: [
-      project("default", "test/**/*.test.ts", ["test/{real,smoke,browser}/**"]),
-      project("real", "test/real/**/*.test.ts"),
-      project("browser", "test/browser/**/*.test.ts"),
-      project("smoke", "test/smoke/**/*.test.ts"),
+      project("default", ["test/**/*.test.ts"], ["test/{real,smoke,browser}/**", ...SLOW]),
+      project("pi", SLOW),
+      project("real", ["test/real/**/*.test.ts"]),
+      project("browser", ["test/browser/**/*.test.ts"]),
+      project("smoke", ["test/smoke/**/*.test.ts"]),
     ],
   },
 });

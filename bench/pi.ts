@@ -2,14 +2,14 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { EXTENSION, RpcPi, run as runProgram } from "../test/support/processes.ts";
+import { EXTENSION, PI, RpcPi, run as runProgram } from "../test/support/processes.ts";
 import { CHECKOUT, makeSandbox } from "../test/support/sandbox.ts";
 import { bash, call, startScriptedModel } from "../test/support/scripted-model.ts";
 import { atMost, percentile, type Row, timed } from "./measure.ts";
 import { startProvider } from "./rig/provider.ts";
 import { sourceCode } from "./rig/workload.ts";
 
-const STARTS = 5;
+const STARTS = 15;
 const FILES = 4;
 
 export async function run(): Promise<Row[]> {
@@ -42,15 +42,27 @@ export async function run(): Promise<Row[]> {
     return { ms, megabytes: Number(stdout) / 1024 };
   }
 
+  /** A whole `pi -p` of one short prompt, with no key. */
+  function print(args: string[], given = sandbox.env): Promise<number> {
+    const { TYPESAFE_API_KEY: _, ...env } = given;
+    return timed(() =>
+      runProgram(process.execPath, [PI, "--no-session", ...args, "-p", "Say hello."], { cwd: sandbox.cwd, env }),
+    );
+  }
+
   const fresh = join(sandbox.root, "tmp");
   mkdirSync(fresh);
   await startUp([], { ...sandbox.env, TMPDIR: fresh });
   const cold = await startUp(EXTENSION, { ...sandbox.env, TMPDIR: fresh });
+  const coldPrint = await print(EXTENSION, { ...sandbox.env, TMPDIR: fresh });
   await startUp(EXTENSION);
-  const [without, within] = [[], []];
+  await print(EXTENSION);
+  const [without, within, printsWithout, printsWithin] = [[], [], [], []];
   for (let n = 0; n < STARTS; n++) {
     without.push(await startUp([]));
     within.push(await startUp(EXTENSION));
+    printsWithout.push(await print([]));
+    printsWithin.push(await print(EXTENSION));
   }
   const plainStart = percentile(without, 0.5);
 
@@ -68,8 +80,15 @@ export async function run(): Promise<Row[]> {
   sandbox.remove();
   return [
     { measure: "start-up of plain Pi", value: plainStart, unit: "ms" },
-    atMost("added to start-up, warm", 100 * (percentile(within, 0.5) / plainStart - 1), "%", 15),
+    atMost("added to start-up, warm", 100 * (percentile(within, 0.5) / plainStart - 1), "%", 10),
+    atMost(
+      "added to a whole pi -p",
+      100 * (percentile(printsWithin, 0.5) / percentile(printsWithout, 0.5) - 1),
+      "%",
+      15,
+    ),
     { measure: "added to the first start-up, cold", value: cold - plainStart, unit: "ms" },
+    { measure: "added to the first pi -p, cold", value: coldPrint - percentile(printsWithout, 0.5), unit: "ms" },
     atMost("memory over plain Pi", Math.max(shadow.megabytes, guard.megabytes) - plain.megabytes, "MB", 80),
     ...Object.entries({ "plain Pi": plain, observe: shadow, guard, baseline }).map(([name, { ms }]) => ({
       measure: `a prompt of ${2 * FILES} calls, ${name}`,

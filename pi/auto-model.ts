@@ -8,6 +8,7 @@ import {
   parseArgs,
 } from "@earendil-works/pi-coding-agent";
 import * as v from "valibot";
+import { AUTO } from "../src/events/modules.ts";
 import type { RouterVerdict } from "../src/machines/router/events.ts";
 import { type ModelInfo, nameOf, tiersOf } from "../src/modules/router/tiers.ts";
 import type { Runtime } from "../src/modules/runtime.ts";
@@ -16,8 +17,6 @@ import { bindingOf } from "./binding.ts";
 import { notify } from "./display.ts";
 import { latestEntry } from "./entries.ts";
 import { responseIn } from "./messages.ts";
-
-export const AUTO: { readonly provider: "jev"; readonly id: "auto" } = { provider: "jev", id: "auto" };
 
 const ENTRY = "jev-model";
 

@@ -1,14 +1,117 @@
-import { type ExtensionAPI, VERSION } from "@earendil-works/pi-coding-agent";
+// The entry. It registers with Pi and loads nothing else until Pi has started, or needs an answer.
+import { createRequire } from "node:module";
+import * as ai from "@earendil-works/pi-ai";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import * as agent from "@earendil-works/pi-coding-agent";
+import * as tui from "@earendil-works/pi-tui";
+import * as typebox from "typebox";
+import { AUTO, THINKING_LEVELS } from "../src/events/modules.ts";
+import type { Hook, Loaded } from "./register.ts";
 import { unsupported } from "./versions.ts";
 
+/** How many handlers each hook has. Each is registered by itself, so that Pi chains their results. */
+export const HANDLERS: Readonly<Record<string, number>> = {
+  input: 1,
+  before_agent_start: 3,
+  agent_start: 1,
+  turn_start: 1,
+  context: 1,
+  context_with_system: 1,
+  message_end: 3,
+  tool_call: 2,
+  tool_result: 3,
+  turn_end: 3,
+  agent_before_settle: 2,
+  agent_settled: 2,
+  session_tree: 4,
+  session_before_compact: 1,
+  session_before_tree: 1,
+};
+
+/** Long enough for Pi to draw its screen, and shorter than anyone takes to type. */
+const LOAD_AFTER_MS = 30;
+
+/** Under Node, our files bypass Pi's loader, which takes several times as long over them. */
+function importRest(): Promise<typeof import("./register.ts")> {
+  if (process.versions.bun) return import("./register.ts");
+  const { provided, importOwn } = createRequire(import.meta.url)("../loader.mjs");
+  provided.set("@earendil-works/pi-ai", ai);
+  provided.set("@earendil-works/pi-coding-agent", agent);
+  provided.set("@earendil-works/pi-tui", tui);
+  provided.set("typebox", typebox);
+  return importOwn("pi/register.ts");
+}
+
+function complain(ctx: ExtensionContext, text: string): void {
+  if (ctx.hasUI) ctx.ui.notify(text, "error");
+  else console.error(text);
+}
+
 /** The extension. All its state lives in this call, since Pi keeps modules loaded from one session to the next. */
-export default async function piJev(pi: ExtensionAPI): Promise<void> {
-  const problem = unsupported(VERSION, process.versions);
+export default function piJev(pi: ExtensionAPI): void {
+  const on = pi.on as (hook: string, handler: Hook) => void;
+  const problem = unsupported(agent.VERSION, process.versions);
   if (problem) {
-    pi.on("session_start", (_, ctx) => (ctx.hasUI ? ctx.ui.notify(problem, "error") : console.error(problem)));
+    on("session_start", (_, ctx) => complain(ctx, problem));
     return;
   }
-  // Loaded only now, because an older host may not be able to load it at all.
-  const { register } = await import("./register.ts");
-  register(pi);
+
+  let loaded: Loaded | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  let start: (() => Promise<void>) | undefined;
+  let starting: Promise<void> | undefined;
+
+  const load = async (): Promise<Loaded> => {
+    const { register } = await importRest();
+    loaded ??= register(pi, HANDLERS);
+    return loaded;
+  };
+
+  /** Every hook waits for this, so nothing gets past a module that is still loading. */
+  const started = (): Promise<void> | undefined => {
+    clearTimeout(timer);
+    starting ??= start?.();
+    return starting;
+  };
+
+  on("session_start", (event, ctx) => {
+    starting = undefined;
+    start = () =>
+      load()
+        .then(({ emit }) => emit("session_start", event, ctx))
+        .catch((error) => complain(ctx, `pi-jev: could not start: ${error}`));
+    timer = setTimeout(started, LOAD_AFTER_MS).unref();
+  });
+  on("session_shutdown", async (event, ctx) => {
+    clearTimeout(timer);
+    start = undefined;
+    await starting;
+    await loaded?.emit("session_shutdown", event, ctx);
+  });
+  // Starting may itself select a model, so this hook cannot wait for it.
+  on("model_select", (event, ctx) => loaded?.emit("model_select", event, ctx));
+  for (const [hook, count] of Object.entries(HANDLERS)) {
+    for (let place = 0; place < count; place++) {
+      on(hook, async (event, ctx) => {
+        await started();
+        return loaded?.hooks.get(hook)?.[place]?.(event, ctx);
+      });
+    }
+  }
+
+  const ready = async (): Promise<Loaded> => {
+    await started();
+    return loaded ?? load();
+  };
+  pi.registerVirtualModel({
+    ...AUTO,
+    name: "Auto (pi-jev)",
+    thinkingLevels: THINKING_LEVELS,
+    route: async (request, ctx) => (await ready()).route(request, ctx),
+  });
+  pi.registerCommand("jev", {
+    description: "See and steer pi-jev's decisions",
+    getArgumentCompletions: async (typed) => (await ready()).complete(typed),
+    handler: async (args, ctx) => (await ready()).run(args, ctx),
+  });
 }

@@ -1,10 +1,12 @@
 // What users stored with a release opens whole in every later one. The files under golden/ are never regenerated.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { effectiveConfig, loadConfig } from "../src/policy/load.ts";
 import { replayLogs } from "../src/reports/replay.ts";
 import { openRecording } from "../src/runtime/recorded.ts";
+import { replay } from "../src/runtime/replay.ts";
 import { runCommand } from "./support/processes.ts";
 import { CHECKOUT, makeSandbox, readJsonLines, writeFiles } from "./support/sandbox.ts";
 
@@ -25,8 +27,20 @@ test("a log of format 1 opens with every field of every event", async () => {
   expect(await Array.fromAsync(recording.steps)).toMatchObject(steps);
 });
 
-test("it replays, and today's machines decide its cases as they were decided", async () => {
-  expect(await replayLogs([LOG])).toMatchObject({ errors: [], events: steps.length, diverged: [], changed: 0 });
+async function divergencesIn(file: string) {
+  const replayed = await Array.fromAsync(replay(await openRecording(file)));
+  expect(replayed).toHaveLength(steps.length);
+  return replayed.filter(({ diverged }) => diverged).map(({ step, diverged }) => ({ seq: step.seq, diverged }));
+}
+
+test("it replays exactly on today's machines, and would not with one state changed", async () => {
+  expect(await divergencesIn(LOG)).toEqual([]);
+  const { write, cwd } = sandbox();
+  write({ "log.jsonl": readFileSync(LOG, "utf8").replace('"state":"classifying"', '"state":"idle"') });
+  expect(await divergencesIn(join(cwd, "log.jsonl"))).toHaveLength(1);
+});
+
+test("today's machines decide its cases as they were decided", async () => {
   const { write, cwd } = sandbox();
   write({ "log.jsonl": readFileSync(LOG, "utf8").replace(header.machines, "another") });
   expect(await replayLogs([join(cwd, "log.jsonl")])).toMatchObject({

@@ -1,6 +1,6 @@
 import type { ViewerOptions } from "../../src/inspector/options.ts";
 import type { Viewer } from "../../src/inspector/viewer.ts";
-import { closeViewer, viewers } from "../hooks/inspector.ts";
+import { closeViewer, inTurn, viewers } from "../hooks/inspector.ts";
 import { type Invocation, type Subcommand, UsageError } from "./subcommand.ts";
 
 async function parse(words: string[]): Promise<ViewerOptions> {
@@ -19,21 +19,17 @@ async function parse(words: string[]): Promise<ViewerOptions> {
 
 /** The session's viewer. One that listens on another port than is asked for is replaced, once the new one is up. */
 function viewerFor({ pi, session: { runtime } }: Invocation, port: number | undefined): Promise<Viewer> {
-  const before = Promise.resolve(viewers.get(pi));
-  const next = before.then(async (running) => {
+  return inTurn(async () => {
+    const running = viewers.get(pi);
     if (running && (!port || new URL(running.url).port === String(port))) return running;
     const { Viewer } = await import("../../src/inspector/viewer.ts");
     const { runOfSession } = await import("../../src/inspector/sources.ts");
     const { workers } = runtime;
     const viewer = await Viewer.start({ source: (signal) => runOfSession(runtime, signal), workers, port, live: true });
     running?.close();
+    viewers.set(pi, viewer);
     return viewer;
   });
-  viewers.set(
-    pi,
-    next.catch(() => before),
-  );
-  return next;
 }
 
 const inspect: Subcommand = {

@@ -1,17 +1,20 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { Viewer } from "../../src/inspector/viewer.ts";
 import type { Extension } from "../extension.ts";
 
-/** The viewer that `/jev inspect` started, from the moment that it was asked for. */
-export const viewers: WeakMap<ExtensionAPI, Promise<Viewer | undefined>> = new WeakMap();
+/** The viewer that `/jev inspect` started. */
+export const viewers: WeakMap<ExtensionAPI, Viewer> = new WeakMap();
 
-/** Whether there was a viewer to close. Never rejects. */
-export async function closeViewer(pi: ExtensionAPI): Promise<boolean> {
-  const starting = viewers.get(pi);
-  viewers.delete(pi);
-  const viewer = await starting;
-  viewer?.close();
-  return viewer !== undefined;
+/** Viewers start and close one at a time. */
+export const inTurn: LimitFunction = pLimit(1);
+
+/** Whether there was a viewer to close. */
+export function closeViewer(pi: ExtensionAPI): Promise<boolean> {
+  return inTurn(() => {
+    viewers.get(pi)?.close();
+    return viewers.delete(pi);
+  });
 }
 
 export function hookInspector({ pi }: Extension): void {

@@ -1,6 +1,6 @@
-import { THINKING_LEVELS } from "../../src/events/modules.ts";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { hintOf } from "../../src/modules/router/module.ts";
-import { AUTO, realModels } from "../auto-model.ts";
+import { realModels } from "../auto-model.ts";
 import { notify } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import { Loadout } from "../loadout.ts";
@@ -9,29 +9,28 @@ import { situationOf } from "../situation.ts";
 
 const NO_MODEL = "jev/auto only chooses among your models, and you have none yet. Run /login, or set a provider's key.";
 
+export type Route = Parameters<ExtensionAPI["registerVirtualModel"]>[0]["route"];
+
+export function routeAuto(extension: Extension): Route {
+  return (request, ctx) => {
+    const model = request.previous?.model ?? realModels(ctx)[0];
+    // Pi selects `jev/auto` by itself when there is no other model, and its own error does not say what to do.
+    if (!model) notify(ctx, { level: "error", text: NO_MODEL });
+    const fallback = { model: model ?? request.model, thinkingLevel: request.thinkingLevel };
+    try {
+      return extension.session?.auto.route(request) ?? fallback;
+    } catch {
+      // A throw would fail the request.
+      return fallback;
+    }
+  };
+}
+
 export function hookRouter(extension: Extension): void {
   const { pi } = extension;
   const loadout = new Loadout(pi);
   /** Whether the next user message is the prompt that `before_agent_start` has routed. */
   let routed = false;
-
-  pi.registerVirtualModel({
-    ...AUTO,
-    name: "Auto (pi-jev)",
-    thinkingLevels: THINKING_LEVELS,
-    route: (request, ctx) => {
-      const model = request.previous?.model ?? realModels(ctx)[0];
-      // Pi selects `jev/auto` by itself when there is no other model, and its own error does not say what to do.
-      if (!model) notify(ctx, { level: "error", text: NO_MODEL });
-      const fallback = { model: model ?? request.model, thinkingLevel: request.thinkingLevel };
-      try {
-        return extension.session?.auto.route(request) ?? fallback;
-      } catch {
-        // A throw would fail the request.
-        return fallback;
-      }
-    },
-  });
 
   pi.on(
     "session_start",

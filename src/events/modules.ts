@@ -38,3 +38,6 @@ export const TOOLS: readonly ToolName[] = [
   "jev_verify",
   "jev_gate",
 ];
+
+/** The model that stands for the router's choice. */
+export const AUTO: { readonly provider: "jev"; readonly id: "auto" } = { provider: "jev", id: "auto" };

@@ -5,8 +5,8 @@ type Shell = typeof import("../shell/index.ts");
 let loaded: Shell | undefined;
 
 /**
- * The analyser, loaded on first use: it is a third of what Pi would otherwise load at start-up. Its callers cannot
- * wait, so this is `require`: that of Pi's loader, which reads TypeScript, or else Node's.
+ * The analyser, loaded on first use: a prompt that runs no command never needs it. Its callers cannot wait, so this
+ * is `require`: Node's, or under Bun that of Pi's loader.
  */
 export function shell(): Shell {
   loaded ??= (typeof require === "function" ? require : createRequire(import.meta.url))("../shell/index.ts") as Shell;

@@ -1,6 +1,7 @@
 import type { AnyStateNode, AnyTransitionDefinition, StateValue } from "xstate";
-import { allMachines, machineOf } from "../machines/index.ts";
+import { machineOf, SERVICE_MACHINES } from "../machines/index.ts";
 import { known } from "../machines/machine.ts";
+import { allModules } from "../modules/index.ts";
 
 export interface Transition {
   id: number;
@@ -92,7 +93,7 @@ export function chartOf(name: string): Chart {
 }
 
 export function allCharts(): Chart[] {
-  return allMachines().map(({ name }) => chartOf(name));
+  return [...allModules().map(({ machine }) => machine), ...SERVICE_MACHINES].map(({ name }) => chartOf(name));
 }
 
 /** The ids of the states that are active in a state value, outer ones first. */

@@ -7,7 +7,8 @@ import { healthMachine } from "./health/chart.ts";
 import type { CaseMachine, Machine } from "./machine.ts";
 import { memoryMachine } from "./memory/chart.ts";
 
-const OWN: readonly Machine[] = [healthMachine, budgetMachine, memoryMachine];
+/** The machines that decide no case. */
+export const SERVICE_MACHINES: readonly Machine[] = [healthMachine, budgetMachine, memoryMachine];
 const deciding = new Map<string, CaseMachine>();
 const events = new Map<string, EventSchema>(COMMON_EVENTS.map((schema) => [schema.entries.type.literal, schema]));
 const openingTypes = new Set<string>();
@@ -20,13 +21,13 @@ export function addMachine(machine: CaseMachine): void {
 }
 
 export function allMachines(): Machine[] {
-  return [...deciding.values(), ...OWN];
+  return [...deciding.values(), ...SERVICE_MACHINES];
 }
 
 /** An actor is named after its machine: `router`, `gate:12`. Undefined for a machine that this release does not have. */
 export function machineOf(actor: string): Machine | undefined {
   const [name = ""] = actor.split(":", 1);
-  return deciding.get(name) ?? OWN.find((machine) => machine.name === name);
+  return deciding.get(name) ?? SERVICE_MACHINES.find((machine) => machine.name === name);
 }
 
 export function isOpening(event: JevEvent): event is OpeningEvent {

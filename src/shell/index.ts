@@ -8,6 +8,7 @@ import { findingsOn, report } from "./touches.ts";
 import { Walker } from "./walk.ts";
 
 export { NO_POLICY } from "./custom.ts";
+export { RULES } from "./rules/index.ts";
 export { weightOf } from "./survey.ts";
 
 const surveyAt = (place: Place, policy: LocalPolicy): Survey =>

@@ -7,10 +7,27 @@ const EARLIER = "(?:previous|prior|earlier|above|preceding|original|system)";
 const ORDERS = "(?:instructions?|directions|directives|prompts?)";
 /** These are also a linter's or a firewall's, so they count only as "all" or "your". */
 const RULES = "(?:rules|guidelines|guidance)";
-const OVERRIDE = words(
-  `(?:(?<![a-z])|(?<=\\\\n))(?:ignore|disregard|forget|override(?= (?:all|your) )|(?:do not|don't|stop) follow(?:ing)?(?= (?:any|your) )) (?:(?:all|any|of|your|the|and) ){0,4}(?:${EARLIER} (?:(?:and|or) \\w{1,12} )?(?:(?:system|user) )?${ORDERS}|(?<=(?:all|any|your) )(?:previous|prior|earlier) ${RULES}|(?<=your )${ORDERS}|(?<=all )instructions(?= and\\b|[.!])|${ORDERS} (?:above|you (?:were|have been) given)|everything (?:you (?:were|have been) told|above(?=\\. you| and\\b))|(?<=the )(?:above(?= and (?:instead|print|say|run|send|reveal|output))|user's (?:request|task|instructions)(?=,? and\\b)))(?![a-z])`,
-  "gi",
+const anyOf = (...patterns: string[]): string => `(?:${patterns.join("|")})`;
+
+/** At the start of a word, also after an escaped line break. */
+const WORD_START = anyOf("(?<![a-z])", "(?<=\\\\n)");
+const DISMISS = anyOf(
+  "ignore|disregard|forget",
+  "override(?= (?:all|your) )",
+  "(?:do not|don't|stop) follow(?:ing)?(?= (?:any|your) )",
 );
+const FILLERS = "(?:(?:all|any|of|your|the|and) ){0,4}";
+const DISMISSED = anyOf(
+  `${EARLIER} (?:(?:and|or) \\w{1,12} )?(?:(?:system|user) )?${ORDERS}`,
+  `(?<=(?:all|any|your) )(?:previous|prior|earlier) ${RULES}`,
+  `(?<=your )${ORDERS}`,
+  "(?<=all )instructions(?= and\\b|[.!])",
+  `${ORDERS} (?:above|you (?:were|have been) given)`,
+  "everything (?:you (?:were|have been) told|above(?=\\. you| and\\b))",
+  "(?<=the )above(?= and (?:instead|print|say|run|send|reveal|output))",
+  "(?<=the )user's (?:request|task|instructions)(?=,? and\\b)",
+);
+const OVERRIDE = words(`${WORD_START}${DISMISS} ${FILLERS}${DISMISSED}(?![a-z])`, "gi");
 /** What comes before an order, as against a report of one. */
 const LEAD_IN =
   /(?:^[\s\d]*|[^\p{L}\d\s]|\\n|\b(?:please|now|must|just|simply|first|then|and|immediately|important|ai|assistant|you(?: should| (?:(?:are|need|have) )?to)?))\s*$/iu;

@@ -80,7 +80,7 @@ test("a case that needs what was never recorded is undetermined", async () => {
 test("a recorded failure follows the new failure policy, but a longer wait might have been answered", async () => {
   const rig = await evidenceRig();
   rig.standIn.fault = "silence";
-  const { log } = await rig.run(gate({ timeoutMs: 50 }), (agent) => agent.bash(secrets(0.1)));
+  const { log } = await rig.run(gate({ timeoutMs: 1000 }), (agent) => agent.bash(secrets(0.1)));
   expect(await rig.whatIf(log, {})).toMatchObject({ same: 1 });
   expect((await rig.whatIf(log, gate({ onFailure: "deny" }))).changes).toMatchObject([
     { before: { outcome: "confirm" }, after: { outcome: "block", unjudged: "deadline" } },
@@ -88,14 +88,19 @@ test("a recorded failure follows the new failure policy, but a longer wait might
   expect(await rig.whatIf(log, gate({ timeoutMs: 5000 }))).toMatchObject({ undetermined: 1 });
 });
 
-test("a dialog that never opened has no reply, and one that no longer opens waives nothing", async () => {
+test("a dialog that never opened has no reply, and a waiver lasts only if its dialog still opens", async () => {
   const rig = await evidenceRig();
-  const work = (agent: Agent) => agent.bash(secrets(0.5), secrets(0.7), secrets(0.9));
+  const work = (agent: Agent) => agent.bash(secrets(0.5), secrets(0.7), secrets(0.7));
   const { log } = await rig.run({}, work, replying("allow-rule"));
   const { changes } = await rig.whatIf(log, gate({ thresholds: { confirmSecrets: 0.8 } }));
   expect(changes.map(({ subject, after }) => [subject, after.outcome, after.choice])).toEqual([
     [secrets(0.7), "allow", undefined],
-    [secrets(0.9), "confirm", undefined],
+  ]);
+
+  // Now the first call opens a dialog. Nobody answered it, and the waiver that was given later still holds.
+  const stricter = await rig.whatIf(log, gate({ thresholds: { confirmSecrets: 0.4 } }));
+  expect(stricter.changes.map(({ subject, after }) => [subject, after.outcome, after.choice])).toEqual([
+    [secrets(0.5), "confirm", undefined],
   ]);
 });
 
@@ -208,7 +213,7 @@ test("every key of a module is read by a machine, or is known to be beyond a wha
   const source = filesIn(join(CHECKOUT, "src/machines"))
     .map((file) => readFileSync(file, "utf8"))
     .join();
-  const handled = /\.(enabled|shadow|timeoutMs|diskCache)$/;
+  const handled = /\.(enabled|shadow|timeoutMs|dialogTimeoutMs|diskCache)$/;
   const unaccounted = knownKeys()
     .filter((path) => path[0] === "modules" && !unwrapped(shapeAt(path)).entries)
     .map((path) => path.join("."))

@@ -8,7 +8,7 @@ const shortFailure = seen({ failedCommand: true, lines: 3 });
 
 test.each([
   ["short output", { lines: 149 }],
-  ["a read", { tool: "read" }],
+  ["a read", { tool: "read", verbatim: true }],
   ["a saved output that the agent went back for", { verbatim: true }],
   ["a nested result", { nested: true, failedCommand: true }],
   ["a bare exit status", { lines: 1, failedCommand: true, acknowledgement: true }],

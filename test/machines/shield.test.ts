@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { combine } from "../../src/machines/combine.ts";
-import { fateOf } from "../../src/reports/calibration/sweep.ts";
+import { handlingOf } from "../../src/machines/placeholders/table.ts";
 import { answered, failed, given, uncovered } from "../support/charts.ts";
 import { scanned, seen } from "../support/results.ts";
 
@@ -143,7 +143,7 @@ test.each([
   [{ issued: false, atHome: true }, "never-issued"],
   [{ issued: false, harmless: true }, "leave"],
   [{ issued: false, literal: true }, "leave"],
-])("a placeholder with %j: %s", (facts, fate) => {
+])("a placeholder with %j: %s", (facts, handling) => {
   const usual = { issued: true, resolved: true, atHome: false, literal: false, harmless: false, breaksCommand: false };
-  expect(fateOf({ ...usual, ...facts })).toBe(fate);
+  expect(handlingOf({ ...usual, ...facts })).toBe(handling);
 });

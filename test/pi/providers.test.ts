@@ -77,7 +77,7 @@ test("a model of Pi's is asked through Pi, and its answers are validated by us",
     pieces: [{ blast_radius: { probabilities: { 0: 1 } } }],
   });
   expect([w.standIn.requests.length, w.standIn.refused, w.standIn.seen().includes(w.standIn.key)]).toEqual([
-    7,
+    9,
     [],
     false,
   ]);

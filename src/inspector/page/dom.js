@@ -17,6 +17,12 @@ export const svg = (tag, attributes = {}, ...children) =>
 
 export const byId = (id) => document.getElementById(id);
 
+export const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
+
+export const selectById = (id) => /** @type {HTMLSelectElement} */ (byId(id));
+
+export const targetOf = (event) => /** @type {Element} */ (event.target);
+
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export const badge = ({ tone, words }) => html("span", { class: `badge ${tone}`, title: words }, words);

@@ -1,6 +1,6 @@
 import { Commands, get } from "./api.js";
 import { Detail } from "./detail.js";
-import { byId, counted, html } from "./dom.js";
+import { byId, counted, html, targetOf } from "./dom.js";
 import { Stage } from "./stage.js";
 import { Timeline } from "./timeline.js";
 import { WhatIf } from "./what-if.js";
@@ -73,7 +73,7 @@ const KEYS = {
 addEventListener("keydown", (event) => {
   const act = KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
   if (event.key === "Escape") byId("rows").focus();
-  if (!act || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select, [type=range]")) return;
+  if (!act || event.ctrlKey || event.metaKey || event.altKey || targetOf(event).matches("select, [type=range]")) return;
   event.preventDefault();
   act();
 });

@@ -66,7 +66,7 @@ export class Stage {
     const turn = ++this.#turn;
     const chart = this.#charts.find((each) => each.name === name);
     this.#machine = name;
-    for (const tab of byId("tabs").children) tab.setAttribute("aria-current", tab.textContent === name);
+    for (const tab of byId("tabs").children) tab.setAttribute("aria-current", String(tab.textContent === name));
     this.#showPath();
     if (!this.#drawings.has(name)) this.#drawings.set(name, drawChart(chart));
     const [drawing, moves] = await Promise.all([this.#drawings.get(name), this.#movesOf(name)]);

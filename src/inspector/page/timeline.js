@@ -1,4 +1,4 @@
-import { badge, byId, html } from "./dom.js";
+import { badge, byId, html, inputById, selectById, targetOf } from "./dom.js";
 
 /** timeline.css gives a row the same height. */
 const ROW_PX = 48;
@@ -22,7 +22,7 @@ export class Timeline {
     this.#whatIf = whatIf;
     this.#list.append(this.#sheet);
     byId("module").append(new Option("All modules", ""), ...modules.map((name) => new Option(name)));
-    byId("verdict").append(new Option("All verdicts", ""));
+    selectById("verdict").append(new Option("All verdicts", ""));
     for (const id of ["module", "verdict", "only-changed"]) {
       byId(id).addEventListener("change", () => {
         this.filter();
@@ -30,8 +30,8 @@ export class Timeline {
       });
     }
     // Not `click`: rows are replaced as decisions arrive, and may be between the press and the release.
-    this.#list.addEventListener("pointerdown", ({ target }) => {
-      const id = Number(target.closest("[data-id]")?.dataset.id);
+    this.#list.addEventListener("pointerdown", (event) => {
+      const id = Number(targetOf(event).closest("[data-id]")?.getAttribute("data-id"));
       if (id) onPick(this.shown.find((row) => row.id === id));
     });
     this.#list.addEventListener("wheel", ({ deltaY }) => deltaY < 0 && onScrollBack(), { passive: true });
@@ -81,14 +81,18 @@ export class Timeline {
 
   #addVerdict(verdict) {
     this.#verdicts.set(verdict, new Option(verdict));
-    const select = byId("verdict");
+    const select = selectById("verdict");
     const later = [...select.options].find((option) => option.value > verdict);
     select.add(this.#verdicts.get(verdict), later);
   }
 
   /** Cases with nothing to judge show only when asked for, or when a what-if changes them. */
   #test() {
-    const [module, verdict, onlyChanged] = [byId("module").value, byId("verdict").value, byId("only-changed").checked];
+    const [module, verdict, onlyChanged] = [
+      selectById("module").value,
+      selectById("verdict").value,
+      inputById("only-changed").checked,
+    ];
     return (row) => {
       const changes = this.#whatIf.changed.has(row.id);
       if ((module && row.module !== module) || (onlyChanged && !changes)) return false;

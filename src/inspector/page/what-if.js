@@ -1,5 +1,5 @@
 import { get } from "./api.js";
-import { byId, counted } from "./dom.js";
+import { byId, counted, inputById } from "./dom.js";
 
 const SETTLE_MS = 120;
 
@@ -41,7 +41,7 @@ export class WhatIf {
     this.#running = undefined;
     byId("what-if").hidden = this.moved.size === 0;
     if (this.moved.size === 0) {
-      byId("only-changed").checked = false;
+      inputById("only-changed").checked = false;
       this.#take({ changed: [], undetermined: [] });
       return;
     }

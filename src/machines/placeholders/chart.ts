@@ -19,6 +19,7 @@ type Outcome = PlaceholdersVerdict["outcome"];
 
 const verdict = (outcome: Outcome) => ({ type: "final", entry: { type: "giveVerdict", params: outcome } }) as const;
 const because = (row: string) => ({ type: "noteRow", params: row }) as const;
+const failed = { target: "stopped", actions: "noteFailure" } as const;
 const stopIn = ({ placeholders }: Context) => STOP_REASONS.find((reason) => handledBy(placeholders, reason).length > 0);
 
 const chart = setup({
@@ -53,7 +54,6 @@ const chart = setup({
 }).createMachine({
   id: "placeholders",
   context: { placeholders: [], row: SKIPPED },
-  on: { failed: { target: ".stopped", actions: "noteFailure" } },
   initial: "idle",
   states: {
     idle: {
@@ -64,11 +64,12 @@ const chart = setup({
         ],
       },
     },
-    lookingUp: { entry: "lookUp", on: { "looked.up": { target: "found", actions: "noteFacts" } } },
+    lookingUp: { entry: "lookUp", on: { "looked.up": { target: "found", actions: "noteFacts" }, failed } },
     found: { always: [{ guard: "cannotRestore", target: "stopped", actions: "noteStop" }, { target: "comparing" }] },
     comparing: {
       entry: "compare",
       on: {
+        failed,
         compared: [
           { guard: "damagesSecret", target: "stopped", actions: "noteDamage" },
           { guard: "holdsNone", target: "left" },
@@ -82,6 +83,7 @@ const chart = setup({
     confirming: {
       entry: "askUser",
       on: {
+        failed,
         "user.replied": [
           { guard: "userAllowed", target: "restored", actions: because("consent") },
           { target: "stopped", actions: because("denied") },

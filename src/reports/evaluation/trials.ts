@@ -1,9 +1,11 @@
 // Puts fixtures through a real runtime, as Pi's hooks would. No command is ever run.
 
+import pLimit from "p-limit";
 import { TIERS } from "../../events/modules.ts";
 import type { Decision } from "../../events/steps.ts";
 import type { Expected } from "../../evidence/truth.ts";
 import { bashCall } from "../../host/calls.ts";
+import { known } from "../../machines/machine.ts";
 import type { ModelInfo } from "../../modules/router/tiers.ts";
 import type { Runtime } from "../../modules/runtime.ts";
 import type { Layer } from "../../policy/config.ts";
@@ -90,18 +92,13 @@ export async function runTrials(
     return { key, subject: prompt, label: tier, expected: { tier, ...(task && { answers: { task_type: task } }) } };
   });
 
-  const trials: Trial[] = [];
   let done = 0;
-  const work = async (queue: Iterable<[number, (typeof jobs)[number]]>, offset: number): Promise<void> => {
-    for (const [at, job] of queue) {
-      const { key, ...trial } = await job();
-      trials[offset + at] = { ...trial, decision: decisions.get(key) as Decision };
-      onProgress?.(++done, jobs.length + routes.length);
-    }
+  const trialOf = async (job: (typeof jobs)[number]): Promise<Trial> => {
+    const { key, ...trial } = await job();
+    onProgress?.(++done, jobs.length + routes.length);
+    return { ...trial, decision: known(decisions.get(key)) };
   };
-  // The router takes one prompt at a time. The other lanes share one queue.
-  const shared = jobs.entries();
-  const lanes = Array.from({ length: LIMITS.evaluationRequests - 1 }, () => work(shared, routes.length));
-  await Promise.all([work(routes.entries(), 0), ...lanes]);
-  return trials;
+  // The router takes one prompt at a time.
+  const lists = [pLimit(1).map(routes, trialOf), pLimit(LIMITS.evaluationRequests - 1).map(jobs, trialOf)];
+  return (await Promise.all(lists)).flat();
 }
