@@ -13,7 +13,7 @@ import type { RouterVerdict } from "../src/machines/router/events.ts";
 import { type ModelInfo, nameOf, tiersOf } from "../src/modules/router/tiers.ts";
 import type { Runtime } from "../src/modules/runtime.ts";
 import { type Config, modeOf } from "../src/policy/config.ts";
-import { bindingOf } from "./binding.ts";
+import { bindingOf, sentSoFar } from "./binding.ts";
 import { notify } from "./display.ts";
 import { latestEntry } from "./entries.ts";
 import { responseIn } from "./messages.ts";
@@ -190,6 +190,12 @@ export class AutoModel {
     const { model, modelRegistry } = this.#ctx;
     const auto = modelRegistry.find(AUTO.provider, AUTO.id);
     if (!auto || !model || isAuto(model)) return;
+    // Pi names the selected model in the system prompt.
+    if (sentSoFar(this.#ctx, "prompt").isFixed) {
+      const text = `the router picks models from the next session on. In this one, the thinking so far is bound to a system prompt that names ${nameOf(model)}.`;
+      notify(this.#ctx, { level: "info", text });
+      return;
+    }
     const thinking = this.#pi.getThinkingLevel();
     this.#remember(model, false);
     this.#selecting = true;

@@ -59,5 +59,12 @@ export interface Sent {
 export function sentSoFar(ctx: ExtensionContext, part: Exclude<Part, "messages">): Sent {
   const { messages } = ctx.sessionManager.buildSessionProjection();
   const { sections = {}, toolsAdded = [] } = getCurrentSystemMessage(messages as never) ?? {};
-  return { isFixed: lastBoundIn(ctx, messages, part) >= 0, sections, tools: toolsAdded.map(({ name }) => name) };
+  // Pi sends a change as a message only where the session opens with the system prompt and some tools.
+  const [first] = messages;
+  const takesChanges = first?.role === "system" && !!first.toolsAdded?.length;
+  return {
+    isFixed: lastBoundIn(ctx, messages, takesChanges ? part : "messages") >= 0,
+    sections,
+    tools: toolsAdded.map(({ name }) => name),
+  };
 }

@@ -31,6 +31,9 @@ export const HANDLERS: Readonly<Record<string, number>> = {
 /** Long enough for Pi to draw its screen, and shorter than anyone takes to type. */
 const LOAD_AFTER_MS = 30;
 
+/** A later session of this process has nothing to load, and starts at once. */
+let hasImported = false;
+
 /** Under Node, our files bypass Pi's loader, which takes several times as long over them. */
 function importRest(): Promise<typeof import("./register.ts")> {
   if (process.versions.bun) return import("./register.ts");
@@ -47,7 +50,7 @@ function complain(ctx: ExtensionContext, text: string): void {
   else console.error(text);
 }
 
-/** The extension. All its state lives in this call, since Pi keeps modules loaded from one session to the next. */
+/** The extension. A session's state lives in this call, since Pi keeps modules loaded from one session to the next. */
 export default function piJev(pi: ExtensionAPI): void {
   const on = pi.on as (hook: string, handler: Hook) => void;
   const problem = unsupported(agent.VERSION, process.versions);
@@ -60,9 +63,12 @@ export default function piJev(pi: ExtensionAPI): void {
   let timer: NodeJS.Timeout | undefined;
   let start: (() => Promise<void>) | undefined;
   let starting: Promise<void> | undefined;
+  /** The models that the user selected before we had started. */
+  let selections: unknown[] | undefined;
 
   const load = async (): Promise<Loaded> => {
     const { register } = await importRest();
+    hasImported = true;
     loaded ??= register(pi, HANDLERS);
     return loaded;
   };
@@ -76,11 +82,18 @@ export default function piJev(pi: ExtensionAPI): void {
 
   on("session_start", (event, ctx) => {
     starting = undefined;
+    selections = [];
     start = () =>
       load()
-        .then(({ emit }) => emit("session_start", event, ctx))
+        .then(({ emit }) => {
+          const early = selections;
+          selections = undefined;
+          return emit("session_start", { ...(event as object), selections: early }, ctx);
+        })
         .catch((error) => complain(ctx, `pi-jev: could not start: ${error}`));
+    if (hasImported) return started();
     timer = setTimeout(started, LOAD_AFTER_MS).unref();
+    return undefined;
   });
   on("session_shutdown", async (event, ctx) => {
     clearTimeout(timer);
@@ -89,7 +102,9 @@ export default function piJev(pi: ExtensionAPI): void {
     await loaded?.emit("session_shutdown", event, ctx);
   });
   // Starting may itself select a model, so this hook cannot wait for it.
-  on("model_select", (event, ctx) => loaded?.emit("model_select", event, ctx));
+  on("model_select", (event, ctx) =>
+    selections ? void selections.push(event) : loaded?.emit("model_select", event, ctx),
+  );
   for (const [hook, count] of Object.entries(HANDLERS)) {
     for (let place = 0; place < count; place++) {
       on(hook, async (event, ctx) => {

@@ -25,7 +25,7 @@ export const mend: Subcommand = {
     pi.appendEntry(MENDED, { replies: replies.length });
     return [
       `Took the thinking of ${counted(replies.length, "reply", "replies")} out of the model's context. Their text and calls stay.`,
-      "The session file still has it all, and the session now goes on without pi-jev too.",
+      "The session file still has it all. If you are removing pi-jev, do so before the next prompt.",
     ];
   },
 };

@@ -1,4 +1,4 @@
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ModelSelectEvent, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { hintOf } from "../../src/modules/router/module.ts";
 import { realModels } from "../auto-model.ts";
 import { notify } from "../display.ts";
@@ -8,6 +8,9 @@ import { textOf } from "../messages.ts";
 import { situationOf } from "../situation.ts";
 
 const NO_MODEL = "jev/auto only chooses among your models, and you have none yet. Run /login, or set a provider's key.";
+
+/** The entry adds the selections that came before the session had started. */
+type Started = SessionStartEvent & { selections?: ModelSelectEvent[] };
 
 export type Route = Parameters<ExtensionAPI["registerVirtualModel"]>[0]["route"];
 
@@ -34,7 +37,8 @@ export function hookRouter(extension: Extension): void {
 
   pi.on(
     "session_start",
-    extension.guarded((_, { auto }, ctx) => {
+    extension.guarded(({ selections = [] }: Started, { auto }, ctx) => {
+      for (const { model, previousModel } of selections) auto.selected(model, previousModel);
       loadout.recover(ctx);
       return auto.start();
     }),

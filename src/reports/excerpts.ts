@@ -20,6 +20,17 @@ function isBlob(holder: Record<string, unknown>, key: string): boolean {
   return /^(thinking|thought|text)Signature$/.test(key) || (key === "data" && holder.type === "image");
 }
 
+/** Finds a value whose punctuation is escaped or quoted for a shell, or encoded for a URL. */
+function escapedForms(value: string): RegExp | undefined {
+  if (!/\W/.test(value) || value.length > LIMITS.subjectChars) return undefined;
+  const formsOf = (character: string): string => {
+    const encoded = Buffer.from(character).toString("hex").replace(/../g, "%$&");
+    const literal = `\\u{${character.codePointAt(0)?.toString(16)}}`;
+    return `(?:['"\\\\]{0,3}${literal}['"]?|${encoded}|${encoded.toUpperCase()})`;
+  };
+  return new RegExp(value.replace(/\W/gu, formsOf), "gu");
+}
+
 /** The whole entry counts, since a secret is on disk whether or not the model saw it. */
 export function textOfEntry({ source }: FileEntry): string {
   return stringsIn(JSON.parse(source), isBlob).join("\n");
@@ -31,7 +42,8 @@ export function textOfEntry({ source }: FileEntry): string {
  */
 export class Excerpts {
   readonly #workers: Workers;
-  readonly #known = new Set<string>();
+  /** Each value, with the pattern of its escaped forms if it has any. */
+  readonly #known = new Map<string, RegExp | undefined>();
   /** How far each session has been searched. */
   readonly #sessions = new Map<string, { size: number; line: number }>();
   readonly #inTurn = pLimit(1);
@@ -69,7 +81,7 @@ export class Excerpts {
     for (const { value } of located.output) {
       if (this.#known.size >= LIMITS.reportSecrets) this.#isUnsure = true;
       // A slice would keep the whole text alive.
-      else this.#known.add(structuredClone(value));
+      else if (!this.#known.has(value)) this.#known.set(structuredClone(value), escapedForms(value));
     }
     return [...new Set(located.output.map(({ kind }) => kind))];
   }
@@ -80,7 +92,10 @@ export class Excerpts {
    */
   async show(texts: string[], maxChars: number, input?: unknown): Promise<string> {
     const whole = [...texts, ...stringsIn(input)].join("\n");
-    const known = [...this.#known].filter((value) => whole.includes(value));
+    const known = [...this.#known].flatMap(([value, escaped]) => [
+      ...(whole.includes(value) ? [value] : []),
+      ...((escaped && whole.match(escaped)) ?? []),
+    ]);
     const parts = { texts, details: input };
     const masked = await this.#run("mask", { parts, masks: ["credentials", "personal", "suspects"], known });
     if (isFailure(masked) || this.#isUnsure) return NOT_SHOWN;

@@ -13,6 +13,7 @@ test("no screen shows a value that any session in view gave away", async () => {
   const [own, others, long] = ["Winter2024!", "hunter2", noise(24)];
   const [a, b] = [new Recording(), new Recording()];
   a.run("bash", { command: `git reset --hard; login '${own}' ${others} ${long}` }, "ok");
+  a.run("bash", { command: "git clean -fd; open Winter2024\\! 'Winter2024'\"!\" x/Winter2024%21" }, "ok");
   a.run("bash", { command: "cat .env" }, `DB_PASSWORD=${own}\nAPI_TOKEN=${long}`);
   b.run("bash", { command: "cat .env" }, `PASSWORD=${others}`);
   w.write({ "sessions/a.jsonl": a.text(), "sessions/b.jsonl": b.text(), "audit.html": "old" });
@@ -26,7 +27,7 @@ test("no screen shows a value that any session in view gave away", async () => {
   ];
   for (const screen of screens) {
     expect(screen, String(screens.indexOf(screen))).toContain("git reset --hard; login");
-    for (const value of [own, others, long]) expect(screen).not.toContain(value);
+    for (const value of ["Winter2024", others, long]) expect(screen).not.toContain(value);
   }
   expect(statSync(join(w.cwd, "audit.html")).mode & 0o777).toBe(0o600);
 

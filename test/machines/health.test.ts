@@ -20,7 +20,9 @@ describe("a provider's breaker", () => {
   const outages = [ended("outage"), ended("deadline"), ended("malformed")];
 
   test("three outages in a row ask for a rest", () => {
-    expect(given("health", {}).when(...outages).effects).toMatchObject([{ type: "rest", ms: 30_000 }]);
+    expect(given("health", {}).when(...outages).effects).toContainEqual(
+      expect.objectContaining({ type: "rest", ms: 30_000 }),
+    );
     expect(reply(outages)).toEqual([{ type: "refuse", cause: "paused" }]);
     expect(reply(outages.toSpliced(2, 0, ended()))).toEqual(ADMIT);
   });

@@ -104,3 +104,24 @@ test("/jev mend brings back a session that a stub has broken, also without pi-je
   expect(await runPi(["-c", "-p", "Go on."], w)).toMatchObject({ code: 0, stdout: "ok\n" });
   expect(api.refused).toBe(1);
 });
+
+test("a router that goes live in a bound session leaves the model selected, and says so", async () => {
+  const { api, ...w } = await bound(GATEWAY);
+  const pi = w.pi();
+  await pi.prompt("Hello.");
+  expect(await pi.command("/jev preset full")).toContain("from the next session on");
+  await pi.prompt("Again.");
+  await pi.stop();
+  await w.pi("-c").prompt("Resumed.");
+  expect([api.refused, api.requests.length]).toEqual([0, 3]);
+});
+
+test("in a session that opens with a ! command, our tools stay when pi-jev is switched off", async () => {
+  const { api, ...w } = await bound(ANTHROPIC, { provider: true });
+  const pi = w.pi();
+  await pi.send("bash", { command: "echo hi" });
+  await pi.prompt("Hello.");
+  await pi.command("/jev off");
+  await pi.prompt("Again.");
+  expect([api.dropped, api.requests.length]).toEqual([0, 2]);
+});

@@ -53,3 +53,18 @@ test.each([
   expect(new Set(tiers).size).toBe(3);
   expect(tiers.join()).not.toMatch(/cyber|batch|fast|healthcare/);
 });
+
+test.each(["openrouter", "vercel-ai-gateway"])("on %s, the strong tier is no older generation", async (provider) => {
+  const { getBuiltinModels } = await import("@earendil-works/pi-ai/providers/all");
+  const models = getBuiltinModels(provider).map((model) => ({ ...model, reasons: model.reasoning }));
+  const home = models.find((model) => model.id === "openai/gpt-6.2-sol");
+  expect(tiersOf(models, home, resolveConfig().modules.router).models.strong.id).toMatch(/gpt-6/);
+});
+
+test("a model that is selected before pi-jev has loaded counts as the user's pick", async () => {
+  const w = await routed();
+  const pi = w.pi();
+  await pi.send("set_model", { provider: "scripted", modelId: "small" });
+  await pi.ask("Design a cache.");
+  expect(w.models()).toEqual(["small"]);
+});

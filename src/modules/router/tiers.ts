@@ -72,12 +72,20 @@ export function isSpecial({ id }: ModelInfo): boolean {
   return id.match(SPECIAL) !== null;
 }
 
+/** A model of an earlier generation that costs more is not thereby stronger. */
+function isDearerForebear(model: ModelInfo, own: ModelInfo): boolean {
+  const generationOf = (each: ModelInfo): number => Number.parseInt(lineageOf(each).version, 10);
+  const makeOf = ({ id }: ModelInfo): string | undefined => /([a-z]+)[-. ]?\d/i.exec(id)?.[1];
+  return priceOf(model) > priceOf(own) && makeOf(model) === makeOf(own) && generationOf(model) < generationOf(own);
+}
+
 function byPrice(models: readonly ModelInfo[], home: ModelInfo | undefined): Tiers["models"] {
   if (!home) return {};
   const priced = models.filter((model) => lineOf(model) === lineOf(home) && priceOf(model) > 0);
   const own = priced.find((model) => model.id === home.id);
   // Among equals in price, the user's own choice stands.
   const ladder = presentDay(priced, home)
+    .filter((model) => !own || !isDearerForebear(model, own))
     .map((model) => (own && priceOf(model) === priceOf(own) ? own : model))
     .sort((a, b) => priceOf(a) - priceOf(b));
   const [cheap, strong] = [ladder.at(0), ladder.at(-1)];
