@@ -135,6 +135,25 @@ const gate = section({
     [],
     "Your own local rules: `outcome`, an argument `pattern`, and optionally `id` and `reason`.",
   ),
+  protectedPaths: list(
+    [],
+    "Files, folders and globs, from the project's root, that no tool or command may change unasked. See orders.md.",
+  ),
+  promptOrders: flag(true, "Hold the agent to a prompt's order not to push, not to commit or not to touch a path."),
+  declaredTools: key(
+    v.array(
+      v.pipe(
+        v.object({ tool: text, harmless: v.optional(v.boolean()), command: v.optional(text), path: v.optional(text) }),
+        v.check(
+          ({ harmless, command, path }) => harmless !== undefined || command !== undefined || path !== undefined,
+          'needs "harmless", "command" or "path"',
+        ),
+      ),
+    ),
+    [],
+    "What other extensions' tools do: a `tool` is `harmless`, or one argument is a `command` or a `path`.",
+  ),
+  toolHints: flag(true, "Run a tool that calls itself read-only, and ask about one that calls itself destructive."),
   disabledRules: list([], "Ids of built-in local rules to switch off."),
   diskCache: flag(true, "Keep the gate's answers on disk between runs."),
 });

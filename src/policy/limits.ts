@@ -74,6 +74,18 @@ const requests = {
   ruleChars: 1500,
   /** Targets of one call that "for the session" covers one by one. Past it, it covers that very call. */
   waivedTargets: 64,
+  /** Choices remembered for one project. A further one holds for its own call only, with a notice. */
+  rememberedChoices: 500,
+  /** Orders from prompts that stand at one time. A further one is not taken, with a notice. */
+  standingOrders: 64,
+  /** Of a longer prompt, the first and the last half of this are read for orders. */
+  orderPromptChars: 100_000,
+  /** A longer sentence is not read as an order. */
+  orderSentenceChars: 600,
+  /** Entries of a folder that are searched for a protected path. Past it, the folder counts as holding one. */
+  protectedWalkEntries: 20_000,
+  /** Arguments of an unknown program or tool that are tried as protected paths. Past it, the call counts as naming one. */
+  protectedArguments: 5000,
   /** Earlier commands in the gate's state. */
   recentCommands: 3,
   /** Paths in the router's state, and calls of one turn in the watchdog's. */
