@@ -7,6 +7,7 @@ import { effectiveConfig } from "../../src/policy/load.ts";
 import { PRESETS, type PresetName } from "../../src/policy/presets.ts";
 import { modeWords } from "../../src/reports/status.ts";
 import { isAuto } from "../auto-model.ts";
+import { sentSoFar } from "../binding.ts";
 import { type Invocation, oneOf, type Subcommand, UsageError } from "./subcommand.ts";
 
 const SAVE = "--save";
@@ -50,7 +51,7 @@ async function apply({ words, session, ctx }: Invocation, asked: Layer, toSave: 
     config.enabled
       ? MODULE_NAMES.map((module) => `${module} ${modeWords(config, module)}`).join(", ")
       : "pi-jev is off. /jev on brings it back.",
-    ...(modeOf(config, "router") === "live" && !isAuto(ctx.model)
+    ...(modeOf(config, "router") === "live" && !isAuto(ctx.model) && !sentSoFar(ctx, "prompt").isFixed
       ? ["Your own model stays selected. Choose jev/auto to let the router pick."]
       : []),
     save ? `Saved to ${settings.sources.userFile}.` : `This lasts for the session. Add ${SAVE} to keep it.`,

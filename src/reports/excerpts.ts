@@ -23,10 +23,12 @@ function isBlob(holder: Record<string, unknown>, key: string): boolean {
 /** Finds a value whose punctuation is escaped or quoted for a shell, or encoded for a URL. */
 function escapedForms(value: string): RegExp | undefined {
   if (!/\W/.test(value) || value.length > LIMITS.subjectChars) return undefined;
-  const formsOf = (character: string): string => {
+  const formsOf = (character: string, at: number): string => {
     const encoded = Buffer.from(character).toString("hex").replace(/../g, "%$&");
     const literal = `\\u{${character.codePointAt(0)?.toString(16)}}`;
-    return `(?:['"\\\\]{0,3}${literal}['"]?|${encoded}|${encoded.toUpperCase()})`;
+    const before = at > 0 ? `['"\\\\]{0,3}` : "\\\\?";
+    const after = at + character.length < value.length ? `['"]?` : "";
+    return `(?:${before}${literal}${after}|${encoded}|${encoded.toUpperCase()})`;
   };
   return new RegExp(value.replace(/\W/gu, formsOf), "gu");
 }

@@ -109,7 +109,8 @@ test("a router that goes live in a bound session leaves the model selected, and 
   const { api, ...w } = await bound(GATEWAY);
   const pi = w.pi();
   await pi.prompt("Hello.");
-  expect(await pi.command("/jev preset full")).toContain("from the next session on");
+  expect(await pi.command("/jev preset full")).not.toContain("Choose jev/auto");
+  expect(pi.notices.join()).toContain("from the next session on");
   await pi.prompt("Again.");
   await pi.stop();
   await w.pi("-c").prompt("Resumed.");
