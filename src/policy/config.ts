@@ -347,13 +347,23 @@ const config = v.object({
     maxMissShare: key(range(0.01, 1), 0.1, "The same for the share of the cases that it leaves alone and should not."),
   }),
   telemetry: section({
-    enabled: flag(true, "Write the event log. It never leaves the machine."),
+    enabled: flag(true, "Write the event log, on this machine."),
     dir: key(text, undefined, "The log folder. By default `jev/log` in Pi's agent folder."),
     retentionDays: whole(30, 1, "Logs and saved outputs older than this are deleted."),
     logProbabilities: flag(true, "Log the answers. Without them a log cannot replay."),
     logStateHash: flag(true, "Log a keyed hash of what each request was about."),
     logStateContent: flag(false, "Log the redacted state of each request."),
     traceWidget: flag(false, "Show the latest decisions above the editor."),
+    otlp: section({
+      endpoint: key(url, undefined, "An OTLP/HTTP receiver for each decision. `/v1/logs` is appended. See teams.md."),
+    }),
+  }),
+  unattended: section({
+    exitCode: key(integer(0, 125), 0, "Pi's exit code after a run with no UI in which something was stopped."),
+  }),
+  managed: section({
+    unlocked: list([], "In the managed policy only: keys and sections that it leaves to the user. See teams.md."),
+    hash: key(text, undefined, "The hash of the managed policy in force. pi-jev fills it in."),
   }),
   modules: section({ router, gate, shield, prune, watchdog }),
 });

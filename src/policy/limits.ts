@@ -41,6 +41,18 @@ const runtime = {
   recentDecisions: 200,
   /** Decisions in the trace widget. */
   traceWidgetLines: 8,
+  /** Decisions that wait for the OTLP receiver. A further one is dropped and counted. */
+  otlpQueue: 2048,
+  /** Decisions in one OTLP request. The rest go in the next. */
+  otlpBatch: 256,
+  /** How long a decision waits for others to share its OTLP request. */
+  otlpDelayMs: 1000,
+  /** One OTLP request of a session, retries included. Then its decisions go back into the queue. */
+  otlpTimeoutMs: 2000,
+  /** The pause after an OTLP request that failed. */
+  otlpRestMs: 30_000,
+  /** What the OTLP queue gets when a session ends. The rest is dropped and counted. */
+  otlpDrainMs: 1500,
 };
 
 const requests = {
