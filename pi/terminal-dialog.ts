@@ -71,8 +71,10 @@ class Dialog<T> implements Component {
   }
 
   #move(step: number): void {
-    if (step !== 0) this.#isTyping = false;
-    this.#selected = Math.max(0, Math.min(this.#choices.length - 1, this.#selected + step));
+    if (step === 0) return;
+    // Down and Enter also pick a completion in the editor, so the arrow that ends typing does not move.
+    if (this.#isTyping) this.#isTyping = false;
+    else this.#selected = Math.max(0, Math.min(this.#choices.length - 1, this.#selected + step));
   }
 
   #type(key: string): void {

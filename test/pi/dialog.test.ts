@@ -27,6 +27,20 @@ test("nothing that was being typed answers a dialog, Enter alone denies, and the
   expect(w.has("src/legacy")).toBe(false);
 });
 
+test("Down and Enter after a pause in typing, as for a completion, allow nothing", async () => {
+  const w = await world({ config: LIVE, files: FILES });
+  w.model.script.push(bash("rm -rf src/legacy"), "Tidied.");
+  const pi = await terminal(w);
+  pi.press("Tidy up", "Enter");
+  await pi.shows("run this bash call?");
+  pi.type("no, keep @src/le");
+  await pi.shows("What you type is kept");
+  await sleep(650);
+  pi.press("Down", "Enter");
+  await pi.shows(/Tidied[\s\S]*no, keep @src\/le/);
+  expect([w.has("src/legacy"), w.verdicts("gate")]).toMatchObject([true, [{ choice: "deny" }]]);
+});
+
 test("a long command with a placeholder is paged, and cannot be allowed before its end is shown", async () => {
   const w = await world({ config: only({ shield: { shadow: false } }), files: { ".env": "PASSWORD=hunter2\n" } });
   const padding = Array.from({ length: 14 }, (_, at) => `echo line ${at}`).join("\n");
