@@ -40,6 +40,8 @@ export interface Traits {
   writes: string[];
   /** No part is a program or code that the rules do not know. */
   isUnderstood: boolean;
+  /** The simple commands that will really run, once wrappers and scripts are unwrapped. Programs have their usual names. */
+  runs: string[][];
 }
 
 /** The judgment on one program, or on one path that it touches. */
@@ -54,6 +56,17 @@ export interface Analysis extends Judgment {
   traits: Traits;
   /** In the order in which they would run. */
   parts: Part[];
+  /** The scripts that were read to judge it, each once. */
+  scripts: Script[];
+}
+
+/** Code in a file that a command runs: a whole script, or one task's commands. */
+export interface Script {
+  /** The absolute path of the file that holds it. */
+  file: string;
+  /** The task's name, where the file holds several. */
+  task?: string;
+  text: string;
 }
 
 export interface Rule {

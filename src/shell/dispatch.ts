@@ -71,8 +71,9 @@ function lookBehind(call: Invocation): boolean {
   const { argv, survey } = call;
   const start = argv.findIndex((word) => /^[\w./-]+$/.test(word) && isKnown(word));
   if (start < 0) return false;
-  const [count, writes] = [survey.parts.length, [...survey.writes]];
+  const [count, writes, runs] = [survey.parts.length, [...survey.writes], survey.runs.length];
   call.run(argv.slice(start));
+  survey.runs.length = runs;
   survey.parts.push(
     ...survey.parts.splice(count).filter(({ outcome }) => outcome === "confirm" || outcome === "block"),
   );
@@ -153,7 +154,11 @@ export function judgeProgram(shell: Shell, words: readonly string[], scope: Scop
   if (words.length > SHELL_LIMITS.words) throw new PastLimit();
   const call = new Invocation(shell, words, usualWords(words), scope, stdin);
   const first = shell.survey.parts.length;
+  const { runs } = shell.survey;
+  const earlier = runs.length;
   const output = judge(call);
+  // A program that started another is a wrapper.
+  if (runs.length === earlier) runs.push([call.name, ...call.argv]);
   applyCustomRules(call, first);
   return { scopes: call.after, output };
 }

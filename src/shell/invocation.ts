@@ -1,7 +1,7 @@
 import { Arguments } from "./arguments.ts";
 import { DECODED, derived, FETCHED, isUnsure, SECRET, UNSURE } from "./marks.ts";
 import { RULES } from "./rules/index.ts";
-import { resolveIn, type Scope } from "./scope.ts";
+import { assignedIn, resolveIn, type Scope } from "./scope.ts";
 import type { Doubt, Routine, Survey } from "./survey.ts";
 import { type Act, touch } from "./touches.ts";
 
@@ -89,15 +89,21 @@ export class Invocation {
     return this.output;
   }
 
-  /** What it acts on, beyond what a rule's patterns spell out: its other arguments, its input, and where it runs. */
+  /** What it acts on, beyond what a rule's patterns spell out: its other arguments, its input, its variables and its folder. */
   targetBeyond(patterns: readonly string[]): string | undefined {
     const spelled = new Set(patterns.flatMap((pattern) => pattern.split(/[\s|]/)));
     const { operands, flags } = this.args;
     const named = [...operands, ...flags.flatMap(({ value }) => value ?? [])].filter((word) => !spelled.has(word));
-    const given = [...named, ...(this.stdin ? [this.stdin] : [])];
-    if (given.length === 0) return undefined;
+    const { place } = this.survey;
+    const variables = assignedIn(this.scope, place);
     const folder = this.resolve(".");
-    return given.join(" ") + (folder === this.survey.place.cwd ? "" : ` in ${folder}`);
+    const target = [
+      ...named,
+      ...(this.stdin ? [this.stdin] : []),
+      ...(variables.length > 0 ? ["with", ...variables] : []),
+      ...(folder === place.cwd ? [] : ["in", folder]),
+    ];
+    return target.length > 0 ? target.join(" ") : undefined;
   }
 
   resolve(path: string): string {

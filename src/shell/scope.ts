@@ -23,6 +23,16 @@ export function scopeAt({ cwd, home }: Place): Scope {
   return { cwd, variables, functions: new Map(), foreign: false };
 }
 
+/** The variables that the command has set and that a program may read, as `NAME=value`. */
+export function assignedIn({ variables, foreign }: Scope, place: Place): string[] {
+  const initial = (foreign ? foreignScope() : scopeAt(place)).variables;
+  return [...variables]
+    .filter(([name]) => /^[A-Za-z_]/.test(name) && !/^(OLDPWD|DIRSTACK)$/.test(name))
+    .map(([name, values]) => [name, values.join(" ")] as const)
+    .filter(([name, value]) => initial.get(name)?.join(" ") !== value)
+    .map(([name, value]) => `${name}=${value}`);
+}
+
 export function foreignScope(): Scope {
   return { ...scopeAt({ cwd: "/home/user", home: "/home/user", root: "", agentDir: "" }), foreign: true };
 }

@@ -1,4 +1,4 @@
-import type { Analysis, Judgment, LocalPolicy, Outcome, Part, Place, Rule, Traits } from "./analysis.ts";
+import type { Analysis, Judgment, LocalPolicy, Outcome, Part, Place, Rule, Script, Traits } from "./analysis.ts";
 import { PastLimit, SHELL_LIMITS } from "./limits.ts";
 import { RULES } from "./rules/index.ts";
 
@@ -45,13 +45,15 @@ export class Survey {
   readonly place: Place;
   readonly policy: LocalPolicy;
   readonly parts: Part[] = [];
-  readonly traits: Omit<Traits, "writes" | "isUnderstood"> = {
+  readonly traits: Omit<Traits, "writes" | "isUnderstood" | "runs"> = {
     checks: false,
     fetches: false,
     waits: false,
     readOnly: true,
   };
   readonly writes: Set<string> = new Set();
+  readonly runs: string[][] = [];
+  readonly scripts: Script[] = [];
   /** The paths read so far, in order. */
   readonly reads: string[] = [];
   /** What the command itself has put into files, in case it goes on to run one. */
@@ -127,6 +129,7 @@ export class Survey {
       ...worst
     } = this.parts.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a), routine);
     const isUnderstood = !this.parts.some(({ outcome, rule }) => outcome === "unknown" && !FOLLOWED.includes(rule));
-    return { ...worst, parts: this.parts, traits: { ...this.traits, writes: [...this.writes], isUnderstood } };
+    const traits = { ...this.traits, writes: [...this.writes], isUnderstood, runs: this.runs };
+    return { ...worst, parts: this.parts, scripts: this.scripts, traits };
   }
 }
