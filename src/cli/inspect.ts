@@ -2,20 +2,23 @@ import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { inspectorOf, thirdPartyNotice, type ViewerOptions, withViewerOptions } from "../inspector/options.ts";
 import { print, warn } from "./output.ts";
+import { readSetup } from "./setup.ts";
 
 async function view(path: string | undefined, options: ViewerOptions): Promise<void> {
-  const { readSettings } = await import("./settings.ts");
-  const { newestLog, runOfLog } = await import("../inspector/sources.ts");
+  const { offeredAt, runOfFile } = await import("../inspector/logs.ts");
   const { workersFor } = await import("../inspector/commands.ts");
   const { openInBrowser, Viewer } = await import("../inspector/viewer.ts");
-  const { config, place, folders } = readSettings();
-  const file = path !== undefined || existsSync(folders.log) ? await newestLog(path ?? folders.log) : undefined;
+  const setup = await readSetup();
+  const { config, host, folders } = setup;
+  const offered = path !== undefined || existsSync(folders.log) ? await offeredAt(path ?? folders.log) : [];
+  const file = offered[0]?.file;
   if (!file)
     throw new Error(`${path ?? folders.log}: no pi-jev log is there. Run Pi with pi-jev first, or name a log.`);
 
   const viewer = await Viewer.start({
-    source: (signal) => runOfLog(file, signal),
-    workers: workersFor(config, place, folders.root),
+    source: (signal, place) => runOfFile(offered[place]?.file ?? file, setup, signal),
+    titles: offered.map(({ title }) => title),
+    workers: workersFor(config, host.place, folders.root),
     port: options.port,
     live: false,
   });
@@ -32,7 +35,7 @@ export function addInspect(program: Command): void {
   const command = program
     .command("inspect")
     .description("watch the machines decide, in a local page")
-    .argument("[log]", "a log file, or a folder for its newest (default: your newest log)");
+    .argument("[log]", "a log, a Pi session, or a folder of them (default: your logs)");
   withViewerOptions(command)
     .addOption(
       new Option("--mermaid", "print the charts as Mermaid diagrams, and stop").conflicts([

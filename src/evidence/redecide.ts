@@ -17,6 +17,8 @@ export interface WhatIf {
   /** Answers in place of the log. A string says why it cannot, and leaves the case undetermined. */
   reask?(task: EffectOf<"classify">, before: RecordedDecision): Promise<ResultEvent | string>;
   onStep?(): void;
+  /** The cases to decide. The others stay as they were. */
+  only?(decision: Decision): boolean;
   /** The cases come from no one run, so each keeps what its own session had learnt. */
   isolated?: boolean;
 }
@@ -138,6 +140,8 @@ export async function* redecide(recording: Recording, whatIf: WhatIf = {}): Asyn
   for await (const step of recording.steps) {
     whatIf.onStep?.();
     const before = cases.add(step);
-    if (before) yield await redecider.decide(before);
+    if (!before) continue;
+    if (whatIf.only?.(before) === false) redecider.note(before, before);
+    else yield await redecider.decide(before);
   }
 }

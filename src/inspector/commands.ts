@@ -4,6 +4,7 @@ import { visible } from "../events/text.ts";
 import { argumentsOf } from "../host/calls.ts";
 import { Secrets } from "../host/secrets.ts";
 import { Workers } from "../host/workers.ts";
+import { stoppedPart } from "../modules/gate/reasons.ts";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { Excerpts, NOT_SHOWN } from "../reports/excerpts.ts";
@@ -12,14 +13,20 @@ import { DamageError } from "../store/lines.ts";
 import { readCalls } from "../store/session-file.ts";
 import { Pool } from "../workers/pool.ts";
 
-/** A call as the page may show it, or why it cannot. */
-export type Shown = { text: string } | { missing: string };
+/** A call as the page may show it, with the part of it that a rule stopped, or why it cannot be shown. */
+export type Shown = { text: string; part?: string } | { missing: string };
 
 /** For use without Pi. Its worker starts with the first command, and does not keep the process alive. */
 export function workersFor(config: Config, place: Place, folder: string): Workers {
   const secrets = new Secrets({ place, env: process.env, session: { id: "inspect" } }, folder);
   return new Workers(new Pool(), () => secrets.spec(config));
 }
+
+/** A longer command does not fit a row of the timeline. */
+const LONG_CHARS = 60;
+
+/** A log does not say where a call ran. */
+const ANYWHERE: Place = { cwd: "/project", root: "/project", home: "/home/user", agentDir: "/home/user/.pi/agent" };
 
 function textOf(input: Record<string, unknown>): string {
   const named = argumentsOf({ input });
@@ -42,8 +49,12 @@ export class Commands {
   }
 
   /** By the id of each decision that is about a call. */
-  async of(decisions: readonly Decision[]): Promise<Record<number, Shown>> {
-    const calls = decisions.flatMap(({ id, opening }) => ("toolCallId" in opening ? { id, ...opening } : []));
+  async of(
+    decisions: readonly (Pick<Decision, "id" | "opening"> & Partial<Decision>)[],
+  ): Promise<Record<number, Shown>> {
+    const calls = decisions.flatMap(({ id, opening, verdict }) =>
+      "toolCallId" in opening ? { id, ...opening, row: verdict?.row } : [],
+    );
     if (calls.length > 0) {
       this.#reading ??= this.#read().finally(() => {
         this.#reading = undefined;
@@ -52,7 +63,7 @@ export class Commands {
       await this.#excerpts.catchUp();
     }
     const shown: Record<number, Shown> = {};
-    for (const { id, toolCallId } of calls) shown[id] = await this.#show(toolCallId as string);
+    for (const { id, toolCallId, row } of calls) shown[id] = await this.#show(toolCallId, row);
     return shown;
   }
 
@@ -71,12 +82,15 @@ export class Commands {
     }
   }
 
-  async #show(toolCallId: string): Promise<Shown> {
+  async #show(toolCallId: string, row = ""): Promise<Shown> {
     const raw = this.#texts.get(toolCallId);
     if (raw === null) return { missing: "several calls in Pi's session file have its id" };
     if (raw === undefined)
       return { missing: this.#size > 0 ? "Pi's session file does not hold it" : "there is no Pi session file" };
     const text = await this.#excerpts.show([raw], LIMITS.viewerCommandChars);
-    return text === NOT_SHOWN ? { missing: "it could not be redacted" } : { text: visible(text) };
+    if (text === NOT_SHOWN) return { missing: "it could not be redacted" };
+    const part = raw.length > LONG_CHARS && stoppedPart(raw, row, ANYWHERE);
+    if (!part) return { text: visible(text) };
+    return { text: visible(text), part: visible(await this.#excerpts.show([part], LIMITS.viewerCommandChars)) };
   }
 }

@@ -3,7 +3,7 @@ import type { Decision } from "../events/steps.ts";
 import type { Verdict } from "../events/vocabulary.ts";
 import { SKIPPED } from "../events/vocabulary.ts";
 import { machineOf } from "../machines/index.ts";
-import { isJudgment, outcomeOf } from "../modules/verdicts.ts";
+import { acts, isJudgment, outcomeOf, subjectOf } from "../modules/verdicts.ts";
 import { type Fact, factsOf } from "../reports/decisions.ts";
 import type { RecordedDecision } from "../runtime/recorded.ts";
 import { activeIn } from "./charts.ts";
@@ -36,14 +36,7 @@ export interface Detail extends Row {
   ending: string | undefined;
 }
 
-const SUBJECTS: Readonly<Record<string, string>> = { "run.settling": "finish", "request.due": "old context" };
-
 const TONES: Readonly<Record<string, Row["tone"]>> = {
-  allow: "quiet",
-  pass: "quiet",
-  keep: "quiet",
-  none: "quiet",
-  [SKIPPED]: "quiet",
   unjudged: "unjudged",
   confirm: "asks",
   warn: "asks",
@@ -55,16 +48,16 @@ const TONES: Readonly<Record<string, Row["tone"]>> = {
 export function wordsFor(verdict: Verdict): Pick<Row, "verdict" | "words" | "tone"> {
   const words = outcomeOf(verdict);
   const word = words === "unjudged" ? words : verdict.outcome;
-  return { verdict: word, words, tone: TONES[word] ?? "acts" };
+  return { verdict: word, words, tone: TONES[word] ?? (acts(verdict) ? "acts" : "quiet") };
 }
 
 export function rowOf(decision: Decision): Row {
-  const { id, opening, steps, verdict } = decision;
+  const { id, steps, verdict } = decision;
   return {
     id,
     at: steps[0]?.at ?? 0,
     module: verdict.module,
-    subject: "tool" in opening ? opening.tool : (SUBJECTS[opening.type] ?? (opening.type.split(".")[0] as string)),
+    subject: subjectOf(decision),
     ...(isJudgment(decision) ? wordsFor(verdict) : { verdict: SKIPPED, words: SKIPPED, tone: "quiet" }),
     row: verdict.row,
   };

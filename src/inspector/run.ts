@@ -1,11 +1,20 @@
 import { EventEmitter, once } from "node:events";
-import type { Step } from "../events/steps.ts";
+import type { Decision, Step } from "../events/steps.ts";
 import { counted } from "../events/text.ts";
-import { machineOf } from "../machines/index.ts";
+import { isOpening, machineOf } from "../machines/index.ts";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { Cases, type RecordedDecision } from "../runtime/recorded.ts";
 import type { LogHeader } from "../store/log-format.ts";
+
+/** A case that waits for the user. `seq` is the step that asked. */
+export interface Dialog extends Pick<Decision, "id" | "opening"> {
+  machine: string;
+  seq: number;
+}
+
+/** The tasks that the user answers. */
+const ASKS = ["ask", "consent"];
 
 /** What the viewer holds of one run of one session. It only grows. */
 export class ViewedRun {
@@ -23,6 +32,8 @@ export class ViewedRun {
   readonly #cases: Cases;
   readonly #byId = new Map<number, RecordedDecision>();
   readonly #byMachine = new Map<string | undefined, Step[]>();
+  /** By actor: the first and the latest step of each case that is under way. */
+  readonly #open = new Map<string, { first: Step; last: Step }>();
   readonly #changes = new EventEmitter().setMaxListeners(0);
 
   constructor(title: string, header: LogHeader, config: Config) {
@@ -42,12 +53,23 @@ export class ViewedRun {
     const decision = this.#cases.add(step);
     this.steps.push(step);
     this.stepsOf(machineOf(step.actor)?.name).push(step);
+    const first = isOpening(step.event) ? step : this.#open.get(step.actor)?.first;
+    if (first) this.#open.set(step.actor, { first, last: step });
     if (decision) {
+      this.#open.delete(step.actor);
       this.decisions.push(decision);
       this.#byId.set(decision.id, decision);
     }
     this.#changes.emit("change");
     return true;
+  }
+
+  get dialogs(): Dialog[] {
+    return [...this.#open.values()].flatMap(({ first: { seq: id, event: opening }, last: { actor, effects, seq } }) => {
+      const machine = machineOf(actor)?.name;
+      const asks = effects.some(({ type }) => ASKS.includes(type));
+      return asks && machine && isOpening(opening) ? [{ id, opening, machine, seq }] : [];
+    });
   }
 
   note(text: string): void {

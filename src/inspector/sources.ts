@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
-import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Step } from "../events/steps.ts";
 import type { Runtime } from "../modules/runtime.ts";
@@ -9,7 +8,6 @@ import { machinesVersion } from "../runtime/journal.ts";
 import { openRecording, type Recording } from "../runtime/recorded.ts";
 import { DamageError } from "../store/lines.ts";
 import { LOG_FORMAT } from "../store/log-format.ts";
-import { findLogs, NotALogError } from "../store/log-reader.ts";
 import { ViewedRun } from "./run.ts";
 
 const POLL_MS = 500;
@@ -39,28 +37,17 @@ async function follow(run: ViewedRun, file: string, knownSize: number, signal: A
   }
 }
 
-/** The file itself, or the log in the folder that was written to last. */
-export async function newestLog(path: string): Promise<string | undefined> {
-  const files = await findLogs(path);
-  if (files[0] === path) return path;
-  const dated = await Promise.all(
-    files.map(async (file) => ({ file, at: (await stat(file).catch(() => undefined))?.mtimeMs ?? 0 })),
-  );
-  for (const { file } of dated.reverse().sort((a, b) => b.at - a.at)) {
-    const other = await openRecording(file).then(
-      () => false,
-      (error) => error instanceof NotALogError,
-    );
-    if (!other) return file;
-  }
-  return undefined;
+/** Such as `Session 4f9c21ab, 2026-03-01 09:30 UTC`. Pi's ids begin with the time, so their end tells them apart. */
+export function titleOf({ at, session }: { at: number; session: { id: string } }): string {
+  const time = new Date(at).toJSON()?.slice(0, 16).replace("T", " ");
+  return `Session ${session.id.slice(-8)}${time ? `, ${time} UTC` : ""}`;
 }
 
 /** A log, and what is appended to it until `signal` aborts. Throws `DamageError` if the file is no log. */
 export async function runOfLog(file: string, signal: AbortSignal): Promise<ViewedRun> {
   const { size } = await stat(file);
   const recording = await openRecording(file);
-  const run = new ViewedRun(basename(file), recording.header, recording.config);
+  const run = new ViewedRun(titleOf(recording.header), recording.header, recording.config);
   if (recording.header.machines !== machinesVersion())
     run.note("Another version of the machines wrote this log. The charts and the what-if are today's.");
   if (!recording.config.telemetry.logProbabilities)

@@ -2,22 +2,16 @@ import { readdirSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { extname, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { findEffect } from "../events/effects.ts";
+import { LRUCache } from "lru-cache";
 import type { Workers } from "../host/workers.ts";
-import { allMachines, machineOf } from "../machines/index.ts";
 import { moduleNames } from "../modules/index.ts";
 import { LIMITS } from "../policy/limits.ts";
-import type { RecordedDecision } from "../runtime/recorded.ts";
 import { allCharts } from "./charts.ts";
-import { Commands } from "./commands.ts";
-import { detailOf, rowOf } from "./decisions.ts";
 import { thirdPartyNotice } from "./options.ts";
-import { Paths } from "./paths.ts";
 import type { ViewedRun } from "./run.ts";
+import { RunApi } from "./run-api.ts";
 import { HttpError, type Reply, serve } from "./server.ts";
-import { whatIf } from "./what-if.ts";
 
 const PAGE = fileURLToPath(new URL("./page/", import.meta.url));
 const TYPES: Readonly<Record<string, string>> = {
@@ -26,8 +20,6 @@ const TYPES: Readonly<Record<string, string>> = {
   ".js": "text/javascript",
   ".svg": "image/svg+xml",
 };
-const ROWS_A_MESSAGE = 5000;
-const GATHER_MS = 50;
 
 /** Every file that is served, by name. No part of a request becomes part of a path. */
 function servedFiles(): Map<string, string> {
@@ -38,36 +30,28 @@ function servedFiles(): Map<string, string> {
   ]);
 }
 
-/** The rows so far, and then each new one. */
-async function* timeline(run: ViewedRun, signal: AbortSignal): AsyncGenerator<unknown> {
-  for (let sent = 0; ; ) {
-    const rows = run.decisions.slice(sent, sent + ROWS_A_MESSAGE).map(rowOf);
-    const [events, notes] = [run.steps.length, [...run.notes]];
-    sent += rows.length;
-    const more = sent < run.decisions.length;
-    const asking = allMachines().find(({ name }) => findEffect(run.stepsOf(name).at(-1)?.effects ?? [], "ask"))?.name;
-    yield { rows, events, notes, asking, more };
-    if (!more && events === run.steps.length && notes.length === run.notes.length) await run.changed(signal);
-    await sleep(more ? 0 : GATHER_MS, undefined, { signal });
-  }
-}
-
 export interface ViewerSetup {
-  /** Gives the run, and follows it until the signal aborts. */
-  source(signal: AbortSignal): Promise<ViewedRun>;
+  /** Gives a run, by its place in `titles`, and follows it until the signal aborts. */
+  source(signal: AbortSignal, place: number): Promise<ViewedRun>;
+  /** Of all the runs on offer. The first is shown first. */
+  titles?: readonly string[];
   workers: Workers;
   port?: number | undefined;
   /** Whether the run is a session that is going on in this process. Its viewer never keeps the process alive. */
   live: boolean;
 }
 
-/** The local page of one run, and the bridge to the XState inspector. */
+/** The local page, and the bridge to the XState inspector. */
 export class Viewer {
   readonly run: ViewedRun;
   readonly #stop: AbortController;
-  readonly #live: boolean;
-  readonly #paths: Paths;
-  readonly #commands: Commands;
+  readonly #setup: ViewerSetup;
+  readonly #first: RunApi;
+  /** The other runs that were looked at lately. */
+  readonly #others = new LRUCache<number, { api: Promise<RunApi>; stop: AbortController }>({
+    max: LIMITS.viewerOpenLogs,
+    dispose: ({ stop }) => stop.abort(),
+  });
   readonly #files = servedFiles();
   #url = "";
   #inspector: URL | undefined;
@@ -75,7 +59,7 @@ export class Viewer {
   static async start(setup: ViewerSetup): Promise<Viewer> {
     const stop = new AbortController();
     try {
-      const viewer = new Viewer(await setup.source(stop.signal), setup, stop);
+      const viewer = new Viewer(await setup.source(stop.signal, 0), setup, stop);
       const { url, server } = await serve(setup.port ?? 0, (...request) => viewer.#answer(...request), stop.signal);
       if (setup.live) server.unref().on("connection", (socket) => socket.unref());
       viewer.#url = url;
@@ -86,12 +70,11 @@ export class Viewer {
     }
   }
 
-  private constructor(run: ViewedRun, { workers, live }: ViewerSetup, stop: AbortController) {
+  private constructor(run: ViewedRun, setup: ViewerSetup, stop: AbortController) {
     this.run = run;
     this.#stop = stop;
-    this.#live = live;
-    this.#paths = new Paths(run);
-    this.#commands = new Commands(run.header.session.file, workers);
+    this.#setup = setup;
+    this.#first = new RunApi(run, setup.workers);
   }
 
   get url(): string {
@@ -106,12 +89,19 @@ export class Viewer {
 
   close(): void {
     this.#stop.abort();
+    this.#others.clear();
   }
 
-  #decision(id: string | null): RecordedDecision {
-    const decision = this.run.decision(Number(id));
-    if (!decision) throw new HttpError(404, "There is no such decision.");
-    return decision;
+  async #apiOf(place: number): Promise<RunApi> {
+    const { source, titles = [], workers } = this.#setup;
+    if (place === 0) return this.#first;
+    if (titles[place] === undefined) throw new HttpError(404, "There is no such log.");
+    const open = this.#others.get(place);
+    if (open) return open.api;
+    const stop = new AbortController();
+    const api = source(stop.signal, place).then((run) => new RunApi(run, workers));
+    this.#others.set(place, { api, stop });
+    return api;
   }
 
   async #file(name: string): Promise<Reply & { body: Buffer }> {
@@ -130,32 +120,13 @@ export class Viewer {
   }
 
   async #answer(path: string, query: URLSearchParams, signal: AbortSignal): Promise<Reply> {
-    switch (path) {
-      case "api/run":
-        return { json: { title: this.run.title, live: this.#live, modules: moduleNames(), charts: allCharts() } };
-      case "api/timeline":
-        return { stream: timeline(this.run, signal) };
-      case "api/decision":
-        return { json: await detailOf(this.#decision(query.get("id")), this.#paths) };
-      case "api/move": {
-        const machine = machineOf(query.get("machine") ?? "")?.name;
-        if (!machine) throw new HttpError(404, "There is no such machine.");
-        return { json: (await this.#paths.latest(machine, Number(query.get("seq") ?? Infinity))) ?? null };
-      }
-      case "api/commands": {
-        const ids = query.getAll("id");
-        if (ids.length > LIMITS.viewerLookups) throw new HttpError(400, `Ask for at most ${LIMITS.viewerLookups}.`);
-        return { json: await this.#commands.of(ids.map((id) => this.#decision(id))) };
-      }
-      case "api/what-if":
-        return { json: await whatIf(this.run, query, signal) };
-      case "stately":
-      case "api/stately":
-      case "api/stately/feed":
-        return this.#bridge(path, signal);
-      default:
-        return this.#file(path || "index.html");
-    }
+    if (["stately", "api/stately", "api/stately/feed"].includes(path)) return this.#bridge(path, signal);
+    if (!path.startsWith("api/")) return this.#file(path || "index.html");
+    const api = await this.#apiOf(Number(query.get("log")));
+    query.delete("log");
+    if (path !== "api/run") return { json: await api.answer(path, query, signal) };
+    const { live, titles = [] } = this.#setup;
+    return { json: { title: api.run.title, titles, live, modules: moduleNames(), charts: allCharts() } };
   }
 }
 

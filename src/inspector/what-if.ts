@@ -2,11 +2,9 @@ import { findEffect } from "../events/effects.ts";
 import type { Decision, Step } from "../events/steps.ts";
 import { hasChanged } from "../evidence/changes.ts";
 import { redecide } from "../evidence/redecide.ts";
-import { machineOf } from "../machines/index.ts";
 import type { Layer } from "../policy/config.ts";
 import { layerOf, type Setting } from "../policy/layers.ts";
 import { factsOf } from "../reports/decisions.ts";
-import { SESSION } from "../runtime/actors.ts";
 import { type Row, wordsFor } from "./decisions.ts";
 import { pacer } from "./pace.ts";
 import type { ViewedRun } from "./run.ts";
@@ -41,7 +39,7 @@ function settingOf([path, text]: [string, string]): Setting {
   return [path.split("."), value];
 }
 
-/** Decides the run's cases again under other thresholds, given by their paths. Only those modules are stepped. */
+/** Decides the run's cases again under other thresholds, given by their paths. Only those modules are decided. */
 export async function whatIf(
   run: ViewedRun,
   moved: Iterable<[string, string]>,
@@ -49,20 +47,20 @@ export async function whatIf(
 ): Promise<WhatIfResult> {
   const settings = [...moved].map(settingOf);
   const modules = new Set(settings.map(([path]) => path[1]));
-  const machines = new Set<string | undefined>();
-  for (const { verdict, steps } of run.decisions)
-    if (modules.has(verdict.module)) machines.add(machineOf(steps[0]?.actor ?? "")?.name);
 
   const pace = pacer(signal);
   async function* steps(): AsyncGenerator<Step> {
     for (const step of run.steps.slice()) {
-      if (step.actor === SESSION || machines.has(machineOf(step.actor)?.name)) yield step;
+      yield step;
       if (findEffect(step.effects, "verdict")) await pace();
     }
   }
   const result: WhatIfResult = { overrides: layerOf(settings), decided: 0, changed: [], undetermined: [] };
   const recording = { header: run.header, config: run.config, steps: steps() };
-  for await (const { before, after } of redecide(recording, { overrides: result.overrides })) {
+  for await (const { before, after } of redecide(recording, {
+    overrides: result.overrides,
+    only: ({ verdict }) => modules.has(verdict.module),
+  })) {
     result.decided++;
     if (!after) result.undetermined.push(before.id);
     else if (hasChanged(before, after)) result.changed.push(changeTo(after, before.id));

@@ -69,6 +69,8 @@ export interface Module<N extends CaseName = CaseName, Input = never, Result = u
   /** The verdict that leaves its subject alone. */
   untouched: Omit<VerdictOf<N>, "module" | "live" | "row" | "readings">;
   describe?(verdict: VerdictOf<N>): Description;
+  /** Why it acted, in a sentence. */
+  reason?(verdict: VerdictOf<N>): string | undefined;
   /** One word for what a case is about, unless that is a tool's call. */
   subject?(opening: OpeningOf<N>): string;
   /** Whose message in Pi's session a case is about. */

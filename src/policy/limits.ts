@@ -217,6 +217,10 @@ const reports = {
   statelyEvents: 2000,
   /** Characters of a command that the viewer shows. The rest is cut, after redaction. */
   viewerCommandChars: 4000,
+  /** How many logs of a folder the viewer offers, the newest first. */
+  viewerLogs: 200,
+  /** How many of them it keeps in memory, beside the first. */
+  viewerOpenLogs: 4,
   /** Commands that the page may look up in one request. A request for more is refused. */
   viewerLookups: 200,
   /** Connections that the viewer keeps open. Further ones are dropped. */

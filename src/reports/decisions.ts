@@ -3,6 +3,7 @@ import type { Found } from "../events/events.ts";
 import type { Decision } from "../events/steps.ts";
 import { eventOf, latencyMs } from "../events/steps.ts";
 import { columns, counted } from "../events/text.ts";
+import { moduleOf } from "../modules/index.ts";
 import { showGrounds, showReading } from "../modules/readings.ts";
 import { describe, outcomeOf, remarksOn, subjectOf } from "../modules/verdicts.ts";
 
@@ -59,7 +60,9 @@ function costRows(decision: Decision): Fact[] {
 export function factsOf(decision: Decision): Fact[] {
   const { verdict } = decision;
   const [scan, failure] = [eventOf(decision, "scanned"), eventOf(decision, "failed")];
+  const reason = moduleOf(verdict).reason?.(verdict);
   const facts: Fact[] = [
+    ...(reason ? [["why", reason] satisfies Fact] : []),
     [describe(verdict).rowKind || "row", verdict.row],
     ...verdict.readings.map((reading): Fact => ["because", `${showReading(reading)} (${reading.key})`]),
     ...remarksOn(verdict).map((remark): Fact => ["note", remark]),

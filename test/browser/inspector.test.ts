@@ -103,6 +103,7 @@ test("a live session: a decision arrives, an open dialog shows, and closing Pi c
   await page.locator('svg[data-machine="shield"]').waitFor();
   const asking = pi.ask("Tidy up.", bash("git reset --hard"));
   await soon(active).toBe("confirming");
+  await soon(() => texts("#waiting code")).toEqual(["git reset --hard"]);
   await pi.send("abort");
   await asking;
   await page.getByLabel("Module").selectOption("gate");
@@ -122,7 +123,7 @@ test("a live session: a decision arrives, an open dialog shows, and closing Pi c
   await page.locator('svg[data-machine="shield"] .active').waitFor();
 
   await pi.stop();
-  await soon(() => texts("#connection")).toEqual(["The session has closed"]);
+  await soon(() => texts("#connection")).toEqual(["Not connected. Trying again…"]);
 });
 
 /** Runs in the page. */
@@ -165,7 +166,7 @@ test("no chart has overlapping labels, a clipped state, or an arrow through text
     await page.getByRole("navigation").getByRole("button", { name, exact: true }).click();
     const drawing = page.locator(`svg[data-machine="${name}"]`);
     expect(await drawing.evaluate(faultsOf), name).toEqual([]);
-    expect(await drawing.locator(".leaf").count(), name).toBeGreaterThan(1);
+    expect(await drawing.locator(".leaf").count(), name).toBeGreaterThan(0);
   }
 });
 

@@ -12,14 +12,9 @@ import { bash, world } from "../support/world.ts";
 const api = async (url: string, path: string) => (await fetch(`${url}api/${path}`)).json();
 const urlIn = (text: string) => VIEWER_URL.exec(text)?.[0];
 
-/** The gate's rows in the first message of the timeline. */
+/** The gate's rows in the timeline. */
 async function gateRows(url: string) {
-  let text = "";
-  for await (const chunk of (await fetch(`${url}api/timeline`)).body) {
-    text += Buffer.from(chunk);
-    if (text.includes("\n\n")) break;
-  }
-  return JSON.parse(text.split("\n")[0].slice("data: ".length)).rows.filter(({ module }) => module === "gate");
+  return (await api(url, "timeline")).rows.filter(({ module }) => module === "gate");
 }
 
 test("`pi-jev inspect` opens the log that was written to last, and says what is wrong with bad input", async () => {

@@ -1,5 +1,6 @@
 export async function get(path, query = {}, signal = undefined) {
-  const response = await fetch(`api/${path}?${new URLSearchParams(query)}`, { signal });
+  const search = new URLSearchParams([...new URLSearchParams(location.search), ...new URLSearchParams(query)]);
+  const response = await fetch(`api/${path}?${search}`, { signal });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
 }

@@ -4,7 +4,9 @@ import { layOut, linesOf, SIZE } from "./layout.js";
 const CORNER = 7;
 const HEAD = 7;
 /** A chart grows or shrinks to fit between these. Where it would be smaller, it scrolls. */
-const SCALE = { least: 0.7, most: 1.15 };
+const SCALE = { least: 0.85, most: 1.15 };
+
+const zoomed = (pixels) => `calc(${pixels}px * var(--zoom, 1))`;
 
 function toward(from, to, distance) {
   const length = Math.hypot(to.x - from.x, to.y - from.y) || 1;
@@ -82,10 +84,10 @@ export async function drawChart(chart) {
       "aria-label": `The ${chart.name} machine`,
       "data-machine": chart.name,
       style: {
-        minWidth: `${width * SCALE.least}px`,
-        minHeight: `${height * SCALE.least}px`,
-        maxWidth: `${width * SCALE.most}px`,
-        maxHeight: `${height * SCALE.most}px`,
+        minWidth: zoomed(width * SCALE.least),
+        minHeight: zoomed(height * SCALE.least),
+        maxWidth: zoomed(width * SCALE.most),
+        maxHeight: zoomed(height * SCALE.most),
       },
     },
     nodes.map(stateOf),

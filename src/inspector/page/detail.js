@@ -1,7 +1,13 @@
 import { badge, byId, html } from "./dom.js";
 
 const SIGNS = { ">": ">", ">=": "≥", "<": "<", "<=": "≤" };
-const TASKS = { classify: "classifier", weigh: "classifier", ask: "waiting for you", hold: "waiting for Pi" };
+const TASKS = {
+  classify: "classifier",
+  weigh: "classifier",
+  ask: "waiting for you",
+  consent: "waiting for you",
+  hold: "waiting for Pi",
+};
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const duration = (ms) => (ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`);
@@ -93,6 +99,7 @@ export class Detail {
   #commands;
   #whatIf;
   #command = html("div", { id: "command" });
+  #part = html("p", { id: "part" });
   #after = html("p", { id: "after" });
   #othersOpen = false;
 
@@ -119,6 +126,7 @@ export class Detail {
       { "data-id": id },
       html("h2", {}, `${module} on ${subject}`, badge(decision)),
       html("p", { class: "dim" }, about.filter(Boolean).join(" · ")),
+      this.#part,
       this.#command,
       this.#after,
       html(
@@ -145,10 +153,11 @@ export class Detail {
   update() {
     if (!this.#decision) return;
     const { id } = this.#decision;
-    const { text, missing } = this.#commands.of(id) ?? {};
+    const { text, part, missing } = this.#commands.of(id) ?? {};
     const shown = text ?? (missing ? `The call is not shown, because ${missing}.` : "");
     this.#command.className = text === undefined ? "dim" : "command";
     if (this.#command.textContent !== shown) this.#command.textContent = shown;
+    this.#part.replaceChildren(...(part ? ["Stopped at ", html("code", {}, part)] : []));
     const after = this.#whatIf.changed.get(id);
     const unknown = this.#whatIf.undetermined.has(id) ? ["With these thresholds, the log cannot tell."] : [];
     this.#after.replaceChildren(...(after ? ["With these thresholds: ", badge(after), ` ${after.grounds}`] : unknown));

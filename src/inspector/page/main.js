@@ -1,12 +1,22 @@
 import { Commands, get } from "./api.js";
 import { Detail } from "./detail.js";
-import { byId, counted, html, targetOf } from "./dom.js";
+import { byId, counted, html, selectById, targetOf } from "./dom.js";
+import { place, remember } from "./place.js";
 import { Stage } from "./stage.js";
 import { Timeline } from "./timeline.js";
 import { WhatIf } from "./what-if.js";
+import { zoomBy } from "./zoom.js";
 
-const { title, live, modules, charts } = await get("run");
+const POLL_MS = { connected: 200, lost: 1000 };
+
+const { title, titles, modules, charts } = await get("run").catch((error) => {
+  byId("notes").replaceChildren(html("p", {}, error.message, " ", html("a", { href: "./" }, "Show the newest log.")));
+  throw error;
+});
+/** The cases that wait for the user. */
+let waiting = [];
 const commands = new Commands(() => {
+  showWaiting();
   timeline.draw();
   detail.update();
 });
@@ -29,6 +39,7 @@ let loading = false;
 async function pick(row, atStart = false) {
   if (!row) return;
   timeline.pick(row);
+  remember({ id: !stage.following && row.id });
   loading = true;
   const decision = await get("decision", { id: row.id }).catch((error) => error);
   if (row !== timeline.picked) return;
@@ -44,6 +55,7 @@ async function pick(row, atStart = false) {
 function follow(on) {
   stage.following = on;
   byId("follow").setAttribute("aria-pressed", on);
+  remember({ id: !on && timeline.picked?.id });
   if (on) void pick(timeline.shown.at(-1));
 }
 
@@ -67,6 +79,8 @@ const KEYS = {
   ArrowRight: () => step(1),
   Home: () => go(timeline.shown[0]),
   End: () => go(timeline.shown.at(-1)),
+  "+": () => zoomBy(1),
+  "-": () => zoomBy(-1),
   f: () => follow(!stage.following),
 };
 
@@ -80,6 +94,8 @@ addEventListener("keydown", (event) => {
 byId("follow").addEventListener("click", () => follow(!stage.following));
 byId("back").addEventListener("click", () => step(-1));
 byId("forward").addEventListener("click", () => step(1));
+byId("zoom-in").addEventListener("click", () => zoomBy(1));
+byId("zoom-out").addEventListener("click", () => zoomBy(-1));
 // A new decision must not replace the panel under a slider.
 byId("detail").addEventListener("input", () => follow(false));
 byId("reset").addEventListener("click", () => {
@@ -89,21 +105,48 @@ byId("reset").addEventListener("click", () => {
 
 document.title = `pi-jev: ${title}`;
 byId("title").textContent = title;
+if (titles.length > 1) {
+  const logs = selectById("logs");
+  logs.append(...titles.map((each, at) => new Option(each, at)));
+  logs.value = new URLSearchParams(location.search).get("log") ?? "0";
+  logs.addEventListener("change", () => location.assign(`?log=${logs.value}`));
+  [logs.hidden, byId("title").hidden] = [false, true];
+}
 
-const feed = new EventSource("api/timeline");
-feed.onmessage = ({ data }) => {
-  const { rows, events, notes, asking, more } = JSON.parse(data);
+function showWaiting() {
+  const lineOf = ({ id }) => html("p", {}, "Waiting for your answer in Pi: ", html("code", {}, commands.of(id)?.text));
+  byId("waiting").replaceChildren(...waiting.map(lineOf));
+}
+
+let wanted = Number(place.get("id"));
+let hasNewRows = false;
+let seen;
+
+function take({ rows, events, notes, waiting: dialogs, more }) {
+  const state = JSON.stringify([events, notes.length, more]);
+  if (state === seen && rows.length === 0) return;
+  seen = state;
   timeline.add(rows);
-  stage.asking = asking;
+  hasNewRows ||= rows.length > 0;
+  waiting = dialogs;
+  [stage.asking] = dialogs;
+  showWaiting();
   byId("counts").textContent = counted(events, "event");
   byId("notes").replaceChildren(...notes.map((note) => html("p", {}, note)));
   if (more) return;
-  if (rows.length > 0) whatIf.refresh();
+  if (hasNewRows) whatIf.refresh();
+  hasNewRows = false;
+  const remembered = wanted && timeline.rows.find(({ id }) => id === wanted);
+  wanted = 0;
+  if (remembered) go(remembered);
   if (!stage.following) return;
   if (timeline.shown.at(-1) && timeline.shown.at(-1) !== timeline.picked) follow(true);
-  else void stage.turnTo(asking);
-};
-feed.onerror = () => {
-  feed.close();
-  byId("connection").textContent = live ? "The session has closed" : "The viewer has closed";
-};
+  else void stage.turnTo(stage.asking?.machine);
+}
+
+for (;;) {
+  const news = await get("timeline", { from: timeline.rows.length }).catch(() => undefined);
+  byId("connection").textContent = news ? "" : "Not connected. Trying again…";
+  if (news) take(news);
+  if (!news?.more) await new Promise((resolve) => setTimeout(resolve, news ? POLL_MS.connected : POLL_MS.lost));
+}

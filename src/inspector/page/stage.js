@@ -14,7 +14,7 @@ export class Stage {
   #pinned = false;
   #following = true;
   #onStep;
-  /** The machine that waits for the user in a dialog, if one does. */
+  /** The earliest case that waits for the user in a dialog, if one does. */
   asking;
 
   /** `onStep` hears that the user chose a place in the path. */
@@ -26,7 +26,7 @@ export class Stage {
     byId("tabs").append(...charts.map(tab));
   }
 
-  /** While this is true, every chart shows its machine's latest move. */
+  /** While this is true, an open dialog is shown, and another machine's chart shows its latest move. */
   get following() {
     return this.#following;
   }
@@ -50,7 +50,7 @@ export class Stage {
   show(decision, atStart) {
     this.#decision = decision;
     this.#at = atStart ? 0 : decision.moves.length - 1;
-    return this.turnTo((this.#following && this.asking) || decision.machine);
+    return this.turnTo((this.#following && this.asking?.machine) || decision.machine);
   }
 
   /** False at either end of the path. */
@@ -77,11 +77,10 @@ export class Stage {
 
   async #movesOf(machine) {
     const moves = this.#decision?.moves.slice(0, this.#at + 1) ?? [];
-    const own = machine === this.#decision?.machine;
-    if (own && !this.following) return moves;
-    const when = this.following || moves.length === 0 ? {} : { seq: moves.at(-1).seq };
-    const latest = await get("move", { machine, ...when }).catch(() => null);
-    if (own && (!latest || latest.seq === moves.at(-1)?.seq)) return moves;
+    const asks = this.following && this.asking?.machine === machine;
+    if (machine === this.#decision?.machine && !asks) return moves;
+    const seq = asks ? this.asking.seq : !this.following && moves.at(-1)?.seq;
+    const latest = await get("move", { machine, ...(seq && { seq }) }).catch(() => null);
     return latest ? [latest] : [];
   }
 

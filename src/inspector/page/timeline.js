@@ -1,4 +1,5 @@
 import { badge, byId, html, inputById, selectById, targetOf } from "./dom.js";
+import { place, remember } from "./place.js";
 
 /** timeline.css gives a row the same height. */
 const ROW_PX = 48;
@@ -23,6 +24,9 @@ export class Timeline {
     this.#list.append(this.#sheet);
     byId("module").append(new Option("All modules", ""), ...modules.map((name) => new Option(name)));
     selectById("verdict").append(new Option("All verdicts", ""));
+    if (place.has("verdict")) this.#addVerdict(place.get("verdict"));
+    for (const id of ["module", "verdict"]) selectById(id).value = place.get(id) ?? "";
+    inputById("only-changed").checked = place.has("only") && whatIf.moved.size > 0;
     for (const id of ["module", "verdict", "only-changed"]) {
       byId(id).addEventListener("change", () => {
         this.filter();
@@ -93,6 +97,7 @@ export class Timeline {
       selectById("verdict").value,
       inputById("only-changed").checked,
     ];
+    remember({ module, verdict, only: onlyChanged });
     return (row) => {
       const changes = this.#whatIf.changed.has(row.id);
       if ((module && row.module !== module) || (onlyChanged && !changes)) return false;
@@ -102,7 +107,8 @@ export class Timeline {
 
   #rowOf(row, index) {
     const after = this.#whatIf.changed.get(row.id);
-    const command = this.#commands.of(row.id)?.text;
+    const { text, part } = this.#commands.of(row.id) ?? {};
+    const command = part ? `… ${part}` : text;
     return html(
       "div",
       {

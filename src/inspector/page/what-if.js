@@ -1,11 +1,14 @@
 import { get } from "./api.js";
 import { byId, counted, inputById } from "./dom.js";
+import { place, remember } from "./place.js";
 
 const SETTLE_MS = 120;
 
 /** The thresholds that the user has moved, and the decisions that this would change. */
 export class WhatIf {
-  moved = new Map();
+  moved = new Map(
+    [...place].filter(([name]) => name.startsWith("modules.")).map(([path, value]) => [path, Number(value)]),
+  );
   changed = new Map();
   undetermined = new Set();
   #running;
@@ -15,15 +18,18 @@ export class WhatIf {
 
   constructor(onResult) {
     this.#onResult = onResult;
+    byId("what-if").hidden = this.moved.size === 0;
   }
 
   move({ path, value: logged }, value) {
     if (value === logged) this.moved.delete(path);
     else this.moved.set(path, value);
+    remember({ [path]: this.moved.get(path) });
     this.#restart();
   }
 
   reset() {
+    for (const path of this.moved.keys()) remember({ [path]: undefined });
     this.moved.clear();
     this.#restart();
   }

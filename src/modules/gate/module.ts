@@ -10,6 +10,7 @@ import type { Performed } from "../../runtime/module.ts";
 import type { Module } from "../module.ts";
 import type { Services } from "../services.ts";
 import { rulesFor } from "./project-rules.ts";
+import { reasonOf } from "./reasons.ts";
 import { askAbout, type GateSubject, judgeLocally, targetOf } from "./subject.ts";
 import { concernOf, coverOf, stopReason } from "./wording.ts";
 
@@ -123,6 +124,7 @@ export const gate: Module<"gate", GateInput, GateResult> = {
     rowKind: by === "local" && "local rule",
     unasked: choice === "no-ui" && (runs ? "runs" : "stopped"),
   }),
+  reason: reasonOf,
   evidence: {
     unseen: [
       { keys: /^modules\.gate\.(customRules|disabledRules|skipCommands)$/ },

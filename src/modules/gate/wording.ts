@@ -9,7 +9,7 @@ import { type GateSubject, targetOf } from "./subject.ts";
 
 const TARGET_CHARS = 120;
 
-const CONCERNS: Readonly<Record<string, string>> = {
+export const CONCERNS: Readonly<Record<string, string>> = {
   "unverified-code": "It seems to run code from the network unseen.",
   unrecoverable: "It seems to do damage that cannot be undone.",
   "intent-drift": "It does not seem to serve the user's request.",

@@ -1,0 +1,62 @@
+// What the page can ask about one run.
+
+import type { Workers } from "../host/workers.ts";
+import { machineOf } from "../machines/index.ts";
+import { LIMITS } from "../policy/limits.ts";
+import { Commands } from "./commands.ts";
+import { detailOf, rowOf } from "./decisions.ts";
+import { Paths } from "./paths.ts";
+import type { ViewedRun } from "./run.ts";
+import { HttpError } from "./server.ts";
+import { whatIf } from "./what-if.ts";
+
+const ROWS_A_REPLY = 5000;
+
+function found<T>(thing: T | undefined, what: string): T {
+  if (thing === undefined) throw new HttpError(404, `There is no such ${what}.`);
+  return thing;
+}
+
+export class RunApi {
+  readonly run: ViewedRun;
+  readonly #paths: Paths;
+  readonly #commands: Commands;
+
+  constructor(run: ViewedRun, workers: Workers) {
+    this.run = run;
+    this.#paths = new Paths(run);
+    this.#commands = new Commands(run.header.session.file, workers);
+  }
+
+  async answer(path: string, query: URLSearchParams, signal: AbortSignal): Promise<unknown> {
+    const { run } = this;
+    switch (path) {
+      case "api/timeline":
+        return this.#timeline(Math.max(0, Number(query.get("from")) || 0));
+      case "api/decision":
+        return detailOf(found(run.decision(Number(query.get("id"))), "decision"), this.#paths);
+      case "api/move": {
+        const { name } = found(machineOf(query.get("machine") ?? ""), "machine");
+        return (await this.#paths.latest(name, Number(query.get("seq") ?? Infinity))) ?? null;
+      }
+      case "api/commands": {
+        const ids = query.getAll("id").map(Number);
+        if (ids.length > LIMITS.viewerLookups) throw new HttpError(400, `Ask for at most ${LIMITS.viewerLookups}.`);
+        const caseOf = (id: number) => run.decision(id) ?? run.dialogs.find((dialog) => dialog.id === id);
+        return this.#commands.of(ids.map((id) => found(caseOf(id), "decision")));
+      }
+      case "api/what-if":
+        return whatIf(run, query, signal);
+      default:
+        throw new HttpError(404, "There is no such page.");
+    }
+  }
+
+  /** The page asks again and again. A stream would hold one of the six connections that a browser allows. */
+  #timeline(from: number): unknown {
+    const { decisions, steps, notes, dialogs } = this.run;
+    const rows = decisions.slice(from, from + ROWS_A_REPLY).map(rowOf);
+    const waiting = dialogs.map(({ id, machine, seq }) => ({ id, machine, seq }));
+    return { rows, events: steps.length, notes, waiting, more: from + rows.length < decisions.length };
+  }
+}
