@@ -1,17 +1,22 @@
+import { isDeepStrictEqual } from "node:util";
 import { closest } from "fastest-levenshtein";
 import { getNodeValue, type Node } from "jsonc-parser";
 import * as v from "valibot";
 import { ConfigSchema, type Layer } from "./config.ts";
 import { describeIssue } from "./issues.ts";
 import { ConfigError, type JsonFile, readJsonFile } from "./json-file.ts";
-import type { KeyPath } from "./layers.ts";
-import { knownKeys, type Shape, shapeFor, spelledAs } from "./shape.ts";
+import { isRecord, type KeyPath } from "./layers.ts";
+import { LIMITS } from "./limits.ts";
+import { knownKeys, type Shape, shapeAt, shapeFor, spelledAs, unwrapped } from "./shape.ts";
+import { guardOrder, isAdditive, sendingOrder, union } from "./strictness.ts";
 
-/** A setting that is not valid, and is left out. */
+/** A setting that is not valid. */
 export interface Fault {
   /** The dotted path. */
   key: string;
   message: string;
+  /** It is set twice, and is not left out for that. */
+  isKept?: boolean;
 }
 
 export interface ConfigFile {
@@ -36,68 +41,108 @@ function nearestKey(name: string, section: KeyPath, siblings: string[]): string 
   );
 }
 
-/** Builds the value of a node with keys and options in the schema's letter case, and without unknown keys. */
-function read(node: Node, outer: Shape, path: KeyPath, file: JsonFile, into: ConfigFile): unknown {
-  into.nodes.set(path.join("."), node);
-  const { entries, item, options } = shapeFor(outer, node.type);
-  if (node.type === "array" && item) {
-    return node.children?.map((child, index) => read(child, item, [...path, String(index)], file, into));
+/** Fields that a rule or a provider can do without. Without any other, an item could mean more than its author did. */
+const DETAILS = ["id", "reason", "name", "timeoutMs", "minLabelMass", "inputPricePerMTok", "outputPricePerMTok"];
+
+const PRESETS_BY_STRICTNESS = ["observe", "guard", "full", "strict"];
+
+/** Of two values for one key, one that guards as much as either. Undefined if there is none. */
+function stricterOf(key: string, first: unknown, second: unknown): unknown {
+  if (key === "preset") return PRESETS_BY_STRICTNESS.findLast((name) => name === first || name === second);
+  if (isAdditive(key)) return union(first, second);
+  const order = guardOrder(key) ?? sendingOrder(key);
+  if (order?.holds(first, second)) return second;
+  return order?.holds(second, first) ? first : order?.meet?.(first, second);
+}
+
+/** Reads a file's values from the inside out, so that a fault costs the least that holds it. */
+class Reader {
+  readonly #file: JsonFile;
+  readonly #into: ConfigFile;
+
+  constructor(file: JsonFile, into: ConfigFile) {
+    this.#file = file;
+    this.#into = into;
   }
-  if (node.type === "string" && options) return spelledAs(node.value, options as string[]) ?? node.value;
-  if (node.type !== "object" || !entries) return getNodeValue(node);
 
-  const value: Record<string, unknown> = {};
-  for (const property of node.children ?? []) {
-    const [nameNode, valueNode] = property.children as [Node, Node];
-    const name = spelledAs(nameNode.value, Object.keys(entries));
-    if (name === undefined) {
-      if (into.warnings.length >= MAX_WARNINGS) continue;
-      const unknown = [...path, String(nameNode.value).slice(0, 64)].join(".");
-      const nearest = nearestKey(nameNode.value, path, Object.keys(entries));
-      into.warnings.push(`${file.where(nameNode)}: unknown key ${unknown} is ignored. Did you mean ${nearest}?`);
-    } else if (name in value) {
-      const key = [...path, name].join(".");
-      into.faults.push({ key, message: `${file.where(nameNode)}: ${key} is set twice. Keep one.` });
-      value[name] = undefined;
-    } else {
-      value[name] = read(valueNode, entries[name] as Shape, [...path, name], file, into);
-    }
+  /** The valid part of a node's value, with keys and options in the schema's letter case. */
+  read(node: Node, shape: Shape, path: KeyPath): unknown {
+    const { nodes, faults } = this.#into;
+    nodes.set(path.join("."), node);
+    const earlier = faults.length;
+    const value = this.#valueOf(node, shapeFor(shape, node.type), path);
+    const [issue] = v.safeParse(shape as unknown as v.GenericSchema, value).issues ?? [];
+    const lost = faults.slice(earlier).filter(({ isKept }) => !isKept);
+    const isItem = /^\d+$/.test(path.at(-1) ?? "");
+    const lacksField = isItem && lost.some(({ key }) => !DETAILS.some((name) => key.endsWith(`.${name}`)));
+    if (!issue && !lacksField) return value;
+
+    if (lost.length > 0) for (const fault of lost) fault.key = path.join(".");
+    else if (issue) this.#noteIssue(issue, node, path);
+    return undefined;
   }
-  return value;
-}
 
-/** The least that a fault spoils: the item of a list that holds it, an object that lacks a field, or else its own key. */
-function spoiledBy(issue: v.GenericIssue): KeyPath {
-  const path = issue.path ?? [];
-  const item = path.findIndex(({ type }) => type === "array");
-  const keys = path.map(({ key }) => String(key));
-  if (item >= 0) return keys.slice(0, item + 1);
-  return issue.input === undefined ? keys.slice(0, -1) : keys;
-}
-
-/** A copy without the values at these dotted paths, and without those that are undefined. */
-function without(value: unknown, spoiled: ReadonlySet<string>, path: KeyPath = []): unknown {
-  if (typeof value !== "object" || value === null) return value;
-  const kept = Object.entries(value)
-    .filter(([name, each]) => each !== undefined && !spoiled.has([...path, name].join(".")))
-    .map(([name, each]) => [name, without(each, spoiled, [...path, name])]);
-  return Array.isArray(value) ? kept.map(([, each]) => each) : Object.fromEntries(kept);
-}
-
-/** Takes each invalid setting out of the layer, and notes it. */
-function dropInvalid(file: JsonFile, into: ConfigFile): void {
-  // A list's own check, such as of its length, runs only once its items are valid. So this can take a second round.
-  do {
-    const spoiled = new Set<string>();
-    for (const issue of v.safeParse(ConfigSchema, into.layer).issues ?? []) {
-      const [key, lost] = [v.getDotPath(issue) ?? "", spoiledBy(issue).join(".")];
-      const node = into.nodes.get(key) ?? into.nodes.get(lost);
-      if (!spoiled.has(lost))
-        into.faults.push({ key: lost, message: `${file.where(node)}: ${key} ${describeIssue(issue)}` });
-      spoiled.add(lost);
+  #valueOf(node: Node, { entries, item, value, options }: Shape, path: KeyPath): unknown {
+    if (node.type === "array" && item) {
+      const items = (node.children ?? []).map((child, index) => this.read(child, item, [...path, String(index)]));
+      return items.filter((each) => each !== undefined);
     }
-    into.layer = without(into.layer, spoiled) as Layer;
-  } while (!v.is(ConfigSchema, into.layer));
+    if (node.type === "string" && options) return spelledAs(node.value, options as string[]) ?? node.value;
+    if (node.type !== "object" || !(entries || value)) return getNodeValue(node);
+
+    const fields = new Map<string, unknown>();
+    for (const property of node.children ?? []) {
+      const [nameNode, valueNode] = property.children as [Node, Node];
+      const name = entries ? spelledAs(nameNode.value, Object.keys(entries)) : String(nameNode.value);
+      if (name === undefined) {
+        this.#noteUnknown(nameNode, path, Object.keys(entries ?? {}));
+        continue;
+      }
+      const field = this.read(valueNode, (entries?.[name] ?? value) as Shape, [...path, name]);
+      if (fields.has(name)) this.#note(nameNode, [...path, name], "is set twice. Keep one.", true);
+      fields.set(name, this.#joined(fields.get(name), field, nameNode, [...path, name]));
+    }
+    return Object.fromEntries([...fields].filter(([, field]) => field !== undefined));
+  }
+
+  /** Both values of a key that is set twice. Where they clash the stricter holds, and if neither is, none. */
+  #joined(first: unknown, second: unknown, node: Node, path: KeyPath): unknown {
+    if (first === undefined || second === undefined || isDeepStrictEqual(first, second)) return first ?? second;
+    const shape = shapeAt(path);
+    if (isRecord(first) && isRecord(second) && shape && unwrapped(shape).entries) {
+      const names = [...new Set([...Object.keys(first), ...Object.keys(second)])];
+      const fields = names.map((name) => [name, this.#joined(first[name], second[name], node, [...path, name])]);
+      return Object.fromEntries(fields.filter(([, field]) => field !== undefined));
+    }
+    const stricter = stricterOf(path.join("."), first, second);
+    if (stricter === undefined) this.#note(node, path, "has two different values.");
+    return stricter;
+  }
+
+  #noteIssue(issue: v.GenericIssue, node: Node, path: KeyPath): void {
+    const steps = [...path.map((key) => ({ key })), ...(issue.path ?? [])];
+    const inner = (issue.path ?? []).map(({ key }) => `.${key}`).join("");
+    const message = `${path.join(".")}${inner} ${describeIssue({ ...issue, path: steps } as v.GenericIssue)}`;
+    this.#into.faults.push({ key: path.join("."), message: `${this.#where(node)}: ${message}` });
+  }
+
+  #note(node: Node, path: KeyPath, fault: string, isKept = false): void {
+    const key = path.join(".");
+    this.#into.faults.push({ key, message: `${this.#where(node)}: ${key} ${fault}`, isKept });
+  }
+
+  #noteUnknown(node: Node, path: KeyPath, siblings: string[]): void {
+    const { warnings } = this.#into;
+    if (warnings.length >= MAX_WARNINGS) return;
+    const unknown = [...path, String(node.value).slice(0, 64)].join(".");
+    const nearest = nearestKey(node.value, path, siblings);
+    warnings.push(`${this.#file.where(node)}: unknown key ${unknown} is ignored. Did you mean ${nearest}?`);
+  }
+
+  /** Finding a line takes a pass over the file, so only the faults that are shown get one. */
+  #where(node: Node): string {
+    return this.#file.where(this.#into.faults.length < LIMITS.configErrors ? node : undefined);
+  }
 }
 
 /** Undefined if there is no such file. Throws `ConfigError` if it cannot be parsed. */
@@ -109,8 +154,7 @@ export function readConfigFile(path: string): ConfigFile | undefined {
   if (file.root.type !== "object") {
     throw new ConfigError(`${file.where(file.root)}: must hold one object. Write { "preset": "guard" }, for example.`);
   }
-  result.layer = read(file.root, ConfigSchema as Shape, [], file, result) as Layer;
-  dropInvalid(file, result);
+  result.layer = (new Reader(file, result).read(file.root, ConfigSchema as Shape, []) ?? {}) as Layer;
   return result;
 }
 

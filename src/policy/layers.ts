@@ -34,3 +34,16 @@ export function layerOf(settings: readonly Setting[]): Layer {
 export function valueAt(layer: unknown, path: KeyPath): unknown {
   return path.reduce((inner, key) => (isRecord(inner) ? inner[key] : undefined), layer);
 }
+
+/** A copy in which this value replaces the one at the path. Undefined takes the key out. */
+export function withValue<T>(layer: T, [name, ...rest]: KeyPath, value: unknown): T {
+  if (name === undefined) return value as T;
+  const { [name]: old, ...others } = isRecord(layer) ? layer : ({} as Record<string, unknown>);
+  const inner = withValue(old, rest, value);
+  return (inner === undefined ? others : { ...layer, [name]: inner }) as T;
+}
+
+/** Whether a dotted key is this one, or lies in this section. */
+export function isUnder(key: string, section: string): boolean {
+  return key === section || key.startsWith(`${section}.`);
+}

@@ -8,6 +8,8 @@ export interface Shape {
   default?: unknown;
   entries?: Record<string, Shape>;
   item?: Shape;
+  /** Of a record, whose names the user chooses. */
+  value?: Shape;
   options?: readonly (string | Shape)[];
 }
 
@@ -34,6 +36,14 @@ export function shapeAt(path: KeyPath): Shape | undefined {
 export function knownKeys(path: KeyPath = []): KeyPath[] {
   const names = Object.keys(unwrapped(shapeAt(path) as Shape).entries ?? {});
   return names.flatMap((name) => [[...path, name], ...knownKeys([...path, name])]);
+}
+
+let leaves: KeyPath[] | undefined;
+
+/** The path of every key that holds a value, and is no section. */
+export function leafKeys(): readonly KeyPath[] {
+  leaves ??= knownKeys().filter((path) => !unwrapped(shapeAt(path) as Shape).entries);
+  return leaves;
 }
 
 /** The known name that `given` is, letter case and surrounding spaces aside. */

@@ -1,0 +1,152 @@
+// What a managed policy holds, and how the other sources are raised to it.
+import { isDeepStrictEqual } from "node:util";
+import type { Config, Layer } from "./config.ts";
+import { isRecord, isUnder, type KeyPath, layerOf, merge, settingsOf, valueAt, withValue } from "./layers.ts";
+import { PRESETS, resolveConfig } from "./presets.ts";
+import { knownKeys, leafKeys } from "./shape.ts";
+import {
+  fixed,
+  GUARD_MODULES,
+  guardOrder,
+  harmless,
+  isAdditive,
+  isSubset,
+  type Order,
+  runningOrder,
+  sendingOrder,
+  union,
+} from "./strictness.ts";
+
+/** The least that one key may be. */
+interface Bound {
+  path: KeyPath;
+  value: unknown;
+  orders: Order[];
+}
+
+export interface Floor {
+  /** The policy's settings, with those that they need in order to have an effect. */
+  layer: Layer;
+  bounds: Bound[];
+}
+
+/** Keys that say nothing of how strict a config is. A preset is held through the keys that it sets. */
+const UNBOUND = ["$schema", "preset", "managed"];
+
+const sectionsWith = (name: string): KeyPath[] =>
+  knownKeys(["modules"]).flatMap((path) => (path.at(-1) === name ? [path.slice(0, -1)] : []));
+
+const isWithin = (inner: KeyPath, outer: KeyPath): boolean => isUnder(inner.join("."), outer.join("."));
+
+/** A rule of the policy's would mean nothing in shadow, and a block would be only a question. */
+function neededByRules({ preset, modules }: Layer): Layer {
+  const { customRules = [], protectedPaths = [] } = modules?.gate ?? {};
+  const stops = customRules.some(({ outcome }) => outcome !== "allow") || protectedPaths.length > 0;
+  const blocks = customRules.some(({ outcome }) => outcome === "block");
+  return merge(
+    stops && preset !== "observe" ? { modules: { gate: { shadow: false } } } : {},
+    blocks ? { modules: { gate: { allowBlock: true, fastPath: { block: true } } } } : {},
+  );
+}
+
+/** What is live, or exports, must be on, with all that holds it and with its parts. */
+function neededToRun(stated: Layer): Layer {
+  const parts = sectionsWith("shadow");
+  const live = parts.filter((part) => valueAt(stated, [...part, "shadow"]) === false);
+  const on = parts.filter((part) => valueAt(stated, [...part, "enabled"]) === true);
+  const inside = parts.filter((part) => live.some((other) => isWithin(part, other)));
+  const around = parts.filter((part) => [...live, ...on].some((other) => isWithin(other, part)));
+  const runs = around.length > 0 || stated.telemetry?.otlp?.endpoint !== undefined;
+  return merge(
+    runs ? { enabled: true } : {},
+    layerOf([...inside, ...around].map((part) => [[...part, "enabled"], true])),
+    layerOf(inside.map((part) => [[...part, "shadow"], false])),
+  );
+}
+
+/** Keys and sections that are held at their defaults, because another value would undo what the policy states. */
+function heldWhole(stated: Layer): string[] {
+  const guards = GUARD_MODULES.filter((name) => valueAt(stated, ["modules", name, "shadow"]) === false);
+  const namesProvider = stated.providers !== undefined || stated.baseUrl !== undefined;
+  return [
+    ...guards.map((name) => `modules.${name}`),
+    ...(stated.residency?.enabled ? ["residency"] : []),
+    ...(namesProvider ? ["providers", "baseUrl", "model"] : []),
+  ];
+}
+
+/** A key that the policy names may neither guard less nor send more. With no such order, it is fixed. */
+function ordersOfNamed(key: string): Order[] {
+  const orders = [guardOrder(key) ?? runningOrder(key), sendingOrder(key)];
+  const telling = orders.filter((order): order is Order => order !== undefined && order !== harmless);
+  return telling.length > 0 ? telling : [fixed];
+}
+
+function orderOfImplied(key: string): Order {
+  return guardOrder(key) ?? runningOrder(key) ?? sendingOrder(key) ?? fixed;
+}
+
+export function floorOf(policy: Layer): Floor {
+  const stated = merge(policy.preset ? PRESETS[policy.preset] : {}, neededByRules(policy), policy);
+  const layer = merge(stated, neededToRun(stated), policy);
+  const least = resolveConfig(layer);
+  const whole = heldWhole(layer);
+  const open = [...UNBOUND, ...least.managed.unlocked];
+
+  const bounds = leafKeys().flatMap((path): Bound[] => {
+    const [key, value] = [path.join("."), valueAt(least, path)];
+    const isNamed = valueAt(policy, path) !== undefined;
+    if (open.some((section) => isUnder(key, section)))
+      return isNamed && isAdditive(key) ? [{ path, value, orders: [] }] : [];
+    if (isNamed) return [{ path, value, orders: ordersOfNamed(key) }];
+    const isImplied = valueAt(layer, path) !== undefined || whole.some((section) => isUnder(key, section));
+    return isImplied ? [{ path, value, orders: [orderOfImplied(key)] }] : [];
+  });
+  return { layer, bounds };
+}
+
+function raise({ path, value: least, orders }: Bound, wanted: unknown): unknown {
+  // The policy's rules go first, so that their numbers are the same on every machine.
+  const given = isAdditive(path.join(".")) ? union(least, wanted) : wanted;
+  const broken = orders.filter((order) => !order.holds(least, given));
+  if (broken.length === 0 || isDeepStrictEqual(least, given)) return given;
+  const met = broken[0]?.meet?.(least, given);
+  return met !== undefined && orders.every((order) => order.holds(least, met)) ? met : least;
+}
+
+/** The policy's values as defaults. A preset of the user's replaces those that a preset sets. */
+function defaultsOf({ layer }: Floor, { preset }: Layer): Layer {
+  if (!preset) return layer;
+  return settingsOf(PRESETS[preset]).reduce((rest, [path]) => withValue(rest, path, undefined), layer);
+}
+
+/** The config that the layers give, with each key raised to the floor. */
+export function resolveAbove(floor: Floor, ...layers: Layer[]): Config {
+  const given = merge(...layers);
+  const wanted = resolveConfig(defaultsOf(floor, given), given);
+  const raised = floor.bounds.reduce(
+    (config, bound) => withValue(config, bound.path, raise(bound, valueAt(wanted, bound.path))),
+    wanted,
+  );
+  const presetHolds = settingsOf(PRESETS[wanted.preset]).every(
+    ([path]) => valueAt(raised, path) === valueAt(wanted, path),
+  );
+  return presetHolds ? raised : { ...raised, preset: floor.layer.preset ?? wanted.preset };
+}
+
+/** The keys of one layer, its preset's among them, of which the floor refuses all or a part. */
+export function refusedOf({ bounds }: Floor, layer: Layer): KeyPath[] {
+  const asked = merge(layer.preset ? PRESETS[layer.preset] : {}, layer);
+  const isRefused = (bound: Bound): boolean => {
+    const wanted = valueAt(asked, bound.path);
+    if (wanted === undefined) return false;
+    // The schema fills in a list's items, such as a provider's kind.
+    const full = Array.isArray(wanted) ? valueAt(resolveConfig(layerOf([[bound.path, wanted]])), bound.path) : wanted;
+    const kept = raise(bound, full);
+    if (Array.isArray(full) && full.length > 0) return !isSubset(full, kept);
+    if (Array.isArray(full) && isAdditive(bound.path.join("."))) return false;
+    // Patterns of the user's own are added to the policy's.
+    return isRecord(full) && isRecord(kept) && "custom" in full ? false : !isDeepStrictEqual(kept, full);
+  };
+  return bounds.filter(isRefused).map(({ path }) => path);
+}
