@@ -27,9 +27,23 @@ test.each([
   "db: {password: §}",
   "rows=$(mysql -u app -p§)",
   '{"run": "sh -c \\"mysql -p§\\""}',
+  'echo "A=1\nDB_PASSWORD=§"',
+  "echo 'A=1\nDB_PASSWORD=§'",
+  'ENV = """\nA=1\nDB_PASSWORD=§"""',
+  "const env = `\nA=1\nDB_PASSWORD=§`;",
+  "db: {\n  password: §,\n  user: a\n}",
+  "db: {\n  user: a,\n  password: §}",
+  "env: [\n  DB_PASSWORD=§,\n  API_TOKEN=§]",
+  "export DB_PASSWORD=§;",
+  "DB_PASSWORD=§\\\n  run",
+  '  "DB_PASSWORD=§\\nA=1",',
+  "Password=§;Server=x",
+  "/* password=§*/",
+  "PW: ${DB_PASSWORD-§}",
+  '["--password", "§"]',
 ])("in %j, the mask is the value and no more", (form) => {
   for (const value of [noise(20), "Winter2024"])
-    expect(mask(form.replace("§", value)).masked.replace(PLACEHOLDER, "§")).toBe(form);
+    expect(mask(form.replaceAll("§", value)).masked.replace(PLACEHOLDER, "§")).toBe(form);
 });
 
 test.each([
@@ -46,7 +60,39 @@ test.each([
   '"password": "Contraseña",',
   '"password": "パスワード",',
   '["DB_PASSWORD=", "DB_HOST=localhost"]',
+  "  token: Uint8Array",
+  "  credentials: OAuth2Client",
+  "  secret: Ed25519Keypair,",
+  "  password: sha256Digest,",
+  "    password=None)->None:",
+  "    password=pwd2)",
+  "'password' => 'hashed',",
+  "'password' => 'required|confirmed',",
+  '"password": "Password:"',
+  '"password": "Новый пароль"',
+  '"confirmPassword": "Confirm"',
+  "passwordSecret: pg-pass",
+  "tokenSecret: gh-token-1",
+  "`${token-1000}`",
+  '["--password", "--verbose"]',
 ])("%j is code or a label, and stays", (text) => expect(mask(text).masked).toBe(text));
+
+test.each([
+  ['password: "§"', "Sömmerwind!"],
+  ['{"password": "§"}', "МойСекретныйКод"],
+  ["password: §", "contraseñasegura"],
+  ["EXTERNAL_SECRET=§", "sunshine"],
+  ["PULL_SECRET=§", "Winter2024!"],
+  ["tls_secret: §", "Winter2024!"],
+  ["DB_PASSWORD: §", "Admin123Token"],
+  ["password: §", "Pa55Str"],
+  ["password: §", "MyS3cretKey"],
+  ['"password": "§"', "super-secret-auth"],
+  ["password: §", "correcthorse]"],
+  ['A=ab"cd\nDB_PASSWORD=§', 'Win"ter2024'],
+])("in %j, %s only resembles code or a label", (form, value) =>
+  expect(mask(form.replace("§", value)).masked.replace(PLACEHOLDER, "§")).toBe(form),
+);
 
 describe("generated files parse as they did, and restore to the same bytes", () => {
   const name = fc.constantFrom("DB_PASSWORD", "API_TOKEN", "password", "client_secret", "apiKey");

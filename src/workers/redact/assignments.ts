@@ -1,6 +1,7 @@
 // Values under secret names, in env, YAML, JSON, INI and XML files, headers, query strings, options and code.
 import type { Range } from "../pieces.ts";
-import { isCode, isQuotedSecret, isSecretValue, LOOKUP } from "./literals.ts";
+import { isAboutSecret } from "./labels.ts";
+import { isCode, isListedCode, isQuotedSecret, isSecretValue, LOOKUP } from "./literals.ts";
 import { type Secrecy, secrecyOf } from "./names.ts";
 import { credential, type Span } from "./spans.ts";
 import { openAt, withoutSyntax } from "./syntax.ts";
@@ -9,7 +10,7 @@ import { isDistinctive, looksRandom } from "./values.ts";
 /** What can stand between a name and its value. */
 const SEPARATORS = [
   // The default of a shell variable, as in `${NAME:-value}`.
-  /(?<=\$\{\w{1,80}):[-=]/,
+  /(?::[-=]|-)(?<=\$\{\w{1,80}:?.)/,
   // A declared type, in a language that has them.
   /(?::[ \t]?| )&?[Ss]tr(?:ing)? ?= ?(?=["'`])/,
   /[ \t]{0,40}(?:[:?]=|=>|=(?!=)|:(?!:))[ \t]{0,40}(?:(?:!!|&)\w{1,40} (?=\S))?/,
@@ -50,7 +51,11 @@ const PHRASE =
 /** The rest of a string that holds one variable and nothing else, as in `"NAME=value"`. */
 const REST_OF_STRING = /(?<=(?:"|\B')[A-Z_\d]{1,80}=)([^\s"'\\]{1,4096})(?=["'])/dy;
 const WORD = /((?:\$\(|[^\s"'\\,;&|<>()]){1,4096}\(?)/dy;
+/** In a list of arguments: neither the next option nor the option's description. */
+const OPTION_VALUE = /["']([^\s"'-][^\s"']{0,256})["']/dy;
 const ELEMENT = /([^<\n]{1,4096})/dy;
+/** The end of a statement or a comment, a line's continuation, or the next field of a connection string. */
+const AFTER_VALUE = /(?:[;\\]|\*\/|&&[a-z]{2,40})$|;(?=[A-Za-z]{3,40}=)/;
 const LONGEST_MATCH = 4096;
 const REST_OF_WORD = /([^\s"'<]*)/dy;
 
@@ -70,8 +75,6 @@ interface Site {
   startsLine: boolean;
   /** Nothing stands before the name, not even an indent. */
   flush?: boolean;
-  /** The name is in quotes, as in JSON, where a comma ends the value. */
-  isItem?: boolean;
 }
 
 /** The secret words of a stretch. One that has a line to itself is judged by `secrecy`, and any other must look generated. */
@@ -90,11 +93,15 @@ function wordsIn(text: string, [from, to]: Range, secrecy: Secrecy): Range[] {
 }
 
 /** An unquoted value, without the quote, bracket or comma that ends what holds it. */
-function bareValueAt(text: string, at: number, regex: RegExp, { isItem }: Site): Range | undefined {
+function bareValueAt(text: string, at: number, regex: RegExp, { separator, flush }: Site): Range | undefined {
   const range = valueAt(text, at, regex);
   if (!range) return undefined;
   const { start, end } = withoutSyntax(text, credential(...range, "secret"));
-  return [start, isItem && text[end - 1] === "," ? end - 1 : end];
+  const value = text.slice(start, end);
+  const length = value.search(AFTER_VALUE);
+  if (length >= 0) return [start, start + length];
+  const isItem = value.endsWith(",") && !(flush && separator === "=");
+  return [start, isItem ? end - 1 : end];
 }
 
 function rangesAt(text: string, site: Site, secrecy: Secrecy): Range[] {
@@ -122,12 +129,16 @@ function rangesAt(text: string, site: Site, secrecy: Secrecy): Range[] {
   const value = text.slice(range[0], Math.min(range[1], range[0] + JUDGED_CHARS));
   const shouted = name === name.toUpperCase();
   const inEnvFile =
-    /^(?:=|:[-=])$/.test(separator) && (shouted || (flush === true && line !== undefined && !/[.,(]/.test(value)));
+    /^(?:=|-|:[-=])$/.test(separator) &&
+    (shouted || (flush === true && line !== undefined && !/[.,(]|\)(?::|->)/.test(value)));
   // In running text, what follows "the password:" is mostly the next word of the sentence.
   const isProse = !line && /\s$/.test(separator) && !/\d/.test(value) && !looksRandom(value);
-  const isPlain = shouted && line !== undefined && separator.includes(":") && /^[A-Za-z]+$/.test(value);
+  const isListed = /[,;)}]/.test(text[range[1]] ?? "");
+  const isPlain = shouted && line !== undefined && !isListed && separator.includes(":") && /^[A-Za-z]+$/.test(value);
   const isLiteral = literal || isPlain || (inEnvFile && !LOOKUP.test(value));
-  if (!isLiteral && (isProse || isCode(value, secrecy, line !== undefined))) return [];
+  const mayBeCode = line && isListed ? isListedCode(value, secrecy) : isCode(value, secrecy, line !== undefined);
+  if (!isLiteral && (isProse || mayBeCode)) return [];
+  if (!inEnvFile && isAboutSecret(name, value)) return [];
   const quoted = literal && inEnvFile && startsLine && isQuotedSecret(value, text[at], secrecy);
   if (!quoted && !isSecretValue(value, secrecy, inEnvFile)) return [];
   return [
@@ -135,15 +146,21 @@ function rangesAt(text: string, site: Site, secrecy: Secrecy): Range[] {
   ];
 }
 
+function secrecyAt(text: string, { name, separator, at }: Site): Secrecy | undefined {
+  const named = secrecyOf(name);
+  // In a template, `${token-1}` subtracts.
+  if (separator === "-" && name !== name.toUpperCase()) return undefined;
+  if (!named || !/^, ?$/.test(separator)) return named;
+  if (name.startsWith("--") && valueAt(text, at, OPTION_VALUE)) return named;
+  // Two strings in a row are as often two names.
+  return named !== "possible" && /^[A-Z_]+$/.test(name) ? "token" : "possible";
+}
+
 /** In a command, a value ends where the shell ends it, so that no operator is hidden from the gate's classifier. */
 export function assignmentSpans(text: string, isCommand: boolean): Span[] {
   const spans: Span[] = [];
   const consider = (site: Site, regex: RegExp): void => {
-    const named = secrecyOf(site.name);
-    // Two strings in a row are as often two names.
-    const isPair = /^, ?$/.test(site.separator);
-    const secrecy =
-      named && isPair ? (named !== "possible" && /^[A-Z_]+$/.test(site.name) ? "token" : "possible") : named;
+    const secrecy = secrecyAt(text, site);
     for (const [start, end] of secrecy ? rangesAt(text, site, secrecy) : []) {
       spans.push(credential(start, end, "secret"));
       regex.lastIndex = end;
@@ -159,10 +176,7 @@ export function assignmentSpans(text: string, isCommand: boolean): Span[] {
     if (NO_VALUE_AFTER.test(line.slice(-80) + text.slice(match.index, match.index + whole.length + 1))) continue;
     const name = head + whole.slice(0, whole.length - quote.length - separator.length);
     const startsLine = !isCommand && (separator.includes("\n") || LINE_START.test(before));
-    consider(
-      { name, separator, at: match.index + whole.length, startsLine, flush: before === "", isItem: quote !== "" },
-      ASSIGNMENT,
-    );
+    consider({ name, separator, at: match.index + whole.length, startsLine, flush: before === "" }, ASSIGNMENT);
   }
   for (let match = SPACED.exec(text); match; match = SPACED.exec(text)) {
     const name = match[1] ?? match[2];

@@ -4,16 +4,25 @@ import { isLocation, isPasswordHash, isPlaceholder, looksRandom } from "./values
 
 const NOT_A_VALUE =
   /^(?:true|false|null|nil|none|undefined|yes|no|on|off|string|str|bytes|number|int|bool(?:ean)?|any|unknown|object|text|value|input|data|required|optional|hidden|empty|unset|missing|default|include|omit|same-origin|inherit|read|write|bearer|basic|await|new|(?:my|the|user)?[-_]?(?:password|passwd|pass|pwd|secret|token|(?:api[-_]?)?key))$/i;
-/** The label of a form's field in another language: the word for a password, or letters beyond ASCII and no digit. */
-const LABEL =
-  /^(?:passwort|kennwort|geheimnis|wachtwoord|senha|palavra-passe|clave|contrasena|contrasenya|secreto|segredo|salasana|adgangskode|kodeord|passord|heslo|geslo|lozinka|parola|parool|parole|sandi|pasahitza|nenosiri)[:.!?]?$|^(?=.*[^\0-\x7f])\p{L}[\p{Ll}\p{Lo}\p{Lm}\p{M} '’-]*[:.!?：。]?$/iu;
 /** Words, each with a capital, that end in what types are called. */
-const TYPE_NAME =
-  /^(?:[A-Z]+[a-z]*\d*)+(?:Credentials?|Token|Key|Str|String|Bytes|Hash|Type|Provider|Source|Ref)[?,;]?$/;
+const TYPE_NAME = /^(?=[A-Z])[A-Za-z]+(?:Credentials?|Token|Key|Str|String|Bytes|Hash|Type|Provider|Source|Ref)\??$/;
+/** The trade's words that have a digit in them. Any other digit in a name suggests a password. */
+const NUMBERED_TERM = new RegExp(
+  `(?:${[
+    /(?:[Uu]int|[Ii]nt|[Ff]loat|[Bb]ytes|^[HUu])(?:8|16|32|64|128|256|512)/,
+    /[Bb]ase(?:32|58|64)|(?:[Uu]tf|UTF)(?:8|16)/,
+    /(?:[Ss]ha|SHA|[Aa]es|AES|[EHR]S)(?:1|128|256|384|512)|(?:[Pp]kcs|PKCS)\d\d?|[Mm]d5|MD5|[Aa]rgon2|[Pp]bkdf2/,
+    /[Xx]509|(?:[Ee]d|[Xx]|[Cc]urve)25519|[Ss]ecp256[kr]1/,
+    /[Oo][Aa]uth[12]|[Aa]uth0|^[Ss]3|^(?:[Ee]c|EC)2|[Kk]8s/,
+  ]
+    .map(({ source }) => source)
+    .join("|")})(?![a-z\\d])`,
+  "g",
+);
 /** What follows the last parameter of a signature or the last argument of a call. */
-const CLOSING = /[)\]}]+[,:;]?$/;
-/** What people call a stored secret, as in Kubernetes. */
-const OBJECT_NAME = /^[a-z][a-z\d]*(?:-[a-z][a-z\d]*)*-(?:credentials?|creds|auth|tls|certs?)$/;
+const CLOSING = /[)\]}]{1,8}(?:[,;{]|(?::|->).*)?$/;
+/** A person's password is seldom shorter, and `arg0` or `v1` is. */
+const SHORTEST_LISTED = 6;
 const CONSTANT_OR_VERSION = /^[A-Z]+(?:_[A-Z]+)+$|^[~^]?\d+\.\d+\.\d|^0x[0-9A-Fa-f]{1,4},?$/;
 const CALL = /^[a-z_]{2}[\w.]*\(.*\)[,;]?$/;
 /** Acronyms make these look generated. */
@@ -31,7 +40,6 @@ const NOT_A_PASSPHRASE =
 /** Whether a value that is known to be a literal, not code, is a secret under such a name. */
 export function isSecretValue(value: string, secrecy: Secrecy, inEnvFile = false): boolean {
   if (value.length < (inEnvFile ? 3 : 4) || NOT_A_VALUE.test(value)) return false;
-  if (!inEnvFile && (LABEL.test(value) || OBJECT_NAME.test(value))) return false;
   if (isPlaceholder(value) || isLocation(value) || isPasswordHash(value)) return false;
   if (/\s/.test(value)) return secrecy === "password" && !NOT_A_PASSPHRASE.test(value);
   if (CONSTANT_OR_VERSION.test(value)) return false;
@@ -49,12 +57,30 @@ export function isQuotedSecret(value: string, quote: string | undefined, secrecy
   return /\s/.test(value) && !/^-----|^[Bb]earer \$/.test(value) && !isPlaceholder(value) && !isLocation(value);
 }
 
+function isTechnicalName(value: string): boolean {
+  const rest = value.replace(NUMBERED_TERM, "");
+  return rest !== value && /^[A-Za-z_]*\??$/.test(rest) && !looksRandom(rest) && !/[A-Z][a-z]?[A-Z]/.test(rest);
+}
+
+/** Before a comma or a closing bracket most words are variables, but in YAML's flow style they are values. */
+export function isListedCode(value: string, secrecy: Secrecy): boolean {
+  if (isCode(value, secrecy, false)) return true;
+  if (!/^[A-Za-z_$][\w$]*$/.test(value) || looksRandom(value)) return false;
+  const isCamelCase = /^[a-z]+\d{0,3}(?:[A-Z][a-z]+)+\d?$/.test(value);
+  return (
+    secrecy !== "password" || value.length < SHORTEST_LISTED || isCamelCase || VARIABLE.test(value.replace(/\d$/, ""))
+  );
+}
+
 /** Unquoted, a value could be a variable or a call. A generated string or a lone plain word is taken for neither. */
 export function isCode(value: string, secrecy: Secrecy, wholeLine: boolean): boolean {
   if (CALL.test(value) || MEMBER.test(value)) return true;
   const bare = value.replace(CLOSING, "");
-  if (bare !== value && !/[([{]/.test(bare) && (NOT_A_VALUE.test(bare) || isCode(bare, secrecy, false))) return true;
-  if (value.length < 40 && TYPE_NAME.test(value)) return true;
+  if (bare !== value && !/[([{]/.test(bare)) {
+    const endsCall = value[bare.length] === ")";
+    if (NOT_A_VALUE.test(bare) || (endsCall && isListedCode(bare, secrecy))) return true;
+  }
+  if (value.length < 40 && (TYPE_NAME.test(value) || isTechnicalName(value))) return true;
   if (!EXPRESSION.test(value)) return false;
   if (
     /^[\w$.]+[([<]|[,;({[]$/.test(value) &&

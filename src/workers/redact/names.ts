@@ -20,8 +20,6 @@ const HARMLESS = set(
 const ACCOUNTS = set("db database pg mysql redis smtp mail email ftp admin root user auth proxy");
 /** Before a secret's name: a switch or a label. */
 const SWITCHES = set("use require enable disable allow skip show hide is has forgot reset change invalid wrong");
-/** Before `secret`: the name of an object that holds one. */
-const OBJECTS = set("existing external pull tls cert certificate credentials");
 /** After a secret's name, this says only which one. */
 const VARIANT = /[_.-](?:prod(?:uction)?|dev|staging|stage|local|live|old|new|backup)$/i;
 const PLURAL = /^(?:secret|token|password|key|apikey)s$/;
@@ -30,12 +28,15 @@ const ABOUT = set(
   "id ids url uri endpoint host path file dir name names type kind env var header field label prefix pattern regex hash digest sha fingerprint count length size limit ttl expiry at version arn ref user username mode method provider",
 );
 
+export function wordsOf(name: string): string[] {
+  return (name.replace(VARIANT, "").match(WORD) ?? []).map((word) => word.toLowerCase());
+}
+
 export function secrecyOf(name: string): Secrecy | undefined {
-  const words = (name.replace(VARIANT, "").match(WORD) ?? []).map((word) => word.toLowerCase());
+  const words = wordsOf(name);
   const [last = "", before = ""] = [words.at(-1), words.at(-2)];
   const shouted = name === name.toUpperCase();
   if (ABOUT.has(last) || name === "PWD") return undefined;
-  if (last === "secret" && OBJECTS.has(before)) return "possible";
   if (words.length === 2 && SWITCHES.has(before)) return "possible";
   if (PASSWORD.test(last) || (last === "pass" && before !== "" && (shouted || ACCOUNTS.has(before)))) return "password";
   if (HARMLESS.has(before)) return undefined;

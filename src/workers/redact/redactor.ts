@@ -5,6 +5,7 @@ import type { Patterns } from "../../policy/patterns.ts";
 import { mapStrings } from "../strings.ts";
 import { assignmentSpans } from "./assignments.ts";
 import { customSpans } from "./custom.ts";
+import { isAboutSecret } from "./labels.ts";
 import { isSecretValue } from "./literals.ts";
 import { secrecyOf } from "./names.ts";
 import { CONTEXT_PATTERNS, hintsAtToken, patternSpans, SUSPECTS, TOKEN_PATTERNS } from "./patterns.ts";
@@ -98,7 +99,7 @@ export class Redactor {
   /** The spans in order. `key` is the name that the text stands under in a structured value. */
   find(text: string, key?: string): Span[] {
     const secrecy = key !== undefined && this.#classes.includes("credentials") && secrecyOf(key);
-    const named = secrecy && !text.includes("\n") && isSecretValue(text, secrecy);
+    const named = secrecy && !text.includes("\n") && isSecretValue(text, secrecy) && !isAboutSecret(key, text);
     const isCommand = key !== undefined && COMMAND_FIELD.test(key);
     const usual = !named && !isCommand;
     const spans =
