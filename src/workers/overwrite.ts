@@ -1,17 +1,22 @@
 // Whether a change damages a secret that its author could not see.
 import { textOfFile } from "./recover.ts";
 import { maskWordsIn } from "./redact/placeholders.ts";
+import { isRequoted } from "./redact/quoting.ts";
 import { type RedactionSpec, Redactor } from "./redact/redactor.ts";
-import { openAt } from "./redact/syntax.ts";
 import { isStandIn } from "./redact/values.ts";
 
-/** With its placeholders already restored. */
-export type Change = { content: string } | { edits: { oldText: string; newText: string }[] } | { command: string };
+/** With its placeholders already restored. `command` is the part of a command that bears on the file. */
+export type Change =
+  { content: string } | { edits: { oldText: string; newText: string }[] } | { command: string } | { copyOf: string };
+
+export interface Target {
+  path: string;
+  change: Change;
+}
 
 export interface OverwriteInput {
-  paths: string[];
-  change: Change;
-  /** The values that were restored into it. */
+  targets: Target[];
+  /** The values that were restored into the call. */
   restored: string[];
   spec: RedactionSpec;
 }
@@ -19,69 +24,69 @@ export interface OverwriteInput {
 /** `mangled`: a mask takes a secret's place. `requoted`: a secret would mean something else. */
 export type Damage = "mangled" | "requoted";
 
-/** These mean the same with any quotes or none, in every common format. */
-const PLAIN = /^[\w+=./-]*$/;
 const BLANKED_VALUE = /[=:][ \t]{0,8}["']?(?:\*{3,}(?!\w)|[xX]{6,}\b|[•●█]{2,})/g;
 /** What someone writes who means to take a secret out of a file. */
-const STRUCK_OUT = /\[redacted\]/gi;
-const NAME_BEFORE = /([\w.-]{1,64})["']?[ \t]{0,8}[=:][ \t]{0,8}["']?$/;
-const ASSIGNED =
-  /([\w.-]{1,64})["']?[ \t]{0,8}[=:][ \t]{0,8}["']?(<[^<>\n]{1,80}>|\[[^[\]\n]{1,80}\]|[^\s"',;/|@]{1,80})/g;
+const STRUCK_OUT = "[redacted]";
+/** The last word before a value, and the marks between the two. */
+const NAME_BEFORE = /(?<![\w.-])([\w.-]{0,63}\w)([^\w\n]{1,24})$/;
+const ASSIGNS = String.raw`\\?["']?\]?[ \t]{0,8}(?:=>|:=|[=:])[ \t]{0,8}\\?["']?`;
+const VALUE = /<[^<>/\n]{1,80}>|\[[^[\]\n]{1,80}\]|\([^()\n]{1,80}\)|[^\s"'`,;/|@<\\]{1,80}/;
 const LEAD_CHARS = 100;
 
 function masksIn(text: string): number {
   return maskWordsIn(text) + (text.match(BLANKED_VALUE)?.length ?? 0);
 }
 
-/** The names that are given a stand-in, such as `<your password>`, in place of a value. */
-function standInsIn(text: string): Set<string> {
-  // The look-behind keeps the search linear in a long word.
-  const assigned = text.matchAll(new RegExp(`(?<![\\w.-])${ASSIGNED.source}`, "g"));
-  return new Set([...assigned].flatMap(([, name = "", value = ""]) => (isStandIn(value) ? [name] : [])));
-}
+const escaped = (text: string): string => text.replace(/\W/g, "\\$&");
 
-function quotesAround(value: string, text: string): Set<string | undefined> {
-  const quotes = new Set<string | undefined>();
-  for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + value.length))
-    quotes.add(openAt(text, at).quote);
-  return quotes;
+/** Counts the stand-ins, such as `<your password>`, after the same name as a secret that had `lead` before it. */
+function standInsAfter(lead: string, text: string): number {
+  const [, name, marks = ""] = NAME_BEFORE.exec(lead) ?? [];
+  if (name === undefined) return 0;
+  const sameMarks = escaped(marks).replace(/\\["']/g, `["']?`);
+  // In a command, a line may start after `\n`.
+  const start = String.raw`(?:(?<![\w.-])|(?<=\\[nrt]))`;
+  const slot = new RegExp(`${start}${escaped(name)}(?:${ASSIGNS}|${sameMarks})(${VALUE.source})`, "g");
+  return [...text.matchAll(slot)].filter(([, value = ""]) => isStandIn(value)).length;
 }
 
 /** The text before and after a change. Of a command, all that is known is its own text. */
 function versionsOf(file: string, change: Change): [before: string, after: string] {
   if ("content" in change) return [file, change.content];
+  if ("copyOf" in change) return [file, textOfFile(change.copyOf)];
   if ("command" in change) return [file, change.command];
-  const edits = change.edits.map((edit) => ({ ...edit, newText: edit.newText.replace(STRUCK_OUT, "") }));
+  const edits = change.edits.map((edit) => ({ ...edit, newText: edit.newText.replaceAll(STRUCK_OUT, "") }));
   if (edits.every(({ oldText }) => file.includes(oldText)))
     return [file, edits.reduce((text, { oldText, newText }) => text.replace(oldText, () => newText), file)];
   // Pi also takes an edit whose spaces, quotes or line ends differ from the file's.
   return [edits.map(({ oldText }) => oldText).join("\n"), edits.map(({ newText }) => newText).join("\n")];
 }
 
-function damageTo(path: string, { change, restored, spec }: OverwriteInput): Damage | undefined {
-  const file = textOfFile(path);
+function masksSecret(file: string, change: Change, spec: RedactionSpec): boolean {
   const [before, after] = versionsOf(file, change);
-  const secrets = new Redactor(spec, ["credentials"]).find(file).map(({ start, end }) => ({
-    value: file.slice(start, end),
-    name: NAME_BEFORE.exec(file.slice(Math.max(0, start - LEAD_CHARS), start))?.[1] ?? "",
-  }));
+  const spans = new Redactor(spec, ["credentials"]).find(file);
   const count = (value: string, text: string): number => text.split(value).length;
-  const dropped = secrets.filter(({ value }) => count(value, after) < count(value, before));
-  if (dropped.length > 0) {
-    const isCommand = "command" in change;
-    if (masksIn(after) > (isCommand ? 0 : masksIn(before))) return "mangled";
-    const [was, now] = [standInsIn(isCommand ? "" : before), standInsIn(after)];
-    if (dropped.some(({ name }) => now.has(name) && !was.has(name))) return "mangled";
-  }
-  const isRequoted = (value: string): boolean => {
-    const was = quotesAround(value, before);
-    return was.size > 0 && [...quotesAround(value, after)].some((quote) => !was.has(quote));
-  };
+  const dropped = spans.filter(({ start, end }) => {
+    const value = file.slice(start, end);
+    return count(value, after) < count(value, before);
+  });
+  if (dropped.length === 0) return false;
+  // A command's text repeats nothing of the file, so each mask in it is new.
+  const earlier = "command" in change ? "" : before;
+  if (masksIn(after) > masksIn(earlier)) return true;
+  const leads = dropped.map(({ start }) => file.slice(Math.max(0, start - LEAD_CHARS), start));
+  return leads.some((lead) => standInsAfter(lead, after) > standInsAfter(lead, earlier));
+}
+
+function damageTo({ path, change }: Target, { restored, spec }: OverwriteInput): Damage | undefined {
+  const file = textOfFile(path);
+  if (masksSecret(file, change, spec)) return "mangled";
   // The user is asked about each value that goes into a command.
-  const unseen = "command" in change ? [] : restored.filter((value) => !PLAIN.test(value));
-  return unseen.some(isRequoted) ? "requoted" : undefined;
+  if ("command" in change || "copyOf" in change) return undefined;
+  const [before, after] = versionsOf(file, change);
+  return restored.some((value) => isRequoted(value, path, before, after)) ? "requoted" : undefined;
 }
 
 export function overwrite(input: OverwriteInput): Damage | undefined {
-  return input.paths.map((path) => damageTo(path, input)).find(Boolean);
+  return input.targets.map((target) => damageTo(target, input)).find(Boolean);
 }

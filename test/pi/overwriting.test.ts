@@ -22,6 +22,7 @@ test("no damaged or invented mask takes a secret's place, and no quote changes i
     edit(".env", mask, mask.replace("<", "&lt;").replace(">", "&gt;")),
     edit(".env", mask, mask.slice(1, -1)),
     edit(".env", mask, "xxxxxxxx"),
+    bash("sed -i 's/=.*/=REDACTED/' .en?"),
     write(".env", "PORT=2\nDB_PASSWORD=********\n"),
     write(".env", "PORT=2\nDB_PASSWORD=your-password-here\n"),
     write(".env.new", `DB_PASSWORD=${mask.slice(1, -1)}\n`),
@@ -33,6 +34,7 @@ test("no damaged or invented mask takes a secret's place, and no quote changes i
 
   for (const step of [
     bash("sed 's/=.*/=<REDACTED>/' .env > .env.example"),
+    bash("echo 'STRIPE_KEY=xxxxxxxx' >> .env"),
     bash("echo '# Values are redacted in logs' >> .env"),
     edit(".env", "PORT=1", "# ****** ports ******\nPORT=2"),
     edit(".env", `DB_PASSWORD='${mask}'`, `PG_PASSWORD='${mask}'`),

@@ -1,16 +1,14 @@
-import { existsSync } from "node:fs";
 import { isFailure } from "../../events/causes.ts";
 import type { ResultEvent } from "../../events/events.ts";
 import { failed } from "../../events/events.ts";
-import { accessOf, changeIn, commandOf, isShell, traitsOf } from "../../host/calls.ts";
+import { accessOf, changeIn, isShell, traitsOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { realFile } from "../../host/ledger.ts";
 import type { Caller } from "../../host/workers.ts";
 import { known } from "../../machines/machine.ts";
 import type { PlaceholderFacts } from "../../machines/placeholders/events.ts";
-import { LIMITS } from "../../policy/limits.ts";
-import { locate } from "../../policy/paths.ts";
 import type { Place } from "../../shell/analysis.ts";
+import type { Target } from "../../workers/overwrite.ts";
 import type { Holdings } from "../../workers/recover.ts";
 import { damagedIdsIn, mayHoldMask, PLACEHOLDER } from "../../workers/redact/placeholders.ts";
 import { mapStrings, stringsOf } from "../../workers/strings.ts";
@@ -34,15 +32,10 @@ interface Reach {
 const SHELL_SAFE = /^[\w@%+=:,./~^!#*?-]+$/;
 
 function reachOf(call: ToolCall, place: Place): Reach {
-  const { cwd, home } = place;
   const file = fileOf(call, place);
   if (file) return { files: [realFile(file)], readOnly: false };
-  const { writes = [], readOnly = false, isUnderstood = true } = traitsOf(call, place) ?? {};
-  // A program that the analyser cannot follow may change any file that it names.
-  const command = commandOf(call) ?? "";
-  const words = isUnderstood || !mayHoldMask(command) ? [] : (command.match(/[\w.~/-]+/g) ?? []);
-  const named = [...new Set(words)].slice(0, LIMITS.namedFiles).map((word) => locate(word, cwd, home));
-  return { files: [...new Set([...writes, ...named.filter(existsSync)].map(realFile))], readOnly };
+  const { writes = [], readOnly = false } = traitsOf(call, place) ?? {};
+  return { files: [...new Set(writes.map(realFile))], readOnly };
 }
 
 /** One call before the placeholders' machine. It holds the values, which the machine never sees. */
@@ -110,11 +103,20 @@ export class MasksCase {
     const values = new Map(this.at(restore).map(({ id, value }) => [id, known(value)]));
     this.restored = [...values.values()];
     this.input = mapStrings(this.input, (text) => text.replace(PLACEHOLDER, (found, id) => values.get(id) ?? found));
-    const paths = this.#reach.files;
-    if (paths.length === 0 || (!this.#isActive && ledger.isEmpty)) return { type: "compared" };
-    const change = changeIn({ ...this.#call, input: this.input });
-    const damage = await workers.run("overwrite", { paths, change, restored: this.restored }, this.#caller);
+    const targets = this.#isActive || !ledger.isEmpty ? await this.#targets() : [];
+    if (targets.length === 0) return { type: "compared" };
+    const damage = await workers.run("overwrite", { targets, restored: this.restored }, this.#caller);
     return isFailure(damage) ? failed(damage.cause) : { type: "compared", damage: damage.output };
+  }
+
+  async #targets(): Promise<Target[]> {
+    const { files, readOnly } = this.#reach;
+    const change = changeIn({ ...this.#call, input: this.input });
+    if (!("command" in change)) return files.map((path) => ({ path, change }));
+    if (readOnly || (files.length === 0 && !mayHoldMask(change.command))) return [];
+    // It brings the shell's parser, which a prompt that runs no command never loads.
+    const { targetsOf } = await import("./targets.ts");
+    return targetsOf(change.command, this.#services.host.place);
   }
 
   async consent(carried: number[]): Promise<ResultEvent> {

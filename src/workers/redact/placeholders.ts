@@ -1,6 +1,8 @@
 import { createHmac } from "node:crypto";
+import { LEFT_OUT } from "./values.ts";
 
 const ID_CHARS = 12;
+const MASK = new RegExp(String.raw`${LEFT_OUT.source}|\*{3}|[•●█…]|x{6}|=["']?(?:<\w|__|\.{3}|your)`, "i");
 
 /** Anything in the form of a placeholder, whoever wrote it. The group is the id. */
 export const PLACEHOLDER: RegExp = /<REDACTED:[a-z0-9-]{1,24}:([0-9a-f]{4,32})>/g;
@@ -19,9 +21,9 @@ export function maskWordsIn(text: string): number {
   return text.match(/REDACTED|(?:[<[{(=]["']?|: ["']?|&lt;)redacted/g)?.length ?? 0;
 }
 
-/** Whether a text has anything that hides a value: the word, or a run of stars, dots or x's. */
+/** Whether a text has anything that hides a value: a word that says so, or a run of stars, dots or x's. */
 export function mayHoldMask(text: string): boolean {
-  return /redacted|\*{3}|[•●█]|x{6}/i.test(text);
+  return MASK.test(text);
 }
 
 /** The ids in what is left of placeholders that have lost or changed their brackets. */

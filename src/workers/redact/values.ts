@@ -45,11 +45,17 @@ export function isPlaceholder(value: string): boolean {
   return isReference(value) || isBlankOrExample(value);
 }
 
+/** Words that say that a value is left out. */
+export const LEFT_OUT: RegExp =
+  /redacted|masked|hidden|censored|removed|omitted|unchanged|existing|original|same|keep|secret[-_ ]value/i;
+const SAYS_LEFT_OUT = new RegExp(`^[\\W_]*(?:${LEFT_OUT.source})(?:[-_ ][a-z]+)*[\\W_]*$`, "i");
+const BRACKETED = /^(?:<.*>|\[[\w .-]+\]|\([A-Za-z -]+\)|__[A-Z_]+__)$/;
+const ONLY_MARKS = /^(?:…|([*#?·•●█._-])\1+)$/;
+
 /** What is written in place of a value that is not known. A reference is none: it leads to the value. */
 export function isStandIn(value: string): boolean {
-  const isBracketed = /^(?:<.*>|\[[\w .-]+\])$/.test(value);
-  const saysSo = /^(?:masked|hidden|unchanged|omitted|existing|same)(?![a-z])/i.test(value);
-  return isBracketed || saysSo || (value.length > 2 && !isReference(value) && isBlankOrExample(value));
+  if (BRACKETED.test(value) || ONLY_MARKS.test(value) || SAYS_LEFT_OUT.test(value)) return true;
+  return value.length > 2 && !isReference(value) && isBlankOrExample(value);
 }
 
 /** Base64 can start with a slash too, but it has no words. */

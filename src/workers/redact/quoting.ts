@@ -1,0 +1,50 @@
+// What a file's format makes of a value in each kind of quotes.
+import { extname } from "node:path";
+import { openAt } from "./syntax.ts";
+
+/** For each quote, and for none: what keeps a value from being read as the text that it is. */
+type Format = Readonly<Record<string, RegExp>> & { none: RegExp };
+
+const SHELL: Format = { "'": /'/, '"': /["$`\\]/, none: /[\s"'$`\\#;&|<>()]|^~/ };
+const YAML: Format = {
+  "'": /'/,
+  '"': /["\\]/,
+  none: /^[-?:#&*!|>'"%@`\s]|[,[\]{}]|:(?:\s|$)|\s#|\s$|^(?:[+.]?\d[\d_.:]*(?:e[-+]?\d+)?|0x[\da-f]+|0o\d+|true|false|yes|no|on|off|null|~)$/i,
+};
+const CODE: Format = { "'": /['\\]/, '"': /["\\]/, "`": /[`\\]|\$\{/, none: /[^\w+=./-]|^[\d.]+$/ };
+/** In these languages, double quotes fill in variables. */
+const INTERPOLATING: Format = { ...CODE, '"': /["\\$]|[#%]\{/ };
+const PERL: Format = { ...CODE, '"': /["\\$@]/ };
+/** Quotes are a part of the value. */
+const PROPERTIES: Format = { none: /\\/ };
+
+const FORMATS: readonly (readonly [extensions: RegExp, format: Format])[] = [
+  [/^\.ya?ml$/, YAML],
+  [/^\.(?:[cm]?[jt]sx?|json[c5]?|py|toml|go|rs|java|cs|c|cpp|h|swift|lua|xml|sql)$/, CODE],
+  [/^\.(?:php|rb|exs?|kts?|groovy|gradle|dart|tf|tfvars|hcl)$/, INTERPOLATING],
+  [/^\.p[lm]$/, PERL],
+  [/^\.properties$/, PROPERTIES],
+];
+
+const AS_TEXT = "text";
+
+/** How often a text has the value in each reading: as it is written, or in quotes that make something else of it. */
+function readingsOf(value: string, text: string, format: Format): Map<string, number> {
+  const readings = new Map<string, number>();
+  for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + value.length)) {
+    const quote = openAt(text, at).quote ?? "none";
+    const reading = format[quote]?.test(value) === false ? AS_TEXT : quote;
+    readings.set(reading, (readings.get(reading) ?? 0) + 1);
+  }
+  return readings;
+}
+
+/** Whether a change to a file makes the value mean something else. An unknown format is taken for an env file. */
+export function isRequoted(value: string, path: string, before: string, after: string): boolean {
+  const extension = extname(path).toLowerCase();
+  const format = FORMATS.find(([extensions]) => extensions.test(extension))?.[1] ?? SHELL;
+  const [was, now] = [readingsOf(value, before, format), readingsOf(value, after, format)];
+  const gained = [...now].filter(([reading, count]) => count > (was.get(reading) ?? 0));
+  const hasLost = [...was].some(([reading, count]) => count > (now.get(reading) ?? 0));
+  return was.size > 0 && gained.some(([reading]) => hasLost || !was.has(reading));
+}
