@@ -89,6 +89,10 @@ const gate = section({
     600_000,
     "How long an RPC client has to answer a dialog. Then the call is stopped. 0 waits for ever, as the terminal does.",
   ),
+  outsideOrigin: oneOf(
+    ["ask", "off"],
+    "Whether to ask about a call that acts on an address, package, path or command from external output.",
+  ),
   confirmMode: oneOf(["ask", "steer"], "Ask the user, or stop the call and hand the concern to the agent."),
   fastPath: section({
     enabled: flag(true, "Let local rules confirm and block. Off, what they would flag goes to the classifier."),

@@ -136,6 +136,20 @@ const results = {
 const sessions = {
   /** One line of a Pi session, images included. Past it, the rest of that file is not read, and the report says so. */
   sessionLineChars: 64 * MIB,
+  /** Characters kept for tracing origin: of external output, and again of local output and of prompts. The oldest go, with a notice if external. */
+  originChars: 8 * MIB,
+  /** The same, as a number of texts. */
+  originTexts: 20_000,
+  /** The middle of a longer text is not kept for tracing, with a notice if external. A larger manifest vouches for nothing. */
+  originTextChars: MIB,
+  /** Arguments and passages of one call that are traced. Later ones are not. */
+  originLeads: 1000,
+  /** Lines of one text that are tried for the rest of a command. Later ones are not. */
+  originLines: 1000,
+  /** Files that the agent wrote, and files that it downloaded, whose origin is known. The least recently used go. */
+  originFiles: 256,
+  /** What is kept of the text that the agent put into one file. The earliest goes. */
+  originFileChars: 32_000,
   /** The outputs in one batch of stubs, largest first. The rest wait for the next batch. */
   batchOutputs: 400,
   /** The outputs of a batch that the classifier is asked about, largest first. Local rules decide the rest. */
