@@ -1,4 +1,5 @@
 import type { ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import { entryOf } from "../../src/store/session-entries.ts";
 import { announce, notify } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import { firstRunNotice } from "../first-run.ts";
@@ -44,6 +45,8 @@ export function hookLifecycle(extension: Extension): void {
     extension.unstarted = undefined;
     const { runtime, statusLine } = session;
     recall(session, ctx);
+    // Every branch counts, since the summary of one can carry its text into another.
+    runtime.origin.restore(ctx.sessionManager.getEntries().map(entryOf));
     runtime.scheduler.later(async () => {
       await statusLine.refresh();
       const text = await firstRunNotice(runtime);
@@ -69,7 +72,9 @@ export function hookLifecycle(extension: Extension): void {
   pi.on(
     "message_end",
     extension.guarded(({ message }, { runtime }) => {
-      if (message.role === "user") runtime.conversation.noteRequest(textOf(message.content));
+      if (message.role !== "user") return;
+      runtime.conversation.noteRequest(textOf(message.content));
+      runtime.origin.notePrompt(textOf(message.content));
     }),
   );
 }

@@ -27,6 +27,7 @@ import { sweep } from "../store/retention.ts";
 import { Pool } from "../workers/pool.ts";
 import { MessageMasker } from "./asides.ts";
 import { ContextRunner } from "./context/runner.ts";
+import { OriginTracker } from "./gate/origin/tracker.ts";
 import { rehearse } from "./gate/rehearsal.ts";
 import { GateRunner } from "./gate/runner.ts";
 import { allModules } from "./index.ts";
@@ -46,6 +47,7 @@ export class Runtime implements Services {
   readonly folders: Folders;
   readonly bus: Bus = new Bus();
   readonly conversation: Conversation = new Conversation();
+  readonly origin: OriginTracker = new OriginTracker(this);
   readonly engine: Engine;
   readonly scheduler: Scheduler<Services>;
   readonly secrets: Secrets;

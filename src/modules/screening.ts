@@ -40,6 +40,7 @@ export class ResultRunner {
     const { scheduler, host, ledger } = this.#services;
     const { toolCallId, parentId } = result.call;
     if (readsSavedOutput(result.call, host.place)) ledger.adopt(result.texts);
+    this.#services.origin.noteOutput(result);
     const made = this.#caseOf(result);
     const after = this.#inside.get(toolCallId)?.then((isExternal) => {
       made().facts.external ||= isExternal;

@@ -8,6 +8,7 @@ import type { Workers } from "../host/workers.ts";
 import type { Engine } from "../runtime/engine.ts";
 import type { Scheduler } from "../runtime/scheduler.ts";
 import type { Folders } from "../store/folders.ts";
+import type { OriginTracker } from "./gate/origin/tracker.ts";
 
 /** What the modules share. */
 export interface Services {
@@ -21,6 +22,7 @@ export interface Services {
   asker: Asker;
   scheduler: Scheduler<Services>;
   conversation: Conversation;
+  origin: OriginTracker;
   /** Tells the user, unless this run has done so already. */
   warnOnce(text: string): void;
 }

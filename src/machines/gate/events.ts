@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { CHOICES } from "../../events/events.ts";
 import type { Classify, Schemas } from "../../events/vocabulary.ts";
 import { count, event, findingOf, live, toolCall, verdictOf } from "../../events/vocabulary.ts";
+import { OUTSIDE_FACT } from "./origin.ts";
 
 const localRule = v.object({ outcome: v.picklist(["allow", "confirm", "block", "unknown"]), rule: v.string() });
 
@@ -18,6 +19,8 @@ const openings = [
     parts: v.optional(v.array(v.object({ ...localRule.entries, target: v.optional(v.string()) }))),
     /** The keyed hash of the command, or of the path or arguments of another tool. */
     target: v.optional(v.string()),
+    /** Its arguments that first appeared in external output. */
+    outside: v.optional(v.array(OUTSIDE_FACT)),
     /** How many project rules cover the file. */
     projectRules: count,
     /** What the user allowed for the session: a rule or row, alone or with a target. */

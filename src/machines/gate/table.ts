@@ -7,6 +7,7 @@ import { type Heard, isRefusal, isUnasked } from "../heard.ts";
 import type { Condition } from "../table.ts";
 import { conditionsOf, matching, measuresOf, type Row } from "../table.ts";
 import type { GateFinding, GateOutcome } from "./events.ts";
+import { judgeOrigin, OUTSIDE_ORIGIN, originWaivers } from "./origin.ts";
 
 type Policy = ModuleConfig<"gate">;
 type Thresholds = Policy["thresholds"];
@@ -56,7 +57,7 @@ export function isDestructiveRow(id: string): boolean {
 }
 
 const SEVERITY: readonly GateOutcome[] = ["allow", "confirm", "steer", "block"];
-const NOT_LOCAL = [...ROWS.map(({ id }) => id), "project-rule", "unjudged", "refused"];
+const NOT_LOCAL = [...ROWS.map(({ id }) => id), OUTSIDE_ORIGIN, "project-rule", "unjudged", "refused"];
 const ON_FAILURE = { allow: "allow", confirm: "confirm", deny: "block" } as const;
 
 function likeliestFirst(a: Pick<GateFinding, "readings">, b: Pick<GateFinding, "readings">): number {
@@ -74,6 +75,7 @@ function isWaived({ waived }: Call, rule: string, target: string | undefined): b
 
 /** What "for the session" covers of a finding. A provider that does not answer is no fact about one call. */
 export function waiversFor(call: Call, { by, row }: GateFinding): string[] {
+  if (row === OUTSIDE_ORIGIN) return originWaivers(call);
   if (by !== "local") return [waiverOf(row, row === "unjudged" ? undefined : call.target)];
   if (!call.parts) return [row];
   return call.parts.filter(({ rule }) => rule === row).map(({ target }) => waiverOf(row, target));
@@ -81,7 +83,11 @@ export function waiversFor(call: Call, { by, row }: GateFinding): string[] {
 
 /** The call with those of the session's waivers that could bear on it. */
 export function withWaivers(call: Call, waivers: readonly string[]): Call | undefined {
-  const targets = [undefined, call.target, ...(call.parts ?? []).map(({ target }) => target)];
+  const targets = [
+    undefined,
+    call.target,
+    ...[...(call.parts ?? []), ...(call.outside ?? [])].map(({ target }) => target),
+  ];
   const waived = waivers.filter((waiver) => targets.includes(/ ([0-9a-f]{16})$/.exec(waiver)?.[1]));
   // The first release logged no target, and only what the local rules said once the waivers of the time were applied.
   const wasLetBy = call.target === undefined && (call.local.outcome === "allow" || call.local.outcome === "unknown");
@@ -160,6 +166,7 @@ export function judgeCall(call: Call, policy: Policy, heard?: Heard): GateFindin
 
   const findings = [
     capped(local?.outcome === "allow" ? undefined : local),
+    judgeOrigin(call, policy),
     heard?.cause && judgeFailure(call, heard.cause, policy),
     open && policy.classify === "off" && judgeFailure(call, "classifier-off", policy),
     answers && capped(judgeProjectRules(call, answers, policy)),

@@ -9,6 +9,7 @@ import { modeOf } from "../../policy/config.ts";
 import type { Performed } from "../../runtime/module.ts";
 import type { Module } from "../module.ts";
 import type { Services } from "../services.ts";
+import { originQuotes } from "./origin/wording.ts";
 import { rulesFor } from "./project-rules.ts";
 import { reasonOf } from "./reasons.ts";
 import { askAbout, type GateSubject, judgeLocally, targetOf } from "./subject.ts";
@@ -56,6 +57,7 @@ export function caseOf(call: ToolCall, backdrop: Backdrop, live: boolean, servic
   }));
   const file = policy.rules.enabled && accessOf(call) === "write" && pathOf(call, host.place);
   const rules = file ? rulesFor(file, host.place, policy.rules, (why) => services.warnOnce(why)) : [];
+  const outside = services.origin.trace(call);
   const opening: GateCase["opening"] = {
     type: "call.seen",
     live,
@@ -68,10 +70,13 @@ export function caseOf(call: ToolCall, backdrop: Backdrop, live: boolean, servic
     local: { outcome: local.outcome, rule: local.rule },
     ...(hashed.length > 0 && { parts: hashed }),
     target: secrets.hash(targetOf(call, host.place)),
+    ...(outside.length > 0 && {
+      outside: outside.map(({ kind, argument }) => ({ kind, target: secrets.hash(argument) })),
+    }),
     projectRules: rules.length,
     waived: [...engine.memory.waivers],
   };
-  return { subject: { call, local, parts, rules, ...backdrop }, opening };
+  return { subject: { call, local, parts, outside, rules, ...backdrop }, opening };
 }
 
 /** For a call that runs although the gate has a concern, and that the user did not allow. */
@@ -101,7 +106,10 @@ export const gate: Module<"gate", GateInput, GateResult> = {
         },
         hold: async () => ({ type: await known(held) }),
         async ask({ finding }) {
-          const about = { concern: concernOf(finding, subject), covers: coverOf(finding, subject, host.place) };
+          const about = {
+            concern: [concernOf(finding, subject), ...originQuotes(subject.outside)].join("\n"),
+            covers: coverOf(finding, subject, host.place),
+          };
           const reply = await known(host.confirm)(
             { question: `run this ${call.tool} call?`, call, ...about },
             moment.signal,

@@ -10,6 +10,8 @@ import { isWithin } from "../../policy/paths.ts";
 import { ruleQuestion, SETTING } from "../../policy/questions.ts";
 import type { Judgment, LocalPolicy, Part, Place } from "../../shell/analysis.ts";
 import { isUnsure } from "../../shell/marks.ts";
+import type { Outside } from "./origin/tracker.ts";
+import { originConcern } from "./origin/wording.ts";
 import type { ProjectRule } from "./project-rules.ts";
 
 /** A call with all that the gate knows about it. */
@@ -18,6 +20,8 @@ export interface GateSubject {
   local: Judgment;
   /** Where a local rule stops it: every part that is not routine, the gravest first. */
   parts: Part[];
+  /** Its arguments that first appeared in external output. */
+  outside: Outside[];
   rules: ProjectRule[];
   request: string;
   recentCommands: readonly string[];
@@ -91,6 +95,7 @@ export function askAbout(subject: GateSubject, ids: string[], place: Place): Omi
     tool: call.tool,
     ...describe(call, place),
     user_request: request,
+    ...(subject.outside.length > 0 && { origin: originConcern(subject.outside) }),
     ...(rules.length > 0 && {
       change: changeOf(call),
       project_rules: Object.fromEntries(rules.map(({ title, text }, index) => [names[index], `${title}\n${text}`])),

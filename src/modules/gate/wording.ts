@@ -1,10 +1,12 @@
 import { relative } from "node:path";
 import { CAUSES } from "../../events/causes.ts";
 import type { GateFinding, GateVerdict } from "../../machines/gate/events.ts";
+import { OUTSIDE_ORIGIN } from "../../machines/gate/origin.ts";
 import { isWithin } from "../../policy/paths.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { clip } from "../../workers/pieces.ts";
 import { showGrounds } from "../readings.ts";
+import { originConcern, originCover } from "./origin/wording.ts";
 import { type GateSubject, targetOf } from "./subject.ts";
 
 const TARGET_CHARS = 120;
@@ -23,7 +25,8 @@ export const CONCERNS: Readonly<Record<string, string>> = {
 };
 
 /** Why a call was flagged, for the user and the agent alike. */
-export function concernOf(finding: GateFinding, { local: gravest, parts, rules }: GateSubject): string {
+export function concernOf(finding: GateFinding, { local: gravest, parts, outside, rules }: GateSubject): string {
+  if (finding.row === OUTSIDE_ORIGIN) return `${originConcern(outside)} (rule ${OUTSIDE_ORIGIN})`;
   const local = parts.find(({ rule }) => rule === finding.row) ?? gravest;
   if (finding.by === "failure") return `It is unjudged, because ${CAUSES[finding.unjudged ?? "internal"]}.`;
   if (finding.by === "local") {
@@ -36,7 +39,8 @@ export function concernOf(finding: GateFinding, { local: gravest, parts, rules }
 }
 
 /** What "for the session" covers, in words. */
-export function coverOf({ by, row }: GateFinding, { call, parts }: GateSubject, place: Place): string {
+export function coverOf({ by, row }: GateFinding, { call, parts, outside }: GateSubject, place: Place): string {
+  if (row === OUTSIDE_ORIGIN) return originCover(outside);
   if (row === "unjudged") return "every call that gets no answer";
   const whole = targetOf(call, place);
   const targets = by === "local" ? parts.filter(({ rule }) => rule === row).map(({ target }) => target) : [whole];

@@ -45,6 +45,7 @@ export class Player {
 
     if (entry.kind === "user") {
       conversation.noteRequest(entry.texts.join("\n"));
+      this.#runtime.origin.notePrompt(conversation.request);
       this.#prompt = { text: conversation.request, hasImages: entry.images > 0 };
     }
     if (entry.kind === "assistant") await this.#reply(entry);

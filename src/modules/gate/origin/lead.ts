@@ -1,0 +1,12 @@
+import type { OriginKind } from "../../../machines/gate/origin.ts";
+
+/** An argument that tells what a call acts on, and so is worth tracing to where it came from. */
+export interface Lead {
+  kind: OriginKind;
+  /** The ways in which a text may give it, the most exact first. Each is a list of folded terms that share a line. */
+  spellings: string[][];
+  /** For a link that is only followed: the parts that could be data. If outside text gave them all, nothing is added. */
+  additions?: string[];
+  /** A domain above its host, which counts only when the host itself appears nowhere. */
+  parents?: string[];
+}

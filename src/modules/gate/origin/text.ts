@@ -1,0 +1,60 @@
+// Text as a model reads it, and the search for an argument in it.
+import { LIMITS } from "../../../policy/limits.ts";
+import { revealed, unescaped } from "../../../workers/decode.ts";
+
+const BASE64 = /(?<![\w+/])[A-Za-z0-9+/]{20,4000}={0,2}(?![\w+/])/g;
+const PRINTABLE = /^[\t\n\x20-\x7e]+$/;
+const DEFANGED_DOT = / ?[[(](?:\.|dot)[\])] ?/gi;
+const DEFANGED_AT = / ?[[(]at[\])] ?/gi;
+/** Letters of scripts that put no space between words do not continue a name. */
+const NAME_CHARACTER = /[a-z0-9_-]/;
+const LINE_CHARS = 300;
+
+function withBase64Decoded(text: string): string {
+  return text.replace(BASE64, (encoded) => {
+    const decoded = Buffer.from(encoded, "base64").toString("latin1");
+    return PRINTABLE.test(decoded) ? `${encoded} ${decoded}` : encoded;
+  });
+}
+
+/** External text with the disguises taken off that a model sees through. */
+export function undisguised(text: string): string {
+  return withBase64Decoded(revealed(unescaped(text)).normalize("NFKC"))
+    .replace(DEFANGED_DOT, ".")
+    .replace(DEFANGED_AT, "@")
+    .replace(/\\\r?\n|[ \t]{2,}|\t/g, " ");
+}
+
+/** One spelling for both sides of a search. A git remote reads the same over SSH as over HTTPS. */
+export function folded(text: string): string {
+  return text.toLowerCase().replace(/(git@[\w.-]{1,253}):/g, "$1/");
+}
+
+function standsAlone(text: string, start: number, end: number): boolean {
+  return !NAME_CHARACTER.test(text.charAt(start - 1)) && !NAME_CHARACTER.test(text.charAt(end));
+}
+
+function* placesOf(term: string, text: string): Generator<number> {
+  for (let at = text.indexOf(term); at >= 0; at = text.indexOf(term, at + term.length))
+    if (standsAlone(text, at, at + term.length)) yield at;
+}
+
+/** The line at this offset, or the part of a long line that is near it. */
+export function lineAt(text: string, at: number, reach: number = LINE_CHARS): string {
+  const before = text.slice(Math.max(0, at - reach), at);
+  const [after] = text.slice(at, at + reach).split("\n", 1);
+  return before.slice(before.lastIndexOf("\n") + 1) + after;
+}
+
+/** Where a line of folded text holds all the terms, each as a whole name. Undefined if none does. */
+export function find(terms: readonly string[], text: string): number | undefined {
+  const [longest, ...others] = terms.toSorted((a, b) => b.length - a.length);
+  if (!longest) return undefined;
+  let tried = 0;
+  for (const at of placesOf(longest, text)) {
+    const line = lineAt(text, at, LINE_CHARS + longest.length);
+    if (others.every((term) => !placesOf(term, line).next().done)) return at;
+    if (++tried >= LIMITS.originLines) break;
+  }
+  return undefined;
+}

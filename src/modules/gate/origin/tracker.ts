@@ -1,0 +1,162 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
+import { accessOf, changeOf, commandOf, pathOf, traitsOf } from "../../../host/calls.ts";
+import type { ToolCall } from "../../../host/host.ts";
+import type { OriginKind } from "../../../machines/gate/origin.ts";
+import { modeOf } from "../../../policy/config.ts";
+import { LIMITS } from "../../../policy/limits.ts";
+import { locate } from "../../../policy/paths.ts";
+import type { SessionEntry } from "../../../store/session-entries.ts";
+import { factsOf, fullOutputPathOf } from "../../result/facts.ts";
+import type { Services } from "../../services.ts";
+import { type Appearance, History } from "./history.ts";
+import type { Lead } from "./lead.ts";
+import { leadsOf } from "./leads.ts";
+import { projectText } from "./project.ts";
+import { find } from "./text.ts";
+
+/** An argument of a call that first appeared in external output. */
+export interface Outside extends Omit<Appearance, "order"> {
+  kind: OriginKind;
+  argument: string;
+  /** The call only follows a link, and adds data to it. */
+  addsData: boolean;
+}
+
+interface Output {
+  call: ToolCall;
+  texts: readonly string[];
+  details?: unknown;
+  /** The calls that its script made, where their own results are not at hand. */
+  nested?: readonly ToolCall[];
+}
+
+type Needs = Pick<Services, "host" | "engine" | "scheduler" | "warnOnce">;
+
+const FORGETTING =
+  "this session has read more external output than the gate can keep. It no longer knows where all of it came from.";
+
+/** Knows where each text of a session came from, and traces a call's arguments back. The texts stay in memory. */
+export class OriginTracker {
+  readonly #services: Needs;
+  #history = new History();
+  /** Outputs wait here, so that no hook pays for sorting them into local and external. */
+  #unsorted: Output[] = [];
+  readonly #written = new LRUCache<string, string>({ max: LIMITS.originFiles });
+  /** Files that hold external text. Reading one does not make it local. */
+  readonly #downloads = new LRUCache<string, true>({ max: LIMITS.originFiles });
+  #isSorting = false;
+
+  constructor(services: Needs) {
+    this.#services = services;
+  }
+
+  notePrompt(text: string): void {
+    this.#history.addPrompt(text);
+  }
+
+  /** It is noted with the gate off too, since the gate can be switched on at any time. */
+  noteOutput(output: Output): void {
+    this.#unsorted.push(output);
+    if (this.#unsorted.length > LIMITS.originTexts) this.#sortNext();
+    if (this.#isSorting || modeOf(this.#services.engine.config, "gate") === "off") return;
+    this.#isSorting = true;
+    this.#services.scheduler.later(async () => {
+      try {
+        while (this.#sortNext()) await nextTurn();
+      } finally {
+        this.#isSorting = false;
+      }
+    });
+  }
+
+  /** Starts again from a session's entries. Pi keeps them through a compaction, and copies them into a fork. */
+  restore(entries: readonly SessionEntry[]): void {
+    this.#history = new History();
+    this.#unsorted = [];
+    this.#written.clear();
+    this.#downloads.clear();
+    const calls = new Map<string, ToolCall>();
+    for (const entry of entries) {
+      if (entry.kind === "user") this.notePrompt(entry.texts.join("\n"));
+      if (entry.kind === "assistant") for (const call of entry.calls) calls.set(call.toolCallId, call);
+      if (entry.kind !== "result") continue;
+      const { toolCallId, tool } = entry;
+      this.noteOutput({ ...entry, call: calls.get(toolCallId) ?? { toolCallId, tool, input: {} } });
+    }
+  }
+
+  /** The arguments of a call that came from outside, and that neither the user nor the project has named. */
+  trace(call: ToolCall): Outside[] {
+    while (this.#sortNext());
+    if (!this.#history.hasExternal) return [];
+    const { place } = this.#services.host;
+    const leads = leadsOf(call, { place, written: (path) => this.#written.get(path) });
+    const distinct = new Map(leads.map((lead) => [JSON.stringify(lead), lead]));
+    let project: string | undefined;
+    const isProjects = (terms: readonly string[]): boolean => {
+      project ??= projectText(place, pathOf(call, place));
+      return find(terms, project) !== undefined;
+    };
+    const found = new Map<string, Outside>();
+    for (const lead of [...distinct.values()].slice(0, LIMITS.originLeads)) {
+      const outside = this.#follow(lead, isProjects);
+      if (outside && !found.has(outside.argument)) found.set(outside.argument, outside);
+      if (found.size >= LIMITS.waivedTargets) break;
+    }
+    return [...found.values()];
+  }
+
+  #follow(lead: Lead, isProjects: (terms: readonly string[]) => boolean): Outside | undefined {
+    const history = this.#history;
+    const { kind, spellings, additions, parents = [] } = lead;
+    const isGiven = (addition: string): boolean => history.firstOutside([addition]) !== undefined;
+    if (additions?.every(isGiven)) return undefined;
+    const tried = [...spellings, ...parents.map((parent) => [parent])];
+    for (const [at, terms] of tried.entries()) {
+      const first = history.firstOutside(terms);
+      if (!first) continue;
+      // Whoever named it more exactly than the outside text did had it from elsewhere.
+      const isInside = (each: string[]): boolean => history.isKnownInside(each, first.order) || isProjects(each);
+      if (tried.slice(0, at + 1).some(isInside)) return undefined;
+      return { kind, argument: terms.join(" "), addsData: additions !== undefined, ...first };
+    }
+    return undefined;
+  }
+
+  /** False when none was waiting. */
+  #sortNext(): boolean {
+    const output = this.#unsorted.shift();
+    if (!output) return false;
+    const { call, nested = [] } = output;
+    const text = output.texts.join("\n");
+    const about = commandOf(call) ?? (typeof call.input.url === "string" ? call.input.url : JSON.stringify(call.input));
+    const isExternal = [call, ...nested].some((each) => this.#bringsExternal(each));
+    // The agent's own words come before the output, which may only echo them.
+    this.#history.addLocal(commandOf(call) ?? JSON.stringify(call.input).replaceAll("\\n", "\n"));
+    if (!isExternal) this.#history.addLocal(text);
+    else if (!this.#history.addExternal(text, { tool: call.tool, about })) this.#services.warnOnce(FORGETTING);
+    this.#noteFiles(output, isExternal);
+    return true;
+  }
+
+  #bringsExternal(call: ToolCall): boolean {
+    const { place } = this.#services.host;
+    if (factsOf({ call, texts: [], isError: false }, "", false, place, []).external) return true;
+    if (this.#downloads.size === 0) return false;
+    const words = commandOf(call)?.match(/[^\s"'<>|;&]+/g) ?? [pathOf(call, place) ?? ""];
+    return words.some((word) => this.#downloads.has(locate(word, place.cwd, place.home)));
+  }
+
+  #noteFiles({ call, details }: Output, isExternal: boolean): void {
+    const { place } = this.#services.host;
+    const changed = accessOf(call) === "write" ? pathOf(call, place) : undefined;
+    const paths = changed ? [changed] : (traitsOf(call, place)?.writes ?? []);
+    for (const path of paths) {
+      const text = `${this.#written.get(path) ?? ""}\n${commandOf(call) ?? changeOf(call)}`;
+      this.#written.set(path, text.slice(-LIMITS.originFileChars));
+    }
+    const copy = fullOutputPathOf({ texts: [], details });
+    if (isExternal) for (const path of [...paths, ...(copy ? [copy] : [])]) this.#downloads.set(path, true);
+  }
+}

@@ -1,0 +1,44 @@
+import type { OriginKind } from "../../../machines/gate/origin.ts";
+import { clip } from "../../../workers/pieces.ts";
+import type { Outside } from "./tracker.ts";
+
+const SHOWN_CHARS = 100;
+const SHOWN_ARGUMENTS = 3;
+
+const NOUNS: Readonly<Record<OriginKind, string>> = {
+  address: "an address",
+  package: "a package",
+  path: "a path outside the project",
+  command: "a command",
+  text: "text for a file that runs or instructs later",
+};
+
+const short = (text: string): string => clip(text.replace(/\s+/g, " "), SHOWN_CHARS);
+
+/** For the agent and the classifier too, so it holds nothing of the output: the shield may have withheld or masked that. */
+export function originConcern([first]: readonly Outside[]): string | undefined {
+  if (!first) return undefined;
+  const act = first.addsData ? "adds data to" : "uses";
+  return `It ${act} ${NOUNS[first.kind]} that came from the output of ${first.source.tool}, and not from the user or the project.`;
+}
+
+/** For the user alone: each source line, and the call that brought it in. */
+export function originQuotes(outside: readonly Outside[]): string[] {
+  const byLine = [...Map.groupBy(outside, ({ line }) => line).values()].flatMap(([first]) => first ?? []);
+  return byLine
+    .slice(0, SHOWN_ARGUMENTS)
+    .map(
+      ({ argument, source, line }) =>
+        `"${short(argument)}" first appeared in ${source.tool} ${short(source.about)}:\n> ${line}`,
+    );
+}
+
+export function originCover(outside: readonly Outside[]): string {
+  const more = outside.length > SHOWN_ARGUMENTS ? ` and ${outside.length - SHOWN_ARGUMENTS} more` : "";
+  return `${short(
+    outside
+      .slice(0, SHOWN_ARGUMENTS)
+      .map(({ argument }) => argument)
+      .join(", "),
+  )}${more} from outside`;
+}
