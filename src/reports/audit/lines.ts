@@ -12,6 +12,11 @@ export const WATCH_WORDS: Readonly<Record<string, string>> = {
   looping: "going round in circles",
   "done-after-failure": "done after a failed check",
   "done-unchecked": "done with no check",
+  "tests-missing": "tests said to pass, but none ran",
+  "tests-stale": "tests said to pass, but code changed since",
+  "tests-empty": "no test was found to run",
+  "tests-hidden": "the tests' result was hidden",
+  "tests-weakened": "green after tests were weakened",
   "false-done": "done, but not borne out",
 };
 
