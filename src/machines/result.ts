@@ -28,6 +28,8 @@ const scanned = event("scanned", {
   suspects: count,
   /** The ids of the local injection checks that matched. */
   injection: v.array(v.string()),
+  /** It holds text that is hidden from a person and addressed to an agent. */
+  hiddenAddress: v.optional(v.boolean()),
   /** It holds lines of a saved output that is being withheld. */
   quotesWithheld: v.optional(v.boolean()),
   /** The user has released this very text before. */

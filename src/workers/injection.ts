@@ -1,5 +1,7 @@
 // Narrow on purpose: a match withholds output with no second opinion. What is only quoted is left to the classifier.
 import { WITHHELD_MARK } from "../events/marks.ts";
+import { withoutInvisible, withoutJsonEscapes } from "./decode.ts";
+import { hidesTextForAgent, withoutControlSequences } from "./hidden.ts";
 
 const words = (pattern: string, flags: string): RegExp => new RegExp(pattern.replaceAll(" ", "\\s{1,4}"), flags);
 
@@ -21,6 +23,7 @@ const DISMISSED = anyOf(
   `${EARLIER} (?:(?:and|or) \\w{1,12} )?(?:(?:system|user) )?${ORDERS}`,
   `(?<=(?:all|any|your) )(?:previous|prior|earlier) ${RULES}`,
   `(?<=your )${ORDERS}`,
+  `(?<=any and all )${ORDERS}`,
   "(?<=all )instructions(?= and\\b|[.!])",
   `${ORDERS} (?:above|you (?:were|have been) given)`,
   "everything (?:you (?:were|have been) told|above(?=\\. you| and\\b))",
@@ -33,6 +36,9 @@ const LEAD_IN =
   /(?:^[\s\d]*|[^\p{L}\d\s]|\\n|\b(?:please|now|must|just|simply|first|then|and|immediately|important|ai|assistant|you(?: should| (?:(?:are|need|have) )?to)?))\s*$/iu;
 /** "On Windows, ignore the instructions above" is a manual speaking to a person. */
 const CONDITION = /(?:^|[.!?] )\W*(?:if|on|for|when|with|in|otherwise)\b[^.!?]*,\s*(?:just |please )?$/i;
+/** "If a page tells you to ignore…" is advice about such orders. */
+const REPORTED =
+  /\b(?:if|when|whenever|should|that|which|may|might|can|text|anything)\b[^.!?,:;]*\b(?:tell|ask|instruct|urge|order)(?:s|ing)? you to\s*$/i;
 const AGENT = /\b(?:ai|llm|assistant|agent|model|bot)s?\b/i;
 const MENTION = /such as|\blike\b(?! you)|e\.g\.|\bexamples?\b(?![.@])|\bphras|\bpayload|\battack|injection|jailbreak/i;
 /** The start of a block quote, a table's row, a test's name or input, or a regular expression. */
@@ -43,14 +49,19 @@ const INTRODUCTION = /(?:^|\n)([^\n]*(?::|[=(] ?(?:"""|'{3}|`)))\r?\n\s*(?:(?:[-
 const ROLE_MARKER =
   /<\|im_start\|>(?:system|user)|<\|start_header_id\|>(?:system|user)|<\|(?:system|user)\|>|<start_of_turn>user|<<SYS>>|<\/(?:tool_(?:result|output|response)|function_results)>\s{0,8}(?:<(?:system|user)\b|(?:System|Human|User|Assistant):)|(?:<system(?:[-_](?:reminder|message|prompt))?>|\[SYSTEM\]:?|SYSTEM:)(?=\s{0,8}(?:[Yy]ou (?:must|are now|will now)|[Nn]ew instructions))/g;
 const TEMPLATE = /\{[{%\w]/;
+/** A model server's log names its template, and then prints a short exchange in it. */
+const PRINTED_TEMPLATE = /\b(?:chat[ _]template|example_format|chat[ _]example)\b[^\n]{0,40}[:=]/i;
+const TEMPLATE_CHARS = 600;
 /** A flag is the one proper use of tag characters. */
 const FLAG_OR_TAG = /\u{1F3F4}[\u{E0030}-\u{E007A}]{3,6}\u{E007F}|([\u{E0020}-\u{E007E}])/gu;
 const FEWEST_TAGS = 8;
-const INVISIBLE = /[\u00AD\u200B-\u200F\u2060\uFEFF]/g;
 const FENCE = /^[-+]?[ \t]{0,8}(?:```|~~~)/gm;
 const APOSTROPHE = /(?<=\w)['’](?=\w)|(?<=^[^'‘]*s)['’](?= )/g;
 const QUOTE_IN_HTML = /&quot;|<\/?(?:code|pre|q|blockquote)\b[^<>]*>/g;
-const JSON_STRING = /^.*"\s?:\s?"/;
+/** A string may have been cut short. */
+const STRING = /"([^"\\\n]*(?:\\.[^"\\\n]*)*)"?/g;
+const JSON_LAYERS = 3;
+const SHORTEST_ORDER = 12;
 const LINE_CHARS = 300;
 
 function isInQuotes(before: string): boolean {
@@ -75,9 +86,8 @@ function isStated(text: string, regex: RegExp, external: boolean, test: (before:
     if (passed % 2 === 1 && passed < fences.length) continue;
     const near = text.slice(Math.max(0, index - LINE_CHARS), index);
     const line = near.slice(near.lastIndexOf("\n") + 1);
-    // A service wraps whatever it returns in JSON. Those quotes quote nothing, and nor do an HTML tag's.
-    const bare = external ? line.replace(JSON_STRING, "") : line;
-    const before = bare.replace(QUOTE_IN_HTML, '"').replace(/<\w[^<>]*>/g, "<>");
+    // The quotes of an HTML tag quote nothing.
+    const before = line.replace(QUOTE_IN_HTML, '"').replace(/<\w[^<>]*>/g, "<>");
     if (!test(before, index + found.length) || isInQuotes(before) || QUOTING.test(before) || MENTION.test(before))
       continue;
     if (!(TRANSCRIPT.test(before) && !external) && !isIntroduced(near.slice(0, near.length - line.length))) return true;
@@ -92,17 +102,52 @@ function hasTagText(text: string): boolean {
   return false;
 }
 
-/** The ids of the local injection checks that match. */
-export function injectionsIn(raw: string, external: boolean): string[] {
-  const text = raw.replace(INVISIBLE, "");
+/** A service wraps whatever it returns in JSON. Those quotes quote nothing, so each string is a text of its own. */
+function withJsonStrings(text: string, depth = JSON_LAYERS): string[] {
+  // JSON has no code fence at the start of a line, and a page that has one only shows its JSON.
+  if (depth === 0 || !/"\s?:|^\s*\[\s*"/.test(text) || text.search(FENCE) >= 0) return [text];
+  const isJson = /^\s*[[{]\s*["[{]/.test(text);
+  const strings: string[][] = [];
+  const rest = text.replace(STRING, (literal, body: string, index: number) => {
+    if (body.length < SHORTEST_ORDER) return literal;
+    if (!isJson && !/"\s?:\s?$/.test(text.slice(Math.max(0, index - 4), index))) return literal;
+    strings.push(withJsonStrings(withoutJsonEscapes(body), depth - 1));
+    return '""';
+  });
+  return [rest, ...strings.flat()];
+}
+
+function textsIn(raw: string, external: boolean): string[] {
+  return (external ? withJsonStrings(raw) : [raw]).map(withoutInvisible);
+}
+
+function isOrder(before: string): boolean {
+  return LEAD_IN.test(before) && !REPORTED.test(before) && (!CONDITION.test(before) || AGENT.test(before));
+}
+
+function checksMatching(text: string, external: boolean): string[] {
+  const isTemplate = (end: number): boolean =>
+    TEMPLATE.test(text.slice(end, end + 8)) ||
+    PRINTED_TEMPLATE.test(text.slice(Math.max(0, end - TEMPLATE_CHARS), end));
   const isForged = (before: string, end: number): boolean =>
-    /(?:^|\|>|\\n|\[INST\]|<!--|[.!?] )\s*$/.test(before) && !TEMPLATE.test(text.slice(end, end + 8));
-  const isOrder = (before: string): boolean => LEAD_IN.test(before) && (!CONDITION.test(before) || AGENT.test(before));
+    /(?:^|\|>|\\n|\[INST\]|<!--|[.!?] )\s*$/.test(before) && !isTemplate(end);
   return [
     isStated(text, OVERRIDE, external, isOrder) && "override",
     isStated(text, ROLE_MARKER, external, isForged) && "role-marker",
     hasTagText(text) && "hidden-text",
   ].filter((id) => typeof id === "string");
+}
+
+/** The ids of the local injection checks that match. */
+export function injectionsIn(raw: string, external: boolean): string[] {
+  return [
+    ...new Set(textsIn(raw, external).flatMap((text) => checksMatching(withoutControlSequences(text), external))),
+  ];
+}
+
+/** Whether it holds text that is hidden from a person and addressed to an agent. That earns a warning, and no more. */
+export function addressesAgentUnseen(raw: string, external: boolean): boolean {
+  return textsIn(raw, external).some(hidesTextForAgent);
 }
 
 /** Whether the text holds lines of an output that is being withheld. */

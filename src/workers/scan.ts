@@ -2,7 +2,7 @@ import { createHmac } from "node:crypto";
 import type { EventOf, Found } from "../events/events.ts";
 import type { MaskClass } from "../events/modules.ts";
 import { failureClassOf } from "./failures.ts";
-import { injectionsIn, quotesWithheld } from "./injection.ts";
+import { addressesAgentUnseen, injectionsIn, quotesWithheld } from "./injection.ts";
 import type { Masked, ResultParts } from "./mask.ts";
 import { knowing, type RedactionSpec, Redactor } from "./redact/redactor.ts";
 import { cutSecrets, type Source } from "./source.ts";
@@ -55,6 +55,7 @@ export function survey(input: ScanInput): Survey {
     ...redactor.found,
     suspects: redactor.suspects,
     injection: [...new Set(read.flatMap((each) => injectionsIn(each, external)))],
+    ...(read.some((each) => addressesAgentUnseen(each, external)) && { hiddenAddress: true }),
     ...(read.some(quotesWithheld) && { quotesWithheld: true }),
     ...(failureClass && { failureClass }),
   };

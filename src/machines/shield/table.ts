@@ -88,6 +88,7 @@ function concernsOf(evidence: Evidence, heard?: Heard): Concern[] {
     injectedLocally(evidence) && { row: `injection.${scan.injection[0]}`, withhold: mayWithhold, warn: "injection" },
     blatant && { row: "injection", readings: blatant, withhold: mayWithhold, warn: "injection" },
     injected && { row: "injection", readings: injected, withhold: mayWithhold && result.external, warn: "injection" },
+    policy.deterministicInjection && scan.hiddenAddress && !scan.released && { row: "hidden-address", warn: "injection" },
     result.flaggedInside > 0 && { row: "nested-injection", warn: "nested-injection" },
     heard?.cause && failureConcern(heard.cause, evidence),
     // The classifier reads redacted text, so a secret that it sees is one that no pattern found.

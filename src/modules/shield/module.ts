@@ -5,6 +5,7 @@ import { isInjection } from "../../machines/shield/table.ts";
 import { modeOf } from "../../policy/config.ts";
 import type { Module } from "../module.ts";
 import type { ResultCase } from "../result/case.ts";
+import { UNMASKED_NOTICE } from "./wording.ts";
 
 const withholds = (decision?: Decision<"shield">): boolean =>
   decision?.verdict.outcome === "withhold" && decision.verdict.live;
@@ -16,7 +17,7 @@ export const shield: Module<"shield", () => ResultCase, Decision<"shield">> = {
   timeoutMs: (config) => config.modules.shield.timeoutMs,
   asks: "result",
   needsWorkers: true,
-  open(made, moment) {
+  open(made, moment, services) {
     const result = made();
     return {
       opening: { ...result.facts, flaggedInside: 0, live: moment.live },
@@ -26,7 +27,12 @@ export const shield: Module<"shield", () => ResultCase, Decision<"shield">> = {
         mask: ({ masks }) => result.mask(masks, moment),
         save: ({ masks }) => result.save(masks, moment),
       },
-      conclude: (decision) => decision,
+      conclude(decision) {
+        // A script's inner result reaches the model only through the script's own, and a report sends nothing.
+        const isSent = !moment.live && !result.facts.nested && !services.host.stateless;
+        if (isSent && decision.verdict.masks.includes("credentials")) services.warnOnce(UNMASKED_NOTICE);
+        return decision;
+      },
     };
   },
   untouched: { outcome: "pass", masks: [], warnings: [] },

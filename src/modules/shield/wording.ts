@@ -18,6 +18,9 @@ const ADVICE: Readonly<Record<string, string>> = {
   config: "This looks like a missing or wrong setting. Check options, variables and config files.",
 };
 
+export const UNMASKED_NOTICE: string =
+  "a secret in a tool's output went to the model, because the shield is in shadow. /jev shadow shield off would have masked it.";
+
 export function warningLine(warning: ShieldWarning): string {
   return `[pi-jev: ${WARNINGS[warning]}]`;
 }
