@@ -15,26 +15,32 @@ export interface Offered {
   title: string;
 }
 
-/** Undefined for a file that is neither a log nor a Pi session. */
-async function titleOfFile(file: string): Promise<string | undefined> {
+async function titleOfLog(file: string): Promise<string | undefined> {
   const recording = await openRecording(file).catch(() => undefined);
-  if (recording) return titleOf(recording.header);
+  return recording && titleOf(recording.header);
+}
+
+async function titleOfSession(file: string): Promise<string | undefined> {
   const session = await openSession(file, LIMITS.sessionLineChars).catch(() => undefined);
   await session?.entries.return(undefined);
   return session && titleOf({ at: session.header.at, session: session.header });
 }
 
-/** The file itself, or the logs and sessions in a folder, the one that was written to last first. */
+/** The file itself, or the logs in a folder, or else its Pi sessions, the one that was written to last first. */
 export async function offeredAt(path: string): Promise<Offered[]> {
   const files = await findLogs(path);
   if (files[0] === path) return [{ file: path, title: path }];
   const dated = await Promise.all(
     files.map(async (file) => ({ file, at: (await stat(file).catch(() => undefined))?.mtimeMs ?? 0 })),
   );
+  const newest = dated.reverse().sort((a, b) => b.at - a.at);
   const offered: Offered[] = [];
-  for (const { file } of dated.reverse().sort((a, b) => b.at - a.at)) {
-    const title = await titleOfFile(file);
-    if (title !== undefined && offered.push({ file, title }) === LIMITS.viewerLogs) break;
+  for (const titleOfFile of [titleOfLog, titleOfSession]) {
+    for (const { file } of newest) {
+      const title = await titleOfFile(file);
+      if (title !== undefined && offered.push({ file, title }) === LIMITS.viewerLogs) break;
+    }
+    if (offered.length > 0) break;
   }
   return offered;
 }
@@ -57,7 +63,5 @@ async function runOfAudit(file: string, { config, host }: Setup): Promise<Viewed
 }
 
 export async function runOfFile(file: string, setup: Setup, signal: AbortSignal): Promise<ViewedRun> {
-  const session = await openSession(file, LIMITS.sessionLineChars).catch(() => undefined);
-  await session?.entries.return(undefined);
-  return session ? runOfAudit(file, setup) : runOfLog(file, signal);
+  return (await titleOfSession(file)) ? runOfAudit(file, setup) : runOfLog(file, signal);
 }

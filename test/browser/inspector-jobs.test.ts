@@ -7,13 +7,13 @@ import { Recording } from "../support/sessions.ts";
 import { startViewer, VIEWER_URL } from "../support/viewer.ts";
 import { bash, world } from "../support/world.ts";
 
-let browser;
+let browser: Awaited<ReturnType<typeof startBrowser>>;
 beforeAll(async () => {
   browser = await startBrowser();
 });
 afterAll(() => browser.close());
 
-const soon = <T>(read: () => T) => expect.poll(read, { timeout: 60_000 });
+const soon = <T>(read: () => T) => expect.poll(read, { timeout: 30_000 });
 
 async function open(url: string, options = {}) {
   const { page } = await browser.open(url, options);

@@ -23,6 +23,7 @@ const commands = new Commands(() => {
 const whatIf = new WhatIf(() => {
   timeline.filter();
   detail.update();
+  if (timeline.picked && !timeline.shown.includes(timeline.picked)) void pick(timeline.shown.at(-1));
 });
 const stage = new Stage(charts, () => follow(false));
 const detail = new Detail(commands, whatIf);
