@@ -2,6 +2,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import type { Config } from "../src/policy/config.ts";
 import { notify } from "./display.ts";
 import type { Session } from "./session.ts";
+import { failJob } from "./unattended.ts";
 
 /** What the hooks and commands share: Pi, and the session while there is one. */
 export class Extension {
@@ -21,12 +22,17 @@ export class Extension {
   ): (event: E, ctx: ExtensionContext) => Promise<R | undefined> {
     return async (event, ctx) => {
       const { session } = this;
-      if (!session) return this.unstarted && fallback?.(this.unstarted, event);
+      const failClosed = (config: Config): R | undefined => {
+        const stop = fallback?.(config, event);
+        if (stop !== undefined) failJob(ctx, config);
+        return stop;
+      };
+      if (!session) return this.unstarted && failClosed(this.unstarted);
       try {
         return await handler(event, session, ctx);
       } catch (error) {
         notify(ctx, { level: "error", text: `internal error: ${error}` });
-        return fallback?.(session.runtime.config, event);
+        return failClosed(session.runtime.config);
       }
     };
   }

@@ -7,7 +7,8 @@ export async function firstRunNotice({ config, secrets, notes, host, asker }: Ru
   if (!config.enabled || !maySendFrom(config, host.place)) return undefined;
   const hosts = [...new Set((await asker.providers()).map((provider) => provider.host))].join(", or else to ");
   const sends = hosts !== "";
-  const name = `told-${secrets.hash(sends && hosts)}`;
+  const { endpoint } = config.telemetry.otlp;
+  const name = `told-${secrets.hash(endpoint ? [hosts, endpoint] : sends && hosts)}`;
   if (notes.swap(name, "yes") !== undefined) return undefined;
   const modes = modesLine(config);
   const live = modes.startsWith("live");
@@ -16,7 +17,8 @@ export async function firstRunNotice({ config, secrets, notes, host, asker }: Ru
   const later = config.providers ? "/jev setup shows why." : `Once you add a key with /login typesafe, ${what}.`;
   return [
     live ? `${modes}.` : "nothing is enforced yet: every module only watches.",
-    sends ? `To be judged, ${what}.${files}` : `Nothing is sent anywhere. ${later}`,
+    sends ? `To be judged, ${what}.${files}` : `Nothing is sent ${endpoint ? "to be judged" : "anywhere"}. ${later}`,
+    ...(endpoint ? [`Each decision goes to ${new URL(endpoint).host}, with no command, path, prompt or output.`] : []),
     live
       ? "/jev shows the status."
       : "/jev trace shows the decisions. /jev preset guard --save makes the gate and the shield live.",

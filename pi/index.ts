@@ -50,8 +50,11 @@ function complain(ctx: ExtensionContext, text: string): void {
   else console.error(text);
 }
 
-/** The extension. A session's state lives in this call, since Pi keeps modules loaded from one session to the next. */
-export default function piJev(pi: ExtensionAPI): void {
+/**
+ * The extension. A session's state lives in this call, since Pi keeps modules loaded from one session to the next.
+ * Pi passes no `policyFile`: it is for code that embeds or tests pi-jev.
+ */
+export default function piJev(pi: ExtensionAPI, policyFile?: string): void {
   const on = pi.on as (hook: string, handler: Hook) => void;
   const problem = unsupported(agent.VERSION, process.versions);
   if (problem) {
@@ -69,7 +72,7 @@ export default function piJev(pi: ExtensionAPI): void {
   const load = async (): Promise<Loaded> => {
     const { register } = await importRest();
     hasImported = true;
-    loaded ??= register(pi, HANDLERS);
+    loaded ??= register(pi, HANDLERS, policyFile);
     return loaded;
   };
 

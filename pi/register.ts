@@ -30,7 +30,7 @@ export interface Loaded {
 const EMITTED = ["session_start", "session_shutdown", "model_select"];
 
 /** `room` is how many handlers the entry has registered for each of the other hooks. */
-export function register(pi: ExtensionAPI, room: Readonly<Record<string, number>>): Loaded {
+export function register(pi: ExtensionAPI, room: Readonly<Record<string, number>>, policyFile?: string): Loaded {
   const hooks = new Map<string, Hook[]>();
   const on = (hook: string, handler: Hook): void => {
     const handlers = [...(hooks.get(hook) ?? []), handler];
@@ -40,7 +40,7 @@ export function register(pi: ExtensionAPI, room: Readonly<Record<string, number>
   };
   const extension = new Extension({ ...pi, on } as ExtensionAPI);
   // Pi runs the handlers of one hook in this order.
-  hookLifecycle(extension);
+  hookLifecycle(extension, policyFile);
   hookRouter(extension);
   hookGate(extension);
   hookMasks(extension);

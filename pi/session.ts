@@ -6,13 +6,16 @@ import { isToolFact } from "../src/modules/tool-use.ts";
 import { isJudgment } from "../src/modules/verdicts.ts";
 import type { Config, Layer } from "../src/policy/config.ts";
 import { rootOf } from "../src/policy/place.ts";
+import type { Exporter } from "../src/reports/otlp/exporter.ts";
 import { AutoModel } from "./auto-model.ts";
 import { classifierIn } from "./classifier.ts";
 import { dialogs } from "./dialog.ts";
 import { notify } from "./display.ts";
 import { appendDecision, appendToolFact, appendUsage, toolFactsSoFar, usageSoFar } from "./entries.ts";
+import { exportDecisions } from "./otlp.ts";
 import type { Settings } from "./settings.ts";
 import { StatusLine } from "./status-line.ts";
+import { reportStops } from "./unattended.ts";
 
 function hostFor(ctx: ExtensionContext, config: () => Config): Host {
   const { cwd, sessionManager, modelRegistry } = ctx;
@@ -33,6 +36,7 @@ export class Session {
   readonly runtime: Runtime;
   readonly auto: AutoModel;
   readonly statusLine: StatusLine;
+  readonly exporter: Exporter | undefined;
   /** Lets the tools on offer follow a change of settings. */
   onApplied: (() => Promise<void>) | undefined;
 
@@ -44,6 +48,8 @@ export class Session {
     );
     this.auto = new AutoModel(pi, ctx, this.runtime);
     this.statusLine = new StatusLine(ctx, this.runtime, this.settings);
+    this.exporter = exportDecisions(ctx, this.runtime, settings);
+    reportStops(ctx, this.runtime);
 
     const { bus, health } = this.runtime;
     bus.on("notice", (notice) => notify(ctx, notice));

@@ -35,9 +35,10 @@ export class Settings {
   /** Whether the session before this one had changes that do not hold here. */
   readonly lapsed: boolean;
 
-  constructor(pi: ExtensionAPI, ctx: ExtensionContext, reason: SessionStartEvent["reason"]) {
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext, reason: SessionStartEvent["reason"], policyFile?: string) {
     this.#pi = pi;
     this.sources = {
+      policyFile,
       userFile: join(getAgentDir(), "jev.json"),
       project: { file: join(ctx.cwd, CONFIG_DIR_NAME, "jev.json"), trusted: () => isReallyTrusted(ctx) },
       env: process.env,

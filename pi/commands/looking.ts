@@ -12,10 +12,12 @@ export const status: Subcommand = {
   name: "status",
   usage: "",
   about: "each module's mode, the provider, and usage",
-  async run({ session: { runtime, settings } }) {
-    const { errors, warnings, loosened } = settings.loaded;
+  async run({ session: { runtime, settings, exporter } }) {
+    const { errors, warnings, loosened, policy } = settings.loaded;
     return [
       ...(await statusLines(runtime)),
+      ...(policy ? [`Managed policy: ${policy.file} (${policy.hash})`] : []),
+      ...(exporter ? [`Decisions go to ${exporter.status}`] : []),
       ...errors.map((text) => `Error: ${text}`),
       ...[...warnings, ...(loosened ? [loosened] : [])].map((text) => `Warning: ${text}`),
     ];

@@ -3,7 +3,7 @@
 import type { ModuleName } from "../../src/policy/config.ts";
 import { type Config, type Layer, MODULE_NAMES, modeOf } from "../../src/policy/config.ts";
 import { layerOf, merge, settingsOf, valueAt } from "../../src/policy/layers.ts";
-import { effectiveConfig } from "../../src/policy/load.ts";
+import { effectiveConfig, refusals } from "../../src/policy/load.ts";
 import { PRESETS, type PresetName } from "../../src/policy/presets.ts";
 import { modeWords } from "../../src/reports/status.ts";
 import { isAuto } from "../auto-model.ts";
@@ -46,8 +46,9 @@ async function apply({ words, session, ctx }: Invocation, asked: Layer, toSave: 
 
   const { config } = runtime;
   const next = effectiveConfig(settings.loaded);
-  const overruled = save ? settingsOf(change).filter(([path, value]) => valueAt(next, path) !== value) : [];
+  const overruled = save ? settingsOf(change).filter(([path]) => valueAt(next, path) !== valueAt(config, path)) : [];
   return [
+    ...refusals(settings.loaded, "/jev", change),
     config.enabled
       ? MODULE_NAMES.map((module) => `${module} ${modeWords(config, module)}`).join(", ")
       : "pi-jev is off. /jev on brings it back.",

@@ -19,7 +19,7 @@ function recall({ runtime: { conversation } }: Session, ctx: ExtensionContext): 
   conversation.lastReply = textOf(messages.findLast((message) => message.role === "assistant")?.content ?? "");
 }
 
-export function hookLifecycle(extension: Extension): void {
+export function hookLifecycle(extension: Extension, policyFile?: string): void {
   const { pi } = extension;
 
   let warming: NodeJS.Timeout | undefined;
@@ -29,11 +29,12 @@ export function hookLifecycle(extension: Extension): void {
     const { session } = extension;
     extension.session = undefined;
     await session?.runtime.close();
+    await session?.exporter?.close();
   };
 
   const open = async ({ reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> => {
     await close();
-    const settings = new Settings(pi, ctx, reason);
+    const settings = new Settings(pi, ctx, reason, policyFile);
     const { errors, warnings, loosened } = settings.loaded;
     for (const text of errors) notify(ctx, { level: "error", text });
     for (const text of warnings) notify(ctx, { level: "warning", text });

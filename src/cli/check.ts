@@ -1,9 +1,11 @@
 import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import type { Command } from "commander";
+import { withTrialOptions } from "./config.ts";
 import { EXIT, print, printJson, warn } from "./output.ts";
+import type { Trial } from "./settings.ts";
 
-interface Options {
+interface Options extends Trial {
   stdin?: boolean;
   json?: boolean;
   cwd?: string;
@@ -18,7 +20,7 @@ function commandIn(line: string): string | undefined {
   }
 }
 
-async function check(words: string[], { stdin, json, cwd = "." }: Options): Promise<void> {
+async function check(words: string[], { stdin, json, cwd = ".", ...trial }: Options): Promise<void> {
   if (!stdin === (words.length === 0)) throw new Error("give either a command in quotes, or --stdin.");
   if (words.length > 1) throw new Error("put the command in single quotes, so that your shell leaves it as it is.");
   const [{ readSettings }, { analyseCommand }, { checkJson, checkLines, policyWarnings }] = await Promise.all([
@@ -26,7 +28,7 @@ async function check(words: string[], { stdin, json, cwd = "." }: Options): Prom
     import("../shell/index.ts"),
     import("../reports/check.ts"),
   ]);
-  const { config, place } = readSettings(resolve(cwd));
+  const { config, place } = readSettings(resolve(cwd), trial);
   const policy = config.modules.gate;
   for (const warning of policyWarnings(policy)) warn(warning);
 
@@ -59,8 +61,7 @@ async function check(words: string[], { stdin, json, cwd = "." }: Options): Prom
 }
 
 export function addCheck(program: Command): void {
-  program
-    .command("check")
+  withTrialOptions(program.command("check"))
     .description("judge a shell command by the local rules, without running it")
     .argument("[command...]", "the command, in single quotes")
     .option("--stdin", 'read JSON Lines with a "command" field, and print one line for each')

@@ -16,7 +16,7 @@ function number(text: string): number {
   return Number(text);
 }
 
-function days(text: string): number {
+export function days(text: string): number {
   if (!(Number(text) > 0)) throw new InvalidArgumentError("Write a number of days above 0.");
   return number(text);
 }

@@ -2,12 +2,14 @@ import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { addAudit } from "./audit.ts";
 import { addCheck } from "./check.ts";
+import { addConfig } from "./config.ts";
 import { addEvidence } from "./evidence.ts";
+import { addExport } from "./export.ts";
 import { addInspect } from "./inspect.ts";
 import { EXIT, warn } from "./output.ts";
 import { addReplay } from "./replay.ts";
 
-const COMMANDS = [addCheck, addAudit, addReplay, addEvidence, addInspect];
+const COMMANDS = [addCheck, addConfig, addAudit, addReplay, addEvidence, addExport, addInspect];
 
 function describe(error: unknown): string {
   const { code, path, message } = error as NodeJS.ErrnoException;

@@ -1,7 +1,8 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Config } from "../policy/config.ts";
-import { effectiveConfig, loadConfig } from "../policy/load.ts";
+import { effectiveConfig, loadConfig, type Sources } from "../policy/load.ts";
 import { locate } from "../policy/paths.ts";
 import { rootOf } from "../policy/place.ts";
 import type { Place } from "../shell/analysis.ts";
@@ -14,12 +15,34 @@ export interface Settings {
   folders: Folders;
 }
 
-/** The user's own config and folders, found as Pi finds them. Throws if the config is not valid. */
-export function readSettings(cwd: string = process.cwd()): Settings {
+/** Files to try out, from the command line. */
+export interface Trial {
+  /** True for the one in the working folder. */
+  project?: string | true;
+  policy?: string;
+}
+
+/** Only Pi knows whether a project is trusted, so a project's file is read only on request. Throws if one is missing. */
+export function sourcesFor(cwd: string, { project, policy }: Trial = {}): Sources {
   const home = homedir();
   const agentDir = locate(process.env.PI_CODING_AGENT_DIR || "~/.pi/agent", process.cwd(), home);
-  // Only Pi knows whether a project is trusted, so a project's file is not read here.
-  const loaded = loadConfig({ userFile: join(agentDir, "jev.json"), env: process.env, home });
+  const file = project === true ? join(cwd, ".pi", "jev.json") : project;
+  const missing = [file, policy].find((path) => path !== undefined && !existsSync(path));
+  if (missing !== undefined) throw new Error(`${missing}: no such file or folder.`);
+  return {
+    policyFile: policy,
+    userFile: join(agentDir, "jev.json"),
+    project: file === undefined ? undefined : { file, trusted: () => true },
+    env: process.env,
+    home,
+  };
+}
+
+/** The user's own config and folders, found as Pi finds them. Throws if the config is not valid. */
+export function readSettings(cwd: string = process.cwd(), trial: Trial = {}): Settings {
+  const sources = sourcesFor(cwd, trial);
+  const [home, agentDir] = [sources.home, dirname(sources.userFile)];
+  const loaded = loadConfig(sources);
   if (loaded.errors[0]) throw new Error(loaded.errors[0]);
   for (const warning of loaded.warnings) warn(warning);
   const config = effectiveConfig(loaded);

@@ -87,6 +87,8 @@ class Reader {
       const items = (node.children ?? []).map((child, index) => this.read(child, item, [...path, String(index)]));
       return items.filter((each) => each !== undefined);
     }
+    // The schema would take a list for a section, and find keys such as `find` on it.
+    if (node.type === "array" && (entries || value)) return node.children?.length ? "[…]" : {};
     if (node.type === "string" && options) return spelledAs(node.value, options as string[]) ?? node.value;
     if (node.type !== "object" || !(entries || value)) return getNodeValue(node);
 

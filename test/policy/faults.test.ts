@@ -32,6 +32,7 @@ test.each([
   [rules({ ...DEPLOY, id: "" }), rules(DEPLOY), /customRules\.0\.id is left out/],
   [rules({ outcome: "block" }, DEPLOY), rules(DEPLOY), /customRules\.0\.pattern is missing/],
   [rules({ ...DEPLOY, pattern: 5 }, DEPLOY), rules(DEPLOY), /customRules\.0 is left out/],
+  [{ tools: [1], ...rules(DEPLOY) }, rules(DEPLOY), /tools must be an object/],
   [gate({ skipCommands: ["make", 5] }), gate({ skipCommands: ["make"] }), /skipCommands\.1 must be text/],
   [{ providers: [{ ...LOCAL, timeoutMs: "2s" }] }, { providers: [LOCAL] }, /Write 2000/],
   // Without its address, this provider would be TypeSafe.

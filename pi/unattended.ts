@@ -1,0 +1,20 @@
+// What a run with no UI says and does when something is stopped.
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Runtime } from "../src/modules/runtime.ts";
+import { isStop, stopLine } from "../src/modules/stops.ts";
+import type { Config } from "../src/policy/config.ts";
+import { notify } from "./display.ts";
+
+/** The run goes on. Pi keeps this code when it ends, unless it has failed and has one of its own. */
+export function failJob(ctx: ExtensionContext, { unattended }: Config): void {
+  if (unattended.exitCode > 0 && !ctx.hasUI) process.exitCode = unattended.exitCode;
+}
+
+export function reportStops(ctx: ExtensionContext, runtime: Runtime): void {
+  if (ctx.hasUI) return;
+  runtime.bus.on("decided", (decision) => {
+    if (!isStop(decision.verdict)) return;
+    notify(ctx, { level: "warning", text: stopLine(decision) });
+    failJob(ctx, runtime.config);
+  });
+}

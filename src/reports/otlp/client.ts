@@ -1,0 +1,88 @@
+// The only code that loads OpenTelemetry. Its provider is private: nothing global is registered or changed.
+import { setMaxListeners } from "node:events";
+import { readFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { detectResources, envDetector, type Resource, resourceFromAttributes } from "@opentelemetry/resources";
+import { LoggerProvider, type ReadableLogRecord } from "@opentelemetry/sdk-logs";
+import type { Environment } from "../../policy/environment.ts";
+import type { DecisionRecord } from "./record.ts";
+
+export interface Failure {
+  /** Our own words. Never the receiver's, which could be anything. */
+  reason: string;
+  /** The receiver turned the request down, and would again. */
+  isFinal: boolean;
+}
+
+export interface Client {
+  /** One request, with the library's retries. Undefined if the receiver took it. Never rejects. */
+  send(records: readonly DecisionRecord[]): Promise<Failure | undefined>;
+  /** Ends every connection, so that none holds the process open. */
+  close(): void;
+}
+
+const PATH = "/v1/logs";
+const SUCCESS = 0;
+
+/** A variable's form for logs wins over its general one. */
+function setting(env: Environment, name: string): string | undefined {
+  return env[`OTEL_EXPORTER_OTLP_LOGS_${name}`]?.trim() || env[`OTEL_EXPORTER_OTLP_${name}`]?.trim() || undefined;
+}
+
+/** The library reads these itself only where it also makes the connections, which could then not be ended. */
+function tlsFiles(env: Environment): Record<"ca" | "cert" | "key", Buffer | undefined> {
+  const read = (name: string): Buffer | undefined => {
+    const file = setting(env, name);
+    return file === undefined ? undefined : readFileSync(file);
+  };
+  return { ca: read("CERTIFICATE"), cert: read("CLIENT_CERTIFICATE"), key: read("CLIENT_KEY") };
+}
+
+function resourceOf(version: string): Resource {
+  const own = { "service.name": "pi-jev", "service.version": version, "host.name": hostname() };
+  return resourceFromAttributes(own).merge(detectResources({ detectors: [envDetector] }));
+}
+
+function failureOf(error: (Error & { code?: unknown }) | undefined): Failure {
+  if (typeof error?.code === "number") return { reason: `it answered ${error.code}`, isFinal: true };
+  if (typeof error?.code === "string") return { reason: `it cannot be reached (${error.code})`, isFinal: false };
+  return { reason: "it is busy or too slow", isFinal: false };
+}
+
+/** Headers and compression come from the standard variables. The address never does. */
+export async function connect(endpoint: string, env: Environment, timeoutMillis: number): Promise<Client> {
+  const { OTLPLogExporter } =
+    setting(env, "PROTOCOL") === "http/json"
+      ? await import("@opentelemetry/exporter-logs-otlp-http")
+      : await import("@opentelemetry/exporter-logs-otlp-proto");
+  const base = endpoint.replace(/\/+$/, "");
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  // An agent hands its options on to each socket.
+  const httpAgentOptions = { keepAlive: true, signal: closing.signal, ...tlsFiles(env) };
+  const exporter = new OTLPLogExporter({
+    url: base.endsWith(PATH) ? base : base + PATH,
+    timeoutMillis,
+    httpAgentOptions,
+  });
+
+  const { version } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8"));
+  const batch: ReadableLogRecord[] = [];
+  const done = async (): Promise<void> => {};
+  const collector = {
+    onEmit: (record: ReadableLogRecord) => void batch.push(record),
+    forceFlush: done,
+    shutdown: done,
+  };
+  const provider = new LoggerProvider({ resource: resourceOf(version), processors: [collector] });
+  const logger = provider.getLogger("pi-jev", version);
+  return {
+    send(records) {
+      for (const record of records) logger.emit({ ...record, timestamp: new Date(record.timestamp) });
+      return new Promise((resolve) =>
+        exporter.export(batch.splice(0), ({ code, error }) => resolve(code === SUCCESS ? undefined : failureOf(error))),
+      );
+    },
+    close: () => closing.abort(),
+  };
+}
