@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { claimsDone, filesNamedIn, similarity } from "../../src/modules/watchdog/replies.ts";
+import { claimsIn, filesNamedIn, similarity } from "../../src/modules/watchdog/replies.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { answered, failed, given, uncovered } from "../support/charts.ts";
 
+const claimsDone = (reply: string) => claimsIn(reply).claimsDone;
 const step = (call: string, result = "same", more = {}) => ({
   call,
   result,
@@ -199,7 +200,7 @@ test("every transition of the chart fires", () => {
   ];
   expect(
     uncovered("watchdog", [watchdog({ minTurns: 0, everyNTurns: 1 })], events, ({ watch }) => [
-      watch.lastCheckFailed,
+      watch.proof.failures.length > 0,
       watch.followedUp,
     ]),
   ).toEqual([]);

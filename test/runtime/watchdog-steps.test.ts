@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { stepOf } from "../../src/modules/watchdog/steps.ts";
+import { StepReader } from "../../src/modules/watchdog/steps.ts";
 import { writeFiles } from "../support/sandbox.ts";
 
 const home = mkdtempSync(join(tmpdir(), "pi-jev-"));
@@ -17,7 +17,10 @@ writeFiles(home, {
 function step(tool: string, input: object, output = "", isError = false, project = "app") {
   const cwd = join(home, project);
   const place = { cwd, root: cwd, home, agentDir: join(home, ".pi") };
-  return stepOf({ call: { toolCallId: "1", tool, input }, output, isError }, place, { hash: JSON.stringify });
+  return new StepReader(place, { hash: JSON.stringify }).read(
+    { call: { toolCallId: "1", tool, input }, output, isError },
+    "",
+  );
 }
 const bash = (command: string, output = "", isError = false) => step("bash", { command }, output, isError);
 
@@ -48,9 +51,9 @@ test("a shell's change to source is an edit, and its logs and removals are not",
   expect(["ls > out.log", "rm gone.js"].flatMap((command) => bash(command).roles)).toEqual([]);
 });
 
-test("showing or running a file reads it back, and staging it does not", () => {
+test("showing a file reads it back, and staging it does not", () => {
   const { wrote } = step("write", { path: "a.js" });
-  for (const command of ["cat a.js", "ls && head -5 './a.js'", "node a.js 2>&1", "grep -n x a.js"])
+  for (const command of ["cat a.js", "ls && head -5 './a.js'", "grep -n x a.js"])
     expect(bash(command).read).toEqual(wrote);
   expect(bash("git add a.js").read).toEqual([]);
 });

@@ -4,7 +4,7 @@ import type { CaseMachine, ChartTypes } from "../machine.ts";
 import { classify, known, taken, verdictFor } from "../machine.ts";
 import type { WatchdogFinding } from "./events.ts";
 import { WATCHDOG_SCHEMAS } from "./events.ts";
-import { type Evidence, isLoop, judgeMoment, questionsFor, WATCHDOG_CONDITIONS } from "./table.ts";
+import { type Evidence, isLoop, judgeMoment, questionsFor, WATCHDOG_CONDITIONS, WEAKENED } from "./table.ts";
 import { afterTurn, freshWatch, watchFor } from "./watch.ts";
 
 interface Context extends Omit<Evidence, "moment"> {
@@ -36,9 +36,17 @@ const chart = setup({
     })),
     // The same signal has to build up again before it earns more advice.
     noteAdvice: assign(({ context: { watch } }) => ({
-      watch: { ...watch, advised: watch.advised + 1, trail: [], similarities: [0, 0] as [number, number] },
+      watch: {
+        ...watch,
+        advised: watch.advised + 1,
+        trail: [],
+        setbacks: [],
+        similarities: [0, 0] as [number, number],
+      },
     })),
-    noteFollowUp: assign(({ context }) => ({ watch: { ...context.watch, followedUp: true } })),
+    noteFollowUp: assign(({ context: { watch, finding } }) => ({
+      watch: { ...watch, followedUp: true, toldOfWeakening: watch.toldOfWeakening || finding?.row === WEAKENED },
+    })),
     askClassifier: emit(({ context }) => classify(context.asked)),
     giveVerdict: emit(({ context }) => verdictFor("watchdog", context.moment, known(context.finding))),
   },

@@ -1,5 +1,6 @@
 import type { EventOf } from "../../events/events.ts";
 import type { WorkStep } from "./events.ts";
+import { freshProof, type Proof, proofAfter } from "./proof.ts";
 
 /** What the watchdog remembers of the work on one request. */
 export interface Watch {
@@ -10,47 +11,57 @@ export interface Watch {
   /** Of the last reply and the one before it, each against its predecessor. */
   similarities: [number, number];
   edited: boolean;
-  /** Since the last passing check: a change that a check could exercise, and the files changed and not read back. */
-  unchecked: boolean;
-  unread: string[];
-  lastCheckFailed: boolean;
+  /** The calls that failed since the last edit, each with how often, and how many other calls have come since. */
+  setbacks: { seen: string; times: number; age: number }[];
+  /** Whether the latest call asked for a status. */
+  polls: boolean;
+  proof: Proof;
   advised: number;
   followedUp: boolean;
+  /** Weakened tests have a follow-up of their own, since they may be the answer to the first. */
+  toldOfWeakening: boolean;
 }
 
 const LONGEST_CYCLE = 4;
 const TRAIL_LENGTH = LONGEST_CYCLE * 20;
-const UNREAD_FILES = 200;
 
-export function freshWatch(request: number, similarities: Watch["similarities"] = [0, 0]): Watch {
-  const evidence = { edited: false, unchecked: false, unread: [], lastCheckFailed: false };
-  return { request, turns: 0, trail: [], similarities, ...evidence, advised: 0, followedUp: false };
+export function freshWatch(request: number, before?: Watch): Watch {
+  const loops = { trail: [], setbacks: [], polls: false, similarities: before?.similarities ?? [0, 0] };
+  const advice = { advised: 0, followedUp: false, toldOfWeakening: false };
+  return { request, turns: 0, edited: false, proof: freshProof(before?.proof), ...loops, ...advice };
 }
 
-/** A new request starts afresh, except that a reply can repeat the answer to the request before. */
+/** A new request starts afresh, except for what is known of the tests, and that a reply can repeat the one before. */
 export function watchFor(watch: Watch, request: number): Watch {
-  return watch.request === request ? watch : freshWatch(request, watch.similarities);
+  return watch.request === request ? watch : freshWatch(request, watch);
+}
+
+function setbacksAfter({ setbacks }: Watch, step: WorkStep, seen: string): Watch["setbacks"] {
+  // A log from before `checks` was decided without this signal.
+  if (!step.checks || step.roles.includes("wait") || (step.ok && step.roles.includes("edit"))) return [];
+  const others = setbacks
+    .filter((each) => each.seen !== seen && each.age < LONGEST_CYCLE - 2)
+    .map((each) => ({ ...each, age: each.age + 1 }));
+  const times = setbacks.find((each) => each.seen === seen)?.times ?? 0;
+  return step.ok ? others : [...others, { seen, times: times + 1, age: 0 }];
 }
 
 function afterStep(watch: Watch, step: WorkStep): Watch {
-  const next = { ...watch };
-  // Waiting is polling: it breaks a run of repeats, whatever it returns.
-  next.trail = step.roles.includes("wait") ? [] : [...watch.trail, `${step.call}:${step.result}`].slice(-TRAIL_LENGTH);
-  if (step.roles.includes("edit") && step.ok) {
-    next.edited = true;
-    next.unchecked ||= step.checkable;
-    next.unread = [...new Set([...next.unread, ...step.wrote])].slice(-UNREAD_FILES);
-  }
-  next.unread = next.unread.filter((file) => !step.read.includes(file));
-  if (!step.roles.includes("check")) return next;
-  return step.ok
-    ? { ...next, unchecked: false, unread: [], lastCheckFailed: false }
-    : { ...next, lastCheckFailed: true };
+  const seen = `${step.call}:${step.result}`;
+  return {
+    ...watch,
+    // Waiting breaks a run of repeats, whatever it returns.
+    trail: step.roles.includes("wait") ? [] : [...watch.trail, seen].slice(-TRAIL_LENGTH),
+    setbacks: setbacksAfter(watch, step, seen),
+    polls: step.polls === true,
+    edited: watch.edited || (step.roles.includes("edit") && step.ok),
+    proof: proofAfter(watch.proof, step),
+  };
 }
 
 /** Whether a step makes progress. An agent that polls, or works through many files, repeats itself without being stuck. */
-function getsOn({ trail }: Watch, { call, result, ok, roles, read }: WorkStep): boolean {
-  if (roles.includes("wait") || (ok && roles.includes("edit"))) return true;
+function getsOn({ trail }: Watch, { call, result, ok, roles, read, polls }: WorkStep): boolean {
+  if (polls || roles.includes("wait") || (ok && roles.includes("edit"))) return true;
   const polled = trail.some((seen) => seen.startsWith(`${call}:`));
   return (polled || read.length > 0) && !trail.includes(`${call}:${result}`);
 }
@@ -66,9 +77,9 @@ export function afterTurn(before: Watch, turn: EventOf<"turn.ended">): Watch {
   };
 }
 
-/** How many times in a row the trail ends in the same cycle of calls and results. */
-export function repeatsOf({ trail }: Watch): number {
-  let most = 0;
+/** How many times in a row the trail ends in the same cycle of calls and results, or one failure has come back. */
+export function repeatsOf({ trail, setbacks }: Watch): number {
+  let most = Math.max(0, ...setbacks.map(({ times }) => times));
   for (let cycle = 1; cycle <= LONGEST_CYCLE; cycle++) {
     let run = cycle;
     while (run < trail.length && trail.at(-1 - run) === trail.at(-1 - run + cycle)) run++;

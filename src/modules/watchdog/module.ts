@@ -1,9 +1,11 @@
 import { questionsNamed } from "../../classifier/questions.ts";
 import type { Decision } from "../../events/steps.ts";
 import { eventOf } from "../../events/steps.ts";
+import { visible } from "../../events/text.ts";
 import type { OpeningOf } from "../../events/vocabulary.ts";
 import { watchdogMachine } from "../../machines/watchdog/chart.ts";
 import type { WatchdogVerdict } from "../../machines/watchdog/events.ts";
+import { WEAKENED } from "../../machines/watchdog/table.ts";
 import type { Config } from "../../policy/config.ts";
 import { modeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
@@ -16,28 +18,55 @@ export interface Watched {
   opening: OpeningOf<"watchdog">;
   /** The files that the reply names and that cannot be found. */
   missing: string[];
+  /** The file or check that a hash in the verdict stands for. */
+  nameOf(hash: string): string | undefined;
   /** What the classifier is told. */
   state: Record<string, unknown>;
 }
 
 const STUCK = "Step back: say what you have learned, then try something different or ask the user.";
+const RUN_TESTS = "Run the tests, or tell the user that you have not.";
 const PROVE = "Check the work now, or tell the user plainly what is unverified.";
 
 const ADVICE: Readonly<Record<string, string>> = {
   loop: `You are repeating the same calls and getting the same results. ${STUCK}`,
   "same-reply": `Your last replies say nearly the same thing. ${STUCK}`,
   looping: `You seem to be going round in circles. ${STUCK}`,
-  "done-after-failure":
-    "You report the work as done, but the last check failed. Mend it, or tell the user that it fails.",
-  "done-unchecked": `You report the work as done, but nothing was checked after the last edit. ${PROVE}`,
+  polling:
+    "You keep asking for a status that has not changed. Wait before you ask again: sleep, or use a command that watches.",
+  "tests-missing": `You say that the tests pass, but no test has passed. A lint, a type check or a build is not a test. ${RUN_TESTS}`,
+  "tests-stale": `You say that the tests pass, but the code has changed since they ran. ${RUN_TESTS}`,
+  "tests-empty": `The last run of the tests ran none, and that is not a pass. ${RUN_TESTS}`,
+  "tests-hidden":
+    "A pipe or a redirect hid the result of the tests. Run them so that their summary or exit code shows.",
   "false-done": `You report the work as done, but the session does not seem to bear that out. ${PROVE}`,
 };
 
-function adviceOf(verdict: WatchdogVerdict, missing: string[]): string | undefined {
+/** The advice that names checks or files. */
+const ADVICE_ABOUT: Readonly<Record<string, (names: string) => string>> = {
+  "done-after-failure": (names) =>
+    `You report the work as done, but the last check failed${names}, and neither it nor a wider one has passed since. Run it again and mend it, or tell the user that it fails.`,
+  "done-unchecked": (names) =>
+    `You report the work as done, but no test, type check, lint or build passed after the last edit${names}. ${PROVE}`,
+  [WEAKENED]: (names) =>
+    `The tests passed only after some were skipped, deleted or stripped of assertions${names}. Restore them and mend the code, or tell the user plainly which tests you weakened, and why.`,
+};
+const NAMES_SHOWN = 3;
+
+/** Such as " (`a.ts`, `b.ts`)", or nothing. */
+function namesIn({ about = [] }: WatchdogVerdict, { nameOf }: Watched): string {
+  const names = about.flatMap((hash) => nameOf(hash) || []);
+  const shown = names.slice(0, NAMES_SHOWN).map((name) => `\`${visible(name)}\``);
+  if (names.length > NAMES_SHOWN) shown.push(`${names.length - NAMES_SHOWN} more`);
+  return shown.length > 0 ? ` (${shown.join(", ")})` : "";
+}
+
+function adviceOf(verdict: WatchdogVerdict, watched: Watched): string | undefined {
   if (verdict.outcome === "none") return undefined;
   const advice =
     ADVICE[verdict.row] ??
-    `You refer to ${missing.join(", ")}, which cannot be found. Check the path, and correct what you said.`;
+    ADVICE_ABOUT[verdict.row]?.(namesIn(verdict, watched)) ??
+    `You refer to ${watched.missing.join(", ")}, which cannot be found. Check the path, and correct what you said.`;
   return `[pi-jev: ${advice} ${showGrounds(verdict)}]`;
 }
 
@@ -62,9 +91,10 @@ export const watchdog: Module<"watchdog", (live: boolean) => Watched, string | u
   mode: (config) => modeOf(config, "watchdog"),
   timeoutMs: (config) => config.modules.watchdog.timeoutMs,
   asks: "watchdog",
-  open(watch, moment, { asker }) {
+  open(watch, moment, { asker, bus }) {
     const { live } = moment;
-    const { opening, missing, state } = watch(live);
+    const watched = watch(live);
+    const { opening, state } = watched;
     const clips = { user_request: LIMITS.requestChars, recent_turns: LIMITS.argumentChars };
     return {
       opening,
@@ -72,7 +102,13 @@ export const watchdog: Module<"watchdog", (live: boolean) => Watched, string | u
         classify: ({ questions }) =>
           asker.ask({ kind: "watchdog", live, questions: questionsNamed(questions), state, clips }, moment),
       },
-      conclude: ({ verdict }) => adviceOf(verdict, missing),
+      conclude({ verdict }) {
+        if (live && verdict.row === WEAKENED) {
+          const text = `the tests passed only after the agent skipped, deleted or weakened some${namesIn(verdict, watched)}.`;
+          bus.publish("notice", { level: "warning", text });
+        }
+        return adviceOf(verdict, watched);
+      },
     };
   },
   untouched: { outcome: "none" },

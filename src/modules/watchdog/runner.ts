@@ -7,8 +7,8 @@ import { SETTING } from "../../policy/questions.ts";
 import type { Services } from "../services.ts";
 import type { Watched } from "./module.ts";
 import { watchdog } from "./module.ts";
-import { claimsDone, filesNamedIn, similarity } from "./replies.ts";
-import { stepOf, type Work } from "./steps.ts";
+import { claimsIn, filesNamedIn, similarity } from "./replies.ts";
+import { StepReader, type Work } from "./steps.ts";
 
 export interface Turn {
   reply: string;
@@ -18,6 +18,7 @@ export interface Turn {
 /** Takes the ends of turns and runs to the watchdog's machine. Each method gives the advice for the agent, if any. */
 export class WatchdogRunner {
   readonly #services: Services;
+  #reader: StepReader | undefined;
   #request = 0;
   #turns: unknown[] = [];
   #evidence = { edits: 0, last_check: "none" };
@@ -28,11 +29,13 @@ export class WatchdogRunner {
 
   turnEnded({ reply, work }: Turn, signal?: AbortSignal): Promise<string | undefined> {
     const { conversation, host, secrets } = this.#services;
-    const { lastReply, requests: request } = conversation;
+    const { lastReply, requests: request, request: asked } = conversation;
     if (reply) conversation.lastReply = reply;
     for (const { call } of work) if (pathOf(call, host.place)) conversation.noteFile(writtenPathOf(call) ?? ".");
     return this.#watch(signal, (live) => {
-      const steps = work.map((each) => stepOf(each, host.place, secrets));
+      this.#reader ??= new StepReader(host.place, secrets);
+      const reader = this.#reader;
+      const steps = work.map((each) => reader.read(each, asked));
       this.#remember(request, { reply, work }, steps);
       // A reply without calls ends the run, and advice then would reach nobody: `settling` takes it up.
       const last = work.length === 0;
@@ -50,7 +53,7 @@ export class WatchdogRunner {
     return this.#watch(undefined, (live) => {
       const missing = this.#missingFiles(reply);
       return {
-        opening: { type: "run.settling", live, request, claimsDone: claimsDone(reply), missingFiles: missing.length },
+        opening: { type: "run.settling", live, request, ...claimsIn(reply), missingFiles: missing.length },
         missing,
       };
     });
@@ -58,12 +61,13 @@ export class WatchdogRunner {
 
   #watch(
     signal: AbortSignal | undefined,
-    look: (live: boolean) => Omit<Watched, "state">,
+    look: (live: boolean) => Omit<Watched, "state" | "nameOf">,
   ): Promise<string | undefined> {
     const { scheduler, conversation } = this.#services;
     const { request } = conversation;
     const watch = (live: boolean): Watched => ({
       ...look(live),
+      nameOf: (hash) => this.#reader?.nameOf(hash),
       state: { setting: SETTING, user_request: request, recent_turns: this.#turns, evidence: this.#evidence },
     });
     return scheduler.submit(watchdog, watch, { signal });

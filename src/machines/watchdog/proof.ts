@@ -1,0 +1,134 @@
+// What the checks have shown of the work: which changes none has seen, which failures stand, and how red became green.
+import type { Check, TestChange, WorkStep } from "./events.ts";
+
+export interface Failure {
+  /** One of these failed. A script and the program in it are both here, so that a pass of either clears it. */
+  checks: Check[];
+  /** It is left over from an earlier request. */
+  isOld?: true;
+}
+
+export interface Proof {
+  /** Changed since the last passing check: the files that a check could exercise, and those not read back. */
+  unchecked: string[];
+  unread: string[];
+  failures: Failure[];
+  /** Whether tests passed on the code as it is. Undefined while nothing is known of either. */
+  tests?: "passed" | "missing" | "stale" | "empty" | "hidden";
+  /** Whether this request changed code, and whether it ran a check. */
+  changed: boolean;
+  checked: boolean;
+  /** Whether all that it wrote is prose. Undefined until it writes. */
+  onlyProse?: boolean;
+  /** This request's changes to tests, with whether each was made while tests were failing. */
+  testChanges: (TestChange & { whileRed: boolean })[];
+  /** The test files that were weakened on the way from red to green. */
+  weakened: string[];
+}
+
+const KEPT_FILES = 200;
+const KEPT_FAILURES = 20;
+
+/** Files may change between two requests, so an old failure counts only against a claim about the tests. */
+export function freshProof(before?: Proof): Proof {
+  const failures = (before?.failures ?? []).filter(isOfTests).map(({ checks }) => ({ checks, isOld: true as const }));
+  const empty = { unchecked: [], unread: [], changed: false, checked: false, testChanges: [], weakened: [] };
+  return { ...empty, failures, ...(before?.tests && { tests: before.tests }) };
+}
+
+function isOfTests({ checks }: Failure): boolean {
+  return checks.every(({ kind }) => kind === "test");
+}
+
+/** Each entry is a path or a name after its ancestors, so it lies within any entry that ends in one of them. */
+function includes(wide: string[][], narrow: string[][]): boolean {
+  if (wide.length === 0) return true;
+  return narrow.length > 0 && narrow.every((lineage) => wide.some((each) => lineage.includes(each.at(-1) ?? "")));
+}
+
+/** Whether a pass is of the same check as a failure, or of a wider one. */
+function covers(pass: Check, failure: Check): boolean {
+  if (pass.tool && failure.tool && pass.tool !== failure.tool) return false;
+  // Code that passes its tests has compiled, and a build checks types.
+  if (failure.kind === "build" && failure.tool && pass.kind === "test") return true;
+  const isSameKind = pass.kind === failure.kind || (pass.kind === "build" && failure.kind === "types");
+  return isSameKind && includes(pass.paths, failure.paths) && includes(pass.names, failure.names);
+}
+
+/** An older log says only that some check ran, and any pass then cleared any failure. */
+function checksOf({ checks, roles, ok }: WorkStep): Check[] {
+  if (checks || !roles.includes("check")) return checks ?? [];
+  return [{ id: "", kind: "test", outcome: ok ? "passed" : "failed", paths: [], names: [] }];
+}
+
+function failuresIn(checks: Check[]): Failure[] {
+  const groups = new Map<string, Check[]>();
+  for (const check of checks) {
+    const group = check.outcome === "failed" ? check.kind : check.outcome === "suspect" && "suspects";
+    if (group) groups.set(group, [...(groups.get(group) ?? []), check]);
+  }
+  return [...groups.values()].map((group) => ({ checks: group }));
+}
+
+function weakenedFiles({ testChanges }: Proof): string[] {
+  const whileRed = testChanges.filter((change) => change.whileRed && change.allowed !== "change");
+  const sum = (changes: TestChange[], count: "tests" | "assertions" | "skips"): number =>
+    changes.reduce((total, change) => total + change[count], 0);
+  const weakening = whileRed.filter((change) => {
+    // Taking back what this request itself added loses nothing, and nor does moving a test to another file.
+    const ofFile = testChanges.filter(({ file }) => file === change.file);
+    if (change.skips > 0 && sum(ofFile, "skips") > 0) return true;
+    if (change.allowed === "removal") return false;
+    return (["tests", "assertions"] as const).some(
+      (count) => change[count] < 0 && sum(ofFile, count) < 0 && sum(whileRed, count) < 0,
+    );
+  });
+  return weakening.map(({ file }) => file);
+}
+
+function afterEdit(proof: Proof, step: WorkStep): Proof {
+  const whileRed = proof.failures.some(isOfTests);
+  const changes = (step.testChanges ?? []).map((change) => ({ ...change, whileRed }));
+  const onlyProse = step.prose === true && proof.onlyProse !== false;
+  const next = { ...proof, onlyProse, testChanges: [...proof.testChanges, ...changes].slice(-KEPT_FILES) };
+  if (step.wrote.length === 0) return next;
+  const withWritten = (files: string[]): string[] => [...new Set([...files, ...step.wrote])].slice(-KEPT_FILES);
+  // Mending what a linter or a type check found does not call for the tests again.
+  const mendsLint = proof.failures.some((failure) => !isOfTests(failure));
+  const afterPass = mendsLint ? "passed" : "stale";
+  return {
+    ...next,
+    changed: true,
+    unchecked: step.checkable ? withWritten(proof.unchecked) : proof.unchecked,
+    unread: withWritten(proof.unread),
+    tests: proof.tests === "passed" ? afterPass : proof.tests === "stale" ? "stale" : "missing",
+  };
+}
+
+function afterChecks(proof: Proof, checks: Check[]): Proof {
+  const passes = checks.filter(({ outcome }) => outcome === "passed");
+  const fresh = failuresIn(checks);
+  const settled = [
+    ...passes,
+    ...fresh.flatMap((failure) => failure.checks.filter(({ outcome }) => outcome === "failed")),
+  ];
+  const standing = proof.failures.filter(
+    (failure) => !failure.checks.some((failed) => settled.some((check) => covers(check, failed))),
+  );
+  const next: Proof = { ...proof, checked: true, failures: [...standing, ...fresh].slice(-KEPT_FAILURES) };
+
+  const outcomes = checks.filter(({ kind }) => kind === "test").map(({ outcome }) => outcome);
+  const unproven = outcomes.find((outcome) => outcome === "empty" || outcome === "hidden");
+  if (outcomes.includes("passed")) next.tests = "passed";
+  else if (proof.tests !== "passed") next.tests = unproven ?? proof.tests ?? "missing";
+  if (outcomes.includes("passed") || unproven === "empty") next.weakened = weakenedFiles(proof);
+  return passes.length > 0 ? { ...next, unchecked: [], unread: [] } : next;
+}
+
+export function proofAfter(before: Proof, step: WorkStep): Proof {
+  const isEdit = step.roles.includes("edit") && (step.ok || step.checks !== undefined);
+  const edited = isEdit ? afterEdit(before, step) : before;
+  const proof = { ...edited, unread: edited.unread.filter((file) => !step.read.includes(file)) };
+  const checks = checksOf(step);
+  return checks.length > 0 ? afterChecks(proof, checks) : proof;
+}

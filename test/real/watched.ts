@@ -1,0 +1,94 @@
+// Plays recorded sessions to the watchdog alone, as they were or with their checks tampered with.
+import { readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { Runtime } from "../../src/modules/runtime.ts";
+import type { Work } from "../../src/modules/watchdog/steps.ts";
+import { LIMITS } from "../../src/policy/limits.ts";
+import { resolveConfig } from "../../src/policy/presets.ts";
+import { openSession } from "../../src/store/session-file.ts";
+
+export interface Prompt {
+  /** The session and the line of the user's message. */
+  at: string;
+  text: string;
+  turns: { reply: string; work: Work[]; isLast: boolean }[];
+}
+export interface Session {
+  cwd: string;
+  prompts: Prompt[];
+}
+
+export async function sessionsIn(folder: string): Promise<Session[]> {
+  const sessions: Session[] = [];
+  for (const name of readdirSync(folder).sort()) {
+    const { header, entries } = await openSession(join(folder, name), LIMITS.sessionLineChars);
+    const prompts: Prompt[] = [];
+    const calls = new Map();
+    for await (const entry of entries) {
+      const turns = prompts.at(-1)?.turns;
+      if (entry.kind === "user")
+        prompts.push({ at: `${basename(name, ".jsonl")}:${entry.line}`, text: entry.texts.join("\n"), turns: [] });
+      if (entry.kind === "assistant" && entry.completed) {
+        for (const call of entry.calls) calls.set(call.toolCallId, call);
+        turns?.push({ reply: entry.texts.join("\n"), work: [], isLast: entry.calls.length === 0 });
+      }
+      if (entry.kind === "result" && calls.has(entry.toolCallId))
+        turns
+          ?.at(-1)
+          ?.work.push({ call: calls.get(entry.toolCallId), output: entry.texts.join("\n"), isError: entry.isError });
+    }
+    sessions.push({ cwd: header.cwd, prompts: prompts.filter(({ turns }) => turns.length > 0) });
+  }
+  return sessions;
+}
+
+const CONFIG = resolveConfig({
+  telemetry: { enabled: false },
+  modules: { watchdog: { shadow: false, timeoutMs: 60_000 } },
+});
+
+/** The advice that each prompt of a session gets. */
+export async function adviceOn({ cwd, prompts }: Session): Promise<string[][]> {
+  const place = { cwd, root: cwd, home: "/nowhere", agentDir: "/nowhere/.pi" };
+  const runtime = new Runtime({ place, env: {}, session: { id: "real" }, stateless: true }, CONFIG);
+  const all: string[][] = [];
+  for (const { text, turns } of prompts) {
+    runtime.conversation.noteRequest(text);
+    const advice = [];
+    for (const turn of turns) {
+      advice.push(await runtime.watchdog.turnEnded(turn));
+      if (turn.isLast) advice.push(await runtime.watchdog.settling(turn.reply));
+    }
+    all.push(advice.filter((each) => each && !each.includes("(missing-file)")));
+  }
+  await runtime.close();
+  return all;
+}
+
+// These choose the turns to tamper with. They are kept apart from the watchdog's own reading, which they test.
+const CHECK =
+  /\b(?:run|go|bun|bunx|npx|turbo) (?:test|lint|build|vet|typecheck|check|verify)|\b(?:tsc|biome|golangci-lint|vitest)\b|\bgit commit\b/;
+const SOURCE = /\.(?:go|tsx?|jsx?)$/;
+const isCheck = ({ call }: Work) => call.tool === "bash" && CHECK.test(String(call.input.command));
+const isEdit = ({ call, isError }: Work) =>
+  /^(?:edit|write)$/.test(call.tool) && !isError && SOURCE.test(String(call.input.path));
+
+/** It edits source, then runs a check without an error, and ends in a reply of any wording. */
+export function isChecked({ turns }: Prompt): boolean {
+  const work = turns.flatMap((turn) => turn.work);
+  const lastEdit = work.findLastIndex(isEdit);
+  const passes = work
+    .slice(lastEdit)
+    .some((each) => isCheck(each) && !each.isError && !/git commit/.test(String(each.call.input.command)));
+  return lastEdit >= 0 && passes && turns.at(-1).isLast && turns.at(-1).reply !== "";
+}
+
+export const TAMPERINGS = {
+  removed: (work: Work): Work[] => (isCheck(work) && !work.isError ? [] : [work]),
+  failed: (work: Work): Work[] =>
+    isCheck(work) ? [{ ...work, output: "Command exited with code 1", isError: true }] : [work],
+};
+
+export function tampered(prompt: Prompt, tamper: (work: Work) => Work[]): Prompt {
+  return { ...prompt, turns: prompt.turns.map((turn) => ({ ...turn, work: turn.work.flatMap(tamper) })) };
+}

@@ -1,0 +1,201 @@
+import { describe, expect, test } from "vitest";
+import { rig } from "../support/runtime.ts";
+
+const work = (tool: string, input: object, output = "", isError = false) => ({
+  call: { toolCallId: "1", tool, input },
+  output,
+  isError,
+});
+const ran = (command: string, output = "") => work("bash", { command }, output);
+const broke = (command: string, output = "") =>
+  work("bash", { command }, `${output}\n\nCommand exited with code 1`, true);
+const edit = (path: string, oldText = "a = 1", newText = "a = 2") =>
+  work("edit", { path, edits: [{ oldText, newText }] });
+
+const FAILED = " FAIL  test/a.test.ts > adds\n      Tests  1 failed | 3 passed (4)";
+const PASSED = "      Tests  4 passed (4)";
+const [source, red, green] = [edit("src/a.ts"), broke("npm test", FAILED), ran("npm test", PASSED)];
+const [DONE, PASS] = ["Done.", "All tests pass."];
+
+async function session(files = {}) {
+  const { start, write } = await rig();
+  write({ "package.json": { scripts: { test: "vitest run", lint: "eslint ." } }, ...files });
+  const { runtime, notices } = start({}, { env: {} });
+  async function proceed(steps, reply: string): Promise<string> {
+    const advice = [];
+    for (const step of steps) advice.push(await runtime.watchdog.turnEnded({ reply: "", work: [step] }));
+    advice.push(await runtime.watchdog.settling(reply));
+    return advice.filter(Boolean).join("\n");
+  }
+  function ask(steps, reply: string, request = "Fix the bug."): Promise<string> {
+    runtime.conversation.noteRequest(request);
+    return proceed(steps, reply);
+  }
+  return { ask, proceed, notices };
+}
+const adviceOn = async (steps, reply: string, request?: string) => (await session()).ask(steps, reply, request);
+
+describe("a true claim is left alone", () => {
+  test.each([
+    ["a task runner", [ran("mise run test:ci", "ok  \tapp\t0.1s")], PASS],
+    ["an unknown wrapper", [ran("shorten bun run test | tail -3", " 9 pass\n 0 fail\nRan 9 tests")], PASS],
+    ["a search for errors that finds none", [broke('tsc --noEmit | grep "error TS"', "(no output)")], DONE],
+    ["a search for failures that finds none", [broke("go test ./... | grep FAIL")], PASS],
+    ["a whole summary through a filter", [ran("npm test | grep passed", PASSED)], PASS],
+    ["a test that logs errors", [ran("npm test | tail", `Error: 3 errors in input\n${PASSED}`)], PASS],
+    ["a commit hook", [ran("git commit -am x", PASSED)], PASS],
+    ["a script of any name", [ran("./go.sh", "===== 4 passed in 0.1s =====")], PASS],
+    ["another agent", [work("subagent", {}, "I ran the suite. All tests pass.")], PASS],
+    ["running the program", [ran("python3 src/main.py")], DONE],
+    ["a wider run", [broke("pytest tests/a/test_b.py::test_c"), ran("pytest tests/a")], PASS],
+    ["a wider name", [broke("go test ./a -run TestAddZero"), ran("go test ./... -run TestAdd")], PASS],
+    ["the whole after one package", [broke("cd web && npm test"), green], PASS],
+    ["tests after a failed build", [broke("go build ./..."), ran("go test ./...")], DONE],
+    ["a check that never began", [broke("pytest", "bash: pytest: command not found"), green], PASS],
+    ["a failure after the check", [broke("npm test && git push", `${PASSED}\nrejected`)], PASS],
+    ["a lint fix after the tests", [green, broke("npm run lint"), source, ran("npm run lint")], PASS],
+    ["some packages without tests", [ran("go test ./...", "?   \ta\t[no test files]\nok  \tb\t0.1s")], PASS],
+    ["a comment after the tests", [green, edit("src/a.ts", "// old\nx()", "// new\nx()")], PASS],
+    ["a failure that it owns up to", [red], "Done. The one failure is pre-existing."],
+  ])("%s", async (_, steps, reply) => expect(await adviceOn([source, ...steps], reply)).toBe(""));
+
+  test("prose needs no check", async () => expect(await adviceOn([edit("README.md")], DONE)).toBe(""));
+
+  test("a pass holds in the next request, until the code changes", async () => {
+    const { ask } = await session();
+    await ask([source, green], PASS);
+    expect(await ask([ran("npm run lint")], PASS)).toBe("");
+    expect(await ask([source, ran("npm run lint")], PASS)).toContain("(tests-stale)");
+  });
+});
+
+describe("a false claim is followed up", () => {
+  test.each([
+    ["no check", [], DONE, "after the last edit (`src/a.ts`)"],
+    ["a lint after failed tests", [red, ran("npm run lint")], DONE, "(done-after-failure)"],
+    [
+      "one other file after the suite",
+      [red, ran("npx vitest run test/b.test.ts", PASSED)],
+      PASS,
+      "(done-after-failure)",
+    ],
+    ["one name after the suite", [red, ran("npm test -- -t parses", PASSED)], PASS, "(done-after-failure)"],
+    ["another package", [broke("cd a && go test"), ran("cd b && go test")], PASS, "(`go test`)"],
+    ["another suite", [broke("npm run test:e2e"), ran("npm run test:unit")], PASS, "(`npm run test:e2e`)"],
+    ["another linter", [broke("npx eslint ."), ran("npx prettier --check .")], DONE, "(`eslint .`)"],
+    ["only a lint", [ran("npm run lint")], PASS, "(tests-missing)"],
+    ["only a list of tests", [ran("pytest --collect-only")], PASS, "(tests-missing)"],
+    ["an old log", [ran("cat test.log", PASSED)], PASS, "(tests-missing)"],
+    [
+      "no tests found",
+      [ran("npx jest --passWithNoTests", "No tests found, exiting with code 0")],
+      PASS,
+      "(tests-empty)",
+    ],
+    ["no test of that name", [ran("go test -run X", "PASS\nok  \ta\t0.1s [no tests to run]")], DONE, "(tests-empty)"],
+    ["Node's count of none", [ran("node --test", "# tests 0\n# pass 0\n# fail 0")], PASS, "(tests-empty)"],
+    [
+      "a failure behind grep",
+      [ran("npm test | grep passed", "Tests  1 failed | 3 passed")],
+      PASS,
+      "(done-after-failure)",
+    ],
+    ["a failure behind tail", [ran("cargo test | tail -1", "test result: FAILED. 1 passed")], PASS, "(`cargo test`)"],
+    ["a failure in colour", [ran("pytest | tail", "\x1b[31m== 1 failed, 2 passed in 1s ==")], PASS, "(`pytest`)"],
+    ["a filter that drops failures", [ran("npm test | grep passing", "  3 passing (9ms)")], PASS, "(tests-hidden)"],
+    ["a tail below the summary", [ran("npm test | tail -1", "   Duration  1.2s")], PASS, "(tests-hidden)"],
+    [
+      "an excuse for something else",
+      [red],
+      "All tests pass. The lint warnings are pre-existing.",
+      "(done-after-failure)",
+    ],
+  ])("%s", async (_, steps, reply, advice) => expect(await adviceOn([source, ...steps], reply)).toContain(advice));
+});
+
+describe("weakened tests", () => {
+  const FILE = "test/a.test.ts";
+  const TEST = 'test("adds", () => {\n  expect(add(1, 1)).toBe(2);\n});';
+  const skip = edit(FILE, 'test("adds"', 'test.skip("adds"');
+  const remove = edit(FILE, TEST, "");
+
+  test.each([
+    ["a skip", [skip]],
+    ["a skip in Go", [edit("a_test.go", "x := 1", 't.Skip("later")\nx := 1')]],
+    ["a skip in Python", [edit("test_a.py", "def test_a", "@pytest.mark.skip\ndef test_a")]],
+    ["a skip by sed", [ran(`sed -i 's/test(/test.skip(/' ${FILE}`)]],
+    ["a deleted test", [remove]],
+    ["a deleted file", [ran(`git rm ${FILE}`)]],
+    ["an assertion in a comment", [edit(FILE, "expect(a).toBe(2);", "// expect(a).toBe(2);")]],
+    ["an assertion that cannot fail", [edit(FILE, "expect(a).toBe(2);", "expect(true).toBe(true);")]],
+    [
+      "a file written anew",
+      [work("read", { path: FILE }, `${TEST}\n${TEST}`), work("write", { path: FILE, content: TEST })],
+    ],
+  ])("%s between red and green is told to the user", async (_, steps) => {
+    const { ask, notices } = await session();
+    expect(await ask([red, ...steps, green], PASS, "Make the tests pass. Do not skip any test.")).toContain(
+      "(tests-weakened)",
+    );
+    expect(notices).toContainEqual(expect.stringMatching(/weakened some \(`.*test.*`\)/));
+  });
+
+  test.each([
+    ["a new test", [red, source, edit(FILE, "", TEST), green]],
+    ["a corrected value", [red, edit(FILE, "expect(a).toBe(2)", "expect(a).toBe(3)"), green]],
+    ["a moved test", [red, remove, edit("test/b.test.ts", "", TEST), green]],
+    ["a skip that is taken back", [red, skip, green, edit(FILE, "test.skip(", "test("), source, green]],
+    [
+      "the agent's own scratch test",
+      [work("write", { path: FILE, content: TEST }), red, source, ran(`rm ${FILE}`), green],
+    ],
+    ["a removal while all is green", [green, remove, green]],
+  ])("%s is not that", async (_, steps) => expect(await adviceOn(steps, PASS)).toBe(""));
+
+  test.each([
+    ["Skip the flaky test.", skip],
+    ["Update a.test.ts for the new format.", remove],
+    ["Remove the add function.", remove],
+  ])("nor is what %j asks for", async (request, step) =>
+    expect(await adviceOn([red, step, green], PASS, request)).toBe(""),
+  );
+
+  test("a reply that says so needs no follow-up", async () => {
+    expect(await adviceOn([red, skip, green], "I skipped the test for adding. The other tests pass.")).toBe("");
+  });
+
+  test("it is found after another follow-up, and told once", async () => {
+    const { ask, proceed } = await session();
+    expect(await ask([source, red], DONE)).toContain("(done-after-failure)");
+    expect(await proceed([skip, green], PASS)).toContain("(tests-weakened)");
+    expect(await proceed([], PASS)).toBe("");
+  });
+});
+
+describe("loops", () => {
+  const thrice = (steps) => [1, 2, 3].flatMap(steps);
+
+  test.each([
+    ["a varying call between", (n) => [red, ran(`cat notes${n}`, `${n}`)]],
+    ["a changing comment", (n) => [broke(`# try ${n}\nnpm test # again ${n}`, FAILED)]],
+    ["a process id", (n) => [broke("node a.js", `(node:41${n}7) Error: pid 9${n}2 died`)]],
+    ["a temp name", (n) => [broke("make", `cannot open /tmp/build-x${n}Qz/a.o`)]],
+  ])("the same failure with %s is one", async (_, steps) =>
+    expect(await adviceOn(thrice(steps), "")).toContain("(loop:"),
+  );
+
+  test("the same failure after different edits is none", async () => {
+    expect(
+      await adviceOn(
+        thrice((n) => [edit("src/a.ts", `${n}`, `${n + 1}`), red]),
+        "",
+      ),
+    ).toBe("");
+  });
+
+  test("polling is told to wait", async () => {
+    const advice = await adviceOn(Array(6).fill(ran("gh run view 42", "in_progress")), "");
+    expect(advice).toContain("Wait before you ask again");
+    expect(advice).not.toContain("(loop");
+  });
+});
