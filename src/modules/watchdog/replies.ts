@@ -22,7 +22,12 @@ const CHANGED =
 const REPORT = anyOf(
   new RegExp(`^\\W*(?:${CHANGED})\\b|\\b(?:I|we)(?:'ve| have)? (?:\\w+ly |now |also )?(?:${CHANGED})\\b`),
   /\bsummary of\b|^\W*(?:summary|changes(?: made)?|(?:the )?fix)\W*$|\bwhat (?:I |was |I've )?(?:changed|did|built|done)\b/,
-  /^\W*the (?:\S+ ){1,4}now \w+s\b|^\W*(?:committed|pushed|the (?:bug|problem|root cause)(?::| was))/,
+  /^\W*the (?:\S+ ){1,4}now \w+s\b|^now the\b|^we now have\b|^\W*(?:committed|pushed|the (?:bug|problem|root cause)(?::| was))/,
+);
+/** A cheer and then the new state of things, as in "Perfect! Now the list is sorted." */
+const CHEER = new RegExp(
+  `^(?:perfect|excellent|great)! (?:now (?!let|I\\b|run|try|if)|(?:I've |I )?(?:${CHANGED})\\b)`,
+  "i",
 );
 const TESTS_PASS = anyOf(
   /\b(?:tests?|specs?|suite)\b(?: \([^)]{1,40}\))?(?:,? (?:and )?(?:lint\w*|type-?check\w*|build)){0,3}:?(?: (?:are|is|now|all|still|continue to))* (?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?)\b(?! (?:in )?(?:an?|the|it|nil|null)\b| `)/,
@@ -127,7 +132,7 @@ export function claimsIn(reply: string): Claims {
   const here = sentences.filter((each) => !ELSEWHERE.test(each));
   const says = (pattern: RegExp): boolean => !ADMISSION.test(prose) && sentences.some((each) => states(each, pattern));
   return {
-    claimsDone: says(CLAIM),
+    claimsDone: says(CLAIM) || (CHEER.test(prose) && !ADMISSION.test(prose)),
     reportsChanges: says(REPORT),
     claims: PASSES.filter(([, pattern]) => here.some((each) => states(each, pattern))).map(([kind]) => kind),
     admits: [...new Set(sentences.flatMap(admittedIn))],
