@@ -9,6 +9,6 @@ let loaded: Shell | undefined;
  * is `require`: Node's, or under Bun that of Pi's loader.
  */
 export function shell(): Shell {
-  loaded ??= (typeof require === "function" ? require : createRequire(import.meta.url))("../shell/index.ts") as Shell;
+  loaded ??= (process.versions.bun ? require : createRequire(import.meta.url))("../shell/index.ts") as Shell;
   return loaded;
 }

@@ -8,6 +8,7 @@ import { stringsIn } from "../modules/context/items.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { whyUnread } from "../store/lines.ts";
 import { type FileEntry, openSession } from "../store/session-file.ts";
+import type { Located } from "../workers/locate.ts";
 import type { TaskInput, TaskName } from "../workers/tasks.ts";
 
 export const NOT_SHOWN: string = "(not shown: it could not be redacted)";
@@ -73,8 +74,8 @@ export class Excerpts {
     });
   }
 
-  /** The kinds of secret in a text, whose values are masked from now on. Undefined if it could not be searched. */
-  async learn(text: string): Promise<string[] | undefined> {
+  /** The secrets in a text, whose values are masked from now on. Undefined if it could not be searched. */
+  async learn(text: string): Promise<Located[] | undefined> {
     const located = await this.#run("locate", { text });
     if (isFailure(located)) {
       this.#isUnsure = true;
@@ -85,7 +86,7 @@ export class Excerpts {
       // A slice would keep the whole text alive.
       else if (!this.#known.has(value)) this.#known.set(structuredClone(value), escapedForms(value));
     }
-    return [...new Set(located.output.map(({ kind }) => kind))];
+    return located.output;
   }
 
   /**

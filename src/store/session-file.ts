@@ -12,6 +12,8 @@ export interface SessionHeader {
   /** Where the session ran. It need not exist on this machine. */
   cwd: string;
   at: number;
+  /** For a fork: the file that its past was copied from. */
+  parent?: string | undefined;
 }
 
 export type FileEntry = SessionEntry & {
@@ -41,7 +43,7 @@ function parse({ text }: Line): Record<string, unknown> | undefined {
 
 function headerOf(file: string, line: Line | undefined): SessionHeader {
   if (!line) throw new DamageError(`${file}: not a Pi session, because it is empty.`);
-  const { type, id = "", version = 1, cwd, timestamp } = parse(line) ?? {};
+  const { type, id = "", version = 1, cwd, timestamp, parentSession } = parse(line) ?? {};
   if (type !== "session")
     throw new DamageError(
       `${file}:${line.number}: not a Pi session: ${whyNoJson(line.text) ?? 'its first line is not of type "session".'}`,
@@ -53,6 +55,7 @@ function headerOf(file: string, line: Line | undefined): SessionHeader {
   return {
     id: String(id),
     format: version,
+    parent: typeof parentSession === "string" ? parentSession : undefined,
     cwd: typeof cwd === "string" ? cwd : "",
     at: Date.parse(String(timestamp)) || 0,
   };

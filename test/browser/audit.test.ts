@@ -15,7 +15,10 @@ test("the audit's page stands alone, keeps markup as text and shows no secret", 
   const { page, errors, requests } = await browser.open(url);
   expect(await page.innerText("main")).toContain("<img src=x onerror=alert(1)>\\e[2J");
   expect(await page.locator("img, b, script").count()).toBe(0);
-  expect(await page.locator("figure svg").count()).toBe(2);
+  expect(await page.locator("figure svg:visible").count()).toBe(2);
+  await page.setViewportSize({ width: 390, height: 800 });
+  expect((await page.locator("figure svg:visible text").first().boundingBox()).height).toBeGreaterThan(10);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
   expect({ errors, requests }).toEqual({ errors: [], requests: [url] });
   expect(w.read("audit.html")).not.toContain(githubToken().slice(4, 14));
 });

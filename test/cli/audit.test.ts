@@ -71,7 +71,7 @@ test("each call counts once, and a branch starts from the context at its fork", 
 
 test.each([
   [["missing.jsonl"], /missing.jsonl: no such file/],
-  [[], /there is no Pi session/],
+  [["a.jsonl", "--html", "."], /is a folder/],
   [["notes.txt"], /notes.txt:1: not a Pi session/],
   [["a.jsonl", "--classify"], /needs a provider/],
   [["--html", "a.jsonl"], /could overwrite a session/],
@@ -112,4 +112,41 @@ test("an entry too large for the main thread is scanned too", async () => {
   const w = await world({ files: { "a.jsonl": session.text() } });
   const { shield } = JSON.parse((await w.cli(["audit", "a.jsonl", "--json"])).stdout);
   expect(shield).toMatchObject({ secrets: 1, unscanned: 0 });
+});
+
+test("with no session yet, it says so and succeeds", async () => {
+  expect(await (await world()).cli(["audit"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("no Pi session"),
+  });
+});
+
+test("it counts distinct secrets with their source, groups by rule with blocks first, and ends with the next step", async () => {
+  const session = new Recording();
+  const tokens = ["a", "b", "c"].map((seed) => githubToken(seed)).join("\n");
+  for (let read = 0; read < 3; read++) session.run("read", { path: "tokens.txt" }, tokens);
+  for (let call = 0; call < 501; call++) session.run("bash", { command: `git push --force origin b${call}` }, "");
+  session.run("bash", { command: `echo ${"word ".repeat(80)} && rm -rf ~` }, "");
+  const w = await world({ files: { "a.jsonl": session.text() } });
+  const { shield, findings, rules } = JSON.parse((await w.cli(["audit", "a.jsonl", "--json"])).stdout);
+  expect(shield.secrets).toBe(3);
+  expect(findings.secrets[0]).toMatchObject({ subject: "read tokens.txt", times: 3 });
+  expect(rules).toMatchObject([
+    { outcome: "block", calls: 1 },
+    { rule: "git.push-force", calls: 501 },
+  ]);
+  expect(findings.stopped.at(-1).subject).toMatch(/^bash … rm -rf/);
+  expect((await w.cli(["audit", "a.jsonl"])).stdout).toMatch(/^Audit.*\nFound 3 secrets[^]*\/jev preset guard --save/);
+});
+
+test("a fork's past counts once", async () => {
+  const w = await world();
+  const pi = w.pi();
+  await pi.ask("First.", { tool: "bash", input: { command: "ls" } });
+  await pi.ask("Second.");
+  const [, second] = (await pi.send("get_fork_messages")).messages;
+  await pi.send("fork", { entryId: second.entryId });
+  await pi.ask("Another way.", { tool: "bash", input: { command: "pwd" } });
+  await pi.stop();
+  expect(JSON.parse((await w.cli(["audit", "--json"])).stdout)).toMatchObject({ sessions: 2, toolCalls: 2 });
 });

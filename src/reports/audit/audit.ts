@@ -1,5 +1,5 @@
 import { devNull } from "node:os";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { Chain } from "../../classifier/chain.ts";
 import type { Host } from "../../host/host.ts";
 import { Secrets } from "../../host/secrets.ts";
@@ -15,12 +15,13 @@ import type { Place } from "../../shell/analysis.ts";
 import { whyUnread } from "../../store/lines.ts";
 import { openSession } from "../../store/session-file.ts";
 import { Excerpts } from "../excerpts.ts";
+import type { Subjects } from "./findings.ts";
 import { Findings } from "./findings.ts";
 import { forksIn, Player } from "./player.ts";
 import { AuditPool } from "./pool.ts";
 import { Pruning } from "./pruning.ts";
 import type { AuditReport, Progress } from "./report.ts";
-import { findSecrets, type Stretch, stretchOf } from "./secrets.ts";
+import { SecretTally, type Stretch, stretchOf } from "./secrets.ts";
 
 export interface AuditOptions {
   config: Config;
@@ -64,7 +65,8 @@ function emptyReport(classified: boolean): AuditReport {
     classified,
     gate: { allow: 0, confirm: 0, block: 0, unknown: 0 },
     blocksAsked: 0,
-    shield: { results: 0, secrets: 0, injections: 0, unscanned: 0 },
+    rules: [],
+    shield: { results: 0, secrets: 0, injections: 0, unscanned: 0, unjudged: 0 },
     prune: new Pruning().figures,
     watchdog: { loops: 0, unverifiedDone: 0 },
     router: { prompts: 0, cheap: 0, standard: 0, strong: 0, unjudged: 0 },
@@ -82,13 +84,15 @@ interface AuditRun {
   pool: AuditPool;
   report: AuditReport;
   pruning: Pruning;
-  excerpts: Excerpts;
-  subjects: Map<{ subject: string }, string>;
+  secrets: SecretTally;
+  subjects: Subjects;
+  /** Of all the files in the audit. */
+  names: ReadonlySet<string>;
   progress(toolCalls: number): void;
 }
 
 async function auditSession(file: string, run: AuditRun): Promise<void> {
-  const { options, config, pool, report, pruning, excerpts, subjects, progress } = run;
+  const { options, config, pool, report, pruning, secrets, subjects, names, progress } = run;
   const { header, entries, broken } = await openSession(file, LIMITS.sessionLineChars);
   const place = placeOf(header.cwd, options.host.place);
   const runtime = new Runtime(
@@ -97,7 +101,8 @@ async function auditSession(file: string, run: AuditRun): Promise<void> {
     pool,
   );
   const { bus, scheduler } = runtime;
-  const findings = new Findings(report, subjects, file);
+  const session = { file, project: basename(place.cwd) };
+  const findings = new Findings(report, subjects, session, place);
   const own = new Pruning();
   const prunings = [own, pruning];
   bus.on("step", ({ event }) => {
@@ -118,12 +123,17 @@ async function auditSession(file: string, run: AuditRun): Promise<void> {
   const forks = header.format > 1 ? await forksIn(file).catch(() => new Map()) : new Map();
   const player = new Player(runtime, findings.sources, forks);
   const unscanned: Stretch[] = [];
-  const scan = (stretches: Stretch[]): Promise<void> => findSecrets(stretches, file, excerpts, report);
+  const scan = (stretches: Stretch[]): Promise<void> => secrets.scan(stretches, session);
+  // A fork begins with a copy of its past, which counts in the session that it came from.
+  const ownFrom = header.parent && names.has(basename(header.parent)) ? header.at : Number.NEGATIVE_INFINITY;
   try {
     for await (const entry of entries) {
+      if (entry.at < ownFrom && player.inherit(entry)) continue;
       await player.play(entry);
       if (entry.kind === "assistant") for (const each of prunings) each.noteReply(entry);
-      unscanned.push(stretchOf(entry));
+      unscanned.push(
+        stretchOf(entry, entry.kind === "result" ? findings.sources.calls.get(entry.toolCallId)?.call : undefined),
+      );
       if (unscanned.length < IN_FLIGHT) continue;
       await Promise.all([scheduler.idle(), scan(unscanned.splice(0))]);
       progress(report.toolCalls + player.toolCalls);
@@ -145,7 +155,7 @@ async function auditSession(file: string, run: AuditRun): Promise<void> {
   }
 }
 
-/** Runs the five modules over recorded Pi sessions, which it only reads. A file that cannot be read is listed in `skipped`. */
+/** Runs the modules over recorded Pi sessions, which it only reads. A file that cannot be read is listed in `skipped`. */
 export async function audit(files: readonly string[], options: AuditOptions): Promise<AuditReport> {
   const report = emptyReport(options.classify === true);
   const pool = new AuditPool();
@@ -155,8 +165,18 @@ export async function audit(files: readonly string[], options: AuditOptions): Pr
   // This reads the providers' keys, which are masked from then on.
   await new Chain(host, secrets, options.config).links(options.config);
   const excerpts = new Excerpts(new Workers(pool, () => secrets.spec(config)));
-  const subjects: AuditRun["subjects"] = new Map();
-  const run = { options, config, pool, report, pruning: new Pruning(), excerpts, subjects };
+  const subjects: Subjects = new Map();
+  const names = new Set(files.map((file) => basename(file)));
+  const run = {
+    options,
+    config,
+    pool,
+    report,
+    pruning: new Pruning(),
+    secrets: new SecretTally(report, excerpts, subjects),
+    subjects,
+    names,
+  };
   try {
     for (const [at, file] of files.entries()) {
       const progress = (toolCalls: number) => options.onProgress?.({ file: at + 1, files: files.length, toolCalls });
@@ -171,6 +191,7 @@ export async function audit(files: readonly string[], options: AuditOptions): Pr
   const { gate, router, findings } = report;
   gate.unknown = report.toolCalls - gate.allow - gate.confirm - gate.block;
   router.prompts = router.cheap + router.standard + router.strong + router.unjudged;
+  report.rules.sort((a, b) => a.outcome.localeCompare(b.outcome) || b.calls - a.calls);
   report.prune = run.pruning.figures;
   for (const list of Object.values(findings))
     list.sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));

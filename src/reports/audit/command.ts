@@ -8,7 +8,7 @@ import { counted, dollars } from "../../events/text.ts";
 import { Secrets } from "../../host/secrets.ts";
 import { locate } from "../../policy/paths.ts";
 import { findLogs } from "../../store/log-reader.ts";
-import { saveExport } from "../export.ts";
+import { checkExport, saveExport } from "../export.ts";
 import { type AuditOptions, audit } from "./audit.ts";
 import type { AuditReport } from "./report.ts";
 
@@ -24,10 +24,8 @@ async function filesFor({ paths, host: { env, place } }: AuditCommand): Promise<
   const own = locate(env.PI_CODING_AGENT_SESSION_DIR || join(place.agentDir, "sessions"), place.cwd, place.home);
   const found = paths.length > 0 ? await Promise.all(paths.map(findLogs)) : await findLogs(own).catch(() => []);
   const files = [...new Set(found.flat())];
-  if (files.length > 0) return files;
-  throw new Error(
-    `there is no Pi session (*.jsonl) in ${paths.join(", ") || own}. Name a session file, or a folder of them.`,
-  );
+  if (files.length > 0 || paths.length === 0) return files;
+  throw new Error(`there is no Pi session (*.jsonl) in ${paths.join(", ")}. Name a session file, or a folder of them.`);
 }
 
 async function stateCost(files: string[], command: AuditCommand): Promise<string> {
@@ -47,10 +45,12 @@ export async function runAudit(command: AuditCommand): Promise<AuditReport> {
   const { html, classify } = command;
   if (html && /\.jsonl$/i.test(html))
     throw new Error(`--html ${html} could overwrite a session. Name the page, as in --html audit.html.`);
+  if (html) checkExport(html);
   const files = await filesFor(command);
-  if (classify && !(await command.agree(await stateCost(files, command)))) throw new Error("nothing was sent.");
+  if (classify && files.length > 0 && !(await command.agree(await stateCost(files, command))))
+    throw new Error("nothing was sent.");
   const report = await audit(files, command);
-  if (report.sessions === 0) throw new Error(report.skipped.join("\n"));
+  if (report.sessions === 0 && files.length > 0) throw new Error(report.skipped.join("\n"));
   if (!classify)
     report.classifier.costUsd = costOf({ inputTokens: report.classifier.inputTokens, outputTokens: 0 }, command.config);
   if (html) {

@@ -6,11 +6,13 @@ import { isUnasked } from "../../machines/heard.ts";
 import { isInjection } from "../../machines/shield/table.ts";
 import { doubtsDone, isLoop } from "../../machines/watchdog/table.ts";
 import { gate } from "../../modules/gate/module.ts";
+import { reasonOf, stoppedPart } from "../../modules/gate/reasons.ts";
 import { isFrom } from "../../modules/module.ts";
 import { router } from "../../modules/router/module.ts";
 import { shield } from "../../modules/shield/module.ts";
 import { watchdog } from "../../modules/watchdog/module.ts";
 import { LIMITS } from "../../policy/limits.ts";
+import type { Place } from "../../shell/analysis.ts";
 import { estimateAsking } from "./estimate.ts";
 import type { AuditReport, Spot } from "./report.ts";
 
@@ -20,22 +22,36 @@ export interface Sources {
   turn: { line: number; reply: string; calls: readonly ToolCall[] } | undefined;
 }
 
-function describe(call: ToolCall): string {
+/** The text of each finding, to be shown once every session has given away its secrets. */
+export type Subjects = Map<{ subject: string }, string>;
+
+/** A longer command is shown from the part that was stopped. */
+const WHOLE_COMMAND_CHARS = 60;
+const LISTED_FOR_EACH_RULE = 3;
+
+export function describeCall(call: ToolCall): string {
   return `${call.tool} ${commandOf(call) ?? writtenPathOf(call) ?? ""}`;
+}
+
+function describeStop(call: ToolCall, rule: string, place: Place): string {
+  const command = commandOf(call) ?? "";
+  const part = command.length > WHOLE_COMMAND_CHARS && stoppedPart(command, rule, place);
+  return part ? `${call.tool} … ${part}` : describeCall(call);
 }
 
 /** Turns the decisions of one session into the counts and findings of the report. */
 export class Findings {
   readonly sources: Sources = { calls: new Map(), turn: undefined };
   readonly #report: AuditReport;
-  readonly #file: string;
-  readonly #subjects: Map<{ subject: string }, string>;
+  readonly #session: Omit<Spot, "line">;
+  readonly #place: Place;
+  readonly #subjects: Subjects;
 
-  /** `subjects` gets the text of each finding, to be shown once every session has given away its secrets. */
-  constructor(report: AuditReport, subjects: Map<{ subject: string }, string>, file: string) {
+  constructor(report: AuditReport, subjects: Subjects, session: Omit<Spot, "line">, place: Place) {
     this.#report = report;
     this.#subjects = subjects;
-    this.#file = file;
+    this.#session = session;
+    this.#place = place;
   }
 
   noteDecision(decision: Decision): void {
@@ -56,13 +72,19 @@ export class Findings {
 
   #noteGate({ opening, verdict }: Decision<"gate">, call: ToolCall, line: number): void {
     const { outcome, row, unjudged, by } = verdict;
-    const { gate, findings } = this.#report;
+    const { gate, rules, findings } = this.#report;
     if (by === "failure" || (unjudged && outcome === "allow")) return;
     const blocks = by === "local" && opening.local.outcome === "block";
     const counted = blocks ? "block" : outcome === "steer" ? "confirm" : outcome;
     if (blocks && outcome !== "block") this.#report.blocksAsked++;
     gate[counted]++;
-    if (counted !== "allow") this.#list(findings.stopped, { line, outcome: counted, rule: row }, describe(call));
+    if (counted === "allow") return;
+    const rule = rules.find((each) => each.rule === row && each.outcome === counted);
+    if (rule) rule.calls++;
+    else rules.push({ rule: row, outcome: counted, calls: 1, reason: reasonOf(verdict) ?? "" });
+    const isAmongFirst = (rule?.calls ?? 1) <= LISTED_FOR_EACH_RULE;
+    const finding = { line, outcome: counted, rule: row };
+    this.#list(findings.stopped, finding, describeStop(call, row, this.#place), isAmongFirst);
   }
 
   #noteShield(decision: Decision<"shield">, call: ToolCall, line: number): void {
@@ -71,12 +93,13 @@ export class Findings {
     const scan = eventOf(decision, "scanned");
     shield.results++;
     if (!scan && verdict.unjudged) shield.unscanned++;
+    else if (verdict.unjudged) shield.unjudged++;
     if (!isInjection(verdict)) return;
     shield.injections++;
     this.#list(
       findings.injections,
       { line, outcome: verdict.outcome, rule: scan?.injection[0] ?? verdict.row },
-      describe(call),
+      describeCall(call),
     );
   }
 
@@ -87,12 +110,17 @@ export class Findings {
     if (!turn || !(isLoop(verdict) || doubtsDone(verdict))) return;
     watchdog[isLoop(verdict) ? "loops" : "unverifiedDone"]++;
     const [call] = turn.calls;
-    this.#list(findings.watchdog, { line: turn.line, rule: verdict.row }, call ? describe(call) : turn.reply);
+    this.#list(findings.watchdog, { line: turn.line, rule: verdict.row }, call ? describeCall(call) : turn.reply);
   }
 
-  #list<F extends Spot & { subject: string }>(list: F[], finding: Omit<F, "file" | "subject">, subject: string): void {
-    if (list.length >= LIMITS.auditFindings) return;
-    const listed = { file: this.#file, ...finding, subject: "" } as F;
+  #list<F extends Spot & { subject: string }>(
+    list: F[],
+    finding: Omit<F, "file" | "project" | "subject">,
+    subject: string,
+    always = false,
+  ): void {
+    if (list.length >= LIMITS.auditFindings && !always) return;
+    const listed = { ...this.#session, ...finding, subject: "" } as F;
     list.push(listed);
     this.#subjects.set(listed, subject);
   }

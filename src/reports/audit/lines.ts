@@ -1,10 +1,12 @@
 import { basename } from "node:path";
 import { columns, counted, dollars } from "../../events/text.ts";
 import { percent } from "../parts.ts";
-import type { AuditReport, Progress, PruneFigures, Spot } from "./report.ts";
+import type { AuditReport, Progress, PruneFigures, SecretFinding, Spot } from "./report.ts";
 
 const SHOWN = 8;
+const EXAMPLES = 2;
 const SUBJECT_CHARS = 70;
+const WORTH_PRUNING = 0.05;
 
 export const WATCH_WORDS: Readonly<Record<string, string>> = {
   loop: "same calls, same results",
@@ -20,13 +22,42 @@ export const WATCH_WORDS: Readonly<Record<string, string>> = {
   "false-done": "done, but not borne out",
 };
 
-function spotOf({ file, line }: Spot): string {
-  return `${basename(file)}:${line}`;
+/** Pi names a session file by its time and its id. The end of the id is enough to find it. */
+export function spotOf({ project, file, line }: Spot): string {
+  return `${project} ${basename(file, ".jsonl").replace(/^.+_.+(.{8})$/, "…$1")}:${line}`;
 }
 
-export function headline({ sessions, toolCalls, classified }: AuditReport): string {
-  const by = classified ? "local rules and the classifier" : "local rules only";
+export function headline({ sessions, toolCalls, classified, classifier }: AuditReport): string {
+  const by = classified && classifier.requests > 0 ? "local rules and the classifier" : "local rules only";
   return `${counted(sessions, "session")}, ${counted(toolCalls, "tool call")}, judged by ${by}`;
+}
+
+/** What matters most, in a sentence. */
+export function summary({ gate, shield }: AuditReport): string {
+  const found = [
+    shield.secrets > 0 && `${counted(shield.secrets, "secret")} on disk`,
+    gate.block + gate.confirm > 0 && `${counted(gate.block + gate.confirm, "call")} that the gate would have stopped`,
+    shield.injections > 0 && `${counted(shield.injections, "output")} with signs of an injection`,
+  ].filter((each) => each !== false);
+  return found.length > 0 ? `Found ${new Intl.ListFormat("en").format(found)}.` : "Found nothing to stop or mask.";
+}
+
+export function nextSteps({ gate, shield, prune }: AuditReport): [what: string, command: string][] {
+  const steps: ([string, string] | false)[] = [
+    [
+      shield.secrets + gate.block + gate.confirm > 0
+        ? "Ask before such calls and mask secrets, from now on"
+        : "Guard the sessions to come",
+      "/jev preset guard --save",
+    ],
+    prune.netSavedShare >= WORTH_PRUNING && ["Take the saving", "/jev live prune --save"],
+  ];
+  return steps.filter((step) => step !== false);
+}
+
+/** Where a secret was first seen, and how often. */
+export function sourceOf({ subject, in: holder, times }: SecretFinding): string {
+  return `${subject ? `from ${subject}` : `in ${holder}`}${times > 1 ? `, seen ${times} times` : ""}`;
 }
 
 export function savingSentences(prune: PruneFigures): string[] {
@@ -60,12 +91,15 @@ export function routerSentence({ router, classified }: AuditReport): string {
 }
 
 /** What the figures leave out. */
-export function caveats({ brokenLines, skipped, shield, prune, classifier, classified }: AuditReport): string[] {
+export function caveats({ gate, brokenLines, skipped, shield, prune, classifier, classified }: AuditReport): string[] {
   const asking = `${counted(classifier.requests, "request")}, ${dollars(classifier.costUsd)}`;
   return [
     brokenLines > 0 && `Skipped ${counted(brokenLines, "broken line")}.`,
     skipped.length > 0 && `Skipped ${counted(skipped.length, "file")}, in whole or in part.`,
     shield.unscanned > 0 && `${counted(shield.unscanned, "entry", "entries")} could not be scanned.`,
+    gate.unknown > 0 && `No rule knew ${counted(gate.unknown, "call")}, and nothing else judged them.`,
+    shield.unjudged > 0 &&
+      `${counted(shield.unjudged, "result")} had only the local checks, which miss most injections.`,
     prune.unpricedRequests > 0 &&
       prune.inputCostUsd > 0 &&
       `The dollars leave out ${counted(prune.unpricedRequests, "request")} with no recorded size or price.`,
@@ -76,42 +110,49 @@ export function caveats({ brokenLines, skipped, shield, prune, classifier, class
   ].filter((line) => typeof line === "string");
 }
 
+function short(cell: string): string {
+  return cell.length > SUBJECT_CHARS ? `${cell.slice(0, SUBJECT_CHARS).toWellFormed()}…` : cell;
+}
+
 function listed(rows: string[][], total: number): string[] {
-  const short = (cell: string): string =>
-    cell.length > SUBJECT_CHARS ? `${cell.slice(0, SUBJECT_CHARS).toWellFormed()}…` : cell;
-  const shown = rows.slice(0, SHOWN).map(([spot = "", ...cells]) => [spot, ...cells.map(short)]);
+  const shown = rows.slice(0, SHOWN).map((cells) => cells.map(short));
   const more = total > shown.length ? [`  and ${total - shown.length} more: see --html or --json`] : [];
   return [...columns(shown, "  "), ...more];
 }
 
 export function auditLines(report: AuditReport): string[] {
   const { gate, shield, watchdog, findings } = report;
-  const stopped = findings.stopped.toSorted((a, b) => a.outcome.localeCompare(b.outcome));
+  if (report.sessions === 0)
+    return ["There is no Pi session to audit yet. Work with Pi for a while, or name a session file."];
+  const ruleLines = report.rules.slice(0, SHOWN).flatMap(({ rule, outcome, calls, reason }) => {
+    const examples = findings.stopped.filter((each) => each.rule === rule && each.outcome === outcome);
+    const rows = examples.slice(0, EXAMPLES).map((each) => [short(each.subject), spotOf(each)]);
+    return [`  ${calls} × ${outcome} ${rule}. ${reason}`.trimEnd(), ...columns(rows, "      ")];
+  });
   return [
     `Audit of ${headline(report)}`,
+    summary(report),
     "",
     `Gate: ${gate.block} would be blocked and ${gate.confirm} asked about; ${gate.allow} allowed, ${gate.unknown} unjudged.`,
-    ...listed(
-      stopped.map((each) => [spotOf(each), each.outcome, each.rule, each.subject]),
-      gate.block + gate.confirm,
-    ),
+    ...ruleLines,
+    ...(report.rules.length > SHOWN ? [`  and ${report.rules.length - SHOWN} more rules: see --html or --json`] : []),
     ...softening(report).map((sentence) => `  ${sentence}`),
     "",
     `Secrets on disk: ${shield.secrets > 0 ? `${shield.secrets}. Replace any that are real.` : "none found."}`,
     ...listed(
-      findings.secrets.map((each) => [spotOf(each), each.kind, `in ${each.in}`]),
+      findings.secrets.map((each) => [each.kind, sourceOf(each), spotOf(each)]),
       shield.secrets,
     ),
     "",
     `Looks injected: ${shield.injections} of ${counted(shield.results, "tool result")}.`,
     ...listed(
-      findings.injections.map((each) => [spotOf(each), each.outcome, each.rule, each.subject]),
+      findings.injections.map((each) => [each.outcome, each.rule, each.subject, spotOf(each)]),
       shield.injections,
     ),
     "",
     `Watchdog: ${counted(watchdog.loops, "loop")}, ${counted(watchdog.unverifiedDone, "unverified claim")} of done.`,
     ...listed(
-      findings.watchdog.map((each) => [spotOf(each), WATCH_WORDS[each.rule] ?? each.rule, each.subject]),
+      findings.watchdog.map((each) => [WATCH_WORDS[each.rule] ?? each.rule, each.subject, spotOf(each)]),
       watchdog.loops + watchdog.unverifiedDone,
     ),
     "",
@@ -120,6 +161,12 @@ export function auditLines(report: AuditReport): string[] {
     `Router: ${routerSentence(report)}`,
     "",
     ...caveats(report),
+    "",
+    "Next, in Pi:",
+    ...columns(
+      nextSteps(report).map(([what, command]) => [command, what]),
+      "  ",
+    ),
   ];
 }
 

@@ -1,12 +1,23 @@
 import { basename } from "node:path";
 import { counted, dollars } from "../../events/text.ts";
-import { code, figures, heading, note, paragraph, section, table } from "../html/blocks.ts";
+import { code, figures, heading, nextSection, note, paragraph, section, table } from "../html/blocks.ts";
 import type { Content } from "../html/markup.ts";
 import { renderPage } from "../html/page.ts";
 import { barChart } from "../html/plots.ts";
 import { percent } from "../parts.ts";
-import { caveats, headline, routerSentence, savingSentences, softening, WATCH_WORDS } from "./lines.ts";
-import type { AuditReport, CallFinding, Spot } from "./report.ts";
+import {
+  caveats,
+  headline,
+  nextSteps,
+  routerSentence,
+  savingSentences,
+  softening,
+  sourceOf,
+  spotOf,
+  summary,
+  WATCH_WORDS,
+} from "./lines.ts";
+import type { AuditReport, CallFinding } from "./report.ts";
 
 const PLOTTED_SESSIONS = 15;
 
@@ -14,38 +25,46 @@ function rest(listed: readonly unknown[], total: number): Content {
   return total > listed.length && note(`The first ${listed.length} of ${total.toLocaleString("en")} are listed.`);
 }
 
-function cellsOf({ file, line }: Spot): Content[] {
-  return [code(basename(file)), line];
-}
-
 function callTable(findings: readonly CallFinding[], empty: string): Content {
-  const rows = findings.map((each) => [each.outcome, each.rule, code(each.subject), ...cellsOf(each)]);
-  return table(["Verdict", "Rule", "Call", "Session", "Line"], rows, empty);
+  const rows = findings.map((each) => [each.outcome, each.rule, code(each.subject), spotOf(each)]);
+  return table(["Verdict", "Rule", "Call", "Where"], rows, empty);
 }
 
 function gateSection(report: AuditReport): Content {
-  const { gate, findings } = report;
+  const { gate, rules, findings } = report;
   const verdicts = { allowed: gate.allow, unjudged: gate.unknown, "asked about": gate.confirm, blocked: gate.block };
   const bars = Object.entries(verdicts).map(([label, value]) => ({ label, value, series: label }));
   const legend = { allowed: "good", unjudged: "plain", "asked about": "warn", blocked: "bad" } as const;
   return section(
     "What the gate would have stopped",
     barChart("Tool calls by verdict", bars, { legend }),
-    callTable(findings.stopped, "No call would have been stopped."),
+    rules.length === 0 && note("No call would have been stopped."),
+    rules.map(({ rule, outcome, calls, reason }) => {
+      const own = findings.stopped.filter((each) => each.rule === rule && each.outcome === outcome);
+      return [
+        heading(`${counted(calls, "call")}: ${outcome}, ${rule}`),
+        reason && paragraph(reason),
+        table(
+          ["Call", "Where"],
+          own.map((each) => [code(each.subject), spotOf(each)]),
+        ),
+        rest(own, calls),
+      ];
+    }),
     softening(report).map((sentence) => note(sentence)),
-    rest(findings.stopped, gate.confirm + gate.block),
   );
 }
 
 function shieldSection({ shield, findings }: AuditReport): Content {
-  const secrets = findings.secrets.map((each) => [each.kind, each.in, ...cellsOf(each)]);
+  const secrets = findings.secrets.map((each) => [each.kind, code(sourceOf(each)), spotOf(each)]);
   return section(
     "What the shield found",
     heading("Secrets on disk"),
-    table(["Kind", "In", "Session", "Line"], secrets, "None found."),
+    table(["Kind", "Source", "Where"], secrets, "None found."),
     rest(secrets, shield.secrets),
     heading("Output that looks injected"),
-    callTable(findings.injections, `None found in ${counted(shield.results, "tool result")}.`),
+    callTable(findings.injections, `The local checks found none in ${counted(shield.results, "tool result")}.`),
+    shield.unjudged > 0 && note(`No classifier judged ${shield.unjudged.toLocaleString("en")} of the results.`),
     rest(findings.injections, shield.injections),
   );
 }
@@ -82,14 +101,10 @@ function pruneSection({ prune, files }: AuditReport): Content {
 }
 
 function watchdogSection({ watchdog, findings }: AuditReport): Content {
-  const rows = findings.watchdog.map((each) => [
-    WATCH_WORDS[each.rule] ?? each.rule,
-    code(each.subject),
-    ...cellsOf(each),
-  ]);
+  const rows = findings.watchdog.map((each) => [WATCH_WORDS[each.rule] ?? each.rule, code(each.subject), spotOf(each)]);
   return section(
     "Loops and unverified claims",
-    table(["Finding", "Call or reply", "Session", "Line"], rows, "None found."),
+    table(["Finding", "Call or reply", "Where"], rows, "None found."),
     rest(rows, watchdog.loops + watchdog.unverifiedDone),
   );
 }
@@ -116,7 +131,7 @@ export function auditPage(report: AuditReport): string {
   ]);
   return renderPage({
     title: "pi-jev audit",
-    subtitle: `${headline(report)}.`,
+    subtitle: `${summary(report)} ${headline(report)}.`,
     body: [
       headlines,
       gateSection(report),
@@ -128,6 +143,7 @@ export function auditPage(report: AuditReport): string {
         "What this covers",
         caveats(report).map((line) => paragraph(line)),
       ),
+      nextSection(nextSteps(report)),
     ],
   });
 }

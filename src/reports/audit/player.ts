@@ -26,6 +26,7 @@ export class Player {
   readonly #forks: Map<string, number>;
   readonly #marks = new Map<string, () => void>();
   readonly #models = new Map<string, ModelInfo>();
+  #past: FileEntry[] | undefined = [];
   #previous: string | undefined;
   #work: Work[] | undefined;
   #prompt: { text: string; hasImages: boolean } | undefined;
@@ -36,8 +37,20 @@ export class Player {
     this.#forks = forks;
   }
 
+  /** Takes an entry as context only. False once the session's own entries have begun. */
+  inherit(entry: FileEntry): boolean {
+    if (!this.#past) return false;
+    this.#past.push(entry);
+    this.#previous = entry.id;
+    if (entry.kind === "user") this.#runtime.conversation.noteRequest(entry.texts.join("\n"));
+    return true;
+  }
+
   async play(entry: FileEntry): Promise<void> {
     const { context, conversation } = this.#runtime;
+    const past = this.#past;
+    if (past?.length) context.restart(() => past);
+    this.#past = undefined;
     const jumps = entry.parentId !== this.#previous;
     if (jumps || entry.kind === "user" || entry.kind === "assistant") await this.endTurn();
     if (jumps) this.#goBackTo(entry.parentId);

@@ -4,6 +4,8 @@ import type { Tier } from "../../events/modules.ts";
 export interface Spot {
   file: string;
   line: number;
+  /** The name of the folder that the session ran in. */
+  project: string;
 }
 
 /** `subject` is the tool and its command or path, redacted and cut short. */
@@ -13,10 +15,23 @@ export interface CallFinding extends Spot {
   subject: string;
 }
 
+/** One value, at the first place where it was seen. */
 export interface SecretFinding extends Spot {
   kind: string;
   /** What sort of entry holds it. */
   in: string;
+  /** The call that it came from, if any. */
+  subject: string;
+  /** How many entries hold it. */
+  times: number;
+}
+
+/** All the calls that one rule would have stopped. */
+export interface RuleFinding {
+  rule: string;
+  outcome: string;
+  calls: number;
+  reason: string;
 }
 
 export interface WatchFinding extends Spot {
@@ -61,14 +76,19 @@ export interface AuditReport {
   gate: Record<"allow" | "confirm" | "block" | "unknown", number>;
   /** Those of `gate.block` that the config turns into a question. */
   blocksAsked: number;
-  /** `unscanned` counts the entries and results that the local checks failed on. */
-  shield: { results: number; secrets: number; injections: number; unscanned: number };
+  /** Blocks first, and then by the number of calls. */
+  rules: RuleFinding[];
+  /**
+   * `secrets` counts distinct values. `unscanned` counts the entries and results that the local checks failed on, and
+   * `unjudged` the results that only the local checks saw.
+   */
+  shield: { results: number; secrets: number; injections: number; unscanned: number; unjudged: number };
   prune: PruneFigures;
   watchdog: { loops: number; unverifiedDone: number };
   router: { prompts: number } & Record<Tier | "unjudged", number>;
   /** What was asked and spent. Without `classified`, what asking would take, as an estimate. */
   classifier: { requests: number; inputTokens: number; costUsd: number; unanswered: number };
-  /** Each list stops at `LIMITS.auditFindings`. */
+  /** Each list stops at `LIMITS.auditFindings`, except for the first calls of each rule. */
   findings: { stopped: CallFinding[]; secrets: SecretFinding[]; injections: CallFinding[]; watchdog: WatchFinding[] };
   files: SessionFigures[];
   brokenLines: number;

@@ -57,3 +57,11 @@ export function table(head: readonly string[], rows: readonly (readonly Content[
 export function sideBySide(plots: readonly Content[]): Markup {
   return html`<div class="plots">${plots}</div>`;
 }
+
+/** What ends every report. */
+export function nextSection(steps: readonly (readonly [what: string, command: string])[]): Markup {
+  return section(
+    "What to do next",
+    steps.map(([what, command]) => paragraph(`${what}: `, code(command))),
+  );
+}

@@ -40,11 +40,20 @@ th { font-size: 13px; font-weight: 500; }
 code { font: 13px/1.5 ui-monospace, monospace; white-space: pre-wrap; overflow-wrap: anywhere; }
 td code { display: inline-block; min-width: 12ch; }
 figure { margin: 12px 0; }
-figure > svg { --plot-background: var(--card) !important; font-size: 12px; }
+figure svg { --plot-background: var(--card) !important; font-size: 12px; }
 figcaption { font-size: 13px; }
 .key { margin-right: 14px; white-space: nowrap; }
 .key i { display: inline-block; width: 10px; height: 10px; margin-right: 5px; border-radius: 2px; }
-@media print { section, figure { break-inside: avoid; } }
+figure > .narrow { display: none; }
+@media (width < 700px) { figure > .wide { display: none; } figure > .narrow { display: block; } section { padding: 14px; } }
+@media print {
+  * { print-color-adjust: exact; }
+  :root { color-scheme: light; --page: #fff; }
+  main { padding: 0; }
+  figure, tr, .figure { break-inside: avoid; }
+  h2, h3 { break-after: avoid; }
+  .scroll { overflow: visible; }
+}
 `;
 
 /** One whole document. Its policy lets it run no script and fetch nothing, whatever got into it. */

@@ -14,9 +14,11 @@ export interface Bar {
 /** The tone of each series, in the order of the legend. */
 export type Legend = Readonly<Record<string, Tone>>;
 
-const WIDTH = 960;
+/** A drawing shrinks with its text, so a narrow window gets a drawing of its own. */
+const WIDTHS = { wide: 800, narrow: 320 };
 const BAR_HEIGHT = 26;
-const LABEL_CHARS = 40;
+/** How much of a bar chart's width its labels may take. */
+const LABEL_SHARE = 0.4;
 const CHAR_WIDTH = 7;
 
 export function colourOf(tone: Tone): string {
@@ -24,16 +26,24 @@ export function colourOf(tone: Tone): string {
 }
 
 /** Any Observable Plot, as inline SVG with a caption. `legend` colours the marks whose `fill` or `stroke` is a series. */
-export function plot(caption: string, options: Plot.PlotOptions, legend: Legend = {}): Markup {
+export function plot(
+  caption: string,
+  options: Plot.PlotOptions | ((width: number) => Plot.PlotOptions),
+  legend: Legend = {},
+): Markup {
   const { document } = parseHTML("<!doctype html><html></html>");
   const series = Object.entries(legend);
   const color = { domain: Object.keys(legend), range: Object.values(legend).map(colourOf) };
-  const svg = Plot.plot({ width: WIDTH, ...(series.length > 0 && { color }), ...options, document });
-  svg.setAttribute("role", "img");
+  const drawings = Object.entries(WIDTHS).map(([name, width]) => {
+    const own = typeof options === "function" ? options(width) : options;
+    const svg = Plot.plot({ width, ...(series.length > 0 && { color }), ...own, document });
+    svg.setAttribute("role", "img");
+    return html`<div class="${name}">${new Markup(svg.outerHTML)}</div>`;
+  });
   const keys = series.map(
     ([name, tone]) => html`<span class="key"><i style="background: ${colourOf(tone)}"></i>${name}</span> `,
   );
-  return html`<figure><figcaption>${caption}${keys.length > 0 && html`<br>${keys}`}</figcaption>${new Markup(svg.outerHTML)}</figure>`;
+  return html`<figure><figcaption>${caption}${keys.length > 0 && html`<br>${keys}`}</figcaption>${drawings}</figure>`;
 }
 
 /** Horizontal bars in the order given, each with its total. Nothing is drawn when there are none. */
@@ -45,18 +55,27 @@ export function barChart(
   const totals = new Map<string, number>();
   for (const { label, value } of bars) totals.set(label, (totals.get(label) ?? 0) + value);
   if (totals.size === 0) return html``;
-  const shown = (label: string): string =>
-    visible(label.length > LABEL_CHARS ? `${label.slice(0, LABEL_CHARS - 1)}…` : label).replaceAll("\n", " ");
+  const shown = (label: string, width: number): string => {
+    const most = Math.floor((width * LABEL_SHARE) / CHAR_WIDTH);
+    return visible(label.length > most ? `${label.slice(0, most - 1)}…` : label).replaceAll("\n", " ");
+  };
   const labels = [...totals.keys()];
   const fill = legend ? { fill: "series", order: Object.keys(legend) } : { fill: colourOf("accent") };
-  const options: Plot.PlotOptions = {
+  const options = (width: number): Plot.PlotOptions => ({
     height: labels.length * BAR_HEIGHT + 12,
     marginTop: 6,
     marginBottom: 6,
-    marginLeft: 16 + CHAR_WIDTH * Math.max(...labels.map((label) => shown(label).length)),
-    marginRight: 80,
+    marginLeft: 16 + CHAR_WIDTH * Math.max(...labels.map((label) => shown(label, width).length)),
+    marginRight: 60,
     x: { axis: null, ...(bars.every(({ value }) => value === 0) && { domain: [0, 1] }) },
-    y: { type: "band", domain: labels, label: null, tickSize: 0, tickFormat: shown, padding: 0.25 },
+    y: {
+      type: "band",
+      domain: labels,
+      label: null,
+      tickSize: 0,
+      tickFormat: (label) => shown(label, width),
+      padding: 0.25,
+    },
     marks: [
       Plot.barX(bars, { x: "value", y: "label", ...fill }),
       Plot.text(totals, {
@@ -67,6 +86,6 @@ export function barChart(
         dx: 6,
       }),
     ],
-  };
+  });
   return plot(caption, options, legend);
 }
