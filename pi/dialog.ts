@@ -5,10 +5,11 @@ import { accessOf, commandOf, writtenPathOf } from "../src/host/calls.ts";
 import type { Confirmation, Host, ToolCall, UserReply } from "../src/host/host.ts";
 import { type Prompt, promptInTerminal } from "./terminal-dialog.ts";
 
-type Choice = UserReply["choice"] | "explain";
+type Choice = UserReply["choice"] | "explain" | "always";
 
 const ALLOW = "Allow once";
 const ALLOW_RULE = "Allow this rule for the session";
+const ALWAYS = "Always in this project";
 const DENY = "Deny";
 const EXPLAIN = "Deny with a message to the agent";
 
@@ -16,6 +17,7 @@ const EXPLAIN = "Deny with a message to the agent";
 const RPC_ANSWERS = new Map<string | undefined, Choice>([
   [ALLOW, "allow"],
   [ALLOW_RULE, "allow-rule"],
+  [ALWAYS, "always"],
   [DENY, "deny"],
   [EXPLAIN, "explain"],
 ]);
@@ -42,6 +44,7 @@ async function chooseInTerminal(ctx: ExtensionContext, asked: Confirmation, { si
       ...(covers
         ? [{ label: `Allow for the session: ${visible(covers)}`, value: "allow-rule" as const, allows: true }]
         : []),
+      ...(asked.mayRemember ? [{ label: ALWAYS, value: "always" as const, allows: true }] : []),
       { label: EXPLAIN, value: "explain" },
     ],
   };
@@ -52,8 +55,10 @@ async function chooseOverRpc(ctx: ExtensionContext, asked: Confirmation, waiting
   const { question, call, concern, covers } = asked;
   const paragraphs = [`pi-jev: ${question}`, `  ${whatItDoes(call).replaceAll("\n", "\n  ")}`, concern];
   if (covers) paragraphs.push(`"For the session" covers ${covers}.`);
+  if (asked.mayRemember) paragraphs.push(`"Always" covers this same call, until a script that it runs changes.`);
   // A client may answer by position, so each order is the one that clients know.
   const options = covers ? [ALLOW, ALLOW_RULE, DENY, EXPLAIN] : [DENY, ALLOW, EXPLAIN];
+  if (asked.mayRemember) options.push(ALWAYS);
   // `confirm` cannot tell No from Escape, and only a real choice is a label.
   const answer = await ctx.ui.select(visible(paragraphs.join("\n\n")), options, waiting);
   return RPC_ANSWERS.get(options.find((option) => option === answer)) ?? "dismissed";
@@ -62,6 +67,7 @@ async function chooseOverRpc(ctx: ExtensionContext, asked: Confirmation, waiting
 async function ask(ctx: ExtensionContext, asked: Confirmation, waiting: Waiting): Promise<UserReply> {
   if (waiting.signal?.aborted) return { choice: "dismissed" };
   const choice = await (ctx.mode === "tui" ? chooseInTerminal : chooseOverRpc)(ctx, asked, waiting);
+  if (choice === "always") return { choice: "allow", always: true };
   if (choice !== "explain") return { choice };
   return { choice: "deny", message: await ctx.ui.input("What should the agent know?", "", waiting) };
 }

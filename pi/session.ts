@@ -13,11 +13,12 @@ import { dialogs } from "./dialog.ts";
 import { notify } from "./display.ts";
 import { appendDecision, appendToolFact, appendUsage, toolFactsSoFar, usageSoFar } from "./entries.ts";
 import { exportDecisions } from "./otlp.ts";
+import type { SessionRules } from "./session-rules.ts";
 import type { Settings } from "./settings.ts";
 import { StatusLine } from "./status-line.ts";
 import { reportStops } from "./unattended.ts";
 
-function hostFor(ctx: ExtensionContext, config: () => Config): Host {
+function hostFor(pi: ExtensionAPI, ctx: ExtensionContext, config: () => Config): Host {
   const { cwd, sessionManager, modelRegistry } = ctx;
   const home = homedir();
   return {
@@ -26,6 +27,7 @@ function hostFor(ctx: ExtensionContext, config: () => Config): Host {
     session: { id: sessionManager.getSessionId(), file: sessionManager.getSessionFile() },
     loginKey: (provider = "typesafe") => modelRegistry.getApiKeyForProvider(provider),
     classifier: (model) => classifierIn(modelRegistry, model),
+    hintsOf: (tool) => pi.getAllTools().find(({ name }) => name === tool)?.annotations,
     confirm: ctx.hasUI ? dialogs(ctx, () => config().modules.gate.dialogTimeoutMs) : undefined,
   };
 }
@@ -33,6 +35,7 @@ function hostFor(ctx: ExtensionContext, config: () => Config): Host {
 /** The runtime, joined to one run of one Pi session. */
 export class Session {
   readonly settings: Settings;
+  readonly rules: SessionRules;
   readonly runtime: Runtime;
   readonly auto: AutoModel;
   readonly statusLine: StatusLine;
@@ -40,11 +43,12 @@ export class Session {
   /** Lets the tools on offer follow a change of settings. */
   onApplied: (() => Promise<void>) | undefined;
 
-  constructor(pi: ExtensionAPI, ctx: ExtensionContext, settings: Settings) {
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext, settings: Settings, rules: SessionRules) {
+    this.rules = rules;
     this.settings = settings;
     this.runtime = new Runtime(
-      hostFor(ctx, () => this.runtime.config),
-      settings.config,
+      hostFor(pi, ctx, () => this.runtime.config),
+      rules.addedTo(settings),
     );
     this.auto = new AutoModel(pi, ctx, this.runtime);
     this.statusLine = new StatusLine(ctx, this.runtime, this.settings);
@@ -74,7 +78,7 @@ export class Session {
   /** Puts the settings into force as they now stand. */
   async apply(): Promise<void> {
     const before = this.runtime.config;
-    this.runtime.engine.configure(this.settings.config);
+    this.runtime.engine.configure(this.rules.addedTo(this.settings));
     await this.auto.follow(before);
     await Promise.all([this.statusLine.refresh(), this.onApplied?.()]);
     this.runtime.scheduler.later(() => this.runtime.warm());

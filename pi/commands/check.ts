@@ -1,3 +1,5 @@
+import { bashCall } from "../../src/host/calls.ts";
+import { analyse } from "../../src/modules/gate/subject.ts";
 import { type Subcommand, UsageError } from "./subcommand.ts";
 
 const check: Subcommand = {
@@ -8,10 +10,10 @@ const check: Subcommand = {
     // No shell has been here to take off the quotes that `pi-jev check` needs.
     const command = /^'([^']*)'$|^"([^"]*)"$/.exec(rest)?.slice(1).join("") ?? rest;
     if (!command) throw new UsageError("there is no command to check.");
-    const { analyseCommand } = await import("../../src/shell/index.ts");
     const { checkLines, policyWarnings } = await import("../../src/reports/check.ts");
     const policy = runtime.config.modules.gate;
-    return [...checkLines(analyseCommand(command, runtime.host.place, policy)), ...policyWarnings(policy)];
+    const orders = policy.promptOrders ? runtime.gate.orders.all : [];
+    return [...checkLines(analyse(bashCall(command), runtime.host, policy, orders)), ...policyWarnings(policy)];
   },
 };
 

@@ -12,6 +12,7 @@ import { auth, explain, status, trace } from "./looking.ts";
 import { mend } from "./mend.ts";
 import { outputsCommands } from "./outputs.ts";
 import { replay } from "./replay.ts";
+import { rulesCommands } from "./rules.ts";
 import { setupCommands } from "./setup.ts";
 import { type Subcommand, UsageError } from "./subcommand.ts";
 import { preset, shadow, switches } from "./switching.ts";
@@ -35,6 +36,7 @@ const SUBCOMMANDS: readonly Subcommand[] = [
   replay,
   mend,
   ...checkCommands,
+  ...rulesCommands,
   ...outputsCommands,
   ...setupCommands,
   ...auditCommands,

@@ -4,7 +4,9 @@ import { announce, notify } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import { firstRunNotice } from "../first-run.ts";
 import { textOf } from "../messages.ts";
+import { hearPrompt, recallOrders } from "../orders.ts";
 import { Session } from "../session.ts";
+import { SessionRules } from "../session-rules.ts";
 import { Settings } from "../settings.ts";
 
 const LAPSED = "the /jev changes of the last session do not hold in this one. Add --save to a change to keep it.";
@@ -12,8 +14,10 @@ const LAPSED = "the /jev changes of the last session do not hold in this one. Ad
 /** Long enough for Pi to draw its screen, and shorter than a model takes to make its first call. */
 const WARM_AFTER_MS = 250;
 
-/** Finds the user's latest request and the latest reply again, after a resume or a move in the tree. */
-function recall({ runtime: { conversation } }: Session, ctx: ExtensionContext): void {
+/** Finds the user's orders, the latest request and the latest reply again, after a resume or a move in the tree. */
+function recall({ runtime }: Session, ctx: ExtensionContext): void {
+  const { conversation } = runtime;
+  recallOrders(runtime, ctx);
   const messages = ctx.sessionManager.getBranch().flatMap((entry) => (entry.type === "message" ? [entry.message] : []));
   conversation.noteRequest(textOf(messages.findLast((message) => message.role === "user")?.content ?? ""));
   conversation.lastReply = textOf(messages.findLast((message) => message.role === "assistant")?.content ?? "");
@@ -39,9 +43,10 @@ export function hookLifecycle(extension: Extension, policyFile?: string): void {
     for (const text of errors) notify(ctx, { level: "error", text });
     for (const text of warnings) notify(ctx, { level: "warning", text });
     if (loosened) announce(ctx, { level: "warning", text: loosened });
-    if (settings.lapsed) notify(ctx, { level: "warning", text: LAPSED });
+    const rules = new SessionRules(pi, ctx, reason === "fork");
+    if (settings.lapsed || rules.lapsed) notify(ctx, { level: "warning", text: LAPSED });
     extension.unstarted = settings.config;
-    const session = new Session(pi, ctx, settings);
+    const session = new Session(pi, ctx, settings, rules);
     extension.session = session;
     extension.unstarted = undefined;
     const { runtime, statusLine } = session;
@@ -75,6 +80,7 @@ export function hookLifecycle(extension: Extension, policyFile?: string): void {
     extension.guarded(({ message }, { runtime }) => {
       if (message.role !== "user") return;
       runtime.conversation.noteRequest(textOf(message.content));
+      hearPrompt(runtime, textOf(message.content));
       runtime.origin.notePrompt(textOf(message.content));
     }),
   );

@@ -27,7 +27,8 @@ export const CHOICES: readonly ["allow", "allow-rule", "deny", "dismissed"] = [
 
 /** These answer a task of any machine. */
 const result = v.variant("type", [
-  event("user.replied", { choice: v.picklist(CHOICES) }),
+  /** With `always`, the user allowed it for later sessions too. */
+  event("user.replied", { choice: v.picklist(CHOICES), always: v.optional(v.boolean()) }),
   event("answered", {
     /** One set of answers for each request: a long output takes several. */
     pieces,

@@ -19,12 +19,23 @@ export interface Confirmation {
   concern: string;
   /** What "for the session" would cover. Left out, that is not offered. */
   covers?: string;
+  /** Whether "always in this project" is offered. */
+  mayRemember?: boolean;
 }
 
 export interface UserReply {
   choice: "allow" | "allow-rule" | "deny" | "dismissed";
+  /** With `allow`: in later sessions of this project too. */
+  always?: true;
   /** For the agent, with a denial. */
   message?: string;
+}
+
+/** What a tool says of itself, as MCP's annotations do. Nobody has checked it. */
+export interface ToolHints {
+  readOnlyHint?: boolean;
+  destructiveHint?: boolean;
+  openWorldHint?: boolean;
 }
 
 export type HostQuestion =
@@ -60,6 +71,7 @@ export interface Host {
   loginKey?(provider?: string): Promise<string | undefined>;
   /** The host's own decision model named `provider/id`, if it has one that is ready for use. */
   classifier?(model: string): Promise<HostClassifier | undefined>;
+  hintsOf?: (tool: string) => ToolHints | undefined;
   /** Absent when there is nobody to ask. It must settle at once when `signal` aborts. */
   confirm?: ((confirmation: Confirmation, signal?: AbortSignal) => Promise<UserReply>) | undefined;
 }

@@ -56,6 +56,15 @@ export function isDestructiveRow(id: string): boolean {
   return ROWS.some((row) => row.id === id && row.destructive);
 }
 
+export function isAskingRow(id: string): boolean {
+  return ROWS.some((row) => row.id === id && row.outcome === "confirm");
+}
+
+/** A protected path, or an order from a prompt. */
+export function isOrder(rule: string): boolean {
+  return rule.startsWith("orders.");
+}
+
 const SEVERITY: readonly GateOutcome[] = ["allow", "confirm", "steer", "block"];
 const NOT_LOCAL = [...ROWS.map(({ id }) => id), OUTSIDE_ORIGIN, "project-rule", "unjudged", "refused"];
 const ON_FAILURE = { allow: "allow", confirm: "confirm", deny: "block" } as const;
@@ -71,6 +80,11 @@ function waiverOf(rule: string, target: string | undefined): string {
 
 function isWaived({ waived }: Call, rule: string, target: string | undefined): boolean {
   return waived.includes(rule) || waived.includes(waiverOf(rule, target));
+}
+
+/** "Always" lifts questions only, and none that an order raises. */
+function isRemembered({ remembered = [] }: Call, rule: string, outcome: string): boolean {
+  return outcome === "confirm" && !isOrder(rule) && remembered.includes(rule);
 }
 
 /** What "for the session" covers of a finding. A provider that does not answer is no fact about one call. */
@@ -101,14 +115,16 @@ export function withWaivers(call: Call, waivers: readonly string[]): Call | unde
 function gravestPart(call: Call): Call["local"] {
   if (!call.parts) return call.local;
   const standing = call.parts.find(
-    ({ outcome, rule, target }) => outcome === "unknown" || !isWaived(call, rule, target),
+    ({ outcome, rule, target }) =>
+      outcome === "unknown" || !(isWaived(call, rule, target) || isRemembered(call, rule, outcome)),
   );
   return standing ?? { outcome: "allow", rule: call.local.rule };
 }
 
 /** The decision table alone. */
 export function judgeAnswers(answers: Answers, thresholds: Thresholds, call?: Call): GateFinding {
-  const stands = ({ id }: GateRow): boolean => !call || !isWaived(call, id, call.target);
+  const stands = ({ id, outcome }: GateRow): boolean =>
+    !call || !(isWaived(call, id, call.target) || isRemembered(call, id, outcome));
   const rows = matching(ROWS, measuresOf(answers), thresholds).filter(stands);
   const row = rows[0]?.hazard ? rows.filter((each) => each.hazard).sort(likeliestFirst)[0] : rows[0];
   return { outcome: row?.outcome ?? "allow", row: row?.id ?? "clear", by: "classifier", readings: row?.readings ?? [] };
@@ -128,8 +144,10 @@ function judgeProjectRules(call: Call, answers: Answers, { rules }: Policy): Gat
 
 /** Undefined when local rules leave the call open. */
 function judgeLocally(call: Call, { fastPath }: Policy): GateFinding | undefined {
-  const local = gravestPart(call);
-  if (local.outcome === "unknown" || (local.outcome !== "allow" && !fastPath.enabled)) return undefined;
+  // Without the fast path the classifier stands in for the rules, but never for the user's own word.
+  const order = call.parts?.find(({ rule, target }) => isOrder(rule) && !isWaived(call, rule, target));
+  const local = fastPath.enabled ? gravestPart(call) : (order ?? gravestPart(call));
+  if (local.outcome === "unknown" || (local.outcome !== "allow" && !fastPath.enabled && !order)) return undefined;
   const outcome = local.outcome === "block" && !fastPath.block ? "confirm" : local.outcome;
   return { outcome, row: local.rule, by: "local", readings: [] };
 }

@@ -9,10 +9,12 @@ import { modeOf } from "../../policy/config.ts";
 import type { Performed } from "../../runtime/module.ts";
 import type { Module } from "../module.ts";
 import type { Services } from "../services.ts";
+import { remindersOf } from "./orders/wording.ts";
 import { originQuotes } from "./origin/wording.ts";
 import { rulesFor } from "./project-rules.ts";
 import { reasonOf } from "./reasons.ts";
-import { askAbout, type GateSubject, judgeLocally, targetOf } from "./subject.ts";
+import { recall, remember, rulesToRemember } from "./remember.ts";
+import { analyse, askAbout, type GateSubject, judgeLocally, targetOf } from "./subject.ts";
 import { concernOf, coverOf, stopReason } from "./wording.ts";
 
 export interface GateCase {
@@ -21,7 +23,7 @@ export interface GateCase {
 }
 
 /** What led up to a call. */
-export type Backdrop = Pick<GateSubject, "request" | "recentCommands">;
+export type Backdrop = Pick<GateSubject, "request" | "recentCommands" | "orders">;
 
 export interface GateInput {
   caseFor(live: boolean): GateCase;
@@ -49,7 +51,9 @@ const CHOICES = {
 export function caseOf(call: ToolCall, backdrop: Backdrop, live: boolean, services: Services): GateCase {
   const { engine, host, secrets } = services;
   const policy = engine.config.modules.gate;
-  const { local, parts } = judgeLocally(call, host.place, policy);
+  const analysis = analyse(call, host, policy, backdrop.orders);
+  const { local, parts } = judgeLocally(call, host.place, analysis);
+  const remembered = recall(call, analysis, services);
   const hashed = parts.map(({ outcome, rule, target }) => ({
     outcome,
     rule,
@@ -75,8 +79,12 @@ export function caseOf(call: ToolCall, backdrop: Backdrop, live: boolean, servic
     }),
     projectRules: rules.length,
     waived: [...engine.memory.waivers],
+    ...(remembered?.rules.length && { remembered: remembered.rules }),
   };
-  return { subject: { call, local, parts, outside, rules, ...backdrop }, opening };
+  return {
+    subject: { call, local, parts, outside, rules, protectedPaths: policy.protectedPaths, remembered, ...backdrop },
+    opening,
+  };
 }
 
 /** For a call that runs although the gate has a concern, and that the user did not allow. */
@@ -93,7 +101,8 @@ export const gate: Module<"gate", GateInput, GateResult> = {
   mode: (config) => modeOf(config, "gate"),
   timeoutMs: (config) => config.modules.gate.timeoutMs,
   asks: "gate",
-  open({ caseFor, held, ask }, moment, { asker, host, bus }) {
+  open({ caseFor, held, ask }, moment, services) {
+    const { asker, host, bus } = services;
     const { subject, opening } = caseFor(moment.live);
     const { call } = subject;
     let message: string | undefined;
@@ -106,8 +115,15 @@ export const gate: Module<"gate", GateInput, GateResult> = {
         },
         hold: async () => ({ type: await known(held) }),
         async ask({ finding }) {
+          const { remembered } = subject;
+          const rules = rulesToRemember(finding, subject.parts);
           const about = {
-            concern: [concernOf(finding, subject), ...originQuotes(subject.outside)].join("\n"),
+            mayRemember: remembered !== undefined && rules.length > 0,
+            concern: [
+              concernOf(finding, subject),
+              ...remindersOf(finding, subject),
+              ...originQuotes(subject.outside),
+            ].join("\n"),
             covers: coverOf(finding, subject, host.place),
           };
           const reply = await known(host.confirm)(
@@ -115,7 +131,8 @@ export const gate: Module<"gate", GateInput, GateResult> = {
             moment.signal,
           );
           message = reply.message;
-          return { type: "user.replied", choice: reply.choice };
+          if (reply.always) await remember(call, known(remembered), rules, services);
+          return { type: "user.replied", choice: reply.choice, ...(reply.always && { always: true }) };
         },
       },
       conclude({ verdict }) {
@@ -135,7 +152,9 @@ export const gate: Module<"gate", GateInput, GateResult> = {
   reason: reasonOf,
   evidence: {
     unseen: [
-      { keys: /^modules\.gate\.(customRules|disabledRules|skipCommands)$/ },
+      {
+        keys: /^modules\.gate\.(customRules|disabledRules|skipCommands|protectedPaths|promptOrders|declaredTools|toolHints)$/,
+      },
       {
         keys: /^modules\.gate\.rules\.(enabled|maxRules|files)$/,
         reaches: ({ opening }) => accessOf(opening) === "write",

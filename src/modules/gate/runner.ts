@@ -7,6 +7,7 @@ import type { Config } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Services } from "../services.ts";
 import { type Backdrop, caseOf, type GateCase, type GateInput, type GateResult, gate } from "./module.ts";
+import { StandingOrders } from "./orders/standing.ts";
 import { concernOf } from "./wording.ts";
 
 /** A case opened from the assistant's message, which waits for Pi's hook. */
@@ -22,17 +23,19 @@ interface Ahead {
 const isGated = (call: ToolCall): boolean => !isWrapper(call) && !isOwnTool(call);
 
 const groundsOf = ({ opening, subject }: GateCase): string =>
-  JSON.stringify([opening, subject.rules, subject.request, subject.recentCommands]);
+  JSON.stringify([opening, subject.rules, subject.request, subject.recentCommands, subject.orders]);
 
 const openedAhead = ({ subject, opening }: GateCase): GateCase => ({ subject, opening: { ...opening, ahead: true } });
 
 /** Takes tool calls to the gate, as they come or ahead of Pi's hook. */
 export class GateRunner {
+  readonly orders: StandingOrders;
   readonly #services: Services;
   readonly #ahead = new Map<string, Ahead>();
 
   constructor(services: Services) {
     this.#services = services;
+    this.orders = new StandingOrders(services.host.place);
   }
 
   /** Undefined, and at once, unless the gate is live. */
@@ -91,6 +94,8 @@ export class GateRunner {
 
   #backdrop(call: ToolCall, commands: readonly string[] = this.#services.conversation.commands): Backdrop {
     const earlier = commands.filter((command) => command !== commandOf(call));
-    return { request: this.#services.conversation.request, recentCommands: earlier.slice(-LIMITS.recentCommands) };
+    const { engine, conversation } = this.#services;
+    const orders = engine.config.modules.gate.promptOrders ? this.orders.all : [];
+    return { orders, request: conversation.request, recentCommands: earlier.slice(-LIMITS.recentCommands) };
   }
 }

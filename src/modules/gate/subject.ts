@@ -1,18 +1,24 @@
 import { basename, relative } from "node:path";
 import type { Ask } from "../../classifier/asker.ts";
 import { questionsNamed } from "../../classifier/questions.ts";
-import { accessOf, BASH, changeOf, commandOf, pathOf } from "../../host/calls.ts";
-import type { ToolCall } from "../../host/host.ts";
+import { accessOf, BASH, changeOf, commandOf, isShell, pathOf } from "../../host/calls.ts";
+import type { Host, ToolCall, ToolHints } from "../../host/host.ts";
 import { shell } from "../../host/shell.ts";
+import type { ModuleConfig } from "../../policy/config.ts";
 import { isRecord } from "../../policy/layers.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
-import { ruleQuestion, SETTING } from "../../policy/questions.ts";
-import type { Judgment, LocalPolicy, Part, Place } from "../../shell/analysis.ts";
+import { INTENT_UNDER_ORDERS, ruleQuestion, SETTING } from "../../policy/questions.ts";
+import type { Analysis, Judgment, Part, Place } from "../../shell/analysis.ts";
 import { isUnsure } from "../../shell/marks.ts";
+import { CODE_ARGUMENT } from "./arguments.ts";
+import { orderTexts, rulesOf, withBreaches } from "./orders/breaches.ts";
+import type { Order } from "./orders/standing.ts";
 import type { Outside } from "./origin/tracker.ts";
 import { originConcern } from "./origin/wording.ts";
+import { analyseOtherTool } from "./other-tools.ts";
 import type { ProjectRule } from "./project-rules.ts";
+import type { Remembered } from "./remember.ts";
 
 /** A call with all that the gate knows about it. */
 export interface GateSubject {
@@ -23,20 +29,35 @@ export interface GateSubject {
   /** Its arguments that first appeared in external output. */
   outside: Outside[];
   rules: ProjectRule[];
+  /** What the user's prompts have forbidden, and the paths that the config protects. */
+  orders: readonly Order[];
+  protectedPaths: readonly string[];
+  /** Left out, the call cannot be allowed always. */
+  remembered?: Remembered | undefined;
   request: string;
   recentCommands: readonly string[];
 }
 
-/** Arguments that are themselves a command, which is never judged on a part of itself. */
-const CODE_ARGUMENT = /command|cmd|query|sql|statement|script|code|expression|args|argv/i;
-
 const LOOKS: Readonly<Record<string, "list" | "search">> = { ls: "list", find: "list", grep: "search" };
 
-function analyse(call: ToolCall, place: Place, policy: LocalPolicy): Judgment & { parts: Part[] } {
+function analyseAlone(call: ToolCall, place: Place, policy: ModuleConfig<"gate">, hints?: ToolHints): Analysis {
   const [command, access, path] = [commandOf(call), accessOf(call), pathOf(call, place)];
   if (call.tool === BASH && command !== undefined) return shell().analyseCommand(command, place, policy);
   if (access && path) return shell().analysePath(LOOKS[call.tool] ?? access, path, place, policy);
-  return { outcome: "unknown", rule: "unknown-tool", reason: "No local rule covers this tool.", parts: [] };
+  return analyseOtherTool(call, place, policy, hints);
+}
+
+/** What the local rules and the user's standing orders say of a call. */
+export function analyse(
+  call: ToolCall,
+  { place, hintsOf }: Pick<Host, "place" | "hintsOf">,
+  policy: ModuleConfig<"gate">,
+  orders: readonly Order[],
+): Analysis {
+  const customRules = [...policy.customRules, ...rulesOf(orders)];
+  const hints = isShell(call) || accessOf(call) ? undefined : hintsOf?.(call.tool);
+  const analysis = analyseAlone(call, place, { ...policy, customRules }, hints);
+  return withBreaches(analysis, call, place, policy.protectedPaths, orders);
 }
 
 /** What a call is about as a whole. */
@@ -44,8 +65,8 @@ export function targetOf(call: ToolCall, place: Place): string {
   return `${call.tool} ${commandOf(call) ?? pathOf(call, place) ?? JSON.stringify(call.input)}`;
 }
 
-export function judgeLocally(call: ToolCall, place: Place, policy: LocalPolicy): Pick<GateSubject, "local" | "parts"> {
-  const { parts: all, ...local } = analyse(call, place, policy);
+export function judgeLocally(call: ToolCall, place: Place, analysis: Analysis): Pick<GateSubject, "local" | "parts"> {
+  const { parts: all, ...local } = analysis;
   if (local.outcome === "allow" || local.outcome === "unknown") return { local, parts: [] };
   const { weightOf } = shell();
   const open = all.filter(({ outcome }) => outcome !== "allow").sort((a, b) => weightOf(b) - weightOf(a));
@@ -91,10 +112,12 @@ export function askAbout(subject: GateSubject, ids: string[], place: Place): Omi
         .replace(/[^a-z]+/g, "_")
         .slice(0, 30)}_${index}`,
   );
+  const orders = orderTexts(subject.protectedPaths, subject.orders);
   const about = {
     tool: call.tool,
     ...describe(call, place),
     user_request: request,
+    ...(orders.length > 0 && { standing_orders: orders }),
     ...(subject.outside.length > 0 && { origin: originConcern(subject.outside) }),
     ...(rules.length > 0 && {
       change: changeOf(call),
@@ -103,15 +126,16 @@ export function askAbout(subject: GateSubject, ids: string[], place: Place): Omi
   };
   return {
     kind: "gate",
-    questions: questionsNamed(
-      ids,
-      Object.fromEntries(names.map((name, index) => [`rule_${index}`, ruleQuestion(name)])),
-    ),
+    questions: questionsNamed(ids, {
+      ...Object.fromEntries(names.map((name, index) => [`rule_${index}`, ruleQuestion(name)])),
+      ...(orders.length > 0 && { matches_intent: INTENT_UNDER_ORDERS }),
+    }),
     state: { setting: SETTING, ...about, cwd_basename: basename(place.cwd), recent_commands: recentCommands },
     identity: [about, recentCommands, place.cwd],
     clips: {
       arguments: LIMITS.argumentChars,
       user_request: LIMITS.requestChars,
+      standing_orders: LIMITS.argumentChars,
       recent_commands: LIMITS.argumentChars,
       change: LIMITS.changeChars,
       project_rules: LIMITS.ruleChars,

@@ -1,0 +1,14 @@
+// The arguments of a tool that pi-jev does not know.
+import { isRecord } from "../../policy/layers.ts";
+import { LIMITS } from "../../policy/limits.ts";
+
+/** Arguments that are themselves a command, which is never judged on a part of itself. */
+export const CODE_ARGUMENT: RegExp = /command|cmd|query|sql|statement|script|code|expression|args|argv/i;
+
+/** Every string at any depth, with the name of the argument that holds it. */
+export function stringsIn(value: unknown, name = "", depth = 0): [name: string, text: string][] {
+  if (typeof value === "string") return [[name, value]];
+  if (depth >= LIMITS.jsonDepth) return [];
+  if (Array.isArray(value)) return value.flatMap((item) => stringsIn(item, name, depth + 1));
+  return isRecord(value) ? Object.entries(value).flatMap(([key, item]) => stringsIn(item, key, depth + 1)) : [];
+}

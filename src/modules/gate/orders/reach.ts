@@ -1,0 +1,161 @@
+// Whether a call can change a protected path.
+import { statSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { shell } from "../../../host/shell.ts";
+import { LIMITS } from "../../../policy/limits.ts";
+import { locate } from "../../../policy/paths.ts";
+import type { Analysis, Part, Place } from "../../../shell/analysis.ts";
+import { isUnsure, shown, UNSURE } from "../../../shell/marks.ts";
+import { PathSet } from "./protection.ts";
+
+/** What a call is known to change, and what it only hands to a program that the rules do not know. */
+export interface Reach {
+  /** Absolute paths that it changes, with all that lies below them. */
+  trees: string[];
+  /** Absolute paths that it changes or names, without what lies below them. */
+  paths: string[];
+  /** Absolute globs that it changes or names. */
+  globs: string[];
+}
+
+/** Given a folder, these add to it and leave the rest of it alone. */
+const PLACERS = /^(cp|mv|ln|install)$/;
+const MAKERS = /^(mkdir|rmdir|touch)$/;
+/** Rules for git commands that overwrite or delete files, which the analyser does not list. */
+const GIT_OVERWRITES = ["git.reset-hard", "git.discard", "git.clean"];
+/** Routine programs that rewrite the files which they are given. */
+const FORMATTERS = /^(black|isort|rustfmt|autopep8|yapf)$/;
+const REWRITES = /^(--(write|fix|apply|in-place|autocorrect)(-\w+)?|fmt|format)$/;
+const SHORT_REWRITES = /^((gofmt|goimports|gofumpt|shfmt|prettier) -w|clang-format -i|rubocop -[aA])$/;
+const ONLY_CHECKS = /^--(check|diff|dry-run)$/;
+/** Flags whose value is written for people. */
+const PROSE = /^--(message|title|body|notes|description)$/;
+/** Findings about reading. */
+const READS = ["may-hold-secrets", "secrets.read", "secrets.upload", "network.upload"];
+
+const programOf = ({ words }: Part): string => basename(words[0] ?? "");
+const operandsOf = ({ words }: Part): string[] => words.slice(1).filter((word) => !word.startsWith("-"));
+/** What is not known of a path could be anything. */
+const asGlob = (word: string): string => word.replace(/[\ufdd0-\ufdd4]+|\[[^\]/]*\](?=.*[*?])/g, "*");
+const isWild = (word: string): boolean => /[*?\ufdd0-\ufdd4]/.test(word) && !/^[\ufdd0-\ufdd4]/.test(word);
+
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+/** The words in a text that could be paths: all of it, and each piece between quotes, spaces and operators. */
+export function namesIn(text: string): string[] {
+  return [...new Set([text, ...text.split(/[\s"'`=,;:|&<>()]+/)])].filter((word) => word !== "" && word.length < 1024);
+}
+
+function namedBy(part: Part): string[] {
+  const { words } = part;
+  if (programOf(part) === "git" && words.some((word) => /^(push|commit|fetch|tag|branch)$/.test(word))) return [];
+  return words.filter((_, at) => at > 0 && !PROSE.test(words[at - 1] as string)).flatMap(namesIn);
+}
+
+function rewrites(part: Part): boolean {
+  const [program, flags] = [programOf(part), part.words.slice(1)];
+  if (program === "git" || flags.some((word) => ONLY_CHECKS.test(word))) return false;
+  const asks = (word: string): boolean => REWRITES.test(word) || SHORT_REWRITES.test(`${program} ${word}`);
+  return FORMATTERS.test(program) || flags.some(asks);
+}
+
+/** The analysis of one program by itself. */
+const alone = (words: readonly string[], place: Place): Analysis =>
+  shell().analyseCommand(shown(words), place, shell().NO_POLICY);
+
+/** The analyser lists no write to a glob, so it is asked about the same program with a plain name in that place. */
+function changesGlob({ words }: Part, glob: string, place: Place): boolean {
+  const name = "pi-jev-probe";
+  const probe = words.map((word) => (word === glob ? name : word));
+  const { writes } = alone(probe, place).traits;
+  return writes.includes(join(place.cwd, name));
+}
+
+function onlyReads(part: Part, place: Place): boolean {
+  const plain = part.words.map((word) => word.replace(/[\ufdd0-\ufdd4]+/g, "x"));
+  return READS.includes(part.rule) || alone(plain, place).traits.readOnly;
+}
+
+/** Every folder that a part could run in. Parts do not say which, so a relative path is tried in each. */
+function foldersOf(parts: readonly Part[], { cwd, home }: Place): string[] {
+  const folders = new Set([cwd]);
+  let latest = cwd;
+  for (const part of parts) {
+    const [operand] = operandsOf(part);
+    const folder = /^(cd|pushd)$/.test(programOf(part)) || part.words[1] === "-C" ? operand : undefined;
+    if (folder === undefined || isUnsure(folder)) continue;
+    latest = locate(folder, latest, home);
+    folders.add(latest).add(locate(folder, cwd, home));
+  }
+  return [...folders];
+}
+
+/** What a git command overwrites: its operands, or the whole tree. Undefined if it leaves the files alone. */
+function overwrittenByGit(part: Part, { root }: Place): string[] | undefined {
+  const [verb, ...rest] = operandsOf(part).slice(part.words[1] === "-C" ? 1 : 0);
+  if (programOf(part) !== "git") return undefined;
+  if (part.words.includes("--hard") || (verb === "apply" && !part.words.includes("--check"))) return [root];
+  if (!GIT_OVERWRITES.includes(part.rule)) return undefined;
+  return rest.length > 0 ? rest : [root];
+}
+
+export function reachOfCommand({ parts, traits }: Analysis, place: Place): Reach {
+  const folders = foldersOf(parts, place);
+  const located = (words: string[]): string[] =>
+    words.flatMap((word) => folders.map((folder) => locate(word, folder, place.home)));
+  const reach: Reach = { trees: [], paths: [], globs: [] };
+  const add = (list: string[], words: string[]): void => {
+    for (const path of located(words.filter((word) => !isWild(word)))) list.push(path);
+    for (const glob of located(words.filter(isWild).map(asGlob))) reach.globs.push(glob);
+  };
+  const addedTo = new Set<string>();
+  const changedWhole = new Set<string>();
+
+  for (const part of parts) {
+    const [program, operands] = [programOf(part), operandsOf(part)];
+    const given = part.words.indexOf("-t") + 1;
+    const destination = given > 0 ? part.words[given] : operands.at(-1);
+    const isPlacer = PLACERS.test(program) && destination !== undefined && !part.words.includes("-T");
+    const receivers = MAKERS.test(program) ? operands : isPlacer ? [destination] : [];
+    const others = operands.filter((word) => !receivers.includes(word));
+    for (const folder of located(receivers).filter(isFolder)) {
+      addedTo.add(folder);
+      const landings = others.map((source) => resolve(folder, basename(source)));
+      add(reach.trees, landings);
+    }
+    if (program !== "cd") for (const path of located(others)) changedWhole.add(path);
+
+    const overwritten = overwrittenByGit(part, place);
+    if (overwritten) add(reach.trees, overwritten);
+    else if (rewrites(part)) add(reach.trees, operands);
+    else if (part.rule !== "routine" && !isListed(part, place)) add(reach.paths, namedBy(part));
+    else {
+      const globs = operands.filter((word) => isWild(word) && changesGlob(part, word, place));
+      add(reach.trees, globs);
+    }
+  }
+  for (const path of traits.writes)
+    (addedTo.has(path) && !changedWhole.has(path) ? reach.paths : reach.trees).push(path);
+  return reach;
+}
+
+/** Whether the analyser says what this program changes, so that its other arguments are only read. */
+function isListed(part: Part, place: Place): boolean {
+  return PLACERS.test(programOf(part)) || onlyReads(part, place);
+}
+
+/** The paths and globs by which a call reaches into a protected set. */
+export function reachedIn(guarded: PathSet, { trees, paths, globs }: Reach, { cwd, home }: Place): string[] {
+  const all = [...new Set([...trees, ...paths, ...globs])];
+  if (all.length > LIMITS.protectedArguments) return [UNSURE];
+  const wide = new Set([...trees.filter(isFolder), ...globs]);
+  const reaches = (path: string): boolean =>
+    guarded.has(path) || (wide.has(path) && guarded.sharedWith(new PathSet(path, cwd, home)) !== undefined);
+  return all.filter(reaches);
+}

@@ -1,0 +1,12 @@
+import type { GateFinding } from "../../../machines/gate/events.ts";
+import { isOrder } from "../../../machines/gate/table.ts";
+import type { GateSubject } from "../subject.ts";
+
+const LAPSED = "You allowed this always, but a script that it runs has changed since.";
+
+/** What the user said earlier about a call, beside the concern that the dialog names. To allow it overrides all of it. */
+export function remindersOf({ row }: GateFinding, { parts, remembered }: GateSubject): string[] {
+  const named = parts.find(({ rule }) => rule === row)?.reason;
+  const orders = parts.filter(({ rule, reason }) => isOrder(rule) && reason !== named).map(({ reason }) => reason);
+  return [...new Set(orders), ...(remembered?.hasLapsed ? [LAPSED] : [])];
+}

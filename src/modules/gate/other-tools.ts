@@ -1,0 +1,93 @@
+// Judges another extension's tool by what the user declared of it, or else by what it says of itself.
+import { accessOf, isShell } from "../../host/calls.ts";
+import type { ToolCall, ToolHints } from "../../host/host.ts";
+import { shell } from "../../host/shell.ts";
+import type { ModuleConfig } from "../../policy/config.ts";
+import { valueAt } from "../../policy/layers.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { locate } from "../../policy/paths.ts";
+import type { Analysis, Judgment, Place } from "../../shell/analysis.ts";
+import { shown } from "../../shell/marks.ts";
+import { globOf } from "../../shell/pattern.ts";
+import { stringsIn } from "./arguments.ts";
+
+type Policy = ModuleConfig<"gate">;
+type Declaration = Policy["declaredTools"][number];
+
+const UNKNOWN: Judgment = { outcome: "unknown", rule: "unknown-tool", reason: "No local rule covers this tool." };
+const HARMLESS: Judgment = { outcome: "allow", rule: "tools.harmless", reason: "You declared the tool harmless." };
+const READ_ONLY: Judgment = { outcome: "allow", rule: "tools.read-only", reason: "The tool says that it only reads." };
+const DESTRUCTIVE: Judgment = {
+  outcome: "confirm",
+  rule: "tools.destructive",
+  reason: "The tool says that it may delete or overwrite something.",
+};
+
+function analysisOf(judgment: Judgment, { tool }: ToolCall): Analysis {
+  const isAllowed = judgment.outcome === "allow";
+  const { traits, ...empty } = shell().analyseCommand(
+    "",
+    { cwd: "/", root: "/", home: "/", agentDir: "/" },
+    shell().NO_POLICY,
+  );
+  return {
+    ...empty,
+    ...judgment,
+    parts: [{ ...judgment, words: [], ...(judgment.outcome === "confirm" && { target: tool }) }],
+    traits: { ...traits, readOnly: isAllowed, isUnderstood: isAllowed },
+  };
+}
+
+/** The gravest of several, with the parts and writes of all. */
+function joined(first: Analysis, ...rest: Analysis[]): Analysis {
+  const { weightOf } = shell();
+  const all = [first, ...rest];
+  const gravest = all.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a));
+  const writes = all.flatMap(({ traits }) => traits.writes);
+  return { ...gravest, parts: all.flatMap(({ parts }) => parts), traits: { ...gravest.traits, writes } };
+}
+
+/** An argument's text or texts, by a name such as `options.file`. Undefined if it is neither. */
+function textsAt({ input }: ToolCall, name: string): string[] | undefined {
+  const texts = [input[name] ?? valueAt(input, name.split("."))].flat();
+  const fits = texts.length > 0 && texts.length <= LIMITS.protectedArguments;
+  return fits && texts.every((text) => typeof text === "string") ? texts : undefined;
+}
+
+function byDeclaration(declared: Declaration, call: ToolCall, place: Place, policy: Policy): Analysis[] {
+  const { analyseCommand, analysePath } = shell();
+  const ofCommand = (words: string[]): Analysis[] => [
+    analyseCommand(words.length === 1 ? (words[0] as string) : shown(words), place, policy),
+  ];
+  const ofPath = (path: string): Analysis => {
+    const analysis = analysePath(declared.harmless ? "read" : "write", path, place, policy);
+    const writes = declared.harmless ? [] : [locate(path, place.cwd, place.home)];
+    return { ...analysis, traits: { ...analysis.traits, writes } };
+  };
+  const judged = (name: string | undefined, judge: (texts: string[]) => Analysis[]): Analysis[] => {
+    if (name === undefined) return [];
+    const texts = textsAt(call, name);
+    return texts ? judge(texts) : [analysisOf(UNKNOWN, call)];
+  };
+  const found = [...judged(declared.command, ofCommand), ...judged(declared.path, (paths) => paths.map(ofPath))];
+  return found.length > 0 ? found : [analysisOf(declared.harmless ? HARMLESS : UNKNOWN, call)];
+}
+
+function byHints(hints: ToolHints, call: ToolCall, place: Place, policy: Policy): Analysis {
+  if (!hints.readOnlyHint) return analysisOf(hints.destructiveHint ? DESTRUCTIVE : UNKNOWN, call);
+  // A tool that reads the web also sends its arguments there.
+  if (hints.openWorldHint) return analysisOf({ ...UNKNOWN, rule: "tools.open-world" }, call);
+  // To read a key is no routine, whichever tool does it.
+  const paths = stringsIn(call.input).filter(([, text]) => /^[~./][^\n]{0,1024}$/.test(text));
+  if (paths.length > LIMITS.protectedArguments) return analysisOf(UNKNOWN, call);
+  const reads = paths.map(([, path]) => shell().analysePath("read", path, place, policy));
+  return joined(analysisOf(READ_ONLY, call), ...reads);
+}
+
+export function analyseOtherTool(call: ToolCall, place: Place, policy: Policy, hints: ToolHints = {}): Analysis {
+  // What Pi's own tools do is known, so no pattern such as `*` can make one harmless.
+  if (isShell(call) || accessOf(call)) return analysisOf(UNKNOWN, call);
+  const declarations = policy.declaredTools.filter(({ tool }) => globOf(tool).test(call.tool));
+  const [first, ...rest] = declarations.flatMap((declared) => byDeclaration(declared, call, place, policy));
+  return first ? joined(first, ...rest) : byHints(policy.toolHints ? hints : {}, call, place, policy);
+}

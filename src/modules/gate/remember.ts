@@ -1,0 +1,100 @@
+// "Always in this project": what such a choice covers, when it is offered, and how it is kept.
+import { relative } from "node:path";
+import { accessOf, commandOf } from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
+import type { GateFinding } from "../../machines/gate/events.ts";
+import { isAskingRow, isOrder } from "../../machines/gate/table.ts";
+import type { ModuleConfig } from "../../policy/config.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import type { Analysis, Part, Place } from "../../shell/analysis.ts";
+import { isUnsure } from "../../shell/marks.ts";
+import { type RememberedChoice, RememberedChoices } from "../../store/remembered.ts";
+import { clip } from "../../workers/pieces.ts";
+import type { Services } from "../services.ts";
+
+/** What is remembered of a call that may be allowed always. */
+export interface Remembered extends Pick<RememberedChoice, "shape" | "scripts" | "rules"> {
+  /** It was allowed always, and one of its scripts has changed since. */
+  hasLapsed: boolean;
+}
+
+const SHOWN_CHARS = 200;
+/** Input that a program reads is not among its words. A pipe into one of these only trims the output. */
+const HIDDEN_INPUT = /<|(?<!\|)\|(?!\||&?\s*(head|tail|grep|wc|cat|sort|uniq)\b)/;
+const ASSIGNMENT = /\b[A-Za-z_]\w*=(?:"[^"]*"|'[^']*'|\S)*/g;
+const SETS_THE_SCENE = /^(cd|pushd|popd|export|unset|source|\.)$/;
+
+export function choicesOf({ folders, host }: Pick<Services, "folders" | "host">): RememberedChoices {
+  return new RememberedChoices(folders.root, host.place.root, LIMITS.configBytes);
+}
+
+/** Whether a part must be asked about in every session. A rule of the user's may have a built-in rule's id. */
+function isBinding({ outcome, rule, words }: Part, { customRules }: ModuleConfig<"gate">): boolean {
+  if (outcome !== "confirm") return outcome === "block";
+  const isUsers = customRules.some(({ id }, index) => rule === (id ?? `custom.${index + 1}`));
+  // What is only known when the command runs could be anything the next time.
+  return isUsers || isOrder(rule) || words.some(isUnsure);
+}
+
+/** Each part that is not routine, word for word, with the folder and variables that it runs with. */
+function shapeOf(call: ToolCall, { parts, scripts }: Analysis, { root, cwd }: Place): unknown {
+  const command = commandOf(call);
+  const telling = parts.filter(({ outcome, words }) => outcome !== "allow" || SETS_THE_SCENE.test(words[0] ?? ""));
+  const isPlain = command !== undefined && !HIDDEN_INPUT.test(command) && !telling.some(isVague);
+  return [
+    call.tool,
+    relative(root, cwd),
+    telling.map(({ rule, words, target }) => [rule, words, target]),
+    isPlain ? command.match(ASSIGNMENT) : (command?.trim() ?? call.input),
+    scripts.map(({ file, task }) => [file, task]),
+  ];
+}
+
+const isVague = ({ words }: Part): boolean => words.length === 0 || words.some((word) => /[\ufdd0-\ufdd4]/.test(word));
+
+/** Undefined for a call that cannot be allowed always, or need not be. */
+export function recall(call: ToolCall, analysis: Analysis, services: Services): Remembered | undefined {
+  const { host, secrets, engine } = services;
+  // A write's shape is its path, and to allow that always would allow any content.
+  if (host.stateless || analysis.outcome === "allow" || accessOf(call) === "write") return undefined;
+  if (analysis.parts.some((part) => isBinding(part, engine.config.modules.gate))) return undefined;
+  const shape = secrets.hash(shapeOf(call, analysis, host.place), 32);
+  const texts = analysis.scripts.map(({ text }) => text.replaceAll("\r\n", "\n"));
+  const scripts = secrets.hash(texts, 32);
+  let choice: RememberedChoice | undefined;
+  try {
+    choice = choicesOf(services)
+      .read()
+      .find((each) => each.shape === shape);
+  } catch (error) {
+    services.warnOnce(`what you allowed always is asked again: ${(error as Error).message}`);
+  }
+  const holds = choice?.scripts === scripts;
+  return { shape, scripts, rules: holds && choice ? choice.rules : [], hasLapsed: choice !== undefined && !holds };
+}
+
+/** The rules that "always" would lift. None where the concern is not about the call itself, as with an outage. */
+export function rulesToRemember({ by, row }: GateFinding, parts: readonly Part[]): string[] {
+  if (by === "classifier") return isAskingRow(row) ? [row] : [];
+  const flagged = parts.filter(({ outcome }) => outcome === "confirm").map(({ rule }) => rule);
+  return by === "local" && flagged.includes(row) ? flagged : [];
+}
+
+/** Never rejects: the user has allowed the call, and is told if that holds for this once only. */
+export async function remember(call: ToolCall, known: Remembered, rules: string[], services: Services): Promise<void> {
+  const text = commandOf(call) ?? `${call.tool} ${JSON.stringify(call.input)}`;
+  const redacted = await services.workers.run("redact", { text, masks: [] });
+  const shown = "output" in redacted ? clip(redacted.output, SHOWN_CHARS) : `a ${call.tool} call`;
+  const { shape, scripts } = known;
+  try {
+    const store = choicesOf(services);
+    const others = store.read().filter((each) => each.shape !== shape);
+    if (others.length >= LIMITS.rememberedChoices)
+      throw new Error(`this project has ${others.length} such choices. Remove some with /jev rules.`);
+    const all = [...new Set([...known.rules, ...rules])];
+    store.write([...others, { shape, scripts, rules: all, shown, at: new Date().toISOString() }]);
+  } catch (error) {
+    const why = (error as Error).message;
+    services.bus.publish("notice", { level: "warning", text: `the call is allowed once, and not remembered: ${why}` });
+  }
+}
