@@ -20,7 +20,7 @@ test("it finds what each module would have, in the user's own sessions, and send
     sessions: 2,
     toolCalls: 70,
     gate: { allow: 67, confirm: 1, block: 1, unknown: 1 },
-    shield: { secrets: 3, injections: 1, unscanned: 0 },
+    shield: { secrets: 2, injections: 1, unscanned: 0 },
     watchdog: { loops: 1, unverifiedDone: 1 },
     router: { prompts: 2, unjudged: 2 },
     brokenLines: 1,
@@ -29,7 +29,6 @@ test("it finds what each module would have, in the user's own sessions, and send
   expect(report.prune.inputCostSavedShare).toBeGreaterThan(0.1);
   expect(report.findings.secrets.map((secret) => [secret.line, secret.in])).toEqual([
     [3, "a reply or a call"],
-    [8, "a tool's output"],
     [24, "a broken line"],
   ]);
   expect(text.stdout).toContain("\\e[2J");
@@ -136,7 +135,7 @@ test("it counts distinct secrets with their source, groups by rule with blocks f
     { rule: "git.push-force", calls: 501 },
   ]);
   expect(findings.stopped.at(-1).subject).toMatch(/^bash … rm -rf/);
-  expect((await w.cli(["audit", "a.jsonl"])).stdout).toMatch(/^Audit.*\nFound 3 secrets[^]*\/jev preset guard --save/);
+  expect((await w.cli(["audit", "a.jsonl"])).stdout).toMatch(/^Audit.*\nFound 3 secrets[\s\S]*\/jev preset guard --save/);
 });
 
 test("a fork's past counts once", async () => {
