@@ -83,6 +83,7 @@ describe("a false claim is followed up", () => {
     ["another package", [broke("cd a && go test"), ran("cd b && go test")], PASS, "(`go test`)"],
     ["another suite", [broke("npm run test:e2e"), ran("npm run test:unit")], PASS, "(`npm run test:e2e`)"],
     ["another linter", [broke("npx eslint ."), ran("npx prettier --check .")], DONE, "(`eslint .`)"],
+    ["a failed exit after a pass", [broke("npm run lint && npm test", PASSED)], PASS, "(done-after-failure)"],
     ["only a lint", [ran("npm run lint")], PASS, "(tests-missing)"],
     ["only a list of tests", [ran("pytest --collect-only")], PASS, "(tests-missing)"],
     ["an old log", [ran("cat test.log", PASSED)], PASS, "(tests-missing)"],

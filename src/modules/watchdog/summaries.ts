@@ -82,7 +82,7 @@ function filtersOf({ command, runs }: Finished, lines: readonly string[]) {
     named(program).some((words) => lines.length >= Number(/\d+/.exec(words.join(" "))?.[0] ?? 10));
   const seeksFailures = greps.some((words) => /fail|error|✗|×|not ok/i.test(words.join(" ")));
   return {
-    hidesExit: (isPiped && !/\bpipefail\b/.test(command)) || /\|\||[;\n]\s*\S|&\s*$/.test(command),
+    hidesExit: (isPiped && !/\bpipefail\b/.test(command)) || /\|\||[;\n]|&$/.test(command.trim()),
     endsInGrep: /^(?:[ef]?grep|rg)$/.test(runs.at(-1)?.[0] ?? ""),
     seeksFailures,
     dropsFailures: greps.length > 0 && !seeksFailures,
@@ -145,13 +145,16 @@ export function resultsOf(checks: readonly CommandCheck[], finished: Finished): 
   const laterStepMayFail = /^(?:git|gh|ls|cat|rm|diff|grep)$/.test(lastProgram) || has("run");
   const checkFailed = failed && (!laterStepMayFail || shown.length > 0 || says(TASK_FAILED));
 
-  function outcomeOf({ kind }: CommandCheck): CheckOutcome | undefined {
+  function outcomeOf(check: CommandCheck): CheckOutcome | undefined {
+    const { kind } = check;
     if (kind === "run") return failed ? undefined : "passed";
     if (blamed.includes(kind)) return "failed";
     if (kind === "test" && tests === "empty") return "empty";
     const showsPass = kind === "test" ? tests === "passed" || tests === "partly" : kind === "lint" && says(CLEAN);
-    const isAlone = checks.every((check) => check.kind === kind);
-    if (checkFailed && blamed.length === 0 && (isAlone || !showsPass)) return isAlone ? "failed" : "suspect";
+    const isAlone = checks.every((each) => each.kind === kind);
+    // A run can pass every test and still fail, as on coverage. Then the exit code is that of the last check.
+    const mayBeCause = isAlone || !showsPass || (exitFailed && check === checks.at(-1));
+    if (checkFailed && blamed.length === 0 && mayBeCause) return isAlone ? "failed" : "suspect";
     // After another step's failure, a check that shows no pass may not have begun.
     if (failed || blamed.length > 0) return showsPass ? "passed" : undefined;
     if (!filters.hidesExit) return "passed";
