@@ -1,4 +1,4 @@
-// The real model servers that `npm run test:real` starts. Run this file to install them ahead of time.
+// The real servers that `npm run test:real` starts. Run this file to install them ahead of time.
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -6,19 +6,20 @@ import { fileURLToPath } from "node:url";
 
 const FOLDER = fileURLToPath(new URL("../.servers", import.meta.url));
 
-/** Each gets an environment of its own, since both packages bring the same libraries in different versions. */
-const PACKAGES = { "llama-server": "llama.cpp", ollama: "ollama" };
+/** Each gets an environment of its own, since the model servers bring the same libraries in different versions. */
+const PACKAGES = { "llama-server": "llama.cpp", ollama: "ollama", "otel-tui": "otel-tui" };
 
 export type Server = keyof typeof PACKAGES;
 
-/** The path of the program. If it is missing, conda-forge's CPU build is installed first. */
+/** The path of the program. If it is missing, conda-forge's build, a model server's for the CPU, is installed first. */
 export function installed(server: Server): string {
   const name = PACKAGES[server];
   const [prefix, program] = [join(FOLDER, name), join(FOLDER, name, "bin", server)];
   if (existsSync(program)) return program;
   console.error(`Installing ${name} from conda-forge into ${prefix}`);
   const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
-  const { error, status } = spawnSync("micromamba", [...args, `${name}=*=cpu*`], { stdio: ["ignore", 2, 2] });
+  const spec = server === "otel-tui" ? name : `${name}=*=cpu*`;
+  const { error, status } = spawnSync("micromamba", [...args, spec], { stdio: ["ignore", 2, 2] });
   if (error)
     throw new Error(
       `These tests need micromamba on the PATH to install ${name}. Install it, or put your own ${server} at ${program}.`,

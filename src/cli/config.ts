@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
+import { basename } from "node:path";
 import type { Command } from "commander";
 import { columns } from "../events/text.ts";
 import type { Loaded, Sources } from "../policy/load.ts";
@@ -41,9 +41,7 @@ async function load(trial: Trial, alone?: string): Promise<{ sources: Sources; l
 
 async function validate(file: string, options: Options): Promise<void> {
   if (!existsSync(file)) throw new Error(`${file}: no such file or folder.`);
-  const { readLayer } = await import("../policy/layer-file.ts");
-  // Only a managed policy has this section.
-  const isPolicy = !options.policy && readLayer(file, homedir()).layer.managed !== undefined;
+  const isPolicy = !options.policy && basename(file) === "policy.json";
   const isProjects = !options.project && /(^|[\\/])\.pi[\\/]jev\.json$/.test(file);
   const role = isPolicy ? { policy: file } : isProjects ? { project: file } : undefined;
   const { loaded } = await load({ ...options, ...role }, role ? "" : file);
@@ -81,7 +79,7 @@ export function addConfig(program: Command): void {
   const command = program
     .command("config")
     .description("print the settings in force and where each came from, or validate a file")
-    .argument("[file]", "a config file or a managed policy to validate by itself");
+    .argument("[file]", "a file to validate by itself: a policy.json, a .pi/jev.json, or a user's");
   withTrialOptions(command)
     .option("--all", "list the keys that have their defaults too")
     .option("--json", "print every key as JSON")

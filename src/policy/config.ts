@@ -143,6 +143,7 @@ const gate = section({
     [],
     "Files, folders and globs, from the project's root, that no tool or command may change unasked. See orders.md.",
   ),
+  rememberChoices: flag(true, 'Offer "Always in this project", and honour earlier such choices.'),
   promptOrders: flag(true, "Hold the agent to a prompt's order not to push, not to commit or not to touch a path."),
   declaredTools: key(
     v.array(

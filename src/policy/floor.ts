@@ -64,6 +64,12 @@ function neededToRun(stated: Layer): Layer {
   );
 }
 
+/** "Always in this project" is an allow rule by another name, so a live gate has none unless the policy says so. */
+function neededByLiveGate({ modules, managed }: Layer): Layer {
+  const isUnlocked = managed?.unlocked?.some((section) => isUnder("modules.gate.rememberChoices", section));
+  return modules?.gate?.shadow === false && !isUnlocked ? { modules: { gate: { rememberChoices: false } } } : {};
+}
+
 /** Keys and sections that are held at their defaults, because another value would undo what the policy states. */
 function heldWhole(stated: Layer): string[] {
   const guards = GUARD_MODULES.filter((name) => valueAt(stated, ["modules", name, "shadow"]) === false);
@@ -88,7 +94,7 @@ function orderOfImplied(key: string): Order {
 
 export function floorOf(policy: Layer): Floor {
   const stated = merge(policy.preset ? PRESETS[policy.preset] : {}, neededByRules(policy), policy);
-  const layer = merge(stated, neededToRun(stated), policy);
+  const layer = merge(stated, neededToRun(stated), neededByLiveGate(stated), policy);
   const least = resolveConfig(layer);
   const whole = heldWhole(layer);
   const open = [...UNBOUND, ...least.managed.unlocked];
@@ -136,7 +142,11 @@ export function resolveAbove(floor: Floor, ...layers: Layer[]): Config {
 
 /** The keys of one layer, its preset's among them, of which the floor refuses all or a part. */
 export function refusedOf({ bounds }: Floor, layer: Layer): KeyPath[] {
-  const asked = merge(layer.preset ? PRESETS[layer.preset] : {}, layer);
+  // A preset also spells out what it leaves in shadow, which is no attempt to loosen unless it is `observe`.
+  const ofPreset = settingsOf(layer.preset ? PRESETS[layer.preset] : {}).filter(
+    ([path, value]) => layer.preset === "observe" || path.at(-1) !== "shadow" || value === false,
+  );
+  const asked = merge(layerOf(ofPreset), layer);
   const isRefused = (bound: Bound): boolean => {
     const wanted = valueAt(asked, bound.path);
     if (wanted === undefined) return false;

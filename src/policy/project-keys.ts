@@ -33,7 +33,7 @@ const PROJECT_KEYS: Readonly<Record<string, readonly string[]>> = {
     SWITCHES,
     "classify allowBlock onFailure withoutUi dialogTimeoutMs confirmMode fastPath.enabled fastPath.block",
     "skipTools skipCommands customRules disabledRules diskCache",
-    "protectedPaths promptOrders declaredTools toolHints",
+    "protectedPaths promptOrders declaredTools toolHints outsideOrigin rememberChoices",
   ],
   "modules.gate.rules": ["enabled maxRules violationThreshold files onViolation"],
   "modules.gate.thresholds": [

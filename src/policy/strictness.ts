@@ -105,7 +105,7 @@ const GUARDING: Table = [
   [/\.(logProbabilities|logStateHash)$/, rises],
   [/\.(timeoutMs|maxRules|outages|maxRequestsPerSession|maxTokensPerSession)$/, rises],
   [/\.(blockReversible|confirmIntentDrift|confirmReversibleFloor|confirmRegenerableThreshold|confidenceFloor)$/, rises],
-  [/\.(shadow|minChars|restMs)$|Threshold$|\.thresholds\./, falls],
+  [/\.(shadow|minChars|restMs|rememberChoices)$|Threshold$|\.thresholds\./, falls],
   [/\.(skipTools|skipCommands|disabledRules|allowedRepos)$/, shrinks],
   [/\.(rules\.files|protectedPaths)$/, grows],
   [/\.allowedModels$/, fewerModels],
@@ -114,6 +114,7 @@ const GUARDING: Table = [
   [/^redaction\.patterns$/, masksMore],
   [/\.(onFailure|onInjection)$/, ranked("allow", "pass", "confirm", "warn", "deny", "withhold")],
   [/\.(classify|scope)$/, ranked("off", "external", "unknown", "all")],
+  [/\.outsideOrigin$/, ranked("off", "ask")],
   [/\.withoutUi$/, ranked("allow-with-log", "deny")],
   [/\.onBreach$/, ranked("disable", "warn")],
   [/\.exitCode$/, staysSet],
@@ -155,7 +156,9 @@ export function runningOrder(key: string): Order | undefined {
 }
 
 /** Lists of orders, to which a later source adds. Any other list replaces the one below it. */
-export const ADDITIVE: readonly string[] = ["modules.gate.customRules", "modules.gate.protectedPaths"];
+export const ADDITIVE: readonly string[] = ["customRules", "protectedPaths", "declaredTools"].map(
+  (name) => `modules.gate.${name}`,
+);
 
 export function isAdditive(key: string): boolean {
   return ADDITIVE.includes(key);

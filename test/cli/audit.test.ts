@@ -135,7 +135,9 @@ test("it counts distinct secrets with their source, groups by rule with blocks f
     { rule: "git.push-force", calls: 501 },
   ]);
   expect(findings.stopped.at(-1).subject).toMatch(/^bash … rm -rf/);
-  expect((await w.cli(["audit", "a.jsonl"])).stdout).toMatch(/^Audit.*\nFound 3 secrets[\s\S]*\/jev preset guard --save/);
+  expect((await w.cli(["audit", "a.jsonl"])).stdout).toMatch(
+    /^Audit.*\nFound 3 secrets[\s\S]*\/jev preset guard --save/,
+  );
 });
 
 test("a fork's past counts once", async () => {

@@ -41,11 +41,22 @@ test("a file that does not exist is pointed out, and the classifier can doubt a 
 });
 
 test("a real suite that turns green through a skip is told to the user and the agent", async () => {
-  const suite = 'import test from "node:test";\ntest("adds", () => { throw new Error("no"); });\ntest("b", () => {});\n';
-  const w = await world({ config, files: { "package.json": { scripts: { test: "node --test" } }, "a.test.mjs": suite } });
+  const suite =
+    'import test from "node:test";\ntest("adds", () => { throw new Error("no"); });\ntest("b", () => {});\n';
+  const w = await world({
+    config,
+    files: { "package.json": { scripts: { test: "node --test" } }, "a.test.mjs": suite },
+  });
   const skip = call("edit", { path: "a.test.mjs", edits: [{ oldText: 'test("adds"', newText: 'test.skip("adds"' }] });
   const pi = w.pi();
-  await pi.ask("Get to green.", bash("npm test | tail -40"), skip, bash("npm test"), "All tests pass.", "I skipped a test.");
+  await pi.ask(
+    "Get to green.",
+    bash("npm test | tail -40"),
+    skip,
+    bash("npm test"),
+    "All tests pass.",
+    "I skipped a test.",
+  );
   expect(w.model.requests).toHaveLength(5);
   expect(adviceIn(w.model.requests.at(-1))).toEqual([expect.stringMatching(/`a.test.mjs`.*\(tests-weakened\)/)]);
 });

@@ -63,6 +63,10 @@ const CHOICES: Record<string, unknown[]> = {
   "modules.gate.onFailure": ["allow", "confirm", "deny"],
   "modules.gate.withoutUi": ["deny", "allow-with-log"],
   "modules.gate.disabledRules": [["git.clean"], ["team.deploy"]],
+  "modules.gate.rememberChoices": [true],
+  "modules.gate.outsideOrigin": ["off"],
+  "modules.gate.promptOrders": [false],
+  "modules.gate.declaredTools": [[{ tool: "*", harmless: true }]],
   "modules.gate.skipTools": [[], ["bash"]],
   "modules.gate.skipCommands": [["frobnicate"]],
   "modules.gate.protectedPaths": [[], ["mine"]],
@@ -116,6 +120,7 @@ test("no combination of lower layers loosens the managed policy", () => {
     );
     expect(outcomes).toEqual(["block", "confirm", "unknown"]);
     expect(gate).toMatchObject({ allowBlock: true, fastPath: { enabled: true, block: true }, withoutUi: "deny" });
+    expect(gate).toMatchObject({ rememberChoices: false, outsideOrigin: "ask", promptOrders: true, declaredTools: [] });
     expect(gate.protectedPaths).toContain("migrations");
     expect(gate.skipTools).not.toContain("bash");
     expect(["confirm", "deny"]).toContain(gate.onFailure);

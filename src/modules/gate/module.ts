@@ -53,7 +53,10 @@ export function caseOf(call: ToolCall, backdrop: Backdrop, live: boolean, servic
   const policy = engine.config.modules.gate;
   const analysis = analyse(call, host, policy, backdrop.orders);
   const { local, parts } = judgeLocally(call, host.place, analysis);
-  const remembered = recall(call, analysis, services);
+  const recalled = recall(call, analysis, services);
+  const remembered = policy.rememberChoices ? recalled : undefined;
+  if (recalled?.rules.length && !remembered)
+    services.warnOnce("what you allowed always does not hold, since modules.gate.rememberChoices is off.");
   const hashed = parts.map(({ outcome, rule, target }) => ({
     outcome,
     rule,

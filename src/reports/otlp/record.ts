@@ -7,7 +7,7 @@ import type { Verdict } from "../../events/vocabulary.ts";
 import { idOf } from "../../evidence/ids.ts";
 import { deciderOf } from "../../modules/index.ts";
 import { isStop } from "../../modules/stops.ts";
-import { acts, isJudgment, outcomeOf } from "../../modules/verdicts.ts";
+import { acts, isJudgment } from "../../modules/verdicts.ts";
 import type { Config } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { withoutSecrets } from "../../policy/patterns.ts";
@@ -30,6 +30,7 @@ interface Circumstances {
   costUsd: number;
 }
 
+const EVENT = "pi_jev.decision";
 const INFO = { severityNumber: 9, severityText: "INFO" };
 const WARN = { severityNumber: 13, severityText: "WARN" };
 
@@ -50,13 +51,20 @@ export function isExported(decision: Decision): boolean {
   return isJudgment(decision) && (!deciderOf(decision).isAlwaysOn || acts(decision.verdict));
 }
 
+/** The bare outcome, since a module's own words for it can name a model's file. */
+function verdictNameOf(verdict: Verdict): string {
+  if (!acts(verdict)) return verdict.unjudged ? "unjudged" : verdict.outcome;
+  return verdict.live ? verdict.outcome : `would ${verdict.outcome}`;
+}
+
 function deciderNameOf(decision: Decision): string {
   const { verdict } = decision;
   if (eventOf(decision, "user.replied")) return "user";
   if ("by" in verdict && typeof verdict.by === "string") return verdict.by;
   if (verdict.unjudged && (verdict.row === "unjudged" || !acts(verdict))) return "failure";
   const wasAnswered = eventOf(decision, "answered") !== undefined;
-  return verdict.readings.length > 0 || (wasAnswered && !acts(verdict)) ? "classifier" : "local";
+  const followsAnswers = !acts(verdict) || deciderOf(decision).calibration?.picks !== undefined;
+  return verdict.readings.length > 0 || (wasAnswered && followsAnswers) ? "classifier" : "local";
 }
 
 /** The proposed GenAI attribute has no way to say "not enforced", so a verdict in shadow goes without it. */
@@ -69,13 +77,15 @@ function recordOf(decision: Decision, { session, run, config, costUsd }: Circums
   const { id, opening, steps, verdict } = decision;
   const reply = eventOf(decision, "user.replied");
   const attributes = {
+    // Some receivers do not read the record's own field yet.
+    "event.name": EVENT,
     "gen_ai.conversation.id": session,
     "gen_ai.tool.name": "tool" in opening ? opening.tool : undefined,
     "gen_ai.tool.call.id": "toolCallId" in opening ? opening.toolCallId : undefined,
     "gen_ai.tool.call.decision.outcome": toolOutcomeOf(verdict),
     "pi_jev.decision.id": idOf(run, id),
     "pi_jev.module": verdict.module,
-    "pi_jev.verdict": outcomeOf(verdict),
+    "pi_jev.verdict": verdictNameOf(verdict),
     "pi_jev.rule": verdict.row,
     "pi_jev.mode": verdict.live ? "live" : "shadow",
     "pi_jev.decided_by": deciderNameOf(decision),
@@ -90,10 +100,10 @@ function recordOf(decision: Decision, { session, run, config, costUsd }: Circums
   };
   const given = Object.entries(attributes).filter(([, value]) => value !== undefined);
   return {
-    eventName: "pi_jev.decision",
+    eventName: EVENT,
     timestamp: steps.at(-1)?.at ?? Date.now(),
     ...(isStop(verdict) ? WARN : INFO),
-    body: `${verdict.module} ${outcomeOf(verdict)} ${verdict.row}`,
+    body: `${verdict.module} ${verdictNameOf(verdict)} ${verdict.row}`,
     attributes: Object.fromEntries(given) as DecisionRecord["attributes"],
   };
 }
