@@ -5,7 +5,7 @@ import { type Subcommand, UsageError } from "./subcommand.ts";
 const check: Subcommand = {
   name: "check",
   usage: "<command>",
-  about: "judge a shell command by the local rules, without running it",
+  about: "judge a command by the local rules, without running it",
   async run({ rest, session: { runtime } }) {
     // No shell has been here to take off the quotes that `pi-jev check` needs.
     const command = /^'([^']*)'$|^"([^"]*)"$/.exec(rest)?.slice(1).join("") ?? rest;

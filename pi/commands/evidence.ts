@@ -46,7 +46,7 @@ const stats: Subcommand = {
 const calibration: Subcommand = {
   name: "calibration",
   usage: "[inputs] [--sweep key --from --to --step] [--html file]",
-  about: "score each question against your labels, or sweep a threshold",
+  about: "score answers against your labels, or sweep a threshold",
   complete: () => ["--sweep", "--from", "--to", "--step", "--html"],
   async run(invocation) {
     const { values, positionals } = parseOptions(invocation, {
@@ -77,7 +77,7 @@ const calibration: Subcommand = {
 const recommend: Subcommand = {
   name: "recommend",
   usage: "",
-  about: "for each module: promote it, move a threshold, or collect labels",
+  about: "which modules to make live, and which thresholds to move",
   async run({ session: { runtime } }) {
     const advice = await (await import("../../src/reports/calibration/recommend.ts")).recommend(runtime);
     const { recommendLines } = await import("../../src/reports/calibration/advice-lines.ts");
@@ -88,7 +88,7 @@ const recommend: Subcommand = {
 const evaluate: Subcommand = {
   name: "evaluate",
   usage: "[folder] [--save file]",
-  about: "score your provider and the local rules on labelled fixtures",
+  about: "score your provider and the local rules on fixtures",
   complete: () => ["--save"],
   async run(invocation) {
     const { session, ctx } = invocation;

@@ -1,12 +1,12 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { closest } from "fastest-levenshtein";
-import { columns } from "../../src/events/text.ts";
 import { MODULE_NAMES } from "../../src/policy/config.ts";
 import { notify, show } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import { auditCommands } from "./audit.ts";
 import { checkCommands } from "./check.ts";
 import { evidenceCommands } from "./evidence.ts";
+import { helpLines } from "./help.ts";
 import { inspectCommands } from "./inspect.ts";
 import { auth, explain, status, trace } from "./looking.ts";
 import { mend } from "./mend.ts";
@@ -15,13 +15,18 @@ import { replay } from "./replay.ts";
 import { rulesCommands } from "./rules.ts";
 import { setupCommands } from "./setup.ts";
 import { type Subcommand, UsageError } from "./subcommand.ts";
-import { preset, shadow, switches } from "./switching.ts";
+import { live, preset, shadow, switches } from "./switching.ts";
 
 const help: Subcommand = {
   name: "help",
-  usage: "",
-  about: "this list",
-  run: () => columns(SUBCOMMANDS.map(({ name, usage, about }) => [`/jev ${name} ${usage}`, about])),
+  usage: "[command]",
+  about: "this list, or the arguments of one command",
+  complete: (words) => (words.length === 0 ? SUBCOMMANDS.map(({ name }) => name) : []),
+  run({ words: [word] }) {
+    if (word === undefined) return helpLines(SUBCOMMANDS);
+    const { name, usage, about } = subcommandNamed(word);
+    return [`/jev ${name} ${usage}`, `  ${about}`];
+  },
 };
 
 // biome-ignore format: one to a line
@@ -30,6 +35,7 @@ const SUBCOMMANDS: readonly Subcommand[] = [
   trace,
   explain,
   preset,
+  live,
   shadow,
   ...switches,
   auth,

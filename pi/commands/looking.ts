@@ -1,17 +1,34 @@
 // The subcommands that show something and change nothing.
+
+import type { Decision } from "../../src/events/steps.ts";
+import { counted } from "../../src/events/text.ts";
+import type { Runtime } from "../../src/modules/runtime.ts";
 import { MODULE_NAMES } from "../../src/policy/config.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
-import { explainLines, traceLines } from "../../src/reports/decisions.ts";
+import { explainLines, isNoise, traceLines } from "../../src/reports/decisions.ts";
+import { Excerpts } from "../../src/reports/excerpts.ts";
 import { providerLine, statusLines } from "../../src/reports/status.ts";
+import { subjectsOf } from "../../src/reports/subjects.ts";
 import { oneOf, type Subcommand, UsageError } from "./subcommand.ts";
 
 const NOTHING_YET = "No decision has been made in this run yet.";
 const TRACE_LINES = 20;
 
+/** The redacted calls of these decisions, from Pi's session file. */
+async function callsOf(decisions: readonly Decision[], { host, workers }: Runtime): Promise<Map<number, string>> {
+  const calls = decisions.filter(({ opening }) => "toolCallId" in opening);
+  return subjectsOf(host.session, calls, new Excerpts(workers));
+}
+
+async function explainAll(decisions: readonly Decision[], runtime: Runtime): Promise<string[]> {
+  const calls = await callsOf(decisions, runtime);
+  return decisions.flatMap((decision) => explainLines(decision, calls.get(decision.id)));
+}
+
 export const status: Subcommand = {
   name: "status",
   usage: "",
-  about: "each module's mode, the provider, and usage",
+  about: "what happened in this run, and what is enforced",
   async run({ session: { runtime, settings, exporter } }) {
     const { errors, warnings, loosened, policy } = settings.loaded;
     return [
@@ -61,24 +78,32 @@ export const explain: Subcommand = {
       const decision = recent.find(({ id }) => id === Number(word.replace("#", "")));
       if (!decision)
         throw new UsageError(`there is no decision ${word} among the last ${LIMITS.recentDecisions} of this run.`);
-      return explainLines(decision);
+      return explainAll([decision], runtime);
     }
     const modules = word === undefined ? MODULE_NAMES : [oneOf(word, MODULE_NAMES)];
     const latest = modules.flatMap((module) => recent.findLast(({ verdict }) => verdict.module === module) ?? []);
     if (latest.length === 0)
       return [word === undefined ? NOTHING_YET : `The ${modules[0]} has made no decision in this run yet.`];
-    return latest.sort((a, b) => a.id - b.id).flatMap(explainLines);
+    return explainAll(
+      latest.sort((a, b) => a.id - b.id),
+      runtime,
+    );
   },
 };
 
 export const trace: Subcommand = {
   name: "trace",
   usage: "[n]",
-  about: "the last decisions, one to a line",
-  run({ words: [word], session: { runtime } }) {
+  about: "the last decisions, with their commands",
+  async run({ words: [word], session: { runtime } }) {
     if (word !== undefined && !/^[1-9]\d*$/.test(word))
       throw new UsageError(`expected a number of decisions, not "${word}".`);
-    const decisions = runtime.recent.slice(-Number(word ?? TRACE_LINES));
-    return decisions.length > 0 ? traceLines(decisions) : [NOTHING_YET];
+    if (runtime.recent.length === 0) return [NOTHING_YET];
+    const decisions = runtime.recent.filter((each) => !isNoise(each)).slice(-Number(word ?? TRACE_LINES));
+    const folded = runtime.recent.filter(isNoise).length;
+    return [
+      ...traceLines(decisions, await callsOf(decisions, runtime)),
+      ...(folded > 0 ? [`Not listed: ${counted(folded, "case")} that only a classifier could have judged.`] : []),
+    ];
   },
 };

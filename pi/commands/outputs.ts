@@ -17,7 +17,7 @@ async function saved({ folders, config }: Runtime, word: string | undefined): Pr
 const show: Subcommand = {
   name: "show",
   usage: "[id]",
-  about: "a withheld or trimmed output, or the list of those withheld",
+  about: "a withheld or trimmed output, or a list of them",
   async run({ words: [word], session: { runtime } }) {
     if (word === undefined) {
       const rows = runtime.results.withheld
@@ -43,7 +43,7 @@ const show: Subcommand = {
 const release: Subcommand = {
   name: "release",
   usage: "<id>",
-  about: "hand a withheld output to the agent, and record a false alarm",
+  about: "hand a withheld output to the agent, as a false alarm",
   async run({ words: [word], session: { runtime }, pi, ctx }) {
     const output = await saved(runtime, word);
     const { id, text, withheldFrom } = output;

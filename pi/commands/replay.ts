@@ -5,7 +5,7 @@ import type { Subcommand } from "./subcommand.ts";
 export const replay: Subcommand = {
   name: "replay",
   usage: "[logs] [--set key=value] [--config file] [--reask]",
-  about: "replay this run's log or others, or ask what another config would do",
+  about: "replay a log, or ask what another config would do",
   complete: () => ["--set", "--config", "--reask"],
   async run(invocation) {
     const { runtime } = invocation.session;

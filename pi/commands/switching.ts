@@ -71,6 +71,15 @@ export const shadow: Subcommand = {
   },
 };
 
+export const live: Subcommand = {
+  name: "live",
+  usage: `<module|all> [${SAVE}]`,
+  about: "make a module act on its decisions",
+  complete: (words) => [TARGETS, [SAVE]][words.length] ?? [],
+  run: (invocation) =>
+    apply(invocation, forModules(oneOf(operands(invocation, 1)[0], TARGETS), { enabled: true, shadow: false })),
+};
+
 export const preset: Subcommand = {
   name: "preset",
   usage: `<${PRESET_NAMES.join("|")}> [${SAVE}]`,

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Span } from "../reports/calibration/threshold.ts";
-import { saveExport } from "../reports/export.ts";
+import { checkExport, saveExport } from "../reports/export.ts";
 import { EXIT, print, printJson, warn } from "./output.ts";
 import { conclude, readSetup } from "./setup.ts";
 
@@ -28,6 +28,7 @@ function save(file: string, content: string): void {
 
 async function runStats(logs: string[], options: Output & { days?: number; csv?: true | string }): Promise<void> {
   const { csv, html, json } = options;
+  if (html) checkExport(html);
   // In `--csv logs/`, the folder is what to read.
   const csvFile = typeof csv === "string" && /\.csv$/i.test(csv) ? csv : undefined;
   const period = { paths: typeof csv === "string" && !csvFile ? [csv, ...logs] : logs, days: options.days };
@@ -48,6 +49,7 @@ async function runStats(logs: string[], options: Output & { days?: number; csv?:
 }
 
 async function runCalibrate(paths: string[], options: Output & Span & { sweep?: string }): Promise<void> {
+  if (options.html) checkExport(options.html);
   const { rangeFor } = await import("../reports/calibration/threshold.ts");
   const { calibrate } = await import("../reports/calibration/calibrate.ts");
   const report = await calibrate(paths, rangeFor(options), await readSetup());
@@ -55,6 +57,13 @@ async function runCalibrate(paths: string[], options: Output & Span & { sweep?: 
   if (options.html) save(options.html, (await import("../reports/calibration/page.ts")).calibrationPage(report));
   if (options.json) printJson(report);
   else print((await import("../reports/calibration/parts.ts")).calibrationLines(report));
+}
+
+async function runRecommend({ json }: Output): Promise<void> {
+  const advice = await (await import("../reports/calibration/recommend.ts")).recommend(await readSetup());
+  conclude(advice);
+  if (json) printJson(advice);
+  else print((await import("../reports/calibration/advice-lines.ts")).recommendLines(advice));
 }
 
 function showProgress(done: number, all: number): void {
@@ -80,6 +89,11 @@ export function addEvidence(program: Command): void {
     .option("--html <file>", "also write a page with plots")
     .option("--json", "print the report as JSON")
     .action(runStats);
+  program
+    .command("recommend")
+    .description("say which modules to make live, and which thresholds to move")
+    .option("--json", "print the advice as JSON")
+    .action(runRecommend);
   program
     .command("calibrate")
     .description("score each question against your labels, and sweep a threshold")

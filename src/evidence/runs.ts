@@ -35,16 +35,17 @@ export function verdictLabel({ labels }: Case): Label | undefined {
   return labels.find(({ question }) => question === undefined);
 }
 
-/** A denial bears the gate out. A call that the user let through was a false alarm. */
+/** A denial bears the gate out. An approval says nothing: the question may have been a fair one. */
 export function dialogLabel({ steps }: Decision): Label | undefined {
   const last = steps.at(-1) as Step;
-  const choice = findEffect(last.effects, "label")?.label;
-  return choice && { at: last.at, label: choice === "deny" ? "ok" : "wrong", source: "dialog" };
+  const isDenial = findEffect(last.effects, "label")?.label === "deny";
+  return isDenial ? { at: last.at, label: "ok", source: "dialog" } : undefined;
 }
 
 /** What the user says outright outranks what a click implies. Otherwise the later label holds. */
 function attach(labelled: Case | undefined, label: Label | undefined): void {
-  if (!labelled || !label) return;
+  // The first release stored an approval as such a label.
+  if (!labelled || !label || (label.source === "dialog" && label.label === "wrong")) return;
   const old = labelled.labels.find(({ question }) => question === label.question);
   const rank = ({ source }: Label): number => Number(source === "user");
   if (old && (rank(old) - rank(label) || old.at - label.at) > 0) return;

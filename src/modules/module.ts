@@ -17,6 +17,8 @@ export interface Description {
   /** What it does beside its outcome. A what-if counts a difference here as a change. */
   actions?: Phrase[];
   remarks?: Phrase[];
+  /** How `/jev` counts it, as in "2 calls stopped". */
+  tally?: { noun: string; fate: string } | undefined;
   /** What its row is, if no row of a table. */
   rowKind?: Phrase;
   /** What became of its subject where nobody could be asked. */
@@ -45,6 +47,8 @@ export interface Calibration<N extends CaseName> {
   forActing?: Readonly<Record<string, boolean>>;
   /** The thresholds that are held against answers. */
   thresholds?(config: Config): string[];
+  /** With no classifier it acts only by rules that need no labels to go live. */
+  isLocallySure?: true;
   /** How many needless actions are as bad as one miss. By default one. */
   missWeight?: number;
   /** Whether it found what its questions ask about, for a module that also acts for other reasons. */

@@ -25,6 +25,7 @@ import { Notes } from "../store/notes.ts";
 import { OUTPUT_FILE } from "../store/outputs.ts";
 import { sweep } from "../store/retention.ts";
 import { Pool } from "../workers/pool.ts";
+import { Activity } from "./activity.ts";
 import { MessageMasker } from "./asides.ts";
 import { ContextRunner } from "./context/runner.ts";
 import { OriginTracker } from "./gate/origin/tracker.ts";
@@ -61,6 +62,7 @@ export class Runtime implements Services {
   readonly log: LogWriter | undefined;
   /** The latest judgments, oldest first. */
   readonly recent: Decision[] = [];
+  readonly activity: Activity = new Activity();
 
   readonly gate: GateRunner;
   readonly results: ResultRunner;
@@ -104,7 +106,9 @@ export class Runtime implements Services {
     this.router = new RouterRunner(this);
     this.watchdog = new WatchdogRunner(this);
     this.bus.on("decided", (decision) => {
-      if (isJudgment(decision) && this.recent.push(decision) > LIMITS.recentDecisions) this.recent.shift();
+      if (!isJudgment(decision)) return;
+      this.activity.add(decision.verdict);
+      if (this.recent.push(decision) > LIMITS.recentDecisions) this.recent.shift();
     });
   }
 

@@ -3,25 +3,37 @@ import type { Found } from "../events/events.ts";
 import type { Decision } from "../events/steps.ts";
 import { eventOf, latencyMs } from "../events/steps.ts";
 import { columns, counted } from "../events/text.ts";
+import { isUnasked } from "../machines/heard.ts";
 import { moduleOf } from "../modules/index.ts";
 import { showGrounds, showReading } from "../modules/readings.ts";
-import { describe, outcomeOf, remarksOn, subjectOf } from "../modules/verdicts.ts";
+import { acts, describe, outcomeOf, remarksOn, subjectOf } from "../modules/verdicts.ts";
 
-/** One line for each decision. */
-export function traceLines(decisions: readonly Decision[]): string[] {
-  return columns(
-    decisions.map((decision) => {
-      const { verdict } = decision;
-      const grounds = verdict.row === "unjudged" ? [] : [showGrounds(verdict).slice(1, -1)];
-      return [
-        `#${decision.id}`,
-        verdict.module,
-        subjectOf(decision),
-        outcomeOf(verdict),
-        [...grounds, ...remarksOn(verdict)].join("; "),
-      ];
-    }),
-  );
+const SHOWN_CHARS = 72;
+
+/** The call or message of a decision, on a line of its own. */
+function subjectLines(text: string | undefined, indent: string): string[] {
+  const line = text?.replace(/\s+/g, " ").trim();
+  if (!line) return [];
+  return [indent + (line.length > SHOWN_CHARS ? `${line.slice(0, SHOWN_CHARS).toWellFormed()}…` : line)];
+}
+
+/** A case that says only that there is no provider. */
+export function isNoise({ verdict }: Decision): boolean {
+  return verdict.unjudged !== undefined && isUnasked(verdict.unjudged) && !acts(verdict) && !describe(verdict).tally;
+}
+
+/** One line for each decision, and below it what `subjects` has of it. */
+export function traceLines(
+  decisions: readonly Decision[],
+  subjects: ReadonlyMap<number, string> = new Map(),
+): string[] {
+  const rows = decisions.map((decision) => {
+    const { verdict } = decision;
+    const grounds = verdict.row === "unjudged" ? [] : [showGrounds(verdict).slice(1, -1)];
+    const why = [...grounds, ...remarksOn(verdict)].join("; ");
+    return [`#${decision.id}`, verdict.module, subjectOf(decision), outcomeOf(verdict), why];
+  });
+  return columns(rows).flatMap((line, at) => [line, ...subjectLines(subjects.get(decisions[at]?.id ?? 0), "    ")]);
 }
 
 function showAnswer(answer: Answer): string {
@@ -73,7 +85,7 @@ export function factsOf(decision: Decision): Fact[] {
 }
 
 /** The facts of a decision, and every answer. */
-export function explainLines(decision: Decision): string[] {
+export function explainLines(decision: Decision, subject?: string): string[] {
   const { id, verdict } = decision;
   const heard = eventOf(decision, "answered") ?? eventOf(decision, "weighed") ?? eventOf(decision, "failed");
   const pieces = heard?.pieces ?? [];
@@ -85,6 +97,7 @@ export function explainLines(decision: Decision): string[] {
   );
   return [
     `#${id} ${verdict.module} (${verdict.live ? "live" : "shadow"}) on ${subjectOf(decision)}: ${outcomeOf(verdict)}`,
+    ...(subject ? subject.split("\n").map((line) => `  > ${line}`) : []),
     ...columns(factsOf(decision), "  "),
     ...(answers.length > 0 ? ["  answers", ...columns(answers, "    ")] : []),
   ];

@@ -86,16 +86,20 @@ function toolRows({ config, health, toolUse }: Runtime): string[][] {
 }
 
 export async function statusLines(runtime: Runtime): Promise<string[]> {
-  const { config, health, log } = runtime;
+  const { config, health, log, activity, asker } = runtime;
+  const canAsk = (await asker.providers()).length > 0 || health.budgets.modules.spent.requests > 0;
   return [
     `pi-jev is ${config.enabled ? "on" : "off"}, preset ${config.preset}`,
+    ...(activity.lines.length > 0
+      ? ["In this run (/jev trace lists them):", ...activity.lines.map((line) => `  ${line}`), "Settings:"]
+      : []),
     ...columns(
       [
         ...moduleNames().map((module) => [module, modeWords(config, module)]),
         ...(runtime.context.heldBack ? [["context", runtime.context.heldBack]] : []),
         ...(await providerLines(runtime)).map((line, at) => [at === 0 ? "provider" : "", line]),
-        ["usage", usageLine(health.budgets.modules, config.budget)],
-        ...toolRows(runtime),
+        ...(canAsk ? [["usage", usageLine(health.budgets.modules, config.budget)]] : []),
+        ...(canAsk || runtime.toolUse.countsOf("jev_gate").used > 0 ? toolRows(runtime) : []),
         ...savingRows(runtime),
         ["log", log?.file ?? "off (telemetry.enabled)"],
       ],

@@ -12,7 +12,7 @@ import type { Services } from "../services.ts";
 import { remindersOf } from "./orders/wording.ts";
 import { originQuotes } from "./origin/wording.ts";
 import { rulesFor } from "./project-rules.ts";
-import { reasonOf } from "./reasons.ts";
+import { reasonOf, tallyOf } from "./reasons.ts";
 import { recall, remember, rulesToRemember } from "./remember.ts";
 import { analyse, askAbout, type GateSubject, judgeLocally, targetOf } from "./subject.ts";
 import { concernOf, coverOf, stopReason } from "./wording.ts";
@@ -147,11 +147,15 @@ export const gate: Module<"gate", GateInput, GateResult> = {
     };
   },
   untouched: { outcome: "allow", by: "local", runs: true },
-  describe: ({ choice, by, runs }) => ({
-    remarks: [choice && CHOICES[choice]],
-    rowKind: by === "local" && "local rule",
-    unasked: choice === "no-ui" && (runs ? "runs" : "stopped"),
-  }),
+  describe(verdict) {
+    const { choice, by, runs } = verdict;
+    return {
+      remarks: [verdict.unjudged && runs && !choice && "it ran unchecked", choice && CHOICES[choice]],
+      rowKind: by === "local" && "local rule",
+      unasked: choice === "no-ui" && (runs ? "runs" : "stopped"),
+      tally: tallyOf(verdict),
+    };
+  },
   reason: reasonOf,
   evidence: {
     unseen: [
@@ -178,5 +182,6 @@ export const gate: Module<"gate", GateInput, GateResult> = {
     },
     thresholds: (config) => Object.keys(config.modules.gate.thresholds),
     missWeight: 4,
+    isLocallySure: true,
   },
 };

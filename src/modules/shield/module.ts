@@ -1,14 +1,22 @@
 import type { Decision } from "../../events/steps.ts";
 import { eventOf } from "../../events/steps.ts";
 import { shieldMachine } from "../../machines/shield/chart.ts";
+import type { ShieldVerdict } from "../../machines/shield/events.ts";
 import { isInjection } from "../../machines/shield/table.ts";
 import { modeOf } from "../../policy/config.ts";
-import type { Module } from "../module.ts";
+import type { Description, Module } from "../module.ts";
 import type { ResultCase } from "../result/case.ts";
 import { UNMASKED_NOTICE } from "./wording.ts";
 
 const withholds = (decision?: Decision<"shield">): boolean =>
   decision?.verdict.outcome === "withhold" && decision.verdict.live;
+
+const FATES = { mask: "masked", warn: "marked with a warning", withhold: "withheld" };
+
+function tallyOf({ outcome, live }: ShieldVerdict): Description["tally"] {
+  if (outcome === "pass") return undefined;
+  return { noun: "output", fate: live ? FATES[outcome] : `that a live shield would have ${FATES[outcome]}` };
+}
 
 export const shield: Module<"shield", () => ResultCase, Decision<"shield">> = {
   name: "shield",
@@ -36,7 +44,10 @@ export const shield: Module<"shield", () => ResultCase, Decision<"shield">> = {
     };
   },
   untouched: { outcome: "pass", masks: [], warnings: [] },
-  describe: ({ masks, warnings }) => ({ actions: [...masks.toSorted(), ...warnings.toSorted()] }),
+  describe(verdict) {
+    const { masks, warnings } = verdict;
+    return { actions: [...masks.toSorted(), ...warnings.toSorted()], tally: tallyOf(verdict) };
+  },
   evidence: {
     unseen: [{ keys: /^redaction\.patterns/, reaches: (decision) => !!eventOf(decision, "scanned") }],
     diverges: (before, after) => withholds(before) && !withholds(after),
@@ -49,6 +60,7 @@ export const shield: Module<"shield", () => ResultCase, Decision<"shield">> = {
     forActing: { has_injection: true },
     thresholds: () => ["injectionThreshold", "secretThreshold"],
     missWeight: 4,
+    isLocallySure: true,
     finds: (verdict) => isInjection(verdict),
   },
 };

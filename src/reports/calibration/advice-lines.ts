@@ -39,9 +39,15 @@ export function recommendLines({ model, setAside, advice, paste }: Recommendatio
     ...advice.flatMap((each) =>
       each.action === "off"
         ? [`${each.module}: off`]
-        : [`${each.module} (${each.mode}): ${headline(each)}`, ...evidence(each)],
+        : [
+            `${each.module} (${each.mode}): ${headline(each)}`,
+            ...(each.isLocal ? ["  Its local rules need no labels."] : evidence(each)),
+          ],
     ),
     ...(advice.some(({ action }) => action === "collect") ? ["/jev review collects labels."] : []),
-    ...(Object.keys(paste).length > 0 ? ["Add this to jev.json:", JSON.stringify(paste, null, 2)] : []),
+    ...advice
+      .filter(({ action }) => action === "promote")
+      .map(({ module }) => `Next, in Pi: /jev live ${module} --save`),
+    ...(Object.keys(paste).length > 0 ? ["In jev.json, all of this advice is:", JSON.stringify(paste, null, 2)] : []),
   ];
 }

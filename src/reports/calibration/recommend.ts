@@ -27,6 +27,8 @@ export interface Advice {
   mode: Mode;
   /** `hold`: the labels show that the module misses its target, and no one threshold mends that. */
   action: "promote" | "keep" | "move" | "collect" | "hold" | "off";
+  /** Only its local rules have judged, and they need no labels. */
+  isLocal?: true;
   acted: Side;
   /** The router leaves nothing alone. */
   leftAlone?: Side | undefined;
@@ -60,7 +62,12 @@ async function judgeNow(cases: readonly Case[], config: Config): Promise<Judged[
   return judged;
 }
 
-async function adviseOn(module: ModuleName, cases: readonly Case[], config: Config): Promise<Advice> {
+async function adviseOn(
+  module: ModuleName,
+  cases: readonly Case[],
+  config: Config,
+  wasAnswered: boolean,
+): Promise<Advice> {
   const mode = modeOf(config, module);
   const judged = await judgeNow(cases, config);
   const { maxFalseAlarmShare, maxMissShare } = config.promotion;
@@ -71,8 +78,10 @@ async function adviseOn(module: ModuleName, cases: readonly Case[], config: Conf
   const known = { module, mode, acted, leftAlone };
   if (mode === "off") return { ...known, action: "off" };
   if (sides.every(({ needed }) => needed === 0)) return { ...known, action: mode === "live" ? "keep" : "promote" };
-  const move = await bestMove(module, judged, config);
   const fails = sides.some(({ bounds: [low], target }) => low > target);
+  if (calibrationOf({ module }).isLocallySure && !wasAnswered && !fails)
+    return { ...known, action: mode === "live" ? "keep" : "promote", isLocal: true };
+  const move = await bestMove(module, judged, config);
   return { ...known, move, action: move?.holds ? "move" : fails ? "hold" : "collect" };
 }
 
@@ -80,10 +89,12 @@ async function adviseOn(module: ModuleName, cases: readonly Case[], config: Conf
 export async function recommend({ config, folders }: Setup): Promise<Recommendation> {
   const problems: Problems = { notes: [], errors: [] };
   const labelled: { each: Case; questions: string }[] = [];
+  const answeredModules = new Set<string>();
   let latest: { at: number; model?: string } = { at: 0 };
   await forEachRun([], folders, problems, ({ cases, questions }) => {
     for (const each of cases) {
       const [at, model] = [each.steps[0]?.at ?? 0, eventOf(each, "answered")?.model];
+      if (model) answeredModules.add(each.verdict.module);
       if (model && at >= latest.at) latest = { at, model };
       if (verdictLabel(each)) labelled.push({ each, questions });
     }
@@ -95,7 +106,9 @@ export async function recommend({ config, folders }: Setup): Promise<Recommendat
   });
   usable.sort((a, b) => (a.steps[0]?.at ?? 0) - (b.steps[0]?.at ?? 0));
   const byModule = Map.groupBy(usable, ({ verdict }) => verdict.module);
-  const advice = await Promise.all(MODULE_NAMES.map((module) => adviseOn(module, byModule.get(module) ?? [], config)));
+  const advice = await Promise.all(
+    MODULE_NAMES.map((module) => adviseOn(module, byModule.get(module) ?? [], config, answeredModules.has(module))),
+  );
   const changes = advice.map(({ module, action, move }): Layer => {
     if (action === "promote") return { modules: { [module]: { shadow: false } } };
     return action === "move" && move ? layerOf([[move.key.split("."), move.to]]) : {};
