@@ -1,0 +1,87 @@
+import type { ExtensionContext, SessionEntry, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
+import { callOf, callsIn } from "../calls.ts";
+import { show } from "../display.ts";
+import type { Extension } from "../extension.ts";
+import type { Session } from "../session.ts";
+
+const UNDO_NOTE = "jev-undo";
+
+const callIdsIn = (entries: readonly SessionEntry[]): string[] =>
+  entries
+    .flatMap((entry) => (entry.type === "message" ? callsIn(entry.message) : []))
+    .map(({ toolCallId }) => toolCallId);
+
+/** Offers to take back what the calls did that the conversation is leaving behind. */
+async function offerFiles(
+  session: Session,
+  ctx: ExtensionContext,
+  from: string | null,
+  to: string | null,
+): Promise<void> {
+  const { undo } = session.runtime;
+  if (!ctx.hasUI || from === null || !undo.hasStore) return;
+  const kept = new Set(to === null ? [] : ctx.sessionManager.getBranch(to));
+  const calls = new Set(callIdsIn(ctx.sessionManager.getBranch(from).filter((entry) => !kept.has(entry))));
+  if (calls.size === 0) return;
+  const { offerRestore } = await import("../commands/undo.ts");
+  const lines = await offerRestore(session, ctx, "undo", { calls });
+  if (!lines) return;
+  // The conversation no longer holds those calls, so the agent has nothing to unlearn.
+  await undo.use((recording) => recording.takeNews());
+  show(ctx, lines);
+}
+
+export function hookUndo(extension: Extension): void {
+  const { pi } = extension;
+  let isFirstPrompt = true;
+
+  pi.on(
+    "session_start",
+    extension.guarded((_, { runtime: { undo, scheduler } }) => {
+      scheduler.later(() => undo.hasStore && undo.use((recording) => recording.tidy()));
+    }),
+  );
+  pi.on(
+    "tool_call",
+    extension.guarded(async (event, { runtime }): Promise<ToolCallEventResult | undefined> => {
+      const reason = await runtime.undo.before(callOf(event));
+      return reason === undefined ? undefined : { block: true, reason };
+    }),
+  );
+  // Unlike `tool_result`, this also comes for a call that a later extension blocks.
+  pi.on(
+    "tool_execution_end",
+    extension.guarded(({ toolCallId }, { runtime }) => runtime.undo.after(toolCallId)),
+  );
+  pi.on(
+    "message_end",
+    extension.guarded(async ({ message }, { runtime }) => {
+      if (message.role === "user" || message.role === "assistant") await runtime.undo.after();
+      if (message.role === "user") runtime.undo.notePrompt();
+    }),
+  );
+  pi.on(
+    "before_agent_start",
+    extension.guarded(async (_, { runtime: { undo } }, ctx) => {
+      const wasFirst = isFirstPrompt;
+      isFirstPrompt = false;
+      if (!undo.hasStore) return undefined;
+      // A session that is resumed has missed whatever `pi-jev undo` did since its last reply.
+      const branch = wasFirst ? ctx.sessionManager.getBranch() : [];
+      const last = branch.findLast((entry) => entry.type === "message" && entry.message.role === "assistant");
+      const content = await undo.use((recording) => recording.takeNews(last && Date.parse(last.timestamp)));
+      return content === undefined ? undefined : { message: { customType: UNDO_NOTE, content, display: false } };
+    }),
+  );
+  pi.on(
+    "session_tree",
+    extension.guarded(({ oldLeafId, newLeafId }, session, ctx) => offerFiles(session, ctx, oldLeafId, newLeafId)),
+  );
+  pi.on(
+    "session_before_fork",
+    extension.guarded(async ({ entryId }, session, ctx) => {
+      await offerFiles(session, ctx, ctx.sessionManager.getLeafId(), entryId);
+      return undefined;
+    }),
+  );
+}

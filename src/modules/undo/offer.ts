@@ -1,0 +1,118 @@
+// An undo or a redo that waits for a yes. `/jev` and the `pi-jev` command share it.
+import { columns, counted } from "../../events/text.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { locate } from "../../policy/paths.ts";
+import type { Workspace } from "../../workspace/capture.ts";
+import { hunksOf } from "../../workspace/diff.ts";
+import { type Request, selectRedo, selectUndo, standing } from "../../workspace/history.ts";
+import { type Left, planRestore } from "../../workspace/plan.ts";
+import { recover } from "../../workspace/recorder.ts";
+import { type Change, isFileChange, type Step } from "../../workspace/records.ts";
+import { finish, type Restored, restore } from "../../workspace/restore.ts";
+import { realEntry } from "../../workspace/scan.ts";
+import { isAlive } from "../../workspace/store.ts";
+import { actionOf, capped, historyLines, leftLines, listed, nameOf, summaryOf, titleOf } from "./wording.ts";
+
+export interface Offer {
+  kind: "undo" | "redo";
+  steps: Step[];
+  changes: Change[];
+  left: Left[];
+  /** It is the rest of a restore that was cut short. */
+  isResumed: boolean;
+  accept(): Promise<Restored>;
+}
+
+/** Reads the operands of `undo`: the id of a step, or paths, or both. */
+export function requestOf({ store, place }: Workspace, operands: readonly string[]): Pick<Request, "id" | "only"> {
+  const ids = new Set(store.history().map(({ id }) => id));
+  const [id, another] = operands.filter((word) => ids.has(word));
+  if (another) throw new Error("give one id at a time.");
+  const paths = operands.filter((word) => word !== id).map((word) => realEntry(locate(word, place.cwd, place.home)));
+  return { id, only: paths.length > 0 ? paths : undefined };
+}
+
+/** Undefined when there is nothing to take back. */
+export async function offerFor(
+  workspace: Workspace,
+  kind: Offer["kind"],
+  request: Request,
+): Promise<Offer | undefined> {
+  await recover(workspace);
+  const history = workspace.store.history();
+  const unfinished = history.find(({ owner }) => owner !== undefined && !isAlive(owner));
+  if (unfinished) {
+    const accept = () => finish(workspace, unfinished);
+    const own = unfinished.kind === "redo" ? "redo" : "undo";
+    return { kind: own, steps: [unfinished], changes: unfinished.changes, left: [], isResumed: true, accept };
+  }
+  const selection = kind === "undo" ? selectUndo(history, request) : selectRedo(history, request.session);
+  if (selection.steps.length === 0) return undefined;
+  const plan = await planRestore(workspace, selection);
+  const accept = () => restore(workspace, plan, request.session);
+  return { kind, steps: selection.steps, changes: plan.changes, left: plan.left, isResumed: false, accept };
+}
+
+/** Whether a yes would do anything. With no change and nothing left alone, it still marks the steps as undone. */
+export function isActionable({ changes, left }: Offer): boolean {
+  return changes.length > 0 || left.length === 0;
+}
+
+export function nothingTo(kind: Offer["kind"], { only }: Request, isOn: boolean): string {
+  if (only) return "No recorded change has that id or path. --list shows the history.";
+  return `There is nothing to ${kind}.${isOn ? "" : " Undo is off: the preset guard switches it on."}`;
+}
+
+function headingOf({ kind, steps, isResumed }: Offer): string {
+  const calls = steps.flatMap((step) => step.calls);
+  const what = calls.length > 2 ? `${counted(calls.length, "call")}, from ${calls[0]?.title}` : titleOf({ calls });
+  if (isResumed) return `This ${kind} was interrupted, and has to finish first: ${what}`;
+  return `${kind === "undo" ? "Undo" : "Redo"} ${what}`;
+}
+
+/** The diff is what the calls did, also where the restore is about to reverse it. */
+export async function previewLines(workspace: Workspace, offer: Offer): Promise<string[]> {
+  const { root } = workspace.place;
+  const shown = listed(offer.changes);
+  const diff: string[] = [];
+  for (const { path, before, after } of shown.filter(isFileChange).slice(0, LIMITS.undoDiffFiles)) {
+    const hunks = await (offer.kind === "undo"
+      ? hunksOf(workspace, path, after, before)
+      : hunksOf(workspace, path, before, after));
+    const lines = hunks.map((line) =>
+      line.replace(/\r$/, "").replaceAll("\t", "  ").slice(0, LIMITS.undoDiffLineChars),
+    );
+    if (lines.length > 0)
+      diff.push(
+        `--- ${nameOf({ type: "file", path, before, after }, root)}`,
+        ...capped(lines, LIMITS.undoDiffLines, "line"),
+      );
+  }
+  const rows = columns(
+    shown.map((change) => [actionOf(change), nameOf(change, root)]),
+    "  ",
+  );
+  const wasCut = offer.steps.some(({ interrupted }) => interrupted);
+  return [
+    ...(diff.length > 0 ? [...diff, ""] : []),
+    headingOf(offer),
+    ...capped(rows, LIMITS.undoListed, "path"),
+    ...leftLines(offer.left, root),
+    ...(wasCut ? ["Pi ended during this call, so the list may include changes made since."] : []),
+  ];
+}
+
+export function resultLines({ kind }: Offer, { changes, left }: Restored, root: string, command: string): string[] {
+  const back = `${command} ${kind === "undo" ? "redo" : "undo"} reverses this.`;
+  return [`${kind === "undo" ? "Put back" : "Redone:"} ${summaryOf(changes, root)}. ${back}`, ...leftLines(left, root)];
+}
+
+/** The project's steps, the oldest first, and which of them have been undone. */
+export async function historyOf(
+  workspace: Workspace,
+): Promise<{ steps: Step[]; undone: Set<string>; lines: string[] }> {
+  await recover(workspace);
+  const steps = workspace.store.history();
+  const undone = new Set(standing(steps).flatMap(({ id, changes }) => (changes.length === 0 ? [id] : [])));
+  return { steps, undone, lines: historyLines(steps, undone, workspace.place.root) };
+}

@@ -1,0 +1,68 @@
+// What a call may change, as far as can be told before it runs.
+import { readdirSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import picomatch from "picomatch";
+import { accessOf, BASH, commandOf, isOwnTool, isWrapper, pathOf } from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
+import { shell } from "../../host/shell.ts";
+import { isWithin, locate } from "../../policy/paths.ts";
+import type { Analysis, Place } from "../../shell/analysis.ts";
+import { isUnsure } from "../../shell/marks.ts";
+import type { Reach } from "../../workspace/capture.ts";
+import { realOf } from "../../workspace/scan.ts";
+
+const GLOB = /[*?]/;
+
+/** The paths that a glob matches, or where it spans folders, the folder that holds them all. */
+export function expand(pattern: string): string[] {
+  if (!GLOB.test(pattern)) return [pattern];
+  const parts = pattern.split("/");
+  const first = parts.findIndex((part) => GLOB.test(part) || part.includes("["));
+  const folder = parts.slice(0, first).join("/") || "/";
+  if (first < parts.length - 1) return [folder];
+  try {
+    const matches = picomatch(parts[first] as string, { dot: true });
+    return readdirSync(folder).flatMap((name) => (matches(name) ? [join(folder, name)] : []));
+  } catch {
+    return [];
+  }
+}
+
+function analyse(call: ToolCall, place: Place): Analysis | undefined {
+  const command = call.tool === BASH ? commandOf(call) : undefined;
+  return command === undefined ? undefined : shell().analyseCommand(command, place, shell().NO_POLICY);
+}
+
+/** Undefined for a call that changes no file. */
+export function reachOf(call: ToolCall, place: Place): Reach | undefined {
+  if (accessOf(call) === "read" || isOwnTool(call) || isWrapper(call)) return undefined;
+  const path = pathOf(call, place);
+  if (path) return { paths: [path], isWide: false };
+  const analysis = analyse(call, place);
+  if (!analysis) return { paths: [], isWide: true };
+  const { traits, parts } = analysis;
+  if (traits.readOnly) return undefined;
+  const destructive = parts.filter(({ rule }) => shell().RULES.get(rule)?.destructive);
+  const targets = destructive.flatMap(({ rule, target = "" }) => (rule.startsWith("files.") ? [target] : []));
+  // The analysis lists no glob among its writes, so those of a part that changes files are taken from its words.
+  const globs = parts
+    .filter(({ words }) => /^(rm|mv|sed|perl|truncate|chmod|gzip)$/.test(words[0] ?? ""))
+    .flatMap(({ words }) => words.filter((word) => /^[\w.~/ -]*\*[\w.*-]*$/.test(word)))
+    .map((word) => locate(word, place.cwd, place.home));
+  const matched = [...targets, ...globs].filter((each) => isAbsolute(each) && !isUnsure(each)).flatMap(expand);
+  return {
+    paths: [...new Set([...traits.writes, ...matched])],
+    isWide: true,
+    destroys: destructive.length > 0 || parts.some(({ words }) => words[0] === "rm"),
+    prunes: parts.some(({ rule }) => rule === "git.expire" || rule === "git.rewrite-history"),
+  };
+}
+
+/** Whether a call names the store, which holds copies of secrets and what the user needs to take the call back. */
+export function namesStore(call: ToolCall, place: Place, store: string): boolean {
+  const path = pathOf(call, place);
+  if (path) return isWithin(realOf(store), realOf(path));
+  if (!/\bundo\b/.test(commandOf(call) ?? "")) return false;
+  const words = analyse(call, place)?.parts.flatMap((part) => part.words) ?? [];
+  return words.some((word) => word.includes(store) || isWithin(store, locate(word, place.cwd, place.home)));
+}

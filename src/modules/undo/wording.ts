@@ -1,0 +1,114 @@
+import { relative } from "node:path";
+import { columns, counted } from "../../events/text.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { isWithin } from "../../policy/paths.ts";
+import type { Left } from "../../workspace/plan.ts";
+import { type Change, isFileChange, SKIPS, type Skip, type Step, sameContent } from "../../workspace/records.ts";
+
+const NAMED_IN_NOTICE = 3;
+
+export const STORE_CLOSED: string =
+  "pi-jev stopped this call, and it did not run. Its undo store is closed to the agent. The user can run /jev undo.";
+
+export const NO_COPY: string =
+  "pi-jev stopped this call, and it did not run. It was allowed only because its files could be copied first, and they could not. Ask the user.";
+
+export const shortPath = (path: string, root: string): string =>
+  isWithin(root, path) ? relative(root, path) || "." : path;
+
+/** What a change is to, as the user would call it. */
+export function nameOf(change: Change, root: string): string {
+  if (isFileChange(change)) return shortPath(change.path, root);
+  const { type, name } = change;
+  const ref = name.replace("refs/heads/", "branch ").replace("refs/tags/", "tag ");
+  const own = { ref, head: "HEAD", stash: "the stashes", index: `${name} in the index` }[type];
+  return change.root === root ? own : `${own} of ${shortPath(change.root, root)}`;
+}
+
+function some(names: readonly string[], most: number = NAMED_IN_NOTICE): string {
+  const rest = names.length - most;
+  return `${names.slice(0, most).join(", ")}${rest > 0 ? ` and ${rest.toLocaleString("en")} more` : ""}`;
+}
+
+const isFolder = (change: Change): boolean =>
+  isFileChange(change) && [change.before, change.after].every(({ kind }) => kind === "folder" || kind === "absent");
+
+/** Such as `3 files, branch topic, the index`. */
+export function summaryOf(changes: readonly Change[], root: string): string {
+  const folders = changes.filter(isFolder).length;
+  const files = changes.filter(isFileChange).length - folders;
+  const refs = changes.filter(({ type }) => type !== "file" && type !== "index").map((change) => nameOf(change, root));
+  const parts = [
+    files > 0 && counted(files, "file"),
+    files === 0 && folders > 0 && counted(folders, "folder"),
+    refs.length > 0 && some(refs),
+    changes.some(({ type }) => type === "index") && "the index",
+  ];
+  return parts.filter(Boolean).join(", ") || "nothing";
+}
+
+/** What a restore does to one thing. */
+export function actionOf(change: Change): "bring back" | "remove" | "revert" | "set mode" {
+  const [was, is] = [change.before, change.after].map((side) =>
+    typeof side === "string" ? side !== "" : side.kind !== "absent",
+  );
+  if (was !== is && change.type !== "stash") return is ? "bring back" : "remove";
+  return isFileChange(change) && sameContent(change.before, change.after) ? "set mode" : "revert";
+}
+
+/** The changes that are worth a line each. A folder goes with its files, and the index is one thing. */
+export function listed(changes: readonly Change[]): Change[] {
+  const own = changes.filter((change) => change.type !== "index" && !isFolder(change));
+  return own.length > 0 ? own : [...changes];
+}
+
+export function capped(lines: string[], most: number, noun: string): string[] {
+  return lines.length > most
+    ? [...lines.slice(0, most), `  … and ${counted(lines.length - most, `more ${noun}`)}`]
+    : lines;
+}
+
+export function leftLines(left: readonly Left[], root: string): string[] {
+  const lines = left.map(({ change, why }) => `  ${nameOf(change, root)}: ${why}`);
+  return left.length > 0 ? ["Left alone:", ...capped(lines, LIMITS.undoListed, "path")] : [];
+}
+
+export function skippedWords(skipped: readonly [string, Skip][], root: string): string {
+  return some(skipped.map(([path, why]) => `${shortPath(path, root)} (${SKIPS[why]})`));
+}
+
+export function lossNotice(lost: readonly Change[], root: string): string {
+  return `that call removed uncommitted work: ${some(lost.map((change) => nameOf(change, root)))}. /jev undo puts it back.`;
+}
+
+export function titleOf({ calls }: Pick<Step, "calls">): string {
+  return some(
+    calls.map(({ title }) => title),
+    2,
+  );
+}
+
+/** `undone` has the ids of the steps that no longer stand. */
+export function historyLines(steps: readonly Step[], undone: ReadonlySet<string>, root: string): string[] {
+  if (steps.length === 0) return ["No change has been recorded in this project."];
+  const rows = steps
+    .toReversed()
+    .map((step) => [
+      step.id,
+      new Date(step.at).toLocaleString("sv").slice(0, 16),
+      `${summaryOf(step.changes, root)}${undone.has(step.id) ? " (undone)" : ""}`,
+      step.kind === "call" ? titleOf(step) : `${step.kind} of ${titleOf(step)}`,
+    ]);
+  return capped(columns(rows), LIMITS.undoListed, "step");
+}
+
+/** Without this, the model goes on believing in the files as it left them. */
+export function agentNote({ kind, changes }: Pick<Step, "kind" | "changes">, root: string): string {
+  const lines = listed(changes).map((change) => `  ${actionOf(change)}: ${nameOf(change, root)}`);
+  const did = kind === "undo" ? "undid changes that your calls had made" : "reversed an earlier undo";
+  return [
+    `[pi-jev: the user ${did} (${summaryOf(changes, root)}).`,
+    ...capped(lines, LIMITS.undoListed, "path"),
+    "Read these again before you rely on them, and do not repeat an undone change unless asked.]",
+  ].join("\n");
+}

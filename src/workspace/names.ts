@@ -1,0 +1,32 @@
+// A file's name is bytes, and need not be UTF-8. Here each byte that is not stands as a lone surrogate, so none is lost.
+import { isUtf8 } from "node:buffer";
+import { dirname } from "node:path";
+
+const ESCAPE_BASE = 0xdc00;
+const ESCAPED = /([\udc80-\udcff])/u;
+
+export function nameOf(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  return bytes.toString("latin1").replace(/[^/\0]+/g, (part) => {
+    const own = Buffer.from(part, "latin1");
+    if (isUtf8(own)) return own.toString();
+    return part.replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(ESCAPE_BASE + byte.charCodeAt(0)));
+  });
+}
+
+export function bytesOf(name: string): Buffer {
+  const parts = name.split(ESCAPED);
+  return Buffer.concat(
+    parts.map((part, at) => (at % 2 ? Buffer.of(part.charCodeAt(0) - ESCAPE_BASE) : Buffer.from(part))),
+  );
+}
+
+/** A path as the file system takes it. */
+export function raw(path: string): string | Buffer {
+  return ESCAPED.test(path) ? bytesOf(path) : path;
+}
+
+/** The folders above a path, the nearest first. */
+export function* ancestorsOf(path: string): Generator<string> {
+  for (let below = path; dirname(below) !== below; below = dirname(below)) yield dirname(below);
+}

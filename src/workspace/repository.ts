@@ -1,0 +1,141 @@
+// Reads a repository's state. Nothing here writes to it.
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { isWithin } from "../policy/paths.ts";
+import { git, gitBytes, withoutFilters } from "./git.ts";
+
+/** A path that differs from HEAD. Both values are `mode oid`, or empty. */
+export interface Dirty {
+  head: string;
+  /** During a conflict, one line for each stage, ending in its number. `INTENT` after `git add -N`. */
+  index: string;
+}
+
+export interface Refs {
+  /** Branches and tags, by their full names. */
+  refs: Record<string, string>;
+  /** Branches that another worktree has checked out. What happens to them is its doing. */
+  elsewhere: string[];
+  remotes: string[];
+  /** One `oid message` to a line, the oldest first. */
+  stash: string;
+}
+
+export interface Repository extends Refs {
+  root: string;
+  /** The branch's full name, or `HEAD` when detached. */
+  branch: string;
+  /** Empty before the first commit. */
+  commit: string;
+  dirty: [path: string, Dirty][];
+  /** From the root. A folder that git did not enter ends in a slash. */
+  untracked: string[];
+  ignored: string[];
+}
+
+export const INTENT: string = "intent-to-add";
+export const GITLINK: string = "160000";
+
+// biome-ignore format: flags read better on one line
+const STATUS = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty"];
+
+const blobOf = (mode = "", oid = ""): string => (/^0+$/.test(mode) ? "" : `${mode} ${oid}`);
+export const linesOf = (text: string): string[] => text.split("\n").filter(Boolean);
+export const oidsIn = (text: string): string[] => text.match(/(?<=^|^\S+ )[0-9a-f]{40,64}\b/gm) ?? [];
+
+/** HEAD as the value of a change. */
+export const headOf = ({ branch, commit }: Repository): string => `${branch} ${commit}`;
+
+function dirtyIn(line: string): [string, Dirty] {
+  const fields = line.split(" ");
+  if (fields[0] === "1") {
+    const index = fields[1] === ".A" ? INTENT : blobOf(fields[4], fields[7]);
+    return [fields.slice(8).join(" "), { head: blobOf(fields[3], fields[6]), index }];
+  }
+  const stages = [1, 2, 3].map((stage) => blobOf(fields[2 + stage], fields[6 + stage]));
+  const index = stages.flatMap((blob, at) => (blob ? [`${blob} ${at + 1}`] : [])).join("\n");
+  return [fields.slice(10).join(" "), { head: stages[1] ?? "", index }];
+}
+
+export async function readRefs(root: string, signal?: AbortSignal): Promise<Refs> {
+  const format = "--format=%(objectname)%00%(refname)%00%(HEAD)%00%(worktreepath)";
+  const listed = await git(root, ["for-each-ref", format, "refs/heads", "refs/tags", "refs/remotes", "refs/stash"], {
+    signal,
+  });
+  const found: Refs = { refs: {}, elsewhere: [], remotes: [], stash: "" };
+  for (const [oid = "", name = "", here, worktree] of linesOf(listed).map((line) => line.split("\0"))) {
+    if (name === "refs/stash") {
+      const log = await git(root, ["log", "-g", "--no-show-signature", "--format=%H %gs", name, "--"], { signal });
+      found.stash = linesOf(log).reverse().join("\n");
+    } else if (name.startsWith("refs/remotes/")) found.remotes.push(oid);
+    else if (name.startsWith("refs/")) found.refs[name] = oid;
+    if (worktree && here !== "*") found.elsewhere.push(name);
+  }
+  return found;
+}
+
+export const isRepository = (folder: string): boolean => existsSync(join(folder, ".git"));
+
+/** Rejects if git cannot read it. A broken `.git` never makes git fall back on a repository further up. */
+export async function readRepository(root: string, signal?: AbortSignal): Promise<Repository> {
+  const env = { ...(await withoutFilters(root)), GIT_CEILING_DIRECTORIES: resolve(root, "..") };
+  const [status, refs] = await Promise.all([git(root, STATUS, { signal, env }), readRefs(root, signal)]);
+  const found: Repository = { root, branch: "HEAD", commit: "", dirty: [], untracked: [], ignored: [], ...refs };
+  for (const line of status.split("\0")) {
+    if (line.startsWith("? ")) found.untracked.push(line.slice(2));
+    else if (line.startsWith("! ")) found.ignored.push(line.slice(2));
+    else if (/^[1u] /.test(line)) found.dirty.push(dirtyIn(line));
+    else if (/^# branch\.oid [0-9a-f]/.test(line)) found.commit = line.slice("# branch.oid ".length);
+    else if (/^# branch\.head (?!\(detached\)$)/.test(line))
+      found.branch = line.replace("# branch.head ", "refs/heads/");
+  }
+  return found;
+}
+
+/** The folders of its submodules that are checked out. */
+export function submodulesOf(root: string): string[] {
+  const file = join(root, ".gitmodules");
+  const listed = existsSync(file) ? [...readFileSync(file, "utf8").matchAll(/^\s*path\s*=\s*"?(.+?)"?\s*$/gm)] : [];
+  const folders = listed.map(([, path = ""]) => resolve(root, path));
+  return folders.filter((folder) => folder !== root && isWithin(root, folder) && isRepository(folder));
+}
+
+/** Each path that differs between two commits, with its blob in both. An empty commit stands for no files. */
+export async function treeChanges(root: string, from: string, to: string): Promise<Map<string, [string, string]>> {
+  const changes = new Map<string, [string, string]>();
+  if (from === to) return changes;
+  const empty = from && to ? "" : (await git(root, ["hash-object", "-t", "tree", "--stdin"])).trim();
+  const fields = (await git(root, ["diff-tree", "-r", "-z", "--no-renames", from || empty, to || empty])).split("\0");
+  for (let at = 0; at + 1 < fields.length; at += 2) {
+    const [oldMode, newMode, oldOid, newOid] = (fields[at] as string).slice(1).split(" ");
+    changes.set(fields[at + 1] as string, [blobOf(oldMode, oldOid), blobOf(newMode, newOid)]);
+  }
+  return changes;
+}
+
+/** The commits that its own branches, tags and stashes point to. */
+export function tipsOf({ refs, stash }: Pick<Refs, "refs" | "stash">): string[] {
+  return [...Object.values(refs), ...oidsIn(stash)];
+}
+
+/** The contents that only the index holds. */
+export function stagedIn({ dirty }: Repository): string[] {
+  const staged = dirty.filter(([, { head, index }]) => head !== index && !index.startsWith(GITLINK));
+  return staged.flatMap(([, { index }]) => oidsIn(index));
+}
+
+/** A pack of all that `wanted` needs and `held` does not have. Undefined if that is nothing. */
+export async function packOf(
+  root: string,
+  wanted: readonly string[],
+  held: readonly string[],
+  options: { maxBytes: number; signal?: AbortSignal | undefined },
+): Promise<Buffer | undefined> {
+  const kept = new Set(held.filter(Boolean));
+  const needed = wanted.filter((oid) => oid && !kept.has(oid));
+  if (needed.length === 0) return undefined;
+  const input = `${[...needed, ...[...kept].map((oid) => `^${oid}`)].join("\n")}\n`;
+  const pack = await gitBytes(root, ["pack-objects", "--revs", "--stdout", "-q"], { ...options, input });
+  const objects = pack.readUInt32BE(8);
+  return objects > 0 ? pack : undefined;
+}

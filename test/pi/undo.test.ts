@@ -1,0 +1,91 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { AUTHOR, stateOf } from "../support/trees.ts";
+import { bash, call, only, world } from "../support/world.ts";
+
+const DIRTY = `mkdir src; for n in one two three four; do seq 20 | sed "s/^/$n /" > src/$n.txt; done
+  printf '.env\\n*.sqlite\\n' > .gitignore; git add -A; git commit -qm first
+  git switch -qc topic; echo t > topic.txt; git add -A; git commit -qm topic; git switch -q main
+  echo stashed >> src/four.txt; git stash -q
+  echo staged >> src/one.txt; git add src; echo unstaged >> src/one.txt; echo work >> src/two.txt
+  mkdir drafts; seq 600 > drafts/plan.md; echo 'echo hi' > run.sh; chmod 750 run.sh; ln -s src/one.txt link
+  echo PORT=1 > .env; chmod 600 .env; echo rows > app.sqlite; echo 'echo gone > src/three.txt; rm link' > ruin.sh`;
+
+async function dirtyWorld(config: unknown = only({ undo: { enabled: true } })) {
+  const w = await world({ config, env: AUTHOR });
+  execFileSync("sh", ["-ec", DIRTY], { cwd: w.cwd, env: w.env });
+  return w;
+}
+
+const sent = (w) => JSON.stringify(w.model.requests.at(-1).messages);
+
+test("one prompt ruins a dirty repository, undo restores it, and redo returns to the ruin", async () => {
+  const w = await dirtyWorld({ preset: "guard", modules: { gate: { withoutUi: "allow-with-log" } } });
+  const before = stateOf(w);
+  await w.print(
+    "tidy up",
+    [call("write", { path: "drafts/plan.md", content: "short" }), call("edit", { path: "src/two.txt", edits: [{ oldText: "work", newText: "x" }] }), bash("sed -i s/one/1/ src/one.txt")],
+    [bash("rm app.sqlite"), bash("mv run.sh moved.sh"), bash("ls")],
+    ...["sh ruin.sh", "git reset --hard", "git clean -fdx", "git stash drop", "git branch -D topic"].map(bash),
+    "ok",
+  );
+  const ruined = stateOf(w);
+  expect(Object.keys(ruined.files)).toHaveLength(5);
+  expect(ruined.git).not.toMatch(/topic|stash/);
+
+  expect((await w.cli(["undo", "--prompt"])).stdout).toMatch(/-600|more lines[\s\S]*bring back +branch topic[\s\S]*Add --yes/);
+  expect(stateOf(w)).toEqual(ruined);
+  expect(await w.cli(["undo", "--prompt", "--yes"])).toMatchObject({ code: 0, stderr: "" });
+  expect(stateOf(w)).toEqual(before);
+  expect(JSON.parse((await w.cli(["redo", "--yes", "--json"])).stdout)).toMatchObject({ applied: true, left: [] });
+  expect(stateOf(w)).toEqual(ruined);
+
+  expect(JSON.parse((await w.cli(["undo", "--list", "--json"])).stdout).steps).toHaveLength(9);
+  expect(w.logs().map((file) => readFileSync(file, "utf8")).join()).not.toMatch(/plan\.md|app\.sqlite|PORT=/);
+  await w.cli(["undo", "--purge"]);
+  expect(existsSync(join(w.agentDir, "jev/undo"))).toBe(false);
+}, 120_000);
+
+test("a loss gets a notice, /jev undo shows it and asks, and the agent is told", async () => {
+  const w = await dirtyWorld();
+  const pi = w.pi();
+  await pi.ask("go", bash("cat .gitignore"), bash("echo more >> src/two.txt"), bash("rm drafts/plan.md"), bash(`ls ${w.agentDir}/jev/undo/objects`), "ok");
+  expect(pi.notices.filter((text) => text.includes("/jev undo"))).toEqual([expect.stringContaining("uncommitted work: drafts/plan.md")]);
+  expect(sent(w)).toContain("undo store is closed");
+  expect(w.steps().filter(({ event }) => event.type === "change.expected")).toHaveLength(2);
+
+  pi.replies.push("No", "Yes");
+  expect(await pi.command("/jev undo")).toBe("Nothing was changed.");
+  expect(pi.notices.at(-2)).toContain("--- drafts/plan.md\n@@ -1,600 +0,0 @@\n-1\n");
+  expect(await pi.command("/jev undo")).toContain("Put back 1 file");
+  expect(w.has("drafts/plan.md")).toBe(true);
+  expect(await pi.command("/jev undo --list")).toContain("(undone)");
+  await pi.ask("next", "ok");
+  expect(sent(w)).toContain("bring back: drafts/plan.md");
+
+  const [first] = (await pi.send("get_fork_messages")).messages;
+  pi.replies.push("Yes");
+  await pi.send("fork", { entryId: first.entryId });
+  expect(pi.dialogs.at(-1)).toContain("take the files back too? (1 file)");
+  expect(w.read("src/two.txt")).toMatch(/work\n$/);
+}, 120_000);
+
+test("the command undoes a call during which Pi was killed", async () => {
+  const w = await dirtyWorld();
+  const before = stateOf(w);
+  const pi = w.pi();
+  void pi.ask("go", bash("rm -r drafts; sleep 3")).catch(() => {});
+  await vi.waitUntil(() => !w.has("drafts"), { timeout: 60_000 });
+  pi.child.kill("SIGKILL");
+  await pi.exited;
+  expect((await w.cli(["undo", "--yes"])).stdout).toContain("Pi ended during this call");
+  expect(stateOf(w)).toEqual(before);
+}, 120_000);
+
+test("observe saves nothing", async () => {
+  const w = await dirtyWorld({});
+  await w.print("go", bash("rm drafts/plan.md"), "ok");
+  expect(existsSync(join(w.agentDir, "jev/undo"))).toBe(false);
+}, 120_000);
