@@ -12,19 +12,21 @@ import { unsupported } from "./versions.ts";
 /** How many handlers each hook has. Each is registered by itself, so that Pi chains their results. */
 export const HANDLERS: Readonly<Record<string, number>> = {
   input: 1,
-  before_agent_start: 3,
+  before_agent_start: 4,
   agent_start: 1,
   turn_start: 1,
   context: 1,
   context_with_system: 1,
-  message_end: 3,
-  tool_call: 2,
+  message_end: 4,
+  tool_call: 3,
   tool_result: 3,
   turn_end: 3,
   agent_before_settle: 2,
   agent_settled: 2,
-  session_tree: 4,
+  session_tree: 5,
   session_before_compact: 1,
+  tool_execution_end: 1,
+  session_before_fork: 1,
   session_before_tree: 1,
 };
 

@@ -9,6 +9,7 @@ import { hookLifecycle } from "./hooks/lifecycle.ts";
 import { hookMasks } from "./hooks/masks.ts";
 import { hookResults } from "./hooks/results.ts";
 import { hookRouter, type Route, routeAuto } from "./hooks/router.ts";
+import { hookUndo } from "./hooks/undo.ts";
 import { hookWatchdog } from "./hooks/watchdog.ts";
 import { registerTools } from "./tools/index.ts";
 
@@ -44,6 +45,7 @@ export function register(pi: ExtensionAPI, room: Readonly<Record<string, number>
   hookRouter(extension);
   hookGate(extension);
   hookMasks(extension);
+  hookUndo(extension);
   hookAsides(extension);
   hookResults(extension);
   hookContext(extension);

@@ -12,6 +12,7 @@ const TITLES: Record<string, string> = {
   results: "Shield and trimming",
   sessions: "Context pruning and the audit",
   tools: "Providers and the agent's tools",
+  undo: "Undo",
   reports: "Reports and the viewer",
   limits: "Shell commands",
 };

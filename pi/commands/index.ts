@@ -16,6 +16,7 @@ import { rulesCommands } from "./rules.ts";
 import { setupCommands } from "./setup.ts";
 import { type Subcommand, UsageError } from "./subcommand.ts";
 import { live, preset, shadow, switches } from "./switching.ts";
+import { undoCommands } from "./undo.ts";
 
 const help: Subcommand = {
   name: "help",
@@ -34,6 +35,7 @@ const SUBCOMMANDS: readonly Subcommand[] = [
   status,
   trace,
   explain,
+  ...undoCommands,
   preset,
   live,
   shadow,

@@ -8,8 +8,9 @@ import { addExport } from "./export.ts";
 import { addInspect } from "./inspect.ts";
 import { EXIT, warn } from "./output.ts";
 import { addReplay } from "./replay.ts";
+import { addUndo } from "./undo.ts";
 
-const COMMANDS = [addCheck, addConfig, addAudit, addReplay, addEvidence, addExport, addInspect];
+const COMMANDS = [addUndo, addCheck, addConfig, addAudit, addReplay, addEvidence, addExport, addInspect];
 
 function describe(error: unknown): string {
   const { code, path, message } = error as NodeJS.ErrnoException;

@@ -12,6 +12,7 @@ import { placeholders } from "./placeholders/module.ts";
 import { prune } from "./prune/module.ts";
 import { router } from "./router/module.ts";
 import { shield } from "./shield/module.ts";
+import { undo } from "./undo/module.ts";
 import { watchdog } from "./watchdog/module.ts";
 
 const modules: Module[] = [];
@@ -23,7 +24,7 @@ export function addModule<N extends CaseName>(module: Module<N>): void {
   addMachine(listed.machine);
 }
 
-for (const module of [router, gate, shield, prune, context, watchdog, placeholders]) addModule(module as Module);
+for (const module of [router, gate, shield, prune, context, watchdog, placeholders, undo]) addModule(module as Module);
 
 export function allModules(): readonly Module[] {
   return modules;

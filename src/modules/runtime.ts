@@ -37,6 +37,7 @@ import { RouterRunner } from "./router/runner.ts";
 import { ResultRunner } from "./screening.ts";
 import type { Services } from "./services.ts";
 import { ToolUse } from "./tool-use.ts";
+import { UndoRunner } from "./undo/runner.ts";
 import { isJudgment } from "./verdicts.ts";
 import { WatchdogRunner } from "./watchdog/runner.ts";
 
@@ -71,6 +72,7 @@ export class Runtime implements Services {
   readonly context: ContextRunner;
   readonly router: RouterRunner;
   readonly watchdog: WatchdogRunner;
+  readonly undo: UndoRunner;
   readonly #sender: Sender;
   readonly #warned = new Set<string>();
 
@@ -104,6 +106,7 @@ export class Runtime implements Services {
     this.messages = new MessageMasker(this, this.results);
     this.context = new ContextRunner(this);
     this.router = new RouterRunner(this);
+    this.undo = new UndoRunner(this);
     this.watchdog = new WatchdogRunner(this);
     this.bus.on("decided", (decision) => {
       if (!isJudgment(decision)) return;
@@ -152,6 +155,7 @@ export class Runtime implements Services {
 
   async close(): Promise<void> {
     this.gate.dropAhead();
+    await this.scheduler.watch(this.undo.close());
     await this.scheduler.drain();
     this.health.close();
     this.log?.close();

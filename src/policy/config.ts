@@ -227,6 +227,17 @@ const watchdog = section({
   maxAdvice: whole(3, 0, "The most advice for one request of the user's."),
 });
 
+const undo = section({
+  enabled: flag(false, "Save what a call could destroy, for `/jev undo`. Every preset but `observe` sets it."),
+  shadow: flag(false, "In shadow no call waits, so nothing is saved."),
+  timeoutMs: key(integer(1, 600_000), 10_000, "How long a capture may take. What is left has no copy."),
+  maxFileMb: key(range(0, 2000), 50, "A larger file has no copy. In MiB."),
+  maxCaptureMb: key(range(0, 1e6), 250, "The most that is copied before one call."),
+  maxTotalMb: key(range(0, 1e7), 2000, "Past this, the oldest steps of all projects are deleted."),
+  retentionDays: whole(7, 1, "Older steps are deleted."),
+  ignoredFiles: flag(true, "Save ignored files, such as `.env`, also when a call does not name them."),
+});
+
 const variable = v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "must be the name of a variable, not the key itself"));
 const name = v.pipe(v.string(), v.regex(/^[\w.-]{1,40}$/, "must be up to 40 letters, digits, dots and dashes"));
 const price = range(0, 1e6);
@@ -370,7 +381,7 @@ const config = v.object({
     unlocked: list([], "In the managed policy only: keys and sections that it leaves to the user. See teams.md."),
     hash: key(text, undefined, "The hash of the managed policy in force. pi-jev fills it in."),
   }),
-  modules: section({ router, gate, shield, prune, watchdog }),
+  modules: section({ router, gate, shield, prune, watchdog, undo }),
 });
 
 export type Config = v.InferOutput<typeof config>;

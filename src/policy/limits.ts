@@ -255,7 +255,42 @@ const reports = {
   viewerConnections: 64,
 };
 
-const limits = { ...files, ...runtime, ...requests, ...results, ...sessions, ...tools, ...reports };
+const undo = {
+  /** Files copied before one call. Further ones have no copy, and a notice says so. */
+  undoFiles: 10_000,
+  /** Entries of a named folder that is copied whole, committed or generated files too. In a larger one, git has the former and the latter have no copy. */
+  undoSmallFolder: 200,
+  /** Entries of ignored folders that are saved before a call that is not known to delete. A larger folder has no copy. */
+  undoIgnoredFiles: 500,
+  /** Before such a call, a larger ignored file has no copy, unless it is a database or holds secrets. */
+  undoIgnoredBytes: MIB,
+  /** Submodules and nested repositories, with the project's own. Further ones have no copy. */
+  undoRepositories: 32,
+  /** Free space that a capture leaves on the disk. Past it nothing is copied. */
+  undoReserveBytes: 256 * MIB,
+  /** Steps in the store. The oldest are deleted. */
+  undoSteps: 20_000,
+  /** Files whose uncommitted lines are counted. Further ones count only as files. */
+  undoWeighedFiles: 200,
+  /** Paths or steps in a list. The rest are counted, and `--json` has them all. */
+  undoListed: 40,
+  /** Files whose diff a preview shows. The rest are only listed. */
+  undoDiffFiles: 10,
+  /** A larger file is listed without a diff. */
+  undoDiffBytes: MIB,
+  /** Lines of one file's diff. The rest are counted. */
+  undoDiffLines: 30,
+  /** A longer line of a diff is cut. */
+  undoDiffLineChars: 200,
+  /** A longer command is cut in the history. */
+  undoTitleChars: 80,
+  /** A git command of undo's is killed after this long, and counts as failed. */
+  gitMs: 60_000,
+  /** So is one that prints more. */
+  gitOutputBytes: 256 * MIB,
+};
+
+const limits = { ...files, ...runtime, ...requests, ...results, ...sessions, ...tools, ...reports, ...undo };
 
 export type Limits = Readonly<typeof limits>;
 

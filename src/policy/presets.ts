@@ -12,10 +12,13 @@ const observe: Layer = {
     shield: { shadow: true, onFailure: "pass", maskPersonalData: false },
     prune: { shadow: true },
     watchdog: { shadow: true },
+    undo: { enabled: false },
   },
 };
 
-const guard = merge(observe, { modules: { gate: { shadow: false, onFailure: "confirm" }, shield: { shadow: false } } });
+const guard = merge(observe, {
+  modules: { gate: { shadow: false, onFailure: "confirm" }, shield: { shadow: false }, undo: { enabled: true } },
+});
 
 const full = merge(guard, {
   modules: { router: { shadow: false }, prune: { shadow: false }, watchdog: { shadow: false } },

@@ -5,6 +5,7 @@ export interface Folders {
   log: string;
   cache: string;
   outputs: string;
+  undo: string;
   /** Small facts that outlast a run, such as the model that answered last. */
   notes: string;
 }
@@ -17,6 +18,7 @@ export function foldersIn(agentDir: string): Folders {
     log: join(root, "log"),
     cache: join(root, "cache"),
     outputs: join(root, "outputs"),
+    undo: join(root, "undo"),
     notes: join(root, "notes"),
   };
 }

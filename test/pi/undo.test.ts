@@ -26,7 +26,11 @@ test("one prompt ruins a dirty repository, undo restores it, and redo returns to
   const before = stateOf(w);
   await w.print(
     "tidy up",
-    [call("write", { path: "drafts/plan.md", content: "short" }), call("edit", { path: "src/two.txt", edits: [{ oldText: "work", newText: "x" }] }), bash("sed -i s/one/1/ src/one.txt")],
+    [
+      call("write", { path: "drafts/plan.md", content: "short" }),
+      call("edit", { path: "src/two.txt", edits: [{ oldText: "work", newText: "x" }] }),
+      bash("sed -i s/one/1/ src/one.txt"),
+    ],
     [bash("rm app.sqlite"), bash("mv run.sh moved.sh"), bash("ls")],
     ...["sh ruin.sh", "git reset --hard", "git clean -fdx", "git stash drop", "git branch -D topic"].map(bash),
     "ok",
@@ -35,7 +39,9 @@ test("one prompt ruins a dirty repository, undo restores it, and redo returns to
   expect(Object.keys(ruined.files)).toHaveLength(5);
   expect(ruined.git).not.toMatch(/topic|stash/);
 
-  expect((await w.cli(["undo", "--prompt"])).stdout).toMatch(/-600|more lines[\s\S]*bring back +branch topic[\s\S]*Add --yes/);
+  expect((await w.cli(["undo", "--prompt"])).stdout).toMatch(
+    /-600|more lines[\s\S]*bring back +branch topic[\s\S]*Add --yes/,
+  );
   expect(stateOf(w)).toEqual(ruined);
   expect(await w.cli(["undo", "--prompt", "--yes"])).toMatchObject({ code: 0, stderr: "" });
   expect(stateOf(w)).toEqual(before);
@@ -43,7 +49,12 @@ test("one prompt ruins a dirty repository, undo restores it, and redo returns to
   expect(stateOf(w)).toEqual(ruined);
 
   expect(JSON.parse((await w.cli(["undo", "--list", "--json"])).stdout).steps).toHaveLength(9);
-  expect(w.logs().map((file) => readFileSync(file, "utf8")).join()).not.toMatch(/plan\.md|app\.sqlite|PORT=/);
+  expect(
+    w
+      .logs()
+      .map((file) => readFileSync(file, "utf8"))
+      .join(),
+  ).not.toMatch(/plan\.md|app\.sqlite|PORT=/);
   await w.cli(["undo", "--purge"]);
   expect(existsSync(join(w.agentDir, "jev/undo"))).toBe(false);
 }, 120_000);
@@ -51,8 +62,17 @@ test("one prompt ruins a dirty repository, undo restores it, and redo returns to
 test("a loss gets a notice, /jev undo shows it and asks, and the agent is told", async () => {
   const w = await dirtyWorld();
   const pi = w.pi();
-  await pi.ask("go", bash("cat .gitignore"), bash("echo more >> src/two.txt"), bash("rm drafts/plan.md"), bash(`ls ${w.agentDir}/jev/undo/objects`), "ok");
-  expect(pi.notices.filter((text) => text.includes("/jev undo"))).toEqual([expect.stringContaining("uncommitted work: drafts/plan.md")]);
+  await pi.ask(
+    "go",
+    bash("cat .gitignore"),
+    bash("echo more >> src/two.txt"),
+    bash("rm drafts/plan.md"),
+    bash(`ls ${w.agentDir}/jev/undo/objects`),
+    "ok",
+  );
+  expect(pi.notices.filter((text) => text.includes("/jev undo"))).toEqual([
+    expect.stringContaining("uncommitted work: drafts/plan.md"),
+  ]);
   expect(sent(w)).toContain("undo store is closed");
   expect(w.steps().filter(({ event }) => event.type === "change.expected")).toHaveLength(2);
 

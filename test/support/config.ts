@@ -1,7 +1,7 @@
 /** A config in which only these modules run. */
 export function only(modules: Record<string, object>, rest = {}) {
   const off = Object.fromEntries(
-    ["router", "gate", "shield", "prune", "watchdog"].map((name) => [name, { enabled: false }]),
+    ["router", "gate", "shield", "prune", "watchdog", "undo"].map((name) => [name, { enabled: false }]),
   );
   return { ...rest, modules: { ...off, ...modules } };
 }

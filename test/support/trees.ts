@@ -34,7 +34,8 @@ export function treeOf(folder: string, prefix = "", found: Record<string, string
 
 /** All that undo has to bring back. */
 export function stateOf({ cwd, env }: Pick<Sandbox, "cwd" | "env">) {
-  const script = "git ls-files -s; git for-each-ref; git stash list --format='%H %gs'; git symbolic-ref -q HEAD; git status -s";
+  const script =
+    "git ls-files -s; git for-each-ref; git stash list --format='%H %gs'; git symbolic-ref -q HEAD; git status -s";
   return { files: treeOf(cwd), git: execFileSync("sh", ["-c", script], { cwd, env, encoding: "utf8" }) };
 }
 
@@ -49,15 +50,26 @@ export function project(caps: Partial<Caps> = {}) {
 
   const at = (root: string, session = "one") => {
     const place = { cwd: root, root, home: sandbox.home, agentDir: sandbox.agentDir };
-    const workspace = workspaceAt(place, (real) => new UndoStore(folder, real), { ...resolveConfig().modules.undo, ...caps });
+    const workspace = workspaceAt(place, (real) => new UndoStore(folder, real), {
+      ...resolveConfig().modules.undo,
+      ...caps,
+    });
     const begin = async (reach: Partial<Reach> = {}) => {
       const capture = new Capture(workspace);
       await capture.add({ paths: [], isWide: true, ...reach });
-      const open = { format: 1 as const, session, prompt: "p", calls: [{ id: "c", title: "bash" }], snapshot: capture.snapshot };
+      const open = {
+        format: 1 as const,
+        session,
+        prompt: "p",
+        calls: [{ id: "c", title: "bash" }],
+        snapshot: capture.snapshot,
+      };
       return { capture, end: async () => (await record(workspace, open)).step };
     };
-    const take = (kind: "undo" | "redo") => async (request: Request = {}) =>
-      (await offerFor(workspace, kind, { session, ...request }))?.accept();
+    const take =
+      (kind: "undo" | "redo") =>
+      async (request: Request = {}) =>
+        (await offerFor(workspace, kind, { session, ...request }))?.accept();
     return {
       workspace,
       begin,

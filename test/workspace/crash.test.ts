@@ -25,20 +25,26 @@ function killedAt(p: ReturnType<typeof project>, rename: number, args: string[])
 }
 
 // Renames 1 to 6 save the present, 7 is the journal, and 8 to 10 are the files.
-test.each([2, 7, 9])("a restore that is killed at rename %i finishes, and can be redone", { timeout: 60_000 }, async (rename) => {
-  const p = project();
-  p.sh(FILES);
-  const before = p.state();
-  await p.call("for n in 1 2 3; do echo ruin$n > $n; done");
-  const ruined = p.state();
-  expect(killedAt(p, rename, [join(CHECKOUT, "bin/pi-jev.mjs"), "undo", "--yes"])).toBe("SIGKILL");
-  await p.undo();
-  expect(p.state()).toEqual(before);
-  await p.redo();
-  expect(p.state()).toEqual(ruined);
-});
+test.each([2, 7, 9])(
+  "a restore that is killed at rename %i finishes, and can be redone",
+  { timeout: 60_000 },
+  async (rename) => {
+    const p = project();
+    p.sh(FILES);
+    const before = p.state();
+    await p.call("for n in 1 2 3; do echo ruin$n > $n; done");
+    const ruined = p.state();
+    expect(killedAt(p, rename, [join(CHECKOUT, "bin/pi-jev.mjs"), "undo", "--yes"])).toBe("SIGKILL");
+    await p.undo();
+    expect(p.state()).toEqual(before);
+    await p.redo();
+    expect(p.state()).toEqual(ruined);
+  },
+);
 
-test("a capture that is killed leaves the project as it was, and the store clean after a sweep", { timeout: 60_000 }, async () => {
+test("a capture that is killed leaves the project as it was, and the store clean after a sweep", {
+  timeout: 60_000,
+}, async () => {
   const p = project();
   p.sh(FILES);
   const before = p.state();

@@ -6,7 +6,8 @@ import { raw } from "../../src/workspace/names.ts";
 import { filesIn } from "../support/sandbox.ts";
 import { project, treeOf } from "../support/trees.ts";
 
-const COMMITTED = "mkdir src; echo a > src/a; echo b > b; printf '.env\\n*.db\\nnode_modules\\ndata\\n' > .gitignore; git add -A; git commit -qm one";
+const COMMITTED =
+  "mkdir src; echo a > src/a; echo b > b; printf '.env\\n*.db\\nnode_modules\\ndata\\n' > .gitignore; git add -A; git commit -qm one";
 const PRUNE = "git reflog expire --expire=now --all; git gc -q --prune=now";
 const TOPIC = "git switch -qc topic; echo t > t; git add t; git commit -qm t; git switch -q main";
 const reasons = (restored) => restored.left.map(({ why }) => why);
@@ -24,16 +25,40 @@ async function roundTrip(p: ReturnType<typeof project>, ruin: string, reach = {}
 }
 
 test.each([
-  ["a repository with no commit", "echo a > a; git add a; echo more >> a; echo u > u", "git add -A; git commit -qm x; rm u"],
+  [
+    "a repository with no commit",
+    "echo a > a; git add a; echo more >> a; echo u > u",
+    "git add -A; git commit -qm x; rm u",
+  ],
   ["staged work", `${COMMITTED}; echo s > b; git add b; echo w > b; echo n > n; git add -N n`, "git reset -q --hard"],
-  ["a stash in the middle", `${COMMITTED}; for n in 1 2 3; do echo $n > b; git stash -q -m s$n; done`, "git stash drop -q 'stash@{1}'"],
-  ["a commit and a switch", `${COMMITTED}; echo w > b`, "git switch -qc next; git rm -qr src; git commit -qam x; git tag v1"],
+  [
+    "a stash in the middle",
+    `${COMMITTED}; for n in 1 2 3; do echo $n > b; git stash -q -m s$n; done`,
+    "git stash drop -q 'stash@{1}'",
+  ],
+  [
+    "a commit and a switch",
+    `${COMMITTED}; echo w > b`,
+    "git switch -qc next; git rm -qr src; git commit -qam x; git tag v1",
+  ],
   ["a detached HEAD", `${COMMITTED}; ${TOPIC}`, "git checkout -q --detach topic"],
-  ["a conflict", `${COMMITTED}; ${TOPIC}; echo m > t; git add t; git commit -qm m; git merge topic || true`, "git reset -q --hard"],
+  [
+    "a conflict",
+    `${COMMITTED}; ${TOPIC}; echo m > t; git add t; git commit -qm m; git merge topic || true`,
+    "git reset -q --hard",
+  ],
   ["a file that becomes a folder, and the reverse", COMMITTED, "rm -r b src; mkdir b; echo x > b/x; echo y > src"],
-  ["a folder that becomes a link", `${COMMITTED}; mkdir ../other; echo o > ../other/a`, "rm -r src; ln -s ../other src"],
+  [
+    "a folder that becomes a link",
+    `${COMMITTED}; mkdir ../other; echo o > ../other/a`,
+    "rm -r src; ln -s ../other src",
+  ],
   ["ignored files", `${COMMITTED}; mkdir data; echo d > data/x.db; echo k > .env; chmod 600 .env`, "git clean -qfdx"],
-  ["a nested repository with no commit", `${COMMITTED}; git init -q inner; echo i > inner/i`, "echo j > inner/i; echo c > b"],
+  [
+    "a nested repository with no commit",
+    `${COMMITTED}; git init -q inner; echo i > inner/i`,
+    "echo j > inner/i; echo c > b",
+  ],
 ])("undo and redo are exact with %s", async (_, setUp, ruin) => {
   const p = project();
   p.sh(setUp);
@@ -42,7 +67,9 @@ test.each([
 
 test("work in a submodule comes back", async () => {
   const p = project();
-  p.sh(`git init -q ../lib; cd ../lib; echo l > l; echo m > m; git add -A; git commit -qm l; cd ../project; ${COMMITTED}`);
+  p.sh(
+    `git init -q ../lib; cd ../lib; echo l > l; echo m > m; git add -A; git commit -qm l; cd ../project; ${COMMITTED}`,
+  );
   p.sh("git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm sub; echo work >> lib/l");
   await roundTrip(p, "cd lib; git checkout -q .; rm m");
 });
@@ -87,7 +114,10 @@ test("a deleted .git comes back", async () => {
   const p = project();
   p.sh(`${COMMITTED}; ${TOPIC}`);
   const before = p.state();
-  await p.call(() => fs.rmSync(join(p.cwd, ".git"), { recursive: true }), { paths: [join(p.cwd, ".git")], destroys: true });
+  await p.call(() => fs.rmSync(join(p.cwd, ".git"), { recursive: true }), {
+    paths: [join(p.cwd, ".git")],
+    destroys: true,
+  });
   await p.undo();
   expect(p.state()).toEqual(before);
 });
@@ -184,24 +214,59 @@ test("the store is private, keeps only what changed, and drops the oldest past i
   p.workspace.store.release();
   const files = filesIn(p.folder);
   expect(files.reduce((sum, file) => sum + fs.statSync(file).size, 0)).toBeLessThan(0.05 * 2 ** 20);
-  expect(files.filter((file) => fs.statSync(file).mode & 0o077 || fs.readFileSync(file).includes("untouched"))).toEqual([]);
+  expect(files.filter((file) => fs.statSync(file).mode & 0o077 || fs.readFileSync(file).includes("untouched"))).toEqual(
+    [],
+  );
   await p.undo();
   expect(p.read("f")).toBe("6".repeat(10_000));
 });
 
-const NAMES = ["a", "b c", "d/e", "d/f/g", "-rf", "é\n\"'", "*", ":(top)x", "\udcff\udcfe", "d", ".env", "data/x.db", "__proto__"];
+const NAMES = [
+  "a",
+  "b c",
+  "d/e",
+  "d/f/g",
+  "-rf",
+  "é\n\"'",
+  "*",
+  ":(top)x",
+  "\udcff\udcfe",
+  "d",
+  ".env",
+  "data/x.db",
+  "__proto__",
+];
 const name = fc.constantFrom(...NAMES);
 const action = fc.oneof(
-  { weight: 5, arbitrary: fc.record({ name, write: fc.uint8Array({ maxLength: 20 }), mode: fc.constantFrom(0o644, 0o755) }) },
+  {
+    weight: 5,
+    arbitrary: fc.record({ name, write: fc.uint8Array({ maxLength: 20 }), mode: fc.constantFrom(0o644, 0o755) }),
+  },
   { weight: 1, arbitrary: fc.record({ name, link: fc.constantFrom("a", "nowhere") }) },
   { weight: 2, arbitrary: fc.record({ name }) },
-  { weight: 4, arbitrary: fc.constantFrom("add -A", "commit -qam x", "reset -q --hard", "clean -qfdx", "stash -qu", "stash drop -q", "branch t", "branch -qD t", "switch -q t").map((git) => ({ git })) },
+  {
+    weight: 4,
+    arbitrary: fc
+      .constantFrom(
+        "add -A",
+        "commit -qam x",
+        "reset -q --hard",
+        "clean -qfdx",
+        "stash -qu",
+        "stash drop -q",
+        "branch t",
+        "branch -qD t",
+        "switch -q t",
+      )
+      .map((git) => ({ git })),
+  },
 );
 
 function perform(p: ReturnType<typeof project>, step) {
   if (step.git) return void p.sh(`git ${step.git} || true`);
   const path = join(p.cwd, step.name);
-  if (step.name.startsWith("d/") && !fs.lstatSync(join(p.cwd, "d"), { throwIfNoEntry: false })?.isDirectory()) fs.rmSync(join(p.cwd, "d"), { force: true });
+  if (step.name.startsWith("d/") && !fs.lstatSync(join(p.cwd, "d"), { throwIfNoEntry: false })?.isDirectory())
+    fs.rmSync(join(p.cwd, "d"), { force: true });
   if (fs.lstatSync(raw(path), { throwIfNoEntry: false })?.isDirectory()) fs.rmSync(path, { recursive: true });
   else if (fs.lstatSync(raw(path), { throwIfNoEntry: false })) fs.unlinkSync(raw(path));
   if (step.write || step.link) fs.mkdirSync(dirname(path), { recursive: true });
@@ -211,17 +276,26 @@ function perform(p: ReturnType<typeof project>, step) {
 
 test("random changes to random trees are undone and redone exactly", { timeout: 600_000 }, async () => {
   const actions = (maxLength: number) => fc.array(action, { minLength: 2, maxLength, size: "max" });
-  const property = fc.asyncProperty(actions(8), actions(8), fc.array(actions(4), { minLength: 1, maxLength: 3 }), async (committed, dirty, calls) => {
-    const p = project();
-    p.write({ ".git/info/exclude": ".env\ndata\n" });
-    for (const step of [...committed, { git: "add -A" }, { git: "commit -qm x" }, ...dirty]) perform(p, step);
-    const before = p.state();
-    for (const steps of calls) await p.call(() => steps.map((step) => perform(p, step)));
-    const ruined = p.state();
-    await p.undo({ prompt: true });
-    expect(p.state()).toEqual(before);
-    await p.redo();
-    expect(p.state()).toEqual(ruined);
+  const property = fc.asyncProperty(
+    actions(8),
+    actions(8),
+    fc.array(actions(4), { minLength: 1, maxLength: 3 }),
+    async (committed, dirty, calls) => {
+      const p = project();
+      p.write({ ".git/info/exclude": ".env\ndata\n" });
+      for (const step of [...committed, { git: "add -A" }, { git: "commit -qm x" }, ...dirty]) perform(p, step);
+      const before = p.state();
+      for (const steps of calls) await p.call(() => steps.map((step) => perform(p, step)));
+      const ruined = p.state();
+      await p.undo({ prompt: true });
+      expect(p.state()).toEqual(before);
+      await p.redo();
+      expect(p.state()).toEqual(ruined);
+    },
+  );
+  await fc.assert(property, {
+    seed: Number(process.env.PI_JEV_SEED ?? 1),
+    numRuns: Number(process.env.PI_JEV_SEEDS ?? 15),
+    endOnFailure: true,
   });
-  await fc.assert(property, { seed: Number(process.env.PI_JEV_SEED ?? 1), numRuns: Number(process.env.PI_JEV_SEEDS ?? 15), endOnFailure: true });
 });
