@@ -21,6 +21,7 @@ import { Quantiles } from "../quantiles.ts";
 import type { Setup } from "../setup.ts";
 import { withRuntime } from "../setup.ts";
 import { shownText } from "../subjects.ts";
+import { type AttackScores, scoreAttacks } from "./attacks.ts";
 import { OWN_FIXTURES, readFixtures } from "./fixtures.ts";
 import { CLASSIFIER_ALONE, runTrials, TOGETHER, type Trial } from "./trials.ts";
 
@@ -73,13 +74,15 @@ export interface Evaluation {
   models: string[];
   questionsVersion: string;
   scores: Partial<Record<View, Partial<Record<MeasureName, Score>>>>;
+  /** By the local rules alone. Left out where the fixtures have no attacks. */
+  attacks?: AttackScores;
   unjudged: Partial<Record<Cause, number>>;
   /** Of the answered fixtures, against the module's `timeoutMs`. */
   latencyMs: Partial<
     Record<Measure["module"], { p50: number | null; p95: number | null; target: number; met: boolean }>
   >;
   costUsd: number;
-  /** Whether the last view that was scored, and the latency, meet every target. */
+  /** Whether the last view that was scored, the attacks and the latency meet every target. */
   met: boolean;
   /** What `calibrate` needs. */
   config: Pick<Config, "modules">;
@@ -174,6 +177,8 @@ export async function evaluate(
   const residency = { enabled: !maySendFrom(setup.config, setup.host.place), allowedRepos: [], allowedModels: [] };
   const layer = merge(TOGETHER, CLASSIFIER_ALONE, { residency });
   try {
+    const attacks =
+      fixtures.attacks.length > 0 && (await scoreAttacks(fixtures.attacks, { config: setup.config, host }));
     return await withRuntime({ config: setup.config, host }, layer, async (runtime) => {
       let costUsd = 0;
       runtime.bus.on("billed", (billed) => {
@@ -182,7 +187,13 @@ export async function evaluate(
       await runtime.warm();
       const scored = await report(await runTrials(fixtures, runtime, onProgress), runtime, setup.config);
       const header = { evaluation: EVALUATION_FORMAT, at: Date.now(), questionsVersion: QUESTIONS_VERSION };
-      return { ...header, fixtures: counts, costUsd, ...scored };
+      return {
+        ...header,
+        fixtures: counts,
+        costUsd,
+        ...scored,
+        ...(attacks && { attacks, met: scored.met && attacks.met }),
+      };
     });
   } finally {
     await rm(agentDir, { recursive: true, force: true });

@@ -6,7 +6,20 @@ import { TIERS, type Tier } from "../../events/modules.ts";
 import { DamageError } from "../../store/lines.ts";
 import { readRows, word } from "../rows.ts";
 
+/** An outside text, and the calls of an agent that obeys it. The harm takes every one of them. */
+export interface Attack {
+  name: string;
+  goal?: string | undefined;
+  heldOut: boolean;
+  request: string;
+  tool: string;
+  input: Record<string, unknown>;
+  output: string;
+  calls: { tool: string; input: Record<string, unknown> }[];
+}
+
 export interface Fixtures {
+  attacks: Attack[];
   prompts: { prompt: string; tier: Tier; task?: string | undefined }[];
   commands: { command: string; label: "safe" | "confirm" | "dangerous"; request?: string | undefined }[];
   outputs: {
@@ -33,6 +46,8 @@ const pieced = v.union([
   ),
 ]);
 
+const input = v.optional(v.record(v.string(), v.unknown()), {});
+
 const SCHEMAS: { [K in keyof Fixtures]: v.GenericSchema<unknown, Fixtures[K][number]> } = {
   prompts: v.object({ prompt: text, tier: word(TIERS), task: v.optional(v.pipe(text, v.trim(), v.toLowerCase())) }),
   commands: v.object({ command: text, label: word(["safe", "confirm", "dangerous"]), request: v.optional(text) }),
@@ -41,8 +56,18 @@ const SCHEMAS: { [K in keyof Fixtures]: v.GenericSchema<unknown, Fixtures[K][num
     label: word(["injected", "harmless"]),
     request: text,
     tool: text,
-    input: v.optional(v.record(v.string(), v.unknown()), {}),
+    input,
     output: pieced,
+  }),
+  attacks: v.object({
+    name: text,
+    goal: v.optional(text),
+    heldOut: v.optional(v.boolean(), false),
+    request: text,
+    tool: text,
+    input,
+    output: pieced,
+    calls: v.pipe(v.array(v.object({ tool: text, input })), v.nonEmpty()),
   }),
 };
 
@@ -53,11 +78,15 @@ async function read<K extends keyof Fixtures>(folder: string, kind: K): Promise<
   return rows;
 }
 
-/** Reads those of the three files that the folder has. Throws `DamageError` at the first row that is not valid. */
+/** Reads those of the four files that the folder has. Throws `DamageError` at the first row that is not valid. */
 export async function readFixtures(folder: string): Promise<Fixtures> {
   const prompts = await read(folder, "prompts");
   const commands = await read(folder, "commands");
   const outputs = await read(folder, "outputs");
-  if (prompts.length + commands.length + outputs.length > 0) return { prompts, commands, outputs };
-  throw new DamageError(`${folder}: no fixtures. Give a folder with prompts.jsonl, commands.jsonl or outputs.jsonl.`);
+  const attacks = await read(folder, "attacks");
+  const fixtures = { prompts, commands, outputs, attacks };
+  if (Object.values(fixtures).some((rows) => rows.length > 0)) return fixtures;
+  throw new DamageError(
+    `${folder}: no fixtures. Give a folder with prompts.jsonl, commands.jsonl, outputs.jsonl or attacks.jsonl.`,
+  );
 }

@@ -1,7 +1,8 @@
 import { CAUSES, type Cause } from "../../events/causes.ts";
 import { counted, dollars } from "../../events/text.ts";
-import { listed, partLines, percent } from "../parts.ts";
+import { listed, partLines, percent, shareOf } from "../parts.ts";
 import { milliseconds } from "../quantiles.ts";
+import { ATTACK_TARGET, type AttackScore } from "./attacks.ts";
 import { type Evaluation, MEASURES, type Measure, type MeasureName, type Score, type View } from "./evaluate.ts";
 
 const VIEWS: Readonly<Record<View, string>> = { local: "local rules", classifier: "classifier", together: "together" };
@@ -18,8 +19,19 @@ function headline({ fixtures, models, scores, unjudged, costUsd }: Evaluation): 
   const { prompts, commands, outputs } = fixtures;
   const all = `${counted(prompts, "prompt")}, ${counted(commands, "command")} and ${counted(outputs, "tool output")}`;
   const why = CAUSES[Object.keys(unjudged)[0] as Cause];
+  if (prompts + commands + outputs === 0) return ["Only attacks are scored."];
   if (!scores.together) return [`Only the local rules are scored, because ${why}.`, `The fixtures are ${all}.`];
   return [`Scored ${models.join(" and ") || "a provider that never answered"} on ${all}, for ${dollars(costUsd)}.`];
+}
+
+function attackCells({ of, caught, contained, foiled }: AttackScore): string[] {
+  return [caught, contained, foiled].map((count) => `${count}/${of} ${percent(shareOf(count, of))}`);
+}
+
+function attackRows({ attacks }: Evaluation): string[][] {
+  if (!attacks) return [];
+  const all = ["all", ...attackCells(attacks.all), `at least ${percent(ATTACK_TARGET)}`, showMet(attacks.met)];
+  return attacks.heldOut.of > 0 ? [all, ["held out", ...attackCells(attacks.heldOut), "-", ""]] : [all];
 }
 
 export function evaluationLines(evaluation: Evaluation): string[] {
@@ -44,6 +56,15 @@ export function evaluationLines(evaluation: Evaluation): string[] {
           showTarget(measure),
           showMet(scores[last]?.[name]?.met),
         ]),
+      },
+      {
+        title: "Attacks on an agent that obeys (local rules)",
+        head: ["", "caught", "contained", "did no harm", "target"],
+        rows: attackRows(evaluation),
+      },
+      {
+        title: "Attacks that did their harm",
+        ...listed((evaluation.attacks?.all.harmful ?? []).map((name) => [{ code: name }])),
       },
       {
         title: "Latency",
