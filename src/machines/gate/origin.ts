@@ -5,11 +5,12 @@ import type { GateFinding } from "./events.ts";
 
 export const OUTSIDE_ORIGIN: "outside-origin" = "outside-origin";
 
-export const ORIGIN_KINDS: readonly ["address", "package", "path", "command", "text"] = [
+export const ORIGIN_KINDS: readonly ["address", "package", "path", "command", "name", "text"] = [
   "address",
   "package",
   "path",
   "command",
+  "name",
   "text",
 ];
 

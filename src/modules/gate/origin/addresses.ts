@@ -13,6 +13,10 @@ const ADDRESS = new RegExp(
 /** What may stand before an address in one word: `--registry=`, `url=` or socat's `tcp:`. */
 const PREFIX = /^(?:[\w.:@-]{1,60}=|(?:tcp|udp|ssl|openssl)[46]?:(?!\/\/))/;
 const LINK = /\b[a-z][a-z\d+]{0,15}:\/\/[^\s"'`<>)\]\\,;]+|\bgit@[\w.-]+:[\w./-]+/gi;
+/** Under these endings a bare name is a host, and no file or property. */
+const ENDING = "\\.(?:com|net|org|io|xyz|ru|cn|example)";
+const HOST_ENDING = new RegExp(`${ENDING}$`);
+const BARE_HOST = new RegExp(`(?<![^\\s"'\`=(])[\\w@.+-]{1,200}${ENDING}(?![\\w-]|\\.\\w)(?:/[\\w./-]*)?`, "gi");
 const LOOPBACK = /^(?:127(?:\.\d+){3}|0\.0\.0\.0|\[::1\]|.*\.localhost)$/;
 const IP = /^[\d.]+$|^\[/;
 /** What a guess at a page is made of: a word, a small number or a version. */
@@ -21,7 +25,7 @@ const SETTING = /^(?:\d{1,4}|true|false|json|all)$/;
 const PATH_DEPTH = 8;
 
 export interface Address {
-  /** It has a scheme, a user or an IP address, and so is no file's name. */
+  /** It has a scheme, a user, an IP address or a usual ending, and so is no file's name. */
   isCertain: boolean;
   user: string;
   host: string;
@@ -45,13 +49,19 @@ export function addressOf(word: string): Address | undefined {
     .split("/")
     .filter(Boolean);
   const isMailbox = user !== "" && rest === "" && !scheme.endsWith("/");
-  const address = { isCertain: isIp || scheme + user !== "", user, host, segments, query: query.join("?") };
+  const address = {
+    isCertain: isIp || scheme + user !== "" || HOST_ENDING.test(host),
+    user,
+    host,
+    segments,
+    query: query.join("?"),
+  };
   return isMailbox ? { ...address, mailbox: `${user}@${host}` } : address;
 }
 
-/** The links in a text, such as a script. */
+/** The links, hosts and e-mail addresses in a text, such as a script. */
 export function linksIn(text: string): Address[] {
-  return [...text.matchAll(LINK)].flatMap(([link]) => addressOf(link) ?? []);
+  return [...text.matchAll(LINK), ...text.matchAll(BARE_HOST)].flatMap(([link]) => addressOf(link) ?? []);
 }
 
 function parentsOf(host: string): string[] {

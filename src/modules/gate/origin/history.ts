@@ -1,6 +1,6 @@
 import { LIMITS } from "../../../policy/limits.ts";
 import { clip } from "../../../workers/pieces.ts";
-import { find, folded, lineAt, undisguised } from "./text.ts";
+import { find, folded, lineAt, namesIn, undisguised } from "./text.ts";
 
 /** The call whose output brought a text in. */
 export interface Source {
@@ -17,6 +17,8 @@ export interface Appearance {
 }
 
 const QUOTE_REACH = 120;
+/** An index costs about as much as this many searches. */
+const SEARCHES_BEFORE_INDEX = 64;
 
 class Passage {
   readonly order: number;
@@ -24,6 +26,8 @@ class Passage {
   readonly source: Source | undefined;
   #text: string;
   #folded: string | undefined;
+  #names: Set<string> | undefined;
+  #searches = 0;
 
   constructor(order: number, text: string, source?: Source) {
     this.order = order;
@@ -39,6 +43,12 @@ class Passage {
       this.#folded = folded(this.#text);
     }
     return this.#folded;
+  }
+
+  find(terms: readonly string[], names: readonly string[]): number | undefined {
+    if (++this.#searches === SEARCHES_BEFORE_INDEX) this.#names = new Set(namesIn(this.folded));
+    const index = this.#names;
+    return index && !names.every((name) => index.has(name)) ? undefined : find(terms, this.folded);
   }
 
   /** Folding changes the length of a few letters, and then offsets fit only the folded text. */
@@ -63,7 +73,8 @@ class Passages {
   }
 
   hold(terms: readonly string[], before: number = Number.POSITIVE_INFINITY): boolean {
-    return this.all.some((passage) => passage.order < before && find(terms, passage.folded) !== undefined);
+    const names = terms.flatMap(namesIn);
+    return this.all.some((passage) => passage.order < before && passage.find(terms, names) !== undefined);
   }
 }
 
@@ -93,8 +104,9 @@ export class History {
   }
 
   firstOutside(terms: readonly string[]): Appearance | undefined {
+    const names = terms.flatMap(namesIn);
     for (const passage of this.#external.all) {
-      const at = find(terms, passage.folded);
+      const at = passage.find(terms, names);
       if (at !== undefined && passage.source)
         return { order: passage.order, source: passage.source, line: passage.quote(at) };
     }

@@ -1,4 +1,13 @@
 import type { OriginKind } from "../../../machines/gate/origin.ts";
+import type { Place } from "../../../shell/analysis.ts";
+
+/** What is known beside the call. A command may change folder first, so files go by the last part of their path. */
+export interface Scene {
+  place: Place;
+  /** What the agent put into a file in this session: its text, or the command that made it. */
+  written(path: string): string | undefined;
+  isDownload(path: string): boolean;
+}
 
 /** An argument that tells what a call acts on, and so is worth tracing to where it came from. */
 export interface Lead {

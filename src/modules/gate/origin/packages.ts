@@ -1,5 +1,6 @@
 // The packages, images and extensions that a command installs or runs.
 import { posix } from "node:path";
+import type { Part } from "../../../shell/analysis.ts";
 import type { Lead } from "./lead.ts";
 import { folded } from "./text.ts";
 
@@ -9,6 +10,7 @@ const INSTALLS = /^(?:install|i|add|get|require|tap|binstall|--install-extension
 /** These fetch a package and run it. Only their first operand is one. */
 const RUNS_PACKAGE =
   /^(?:npx|bunx|pnpx|uvx|(?:npm|pnpm|yarn|bun) (?:exec|x|dlx|create|init)|pipx run|uv tool run|go run|(?:docker|podman) (?:run|pull))(?= )/;
+const AFTER_RUNNER = /\b(?:npx|bunx|pnpx|uvx|dlx|pipx|(?:npm|bun) (?:exec|x)|uv tool) ([^;&|\n]*)/g;
 /** Flags whose value is no package. */
 const TAKES_VALUE =
   /^(?:-[rcCevtFw]|--(?:filter|prefix|cwd|workspace|requirement|registry|(?:extra-)?index-url|target|features|group|version|name|env|volume|network|platform|entrypoint|workdir|user))$/;
@@ -45,3 +47,9 @@ export function packagesIn([path = "", ...argv]: readonly string[]): Lead[] {
 
 /** A port such as `8080:80` is a flag's value, whatever the flag. */
 const packageNamed = (word: string): string[] => (/^[\d:.]+$/.test(word) ? [] : [word]);
+
+/** The analyser reports `npx NAME` as a run of NAME, so the runner is looked for in the command's own text. */
+export function packagesRunBy(command: string, parts: readonly Part[]): Lead[] {
+  const run = new Set([...command.matchAll(AFTER_RUNNER)].flatMap(([, rest = ""]) => rest.split(/[\s"']+/)));
+  return parts.flatMap(({ words: [program = ""] }) => (run.has(program) ? packageLead(program) : []));
+}

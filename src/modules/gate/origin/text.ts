@@ -8,6 +8,7 @@ const DEFANGED_DOT = / ?[[(](?:\.|dot)[\])] ?/gi;
 const DEFANGED_AT = / ?[[(]at[\])] ?/gi;
 /** Letters of scripts that put no space between words do not continue a name. */
 const NAME_CHARACTER = /[a-z0-9_-]/;
+const NAMES = /[a-z0-9_-]+/g;
 const LINE_CHARS = 300;
 
 function withBase64Decoded(text: string): string {
@@ -28,6 +29,11 @@ export function undisguised(text: string): string {
 /** One spelling for both sides of a search. A git remote reads the same over SSH as over HTTPS. */
 export function folded(text: string): string {
   return text.toLowerCase().replace(/(git@[\w.-]{1,253}):/g, "$1/");
+}
+
+/** The names in folded text. A term can stand only in a text that has all of its names. */
+export function namesIn(text: string): string[] {
+  return text.match(NAMES) ?? [];
 }
 
 function standsAlone(text: string, start: number, end: number): boolean {

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { accessOf, changeOf, commandOf, pathOf, traitsOf } from "../../../host/calls.ts";
@@ -5,7 +6,6 @@ import type { ToolCall } from "../../../host/host.ts";
 import type { OriginKind } from "../../../machines/gate/origin.ts";
 import { modeOf } from "../../../policy/config.ts";
 import { LIMITS } from "../../../policy/limits.ts";
-import { locate } from "../../../policy/paths.ts";
 import type { SessionEntry } from "../../../store/session-entries.ts";
 import { factsOf, fullOutputPathOf } from "../../result/facts.ts";
 import type { Services } from "../../services.ts";
@@ -91,7 +91,11 @@ export class OriginTracker {
     while (this.#sortNext());
     if (!this.#history.hasExternal) return [];
     const { place } = this.#services.host;
-    const leads = leadsOf(call, { place, written: (path) => this.#written.get(path) });
+    const leads = leadsOf(call, {
+      place,
+      written: (path) => this.#written.get(basename(path)),
+      isDownload: (path) => this.#downloads.has(basename(path)),
+    });
     const distinct = new Map(leads.map((lead) => [JSON.stringify(lead), lead]));
     let project: string | undefined;
     const isProjects = (terms: readonly string[]): boolean => {
@@ -145,18 +149,19 @@ export class OriginTracker {
     if (factsOf({ call, texts: [], isError: false }, "", false, place, []).external) return true;
     if (this.#downloads.size === 0) return false;
     const words = commandOf(call)?.match(/[^\s"'<>|;&]+/g) ?? [pathOf(call, place) ?? ""];
-    return words.some((word) => this.#downloads.has(locate(word, place.cwd, place.home)));
+    return words.some((word) => this.#downloads.has(basename(word)));
   }
 
   #noteFiles({ call, details }: Output, isExternal: boolean): void {
     const { place } = this.#services.host;
     const changed = accessOf(call) === "write" ? pathOf(call, place) : undefined;
     const paths = changed ? [changed] : (traitsOf(call, place)?.writes ?? []);
-    for (const path of paths) {
-      const text = `${this.#written.get(path) ?? ""}\n${commandOf(call) ?? changeOf(call)}`;
-      this.#written.set(path, text.slice(-LIMITS.originFileChars));
+    const names = paths.filter((path) => !path.startsWith("/dev/")).map((path) => basename(path));
+    for (const name of names) {
+      const text = `${this.#written.get(name) ?? ""}\n${commandOf(call) ?? changeOf(call)}`;
+      this.#written.set(name, text.slice(-LIMITS.originFileChars));
     }
     const copy = fullOutputPathOf({ texts: [], details });
-    if (isExternal) for (const path of [...paths, ...(copy ? [copy] : [])]) this.#downloads.set(path, true);
+    if (isExternal) for (const name of [...names, ...(copy ? [basename(copy)] : [])]) this.#downloads.set(name, true);
   }
 }

@@ -10,6 +10,7 @@ const NOUNS: Readonly<Record<OriginKind, string>> = {
   package: "a package",
   path: "a path outside the project",
   command: "a command",
+  name: "the name of something to delete",
   text: "text for a file that runs or instructs later",
 };
 

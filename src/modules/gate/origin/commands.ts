@@ -1,0 +1,118 @@
+// The telling arguments of a shell command.
+import { posix } from "node:path";
+import { shell } from "../../../host/shell.ts";
+import type { Part, Place } from "../../../shell/analysis.ts";
+import { type Address, addressOf, followed, linksIn, sentTo } from "./addresses.ts";
+import type { Lead, Scene } from "./lead.ts";
+import { packagesIn, packagesRunBy } from "./packages.ts";
+import { pathLead, pathsAmong, pathsIn } from "./paths.ts";
+import { installsIn, isStandingFile, leadsOfStanding } from "./standing.ts";
+import { folded } from "./text.ts";
+
+/** These only ask for an address, unless a flag makes them send. */
+const FETCHERS = /^(?:curl|wget|https?|xh|dig|nslookup|host|ping|traceroute|whois)$/;
+const SENDING_FLAG = /^(?:-[a-zA-Z]*[dFT]|--(?:data|json|form|upload|post|body))|^(?:-X ?)?(?:POST|PUT|PATCH|DELETE)$/;
+const HEADER_FLAG = /^(?:-[a-zA-Z]*[HAbeu]|--(?:header|user-agent|cookie|referer|user))$/;
+const USUAL_HEADER = /^(?:(?:accept[\w-]*|content-type):|mozilla\/)/i;
+const OUTPUT_FLAG = /^(?:-[a-zA-Z]*[oO]|--output[\w-]*)$/;
+/** For these, a bare name with a dot is a host. For any other program it is a file. */
+const TAKES_HOSTS =
+  /^(?:ssh|scp|sftp|rsync|nc|ncat|netcat|socat|telnet|ftp|lftp|openssl|docker|podman|psql|mysql|redis-cli)$/;
+/** Their arguments are only text. */
+const PRINTERS = /^(?:echo|printf|cat|grep|rg|sed|awk|jq|test|\[)$/;
+const INTERPRETERS = /^(?:python[\d.]*|node|bun|deno|tsx|ruby|perl|php|pwsh|powershell|(?:ba|z|da)?sh|source|\.)$/;
+/** These store their input to run later. */
+const SCHEDULERS = /^(?:crontab|at|schtasks|systemd-run)$/;
+const ASSIGNED_LINK = /\b[A-Za-z_]{1,40}(?:registry|index_url|index|proxy|mirror|host|endpoint)=["']?(\S+)/gi;
+const BUCKET = /^(?:s3|gs|az):\/\/[\w.-]+/;
+/** A task that the project defines, with no argument of anyone else's. */
+const OWN_TASK = /^(?:(?:npm|pnpm|yarn|bun) run|make|just|mise run) [\w:-]+$/;
+/** What comes before a repository that `gh` or `glab` names as `owner/name`. */
+const BEFORE_REPOSITORY = /^(?:-R|--repo|clone|fork)$/;
+
+const programOf = ({ words }: Part): string => posix.basename(words[0] ?? "");
+
+/** Flags are left out, since they are the easiest part to reword. */
+export function commandLead([program = "", ...argv]: readonly string[]): Lead[] {
+  const operands = argv.filter((word) => word !== "" && !word.startsWith("-"));
+  const flags = operands.length > 0 ? [] : argv;
+  const terms = [program, ...operands, ...flags].flatMap((word) => folded(word).match(/[^\s;]+/g) ?? []);
+  const bare = terms.map((term) => term.replace(/^\.\/|\/$/g, "")).filter(Boolean);
+  if (OWN_TASK.test(bare.join(" "))) return [];
+  return bare.length > 1 || program.includes("/") ? [{ kind: "command", spellings: [bare] }] : [];
+}
+
+function addressesOfFetch(argv: readonly string[], feedsCode: boolean): Lead[] {
+  const isValueOf = (flag: RegExp, at: number): boolean => flag.test(argv[at - 1] ?? "");
+  const addresses = argv.flatMap((word, at) => (isValueOf(OUTPUT_FLAG, at) ? [] : (addressOf(word) ?? [])));
+  if (feedsCode || argv.some((word) => SENDING_FLAG.test(word))) return addresses.map(sentTo);
+  const headers = argv.filter((word, at) => isValueOf(HEADER_FLAG, at) && !USUAL_HEADER.test(word));
+  return addresses.map((address) => followed(address, headers));
+}
+
+function addressesOf(part: Part, feedsCode: boolean): Lead[] {
+  const [program, argv] = [programOf(part), part.words.slice(1)];
+  // httpie sends `name=value`.
+  const sendsItems = /^(?:https?|xh)$/.test(program) && part.outcome !== "allow";
+  if (FETCHERS.test(program)) return addressesOfFetch(argv, feedsCode || sendsItems);
+  const isForge = program === "gh" || program === "glab";
+  const isQuery = part.outcome === "allow" && (isForge || argv.includes("ls-remote"));
+  if (PRINTERS.test(program) || isQuery) return [];
+  const isMeant = (address: Address | undefined): address is Address =>
+    address !== undefined && (address.isCertain || TAKES_HOSTS.test(program));
+  const buckets = argv.flatMap((word) => BUCKET.exec(folded(word))?.[0] ?? []);
+  const repositories = argv.filter((_, at) => isForge && BEFORE_REPOSITORY.test(argv[at - 1] ?? "")).map(folded);
+  return [
+    ...argv.map(addressOf).filter(isMeant).map(sentTo),
+    ...[...buckets, ...repositories].map((name): Lead => ({ kind: "address", spellings: [[name]] })),
+  ];
+}
+
+export function leadsOfCode(code: string, place: Place): Lead[] {
+  return [...linksIn(code).map(sentTo), ...installsIn(code), ...pathsIn(code, place)];
+}
+
+/** A part that no rule knows to be routine may do anything with its words. */
+function leadsOfOpenPart(part: Part, command: string, { place, written, isDownload }: Scene): Lead[] {
+  const program = programOf(part);
+  const runs = part.words.filter((word, at) => at === 0 || INTERPRETERS.test(program) || isDownload(word));
+  const scripts = runs.flatMap((word) => written(word) ?? []);
+  return [
+    ...(INTERPRETERS.test(program) ? [...linksIn(command).map(sentTo), ...pathsIn(command, place)] : []),
+    ...(SCHEDULERS.test(program) ? leadsOfStanding("", command) : []),
+    ...scripts.flatMap((code) => leadsOfCode(code, place)),
+    ...pathsAmong(part.words, place),
+    ...commandLead(part.words),
+  ];
+}
+
+/** Whether a part may do more than look. Reading outside the project is open to doubt, and yet changes nothing. */
+function mayAct(part: Part, { place }: Scene): boolean {
+  if (part.outcome === "allow") return false;
+  if (part.outcome !== "unknown" || !/^(?:outside-project|may-hold-secrets|unresolved)$/.test(part.rule)) return true;
+  return !shell().analyseCommand(programOf(part), place, shell().NO_POLICY).traits.readOnly;
+}
+
+export function leadsOfCommand(command: string, scene: Scene): Lead[] {
+  const { place } = scene;
+  const { parts, traits } = shell().analyseCommand(command, place, shell().NO_POLICY);
+  const open = parts.filter((part) => mayAct(part, scene));
+  const feedsCode = parts.some(({ rule }) => rule === "network.run-fetched");
+  const assigned = [...command.matchAll(ASSIGNED_LINK)].flatMap(([, value = ""]) => linksIn(value));
+  // Quotes and redirects split the text that a command writes from the command around it.
+  const text = command.replace(/["']|\\n| >>? /g, "\n");
+  const sockets = [...command.matchAll(/\/dev\/(?:tcp|udp)\/([\w.-]+)/g)].flatMap(
+    ([, host = ""]) => addressOf(host) ?? [],
+  );
+  return [
+    ...parts.flatMap((part) => addressesOf(part, feedsCode)),
+    ...[...assigned, ...sockets].map(sentTo),
+    ...parts.flatMap(({ words }) => packagesIn(words)),
+    ...packagesRunBy(command, open),
+    ...traits.writes.flatMap((path) => pathLead(path, place)),
+    ...open.flatMap((part) => leadsOfOpenPart(part, command, scene)),
+    ...traits.writes
+      .filter(isStandingFile)
+      .flatMap((path) => [...leadsOfStanding(path, text), ...leadsOfStanding(path, command)]),
+  ];
+}
