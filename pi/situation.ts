@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import type { Api, Model, UserMessage } from "@earendil-works/pi-ai";
 import { type ExtensionContext, estimateTokens, loadSkillsFromDir } from "@earendil-works/pi-coding-agent";
 import type { Situation, Skill } from "../src/modules/router/module.ts";
-import { cacheLifetimeMs } from "../src/policy/cost.ts";
+import { cacheTermsOf } from "../src/policy/cost.ts";
 import { locate } from "../src/policy/paths.ts";
 import { infoOf, isAuto, scopeOf } from "./auto-model.ts";
 import { sentSoFar } from "./binding.ts";
@@ -35,7 +35,7 @@ function sinceLastCall(
     thinking: response?.thinkingLevel ?? ctx.thinkingLevel ?? "off",
     cache: {
       idleMs: touched && Math.max(0, Date.now() - Date.parse(touched.timestamp)),
-      lifetimeMs: Math.round(cacheLifetimeMs(model?.promptCache, process.env.PI_CACHE_RETENTION)),
+      lifetimeMs: cacheTermsOf(model ?? { id: "" }, process.env.PI_CACHE_RETENTION).lifetimeMs,
       prefixChanged: since.some(({ type }) => type === "compaction" || type === "context_edit"),
     },
   };

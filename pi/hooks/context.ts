@@ -2,21 +2,32 @@ import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-a
 import type { Upcoming } from "../../src/modules/context/meter.ts";
 import type { Stub } from "../../src/modules/context/module.ts";
 import { modeOf } from "../../src/policy/config.ts";
-import { cacheLifetimeMs, isPriced } from "../../src/policy/cost.ts";
+import { type CacheTerms, cacheTermsOf } from "../../src/policy/cost.ts";
 import { entryOf } from "../../src/store/session-entries.ts";
+import { hasPointers } from "../../src/workers/trim/pointers.ts";
 import { bindingOfNamed, upcomingModel } from "../binding.ts";
 import { notify } from "../display.ts";
 import type { Extension } from "../extension.ts";
+import { textsOf } from "../messages.ts";
 import type { Session } from "../session.ts";
 
-/** A virtual model has no prices, and does not say who will answer. The last reply then stands in for it. */
+/** A virtual model does not say who will answer, and sets the thinking level itself. The last reply stands in for it. */
 function upcomingOf(ctx: ExtensionContext): Upcoming {
-  const { model } = ctx;
-  const known = { at: Date.now(), bindingOf: (name: string) => bindingOfNamed(ctx, name, "messages") };
-  if (!model || !isPriced(model.cost)) return { ...known, model: upcomingModel(ctx) };
-  const lifetimeMs = cacheLifetimeMs(model.promptCache, process.env.PI_CACHE_RETENTION);
-  return { ...known, model: upcomingModel(ctx), prices: model.cost, lifetimeMs };
+  const { modelRegistry } = ctx;
+  const model = upcomingModel(ctx);
+  const termsOf = (name: string): CacheTerms => {
+    const [provider = "", ...id] = name.split("/");
+    const terms = cacheTermsOf(
+      modelRegistry.find(provider, id.join("/")) ?? { id: name },
+      process.env.PI_CACHE_RETENTION,
+    );
+    return model === undefined ? { ...terms, survivesThinkingChange: true } : terms;
+  };
+  return { at: Date.now(), model, termsOf, bindingOf: (name) => bindingOfNamed(ctx, name, "messages") };
 }
+
+/** Whether an entry takes something out of the context. */
+const removes = ({ type }: SessionEntry): boolean => type === "compaction" || type === "context_edit";
 
 const STALE_THINKING = /bound to a different conversation|invalid .?signature.? in .?thinking/i;
 const MEND = "the provider refuses the session's earlier thinking, because something before it changed. Run /jev mend.";
@@ -33,6 +44,7 @@ export function hookContext(extension: Extension): void {
   /** The last entry that the runner was given. Undefined when it has to start again. */
   let followed: string | null | undefined;
   let unstored: Stub[] = [];
+  let lostEntries = false;
 
   const catchUp = ({ runtime }: Session, ctx: ExtensionContext): void => {
     const { sessionManager } = ctx;
@@ -47,6 +59,7 @@ export function hookContext(extension: Extension): void {
       if (entry) fresh.push(entry);
       id = entry?.parentId ?? null;
     }
+    lostEntries ||= fresh.some(removes);
     const entries = () => fresh.reverse().map(entryOf);
     if (id !== followed) runtime.context.restart(entries, upcomingOf(ctx));
     else if (fresh.length > 0) runtime.context.follow(entries);
@@ -66,8 +79,15 @@ export function hookContext(extension: Extension): void {
     "context_with_system",
     extension.guarded(async ({ messages }, session, ctx) => {
       catchUp(session, ctx);
-      if (followed !== undefined)
-        unstored.push(...(await session.runtime.context.beforeRequest(upcomingOf(ctx), ctx.signal)));
+      if (followed !== undefined) {
+        // Only then can a pointer have lost its source, and only then does a request wait to find out.
+        const dangles =
+          lostEntries && messages.some((each) => each.role === "toolResult" && hasPointers(textsOf(each.content)));
+        lostEntries = false;
+        unstored.push(
+          ...(await session.runtime.context.beforeRequest({ ...upcomingOf(ctx), lostEntries: dangles }, ctx.signal)),
+        );
+      }
       if (unstored.length === 0) return undefined;
       const texts = new Map<string, string>();
       for (const { entryId, text } of unstored) {

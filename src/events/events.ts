@@ -96,7 +96,19 @@ const fact = v.variant("type", [
    * The modelled input cost of one request: with nothing pruned, as it was sent, and with what shadow would prune too.
    * In dollars if `priced`, else in tokens at the input price.
    */
-  event("request.priced", { priced: v.boolean(), whole: amount, sent: amount, shadow: amount }),
+  event("request.priced", {
+    priced: v.boolean(),
+    whole: amount,
+    sent: amount,
+    shadow: amount,
+    /** The parts of `sent` that went on the system prompt and the tools, and on tool output. */
+    fixed: v.optional(amount),
+    outputs: v.optional(amount),
+    /** The context holds more text than the provider counted, so less was credited than was cut. */
+    bounded: v.optional(v.boolean()),
+  }),
+  /** Results got their lines back, because what they pointed to has left the context. */
+  event("pointers.expanded", { outputs: count }),
   /** The agent went back for something that was cut. `cost` is in the unit of `request.priced`. */
   event("output.missed", {
     live,

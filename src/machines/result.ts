@@ -16,6 +16,11 @@ const seen = event("result.seen", {
   flaggedInside: count,
   /** It is never trimmed: a file's text, or a saved output that the agent went back for. */
   verbatim: v.optional(v.boolean()),
+  /** It is what the call asked to see, and not a log: a file, a range, a diff, a search or a listing. */
+  asked: v.optional(v.boolean()),
+  /** What it repeats of output that is still in the context, and what it holds of colours and redrawn lines. */
+  repeatedChars: v.optional(count),
+  terminalChars: v.optional(count),
   /** Pi had already cut it. `chars` and `lines` measure what Pi left. */
   cut: v.optional(v.boolean()),
   chars: count,

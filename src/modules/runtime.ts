@@ -102,7 +102,7 @@ export class Runtime implements Services {
 
     this.gate = new GateRunner(this);
     this.restorer = new Restorer(this);
-    this.results = new ResultRunner(this, this.restorer);
+    this.results = new ResultRunner(this, this.restorer, () => this.context.history);
     this.messages = new MessageMasker(this, this.results);
     this.context = new ContextRunner(this);
     this.router = new RouterRunner(this);

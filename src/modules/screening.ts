@@ -8,6 +8,7 @@ import type { Restorer } from "./placeholders/runner.ts";
 import { prune } from "./prune/module.ts";
 import { ResultCase } from "./result/case.ts";
 import { readsSavedOutput, type ToolResult } from "./result/facts.ts";
+import type { History } from "./result/savings.ts";
 import type { Services } from "./services.ts";
 import { shield } from "./shield/module.ts";
 import { Withheld } from "./shield/withheld.ts";
@@ -28,8 +29,12 @@ export class ResultRunner {
   readonly #inside = new LRUCache<string, Promise<boolean>>({ max: LIMITS.queuedCases });
   /** The files in which Pi keeps external output that it cut. */
   readonly #externalCopies = new LRUCache<string, true>({ max: LIMITS.queuedCases });
+  /** The text of the latest results that were tidied. */
+  readonly #untidied = new LRUCache<string, string>({ max: LIMITS.queuedCases, maxSize: LIMITS.resultChars });
+  readonly #history: () => History | undefined;
 
-  constructor(services: Services, restorer: Restorer) {
+  constructor(services: Services, restorer: Restorer, history: () => History | undefined) {
+    this.#history = history;
     this.#services = services;
     this.#restorer = restorer;
     this.withheld = new Withheld(services);
@@ -64,6 +69,11 @@ export class ResultRunner {
     return this.#replacementOf(result, made(), shielded, trimmed);
   }
 
+  /** A result as it was before its repeats were pointed to, for those who compare results. Undefined for any other. */
+  untidied(toolCallId: string): string | undefined {
+    return this.#untidied.get(toolCallId);
+  }
+
   /** The case is made when a module first needs it, which in shadow is after the hook has returned. */
   #caseOf(result: ToolResult): () => ResultCase {
     const { engine, conversation } = this.#services;
@@ -75,6 +85,8 @@ export class ResultRunner {
       // What only a module in shadow would bring back must not sway a live shield.
       screensRecovered: pruneMode === "live" || (pruneMode === "shadow" && shieldMode !== "live"),
       awaited: shieldMode === "live" || pruneMode === "live",
+      trimsLive: pruneMode === "live",
+      history: this.#history(),
     };
     let made: ResultCase | undefined;
     return () => {
@@ -97,6 +109,10 @@ export class ResultRunner {
       return { withheld: withheldNotice(shielded.verdict, made) };
     }
     const { texts, details, structuredContent } = made.masked ?? result;
+    if (body === "trimmed" && !made.isLong) {
+      const text = texts.join("\n");
+      this.#untidied.set(result.call.toolCallId, text, { size: text.length });
+    }
     // A script may parse the text of a nested result, so the result that encloses it carries the warning.
     const takesLines = !made.facts.nested || structuredContent !== undefined;
     const before = takesLines ? warnings.map(warningLine) : [];

@@ -73,6 +73,58 @@ export function cacheLifetimeMs(promptCache?: { short?: number; long?: number },
   return seconds ? seconds * 1000 : CACHE_LIFETIME_MS;
 }
 
+/** What Pi knows of a model's prices and cache. Only `id` is known of one in a recorded session. */
+export interface CacheFacts {
+  id: string;
+  api?: string;
+  cost?: Prices & { tiers?: readonly (Prices & { inputTokensAbove: number })[] };
+  promptCache?: { short?: number; long?: number };
+  compat?: object;
+}
+
+export interface CacheTerms {
+  lifetimeMs: number;
+  /** Whether a change of thinking level leaves the cache as it is. */
+  survivesThinkingChange: boolean;
+  /** For a request of this size. Undefined for a model with no prices. */
+  pricesAt(tokens: number): Prices | undefined;
+}
+
+/** What long retention gives at the least, where a model does not say. */
+export const LONG_LIFETIME_MS: number = 60 * 60_000;
+const NEW_GPT = { from: 5.6, lifetimeMs: 30 * 60_000 };
+/** Anthropic's price of a write that lasts an hour, in multiples of the input price. */
+const LONG_WRITE = 2;
+
+/** A model's terms, as Pi bills them. `retention` is the value of `PI_CACHE_RETENTION`. */
+export function cacheTermsOf({ id, api, cost, promptCache, compat = {} }: CacheFacts, retention?: string): CacheTerms {
+  const flags: Record<string, unknown> = { ...compat };
+  const isLong = retention === "long" && flags.supportsLongCacheRetention !== false;
+  const gptVersion = Number(/gpt-(\d+(?:\.\d)?)/i.exec(id)?.[1]);
+  const isNewGpt = flags.supportsExplicitPromptCacheMode === true || gptVersion >= NEW_GPT.from;
+  const isClaude = api === "anthropic-messages" || /claude/i.test(id);
+
+  let lifetimeMs = isLong ? LONG_LIFETIME_MS : CACHE_LIFETIME_MS;
+  if (isNewGpt) lifetimeMs = NEW_GPT.lifetimeMs;
+  if (promptCache?.[isLong ? "long" : "short"]) lifetimeMs = cacheLifetimeMs(promptCache, isLong ? "long" : "short");
+  return {
+    lifetimeMs: Math.round(lifetimeMs),
+    survivesThinkingChange: flags.supportsMidConvoEffort === true,
+    pricesAt(tokens) {
+      if (!isPriced(cost)) return undefined;
+      const reached = (cost.tiers ?? []).filter(({ inputTokensAbove }) => tokens > inputTokensAbove);
+      const [tier = cost] = reached.sort((a, b) => b.inputTokensAbove - a.inputTokensAbove);
+      const { input, output, cacheRead, cacheWrite } = tier;
+      return {
+        input,
+        output,
+        cacheRead,
+        cacheWrite: isLong && isClaude && cacheWrite > 0 ? input * LONG_WRITE : cacheWrite,
+      };
+    },
+  };
+}
+
 export interface CacheState {
   /** Since the last request, or the last time that Pi kept the cache warm. Undefined before the first request. */
   idleMs: number | undefined;
@@ -94,16 +146,18 @@ function callsToRepay(extra: number, savedPerCall: number): number {
 
 export interface Rewrite {
   contextTokens: number;
+  /** The system prompt and the tools. Pi has them cached apart, ahead of every message. */
+  fixedTokens?: number | undefined;
   freedTokens: number;
   cold: boolean;
 }
 
 /**
  * After how many requests, the next one included, a smaller context has earned back its rewrite. It assumes the worst,
- * that an edit loses the whole cache, as it does where only the end of an earlier request can be hit.
+ * that an edit loses every message from the cache, as it does where only the end of an earlier request can be hit.
  */
-export function rewriteBreakEven(rates: Rates, { contextTokens, freedTokens, cold }: Rewrite): number {
-  const extra = cold ? 0 : (contextTokens - freedTokens) * (rates.write - rates.read);
+export function rewriteBreakEven(rates: Rates, { contextTokens, fixedTokens = 0, freedTokens, cold }: Rewrite): number {
+  const extra = cold ? 0 : (contextTokens - fixedTokens - freedTokens) * (rates.write - rates.read);
   return callsToRepay(extra, freedTokens * rates.read);
 }
 

@@ -143,6 +143,18 @@ const results = {
   restoreFileBytes: 16 * MIB,
   /** The most that trimming brings back of what Pi cut. The earliest failures come first, and the saved text has the rest. */
   recoveredChars: 8000,
+  /** The diagnostics with no word of failure that trimming keeps, earliest first. The agent is told how many more there are. */
+  keptDiagnostics: 200,
+  /** The start of an output by which source or a report is told from a log. */
+  shapeChars: 16_000,
+  /** A larger output that is not trimmed keeps its repeats and its colours. */
+  tidyChars: 256 * 1024,
+  /** The earlier output that is searched for repeats, newest first. What only older output holds is sent again. */
+  repeatSourceChars: 256 * 1024,
+  /** The same, in entries of the session. */
+  repeatSourceEntries: 2000,
+  /** The places of one line in earlier output that are tried as the start of a repeat. */
+  repeatPlaces: 8,
   /** `/jev show` displays this much of a saved output, and names the file for the rest. */
   shownChars: 100_000,
 };
@@ -170,6 +182,10 @@ const sessions = {
   weighedOutputs: 8,
   /** The lines of one edit that are looked for in pruned text. Later lines cannot make it a miss. */
   missLines: 200,
+  /** The start of a prompt that is searched for the names of files to keep. */
+  namingChars: 100_000,
+  /** The misses that make pruning more careful. Past it, the oldest are forgotten. */
+  rememberedMisses: 64,
   /** The findings of each kind that an audit lists. Past it they are only counted. */
   auditFindings: 500,
   /** An audit cuts a command or a path that it shows at this length. */

@@ -25,6 +25,10 @@ function mentionsFailure(line: string): boolean {
   return FAILURE_WORD.test(line) || FAILURE_SIGN.test(line);
 }
 
+export function reportsPass(line: string): boolean {
+  return PASSED.test(line);
+}
+
 export function reportsFailure(coloured: string): boolean {
   const line = coloured.replace(COLOUR, "");
   if (!mentionsFailure(line) || PASSED.test(line) || (WARNING.test(line) && !GRAVE.test(line))) return false;

@@ -47,7 +47,9 @@ const chart = setup({
       return { request, timing, batch: [], spared: [], unjudged: undefined };
     }),
     pickBatch: assign(({ context, event }) => {
-      const free = taken(event, "surveyed").outputs.filter((output) => mayGo(output, context.policy));
+      const free = taken(event, "surveyed").outputs.filter((output) =>
+        mayGo(output, context.policy, context.request?.misses),
+      );
       return withBatch(context, free);
     }),
     spare: assign(({ context, event }) => {

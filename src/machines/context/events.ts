@@ -14,6 +14,14 @@ const oldOutput = v.object({
   /** For a read: turns since its file was last read, and last changed. */
   readAgo: v.optional(count),
   editedAgo: v.optional(count),
+  /** For a read: it was made for the present request, and the agent is changing other files but not yet this one. */
+  readAhead: v.optional(v.boolean()),
+  /** For a read: the user's latest messages name its file, which has not been changed since. */
+  named: v.optional(v.boolean()),
+  /** The agent has gone back for a stub of the same file or command. */
+  missed: v.optional(v.boolean()),
+  /** It points to earlier output, which can go only with it. */
+  pointer: v.optional(v.boolean()),
   /** What the provider does with later reasoning once this output is changed. */
   reasoning: v.optional(v.picklist(["refuses", "drops"])),
   /**
@@ -28,6 +36,10 @@ const openings = [
   event("request.due", {
     live,
     contextTokens: count,
+    /** The part of the context that is the system prompt and the tools. It stays cached through a batch. */
+    fixedTokens: v.optional(count),
+    /** How many stubs the agent has gone back for. */
+    misses: v.optional(count),
     freeableTokens: count,
     turnsSinceBatch: v.optional(count),
     idleMs: v.optional(count),

@@ -12,14 +12,18 @@ export type Policy = ModuleConfig<"prune">["context"];
 type Key = ThresholdOf<Policy>;
 export type Timing = Pick<ContextVerdict, "outcome" | "row" | "readings">;
 
-/** Why an output stays. The first three hold even if a later read has superseded it. */
-const STAYS: readonly ((output: OldOutput, policy: Policy) => boolean)[] = [
+/** Why an output stays. The first three hold even if a later read has superseded it. `care` is 1 until a stub is missed. */
+const STAYS: readonly ((output: OldOutput, policy: Policy, care: number) => boolean)[] = [
   ({ reasoning }, { dropReasoning }) => reasoning === "refuses" || (reasoning === "drops" && !dropReasoning),
-  ({ tokens }, { minOutputTokens }) => tokens < minOutputTokens,
-  ({ age }, { keepTurns }) => age < keepTurns,
+  ({ tokens, pointer }, { minOutputTokens }) => tokens < minOutputTokens && !pointer,
+  ({ age }, { keepTurns }, care) => age < keepTurns * care,
   ({ mark }) => mark !== undefined && mark !== "superseded",
-  ({ mark, readAgo = Infinity }, { keepTurns }) => !mark && readAgo < keepTurns,
-  ({ mark, editedAgo = Infinity }, { workingTurns }) => !mark && editedAgo < workingTurns,
+  ({ mark, readAgo = Infinity }, { keepTurns }, care) => !mark && readAgo < keepTurns * care,
+  ({ mark, editedAgo = Infinity }, { workingTurns }, care) => !mark && editedAgo < workingTurns * care,
+  // An agent reads the files of a task first, and then changes them one by one.
+  ({ mark, readAhead, age }, { readAheadTurns }, care) => !mark && !!readAhead && age < readAheadTurns * care,
+  ({ mark, named, age }, { namedTurns }, care) => !mark && !!named && age < namedTurns * care,
+  ({ mark, missed }, { missCaution }) => !mark && !!missed && missCaution > 0,
 ];
 
 /** The first row that matches decides. */
@@ -36,8 +40,9 @@ const STILL_NEEDED: Condition<Key> = ["relevance", ">=", "spareRelevance"];
 
 export const CONTEXT_CONDITIONS: readonly Condition<string>[] = [...conditionsOf(ROWS), STILL_NEEDED];
 
-export function mayGo(output: OldOutput, policy: Policy): boolean {
-  return !STAYS.some((stays) => stays(output, policy));
+export function mayGo(output: OldOutput, policy: Policy, misses = 0): boolean {
+  const care = 1 + misses * policy.missCaution;
+  return !STAYS.some((stays) => stays(output, policy, care));
 }
 
 export function total(outputs: readonly OldOutput[], of: "tokens" | "chars"): number {
@@ -46,9 +51,10 @@ export function total(outputs: readonly OldOutput[], of: "tokens" | "chars"): nu
 
 /** Whether now is the time to free this much. */
 export function judgeTiming(policy: Policy, request: EventOf<"request.due">, freedTokens: number): Timing {
-  const { contextTokens, turnsSinceBatch, writeRatio, idleMs, lifetimeMs, prefixChanged } = request;
+  const { contextTokens, fixedTokens, turnsSinceBatch, writeRatio, idleMs, lifetimeMs, prefixChanged } = request;
   const cold = isCold({ idleMs, lifetimeMs, prefixChanged });
-  const payback = rewriteBreakEven({ read: 1, write: writeRatio, output: 0 }, { contextTokens, freedTokens, cold });
+  const rates = { read: 1, write: writeRatio, output: 0 };
+  const payback = rewriteBreakEven(rates, { contextTokens, fixedTokens, freedTokens, cold });
   const measures = {
     context_tokens: contextTokens,
     freed_tokens: freedTokens,

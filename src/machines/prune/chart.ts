@@ -11,6 +11,7 @@ import {
   PRUNE_CONDITIONS,
   plan,
   questionsFor,
+  tidying,
 } from "./table.ts";
 
 interface Context extends Partial<Evidence>, Plan {
@@ -27,6 +28,8 @@ const chart = setup({
   types: {} as ChartTypes<"prune", Context>,
   guards: {
     longOrFailed: ({ context, event }) => questionsFor({ ...context, result: taken(event, "result.seen") }).length > 0,
+    untidy: ({ context, event }) => tidying({ ...context, result: taken(event, "result.seen") }).outcome === "trim",
+    nothingToAsk: ({ context }) => questionsFor(seenIn(context)).length === 0,
     trims: ({ context }) => context.finding.outcome === "trim",
     unanswered: ({ context }) => context.finding.unjudged !== undefined,
     savesEnough: ({ context, event }) => isWorthTrimming(seenIn(context), taken(event, "trimmed")),
@@ -38,6 +41,7 @@ const chart = setup({
       const seen = seenIn(context);
       return plan({ ...seen, scan: known(context.scan) }, heard(event, questionsFor(seen)));
     }),
+    planTidying: assign(({ context }) => ({ finding: tidying(seenIn(context)) })),
     noteSaving: assign(({ context, event }) => ({
       savedChars: known(context.result).chars - taken(event, "trimmed").chars,
     })),
@@ -71,6 +75,7 @@ const chart = setup({
       on: {
         "result.seen": [
           { guard: "longOrFailed", target: "scanning", actions: "noteResult" },
+          { guard: "untidy", target: "scanning", actions: "noteResult" },
           { target: "kept", actions: "noteResult" },
         ],
       },
@@ -78,7 +83,10 @@ const chart = setup({
     scanning: {
       entry: "scan",
       on: {
-        scanned: { target: "classifying", actions: "noteScan" },
+        scanned: [
+          { guard: "nothingToAsk", target: "trimming", actions: "planTidying" },
+          { target: "classifying", actions: "noteScan" },
+        ],
         failed: { target: "unjudged", actions: "keepWhole" },
       },
     },

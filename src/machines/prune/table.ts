@@ -33,8 +33,16 @@ type Sized = Pick<Evidence, "policy"> & { result: Omit<Evidence["result"], "live
 
 /** A script consumes a nested result, and edits are made from the middle of what `read` returns. */
 export function isLong({ policy, result }: Sized): boolean {
-  if (result.nested || result.verbatim) return false;
+  if (result.nested || result.verbatim || result.asked) return false;
   return result.lines >= policy.minLines || result.cut === true;
+}
+
+/** The plan for a result that is not long. It loses only what tells the model nothing new, if that is enough to matter. */
+export function tidying({ policy, result }: Sized): PruneFinding {
+  const { repeatedChars = 0, terminalChars = 0, chars } = result;
+  const needless = repeatedChars + terminalChars;
+  if (needless === 0 || needless < chars * policy.minSavedShare) return { outcome: "keep", row: "short", readings: [] };
+  return { outcome: "trim", row: repeatedChars > 0 ? "repeat" : "terminal-codes", readings: [] };
 }
 
 export function questionsFor(seen: Seen): QuestionId[] {
@@ -57,7 +65,7 @@ export function plan(evidence: Evidence, heard: Heard): Plan {
     finding: { ...finding, ...base },
     keepPieces,
   });
-  if (!isLong(evidence)) return planned({ outcome: "keep", row: "short", readings: [] });
+  if (!isLong(evidence)) return planned(tidying(evidence));
   if (heard.cause) return planned({ outcome: "trim", row: "long-output", readings: [] });
 
   const low = heard.pieces.map((answers) => match([IRRELEVANT], measuresOf(answers), evidence.policy));

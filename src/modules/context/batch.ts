@@ -10,6 +10,7 @@ import { newOutputPlace, saveOutput } from "../../store/outputs.ts";
 import type { Services } from "../services.ts";
 import type { Item, Output } from "./items.ts";
 import { stubFor } from "./stubs.ts";
+import { unpinned } from "./survey.ts";
 
 interface Subject {
   items: readonly Item[];
@@ -75,15 +76,20 @@ export class Batch {
   async #stub(items: Item[]): Promise<ResultEvent> {
     const { signal } = this.#subject;
     const deadline = deadlineIn(LIMITS.taskMs);
-    const unsaved: string[] = [];
     for (const item of items) {
       if (signal?.aborted) return failed("aborted");
       const output = item.output as Output;
       const savedAt = performance.now() < deadline && (await this.#copy(item));
       if (savedAt) this.stubs.set(item, stubFor(item, output, savedAt));
-      else unsaved.push(item.id);
     }
-    return { type: "stubbed", unsaved };
+    // A pointer that was spared, or could not be saved, keeps what it points to.
+    const going = unpinned(
+      [...this.stubs.keys()].map(({ id }) => id),
+      this.#subject.items,
+    );
+    const staying = items.filter(({ id }) => !going.has(id));
+    for (const item of staying) this.stubs.delete(item);
+    return { type: "stubbed", unsaved: staying.map(({ id }) => id) };
   }
 
   /** The path of a redacted copy. In shadow nothing is written. */

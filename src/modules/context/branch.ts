@@ -1,16 +1,32 @@
 import type { Topics } from "../../events/bus.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { MENDED } from "../../policy/binding.ts";
+import { LIMITS } from "../../policy/limits.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { Content, SessionEntry } from "../../store/session-entries.ts";
+import { expanded, hasPointers, sourcesOf } from "../../workers/trim/pointers.ts";
 import { type Cut, charsOf, contentOf, type Item, outputOf } from "./items.ts";
 import { Meter, type Size } from "./meter.ts";
+import { sourceTextOf } from "./repeats.ts";
 import { readStub, STUB_CHARS } from "./stubs.ts";
 
-const EMPTY: Size = { sentChars: 0, liveTokens: 0, shadowTokens: 0 };
+const EMPTY: Size = { sentChars: 0, chars: 0, outputChars: 0, liveTokens: 0, shadowTokens: 0 };
 
-function canShrink({ output, cut, chars }: Item): boolean {
-  return output !== undefined && !output.hasImages && cut?.kind !== "stub" && chars > STUB_CHARS;
+/** A plan is often followed by a short "go on". */
+const NAMING_PROMPTS = 2;
+
+/** Without the folders of a path, or the full stop of a sentence. */
+function wordsOf({ texts }: Content): Set<string> {
+  const words = texts
+    .join("\n")
+    .slice(0, LIMITS.namingChars)
+    .split(/[^\p{L}\p{N}_.+-]+/u);
+  return new Set(words.map((word) => word.replace(/\.$/, "")));
+}
+
+function canShrink({ output, cut, chars, texts }: Item): boolean {
+  if (output === undefined || output.hasImages || cut?.kind === "stub") return false;
+  return chars > STUB_CHARS || hasPointers(texts);
 }
 
 /** The context of one branch of a session, as its entries build it up and pruning cuts it down. */
@@ -21,6 +37,10 @@ export class Branch {
   /** Count the model's replies, and the user's messages. */
   turn = 0;
   requests = 0;
+  /** The words of the user's latest messages, among which are the names of the files to work on. */
+  prompts: readonly ReadonlySet<string>[] = [];
+  /** The last request for which the agent changed a file. */
+  changedFor: number | undefined;
   lastBatchTurn: number | undefined;
   /** For each model whose signed reasoning is in the context, the last turn in which it reasoned. */
   reasonedAt: Readonly<Record<string, number>> = {};
@@ -69,6 +89,7 @@ export class Branch {
 
   add(entry: SessionEntry): void {
     if (entry.kind === "user") this.requests++;
+    if (entry.kind === "user") this.prompts = [...this.prompts, wordsOf(entry)].slice(-NAMING_PROMPTS);
     if (entry.kind === "thinking") this.meter.thinking = entry.level;
     if (entry.kind === "warmed") this.meter.warmed(entry.at);
     if (entry.kind === "compaction") this.#compact(entry.firstKeptId);
@@ -85,12 +106,15 @@ export class Branch {
     }
     const call = entry.kind === "result" && this.#calls.find(({ toolCallId }) => toolCallId === entry.toolCallId);
     const output = call ? outputOf(call, entry, this.#place) : undefined;
+    if (output?.file?.changed) this.changedFor = this.requests;
     const texts = content?.texts ?? [];
     this.#push({
       id: entry.id,
       turn: this.turn,
+      request: this.requests,
       texts,
       chars,
+      sentTexts: texts,
       sentChars: chars,
       liveTokens: 0,
       shadowTokens: 0,
@@ -105,7 +129,7 @@ export class Branch {
     if (!item) return false;
     // The shield may have withheld the output instead.
     if (item.cut || (live && !item.texts.some((text) => text.includes(path)))) return true;
-    item.cut = { kind: "trim", live, whole: [whole], savedAt: path, charged: false };
+    item.cut = { kind: hasPointers([kept]) ? "pointer" : "trim", live, whole: [whole], savedAt: path, charged: false };
     const tokens = this.meter.tokensIn(whole.length - kept.length);
     this.change(item, live ? { liveTokens: tokens } : { shadowTokens: tokens, texts: [kept], chars: kept.length });
     return true;
@@ -124,7 +148,13 @@ export class Branch {
     this.lastBatchTurn = this.turn;
     this.meter.rewritten("shadow");
     if (!live) return;
-    this.change(item, { sentChars: text.length, liveTokens: item.liveTokens + item.shadowTokens, shadowTokens: 0 });
+    this.change(item, {
+      sentTexts: [text],
+      expansion: undefined,
+      sentChars: text.length,
+      liveTokens: item.liveTokens + item.shadowTokens,
+      shadowTokens: 0,
+    });
     this.meter.rewritten("sent");
   }
 
@@ -134,14 +164,42 @@ export class Branch {
     if (shadowed.length === 0) return;
     if (shadowed.some(({ cut }) => cut?.kind === "stub")) this.lastBatchTurn = undefined;
     for (const item of shadowed)
-      Object.assign(item, { texts: item.cut?.whole, chars: item.sentChars, shadowTokens: 0, cut: undefined });
+      Object.assign(item, { texts: item.sentTexts, chars: item.sentChars, shadowTokens: 0, cut: undefined });
     this.#hold(this.items);
   }
 
-  #weigh({ sentChars, liveTokens, shadowTokens }: Item, sign: 1 | -1): void {
+  /** The results that still have to get their lines back. */
+  get dangling(): Item[] {
+    return this.items.filter(({ expansion }) => expansion !== undefined);
+  }
+
+  expand(item: Item, text: string): void {
+    const uncut = { liveTokens: 0, shadowTokens: 0, cut: undefined, expansion: undefined };
+    this.change(item, { texts: [text], sentTexts: [text], chars: text.length, sentChars: text.length, ...uncut });
+    this.meter.rewritten("sent", "shadow");
+  }
+
+  /** These are about to leave the context, so whatever points to them needs its own lines. */
+  #release(leaving: readonly Item[]): void {
+    const ids = new Set(leaving.map(({ id }) => id));
+    const textOf = (id: string): string | undefined => {
+      const source = this.items.findLast((item) => item.id === id);
+      return source && sourceTextOf(source, true);
+    };
+    const dangles = (texts: readonly string[]): boolean => sourcesOf(texts).some((id) => ids.has(id));
+    for (const item of this.items.filter(({ id }) => !ids.has(id))) {
+      if (dangles(item.sentTexts)) item.expansion ??= expanded(item.sentTexts, textOf);
+      else if (dangles(item.texts))
+        this.change(item, { texts: item.sentTexts, chars: item.sentChars, shadowTokens: 0, cut: undefined });
+    }
+  }
+
+  #weigh({ sentChars, chars, output, liveTokens, shadowTokens }: Item, sign: 1 | -1): void {
     const size = this.#size;
     this.#size = {
       sentChars: size.sentChars + sign * sentChars,
+      chars: size.chars + sign * chars,
+      outputChars: size.outputChars + (output ? sign * sentChars : 0),
       liveTokens: size.liveTokens + sign * liveTokens,
       shadowTokens: size.shadowTokens + sign * shadowTokens,
     };
@@ -169,6 +227,7 @@ export class Branch {
 
   #compact(firstKeptId: string | undefined): void {
     const at = this.items.findIndex(({ id }) => id === firstKeptId);
+    if (at >= 0) this.#release(this.items.slice(0, at));
     this.#hold(at < 0 ? [] : this.items.slice(at));
     this.meter.compacted();
   }
@@ -176,15 +235,20 @@ export class Branch {
   #edit(targetId: string, content: Content): void {
     const item = this.items.findLast(({ id }) => id === targetId);
     const [text = ""] = content.texts;
-    if (!item || (item.cut?.live && item.texts[0] === text)) return;
+    if (!item || (item.output && content.texts.length === 1 && item.sentTexts.join("\n") === text)) return;
+    if (item.expansion === text) {
+      this.expand(item, text);
+      return;
+    }
     if (item.output && readStub(text)) {
       this.stub(item, text, true);
       return;
     }
     // Someone else's edit holds in every world, and pruning leaves that message alone from now on.
+    this.#release([item]);
     if (item.sentChars > 0) this.meter.rewritten("whole", "sent", "shadow");
     const chars = charsOf(content);
     const untouched = { liveTokens: 0, shadowTokens: 0, cut: undefined, output: undefined };
-    this.change(item, { texts: content.texts, chars, sentChars: chars, ...untouched });
+    this.change(item, { texts: content.texts, sentTexts: content.texts, chars, sentChars: chars, ...untouched });
   }
 }

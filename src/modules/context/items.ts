@@ -20,7 +20,7 @@ export interface Output {
 
 /** What pruning has taken from an output. */
 export interface Cut {
-  kind: "trim" | "stub";
+  kind: "trim" | "pointer" | "stub";
   live: boolean;
   /** The text before any cut. */
   whole: readonly string[];
@@ -34,10 +34,13 @@ export interface Cut {
 export interface Item {
   id: string;
   turn: number;
+  /** The user's request in which it arrived. */
+  request: number;
   /** What the model would see with all pruning live, and its size. */
   texts: readonly string[];
   chars: number;
-  /** The size of what the model really gets. */
+  /** What the model really gets, and its size. */
+  sentTexts: readonly string[];
   sentChars: number;
   /** The tokens that live pruning has taken, and that shadow would take beyond those. */
   liveTokens: number;
@@ -46,6 +49,8 @@ export interface Item {
   cut?: Cut;
   /** The user's request for which the classifier spared it. */
   sparedFor?: number;
+  /** Its text with the lines in place of its pointers, once what they point to has left the context. */
+  expansion?: string | undefined;
 }
 
 /** Pi's own estimate for an image. */
@@ -54,6 +59,10 @@ const INSTRUCTIONS = /^(skill|agents|claude)\.md$/i;
 const CUT_BY_PI = /\[Showing lines \d+-(\d+) of /;
 const NOTICE_CHARS = 200;
 const SUMMARY_CHARS = 1000;
+
+export function isInstructions(path: string): boolean {
+  return INSTRUCTIONS.test(basename(path));
+}
 
 export function charsOf({ texts, images }: Content): number {
   return texts.reduce((sum, text) => sum + text.length, images * IMAGE_CHARS);
@@ -95,7 +104,7 @@ function hasFailed(call: ToolCall, { texts, isError }: ResultEntry, place: Place
 
 export function outputOf(call: ToolCall, result: ResultEntry, place: Place): Output {
   const file = fileOf(call, result, place);
-  const instructions = file !== undefined && INSTRUCTIONS.test(basename(file.path));
+  const instructions = file !== undefined && isInstructions(file.path);
   const failed = hasFailed(call, result, place);
   return { call, subject: subjectOf(call, place), failed, file, instructions, hasImages: result.images > 0 };
 }

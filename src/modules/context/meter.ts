@@ -3,10 +3,13 @@ import type { Binding } from "../../policy/binding.ts";
 import {
   CACHE_LIFETIME_MS,
   type CacheState,
+  type CacheTerms,
+  cacheTermsOf,
   estimateTokens,
   inputCost,
   isCold,
   isPriced,
+  LONG_LIFETIME_MS,
   type Prices,
   pricesSeenIn,
   promptTokens,
@@ -21,8 +24,10 @@ export interface Upcoming {
   at: number;
   /** `provider/id`. Left out where it is not known yet, as under a virtual model. */
   model?: string | undefined;
-  prices?: Prices | undefined;
-  lifetimeMs?: number | undefined;
+  /** Since the last request, something may have left a context in which results point to others. */
+  lostEntries?: boolean;
+  /** Of a model named `provider/id`. Left out, the session's bills and the model's name stand in. */
+  termsOf?(model: string): CacheTerms;
   /** Of a model named `provider/id`. Left out, its name is all that is known of it. */
   bindingOf?(model: string): Binding | undefined;
 }
@@ -32,6 +37,9 @@ type World = "whole" | "sent" | "shadow";
 
 export interface Size {
   sentChars: number;
+  /** What is left of them with all pruning live, and how many of them are tool output. */
+  chars: number;
+  outputChars: number;
   liveTokens: number;
   shadowTokens: number;
 }
@@ -39,6 +47,10 @@ export interface Size {
 const NOTHING_CACHED: Readonly<Record<World, number>> = { whole: 0, sent: 0, shadow: 0 };
 /** No tokenizer is this much denser than Pi's estimate: such a gap is something that the session does not record. */
 const MOST_SCALE = 2;
+/** Pi's estimate can be this much over a provider's count of the same text. */
+const ESTIMATE_SLACK = 1.25;
+
+const rounded = (cost: number): number => Number(cost.toFixed(6));
 
 /** Follows the prompt cache of one branch in three worlds, and prices each request in all of them. */
 export class Meter {
@@ -47,7 +59,9 @@ export class Meter {
     cached: NOTHING_CACHED,
     last: undefined as { at: number; model: string; thinking: string } | undefined,
     compacted: false,
-    lifetimeMs: CACHE_LIFETIME_MS,
+    termsOf: (id: string): CacheTerms => cacheTermsOf({ id }),
+    /** The provider has kept the cache for longer than the model's terms say. */
+    keptLonger: false,
     prices: undefined as Prices | undefined,
     /** The provider's tokens for each that Pi estimates. */
     scale: 1,
@@ -71,24 +85,38 @@ export class Meter {
     return isPriced(prices) ? ratesOf(prices) : USUAL_RATES;
   }
 
+  get fixedTokens(): number {
+    return this.#state.fixedTokens ?? 0;
+  }
+
   tokensIn(chars: number): number {
     return Math.round(estimateTokens(chars) * this.#state.scale);
   }
 
   /** Of the next request, with what shadow would prune taken off. */
   contextTokens({ sentChars, shadowTokens }: Size): number {
-    return Math.max(0, (this.#state.fixedTokens ?? 0) + this.tokensIn(sentChars) - shadowTokens);
+    return Math.max(0, this.fixedTokens + this.tokensIn(sentChars) - shadowTokens);
   }
 
-  expect({ prices, lifetimeMs }: Upcoming): void {
-    if (isPriced(prices)) this.#state.prices = prices;
-    this.#state.lifetimeMs = lifetimeMs ?? this.#state.lifetimeMs;
+  expect({ model, termsOf }: Upcoming, size: Size): void {
+    const state = this.#state;
+    state.termsOf = termsOf ?? state.termsOf;
+    const name = model ?? state.last?.model;
+    if (name !== undefined) state.prices = state.termsOf(name).pricesAt(this.contextTokens(size)) ?? state.prices;
   }
 
+  /** Where the next model is not known yet, the last one stands in for it. */
   cacheAt({ at, model }: Upcoming): CacheState {
-    const { last, compacted, lifetimeMs } = this.#state;
-    const switched = last !== undefined && ((model ?? last.model) !== last.model || this.thinking !== last.thinking);
-    return { idleMs: last && Math.max(0, Math.round(at - last.at)), lifetimeMs, prefixChanged: compacted || switched };
+    const { last, compacted, termsOf, keptLonger } = this.#state;
+    if (!last) return { idleMs: undefined, lifetimeMs: CACHE_LIFETIME_MS, prefixChanged: compacted };
+    const { lifetimeMs, survivesThinkingChange } = termsOf(last.model);
+    const switched = (model ?? last.model) !== last.model;
+    const rethought = this.thinking !== last.thinking && !survivesThinkingChange;
+    return {
+      idleMs: Math.max(0, Math.round(at - last.at)),
+      lifetimeMs: Math.max(lifetimeMs, keptLonger ? LONG_LIFETIME_MS : 0),
+      prefixChanged: compacted || switched || rethought,
+    };
   }
 
   warmed(at: number): void {
@@ -99,32 +127,59 @@ export class Meter {
     this.#state.compacted = true;
   }
 
-  /** An earlier message changed in these worlds, and they lose their whole cache. */
+  /** An earlier message changed in these worlds, and of their cache only the fixed prompt is left. */
   rewritten(...worlds: World[]): void {
-    for (const world of worlds) this.#state.cached = { ...this.#state.cached, [world]: 0 };
+    const state = this.#state;
+    for (const world of worlds)
+      state.cached = { ...state.cached, [world]: Math.min(state.cached[world], this.fixedTokens) };
   }
 
   /** Undefined for a request that the provider did not count. */
-  price({ usage, model, sentAt }: AssistantEntry, size: Size): EventOf<"request.priced"> | undefined {
+  price(reply: AssistantEntry, size: Size): EventOf<"request.priced"> | undefined {
+    const { usage, model, sentAt } = reply;
     const state = this.#state;
     const sent = promptTokens(usage);
     if (sent === 0) return undefined;
-    // Where the provider says that it still had the cache, a batch is charged for breaking it.
-    const cold = isCold(this.cacheAt({ at: sentAt, model })) && usage.cacheRead <= state.cached.sent / 2;
-    const cached = cold ? NOTHING_CACHED : state.cached;
-    const tokens = { whole: Math.max(0, sent + size.liveTokens), sent, shadow: Math.max(0, sent - size.shadowTokens) };
+    const cached = this.#cachedFor(reply);
     const estimate = Math.max(1, estimateTokens(size.sentChars));
+    if (state.fixedTokens === undefined || state.fixedTokens > sent) state.fixedTokens = Math.max(0, sent - estimate);
+    const fixed = state.fixedTokens;
+    // Text that the provider did not count cannot be saved, so it is taken to be among what was cut.
+    const uncounted = Math.max(0, estimate / ESTIMATE_SLACK - (sent - fixed));
+    const mostSaved = Math.max(0, sent - fixed - estimateTokens(size.chars) / ESTIMATE_SLACK);
+    const saved = Math.round(Math.min(size.shadowTokens, mostSaved));
+    const tokens = { whole: Math.max(0, sent + size.liveTokens), sent, shadow: sent - saved };
     state.prices = pricesSeenIn(usage, (state.last?.model ?? model) === model ? state.prices : undefined);
-    state.fixedTokens ??= Math.max(0, sent - estimate);
-    state.scale = Math.min(MOST_SCALE, Math.max(1, (sent - state.fixedTokens) / estimate));
+    state.scale = Math.min(MOST_SCALE, Math.max(1, (sent - fixed) / estimate));
     Object.assign(state, { cached: tokens, compacted: false, last: { at: sentAt, model, thinking: this.thinking } });
-    const cost = (world: World): number => Number(inputCost(this.rates, tokens[world], cached[world]).toFixed(6));
+
+    const modelled = (world: World): number => inputCost(this.rates, tokens[world], cached[world]);
+    // No request is priced above its bill, and the other worlds shrink with it.
+    const billed = usage.cost.input + usage.cost.cacheRead + usage.cost.cacheWrite;
+    const toBill = this.priced && billed > 0 ? Math.min(1, billed / modelled("sent")) : 1;
+    const fixedCost = inputCost(this.rates, fixed, cached.sent);
+    const outputShare = Math.min(1, this.tokensIn(size.outputChars) / Math.max(1, estimate, sent - fixed));
     return {
       type: "request.priced",
       priced: this.priced,
-      whole: cost("whole"),
-      sent: cost("sent"),
-      shadow: cost("shadow"),
+      whole: rounded(modelled("whole") * toBill),
+      sent: rounded(modelled("sent") * toBill),
+      shadow: rounded(modelled("shadow") * toBill),
+      fixed: rounded(fixedCost * toBill),
+      outputs: rounded(Math.max(0, modelled("sent") - fixedCost) * outputShare * toBill),
+      ...(uncounted > 0 && saved < size.shadowTokens && { bounded: true }),
     };
+  }
+
+  /** What each world finds in the cache. The provider's word on a hit goes before the model's terms. */
+  #cachedFor({ usage: { cacheRead }, model, sentAt }: AssistantEntry): Record<World, number> {
+    const state = this.#state;
+    const cache = this.cacheAt({ at: sentAt, model });
+    // A hit on the fixed prompt alone, which other sessions keep warm, says nothing of the messages.
+    const hit = cacheRead > (this.fixedTokens + state.cached.sent) / 2;
+    const paused = (cache.idleMs ?? 0) > CACHE_LIFETIME_MS;
+    if (paused && !cache.prefixChanged) state.keptLonger = hit && (state.keptLonger || isCold(cache));
+    const isLost = !state.last || (!hit && (paused || isCold(cache)));
+    return isLost ? { whole: cacheRead, sent: cacheRead, shadow: cacheRead } : state.cached;
   }
 }

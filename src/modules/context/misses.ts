@@ -5,6 +5,8 @@ import { LIMITS } from "../../policy/limits.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { Branch } from "./branch.ts";
 import { type Cut, type Item, stringsIn, subjectOf } from "./items.ts";
+import type { Lessons } from "./lessons.ts";
+import { INSISTING_TURNS } from "./repeats.ts";
 
 type Miss = EventOf<"output.missed">;
 
@@ -35,7 +37,7 @@ function neededByEdit(call: ToolCall, items: readonly Item[]): Item | undefined 
 }
 
 /** The cut output that this call fetches again. After a change, the agent would have had to fetch it anyway. */
-function repeatedBy(call: ToolCall, items: readonly Item[], place: Place): Item | undefined {
+function repeatedBy(call: ToolCall, { items, turn }: Branch, place: Place): Item | undefined {
   if (accessOf(call) === "write") return undefined;
   const subject = subjectOf(call, place);
   const { first, last } = linesAsked(call);
@@ -44,29 +46,34 @@ function repeatedBy(call: ToolCall, items: readonly Item[], place: Place): Item 
     const { output } = item;
     if (output?.file?.changed && (!does(call, "show") || subject === `read ${output.file.path}`)) return undefined;
     const overlaps = !output?.file || (output.file.first <= last && output.file.last >= first);
-    if (output?.subject === subject && overlaps) return item.cut && item;
+    if (output?.subject !== subject || !overlaps) continue;
+    // A pointer takes nothing out of the context, so only a call that follows at once is a miss.
+    const isFollowed = item.cut?.kind === "pointer" && turn - item.turn >= INSISTING_TURNS;
+    return item.cut && !isFollowed ? item : undefined;
   }
   return undefined;
 }
 
-function soughtBy(call: ToolCall, { items }: Branch, place: Place): [Miss["how"], Item | undefined] {
+function soughtBy(call: ToolCall, branch: Branch, place: Place): [Miss["how"], Item | undefined] {
+  const { items } = branch;
   if (does(call, "change")) return ["edit", neededByEdit(call, items)];
   const words = stringsIn(call.input).join("\n");
   const copied = NAMES_A_COPY.test(words) && items.find(({ cut }) => cut?.savedAt && words.includes(cut.savedAt));
-  return copied ? ["saved-copy", copied] : ["repeat", repeatedBy(call, items, place)];
+  return copied ? ["saved-copy", copied] : ["repeat", repeatedBy(call, branch, place)];
 }
 
 /**
  * Whether a call goes back for something that was cut. The first miss of an output is charged one more request and
  * the output sent afresh. A live cut that is fetched again stops counting as a saving, since its text is back.
  */
-export function chargeMiss(call: ToolCall, branch: Branch, place: Place): Miss | undefined {
+export function chargeMiss(call: ToolCall, branch: Branch, lessons: Lessons, place: Place): Miss | undefined {
   const [how, item] = soughtBy(call, branch, place);
   if (!item) return undefined;
   const { meter, size } = branch;
   const cut = item.cut as Cut;
   const tokens = Math.max(0, item.liveTokens + item.shadowTokens);
   const cost = cut.charged ? 0 : meter.contextTokens(size) * meter.rates.read + tokens * meter.rates.write;
+  if (!cut.charged && item.output) lessons.note(cut, how, item.output);
   item.cut = { ...cut, charged: true };
   const { live, kind } = cut;
   if (live && how !== "edit") branch.change(item, { liveTokens: 0 });
@@ -74,7 +81,7 @@ export function chargeMiss(call: ToolCall, branch: Branch, place: Place): Miss |
     type: "output.missed",
     live,
     toolCallId: call.toolCallId,
-    cut: kind,
+    cut: kind === "stub" ? "stub" : "trim",
     how,
     priced: meter.priced,
     cost: Number(cost.toFixed(6)),

@@ -8,8 +8,9 @@ import type { Module } from "../module.ts";
 import { prune } from "../prune/module.ts";
 import { Batch } from "./batch.ts";
 import type { Branch } from "./branch.ts";
+import type { Lessons } from "./lessons.ts";
 import type { Upcoming } from "./meter.ts";
-import { boundReasoning, survey } from "./survey.ts";
+import { boundReasoning, survey, unpinned } from "./survey.ts";
 
 /** What the model gets in place of the output in one entry of the session. */
 export interface Stub {
@@ -22,6 +23,7 @@ export interface Due {
   /** Up to date with all that came before the request. */
   branch(): Branch;
   upcoming: Upcoming;
+  lessons: Lessons;
   request: string;
 }
 
@@ -36,17 +38,26 @@ export const context: Module<"context", Due, Stub[]> = {
     const { upcoming, request } = due;
     const branch = due.branch();
     const { meter } = branch;
-    meter.expect(upcoming);
     if (live) branch.forgetShadowCuts();
-    const free = survey(branch, boundReasoning(branch, upcoming)).filter((output) =>
-      mayGo(output, config.modules.prune.context),
-    );
+    meter.expect(upcoming, branch.size);
+    const missed = due.lessons.missedStubs(live);
+    const free = survey(branch, boundReasoning(branch, upcoming), missed)
+      .filter((output) => mayGo(output, config.modules.prune.context, missed.length))
+      .sort((a, b) => b.tokens - a.tokens)
+      .slice(0, LIMITS.batchOutputs);
     if (free.length === 0) return undefined;
-    const outputs = free.sort((a, b) => b.tokens - a.tokens).slice(0, LIMITS.batchOutputs);
+    const going = unpinned(
+      free.map(({ id }) => id),
+      branch.items,
+    );
+    const outputs = free.filter(({ id }) => going.has(id));
+    if (outputs.length === 0) return undefined;
     const opening: EventOf<"request.due"> = {
       type: "request.due",
       live,
       contextTokens: meter.contextTokens(branch.size),
+      fixedTokens: meter.fixedTokens,
+      misses: missed.length,
       freeableTokens: total(outputs, "tokens"),
       turnsSinceBatch: branch.lastBatchTurn === undefined ? undefined : branch.turn - branch.lastBatchTurn,
       ...meter.cacheAt(upcoming),
@@ -74,7 +85,7 @@ export const context: Module<"context", Due, Stub[]> = {
   evidence: {
     unseen: [
       {
-        keys: /^modules\.prune\.(headLines|tailLines|context\.(minOutputTokens|keepTurns|workingTurns|dropReasoning))$/,
+        keys: /^modules\.prune\.(headLines|tailLines|pointToRepeats|context\.(minOutputTokens|keepTurns|workingTurns|readAheadTurns|namedTurns|missCaution|dropReasoning))$/,
       },
     ],
     // Shadow keeps count of what is cut or spared just as a live module does.

@@ -4,8 +4,10 @@ import { modeOf, pruneModeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { SESSION } from "../../runtime/actors.ts";
 import type { AssistantEntry, SessionEntry } from "../../store/session-entries.ts";
+import type { History } from "../result/savings.ts";
 import type { Services } from "../services.ts";
 import { Branch } from "./branch.ts";
+import { Lessons } from "./lessons.ts";
 import type { Upcoming } from "./meter.ts";
 import { chargeMiss } from "./misses.ts";
 import { context, type Stub } from "./module.ts";
@@ -20,12 +22,15 @@ export class ContextRunner {
   readonly #services: Services;
   /** A trim can be known before its entry is, or after. */
   readonly #trims = new LRUCache<string, Topics["trimmed"]>({ max: LIMITS.queuedCases });
+  readonly #lessons: Lessons;
+  #history: History | undefined;
   #branch: Branch;
   #upcoming: Upcoming = { at: 0 };
 
   constructor(services: Services) {
     this.#services = services;
     this.#branch = new Branch(services.host.place);
+    this.#lessons = new Lessons(services.host.place);
     services.bus.on("trimmed", (trim) => this.#trims.set(trim.toolCallId, trim));
     services.bus.on("billed", ({ costUsd }) => {
       this.classifierUsd += costUsd;
@@ -43,11 +48,18 @@ export class ContextRunner {
     return `not pruned until a compaction or a change of model: an edit would drop the thinking of ${bound.model}. modules.prune.context.dropReasoning allows that`;
   }
 
+  /** What the model had in its last request. Undefined until that is known for sure, and nothing is then pointed to. */
+  get history(): History | undefined {
+    return this.#history;
+  }
+
   /** Starts again from a branch's entries, after a resume or a move in the tree. Its past is not counted. */
   restart(entries: () => Iterable<SessionEntry>, upcoming: Upcoming = this.#upcoming): void {
     this.#upcoming = upcoming;
+    this.#history = undefined;
     this.#later(() => {
       this.#branch = new Branch(this.#services.host.place);
+      this.#branch.meter.expect(upcoming, this.#branch.size);
       for (const entry of entries()) {
         if (entry.kind === "assistant") this.#branch.meter.price(entry, this.#branch.size);
         this.#branch.add(entry);
@@ -77,16 +89,45 @@ export class ContextRunner {
       });
   }
 
-  /** The stubs that this request and all later ones get. None, and at once, unless context pruning is live. */
+  /** The edits that this request and all later ones get. Unless context pruning is live, it waits for no case. */
   async beforeRequest(upcoming: Upcoming, signal?: AbortSignal): Promise<Stub[]> {
     const { engine, conversation, scheduler } = this.#services;
     this.#upcoming = upcoming;
-    if (context.mode(engine.config) === "off") this.#later(() => this.#branch.meter.expect(upcoming));
+    this.#history = undefined;
+    if (context.mode(engine.config) === "off")
+      this.#later(() => this.#branch.meter.expect(upcoming, this.#branch.size));
     const branch = (): Branch => {
       this.#applyTrims();
       return this.#branch;
     };
-    return (await scheduler.submit(context, { branch, upcoming, request: conversation.request }, { signal })) ?? [];
+    const expansions = upcoming.lostEntries ? await this.#expand(upcoming) : [];
+    const due = { branch, upcoming, lessons: this.#lessons, request: conversation.request };
+    const noteHistory = (): void =>
+      this.#later(() => {
+        const { items, turn } = branch();
+        const latest = items.slice(-LIMITS.repeatSourceEntries);
+        if (this.#upcoming === upcoming) this.#history = { items: latest, turn, lessons: this.#lessons };
+      });
+    // Live trimming must not depend on how long a batch in shadow takes, and must know of a live one.
+    const isLive = context.mode(engine.config) === "live";
+    if (!isLive) noteHistory();
+    const stubs = (await scheduler.submit(context, due, { signal })) ?? [];
+    if (isLive) noteHistory();
+    return [...expansions, ...stubs];
+  }
+
+  /** Gives their lines back to the results whose sources have left. What took those has already cost the cache. */
+  async #expand(upcoming: Upcoming): Promise<Stub[]> {
+    await new Promise<void>((caughtUp) => this.#later(caughtUp));
+    const branch = this.#branch;
+    const bound = boundReasoning(branch, upcoming);
+    const items = branch.dangling.filter((item) => !bound.some(({ turn }) => turn > item.turn));
+    if (items.length > 0) this.#services.engine.dispatch(SESSION, { type: "pointers.expanded", outputs: items.length });
+    return items.map((item) => {
+      const text = item.expansion as string;
+      branch.expand(item, text);
+      return { entryId: item.id, text };
+    });
   }
 
   #later(work: () => unknown): void {
@@ -103,7 +144,9 @@ export class ContextRunner {
     this.#applyTrims();
     const priced = branch.meter.price(reply, branch.size);
     if (modeOf(engine.config, "prune") === "off") return;
-    const misses = reply.completed ? reply.calls.map((call) => chargeMiss(call, branch, host.place)) : [];
+    const misses = reply.completed
+      ? reply.calls.map((call) => chargeMiss(call, branch, this.#lessons, host.place))
+      : [];
     for (const event of [priced, ...misses].filter((each) => each !== undefined)) {
       this.tally.add(event);
       engine.dispatch(SESSION, event);

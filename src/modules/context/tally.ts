@@ -16,6 +16,8 @@ export class Tally {
   readonly dollars: Costs = nothing();
   /** For models without prices, in tokens at the input price. */
   readonly unpriced: Costs = nothing();
+  /** Of `dollars.sent`, or of `unpriced.sent`: what went on the fixed prompt, and on tool output. */
+  readonly parts = { dollars: { fixed: 0, outputs: 0 }, unpriced: { fixed: 0, outputs: 0 } };
   readonly misses = { live: 0, shadow: 0 };
 
   add(event: JevEvent): void {
@@ -23,6 +25,8 @@ export class Tally {
     const costs = event.priced ? this.dollars : this.unpriced;
     if (event.type === "request.priced") {
       for (const world of ["whole", "sent", "shadow"] as const) costs[world] += event[world];
+      const parts = this.parts[event.priced ? "dollars" : "unpriced"];
+      for (const part of ["fixed", "outputs"] as const) parts[part] += event[part] ?? 0;
       return;
     }
     this.misses[event.live ? "live" : "shadow"]++;

@@ -38,7 +38,7 @@ export const prune: Module<"prune", () => ResultCase, PruneVerdict> = {
   open(made, moment) {
     const result = made();
     return {
-      opening: { ...result.facts, flaggedInside: 0, live: moment.live },
+      opening: { ...result.facts, ...result.savings.facts, flaggedInside: 0, live: moment.live },
       perform: {
         scan: () => result.scan(moment),
         classify: (task) => result.classify(task, moment),
@@ -52,6 +52,7 @@ export const prune: Module<"prune", () => ResultCase, PruneVerdict> = {
   evidence: {
     unseen: [
       { keys: /^modules\.prune\.(headLines|tailLines)$/, reaches: (decision) => !!eventOf(decision, "trimmed") },
+      { keys: /^modules\.prune\.pointToRepeats$/ },
       { keys: /^redaction\.patterns/, reaches: (decision) => !!eventOf(decision, "scanned") },
     ],
     diverges: (before, after) => before.verdict.savedChars !== after?.verdict.savedChars,

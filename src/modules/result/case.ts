@@ -19,6 +19,7 @@ import type { Survey } from "../../workers/scan.ts";
 import type { Services } from "../services.ts";
 import { type Facts, factsOf, fileOf, fullOutputPathOf, type ToolResult } from "./facts.ts";
 import { rangesOf, SharedRequest } from "./request.ts";
+import { type History, type Savings, savingsOn } from "./savings.ts";
 
 /** What the runner knows of a result beyond the result itself. */
 export interface Surroundings {
@@ -32,6 +33,9 @@ export interface Surroundings {
   screensRecovered: boolean;
   /** Whether a live module waits for the scan, which shield and prune share. */
   awaited: boolean;
+  /** Whether trimming is live, and what the model had when it made the call. */
+  trimsLive: boolean;
+  history: History | undefined;
 }
 
 const stored = (place: OutputPlace, text: string): Promise<boolean> =>
@@ -60,7 +64,9 @@ export class ResultCase {
   readonly #surroundings: Surroundings;
   readonly #parts: ResultParts;
   readonly #text: string;
+  readonly #call: ToolResult["call"];
   readonly #isError: boolean;
+  #savings: Savings | undefined;
   readonly #requests = new Map<boolean, SharedRequest>();
   #scan: Promise<ResultEvent> | undefined;
 
@@ -71,10 +77,26 @@ export class ResultCase {
     this.#surroundings = surroundings;
     this.#parts = { texts, details, structuredContent };
     this.#text = texts.join("\n");
+    this.#call = call;
     this.#isError = isError;
     this.file = fileOf(call, place);
     this.fullOutputPath = fullOutputPathOf(result);
     this.facts = factsOf(result, this.#text, this.fullOutputPath !== undefined, place, surroundings.externalCopies);
+  }
+
+  /** Worked out only if trimming is on. */
+  get savings(): Savings {
+    const { engine, host } = this.#services;
+    const { history, trimsLive: live } = this.#surroundings;
+    const arrival = { call: this.#call, text: this.#text, isError: this.#isError, facts: this.facts, history, live };
+    this.#savings ??= savingsOn(arrival, engine.config.modules.prune, host.place);
+    return this.#savings;
+  }
+
+  /** Whether it is a log that is long enough to trim. */
+  get isLong(): boolean {
+    const policy = this.#services.engine.config.modules.prune;
+    return isLong({ policy, result: this.facts }) && !this.savings.facts.asked;
   }
 
   /** Shield and trimming share one scan. */
@@ -104,7 +126,7 @@ export class ResultCase {
     const { tool, failedCommand, external, nested } = this.facts;
     const { config } = this.#services.engine;
     const policy = config.modules.prune;
-    const recovers = screensRecovered && isLong({ policy, result: this.facts });
+    const recovers = screensRecovered && this.isLong;
     const surveyed = await this.#services.workers.run(
       "survey",
       {
@@ -181,11 +203,15 @@ export class ResultCase {
     const place = newOutputPlace(folders.outputs);
     const masks = shield?.masks ?? [];
     const { fullOutputPath } = this;
-    const trimmed = await workers.run(
-      "trim",
-      { text: this.#text, fullOutputPath, known, keep, headLines, tailLines, masks, path: place.path },
-      { live, signal },
-    );
+    const { repeats, facts } = this.savings;
+    const input = { text: this.#text, known, masks, path: place.path };
+    const trimmed = this.isLong
+      ? await workers.run("trim", { ...input, fullOutputPath, keep, headLines, tailLines }, { live, signal })
+      : await workers.run(
+          "tidy",
+          { ...input, repeats, asDisplayed: facts.terminalChars !== undefined },
+          { live, signal },
+        );
     if (isFailure(trimmed)) return this.#failed(trimmed);
     const { text, full, lines, recoveredLines, issued } = trimmed.output;
     const event = { type: "trimmed", chars: text.length, lines, recoveredLines } as const;

@@ -73,6 +73,12 @@ export function savingSentences(prune: PruneFigures): string[] {
   return [
     `${saving}, or ${net} net of ${counted(prune.misses, "miss", "misses")}.`,
     `${counted(trims, "output")} trimmed, and ${stubs.toLocaleString("en")} stubbed in ${counted(batches, "batch", "batches")}. ${prune.missedEdits} of ${counted(prune.edits, "edit")} (${percent(prune.missedEditShare)}) needed pruned text.`,
+    `At most the ${percent(prune.toolOutputShare)} that went on tool output could be saved. The system prompt and the tools took ${percent(prune.fixedPromptShare)}.`,
+    ...(prune.boundedRequests > 0
+      ? [
+          `In ${counted(prune.boundedRequests, "request")} the sessions hold more text than was billed, so the saving is bounded by the bill.`,
+        ]
+      : []),
     inputCostUsd > 0
       ? `These are modelled figures. The sessions record ${dollars(prune.recordedInputCostUsd)} of input cost.`
       : "These are modelled figures. The sessions record no prices.",

@@ -104,6 +104,8 @@ export class Player {
     const { line, calls, texts, completed, sentAt, model } = entry;
     await this.#route(entry);
     await this.#runtime.context.beforeRequest({ at: sentAt, model });
+    // In a session the model takes its time, and a batch in shadow is over before the first result arrives.
+    await this.#runtime.scheduler.idle();
     this.#sources.turn = { line, calls, reply: texts.join("\n") };
     this.#work = completed ? [] : undefined;
     for (const call of calls) await this.#judge(call, line);

@@ -14,6 +14,7 @@ export class Pruning {
   readonly #counts = {
     recordedInputCostUsd: 0,
     unpricedRequests: 0,
+    boundedRequests: 0,
     trims: 0,
     batches: 0,
     stubs: 0,
@@ -31,6 +32,7 @@ export class Pruning {
   noteEvent(event: JevEvent): void {
     this.#tally.add(event);
     if (event.type === "request.priced" && !event.priced) this.#counts.unpricedRequests++;
+    if (event.type === "request.priced" && event.bounded) this.#counts.boundedRequests++;
     if (event.type === "output.missed" && event.how === "edit" && !event.live) this.#counts.missedEdits++;
   }
 
@@ -43,9 +45,12 @@ export class Pruning {
 
   /** Shares are of dollars. Only where nothing has a price are they of tokens, weighed by the usual cache prices. */
   get figures(): PruneFigures {
-    const { dollars, unpriced, misses } = this.#tally;
+    const { dollars, unpriced, misses, parts } = this.#tally;
     const { sent, shadow, shadowMisses } = dollars.sent > 0 ? dollars : unpriced;
+    const { fixed, outputs } = dollars.sent > 0 ? parts.dollars : parts.unpriced;
     return {
+      fixedPromptShare: share(fixed, sent),
+      toolOutputShare: share(outputs, sent),
       inputCostSavedShare: share(sent - shadow, sent),
       netSavedShare: share(sent - shadow - shadowMisses, sent),
       missedEditShare: share(this.#counts.missedEdits, this.#counts.edits),

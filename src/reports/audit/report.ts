@@ -45,6 +45,11 @@ export interface PruneFigures {
   inputCostSavedShare: number;
   /** The same, less what going back for pruned text would have cost. */
   netSavedShare: number;
+  /** The shares of the input cost that went on the system prompt and the tools, and on tool output: all that can be pruned. */
+  fixedPromptShare: number;
+  toolOutputShare: number;
+  /** Requests whose context holds more text than the provider counted. Only what was counted is credited. */
+  boundedRequests: number;
   inputCostUsd: number;
   savedUsd: number;
   missesUsd: number;

@@ -39,13 +39,13 @@ export function recoveredFrom(text: string, fullOutputPath: string, ends: Ends, 
   return runs.map(({ value, start, end }) => (value ? redactor.render(all, spans, start, end) : "")).join("");
 }
 
-/** Keeps the head, the tail, each failure with the lines around it, and what is relevant, all verbatim. */
+/** Keeps the head, the tail, each failure with the lines around it, and what is relevant, as a terminal shows them. */
 export function trim({ text, fullOutputPath, known, keep, masks, path, spec, ...ends }: TrimInput): Trimmed {
   const whole = wholeOf(text, fullOutputPath);
-  const { lines, shownAt } = whole;
-  const { kept, noise, recovered, unrecovered } = selectFrom(whole, ends);
+  const { printed, lines, shownAt } = whole;
+  const { kept, noise, recovered, unrecovered, moreDiagnostics } = selectFrom(whole, ends);
   const isRelevant = (at: number): boolean => {
-    const [start = -1, line = ""] = [shownAt[at], lines[at]];
+    const [start = -1, line = ""] = [shownAt[at], printed[at]];
     return start >= 0 && !noise[at] && keep.some(([from, to]) => start < to && start + line.length > from);
   };
   const stays = lines.map((_, at) => kept[at] || isRelevant(at));
@@ -56,7 +56,10 @@ export function trim({ text, fullOutputPath, known, keep, masks, path, spec, ...
   const safeSpans = safe.find(all);
   const shownSpans = masks.includes("credentials") ? safeSpans : asShown.find(all);
 
-  const more = unrecovered > 0 ? ` ${unrecovered} more lines that report failures are only there.` : "";
+  const more = [
+    unrecovered > 0 ? ` ${unrecovered} more lines that report failures are only there.` : "",
+    moreDiagnostics > 0 ? ` ${moreDiagnostics} more diagnostics are only there.` : "",
+  ].join("");
   const where = whole.restIn
     ? `All of it is in ${whole.restIn}, and its first and last lines, as numbered here, in ${path}`
     : `All ${lines.length} lines are in ${path}`;
@@ -70,7 +73,8 @@ export function trim({ text, fullOutputPath, known, keep, masks, path, spec, ...
       body += `[${to - from > 1 ? `lines ${from + 1}-${to}` : `line ${to}`} left out${why}]\n`;
     }
   }
-  const full = safe.render(all, safeSpans);
+  const asPrinted = printed.join("");
+  const full = safe.render(asPrinted, asPrinted === all ? safeSpans : safe.find(asPrinted));
   return {
     text: body,
     full,

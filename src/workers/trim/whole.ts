@@ -2,9 +2,14 @@
 import { statSync } from "node:fs";
 import { LIMITS } from "../../policy/limits.ts";
 import { readEnds } from "../source.ts";
+import { diagnosticsIn } from "./diagnostics.ts";
 import { type Ends, failuresIn, linesOf, noiseIn } from "./select.ts";
+import { asDisplayed } from "./terminal.ts";
 
 export interface Whole {
+  /** As they were printed. */
+  printed: string[];
+  /** As a terminal would show them. */
   lines: string[];
   /** For each line, where it starts in the text that Pi delivered, or -1 if Pi cut it. */
   shownAt: number[];
@@ -21,7 +26,7 @@ function startsOf(lines: readonly string[]): number[] {
 }
 
 /** Pi keeps an output's tail, or its head and tail, and adds notes of its own. So lines are matched in from both ends. */
-export function wholeOf(text: string, fullOutputPath?: string): Whole {
+function mended(text: string, fullOutputPath?: string): Omit<Whole, "printed"> {
   const shown = linesOf(text);
   const starts = startsOf(shown);
   const full = fullOutputPath && readEnds(fullOutputPath, LIMITS.fullOutputBytes);
@@ -50,15 +55,22 @@ export function wholeOf(text: string, fullOutputPath?: string): Whole {
   };
 }
 
+export function wholeOf(text: string, fullOutputPath?: string): Whole {
+  const { lines, ...rest } = mended(text, fullOutputPath);
+  return { ...rest, printed: lines, lines: lines.map(asDisplayed) };
+}
+
 export interface Selection {
   kept: boolean[];
   noise: boolean[];
   /** The failures that Pi had cut: how many are kept, and how many there was no room for. */
   recovered: number;
   unrecovered: number;
+  /** The diagnostics that there was no room for. */
+  moreDiagnostics: number;
 }
 
-/** What local rules keep: the head, the tail and each failure. Of what Pi cut, only so much comes back. */
+/** What local rules keep: the head, the tail, each failure and each diagnostic. Of what Pi cut, only so much comes back. */
 export function selectFrom({ lines, shownAt }: Whole, { headLines, tailLines }: Ends): Selection {
   const noise = noiseIn(lines);
   const kept = lines.map(() => false);
@@ -78,9 +90,12 @@ export function selectFrom({ lines, shownAt }: Whole, { headLines, tailLines }: 
   }
   keep(0, headLines);
   keep(lines.length - tailLines, lines.length);
+  const diagnostics = diagnosticsIn(lines).filter(({ at }) => !noise[at]);
+  for (const { from, to } of diagnostics.slice(0, LIMITS.keptDiagnostics)) keep(from, to);
+  const moreDiagnostics = diagnostics.filter(({ at }) => !kept[at]).length;
   const cut = failures.filter(({ at }) => shownAt[at] === -1);
   const recovered = cut.filter(({ at }) => kept[at]).length;
-  return { kept, noise, recovered, unrecovered: cut.length - recovered };
+  return { kept, noise, recovered, unrecovered: cut.length - recovered, moreDiagnostics };
 }
 
 export interface Stretch<T> {

@@ -1,0 +1,48 @@
+import type { EventOf } from "../../events/events.ts";
+import type { ToolCall } from "../../host/host.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import type { Place } from "../../shell/analysis.ts";
+import { type Cut, type Output, subjectOf } from "./items.ts";
+
+interface Lesson {
+  live: boolean;
+  cut: Cut["kind"];
+  how: EventOf<"output.missed">["how"];
+  subject: string;
+}
+
+/** After this many pointers that the agent would not follow, it gets no more. */
+const REFUSED_POINTERS = 2;
+
+/** The outputs that the agent went back for. What was cut only in shadow teaches nothing to what is live. */
+export class Lessons {
+  readonly #place: Place;
+  readonly #all: Lesson[] = [];
+
+  constructor(place: Place) {
+    this.#place = place;
+  }
+
+  note({ live, kind }: Cut, how: Lesson["how"], { subject }: Output): void {
+    if (this.#all.push({ live, cut: kind, how, subject }) > LIMITS.rememberedMisses) this.#all.shift();
+  }
+
+  /** The subjects of the stubs that were missed, one for each. */
+  missedStubs(live: boolean): string[] {
+    return this.#of("stub", live).map(({ subject }) => subject);
+  }
+
+  /** Whether the agent needed what trimming took from this very call. Running a command again does not show that. */
+  wantsWhole(call: ToolCall, live: boolean): boolean {
+    const subject = subjectOf(call, this.#place);
+    return this.#of("trim", live).some((lesson) => lesson.subject === subject && lesson.how !== "repeat");
+  }
+
+  takesPointers(live: boolean): boolean {
+    return this.#of("pointer", live).length < REFUSED_POINTERS;
+  }
+
+  #of(cut: Cut["kind"], live: boolean): Lesson[] {
+    return this.#all.filter((lesson) => lesson.cut === cut && (lesson.live || !live));
+  }
+}
