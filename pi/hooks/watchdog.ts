@@ -19,7 +19,15 @@ export function hookWatchdog(extension: Extension): void {
       reply = textOf(message.content);
       const work = callsIn(message).flatMap((call) => {
         const result = toolResults.find(({ toolCallId }) => toolCallId === call.toolCallId);
-        return result ? [{ call, output: textOf(result.content), isError: result.isError }] : [];
+        return result
+          ? [
+              {
+                call,
+                output: runtime.results.untidied(call.toolCallId) ?? textOf(result.content),
+                isError: result.isError,
+              },
+            ]
+          : [];
       });
       const advice = await runtime.watchdog.turnEnded({ reply, work }, ctx.signal);
       return advice === undefined ? undefined : withAdvice(event, advice);

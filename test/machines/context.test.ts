@@ -48,18 +48,44 @@ test.each([
 });
 
 test.each([
-  { age: 9 },
-  { age: 9, mark: "superseded" },
+  { age: 5 },
+  { age: 5, mark: "superseded" },
   { tokens: 49 },
   { mark: "failure" },
   { mark: "instructions" },
   { mark: "spared" },
-  { readAgo: 9 },
-  { editedAgo: 29 },
+  { readAgo: 5 },
+  { editedAgo: 14 },
+  { readAhead: true, age: 29 },
+  { named: true, age: 59 },
+  { missed: true, age: 500 },
 ])("an output with %o stays", (facts) => {
   given("context", {}, [due(COLD), surveyed(old("a"), old("b", facts))])
     .when(failed("no-provider"))
     .expectTask({ type: "stub", outputs: ["a"] });
+});
+
+test.each([{ readAhead: true, age: 30 }, { named: true, age: 60 }, { tokens: 0, pointer: true }, { age: 6 }])(
+  "an output with %o goes",
+  (facts) => {
+    given("context", {}, [due(COLD), surveyed(old("a"), old("b", facts))])
+      .when(failed("no-provider"))
+      .expectTask({ type: "stub", outputs: ["a", "b"] });
+  },
+);
+
+test("five misses keep output twice as long", () => {
+  given("context", {}, [due({ ...COLD, misses: 5 }), surveyed(old("a", { age: 12 }), old("b", { age: 11 }))])
+    .when(failed("no-provider"))
+    .expectTask({ type: "stub", outputs: ["a"] });
+});
+
+test("the fixed prompt is no part of a rewrite", () => {
+  const small = { freeableTokens: 20_000 };
+  given("context", {}).when(due(small)).expectVerdict({ row: "rewrite-too-dear" });
+  given("context", {})
+    .when(due({ ...small, fixedTokens: 40_000 }))
+    .expectTask({ type: "survey" });
 });
 
 test("a superseded read goes unasked, even of a file in use", () => {

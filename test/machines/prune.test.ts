@@ -44,6 +44,17 @@ test("a small saving leaves the output whole, unless a failure came back", () =>
   relevant.when(trimmed(10_500, 1)).expectVerdict({ outcome: "trim", savedChars: -500 });
 });
 
+test("what was asked for stays whole, and loses its repeats without a question", () => {
+  given("prune", {})
+    .when(seen({ asked: true }))
+    .expectVerdict({ outcome: "keep", savedChars: 0 });
+  given("prune", {})
+    .when(seen({ asked: true, repeatedChars: 1999 }))
+    .expectVerdict({ outcome: "keep" });
+  const { verdict } = given("prune", {}, [seen({ asked: true, repeatedChars: 9000 }), scanned()]).when(trimmed(1200));
+  expect([verdict.row, verdict.savedChars, verdict.unjudged]).toEqual(["repeat", 8800, undefined]);
+});
+
 test("a trim that fails loses nothing", () => {
   given("prune", {}, [seen(), scanned(), answered({ relevance: 0 })])
     .when(failed("storage"))
@@ -65,6 +76,7 @@ test("every transition is taken", () => {
   const events = [
     seen(),
     seen({ lines: 3 }),
+    seen({ asked: true, repeatedChars: 9000 }),
     shortFailure,
     scanned(),
     answer,

@@ -1,7 +1,9 @@
+import { calculateCost } from "@earendil-works/pi-ai";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import {
   cacheLifetimeMs,
+  cacheTermsOf,
   inputCost,
   isCold,
   pricesSeenIn,
@@ -64,4 +66,34 @@ test("a cache is cold at the start, past its lifetime, and after a change of pre
   };
   const changes = [{}, { idleMs: undefined }, { lifetimeMs: cacheLifetimeMs() }, { prefixChanged: true }];
   expect(changes.map((change) => isCold({ ...warm, ...change }))).toEqual([false, true, true, true]);
+});
+
+const COST = { input: 4, output: 20, cacheRead: 0.4, cacheWrite: 5 };
+const CLAUDE = { id: "claude-opus-5", api: "anthropic-messages", cost: COST, promptCache: { short: 300, long: 3600 } };
+
+test.each([
+  [CLAUDE, undefined, 5],
+  [CLAUDE, "long", 60],
+  [{ id: "claude-opus-5" }, "long", 60],
+  [{ ...CLAUDE, compat: { supportsLongCacheRetention: false } }, "long", 5],
+  [{ id: "gpt-5.5" }, undefined, 5],
+  [{ id: "openai/gpt-5.6-mini" }, undefined, 30],
+  [{ id: "gpt-6" }, "long", 30],
+])("the cache of %o under retention %s lasts %d minutes", (model, retention, minutes) => {
+  expect(cacheTermsOf(model, retention).lifetimeMs).toBe(minutes * 60_000);
+});
+
+test("prices are Pi's own, with its tiers and its one-hour writes", () => {
+  const cost = {
+    ...COST,
+    tiers: [{ inputTokensAbove: 200_000, input: 8, output: 30, cacheRead: 0.8, cacheWrite: 10 }],
+  };
+  for (const tokens of [200_000, 200_001]) {
+    for (const retention of ["short", "long"]) {
+      const written = { cacheWrite: tokens, cacheWrite1h: retention === "long" ? tokens : 0 };
+      const billed = calculateCost({ cost }, { input: 0, output: 0, cacheRead: 0, ...written, cost: {} });
+      const { write } = ratesOf(cacheTermsOf({ ...CLAUDE, cost }, retention).pricesAt(tokens));
+      expect(write * tokens).toBeCloseTo(billed.cacheWrite, 6);
+    }
+  }
 });

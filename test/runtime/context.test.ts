@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { cacheTermsOf } from "../../src/policy/cost.ts";
 import { savingRows } from "../../src/reports/savings.ts";
 import { entryOf } from "../../src/store/session-entries.ts";
 import { rig } from "../support/runtime.ts";
@@ -18,9 +19,9 @@ async function following(session: Recording) {
     runtime.context.follow(() => fresh);
     return runtime.scheduler.idle();
   };
-  const request = async () => {
+  const request = async (upcoming = {}) => {
     await catchUp();
-    return (await runtime.context.beforeRequest({ at: session.now })).map(({ entryId }) => entryId);
+    return (await runtime.context.beforeRequest({ at: session.now, ...upcoming })).map(({ entryId }) => entryId);
   };
   const afterPause = () => {
     session.pause();
@@ -118,4 +119,62 @@ test("a trim saves its rewrite once and its read on every later request, less th
   expect(savingRows(runtime)).toEqual([
     ["saved", expect.stringMatching(/^\$0\.03 net in this run: \$0\.4[01] of input, less \$0\.38 for 1 miss/)],
   ]);
+});
+
+test("files that are named, or read ahead of the changes, stay until the request is over", async () => {
+  const session = new Recording();
+  session.user("Rename the option in src/named.ts.");
+  const [named, ahead] = [session.read("named"), session.read("ahead")];
+  const log = session.run("bash", { command: "make" }, sourceOf("make"));
+  session.edit("other", "x");
+  session.potter(4);
+  const { afterPause } = await following(session);
+  expect(await afterPause()).toEqual([log]);
+  session.user("Go on.");
+  expect(await afterPause()).toEqual([ahead]);
+  session.user("Now something else.");
+  expect(await afterPause()).toEqual([named]);
+});
+
+test("a file that the agent went back for is not stubbed a second time", async () => {
+  const session = new Recording();
+  session.read("a");
+  session.potter(4);
+  const { afterPause } = await following(session);
+  expect(await afterPause()).toHaveLength(1);
+  session.read("a");
+  const other = session.read("b");
+  session.potter(9);
+  expect(await afterPause()).toEqual([other]);
+});
+
+/** One small old output in a large context: worth a stub only if the cache is lost anyway. */
+function mostlyPrompt() {
+  const session = new Recording();
+  session.user("x".repeat(200_000));
+  session.read("a", 20);
+  session.potter(4);
+  return session;
+}
+
+test.each([
+  ["a change of thinking level", { id: "m" }, 0, 1],
+  ["one that the model takes in its stride", { id: "m", compat: { supportsMidConvoEffort: true } }, 0, 0],
+  ["ten minutes", { id: "gpt-5.5" }, 600_000, 1],
+  ["ten minutes of thirty", { id: "gpt-5.6" }, 600_000, 0],
+])("whether the cache is cold after %s", async (_, model, idleMs, stubs) => {
+  const session = mostlyPrompt();
+  if (idleMs === 0) session.add({ type: "thinking_level_change", thinkingLevel: "high" });
+  session.now += idleMs;
+  expect(await (await following(session)).request({ termsOf: () => cacheTermsOf(model) })).toHaveLength(stubs);
+});
+
+test("a cache that has outlived one pause is not taken for cold after the next", async () => {
+  const session = mostlyPrompt();
+  session.now += 600_000;
+  session.reply("Still here.");
+  const { usage } = session.entries.at(-1).message;
+  [usage.cacheRead, usage.cacheWrite] = [usage.cacheWrite, 1];
+  session.now += 600_000;
+  expect(await (await following(session)).request()).toEqual([]);
 });

@@ -155,3 +155,45 @@ test.each([
   ["warning: build failed, waiting for other jobs", true],
   ["a.c:3: warning: cannot inline this call", false],
 ])("%s reports a failure: %s", (line, wanted) => expect(reportsFailure(line)).toBe(wanted));
+
+test.each([
+  "pkg/a.go:41:2: ineffectual assignment to err (ineffassign)",
+  "app/views.py:7:1: F821 Undefined name `user`",
+  "F401 [*] `os` imported but unused",
+  "web:lint: src/a.tsx(3,1): something is off",
+  "api-7d9f   0/1   CrashLoopBackOff   6   9m",
+  "  # aws_db_instance.main must be replaced",
+  "    got 7, want 9",
+  "  12:5  warning  'x' is never used  no-unused-vars",
+])("the diagnostic %j stays in the middle of a log", (line) => {
+  expect(trimmed(log(100, { 50: line }).join("")).text).toContain(
+    `left out]\n${/^ +\d/.test(line) ? "step 49\n" : ""}${line}\n[lines`,
+  );
+});
+
+test.each([
+  "2026/01/02 10:00:01 server.go:88: request served",
+  "listening on example.com:8080",
+  " ✓ test/a.test.ts:12 adds (3 ms)",
+  "api-7d9f   1/1   Running   0   9m",
+])("%j is no diagnostic", (line) => {
+  expect(trimmed(log(100, { 50: line }).join("")).text).not.toContain(line);
+});
+
+test("only so many diagnostics stay, and the rest are counted", () => {
+  const lines = Array.from({ length: 500 }, (_, at) => `src/a.go:${at}:1: exported name has no comment\n`);
+  expect(trimmed(lines.join("")).text).toContain("298 more diagnostics are only there");
+});
+
+test("colours and redrawn progress go, and the saved text has them", () => {
+  const lines = log(100, { 1: "\x1b[32mgreen\x1b[0m\r", 2: "1 of 3\r2 of 3\r3 of 3", 100: "error: no disk\rretrying" });
+  const { text, full } = trimmed(lines.join(""));
+  expect(text).toMatch(/\]\ngreen\r\n3 of 3\n.*\nerror: no disk retrying\n$/s);
+  expect(full).toBe(lines.join(""));
+});
+
+test("a secret that colours had split is masked once they are gone", () => {
+  const token = githubToken();
+  const lines = log(100, { 1: `${token.slice(0, 4)}\x1b[1m${token.slice(4)}` });
+  expect(trimmed(lines.join(""), { masks: ["credentials"] }).text).not.toContain(token.slice(4));
+});

@@ -84,7 +84,10 @@ export function isAskedFor(call: ToolCall, text: string, isError: boolean, place
   const access = accessOf(call);
   if (access) return access === "read";
   const sample = text.slice(0, LIMITS.shapeChars);
-  const lines = sample.split(/\r?\n/).filter((line) => line.trim() !== "");
+  const lines = sample
+    .split("\n")
+    .map((line) => line.trimEnd())
+    .filter((line) => line !== "");
   const command = commandOf(call);
   if (command === undefined) return !isError && (DIFF.test(sample) || isDocument(lines));
 
