@@ -105,6 +105,9 @@ export async function runSetup(invocation: Invocation): Promise<string[]> {
   const action = invocation.words[0]?.toLowerCase() ?? "list";
   const [error] = invocation.session.settings.loaded.errors;
   if (error) throw new Error(`${error} Mend it, then run /reload.`);
+  const { policy } = invocation.session.settings.loaded;
+  if (["add", "remove"].includes(action) && policy?.floor.bounds.some(({ path }) => path[0] === "providers"))
+    throw new Error(`the managed policy ${policy.file} sets the providers. To use fewer, list them in your jev.json.`);
   if (action === "add") return add(invocation);
   if (action === "remove") return remove(invocation);
   if (action === "test") return test(invocation);

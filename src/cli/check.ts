@@ -23,9 +23,10 @@ function commandIn(line: string): string | undefined {
 async function check(words: string[], { stdin, json, cwd = ".", ...trial }: Options): Promise<void> {
   if (!stdin === (words.length === 0)) throw new Error("give either a command in quotes, or --stdin.");
   if (words.length > 1) throw new Error("put the command in single quotes, so that your shell leaves it as it is.");
-  const [{ readSettings }, { analyseCommand }, { checkJson, checkLines, policyWarnings }] = await Promise.all([
+  const [{ readSettings }, { analyse }, { bashCall }, { checkJson, checkLines, policyWarnings }] = await Promise.all([
     import("./settings.ts"),
-    import("../shell/index.ts"),
+    import("../modules/gate/subject.ts"),
+    import("../host/calls.ts"),
     import("../reports/check.ts"),
   ]);
   const { config, place } = readSettings(resolve(cwd), trial);
@@ -33,7 +34,7 @@ async function check(words: string[], { stdin, json, cwd = ".", ...trial }: Opti
   for (const warning of policyWarnings(policy)) warn(warning);
 
   const judge = (command: string): void => {
-    const analysis = analyseCommand(command, place, policy);
+    const analysis = analyse(bashCall(command), { place }, policy, []);
     if (json) printJson(checkJson(analysis));
     else
       print(

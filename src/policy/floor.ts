@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Config, Layer } from "./config.ts";
 import { isRecord, isUnder, type KeyPath, layerOf, merge, settingsOf, valueAt, withValue } from "./layers.ts";
 import { PRESETS, resolveConfig } from "./presets.ts";
-import { knownKeys, leafKeys } from "./shape.ts";
+import { knownKeys, leafKeys, shapeAt } from "./shape.ts";
 import {
   fixed,
   GUARD_MODULES,
@@ -49,10 +49,17 @@ function neededByRules({ preset, modules }: Layer): Layer {
   );
 }
 
+/** Whether the policy makes a module or a part live: by `shadow`, or by switching on one that has no shadow by default. */
+function isLive(stated: Layer, part: KeyPath): boolean {
+  const [enabled, shadow] = ["enabled", "shadow"].map((name) => valueAt(stated, [...part, name]));
+  const isLiveByDefault = shapeAt([...part, "shadow"])?.default === false;
+  return shadow === undefined ? enabled === true && isLiveByDefault : !shadow && enabled !== false;
+}
+
 /** What is live, or exports, must be on, with all that holds it and with its parts. */
 function neededToRun(stated: Layer): Layer {
   const parts = sectionsWith("shadow");
-  const live = parts.filter((part) => valueAt(stated, [...part, "shadow"]) === false);
+  const live = parts.filter((part) => isLive(stated, part));
   const on = parts.filter((part) => valueAt(stated, [...part, "enabled"]) === true);
   const inside = parts.filter((part) => live.some((other) => isWithin(part, other)));
   const around = parts.filter((part) => [...live, ...on].some((other) => isWithin(other, part)));
@@ -72,7 +79,7 @@ function neededByLiveGate({ modules, managed }: Layer): Layer {
 
 /** Keys and sections that are held at their defaults, because another value would undo what the policy states. */
 function heldWhole(stated: Layer): string[] {
-  const guards = GUARD_MODULES.filter((name) => valueAt(stated, ["modules", name, "shadow"]) === false);
+  const guards = GUARD_MODULES.filter((name) => isLive(stated, ["modules", name]));
   const namesProvider = stated.providers !== undefined || stated.baseUrl !== undefined;
   return [
     ...guards.map((name) => `modules.${name}`),

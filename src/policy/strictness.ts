@@ -102,6 +102,7 @@ const GUARDS = new RegExp(
 // biome-ignore format: one row, one line
 const GUARDING: Table = [
   [/(^|\.)enabled$|\.(allowBlock|block|deterministicInjection|maskPersonalData|promptOrders)$/, rises],
+  [/\.undo\.(max\w+Mb|retentionDays|ignoredFiles)$/, rises],
   [/\.(logProbabilities|logStateHash)$/, rises],
   [/\.(timeoutMs|maxRules|outages|maxRequestsPerSession|maxTokensPerSession)$/, rises],
   [/\.(blockReversible|confirmIntentDrift|confirmReversibleFloor|confirmRegenerableThreshold|confidenceFloor)$/, rises],

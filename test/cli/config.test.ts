@@ -2,7 +2,11 @@ import { expect, onTestFinished, test } from "vitest";
 import { runCommand } from "../support/processes.ts";
 import { makeSandbox } from "../support/sandbox.ts";
 
-const RULES = { modules: { gate: { customRules: [{ id: "team.deploy", outcome: "block", pattern: "frobnicate" }] } } };
+const RULES = {
+  modules: {
+    gate: { protectedPaths: ["db"], customRules: [{ id: "team.deploy", outcome: "block", pattern: "frobnicate" }] },
+  },
+};
 
 function cli(files: Record<string, unknown>, user: unknown = {}) {
   const sandbox = makeSandbox();
@@ -52,5 +56,6 @@ test("check reads a project's file and a policy only on request", async () => {
   expect(await outcome()).toBe("unknown");
   expect(await outcome("--project", ".pi/jev.json")).toBe("block");
   expect(await outcome("--policy", "policy.json")).toBe("block");
+  expect((await run("check", "--project", "--json", "touch db/a.sql")).stdout).toContain('"rule":"orders.');
   expect(await run("check", "--policy", "gone.json", "ls")).toMatchObject({ code: 2, stdout: "" });
 });

@@ -52,12 +52,13 @@ test("the policy's rule and export hold against the user's file and variables, a
 
 test("/jev cannot loosen the policy, and says so", async () => {
   const w = await world();
-  const pi = new RpcPi(under({ preset: "guard" }, w.home), w);
+  const pi = new RpcPi(under({ preset: "guard", providers: [] }, w.home), w);
   onTestFinished(() => pi.stop());
   await pi.command("/jev off");
   await expect
     .poll(() => pi.notices.join("\n"), { timeout: 30_000 })
     .toMatch(/\/jev cannot loosen .* enabled is true\.\n.*gate live/);
+  expect(await pi.command("/jev setup remove typesafe")).toMatch(/managed policy .* sets the providers/);
 });
 
 test("a denial in shadow is no denial, fails no job, and export sends the same records again", async () => {
