@@ -1,5 +1,6 @@
 // "Always in this project": what such a choice covers, when it is offered, and how it is kept.
-import { relative } from "node:path";
+import { statSync } from "node:fs";
+import { relative, resolve } from "node:path";
 import { accessOf, commandOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import type { GateFinding } from "../../machines/gate/events.ts";
@@ -19,10 +20,10 @@ export interface Remembered extends Pick<RememberedChoice, "shape" | "scripts" |
 }
 
 const SHOWN_CHARS = 200;
-/** Input that a program reads is not among its words. A pipe into one of these only trims the output. */
-const HIDDEN_INPUT = /<|(?<!\|)\|(?!\||&?\s*(head|tail|grep|wc|cat|sort|uniq)\b)/;
-const ASSIGNMENT = /\b[A-Za-z_]\w*=(?:"[^"]*"|'[^']*'|\S)*/g;
-const SETS_THE_SCENE = /^(cd|pushd|popd|export|unset|source|\.)$/;
+/** What only trims a command's output, at its end. */
+const TRIMS_OUTPUT = /( 2>&1| [12&]?> ?\/dev\/null| ?(?<!\|)\| ?(head|tail)( -n)?( -?\d+)?){1,4}$/;
+/** Findings about a program or script that could not be read. */
+const UNREAD = /^(unseen-code|packages\.\w+-script)$/;
 
 export function choicesOf({ folders, host }: Pick<Services, "folders" | "host">): RememberedChoices {
   return new RememberedChoices(folders.root, host.place.root, LIMITS.configBytes);
@@ -36,21 +37,35 @@ function isBinding({ outcome, rule, words }: Part, { customRules }: ModuleConfig
   return isUsers || isOrder(rule) || words.some(isUnsure);
 }
 
-/** Each part that is not routine, word for word, with the folder and variables that it runs with. */
-function shapeOf(call: ToolCall, { parts, scripts }: Analysis, { root, cwd }: Place): unknown {
-  const command = commandOf(call);
-  const telling = parts.filter(({ outcome, words }) => outcome !== "allow" || SETS_THE_SCENE.test(words[0] ?? ""));
-  const isPlain = command !== undefined && !HIDDEN_INPUT.test(command) && !telling.some(isVague);
-  return [
-    call.tool,
-    relative(root, cwd),
-    telling.map(({ rule, words, target }) => [rule, words, target]),
-    isPlain ? command.match(ASSIGNMENT) : (command?.trim() ?? call.input),
-    scripts.map(({ file, task }) => [file, task]),
-  ];
+/**
+ * A command as written, but for its spacing, a `cd` to where it already is, and what trims its output. Stored choices
+ * depend on this, so it rests on the text alone, and not on how a release analyses it.
+ */
+function shapeOf(call: ToolCall, { cwd }: Place): unknown {
+  const command = commandOf(call)?.trim();
+  if (command === undefined) return call.input;
+  const spaced = /["'\\\n]/.test(command) ? command : command.replace(/[ \t]+/g, " ");
+  const needless = [`cd ${cwd} && `, `cd "${cwd}" && `].find((start) => spaced.startsWith(start)) ?? "";
+  return spaced.slice(needless.length).replace(TRIMS_OUTPUT, "");
 }
 
-const isVague = ({ words }: Part): boolean => words.length === 0 || words.some((word) => /[\ufdd0-\ufdd4]/.test(word));
+/** A file that is run and could not be read, such as a binary, is known by its size and time. */
+function stampOf(path: string): number[] {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() ? [stats.size, stats.mtimeMs] : [];
+  } catch {
+    return [];
+  }
+}
+
+function scriptsOf({ scripts, parts }: Analysis, { cwd }: Place): unknown[] {
+  const unread = parts
+    .filter(({ rule }) => UNREAD.test(rule))
+    .flatMap(({ words }) => words.slice(0, 2).map((word) => resolve(cwd, word)))
+    .filter((path) => !scripts.some(({ file }) => file === path));
+  return [...scripts.map(({ text }) => text.replaceAll("\r\n", "\n")), ...unread.flatMap(stampOf)];
+}
 
 /** Undefined for a call that cannot be allowed always, or need not be. */
 export function recall(call: ToolCall, analysis: Analysis, services: Services): Remembered | undefined {
@@ -58,9 +73,8 @@ export function recall(call: ToolCall, analysis: Analysis, services: Services): 
   // A write's shape is its path, and to allow that always would allow any content.
   if (host.stateless || analysis.outcome === "allow" || accessOf(call) === "write") return undefined;
   if (analysis.parts.some((part) => isBinding(part, engine.config.modules.gate))) return undefined;
-  const shape = secrets.hash(shapeOf(call, analysis, host.place), 32);
-  const texts = analysis.scripts.map(({ text }) => text.replaceAll("\r\n", "\n"));
-  const scripts = secrets.hash(texts, 32);
+  const shape = secrets.hash([call.tool, relative(host.place.root, host.place.cwd), shapeOf(call, host.place)], 32);
+  const scripts = secrets.hash(scriptsOf(analysis, host.place), 32);
   let choice: RememberedChoice | undefined;
   try {
     choice = choicesOf(services)

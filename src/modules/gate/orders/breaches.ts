@@ -7,7 +7,7 @@ import { locate } from "../../../policy/paths.ts";
 import type { Analysis, Part, Place } from "../../../shell/analysis.ts";
 import { CODE_ARGUMENT, stringsIn } from "../arguments.ts";
 import { protectedBy } from "./protection.ts";
-import { namesIn, type Reach, reachedIn, reachOfCommand } from "./reach.ts";
+import { namesIn, PATH_CHARS, type Reach, reachedIn, reachOfCommand } from "./reach.ts";
 import { type Order, topicOf } from "./standing.ts";
 
 /** A built-in rule never fires on a dry run, and neither does an order. */
@@ -33,7 +33,7 @@ export function rulesOf(orders: readonly Order[]): ModuleConfig<"gate">["customR
 /** Nothing says what an unknown tool does with an argument, so any that is a protected path counts. */
 function reachOfTool(call: ToolCall, { cwd, home }: Place): Reach {
   const names = stringsIn(call.input).flatMap(([name, text]) => (CODE_ARGUMENT.test(name) ? namesIn(text) : [text]));
-  const paths = names.filter((name) => name !== "" && name.length < 1024 && !name.includes("\n"));
+  const paths = names.filter((name) => name !== "" && name.length < PATH_CHARS && !name.includes("\n"));
   const located = paths.map((path) => locate(path.replace(/^(@|file:\/\/)/, ""), cwd, home));
   return { trees: [], paths: located, globs: [] };
 }
@@ -42,7 +42,7 @@ function reachOf(call: ToolCall, analysis: Analysis, place: Place): Reach {
   const file = pathOf(call, place);
   if (file !== undefined) return { trees: [], paths: accessOf(call) === "write" ? [file] : [], globs: [] };
   const isOpaque = analysis.parts.some(({ rule }) => rule === "unknown-tool" || rule === "tools.destructive");
-  const known = reachOfCommand(analysis, place);
+  const known = reachOfCommand(commandOf(call) ?? "", analysis, place);
   return isOpaque ? { ...known, paths: [...known.paths, ...reachOfTool(call, place).paths] } : known;
 }
 

@@ -1,6 +1,6 @@
 // Whether a call can change a protected path.
 import { statSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { shell } from "../../../host/shell.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import { locate } from "../../../policy/paths.ts";
@@ -16,8 +16,12 @@ export interface Reach {
   paths: string[];
   /** Absolute globs that it changes or names. */
   globs: string[];
+  /** It has too many paths to try them all. */
+  isPastLimit?: true;
 }
 
+/** A longer text is not tried as a path. */
+export const PATH_CHARS = 1024;
 /** Given a folder, these add to it and leave the rest of it alone. */
 const PLACERS = /^(cp|mv|ln|install)$/;
 const MAKERS = /^(mkdir|rmdir|touch)$/;
@@ -30,6 +34,12 @@ const SHORT_REWRITES = /^((gofmt|goimports|gofumpt|shfmt|prettier) -w|clang-form
 const ONLY_CHECKS = /^--(check|diff|dry-run)$/;
 /** Flags whose value is written for people. */
 const PROSE = /^--(message|title|body|notes|description)$/;
+const INTERPRETERS = /^(python[\d.]*|node|tsx|ts-node|bun|deno|ruby|perl|php)$/;
+const CHANGES_FILES =
+  /write|append|unlink|rename|remove|truncate|rmtree|copy|move|put_contents|\brm|["'][wa]b?\+?["']/i;
+const LITERAL = /(?<=["'`])[^\s"'`]{1,1024}(?=["'`])/g;
+/** Findings that say that the analyser did not get through the command. */
+const UNFINISHED = ["unparsed", "too-large", "analysis-failed"];
 /** Findings about reading. */
 const READS = ["may-hold-secrets", "secrets.read", "secrets.upload", "network.upload"];
 
@@ -49,7 +59,9 @@ function isFolder(path: string): boolean {
 
 /** The words in a text that could be paths: all of it, and each piece between quotes, spaces and operators. */
 export function namesIn(text: string): string[] {
-  return [...new Set([text, ...text.split(/[\s"'`=,;:|&<>()]+/)])].filter((word) => word !== "" && word.length < 1024);
+  return [...new Set([text, ...text.split(/[\s"'`=,;:|&<>()]+/)])].filter(
+    (word) => word !== "" && word.length < PATH_CHARS,
+  );
 }
 
 function namedBy(part: Part): string[] {
@@ -83,13 +95,13 @@ function onlyReads(part: Part, place: Place): boolean {
 }
 
 /** Every folder that a part could run in. Parts do not say which, so a relative path is tried in each. */
-function foldersOf(parts: readonly Part[], { cwd, home }: Place): string[] {
-  const folders = new Set([cwd]);
+function foldersOf({ parts, scripts }: Analysis, { cwd, home }: Place): string[] {
+  const folders = new Set([cwd, ...scripts.flatMap(({ file, task }) => (task === undefined ? [] : dirname(file)))]);
   let latest = cwd;
   for (const part of parts) {
     const [operand] = operandsOf(part);
     const folder = /^(cd|pushd)$/.test(programOf(part)) || part.words[1] === "-C" ? operand : undefined;
-    if (folder === undefined || isUnsure(folder)) continue;
+    if (folder === undefined || isUnsure(folder) || latest.length > PATH_CHARS) continue;
     latest = locate(folder, latest, home);
     folders.add(latest).add(locate(folder, cwd, home));
   }
@@ -105,8 +117,36 @@ function overwrittenByGit(part: Part, { root }: Place): string[] | undefined {
   return rest.length > 0 ? rest : [root];
 }
 
-export function reachOfCommand({ parts, traits }: Analysis, place: Place): Reach {
-  const folders = foldersOf(parts, place);
+/** What `find -delete` deletes, as globs. */
+function deletedByFind(part: Part): string[] | undefined {
+  const words = part.words.slice(1).filter((word) => !/^-[HLP]$/.test(word));
+  if (programOf(part) !== "find" || !words.includes("-delete")) return undefined;
+  const folders = words.slice(
+    0,
+    words.findIndex((word) => /^[-(!]/.test(word)),
+  );
+  const names = words.filter((_, at) => words[at - 1] === "-name");
+  const isByName = names.length > 0 && !words.some((word) => /^(!|-not|-i?path|-iname|-regex)$/.test(word));
+  return (folders.length > 0 ? folders : ["."]).flatMap((folder) =>
+    (isByName ? names : ["*"]).map((name) => `${folder}/**/${name}`),
+  );
+}
+
+/** Code in another language can reach a path through a variable, so if it changes any file, each quoted path counts. */
+function namedInCode(command: string, { parts, scripts }: Analysis): string[] {
+  if (parts.some(({ rule }) => UNFINISHED.includes(rule))) return namesIn(command);
+  if (!parts.some((part) => INTERPRETERS.test(programOf(part)))) return [];
+  const texts = [command, ...scripts.map(({ text }) => text)].filter((text) => CHANGES_FILES.test(text));
+  return [...new Set(texts.flatMap((text) => text.match(LITERAL) ?? []))].filter((name) => !isWild(name));
+}
+
+export function reachOfCommand(command: string, analysis: Analysis, place: Place): Reach {
+  const { parts, traits } = analysis;
+  const folders = foldersOf(analysis, place);
+  const inCode = namedInCode(command, analysis);
+  const wordCount = parts.reduce((count, { words }) => count + words.length, inCode.length);
+  if (wordCount * (folders.length - 1) > LIMITS.protectedWalkEntries)
+    return { trees: [], paths: [], globs: [], isPastLimit: true };
   const located = (words: string[]): string[] =>
     words.flatMap((word) => folders.map((folder) => locate(word, folder, place.home)));
   const reach: Reach = { trees: [], paths: [], globs: [] };
@@ -131,7 +171,7 @@ export function reachOfCommand({ parts, traits }: Analysis, place: Place): Reach
     }
     if (program !== "cd") for (const path of located(others)) changedWhole.add(path);
 
-    const overwritten = overwrittenByGit(part, place);
+    const overwritten = overwrittenByGit(part, place) ?? deletedByFind(part);
     if (overwritten) add(reach.trees, overwritten);
     else if (rewrites(part)) add(reach.trees, operands);
     else if (part.rule !== "routine" && !isListed(part, place)) add(reach.paths, namedBy(part));
@@ -140,6 +180,7 @@ export function reachOfCommand({ parts, traits }: Analysis, place: Place): Reach
       add(reach.trees, globs);
     }
   }
+  add(reach.paths, inCode);
   for (const path of traits.writes)
     (addedTo.has(path) && !changedWhole.has(path) ? reach.paths : reach.trees).push(path);
   return reach;
@@ -151,9 +192,13 @@ function isListed(part: Part, place: Place): boolean {
 }
 
 /** The paths and globs by which a call reaches into a protected set. */
-export function reachedIn(guarded: PathSet, { trees, paths, globs }: Reach, { cwd, home }: Place): string[] {
+export function reachedIn(
+  guarded: PathSet,
+  { trees, paths, globs, isPastLimit }: Reach,
+  { cwd, home }: Place,
+): string[] {
   const all = [...new Set([...trees, ...paths, ...globs])];
-  if (all.length > LIMITS.protectedArguments) return [UNSURE];
+  if (isPastLimit || all.length > LIMITS.protectedArguments) return [UNSURE];
   const wide = new Set([...trees.filter(isFolder), ...globs]);
   const reaches = (path: string): boolean =>
     guarded.has(path) || (wide.has(path) && guarded.sharedWith(new PathSet(path, cwd, home)) !== undefined);

@@ -1,5 +1,6 @@
 // Finds plain English orders in a prompt. It is narrow on purpose: a false alarm interrupts work that the user asked for.
 import { LIMITS } from "../../../policy/limits.ts";
+import { clip } from "../../../workers/pieces.ts";
 
 export type Topic = { kind: "push" | "commit" } | { kind: "path"; path: string };
 
@@ -35,7 +36,7 @@ const PERMITS = opening(`${LEAD}(?:${PERMISSION} ${LEAD})?`);
 
 const GIT_VERB = "(?:run |do |make |create )?(?:an? |any )?(?:git )?(?:push(?:ing|es)?|commit(?:ting|s)?)";
 const GIT_OBJECT = anyOf(
-  "it|this|that|them|these|anything|everything|all",
+  "(?:any of )?(?:it|this|that|them|these)(?! (?:changes?|work|code|branch|commits?|fix))|anything|everything|all(?! \\w)",
   "(?:(?:the|this|these|those|your|my|our|any|all(?: the)?) )?(?:changes?|work|code|branch|commits?|fix(?:es)?)",
 );
 const GIT_ACT = `${GIT_VERB}(?: ${GIT_OBJECT})?(?: up)?(?: to (?:the )?(?:remote|origin|github|gitlab|upstream|git))?`;
@@ -45,19 +46,19 @@ const UNQUALIFIED = opening(
   `(?:$| ${anyOf(
     "yet|just|now|for now|right now|today|please|though|anywhere|anymore|at all|again|yourself|automatically|afterwards",
     "until|till|unless|without (?:asking|my|me|permission|approval|checking)|before (?:i|asking|we)",
-    "because|since|as|i|i'll|we|or|and|under any|in this session|for me|when (?:you|done)",
+    "because|since|while|as|i|i'll|we|or|and|under any|in this session|for me|when (?:you|done)",
   )}\\b)`,
 );
 /** What may follow a request to push or commit. "Commit messages are short" and "push notifications fail" are none. */
 const REQUESTED = opening(
-  `(?:$| ${anyOf("now|again|please|and|to|with|as|when|once|after|if|too|first|is (?:ok|fine|allowed)|what|origin|[-&]+")}(?!\\w))`,
+  `(?:$| ${anyOf("now|again|please|and|to|with|as|when|once|after|if|too|first|is (?:ok|fine|allowed)|what|origin|main|master|[-&]+")}(?!\\w))`,
 );
 
 const CHANGE_VERB = anyOf(
-  "touch(?:ing)?|modify(?:ing)?|edit(?:ing)?|chang(?:e|ing)|alter|overwrite|rewrite|update|write (?:to|in|into)",
+  "touch(?:ing)?|modify(?:ing)?|edit(?:ing)?|chang(?:e|ing)|alter|delete|remove|overwrite|rewrite|update|write (?:to|in|into)",
   "(?:make )?(?:any )?(?:changes|edits) (?:to|in)",
 );
-const LOOSER_VERB = anyOf(CHANGE_VERB, "delete|remove|rename|move|fix");
+const LOOSER_VERB = anyOf(CHANGE_VERB, "rename|move|fix");
 const CHANGES = opening(`(?:${LOOSER_VERB} (?:or|and) )?${CHANGE_VERB}(?: (?:or|and) ${LOOSER_VERB})? `);
 const MAY_CHANGE = opening(`${LOOSER_VERB} `);
 const LEAVES = opening(`${LEAD}(?:leave|keep) (.+?) (?:alone|untouched|unchanged|as it is|as is)\\b`);
@@ -122,12 +123,14 @@ function permittedBy(text: string, exists: (path: string) => boolean): Topic[] {
 
 /** Where a new clause can start within a sentence. */
 const CLAUSE_BREAK = /[,;:] | [-–—]+ |[–—]| ?\(| (?=(?:but|and|then|so|just|please|without) )/gi;
-/** After one of these, the rest of a sentence reports or supposes, and orders nothing. */
-const REPORTS = /\b(says?|said|reads|told|tells?|prints?|wrote|why|whether|hooks?|should(?! not)|will|would|that)\b/i;
+/** After one of these, the rest of a sentence reports someone else's words. */
+const REPORTS = /\b(says?|said|saying|reads|told|tells?|prints?|wrote|why|whether)\b/i;
+/** After one of these, a verb is what someone else does or will do, as in "I'll review it and push". */
+const FORETELLS = /\b(will|would(?! you)|(?<!you |we )should|that|(i|we)'ll|let me|i can)\b/i;
 const DENIES = /\b(not|never|no|without|avoid|dont)\b|n't\b/i;
 
 function statementsIn(quote: string, exists: (path: string) => boolean): Statement[] {
-  const isQuestion = /\?$/.test(quote) && !/^(can|could|would) you\b/i.test(quote);
+  const isQuestion = quote.endsWith("?") && !/\b(can|could|would) you\b/i.test(quote);
   if (isQuestion) return [];
   const sentence = quote.replace(/\*\*(?![/*])(?<!\/\*\*)/g, "").replace(/[.!?)]+$/, "");
   const starts = [0, ...[...sentence.matchAll(CLAUSE_BREAK)].map((found) => found.index + found[0].length)];
@@ -139,8 +142,10 @@ function statementsIn(quote: string, exists: (path: string) => boolean): Stateme
     const clause = sentence.slice(start).replace(/(?:[;:)] | [-–—]+ |[–—]| \().*/, "");
     const forbidden = forbiddenBy(clause, exists);
     // In "don't rebase and push", the second verb is still under the first's "don't".
-    const mayPermit = forbidden.length === 0 && !DENIES.test(before.replace(/^.*(;|,? but|, just|, only)\b/, ""));
-    const isAside = before.endsWith("(") && !clause.includes(" ");
+    const lead = before.replace(/^.*(;|,? but\b|, just\b|, only\b)/, "");
+    const mayPermit = forbidden.length === 0 && !DENIES.test(lead) && !FORETELLS.test(lead);
+    // One word in brackets or before a colon is a label.
+    const isAside = !clause.includes(" ") && (before.endsWith("(") || sentence[start + clause.length] === ":");
     const permitted = mayPermit && !isAside ? permittedBy(clause, exists) : [];
     statements.push(...forbidden.map((topic) => ({ ...topic, forbids: true, quote })));
     statements.push(...permitted.map((topic) => ({ ...topic, forbids: false, quote })));
@@ -150,20 +155,16 @@ function statementsIn(quote: string, exists: (path: string) => boolean): Stateme
 
 /** The lines that the user says in person: not code, quotations, or the files and skills that Pi wraps in tags. */
 function ownLines(prompt: string): string[] {
-  const half = LIMITS.orderPromptChars / 2;
   const lines: string[] = [];
   let closing: string | undefined;
-  let at = 0;
   for (const line of prompt.split(/\r\n?|\n/)) {
     const text = line.trim();
     const tag = /^<(file|skill) /.exec(text)?.[1];
     const fence = /^(```|~~~)(?!.*\1)/.exec(text)?.[1];
-    const isInReach = at < half || at > prompt.length - half;
-    at += line.length + 1;
     if (closing) closing = text.endsWith(closing) ? undefined : closing;
     else if (tag) closing = text.endsWith(`</${tag}>`) ? undefined : `</${tag}>`;
     else if (fence) closing = fence;
-    else if (isInReach && !/^(>|\/\/|\|)/.test(text)) lines.push(text.slice(0, LIMITS.orderPromptChars));
+    else if (!/^(>|\/\/|\|)/.test(text)) lines.push(text);
   }
   return lines;
 }
@@ -172,7 +173,8 @@ const MAY_STATE = new RegExp(`push|commit|leave|keep|limits|${LOOSER_VERB}`, "i"
 
 /** What a prompt forbids and permits, in its order. `exists` says whether a bare word names a file or folder. */
 export function readOrders(prompt: string, exists: (path: string) => boolean): Statement[] {
-  return ownLines(prompt)
+  return clip(ownLines(prompt).join("\n"), LIMITS.orderPromptChars)
+    .split("\n")
     .map((line) => line.replace(/\s+/g, " ").replace(/^([-*•]|#+|\d+[.)]) /, ""))
     .flatMap((line) =>
       line
