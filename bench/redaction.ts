@@ -26,6 +26,8 @@ const HOSTILE: Readonly<Record<string, string>> = {
   hex: "0123456789abcdef",
   base64: "QUJDREVGR0hJSktMTU5PUFFSU1RVVldY+/eyJ9",
   quotes: `"'\\"`,
+  records: '  - name: password\n    value: a1\n{"key":"a\\n",',
+  tables: "| password | a |\n|---|---|\na,password\n",
   "one line of names": 'token=password: secret_key="a://b:c@d.e ',
 };
 

@@ -2,7 +2,7 @@
 import type { Range } from "../pieces.ts";
 import { isAboutSecret } from "./labels.ts";
 import { isCode, isListedCode, isQuotedSecret, isSecretValue, LOOKUP } from "./literals.ts";
-import { type Secrecy, secrecyOf } from "./names.ts";
+import { NAME_PARTS, type Secrecy, secrecyOf } from "./names.ts";
 import { credential, type Span } from "./spans.ts";
 import { openAt, withoutSyntax } from "./syntax.ts";
 import { isDistinctive, looksRandom } from "./values.ts";
@@ -17,22 +17,33 @@ const SEPARATORS = [
   />(?=[^<\n]{1,4096}<\/)/,
   // The name and the value as two fields: in Kubernetes, JSON, XML and property lists.
   /,?\s{1,40}"?[Vv]alue"?[:=][ \t]{0,8}/,
-  /<\/key>\s{0,40}<string>/,
+  /<\/(?:key|name)>\s{0,40}<(?:string|value)>/,
+  // Two cells of a row, whose table has no header or lost it to grep.
+  /(?:\t| {2,40})(?=[^\s=:|]\S{0,256}\r?(?:\n|$))|(?:\*\*|`)? {1,40}\| {1,40}`?(?=[^\s|]{1,256} {1,80}\|)/,
   // Two arguments, as in `define("NAME", "value")`.
-  /(?<=["']), ?(?=["'])/,
+  /(?<=["']), {0,24}(?=["'])/,
+  // A fallback, as in `env.NAME || "value"`.
+  /(?:\)|(?<!["'])) ?(?:\|\|=?|\?\?=?)\s{0,40}(?=["'`])/,
+  /(?:\) (?:or|\?:|\{) |\)\.unwrap_or\(|, default ?= ?)(?=["'])/,
 ];
 /** The end of a name that may be secret, up to where its value starts. */
 const ASSIGNMENT = new RegExp(
-  String.raw`(?:secret|pass|pw|psk|token|key|credential|auth|salt|_pat|mnemonic)[\w.-]{0,32}?(\\?["']\]?|)(${SEPARATORS.map(({ source }) => source).join("|")})`,
+  String.raw`(?:${NAME_PARTS})[\w.-]{0,32}?(\\?["']\]?|)(${SEPARATORS.map(({ source }) => source).join("|")})`,
   "gi",
 );
 /** `--password VALUE`, `ENV NAME VALUE` and the like, and a password in a .netrc or a redis.conf. */
 const SPACED =
-  /(?:(--[\w-]{0,24}(?:password|token|secret|api-key))|(?:ENV|#define|setenv|set -g?x) (\w{1,64})|\b(?:login|machine)[ \t]{1,8}\S{1,128}\s{1,16}password|requirepass)[ \t]{1,8}(?![-=])/g;
+  /(?:(--[\w-]{0,24}(?:password|token|secret|api-key))|(?:ENV |#define |setenv |set -g?x )(\w{1,64})|password(?<=\b(?:login|machine)[ \t]{1,8}\S{1,128}\s{1,16}password)|requirepass)[ \t]{1,8}(?![-=])/g;
 /** In `${NAME:?message}` and `${NAME:+flag}`, what follows is not the variable's value. */
 const NO_VALUE_AFTER = /\$\{\w{1,80}:[?+]$/;
-/** A placeholder has a colon in it, a URL's user may be called `token`, and `? "secret" : "plain"` assigns nothing. */
-const NO_NAME_AFTER = /(?:<REDACTED:|:\/\/|\? ["'])$/;
+/**
+ * A placeholder has a colon in it, a URL's user may be called `token`, `? "secret" : "plain"` assigns nothing, and a
+ * badge's token is there to be published.
+ */
+const NO_NAME_AFTER = /(?:<REDACTED:|:\/\/|\? ["']|\.svg\?)$/;
+/** What an element holds is named by its tag or by an attribute. */
+const NAMES_ELEMENT = /(?:<|(?:name|key)=["'])$/;
+const BETWEEN_CELLS = /^(?:\t| {2,}|[*`]* +\| +`?)$/;
 const NAME_BEFORE = /(?:\\[nrt])?([\w.-]*)$/;
 /** What a diff, grep or `cat -n` puts before a line, and then what a file may. */
 const LINE_START = /^(?:\S+?[:-]\d+[:-]|\S+:)?[\s\d+#>\uFEFF-]*(?:(?:export|set|ENV|ARG)\s+)?["']?$/;
@@ -53,6 +64,11 @@ const REST_OF_STRING = /(?<=(?:"|\B')[A-Z_\d]{1,80}=)([^\s"'\\]{1,4096})(?=["'])
 const WORD = /((?:\$\(|[^\s"'\\,;&|<>()]){1,4096}\(?)/dy;
 /** In a list of arguments: neither the next option nor the option's description. */
 const OPTION_VALUE = /["']([^\s"'-][^\s"']{0,256})["']/dy;
+/** A word with `&`, `;` or a bracket inside it. What follows the mark is no further field, command or argument. */
+const MARKED_WORD =
+  /((?![a-z_][\w.]{0,80}\([\w.]{0,80}[,)])[\w!@#%^*+~-]{1,80}(?:&(?![&#]|amp;)|[;(](?=[a-z]{0,40}[A-Z\d!@#%^*]))[\w!@#$%^*+~&;()-]{0,80}[\w!@#$%^*+~])(?=[,;]?(?:\s|$)|["'])/dy;
+/** A call that takes a setting's name and then its value. */
+const SETTING_CALL = /(?:env|environ\.get|setdefault|ENV\.fetch|define|config)\( ?["']$/;
 const ELEMENT = /([^<\n]{1,4096})/dy;
 /** The end of a statement or a comment, a line's continuation, or the next field of a connection string. */
 const AFTER_VALUE = /(?:[;\\]|\*\/|&&[a-z]{2,40})$|;(?=[A-Za-z]{3,40}=)/;
@@ -67,12 +83,14 @@ function valueAt(text: string, at: number, regex: RegExp): Range | undefined {
   return regex.exec(text)?.indices?.findLast((range) => range !== undefined);
 }
 
-interface Site {
+export interface Site {
   name: string;
   separator: string;
   /** Where the value starts. */
   at: number;
   startsLine: boolean;
+  /** What the line has before the name. Left out in a command, where every operator counts. */
+  lead?: string | undefined;
   /** Nothing stands before the name, not even an indent. */
   flush?: boolean;
 }
@@ -81,15 +99,13 @@ interface Site {
 function wordsIn(text: string, [from, to]: Range, secrecy: Secrecy): Range[] {
   const stretch = text.slice(from, to);
   if (stretch.includes("-----BEGIN")) return [];
-  return [...stretch.matchAll(/(^[ \t]*)?([^\s"',]+)(\r?$)?/dgm)].flatMap(
-    ({ 1: first, 2: word = "", 3: last, indices }) => {
-      const alone = first !== undefined && last !== undefined;
-      const start = from + (indices?.[2]?.[0] ?? 0);
-      const isSecret =
-        isSecretValue(word, alone ? secrecy : "possible", true) || (isDistinctive(word) && /^[\w+/=]{16,}$/.test(word));
-      return isSecret ? [[start, start + word.length] as const] : [];
-    },
-  );
+  return [...stretch.matchAll(/[^\s"',]+/g)].flatMap(({ 0: word, index }) => {
+    const [start, end] = [from + index, from + index + word.length];
+    const alone = /\n[ \t]*$/.test(text.slice(Math.max(0, start - 41), start)) && /[\r\n]/.test(text[end] ?? "\n");
+    const isSecret =
+      isSecretValue(word, alone ? secrecy : "possible", true) || (isDistinctive(word) && /^[\w+/=]{16,}$/.test(word));
+    return isSecret ? [[start, end] as const] : [];
+  });
 }
 
 /** An unquoted value, without the quote, bracket or comma that ends what holds it. */
@@ -123,6 +139,10 @@ function rangesAt(text: string, site: Site, secrecy: Secrecy): Range[] {
     if (phrase && isSecretValue(text.slice(...phrase), secrecy)) return [phrase];
   }
   const line = startsLine ? bareValueAt(text, at, REST_OF_LINE, site) : undefined;
+  const standsAlone = site.lead !== undefined && /(?:^|[\s"'])$/.test(site.lead);
+  const marked =
+    !literal && !line && standsAlone && secrecy === "password" ? valueAt(text, at, MARKED_WORD) : undefined;
+  if (marked && isSecretValue(text.slice(...marked), secrecy) && /[\d!]/.test(text.slice(...marked))) return [marked];
   const range = literal ?? line ?? valueAt(text, at, REST_OF_STRING) ?? bareValueAt(text, at, WORD, site);
   if (!range) return [];
   // Its start tells what a value is, and a long one may be looked at from every name inside it.
@@ -146,11 +166,21 @@ function rangesAt(text: string, site: Site, secrecy: Secrecy): Range[] {
   ];
 }
 
-function secrecyAt(text: string, { name, separator, at }: Site): Secrecy | undefined {
+export function secretsAt(text: string, site: Site, secrecy: Secrecy): Span[] {
+  return rangesAt(text, site, secrecy).map((range) => credential(...range, "secret"));
+}
+
+function secrecyAt(text: string, { name, separator, at, lead = "", startsLine }: Site): Secrecy | undefined {
   const named = secrecyOf(name);
   // In a template, `${token-1}` subtracts.
   if (separator === "-" && name !== name.toUpperCase()) return undefined;
-  if (!named || !/^, ?$/.test(separator)) return named;
+  // Prose and labels stand in these places too, so a plain word is not taken for a password.
+  const unlessPlain = named === "password" ? "token" : named;
+  if (BETWEEN_CELLS.test(separator))
+    return (separator.includes("|") ? lead.includes("|") : startsLine) ? unlessPlain : undefined;
+  if (separator === ">" && !lead.endsWith("<")) return unlessPlain;
+  if (!named || !/^, *$/.test(separator)) return named;
+  if (name === name.toUpperCase() && SETTING_CALL.test(lead)) return named;
   if (name.startsWith("--") && valueAt(text, at, OPTION_VALUE)) return named;
   // Two strings in a row are as often two names.
   return named !== "possible" && /^[A-Z_]+$/.test(name) ? "token" : "possible";
@@ -161,9 +191,9 @@ export function assignmentSpans(text: string, isCommand: boolean): Span[] {
   const spans: Span[] = [];
   const consider = (site: Site, regex: RegExp): void => {
     const secrecy = secrecyAt(text, site);
-    for (const [start, end] of secrecy ? rangesAt(text, site, secrecy) : []) {
-      spans.push(credential(start, end, "secret"));
-      regex.lastIndex = end;
+    for (const span of secrecy ? secretsAt(text, site, secrecy) : []) {
+      spans.push(span);
+      regex.lastIndex = span.end;
     }
   };
   for (let match = ASSIGNMENT.exec(text); match; match = ASSIGNMENT.exec(text)) {
@@ -172,15 +202,30 @@ export function assignmentSpans(text: string, isCommand: boolean): Span[] {
     const line = near.slice(near.lastIndexOf("\n") + 1);
     const head = NAME_BEFORE.exec(line.slice(-40))?.[1] ?? "";
     const before = line.slice(0, line.length - head.length);
-    if (NO_NAME_AFTER.test(before.slice(-10)) || (separator === ">" && !before.endsWith("<"))) continue;
+    if (NO_NAME_AFTER.test(before.slice(-10)) || (separator === ">" && !NAMES_ELEMENT.test(before.slice(-8)))) continue;
     if (NO_VALUE_AFTER.test(line.slice(-80) + text.slice(match.index, match.index + whole.length + 1))) continue;
     const name = head + whole.slice(0, whole.length - quote.length - separator.length);
     const startsLine = !isCommand && (separator.includes("\n") || LINE_START.test(before));
-    consider({ name, separator, at: match.index + whole.length, startsLine, flush: before === "" }, ASSIGNMENT);
+    consider(
+      {
+        name,
+        separator,
+        at: match.index + whole.length,
+        startsLine,
+        flush: before === "",
+        lead: isCommand ? undefined : before,
+      },
+      ASSIGNMENT,
+    );
   }
   for (let match = SPACED.exec(text); match; match = SPACED.exec(text)) {
     const name = match[1] ?? match[2];
-    const site = { name: name ?? "password", separator: " ", startsLine: !name && !isCommand };
+    const site = {
+      name: name ?? "password",
+      separator: " ",
+      startsLine: !name && !isCommand,
+      lead: isCommand ? undefined : "",
+    };
     consider({ ...site, at: match.index + match[0].length }, SPACED);
   }
   return spans;

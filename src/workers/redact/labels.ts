@@ -35,6 +35,13 @@ function isLabel(words: string[], value: string): boolean {
   return parts.some((word) => PASSWORD_WORDS.has(word)) && (parts.length === 1 || !/^\p{Ll}/u.test(value));
 }
 
+/** As in `REFRESH_TOKEN = "refresh_token"`: a constant for a field's name. */
+function repeatsName(words: string[], value: string): boolean {
+  const own = wordsOf(value);
+  const isName = /^[a-z][a-z\d]*(?:[-_][a-z][a-z\d]*)+$/i.test(value) && /^(?:token|key)$/.test(own.at(-1) ?? "");
+  return isName && words.join(" ").endsWith(own.join(" "));
+}
+
 function isObjectName(words: string[], value: string): boolean {
   const [last = "", before] = [words.at(-1), words.at(-2)];
   if (!/^(?:secret|credentials?)$/.test(last) || !DNS_NAME.test(value) || looksRandom(value)) return false;
@@ -45,5 +52,5 @@ function isObjectName(words: string[], value: string): boolean {
 /** Not for env files, which hold none of these. */
 export function isAboutSecret(name: string, value: string): boolean {
   const words = wordsOf(name);
-  return RULE.test(value) || isLabel(words, value) || isObjectName(words, value);
+  return RULE.test(value) || isLabel(words, value) || repeatsName(words, value) || isObjectName(words, value);
 }

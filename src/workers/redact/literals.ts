@@ -25,6 +25,11 @@ const CLOSING = /[)\]}]{1,8}(?:[,;{]|(?::|->).*)?$/;
 const SHORTEST_LISTED = 6;
 const CONSTANT_OR_VERSION = /^[A-Z]+(?:_[A-Z]+)+$|^[~^]?\d+\.\d+\.\d|^0x[0-9A-Fa-f]{1,4},?$/;
 const CALL = /^[a-z_]{2}[\w.]*\(.*\)[,;]?$/;
+/** A regular expression, an array's type in Go, or a CSS selector. */
+const PATTERN = /^\/\^|^\[\d*\][a-z]+\d{0,2}$|^\[[a-z-]+=[\w"'-]+\]$/;
+/** A name and then an operator, an index or a block, as in minified code. */
+const OPERATION =
+  /^[A-Za-z_$][\w$]*(?:\.[A-Za-z_$][\w$]*)*(?:\?\?|[=!]==.|\?[\w$]+[.[]|\[[\w$+-]+\]$|\{[a-z-]+:|\}[A-Za-z]+\($)|^exports\./;
 /** Acronyms make these look generated. */
 const MEMBER = /^(?:self|this)\.|^[A-Za-z_]+\.[A-Za-z_]*(?:Key|Token|Secret|Password)s?[,;]?$/;
 /** Plain enough to be code even where an env file would have its value. */
@@ -42,7 +47,7 @@ export function isSecretValue(value: string, secrecy: Secrecy, inEnvFile = false
   if (value.length < (inEnvFile ? 3 : 4) || NOT_A_VALUE.test(value)) return false;
   if (isPlaceholder(value) || isLocation(value) || isPasswordHash(value)) return false;
   if (/\s/.test(value)) return secrecy === "password" && !NOT_A_PASSPHRASE.test(value);
-  if (CONSTANT_OR_VERSION.test(value)) return false;
+  if (CONSTANT_OR_VERSION.test(value) || PATTERN.test(value)) return false;
   if (secrecy === "possible") return looksRandom(value) && /[A-Za-z0-9]{8}/.test(value);
   if (looksRandom(value)) return true;
   if (secrecy === "password") return true;
@@ -66,15 +71,15 @@ function isTechnicalName(value: string): boolean {
 export function isListedCode(value: string, secrecy: Secrecy): boolean {
   if (isCode(value, secrecy, false)) return true;
   if (!/^[A-Za-z_$][\w$]*$/.test(value) || looksRandom(value)) return false;
-  const isCamelCase = /^[a-z]+\d{0,3}(?:[A-Z][a-z]+)+\d?$/.test(value);
+  const hasHumps = /^[a-z]+\d{0,3}(?:[A-Z][a-z]+)+\d?$/.test(value);
   return (
-    secrecy !== "password" || value.length < SHORTEST_LISTED || isCamelCase || VARIABLE.test(value.replace(/\d$/, ""))
+    secrecy !== "password" || value.length < SHORTEST_LISTED || hasHumps || VARIABLE.test(value.replace(/\d$/, ""))
   );
 }
 
 /** Unquoted, a value could be a variable or a call. A generated string or a lone plain word is taken for neither. */
 export function isCode(value: string, secrecy: Secrecy, wholeLine: boolean): boolean {
-  if (CALL.test(value) || MEMBER.test(value)) return true;
+  if (CALL.test(value) || MEMBER.test(value) || (!wholeLine && OPERATION.test(value))) return true;
   const bare = value.replace(CLOSING, "");
   if (bare !== value && !/[([{]/.test(bare)) {
     const endsCall = value[bare.length] === ")";

@@ -4,6 +4,9 @@
  */
 export type Secrecy = "password" | "token" | "possible";
 
+/** Every secret name has one of these in it. */
+export const NAME_PARTS = "secret|pass|pw|psk|token|key|credential|auth|salt|_pat|mnemonic";
+
 const set = (words: string): ReadonlySet<string> => new Set(words.split(" "));
 
 const WORD = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
@@ -39,6 +42,7 @@ export function secrecyOf(name: string): Secrecy | undefined {
   if (ABOUT.has(last) || name === "PWD") return undefined;
   if (words.length === 2 && SWITCHES.has(before)) return "possible";
   if (PASSWORD.test(last) || (last === "pass" && before !== "" && (shouted || ACCOUNTS.has(before)))) return "password";
+  if (before === "secret" && (last === "string" || last === "value")) return "password";
   if (HARMLESS.has(before)) return undefined;
   if (TOKEN.test(last) || (last === "key" && SECRET_KEYS.has(before))) return "token";
   if (["pass", "auth", "salt"].includes(last) || (PLURAL.test(last) && name !== "keys")) return "possible";

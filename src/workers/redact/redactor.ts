@@ -7,15 +7,19 @@ import { assignmentSpans } from "./assignments.ts";
 import { customSpans } from "./custom.ts";
 import { isAboutSecret } from "./labels.ts";
 import { isSecretValue } from "./literals.ts";
+import { manifestSpans } from "./manifests.ts";
 import { secrecyOf } from "./names.ts";
-import { CONTEXT_PATTERNS, hintsAtToken, patternSpans, SUSPECTS, TOKEN_PATTERNS } from "./patterns.ts";
+import { contextPatternsFor, hintsAtToken, patternSpans, SUSPECTS, TOKEN_PATTERNS } from "./patterns.ts";
 import { personalSpans, withoutPlaces } from "./personal.ts";
 import { idOf, PLACEHOLDER, placeholder } from "./placeholders.ts";
 import { privateKeySpans } from "./private-keys.ts";
+import { MAY_BE_SECRET, recordSpans } from "./records.ts";
 import { credential, joined, outside, type Span, spansOfValue } from "./spans.ts";
 import { withoutSyntax } from "./syntax.ts";
+import { tableSpans } from "./tables.ts";
 import { isBlankedToken, isDistinctive, runsCode } from "./values.ts";
 import { vendorSpans } from "./vendor.ts";
+import { findInStrings, findUnprefixed } from "./views.ts";
 
 export interface RedactionSpec extends Patterns {
   /** Keys the placeholders. */
@@ -63,6 +67,21 @@ function tokenSpans(text: string): Span[] {
     span.end = wordEnd;
   }
   return joined(spans).filter(({ start, end }) => !isBlankedToken(text.slice(start, end)));
+}
+
+/** The secrets that are known by their name or their place. */
+function placedSpans(text: string, isCommand: boolean): Span[] {
+  const byPattern = contextPatternsFor(text)
+    .flatMap((pattern) => patternSpans(text, pattern, "credentials"))
+    .map((span) => (span.kind === "password" ? withoutSyntax(text, span) : span))
+    .filter(({ start, end }) => end > start);
+  if (!MAY_BE_SECRET.test(text)) return byPattern;
+  const byName = findUnprefixed(text.replace(COLOUR, blank), (lines) => [
+    ...assignmentSpans(lines, isCommand),
+    // These read to the end of a line or a cell, and could hide an operator.
+    ...(isCommand ? [] : [...recordSpans(lines), ...tableSpans(lines), ...manifestSpans(lines)]),
+  ]);
+  return [...byPattern, ...byName];
 }
 
 /** Finds on the whole text and renders any part of it, so that no cut can split a secret. Counts what it finds. */
@@ -132,10 +151,8 @@ export class Redactor {
   #credentials(text: string, given: Span[], isCommand: boolean): Span[] {
     const { exact, custom } = this.#spec;
     const placed = [
-      ...CONTEXT_PATTERNS.flatMap((pattern) => patternSpans(text, pattern, "credentials"))
-        .map((span) => (span.kind === "password" ? withoutSyntax(text, span) : span))
-        .filter(({ start, end }) => end > start),
-      ...assignmentSpans(text.replace(COLOUR, blank), isCommand),
+      ...placedSpans(text, isCommand),
+      ...findInStrings(text, (inner) => placedSpans(inner, isCommand)),
       ...given,
     ].filter(({ start, end }) => !(isCommand && runsCode(text.slice(start, end))));
     const repeatable = [...new Set(placed.map(({ start, end }) => text.slice(start, end)))]

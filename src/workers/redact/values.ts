@@ -3,9 +3,17 @@ const SYLLABLE = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g;
 const UNPRONOUNCEABLE = /[b-df-hj-np-tv-xz]{7}|[B-DF-HJ-NP-TV-XZ]{8}/;
 const SHORTEST_RANDOM = 12;
 
+/** Long words, joined as in `approvedAuthorization`. */
+export function isCamelCase(value: string): boolean {
+  if (!/^[\w.$]+$/.test(value) || !/[a-z\d][A-Z][a-z]{2}/.test(value) || UNPRONOUNCEABLE.test(value)) return false;
+  const words = value.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g) ?? [];
+  const spoken = words.filter((word) => /[aeiouy]/i.test(word));
+  return spoken.length >= words.length - 1 && spoken.join("").length >= 5 * words.length;
+}
+
 /** Generated text changes between digits and letter cases every two or three characters, where names have words. */
 export function looksRandom(value: string): boolean {
-  if (value.length < SHORTEST_RANDOM || /\s/.test(value)) return false;
+  if (value.length < SHORTEST_RANDOM || /\s/.test(value) || isCamelCase(value)) return false;
   const syllables = value.match(SYLLABLE) ?? [];
   const numbers = syllables.filter((syllable) => /^\d/.test(syllable)).length;
   if (numbers === syllables.length) return false;
@@ -22,11 +30,11 @@ export function looksRandom(value: string): boolean {
 /** A variable, a template or a command. The gate's classifier has to see these, and they hold no secret. */
 const REFERENCE =
   /^(?:\$[({]|`|\{\{|\$env:|<[\w -]{1,80}>)|\$\([a-z][\w-]{0,40}(?:[\s)]|$)|`[a-z][^`]{0,200}`|[$#]\{[\w.:-]{1,80}\}|\{\{[ .$]|^(?:\$[A-Za-z_]+(?:_\w+)?|\$\d|%[\w()]+%?|%s\W%s|\{[\w.]*\}|\[[\w .-]*\])$/;
-const BLANKED = /^(.)\1*$|x{6}|X{6}|\*{3}|\.{3}|…|•|REDACTED|EXAMPLE/;
+const BLANKED = /^(.)\1*$|x{6}|X{6}|\*{3}|\.{3}|…|•|REDACT|EXAMPLE/;
 const STAND_IN =
   /(?:^|[^a-z])(?:your|example|sample|dummy|fake|mock|test|placeholder|todo|tbd|here|insert|replace|redacted|change[-_ ]?(?:me|it|this))(?![a-z])|^your|x{3}$/i;
 const PASSWORD_HASH = /^\$(?:2[aby]|argon2\w*|[156y])\$/;
-const PATH_OR_URL = /^(?:~|\.{1,2})?\/[\w.@ -]+(?:\/[\w.@ -]*)*$|^[A-Za-z]:\\|^[a-z][a-z0-9+]*:\/\//;
+const PATH_OR_URL = /^(?:~|\.{1,2})?\/[\w.@ -]+(?:\/[\w.@ -]*)*$|^[A-Za-z]:\\|^[a-z][a-z0-9+]*:\/\/|^urn:/;
 
 export function isReference(value: string): boolean {
   return REFERENCE.test(value);

@@ -1,0 +1,98 @@
+// A value whose name is in another field of its record, or is the record's own: in JSON, YAML and HCL.
+import { secretsAt } from "./assignments.ts";
+import { NAME_PARTS, type Secrecy, secrecyOf } from "./names.ts";
+import type { Span } from "./spans.ts";
+
+/** Fields that say nothing of what they hold. */
+const ANONYMOUS = "(?:Parameter|Output|Option)?Value|value|default|result|[Kk]ey";
+/** One of them, where a field can start. Looking back from the separator is faster than trying each word. */
+const FIELD = new RegExp(
+  String.raw`([:=])(?<=[ety]["']? {0,24}.)(?<=(?:^[ \t-]{1,80}|[{,] ?)["']?((${ANONYMOUS})["']? {0,24}.)) {0,8}(?=["']|[^\s=>{[])`,
+  "gm",
+);
+const NAME_FIELD =
+  /(?<![\w.-])(?:Parameter|Output|Option)?(?:[Nn]ame|[Kk]ey)["']? {0,24}[:=] {0,8}["']?([\w./:-]{1,200})["']?[ \t]*(?:[,}\r\n]|$)/g;
+/** What Terraform, AWS and Azure put beside a secret, whatever it is called. */
+const MARKED_SECRET =
+  /"sensitive": ?true|\bsensitive += true|SecureString|"keyName":|"min_special":|\.vault\.azure\.net\/secrets\//;
+/** The name at the end of what opens a record, as in `"db": {`, `db:` and `variable "db" {`. */
+const OWN_NAME = /(?<![\w.-])([\w.-]{1,64})["']? {0,8}[:=]?\s{0,8}$/;
+/** A text without any of these has no secret that is known by a name. */
+export const MAY_BE_SECRET: RegExp = new RegExp(`${NAME_PARTS}|sensitive|SecureString|min_special`, "i");
+const SECTION_ENDING = /[_-]?(?:settings|options|config(?:uration)?)$/i;
+const INDENT = /^[ \t]*(?:- +)?/;
+/** How far from a value the rest of its record is looked for. */
+const REACH_CHARS = 800;
+
+interface Fields {
+  /** The record's other fields. */
+  others: string;
+  /** What stands before the record. */
+  opening: string;
+}
+
+const indentOf = (line: string): number => INDENT.exec(line)?.[0].length ?? 0;
+const startsItem = (line: string): boolean => /^[ \t]*- /.test(line);
+
+/** Of a field that starts its line: the lines around it with the same indent. */
+function fieldsByIndent(earlier: string[], own: string, later: string[]): Fields {
+  const indent = indentOf(own);
+  const end = later.findIndex((line) => indentOf(line) < indent || (indentOf(line) === indent && startsItem(line)));
+  const lines = end < 0 ? later : later.slice(0, end);
+  let opening = "";
+  for (const line of startsItem(own) ? [] : earlier.toReversed()) {
+    if (indentOf(line) < indent) {
+      opening = line.replace(/\{\s*$/, "");
+      break;
+    }
+    lines.push(line);
+    if (indentOf(line) === indent && startsItem(line)) break;
+  }
+  return { others: lines.filter((line) => indentOf(line) === indent).join("\n"), opening };
+}
+
+/** Of a field in the middle of a line: what the nearest braces hold. */
+function fieldsByBraces(before: string, after: string): Fields | undefined {
+  const flat = before.replace(/\{[^{}]*\}/g, "");
+  const open = flat.lastIndexOf("{");
+  if (open < 0 || !/[{,] ?["']?$/.test(before.slice(-3))) return undefined;
+  const [rest] = after.replace(/\{[^{}]*\}/g, "").split("}", 1);
+  return { others: `${flat.slice(open)}\n${rest}`, opening: flat.slice(0, open) };
+}
+
+function fieldsAround(text: string, start: number, end: number): Fields | undefined {
+  const [before, after] = [text.slice(Math.max(0, start - REACH_CHARS), start), text.slice(end, end + REACH_CHARS)];
+  if (!MAY_BE_SECRET.test(text.slice(start - before.length, end + after.length))) return undefined;
+  const [earlier, [rest = "", ...later]] = [before.split("\n"), after.split("\n")];
+  const own = earlier.pop() ?? "";
+  // At the margin there is no record, and the lines around may be anything.
+  const startsLine = /^[ \t]*(?:- +|[ \t])["']?$/.test(own);
+  return startsLine ? fieldsByIndent(earlier, own, later) : fieldsByBraces(own, rest);
+}
+
+function secrecyIn(field: string, { others, opening }: Fields): [name: string, secrecy: Secrecy] | undefined {
+  const ownName = OWN_NAME.exec(opening.slice(-100))?.[1] ?? "";
+  if (/^key$/i.test(field)) {
+    // Beside a value, a key is that value's name.
+    if (ownName === "" || /\bvalue\b/i.test(others)) return undefined;
+    const secrecy = secrecyOf(`${ownName.replace(SECTION_ENDING, "")}_key`);
+    return secrecy && [field, secrecy];
+  }
+  if (MARKED_SECRET.test(others)) return [field, "password"];
+  const names = field === "result" ? [] : [...others.matchAll(NAME_FIELD)].map(([, name = ""]) => name);
+  const name = [...names, ownName].find(secrecyOf) ?? "";
+  const secrecy = secrecyOf(name);
+  return secrecy && [name, secrecy];
+}
+
+export function recordSpans(text: string): Span[] {
+  return [...text.matchAll(FIELD)].flatMap((match) => {
+    const [found, separator = "", label = "", field = ""] = match;
+    const [index, at] = [match.index + 1 - label.length, match.index + found.length];
+    const fields = fieldsAround(text, index, at);
+    const named = fields && secrecyIn(field, fields);
+    if (!named) return [];
+    const startsLine = /\n[ \t-]*["']?$/.test(text.slice(Math.max(0, index - 80), index));
+    return secretsAt(text, { name: named[0].toLowerCase(), separator, at, startsLine }, named[1]);
+  });
+}
