@@ -45,6 +45,7 @@ async function apply({ words, session, ctx }: Invocation, asked: Layer, toSave: 
   await session.change(change);
 
   const { config } = runtime;
+  const canAsk = (await runtime.asker.providers()).length > 0;
   const next = effectiveConfig(settings.loaded);
   const overruled = save ? settingsOf(change).filter(([path]) => valueAt(next, path) !== valueAt(config, path)) : [];
   return [
@@ -53,7 +54,9 @@ async function apply({ words, session, ctx }: Invocation, asked: Layer, toSave: 
       ? MODULE_NAMES.map((module) => `${module} ${modeWords(config, module)}`).join(", ")
       : "pi-jev is off. /jev on brings it back.",
     ...(modeOf(config, "router") === "live" && !isAuto(ctx.model) && !sentSoFar(ctx, "prompt").isFixed
-      ? ["Your own model stays selected. Choose jev/auto to let the router pick."]
+      ? [
+          `Your own model stays selected. ${canAsk ? "Choose jev/auto to let the router pick." : "The router needs a provider: /jev setup."}`,
+        ]
       : []),
     save ? `Saved to ${settings.sources.userFile}.` : `This lasts for the session. Add ${SAVE} to keep it.`,
     ...overruled.map(([path]) => `In a new session, a variable or the project's file overrides ${path.join(".")}.`),

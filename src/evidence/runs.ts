@@ -52,14 +52,24 @@ function attach(labelled: Case | undefined, label: Label | undefined): void {
   labelled.labels = [...labelled.labels.filter((each) => each !== old), label];
 }
 
-export async function readRun(recording: Recording, file: string): Promise<Run> {
+/** The steps that come before any damage. With no `problems` to note it in, damage throws. */
+async function* soundSteps({ steps }: Recording, problems?: Problems): AsyncGenerator<Step> {
+  try {
+    yield* steps;
+  } catch (error) {
+    if (!problems || !(error instanceof DamageError)) throw error;
+    problems.errors.push(`${error.message} What comes before it is counted.`);
+  }
+}
+
+export async function readRun(recording: Recording, file: string, problems?: Problems): Promise<Run> {
   const { session, questions } = recording.header;
   const name = runOf(file, recording.header);
   const gathered = new Cases(recording.config, recording.where);
   const cases = new Map<number, Case>();
   const facts: Run["facts"] = [];
   let { config } = recording;
-  for await (const { sent: _, ...step } of recording.steps) {
+  for await (const { sent: _, ...step } of soundSteps(recording, problems)) {
     const { event, at } = step;
     const decision = gathered.add(step);
     if (decision) {
@@ -101,23 +111,27 @@ export async function readLabelledRuns(file: string, problems: Problems): Promis
 
 /**
  * Visits the runs in these logs and folders, one in memory at a time. With no path, they are the user's own logs and
- * then the labelled cases whose logs are gone.
+ * then the labelled cases whose logs are gone. `stores` are label files to take in place of the user's own.
  */
 export async function forEachRun(
   paths: readonly string[],
   folders: Folders,
   problems: Problems,
   visit: (run: Run) => void | Promise<void>,
+  stores: readonly string[] = [],
 ): Promise<void> {
-  const stored = await readLabelledRuns(labelsFile(folders.root), problems);
+  const stored = new Map<string, Run>();
+  for (const store of stores.length > 0 ? stores : [labelsFile(folders.root)])
+    for (const [name, run] of await readLabelledRuns(store, problems)) stored.set(name, run);
+  const isOwn = paths.length + stores.length === 0;
   const seen = new Set<string>();
-  await forEachLog(paths.length > 0 ? paths : [folders.log].filter(existsSync), problems, async (recording, file) => {
-    const run = await readRun(recording, file);
+  await forEachLog(isOwn ? [folders.log].filter(existsSync) : paths, problems, async (recording, file) => {
+    const run = await readRun(recording, file, problems);
     if (seen.has(run.name)) return void problems.notes.push(`${file}: this run was already read, and is left out.`);
     seen.add(run.name);
     const labelled = new Map(stored.get(run.name)?.cases.map(({ id, labels }) => [id, labels]));
     for (const each of run.cases) for (const label of labelled.get(each.id) ?? []) attach(each, label);
     await visit(run);
   });
-  for (const run of paths.length > 0 ? [] : stored.values()) if (!seen.has(run.name)) await visit(run);
+  for (const run of isOwn || stores.length > 0 ? stored.values() : []) if (!seen.has(run.name)) await visit(run);
 }

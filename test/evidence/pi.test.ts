@@ -15,6 +15,8 @@ test("choices, labels and a review are kept past the log, and the reports in Pi 
   await first.ask("tidy the shed", bash("frobnicate 0.9"), bash("frobnicate 0.7"), bash("frobnicate 0.5"), "done");
   const id = /#(\d+) +gate +bash +allow/.exec(await first.command("/jev trace"))[1];
   expect(await first.command(`/jev label ${id} wrong q=nope`)).toContain("It has answers to");
+  const approved = /#(\d+).*you allowed it\n +frobnicate 0\.7/.exec(await first.command("/jev trace"))[1];
+  await first.command(`/jev label ${approved} wrong`);
   expect(await first.command("/jev label 9999 ok")).toContain("no decision 9999 in this run");
   const said = await first.command(`/jev label #${id} OK q=touches_secrets saw ${githubToken()}`);
   expect(said).toMatch(/Labelled the answer to touches_secrets in \w{8}:\d+ as ok/);
@@ -28,7 +30,7 @@ test("choices, labels and a review are kept past the log, and the reports in Pi 
   const stats = await second.command("/jev stats 7 --csv 'all of it.csv' --html stats.html");
   expect(stats).toMatch(/gate +3 +3 +1 +2 +confirm 2, allow 1.*user +touches-secrets +frobnicate 0.9/s);
   expect([w.read("all of it.csv").trim().split("\n").length, w.has("stats.html")]).toEqual([5, true]);
-  expect(w.steps().filter(({ event }) => event.type === "decision.labelled")).toHaveLength(2);
+  expect(w.steps().filter(({ event }) => event.type === "decision.labelled")).toHaveLength(3);
 
   rmSync(w.logs()[0]);
   expect(await second.command(`/jev label ${/(\w{4})\w{4}:/.exec(said)[1]}:${id} ok`)).toContain('the gate\'s "allow"');
@@ -43,7 +45,7 @@ test("choices, labels and a review are kept past the log, and the reports in Pi 
   const labels = readJsonLines(store);
   expect(labels.map(({ source, label }) => `${source} ${label}`)).toEqual([
     "dialog ok",
-    "dialog wrong",
+    "user wrong",
     "user ok",
     "user wrong",
     "user ok",

@@ -34,7 +34,7 @@ test("the statistics count decisions, choices, cache hits and failures, and a sh
   expect(stats.modules.gate).toMatchObject({
     decisions: 6,
     outcomes: { allow: 3, confirm: 3 },
-    labels: { ok: 1, wrong: 1 },
+    labels: { ok: 1, wrong: 0 },
     unjudged: { malformed: 1 },
     answered: 4,
     cacheHits: 1,

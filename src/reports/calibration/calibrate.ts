@@ -1,11 +1,12 @@
 import { eventOf } from "../../events/steps.ts";
 import { idOf } from "../../evidence/ids.ts";
 import type { Problems } from "../../evidence/logs.ts";
-import { forEachRun, type Run, readLabelledRuns } from "../../evidence/runs.ts";
+import { forEachRun, type Run } from "../../evidence/runs.ts";
 import { type Basis, decisionPoints, type Example, type Point, pointsOf, score } from "../../evidence/truth.ts";
 import { judgeAnswers } from "../../machines/gate/table.ts";
 import type { Runtime } from "../../modules/runtime.ts";
 import { isJudgment, wasDropped } from "../../modules/verdicts.ts";
+import { valueAt } from "../../policy/layers.ts";
 import { resolveConfig } from "../../policy/presets.ts";
 import { QUESTIONS } from "../../policy/questions.ts";
 import { DamageError } from "../../store/lines.ts";
@@ -33,7 +34,7 @@ export interface Group {
   cases: number;
   labelled: number;
   questions: QuestionScore[];
-  sweep?: Sweep & { key: string };
+  sweep?: Sweep & { key: string; current: number };
 }
 
 export interface Calibration extends Problems {
@@ -138,7 +139,11 @@ class Calibrator {
           return { question, basis, ...reliabilityOf(same) };
         },
       );
-      return { ...group, questions, ...(key && { sweep: { key, ...tally.sweep } }) };
+      return {
+        ...group,
+        questions,
+        ...(key && { sweep: { key, current: Number(valueAt(this.#runtime.config, key.split("."))), ...tally.sweep } }),
+      };
     });
     return groups.filter(({ cases }) => cases > 0);
   }
@@ -150,6 +155,7 @@ export function calibrate(paths: readonly string[], range: Range | undefined, se
     const calibrator = new Calibrator(runtime, range);
     const { problems } = calibrator;
     const logs: string[] = [];
+    const stores: string[] = [];
     for (const path of paths) {
       const kind = await kindOf(path);
       if (kind === "logs") logs.push(path);
@@ -159,12 +165,11 @@ export function calibrate(paths: readonly string[], range: Range | undefined, se
         for (const each of run.cases) each.subject = await shownText(each.subject ?? "", runtime);
         await calibrator.addRun(run);
       }
-      if (kind === "labels")
-        for (const run of (await readLabelledRuns(path, problems)).values()) await calibrator.addRun(run);
+      if (kind === "labels") stores.push(path);
     }
     calibrator.excerpts = await excerptsOfLogs(paths.length > 0 ? logs : [setup.folders.log], runtime);
-    if (logs.length > 0 || paths.length === 0)
-      await forEachRun(logs, setup.folders, problems, (run) => calibrator.addRun(run));
+    if (logs.length + stores.length > 0 || paths.length === 0)
+      await forEachRun(logs, setup.folders, problems, (run) => calibrator.addRun(run), stores);
     return { groups: calibrator.groups, ...problems };
   });
 }

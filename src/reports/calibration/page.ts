@@ -1,13 +1,13 @@
 import * as Plot from "@observablehq/plot";
 import type { Basis } from "../../evidence/truth.ts";
-import { note, sideBySide } from "../html/blocks.ts";
+import { nextSection, note, sideBySide } from "../html/blocks.ts";
 import { type Content, html } from "../html/markup.ts";
 import { renderPage } from "../html/page.ts";
 import { partSection } from "../html/parts.ts";
 import { colourOf, plot } from "../html/plots.ts";
 import { decimal } from "../parts.ts";
 import type { Calibration, Group, QuestionScore } from "./calibrate.ts";
-import { BASES, groupHint, groupTitle, NOTHING, scoresPart, sweepParts } from "./parts.ts";
+import { BASES, groupHint, groupTitle, NEXT_STEPS, NOTHING, scoresPart, sweepParts } from "./parts.ts";
 import type { Sweep } from "./sweep.ts";
 
 function curve({ question, bins, brier, ece }: QuestionScore): Content {
@@ -29,7 +29,7 @@ function curve({ question, bins, brier, ece }: QuestionScore): Content {
   });
 }
 
-function sweepPlot({ rows }: Sweep): Content {
+function sweepPlot({ rows, current }: Sweep & { current: number }): Content {
   const points = rows.flatMap(({ value, precision, recall, promptsPerHundred }) => [
     { value, series: "precision", share: precision ?? undefined },
     { value, series: "recall", share: recall ?? undefined },
@@ -42,7 +42,12 @@ function sweepPlot({ rows }: Sweep): Content {
     marginBottom: 36,
     x: { label: "threshold" },
     y: { domain: [0, 1], grid: true, tickFormat: "%", label: null },
-    marks: [Plot.line(points, { ...at, stroke: "series" }), Plot.dot(points, { ...at, fill: "series" })],
+    marks: [
+      Plot.ruleX([current], { stroke: colourOf("plain"), strokeDasharray: "3 4" }),
+      Plot.text([current], { x: (now) => now, text: () => "now", frameAnchor: "top", dy: -12 }),
+      Plot.line(points, { ...at, stroke: "series" }),
+      Plot.dot(points, { ...at, fill: "series" }),
+    ],
   };
   return plot("At each value", options, { precision: "accent", recall: "good", "calls flagged": "warn" });
 }
@@ -62,6 +67,6 @@ export function calibrationPage({ groups }: Calibration): string {
   return renderPage({
     title: "pi-jev calibration",
     subtitle: "A calibrated question lies on the diagonal. A larger dot stands for more labels.",
-    body: groups.length > 0 ? groups.map(groupSections) : note(NOTHING),
+    body: groups.length > 0 ? [groups.map(groupSections), nextSection(NEXT_STEPS)] : note(NOTHING),
   });
 }

@@ -6,6 +6,14 @@ import type { Calibration, Group, QuestionScore } from "./calibrate.ts";
 export const NOTHING: string =
   "There is nothing to calibrate: no decision is logged. None is while telemetry.enabled is false.";
 
+export const MEASURES_EXPLAINED: string =
+  "Brier is the mean squared gap between an answer and what was so. ECE is the mean gap between how sure the answers were and how often they were right.";
+
+export const NEXT_STEPS: readonly [what: string, command: string][] = [
+  ["See what your labels say to change", "pi-jev recommend"],
+  ["Label more decisions, in Pi", "/jev review"],
+];
+
 export const BASES: Readonly<Record<Basis, { title: string; text: string }>> = {
   answer: {
     title: "Answers against their own labels",
@@ -26,7 +34,7 @@ export function scoresPart({ questions }: Group, basis: Basis): Part {
   const scores = questions.filter((each) => each.basis === basis);
   return {
     title: BASES[basis].title,
-    text: [BASES[basis].text],
+    text: [BASES[basis].text, MEASURES_EXPLAINED],
     head: ["question", "labels", "Brier", "ECE"],
     rows: scores.map(({ question, count, brier, ece }) => [question, count, decimal(brier), decimal(ece)]),
   };
@@ -52,7 +60,7 @@ function curvesPart(scores: readonly QuestionScore[], basis: Basis): Part {
 
 export function sweepParts({ sweep }: Group): Part[] {
   if (!sweep?.rows.some(({ calls, undetermined }) => calls + undetermined > 0)) return [];
-  const { key, rows, flips, alwaysWrong } = sweep;
+  const { key, current, rows, flips, alwaysWrong } = sweep;
   const digits = Math.max(...rows.map(({ value }) => String(value).split(".")[1]?.length ?? 0));
   const show = (value: number): string => value.toFixed(digits === 1 ? 2 : digits);
   const open = rows.some(({ undetermined }) => undetermined > 0);
@@ -60,6 +68,7 @@ export function sweepParts({ sweep }: Group): Part[] {
   return [
     {
       title: `Sweep of ${key}`,
+      text: [`It is now ${current}.`],
       head: [
         "value",
         "precision",
@@ -105,10 +114,11 @@ export function groupHint({ questions, labelled }: Group): string | undefined {
 
 export function calibrationLines({ groups }: Calibration): string[] {
   if (groups.length === 0) return [NOTHING];
-  return groups.flatMap((group, index) => {
+  const lines = groups.flatMap((group, index) => {
     const bases = Object.keys(BASES) as Basis[];
     const scores = bases.flatMap((basis) => [scoresPart(group, basis), curvesPart(group.questions, basis)]);
     const heading = [groupTitle(group), groupHint(group)].filter((line) => line !== undefined);
     return [...(index > 0 ? [""] : []), ...heading, ...partLines([...scores, ...sweepParts(group)])];
   });
+  return [...lines, "", ...NEXT_STEPS.map(([what, command]) => `${what}: ${command}`)];
 }

@@ -5,6 +5,7 @@ import { idOf } from "../../evidence/ids.ts";
 import type { Problems } from "../../evidence/logs.ts";
 import { type Case, type Run, verdictLabel } from "../../evidence/runs.ts";
 import { showReading } from "../../modules/readings.ts";
+import { outcomeOf } from "../../modules/verdicts.ts";
 import type { Setup } from "../setup.ts";
 import { withRuntime } from "../setup.ts";
 import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
@@ -20,7 +21,7 @@ const COLUMNS: Readonly<Record<string, Column>> = {
   module: ({ verdict }) => verdict.module,
   mode: ({ verdict }) => (verdict.live ? "live" : "shadow"),
   tool: ({ opening }) => ("tool" in opening ? opening.tool : undefined),
-  outcome: ({ verdict }) => verdict.outcome,
+  outcome: ({ verdict }) => (outcomeOf(verdict) === "unjudged" ? "unjudged" : verdict.outcome),
   row: ({ verdict }) => verdict.row,
   readings: ({ verdict }) => verdict.readings.map(showReading).join(" and "),
   unjudged: ({ verdict }) => verdict.unjudged,

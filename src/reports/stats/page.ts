@@ -2,13 +2,13 @@ import * as Plot from "@observablehq/plot";
 import { counted, dollars } from "../../events/text.ts";
 import { moduleOf } from "../../modules/index.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { figures } from "../html/blocks.ts";
+import { figures, nextSection, note, section } from "../html/blocks.ts";
 import type { Content } from "../html/markup.ts";
 import { renderPage } from "../html/page.ts";
 import { partSection } from "../html/parts.ts";
 import { barChart, colourOf, plot } from "../html/plots.ts";
 import { percent, shareOf } from "../parts.ts";
-import { statsHeadline, statsParts } from "./parts.ts";
+import { flaggedSentence, statsHeadline, statsNextSteps, statsParts } from "./parts.ts";
 import type { ModuleStats, Stats } from "./tally.ts";
 
 const total = (counts: object): number => Object.values(counts).reduce((sum, count) => sum + count, 0);
@@ -60,8 +60,13 @@ export function statsPage(stats: Stats): string {
   );
   return renderPage({
     title: "pi-jev statistics",
-    subtitle: statsHeadline(stats),
+    subtitle: `${statsHeadline(stats)} ${flaggedSentence(stats)}`,
     body: [
+      stats.errors.length > 0 &&
+        section(
+          "Not everything could be read",
+          stats.errors.map((text) => note(text)),
+        ),
       figures([
         { label: "Decisions", value: stats.decisions },
         { label: "Calls denied", value: stats.denied.length, tone: stats.denied.length > 0 ? "bad" : undefined },
@@ -73,6 +78,7 @@ export function statsPage(stats: Stats): string {
       partSection(parts.mix, mixPlot(stats), daysPlot(stats)),
       partSection(parts.rules, rulesPlot(stats)),
       [parts.denied, parts.unjudged, parts.speed, parts.money].map((part) => partSection(part)),
+      nextSection(statsNextSteps(stats)),
     ],
   });
 }

@@ -1,5 +1,6 @@
 import { CAUSES, type Cause } from "../../events/causes.ts";
 import { counted, dollars } from "../../events/text.ts";
+import { gate } from "../../modules/gate/module.ts";
 import { listed, type Part, partLines, percent, shareOf } from "../parts.ts";
 import { milliseconds } from "../quantiles.ts";
 import { savingSentences } from "./savings.ts";
@@ -9,6 +10,19 @@ export function statsHeadline({ decisions, sessions, days }: Stats): string {
   const period = days === null ? "" : ` in the last ${counted(days, "day")}`;
   if (decisions === 0) return `No decision is logged${period}. None is while telemetry.enabled is false.`;
   return `${counted(decisions, "decision")} in ${counted(sessions, "session")}${period}.`;
+}
+
+/** How often the gate spoke up, which in shadow no denial shows. */
+export function flaggedSentence({ rules, modules }: Stats): string {
+  const flagged = rules.reduce((sum, rule) => sum + rule.flagged, 0);
+  const calls = modules[gate.name]?.decisions ?? 0;
+  return `The gate held, or in shadow would have held, ${flagged} of ${counted(calls, "call")} (${percent(shareOf(flagged, calls))}).`;
+}
+
+export function statsNextSteps({ modules }: Stats): [what: string, command: string][] {
+  return modules[gate.name]?.live
+    ? [["See what your labels say to change", "pi-jev recommend"]]
+    : [["Make the gate and the shield live, in Pi", "/jev preset guard --save"]];
 }
 
 export function statsParts(stats: Stats): Record<"mix" | "rules" | "denied" | "unjudged" | "speed" | "money", Part> {
@@ -66,5 +80,7 @@ export function statsParts(stats: Stats): Record<"mix" | "rules" | "denied" | "u
 }
 
 export function statsLines(stats: Stats): string[] {
-  return [statsHeadline(stats), ...(stats.logs > 0 ? partLines(Object.values(statsParts(stats))) : [])];
+  if (stats.logs === 0) return [statsHeadline(stats)];
+  const next = statsNextSteps(stats).map(([what, command]) => `${what}: ${command}`);
+  return [statsHeadline(stats), flaggedSentence(stats), ...partLines(Object.values(statsParts(stats))), "", ...next];
 }
