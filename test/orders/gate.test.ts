@@ -123,6 +123,18 @@ describe("a protected path", () => {
   });
 });
 
+test("a choice for the session does not pass to the rule that takes a removed one's number", async () => {
+  const r = await rig();
+  const denying = (pattern: string) => ({
+    modules: { gate: { customRules: [{ outcome: "block" as const, pattern }] } },
+  });
+  const { runtime, judge } = r.start(denying("frob"), { confirm: async () => ({ choice: "allow-rule" }), env: {} });
+  await judge("frob");
+  expect((await judge("frob")).choice).toBeUndefined();
+  runtime.engine.configure(resolveConfig({ preset: "guard" }, denying("nicate")));
+  expect(await judge("nicate")).toMatchObject({ row: "custom.1", outcome: "confirm" });
+});
+
 test("the classifier sees the standing orders beside the latest prompt", async () => {
   const r = await rig();
   const { runtime, judge } = r.start({ modules: { gate: { protectedPaths: ["db"] } } });

@@ -57,10 +57,11 @@ export function caseOf(call: ToolCall, backdrop: Backdrop, live: boolean, servic
   const remembered = policy.rememberChoices ? recalled : undefined;
   if (recalled?.rules.length && !remembered)
     services.warnOnce("what you allowed always does not hold, since modules.gate.rememberChoices is off.");
-  const hashed = parts.map(({ outcome, rule, target }) => ({
+  const hashed = parts.map(({ outcome, rule, reason, target }) => ({
     outcome,
     rule,
-    target: target && secrets.hash(target),
+    // A rule's number passes to another when one is removed, and its waiver must not go along.
+    target: /^custom\.\d+$/.test(rule) ? secrets.hash([reason, target]) : target && secrets.hash(target),
   }));
   const file = policy.rules.enabled && accessOf(call) === "write" && pathOf(call, host.place);
   const rules = file ? rulesFor(file, host.place, policy.rules, (why) => services.warnOnce(why)) : [];
