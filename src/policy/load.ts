@@ -67,7 +67,7 @@ function withOrdersOf(user: Layer, project: Layer): Layer {
 }
 
 /** What has to stand in for a setting that is left out, and how that is said. */
-function fallbackFor({ key, isKept }: Fault, valid: Layer, isUsers: boolean): [Layer, consequence: string] {
+function fallbackFor({ key, message, isKept }: Fault, valid: Layer, isUsers: boolean): [Layer, consequence: string] {
   if (isKept) return [{}, "Both apply, and where they differ the stricter holds."];
   const guard: Layer = valid.preset ? {} : { preset: "guard" };
   if (key === WHOLE_FILE && isUsers)
@@ -75,7 +75,9 @@ function fallbackFor({ key, isKept }: Fault, valid: Layer, isUsers: boolean): [L
   if (key === WHOLE_FILE) return [{}, "The file is left out."];
   if (key === "preset" && !valid.preset) return [guard, "Until it is mended, the preset is guard."];
   if (DECIDES_SENDING.test(key)) return [{ providers: [] }, "Until it is mended, nothing is sent."];
-  return [{}, `${key} is left out, and the other settings hold.`];
+  // A fault in one field can cost the item that holds it.
+  const lost = message.includes(`${key}.`) ? key : "It";
+  return [{}, `${lost} is left out, and the other settings hold.`];
 }
 
 /** Says what the managed policy refuses of one source, if anything. */

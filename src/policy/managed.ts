@@ -32,11 +32,11 @@ const CONSEQUENCE = "Until the managed policy is mended, the preset is strict an
 
 /** What is left of a broken policy cannot show what it meant to hold, so it holds all that it can. */
 function madeStrict(valid: Layer): Layer {
-  const { gate, shield } = PRESETS.strict.modules ?? {};
+  const { gate, shield, undo } = PRESETS.strict.modules ?? {};
   const running: Layer = { modules: { gate: { enabled: true, withoutUi: "deny" }, shield: { enabled: true } } };
   const rules: Layer = { modules: { gate: { fastPath: { enabled: true } } } };
   const closed: Layer = { enabled: true, providers: [], managed: { unlocked: [] } };
-  return merge({ preset: "strict" }, valid, { modules: { gate, shield } }, running, rules, closed);
+  return merge({ preset: "strict" }, valid, { modules: { gate, shield, undo } }, running, rules, closed);
 }
 
 /** A link to nowhere and a folder that cannot be entered are policies that cannot be read, and not missing ones. */

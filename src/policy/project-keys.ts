@@ -49,11 +49,14 @@ const PROJECT_KEYS: Readonly<Record<string, readonly string[]>> = {
   "modules.prune": [
     SWITCHES,
     "trim.enabled trim.shadow minLines relevanceThreshold headLines tailLines minSavedShare adviceConfidence",
+    "pointToRepeats",
   ],
   "modules.prune.context": [
     "enabled shadow minContextTokens minOutputTokens minFreedTokens keepTurns workingTurns paybackRequests",
-    "restTurns dropReasoning spareRelevance",
+    "restTurns dropReasoning spareRelevance readAheadTurns namedTurns missCaution",
   ],
+  // The total size and the retention decide what is deleted of other projects too.
+  "modules.undo": [SWITCHES, "maxFileMb maxCaptureMb ignoredFiles"],
   "modules.watchdog": [
     SWITCHES,
     "minTurns everyNTurns loopThreshold falseDoneThreshold requireEvidence loopRepeats replySimilarity maxAdvice",

@@ -29,7 +29,7 @@ const LOCAL = { baseUrl: "http://127.0.0.1:9" };
 
 test.each([
   [rules({ ...DEPLOY, reason: 5 }), rules(DEPLOY), /customRules\.0\.reason must be text/],
-  [rules({ ...DEPLOY, id: "" }), rules(DEPLOY), /customRules\.0\.id is left out/],
+  [rules({ ...DEPLOY, id: "" }), rules(DEPLOY), /customRules\.0\.id must be some text/],
   [rules({ outcome: "block" }, DEPLOY), rules(DEPLOY), /customRules\.0\.pattern is missing/],
   [rules({ ...DEPLOY, pattern: 5 }, DEPLOY), rules(DEPLOY), /customRules\.0 is left out/],
   [{ tools: [1], ...rules(DEPLOY) }, rules(DEPLOY), /tools must be an object/],

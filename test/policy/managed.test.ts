@@ -78,6 +78,9 @@ const CHOICES: Record<string, unknown[]> = {
   "modules.shield.onInjection": ["warn"],
   "modules.shield.onFailure": ["pass", "warn", "withhold"],
   "modules.shield.deterministicInjection": [false],
+  "modules.undo.enabled": [false],
+  "modules.undo.shadow": [true],
+  "modules.undo.maxFileMb": [0, 100],
   "modules.prune.enabled": [false],
   "modules.prune.trim.shadow": [true],
   "modules.prune.context.enabled": [false],
@@ -121,6 +124,7 @@ test("no combination of lower layers loosens the managed policy", () => {
     expect(outcomes).toEqual(["block", "confirm", "unknown"]);
     expect(gate).toMatchObject({ allowBlock: true, fastPath: { enabled: true, block: true }, withoutUi: "deny" });
     expect(gate).toMatchObject({ rememberChoices: false, outsideOrigin: "ask", promptOrders: true, declaredTools: [] });
+    expect([modeOf(config, "undo"), config.modules.undo.maxFileMb >= 50]).toEqual(["live", true]);
     expect(gate.protectedPaths).toContain("migrations");
     expect(gate.skipTools).not.toContain("bash");
     expect(["confirm", "deny"]).toContain(gate.onFailure);
