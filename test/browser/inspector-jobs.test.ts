@@ -70,7 +70,7 @@ test("the chart is the picked decision's, and a reload keeps the filters, the pl
 });
 
 test("a Pi session opens directly, and a stop shows its reason and the part of a long command", async () => {
-  const w = await world({ files: { "a.jsonl": sessionOf(`echo ${"word ".repeat(1000)} && git reset --hard`) } });
+  const w = await world({ files: { "a.jsonl": sessionOf(`echo "${"word ".repeat(1000)}" && git reset --hard`) } });
   const { page, texts } = await view(w, ["a.jsonl"]);
   await page.getByLabel("Module").selectOption("gate");
   await soon(() => texts(".row code")).toEqual(["… git reset --hard"]);

@@ -1,6 +1,6 @@
 import { appendFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { recommendLines } from "../../src/reports/calibration/advice-lines.ts";
 import { calibrate } from "../../src/reports/calibration/calibrate.ts";
 import { boundsOf, casesNeeded, chanceOfWins, reliabilityOf } from "../../src/reports/calibration/measures.ts";
@@ -9,6 +9,8 @@ import { rangeOf } from "../../src/reports/calibration/threshold.ts";
 import { findDecision, labelDecision } from "../../src/reports/labels/keep.ts";
 import { reviewQueue } from "../../src/reports/labels/review.ts";
 import { type Agent, asking, evidenceRig } from "../support/evidence.ts";
+import { runCommand } from "../support/processes.ts";
+import { makeSandbox } from "../support/sandbox.ts";
 
 const SHADOW = { preset: "observe" } as const;
 
@@ -202,4 +204,11 @@ test("a review offers interventions and doubtful answers first, each call once, 
   });
   const offers = await reviewQueue(rig.start().runtime);
   expect(offers.map(({ subject }) => subject)).toEqual([flagged, doubtful, sure]);
+});
+
+test("with no provider, the gate and the shield need no labels, and the command says so too", async () => {
+  const w = makeSandbox();
+  onTestFinished(w.remove);
+  const { code, stdout } = await runCommand(["recommend"], w);
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/gate \(shadow\): promote[\s\S]*\/jev live shield --save/)]);
 });

@@ -1,8 +1,11 @@
+import { devNull } from "node:os";
+import { Chain } from "../../classifier/chain.ts";
 import { eventOf } from "../../events/steps.ts";
 import type { Problems } from "../../evidence/logs.ts";
 import { Redecider } from "../../evidence/redecide.ts";
 import { type Case, forEachRun, verdictLabel } from "../../evidence/runs.ts";
 import { calibrationOf, score } from "../../evidence/truth.ts";
+import { Secrets } from "../../host/secrets.ts";
 import type { ModuleName } from "../../policy/config.ts";
 import { type Config, type Layer, MODULE_NAMES, type Mode, modeOf } from "../../policy/config.ts";
 import { layerOf, merge } from "../../policy/layers.ts";
@@ -27,7 +30,7 @@ export interface Advice {
   mode: Mode;
   /** `hold`: the labels show that the module misses its target, and no one threshold mends that. */
   action: "promote" | "keep" | "move" | "collect" | "hold" | "off";
-  /** Only its local rules have judged, and they need no labels. */
+  /** There is no classifier, and its local rules need no labels. */
   isLocal?: true;
   acted: Side;
   /** The router leaves nothing alone. */
@@ -66,7 +69,7 @@ async function adviseOn(
   module: ModuleName,
   cases: readonly Case[],
   config: Config,
-  wasAnswered: boolean,
+  hasClassifier: boolean,
 ): Promise<Advice> {
   const mode = modeOf(config, module);
   const judged = await judgeNow(cases, config);
@@ -79,27 +82,27 @@ async function adviseOn(
   if (mode === "off") return { ...known, action: "off" };
   if (sides.every(({ needed }) => needed === 0)) return { ...known, action: mode === "live" ? "keep" : "promote" };
   const fails = sides.some(({ bounds: [low], target }) => low > target);
-  if (calibrationOf({ module }).isLocallySure && !wasAnswered && !fails)
+  if (calibrationOf({ module }).isLocallySure && !hasClassifier && !fails)
     return { ...known, action: mode === "live" ? "keep" : "promote", isLocal: true };
   const move = await bestMove(module, judged, config);
   return { ...known, move, action: move?.holds ? "move" : fails ? "hold" : "collect" };
 }
 
 /** Weighs the labels under the config as it is now. Only answers of the latest model to today's questions count. */
-export async function recommend({ config, folders }: Setup): Promise<Recommendation> {
+export async function recommend({ config, folders, host }: Setup): Promise<Recommendation> {
   const problems: Problems = { notes: [], errors: [] };
   const labelled: { each: Case; questions: string }[] = [];
-  const answeredModules = new Set<string>();
   let latest: { at: number; model?: string } = { at: 0 };
   await forEachRun([], folders, problems, ({ cases, questions }) => {
     for (const each of cases) {
       const [at, model] = [each.steps[0]?.at ?? 0, eventOf(each, "answered")?.model];
-      if (model) answeredModules.add(each.verdict.module);
       if (model && at >= latest.at) latest = { at, model };
       if (verdictLabel(each)) labelled.push({ each, questions });
     }
   });
   const { model } = latest;
+  const providers = await new Chain(host, new Secrets(host, devNull), config).usable(config);
+  const hasClassifier = model !== undefined || providers.length > 0;
   const usable = labelled.flatMap(({ each, questions }) => {
     const answered = eventOf(each, "answered");
     return !answered || (answered.model === model && questions === QUESTIONS_VERSION) ? [each] : [];
@@ -107,7 +110,7 @@ export async function recommend({ config, folders }: Setup): Promise<Recommendat
   usable.sort((a, b) => (a.steps[0]?.at ?? 0) - (b.steps[0]?.at ?? 0));
   const byModule = Map.groupBy(usable, ({ verdict }) => verdict.module);
   const advice = await Promise.all(
-    MODULE_NAMES.map((module) => adviseOn(module, byModule.get(module) ?? [], config, answeredModules.has(module))),
+    MODULE_NAMES.map((module) => adviseOn(module, byModule.get(module) ?? [], config, hasClassifier)),
   );
   const changes = advice.map(({ module, action, move }): Layer => {
     if (action === "promote") return { modules: { [module]: { shadow: false } } };
