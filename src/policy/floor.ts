@@ -148,10 +148,10 @@ export function resolveAbove(floor: Floor, ...layers: Layer[]): Config {
 }
 
 /** The keys of one layer, its preset's among them, of which the floor refuses all or a part. */
-export function refusedOf({ bounds }: Floor, layer: Layer): KeyPath[] {
-  // A preset also spells out what it leaves in shadow, which is no attempt to loosen unless it is `observe`.
+export function refusedOf({ bounds, layer: { preset } }: Floor, layer: Layer): KeyPath[] {
+  // A preset spells out keys that its user never thought of. It counts where it undercuts the policy's own preset.
   const ofPreset = settingsOf(layer.preset ? PRESETS[layer.preset] : {}).filter(
-    ([path, value]) => layer.preset === "observe" || path.at(-1) !== "shadow" || value === false,
+    ([path, value]) => layer.preset === "observe" || (preset && valueAt(PRESETS[preset], path) !== value),
   );
   const asked = merge(layerOf(ofPreset), layer);
   const isRefused = (bound: Bound): boolean => {

@@ -76,8 +76,8 @@ function fallbackFor({ key, message, isKept }: Fault, valid: Layer, isUsers: boo
   if (key === "preset" && !valid.preset) return [guard, "Until it is mended, the preset is guard."];
   if (DECIDES_SENDING.test(key)) return [{ providers: [] }, "Until it is mended, nothing is sent."];
   // A fault in one field can cost the item that holds it.
-  const lost = message.includes(`${key}.`) ? key : "It";
-  return [{}, `${lost} is left out, and the other settings hold.`];
+  const lost = message.includes(`${key}.`) ? ` with all of ${key}` : "";
+  return [{}, `It is left out${lost}, and the other settings hold.`];
 }
 
 /** Says what the managed policy refuses of one source, if anything. */

@@ -34,6 +34,7 @@ const PROJECT_KEYS: Readonly<Record<string, readonly string[]>> = {
     "classify allowBlock onFailure withoutUi dialogTimeoutMs confirmMode fastPath.enabled fastPath.block",
     "skipTools skipCommands customRules disabledRules diskCache",
     "protectedPaths promptOrders declaredTools toolHints outsideOrigin rememberChoices",
+    "whenUndoable whenNothingAtStake",
   ],
   "modules.gate.rules": ["enabled maxRules violationThreshold files onViolation"],
   "modules.gate.thresholds": [

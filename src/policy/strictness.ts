@@ -116,6 +116,7 @@ const GUARDING: Table = [
   [/\.(onFailure|onInjection)$/, ranked("allow", "pass", "confirm", "warn", "deny", "withhold")],
   [/\.(classify|scope)$/, ranked("off", "external", "unknown", "all")],
   [/\.outsideOrigin$/, ranked("off", "ask")],
+  [/\.(whenUndoable|whenNothingAtStake)$/, ranked("run", "ask")],
   [/\.withoutUi$/, ranked("allow-with-log", "deny")],
   [/\.onBreach$/, ranked("disable", "warn")],
   [/\.exitCode$/, staysSet],

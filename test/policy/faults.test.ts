@@ -31,12 +31,12 @@ test.each([
   [rules({ ...DEPLOY, reason: 5 }), rules(DEPLOY), /customRules\.0\.reason must be text/],
   [rules({ ...DEPLOY, id: "" }), rules(DEPLOY), /customRules\.0\.id must be some text/],
   [rules({ outcome: "block" }, DEPLOY), rules(DEPLOY), /customRules\.0\.pattern is missing/],
-  [rules({ ...DEPLOY, pattern: 5 }, DEPLOY), rules(DEPLOY), /customRules\.0 is left out/],
+  [rules({ ...DEPLOY, pattern: 5 }, DEPLOY), rules(DEPLOY), /with all of modules\.gate\.customRules\.0,/],
   [{ tools: [1], ...rules(DEPLOY) }, rules(DEPLOY), /tools must be an object/],
   [gate({ skipCommands: ["make", 5] }), gate({ skipCommands: ["make"] }), /skipCommands\.1 must be text/],
   [{ providers: [{ ...LOCAL, timeoutMs: "2s" }] }, { providers: [LOCAL] }, /Write 2000/],
   // Without its address, this provider would be TypeSafe.
-  [{ providers: [{ baseUrl: "localhost" }, LOCAL] }, { providers: [LOCAL] }, /providers\.0 is left out/],
+  [{ providers: [{ baseUrl: "localhost" }, LOCAL] }, { providers: [LOCAL] }, /with all of providers\.0,/],
   [
     { redaction: { patterns: { custom: ["acme", 5] } } },
     { redaction: { patterns: { custom: ["acme"] } }, providers: [] },

@@ -172,6 +172,12 @@ test("each source that tries to loosen it is named, with what holds", () => {
   expect([loosened, config.preset]).toEqual([undefined, "guard"]);
 });
 
+test("a user's preset is named only where it is below the policy's", () => {
+  const { load } = machine();
+  expect(load({ preset: "guard", ...gate({ customRules: [DEPLOY] }) }, { preset: "guard" }).warnings).toEqual([]);
+  expect(load({ preset: "full" }, { preset: "guard" }).warnings).toEqual([expect.stringContaining("router.shadow")]);
+});
+
 test("what it does not speak of, or unlocks, stays the user's, and its own rules still hold", () => {
   const mine = { outcome: "allow", pattern: "make *" };
   const policy = { ...gate({ customRules: [DEPLOY] }), managed: { unlocked: ["modules.gate.customRules"] } };
