@@ -57,9 +57,12 @@ const DATABASE = /\.(sqlite3?|db|duckdb|rdb|dump)(-wal|-shm|-journal)?$/i;
 /** By the refs that it was made from. An empty hash says that there was nothing to pack, or too much. */
 const packed = new LRUCache<string, string>({ max: LIMITS.undoRepositories });
 
+export function realPlace({ cwd, root, home, agentDir }: Place): Place {
+  return { cwd: realOf(cwd), root: realOf(root), home: realOf(home), agentDir: realOf(agentDir) };
+}
+
 export function workspaceAt(place: Place, store: (root: string) => UndoStore, caps: Caps): Workspace {
-  const { cwd, root, home, agentDir } = place;
-  const real = { cwd: realOf(cwd), root: realOf(root), home: realOf(home), agentDir: realOf(agentDir) };
+  const real = realPlace(place);
   return { place: real, store: store(real.root), caps };
 }
 

@@ -109,3 +109,30 @@ test("observe saves nothing", async () => {
   await w.print("go", bash("rm drafts/plan.md"), "ok");
   expect(existsSync(join(w.agentDir, "jev/undo"))).toBe(false);
 }, 120_000);
+
+test("the gate runs what loses nothing, says what is at stake, and with whenUndoable asks only where no copy is kept", async () => {
+  const w = await dirtyWorld({ preset: "guard" });
+  w.write({ "old/a.ts": "a" });
+  w.git("add", "old");
+  w.git("commit", "-qm", "old", "old");
+  const pi = w.pi();
+  pi.replies.push("Deny", "Deny");
+  await pi.ask("go", bash("rm -rf old"), bash("rm -rf drafts"), bash("echo A=1 > .env"), "ok");
+  expect([w.has("old"), w.has("drafts"), w.read(".env")]).toEqual([false, true, "PORT=1\n"]);
+  expect(pi.notices.join()).toContain("committed and unchanged");
+  expect(pi.dialogs).toEqual([
+    expect.stringMatching(/1 file, 600 uncommitted lines.*\nA whole copy/),
+    expect.stringContaining("overwrites-work"),
+  ]);
+
+  w.git("checkout", "old");
+  w.configure({ preset: "strict" });
+  await w.print("go", bash("rm -rf old"), "ok");
+  expect(w.has("old")).toBe(true);
+
+  w.configure({ preset: "guard", modules: { gate: { whenUndoable: "run" }, undo: { maxFileMb: 0.001 } } });
+  await w.print("go", bash("rm -rf drafts"), bash("rm app.sqlite"), "ok");
+  expect([w.has("drafts"), w.has("app.sqlite")]).toEqual([true, false]);
+  await w.cli(["undo", "--yes"]);
+  expect(w.read("app.sqlite")).toBe("rows\n");
+}, 180_000);

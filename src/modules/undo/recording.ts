@@ -18,8 +18,8 @@ import { agentNote, lossNotice, NO_COPY, STORE_CLOSED, shortPath, skippedWords }
 
 /** What the gate made of a call. */
 export interface Clearance {
-  /** The user has been asked about it, or told. */
-  announced: boolean;
+  /** The user has been asked about it. */
+  announced?: boolean;
   /** The files of which a whole copy was promised. */
   promised?: readonly string[] | undefined;
 }

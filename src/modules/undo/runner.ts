@@ -48,7 +48,7 @@ export class UndoRunner {
 
   /** The reason, if the call must not run. */
   async before(call: ToolCall): Promise<string | undefined> {
-    const clearance = this.#clearances.get(call.toolCallId) ?? { announced: false };
+    const clearance = this.#clearances.get(call.toolCallId) ?? {};
     this.#clearances.delete(call.toolCallId);
     return this.isLive ? this.use((recording) => recording.before(call, clearance)) : undefined;
   }

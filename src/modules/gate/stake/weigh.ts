@@ -1,0 +1,87 @@
+import { statfsSync } from "node:fs";
+import { commandOf } from "../../../host/calls.ts";
+import type { ToolCall } from "../../../host/host.ts";
+import { WEIGHED_RULES } from "../../../machines/gate/stake.ts";
+import { type Config, modeOf } from "../../../policy/config.ts";
+import { LIMITS } from "../../../policy/limits.ts";
+import { isWithin } from "../../../policy/paths.ts";
+import type { Place } from "../../../shell/analysis.ts";
+import { realPlace } from "../../../workspace/capture.ts";
+import { realEntry } from "../../../workspace/scan.ts";
+import { Stake, Unmeasurable } from "../../../workspace/stake.ts";
+import { MIB } from "../../../workspace/store.ts";
+import { reachOf } from "../../undo/reach.ts";
+import { addDeletions, analysed, weighedIn } from "./deletions.ts";
+import { overwrittenBy } from "./overwrites.ts";
+import { sequenceOf } from "./segments.ts";
+import type { Weighed } from "./wording.ts";
+
+/** Programs that change only the paths that the analysis names. */
+const PLAIN_WRITERS = /^(rm|mv|cp|mkdir|touch|sed|tee|echo|printf|cat|ls|cd)$/;
+
+/** What the other calls of the message write. They run at the same time, so an unknown one could write anything. */
+function writtenBy(siblings: readonly ToolCall[], place: Place): string[] {
+  return siblings.flatMap((call) => {
+    const reach = reachOf(call, place);
+    if (!reach?.isWide) return reach?.paths ?? [];
+    const { runs, isUnderstood } = analysed(commandOf(call) ?? "", place).traits;
+    const isPlain =
+      isUnderstood && reach.paths.length > 0 && runs.every(([program = ""]) => PLAIN_WRITERS.test(program));
+    if (!isPlain) throw new Unmeasurable();
+    return reach.paths;
+  });
+}
+
+function fitsStore(stake: Stake, config: Config, { agentDir }: Place): boolean {
+  const { maxFileMb, maxCaptureMb, maxTotalMb, ignoredFiles } = config.modules.undo;
+  if (modeOf(config, "undo") !== "live" || !ignoredFiles || stake.files.size > LIMITS.undoFiles) return false;
+  const sizes = [...stake.files].map((path) => stake.sizeOf(path));
+  const { bavail, bsize } = statfsSync(agentDir);
+  const room = Math.min(maxCaptureMb * MIB, maxTotalMb * MIB, bavail * bsize - LIMITS.undoReserveBytes);
+  return sizes.every((size) => size <= maxFileMb * MIB) && sizes.reduce((sum, size) => sum + size, 0) <= room;
+}
+
+async function measure(
+  call: ToolCall,
+  siblings: readonly ToolCall[],
+  project: Place,
+  config: Config,
+): Promise<Weighed | undefined> {
+  const place = realPlace(project);
+  const command = commandOf(call) ?? "";
+  const sequence = sequenceOf(command, place);
+  const stake = new Stake(place, AbortSignal.timeout(config.modules.undo.timeoutMs));
+  const deletes = weighedIn(analysed(command, place)).length > 0;
+  let pending: string[] = [];
+  if (deletes) {
+    const sharesId = config.modules.gate.customRules.some(({ id = "" }) => WEIGHED_RULES.includes(id));
+    // The calls of a script overlap in ways that no message shows, and a rule of the user's own is never lifted.
+    if (call.parentId !== undefined || sharesId) return undefined;
+    const written = writtenBy(siblings, place).map(realEntry);
+    await addDeletions(stake, sequence, place);
+    pending = written.filter((path) => stake.scopes.some((scope) => isWithin(scope, path) || isWithin(path, scope)));
+  }
+  const overwritten = await overwrittenBy(stake, call, sequence, place);
+  if (!deletes && overwritten.length === 0) return undefined;
+  for (const path of overwritten) stake.files.add(path);
+  const fact = {
+    files: stake.files.size,
+    lines: await stake.lines(),
+    commits: await stake.commits(),
+    stashes: stake.stashes,
+    pending: pending.length,
+    copy: pending.length === 0 && fitsStore(stake, config, place),
+    overwrites: overwritten.length > 0,
+  };
+  return { fact, files: [...stake.files], root: place.root };
+}
+
+/** Undefined where there is no stake to weigh or it cannot be told. The rules then go by the spelling. */
+export function weigh(
+  call: ToolCall,
+  siblings: readonly ToolCall[],
+  place: Place,
+  config: Config,
+): Promise<Weighed | undefined> {
+  return measure(call, siblings, place, config).catch(() => undefined);
+}

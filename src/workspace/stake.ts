@@ -1,0 +1,175 @@
+// Measures what a call would destroy that git could not give back. Whatever cannot be told throws `Unmeasurable`.
+import { lstatSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import picomatch from "picomatch";
+import { LIMITS } from "../policy/limits.ts";
+import { isWithin } from "../policy/paths.ts";
+import type { Place } from "../shell/analysis.ts";
+import { hasProject } from "../shell/paths.ts";
+import { git } from "./git.ts";
+import { committedContents, contentOf, linesNotIn } from "./losses.ts";
+import { ancestorsOf, raw } from "./names.ts";
+import { isRepository, linesOf, type Repository, readRepository, submodulesOf, treeChanges } from "./repository.ts";
+import { listBelow, realEntry } from "./scan.ts";
+
+export class Unmeasurable extends Error {}
+
+/** Which of the files in a scope a command takes. */
+export type Kind = "changed" | "untracked" | "ignored";
+export const ALL_KINDS: readonly Kind[] = ["changed", "untracked", "ignored"];
+
+/** Nobody keeps work in these. Other generated folders, such as `tmp` and `out`, count. */
+const DISPOSABLE = /(^|\/)(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\.DS_Store)(\/|$)/;
+
+const statOf = (path: string) => lstatSync(raw(path), { throwIfNoEntry: false });
+
+/** The files at or below a path. */
+export function filesAt(path: string, enters = (folder: string): boolean => !DISPOSABLE.test(basename(folder))): string[] {
+  const stats = statOf(path);
+  if (!stats?.isDirectory()) return stats ? [path] : [];
+  const below = listBelow(path, LIMITS.undoFiles, enters);
+  if (!below) throw new Unmeasurable();
+  return below.filter((each) => !statOf(each)?.isDirectory());
+}
+
+/** The sum of what the parts of one command would take. */
+export class Stake {
+  readonly files: Set<string> = new Set();
+  /** The files and folders within which it destroys. */
+  readonly scopes: string[] = [];
+  stashes = 0;
+  readonly #place: Place;
+  readonly #signal: AbortSignal;
+  readonly #droppedRefs = new Set<string>();
+  readonly #gainedTips: string[] = [];
+  #reading: Promise<Repository> | undefined;
+
+  /** `place` holds no links. */
+  constructor(place: Place, signal: AbortSignal) {
+    this.#place = place;
+    this.#signal = signal;
+  }
+
+  /** Throws unless git, run in this folder, would work on the project's own repository. */
+  assertOwn(folder: string): void {
+    const owner = [folder, ...ancestorsOf(folder)].find(isRepository);
+    if (owner !== this.#place.root || !hasProject(this.#place)) throw new Unmeasurable();
+  }
+
+  /** The files of these kinds in a scope, which may be a glob. */
+  async uncommitted(scope: string, kinds: readonly Kind[]): Promise<string[]> {
+    const { root } = this.#place;
+    const parts = scope.split("/");
+    const globAt = parts.findIndex((part) => /[*?]/.test(part));
+    const base = realEntry(globAt < 0 ? scope : parts.slice(0, globAt).join("/"));
+    const rest = globAt < 0 ? undefined : parts.slice(globAt).join("/");
+    // Whether a link is followed depends on a slash that the analysis does not keep.
+    if (statOf(base)?.isSymbolicLink() || /[[\]{}()!\\]|\//.test(rest ?? "")) throw new Unmeasurable();
+    const matches = rest === undefined ? () => true : picomatch(rest, { dot: true });
+    const isInScope = (path: string): boolean =>
+      isWithin(base, path) && matches(path.slice(base.length + 1).split("/")[0] ?? "");
+    this.scopes.push(base);
+    if (!hasProject({ ...this.#place, root: base })) throw new Unmeasurable();
+    if (!isWithin(root, base) || !isRepository(root)) {
+      // Nothing is known to be committed here, so all of it counts, and an empty answer is no all-clear.
+      const all = filesAt(base, () => true).filter(isInScope);
+      if (all.length === 0 && statOf(base)) throw new Unmeasurable();
+      return all;
+    }
+
+    this.assertOwn(base);
+    const { dirty, untracked, ignored } = await this.#repository();
+    if (submodulesOf(root).some(isInScope)) throw new Unmeasurable();
+    const ignoredNames = new Set(ignored);
+    const isDisposable = (name: string): boolean => ignoredNames.has(name) && DISPOSABLE.test(name);
+    const names = [
+      ...(kinds.includes("changed") ? [...dirty.map(([name]) => name), ...(await this.#unwatched(base))] : []),
+      ...(kinds.includes("untracked") ? untracked : []),
+      ...(kinds.includes("ignored") ? ignored : []),
+    ];
+    const paths = names.filter((name) => !isDisposable(name)).map((name) => resolve(root, name));
+    const files = paths.flatMap((path) =>
+      isWithin(path, base) ? filesAt(base) : isInScope(path) ? filesAt(path) : [],
+    );
+    return files.filter(isInScope);
+  }
+
+  async addFiles(scope: string, kinds: readonly Kind[]): Promise<void> {
+    for (const path of await this.uncommitted(scope, kinds)) this.files.add(path);
+  }
+
+  /** For a command that also empties the index, where a staged version may be the only one left. */
+  async addStaged(scope: string): Promise<void> {
+    const { root, dirty } = await this.#repository();
+    for (const [name, { head, index }] of dirty) {
+      if (index !== head && index !== "" && isWithin(scope, join(root, name))) this.files.add(join(root, name));
+    }
+  }
+
+  async addReset(revision = "HEAD"): Promise<void> {
+    const { root, branch, commit } = await this.#repository();
+    const target = (await this.#git("rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`)).trim();
+    await this.addFiles(root, ["changed"]);
+    await this.addStaged(root);
+    this.#droppedRefs.add(branch);
+    this.#gainedTips.splice(0, 1, target);
+    // A file that only the other commit has replaces whatever lies at its path.
+    for (const [name, [was]] of await treeChanges(root, commit, target)) {
+      for (const path of was === "" ? filesAt(join(root, name)) : []) this.files.add(path);
+    }
+  }
+
+  async addBranch(name: string): Promise<void> {
+    if (!(await this.#repository()).refs[`refs/heads/${name}`]) throw new Unmeasurable();
+    this.#droppedRefs.add(`refs/heads/${name}`);
+  }
+
+  async addStashes(all: boolean): Promise<void> {
+    const stashes = linesOf((await this.#repository()).stash).length;
+    if (stashes === 0) throw new Unmeasurable();
+    this.stashes = Math.min(stashes, all ? stashes : this.stashes + 1);
+  }
+
+  /** The commits that no branch, tag or remote would hold afterwards. */
+  async commits(): Promise<number> {
+    if (this.#droppedRefs.size === 0) return 0;
+    const { root, refs, remotes, commit } = await this.#repository();
+    const dropped = [...this.#droppedRefs].map((name) => refs[name] ?? commit);
+    const kept = Object.entries(refs).flatMap(([name, oid]) => (this.#droppedRefs.has(name) ? [] : [oid]));
+    const input = [...dropped, ...[...kept, ...remotes, ...this.#gainedTips].map((oid) => `^${oid}`)].join("\n");
+    return Number(await git(root, ["rev-list", "--count", "--stdin"], { input: `${input}\n`, signal: this.#signal }));
+  }
+
+  /** The lines of its text files that HEAD does not have. */
+  async lines(): Promise<number> {
+    const isSmall = (path: string): boolean =>
+      statOf(path)?.isFile() === true && this.sizeOf(path) <= LIMITS.undoDiffBytes;
+    const paths = [...this.files].slice(0, LIMITS.undoWeighedFiles).filter(isSmall);
+    const committed = await committedContents(this.#place.root, paths);
+    let lines = 0;
+    for (const path of paths) {
+      const content = contentOf(path);
+      if (content && !content.includes(0)) lines += linesNotIn(content, committed.get(path));
+    }
+    return lines;
+  }
+
+  sizeOf(path: string): number {
+    return statOf(path)?.size ?? 0;
+  }
+
+  #repository(): Promise<Repository> {
+    this.#reading ??= readRepository(this.#place.root, this.#signal);
+    return this.#reading;
+  }
+
+  #git(...args: string[]): Promise<string> {
+    return git(this.#place.root, args, { signal: this.#signal });
+  }
+
+  /** Files marked `assume-unchanged` or `skip-worktree`, whose changes git does not report. */
+  async #unwatched(scope: string): Promise<string[]> {
+    const listed = (await this.#git("ls-files", "-v", "-z", "--", scope)).split("\0");
+    return listed.filter((line) => /^[a-zS] /.test(line)).map((line) => line.slice(2));
+  }
+}

@@ -1,0 +1,106 @@
+import { expect, test } from "vitest";
+import { bashCall } from "../../src/host/calls.ts";
+import { weigh } from "../../src/modules/gate/stake/weigh.ts";
+import { resolveConfig } from "../../src/policy/presets.ts";
+import { project } from "../support/trees.ts";
+
+// The commands under test are only weighed. None runs.
+const SET_UP = `mkdir clean work kept ../old ../old/work; seq 5 > clean/a.ts; seq 5 > work/a.ts; echo k > kept/k.ts
+  printf '.env\\n*.db\\nnode_modules\\n' > .gitignore; git add -A; git commit -qm one; git commit -q --allow-empty -m two
+  git branch merged HEAD~; git switch -qc topic; git commit -q --allow-empty -m t; git branch twin; git switch -q main
+  mkdir clean/node_modules; echo m > clean/node_modules/m; echo rows > kept/app.db; echo KEY=1 > .env; echo old > ../old/work/a.ts`;
+const DIRTY = "seq 8 > work/a.ts; seq 10 > work/new.ts";
+const NOTHING = { files: 0, commits: 0, stashes: 0, pending: 0 };
+const write = (path: string, content = "x") => ({ toolCallId: "w", tool: "write", input: { path, content } });
+
+function weigher(script: string, layer = {}) {
+  const p = project();
+  p.sh(`${SET_UP}; ${script}`);
+  const config = resolveConfig({ preset: "guard" }, layer);
+  return async (call, ...siblings) =>
+    (await weigh(typeof call === "string" ? bashCall(call) : call, siblings, p.workspace.place, config))?.fact;
+}
+
+test("what is committed and unchanged is no stake", async () => {
+  const stakeOf = weigher("true");
+  for (const command of [
+    "rm -rf clean",
+    "rm clean/*.ts",
+    "cd clean && rm *.ts",
+    "git reset --hard",
+    "git checkout -- .",
+    "git clean -fd",
+    "git branch -D merged",
+    "git branch -D topic",
+    "rm -rf work && npm test",
+  ])
+    expect(await stakeOf(command), command).toMatchObject(NOTHING);
+});
+
+test("uncommitted lines, ignored files, commits and stashes are counted", async () => {
+  const stakeOf = weigher(`echo s > kept/k.ts; git stash -q; git branch -qD twin; ${DIRTY}`);
+  expect(await stakeOf("rm -rf work")).toMatchObject({ files: 2, lines: 13, copy: true });
+  expect(await stakeOf("rm -rf clean work/new.ts")).toMatchObject({ files: 1, lines: 10 });
+  expect(await stakeOf("git reset --hard")).toMatchObject({ files: 1, lines: 3 });
+  expect(await stakeOf("git clean -fdx")).toMatchObject({ files: 3 });
+  expect(await stakeOf("rm -rf ../old")).toMatchObject({ files: 1 });
+  expect(await stakeOf("rm -rf kept")).toMatchObject({ files: 1 });
+  expect(await stakeOf("git branch -D topic")).toMatchObject({ commits: 1 });
+  expect(await stakeOf("git stash drop")).toMatchObject({ stashes: 1 });
+});
+
+test("refs that go together hold nothing for each other, and a file that git does not watch counts", async () => {
+  const stakeOf = weigher("git commit -q --allow-empty -m three; git update-index --assume-unchanged clean/a.ts");
+  expect(await stakeOf("git branch -D topic && git branch -D twin")).toMatchObject({ commits: 1 });
+  expect(await stakeOf("git reset --hard HEAD~")).toMatchObject({ commits: 1 });
+  expect(await stakeOf("rm -rf clean")).toMatchObject({ files: 1 });
+});
+
+test("what cannot be measured has no stake, and so is asked about", async () => {
+  const stakeOf = weigher("ln -s work link; git init -q kept/inner");
+  for (const command of [
+    "rm -rf missing",
+    "rm -rf link/",
+    "mv .env clean/ && rm -rf clean",
+    "git -C ../old reset --hard",
+    "cd ../old && git reset --hard",
+    "cd kept/inner; git reset --hard",
+    "ssh host git reset --hard",
+    "GIT_DIR=x git reset --hard",
+    "true || cd clean; rm *.ts",
+    "git checkout topic -- work",
+    "git push --force",
+  ])
+    expect(await stakeOf(command), command).toBeUndefined();
+});
+
+test("another call of the message counts, and no copy is promised of what it has yet to write", async () => {
+  const stakeOf = weigher("true");
+  expect(await stakeOf("rm -rf clean", write("clean/b.ts"))).toMatchObject({ pending: 1, copy: false });
+  expect(await stakeOf("rm -rf clean", bashCall("echo x > clean/b.ts"))).toMatchObject({ pending: 1 });
+  expect(await stakeOf("rm -rf clean", write("work/b.ts"), bashCall("ls"))).toMatchObject(NOTHING);
+  expect(await stakeOf("rm -rf clean", bashCall("node generate.js"))).toBeUndefined();
+});
+
+test("replacing an ignored secrets file or copying over work is a stake, and adding to it is not", async () => {
+  const stakeOf = weigher(DIRTY, { modules: { undo: { maxFileMb: 0 } } });
+  for (const call of [
+    "echo A=1 > .env",
+    "cp clean/a.ts .env",
+    "cat > .env <<EOF\nA=1\nEOF",
+    write(".env"),
+    "cp -r ../old/. .",
+    "cp -r ../old/work .",
+    "rsync -a ../old/work/ work",
+  ])
+    expect(await stakeOf(call), JSON.stringify(call)).toMatchObject({ files: 1, overwrites: true, copy: false });
+  for (const call of [
+    "echo A=1 >> .env",
+    "cp .env .env.bak",
+    "cp -n clean/a.ts .env",
+    write(".env", "KEY=1\nB=2\n"),
+    "cp -r ../old/work/. clean",
+    "cp -r ../old/work kept",
+  ])
+    expect(await stakeOf(call), JSON.stringify(call)).toBeUndefined();
+});
