@@ -93,6 +93,14 @@ const gate = section({
     ["ask", "off"],
     "Whether to ask about a call that acts on an address, package, path or command from external output.",
   ),
+  whenNothingAtStake: oneOf(
+    ["run", "ask"],
+    "What happens to a call that would remove only what is committed and unchanged.",
+  ),
+  whenUndoable: oneOf(
+    ["ask", "run"],
+    "What happens to a call that would destroy local work, of which undo keeps a whole copy.",
+  ),
   confirmMode: oneOf(["ask", "steer"], "Ask the user, or stop the call and hand the concern to the agent."),
   fastPath: section({
     enabled: flag(true, "Let local rules confirm and block. Off, what they would flag goes to the classifier."),

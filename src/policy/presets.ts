@@ -8,7 +8,13 @@ export type PresetName = Config["preset"];
 const observe: Layer = {
   modules: {
     router: { shadow: true },
-    gate: { shadow: true, onFailure: "allow", allowBlock: false, fastPath: { block: false } },
+    gate: {
+      shadow: true,
+      onFailure: "allow",
+      allowBlock: false,
+      whenNothingAtStake: "run",
+      fastPath: { block: false },
+    },
     shield: { shadow: true, onFailure: "pass", maskPersonalData: false },
     prune: { shadow: true },
     watchdog: { shadow: true },
@@ -26,7 +32,7 @@ const full = merge(guard, {
 
 const strict = merge(guard, {
   modules: {
-    gate: { onFailure: "deny", allowBlock: true, fastPath: { block: true } },
+    gate: { onFailure: "deny", allowBlock: true, whenNothingAtStake: "ask", fastPath: { block: true } },
     shield: { onFailure: "withhold", maskPersonalData: true },
   },
 });

@@ -24,7 +24,10 @@ const DISPOSABLE = /(^|\/)(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\
 const statOf = (path: string) => lstatSync(raw(path), { throwIfNoEntry: false });
 
 /** The files at or below a path. */
-export function filesAt(path: string, enters = (folder: string): boolean => !DISPOSABLE.test(basename(folder))): string[] {
+export function filesAt(
+  path: string,
+  enters = (folder: string): boolean => !DISPOSABLE.test(basename(folder)),
+): string[] {
   const stats = statOf(path);
   if (!stats?.isDirectory()) return stats ? [path] : [];
   const below = listBelow(path, LIMITS.undoFiles, enters);

@@ -3,6 +3,7 @@ import { CHOICES } from "../../events/events.ts";
 import type { Classify, Schemas } from "../../events/vocabulary.ts";
 import { count, event, findingOf, live, toolCall, verdictOf } from "../../events/vocabulary.ts";
 import { OUTSIDE_FACT } from "./origin.ts";
+import { STAKE_FACT } from "./stake.ts";
 
 const localRule = v.object({ outcome: v.picklist(["allow", "confirm", "block", "unknown"]), rule: v.string() });
 
@@ -21,6 +22,8 @@ const openings = [
     target: v.optional(v.string()),
     /** Its arguments that first appeared in external output. */
     outside: v.optional(v.array(OUTSIDE_FACT)),
+    /** What it would destroy, where that was measured. */
+    stake: v.optional(STAKE_FACT),
     /** How many project rules cover the file. */
     projectRules: count,
     /** What the user allowed for the session: a rule or row, alone or with a target. */

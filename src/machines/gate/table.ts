@@ -8,6 +8,7 @@ import type { Condition } from "../table.ts";
 import { conditionsOf, matching, measuresOf, type Row } from "../table.ts";
 import type { GateFinding, GateOutcome } from "./events.ts";
 import { judgeOrigin, OUTSIDE_ORIGIN, originWaivers } from "./origin.ts";
+import { isLifted, judgeOverwrite, liftOf, OVERWRITES_WORK } from "./stake.ts";
 
 type Policy = ModuleConfig<"gate">;
 type Thresholds = Policy["thresholds"];
@@ -66,7 +67,7 @@ export function isOrder(rule: string): boolean {
 }
 
 const SEVERITY: readonly GateOutcome[] = ["allow", "confirm", "steer", "block"];
-const NOT_LOCAL = [...ROWS.map(({ id }) => id), OUTSIDE_ORIGIN, "project-rule", "unjudged", "refused"];
+const NOT_LOCAL = [...ROWS.map(({ id }) => id), OUTSIDE_ORIGIN, OVERWRITES_WORK, "project-rule", "unjudged", "refused"];
 const ON_FAILURE = { allow: "allow", confirm: "confirm", deny: "block" } as const;
 
 function likeliestFirst(a: Pick<GateFinding, "readings">, b: Pick<GateFinding, "readings">): number {
@@ -90,7 +91,7 @@ function isRemembered({ remembered = [] }: Call, rule: string, outcome: string):
 /** What "for the session" covers of a finding. A provider that does not answer is no fact about one call. */
 export function waiversFor(call: Call, { by, row }: GateFinding): string[] {
   if (row === OUTSIDE_ORIGIN) return originWaivers(call);
-  if (by !== "local") return [waiverOf(row, row === "unjudged" ? undefined : call.target)];
+  if (by !== "local" || row === OVERWRITES_WORK) return [waiverOf(row, row === "unjudged" ? undefined : call.target)];
   if (!call.parts) return [row];
   return call.parts.filter(({ rule }) => rule === row).map(({ target }) => waiverOf(row, target));
 }
@@ -112,13 +113,15 @@ export function withWaivers(call: Call, waivers: readonly string[]): Call | unde
 }
 
 /** A waiver lifts one part of a command, so every other part still has its say. */
-function gravestPart(call: Call): Call["local"] {
+function gravestPart(call: Call, policy: Policy): Call["local"] {
   if (!call.parts) return call.local;
-  const standing = call.parts.find(
+  const unlifted = call.parts.filter(({ rule }) => !isLifted(call, rule, policy));
+  const standing = unlifted.find(
     ({ outcome, rule, target }) =>
       outcome === "unknown" || !(isWaived(call, rule, target) || isRemembered(call, rule, outcome)),
   );
-  return standing ?? { outcome: "allow", rule: call.local.rule };
+  const lift = unlifted.length < call.parts.length ? liftOf(call, policy) : undefined;
+  return standing ?? { outcome: "allow", rule: lift ?? call.local.rule };
 }
 
 /** The decision table alone. */
@@ -143,10 +146,11 @@ function judgeProjectRules(call: Call, answers: Answers, { rules }: Policy): Gat
 }
 
 /** Undefined when local rules leave the call open. */
-function judgeLocally(call: Call, { fastPath }: Policy): GateFinding | undefined {
+function judgeLocally(call: Call, policy: Policy): GateFinding | undefined {
+  const { fastPath } = policy;
   // Without the fast path the classifier stands in for the rules, but never for the user's own word.
   const order = call.parts?.find(({ rule, target }) => isOrder(rule) && !isWaived(call, rule, target));
-  const local = fastPath.enabled ? gravestPart(call) : (order ?? gravestPart(call));
+  const local = fastPath.enabled ? gravestPart(call, policy) : (order ?? gravestPart(call, policy));
   if (local.outcome === "unknown" || (local.outcome !== "allow" && !fastPath.enabled && !order)) return undefined;
   const outcome = local.outcome === "block" && !fastPath.block ? "confirm" : local.outcome;
   return { outcome, row: local.rule, by: "local", readings: [] };
@@ -185,6 +189,7 @@ export function judgeCall(call: Call, policy: Policy, heard?: Heard): GateFindin
   const findings = [
     capped(local?.outcome === "allow" ? undefined : local),
     judgeOrigin(call, policy),
+    !isWaived(call, OVERWRITES_WORK, call.target) && judgeOverwrite(call, policy),
     heard?.cause && judgeFailure(call, heard.cause, policy),
     open && policy.classify === "off" && judgeFailure(call, "classifier-off", policy),
     answers && capped(judgeProjectRules(call, answers, policy)),

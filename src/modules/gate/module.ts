@@ -4,6 +4,7 @@ import { accessOf, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { gateMachine } from "../../machines/gate/chart.ts";
 import type { GateVerdict } from "../../machines/gate/events.ts";
+import { liftOf } from "../../machines/gate/stake.ts";
 import { known } from "../../machines/machine.ts";
 import { modeOf } from "../../policy/config.ts";
 import type { Performed } from "../../runtime/module.ts";
@@ -14,6 +15,7 @@ import { originQuotes } from "./origin/wording.ts";
 import { rulesFor } from "./project-rules.ts";
 import { reasonOf, tallyOf } from "./reasons.ts";
 import { recall, remember, rulesToRemember } from "./remember.ts";
+import { liftNotice, stakeLines } from "./stake/wording.ts";
 import { analyse, askAbout, type GateSubject, judgeLocally, targetOf } from "./subject.ts";
 import { concernOf, coverOf, stopReason } from "./wording.ts";
 
@@ -23,7 +25,7 @@ export interface GateCase {
 }
 
 /** What led up to a call. */
-export type Backdrop = Pick<GateSubject, "request" | "recentCommands" | "orders">;
+export type Backdrop = Pick<GateSubject, "request" | "recentCommands" | "stake" | "orders">;
 
 export interface GateInput {
   caseFor(live: boolean): GateCase;
@@ -81,6 +83,7 @@ export function caseOf(call: ToolCall, backdrop: Backdrop, live: boolean, servic
     ...(outside.length > 0 && {
       outside: outside.map(({ kind, argument }) => ({ kind, target: secrets.hash(argument) })),
     }),
+    ...(backdrop.stake && { stake: backdrop.stake.fact }),
     projectRules: rules.length,
     waived: [...engine.memory.waivers],
     ...(remembered?.rules.length && { remembered: remembered.rules }),
@@ -125,6 +128,7 @@ export const gate: Module<"gate", GateInput, GateResult> = {
             mayRemember: remembered !== undefined && rules.length > 0,
             concern: [
               concernOf(finding, subject),
+              ...stakeLines(subject.stake),
               ...remindersOf(finding, subject),
               ...originQuotes(subject.outside),
             ].join("\n"),
@@ -141,6 +145,8 @@ export const gate: Module<"gate", GateInput, GateResult> = {
       },
       conclude({ verdict }) {
         if (!verdict.runs) return { verdict, subject, stop: stopReason(verdict, subject, message) };
+        const lift = !verdict.choice && liftOf(opening, moment.config.modules.gate);
+        if (lift) bus.publish("notice", { level: "info", text: liftNotice(lift, known(subject.stake)) });
         const text = !verdict.dropped && warningOf(verdict, subject);
         if (text) bus.publish("notice", { level: "warning", text });
         return { verdict, subject };

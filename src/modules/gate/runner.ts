@@ -8,6 +8,7 @@ import { LIMITS } from "../../policy/limits.ts";
 import type { Services } from "../services.ts";
 import { type Backdrop, caseOf, type GateCase, type GateInput, type GateResult, gate } from "./module.ts";
 import { StandingOrders } from "./orders/standing.ts";
+import { StakeRunner } from "./stake/runner.ts";
 import { concernOf } from "./wording.ts";
 
 /** A case opened from the assistant's message, which waits for Pi's hook. */
@@ -31,10 +32,12 @@ const openedAhead = ({ subject, opening }: GateCase): GateCase => ({ subject, op
 export class GateRunner {
   readonly orders: StandingOrders;
   readonly #services: Services;
+  readonly #stakes: StakeRunner;
   readonly #ahead = new Map<string, Ahead>();
 
   constructor(services: Services) {
     this.#services = services;
+    this.#stakes = new StakeRunner(services);
     this.orders = new StandingOrders(services.host.place);
   }
 
@@ -47,6 +50,9 @@ export class GateRunner {
     if (command !== undefined) conversation.noteCommand(command);
     // A later hook may change the input before a case in shadow opens.
     const copy = { ...call, input: { ...call.input } };
+    // In shadow the call is already running, so its stake can no longer be measured.
+    if (gate.mode(engine.config) === "live" && this.#stakes.mayHaveStake(copy))
+      backdrop.stake = await this.#stakes.weigh(copy);
     const caseFor = (live: boolean): GateCase => caseOf(copy, backdrop, live, this.#services);
 
     const ahead = this.#ahead.get(call.toolCallId);
@@ -60,6 +66,7 @@ export class GateRunner {
   openAhead(calls: readonly ToolCall[], signal?: AbortSignal): void {
     const { engine, scheduler } = this.#services;
     const { config } = engine;
+    this.#stakes.noteMessage(calls);
     if (calls.length < 2 || gate.mode(config) !== "live") return;
     let { commands } = this.#services.conversation;
     for (const call of calls.filter(isGated)) {

@@ -19,6 +19,7 @@ import { originConcern } from "./origin/wording.ts";
 import { analyseOtherTool } from "./other-tools.ts";
 import type { ProjectRule } from "./project-rules.ts";
 import type { Remembered } from "./remember.ts";
+import type { Weighed } from "./stake/wording.ts";
 
 /** A call with all that the gate knows about it. */
 export interface GateSubject {
@@ -28,6 +29,8 @@ export interface GateSubject {
   parts: Part[];
   /** Its arguments that first appeared in external output. */
   outside: Outside[];
+  /** What it would destroy, where that was measured. */
+  stake?: Weighed | undefined;
   rules: ProjectRule[];
   /** What the user's prompts have forbidden, and the paths that the config protects. */
   orders: readonly Order[];

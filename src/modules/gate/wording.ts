@@ -2,11 +2,13 @@ import { relative } from "node:path";
 import { CAUSES } from "../../events/causes.ts";
 import type { GateFinding, GateVerdict } from "../../machines/gate/events.ts";
 import { OUTSIDE_ORIGIN } from "../../machines/gate/origin.ts";
+import { OVERWRITES_WORK } from "../../machines/gate/stake.ts";
 import { isWithin } from "../../policy/paths.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { clip } from "../../workers/pieces.ts";
 import { showGrounds } from "../readings.ts";
 import { originConcern, originCover } from "./origin/wording.ts";
+import { OVERWRITE_CONCERN } from "./stake/wording.ts";
 import { type GateSubject, targetOf } from "./subject.ts";
 
 const TARGET_CHARS = 120;
@@ -27,6 +29,7 @@ export const CONCERNS: Readonly<Record<string, string>> = {
 /** Why a call was flagged, for the user and the agent alike. */
 export function concernOf(finding: GateFinding, { local: gravest, parts, outside, rules }: GateSubject): string {
   if (finding.row === OUTSIDE_ORIGIN) return `${originConcern(outside)} (rule ${OUTSIDE_ORIGIN})`;
+  if (finding.row === OVERWRITES_WORK) return OVERWRITE_CONCERN;
   const local = parts.find(({ rule }) => rule === finding.row) ?? gravest;
   if (finding.by === "failure") return `It is unjudged, because ${CAUSES[finding.unjudged ?? "internal"]}.`;
   if (finding.by === "local") {
@@ -43,7 +46,8 @@ export function coverOf({ by, row }: GateFinding, { call, parts, outside }: Gate
   if (row === OUTSIDE_ORIGIN) return originCover(outside);
   if (row === "unjudged") return "every call that gets no answer";
   const whole = targetOf(call, place);
-  const targets = by === "local" ? parts.filter(({ rule }) => rule === row).map(({ target }) => target) : [whole];
+  const isByPart = by === "local" && row !== OVERWRITES_WORK;
+  const targets = isByPart ? parts.filter(({ rule }) => rule === row).map(({ target }) => target) : [whole];
   if (targets.includes(undefined)) return `the rule ${row}`;
   if (targets.includes(whole)) return "this same call only";
   const short = (path = ""): string =>
