@@ -19,17 +19,23 @@ const COPIERS: ReadonlySet<string> = new Set(["mv", "cp", "install", "rsync"]);
 /** Its stand-ins were not made up for a mask, and it is mostly copied only where there is no file yet. */
 const TEMPLATE = /example|sample|template|\.dist$/i;
 const PATH = /[\w.~/*?-]+/g;
-/** A pattern with `**` could walk a whole disk. */
-const isGlob = (word: string): boolean => /[*?]/.test(word) && !word.includes("**");
+/** With more wildcards than two, or with `**`, a pattern could walk a whole disk. */
+const isGlob = (word: string): boolean => /^[^*?]*[*?](?!\*)[^*?]*(?:[*?][^*?]*)?$/.test(word);
 const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
 
 /** The files that exist under a step's words, or under the names inside its code. */
 function namedBy({ words, text, ownText, cwd }: Step, home: string): string[] {
   const names = new Set([...words, ...((words[0] === "xargs" ? text : ownText).match(PATH) ?? [])]);
   const paths = [...names].slice(0, LIMITS.namedFiles).flatMap((name) => {
-    const path = locate(name, cwd, home);
     const isPattern = isGlob(name) && /\w|^\*$/.test(name);
-    return isPattern ? globSync(path) : [path];
+    // The folder's own name may hold brackets, so it is no part of the pattern.
+    const matches = isPattern
+      ? globSync(
+          name.replace(/^~/, () => home),
+          { cwd },
+        )
+      : [name];
+    return matches.map((match) => locate(match, cwd, home));
   });
   return paths.slice(0, LIMITS.namedFiles).filter(existsSync).map(realFile);
 }

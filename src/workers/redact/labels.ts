@@ -38,7 +38,7 @@ function isLabel(words: string[], value: string): boolean {
 /** As in `REFRESH_TOKEN = "refresh_token"`: a constant for a field's name. */
 function repeatsName(words: string[], value: string): boolean {
   const own = wordsOf(value);
-  const isName = /^[a-z][a-z\d]*(?:[-_][a-z][a-z\d]*)+$/i.test(value) && /^(?:token|key)$/.test(own.at(-1) ?? "");
+  const isName = /^[a-z][a-z\d]*(?:[-_.][a-z][a-z\d]*)+$/i.test(value) && /^(?:token|key)$/.test(own.at(-1) ?? "");
   return isName && words.join(" ").endsWith(own.join(" "));
 }
 

@@ -56,7 +56,7 @@ const isGiven = (value: string): boolean =>
     (value.length >= 8 && /\d|=$|[A-Za-z]{20}/.test(value) && (/\d/.test(value) || !isCamelCase(value))) ||
     looksRandom(value));
 const isUrlPassword = (value: string): boolean =>
-  !isReference(value) && !/^(?:pass(?:word)?|\*+|x{3,}|\.{3})$|^\d+[?#,"']|<REDACTED:/i.test(value);
+  !isReference(value) && !/^(?:pass(?:word)?|redacted|\*+|x{3,}|\.{3})$|^\d+[?#,"']|<REDACTED:/i.test(value);
 
 const isPassword = (value: string): boolean => isUrlPassword(value) && !isPlaceholder(value) && !isLocation(value);
 
