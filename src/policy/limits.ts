@@ -137,7 +137,7 @@ const results = {
   cutSecrets: 1000,
   /** Masked values held in memory for restoring. Past it, the oldest are found again in their files. */
   heldSecrets: 10_000,
-  /** Words of a command with a mask that are tried as files which it might overwrite. Later ones are not. */
+  /** Steps of a command, and words of each, that are searched for a file which a mask might overwrite. Later ones are not. */
   namedFiles: 500,
   /** A larger file is not searched for the value of a placeholder, and a change that needs one from it is refused. */
   restoreFileBytes: 16 * MIB,
