@@ -84,7 +84,7 @@ test("the fixed prompt is no part of a rewrite", () => {
   const small = { freeableTokens: 20_000 };
   given("context", {}).when(due(small)).expectVerdict({ row: "rewrite-too-dear" });
   given("context", {})
-    .when(due({ ...small, fixedTokens: 40_000 }))
+    .when(due({ ...small, fixedTokens: 50_000 }))
     .expectTask({ type: "survey" });
 });
 

@@ -178,3 +178,20 @@ test("a cache that has outlived one pause is not taken for cold after the next",
   session.now += 600_000;
   expect(await (await following(session)).request()).toEqual([]);
 });
+
+test("a batch counts on the fixed prompt staying cached, until the provider shows that it does not", async () => {
+  const session = new Recording();
+  session.read("a");
+  session.potter(4);
+  const { afterPause, request, logged } = await following(session);
+  expect(await afterPause()).toHaveLength(1);
+  session.potter(1);
+  session.read("b");
+  session.potter(4);
+  await request();
+  session.add({ type: "compaction", summary: "So far.", firstKeptEntryId: session.leaf });
+  session.read("c");
+  session.potter(4);
+  await request();
+  expect((await logged("request.due")).map(({ fixedTokens }) => fixedTokens)).toEqual([1002, 1002, 1]);
+});

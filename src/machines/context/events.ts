@@ -36,7 +36,7 @@ const openings = [
   event("request.due", {
     live,
     contextTokens: count,
-    /** The part of the context that is the system prompt and the tools. It stays cached through a batch. */
+    /** The part of the system prompt and the tools that stays cached through a batch. */
     fixedTokens: v.optional(count),
     /** How many stubs the agent has gone back for. */
     misses: v.optional(count),

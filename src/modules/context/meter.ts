@@ -50,6 +50,9 @@ const MOST_SCALE = 2;
 /** Pi's estimate can be this much over a provider's count of the same text. */
 const ESTIMATE_SLACK = 1.25;
 
+/** A first request that is larger still holds history which the session does not record, and an edit loses that. */
+const MOST_SURVIVING_TOKENS = 45_000;
+
 const rounded = (cost: number): number => Number(cost.toFixed(6));
 
 /** Follows the prompt cache of one branch in three worlds, and prices each request in all of them. */
@@ -67,6 +70,9 @@ export class Meter {
     scale: 1,
     /** The system prompt and the tools, which no stub can shrink. */
     fixedTokens: undefined as number | undefined,
+    /** The most that stays cached when a message changes, and whether the next reply will show how much that is. */
+    survivingTokens: MOST_SURVIVING_TOKENS,
+    edited: false,
   };
 
   fork(): Meter {
@@ -87,6 +93,11 @@ export class Meter {
 
   get fixedTokens(): number {
     return this.#state.fixedTokens ?? 0;
+  }
+
+  /** What a batch leaves in the cache: the fixed prompt, unless the provider has shown that it keeps less. */
+  get survivingTokens(): number {
+    return Math.min(this.fixedTokens, this.#state.survivingTokens);
   }
 
   tokensIn(chars: number): number {
@@ -130,8 +141,9 @@ export class Meter {
   /** An earlier message changed in these worlds, and of their cache only the fixed prompt is left. */
   rewritten(...worlds: World[]): void {
     const state = this.#state;
+    state.edited ||= worlds.includes("sent");
     for (const world of worlds)
-      state.cached = { ...state.cached, [world]: Math.min(state.cached[world], this.fixedTokens) };
+      state.cached = { ...state.cached, [world]: Math.min(state.cached[world], this.survivingTokens) };
   }
 
   /** Undefined for a request that the provider did not count. */
@@ -142,7 +154,9 @@ export class Meter {
     if (sent === 0) return undefined;
     const cached = this.#cachedFor(reply);
     const estimate = Math.max(1, estimateTokens(size.sentChars));
-    if (state.fixedTokens === undefined || state.fixedTokens > sent) state.fixedTokens = Math.max(0, sent - estimate);
+    // After a compaction, all that is in the context is known again.
+    if (state.fixedTokens === undefined || state.fixedTokens > sent || state.compacted)
+      state.fixedTokens = Math.min(state.fixedTokens ?? sent, Math.max(0, sent - estimate));
     const fixed = state.fixedTokens;
     // Text that the provider did not count cannot be saved, so it is taken to be among what was cut.
     const uncounted = Math.max(0, estimate / ESTIMATE_SLACK - (sent - fixed));
@@ -151,7 +165,8 @@ export class Meter {
     const tokens = { whole: Math.max(0, sent + size.liveTokens), sent, shadow: sent - saved };
     state.prices = pricesSeenIn(usage, (state.last?.model ?? model) === model ? state.prices : undefined);
     state.scale = Math.min(MOST_SCALE, Math.max(1, (sent - fixed) / estimate));
-    Object.assign(state, { cached: tokens, compacted: false, last: { at: sentAt, model, thinking: this.thinking } });
+    const last = { at: sentAt, model, thinking: this.thinking };
+    Object.assign(state, { cached: tokens, compacted: false, edited: false, last });
 
     const modelled = (world: World): number => inputCost(this.rates, tokens[world], cached[world]);
     // No request is priced above its bill, and the other worlds shrink with it.
@@ -176,10 +191,16 @@ export class Meter {
     const state = this.#state;
     const cache = this.cacheAt({ at: sentAt, model });
     // A hit on the fixed prompt alone, which other sessions keep warm, says nothing of the messages.
-    const hit = cacheRead > (this.fixedTokens + state.cached.sent) / 2;
+    const hit = cacheRead > (this.survivingTokens + state.cached.sent) / 2;
     const paused = (cache.idleMs ?? 0) > CACHE_LIFETIME_MS;
     if (paused && !cache.prefixChanged) state.keptLonger = hit && (state.keptLonger || isCold(cache));
+    const showsSurvivors = (state.edited || state.compacted) && !paused && state.last?.model === model;
+    if (showsSurvivors) state.survivingTokens = cacheRead;
     const isLost = !state.last || (!hit && (paused || isCold(cache)));
-    return isLost ? { whole: cacheRead, sent: cacheRead, shadow: cacheRead } : state.cached;
+    if (isLost) return { whole: cacheRead, sent: cacheRead, shadow: cacheRead };
+    if (!state.edited) return state.cached;
+    // A live batch is charged all that the provider says it lost.
+    const { whole, sent, shadow } = state.cached;
+    return { whole, sent: Math.min(sent, cacheRead), shadow: Math.min(shadow, cacheRead) };
   }
 }

@@ -56,7 +56,7 @@ export const context: Module<"context", Due, Stub[]> = {
       type: "request.due",
       live,
       contextTokens: meter.contextTokens(branch.size),
-      fixedTokens: meter.fixedTokens,
+      fixedTokens: meter.survivingTokens,
       misses: missed.length,
       freeableTokens: total(outputs, "tokens"),
       turnsSinceBatch: branch.lastBatchTurn === undefined ? undefined : branch.turn - branch.lastBatchTurn,
