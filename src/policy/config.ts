@@ -209,7 +209,7 @@ const context = section({
   ),
   namedTurns: whole(60, 0, "A file that your last two messages name stays this many turns, or until it is changed."),
   missCaution: key(range(0, 10), 0.2, "Each stub that the agent goes back for keeps output longer, by this share."),
-  paybackRequests: whole(30, 0, "A batch may break a warm cache if it earns that back within this many requests."),
+  paybackRequests: whole(20, 0, "A batch may break a warm cache if it earns that back within this many requests."),
   restTurns: whole(20, 0, "A warm cache is left alone for this many turns after a batch."),
   dropReasoning: flag(false, "Prune even where the provider then drops the model's earlier reasoning."),
   spareRelevance: key(range(0, 3), 1.5, "From this `relevance` (0 to 2), an old output is spared."),

@@ -19,16 +19,20 @@ async function pruning(files: string[]): Promise<PruneFigures> {
   return prune;
 }
 
-test("three projects save 8% between them, each saves something, and in each few edits need cut text", SLOW, async () => {
-  let [saved, cost] = [0, 0];
-  for (const project of ["entire-cli", "context-evaluator", "chkit"]) {
-    const prune = await pruning(filesIn(dataPath(`real-work/${project}`)));
-    expect(prune.netSavedShare, project).toBeGreaterThan(0.02);
-    saved += prune.savedUsd - prune.missesUsd;
-    cost += prune.inputCostUsd;
-  }
-  expect(saved / cost).toBeGreaterThanOrEqual(0.08);
-});
+test(
+  "three projects save 8% between them, each saves something, and in each few edits need cut text",
+  SLOW,
+  async () => {
+    let [saved, cost] = [0, 0];
+    for (const project of ["entire-cli", "context-evaluator", "chkit"]) {
+      const prune = await pruning(filesIn(dataPath(`real-work/${project}`)));
+      expect(prune.netSavedShare, project).toBeGreaterThan(0.02);
+      saved += prune.savedUsd - prune.missesUsd;
+      cost += prune.inputCostUsd;
+    }
+    expect(saved / cost).toBeGreaterThanOrEqual(0.08);
+  },
+);
 
 test("two long sessions of Pi's save 24%", SLOW, async () => {
   const prune = await pruning(["refactor", "themes"].map((name) => dataPath(`pi-sessions/pi-mono-${name}.jsonl`)));
