@@ -25,7 +25,7 @@ export interface Sources {
 /** The text of each finding, to be shown once every session has given away its secrets. */
 export type Subjects = Map<{ subject: string }, string>;
 
-/** A longer command is shown from the part that was stopped. */
+/** A command is shown from the part that was stopped, unless that is within this many characters of its start. */
 const WHOLE_COMMAND_CHARS = 60;
 const LISTED_FOR_EACH_RULE = 3;
 
@@ -36,7 +36,8 @@ export function describeCall(call: ToolCall): string {
 function describeStop(call: ToolCall, rule: string, place: Place): string {
   const command = commandOf(call) ?? "";
   const part = command.length > WHOLE_COMMAND_CHARS && stoppedPart(command, rule, place);
-  return part ? `${call.tool} … ${part}` : describeCall(call);
+  const isInView = part && command.slice(0, WHOLE_COMMAND_CHARS).includes(part);
+  return part && !isInView ? `${call.tool} … ${part}` : describeCall(call);
 }
 
 /** Turns the decisions of one session into the counts and findings of the report. */
