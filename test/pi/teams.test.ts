@@ -109,7 +109,7 @@ test("hooks go on while a receiver holds a request open, and Pi ends with the co
 });
 
 test('a choice of "always" does not hold under a policy that makes the gate live', async () => {
-  const config = { preset: "guard" };
+  const config = { preset: "guard", ...gate({ whenNothingAtStake: "ask" }) };
   const w = await world({ config });
   const own = w.pi();
   own.replies.push("Always in this project");

@@ -66,6 +66,7 @@ const CHOICES: Record<string, unknown[]> = {
   "modules.gate.rememberChoices": [true],
   "modules.gate.outsideOrigin": ["off"],
   "modules.gate.promptOrders": [false],
+  "modules.gate.whenUndoable": ["run"],
   "modules.gate.declaredTools": [[{ tool: "*", harmless: true }]],
   "modules.gate.skipTools": [[], ["bash"]],
   "modules.gate.skipCommands": [["frobnicate"]],
@@ -125,6 +126,7 @@ test("no combination of lower layers loosens the managed policy", () => {
     expect(gate).toMatchObject({ allowBlock: true, fastPath: { enabled: true, block: true }, withoutUi: "deny" });
     expect(gate).toMatchObject({ rememberChoices: false, outsideOrigin: "ask", promptOrders: true, declaredTools: [] });
     expect([modeOf(config, "undo"), config.modules.undo.maxFileMb >= 50]).toEqual(["live", true]);
+    expect(gate.whenUndoable).toBe("ask");
     expect(gate.protectedPaths).toContain("migrations");
     expect(gate.skipTools).not.toContain("bash");
     expect(["confirm", "deny"]).toContain(gate.onFailure);
