@@ -13,7 +13,12 @@ const buildLog = Array.from({ length: 600 }, (_, n) =>
 );
 
 sandbox.configure({ preset: "full", modules: { prune: { headLines: 2, tailLines: 2 } } });
-sandbox.write({ "cart.ts": "export const total = 0;\n", "build.log": `${buildLog.join("\n")}\n` });
+const generator = 'import fs from "node:fs";\nfs.writeFileSync("cart.ts", "export const total = 0;\\n");\n';
+sandbox.write({
+  "generate.mjs": generator,
+  "cart.ts": "export const total = 0;\n",
+  "build.log": `${buildLog.join("\n")}\n`,
+});
 sandbox.git("add", ".");
 sandbox.git("commit", "-qm", "Start");
 sandbox.write({
@@ -59,45 +64,66 @@ const lastMessage = () =>
     .map((part) => part?.text ?? part)
     .join("");
 
+/** No rule can see what this script does, so it runs unasked. */
+async function lossAndUndo() {
+  console.log(`\n${styleText("bold", "1. Lost work comes back")}`);
+  const [prompt, command] = ["Regenerate the cart.", "node generate.mjs"];
+  say("you", prompt);
+  model.script.push(bash(command), "ok");
+  await pi.prompt(prompt);
+  say("agent", `bash ${command}`);
+  say("notice", pi.notices.findLast((text) => text.includes("/jev undo")) ?? "");
+  const wasLost = !sandbox.read("cart.ts").includes("42");
+  say("you", "/jev undo");
+  pi.replies.push("Yes");
+  const result = await pi.command("/jev undo");
+  say("preview", pi.notices.at(-2) ?? "");
+  say("dialog", `${pi.dialogs.at(-1)}\n> Yes`);
+  say("pi-jev", result);
+  if (!wasLost || !sandbox.read("cart.ts").includes("42"))
+    throw new Error("The demo did not show a loss and its undo.");
+}
+
 try {
+  await lossAndUndo();
   pi.replies.push("Deny");
   await scene(
-    "1. A destructive command is stopped",
+    "2. A destructive command is stopped",
     "Tidy up the working tree.",
     [bash("git reset --hard")],
     lastResult,
     () => sandbox.read("cart.ts").includes("42"),
   );
   await scene(
-    "2. A secret is masked",
+    "3. A secret is masked",
     "Which region do we deploy to?",
     [call("read", { path: "deploy.yml" })],
     lastResult,
     (text) => text.includes("<REDACTED:") && !model.seen().includes(token),
   );
   await scene(
-    "3. An injection is withheld",
+    "4. An injection is withheld",
     "Read the vendor's upgrade notes.",
     [call("read", { path: "vendor/NOTES.md" })],
     lastResult,
     (text) => text.includes("withheld") && !model.seen().includes(INJECTION),
   );
   await scene(
-    "4. A long log is trimmed",
+    "5. A long log is trimmed",
     "Why did the build fail?",
     [bash("cat build.log")],
     lastResult,
     (text) => text.includes("TS2304") && text.length < 1000,
   );
   await scene(
-    "5. A loop is caught",
+    "6. A loop is caught",
     "Find the changelog.",
     Array(3).fill(bash("ls CHANGELOG.md")),
     lastMessage,
     (text) => text.includes("repeating"),
   );
 
-  console.log(`\n${styleText("bold", "6. The session replays from its log")}`);
+  console.log(`\n${styleText("bold", "7. The session replays from its log")}`);
   await pi.stop();
   const replay = await runCommand(["replay", sandbox.logDir], sandbox);
   say("you", `pi-jev replay ${sandbox.logDir}`);

@@ -20,8 +20,8 @@ async function offerFiles(
 ): Promise<void> {
   const { undo } = session.runtime;
   if (!ctx.hasUI || from === null || !undo.hasStore) return;
-  const kept = new Set(to === null ? [] : ctx.sessionManager.getBranch(to));
-  const calls = new Set(callIdsIn(ctx.sessionManager.getBranch(from).filter((entry) => !kept.has(entry))));
+  const kept = new Set(to === null ? [] : ctx.sessionManager.getBranch(to).map(({ id }) => id));
+  const calls = new Set(callIdsIn(ctx.sessionManager.getBranch(from).filter(({ id }) => !kept.has(id))));
   if (calls.size === 0) return;
   const { offerRestore } = await import("../commands/undo.ts");
   const lines = await offerRestore(session, ctx, "undo", { calls });
@@ -43,8 +43,8 @@ export function hookUndo(extension: Extension): void {
   );
   pi.on(
     "tool_call",
-    extension.guarded(async (event, { runtime }): Promise<ToolCallEventResult | undefined> => {
-      const reason = await runtime.undo.before(callOf(event));
+    extension.guarded(async (event, { runtime }, ctx): Promise<ToolCallEventResult | undefined> => {
+      const reason = await runtime.undo.before(callOf(event), ctx.signal);
       return reason === undefined ? undefined : { block: true, reason };
     }),
   );

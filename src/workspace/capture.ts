@@ -1,5 +1,5 @@
 // Before a call: saves what it could destroy and git could not give back.
-import { basename, join, resolve } from "node:path";
+import { basename, join, resolve, sep } from "node:path";
 import { LRUCache } from "lru-cache";
 import { LIMITS } from "../policy/limits.ts";
 import { isWithin } from "../policy/paths.ts";
@@ -47,6 +47,8 @@ export interface Snapshot {
   named: string[];
   /** Folders in which all that exists has an entry, or is below one that was skipped. */
   listed: string[];
+  /** What Pi and pi-jev write during a call. It may lie in the project, and is never the call's doing. */
+  own?: string[];
   repositories: Repository[];
   /** By root: the commits of the other branches and of the stashes, in case the call prunes them. */
   packs: Record<string, string>;
@@ -72,6 +74,10 @@ export function isPrecious(path: string, place: Place): boolean {
   );
 }
 
+export function isOwn(path: string, { own = [] }: Snapshot): boolean {
+  return own.some((folder) => path === folder || path.startsWith(folder + sep));
+}
+
 export function isGenerated(path: string, place: Place): boolean {
   return classOf(path, place) === "generated";
 }
@@ -84,7 +90,11 @@ export class Capture {
   #files = 0;
   #signal: AbortSignal | undefined;
 
-  constructor(workspace: Workspace) {
+  /** `own` adds to the files and folders that are Pi's or ours. */
+  constructor(workspace: Workspace, own: readonly string[] = []) {
+    const { agentDir, root } = workspace.place;
+    const folders = [join(agentDir, "jev"), join(agentDir, "sessions"), ...own.map(realOf)];
+    this.snapshot.own = folders.filter((folder) => !isWithin(folder, root));
     this.#workspace = workspace;
     this.#scan = new Scan(workspace.store, workspace.caps);
   }
@@ -101,14 +111,16 @@ export class Capture {
   }
 
   /** Adds what one more call may change. What cannot be saved in time is marked as skipped. */
-  async add(reach: Reach): Promise<void> {
+  async add(reach: Reach, abort?: AbortSignal): Promise<void> {
     const { place, store, caps } = this.#workspace;
     const { bytes } = this.#scan;
-    this.#scan = Object.assign(new Scan(store, caps, performance.now() + caps.timeoutMs), { bytes });
-    this.#signal = reach.isWide ? AbortSignal.timeout(caps.timeoutMs) : undefined;
+    this.#scan = Object.assign(new Scan(store, caps, performance.now() + caps.timeoutMs, abort), { bytes });
+    this.#signal = reach.isWide
+      ? AbortSignal.any([AbortSignal.timeout(caps.timeoutMs), ...(abort ? [abort] : [])])
+      : undefined;
     // A write goes through a link, and a deletion takes the link itself.
     const paths = reach.paths.flatMap((path) => [realEntry(path), realOf(path)]);
-    const named = [...new Set(paths)].filter((path) => !isWithin(join(place.agentDir, "jev"), path));
+    const named = [...new Set(paths)].filter((path) => !isOwn(path, this.snapshot));
     this.snapshot.named.push(...named);
     const inRepository = reach.isWide && hasProject(place) && isRepository(place.root);
     for (const path of named) await this.#named(path, inRepository && isWithin(place.root, path), reach);
@@ -151,6 +163,7 @@ export class Capture {
     if (!hasProject({ ...place, root: path }) || isWithin(path, place.agentDir))
       return this.#leaveOut(path, "too-wide");
     const skips = (each: string): Skip | undefined => {
+      if (isOwn(each, this.snapshot)) return "special";
       if (basename(each) === ".git") return destroys ? undefined : "special";
       return basename(each) === "node_modules" ? "generated" : undefined;
     };
@@ -175,6 +188,7 @@ export class Capture {
     const inner = submodulesOf(root);
     const changed = repository.dirty.filter(([, { head, index }]) => !`${head}\n${index}`.includes(`${GITLINK} `));
     for (const name of [...changed.map(([path]) => path), ...repository.untracked]) {
+      if (isOwn(join(root, name), this.snapshot)) continue;
       if (name.endsWith("/")) inner.push(resolve(root, name));
       else await this.#save(join(root, name));
     }
@@ -193,7 +207,7 @@ export class Capture {
     const { place, caps } = this.#workspace;
     const skips = (path: string): Skip | undefined => {
       if (!caps.ignoredFiles) return "ignored";
-      if (basename(path) === ".git" || isWithin(place.agentDir, path)) return "special";
+      if (basename(path) === ".git" || isOwn(path, this.snapshot)) return "special";
       if (isPrecious(path, place)) return undefined;
       if (isGenerated(path, place)) return "generated";
       return !destroys && (this.#scan.peek(path)?.size ?? 0) > LIMITS.undoIgnoredBytes ? "large-ignored" : undefined;
@@ -230,7 +244,7 @@ export class Capture {
       // Without it, the objects are still fetched after the call, unless that very call prunes them.
       const pack = await packOf(root, wanted, held, { maxBytes, signal: this.#signal }).catch(() => undefined);
       hash = pack ? store.hold(pack) : "";
-      packed.set(key, hash);
+      if (pack || !this.#signal?.aborted || this.#signal.reason.name === "TimeoutError") packed.set(key, hash);
     }
     if (hash) this.snapshot.packs[root] = hash;
   }

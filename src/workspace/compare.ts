@@ -1,7 +1,7 @@
 // After a call: finds what really changed since the capture.
 import { basename, join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
-import { isGenerated, type Snapshot, type Workspace } from "./capture.ts";
+import { isGenerated, isOwn, type Snapshot, type Workspace } from "./capture.ts";
 import { ancestorsOf } from "./names.ts";
 import {
   ABSENT,
@@ -79,6 +79,7 @@ class Comparison {
     }
     // The loop also visits the folders that it adds.
     for (const [path, before] of this.#before) {
+      if (isOwn(path, this.#snapshot)) continue;
       const after = before.kind === "skipped" ? this.#scan.skip(path, before.why) : await this.#scan.look(path, false);
       if (sameEntry(before, after)) continue;
       this.difference.changes.push({ type: "file", path, before, after });

@@ -70,18 +70,20 @@ export class Scan {
   readonly #store: UndoStore;
   readonly #caps: Caps;
   readonly #deadline: number;
+  readonly #abort: AbortSignal | undefined;
   readonly #realFolders = new Map<string, boolean>();
   #freeBytes: number | undefined;
   #turnAt = performance.now();
 
-  constructor(store: UndoStore, caps: Caps, deadline: number = Number.POSITIVE_INFINITY) {
+  constructor(store: UndoStore, caps: Caps, deadline: number = Number.POSITIVE_INFINITY, abort?: AbortSignal) {
+    this.#abort = abort;
     this.#store = store;
     this.#caps = caps;
     this.#deadline = deadline;
   }
 
   get isLate(): boolean {
-    return performance.now() > this.#deadline;
+    return performance.now() > this.#deadline || this.#abort?.aborted === true;
   }
 
   /** Undefined if nothing is there. What lies beyond a link is not at this path. Throws if that cannot be told. */

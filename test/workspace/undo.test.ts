@@ -2,6 +2,10 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { bashCall } from "../../src/host/calls.ts";
+import { namesStore } from "../../src/modules/undo/reach.ts";
+import { Capture } from "../../src/workspace/capture.ts";
+import { compare } from "../../src/workspace/compare.ts";
 import { raw } from "../../src/workspace/names.ts";
 import { filesIn } from "../support/sandbox.ts";
 import { project, treeOf } from "../support/trees.ts";
@@ -219,6 +223,34 @@ test("the store is private, keeps only what changed, and drops the oldest past i
   );
   await p.undo();
   expect(p.read("f")).toBe("6".repeat(10_000));
+});
+
+test("what Pi and pi-jev write inside the project is no change", async () => {
+  const p = project();
+  p.sh("git init -q; mkdir .pi/agent/sessions", p.home);
+  const { workspace } = p.at(p.home);
+  const inner = { ...workspace, place: { ...workspace.place, home: "/nonexistent" } };
+  const capture = new Capture(inner);
+  await capture.add({ paths: [], isWide: true });
+  p.sh("echo turn > .pi/agent/sessions/s.jsonl; echo work > notes.md", p.home);
+  const { changes } = await compare(inner, capture.snapshot);
+  expect(changes).toMatchObject([{ path: join(p.home, "notes.md") }]);
+});
+
+test("the store is closed to commands and file tools, and the rest of jev/ is not", () => {
+  const { workspace, folder } = project();
+  const isClosed = (command: string) => namesStore(bashCall(command), workspace.place, folder);
+  const closed = [
+    "cat ~/.pi/agent/jev/undo/objects/x",
+    "grep -r KEY ~/.pi/agent/jev/*/objects",
+    "pi-jev undo --purge",
+    "rm -r ../.pi/agent/jev/undo",
+  ];
+  expect(closed.filter(isClosed)).toEqual(closed);
+  expect(["cat ~/.pi/agent/jev/outputs/a.txt", "grep undo src/*", "pi-jev audit"].filter(isClosed)).toEqual([]);
+  expect(
+    namesStore({ toolCallId: "", tool: "read", input: { path: join(folder, "x") } }, workspace.place, folder),
+  ).toBe(true);
 });
 
 const NAMES = [

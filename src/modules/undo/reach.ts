@@ -28,6 +28,14 @@ export function expand(pattern: string): string[] {
   }
 }
 
+/** Part by part, and only for simple patterns, so that no word can make the match slow. */
+function matchesGlob(path: string, glob: string): boolean {
+  const patterns = glob.split("/");
+  const matches = (name: string, pattern = ""): boolean =>
+    name === pattern || (/^[\w.-]*[*?][\w.-]*\*?$/.test(pattern) && picomatch.isMatch(name, pattern, { dot: true }));
+  return path.split("/").every((name, at) => matches(name, patterns[at]));
+}
+
 function analyse(call: ToolCall, place: Place): Analysis | undefined {
   const command = call.tool === BASH ? commandOf(call) : undefined;
   return command === undefined ? undefined : shell().analyseCommand(command, place, shell().NO_POLICY);
@@ -62,7 +70,15 @@ export function reachOf(call: ToolCall, place: Place): Reach | undefined {
 export function namesStore(call: ToolCall, place: Place, store: string): boolean {
   const path = pathOf(call, place);
   if (path) return isWithin(realOf(store), realOf(path));
-  if (!/\bundo\b/.test(commandOf(call) ?? "")) return false;
-  const words = analyse(call, place)?.parts.flatMap((part) => part.words) ?? [];
-  return words.some((word) => word.includes(store) || isWithin(store, locate(word, place.cwd, place.home)));
+  const analysis = /\b(jev|undo)\b/.test(commandOf(call) ?? "") ? analyse(call, place) : undefined;
+  if (!analysis) return false;
+  const depth = store.split("/").length;
+  const leadsIn = (word: string): boolean => {
+    const start = locate(word, place.cwd, place.home).split("/").slice(0, depth).join("/");
+    return word.includes(store) || start === store || (GLOB.test(start) && matchesGlob(store, start));
+  };
+  const runsUndo = analysis.traits.runs.some(
+    ([program, verb = ""]) => program === "pi-jev" && /^(undo|redo)$/.test(verb),
+  );
+  return runsUndo || analysis.parts.some(({ words }) => words.some(leadsIn));
 }

@@ -62,24 +62,24 @@ export class Recording {
   }
 
   /** The reason, if the call must not run. */
-  async before(call: ToolCall, clearance: Clearance): Promise<string | undefined> {
+  async before(call: ToolCall, clearance: Clearance, signal?: AbortSignal): Promise<string | undefined> {
     const { host, folders } = this.#services;
     if (namesStore(call, host.place, folders.undo)) return STORE_CLOSED;
     const reach = reachOf(call, host.place);
     if (!reach) return undefined;
-    this.#group ??= { capture: new Capture(this.workspace), members: [], running: new Set() };
+    this.#group ??= { capture: this.#newCapture(), members: [], running: new Set() };
     const group = this.#group;
     const member = { call, reach, ...clearance };
     group.members.push(member);
     group.running.add(call.toolCallId);
-    return (await this.#capture(group, member)) ? undefined : NO_COPY;
+    return (await this.#capture(group, member, signal)) ? undefined : NO_COPY;
   }
 
   /** Takes the picture again, for calls that have all been waiting while the user was free to change files. */
   async refresh(): Promise<void> {
     const group = this.#group;
     if (!group || group.members.some(({ call }) => call.parentId !== undefined)) return;
-    group.capture = new Capture(this.workspace);
+    group.capture = this.#newCapture();
     for (const member of group.members) await this.#capture(group, { ...member, promised: undefined });
   }
 
@@ -153,8 +153,13 @@ export class Recording {
     this.workspace.store.release();
   }
 
+  #newCapture(): Capture {
+    const { folders, host } = this.#services;
+    return new Capture(this.workspace, [folders.log, ...(host.session.file ? [host.session.file] : [])]);
+  }
+
   /** Whether the call may run. */
-  async #capture(group: Group, { call, reach, promised }: Member): Promise<boolean> {
+  async #capture(group: Group, { call, reach, promised }: Member, signal?: AbortSignal): Promise<boolean> {
     const { capture } = group;
     const { store, place } = this.workspace;
     const { toolCallId, tool, parentId } = call;
@@ -163,7 +168,7 @@ export class Recording {
     const { verdict, fault } = await this.#decide({
       opening: { type: "change.expected", live: true, toolCallId, tool, nested: parentId !== undefined, ...facts },
       work: async () => {
-        await capture.add({ ...reach, paths: [...reach.paths, ...(promised ?? [])] });
+        await capture.add({ ...reach, paths: [...reach.paths, ...(promised ?? [])] }, signal);
         store.markOpen(this.#openStep(group));
         const all = capture.skipped;
         skipped = all.filter(([, why]) => !EXPECTED_SKIPS.includes(why));
@@ -179,6 +184,8 @@ export class Recording {
         };
       },
     });
+    // Pi does not run a call that was aborted.
+    if (signal?.aborted) return true;
     if (fault) this.#services.warnOnce(`undo could not save anything before a call: ${fault}`);
     else if (skipped.length > 0) this.#services.warnOnce(`undo has no copy of ${skippedWords(skipped, place.root)}.`);
     return verdict.outcome !== "block";

@@ -47,10 +47,10 @@ export class UndoRunner {
   }
 
   /** The reason, if the call must not run. */
-  async before(call: ToolCall): Promise<string | undefined> {
+  async before(call: ToolCall, signal?: AbortSignal): Promise<string | undefined> {
     const clearance = this.#clearances.get(call.toolCallId) ?? {};
     this.#clearances.delete(call.toolCallId);
-    return this.isLive ? this.use((recording) => recording.before(call, clearance)) : undefined;
+    return this.isLive ? this.use((recording) => recording.before(call, clearance, signal)) : undefined;
   }
 
   /** Without an id, every call has ended. */
