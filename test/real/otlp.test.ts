@@ -21,7 +21,9 @@ test.each(["http/protobuf", "http/json"])("otel-tui shows a session's decisions,
     execFileSync("tmux", ["-u", "-S", join(w.root, "tmux"), ...words], { env: w.env, encoding: "utf8" });
   const flags = ["--host", "127.0.0.1", "--http", http, "--grpc", grpc, "--disable-internal-metrics"];
   tmux("new-session", "-d", "-x", "220", "-y", "70", installed("otel-tui"), ...flags);
-  onTestFinished(() => void tmux("kill-server"));
+  // It takes a hang-up for a request to reload, and would outlive tmux. tmux ends when it does.
+  const pid = Number(tmux("display-message", "-p", "#{pane_pid}"));
+  onTestFinished(() => void process.kill(pid, "SIGKILL"));
   const shows = (text: RegExp) => expect.poll(() => tmux("capture-pane", "-p"), { timeout: 30_000 }).toMatch(text);
   await expect.poll(() => fetch(endpoint).then(({ status }) => status), { timeout: 30_000 }).toBe(404);
 
