@@ -70,10 +70,10 @@ test("the README's install from a checkout works", { timeout: INSTALL_MS }, asyn
   await expectItWorks(w, join(w.root, "global/bin/pi-jev"));
 });
 
-test("the demo shows all five things and replays", async () => {
+test("the demo shows all six things and replays", async () => {
   const { code, stdout } = await run(process.execPath, ["examples/demo.ts"], { cwd: CHECKOUT, env: process.env });
   expect(stdout).toMatch(
-    /stopped this call[\s\S]*<REDACTED:[\s\S]*withheld[\s\S]*trimmed[\s\S]*repeating[\s\S]*0 divergences/,
+    /Put back 1 file[\s\S]*stopped this call[\s\S]*<REDACTED:[\s\S]*withheld[\s\S]*trimmed[\s\S]*repeating[\s\S]*0 divergences/,
   );
   expect(code).toBe(0);
 });

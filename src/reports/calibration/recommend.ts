@@ -6,6 +6,7 @@ import { Redecider } from "../../evidence/redecide.ts";
 import { type Case, forEachRun, verdictLabel } from "../../evidence/runs.ts";
 import { calibrationOf, score } from "../../evidence/truth.ts";
 import { Secrets } from "../../host/secrets.ts";
+import { partsOf } from "../../modules/index.ts";
 import type { ModuleName } from "../../policy/config.ts";
 import { type Config, type Layer, MODULE_NAMES, type Mode, modeOf } from "../../policy/config.ts";
 import { layerOf, merge } from "../../policy/layers.ts";
@@ -109,8 +110,10 @@ export async function recommend({ config, folders, host }: Setup): Promise<Recom
   });
   usable.sort((a, b) => (a.steps[0]?.at ?? 0) - (b.steps[0]?.at ?? 0));
   const byModule = Map.groupBy(usable, ({ verdict }) => verdict.module);
+  // Labels say nothing of a module that judges nothing.
+  const judging = MODULE_NAMES.filter((module) => partsOf(module).some(({ asks }) => asks));
   const advice = await Promise.all(
-    MODULE_NAMES.map((module) => adviseOn(module, byModule.get(module) ?? [], config, hasClassifier)),
+    judging.map((module) => adviseOn(module, byModule.get(module) ?? [], config, hasClassifier)),
   );
   const changes = advice.map(({ module, action, move }): Layer => {
     if (action === "promote") return { modules: { [module]: { shadow: false } } };
