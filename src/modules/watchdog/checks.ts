@@ -18,6 +18,8 @@ export interface CommandCheck {
 }
 
 type Words = readonly string[];
+/** The relative paths in a command, by their last part. The analyser names a program without its folder. */
+type LocalPrograms = ReadonlyMap<string, string>;
 
 const oneOf = (alternatives: string): RegExp => new RegExp(`^(?:${alternatives.trim().split(/\s+/).join("|")})$`);
 /** Each line is the start of a command. */
@@ -91,6 +93,11 @@ const RUNS_NOTHING = oneOf(
 );
 const LABEL_WORDS = 4;
 
+function localProgramsIn(command: string): LocalPrograms {
+  const paths = command.split(/[\s;&|()]+/).filter((word) => word.indexOf("/") > 0 && !word.includes("node_modules"));
+  return new Map(paths.map((path) => [basename(path), path]));
+}
+
 function labelOf(words: Words): string {
   const end = words.findIndex((word) => !/^[\w.][\w./:@-]{0,60}$/.test(word));
   return words.slice(0, Math.min(end < 0 ? words.length : end, LABEL_WORDS)).join(" ");
@@ -161,14 +168,11 @@ function taskChecks([runner = "", ...args]: Words): CommandCheck[] {
 }
 
 /** A script of the project's, or the program itself: running it tries the work, though it proves no test. */
-function programChecks(words: Words, command: string): CommandCheck[] {
+function programChecks(words: Words, local: LocalPrograms): CommandCheck[] {
   const [program = "", ...args] = words;
   const isInterpreted = INTERPRETER.test(program);
   const file = isInterpreted ? args.find((arg) => /^[\w./-]+\.\w{1,4}$/.test(arg)) : undefined;
-  // The analyser gives a program's name without its folder.
-  const isLocal = (word: string): boolean =>
-    /^[^/]+\//.test(word) && !word.includes("node_modules") && basename(word) === program;
-  const script = file ?? command.split(/[\s;&|()]+/).find(isLocal);
+  const script = file ?? local.get(program);
   const label = labelOf([script ?? program]);
   const named = script === undefined ? [] : namedChecks(basename(script).replace(/\.\w+$/, ""), label);
   if (named.length > 0) return named;
@@ -190,7 +194,7 @@ function knownChecks([path = "", ...args]: Words): CommandCheck[] {
   return TASK_RUNNER.test(program) ? taskChecks(words) : [];
 }
 
-function checksOfRun(words: Words, command: string, { isUnderstood }: Traits): CommandCheck[] {
+function checksOfRun(words: Words, local: LocalPrograms, { isUnderstood }: Traits): CommandCheck[] {
   const [path = ""] = words;
   if (words.some((word) => RUNS_NOTHING.test(word))) return [];
   const known = knownChecks(words);
@@ -198,28 +202,26 @@ function checksOfRun(words: Words, command: string, { isUnderstood }: Traits): C
   // A wrapper that the analyser does not know, such as one that shortens output, is followed by the real command.
   const mayWrap = !isUnderstood && !ONLY_NAMES.test(path) && !TASK_RUNNER.test(path);
   const wrapped = mayWrap ? [1, 2].map((skip) => knownChecks(words.slice(skip))).find(({ length }) => length) : [];
-  return wrapped?.length ? wrapped : programChecks(words, command);
+  return wrapped?.length ? wrapped : programChecks(words, local);
 }
 
 /** The checks of a command, in order. Paths are as written, after the folder of any `cd` before them. */
 export function checksIn(command: string, traits: Traits): CommandCheck[] {
+  const local = localProgramsIn(command);
   let folder = "";
   const checks: CommandCheck[] = [];
   for (const run of traits.runs) {
     if (checks.length >= LIMITS.checksPerCall) break;
     const words = run.slice(0, LIMITS.checkWords);
     if (words[0] === "cd") folder = within(folder, words[1] ?? "");
-    for (const check of checksOfRun(words, command, traits)) {
+    for (const check of checksOfRun(words, local, traits)) {
       const paths = (check.paths.length > 0 ? check.paths : ["."]).map((path) => within(folder, path));
       checks.push({ ...check, paths });
     }
   }
-  // Where the analyser has read the script, its programs say more than its name.
-  const isResolved = checks.some(({ tool }) => tool !== undefined);
-  const found = checks.filter(({ isGuess }) => !(isGuess && isResolved));
-  if (!traits.checks || found.some(({ kind }) => kind !== "run")) return found;
+  if (!traits.checks || checks.some(({ kind }) => kind !== "run")) return checks;
   const [program = "the check"] = traits.runs.find(([name]) => name !== "cd") ?? [];
-  return [...found, { kind: "build", label: labelOf([program]), tool: program, paths: [], names: [] }];
+  return [...checks, { kind: "build", label: labelOf([program]), tool: program, paths: [], names: [] }];
 }
 
 function within(folder: string, path: string): string {

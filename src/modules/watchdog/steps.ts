@@ -27,9 +27,9 @@ import {
   permissionIn,
   scriptedChange,
 } from "./changes.ts";
-import { checksIn } from "./checks.ts";
 import { asksForStatus, stableCommand, stableResult } from "./repeats.ts";
 import { claimsIn } from "./replies.ts";
+import { checksOf, traitsAsWritten } from "./scripts.ts";
 import { type CheckResult, resultsOf, testsReportedIn } from "./summaries.ts";
 
 /** A call and what came of it. */
@@ -132,9 +132,11 @@ export class StepReader {
         ? [{ kind: "test", label: call.tool, paths: [], names: [], outcome: "passed" }]
         : passesIn(call.tool);
     }
-    const { runs, readOnly, fetches } = traits;
-    const checks = checksIn(commandOf(call) ?? "", traits);
-    const results = resultsOf(checks, { command: commandOf(call) ?? "", runs, output, isError });
+    const command = commandOf(call) ?? "";
+    const written = traitsAsWritten(command, this.#place);
+    const { runs, readOnly, fetches } = written;
+    const checks = checksOf(command, written, traits);
+    const results = resultsOf(checks, { command, runs, output, isError });
     // A log that is only shown, or fetched from CI, is no run on today's files.
     if (readOnly || checks.some(({ kind }) => kind === "test")) return results;
     const isCommit = runs.some(([program, ...args]) => program === "git" && args.includes("commit"));
