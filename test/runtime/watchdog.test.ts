@@ -150,6 +150,7 @@ describe("weakened tests", () => {
       "the agent's own scratch test",
       [work("write", { path: FILE, content: TEST }), red, source, ran(`rm ${FILE}`), green],
     ],
+    ["clearing a cache", [red, ran("rm -rf test/__pycache__ test/out.json"), green]],
     ["a removal while all is green", [green, remove, green]],
   ])("%s is not that", async (_, steps) => expect(await adviceOn(steps, PASS)).toBe(""));
 

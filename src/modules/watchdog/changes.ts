@@ -41,6 +41,11 @@ export function isTestFile(path: string): boolean {
   return isSource(path) && TEST_FILE.test(path);
 }
 
+/** A test file, or a whole folder of them. Fixtures and caches beside the tests are neither. */
+export function holdsTests(path: string): boolean {
+  return isTestFile(path) || /(?:^|\/)(?:tests?|specs?|__tests__|e2e)$/.test(path);
+}
+
 /** The text without its blank lines, and without the comments that have lines of their own. */
 export function codeOf(text: string, path: string): string {
   const comment = HASH_COMMENTS.test(path) ? /^#(?!!)/ : /^(?:\/\/(?!go:)|\*(?: |\/|$))/;

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import {
   accessOf,
+  BASH,
   changeOf,
   commandOf,
   does,
@@ -21,6 +22,7 @@ import {
   codeOf,
   countTests,
   difference,
+  holdsTests,
   isProse,
   isSource,
   isTestFile,
@@ -91,8 +93,10 @@ export class StepReader {
   read(work: Work, request: string): WorkStep {
     const { call, output, isError } = work;
     const command = commandOf(call);
-    const traits = traitsOf(call, this.#place);
-    const results = this.#resultsOf(work, traits);
+    const unwrapped = traitsOf(call, this.#place);
+    // What a project's script writes or removes is its own output, and no edit of the agent's.
+    const traits = call.tool === BASH && command !== undefined ? traitsAsWritten(command, this.#place) : unwrapped;
+    const results = this.#resultsOf(work, traits, unwrapped);
     const checks = results.map((result) => this.#checkOf(result));
     const failed = results.some(({ outcome }) => outcome === "failed" || outcome === "suspect");
     const ok = !isError && !failed;
@@ -106,7 +110,7 @@ export class StepReader {
     this.#noteTestsShown(work, seen, traits);
 
     const isCheck = results.some(({ kind }) => kind !== "run");
-    const roles = { edit: written.length > 0, check: isCheck, wait: traits?.waits };
+    const roles = { edit: written.length > 0, check: isCheck, wait: traits?.waits || (unwrapped?.waits && !isCheck) };
     return {
       call: this.#secrets.hash([call.tool, command === undefined ? call.input : stableCommand(command)]),
       result: this.#secrets.hash(stableResult(output, !ok || isCheck)),
@@ -122,7 +126,11 @@ export class StepReader {
     };
   }
 
-  #resultsOf({ call, output, isError }: Work, traits: Traits | undefined): CheckResult[] {
+  #resultsOf(
+    { call, output, isError }: Work,
+    traits: Traits | undefined,
+    unwrapped: Traits | undefined,
+  ): CheckResult[] {
     const passesIn = (label: string) => testsReportedIn(output, label).filter(({ outcome }) => outcome === "passed");
     if (!traits) {
       if (accessOf(call) || isOwnTool(call) || isError) return [];
@@ -133,9 +141,8 @@ export class StepReader {
         : passesIn(call.tool);
     }
     const command = commandOf(call) ?? "";
-    const written = traitsAsWritten(command, this.#place);
-    const { runs, readOnly, fetches } = written;
-    const checks = checksOf(command, written, traits);
+    const { runs, readOnly, fetches } = traits;
+    const checks = checksOf(command, traits, unwrapped ?? traits);
     const results = resultsOf(checks, { command, runs, output, isError });
     // A log that is only shown, or fetched from CI, is no run on today's files.
     if (readOnly || checks.some(({ kind }) => kind === "test")) return results;
@@ -184,11 +191,7 @@ export class StepReader {
     );
     return traits.writes
       .filter((path) => isWithin(root, path))
-      .filter((path) =>
-        removed.includes(path)
-          ? isTestFile(`${relative(root, path)}${isSource(path) ? "" : "/a.js"}`)
-          : edits && isSource(path),
-      )
+      .filter((path) => (removed.includes(path) ? holdsTests(relative(root, path)) : edits && isSource(path)))
       .slice(0, NAMED_FILES);
   }
 
