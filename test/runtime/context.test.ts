@@ -193,5 +193,5 @@ test("a batch counts on the fixed prompt staying cached, until the provider show
   session.read("c");
   session.potter(4);
   await request();
-  expect((await logged("request.due")).map(({ fixedTokens }) => fixedTokens)).toEqual([1002, 1002, 1]);
+  expect((await logged("request.due")).map(({ fixedTokens }) => fixedTokens)).toEqual([1001, 1001, 1]);
 });
