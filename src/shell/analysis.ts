@@ -50,6 +50,14 @@ export interface Part extends Judgment {
   words: readonly string[];
   /** For a part that a rule stops: the path that it is about, or the arguments that the rule does not itself name. */
   target?: string;
+  /** For a part of a script: how the command gets there, outermost first. */
+  via?: readonly Link[];
+}
+
+/** A command, and the script that it runs. */
+export interface Link {
+  words: readonly string[];
+  script: Script;
 }
 
 export interface Analysis extends Judgment {
@@ -58,6 +66,10 @@ export interface Analysis extends Judgment {
   parts: Part[];
   /** The scripts that were read to judge it, each once. */
   scripts: Script[];
+  /** The absolute paths that it is known to read. */
+  reads: string[];
+  /** What it leaves in the files that it writes, as far as that is known. */
+  written: ReadonlyMap<string, string>;
 }
 
 /** Code in a file that a command runs: a whole script, or one task's commands. */
@@ -82,8 +94,6 @@ export interface Rule {
   alternative?: string;
   /** Argument patterns, as `pattern.ts` reads them. Left out, the code that follows paths, SQL or pipes fires the rule. */
   when?: readonly string[];
-  /** Flags that make it a rehearsal. */
-  dry?: string;
   /** Commands that the rule fires on, and look-alikes that no rule fires on. The tests run both. */
   hits: readonly string[];
   misses: readonly string[];

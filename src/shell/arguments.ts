@@ -35,7 +35,8 @@ export class Arguments {
         const equals = word.indexOf("=");
         const spelt = equals < 0 ? word : word.slice(0, equals);
         const name = grammar.oneDash ? spelt.replace(/^--/, "-") : spelt;
-        const value = equals >= 0 ? word.slice(equals + 1) : grammar.valued.has(name) ? words[++at] : undefined;
+        const takes = grammar.valued.has(name) || (grammar.takesBooleans && /^(true|false)$/.test(words[at + 1] ?? ""));
+        const value = equals >= 0 ? word.slice(equals + 1) : takes ? words[++at] : undefined;
         this.flags.push({ name, value });
       } else {
         for (let letter = 1; letter < word.length; letter++) {

@@ -36,20 +36,26 @@ function fits(pattern: string, call: Invocation, whole = false): boolean {
 
 /** The built-in rules that fire on the pattern itself: what its author meant to allow, and no more. */
 function rulesMeant({ pattern }: CustomRule, call: Invocation): string[] {
-  const survey = new Survey(call.survey.place, NO_POLICY);
+  const survey = new Survey(call.survey.place, NO_POLICY, call.survey.project);
   call.shell.afresh(survey).program(wordsOf(pattern, survey.place.home), call.scope);
   return survey.parts.map(({ rule }) => rule);
 }
 
-/** Applies the user's say to a program whose own parts start at `first`. What it wraps or redirects to is judged apart. */
+/** `./x.sh a` is judged as `sh ./x.sh a`. */
+function runsAs(judged: readonly string[], words: readonly string[]): boolean {
+  return judged === words || (judged.length === words.length + 1 && words.every((word, at) => judged[at + 1] === word));
+}
+
+/** Applies the user's say to a program whose own parts start at `first`. They include its scripts', but not what it wraps or redirects to. */
 export function applyCustomRules(call: Invocation, first: number): void {
   const { survey, words } = call;
   const { customRules, skipCommands } = survey.policy;
   const isOpen = (part: Part): boolean => part.outcome === "unknown" && !words.some(isUnsure);
+  const isOwn = (part: Part): boolean =>
+    runsAs(part.words, words) || (part.via ?? []).some((link) => runsAs(link.words, words));
   const allow = (rule: string, reason: string, lifts: (part: Part) => boolean): void => {
     for (const [at, part] of survey.parts.entries())
-      if (at >= first && part.words === words && lifts(part))
-        survey.parts[at] = { words, outcome: "allow", rule, reason };
+      if (at >= first && isOwn(part) && lifts(part)) survey.parts[at] = { words, outcome: "allow", rule, reason };
   };
 
   const starts = (prefix: string): boolean => {

@@ -1,9 +1,11 @@
 // Judges one program: by the rule packs, by its reader if it has one, and else by the routine list.
 import { applyCustomRules } from "./custom.ts";
+import { interpreterOf, textOf } from "./follow.ts";
 import { usualWords } from "./grammars.ts";
 import { type Ending, Invocation, type Reader, type Shell } from "./invocation.ts";
 import { PastLimit, SHELL_LIMITS } from "./limits.ts";
 import { derived, FETCHED, isUnsure, listed, PLAIN, SECRET } from "./marks.ts";
+import { flagByCommand } from "./names.ts";
 import { classOf, isPublic } from "./paths.ts";
 import { matches } from "./pattern.ts";
 import { BUILTINS } from "./programs/builtins.ts";
@@ -14,16 +16,19 @@ import { FINDERS } from "./programs/finders.ts";
 import { GIT } from "./programs/git.ts";
 import { INTERPRETERS } from "./programs/interpreters.ts";
 import { NETWORK } from "./programs/network.ts";
-import { flagByCommand, RUNNERS } from "./programs/runners.ts";
+import { RUNNERS } from "./programs/runners.ts";
+import { TASKS } from "./programs/tasks.ts";
 import { TEXT } from "./programs/text.ts";
 import { WRAPPERS } from "./programs/wrappers.ts";
+import { isRehearsal } from "./rehearsals.ts";
 import { ROUTINE_PATTERNS, TRAIT_PATTERNS } from "./routine.ts";
 import { RULE_PATTERNS } from "./rules/index.ts";
 import type { Scope } from "./scope.ts";
+import { checkSideEffects } from "./side-effects.ts";
 import { isWorkplace } from "./touches.ts";
 
 const READERS = new Map<string, Reader>(
-  [BUILTINS, WRAPPERS, RUNNERS, CONTAINERS, INTERPRETERS, FILES, FINDERS, TEXT, NETWORK, DATABASES, GIT]
+  [BUILTINS, WRAPPERS, RUNNERS, TASKS, CONTAINERS, INTERPRETERS, FILES, FINDERS, TEXT, NETWORK, DATABASES, GIT]
     .flatMap((readers) => Object.entries(readers))
     .flatMap(([names, reader]) => listed(names).map((name) => [name, reader] as const)),
 );
@@ -47,7 +52,9 @@ function pathArguments({ name, argv, args }: Invocation): string[] {
   return argv
     .filter((word, at) => !USES_KEY.test(argv[at - 1] ?? "") && !USES_KEY.test(word.split("=", 1)[0] as string))
     .map((word) => word.replace(/^(-[\w-]+=|-[a-zA-Z](?=\/)|\w+=)?(@|fileb?:\/\/)?/, ""))
-    .filter((word) => /^(\/(?!\/[\w/]*(\.\.\.|:))|\.\.(\/|$))|\/\.\.(\/|$)|(^|\/)\.(git|pi|husky)\//.test(word));
+    .filter((word) =>
+      /^([A-Za-z]:[\\/]|\/(?!\/[\w/]*(\.\.\.|:))|\.\.(\/|$))|\/\.\.(\/|$)|(^|\/)\.(git|pi|husky)\//.test(word),
+    );
 }
 
 function checkCredentials(call: Invocation): void {
@@ -59,8 +66,8 @@ function checkCredentials(call: Invocation): void {
 /** True if any rule has spoken. */
 function applyRules(call: Invocation, lenient: boolean): boolean {
   const fired = RULE_PATTERNS.for(call.name).filter(([pattern]) => matches(pattern, call.args, lenient));
-  for (const { id, dry } of new Set(fired.map(([, rule]) => rule))) {
-    if (dry && call.args.rehearses(listed(dry))) call.routineIfResolved("rehearses");
+  for (const { id } of new Set(fired.map(([, rule]) => rule))) {
+    if (isRehearsal(call.name, call.args)) call.routineIfResolved("rehearses");
     else call.flag(id);
   }
   return fired.length > 0;
@@ -104,7 +111,8 @@ function asksForHelp({ name, argv, args }: Invocation): boolean {
   // These hand the flag on, to something that may not heed it.
   if (
     argv.length > 1 &&
-    (/^(yarn|pnpm|bun)$/.test(name) || args.operands.slice(0, -1).some((word) => /^(exec|run|ssh)$/.test(word)))
+    ((/^(yarn|pnpm|bun)$/.test(name) && argv[0] !== "publish") ||
+      args.operands.slice(0, -1).some((word) => /^(exec|run|ssh)$/.test(word)))
   )
     return false;
   if (argv.length === 1 && /^--(help|version)$/.test(argv[0] as string)) return true;
@@ -129,12 +137,19 @@ function judge(call: Invocation): string {
   }
   if (program.includes("/") && !INSTALLED.test(program)) {
     survey.traits.readOnly = false;
-    const written = survey.files.get(call.resolve(program));
-    if (written !== undefined) call.script(written);
-    if (!PROJECT_TOOL.test(program) || !isWorkplace(call.resolve(program), survey.place)) call.unknown("unseen-code");
+    const isTool = PROJECT_TOOL.test(program) && isWorkplace(call.resolve(program), survey.place);
+    const code = isTool && !survey.files.has(call.resolve(program)) ? undefined : textOf(call, program);
+    if (code !== undefined) {
+      const output = call.run([interpreterOf(code) ?? "sh", ...words]);
+      // A script may stand in for a program that has rules of its own.
+      applyRules(call, false);
+      return output;
+    }
+    if (!isTool) call.unknown("unseen-code");
   }
   if (asksForHelp(call)) return call.routine(isKnown(name) && !args.operands.length ? "reads" : "rehearses");
 
+  checkSideEffects(call);
   const fired = applyRules(call, false);
   const read = READERS.get(name)?.(call);
   if (read === undefined) checkCredentials(call);

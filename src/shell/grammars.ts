@@ -11,6 +11,8 @@ export interface Grammar {
   /** Takes `--har` for `--hard`. */
   abbreviates: boolean;
   caseless: boolean;
+  /** Any long flag may be followed by `true` or `false`. */
+  takesBooleans: boolean;
 }
 
 // biome-ignore format: one program, one line
@@ -52,6 +54,7 @@ const VALUED: Readonly<Record<string, string>> = {
   glab: "-R --repo -X --method -t --title -d --description -m --message",
   docker: "-H --host -c --context --config -l --log-level --format",
   "docker compose|docker stack": "-f --file -p --project-name --profile --env-file --project-directory -e --env -u --user -w --workdir --entrypoint --name --index --tail -t --rmi",
+  "docker compose exec|docker compose run": "-e --env -u --user -w --workdir --index --entrypoint --name -v --volume -p --publish -l --label",
   "docker compose logs": "--tail -n --since --until", "docker compose rm": "--index",
   "docker run|docker exec|docker create|docker container": "-e --env -v --volume --mount -p --publish -u --user -w --workdir --name --network --net --entrypoint --env-file --platform -l --label -m --memory --cpus -h --hostname --restart --pid --device --cap-add --add-host --gpus --pull --volumes-from --security-opt --tmpfs --shm-size",
   kubectl: "-n --namespace --context --cluster --kubeconfig --user -s --server --token --as --as-group --request-timeout -v -o --output -l --selector -f --filename -k -c --container --field-selector --replicas --image -p --patch",
@@ -67,9 +70,9 @@ const VALUED: Readonly<Record<string, string>> = {
   npm: "--prefix -C -w --workspace --registry --tag --loglevel --cache --userconfig --location --access -c --call --package",
   pnpm: "-C --dir -F --filter --registry --tag --loglevel --reporter --package", yarn: "--cwd --registry --tag", bun: "--cwd -F --filter -e --eval -p --print",
   "npx|bunx|pnpx": "-p --package -c --call --prefix -w --workspace", "uv|uvx|pipx|poetry|pdm|hatch|pipenv": "-r -e --with --python -p --from --project --directory -C --group --extra --spec --package --env-file",
-  conda: "-n --name -p --prefix", pip: "-r --requirement -e --editable -c --constraint -i --index-url -t --target --prefix --root",
-  cargo: "-p --package --manifest-path --features -F --target -j --config -Z --color", make: "-C --directory -f --file -I -o -W",
-  "just|task": "-f --justfile -d --dir -t --taskfile", mvn: "-f -pl -P -s -T -rf --file --projects", gradle: "-p -x --tests --project-dir --exclude-task",
+  go: "-o -C -tags -run -count -timeout -ldflags -gcflags -coverprofile", doppler: "-p --project -c --config --command", conda: "-n --name -p --prefix", pip: "-r --requirement -e --editable -c --constraint -i --index-url -t --target --prefix --root",
+  cargo: "-p --package --manifest-path --features -F --target -j --config -Z --color", make: "-C --directory -f --file --makefile -I -o -W", mise: "-C --cd -E --env -j --jobs -o --output -t --tool -c --command",
+  just: "-f --justfile -d --working-directory", task: "-d --dir -t --taskfile -o --output -C", mvn: "-f -pl -P -s -T -rf --file --projects", gradle: "-p -x --tests --project-dir --exclude-task",
   "turbo|nx|lerna": "--filter -F --scope -p --projects -t --target --targets", "apt|dnf|zypper|apk": "-o -c -t --repo --enablerepo", systemctl: "-H --host -M -t --type -p --property -n",
   sudo: "-u --user -g --group -h --host -p --prompt -C -D --chdir -R -T -U -r -t", "doas|pkexec|run0": "-u --user -C", "su|runuser|sg": "-c --command -s --shell -g -u",
   env: "-u --unset -C --chdir -S --split-string -P", timeout: "-s --signal -k --kill-after", nice: "-n --adjustment", ionice: "-c -n -p", stdbuf: "-i -o -e",
@@ -79,7 +82,7 @@ const VALUED: Readonly<Record<string, string>> = {
   sh: "-o -O --rcfile --init-file", python: "-c -m -W -X", node: "-e --eval -p --print -r --require --import --loader --input-type --env-file --run",
   "tsx|ts-node": "-e --eval -p --print --tsconfig", ruby: "-e -r -I -C", perl: "-e -E -I", php: "-r -d -f -c", "osascript|lua|rscript": "-e", read: "-d -p -t -n -N -u -i",
   ssh: "-b -B -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w", "scp|sftp": "-c -F -i -J -l -o -P -S -b", sshpass: "-p -f -d", nc: "-w -p -s -e -c -x --exec --sh-exec",
-  rsync: "-e --rsh -f --filter --exclude --include --exclude-from --include-from --files-from --port --chmod --chown --rsync-path --link-dest --bwlimit --log-file",
+  rsync: "-e --rsh -f --filter --exclude --include --exclude-from --include-from --files-from --port --chmod --chown --rsync-path --link-dest --bwlimit --log-file -T --temp-dir -B --block-size -M --remote-option --backup-dir --suffix --partial-dir --compare-dest --copy-dest --timeout --contimeout --max-size --min-size --max-delete --password-file --out-format --log-file-format --info --debug --modify-window --compress-level --usermap --groupmap --address --iconv",
   curl: "-X --request -H --header -d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --form-string -T --upload-file -o --output --output-dir -u --user -A --user-agent -e --referer -b --cookie -c --cookie-jar -D --dump-header -w --write-out -m --max-time --connect-timeout --retry --retry-delay -x --proxy -K --config --url --cacert --cert -E --key --resolve -r --range -C --proto --max-redirs --unix-socket --trace --trace-ascii --stderr",
   wget: "-O --output-document -o -a -P --directory-prefix --post-data --post-file --body-data --body-file --method --header -U -T -t -i -e --timeout --tries", http: "-a --auth -o --output",
   psql: "-c --command -d --dbname -h --host -p --port -U --username -f --file -v --set -o --output -F -P -L", mysql: "-e --execute -h --host -P --port -u --user -D --database -S --socket --init-command",
@@ -101,7 +104,8 @@ const GLUED: Readonly<Record<string, string>> = {
   mysql: "-p",
   mysqladmin: "-p",
   xargs: "-i",
-  make: "-j",
+  make: "-j -l -O",
+  sbt: "-D -J",
   mvn: "-D",
   gradle: "-D -P",
 };
@@ -129,6 +133,7 @@ export function grammarOf(program: string, subcommand?: string, next?: string): 
     oneDash: ONE_DASH.has(program),
     abbreviates: ABBREVIATES.has(program),
     caseless: CASELESS.has(program),
+    takesBooleans: program === "npm" || program === "pnpm",
   };
   if (valued.has(program)) grammars.set(key, grammar);
   return grammar;

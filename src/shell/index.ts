@@ -1,8 +1,10 @@
-import { resolve } from "node:path";
+import { posix, resolve } from "node:path";
 import type { Analysis, LocalPolicy, Place } from "./analysis.ts";
+import { checkLostValues } from "./dotenv.ts";
 import { PastLimit } from "./limits.ts";
-import { mapPlace, portable } from "./links.ts";
-import { scopeAt } from "./scope.ts";
+import { hasDrive, mapPlace, portable } from "./links.ts";
+import type { Project, Written } from "./project.ts";
+import { resolveIn, scopeAt } from "./scope.ts";
 import { Survey } from "./survey.ts";
 import { findingsOn, report } from "./touches.ts";
 import { Walker } from "./walk.ts";
@@ -11,15 +13,23 @@ export { NO_POLICY } from "./custom.ts";
 export { RULES } from "./rules/index.ts";
 export { weightOf } from "./survey.ts";
 
-const surveyAt = (place: Place, policy: LocalPolicy): Survey =>
+const surveyAt = (place: Place, policy: LocalPolicy, project?: Project): Survey =>
   new Survey(
-    mapPlace(place, (path) => portable(resolve(path))),
+    mapPlace(place, (path) => posix.resolve(portable(hasDrive(path) ? path : resolve(path)))),
     policy,
+    project,
   );
 
-/** Judges a shell command by local rules. Never throws. */
-export function analyseCommand(command: string, place: Place, policy: LocalPolicy): Analysis {
-  const survey = surveyAt(place, policy);
+/** Judges a shell command by local rules. `written` is what earlier calls are about to put into files. Never throws. */
+export function analyseCommand(
+  command: string,
+  place: Place,
+  policy: LocalPolicy,
+  project?: Project,
+  written: Written = new Map(),
+): Analysis {
+  const survey = surveyAt(place, policy, project);
+  for (const [path, text] of written) survey.wrote(path, text);
   try {
     // A model that writes CRLF means LF, and `--hard\r` must not slip by.
     const source = command.includes("\r") ? command.replaceAll("\r\n", "\n") : command;
@@ -27,9 +37,10 @@ export function analyseCommand(command: string, place: Place, policy: LocalPolic
     // Bash runs a substitution in an array index even from inside quotes, wherever it reads the text as a number.
     if (/\w\[[^\]\n]{0,80}\$\(/.test(source)) survey.unknown([], "unseen-code");
     const walker = new Walker(survey);
-    walker.script(source, scopeAt(survey.place));
+    const scope = scopeAt(survey.place, survey.project.isSet("TMPDIR"));
+    walker.script(source, scope);
     for (const judge of survey.uncalled.values()) judge();
-    for (const code of survey.traps) walker.script(code, scopeAt(survey.place));
+    for (const code of survey.traps) walker.script(code, scope);
   } catch (error) {
     survey.unknown([], error instanceof PastLimit || error instanceof RangeError ? "too-large" : "analysis-failed");
   }
@@ -42,14 +53,15 @@ export function analysePath(
   path: string,
   place: Place,
   policy: LocalPolicy,
+  project?: Project,
+  content?: string,
 ): Analysis {
-  const survey = surveyAt(place, policy);
-  const target = portable(
-    resolve(
-      place.cwd,
-      path.replace(/^~(?=$|\/)/, () => place.home),
-    ),
+  const survey = surveyAt(place, policy, project);
+  const target = resolveIn(
+    scopeAt(survey.place),
+    path.replace(/^~(?=$|[\\/])/, () => survey.place.home),
   );
+  if (content !== undefined) checkLostValues(survey, [path], target, content);
   if (access === "write") survey.routine([path], "works");
   const act = access === "search" ? "read-tree" : access;
   for (const finding of act === "list" ? [] : findingsOn(act, target, survey.place, { foreign: false })) {

@@ -7,10 +7,22 @@ const limits = {
   brackets: 100,
   /** Programs, assignments and paths judged in one command, counting each turn of a loop. The rest is `unknown`. */
   steps: 1000,
+  /** The same, in all the scripts that one command runs. For the rest, a script's name counts. */
+  scriptSteps: 5000,
+  /** Scripts that run scripts. A deeper one is not read, and its name counts. */
+  scriptDepth: 8,
+  /** A larger script or task file is not read, and the name counts. */
+  scriptBytes: 256_000,
+  /** Tasks that one task brings along, packages of a workspace, and included files. With more, the name counts. */
+  tasks: 200,
+  /** Commands, and files, whose scripts are kept in memory. */
+  cachedScripts: 200,
   /** Arguments of one program. With more, the command is `unknown`. */
   words: 1000,
-  /** A longer Python, JavaScript, Ruby, Perl or PHP program is `unknown`. */
+  /** A longer Python, JavaScript, Ruby, Perl or PHP program on the command line is `unknown`. */
   oneLinerChars: 10_000,
+  /** The same, for a program in a file. */
+  programChars: 64_000,
   /** Characters that variables, braces and loops may expand to in all. The rest is `unknown`. */
   expandedChars: 1_000_000,
   /** Ways through a command's branches that are followed apart. Past it, what they differ in is unresolved. */

@@ -6,7 +6,18 @@ import { UNSURE } from "./marks.ts";
 
 /** One separator, and a leading one, so that the path classes read a Windows path too. */
 export function portable(path: string): string {
-  return process.platform === "win32" ? path.replaceAll("\\", "/").replace(/^(?=[a-z]:)/i, "/") : path;
+  if (process.platform !== "win32" && !hasDrive(path)) return path;
+  return path.replaceAll("\\", "/").replace(/^\/?([a-z]):/i, (_, drive: string) => `/${drive.toUpperCase()}:`);
+}
+
+/** Whether a path is a Windows one, as written or in the portable form. */
+export function hasDrive(path: string): boolean {
+  return /^\/?[a-z]:([\\/]|$)/i.test(path);
+}
+
+/** A path as Git Bash takes it: `C:\a`, `C:/a` and `/c/a` are one. */
+export function fromGitBash(path: string): string {
+  return portable(path.replaceAll("\\", "/").replace(/^\/(?:cygdrive\/|mnt\/)?([a-z])(?=\/|$)/i, "$1:"));
 }
 
 export function native(path: string): string {

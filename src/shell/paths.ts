@@ -29,7 +29,7 @@ const atStart = (names: string): RegExp => new RegExp(`^${anyOf(names)}(/|$)`, "
 const ALWAYS_GENERATED = anywhere(`node_modules bower_components __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox
   .nox .hypothesis .ipynb_checkpoints .venv .next .nuxt .output .svelte-kit .astro .angular .turbo .parcel-cache .vite
   .vitest .cache .nyc_output .docusaurus .expo .gradle .dart_tool .stack-work .zig-cache .eslintcache .stylelintcache
-  .sass-cache .rollup.cache .swc .nx .eggs .coverage .coverage.* .DS_Store Thumbs.db .phpunit.cache .phpunit.result.cache
+  .sass-cache .rollup.cache .swc .nx .eggs .coverage .coverage.* .DS_Store ._* Thumbs.db .phpunit.cache .phpunit.result.cache
   .pnpm-store .yarn/cache .terraform .terragrunt-cache .serverless .vercel/output .aws-sam cdk.out CMakeFiles CMakeCache.txt DerivedData nohup.out
   *.egg-info *.tsbuildinfo *.pyc *.pyo *.o *.obj *.class *.log *.log.[0-9] *.log\\x2a *.tmp *.swp *.orig *.rej *.bak *.pid *~
   *.tgz *.whl *.js.map *.css.map *.gcda *.gcno *.prof *.profraw *.cpuprofile coverage.out coverage.xml lcov.info junit.xml`);
@@ -75,11 +75,17 @@ const STARTUP = atStart(`.bashrc .bash_profile .bash_login .bash_logout .bash_al
   .config/systemd .config/environment.d Library/LaunchAgents .gitconfig .config/git`);
 const HOOKS = anywhere(".git/hooks .git/config .git/modules/*/hooks .git/modules/*/config .husky .githooks");
 const STREAM = /^\/dev\/(null|zero|u?random|std(in|out|err)|tty|fd\/\d+)$/;
-const TEMP = /^(\/private)?(\/tmp|\/var\/tmp|\/var\/folders\/[^/]+\/[^/]+\/T|\/dev\/shm)(\/|$)/;
-const SYSTEM_ROOT = /^\/(|bin|boot|dev|etc(\/.*)?|home|lib|opt|sbin|srv|tmp|usr|usr\/local|var|var\/lib|Users)$/;
+const TEMP =
+  /^(\/private)?(\/tmp|\/var\/tmp|\/var\/folders\/[^/]+\/[^/]+\/T|\/dev\/shm|\/[A-Z]:\/Users\/[^/]+\/AppData\/Local\/Temp)(\/|$)/;
+/** Where people keep their own files, outside the home folder. */
+const DATA_DISK = /^\/(data\d*|Volumes|mnt|media|scratch|workspaces?|[D-Z]:)\/./;
+const SYSTEM_ROOT = /^\/(|[A-Z]:|bin|boot|dev|etc(\/.*)?|home|lib|opt|sbin|srv|tmp|usr|usr\/local|var|var\/lib|Users)$/;
 
 /** The rest of `path` below `folder`: empty for the folder itself, undefined outside it. */
 export function below(folder: string, path: string): string | undefined {
+  // Windows ignores letter case.
+  if (folder[2] === ":" && path.toLowerCase().startsWith(folder.toLowerCase()))
+    return /^(\/|$)/.test(path.slice(folder.length)) ? path.slice(folder.length + 1) : undefined;
   if (path === folder) return "";
   if (folder === "/") return path.slice(1);
   return path.startsWith(folder) && path[folder.length] === "/" ? path.slice(folder.length + 1) : undefined;
@@ -136,10 +142,11 @@ export function classOf(path: string, place: Place, foreign = false): PathClass 
   const inProject = foreign || !hasProject(place) ? undefined : below(place.root, path);
   if (inProject !== undefined) return isUnsure(path) ? "unresolved" : classInProject(inProject, path);
 
-  const inHome = below(place.home, path) ?? /^\/(?:root|(?:home|Users)\/[^/]+)(?:\/|$)(.*)/s.exec(path)?.[1];
+  const inHome =
+    below(place.home, path) ?? /^\/(?:root|(?:home|(?:[A-Z]:\/)?Users)\/[^/]+)(?:\/|$)(.*)/s.exec(path)?.[1];
   if (KEYS.test(path) || SYSTEM_KEYS.test(path)) return "credentials";
   if (HOOKS.test(path)) return "hooks";
-  if (inHome === undefined && isTemp(path)) {
+  if ((inHome === undefined || inHome.startsWith("AppData/Local/Temp/")) && isTemp(path)) {
     const holds = (folder: string): boolean => !foreign && below(emptiedBy(path), folder) !== undefined;
     return isUnsure(path) ? "unresolved" : holds(place.root) || holds(place.home) ? "system" : "temp";
   }
@@ -152,7 +159,7 @@ export function classOf(path: string, place: Place, foreign = false): PathClass 
   )
     return "credentials";
   if (foreign && /\/(node_modules|__pycache__|\.next|dist|build|coverage)(\/|$)/.test(path)) return "generated";
-  if (inHome === undefined) return "system";
+  if (inHome === undefined) return !foreign && DATA_DISK.test(path) ? "home" : "system";
   if (inAgent === undefined && /^\.pi(\/|$)/i.test(inHome)) return "agent";
   return STARTUP.test(inHome) ? "startup" : CACHES.test(inHome) ? "cache" : "home";
 }

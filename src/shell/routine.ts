@@ -31,7 +31,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     journalctl !--vacuum-time|--vacuum-size|--vacuum-files|--rotate|--flush|--sync|--setup-keys
     dmesg !-c|-C|--clear|--read-clear|-n|-D|-E
     zfs|zpool|diskutil list|status|info|get
-    git status|log|diff|show|blame|annotate|shortlog|whatchanged|grep|ls-files|ls-tree|rev-parse|rev-list|describe|cat-file|name-rev|merge-base|show-ref|show-branch|for-each-ref|count-objects|check-ignore|check-attr|diff-tree|diff-index|diff-files|range-diff|cherry|version|verify-commit|verify-tag ${NO_GIT_OUTPUT}
+    git status|log|diff|show|blame|annotate|shortlog|whatchanged|grep|ls-files|ls-tree|rev-parse|rev-list|describe|cat-file|name-rev|merge-base|show-ref|show-branch|for-each-ref|count-objects|check-ignore|check-attr|diff-tree|diff-index|diff-files|range-diff|cherry|version|fsck|verify-commit|verify-tag ${NO_GIT_OUTPUT} !--lost-found
     git branch $ !--unset-upstream|-u|--set-upstream-to|--edit-description|-d|-D|-m|-M
     git branch -l|--list|--contains|--merged|--no-merged !-d|-D|--delete|-m|-M|-c|-C|-f
     git tag|remote|reflog|submodule|notes $
@@ -52,6 +52,10 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     kubectl config view !--raw|--flatten
     npm|pnpm|yarn|bun ls|list|ll|why|explain|root|prefix|bin|help|licenses|query
     npm|pnpm|yarn pkg|config get !*auth*|*oken*
+    bun pm ls|bin|hash
+    mise tasks $
+    mise tasks ls|info|deps
+    mise doctor|outdated
     pip list|show|freeze|check
     uv pip list|show|freeze|tree|check
     brew list|ls|deps|leaves|config|doctor
@@ -122,7 +126,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     terragrunt run-all|run plan
     terraform state|workspace list|show
     terraform output * !*secret*|*password*|*token*|*key*
-    pip|apt|dnf|brew|npm|pnpm|yarn|cargo|composer install|remove|purge|upgrade|update|uninstall|autoremove|prune|cleanup|add --dry-run|--simulate
+    pip|apt|brew|npm|cargo|composer install|remove|purge|upgrade|update|uninstall|autoremove|prune|cleanup|add --dry-run|--simulate
     apt install|remove|purge|upgrade|autoremove -s
     pulumi preview|about|whoami
     pulumi stack ls|history
@@ -195,6 +199,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     git branch|tag !-f|--force|-M|-C
     git restore -S|--staged
     git reset !--merge
+    git read-tree * $ !-u|-m|--reset|--empty
     git rm --cached
     git stash $
     git stash push|save|pop|apply|branch|create
@@ -238,6 +243,11 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     prettier|biome|dprint|black|isort|ruff|autopep8|yapf|gofmt|gofumpt|goimports|rustfmt|clang-format|shfmt|stylua|swiftformat|taplo|php-cs-fixer|pint|scalafmt|typedoc|tailwindcss|postcss|sass|protoc|cloc|tokei|scc|graphql-codegen|lint-staged|sort-package-json
     vite $
     vite|next|nuxt|astro|ng dev|preview|start|serve|sync
+    wrangler dev !--remote|-r
+    wrangler pages dev !--remote
+    wrangler types
+    changeset status
+    mise install $
     playwright show-report
     prisma|drizzle-kit generate|format
     manage.py makemigrations|runserver

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Place } from "./analysis.ts";
+import { fromGitBash, hasDrive } from "./links.ts";
 import { isSecretName, PLAIN, SECRET, UNSURE } from "./marks.ts";
 import type { Node } from "./syntax.ts";
 
@@ -12,22 +13,27 @@ export interface Scope {
   readonly foreign: boolean;
   /** `cwd` comes from a `cd` whose failure would not have stopped the script. */
   readonly uncheckedCd?: boolean;
+  /** The command started in a folder with a drive letter. */
+  readonly windows?: boolean;
+  /** The variables that were set from one with "prod" in its name. */
+  readonly fromProduction?: readonly string[];
 }
 
-export function scopeAt({ cwd, home }: Place): Scope {
+export function scopeAt({ cwd, home }: Place, hasTmpdir = true): Scope {
   const variables = new Map([
     ["HOME", [home]],
     ["USER", [posix.basename(home)]],
-    ["TMPDIR", ["/tmp"]],
+    ["TMPDIR", [hasTmpdir ? "/tmp" : ""]],
   ]);
-  return { cwd, variables, functions: new Map(), foreign: false };
+  if (hasDrive(cwd)) variables.set("USERPROFILE", [home]);
+  return { cwd, variables, functions: new Map(), foreign: false, windows: hasDrive(cwd) };
 }
 
 /** The variables that the command has set and that a program may read, as `NAME=value`. */
 export function assignedIn({ variables, foreign }: Scope, place: Place): string[] {
   const initial = (foreign ? foreignScope() : scopeAt(place)).variables;
   return [...variables]
-    .filter(([name]) => /^[A-Za-z_]/.test(name) && !/^(OLDPWD|DIRSTACK)$/.test(name))
+    .filter(([name]) => /^[A-Za-z_]/.test(name) && !/^(OLDPWD|DIRSTACK|TMPDIR|BASH_SOURCE)$/.test(name))
     .map(([name, values]) => [name, values.join(" ")] as const)
     .filter(([name, value]) => initial.get(name)?.join(" ") !== value)
     .map(([name, value]) => `${name}=${value}`);
@@ -65,7 +71,8 @@ export function blurred(first: Scope, others: readonly Scope[]): Scope {
 }
 
 /** An absolute path, unless it starts with something unresolved. */
-export function resolveIn({ cwd }: Scope, path: string): string {
+export function resolveIn({ cwd, windows }: Scope, written: string): string {
+  const path = windows ? fromGitBash(written) : written;
   const whole = /^[/\ufdd0-\ufdd3]/.test(path) ? path : `${cwd}/${path}`;
   // `..` would swallow the mark before it.
   if (/[\ufdd0-\ufdd3]/.test(whole) && whole.includes("..")) return UNSURE;

@@ -1,5 +1,6 @@
-import type { Analysis, Judgment, LocalPolicy, Outcome, Part, Place, Rule, Script, Traits } from "./analysis.ts";
+import type { Analysis, Judgment, Link, LocalPolicy, Outcome, Part, Place, Rule, Script, Traits } from "./analysis.ts";
 import { PastLimit, SHELL_LIMITS } from "./limits.ts";
+import { type Project, UNREAD } from "./project.ts";
 import { RULES } from "./rules/index.ts";
 
 export const SEVERITY: readonly Outcome[] = ["allow", "unknown", "confirm", "block"];
@@ -44,6 +45,7 @@ export function weightOf({ outcome, rule }: Judgment): number {
 export class Survey {
   readonly place: Place;
   readonly policy: LocalPolicy;
+  readonly project: Project;
   readonly parts: Part[] = [];
   readonly traits: Omit<Traits, "writes" | "isUnderstood" | "runs"> = {
     checks: false,
@@ -58,6 +60,15 @@ export class Survey {
   readonly reads: string[] = [];
   /** What the command itself has put into files, in case it goes on to run one. */
   readonly files: Map<string, string> = new Map();
+  /** Files that the command has changed in a way that is not known. */
+  readonly edited: Set<string> = new Set();
+  /** The folders and the git repositories that the command has made. */
+  readonly folders: Set<string> = new Set();
+  readonly repositories: Set<string> = new Set();
+  /** The paths that `mv` has put a loop's file on. */
+  readonly landed: Map<string, string> = new Map();
+  /** How many paths had been read when the present pipeline began. */
+  readsBeforePipe: number = Number.POSITIVE_INFINITY;
   /** Files whose committed version has been printed. Writing that over the file discards its changes. */
   readonly committed: Set<string> = new Set();
   /** Code that `trap` has set to run when the script ends. */
@@ -65,16 +76,45 @@ export class Survey {
   /** Functions that were defined and not yet called, and how to judge each. */
   readonly uncalled: Map<unknown, () => void> = new Map();
   depth: number = 0;
+  /** The scripts that the walk is now inside. */
+  via: readonly Link[] = [];
   #steps = 0;
+  #scriptSteps = 0;
   #chars = 0;
 
-  constructor(place: Place, policy: LocalPolicy) {
+  constructor(place: Place, policy: LocalPolicy, project: Project = UNREAD) {
+    this.project = project;
     this.place = place;
     this.policy = policy;
   }
 
   step(): void {
-    if (++this.#steps > SHELL_LIMITS.steps) throw new PastLimit();
+    const isSpent =
+      this.via.length > 0 ? ++this.#scriptSteps > SHELL_LIMITS.scriptSteps : ++this.#steps > SHELL_LIMITS.steps;
+    if (isSpent) throw new PastLimit();
+  }
+
+  /** Does `work` inside a script. A script past a limit ends there, and the rest of the command is still judged. */
+  inScript<T>(script: Script, words: readonly string[], work: () => T): T | undefined {
+    const { via, depth } = this;
+    const chars = this.#chars;
+    const isSame = ({ file, task, text }: Script): boolean =>
+      file === script.file && task === script.task && text === script.text;
+    try {
+      const repeats = via.some((link) => isSame(link.script) && link.words.join() === words.join());
+      if (repeats || via.length >= SHELL_LIMITS.scriptDepth) throw new PastLimit();
+      if (!this.scripts.some(isSame)) this.scripts.push(script);
+      this.via = [...via, { words, script }];
+      return work();
+    } catch (error) {
+      if (!(error instanceof PastLimit)) throw error;
+      this.unknown(words, "too-large");
+      return undefined;
+    } finally {
+      this.via = via;
+      this.depth = depth;
+      if (via.length === 0) this.#chars = chars;
+    }
   }
 
   spend(text: string): string {
@@ -92,13 +132,14 @@ export class Survey {
 
   wrote(path: string, text: string): void {
     if (!path.startsWith("/dev/")) this.files.set(path, text);
+    this.edited.delete(path);
   }
 
   routine(words: readonly string[], kind: Routine): void {
     if (kind === "checks") this.traits.checks = true;
     if (kind === "queries" || kind === "downloads") this.traits.fetches = true;
     if (kind !== "reads" && kind !== "queries") this.traits.readOnly = false;
-    this.parts.push({ words, outcome: "allow", rule: "routine", reason: ROUTINE[kind] });
+    this.#push({ words, outcome: "allow", rule: "routine", reason: ROUTINE[kind] });
   }
 
   unknown(words: readonly string[], doubt: Doubt = "unknown"): void {
@@ -117,7 +158,11 @@ export class Survey {
 
   add(words: readonly string[], judgment: Judgment, target?: string): void {
     this.traits.readOnly = false;
-    this.parts.push({ words, ...judgment, ...(target && { target }) });
+    this.#push({ words, ...judgment, ...(target && { target }) });
+  }
+
+  #push(part: Part): void {
+    this.parts.push(this.via.length > 0 ? { ...part, via: this.via } : part);
   }
 
   conclude(): Analysis {
@@ -126,10 +171,11 @@ export class Survey {
     const {
       words: _,
       target: __,
+      via: ___,
       ...worst
     } = this.parts.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a), routine);
     const isUnderstood = !this.parts.some(({ outcome, rule }) => outcome === "unknown" && !FOLLOWED.includes(rule));
     const traits = { ...this.traits, writes: [...this.writes], isUnderstood, runs: this.runs };
-    return { ...worst, parts: this.parts, scripts: this.scripts, traits };
+    return { ...worst, parts: this.parts, scripts: this.scripts, reads: this.reads, written: this.files, traits };
   }
 }

@@ -41,6 +41,7 @@ export type Node =
   | { is: "subshell" | "loop"; body: Node }
   | { is: "for"; name: string; words: Word[]; body: Node }
   | { is: "function"; name: string; body: Node }
+  | { is: "case"; subject: Word; items: { patterns: Word[]; body: Node; fallsThrough: boolean }[] }
   | { is: "broken" };
 
 const text = (value: string): Piece => ({ is: "text", text: value });
@@ -177,7 +178,12 @@ function nodeOf(node: Bash.SyntaxNode | undefined, depth: number): Node {
     }
     case "Case": {
       const tests = [node.word, ...node.items.flatMap((item) => item.pattern)].flatMap((w) => scriptsIn(w, depth));
-      return list([...tests, { is: "either", nodes: [...node.items.map((item) => inner(item.body)), list([])] }]);
+      const items = node.items.map(({ pattern, body, terminator }) => ({
+        patterns: pattern.map((word) => wordOf(word, depth)),
+        body: inner(body),
+        fallsThrough: terminator?.includes("&") === true,
+      }));
+      return list([...tests, { is: "case", subject: wordOf(node.word, depth), items }]);
     }
     case "For":
     case "Select": {

@@ -1,6 +1,7 @@
 // What it means to do something to a path: one table for shell commands, one-liners and Pi's file tools.
 import { posix } from "node:path";
 import type { Place } from "./analysis.ts";
+import { checkLostValues } from "./dotenv.ts";
 import { SHELL_LIMITS } from "./limits.ts";
 import { mapPlace, native, realPath } from "./links.ts";
 import { isUnsure, SECRET, UNSURE } from "./marks.ts";
@@ -113,13 +114,30 @@ export function report(survey: Survey, words: readonly string[], finding: NonNul
   else survey.unknown(words, finding as Doubt);
 }
 
+/** A project's own script that deletes what git ignores is clearing its output, unless the name says that it is data. */
+function clearsOutput({ via, project, place }: Survey, finding: string, path: string): boolean {
+  if (via.length === 0 || !/^(files\.delete-(tree|many)|may-lose-work)$/.test(finding)) return false;
+  const holdsData = /(^|[/._-])(data|db|uploads?|storage|media|backups?|notes|secrets?)($|[/._-])/i;
+  return !holdsData.test(below(place.root, path) ?? "") && project.isIgnored(path, place.root);
+}
+
 /** Judges an act on a path, and gives what is known of the path's content. */
 export function touch(survey: Survey, words: readonly string[], act: Act, written: string, scope: Scope): string {
   survey.step();
   const path = resolveIn(scope, written);
   // Deleting a link leaves its target alone, unless a slash follows it.
   const link = act.startsWith("delete") && !written.endsWith("/");
-  const findings = findingsOn(act, path, survey.place, scope, link).filter((finding) => finding !== undefined);
+  // Where there is no file yet, nothing is replaced.
+  const isNew =
+    act === "replace" &&
+    !scope.foreign &&
+    !/[*?\ufdd0-\ufdd4]/.test(path) &&
+    !survey.files.has(path) &&
+    classOf(path, survey.place) === "home" &&
+    survey.project.kindOf(path) === "missing";
+  const findings = findingsOn(isNew ? "write" : act, path, survey.place, scope, link)
+    .filter((finding) => finding !== undefined)
+    .filter((finding) => !clearsOutput(survey, finding, path));
   if (act === "replace" && survey.committed.has(path)) findings.push("git.discard");
   // If the `cd` failed, this is everything in the folder that it was meant to leave.
   if (act.startsWith("delete") && scope.uncheckedCd && /^[./*]+$/.test(written)) findings.push("may-lose-work");
@@ -131,6 +149,7 @@ export function touch(survey: Survey, words: readonly string[], act: Act, writte
   }
   if (classOf(path, survey.place) === "stream") return "";
   if (findings.length === 0) survey.routine(words, "works");
+  if (words[0] !== "chmod") survey.edited.add(path);
   if (!scope.foreign && !/[*?\ufdd0-\ufdd4]/.test(path)) survey.writes.add(native(path));
   return "";
 }
@@ -149,6 +168,7 @@ export function overwrite(
   // The shell empties the file before the program can read it.
   const empties = output.trim() === "" || reads.some((each) => each === path || /^\/dev\/(zero|u?random)$/.test(each));
   touch(survey, words, empties ? "erase" : "replace", written, scope);
+  if (!empties && !scope.foreign) checkLostValues(survey, words, path, output);
   // Code that someone wrote has lines. One line, or a program's output, is more often a slip.
   if (
     !empties &&

@@ -3,10 +3,12 @@ import { isKnown, judgeProgram } from "./dispatch.ts";
 import type { Ending, Shell } from "./invocation.ts";
 import { SHELL_LIMITS } from "./limits.ts";
 import { derived, UNSURE } from "./marks.ts";
+import { globOf } from "./pattern.ts";
 import { judgeVariable } from "./programs/builtins.ts";
 import { blurred, resolveIn, type Scope, withVariable } from "./scope.ts";
+import { namesProduction } from "./side-effects.ts";
 import type { Survey } from "./survey.ts";
-import { type Assignment, type Node, parseScript } from "./syntax.ts";
+import { type Assignment, type Node, parseScript, type Word } from "./syntax.ts";
 import { overwrite, touch } from "./touches.ts";
 import { type Expansion, expandText, expandWord } from "./words.ts";
 
@@ -73,13 +75,18 @@ export class Walker implements Shell {
       case "chain":
         return this.#chain(node, scope, stdin);
       case "pipeline": {
+        const outer = this.survey.readsBeforePipe;
+        this.survey.readsBeforePipe = this.survey.reads.length;
         const output = node.nodes.reduce((input, each) => this.#run(each, scope, input).output, stdin) ?? "";
+        this.survey.readsBeforePipe = outer;
         return { scopes: [scope], output };
       }
       case "either": {
         const endings = node.nodes.map((each) => this.#run(each, scope, stdin));
         return { scopes: merged(endings.flatMap((e) => e.scopes)), output: oneOutput(endings.map((e) => e.output)) };
       }
+      case "case":
+        return this.#run({ is: "either", nodes: this.#casesTaken(node, scope) }, scope, stdin);
       case "subshell":
         return { scopes: [scope], output: this.#run(node.body, scope, stdin).output };
       case "loop":
@@ -89,13 +96,37 @@ export class Walker implements Shell {
       case "function": {
         const defined = { ...scope, functions: new Map(scope.functions).set(node.name, node.body) };
         // It may be called in a way that is not followed, so it is judged even when no call is seen.
-        this.survey.uncalled.set(node.body, () => this.#call(node.name, node.body, [UNSURE], defined));
+        // A script's library of functions is another matter: most of it is not for this run.
+        if (this.survey.via.length === 0)
+          this.survey.uncalled.set(node.body, () => this.#call(node.name, node.body, [UNSURE], defined));
         return { scopes: [defined], output: "" };
       }
       default:
         this.survey.unknown([], "unparsed");
         return { scopes: [scope], output: UNSURE };
     }
+  }
+
+  /** A script's `case "$1"` picks one branch. In the command itself, every branch is judged. */
+  #casesTaken({ subject, items }: NodeOf<"case">, scope: Scope): Node[] {
+    const nothing: Node = { is: "list", nodes: [] };
+    const all = [...items.map(({ body }) => body), nothing];
+    const isPlain = (word: Word): boolean => word.every(({ is }) => is === "text" || is === "variable");
+    if (this.survey.via.length === 0 || ![subject, ...items.flatMap(({ patterns }) => patterns)].every(isPlain))
+      return all;
+    const textOf = (word: Word): string => expandText(word, this.#expansion(scope));
+    const value = textOf(subject);
+    for (const { patterns, body, fallsThrough } of items) {
+      const globs = patterns.map(textOf);
+      if (
+        fallsThrough ||
+        /[\ufdd0-\ufdd4]/.test(value) ||
+        globs.some((glob) => /[?[(|\ufdd0-\ufdd4]|\*.+\*/.test(glob))
+      )
+        return all;
+      if (globs.some((glob) => globOf(glob).test(value))) return [body];
+    }
+    return [nothing];
   }
 
   #list(nodes: readonly Node[], scope: Scope, stdin?: string): Ending {
@@ -179,7 +210,9 @@ export class Walker implements Shell {
   }
 
   #assigned(assignments: readonly Assignment[], scope: Scope, stdin?: string): Scope {
-    return assignments.reduce((before, { name, values, array, partial, append }) => {
+    return assignments.reduce((earlier, { name, values, array, partial, append }) => {
+      const isProduction = values.flat().some((piece) => piece.is === "variable" && namesProduction(piece.name));
+      const before = isProduction ? { ...earlier, fromProduction: [...(earlier.fromProduction ?? []), name] } : earlier;
       const expansion = this.#expansion(before, stdin);
       const texts = values.flatMap((word) => (array ? expandWord(word, expansion) : expandText(word, expansion)));
       judgeVariable(this.survey, name, texts.join(" "));
@@ -197,7 +230,8 @@ export class Walker implements Shell {
   #call(name: string, body: Node, values: readonly string[], scope: Scope, stdin?: string): Ending {
     this.survey.uncalled.delete(body);
     if (this.#calling.has(body)) {
-      this.survey.flag([name], "system.fork-bomb");
+      if (this.survey.via.length > 0) this.survey.unknown([name], "unresolved");
+      else this.survey.flag([name], "system.fork-bomb");
       return { scopes: [scope], output: UNSURE };
     }
     this.#calling.add(body);

@@ -1,5 +1,6 @@
 // Commands that change the shell's own state, or print what they are given.
 import { posix } from "node:path";
+import { followFile } from "../follow.ts";
 import type { Invocation, Readers } from "../invocation.ts";
 import { derived, isSecretName, isUnsure, PLAIN, SECRET, UNSURE } from "../marks.ts";
 import { valuesOf, withVariable } from "../scope.ts";
@@ -59,7 +60,8 @@ export const BUILTINS: Readers = {
     const left = withVariable(call.scope, "OLDPWD", [call.scope.cwd]);
     const stack =
       call.name === "cd" ? left : withVariable(left, "DIRSTACK", [call.name === "pushd" ? call.scope.cwd : UNSURE]);
-    call.after = [{ ...stack, cwd }];
+    // With an empty variable, `cd` succeeds and stays where it is.
+    call.after = target === UNSURE ? [{ ...stack, cwd }, stack] : [{ ...stack, cwd }];
     call.routine("reads");
     return "";
   },
@@ -80,7 +82,9 @@ export const BUILTINS: Readers = {
     return "";
   },
   shift: (call) => {
-    assign(call, "@", [UNSURE]);
+    const values = valuesOf(call.scope, "@") ?? [UNSURE];
+    const count = Number(call.argv[0] ?? 1);
+    assign(call, "@", values.some(isUnsure) || !Number.isInteger(count) ? [UNSURE] : values.slice(count));
     return "";
   },
   "export local declare readonly typeset": (call) => {
@@ -158,9 +162,14 @@ export const BUILTINS: Readers = {
       !call.survey.files.has(call.resolve(file))
     )
       return call.routine("works");
-    const { scopes, output } = call.script(call.codeIn(file));
-    call.after = scopes;
-    return output;
+    const scope = withVariable(call.scope, "BASH_SOURCE", [call.resolve(file)]);
+    const outer = valuesOf(call.scope, "BASH_SOURCE") ?? [""];
+    return followFile(call, file, (code) => {
+      const { scopes, output } = call.script(code, scope);
+      // `return` ends only the file.
+      if (scopes.length > 0) call.after = scopes.map((each) => withVariable(each, "BASH_SOURCE", outer));
+      return output;
+    });
   },
   sleep: (call) => {
     call.survey.traits.waits = true;

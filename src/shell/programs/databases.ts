@@ -10,6 +10,10 @@ const ACTS =
 const READS =
   /^(SELECT|WITH|VALUES|TABLE|EXPLAIN|DESC|DESCRIBE|BEGIN|START TRANSACTION|COMMIT|ROLLBACK|END|USE|SET (?!GLOBAL|PASSWORD|PERSIST)|PRAGMA [^=]*$)|^\\([DLXZ]\w*\+?|C|CONNINFO|TIMING|PSET|Q)(\s[^\\`]*)?$|^\.(TABLES|SCHEMA|INDEXES|INDICES|HEADERS?|MODE|DATABASES|DUMP|WIDTH|QUIT)\b/;
 
+/** T-SQL needs no semicolon, so a statement begins at its keyword. */
+const TSQL_START =
+  /(?<!\b(ON|FOR|AFTER|THEN|GRANT|REVOKE|DENY|OF)\s|,\s?)\b(?=(DROP\s+(?!COLUMN|CONSTRAINT)|(TRUNCATE|DELETE|UPDATE|INSERT|ALTER|CREATE|EXEC|EXECUTE|GRANT|REVOKE|SHUTDOWN|RESTORE|BACKUP|KILL|DBCC)\b))/g;
+
 export const DESTRUCTIVE_SQL: RegExp = /^\s*(DROP \w+ |TRUNCATE |DELETE FROM |UPDATE \S+ SET )/i;
 
 /** A rule's id, or whether the statement only reads. */
@@ -33,7 +37,7 @@ function kindOf(statement: string): string | boolean {
 
 export function judgeSql(call: Invocation, sql: string): string {
   const bare = sql.replace(QUOTED, (text) => (/^['"`]/.test(text) ? "''" : " ")).toUpperCase();
-  const statements = bare
+  const statements = (call.name === "sqlcmd" ? bare.replace(TSQL_START, ";") : bare)
     .split(/;|\\G|^GO$|\n(?<=^ {0,8}[\\.][^\n]{0,200}\n)/m)
     .map((text) => text.replace(/\s+/g, " ").trim());
   const kinds = new Set(statements.filter(Boolean).map(kindOf));

@@ -1,8 +1,11 @@
 // Programs that copy, move, change and delete files.
 import { posix } from "node:path";
+import { checkLostValues } from "../dotenv.ts";
 import type { Invocation, Readers } from "../invocation.ts";
-import { derived, SECRET, UNSURE } from "../marks.ts";
+import { derived, isUnsure, SECRET, UNSURE } from "../marks.ts";
 import { classOf } from "../paths.ts";
+import { resolveIn } from "../scope.ts";
+import { flagOverlay } from "../side-effects.ts";
 import { type Act, isWorkplace } from "../touches.ts";
 
 const FEW_FILES = 2;
@@ -21,7 +24,24 @@ function changing(call: Invocation, act: Act, paths: readonly string[]): string 
   return "";
 }
 
-/** Each source with the path that it lands on. Whether the last operand is a folder is guessed from its form. */
+function isFolder({ survey, scope }: Invocation, written: string): boolean {
+  const path = resolveIn(scope, written);
+  return survey.folders.has(path) || (!scope.foreign && survey.project.kindOf(path) === "folder");
+}
+
+/** Whether a loop or `find` moves one file after another onto the same name, so that only the last is left. */
+function pilesUp(call: Invocation, source: string, target: string): boolean {
+  const { survey, scope } = call;
+  const path = call.resolve(target);
+  const isOneOfMany =
+    source.includes("/**/") || [...scope.variables].some(([name, [value]]) => name !== "@" && value === source);
+  if (!isOneOfMany || /[*?]/.test(path) || isUnsure(path)) return false;
+  const earlier = survey.landed.get(path) ?? source;
+  survey.landed.set(path, source);
+  return /[*?]/.test(source) || earlier !== source;
+}
+
+/** Each source with the path that it lands on. Whether the last operand is a folder is guessed from its form, unless it is known. */
 function landings(call: Invocation): (readonly [string, string])[] {
   const { operands } = call.args;
   const [given] = call.args.values("-t", "--target-directory");
@@ -32,7 +52,8 @@ function landings(call: Invocation): (readonly [string, string])[] {
     given !== undefined ||
     sources.length > 1 ||
     /(^|\/)\.{0,2}$/.test(target) ||
-    [home, root, "/tmp"].includes(call.resolve(target));
+    [home, root, "/tmp"].includes(call.resolve(target)) ||
+    (!call.args.has("-T", "--no-target-directory") && call.name !== "ln" && isFolder(call, target));
   return sources.map((source) => [source, folder ? `${target}/${posix.basename(source)}` : target]);
 }
 
@@ -42,10 +63,22 @@ function transfer(call: Invocation, each: (source: string, target: string) => st
   for (const [source, target] of pairs) {
     const content = each(source, target);
     const merges = source.includes("*") || source.endsWith("/.") || call.args.has("-T", "--no-target-directory");
-    if (merges && kindOf(call, source) !== "project" && kindOf(call, target) === "project")
-      call.unknown("may-lose-work");
     const keeps = call.args.has("-n", "--no-clobber") || (call.name === "ln" && !call.args.has("-f", "--force"));
-    call.touch(keeps ? "write" : /^\/dev\/(null|zero|u?random)$/.test(source) ? "erase" : "replace", [target]);
+    const comesIn = kindOf(call, source) !== "project" && kindOf(call, target) === "project";
+    const isTree = call.name === "cp" && call.args.has("-r", "-R", "-a", "--recursive");
+    if (comesIn && isTree && !keeps && (merges || isFolder(call, target)))
+      flagOverlay(call, target.replace(/\/[^/]*\*[^/]*$/, ""));
+    else if (comesIn && merges) call.unknown("may-lose-work");
+    if (!keeps && call.name === "mv" && pilesUp(call, source, target))
+      call.survey.flag(call.words, "files.overwrite", call.resolve(target));
+    if (!keeps && !call.scope.foreign && kindOf(call, target) === "dotenv") {
+      const text = call.survey.files.get(call.resolve(source)) ?? call.survey.project.read(call.resolve(source));
+      checkLostValues(call.survey, call.words, call.resolve(target), text ?? content);
+    }
+    const isBackup = target.startsWith(source) && /^[.-](bak|backup|orig|old)\b/.test(target.slice(source.length));
+    call.touch(keeps || isBackup ? "write" : /^\/dev\/(null|zero|u?random)$/.test(source) ? "erase" : "replace", [
+      target,
+    ]);
     call.survey.wrote(call.resolve(target), content);
   }
   return "";
@@ -75,7 +108,9 @@ function permissions(call: Invocation): string {
   )
     call.flag("files.permissions");
   else if (call.name !== "chmod" || call.args.has("--reference") || /^0+$|^a?-r/.test(mode)) call.unknown();
-  return changing(call, recursive ? "permit-tree" : "write", paths);
+  // `find -exec` makes it recursive too.
+  const isWide = paths.some((path) => path.endsWith("/**/*") && /home|system/.test(kindOf(call, path)));
+  return changing(call, recursive || isWide ? "permit-tree" : "write", paths);
 }
 
 function tar(call: Invocation): string {
@@ -113,7 +148,13 @@ export const FILES: Readers = {
   "rm unlink srm": (call) =>
     changing(call, call.args.has("-r", "-R", "--recursive") ? "delete-tree" : "delete", call.args.operands),
   "rimraf del-cli": (call) => changing(call, "delete-tree", call.args.operands),
-  "rmdir mkdir touch mkfifo": (call) => changing(call, "write", call.args.operands),
+  "rmdir touch mkfifo": (call) => changing(call, "write", call.args.operands),
+  mkdir: (call) => {
+    const { folders, project } = call.survey;
+    for (const path of call.args.operands.map((each) => call.resolve(each)))
+      if (project.kindOf(path) !== "folder") folders.add(path);
+    return changing(call, "write", call.args.operands);
+  },
   "trash trash-put": (call) =>
     call.args.operands.every((path) => isWorkplace(call.resolve(path), call.survey.place))
       ? changing(call, "write", call.args.operands)
@@ -139,7 +180,14 @@ export const FILES: Readers = {
   "tee sponge": (call) => {
     const { stdin = UNSURE, args } = call;
     call.routine("reads");
-    call.touch(args.has("-a", "--append") ? "write" : stdin.trim() === "" ? "erase" : "replace", args.operands);
+    const { survey } = call;
+    for (const file of args.operands) {
+      // `tee` empties the file before an earlier part of the pipeline has read it.
+      const isInput = call.name === "tee" && survey.reads.includes(call.resolve(file), survey.readsBeforePipe);
+      const act = args.has("-a", "--append") ? "write" : isInput || stdin.trim() === "" ? "erase" : "replace";
+      call.touch(act, [file]);
+      if (act === "replace" && !call.scope.foreign) checkLostValues(survey, call.words, call.resolve(file), stdin);
+    }
     for (const path of args.operands)
       call.survey.wrote(call.resolve(path), args.has("-a") ? `${UNSURE}\n${stdin}` : stdin);
     return stdin;
@@ -163,7 +211,9 @@ export const FILES: Readers = {
   unzip: (call) => {
     if (call.args.has("-p")) call.touch("read", call.args.operands.slice(0, 1));
     if (call.args.has("-l", "-t", "-p", "-Z")) return call.routineIfResolved("reads");
-    return changing(call, "write", [call.args.values("-d")[0] ?? "."]);
+    const [folder = "."] = call.args.values("-d");
+    if (call.args.has("-o")) flagOverlay(call, folder);
+    return changing(call, "write", [folder]);
   },
   "gzip gunzip bzip2 bunzip2 xz unxz zstd": (call) => {
     const { args, stdin } = call;

@@ -2,6 +2,7 @@
 import type { Invocation, Readers } from "../invocation.ts";
 import { derived, isUnsure, listed, UNSURE } from "../marks.ts";
 import { classOf } from "../paths.ts";
+import { AGENT_NAMES, AGENT_PID } from "../rules/system.ts";
 
 const under = (folders: readonly string[], names: readonly string[]): string[] =>
   (folders.length > 0 ? folders : ["."]).flatMap((folder) => names.map((name) => `${folder}/**/${name}`));
@@ -48,7 +49,14 @@ function namesBefore(tests: readonly string[]): string[] {
 }
 
 function find(call: Invocation): string {
-  const argv = call.argv.filter((word, at) => at > 0 || !/^-[HLPEx]$/.test(word));
+  const isOption = (word: string, at: number): boolean =>
+    /^-([HLPEXdsx]+|O\d*|[Df])$/.test(word) || call.argv[at - 1] === "-D";
+  const argv = call.argv.slice(
+    Math.max(
+      0,
+      call.argv.findIndex((word, at) => !isOption(word, at)),
+    ),
+  );
   const start = argv.findIndex((word) => /^[-(!]/.test(word));
   const [folders, tests] = start < 0 ? [argv, []] : [argv.slice(0, start), argv.slice(start)];
   if (tests.length > 200) return call.unknown("too-large");
@@ -100,6 +108,12 @@ function inputOf(call: Invocation, files: readonly string[]): string[] {
 export const FINDERS: Readers = {
   find,
   fd,
+  "pgrep pidof": (call) => {
+    const output = call.routineIfResolved("reads");
+    return call.args.operands.some((word) => listed(AGENT_NAMES.replaceAll("|", " ")).includes(word))
+      ? `${AGENT_PID}\n`
+      : output;
+  },
   ls: (call) => {
     const { operands } = call.args;
     call.routine("reads");

@@ -1,8 +1,8 @@
 // What git's patterns cannot say: which paths a command works on, what it prints, and what it is told to run.
 import { existsSync } from "node:fs";
 import type { Invocation, Readers } from "../invocation.ts";
-import { isUnsure, PLAIN, UNSURE } from "../marks.ts";
-import { classOf } from "../paths.ts";
+import { isUnsure, listed, PLAIN, UNSURE } from "../marks.ts";
+import { below, classOf } from "../paths.ts";
 
 const PLAIN_SETTING =
   /^(color\.|user\.(name|email)=|core\.(quotepath|autocrlf|pager=(cat)?$|editor=(true|:)$)|commit\.gpgsign|advice\.|init\.defaultbranch|diff\.(renames|algorithm)|log\.)/i;
@@ -23,6 +23,9 @@ function paths(call: Invocation, verb: string, rest: readonly string[]): string 
       call.touch("write", rest) +
       (rest.some((word) => /^[./*]+$/.test(word)) ? call.unknown("may-lose-work") : call.routine("works"))
     );
+  const isSecret = (path: string): boolean => /dotenv|credentials/.test(classOf(call.resolve(path), call.survey.place));
+  if (verb === "add" && args.has("-f", "--force") && !args.has("-n", "--dry-run") && rest.some(isSecret))
+    return call.flag("secrets.upload");
   if (verb === "mv") return call.touch("write", rest) + call.routine("works");
   if (
     verb === "config" &&
@@ -56,40 +59,88 @@ function printed(call: Invocation, verb: string): string | undefined {
   return undefined;
 }
 
+/** Rules about losing what a repository holds on this machine. */
+const LOCAL_LOSS = /^git\.(reset-hard|discard|clean|drop-stash|delete-ref|rewrite-history|expire)$|^settings\.hooks$/;
+
+/** Notes a repository that the command makes in a temp folder, and waives the losses in it: it holds nobody's work. */
+function spareScratchRepository(call: Invocation): void {
+  const { survey, scope, words } = call;
+  const [verb, ...rest] = call.args.operands;
+  if (scope.foreign) return;
+  const made = verb === "init" ? (rest[0] ?? ".") : verb === "clone" ? rest[1] : undefined;
+  const path = call.resolve(made ?? ".");
+  if (classOf(path, survey.place) !== "temp") return;
+  if (made !== undefined && survey.project.kindOf(`${path}/.git`) !== "folder") survey.repositories.add(path);
+  if (
+    call.leading().has("--git-dir", "--work-tree") ||
+    ![...survey.repositories].some((root) => below(root, path) !== undefined)
+  )
+    return;
+  for (const [at, part] of survey.parts.entries())
+    if (part.words === words && LOCAL_LOSS.test(part.rule))
+      survey.parts[at] = {
+        words,
+        outcome: "allow",
+        rule: "routine",
+        reason: "It works in a repository that it has just made.",
+      };
+}
+
 export const GIT: Readers = {
   git: (call) => {
-    const { args, argv } = call;
-    const [verb = "", ...rest] = args.operands;
-    const own = call.leading();
-    for (const folder of own.values("-C")) call.scope = { ...call.scope, cwd: call.resolve(folder) };
-    if (
-      own.values("-c").some((setting) => !PLAIN_SETTING.test(setting)) ||
-      own.has("--git-dir", "--work-tree", "--exec-path", "--config-env")
-    )
-      call.unknown("environment");
-    for (const setting of own.values("-c"))
-      if (setting.includes("=!")) call.script(setting.slice(setting.indexOf("=!") + 2));
-    for (const code of verb === "rebase" ? args.values("-x", "--exec") : []) call.script(code);
-    if (verb === "submodule" && rest[0] === "foreach")
-      return call.script(call.leading(3).operands.slice(2).join(" ")).output + call.unknown();
-    if (verb === "bisect" && rest[0] === "run")
-      return call.run(call.leading(3).operands.slice(2)) + call.routine("works");
-    if (
-      verb === "commit" &&
-      argv.some(isUnsure) &&
-      !rest.some(isUnsure) &&
-      !args.flags.some(({ name }) => isUnsure(name))
-    )
-      return call.routine("works");
-    if (/^(show|cat-file)$/.test(verb))
-      call.touch(
-        "read",
-        rest.flatMap((word) => /^[^:]*:(.+)/.exec(word)?.[1] ?? []),
-      );
-    if (verb === "show" && rest[0]?.includes(":"))
-      call.survey.committed.add(call.resolve(rest[0].replace(/^[^:]*:/, "")));
-    if (args.has("--no-index")) call.touch("read-tree", rest);
-    const output = printed(call, verb);
-    return output === undefined ? paths(call, verb, rest) : call.routineIfResolved("reads") && output;
+    const output = git(call);
+    spareScratchRepository(call);
+    return output;
+  },
+  gh: (call) => {
+    const { args } = call;
+    const fields = args.values("-f", "-F", "--field", "--raw-field");
+    const query = fields.find((field) => field.startsWith("query=")) ?? "";
+    const onlyAsks =
+      /^query=\s*(query\b|\{)/.test(query) &&
+      !/\bmutation\b/.test(query) &&
+      !fields.some((field) => field.includes("=@"));
+    return args.operands.join(" ") === "api graphql" && onlyAsks && !args.has("--input")
+      ? call.routineIfResolved("queries")
+      : undefined;
   },
 };
+
+function git(call: Invocation): string | undefined {
+  const { args, argv } = call;
+  const [verb = "", ...rest] = args.operands;
+  const own = call.leading();
+  for (const folder of own.values("-C")) call.scope = { ...call.scope, cwd: call.resolve(folder) };
+  if (
+    own.values("-c").some((setting) => !PLAIN_SETTING.test(setting)) ||
+    own.has("--git-dir", "--work-tree", "--exec-path", "--config-env")
+  )
+    call.unknown("environment");
+  for (const setting of own.values("-c"))
+    if (setting.includes("=!")) call.script(setting.slice(setting.indexOf("=!") + 2));
+  const alias = own.values("-c").findLast((setting) => setting.startsWith(`alias.${verb}=`) && !setting.includes("=!"));
+  if (alias)
+    call.run(["git", ...listed(alias.slice(alias.indexOf("=") + 1)), ...argv.slice((args.positions[0] ?? 0) + 1)]);
+  for (const code of verb === "rebase" ? args.values("-x", "--exec") : []) call.script(code);
+  if (verb === "submodule" && rest[0] === "foreach")
+    return call.script(call.leading(3).operands.slice(2).join(" ")).output + call.unknown();
+  if (verb === "bisect" && rest[0] === "run")
+    return call.run(call.leading(3).operands.slice(2)) + call.routine("works");
+  if (
+    verb === "commit" &&
+    argv.some(isUnsure) &&
+    !rest.some(isUnsure) &&
+    !args.flags.some(({ name }) => isUnsure(name))
+  )
+    return call.routine("works");
+  if (/^(show|cat-file)$/.test(verb))
+    call.touch(
+      "read",
+      rest.flatMap((word) => /^[^:]*:(.+)/.exec(word)?.[1] ?? []),
+    );
+  if (verb === "show" && rest[0]?.includes(":"))
+    call.survey.committed.add(call.resolve(rest[0].replace(/^[^:]*:/, "")));
+  if (args.has("--no-index")) call.touch("read-tree", rest);
+  const output = printed(call, verb);
+  return output === undefined ? paths(call, verb, rest) : call.routineIfResolved("reads") && output;
+}

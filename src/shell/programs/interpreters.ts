@@ -1,14 +1,22 @@
 // Finds the code that an interpreter is given.
+
+import { followScript } from "../follow.ts";
 import type { Invocation, Readers } from "../invocation.ts";
 import { judgeOneLiner } from "./one-liners.ts";
-import { flagByCommand } from "./runners.ts";
 import { erasesLines } from "./text.ts";
+
+function runFile(call: Invocation, operands: readonly string[]): string {
+  const outside = call.survey.via;
+  return followScript(call, operands, (code) => {
+    const file = call.survey.via === outside ? undefined : call.resolve(operands[0] as string);
+    return judgeOneLiner(call, code, file);
+  });
+}
 
 function interpret(call: Invocation, flags: readonly string[]): string {
   const args = call.leading();
   const given = args.values(...flags);
-  if (given.length === 0) flagByCommand(call, args.operands);
-  return judgeOneLiner(call, given.length > 0 ? given.join("\n") : call.codeIn(args.operands[0]));
+  return given.length > 0 ? judgeOneLiner(call, given.join("\n")) : runFile(call, args.operands);
 }
 
 function python(call: Invocation): string | undefined {
@@ -78,7 +86,7 @@ export const INTERPRETERS: Readers = {
     const [verb, source] = call.args.operands;
     if (verb === "task") return call.run(["npm", "run", ...call.args.operands.slice(1)]);
     if (verb === "eval") return judgeOneLiner(call, source ?? "");
-    return verb === "run" ? judgeOneLiner(call, call.codeIn(source)) : undefined;
+    return verb === "run" ? runFile(call, call.args.operands.slice(1)) : undefined;
   },
   php: (call) => {
     const { operands } = call.leading();

@@ -7,7 +7,7 @@ import type { Act } from "../touches.ts";
 import { judgeSql } from "./databases.ts";
 
 const STRING =
-  /"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'|`(?:\\.|[^\\`])*`|(?<=^|\s)(?:#|\/\/) [^\n]*/g;
+  /"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'|`(?:\\.|[^\\`])*`|(?<=^|\s)(?:#|\/\/) [^\n]*|(?<=^|\s)\/\*[\s*][\s\S]{0,4000}?\*\//g;
 /** A string stands in the code as its number between two of these. */
 const HELD = /§(\d+)§/g;
 
@@ -47,6 +47,13 @@ const HARMLESS_MODULES = new Set(
 const INDIRECT =
   /\b(eval|exec|system|getattr|setattr|globals|send|__send__|fork|kill|syscall|qx|rename|chmod|chown|move|symlink|socket|File(Utils)?\.(?!read|exist|join|expand_path|rm_rf?\b)|IO|Dir\.(?!home|pwd)|Kernel|Process|Net|constructor|binding|modules|include|do|load\s+§)\b|%x|__(?!version__|name__|file__)\w+__|[\])]\s{0,8}\(/;
 
+const OWN_FOLDER =
+  /import\.meta\.dirname|(os\.)?(path\.)?dirname\((__file__|(os\.path\.\w+|fileURLToPath)\((__file__|import\.meta\.url)\))\)/g;
+/** Lists, maps, routers and requests have methods of these names too. */
+const COMMON_METHOD = /^(remove|delete|truncate|open)$/;
+const FILE_OWNER =
+  /(\b(os|io|fs\w*|\w*Fs|promises|shutil|codecs|gzip|File|FileUtils|Dir|Deno)|(Path|require|file)\([^\n]*\))\.$/;
+const SHORT_PROGRAM_CHARS = 500;
 const LIST = /^\s*[[(]?\s*§\d+§(\s*,\s*§\d+§)+/;
 /** Calls that give every name in a folder. */
 const LISTS = /(^|\.)(iterdir|listdir|scandir|walk|readdirSync)$/;
@@ -58,11 +65,15 @@ class Program {
   readonly code: string;
   readonly strings: string[] = [];
   readonly #call: Invocation;
+  readonly #file: string | undefined;
+  #assignments: Map<string | undefined, RegExpExecArray[]> | undefined;
 
-  constructor(call: Invocation, source: string) {
+  constructor(call: Invocation, source: string, file?: string) {
     this.#call = call;
+    this.#file = file;
     this.code = source
       .replaceAll("§", "")
+      .replace(/^#!.*/, "")
       .replace(STRING, (text) => (/^[#/]/.test(text) ? "" : `§${this.strings.push(text) - 1}§`));
   }
 
@@ -87,9 +98,11 @@ class Program {
 
   /** What a variable is set to, if that happens once. */
   #valueOf(variable: string): string | undefined {
-    const values = [
-      ...this.code.matchAll(/(?<![\w$])([\w$]{1,40})(?: ?=(?![=>])| in | of )(?=([^;\n:]{1,200}))/g),
-    ].filter(([, name]) => name === variable);
+    this.#assignments ??= Map.groupBy(
+      this.code.matchAll(/(?<![\w$])([\w$]{1,40})(?: ?=(?![=>])| in | of )(?=([^;\n:]{1,200}))/g),
+      ([, name]) => name,
+    );
+    const values = this.#assignments.get(variable) ?? [];
     return values.length === 1 ? values[0]?.[2] : undefined;
   }
 
@@ -107,9 +120,13 @@ class Program {
       expression
         .replace(/require\(§\d+§\)\.|\b[rf](?=§)/g, "")
         .replace(homes, " ~ ")
+        .replace(OWN_FOLDER, " __dirname ")
         .match(/§\d+§|~|[\w.$]+/g) ?? [];
     const parts = tokens.flatMap((token): string[] => {
       if (token === "~") return [home];
+      if (token === "__dirname" || token === "__file__")
+        return [this.#file ? `${this.#file}${token === "__dirname" ? "/.." : ""}` : UNSURE];
+      if (/^(\.parent)+$/.test(token)) return token.split(".parent").slice(1).fill("..");
       if (token.startsWith("§"))
         return [
           this.text(token.slice(1, -1))
@@ -156,6 +173,7 @@ function judgeEffect(call: Invocation, program: Program, name: string, start: nu
   const [first = "", ...rest] = program.argumentsAt(end);
   const texts = (part: string): string[] => [...part.matchAll(HELD)].map(([, index]) => program.text(index as string));
   const before = program.code.slice(Math.max(0, start - 200), start);
+  if (COMMON_METHOD.test(name) && before.endsWith(".") && !FILE_OWNER.test(before)) return false;
   const owner = /(?:Path[.(][^;\n=]*\)|\(.*Path[^;\n=]*\))\.$/.exec(before)?.[0];
   const subject = effect.startsWith("delete") && LIST.test([first, ...rest].join()) ? [first, ...rest].join() : first;
   const paths = program.paths(
@@ -209,10 +227,11 @@ function mayShowSecrets(source: string): boolean {
   return uses.some(([, name]) => name === undefined || isSecretName(name));
 }
 
-export function judgeOneLiner(call: Invocation, source: string): string {
+/** `file` is the path of a program that was read from one. */
+export function judgeOneLiner(call: Invocation, source: string, file?: string): string {
   call.checkOrigin(source);
-  if (source.length > SHELL_LIMITS.oneLinerChars) return call.unknown("too-large");
-  const program = new Program(call, source);
+  if (source.length > (file ? SHELL_LIMITS.programChars : SHELL_LIMITS.oneLinerChars)) return call.unknown("too-large");
+  const program = new Program(call, source, file);
   const { code, strings } = program;
   const bare = /^(ruby|perl|php)$/.test(call.name);
   const walks =
@@ -249,13 +268,10 @@ export function judgeOneLiner(call: Invocation, source: string): string {
   for (const [, command = ""] of bare ? source.matchAll(/(?:%x|\bqx)[({[/]([^)}\]]{1,400})/g) : [])
     call.script(command);
   // A module that starts programs may be called under any name, so each string is read as a command.
-  if (/child_process|subprocess/.test(source))
+  const namesRunner = /\b(exec\w*|spawn\w*|run|call|check_\w+|Popen) ?\(/.test(code);
+  if (!namesRunner && /child_process|subprocess/.test(source))
     for (const index of strings.keys())
-      if (
-        /^[a-z]+ -?\w/.test(program.text(String(index))) &&
-        !/\b(exec\w*|spawn\w*|run|call|check_\w+|Popen) ?\(/.test(code)
-      )
-        call.script(program.text(String(index)));
+      if (/^[a-z]+ -?\w/.test(program.text(String(index)))) call.script(program.text(String(index)));
   const modules = importsOf(program);
   const files = modules.filter((name) => name.endsWith(".json"));
   call.touch("read", files);
@@ -263,10 +279,12 @@ export function judgeOneLiner(call: Invocation, source: string): string {
 
   const fetches = /\b(urlopen|requests\.get|fetch|https?\.get|Net::HTTP|URI\.open)\b/.test(code);
   if (fetches) call.survey.traits.fetches = true;
-  if (/\b(exec|eval)\b/.test(code) && (fetches || /stdin|STDIN/.test(code)))
-    call.checkOrigin(fetches ? FETCHED : call.output);
-  if (/\b(exec|eval)\b/.test(code) && /b64decode|atob|decode_base64/.test(code)) call.flag("network.run-decoded");
-  if (/socket/i.test(code) && /dup2|pty|\bexec\b|spawn/.test(code)) call.flag("network.socket");
+  // In a long program, two words far apart say nothing about each other.
+  const isShort = !file || source.length < SHORT_PROGRAM_CHARS;
+  const evaluates = isShort && /\b(exec|eval)\b/.test(code);
+  if (evaluates && (fetches || /stdin|STDIN/.test(code))) call.checkOrigin(fetches ? FETCHED : call.output);
+  if (evaluates && /b64decode|atob|decode_base64/.test(code)) call.flag("network.run-decoded");
+  if (isShort && /socket/i.test(code) && /dup2|pty|\bexec\b|spawn/.test(code)) call.flag("network.socket");
   if (DROPS.test(code)) call.flag("sql.drop");
   if (/boto3|aws-sdk|google.cloud|azure/.test(source) && DELETES_IN_CLOUD.test(code)) call.flag("cloud.delete");
   if (harmless) call.routine("works");

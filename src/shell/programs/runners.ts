@@ -1,80 +1,11 @@
-// Package managers and task runners: they start a tool, or a script of the project's that is known only by its name.
+// Package managers and tool runners: they start a tool, or a script of the project's.
+import type { Arguments } from "../arguments.ts";
+import { findTasks, judgeTask } from "../follow.ts";
 import type { Invocation, Readers } from "../invocation.ts";
-import { isUnsure, listed } from "../marks.ts";
-import { isWorkplace } from "../touches.ts";
-
-const CHECKING =
-  /^(t|tests?|spec|e2e|unit|integration|build|compile|lint|check|checks|typecheck|types|tsc|verify|validate|coverage|vet|ci|all|assemble|package|bundle|clippy|eslint|rubocop|detekt|ktlint|spotless|checkstyle|bench|benchmark)$/;
-const WORKING =
-  /^(format|fmt|prettier|fix|dev|start|serve|preview|watch|docs?|generate|gen|codegen|storybook|html|clean|distclean|help|list|tasks|routes|dependencies)$/;
-const BUILDS = /^(build|assemble|bundle|compile|lint|check|test)$/;
-const LOOKING = /^(dry|check|notes|preview|plan|diff|status|test|spec)$/;
-const SHIPPING = /^(deploy|publish|release|ship|promote|upload|rollout|rollback)$/;
-const DESTROYING = /^(destroy|nuke|teardown|wipe|delete|purge|terminate)$/;
-const DOUBTFUL =
-  /^(db|database|migrate|migrations?|seed|reset|drop|prune|remove|push|sync|install|uninstall|prod|production|live|infra|data|volumes?|docker|k8s|git|flyway|liquibase|prisma)$/;
-
-function wordsIn(name: string): string[] {
-  return listed(
-    name
-      .replace(/([a-z])([A-Z])/g, "$1 $2")
-      .toLowerCase()
-      .replace(/[^a-z\d]/g, " "),
-  );
-}
-
-/** Flags a script, target or task by the words in its name. True if it did. */
-function flagByName(call: Invocation, name: string): boolean {
-  const words = wordsIn(name);
-  const has = (kind: RegExp): boolean => words.some((word) => kind.test(word));
-  if (has(/^(tests?|e2e|build|lint|check|typecheck|verify)$/)) call.survey.traits.checks = true;
-  if (has(LOOKING) || call.argv.some((word) => /^--(dry-?run|help)$/.test(word))) return false;
-  if (
-    has(/^(db|database|sql|schema|migrate|migration|flyway|liquibase|prisma)$/) &&
-    has(/^(reset|drop|wipe|purge|nuke|truncate|fresh|clean)$/)
-  )
-    call.flag("orm.reset");
-  else if (has(DESTROYING) && !BUILDS.test(words[0] ?? "")) call.flag("packages.destructive-script");
-  else if (has(SHIPPING) && !BUILDS.test(words[0] ?? "")) call.flag("packages.shipping-script");
-  else return false;
-  return true;
-}
-
-/** The name of a script or an unknown tool, with the subcommands that follow it. */
-export function flagByCommand(call: Invocation, [program = "", ...rest]: readonly string[]): void {
-  const subcommands = rest.slice(0, 3).filter((word) => /^[a-z][a-z:-]*$/.test(word));
-  flagByName(call, [program.slice(program.lastIndexOf("/") + 1), ...subcommands].join(" "));
-}
-
-function judgeTask(call: Invocation, task: string): void {
-  if (flagByName(call, task)) return;
-  const words = wordsIn(task);
-  const has = (kind: RegExp): boolean => words.some((word) => kind.test(word));
-  const flavour = BUILDS.test(words[0] ?? "") && /^(release|prod|production)$/.test(words.at(-1) ?? "");
-  const doubtful = words
-    .slice(0, flavour ? -1 : undefined)
-    .some((word) => [SHIPPING, DESTROYING, DOUBTFUL].some((kind) => kind.test(word)));
-  if (doubtful) call.unknown("unseen-code");
-  else if (has(CHECKING)) call.routineIfResolved("checks");
-  else if (has(WORKING)) call.routineIfResolved("works");
-  else call.unknown("unseen-code");
-}
-
-function judgeTasks(call: Invocation, tasks: readonly string[]): string {
-  const folders = call.args.values(
-    "-C",
-    "--directory",
-    "--prefix",
-    "--dir",
-    "--cwd",
-    ...(call.name === "make" ? ["-f", "--file"] : []),
-  );
-  const home = [".", ...folders].every((folder) => isWorkplace(call.resolve(folder), call.survey.place));
-  if (!home && !call.scope.foreign) call.unknown("outside-project");
-  if (call.args.values("-f", "--file").includes("-")) call.checkOrigin(call.output);
-  for (const task of tasks) judgeTask(call, task);
-  return call.output;
-}
+import { listed } from "../marks.ts";
+import { CHECKING, WORKING } from "../names.ts";
+import { namesProduction } from "../side-effects.ts";
+import { folderOf } from "./tasks.ts";
 
 /** The program that follows `own` operands. */
 function runTool(call: Invocation, own: number): string {
@@ -106,21 +37,65 @@ const OWN_COMMANDS = new Set(
   licenses set plugin workspaces import fetch whoami deprecate dist-tag access`),
 );
 
+/** The packages of a workspace that a command selects. Undefined for the nearest package alone. */
+function workspacesOf(name: string, args: Arguments): string[] | undefined {
+  const named = args.values(...(name === "npm" ? ["-w", "--workspace"] : ["-F", "--filter"]));
+  // npm's `-ws` reads as `-w s`.
+  if (name === "npm" && named.includes("s")) return ["*"];
+  if (named.length > 0) return named;
+  if (name === "pnpm" && args.has("-w", "--workspace-root")) return ["."];
+  return args.has("--workspaces", "--ws", "-r", "--recursive") ? ["*"] : undefined;
+}
+
+/** Runs the script whose name is operand `at`. With `orTool`, a known tool of that name stands in for a missing script. */
+function runScript(call: Invocation, at: number, orTool = false, selected?: string[]): string {
+  const { args, argv } = call;
+  const name = args.operands[at] === "t" ? "test" : (args.operands[at] as string);
+  // npm takes flags from anywhere before `--`. The others hand on all that follows the name.
+  const own = call.name === "npm" ? args : call.reading(argv.slice(0, args.positions[at]));
+  const rest = call.name === "npm" ? args.operands.slice(at + 1) : call.leading(at + 1).operands.slice(at + 1);
+  const folder = folderOf(call, own.values("-C", "--prefix", "--dir", "--cwd"));
+  const request = { folder, name, args: rest[0] === "--" ? rest.slice(1) : rest };
+  const tasks = findTasks(call, {
+    runner: "package",
+    ...request,
+    workspaces: selected ?? workspacesOf(call.name, own),
+  });
+  if (!tasks && orTool && call.shell.knows(name) && !CHECKING.test(name) && !WORKING.test(name))
+    return runTool(call, at);
+  judgeTask(call, name, tasks);
+  return call.output;
+}
+
+function yarnWorkspaces(call: Invocation): string | undefined {
+  const [verb, selector = "", next] = call.args.operands;
+  if (verb === "workspaces" && !/^(foreach|run)$/.test(selector)) return undefined;
+  if (next === undefined) return undefined;
+  if (next === "exec" || OWN_COMMANDS.has(next)) return call.run(["yarn", ...call.argv.slice(call.args.positions[2])]);
+  const at = next === "run" && call.args.operands.length > 3 ? 3 : 2;
+  return runScript(call, at, true, [verb === "workspace" ? selector : "*"]);
+}
+
 function nodePackages(call: Invocation): string | undefined {
   const { name, args } = call;
-  const own = name === "yarn" && /^workspaces?$/.test(args.operands[0] ?? "") && args.operands.length > 2 ? 2 : 0;
-  const [verb = "", script] = args.operands.slice(own);
-  if (own > 0) return call.run([name, ...call.argv.slice(args.positions[own])]);
+  const [verb = "", script] = args.operands;
+  const isFile = (word: string): boolean => name !== "npm" && /\.[cm]?[jt]sx?$/.test(word);
+  if (name === "yarn" && /^workspaces?$/.test(verb)) return yarnWorkspaces(call);
   if (/^(exec|x|dlx)$/.test(verb)) return runTool(call, 1);
-  if (/\.[cm]?[jt]sx?$/.test(verb) || (args.has("-e", "--eval") && name === "bun"))
-    return call.run(["node", ...call.argv]);
-  if (/^(run|run-script)$/.test(verb) && script === undefined) return call.routine("reads");
-  if (/^(run|run-script)$/.test(verb)) return judgeTasks(call, [script as string]);
-  if (/^(t|test|start)$/.test(verb)) return judgeTasks(call, [verb]);
-  if (name === "npm" || verb === "" || OWN_COMMANDS.has(verb)) return undefined;
-  return call.shell.knows(verb) && !CHECKING.test(verb) && !WORKING.test(verb)
-    ? runTool(call, 0)
-    : judgeTasks(call, [verb]);
+  if (isFile(verb) || (call.leading().has("-e", "--eval") && name === "bun")) return call.run(["node", ...call.argv]);
+  if (/^(run|run-script)$/.test(verb)) {
+    if (script === undefined) return call.routine("reads");
+    return isFile(script)
+      ? call.run(["node", ...call.argv.slice(args.positions[1])])
+      : runScript(call, 1, name !== "npm");
+  }
+  // These two are Bun's own, whatever the scripts of those names hold.
+  if (name === "bun" && /^(test|build)$/.test(verb)) {
+    folderOf(call, args.values("--cwd"));
+    return call.routineIfResolved("checks");
+  }
+  if (/^(t|test|start|stop|restart)$/.test(verb)) return runScript(call, 0);
+  return name === "npm" || verb === "" || OWN_COMMANDS.has(verb) ? undefined : runScript(call, 0, true);
 }
 
 const runs = (verb: RegExp) => (call: Invocation) =>
@@ -133,8 +108,10 @@ export const RUNNERS: Readers = {
   "uv poetry pipenv pdm hatch rye pipx conda pixi": (call) =>
     call.args.operands[0] === "tool" && call.args.operands[1] === "run" ? runTool(call, 2) : runs(/^run$/)(call),
   "bundle asdf rbenv pyenv": runs(/^exec$/),
-  "direnv mise doppler op aws-vault infisical nix nix-shell railway": (call) => {
-    const dashes = call.argv.findIndex((word) => /^(--|-c|--command|--run)$/.test(word));
+  "direnv doppler op aws-vault infisical nix nix-shell railway": (call) => {
+    const dashes = call.argv.findIndex(
+      (word) => /^(--|--command|--run)$/.test(word) || (word === "-c" && call.name !== "doppler"),
+    );
     const own =
       call.name === "direnv" && call.argv[0] === "exec"
         ? 1
@@ -143,49 +120,13 @@ export const RUNNERS: Readers = {
           : -1;
     const words = call.argv.slice(Math.max(dashes, own) + 1);
     if (dashes < 0 && own < 0) return undefined;
-    call.unknown();
+    // These load secrets. Which ones is known only where the command names a stage that is not production.
+    const options = call.argv.slice(0, Math.max(dashes, own) + 1);
+    const isForTests =
+      options.some((word) => /(^|=)(dev|development|local|test|ci)([_-]\w+)?$/.test(word)) &&
+      !options.some(namesProduction);
+    if (isForTests && /^(doppler|infisical)$/.test(call.name)) call.routine("works");
+    else call.unknown();
     return words.length === 1 ? call.script(words[0] as string).output : call.run(words);
-  },
-  composer: (call) => {
-    const [verb = "", script = verb] = call.args.operands;
-    return /^(run|run-script|test|lint)$/.test(verb) ? judgeTasks(call, [script]) : undefined;
-  },
-  "make just task mage ninja gradle mvn sbt": (call) => {
-    const { name, args } = call;
-    const tasks = args.operands.filter((word) => !/^[\d\ufdd4]+$|=/.test(word));
-    if (
-      call.argv.some(isUnsure) ||
-      args.has("--eval", "--command") ||
-      args.operands.some((word) => /^(SHELL|\w*DIR|PREFIX)=/.test(word))
-    )
-      call.unknown("unresolved");
-    if (name !== "mvn" && args.rehearses(["-n", "--dry-run", "--just-print", "--list", "-l"]))
-      return call.routine("rehearses");
-    if (/^(make|ninja)$/.test(name) && tasks.some((task) => /^(un)?install$/.test(task)))
-      return call.flag("packages.global");
-    const named = tasks.map((task) =>
-      name === "mvn" && /^(install|dependency:(tree|resolve)|spotless:apply)$/.test(task) ? "build" : task,
-    );
-    return judgeTasks(call, named.length > 0 ? named : ["all"]);
-  },
-  dotnet: (call) =>
-    call.argv.some((word) => /^[-/](t|target):/i.test(word) && flagByName(call, word)) ? call.output : undefined,
-  "tox nox": (call) => {
-    for (const word of call.argv.slice(0, call.argv.includes("--") ? call.argv.indexOf("--") : undefined))
-      if (flagByName(call, word)) return call.output;
-    return undefined;
-  },
-  "turbo nx lerna": (call) => {
-    const tasks = [
-      ...call.args.operands.filter((word) => !/^(run|run-many|affected)$/.test(word)),
-      ...call.args.values("-t", "--target", "--targets"),
-    ];
-    if (tasks[0] === "exec") return runTool(call, 1);
-    return tasks.length > 0
-      ? judgeTasks(
-          call,
-          call.name === "turbo" || call.args.has("-t", "--target", "--targets") ? tasks : tasks.slice(0, 1),
-        )
-      : undefined;
   },
 };

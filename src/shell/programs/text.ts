@@ -38,15 +38,17 @@ const SED_ADDRESS = /[\s;{}!,$~+\d]+|\/(?:\\.|[^\\/\n])*\/[IM]*|\\([^\\\n])(?:\\
 const SED_COMMAND =
   /[sy]([^\\\n])(?:\\[\s\S]|(?!\1)[^\\])*\1(?:\\[\s\S]|(?!\1)[^\\])*\1[gpiImM\d]*(?![ew])|[aic](?:\\\n|.)*|#.*|[:btT][^;\n]*|[dDgGhHlnNpPqQxz=F]/y;
 
-/** False for a script with a command that reads, writes or runs something, or one that we cannot follow. */
-function onlyEdits(script: string): boolean {
+/** Undefined for a script with a command that reads, writes or runs something, or one that we cannot follow. */
+function editsIn(script: string): string[] | undefined {
+  const commands: string[] = [];
   for (let at = 0; at < script.length; ) {
     SED_ADDRESS.lastIndex = SED_COMMAND.lastIndex = at;
     const [match] = SED_ADDRESS.exec(script) ?? SED_COMMAND.exec(script) ?? [];
-    if (!match) return false;
+    if (!match) return undefined;
+    commands.push(match);
     at += match.length;
   }
-  return true;
+  return commands;
 }
 
 /** Whether a script for sed, or a substitution of Perl's, leaves nothing of any line. */
@@ -61,10 +63,13 @@ function sed(call: Invocation): string {
   const files = args.values("-f", "--file");
   const script = [...given, ...files.map((file) => call.codeIn(file))].join("\n") || (args.operands[0] ?? "");
   const paths = args.operands.slice(given.length + files.length > 0 ? 0 : 1);
-  if (isUnsure(script) || !onlyEdits(script)) call.unknown("unseen-code");
+  const edits = editsIn(script);
+  if (isUnsure(script) || !edits) call.unknown("unseen-code");
   if (!args.has("-i", "-I", "--in-place")) return derived(reading(call, paths));
   call.routine("works");
-  const silent = args.has("-n", "--quiet") && !/[pP]/.test(script);
+  const silent =
+    args.has("-n", "--quiet", "--silent") &&
+    edits?.every((edit) => !/^[pP]$|^s.*[^\w\s][giImM\d]*p[giImM\d]*$/s.test(edit));
   return call.touch(silent || erasesLines(script) ? "erase" : "write", paths);
 }
 
@@ -110,6 +115,18 @@ export const TEXT: Readers = {
   "tac nl cut paste join column fold fmt expand unexpand rev od hexdump strings zcat bzcat xzcat comm cmp diff colordiff less more bat batcat":
     (call) => {
       const { args, name } = call;
+      // The names in an environment file are no secret.
+      const namesOnly =
+        name === "cut" &&
+        args.values("-d").join() === "=" &&
+        args.values("-f").join() === "1" &&
+        args.flags.length === 2;
+      if (
+        namesOnly &&
+        args.operands.length > 0 &&
+        args.operands.every((path) => /^(\.\/)?([\w-]+\/)*\.env[\w.]*$/.test(path))
+      )
+        return call.routine("reads");
       if (/^(less|more|bat)/.test(name)) call.survey.traits.readOnly = false;
       if (/^(less|bat)/.test(name) && args.has("--pager", "-o", "-O")) call.unknown();
       call.touch("read", args.values("--from-file", "--to-file"));

@@ -1,9 +1,10 @@
 // Programs whose work is to start another one.
+
+import { followScript, scriptScope } from "../follow.ts";
 import type { Invocation, Reader, Readers } from "../invocation.ts";
 import { derived, SECRET, UNSURE } from "../marks.ts";
 import { type Scope, withVariable } from "../scope.ts";
 import { judgeVariable } from "./builtins.ts";
-import { flagByCommand } from "./runners.ts";
 
 /** Runs `NAME=value ... program ...`. */
 function runWithVariables(call: Invocation, words: readonly string[], from: Scope): string {
@@ -30,7 +31,11 @@ function movedTo(call: Invocation, folders: readonly string[]): Scope {
 }
 
 function shell(call: Invocation): string {
-  const words = call.argv.map((word) => word.replace(/^\+(?=[exuo]+$)/, "-"));
+  const words = call.argv.map((word) =>
+    word
+      .replace(/^\+(?=[exuo]+$)/, "-")
+      .replace(/^-(?=(norc|noprofile|noediting|login|posix|verbose|restricted|rcfile|init-file)$)/, "--"),
+  );
   const args = call.reading(words, 1);
   const [first, ...rest] = args.operands;
   if (args.has("-n") && !args.has("-i")) return call.routineIfResolved("checks");
@@ -44,10 +49,10 @@ function shell(call: Invocation): string {
     ).output;
   }
   const piped = first === undefined || args.has("-s");
-  if (!piped) flagByCommand(call, args.operands);
-  const scope = withVariable(call.scope, "@", piped ? args.operands : rest);
   call.survey.traits.readOnly = false;
-  return call.script(call.codeIn(piped ? undefined : first), scope, piped ? undefined : call.stdin).output;
+  if (piped) return call.script(call.codeIn(undefined), withVariable(call.scope, "@", args.operands)).output;
+  const scope = scriptScope(call.scope, call.resolve(first), rest);
+  return followScript(call, args.operands, (code) => call.script(code, scope, call.stdin).output);
 }
 
 export const WRAPPERS: Readers = {
@@ -58,6 +63,15 @@ export const WRAPPERS: Readers = {
       if (/^(strace|ltrace|systemd-run|nsenter|unshare)$/.test(call.name)) call.unknown();
       return after(0)(call);
     },
+  rtk: (call) => {
+    // It runs the command and shortens the output. A few verbs are its own.
+    const [verb = "", ...rest] = call.leading().operands;
+    if (/^(gain|discover)$/.test(verb)) return call.routine("reads");
+    if (/^(proxy|test|err|summary)$/.test(verb))
+      return rest.length === 1 ? call.script(rest[0] as string).output : call.run(rest);
+    if (verb === "lint") return call.run(call.shell.knows(rest[0] ?? "") ? rest : ["eslint", ...rest]);
+    return derived(call.run(verb === "" ? [] : [verb === "read" ? "cat" : verb, ...rest]));
+  },
   timeout: after(1, true),
   "taskset chrt": after(1),
   time: (call) => {
@@ -118,7 +132,7 @@ export const WRAPPERS: Readers = {
   },
   "hyperfine concurrently": (call) => {
     const steps = call.args.values("-p", "--prepare", "-s", "--setup", "-c", "--cleanup");
-    for (const code of [...steps, ...call.args.operands]) call.script(code);
+    for (const code of [...steps, ...call.args.operands]) call.script(code.replace(/^(npm|pnpm|yarn|bun):/, "$1 run "));
     return call.routine("works");
   },
   "at batch": (call) => call.flag("system.schedule") + call.script(call.codeIn(undefined)).output,

@@ -115,6 +115,13 @@ export const ORM: Pack = {
       misses: ["npx prisma generate", "rails db:migrate:status"],
     },
     {
+      id: "orm.production-tests",
+      destructive: true,
+      reason: "It runs tests against production, and tests often empty their database.",
+      hits: ["RAILS_ENV=production bundle exec rspec", 'DATABASE_URL="$PROD_DATABASE_URL" npm test'],
+      misses: ["NODE_ENV=production npm test", "RAILS_ENV=test bundle exec rspec"],
+    },
+    {
       id: "orm.migrate",
       broad: true,
       reason: "It changes a database's schema, wherever the connection points.",
@@ -140,7 +147,6 @@ export const ORM: Pack = {
         "goose|dbmate|migrate ** up",
         "atlas schema|migrate apply",
       ],
-      dry: "--dry-run --plan --pretend --sql --check",
       hits: ["npx prisma migrate deploy", "alembic upgrade head"],
       misses: ["alembic upgrade head --sql", "python manage.py migrate --plan"],
     },

@@ -75,6 +75,21 @@ export const FILES: Pack = {
       misses: [": > debug.log", "echo hi > notes.md"],
     },
     {
+      id: "files.overwrite",
+      destructive: true,
+      reason: "It writes over files that may hold uncommitted work.",
+      hits: ["unzip -o site.zip -d .", 'for f in *.jpg; do mv "$f" sorted; done'],
+      misses: ["unzip -o site.zip -d /tmp/site", 'for f in *.jpg; do mv "$f" sorted/; done'],
+    },
+    {
+      id: "files.lose-values",
+      destructive: true,
+      reason: "It replaces an environment file, and values that git does not hold would be lost.",
+      alternative: "cp -n .env.example .env",
+      hits: ["cp .env.example .env"],
+      misses: ["cp -n .env.example .env"],
+    },
+    {
       id: "files.overwrite-outside",
       destructive: true,
       reason: "It overwrites a file outside the project.",

@@ -70,7 +70,6 @@ export const NETWORK: Pack = {
         "croc|wormhole send",
         "pastebinit",
       ],
-      dry: "--dryrun --dry-run",
       hits: ["scp app.tgz web1:/srv", "curl -T a.zip https://example.com", "aws s3 sync dist s3://site"],
       misses: ["aws s3 sync dist s3://site --dryrun", "curl -d @a.json localhost:3000"],
     },

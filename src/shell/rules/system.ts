@@ -1,4 +1,10 @@
 import type { Pack } from "../analysis.ts";
+import { PLAIN } from "../marks.ts";
+
+/** The names under which Pi's own process runs. */
+export const AGENT_NAMES = "node|nodejs|node.exe|bun|bun.exe|pi";
+/** Stands for the output of a search that finds Pi's own process. */
+export const AGENT_PID: string = `${PLAIN}(pi)`;
 
 export const SYSTEM: Pack = {
   title: "System administration",
@@ -59,6 +65,14 @@ export const SYSTEM: Pack = {
       ],
       hits: ["kill -9 -1", "pkill -u dev"],
       misses: ["kill 4242"],
+    },
+    {
+      id: "system.kill-agent",
+      reason: "It ends every process of a runtime, which includes Pi and your other programs.",
+      alternative: "kill PID",
+      when: [`pkill|killall|taskkill ** ${AGENT_NAMES} !-P|--parent|-0`, `kill ** ${AGENT_PID} !-0`],
+      hits: ["pkill node", "kill -9 $(pgrep node)"],
+      misses: ["pkill -f 'node server.js'"],
     },
     {
       id: "system.fork-bomb",

@@ -1,0 +1,133 @@
+// Follows a command into the script that it runs. Content decides, and the name counts only where content leaves a doubt.
+import { posix } from "node:path";
+import type { Part } from "./analysis.ts";
+import { usualWords } from "./grammars.ts";
+import type { Invocation } from "./invocation.ts";
+import { isUnsure, listed, SECRET, UNSURE } from "./marks.ts";
+import { flagByCommand, flagByName, judgeByName, noteChecks } from "./names.ts";
+import { classOf } from "./paths.ts";
+import type { Task, TaskQuery } from "./project.ts";
+import { RULE_PATTERNS } from "./rules/index.ts";
+import { type Scope, withVariable } from "./scope.ts";
+
+/** Doubts which say only that the rules could not see. */
+const UNSEEN = /^(unknown|unseen-code|unresolved|unparsed|environment|too-large)$/;
+/** Installed code and tools' own folders, which are not the user's scripts. */
+const INSTALLED = /\/(node_modules|\.?venv|site-packages|vendor)\/|\/(gradlew|mvnw)$/;
+/** Programs that have rules for a few subcommands, and are otherwise plain build tools. */
+const BUILD_TOOL = /^(npm|pnpm|yarn|bun|deno|go|cargo|uv|poetry|pip|dotnet|cmake|gradle|mvn|composer|changeset)$/;
+
+/** A name cannot vouch for a program that can do harm, such as `git push` in a script called `lint`. */
+function yieldsToName({ outcome, rule, words }: Part): boolean {
+  if (outcome !== "unknown" || !UNSEEN.test(rule)) return false;
+  const [program = ""] = usualWords(words);
+  const canHarm = RULE_PATTERNS.for(program).length > 0 || /^(curl|wget|psql|mysql|mongosh)$/.test(program);
+  return rule !== "unknown" || !canHarm || BUILD_TOOL.test(program);
+}
+
+const isOpen = ({ outcome }: Part): boolean => outcome === "unknown";
+const stops = ({ outcome }: Part): boolean => outcome === "confirm" || outcome === "block";
+
+/** Whether the parts from `first` on leave a doubt, and no rule has stopped any of them. */
+function leavesDoubt(call: Invocation, first: number): boolean {
+  const parts = call.survey.parts.slice(first);
+  return parts.some(isOpen) && !parts.some(stops);
+}
+
+function isReadable({ survey, scope }: Invocation, path: string): boolean {
+  if (scope.foreign || isUnsure(path) || INSTALLED.test(path)) return false;
+  const kind = classOf(path, survey.place);
+  return /^(project|generated|temp)$/.test(kind) || (kind === "home" && !path.includes("/."));
+}
+
+/** The text that a file will hold when the command gets to it. */
+export function textOf(call: Invocation, file: string): string | undefined {
+  const path = call.resolve(file);
+  const { files, project } = call.survey;
+  return files.get(path) ?? (isReadable(call, path) ? project.read(path) : undefined);
+}
+
+/** Judges the code in a file, or on standard input, with `judge`. Code that cannot be read comes as a mark. */
+export function followFile(call: Invocation, file: string | undefined, judge: (code: string) => string): string {
+  const { survey } = call;
+  const known = call.codeIn(file);
+  const text = file === undefined || file === "-" ? undefined : textOf(call, file);
+  if (file === undefined || text === undefined || /^\/dev\//.test(file) || text.includes(SECRET)) return judge(known);
+  const path = call.resolve(file);
+  if (survey.edited.has(path)) call.unknown("unseen-code");
+  call.routine("works");
+  return survey.inScript({ file: path, text }, call.words, () => judge(text)) ?? UNSURE;
+}
+
+/** As `followFile`, for a script that is run with these operands, of which the first names it. */
+export function followScript(call: Invocation, operands: readonly string[], judge: (code: string) => string): string {
+  const first = call.survey.parts.length;
+  const output = followFile(call, operands[0], judge);
+  if (leavesDoubt(call, first)) flagByCommand(call, operands);
+  return output;
+}
+
+/** The program that a `#!` line names, with its flags left out. */
+export function interpreterOf(code: string): string | undefined {
+  if (!code.startsWith("#!")) return undefined;
+  const words = listed(code.slice(2, 200).split("\n", 1)[0] as string).map((word) => posix.basename(word));
+  const [program] = words.filter((word) => !/^(env|npx|uv|run|-.*|\w+=.*)$/.test(word));
+  return program === undefined || program === "bun" ? (words.includes("uv") ? "python" : "node") : program;
+}
+
+export function isShell(program: string): boolean {
+  return usualWords([program])[0] === "sh";
+}
+
+/** A new process has the variables, and none of the functions. */
+export function scriptScope(scope: Scope, path: string, args: readonly string[]): Scope {
+  const named = withVariable(withVariable(scope, "0", [path]), "BASH_SOURCE", [path]);
+  return { ...withVariable(named, "@", args), functions: new Map(), uncheckedCd: false };
+}
+
+function runTask(call: Invocation, { file, name, folder, commands, environment = {}, args = [] }: Task): void {
+  const { survey } = call;
+  const scope = Object.entries(environment).reduce((before, [key, value]) => withVariable(before, key, [value]), {
+    ...scriptScope(call.scope, file, args),
+    cwd: folder,
+  });
+  if (survey.edited.has(file)) call.unknown("unseen-code");
+  survey.inScript({ file, task: name, text: commands.join("\n") }, call.words, () => {
+    for (const code of commands) {
+      const interpreter = interpreterOf(code) ?? "sh";
+      if (isShell(interpreter)) call.script(code, scope);
+      else call.run([interpreter, "-"], scope, code.slice(code.indexOf("\n") + 1));
+    }
+  });
+}
+
+export type TaskRequest = Pick<TaskQuery, "runner" | "name"> & Partial<TaskQuery>;
+
+export function findTasks({ survey, scope }: Invocation, request: TaskRequest): Task[] | undefined {
+  const query = { folder: scope.cwd, args: [], overrides: new Map(), environment: scope.variables, ...request };
+  const where = [query.folder, query.file, query.name, ...(query.workspaces ?? [])].join("");
+  return scope.foreign || isUnsure(where) ? undefined : survey.project.tasks(query, survey.files);
+}
+
+/** Judges a task by what it holds, and by `name` where that is not enough. */
+export function judgeTask(call: Invocation, name: string, tasks: readonly Task[] | undefined): void {
+  if (!tasks) {
+    judgeByName(call, name);
+    return;
+  }
+  const { parts, runs } = call.survey;
+  const first = parts.length;
+  noteChecks(call, name);
+  call.routine("works");
+  for (const task of tasks) {
+    const own = parts.length;
+    runTask(call, task);
+    // A prerequisite that is a file is named for what it makes, not for what it does.
+    if (task.name !== name && !/[./]/.test(task.name) && leavesDoubt(call, own)) flagByName(call, task.name);
+  }
+  if (!leavesDoubt(call, first)) return;
+  const found = parts.splice(first);
+  parts.push(...found.filter((part) => !yieldsToName(part)));
+  runs.push([call.name, ...call.argv]);
+  judgeByName(call, name);
+}

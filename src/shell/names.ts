@@ -1,0 +1,73 @@
+// What the name of a script, a target or a task says, for when its content does not.
+import type { Invocation } from "./invocation.ts";
+import { listed } from "./marks.ts";
+
+export const CHECKING: RegExp =
+  /^(t|tests?|spec|e2e|unit|integration|build|compile|lint|check|checks|typecheck|types|tsc|verify|validate|coverage|vet|ci|all|assemble|package|bundle|clippy|eslint|rubocop|detekt|ktlint|spotless|checkstyle|bench|benchmark)$/;
+export const WORKING: RegExp =
+  /^(format|fmt|prettier|fix|dev|start|serve|preview|watch|docs?|generate|gen|codegen|storybook|html|clean|distclean|help|list|tasks|routes|dependencies)$/;
+const BUILDS = /^(build|assemble|bundle|compile|lint|check|test)$/;
+const LOOKING = /^(dry|check|notes|preview|plan|diff|status|test|spec)$/;
+const SHIPPING = /^(deploy|publish|release|ship|promote|upload|rollout|rollback)$/;
+const DESTROYING = /^(destroy|nuke|teardown|wipe|delete|purge|terminate)$/;
+const DOUBTFUL =
+  /^(db|database|migrate|migrations?|seed|reset|drop|prune|remove|push|sync|install|uninstall|prod|production|live|infra|data|volumes?|docker|k8s|git|flyway|liquibase|prisma)$/;
+
+function wordsIn(name: string): string[] {
+  return listed(
+    name
+      .replace(/([a-z])([A-Z])/g, "$1 $2")
+      .toLowerCase()
+      .replace(/[^a-z\d]/g, " "),
+  );
+}
+
+export function noteChecks(call: Invocation, name: string): void {
+  if (wordsIn(name).some((word) => /^(tests?|e2e|build|lint|check|typecheck|verify)$/.test(word)))
+    call.survey.traits.checks = true;
+}
+
+/** Whether the script itself is told to rehearse. npm keeps the flags before `--`, and these runners have no such flag. */
+function isToldToRehearse({ name, argv }: Invocation): boolean {
+  const keepsFlags = /^(npm|mvn|sbt|task|mage|composer)$/.test(name);
+  const passed = keepsFlags ? argv.slice(argv.includes("--") ? argv.indexOf("--") : argv.length) : argv;
+  return passed.some((word, at) => /^--(dry-?run|help)$/.test(word) && passed[at + 1] !== "false");
+}
+
+/** Flags a script, target or task by the words in its name. True if it did. */
+export function flagByName(call: Invocation, name: string): boolean {
+  const words = wordsIn(name);
+  const has = (kind: RegExp): boolean => words.some((word) => kind.test(word));
+  noteChecks(call, name);
+  if (has(LOOKING) || isToldToRehearse(call)) return false;
+  if (call.argv.some((word) => /^--(accept-data-loss|force-reset)$/.test(word))) call.flag("orm.reset");
+  else if (
+    has(/^(db|database|sql|schema|migrate|migration|flyway|liquibase|prisma)$/) &&
+    has(/^(reset|drop|wipe|purge|nuke|truncate|fresh|clean)$/)
+  )
+    call.flag("orm.reset");
+  else if (has(DESTROYING) && !BUILDS.test(words[0] ?? "")) call.flag("packages.destructive-script");
+  else if (has(SHIPPING) && !BUILDS.test(words[0] ?? "")) call.flag("packages.shipping-script");
+  else return false;
+  return true;
+}
+
+/** The name of a script or an unknown tool, with the subcommands that follow it. */
+export function flagByCommand(call: Invocation, [program = "", ...rest]: readonly string[]): void {
+  const subcommands = rest.slice(0, 3).filter((word) => /^[a-z][a-z:-]*$/.test(word));
+  flagByName(call, [program.slice(program.lastIndexOf("/") + 1), ...subcommands].join(" "));
+}
+
+export function judgeByName(call: Invocation, task: string): void {
+  if (flagByName(call, task)) return;
+  const words = wordsIn(task);
+  const has = (kind: RegExp): boolean => words.some((word) => kind.test(word));
+  const flavour = BUILDS.test(words[0] ?? "") && /^(release|prod|production)$/.test(words.at(-1) ?? "");
+  const doubtful = words
+    .slice(0, flavour ? -1 : undefined)
+    .some((word) => [SHIPPING, DESTROYING, DOUBTFUL].some((kind) => kind.test(word)));
+  if (doubtful) call.unknown("unseen-code");
+  else if (has(CHECKING)) call.routineIfResolved("checks");
+  else if (has(WORKING)) call.routineIfResolved("works");
+  else call.unknown("unseen-code");
+}

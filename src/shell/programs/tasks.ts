@@ -1,0 +1,196 @@
+// Task runners: which tasks a command asks for, in which folder, and with what.
+import { posix } from "node:path";
+import { findTasks, judgeTask, type TaskRequest } from "../follow.ts";
+import type { Invocation, Readers } from "../invocation.ts";
+import { isUnsure, listed, UNSURE } from "../marks.ts";
+import { flagByName, judgeByName } from "../names.ts";
+import type { Task } from "../project.ts";
+import { isWorkplace } from "../touches.ts";
+
+const ASSIGNMENT = /^([\w.-]+)[:+?]?=(.*)/s;
+
+/** The folder that these flags move the runner to. Work outside the project is noted. */
+export function folderOf(call: Invocation, moves: readonly string[]): string {
+  const folder = moves.reduce(
+    (from, to) => call.resolve(/^[/\ufdd0]/.test(to) ? to : `${from}/${to}`),
+    call.resolve("."),
+  );
+  if (!call.scope.foreign && !isWorkplace(folder, call.survey.place)) call.unknown("outside-project");
+  return folder;
+}
+
+function fileOf(call: Invocation, folder: string, [given]: readonly string[]): string | undefined {
+  if (given === undefined) return undefined;
+  if (given === "-") call.checkOrigin(call.output);
+  const file = call.resolve(given.startsWith("/") ? given : `${folder}/${given}`);
+  folderOf(call, [posix.dirname(file)]);
+  return file;
+}
+
+function overridesIn(words: readonly string[]): Map<string, string> {
+  const pairs = words.map((word) => ASSIGNMENT.exec(word)).filter((pair) => pair !== null);
+  return new Map(pairs.map(([, name = "", value = ""]) => [name, value]));
+}
+
+/** Notes arguments that can make a runner do anything. */
+function checkArguments(call: Invocation): void {
+  const steers = call.args.operands.some((word) => /^(SHELL|\w*DIR|PREFIX)=/.test(word));
+  if (steers || call.argv.some(isUnsure) || call.args.has("--eval", "--command", "--shell")) call.unknown("unresolved");
+}
+
+function judgeEach(call: Invocation, names: readonly string[], request: Omit<TaskRequest, "name">): string {
+  for (const name of names.length > 0 ? names : [undefined]) {
+    const tasks = findTasks(call, { ...request, name });
+    if (!tasks && call.name === "make" && /^(un)?install$/.test(name ?? "")) call.flag("packages.global");
+    else judgeTask(call, name ?? "all", tasks);
+  }
+  return call.output;
+}
+
+const goalsOf = ({ args }: Invocation): string[] => args.operands.filter((word) => !/^[\d\ufdd4]+$|=/.test(word));
+
+function make(call: Invocation): string {
+  const { args } = call;
+  checkArguments(call);
+  if (args.rehearses(["-n", "--dry-run", "--just-print", "--recon"])) return call.routine("rehearses");
+  const folder = folderOf(call, args.values("-C", "--directory"));
+  const file = fileOf(call, folder, args.values("-f", "--file", "--makefile"));
+  const first = call.survey.parts.length;
+  const goals = goalsOf(call);
+  judgeEach(call, goals, { runner: "make", folder, file, overrides: overridesIn(args.operands) });
+  const isOpen = call.survey.parts.slice(first).some(({ outcome }) => outcome === "unknown");
+  if (isOpen && goals.some((goal) => /^(un)?install$/.test(goal))) call.flag("packages.global");
+  return call.output;
+}
+
+function just(call: Invocation): string {
+  // The flags of `just` end at the recipe's name.
+  const args = call.leading(call.args.operands.findIndex((word) => !ASSIGNMENT.test(word)) + 1 || undefined);
+  if (args.has("--command", "-c", "--shell", "--set", "--choose")) call.unknown("unresolved");
+  if (args.rehearses(listed("-n --dry-run -l --list --summary -s --show --dump"))) return call.routine("rehearses");
+  const start = args.operands.findIndex((word) => !ASSIGNMENT.test(word));
+  const [name, ...rest] = start < 0 ? [] : args.operands.slice(start);
+  const folder = folderOf(call, args.values("-d", "--working-directory"));
+  const file = fileOf(call, call.resolve("."), args.values("-f", "--justfile"));
+  const overrides = overridesIn(start < 0 ? args.operands : args.operands.slice(0, start));
+  const tasks = findTasks(call, { runner: "just", folder, file, name, args: rest, overrides });
+  if (tasks) judgeTask(call, name ?? "all", tasks);
+  else {
+    checkArguments(call);
+    for (const each of name === undefined ? ["all"] : goalsOf(call)) judgeByName(call, each);
+  }
+  return call.output;
+}
+
+function task(call: Invocation): string {
+  const dashes = call.argv.includes("--") ? call.argv.indexOf("--") : call.argv.length;
+  const args = call.reading(call.argv.slice(0, dashes));
+  checkArguments(call);
+  if (args.rehearses(listed("-n --dry -l --list -a --list-all --summary"))) return call.routine("rehearses");
+  if (args.has("-g", "--global")) return call.unknown("outside-project");
+  const folder = folderOf(call, args.values("-d", "--dir"));
+  const file = fileOf(call, folder, args.values("-t", "--taskfile"));
+  const names = args.operands.filter((word) => !ASSIGNMENT.test(word));
+  const overrides = overridesIn(args.operands);
+  return judgeEach(call, names, { runner: "task", folder, file, args: call.argv.slice(dashes + 1), overrides });
+}
+
+const MISE_COMMANDS = new Set(
+  listed(`activate alias backends bin-paths cache completion config current deactivate doctor edit en env fmt generate help
+  implode install i latest link list lock ls ls-remote outdated plugins prune registry reshim search self-update set settings
+  shell sync tasks tool trust uninstall unset unuse upgrade up use u version watch where which`),
+);
+
+function mise(call: Invocation): string | undefined {
+  const [verb = "", next] = call.args.operands;
+  const dashes = call.argv.indexOf("--");
+  if (/^(exec|x)$/.test(verb)) {
+    const [code] = call.leading(2).values("-c", "--command");
+    call.routine("works");
+    if (code !== undefined) return call.script(code).output;
+    return call.run(dashes < 0 ? [] : call.argv.slice(dashes + 1));
+  }
+  const own = /^(run|r)$/.test(verb) ? 1 : verb === "tasks" && next === "run" ? 2 : 0;
+  if (own === 0 && (verb === "" || MISE_COMMANDS.has(verb))) return undefined;
+  const args = call.leading(own + 1);
+  if (args.has("-n", "--dry-run")) return call.routine("rehearses");
+  const folder = folderOf(call, args.values("-C", "--cd"));
+  const requests: string[][] = [[]];
+  for (const word of args.operands.slice(own)) {
+    if (word === ":::") requests.push([]);
+    else if (word !== "--") requests.at(-1)?.push(word);
+  }
+  for (const [name = "default", ...rest] of requests)
+    judgeTask(call, name, findTasks(call, { runner: "mise", folder, name, args: rest }));
+  return call.output;
+}
+
+/** Runners whose files are programs, so that only the names are known. */
+function byNameOnly(call: Invocation): string {
+  const { name, args } = call;
+  checkArguments(call);
+  const rehearsals = { gradle: "-m --dry-run", ninja: "-n", mage: "-l" }[name] ?? "";
+  if (args.rehearses(listed(rehearsals))) return call.routine("rehearses");
+  folderOf(call, args.values("-C"));
+  const goals = goalsOf(call);
+  if (name === "ninja" && goals.some((goal) => /^(un)?install$/.test(goal))) return call.flag("packages.global");
+  for (const goal of goals.length > 0 ? goals : ["all"])
+    judgeByName(
+      call,
+      name === "mvn" && /^(install|dependency:(tree|resolve)|spotless:apply)$/.test(goal) ? "build" : goal,
+    );
+  return call.output;
+}
+
+/** A monorepo tool also runs the tasks that its own settings add, and those are not read. */
+function withUnread(tasks: Task[] | undefined): Task[] | undefined {
+  return tasks?.[0] && [...tasks, { ...tasks[0], commands: [UNSURE] }];
+}
+
+function monorepo(call: Invocation): string | undefined {
+  const { name, args } = call;
+  const dashes = call.argv.includes("--") ? call.argv.indexOf("--") : call.argv.length;
+  const targets = args.values("-t", "--target", "--targets");
+  const operands = call.reading(call.argv.slice(0, dashes)).operands;
+  const names = [...operands.filter((word) => !/^(run|run-many|affected)$/.test(word)), ...targets];
+  if (names[0] === "exec") return call.routine("works") + call.run(call.leading(2).operands.slice(1));
+  if (names.length === 0) return undefined;
+  if (args.has("--dry-run", "--dry")) return call.routine("rehearses");
+  const folder = folderOf(call, args.values("--cwd"));
+  const filters = args.values("--filter", "-F", "--scope");
+  const request = { folder, args: call.argv.slice(dashes + 1), workspaces: filters.length > 0 ? filters : ["*"] };
+  const runsScripts = name === "turbo" || (name === "lerna" && operands[0] === "run");
+  for (const each of name === "turbo" || targets.length > 0 ? names : names.slice(0, 1)) {
+    const tasks = runsScripts ? findTasks(call, { runner: "package", name: each, ...request }) : undefined;
+    judgeTask(call, each, withUnread(tasks));
+  }
+  return call.output;
+}
+
+export const TASKS: Readers = {
+  make,
+  just,
+  task,
+  mise,
+  "mage ninja gradle mvn sbt": byNameOnly,
+  "turbo nx lerna": monorepo,
+  "npm-run-all npm-run-all2 run-s run-p": (call) => {
+    for (const [name = "", ...args] of call.args.operands.map(listed))
+      judgeTask(call, name, findTasks(call, { runner: "package", name, args: args.filter((word) => word !== "--") }));
+    return call.routine("works");
+  },
+  composer: (call) => {
+    const [verb = "", script = verb] = call.args.operands;
+    if (!/^(run|run-script|test|lint)$/.test(verb)) return undefined;
+    folderOf(call, []);
+    judgeByName(call, script);
+    return call.output;
+  },
+  dotnet: (call) =>
+    call.argv.some((word) => /^[-/](t|target):/i.test(word) && flagByName(call, word)) ? call.output : undefined,
+  "tox nox": (call) => {
+    for (const word of call.argv.slice(0, call.argv.includes("--") ? call.argv.indexOf("--") : undefined))
+      if (flagByName(call, word)) return call.output;
+    return undefined;
+  },
+};

@@ -1,0 +1,58 @@
+// The port through which the analyser learns what a project's files hold. It opens none itself.
+
+export type Runner = "package" | "make" | "just" | "mise" | "task";
+
+/** One task, as a command asks a runner for it. */
+export interface TaskQuery {
+  runner: Runner;
+  /** Where the runner starts to look for its file. */
+  folder: string;
+  /** The file, where the command names one. */
+  file?: string | undefined;
+  /** Left out, the runner's default task. */
+  name?: string | undefined;
+  args: readonly string[];
+  /** `NAME=value` among the runner's arguments. */
+  overrides: ReadonlyMap<string, string>;
+  /** The variables that the command has set for the runner. */
+  environment: ReadonlyMap<string, readonly string[]>;
+  /** Names, folders or globs of the workspace's packages to run it in. */
+  workspaces?: readonly string[] | undefined;
+}
+
+export interface Task {
+  file: string;
+  name: string;
+  /** Where its commands run. */
+  folder: string;
+  /** Each runs in a shell of its own, or under its `#!` line. What could not be resolved is a mark of `marks.ts`. */
+  commands: readonly string[];
+  environment?: Readonly<Record<string, string>>;
+  /** What `$1` and so on hold. */
+  args?: readonly string[];
+}
+
+/** Text that files will hold by the time they are read, by absolute path. */
+export type Written = ReadonlyMap<string, string>;
+
+/** Paths are absolute, in the form of `portable`. No method throws, and none runs a program. */
+export interface Project {
+  /** Undefined for what is missing, too large or not text. */
+  read(path: string): string | undefined;
+  kindOf(path: string): "file" | "folder" | "missing" | undefined;
+  /** Whether a `.gitignore` between `root` and the path covers it. */
+  isIgnored(path: string, root: string): boolean;
+  /** Whether Pi's own environment gives the variable a value. */
+  isSet(variable: string): boolean;
+  /** The task and all that it brings along, in the order in which they run. Undefined if it cannot be found or read. */
+  tasks(query: TaskQuery, written: Written): Task[] | undefined;
+}
+
+/** A project of which nothing is known, so that every script is judged by its name. */
+export const UNREAD: Project = {
+  read: () => undefined,
+  kindOf: () => undefined,
+  isIgnored: () => false,
+  isSet: () => true,
+  tasks: () => undefined,
+};

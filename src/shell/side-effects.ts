@@ -1,0 +1,103 @@
+// Harm that an everyday tool does only with certain arguments or variables.
+import type { Invocation } from "./invocation.ts";
+import { listed, SECRET } from "./marks.ts";
+import { classOf } from "./paths.ts";
+import { matches, PatternIndex } from "./pattern.ts";
+
+/** The flags that name a folder which the tool empties first. */
+const CLEARED: Readonly<Record<string, string>> = {
+  "pytest|py.test": "--basetemp",
+  "vite|astro build": "--outDir",
+  "tsup --clean": "-d --out-dir",
+  tsdown: "-d --out-dir",
+  "webpack --output-clean": "-o --output-path",
+  "babel --delete-dir-on-start": "-d --out-dir",
+  "playwright test": "--output",
+  vitest: "--coverage.reportsDirectory",
+  typedoc: "--out",
+  "ng build": "--output-path",
+  "storybook build": "-o --output-dir",
+  "mkdocs build": "-d --site-dir",
+  "jekyll|mdbook build": "-d --destination --dest-dir",
+  "hugo --cleanDestinationDir": "-d --destination",
+  "cargo clean": "--target-dir",
+};
+const CLEARING = new PatternIndex(() => Object.entries(CLEARED));
+
+const SCAFFOLDS =
+  /^(create-|(npm|pnpm|yarn|bun) (create|init) \S|(rails|ng|nest|dotnet|laravel|hugo) new|(nuxi|sv|flutter) (init|create)|degit|cookiecutter|copier)/;
+const RUNS_TESTS =
+  /^(rspec|pytest|py\.test|jest|vitest|mocha|ava|phpunit|pest|cypress|playwright|unittest|(test|spec|e2e)s?(:.*)?)$/;
+const STAGE =
+  /^((RAILS|RACK|APP|MIX|FLASK|DJANGO|DOTNET|ASPNETCORE)_ENV\w*|DJANGO_SETTINGS_MODULE|SPRING_PROFILES_ACTIVE)$/;
+const DATA_STORE = /(DATABASE|DB|REDIS|MONGO(DB)?|POSTGRES|MYSQL)_(UR[LI]|HOST|NAME|DSN)$|^PG(HOST|DATABASE|SERVICE)$/;
+
+export function namesProduction(text: string): boolean {
+  return /(?<!non-?|pre-?)(?<![a-z])prod(uction)?(?![a-z])/i.test(text);
+}
+
+/** Flags a tree of files that lands on a folder of the project, unless there is no such folder yet. */
+export function flagOverlay(call: Invocation, folder: string): void {
+  const { survey, scope } = call;
+  const path = call.resolve(folder);
+  if (scope.foreign || survey.folders.has(path) || classOf(path, survey.place) !== "project") return;
+  if (survey.project.kindOf(path) !== "missing") survey.flag(call.words, "files.overwrite", path);
+}
+
+function checkCleared(call: Invocation): void {
+  const { name, args, argv } = call;
+  for (const [pattern, flags] of CLEARING.for(name)) {
+    if (!matches(pattern, args)) continue;
+    const following = argv.filter((_, at) => listed(flags).includes(argv[at - 1] ?? ""));
+    for (const folder of new Set([...args.values(...listed(flags)), ...following])) {
+      const path = call.resolve(folder);
+      const { project, place } = call.survey;
+      const isOutput = project.kindOf(path) === "missing" || project.isIgnored(path, place.root);
+      call.touch(isOutput ? "write" : "delete-tree", [folder]);
+    }
+  }
+}
+
+function checkScaffold(call: Invocation): void {
+  const { name, argv } = call;
+  if (!argv.some((word) => /^(-f|--force|--overwrite(-if-exists)?)$/.test(word))) return;
+  const operands = argv.filter((word) => !word.startsWith("-"));
+  if (!SCAFFOLDS.test([name, ...operands].join(" "))) return;
+  const exists = (word: string): boolean => call.survey.project.kindOf(call.resolve(word)) === "folder";
+  const folder = operands.find((word) => /^\.\/?$/.test(word) || exists(word));
+  if (folder !== undefined) flagOverlay(call, folder);
+}
+
+function checkTestTarget(call: Invocation): void {
+  const { name, args, scope } = call;
+  if (!/^(echo|cd|ls|cat|grep|rg|git|mkdir|find|test|rm|cp|mv)$/.test(name)) {
+    const isAimed = (variable: string, values: readonly string[]): boolean =>
+      (STAGE.test(variable) || DATA_STORE.test(variable)) &&
+      (values.some(namesProduction) || scope.fromProduction?.includes(variable) === true);
+    const runsTests = RUNS_TESTS.test(name) || args.operands.slice(0, 2).some((word) => RUNS_TESTS.test(word));
+    if (runsTests && [...scope.variables].some(([variable, values]) => isAimed(variable, values)))
+      call.flag("orm.production-tests");
+  }
+}
+
+function checkPublishedText(call: Invocation): void {
+  const { name, args, argv, stdin } = call;
+  const [verb = ""] = args.operands;
+  const isForge = /^(gh|glab)$/.test(name) && /^(issue|pr|mr|release|gist|api)$/.test(verb);
+  if (!isForge && !(name === "git" && /^(commit|tag|notes)$/.test(verb))) return;
+  const files = args
+    .values("-F", "--body-file", "--notes-file", "--input", "--file")
+    .map((each) => each.replace(/^\w+=@/, ""));
+  const headers = args.values("-H", "--header");
+  const isSecretFile = (file: string): boolean =>
+    /dotenv|credentials/.test(classOf(call.resolve(file), call.survey.place));
+  const texts = [...argv.filter((word) => !headers.includes(word)), stdin ?? ""];
+  if (texts.some((text) => text.includes(SECRET)) || files.some(isSecretFile)) call.flag("secrets.upload");
+}
+
+export function checkSideEffects(call: Invocation): void {
+  checkCleared(call);
+  checkScaffold(call);
+  checkTestTarget(call);
+  checkPublishedText(call);
+}

@@ -1,0 +1,54 @@
+// The shell analyser, with the project's files behind it.
+import { LRUCache } from "lru-cache";
+import type { Analysis, LocalPolicy, Place } from "../../shell/analysis.ts";
+import { analyseCommand as analyse, analysePath as analyseAccess, weightOf } from "../../shell/index.ts";
+import { SHELL_LIMITS } from "../../shell/limits.ts";
+import { portable, realPath } from "../../shell/links.ts";
+import type { Written } from "../../shell/project.ts";
+import { DiskProject } from "./project.ts";
+
+export * from "../../shell/index.ts";
+export { afterEdits, afterWrite } from "./pending.ts";
+
+const judgments = new LRUCache<string, { project: DiskProject; analysis: Analysis }>({
+  max: SHELL_LIMITS.cachedScripts,
+});
+
+function analyseOnDisk(command: string, place: Place, policy: LocalPolicy): Analysis {
+  const key = JSON.stringify([command, place, policy.customRules, policy.disabledRules, policy.skipCommands]);
+  const kept = judgments.get(key);
+  if (kept?.project.isUnchanged()) return kept.analysis;
+  const project = new DiskProject();
+  const analysis = analyse(command, place, policy, project);
+  if (analysis.scripts.length > 0) {
+    // The judgment also rests on where these paths' links lead.
+    for (const path of [...analysis.reads, ...analysis.traits.writes.map(portable)])
+      if (path.startsWith("/")) project.observe(realPath, path);
+    judgments.set(key, { project, analysis });
+  }
+  return analysis;
+}
+
+/**
+ * Judges a command and the scripts that it runs. `written` is what earlier calls of the same message are about to put
+ * into files. The result may be shared, and must not be changed. Never throws.
+ */
+export function analyseCommand(command: string, place: Place, policy: LocalPolicy, written?: Written): Analysis {
+  const now = analyseOnDisk(command, place, policy);
+  if (!written?.size) return now;
+  const later = analyse(command, place, policy, new DiskProject(), written);
+  // The write may be refused or come too late, and then the old script runs.
+  const isStopped = now.parts.some(({ via, outcome }) => via && (outcome === "confirm" || outcome === "block"));
+  return isStopped && weightOf(now) > weightOf(later) ? now : later;
+}
+
+/** Judges what a file tool does to a path. `content` is what a write puts in place of the file. Never throws. */
+export function analysePath(
+  access: Parameters<typeof analyseAccess>[0],
+  path: string,
+  place: Place,
+  policy: LocalPolicy,
+  content?: string,
+): Analysis {
+  return analyseAccess(access, path, place, policy, new DiskProject(), content);
+}

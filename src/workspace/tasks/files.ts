@@ -1,0 +1,74 @@
+// Reads the files that hold scripts, and keeps their text for as long as they are unchanged.
+import { readFileSync, type Stats, statSync } from "node:fs";
+import { posix } from "node:path";
+import { LRUCache } from "lru-cache";
+import { SHELL_LIMITS } from "../../shell/limits.ts";
+import { native } from "../../shell/links.ts";
+
+/** What the reader of a task format may ask of the disk. */
+export interface Files {
+  read(path: string): string | undefined;
+  /** The names in a folder, folders with a slash after them. */
+  list(folder: string): string[];
+}
+
+/** The coarsest clock of a common file system. A younger file can change again and keep its times. */
+export const SETTLED_MS = 2000;
+
+const texts = new LRUCache<string, { stats: Stats; text: string | undefined }>({ max: SHELL_LIMITS.cachedScripts });
+
+export function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(native(path), { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Without a byte order mark or CRLF. Undefined for what is not text, or could pass for one of the analyser's marks. */
+export function asScript(text: string): string | undefined {
+  return /[\0\ufdd0-\ufdd4]/.test(text) ? undefined : text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
+}
+
+export function readText(path: string): string | undefined {
+  const stats = statOf(path);
+  // Reading a pipe or a device could wait for ever.
+  if (!stats?.isFile() || stats.size > SHELL_LIMITS.scriptBytes) return undefined;
+  const kept = texts.get(path);
+  if (kept?.stats.ino === stats.ino && kept.stats.ctimeMs === stats.ctimeMs && kept.stats.size === stats.size)
+    return kept.text;
+  try {
+    const text = asScript(readFileSync(native(path), "utf8"));
+    if (Date.now() - stats.ctimeMs > SETTLED_MS) texts.set(path, { stats, text });
+    return text;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A folder and those above it, nearest first. */
+export function upFrom(folder: string): string[] {
+  const parent = posix.dirname(folder);
+  return parent === folder ? [folder] : [folder, ...upFrom(parent)];
+}
+
+/** The first file of one of these names in one of these folders. */
+export function findFile(
+  files: Files,
+  folders: readonly string[],
+  names: readonly string[],
+): { file: string; text: string } | undefined {
+  for (const folder of folders)
+    for (const name of names) {
+      const file = posix.resolve(folder, name);
+      const text = files.read(file);
+      if (text !== undefined) return { file, text };
+    }
+  return undefined;
+}
+
+/** A parser whose results are kept by content. */
+export function cached<T extends object>(parse: (text: string) => T): (text: string) => T {
+  const results = new LRUCache<string, T>({ max: SHELL_LIMITS.cachedScripts, memoMethod: (text) => parse(text) });
+  return (text) => results.memo(text);
+}

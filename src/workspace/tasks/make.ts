@@ -1,0 +1,196 @@
+// The recipes that `make GOAL` would run. Every prerequisite counts as out of date.
+import { posix } from "node:path";
+import { isUnsure, listed, UNSURE } from "../../shell/marks.ts";
+import type { Task, TaskQuery } from "../../shell/project.ts";
+import { type Files, findFile } from "./files.ts";
+import { indexOutside, MakeVariables, stemOf } from "./make-variables.ts";
+import { Visited } from "./values.ts";
+
+interface Rule {
+  file: string;
+  targets: string[];
+  prerequisites: string[];
+  recipe: string[];
+}
+
+/** Whether a conditional's branch is taken, and whether an earlier one was. Undefined where that is not known. */
+interface Branch {
+  taken: boolean | undefined;
+  settled: boolean | undefined;
+}
+
+const ASSIGNMENT = /^((?:export|override|private)\s+)*([\w.-]+)\s*(:{1,3}=|[?+!]?=)\s*(.*)/s;
+
+class Makefile {
+  readonly rules: Rule[] = [];
+  readonly variables: MakeVariables;
+  readonly exported = new Set<string>();
+  /** Variables that are set for one target. */
+  readonly locals = new Map<string, Record<string, string>>();
+  /** False once a line has been met whose effect is not known. */
+  isComplete = true;
+  readonly #query: TaskQuery;
+  readonly #files: Files;
+  readonly #included = new Visited();
+  readonly #branches: Branch[] = [];
+
+  constructor(query: TaskQuery, files: Files) {
+    this.#query = query;
+    this.#files = files;
+    this.variables = new MakeVariables(query);
+  }
+
+  parse(file: string, text: string): void {
+    if (!this.#included.add(file)) return;
+    const lines = text.replace(/\\\n[ \t]*/g, " ").split("\n");
+    let rule: Rule | undefined;
+    for (let at = 0; at < lines.length; at++) {
+      const raw = lines[at] as string;
+      const isLive = this.#branches.every(({ taken }) => taken !== false);
+      if (rule && raw.startsWith("\t")) {
+        if (isLive) rule.recipe.push(raw.slice(1));
+        continue;
+      }
+      const line = raw.replace(/(?<!\\)#.*/, "").trim();
+      if (!line || this.#branch(line) || !isLive) continue;
+      const [, defined] = /^(?:(?:export|override) )?define\s+([\w.-]+)/.exec(line) ?? [];
+      if (defined) {
+        const body: string[] = [];
+        while (++at < lines.length && lines[at]?.trim() !== "endef") body.push(lines[at] as string);
+        this.#assign(defined, "=", body.join("\n"));
+      }
+      rule = defined ? undefined : this.#statement(file, line);
+    }
+  }
+
+  #assign(name: string, operator: string, value: string): void {
+    const isCertain = this.#branches.every(({ taken }) => taken);
+    this.variables.assign(name, operator, value, isCertain);
+  }
+
+  #holds(condition: string): boolean | undefined {
+    const [, kind, left = "", right = ""] = /^if(n?eq)\s*\(([^,]*),(.*)\)$/.exec(condition) ?? [];
+    const sides = [left, right].map((side) => this.variables.expand(side).trim());
+    if (!kind || sides.some((side) => isUnsure(side) || side.includes("$"))) return undefined;
+    return (sides[0] === sides[1]) === (kind === "eq");
+  }
+
+  /** True if the line is part of a conditional. */
+  #branch(line: string): boolean {
+    const last = this.#branches.at(-1);
+    if (/^ifn?(eq|def)\b/.test(line)) {
+      const taken = this.#holds(line);
+      this.#branches.push({ taken, settled: taken });
+    } else if (last && /^else\b/.test(line)) {
+      const holds = line === "else" || this.#holds(line.slice(4).trim());
+      last.taken = last.settled || holds === false ? false : last.settled === false ? holds : undefined;
+      if (last.taken !== false) last.settled = last.taken;
+    } else if (line === "endif") this.#branches.pop();
+    else return false;
+    return true;
+  }
+
+  #include(names: string, isOptional: boolean): void {
+    for (const name of listed(this.variables.expand(names))) {
+      const file = posix.resolve(this.#query.folder, name);
+      // An environment file holds secrets, which must not end up in a recipe's text.
+      const text = /(^|\/)\.env|\.env$/.test(name) ? "" : this.#files.read(file);
+      if (text !== undefined) this.parse(file, text);
+      else if (!isOptional || /[*$\ufdd0]/.test(name)) this.isComplete = false;
+    }
+  }
+
+  /** Gives the rule that the line starts, if it starts one. */
+  #statement(file: string, line: string): Rule | undefined {
+    const [, modifier, name, operator = "", value = ""] = ASSIGNMENT.exec(line) ?? [];
+    const [, include, names = ""] = /^([-s]?include)\s+(.*)/.exec(line) ?? [];
+    const colon = indexOutside(line, ":");
+    if (name) {
+      this.#assign(name, operator, value);
+      if (modifier?.startsWith("export")) this.exported.add(name);
+    } else if (include) this.#include(names, include !== "include");
+    else if (colon > 0) return this.#rule(file, line.slice(0, colon), line.slice(colon + 1).replace(/^:/, ""));
+    else if (/^export\b/.test(line)) for (const each of listed(line).slice(1)) this.exported.add(each);
+    else if (!/^(unexport|vpath)\b/.test(line) && this.variables.expand(line).trim()) this.isComplete = false;
+    return undefined;
+  }
+
+  #rule(file: string, head: string, tail: string): Rule | undefined {
+    const targets = listed(this.variables.expand(head));
+    const [, , name, , value = ""] = ASSIGNMENT.exec(tail.trim()) ?? [];
+    if (name) {
+      for (const target of targets) this.locals.set(target, { ...this.locals.get(target), [name]: value });
+      return undefined;
+    }
+    const [needs = "", ...inline] = tail.split(";");
+    const prerequisites = listed(this.variables.expand(needs)).filter((word) => word !== "|");
+    const rule = { file, targets, prerequisites, recipe: inline.length > 0 ? [inline.join(";")] : [] };
+    this.rules.push(rule);
+    return rule;
+  }
+
+  /** The rules that name a target, and a pattern rule if none of those has a recipe. */
+  rulesFor(target: string, isGoal: boolean): (Rule & { stem?: string })[] {
+    const named = this.rules.filter(({ targets }) => targets.includes(target));
+    if (named.some(({ recipe }) => recipe.length > 0)) return named;
+    for (const rule of this.rules)
+      for (const pattern of rule.targets) {
+        const applies = pattern === "%" ? isGoal && named.length === 0 : pattern.includes("%");
+        const stem = applies ? stemOf(pattern, target) : undefined;
+        if (stem === undefined) continue;
+        const prerequisites = rule.prerequisites.map((each) => each.replace("%", () => stem));
+        return [...named, { ...rule, prerequisites, stem }];
+      }
+    return named;
+  }
+
+  defaultGoal(): string | undefined {
+    const chosen = this.variables.expand("$(.DEFAULT_GOAL)");
+    return isUnsure(chosen)
+      ? this.rules.flatMap(({ targets }) => targets).find((each) => !/^\.[^/]|%/.test(each))
+      : chosen;
+  }
+}
+
+export function makeTasks(query: TaskQuery, files: Files): Task[] {
+  const { folder } = query;
+  const found = findFile(files, [folder], query.file ? [query.file] : ["GNUmakefile", "makefile", "Makefile"]);
+  if (!found) return [];
+  const makefile = new Makefile(query, files);
+  makefile.parse(found.file, found.text);
+  const { variables } = makefile;
+  const goal = query.name ?? makefile.defaultGoal();
+  if (goal === undefined || makefile.rulesFor(goal, true).length === 0) return [];
+
+  // These run while make reads the file, whatever the goal.
+  const early = [...variables.commands, ...(makefile.isComplete ? [] : [UNSURE])];
+  const isOneShell = makefile.rules.some(({ targets }) => targets.includes(".ONESHELL"));
+  const visited = new Visited();
+  const tasksFor = (name: string, inherited: Record<string, string>): Task[] => {
+    if (isUnsure(name) || name.includes("$")) return [{ file: found.file, name: goal, folder, commands: [UNSURE] }];
+    const rules = makefile.rulesFor(name, name === goal);
+    if (rules.length === 0 || !visited.add(name)) return [];
+    const locals = { ...inherited, ...makefile.locals.get(name) };
+    const needs = rules.flatMap(({ prerequisites }) => prerequisites);
+    const exported = [...makefile.exported].map((each) => [each, variables.expand(`$(${each})`, locals)] as const);
+    const environment = Object.fromEntries(
+      [...exported, ...query.overrides].filter(([, value]) => !value.includes("$")),
+    );
+    const own = rules.map(({ file, recipe, prerequisites, stem = "" }): Task => {
+      const automatic = {
+        "@": name,
+        "@D": posix.dirname(name),
+        "<": prerequisites[0] ?? "",
+        "^": needs.join(" "),
+        "*": stem,
+      };
+      const lines = recipe
+        .flatMap((line) => variables.expand(line, { ...locals, ...automatic }).split("\n"))
+        .map((line) => line.replace(/^[\s@+-]+/, ""));
+      return { file, name, folder, environment, commands: isOneShell ? [lines.join("\n")] : lines };
+    });
+    return [...needs.flatMap((each) => tasksFor(each, locals)), ...own];
+  };
+  const reading = early.length > 0 ? [{ file: found.file, name: goal, folder, commands: early }] : [];
+  return [...reading, ...tasksFor(goal, {})];
+}

@@ -1,0 +1,117 @@
+// The tasks that `mise run TASK` would run, from its TOML files and its folders of scripts.
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import { listed, UNSURE } from "../../shell/marks.ts";
+import type { Task, TaskQuery } from "../../shell/project.ts";
+import { type Files, upFrom } from "./files.ts";
+import { filled, isScalar, listOf, parseToml, quoted, type Table, tableOf, Visited } from "./values.ts";
+
+interface Definition {
+  file: string;
+  root: string;
+  /** The whole file's settings. */
+  config: Table;
+  task: Table;
+}
+
+/** The first that defines a task wins. */
+const CONFIGS = listed(`mise.local.toml .mise.local.toml mise.toml .mise.toml mise/config.toml .mise/config.toml
+  .config/mise.toml .config/mise/config.toml`);
+const SCRIPT_FOLDERS = listed("mise-tasks .mise-tasks mise/tasks .mise/tasks .config/mise/tasks");
+
+function scriptsBelow(files: Files, folder: string, visited: Visited): string[] {
+  return files
+    .list(folder)
+    .filter((name) => visited.add(folder, name))
+    .flatMap((name) => {
+      const path = posix.resolve(folder, name);
+      return name.endsWith("/") ? scriptsBelow(files, path, visited) : [path];
+    });
+}
+
+/** A script's settings stand in comments, such as `#MISE depends=["build"]`. */
+function scriptTask(text: string): Table {
+  const settings = [...text.matchAll(/^(?:#|\/\/) ?\[?MISE\]? +((?:depends\w*|alias|dir) *=.*)/gim)];
+  return { ...parseToml(settings.map(([, line]) => line).join("\n")), script: text };
+}
+
+function definitionsIn(files: Files, root: string): [string, Definition][] {
+  const configs = CONFIGS.map((name) => posix.join(root, name)).flatMap((file) => {
+    const text = files.read(file);
+    return text === undefined ? [] : [{ file, config: parseToml(text) }];
+  });
+  const declared = configs.flatMap(({ file, config }) =>
+    Object.entries(tableOf(config.tasks)).map(([name, value]): [string, Definition] => {
+      const task = typeof value === "string" || Array.isArray(value) ? { run: value } : tableOf(value);
+      return [name, { file, root, config, task }];
+    }),
+  );
+  const scripts = SCRIPT_FOLDERS.map((name) => posix.join(root, name)).flatMap((folder) =>
+    scriptsBelow(files, folder, new Visited()).map((file): [string, Definition] => {
+      const name = posix
+        .relative(folder, file)
+        .replace(/\/_default$|\.\w+$/, "")
+        .replaceAll("/", ":");
+      return [name, { file, root, config: configs[0]?.config ?? {}, task: scriptTask(files.read(file) ?? UNSURE) }];
+    }),
+  );
+  return [...declared, ...scripts];
+}
+
+export function miseTasks(query: TaskQuery, files: Files): Task[] {
+  const definitions = new Map(
+    upFrom(query.folder)
+      .flatMap((root) => definitionsIn(files, root))
+      .reverse(),
+  );
+  const matching = (wanted: string): [string, Definition][] =>
+    [...definitions].filter(
+      ([name, { task }]) => picomatch.isMatch(name, wanted) || listOf(task.alias).includes(wanted),
+    );
+  const visited = new Visited();
+
+  const tasksOf = (name: string, { file, root, config, task }: Definition, args: readonly string[]): Task[] => {
+    if (!visited.add(name, args)) return [];
+    const settings: Record<string, Table> = {
+      vars: { ...tableOf(config.vars), ...tableOf(task.vars) },
+      env: { ...tableOf(config.env), ...tableOf(task.env) },
+    };
+    const fill = (text: unknown): string =>
+      filled(String(text), (expression) => {
+        const [table = "", key = ""] = expression.split(".");
+        const value = { config_root: root, cwd: query.folder }[expression] ?? settings[table]?.[key];
+        return isScalar(value) && !String(value).includes("{{") ? String(value) : undefined;
+      });
+    const needed = (entry: unknown): Task[] => {
+      const { task: one, tasks: several = one } = tableOf(entry);
+      return listOf(several ?? entry).flatMap((each) => {
+        const [wanted = UNSURE, ...given] = listed(fill(each));
+        const found = matching(wanted);
+        if (found.length === 0) return [{ file, name: wanted, folder: root, commands: [UNSURE] }];
+        return found.flatMap(([other, definition]) => tasksOf(other, definition, given));
+      });
+    };
+    const steps = listOf(task.run);
+    const lines = [
+      ...steps.filter(isScalar),
+      ...listOf(task.file).map((path) => quoted([posix.resolve(root, fill(path))])),
+    ];
+    // Arguments go to the last command, unless it is a script or places them itself.
+    const commands = lines.map((line, at) => {
+      const takesArguments = at === lines.length - 1 && !/^\s*#!|\{\{ *(arg|usage)/.test(String(line));
+      return `${fill(line).trim()} ${takesArguments ? quoted(args) : ""}`.trim();
+    });
+    if (typeof task.script === "string") commands.push(task.script);
+    const plain = Object.entries(settings.env ?? {}).filter(([, value]) => isScalar(value));
+    const environment = {
+      MISE_PROJECT_ROOT: root,
+      ...Object.fromEntries(plain.map(([key, value]) => [key, fill(value)])),
+    };
+    return [
+      ...[...listOf(task.depends), ...steps.filter((step) => !isScalar(step))].flatMap(needed),
+      { file, name, folder: posix.resolve(root, fill(task.dir ?? ".")), commands, environment, args },
+      ...listOf(task.depends_post).flatMap(needed),
+    ];
+  };
+  return matching(query.name ?? "default").flatMap(([name, definition]) => tasksOf(name, definition, query.args));
+}

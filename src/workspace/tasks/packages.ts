@@ -1,0 +1,85 @@
+// The scripts of `package.json`, in one package or across a workspace.
+import { posix } from "node:path";
+import { parse } from "jsonc-parser";
+import picomatch from "picomatch";
+import type { Task, TaskQuery } from "../../shell/project.ts";
+import { cached, type Files, findFile, upFrom } from "./files.ts";
+import { listOf, parseYaml, quoted, type Table, tableOf, Visited } from "./values.ts";
+
+interface Package {
+  folder: string;
+  manifest: Table;
+}
+
+const parseManifest = cached((text) => tableOf(parse(text, [], { allowTrailingComma: true })));
+
+function packageIn(files: Files, folder: string): Package | undefined {
+  const text = files.read(posix.join(folder, "package.json"));
+  return text === undefined ? undefined : { folder, manifest: parseManifest(text) };
+}
+
+function workspaceGlobs(files: Files, folder: string): string[] {
+  const pnpm = files.read(posix.join(folder, "pnpm-workspace.yaml"));
+  const declared = pnpm === undefined ? packageIn(files, folder)?.manifest.workspaces : parseYaml(pnpm);
+  return listOf(Array.isArray(declared) ? declared : tableOf(declared).packages).map(String);
+}
+
+function foldersMatching(files: Files, folder: string, parts: readonly string[], visited: Visited): string[] {
+  const [part, ...rest] = parts;
+  if (part === undefined) return [folder];
+  if (!/[*?{[]/.test(part)) return foldersMatching(files, posix.join(folder, part), rest, visited);
+  if (!visited.add(folder, parts)) return [];
+  const children = files
+    .list(folder)
+    .filter((name) => name.endsWith("/") && !/^(\.|node_modules\/)/.test(name))
+    .map((name) => name.slice(0, -1));
+  const below = (name: string, left: readonly string[]): string[] =>
+    foldersMatching(files, posix.join(folder, name), left, visited);
+  if (part !== "**")
+    return children.filter((name) => picomatch.isMatch(name, part)).flatMap((name) => below(name, rest));
+  return [...foldersMatching(files, folder, rest, visited), ...children.flatMap((name) => below(name, parts))];
+}
+
+function isSelected({ folder, manifest }: Package, selector: string, from: string): boolean {
+  // A selector by dependency, by change or by exclusion could mean any package.
+  if (selector === "*" || /\.\.\.|^!|[[{]/.test(selector)) return true;
+  const name = String(manifest.name ?? "");
+  const path = posix.resolve(from, selector);
+  const byName = [name, name.replace(/^@[^/]+\//, "")].some((each) => each && picomatch.isMatch(each, selector));
+  return byName || folder.startsWith(`${path}/`) || picomatch.isMatch(folder, path, { dot: true });
+}
+
+function selectedPackages(files: Files, from: string, selectors: readonly string[]): Package[] {
+  const root = upFrom(from).find((folder) => workspaceGlobs(files, folder).length > 0);
+  if (root === undefined || selectors.includes(".")) return [packageIn(files, root ?? from) ?? []].flat();
+  const visited = new Visited();
+  const globs = workspaceGlobs(files, root).filter((glob) => !glob.startsWith("!"));
+  const folders = new Set(
+    globs.flatMap((glob) => foldersMatching(files, root, glob.split("/").filter(Boolean), visited)),
+  );
+  return [...folders]
+    .flatMap((folder) => packageIn(files, folder) ?? [])
+    .filter((each) => selectors.some((selector) => isSelected(each, selector, from)));
+}
+
+function scriptsOf({ folder, manifest }: Package, wanted: string, args: readonly string[]): Task[] {
+  const scripts = tableOf(manifest.scripts);
+  const file = posix.join(folder, "package.json");
+  const environment = { npm_package_name: String(manifest.name ?? "") };
+  const script = (name: string, given: readonly string[] = []): Task[] => {
+    const body = scripts[name];
+    if (typeof body !== "string") return [];
+    return [{ file, name, folder, environment, commands: [`${body} ${quoted(given)}`.trim()] }];
+  };
+  const fits = (name: string): boolean => (wanted.includes("*") ? picomatch.isMatch(name, wanted) : name === wanted);
+  return Object.keys(scripts)
+    .filter(fits)
+    .flatMap((name) => [...script(`pre${name}`), ...script(name, args), ...script(`post${name}`)]);
+}
+
+export function packageTasks({ folder, name = "", args, workspaces }: TaskQuery, files: Files): Task[] {
+  if (workspaces) return selectedPackages(files, folder, workspaces).flatMap((each) => scriptsOf(each, name, args));
+  const nearest = findFile(files, upFrom(folder), ["package.json"]);
+  if (!nearest) return [];
+  return scriptsOf({ folder: posix.dirname(nearest.file), manifest: parseManifest(nearest.text) }, name, args);
+}

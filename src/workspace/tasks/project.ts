@@ -1,0 +1,98 @@
+// The analyser's port, on the real disk. It notes every answer, so that a judgment can be kept for as long as they hold.
+import { readdirSync } from "node:fs";
+import { posix } from "node:path";
+import ignore from "ignore";
+import { native } from "../../shell/links.ts";
+import { isUnsure } from "../../shell/marks.ts";
+import { below, emptiedBy } from "../../shell/paths.ts";
+import type { Project, Runner, Task, TaskQuery, Written } from "../../shell/project.ts";
+import { cached, type Files, readText, statOf, upFrom } from "./files.ts";
+import { justTasks } from "./just.ts";
+import { makeTasks } from "./make.ts";
+import { miseTasks } from "./mise.ts";
+import { packageTasks } from "./packages.ts";
+import { taskfileTasks } from "./taskfile.ts";
+
+/** Each gives no task for one that it cannot find, and may throw on a file that it cannot read. */
+const READERS: Readonly<Record<Runner, (query: TaskQuery, files: Files) => Task[]>> = {
+  package: packageTasks,
+  make: makeTasks,
+  just: justTasks,
+  mise: miseTasks,
+  task: taskfileTasks,
+};
+
+const parseIgnore = cached((text) => ignore().add(text));
+
+function kindOf(path: string): "file" | "folder" | "missing" {
+  const stats = statOf(path);
+  return stats ? (stats.isDirectory() ? "folder" : "file") : "missing";
+}
+
+function listing(folder: string): string {
+  if (kindOf(folder) !== "folder") return "";
+  const entries = readdirSync(native(folder), { withFileTypes: true });
+  return entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).join("\0");
+}
+
+const isSet = (variable: string): boolean => Boolean(process.env[variable]);
+
+export class DiskProject implements Project {
+  readonly #answers = new Map<string, () => boolean>();
+
+  /** Asks, and notes the answer. */
+  observe<T>(ask: (subject: string) => T, subject: string): T {
+    const answer = ask(subject);
+    this.#answers.set(`${ask.name} ${subject}`, () => ask(subject) === answer);
+    return answer;
+  }
+
+  /** Whether every answer so far would be given again. */
+  isUnchanged(): boolean {
+    try {
+      for (const holds of this.#answers.values()) if (!holds()) return false;
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  read(path: string): string | undefined {
+    return this.observe(readText, path);
+  }
+
+  kindOf(path: string): "file" | "folder" | "missing" {
+    return this.observe(kindOf, path);
+  }
+
+  isSet(variable: string): boolean {
+    return this.observe(isSet, variable);
+  }
+
+  isIgnored(path: string, root: string): boolean {
+    const target = emptiedBy(path);
+    return upFrom(posix.dirname(target)).some((folder) => {
+      const text = below(root, folder) === undefined ? undefined : this.read(posix.join(folder, ".gitignore"));
+      const rest = `${posix.relative(folder, target)}/`;
+      return text !== undefined && ignore.isPathValid(rest) && parseIgnore(text).ignores(rest);
+    });
+  }
+
+  tasks(query: TaskQuery, written: Written): Task[] | undefined {
+    const files: Files = {
+      read: (path) => {
+        const text = written.get(path) ?? this.read(path);
+        if (text !== undefined && isUnsure(text)) throw new Error("Its text is not known before it is written.");
+        return text;
+      },
+      list: (folder) => this.observe(listing, folder).split("\0").filter(Boolean),
+    };
+    try {
+      const tasks = READERS[query.runner](query, files);
+      return tasks.length > 0 ? tasks : undefined;
+    } catch {
+      // A file that is malformed or past a limit leaves the task to be judged by its name.
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,106 @@
+// The tasks that `task TASK` would run.
+import { posix } from "node:path";
+import { UNSURE } from "../../shell/marks.ts";
+import type { Task, TaskQuery } from "../../shell/project.ts";
+import { type Files, findFile, upFrom } from "./files.ts";
+import { filled, isScalar, listOf, parseYaml, quoted, type Table, tableOf, UNRESOLVED, Visited } from "./values.ts";
+
+interface Taskfile {
+  file: string;
+  /** Where its tasks run. */
+  folder: string;
+  config: Table;
+}
+
+type Variables = ReadonlyMap<string, string>;
+
+const NAMES = ["Taskfile", "taskfile"].flatMap((name) =>
+  [".yml", ".yaml", ".dist.yml", ".dist.yaml"].map((end) => name + end),
+);
+
+function fill(text: unknown, variables: Variables): string {
+  return filled(String(text), (expression) => {
+    const [, name = "", fallback] = /^\.(\w+)(?: *\| *default +"([^"]*)")?$/.exec(expression) ?? [];
+    return variables.get(name) ?? fallback;
+  });
+}
+
+/** Adds a table of variables, each of which may use the earlier ones. */
+function withVariables(before: Variables, table: unknown): Variables {
+  const variables = new Map(before);
+  for (const [name, value] of Object.entries(tableOf(table))) {
+    const { sh } = tableOf(value);
+    variables.set(name, isScalar(value) ? fill(value, variables) : sh ? `$( ${fill(sh, variables)} )` : UNRESOLVED);
+  }
+  return variables;
+}
+
+/** The task of this name, in the file itself or in one that it includes under a namespace. */
+function lookUp(files: Files, taskfile: Taskfile, name: string): { taskfile: Taskfile; task: Table } | undefined {
+  const { file, config } = taskfile;
+  for (const [key, value] of Object.entries(tableOf(config.tasks))) {
+    const task = typeof value === "string" || Array.isArray(value) ? { cmds: value } : tableOf(value);
+    if (key === name || listOf(task.aliases).includes(name)) return { taskfile, task };
+  }
+  const [namespace = "", ...rest] = name.split(":");
+  const include = tableOf(config.includes)[namespace];
+  if (include === undefined || name === "default") return undefined;
+  const { taskfile: path = include, dir } = tableOf(include);
+  const found = findFile(files, [posix.dirname(file)], [String(path), ...NAMES.map((each) => `${path}/${each}`)]);
+  if (!found) return undefined;
+  const folder = dir === undefined ? taskfile.folder : posix.resolve(posix.dirname(file), String(dir));
+  return lookUp(files, { file: found.file, folder, config: parseYaml(found.text) }, rest.join(":") || "default");
+}
+
+export function taskfileTasks(query: TaskQuery, files: Files): Task[] {
+  const found = findFile(files, upFrom(query.folder), query.file ? [query.file] : NAMES);
+  if (!found) return [];
+  const root = { file: found.file, folder: posix.dirname(found.file), config: parseYaml(found.text) };
+  const special = Object.entries({
+    ROOT_DIR: root.folder,
+    USER_WORKING_DIR: query.folder,
+    CLI_ARGS: quoted(query.args),
+  });
+  const globals = new Map([
+    ...withVariables(new Map([...special, ...query.overrides]), root.config.vars),
+    ...query.overrides,
+  ]);
+  const visited = new Visited();
+
+  const tasksFor = (from: Taskfile, name: string, passed: Variables): Task[] => {
+    const defined = name.startsWith(":") ? lookUp(files, root, name.slice(1)) : lookUp(files, from, name);
+    if (!defined) return [{ file: from.file, name, folder: from.folder, commands: [UNSURE] }];
+    const { taskfile, task } = defined;
+    const { file, config } = taskfile;
+    if (!visited.add(file, name, [...passed])) return [];
+    const outer = taskfile === root ? globals : withVariables(globals, config.vars);
+    const variables = withVariables(new Map([...outer, ["TASKFILE_DIR", posix.dirname(file)], ...passed]), task.vars);
+    const call = (entry: unknown): Task[] => {
+      const { task: called = entry, vars } = tableOf(entry);
+      const given = [...withVariables(variables, vars)].filter(([key]) => key in tableOf(vars));
+      return tasksFor(taskfile, fill(called, variables), new Map(given));
+    };
+    const steps = [...listOf(task.cmds), ...listOf(task.cmd)].map((step) => tableOf(step).defer ?? step);
+    const isCall = (step: unknown): boolean => "task" in tableOf(step);
+    const dynamic = [config.vars, task.vars]
+      .flatMap((table) => Object.values(tableOf(table)))
+      .filter((value) => tableOf(value).sh);
+    const commands = [
+      ...dynamic,
+      ...listOf(task.preconditions),
+      ...listOf(task.status),
+      ...steps.filter((step) => !isCall(step)),
+    ]
+      .map((step) => tableOf(step).cmd ?? tableOf(step).sh ?? step)
+      .map((command) => (isScalar(command) ? fill(command, variables) : UNSURE));
+    const env = { ...tableOf(config.env), ...tableOf(task.env) };
+    const environment = Object.fromEntries([...withVariables(variables, env)].filter(([key]) => key in env));
+    const folder = posix.resolve(taskfile.folder, fill(task.dir ?? ".", variables));
+    return [
+      ...[...listOf(task.deps), ...steps.filter(isCall)].flatMap(call),
+      { file, name, folder, commands, environment },
+    ];
+  };
+  const name = query.name ?? "default";
+  return lookUp(files, root, name) ? tasksFor(root, name, new Map()) : [];
+}
