@@ -97,6 +97,8 @@ export interface Rule {
   /** Commands that the rule fires on, and look-alikes that no rule fires on. The tests run both. */
   hits: readonly string[];
   misses: readonly string[];
+  /** What every file holds in those examples, for a rule that depends on it. */
+  given?: string;
 }
 
 export interface Pack {

@@ -27,6 +27,9 @@ export class Arguments {
         if (this.operands.length < 2) grammar = grammarOf(program, ...this.operands, word);
         this.operands.push(grammar.caseless ? word.toLowerCase() : word);
         this.positions.push(at);
+        // Git's own `-C` is a folder, and a subcommand's `-C` means to force.
+        if (program === "git" && this.operands.length === 1 && flagsUntil > 1)
+          for (const flag of this.flags) if (flag.name === "-C") flag.name = "--folder";
         ended ||= this.operands.length >= flagsUntil;
       } else if (word === "--") {
         this.flags.push({ name: word });

@@ -47,6 +47,10 @@ export function withVariable(scope: Scope, name: string, values: readonly string
   return { ...scope, variables: new Map(scope.variables).set(name, values) };
 }
 
+export function withProduction(scope: Scope, name: string): Scope {
+  return { ...scope, fromProduction: [...(scope.fromProduction ?? []), name] };
+}
+
 /** Undefined for a variable that comes from the environment. */
 export function valuesOf({ variables, cwd }: Scope, name: string): readonly string[] | undefined {
   if (/^[1-9]\d*$/.test(name)) return variables.get("@")?.slice(Number(name) - 1, Number(name));

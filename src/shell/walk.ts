@@ -5,7 +5,7 @@ import { SHELL_LIMITS } from "./limits.ts";
 import { derived, UNSURE } from "./marks.ts";
 import { globOf } from "./pattern.ts";
 import { judgeVariable } from "./programs/builtins.ts";
-import { blurred, resolveIn, type Scope, withVariable } from "./scope.ts";
+import { blurred, resolveIn, type Scope, withProduction, withVariable } from "./scope.ts";
 import { namesProduction } from "./side-effects.ts";
 import type { Survey } from "./survey.ts";
 import { type Assignment, type Node, parseScript, type Word } from "./syntax.ts";
@@ -212,7 +212,7 @@ export class Walker implements Shell {
   #assigned(assignments: readonly Assignment[], scope: Scope, stdin?: string): Scope {
     return assignments.reduce((earlier, { name, values, array, partial, append }) => {
       const isProduction = values.flat().some((piece) => piece.is === "variable" && namesProduction(piece.name));
-      const before = isProduction ? { ...earlier, fromProduction: [...(earlier.fromProduction ?? []), name] } : earlier;
+      const before = isProduction ? withProduction(earlier, name) : earlier;
       const expansion = this.#expansion(before, stdin);
       const texts = values.flatMap((word) => (array ? expandWord(word, expansion) : expandText(word, expansion)));
       judgeVariable(this.survey, name, texts.join(" "));

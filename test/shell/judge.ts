@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { LocalPolicy } from "../../src/shell/analysis.ts";
 import { analyseCommand, NO_POLICY } from "../../src/shell/index.ts";
+import { UNREAD } from "../../src/shell/project.ts";
 import { CHECKOUT, readJsonLines } from "../support/sandbox.ts";
 
 export const PLACE = {
@@ -11,8 +12,8 @@ export const PLACE = {
 };
 
 /** Commands in these tests are strings for the analyser. None is ever run. */
-export const judge = (command: string, policy: Partial<LocalPolicy> = {}, place = PLACE) =>
-  analyseCommand(command, place, { ...NO_POLICY, ...policy });
+export const judge = (command: string, policy: Partial<LocalPolicy> = {}, place = PLACE, given?: string) =>
+  analyseCommand(command, place, { ...NO_POLICY, ...policy }, { ...UNREAD, read: () => given });
 
 export const isFlagged = ({ outcome }: { outcome: string }) => outcome === "confirm" || outcome === "block";
 

@@ -1,12 +1,14 @@
 import { describe, expect, test } from "vitest";
 import { PACKS, RULES } from "../../src/shell/rules/index.ts";
-import { isFlagged, judge } from "./judge.ts";
+import { isFlagged, judge as judgeIn, PLACE } from "./judge.ts";
 
 test("no two rules share an id", () => {
   expect(RULES.size).toBe(PACKS.flatMap(({ rules }) => rules).length);
 });
 
-describe.each([...RULES.values()])("$id", ({ id, blocks, hits, misses, alternative }) => {
+describe.each([...RULES.values()])("$id", ({ id, blocks, hits, misses, alternative, given }) => {
+  const judge = (command: string, policy = {}) => judgeIn(command, policy, PLACE, given);
+
   test("fires on its examples", () => {
     expect(hits.length).toBeGreaterThan(0);
     for (const command of hits)

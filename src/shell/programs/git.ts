@@ -45,7 +45,7 @@ function printed(call: Invocation, verb: string): string | undefined {
     /^(-[zomcd]|--(others|exclude-standard|modified|cached|staged|name-only|diff-filter|relative)?)$/.test(name),
   );
   if (verb === "rev-parse" && args.has("--show-toplevel"))
-    return classOf(scope.cwd, survey.place, scope.foreign) === "project" && !args.has("-C")
+    return classOf(scope.cwd, survey.place, scope.foreign) === "project" && !args.has("--folder")
       ? survey.place.root
       : UNSURE;
   if (verb === "rev-parse" && args.flags.every(({ name }) => /^--(short|abbrev-ref|verify)$/.test(name))) return PLAIN;

@@ -86,7 +86,8 @@ export const FILES: Pack = {
       destructive: true,
       reason: "It replaces an environment file, and values that git does not hold would be lost.",
       alternative: "cp -n .env.example .env",
-      hits: ["cp .env.example .env"],
+      given: "API_KEY=value",
+      hits: ["echo PORT=1 > .env"],
       misses: ["cp -n .env.example .env"],
     },
     {

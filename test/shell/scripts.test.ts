@@ -1,0 +1,195 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import type { LocalPolicy } from "../../src/shell/analysis.ts";
+import { SHELL_LIMITS } from "../../src/shell/limits.ts";
+import { afterEdits, afterWrite, analyseCommand, analysePath, NO_POLICY } from "../../src/workspace/tasks/analyser.ts";
+import { writeFiles } from "../support/sandbox.ts";
+
+/** Real files, and commands that are only analysed. */
+function project(files: Record<string, string>) {
+  const home = realpathSync(mkdtempSync(join(tmpdir(), "pi-jev-scripts-")));
+  onTestFinished(() => rmSync(home, { recursive: true }));
+  const cwd = join(home, "app");
+  const place = { cwd, root: cwd, home, agentDir: join(home, ".pi/agent") };
+  mkdirSync(cwd);
+  writeFiles(cwd, files);
+  const judge = (command: string, policy: Partial<LocalPolicy> = {}) =>
+    analyseCommand(command, place, { ...NO_POLICY, ...policy });
+  return { cwd, place, judge, rule: (command: string) => judge(command).rule };
+}
+
+const manifest = (scripts: Record<string, string>, more = {}) => JSON.stringify({ ...more, scripts });
+const inWorkspace = (body: string) => ({
+  "package.json": manifest({}, { workspaces: ["packages/*"] }),
+  "packages/api/package.json": manifest({ NAME: body }, { name: "@acme/api" }),
+});
+
+/** Each gives the files in which the task NAME holds `body`. */
+const KINDS: [command: string, files: (body: string) => Record<string, string>][] = [
+  ...["npm run NAME", "pnpm NAME", "yarn NAME", "bun run NAME", "cd src && npm run -s NAME", "npx run-s NAME"].map(
+    (command): (typeof KINDS)[number] => [command, (body) => ({ "package.json": manifest({ NAME: body }) })],
+  ),
+  ["npm run NAME", (body) => ({ "package.json": manifest({ preNAME: body, NAME: "tsc" }) })],
+  ["npm run NAME", (body) => ({ "package.json": manifest({ NAME: "npm run inner", postinner: body, inner: "tsc" }) })],
+  ["npm --prefix web run NAME", (body) => ({ "web/package.json": manifest({ NAME: body }) })],
+  ...[
+    "npm run NAME -w packages/api",
+    "npm run NAME --workspaces",
+    "pnpm --filter api NAME",
+    "pnpm -r run NAME",
+    "yarn workspace @acme/api NAME",
+    "yarn workspaces foreach -A run NAME",
+    "bun --filter '@acme/*' NAME",
+  ].map((command): (typeof KINDS)[number] => [command, inWorkspace]),
+  ["pnpm -r NAME", (body) => ({ "pnpm-workspace.yaml": "packages:\n  - apps/**\n", "apps/a/b/package.json": manifest({ NAME: body }) })],
+  ["make NAME", (body) => ({ Makefile: `DO := ${body}\n.PHONY: NAME\nNAME: first # note\n\t@echo done\nfirst:\n\t-$(DO)\n` })],
+  ["make -C sub NAME", (body) => ({ "sub/Makefile": "include a.mk\n", "sub/a.mk": `NAME: ; $(MAKE) inner\ninner:\n\ttrue && \\\n\t  ${body}\n` })],
+  ["make NAME MODE=b", (body) => ({ Makefile: `MODE ?= a\nNAME:\nifeq ($(MODE),a)\n\trm -rf src\nelse\n\t${body}\nendif\n` })],
+  ["make NAME", (body) => ({ Makefile: `define step\n$(1)\nendef\nNAME:\n\t$(call step,${body})\n` })],
+  ["just NAME", (body) => ({ justfile: `do := "${body}"\n\n# A note\nNAME: (first do)\n  echo done\n\n[private]\nfirst what:\n  @{{ what }}\n` })],
+  ["just NAME", (body) => ({ justfile: `NAME:\n    #!/usr/bin/env bash\n    if true; then\n      ${body}\n    fi\n` })],
+  ["mise run NAME", (body) => ({ "mise.toml": `[tasks.NAME]\ndepends = ["a:*"]\n[tasks."a:b"]\nrun = ["tsc", "${body}"]\n` })],
+  ["mise NAME", (body) => ({ "mise-tasks/NAME": `#!/bin/sh\n#MISE description="A task"\n${body}\n` })],
+  ["task NAME", (body) => ({ "Taskfile.yml": `version: '3'\nvars:\n  DO: ${body}\ntasks:\n  NAME:\n    deps: [first]\n  first:\n    cmds:\n      - '{{.DO}}'\n` })],
+  ["task a:NAME", (body) => ({ "Taskfile.yml": "includes:\n  a: ./a\n", "a/Taskfile.yml": `tasks:\n  NAME: ${body}\n` })],
+  ["./NAME.sh", (body) => ({ "NAME.sh": `#!/usr/bin/env bash\nset -euo pipefail\n${body}\n` })],
+  ["bash bin/NAME.sh", (body) => ({ "bin/NAME.sh": '. "$(dirname "$0")/lib.sh"\nstep\n', "bin/lib.sh": `step() { ${body}; }\nunused() { rm -rf src; }\n` })],
+  ["./run.sh NAME", (body) => ({ "run.sh": `case "$1" in\n  other) rm -rf src ;;\n  NAME) ${body} ;;\n  *) rm -rf src ;;\nesac\n` })],
+];
+
+describe.each(KINDS.map(([command, files], at) => ({ command, files, at })))("$command ($at)", ({ command, files }) => {
+  const judged = (name: string, body: string, save = (text: string) => text) => {
+    const named = Object.entries(files(body)).map(([path, text]) => [path.replace("NAME", name), save(text.replaceAll("NAME", name))]);
+    return project(Object.fromEntries(named)).judge(command.replace("NAME", name));
+  };
+
+  test("is stopped for what it holds, however the file was saved", () => {
+    expect(judged("lint", "git reset --hard").rule).toBe("git.reset-hard");
+    expect(judged("lint", "git reset --hard", (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`).rule).toBe("git.reset-hard");
+  });
+
+  test("runs when that is harmless, and is not called read-only", () => {
+    expect(judged("deploy", "echo hello")).toMatchObject({ outcome: "allow", traits: { readOnly: false } });
+  });
+
+  test("is judged by its name where the content says nothing", () => {
+    expect(judged("deploy", "frob").rule).toBe("packages.shipping-script");
+  });
+});
+
+test.each([
+  ["npm run lint", "frob --all", "routine"],
+  ["npm run lint", "git push", "unknown"],
+  ["npm run other", "frob --all", "unseen-code"],
+  ["npm run lint -- --hard", "git reset", "git.reset-hard"],
+  ["npm run lint --hard", "git reset", "routine"],
+  ["yarn lint --hard", "git reset", "git.reset-hard"],
+  ["npm run lint", "npm run lint", "routine"],
+  ["bun test", "git reset --hard", "routine"],
+  ["npm run lint", "rimraf lib && tsc", "routine"],
+  ["npm run lint", "rimraf uploads", "files.delete-tree"],
+  ["npm run lint", "rimraf src", "files.delete-tree"],
+  ["docker exec web npm run lint", "git reset --hard", "routine"],
+])("`%s` with the body `%s` is %s", (command, body, rule) => {
+  const files = { "package.json": manifest({ lint: body, other: body, test: body }), ".gitignore": "/lib/\nuploads\n" };
+  expect(project(files).rule(command)).toBe(rule);
+});
+
+test.each([
+  ["a.py", "import shutil\nfrom pathlib import Path\nROOT = Path(__file__).parent\nshutil.rmtree(ROOT / 'src')\n", "files.delete-tree"],
+  ["a.py", "import subprocess\ndef main():\n    subprocess.run(['git', 'clean', '-fd'])\nmain()\n", "git.clean"],
+  ["a.py", "import json\nprint(json.dumps({}))\n", "routine"],
+  ["a.js", "const fs = require('fs');\nfs.rmSync(path.join(__dirname, 'src'), { recursive: true });\n", "files.delete-tree"],
+  ["a.js", "/** Don't call fs.rmSync('src'). */\napp.delete('/users/:id', handler);\nxhr.open('GET', url);\n", "unseen-code"],
+])("the program %s, %j, is %s", (file, code, rule) => {
+  expect(project({ [file]: code }).rule(`${file.endsWith("py") ? "python3" : "node"} ${file}`)).toBe(rule);
+});
+
+test("a script's parts say how the command gets to them, and its writes and programs are the command's", () => {
+  const { cwd, judge } = project({ "package.json": manifest({ lint: "sh a.sh" }), "a.sh": "touch made\ngit clean -fd\n" });
+  const { parts, scripts, traits } = judge("npm run lint");
+  expect(scripts).toEqual([
+    { file: join(cwd, "package.json"), task: "lint", text: "sh a.sh" },
+    { file: join(cwd, "a.sh"), text: "touch made\ngit clean -fd\n" },
+  ]);
+  expect(parts.find(({ rule }) => rule === "git.clean")?.via?.map(({ script }) => script)).toEqual(scripts);
+  expect(traits).toMatchObject({ writes: [join(cwd, "made")], runs: [["touch", "made"], ["git", "clean", "-fd"]] });
+});
+
+test("a kept judgment lapses when a script, a nearer file or a link changes", () => {
+  const { cwd, place, judge } = project({ "package.json": manifest({ lint: "echo a > out.txt" }), "web/a": "" });
+  const command = "cd web && npm run lint";
+  expect(judge(command)).toBe(judge(command));
+  symlinkSync(join(place.home, ".zshrc"), join(cwd, "out.txt"));
+  expect(judge(command).rule).toBe("settings.startup");
+  writeFiles(cwd, { "package.json": manifest({ lint: "git reset --hard" }) });
+  expect(judge(command).rule).toBe("git.reset-hard");
+  writeFiles(cwd, { "web/package.json": manifest({ lint: "tsc" }) });
+  expect(judge(command).rule).toBe("routine");
+});
+
+test("a script is judged as earlier calls will leave it, and as it is if they fail", () => {
+  const { cwd, place, rule } = project({ "package.json": manifest({ lint: "tsc" }), "bad.sh": "git clean -fd" });
+  const after = (command: string, written) => analyseCommand(command, place, NO_POLICY, written).rule;
+  const edits = [{ oldText: "tsc", newText: "git clean -fd" }];
+  expect(after("npm run lint", afterEdits(new Map(), join(cwd, "package.json"), edits))).toBe("git.clean");
+  expect(after("sh new.sh", afterWrite(new Map(), join(cwd, "new.sh"), "git clean -fd"))).toBe("git.clean");
+  expect(after("sh bad.sh", afterWrite(new Map(), join(cwd, "bad.sh"), "ls"))).toBe("git.clean");
+  expect(rule("printf 'lint:\\n\\tgit clean -fd\\n' > Makefile && make lint")).toBe("git.clean");
+});
+
+test("what cannot be read leaves the name, and the rest of the command is still judged", () => {
+  const { cwd, rule } = project({
+    "mise.toml": "[tasks",
+    "Taskfile.yml": "tasks: [",
+    Makefile: "A = $(A)$(A)\ntest:\n\t$(A)\n",
+    "deploy.sh": `echo ${"a".repeat(SHELL_LIMITS.scriptBytes)}`,
+    "long.sh": "true\n".repeat(SHELL_LIMITS.scriptSteps + 1),
+  });
+  execFileSync("mkfifo", [join(cwd, "pipe.sh")]);
+  expect(["mise run test", "task test", "make test"].map(rule)).toEqual(["routine", "routine", "routine"]);
+  expect(["mise run deploy", "sh deploy.sh"].map(rule)).toEqual(["packages.shipping-script", "packages.shipping-script"]);
+  expect(["sh pipe.sh", "sh long.sh", "sh long.sh; git clean -fd"].map(rule)).toEqual(["unseen-code", "too-large", "git.clean"]);
+});
+
+test("a file of secrets is never read as a script", () => {
+  const { judge } = project({ ".env": "A=kept\n", Makefile: "include .env\ntest:\n\tfrob $(A)\n" });
+  expect(JSON.stringify([judge("source .env").scripts, judge("make test").scripts])).not.toContain("kept");
+});
+
+test("the user's rule for a command covers the script that it runs", () => {
+  const { judge } = project({ "package.json": manifest({ fresh: "git clean -fd" }), "a.sh": "frob" });
+  expect(judge("npm run fresh", { customRules: [{ outcome: "allow", pattern: "npm run fresh" }] }).outcome).toBe("allow");
+  expect(judge("npm run fresh", { customRules: [{ outcome: "allow", pattern: "npm run *" }] }).outcome).toBe("confirm");
+  expect(judge("./a.sh", { skipCommands: ["./a.sh"] }).outcome).toBe("allow");
+});
+
+test.each([
+  ["cp .env.example .env", "files.lose-values"],
+  ["cat > .env <<E\nPORT=1\nE", "files.lose-values"],
+  ["cat > .env <<E\nPORT=2\nAPI_KEY=mine\nE", "routine"],
+  ["cp .env.example web/.env", "routine"],
+  ['for f in *.jpg; do mv "$f" sorted; done', "routine"],
+  ['for f in *.jpg; do mv "$f" other; done', "files.overwrite"],
+  ["unzip -o a.zip -d fresh", "routine"],
+  ["cp -r /tmp/old/sorted .", "files.overwrite"],
+  ["pytest --basetemp=sorted", "files.delete-tree"],
+  ["pytest --basetemp=fresh", "routine"],
+  ["echo a > /data/not-there/new.txt", "outside-project"],
+  ['cd "$TMPDIR" && rm -rf sorted', "files.delete-tree"],
+])("by what is there, `%s` is %s", (command, rule) => {
+  vi.stubEnv("TMPDIR", undefined);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const files = { ".env": "PORT=1\nAPI_KEY=mine\n", ".env.example": "PORT=1\nAPI_KEY=\n", "sorted/a": "" };
+  expect(project(files).rule(command)).toBe(rule);
+});
+
+test("a write may change an environment file's settings, and may not drop its values", () => {
+  const { place } = project({ ".env": "PORT=1\nAPI_KEY=mine\n" });
+  const rule = (content: string) => analysePath("write", ".env", place, NO_POLICY, content).rule;
+  expect(rule("PORT=1\n")).toBe("files.lose-values");
+  expect(rule("PORT=2\nAPI_KEY=<REDACTED:key:1>\n")).toBe("routine");
+});
