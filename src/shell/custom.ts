@@ -36,7 +36,8 @@ function fits(pattern: string, call: Invocation, whole = false): boolean {
 
 /** The built-in rules that fire on the pattern itself: what its author meant to allow, and no more. */
 function rulesMeant({ pattern }: CustomRule, call: Invocation): string[] {
-  const survey = new Survey(call.survey.place, NO_POLICY, call.survey.project);
+  // A pattern with a wildcard names no script, so it vouches for nothing that one holds.
+  const survey = new Survey(call.survey.place, NO_POLICY, pattern.includes("*") ? undefined : call.survey.project);
   call.shell.afresh(survey).program(wordsOf(pattern, survey.place.home), call.scope);
   return survey.parts.map(({ rule }) => rule);
 }
