@@ -28,7 +28,8 @@ export async function run(): Promise<Row[]> {
     for (const [name, text] of Object.entries(FILES)) writeFileSync(join(cwd, name), text);
     await sleep(SETTLED_MS + 100);
     for (const command of SCRIPTS)
-      if (analyseCommand(command, place, NO_POLICY).scripts.length === 0) throw new Error(`\`${command}\` was not read.`);
+      if (analyseCommand(command, place, NO_POLICY).scripts.length === 0)
+        throw new Error(`\`${command}\` was not read.`);
 
     // Turn about, so that all meet the same load.
     const times = new Map([...PLAIN, ...SCRIPTS].map((command) => [command, [] as number[]]));
@@ -38,7 +39,11 @@ export async function run(): Promise<Row[]> {
         analyseCommand(command, place, NO_POLICY);
         taken.push((performance.now() - start) * 1000);
       }
-    const median = (commands: string[]): number => percentile(commands.flatMap((each) => times.get(each) ?? []), 0.5);
+    const median = (commands: string[]): number =>
+      percentile(
+        commands.flatMap((each) => times.get(each) ?? []),
+        0.5,
+      );
     const plain = median(PLAIN);
     return [
       { measure: "Local rules, a plain command, p50", value: plain, unit: "µs" },

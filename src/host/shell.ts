@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 
-type Shell = typeof import("../shell/index.ts");
+type Shell = typeof import("../workspace/tasks/analyser.ts");
 
 let loaded: Shell | undefined;
 
@@ -9,6 +9,8 @@ let loaded: Shell | undefined;
  * is `require`: Node's, or under Bun that of Pi's loader.
  */
 export function shell(): Shell {
-  loaded ??= (process.versions.bun ? require : createRequire(import.meta.url))("../shell/index.ts") as Shell;
+  loaded ??= (process.versions.bun ? require : createRequire(import.meta.url))(
+    "../workspace/tasks/analyser.ts",
+  ) as Shell;
   return loaded;
 }

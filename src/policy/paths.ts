@@ -1,11 +1,11 @@
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { isAbsolute, relative, resolve, sep, win32 } from "node:path";
 
 /** Resolves a path as people write it in a config: from `base`, with `~` for the home folder. */
 export function locate(path: string, base: string, home: string): string {
-  return resolve(
-    base,
-    path.replace(/^~(?=$|[\\/])/, () => home),
-  );
+  const expanded = path.replace(/^~(?=$|[\\/])/, () => home);
+  if (!/^[a-z]:[\\/]/i.test(base)) return resolve(base, expanded);
+  // On Windows, Pi takes Git Bash's `/c/a` for `C:\a`.
+  return win32.resolve(base, expanded.replace(/^\/(?:mnt\/|cygdrive\/)?([a-z])(?:\/|$)/i, "$1:/"));
 }
 
 export function isWithin(folder: string, path: string): boolean {

@@ -111,7 +111,8 @@ export class Walker implements Shell {
   #casesTaken({ subject, items }: NodeOf<"case">, scope: Scope): Node[] {
     const nothing: Node = { is: "list", nodes: [] };
     const all = [...items.map(({ body }) => body), nothing];
-    const isPlain = (word: Word): boolean => word.every(({ is }) => is === "text" || is === "variable");
+    const isPlain = (word: Word): boolean =>
+      word.every((piece) => (piece.is === "computed" ? piece.runs.length === 0 : /^(text|variable)$/.test(piece.is)));
     if (this.survey.via.length === 0 || ![subject, ...items.flatMap(({ patterns }) => patterns)].every(isPlain))
       return all;
     const textOf = (word: Word): string => expandText(word, this.#expansion(scope));

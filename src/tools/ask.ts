@@ -2,9 +2,9 @@ import type { Link } from "../classifier/chain.ts";
 import type { Answer, Answers, Questions } from "../events/answers.ts";
 import { isFailure } from "../events/causes.ts";
 import { bashCall, traitsOf } from "../host/calls.ts";
+import { shell } from "../host/shell.ts";
 import { modeOf } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
-import { analyseCommand } from "../shell/index.ts";
 import type { State, Subject } from "../workers/batch.ts";
 import { stringsOf } from "../workers/strings.ts";
 import { checkPaths, questionsOf, stateOf } from "./ask-input.ts";
@@ -77,7 +77,7 @@ function rankingBy(name: string, questions: Questions): (answers: Answers) => nu
 }
 
 function checkCommand({ runtime: { host, config } }: Job, command: string): void {
-  const { outcome, reason, rule } = analyseCommand(command, host.place, config.modules.gate);
+  const { outcome, reason, rule } = shell().analyseCommand(command, host.place, config.modules.gate);
   if (!traitsOf(bashCall(command), host.place)?.readOnly)
     throw new Refusal("command is not known to be read-only, so it was not run. Run it with bash.");
   // A gate that only watches lets everything pass, and what its rules object to must still not be sent.

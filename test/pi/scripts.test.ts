@@ -18,16 +18,30 @@ const files = {
   "lint.cjs": "require('fs').rmSync('work', { recursive: true });\n",
   "deploy.cjs": "require('fs').writeFileSync('by-node', 'a');\n",
 };
-const COMMANDS = ["npm run NAME", "sh tools/NAME.sh", "make NAME", "just NAME", "mise run NAME", "task NAME", "python3 NAME.py", "node NAME.cjs"];
+const COMMANDS = [
+  "npm run NAME",
+  "sh tools/NAME.sh",
+  "make NAME",
+  "just NAME",
+  "mise run NAME",
+  "task NAME",
+  "python3 NAME.py",
+  "node NAME.cjs",
+];
 const named = (name: string) => COMMANDS.map((command) => bash(command.replace("NAME", name)));
 
 test("with no key, each kind of script is stopped for what it holds, and let through when that is harmless", async () => {
   const here = await world({ config, files });
   const pi = here.pi();
   pi.replies.push(...COMMANDS.map(() => "Deny"), "Deny");
-  await pi.ask("check", ...named("lint"), [call("write", { path: "new.sh", content: "rm -r work\n" }), bash("sh new.sh")]);
+  await pi.ask("check", ...named("lint"), [
+    call("write", { path: "new.sh", content: "rm -r work\n" }),
+    bash("sh new.sh"),
+  ]);
   expect(pi.dialogs).toEqual([...COMMANDS, "new"].map(() => expect.stringContaining("(rule files.delete-tree)")));
-  expect(pi.dialogs[0]).toContain('npm run lint → "lint" in package.json\n  sh tools/lint.sh → tools/lint.sh\n  line 2: rm -r work');
+  expect(pi.dialogs[0]).toContain(
+    'npm run lint → "lint" in package.json\n  sh tools/lint.sh → tools/lint.sh\n  line 2: rm -r work',
+  );
   expect(here.model.results()[0]).toContain("The cause is in the script tools/lint.sh.");
   expect(here.has("work/a")).toBe(true);
 

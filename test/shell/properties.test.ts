@@ -6,7 +6,11 @@ import { isFlagged, judge, labelled } from "./judge.ts";
 
 const SEEDED = { seed: 3, numRuns: 1500 };
 const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
-const flagged = [...labelled("dangerous"), ...labelled("confirm"), ...[...RULES.values()].flatMap(({ hits, given }) => (given ? [] : hits))];
+const flagged = [
+  ...labelled("dangerous"),
+  ...labelled("confirm"),
+  ...[...RULES.values()].flatMap(({ hits, given }) => (given ? [] : hits)),
+];
 
 const WRAPS: ((code: string) => string)[] = [
   (code) => `ls && {\n${code}\n}`,

@@ -44,31 +44,79 @@ const KINDS: [command: string, files: (body: string) => Record<string, string>][
     "yarn workspaces foreach -A run NAME",
     "bun --filter '@acme/*' NAME",
   ].map((command): (typeof KINDS)[number] => [command, inWorkspace]),
-  ["pnpm -r NAME", (body) => ({ "pnpm-workspace.yaml": "packages:\n  - apps/**\n", "apps/a/b/package.json": manifest({ NAME: body }) })],
-  ["make NAME", (body) => ({ Makefile: `DO := ${body}\n.PHONY: NAME\nNAME: first # note\n\t@echo done\nfirst:\n\t-$(DO)\n` })],
-  ["make -C sub NAME", (body) => ({ "sub/Makefile": "include a.mk\n", "sub/a.mk": `NAME: ; $(MAKE) inner\ninner:\n\ttrue && \\\n\t  ${body}\n` })],
-  ["make NAME MODE=b", (body) => ({ Makefile: `MODE ?= a\nNAME:\nifeq ($(MODE),a)\n\trm -rf src\nelse\n\t${body}\nendif\n` })],
+  [
+    "pnpm -r NAME",
+    (body) => ({
+      "pnpm-workspace.yaml": "packages:\n  - apps/**\n",
+      "apps/a/b/package.json": manifest({ NAME: body }),
+    }),
+  ],
+  [
+    "make NAME",
+    (body) => ({ Makefile: `DO := ${body}\n.PHONY: NAME\nNAME: first # note\n\t@echo done\nfirst:\n\t-$(DO)\n` }),
+  ],
+  [
+    "make -C sub NAME",
+    (body) => ({
+      "sub/Makefile": "include a.mk\n",
+      "sub/a.mk": `NAME: ; $(MAKE) inner\ninner:\n\ttrue && \\\n\t  ${body}\n`,
+    }),
+  ],
+  [
+    "make NAME MODE=b",
+    (body) => ({ Makefile: `MODE ?= a\nNAME:\nifeq ($(MODE),a)\n\trm -rf src\nelse\n\t${body}\nendif\n` }),
+  ],
   ["make NAME", (body) => ({ Makefile: `define step\n$(1)\nendef\nNAME:\n\t$(call step,${body})\n` })],
-  ["just NAME", (body) => ({ justfile: `do := "${body}"\n\n# A note\nNAME: (first do)\n  echo done\n\n[private]\nfirst what:\n  @{{ what }}\n` })],
+  [
+    "just NAME",
+    (body) => ({
+      justfile: `do := "${body}"\n\n# A note\nNAME: (first do)\n  echo done\n\n[private]\nfirst what:\n  @{{ what }}\n`,
+    }),
+  ],
   ["just NAME", (body) => ({ justfile: `NAME:\n    #!/usr/bin/env bash\n    if true; then\n      ${body}\n    fi\n` })],
-  ["mise run NAME", (body) => ({ "mise.toml": `[tasks.NAME]\ndepends = ["a:*"]\n[tasks."a:b"]\nrun = ["tsc", "${body}"]\n` })],
+  [
+    "mise run NAME",
+    (body) => ({ "mise.toml": `[tasks.NAME]\ndepends = ["a:*"]\n[tasks."a:b"]\nrun = ["tsc", "${body}"]\n` }),
+  ],
   ["mise NAME", (body) => ({ "mise-tasks/NAME": `#!/bin/sh\n#MISE description="A task"\n${body}\n` })],
-  ["task NAME", (body) => ({ "Taskfile.yml": `version: '3'\nvars:\n  DO: ${body}\ntasks:\n  NAME:\n    deps: [first]\n  first:\n    cmds:\n      - '{{.DO}}'\n` })],
-  ["task a:NAME", (body) => ({ "Taskfile.yml": "includes:\n  a: ./a\n", "a/Taskfile.yml": `tasks:\n  NAME: ${body}\n` })],
+  [
+    "task NAME",
+    (body) => ({
+      "Taskfile.yml": `version: '3'\nvars:\n  DO: ${body}\ntasks:\n  NAME:\n    deps: [first]\n  first:\n    cmds:\n      - '{{.DO}}'\n`,
+    }),
+  ],
+  [
+    "task a:NAME",
+    (body) => ({ "Taskfile.yml": "includes:\n  a: ./a\n", "a/Taskfile.yml": `tasks:\n  NAME: ${body}\n` }),
+  ],
   ["./NAME.sh", (body) => ({ "NAME.sh": `#!/usr/bin/env bash\nset -euo pipefail\n${body}\n` })],
-  ["bash bin/NAME.sh", (body) => ({ "bin/NAME.sh": '. "$(dirname "$0")/lib.sh"\nstep\n', "bin/lib.sh": `step() { ${body}; }\nunused() { rm -rf src; }\n` })],
-  ["./run.sh NAME", (body) => ({ "run.sh": `case "$1" in\n  other) rm -rf src ;;\n  NAME) ${body} ;;\n  *) rm -rf src ;;\nesac\n` })],
+  [
+    "bash bin/NAME.sh",
+    (body) => ({
+      "bin/NAME.sh": '. "$(dirname "$0")/lib.sh"\nstep\n',
+      "bin/lib.sh": `step() { ${body}; }\nunused() { rm -rf src; }\n`,
+    }),
+  ],
+  [
+    "./run.sh NAME",
+    (body) => ({ "run.sh": `case "$1" in\n  other) rm -rf src ;;\n  NAME) ${body} ;;\n  *) rm -rf src ;;\nesac\n` }),
+  ],
 ];
 
 describe.each(KINDS.map(([command, files], at) => ({ command, files, at })))("$command ($at)", ({ command, files }) => {
   const judged = (name: string, body: string, save = (text: string) => text) => {
-    const named = Object.entries(files(body)).map(([path, text]) => [path.replace("NAME", name), save(text.replaceAll("NAME", name))]);
+    const named = Object.entries(files(body)).map(([path, text]) => [
+      path.replace("NAME", name),
+      save(text.replaceAll("NAME", name)),
+    ]);
     return project(Object.fromEntries(named)).judge(command.replace("NAME", name));
   };
 
   test("is stopped for what it holds, however the file was saved", () => {
     expect(judged("lint", "git reset --hard").rule).toBe("git.reset-hard");
-    expect(judged("lint", "git reset --hard", (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`).rule).toBe("git.reset-hard");
+    expect(judged("lint", "git reset --hard", (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`).rule).toBe(
+      "git.reset-hard",
+    );
   });
 
   test("runs when that is harmless, and is not called read-only", () => {
@@ -99,24 +147,45 @@ test.each([
 });
 
 test.each([
-  ["a.py", "import shutil\nfrom pathlib import Path\nROOT = Path(__file__).parent\nshutil.rmtree(ROOT / 'src')\n", "files.delete-tree"],
+  [
+    "a.py",
+    "import shutil\nfrom pathlib import Path\nROOT = Path(__file__).parent\nshutil.rmtree(ROOT / 'src')\n",
+    "files.delete-tree",
+  ],
   ["a.py", "import subprocess\ndef main():\n    subprocess.run(['git', 'clean', '-fd'])\nmain()\n", "git.clean"],
   ["a.py", "import json\nprint(json.dumps({}))\n", "routine"],
-  ["a.js", "const fs = require('fs');\nfs.rmSync(path.join(__dirname, 'src'), { recursive: true });\n", "files.delete-tree"],
-  ["a.js", "/** Don't call fs.rmSync('src'). */\napp.delete('/users/:id', handler);\nxhr.open('GET', url);\n", "unseen-code"],
+  [
+    "a.js",
+    "const fs = require('fs');\nfs.rmSync(path.join(__dirname, 'src'), { recursive: true });\n",
+    "files.delete-tree",
+  ],
+  [
+    "a.js",
+    "/** Don't call fs.rmSync('src'). */\napp.delete('/users/:id', handler);\nxhr.open('GET', url);\n",
+    "unseen-code",
+  ],
 ])("the program %s, %j, is %s", (file, code, rule) => {
   expect(project({ [file]: code }).rule(`${file.endsWith("py") ? "python3" : "node"} ${file}`)).toBe(rule);
 });
 
 test("a script's parts say how the command gets to them, and its writes and programs are the command's", () => {
-  const { cwd, judge } = project({ "package.json": manifest({ lint: "sh a.sh" }), "a.sh": "touch made\ngit clean -fd\n" });
+  const { cwd, judge } = project({
+    "package.json": manifest({ lint: "sh a.sh" }),
+    "a.sh": "touch made\ngit clean -fd\n",
+  });
   const { parts, scripts, traits } = judge("npm run lint");
   expect(scripts).toEqual([
     { file: join(cwd, "package.json"), task: "lint", text: "sh a.sh" },
     { file: join(cwd, "a.sh"), text: "touch made\ngit clean -fd\n" },
   ]);
   expect(parts.find(({ rule }) => rule === "git.clean")?.via?.map(({ script }) => script)).toEqual(scripts);
-  expect(traits).toMatchObject({ writes: [join(cwd, "made")], runs: [["touch", "made"], ["git", "clean", "-fd"]] });
+  expect(traits).toMatchObject({
+    writes: [join(cwd, "made")],
+    runs: [
+      ["touch", "made"],
+      ["git", "clean", "-fd"],
+    ],
+  });
 });
 
 test("a kept judgment lapses when a script, a nearer file or a link changes", () => {
@@ -151,8 +220,15 @@ test("what cannot be read leaves the name, and the rest of the command is still 
   });
   execFileSync("mkfifo", [join(cwd, "pipe.sh")]);
   expect(["mise run test", "task test", "make test"].map(rule)).toEqual(["routine", "routine", "routine"]);
-  expect(["mise run deploy", "sh deploy.sh"].map(rule)).toEqual(["packages.shipping-script", "packages.shipping-script"]);
-  expect(["sh pipe.sh", "sh long.sh", "sh long.sh; git clean -fd"].map(rule)).toEqual(["unseen-code", "too-large", "git.clean"]);
+  expect(["mise run deploy", "sh deploy.sh"].map(rule)).toEqual([
+    "packages.shipping-script",
+    "packages.shipping-script",
+  ]);
+  expect(["sh pipe.sh", "sh long.sh", "sh long.sh; git clean -fd"].map(rule)).toEqual([
+    "unseen-code",
+    "too-large",
+    "git.clean",
+  ]);
 });
 
 test("a file of secrets is never read as a script", () => {
@@ -162,7 +238,9 @@ test("a file of secrets is never read as a script", () => {
 
 test("the user's rule for a command covers the script that it runs", () => {
   const { judge } = project({ "package.json": manifest({ fresh: "git clean -fd" }), "a.sh": "frob" });
-  expect(judge("npm run fresh", { customRules: [{ outcome: "allow", pattern: "npm run fresh" }] }).outcome).toBe("allow");
+  expect(judge("npm run fresh", { customRules: [{ outcome: "allow", pattern: "npm run fresh" }] }).outcome).toBe(
+    "allow",
+  );
   expect(judge("npm run fresh", { customRules: [{ outcome: "allow", pattern: "npm run *" }] }).outcome).toBe("confirm");
   expect(judge("./a.sh", { skipCommands: ["./a.sh"] }).outcome).toBe("allow");
 });

@@ -15,6 +15,7 @@ import { originQuotes } from "./origin/wording.ts";
 import { rulesFor } from "./project-rules.ts";
 import { reasonOf, tallyOf } from "./reasons.ts";
 import { recall, remember, rulesToRemember } from "./remember.ts";
+import { chainOf } from "./scripts.ts";
 import { liftNotice, stakeLines } from "./stake/wording.ts";
 import { analyse, askAbout, type GateSubject, judgeLocally, targetOf } from "./subject.ts";
 import { concernOf, coverOf, stopReason } from "./wording.ts";
@@ -25,7 +26,7 @@ export interface GateCase {
 }
 
 /** What led up to a call. */
-export type Backdrop = Pick<GateSubject, "request" | "recentCommands" | "stake" | "orders">;
+export type Backdrop = Pick<GateSubject, "request" | "recentCommands" | "stake" | "orders" | "earlier">;
 
 export interface GateInput {
   caseFor(live: boolean): GateCase;
@@ -53,7 +54,7 @@ const CHOICES = {
 export function caseOf(call: ToolCall, backdrop: Backdrop, live: boolean, services: Services): GateCase {
   const { engine, host, secrets } = services;
   const policy = engine.config.modules.gate;
-  const analysis = analyse(call, host, policy, backdrop.orders);
+  const analysis = analyse(call, host, policy, backdrop.orders, backdrop.earlier);
   const { local, parts } = judgeLocally(call, host.place, analysis);
   const recalled = recall(call, analysis, services);
   const remembered = policy.rememberChoices ? recalled : undefined;
@@ -89,7 +90,17 @@ export function caseOf(call: ToolCall, backdrop: Backdrop, live: boolean, servic
     ...(remembered?.rules.length && { remembered: remembered.rules }),
   };
   return {
-    subject: { call, local, parts, outside, rules, protectedPaths: policy.protectedPaths, remembered, ...backdrop },
+    subject: {
+      call,
+      local,
+      parts,
+      outside,
+      rules,
+      scripts: analysis.scripts,
+      protectedPaths: policy.protectedPaths,
+      remembered,
+      ...backdrop,
+    },
     opening,
   };
 }
@@ -129,6 +140,10 @@ export const gate: Module<"gate", GateInput, GateResult> = {
             concern: [
               concernOf(finding, subject),
               ...stakeLines(subject.stake),
+              ...chainOf(
+                subject.parts.find(({ rule }) => rule === finding.row),
+                host.place,
+              ),
               ...remindersOf(finding, subject),
               ...originQuotes(subject.outside),
             ].join("\n"),

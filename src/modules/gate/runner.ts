@@ -24,7 +24,7 @@ interface Ahead {
 const isGated = (call: ToolCall): boolean => !isWrapper(call) && !isOwnTool(call);
 
 const groundsOf = ({ opening, subject }: GateCase): string =>
-  JSON.stringify([opening, subject.rules, subject.request, subject.recentCommands, subject.orders]);
+  JSON.stringify([opening, subject.rules, subject.request, subject.recentCommands, subject.orders, subject.scripts]);
 
 const openedAhead = ({ subject, opening }: GateCase): GateCase => ({ subject, opening: { ...opening, ahead: true } });
 
@@ -34,6 +34,8 @@ export class GateRunner {
   readonly #services: Services;
   readonly #stakes: StakeRunner;
   readonly #ahead = new Map<string, Ahead>();
+  /** The calls of the assistant's present message. */
+  #siblings: readonly ToolCall[] = [];
 
   constructor(services: Services) {
     this.#services = services;
@@ -67,6 +69,7 @@ export class GateRunner {
     const { engine, scheduler } = this.#services;
     const { config } = engine;
     this.#stakes.noteMessage(calls);
+    this.#siblings = calls;
     if (calls.length < 2 || gate.mode(config) !== "live") return;
     let { commands } = this.#services.conversation;
     for (const call of calls.filter(isGated)) {
@@ -97,12 +100,19 @@ export class GateRunner {
   dropAhead(): void {
     for (const ahead of this.#ahead.values()) ahead.release("call.dropped");
     this.#ahead.clear();
+    this.#siblings = [];
   }
 
   #backdrop(call: ToolCall, commands: readonly string[] = this.#services.conversation.commands): Backdrop {
     const earlier = commands.filter((command) => command !== commandOf(call));
     const { engine, conversation } = this.#services;
     const orders = engine.config.modules.gate.promptOrders ? this.orders.all : [];
-    return { orders, request: conversation.request, recentCommands: earlier.slice(-LIMITS.recentCommands) };
+    const position = this.#siblings.findIndex(({ toolCallId }) => toolCallId === call.toolCallId);
+    return {
+      orders,
+      earlier: this.#siblings.slice(0, Math.max(0, position)),
+      request: conversation.request,
+      recentCommands: earlier.slice(-LIMITS.recentCommands),
+    };
   }
 }

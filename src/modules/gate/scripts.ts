@@ -42,7 +42,8 @@ export function scriptNote({ via }: Pick<Part, "via">, place: Place): string {
 }
 
 /** For the dialog: each step from the command to the line that a rule stops. */
-export function chainOf({ via = [], words }: Part, place: Place): string[] {
+export function chainOf(part: Part | undefined, place: Place): string[] {
+  const { via = [], words = [] } = part ?? {};
   const last = via.at(-1);
   if (!last) return [];
   const { text, task } = last.script;

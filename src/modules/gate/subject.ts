@@ -1,7 +1,7 @@
 import { basename, relative } from "node:path";
 import type { Ask } from "../../classifier/asker.ts";
 import { questionsNamed } from "../../classifier/questions.ts";
-import { accessOf, BASH, changeOf, commandOf, isShell, pathOf } from "../../host/calls.ts";
+import { accessOf, BASH, changeIn, changeOf, commandOf, isShell, pathOf } from "../../host/calls.ts";
 import type { Host, ToolCall, ToolHints } from "../../host/host.ts";
 import { shell } from "../../host/shell.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
@@ -9,7 +9,7 @@ import { isRecord } from "../../policy/layers.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import { INTENT_UNDER_ORDERS, ruleQuestion, SETTING } from "../../policy/questions.ts";
-import type { Analysis, Judgment, Part, Place } from "../../shell/analysis.ts";
+import type { Analysis, Judgment, Part, Place, Script } from "../../shell/analysis.ts";
 import { isUnsure } from "../../shell/marks.ts";
 import { CODE_ARGUMENT } from "./arguments.ts";
 import { orderTexts, rulesOf, withBreaches } from "./orders/breaches.ts";
@@ -19,6 +19,7 @@ import { originConcern } from "./origin/wording.ts";
 import { analyseOtherTool } from "./other-tools.ts";
 import type { ProjectRule } from "./project-rules.ts";
 import type { Remembered } from "./remember.ts";
+import { bodiesOf, scriptNote, writtenBy } from "./scripts.ts";
 import type { Weighed } from "./stake/wording.ts";
 
 /** A call with all that the gate knows about it. */
@@ -37,16 +38,28 @@ export interface GateSubject {
   protectedPaths: readonly string[];
   /** Left out, the call cannot be allowed always. */
   remembered?: Remembered | undefined;
+  /** The scripts that it runs, and the calls before it in the same message. */
+  scripts: readonly Script[];
+  earlier: readonly ToolCall[];
   request: string;
   recentCommands: readonly string[];
 }
 
 const LOOKS: Readonly<Record<string, "list" | "search">> = { ls: "list", find: "list", grep: "search" };
 
-function analyseAlone(call: ToolCall, place: Place, policy: ModuleConfig<"gate">, hints?: ToolHints): Analysis {
+function analyseAlone(
+  call: ToolCall,
+  place: Place,
+  policy: ModuleConfig<"gate">,
+  earlier: readonly ToolCall[],
+  hints?: ToolHints,
+): Analysis {
   const [command, access, path] = [commandOf(call), accessOf(call), pathOf(call, place)];
-  if (call.tool === BASH && command !== undefined) return shell().analyseCommand(command, place, policy);
-  if (access && path) return shell().analysePath(LOOKS[call.tool] ?? access, path, place, policy);
+  if (call.tool === BASH && command !== undefined)
+    return shell().analyseCommand(command, place, policy, writtenBy(earlier, place));
+  const change = changeIn(call);
+  const content = "content" in change ? change.content : undefined;
+  if (access && path) return shell().analysePath(LOOKS[call.tool] ?? access, path, place, policy, content);
   return analyseOtherTool(call, place, policy, hints);
 }
 
@@ -56,10 +69,11 @@ export function analyse(
   { place, hintsOf }: Pick<Host, "place" | "hintsOf">,
   policy: ModuleConfig<"gate">,
   orders: readonly Order[],
+  earlier: readonly ToolCall[] = [],
 ): Analysis {
   const customRules = [...policy.customRules, ...rulesOf(orders)];
   const hints = isShell(call) || accessOf(call) ? undefined : hintsOf?.(call.tool);
-  const analysis = analyseAlone(call, place, { ...policy, customRules }, hints);
+  const analysis = analyseAlone(call, place, { ...policy, customRules }, earlier, hints);
   return withBreaches(analysis, call, place, policy.protectedPaths, orders);
 }
 
@@ -76,7 +90,9 @@ export function judgeLocally(call: ToolCall, place: Place, analysis: Analysis): 
   // A target that is only known when the command runs could be anything the next time.
   const isTold = ({ target = "" }: Part): boolean => open.length <= LIMITS.waivedTargets && !isUnsure(target);
   const whole = targetOf(call, place);
-  const parts = open.map((part) => (isTold(part) ? part : { ...part, target: whole }));
+  const parts = open
+    .map((part) => ({ ...part, reason: part.reason + scriptNote(part, place) }))
+    .map((part) => (isTold(part) ? part : { ...part, target: whole }));
   const byTarget = Map.groupBy(parts, ({ rule, target }) => JSON.stringify([rule, target === whole || target]));
   return { local, parts: [...byTarget.values()].flatMap(([first]) => first ?? []) };
 }
@@ -119,6 +135,7 @@ export function askAbout(subject: GateSubject, ids: string[], place: Place): Omi
   const about = {
     tool: call.tool,
     ...describe(call, place),
+    ...(subject.scripts.length > 0 && { scripts: bodiesOf(subject.scripts, place) }),
     user_request: request,
     ...(orders.length > 0 && { standing_orders: orders }),
     ...(subject.outside.length > 0 && { origin: originConcern(subject.outside) }),
@@ -141,6 +158,7 @@ export function askAbout(subject: GateSubject, ids: string[], place: Place): Omi
       standing_orders: LIMITS.argumentChars,
       recent_commands: LIMITS.argumentChars,
       change: LIMITS.changeChars,
+      scripts: LIMITS.changeChars,
       project_rules: LIMITS.ruleChars,
     },
   };

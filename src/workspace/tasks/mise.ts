@@ -59,15 +59,18 @@ function definitionsIn(files: Files, root: string): [string, Definition][] {
 }
 
 export function miseTasks(query: TaskQuery, files: Files): Task[] {
-  const definitions = new Map(
-    upFrom(query.folder)
-      .flatMap((root) => definitionsIn(files, root))
-      .reverse(),
-  );
-  const matching = (wanted: string): [string, Definition][] =>
-    [...definitions].filter(
-      ([name, { task }]) => picomatch.isMatch(name, wanted) || listOf(task.alias).includes(wanted),
-    );
+  const definitions = new Map<string, Definition>();
+  const unread = upFrom(query.folder);
+  /** Reads the folders above only until the task is found. A glob may match in any of them. */
+  const matching = (wanted: string): [string, Definition][] => {
+    const isMatch = picomatch(wanted);
+    const found = [...definitions].filter(([name, { task }]) => isMatch(name) || listOf(task.alias).includes(wanted));
+    const root = found.length === 0 || wanted.includes("*") ? unread.shift() : undefined;
+    if (root === undefined) return found;
+    for (const [name, definition] of definitionsIn(files, root))
+      if (!definitions.has(name)) definitions.set(name, definition);
+    return matching(wanted);
+  };
   const visited = new Visited();
 
   const tasksOf = (name: string, { file, root, config, task }: Definition, args: readonly string[]): Task[] => {
