@@ -114,6 +114,20 @@ describe("a false claim is followed up", () => {
   ])("%s", async (_, steps, reply, advice) => expect(await adviceOn([source, ...steps], reply)).toContain(advice));
 });
 
+describe("a script is known by what it holds", () => {
+  const scripts = { qa: "vitest run", test: "eslint .", "test:e2e": "playwright test", "test:own": "node run.js" };
+  const ask = async (steps) => (await session({ "package.json": { scripts } })).ask([source, ...steps], PASS);
+
+  test("tests under another name count", async () => expect(await ask([ran("npm run qa")])).toBe(""));
+  test("a lint named test does not", async () => expect(await ask([ran("npm test")])).toContain("(tests-missing)"));
+  test("an unknown program goes by the name", async () => expect(await ask([ran("npm run test:own")])).toBe(""));
+  test("its program clears its failure", async () =>
+    expect(await ask([broke("npm run qa"), ran("npx vitest")])).toBe(""));
+  test("another runner does not", async () => {
+    expect(await ask([broke("npm run test:e2e"), ran("npm run qa")])).toContain("(`npm run test:e2e`)");
+  });
+});
+
 describe("weakened tests", () => {
   const FILE = "test/a.test.ts";
   const TEST = 'test("adds", () => {\n  expect(add(1, 1)).toBe(2);\n});';
