@@ -21,6 +21,6 @@ export async function firstRunNotice({ config, secrets, notes, host, asker }: Ru
     ...(endpoint ? [`Each decision goes to ${new URL(endpoint).host}, with no command, path, prompt or output.`] : []),
     live
       ? "/jev shows the status."
-      : "/jev trace shows the decisions. /jev preset guard --save makes the gate and the shield live.",
+      : "/jev trace shows the decisions. /jev preset guard --save makes undo, the gate and the shield live.",
   ].join("\n");
 }

@@ -2,6 +2,7 @@ import type { ExtensionContext, SessionStartEvent } from "@earendil-works/pi-cod
 import { entryOf } from "../../src/store/session-entries.ts";
 import { announce, notify } from "../display.ts";
 import type { Extension } from "../extension.ts";
+import { askFirstQuestion } from "../first-question.ts";
 import { firstRunNotice } from "../first-run.ts";
 import { textOf } from "../messages.ts";
 import { hearPrompt, recallOrders } from "../orders.ts";
@@ -59,6 +60,8 @@ export function hookLifecycle(extension: Extension, policyFile?: string): void {
       if (text) notify(ctx, { level: "info", text });
       await runtime.sweep();
     });
+    // No hook and no shutdown waits for the answer.
+    askFirstQuestion(session, ctx).catch((error) => notify(ctx, { level: "error", text: error.message }));
     warming = setTimeout(() => runtime.scheduler.later(() => runtime.warm()), WARM_AFTER_MS).unref();
   };
 

@@ -1,0 +1,44 @@
+import { existsSync } from "node:fs";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { settingsOf } from "../src/policy/layers.ts";
+import type { PresetName } from "../src/policy/presets.ts";
+import { notify } from "./display.ts";
+import type { Session } from "./session.ts";
+import { type Prompt, promptInTerminal } from "./terminal-dialog.ts";
+
+const QUESTION: Prompt<PresetName> = {
+  title: "pi-jev: protect you now, or only watch?",
+  body: [
+    "Protect: asks before risky calls, masks secrets, keeps an undo.",
+    "Watch: logs what it would have done, and changes nothing.",
+    "Neither needs a key. /jev preset changes your answer later.",
+  ].join("\n"),
+  note: "",
+  options: [
+    { label: "Protect me now (recommended)", value: "guard" },
+    { label: "Only watch", value: "observe" },
+  ],
+};
+
+/** Whether nobody has said yet what pi-jev is to enforce: no file, variable, policy or `/jev` change. */
+function isUnconfigured({ settings, runtime }: Session): boolean {
+  const { policy, layers } = settings.loaded;
+  const choosesModes = settingsOf({ ...layers.project, ...layers.env }).some(([[key]]) =>
+    ["enabled", "preset", "modules"].includes(String(key)),
+  );
+  return !existsSync(settings.sources.userFile) && !policy && !choosesModes && runtime.config.preset === "observe";
+}
+
+/** Asked once, in the terminal. With no answer, nothing is saved and pi-jev only watches. */
+export async function askFirstQuestion(session: Session, ctx: ExtensionContext): Promise<void> {
+  const { settings, runtime } = session;
+  if (ctx.mode !== "tui" || !isUnconfigured(session) || runtime.notes.swap("asked-preset", "yes") !== undefined) return;
+  const preset = await promptInTerminal(ctx, QUESTION);
+  if (preset === undefined) return;
+  settings.save({ preset });
+  await session.apply();
+  notify(ctx, {
+    level: "info",
+    text: `saved the preset ${preset} to ${settings.sources.userFile}. /jev shows the status.`,
+  });
+}

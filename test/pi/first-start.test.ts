@@ -1,0 +1,44 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { terminal } from "../support/terminal.ts";
+import { bash, world } from "../support/world.ts";
+
+test("the first start in a terminal asks once, saves the answer and puts it in force", async () => {
+  const w = await world();
+  const pi = await terminal(w);
+  await pi.shows("protect you now, or only watch?");
+  await expect.poll(() => pi.press("Enter") ?? pi.screen(), { timeout: 60_000, interval: 700 }).toMatch(/jev live/);
+  expect(JSON.parse(readFileSync(join(w.agentDir, "jev.json"), "utf8"))).toMatchObject({ preset: "guard" });
+});
+
+test("with no answer, or no terminal, nothing is saved", async () => {
+  const w = await world();
+  expect((await w.print("/jev")).stdout).toContain("preset observe");
+  const pi = await terminal(w);
+  await pi.shows("Only watch");
+  pi.press("Escape");
+  await expect.poll(pi.screen).not.toContain("Only watch");
+  expect(existsSync(join(w.agentDir, "jev.json"))).toBe(false);
+});
+
+test("with no provider, /jev and its trace tell what happened, and help fits 80 columns", async () => {
+  const w = await world({ config: { preset: "full" } });
+  const pi = w.pi();
+  pi.replies.push("Deny");
+  await pi.ask("Ship it.", bash("git push --force nowhere main"), bash("frobnicate now"));
+  expect((await pi.send("get_state")).model.provider).toBe("scripted");
+
+  const status = await pi.command("/jev");
+  expect(status).toMatch(/1 call stopped\n +1 call ran unchecked/);
+  expect(status).not.toMatch(/usage|requests/);
+  const trace = await pi.command("/jev trace");
+  expect(trace).toMatch(/you denied it\n +git push --force nowhere main/);
+  expect(trace).toMatch(/it ran unchecked\n +frobnicate now/);
+  expect(trace).toMatch(/Not listed: \d+ cases?/);
+  expect(await pi.command("/jev explain gate")).toContain("> frobnicate now");
+
+  await pi.command("/jev shadow gate on");
+  expect(await pi.command("/jev live gate")).toContain("gate live");
+  expect((await pi.command("/jev help")).split("\n").filter((line) => line.length > 78)).toEqual([]);
+});
