@@ -157,6 +157,11 @@ export class Stake {
     return lines;
   }
 
+  /** Whether git has been read, and has a commit to give files back from. */
+  async hasHistory(): Promise<boolean> {
+    return Boolean((await this.#reading)?.commit);
+  }
+
   sizeOf(path: string): number {
     return statOf(path)?.size ?? 0;
   }

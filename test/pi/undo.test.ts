@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { terminal } from "../support/terminal.ts";
 import { AUTHOR, stateOf } from "../support/trees.ts";
 import { bash, call, only, world } from "../support/world.ts";
 
@@ -136,3 +137,35 @@ test("the gate runs what loses nothing, says what is at stake, and with whenUndo
   await w.cli(["undo", "--yes"]);
   expect(w.read("app.sqlite")).toBe("rows\n");
 }, 180_000);
+
+test("in the terminal, /jev undo shows its diff above the question, and /tree offers to take the files back", async () => {
+  const w = await dirtyWorld();
+  w.model.script.push(bash("echo gone > src/two.txt"), "Finished.");
+  const pi = await terminal(w);
+  pi.press("Tidy up", "Enter");
+  await pi.shows("Finished.");
+  pi.press("/jev undo --prompt", "Enter");
+  await pi.shows(/\+gone[\s\S]*undo this\?/);
+  await pi.choose("No");
+  await pi.shows("Nothing was changed");
+  pi.press("/tree", "Enter");
+  await pi.shows("Session Tree");
+  pi.press("Up", "Up", "Enter");
+  await pi.shows("No summary");
+  pi.press("Enter");
+  await pi.shows("take the files back too? (1 file)");
+  await pi.choose("Yes");
+  await expect.poll(() => w.read("src/two.txt"), { timeout: 60_000 }).toMatch(/work\n$/);
+}, 180_000);
+
+test("what the user changes while a sibling call's dialog is open is not counted as the agent's", async () => {
+  const w = await dirtyWorld({ preset: "guard" });
+  const pi = w.pi();
+  const asking = pi.ask("go", [bash("touch made"), bash("git reset --hard")], "ok");
+  const { id } = await pi.next(({ method }) => method === "select");
+  w.write({ "mine.txt": "mine" });
+  pi.child.stdin.write(`${JSON.stringify({ type: "extension_ui_response", id, value: "Deny" })}\n`);
+  await asking;
+  await pi.command("/jev undo --yes");
+  expect([w.has("made"), w.has("mine.txt")]).toEqual([false, true]);
+}, 120_000);

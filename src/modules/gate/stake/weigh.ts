@@ -1,7 +1,7 @@
 import { statfsSync } from "node:fs";
 import { commandOf } from "../../../host/calls.ts";
 import type { ToolCall } from "../../../host/host.ts";
-import { WEIGHED_RULES } from "../../../machines/gate/stake.ts";
+import { isNothing, WEIGHED_RULES } from "../../../machines/gate/stake.ts";
 import { type Config, modeOf } from "../../../policy/config.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import { isWithin } from "../../../policy/paths.ts";
@@ -73,6 +73,8 @@ async function measure(
     copy: pending.length === 0 && fitsStore(stake, config, place),
     overwrites: overwritten.length > 0,
   };
+  // "All is committed" cannot be said where nothing is.
+  if (isNothing(fact) && !(await stake.hasHistory())) return undefined;
   return { fact, files: [...stake.files], root: place.root };
 }
 
