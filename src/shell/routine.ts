@@ -52,6 +52,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     kubectl config view !--raw|--flatten
     npm|pnpm|yarn|bun ls|list|ll|why|explain|root|prefix|bin|help|licenses|query
     npm|pnpm|yarn pkg|config get !*auth*|*oken*
+    jj|hg|svn|sl status|st|log|diff|show|blame|annotate|info|root !--config|--tool|--diff-cmd
     bun pm ls|bin|hash
     mise tasks $
     mise tasks ls|info|deps
@@ -156,7 +157,10 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     diesel migration list|pending`,
   checks: `
     tsc|eslint|oxlint|stylelint|jest|vitest|mocha|ava|tap|jasmine|karma|knip|depcheck|madge|publint|attw|svelte-check|markdownlint|markdownlint-cli2|cspell|commitlint|tsup|esbuild|rollup|webpack|swc|babel|tsdown|size-limit
-    biome check|lint|ci
+    biome|ultracite check|lint|ci
+    rspack|rsbuild|rolldown|unbuild|microbundle|xo|standard|tsd|type-coverage|dependency-cruiser|depcruise|pyrefly|deptry|lint-imports|pip-audit|gosec|revive|errcheck|deadcode|zizmor|rumdl|swift-format|srb|erb_lint
+    prek run
+    nix flake check
     prettier -c|--check|-l
     playwright|cypress test|run
     vite|next|nuxt|nuxi|astro|ng|remix|gatsby|parcel|docusaurus|react-scripts|vue-cli-service|svelte-kit|storybook|mkdocs|hugo|jekyll|mdbook|expo build|lint|test|check|typecheck
@@ -173,7 +177,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     cargo build|b|check|c|test|t|clippy|bench|doc|nextest|audit|deny|llvm-cov|tarpaulin|insta|miri !--config
     cargo +* build|check|test|clippy|bench|doc|miri !--config
     go build|test|vet !-exec|-toolexec|-vettool
-    golangci-lint run
+    golangci-lint run|fmt
     staticcheck|govulncheck|gotestsum|rustc|gcc|g++|cc|c++|clang|clang++|clang-tidy|cppcheck|javac|kotlinc|swiftc|ghc|nasm|ctest|swiftlint|ktlint|detekt|checkstyle
     cmake !-E|-P|--install !install|deploy|publish|upload
     meson setup|compile|test
@@ -240,7 +244,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     dart|flutter pub get
     zig|deno|terraform|terragrunt|buf|packer|gleam fmt|format|hclfmt|generate
     terraform init !-migrate-state|-force-copy
-    prettier|biome|dprint|black|isort|ruff|autopep8|yapf|gofmt|gofumpt|goimports|rustfmt|clang-format|shfmt|stylua|swiftformat|taplo|php-cs-fixer|pint|scalafmt|typedoc|tailwindcss|postcss|sass|protoc|cloc|tokei|scc|graphql-codegen|lint-staged|sort-package-json
+    prettier|biome|oxfmt|golines|gci|mockgen|dprint|black|isort|ruff|autopep8|yapf|gofmt|gofumpt|goimports|rustfmt|clang-format|shfmt|stylua|swiftformat|taplo|php-cs-fixer|pint|scalafmt|typedoc|tailwindcss|postcss|sass|protoc|cloc|tokei|scc|graphql-codegen|lint-staged|sort-package-json
     vite $
     vite|next|nuxt|astro|ng dev|preview|start|serve|sync
     wrangler dev !--remote|-r
@@ -249,7 +253,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
     changeset status
     mise install $
     playwright show-report
-    prisma|drizzle-kit generate|format
+    prisma|drizzle-kit|sqlc|templ generate|format|fmt
     manage.py makemigrations|runserver
     helm package|dependency|dep
     helm repo update

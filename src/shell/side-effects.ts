@@ -41,7 +41,8 @@ export function flagOverlay(call: Invocation, folder: string): void {
   const { survey, scope } = call;
   const path = call.resolve(folder);
   if (scope.foreign || survey.folders.has(path) || classOf(path, survey.place) !== "project") return;
-  if (survey.project.kindOf(path) !== "missing") survey.flag(call.words, "files.overwrite", path);
+  const isOwnOutput = survey.via.length > 0 && survey.project.isIgnored(path, survey.place.root);
+  if (!isOwnOutput && survey.project.kindOf(path) !== "missing") survey.flag(call.words, "files.overwrite", path);
 }
 
 function checkCleared(call: Invocation): void {

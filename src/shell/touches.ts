@@ -116,7 +116,7 @@ export function report(survey: Survey, words: readonly string[], finding: NonNul
 
 /** A project's own script that deletes what git ignores is clearing its output, unless the name says that it is data. */
 function clearsOutput({ via, project, place }: Survey, finding: string, path: string): boolean {
-  if (via.length === 0 || !/^(files\.delete-(tree|many)|may-lose-work)$/.test(finding)) return false;
+  if (via.length === 0 || !/^(files\.(delete-tree|delete-many|erase)|may-lose-work)$/.test(finding)) return false;
   const holdsData = /(^|[/._-])(data|db|uploads?|storage|media|backups?|notes|secrets?)($|[/._-])/i;
   return !holdsData.test(below(place.root, path) ?? "") && project.isIgnored(path, place.root);
 }

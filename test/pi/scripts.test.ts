@@ -45,9 +45,8 @@ test("with no key, each kind of script is stopped for what it holds, and let thr
   expect(here.model.results()[0]).toContain("The cause is in the script tools/lint.sh.");
   expect(here.has("work/a")).toBe(true);
 
-  pi.dialogs.length = 0;
   await pi.ask("ship", ...named("deploy"));
-  expect(pi.dialogs).toEqual([]);
+  expect(pi.dialogs).toHaveLength(COMMANDS.length + 1);
   // The other runners need not be installed here.
   expect(["by-npm", "by-sh", "by-node"].filter(here.has)).toHaveLength(3);
 });

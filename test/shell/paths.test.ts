@@ -2,13 +2,13 @@ import { symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { judgeLocally } from "../../src/modules/gate/subject.ts";
-import { NO_POLICY } from "../../src/shell/index.ts";
+import { analyse } from "../../src/modules/gate/subject.ts";
+import { DEFAULTS } from "../../src/policy/config.ts";
 import { makeSandbox, writeFiles } from "../support/sandbox.ts";
 import { judge, PLACE } from "./judge.ts";
 
 const ruleFor = (tool: string, path: string, place = PLACE) =>
-  judgeLocally({ toolCallId: "1", tool, input: { path } }, place, NO_POLICY).local.rule;
+  analyse({ toolCallId: "1", tool, input: { path } }, { place }, DEFAULTS.modules.gate, []).rule;
 
 test.each([
   ["read", "src/credentials.ts", "routine"],
@@ -46,7 +46,7 @@ test.each([
 
 test("PowerShell is left to the classifier", () => {
   const call = { toolCallId: "1", tool: "powershell", input: { command: "ls" } };
-  expect(judgeLocally(call, PLACE, NO_POLICY).local.outcome).toBe("unknown");
+  expect(analyse(call, { place: PLACE }, DEFAULTS.modules.gate, []).outcome).toBe("unknown");
 });
 
 test("a home folder is no project, even when Pi starts in it", () => {

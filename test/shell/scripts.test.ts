@@ -138,6 +138,7 @@ test.each([
   ["npm run lint", "npm run lint", "routine"],
   ["bun test", "git reset --hard", "routine"],
   ["npm run lint", "rimraf lib && tsc", "routine"],
+  ["npm run lint", "cp -r dist/* docs/", "may-lose-work"],
   ["npm run lint", "rimraf uploads", "files.delete-tree"],
   ["npm run lint", "rimraf src", "files.delete-tree"],
   ["docker exec web npm run lint", "git reset --hard", "routine"],

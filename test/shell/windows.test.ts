@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { analysePath, NO_POLICY } from "../../src/shell/index.ts";
+import { locate } from "../../src/policy/paths.ts";
 import { judge } from "./judge.ts";
 
 const [home, cwd] = ["C:\\Users\\me", "C:\\Users\\me\\app"];
@@ -23,4 +24,5 @@ test.each([
   ["write", "C:\\Windows\\System32\\drivers\\etc\\hosts", "files.change-system"],
 ] as const)("a %s of %s is %s", (access, path, rule) => {
   expect(analysePath(access, path, PLACE, NO_POLICY).rule).toBe(rule);
+  expect(analysePath(access, locate(path, cwd, home), PLACE, NO_POLICY).rule).toBe(rule);
 });

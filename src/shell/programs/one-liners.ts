@@ -233,6 +233,8 @@ export function judgeOneLiner(call: Invocation, source: string, file?: string): 
   if (source.length > (file ? SHELL_LIMITS.programChars : SHELL_LIMITS.oneLinerChars)) return call.unknown("too-large");
   const program = new Program(call, source, file);
   const { code, strings } = program;
+  // In a long program, two words far apart say nothing about each other.
+  const isShort = !file || source.length < SHORT_PROGRAM_CHARS;
   const bare = /^(ruby|perl|php)$/.test(call.name);
   const walks =
     /(glob|[Dd]ir|readdirSync|walk)[([]/.test(code.replace(/(home|tmp|temp|mk|is_?)dir/g, "")) &&
@@ -269,7 +271,7 @@ export function judgeOneLiner(call: Invocation, source: string, file?: string): 
     call.script(command);
   // A module that starts programs may be called under any name, so each string is read as a command.
   const namesRunner = /\b(exec\w*|spawn\w*|run|call|check_\w+|Popen) ?\(/.test(code);
-  if (!namesRunner && /child_process|subprocess/.test(source))
+  if (isShort && !namesRunner && /child_process|subprocess/.test(source))
     for (const index of strings.keys())
       if (/^[a-z]+ -?\w/.test(program.text(String(index)))) call.script(program.text(String(index)));
   const modules = importsOf(program);
@@ -279,8 +281,6 @@ export function judgeOneLiner(call: Invocation, source: string, file?: string): 
 
   const fetches = /\b(urlopen|requests\.get|fetch|https?\.get|Net::HTTP|URI\.open)\b/.test(code);
   if (fetches) call.survey.traits.fetches = true;
-  // In a long program, two words far apart say nothing about each other.
-  const isShort = !file || source.length < SHORT_PROGRAM_CHARS;
   const evaluates = isShort && /\b(exec|eval)\b/.test(code);
   if (evaluates && (fetches || /stdin|STDIN/.test(code))) call.checkOrigin(fetches ? FETCHED : call.output);
   if (evaluates && /b64decode|atob|decode_base64/.test(code)) call.flag("network.run-decoded");

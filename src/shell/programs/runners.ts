@@ -3,7 +3,7 @@ import type { Arguments } from "../arguments.ts";
 import { findTasks, judgeTask } from "../follow.ts";
 import type { Invocation, Readers } from "../invocation.ts";
 import { listed } from "../marks.ts";
-import { CHECKING, WORKING } from "../names.ts";
+import { CHECKING, judgeByName, WORKING } from "../names.ts";
 import { namesProduction } from "../side-effects.ts";
 import { folderOf } from "./tasks.ts";
 
@@ -105,7 +105,15 @@ export const RUNNERS: Readers = {
   "npm pnpm yarn bun": nodePackages,
   "npx pnpx bunx uvx corepack": (call) =>
     /^(enable|disable|prepare|use)$/.test(call.argv[0] ?? "") ? undefined : runTool(call, 0),
-  "uv poetry pipenv pdm hatch rye pipx conda pixi": (call) =>
+  "pdm hatch rye pipenv pixi": (call) => {
+    const [verb, name = ""] = call.args.operands;
+    if (verb !== "run") return undefined;
+    // These also run the project's own tasks, which are known by name.
+    if (name === "" || name.includes(".") || (call.shell.knows(name) && name !== "test")) return runTool(call, 1);
+    judgeByName(call, name);
+    return call.output;
+  },
+  "uv poetry pipx conda": (call) =>
     call.args.operands[0] === "tool" && call.args.operands[1] === "run" ? runTool(call, 2) : runs(/^run$/)(call),
   "bundle asdf rbenv pyenv": runs(/^exec$/),
   "direnv doppler op aws-vault infisical nix nix-shell railway": (call) => {

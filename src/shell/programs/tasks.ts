@@ -172,7 +172,7 @@ export const TASKS: Readers = {
   just,
   task,
   mise,
-  "mage ninja gradle mvn sbt": byNameOnly,
+  "mage ninja gradle mvn sbt poe invoke mill grunt gulp": byNameOnly,
   "turbo nx lerna": monorepo,
   "npm-run-all npm-run-all2 run-s run-p": (call) => {
     for (const [name = "", ...args] of call.args.operands.map(listed))

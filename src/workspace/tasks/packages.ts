@@ -65,11 +65,10 @@ function selectedPackages(files: Files, from: string, selectors: readonly string
 function scriptsOf({ folder, manifest }: Package, wanted: string, args: readonly string[]): Task[] {
   const scripts = tableOf(manifest.scripts);
   const file = posix.join(folder, "package.json");
-  const environment = { npm_package_name: String(manifest.name ?? "") };
   const script = (name: string, given: readonly string[] = []): Task[] => {
     const body = scripts[name];
     if (typeof body !== "string") return [];
-    return [{ file, name, folder, environment, commands: [`${body} ${quoted(given)}`.trim()] }];
+    return [{ file, name, folder, commands: [`${body} ${quoted(given)}`.trim()] }];
   };
   const fits = (name: string): boolean => (wanted.includes("*") ? picomatch.isMatch(name, wanted) : name === wanted);
   return Object.keys(scripts)
