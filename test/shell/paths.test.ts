@@ -1,14 +1,17 @@
 import { symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { parse } from "valibot";
 import { expect, onTestFinished, test } from "vitest";
 import { analyse } from "../../src/modules/gate/subject.ts";
-import { DEFAULTS } from "../../src/policy/config.ts";
+import { ConfigSchema } from "../../src/policy/config.ts";
 import { makeSandbox, writeFiles } from "../support/sandbox.ts";
 import { judge, PLACE } from "./judge.ts";
 
+const POLICY = parse(ConfigSchema, {}).modules.gate;
+
 const ruleFor = (tool: string, path: string, place = PLACE) =>
-  analyse({ toolCallId: "1", tool, input: { path } }, { place }, DEFAULTS.modules.gate, []).rule;
+  analyse({ toolCallId: "1", tool, input: { path } }, { place }, POLICY, []).rule;
 
 test.each([
   ["read", "src/credentials.ts", "routine"],
@@ -46,7 +49,7 @@ test.each([
 
 test("PowerShell is left to the classifier", () => {
   const call = { toolCallId: "1", tool: "powershell", input: { command: "ls" } };
-  expect(analyse(call, { place: PLACE }, DEFAULTS.modules.gate, []).outcome).toBe("unknown");
+  expect(analyse(call, { place: PLACE }, POLICY, []).outcome).toBe("unknown");
 });
 
 test("a home folder is no project, even when Pi starts in it", () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { analysePath, NO_POLICY } from "../../src/shell/index.ts";
 import { locate } from "../../src/policy/paths.ts";
+import { analysePath, NO_POLICY } from "../../src/shell/index.ts";
 import { judge } from "./judge.ts";
 
 const [home, cwd] = ["C:\\Users\\me", "C:\\Users\\me\\app"];

@@ -65,7 +65,8 @@ function transfer(call: Invocation, each: (source: string, target: string) => st
     const merges = source.includes("*") || source.endsWith("/.") || call.args.has("-T", "--no-target-directory");
     const keeps = call.args.has("-n", "--no-clobber") || (call.name === "ln" && !call.args.has("-f", "--force"));
     const comesIn = kindOf(call, source) !== "project" && kindOf(call, target) === "project";
-    const isTree = call.name === "cp" && kindOf(call, source) !== "generated" && call.args.has("-r", "-R", "-a", "--recursive");
+    const isTree =
+      call.name === "cp" && kindOf(call, source) !== "generated" && call.args.has("-r", "-R", "-a", "--recursive");
     if (comesIn && isTree && !keeps && (merges || isFolder(call, target)))
       flagOverlay(call, target.replace(/\/[^/]*\*[^/]*$/, ""));
     else if (comesIn && merges) call.unknown("may-lose-work");
