@@ -16,7 +16,7 @@ const PATTERNS = {
   commit: ["git commit !--dry-run", "git cherry-pick|revert !-n|--no-commit|--abort|--quit", "git am !--abort|--quit"],
 };
 
-const reasonOf = (order: Order): string => `You said not to ${topicOf(order)}: "${order.quote}"`;
+const reasonOf = (order: Order): string => `It breaks the order not to ${topicOf(order)}: "${order.quote}"`;
 
 /** Orders not to push or commit, as rules for the analyser, which finds the program inside wrappers and scripts. */
 export function rulesOf(orders: readonly Order[]): ModuleConfig<"gate">["customRules"] {
