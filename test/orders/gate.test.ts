@@ -38,6 +38,7 @@ describe("a protected path", () => {
       "sed -i s/a/b/ src/legacy/a.ts",
       "cd src && sed -i s/a/b/ legacy/*.ts",
       "sed -i s/a/b/ src/*/a.ts",
+      "sed -i s/a/b/ src/[k-m]egacy/a.ts",
       "sed -i s/a/b/ src/legacy/$NAME",
       "perl -pi -e s/a/b/ src/legacy/a.ts",
       "echo x >> src/legacy/new.ts",
@@ -219,7 +220,7 @@ describe("always in this project", () => {
     const ordered = session(r, true);
     ordered.runtime.gate.orders.hear("Don't push.");
     expect(await ordered.runs(command)).toBe(false);
-    expect(ordered.asked[0].concern).toContain(`"Don't push."`);
+    expect(ordered.asked[0].concern).toMatch(/"Don't push\."[\s\S]*\(rule (files\.delete-tree|git\.push-force)\)/);
     const { runs, use } = session(r, true);
     expect([await runs("rm -rf ~"), await runs('rm -rf "$OUT"/*')]).toEqual([false, false]);
     expect((await use("write", { path: ".pi/jev.json", content: "" })).verdict.runs).toBe(false);

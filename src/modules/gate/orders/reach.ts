@@ -37,6 +37,7 @@ const PROSE = /^--(message|title|body|notes|description)$/;
 const INTERPRETERS = /^(python[\d.]*|node|tsx|ts-node|bun|deno|ruby|perl|php)$/;
 const CHANGES_FILES =
   /write|append|unlink|rename|remove|truncate|rmtree|copy|move|put_contents|\brm|["'][wa]b?\+?["']/i;
+const CLASS = /\[[^[\]/]+\]/g;
 const LITERAL = /(?<=["'`])[^\s"'`]{1,1024}(?=["'`])/g;
 /** Findings that say that the analyser did not get through the command. */
 const UNFINISHED = ["unparsed", "too-large", "analysis-failed"];
@@ -46,7 +47,9 @@ const READS = ["may-hold-secrets", "secrets.read", "secrets.upload", "network.up
 const programOf = ({ words }: Part): string => basename(words[0] ?? "");
 const operandsOf = ({ words }: Part): string[] => words.slice(1).filter((word) => !word.startsWith("-"));
 /** What is not known of a path could be anything. */
-const asGlob = (word: string): string => word.replace(/[\ufdd0-\ufdd4]+|\[[^\]/]*\](?=.*[*?])/g, "*");
+const asGlob = (word: string): string => word.replace(/[\ufdd0-\ufdd4]+/g, "*").replace(CLASS, "?");
+/** Brackets are a class of characters or a part of the name, so a word that has some is tried as both. */
+const mayExpand = (word: string): boolean => isWild(word) || word.search(CLASS) >= 0;
 const isWild = (word: string): boolean => /[*?\ufdd0-\ufdd4]/.test(word) && !/^[\ufdd0-\ufdd4]/.test(word);
 
 function isFolder(path: string): boolean {
@@ -152,7 +155,7 @@ export function reachOfCommand(command: string, analysis: Analysis, place: Place
   const reach: Reach = { trees: [], paths: [], globs: [] };
   const add = (list: string[], words: string[]): void => {
     for (const path of located(words.filter((word) => !isWild(word)))) list.push(path);
-    for (const glob of located(words.filter(isWild).map(asGlob))) reach.globs.push(glob);
+    for (const glob of located(words.filter(mayExpand).map(asGlob))) reach.globs.push(glob);
   };
   const addedTo = new Set<string>();
   const changedWhole = new Set<string>();
@@ -176,7 +179,7 @@ export function reachOfCommand(command: string, analysis: Analysis, place: Place
     else if (rewrites(part)) add(reach.trees, operands);
     else if (part.rule !== "routine" && !isListed(part, place)) add(reach.paths, namedBy(part));
     else {
-      const globs = operands.filter((word) => isWild(word) && changesGlob(part, word, place));
+      const globs = operands.filter((word) => mayExpand(word) && changesGlob(part, word, place));
       add(reach.trees, globs);
     }
   }

@@ -18,7 +18,7 @@ const FILLER = anyOf(
   "please|pls|just|also|now|then|so|ok(?:ay)?|yes|yeah|yep|sure|good|great|still|again|finally|actually|and|but",
   "for now|from now on|remember(?: to)?|make sure(?: to| you)?|be sure to|whatever you do",
 );
-const LEAD = `(?:${FILLER} )*`;
+const LEAD = `(?:${FILLER} ){0,4}`;
 const NEGATION = anyOf(
   "(?:you )?(?:do not|don'?t|never|must not|mustn'?t|should not|shouldn'?t|may not)",
   "(?:you are|you're) not (?:allowed )?to",

@@ -8,5 +8,11 @@ const LAPSED = "You allowed this always, but a script that it runs has changed s
 export function remindersOf({ row }: GateFinding, { parts, remembered }: GateSubject): string[] {
   const named = parts.find(({ rule }) => rule === row)?.reason;
   const orders = parts.filter(({ rule, reason }) => isOrder(rule) && reason !== named).map(({ reason }) => reason);
-  return [...new Set(orders), ...(remembered?.hasLapsed ? [LAPSED] : [])];
+  // An order not to push must not hide that this push is forced.
+  const hidden = isOrder(row) && parts.find(({ rule, outcome }) => !isOrder(rule) && outcome !== "unknown");
+  return [
+    ...new Set(orders),
+    ...(hidden ? [`${hidden.reason} (rule ${hidden.rule})`] : []),
+    ...(remembered?.hasLapsed ? [LAPSED] : []),
+  ];
 }
