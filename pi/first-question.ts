@@ -23,8 +23,8 @@ const QUESTION: Prompt<PresetName> = {
 /** Whether nobody has said yet what pi-jev is to enforce: no file, variable, policy or `/jev` change. */
 function isUnconfigured({ settings, runtime }: Session): boolean {
   const { policy, layers } = settings.loaded;
-  const choosesModes = settingsOf({ ...layers.project, ...layers.env }).some(([[key]]) =>
-    ["enabled", "preset", "modules"].includes(String(key)),
+  const choosesModes = settingsOf({ ...layers.project, ...layers.env }).some(([path]) =>
+    ["enabled", "preset", "shadow"].includes(String(path.at(-1))),
   );
   return !existsSync(settings.sources.userFile) && !policy && !choosesModes && runtime.config.preset === "observe";
 }

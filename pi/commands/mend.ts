@@ -7,7 +7,7 @@ import type { Subcommand } from "./subcommand.ts";
 export const mend: Subcommand = {
   name: "mend",
   usage: "",
-  about: "go on with a session whose provider refuses its earlier thinking",
+  about: "go on when the provider refuses earlier thinking",
   async run({ ctx, pi }) {
     await ctx.waitForIdle();
     // Pi takes an edit from an extension only at the end of a turn, and in such a session no turn succeeds.
