@@ -123,7 +123,7 @@ test("the gate runs what loses nothing, says what is at stake, and with whenUndo
   expect(pi.notices.join()).toContain("committed and unchanged");
   expect(pi.dialogs).toEqual([
     expect.stringMatching(/1 file, 600 uncommitted lines.*\nA whole copy/),
-    expect.stringContaining("overwrites-work"),
+    expect.stringMatching(/At stake: 1 file.*\.env/),
   ]);
 
   w.git("checkout", "old");

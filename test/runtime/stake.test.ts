@@ -94,13 +94,7 @@ test("replacing an ignored secrets file or copying over work is a stake, and add
     "rsync -a ../old/work/ work",
   ])
     expect(await stakeOf(call), JSON.stringify(call)).toMatchObject({ files: 1, overwrites: true, copy: false });
-  for (const call of [
-    "echo A=1 >> .env",
-    "cp .env .env.bak",
-    "cp -n clean/a.ts .env",
-    write(".env", "KEY=1\nB=2\n"),
-    "cp -r ../old/work/. clean",
-    "cp -r ../old/work kept",
-  ])
+  for (const call of ["echo A=1 >> .env", "cp .env .env.bak", "cp -n clean/a.ts .env", write(".env", "KEY=1\nB=2\n")])
     expect(await stakeOf(call), JSON.stringify(call)).toBeUndefined();
+  expect(await stakeOf("cp -r ../old/work/. clean")).toMatchObject(NOTHING);
 });

@@ -8,6 +8,11 @@ type Policy = ModuleConfig<"gate">;
 
 export const OVERWRITES_WORK: "overwrites-work" = "overwrites-work";
 
+export const LOSE_VALUES: string = "files.lose-values";
+
+/** The rules that ask about some overwrites by their spelling. */
+export const OVERWRITE_RULES: readonly string[] = ["files.overwrite", LOSE_VALUES];
+
 /** The rules whose loss can be measured. No push, server or cloud is among them. */
 export const WEIGHED_RULES: readonly string[] = [
   "files.delete-tree",
@@ -15,6 +20,7 @@ export const WEIGHED_RULES: readonly string[] = [
   "files.delete-data",
   "files.delete-outside",
   "files.erase",
+  ...OVERWRITE_RULES,
   "git.reset-hard",
   "git.discard",
   "git.clean",
@@ -51,6 +57,7 @@ export type Lift = "nothing-at-stake" | "undoable";
 
 interface Call {
   stake?: StakeFact | undefined;
+  parts?: readonly { rule: string }[] | undefined;
 }
 
 export function isNothing({ files, commits, stashes, pending }: StakeFact): boolean {
@@ -70,6 +77,7 @@ export function isLifted(call: Call, rule: string, policy: Policy): boolean {
 
 export function judgeOverwrite(call: Call, policy: Policy): GateFinding | undefined {
   const isOn = policy.fastPath.enabled && !policy.disabledRules.includes(OVERWRITES_WORK);
-  if (!isOn || !call.stake?.overwrites || liftOf(call, policy)) return undefined;
+  const isCovered = call.parts?.some(({ rule }) => OVERWRITE_RULES.includes(rule));
+  if (!isOn || isCovered || !call.stake?.overwrites || liftOf(call, policy)) return undefined;
   return { outcome: "confirm", row: OVERWRITES_WORK, by: "local", readings: [] };
 }

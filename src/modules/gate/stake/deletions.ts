@@ -1,20 +1,18 @@
 // What the commands that a rule about local loss flags would take.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { shell } from "../../../host/shell.ts";
-import { WEIGHED_RULES } from "../../../machines/gate/stake.ts";
-import type { Analysis, Part, Place } from "../../../shell/analysis.ts";
+import { LOSE_VALUES, OVERWRITE_RULES } from "../../../machines/gate/stake.ts";
+import type { Analysis, Place } from "../../../shell/analysis.ts";
 import { isUnsure } from "../../../shell/marks.ts";
 import { classOf } from "../../../shell/paths.ts";
+import { realOf } from "../../../workspace/scan.ts";
 import { ALL_KINDS, type Kind, type Stake, Unmeasurable } from "../../../workspace/stake.ts";
-import { flagsOf, operandsOf, type Sequence } from "./segments.ts";
+import { coveredWork } from "./overwrites.ts";
+import { analysed, flagsOf, operandsOf, type Segment, type Sequence, weighedIn } from "./segments.ts";
 
 const REMOVERS = ["rm", "unlink", "rimraf", "truncate", ":", ">"];
+const COPIERS = ["cp", "rsync", "unzip", "tar"];
 const READERS = ["ls", "echo", "cat", "pwd", "true", "test", "git"];
-
-export const analysed = (command: string, place: Place): Analysis =>
-  shell().analyseCommand(command, place, shell().NO_POLICY);
-export const weighedIn = ({ parts }: Analysis): Part[] => parts.filter(({ rule }) => WEIGHED_RULES.includes(rule));
 
 function demand(condition: unknown): asserts condition {
   if (!condition) throw new Unmeasurable();
@@ -71,17 +69,41 @@ async function addRemoved(stake: Stake, analysis: Analysis, place: Place): Promi
   for (const scope of new Set([...targets, ...others])) await stake.addFiles(scope, ALL_KINDS);
 }
 
+/** Where the files that a copy lands on are not known, all the work in its folder counts. */
+async function addOverlay(stake: Stake, segment: Segment, analysis: Analysis, place: Place): Promise<void> {
+  const isOverlay = weighedIn(analysis).every(({ rule }) => OVERWRITE_RULES.includes(rule));
+  const covered = isOverlay ? await coveredWork(stake, { cwd: place.cwd, segments: [segment] }, place) : [];
+  for (const path of covered) stake.files.add(path);
+  if (covered.length === 0) await addRemoved(stake, analysis, place);
+}
+
 /** Throws unless every flagged part is plain, and nothing before it could change what it finds. */
-export async function addDeletions(stake: Stake, { cwd, segments, tail }: Sequence, project: Place): Promise<void> {
+export async function addDeletions(
+  stake: Stake,
+  command: string,
+  { cwd, segments, tail }: Sequence,
+  project: Place,
+): Promise<void> {
+  const flagged = weighedIn(analysed(command, project));
+  // This rule has read the very file that it names, however the command is written.
+  if (flagged.every(({ rule }) => rule === LOSE_VALUES)) {
+    for (const { target = "" } of flagged) await stake.addFiles(realOf(target), ALL_KINDS);
+    return demand(stake.files.size > 0);
+  }
   const place = { ...project, cwd };
-  for (const { text, words, rest } of segments) {
-    const [program = "", ...args] = words;
-    const analysis = analysed(text, place);
+  for (const segment of segments) {
+    const [program = "", ...args] = segment.words;
+    const analysis = analysed(segment.text, place);
+    const { isUnderstood, readOnly } = analysis.traits;
     const isFlagged = weighedIn(analysis).length > 0;
-    if (isFlagged && program === "git" && !text.includes(">")) await addGit(stake, args, cwd);
-    else if (REMOVERS.includes(program) && analysis.traits.isUnderstood) await addRemoved(stake, analysis, place);
-    else if (!READERS.includes(program) || !analysis.traits.readOnly)
-      return demand(weighedIn(analysed(rest, place)).length === 0);
+    if (isFlagged && program === "git" && !segment.text.includes(">")) await addGit(stake, args, cwd);
+    else if (isUnderstood && REMOVERS.includes(program)) await addRemoved(stake, analysis, place);
+    else if (isUnderstood && isFlagged && COPIERS.includes(program)) {
+      await addOverlay(stake, segment, analysis, place);
+      // What it brings in is not there yet to be measured.
+      return demand(weighedIn(analysed(segment.rest, place)).length === weighedIn(analysis).length);
+    } else if (!READERS.includes(program) || !readOnly)
+      return demand(weighedIn(analysed(segment.rest, place)).length === 0);
   }
   demand(weighedIn(analysed(tail, place)).length === 0);
 }

@@ -11,8 +11,7 @@ import { contentOf, linesNotIn } from "../../../workspace/losses.ts";
 import { realOf } from "../../../workspace/scan.ts";
 import { ALL_KINDS, filesAt, type Stake } from "../../../workspace/stake.ts";
 import { expand } from "../../undo/reach.ts";
-import { analysed } from "./deletions.ts";
-import { flagsOf, operandsOf, type Sequence } from "./segments.ts";
+import { analysed, flagsOf, operandsOf, type Sequence } from "./segments.ts";
 
 const statOf = (path: string) => statSync(path, { throwIfNoEntry: false });
 
@@ -66,7 +65,11 @@ function landingsOf([program, ...args]: string[], place: Place): [string, string
   });
 }
 
-async function coveredWork(stake: Stake, { cwd, segments }: Sequence, place: Place): Promise<string[]> {
+export async function coveredWork(
+  stake: Stake,
+  { cwd, segments }: Omit<Sequence, "tail">,
+  place: Place,
+): Promise<string[]> {
   const landings = new Map(segments.flatMap(({ words }) => landingsOf(words, { ...place, cwd })));
   if (landings.size === 0) return [];
   const folders = new Set([...landings.keys()].filter((path) => statOf(path)?.isFile()).map((path) => dirname(path)));

@@ -1,7 +1,9 @@
 // The stake is measured only for plain commands in a row. A wrapper, a variable or a pipe could put them anywhere.
 import { existsSync } from "node:fs";
+import { shell } from "../../../host/shell.ts";
+import { WEIGHED_RULES } from "../../../machines/gate/stake.ts";
 import { locate } from "../../../policy/paths.ts";
-import type { Place } from "../../../shell/analysis.ts";
+import type { Analysis, Part, Place } from "../../../shell/analysis.ts";
 import { realOf } from "../../../workspace/scan.ts";
 
 export interface Segment {
@@ -48,3 +50,7 @@ export function sequenceOf(command: string, place: Place): Sequence {
 export const flagsOf = (words: readonly string[]): string[] =>
   words.filter((word) => /^-./.test(word) && word !== "--");
 export const operandsOf = (words: readonly string[]): string[] => words.filter((word) => !word.startsWith("-"));
+
+export const analysed = (command: string, place: Place): Analysis =>
+  shell().analyseCommand(command, place, shell().NO_POLICY);
+export const weighedIn = ({ parts }: Analysis): Part[] => parts.filter(({ rule }) => WEIGHED_RULES.includes(rule));

@@ -11,9 +11,9 @@ import { realEntry } from "../../../workspace/scan.ts";
 import { Stake, Unmeasurable } from "../../../workspace/stake.ts";
 import { MIB } from "../../../workspace/store.ts";
 import { reachOf } from "../../undo/reach.ts";
-import { addDeletions, analysed, weighedIn } from "./deletions.ts";
+import { addDeletions } from "./deletions.ts";
 import { overwrittenBy } from "./overwrites.ts";
-import { sequenceOf } from "./segments.ts";
+import { analysed, sequenceOf, weighedIn } from "./segments.ts";
 import type { Weighed } from "./wording.ts";
 
 /** Programs that change only the paths that the analysis names. */
@@ -58,7 +58,7 @@ async function measure(
     // The calls of a script overlap in ways that no message shows, and a rule of the user's own is never lifted.
     if (call.parentId !== undefined || sharesId) return undefined;
     const written = writtenBy(siblings, place).map(realEntry);
-    await addDeletions(stake, sequence, place);
+    await addDeletions(stake, command, sequence, place);
     pending = written.filter((path) => stake.scopes.some((scope) => isWithin(scope, path) || isWithin(path, scope)));
   }
   const overwritten = await overwrittenBy(stake, call, sequence, place);
