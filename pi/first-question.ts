@@ -11,9 +11,9 @@ const QUESTION: Prompt<PresetName> = {
   body: [
     "Protect: asks before risky calls, masks secrets, keeps an undo.",
     "Watch: logs what it would have done, and changes nothing.",
-    "Neither needs a key. /jev preset changes your answer later.",
   ].join("\n"),
-  note: "",
+  note: "Neither needs a key. /jev preset changes your answer later.",
+  escape: "decide later",
   options: [
     { label: "Protect me now (recommended)", value: "guard" },
     { label: "Only watch", value: "observe" },

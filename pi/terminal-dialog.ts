@@ -7,6 +7,8 @@ export interface Prompt<T> {
   /** What is asked about. A long one is shown a page at a time. */
   body: string;
   note: string;
+  /** What Escape does, unless it stops a call. */
+  escape?: string;
   /** The first is selected at the start. One that `allows` is offered only on the last page. */
   options: readonly { label: string; value: T; allows?: boolean }[];
 }
@@ -105,7 +107,7 @@ class Dialog<T> implements Component {
     );
     const hint = this.#isTyping
       ? "What you type is kept for the editor. To answer, use ↑↓ and then enter."
-      : "↑↓ choose  enter select  escape stop the call";
+      : `↑↓ choose  enter select  escape ${this.#prompt.escape ?? "stop the call"}`;
     const paragraphs = [
       wrapped(title + position, 2).map((line) => theme.fg("accent", theme.bold(line))),
       lines.slice(from, to).map((line) => `  ${line}`),

@@ -177,7 +177,7 @@ const NOTHING = "There are no rules, orders or remembered choices. /jev protect,
 const rules: Subcommand = {
   name: "rules",
   usage: "[remove <number>...]",
-  about: "list your rules, orders and remembered choices, or remove some",
+  about: "list or remove your rules, orders and remembered choices",
   complete: (words) => (words.length === 0 ? ["remove"] : []),
   async run(invocation) {
     const { words, session } = invocation;

@@ -106,7 +106,7 @@ test("/jev mend brings back a session that a stub has broken, also without pi-je
 });
 
 test("a router that goes live in a bound session leaves the model selected, and says so", async () => {
-  const { api, ...w } = await bound(GATEWAY);
+  const { api, ...w } = await bound(GATEWAY, { provider: true });
   const pi = w.pi();
   await pi.prompt("Hello.");
   expect(await pi.command("/jev preset full")).not.toContain("Choose jev/auto");

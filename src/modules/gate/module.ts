@@ -138,7 +138,7 @@ export const gate: Module<"gate", GateInput, GateResult> = {
           const about = {
             mayRemember: remembered !== undefined && rules.length > 0,
             concern: [
-              concernOf(finding, subject),
+              concernOf(finding, subject, { withNumbers: false }),
               ...stakeLines(subject.stake),
               ...chainOf(
                 subject.parts.find(({ rule }) => rule === finding.row),
@@ -182,7 +182,7 @@ export const gate: Module<"gate", GateInput, GateResult> = {
   evidence: {
     unseen: [
       {
-        keys: /^modules\.gate\.(customRules|disabledRules|skipCommands|protectedPaths|promptOrders|declaredTools|toolHints)$/,
+        keys: /^modules\.gate\.(customRules|disabledRules|skipCommands|protectedPaths|promptOrders|declaredTools|toolHints|rememberChoices)$/,
       },
       {
         keys: /^modules\.gate\.rules\.(enabled|maxRules|files)$/,

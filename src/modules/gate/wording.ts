@@ -27,7 +27,11 @@ export const CONCERNS: Readonly<Record<string, string>> = {
 };
 
 /** Why a call was flagged, for the user and the agent alike. */
-export function concernOf(finding: GateFinding, { local: gravest, parts, outside, rules }: GateSubject): string {
+export function concernOf(
+  finding: GateFinding,
+  { local: gravest, parts, outside, rules }: GateSubject,
+  { withNumbers = true } = {},
+): string {
   if (finding.row === OUTSIDE_ORIGIN) return `${originConcern(outside)} (rule ${OUTSIDE_ORIGIN})`;
   if (finding.row === OVERWRITES_WORK) return OVERWRITE_CONCERN;
   const local = parts.find(({ rule }) => rule === finding.row) ?? gravest;
@@ -38,7 +42,7 @@ export function concernOf(finding: GateFinding, { local: gravest, parts, outside
   const rule = rules[Number(finding.readings[0]?.measure.replace("rule_", ""))];
   const concern =
     finding.by === "project-rule" ? `It seems to break the project's rule "${rule?.title}".` : CONCERNS[finding.row];
-  return `${concern} ${showGrounds(finding)}`;
+  return `${concern} ${showGrounds(withNumbers ? finding : { ...finding, readings: [] })}`;
 }
 
 /** What "for the session" covers, in words. */
