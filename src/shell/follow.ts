@@ -7,7 +7,7 @@ import { isUnsure, listed, SECRET, UNSURE } from "./marks.ts";
 import { flagByCommand, flagByName, judgeByName, noteChecks } from "./names.ts";
 import { classOf } from "./paths.ts";
 import type { Task, TaskQuery } from "./project.ts";
-import { RULE_PATTERNS } from "./rules/index.ts";
+import { RULE_PATTERNS, RULES } from "./rules/index.ts";
 import { type Scope, withVariable } from "./scope.ts";
 
 /** Doubts which say only that the rules could not see. */
@@ -59,6 +59,15 @@ export function followFile(call: Invocation, file: string | undefined, judge: (c
   return survey.inScript({ file: path, text }, call.words, () => judge(text)) ?? UNSURE;
 }
 
+/** Judges code on standard input. Where that is not known, it may be the file that was read last. */
+export function followInput(call: Invocation, judge: (code: string) => string): string {
+  const { reads, readsBeforePipe } = call.survey;
+  const isFromFile = call.stdin === UNSURE && reads.length !== readsBeforePipe;
+  const file = isFromFile ? reads.at(-1) : undefined;
+  if (file !== undefined && textOf(call, file) !== undefined) followFile(call, file, judge);
+  return judge(call.codeIn(undefined));
+}
+
 /** As `followFile`, for a script that is run with these operands, of which the first names it. */
 export function followScript(call: Invocation, operands: readonly string[], judge: (code: string) => string): string {
   const first = call.survey.parts.length;
@@ -99,6 +108,16 @@ function runTask(call: Invocation, { file, name, folder, commands, environment =
       else call.run([interpreter, "-"], scope, code.slice(code.indexOf("\n") + 1));
     }
   });
+}
+
+/** Judges the scripts that a command runs on the side, such as `postinstall`, for what they would destroy and no more. */
+export function followHooks(call: Invocation, folder: string, names: readonly string[]): void {
+  const { parts, runs } = call.survey;
+  const [first, ran] = [parts.length, runs.length];
+  for (const name of names)
+    for (const task of findTasks(call, { runner: "package", folder, name }) ?? []) runTask(call, task);
+  parts.push(...parts.splice(first).filter(({ rule }) => RULES.get(rule)?.destructive));
+  runs.length = ran;
 }
 
 export type TaskRequest = Pick<TaskQuery, "runner" | "name"> & Partial<TaskQuery>;

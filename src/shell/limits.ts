@@ -1,5 +1,5 @@
 const limits = {
-  /** A longer command is `unknown`, and is not parsed. */
+  /** A longer command or shell script is `unknown`, and is not parsed. */
   commandChars: 100_000,
   /** Commands inside commands: substitutions, wrappers, functions, blocks. A deeper one is `unknown`. */
   nesting: 32,

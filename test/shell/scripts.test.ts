@@ -169,6 +169,20 @@ test.each([
   expect(project({ [file]: code }).rule(`${file.endsWith("py") ? "python3" : "node"} ${file}`)).toBe(rule);
 });
 
+test.each([
+  ["cat a.sh | sh", "git.clean"],
+  ["sh < a.sh", "git.clean"],
+  ["psql -f a.sql", "sql.drop"],
+  ["mysql app < a.sql", "sql.drop"],
+  ["npm ci", "git.clean"],
+  ["npm ci --ignore-scripts", "routine"],
+])("a script that `%s` gets to by another way is %s", (command, rule) => {
+  const scripts = manifest({ prepare: "git config core.hooksPath hooks", postinstall: "sh a.sh" });
+  expect(project({ "a.sh": "git clean -fd", "a.sql": "DROP TABLE a;", "package.json": scripts }).rule(command)).toBe(
+    rule,
+  );
+});
+
 test("a script's parts say how the command gets to them, and its writes and programs are the command's", () => {
   const { cwd, judge } = project({
     "package.json": manifest({ lint: "sh a.sh" }),

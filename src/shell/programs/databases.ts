@@ -1,4 +1,5 @@
 // Database clients, judged by the statements that they are given.
+import { followFile, followInput } from "../follow.ts";
 import type { Invocation, Readers } from "../invocation.ts";
 import { isUnsure, UNSURE } from "../marks.ts";
 
@@ -63,9 +64,11 @@ export function flagStatements(call: Invocation): void {
 }
 
 function client(call: Invocation, given: readonly string[], files: readonly string[] = []): string {
-  const texts = [...given, ...files.map((file) => call.codeIn(file))];
-  if (texts.length === 0 && call.args.has("-l", "--list")) return call.routine("works");
-  return judgeSql(call, texts.length > 0 ? texts.join(";\n") : (call.stdin ?? UNSURE));
+  const judge = (sql: string): string => judgeSql(call, sql);
+  for (const file of files) followFile(call, file, judge);
+  if (given.length > 0) return judge(given.join(";\n"));
+  if (files.length > 0) return call.output;
+  return call.args.has("-l", "--list") ? call.routine("works") : followInput(call, judge);
 }
 
 const MONGO_READS =

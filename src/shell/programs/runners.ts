@@ -1,6 +1,6 @@
 // Package managers and tool runners: they start a tool, or a script of the project's.
 import type { Arguments } from "../arguments.ts";
-import { findTasks, judgeTask } from "../follow.ts";
+import { findTasks, followHooks, judgeTask } from "../follow.ts";
 import type { Invocation, Readers } from "../invocation.ts";
 import { listed } from "../marks.ts";
 import { CHECKING, judgeByName, WORKING } from "../names.ts";
@@ -81,6 +81,13 @@ function nodePackages(call: Invocation): string | undefined {
   const [verb = "", script] = args.operands;
   const isFile = (word: string): boolean => name !== "npm" && /\.[cm]?[jt]sx?$/.test(word);
   if (name === "yarn" && /^workspaces?$/.test(verb)) return yarnWorkspaces(call);
+  const installs = /^(install|i|ci)$/.test(verb) || (name === "yarn" && call.argv.length === 0);
+  if (installs && script === undefined && !args.has("--ignore-scripts", "--dry-run"))
+    followHooks(
+      call,
+      call.resolve(args.values("-C", "--prefix", "--dir", "--cwd")[0] ?? "."),
+      listed("preinstall install postinstall prepare"),
+    );
   if (/^(exec|x|dlx)$/.test(verb)) return runTool(call, 1);
   if (isFile(verb) || (call.leading().has("-e", "--eval") && name === "bun")) return call.run(["node", ...call.argv]);
   if (/^(run|run-script)$/.test(verb)) {

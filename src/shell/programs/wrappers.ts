@@ -1,6 +1,6 @@
 // Programs whose work is to start another one.
 
-import { followScript, scriptScope } from "../follow.ts";
+import { followInput, followScript, scriptScope } from "../follow.ts";
 import type { Invocation, Reader, Readers } from "../invocation.ts";
 import { derived, SECRET, UNSURE } from "../marks.ts";
 import { type Scope, withVariable } from "../scope.ts";
@@ -50,7 +50,7 @@ function shell(call: Invocation): string {
   }
   const piped = first === undefined || args.has("-s");
   call.survey.traits.readOnly = false;
-  if (piped) return call.script(call.codeIn(undefined), withVariable(call.scope, "@", args.operands)).output;
+  if (piped) return followInput(call, (code) => call.script(code, withVariable(call.scope, "@", args.operands)).output);
   const scope = scriptScope(call.scope, call.resolve(first), rest);
   return followScript(call, args.operands, (code) => call.script(code, scope, call.stdin).output);
 }

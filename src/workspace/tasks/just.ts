@@ -26,7 +26,7 @@ interface Justfile {
 
 type Values = ReadonlyMap<string, string>;
 
-const WORD = /(?:"[^"]*"|'[^']*'|`[^`]*`|\([^)]*\)|[^\s"'`(])+/g;
+const WORD = /(?:"[^"]*"|'[^']*'|`[^`]*`|\([^()]*\)|[^\s"'`(])+/g;
 const HEADER = /^@?([\w-]+)((?:"[^"]*"|'[^']*'|[^:"'])*):(?!=)([^#]*)/;
 
 function parse(file: string, text: string, files: Files, into: Justfile, visited: Visited): void {

@@ -1,5 +1,6 @@
 // The recipes that `make GOAL` would run. Every prerequisite counts as out of date.
 import { posix } from "node:path";
+import { PastLimit, SHELL_LIMITS } from "../../shell/limits.ts";
 import { isUnsure, listed, UNSURE } from "../../shell/marks.ts";
 import type { Task, TaskQuery } from "../../shell/project.ts";
 import { type Files, findFile } from "./files.ts";
@@ -22,7 +23,10 @@ interface Branch {
 const ASSIGNMENT = /^((?:export|override|private)\s+)*([\w.-]+)\s*(:{1,3}=|[?+!]?=)\s*(.*)/s;
 
 class Makefile {
-  readonly rules: Rule[] = [];
+  /** By target, in the order of the file. */
+  readonly rules = new Map<string, Rule[]>();
+  readonly #patterns: [pattern: string, rule: Rule][] = [];
+  #steps = 0;
   readonly variables: MakeVariables;
   readonly exported = new Set<string>();
   /** Variables that are set for one target. */
@@ -80,7 +84,7 @@ class Makefile {
     const last = this.#branches.at(-1);
     if (/^ifn?(eq|def)\b/.test(line)) {
       const taken = this.#holds(line);
-      this.#branches.push({ taken, settled: taken });
+      if (this.#branches.push({ taken, settled: taken }) > SHELL_LIMITS.nesting) throw new PastLimit();
     } else if (last && /^else\b/.test(line)) {
       const holds = line === "else" || this.#holds(line.slice(4).trim());
       last.taken = last.settled || holds === false ? false : last.settled === false ? holds : undefined;
@@ -125,30 +129,32 @@ class Makefile {
     const [needs = "", ...inline] = tail.split(";");
     const prerequisites = listed(this.variables.expand(needs)).filter((word) => word !== "|");
     const rule = { file, targets, prerequisites, recipe: inline.length > 0 ? [inline.join(";")] : [] };
-    this.rules.push(rule);
+    for (const target of targets) {
+      if (target.includes("%")) this.#patterns.push([target, rule]);
+      else if (!this.rules.get(target)?.push(rule)) this.rules.set(target, [rule]);
+    }
     return rule;
   }
 
   /** The rules that name a target, and a pattern rule if none of those has a recipe. */
   rulesFor(target: string, isGoal: boolean): (Rule & { stem?: string })[] {
-    const named = this.rules.filter(({ targets }) => targets.includes(target));
+    const named = this.rules.get(target) ?? [];
+    this.#steps += named.length + this.#patterns.length;
+    if (this.#steps > SHELL_LIMITS.expandedChars) throw new PastLimit();
     if (named.some(({ recipe }) => recipe.length > 0)) return named;
-    for (const rule of this.rules)
-      for (const pattern of rule.targets) {
-        const applies = pattern === "%" ? isGoal && named.length === 0 : pattern.includes("%");
-        const stem = applies ? stemOf(pattern, target) : undefined;
-        if (stem === undefined) continue;
-        const prerequisites = rule.prerequisites.map((each) => each.replace("%", () => stem));
-        return [...named, { ...rule, prerequisites, stem }];
-      }
+    for (const [pattern, rule] of this.#patterns) {
+      const applies = pattern !== "%" || (isGoal && named.length === 0);
+      const stem = applies ? stemOf(pattern, target) : undefined;
+      if (stem === undefined) continue;
+      const prerequisites = rule.prerequisites.map((each) => each.replace("%", () => stem));
+      return [...named, { ...rule, prerequisites, stem }];
+    }
     return named;
   }
 
   defaultGoal(): string | undefined {
     const chosen = this.variables.expand("$(.DEFAULT_GOAL)");
-    return isUnsure(chosen)
-      ? this.rules.flatMap(({ targets }) => targets).find((each) => !/^\.[^/]|%/.test(each))
-      : chosen;
+    return isUnsure(chosen) ? [...this.rules.keys()].find((each) => !/^\.[^/]|%/.test(each)) : chosen;
   }
 }
 
@@ -164,7 +170,7 @@ export function makeTasks(query: TaskQuery, files: Files): Task[] {
 
   // These run while make reads the file, whatever the goal.
   const early = [...variables.commands, ...(makefile.isComplete ? [] : [UNSURE])];
-  const isOneShell = makefile.rules.some(({ targets }) => targets.includes(".ONESHELL"));
+  const isOneShell = makefile.rules.has(".ONESHELL");
   const visited = new Visited();
   const tasksFor = (name: string, inherited: Record<string, string>): Task[] => {
     if (isUnsure(name) || name.includes("$")) return [{ file: found.file, name: goal, folder, commands: [UNSURE] }];
