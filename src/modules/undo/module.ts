@@ -4,7 +4,7 @@ import type { OpeningOf } from "../../events/vocabulary.ts";
 import { undoMachine } from "../../machines/undo/chart.ts";
 import type { UndoVerdict } from "../../machines/undo/events.ts";
 import { modeOf } from "../../policy/config.ts";
-import type { Module } from "../module.ts";
+import type { Description, Module } from "../module.ts";
 
 /** Each case has one task: a capture, a comparison or a restore. */
 export interface UndoCase {
@@ -16,6 +16,13 @@ export interface UndoResult {
   verdict: UndoVerdict;
   /** Why the work failed, in the words of the system. It may hold a path, so it is not logged. */
   fault: string | undefined;
+}
+
+/** Calls that ran side by side have one verdict, and so count once. */
+function tallyOf({ outcome, row, changed }: UndoVerdict): Description["tally"] {
+  if (changed === 0) return undefined;
+  if (outcome === "restore") return { noun: "restore", fate: "made" };
+  return { noun: "call", fate: row === "not-undoable" ? "that cannot be wholly undone" : "that can be undone" };
 }
 
 /** Saves what a call could destroy, and puts it back. In shadow no hook waits, so nothing could be saved in time. */
@@ -37,6 +44,10 @@ export const undo: Module<"undo", UndoCase, UndoResult> = {
     };
   },
   untouched: { outcome: "pass", changed: 0 },
-  describe: ({ changed }) => ({ remarks: [changed > 0 && counted(changed, "change")] }),
+  describe: (verdict) => ({
+    remarks: [verdict.changed > 0 && counted(verdict.changed, "change")],
+    tally: tallyOf(verdict),
+  }),
+  evidence: { unseen: [{ keys: /^modules\.undo\.(max(File|Capture|Total)Mb|retentionDays|ignoredFiles)$/ }] },
   subject: (opening) => ("tool" in opening ? opening.tool : "files"),
 };
