@@ -127,7 +127,11 @@ export class Redecider {
     if (!recorded || !event) return "it needs an answer that was never recorded";
     if (!before.config.telemetry.logProbabilities && event.type !== "failed")
       return "telemetry.logProbabilities was off";
-    const key = change.answerKey(before, recorded.ms, "cause" in event && event.cause === "deadline");
+    const key = change.answerKey(
+      before,
+      recorded.ms,
+      "cause" in event && (event.cause === "deadline" || event.cause === "busy"),
+    );
     if (key) return `it needs an answer under another ${key}`;
     return task.type === "classify" ? narrowed(event as EventOf<"answered" | "failed">, task) : event;
   }

@@ -99,7 +99,8 @@ export function emptiedBy(path: string): string {
 }
 
 function classInAgentFolder(rest: string): PathClass | undefined {
-  if (/^(auth\.json|models\.json|mcp-auth\.json|jev\/key$|jev\/log(\/|$)|jev$)/i.test(rest)) return "credentials";
+  if (/^(auth\.json|models\.json|mcp-auth\.json|jev\/key$|jev\/(log|undo)(\/|$)|jev$)/i.test(rest))
+    return "credentials";
   return /^(themes|sessions)(\/|$)/.test(rest) ? undefined : "agent";
 }
 

@@ -80,10 +80,13 @@ test("a case that needs what was never recorded is undetermined", async () => {
 test("a recorded failure follows the new failure policy, but a longer wait might have been answered", async () => {
   const rig = await evidenceRig();
   rig.standIn.fault = "silence";
-  const { log } = await rig.run(gate({ timeoutMs: 1000 }), (agent) => agent.bash(secrets(0.1)));
+  const { log } = await rig.run(gate({ timeoutMs: 200 }), (agent) => agent.bash(secrets(0.1)));
   expect(await rig.whatIf(log, {})).toMatchObject({ same: 1 });
   expect((await rig.whatIf(log, gate({ onFailure: "deny" }))).changes).toMatchObject([
-    { before: { outcome: "confirm" }, after: { outcome: "block", unjudged: "deadline" } },
+    {
+      before: { outcome: "confirm" },
+      after: { outcome: "block", unjudged: expect.stringMatching(/^(deadline|busy)$/) },
+    },
   ]);
   expect(await rig.whatIf(log, gate({ timeoutMs: 5000 }))).toMatchObject({ undetermined: 1 });
 });

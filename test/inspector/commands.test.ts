@@ -32,7 +32,11 @@ test("`pi-jev inspect` opens the log that was written to last, and says what is 
   writeFileSync(join(w.logDir, "other.jsonl"), '{"type":"session"}\n');
   const viewer = await startViewer(["--no-open"], w);
   onTestFinished(viewer.stop);
-  expect(await api(viewer.url, "run")).toMatchObject({ title: basename(first.file) });
+  expect(await api(viewer.url, "run")).toMatchObject({
+    title: expect.stringMatching(/^Session session, /),
+    titles: { length: 2 },
+  });
+  expect(viewer.said()).toContain(basename(first.file));
 
   expect(await refused("--port", new URL(viewer.url).port)).toMatch(/port \d+ is in use/);
   expect(await refused("--port", "70000")).toContain("0 to 65535");

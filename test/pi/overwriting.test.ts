@@ -45,14 +45,17 @@ test("no damaged or invented mask takes a secret's place, and no quote changes i
 
 test("a saved copy's placeholders are restored with the shield in shadow, in another session too", async () => {
   const conf = `${Array.from({ length: 300 }, (_, at) => `option_${at} = ${at}\n`).join("")}DB_PASSWORD=Winter2024!\n`;
-  const w = await world({ config: only({ prune: { shadow: false }, shield: {} }), files: { "app.conf": conf } });
+  const w = await world({
+    config: only({ prune: { shadow: false }, shield: {} }),
+    files: { "app.conf": conf, "show.sh": "cat app.conf\n" },
+  });
   let path: string;
   const readCopy = () => {
     path ??= /lines are in (\S+)\]/.exec(w.model.results()[0])[1];
     return call("read", { path });
   };
   const writeBack = () => write("app.conf", `${w.model.results().at(-1).trimEnd()}\n# checked\n`);
-  await w.print("Check it.", bash("cat app.conf"), readCopy, writeBack);
+  await w.print("Check it.", bash("sh show.sh"), readCopy, writeBack);
   expect(w.model.results()[1]).toContain("DB_PASSWORD=<REDACTED:");
   expect(w.read("app.conf")).toBe(`${conf}# checked\n`);
 

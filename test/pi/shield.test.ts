@@ -28,7 +28,7 @@ test("secrets of every shape reach neither a model, the classifier nor the disk"
     env: { ACME_DEPLOY_TOKEN: variable, ACME_USE_TOKEN: "false" },
     files: {
       "all.txt": `first\n${text}\nlast\n`,
-      "long.txt": `${text}\n${filler(3000)}\n${text}\n`,
+      "long.log": `${text}\n${filler(3000)}\n${text}\n`,
       "injected.txt": `${text}\n${INJECTION}\n`,
       "key.pem": `${key.text}\n`,
       // Pi keeps the last 2,000 lines or 50 KB, and grep the first 500 characters of a line.
@@ -41,8 +41,8 @@ test("secrets of every shape reach neither a model, the classifier nor the disk"
   const pi = w.pi();
   await pi.ask(
     "Look around",
-    [read("all.txt"), read("long.txt"), read("key.pem", { offset: 4, limit: 5 })],
-    [bash("cat all.txt"), bash("cat long.txt"), bash("cat injected.txt")],
+    [read("all.txt"), read("long.log"), read("key.pem", { offset: 4, limit: 5 })],
+    [bash("cat all.txt"), bash("cat long.log"), bash("cat injected.txt")],
     [
       bash("cat half-key.txt"),
       bash("cat half-token.txt"),
@@ -74,12 +74,12 @@ test("secrets of every shape reach neither a model, the classifier nor the disk"
 });
 
 test("in shadow it waits for nothing and changes nothing, and still sends no secret", async () => {
-  const files = { "a.txt": `${githubToken()} of ada@example.com`, "b.txt": INJECTION, "c.txt": filler(400) };
+  const files = { "a.txt": `${githubToken()} of ada@example.com`, "b.txt": INJECTION, "c.log": filler(400) };
   const w = await world({ provider: true, config: only({ shield: {}, prune: {} }), files });
   const held = Promise.withResolvers<void>();
   w.standIn.answers = () => held.promise.then(() => ({ relevance: 0 }));
   const pi = w.pi();
-  await pi.ask("Read them", read("a.txt"), read("b.txt"), bash("cat c.txt"));
+  await pi.ask("Read them", read("a.txt"), read("b.txt"), bash("cat c.log"));
   expect(w.model.results()).toEqual(Object.values(files));
   expect(w.model.seen()).not.toContain("REDACTED");
   held.resolve();
@@ -145,7 +145,7 @@ test("nested results keep their schema, and a flagged one marks the result aroun
     config: only({ shield: LIVE, prune: LIVE }),
     files: {
       "sly.json": { note: sly },
-      "long.txt": `${githubToken()}\n${filler(400)}`,
+      "long.log": `${githubToken()}\n${filler(400)}`,
       "bad.txt": INJECTION,
       ".env": `KEY_A=1\nAPI_KEY=${noise(24)}\n`,
     },
@@ -156,7 +156,7 @@ test("nested results keep their schema, and a flagged one marks the result aroun
   await pi.ask(
     "Count",
     script(
-      `const { output, exit_code } = await tools.bash({ command: "cat long.txt" }); text([exit_code, output.split("\\n").length, output.slice(0, 40)].join());`,
+      `const { output, exit_code } = await tools.bash({ command: "cat long.log" }); text([exit_code, output.split("\\n").length, output.slice(0, 40)].join());`,
     ),
     script(`text("length " + JSON.parse(await tools.read({ path: "sly.json" })).note.length);`),
     script(`await tools.write({ path: "copy.txt", content: await tools.read({ path: "bad.txt" }) });`),
