@@ -42,7 +42,7 @@ test("`pi-jev inspect` opens the log that was written to last, and says what is 
   expect(await refused("--port", "70000")).toContain("0 to 65535");
   expect(await refused("--inspector-url", "javascript:0")).toContain("http://");
   expect(await refused("gone.jsonl")).toContain("no such file");
-  expect(await refused(join(w.logDir, "other.jsonl"))).toContain("not a pi-jev log");
+  expect(await refused(join(w.logDir, "other.jsonl"))).toContain("this session holds nothing to decide");
 });
 
 test("the URL goes to the user's browser", async () => {

@@ -47,7 +47,7 @@ test("a saved copy's placeholders are restored with the shield in shadow, in ano
   const conf = `${Array.from({ length: 300 }, (_, at) => `option_${at} = ${at}\n`).join("")}DB_PASSWORD=Winter2024!\n`;
   const w = await world({
     config: only({ prune: { shadow: false }, shield: {} }),
-    files: { "app.conf": conf, "show.sh": "cat app.conf\n" },
+    files: { "app.conf": conf, "show.cjs": 'process.stdout.write(require("fs").readFileSync("app.conf"))' },
   });
   let path: string;
   const readCopy = () => {
@@ -55,7 +55,7 @@ test("a saved copy's placeholders are restored with the shield in shadow, in ano
     return call("read", { path });
   };
   const writeBack = () => write("app.conf", `${w.model.results().at(-1).trimEnd()}\n# checked\n`);
-  await w.print("Check it.", bash("sh show.sh"), readCopy, writeBack);
+  await w.print("Check it.", bash(`${process.execPath} show.cjs`), readCopy, writeBack);
   expect(w.model.results()[1]).toContain("DB_PASSWORD=<REDACTED:");
   expect(w.read("app.conf")).toBe(`${conf}# checked\n`);
 

@@ -6,7 +6,7 @@ import { CHECKOUT, type Sandbox } from "./sandbox.ts";
 
 /** `PI_JEV_TEST_PI` names another Pi to test against. */
 export const PI = realpathSync(process.env.PI_JEV_TEST_PI ?? join(CHECKOUT, "node_modules/.bin/pi"));
-export const EXTENSION = ["-e", join(CHECKOUT, "pi/index.ts")];
+export const EXTENSION = ["-e", join(CHECKOUT, "index.ts")];
 
 type Where = Pick<Sandbox, "cwd" | "env">;
 
