@@ -1,6 +1,6 @@
 // Measures what a call would destroy that git could not give back. Whatever cannot be told throws `Unmeasurable`.
 import { lstatSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";
 import { LIMITS } from "../policy/limits.ts";
 import { isWithin } from "../policy/paths.ts";
@@ -10,7 +10,7 @@ import { git } from "./git.ts";
 import { committedContents, contentOf, linesNotIn } from "./losses.ts";
 import { ancestorsOf, raw } from "./names.ts";
 import { isRepository, linesOf, type Repository, readRepository, submodulesOf, treeChanges } from "./repository.ts";
-import { listBelow, realEntry } from "./scan.ts";
+import { listBelow, realEntry, realOf } from "./scan.ts";
 
 export class Unmeasurable extends Error {}
 
@@ -21,6 +21,7 @@ export const ALL_KINDS: readonly Kind[] = ["changed", "untracked", "ignored"];
 /** Nobody keeps work in these. Other generated folders, such as `tmp` and `out`, count. */
 const DISPOSABLE = /(^|\/)(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\.DS_Store)(\/|$)/;
 
+const isIgnoreFile = (path: string): boolean => basename(path) === ".gitignore";
 const statOf = (path: string) => lstatSync(raw(path), { throwIfNoEntry: false });
 
 /** The files at or below a path. */
@@ -41,6 +42,8 @@ export class Stake {
   /** The files and folders within which it destroys. */
   readonly scopes: string[] = [];
   stashes = 0;
+  /** A part so far removes or changes a `.gitignore`, so what is ignored now may not be by the next part. */
+  changesIgnores = false;
   readonly #place: Place;
   readonly #signal: AbortSignal;
   readonly #droppedRefs = new Set<string>();
@@ -59,15 +62,17 @@ export class Stake {
     if (owner !== this.#place.root || !hasProject(this.#place)) throw new Unmeasurable();
   }
 
-  /** The files of these kinds in a scope, which may be a glob. */
-  async uncommitted(scope: string, kinds: readonly Kind[]): Promise<string[]> {
+  /** The files of these kinds in a scope, which may be a glob. `removes`: the command takes committed files too. */
+  async uncommitted(scope: string, kinds: readonly Kind[], removes = false): Promise<string[]> {
     const { root } = this.#place;
     const parts = scope.split("/");
     const globAt = parts.findIndex((part) => /[*?]/.test(part));
-    const base = realEntry(globAt < 0 ? scope : parts.slice(0, globAt).join("/"));
+    const named = realEntry(globAt < 0 ? scope : parts.slice(0, globAt).join("/"));
     const rest = globAt < 0 ? undefined : parts.slice(globAt).join("/");
     // Whether a link is followed depends on a slash that the analysis does not keep.
-    if (statOf(base)?.isSymbolicLink() || /[[\]{}()!\\]|\//.test(rest ?? "")) throw new Unmeasurable();
+    if (statOf(named)?.isSymbolicLink() || /[[\]{}()!\\]|\//.test(rest ?? "")) throw new Unmeasurable();
+    // Where names ignore case, this is the spelling that git lists.
+    const base = realOf(named);
     const matches = rest === undefined ? () => true : picomatch(rest, { dot: true });
     const isInScope = (path: string): boolean =>
       isWithin(base, path) && matches(path.slice(base.length + 1).split("/")[0] ?? "");
@@ -94,11 +99,16 @@ export class Stake {
     const files = paths.flatMap((path) =>
       isWithin(path, base) ? filesAt(base) : isInScope(path) ? filesAt(path) : [],
     );
-    return files.filter(isInScope);
+    // A shell's `*` passes over names that begin with a dot.
+    const isTaken = (path: string): boolean => isInScope(path) && (dirname(path) !== base || !rest?.startsWith("*"));
+    return [...files.filter(isInScope), ...(removes ? this.#unlisted(base, isTaken) : [])];
   }
 
-  async addFiles(scope: string, kinds: readonly Kind[]): Promise<void> {
-    for (const path of await this.uncommitted(scope, kinds)) this.files.add(path);
+  async addFiles(scope: string, kinds: readonly Kind[], removes = false): Promise<void> {
+    for (const path of await this.uncommitted(scope, kinds, removes)) {
+      this.files.add(path);
+      this.changesIgnores ||= isIgnoreFile(path);
+    }
   }
 
   /** For a command that also empties the index, where a staged version may be the only one left. */
@@ -118,6 +128,7 @@ export class Stake {
     this.#gainedTips.splice(0, 1, target);
     // A file that only the other commit has replaces whatever lies at its path.
     for (const [name, [was]] of await treeChanges(root, commit, target)) {
+      this.changesIgnores ||= isIgnoreFile(name);
       for (const path of was === "" ? filesAt(join(root, name)) : []) this.files.add(path);
     }
   }
@@ -173,6 +184,19 @@ export class Stake {
 
   #git(...args: string[]): Promise<string> {
     return git(this.#place.root, args, { signal: this.#signal });
+  }
+
+  /** The files of the repositories below a folder. Git lists no `.git`, nor what lies in a committed pointer to one. */
+  #unlisted(base: string, isTaken: (path: string) => boolean): string[] {
+    const own = join(this.#place.root, ".git");
+    const enters = (path: string): boolean => basename(path) !== ".git" && !DISPOSABLE.test(basename(path));
+    const isEntered = statOf(base)?.isDirectory() && !DISPOSABLE.test(base.slice(this.#place.root.length));
+    const below = isEntered ? listBelow(base, LIMITS.undoFiles, enters) : [];
+    if (!below || base.slice(this.#place.root.length).split("/").includes(".git")) throw new Unmeasurable();
+    const taken = [base, ...below].filter((path) => (isIgnoreFile(path) || basename(path) === ".git") && isTaken(path));
+    if (taken.includes(own)) throw new Unmeasurable();
+    this.changesIgnores ||= taken.some(isIgnoreFile);
+    return taken.filter((path) => !isIgnoreFile(path)).flatMap((path) => filesAt(dirname(path)));
   }
 
   /** Files marked `assume-unchanged` or `skip-worktree`, whose changes git does not report. */

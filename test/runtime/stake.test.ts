@@ -98,3 +98,45 @@ test("replacing an ignored secrets file or copying over work is a stake, and add
     expect(await stakeOf(call), JSON.stringify(call)).toBeUndefined();
   expect(await stakeOf("cp -r ../old/work/. clean")).toMatchObject(NOTHING);
 });
+
+test("a repository's own files are never nothing, though git does not list them", async () => {
+  const inner = (path: string) => `git init -q ${path}; git -C ${path} commit -q --allow-empty -m inner`;
+  const stakeOf = weigher(
+    `${inner("work")}; ${inner("vendor/lib")}; git add vendor 2>&1; git commit -qm lib; rm -r .env kept/app.db`,
+  );
+  for (const command of [
+    "rm -rf vendor",
+    "rm -rf vendor/*",
+    "rm -rf work",
+    "rm -rf .git/refs",
+    "rm -rf clean .g*",
+    "rm -rf ../project",
+  ])
+    expect.soft((await stakeOf(command))?.files, command).not.toBe(0);
+});
+
+test("git clean counts the ignored files once an earlier command has changed what is ignored", async () => {
+  const stakeOf = weigher("git switch -qc bare; git rm -q .gitignore; git commit -qm bare; git switch -q main");
+  for (const command of ["rm .gitignore && git clean -fd", "git reset --hard bare && git clean -fd"])
+    expect.soft(await stakeOf(command), command).toMatchObject({ files: 2 });
+  expect(await stakeOf("git reset --hard && git clean -fd")).toMatchObject(NOTHING);
+});
+
+test("every operand counts, however it is spelled, and so does what a copy deletes", async () => {
+  const stakeOf = weigher(DIRTY);
+  for (const command of [
+    "rm -rf {clean,work}",
+    "rm -rf clean work/n*",
+    "rm -rf clean && rm work/n*",
+    "rm -rf clean && rm work/ne[w].ts",
+    "rm -rf clean w[o]rk",
+    "rm -rf clean/../work",
+    "rm -rf clean */new.ts",
+    "rsync -a --delete ../old/work/ work/",
+    "git checkout -- clean work",
+    "git clean -fd clean work",
+  ]) {
+    const { files = 2 } = (await stakeOf(command)) ?? {};
+    expect.soft(files, command).toBeGreaterThan(command.startsWith("rsync") ? 1 : 0);
+  }
+});

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { LOSE_VALUES, OVERWRITE_RULES } from "../../../machines/gate/stake.ts";
+import { locate } from "../../../policy/paths.ts";
 import type { Analysis, Place } from "../../../shell/analysis.ts";
 import { isUnsure } from "../../../shell/marks.ts";
 import { classOf } from "../../../shell/paths.ts";
@@ -46,7 +47,7 @@ async function addGit(stake: Stake, [verb = "", ...args]: string[], cwd: string)
     const letters = flagsOf(args).join();
     const kinds: Kind[] = letters.includes("X")
       ? ["ignored"]
-      : letters.includes("x")
+      : letters.includes("x") || stake.changesIgnores
         ? ["untracked", "ignored"]
         : ["untracked"];
     for (const scope of scopesOf(operands.length > 0 ? operands : ["."])) await stake.addFiles(scope, kinds);
@@ -66,7 +67,7 @@ async function addRemoved(stake: Stake, analysis: Analysis, place: Place): Promi
   demand(targets.every((target) => target.startsWith("/") && !isUnsure(target) && !/\[/.test(target)));
   demand(targets.every((target) => existsSync(target.replace(/\/[^/]*[*?].*$/, ""))));
   const others = analysis.traits.writes.filter((path) => !["temp", "generated"].includes(classOf(path, place)));
-  for (const scope of new Set([...targets, ...others])) await stake.addFiles(scope, ALL_KINDS);
+  for (const scope of new Set([...targets, ...others])) await stake.addFiles(scope, ALL_KINDS, true);
 }
 
 /** Where the files that a copy lands on are not known, all the work in its folder counts. */
@@ -97,8 +98,13 @@ export async function addDeletions(
     const { isUnderstood, readOnly } = analysis.traits;
     const isFlagged = weighedIn(analysis).length > 0;
     if (isFlagged && program === "git" && !segment.text.includes(">")) await addGit(stake, args, cwd);
-    else if (isUnderstood && REMOVERS.includes(program)) await addRemoved(stake, analysis, place);
-    else if (isUnderstood && isFlagged && COPIERS.includes(program)) {
+    else if (isUnderstood && REMOVERS.includes(program)) {
+      // Of the patterns that no rule has flagged, the analysis names none.
+      const patterns = operandsOf(args).filter((word) => /[*?[]/.test(word));
+      demand(patterns.every((word) => !word.includes("[")));
+      await addRemoved(stake, analysis, place);
+      for (const word of patterns) await stake.addFiles(locate(word, cwd, place.home), ALL_KINDS, true);
+    } else if (isUnderstood && isFlagged && COPIERS.includes(program)) {
       await addOverlay(stake, segment, analysis, place);
       // What it brings in is not there yet to be measured.
       return demand(weighedIn(analysed(segment.rest, place)).length === weighedIn(analysis).length);
