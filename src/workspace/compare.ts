@@ -2,6 +2,7 @@
 import { basename, join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import { isGenerated, isOwn, type Snapshot, type Workspace } from "./capture.ts";
+import { git } from "./git.ts";
 import { ancestorsOf } from "./names.ts";
 import {
   ABSENT,
@@ -25,13 +26,16 @@ import {
   tipsOf,
   treeChanges,
 } from "./repository.ts";
-import { listBelow, Scan } from "./scan.ts";
+import { listBelow, realOf, Scan } from "./scan.ts";
 import { MIB } from "./store.ts";
 
 export interface Difference extends Pick<Step, "changes" | "packs"> {
   /** Repositories that git could no longer read, so that changes to their committed files are not known. */
   unread: string[];
 }
+
+/** A file's times come from a coarser clock than `Date.now()`. */
+const CLOCK_SLACK_MS = 20;
 
 function refChanges(before: Repository, after: Repository): GitChange[] {
   const { root } = before;
@@ -58,6 +62,7 @@ class Comparison {
   readonly #workspace: Workspace;
   readonly #snapshot: Snapshot;
   readonly #scan: Scan;
+  readonly #indexes = new Map<string, string>();
   /** Each path that may have changed, with what was there. */
   readonly #before: Map<string, Entry>;
 
@@ -82,9 +87,43 @@ class Comparison {
       if (isOwn(path, this.#snapshot)) continue;
       const after = before.kind === "skipped" ? this.#scan.skip(path, before.why) : await this.#scan.look(path, false);
       if (sameEntry(before, after)) continue;
-      this.difference.changes.push({ type: "file", path, before, after });
+      const moved = before.kind === "absent" && after.kind === "file" && this.#wasBornEarlier(path);
+      this.difference.changes.push({ type: "file", path, before, after, ...(moved && { moved }) });
       if (before.kind === "absent") this.#noteIfNewFolder(resolve(path, ".."));
     }
+  }
+
+  /** A file system that does not keep a time gives 0, and some round it down to two seconds. */
+  #isEarlier(time = 0): boolean {
+    return time > 0 && time < this.#snapshot.at - (time % 1000 === 0 ? 2000 : 0) - CLOCK_SLACK_MS;
+  }
+
+  /** A new hard link is old too, but its content has another name. */
+  #wasBornEarlier(path: string): boolean {
+    const stats = this.#scan.peek(path);
+    return stats?.nlink === 1 && this.#isEarlier(stats.birthtimeMs);
+  }
+
+  /** On a mount whose clock is behind, nothing looks new, and so nothing is taken for untouched. */
+  async #hasNewIndex(root: string): Promise<boolean> {
+    if (!this.#indexes.has(root)) {
+      const index = await git(root, ["rev-parse", "--git-path", "index"]);
+      this.#indexes.set(root, realOf(resolve(root, index.trimEnd())));
+    }
+    return !this.#isEarlier(this.#scan.peek(this.#indexes.get(root) as string)?.ctimeMs);
+  }
+
+  /** Notes a path that git now lists, unless the call has only brought it into git's view. */
+  async #noteListed(root: string, name: string, before: Entry): Promise<void> {
+    const path = join(root, name);
+    if (this.#before.has(path)) return;
+    const folders = [...ancestorsOf(path)].filter((folder) => folder.length > root.length);
+    // As when `skip-worktree` is taken off an edited file. A folder that was moved would have a new time.
+    const isOld = [path, ...folders].every((each) => this.#isEarlier(this.#scan.peek(each)?.ctimeMs));
+    const isUntouched = isOld && (await this.#hasNewIndex(root));
+    // As when a nested repository loses its `.git`.
+    const wasNested = this.#snapshot.repositories.some((inner) => folders.includes(inner.root));
+    if (!isUntouched && !(wasNested && this.#wasBornEarlier(path))) this.#note(path, before);
   }
 
   /** Nothing is taken for new below a folder that the capture did not enter. */
@@ -125,9 +164,10 @@ class Comparison {
       const index: GitChange = { type: "index", root, name, before: was?.index ?? blob, after: is?.index ?? newBlob };
       if (index.before !== index.after) changes.push(index);
       if (`${index.before}\n${index.after}`.includes(`${GITLINK} `)) continue;
-      this.#note(join(root, name), blob ? { kind: "tracked", root, blob } : ABSENT);
+      await this.#noteListed(root, name, blob ? { kind: "tracked", root, blob } : ABSENT);
     }
-    for (const name of after.untracked.filter((each) => !each.endsWith("/"))) this.#note(join(root, name), ABSENT);
+    for (const name of after.untracked.filter((each) => !each.endsWith("/")))
+      await this.#noteListed(root, name, ABSENT);
     for (const name of after.ignored) {
       const path = resolve(root, name);
       if (isGenerated(path, place) || this.#snapshot.entries[path]?.kind === "skipped") continue;

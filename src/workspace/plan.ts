@@ -37,6 +37,8 @@ export interface Plan {
 
 export const CHANGED_SINCE: string = "changed since";
 const CHANGED_BETWEEN = "changed between two calls, so the earlier call's change stays";
+const ONLY_COPY = "it was moved here, and may be the only copy";
+const REPOSITORY_IN_USE = "its repository has been used since";
 const EXECUTABLE = 0o100;
 
 /** Gives the present value of whatever a change is to. */
@@ -94,9 +96,11 @@ function withModeOf(entry: Entry, later: Entry): Entry {
 }
 
 /** Goes back through the changes to one path, for as long as each left what the next one found. */
-function rewindFile(now: Entry, changes: FileChange[]): { target: Entry; why?: string } {
+function rewindFile(now: Entry, changes: FileChange[], stranded?: Set<FileChange>): { target: Entry; why?: string } {
   let target = now;
-  for (const { before, after } of changes.toReversed()) {
+  for (const change of changes.toReversed()) {
+    const { before, after } = change;
+    if (stranded?.has(change) && sameContent(target, after)) return { target, why: ONLY_COPY };
     if (before.kind === "skipped") return { target, why: `not saved: ${SKIPS[before.why]}` };
     if (before.kind === "tracked") return { target, why: "git no longer has its earlier content" };
     if (sameContent(target, after)) target = before;
@@ -118,15 +122,43 @@ function rewindGit(now: string, changes: GitChange[]): { target: string; why?: s
   return { target };
 }
 
-async function planFiles(workspace: Workspace, all: FileChange[], plan: Plan): Promise<void> {
+/** The files that a step moved, and that would not come back at their old place. */
+function strandedIn(step: FileChange[], comesBack: (path: string) => boolean): FileChange[] {
+  const sources = new Set(
+    step.flatMap(({ path, before }) => (before.kind === "file" && comesBack(path) ? [before.hash] : [])),
+  );
+  return step.filter(({ moved, after }) => moved && after.kind === "file" && !sources.has(after.hash));
+}
+
+const gitFolderOf = (path: string): string | undefined => /^.*?\/\.git(?=\/|$)/.exec(path)?.[0];
+
+/** Later commits need the objects of earlier ones, so a `.git` folder is removed whole or not at all. */
+function spareRepositories(planned: Map<string, FileChange>, plan: Plan): void {
+  const inUse = new Set(plan.left.map(({ change }) => gitFolderOf(keyOf(change))));
+  for (const [path, change] of planned) {
+    const folder = gitFolderOf(path);
+    if (folder === undefined || !inUse.has(folder) || change.after.kind !== "absent") continue;
+    planned.delete(path);
+    if (path === folder) plan.left.push({ change, why: REPOSITORY_IN_USE });
+  }
+}
+
+async function planFiles(workspace: Workspace, byStep: FileChange[][], plan: Plan): Promise<void> {
   const { store, caps } = workspace;
   // The present state is saved however much it is, as long as the disk has room.
   const scan = new Scan(store, { ...caps, maxCaptureMb: caps.maxTotalMb });
   const planned = new Map<string, FileChange>();
-  for (const [path, changes] of Map.groupBy(all, keyOf)) {
+  const paths = new Map<string, { now: Entry; changes: FileChange[] }>();
+  for (const [path, changes] of Map.groupBy(byStep.flat(), keyOf))
+    paths.set(path, { now: await scan.look(path, true), changes });
+  const comesBack = (path: string): boolean => {
+    const { now = ABSENT, changes = [] } = paths.get(path) ?? {};
+    return now.kind !== "skipped" && rewindFile(now, changes).why === undefined;
+  };
+  const stranded = new Set(byStep.flatMap((step) => strandedIn(step, comesBack)));
+  for (const [path, { now, changes }] of paths) {
     const last = changes.at(-1) as FileChange;
-    const now = await scan.look(path, true);
-    const { target, why } = rewindFile(now, changes);
+    const { target, why } = rewindFile(now, changes, stranded);
     if (now.kind === "skipped" && last.before.kind !== "skipped") {
       plan.left.push({ change: last, why: `its present content cannot be saved: ${SKIPS[now.why]}` });
       continue;
@@ -134,6 +166,7 @@ async function planFiles(workspace: Workspace, all: FileChange[], plan: Plan): P
     if (why) plan.left.push({ change: last, why });
     if (!sameEntry(now, target)) planned.set(path, { type: "file", path, before: now, after: target });
   }
+  spareRepositories(planned, plan);
   // The folders that have to be made are part of the restore, so that a redo removes them again.
   for (const { path, after } of [...planned.values()]) {
     for (const folder of after.kind === "absent" ? [] : ancestorsOf(path)) {
@@ -190,7 +223,11 @@ export async function planRestore(workspace: Workspace, selection: Selection): P
   );
   for (const changes of byStep) await checkOut(workspace, changes.filter(isFileChange));
   const all = byStep.flat();
-  await planFiles(workspace, all.filter(isFileChange), plan);
+  await planFiles(
+    workspace,
+    byStep.map((changes) => changes.filter(isFileChange)),
+    plan,
+  );
   const ofGit = all.filter((change) => !isFileChange(change)) as GitChange[];
   for (const [root, changes] of Map.groupBy(ofGit, (change) => change.root)) await planGit(root, changes, plan);
   return plan;

@@ -39,6 +39,8 @@ export interface FileChange {
   path: string;
   before: Entry;
   after: Entry;
+  /** New at this path, and yet older than the call. */
+  moved?: boolean | undefined;
 }
 
 /** A value is empty for what does not exist. `repository.ts` says how each is written. */
@@ -86,7 +88,7 @@ const entry = v.variant("kind", [
 ]);
 
 const change = v.variant("type", [
-  v.object({ type: v.literal("file"), path: text, before: entry, after: entry }),
+  v.object({ type: v.literal("file"), path: text, before: entry, after: entry, moved: v.optional(v.boolean()) }),
   v.object({ type: v.picklist(["ref", "head", "stash", "index"]), root: text, name: text, before: text, after: text }),
 ]);
 

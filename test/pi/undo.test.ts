@@ -105,6 +105,39 @@ test("the command undoes a call during which Pi was killed", async () => {
   expect(stateOf(w)).toEqual(before);
 }, 120_000);
 
+test("/jev counts the calls that can be undone, and /jev redo reverses an undo but for what was changed since", async () => {
+  const w = await dirtyWorld();
+  const pi = w.pi();
+  await pi.ask("go", bash("ls"), bash("echo gone > src/two.txt"), bash("rm drafts/plan.md"), "ok");
+  expect(await pi.command("/jev")).toContain("2 calls that can be undone");
+  expect(await pi.command("/jev redo")).toBe("There is nothing to redo.");
+  await pi.command("/jev undo --prompt --yes");
+  w.write({ "src/two.txt": "mine" });
+  pi.replies.push("No", "Yes");
+  expect(await pi.command("/jev redo")).toBe("Nothing was changed.");
+  expect(w.has("drafts/plan.md")).toBe(true);
+  expect(await pi.command("/jev redo")).toMatch(/Redone: 1 file[\s\S]*src\/two.txt: changed since/);
+  expect([w.has("drafts/plan.md"), w.read("src/two.txt")]).toEqual([false, "mine"]);
+  await pi.ask("next", "ok");
+  expect(sent(w)).toContain("reversed an earlier undo");
+}, 120_000);
+
+test("two Pis in one repository each undo their own, though their calls overlap", async () => {
+  const w = await dirtyWorld();
+  const [one, two] = [w.pi(), w.pi()];
+  const waits = "rm drafts/plan.md; for n in $(seq 600); do [ -e ../go ] && break; sleep 0.1; done";
+  const first = one.ask("go", bash(waits));
+  await vi.waitUntil(() => !w.has("drafts/plan.md"), { timeout: 60_000 });
+  await two.ask("go", call("write", { path: "src/two.txt", content: "theirs" }), "ok");
+  w.model.script.push("ok");
+  w.write({ "../go": "" });
+  await first;
+  await one.command("/jev undo --yes");
+  expect([w.has("drafts/plan.md"), w.read("src/two.txt")]).toEqual([true, "theirs"]);
+  await two.command("/jev undo --yes");
+  expect(w.read("src/two.txt")).toMatch(/work\n$/);
+}, 180_000);
+
 test("observe saves nothing", async () => {
   const w = await dirtyWorld({});
   await w.print("go", bash("rm drafts/plan.md"), "ok");
