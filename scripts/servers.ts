@@ -1,4 +1,4 @@
-// The real servers that `npm run test:real` starts. Run this file to install them ahead of time.
+// The real servers and tools that `npm run test:real` starts. Run this file to install them ahead of time.
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 const FOLDER = fileURLToPath(new URL("../.servers", import.meta.url));
 
 /** Each gets an environment of its own, since the model servers bring the same libraries in different versions. */
-const PACKAGES = { "llama-server": "llama.cpp", ollama: "ollama", "otel-tui": "otel-tui" };
+const PACKAGES = { "llama-server": "llama.cpp", ollama: "ollama", "otel-tui": "otel-tui", "git-lfs": "git-lfs" };
 
 export type Server = keyof typeof PACKAGES;
 
@@ -18,7 +18,7 @@ export function installed(server: Server): string {
   if (existsSync(program)) return program;
   console.error(`Installing ${name} from conda-forge into ${prefix}`);
   const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
-  const spec = server === "otel-tui" ? name : `${name}=*=cpu*`;
+  const spec = server === "llama-server" || server === "ollama" ? `${name}=*=cpu*` : name;
   const { error, status } = spawnSync("micromamba", [...args, spec], { stdio: ["ignore", 2, 2] });
   if (error)
     throw new Error(
