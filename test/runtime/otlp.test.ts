@@ -1,11 +1,12 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { LIMITS } from "../../src/policy/limits.ts";
 import { Exporter } from "../../src/reports/otlp/exporter.ts";
+import { serve } from "../support/http.ts";
 import { AS_JSON, receiver } from "../support/receiver.ts";
 
-function exporterTo(url: string, records: number) {
+function exporterTo(url: string, records: number, env = AS_JSON) {
   const warnings: string[] = [];
-  const exporter = new Exporter(url, AS_JSON, (text) => warnings.push(text));
+  const exporter = new Exporter(url, env, (text) => warnings.push(text));
   const record = { eventName: "pi_jev.decision", timestamp: 1, severityNumber: 9, severityText: "INFO", body: "" };
   const add = (n: number) => exporter.add({ ...record, attributes: { n } });
   for (let n = 0; n < records; n++) add(n);
@@ -54,4 +55,25 @@ test("a receiver that is down is named, and nothing is lost while the session la
   expect(exporter.status).toMatch(/2 waiting, 0 dropped.*ECONNREFUSED/);
   await exporter.close();
   expect(exporter.dropped).toBe(2);
+});
+
+const partly = (rejectedLogRecords: unknown) => JSON.stringify({ partialSuccess: { rejectedLogRecords } });
+
+test.each([
+  ["http/json", partly("2"), 2],
+  ["http/json", partly(99), 5],
+  ["http/json", partly(-1), 0],
+  ["http/json", JSON.stringify({ partialSuccess: { errorMessage: "a warning" } }), 0],
+  ["http/protobuf", Buffer.from([0x0a, 0x02, 0x08, 0x02]), 2],
+])("what a partial success rejects is dropped, and not sent again (%s, %#)", async (protocol, reply, rejected) => {
+  let requests = 0;
+  const server = await serve((_request, _body, response) => {
+    requests++;
+    response.end(reply);
+  });
+  onTestFinished(server.close);
+  const { exporter } = exporterTo(server.url, 5, { OTEL_EXPORTER_OTLP_PROTOCOL: protocol });
+  await exporter.flush();
+  await exporter.close();
+  expect([requests, exporter.sent, exporter.dropped]).toEqual([1, 5 - rejected, rejected]);
 });

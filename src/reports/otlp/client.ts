@@ -12,10 +12,12 @@ export interface Failure {
   reason: string;
   /** The receiver turned the request down, and would again. */
   isFinal: boolean;
+  /** How many of the records it took all the same. */
+  taken?: number;
 }
 
 export interface Client {
-  /** One request, with the library's retries. Undefined if the receiver took it. Never rejects. */
+  /** One request at a time, with the library's retries. Undefined if the receiver took all. Never rejects. */
   send(records: readonly DecisionRecord[]): Promise<Failure | undefined>;
   /** Ends every connection, so that none holds the process open. */
   close(): void;
@@ -49,6 +51,22 @@ function failureOf(error: (Error & { code?: unknown }) | undefined): Failure {
   return { reason: "it is busy or too slow", isFinal: false };
 }
 
+interface Reply {
+  partialSuccess?: { rejectedLogRecords?: number | string };
+}
+
+/** The library calls a partial success a success, and shows the reply only to this private handler. A test pins it. */
+function onReply(exporter: object, handleResponse: (reply: Reply | null) => void): void {
+  Object.assign((exporter as { _delegate: object })._delegate, { _responseHandler: { handleResponse } });
+}
+
+/** A reply that rejects no record is only a warning. */
+function rejectionIn(reply: Reply | null, records: number): Failure | undefined {
+  const rejected = Math.min(Math.trunc(Number(reply?.partialSuccess?.rejectedLogRecords)), records);
+  if (!(rejected > 0)) return undefined;
+  return { reason: `it rejected ${rejected} of ${records}`, isFinal: true, taken: records - rejected };
+}
+
 /** Headers and compression come from the standard variables. The address never does. */
 export async function connect(endpoint: string, env: Environment, timeoutMillis: number): Promise<Client> {
   const { OTLPLogExporter } =
@@ -79,8 +97,12 @@ export async function connect(endpoint: string, env: Environment, timeoutMillis:
   return {
     send(records) {
       for (const record of records) logger.emit({ ...record, timestamp: new Date(record.timestamp) });
+      let rejection: Failure | undefined;
+      onReply(exporter, (reply) => {
+        rejection = rejectionIn(reply, records.length);
+      });
       return new Promise((resolve) =>
-        exporter.export(batch.splice(0), ({ code, error }) => resolve(code === SUCCESS ? undefined : failureOf(error))),
+        exporter.export(batch.splice(0), ({ code, error }) => resolve(code === SUCCESS ? rejection : failureOf(error))),
       );
     },
     close: () => closing.abort(),

@@ -99,8 +99,11 @@ export class Exporter {
       if (this.#isClosed) return;
       this.#failure = failure;
       if (!failure || failure.isFinal) this.#queue.splice(0, batch.length);
-      if (!failure) this.sent += batch.length;
-      else return this.#fail(failure, batch.length);
+      const taken = failure ? (failure.taken ?? 0) : batch.length;
+      this.sent += taken;
+      if (failure) this.#fail(failure, batch.length - taken);
+      // A receiver that took a part is working, so the next batch need not wait.
+      if (failure && taken === 0) return;
     }
   }
 

@@ -9,7 +9,7 @@ import { isExported, recorderFor } from "./record.ts";
 export interface Exported extends Problems {
   logs: number;
   sent: number;
-  /** Not sent, because a request failed. */
+  /** Not sent, because a request failed or the receiver rejected them. */
   left: number;
 }
 
@@ -34,7 +34,9 @@ export async function exportLogs({ paths, days }: Period, endpoint: string, setu
       while (records.length > 0 && result.left === 0) {
         const batch = records.splice(0, LIMITS.otlpBatch);
         const failure = await client.send(batch);
-        result[failure ? "left" : "sent"] += batch.length;
+        const taken = failure ? (failure.taken ?? 0) : batch.length;
+        result.sent += taken;
+        result.left += batch.length - taken;
         if (failure) result.errors.push(`${new URL(endpoint).host} did not take ${file}, because ${failure.reason}.`);
       }
       result.left += records.length;
