@@ -2,7 +2,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import type { Config } from "../src/policy/config.ts";
 import { notify } from "./display.ts";
 import type { Session } from "./session.ts";
-import { failJob } from "./unattended.ts";
+import { reportFailedGuard } from "./unattended.ts";
 
 /** What the hooks and commands share: Pi, and the session while there is one. */
 export class Extension {
@@ -24,7 +24,7 @@ export class Extension {
       const { session } = this;
       const failClosed = (config: Config): R | undefined => {
         const stop = fallback?.(config, event);
-        if (stop !== undefined) failJob(ctx, config);
+        if (stop !== undefined) reportFailedGuard(ctx, config, event);
         return stop;
       };
       if (!session) return this.unstarted && failClosed(this.unstarted);

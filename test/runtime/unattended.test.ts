@@ -1,0 +1,24 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Extension } from "../../pi/extension.ts";
+import { resolveConfig } from "../../src/policy/presets.ts";
+
+const config = resolveConfig({ unattended: { exitCode: 3 } });
+const broken = (): object => {
+  throw new Error("a bug");
+};
+
+test.each([
+  ["tool_call", { session: { runtime: { config } } }, {}, ["pi-jev: stopped a bash call: internal error"]],
+  ["tool_result", { unstarted: config }, {}, ["pi-jev: withheld the output of a bash call: internal error"]],
+  ["tool_call", { unstarted: config }, undefined, []],
+])("a guard that fails closed with no UI says so, and fails the job (%s, %#)", async (type, state, stop, lines) => {
+  const stderr = vi.spyOn(console, "error").mockImplementation(() => {});
+  onTestFinished(() => {
+    stderr.mockRestore();
+    process.exitCode = undefined;
+  });
+  const extension = Object.assign(new Extension(undefined), state);
+  await extension.guarded(broken, () => stop)({ type, toolName: "bash" }, { hasUI: false } as never);
+  expect(stderr.mock.calls.flat().filter((line) => !line.includes("a bug"))).toEqual(lines);
+  expect(process.exitCode).toBe(stop && 3);
+});
