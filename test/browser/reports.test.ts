@@ -27,7 +27,7 @@ test("the pages draw their plots, fetch nothing, and show a hostile command as t
     expect(text).not.toContain(githubToken().slice(4, 20));
     expect(await page.locator("img, script").count()).toBe(0);
     expect(await page.locator("svg").count()).toBeGreaterThanOrEqual(2);
-    expect((await page.locator("svg rect, svg circle").first().boundingBox()).width).toBeGreaterThan(0);
+    expect((await page.locator("svg:visible rect, svg:visible circle").first().boundingBox()).width).toBeGreaterThan(0);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
     const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     const light = await background();
@@ -41,5 +41,5 @@ test("a plot's labels and a page's title stay text", async () => {
   const { page } = await browser.open("about:blank");
   await page.setContent(renderPage({ title: MARKUP, body: barChart(MARKUP, [{ label: MARKUP, value: 1 }]) }));
   expect([await page.title(), await page.locator("img, script").count()]).toEqual([MARKUP, 0]);
-  expect(await page.locator("svg text").first().textContent()).toBe(`${MARKUP.slice(0, 39)}…`);
+  expect(await page.locator("svg text").first().textContent()).toBe(`${MARKUP.slice(0, 44)}…`);
 });

@@ -56,6 +56,8 @@ export const prune: Module<"prune", () => ResultCase, PruneVerdict> = {
       { keys: /^redaction\.patterns/, reaches: (decision) => !!eventOf(decision, "scanned") },
     ],
     diverges: (before, after) => before.verdict.savedChars !== after?.verdict.savedChars,
+    // What an output repeats depends on what is still in the context.
+    restsOn: ({ opening }) => opening.repeatedChars !== undefined,
   },
   calibration: {
     forActing: { relevance: false },

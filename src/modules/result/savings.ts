@@ -58,7 +58,7 @@ export function savingsOn(arrival: Arrival, policy: ModuleConfig<"prune">, place
     repeatedChars = repeats.reduce((sum, { from, to }) => sum + lines.slice(from, to).join("").length, 0);
   }
   return {
-    facts: { ...known, ...(repeatedChars > 0 && { repeatedChars }), ...(terminalChars > 0 && { terminalChars }) },
+    facts: { ...known, ...(mayPoint && { repeatedChars }), ...(terminalChars > 0 && { terminalChars }) },
     repeats,
   };
 }
