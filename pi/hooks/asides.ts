@@ -76,7 +76,9 @@ export function hookAsides(extension: Extension): void {
     extension.guarded<ContextEvent, { messages: Message[] } | undefined>(
       ({ messages }, { runtime }, ctx) => maskRequest(messages, runtime.messages, ctx),
       (config, { messages }) =>
-        modeOf(config, "shield") === "live" ? { messages: messages.map(withhold) } : undefined,
+        modeOf(config, "shield") === "live" && messages.some((message) => asideIn(message))
+          ? { messages: messages.map(withhold) }
+          : undefined,
     ),
   );
   pi.on(

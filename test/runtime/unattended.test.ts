@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Extension } from "../../pi/extension.ts";
+import { hookAsides } from "../../pi/hooks/asides.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 
 const config = resolveConfig({ unattended: { exitCode: 3 } });
@@ -21,4 +22,14 @@ test.each([
   await extension.guarded(broken, () => stop)({ type, toolName: "bash" }, { hasUI: false } as never);
   expect(stderr.mock.calls.flat().filter((line) => !line.includes("a bug"))).toEqual(lines);
   expect(process.exitCode).toBe(stop && 3);
+});
+
+test("a request with nothing to withhold is no stop, even when the shield is broken", async () => {
+  const handlers = new Map();
+  const pi = { on: (hook: string, handler: unknown) => handlers.set(hook, handler) };
+  const unstarted = resolveConfig({ preset: "guard", unattended: { exitCode: 3 } });
+  hookAsides(Object.assign(new Extension(pi as never), { unstarted }));
+  const event = { type: "context", messages: [{ role: "user", content: "hello" }] };
+  expect(await handlers.get("context")(event, { hasUI: false })).toBeUndefined();
+  expect(process.exitCode).toBeUndefined();
 });
