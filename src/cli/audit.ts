@@ -70,7 +70,7 @@ async function run(paths: string[], flags: Flags): Promise<void> {
 export function addAudit(program: Command): void {
   program
     .command("audit")
-    .description("run the five modules over recorded Pi sessions, and report what they would have done")
+    .description("run the modules over recorded Pi sessions, and report what they would have done")
     .argument("[sessions...]", "session files, or folders of them (default: your Pi sessions)")
     .option("--classify", "ask the provider too, after stating the cost; without it nothing is sent")
     .option("-y, --yes", "with --classify, do not wait for a yes at a terminal")
