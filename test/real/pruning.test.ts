@@ -1,4 +1,4 @@
-// The figures of docs/context-pruning.md. The defaults were tuned on all of these sessions but chkit's.
+// The figures of docs/prune.md. The defaults were tuned on all of these sessions but chkit's.
 import { expect, test } from "vitest";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { audit } from "../../src/reports/audit/audit.ts";
