@@ -68,6 +68,10 @@ export interface Analysis extends Judgment {
   scripts: Script[];
   /** The absolute paths that it is known to read. */
   reads: string[];
+  /** The absolute globs whose matches it changes. They may hold marks. */
+  globs: string[];
+  /** The absolute folders in which its programs run. */
+  folders: string[];
   /** What it leaves in the files that it writes, as far as that is known. */
   written: ReadonlyMap<string, string>;
 }

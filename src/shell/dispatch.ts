@@ -4,6 +4,7 @@ import { interpreterOf, textOf } from "./follow.ts";
 import { usualWords } from "./grammars.ts";
 import { type Ending, Invocation, type Reader, type Shell } from "./invocation.ts";
 import { PastLimit, SHELL_LIMITS } from "./limits.ts";
+import { native } from "./links.ts";
 import { derived, FETCHED, isUnsure, listed, PLAIN, SECRET } from "./marks.ts";
 import { flagByCommand } from "./names.ts";
 import { classOf, isPublic } from "./paths.ts";
@@ -172,6 +173,7 @@ export function judgeProgram(shell: Shell, words: readonly string[], scope: Scop
   const { runs } = shell.survey;
   const earlier = runs.length;
   const output = judge(call);
+  if (!scope.foreign) shell.survey.workingFolders.add(native(call.scope.cwd));
   // A program that started another is a wrapper.
   if (runs.length === earlier) runs.push([call.name, ...call.argv]);
   applyCustomRules(call, first);

@@ -54,6 +54,8 @@ export class Survey {
     readOnly: true,
   };
   readonly writes: Set<string> = new Set();
+  readonly globs: Set<string> = new Set();
+  readonly workingFolders: Set<string> = new Set();
   readonly runs: string[][] = [];
   readonly scripts: Script[] = [];
   /** The paths read so far, in order. */
@@ -176,6 +178,8 @@ export class Survey {
     } = this.parts.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a), routine);
     const isUnderstood = !this.parts.some(({ outcome, rule }) => outcome === "unknown" && !FOLLOWED.includes(rule));
     const traits = { ...this.traits, writes: [...this.writes], isUnderstood, runs: this.runs };
-    return { ...worst, parts: this.parts, scripts: this.scripts, reads: this.reads, written: this.files, traits };
+    const { parts, scripts, reads } = this;
+    const places = { globs: [...this.globs], folders: [...this.workingFolders] };
+    return { ...worst, ...places, parts, scripts, reads, written: this.files, traits };
   }
 }

@@ -150,7 +150,7 @@ export function touch(survey: Survey, words: readonly string[], act: Act, writte
   if (classOf(path, survey.place) === "stream") return "";
   if (findings.length === 0) survey.routine(words, "works");
   if (words[0] !== "chmod") survey.edited.add(path);
-  if (!scope.foreign && !/[*?\ufdd0-\ufdd4]/.test(path)) survey.writes.add(native(path));
+  if (!scope.foreign) (/[*?\ufdd0-\ufdd4]/.test(path) ? survey.globs : survey.writes).add(native(path));
   return "";
 }
 

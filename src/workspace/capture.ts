@@ -10,6 +10,7 @@ import type { Entry, Skip } from "./records.ts";
 import {
   GITLINK,
   isRepository,
+  operationPaths,
   packOf,
   type Repository,
   readRepository,
@@ -26,6 +27,8 @@ export interface Reach {
   paths: string[];
   /** It may change anything in the repository. */
   isWide: boolean;
+  /** The folders that it works in. It may change anything in their repositories too. */
+  folders?: string[];
   /** It is known to delete, so all that the caps allow is saved, and not only what is small or precious. */
   destroys?: boolean;
   /** It may remove git objects at once, so they cannot be fetched afterwards. */
@@ -82,6 +85,13 @@ export function isGenerated(path: string, place: Place): boolean {
   return classOf(path, place) === "generated";
 }
 
+/** The project's repository, and those that hold these folders. A home folder is none, even if git tracks it. */
+function repositoriesOf(place: Place, folders: readonly string[]): string[] {
+  const others = folders.filter((folder) => folder !== place.cwd).map(realOf);
+  const roots = others.flatMap((folder) => [folder, ...ancestorsOf(folder)].find(isRepository) ?? []);
+  return [...new Set([place.root, ...roots])].filter((root) => hasProject({ ...place, root }) && isRepository(root));
+}
+
 /** The picture before one call, or several that run side by side. The first look at a path counts. */
 export class Capture {
   readonly snapshot: Snapshot = { at: Date.now(), entries: {}, named: [], listed: [], repositories: [], packs: {} };
@@ -122,9 +132,10 @@ export class Capture {
     const paths = reach.paths.flatMap((path) => [realEntry(path), realOf(path)]);
     const named = [...new Set(paths)].filter((path) => !isOwn(path, this.snapshot));
     this.snapshot.named.push(...named);
-    const inRepository = reach.isWide && hasProject(place) && isRepository(place.root);
-    for (const path of named) await this.#named(path, inRepository && isWithin(place.root, path), reach);
-    if (inRepository) await this.#repository(place.root, { ...reach, paths: named });
+    const roots = reach.isWide ? repositoriesOf(place, reach.folders ?? []) : [];
+    const gitCovers = (path: string): boolean => roots.some((root) => isWithin(root, path));
+    for (const path of named) await this.#named(path, gitCovers(path), reach);
+    for (const root of roots) await this.#repository(root, { ...reach, paths: named });
   }
 
   async #save(path: string, skip?: Skip): Promise<Entry> {
@@ -184,6 +195,7 @@ export class Capture {
       repository = await readRepository(root, this.#signal).catch(() => undefined);
       if (!repository) return this.#leaveOut(root, this.#scan.isLate ? "too-slow" : "no-git");
       repositories.push(repository);
+      await this.#operation(root);
     }
     const inner = submodulesOf(root);
     const changed = repository.dirty.filter(([, { head, index }]) => !`${head}\n${index}`.includes(`${GITLINK} `));
@@ -192,10 +204,7 @@ export class Capture {
       if (name.endsWith("/")) inner.push(resolve(root, name));
       else await this.#save(join(root, name));
     }
-    await this.#ignored(
-      repository.ignored.map((name) => resolve(root, name)),
-      reach,
-    );
+    await this.#ignored(repository, reach);
     await this.#pack(repository, reach);
     for (const folder of inner) {
       const goesWhole = reach.destroys && reach.paths.some((path) => path !== root && isWithin(path, folder));
@@ -203,8 +212,19 @@ export class Capture {
     }
   }
 
-  async #ignored(paths: string[], { destroys, paths: named }: Reach): Promise<void> {
-    const { place, caps } = this.#workspace;
+  /** Without the state of a merge or a rebase, the first commit after an undo would record a merge that is not there. */
+  async #operation(root: string): Promise<void> {
+    const { entries, listed } = this.snapshot;
+    const { files, folders } = operationPaths(root);
+    const below = folders.flatMap((folder) => (this.#scan.peek(folder) && listBelow(folder, LIMITS.undoFiles)) || []);
+    for (const path of [...files, ...folders, ...below]) entries[path] ??= await this.#scan.look(path, true);
+    listed.push(...folders);
+  }
+
+  async #ignored({ root, ignored }: Repository, { destroys, paths: named }: Reach): Promise<void> {
+    const { caps } = this.#workspace;
+    const place = { ...this.#workspace.place, root };
+    const paths = ignored.map((name) => resolve(root, name));
     const skips = (path: string): Skip | undefined => {
       if (!caps.ignoredFiles) return "ignored";
       if (basename(path) === ".git" || isOwn(path, this.snapshot)) return "special";

@@ -78,9 +78,8 @@ class Comparison {
     const made = named.filter((path) => entries[path] && !["folder", "skipped"].includes(entries[path].kind));
     for (const folder of [...listed, ...made]) this.#noteNewBelow(folder);
     for (const before of repositories) {
-      const after = isRepository(before.root) && (await readRepository(before.root).catch(() => undefined));
-      if (after) await this.#repository(before, after);
-      else if (entries[join(before.root, ".git")]?.kind !== "folder") this.difference.unread.push(before.root);
+      const isRead = await this.#tryRepository(before);
+      if (!isRead && entries[join(before.root, ".git")]?.kind !== "folder") this.difference.unread.push(before.root);
     }
     // The loop also visits the folders that it adds.
     for (const [path, before] of this.#before) {
@@ -151,9 +150,20 @@ class Comparison {
       this.#note(folder, ABSENT);
   }
 
+  /** False if the repository is gone, or another has taken its place. What was saved of it is compared all the same. */
+  async #tryRepository(before: Repository): Promise<boolean> {
+    try {
+      if (!isRepository(before.root)) return false;
+      await this.#repository(before, await readRepository(before.root));
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
   async #repository(before: Repository, after: Repository): Promise<void> {
     const { root } = before;
-    const { place } = this.#workspace;
+    const place = { ...this.#workspace.place, root };
     const moved = await treeChanges(root, before.commit, after.commit);
     const [dirtyBefore, dirtyAfter] = [new Map(before.dirty), new Map(after.dirty)];
     const changes = refChanges(before, after);

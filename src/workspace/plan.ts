@@ -18,7 +18,7 @@ import {
   sameContent,
   sameEntry,
 } from "./records.ts";
-import { headOf, isRepository, linesOf, type Repository, readRepository } from "./repository.ts";
+import { headOf, isOperationPath, isRepository, linesOf, type Repository, readRepository } from "./repository.ts";
 import { realOf, Scan } from "./scan.ts";
 
 /** Something that a restore leaves as it is. */
@@ -38,6 +38,8 @@ export interface Plan {
 export const CHANGED_SINCE: string = "changed since";
 const CHANGED_BETWEEN = "changed between two calls, so the earlier call's change stays";
 const ONLY_COPY = "it was moved here, and may be the only copy";
+const HOLDS_UNSAVED = "it may hold the only copy of what was not saved";
+const ARCHIVE = /\.(tar|tgz|zip|gz|bz2|xz|zst|7z|rar|bundle|dump|sql|bak)$/i;
 const REPOSITORY_IN_USE = "its repository has been used since";
 const EXECUTABLE = 0o100;
 
@@ -96,11 +98,15 @@ function withModeOf(entry: Entry, later: Entry): Entry {
 }
 
 /** Goes back through the changes to one path, for as long as each left what the next one found. */
-function rewindFile(now: Entry, changes: FileChange[], stranded?: Set<FileChange>): { target: Entry; why?: string } {
+function rewindFile(
+  now: Entry,
+  changes: FileChange[],
+  kept?: Map<FileChange, string>,
+): { target: Entry; why?: string } {
   let target = now;
   for (const change of changes.toReversed()) {
     const { before, after } = change;
-    if (stranded?.has(change) && sameContent(target, after)) return { target, why: ONLY_COPY };
+    if (kept?.has(change) && sameContent(target, after)) return { target, why: kept.get(change) };
     if (before.kind === "skipped") return { target, why: `not saved: ${SKIPS[before.why]}` };
     if (before.kind === "tracked") return { target, why: "git no longer has its earlier content" };
     if (sameContent(target, after)) target = before;
@@ -130,6 +136,18 @@ function strandedIn(step: FileChange[], comesBack: (path: string) => boolean): F
   return step.filter(({ moved, after }) => moved && after.kind === "file" && !sources.has(after.hash));
 }
 
+/** What is gone without a copy may live on in a new file of the same step, or in an archive that any step made. */
+function heirsIn(byStep: FileChange[][]): FileChange[] {
+  const isLost = ({ before, after }: FileChange): boolean => before.kind === "skipped" && after.kind === "absent";
+  const isOutput = ({ before }: FileChange): boolean => before.kind === "skipped" && before.why === "generated";
+  if (!byStep.flat().some(isLost)) return [];
+  return byStep.flatMap((step) => {
+    const made = step.filter(({ before, after }) => before.kind === "absent" && after.kind === "file");
+    const losesWork = step.some((change) => isLost(change) && !isOutput(change));
+    return losesWork ? made : made.filter(({ path }) => ARCHIVE.test(path));
+  });
+}
+
 const gitFolderOf = (path: string): string | undefined => /^.*?\/\.git(?=\/|$)/.exec(path)?.[0];
 
 /** Later commits need the objects of earlier ones, so a `.git` folder is removed whole or not at all. */
@@ -155,10 +173,11 @@ async function planFiles(workspace: Workspace, byStep: FileChange[][], plan: Pla
     const { now = ABSENT, changes = [] } = paths.get(path) ?? {};
     return now.kind !== "skipped" && rewindFile(now, changes).why === undefined;
   };
-  const stranded = new Set(byStep.flatMap((step) => strandedIn(step, comesBack)));
+  const kept = new Map(heirsIn(byStep).map((change) => [change, HOLDS_UNSAVED]));
+  for (const change of byStep.flatMap((step) => strandedIn(step, comesBack))) kept.set(change, ONLY_COPY);
   for (const [path, { now, changes }] of paths) {
     const last = changes.at(-1) as FileChange;
-    const { target, why } = rewindFile(now, changes, stranded);
+    const { target, why } = rewindFile(now, changes, kept);
     if (now.kind === "skipped" && last.before.kind !== "skipped") {
       plan.left.push({ change: last, why: `its present content cannot be saved: ${SKIPS[now.why]}` });
       continue;
@@ -214,6 +233,15 @@ async function planGit(root: string, all: GitChange[], plan: Plan): Promise<void
   }
 }
 
+/** The state of a merge or a rebase fits only the HEAD that it was saved with. Aborting it would drop later commits. */
+function spareOperation(plan: Plan): void {
+  if (!plan.left.some(({ change }) => change.type === "head" || change.type === "ref")) return;
+  const own = new Set(plan.changes.filter((change) => isOperationPath(keyOf(change))));
+  const [first] = own;
+  if (first) plan.left.push({ change: first, why: "HEAD has moved since" });
+  plan.changes = plan.changes.filter((change) => !own.has(change));
+}
+
 export async function planRestore(workspace: Workspace, selection: Selection): Promise<Plan> {
   const plan: Plan = { selection, changes: [], left: [], repositories: new Map() };
   const byStep = selection.steps.map(({ changes }) => structuredClone(changes));
@@ -230,5 +258,6 @@ export async function planRestore(workspace: Workspace, selection: Selection): P
   );
   const ofGit = all.filter((change) => !isFileChange(change)) as GitChange[];
   for (const [root, changes] of Map.groupBy(ofGit, (change) => change.root)) await planGit(root, changes, plan);
+  spareOperation(plan);
   return plan;
 }

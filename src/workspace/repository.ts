@@ -1,8 +1,9 @@
 // Reads a repository's state. Nothing here writes to it.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isWithin } from "../policy/paths.ts";
 import { git, gitBytes, withoutFilters } from "./git.ts";
+import { realOf } from "./scan.ts";
 
 /** A path that differs from HEAD. Both values are `mode oid`, or empty. */
 export interface Dirty {
@@ -75,6 +76,27 @@ export async function readRefs(root: string, signal?: AbortSignal): Promise<Refs
 }
 
 export const isRepository = (folder: string): boolean => existsSync(join(folder, ".git"));
+
+// biome-ignore format: one list
+const OPERATION_FILES = ["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "MERGE_AUTOSTASH", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];
+const OPERATION_FOLDERS = ["rebase-merge", "rebase-apply", "sequencer"];
+const OPERATION = new RegExp(`\\.git/(.+/)?(${[...OPERATION_FILES, ...OPERATION_FOLDERS].join("|")})(/|$)`);
+
+/** In a linked worktree or a submodule, `.git` is a file that names the folder. */
+function gitFolderOf(root: string): string {
+  const path = join(root, ".git");
+  const named = statSync(path).isFile() ? /^gitdir: (.+)/.exec(readFileSync(path, "utf8"))?.[1] : undefined;
+  return realOf(resolve(root, named ?? path));
+}
+
+/** Where git keeps the state of a merge, a rebase, a cherry-pick or a revert that is under way. */
+export function operationPaths(root: string): { files: string[]; folders: string[] } {
+  const folder = gitFolderOf(root);
+  const inside = (name: string): string => join(folder, name);
+  return { files: OPERATION_FILES.map(inside), folders: OPERATION_FOLDERS.map(inside) };
+}
+
+export const isOperationPath = (path: string): boolean => OPERATION.test(path);
 
 /** Rejects if git cannot read it. A broken `.git` never makes git fall back on a repository further up. */
 export async function readRepository(root: string, signal?: AbortSignal): Promise<Repository> {

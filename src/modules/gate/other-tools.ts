@@ -44,7 +44,8 @@ function joined(first: Analysis, ...rest: Analysis[]): Analysis {
   const all = [first, ...rest];
   const gravest = all.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a));
   const writes = all.flatMap(({ traits }) => traits.writes);
-  return { ...gravest, parts: all.flatMap(({ parts }) => parts), traits: { ...gravest.traits, writes } };
+  const globs = all.flatMap((each) => each.globs);
+  return { ...gravest, globs, parts: all.flatMap(({ parts }) => parts), traits: { ...gravest.traits, writes } };
 }
 
 /** An argument's text or texts, by a name such as `options.file`. Undefined if it is neither. */

@@ -11,7 +11,17 @@ import { type Change, isFileChange, type Step } from "../../workspace/records.ts
 import { finish, type Restored, restore } from "../../workspace/restore.ts";
 import { realEntry } from "../../workspace/scan.ts";
 import { isAlive } from "../../workspace/store.ts";
-import { actionOf, capped, historyLines, leftLines, listed, nameOf, summaryOf, titleOf } from "./wording.ts";
+import {
+  actionOf,
+  capped,
+  historyLines,
+  isOperation,
+  leftLines,
+  listed,
+  nameOf,
+  summaryOf,
+  titleOf,
+} from "./wording.ts";
 
 export interface Offer {
   kind: "undo" | "redo";
@@ -75,7 +85,8 @@ export async function previewLines(workspace: Workspace, offer: Offer): Promise<
   const { root } = workspace.place;
   const shown = listed(offer.changes);
   const diff: string[] = [];
-  for (const { path, before, after } of shown.filter(isFileChange).slice(0, LIMITS.undoDiffFiles)) {
+  const files = shown.filter(isFileChange).filter((change) => !isOperation(change));
+  for (const { path, before, after } of files.slice(0, LIMITS.undoDiffFiles)) {
     const hunks = await (offer.kind === "undo"
       ? hunksOf(workspace, path, after, before)
       : hunksOf(workspace, path, before, after));

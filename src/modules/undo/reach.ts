@@ -1,5 +1,5 @@
 // What a call may change, as far as can be told before it runs.
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import picomatch from "picomatch";
 import { accessOf, BASH, commandOf, isOwnTool, isWrapper, pathOf } from "../../host/calls.ts";
@@ -11,13 +11,14 @@ import { isUnsure } from "../../shell/marks.ts";
 import type { Reach } from "../../workspace/capture.ts";
 import { realOf } from "../../workspace/scan.ts";
 
-const GLOB = /[*?]/;
+const GLOB = /[*?]|\[[^/]+\]/;
 
 /** The paths that a glob matches, or where it spans folders, the folder that holds them all. */
 export function expand(pattern: string): string[] {
-  if (!GLOB.test(pattern)) return [pattern];
+  // Brackets may be a part of the name, as in `app/[id]/page.tsx`.
+  if (!GLOB.test(pattern) || existsSync(pattern)) return [pattern];
   const parts = pattern.split("/");
-  const first = parts.findIndex((part) => GLOB.test(part) || part.includes("["));
+  const first = parts.findIndex((part) => GLOB.test(part));
   const folder = parts.slice(0, first).join("/") || "/";
   if (first < parts.length - 1) return [folder];
   try {
@@ -48,18 +49,17 @@ export function reachOf(call: ToolCall, place: Place): Reach | undefined {
   if (path) return { paths: [path], isWide: false };
   const analysis = analyse(call, place);
   if (!analysis) return { paths: [], isWide: true };
-  const { traits, parts } = analysis;
+  const { traits, parts, globs, folders } = analysis;
   if (traits.readOnly) return undefined;
   const destructive = parts.filter(({ rule }) => shell().RULES.get(rule)?.destructive);
-  const targets = destructive.flatMap(({ rule, target = "" }) => (rule.startsWith("files.") ? [target] : []));
-  // The analysis lists no glob among its writes, so those of a part that changes files are taken from its words.
-  const globs = parts
-    .filter(({ words }) => /^(rm|mv|sed|perl|truncate|chmod|gzip)$/.test(words[0] ?? ""))
-    .flatMap(({ words }) => words.filter((word) => /^[\w.~/ -]*\*[\w.*-]*$/.test(word)))
-    .map((word) => locate(word, place.cwd, place.home));
-  const matched = [...targets, ...globs].filter((each) => isAbsolute(each) && !isUnsure(each)).flatMap(expand);
+  const isKnown = (path: string): boolean => isAbsolute(path) && !isUnsure(path);
+  const matched = [...traits.writes, ...globs].filter(isKnown).flatMap(expand);
+  const worktrees = parts.flatMap(({ rule, words }) =>
+    rule === "git.discard" && words.includes("worktree") ? locate(words.at(-1) as string, place.cwd, place.home) : [],
+  );
   return {
-    paths: [...new Set([...traits.writes, ...matched])],
+    paths: [...new Set([...traits.writes, ...matched, ...worktrees.filter(isKnown)])],
+    folders: folders.filter(isKnown),
     isWide: true,
     destroys: destructive.length > 0 || parts.some(({ words }) => words[0] === "rm"),
     prunes: parts.some(({ rule }) => rule === "git.expire" || rule === "git.rewrite-history"),

@@ -4,6 +4,7 @@ import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import type { Left } from "../../workspace/plan.ts";
 import { type Change, isFileChange, SKIPS, type Skip, type Step, sameContent } from "../../workspace/records.ts";
+import { isOperationPath } from "../../workspace/repository.ts";
 
 const NAMED_IN_NOTICE = 3;
 
@@ -16,8 +17,11 @@ export const NO_COPY: string =
 export const shortPath = (path: string, root: string): string =>
   isWithin(root, path) ? relative(root, path) || "." : path;
 
+export const isOperation = (change: Change): boolean => isFileChange(change) && isOperationPath(change.path);
+
 /** What a change is to, as the user would call it. */
 export function nameOf(change: Change, root: string): string {
+  if (isOperation(change)) return "the merge or rebase under way";
   if (isFileChange(change)) return shortPath(change.path, root);
   const { type, name } = change;
   const ref = name.replace("refs/heads/", "branch ").replace("refs/tags/", "tag ");
@@ -35,9 +39,11 @@ const isFolder = (change: Change): boolean =>
 
 /** Such as `3 files, branch topic, the index`. */
 export function summaryOf(changes: readonly Change[], root: string): string {
-  const folders = changes.filter(isFolder).length;
-  const files = changes.filter(isFileChange).length - folders;
-  const refs = changes.filter(({ type }) => type !== "file" && type !== "index").map((change) => nameOf(change, root));
+  const paths = changes.filter((change) => isFileChange(change) && !isOperation(change));
+  const folders = paths.filter(isFolder).length;
+  const files = paths.length - folders;
+  const ofGit = changes.filter((change) => isOperation(change) || (change.type !== "file" && change.type !== "index"));
+  const refs = [...new Set(ofGit.map((change) => nameOf(change, root)))];
   const parts = [
     files > 0 && counted(files, "file"),
     files === 0 && folders > 0 && counted(folders, "folder"),
@@ -56,9 +62,10 @@ export function actionOf(change: Change): "bring back" | "remove" | "revert" | "
   return isFileChange(change) && sameContent(change.before, change.after) ? "set mode" : "revert";
 }
 
-/** The changes that are worth a line each. A folder goes with its files, and the index is one thing. */
+/** The changes that are worth a line each. A folder goes with its files, and the index and a merge are one thing each. */
 export function listed(changes: readonly Change[]): Change[] {
-  const own = changes.filter((change) => change.type !== "index" && !isFolder(change));
+  const plain = changes.filter((change) => change.type !== "index" && !isFolder(change) && !isOperation(change));
+  const own = [...plain, ...changes.filter(isOperation).slice(0, 1)];
   return own.length > 0 ? own : [...changes];
 }
 

@@ -1,6 +1,6 @@
 // Whether a call can change a protected path.
 import { statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { shell } from "../../../host/shell.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import { locate } from "../../../policy/paths.ts";
@@ -84,14 +84,6 @@ function rewrites(part: Part): boolean {
 const alone = (words: readonly string[], place: Place): Analysis =>
   shell().analyseCommand(shown(words), place, shell().NO_POLICY);
 
-/** The analyser lists no write to a glob, so it is asked about the same program with a plain name in that place. */
-function changesGlob({ words }: Part, glob: string, place: Place): boolean {
-  const name = "pi-jev-probe";
-  const probe = words.map((word) => (word === glob ? name : word));
-  const { writes } = alone(probe, place).traits;
-  return writes.includes(join(place.cwd, name));
-}
-
 function onlyReads(part: Part, place: Place): boolean {
   const plain = part.words.map((word) => word.replace(/[\ufdd0-\ufdd4]+/g, "x"));
   return READS.includes(part.rule) || alone(plain, place).traits.readOnly;
@@ -118,21 +110,6 @@ function overwrittenByGit(part: Part, { root }: Place): string[] | undefined {
   if (part.words.includes("--hard") || (verb === "apply" && !part.words.includes("--check"))) return [root];
   if (!GIT_OVERWRITES.includes(part.rule)) return undefined;
   return rest.length > 0 ? rest : [root];
-}
-
-/** What `find -delete` deletes, as globs. */
-function deletedByFind(part: Part): string[] | undefined {
-  const words = part.words.slice(1).filter((word) => !/^-[HLP]$/.test(word));
-  if (programOf(part) !== "find" || !words.includes("-delete")) return undefined;
-  const folders = words.slice(
-    0,
-    words.findIndex((word) => /^[-(!]/.test(word)),
-  );
-  const names = words.filter((_, at) => words[at - 1] === "-name");
-  const isByName = names.length > 0 && !words.some((word) => /^(!|-not|-i?path|-iname|-regex)$/.test(word));
-  return (folders.length > 0 ? folders : ["."]).flatMap((folder) =>
-    (isByName ? names : ["*"]).map((name) => `${folder}/**/${name}`),
-  );
 }
 
 /** Code in another language can reach a path through a variable, so if it changes any file, each quoted path counts. */
@@ -174,16 +151,13 @@ export function reachOfCommand(command: string, analysis: Analysis, place: Place
     }
     if (program !== "cd") for (const path of located(others)) changedWhole.add(path);
 
-    const overwritten = overwrittenByGit(part, place) ?? deletedByFind(part);
+    const overwritten = overwrittenByGit(part, place);
     if (overwritten) add(reach.trees, overwritten);
     else if (rewrites(part)) add(reach.trees, operands);
     else if (part.rule !== "routine" && !isListed(part, place)) add(reach.paths, namedBy(part));
-    else {
-      const globs = operands.filter((word) => mayExpand(word) && changesGlob(part, word, place));
-      add(reach.trees, globs);
-    }
   }
   add(reach.paths, inCode);
+  reach.globs.push(...[...analysis.globs, ...traits.writes].filter(mayExpand).map(asGlob));
   for (const path of traits.writes)
     (addedTo.has(path) && !changedWhole.has(path) ? reach.paths : reach.trees).push(path);
   return reach;
