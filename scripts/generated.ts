@@ -1,7 +1,9 @@
 import { chartsPage } from "./charts-page.ts";
+import { commandsPage } from "./commands-page.ts";
 import { configSchema, keysPage } from "./config-page.ts";
 import { gatePage } from "./gate-page.ts";
 import { limitsPage } from "./limits-page.ts";
+import { rulesPage } from "./rules-page.ts";
 
 /** Each generated file, and what it should hold. */
 export const GENERATED: Readonly<Record<string, () => string>> = {
@@ -9,5 +11,7 @@ export const GENERATED: Readonly<Record<string, () => string>> = {
   "docs/keys.md": keysPage,
   "docs/limits.md": limitsPage,
   "docs/gate.md": gatePage,
+  "docs/rules.md": rulesPage,
+  "docs/commands.md": commandsPage,
   "docs/charts.md": chartsPage,
 };

@@ -3,3 +3,7 @@ export function table(head: string[], rows: string[][]): string {
     .map((cells) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`)
     .join("\n");
 }
+
+export function code(text = ""): string {
+  return text ? `\`${text}\`` : "";
+}

@@ -31,7 +31,7 @@ const help: Subcommand = {
 };
 
 // biome-ignore format: one to a line
-const SUBCOMMANDS: readonly Subcommand[] = [
+export const SUBCOMMANDS: readonly Subcommand[] = [
   status,
   trace,
   explain,

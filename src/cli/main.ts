@@ -17,15 +17,20 @@ function describe(error: unknown): string {
   return code === "ENOENT" && path ? `${path}: no such file or folder.` : message;
 }
 
+export function createProgram(): Command {
+  const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
+  const program = new Command("pi-jev").description(description).version(version).exitOverride();
+  for (const add of COMMANDS) add(program);
+  return program;
+}
+
 /** Runs the command and sets the exit code. Never rejects. */
 export async function main(argv: readonly string[]): Promise<void> {
   // A reader that has had enough, such as `head`, is no fault.
   process.stdout.on("error", (error: NodeJS.ErrnoException) =>
     process.exit(error.code === "EPIPE" ? undefined : EXIT.badInput),
   );
-  const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
-  const program = new Command("pi-jev").description(description).version(version).exitOverride();
-  for (const add of COMMANDS) add(program);
+  const program = createProgram();
   try {
     await program.parseAsync(argv);
   } catch (error) {
