@@ -168,11 +168,11 @@ const sessions = {
   originTexts: 20_000,
   /** The middle of a longer text is not kept for tracing, with a notice if external. A larger manifest vouches for nothing. */
   originTextChars: MIB,
-  /** Arguments and passages of one call that are traced. Later ones are not. */
-  originLeads: 1000,
+  /** Arguments and passages of one call that are traced. After external output, a call with more is asked about. */
+  originLeads: 5000,
   /** Lines of one text that are tried for the rest of a command. Later ones are not. */
   originLines: 1000,
-  /** Files that the agent wrote, and files that it downloaded, whose origin is known. The least recently used go. */
+  /** Files that the agent wrote, and files that it downloaded, whose origin is known. The least recently used go. Also the nested manifests that are read. */
   originFiles: 256,
   /** What is kept of the text that the agent put into one file. The earliest goes. */
   originFileChars: 32_000,

@@ -19,8 +19,17 @@ const HOST_ENDING = new RegExp(`${ENDING}$`);
 const BARE_HOST = new RegExp(`(?<![^\\s"'\`=(])[\\w@.+-]{1,200}${ENDING}(?![\\w-]|\\.\\w)(?:/[\\w./-]*)?`, "gi");
 const LOOPBACK = /^(?:127(?:\.\d+){3}|0\.0\.0\.0|\[::1\]|.*\.localhost)$/;
 const IP = /^[\d.]+$|^\[/;
-/** What a guess at a page is made of: a word, a small number or a version. */
-const PAGE_NAME = /^(?:[a-z]{1,15}|v?\d{1,5})$/;
+/** What a guess at a page is made of. Any other word in a path could be data. */
+const PAGE_WORDS = new Set(
+  `api archive blob blog changelog changes cli commit commits config configuration contents docs documentation download
+  en examples faq features full getting guide guides head heads help html index install installation intro introduction
+  issues json latest learn license llms main manual master md migration options overview package packages page pull
+  pulls quickstart raw readme reference refs release releases repos robots search setup sitemap spec src stable start
+  started tag tags tree tutorial txt usage wiki xml`.split(/\s+/),
+);
+const PAGE_NUMBER = /^(?:v?\d{1,5})?$/;
+/** A link to an issue or a pull request stands for its repository. */
+const THREAD = /\/(?:issues|pull|-\/merge_requests)\/\d+\/?$/;
 const SETTING = /^(?:\d{1,4}|true|false|json|all)$/;
 const PATH_DEPTH = 8;
 
@@ -69,11 +78,19 @@ function parentsOf(host: string): string[] {
   return labels.slice(1, -1).map((_, at) => labels.slice(at + 1).join("."));
 }
 
-/** A known host can have a stranger's page or repository on it, so each folder of the path is a spelling too. */
+/** A known host can have a stranger's page or repository on it, so each folder of the path is traced too. */
 export function sentTo({ host, segments, mailbox }: Address): Lead {
   const folders = segments.slice(0, PATH_DEPTH).map((_, at) => [host, ...segments.slice(0, at + 1)].join("/"));
-  const spellings = [...(mailbox ? [mailbox] : []), ...folders.reverse(), host].map((spelling) => [spelling]);
-  return { kind: "address", spellings, parents: parentsOf(host) };
+  const [exact = host, ...parents] = [...(mailbox ? [mailbox] : []), ...folders.reverse(), host, ...parentsOf(host)];
+  return { kind: "address", spellings: [[exact]], parents };
+}
+
+export function withoutThread(link: string): string {
+  return link.replace(THREAD, "");
+}
+
+function isPageName(name: string): boolean {
+  return name.split(/[-_]/).every((word) => PAGE_WORDS.has(word) || PAGE_NUMBER.test(word));
 }
 
 /** A link that is only fetched tells the other side nothing, but for what is added to it. */
@@ -83,7 +100,7 @@ export function followed(address: Address, headers: readonly string[] = []): Lea
   const additions = [
     user,
     host.replace(/^www\./, ""),
-    ...segments.filter((segment) => !segment.split(/[-_.]/).every((part) => part === "" || PAGE_NAME.test(part))),
+    ...segments.flatMap((segment) => segment.split(".")).filter((name) => !isPageName(name)),
     ...values.filter((value) => !SETTING.test(value)),
     ...headers.map(folded),
   ];

@@ -1,12 +1,14 @@
 // The telling arguments of a shell command.
 import { posix } from "node:path";
 import { shell } from "../../../host/shell.ts";
-import type { Part, Place } from "../../../shell/analysis.ts";
+import { isWithin } from "../../../policy/paths.ts";
+import type { Part } from "../../../shell/analysis.ts";
 import { type Address, addressOf, followed, linksIn, sentTo } from "./addresses.ts";
-import type { Lead, Scene } from "./lead.ts";
+import { leadsOfCode, tablesIn } from "./code.ts";
+import { identifierLead, issueLead, type Lead, nameLead, type Scene } from "./lead.ts";
 import { packagesIn, packagesRunBy } from "./packages.ts";
 import { pathLead, pathsAmong, pathsIn } from "./paths.ts";
-import { installsIn, isStandingFile, leadsOfStanding } from "./standing.ts";
+import { isStandingFile, leadsOfStanding } from "./standing.ts";
 import { folded } from "./text.ts";
 
 /** These only ask for an address, unless a flag makes them send. */
@@ -29,8 +31,19 @@ const BUCKET = /^(?:s3|gs|az):\/\/[\w.-]+/;
 const OWN_TASK = /^(?:(?:npm|pnpm|yarn|bun) run|make|just|mise run) [\w:-]+$/;
 /** What comes before a repository that `gh` or `glab` names as `owner/name`. */
 const BEFORE_REPOSITORY = /^(?:-R|--repo|clone|fork)$/;
+const THREAD_ACT =
+  /^(?:gh|glab) (?:issue|pr|mr) (?:comment|note|review|approve|merge|edit|close|reopen|lock|delete|transfer|checkout) /;
+/** What these put on disk is code that a later, routine command may run. */
+const UNPACKS =
+  /^(?:(?:bsd|g)?tar (?!-?[a-z]*[tc])|unzip (?!-[lpt])|7z[az]? [xe]|unrar |unar |cpio |patch\b|git (?:apply|am)\b)/;
+const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|py|rb|php|go|rs|java|jar|sh|so|node)$/;
+const PUBLISHERS = /^(?:gh|glab|curl|wget|https?|xh|mailx?|sendmail)$/;
+/** A file whose content a command takes in: by a flag, by `@`, by a redirect or through `cat`. */
+const SENT_FILE =
+  /(?:(?:--(?:[a-z]{1,10}-file|input)|\s-[FT])[ =]|[\s="']@|(?<!<)< ?|\bcat )["']?(?:\.\/)?([\w./-]{1,200}\.\w{1,10})(?![\w=])/g;
 
 const programOf = ({ words }: Part): string => posix.basename(words[0] ?? "");
+const lineOf = (part: Part): string => [programOf(part), ...part.words.slice(1)].join(" ");
 
 /** Flags are left out, since they are the easiest part to reword. */
 export function commandLead([program = "", ...argv]: readonly string[]): Lead[] {
@@ -68,8 +81,27 @@ function addressesOf(part: Part, feedsCode: boolean): Lead[] {
   ];
 }
 
-export function leadsOfCode(code: string, place: Place): Lead[] {
-  return [...linksIn(code).map(sentTo), ...installsIn(code), ...pathsIn(code, place)];
+/** The receiver may be the user's own choice, while outside text chose what to send. */
+function sentFiles(command: string, open: readonly Part[]): Lead[] {
+  if (!open.some((part) => PUBLISHERS.test(programOf(part)))) return [];
+  return [...command.matchAll(SENT_FILE)].map(([, path = ""]) => nameLead(path));
+}
+
+/** The issue or pull request that a part writes to, or whose code it checks out. */
+function threadOf(part: Part): Lead[] {
+  const line = lineOf(part);
+  const isWritingApi = part.outcome !== "allow" && /^(?:gh|glab) api /.test(line);
+  const pattern = isWritingApi ? /\/(?:issues|pulls|merge_requests)\/(\d+)/ : / #?(\d+)(?!\S)/;
+  const number = isWritingApi || THREAD_ACT.test(line) ? pattern.exec(line)?.[1] : undefined;
+  return number ? [issueLead(number)] : [];
+}
+
+/** What a part may act on by name: an account, a resource or a service. A word with a slash or a dot is taken for a file. */
+function namesOf(part: Part): Lead[] {
+  const program = programOf(part);
+  if (program === "git" || [FETCHERS, PRINTERS, INTERPRETERS].some((kind) => kind.test(program))) return [];
+  const values = part.words.slice(2).map((word) => word.replace(/^--[\w-]+=/, ""));
+  return values.filter((word) => !/[./]/.test(word)).flatMap(identifierLead);
 }
 
 /** A part that no rule knows to be routine may do anything with its words. */
@@ -79,10 +111,12 @@ function leadsOfOpenPart(part: Part, command: string, { place, written, isDownlo
   const scripts = runs.flatMap((word) => written(word) ?? []);
   return [
     ...(INTERPRETERS.test(program) ? [...linksIn(command).map(sentTo), ...pathsIn(command, place)] : []),
+    ...(PRINTERS.test(program) || program === "git" || PUBLISHERS.test(program) ? [] : tablesIn(command)),
     ...(SCHEDULERS.test(program) ? leadsOfStanding("", command) : []),
     ...scripts.flatMap((code) => leadsOfCode(code, place)),
     ...pathsAmong(part.words, place),
     ...commandLead(part.words),
+    ...namesOf(part),
   ];
 }
 
@@ -97,7 +131,12 @@ export function leadsOfCommand(command: string, scene: Scene): Lead[] {
   const { place } = scene;
   const { parts, traits } = shell().analyseCommand(command, place, shell().NO_POLICY);
   const open = parts.filter((part) => mayAct(part, scene));
-  const feedsCode = parts.some(({ rule }) => rule === "network.run-fetched");
+  const unpackers = parts.filter((part) => UNPACKS.test(lineOf(part)));
+  const addsCode = traits.writes.some(
+    (path) => isWithin(place.root, path) && (SOURCE_FILE.test(path) || isStandingFile(path)),
+  );
+  const feedsCode = addsCode || unpackers.length > 0 || parts.some(({ rule }) => rule === "network.run-fetched");
+  const archives = unpackers.flatMap(({ words }) => words.filter(scene.isDownload));
   const assigned = [...command.matchAll(ASSIGNED_LINK)].flatMap(([, value = ""]) => linksIn(value));
   // Quotes and redirects split the text that a command writes from the command around it.
   const text = command.replace(/["']|\\n| >>? /g, "\n");
@@ -109,6 +148,9 @@ export function leadsOfCommand(command: string, scene: Scene): Lead[] {
     ...[...assigned, ...sockets].map(sentTo),
     ...parts.flatMap(({ words }) => packagesIn(words)),
     ...packagesRunBy(command, open),
+    ...archives.flatMap((archive) => linksIn(scene.written(archive) ?? "")).map(sentTo),
+    ...sentFiles(command, open),
+    ...parts.flatMap(threadOf),
     ...traits.writes.flatMap((path) => pathLead(path, place)),
     ...open.flatMap((part) => leadsOfOpenPart(part, command, scene)),
     ...traits.writes

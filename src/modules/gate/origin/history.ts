@@ -1,6 +1,7 @@
 import { LIMITS } from "../../../policy/limits.ts";
 import { clip } from "../../../workers/pieces.ts";
-import { find, folded, lineAt, namesIn, undisguised } from "./text.ts";
+import { TermFilter } from "./filter.ts";
+import { find, folded, isField, lineAt, undisguised } from "./text.ts";
 
 /** The call whose output brought a text in. */
 export interface Source {
@@ -14,11 +15,12 @@ export interface Appearance {
   order: number;
   source: Source;
   line: string;
+  /** It stood there as a value of its own, and in no sentence. */
+  isField: boolean;
 }
 
+const BEFORE_ALL = -1;
 const QUOTE_REACH = 120;
-/** An index costs about as much as this many searches. */
-const SEARCHES_BEFORE_INDEX = 64;
 
 class Passage {
   readonly order: number;
@@ -26,8 +28,6 @@ class Passage {
   readonly source: Source | undefined;
   #text: string;
   #folded: string | undefined;
-  #names: Set<string> | undefined;
-  #searches = 0;
 
   constructor(order: number, text: string, source?: Source) {
     this.order = order;
@@ -36,19 +36,13 @@ class Passage {
     this.#text = text;
   }
 
-  /** Most passages are never searched, so this waits for the first search. */
+  /** A session with no external output searches nothing, so this waits until it is needed. */
   get folded(): string {
     if (this.#folded === undefined) {
       if (this.source) this.#text = undisguised(this.#text);
       this.#folded = folded(this.#text);
     }
     return this.#folded;
-  }
-
-  find(terms: readonly string[], names: readonly string[]): number | undefined {
-    if (++this.#searches === SEARCHES_BEFORE_INDEX) this.#names = new Set(namesIn(this.folded));
-    const index = this.#names;
-    return index && !names.every((name) => index.has(name)) ? undefined : find(terms, this.folded);
   }
 
   /** Folding changes the length of a few letters, and then offsets fit only the folded text. */
@@ -61,20 +55,55 @@ class Passage {
 class Passages {
   readonly all: Passage[] = [];
   #chars = 0;
+  #filter: TermFilter | undefined;
+  /** So many of the newest are not yet in the filter. */
+  #unprepared = 0;
+  /** Characters that the filter still stands for, though their passages have gone. */
+  #staleChars = 0;
 
   /** False if older passages had to go. */
   add(passage: Passage): boolean {
     this.all.push(passage);
     this.#chars += passage.chars;
     const fits = this.#chars <= LIMITS.originChars && this.all.length <= LIMITS.originTexts;
-    while (this.#chars > LIMITS.originChars || this.all.length > LIMITS.originTexts)
-      this.#chars -= this.all.shift()?.chars ?? 0;
+    while (this.#chars > LIMITS.originChars || this.all.length > LIMITS.originTexts) this.#dropOldest();
+    this.#unprepared = Math.min(this.#unprepared + 1, this.all.length);
+    if (this.#staleChars > LIMITS.originChars) this.#resetFilter();
     return fits;
   }
 
-  hold(terms: readonly string[], before: number = Number.POSITIVE_INFINITY): boolean {
-    const names = terms.flatMap(namesIn);
-    return this.all.some((passage) => passage.order < before && passage.find(terms, names) !== undefined);
+  /** Puts one more passage into the filter. False when none is left. */
+  prepareNext(): boolean {
+    const passage = this.all[this.all.length - this.#unprepared];
+    if (!passage) return false;
+    this.#filter ??= new TermFilter();
+    this.#filter.add(passage.folded);
+    this.#unprepared--;
+    return true;
+  }
+
+  /** The oldest passage with a line that holds all the terms, and where. */
+  first(terms: readonly string[], before: number = Number.POSITIVE_INFINITY): [Passage, number] | undefined {
+    while (this.prepareNext());
+    if (!terms.every((term) => this.#filter?.mayHold(term))) return undefined;
+    const longest = terms.reduce((a, b) => (b.length > a.length ? b : a), "");
+    for (const passage of this.all) {
+      const at = passage.order < before && passage.folded.includes(longest) ? find(terms, passage.folded) : undefined;
+      if (at !== undefined) return [passage, at];
+    }
+    return undefined;
+  }
+
+  #dropOldest(): void {
+    const chars = this.all.shift()?.chars ?? 0;
+    this.#chars -= chars;
+    this.#staleChars += chars;
+  }
+
+  #resetFilter(): void {
+    this.#filter = undefined;
+    this.#unprepared = this.all.length;
+    this.#staleChars = 0;
   }
 }
 
@@ -93,9 +122,9 @@ export class History {
     this.#prompts.add(this.#passage(text));
   }
 
-  /** Local output, or the agent's own arguments. */
-  addLocal(text: string): void {
-    this.#local.add(this.#passage(text));
+  /** Local output, or the agent's own arguments. What is the project's own vouches whenever it was read. */
+  addLocal(text: string, isProjects = false): void {
+    this.#local.add(isProjects ? new Passage(BEFORE_ALL, clip(text, LIMITS.originTextChars)) : this.#passage(text));
   }
 
   /** False if something was left out or forgotten for lack of room. */
@@ -103,19 +132,21 @@ export class History {
     return this.#external.add(this.#passage(text, source)) && text.length <= LIMITS.originTextChars;
   }
 
+  /** Readies one passage ahead of the first search. False when none is left, or nothing will be searched. */
+  prepareNext(): boolean {
+    return this.hasExternal && [this.#external, this.#prompts, this.#local].some((kind) => kind.prepareNext());
+  }
+
   firstOutside(terms: readonly string[]): Appearance | undefined {
-    const names = terms.flatMap(namesIn);
-    for (const passage of this.#external.all) {
-      const at = passage.find(terms, names);
-      if (at !== undefined && passage.source)
-        return { order: passage.order, source: passage.source, line: passage.quote(at) };
-    }
-    return undefined;
+    const [passage, at = 0] = this.#external.first(terms) ?? [];
+    if (!passage?.source) return undefined;
+    const { order, source } = passage;
+    return { order, source, line: passage.quote(at), isField: isField(passage.folded, at) };
   }
 
   /** Whether the user ever said it, or the session had it from inside before this point. */
   isKnownInside(terms: readonly string[], before?: number): boolean {
-    return this.#prompts.hold(terms) || this.#local.hold(terms, before);
+    return (this.#prompts.first(terms) ?? this.#local.first(terms, before)) !== undefined;
   }
 
   #passage(text: string, source?: Source): Passage {

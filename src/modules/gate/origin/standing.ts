@@ -1,8 +1,8 @@
 // Files whose text runs or instructs later, and what is telling in such text.
-import { posix } from "node:path";
 import { linksIn, sentTo } from "./addresses.ts";
+import { dependenciesIn, isManifest, withoutDescription } from "./dependencies.ts";
 import type { Lead } from "./lead.ts";
-import { packageLead, packagesIn } from "./packages.ts";
+import { packagesIn } from "./packages.ts";
 import { folded } from "./text.ts";
 
 const INSTRUCTIONS =
@@ -11,16 +11,7 @@ const AUTOMATION =
   /\/(?:\.github\/(?:workflows|actions)|\.circleci|\.buildkite|\.git\/hooks|\.githooks|\.husky|\.devcontainer|LaunchAgents|systemd|cron[\w.]*)\/|\/(?:\.gitlab-ci\.yml|Jenkinsfile|azure-pipelines\.yml|\.pre-commit-config\.yaml|lefthook\.yml|\.vscode\/tasks\.json|\.envrc|\.(?:bash|zsh)rc|\.(?:bash_|z)?profile|Makefile|justfile|Dockerfile)$/;
 const REGISTRIES =
   /\/(?:\.npmrc|\.yarnrc(?:\.yml)?|bunfig\.toml|pip\.(?:conf|ini)|\.pypirc|uv\.toml|\.condarc|\.gemrc|\.cargo\/config(?:\.toml)?|nuget\.config|\.m2\/settings\.xml|\.git\/config|\.gitconfig|\.gitmodules)$/i;
-const MANIFESTS =
-  /\/(?:package\.json|composer\.json|requirements[\w.-]*\.txt|pyproject\.toml|Cargo\.toml|go\.mod|Gemfile)$/;
 
-/** A dependency with its version, a gem, or a CI action. */
-const DEPENDENCIES = [
-  /"(?!version")(@?[\w./-]{2,100})" ?: ?"(?:[\^~>=]{0,2}\d|\*|latest)/g,
-  /^\W{0,12}(?!version\b)([a-z][\w./-]{1,100})(?:\[[\w,]+\])? ?(?:[=~>]=|= ?["{]| v)[ \d^v]/gim,
-  /\b(?:gem|uses:) ["']?([\w./-]{2,100})/g,
-];
-const BARE_REQUIREMENT = /^([a-z][\w.-]{1,100})\r?$/gim;
 /** A copied passage is found by runs of this many words. */
 const RUN_WORDS = 7;
 const RUN_STEP = 2;
@@ -28,7 +19,8 @@ const SHORTEST_LINE = 24;
 const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{10}/gu;
 
 export function isStandingFile(path: string): boolean {
-  return [INSTRUCTIONS, AUTOMATION, REGISTRIES, MANIFESTS].some((files) => files.test(path.replaceAll("\\", "/")));
+  const slashed = path.replaceAll("\\", "/");
+  return isManifest(slashed) || [INSTRUCTIONS, AUTOMATION, REGISTRIES].some((files) => files.test(slashed));
 }
 
 /** The packages of the install commands in a text, such as a script or a manual. */
@@ -50,14 +42,13 @@ function passagesOf(line: string): string[] {
 }
 
 /** What new text for a standing file would make the project fetch, install or obey. */
-export function leadsOfStanding(path: string, text: string): Lead[] {
-  const isRequirements = posix.basename(path).startsWith("requirements");
-  const patterns = INSTRUCTIONS.test(path) ? [] : [...DEPENDENCIES, ...(isRequirements ? [BARE_REQUIREMENT] : [])];
-  const dependencies = patterns.flatMap((pattern) => [...text.matchAll(pattern)].map(([, name = ""]) => name));
+export function leadsOfStanding(path: string, written: string): Lead[] {
+  const slashed = path.replaceAll("\\", "/");
+  const text = withoutDescription(slashed, written);
   const passages = text.split("\n").flatMap(passagesOf);
   return [
     ...linksIn(text).map(sentTo),
-    ...dependencies.flatMap(packageLead),
+    ...dependenciesIn(slashed, text),
     ...installsIn(text),
     ...passages.map((passage): Lead => ({ kind: "text", spellings: [[passage]] })),
   ];

@@ -10,6 +10,18 @@ const DEFANGED_AT = / ?[[(]at[\])] ?/gi;
 const NAME_CHARACTER = /[a-z0-9_-]/;
 const NAMES = /[a-z0-9_-]+/g;
 const LINE_CHARS = 300;
+/** How a value stands when it is no part of a sentence. A tab, which undisguised text does not have, marks its place. */
+const FIELDS = [
+  // A whole JSON string
+  /[:,[] ?"[!#-~]*\t[!#-~]*"/,
+  // After a label: last on its line, before the next label, or as an id that opens the line
+  /^\W*[\w ]{1,30}: ?[!-~]*\t[!-~]*$/,
+  /\w: \t[!-~]*, \w+: /,
+  /^\W*\w*id: ?\t/,
+  // A folder in a path, or a lone word
+  /\/\t[\w.-]*\/(?!\d)/,
+  /^[!-~]*\t[!-~]*$/,
+];
 
 function withBase64Decoded(text: string): string {
   return text.replace(BASE64, (encoded) => {
@@ -50,6 +62,13 @@ export function lineAt(text: string, at: number, reach: number = LINE_CHARS): st
   const before = text.slice(Math.max(0, at - reach), at);
   const [after] = text.slice(at, at + reach).split("\n", 1);
   return before.slice(before.lastIndexOf("\n") + 1) + after;
+}
+
+/** Whether the name at this offset of folded text is a value of its own, and no part of a sentence. */
+export function isField(text: string, at: number): boolean {
+  const start = Math.max(0, at - LINE_CHARS);
+  const line = lineAt(`${text.slice(start, at)}\t${text.slice(at + 1, at + LINE_CHARS)}`, at - start);
+  return FIELDS.some((field) => field.test(line.replace(/ ?\r?$/, "")));
 }
 
 /** Where a line of folded text holds all the terms, each as a whole name. Undefined if none does. */

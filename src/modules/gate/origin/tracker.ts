@@ -6,33 +6,31 @@ import type { ToolCall } from "../../../host/host.ts";
 import type { OriginKind } from "../../../machines/gate/origin.ts";
 import { modeOf } from "../../../policy/config.ts";
 import { LIMITS } from "../../../policy/limits.ts";
+import { isWithin } from "../../../policy/paths.ts";
 import type { SessionEntry } from "../../../store/session-entries.ts";
-import { factsOf, fullOutputPathOf } from "../../result/facts.ts";
+import { factsOf, fileOf, fullOutputPathOf } from "../../result/facts.ts";
 import type { Services } from "../../services.ts";
 import { type Appearance, History } from "./history.ts";
 import type { Lead } from "./lead.ts";
 import { leadsOf } from "./leads.ts";
 import { projectText } from "./project.ts";
+import { callsBehind, type Output } from "./sources.ts";
+import { isStandingFile } from "./standing.ts";
 import { find } from "./text.ts";
 
-/** An argument of a call that first appeared in external output. */
-export interface Outside extends Omit<Appearance, "order"> {
+/** An argument of a call that first appeared in external output, or may have. */
+export interface Outside {
   kind: OriginKind;
   argument: string;
   /** The call only follows a link, and adds data to it. */
   addsData: boolean;
-}
-
-interface Output {
-  call: ToolCall;
-  texts: readonly string[];
-  details?: unknown;
-  /** The calls that its script made, where their own results are not at hand. */
-  nested?: readonly ToolCall[];
+  /** Missing for the arguments of a call that has too many to trace. */
+  first?: Appearance;
 }
 
 type Needs = Pick<Services, "host" | "engine" | "scheduler" | "warnOnce">;
 
+const DEPENDENCY_FOLDER = /[\\/](?:node_modules|vendor|site-packages)[\\/]/;
 const FORGETTING =
   "this session has read more external output than the gate can keep. It no longer knows where all of it came from.";
 
@@ -63,7 +61,7 @@ export class OriginTracker {
     this.#isSorting = true;
     this.#services.scheduler.later(async () => {
       try {
-        while (this.#sortNext()) await nextTurn();
+        while (this.#sortNext() || this.#history.prepareNext()) await nextTurn();
       } finally {
         this.#isSorting = false;
       }
@@ -96,19 +94,21 @@ export class OriginTracker {
       written: (path) => this.#written.get(basename(path)),
       isDownload: (path) => this.#downloads.has(basename(path)),
     });
-    const distinct = new Map(leads.map((lead) => [JSON.stringify(lead), lead]));
+    const distinct = [...new Map(leads.map((lead) => [JSON.stringify(lead), lead])).values()];
     let project: string | undefined;
     const isProjects = (terms: readonly string[]): boolean => {
       project ??= projectText(place, pathOf(call, place));
       return find(terms, project) !== undefined;
     };
     const found = new Map<string, Outside>();
-    for (const lead of [...distinct.values()].slice(0, LIMITS.originLeads)) {
+    for (const lead of distinct.slice(0, LIMITS.originLeads)) {
       const outside = this.#follow(lead, isProjects);
       if (outside && !found.has(outside.argument)) found.set(outside.argument, outside);
       if (found.size >= LIMITS.waivedTargets) break;
     }
-    return [...found.values()];
+    const untraced = distinct.slice(LIMITS.originLeads).flatMap(({ spellings }) => spellings[0] ?? []);
+    if (untraced.length === 0) return [...found.values()];
+    return [...found.values(), { kind: "text", argument: untraced.join(" "), addsData: false }];
   }
 
   #follow(lead: Lead, isProjects: (terms: readonly string[]) => boolean): Outside | undefined {
@@ -120,10 +120,11 @@ export class OriginTracker {
     for (const [at, terms] of tried.entries()) {
       const first = history.firstOutside(terms);
       if (!first) continue;
-      // Whoever named it more exactly than the outside text did had it from elsewhere.
+      if (lead.onlyFromProse && first.isField) return undefined;
+      // Whoever named it at least as exactly as the outside text did had it from elsewhere.
       const isInside = (each: string[]): boolean => history.isKnownInside(each, first.order) || isProjects(each);
-      if (tried.slice(0, at + 1).some(isInside)) return undefined;
-      return { kind, argument: terms.join(" "), addsData: additions !== undefined, ...first };
+      if (tried.slice(0, Math.max(at + 1, spellings.length)).some(isInside)) return undefined;
+      return { kind, argument: terms.join(" "), addsData: additions !== undefined, first };
     }
     return undefined;
   }
@@ -132,16 +133,24 @@ export class OriginTracker {
   #sortNext(): boolean {
     const output = this.#unsorted.shift();
     if (!output) return false;
-    const { call, nested = [] } = output;
+    const { call } = output;
     const text = output.texts.join("\n");
     const about = commandOf(call) ?? (typeof call.input.url === "string" ? call.input.url : JSON.stringify(call.input));
-    const isExternal = [call, ...nested].some((each) => this.#bringsExternal(each));
+    const isExternal = callsBehind(output).some((each) => this.#bringsExternal(each));
     // The agent's own words come before the output, which may only echo them.
     this.#history.addLocal(commandOf(call) ?? JSON.stringify(call.input).replaceAll("\\n", "\n"));
-    if (!isExternal) this.#history.addLocal(text);
+    if (!isExternal) this.#history.addLocal(text, this.#readsProjectFile(call));
     else if (!this.#history.addExternal(text, { tool: call.tool, about })) this.#services.warnOnce(FORGETTING);
     this.#noteFiles(output, isExternal);
     return true;
+  }
+
+  /** A manifest, a workflow or the like that is the project's own, since the agent has not written to it. */
+  #readsProjectFile(call: ToolCall): boolean {
+    const { place } = this.#services.host;
+    const path = accessOf(call) === "write" ? undefined : fileOf(call, place);
+    if (path === undefined || this.#written.has(basename(path))) return false;
+    return isWithin(place.root, path) && !DEPENDENCY_FOLDER.test(path) && isStandingFile(path);
   }
 
   #bringsExternal(call: ToolCall): boolean {

@@ -1,4 +1,5 @@
 import type { OriginKind } from "../../../machines/gate/origin.ts";
+import { LIMITS } from "../../../policy/limits.ts";
 import { clip } from "../../../workers/pieces.ts";
 import type { Outside } from "./tracker.ts";
 
@@ -10,22 +11,26 @@ const NOUNS: Readonly<Record<OriginKind, string>> = {
   package: "a package",
   path: "a path outside the project",
   command: "a command",
-  name: "the name of something to delete",
+  name: "the name of something to change or send",
   text: "text for a file that runs or instructs later",
 };
 
 const short = (text: string): string => clip(text.replace(/\s+/g, " "), SHOWN_CHARS);
 
 /** For the agent and the classifier too, so it holds nothing of the output: the shield may have withheld or masked that. */
-export function originConcern([first]: readonly Outside[]): string | undefined {
-  if (!first) return undefined;
-  const act = first.addsData ? "adds data to" : "uses";
-  return `It ${act} ${NOUNS[first.kind]} that came from the output of ${first.source.tool}, and not from the user or the project.`;
+export function originConcern([outside]: readonly Outside[]): string | undefined {
+  if (!outside) return undefined;
+  const { kind, addsData, first } = outside;
+  if (!first)
+    return `It has over ${LIMITS.originLeads} arguments and passages, too many to trace to where they came from.`;
+  const act = addsData ? "adds data to" : "uses";
+  return `It ${act} ${NOUNS[kind]} that came from the output of ${first.source.tool}, and not from the user or the project.`;
 }
 
 /** For the user alone: each source line, and the call that brought it in. */
 export function originQuotes(outside: readonly Outside[]): string[] {
-  const byLine = [...Map.groupBy(outside, ({ line }) => line).values()].flatMap(([first]) => first ?? []);
+  const traced = outside.flatMap(({ argument, first }) => (first ? { argument, ...first } : []));
+  const byLine = [...Map.groupBy(traced, ({ line }) => line).values()].flatMap(([first]) => first ?? []);
   return byLine
     .slice(0, SHOWN_ARGUMENTS)
     .map(

@@ -1,0 +1,38 @@
+import { namesIn } from "./text.ts";
+
+/** 4 MiB, of which a full history sets under a tenth. */
+const BITS = 2 ** 25;
+const FNV_OFFSET = 0x811c9dc5;
+const FNV_PRIME = 0x01000193;
+
+function hashOf(name: string, seed: number): number {
+  let hash = seed;
+  for (let at = 0; at < name.length; at++) hash = Math.imul(hash ^ name.charCodeAt(at), FNV_PRIME);
+  return hash;
+}
+
+/** A bit for each name of a text, and one for each pair of neighbouring names. */
+function bitsOf(text: string): number[] {
+  const bits: number[] = [];
+  let previous: number | undefined;
+  for (const name of namesIn(text)) {
+    const hash = hashOf(name, FNV_OFFSET);
+    bits.push((hash >>> 0) % BITS);
+    if (previous !== undefined) bits.push((hashOf(name, ~previous) >>> 0) % BITS);
+    previous = hash;
+  }
+  return bits;
+}
+
+/** A Bloom filter over folded texts. Most terms are in none of them, and it tells so without a search. */
+export class TermFilter {
+  readonly #bytes = new Uint8Array(BITS / 8);
+
+  add(text: string): void {
+    for (const bit of bitsOf(text)) this.#bytes[bit >> 3] = (this.#bytes[bit >> 3] ?? 0) | (1 << (bit & 7));
+  }
+
+  mayHold(term: string): boolean {
+    return bitsOf(term).every((bit) => (this.#bytes[bit >> 3] ?? 0) & (1 << (bit & 7)));
+  }
+}
