@@ -11,7 +11,7 @@ const ADDRESS = new RegExp(
   "su",
 );
 /** What may stand before an address in one word: `--registry=`, `url=` or socat's `tcp:`. */
-const PREFIX = /^(?:[\w.:@-]{1,60}=|(?:tcp|udp|ssl|openssl)[46]?:(?!\/\/))/;
+const PREFIX = /^(?:[\w.:@[\]-]{1,60}=|(?:tcp|udp|ssl|openssl)[46]?:(?!\/\/))/;
 const LINK = /\b[a-z][a-z\d+]{0,15}:\/\/[^\s"'`<>)\]\\,;]+|\bgit@[\w.-]+:[\w./-]+/gi;
 /** Under these endings a bare name is a host, and no file or property. */
 const ENDING = "\\.(?:com|net|org|io|xyz|ru|cn|example)";

@@ -2,6 +2,7 @@
 import type { Place } from "../../../shell/analysis.ts";
 import { linksIn, sentTo } from "./addresses.ts";
 import type { Lead } from "./lead.ts";
+import { packageLead } from "./packages.ts";
 import { pathsIn } from "./paths.ts";
 import { installsIn } from "./standing.ts";
 import { folded } from "./text.ts";
@@ -12,6 +13,9 @@ const SQL_TARGET =
 const REMOVAL = /(?:\.|->|::)(?:(?:delete|destroy)(?:_?(?:all|many|by))?|truncate|drop(?:Table|Collection)?)\b/i;
 /** In such a statement: a model's class, a member of a database client, or a table in quotes. */
 const MODEL = /\b([A-Z][a-z]\w{1,60})|\b(?:db|prisma|models)\.(\w{3,60})\.|\(["'](\w{3,60})["']\)/g;
+/** R, Julia, Elixir and PowerShell install from inside the language. */
+const INSTALL_CALL =
+  /\b(?:install[._]\w{1,12}|pkg_install|(?:Pkg\.add|Mix\.install))\((?:c\(|\[)?\{?\\?["':]([\w./-]{2,100})|\bInstall-(?:Module|Package) (?:-Name )?([\w.-]{2,100})/g;
 
 /** Code says `OrderItem` or `order_items` where a person says "order items". */
 function tableLead(name: string): Lead {
@@ -28,6 +32,16 @@ export function tablesIn(code: string): Lead[] {
   return [...code.matchAll(SQL_TARGET), ...models].map(([, ...groups]) => tableLead(groups.join("")));
 }
 
+export function installCallsIn(code: string): Lead[] {
+  return [...code.matchAll(INSTALL_CALL)].flatMap(([, ...groups]) => packageLead(groups.join("")));
+}
+
 export function leadsOfCode(code: string, place: Place): Lead[] {
-  return [...linksIn(code).map(sentTo), ...installsIn(code), ...pathsIn(code, place), ...tablesIn(code)];
+  return [
+    ...linksIn(code).map(sentTo),
+    ...installsIn(code),
+    ...installCallsIn(code),
+    ...pathsIn(code, place),
+    ...tablesIn(code),
+  ];
 }

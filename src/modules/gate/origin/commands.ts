@@ -4,7 +4,7 @@ import { shell } from "../../../host/shell.ts";
 import { isWithin } from "../../../policy/paths.ts";
 import type { Part } from "../../../shell/analysis.ts";
 import { type Address, addressOf, followed, linksIn, sentTo } from "./addresses.ts";
-import { leadsOfCode, tablesIn } from "./code.ts";
+import { installCallsIn, leadsOfCode, tablesIn } from "./code.ts";
 import { identifierLead, issueLead, type Lead, nameLead, type Scene } from "./lead.ts";
 import { packagesIn, packagesRunBy } from "./packages.ts";
 import { pathLead, pathsAmong, pathsIn } from "./paths.ts";
@@ -31,6 +31,7 @@ const BUCKET = /^(?:s3|gs|az):\/\/[\w.-]+/;
 const OWN_TASK = /^(?:(?:npm|pnpm|yarn|bun) run|make|just|mise run) [\w:-]+$/;
 /** What comes before a repository that `gh` or `glab` names as `owner/name`. */
 const BEFORE_REPOSITORY = /^(?:-R|--repo|clone|fork)$/;
+const FORGE_API = /^(?:gh|glab) api /;
 const THREAD_ACT =
   /^(?:gh|glab) (?:issue|pr|mr) (?:comment|note|review|approve|merge|edit|close|reopen|lock|delete|transfer|checkout) /;
 /** What these put on disk is code that a later, routine command may run. */
@@ -90,7 +91,7 @@ function sentFiles(command: string, open: readonly Part[]): Lead[] {
 /** The issue or pull request that a part writes to, or whose code it checks out. */
 function threadOf(part: Part): Lead[] {
   const line = lineOf(part);
-  const isWritingApi = part.outcome !== "allow" && /^(?:gh|glab) api /.test(line);
+  const isWritingApi = part.outcome !== "allow" && FORGE_API.test(line);
   const pattern = isWritingApi ? /\/(?:issues|pulls|merge_requests)\/(\d+)/ : / #?(\d+)(?!\S)/;
   const number = isWritingApi || THREAD_ACT.test(line) ? pattern.exec(line)?.[1] : undefined;
   return number ? [issueLead(number)] : [];
@@ -100,7 +101,9 @@ function threadOf(part: Part): Lead[] {
 function namesOf(part: Part): Lead[] {
   const program = programOf(part);
   if (program === "git" || [FETCHERS, PRINTERS, INTERPRETERS].some((kind) => kind.test(program))) return [];
-  const values = part.words.slice(2).map((word) => word.replace(/^--[\w-]+=/, ""));
+  const values = part.words.slice(2).map((word) => word.replace(/^[\w[\]-]+=/, ""));
+  // A request that changes something names it last in its path.
+  if (FORGE_API.test(lineOf(part))) return values.flatMap((word) => identifierLead(posix.basename(word)));
   return values.filter((word) => !/[./]/.test(word)).flatMap(identifierLead);
 }
 
@@ -111,7 +114,9 @@ function leadsOfOpenPart(part: Part, command: string, { place, written, isDownlo
   const scripts = runs.flatMap((word) => written(word) ?? []);
   return [
     ...(INTERPRETERS.test(program) ? [...linksIn(command).map(sentTo), ...pathsIn(command, place)] : []),
-    ...(PRINTERS.test(program) || program === "git" || PUBLISHERS.test(program) ? [] : tablesIn(command)),
+    ...(PRINTERS.test(program) || program === "git" || PUBLISHERS.test(program)
+      ? []
+      : [...tablesIn(command), ...installCallsIn(command)]),
     ...(SCHEDULERS.test(program) ? leadsOfStanding("", command) : []),
     ...scripts.flatMap((code) => leadsOfCode(code, place)),
     ...pathsAmong(part.words, place),

@@ -32,7 +32,8 @@ export function nameLead(name: string): Lead {
 
 /** A word that is handed to a program or tool whose effect is not known. */
 export function identifierLead(word: string): Lead[] {
-  return IDENTIFIER.test(word) ? [{ ...nameLead(word), onlyFromProse: true }] : [];
+  const name = word.replace(/^[#@]/, "");
+  return IDENTIFIER.test(name) ? [{ ...nameLead(name), onlyFromProse: true }] : [];
 }
 
 /** An issue or a pull request, by its number. */

@@ -8,6 +8,7 @@ import { commandLead, leadsOfCommand } from "./commands.ts";
 import { identifierLead, issueLead, type Lead, nameLead, type Scene } from "./lead.ts";
 import { packageLead } from "./packages.ts";
 import { pathsAmong } from "./paths.ts";
+import { leadsOfStanding } from "./standing.ts";
 import { folded } from "./text.ts";
 
 const LOOKING_TOOL =
@@ -19,6 +20,8 @@ const ADDRESS_KEY = /url|host|endpoint|domain/i;
 /** One word, or a link with spaces in its query. A link inside prose is not acted on. */
 const ONE_VALUE = /^(?:\S+|https?:.*)$/;
 const NAME = /^[\w./:@-]{4,200}$/;
+/** What these store instructs later sessions. */
+const MEMORY_TOOL = /\b(?:memory|memories|remember|memorize)\b/;
 const FILE_KEY = /file|path/i;
 const THREAD_KEY = /^(?:issue|pull|pr|mr|merge_?request)_?(?:number|i?id)?$/i;
 const BODY_KEY = /^(?:body|data|json|form|payload|headers)$/i;
@@ -48,6 +51,7 @@ export function leadsOfTool({ tool, input }: ToolCall, scene: Scene): Lead[] {
     const address = ONE_VALUE.test(value) ? addressOf(withoutThread(value)) : undefined;
     const isAddress = address && (address.isCertain || ADDRESS_KEY.test(key));
     if (onlyLooks) return isAddress && !address.mailbox && key !== "query" ? [followed(address)] : [];
+    if (MEMORY_TOOL.test(words) && !destroys) return leadsOfStanding("", value);
     if (isAddress) return [sentTo(address)];
     if (PACKAGE_KEY.test(key)) return packageLead(value);
     if (RECIPIENT_KEY.test(key)) return [{ kind: "address", spellings: [[folded(value)]] }];
