@@ -8,10 +8,12 @@ import {
   ABSENT,
   type Change,
   type Entry,
+  type FileChange,
   type GitChange,
   isFileChange,
   type Skip,
   type Step,
+  sameContent,
   sameEntry,
 } from "./records.ts";
 import {
@@ -57,6 +59,15 @@ function refChanges(before: Repository, after: Repository): GitChange[] {
   return all.filter((change) => change.before !== change.after);
 }
 
+/** Finds the moves that a birth time cannot show: one over another file, or of a file that has only just been made. */
+function markMoves(changes: readonly FileChange[]): void {
+  const contentOf = (entry: Entry): string | undefined =>
+    entry.kind === "file" && entry.size > 0 ? entry.hash : undefined;
+  const replaced = changes.filter(({ before, after }) => !sameContent(before, after));
+  const displaced = new Set(replaced.flatMap(({ before }) => contentOf(before) ?? []));
+  for (const change of replaced) if (displaced.has(contentOf(change.after) ?? "")) change.moved = true;
+}
+
 class Comparison {
   readonly difference: Difference = { changes: [], packs: [], unread: [] };
   readonly #workspace: Workspace;
@@ -90,6 +101,7 @@ class Comparison {
       this.difference.changes.push({ type: "file", path, before, after, ...(moved && { moved }) });
       if (before.kind === "absent") this.#noteIfNewFolder(resolve(path, ".."));
     }
+    markMoves(this.difference.changes.filter(isFileChange));
   }
 
   /** A file system that does not keep a time gives 0, and some round it down to two seconds. */

@@ -39,7 +39,7 @@ export interface FileChange {
   path: string;
   before: Entry;
   after: Entry;
-  /** New at this path, and yet older than the call. */
+  /** Its content is new at this path, and yet older than the call. */
   moved?: boolean | undefined;
 }
 

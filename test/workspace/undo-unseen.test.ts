@@ -67,3 +67,16 @@ test("a repository that a call made keeps its history once it has been worked in
   await p.undo();
   expect(p.sh("cd ../copy; git show HEAD:mine HEAD:b; git fsck --no-dangling")).toBe("mine\nb\n");
 });
+
+test.each([
+  ["to a new name", "kept"],
+  ["over another file", "b"],
+])("a file that was moved %s stays there if its old place is taken", async (_, target) => {
+  const p = await settled("true");
+  p.write({ notes: "only" });
+  await p.call(`mv notes ${target}`);
+  p.write({ notes: "the user's new notes" });
+  const { left } = await p.undo();
+  expect([p.read(target), p.read("notes")]).toEqual(["only", "the user's new notes"]);
+  expect(left.map(({ why }) => why)).toContain("it was moved here, and may be the only copy");
+});
