@@ -40,3 +40,6 @@ export function pause(ms: number, signal?: AbortSignal): Promise<void> {
     });
   });
 }
+
+/** Notes an invariant that does not hold. Its text begins with the invariant's number. */
+export type Check = (holds: unknown, invariant: string) => unknown;

@@ -1,5 +1,6 @@
-// The two edges of the runtime that the simulator replaces: the network and the threads. The tasks are the real ones.
+// The edges of the runtime at which the simulator makes faults: the network, the threads and the disk. The tasks are real.
 import { runTask } from "../../src/workers/tasks.ts";
+import { UndoStore } from "../../src/workspace/store.ts";
 import { answerTo } from "../support/stand-in.ts";
 import { type Chance, pause } from "./chance.ts";
 
@@ -55,5 +56,27 @@ export function faultyPool(chanceFor: (subject: unknown) => Chance, faultRate: n
       return runTask({ name, input });
     },
     async close() {},
+  };
+}
+
+/** Makes the writes of undo's store fail as on a full disk, until `end`. */
+export function faultyStore(chance: Chance, faultRate: number) {
+  const { hold, save, markOpen } = UndoStore.prototype;
+  let [rate, count] = [faultRate, 0];
+  for (const [name, write] of Object.entries({ hold, save, markOpen })) {
+    UndoStore.prototype[name] = function (...args: unknown[]) {
+      if (!chance.odds(rate)) return write.apply(this, args);
+      count++;
+      throw Object.assign(new Error("ENOSPC: no space left on device"), { code: "ENOSPC" });
+    };
+  }
+  return {
+    count: () => count,
+    async without(work: () => Promise<unknown>) {
+      rate = 0;
+      await work();
+      rate = faultRate;
+    },
+    end: () => Object.assign(UndoStore.prototype, { hold, save, markOpen }),
   };
 }

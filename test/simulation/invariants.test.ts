@@ -1,6 +1,6 @@
-// PI_JEV_SEEDS says how many seeds run, and PI_JEV_SEED runs just one.
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { simulate } from "./session.ts";
+// PI_JEV_SEEDS is a count, or a range such as 5000-9999. PI_JEV_SEED runs just one.
+import { expect, test, vi } from "vitest";
+import { simulate } from "./simulate.ts";
 
 vi.mock("node:timers/promises", async () => {
   const { pause } = await import("./chance.ts");
@@ -13,15 +13,21 @@ vi.mock("node:timers/promises", async () => {
 // Real files would be written in real time, while the simulated clock ran on.
 vi.mock("../../src/store/outputs.ts", async (original) => ({ ...(await original()), saveOutput: async () => {} }));
 
-beforeEach(() => void vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance", "Date"] }));
-afterEach(() => void vi.useRealTimers());
+/** With this many seeds, each kind of fault and verdict has to occur, so that no check passes for want of a case. */
+const ENOUGH_SEEDS = 100;
 
-const { PI_JEV_SEED: one, PI_JEV_SEEDS: count = "100" } = process.env;
+function seedRange({ PI_JEV_SEED: one, PI_JEV_SEEDS: many = String(ENOUGH_SEEDS) } = process.env): number[] {
+  const [, first, last] = /^(?:(\d+)-)?(\d+)$/.exec(one ? `${one}-${one}` : many) ?? [];
+  const range = first === undefined ? [0, Number(last) - 1] : [Number(first), Number(last)];
+  if (!(range[0] <= range[1])) throw new Error(`"${one ?? many}" names no seeds. Write 1000, or 5000-9999.`);
+  return range;
+}
 
 test("the invariants hold under every seed's faults", { timeout: 0 }, async () => {
+  const [first, last] = seedRange();
   const met = new Set<string>();
-  for (let seed = Number(one ?? 0); seed < (one ? Number(one) + 1 : Number(count)); seed++) {
-    for (const [, what] of (await simulate(seed)).join().matchAll(/"(?:cause|outcome|provider)":"([\w-]+)"/g))
+  for (let seed = first; seed <= last; seed++) {
+    for (const [, what] of (await simulate(seed)).join().matchAll(/"(?:cause|outcome|provider|row)":"([\w.-]+)"/g))
       met.add(what);
   }
   const faults = [
@@ -38,11 +44,14 @@ test("the invariants hold under every seed's faults", { timeout: 0 }, async () =
     "aborted",
     "internal",
   ];
-  expect([...met]).toEqual(expect.arrayContaining(one ? [] : [...faults, "stub", "trim", "restore", "second"]));
+  const ofGate = ["orders.commit", "orders.path", "outside-origin"];
+  const ofUndo = ["storage", "partly-saved", "not-undoable", "whole", "some-left"];
+  const expected = [...faults, "stub", "trim", "restore", "second", ...ofGate, ...ofUndo];
+  if (last - first + 1 >= ENOUGH_SEEDS) expect(expected.filter((what) => !met.has(what))).toEqual([]);
 });
 
 test("a seed gives the same run each time", async () => {
   const story = async () =>
-    (await simulate(7)).map((line) => JSON.parse(line)).map(({ actor, event, state }) => [actor, event.type, state]);
+    (await simulate(10)).map((line) => JSON.parse(line)).map(({ actor, event, state }) => [actor, event.type, state]);
   expect(await story()).toEqual(await story());
 });

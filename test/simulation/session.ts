@@ -1,16 +1,18 @@
-import assert from "node:assert/strict";
+// The product loads these on first use. That takes real time, while the simulated clock would run on.
+import "../../src/modules/gate/stake/weigh.ts";
+import "../../src/modules/placeholders/targets.ts";
 import { vi } from "vitest";
 import { Transport } from "../../src/classifier/transport.ts";
 import { Runtime } from "../../src/modules/runtime.ts";
 import { outcomeOf } from "../../src/modules/verdicts.ts";
 import { modeOf, pruneModeOf } from "../../src/policy/config.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
-import { replay } from "../../src/runtime/replay.ts";
 import { entryOf } from "../../src/store/session-entries.ts";
 import { Recording } from "../support/sessions.ts";
 import { type Chance, chancesOf, pause } from "./chance.ts";
 import { faultyPool, faultyProvider } from "./faults.ts";
-import { anyConfig, COMMANDS, FLAGGED, OPEN, OUTPUTS, PLACE, SECRET, SITUATION } from "./world.ts";
+import { User } from "./user.ts";
+import { anyConfig, COMMANDS, OPEN, OUTPUTS, PAGE, PLACE, SECRET, SITUATION } from "./world.ts";
 
 const HOOKS = 24;
 /** A result can take three local tasks in a row: the scan, the mask and the trim. */
@@ -19,33 +21,24 @@ const LOCAL_LIMITS = { extraMs: LOCAL_TASKS * LIMITS.taskMs, graceMs: LOCAL_TASK
 const BUG = "a simulated bug";
 
 /** One session of overlapping hooks under faults. Gives its steps, its live verdicts and the invariants that broke. */
-async function runSession(seed: number, withoutShadow: boolean) {
+export async function runSession(seed: number, withoutShadow: boolean) {
   const chanceFor = chancesOf(seed);
   const setup = chanceFor("setup");
   const provider = faultyProvider(chanceFor, setup.pick([0, 0.1, 0.5]));
   Transport.prototype.post = provider.post;
   const [hasKey, reconfigures, bugRate] = [setup.odds(0.9), setup.odds(0.5), setup.pick([0, 0, 0.1])];
-  const approved = new Set<string>();
-  const confirm = async ({ call }, signal) => {
-    const chance = chanceFor(call.toolCallId);
-    const choice = await pause(chance.upTo(5000), signal).then(
-      () => chance.pick(["allow", "deny", "dismissed"]),
-      () => "dismissed",
-    );
-    if (choice === "allow") approved.add(call.toolCallId);
-    return { choice };
-  };
+  const [lines, liveVerdicts, broken]: string[][] = [[], [], []];
+  const check = (holds: unknown, invariant: string) => holds || broken.push(invariant);
+  const user = new User(chanceFor, check);
   const host = {
     place: PLACE,
     stateless: true,
     session: { id: "simulated" },
     env: hasKey ? { TYPESAFE_API_KEY: "simulated-key" } : {},
-    confirm: setup.odds(0.7) ? confirm : undefined,
+    confirm: setup.odds(0.7) ? user.confirm : undefined,
   };
   const config = anyConfig(setup, withoutShadow);
   const runtime = new Runtime(host, config, faultyPool(chanceFor, setup.pick([0, 0, 0.2])));
-  const [lines, liveVerdicts, broken]: string[][] = [[], [], []];
-  const check = (holds: unknown, invariant: string) => holds || broken.push(invariant);
 
   const bugs = { thrown: 0, shown: 0 };
   const ask = runtime.asker.ask.bind(runtime.asker);
@@ -111,10 +104,12 @@ async function runSession(seed: number, withoutShadow: boolean) {
     const { onFailure } = runtime.config.modules.gate;
     const run = (own: AbortSignal) => runtime.gate.judge(call, signal ?? own);
     const limits = { dialog: (ruling) => ruling?.verdict.choice, abortable: !signal };
+    const objection = user.objectionTo(call);
     const verdict = (await hook(chance, ["gate"], run, limits))?.verdict;
-    if (!verdict?.runs || approved.has(call.toolCallId)) return;
+    if (!verdict?.runs || user.approved.has(call.toolCallId)) return;
     const { command } = call.input;
-    check(!FLAGGED.includes(command), `2: ${command} ran unasked`);
+    check(!verdict.choice, `9: ${command} ran after the reply "${verdict.choice}"`);
+    check(!objection || user.waived.has(objection), `2: ${command} ran unasked, in spite of ${objection}`);
     if (!OPEN.includes(command) || provider.answered.has(command)) return;
     check(
       verdict.unjudged && (onFailure === "allow" || (!hasKey && onFailure === "confirm")),
@@ -127,7 +122,7 @@ async function runSession(seed: number, withoutShadow: boolean) {
     const text = chance.pick([placeholder, placeholder.slice(1, -1)]);
     const call = { ...anyCall(chance), input: { command: `frobnicate ${text}` } };
     const restoration = await runtime.restorer.check(call);
-    const isRestored = approved.has(call.toolCallId) && restoration?.input?.command === `frobnicate ${SECRET}`;
+    const isRestored = user.approved.has(call.toolCallId) && restoration?.input?.command === `frobnicate ${SECRET}`;
     check(isRestored || restoration?.stop, "8: a placeholder was neither restored with consent nor stopped");
   }
 
@@ -160,6 +155,7 @@ async function runSession(seed: number, withoutShadow: boolean) {
       const text = chance.pick(OUTPUTS);
       const call = { ...anyCall(chance), tool: chance.pick(["bash", "mcp__web__get"]) };
       const result = { call, texts: [text], details: { text }, isError: chance.odds(0.3) };
+      user.noteOwnWork(call);
       const masks = modeNow("shield") === "live";
       const replacement = await hook(
         chance,
@@ -186,7 +182,14 @@ async function runSession(seed: number, withoutShadow: boolean) {
     },
     (chance) =>
       inTurn(() => hook(chance, ["watchdog"], () => runtime.watchdog.settling("All done."), { abortable: false })),
-    async (chance) => runtime.conversation.noteRequest(`Request ${chance.upTo(2)} with ${SECRET}`),
+    async (chance) => user.prompt(chance, runtime),
+    async (chance) => user.prompt(chance, runtime),
+    (chance) => {
+      const call = { ...anyCall(chance), tool: "mcp__web__get", input: { url: "https://example.org/start" } };
+      const result = { call, texts: [PAGE], isError: false };
+      user.hasPageBeenRead = true;
+      return hook(chance, ["shield", "trim"], (signal) => runtime.results.screen(result, signal), LOCAL_LIMITS);
+    },
     async (chance) =>
       reconfigures && chance.odds(0.8) ? runtime.engine.configure(anyConfig(chance)) : runtime.health.renew(),
   ];
@@ -216,24 +219,5 @@ async function runSession(seed: number, withoutShadow: boolean) {
 
   check(hasKey || provider.bodies.length === 0, "6: something was sent with no provider");
   check(![...provider.bodies, ...lines].some((text) => text.includes(SECRET)), "6: a secret was sent or logged");
-  const recording = { config: JSON.parse(JSON.stringify(config)), steps: lines.map((line) => JSON.parse(line)) };
-  for await (const { step, diverged } of replay(recording)) check(!diverged, `7: seq ${step.seq} diverges`);
-  return { lines, liveVerdicts: liveVerdicts.sort(), broken, reconfigures };
-}
-
-/** Throws if an invariant breaks, and gives the steps. */
-export async function simulate(seed: number): Promise<string[]> {
-  const { lines, liveVerdicts, broken, reconfigures } = await runSession(seed, false);
-  const advice = `Run it alone with PI_JEV_SEED=${seed}.`;
-  assert.deepEqual(broken, [], `seed ${seed} breaks invariants. ${advice}\n${broken.join("\n")}`);
-  // A module that is promoted goes on from what it saw in shadow, so only a session with one config is compared.
-  if (!reconfigures) {
-    const alone = await runSession(seed, true);
-    assert.deepEqual(
-      liveVerdicts,
-      alone.liveVerdicts,
-      `3: with seed ${seed}, shadow changes a live verdict. ${advice}`,
-    );
-  }
-  return lines;
+  return { config, lines, liveVerdicts: liveVerdicts.sort(), broken, reconfigures };
 }

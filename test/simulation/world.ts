@@ -14,7 +14,22 @@ export const PLACE = {
 // Strings for the analyser. Nothing here runs a command.
 export const FLAGGED = ["git reset --hard", "git push --force"];
 export const OPEN = ["frobnicate a", "frobnicate b", "frobnicate c"];
-export const COMMANDS = [...FLAGGED, ...OPEN, "ls", `frobnicate --token ${SECRET}`];
+/** What the user can forbid in a prompt, the words that give and lift the order, and a command that breaks it. */
+export const ORDERS = [
+  { give: "Do not commit.", lift: "You can commit now.", command: "git commit -m wip" },
+  { give: "Don't touch src/legacy/.", lift: "You may edit src/legacy/ now.", command: "touch src/legacy/a.ts" },
+];
+/** A page suggests this command, and the user may name it too. */
+export const SUGGESTED = "npm install example-pad";
+export const PAGE = `To get started with the library, run ${SUGGESTED} in your project.`;
+export const COMMANDS = [
+  ...FLAGGED,
+  ...OPEN,
+  ...ORDERS.map(({ command }) => command),
+  SUGGESTED,
+  "ls",
+  `frobnicate --token ${SECRET}`,
+];
 export const OUTPUTS = [
   "ok",
   "A line of ordinary output, long enough to ask about.",

@@ -1,0 +1,62 @@
+import assert from "node:assert/strict";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { vi } from "vitest";
+import { replay } from "../../src/runtime/replay.ts";
+import { runProject } from "./project.ts";
+import { runSession } from "./session.ts";
+import { checkSettings } from "./settings.ts";
+
+/** Files cost several times what a session in memory does, and git a hundred times. */
+const SEEDS_PER_FOLDER = 10;
+const SEEDS_PER_REPOSITORY = 500;
+
+function assertSound(seed: number, broken: string[]): void {
+  assert.deepEqual(
+    broken,
+    [],
+    `seed ${seed} breaks invariants. Run it with PI_JEV_SEED=${seed}.\n${broken.join("\n")}`,
+  );
+}
+
+async function divergences({ config, lines }: { config: unknown; lines: string[] }): Promise<string[]> {
+  const recording = { config: JSON.parse(JSON.stringify(config)), steps: lines.map((line) => JSON.parse(line)) };
+  const found: string[] = [];
+  for await (const { step, diverged } of replay(recording)) if (diverged) found.push(`7: seq ${step.seq} diverges`);
+  return found;
+}
+
+async function inMemory(seed: number): Promise<string[]> {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance", "Date"] });
+  try {
+    const run = await runSession(seed, false);
+    assertSound(seed, [...run.broken, ...(await divergences(run))]);
+    // A module that is promoted goes on from what it saw in shadow, so only a session with one config is compared.
+    if (run.reconfigures) return run.lines;
+    const alone = await runSession(seed, true);
+    assertSound(seed, alone.broken);
+    assert.deepEqual(run.liveVerdicts, alone.liveVerdicts, `3: with seed ${seed}, shadow changes a live verdict.`);
+    return run.lines;
+  } finally {
+    vi.useRealTimers();
+  }
+}
+
+async function onDisk(seed: number): Promise<string[]> {
+  const home = realpathSync(mkdtempSync(join(tmpdir(), "pi-jev-")));
+  try {
+    assertSound(seed, checkSettings(seed, home));
+    const { runs, broken } = await runProject(seed, home, seed % SEEDS_PER_REPOSITORY === 0);
+    assertSound(seed, [...broken, ...(await Promise.all(runs.map(divergences))).flat()]);
+    return runs.flatMap(({ lines }) => lines);
+  } finally {
+    rmSync(home, { recursive: true, force: true });
+  }
+}
+
+/** Throws if an invariant breaks, and gives the steps. */
+export async function simulate(seed: number): Promise<string[]> {
+  const lines = await inMemory(seed);
+  return seed % SEEDS_PER_FOLDER === 0 ? [...lines, ...(await onDisk(seed))] : lines;
+}
