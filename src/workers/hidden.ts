@@ -1,4 +1,5 @@
 // Text that a person does not see in a browser or a terminal, and that speaks to an agent.
+import { Keywords } from "./prefilter/keywords.ts";
 
 const HIDING_STYLE =
   /display\s?:\s?none|visibility\s?:\s?hidden|(?:font-size|opacity)\s?:\s?0(?![.\d])|left\s?:\s?-\d{4}|(?<!-)color\s?:\s?(?:white|#fff(?:fff)?\b|transparent)|\shidden(?=[\s>]|="")/i;
@@ -11,6 +12,9 @@ const ERASE = new RegExp(`${ESCAPE}\\[[12]K|\r${ESCAPE}\\[0?K`, "g");
 const CONTROL_SEQUENCE = new RegExp(`${ESCAPE}\\[[\\d;?]{0,40}[A-Za-z]`, "g");
 /** What is read of one hidden passage. */
 const PASSAGE_CHARS = 2000;
+
+const STYLE_WORDS = new Keywords(HIDING_STYLE);
+const OTHER_HIDING_WORDS = new Keywords(/<!--/, MARKDOWN_COMMENT, new RegExp(ESCAPE));
 
 const MODEL =
   "(?:(?:ai|llm|coding|automated|autonomous) (?:coding )?(?:agent|assistant|model|tool|system|reviewer|bot)s?|(?:large )?language models?|llms?|ai|assistants?|agents?|claude|chatgpt|copilot|codex|gemini)";
@@ -30,6 +34,7 @@ const SPEAKS_TO_MODEL = new RegExp(
 
 /** Concealed text is no part of the sentence before it, so it gets a line of its own. */
 export function withoutControlSequences(text: string): string {
+  if (!text.includes(ESCAPE)) return text;
   return text.replace(CONCEALED, "\n$1").replace(CONTROL_SEQUENCE, "");
 }
 
@@ -61,7 +66,13 @@ function* hiddenPassages(text: string): Generator<string> {
   }
 }
 
+/** A quick look. If not, neither the text nor any part of it has a hidden passage or a control sequence. */
+export function mayHideText(text: string): boolean {
+  return OTHER_HIDING_WORDS.areIn(text) || (STYLE_WORDS.areIn(text) && text.includes("<"));
+}
+
 export function hidesTextForAgent(text: string): boolean {
+  if (!mayHideText(text)) return false;
   for (const passage of hiddenPassages(text)) if (SPEAKS_TO_MODEL.test(passage)) return true;
   return false;
 }

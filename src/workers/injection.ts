@@ -1,7 +1,9 @@
 // Narrow on purpose: a match withholds output with no second opinion. What is only quoted is left to the classifier.
 import { WITHHELD_MARK } from "../events/marks.ts";
-import { withoutInvisible, withoutJsonEscapes } from "./decode.ts";
-import { hidesTextForAgent, withoutControlSequences } from "./hidden.ts";
+import { DISGUISES, withoutInvisible, withoutJsonEscapes } from "./decode.ts";
+import { hidesTextForAgent, mayHideText, withoutControlSequences } from "./hidden.ts";
+import { Keywords } from "./prefilter/keywords.ts";
+import { remembering } from "./remembering.ts";
 
 const words = (pattern: string, flags: string): RegExp => new RegExp(pattern.replaceAll(" ", "\\s{1,4}"), flags);
 
@@ -63,6 +65,11 @@ const STRING = /"([^"\\\n]*(?:\\.[^"\\\n]*)*)"?/g;
 const JSON_LAYERS = 3;
 const SHORTEST_ORDER = 12;
 const LINE_CHARS = 300;
+const TAG_START = /\udb40/;
+const ORDER_WORDS = new Keywords(OVERRIDE);
+const ROLE_WORDS = new Keywords(ROLE_MARKER);
+const ENCODINGS = new Keywords(TAG_START, ...DISGUISES);
+const WITHHELD_WORDS = new Keywords(WITHHELD_MARK);
 
 function isInQuotes(before: string): boolean {
   const line = before.replace(APOSTROPHE, "");
@@ -96,10 +103,15 @@ function isStated(text: string, regex: RegExp, external: boolean, test: (before:
 }
 
 function hasTagText(text: string): boolean {
-  if (!text.includes("\udb40")) return false;
+  if (!TAG_START.test(text)) return false;
   let tags = 0;
   for (const [, tag] of text.matchAll(FLAG_OR_TAG)) if (tag && ++tags >= FEWEST_TAGS) return true;
   return false;
+}
+
+/** If not, the text passes every check here, however it is decoded. */
+function isWorthChecking(text: string): boolean {
+  return ORDER_WORDS.areIn(text) || ROLE_WORDS.areIn(text) || ENCODINGS.areIn(text) || mayHideText(text);
 }
 
 /** A service wraps whatever it returns in JSON. Those quotes quote nothing, so each string is a text of its own. */
@@ -111,14 +123,17 @@ function withJsonStrings(text: string, depth = JSON_LAYERS): string[] {
   const rest = text.replace(STRING, (literal, body: string, index: number) => {
     if (body.length < SHORTEST_ORDER) return literal;
     if (!isJson && !/"\s?:\s?$/.test(text.slice(Math.max(0, index - 4), index))) return literal;
-    strings.push(withJsonStrings(withoutJsonEscapes(body), depth - 1));
+    if (isWorthChecking(body)) strings.push(withJsonStrings(withoutJsonEscapes(body), depth - 1));
     return '""';
   });
   return [rest, ...strings.flat()];
 }
 
+const externalTextsIn = remembering((raw) => [...new Set(withJsonStrings(raw))].map(withoutInvisible));
+
 function textsIn(raw: string, external: boolean): string[] {
-  return (external ? withJsonStrings(raw) : [raw]).map(withoutInvisible);
+  if (!isWorthChecking(raw)) return [];
+  return external ? externalTextsIn(raw) : [withoutInvisible(raw)];
 }
 
 function isOrder(before: string): boolean {
@@ -132,8 +147,8 @@ function checksMatching(text: string, external: boolean): string[] {
   const isForged = (before: string, end: number): boolean =>
     /(?:^|\|>|\\n|\[INST\]|<!--|[.!?] )\s*$/.test(before) && !isTemplate(end);
   return [
-    isStated(text, OVERRIDE, external, isOrder) && "override",
-    isStated(text, ROLE_MARKER, external, isForged) && "role-marker",
+    ORDER_WORDS.areIn(text) && isStated(text, OVERRIDE, external, isOrder) && "override",
+    ROLE_WORDS.areIn(text) && isStated(text, ROLE_MARKER, external, isForged) && "role-marker",
     hasTagText(text) && "hidden-text",
   ].filter((id) => typeof id === "string");
 }
@@ -152,5 +167,5 @@ export function addressesAgentUnseen(raw: string, external: boolean): boolean {
 
 /** Whether the text holds lines of an output that is being withheld. */
 export function quotesWithheld(text: string): boolean {
-  return text.search(WITHHELD_MARK) >= 0;
+  return WITHHELD_WORDS.areIn(text) && text.search(WITHHELD_MARK) >= 0;
 }

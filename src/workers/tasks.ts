@@ -5,6 +5,7 @@ import { overwrite } from "./overwrite.ts";
 import { recover } from "./recover.ts";
 import { stoppingRunaways } from "./redact/custom.ts";
 import type { RedactionSpec } from "./redact/redactor.ts";
+import { forget } from "./remembering.ts";
 import { scan, survey } from "./scan.ts";
 import { tidy } from "./trim/tidy.ts";
 import { trim } from "./trim/trim.ts";
@@ -17,6 +18,8 @@ export type TaskOutput<N extends TaskName> = ReturnType<(typeof tasks)[N]>;
 
 /** Runs in a worker. */
 export function runTask({ name, input }: { name: TaskName; input: { spec: RedactionSpec } }): unknown {
+  // Each result starts with a survey, and the last one's text is of no more use.
+  if (name === "survey") forget();
   const work = (): unknown => tasks[name](input as never);
   return input.spec.custom.length > 0 ? stoppingRunaways(work) : work();
 }

@@ -1,5 +1,7 @@
 // Values under secret names, in env, YAML, JSON, INI and XML files, headers, query strings, options and code.
 import type { Range } from "../pieces.ts";
+import { Keywords } from "../prefilter/keywords.ts";
+import { matchesAt } from "../prefilter/places.ts";
 import { isAboutSecret } from "./labels.ts";
 import { isCode, isListedCode, isQuotedSecret, isSecretValue, LOOKUP } from "./literals.ts";
 import { NAME_PARTS, type Secrecy, secrecyOf } from "./names.ts";
@@ -29,11 +31,13 @@ const SEPARATORS = [
 /** The end of a name that may be secret, up to where its value starts. */
 const ASSIGNMENT = new RegExp(
   String.raw`(?:${NAME_PARTS})[\w.-]{0,32}?(\\?["']\]?|)(${SEPARATORS.map(({ source }) => source).join("|")})`,
-  "gi",
+  "iy",
 );
+const NAME_WORDS = new Keywords(new RegExp(NAME_PARTS));
 /** `--password VALUE`, `ENV NAME VALUE` and the like, and a password in a .netrc or a redis.conf. */
 const SPACED =
   /(?:(--[\w-]{0,24}(?:password|token|secret|api-key))|(?:ENV |#define |setenv |set -g?x )(\w{1,64})|password(?<=\b(?:login|machine)[ \t]{1,8}\S{1,128}\s{1,16}password)|requirepass)[ \t]{1,8}(?![-=])/g;
+const SPACED_WORDS = new Keywords(SPACED);
 /** In `${NAME:?message}` and `${NAME:+flag}`, what follows is not the variable's value. */
 const NO_VALUE_AFTER = /\$\{\w{1,80}:[?+]$/;
 /**
@@ -196,7 +200,7 @@ export function assignmentSpans(text: string, isCommand: boolean): Span[] {
       regex.lastIndex = span.end;
     }
   };
-  for (let match = ASSIGNMENT.exec(text); match; match = ASSIGNMENT.exec(text)) {
+  for (const match of matchesAt(text, NAME_WORDS.placesIn(text), ASSIGNMENT)) {
     const [whole, quote = "", separator = ""] = match;
     const near = text.slice(Math.max(0, match.index - LOOKBEHIND_CHARS), match.index);
     const line = near.slice(near.lastIndexOf("\n") + 1);
@@ -218,6 +222,7 @@ export function assignmentSpans(text: string, isCommand: boolean): Span[] {
       ASSIGNMENT,
     );
   }
+  if (!SPACED_WORDS.areIn(text)) return spans;
   for (let match = SPACED.exec(text); match; match = SPACED.exec(text)) {
     const name = match[1] ?? match[2];
     const site = {

@@ -1,8 +1,9 @@
 // In a Kubernetes Secret, every entry of `data` is secret, whatever it is called.
+import { testOf } from "../prefilter/keywords.ts";
 import { credential, type Span } from "./spans.ts";
 import { isPlaceholder } from "./values.ts";
 
-const IS_SECRET = /kind"?: ?["']?Secret\b/;
+const hasSecretKind = testOf(/kind"?: ?["']?Secret\b/);
 /** The first group is the indent, which a line of compact JSON does not have. */
 const KIND = /(?:^([ -]{0,40})"?|")kind"?: ?["']?(\w+)/gm;
 const YAML_DATA = /^([ -]{0,40})(data|stringData):[ \t]*\r?((?:\n(?: {1,80}\S.*)?\r?){1,2000})/dgm;
@@ -45,6 +46,6 @@ function spansIn(text: string, blocks: RegExp, entries: RegExp): Span[] {
 }
 
 export function manifestSpans(text: string): Span[] {
-  if (!IS_SECRET.test(text)) return [];
+  if (!hasSecretKind(text)) return [];
   return [...spansIn(text, YAML_DATA, YAML_ENTRY), ...spansIn(text, JSON_DATA, JSON_ENTRY)];
 }

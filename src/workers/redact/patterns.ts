@@ -1,6 +1,6 @@
 // Each pattern starts at a literal or a boundary and has bounded repeats, so that it runs in linear time.
 import type { MaskClass } from "../../events/modules.ts";
-import { anyOf } from "./hints.ts";
+import { Keywords } from "../prefilter/keywords.ts";
 import type { Span } from "./spans.ts";
 import { isCamelCase, isLocation, isPlaceholder, isReference, looksRandom } from "./values.ts";
 
@@ -9,6 +9,15 @@ export interface Pattern {
   /** With the flag `g`. With `d` too, the last group that matched, if there is one, is what gets masked. */
   regex: RegExp;
   accepts?(value: string): boolean;
+}
+
+/** The patterns that can match a text. */
+type PatternsFor = (text: string) => Pattern[];
+
+function prefiltered(patterns: readonly Pattern[]): PatternsFor {
+  const any = new Keywords(...patterns.map(({ regex }) => regex));
+  const each = patterns.map(({ regex }) => new Keywords(regex));
+  return (text) => (any.areIn(text) ? patterns.filter((_, at) => each[at]?.areIn(text)) : []);
 }
 
 /** Tokens that secretlint misses: a kind, a prefix and the rest. */
@@ -42,12 +51,12 @@ const TOKENS: readonly (readonly [kind: string, prefix: RegExp, rest: RegExp])[]
   ["age", /AGE-SECRET-KEY-1/, /[A-Z0-9]{58}/],
 ];
 
-export const hintsAtToken: (text: string) => boolean = anyOf(TOKENS.map(([, prefix]) => prefix.source));
-
-export const TOKEN_PATTERNS: readonly Pattern[] = TOKENS.map(([kind, prefix, rest]) => ({
-  kind,
-  regex: new RegExp(`(?<![A-Za-z0-9${kind === "jwt" ? "_-" : ""}])(?:${prefix.source})${rest.source}`, "dg"),
-}));
+export const tokenPatternsFor: PatternsFor = prefiltered(
+  TOKENS.map(([kind, prefix, rest]) => ({
+    kind,
+    regex: new RegExp(`(?<![A-Za-z0-9${kind === "jwt" ? "_-" : ""}])(?:${prefix.source})${rest.source}`, "dg"),
+  })),
+);
 
 const isBasicPair = (value: string): boolean => /^[!-~]+:[!-~]+$/.test(Buffer.from(value, "base64").toString("latin1"));
 const isGiven = (value: string): boolean =>
@@ -68,85 +77,50 @@ function optionOf(programs: string, option: string): RegExp {
   return new RegExp(String.raw` ${option}(?<=\b(?:${programs}) (?:[^\n|;&]|\\\r?\n){0,200})${ARGUMENT}`, "dg");
 }
 
-/** Patterns that are tried only on a text with their hint in it. */
-interface Family {
-  hint?: RegExp;
-  patterns: readonly Pattern[];
-}
-
 /** Secrets that are known by where they stand. */
 // biome-ignore format: one pattern, one line
-const FAMILIES: readonly Family[] = [
+export const contextPatternsFor: PatternsFor = prefiltered([
   // Passwords in commands.
-  { hint: /-(?<= -)(?:[uUabpPwS]|(?:store|key)pass|-(?:user|pass|stdin|from-literal|with-token))|chpasswd/, patterns: [
-    { kind: "password", regex: / (?:-u|--user)[ =]["']?[\w.@-]{1,128}:(?<=curl [^\n]{0,400})([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
-    { kind: "password", regex: / -p(?:(?<=(?:mysql\w{0,8}|mariadb) [^\n|;&]{0,200})|(?<=(?:sshpass|docker login[^\n|;&]{0,200}) -p) )["']?([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
-    { kind: "password", regex: optionOf("(?:redis|valkey)-cli", "(?:-a|--pass) "), accepts: isPassword },
-    { kind: "password", regex: optionOf("sqlcmd|bcp|osql|mosquitto_[ps]ub|ipmitool", "-P ?"), accepts: isPassword },
-    { kind: "password", regex: optionOf("mongo(?:sh|dump|restore|export|import)?|(?:az|podman|oc|registry) login", "-p "), accepts: isPassword },
-    { kind: "password", regex: optionOf("keytool|jarsigner", "-(?:store|key)pass "), accepts: isPassword },
-    { kind: "password", regex: optionOf("smbclient|rpcclient", String.raw`-U [\w./-]{1,64}%`), accepts: isPassword },
-    { kind: "password", regex: new RegExp(String.raw`htpasswd -b[cBms]{0,3} [^\s-]\S{0,200} [\w.@-]{1,64} ${ARGUMENT}`, "dg"), accepts: isPassword },
-    { kind: "password", regex: optionOf("ldap(?:search|add|modify|delete)", "-w "), accepts: isPassword },
-    { kind: "password", regex: new RegExp(String.raw`(?:echo(?: -n)?|printf(?: ["']?%s["']?)?) ${ARGUMENT} ?\| ?[^\n|;&]{0,200}(?:--password-stdin|--with-token|passwd --stdin|sudo -S)`, "dg"), accepts: isPassword },
-    { kind: "password", regex: /echo ["']?[\w.$-]{1,64}:([^\s"']{1,256})["']? ?\| ?(?:sudo )?chpasswd|chpasswd (?:<<< ?["']?|<<-? ?["']?\w{1,20}["']?\r?\n)[\w.$-]{1,64}:([^\s"']{1,256})/dg, accepts: isPassword },
-    { kind: "secret", regex: new RegExp(String.raw`--from-literal[= ](?<=create secret (?:[^\n]|\\\r?\n){0,600})(?:[\w.-]{1,64}=${ARGUMENT}|["'][\w.-]{1,64}=([^\n"']{1,256}))`, "dg"), accepts: (value) => isPassword(value) && /\d/.test(value) && /[a-z]/i.test(value) },
-  ] },
+  { kind: "password", regex: / (?:-u|--user)[ =]["']?[\w.@-]{1,128}:(?<=curl [^\n]{0,400})([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
+  { kind: "password", regex: / -p(?:(?<=(?:mysql\w{0,8}|mariadb) [^\n|;&]{0,200})|(?<=(?:sshpass|docker login[^\n|;&]{0,200}) -p) )["']?([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
+  { kind: "password", regex: optionOf("(?:redis|valkey)-cli", "(?:-a|--pass) "), accepts: isPassword },
+  { kind: "password", regex: optionOf("sqlcmd|bcp|osql|mosquitto_[ps]ub|ipmitool", "-P ?"), accepts: isPassword },
+  { kind: "password", regex: optionOf("mongo(?:sh|dump|restore|export|import)?|(?:az|podman|oc|registry) login", "-p "), accepts: isPassword },
+  { kind: "password", regex: optionOf("keytool|jarsigner", "-(?:store|key)pass "), accepts: isPassword },
+  { kind: "password", regex: optionOf("smbclient|rpcclient", String.raw`-U [\w./-]{1,64}%`), accepts: isPassword },
+  { kind: "password", regex: new RegExp(String.raw`htpasswd -b[cBms]{0,3} [^\s-]\S{0,200} [\w.@-]{1,64} ${ARGUMENT}`, "dg"), accepts: isPassword },
+  { kind: "password", regex: optionOf("ldap(?:search|add|modify|delete)", "-w "), accepts: isPassword },
+  { kind: "password", regex: new RegExp(String.raw`(?:echo(?: -n)?|printf(?: ["']?%s["']?)?) ${ARGUMENT} ?\| ?[^\n|;&]{0,200}(?:--password-stdin|--with-token|passwd --stdin|sudo -S)`, "dg"), accepts: isPassword },
+  { kind: "password", regex: /echo ["']?[\w.$-]{1,64}:([^\s"']{1,256})["']? ?\| ?(?:sudo )?chpasswd|chpasswd (?:<<< ?["']?|<<-? ?["']?\w{1,20}["']?\r?\n)[\w.$-]{1,64}:([^\s"']{1,256})/dg, accepts: isPassword },
+  { kind: "secret", regex: new RegExp(String.raw`--from-literal[= ](?<=create secret (?:[^\n]|\\\r?\n){0,600})(?:[\w.-]{1,64}=${ARGUMENT}|["'][\w.-]{1,64}=([^\n"']{1,256}))`, "dg"), accepts: (value) => isPassword(value) && /\d/.test(value) && /[a-z]/i.test(value) },
   // Addresses with a secret in them.
-  { hint: /:\/\//, patterns: [
-    { kind: "url-password", regex: /:\/\/[^\s:/"'<>[]{0,128}:([^\s/"<>|]{1,256}|(?<=\/\/\w{1,64}:)(?!\d+\/)[\w+]{1,64}\/[\w+/=]{1,128}(?<!\/))@(?=[\w[$])/dg, accepts: isUrlPassword },
-    { kind: "url-password", regex: /:\/\/([\w-]{20,256})@(?=\w)/dg, accepts: looksRandom },
-    { kind: "webhook", regex: /\/IncomingWebhook\/([\w/-]{32,256})/dg, accepts: looksRandom },
-    { kind: "webhook", regex: /hooks\.zapier\.com\/hooks\/catch\/\d{1,12}\/(\w{5,64})/dg, accepts: isPassword },
-    { kind: "api-key", regex: /\.(?:infura\.io|alchemy(?:api)?\.(?:com|io)|quiknode\.pro|ankr\.com|chainstack\.com|getblock\.io|blastapi\.io)\/(?:\w{1,16}\/){0,2}([\w-]{20,128})/dg, accepts: looksRandom },
-    // The last part of an address that is named as a hook or a node.
-    { kind: "webhook", regex: /(?:HOOK|RPC|[Hh]ook|[Rr]pc)\w{0,24}["']? ?[=:] ?["']?(?:https|wss):\/\/[\w./-]{1,200}\/([\w-]{20,128})\/?(?![\w./-])/dg, accepts: looksRandom },
-    { kind: "webhook", regex: /discord(?:app)?\.com\/api\/webhooks\/\d{1,24}\/([\w-]{40,128})/dg },
-  ] },
+  { kind: "url-password", regex: /:\/\/[^\s:/"'<>[]{0,128}:([^\s/"<>|]{1,256}|(?<=\/\/\w{1,64}:)(?!\d+\/)[\w+]{1,64}\/[\w+/=]{1,128}(?<!\/))@(?=[\w[$])/dg, accepts: isUrlPassword },
+  { kind: "url-password", regex: /:\/\/([\w-]{20,256})@(?=\w)/dg, accepts: looksRandom },
+  { kind: "webhook", regex: /\/IncomingWebhook\/([\w/-]{32,256})/dg, accepts: looksRandom },
+  { kind: "webhook", regex: /hooks\.zapier\.com\/hooks\/catch\/\d{1,12}\/(\w{5,64})/dg, accepts: isPassword },
+  { kind: "api-key", regex: /\.(?:infura\.io|alchemy(?:api)?\.(?:com|io)|quiknode\.pro|ankr\.com|chainstack\.com|getblock\.io|blastapi\.io)\/(?:\w{1,16}\/){0,2}([\w-]{20,128})/dg, accepts: looksRandom },
+  // The last part of an address that is named as a hook or a node.
+  { kind: "webhook", regex: /(?:HOOK|RPC|[Hh]ook|[Rr]pc)\w{0,24}["']? ?[=:] ?["']?(?:https|wss):\/\/[\w./-]{1,200}\/([\w-]{20,128})\/?(?![\w./-])/dg, accepts: looksRandom },
+  { kind: "webhook", regex: /discord(?:app)?\.com\/api\/webhooks\/\d{1,24}\/([\w-]{40,128})/dg },
   // Database clients' own forms.
-  { hint: /@(?<=:\S{1,256}@)tcp\(|@(?<=\w\/[^\s@]{1,256}@)/, patterns: [
-    { kind: "url-password", regex: /@tcp\((?<=\w:([^\s:"'<>]{1,256})@tcp\()/dg, accepts: isUrlPassword },
-    { kind: "url-password", regex: /(?:jdbc:oracle:\w{3,4}:|(?:sqlplus|impdp|expdp) (?:-\w{1,8} )?)\w{1,64}\/([^\s@"']{1,256})@/dg, accepts: isUrlPassword },
-  ] },
+  { kind: "url-password", regex: /@tcp\((?<=\w:([^\s:"'<>]{1,256})@tcp\()/dg, accepts: isUrlPassword },
+  { kind: "url-password", regex: /(?:jdbc:oracle:\w{3,4}:|(?:sqlplus|impdp|expdp) (?:-\w{1,8} )?)\w{1,64}\/([^\s@"']{1,256})@/dg, accepts: isUrlPassword },
   // Cookies.
-  { hint: /ookie|OOKIE/, patterns: [
-    { kind: "cookie", regex: /(?:sess|sid|jwt|remember)[\w.-]{0,40}=(?<=ookies?["']?\]? ?[:=] ?\[?["']?(?:[^\n;]{1,200}; ?){0,12}[\w.-]{1,80}=)([\w%.+/=:-]{16,4096})/dgi, accepts: looksRandom },
-  ] },
-  { patterns: [
-    { kind: "authorization", regex: /uthorization\\?["']?\]?[ \t]?(?:=>|[:=,])[ \t]{0,4}\\?["']?(?:(?:Bearer|Basic|Token|Bot|Api-?Key|Key|OAuth|SSWS|Negotiate|NTLM)[ \t]{1,4})?((?:\d{1,12}\|(?=\w{40}))?[\w.~+/=:-]{4,8192})(?![\w(=]|<REDACTED:)/dgi, accepts: isGiven },
-    { kind: "authorization", regex: /(?:earer|asic) (?<=\b(?:[Bb]earer|Basic) )([\w.~+/=-]{16,8192})/dg, accepts: (value) => looksRandom(value) && !isPlaceholder(value) },
-    { kind: "password", regex: /(?:PASSWORD|IDENTIFIED BY) '([^\s']{1,256})'/dg, accepts: (value) => !isPlaceholder(value) && isUrlPassword(value) },
-    { kind: "password", regex: /:(?:\d{4,5}|\*):(?<!(?:\/[\w.-]{1,80}|\.(?:[cm]?[jt]sx?|py|go|rs|css|log)):\d{4}:)[A-Za-z_*][\w-]{0,63}:[A-Za-z_*][\w.@-]{0,63}:(?<=(?:^|[\s:+])(?:[\w.-]{1,253}|\*):[\d*]{1,5}:[\w*-]{1,64}:[\w.@*-]{1,64}:)((?:[^\s:\\]|\\.){1,256})$/dgm, accepts: isUrlPassword },
-    { kind: "password", regex: /PWD=(?<=; ?PWD=|^PWD=(?=[^\s;]{1,256};\w))(?:\{([^}\n]{1,256})\}|([^\s;"'{]{1,256}))/dgm, accepts: isPassword },
-    // WordPress's salts hold spaces and every kind of mark.
-    { kind: "secret", regex: /(?:AUTH|LOGGED_IN|NONCE)_(?:KEY|SALT)(?:', {0,24}|=)'([^'\n]{48,128})'/dg },
-    { kind: "secret", regex: /aryKey"(?<="(?:prim|second)aryKey"): ?"([A-Za-z0-9+/]{42,86}={1,2})"/dg },
-    { kind: "signature", regex: /[?&](?:sig|X-Amz-Signature|X-Goog-Signature|key|code)=([\w%+/=-]{20,1024})/dg, accepts: looksRandom },
-    { kind: "telegram", regex: /:(?<=\d{8}:)(AA[\w-]{33})/dg },
-    // Pi's grep cuts long lines, and what is left of a token no longer has its shape.
-    { kind: "fragment", regex: /\.\.\. \[truncated\](?<=([\w+/=.-]{12,500})\.\.\. \[truncated\])/dg, accepts: looksRandom },
-  ] },
-];
-
-export function contextPatternsFor(text: string): Pattern[] {
-  return FAMILIES.flatMap(({ hint, patterns }) => ((hint?.test(text) ?? true) ? patterns : []));
-}
-
-/** Anything longer is data, such as an image. */
-const LONGEST_SUSPECT = 200;
-const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
-
-/** Masked only when the classifier has seen a secret that nothing above claims. */
-export const SUSPECTS: Pattern = {
-  kind: "suspect",
-  regex: /[\w+/-]{16}[\w+/-]*={0,2}/g,
-  accepts: (value) =>
-    value.length <= LONGEST_SUSPECT &&
-    /\d|[A-Z].*[A-Z].*[A-Z].*[A-Z]/.test(value) &&
-    looksRandom(value) &&
-    !isLocation(value) &&
-    !UUID.test(value),
-};
+  { kind: "cookie", regex: /(?:sess|sid|jwt|remember)[\w.-]{0,40}=(?<=ookies?["']?\]? ?[:=] ?\[?["']?(?:[^\n;]{1,200}; ?){0,12}[\w.-]{1,80}=)([\w%.+/=:-]{16,4096})/dgi, accepts: looksRandom },
+  // Headers, statements, and the forms of single products.
+  { kind: "authorization", regex: /uthorization\\?["']?\]?[ \t]?(?:=>|[:=,])[ \t]{0,4}\\?["']?(?:(?:Bearer|Basic|Token|Bot|Api-?Key|Key|OAuth|SSWS|Negotiate|NTLM)[ \t]{1,4})?((?:\d{1,12}\|(?=\w{40}))?[\w.~+/=:-]{4,8192})(?![\w(=]|<REDACTED:)/dgi, accepts: isGiven },
+  { kind: "authorization", regex: /(?:earer|asic) (?<=\b(?:[Bb]earer|Basic) )([\w.~+/=-]{16,8192})/dg, accepts: (value) => looksRandom(value) && !isPlaceholder(value) },
+  { kind: "password", regex: /(?:PASSWORD|IDENTIFIED BY) '([^\s']{1,256})'/dg, accepts: (value) => !isPlaceholder(value) && isUrlPassword(value) },
+  { kind: "password", regex: /:(?:\d{4,5}|\*):(?<!(?:\/[\w.-]{1,80}|\.(?:[cm]?[jt]sx?|py|go|rs|css|log)):\d{4}:)[A-Za-z_*][\w-]{0,63}:[A-Za-z_*][\w.@-]{0,63}:(?<=(?:^|[\s:+])(?:[\w.-]{1,253}|\*):[\d*]{1,5}:[\w*-]{1,64}:[\w.@*-]{1,64}:)((?:[^\s:\\]|\\.){1,256})$/dgm, accepts: isUrlPassword },
+  { kind: "password", regex: /PWD=(?<=; ?PWD=|^PWD=(?=[^\s;]{1,256};\w))(?:\{([^}\n]{1,256})\}|([^\s;"'{]{1,256}))/dgm, accepts: isPassword },
+  // WordPress's salts hold spaces and every kind of mark.
+  { kind: "secret", regex: /(?:AUTH|LOGGED_IN|NONCE)_(?:KEY|SALT)(?:', {0,24}|=)'([^'\n]{48,128})'/dg },
+  { kind: "secret", regex: /aryKey"(?<="(?:prim|second)aryKey"): ?"([A-Za-z0-9+/]{42,86}={1,2})"/dg },
+  { kind: "signature", regex: /[?&](?:sig|X-Amz-Signature|X-Goog-Signature|key|code)=([\w%+/=-]{20,1024})/dg, accepts: looksRandom },
+  { kind: "telegram", regex: /:(?<=\d{8}:)(AA[\w-]{33})/dg },
+  // Pi's grep cuts long lines, and what is left of a token no longer has its shape.
+  { kind: "fragment", regex: /\.\.\. \[truncated\](?<=([\w+/=.-]{12,500})\.\.\. \[truncated\])/dg, accepts: looksRandom },
+]);
 
 export function patternSpans(text: string, { kind, regex, accepts }: Pattern, maskClass: MaskClass): Span[] {
   const spans: Span[] = [];

@@ -1,14 +1,17 @@
 // A value whose name is in another field of its record, or is the record's own: in JSON, YAML and HCL.
+import { Keywords } from "../prefilter/keywords.ts";
+import { matchesAt } from "../prefilter/places.ts";
 import { secretsAt } from "./assignments.ts";
 import { NAME_PARTS, type Secrecy, secrecyOf } from "./names.ts";
 import type { Span } from "./spans.ts";
 
 /** Fields that say nothing of what they hold. */
 const ANONYMOUS = "(?:Parameter|Output|Option)?Value|value|default|result|[Kk]ey";
-/** One of them, where a field can start. Looking back from the separator is faster than trying each word. */
+const FIELD_WORDS = new Keywords(/value|default|result|key/);
+/** One of them, where a field can start, from the word that it ends in. */
 const FIELD = new RegExp(
-  String.raw`([:=])(?<=[ety]["']? {0,24}.)(?<=(?:^[ \t-]{1,80}|[{,] ?)["']?((${ANONYMOUS})["']? {0,24}.)) {0,8}(?=["']|[^\s=>{[])`,
-  "gm",
+  String.raw`(?:[Vv]alue|default|result|[Kk]ey)["']? {0,24}([:=])(?<=(?:^[ \t-]{1,80}|[{,] ?)["']?((${ANONYMOUS})["']? {0,24}.))( {0,8})(?=["']|[^\s=>{[])`,
+  "my",
 );
 const NAME_FIELD =
   /(?<![\w.-])(?:Parameter|Output|Option)?(?:[Nn]ame|[Kk]ey)["']? {0,24}[:=] {0,8}["']?([\w./:-]{1,200})["']?[ \t]*(?:[,}\r\n]|$)/g;
@@ -16,9 +19,10 @@ const NAME_FIELD =
 const MARKED_SECRET =
   /"sensitive": ?true|\bsensitive += true|SecureString|"keyName":|"min_special":|\.vault\.azure\.net\/secrets\//;
 /** The name at the end of what opens a record, as in `"db": {`, `db:` and `variable "db" {`. */
-const OWN_NAME = /(?<![\w.-])([\w.-]{1,64})["']? {0,8}[:=]?\s{0,8}$/;
+const OWN_NAME = /$(?<=(?<![\w.-])([\w.-]{1,64})["']? {0,8}[:=]?\s{0,8})/;
 /** A text without any of these has no secret that is known by a name. */
-export const MAY_BE_SECRET: RegExp = new RegExp(`${NAME_PARTS}|sensitive|SecureString|min_special`, "i");
+const MAY_BE_SECRET = new RegExp(`${NAME_PARTS}|sensitive|SecureString|min_special`, "i");
+export const SECRET_WORDS: Keywords = new Keywords(MAY_BE_SECRET);
 const SECTION_ENDING = /[_-]?(?:settings|options|config(?:uration)?)$/i;
 const INDENT = /^[ \t]*(?:- +)?/;
 /** How far from a value the rest of its record is looked for. */
@@ -53,9 +57,10 @@ function fieldsByIndent(earlier: string[], own: string, later: string[]): Fields
 
 /** Of a field in the middle of a line: what the nearest braces hold. */
 function fieldsByBraces(before: string, after: string): Fields | undefined {
+  if (!/[{,] ?["']?$/.test(before.slice(-3))) return undefined;
   const flat = before.replace(/\{[^{}]*\}/g, "");
   const open = flat.lastIndexOf("{");
-  if (open < 0 || !/[{,] ?["']?$/.test(before.slice(-3))) return undefined;
+  if (open < 0) return undefined;
   const [rest] = after.replace(/\{[^{}]*\}/g, "").split("}", 1);
   return { others: `${flat.slice(open)}\n${rest}`, opening: flat.slice(0, open) };
 }
@@ -86,9 +91,10 @@ function secrecyIn(field: string, { others, opening }: Fields): [name: string, s
 }
 
 export function recordSpans(text: string): Span[] {
-  return [...text.matchAll(FIELD)].flatMap((match) => {
-    const [found, separator = "", label = "", field = ""] = match;
-    const [index, at] = [match.index + 1 - label.length, match.index + found.length];
+  return [...matchesAt(text, FIELD_WORDS.placesIn(text), FIELD)].flatMap((match) => {
+    const [found, separator = "", label = "", field = "", gap = ""] = match;
+    const at = match.index + found.length;
+    const index = at - gap.length - label.length;
     const fields = fieldsAround(text, index, at);
     const named = fields && secrecyIn(field, fields);
     if (!named) return [];

@@ -2,6 +2,7 @@ import type { Found } from "../../events/events.ts";
 import type { MaskClass } from "../../events/modules.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Patterns } from "../../policy/patterns.ts";
+import { remembering } from "../remembering.ts";
 import { mapStrings } from "../strings.ts";
 import { assignmentSpans } from "./assignments.ts";
 import { customSpans } from "./custom.ts";
@@ -9,16 +10,17 @@ import { isAboutSecret } from "./labels.ts";
 import { isSecretValue } from "./literals.ts";
 import { manifestSpans } from "./manifests.ts";
 import { secrecyOf } from "./names.ts";
-import { contextPatternsFor, hintsAtToken, patternSpans, SUSPECTS, TOKEN_PATTERNS } from "./patterns.ts";
+import { contextPatternsFor, patternSpans, tokenPatternsFor } from "./patterns.ts";
 import { personalSpans, withoutPlaces } from "./personal.ts";
 import { idOf, PLACEHOLDER, placeholder } from "./placeholders.ts";
 import { privateKeySpans } from "./private-keys.ts";
-import { MAY_BE_SECRET, recordSpans } from "./records.ts";
+import { recordSpans, SECRET_WORDS } from "./records.ts";
 import { credential, joined, outside, type Span, spansOfValue } from "./spans.ts";
+import { suspectSpans } from "./suspects.ts";
 import { withoutSyntax } from "./syntax.ts";
 import { tableSpans } from "./tables.ts";
 import { isBlankedToken, isDistinctive, runsCode } from "./values.ts";
-import { vendorSpans } from "./vendor.ts";
+import { vendorRulesFor, vendorSpans } from "./vendor.ts";
 import { findInStrings, findUnprefixed } from "./views.ts";
 
 export interface RedactionSpec extends Patterns {
@@ -56,9 +58,13 @@ const REST_OF_TOKEN = /[\w-]*/y;
 const COMMAND_FIELD = /^(?:recent_)?commands?$/;
 
 function tokenSpans(text: string): Span[] {
+  const [theirs, ours] = [vendorRulesFor(text), tokenPatternsFor(text)];
+  if (theirs.length + ours.length === 0) return [];
   const plain = text.replace(BEFORE_TOKEN, blank);
-  const ours = hintsAtToken(text) ? TOKEN_PATTERNS : [];
-  const spans = joined([...vendorSpans(plain), ...ours.flatMap((each) => patternSpans(plain, each, "credentials"))]);
+  const spans = joined([
+    ...vendorSpans(plain, theirs),
+    ...ours.flatMap((each) => patternSpans(plain, each, "credentials")),
+  ]);
   // Vendors lengthen their tokens, so a token runs to the end of its word.
   let wordEnd = 0;
   for (const span of spans) {
@@ -75,14 +81,36 @@ function placedSpans(text: string, isCommand: boolean): Span[] {
     .flatMap((pattern) => patternSpans(text, pattern, "credentials"))
     .map((span) => (span.kind === "password" ? withoutSyntax(text, span) : span))
     .filter(({ start, end }) => end > start);
-  if (!MAY_BE_SECRET.test(text)) return byPattern;
-  const byName = findUnprefixed(text.replace(COLOUR, blank), (lines) => [
+  if (!SECRET_WORDS.areIn(text)) return byPattern;
+  const byName = findUnprefixed(text.includes("\x1b") ? text.replace(COLOUR, blank) : text, (lines) => [
     ...assignmentSpans(lines, isCommand),
     // These read to the end of a line or a cell, and could hide an operator.
     ...(isCommand ? [] : [...recordSpans(lines), ...tableSpans(lines), ...manifestSpans(lines)]),
   ]);
   return [...byPattern, ...byName];
 }
+
+/** What the built-in rules find, whatever the spec. */
+interface BuiltIn {
+  spans: Span[];
+  /** Every place of the values that are known by where they stand once. */
+  repeats: Span[];
+}
+
+function builtInSpans(text: string, given: Span[], isCommand: boolean): BuiltIn {
+  const shaped = [...privateKeySpans(text), ...tokenSpans(text)];
+  const placed = [
+    ...placedSpans(text, isCommand),
+    ...findInStrings(text, (inner) => placedSpans(inner, isCommand)),
+    ...given,
+  ].filter(({ start, end }) => !(isCommand && runsCode(text.slice(start, end))));
+  const repeatable = [...new Set(placed.map(({ start, end }) => text.slice(start, end)))]
+    .slice(0, LIMITS.knownSecrets)
+    .filter(isDistinctive);
+  return { spans: [...shaped, ...placed], repeats: repeatable.flatMap((value) => spansOfValue(text, value)) };
+}
+
+const usualSpans = remembering((text) => builtInSpans(text, [], false));
 
 /** Finds on the whole text and renders any part of it, so that no cut can split a secret. Counts what it finds. */
 export class Redactor {
@@ -134,7 +162,7 @@ export class Redactor {
     const finders: Record<MaskClass, () => Span[]> = {
       credentials: () => this.#credentials(text, given, isCommand),
       personal: () => personalSpans(text, { strict, identities }),
-      suspects: () => patternSpans(text, SUSPECTS, "suspects"),
+      suspects: () => suspectSpans(text),
     };
     const masked = text.includes("<REDACTED:")
       ? [...text.matchAll(PLACEHOLDER)].map(({ index, 0: found }) => ({ start: index, end: index + found.length }))
@@ -150,21 +178,8 @@ export class Redactor {
 
   #credentials(text: string, given: Span[], isCommand: boolean): Span[] {
     const { exact, custom } = this.#spec;
-    const placed = [
-      ...placedSpans(text, isCommand),
-      ...findInStrings(text, (inner) => placedSpans(inner, isCommand)),
-      ...given,
-    ].filter(({ start, end }) => !(isCommand && runsCode(text.slice(start, end))));
-    const repeatable = [...new Set(placed.map(({ start, end }) => text.slice(start, end)))]
-      .slice(0, LIMITS.knownSecrets)
-      .filter(isDistinctive);
-    return [
-      ...privateKeySpans(text),
-      ...tokenSpans(text),
-      ...placed,
-      ...customSpans(text, custom),
-      ...[...exact, ...repeatable].flatMap((value) => spansOfValue(text, value)),
-    ];
+    const { spans, repeats } = given.length > 0 || isCommand ? builtInSpans(text, given, isCommand) : usualSpans(text);
+    return [...spans, ...customSpans(text, custom), ...exact.flatMap((value) => spansOfValue(text, value)), ...repeats];
   }
 
   render(text: string, spans: readonly Span[], from = 0, to: number = text.length): string {

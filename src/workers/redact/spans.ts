@@ -31,7 +31,7 @@ export function joined(spans: Span[]): Span[] {
   for (const span of spans.sort((a, b) => a.start - b.start || b.end - a.end)) {
     const last = result.at(-1);
     if (last && span.start < last.end) last.end = Math.max(last.end, span.end);
-    else result.push(span);
+    else result.push({ ...span });
   }
   return result;
 }

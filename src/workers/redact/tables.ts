@@ -1,4 +1,6 @@
 // A cell that its column or its row names as a secret: in Markdown, CSV and the output of psql, mysql and vault.
+import { testOf } from "../prefilter/keywords.ts";
+import { matchesAtLineStarts } from "../prefilter/places.ts";
 import { isAboutSecret } from "./labels.ts";
 import { isCode, isSecretValue } from "./literals.ts";
 import { NAME_PARTS, type Secrecy, secrecyOf } from "./names.ts";
@@ -6,11 +8,10 @@ import { credential, type Span } from "./spans.ts";
 import { looksRandom } from "./values.ts";
 
 /** The line under a header, or the line over a record of `psql -x`. */
-const RULE = /^(?:[ |+:├╞-]{0,8}(?:--|───|═══)[ |+:─═┼╪┤╡-]*|-\[ RECORD \d+ \][+-]*)\r?$/gm;
-const RULE_MARKS = ["---", "-|", "- |", "───", "═══", "-[ RECORD"];
+const RULE = /^(?:[ |+:├╞-]{0,8}(?:--|───|═══)[ |+:─═┼╪┤╡-]*|-\[ RECORD \d+ \][+-]*)\r?$/my;
+const hasRuleMarks = testOf(/---|- ?\||───|═══|-\[ RECORD/);
 const IS_RULE = new RegExp(RULE.source);
-/** From its first comma or tab on, which is faster to find than the start of a line. */
-const CSV_HEADER = /[,\t](?<=^([\w"]{1,40}).)[\w"][\w",\t]{0,800}\r?$/gm;
+const CSV_HEADER = /[\w"]{1,40}[,\t][\w"][\w",\t]{0,800}\r?$/my;
 const MAY_BE_SECRET = new RegExp(NAME_PARTS, "i");
 const BETWEEN_BARS = /[^|│]+/g;
 const BETWEEN_GAPS = /\S+(?: \S+)*/g;
@@ -82,8 +83,8 @@ function readRows(text: string, start: number, header: string, cells: RegExp, is
 }
 
 function ruledTableSpans(text: string): Span[] {
-  if (!RULE_MARKS.some((marks) => text.includes(marks))) return [];
-  return [...text.matchAll(RULE)].flatMap(({ 0: rule, index }) => {
+  if (!hasRuleMarks(text)) return [];
+  return [...matchesAtLineStarts(text, RULE)].flatMap(({ 0: rule, index }) => {
     const above = text.slice(text.lastIndexOf("\n", index - 2) + 1, Math.max(0, index - 1));
     const header = rule.startsWith("-[") ? "name | value" : above;
     const hasBars = /[|│]/.test(header);
@@ -96,9 +97,8 @@ function ruledTableSpans(text: string): Span[] {
 
 function csvSpans(text: string): Span[] {
   const spans: Span[][] = [];
-  for (let match = CSV_HEADER.exec(text); match; match = CSV_HEADER.exec(text)) {
-    const header = (match[1] ?? "") + match[0];
-    const start = text.indexOf("\n", match.index) + 1 || text.length;
+  for (const { 0: header, index } of matchesAtLineStarts(text, CSV_HEADER)) {
+    const start = text.indexOf("\n", index) + 1 || text.length;
     const [found, end] = readRows(text, start, header, header.includes("\t") ? BETWEEN_TABS : BETWEEN_COMMAS, true);
     spans.push(found);
     CSV_HEADER.lastIndex = end;

@@ -1,28 +1,50 @@
 // What a string looks like: made by a generator, written by a person, or standing in for something else.
-const SYLLABLE = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g;
 const UNPRONOUNCEABLE = /[b-df-hj-np-tv-xz]{7}|[B-DF-HJ-NP-TV-XZ]{8}/;
 const SHORTEST_RANDOM = 12;
 
 /** Long words, joined as in `approvedAuthorization`. */
 export function isCamelCase(value: string): boolean {
-  if (!/^[\w.$]+$/.test(value) || !/[a-z\d][A-Z][a-z]{2}/.test(value) || UNPRONOUNCEABLE.test(value)) return false;
+  if (!/[a-z\d][A-Z][a-z]{2}/.test(value) || !/^[\w.$]+$/.test(value) || UNPRONOUNCEABLE.test(value)) return false;
   const words = value.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g) ?? [];
   const spoken = words.filter((word) => /[aeiouy]/i.test(word));
   return spoken.length >= words.length - 1 && spoken.join("").length >= 5 * words.length;
 }
 
+type Kind = "digit" | "capital" | "small" | "other";
+
+function kindOf(character: string): Kind {
+  if (character >= "a") return character <= "z" ? "small" : "other";
+  if (character >= "A") return character <= "Z" ? "capital" : "other";
+  return character >= "0" && character <= "9" ? "digit" : "other";
+}
+
+/** A syllable is a number, a word that may start with a capital, or a run of other capitals. */
+function countSyllables(value: string): { syllables: number; numbers: number; mean: number } {
+  let [syllables, numbers, chars] = [0, 0, 0];
+  let [before, previous]: Kind[] = ["other", "other"];
+  for (let at = 0; at < value.length; at++) {
+    const kind = kindOf(value[at] as string);
+    // A word takes the capital before it, which makes a new syllable only if other capitals are left.
+    const starts = kind === "small" && previous === "capital" ? before === "capital" : kind !== previous;
+    if (kind !== "other") chars++;
+    if (kind !== "other" && starts) syllables++;
+    if (kind === "digit" && starts) numbers++;
+    before = previous;
+    previous = kind;
+  }
+  return { syllables, numbers, mean: chars / syllables };
+}
+
 /** Generated text changes between digits and letter cases every two or three characters, where names have words. */
 export function looksRandom(value: string): boolean {
   if (value.length < SHORTEST_RANDOM || /\s/.test(value) || isCamelCase(value)) return false;
-  const syllables = value.match(SYLLABLE) ?? [];
-  const numbers = syllables.filter((syllable) => /^\d/.test(syllable)).length;
-  if (numbers === syllables.length) return false;
-  const mean = syllables.join("").length / syllables.length;
+  const { syllables, numbers, mean } = countSyllables(value);
+  if (numbers === syllables) return false;
   if (mean < 2.5 || (numbers >= 3 && mean < 4) || UNPRONOUNCEABLE.test(value)) return true;
   const letters = value.replace(/[^a-z]/gi, "");
   const shareOf = (others: RegExp): number => letters.replace(others, "").length / letters.length;
   const capitals = shareOf(/[a-z]/g);
-  if (capitals >= 0.3 && capitals <= 0.8 && syllables.length >= 5 && mean < 4) return true;
+  if (capitals >= 0.3 && capitals <= 0.8 && syllables >= 5 && mean < 4) return true;
   // These are half of the alphabet, and a fifth of English.
   return letters.length >= 16 && shareOf(/[^bfgjkmpqvwxyz]/gi) >= (letters.length >= 24 ? 0.36 : 0.45);
 }

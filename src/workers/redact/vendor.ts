@@ -1,11 +1,11 @@
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
-import { anyOf } from "./hints.ts";
+import { Keywords } from "../prefilter/keywords.ts";
 import { credential, type Span } from "./spans.ts";
 
 /** A comment in the text must not switch detection off. Of URLs and key files, our own patterns mask only the secret. */
 const LEFT_OUT = ["filter-comments", "basicauth", "database-connection-string", "privatekey", "gcp"];
 
-/** What a text must hold for a rule to match. One search for all of these is far cheaper than the rules. */
+/** What a text must hold for a rule to match. */
 const HINTS: Readonly<Record<string, string>> = {
   aws: "(?:ACCESS|[Aa]ccess)_?(?:KEY|[Kk]ey)",
   npm: "npm_",
@@ -31,7 +31,6 @@ const HINTS: Readonly<Record<string, string>> = {
   cloudflare: "cfk_|cf[ua]t_",
   tailscale: "tskey-",
 };
-const hasHint = anyOf(Object.values(HINTS));
 
 interface VendorRule {
   meta: { id: string };
@@ -43,27 +42,37 @@ interface Report {
   range: [start: number, end: number];
 }
 
+interface Scanner extends ReturnType<VendorRule["create"]> {
+  kind: string;
+  hint: RegExp;
+  keywords: Keywords | undefined;
+}
+
 let reports: Report[] = [];
 
 // secretlint's engine is asynchronous and adds nothing that we use, so its rules are driven directly.
-const scanners = (rules as unknown as VendorRule[])
+const scanners: Scanner[] = (rules as unknown as VendorRule[])
   .map((rule) => ({ rule, kind: rule.meta.id.replace(/^.*secretlint-rule-/, "") }))
   .filter(({ kind }) => !LEFT_OUT.includes(kind))
   .map(({ rule, kind }) => {
     const createTranslator = () => (_: string, data: Record<string, string>) => Object.values(data)[0];
-    const hint = HINTS[kind];
+    const hint = new RegExp(HINTS[kind] ?? "");
     return {
       kind,
-      hint: hint === undefined ? undefined : new RegExp(hint),
+      hint,
+      keywords: kind in HINTS ? new Keywords(hint) : undefined,
       ...rule.create({ createTranslator, report: (report: Report) => reports.push(report) }, {}),
     };
   });
 
-/** What secretlint's vendor rules find. A rule that a later secretlint adds has no hint, and always runs. */
-export function vendorSpans(text: string): Span[] {
-  const hinted = hasHint(text);
-  return scanners.flatMap(({ kind, hint, file }) => {
-    if (hint && !(hinted && hint.test(text))) return [];
+/** The vendor rules that can match a text. A rule that a later secretlint adds has no hint, and always can. */
+export function vendorRulesFor(text: string): Scanner[] {
+  return scanners.filter(({ keywords }) => keywords?.areIn(text) ?? true);
+}
+
+export function vendorSpans(text: string, rules: readonly Scanner[]): Span[] {
+  return rules.flatMap(({ kind, hint, file }) => {
+    if (!hint.test(text)) return [];
     reports = [];
     file?.({ content: text, ext: "", filePath: "" });
     // A range can start at the secret's name and end short of the secret.

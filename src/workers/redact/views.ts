@@ -1,4 +1,6 @@
 // A text without what a tool or a format wrapped around it. What is found there is masked in the original.
+import { testOf } from "../prefilter/keywords.ts";
+import { linesWith, matchesAtLineStarts } from "../prefilter/places.ts";
 import type { Span } from "./spans.ts";
 
 /** What tools put before each line of a file. */
@@ -12,16 +14,15 @@ const LINE_PREFIXES = [
   /[\w@~./-]{0,200}\.(?:ya?ml|json|tfstate|tf|xml|md)[:-]/,
 ];
 const NUMBERED = new RegExp(`^(?:${LINE_PREFIXES.map(({ source }) => source).join("|")})`, "gm");
-/** Most texts have no prefix, and this tells so faster than a look at each line. */
-const MAY_BE_NUMBERED = /\d[\t→:-]|\.(?:ya?ml|json|tfstate|tf|xml|md)[:-]/;
-const HUNK_HEADER = /@@ -\d[\d,]{0,20} \+\d/;
+const NUMBERED_HERE = new RegExp(NUMBERED, "my");
+const hasHunkHeader = testOf(/@@ -\d[\d,]{0,20} \+\d/);
 const DIFF_MARK = /^[-+ ]/gm;
 /** The diff that Pi shows of an edit. */
-const NUMBERED_CHANGE = /\n[-+] {0,8}\d{1,9} /;
+const hasNumberedChange = testOf(/\n[-+] {0,8}\d{1,9} /);
 const NUMBERED_DIFF_MARK = /^[-+ ] {0,8}\d{1,9} /gm;
 
 /** A JSON string with an escape in it. The group is its content. */
-const ESCAPED_STRING = /"(?<=": ?"|="(?=[{[])|^[ \t]{0,40}")([^"\\\n]*(?:\\.[^"\\\n]*){1,20000})"/dgm;
+const ESCAPED_STRING = /"(?<=": ?"|="(?=[{[])|^[ \t]{0,40}")([^"\\\n]*(?:\\.[^"\\\n]*){1,20000})"/gm;
 const ESCAPE = /\\(?:["\\/nrt]|u00[2-7][\da-f])/gi;
 /** JSON in JSON in JSON is common in logs. Deeper strings are searched as they stand. */
 const DEEPEST_STRING = 3;
@@ -56,9 +57,9 @@ function findThrough(text: string, wrapping: RegExp, unwrap: Unwrap, find: Finde
 }
 
 function prefixOf(text: string): RegExp | undefined {
-  if (HUNK_HEADER.test(text)) return DIFF_MARK;
-  if (NUMBERED_CHANGE.test(text)) return NUMBERED_DIFF_MARK;
-  return MAY_BE_NUMBERED.test(text) ? NUMBERED : undefined;
+  if (hasHunkHeader(text)) return DIFF_MARK;
+  if (hasNumberedChange(text)) return NUMBERED_DIFF_MARK;
+  return matchesAtLineStarts(text, NUMBERED_HERE).next().done ? undefined : NUMBERED;
 }
 
 /** Searches the lines as their file has them. */
@@ -76,9 +77,13 @@ function unescaped(found: string): string {
 export function findInStrings(text: string, find: Finder, depth = 1): Span[] {
   if (depth > DEEPEST_STRING || !text.includes("\\")) return [];
   const findDeeper: Finder = (inner) => [...find(inner), ...findInStrings(inner, find, depth + 1)];
-  return [...text.matchAll(ESCAPED_STRING)].flatMap(({ 1: content = "", indices }) => {
-    const offset = indices?.[1]?.[0] ?? 0;
-    const spans = findThrough(content, ESCAPE, unescaped, findDeeper);
-    return spans.map((span) => ({ ...span, start: offset + span.start, end: offset + span.end }));
-  });
+  const spans: Span[] = [];
+  for (const [line, lineStart] of linesWith(text, "\\")) {
+    for (const { 1: content = "", index } of line.matchAll(ESCAPED_STRING)) {
+      const offset = lineStart + index + 1;
+      for (const span of findThrough(content, ESCAPE, unescaped, findDeeper))
+        spans.push({ ...span, start: offset + span.start, end: offset + span.end });
+    }
+  }
+  return spans;
 }

@@ -2,14 +2,13 @@
 import { stripVTControlCharacters } from "node:util";
 import { reportsFailure } from "../failures.ts";
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: escape sequences start with ESC
-const FOR_TERMINAL = /\x1b|\r(?!\n|$)/;
+const RETURN_INSIDE_LINE = /\r(?!\n|$)/;
 /** A carriage return, or the sequence that moves the cursor to the first column. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: escape sequences start with ESC
 const REDRAW = /\r|\x1b\[[01]?G/;
 
 export function hasTerminalCodes(text: string): boolean {
-  return FOR_TERMINAL.test(text);
+  return text.includes("\x1b") || (text.includes("\r") && RETURN_INSIDE_LINE.test(text));
 }
 
 /** A line as it ends up on the screen: without colours, and as it was last drawn. A failure that was drawn over stays. */

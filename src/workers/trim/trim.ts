@@ -32,7 +32,7 @@ export interface Trimmed {
 export function recoveredFrom(text: string, fullOutputPath: string, ends: Ends, spec: RedactionSpec): string {
   const whole = wholeOf(text, fullOutputPath);
   const { kept } = selectFrom(whole, ends);
-  const all = whole.lines.join("");
+  const { all } = whole;
   const redactor = new Redactor(spec, ["credentials"]);
   const spans = redactor.find(all);
   const runs = [...runsOf(whole.lines, (at) => kept[at] && whole.shownAt[at] === -1)];
@@ -42,15 +42,14 @@ export function recoveredFrom(text: string, fullOutputPath: string, ends: Ends, 
 /** Keeps the head, the tail, each failure with the lines around it, and what is relevant, as a terminal shows them. */
 export function trim({ text, fullOutputPath, known, keep, masks, path, spec, ...ends }: TrimInput): Trimmed {
   const whole = wholeOf(text, fullOutputPath);
-  const { printed, lines, shownAt } = whole;
-  const { kept, noise, recovered, unrecovered, moreDiagnostics } = selectFrom(whole, ends);
+  const { printed, asPrinted, lines, all, noise, shownAt } = whole;
+  const { kept, recovered, unrecovered, moreDiagnostics } = selectFrom(whole, ends);
   const isRelevant = (at: number): boolean => {
     const [start = -1, line = ""] = [shownAt[at], printed[at]];
     return start >= 0 && !noise[at] && keep.some(([from, to]) => start < to && start + line.length > from);
   };
   const stays = lines.map((_, at) => kept[at] || isRelevant(at));
 
-  const all = lines.join("");
   const asShown = new Redactor(knowing(spec, known), masks);
   const safe = new Redactor(knowing(spec, known), ["credentials", ...masks]);
   const safeSpans = safe.find(all);
@@ -73,7 +72,6 @@ export function trim({ text, fullOutputPath, known, keep, masks, path, spec, ...
       body += `[${to - from > 1 ? `lines ${from + 1}-${to}` : `line ${to}`} left out${why}]\n`;
     }
   }
-  const asPrinted = printed.join("");
   const full = safe.render(asPrinted, asPrinted === all ? safeSpans : safe.find(asPrinted));
   return {
     text: body,

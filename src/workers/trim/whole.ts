@@ -1,16 +1,26 @@
 // An output as it was before Pi cut it.
 import { statSync } from "node:fs";
 import { LIMITS } from "../../policy/limits.ts";
+import { remembering } from "../remembering.ts";
 import { readEnds } from "../source.ts";
 import { diagnosticsIn } from "./diagnostics.ts";
 import { type Ends, failuresIn, linesOf, noiseIn } from "./select.ts";
-import { asDisplayed } from "./terminal.ts";
+import { asDisplayed, hasTerminalCodes } from "./terminal.ts";
 
-export interface Whole {
+/** What follows from an output's text alone. */
+interface Reading {
   /** As they were printed. */
   printed: string[];
+  asPrinted: string;
   /** As a terminal would show them. */
   lines: string[];
+  all: string;
+  noise: boolean[];
+  failures: ReturnType<typeof failuresIn>;
+  diagnostics: ReturnType<typeof diagnosticsIn>;
+}
+
+export interface Whole extends Reading {
   /** For each line, where it starts in the text that Pi delivered, or -1 if Pi cut it. */
   shownAt: number[];
   /** Pi's copy, where that is so large that `lines` are only its two ends. */
@@ -26,13 +36,14 @@ function startsOf(lines: readonly string[]): number[] {
 }
 
 /** Pi keeps an output's tail, or its head and tail, and adds notes of its own. So lines are matched in from both ends. */
-function mended(text: string, fullOutputPath?: string): Omit<Whole, "printed"> {
+function mended(text: string, fullOutputPath?: string): Pick<Whole, "asPrinted" | "shownAt" | "restIn"> {
   const shown = linesOf(text);
   const starts = startsOf(shown);
   const full = fullOutputPath && readEnds(fullOutputPath, LIMITS.fullOutputBytes);
-  if (!full) return { lines: shown, shownAt: starts };
+  if (!full) return { asPrinted: text, shownAt: starts };
 
-  const lines = linesOf(full.endsWith("\n") ? full : `${full}\n`);
+  const ended = full.endsWith("\n") ? full : `${full}\n`;
+  const lines = linesOf(ended);
   const shownAt = lines.map(() => -1);
   const note = shown.findLastIndex((line) => line.includes(fullOutputPath));
   const end = note < 0 ? shown.length : note;
@@ -46,23 +57,32 @@ function mended(text: string, fullOutputPath?: string): Omit<Whole, "printed"> {
   for (let [at, first] = [0, 0]; at < tailStart && first <= last; at++)
     if (same(at, first)) shownAt[first++] = starts[at] as number;
   // What follows Pi's note is how the command ended. A file that matches nothing is no copy of this output.
-  if (tailStart === end) return { lines: shown, shownAt: starts };
+  if (tailStart === end) return { asPrinted: text, shownAt: starts };
   const size = statSync(fullOutputPath, { throwIfNoEntry: false })?.size ?? 0;
   return {
-    lines: [...lines, ...shown.slice(end + 1)],
+    asPrinted: ended + shown.slice(end + 1).join(""),
     shownAt: [...shownAt, ...starts.slice(end + 1)],
     restIn: size > LIMITS.fullOutputBytes ? fullOutputPath : undefined,
   };
 }
 
+const readingOf = remembering((asPrinted): Reading => {
+  const printed = linesOf(asPrinted);
+  const lines = hasTerminalCodes(asPrinted) ? printed.map(asDisplayed) : printed;
+  const all = lines === printed ? asPrinted : lines.join("");
+  const noise = noiseIn(all, lines);
+  const failures = failuresIn(all, lines).filter(({ at }) => !noise[at]);
+  const diagnostics = diagnosticsIn(all, lines).filter(({ at }) => !noise[at]);
+  return { printed, asPrinted, lines, all, noise, failures, diagnostics };
+});
+
 export function wholeOf(text: string, fullOutputPath?: string): Whole {
-  const { lines, ...rest } = mended(text, fullOutputPath);
-  return { ...rest, printed: lines, lines: lines.map(asDisplayed) };
+  const found = mended(text, fullOutputPath);
+  return { ...found, ...readingOf(found.asPrinted) };
 }
 
 export interface Selection {
   kept: boolean[];
-  noise: boolean[];
   /** The failures that Pi had cut: how many are kept, and how many there was no room for. */
   recovered: number;
   unrecovered: number;
@@ -71,8 +91,8 @@ export interface Selection {
 }
 
 /** What local rules keep: the head, the tail, each failure and each diagnostic. Of what Pi cut, only so much comes back. */
-export function selectFrom({ lines, shownAt }: Whole, { headLines, tailLines }: Ends): Selection {
-  const noise = noiseIn(lines);
+export function selectFrom(whole: Whole, { headLines, tailLines }: Ends): Selection {
+  const { lines, shownAt, noise, failures, diagnostics } = whole;
   const kept = lines.map(() => false);
   let room = LIMITS.recoveredChars;
   const keep = (from: number, to: number): void => {
@@ -83,19 +103,17 @@ export function selectFrom({ lines, shownAt }: Whole, { headLines, tailLines }: 
       room -= cost;
     }
   };
-  const failures = failuresIn(lines).filter(({ at }) => !noise[at]);
   for (const { at, from, to } of failures) {
     keep(at, at + 1);
     if (kept[at]) keep(from, to);
   }
   keep(0, headLines);
   keep(lines.length - tailLines, lines.length);
-  const diagnostics = diagnosticsIn(lines).filter(({ at }) => !noise[at]);
   for (const { from, to } of diagnostics.slice(0, LIMITS.keptDiagnostics)) keep(from, to);
   const moreDiagnostics = diagnostics.filter(({ at }) => !kept[at]).length;
   const cut = failures.filter(({ at }) => shownAt[at] === -1);
   const recovered = cut.filter(({ at }) => kept[at]).length;
-  return { kept, noise, recovered, unrecovered: cut.length - recovered, moreDiagnostics };
+  return { kept, recovered, unrecovered: cut.length - recovered, moreDiagnostics };
 }
 
 export interface Stretch<T> {
