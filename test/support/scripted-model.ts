@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { sendJson, serve } from "./http.ts";
 
 export interface Call {
@@ -12,13 +13,20 @@ export interface ModelRequest {
   reasoning_effort?: string;
 }
 
-type Part = string | Call;
+/** The stream stays open for this long, or until this settles, after the parts before it. */
+export interface Pause {
+  until: number | (() => Promise<unknown>);
+}
+
+type Part = string | Call | Pause;
 
 /** One reply of the model: text, calls, or both. */
 export type Say = Part | Part[] | ((request: ModelRequest) => Part | Part[] | Promise<Part | Part[]>);
 
 export const call = (tool: string, input: unknown): Call => ({ tool, input });
 export const bash = (command: string) => call("bash", { command });
+
+export const pause = (until: Pause["until"]): Pause => ({ until });
 
 const CHARS_PER_TOKEN = 4;
 
@@ -28,34 +36,40 @@ export async function startScriptedModel() {
   const script: Say[] = [];
   /** The models that get a 404. */
   const unknown: string[] = [];
+  /** When each request had arrived, and when its reply was complete. */
+  const times: { asked: number; replied?: number }[] = [];
   let calls = 0;
   const server = await serve(async (_, body, response) => {
+    const time: (typeof times)[number] = { asked: performance.now() };
+    times.push(time);
     const request = JSON.parse(body.toString());
     requests.push(request);
     if (unknown.includes(request.model))
       return sendJson(response, 404, { error: { message: "The model does not exist.", code: "model_not_found" } });
     const next = script.shift() ?? "ok";
     const parts = [typeof next === "function" ? await next(request) : next].flat();
-    const content = parts.filter((part) => typeof part === "string").join("");
-    const tool_calls = parts
-      .filter((part) => typeof part !== "string")
-      .map(({ tool, input }, index) => ({
-        index,
-        id: `call_${++calls}`,
-        type: "function",
-        function: { name: tool, arguments: JSON.stringify(input) },
-      }));
     const usage = { prompt_tokens: Math.ceil(body.length / CHARS_PER_TOKEN), completion_tokens: 10 };
-    const chunks = [
-      { choices: [{ index: 0, delta: { role: "assistant", content, ...(tool_calls.length > 0 && { tool_calls }) } }] },
-      { choices: [{ index: 0, delta: {}, finish_reason: tool_calls.length > 0 ? "tool_calls" : "stop" }], usage },
-    ];
+    const send = (choice: object, rest = {}) =>
+      response.write(`data: ${JSON.stringify({ choices: [{ index: 0, ...choice }], ...rest })}\n\n`);
     response.writeHead(200, { "content-type": "text/event-stream" });
-    response.end(`${chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join("")}data: [DONE]\n\n`);
+    send({ delta: { role: "assistant", content: "" } });
+    let index = 0;
+    for (const part of parts) {
+      if (typeof part === "string") send({ delta: { content: part } });
+      else if ("until" in part) await (typeof part.until === "number" ? sleep(part.until) : part.until());
+      else {
+        const called = { name: part.tool, arguments: JSON.stringify(part.input) };
+        send({ delta: { tool_calls: [{ index: index++, id: `call_${++calls}`, type: "function", function: called }] } });
+      }
+    }
+    send({ delta: {}, finish_reason: index > 0 ? "tool_calls" : "stop" }, { usage });
+    time.replied = performance.now();
+    response.end("data: [DONE]\n\n");
   });
   return {
     ...server,
     requests,
+    times,
     script,
     unknown,
     /** Everything that the model was ever sent. */

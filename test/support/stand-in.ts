@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import type { ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import { sendJson, serve } from "./http.ts";
 import { checkKey, detail, readRequest } from "./stand-in-rules.ts";
 
@@ -91,6 +92,8 @@ export async function startStandIn() {
     /** The version that the aliases resolve to. */
     model: "jev-1.14.0",
     delayMs: 0,
+    /** Serves one request at a time, each for `delayMs`, also those whose client has gone. */
+    serial: false,
     answers: {} as Wanted | ((state, questions) => Wanted | Promise<Wanted>),
     /** One fault for every request, a list that is used up in order, or a choice by content. */
     fault: undefined as Fault | Fault[] | ((state, questions) => Fault | undefined) | undefined,
@@ -102,6 +105,7 @@ export async function startStandIn() {
     asking: (question: string) => standIn.requests.filter(({ questions }) => question in questions),
   };
   let open = 0;
+  const inTurn = pLimit(1);
 
   const server = await serve(async ({ method, url, headers }, body, response) => {
     response.setHeader("x-typesafe-request-id", `req_${randomBytes(8).toString("hex")}`);
@@ -128,7 +132,8 @@ export async function startStandIn() {
         ? faults(state, questions)
         : faults;
     const wanted = { ...HARMLESS, ...(typeof given === "function" ? await given(state, questions) : given) };
-    if (standIn.delayMs > 0) await sleep(standIn.delayMs);
+    if (standIn.serial) await inTurn(() => sleep(standIn.delayMs));
+    else if (standIn.delayMs > 0) await sleep(standIn.delayMs);
     open--;
     const ids = Object.keys(questions);
     const reply = {

@@ -1,0 +1,93 @@
+// What pi-jev adds to a whole turn of a real Pi, against plain Pi.
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Sandbox } from "../test/support/sandbox.ts";
+import { bash, call, pause } from "../test/support/scripted-model.ts";
+import { atMost, percentile, type Row } from "./measure.ts";
+import { ROUND_TRIP_MS, startProvider } from "./rig/provider.ts";
+import { RELEASE, release } from "./rig/release.ts";
+import { type Agent, type Setup, startAgent } from "./rig/turns.ts";
+import { sourceCode } from "./rig/workload.ts";
+
+const CALLS = 4;
+const TURNS = 5;
+/** The agents take turns, so that a slow moment of the machine falls on all. The first round is not counted. */
+const ROUNDS = 7;
+const THINK_MS = 500;
+const STREAM_MS = 1000;
+
+const LIVE_GATE = { modules: { gate: { shadow: false } } };
+
+type Reply = Parameters<Agent["turns"]>[0][number];
+
+let serial = 0;
+
+/** No local rule knows `ptx`, and no two calls or results are alike, so each is classified. */
+const classified = () => bash(`ptx -w ${40 + ++serial} notes.txt`);
+const fourClassified = (): Reply => Array.from({ length: CALLS }, classified);
+const streaming = (): Reply => [classified(), pause(STREAM_MS)];
+
+/** A read, an edit, a write, and a command whose effects are not known. */
+function everyday(): Reply {
+  const n = ++serial;
+  return [
+    call("read", { path: `src/part-${n % 50}.ts` }),
+    call("write", { path: "src/draft.ts", content: sourceCode(2000, n) }),
+    bash(`grep -c total${n} src/part-0.ts | tee count.txt`),
+    classified(),
+  ];
+}
+
+/** Fifty committed files, of which five are edited, an untracked one and an ignored one. */
+function prepare({ write, git }: Sandbox): void {
+  const parts = (count: number, salt: number) =>
+    Object.fromEntries(Array.from({ length: count }, (_, n) => [`src/part-${n}.ts`, sourceCode(3000, n + salt)]));
+  write({ ...parts(50, 0), ".gitignore": ".env\n" });
+  git("add", ".");
+  git("commit", "-qm", "Start");
+  write({ ...parts(5, 100), "notes.txt": "Add up the lines of each order.\n", ".env": "PORT=3000\n" });
+}
+
+/** The median turn of each agent, less that of plain Pi. */
+async function added<Name extends string>(reply: () => Reply, setups: Record<Name, Setup>, rounds = ROUNDS) {
+  const agents = [];
+  for (const [name, setup] of Object.entries<Setup>({ plain: { args: [] }, ...setups }))
+    agents.push({ name, agent: await startAgent({ ...setup, prepare }), times: [] });
+  for (let round = 0; round < rounds; round++) {
+    for (const { agent, times } of agents) {
+      const taken = await agent.turns(Array.from({ length: TURNS }, reply), THINK_MS);
+      if (round > 0) times.push(...taken);
+      await sleep(THINK_MS);
+    }
+  }
+  for (const { agent } of agents) await agent.stop();
+  const [plain] = agents.map(({ times }) => percentile(times, 0.5));
+  const ms = Object.fromEntries(agents.map(({ name, times }) => [name, percentile(times, 0.5) - plain]));
+  return { ...(ms as Record<Name, number>), plain };
+}
+
+const trips = (measure: string, ms: number, most?: number): Row =>
+  most === undefined
+    ? { measure, value: ms / ROUND_TRIP_MS, unit: "round trips" }
+    : atMost(measure, ms / ROUND_TRIP_MS, "round trips", most);
+
+export async function run(): Promise<Row[]> {
+  const { env, stop } = await startProvider();
+  const first = ["-e", join(release(), "pi/index.ts")];
+  const four = await added(fourClassified, {
+    shadow: { env },
+    live: { env, config: LIVE_GATE },
+    firstShadow: { env, args: first },
+  });
+  const streamed = await added(streaming, { live: { env, config: LIVE_GATE } }, 3);
+  stop();
+  const keyless = await added(everyday, { guard: { config: { preset: "guard" } } });
+  return [
+    { measure: "a turn of four calls in plain Pi", value: four.plain, unit: "ms" },
+    trips("added in shadow", four.shadow, 0.05),
+    trips(`added in shadow, at ${RELEASE}`, four.firstShadow),
+    trips("added by a live gate", four.live, 1.15),
+    trips("added by a live gate, when the reply streams on", streamed.live, 0.1),
+    trips("added under guard with no key, undo included", keyless.guard, 0.1),
+  ];
+}
