@@ -8,7 +8,7 @@ import { expanded, hasPointers, sourcesOf } from "../../workers/trim/pointers.ts
 import { type Cut, charsOf, contentOf, type Item, outputOf } from "./items.ts";
 import { Meter, type Size } from "./meter.ts";
 import { sourceTextOf } from "./repeats.ts";
-import { readStub, STUB_CHARS } from "./stubs.ts";
+import { readStub } from "./stubs.ts";
 
 const EMPTY: Size = { sentChars: 0, chars: 0, outputChars: 0, liveTokens: 0, shadowTokens: 0 };
 
@@ -22,11 +22,6 @@ function wordsOf({ texts }: Content): Set<string> {
     .slice(0, LIMITS.namingChars)
     .split(/[^\p{L}\p{N}_.+-]+/u);
   return new Set(words.map((word) => word.replace(/\.$/, "")));
-}
-
-function canShrink({ output, cut, chars, texts }: Item): boolean {
-  if (output === undefined || output.hasImages || cut?.kind === "stub") return false;
-  return chars > STUB_CHARS || hasPointers(texts);
 }
 
 /** The context of one branch of a session, as its entries build it up and pruning cuts it down. */
@@ -46,11 +41,8 @@ export class Branch {
   reasonedAt: Readonly<Record<string, number>> = {};
   readonly #place: Place;
   #calls: readonly ToolCall[] = [];
-  // These follow `items`, so that a request need not go through all that was ever stubbed.
+  /** Follows `items`, so that no request has to add them up. */
   #size: Size = EMPTY;
-  readonly #shrinkable = new Set<Item>();
-  /** By subject, and by file path. */
-  readonly #outputs = new Map<string, Item[]>();
 
   constructor(place: Place) {
     this.#place = place;
@@ -65,26 +57,14 @@ export class Branch {
     return branch;
   }
 
-  /** The later outputs with this subject or file path, which the item has too. Oldest first. */
-  after(item: Item, key: string): Item[] {
-    const all = this.#outputs.get(key) ?? [];
-    return all.slice(all.lastIndexOf(item) + 1).filter(({ output }) => output);
-  }
-
   get size(): Size {
     return this.#size;
-  }
-
-  /** The outputs that a stub would make smaller, oldest first. */
-  get shrinkable(): Iterable<Item> {
-    return this.#shrinkable;
   }
 
   /** Every change of an item's size or cut goes through here. */
   change(item: Item, changes: Partial<Item>): void {
     this.#weigh(item, -1);
     this.#weigh(Object.assign(item, changes), 1);
-    if (!canShrink(item)) this.#shrinkable.delete(item);
   }
 
   add(entry: SessionEntry): void {
@@ -208,21 +188,12 @@ export class Branch {
   #hold(items: readonly Item[]): void {
     this.items = [];
     this.#size = EMPTY;
-    this.#shrinkable.clear();
-    this.#outputs.clear();
     for (const item of items) this.#push(item);
   }
 
   #push(item: Item): void {
     this.items.push(item);
     this.#weigh(item, 1);
-    if (canShrink(item)) this.#shrinkable.add(item);
-    for (const key of [item.output?.subject, item.output?.file?.path]) {
-      if (key === undefined) continue;
-      const all = this.#outputs.get(key);
-      if (all) all.push(item);
-      else this.#outputs.set(key, [item]);
-    }
   }
 
   #compact(firstKeptId: string | undefined): void {

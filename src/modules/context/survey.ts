@@ -4,6 +4,7 @@ import { type Binding, bindingOfModel, isAtStake } from "../../policy/binding.ts
 import { hasPointers, sourcesOf } from "../../workers/trim/pointers.ts";
 import type { Branch } from "./branch.ts";
 import type { Item, Output } from "./items.ts";
+import { LaterUses } from "./later.ts";
 import type { Upcoming } from "./meter.ts";
 import { STUB_CHARS } from "./stubs.ts";
 
@@ -13,15 +14,20 @@ export interface BoundReasoning {
   binding: Binding;
 }
 
-function markOf(item: Item, output: Output, sameFile: readonly Item[], branch: Branch): OldOutput["mark"] {
-  const { file, failed, instructions, subject } = output;
-  const holdsAll = ({ cut, texts, output: later }: Item): boolean => {
-    const held = cut || hasPointers(texts) ? undefined : later?.file;
-    return !!file && !!held && held.first <= Math.min(file.first, held.last) && held.last >= file.last;
-  };
-  if (sameFile.some(holdsAll)) return "superseded";
-  if (failed && branch.after(item, subject).length === 0) return "failure";
-  if (instructions) return "instructions";
+/** What came after an output. */
+interface Sequel {
+  uses: LaterUses | undefined;
+  isRetried: boolean;
+}
+
+function canShrink({ cut, chars, texts }: Item, { hasImages }: Output): boolean {
+  return !hasImages && cut?.kind !== "stub" && (chars > STUB_CHARS || hasPointers(texts));
+}
+
+function markOf(item: Item, output: Output, { uses, isRetried }: Sequel, branch: Branch): OldOutput["mark"] {
+  if (output.file && uses?.holds(output.file)) return "superseded";
+  if (output.failed && !isRetried) return "failure";
+  if (output.instructions) return "instructions";
   return item.sparedFor === branch.requests ? "spared" : undefined;
 }
 
@@ -38,34 +44,44 @@ export function boundReasoning({ reasonedAt }: Branch, upcoming: Upcoming): Boun
 /** The facts of each output that a stub would make smaller, newest first. */
 export function survey(branch: Branch, bound: readonly BoundReasoning[], missed: readonly string[] = []): OldOutput[] {
   const { turn, meter } = branch;
-  const outputs: OldOutput[] = [];
-  for (const item of branch.shrinkable) {
-    const output = item.output as Output;
+  const ago = (at: number | undefined): number | undefined => (at === undefined ? undefined : turn - at);
+  const factsOf = (item: Item, output: Output, sequel: Sequel): OldOutput => {
+    const { readAt, editedAt } = sequel.uses ?? {};
     const chars = Math.max(0, item.chars - STUB_CHARS);
-    const sameFile = output.file ? branch.after(item, output.file.path) : [];
-    const ago = (changed: boolean): number | undefined => {
-      const last = sameFile.findLast((later) => later.output?.file?.changed === changed);
-      return last && turn - last.turn;
-    };
-    const unchanged = output.file?.changed === false && ago(true) === undefined ? output.file : undefined;
+    const unchanged = output.file?.changed === false && editedAt === undefined ? output.file : undefined;
     const readAhead = unchanged && item.request === branch.requests && branch.changedFor === branch.requests;
     const named = unchanged && branch.prompts.some((words) => words.has(basename(unchanged.path)));
-    outputs.push({
+    return {
       id: item.id,
       tokens: meter.tokensIn(chars),
       chars,
       age: turn - item.turn,
-      readAgo: ago(false),
-      editedAgo: ago(true),
+      readAgo: ago(readAt),
+      editedAgo: ago(editedAt),
       ...(readAhead && { readAhead }),
       ...(named && { named }),
       ...(missed.includes(output.subject) && { missed: true }),
       ...(hasPointers(item.texts) && { pointer: true }),
       reasoning: bound.find((later) => later.turn > item.turn)?.binding,
-      mark: markOf(item, output, sameFile, branch),
-    });
+      mark: markOf(item, output, sequel, branch),
+    };
+  };
+
+  const outputs: OldOutput[] = [];
+  const files = new Map<string, LaterUses>();
+  const subjects = new Set<string>();
+  for (const item of branch.items.toReversed()) {
+    const { output } = item;
+    if (!output) continue;
+    const { file, subject } = output;
+    const uses = file && (files.get(file.path) ?? new LaterUses());
+    if (canShrink(item, output)) outputs.push(factsOf(item, output, { uses, isRetried: subjects.has(subject) }));
+    subjects.add(subject);
+    if (!file || !uses) continue;
+    uses.add(item, file);
+    files.set(file.path, uses);
   }
-  return outputs.reverse();
+  return outputs;
 }
 
 /** Those of `ids` that can go together: nothing that stays points to them. */
