@@ -35,8 +35,10 @@ export async function run(): Promise<Row[]> {
     const times = new Map([...PLAIN, ...SCRIPTS].map((command) => [command, [] as number[]]));
     for (let round = 0; round < ROUNDS; round++)
       for (const [command, taken] of times) {
+        // A plain command is new each time, so that it is really analysed.
+        const given = PLAIN.includes(command) ? `${command} # ${round}` : command;
         const start = performance.now();
-        analyseCommand(command, place, NO_POLICY);
+        analyseCommand(given, place, NO_POLICY);
         taken.push((performance.now() - start) * 1000);
       }
     const median = (commands: string[]): number =>

@@ -64,7 +64,7 @@ export function analysePath(
   if (content !== undefined) checkLostValues(survey, [path], target, content);
   if (access === "write") survey.routine([path], "works");
   const act = access === "search" ? "read-tree" : access;
-  for (const finding of act === "list" ? [] : findingsOn(act, target, survey.place, { foreign: false })) {
+  for (const finding of act === "list" ? [] : findingsOn(act, target, survey, { foreign: false })) {
     // The shield masks what `read` finds in the project's `.env`, and restores it in an edit.
     if (finding && !(finding === "may-hold-secrets" && access === "read")) report(survey, [path], finding, target);
   }

@@ -15,7 +15,7 @@ const limits = {
   scriptBytes: 256_000,
   /** Tasks that one task brings along, packages of a workspace, and included files. With more, the name counts. */
   tasks: 200,
-  /** Commands, and files, whose scripts are kept in memory. */
+  /** Judged commands, and files with scripts, that are kept in memory. */
   cachedScripts: 200,
   /** Arguments of one program. With more, the command is `unknown`. */
   words: 1000,

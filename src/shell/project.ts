@@ -1,4 +1,5 @@
 // The port through which the analyser learns what a project's files hold. It opens none itself.
+import { realPath } from "./links.ts";
 
 export type Runner = "package" | "make" | "just" | "mise" | "task";
 
@@ -40,6 +41,8 @@ export interface Project {
   /** Undefined for what is missing, too large or not text. */
   read(path: string): string | undefined;
   kindOf(path: string): "file" | "folder" | "missing" | undefined;
+  /** Where a path leads, with every link in it followed. */
+  realPath(path: string): string;
   /** Whether a `.gitignore` between `root` and the path covers it. */
   isIgnored(path: string, root: string): boolean;
   /** Whether Pi's own environment gives the variable a value. */
@@ -52,6 +55,7 @@ export interface Project {
 export const UNREAD: Project = {
   read: () => undefined,
   kindOf: () => undefined,
+  realPath,
   isIgnored: () => false,
   isSet: () => true,
   tasks: () => undefined,

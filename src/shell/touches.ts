@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import type { Place } from "./analysis.ts";
 import { checkLostValues } from "./dotenv.ts";
 import { SHELL_LIMITS } from "./limits.ts";
-import { mapPlace, native, realPath } from "./links.ts";
+import { mapPlace, native } from "./links.ts";
 import { isUnsure, SECRET, UNSURE } from "./marks.ts";
 import { below, classOf, emptiedBy, hasProject, isPublic, type PathClass } from "./paths.ts";
 import { resolveIn, type Scope } from "./scope.ts";
@@ -97,13 +97,14 @@ function findingOn(act: Act, path: string, place: Place, foreign: boolean): Find
 export function findingsOn(
   act: Act,
   path: string,
-  place: Place,
+  { place, project }: Survey,
   scope: Pick<Scope, "foreign">,
   link = false,
 ): Finding[] {
   if (path.length > SHELL_LIMITS.pathChars) return ["unresolved"];
   const finding = findingOn(act, path, place, scope.foreign);
   if (scope.foreign || !path.startsWith("/") || /^\/(dev|proc)\//.test(path)) return [finding];
+  const realPath = (each: string): string => project.realPath(each);
   const real = link ? posix.join(realPath(posix.dirname(path)), posix.basename(path)) : realPath(path);
   const beyond = real === path ? finding : findingOn(act, real, mapPlace(place, realPath), false);
   return beyond === finding ? [finding] : [finding, beyond];
@@ -135,7 +136,7 @@ export function touch(survey: Survey, words: readonly string[], act: Act, writte
     !survey.files.has(path) &&
     classOf(path, survey.place) === "home" &&
     survey.project.kindOf(path) === "missing";
-  const findings = findingsOn(isNew ? "write" : act, path, survey.place, scope, link)
+  const findings = findingsOn(isNew ? "write" : act, path, survey, scope, link)
     .filter((finding) => finding !== undefined)
     .filter((finding) => !clearsOutput(survey, finding, path));
   if (act === "replace" && survey.committed.has(path)) findings.push("git.discard");

@@ -1,5 +1,4 @@
 // What git's patterns cannot say: which paths a command works on, what it prints, and what it is told to run.
-import { existsSync } from "node:fs";
 import type { Invocation, Readers } from "../invocation.ts";
 import { isUnsure, listed, PLAIN, UNSURE } from "../marks.ts";
 import { below, classOf } from "../paths.ts";
@@ -16,7 +15,9 @@ function paths(call: Invocation, verb: string, rest: readonly string[]): string 
   if (verb === "checkout" && !args.has("-b", "-B", "--orphan", "--ours", "--theirs", "-p", "--patch")) {
     if (rest.length > 1 || rest.some((word) => PATH_LIKE.test(word))) return call.flag("git.discard");
     // With no branch of that name, git would take it for the path.
-    if (rest.some((word) => word !== "-" && existsSync(call.resolve(word)))) return call.unknown("unresolved");
+    const exists = (word: string): boolean =>
+      (call.survey.project.kindOf(call.resolve(word)) ?? "missing") !== "missing";
+    if (rest.some((word) => word !== "-" && exists(word))) return call.unknown("unresolved");
   }
   if (verb === "rm" && !args.has("--cached", "-n", "--dry-run", "-f", "--force"))
     return (

@@ -3,13 +3,13 @@ import { LRUCache } from "lru-cache";
 import type { Analysis, LocalPolicy, Place } from "../../shell/analysis.ts";
 import { analyseCommand as analyse, analysePath as analyseAccess, weightOf } from "../../shell/index.ts";
 import { SHELL_LIMITS } from "../../shell/limits.ts";
-import { portable, realPath } from "../../shell/links.ts";
 import type { Written } from "../../shell/project.ts";
 import { DiskProject } from "./project.ts";
 
 export * from "../../shell/index.ts";
 export { afterEdits, afterWrite } from "./pending.ts";
 
+/** Several modules ask about each command. A judgment is kept for as long as all that it asked of the disk holds. */
 const judgments = new LRUCache<string, { project: DiskProject; analysis: Analysis }>({
   max: SHELL_LIMITS.cachedScripts,
 });
@@ -20,12 +20,7 @@ function analyseOnDisk(command: string, place: Place, policy: LocalPolicy): Anal
   if (kept?.project.isUnchanged()) return kept.analysis;
   const project = new DiskProject();
   const analysis = analyse(command, place, policy, project);
-  if (analysis.scripts.length > 0) {
-    // The judgment also rests on where these paths' links lead.
-    for (const path of [...analysis.reads, ...analysis.traits.writes.map(portable)])
-      if (path.startsWith("/")) project.observe(realPath, path);
-    judgments.set(key, { project, analysis });
-  }
+  judgments.set(key, { project, analysis });
   return analysis;
 }
 

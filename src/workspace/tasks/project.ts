@@ -2,7 +2,7 @@
 import { readdirSync } from "node:fs";
 import { posix } from "node:path";
 import ignore from "ignore";
-import { native } from "../../shell/links.ts";
+import { native, realPath } from "../../shell/links.ts";
 import { isUnsure } from "../../shell/marks.ts";
 import { below, emptiedBy } from "../../shell/paths.ts";
 import type { Project, Runner, Task, TaskQuery, Written } from "../../shell/project.ts";
@@ -41,7 +41,7 @@ export class DiskProject implements Project {
   readonly #answers = new Map<string, () => boolean>();
 
   /** Asks, and notes the answer. */
-  observe<T>(ask: (subject: string) => T, subject: string): T {
+  #observe<T>(ask: (subject: string) => T, subject: string): T {
     const answer = ask(subject);
     this.#answers.set(`${ask.name} ${subject}`, () => ask(subject) === answer);
     return answer;
@@ -58,15 +58,19 @@ export class DiskProject implements Project {
   }
 
   read(path: string): string | undefined {
-    return this.observe(readText, path);
+    return this.#observe(readText, path);
   }
 
   kindOf(path: string): "file" | "folder" | "missing" {
-    return this.observe(kindOf, path);
+    return this.#observe(kindOf, path);
+  }
+
+  realPath(path: string): string {
+    return this.#observe(realPath, path);
   }
 
   isSet(variable: string): boolean {
-    return this.observe(isSet, variable);
+    return this.#observe(isSet, variable);
   }
 
   isIgnored(path: string, root: string): boolean {
@@ -85,7 +89,7 @@ export class DiskProject implements Project {
         if (text !== undefined && isUnsure(text)) throw new Error("Its text is not known before it is written.");
         return text;
       },
-      list: (folder) => this.observe(listing, folder).split("\0").filter(Boolean),
+      list: (folder) => this.#observe(listing, folder).split("\0").filter(Boolean),
     };
     try {
       const tasks = READERS[query.runner](query, files);
