@@ -3,6 +3,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isWithin } from "../policy/paths.ts";
 import { git, gitBytes, withoutFilters } from "./git.ts";
+import { type Refs, readRefs } from "./refs.ts";
 import { realOf } from "./scan.ts";
 
 /** A path that differs from HEAD. Both values are `mode oid`, or empty. */
@@ -10,16 +11,6 @@ export interface Dirty {
   head: string;
   /** During a conflict, one line for each stage, ending in its number. `INTENT` after `git add -N`. */
   index: string;
-}
-
-export interface Refs {
-  /** Branches and tags, by their full names. */
-  refs: Record<string, string>;
-  /** Branches that another worktree has checked out. What happens to them is its doing. */
-  elsewhere: string[];
-  remotes: string[];
-  /** One `oid message` to a line, the oldest first. */
-  stash: string;
 }
 
 export interface Repository extends Refs {
@@ -56,23 +47,6 @@ function dirtyIn(line: string): [string, Dirty] {
   const stages = [1, 2, 3].map((stage) => blobOf(fields[2 + stage], fields[6 + stage]));
   const index = stages.flatMap((blob, at) => (blob ? [`${blob} ${at + 1}`] : [])).join("\n");
   return [fields.slice(10).join(" "), { head: stages[1] ?? "", index }];
-}
-
-export async function readRefs(root: string, signal?: AbortSignal): Promise<Refs> {
-  const format = "--format=%(objectname)%00%(refname)%00%(HEAD)%00%(worktreepath)";
-  const listed = await git(root, ["for-each-ref", format, "refs/heads", "refs/tags", "refs/remotes", "refs/stash"], {
-    signal,
-  });
-  const found: Refs = { refs: {}, elsewhere: [], remotes: [], stash: "" };
-  for (const [oid = "", name = "", here, worktree] of linesOf(listed).map((line) => line.split("\0"))) {
-    if (name === "refs/stash") {
-      const log = await git(root, ["log", "-g", "--no-show-signature", "--format=%H %gs", name, "--"], { signal });
-      found.stash = linesOf(log).reverse().join("\n");
-    } else if (name.startsWith("refs/remotes/")) found.remotes.push(oid);
-    else if (name.startsWith("refs/")) found.refs[name] = oid;
-    if (worktree && here !== "*") found.elsewhere.push(name);
-  }
-  return found;
 }
 
 export const isRepository = (folder: string): boolean => existsSync(join(folder, ".git"));

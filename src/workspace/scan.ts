@@ -24,7 +24,9 @@ const TURN_MS = 20;
 
 const hashes = new LRUCache<string, string>({ max: LIMITS.undoFiles });
 
-const stampOf = ({ dev, ino, size, mtimeMs, ctimeMs }: fs.Stats): string => [dev, ino, size, mtimeMs, ctimeMs].join();
+export const isSettled = ({ ctimeMs }: fs.Stats): boolean => Date.now() - ctimeMs > SETTLED_MS;
+export const stampOf = ({ dev, ino, size, mtimeMs, ctimeMs }: fs.Stats): string =>
+  [dev, ino, size, mtimeMs, ctimeMs].join();
 const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? "";
 
 /** The path with every link in it followed, as far as it exists. */
@@ -147,7 +149,7 @@ export class Scan {
       const content = fs.readFileSync(raw(path));
       hash = hashOf(content);
       if (copy) this.#store.hold(content, hash);
-      if (Date.now() - stats.ctimeMs > SETTLED_MS) hashes.set(stampOf(stats), hash);
+      if (isSettled(stats)) hashes.set(stampOf(stats), hash);
     }
     if (copy) this.bytes += size;
     return { kind: "file", hash, mode: stats.mode & 0o7777, size };
