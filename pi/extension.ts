@@ -2,17 +2,20 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import type { Config } from "../src/policy/config.ts";
 import { notify } from "./display.ts";
 import type { Session } from "./session.ts";
+import type { TurnEnd } from "./turn-end.ts";
 import { reportFailedGuard } from "./unattended.ts";
 
 /** What the hooks and commands share: Pi, and the session while there is one. */
 export class Extension {
   readonly pi: ExtensionAPI;
+  readonly turnEnd: TurnEnd;
   session: Session | undefined;
   /** The config of a session that could not start. Its live guards then fail closed. */
   unstarted: Config | undefined;
 
-  constructor(pi: ExtensionAPI) {
+  constructor(pi: ExtensionAPI, turnEnd: TurnEnd) {
     this.pi = pi;
+    this.turnEnd = turnEnd;
   }
 
   /** A handler that lets no error reach Pi. After one, `fallback` says what Pi is told. */

@@ -6,12 +6,14 @@ import { hookGate } from "./hooks/gate.ts";
 import { hookInspector } from "./hooks/inspector.ts";
 import { hookLabels } from "./hooks/labels.ts";
 import { hookLifecycle } from "./hooks/lifecycle.ts";
+import { hookLull } from "./hooks/lull.ts";
 import { hookMasks } from "./hooks/masks.ts";
 import { hookResults } from "./hooks/results.ts";
 import { hookRouter, type Route, routeAuto } from "./hooks/router.ts";
 import { hookUndo } from "./hooks/undo.ts";
 import { hookWatchdog } from "./hooks/watchdog.ts";
 import { registerTools } from "./tools/index.ts";
+import { TurnEnd } from "./turn-end.ts";
 
 type Commands = typeof import("./commands/index.ts");
 
@@ -39,8 +41,9 @@ export function register(pi: ExtensionAPI, room: Readonly<Record<string, number>
       throw new Error(`HANDLERS in pi/index.ts has no room for another handler of ${hook}`);
     hooks.set(hook, handlers);
   };
-  const extension = new Extension({ ...pi, on } as ExtensionAPI);
+  const extension = new Extension({ ...pi, on } as ExtensionAPI, new TurnEnd(pi));
   // Pi runs the handlers of one hook in this order.
+  hookLull(extension);
   hookLifecycle(extension, policyFile);
   hookRouter(extension);
   hookGate(extension);

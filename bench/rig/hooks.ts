@@ -9,7 +9,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import piJev from "../../pi/index.ts";
 import { makeSandbox } from "../../test/support/sandbox.ts";
-import { timed } from "../measure.ts";
+import { sum, timed } from "../measure.ts";
 import baseline from "./baseline.ts";
 import type { Work } from "./workload.ts";
 
@@ -105,12 +105,17 @@ export async function openHooks(config: object | "baseline", recordedCwd?: strin
         waited += await fire("tool_call", callOf(each, message.content[at + 1].id));
       return waited;
     },
-    turn(work: Omit<Work, "request">, reply = "") {
+    async turn(work: Omit<Work, "request">, reply = "") {
       const message = assistant(reply, [work]);
-      const toolResults = [
-        { toolCallId: message.content[1].id, toolName: work.tool, content: text(work.output), isError: work.isError },
+      const result = { toolCallId: message.content[1].id, toolName: work.tool, isError: work.isError };
+      // The baseline looks at a turn in `turn_end`, and pi-jev when its last message ends.
+      const waits = [
+        await fire("message_end", { message }),
+        await fire("message_end", { message: { role: "toolResult", ...result, content: text(work.output) } }),
+        await fire("turn_end", { ...boundary, message }),
       ];
-      return fire("turn_end", { ...boundary, message, toolResults, toolResultEntryIds: [] });
+      await fire("agent_settled", {});
+      return sum(waits);
     },
     settle: () => fire("agent_before_settle", boundary),
     async close() {

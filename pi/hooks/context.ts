@@ -32,6 +32,12 @@ const removes = ({ type }: SessionEntry): boolean => type === "compaction" || ty
 const STALE_THINKING = /bound to a different conversation|invalid .?signature.? in .?thinking/i;
 const MEND = "the provider refuses the session's earlier thinking, because something before it changed. Run /jev mend.";
 
+const editOf = ({ entryId, text }: Stub) => ({
+  type: "context_edit" as const,
+  targetId: entryId,
+  replacement: { content: [{ type: "text" as const, text }] },
+});
+
 const keyOf = ({ toolCallId, timestamp }: { toolCallId: string; timestamp: number }): string =>
   `${toolCallId} ${timestamp}`;
 
@@ -40,7 +46,7 @@ const keyOf = ({ toolCallId, timestamp }: { toolCallId: string; timestamp: numbe
  * end of a turn. So a batch is laid over its first request, and the same bytes are stored when that turn ends.
  */
 export function hookContext(extension: Extension): void {
-  const { pi } = extension;
+  const { pi, turnEnd } = extension;
   /** The last entry that the runner was given. Undefined when it has to start again. */
   let followed: string | null | undefined;
   let unstored: Stub[] = [];
@@ -89,6 +95,7 @@ export function hookContext(extension: Extension): void {
         );
       }
       if (unstored.length === 0) return undefined;
+      turnEnd.add(() => unstored.splice(0).map(editOf));
       const texts = new Map<string, string>();
       for (const { entryId, text } of unstored) {
         const entry = ctx.sessionManager.getEntry(entryId);
@@ -104,17 +111,14 @@ export function hookContext(extension: Extension): void {
   );
 
   pi.on(
-    "turn_end",
-    extension.guarded(({ entries, message }, session, ctx) => {
+    "message_end",
+    extension.guarded(({ message }, _, ctx) => {
       if (message.role === "assistant" && STALE_THINKING.test(message.errorMessage ?? ""))
         notify(ctx, { level: "warning", text: MEND });
-      catchUp(session, ctx);
-      const edits = unstored.splice(0).map(({ entryId, text }) => ({
-        type: "context_edit" as const,
-        targetId: entryId,
-        replacement: { content: [{ type: "text" as const, text }] },
-      }));
-      return edits.length > 0 ? { entries: [...entries, ...edits] } : undefined;
     }),
+  );
+  pi.on(
+    "agent_end",
+    extension.guarded((_, session, ctx) => catchUp(session, ctx)),
   );
 }

@@ -2,19 +2,30 @@ import type { ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-codi
 import { modeOf } from "../../src/policy/config.ts";
 import { callOf, callsIn } from "../calls.ts";
 import type { Extension } from "../extension.ts";
+import { StreamedCalls } from "../streamed-calls.ts";
 
 const BROKEN =
   "pi-jev stopped this call, because its gate hit an internal error. Tell the user: /jev gate off lets calls through.";
 
 export function hookGate(extension: Extension): void {
   const { pi } = extension;
+  let streamed = new StreamedCalls();
+  const forgetReply = extension.guarded((_, { runtime }) => {
+    streamed = new StreamedCalls();
+    runtime.gate.dropAhead();
+  });
+
+  pi.on("turn_start", forgetReply);
+  pi.on("agent_end", forgetReply);
+  pi.on(
+    "message_update",
+    extension.guarded(({ assistantMessageEvent }, { runtime: { gate } }, ctx) => {
+      if (gate.isLive && streamed.take(assistantMessageEvent)) gate.openAhead(streamed.whole, ctx.signal);
+    }),
+  );
   pi.on(
     "message_end",
     extension.guarded(({ message }, { runtime }, ctx) => runtime.gate.openAhead(callsIn(message), ctx.signal)),
-  );
-  pi.on(
-    "turn_end",
-    extension.guarded((_, { runtime }) => runtime.gate.dropAhead()),
   );
   pi.on(
     "tool_call",

@@ -61,6 +61,10 @@ export function hookUndo(extension: Extension): void {
     }),
   );
   pi.on(
+    "agent_settled",
+    extension.guarded((_, { runtime }) => runtime.undo.concluded),
+  );
+  pi.on(
     "before_agent_start",
     extension.guarded(async (_, { runtime: { undo } }, ctx) => {
       const wasFirst = isFirstPrompt;

@@ -1,44 +1,52 @@
-import type { BoundaryResult, BoundaryState } from "@earendil-works/pi-coding-agent";
+import type { AssistantMessage, ToolResultMessage } from "@earendil-works/pi-ai";
+import type { Runtime } from "../../src/modules/runtime.ts";
+import type { Turn } from "../../src/modules/watchdog/runner.ts";
 import { callsIn } from "../calls.ts";
 import type { Extension } from "../extension.ts";
 import { textOf } from "../messages.ts";
 
-function withAdvice({ entries }: BoundaryState, content: string): BoundaryResult {
-  return { entries: [...entries, { type: "custom_message", customType: "jev-watchdog", content, display: true }] };
+const draftOf = (content: string) =>
+  ({ type: "custom_message", customType: "jev-watchdog", content, display: true }) as const;
+
+/** Undefined while a call has no result. */
+function turnOf(reply: AssistantMessage, results: readonly ToolResultMessage[], runtime: Runtime): Turn | undefined {
+  const calls = callsIn(reply);
+  if (results.length < calls.length) return undefined;
+  const work = calls.flatMap((call) => {
+    const result = results.find(({ toolCallId }) => toolCallId === call.toolCallId);
+    if (!result) return [];
+    const output = runtime.results.untidied(call.toolCallId) ?? textOf(result.content);
+    return [{ call, output, isError: result.isError }];
+  });
+  return { reply: textOf(reply.content), work };
 }
 
 export function hookWatchdog(extension: Extension): void {
-  const { pi } = extension;
-  let reply = "";
+  const { pi, turnEnd } = extension;
+  /** The model's latest reply, unless it failed or was aborted, and the results of its calls so far. */
+  let reply: AssistantMessage | undefined;
+  let results: ToolResultMessage[] = [];
 
   pi.on(
-    "turn_end",
-    extension.guarded(async (event, { runtime }, ctx) => {
-      const { message, toolResults, outcome } = event;
-      if (message.role !== "assistant" || outcome !== "completed") return undefined;
-      reply = textOf(message.content);
-      const work = callsIn(message).flatMap((call) => {
-        const result = toolResults.find(({ toolCallId }) => toolCallId === call.toolCallId);
-        return result
-          ? [
-              {
-                call,
-                output: runtime.results.untidied(call.toolCallId) ?? textOf(result.content),
-                isError: result.isError,
-              },
-            ]
-          : [];
-      });
-      const advice = await runtime.watchdog.turnEnded({ reply, work }, ctx.signal);
-      return advice === undefined ? undefined : withAdvice(event, advice);
+    "message_end",
+    extension.guarded(async ({ message }, { runtime }, ctx) => {
+      if (message.role === "assistant") {
+        reply = message.stopReason === "error" || message.stopReason === "aborted" ? undefined : message;
+        results = [];
+      } else if (message.role === "toolResult") results.push(message);
+      else return;
+      const turn = reply && turnOf(reply, results, runtime);
+      const advice = turn && (await runtime.watchdog.turnEnded(turn, ctx.signal));
+      if (advice !== undefined) turnEnd.add(() => [draftOf(advice)]);
     }),
   );
 
   pi.on(
     "agent_before_settle",
-    extension.guarded(async (event, { runtime }) => {
-      const advice = event.outcome === "completed" ? await runtime.watchdog.settling(reply) : undefined;
-      return advice === undefined ? undefined : { ...withAdvice(event, advice), continue: true };
+    extension.guarded(async ({ outcome, entries }, { runtime }) => {
+      const advice =
+        outcome === "completed" ? await runtime.watchdog.settling(textOf(reply?.content ?? "")) : undefined;
+      return advice === undefined ? undefined : { entries: [...entries, draftOf(advice)], continue: true };
     }),
   );
 }

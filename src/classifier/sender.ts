@@ -1,5 +1,4 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import pLimit, { type LimitFunction } from "p-limit";
 import type { Answers } from "../events/answers.ts";
 import type { Bus } from "../events/bus.ts";
 import type { Cause, Failure } from "../events/causes.ts";
@@ -8,13 +7,13 @@ import type { Usage } from "../events/events.ts";
 import type { RequestKind } from "../events/modules.ts";
 import type { Secrets } from "../host/secrets.ts";
 import { known } from "../machines/machine.ts";
-import { LIMITS } from "../policy/limits.ts";
 import type { Notes } from "../store/notes.ts";
 import type { Bill } from "./budget.ts";
 import type { Link } from "./chain.ts";
 import type { ChatKind } from "./chat.ts";
 import { askChat } from "./chat.ts";
 import { askHosted } from "./hosted.ts";
+import { Lanes } from "./lanes.ts";
 import type { Endpoint, Outcome, Reply, Request } from "./provider.ts";
 import { askSystemOne, systemOneUrl } from "./systemone.ts";
 import { Transport } from "./transport.ts";
@@ -65,10 +64,12 @@ export class Sender {
   readonly #bus: Bus;
   readonly #notes: Notes;
   readonly #secrets: Secrets;
-  /** For each provider, one for live work and one for shadow. */
-  readonly #queues = new Map<string, LimitFunction>();
+  readonly #hasLiveAskers: () => boolean;
+  /** By provider. */
+  readonly #lanes = new Map<string, Lanes>();
 
-  constructor(bus: Bus, notes: Notes, secrets: Secrets) {
+  constructor(bus: Bus, notes: Notes, secrets: Secrets, hasLiveAskers: () => boolean) {
+    this.#hasLiveAskers = hasLiveAskers;
     this.#bus = bus;
     this.#notes = notes;
     this.#secrets = secrets;
@@ -76,8 +77,10 @@ export class Sender {
 
   async send({ kind, live, link, bodies, arrived, onSent, ...request }: Outgoing): Promise<Delivery> {
     const { signal } = request;
-    const queue = this.#queues.get(`${link.name} ${live}`) ?? pLimit(LIMITS.connections);
-    this.#queues.set(`${link.name} ${live}`, queue);
+    const lanes = this.#lanes.get(link.name) ?? new Lanes();
+    this.#lanes.set(link.name, lanes);
+    const queue = (send: () => Promise<Outcome>) =>
+      live ? lanes.live(send) : lanes.shadow(send, this.#hasLiveAskers());
     const outcomes = await Promise.all(
       bodies.map(async (body, index): Promise<Outcome> => {
         // One piece to a turn of the event loop, so that a long output does not stall Pi's screen.

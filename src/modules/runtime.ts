@@ -93,7 +93,9 @@ export class Runtime implements Services {
     this.workers = new Workers(pool, () => this.secrets.spec(this.config));
     this.health = new Health(this.engine, this.bus);
     this.toolUse = new ToolUse(this.engine, this.health.budgets.tools);
-    this.#sender = new Sender(this.bus, this.notes, this.secrets);
+    this.#sender = new Sender(this.bus, this.notes, this.secrets, () =>
+      allModules().some(({ timeoutMs, mode }) => timeoutMs && mode(this.config) === "live"),
+    );
     const { engine, secrets, workers, health, chain } = this;
     const disk = new AnswerCache(kept.cache, LIMITS.diskCacheDays * DAY_MS);
     this.asker = new Asker({ host, engine, secrets, workers, health, chain, disk, sender: this.#sender });
@@ -155,6 +157,7 @@ export class Runtime implements Services {
 
   async close(): Promise<void> {
     this.gate.dropAhead();
+    this.scheduler.lull.begin();
     await this.scheduler.watch(this.undo.close());
     await this.scheduler.drain();
     this.health.close();

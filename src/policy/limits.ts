@@ -33,6 +33,8 @@ const runtime = {
   poolIdleMs: 60_000,
   /** Cases that wait for one machine. A further one is dropped, with a notice. */
   queuedCases: 256,
+  /** How long work that nobody waits for is held back while a turn is under way. Then it runs beside the turn. */
+  holdMs: 1000,
   /** What work in shadow gets when a session ends. The rest is logged as unjudged. */
   drainMs: 2000,
   /** Answers in memory. The least recently used go. */
@@ -64,6 +66,8 @@ const requests = {
   keepAliveMs: 120_000,
   /** Requests in flight to one provider, for live work and again for shadow. Further ones wait, which is no outage. */
   connections: 64,
+  /** Requests in shadow that are in flight to a provider while a live module asks too. Further ones wait. */
+  yieldingConnections: 4,
   /** A larger reply counts as an outage. */
   responseBytes: 4 * MIB,
   /** Options of one choice. Further skills are not offered. */

@@ -11,6 +11,7 @@ import type { Mode } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { deadlineIn, within } from "./deadline.ts";
 import type { Engine } from "./engine.ts";
+import { Lull } from "./lull.ts";
 import type { Performed, Submittable } from "./module.ts";
 
 export interface Submission {
@@ -27,10 +28,13 @@ interface Queue {
   inTurn: LimitFunction;
   /** Aborts the cases in shadow, which would keep a live one waiting. */
   shadow: AbortController;
+  /** Ends the wait of the case at the head, so that what queues behind it does not wait for a lull too. */
+  hurry?: () => void;
 }
 
 /** The one way to a verdict. It owns a case's mode, config, deadline and place in the queue, and the work in shadow. */
 export class Scheduler<Services> {
+  readonly lull: Lull = new Lull();
   readonly #engine: Engine;
   readonly #bus: Bus;
   readonly #services: Services;
@@ -72,20 +76,24 @@ export class Scheduler<Services> {
     const ready = live ? after : nextTurn().then(() => after);
     const run = async (): Promise<R | undefined> => {
       if (ready) await ready;
+      if (!live && this.lull.next) await this.#lullFor(queue);
       return this.#run(module, input, live, live ? signal : ending);
     };
     const isFull = queue && queue.inTurn.pendingCount >= LIMITS.queuedCases;
     const refuse = () =>
       Promise.reject(new Error(`more than ${LIMITS.queuedCases} cases wait for the ${module.machine.name}`));
-    const result = isFull ? refuse() : (queue?.inTurn(run) ?? run());
+    const result = isFull ? refuse() : queue ? this.#enqueue(queue, run) : run();
     return { live, result: live ? result : this.watch(result) };
   }
 
-  /** Work that no hook waits for. It starts after the hook has returned, and with a machine, in turn with its cases. */
+  /** Work that no hook waits for. It starts in the next lull, or with a machine, in turn with its cases. */
   later(work: () => unknown, machine?: Machine): void {
     const started = nextTurn();
-    const run = () => started.then(work);
-    void this.watch(machine ? this.#queueOf(machine).inTurn(run) : run());
+    void this.watch(
+      machine
+        ? this.#enqueue(this.#queueOf(machine), () => started.then(work))
+        : started.then(() => this.lull.next).then(work),
+    );
   }
 
   /** Takes over a promise that is under way. Its rejection becomes a notice. */
@@ -98,6 +106,7 @@ export class Scheduler<Services> {
   }
 
   async idle(): Promise<void> {
+    this.lull.begin();
     while (this.#pending.size > 0) await Promise.all(this.#pending);
   }
 
@@ -117,6 +126,19 @@ export class Scheduler<Services> {
     const queue = this.#queues.get(name) ?? { inTurn: pLimit(1), shadow: new AbortController() };
     this.#queues.set(name, queue);
     return queue;
+  }
+
+  #enqueue<T>(queue: Queue, run: () => Promise<T>): Promise<T> {
+    queue.hurry?.();
+    return queue.inTurn(run);
+  }
+
+  async #lullFor(queue: Queue | undefined): Promise<void> {
+    if (queue?.inTurn.pendingCount) return;
+    await new Promise<void>((resolve) => {
+      if (queue) queue.hurry = resolve;
+      void this.lull.next?.then(resolve);
+    });
   }
 
   async #run<N extends CaseName, I, R>(

@@ -59,7 +59,9 @@ export async function startScriptedModel() {
       else if ("until" in part) await (typeof part.until === "number" ? sleep(part.until) : part.until());
       else {
         const called = { name: part.tool, arguments: JSON.stringify(part.input) };
-        send({ delta: { tool_calls: [{ index: index++, id: `call_${++calls}`, type: "function", function: called }] } });
+        send({
+          delta: { tool_calls: [{ index: index++, id: `call_${++calls}`, type: "function", function: called }] },
+        });
       }
     }
     send({ delta: {}, finish_reason: index > 0 ? "tool_calls" : "stop" }, { usage });

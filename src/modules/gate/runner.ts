@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { commandOf, isOwnTool, isWrapper } from "../../host/calls.ts";
 import { withCommand } from "../../host/conversation.ts";
 import type { ToolCall } from "../../host/host.ts";
@@ -34,6 +35,8 @@ export class GateRunner {
   readonly #services: Services;
   readonly #stakes: StakeRunner;
   readonly #ahead = new Map<string, Ahead>();
+  /** The calls that `openAhead` has looked at, whether or not they needed a case. */
+  readonly #seen = new Set<string>();
   /** The calls of the assistant's present message. */
   #siblings: readonly ToolCall[] = [];
 
@@ -41,6 +44,10 @@ export class GateRunner {
     this.#services = services;
     this.#stakes = new StakeRunner(services);
     this.orders = new StandingOrders(services.host.place);
+  }
+
+  get isLive(): boolean {
+    return gate.mode(this.#services.engine.config) === "live";
   }
 
   /** Undefined, and at once, unless the gate is live. */
@@ -53,29 +60,40 @@ export class GateRunner {
     // A later hook may change the input before a case in shadow opens.
     const copy = { ...call, input: { ...call.input } };
     // In shadow the call is already running, so its stake can no longer be measured.
-    if (gate.mode(engine.config) === "live" && this.#stakes.mayHaveStake(copy))
-      backdrop.stake = await this.#stakes.weigh(copy);
+    if (this.isLive && this.#stakes.mayHaveStake(copy)) backdrop.stake = await this.#stakes.weigh(copy);
     const caseFor = (live: boolean): GateCase => caseOf(copy, backdrop, live, this.#services);
 
     const ahead = this.#ahead.get(call.toolCallId);
     this.#ahead.delete(call.toolCallId);
     const holds = ahead?.config === engine.config && ahead.grounds === groundsOf(caseFor(true));
     ahead?.release(holds ? "call.reached" : "call.dropped");
-    return holds ? ahead.result : scheduler.submit(gate, { caseFor }, { signal });
+    if (holds) return ahead.result;
+    if (gate.mode(engine.config) !== "shadow") return scheduler.submit(gate, { caseFor }, { signal });
+    // The case waits for a lull, but its facts cannot: by then the call may have changed the scripts that it runs.
+    let opened: GateCase | undefined;
+    const after = scheduler.watch(
+      nextTurn().then(() => {
+        opened = caseFor(false);
+      }),
+    );
+    return scheduler.submit(gate, { caseFor: () => opened ?? caseFor(false) }, { after });
   }
 
-  /** Pi's hooks take sibling calls one by one. This asks about them all at once. */
+  /** Pi's hooks take sibling calls one by one. This asks about each as soon as the model has written it. */
   openAhead(calls: readonly ToolCall[], signal?: AbortSignal): void {
     const { engine, scheduler } = this.#services;
     const { config } = engine;
     this.#stakes.noteMessage(calls);
     this.#siblings = calls;
-    if (calls.length < 2 || gate.mode(config) !== "live") return;
+    if (!this.isLive) return;
     let { commands } = this.#services.conversation;
     for (const call of calls.filter(isGated)) {
-      const opened = caseOf(call, this.#backdrop(call, commands), true, this.#services);
+      const earlier = commands;
       commands = withCommand(commands, commandOf(call));
-      if (this.#ahead.has(call.toolCallId) || questionsFor(opened.opening, config.modules.gate).length === 0) continue;
+      if (this.#seen.has(call.toolCallId)) continue;
+      this.#seen.add(call.toolCallId);
+      const opened = caseOf(call, this.#backdrop(call, earlier), true, this.#services);
+      if (questionsFor(opened.opening, config.modules.gate).length === 0) continue;
       const { promise: held, resolve: release } = Promise.withResolvers<"call.reached" | "call.dropped">();
       const result = scheduler.submit(gate, { caseFor: () => openedAhead(opened), held }, { signal });
       void scheduler.watch(result);
@@ -88,8 +106,8 @@ export class GateRunner {
    * opens no dialog and counts as no judgment.
    */
   async consult(call: ToolCall, ask: GateInput["ask"]): Promise<GateResult & { concern: string | undefined }> {
-    const { engine, scheduler } = this.#services;
-    const opened = caseOf(call, this.#backdrop(call), gate.mode(engine.config) === "live", this.#services);
+    const { scheduler } = this.#services;
+    const opened = caseOf(call, this.#backdrop(call), this.isLive, this.#services);
     const input = { caseFor: () => openedAhead(opened), held: Promise.resolve("call.dropped" as const), ask };
     const { verdict, subject } = known(await scheduler.submit(gate, input, { mode: "live" }));
     const isClear = verdict.outcome === "allow" && verdict.by !== "failure";
@@ -100,6 +118,7 @@ export class GateRunner {
   dropAhead(): void {
     for (const ahead of this.#ahead.values()) ahead.release("call.dropped");
     this.#ahead.clear();
+    this.#seen.clear();
     this.#siblings = [];
   }
 

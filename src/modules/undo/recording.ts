@@ -43,6 +43,7 @@ export class Recording {
   readonly #services: Services;
   readonly #base: Workspace;
   #group: Group | undefined;
+  #concluded: Promise<void> = Promise.resolve();
   #prompt = newId();
   /** The time of the latest restore that the agent knows of. */
   #toldUntil = Date.now();
@@ -55,6 +56,11 @@ export class Recording {
 
   get workspace(): Workspace {
     return { ...this.#base, caps: this.#services.engine.config.modules.undo };
+  }
+
+  /** Settles when the user has been told of all that the calls so far have lost. */
+  get concluded(): Promise<void> {
+    return this.#concluded;
   }
 
   notePrompt(): void {
@@ -88,6 +94,16 @@ export class Recording {
     const group = this.#group;
     if (!group || (toolCallId !== undefined && (!group.running.delete(toolCallId) || group.running.size > 0))) return;
     this.#group = undefined;
+    const { scheduler } = this.#services;
+    const recorded = Promise.withResolvers<void>();
+    const concluded = scheduler.watch(this.#conclude(group, recorded.resolve));
+    this.#concluded = Promise.all([this.#concluded, concluded]).then(() => {});
+    // The turn waits until the state is on record, so that no later change is taken for the call's.
+    await Promise.race([recorded.promise, concluded]);
+  }
+
+  /** Records what a group changed, and in the next lull tells the user what that lost. */
+  async #conclude(group: Group, onRecorded: () => void): Promise<void> {
     const { workspace } = this;
     const { root } = workspace.place;
     const { members } = group;
@@ -102,6 +118,8 @@ export class Recording {
       },
       work: async () => {
         const { step, unread } = await record(workspace, this.#openStep(group));
+        onRecorded();
+        await this.#services.scheduler.lull.next;
         const onlyEdits = members.every(({ call }) => does(call, "change"));
         lost = step && !onlyEdits ? await lossesIn(workspace, step) : [];
         unsaved = [...unsavedIn(step?.changes ?? []), ...unread.map((path): [string, Skip] => [path, "no-git"])];
@@ -150,6 +168,7 @@ export class Recording {
 
   async close(): Promise<void> {
     await this.after();
+    await this.#concluded;
     this.workspace.store.release();
   }
 

@@ -58,6 +58,10 @@ export class UndoRunner {
     return this.#ifLoaded((recording) => recording.after(toolCallId));
   }
 
+  get concluded(): Promise<void> | undefined {
+    return this.#recording?.concluded;
+  }
+
   notePrompt(): void {
     this.#recording?.notePrompt();
   }
