@@ -43,7 +43,7 @@ function sources(depth: number): fc.Arbitrary<string> {
 test("a text that a pattern matches holds one of its words", () => {
   let matched = 0;
   const texts = fc.array(textOf("aabbAB12.-éÉ", 8), { minLength: 30, maxLength: 30 });
-  fc.assert(
+  void fc.assert(
     fc.property(sources(2), fc.constantFrom("", "i"), texts, (source, flags, candidates) => {
       const pattern = new RegExp(source, flags);
       const words = requiredWords(pattern);
@@ -58,14 +58,15 @@ test("a text that a pattern matches holds one of its words", () => {
 
 test("one pass finds every place of every word, also where they overlap", () => {
   const words = fc.uniqueArray(textOf("ab0✗", 4, 1), { maxLength: 4 });
-  fc.assert(
+  return fc.assert(
     fc.property(fc.array(words, { maxLength: 4 }), textOf("abAB07✗ ", 40), (lists, text) => {
       const found = new Automaton(lists).search(text);
       for (const [at, list] of lists.entries()) {
         const places = text
           .split("")
           .flatMap((_, place) => list.filter((word) => fold(text).startsWith(word, place)).map(() => place));
-        expect(found[at]?.toSorted((a, b) => a - b) ?? []).toEqual(places);
+        const starts = found[at]?.flatMap(({ length, ends }) => ends.map((end) => end - length)) ?? [];
+        expect(starts.sort((a, b) => a - b)).toEqual(places);
       }
     }),
     RUNS,
@@ -84,7 +85,7 @@ test("a pattern without keywords is refused, since it would never be tried", () 
 });
 
 test("trying each line's start finds what a search for ^ does", () => {
-  fc.assert(
+  return fc.assert(
     fc.property(textOf("aab\n\r\u2028", 30), (text) => {
       const places = (matches: Iterable<RegExpExecArray>) => [...matches].map(({ index }) => index);
       expect(places(matchesAtLineStarts(text, /a\s*b/y))).toEqual(places(text.matchAll(/^a\s*b/gm)));

@@ -6,6 +6,13 @@ interface Ending {
   length: number;
 }
 
+/** A word that a text holds. */
+export interface Found {
+  length: number;
+  /** The places that follow it. */
+  ends: readonly number[];
+}
+
 /** Finds the words of many lists in one pass over a text, by the method of Aho and Corasick. */
 export class Automaton {
   /** The table's column for each UTF-16 code unit. Those that are in no word share column 0. */
@@ -28,20 +35,32 @@ export class Automaton {
     this.#addFallbacks();
   }
 
-  /** For each list that has a word in the text, where such words start, in the order in which they end. */
-  search(text: string): (number[] | undefined)[] {
-    const [table, columns] = [this.#table, this.#columns];
-    const places: (number[] | undefined)[] = [];
-    for (let at = 0, row = 0; at < text.length; at++) {
-      row = table[row + (columns[text.charCodeAt(at)] as number)] as number;
-      if (row >= 0) continue;
-      row = -row;
+  /** For each list that has words in the text, those words. */
+  search(text: string): (Found[] | undefined)[] {
+    const found: (Found[] | undefined)[] = [];
+    for (const [row, ends] of this.#visits(text)) {
       for (const { list, length } of this.#endings.get(row) as Ending[]) {
-        places[list] ??= [];
-        places[list].push(at + 1 - length);
+        found[list] ??= [];
+        found[list].push({ length, ends });
       }
     }
-    return places;
+    return found;
+  }
+
+  /** For each state in which a word ends, where the text leads to it. */
+  #visits(text: string): Map<number, number[]> {
+    const table = this.#table;
+    const columns = this.#columns;
+    const visits = new Map<number, number[]>();
+    for (let at = 0, row = 0, end = text.length; at < end; at++) {
+      row = table[row + (columns[text.charCodeAt(at)] as number)] as number;
+      if (row >= 0) continue;
+      row = 0 - row;
+      const ends = visits.get(row);
+      if (ends) ends.push(at + 1);
+      else visits.set(row, [at + 1]);
+    }
+    return visits;
   }
 
   #columnOf(letter: string): number {

@@ -1,13 +1,13 @@
 // A pass over a text for each of a hundred patterns is slow. One pass for the words that they need rules most of them out.
 import { remembering } from "../remembering.ts";
-import { Automaton } from "./automaton.ts";
+import { Automaton, type Found } from "./automaton.ts";
 import { requiredWords } from "./required.ts";
 
 /** The words of each `Keywords`. */
 const lists: string[][] = [];
 let search: Automaton["search"] | undefined;
 
-function placesOf(list: number, text: string): number[] | undefined {
+function wordsOf(list: number, text: string): Found[] | undefined {
   if (!search) {
     const automaton = new Automaton(lists);
     search = remembering((each) => automaton.search(each));
@@ -32,12 +32,14 @@ export class Keywords {
 
   /** If not, none of the patterns matches the text or any part of it. */
   areIn(text: string): boolean {
-    return placesOf(this.#list, text) !== undefined;
+    return wordsOf(this.#list, text) !== undefined;
   }
 
   /** Where they start, in order. */
   placesIn(text: string): number[] {
-    return placesOf(this.#list, text)?.toSorted((a, b) => a - b) ?? [];
+    const places: number[] = [];
+    for (const { length, ends } of wordsOf(this.#list, text) ?? []) for (const end of ends) places.push(end - length);
+    return places.sort((a, b) => a - b);
   }
 
   /** The numbers of the lines that hold any, in order. `text` is the lines joined. */
