@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { basename } from "node:path";
 import type { Command } from "commander";
 import { columns } from "../events/text.ts";
 import type { Loaded, Sources } from "../policy/load.ts";
@@ -41,7 +40,7 @@ async function load(trial: Trial, alone?: string): Promise<{ sources: Sources; l
 
 async function validate(file: string, options: Options): Promise<void> {
   if (!existsSync(file)) throw new Error(`${file}: no such file or folder.`);
-  const isPolicy = !options.policy && basename(file) === "policy.json";
+  const isPolicy = !options.policy && file.endsWith("policy.json");
   const isProjects = !options.project && /(^|[\\/])\.pi[\\/]jev\.json$/.test(file);
   const role = isPolicy ? { policy: file } : isProjects ? { project: file } : undefined;
   const { loaded } = await load({ ...options, ...role }, role ? "" : file);

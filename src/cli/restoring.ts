@@ -79,7 +79,8 @@ async function take(workspace: Workspace, offer: Offer, options: Options): Promi
 }
 
 export async function runRestore(kind: Offer["kind"], operands: string[], options: Options): Promise<void> {
-  const { config, place, folders } = readSettings();
+  // A fault in a setting must not stand between users and their files.
+  const { config, place, folders } = readSettings(process.cwd(), {}, "warn");
   const workspace = workspaceAt(place, (root) => new UndoStore(folders.undo, root), config.modules.undo);
   if ((options.purge || options.list) && (operands.length > 0 || options.prompt || (options.purge && options.list)))
     throw new Error("--list and --purge each stand alone.");

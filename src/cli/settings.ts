@@ -38,13 +38,17 @@ export function sourcesFor(cwd: string, { project, policy }: Trial = {}): Source
   };
 }
 
-/** The user's own config and folders, found as Pi finds them. Throws if the config is not valid. */
-export function readSettings(cwd: string = process.cwd(), trial: Trial = {}): Settings {
+/** The user's own config and folders, found as Pi finds them. By default it throws if the config is not valid. */
+export function readSettings(
+  cwd: string = process.cwd(),
+  trial: Trial = {},
+  onFault: "throw" | "warn" = "throw",
+): Settings {
   const sources = sourcesFor(cwd, trial);
   const [home, agentDir] = [sources.home, dirname(sources.userFile)];
   const loaded = loadConfig(sources);
-  if (loaded.errors[0]) throw new Error(loaded.errors[0]);
-  for (const warning of loaded.warnings) warn(warning);
+  if (loaded.errors[0] && onFault === "throw") throw new Error(loaded.errors[0]);
+  for (const warning of [...loaded.errors, ...loaded.warnings]) warn(warning);
   const config = effectiveConfig(loaded);
   const { dir } = config.telemetry;
   const folders = { ...foldersIn(agentDir), ...(dir && { log: locate(dir, cwd, home) }) };

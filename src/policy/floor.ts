@@ -83,7 +83,7 @@ function heldWhole(stated: Layer): string[] {
   const namesProvider = stated.providers !== undefined || stated.baseUrl !== undefined;
   return [
     ...guards.map((name) => `modules.${name}`),
-    ...(stated.residency?.enabled ? ["residency"] : []),
+    ...(stated.residency?.enabled ? ["residency", "modules.router.sensitiveThreshold"] : []),
     ...(namesProvider ? ["providers", "baseUrl", "model"] : []),
   ];
 }

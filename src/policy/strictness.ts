@@ -93,6 +93,7 @@ const GUARDS = new RegExp(
     `^modules\\.(${GUARD_MODULES.join("|")})\\.`,
     "^(enabled|redaction\\.patterns)$",
     "^(residency|breaker|unattended)\\.",
+    "^modules\\.router\\.(barredModels|sensitiveThreshold)$",
     "^budget\\.(max|onBreach)",
     "^telemetry\\.(enabled|logProbabilities|logStateHash)$",
   ].join("|"),
@@ -108,7 +109,7 @@ const GUARDING: Table = [
   [/\.(blockReversible|confirmIntentDrift|confirmReversibleFloor|confirmRegenerableThreshold|confidenceFloor)$/, rises],
   [/\.(shadow|minChars|restMs|rememberChoices)$|Threshold$|\.thresholds\./, falls],
   [/\.(skipTools|skipCommands|disabledRules|allowedRepos)$/, shrinks],
-  [/\.(rules\.files|protectedPaths)$/, grows],
+  [/\.(rules\.files|protectedPaths|barredModels)$/, grows],
   [/\.allowedModels$/, fewerModels],
   [/\.customRules$/, stopsMore],
   [/\.customRules\.\d+\.outcome$/, ranked("allow", "confirm", "block")],
@@ -120,6 +121,8 @@ const GUARDING: Table = [
   [/\.withoutUi$/, ranked("allow-with-log", "deny")],
   [/\.onBreach$/, ranked("disable", "warn")],
   [/\.exitCode$/, staysSet],
+  // Either can make one call run unasked and another one ask.
+  [/\.(declaredTools|toolHints)$/, fixed],
   [/\.(confirmMode|onViolation|diskCache|dialogTimeoutMs)$/, harmless],
 ];
 

@@ -11,6 +11,9 @@ type CustomRule = LocalPolicy["customRules"][number];
 
 export const NO_POLICY: LocalPolicy = { customRules: [], disabledRules: [], skipCommands: [] };
 
+/** Each operand of these is a task of its own, so `make build release` runs `make release`. */
+const TAKES_GOALS = /^(make|just|task|gradle|mvn|sbt|rake|mage|ninja|invoke|gulp|grunt)$/;
+
 function wordsOf(pattern: string, home: string): string[] {
   return (pattern.match(/(?:[^\s"']|"[^"]*"|'[^']*')+/g) ?? []).map((word) =>
     word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2").replace(/^~(?=\/|$)/, () => home),
@@ -18,7 +21,7 @@ function wordsOf(pattern: string, home: string): string[] {
 }
 
 /** People write a pattern as they would the command, so its flags are read by the same grammar. */
-function fits(pattern: string, call: Invocation, whole = false): boolean {
+function fits({ pattern, outcome }: CustomRule, call: Invocation, whole = false): boolean {
   const written = wordsOf(pattern, call.survey.place.home);
   const [program = "", ...rest] = usualWords(written);
   const names = [call.name, call.words[0] as string];
@@ -31,7 +34,8 @@ function fits(pattern: string, call: Invocation, whole = false): boolean {
   const conditions = flags.map(({ name, value }) => (value === undefined ? name : `${name}=${value}`));
   const open = operands.at(-1) === "*";
   const steps = open ? operands.slice(0, -1) : whole ? [...operands, "$"] : operands;
-  return matches(patternOf([...steps, ...conditions, ...rest.filter(isSpecial)]), call.args, !whole);
+  const skipped = !whole && outcome !== "allow" && TAKES_GOALS.test(call.name) ? ["**"] : [];
+  return matches(patternOf([...skipped, ...steps, ...conditions, ...rest.filter(isSpecial)]), call.args, !whole);
 }
 
 /** The built-in rules that fire on the pattern itself: what its author meant to allow, and no more. */
@@ -66,14 +70,13 @@ export function applyCustomRules(call: Invocation, first: number): void {
   if (skipCommands !== "default" && skipCommands.some(starts))
     allow("skip-commands", "It is in your skipCommands.", isOpen);
 
-  const fitting = [...customRules.entries()].filter(([, { pattern }]) => fits(pattern, call));
+  const fitting = [...customRules.entries()].filter(([, rule]) => fits(rule, call));
   const allowing = fitting.filter(([, { outcome }]) => outcome === "allow");
   for (const [index, rule] of [...allowing, ...fitting.filter((each) => !allowing.includes(each))]) {
     const { outcome, id = `custom.${index + 1}`, reason = `It matches your rule "${rule.pattern}".` } = rule;
     if (outcome !== "allow") survey.add(words, { outcome, rule: id, reason }, call.targetBeyond([rule.pattern]));
     else {
-      const exact =
-        fits(rule.pattern, call, true) && !words.some((word) => isUnsure(word) || /(^|\/)\.\.(\/|$)/.test(word));
+      const exact = fits(rule, call, true) && !words.some((word) => isUnsure(word) || /(^|\/)\.\.(\/|$)/.test(word));
       const meant = (part: Part): boolean =>
         (exact || !/^(files|secrets|settings)\./.test(part.rule)) && rulesMeant(rule, call).includes(part.rule);
       allow(id, reason, (part) => isOpen(part) || (part.outcome !== "unknown" && meant(part)));

@@ -17,6 +17,11 @@ function cli(files: Record<string, unknown>, user: unknown = {}) {
   return (...args: string[]) => runCommand(args, sandbox);
 }
 
+test("a file whose name ends in policy.json is validated as a policy", async () => {
+  const run = cli({ "team-policy.json": { ...RULES, managed: { unlocked: ["modules.gate.customRules"] } } });
+  expect(await run("config", "team-policy.json")).toMatchObject({ code: 0, stderr: "" });
+});
+
 test("config names the source of each setting, and shows no custom pattern", async () => {
   const user = { preset: "guard", redaction: { patterns: { custom: ["acme-secret"] } } };
   const run = cli({ ".pi/jev.json": RULES, "policy.json": { modules: { watchdog: { shadow: false } } } }, user);

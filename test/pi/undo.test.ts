@@ -93,7 +93,7 @@ test("a loss gets a notice, /jev undo shows it and asks, and the agent is told",
   expect(w.read("src/two.txt")).toMatch(/work\n$/);
 }, 120_000);
 
-test("the command undoes a call during which Pi was killed", async () => {
+test("the command undoes a call during which Pi was killed, even if the config has a fault", async () => {
   const w = await dirtyWorld();
   const before = stateOf(w);
   const pi = w.pi();
@@ -101,6 +101,7 @@ test("the command undoes a call during which Pi was killed", async () => {
   await vi.waitUntil(() => !w.has("drafts"), { timeout: 60_000 });
   pi.child.kill("SIGKILL");
   await pi.exited;
+  w.configure({ modules: { gate: { timeoutMs: "2s" } } });
   expect((await w.cli(["undo", "--yes"])).stdout).toContain("Pi ended during this call");
   expect(stateOf(w)).toEqual(before);
 }, 120_000);

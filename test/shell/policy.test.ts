@@ -8,6 +8,8 @@ test.each([
   ["git push * main", "sudo bash -c 'git -C web push -u origin main'", "git push origin topic"],
   ["rm -rf dist", "rm -f -r dist", "rm dist"],
   ["make|just seed*", "just seed-all", "make test"],
+  ["make release", "make -j4 build release", "make release-notes"],
+  ["./gradlew publish", "./gradlew clean publish", "./gradlew build"],
   ["./scripts/*.sh", "./scripts/a.sh now", "cat scripts/a.sh"],
   ["npm test !--run", "npm test", "npm test --run"],
   ["cat ** ~/notes/*", "cat a $HOME/notes/b", "cat notes/b"],
