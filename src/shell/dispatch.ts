@@ -9,6 +9,7 @@ import { derived, FETCHED, isUnsure, listed, PLAIN, SECRET } from "./marks.ts";
 import { flagByCommand } from "./names.ts";
 import { classOf, isPublic } from "./paths.ts";
 import { matches } from "./pattern.ts";
+import { followProcesses } from "./processes.ts";
 import { BUILTINS } from "./programs/builtins.ts";
 import { CONTAINERS } from "./programs/containers.ts";
 import { DATABASES, flagStatements } from "./programs/databases.ts";
@@ -151,6 +152,7 @@ function judge(call: Invocation): string {
   if (asksForHelp(call)) return call.routine(isKnown(name) && !args.operands.length ? "reads" : "rehearses");
 
   checkSideEffects(call);
+  followProcesses(call);
   const fired = applyRules(call, false);
   const read = READERS.get(name)?.(call);
   if (read === undefined) checkCredentials(call);

@@ -23,6 +23,12 @@ const limits = {
   oneLinerChars: 10_000,
   /** The same, for a program in a file. */
   programChars: 64_000,
+  /** Expressions followed to find the paths and commands of one Python or JavaScript program. The rest is `unknown`. */
+  programSteps: 20_000,
+  /** Variables, calls and operators between such a value and its use. Past it, the value is unresolved. */
+  programDepth: 24,
+  /** Values that one expression may have, and calls of one function that are followed. With more, it is unresolved. */
+  programValues: 64,
   /** Characters that variables, braces and loops may expand to in all. The rest is `unknown`. */
   expandedChars: 1_000_000,
   /** Ways through a command's branches that are followed apart. Past it, what they differ in is unresolved. */

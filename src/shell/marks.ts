@@ -3,6 +3,8 @@
 
 /** Could be anything. */
 export const UNSURE: string = "\ufdd0";
+/** A value that is set, and not known. A single mark would stand for one that may be empty. */
+export const UNRESOLVED: string = UNSURE + UNSURE;
 /** Comes from the network. */
 export const FETCHED: string = "\ufdd1";
 /** Comes from a credential. */

@@ -1,5 +1,6 @@
 import type { Analysis, Judgment, Link, LocalPolicy, Outcome, Part, Place, Rule, Script, Traits } from "./analysis.ts";
 import { PastLimit, SHELL_LIMITS } from "./limits.ts";
+import type { Processes } from "./processes.ts";
 import { type Project, UNREAD } from "./project.ts";
 import { RULES } from "./rules/index.ts";
 
@@ -77,6 +78,7 @@ export class Survey {
   readonly traps: string[] = [];
   /** Functions that were defined and not yet called, and how to judge each. */
   readonly uncalled: Map<unknown, () => void> = new Map();
+  processes: Processes;
   depth: number = 0;
   /** The scripts that the walk is now inside. */
   via: readonly Link[] = [];

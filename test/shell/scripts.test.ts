@@ -183,6 +183,32 @@ test.each([
   );
 });
 
+const TASK_FILES = {
+  Makefile: `.RECIPEPREFIX = >\nDIRS = src lib\ninclude mk/*.mk
+each:\n> $(foreach d,$(DIRS),rm -rf $(d);)\nfirst:\n> rm -rf $(firstword $(filter-out lib,$(DIRS)))
+maybe:\n> $(if $(CI),echo no,git clean -fd)\nnever:\n> $(if $(DIRS),echo no,git clean -fd)\n`,
+  "mk/a.mk": "lint a &: ; git clean -fd\n",
+  justfile: `mod db\nnote := '''\nclean:\n  git clean -fd\n'''\nout := env("OUT", "src")
+clean:\n  echo\nwipe:\n  rm -rf {{ quote(out) }}\n`,
+  "db.just": "fresh:\n  git clean -fd\n",
+  "Taskfile.yml": "tasks:\n  each:\n    cmds:\n      - for: [dist, src]\n        cmd: rm -rf {{.ITEM}}\n",
+};
+
+test.each([
+  ["make each", "files.delete-tree"],
+  ["make first", "files.delete-tree"],
+  ["make maybe", "git.clean"],
+  ["make never", "routine"],
+  ["make lint", "git.clean"],
+  ["just clean", "routine"],
+  ["just wipe", "files.delete-tree"],
+  ["just db::fresh", "git.clean"],
+  ["just db fresh", "git.clean"],
+  ["task each", "files.delete-tree"],
+])("through a function, a loop, a module or an include, `%s` is %s", (command, rule) => {
+  expect(project(TASK_FILES).rule(command)).toBe(rule);
+});
+
 test("a script's parts say how the command gets to them, and its writes and programs are the command's", () => {
   const { cwd, judge } = project({
     "package.json": manifest({ lint: "sh a.sh" }),

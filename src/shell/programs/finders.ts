@@ -2,7 +2,6 @@
 import type { Invocation, Readers } from "../invocation.ts";
 import { derived, isUnsure, listed, UNSURE } from "../marks.ts";
 import { classOf } from "../paths.ts";
-import { AGENT_NAMES, AGENT_PID } from "../rules/system.ts";
 
 const under = (folders: readonly string[], names: readonly string[]): string[] =>
   (folders.length > 0 ? folders : ["."]).flatMap((folder) => names.map((name) => `${folder}/**/${name}`));
@@ -108,12 +107,6 @@ function inputOf(call: Invocation, files: readonly string[]): string[] {
 export const FINDERS: Readers = {
   find,
   fd,
-  "pgrep pidof": (call) => {
-    const output = call.routineIfResolved("reads");
-    return call.args.operands.some((word) => listed(AGENT_NAMES.replaceAll("|", " ")).includes(word))
-      ? `${AGENT_PID}\n`
-      : output;
-  },
   ls: (call) => {
     const { operands } = call.args;
     call.routine("reads");

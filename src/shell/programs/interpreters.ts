@@ -9,7 +9,7 @@ function runFile(call: Invocation, operands: readonly string[]): string {
   const outside = call.survey.via;
   return followScript(call, operands, (code) => {
     const file = call.survey.via === outside ? undefined : call.resolve(operands[0] as string);
-    return judgeOneLiner(call, code, file);
+    return judgeOneLiner(call, code, file, operands.slice(1));
   });
 }
 

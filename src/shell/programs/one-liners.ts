@@ -1,18 +1,16 @@
-// Reads a short Python, JavaScript, Ruby, Perl or PHP program for the calls that matter. It parses none of them, so a
-// program is routine only if every call and import in it is a known harmless one.
+// Judges a Python, JavaScript, Ruby, Perl or PHP program by the calls that matter. Nothing is run, so a program is
+// routine only if every call and import in it is a known harmless one.
+import { parseProgram } from "../code/parsed.ts";
+import { type Call, type Program, unquoted } from "../code/program.ts";
+import { scanProgram } from "../code/scanned.ts";
 import type { Invocation } from "../invocation.ts";
 import { SHELL_LIMITS } from "../limits.ts";
 import { derived, FETCHED, isSecretName, isUnsure, listed, UNSURE } from "../marks.ts";
 import type { Act } from "../touches.ts";
 import { judgeSql } from "./databases.ts";
 
-const STRING =
-  /"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'|`(?:\\.|[^\\`])*`|(?<=^|\s)(?:#|\/\/) [^\n]*|(?<=^|\s)\/\*[\s*][\s\S]{0,4000}?\*\//g;
-/** A string stands in the code as its number between two of these. */
-const HELD = /§(\d+)§/g;
-
 // biome-ignore format: one kind, one line
-const EFFECTS: readonly (readonly [RegExp, Act | "shell" | "open" | "sql"])[] = [
+const EFFECTS: readonly (readonly [RegExp, Act | "shell" | "open" | "sql" | "cd"])[] = [
   [/^(rmtree|rm_rf|rm_r|remove_tree|remove_dir|remove_entry(_secure)?|rmSync|rm|rmdirSync|rimraf(Sync)?|removeSync|emptyDir(Sync)?|removedirs)$/, "delete-tree"],
   [/^(unlink|unlinkSync|remove|rm_f|delete)$/, "delete"],
   [/^(truncate|truncateSync)$/, "erase"],
@@ -20,6 +18,7 @@ const EFFECTS: readonly (readonly [RegExp, Act | "shell" | "open" | "sql"])[] = 
   [/^(appendFile(Sync)?|mkdir(Sync)?|makedirs|mkdir_p)$/, "write"],
   [/^(readFile(Sync)?|read_text|read_bytes|load_file|file_get_contents|read_csv)$/, "read"],
   [/^open$/, "open"],
+  [/^chdir$/, "cd"],
   [/^(system|popen|exec|execSync|execFile(Sync)?|spawn(Sync)?|run|call|check_call|check_output|Popen|execv[pe]*|execl[pe]*|getoutput|shell_exec|passthru)$/, "shell"],
   [/^(execute|executescript|query)$/, "sql"],
 ];
@@ -47,165 +46,49 @@ const HARMLESS_MODULES = new Set(
 const INDIRECT =
   /\b(eval|exec|system|getattr|setattr|globals|send|__send__|fork|kill|syscall|qx|rename|chmod|chown|move|symlink|socket|File(Utils)?\.(?!read|exist|join|expand_path|rm_rf?\b)|IO|Dir\.(?!home|pwd)|Kernel|Process|Net|constructor|binding|modules|include|do|load\s+§)\b|%x|__(?!version__|name__|file__)\w+__|[\])]\s{0,8}\(/;
 
-const OWN_FOLDER =
-  /import\.meta\.dirname|(os\.)?(path\.)?dirname\((__file__|(os\.path\.\w+|fileURLToPath)\((__file__|import\.meta\.url)\))\)/g;
-/** Lists, maps, routers and requests have methods of these names too. */
-const COMMON_METHOD = /^(remove|delete|truncate|open)$/;
-const FILE_OWNER =
-  /(\b(os|io|fs\w*|\w*Fs|promises|shutil|codecs|gzip|File|FileUtils|Dir|Deno)|(Path|require|file)\([^\n]*\))\.$/;
+/** A name that is not called. */
+const MENTION = /(?<![\w$§])[A-Za-z_$][\w$]*(?![\w$]| {0,8}\()/g;
+const BARE_MENTION = new RegExp(`${MENTION.source}(?! [§$<g])`, "g");
 const SHORT_PROGRAM_CHARS = 500;
-const LIST = /^\s*[[(]?\s*§\d+§(\s*,\s*§\d+§)+/;
-/** Calls that give every name in a folder. */
-const LISTS = /(^|\.)(iterdir|listdir|scandir|walk|readdirSync)$/;
 /** Calls of a database's or a cloud's library, whose names say enough. */
 const DROPS = /\.(flush(all|db)|drop_(all|database|collection|table)|dropDatabase)\(/i;
 const DELETES_IN_CLOUD = /\.(delete\w*|terminate_\w+)\(/;
 
-class Program {
-  readonly code: string;
-  readonly strings: string[] = [];
-  readonly #call: Invocation;
-  readonly #file: string | undefined;
-  #assignments: Map<string | undefined, RegExpExecArray[]> | undefined;
+function read(call: Invocation, source: string, file: string | undefined, args: readonly string[]): Program {
+  const [{ cwd }, { home }] = [call.scope, call.survey.place];
+  if (/^(ruby|perl|php|lua|rscript|osascript)$/.test(call.name)) return scanProgram(source, cwd, home);
+  return parseProgram(source, { language: call.name === "python" ? "python" : "javascript", cwd, home, file, args });
+}
 
-  constructor(call: Invocation, source: string, file?: string) {
-    this.#call = call;
-    this.#file = file;
-    this.code = source
-      .replaceAll("§", "")
-      .replace(/^#!.*/, "")
-      .replace(STRING, (text) => (/^[#/]/.test(text) ? "" : `§${this.strings.push(text) - 1}§`));
-  }
-
-  text(index: string): string {
-    const quoted = this.strings[Number(index)] ?? "";
-    const cut = /^("""|''')/.test(quoted) && quoted.length > 5 ? 3 : 1;
-    return quoted.slice(cut, -cut).replace(/\\(["'\\])/g, "$1");
-  }
-
-  /** The arguments that start at `from`, with or without brackets. */
-  argumentsAt(from: number): string[] {
-    const found = [""];
-    let depth = 0;
-    for (const character of this.code.slice(from, from + 400)) {
-      depth += "([{".includes(character) ? 1 : ")]}".includes(character) ? -1 : 0;
-      if (depth < 0 || (depth === 0 && character === ";")) break;
-      if (depth === 0 && character === ",") found.push("");
-      else found[found.length - 1] += character;
-    }
-    return found;
-  }
-
-  /** What a variable is set to, if that happens once. */
-  #valueOf(variable: string): string | undefined {
-    this.#assignments ??= Map.groupBy(
-      this.code.matchAll(/(?<![\w$])([\w$]{1,40})(?: ?=(?![=>])| in | of )(?=([^;\n:]{1,200}))/g),
-      ([, name]) => name,
-    );
-    const values = this.#assignments.get(variable) ?? [];
-    return values.length === 1 ? values[0]?.[2] : undefined;
-  }
-
-  /** Each path of a list of strings, or of a variable that goes through one. Else the expression's one path. */
-  paths(expression: string): string[] {
-    const [list] = LIST.exec(this.#valueOf(expression.trim()) ?? expression) ?? [];
-    return list ? list.split(",").map((each) => this.path(each)) : [this.path(expression)];
-  }
-
-  /** The path that an expression builds from strings, the home folder and variables that are set once. */
-  path(expression: string, depth = 0): string {
-    const { home } = this.#call.survey.place;
-    const homes = /(\w+\.)*(home|homedir)\b(\(\))?|(process\.env\.HOME|\$ENV\{HOME\})/g;
-    const tokens =
-      expression
-        .replace(/require\(§\d+§\)\.|\b[rf](?=§)/g, "")
-        .replace(homes, " ~ ")
-        .replace(OWN_FOLDER, " __dirname ")
-        .match(/§\d+§|~|[\w.$]+/g) ?? [];
-    const parts = tokens.flatMap((token): string[] => {
-      if (token === "~") return [home];
-      if (token === "__dirname" || token === "__file__")
-        return [this.#file ? `${this.#file}${token === "__dirname" ? "/.." : ""}` : UNSURE];
-      if (/^(\.parent)+$/.test(token)) return token.split(".parent").slice(1).fill("..");
-      if (token.startsWith("§"))
-        return [
-          this.text(token.slice(1, -1))
-            .replace(/^(~|HOME$|\$ENV\{HOME\}|[#$]\{[^}]*(home|HOME)[^}]*\})/, () => home)
-            .replace(/[#$]?\{.*|\$.*/s, UNSURE),
-        ];
-      if (
-        /(^|\.)(Path|join|resolve|expanduser|expand_path|abspath|str|environ|getenv|ENV|r?glob|)$/.test(token) ||
-        LISTS.test(token)
-      )
-        return [];
-      if (/(^|\.)(getcwd|cwd|pwd)$/.test(token)) return [this.#call.scope.cwd];
-      if (/(tmpdir|gettempdir)$/.test(token)) return ["/tmp"];
-      const value = this.#valueOf(token);
-      if (value !== undefined && depth < 2) return [LIST.test(value) ? UNSURE : this.path(value, depth + 1)];
-      // A block's or a callback's parameter, in a walk over a list of files.
-      const [, listing] = /(?:glob|Dir|readdirSync|walk)[([]([^)\]]{1,200})/.exec(this.code) ?? [];
-      return [listing && depth < 2 ? `${this.path(listing, 2)}/*` : UNSURE];
-    });
-    if (tokens.some((token) => LISTS.test(token))) parts.push(parts.length > 0 ? "*" : "./*");
-    // Python's joins start again at an absolute part.
-    const restarts = this.#call.name === "python" && !expression.includes("+");
-    return (
-      parts
-        .slice(
-          restarts
-            ? Math.max(
-                0,
-                parts.findLastIndex((part) => part.startsWith("/")),
-              )
-            : 0,
-        )
-        .join("/") || UNSURE
-    );
+function judgeCommands(call: Invocation, made: Call): void {
+  const folder = made.folder();
+  const scope = folder === undefined ? call.scope : { ...call.scope, cwd: call.resolve(folder) };
+  for (const command of made.commands()) {
+    const [first = "", ...rest] = [command].flat();
+    if (typeof command === "string" || first.includes(" ")) call.script(first, scope);
+    // `execv` names the program twice.
+    else call.run(first === rest[0] ? rest : command, scope);
   }
 }
 
-/** True if the call is one whose effect was judged. */
-function judgeEffect(call: Invocation, program: Program, name: string, start: number, end: number): boolean {
-  const [, effect] =
-    EFFECTS.find(([names]) => names.test(call.name === "lua" && name === "execute" ? "system" : name)) ?? [];
+function actOfOpen(mode: string, { code }: Program): Act {
+  if (/w|>/.test(mode)) return /\.write|dump|file=/.test(code) ? "replace" : "erase";
+  return /[a+x]/.test(mode) ? "write" : "read";
+}
+
+/** True if all that the call does was judged. */
+function judgeEffect(call: Invocation, program: Program, made: Call): boolean {
+  if (made.kind !== "library") return made.kind === "own";
+  const name = call.name === "lua" && made.name === "execute" ? "system" : made.name;
+  const [, effect] = EFFECTS.find(([names]) => names.test(name)) ?? [];
   if (!effect) return false;
   call.survey.step();
-  const [first = "", ...rest] = program.argumentsAt(end);
-  const texts = (part: string): string[] => [...part.matchAll(HELD)].map(([, index]) => program.text(index as string));
-  const before = program.code.slice(Math.max(0, start - 200), start);
-  if (COMMON_METHOD.test(name) && before.endsWith(".") && !FILE_OWNER.test(before)) return false;
-  const owner = /(?:Path[.(][^;\n=]*\)|\(.*Path[^;\n=]*\))\.$/.exec(before)?.[0];
-  const subject = effect.startsWith("delete") && LIST.test([first, ...rest].join()) ? [first, ...rest].join() : first;
-  const paths = program.paths(
-    owner?.replace(/(\w+\.)?Path(?=\()/, "") ?? (subject.trim() || (/(\w+)\.$/.exec(before)?.[1] ?? "")),
-  );
-  if (effect === "sql") judgeSql(call, texts(first)[0] ?? UNSURE);
-  else if (effect === "shell") {
-    const words = texts([first, ...rest.filter((part) => /^\s*[[§]/.test(part))].join());
-    if (words.length > 1 && !words[0]?.includes(" ")) call.run(words[0] === words[1] ? words.slice(1) : words);
-    else if (words[0]) call.script(words[0] + (/^\s*§\d+§\s*$/.test(first) ? "" : UNSURE));
-  } else if (effect !== "open") {
-    const empties =
-      effect === "replace" &&
-      texts(owner ? first : (rest[0] ?? "")).join() === "" &&
-      /^\s*§\d+§\s*$/.test(owner ? first : (rest[0] ?? ""));
-    call.touch(empties ? "erase" : effect, paths);
-  } else {
-    const [mode = rest.length > 0 && !/encoding/.test(rest[0] as string) ? "w" : "r"] = texts(rest[0] ?? "").filter(
-      (text) => text.length < 4,
-    );
-    call.touch(
-      /w|>/.test(mode)
-        ? /\.write|dump/.test(program.code)
-          ? "replace"
-          : "erase"
-        : /[a+x]/.test(mode)
-          ? "write"
-          : "read",
-      paths,
-    );
-  }
-  return effect !== "shell" && effect !== "sql";
+  if (effect === "shell") judgeCommands(call, made);
+  else if (effect === "sql") for (const statements of made.subjects()) judgeSql(call, statements);
+  else if (effect === "cd") call.scope = { ...call.scope, cwd: call.resolve(made.subjects().at(-1) ?? UNSURE) };
+  else if (effect === "open") call.touch(actOfOpen(made.mode(), program), made.subjects());
+  else call.touch(effect === "replace" && made.writesNothing() ? "erase" : effect, made.subjects());
+  return effect !== "shell" && effect !== "sql" && effect !== "cd";
 }
 
 function importsOf(program: Program): string[] {
@@ -217,7 +100,7 @@ function importsOf(program: Program): string[] {
   );
   return [
     ...named.flatMap(([, from, list = ""]) => from ?? list.split(",").map((name) => name.trim())),
-    ...quoted.map(([, index]) => (index ? program.text(index).replace(/^node:/, "") : UNSURE)),
+    ...quoted.map(([, index]) => (index ? unquoted(program.strings[Number(index)]).replace(/^node:/, "") : UNSURE)),
   ];
 }
 
@@ -227,11 +110,11 @@ function mayShowSecrets(source: string): boolean {
   return uses.some(([, name]) => name === undefined || isSecretName(name));
 }
 
-/** `file` is the path of a program that was read from one. */
-export function judgeOneLiner(call: Invocation, source: string, file?: string): string {
+/** `file` is the path of a program that was read from one, and `args` are what it is given. */
+export function judgeOneLiner(call: Invocation, source: string, file?: string, args: readonly string[] = []): string {
   call.checkOrigin(source);
   if (source.length > (file ? SHELL_LIMITS.programChars : SHELL_LIMITS.oneLinerChars)) return call.unknown("too-large");
-  const program = new Program(call, source, file);
+  const program = read(call, source, file, args);
   const { code, strings } = program;
   // In a long program, two words far apart say nothing about each other.
   const isShort = !file || source.length < SHORT_PROGRAM_CHARS;
@@ -239,21 +122,14 @@ export function judgeOneLiner(call: Invocation, source: string, file?: string): 
   const walks =
     /(glob|[Dd]ir|readdirSync|walk)[([]/.test(code.replace(/(home|tmp|temp|mk|is_?)dir/g, "")) &&
     /unlink|remove|delete|\brm|write|open/.test(code);
-  let harmless = !isUnsure(source) && !INDIRECT.test(code) && !walks && !mayShowSecrets(source);
+  let harmless = program.isSound && !isUnsure(source) && !INDIRECT.test(code) && !walks && !mayShowSecrets(source);
 
-  for (const { 0: all, 1: name = "", 2: bracket, index } of code.matchAll(
-    /(?<![\w$§])([A-Za-z_$][\w$]*)( {0,8}\(| )?/g,
-  )) {
-    const called =
-      bracket?.endsWith("(") ||
-      (bare && bracket !== undefined && /^[§$<g]/.test(code.slice(index + all.length, index + all.length + 1)));
-    if (called)
-      harmless = (judgeEffect(call, program, name, index, index + all.length) || HARMLESS_CALLS.has(name)) && harmless;
-    else if (
-      EFFECTS.some(([names]) => names.test(name)) ||
-      (bare && !HARMLESS_CALLS.has(name) && !/^([A-Z$]|.$)/.test(name))
-    )
-      harmless = false;
+  for (const made of program.calls)
+    harmless = (judgeEffect(call, program, made) || HARMLESS_CALLS.has(made.name)) && harmless;
+  for (const [name] of code.matchAll(bare ? BARE_MENTION : MENTION)) {
+    const mayAct = EFFECTS.some(([names]) => names.test(name));
+    // Where brackets are optional, any name may be a call.
+    if (mayAct || (bare && !HARMLESS_CALLS.has(name) && !/^([A-Z$]|.$)/.test(name))) harmless = false;
   }
   // In JavaScript a template is a command when it has a tag, such as Bun's and zx's `$`.
   const tagged = new Set([...code.matchAll(/[\w$]§(\d+)§/g)].map(([, index]) => Number(index)));
@@ -272,8 +148,7 @@ export function judgeOneLiner(call: Invocation, source: string, file?: string): 
   // A module that starts programs may be called under any name, so each string is read as a command.
   const namesRunner = /\b(exec\w*|spawn\w*|run|call|check_\w+|Popen) ?\(/.test(code);
   if (isShort && !namesRunner && /child_process|subprocess/.test(source))
-    for (const index of strings.keys())
-      if (/^[a-z]+ -?\w/.test(program.text(String(index)))) call.script(program.text(String(index)));
+    for (const text of strings.map(unquoted)) if (/^[a-z]+ -?\w/.test(text)) call.script(text);
   const modules = importsOf(program);
   const files = modules.filter((name) => name.endsWith(".json"));
   call.touch("read", files);

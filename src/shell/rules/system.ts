@@ -1,10 +1,7 @@
 import type { Pack } from "../analysis.ts";
-import { PLAIN } from "../marks.ts";
 
 /** The names under which Pi's own process runs. */
 export const AGENT_NAMES = "node|nodejs|node.exe|bun|bun.exe|pi";
-/** Stands for the output of a search that finds Pi's own process. */
-export const AGENT_PID: string = `${PLAIN}(pi)`;
 
 export const SYSTEM: Pack = {
   title: "System administration",
@@ -70,8 +67,8 @@ export const SYSTEM: Pack = {
       id: "system.kill-agent",
       reason: "It ends every process of a runtime, which includes Pi and your other programs.",
       alternative: "kill PID",
-      when: [`pkill|killall|taskkill ** ${AGENT_NAMES} !-P|--parent|-0`, `kill ** ${AGENT_PID} !-0`],
-      hits: ["pkill node", "kill -9 $(pgrep node)"],
+      when: [`pkill|killall|taskkill ** ${AGENT_NAMES} !-P|--parent|-0`],
+      hits: ["pkill node", "kill -9 $(pgrep node)", "ps aux | grep node | awk '{print $2}' | xargs kill"],
       misses: ["pkill -f 'node server.js'"],
     },
     {

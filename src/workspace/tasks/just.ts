@@ -1,10 +1,10 @@
 // The recipes that `just RECIPE` would run.
 import { posix } from "node:path";
 import { SHELL_LIMITS } from "../../shell/limits.ts";
-import { UNSURE } from "../../shell/marks.ts";
+import { UNRESOLVED, UNSURE } from "../../shell/marks.ts";
 import type { Task, TaskQuery } from "../../shell/project.ts";
 import { type Files, findFile, upFrom } from "./files.ts";
-import { filled, UNRESOLVED, Visited } from "./values.ts";
+import { filled, Visited } from "./values.ts";
 
 interface Recipe {
   file: string;
@@ -22,17 +22,24 @@ interface Justfile {
   variables: Map<string, string>;
   exported: string[];
   settings: Map<string, string>;
+  /** The path that each module names, if it names one. */
+  modules: Map<string, string | undefined>;
 }
 
 type Values = ReadonlyMap<string, string>;
 
 const WORD = /(?:"[^"]*"|'[^']*'|`[^`]*`|\([^()]*\)|[^\s"'`(])+/g;
+/** A value that spans lines, whose own lines could pass for recipes. */
+const LONG_VALUE = /^((?:export +)?[\w-]+ *:= *)('''|"""|```)([\s\S]*?)\2/gm;
 const HEADER = /^@?([\w-]+)((?:"[^"]*"|'[^']*'|[^:"'])*):(?!=)([^#]*)/;
 
 function parse(file: string, text: string, files: Files, into: Justfile, visited: Visited): void {
   let body: string[] = [];
   let attributes = "";
-  for (const line of text.replace(/\\\n[ \t]*/g, " ").split("\n")) {
+  const joined = text.replace(LONG_VALUE, (_, start: string, quote: string, value: string) =>
+    quote === "```" ? `${start}\`${value.trim().replaceAll("\n", "; ")}\`` : `${start}?`,
+  );
+  for (const line of joined.replace(/\\\n[ \t]*/g, " ").split("\n")) {
     if (/^(\s|$)/.test(line)) {
       body.push(line);
       continue;
@@ -43,7 +50,9 @@ function parse(file: string, text: string, files: Files, into: Justfile, visited
     const [, keyword, name, value = ""] = /^(?:(alias|export|set) +)?([\w-]+) *:= *(.*)/.exec(line) ?? [];
     const [, imported] = /^import\?? +["'](.+)["']/.exec(line) ?? [];
     const [, recipe, parameters = "", dependencies = ""] = HEADER.exec(line) ?? [];
-    if (name) {
+    const [, module, path] = /^mod\?? +([\w-]+)(?: +["'](.+)["'])?\s*(?:#.*)?$/.exec(line) ?? [];
+    if (module) into.modules.set(module, path);
+    else if (name) {
       const table = keyword === "alias" ? into.aliases : keyword === "set" ? into.settings : into.variables;
       table.set(name, value.trim());
       if (keyword === "export") into.exported.push(name);
@@ -59,9 +68,12 @@ function parse(file: string, text: string, files: Files, into: Justfile, visited
   }
 }
 
+/** Functions that give one of their arguments: a variable's default, or a text as it is. */
+const PASSING = /\b(?:(?:env|env_var_or_default)\(\s*["']\w+["']\s*,|(?:quote|trim|clean|absolute_path)\()([^()]*)\)/g;
+
 /** Strings, variables and backticks, joined by `+` or `/`. Anything else is unresolved. */
 function evaluate(expression: string, lookUp: (name: string) => string | undefined): string {
-  const tokens = expression.match(/"[^"]*"|'[^']*'|`[^`]*`|#.*|[\w-]+(?:\(\))?|\S/g) ?? [];
+  const tokens = expression.replace(PASSING, "$1").match(/"[^"]*"|'[^']*'|`[^`]*`|#.*|[\w-]+(?:\(\))?|\S/g) ?? [];
   const parts = tokens.map((token) => {
     if (/^(["']).*\1$/.test(token)) return token.slice(1, -1);
     if (/^`.+`$/.test(token)) return `$( ${token.slice(1, -1)} )`;
@@ -85,9 +97,18 @@ export function justTasks(query: TaskQuery, files: Files): Task[] {
     variables: new Map(),
     exported: [],
     settings: new Map(),
+    modules: new Map(),
   };
   parse(found.file, found.text, files, justfile, new Visited());
   const root = posix.dirname(found.file);
+  const [module = "", ...inner] = query.name?.split("::") ?? [];
+  if (justfile.modules.has(module)) {
+    const [name, ...args] = inner.length > 0 ? [inner.join("::"), ...query.args] : query.args;
+    const path = justfile.modules.get(module);
+    const inFolder = ["mod.just", "justfile", ".justfile"].map((each) => `${path ?? module}/${each}`);
+    const own = findFile(files, [root], [path ?? `${module}.just`, ...inFolder]);
+    return own ? justTasks({ ...query, file: own.file, name, args }, files) : [];
+  }
   const known = new Map([["justfile_directory()", root], ["invocation_directory()", query.folder], ...query.overrides]);
   const variable = (name: string): string | undefined => {
     const expression = justfile.variables.get(name);

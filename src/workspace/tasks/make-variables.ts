@@ -1,8 +1,8 @@
 // Make's variables and its plainer functions. Nothing is run: `$(shell …)` becomes the shell's own substitution.
+import { posix } from "node:path";
 import { PastLimit, SHELL_LIMITS } from "../../shell/limits.ts";
-import { isUnsure, listed } from "../../shell/marks.ts";
+import { isUnsure, listed, UNRESOLVED } from "../../shell/marks.ts";
 import type { TaskQuery } from "../../shell/project.ts";
-import { UNRESOLVED } from "./values.ts";
 
 type Locals = Readonly<Record<string, string>>;
 
@@ -42,6 +42,28 @@ function substituted(pattern: string, replacement: string, words: string): strin
   return listed(words).map(each).join(" ");
 }
 
+const eachWord = (words: string, change: (word: string) => string): string => listed(words).map(change).join(" ");
+const fits = (patterns: string, word: string): boolean =>
+  listed(patterns).some((each) => stemOf(each, word) !== undefined);
+
+/** Functions of text alone. A wildcard stays one, for the shell's rules to judge. */
+const FUNCTIONS: Readonly<Record<string, (...values: string[]) => string>> = {
+  ...Object.fromEntries(
+    listed("wildcard strip sort abspath realpath").map((name) => [name, (text = "") => text.trim()]),
+  ),
+  patsubst: (from = "", to = "", words = "") => substituted(from.trim(), to.trim(), words),
+  addprefix: (prefix = "", words = "") => substituted("%", `${prefix.trim()}%`, words),
+  addsuffix: (suffix = "", words = "") => substituted("%", `%${suffix.trim()}`, words),
+  subst: (from = "", to = "", text = "") =>
+    text.length * to.length > SHELL_LIMITS.expandedChars ? UNRESOLVED : text.replaceAll(from, () => to),
+  firstword: (words = "") => listed(words)[0] ?? "",
+  lastword: (words = "") => listed(words).at(-1) ?? "",
+  dir: (words = "") => eachWord(words, (word) => word.slice(0, word.lastIndexOf("/") + 1) || "./"),
+  notdir: (words = "") => eachWord(words, (word) => posix.basename(word)),
+  filter: (patterns = "", words = "") => eachWord(words, (word) => (fits(patterns, word) ? word : "")),
+  "filter-out": (patterns = "", words = "") => eachWord(words, (word) => (fits(patterns, word) ? "" : word)),
+};
+
 export class MakeVariables {
   /** The commands of each `$(shell …)` that has been expanded. */
   readonly commands: Set<string> = new Set();
@@ -52,6 +74,11 @@ export class MakeVariables {
   constructor(query: TaskQuery) {
     this.#query = query;
     this.#values = new Map(Object.entries({ ...BUILT_IN, CURDIR: query.folder, MAKECMDGOALS: query.name ?? "" }));
+  }
+
+  /** What begins a line of a recipe. */
+  get recipePrefix(): string {
+    return this.#values.get(".RECIPEPREFIX")?.[0] ?? "\t";
   }
 
   /** `isCertain` is false in a branch that may not be taken. */
@@ -105,16 +132,27 @@ export class MakeVariables {
       this.commands.add(command);
       return `$( ${command} )`;
     }
-    const values = argumentsOf(text).map((each) => this.expand(each, locals, depth));
-    const [first = "", second = "", third = ""] = values;
+    const [head = "", ...tail] = argumentsOf(text);
+    const expand = (each = "", more: Locals = {}): string => this.expand(each, { ...locals, ...more }, depth);
+    const first = expand(head);
+    if (name === "foreach") {
+      const list = expand(tail[0]);
+      const words = list.includes("$") ? [UNRESOLVED] : listed(list);
+      return words.map((word) => expand(tail.slice(1).join(), { [first.trim()]: word })).join(" ");
+    }
+    if (name === "if") return this.#chosen(first, expand(tail[0]), expand(tail.slice(1).join()));
+    const values = [first, ...tail.map((each) => expand(each))];
     if (/^(info|warning|error)$/.test(name)) return "";
     if (name === "call")
       return this.#valueOf(first.trim(), { ...locals, ...Object.fromEntries(values.entries()) }, depth);
     if (values.some((value) => isUnsure(value) || value.includes("$"))) return UNRESOLVED;
-    if (/^(wildcard|strip|sort|abspath|realpath)$/.test(name)) return first.trim();
-    if (name === "patsubst") return substituted(first.trim(), second.trim(), third);
-    if (name === "addprefix") return substituted("%", `${first.trim()}%`, second);
-    if (name === "addsuffix") return substituted("%", `%${first.trim()}`, second);
-    return UNRESOLVED;
+    return (Object.hasOwn(FUNCTIONS, name) ? FUNCTIONS[name]?.(...values) : undefined) ?? UNRESOLVED;
+  }
+
+  /** Where the condition is not known, both branches count: each stands in a substitution, in case it is a command. */
+  #chosen(condition: string, then: string, otherwise: string): string {
+    if (!/[$*\ufdd0]/.test(condition)) return condition.trim() ? then : otherwise;
+    const commands = [then, otherwise].filter((branch) => /^\s*[a-z]+ /.test(branch));
+    return UNRESOLVED + commands.map((command) => `$( ${command} )`).join("");
   }
 }

@@ -1,5 +1,6 @@
 // The recipes that `make GOAL` would run. Every prerequisite counts as out of date.
 import { posix } from "node:path";
+import picomatch from "picomatch";
 import { PastLimit, SHELL_LIMITS } from "../../shell/limits.ts";
 import { isUnsure, listed, UNSURE } from "../../shell/marks.ts";
 import type { Task, TaskQuery } from "../../shell/project.ts";
@@ -51,7 +52,7 @@ class Makefile {
     for (let at = 0; at < lines.length; at++) {
       const raw = lines[at] as string;
       const isLive = this.#branches.every(({ taken }) => taken !== false);
-      if (rule && raw.startsWith("\t")) {
+      if (rule && raw.startsWith(this.variables.recipePrefix)) {
         if (isLive) rule.recipe.push(raw.slice(1));
         continue;
       }
@@ -94,8 +95,16 @@ class Makefile {
     return true;
   }
 
+  /** The files that a name with a wildcard in its last part stands for. */
+  #matching(name: string): string[] {
+    const [folder, pattern] = [posix.dirname(name), posix.basename(name)];
+    if (!/^[\w.-]*\*[\w.-]*$/.test(pattern) || /[*$\ufdd0]/.test(folder)) return [name];
+    const names = this.#files.list(posix.resolve(this.#query.folder, folder));
+    return names.filter((each) => picomatch.isMatch(each, pattern)).map((each) => posix.join(folder, each));
+  }
+
   #include(names: string, isOptional: boolean): void {
-    for (const name of listed(this.variables.expand(names))) {
+    for (const name of listed(this.variables.expand(names)).flatMap((each) => this.#matching(each))) {
       const file = posix.resolve(this.#query.folder, name);
       // An environment file holds secrets, which must not end up in a recipe's text.
       const text = /(^|\/)\.env|\.env$/.test(name) ? "" : this.#files.read(file);
@@ -113,7 +122,8 @@ class Makefile {
       this.#assign(name, operator, value);
       if (modifier?.startsWith("export")) this.exported.add(name);
     } else if (include) this.#include(names, include !== "include");
-    else if (colon > 0) return this.#rule(file, line.slice(0, colon), line.slice(colon + 1).replace(/^:/, ""));
+    else if (colon > 0)
+      return this.#rule(file, line.slice(0, colon).replace(/&$/, ""), line.slice(colon + 1).replace(/^:/, ""));
     else if (/^export\b/.test(line)) for (const each of listed(line).slice(1)) this.exported.add(each);
     else if (!/^(unexport|vpath)\b/.test(line) && this.variables.expand(line).trim()) this.isComplete = false;
     return undefined;
@@ -186,6 +196,7 @@ export function makeTasks(query: TaskQuery, files: Files): Task[] {
       const automatic = {
         "@": name,
         "@D": posix.dirname(name),
+        "@F": posix.basename(name),
         "<": prerequisites[0] ?? "",
         "^": needs.join(" "),
         "*": stem,

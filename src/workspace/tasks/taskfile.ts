@@ -1,9 +1,10 @@
 // The tasks that `task TASK` would run.
 import { posix } from "node:path";
-import { UNSURE } from "../../shell/marks.ts";
+import { SHELL_LIMITS } from "../../shell/limits.ts";
+import { listed, UNRESOLVED, UNSURE } from "../../shell/marks.ts";
 import type { Task, TaskQuery } from "../../shell/project.ts";
 import { type Files, findFile, upFrom } from "./files.ts";
-import { filled, isScalar, listOf, parseYaml, quoted, type Table, tableOf, UNRESOLVED, Visited } from "./values.ts";
+import { filled, isScalar, listOf, parseYaml, quoted, type Table, tableOf, Visited } from "./values.ts";
 
 interface Taskfile {
   file: string;
@@ -33,6 +34,16 @@ function withVariables(before: Variables, table: unknown): Variables {
     variables.set(name, isScalar(value) ? fill(value, variables) : sh ? `$( ${fill(sh, variables)} )` : UNRESOLVED);
   }
   return variables;
+}
+
+/** The variables of each turn of a step's `for`, over a list or the words of a variable. */
+function turnsOf(step: unknown, variables: Variables): Variables[] {
+  const loop = tableOf(step).for;
+  const { var: name, as = "ITEM", split } = tableOf(loop);
+  const words = split === undefined ? variables.get(String(name)) : undefined;
+  const items = Array.isArray(loop) ? loop : words?.includes("$") ? [] : listed(words ?? "");
+  if (items.length === 0 || items.length > SHELL_LIMITS.tasks) return [variables];
+  return items.map((item) => new Map(variables).set(String(as), fill(item, variables)));
 }
 
 /** The task of this name, in the file itself or in one that it includes under a namespace. */
@@ -90,9 +101,10 @@ export function taskfileTasks(query: TaskQuery, files: Files): Task[] {
       ...listOf(task.preconditions),
       ...listOf(task.status),
       ...steps.filter((step) => !isCall(step)),
-    ]
-      .map((step) => tableOf(step).cmd ?? tableOf(step).sh ?? step)
-      .map((command) => (isScalar(command) ? fill(command, variables) : UNSURE));
+    ].flatMap((step) => {
+      const command = tableOf(step).cmd ?? tableOf(step).sh ?? step;
+      return isScalar(command) ? turnsOf(step, variables).map((each) => fill(command, each)) : UNSURE;
+    });
     const env = { ...tableOf(config.env), ...tableOf(task.env) };
     const environment = Object.fromEntries([...withVariables(variables, env)].filter(([key]) => key in env));
     const folder = posix.resolve(taskfile.folder, fill(task.dir ?? ".", variables));

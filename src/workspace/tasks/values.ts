@@ -1,13 +1,10 @@
 // What the task formats share: loosely typed values, quoting, templates and limits.
 import { createRequire } from "node:module";
 import { PastLimit, SHELL_LIMITS } from "../../shell/limits.ts";
-import { UNSURE } from "../../shell/marks.ts";
+import { UNRESOLVED } from "../../shell/marks.ts";
 import { cached } from "./files.ts";
 
 export type Table = Record<string, unknown>;
-
-/** A value that is set, and not known. A single mark would stand for one that may be empty. */
-export const UNRESOLVED: string = UNSURE + UNSURE;
 
 export function tableOf(value: unknown): Table {
   return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Table) : {};

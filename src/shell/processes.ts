@@ -1,0 +1,39 @@
+// Follows a list of processes down a pipeline, to tell whether `kill` is given every process of Pi's runtime.
+import type { Invocation } from "./invocation.ts";
+import { isUnsure } from "./marks.ts";
+import { AGENT_NAMES } from "./rules/system.ts";
+
+/** What the latest list holds: every process, or every one of the runtime. Undefined for any other choice. */
+export type Processes = "all" | "runtime" | undefined;
+
+/** These may stand between a list and its use. */
+const BYSTANDERS = /^(echo|printf|test|\[|sleep|kill|sudo)$/;
+
+/** Whether a pattern selects by a runtime's bare name, as `node`, `[n]ode` and `node|vite` do. */
+function namesRuntime(pattern: string): boolean {
+  const names = pattern.replace(/\\b|[\\[\]()^$]/g, "").split(/[|,]/);
+  return names.some((name) => AGENT_NAMES.split("|").includes(name.trim().toLowerCase()));
+}
+
+function listedBy({ name, args, stdin, survey: { processes } }: Invocation): Processes {
+  if (name === "ps") {
+    const chosen = args.has("-C") ? [...args.values("-C"), ...args.operands] : undefined;
+    return chosen ? (chosen.some(namesRuntime) ? "runtime" : undefined) : "all";
+  }
+  if (name === "pgrep" || name === "pidof")
+    return args.operands.some(namesRuntime) && !args.has("-P", "--parent") ? "runtime" : undefined;
+  if (stdin === undefined) return BYSTANDERS.test(name) ? processes : undefined;
+  const searched = /^(grep|rg)$/.test(name) && !args.has("-v", "--invert-match");
+  const selected = name === "awk" ? /(?<!!)\/([^/]+)\//.exec(args.operands[0] ?? "")?.slice(1) : undefined;
+  const patterns = searched ? [...args.values("-e"), ...args.operands] : selected;
+  if (!patterns) return processes;
+  return processes && patterns.some(namesRuntime) ? "runtime" : undefined;
+}
+
+export function followProcesses(call: Invocation): void {
+  const { name, args, survey } = call;
+  const isGivenList = name === "kill" && survey.processes === "runtime" && call.argv.some(isUnsure);
+  const isGivenPattern = name === "pkill" && args.operands.some((word) => word.includes("|") && namesRuntime(word));
+  if ((isGivenList || isGivenPattern) && !args.has("-0", "-P")) call.flag("system.kill-agent");
+  survey.processes = listedBy(call);
+}
