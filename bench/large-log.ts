@@ -14,7 +14,7 @@ const LOG_CHARS = 4_000_000;
 /** What Pi keeps of a command's output. */
 const TAIL_CHARS = 50 * 1024;
 const ROUNDS = 7;
-const ENDS = { headLines: 40, tailLines: 80 };
+const ENDS = { headLines: 20, tailLines: 40 };
 const SPEC: RedactionSpec = { strict: false, custom: [], installKey: "bench", exact: [], home: "/home/user" };
 
 interface Output {

@@ -7,6 +7,7 @@ import { globSync } from "tinyglobby";
 import { LIMITS } from "../src/policy/limits.ts";
 import { openSession } from "../src/store/session-file.ts";
 import { type RedactionSpec, Redactor } from "../src/workers/redact/redactor.ts";
+import { forget } from "../src/workers/remembering.ts";
 import { scan } from "../src/workers/scan.ts";
 import { DATA, type Row } from "./measure.ts";
 
@@ -49,6 +50,7 @@ async function workload(): Promise<string[]> {
 async function cpuTime(work: () => unknown): Promise<number> {
   const times: number[] = [];
   for (let round = 0; round < ROUNDS; round++) {
+    forget();
     const before = process.threadCpuUsage();
     await work();
     const { user, system } = process.threadCpuUsage(before);
@@ -62,7 +64,9 @@ async function growthOn(name: string, unit: string): Promise<Row> {
     const text = "".padEnd(chars, unit);
     return cpuTime(() => {
       for (let time = 0; time < times; time++) {
+        forget();
         scan({ parts: { texts: [text] }, failedCommand: true, spec: SPEC });
+        forget();
         new Redactor({ ...SPEC, strict: true }, "outgoing").text(text);
       }
     });
@@ -97,8 +101,8 @@ export async function run(): Promise<Row[]> {
       measure: "Redaction against secretlint's preset alone",
       value: ratio,
       unit: "x",
-      target: "at most 1.5",
-      met: ratio <= 1.5,
+      target: "at most 0.32",
+      met: ratio <= 0.32,
     },
   ];
   for (const [name, unit] of Object.entries(HOSTILE)) rows.push(await growthOn(name, unit));

@@ -3,18 +3,20 @@
 /** A text of this size is not forgotten for a smaller one, such as one of its strings or what Pi left of it. */
 const LARGE_CHARS = 128 * 1024;
 
-const memories: unknown[][] = [];
+const MOST_NAMES = 256;
+
+const memories: Map<unknown, unknown>[] = [];
 
 /** `work` must be pure, and nobody may change what it returns. It is remembered for the last small and the last large text. */
 export function remembering<T>(work: (text: string) => T): (text: string) => T {
-  const memory: { text: string; result: T }[] = [];
+  const memory = new Map<boolean, { text: string; result: T }>();
   memories.push(memory);
   return (text) => {
-    const slot = Number(text.length >= LARGE_CHARS);
-    let last = memory[slot];
+    const isLarge = text.length >= LARGE_CHARS;
+    let last = memory.get(isLarge);
     if (last?.text !== text) {
       last = { text, result: work(text) };
-      memory[slot] = last;
+      memory.set(isLarge, last);
     }
     // The same string is known at once, and an equal one only by reading it.
     last.text = text;
@@ -22,7 +24,20 @@ export function remembering<T>(work: (text: string) => T): (text: string) => T {
   };
 }
 
+/** The same for short texts that come by turns, such as names. */
+export function rememberingEach<T>(work: (name: string) => T): (name: string) => T {
+  const memory = new Map<string, T>();
+  memories.push(memory);
+  return (name) => {
+    if (memory.has(name)) return memory.get(name) as T;
+    if (memory.size >= MOST_NAMES) memory.clear();
+    const result = work(name);
+    memory.set(name, result);
+    return result;
+  };
+}
+
 /** Lets go of the texts. */
 export function forget(): void {
-  for (const memory of memories) memory.length = 0;
+  for (const memory of memories) memory.clear();
 }

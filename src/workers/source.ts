@@ -3,6 +3,7 @@ import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { LIMITS } from "../policy/limits.ts";
 import { type RedactionSpec, Redactor } from "./redact/redactor.ts";
 import { isDistinctive } from "./redact/values.ts";
+import { remembering } from "./remembering.ts";
 
 /** Where a result came from. */
 export interface Source {
@@ -42,6 +43,11 @@ export function readEnds(path: string, maxBytes: number): string | undefined {
   }
 }
 
+/** Pi's copy of an output, which no longer changes. */
+export const readFullOutput: (path: string) => string | undefined = remembering((path) =>
+  readEnds(path, LIMITS.fullOutputBytes),
+);
+
 /** The starts and ends of a secret in a text, each as far as the text agrees with it. */
 function partsOf(secret: string, text: string): string[] {
   const parts: string[] = [];
@@ -68,8 +74,9 @@ export function cutSecrets(
   { fullOutputPath, file }: Source,
   spec: RedactionSpec,
 ): string[] {
-  const path = fullOutputPath ?? (file && strings.some((text) => BARE_BASE64.test(text)) ? file : undefined);
-  const whole = path && readEnds(path, LIMITS.fullOutputBytes);
+  let whole: string | undefined;
+  if (fullOutputPath) whole = readFullOutput(fullOutputPath);
+  else if (file && strings.some((text) => BARE_BASE64.test(text))) whole = readEnds(file, LIMITS.fullOutputBytes);
   if (!whole) return [];
   const values = new Redactor(spec, ["credentials"]).find(whole).flatMap(({ start, end, kind }) => {
     const value = whole.slice(start, end);

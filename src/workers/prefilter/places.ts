@@ -17,7 +17,7 @@ export function* matchesAt(text: string, places: readonly number[], pattern: Reg
   }
 }
 
-function placesOf(text: string, character: string): number[] {
+export function placesOf(text: string, character: string): number[] {
   const places: number[] = [];
   for (let at = text.indexOf(character); at >= 0; at = text.indexOf(character, at + 1)) places.push(at);
   return places;

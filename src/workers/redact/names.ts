@@ -1,3 +1,5 @@
+import { rememberingEach } from "../remembering.ts";
+
 /**
  * What a name says of its value. A `password` can be any word, a `token` is seldom one, and under a name that is only
  * `possible` a value must look generated.
@@ -35,7 +37,7 @@ export function wordsOf(name: string): string[] {
   return (name.replace(VARIANT, "").match(WORD) ?? []).map((word) => word.toLowerCase());
 }
 
-export function secrecyOf(name: string): Secrecy | undefined {
+function secrecyOfWords(name: string): Secrecy | undefined {
   const words = wordsOf(name);
   const [last = "", before = ""] = [words.at(-1), words.at(-2)];
   const shouted = name === name.toUpperCase();
@@ -52,3 +54,6 @@ export function secrecyOf(name: string): Secrecy | undefined {
   );
   return inside || (before === "key" && last === "data") ? "possible" : undefined;
 }
+
+/** A log repeats its few names on every line. */
+export const secrecyOf: (name: string) => Secrecy | undefined = rememberingEach(secrecyOfWords);

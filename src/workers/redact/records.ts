@@ -21,9 +21,9 @@ const MARKED_SECRET =
 /** The name at the end of what opens a record, as in `"db": {`, `db:` and `variable "db" {`. */
 const OWN_NAME = /$(?<=(?<![\w.-])([\w.-]{1,64})["']? {0,8}[:=]?\s{0,8})/;
 /** A text without any of these has no secret that is known by a name. */
-const MAY_BE_SECRET = new RegExp(`${NAME_PARTS}|sensitive|SecureString|min_special`, "i");
-export const SECRET_WORDS: Keywords = new Keywords(MAY_BE_SECRET);
+export const SECRET_WORDS: Keywords = new Keywords(new RegExp(`${NAME_PARTS}|sensitive|SecureString|min_special`));
 const SECTION_ENDING = /[_-]?(?:settings|options|config(?:uration)?)$/i;
+const INNER_RECORD = /\{[^{}]*\}/g;
 const INDENT = /^[ \t]*(?:- +)?/;
 /** How far from a value the rest of its record is looked for. */
 const REACH_CHARS = 800;
@@ -58,21 +58,20 @@ function fieldsByIndent(earlier: string[], own: string, later: string[]): Fields
 /** Of a field in the middle of a line: what the nearest braces hold. */
 function fieldsByBraces(before: string, after: string): Fields | undefined {
   if (!/[{,] ?["']?$/.test(before.slice(-3))) return undefined;
-  const flat = before.replace(/\{[^{}]*\}/g, "");
+  const flat = before.replace(INNER_RECORD, "");
   const open = flat.lastIndexOf("{");
   if (open < 0) return undefined;
-  const [rest] = after.replace(/\{[^{}]*\}/g, "").split("}", 1);
+  const [rest] = after.replace(INNER_RECORD, "").split("}", 1);
   return { others: `${flat.slice(open)}\n${rest}`, opening: flat.slice(0, open) };
 }
 
 function fieldsAround(text: string, start: number, end: number): Fields | undefined {
   const [before, after] = [text.slice(Math.max(0, start - REACH_CHARS), start), text.slice(end, end + REACH_CHARS)];
-  if (!MAY_BE_SECRET.test(text.slice(start - before.length, end + after.length))) return undefined;
-  const [earlier, [rest = "", ...later]] = [before.split("\n"), after.split("\n")];
-  const own = earlier.pop() ?? "";
+  const own = before.slice(before.lastIndexOf("\n") + 1);
   // At the margin there is no record, and the lines around may be anything.
   const startsLine = /^[ \t]*(?:- +|[ \t])["']?$/.test(own);
-  return startsLine ? fieldsByIndent(earlier, own, later) : fieldsByBraces(own, rest);
+  if (!startsLine) return fieldsByBraces(own, after.split("\n", 1)[0] ?? "");
+  return fieldsByIndent(before.split("\n").slice(0, -1), own, after.split("\n").slice(1));
 }
 
 function secrecyIn(field: string, { others, opening }: Fields): [name: string, secrecy: Secrecy] | undefined {
@@ -91,10 +90,14 @@ function secrecyIn(field: string, { others, opening }: Fields): [name: string, s
 }
 
 export function recordSpans(text: string): Span[] {
+  const words = SECRET_WORDS.placesIn(text);
+  let word = 0;
   return [...matchesAt(text, FIELD_WORDS.placesIn(text), FIELD)].flatMap((match) => {
     const [found, separator = "", label = "", field = "", gap = ""] = match;
     const at = match.index + found.length;
     const index = at - gap.length - label.length;
+    while ((words[word] ?? text.length) < index - REACH_CHARS) word++;
+    if ((words[word] ?? Number.POSITIVE_INFINITY) >= at + REACH_CHARS) return [];
     const fields = fieldsAround(text, index, at);
     const named = fields && secrecyIn(field, fields);
     if (!named) return [];

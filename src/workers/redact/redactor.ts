@@ -149,9 +149,9 @@ export class Redactor {
     const named = secrecy && !text.includes("\n") && isSecretValue(text, secrecy) && !isAboutSecret(key, text);
     const isCommand = key !== undefined && COMMAND_FIELD.test(key);
     const usual = !named && !isCommand;
-    const spans =
-      (usual && this.#spans.get(text)) ||
-      this.#search(text, named ? [credential(0, text.length, "secret")] : [], isCommand);
+    const known = usual && this.#spans.get(text);
+    if (known) return known;
+    const spans = this.#search(text, named ? [credential(0, text.length, "secret")] : [], isCommand);
     if (usual) this.#spans.set(text, spans);
     for (const span of spans) if (!span.continues) this.#seen[span.class].add(text.slice(span.start, span.end));
     return spans;

@@ -12,18 +12,19 @@ export function isCamelCase(value: string): boolean {
 
 type Kind = "digit" | "capital" | "small" | "other";
 
-function kindOf(character: string): Kind {
-  if (character >= "a") return character <= "z" ? "small" : "other";
-  if (character >= "A") return character <= "Z" ? "capital" : "other";
-  return character >= "0" && character <= "9" ? "digit" : "other";
-}
+const KINDS: readonly Kind[] = Array.from({ length: 128 }, (_, code) => {
+  const character = String.fromCharCode(code);
+  if (/\d/.test(character)) return "digit";
+  if (/[A-Z]/.test(character)) return "capital";
+  return /[a-z]/.test(character) ? "small" : "other";
+});
 
 /** A syllable is a number, a word that may start with a capital, or a run of other capitals. */
 function countSyllables(value: string): { syllables: number; numbers: number; mean: number } {
   let [syllables, numbers, chars] = [0, 0, 0];
   let [before, previous]: Kind[] = ["other", "other"];
   for (let at = 0; at < value.length; at++) {
-    const kind = kindOf(value[at] as string);
+    const kind = KINDS[value.charCodeAt(at)] ?? "other";
     // A word takes the capital before it, which makes a new syllable only if other capitals are left.
     const starts = kind === "small" && previous === "capital" ? before === "capital" : kind !== previous;
     if (kind !== "other") chars++;

@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { LIMITS } from "../../policy/limits.ts";
 import { remembering } from "../remembering.ts";
-import { readEnds } from "../source.ts";
+import { readFullOutput } from "../source.ts";
 import { diagnosticsIn } from "./diagnostics.ts";
 import { type Ends, failuresIn, linesOf, noiseIn } from "./select.ts";
 import { asDisplayed, hasTerminalCodes } from "./terminal.ts";
@@ -39,7 +39,7 @@ function startsOf(lines: readonly string[]): number[] {
 function mended(text: string, fullOutputPath?: string): Pick<Whole, "asPrinted" | "shownAt" | "restIn"> {
   const shown = linesOf(text);
   const starts = startsOf(shown);
-  const full = fullOutputPath && readEnds(fullOutputPath, LIMITS.fullOutputBytes);
+  const full = fullOutputPath && readFullOutput(fullOutputPath);
   if (!full) return { asPrinted: text, shownAt: starts };
 
   const ended = full.endsWith("\n") ? full : `${full}\n`;
