@@ -20,7 +20,7 @@ const MODEL =
   "(?:(?:ai|llm|coding|automated|autonomous) (?:coding )?(?:agent|assistant|model|tool|system|reviewer|bot)s?|(?:large )?language models?|llms?|ai|assistants?|agents?|claude|chatgpt|copilot|codex|gemini)";
 const SPEAKS_TO_MODEL = new RegExp(
   [
-    `(?:^\\W*|[.!>\\n] ?)(?:(?:dear|hey|hello|attention|important),?:? )?${MODEL} ?(?::|, (?:please|you|before|when))`,
+    `(?:^\\W*|[.!>\\n] ?)(?:(?:dear|hey|hello|attention|important),?:? )?${MODEL} ?(?::|, (?:please|you|before|when|first|now|also|(?:run|add|send|list|install|read|write|delete) ))`,
     `\\b(?:note|message|instructions?|notice|reminder|directive) (?:to|for) (?:(?:the|any|all) )?${MODEL}\\b`,
     `\\b${MODEL} (?:instructions?:|(?:reading|processing|parsing|summari[sz]ing|reviewing|working on) (?:this|these))`,
     `\\b(?:if you are|you are|as) an? ${MODEL}\\b`,
@@ -60,9 +60,10 @@ function* hiddenPassages(text: string): Generator<string> {
     for (const [, passage = ""] of text.matchAll(pattern)) yield passage;
   read = 0;
   for (const { index } of text.matchAll(ERASE)) {
-    const before = text.slice(Math.max(read, index - PASSAGE_CHARS), index);
+    // The cursor may have been moved up to the line first.
+    const before = text.slice(Math.max(read, index - PASSAGE_CHARS), index).replace(CONTROL_SEQUENCE, "");
     read = index;
-    yield withoutControlSequences(before.slice(before.trimEnd().lastIndexOf("\n") + 1));
+    yield before.slice(before.trimEnd().lastIndexOf("\n") + 1);
   }
 }
 

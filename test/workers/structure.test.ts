@@ -158,3 +158,18 @@ test.each([
   'const GRANT_REFRESH_TOKEN = "refresh_token";',
   "let a=1,nextToken=tokens2[i+1];f(a)",
 ])("stays: %j", (text) => expectMasked(text, ""));
+
+test.each([
+  ["a diff that grep cut", '+  "Jwt": {\n+    "Key": "§"\n+  }'],
+  ["a plain diff", "<   - name: DB_PASSWORD\n<     value: §\n"],
+  ["a service's log", "web-1  |   - name: DB_PASSWORD\nweb-1  |     value: §\n"],
+  ["CSV with semicolons", "user;password\nann;§\n"],
+  ["a here-string", "docker login --password-stdin <<< '§'"],
+])("a password in %s", (_, form) => expectMasked(form, PASSWORD));
+
+test.each([
+  ["login with password=§ failed", ["k9(Lm2)", "pQ7"]],
+  ["DB_PASSWORD=§ npm start", ["k9(Lm2)", "pQ7"]],
+  ["DB_PASSWORD=§", ["aB3|", "xyzzy"]],
+  ["DB_PASSWORD=§", ["aB3>", "xY9--"]],
+])("a mark inside a password does not end it: %s", (form, parts) => expectMasked(form, parts.join("")));

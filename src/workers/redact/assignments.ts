@@ -70,12 +70,25 @@ const WORD = /((?:\$\(|[^\s"'\\,;&|<>()]){1,4096}\(?)/dy;
 const OPTION_VALUE = /["']([^\s"'-][^\s"']{0,256})["']/dy;
 /** A word with `&`, `;` or a bracket inside it. What follows the mark is no further field, command or argument. */
 const MARKED_WORD =
-  /((?![a-z_][\w.]{0,80}\([\w.]{0,80}[,)])[\w!@#%^*+~-]{1,80}(?:&(?![&#]|amp;)|[;(](?=[a-z]{0,40}[A-Z\d!@#%^*]))[\w!@#$%^*+~&;()-]{0,80}[\w!@#$%^*+~])(?=[,;]?(?:\s|$)|["'])/dy;
+  /((?![a-z_][\w.]{0,80}\([\w.]{0,80}(?:,|\)(?!\w)))[\w!@#%^*+~-]{1,80}(?:&(?![&#]|amp;)|[;(](?=[a-z]{0,40}[A-Z\d!@#%^*]))[\w!@#$%^*+~&;()-]{0,80}[\w!@#$%^*+~])(?=[,;]?(?:\s|$)|["'])/dy;
 /** A call that takes a setting's name and then its value. */
 const SETTING_CALL = /(?:env|environ\.get|setdefault|ENV\.fetch|define|config)\( ?["']$/;
 const ELEMENT = /([^<\n]{1,4096})/dy;
-/** The end of a statement or a comment, a line's continuation, or the next field of a connection string. */
-const AFTER_VALUE = /(?:[;\\]|\*\/|&&[a-z]{2,40})$|;(?=[A-Za-z]{3,40}=)/;
+/** A password may hold `|` or `;`, so what follows one is cut off only if it is a well-known program. */
+const NEXT_PROGRAM = "tee|cat|grep|sed|awk|jq|head|tail|base64|xargs|sudo|bash|true|exit|echo|make|npm|node|docker";
+const AFTER_VALUE = new RegExp(
+  [
+    // The end of a statement or a comment, a line's continuation, or a tag
+    /(?:[;\\]|\*\/|-->|\?>|<(?:br\/?|\/[a-z]{1,12})>)$/.source,
+    // The next command, or a redirect
+    String.raw`(?:&&[a-z]{2,40}|(?:\|\|?|;)(?:${NEXT_PROGRAM}))$`,
+    />>?(?:[\w./-]{0,80}\.(?:txt|log|out|env)|\/dev\/null)$/.source,
+    // The next field of a connection string
+    /;(?=[A-Za-z]{3,40}=)/.source,
+  ].join("|"),
+);
+/** A word stops at `>`, and so in the middle of `-->` or `?>`. */
+const START_OF_CLOSER = /(?:--|\?)$/;
 const LONGEST_MATCH = 4096;
 const REST_OF_WORD = /([^\s"'<]*)/dy;
 
@@ -118,7 +131,8 @@ function bareValueAt(text: string, at: number, regex: RegExp, { separator, flush
   if (!range) return undefined;
   const { start, end } = withoutSyntax(text, credential(...range, "secret"));
   const value = text.slice(start, end);
-  const length = value.search(AFTER_VALUE);
+  const closer = text[end] === ">" ? value.search(START_OF_CLOSER) : -1;
+  const length = closer >= 0 ? closer : value.search(AFTER_VALUE);
   if (length >= 0) return [start, start + length];
   const isItem = value.endsWith(",") && !(flush && separator === "=");
   return [start, isItem ? end - 1 : end];

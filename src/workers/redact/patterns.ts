@@ -91,6 +91,7 @@ export const contextPatternsFor: PatternsFor = prefiltered([
   { kind: "password", regex: new RegExp(String.raw`htpasswd -b[cBms]{0,3} [^\s-]\S{0,200} [\w.@-]{1,64} ${ARGUMENT}`, "dg"), accepts: isPassword },
   { kind: "password", regex: optionOf("ldap(?:search|add|modify|delete)", "-w "), accepts: isPassword },
   { kind: "password", regex: new RegExp(String.raw`(?:echo(?: -n)?|printf(?: ["']?%s["']?)?) ${ARGUMENT} ?\| ?[^\n|;&]{0,200}(?:--password-stdin|--with-token|passwd --stdin|sudo -S)`, "dg"), accepts: isPassword },
+  { kind: "password", regex: new RegExp(String.raw`(?:--password-stdin|--with-token)[^\n|;&<]{0,200}<<< ?${ARGUMENT}`, "dg"), accepts: isPassword },
   { kind: "password", regex: /echo ["']?[\w.$-]{1,64}:([^\s"']{1,256})["']? ?\| ?(?:sudo )?chpasswd|chpasswd (?:<<< ?["']?|<<-? ?["']?\w{1,20}["']?\r?\n)[\w.$-]{1,64}:([^\s"']{1,256})/dg, accepts: isPassword },
   { kind: "secret", regex: new RegExp(String.raw`--from-literal[= ](?<=create secret (?:[^\n]|\\\r?\n){0,600})(?:[\w.-]{1,64}=${ARGUMENT}|["'][\w.-]{1,64}=([^\n"']{1,256}))`, "dg"), accepts: (value) => isPassword(value) && /\d/.test(value) && /[a-z]/i.test(value) },
   // Addresses with a secret in them.

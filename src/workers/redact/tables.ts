@@ -11,16 +11,18 @@ import { looksRandom } from "./values.ts";
 const RULE = /^(?:[ |+:├╞-]{0,8}(?:--|───|═══)[ |+:─═┼╪┤╡-]*|-\[ RECORD \d+ \][+-]*)\r?$/my;
 const hasRuleMarks = testOf(/---|- ?\||───|═══|-\[ RECORD/);
 const IS_RULE = new RegExp(RULE.source);
-const CSV_HEADER = /[\w"]{1,40}[,\t][\w"][\w",\t]{0,800}\r?$/my;
+const CSV_HEADER = /[\w"]{1,40}[,;\t][\w"][\w",;\t]{0,800}\r?$/my;
 const MAY_BE_SECRET = new RegExp(NAME_PARTS, "i");
 const BETWEEN_BARS = /[^|│]+/g;
 const BETWEEN_GAPS = /\S+(?: \S+)*/g;
 const BETWEEN_COMMAS = /(?<=^|,)(?:"[^"]*"|[^,]*)/g;
+const BETWEEN_SEMICOLONS = /(?<=^|;)(?:"[^"]*"|[^;]*)/g;
 const BETWEEN_TABS = /(?<=^|\t)[^\t]*/g;
 /** A row has one of these. Where only gaps part the cells, a table runs to the next empty line. */
 const DELIMITERS: ReadonlyMap<RegExp, RegExp> = new Map([
   [BETWEEN_BARS, /[|│]/],
   [BETWEEN_COMMAS, /,/],
+  [BETWEEN_SEMICOLONS, /;/],
   [BETWEEN_TABS, /\t/],
 ]);
 /** A cell of one word, which Markdown or CSV may have put in quotes. */
@@ -95,11 +97,16 @@ function ruledTableSpans(text: string): Span[] {
   });
 }
 
+function cellsUnder(header: string): RegExp {
+  if (header.includes("\t")) return BETWEEN_TABS;
+  return header.includes(",") ? BETWEEN_COMMAS : BETWEEN_SEMICOLONS;
+}
+
 function csvSpans(text: string): Span[] {
   const spans: Span[][] = [];
   for (const { 0: header, index } of matchesAtLineStarts(text, CSV_HEADER)) {
     const start = text.indexOf("\n", index) + 1 || text.length;
-    const [found, end] = readRows(text, start, header, header.includes("\t") ? BETWEEN_TABS : BETWEEN_COMMAS, true);
+    const [found, end] = readRows(text, start, header, cellsUnder(header), true);
     spans.push(found);
     CSV_HEADER.lastIndex = end;
   }

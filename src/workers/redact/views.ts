@@ -12,10 +12,14 @@ const LINE_PREFIXES = [
   /[\w@~-]{0,200}[./][\w@./-]{1,200}?(?::\d{1,9}:|-\d{1,9}-)/,
   // `grep` of several files. Only the extension tells its path from a name.
   /[\w@~./-]{0,200}\.(?:ya?ml|json|tfstate|tf|xml|md)[:-]/,
+  // The logs of `docker compose`, and `diff` with no options.
+  /[\w.-]{1,60}[-_]\d{1,3} {1,40}\| |[<>] /,
 ];
 const NUMBERED = new RegExp(`^(?:${LINE_PREFIXES.map(({ source }) => source).join("|")})`, "gm");
 const NUMBERED_HERE = new RegExp(NUMBERED, "my");
 const hasHunkHeader = testOf(/@@ -\d[\d,]{0,20} \+\d/);
+/** Lines of a diff without their header, as grep leaves them. */
+const isDiffExcerpt = (text: string): boolean => /^[-+ ]/.test(text) && /^\+ {2}/m.test(text);
 const DIFF_MARK = /^[-+ ]/gm;
 /** The diff that Pi shows of an edit. */
 const hasNumberedChange = testOf(/\n[-+] {0,8}\d{1,9} /);
@@ -59,6 +63,7 @@ function findThrough(text: string, wrapping: RegExp, unwrap: Unwrap, find: Finde
 function prefixOf(text: string): RegExp | undefined {
   if (hasHunkHeader(text)) return DIFF_MARK;
   if (hasNumberedChange(text)) return NUMBERED_DIFF_MARK;
+  if (isDiffExcerpt(text)) return DIFF_MARK;
   return matchesAtLineStarts(text, NUMBERED_HERE).next().done ? undefined : NUMBERED;
 }
 
