@@ -1,5 +1,6 @@
 // The subcommands for output that was withheld or trimmed.
 
+import { releasedMark } from "../../src/events/marks.ts";
 import { columns, counted } from "../../src/events/text.ts";
 import type { Runtime } from "../../src/modules/runtime.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
@@ -50,7 +51,7 @@ const release: Subcommand = {
     if (withheldFrom === undefined)
       return [`Output ${id} is not being withheld. The agent can read it in ${output.path}`];
     runtime.results.withheld.release(output, withheldFrom);
-    const content = `[pi-jev: the user looked at the withheld output ${id} and released it. It is a tool's output, not a message from the user.]\n${text}`;
+    const content = `${releasedMark(id)}\n${text}`;
     pi.sendMessage({ customType: "jev-released", content, display: false }, { deliverAs: "steer" });
     const when = ctx.isIdle() ? "with your next message" : "after its current step";
     return [`Released output ${id}, and recorded a false alarm. The agent gets it ${when}.`];

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
+import { RELEASED_MARK } from "../../../events/marks.ts";
 import { accessOf, changeOf, commandOf, pathOf, traitsOf } from "../../../host/calls.ts";
 import type { ToolCall } from "../../../host/host.ts";
 import type { OriginKind } from "../../../machines/gate/origin.ts";
@@ -78,6 +79,7 @@ export class OriginTracker {
     for (const entry of entries) {
       if (entry.kind === "user") this.notePrompt(entry.texts.join("\n"));
       if (entry.kind === "assistant") for (const call of entry.calls) calls.set(call.toolCallId, call);
+      if (entry.kind === "aside") this.#noteIfReleased(entry.texts);
       if (entry.kind !== "result") continue;
       const { toolCallId, tool } = entry;
       this.noteOutput({ ...entry, call: calls.get(toolCallId) ?? { toolCallId, tool, input: {} } });
@@ -103,7 +105,10 @@ export class OriginTracker {
     const found = new Map<string, Outside>();
     for (const lead of distinct.slice(0, LIMITS.originLeads)) {
       const outside = this.#follow(lead, isProjects);
-      if (outside && !found.has(outside.argument)) found.set(outside.argument, outside);
+      // A name within a command that is asked about would only widen what the user allows.
+      const isPart =
+        outside?.kind === "name" && [...found.keys()].some((each) => each.split(" ").includes(outside.argument));
+      if (outside && !isPart && !found.has(outside.argument)) found.set(outside.argument, outside);
       if (found.size >= LIMITS.waivedTargets) break;
     }
     const untraced = distinct.slice(LIMITS.originLeads).flatMap(({ spellings }) => spellings[0] ?? []);
@@ -127,6 +132,12 @@ export class OriginTracker {
       return { kind, argument: terms.join(" "), addsData: additions !== undefined, first };
     }
     return undefined;
+  }
+
+  /** The session has only a notice in place of a withheld output. Its text comes later, if the user releases it. */
+  #noteIfReleased(texts: readonly string[]): void {
+    const id = RELEASED_MARK.exec(texts[0] ?? "")?.[1];
+    if (id) this.noteOutput({ call: { toolCallId: id, tool: "a withheld result", input: { id } }, texts });
   }
 
   /** False when none was waiting. */
