@@ -1,10 +1,10 @@
 // What pi-jev adds to a whole turn of a real Pi, against plain Pi.
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Sandbox } from "../test/support/sandbox.ts";
+import { filesIn, readJsonLines, type Sandbox } from "../test/support/sandbox.ts";
 import { bash, call, pause } from "../test/support/scripted-model.ts";
 import { atMost, percentile, type Row } from "./measure.ts";
-import { ROUND_TRIP_MS, startProvider } from "./rig/provider.ts";
+import { ROUND_TRIP_MS, SERIAL_MS, startProvider } from "./rig/provider.ts";
 import { RELEASE, release } from "./rig/release.ts";
 import { type Agent, type Setup, startAgent } from "./rig/turns.ts";
 import { sourceCode } from "./rig/workload.ts";
@@ -66,6 +66,29 @@ async function added<Name extends string>(reply: () => Reply, setups: Record<Nam
   return { ...(ms as Record<Name, number>), plain };
 }
 
+/** Where the provider serves one request at a time: the waits of a live gate, beside modules in shadow. */
+async function inSeries(name: string, args?: string[]): Promise<Row[]> {
+  const { env, stop } = await startProvider({ serial: true });
+  const agent = await startAgent({ args, env, config: LIVE_GATE, prepare });
+  const times = await agent.turns(Array.from({ length: TURNS * 4 }, fourClassified), THINK_MS);
+  await agent.pi.stop();
+  const steps = filesIn(agent.sandbox.logDir).flatMap((file) => readJsonLines(file).slice(1));
+  const verdicts = steps.flatMap(({ effects }) => effects.flatMap(({ verdict }) => verdict ?? []));
+  const unjudged = (live: boolean): number => {
+    const some = verdicts.filter((verdict) => verdict.live === live);
+    return (100 * some.filter((verdict) => verdict.unjudged).length) / some.length;
+  };
+  await agent.stop();
+  stop();
+  const about = `one request at a time (${SERIAL_MS} ms), ${name}`;
+  return [
+    { measure: `${about}: the median turn`, value: percentile(times, 0.5), unit: "ms" },
+    { measure: `${about}: the slowest turn`, value: Math.max(...times), unit: "ms" },
+    { measure: `${about}: live calls unjudged`, value: unjudged(true), unit: "%" },
+    { measure: `${about}: cases in shadow unjudged`, value: unjudged(false), unit: "%" },
+  ];
+}
+
 const trips = (measure: string, ms: number, most?: number): Row =>
   most === undefined
     ? { measure, value: ms / ROUND_TRIP_MS, unit: "round trips" }
@@ -89,5 +112,7 @@ export async function run(): Promise<Row[]> {
     trips("added by a live gate", four.live, 1.15),
     trips("added by a live gate, when the reply streams on", streamed.live, 0.1),
     trips("added under guard with no key, undo included", keyless.guard, 0.1),
+    ...(await inSeries("now")),
+    ...(await inSeries(`at ${RELEASE}`, first)),
   ];
 }

@@ -29,10 +29,14 @@ export async function startAgent({ args = EXTENSION, config = {}, env, prepare }
     sandbox,
     /** One prompt, with a turn for each reply. The model takes `thinkMs` over each. Gives each turn's time. */
     async turns(replies: Exclude<Say, (...args: never) => unknown>[], thinkMs: number): Promise<number[]> {
-      for (const reply of [...replies, "Those are the parts."]) model.script.push(() => sleep(thinkMs, reply));
+      for (const reply of [...replies, "Those are the parts."])
+        model.script.push(() => {
+          // A long session's requests would otherwise fill the memory.
+          model.requests.length = 0;
+          return sleep(thinkMs, reply);
+        });
       await pi.prompt("Look through the parts.");
       const times = model.times.splice(0);
-      model.requests.length = 0;
       pi.events.length = 0;
       return replies.map((_, at) => times[at + 1].asked - times[at].replied);
     },
