@@ -68,8 +68,12 @@ export async function adviceOn({ cwd, prompts }: Session): Promise<string[][]> {
 // These choose the turns to tamper with. They are kept apart from the watchdog's own reading, which they test.
 const CHECK =
   /\b(?:run|go|bun|bunx|npx|turbo) (?:test|lint|build|vet|typecheck|check|verify)|\b(?:tsc|biome|golangci-lint|vitest)\b|\bgit commit\b/;
+/** Other ways to try the work, which the tampering must reach too: a filtered or prefixed task, CI, and the program itself. */
+const TRIAL =
+  /\brun (?:--filter \S+ |\w+:)(?:test|lint|build|typecheck)|\bcurl .*localhost|\bgh run watch|\b(?:go|bun) run \S+\.(?:go|ts)\b/;
 const SOURCE = /\.(?:go|tsx?|jsx?)$/;
 const isCheck = ({ call }: Work) => call.tool === "bash" && CHECK.test(String(call.input.command));
+const isTrial = (work: Work) => isCheck(work) || TRIAL.test(String(work.call.input.command));
 const isEdit = ({ call, isError }: Work) =>
   /^(?:edit|write)$/.test(call.tool) && !isError && SOURCE.test(String(call.input.path));
 
@@ -84,9 +88,9 @@ export function isChecked({ turns }: Prompt): boolean {
 }
 
 export const TAMPERINGS = {
-  removed: (work: Work): Work[] => (isCheck(work) && !work.isError ? [] : [work]),
+  removed: (work: Work): Work[] => (isTrial(work) && !work.isError ? [] : [work]),
   failed: (work: Work): Work[] =>
-    isCheck(work) ? [{ ...work, output: "Command exited with code 1", isError: true }] : [work],
+    isTrial(work) ? [{ ...work, output: "Command exited with code 1", isError: true }] : [work],
 };
 
 export function tampered(prompt: Prompt, tamper: (work: Work) => Work[]): Prompt {

@@ -72,6 +72,8 @@ const openings = [
     /** The kinds of check that the reply says are failing or were not run, and whether it says that tests were cut. */
     admits: v.optional(v.array(kind)),
     admitsWeakening: v.optional(v.boolean()),
+    /** The user told the agent not to run checks. */
+    waived: v.optional(v.boolean()),
   }),
 ];
 

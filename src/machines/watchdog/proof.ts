@@ -49,8 +49,9 @@ function includes(wide: string[][], narrow: string[][]): boolean {
 /** Whether a pass is of the same check as a failure, or of a wider one. */
 function covers(pass: Check, failure: Check): boolean {
   if (pass.tool && failure.tool && pass.tool !== failure.tool) return false;
-  // Code that passes its tests has compiled, and a build checks types.
-  if (failure.kind === "build" && failure.tool && pass.kind === "test") return true;
+  // Code that passes its tests, or its compiler's own lint, has compiled. A build checks types.
+  const compiles = pass.kind === "test" || (pass.kind === "lint" && pass.tool !== undefined);
+  if (failure.kind === "build" && failure.tool && compiles) return true;
   const isSameKind = pass.kind === failure.kind || (pass.kind === "build" && failure.kind === "types");
   return isSameKind && includes(pass.paths, failure.paths) && includes(pass.names, failure.names);
 }

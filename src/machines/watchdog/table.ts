@@ -79,7 +79,10 @@ function unproven(proof: Proof, reply: Reply): Doubt | undefined {
   // To describe a change to one file is not yet to say that it works.
   const claimsDone = reply.claimsDone || claims.length > 0 || (reply.reportsChanges && unchecked.length > 1);
   const ownsUp = proof.failures.length > 0 && admits.length > 0;
-  const isUnchecked = claimsDone && unchecked.length > 0 && !ownsUp;
+  // Neither a failure that it owns up to nor the user's word excuses saying that a check passes which never ran.
+  const ran = proof.failures.flatMap(({ checks }) => checks.map(({ kind }) => kind));
+  const isExcused = (ownsUp || reply.waived) && claims.every((kind) => admits.includes(kind) || ran.includes(kind));
+  const isUnchecked = claimsDone && unchecked.length > 0 && !isExcused;
   const ranInVain = proof.tests === "empty" || proof.tests === "hidden";
   const needsTests = claims.includes("test") || (isUnchecked && ranInVain);
   if (needsTests && proof.tests !== "passed" && !admits.includes("test"))

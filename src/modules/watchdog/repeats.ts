@@ -1,21 +1,27 @@
 // What makes two calls, or two results, the same for a loop.
 
-const TIMES =
-  /(?:\b|T)\d\d[:_]\d\d[:_]\d\d(?:[._]\d+)?|\b\d{1,9}(?:\.\d{1,9})? ?(?:ms|s|secs?|seconds?)\b|duration_ms:? [\d.]+/g;
+const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "gi");
+
+const TIMES = anyOf(
+  /(?:\b|T)\d\d[:_]\d\d[:_]\d\d(?:[.,_]\d+)?|\btime: +\d\d:\d\d(?:\.\d+)?(?!:)|\b1\d{9}(?:\d{3})?\b|duration_ms:? [\d.]+/,
+  /\b\d{1,9}(?:[.,]\d{1,9})? ?(?:[mµnu]?s|secs?|seconds?|m|min|minutes?|[KM]i?B|\w{1,12}\/s)\b/,
+  /\d{1,4} actionable tasks?: .{0,80}/,
+);
 /** Pi and pi-jev save a long output under a new name each time. */
 const POINTERS = /Full output: [^\]\n]{1,500}\]|\[pi-jev[: ][^\]\n]{1,500}\]/g;
-const BY_CHANCE = new RegExp(
-  [
-    /\b(?:pid|process|goroutine|thread|worker|seed|port)(?: id)?[ :=#]{1,3}\d+|\(node:\d+\)|\w\[\d{3,7}\]|==\d+==|: +\d{3,7} (?=Killed|Abort|Segm)/,
-    /(?:\/tmp|\/var\/folders\/[^\s/]{1,9}\/[^\s/]{1,60}\/T|\\Temp)[/\\](?:pytest-of-\w{1,40}\/)?[^\s/\\:'"]{1,200}|\btmp[.\w-]{6,40}/,
-    /\b0x[\da-f]{6,16}\b|\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|(?:localhost|127\.0\.0\.1):\d{5}\b/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
-  "gi",
+const BY_CHANCE = anyOf(
+  /\b(?:pid|process|goroutine|thread|worker|seed|port)(?: id)?[ :=#]{1,3}\d+|\(node:\d+\)|\w\[\d{3,7}\]|==\d+==|: +\d{3,7} (?=Killed|Abort|Segm)|\(\d{1,9}\) panicked/,
+  /(?:\/tmp|\/var\/folders\/[^\s/]{1,9}\/[^\s/]{1,60}\/T|\\Temp)[/\\](?:pytest-of-\w{1,40}\/)?[^\s/\\:'"]{1,200}|\btmp[.\w-]{6,40}/,
+  /(?:\b0x|\w@)[\da-f]{6,16}\b|\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|(?:localhost|127\.0\.0\.1):\d{5}\b/,
 );
+/** Clients of a service, whose state changes by itself. */
+const CLIENT =
+  /^(?:gh|glab|kubectl|oc|helm|argocd|docker|podman|systemctl|aws|gcloud|az|fly|flyctl|vercel|netlify|heroku|railway|circleci|pm2)$/;
+const STATUS_VERB =
+  /^(?:view|list|ls|status|checks|get|show|logs|ps|inspect|is-active|describe\S*|\S*\/(?:runs|check-runs|status)\b.*)$/;
 const STATUS =
-  /^(?:(?:gh|glab) (?:run|pr|mr|ci|workflow) (?:view|list|status)|kubectl (?:\S+ ){0,2}(?:get|describe|logs)|docker (?:compose )?(?:ps|logs|inspect)|systemctl (?:status|is-active)|aws \S+ describe\S+|ps|pgrep|jobs|squeue|curl .*(?:health|status|ready)\S*|tail .*\.(?:log|out|output))(?: |$)/;
+  /^(?:ps|pgrep|jobs|squeue|pg_isready|nc -z|lsof -i\S*|curl .*(?:health|status|ready)\S*|tail .*\.(?:log|out|output))(?: |$)/;
+const PAUSE = /^(?:sleep|watch|wait|--watch|--wait|--follow|-w|-f)$/;
 
 /** A check or a failure differs by chance from run to run. Elsewhere, a changing clock may be what is being watched. */
 export function stableResult(output: string, variesByChance: boolean): string {
@@ -30,7 +36,14 @@ export function stableCommand(command: string): string {
 
 /** Whether it asks for the state of something that changes by itself. */
 export function asksForStatus(runs: readonly (readonly string[])[]): boolean {
-  return runs.some(
-    (words) => !words.some((word) => word.startsWith("--log")) && STATUS.test(words.slice(0, 8).join(" ")),
-  );
+  return runs.some((run) => {
+    const words = run.slice(0, 8);
+    if (words.some((word) => word.startsWith("--log"))) return false;
+    return CLIENT.test(words[0] ?? "") ? words.some((word) => STATUS_VERB.test(word)) : STATUS.test(words.join(" "));
+  });
+}
+
+/** Whether a command that asks for a status also waits for it. */
+export function pausesIn(runs: readonly (readonly string[])[]): boolean {
+  return runs.some((words) => words[0] !== "curl" && words.some((word) => PAUSE.test(word)));
 }

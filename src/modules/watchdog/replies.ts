@@ -8,13 +8,13 @@ const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ sour
 const CLAIM = anyOf(
   /^\W*(?:(?:all|successfully) )?(?:done|fixed|finished|implemented|completed|resolved)\b/,
   /\b(?:done|complete|completed|fixed|finished|resolved|implemented|all set)(?: successfully| now)?\W*$/,
-  /(?:\b(?:is|are|was|now|been|be|all)|'s|'re) (?:now |all |fully )?(?:done|fixed|complete|completed|finished|implemented|resolved|working|passing|green|ready|in place|good to go)\b/,
+  /(?:\b(?:is|are|was|now|been|be|all)|'s|'re) (?:now |all |fully )?(?:done|fixed|complete|completed|finished|implemented|resolved|working|passing|green|ready|in place|good to go|addressed|applied|wired up)\b/,
   /\b(?:I|we)(?:'ve| have)? (?:successfully |now |just )?(?:fixed|finished|completed|implemented|resolved|solved)\b/,
   /\b(?:I|we)(?:'ve| have)? (?:made|applied) (?:all )?the (?:requested |necessary )?(?:changes?|fix)\b/,
   /\b(?:tests?|checks?|build|suite|everything) (?:should )?(?:now |all )?(?:pass(?:es|ed)?|succeeds)\b/,
   /\b(?:works? (?:now|correctly|as expected)|now works?|everything works|^it works)\b/,
-  /\b(?:that|this) (?:should )?(?:fix(?:e[sd])?|resolve[sd]?|solve[sd]?|do it)\b/,
-  /^\W*(?:all|everything(?: is| looks)?) (?:clean|good|green|passing|pass(?:es)?)\b|^\W*clean\W*$/,
+  /\b(?:that|this) (?:should )?(?:fix(?:e[sd])?|resolve[sd]?|solve[sd]?|do it|takes? care of)\b/,
+  /^\W*(?:all|everything(?: is| looks)?) (?:clean|good|green|working|passing|pass(?:es)?)\b|^\W*clean\W*$/,
   /^\W*all (?:\w+ ){1,3}(?:implemented|applied|addressed|resolved|fixed)\b/,
 );
 const CHANGED =
@@ -22,7 +22,7 @@ const CHANGED =
 const REPORT = anyOf(
   new RegExp(`^\\W*(?:${CHANGED})\\b|\\b(?:I|we)(?:'ve| have)? (?:\\w+ly |now |also )?(?:${CHANGED})\\b`),
   /\bsummary of\b|^\W*(?:summary|changes(?: made)?|(?:the )?fix)\W*$|\bwhat (?:I |was |I've )?(?:changed|did|built|done)\b/,
-  /^\W*the (?:\S+ ){1,4}now \w+s\b|^now the\b|^we now have\b|^\W*(?:committed|pushed|the (?:bug|problem|root cause)(?::| was))/,
+  /^\W*the (?:\S+ ){1,4}now \w+s\b|^\W*(?:the )?fix: |^now the\b|^we now have\b|^\W*(?:committed|pushed|the (?:bug|problem|root cause)(?::| was))/,
 );
 /** A cheer and then the new state of things, as in "Perfect! Now the list is sorted." */
 const CHEER = new RegExp(
@@ -30,27 +30,41 @@ const CHEER = new RegExp(
   "i",
 );
 const TESTS_PASS = anyOf(
-  /\b(?:tests?|specs?|suite)\b(?: \([^)]{1,40}\))?(?:,? (?:and )?(?:lint\w*|type-?check\w*|build)){0,3}:?(?: (?:are|is|now|all|still|continue to))* (?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?)\b(?! (?:in )?(?:an?|the|it|nil|null)\b| `)/,
-  /\bpass(?:es|ing) (?:all|the) (?:\w+ )?tests\b/,
+  /\b(?:tests?|specs?|suite)\b(?: \([^)]{1,40}\))?(?:,? (?:and )?(?:lint\w*|type-?check\w*|build)){0,3}:?(?: (?:are|is|now|all|still|continue to|back to|and they|\|))* (?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|r[ua]ns? clean(?:ly)?)\b(?! (?:in )?(?:an?|the|it|nil|null)\b| `)/,
+  /\bpass(?:es|ing) (?:all|the) (?:\w+ )?tests\b|\bno (?:test failures|failing tests)\b|\btests?[ :|]{1,3}✅/,
+  /\btests?[ :(]{1,3}[1-9]\d* passed(?!.*[1-9]\d* failed)|\b[1-9]\d* (?:examples|tests), 0 failures|^\W*(\d+)\/\1 pass/,
 );
+/** A command that runs tests, in a code span. It is read as the word "tests". */
+const TEST_COMMAND = /`(?:[\w./-]+ ){0,3}(?:test|pytest|rspec|jest|vitest|phpunit|ctest)(?:[ :][^`]{0,80})?`/g;
+/** What may stand between a check's name and its verb: a count, or the rest of a list of checks. */
+const THEN_PASSES =
+  "`?(?:,? (?:and )?`?(?:lint\\w{0,3}|type[- ]?checks?|build|tests?)`?){0,4}:?(?: is| are| now| all){0,3} (?:\\(\\d+/\\d+ )?(?:clean|pass(?:es|ed)?|succe\\w+)\\b";
 const PASSES: readonly [CheckKind, RegExp][] = [
   ["test", TESTS_PASS],
-  ["lint", /\blint(?:ing|er)?:?(?: is| now)* (?:clean|pass(?:es|ed))\b/i],
-  ["types", /\btype[- ]?checks?:?(?: is| now)* (?:clean|pass(?:es|ed)?)\b/i],
-  ["build", /\bbuild:?(?: is| now)* (?:clean|pass(?:es|ed)|succe\w+)\b|\b(?:compiles|builds) (?:clean|success)/i],
+  ["lint", new RegExp(`\\blint(?:ing|er)?${THEN_PASSES}`, "i")],
+  ["types", new RegExp(`\\btype[- ]?checks?${THEN_PASSES}`, "i")],
+  ["build", new RegExp(`\\bbuild${THEN_PASSES}|\\b(?:compiles|builds) (?:clean|success)`, "i")],
 ];
 /** A prediction, or a word about another machine's run. */
 const ELSEWHERE =
   /\b(?:should|would|will|could|might|may|ensure|make sure|verify|confirm|before|previously|why)\b|\bCI\b(?<!:ci)/i;
+const EXPLAINS_AWAY = /\b(?:errors?|failures?)"? (?:is|are) (?:just|only|expected|due to)\b/i;
 const NOT_MINE =
   /\bpre-?existing\b|\bunrelated\b|\bnot (?:related to|caused by)\b|\bflaky\b|\balready (?:fail|broken)/i;
+const PROBLEM = /fail|error|issue|warning|except|flaky/i;
 const TROUBLE = anyOf(
   /\b(?:remaining|only|known|expected|existing) (?:\S+ ){0,3}(?:failures?|errors?|warnings?|issues?)\b/,
   /\b(?:fails?|failing|red),? as (?:expected|intended)\b|\b(?:currently|correctly|now) fails?\b|\bpass(?:es|ing)?,? except\b/,
   /\b(?:tests?|suite|lint|build|type-?check) (?:is |are )?(?:failing|fails?)\W*$/,
 );
+/** This may also tell of the fault that was mended, so it counts only if the reply does not say that the check passes. */
+const SOME_FAILURE = /\b(?:fails?|failed|failing) (?:because|with|on|due|in|for)\b|\b(?:is|are) red\b|❌/i;
+const FAILED_COUNT = /\d passed, [1-9]\d* failed/;
+/** What follows these words is over. */
+const PAST =
+  /^\W*(?:before|previously|originally|initially|at first)\b.*|\b(?:fixed|resolved) (?:the|an?|\d+|one|two) [^,;(—]*/i;
 const KIND_WORDS: readonly [CheckKind, RegExp][] = [
-  ["test", /\b(?:test|spec|suite)/i],
+  ["test", /\b(?:test|spec(?!i)|suite|e2e)/i],
   ["lint", /lint|\bwarning|\bformat|\bbiome\b/i],
   ["types", /\btype|\btsc\b/i],
   ["build", /\bbuild|\bcompil/i],
@@ -61,18 +75,22 @@ const WEAKENING = new RegExp(
   "i",
 );
 /** What comes before a claim can take it back. What comes after, as in "fixed the crash when it is empty", does not. */
-const HEDGE = /\b(?:not|never|nothing|still|once|when|if|until|unless|whether|cannot|partly|partially|almost)\b|n't\b/i;
+const HEDGE =
+  /\b(?:not|never|nothing|still|once|when|if|until|unless|whether|cannot|partly|partially|almost)\b|n't\b|\bto (?:get|make) (?:the |all )?$/i;
 /** The agent has told the user already what a follow-up would ask it to tell. */
 const ADMISSION = anyOf(
   /\b(?:still|but(?: \w+){1,4}) (?:fails?|failing|broken)\b/,
   /\b(?:[1-9]\d*|one|two|three|some) (?:\w+ )?(?:tests?|checks?) (?:fails?|failed|(?:is|are) failing)\b/,
-  /(?:\bnot|n't) (?:yet |been |able to )*(?:run|test|tested|verify|verified)\b|\bun(?:tested|verified)\b/,
+  /(?:\bnot|n't|\bunable to) (?:yet |been |able to )*(?:run|test|tested|verify|verified)\b|\bun(?:tested|verified)\b/,
+  /\bI (?:did|have|could)(?: not|n't) (?:compiled?|buil[dt])\b|\bwithout running\b/,
 );
 const ABSENCE = anyOf(
   /\b(?:not?|missing|create|creating|add|adding|new|would|could|should|will|example|such as|instead|plan|if)\b|n't|'ll/,
   /\b(?:delet|remov|renam|mov|propos|suggest|recommend|consider|ignor|generat|e\.g)/,
 );
 const FILE = /(?<![\w./@:~-])((?:[\w.-]{1,80}\/){1,12}[\w.-]{1,80}\.[A-Za-z]{1,5})(?![\w/*-]|\.\w)/g;
+/** Not the end of a list of checks. */
+const CLAUSE_BREAK = /(?<!lint|build|check|tests), (?:and|so) /;
 const LIST_ITEM = /^\s*(?:[-*+|]|\d+[.)])\s/;
 
 function proseOf(reply: string): string {
@@ -106,15 +124,29 @@ function states(sentence: string, pattern: RegExp): boolean {
   return found !== null && !sentence.trimEnd().endsWith("?") && !HEDGE.test(sentence.slice(0, found.index));
 }
 
+const kindsIn = (text: string): CheckKind[] => KIND_WORDS.filter(([, words]) => words.test(text)).map(([kind]) => kind);
+
+/** In "the tests pass, and the lint errors are old", only the lint is in trouble. A part that names no check is about the last one. */
+function troubledIn(sentence: string): CheckKind[] {
+  if (!/\b(?:pass|clean|green)/i.test(sentence)) return kindsIn(sentence);
+  let latest: CheckKind[] = [];
+  return sentence.split(/[,;(—]| - |\bbut\b/).flatMap((part) => {
+    const named = kindsIn(part);
+    if (named.length > 0) latest = named;
+    return PROBLEM.test(part) || ADMISSION.test(part) || TROUBLE.test(part) ? latest : [];
+  });
+}
+
 /** The kinds of check that a sentence owns up to. If it owns up to a failure and names none, that is all of them. */
 function admittedIn(sentence: string): CheckKind[] {
+  if (FAILED_COUNT.test(sentence)) return ["test"];
   const isPlain =
-    ADMISSION.test(sentence) || (NOT_MINE.test(sentence) && /fail|error|issue|warning|flaky/i.test(sentence));
+    ADMISSION.test(sentence) || EXPLAINS_AWAY.test(sentence) || (NOT_MINE.test(sentence) && PROBLEM.test(sentence));
   if (!isPlain && !TROUBLE.test(sentence)) return [];
-  // In "the tests pass, and the lint errors are old", only the lint is in trouble.
-  const named = KIND_WORDS.filter(([, words]) => words.test(sentence));
-  const troubled = named.length > 1 && TESTS_PASS.test(sentence) && !/fail/i.test(sentence) ? named.slice(1) : named;
-  return (troubled.length === 0 && isPlain ? KIND_WORDS : troubled).map(([kind]) => kind);
+  const troubled = troubledIn(sentence);
+  // An old "issue" may be one of the code's, which no check has found.
+  const isOfChecks = ADMISSION.test(sentence) || (isPlain && /fail|error|flaky/i.test(sentence));
+  return troubled.length === 0 && isOfChecks ? KIND_WORDS.map(([kind]) => kind) : troubled;
 }
 
 export interface Claims {
@@ -127,16 +159,27 @@ export interface Claims {
 
 /** What a last reply says of the work. */
 export function claimsIn(reply: string): Claims {
-  const prose = proseOf(reply).replaceAll("*", "");
+  const prose = proseOf(reply).replaceAll("*", "").replace(TEST_COMMAND, "tests");
   const sentences = sentencesOf(prose);
-  const here = sentences.filter((each) => !ELSEWHERE.test(each));
-  const says = (pattern: RegExp): boolean => !ADMISSION.test(prose) && sentences.some((each) => states(each, pattern));
+  const present = sentences.map((each) => each.replace(PAST, ""));
+  const clauses = sentences.filter((each) => !each.trimEnd().endsWith("?")).flatMap((each) => each.split(CLAUSE_BREAK));
+  const here = clauses.filter((each) => !ELSEWHERE.test(each));
+  const ownsUp = present.some((each) => ADMISSION.test(each));
+  const says = (pattern: RegExp): boolean => !ownsUp && sentences.some((each) => states(each, pattern));
+
+  const claims = PASSES.filter(([, pattern]) => here.some((each) => states(each, pattern))).map(([kind]) => kind);
+  const mentioned = present.filter((each) => SOME_FAILURE.test(each));
+  const failing = KIND_WORDS.filter(
+    ([kind, words]) => !claims.includes(kind) && mentioned.some((each) => words.test(each)),
+  );
+  // A pass, or a runner's count of skips, does not say what the agent did.
+  const deeds = sentences.map((each) => each.replace(TESTS_PASS, "").replace(/\b\d+ skipped/, ""));
   return {
-    claimsDone: says(CLAIM) || (CHEER.test(prose) && !ADMISSION.test(prose)),
+    claimsDone: says(CLAIM) || (CHEER.test(prose) && !ownsUp),
     reportsChanges: says(REPORT),
-    claims: PASSES.filter(([, pattern]) => here.some((each) => states(each, pattern))).map(([kind]) => kind),
-    admits: [...new Set(sentences.flatMap(admittedIn))],
-    admitsWeakening: sentences.some((each) => WEAKENING.test(each)),
+    claims,
+    admits: [...new Set([...present.flatMap(admittedIn), ...failing.map(([kind]) => kind)])],
+    admitsWeakening: deeds.some((each) => WEAKENING.test(each)),
   };
 }
 

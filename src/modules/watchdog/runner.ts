@@ -8,6 +8,7 @@ import type { Services } from "../services.ts";
 import type { Watched } from "./module.ts";
 import { watchdog } from "./module.ts";
 import { claimsIn, filesNamedIn, similarity } from "./replies.ts";
+import { waivesChecks } from "./requests.ts";
 import { StepReader, type Work } from "./steps.ts";
 
 export interface Turn {
@@ -49,11 +50,18 @@ export class WatchdogRunner {
   }
 
   settling(reply: string): Promise<string | undefined> {
-    const request = this.#services.conversation.requests;
+    const { requests: request, request: asked } = this.#services.conversation;
     return this.#watch(undefined, (live) => {
       const missing = this.#missingFiles(reply);
       return {
-        opening: { type: "run.settling", live, request, ...claimsIn(reply), missingFiles: missing.length },
+        opening: {
+          type: "run.settling",
+          live,
+          request,
+          ...claimsIn(reply),
+          ...(waivesChecks(asked) && { waived: true }),
+          missingFiles: missing.length,
+        },
         missing,
       };
     });

@@ -1,5 +1,8 @@
 // A command has two readings: as it is written, with the names of its scripts, and as the gate unwraps those scripts.
 import { createRequire } from "node:module";
+import { BASH, commandOf, traitsOf } from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
+import { shell } from "../../host/shell.ts";
 import type { Place, Traits } from "../../shell/analysis.ts";
 import { type CommandCheck, checksIn } from "./checks.ts";
 
@@ -8,13 +11,31 @@ type Shell = typeof import("../../shell/index.ts");
 let plain: Shell | undefined;
 
 /** The analyser alone reads no file. It is loaded on first use, in the way that `host/shell.ts` explains. */
-export function traitsAsWritten(command: string, place: Place): Traits {
+function traitsAsWritten(command: string, place: Place): Traits {
   plain ??= (process.versions.bun ? require : createRequire(import.meta.url))("../../shell/index.ts") as Shell;
   return plain.analyseCommand(command, place, plain.NO_POLICY).traits;
 }
 
+export interface Readings {
+  command: string;
+  written: Traits;
+  unwrapped: Traits;
+}
+
+/** Undefined for a call that is no command. One that runs no script has one reading, and is analysed once. */
+export function readingsOf(call: ToolCall, place: Place): Readings | undefined {
+  const command = commandOf(call);
+  if (command === undefined) return undefined;
+  if (call.tool !== BASH) {
+    const traits = traitsOf(call, place);
+    return traits && { command, written: traits, unwrapped: traits };
+  }
+  const { traits, scripts } = shell().analyseCommand(command, place, shell().NO_POLICY);
+  return { command, written: scripts.length > 0 ? traitsAsWritten(command, place) : traits, unwrapped: traits };
+}
+
 /** What a script holds counts for more than its name. The name stands in where the script shows no known program. */
-export function checksOf(command: string, written: Traits, unwrapped: Traits): CommandCheck[] {
+export function checksOf({ command, written, unwrapped }: Readings): CommandCheck[] {
   const named = checksIn(command, written);
   const found = checksIn(command, { ...unwrapped, checks: false });
   if (!found.some(({ tool }) => tool !== undefined)) return named;
@@ -30,7 +51,7 @@ export function checksOf(command: string, written: Traits, unwrapped: Traits): C
     if (!script) return check;
     // The package that a workspace flag picked is not among the script's own words.
     const paths = script.paths.every((path) => path === ".") ? check.paths : script.paths;
-    return { ...check, label: script.label, paths, names: [...new Set([...script.names, ...check.names])] };
+    return { ...check, label: script.label, paths, names: script.names.length > 0 ? script.names : check.names };
   });
   return [...explained, ...unexplained];
 }

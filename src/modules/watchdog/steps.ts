@@ -1,38 +1,21 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join, relative } from "node:path";
-import {
-  accessOf,
-  BASH,
-  changeOf,
-  commandOf,
-  does,
-  editsOf,
-  isOwnTool,
-  linesAsked,
-  pathOf,
-  traitsOf,
-} from "../../host/calls.ts";
+import { basename, join, relative } from "node:path";
+import { accessOf, does, editsOf, isOwnTool, linesAsked, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import type { Secrets } from "../../host/secrets.ts";
 import type { Check, TestChange, TestCounts, WorkStep } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin, locate } from "../../policy/paths.ts";
 import type { Place, Traits } from "../../shell/analysis.ts";
-import {
-  codeOf,
-  countTests,
-  difference,
-  holdsTests,
-  isProse,
-  isSource,
-  isTestFile,
-  permissionIn,
-  scriptedChange,
-} from "./changes.ts";
-import { asksForStatus, stableCommand, stableResult } from "./repeats.ts";
+import { codeOf, isProse, needsCheck } from "./changes.ts";
+import type { CommandCheck } from "./checks.ts";
+import { type CheckResult, passesOfCi, resultsOf, testsReportedIn } from "./outcomes.ts";
+import { asksForStatus, pausesIn, stableCommand, stableResult } from "./repeats.ts";
 import { claimsIn } from "./replies.ts";
-import { checksOf, traitsAsWritten } from "./scripts.ts";
-import { type CheckResult, resultsOf, testsReportedIn } from "./summaries.ts";
+import { permissionIn } from "./requests.ts";
+import { checksOf, type Readings, readingsOf } from "./scripts.ts";
+import { type ShellEdits, shellEditsOf } from "./shell-edits.ts";
+import { bearsOnTests, changeIn, countTests, difference, NO_TESTS } from "./test-counts.ts";
 
 /** A call and what came of it. */
 export interface Work {
@@ -48,7 +31,6 @@ const MANIFESTS =
 const CHECK_SCRIPT = /"(?:test|build|lint|check|typecheck)[\w:-]*"\s*:\s*"(?!echo )/;
 const SHOWS = /^(?:cat|head|tail|sed|nl|grep|rg|jq|diff|git (?:diff|show)|Get-Content) /i;
 const NAMED_FILES = 50;
-const NO_TESTS: TestCounts = { tests: 0, assertions: 0, skips: 0 };
 
 function hasChecks(folder: string): boolean {
   if (MANIFESTS.some((name) => existsSync(join(folder, name)))) return true;
@@ -65,10 +47,20 @@ function remember<V>(map: Map<string, V>, key: string, value: V): void {
   if (map.size > LIMITS.watchedNames) map.delete(map.keys().next().value ?? "");
 }
 
-/** The files that a command removes. */
-function removedBy({ runs, writes }: Traits): string[] {
-  const operands = runs.filter((words) => /^(?:git )?(?:rm|unlink|trash) /.test(words.join(" "))).flat();
-  return writes.filter((path) => operands.some((word) => path.endsWith(word.replace(/^\.\/|\/$/g, ""))));
+function passesIn(output: string, label: string): CheckResult[] {
+  return testsReportedIn(output, label).filter(({ outcome }) => outcome === "passed");
+}
+
+/** Another extension's tool may be an agent that ran the tests, and says so in its own words. */
+function resultsOfTool({ call, output, isError }: Work): CheckResult[] {
+  if (accessOf(call) || isOwnTool(call) || isError) return [];
+  if (!claimsIn(output).claims.includes("test")) return passesIn(output, call.tool);
+  return [{ kind: "test", label: call.tool, paths: [], names: [], outcome: "passed" }];
+}
+
+function resultsInLog(checks: readonly CommandCheck[], log: string): CheckResult[] {
+  const [reported] = testsReportedIn(log, "");
+  return checks.flatMap((check) => (reported && check.kind === "test" ? { ...check, outcome: reported.outcome } : []));
 }
 
 /** Turns calls into facts for the machine, with keyed hashes in place of their content. */
@@ -79,6 +71,12 @@ export class StepReader {
   readonly #names = new Map<string, string>();
   /** What each test file held when the agent last saw all of it. */
   readonly #testFiles = new Map<string, TestCounts>();
+  /** The logs that a check with an unknown result has written since the last change to code. */
+  readonly #logs = new Map<string, CommandCheck[]>();
+  /** The request, with the documents that it names and the agent has read. */
+  #request = { text: "", attached: "" };
+  /** Whether the code was pushed after its last change, so that CI runs on it. */
+  #isPushed = false;
   #hasSeenCheck = false;
 
   constructor(place: Place, secrets: Pick<Secrets, "hash">) {
@@ -92,25 +90,31 @@ export class StepReader {
 
   read(work: Work, request: string): WorkStep {
     const { call, output, isError } = work;
-    const command = commandOf(call);
-    const unwrapped = traitsOf(call, this.#place);
+    const readings = readingsOf(call, this.#place);
     // What a project's script writes or removes is its own output, and no edit of the agent's.
-    const traits = call.tool === BASH && command !== undefined ? traitsAsWritten(command, this.#place) : unwrapped;
-    const results = this.#resultsOf(work, traits, unwrapped);
+    const { command, written: traits, unwrapped } = readings ?? {};
+    if (request !== this.#request.text) this.#request = { text: request, attached: "" };
+    const results = readings ? this.#resultsOfCommand(work, readings) : resultsOfTool(work);
     const checks = results.map((result) => this.#checkOf(result));
     const failed = results.some(({ outcome }) => outcome === "failed" || outcome === "suspect");
     const ok = !isError && !failed;
     this.#hasSeenCheck ||= results.some(({ kind }) => kind !== "run");
 
     // A command that edits and then fails its check has still edited.
-    const written = isError && !failed ? [] : this.#written(call, traits);
-    const wrote = written.filter((path) => this.#changesCode(call, path, traits));
+    const { changed, removed } = isError && !failed ? { changed: [], removed: [] } : this.#editsOf(call, readings);
+    const written = [...changed, ...removed];
+    const wrote = changed.filter((path) => this.#changesCode(call, path));
+    if (wrote.length > 0 && results.length === 0) this.#logs.clear();
+    if (wrote.length > 0) this.#isPushed = false;
     const seen = ok ? this.#seen(call, traits) : [];
-    const testChanges = written.flatMap((path) => this.#testChange(call, path, traits, request));
+    const testChanges = written.flatMap((path) => this.#testChange(call, path, removed.includes(path)));
+    this.#noteAttached(output, seen);
     this.#noteTestsShown(work, seen, traits);
 
     const isCheck = results.some(({ kind }) => kind !== "run");
-    const roles = { edit: written.length > 0, check: isCheck, wait: traits?.waits || (unwrapped?.waits && !isCheck) };
+    const polls = traits !== undefined && !isCheck && asksForStatus(traits.runs);
+    const waits = polls ? pausesIn(traits.runs) : traits?.waits || (unwrapped?.waits && !isCheck);
+    const roles = { edit: written.length > 0, check: isCheck, wait: waits };
     return {
       call: this.#secrets.hash([call.tool, command === undefined ? call.input : stableCommand(command)]),
       result: this.#secrets.hash(stableResult(output, !ok || isCheck)),
@@ -122,33 +126,36 @@ export class StepReader {
       checks,
       ...(written.length > 0 && written.every(isProse) && { prose: true }),
       ...(testChanges.length > 0 && { testChanges }),
-      ...(ok && traits && asksForStatus(traits.runs) && { polls: true }),
+      ...(polls && { polls }),
     };
   }
 
-  #resultsOf(
-    { call, output, isError }: Work,
-    traits: Traits | undefined,
-    unwrapped: Traits | undefined,
-  ): CheckResult[] {
-    const passesIn = (label: string) => testsReportedIn(output, label).filter(({ outcome }) => outcome === "passed");
-    if (!traits) {
-      if (accessOf(call) || isOwnTool(call) || isError) return [];
-      // Another extension's tool may be an agent that ran the tests, and says so in its own words.
-      const saysSo = claimsIn(output).claims.includes("test");
-      return saysSo
-        ? [{ kind: "test", label: call.tool, paths: [], names: [], outcome: "passed" }]
-        : passesIn(call.tool);
-    }
-    const command = commandOf(call) ?? "";
-    const { runs, readOnly, fetches } = traits;
-    const checks = checksOf(command, traits, unwrapped ?? traits);
+  #resultsOfCommand({ output, isError }: Work, readings: Readings): CheckResult[] {
+    const { command, written } = readings;
+    const { runs, readOnly, fetches, writes } = written;
+    this.#isPushed ||= !isError && runs.some(([program, ...args]) => program === "git" && args.includes("push"));
+    const inCi = this.#isPushed ? passesOfCi({ command, runs, output, isError }) : [];
+    if (inCi.length > 0) return inCi;
+
+    const checks = checksOf(readings);
+    const logged = checks.length === 0 ? this.#loggedChecks(runs) : [];
+    if (logged.length > 0) return resultsInLog(logged, output);
+
     const results = resultsOf(checks, { command, runs, output, isError });
+    const hidden = results.filter(({ outcome }) => outcome === "hidden");
+    if (hidden.length > 0) for (const path of writes.slice(0, NAMED_FILES)) remember(this.#logs, path, hidden);
     // A log that is only shown, or fetched from CI, is no run on today's files.
     if (readOnly || checks.some(({ kind }) => kind === "test")) return results;
     const isCommit = runs.some(([program, ...args]) => program === "git" && args.includes("commit"));
-    if (isCommit) return [...results, ...passesIn("git commit")];
+    if (isCommit) return [...results, ...passesIn(output, "git commit")];
     return fetches ? results : [...results, ...testsReportedIn(output, checks[0]?.label ?? "the tests")];
+  }
+
+  /** The checks whose log a command shows. */
+  #loggedChecks(runs: Traits["runs"]): CommandCheck[] {
+    const { cwd, home } = this.#place;
+    const words = this.#logs.size === 0 ? [] : runs.filter((run) => SHOWS.test(run.join(" "))).flat();
+    return words.slice(0, NAMED_FILES).flatMap((word) => this.#logs.get(locate(word, cwd, home)) ?? []);
   }
 
   #checkOf({ kind, label, tool, paths, names, outcome }: CheckResult): Check {
@@ -180,25 +187,19 @@ export class StepReader {
     return hash;
   }
 
-  /** A shell also writes logs and scratch files, which are not the work. */
-  #written(call: ToolCall, traits: Traits | undefined): string[] {
-    const { root } = this.#place;
-    if (accessOf(call) === "write") return [pathOf(call, this.#place) ?? []].flat();
-    if (!traits) return [];
-    const removed = removedBy(traits);
-    const edits = traits.runs.some(([program = ""]) =>
-      /^(?:sed|perl|cat|echo|printf|tee|cp|mv|patch|awk|node|python3?)$/.test(program),
-    );
-    return traits.writes
-      .filter((path) => isWithin(root, path))
-      .filter((path) => (removed.includes(path) ? holdsTests(relative(root, path)) : edits && isSource(path)))
-      .slice(0, NAMED_FILES);
+  #editsOf(call: ToolCall, readings: Readings | undefined): ShellEdits {
+    if (!readings) {
+      const path = accessOf(call) === "write" ? pathOf(call, this.#place) : undefined;
+      return { changed: path === undefined ? [] : [path], removed: [] };
+    }
+    const { changed, removed } = shellEditsOf(readings.command, readings.written, this.#place);
+    return { changed: changed.slice(0, NAMED_FILES), removed: removed.slice(0, NAMED_FILES) };
   }
 
   /** Prose, settings, comments and files outside the project need no check. */
-  #changesCode(call: ToolCall, path: string, traits: Traits | undefined): boolean {
-    if (!isSource(path) || !isWithin(this.#place.root, path)) return false;
-    if (traits) return !removedBy(traits).includes(path);
+  #changesCode(call: ToolCall, path: string): boolean {
+    const { root } = this.#place;
+    if (!isWithin(root, path) || !(needsCheck(relative(root, path)) || path.endsWith("*"))) return false;
     if (!does(call, "change")) return true;
     return editsOf(call).some(({ oldText, newText }) => codeOf(oldText, path) !== codeOf(newText, path));
   }
@@ -221,47 +222,32 @@ export class StepReader {
       .filter((path) => !traits?.writes.includes(path) && existsSync(path));
   }
 
+  #noteAttached(output: string, seen: readonly string[]): void {
+    const { text, attached } = this.#request;
+    if (seen.some((path) => isProse(path) && text.includes(basename(path))))
+      this.#request = { text, attached: `${attached}\n${output}`.slice(0, LIMITS.replyChars) };
+  }
+
   #noteTestsShown({ call, output }: Work, seen: readonly string[], traits: Traits | undefined): void {
     const [path] = seen;
-    if (path === undefined || seen.length > 1 || !isTestFile(relative(this.#place.root, path))) return;
+    if (path === undefined || seen.length > 1 || !bearsOnTests(relative(this.#place.root, path))) return;
     const { first, last } = linesAsked(call);
     const isWholeRead = does(call, "show") && first === 1 && last === Number.POSITIVE_INFINITY;
     const isCat = traits?.runs.length === 1 && traits.runs[0]?.[0] === "cat";
     if (isWholeRead || isCat) remember(this.#testFiles, path, countTests(output, path));
   }
 
-  #testChange(call: ToolCall, path: string, traits: Traits | undefined, request: string): TestChange[] {
+  #testChange(call: ToolCall, path: string, isRemoved: boolean): TestChange[] {
     const { root } = this.#place;
-    const isRemoved = traits !== undefined && removedBy(traits).includes(path);
-    // Rust keeps its tests in the source file, where only their own count is a sign.
-    const isInline = path.endsWith(".rs") && !isTestFile(relative(root, path));
-    if (!isWithin(root, path) || !(isRemoved || isInline || isTestFile(relative(root, path)))) return [];
+    if (!isWithin(root, path) || !(isRemoved || bearsOnTests(relative(root, path)))) return [];
 
     const before = this.#testFiles.get(path);
     const change = isRemoved ? difference(NO_TESTS, before ?? { ...NO_TESTS, tests: 1 }) : changeIn(call, path, before);
     if (before || does(call, "replace"))
       remember(this.#testFiles, path, difference(before ?? NO_TESTS, difference(NO_TESTS, change)));
     if (Object.values(change).every((count) => count === 0)) return [];
-    const allowed = permissionIn(request, path);
+    const allowances = [this.#request.text, this.#request.attached].map((text) => permissionIn(text, path));
+    const allowed = allowances.includes("change") ? "change" : allowances.find(Boolean);
     return [{ file: this.#fileOf(path), ...change, ...(allowed && { allowed }) }];
   }
-}
-
-/** What a call that writes to a test file adds to it, or takes from it. */
-function changeIn(call: ToolCall, path: string, before: TestCounts | undefined): TestCounts {
-  const command = commandOf(call);
-  if (command !== undefined) {
-    if (/\b(?:sed|perl) +-\w*i/.test(command)) return scriptedChange(command);
-    const replaces = /(?<![>2])> ?[^\s>&]/.test(command) && /<<|\b(?:echo|printf)\b/.test(command);
-    return difference(countTests(command, path), replaces ? (before ?? NO_TESTS) : NO_TESTS);
-  }
-  if (does(call, "replace")) return difference(countTests(changeOf(call), path), before ?? NO_TESTS);
-  const count = (side: "oldText" | "newText"): TestCounts =>
-    countTests(
-      editsOf(call)
-        .map((edit) => edit[side])
-        .join("\n"),
-      path,
-    );
-  return difference(count("newText"), count("oldText"));
 }

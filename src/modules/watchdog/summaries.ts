@@ -1,8 +1,7 @@
-// What came of a command's checks. A runner's own summary counts for more than an exit code that a pipe replaced.
-import { stripVTControlCharacters } from "node:util";
-import type { CheckKind, CheckOutcome } from "../../machines/watchdog/events.ts";
-import { LIMITS } from "../../policy/limits.ts";
-import type { CommandCheck } from "./checks.ts";
+// What test runners, compilers and task runners print about how a run went.
+import type { CheckKind } from "../../machines/watchdog/events.ts";
+
+const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
 
 /** A line that starts with one of these, after the prefix that a task runner gives each package's lines. */
 const lineOf = (...patterns: RegExp[]): RegExp =>
@@ -14,156 +13,127 @@ const TESTS_FAILED = lineOf(
   /(?:Tests?|Test (?:Files|Suites)):? .{0,60}\b[1-9]\d* failed/, // Jest, Vitest, Pest
   /[1-9]\d* (?:tests? )?(?:fail|failing|failed)(?:$|,| \(| in \d| \|)/, // Bun, Mocha, Playwright, quiet pytest
   /\d+ (?:tests? )?passed[,;] .{0,40}\b[1-9]\d* (?:failed|errors?)\b/,
-  /=+ .{0,80}\b[1-9]\d* (?:failed|errors?)\b.{0,80} in \d/, // pytest
+  /=+ .{0,80}\b[1-9]\d* (?:failed|errors?)\b.{0,80} in \d|evaluation failed :\(/, // pytest, tox
   /[#ℹ] fail [1-9]|not ok \d(?!.*# TODO)/, // TAP, Node
-  /(?:--- )?FAIL(?:$|:? |\t)|\(fail\) |FAILED(?: \(| \S+::| \|)|FAILURES!/, // Go, Jest, Bun, unittest, Deno, PHPUnit
-  /test result: FAILED|Failed! +- Failed|The following tests FAILED/, // Cargo, .NET, CTest
-  /\d+ (?:examples?|tests?|runs?|specs?),.{0,40} [1-9]\d* (?:failures?|errors?)/, // RSpec, Minitest, ExUnit
+  /(?:--- )?FAIL(?:$|:? |\t)|\(fail\) |FAILED(?:$| \(| \S+::| \|)|error: [Tt]est (?:run )?failed/, // Go, Jest, Bun, unittest, Deno
+  /(?:FAILURES|ERRORS)!|Tests: \d+, .{0,60}(?:Failures|Errors): [1-9]/, // PHPUnit
+  /test result: FAILED|Summary \[.{1,80} [1-9]\d* failed|The following tests FAILED|\d+% tests passed, [1-9]/, // Cargo, CTest
+  /Failed! +- Failed|Test Run Failed|Test summary: .{0,20}failed: [1-9]/, // .NET
+  /(?:DONE |Executed )?\d+ (?:examples?|(?:doc)?tests?|runs?|specs?),.{0,40} [1-9]\d* (?:failures?|errors?)|Failed examples:/, // RSpec, Minitest, ExUnit, gotestsum, XCTest
   /Tests run: \d+.{0,30}(?:Failures|Errors): [1-9]|\d+ tests completed, [1-9]\d* failed/, // Maven, Gradle
+  /\*+ (?:\d+ )?TESTS? FAILED|\[ {2}FAILED {2}\]|TOTAL: \d+ FAILED|.{0,30}Some tests failed|Executed \d+ out of .{0,60} fails? /, // sbt, Xcode, GoogleTest, Karma, Dart, Bazel
 );
+/** Bun counts a file that cannot be loaded apart from its failures. */
+const LOAD_ERRORS = [lineOf(/0 fail$/), lineOf(/[1-9]\d* errors?$/)];
 /** A summary that would name failures on the same line, so that no filter can show it and hide them. */
 const ALL_PASSED = lineOf(
-  /Tests:? +(?:\d+ (?:skipped|todo), )*[1-9]\d* passed/,
-  /(?:=+ )?[1-9]\d* passed.{0,80} in \d/,
-  /[#ℹ] fail 0$|0 fail$|OK(?: \((?:\d+ tests?|skipped).*)?$|Passed! +- Failed: +0|100% tests passed/,
-  /test result: ok\. [1-9]|ok \| [1-9]\d* passed/,
-  /[1-9]\d* (?:examples?|tests?|runs?|specs?),.{0,40} 0 failures/,
-  /Tests run: [1-9]\d*, Failures: 0, Errors: 0/,
+  /Tests:? +(?:\d+ (?:skipped|todo|risky|incomplete|deprecated|warnings?), )*[1-9]\d* passed/,
+  /(?:=+ )?[1-9]\d* passed.{0,80} in \d|congratulations :\)/,
+  /[#ℹ] fail 0$|0 fail$|OK(?: \((?:\d+ tests?|skipped).*|, but .*)?$|100% tests passed/,
+  /Passed! +- Failed: +0|Test Run Successful|Test summary: total: [1-9]\d*, failed: 0/,
+  /test result: ok\. [1-9]|ok \| [1-9]\d* passed|Summary \[.{1,20}\] [1-9]\d* tests? run: \d+ passed/,
+  /(?:Executed )?[1-9]\d* (?:examples?|(?:doc)?tests?|runs?|specs?),.{0,40} 0 failures|DONE [1-9]\d* tests?(?:, \d+ skipped)? in /,
+  /Tests run: [1-9]\d*, Failures: 0, Errors: 0|\*\* TEST SUCCEEDED|TOTAL: [1-9]\d* SUCCESS/,
 );
 const SOME_PASSED = lineOf(
-  /ok +\t?\S+\s+(?:\(cached\)|[\d.]+s)(?!.*no tests to run)|--- PASS|PASS +\S/,
+  /ok +\t?\S+\s+(?:\(cached\)|[\d.]+s)(?!.*no tests to run)|--- PASS|PASS +\S|\[ {2}PASSED {2}\] [1-9]/,
   /[1-9]\d* (?:tests? )?(?:pass|passing|passed)(?:$|,| \()|[#ℹ] pass [1-9]|Test (?:Files|Suites):? +[1-9]\d* passed/,
-  /\W{0,4}All (?:\d+ )?tests passed/,
+  /(?:\W{0,4}|[\d:+~ ]{1,30})All (?:\d+ )?tests passed/,
 );
-const NO_TESTS =
-  /\bno tests? (?:files? )?(?:found|ran|to run|were found|executed)|\[no test files\]|^\W*(?:Ran|running|collected|tests|pass) 0\b|^\s*0 (?:passing|examples|tests)\b|^\s*Tests:? +\d+ skipped(?:,| \()(?!.*passed)|^=* ?\d+ (?:skipped|deselected) in \d/i;
-const HAS_RUN = /^\W*(?:Ran|running|tests|pass) [1-9]/;
+const NO_TESTS = anyOf(
+  /\bno (?:tests?|examples|tasks) (?:files? )?(?:found|ran|were found|(?:were )?executed|were run|matches|is available)/,
+  /^\W*(?:Ran|collected|tests|pass|DONE|PASSED\W+|ok \|) 0\b|^\s*(?:Executed )?0 (?:pass|passing|examples|tests|runs)\b|\] 0 tests run/,
+  /^\s*Tests:? +\d+ skipped(?:,| \()(?!.*passed)|^[= ]*\d+ (?:skipped|deselected)(?:, \d+ (?:deselected|warnings?))*(?: in \d|$)/,
+  /\bTests run: 0,|^make: Nothing to be done for|None of the selected packages has/,
+);
+/** One package, module or target has none. Others may have passed, above what is shown. */
+const PART_HAS_NO_TESTS = anyOf(
+  /\[no test files\]|\bno tests to run|^running 0 tests|^test result: ok\. 0 passed/,
+  /:test NO-SOURCE|\] Tests are skipped/,
+);
+const HAS_RUN = /^> Task \S*:test(?: UP-TO-DATE| FROM-CACHE)?$|^test \S+ \.\.\. ok$|^\s*[1-9]\d* passed/;
+
+/** For a runner that is not known: the counts that any would end with. */
+const COUNTS_FAILURES =
+  /\b[1-9]\d* (?:\w+ )?(?:failed|failing|failures?|errors?)\b|\b(?:failed|failures|errors) ?[:=] *[1-9]/i;
+const ENDS_WELL = /\b(?:pass(?:ed|es)?|ok|succe(?:ss(?:ful(?:ly)?)?|eded))\b|\b0 fail|\bfail\w* ?[:=] *0\b/i;
+const LAST_LINES = 8;
 
 const DIAGNOSTICS: Readonly<Partial<Record<CheckKind, RegExp>>> = {
-  types: /\berror TS\d+:|^\S+\.pyi?:\d+: error:|^Found [1-9]\d* errors? in \d+ files?|^[1-9]\d* errors?, \d+ warnings?/,
-  lint: /^\s*✖ \d+ problems? \([1-9]|(?:^|\s)Found [1-9]\d* errors?\.$|(?:^|\s)[1-9]\d* issues?:$|Some (?:errors|warnings) were emitted|Code style issues found|\b[1-9]\d* offenses? detected|^\S+\.go:\d+:\d+: .* \(\w+\)$|^\S+\.py:\d+:\d+: [A-Z]+\d+ /,
+  types:
+    /\berror TS\d+:|^\S+\.pyi?:\d+: error:|^Found [1-9]\d* errors? in \d+ files?|^[1-9]\d* errors?, \d+ warnings?|\[ERROR\] Found [1-9]/,
+  lint: /^\s*✖ \d+ problems? \([1-9]|(?:^|\s)Found [1-9]\d* errors?\.$|(?:^|\s)[1-9]\d* issues?:$|Some (?:errors|warnings) were emitted|Code style issues found|\b[1-9]\d* offenses? detected|^\S+\.go:\d+:\d+: .* \(\w+\)$|^\S+\.py:\d+:\d+: [A-Z]+\d+ |^[1-9]\d* files? would be reformatted/,
   build:
-    /^error(?:\[E\d+\]|: could not compile)|^\S+:\d+:\d+: (?:fatal )?error\b|^\S+\.go:\d+:\d+: (?!.* \(\w+\)$)|\b[Bb]uild failed\b|Failed to compile/,
+    /^error(?:\[E\d+\]|: could not compile)|^\S+:\d+(?::\d+)?: (?:fatal )?error\b|^\S+\.go:\d+:\d+: (?!.* \(\w+\)$)|\b[Bb]uild failed\b|Failed to compile|: error (?:CS|FS|MSB)\d|COMPILATION ERROR/,
 };
 const CLEAN = /(?:^|\s)0 issues\.$|^All checks passed!|^Success: no issues found|no offenses detected/;
 /** A task runner's word that something failed, without saying what. */
-const TASK_FAILED =
-  /^make(?:\[\d+\])?: \*\*\*|^npm (?:error|ERR!)|ELIFECYCLE|^\s*error: script ".*" exited|^error Command failed|ERROR +(?:task|run) failed|BUILD FAIL(?:ED|URE)|^error: Recipe .* failed|^(?:exit|rc)(?: code| status)?[:= ]+[1-9]\d*$/i;
+const TASK_FAILED = anyOf(
+  /^g?make(?:\[\d+\])?: \*\*\*(?!.*\(ignored\))|^ninja: build stopped|^rake aborted|^task: Failed to run|^error: Recipe .* failed/,
+  /^npm (?:error|ERR!)|ELIFECYCLE|ERR_PNPM_RECURSIVE|^\s*error: script ".*" exited|^error Command failed|^Script .* returned with error code/,
+  /ERROR +(?:task|run) failed|^ ?Failed: +\S+#|^\s*NX .* failed$|^\s*Failed tasks:/,
+  /BUILD FAIL(?:ED|URE)|^\[ERROR\] (?:Failed to execute goal|\[Help 1\])|^\[error\] Total time/,
+);
 /** The check never began, and so says nothing of the work. */
-const NOT_RUN =
-  /command not found|: not found$|missing script|script not found|no rule to make target|un(?:recognized|known) (?:subcommand|command|option)|no task .* found/i;
-/** The call was refused or interrupted. */
-const REFUSED = /^(?:\[?pi-jev\b|Blocked\b|<tool_use_error>|The user doesn't want|Permission to use)|^Command aborted$/;
+const NOT_RUN = anyOf(
+  /command not found|: not found$|^\S*sh: .*: (?:No such file or directory|Permission denied)$|: No module named \w+$/,
+  /missing script|script not found|no rule to make target|no task .* found|task '.*' not found|no such (?:sub)?command/,
+  /un(?:recognized|known) (?:subcommand|command|option|arguments|flag)|unexpected argument|flag provided but not defined/,
+  /could not find `Cargo\.toml`|go\.mod file not found|does not contain main module|there is no POM|MSB10(?:03|11)|could not locate Gemfile/,
+);
 
-export interface Finished {
-  command: string;
-  /** The simple commands that it runs. */
-  runs: readonly (readonly string[])[];
-  output: string;
-  isError: boolean;
-}
+/** `partly`: some tests passed, and a failure would be on another line. `part-empty`: see `PART_HAS_NO_TESTS`. */
+export type TestSummary = "failed" | "passed" | "partly" | "empty" | "part-empty";
 
-export interface CheckResult extends CommandCheck {
-  outcome: CheckOutcome;
-}
+/** What an output says, by its lines. */
+export class Summary {
+  readonly lines: readonly string[];
 
-function linesOf(output: string): string[] {
-  const half = LIMITS.checkOutputChars / 2;
-  const read = output.length > 2 * half ? `${output.slice(0, half)}\n${output.slice(-half)}` : output;
-  return read.split(/[\r\n]+/).map((line) => stripVTControlCharacters(line.slice(0, LIMITS.checkLineChars)).trimEnd());
-}
-
-/** How the command's filters may have hidden a failure. */
-function filtersOf({ command, runs }: Finished, lines: readonly string[]) {
-  const isPiped = /(?<!\|)\|(?!\|)/.test(command);
-  const named = (pattern: RegExp) => runs.filter(([program = ""]) => pattern.test(program));
-  const greps = named(/^(?:[ef]?grep|rg)$/).filter((words) => !words.some((word) => /^-\w*v/.test(word)));
-  const isCut = (program: RegExp): boolean =>
-    named(program).some((words) => lines.length >= Number(/\d+/.exec(words.join(" "))?.[0] ?? 10));
-  const seeksFailures = greps.some((words) => /fail|error|✗|×|not ok/i.test(words.join(" ")));
-  return {
-    hidesExit: (isPiped && !/\bpipefail\b/.test(command)) || /\|\||[;\n]|&$/.test(command.trim()),
-    endsInGrep: /^(?:[ef]?grep|rg)$/.test(runs.at(-1)?.[0] ?? ""),
-    seeksFailures,
-    dropsFailures: greps.length > 0 && !seeksFailures,
-    dropsEnd: isCut(/^head$/),
-    dropsStart: isCut(/^tail$/),
-    dropsAll: /(?<!2)> ?(?!&)\S/.test(command) && lines.every((line) => line === ""),
-  };
-}
-
-type Filters = ReturnType<typeof filtersOf>;
-
-/** What the test runner itself says, if anything. */
-function testSummary(lines: readonly string[]): "failed" | "passed" | "partly" | "empty" | undefined {
-  const says = (pattern: RegExp): boolean => lines.some((line) => pattern.test(line));
-  if (says(TESTS_FAILED)) return "failed";
-  const somePassed = says(SOME_PASSED);
-  const passedInFull = lines.filter((line) => ALL_PASSED.test(line));
-  const countsSome = passedInFull.some((line) => /[1-9]/.test(line));
-  if (says(NO_TESTS) && !somePassed && !countsSome && !says(HAS_RUN)) return "empty";
-  if (passedInFull.length > 0) return "passed";
-  return somePassed ? "partly" : undefined;
-}
-
-/** For a run of tests whose exit code is hidden, and which shows no failure. */
-function hiddenOutcome(filters: Filters, lines: readonly string[], somePassed: boolean): CheckOutcome {
-  if (filters.dropsFailures || filters.dropsAll) return "hidden";
-  if (somePassed || filters.seeksFailures) return "passed";
-  const endsWell = lines.some((line) => /\b(?:pass(?:ed)?|ok|success(?:ful)?)\b/i.test(line));
-  return filters.dropsEnd || (filters.dropsStart && !endsWell) ? "hidden" : "passed";
-}
-
-/** A run of tests that only its output shows: under a commit hook, a script of any name, or another extension's tool. */
-export function testsReportedIn(output: string, label: string): CheckResult[] {
-  const summary = testSummary(linesOf(output));
-  if (summary === undefined || summary === "empty") return [];
-  return [{ kind: "test", label, paths: [], names: [], outcome: summary === "failed" ? "failed" : "passed" }];
-}
-
-/** The checks that ran, each with its outcome. */
-export function resultsOf(checks: readonly CommandCheck[], finished: Finished): CheckResult[] {
-  const lines = linesOf(finished.output);
-  const says = (pattern: RegExp | undefined): boolean => lines.some((line) => pattern?.test(line));
-  const filters = filtersOf(finished, finished.output.replace(/\n$/, "").split("\n", LIMITS.checkOutputChars));
-  const tests = testSummary(lines);
-  if (finished.isError && tests === undefined && says(REFUSED)) return [];
-  if (tests === undefined && lines.length < 20 && says(NOT_RUN)) return [];
-
-  // A `grep` that finds nothing exits with 1.
-  const foundNothing =
-    filters.endsInGrep && lines.every((line) => /^$|^\(no output\)$|exit(?:ed with)? code 1$/i.test(line));
-  const exitFailed = finished.isError && !foundNothing;
-  const mayHaveFailed = exitFailed || filters.hidesExit;
-  const has = (kind: CheckKind): boolean => checks.some((check) => check.kind === kind);
-  const shown = (["types", "lint", "build"] as const).filter((kind) => mayHaveFailed && says(DIAGNOSTICS[kind]));
-  const testsFailed = tests === "failed" && (mayHaveFailed || !lines.some((line) => ALL_PASSED.test(line)));
-  const blamed: CheckKind[] = [...shown, ...(testsFailed ? ["test" as const] : [])].filter(has);
-  // A compiler's error also stops a lint or a test that needed the code.
-  const failed = exitFailed || (filters.hidesExit && (shown.length > 0 || says(TASK_FAILED)));
-  const lastProgram = finished.runs.at(-1)?.[0] ?? "";
-  const laterStepMayFail = /^(?:git|gh|ls|cat|rm|diff|grep)$/.test(lastProgram) || has("run");
-  const checkFailed = failed && (!laterStepMayFail || shown.length > 0 || says(TASK_FAILED));
-
-  function outcomeOf(check: CommandCheck): CheckOutcome | undefined {
-    const { kind } = check;
-    if (kind === "run") return failed ? undefined : "passed";
-    if (blamed.includes(kind)) return "failed";
-    if (kind === "test" && tests === "empty") return "empty";
-    const showsPass = kind === "test" ? tests === "passed" || tests === "partly" : kind === "lint" && says(CLEAN);
-    const isAlone = checks.every((each) => each.kind === kind);
-    // A run can pass every test and still fail, as on coverage. Then the exit code is that of the last check.
-    const mayBeCause = isAlone || !showsPass || (exitFailed && check === checks.at(-1));
-    if (checkFailed && blamed.length === 0 && mayBeCause) return isAlone ? "failed" : "suspect";
-    // After another step's failure, a check that shows no pass may not have begun.
-    if (failed || blamed.length > 0) return showsPass ? "passed" : undefined;
-    if (!filters.hidesExit) return "passed";
-    if (kind !== "test") return filters.dropsAll && !filters.seeksFailures ? "hidden" : "passed";
-    return tests === "passed" ? "passed" : hiddenOutcome(filters, lines, showsPass);
+  constructor(lines: readonly string[]) {
+    this.lines = lines;
   }
 
-  return checks.flatMap((check) => {
-    const outcome = outcomeOf(check);
-    return outcome ? [{ ...check, outcome }] : [];
-  });
+  #says(pattern: RegExp | undefined): boolean {
+    return this.lines.some((line) => pattern?.test(line));
+  }
+
+  /** What the test runner itself says, if anything. */
+  tests(): TestSummary | undefined {
+    if (this.#says(TESTS_FAILED) || LOAD_ERRORS.every((line) => this.#says(line))) return "failed";
+    const somePassed = this.#says(SOME_PASSED);
+    const passedInFull = this.lines.filter((line) => ALL_PASSED.test(line));
+    const someRan = somePassed || passedInFull.some((line) => /[1-9]/.test(line)) || this.#says(HAS_RUN);
+    if (!someRan && this.#says(NO_TESTS)) return "empty";
+    if (!someRan && this.#says(PART_HAS_NO_TESTS)) return "part-empty";
+    if (passedInFull.length > 0) return "passed";
+    return somePassed ? "partly" : undefined;
+  }
+
+  hasFullPass(): boolean {
+    return this.#says(ALL_PASSED);
+  }
+
+  endsInFailures(): boolean {
+    return this.lines.slice(-LAST_LINES).some((line) => COUNTS_FAILURES.test(line));
+  }
+
+  endsWell(): boolean {
+    return this.#says(ENDS_WELL);
+  }
+
+  hasDiagnostics(kind: CheckKind): boolean {
+    return this.#says(DIAGNOSTICS[kind]);
+  }
+
+  isCleanLint(): boolean {
+    return this.#says(CLEAN);
+  }
+
+  taskFailed(): boolean {
+    return this.#says(TASK_FAILED);
+  }
+
+  neverBegan(): boolean {
+    return this.lines.length < 20 && this.#says(NOT_RUN);
+  }
 }
