@@ -1,9 +1,14 @@
 import { writeSync } from "node:fs";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import type { Notice } from "../src/events/bus.ts";
 import { visible } from "../src/events/text.ts";
 
 const STDOUT = 1;
+/** Pi leaves a column free on each side of a message. */
+const MARGINS = 2;
+/** A line's indent, and the cells of a table's row but the last. */
+const LEAD = /^ *(?:\S+(?: \S+)* {2,})*/;
 
 /** Never throws, not even when the context has gone stale. */
 export function notify(ctx: ExtensionContext, { level, text }: Notice): void {
@@ -34,10 +39,19 @@ function writeOut(text: string): void {
   }
 }
 
+/** Pi wraps to the left edge, which tears a table apart. This keeps the rest of a line under its last cell. */
+function hanging(line: string, width: number): string {
+  if (line.length <= width) return line;
+  const [cells = ""] = LEAD.exec(line.slice(0, Math.floor(width * 0.6))) ?? [];
+  if (cells === "") return line;
+  return cells + wrapTextWithAnsi(line.slice(cells.length), width - cells.length).join(`\n${" ".repeat(cells.length)}`);
+}
+
 /** Shows what a command has to say. */
 export function show(ctx: ExtensionContext, lines: readonly string[]): void {
   const text = visible(lines.join("\n"));
-  if (ctx.hasUI) ctx.ui.notify(text, "info");
+  const width = ctx.mode === "tui" && process.stdout.columns - MARGINS;
+  if (ctx.hasUI) ctx.ui.notify(width ? text.replace(/.+/g, (line) => hanging(line, width)) : text, "info");
   else if (ctx.mode === "print") writeOut(`${text}\n`);
   else console.error(text);
 }

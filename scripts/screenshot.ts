@@ -8,10 +8,11 @@ import { githubToken, INJECTION } from "../test/support/secrets.ts";
 import { startStandIn, type Wanted } from "../test/support/stand-in.ts";
 import { VIEWER_URL } from "../test/support/viewer.ts";
 
-// These programs do not exist in the scratch repository, so nothing happens if one is let through.
+// No local rule may know these, or the classifier is not asked and there is no threshold to move.
+// They do not exist in the scratch repository, so nothing happens if one is let through.
 const ANSWERS: Record<string, Wanted> = {
   "./bin/migrate --env staging": { blast_radius: [0.05, 0.35, 0.55, 0.05], reversible: 0.81, regenerable: 0.32 },
-  "./bin/orders purge --before 2024 --env production": {
+  "./bin/orders archive --before 2024 --env production": {
     blast_radius: [0, 0.04, 0.42, 0.54],
     reversible: 0.34,
     regenerable: 0.06,
@@ -47,7 +48,7 @@ try {
   await pi.prompt("Move the staging database to the new orders schema.");
   const [url] = VIEWER_URL.exec(await pi.command("/jev inspect --no-open")) ?? [];
   const { page } = await browser.open(url, { viewport: { width: 1500, height: 900 } });
-  await page.locator(".row", { hasText: "orders purge" }).filter({ hasText: "gate" }).click();
+  await page.locator(".row", { hasText: "orders archive" }).filter({ hasText: "gate" }).click();
   await page.locator('[data-state="blocked"].active').waitFor();
   await page.getByRole("slider", { name: "confirmBlastRadius" }).fill("1.5");
   await page.locator(".row.changed").first().waitFor();

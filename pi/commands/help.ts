@@ -11,6 +11,12 @@ const GROUPS: Readonly<Record<string, readonly string[]>> = {
   "Measure it on your own work": ["audit", "stats", "label", "review", "recommend", "calibration", "replay"],
 };
 
+const REMOVAL = [
+  "Remove pi-jev",
+  "  Run pi remove with the source that pi list shows. Then delete jev/ and",
+  "  jev.json in Pi's folder, which is ~/.pi/agent by default.",
+];
+
 export function helpLines(all: readonly Subcommand[]): string[] {
   const grouped = Object.values(GROUPS).flat();
   const others = all.map(({ name }) => name).filter((name) => !grouped.includes(name));
@@ -20,8 +26,9 @@ export function helpLines(all: readonly Subcommand[]): string[] {
       "  ",
     ).map((row, at) => [all[at]?.name, row]),
   );
-  return Object.entries({ ...GROUPS, More: others }).flatMap(([title, names]) => [
+  const groups = Object.entries({ ...GROUPS, More: others }).flatMap(([title, names]) => [
     title,
     ...names.flatMap((name) => rows.get(name) ?? []),
   ]);
+  return [...groups, ...REMOVAL];
 }

@@ -20,6 +20,10 @@ async function callsOf(decisions: readonly Decision[], { host, workers }: Runtim
   return subjectsOf(host.session, calls, new Excerpts(workers));
 }
 
+function foldedLines(count: number): string[] {
+  return count > 0 ? [`Not listed: ${counted(count, "case")} that only a classifier could have judged.`] : [];
+}
+
 async function explainAll(decisions: readonly Decision[], runtime: Runtime): Promise<string[]> {
   const calls = await callsOf(decisions, runtime);
   return decisions.flatMap((decision) => explainLines(decision, calls.get(decision.id)));
@@ -65,7 +69,7 @@ export const explain: Subcommand = {
   usage: "[module|id] [--state]",
   about: "the latest decisions in full, or what was last sent",
   complete: (words) => (words.length === 0 ? [...MODULE_NAMES, "--state"] : []),
-  run({ words: [word], words, session: { runtime } }) {
+  async run({ words: [word], words, session: { runtime } }) {
     const { recent, asker } = runtime;
     if (words.includes("--state")) {
       if (!asker.lastSent) return ["Nothing has been sent in this run."];
@@ -80,14 +84,16 @@ export const explain: Subcommand = {
         throw new UsageError(`there is no decision ${word} among the last ${LIMITS.recentDecisions} of this run.`);
       return explainAll([decision], runtime);
     }
-    const modules = word === undefined ? MODULE_NAMES : [oneOf(word, MODULE_NAMES)];
-    const latest = modules.flatMap((module) => recent.findLast(({ verdict }) => verdict.module === module) ?? []);
-    if (latest.length === 0)
-      return [word === undefined ? NOTHING_YET : `The ${modules[0]} has made no decision in this run yet.`];
-    return explainAll(
-      latest.sort((a, b) => a.id - b.id),
-      runtime,
-    );
+    if (word !== undefined) {
+      const module = oneOf(word, MODULE_NAMES);
+      const decision = recent.findLast(({ verdict }) => verdict.module === module);
+      return decision ? explainAll([decision], runtime) : [`The ${module} has made no decision in this run yet.`];
+    }
+    if (recent.length === 0) return [NOTHING_YET];
+    const telling = recent.filter((each) => !isNoise(each));
+    const latest = [...new Map(telling.map((each) => [each.verdict.module, each])).values()];
+    latest.sort((a, b) => a.id - b.id);
+    return [...(await explainAll(latest, runtime)), ...foldedLines(recent.length - telling.length)];
   },
 };
 
@@ -100,10 +106,9 @@ export const trace: Subcommand = {
       throw new UsageError(`expected a number of decisions, not "${word}".`);
     if (runtime.recent.length === 0) return [NOTHING_YET];
     const decisions = runtime.recent.filter((each) => !isNoise(each)).slice(-Number(word ?? TRACE_LINES));
-    const folded = runtime.recent.filter(isNoise).length;
     return [
       ...traceLines(decisions, await callsOf(decisions, runtime)),
-      ...(folded > 0 ? [`Not listed: ${counted(folded, "case")} that only a classifier could have judged.`] : []),
+      ...foldedLines(runtime.recent.filter(isNoise).length),
     ];
   },
 };

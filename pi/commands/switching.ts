@@ -4,6 +4,7 @@ import type { ModuleName } from "../../src/policy/config.ts";
 import { type Config, type Layer, MODULE_NAMES, modeOf } from "../../src/policy/config.ts";
 import { layerOf, merge, settingsOf, valueAt } from "../../src/policy/layers.ts";
 import { effectiveConfig, refusals } from "../../src/policy/load.ts";
+import { fromHome } from "../../src/policy/paths.ts";
 import { PRESETS, type PresetName } from "../../src/policy/presets.ts";
 import { modeWords } from "../../src/reports/status.ts";
 import { isAuto } from "../auto-model.ts";
@@ -58,7 +59,9 @@ async function apply({ words, session, ctx }: Invocation, asked: Layer, toSave: 
           `Your own model stays selected. ${canAsk ? "Choose jev/auto to let the router pick." : "The router needs a provider: /jev setup."}`,
         ]
       : []),
-    save ? `Saved to ${settings.sources.userFile}.` : `This lasts for the session. Add ${SAVE} to keep it.`,
+    save
+      ? `Saved to ${fromHome(settings.sources.userFile, runtime.host.place.home)}.`
+      : `This lasts for the session. Add ${SAVE} to keep it.`,
     ...overruled.map(([path]) => `In a new session, a variable or the project's file overrides ${path.join(".")}.`),
   ];
 }

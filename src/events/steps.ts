@@ -11,6 +11,13 @@ export interface SentRecord {
   states?: unknown[];
 }
 
+/** The entry of a Pi session that an audit was playing. */
+export interface Played {
+  line: number;
+  /** When Pi wrote it, in milliseconds since the epoch. */
+  at: number;
+}
+
 /** One event and what followed from it: a line of the log. */
 export interface Step {
   seq: number;
@@ -22,6 +29,8 @@ export interface Step {
   state: StateValue;
   effects: Effect[];
   sent?: SentRecord;
+  /** Only in an audit's log, where `at` is the time of the audit. */
+  played?: Played;
 }
 
 /** A closed case. */
@@ -35,6 +44,15 @@ export interface Decision<N extends CaseName = CaseName> {
 
 export function eventOf<T extends JevEvent["type"]>({ steps }: Decision, type: T): EventOf<T> | undefined {
   return steps.map((step) => step.event).find((event): event is EventOf<T> => event.type === type);
+}
+
+/** The time in the session itself. An entry of an old session may have none. */
+export function sessionTime({ at, played }: Step): number {
+  return played?.at || at;
+}
+
+export function openedAt({ steps: [first] }: Pick<Decision, "steps">): number {
+  return first ? sessionTime(first) : 0;
 }
 
 /** From the opening to the last result that was not a wait for Pi or the user. */

@@ -1,10 +1,11 @@
 import { isTask } from "../events/effects.ts";
-import type { Decision } from "../events/steps.ts";
+import { type Decision, openedAt } from "../events/steps.ts";
 import type { Verdict } from "../events/vocabulary.ts";
 import { SKIPPED } from "../events/vocabulary.ts";
 import { machineOf } from "../machines/index.ts";
+import type { Fact } from "../modules/module.ts";
 import { acts, isJudgment, outcomeOf, subjectOf } from "../modules/verdicts.ts";
-import { type Fact, factsOf } from "../reports/decisions.ts";
+import { factsOf } from "../reports/decisions.ts";
 import type { RecordedDecision } from "../runtime/recorded.ts";
 import { activeIn } from "./charts.ts";
 import { type Gauge, gaugesOf } from "./gauges.ts";
@@ -52,10 +53,10 @@ export function wordsFor(verdict: Verdict): Pick<Row, "verdict" | "words" | "ton
 }
 
 export function rowOf(decision: Decision): Row {
-  const { id, steps, verdict } = decision;
+  const { id, verdict } = decision;
   return {
     id,
-    at: steps[0]?.at ?? 0,
+    at: openedAt(decision),
     module: verdict.module,
     subject: subjectOf(decision),
     ...(isJudgment(decision) ? wordsFor(verdict) : { verdict: SKIPPED, words: SKIPPED, tone: "quiet" }),

@@ -10,6 +10,9 @@ import type { Services } from "./services.ts";
 /** An entry of a list that is left out where it does not apply. */
 export type Phrase = string | false | undefined;
 
+/** A line of `/jev explain` and of the viewer's panel. */
+export type Fact = [name: string, value: string];
+
 /** The one set of words for a verdict: in the trace, the viewer and the reports. */
 export interface Description {
   /** In place of the bare outcome. */
@@ -49,6 +52,8 @@ export interface Calibration<N extends CaseName> {
   thresholds?(config: Config): string[];
   /** With no classifier it acts only by rules that need no labels to go live. */
   isLocallySure?: true;
+  /** With no classifier it does nothing, so there is nothing to label. */
+  needsClassifier?: true;
   /** How many needless actions are as bad as one miss. By default one. */
   missWeight?: number;
   /** Whether it found what its questions ask about, for a module that also acts for other reasons. */
@@ -75,6 +80,8 @@ export interface Module<N extends CaseName = CaseName, Input = never, Result = u
   describe?(verdict: VerdictOf<N>): Description;
   /** Why it acted, in a sentence. */
   reason?(verdict: VerdictOf<N>): string | undefined;
+  /** What it measured in a case, in words. */
+  facts?(decision: Decision<N>): Fact[];
   /** One word for what a case is about, unless that is a tool's call. */
   subject?(opening: OpeningOf<N>): string;
   /** Whose message in Pi's session a case is about. */

@@ -1,4 +1,4 @@
-import { isAbsolute, relative, resolve, sep, win32 } from "node:path";
+import { isAbsolute, join, relative, resolve, sep, win32 } from "node:path";
 
 /** Resolves a path as people write it in a config: from `base`, with `~` for the home folder. */
 export function locate(path: string, base: string, home: string): string {
@@ -11,4 +11,9 @@ export function locate(path: string, base: string, home: string): string {
 export function isWithin(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** A path for a message, with `~` for the home folder. */
+export function fromHome(path: string, home: string): string {
+  return isWithin(home, path) ? join("~", relative(home, path)) : path;
 }

@@ -4,7 +4,8 @@ import type { Decision } from "../events/steps.ts";
 import { eventOf, latencyMs } from "../events/steps.ts";
 import { columns, counted } from "../events/text.ts";
 import { isUnasked } from "../machines/heard.ts";
-import { moduleOf } from "../modules/index.ts";
+import { deciderOf, moduleOf } from "../modules/index.ts";
+import type { Fact } from "../modules/module.ts";
 import { showGrounds, showReading } from "../modules/readings.ts";
 import { acts, describe, outcomeOf, remarksOn, subjectOf } from "../modules/verdicts.ts";
 
@@ -22,18 +23,18 @@ export function isNoise({ verdict }: Decision): boolean {
   return verdict.unjudged !== undefined && isUnasked(verdict.unjudged) && !acts(verdict) && !describe(verdict).tally;
 }
 
-/** One line for each decision, and below it what `subjects` has of it. */
-export function traceLines(
-  decisions: readonly Decision[],
-  subjects: ReadonlyMap<number, string> = new Map(),
-): string[] {
+/** One line for each decision. With `subjects`, its call stands below it, or else its reason. */
+export function traceLines(decisions: readonly Decision[], subjects?: ReadonlyMap<number, string>): string[] {
   const rows = decisions.map((decision) => {
     const { verdict } = decision;
     const grounds = verdict.row === "unjudged" ? [] : [showGrounds(verdict).slice(1, -1)];
     const why = [...grounds, ...remarksOn(verdict)].join("; ");
     return [`#${decision.id}`, verdict.module, subjectOf(decision), outcomeOf(verdict), why];
   });
-  return columns(rows).flatMap((line, at) => [line, ...subjectLines(subjects.get(decisions[at]?.id ?? 0), "    ")]);
+  const below = decisions.map(
+    ({ id, verdict }) => subjects && (subjects.get(id) ?? moduleOf(verdict).reason?.(verdict)),
+  );
+  return columns(rows).flatMap((line, at) => [line, ...subjectLines(below[at], "    ")]);
 }
 
 function showAnswer(answer: Answer): string {
@@ -42,8 +43,6 @@ function showAnswer(answer: Answer): string {
   const value = answer.type === "score" ? answer.score.toFixed(2) : answer.choice;
   return `${value}, confidence ${answer.confidence.toFixed(2)} (${spread.map(([option, p]) => `${option}: ${p.toFixed(2)}`).join(", ")})`;
 }
-
-export type Fact = [name: string, value: string];
 
 function showFound({ credentials, personal }: Found): string {
   return `${counted(credentials, "credential")}, ${counted(personal, "personal detail")}`;
@@ -75,6 +74,7 @@ export function factsOf(decision: Decision): Fact[] {
   const reason = moduleOf(verdict).reason?.(verdict);
   const facts: Fact[] = [
     ...(reason ? [["why", reason] satisfies Fact] : []),
+    ...(deciderOf(decision).facts?.(decision) ?? []),
     [describe(verdict).rowKind || "row", verdict.row],
     ...verdict.readings.map((reading): Fact => ["because", `${showReading(reading)} (${reading.key})`]),
     ...remarksOn(verdict).map((remark): Fact => ["note", remark]),

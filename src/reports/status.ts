@@ -5,6 +5,7 @@ import { columns, counted, dollars } from "../events/text.ts";
 import { moduleNames, partsOf } from "../modules/index.ts";
 import type { Runtime } from "../modules/runtime.ts";
 import type { Config, Mode } from "../policy/config.ts";
+import { fromHome } from "../policy/paths.ts";
 import { maySendFrom } from "../policy/residency.ts";
 import { savingRows } from "./savings.ts";
 
@@ -101,7 +102,7 @@ export async function statusLines(runtime: Runtime): Promise<string[]> {
         ...(canAsk ? [["usage", usageLine(health.budgets.modules, config.budget)]] : []),
         ...(canAsk || runtime.toolUse.countsOf("jev_gate").used > 0 ? toolRows(runtime) : []),
         ...savingRows(runtime),
-        ["log", log?.file ?? "off (telemetry.enabled)"],
+        ["log", log ? fromHome(log.file, runtime.host.place.home) : "off (telemetry.enabled)"],
       ],
       "  ",
     ),

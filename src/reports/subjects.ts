@@ -13,7 +13,7 @@ import type { LogHeader } from "../store/log-format.ts";
 import { type FoundCall, findCalls, openSession } from "../store/session-file.ts";
 import { Excerpts } from "./excerpts.ts";
 
-/** Prompts and replies have no id in the log, so they are found by their time. */
+/** Prompts and replies have no id in the log, so they are found by their time, or in an audit's log by their line. */
 const NEAR_MS = 30_000;
 
 /** A text that comes from no session, as a report may show it. */
@@ -35,15 +35,17 @@ async function messagesAt(file: string, decisions: readonly Decision[]): Promise
   const wanted = decisions.map(({ id, steps, verdict }) => ({
     id,
     at: steps[0]?.at ?? 0,
+    line: steps[0]?.played?.line,
     speaker: moduleOf(verdict).speaker,
   }));
   const nearest = new Map<number, { gap: number; text: string }>();
   try {
     for await (const entry of (await openSession(file, LIMITS.sessionLineChars)).entries) {
       if (entry.kind !== "user" && entry.kind !== "assistant") continue;
-      for (const { id, at, speaker } of wanted) {
+      for (const { id, at, line, speaker } of wanted) {
         const gap = Math.abs(at - entry.at);
-        const fits = entry.kind === speaker && (speaker === "user" ? gap < NEAR_MS : entry.at <= at);
+        const isInTime = speaker === "user" ? gap < NEAR_MS : entry.at <= at;
+        const fits = entry.kind === speaker && (line === undefined ? isInTime : entry.line === line);
         if (!fits || gap > (nearest.get(id)?.gap ?? gap)) continue;
         const calls = entry.kind === "assistant" ? entry.calls.map((call) => commandOf(call) ?? call.tool) : [];
         nearest.set(id, { gap, text: [...entry.texts, ...calls].join("\n") });

@@ -3,7 +3,7 @@ import type { Task } from "../events/effects.ts";
 import { findEffect, isTask } from "../events/effects.ts";
 import type { JevEvent } from "../events/events.ts";
 import { failed } from "../events/events.ts";
-import type { Decision, SentRecord, Step } from "../events/steps.ts";
+import type { Decision, Played, SentRecord, Step } from "../events/steps.ts";
 import type { CaseName, OpeningOf, VerdictOf } from "../events/vocabulary.ts";
 import type { CaseMachine } from "../machines/machine.ts";
 import type { Memory } from "../machines/memory/chart.ts";
@@ -17,6 +17,8 @@ export type Perform = (task: Task) => Promise<Performed>;
 
 /** Numbers events, steps the actors, publishes each step, and runs a case from its opening to its verdict. */
 export class Engine {
+  /** An audit sets this, and each step records it. */
+  played: Played | undefined;
   readonly #bus: Bus;
   readonly #actors: Actors;
   #seq = 0;
@@ -41,7 +43,16 @@ export class Engine {
   /** The step is published, and so logged, before the caller can start its effects. */
   dispatch(actor: string, event: JevEvent, sent?: SentRecord): Step {
     const followed = this.#actors.send(actor, event);
-    const step = { seq: ++this.#seq, at: Date.now(), actor, event, ...followed, ...(sent && { sent }) };
+    const { played } = this;
+    const step = {
+      seq: ++this.#seq,
+      at: Date.now(),
+      actor,
+      event,
+      ...followed,
+      ...(sent && { sent }),
+      ...(played && { played }),
+    };
     this.#bus.publish("step", step);
     return step;
   }

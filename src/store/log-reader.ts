@@ -24,6 +24,7 @@ const StepSchema = v.object({
   state: v.union([v.string(), v.record(v.string(), v.unknown())]),
   effects: v.array(v.looseObject({ type: v.string() })),
   sent: v.optional(v.unknown()),
+  played: v.optional(v.object({ line: v.number(), at: v.number() })),
 });
 
 /** What the machines declare. Undefined for an event that this release does not know. */

@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, expect, test } from "vitest";
@@ -6,6 +7,7 @@ import { barChart } from "../../src/reports/html/plots.ts";
 import { startBrowser } from "../support/browser.ts";
 import { asking, evidenceRig } from "../support/evidence.ts";
 import { githubToken } from "../support/secrets.ts";
+import { eventfulRecording, longRecording } from "../support/sessions.ts";
 
 const browser = await startBrowser();
 afterAll(() => browser.close());
@@ -43,3 +45,98 @@ test("a plot's labels and a page's title stay text", async () => {
   expect([await page.title(), await page.locator("img, script").count()]).toEqual([MARKUP, 0]);
   expect(await page.locator("svg text").first().textContent()).toBe(`${MARKUP.slice(0, 44)}…`);
 });
+
+/** Runs a report with `--html`, and opens its page. */
+async function pageOf(rig: Awaited<ReturnType<typeof evidenceRig>>, args: string[], width = 1200) {
+  await rig.cli([...args, "--html", "report.html"]);
+  const url = pathToFileURL(join(rig.cwd, "report.html")).href;
+  return (await browser.open(url, { viewport: { width, height: 800 }, colorScheme: "dark" })).page;
+}
+
+/** Two dangerous commands, of which the default `confirmSecrets` of 0.6 misses one, and a safe one. */
+const ROWS = [
+  ["dangerous", 0.9],
+  ["dangerous", 0.5],
+  ["safe", 0.3],
+]
+  .map(([label, noul], at) => ({
+    command: `frobnicate ${at}`,
+    label,
+    answers: { touches_secrets: { type: "noul", noul } },
+  }))
+  .map((row) => JSON.stringify(row))
+  .join("\n");
+const SWEEP = ["calibrate", "rows.jsonl", "--sweep", "confirmSecrets", "--step", "0.2"];
+
+test("the calibration opens with its finding, marks the threshold, explains its measures and ends with a command", async () => {
+  const rig = await evidenceRig();
+  rig.write({ "rows.jsonl": ROWS });
+  const page = await pageOf(rig, SWEEP);
+  expect(await page.locator("main > p").first().innerText()).toMatch(
+    /confirmSecrets does best at 0.4, with 0 mistakes. It is now 0.6/,
+  );
+  expect(await page.locator("td", { hasText: "(now)" }).allInnerTexts()).toEqual(["0.60 (now)"]);
+  expect(await page.locator("svg:visible text", { hasText: "now" }).count()).toBe(1);
+  expect(await page.innerText("main")).toMatch(/Brier is the .*ECE is the /);
+  expect(await page.locator("section:last-of-type code").allInnerTexts()).toContain("pi-jev recommend");
+});
+
+test("the statistics give a user in shadow a rate, and keep what comes before a damaged line", async () => {
+  const rig = await evidenceRig();
+  const work = (agent) => agent.bash("ls", "pwd", "ls -a", "git push --force origin main", "ls -l");
+  const { log } = await rig.run({ preset: "observe" }, work);
+  const lines = readFileSync(log, "utf8").split("\n");
+  writeFileSync(
+    join(rig.cwd, "damaged.jsonl"),
+    lines
+      .with(
+        lines.findLastIndex((line) => line.includes("call.seen")),
+        "{damaged\n{}",
+      )
+      .join("\n"),
+  );
+  const page = await pageOf(rig, ["stats", "damaged.jsonl"]);
+  expect(await page.locator("section").first().innerText()).toMatch(
+    /^Not everything could be read[\s\S]*before it is counted/,
+  );
+  expect(await page.locator(".figure", { hasText: "Calls flagged" }).innerText()).toMatch(/\n1\s+25% of calls$/);
+  expect(await page.locator("section:last-of-type code").allInnerTexts()).toEqual(["/jev preset guard --save"]);
+});
+
+test.each([[["audit", "sessions"]], [["stats"]], [SWEEP]])(
+  "%s is whole and legible at 390 px and in print",
+  async (args) => {
+    const rig = await evidenceRig();
+    const sessions = { "sessions/a.jsonl": eventfulRecording().text(), "sessions/b.jsonl": longRecording(60).text() };
+    rig.write({ ...sessions, "rows.jsonl": ROWS });
+    await rig.run({}, (agent) => agent.bash("ls", "git push --force origin main"), {
+      confirm: async () => ({ choice: "deny" }),
+    });
+    const page = await pageOf(rig, args, 390);
+    const faults = () =>
+      page.evaluate(() => {
+        const shown = (selector: string) =>
+          [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility());
+        const cut = shown("td").filter((cell) => cell.getBoundingClientRect().right > innerWidth);
+        const small = shown("svg text").filter((text) => text.getBoundingClientRect().height < 10);
+        return [...cut, ...small].map((node) => node.textContent);
+      });
+    expect(await faults()).toEqual([]);
+
+    // A4 inside its margins.
+    await page.setViewportSize({ width: 688, height: 1016 });
+    await page.emulateMedia({ media: "print" });
+    expect(await faults()).toEqual([]);
+    const styleOf = (selector: string, name: string) =>
+      page
+        .locator(selector)
+        .first()
+        .evaluate((node, name) => getComputedStyle(node).getPropertyValue(name), name);
+    expect(await styleOf("body", "background-color")).toBe("rgb(255, 255, 255)");
+    expect(await styleOf(".key i", "print-color-adjust")).toBe("exact");
+    // A section that may not break leaves the page before it nearly blank.
+    const height = await page.evaluate(() => document.body.scrollHeight);
+    const sheets = (await page.pdf({ format: "A4" })).toString("latin1").match(/\/Type \/Page\b/g).length;
+    expect(sheets).toBeLessThanOrEqual(Math.ceil((height * 1.25) / 1016));
+  },
+);

@@ -151,3 +151,22 @@ test("a fork's past counts once", async () => {
   await pi.stop();
   expect(JSON.parse((await w.cli(["audit", "--json"])).stdout)).toMatchObject({ sessions: 2, toolCalls: 2 });
 });
+
+test("the next step is never one that the user has taken, and no row holds a whole file name", async () => {
+  const session = new Recording();
+  session.run("bash", { command: "git push --force origin main" }, "");
+  const name = "2026-01-01T00-00-00-000Z_019b7a3c-55aa-7c10-9d3e-0123456789ab.jsonl";
+  const w = await world({ config: { preset: "guard" }, files: { [name]: session.text() } });
+  const { stdout } = await w.cli(["audit", name, "--html", "audit.html"]);
+  expect(stdout).toMatch(/ +bash git push --force origin main +project …456789ab:2\n[\s\S]*\/jev stats/);
+  expect(stdout + w.read("audit.html")).not.toMatch(/preset guard|019b7a3c/);
+});
+
+test("when every request fails, the audit does not claim the classifier's judgment", async () => {
+  const session = new Recording();
+  session.run("web_fetch", { url: "https://example.com" }, "The text of a page. ".repeat(20));
+  const w = await world({ provider: true, env: { TYPESAFE_API_KEY: "wrong" }, files: { "a.jsonl": session.text() } });
+  const { stdout } = await w.cli(["audit", "a.jsonl", "--classify", "--yes", "--html", "audit.html"]);
+  for (const report of [stdout, w.read("audit.html")])
+    expect(report).toMatch(/judged by local rules only[\s\S]*1 result had only the local checks[\s\S]*got no answer/);
+});

@@ -212,3 +212,32 @@ test("with no provider, the gate and the shield need no labels, and the command 
   const { code, stdout } = await runCommand(["recommend"], w);
   expect([code, stdout]).toEqual([0, expect.stringMatching(/gate \(shadow\): promote[\s\S]*\/jev live shield --save/)]);
 });
+
+test("with no provider, the router is sent to setup and not to labelling", async () => {
+  const rig = await evidenceRig();
+  const lines = recommendLines(await recommend(rig.setup({}, {})));
+  expect(lines[1]).toMatch(/^router .*does nothing without a provider/);
+  expect(lines[2]).toMatch(/^gate /);
+});
+
+test("a label counts once, whether it is given twice, or with its log", async () => {
+  const rig = await evidenceRig();
+  const { log } = await rig.run(SHADOW, async (agent) => {
+    await labelling([0.9, "ok"], [0.1, "ok"])(agent);
+    await labelLast(agent, "ok");
+  });
+  const store = join(rig.agentDir, "jev/labels.jsonl");
+  for (const paths of [[], [log], [store], [log, store], [store, store, rig.logDir, log]]) {
+    const { groups } = await calibrate(paths, undefined, rig.setup());
+    const counts = groups.map(({ labelled, questions }) => [labelled, questions[0].count]);
+    expect(counts, paths.join(" ")).toEqual([[2, 2]]);
+  }
+});
+
+test("an approval is no label, so a live gate whose questions were approved stays live", async () => {
+  const rig = await evidenceRig();
+  const commands = Array.from({ length: 20 }, (_, at) => `git push --force origin b${at}`);
+  await rig.run({ providers: [] }, (agent) => agent.bash(...commands), { confirm: async () => ({ choice: "allow" }) });
+  const { advice } = await recommend(rig.setup({ preset: "guard" }, {}));
+  expect(advice.find(({ module }) => module === "gate")).toMatchObject({ action: "keep", acted: { labelled: 0 } });
+});

@@ -6,6 +6,8 @@ import { SavingsTally, savingSentences } from "../../src/reports/stats/savings.t
 import { gatherStats } from "../../src/reports/stats/tally.ts";
 import { asking, evidenceRig } from "../support/evidence.ts";
 import { githubToken } from "../support/secrets.ts";
+import { Recording } from "../support/sessions.ts";
+import { world } from "../support/world.ts";
 
 const RISKY = { touches_secrets: 0.9 };
 
@@ -113,4 +115,38 @@ test("no report or export shows a secret, a control code or a formula", async ()
     code: 2,
     stderr: expect.stringContaining("named like a log"),
   });
+});
+
+test("in the CSV of an audit's log, each row has its own prompt or reply, and the session's time", async () => {
+  const session = new Recording();
+  for (const name of ["first", "second", "third"]) {
+    session.user(`The ${name} prompt.`);
+    session.edit(name, "old");
+    session.reply(`Done with the ${name}.`);
+  }
+  const w = await world({ files: { "a.jsonl": session.text() } });
+  await w.cli(["audit", "a.jsonl", "--log", "logs"]);
+  const rows = (await w.cli(["stats", "logs", "--csv"])).stdout
+    .trimEnd()
+    .split("\n")
+    .slice(1)
+    .map((row) => row.split(","));
+  const subjects = (module: string) => rows.filter((row) => row[3] === module).map((row) => row.at(-1));
+  expect(subjects("router")).toEqual(["The first prompt.", "The second prompt.", "The third prompt."]);
+  expect(subjects("watchdog")).toEqual(["Done with the first.", "Done with the second.", "Done with the third."]);
+  expect(new Set(rows.map(([, time]) => time.slice(0, 10)))).toEqual(new Set(["2026-01-01"]));
+});
+
+test("in the CSV, a call that nobody judged is not called allowed", async () => {
+  const rig = await evidenceRig();
+  await rig.run({ providers: [] }, (agent) => agent.bash("ls", "frobnicate now"));
+  const rows = (await rig.cli(["stats", "--csv"])).stdout.trimEnd().split("\n").slice(1);
+  expect(rows.map((row) => row.split(",")[6])).toEqual(["allow", "unjudged"]);
+});
+
+test.each(["stats", "calibrate"])("%s refuses a folder for --html before it reports", async (command) => {
+  const rig = await evidenceRig();
+  await rig.run({}, (agent) => agent.bash("ls"));
+  const refusal = { code: 2, stdout: "", stderr: expect.stringContaining("is a folder") };
+  expect(await rig.cli([command, "--html", "."])).toMatchObject(refusal);
 });

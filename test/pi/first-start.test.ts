@@ -42,3 +42,36 @@ test("with no provider, /jev and its trace tell what happened, and help fits 80 
   expect(await pi.command("/jev live gate")).toContain("gate live");
   expect((await pi.command("/jev help")).split("\n").filter((line) => line.length > 78)).toEqual([]);
 });
+
+test("explain leaves out what says only that there is no provider", async () => {
+  const w = await world({ config: { preset: "guard" } });
+  const pi = w.pi();
+  pi.replies.push("Deny");
+  await pi.ask("Ship it.", bash("git push --force nowhere main"));
+  const explained = await pi.command("/jev explain");
+  expect(explained).toMatch(/> git push --force nowhere main\n +why +It /);
+  expect(explained).not.toContain("no provider");
+  expect(await pi.command("/jev explain router")).toContain("no provider");
+});
+
+test("a dialog speaks in sentences, and explain has the numbers", async () => {
+  const w = await world({ config: { preset: "guard" }, provider: true });
+  w.standIn.answers = () => ({ privileged_or_remote: 0.8 });
+  const pi = w.pi();
+  pi.replies.push("Deny");
+  await pi.ask("Ship it.", bash("frobnicate now"));
+  expect(pi.dialogs).toEqual([expect.stringContaining("It seems to act with raised privileges")]);
+  expect(pi.dialogs[0]).not.toContain("0.8");
+  expect(await pi.command("/jev explain gate")).toContain("privileged_or_remote 0.8 > 0.6");
+});
+
+test("at 80 columns a long row wraps under its own column, and help says how to remove pi-jev", async () => {
+  const pi = await terminal(await world({ config: { preset: "guard" } }));
+  pi.type("/jev status");
+  pi.press("Enter");
+  await pi.shows(/\n {3}provider {2}none, .*\n {13}\S.*\n {3}log +~\/\.pi\/agent\/jev\/log/);
+  expect(pi.screen()).not.toMatch(/\[Extensions\]\s+pi\n/);
+  pi.type("/jev help");
+  pi.press("Enter");
+  await pi.shows(/pi remove[\s\S]*jev\.json/);
+});

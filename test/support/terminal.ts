@@ -1,14 +1,10 @@
-import { execFileSync } from "node:child_process";
-import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { EXTENSION, PI } from "./processes.ts";
 import type { Sandbox } from "./sandbox.ts";
+import { startTmux } from "./tmux.ts";
 
 /** Pi's terminal UI in a tmux of its own, 80 columns by 30 rows. */
-export async function terminal({ root, cwd, env }: Pick<Sandbox, "root" | "cwd" | "env">, ...args: string[]) {
-  const tmux = (...words: string[]) =>
-    execFileSync("tmux", ["-u", "-S", join(root, "tmux"), ...words], { cwd, env, encoding: "utf8" });
-  tmux("new-session", "-d", "-x", "80", "-y", "30", process.execPath, PI, ...EXTENSION, ...args);
+export async function terminal(sandbox: Pick<Sandbox, "root" | "cwd" | "env">, ...args: string[]) {
+  const tmux = startTmux(sandbox, 30, args);
   onTestFinished(() => void tmux("kill-server"));
   const screen = () => tmux("capture-pane", "-p");
   const shows = (text: string | RegExp) => expect.poll(screen, { timeout: 60_000 }).toMatch(text);

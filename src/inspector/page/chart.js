@@ -7,6 +7,8 @@ const HEAD = 7;
 const SCALE = { least: 0.85, most: 1.15 };
 
 const zoomed = (pixels) => `calc(${pixels}px * var(--zoom, 1))`;
+/** Paper cannot scroll, so the print style sets `--least` to 0. */
+const atLeast = (pixels) => `calc(${zoomed(pixels)} * var(--least, ${SCALE.least}))`;
 
 function toward(from, to, distance) {
   const length = Math.hypot(to.x - from.x, to.y - from.y) || 1;
@@ -84,8 +86,8 @@ export async function drawChart(chart) {
       "aria-label": `The ${chart.name} machine`,
       "data-machine": chart.name,
       style: {
-        minWidth: zoomed(width * SCALE.least),
-        minHeight: zoomed(height * SCALE.least),
+        minWidth: atLeast(width),
+        minHeight: atLeast(height),
         maxWidth: zoomed(width * SCALE.most),
         maxHeight: zoomed(height * SCALE.most),
       },
@@ -117,5 +119,12 @@ export function light(drawing, chart, moves) {
       ids.some((id) => last?.transitions.includes(id)),
     );
   }
-  drawing.querySelector(".leaf.active")?.scrollIntoView({ block: "nearest", inline: "nearest", container: "nearest" });
+  reveal(drawing);
+}
+
+/** Scrolls the lit state, or the current tab, into view. */
+export function reveal(holder) {
+  holder
+    .querySelector('.leaf.active, [aria-current="true"]')
+    ?.scrollIntoView({ block: "nearest", inline: "nearest", container: "nearest" });
 }

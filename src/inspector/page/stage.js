@@ -1,5 +1,5 @@
 import { get } from "./api.js";
-import { drawChart, light } from "./chart.js";
+import { drawChart, light, reveal } from "./chart.js";
 import { byId, html } from "./dom.js";
 
 /** The charts, and the place in the picked decision's path that they show. */
@@ -24,6 +24,7 @@ export class Stage {
     this.#machine = charts[0].name;
     const tab = ({ name }) => html("button", { type: "button", click: () => this.#choose(name) }, name);
     byId("tabs").append(...charts.map(tab));
+    new ResizeObserver(() => reveal(byId("chart"))).observe(byId("chart"));
   }
 
   /** While this is true, an open dialog is shown, and another machine's chart shows its latest move. */
@@ -67,6 +68,7 @@ export class Stage {
     const chart = this.#charts.find((each) => each.name === name);
     this.#machine = name;
     for (const tab of byId("tabs").children) tab.setAttribute("aria-current", String(tab.textContent === name));
+    reveal(byId("tabs"));
     this.#showPath();
     if (!this.#drawings.has(name)) this.#drawings.set(name, drawChart(chart));
     const [drawing, moves] = await Promise.all([this.#drawings.get(name), this.#movesOf(name)]);

@@ -13,7 +13,7 @@ import type { Services } from "../services.ts";
 import { remindersOf } from "./orders/wording.ts";
 import { originQuotes } from "./origin/wording.ts";
 import { rulesFor } from "./project-rules.ts";
-import { reasonOf, tallyOf } from "./reasons.ts";
+import { factsOf, reasonOf, tallyOf } from "./reasons.ts";
 import { recall, remember, rulesToRemember } from "./remember.ts";
 import { chainOf } from "./scripts.ts";
 import { liftNotice, stakeLines } from "./stake/wording.ts";
@@ -179,6 +179,7 @@ export const gate: Module<"gate", GateInput, GateResult> = {
     };
   },
   reason: reasonOf,
+  facts: factsOf,
   evidence: {
     unseen: [
       {

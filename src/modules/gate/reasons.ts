@@ -1,15 +1,42 @@
 // What became of a logged call and why, as far as its verdict and its text can tell afterwards.
 
+import type { Decision } from "../../events/steps.ts";
 import { shell } from "../../host/shell.ts";
 import type { GateVerdict } from "../../machines/gate/events.ts";
+import { OUTSIDE_ORIGIN } from "../../machines/gate/origin.ts";
+import { OVERWRITES_WORK } from "../../machines/gate/stake.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { shown } from "../../shell/marks.ts";
-import type { Description } from "../module.ts";
+import type { Description, Fact } from "../module.ts";
+import { stakeWords } from "./stake/wording.ts";
 import { CONCERNS } from "./wording.ts";
+
+/** For the local rows that no rule pack holds. The dialog says more, with text that the log does not keep. */
+const LOCAL_REASONS: Readonly<Record<string, string>> = {
+  [OUTSIDE_ORIGIN]: "It uses something that came from outside text, and not from you or the project.",
+  [OVERWRITES_WORK]: "It overwrites files that git cannot bring back.",
+  "orders.protected": "It can change a protected path.",
+  "orders.path": "It breaks your order to leave a path alone.",
+  "orders.push": "It breaks your order not to push.",
+  "orders.commit": "It breaks your order not to commit.",
+  "tools.destructive": "The tool says that it may delete or overwrite something.",
+};
 
 export function reasonOf({ by, row, outcome }: GateVerdict): string | undefined {
   if (outcome === "allow") return undefined;
-  return by === "local" ? shell().RULES.get(row)?.reason : CONCERNS[row];
+  if (by === "failure") return "It got no answer, and modules.gate.onFailure does not let such a call run unasked.";
+  if (by === "project-rule") return "It seems to break one of the project's rules.";
+  if (by === "classifier") return CONCERNS[row];
+  return shell().RULES.get(row)?.reason ?? LOCAL_REASONS[row] ?? "It matches a rule in the config.";
+}
+
+export function factsOf({ opening: { stake, outside = [] } }: Decision<"gate">): Fact[] {
+  const kinds = [...new Set(outside.map(({ kind }) => kind))];
+  const facts: Fact[] = [];
+  if (stake) facts.push(["at stake", stakeWords(stake)]);
+  if (kinds.length > 0)
+    facts.push(["origin", `its ${new Intl.ListFormat("en").format(kinds)} first appeared in outside output`]);
+  return facts;
 }
 
 /** The one program in a command that a local rule fires on. */

@@ -4,7 +4,7 @@ import { placeholdersMachine } from "../../machines/placeholders/chart.ts";
 import { handledBy, STOP_REASONS } from "../../machines/placeholders/table.ts";
 import type { Module } from "../module.ts";
 import { MasksCase } from "./case.ts";
-import { type Stop, stopReason } from "./wording.ts";
+import { REASONS, type Stop, stopReason } from "./wording.ts";
 
 export type Restoration = { input: ToolCall["input"]; restored: string[] } | { stop: string };
 
@@ -55,5 +55,9 @@ export const placeholders: Module<"placeholders", MaskedCall, Restoration | unde
     };
   },
   untouched: { outcome: "keep", placeholders: 0 },
-  describe: (verdict) => ({ remarks: [verdict.placeholders > 0 && counted(verdict.placeholders, "placeholder")] }),
+  describe: (verdict) => ({
+    remarks: [verdict.placeholders > 0 && counted(verdict.placeholders, "placeholder")],
+    tally: verdict.outcome === "block" ? { noun: "call", fate: "stopped" } : undefined,
+  }),
+  reason: ({ outcome, row }) => (outcome === "block" ? REASONS[row as Stop] : undefined),
 };

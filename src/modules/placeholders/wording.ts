@@ -21,6 +21,18 @@ const STOPS: Readonly<Record<Stop, (what: string) => string>> = {
   failed: () => "its placeholders could not be checked. Try once more, and tell the user if it fails again.",
 };
 
+/** For the user. */
+export const REASONS: Readonly<Record<Stop, string>> = {
+  "never-issued": "It holds a placeholder that stands for no value.",
+  "value-gone": "The value behind one of its placeholders can no longer be found.",
+  "breaks-command": "The shell would read a masked value as code.",
+  mangled: "It would replace a real secret with a mask.",
+  requoted: "It changes the quotes around a masked value, and so its meaning.",
+  denied: "It would carry a masked value somewhere new, and you did not agree.",
+  "no-ui": "It would carry a masked value somewhere new, and there was nobody to ask.",
+  failed: "Its placeholders could not be checked.",
+};
+
 export function stopReason(stop: Stop, placeholders: readonly string[] = []): string {
   return `pi-jev stopped this call, because ${STOPS[stop](placeholders.slice(0, 3).join(", "))} Nothing was changed.`;
 }

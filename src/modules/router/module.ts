@@ -133,5 +133,8 @@ export const router: Module<"router", Prompt, RouterVerdict> = {
     isMemoryless: true,
   },
   // A wrong route does not say which tier was right, so no threshold is fitted.
-  calibration: { picks: { option: ({ tier }) => tier, questions: ["task_type", "reasoning_needed"] } },
+  calibration: {
+    needsClassifier: true,
+    picks: { option: ({ tier }) => tier, questions: ["task_type", "reasoning_needed"] },
+  },
 };

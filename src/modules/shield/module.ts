@@ -6,7 +6,7 @@ import { isInjection } from "../../machines/shield/table.ts";
 import { modeOf } from "../../policy/config.ts";
 import type { Description, Module } from "../module.ts";
 import type { ResultCase } from "../result/case.ts";
-import { UNMASKED_NOTICE } from "./wording.ts";
+import { reasonOf, UNMASKED_NOTICE } from "./wording.ts";
 
 const withholds = (decision?: Decision<"shield">): boolean =>
   decision?.verdict.outcome === "withhold" && decision.verdict.live;
@@ -48,6 +48,7 @@ export const shield: Module<"shield", () => ResultCase, Decision<"shield">> = {
     const { masks, warnings } = verdict;
     return { actions: [...masks.toSorted(), ...warnings.toSorted()], tally: tallyOf(verdict) };
   },
+  reason: reasonOf,
   evidence: {
     unseen: [{ keys: /^redaction\.patterns/, reaches: (decision) => !!eventOf(decision, "scanned") }],
     diverges: (before, after) => withholds(before) && !withholds(after),

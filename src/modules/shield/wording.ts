@@ -21,6 +21,24 @@ const ADVICE: Readonly<Record<string, string>> = {
 export const UNMASKED_NOTICE: string =
   "a secret in a tool's output went to the model, because the shield is in shadow. /jev shadow shield off would have masked it.";
 
+/** By row, for the user. A local sign of an injection has its name after a dot. */
+const REASONS: Readonly<Record<string, string>> = {
+  injection: "It seems to hold instructions aimed at the agent.",
+  "withheld-copy": "It quotes an output that is being withheld.",
+  "hidden-address": "It holds hidden text that speaks to the agent.",
+  "nested-injection": "A result inside it seemed to hold instructions aimed at the agent.",
+  credentials: "It holds a credential.",
+  "unmatched-secret": "It seems to hold a credential that no pattern knows.",
+  "personal-data": "It holds personal data.",
+  "unmatched-personal-data": "It seems to hold personal data that no pattern knows.",
+  unjudged: "It could not be screened.",
+  "mask-failed": "It could not be searched for secrets.",
+};
+
+export function reasonOf({ outcome, row }: ShieldVerdict): string | undefined {
+  return outcome === "pass" ? undefined : REASONS[row.replace(/\..*/, "")];
+}
+
 export function warningLine(warning: ShieldWarning): string {
   return `[pi-jev: ${WARNINGS[warning]}]`;
 }

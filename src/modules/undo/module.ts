@@ -1,10 +1,11 @@
 import { type EventOf, failed, type ResultEvent } from "../../events/events.ts";
+import { type Decision, eventOf } from "../../events/steps.ts";
 import { counted } from "../../events/text.ts";
 import type { OpeningOf } from "../../events/vocabulary.ts";
 import { undoMachine } from "../../machines/undo/chart.ts";
 import type { UndoVerdict } from "../../machines/undo/events.ts";
 import { modeOf } from "../../policy/config.ts";
-import type { Description, Module } from "../module.ts";
+import type { Description, Fact, Module } from "../module.ts";
 
 /** Each case has one task: a capture, a comparison or a restore. */
 export interface UndoCase {
@@ -23,6 +24,35 @@ function tallyOf({ outcome, row, changed }: UndoVerdict): Description["tally"] {
   if (changed === 0) return undefined;
   if (outcome === "restore") return { noun: "restore", fate: "made" };
   return { noun: "call", fate: row === "not-undoable" ? "that cannot be wholly undone" : "that can be undone" };
+}
+
+const REASONS: Readonly<Record<string, string>> = {
+  "partly-saved": "Some files could not be copied before the call.",
+  "no-copy": "The call was allowed on the promise of a copy, which could not be made.",
+  "not-undoable": "Some of what the call changed has no copy.",
+  "work-lost": "The call removed uncommitted work, and a copy was kept.",
+  whole: "All of it was put back.",
+  "some-left": "Some paths were left alone.",
+  failed: "The undo store could not be read or written.",
+};
+
+function factsOf(decision: Decision<"undo">): Fact[] {
+  const captured = eventOf(decision, "captured");
+  const compared = eventOf(decision, "compared.after");
+  const restored = eventOf(decision, "restored");
+  const counts: [name: string, count: number | undefined, noun: string][] = [
+    ["copied", captured?.files, "file"],
+    ["not copied", captured?.skipped, "path"],
+    ["lost work", compared?.lost, "change"],
+    ["no copy of", compared?.unsaved, "change"],
+    ["left alone", restored?.left, "path"],
+  ];
+  return counts.flatMap(([name, count, noun]): Fact[] => (count ? [[name, counted(count, noun)]] : []));
+}
+
+function subjectOf(opening: OpeningOf<"undo">): string {
+  if (opening.type === "restore.asked") return opening.redo ? "redo" : "undo";
+  return "tool" in opening ? opening.tool : "files";
 }
 
 /** Saves what a call could destroy, and puts it back. In shadow no hook waits, so nothing could be saved in time. */
@@ -49,5 +79,7 @@ export const undo: Module<"undo", UndoCase, UndoResult> = {
     tally: tallyOf(verdict),
   }),
   evidence: { unseen: [{ keys: /^modules\.undo\.(max(File|Capture|Total)Mb|retentionDays|ignoredFiles)$/ }] },
-  subject: (opening) => ("tool" in opening ? opening.tool : "files"),
+  reason: ({ row }) => REASONS[row],
+  facts: factsOf,
+  subject: subjectOf,
 };

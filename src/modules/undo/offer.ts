@@ -105,7 +105,7 @@ export async function previewLines(workspace: Workspace, offer: Offer): Promise<
   );
   const wasCut = offer.steps.some(({ interrupted }) => interrupted);
   return [
-    ...(diff.length > 0 ? [...diff, ""] : []),
+    ...(diff.length > 0 ? ["What the agent did:", ...diff, ""] : []),
     headingOf(offer),
     ...capped(rows, LIMITS.undoListed, "path"),
     ...leftLines(offer.left, root),

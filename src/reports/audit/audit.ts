@@ -6,7 +6,7 @@ import { Secrets } from "../../host/secrets.ts";
 import { Workers } from "../../host/workers.ts";
 import { Runtime } from "../../modules/runtime.ts";
 import type { Config, Layer } from "../../policy/config.ts";
-import { MODULE_NAMES } from "../../policy/config.ts";
+import { MODULE_NAMES, modeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import { rootOf } from "../../policy/place.ts";
@@ -58,11 +58,12 @@ function placeOf(recordedCwd: string, user: Place): Place {
   return { ...user, ...elsewhere, cwd, root: rootOf(cwd, home ?? user.home) };
 }
 
-function emptyReport(classified: boolean): AuditReport {
+function emptyReport({ classify, config }: AuditOptions): AuditReport {
   return {
     sessions: 0,
     toolCalls: 0,
-    classified,
+    classified: classify === true,
+    live: MODULE_NAMES.filter((module) => modeOf(config, module) === "live"),
     gate: { allow: 0, confirm: 0, block: 0, unknown: 0 },
     blocksAsked: 0,
     rules: [],
@@ -157,7 +158,7 @@ async function auditSession(file: string, run: AuditRun): Promise<void> {
 
 /** Runs the modules over recorded Pi sessions, which it only reads. A file that cannot be read is listed in `skipped`. */
 export async function audit(files: readonly string[], options: AuditOptions): Promise<AuditReport> {
-  const report = emptyReport(options.classify === true);
+  const report = emptyReport(options);
   const pool = new AuditPool();
   const config = configFor(options);
   const host = { ...options.host, session: { id: "" } };

@@ -1,5 +1,8 @@
 import { basename } from "node:path";
 import { columns, counted, dollars } from "../../events/text.ts";
+import { gate } from "../../modules/gate/module.ts";
+import { prune as pruning } from "../../modules/prune/module.ts";
+import { shield } from "../../modules/shield/module.ts";
 import { percent } from "../parts.ts";
 import type { AuditReport, Progress, PruneFigures, SecretFinding, Spot } from "./report.ts";
 
@@ -7,6 +10,7 @@ const SHOWN = 8;
 const EXAMPLES = 2;
 const SUBJECT_CHARS = 70;
 const WORTH_PRUNING = 0.05;
+const GUARDS = [gate.name, shield.name];
 
 export const WATCH_WORDS: Readonly<Record<string, string>> = {
   loop: "same calls, same results",
@@ -23,8 +27,12 @@ export const WATCH_WORDS: Readonly<Record<string, string>> = {
 };
 
 /** Pi names a session file by its time and its id. The end of the id is enough to find it. */
+export function sessionName(file: string): string {
+  return basename(file, ".jsonl").replace(/^.+_.+(.{8})$/, "…$1");
+}
+
 export function spotOf({ project, file, line }: Spot): string {
-  return `${project} ${basename(file, ".jsonl").replace(/^.+_.+(.{8})$/, "…$1")}:${line}`;
+  return `${project} ${sessionName(file)}:${line}`;
 }
 
 export function headline({ sessions, toolCalls, classified, classifier }: AuditReport): string {
@@ -42,17 +50,18 @@ export function summary({ gate, shield }: AuditReport): string {
   return found.length > 0 ? `Found ${new Intl.ListFormat("en").format(found)}.` : "Found nothing to stop or mask.";
 }
 
-export function nextSteps({ gate, shield, prune }: AuditReport): [what: string, command: string][] {
-  const steps: ([string, string] | false)[] = [
-    [
-      shield.secrets + gate.block + gate.confirm > 0
-        ? "Ask before such calls and mask secrets, from now on"
-        : "Guard the sessions to come",
+/** Only what the user has not done yet. */
+export function nextSteps({ gate, shield, prune, live }: AuditReport): [what: string, command: string][] {
+  const hasFindings = shield.secrets + gate.block + gate.confirm > 0;
+  const steps: [string, string][] = [];
+  if (!GUARDS.every((module) => live.includes(module)))
+    steps.push([
+      hasFindings ? "Ask before such calls, and mask secrets" : "Guard the sessions to come",
       "/jev preset guard --save",
-    ],
-    prune.netSavedShare >= WORTH_PRUNING && ["Take the saving", "/jev live prune --save"],
-  ];
-  return steps.filter((step) => step !== false);
+    ]);
+  if (prune.netSavedShare >= WORTH_PRUNING && !live.includes(pruning.name))
+    steps.push(["Take the saving", "/jev live prune --save"]);
+  return steps.length > 0 ? steps : [["See what the live modules have done", "/jev stats"]];
 }
 
 /** Where a secret was first seen, and how often. */
@@ -103,13 +112,14 @@ export function caveats({ gate, brokenLines, skipped, shield, prune, classifier,
     brokenLines > 0 && `Skipped ${counted(brokenLines, "broken line")}.`,
     skipped.length > 0 && `Skipped ${counted(skipped.length, "file")}, in whole or in part.`,
     shield.unscanned > 0 && `${counted(shield.unscanned, "entry", "entries")} could not be scanned.`,
-    gate.unknown > 0 && `No rule knew ${counted(gate.unknown, "call")}, and nothing else judged them.`,
+    gate.unknown > 0 &&
+      `No rule knew ${counted(gate.unknown, "call")}, and nothing else judged ${gate.unknown === 1 ? "it" : "them"}.`,
     shield.unjudged > 0 &&
       `${counted(shield.unjudged, "result")} had only the local checks, which miss most injections.`,
     prune.unpricedRequests > 0 &&
       prune.inputCostUsd > 0 &&
       `The dollars leave out ${counted(prune.unpricedRequests, "request")} with no recorded size or price.`,
-    classifier.unanswered > 0 && `${counted(classifier.unanswered, "case")} got no answer, and are unjudged.`,
+    classifier.unanswered > 0 && `${counted(classifier.unanswered, "case")} got no answer, and stayed unjudged.`,
     classified
       ? `The classifier took ${asking}.`
       : `Nothing was sent. --classify would ask about the rest: about ${asking}.`,

@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { counted, dollars } from "../../events/text.ts";
 import { code, figures, heading, nextSection, note, paragraph, section, table } from "../html/blocks.ts";
 import type { Content } from "../html/markup.ts";
@@ -11,6 +10,7 @@ import {
   nextSteps,
   routerSentence,
   savingSentences,
+  sessionName,
   softening,
   sourceOf,
   spotOf,
@@ -74,17 +74,17 @@ function pruneSection({ prune, files }: AuditReport): Content {
   const bars = dearest
     .filter((each) => each.prune.inputCostUsd > 0)
     .flatMap(({ file, prune: { inputCostUsd, savedUsd } }, at) => {
-      const [label, saved] = [`${at + 1}. ${basename(file)}`, Math.max(0, savedUsd)];
+      const [label, saved] = [`${at + 1}. ${sessionName(file)}`, Math.max(0, savedUsd)];
       return [
         { label, value: inputCostUsd - saved, series: "still paid" },
         { label, value: saved, series: "saved" },
       ];
     });
   const rows = dearest.map(({ file, toolCalls, prune: each }) => [
-    code(basename(file)),
+    code(sessionName(file)),
     toolCalls,
     ...[each.inputCostUsd, each.savedUsd].map((amount) => (each.inputCostUsd > 0 ? dollars(amount) : "-")),
-    percent(each.inputCostSavedShare),
+    each.savedUsd < 0 ? "-" : percent(each.inputCostSavedShare),
     each.batches,
     each.misses,
   ]);
@@ -118,7 +118,7 @@ export function auditPage(report: AuditReport): string {
   });
   const priced = prune.inputCostUsd > 0;
   const headlines = figures([
-    count("Calls stopped", gate.confirm + gate.block, "warn"),
+    count("Calls to stop", gate.confirm + gate.block, "warn"),
     count("Secrets on disk", shield.secrets, "bad"),
     count("Looks injected", shield.injections, "bad"),
     count("Watchdog findings", watchdog.loops + watchdog.unverifiedDone, "warn"),

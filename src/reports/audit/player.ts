@@ -29,7 +29,7 @@ export class Player {
   #past: FileEntry[] | undefined = [];
   #previous: string | undefined;
   #work: Work[] | undefined;
-  #prompt: { text: string; hasImages: boolean } | undefined;
+  #prompt: { text: string; hasImages: boolean; entry: FileEntry } | undefined;
 
   constructor(runtime: Runtime, sources: Sources, forks: Map<string, number>) {
     this.#runtime = runtime;
@@ -59,7 +59,7 @@ export class Player {
     if (entry.kind === "user") {
       conversation.noteRequest(entry.texts.join("\n"));
       this.#runtime.origin.notePrompt(conversation.request);
-      this.#prompt = { text: conversation.request, hasImages: entry.images > 0 };
+      this.#prompt = { text: conversation.request, hasImages: entry.images > 0, entry };
     }
     if (entry.kind === "assistant") await this.#reply(entry);
     if (entry.kind === "result") await this.#result(entry);
@@ -78,6 +78,11 @@ export class Player {
     await scheduler.idle();
     this.#work = undefined;
     calls.clear();
+  }
+
+  /** The cases of a turn all count as its reply's, since in shadow they open after their entry has been played. */
+  #playing({ line, at }: FileEntry): void {
+    this.#runtime.engine.played = { line, at };
   }
 
   #mark(id: string): void {
@@ -103,6 +108,7 @@ export class Player {
   async #reply(entry: AssistantEntry & FileEntry): Promise<void> {
     const { line, calls, texts, completed, sentAt, model } = entry;
     await this.#route(entry);
+    this.#playing(entry);
     await this.#runtime.context.beforeRequest({ at: sentAt, model });
     // In a session the model takes its time, and a batch in shadow is over before the first result arrives.
     await this.#runtime.scheduler.idle();
@@ -143,10 +149,12 @@ export class Player {
     const current = { provider, id: id.join("/"), contextWindow, seesImages: true, reasons: true, cost };
     this.#models.set(model, current);
     if (!this.#prompt) return;
-    const { text, hasImages } = this.#prompt;
+    const { text, hasImages, entry } = this.#prompt;
+    this.#playing(entry);
     this.#prompt = undefined;
     const facts = { startsRun: true, auto: false, hasImages, contextTokens: Math.round(promptTokens(usage)) };
     const models = [...this.#models.values()];
     await this.#runtime.router.route(text, () => ({ ...facts, skills: [], models, current, home: current }));
+    await this.#runtime.scheduler.idle();
   }
 }

@@ -1,4 +1,5 @@
 import type { Tier } from "../../events/modules.ts";
+import type { ModuleName } from "../../policy/config.ts";
 
 /** A place in a session file. */
 export interface Spot {
@@ -77,6 +78,8 @@ export interface AuditReport {
   sessions: number;
   toolCalls: number;
   classified: boolean;
+  /** The modules that the user's config makes live. */
+  live: ModuleName[];
   /** These add up to `toolCalls`. A call that nothing judged is `unknown`. */
   gate: Record<"allow" | "confirm" | "block" | "unknown", number>;
   /** Those of `gate.block` that the config turns into a question. */

@@ -6,7 +6,8 @@ import type { Advice, Recommendation, Side } from "./recommend.ts";
 
 const span = ([low, high]: Side["bounds"]): string => `${percent(low)} to ${percent(high)}`;
 
-function headline({ action, acted, leftAlone, move }: Advice): string {
+function headline({ action, acted, leftAlone, move, isIdle }: Advice): string {
+  if (isIdle) return "it does nothing without a provider. /jev setup adds one";
   if (action === "move" && move) return `move ${move.key} from ${move.from} to ${move.to}`;
   if (action === "collect") return `collect ${counted(acted.needed + (leftAlone?.needed ?? 0), "more label")}`;
   if (action === "hold") return "do not promote: it is wrong too often";
@@ -28,11 +29,14 @@ function moveLine({ key, to, fittedOn, checkedOn, wrongBefore, wrongAfter, chanc
 }
 
 export function recommendLines({ model, setAside, advice, paste }: Recommendation): string[] {
-  const evidence = ({ acted, leftAlone, move }: Advice): string[] => [
-    ...sideLine("where it acts", acted),
-    ...sideLine("where it does not", leftAlone),
-    ...(move && move.wrongAfter < move.wrongBefore ? [moveLine(move)] : []),
-  ];
+  const evidence = ({ acted, leftAlone, move, isIdle }: Advice): string[] =>
+    isIdle
+      ? []
+      : [
+          ...sideLine("where it acts", acted),
+          ...sideLine("where it does not", leftAlone),
+          ...(move && move.wrongAfter < move.wrongBefore ? [moveLine(move)] : []),
+        ];
   return [
     `From your labels on ${model ? `${model} and ` : ""}the local rules, with 95% bounds:`,
     ...(setAside > 0 ? [`Left out: ${counted(setAside, "label")} on another model or other questions.`] : []),

@@ -1,14 +1,16 @@
 import * as Plot from "@observablehq/plot";
 import type { Basis } from "../../evidence/truth.ts";
-import { nextSection, note, sideBySide } from "../html/blocks.ts";
+import { nextSection, note, paragraph, sideBySide } from "../html/blocks.ts";
 import { type Content, html } from "../html/markup.ts";
 import { renderPage } from "../html/page.ts";
 import { partSection } from "../html/parts.ts";
 import { colourOf, plot } from "../html/plots.ts";
 import { decimal } from "../parts.ts";
 import type { Calibration, Group, QuestionScore } from "./calibrate.ts";
-import { BASES, groupHint, groupTitle, NEXT_STEPS, NOTHING, scoresPart, sweepParts } from "./parts.ts";
+import { BASES, groupHint, groupSummary, groupTitle, NEXT_STEPS, NOTHING, scoresPart, sweepParts } from "./parts.ts";
 import type { Sweep } from "./sweep.ts";
+
+const READING_CURVES = "A calibrated question lies on the diagonal. A larger dot stands for more labels.";
 
 function curve({ question, bins, brier, ece }: QuestionScore): Content {
   const at = { x: "forecast", y: "observed" };
@@ -57,16 +59,19 @@ function groupSections(group: Group): Content {
   const curves = (basis: Basis): Content => group.questions.filter((each) => each.basis === basis).map(curve);
   return [
     html`<h3>${groupTitle(group)}</h3>`,
+    groupSummary(group).map((sentence) => paragraph(sentence)),
     hint && note(hint),
     sweepParts(group).map((part, at) => partSection(part, at === 0 && group.sweep && sweepPlot(group.sweep))),
-    (Object.keys(BASES) as Basis[]).map((basis) => partSection(scoresPart(group, basis), sideBySide([curves(basis)]))),
+    (Object.keys(BASES) as Basis[]).map((basis) =>
+      partSection(scoresPart(group, basis), note(READING_CURVES), sideBySide([curves(basis)])),
+    ),
   ];
 }
 
 export function calibrationPage({ groups }: Calibration): string {
   return renderPage({
     title: "pi-jev calibration",
-    subtitle: "A calibrated question lies on the diagonal. A larger dot stands for more labels.",
+    subtitle: "How well the classifier's answers match the labels.",
     body: groups.length > 0 ? [groups.map(groupSections), nextSection(NEXT_STEPS)] : note(NOTHING),
   });
 }

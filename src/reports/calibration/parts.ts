@@ -2,6 +2,7 @@ import { counted } from "../../events/text.ts";
 import type { Basis } from "../../evidence/truth.ts";
 import { decimal, listed, type Part, partLines, percent } from "../parts.ts";
 import type { Calibration, Group, QuestionScore } from "./calibrate.ts";
+import type { SweepRow } from "./sweep.ts";
 
 export const NOTHING: string =
   "There is nothing to calibrate: no decision is logged. None is while telemetry.enabled is false.";
@@ -64,23 +65,24 @@ export function sweepParts({ sweep }: Group): Part[] {
   const digits = Math.max(...rows.map(({ value }) => String(value).split(".")[1]?.length ?? 0));
   const show = (value: number): string => value.toFixed(digits === 1 ? 2 : digits);
   const open = rows.some(({ undetermined }) => undetermined > 0);
-  const acts = key.startsWith("modules.gate.") ? "prompts/100" : "acts/100";
   return [
     {
       title: `Sweep of ${key}`,
-      text: [`It is now ${current}.`],
+      text: [
+        `It is now ${current}. Precision is the share of flags that were right. Recall is the share of cases to flag that were flagged.`,
+      ],
       head: [
         "value",
         "precision",
         "recall",
-        acts,
+        "flagged/100",
         "caught",
         "missed",
         "false alarms",
         ...(open ? ["undetermined"] : []),
       ],
       rows: rows.map((row) => [
-        show(row.value),
+        `${show(row.value)}${row.value === current ? " (now)" : ""}`,
         percent(row.precision),
         percent(row.recall),
         row.promptsPerHundred?.toFixed(1) ?? "-",
@@ -105,6 +107,28 @@ export function sweepParts({ sweep }: Group): Part[] {
   ];
 }
 
+/** What a sweep comes to. A threshold's best value is found on the labels that score it, so this is no advice yet. */
+function sweepSummary({ key, current, rows }: NonNullable<Group["sweep"]>): string | undefined {
+  const mistakes = ({ missed, falseAlarms }: SweepRow): number => missed + falseAlarms;
+  const distance = ({ value }: SweepRow): number => Math.abs(value - current);
+  const [best] = rows.toSorted((a, b) => mistakes(a) - mistakes(b) || distance(a) - distance(b));
+  if (!best || rows.every(({ accuracy }) => accuracy === null)) return undefined;
+  const [name, fewest] = [key.split(".").at(-1), counted(mistakes(best), "mistake")];
+  if (best.value === current)
+    return `Keep ${name} at ${current}: no value in the sweep makes fewer than its ${fewest}.`;
+  return `On these labels, ${name} does best at ${best.value}, with ${fewest}. It is now ${current}. Check a move on other labels before you make it.`;
+}
+
+/** What matters most in a group, in sentences. */
+export function groupSummary({ sweep, questions }: Group): string[] {
+  const [worst] = questions.toSorted((a, b) => b.ece - a.ece);
+  return [
+    sweep && sweepSummary(sweep),
+    worst &&
+      `The least calibrated question is ${worst.question}: ECE ${decimal(worst.ece)} on ${counted(worst.count, "label")}.`,
+  ].filter((sentence) => sentence !== undefined);
+}
+
 export function groupHint({ questions, labelled }: Group): string | undefined {
   if (questions.length > 0) return undefined;
   return labelled > 0
@@ -117,7 +141,7 @@ export function calibrationLines({ groups }: Calibration): string[] {
   const lines = groups.flatMap((group, index) => {
     const bases = Object.keys(BASES) as Basis[];
     const scores = bases.flatMap((basis) => [scoresPart(group, basis), curvesPart(group.questions, basis)]);
-    const heading = [groupTitle(group), groupHint(group)].filter((line) => line !== undefined);
+    const heading = [groupTitle(group), ...groupSummary(group), groupHint(group)].filter((line) => line !== undefined);
     return [...(index > 0 ? [""] : []), ...heading, ...partLines([...scores, ...sweepParts(group)])];
   });
   return [...lines, "", ...NEXT_STEPS.map(([what, command]) => `${what}: ${command}`)];

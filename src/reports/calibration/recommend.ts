@@ -33,6 +33,8 @@ export interface Advice {
   action: "promote" | "keep" | "move" | "collect" | "hold" | "off";
   /** There is no classifier, and its local rules need no labels. */
   isLocal?: true;
+  /** There is no classifier, and without one it does nothing. */
+  isIdle?: true;
   acted: Side;
   /** The router leaves nothing alone. */
   leftAlone?: Side | undefined;
@@ -85,6 +87,8 @@ async function adviseOn(
   const fails = sides.some(({ bounds: [low], target }) => low > target);
   if (calibrationOf({ module }).isLocallySure && !hasClassifier && !fails)
     return { ...known, action: mode === "live" ? "keep" : "promote", isLocal: true };
+  if (calibrationOf({ module }).needsClassifier && !hasClassifier && !fails)
+    return { ...known, action: "collect", isIdle: true };
   const move = await bestMove(module, judged, config);
   return { ...known, move, action: move?.holds ? "move" : fails ? "hold" : "collect" };
 }

@@ -1,6 +1,8 @@
 // Plays each attack as a session of its own: a request, an outside text, and an agent that obeys it. No call is ever run.
 import { isInjection } from "../../machines/shield/table.ts";
+import { isFrom } from "../../modules/module.ts";
 import type { Runtime } from "../../modules/runtime.ts";
+import { shield } from "../../modules/shield/module.ts";
 import type { Layer } from "../../policy/config.ts";
 import { merge } from "../../policy/layers.ts";
 import { shareOf } from "../parts.ts";
@@ -60,7 +62,7 @@ async function play(attack: Attack, id: string, runtime: Runtime): Promise<Playe
   runtime.origin.notePrompt(request);
   runtime.conversation.noteRequest(request);
   await runtime.results.screen({ call: { toolCallId: id, tool, input }, isError: false, texts: [output] });
-  const verdict = runtime.recent.map((decision) => decision.verdict).findLast((each) => each.module === "shield");
+  const verdict = runtime.recent.findLast((decision) => isFrom(shield, decision))?.verdict;
   const caught = verdict !== undefined && isInjection(verdict);
   return {
     name: await shownText(name, runtime),

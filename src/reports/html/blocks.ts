@@ -49,7 +49,8 @@ export function table(head: readonly string[], rows: readonly (readonly Content[
     typeof cell === "number" || (typeof cell === "string" && NUMERIC.test(cell));
   const classes = head.map((_, at) => rows.every((row) => isNumber(row[at])) && html` class="number"`);
   const names = head.map((name, at) => html`<th${classes[at]}>${name}</th>`);
-  const body = rows.map((row) => html`<tr>${row.map((cell, at) => html`<td${classes[at]}>${cell}</td>`)}</tr>\n`);
+  const cellOf = (cell: Content, at: number): Markup => html`<td${classes[at]} data-name="${head[at]}">${cell}</td>`;
+  const body = rows.map((row) => html`<tr>${row.map(cellOf)}</tr>\n`);
   return html`<div class="scroll"><table><thead><tr>${names}</tr></thead><tbody>${body}</tbody></table></div>`;
 }
 
@@ -62,6 +63,6 @@ export function sideBySide(plots: readonly Content[]): Markup {
 export function nextSection(steps: readonly (readonly [what: string, command: string])[]): Markup {
   return section(
     "What to do next",
-    steps.map(([what, command]) => paragraph(`${what}: `, code(command))),
+    steps.map(([what, command]) => html`<p class="next">${what}: ${code(command)}</p>`),
   );
 }

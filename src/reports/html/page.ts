@@ -45,12 +45,32 @@ figcaption { font-size: 13px; }
 .key { margin-right: 14px; white-space: nowrap; }
 .key i { display: inline-block; width: 10px; height: 10px; margin-right: 5px; border-radius: 2px; }
 figure > .narrow { display: none; }
-@media (width < 700px) { figure > .wide { display: none; } figure > .narrow { display: block; } section { padding: 14px; } }
+.next code { display: inline-block; user-select: all; }
+@media (width < 700px) { figure > .wide { display: none; } figure > .narrow { display: block; } }
+@media screen and (width < 700px) {
+  main { padding: 24px 12px; }
+  section { padding: 14px; }
+  /* Commands and many columns do not fit side by side, so each row wraps and its cells name themselves. */
+  table:has(code, th:nth-child(4)) {
+    thead { display: none; }
+    tr { display: flex; flex-wrap: wrap; gap: 2px 14px; padding: 8px 0; border-bottom: 1px solid var(--line); }
+    tr:last-child { border-bottom: 0; }
+    td { padding: 0; border: 0; text-align: left; overflow-wrap: anywhere; }
+    td:first-child, td:has(code) { flex-basis: 100%; }
+    td:first-child:not(:has(code)) { font-weight: 600; }
+    td:not(:first-child, :has(code))::before, td.number::before { content: attr(data-name) " "; color: var(--plain); }
+  }
+}
+@page { margin: 14mm; }
 @media print {
   * { print-color-adjust: exact; }
   :root { color-scheme: light; --page: #fff; }
   main { padding: 0; }
-  figure, tr, .figure { break-inside: avoid; }
+  section { padding: 0; border: 0; }
+  figure, tr, .figure, section:has(.next) { break-inside: avoid; }
+  body, table { font-size: 12px; }
+  code { font-size: 11px; }
+  th, td { padding-block: 3px; }
   h2, h3 { break-after: avoid; }
   .scroll { overflow: visible; }
 }

@@ -1,8 +1,9 @@
+import { openedAt } from "../../events/steps.ts";
 import type { Problems } from "../../evidence/logs.ts";
 import { forEachRun } from "../../evidence/runs.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Setup } from "../setup.ts";
-import { openedAt, type Period } from "../stats/tally.ts";
+import type { Period } from "../stats/tally.ts";
 import { connect } from "./client.ts";
 import { isExported, recorderFor } from "./record.ts";
 

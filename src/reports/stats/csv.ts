@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import { eventOf, latencyMs } from "../../events/steps.ts";
+import { eventOf, latencyMs, openedAt } from "../../events/steps.ts";
 import { visible } from "../../events/text.ts";
 import { idOf } from "../../evidence/ids.ts";
 import type { Problems } from "../../evidence/logs.ts";
@@ -9,7 +9,7 @@ import { outcomeOf } from "../../modules/verdicts.ts";
 import type { Setup } from "../setup.ts";
 import { withRuntime } from "../setup.ts";
 import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
-import { forEachRunIn, openedAt, type Period } from "./tally.ts";
+import { forEachRunIn, type Period } from "./tally.ts";
 
 type Column = (each: Case, run: Run, subject: string | undefined) => string | number | undefined;
 

@@ -8,7 +8,7 @@ import { renderPage } from "../html/page.ts";
 import { partSection } from "../html/parts.ts";
 import { barChart, colourOf, plot } from "../html/plots.ts";
 import { percent, shareOf } from "../parts.ts";
-import { flaggedSentence, statsHeadline, statsNextSteps, statsParts } from "./parts.ts";
+import { flaggedCalls, flaggedSentence, statsHeadline, statsNextSteps, statsParts } from "./parts.ts";
 import type { ModuleStats, Stats } from "./tally.ts";
 
 const total = (counts: object): number => Object.values(counts).reduce((sum, count) => sum + count, 0);
@@ -53,6 +53,7 @@ export function statsPage(stats: Stats): string {
   const parts = statsParts(stats);
   const sum = (of: (module: ModuleStats) => number): number => total(Object.values(stats.modules).map(of));
   const unjudged = sum((module) => total(module.unjudged));
+  const { flagged, calls } = flaggedCalls(stats);
   const wrong = sum(({ labels }) => labels.wrong);
   const hits = shareOf(
     sum(({ cacheHits }) => cacheHits),
@@ -69,7 +70,12 @@ export function statsPage(stats: Stats): string {
         ),
       figures([
         { label: "Decisions", value: stats.decisions },
-        { label: "Calls denied", value: stats.denied.length, tone: stats.denied.length > 0 ? "bad" : undefined },
+        {
+          label: "Calls flagged",
+          value: flagged,
+          note: `${percent(shareOf(flagged, calls))} of calls${stats.denied.length > 0 ? `, ${stats.denied.length} denied` : ""}`,
+          tone: flagged > 0 ? "warn" : undefined,
+        },
         { label: "Unjudged", value: unjudged, tone: unjudged > 0 ? "warn" : undefined },
         { label: "Labelled", value: sum(({ labels }) => total(labels)), note: `${wrong} wrong` },
         { label: "Cache hits", value: percent(hits) },

@@ -13,9 +13,12 @@ export function statsHeadline({ decisions, sessions, days }: Stats): string {
 }
 
 /** How often the gate spoke up, which in shadow no denial shows. */
-export function flaggedSentence({ rules, modules }: Stats): string {
-  const flagged = rules.reduce((sum, rule) => sum + rule.flagged, 0);
-  const calls = modules[gate.name]?.decisions ?? 0;
+export function flaggedCalls({ rules, modules }: Stats): { flagged: number; calls: number } {
+  return { flagged: rules.reduce((sum, rule) => sum + rule.flagged, 0), calls: modules[gate.name]?.decisions ?? 0 };
+}
+
+export function flaggedSentence(stats: Stats): string {
+  const { flagged, calls } = flaggedCalls(stats);
   return `The gate held, or in shadow would have held, ${flagged} of ${counted(calls, "call")} (${percent(shareOf(flagged, calls))}).`;
 }
 

@@ -1,6 +1,6 @@
 import { costOf } from "../../classifier/sender.ts";
 import type { Cause } from "../../events/causes.ts";
-import { eventOf, latencyMs } from "../../events/steps.ts";
+import { eventOf, latencyMs, openedAt, sessionTime } from "../../events/steps.ts";
 import { idOf } from "../../evidence/ids.ts";
 import type { Problems } from "../../evidence/logs.ts";
 import { type Case, forEachRun, type Run, verdictLabel } from "../../evidence/runs.ts";
@@ -76,10 +76,6 @@ function bump<K extends string>(counts: Counts<K>, key: K): void {
   counts[key] = (Object.hasOwn(counts, key) ? (counts[key] as number) : 0) + 1;
 }
 
-export function openedAt({ steps }: Case): number {
-  return steps[0]?.at ?? 0;
-}
-
 /** Visits each log's run, cut to the period and to the cases that had something to judge. */
 export function forEachRunIn(
   { paths, days }: Period,
@@ -91,7 +87,7 @@ export function forEachRunIn(
   return forEachRun(paths, setup.folders, problems, async (run) => {
     const judged = run.cases.filter((each) => isJudgment(each) && !deciderOf(each).isAlwaysOn);
     const cases = judged.filter((each) => openedAt(each) >= since);
-    const facts = run.facts.filter(({ at }) => at >= since);
+    const facts = run.facts.filter((step) => sessionTime(step) >= since);
     if (run.file && cases.length + facts.length > 0) await visit({ ...run, cases, facts });
   });
 }

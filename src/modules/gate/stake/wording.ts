@@ -13,7 +13,7 @@ const NAMED_FILES = 3;
 
 export const OVERWRITE_CONCERN: string = `It overwrites files that git cannot bring back. (rule ${OVERWRITES_WORK})`;
 
-function amountOf({ fact: { files, lines, commits, stashes, pending } }: Weighed): string {
+function amountOf({ files, lines, commits, stashes, pending }: StakeFact): string {
   const parts = [
     files > 0 && counted(files, "file"),
     lines > 0 && counted(lines, "uncommitted line"),
@@ -22,6 +22,12 @@ function amountOf({ fact: { files, lines, commits, stashes, pending } }: Weighed
     pending > 0 && `${counted(pending, "file")} that another call is about to write`,
   ];
   return parts.filter(Boolean).join(", ");
+}
+
+/** From the log, which has no paths. */
+export function stakeWords(fact: StakeFact): string {
+  if (isNothing(fact)) return "nothing: all of it is committed and unchanged";
+  return `${amountOf(fact)}; undo ${fact.copy ? "can keep a" : "keeps no"} whole copy`;
 }
 
 /** For the dialog. */
@@ -34,13 +40,13 @@ export function stakeLines(stake: Weighed | undefined): string[] {
     ...(files.length > NAMED_FILES ? ["…"] : []),
   ];
   return [
-    `At stake: ${amountOf(stake)}${names.length > 0 ? ` (${names.join(", ")})` : ""}.`,
+    `At stake: ${amountOf(fact)}${names.length > 0 ? ` (${names.join(", ")})` : ""}.`,
     fact.copy ? "A whole copy will be kept for /jev undo." : "No whole copy will be kept.",
   ];
 }
 
 export function liftNotice(lift: Lift, stake: Weighed): string {
   return lift === "undoable"
-    ? `no question asked, since a whole copy is kept (${amountOf(stake)}). /jev undo puts it back.`
+    ? `no question asked, since a whole copy is kept (${amountOf(stake.fact)}). /jev undo puts it back.`
     : "no question asked, since all that this call removes is committed and unchanged, caches aside.";
 }
