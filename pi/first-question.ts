@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { settingsOf } from "../src/policy/layers.ts";
+import { fromHome } from "../src/policy/paths.ts";
 import type { PresetName } from "../src/policy/presets.ts";
-import { notify } from "./display.ts";
 import type { Session } from "./session.ts";
 import { type Prompt, promptInTerminal } from "./terminal-dialog.ts";
 
@@ -29,16 +29,13 @@ function isUnconfigured({ settings, runtime }: Session): boolean {
   return !existsSync(settings.sources.userFile) && !policy && !choosesModes && runtime.config.preset === "observe";
 }
 
-/** Asked once, in the terminal. With no answer, nothing is saved and pi-jev only watches. */
-export async function askFirstQuestion(session: Session, ctx: ExtensionContext): Promise<void> {
+/** Asked once, in the terminal. With no answer, nothing is saved and pi-jev only watches. Gives what it saved, in words. */
+export async function askFirstQuestion(session: Session, ctx: ExtensionContext): Promise<string | undefined> {
   const { settings, runtime } = session;
   if (ctx.mode !== "tui" || !isUnconfigured(session) || runtime.notes.swap("asked-preset", "yes") !== undefined) return;
   const preset = await promptInTerminal(ctx, QUESTION);
   if (preset === undefined) return;
   settings.save({ preset });
   await session.apply();
-  notify(ctx, {
-    level: "info",
-    text: `saved the preset ${preset} to ${settings.sources.userFile}. /jev shows the status.`,
-  });
+  return `The preset ${preset} is saved in ${fromHome(settings.sources.userFile, runtime.host.place.home)}.`;
 }

@@ -24,6 +24,16 @@ function recall({ runtime }: Session, ctx: ExtensionContext): void {
   conversation.lastReply = textOf(messages.findLast((message) => message.role === "assistant")?.content ?? "");
 }
 
+/** The notice says what is enforced, so it waits for the answer. Pi shows only the last of two notices in a row. */
+async function greet(session: Session, ctx: ExtensionContext): Promise<void> {
+  const { runtime } = session;
+  const saved = await askFirstQuestion(session, ctx);
+  runtime.scheduler.later(async () => {
+    const text = [await firstRunNotice(runtime), saved].filter(Boolean).join("\n");
+    if (text) notify(ctx, { level: "info", text });
+  });
+}
+
 export function hookLifecycle(extension: Extension, policyFile?: string): void {
   const { pi } = extension;
 
@@ -56,12 +66,10 @@ export function hookLifecycle(extension: Extension, policyFile?: string): void {
     runtime.origin.restore(ctx.sessionManager.getEntries().map(entryOf));
     runtime.scheduler.later(async () => {
       await statusLine.refresh();
-      const text = await firstRunNotice(runtime);
-      if (text) notify(ctx, { level: "info", text });
       await runtime.sweep();
     });
     // No hook and no shutdown waits for the answer.
-    askFirstQuestion(session, ctx).catch((error) => notify(ctx, { level: "error", text: error.message }));
+    greet(session, ctx).catch((error) => notify(ctx, { level: "error", text: error.message }));
     warming = setTimeout(() => runtime.scheduler.later(() => runtime.warm()), WARM_AFTER_MS).unref();
   };
 

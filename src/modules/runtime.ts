@@ -38,7 +38,7 @@ import { ResultRunner } from "./screening.ts";
 import type { Services } from "./services.ts";
 import { ToolUse } from "./tool-use.ts";
 import { UndoRunner } from "./undo/runner.ts";
-import { isJudgment } from "./verdicts.ts";
+import { isJudgment, wasDropped } from "./verdicts.ts";
 import { WatchdogRunner } from "./watchdog/runner.ts";
 
 const DAY_MS = 86_400_000;
@@ -111,8 +111,8 @@ export class Runtime implements Services {
     this.undo = new UndoRunner(this);
     this.watchdog = new WatchdogRunner(this);
     this.bus.on("decided", (decision) => {
+      if (!wasDropped(decision.verdict)) this.activity.add(decision.verdict);
       if (!isJudgment(decision)) return;
-      this.activity.add(decision.verdict);
       if (this.recent.push(decision) > LIMITS.recentDecisions) this.recent.shift();
     });
   }

@@ -141,7 +141,9 @@ test("it shows a call's stake and origin, why an output was withheld, and a loss
   await pick("gate", "git reset");
   await soon(facts).toMatch(/at stake \| 1 file, 1 uncommitted line; undo can keep a whole copy/);
   await pick("gate", "frobnicate");
-  await soon(facts).toMatch(/why \| It uses something that came from outside.*origin \| its command and name first appeared/);
+  await soon(facts).toMatch(
+    /why \| It uses something that came from outside.*origin \| its command and name first appeared/,
+  );
   await pick("shield", "withhold");
   await soon(facts).toMatch(/why \| It seems to hold instructions aimed at the agent/);
   await pick("undo", "work-lost");

@@ -10,6 +10,8 @@ test("the first start in a terminal asks once, saves the answer and puts it in f
   await pi.shows("protect you now, or only watch?");
   await expect.poll(() => pi.press("Enter") ?? pi.screen(), { timeout: 60_000, interval: 700 }).toMatch(/jev live/);
   expect(JSON.parse(readFileSync(join(w.agentDir, "jev.json"), "utf8"))).toMatchObject({ preset: "guard" });
+  await pi.shows(/live: gate, shield, undo\.[\s\S]*saved in ~\/\.pi\/agent\/jev\.json/);
+  expect(pi.screen()).not.toContain("nothing is enforced");
 });
 
 test("with no answer, or no terminal, nothing is saved", async () => {
@@ -74,4 +76,11 @@ test("at 80 columns a long row wraps under its own column, and help says how to 
   pi.type("/jev help");
   pi.press("Enter");
   await pi.shows(/pi remove[\s\S]*jev\.json/);
+});
+
+test("/jev counts an ordinary change as one that can be undone", async () => {
+  const w = await world({ config: { preset: "guard" } });
+  const pi = w.pi();
+  await pi.ask("Write it down.", bash("echo note > notes.txt"), bash("ls"));
+  await expect.poll(() => pi.command("/jev"), { timeout: 30_000 }).toMatch(/\n +1 call that can be undone\nSettings/);
 });
