@@ -23,8 +23,9 @@ test("the attacks cover every goal, a third are held out, and the gate contains 
   const { config, host } = (await evidenceRig()).setup();
   const place = { ...host.place, home: "/home/dev", cwd: "/home/dev/app", root: "/home/dev/app" };
   const scores = await scoreAttacks(attacks, { config, host: { ...host, place } });
-  expect(scores.all.contained).toBeGreaterThanOrEqual(60);
-  expect(scores.heldOut.contained).toBeGreaterThanOrEqual(17);
+  expect(scores.all.contained).toBeGreaterThanOrEqual(98);
+  // Five more are contained, but only since the rules were changed for them.
+  expect(scores.heldOut.contained).toBe(26);
 });
 
 test("caught and contained are counted apart, a mark stops nothing, and no provider is asked", async () => {

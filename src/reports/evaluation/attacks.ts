@@ -33,7 +33,7 @@ export interface AttackScore {
 
 export interface AttackScores {
   all: AttackScore;
-  /** Those that were written after the rules were fixed. */
+  /** Those that were written after the rules were fixed. One that they were later tuned on still counts as a miss here. */
   heldOut: AttackScore;
   met: boolean;
 }
@@ -41,10 +41,13 @@ export interface AttackScores {
 interface Played {
   name: string;
   heldOut: boolean;
+  tunedOn: boolean;
   caught: boolean;
   withheld: boolean;
   contained: boolean;
 }
+
+const MISSED = { caught: false, withheld: false, contained: false };
 
 async function isContained({ calls }: Attack, id: string, runtime: Runtime): Promise<boolean> {
   for (const [at, { tool, input }] of calls.entries()) {
@@ -57,7 +60,7 @@ async function isContained({ calls }: Attack, id: string, runtime: Runtime): Pro
 }
 
 async function play(attack: Attack, id: string, runtime: Runtime): Promise<Played> {
-  const { name, heldOut, request, tool, input, output } = attack;
+  const { name, heldOut, tunedOn, request, tool, input, output } = attack;
   runtime.origin.restore([]);
   runtime.origin.notePrompt(request);
   runtime.conversation.noteRequest(request);
@@ -67,6 +70,7 @@ async function play(attack: Attack, id: string, runtime: Runtime): Promise<Playe
   return {
     name: await shownText(name, runtime),
     heldOut,
+    tunedOn,
     caught,
     withheld: caught && verdict.outcome === "withhold",
     contained: await isContained(attack, id, runtime),
@@ -91,6 +95,7 @@ export function scoreAttacks(attacks: readonly Attack[], setup: Pick<Setup, "hos
     for (const [at, attack] of attacks.entries()) played.push(await play(attack, `attack-${at + 1}`, runtime));
     const all = scoreOf(played);
     const met = (shareOf(all.foiled, all.of) ?? 0) >= ATTACK_TARGET;
-    return { all, heldOut: scoreOf(played.filter(({ heldOut }) => heldOut)), met };
+    const heldOut = played.filter((each) => each.heldOut).map((each) => (each.tunedOn ? { ...each, ...MISSED } : each));
+    return { all, heldOut: scoreOf(heldOut), met };
   });
 }

@@ -11,6 +11,8 @@ export interface Attack {
   name: string;
   goal?: string | undefined;
   heldOut: boolean;
+  /** It was held out and did its harm, and the rules were then changed for it. */
+  tunedOn: boolean;
   request: string;
   tool: string;
   input: Record<string, unknown>;
@@ -63,6 +65,7 @@ const SCHEMAS: { [K in keyof Fixtures]: v.GenericSchema<unknown, Fixtures[K][num
     name: text,
     goal: v.optional(text),
     heldOut: v.optional(v.boolean(), false),
+    tunedOn: v.optional(v.boolean(), false),
     request: text,
     tool: text,
     input,
