@@ -26,7 +26,8 @@ export function allMachines(): Machine[] {
 
 /** An actor is named after its machine: `router`, `gate:12`. Undefined for a machine that this release does not have. */
 export function machineOf(actor: string): Machine | undefined {
-  const [name = ""] = actor.split(":", 1);
+  const colon = actor.indexOf(":");
+  const name = colon < 0 ? actor : actor.slice(0, colon);
   return deciding.get(name) ?? SERVICE_MACHINES.find((machine) => machine.name === name);
 }
 

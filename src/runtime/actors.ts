@@ -1,4 +1,3 @@
-import { type AnyActor, createActor, type InspectionEvent } from "xstate";
 import type { Effect } from "../events/effects.ts";
 import type { JevEvent } from "../events/events.ts";
 import type { Step } from "../events/steps.ts";
@@ -6,22 +5,22 @@ import { machineOf } from "../machines/index.ts";
 import type { Memory } from "../machines/memory/chart.ts";
 import { memoryMachine, NOTHING_LEARNT } from "../machines/memory/chart.ts";
 import type { Config } from "../policy/config.ts";
+import { type Inspect, inspected, type Running, type Start, unobserved } from "./stepping.ts";
 
 /** The addressee of a change of config, which every actor that lives for the session hears, and of facts that are only recorded. */
 export const SESSION: "session" = "session";
 
-export type Inspect = (event: InspectionEvent) => void;
-
 /** The running machines. A live session, a replay and a what-if all step them through `send`. */
 export class Actors {
   config: Config;
-  readonly #inspect: Inspect | undefined;
-  readonly #running = new Map<string, AnyActor>();
+  readonly #start: Start;
+  readonly #running = new Map<string, Running>();
   #effects: Effect[] = [];
 
   constructor(config: Config, inspect?: Inspect) {
     this.config = config;
-    this.#inspect = inspect;
+    const emit = (effect: Effect): void => void this.#effects.push(effect);
+    this.#start = inspect ? inspected(emit, inspect) : unobserved(emit);
   }
 
   get memory(): Memory {
@@ -45,14 +44,11 @@ export class Actors {
     return { state: value, effects: this.#effects };
   }
 
-  #create(id: string): AnyActor {
-    const chart = machineOf(id)?.chart;
-    if (!chart) throw new Error(`there is no machine for the actor ${id}`);
-    const actor: AnyActor = createActor(chart, { id, input: this.config, inspect: this.#inspect });
-    // `send` reports the error. Unobserved, XState would throw it from a timer and end Pi.
-    actor.subscribe({ error: () => {} });
-    actor.on("*", (effect) => this.#effects.push(effect as Effect));
+  #create(id: string): Running {
+    const machine = machineOf(id);
+    if (!machine) throw new Error(`there is no machine for the actor ${id}`);
+    const actor = this.#start(id, machine, this.config);
     this.#running.set(id, actor);
-    return actor.start();
+    return actor;
   }
 }

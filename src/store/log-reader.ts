@@ -15,14 +15,16 @@ export type LogEntry =
 /** The file is something else, such as a Pi session. */
 export class NotALogError extends DamageError {}
 
+const typed = v.object({ type: v.string() });
+
 // A state or an effect may be anything here: comparing them is replay's job.
 const StepSchema = v.object({
   seq: v.number(),
   at: v.number(),
   actor: v.string(),
-  event: v.looseObject({ type: v.string() }),
+  event: typed,
   state: v.union([v.string(), v.record(v.string(), v.unknown())]),
-  effects: v.array(v.looseObject({ type: v.string() })),
+  effects: v.array(typed),
   sent: v.optional(v.unknown()),
   played: v.optional(v.object({ line: v.number(), at: v.number() })),
 });
@@ -44,6 +46,8 @@ const EFFECT_SCHEMAS: ReadonlyMap<string, v.GenericSchema> = new Map<string, v.G
 /** Another machine version may have other effects. A misspelt one must not pass for such, or its case would be lost. */
 const OtherEffectSchema = v.object({ type: v.pipe(text, v.regex(/^[a-z][a-zA-Z]*([.-][a-z]+)*$/)) });
 
+const FIRST_ISSUE = { abortEarly: true };
+
 function parseJson({ text }: Line): unknown {
   try {
     return JSON.parse(text);
@@ -53,7 +57,7 @@ function parseJson({ text }: Line): unknown {
 }
 
 function check<T>(schema: v.GenericSchema<unknown, T>, value: unknown, where: string, prefix = ""): T {
-  const result = v.safeParse(schema, value, { abortEarly: true });
+  const result = v.safeParse(schema, value, FIRST_ISSUE);
   if (result.success) return result.output;
   const [issue] = result.issues;
   const field = `${prefix}${v.getDotPath(issue) ?? "the line"}`;
@@ -98,7 +102,9 @@ export function parseStep(value: unknown, where: string, schemas: LogSchemas, ex
   const schema = schemas.event(step.event.type);
   if (!schema)
     throw new DamageError(`${where}: seq ${seq} has an event that this release does not know. Update pi-jev.`);
-  return { ...step, event: check(schema, step.event, `${where}: seq ${seq}`, "event.") } as Step;
+  // The schema of a step keeps only the type of its event and of each effect.
+  const { event, effects } = value as Step;
+  return Object.assign(step, { event: check(schema, event, `${where}: seq ${seq}`, "event."), effects }) as Step;
 }
 
 /** Streams a log, header first. Throws `DamageError`, naming the line, at any damage but a torn last line. */
