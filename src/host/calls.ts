@@ -30,7 +30,7 @@ export type Action = (typeof ACTIONS)[keyof typeof ACTIONS];
 
 /** Whether a call is to a built-in tool that does one of these. */
 export function does({ tool }: Named, ...actions: Action[]): boolean {
-  return Object.entries(ACTIONS).some(([name, action]) => name === tool && actions.includes(action));
+  return Object.hasOwn(ACTIONS, tool) && actions.includes(ACTIONS[tool as keyof typeof ACTIONS]);
 }
 
 export const BASH: "bash" = "bash";

@@ -1,6 +1,7 @@
 // Each pattern starts at a literal or a boundary and has bounded repeats, so that it runs in linear time.
 import type { MaskClass } from "../../events/modules.ts";
 import { Keywords } from "../prefilter/keywords.ts";
+import { linesWith } from "../prefilter/places.ts";
 import type { Span } from "./spans.ts";
 import { isCamelCase, isLocation, isPlaceholder, isReference, looksRandom } from "./values.ts";
 
@@ -9,6 +10,8 @@ export interface Pattern {
   /** With the flag `g`. With `d` too, the last group that matched, if there is one, is what gets masked. */
   regex: RegExp;
   accepts?(value: string): boolean;
+  /** For a pattern with common keywords that keeps to one line: a rare character of every match. Other lines are skipped. */
+  mark?: string;
 }
 
 /** The patterns that can match a text. */
@@ -95,8 +98,8 @@ export const contextPatternsFor: PatternsFor = prefiltered([
   { kind: "password", regex: /echo ["']?[\w.$-]{1,64}:([^\s"']{1,256})["']? ?\| ?(?:sudo )?chpasswd|chpasswd (?:<<< ?["']?|<<-? ?["']?\w{1,20}["']?\r?\n)[\w.$-]{1,64}:([^\s"']{1,256})/dg, accepts: isPassword },
   { kind: "secret", regex: new RegExp(String.raw`--from-literal[= ](?<=create secret (?:[^\n]|\\\r?\n){0,600})(?:[\w.-]{1,64}=${ARGUMENT}|["'][\w.-]{1,64}=([^\n"']{1,256}))`, "dg"), accepts: (value) => isPassword(value) && /\d/.test(value) && /[a-z]/i.test(value) },
   // Addresses with a secret in them.
-  { kind: "url-password", regex: /:\/\/[^\s:/"'<>[]{0,128}:([^\s/"<>|]{1,256}|(?<=\/\/\w{1,64}:)(?!\d+\/)[\w+]{1,64}\/[\w+/=]{1,128}(?<!\/))@(?=[\w[$])/dg, accepts: isUrlPassword },
-  { kind: "url-password", regex: /:\/\/([\w-]{20,256})@(?=\w)/dg, accepts: looksRandom },
+  { kind: "url-password", regex: /:\/\/[^\s:/"'<>[]{0,128}:([^\s/"<>|]{1,256}|(?<=\/\/\w{1,64}:)(?!\d+\/)[\w+]{1,64}\/[\w+/=]{1,128}(?<!\/))@(?=[\w[$])/dg, accepts: isUrlPassword, mark: "@" },
+  { kind: "url-password", regex: /:\/\/([\w-]{20,256})@(?=\w)/dg, accepts: looksRandom, mark: "@" },
   { kind: "webhook", regex: /\/IncomingWebhook\/([\w/-]{32,256})/dg, accepts: looksRandom },
   { kind: "webhook", regex: /hooks\.zapier\.com\/hooks\/catch\/\d{1,12}\/(\w{5,64})/dg, accepts: isPassword },
   { kind: "api-key", regex: /\.(?:infura\.io|alchemy(?:api)?\.(?:com|io)|quiknode\.pro|ankr\.com|chainstack\.com|getblock\.io|blastapi\.io)\/(?:\w{1,16}\/){0,2}([\w-]{20,128})/dg, accepts: looksRandom },
@@ -123,11 +126,13 @@ export const contextPatternsFor: PatternsFor = prefiltered([
   { kind: "fragment", regex: /\.\.\. \[truncated\](?<=([\w+/=.-]{12,500})\.\.\. \[truncated\])/dg, accepts: looksRandom },
 ]);
 
-export function patternSpans(text: string, { kind, regex, accepts }: Pattern, maskClass: MaskClass): Span[] {
+export function patternSpans(text: string, { kind, regex, accepts, mark }: Pattern, maskClass: MaskClass): Span[] {
   const spans: Span[] = [];
-  for (let match = regex.exec(text); match; match = regex.exec(text)) {
-    const [start, end] = match.indices?.findLast((range) => range !== undefined) ?? [match.index, regex.lastIndex];
-    if (accepts?.(text.slice(start, end)) ?? true) spans.push({ start, end, kind, class: maskClass });
+  for (const [part, offset] of mark ? linesWith(text, mark) : [[text, 0] as const]) {
+    for (let match = regex.exec(part); match; match = regex.exec(part)) {
+      const [start, end] = match.indices?.findLast((range) => range !== undefined) ?? [match.index, regex.lastIndex];
+      if (accepts?.(part.slice(start, end)) ?? true) spans.push({ start: offset + start, end: offset + end, kind, class: maskClass });
+    }
   }
   return spans;
 }
