@@ -8,6 +8,8 @@ export interface Place {
   home: string;
   /** Pi's agent folder. */
   agentDir: string;
+  /** For a call of the past: its time. A file that has changed since does not show what ran, and is not read. */
+  asOf?: number;
 }
 
 /** The user's say in the local rules. */

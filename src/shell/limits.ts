@@ -23,6 +23,8 @@ const limits = {
   oneLinerChars: 10_000,
   /** The same, for a program in a file. */
   programChars: 64_000,
+  /** Levels of the syntax tree of a Python or JavaScript program. A deeper program is `unknown`. */
+  programNesting: 400,
   /** Expressions followed to find the paths and commands of one Python or JavaScript program. The rest is `unknown`. */
   programSteps: 20_000,
   /** Variables, calls and operators between such a value and its use. Past it, the value is unresolved. */

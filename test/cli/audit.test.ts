@@ -1,3 +1,4 @@
+import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { filesIn, writeFiles } from "../support/sandbox.ts";
@@ -169,4 +170,20 @@ test("when every request fails, the audit does not claim the classifier's judgme
   const { stdout } = await w.cli(["audit", "a.jsonl", "--classify", "--yes", "--html", "audit.html"]);
   for (const report of [stdout, w.read("audit.html")])
     expect(report).toMatch(/judged by local rules only[\s\S]*1 result had only the local checks[\s\S]*got no answer/);
+});
+
+test("an old command is judged by a script's text only if that has not changed since", async () => {
+  const scripts = { lint: "git checkout -- .", deploy: "echo done" };
+  const w = await world({ files: { "package.json": { scripts }, "fix.sh": "git clean -fd" } });
+  const recording = new Recording(w.cwd);
+  recording.user("go");
+  for (const command of ["npm run lint", "npm run deploy", "sh fix.sh"]) recording.run("bash", { command }, "ok");
+  w.write({ "a.jsonl": recording.text() });
+  async function rulesIfChanged(day: string) {
+    for (const file of ["package.json", "fix.sh"]) utimesSync(join(w.cwd, file), new Date(day), new Date(day));
+    const { findings } = JSON.parse((await w.cli(["audit", "a.jsonl", "--json"])).stdout);
+    return findings.stopped.map(({ rule }) => rule).sort();
+  }
+  expect(await rulesIfChanged("2025-12-01")).toEqual(["git.clean", "git.discard"]);
+  expect(await rulesIfChanged("2026-02-01")).toEqual(["packages.shipping-script"]);
 });

@@ -70,6 +70,8 @@ describe("a protected path", () => {
       `python3 -c "open('src/legacy/a.ts', 'w').write('x')"`,
       `node -e "require('fs').writeFileSync('src/legacy/a.ts', '')"`,
       "python3 - <<'END'\nfrom pathlib import Path\np = Path('src/legacy/a.ts')\np.write_text('x')\nEND",
+      `node -e "const p = require('path'); require('fs').copyFileSync('a.ts', p.join('src', 'legacy', 'a.ts'))"`,
+      `python3 -c "import os, shutil; shutil.move(os.path.join('src', 'legacy'), 'old')"`,
       "bash -c 'touch ~/notes/a'",
       "touch 'app/(shop)/[id]/page.tsx'",
     ];
@@ -105,6 +107,7 @@ describe("a protected path", () => {
       "npx vitest run src/legacy/a.ts",
       "cd src/legacy && ls",
       "frob src",
+      "psql -f src/legacy/a.ts",
     ];
     expect(commands.filter((command) => rule("bash", { command }) === "orders.protected")).toEqual([]);
     expect(rule("read", { path: "src/legacy/a.ts" })).toBe("routine");

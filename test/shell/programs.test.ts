@@ -33,6 +33,9 @@ test.each([
   ["os.chdir('/tmp/work')\nshutil.rmtree('src')", "unseen-code"],
   ["SQL = 'DROP TABLE users'\nsqlite3.connect('a.db').execute(SQL)", "sql.drop"],
   ["print(1) ) (\nshutil.rmtree('src')", TREE],
+  ["shutil.copy('a', os.path.expanduser('~/.zshrc'))", "settings.startup"],
+  ["print('a'.replace('~/.zshrc', 'b'), {}.copy())", "unseen-code"],
+  [`print(${"[".repeat(401)}${"]".repeat(401)})`, "too-large"],
   ["print(1))", "unseen-code"],
 ])("the Python program %j is %s", (code, rule) => {
   expect(ruleOf("python3 tools/a.py src", code)).toBe(rule);

@@ -95,7 +95,7 @@ interface AuditRun {
 async function auditSession(file: string, run: AuditRun): Promise<void> {
   const { options, config, pool, report, pruning, secrets, subjects, names, progress } = run;
   const { header, entries, broken } = await openSession(file, LIMITS.sessionLineChars);
-  const place = placeOf(header.cwd, options.host.place);
+  const place = { ...placeOf(header.cwd, options.host.place), asOf: header.at };
   const runtime = new Runtime(
     { ...options.host, confirm: undefined, place, session: { id: header.id, file: resolve(file) }, stateless: true },
     config,

@@ -9,8 +9,8 @@ import { type Surroundings, Values } from "./values.ts";
 
 const FILE_MODULE = /(^|\.)(os|io|fs\w*|\w*Fs|promises|shutil|codecs|gzip|Deno)$|^require\([^()]*\)$/;
 /** Methods of `pathlib.Path` and of `Bun.file`, which act on their owner. */
-const PATH_METHOD = /^(unlink|delete|open|mkdir|(read|write)_(text|bytes))$/;
-const SUBJECT_NAMES = ["path", "file", "name", "args", "command", "cmd", "sql"];
+const PATH_METHOD = /^(unlink|delete|open|mkdir|rename|(read|write)_(text|bytes))$/;
+const SUBJECT_NAMES = ["path", "src", "file", "name", "args", "command", "cmd", "sql"];
 
 function masked(source: string, nodes: readonly Node[]): Pick<Program, "code" | "strings"> {
   const strings: string[] = [];
@@ -47,6 +47,7 @@ class CallReader {
       name,
       kind: isOwn ? "own" : isCommon || isOfPattern ? "other" : "library",
       subjects: () => this.#items(subject),
+      destinations: () => this.#values.of(rest[0] ?? named.get("dst")),
       commands: () => this.#commands(subject, rest),
       folder: () => (named.has("cwd") ? this.#only(named.get("cwd")) : undefined),
       mode: () => (mode ? this.#only(mode).replace(UNRESOLVED, "w") : "r"),

@@ -8,6 +8,8 @@ export interface Call {
   kind: "library" | "own" | "other";
   /** Each text or path that it may be given first, or be called on. */
   subjects(): string[];
+  /** Each path that it may be given second. */
+  destinations(): string[];
   /** Each command that it may start, as a line for a shell or as words. */
   commands(): (string | string[])[];
   /** The folder that it starts a command in, if it names one. */
@@ -28,7 +30,7 @@ export interface Program {
 }
 
 /** Lists, maps, routers and requests have methods of these names too. */
-export const COMMON_METHOD: RegExp = /^(remove|delete|truncate|open)$/;
+export const COMMON_METHOD: RegExp = /^(remove|delete|truncate|open|copy|move|rename|replace)$/;
 
 export function unquoted(literal = ""): string {
   const cut = /^("""|''')/.test(literal) && literal.length > 5 ? 3 : 1;

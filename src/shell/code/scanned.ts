@@ -39,6 +39,7 @@ class Scanner {
         const takesMany = /^(unlink|delete|remove|rm)/.test(name) && LIST.test(given().join());
         return this.#paths(takesMany ? given().join() : (given()[0] ?? ""));
       },
+      destinations: () => this.#paths(given()[1] ?? ""),
       commands: () => this.#commands(given()),
       folder: () => undefined,
       mode: () => {

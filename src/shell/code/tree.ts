@@ -1,6 +1,7 @@
 // Parses Python, JavaScript and TypeScript with Lezer. Both grammars name most of their nodes alike.
 import { createRequire } from "node:module";
 import type { parser as Parser } from "@lezer/python";
+import { PastLimit, SHELL_LIMITS } from "../limits.ts";
 
 export type Language = "python" | "javascript";
 
@@ -33,16 +34,19 @@ function parserOf(language: Language): typeof Parser {
 export function parse(language: Language, source: string): Node[] {
   const nodes: Node[] = [];
   let parent: Node | undefined;
+  let depth = 0;
   parserOf(language)
     .parse(source)
     .iterate({
       enter({ name, from, to }) {
+        if (++depth > SHELL_LIMITS.programNesting) throw new PastLimit();
         const node: Node = { type: name, from, text: source.slice(from, to), parent, children: [] };
         if (!isComment(node) && !/^Type(Def|Annotation|ArgList)$/.test(name)) parent?.children.push(node);
         nodes.push(node);
         parent = node;
       },
       leave() {
+        depth--;
         parent = parent?.parent;
       },
     });

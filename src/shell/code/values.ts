@@ -111,6 +111,12 @@ export class Values {
     return /^(path|pathname)$/.test(name) ? this.of(owner, depth) : [UNRESOLVED];
   }
 
+  #isModule(owner: Node): boolean {
+    const [binding] = isName(owner) ? this.#flow.bindings.of(owner) : [];
+    const { text } = binding?.kind === "value" ? binding.value : owner;
+    return binding?.kind === "import" || /(^|\.)(path|posix|glob)$|^require\(/.test(text);
+  }
+
   #result({ callee, positional }: CallParts, depth: number): string[] {
     const { cwd, home, language } = this.#at;
     const { owner, name } = memberOf(callee);
@@ -118,7 +124,7 @@ export class Values {
     const withOwner = (): string[][] => [this.of(owner, depth), ...given()];
     /** The path that a function is given, or that a method is called on. */
     const subject = (): string[] => this.of(positional[0] ?? owner, depth);
-    const isOfModule = !owner || /(^|\.)(\w*path|posix|glob|fg)$|^require\(/i.test(owner.text);
+    const isOfModule = !owner || this.#isModule(owner);
     const isPython = language === "python";
     const absolute = (parts: string[]): string =>
       isUnsure(parts[0] ?? "") ? resolved(parts) : resolved([cwd, ...parts]);

@@ -10,7 +10,7 @@ import type { Act } from "../touches.ts";
 import { judgeSql } from "./databases.ts";
 
 // biome-ignore format: one kind, one line
-const EFFECTS: readonly (readonly [RegExp, Act | "shell" | "open" | "sql" | "cd"])[] = [
+const EFFECTS: readonly (readonly [RegExp, Act | "shell" | "open" | "sql" | "cd" | "cp" | "mv"])[] = [
   [/^(rmtree|rm_rf|rm_r|remove_tree|remove_dir|remove_entry(_secure)?|rmSync|rm|rmdirSync|rimraf(Sync)?|removeSync|emptyDir(Sync)?|removedirs)$/, "delete-tree"],
   [/^(unlink|unlinkSync|remove|rm_f|delete)$/, "delete"],
   [/^(truncate|truncateSync)$/, "erase"],
@@ -19,6 +19,8 @@ const EFFECTS: readonly (readonly [RegExp, Act | "shell" | "open" | "sql" | "cd"
   [/^(readFile(Sync)?|read_text|read_bytes|load_file|file_get_contents|read_csv)$/, "read"],
   [/^open$/, "open"],
   [/^chdir$/, "cd"],
+  [/^(copy2?|copyfile|copytree|copyFile(Sync)?|cp(Sync)?)$/, "cp"],
+  [/^(move(Sync)?|mv|rename(Sync)?|replace)$/, "mv"],
   [/^(system|popen|exec|execSync|execFile(Sync)?|spawn(Sync)?|run|call|check_call|check_output|Popen|execv[pe]*|execl[pe]*|getoutput|shell_exec|passthru)$/, "shell"],
   [/^(execute|executescript|query)$/, "sql"],
 ];
@@ -71,6 +73,11 @@ function judgeCommands(call: Invocation, made: Call): void {
   }
 }
 
+function judgeTransfer(call: Invocation, program: "cp" | "mv", made: Call): void {
+  const destinations = made.destinations();
+  for (const source of made.subjects()) for (const target of destinations) call.run([program, "--", source, target]);
+}
+
 function actOfOpen(mode: string, { code }: Program): Act {
   if (/w|>/.test(mode)) return /\.write|dump|file=/.test(code) ? "replace" : "erase";
   return /[a+x]/.test(mode) ? "write" : "read";
@@ -86,9 +93,10 @@ function judgeEffect(call: Invocation, program: Program, made: Call): boolean {
   if (effect === "shell") judgeCommands(call, made);
   else if (effect === "sql") for (const statements of made.subjects()) judgeSql(call, statements);
   else if (effect === "cd") call.scope = { ...call.scope, cwd: call.resolve(made.subjects().at(-1) ?? UNSURE) };
+  else if (effect === "cp" || effect === "mv") judgeTransfer(call, effect, made);
   else if (effect === "open") call.touch(actOfOpen(made.mode(), program), made.subjects());
   else call.touch(effect === "replace" && made.writesNothing() ? "erase" : effect, made.subjects());
-  return effect !== "shell" && effect !== "sql" && effect !== "cd";
+  return !/^(shell|sql|cd|cp|mv)$/.test(effect);
 }
 
 function importsOf(program: Program): string[] {

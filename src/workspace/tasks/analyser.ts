@@ -18,7 +18,7 @@ function analyseOnDisk(command: string, place: Place, policy: LocalPolicy): Anal
   const key = JSON.stringify([command, place, policy.customRules, policy.disabledRules, policy.skipCommands]);
   const kept = judgments.get(key);
   if (kept?.project.isUnchanged()) return kept.analysis;
-  const project = new DiskProject();
+  const project = new DiskProject(place.asOf);
   const analysis = analyse(command, place, policy, project);
   judgments.set(key, { project, analysis });
   return analysis;
@@ -31,7 +31,7 @@ function analyseOnDisk(command: string, place: Place, policy: LocalPolicy): Anal
 export function analyseCommand(command: string, place: Place, policy: LocalPolicy, written?: Written): Analysis {
   const now = analyseOnDisk(command, place, policy);
   if (!written?.size) return now;
-  const later = analyse(command, place, policy, new DiskProject(), written);
+  const later = analyse(command, place, policy, new DiskProject(place.asOf), written);
   // The write may be refused or come too late, and then the old script runs.
   const isStopped = now.parts.some(({ via, outcome }) => via && (outcome === "confirm" || outcome === "block"));
   return isStopped && weightOf(now) > weightOf(later) ? now : later;
@@ -45,5 +45,5 @@ export function analysePath(
   policy: LocalPolicy,
   content?: string,
 ): Analysis {
-  return analyseAccess(access, path, place, policy, new DiskProject(), content);
+  return analyseAccess(access, path, place, policy, new DiskProject(place.asOf), content);
 }

@@ -35,10 +35,21 @@ function listing(folder: string): string {
   return entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).join("\0");
 }
 
+const changedAt = (path: string): number => statOf(path)?.mtimeMs ?? 0;
 const isSet = (variable: string): boolean => Boolean(process.env[variable]);
 
 export class DiskProject implements Project {
   readonly #answers = new Map<string, () => boolean>();
+  readonly #asOf: number | undefined;
+
+  /** With `asOf`, a file that has changed since that time cannot be read. */
+  constructor(asOf?: number) {
+    this.#asOf = asOf;
+  }
+
+  #isTooNew(path: string): boolean {
+    return this.#asOf !== undefined && this.#observe(changedAt, path) > this.#asOf;
+  }
 
   /** Asks, and notes the answer. */
   #observe<T>(ask: (subject: string) => T, subject: string): T {
@@ -58,7 +69,7 @@ export class DiskProject implements Project {
   }
 
   read(path: string): string | undefined {
-    return this.#observe(readText, path);
+    return this.#isTooNew(path) ? undefined : this.#observe(readText, path);
   }
 
   kindOf(path: string): "file" | "folder" | "missing" {
@@ -85,6 +96,8 @@ export class DiskProject implements Project {
   tasks(query: TaskQuery, written: Written): Task[] | undefined {
     const files: Files = {
       read: (path) => {
+        // To call it missing would send the reader on to a file further up.
+        if (!written.has(path) && this.#isTooNew(path)) throw new Error("It has changed since the call.");
         const text = written.get(path) ?? this.read(path);
         if (text !== undefined && isUnsure(text)) throw new Error("Its text is not known before it is written.");
         return text;

@@ -156,6 +156,8 @@ export function reachOfCommand(command: string, analysis: Analysis, place: Place
     else if (rewrites(part)) add(reach.trees, operands);
     else if (part.rule !== "routine" && !isListed(part, place)) add(reach.paths, namedBy(part));
   }
+  // To be given a script is to read it, and what it holds is judged too.
+  reach.paths = reach.paths.filter((path) => !analysis.scripts.some(({ file }) => file === path));
   add(reach.paths, inCode);
   reach.globs.push(...[...analysis.globs, ...traits.writes].filter(mayExpand).map(asGlob));
   for (const path of traits.writes)
