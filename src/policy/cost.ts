@@ -102,7 +102,8 @@ export function cacheTermsOf({ id, api, cost, promptCache, compat = {} }: CacheF
   const isLong = retention === "long" && flags.supportsLongCacheRetention !== false;
   const gptVersion = Number(/gpt-(\d+(?:\.\d)?)/i.exec(id)?.[1]);
   const isNewGpt = flags.supportsExplicitPromptCacheMode === true || gptVersion >= NEW_GPT.from;
-  const isClaude = api === "anthropic-messages" || /claude/i.test(id);
+  // A gateway also serves GPT in Anthropic's format, at OpenAI's prices.
+  const isClaude = (api === "anthropic-messages" && Number.isNaN(gptVersion)) || /claude/i.test(id);
 
   let lifetimeMs = isLong ? LONG_LIFETIME_MS : CACHE_LIFETIME_MS;
   if (isNewGpt) lifetimeMs = NEW_GPT.lifetimeMs;

@@ -97,3 +97,8 @@ test("prices are Pi's own, with its tiers and its one-hour writes", () => {
     }
   }
 });
+
+test("a GPT behind a gateway in Anthropic's format has no one-hour price", () => {
+  const gpt = { id: "openai/gpt-6", api: "anthropic-messages", cost: COST };
+  expect(cacheTermsOf(gpt, "long").pricesAt(1000)).toEqual(COST);
+});

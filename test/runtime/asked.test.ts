@@ -25,6 +25,21 @@ test.each([
   "bash -c 'rg --files'",
   "find . -name '*.ts' | xargs wc -l",
   "npm test; git diff",
+  "cat < a.py",
+  `python3 -c "print(open('a.yml').read())"`,
+  "cut -c1-200 a.csv",
+  "unzip -p a.jar pom.xml",
+  "tar tf a.tgz",
+  "go doc -all net/http",
+  "python -m pydoc json",
+  "python -m json.tool a.json",
+  "pytest --help",
+  "pytest --collect-only -q",
+  "cargo tree",
+  "./mvnw dependency:tree",
+  "kubectl -n shop get deploy api -o yaml",
+  "psql -c 'select * from orders'",
+  "black --diff .",
 ])("%s is asked for", (command) => expect(asks(command)).toBe(true));
 
 test.each([
@@ -37,6 +52,12 @@ test.each([
   "cat /var/log/syslog logs/app.log.1 test-output.txt",
   "gh run view 7 --log-failed",
   "git pull",
+  "cat < build.log",
+  "grep -q x a && make",
+  "tar xvf a.tgz",
+  "kubectl logs api",
+  "cargo build",
+  "pip install -r requirements.txt",
   "docker logs api",
   "cat > a.txt <<EOF\nx\nEOF\n./run.sh",
 ])("%s prints a log", (command) => expect(asks(command)).toBe(false));
@@ -45,6 +66,8 @@ test("where the call does not say, the text does", () => {
   expect(asks("cat today", "2026-01-02T10:00:00Z served\n".repeat(200))).toBe(false);
   expect(asks("./show-source", sourceOf("a"))).toBe(true);
   expect(asks("./serve", '{"level":"info"}\n'.repeat(200))).toBe(false);
+  expect(asks("cargo fmt --check", `Diff in src/a.rs:3:\n${PLAIN}`)).toBe(true);
+  expect(asks("pytest", `${PLAIN}--- a\n+++ b\n@@ -1 +1 @@\n`)).toBe(false);
   expect(gives("subagent", `# Report\n## Findings\n${PLAIN}## Advice\n`)).toBe(true);
   expect(gives("mcp__git__diff", `diff --git a/a b/a\n${PLAIN}`)).toBe(true);
   expect(gives("mcp__ci__log", PLAIN)).toBe(false);

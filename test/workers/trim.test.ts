@@ -165,6 +165,21 @@ test.each([
   "  # aws_db_instance.main must be replaced",
   "    got 7, want 9",
   "  12:5  warning  'x' is never used  no-unused-vars",
+  "w: file:///app/src/A.kt:3:9 Deprecated",
+  "/app/My App/A.cs(3,9): warning NU1903: old package",
+  "app/(auth)/[id]/über.tsx:3:1 unused",
+  "Makefile:12: warning: overriding recipe",
+  "[ant:checkstyle] [WARN] /app/A.java:3: Missing doc",
+  "PHP Warning:  Undefined variable $a in /app/a.php on line 3",
+  "#12 3.21 src/a.c:3:1: warning: unused",
+  "build\tRun lint\t2026-01-01T10:00:00.0000000Z src/a.go:3:1: unused",
+  "api exited with code 137",
+  "api-1   0/1   Pending   0   3m",
+  '10.0.0.1 - - "GET /a HTTP/1.1" 502 12',
+  '{"level":50,"msg":"boom"}',
+  "==1== definitely lost: 40 bytes in 1 blocks",
+  "GHSA-abcd-efgh-ijkl",
+  "would reformat a.py",
 ])("the diagnostic %j stays in the middle of a log", (line) => {
   expect(trimmed(log(100, { 50: line }).join("")).text).toContain(
     `left out]\n${/^ +\d/.test(line) ? "step 49\n" : ""}${line}\n[lines`,
@@ -178,6 +193,35 @@ test.each([
   "api-7d9f   1/1   Running   0   9m",
 ])("%j is no diagnostic", (line) => {
   expect(trimmed(log(100, { 50: line }).join("")).text).not.toContain(line);
+});
+
+const JEST =
+  "  ● A › adds\n\n    expect(received).toEqual(expected)\n\n    - Expected\n    + Received\n\n    -   a: 1,\n    +   a: 2,\n\n    > 4 | expect(a)\n\n      at a.test.js:4:3";
+
+test.each([
+  ["Jest's diff", JEST],
+  ["the same under a task's name", JEST.replace(/^/gm, "web:test: ")],
+  [
+    "PHPUnit's diff",
+    "Failed asserting that two arrays are equal.\n--- Expected\n+++ Actual\n@@ @@\n Array (\n-    0 => 1\n+    0 => 2\n )",
+  ],
+  [
+    "pytest's source and output",
+    "____ test_a ____\n\n    def test_a():\n        a = 1\n        b = 2\n        c = 3\n>       assert a == 2\nE       assert 1 == 2\n---- Captured stdout call ----\n1\n2\n3\n4",
+  ],
+  [
+    "Go's stack",
+    "panic: index out of range\n\ngoroutine 1 [running]:\nmain.f(...)\n\t/app/a.go:4\nmain.g()\n\t/app/a.go:9\nmain.main()\n\t/app/a.go:12",
+  ],
+  [
+    "Rust's code frame",
+    "warning: unused variable\n --> src/lib.rs:4:9\n  |\n4 |     let x = 1;\n  |         ^ help: prefix it",
+  ],
+])("%s stays whole", (_, report) => expect(trimmed(log(100, { 50: report }).join("")).text).toContain(report));
+
+test("the tests that pass after a failure are not its detail", () => {
+  const passes = Array.from({ length: 20 }, (_, at) => `  ✓ case ${at}\n`).join("");
+  expect(trimmed(log(100, { 50: `  ✗ adds\n\n${passes}` }).join("")).text).not.toContain("case 9");
 });
 
 test("only so many diagnostics stay, and the rest are counted", () => {

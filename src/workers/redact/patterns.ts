@@ -131,7 +131,8 @@ export function patternSpans(text: string, { kind, regex, accepts, mark }: Patte
   for (const [part, offset] of mark ? linesWith(text, mark) : [[text, 0] as const]) {
     for (let match = regex.exec(part); match; match = regex.exec(part)) {
       const [start, end] = match.indices?.findLast((range) => range !== undefined) ?? [match.index, regex.lastIndex];
-      if (accepts?.(part.slice(start, end)) ?? true) spans.push({ start: offset + start, end: offset + end, kind, class: maskClass });
+      if (accepts?.(part.slice(start, end)) ?? true)
+        spans.push({ start: offset + start, end: offset + end, kind, class: maskClass });
     }
   }
   return spans;

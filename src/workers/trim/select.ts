@@ -1,6 +1,7 @@
 // Which lines of an output stay.
-import { FAILURE_HINTS, reportsFailure } from "../failures.ts";
+import { FAILURE_HINTS, reportsFailure, reportsPass } from "../failures.ts";
 import { Keywords } from "../prefilter/keywords.ts";
+import { unprefixed } from "./prefix.ts";
 
 export interface Ends {
   headLines: number;
@@ -8,13 +9,19 @@ export interface Ends {
 }
 
 const CONTEXT_LINES = 3;
-/** A stack trace, a diff or a code frame goes on under its failure, indented. */
-const DETAIL_LINES = 30;
-const DETAIL = /^(?:\s+\S|[-+>|] |\d+ +\||Caused by)/;
+/** A stack trace, a diff or a code frame goes on under its failure, indented, and with blank lines in it. */
+const DETAIL_LINES = 40;
+const DETAIL =
+  /^(?:\s+\S|[-+>|E] |--- |\+\+\+ |@@ |\d+ +\||Caused by|goroutine \d|created by |[\w./*()-]{1,200}\(.{0,200}\)\s*$)/;
+const BLANK_LINES = 2;
+/** Runners print these only for a test that failed: its name, and the title of what it printed. */
+const FAILURE_TITLE =
+  /^_{3,100} \S.{0,300} ___|^-{4,100} (?:Captured \w+ \w+|\S{1,300} stdout) ----|^ {2}● (?!Console)/;
+const CAPTURED_LINES = 10;
 const PROGRESS = /\r(?!\n|$)|[█▓▒░━]{4}|[=#]{4}>? *\]|\b\d{1,3}(?:\.\d{1,2})?% *[([|]|\bETA\b/;
 const SPINNER_OR_DOTS = /^\s*(?:[\u2800-\u28FF]|\.{8})/;
 const SHORTEST_RUN = 4;
-const FAILURE_WORDS = new Keywords(...FAILURE_HINTS);
+const FAILURE_WORDS = new Keywords(...FAILURE_HINTS, FAILURE_TITLE);
 const PROGRESS_WORDS = new Keywords(PROGRESS);
 
 export function linesOf(text: string): string[] {
@@ -27,13 +34,26 @@ export function linesOf(text: string): string[] {
   return lines;
 }
 
+/** Where the detail under a line ends. */
+function endOfDetail(lines: readonly string[], at: number): number {
+  let end = at + 1;
+  for (let next = end; next - at <= DETAIL_LINES && next - end <= BLANK_LINES && next < lines.length; next++) {
+    const line = unprefixed(lines[next] as string);
+    if (line.trim() === "") continue;
+    if (!DETAIL.test(line) || reportsPass(line)) break;
+    end = next + 1;
+  }
+  return end;
+}
+
 /** The lines of each failure, in order: the one that reports it, its detail, and a few to each side. */
 export function failuresIn(text: string, lines: readonly string[]): { at: number; from: number; to: number }[] {
   return [...FAILURE_WORDS.linesIn(text, lines)].flatMap((at) => {
-    if (!reportsFailure(lines[at] as string)) return [];
-    let end = at + 1;
-    while (end - at <= DETAIL_LINES && DETAIL.test(lines[end] ?? "")) end++;
-    const to = Math.min(lines.length, Math.max(end + 1, at + 1 + CONTEXT_LINES));
+    const line = unprefixed(lines[at] as string);
+    const isTitle = FAILURE_TITLE.test(line);
+    if (!isTitle && !reportsFailure(lines[at] as string)) return [];
+    const least = at + 1 + (isTitle ? CAPTURED_LINES : CONTEXT_LINES);
+    const to = Math.min(lines.length, Math.max(endOfDetail(lines, at) + 1, least));
     return [{ at, from: Math.max(0, at - CONTEXT_LINES), to }];
   });
 }
