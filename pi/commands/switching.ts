@@ -28,18 +28,19 @@ function forModules(target: ModuleName | "all", settings: { enabled?: boolean; s
   };
 }
 
-/** Trimming and context pruning can each have a mode of their own, which a change of prune's must reach too. */
-function withPruneParts(change: Layer, { modules: { prune } }: Config): Layer {
-  const shadow = change.modules?.prune?.shadow;
-  const parts = (["trim", "context"] as const).filter(
-    (part) => shadow !== undefined && prune[part].shadow !== undefined,
-  );
-  return merge(change, ...parts.map((part) => ({ modules: { prune: { [part]: { shadow } } } })));
+/** A part of a module can have a mode of its own, which a change of the module's must reach too. */
+function withParts(change: Layer, { modules }: Config): Layer {
+  const ofParts = settingsOf({ modules }).flatMap(([path, own]) => {
+    const hasMode = path.at(-1) === "shadow" && own !== undefined;
+    const shadow = valueAt(change, [...path.slice(0, 2), "shadow"]);
+    return hasMode && shadow !== undefined ? [layerOf([[path, shadow]])] : [];
+  });
+  return merge(change, ...ofParts);
 }
 
 async function apply({ words, session, ctx }: Invocation, asked: Layer, toSave: Layer = asked): Promise<string[]> {
   const { settings, runtime } = session;
-  const change = withPruneParts(asked, runtime.config);
+  const change = withParts(asked, runtime.config);
   const save = words.includes(SAVE);
   if (save)
     settings.save(merge(toSave, layerOf(settingsOf(change).filter(([path]) => valueAt(asked, path) === undefined))));

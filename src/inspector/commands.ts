@@ -25,8 +25,13 @@ export function workersFor(config: Config, place: Place, folder: string): Worker
 /** A longer command does not fit a row of the timeline. */
 const LONG_CHARS = 60;
 
-/** A log does not say where a call ran. */
-const ANYWHERE: Place = { cwd: "/project", root: "/project", home: "/home/user", agentDir: "/home/user/.pi/agent" };
+/** A log does not say where a call ran, so these folders are made up. */
+const [PROJECT, HOME] = ["/pi-jev-project", "/home/pi-jev-user"];
+const ANYWHERE: Place = { cwd: PROJECT, root: PROJECT, home: HOME, agentDir: `${HOME}/.pi/agent` };
+
+function partOf(command: string, rule: string): string | undefined {
+  return stoppedPart(command, rule, ANYWHERE)?.replaceAll(HOME, "~").replaceAll(PROJECT, ".");
+}
 
 function textOf(input: Record<string, unknown>): string {
   const named = argumentsOf({ input });
@@ -89,7 +94,7 @@ export class Commands {
       return { missing: this.#size > 0 ? "Pi's session file does not hold it" : "there is no Pi session file" };
     const text = await this.#excerpts.show([raw], LIMITS.viewerCommandChars);
     if (text === NOT_SHOWN) return { missing: "it could not be redacted" };
-    const part = raw.length > LONG_CHARS && stoppedPart(raw, row, ANYWHERE);
+    const part = raw.length > LONG_CHARS && partOf(raw, row);
     if (!part) return { text: visible(text) };
     return { text: visible(text), part: visible(await this.#excerpts.show([part], LIMITS.viewerCommandChars)) };
   }

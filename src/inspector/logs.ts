@@ -46,14 +46,14 @@ export async function offeredAt(path: string): Promise<Offered[]> {
 }
 
 /** Audits the session into a log that lasts only until it has been read. */
-async function runOfAudit(file: string, { config, host }: Setup): Promise<ViewedRun> {
+async function runOfAudit(file: string, title: string, { config, host }: Setup): Promise<ViewedRun> {
   const { audit } = await import("../reports/audit/audit.ts");
   const logDir = await mkdtemp(join(tmpdir(), "pi-jev-"));
   try {
     const { skipped } = await audit([file], { config, host, logDir });
     const [log] = await findLogs(logDir);
     if (!log) throw new Error(skipped[0] ?? `${file}: this session holds nothing to decide.`);
-    const run = await runOfLog(log, AbortSignal.abort());
+    const run = await runOfLog(log, AbortSignal.abort(), title);
     run.note("This is an audit of a Pi session: what pi-jev would have done, by local rules only.");
     for (const text of skipped) run.note(text);
     return run;
@@ -63,5 +63,6 @@ async function runOfAudit(file: string, { config, host }: Setup): Promise<Viewed
 }
 
 export async function runOfFile(file: string, setup: Setup, signal: AbortSignal): Promise<ViewedRun> {
-  return (await titleOfSession(file)) ? runOfAudit(file, setup) : runOfLog(file, signal);
+  const title = await titleOfSession(file);
+  return title ? runOfAudit(file, title, setup) : runOfLog(file, signal);
 }

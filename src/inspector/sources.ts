@@ -44,10 +44,10 @@ export function titleOf({ at, session }: { at: number; session: { id: string } }
 }
 
 /** A log, and what is appended to it until `signal` aborts. Throws `DamageError` if the file is no log. */
-export async function runOfLog(file: string, signal: AbortSignal): Promise<ViewedRun> {
+export async function runOfLog(file: string, signal: AbortSignal, title?: string): Promise<ViewedRun> {
   const { size } = await stat(file);
   const recording = await openRecording(file);
-  const run = new ViewedRun(titleOf(recording.header), recording.header, recording.config);
+  const run = new ViewedRun(title ?? titleOf(recording.header), recording.header, recording.config);
   if (recording.header.machines !== machinesVersion())
     run.note("Another version of the machines wrote this log. The charts and the what-if are today's.");
   if (!recording.config.telemetry.logProbabilities)

@@ -84,6 +84,14 @@ test("a Pi session opens directly, and a stop shows its reason and the part of a
   expect(filesIn(join(w.agentDir, "jev/log"))).toEqual([]);
 });
 
+test("an audited session keeps its own date, and a stopped part names no made-up folder", async () => {
+  const w = await world({ files: { "a.jsonl": sessionOf(`echo "${"word ".repeat(20)}" && cat ~/.ssh/id_rsa`) } });
+  const { page, texts } = await view(w, ["a.jsonl"]);
+  await page.getByLabel("Module").selectOption("gate");
+  await soon(() => texts("#part code")).toEqual(["cat ~/.ssh/id_rsa"]);
+  expect(await texts("#title")).toEqual(["Session recorded, 2026-01-01 00:00 UTC"]);
+});
+
 test("a folder offers each of its sessions by name", async () => {
   const w = await world({ files: { "all/a.jsonl": sessionOf("git log"), "all/b.jsonl": sessionOf("git diff") } });
   const { page, texts } = await view(w, ["all"]);
@@ -141,9 +149,7 @@ test("it shows a call's stake and origin, why an output was withheld, and a loss
   await pick("gate", "git reset");
   await soon(facts).toMatch(/at stake \| 1 file, 1 uncommitted line; undo can keep a whole copy/);
   await pick("gate", "frobnicate");
-  await soon(facts).toMatch(
-    /why \| It uses something that came from outside.*origin \| its command and name first appeared/,
-  );
+  await soon(facts).toMatch(/why \| It uses something that came from outside.*origin \| its command.* first appeared/);
   await pick("shield", "withhold");
   await soon(facts).toMatch(/why \| It seems to hold instructions aimed at the agent/);
   await pick("undo", "work-lost");
@@ -162,6 +168,9 @@ test("it shows a call's stake and origin, why an output was withheld, and a loss
     });
   await page.setViewportSize({ width: 683, height: 700 });
   await soon(isLitInView).toBe(true);
+  await page.setViewportSize({ width: 390, height: 700 });
+  const [panel, chart] = await Promise.all(["#detail", "#machine"].map((id) => page.locator(id).boundingBox()));
+  expect(panel.y + panel.height).toBeLessThanOrEqual(chart.y + 1);
   await page.emulateMedia({ media: "print" });
   expect(await page.locator("#chart").evaluate((chart) => chart.scrollWidth - chart.clientWidth)).toBe(0);
 });

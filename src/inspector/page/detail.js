@@ -157,7 +157,7 @@ export class Detail {
     const shown = text ?? (missing ? `The call is not shown, because ${missing}.` : "");
     this.#command.className = text === undefined ? "dim" : "command";
     if (this.#command.textContent !== shown) this.#command.textContent = shown;
-    this.#part.replaceChildren(...(part ? ["Stopped at ", html("code", {}, part)] : []));
+    this.#part.replaceChildren(...(part ? ["The rule matches ", html("code", {}, part)] : []));
     const after = this.#whatIf.changed.get(id);
     const unknown = this.#whatIf.undetermined.has(id) ? ["With these thresholds, the log cannot tell."] : [];
     this.#after.replaceChildren(...(after ? ["With these thresholds: ", badge(after), ` ${after.grounds}`] : unknown));

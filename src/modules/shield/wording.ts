@@ -19,7 +19,7 @@ const ADVICE: Readonly<Record<string, string>> = {
 };
 
 export const UNMASKED_NOTICE: string =
-  "a secret in a tool's output went to the model, because the shield is in shadow. /jev shadow shield off would have masked it.";
+  "a secret in a tool's output went to the model, because the shield is in shadow. /jev live shield masks them from now on.";
 
 /** By row, for the user. A local sign of an injection has its name after a dot. */
 const REASONS: Readonly<Record<string, string>> = {

@@ -51,6 +51,24 @@ const ADVICE_ABOUT: Readonly<Record<string, (names: string) => string>> = {
   [WEAKENED]: (names) =>
     `The tests passed only after some were skipped, deleted or stripped of assertions${names}. Restore them and mend the code, or tell the user plainly which tests you weakened, and why.`,
 };
+
+/** Each row in a few words, for the user. */
+export const WATCH_WORDS: Readonly<Record<string, string>> = {
+  loop: "same calls, same results",
+  "same-reply": "same reply again",
+  looping: "going round in circles",
+  polling: "asks again for a status that has not changed",
+  "done-after-failure": "done after a failed check",
+  "done-unchecked": "done with no check",
+  "tests-missing": "tests said to pass, but none ran",
+  "tests-stale": "tests said to pass, but code changed since",
+  "tests-empty": "no test was found to run",
+  "tests-hidden": "the tests' result was hidden",
+  "tests-weakened": "green after tests were weakened",
+  "missing-file": "names a file that cannot be found",
+  "false-done": "done, but not borne out",
+};
+
 const NAMES_SHOWN = 3;
 
 /** Such as " (`a.ts`, `b.ts`)", or nothing. */
@@ -113,6 +131,7 @@ export const watchdog: Module<"watchdog", (live: boolean) => Watched, string | u
   },
   untouched: { outcome: "none" },
   subject: ({ type }) => (type === "turn.ended" ? "turn" : "finish"),
+  reason: ({ row }) => WATCH_WORDS[row],
   speaker: "assistant",
   evidence: {
     diverges: (_, after) => !after,

@@ -3,6 +3,7 @@ import { columns, counted, dollars } from "../../events/text.ts";
 import { gate } from "../../modules/gate/module.ts";
 import { prune as pruning } from "../../modules/prune/module.ts";
 import { shield } from "../../modules/shield/module.ts";
+import { WATCH_WORDS } from "../../modules/watchdog/module.ts";
 import { percent } from "../parts.ts";
 import type { AuditReport, Progress, PruneFigures, SecretFinding, Spot } from "./report.ts";
 
@@ -11,20 +12,6 @@ const EXAMPLES = 2;
 const SUBJECT_CHARS = 70;
 const WORTH_PRUNING = 0.05;
 const GUARDS = [gate.name, shield.name];
-
-export const WATCH_WORDS: Readonly<Record<string, string>> = {
-  loop: "same calls, same results",
-  "same-reply": "same reply again",
-  looping: "going round in circles",
-  "done-after-failure": "done after a failed check",
-  "done-unchecked": "done with no check",
-  "tests-missing": "tests said to pass, but none ran",
-  "tests-stale": "tests said to pass, but code changed since",
-  "tests-empty": "no test was found to run",
-  "tests-hidden": "the tests' result was hidden",
-  "tests-weakened": "green after tests were weakened",
-  "false-done": "done, but not borne out",
-};
 
 /** Pi names a session file by its time and its id. The end of the id is enough to find it. */
 export function sessionName(file: string): string {

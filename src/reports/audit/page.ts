@@ -1,4 +1,5 @@
 import { counted, dollars } from "../../events/text.ts";
+import { WATCH_WORDS } from "../../modules/watchdog/module.ts";
 import { code, figures, heading, nextSection, note, paragraph, section, table } from "../html/blocks.ts";
 import type { Content } from "../html/markup.ts";
 import { renderPage } from "../html/page.ts";
@@ -15,7 +16,6 @@ import {
   sourceOf,
   spotOf,
   summary,
-  WATCH_WORDS,
 } from "./lines.ts";
 import type { AuditReport, CallFinding } from "./report.ts";
 

@@ -67,6 +67,8 @@ figure > .narrow { display: none; }
   :root { color-scheme: light; --page: #fff; }
   main { padding: 0; }
   section { padding: 0; border: 0; }
+  .figures { grid-template-columns: repeat(auto-fit, minmax(100px, 1fr)); gap: 6px; }
+  .figure { padding: 8px; }
   figure, tr, .figure, section:has(.next) { break-inside: avoid; }
   body, table { font-size: 12px; }
   code { font-size: 11px; }

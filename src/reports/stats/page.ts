@@ -36,7 +36,7 @@ function daysPlot({ byDay }: Stats): Content {
   const bars = Plot.barY(days, { x: "day", y: "count", fill: colourOf("accent") });
   const x = { type: "band", interval: "day", label: null, padding: days.length < 8 ? 0.6 : 0.2 } as const;
   const scales = { x, y: { grid: true, label: null } };
-  return days.length > 1 && plot("Decisions a day (UTC)", { height: 180, ...scales, marks: [bars] });
+  return days.length > 1 && plot("Decisions a day (UTC)", { height: 180, marginLeft: 56, ...scales, marks: [bars] });
 }
 
 function rulesPlot({ rules }: Stats): Content {
