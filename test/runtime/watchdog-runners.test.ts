@@ -254,6 +254,11 @@ test("a file that Bun cannot load is a failure, though no test fails", async () 
   expect(await rowOf([ran("bun test 2>&1 | tail", " 9 pass\n 0 fail\n 2 errors")])).toBe("done-after-failure");
 });
 
+test("a search for success that finds none is no pass, and one for a file's errors is", async () => {
+  expect(await rowOf([broke("cargo build 2>&1 | grep Finished")], DONE)).toBe("done-unchecked");
+  expect(await rowOf([broke("tsc --noEmit | grep src/a.ts")], DONE)).toBeUndefined();
+});
+
 test("CI counts once the change is pushed, and the run is watched to a pass", async () => {
   const [push, watch] = [ran("git commit -am x && git push"), (output: string) => ran("gh run watch 7 | tail", output)];
   expect(await rowOf([broke("pytest"), push, watch("  ✓ Test")])).toBeUndefined();

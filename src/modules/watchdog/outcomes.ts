@@ -51,6 +51,7 @@ function filtersOf({ command, runs }: Finished, lines: readonly string[]) {
     echoesFailure: echoed.some((line) => /^[1-9]\d{0,2}$/.test(line.slice(before?.length).trim())),
     endsInGrep: /^(?:[ef]?grep|rg)$/.test(runs.at(-1)?.[0] ?? ""),
     seeksFailures,
+    seeksSuccess: !seeksFailures && greps.some((words) => /\b(?:pass|succe|finished|compiled)/i.test(words.join(" "))),
     dropsFailures: greps.length > 0 && !seeksFailures,
     dropsEnd: isCut(/^head$/),
     dropsStart: isCut(/^tail$/),
@@ -136,6 +137,7 @@ export function resultsOf(checks: readonly CommandCheck[], finished: Finished): 
     // After another step's failure, a check that shows no pass may not have begun.
     if (failed || blamed.length > 0) return showsPass || cameBefore(check) ? "passed" : undefined;
     if (!filters.hidesExit) return "passed";
+    if (foundNothing && filters.seeksSuccess) return "hidden";
     if (kind !== "test") return filters.dropsAll && !filters.seeksFailures ? "hidden" : "passed";
     return tests === "passed" ? "passed" : hiddenOutcome(filters, summary, showsPass);
   }
