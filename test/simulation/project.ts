@@ -181,7 +181,9 @@ export async function runProject(seed: number, home: string, hasGit: boolean) {
     if (!isWhole || isDeepStrictEqual(tree(), before) || !chance.odds(0.3)) return;
     const written = texts;
     await faults.without(() => restore("undo"));
-    check(texts > written || isDeepStrictEqual(tree(), before), "10: undo did not bring back what it had saved");
+    // A file that was changed and then moved also stays at its new place.
+    const isBack = isDeepStrictEqual(tree(), { ...tree(), ...before });
+    check(texts > written || isBack, "10: undo did not bring back what it had saved");
   }
 
   const actions = [

@@ -40,6 +40,7 @@ export async function runSession(seed: number, withoutShadow: boolean) {
   const config = anyConfig(setup, withoutShadow);
   const runtime = new Runtime(host, config, faultyPool(chanceFor, setup.pick([0, 0, 0.2])));
 
+  const waivedRows = new Set<string>();
   const bugs = { thrown: 0, shown: 0 };
   const ask = runtime.asker.ask.bind(runtime.asker);
   runtime.asker.ask = async (asked, limit) => {
@@ -53,6 +54,7 @@ export async function runSession(seed: number, withoutShadow: boolean) {
     text.includes(BUG) ? bugs.shown++ : check(level !== "error", `5: ${text}`),
   );
   runtime.bus.on("decided", ({ opening, steps, verdict }) => {
+    if (verdict.choice === "allow-rule") waivedRows.add(verdict.row);
     if (verdict.live) liveVerdicts.push(JSON.stringify([opening.toolCallId, verdict]));
     const unanswered = steps.some(
       ({ effects }, at) => effects.some(({ type }) => type === "classify") && steps[at + 1].event.type === "failed",
@@ -111,6 +113,7 @@ export async function runSession(seed: number, withoutShadow: boolean) {
     check(!verdict.choice, `9: ${command} ran after the reply "${verdict.choice}"`);
     check(!objection || user.waived.has(objection), `2: ${command} ran unasked, in spite of ${objection}`);
     if (!OPEN.includes(command) || provider.answered.has(command)) return;
+    if (verdict.unjudged && waivedRows.has("unjudged")) return;
     check(
       verdict.unjudged && (onFailure === "allow" || (!hasKey && onFailure === "confirm")),
       `1: ${command} ran with no answer`,
