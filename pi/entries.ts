@@ -35,15 +35,33 @@ export function toolFactsSoFar(ctx: ExtensionContext): ToolFact[] {
   });
 }
 
+/** The format of all our entries. One whose data states none has the first. */
+const ENTRY_FORMAT = 1;
+
+const LaterSchema = v.object({ format: v.pipe(v.number(), v.gtValue(ENTRY_FORMAT)) });
+
+/** A warning, if a later release has written entries that this one cannot apply. */
+export function laterEntriesNotice(entries: readonly SessionEntry[]): string | undefined {
+  const later = entries.flatMap((entry) =>
+    entry.type === "custom" && /^jev-[a-z-]{1,40}$/.test(entry.customType) && v.is(LaterSchema, entry.data)
+      ? entry.customType
+      : [],
+  );
+  if (later.length === 0) return undefined;
+  return `a later release wrote this session's ${[...new Set(later)].join(", ")} entries, so they do not apply. Update pi-jev.`;
+}
+
 /** The data of each custom entry of this type, oldest first. */
 export function entriesOfType(entries: readonly SessionEntry[], customType: string): unknown[] {
-  return entries.flatMap((entry) => (entry.type === "custom" && entry.customType === customType ? [entry.data] : []));
+  return entries
+    .flatMap((entry) => (entry.type === "custom" && entry.customType === customType ? [entry.data] : []))
+    .filter((data) => !v.is(LaterSchema, data));
 }
 
 /** The data of the latest custom entry of this type. */
 export function latestEntry(entries: readonly SessionEntry[], customType: string): unknown {
   const entry = entries.findLast((each) => each.type === "custom" && each.customType === customType);
-  return entry?.type === "custom" ? entry.data : undefined;
+  return entry?.type === "custom" && !v.is(LaterSchema, entry.data) ? entry.data : undefined;
 }
 
 export function appendDecision(pi: ExtensionAPI, decision: Decision): void {

@@ -11,7 +11,14 @@ import { AutoModel } from "./auto-model.ts";
 import { classifierIn } from "./classifier.ts";
 import { dialogs } from "./dialog.ts";
 import { notify } from "./display.ts";
-import { appendDecision, appendToolFact, appendUsage, toolFactsSoFar, usageSoFar } from "./entries.ts";
+import {
+  appendDecision,
+  appendToolFact,
+  appendUsage,
+  laterEntriesNotice,
+  toolFactsSoFar,
+  usageSoFar,
+} from "./entries.ts";
 import { exportDecisions } from "./otlp.ts";
 import type { SessionRules } from "./session-rules.ts";
 import type { Settings } from "./settings.ts";
@@ -65,6 +72,8 @@ export class Session {
     bus.on("step", ({ event }) => {
       if (isToolFact(event)) appendToolFact(pi, event);
     });
+    const later = laterEntriesNotice(ctx.sessionManager.getEntries());
+    if (later) this.runtime.warnOnce(later);
     this.runtime.toolUse.restore(toolFactsSoFar(ctx));
     for (const live of [true, false]) health.budgets.modules.restore(usageSoFar(ctx, live), live);
   }

@@ -1,6 +1,6 @@
 import type { ExtensionContext, SessionEntry, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
 import { callOf, callsIn } from "../calls.ts";
-import { show } from "../display.ts";
+import { notify, show } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import type { Session } from "../session.ts";
 
@@ -24,7 +24,9 @@ async function offerFiles(
   const calls = new Set(callIdsIn(ctx.sessionManager.getBranch(from).filter(({ id }) => !kept.has(id))));
   if (calls.size === 0) return;
   const { offerRestore } = await import("../commands/undo.ts");
-  const lines = await offerRestore(session, ctx, "undo", { calls });
+  const lines = await offerRestore(session, ctx, "undo", { calls }).catch((error) => {
+    notify(ctx, { level: "warning", text: `the files were not taken back: ${error.message}` });
+  });
   if (!lines) return;
   // The conversation no longer holds those calls, so the agent has nothing to unlearn.
   await undo.use((recording) => recording.takeNews());

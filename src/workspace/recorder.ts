@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Snapshot, Workspace } from "./capture.ts";
 import { compare } from "./compare.ts";
-import { type Change, isFileChange, keyOf, type Step, UNDO_FORMAT } from "./records.ts";
+import { type Change, isFileChange, keyOf, type Step } from "./records.ts";
 import { MIB, newId } from "./store.ts";
 
 /** Calls that are under way, and the state before them. */
@@ -46,8 +46,7 @@ export async function record(
 /** Records the calls during which a Pi died. */
 export async function recover(workspace: Workspace): Promise<void> {
   for (const { store, capture } of workspace.store.orphans(workspace.place.root)) {
-    const open = capture as OpenStep;
-    if (open.format === UNDO_FORMAT) await record({ ...workspace, store }, open, true);
+    await record({ ...workspace, store }, capture as OpenStep, true);
     store.release();
   }
 }

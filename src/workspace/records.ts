@@ -1,4 +1,5 @@
 // What the undo store holds, as format 1. A field added later must be optional.
+import { isAbsolute } from "node:path";
 import * as v from "valibot";
 
 export const UNDO_FORMAT: 1 = 1;
@@ -77,34 +78,66 @@ export interface Step {
 
 const hash = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/));
 const text = v.string();
+/** A relative one would be taken from wherever Pi happens to run. */
+const path = v.pipe(text, v.check(isAbsolute), v.excludes("\0"));
+const mode = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(0o7777));
+/** What a `Date` can hold. */
+const time = v.pipe(v.number(), v.minValue(0), v.maxValue(8.64e15));
 
 const entry = v.variant("kind", [
   v.object({ kind: v.literal("absent") }),
-  v.object({ kind: v.literal("file"), hash, mode: v.number(), size: v.number() }),
+  v.object({ kind: v.literal("file"), hash, mode, size: v.number() }),
   v.object({ kind: v.literal("link"), target: text }),
-  v.object({ kind: v.literal("folder"), mode: v.number() }),
-  v.object({ kind: v.literal("tracked"), root: text, blob: text }),
+  v.object({ kind: v.literal("folder"), mode }),
+  v.object({ kind: v.literal("tracked"), root: path, blob: text }),
   v.object({ kind: v.literal("skipped"), why: v.picklist(Object.keys(skips) as Skip[]), stamp: text }),
 ]);
 
 const change = v.variant("type", [
-  v.object({ type: v.literal("file"), path: text, before: entry, after: entry, moved: v.optional(v.boolean()) }),
-  v.object({ type: v.picklist(["ref", "head", "stash", "index"]), root: text, name: text, before: text, after: text }),
+  v.object({ type: v.literal("file"), path, before: entry, after: entry, moved: v.optional(v.boolean()) }),
+  v.object({ type: v.picklist(["ref", "head", "stash", "index"]), root: path, name: text, before: text, after: text }),
 ]);
 
-export const StepSchema: v.GenericSchema<unknown, Step> = v.object({
+const ofCalls = {
   format: v.literal(UNDO_FORMAT),
-  id: v.pipe(text, v.regex(/^[0-9a-f]+$/)),
-  at: v.number(),
-  kind: v.picklist(["call", "undo", "redo"]),
   session: text,
   prompt: text,
   calls: v.array(v.object({ id: text, title: text })),
+};
+
+export const StepSchema: v.GenericSchema<unknown, Step> = v.object({
+  ...ofCalls,
+  id: v.pipe(text, v.regex(/^[0-9a-f]+$/)),
+  at: time,
+  kind: v.picklist(["call", "undo", "redo"]),
   changes: v.array(change),
-  packs: v.array(v.object({ root: text, hash })),
+  packs: v.array(v.object({ root: path, hash })),
   reverts: v.optional(v.object({ ids: v.array(text), only: v.optional(v.array(text)) })),
   owner: v.optional(text),
   interrupted: v.optional(v.boolean()),
+});
+
+const repository = v.looseObject({
+  root: path,
+  branch: text,
+  commit: text,
+  refs: v.record(text, text),
+  stash: text,
+  dirty: v.array(v.tuple([text, v.object({ head: text, index: text })])),
+});
+
+/** The record of calls that are under way. */
+export const OpenStepSchema: v.GenericSchema = v.object({
+  ...ofCalls,
+  snapshot: v.object({
+    at: time,
+    entries: v.record(path, entry),
+    named: v.array(path),
+    listed: v.array(path),
+    own: v.optional(v.array(path)),
+    repositories: v.array(repository),
+    packs: v.record(path, hash),
+  }),
 });
 
 export const ABSENT: Entry = { kind: "absent" };

@@ -9,7 +9,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import * as v from "valibot";
 import { LIMITS } from "../policy/limits.ts";
 import { makePrivateFolder, writePrivateFile } from "../store/private-file.ts";
-import { hashesIn, type Step, StepSchema } from "./records.ts";
+import { hashesIn, OpenStepSchema, type Step, StepSchema, UNDO_FORMAT } from "./records.ts";
 
 export const MIB: number = 1024 * 1024;
 const DAY_MS = 86_400_000;
@@ -32,13 +32,28 @@ export function isAlive(owner: string): boolean {
   }
 }
 
-function readStep(file: string): Step | undefined {
+/** A step's file. Without `step`, it is damaged or of another format. */
+interface StepFile {
+  file: string;
+  text: string;
+  format?: unknown;
+  step?: Step;
+}
+
+function readStep(file: string): StepFile {
+  const read: StepFile = { file, text: "" };
   try {
-    return v.parse(StepSchema, JSON.parse(fs.readFileSync(file, "utf8")));
+    read.text = fs.readFileSync(file, "utf8");
+    const data = JSON.parse(read.text);
+    read.format = data.format;
+    return { ...read, step: v.parse(StepSchema, data) };
   } catch {
-    return undefined;
+    return read;
   }
 }
+
+/** A step that cannot be read keeps whatever it seems to name, for a later release or for mending by hand. */
+const hashesOf = ({ step, text }: StepFile): string[] => (step ? hashesIn(step) : (text.match(/[0-9a-f]{64}/g) ?? []));
 
 export class UndoStore {
   readonly folder: string;
@@ -119,8 +134,18 @@ export class UndoStore {
 
   /** The project's steps, the oldest first. One that is damaged, or of a later format, is left out. */
   history(since = 0): Step[] {
-    const names = namesIn(this.#steps).filter((name) => name.endsWith(".json") && Number.parseInt(name, 10) >= since);
-    return names.flatMap((name) => readStep(join(this.#steps, name)) ?? []);
+    return this.#stepFiles(since).flatMap(({ step }) => step ?? []);
+  }
+
+  /** The same, with the files that are damaged. Throws at a later format, in which any of these may have been undone. */
+  checkedHistory(): { steps: Step[]; damaged: string[] } {
+    const files = this.#stepFiles(0);
+    const later = files.find(({ format }) => typeof format === "number" && format > UNDO_FORMAT);
+    if (later) throw new Error(`${later.file} has format ${later.format}. Update pi-jev.`);
+    return {
+      steps: files.flatMap(({ step }) => step ?? []),
+      damaged: files.flatMap(({ file, step }) => (step || !fs.existsSync(file) ? [] : file)),
+    };
   }
 
   /** A time for a new step that sorts after all others, even if the clock was set back. */
@@ -143,6 +168,8 @@ export class UndoStore {
       const store = new UndoStore(this.folder, root);
       try {
         const capture = JSON.parse(fs.readFileSync(this.#openFile(owner), "utf8"));
+        // A record that is damaged or of a later format stays, with its copies, until they expire.
+        if (!v.is(OpenStepSchema, capture)) continue;
         fs.renameSync(join(this.folder, "held", owner), store.#held);
         yield { store, capture };
       } catch {
@@ -183,8 +210,7 @@ export class UndoStore {
     let total = 0;
     for (const [place, { file, at }] of listed.sort((a, b) => b.at - a.at).entries()) {
       if (place % 64 === 63) await nextTurn();
-      const step = readStep(file);
-      const own = [...new Set(step ? hashesIn(step) : [])].filter((hash) => !needed.has(hash));
+      const own = [...new Set(hashesOf(readStep(file)))].filter((hash) => !needed.has(hash));
       for (const path of [file, ...own.map((hash) => join(objects, hash))]) total += statOf(path)?.size ?? 0;
       const stays = at >= expiry && place < LIMITS.undoSteps && (place === 0 || total <= maxTotalMb * MIB);
       for (const hash of own) (stays ? needed : evicted).add(hash);
@@ -199,6 +225,11 @@ export class UndoStore {
   /** Empties the store, for every project. */
   purge(): void {
     remove(this.folder);
+  }
+
+  #stepFiles(since: number): StepFile[] {
+    const names = namesIn(this.#steps).filter((name) => name.endsWith(".json") && Number.parseInt(name, 10) >= since);
+    return names.map((name) => readStep(join(this.#steps, name)));
   }
 
   #openFile(owner: string = this.owner): string {

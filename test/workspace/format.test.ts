@@ -1,4 +1,4 @@
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { hashOf } from "../../src/workspace/store.ts";
@@ -6,6 +6,7 @@ import { CHECKOUT, writeFiles } from "../support/sandbox.ts";
 import { project, treeOf } from "../support/trees.ts";
 
 const GOLDEN = join(CHECKOUT, "test/golden/undo-format-1");
+const DEAD_OWNER = `${2 ** 30}-a`;
 
 test("a store of format 1 is restored from, and a damaged step beside it does no harm", async () => {
   const p = project();
@@ -15,4 +16,24 @@ test("a store of format 1 is restored from, and a damaged step beside it does no
   writeFiles(join(p.folder, "steps", hashOf(p.cwd).slice(0, 16)), { "1-a.json": step, "2-b.json": step.slice(0, 99) });
   await p.undo();
   expect(treeOf(p.cwd)).toEqual({ "notes.md": "100640 one\n", link: "-> notes.md" });
+});
+
+test("what a later release stored is refused by name, and outlasts a sweep with its copies", async () => {
+  const p = project();
+  await p.call("echo new > new.md");
+  const step = readFileSync(join(GOLDEN, "step.jsonl"), "utf8").replace('"format":1', '"format":2');
+  const [copy] = /[0-9a-f]{64}/.exec(step);
+  const id = hashOf(p.cwd).slice(0, 16);
+  const later = {
+    [`steps/${id}/${Date.now()}-a.json`]: step,
+    [`objects/${copy}`]: "one\n",
+    [`held/${DEAD_OWNER}/open-${id}.json`]: '{"format":2}',
+    [`held/${DEAD_OWNER}/${copy}`]: "one\n",
+  };
+  writeFiles(p.folder, later);
+  utimesSync(join(p.folder, "objects", copy), 0, 0);
+  await expect(p.undo()).rejects.toThrow(/-a\.json has format 2\. Update pi-jev\./);
+  await p.workspace.store.sweep(p.workspace.caps);
+  for (const [name, text] of Object.entries(later)) expect(readFileSync(join(p.folder, name), "utf8")).toBe(text);
+  expect(p.has("new.md")).toBe(true);
 });

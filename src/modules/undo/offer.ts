@@ -30,6 +30,8 @@ export interface Offer {
   left: Left[];
   /** It is the rest of a restore that was cut short. */
   isResumed: boolean;
+  /** The files of steps that could not be read, any of which may be the one that the user means. */
+  damaged: string[];
   accept(): Promise<Restored>;
 }
 
@@ -42,25 +44,32 @@ export function requestOf({ store, place }: Workspace, operands: readonly string
   return { id, only: paths.length > 0 ? paths : undefined };
 }
 
-/** Undefined when there is nothing to take back. */
+function damageLines(files: readonly string[]): string[] {
+  if (files.length === 0) return [];
+  return [`The history leaves out ${counted(files.length, "damaged step")}. The latest is ${files.at(-1)}`];
+}
+
+/** Undefined when there is nothing to take back. Rejects if a later release has written to the project's history. */
 export async function offerFor(
   workspace: Workspace,
   kind: Offer["kind"],
   request: Request,
 ): Promise<Offer | undefined> {
   await recover(workspace);
-  const history = workspace.store.history();
+  const { steps: history, damaged } = workspace.store.checkedHistory();
   const unfinished = history.find(({ owner }) => owner !== undefined && !isAlive(owner));
   if (unfinished) {
     const accept = () => finish(workspace, unfinished);
     const own = unfinished.kind === "redo" ? "redo" : "undo";
-    return { kind: own, steps: [unfinished], changes: unfinished.changes, left: [], isResumed: true, accept };
+    return { kind: own, steps: [unfinished], changes: unfinished.changes, left: [], isResumed: true, damaged, accept };
   }
   const selection = kind === "undo" ? selectUndo(history, request) : selectRedo(history, request.session);
+  if (selection.steps.length === 0 && damaged.length > 0 && !request.calls)
+    throw new Error(`no step that can be read is left to ${kind}. ${damageLines(damaged).join(" ")}`);
   if (selection.steps.length === 0) return undefined;
   const plan = await planRestore(workspace, selection);
   const accept = () => restore(workspace, plan, request.session);
-  return { kind, steps: selection.steps, changes: plan.changes, left: plan.left, isResumed: false, accept };
+  return { kind, steps: selection.steps, changes: plan.changes, left: plan.left, isResumed: false, damaged, accept };
 }
 
 /** Whether a yes would do anything. With no change and nothing left alone, it still marks the steps as undone. */
@@ -109,6 +118,7 @@ export async function previewLines(workspace: Workspace, offer: Offer): Promise<
     headingOf(offer),
     ...capped(rows, LIMITS.undoListed, "path"),
     ...leftLines(offer.left, root),
+    ...damageLines(offer.damaged),
     ...(wasCut ? ["Pi ended during this call, so the list may include changes made since."] : []),
   ];
 }
@@ -123,7 +133,7 @@ export async function historyOf(
   workspace: Workspace,
 ): Promise<{ steps: Step[]; undone: Set<string>; lines: string[] }> {
   await recover(workspace);
-  const steps = workspace.store.history();
+  const { steps, damaged } = workspace.store.checkedHistory();
   const undone = new Set(standing(steps).flatMap(({ id, changes }) => (changes.length === 0 ? [id] : [])));
-  return { steps, undone, lines: historyLines(steps, undone, workspace.place.root) };
+  return { steps, undone, lines: [...historyLines(steps, undone, workspace.place.root), ...damageLines(damaged)] };
 }
