@@ -1,7 +1,8 @@
 // The scripts of `package.json`, in one package or across a workspace.
 import { posix } from "node:path";
-import { parse } from "jsonc-parser";
+import { type ParseError, parse } from "jsonc-parser";
 import picomatch from "picomatch";
+import { UNRESOLVED } from "../../shell/marks.ts";
 import type { Task, TaskQuery } from "../../shell/project.ts";
 import { cached, type Files, findFile, upFrom } from "./files.ts";
 import { listOf, parseYaml, quoted, type Table, tableOf, Visited } from "./values.ts";
@@ -9,13 +10,18 @@ import { listOf, parseYaml, quoted, type Table, tableOf, Visited } from "./value
 interface Package {
   folder: string;
   manifest: Table;
+  /** The manifest is only what could be made of it. */
+  isMalformed: boolean;
 }
 
-const parseManifest = cached((text) => tableOf(parse(text, [], { allowTrailingComma: true })));
+const parseManifest = cached((text): Omit<Package, "folder"> => {
+  const errors: ParseError[] = [];
+  return { manifest: tableOf(parse(text, errors, { allowTrailingComma: true })), isMalformed: errors.length > 0 };
+});
 
 function packageIn(files: Files, folder: string): Package | undefined {
   const text = files.read(posix.join(folder, "package.json"));
-  return text === undefined ? undefined : { folder, manifest: parseManifest(text) };
+  return text === undefined ? undefined : { folder, ...parseManifest(text) };
 }
 
 function workspaceGlobs(files: Files, folder: string): string[] {
@@ -62,13 +68,14 @@ function selectedPackages(files: Files, from: string, selectors: readonly string
     .filter((each) => selectors.some((selector) => isSelected(each, selector, from)));
 }
 
-function scriptsOf({ folder, manifest }: Package, wanted: string, args: readonly string[]): Task[] {
+function scriptsOf({ folder, manifest, isMalformed }: Package, wanted: string, args: readonly string[]): Task[] {
   const scripts = tableOf(manifest.scripts);
   const file = posix.join(folder, "package.json");
   const script = (name: string, given: readonly string[] = []): Task[] => {
     const body = scripts[name];
     if (typeof body !== "string") return [];
-    return [{ file, name, folder, commands: [`${body} ${quoted(given)}`.trim()] }];
+    const lost = isMalformed ? [UNRESOLVED] : [];
+    return [{ file, name, folder, commands: [`${body} ${quoted(given)}`.trim(), ...lost] }];
   };
   const fits = (name: string): boolean => (wanted.includes("*") ? picomatch.isMatch(name, wanted) : name === wanted);
   return Object.keys(scripts)
@@ -80,5 +87,5 @@ export function packageTasks({ folder, name = "", args, workspaces }: TaskQuery,
   if (workspaces) return selectedPackages(files, folder, workspaces).flatMap((each) => scriptsOf(each, name, args));
   const nearest = findFile(files, upFrom(folder), ["package.json"]);
   if (!nearest) return [];
-  return scriptsOf({ folder: posix.dirname(nearest.file), manifest: parseManifest(nearest.text) }, name, args);
+  return scriptsOf({ folder: posix.dirname(nearest.file), ...parseManifest(nearest.text) }, name, args);
 }
