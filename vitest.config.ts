@@ -5,7 +5,12 @@ const project = (name: string, include: string[], exclude: string[] = []) => ({
 });
 
 /** These start a real Pi for each test, or install the package. */
-const SLOW = ["test/pi/**/*.test.ts", "test/packaging.test.ts", "test/{evidence/pi,inspector/commands}.test.ts"];
+const SLOW = [
+  "test/pi/**/*.test.ts",
+  "test/packaging.test.ts",
+  "test/first-release/pi.test.ts",
+  "test/{evidence/pi,inspector/commands}.test.ts",
+];
 
 export default defineConfig({
   test: {

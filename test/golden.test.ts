@@ -13,7 +13,8 @@ import { CHECKOUT, makeSandbox, readJsonLines, writeFiles } from "./support/sand
 const golden = (name: string) => join(CHECKOUT, "test/golden", name);
 const LOG = golden("log-format-1.jsonl");
 const [header, ...steps] = readJsonLines(LOG);
-const verdicts = steps.flatMap(({ effects }) => effects.filter(({ type }) => type === "verdict"));
+/** The second has undo, placeholders and the session's memory, and calls with a stake, an origin or a stored choice. */
+const LOGS = ["log-format-1.jsonl", "log-format-1-undo.jsonl"];
 
 function sandbox() {
   const made = makeSandbox();
@@ -21,8 +22,9 @@ function sandbox() {
   return made;
 }
 
-test("a log of format 1 opens with every field of every event", async () => {
-  const recording = await openRecording(LOG);
+test.each(LOGS)("%s opens with every field of every event", async (name) => {
+  const [header, ...steps] = readJsonLines(golden(name));
+  const recording = await openRecording(golden(name));
   expect(recording.config).toMatchObject(header.config);
   expect(await Array.fromAsync(recording.steps)).toMatchObject(steps);
 });
@@ -33,16 +35,18 @@ async function divergencesIn(file: string) {
   return replayed.filter(({ diverged }) => diverged).map(({ step, diverged }) => ({ seq: step.seq, diverged }));
 }
 
-test("it replays exactly on today's machines, and would not with one state changed", async () => {
+test("the first replays exactly on today's machines, and would not with one state changed", async () => {
   expect(await divergencesIn(LOG)).toEqual([]);
   const { write, cwd } = sandbox();
   write({ "log.jsonl": readFileSync(LOG, "utf8").replace('"state":"classifying"', '"state":"idle"') });
   expect(await divergencesIn(join(cwd, "log.jsonl"))).toHaveLength(1);
 });
 
-test("today's machines decide its cases as they were decided", async () => {
+test.each(LOGS)("today's machines decide the cases of %s as they were decided", async (name) => {
+  const [header, ...steps] = readJsonLines(golden(name));
+  const verdicts = steps.flatMap(({ effects }) => effects.filter(({ type }) => type === "verdict"));
   const { write, cwd } = sandbox();
-  write({ "log.jsonl": readFileSync(LOG, "utf8").replace(header.machines, "another") });
+  write({ "log.jsonl": readFileSync(golden(name), "utf8").replace(header.machines, "another") });
   expect(await replayLogs([join(cwd, "log.jsonl")])).toMatchObject({
     same: verdicts.length,
     changed: 0,

@@ -59,7 +59,7 @@ export class RpcPi {
       this.#write({
         type: "extension_ui_response",
         id: event.id,
-        ...(value === null ? { cancelled: true } : { value }),
+        ...(value === null ? { cancelled: true } : { value, confirmed: value === "Yes" }),
       });
     }
     this.#arrivals.emit("event");
