@@ -13,8 +13,8 @@ const GROUPS: Readonly<Record<string, readonly string[]>> = {
 
 const REMOVAL = [
   "Remove pi-jev",
-  "  Run pi remove with the source that pi list shows. Then delete jev/ and",
-  "  jev.json in Pi's folder, which is ~/.pi/agent by default.",
+  "  Run pi remove with the URL or the full path that pi list shows. Then",
+  "  delete jev/ and jev.json in Pi's folder, which is ~/.pi/agent by default.",
 ];
 
 export function helpLines(all: readonly Subcommand[]): string[] {
