@@ -2,6 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Quantiles } from "../../src/reports/quantiles.ts";
+import { statsHeadline } from "../../src/reports/stats/parts.ts";
 import { SavingsTally, savingSentences } from "../../src/reports/stats/savings.ts";
 import { gatherStats } from "../../src/reports/stats/tally.ts";
 import { asking, evidenceRig } from "../support/evidence.ts";
@@ -149,4 +150,10 @@ test.each(["stats", "calibrate"])("%s refuses a folder for --html before it repo
   await rig.run({}, (agent) => agent.bash("ls"));
   const refusal = { code: 2, stdout: "", stderr: expect.stringContaining("is a folder") };
   expect(await rig.cli([command, "--html", "."])).toMatchObject(refusal);
+});
+
+test("with no logs yet, the statistics say how to get some", async () => {
+  const rig = await evidenceRig();
+  const stats = await gatherStats({ paths: [] }, rig.setup());
+  expect(statsHeadline(stats)).toMatch(/^No decision is logged\. Work with Pi/);
 });

@@ -5,7 +5,7 @@ import type { Calibration, Group, QuestionScore } from "./calibrate.ts";
 import type { SweepRow } from "./sweep.ts";
 
 export const NOTHING: string =
-  "There is nothing to calibrate: no decision is logged. None is while telemetry.enabled is false.";
+  "There is nothing to calibrate: no decision is logged. Work with Pi for a while, with telemetry.enabled left on.";
 
 export const MEASURES_EXPLAINED: string =
   "Brier is the mean squared gap between an answer and what was so. ECE is the mean gap between how sure the answers were and how often they were right.";

@@ -8,7 +8,8 @@ import type { Stats } from "./tally.ts";
 
 export function statsHeadline({ decisions, sessions, days }: Stats): string {
   const period = days === null ? "" : ` in the last ${counted(days, "day")}`;
-  if (decisions === 0) return `No decision is logged${period}. None is while telemetry.enabled is false.`;
+  if (decisions === 0)
+    return `No decision is logged${period}. Work with Pi for a while, with telemetry.enabled left on.`;
   return `${counted(decisions, "decision")} in ${counted(sessions, "session")}${period}.`;
 }
 
