@@ -24,10 +24,15 @@ function anchorOf(heading: string): string {
     .replaceAll(" ", "-");
 }
 
+function targetsOf(token: Token): string[] {
+  if (token.type === "html") return token.raw.match(/(?<=(?:src|href)=")[^"]+/g) ?? [];
+  return token.type === "link" || token.type === "image" ? [token.href] : [];
+}
+
 /** Where a page's links and images lead, as paths from the checkout. Other sites are left out. */
 function linksOf(page: string): string[] {
   return tokensOf(page)
-    .flatMap((token) => (token.type === "link" || token.type === "image" ? [token.href] : []))
+    .flatMap(targetsOf)
     .filter((href) => !URL.canParse(href))
     .map((href) => (href.startsWith("#") ? page + href : join(dirname(page), href)));
 }
