@@ -168,6 +168,7 @@ export async function runProject(seed: number, home: string, hasGit: boolean) {
     for (const batch of parentId ? changes.map((change) => [change]) : [changes]) unasked.push(...(await make(batch)));
     const crashes = chance.odds(0.1);
     await (crashes ? crash() : runtime.undo.after());
+    await runtime.undo.concluded;
     const isSound = faults.count() === faultsBefore;
     for (const text of goneSince(before).filter((each) => !hasCopy(each) && !committed.includes(each))) {
       // A warning that was given before the call is not given again.
