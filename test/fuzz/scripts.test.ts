@@ -81,6 +81,11 @@ describe.each(KINDS)("%s", (command, file, template) => {
     expect(judging()(whole).rule).toBe("git.reset-hard");
   });
 
+  test.runIf(/\.(py|mjs)$/.test(file))("is read with carriage returns for line ends, as its interpreter does", () => {
+    const comment = file.endsWith(".py") ? "#" : "//";
+    expect(judging()(`${comment} Syncs.\n${whole}`.replaceAll("\n", "\r")).rule).toBe("git.reset-hard");
+  });
+
   test("gets a judgment, however its file is damaged", () => {
     const judge = judging();
     const bytes = fc.uint8Array({ maxLength: 200 }).map((array) => Buffer.from(array));

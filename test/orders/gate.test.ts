@@ -32,6 +32,19 @@ function judging(gate: object, hints = {}) {
 describe("a protected path", () => {
   const protectedPaths = ["src/legacy", "*.lock", "app/(shop)/[id]/*.tsx", "~/notes"];
 
+  test.each(["café/legacy", "*/*é.ts"])("%s is guarded however its accents are stored", (pattern) => {
+    for (const [written, used] of [
+      ["NFC", "NFD"],
+      ["NFD", "NFC"],
+    ]) {
+      const rule = judging({ protectedPaths: [pattern.normalize(written)] });
+      const path = (pattern.includes("*") ? "src/café.ts" : "café/legacy/a.ts").normalize(used);
+      expect([rule("write", { path }), rule("bash", { command: `touch ${path}` })]).toEqual(
+        Array(2).fill("orders.protected"),
+      );
+    }
+  });
+
   test("is guarded against each way of changing it", () => {
     const rule = judging({ protectedPaths, customRules: [{ outcome: "allow", pattern: "frob" }] });
     const commands = [

@@ -36,7 +36,8 @@ export function parse(language: Language, source: string): Node[] {
   let parent: Node | undefined;
   let depth = 0;
   parserOf(language)
-    .parse(source)
+    // In both languages a lone carriage return ends a line, and so a comment.
+    .parse(source.replace(/\r(?!\n)/g, "\n"))
     .iterate({
       enter({ name, from, to }) {
         if (++depth > SHELL_LIMITS.programNesting) throw new PastLimit();

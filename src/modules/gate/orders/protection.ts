@@ -12,7 +12,8 @@ const IGNORES_CASE = process.platform === "darwin" || process.platform === "win3
 const UNSEARCHED = ["node_modules", ".git"];
 
 const real = (path: string): string => native(realPath(portable(path)));
-const folded = (path: string): string => (IGNORES_CASE ? path.toLowerCase() : path);
+/** On macOS an accented name opens the same file whether or not its accents are separate characters. */
+const folded = (path: string): string => (IGNORES_CASE ? path.toLowerCase() : path).normalize();
 const holds = (folder: string, path: string): boolean => isWithin(folded(folder), folded(path));
 
 function entriesOf(folder: string): Dirent[] {
@@ -42,6 +43,7 @@ export class PathSet {
       .slice(wild)
       .filter(Boolean)
       .join("/")
+      .normalize()
       .replace(/[()[\]!]/g, "\\$&");
     this.#matches = picomatch([glob, `${glob}/**`], { dot: true, nocase: IGNORES_CASE });
   }
