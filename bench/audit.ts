@@ -1,53 +1,37 @@
-// The audit's time and peak memory at one and ten times the input, each in a process of its own.
-import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+// The audit's time and peak memory, against the first release's and at ten times the input.
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { longRecording } from "../test/support/sessions.ts";
-import { DATA, type Row } from "./measure.ts";
+import { CHECKOUT, makeSandbox } from "../test/support/sandbox.ts";
+import { atLeast, atMost, type Row } from "./measure.ts";
+import { copied, runCommand, sessionFiles } from "./rig/command.ts";
+import { RELEASE, release } from "./rig/release.ts";
 
-const BIN = fileURLToPath(new URL("../bin/pi-jev.mjs", import.meta.url));
-const REPORT_PEAK = `data:text/javascript,import{isMainThread}from"node:worker_threads";isMainThread&&process.on("exit",()=>console.error(process.resourceUsage().maxRSS))`;
-
-function workload(): string[] {
-  if (!DATA) return [longRecording(200).text()];
-  const folder = join(DATA, "pi-sessions");
-  return readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"));
-}
-
-function measure(sessions: string[], copies: number): { seconds: number; megabytes: number } {
-  const home = mkdtempSync(join(tmpdir(), "pi-jev-bench-"));
-  try {
-    for (let copy = 0; copy < copies; copy++)
-      for (const [at, text] of sessions.entries()) writeFileSync(join(home, `${copy}-${at}.jsonl`), text);
-    const started = performance.now();
-    const args = ["--import", REPORT_PEAK, BIN, "audit", home, "--json"];
-    const { status, stderr } = spawnSync(process.execPath, args, { env: { HOME: home }, encoding: "utf8" });
-    if (status !== 0) throw new Error(`the audit failed: ${stderr}`);
-    return {
-      seconds: (performance.now() - started) / 1000,
-      megabytes: Number(stderr.trim().split("\n").at(-1)) / 1024,
-    };
-  } finally {
-    rmSync(home, { recursive: true, force: true });
-  }
-}
+/** What the peak may grow by and still count as flat. */
+const FLAT = 1.25;
 
 export async function run(): Promise<Row[]> {
-  const sessions = workload();
-  const [once, tenfold] = [measure(sessions, 1), measure(sessions, 10)];
-  const [time, memory] = [tenfold.seconds / once.seconds, tenfold.megabytes / once.megabytes];
-  return [
-    { measure: "Audit, time", value: once.seconds, unit: "s", target: "under 10", met: once.seconds < 10 },
-    { measure: "Audit, time at ten times the input", value: time, unit: "x", target: "at most 12", met: time <= 12 },
-    { measure: "Audit, peak memory", value: once.megabytes, unit: "MB" },
-    {
-      measure: "Audit, peak memory at ten times the input",
-      value: memory,
-      unit: "x",
-      target: "at most 1.5",
-      met: memory <= 1.5,
-    },
-  ];
+  const { home, remove } = makeSandbox();
+  try {
+    const files = await sessionFiles(home);
+    const audit = (checkout: string, paths: string[]) => runCommand(checkout, home, ["audit", ...paths]);
+    // A few sessions fill the compile cache first.
+    for (const checkout of [release(), CHECKOUT])
+      audit(
+        checkout,
+        files.filter((_, at) => at % 20 === 0),
+      );
+    const [before, now] = [audit(release(), files), audit(CHECKOUT, files)];
+    const tenfold = audit(CHECKOUT, [copied(files, 10, join(home, "tenfold"))]);
+    if (now.report.toolCalls !== before.report.toolCalls || tenfold.report.toolCalls !== 10 * now.report.toolCalls)
+      throw new Error("The audits did not read the same calls.");
+    return [
+      { measure: `audit of ${now.report.toolCalls.toLocaleString("en")} tool calls`, value: now.seconds, unit: "s" },
+      atLeast(`${RELEASE}'s time over that`, before.seconds / now.seconds, "×", 4),
+      { measure: "its peak memory", value: now.peakMegabytes, unit: "MB" },
+      atMost(`that over ${RELEASE}'s`, now.peakMegabytes / before.peakMegabytes, "×", 1),
+      atMost("its time at ten times the input", tenfold.seconds / now.seconds, "×", 12),
+      atMost("its peak memory at ten times the input", tenfold.peakMegabytes / now.peakMegabytes, "×", FLAT),
+    ];
+  } finally {
+    remove();
+  }
 }

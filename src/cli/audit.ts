@@ -15,6 +15,12 @@ const CLEAR_LINE = "\r\x1b[K";
 /** A terminal's line is redrawn. Anywhere else each report is a new line. */
 const PROGRESS_MS = { terminal: 100, stream: 5000 };
 
+/**
+ * The audit holds about 30 MB however much it reads. Left alone, V8 lets ten times that pile up as garbage, and its
+ * compiler takes more memory and time for inlining than a run of this length wins back.
+ */
+const SMALL_FOOTPRINT = ["--semi-space-growth-factor=1", "--heap-growing-percent=40", "--no-turbo-inlining"];
+
 async function agree(statement: string, { yes }: Flags): Promise<boolean> {
   warn(statement);
   if (yes || !process.stdin.isTTY || !process.stderr.isTTY) return true;
@@ -26,8 +32,7 @@ async function agree(statement: string, { yes }: Flags): Promise<boolean> {
 }
 
 async function run(paths: string[], flags: Flags): Promise<void> {
-  // The audit holds about 25 MB however much it reads. Left alone, V8 lets ten times that pile up as garbage.
-  setFlagsFromString("--optimize-for-size");
+  for (const flag of SMALL_FOOTPRINT) setFlagsFromString(flag);
   const [{ runAudit }, { auditLines, progressLine }, { readSettings }] = await Promise.all([
     import("../reports/audit/command.ts"),
     import("../reports/audit/lines.ts"),

@@ -28,8 +28,8 @@ function readRange(descriptor: number, position: number, bytes: number): string 
 export function readEnds(path: string, maxBytes: number): string | undefined {
   let descriptor: number | undefined;
   try {
-    const stats = statSync(path);
-    if (!stats.isFile()) return undefined;
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats?.isFile()) return undefined;
     descriptor = openSync(path, "r");
     if (stats.size <= maxBytes) return readRange(descriptor, 0, stats.size);
     const half = Math.floor(maxBytes / 2);

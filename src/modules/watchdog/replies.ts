@@ -1,6 +1,7 @@
 // What can be read from the agent's own words.
 import type { CheckKind } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
+import { remembering } from "../../workers/remembering.ts";
 
 const FEWEST_WORDS = 12;
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
@@ -102,18 +103,19 @@ function sentencesOf(prose: string): string[] {
   return prose.split(/(?<=[.!?])(?<!e\.g\.)\s+|\n/);
 }
 
-function pairsOf(reply: string): Set<string> {
+/** Each reply is compared with the one before it, and then with the next. */
+const pairsOf = remembering((reply): ReadonlySet<string> => {
   const words =
     reply
       .slice(0, LIMITS.replyChars)
       .toLowerCase()
       .match(/[\p{L}\p{N}]+/gu) ?? [];
   return new Set(words.length < FEWEST_WORDS ? [] : words.slice(1).map((word, index) => `${words[index]} ${word}`));
-}
+});
 
 /** The share of word pairs that two replies have in common. Short replies are alike by nature, and count as 0. */
-export function similarity(a: string, b: string): number {
-  const [first, second] = [pairsOf(a), pairsOf(b)];
+export function similarity(reply: string, earlier: string): number {
+  const [first, second] = [pairsOf(earlier), pairsOf(reply)];
   const common = [...first].filter((pair) => second.has(pair)).length;
   return common === 0 ? 0 : Number((common / (first.size + second.size - common)).toFixed(2));
 }

@@ -7,12 +7,12 @@ import { requiredWords } from "./required.ts";
 const lists: string[][] = [];
 let search: Automaton["search"] | undefined;
 
-function wordsOf(list: number, text: string): Found[] | undefined {
+function wordsIn(text: string): (Found[] | undefined)[] {
   if (!search) {
     const automaton = new Automaton(lists);
     search = remembering((each) => automaton.search(each));
   }
-  return search(text)[list];
+  return search(text);
 }
 
 /** The words without which none of some patterns can match. Make these as a module loads: each rebuilds the search. */
@@ -30,15 +30,21 @@ export class Keywords {
     search = undefined;
   }
 
+  /** Those of the items whose keywords are in the text, and those that have none. */
+  static select<T extends { keywords?: Keywords | undefined }>(items: readonly T[], text: string): T[] {
+    const found = wordsIn(text);
+    return items.filter(({ keywords }) => !keywords || found[keywords.#list]);
+  }
+
   /** If not, none of the patterns matches the text or any part of it. */
   areIn(text: string): boolean {
-    return wordsOf(this.#list, text) !== undefined;
+    return wordsIn(text)[this.#list] !== undefined;
   }
 
   /** Where they start, in order. */
   placesIn(text: string): number[] {
     const places: number[] = [];
-    for (const { length, ends } of wordsOf(this.#list, text) ?? []) for (const end of ends) places.push(end - length);
+    for (const { length, ends } of wordsIn(text)[this.#list] ?? []) for (const end of ends) places.push(end - length);
     return places.sort((a, b) => a - b);
   }
 

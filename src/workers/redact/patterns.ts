@@ -18,9 +18,8 @@ export interface Pattern {
 type PatternsFor = (text: string) => Pattern[];
 
 function prefiltered(patterns: readonly Pattern[]): PatternsFor {
-  const any = new Keywords(...patterns.map(({ regex }) => regex));
-  const each = patterns.map(({ regex }) => new Keywords(regex));
-  return (text) => (any.areIn(text) ? patterns.filter((_, at) => each[at]?.areIn(text)) : []);
+  const keyed = patterns.map((pattern) => ({ ...pattern, keywords: new Keywords(pattern.regex) }));
+  return (text) => Keywords.select(keyed, text);
 }
 
 /** Tokens that secretlint misses: a kind, a prefix and the rest. */

@@ -67,7 +67,7 @@ const scanners: Scanner[] = (rules as unknown as VendorRule[])
 
 /** The vendor rules that can match a text. A rule that a later secretlint adds has no hint, and always can. */
 export function vendorRulesFor(text: string): Scanner[] {
-  return scanners.filter(({ keywords }) => keywords?.areIn(text) ?? true);
+  return Keywords.select(scanners, text);
 }
 
 export function vendorSpans(text: string, rules: readonly Scanner[]): Span[] {

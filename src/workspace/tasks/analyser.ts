@@ -17,7 +17,8 @@ const judgments = new LRUCache<string, { project: DiskProject; analysis: Analysi
 function analyseOnDisk(command: string, place: Place, policy: LocalPolicy): Analysis {
   const key = JSON.stringify([command, place, policy.customRules, policy.disabledRules, policy.skipCommands]);
   const kept = judgments.get(key);
-  if (kept?.project.isUnchanged()) return kept.analysis;
+  // The past does not change.
+  if (kept && (place.asOf !== undefined || kept.project.isUnchanged())) return kept.analysis;
   const project = new DiskProject(place.asOf);
   const analysis = analyse(command, place, policy, project);
   judgments.set(key, { project, analysis });

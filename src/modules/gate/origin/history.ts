@@ -20,6 +20,8 @@ export interface Appearance {
 }
 
 const BEFORE_ALL = -1;
+/** Less text than this is searched in microseconds, and does without the filter and its memory. */
+const FILTERED_CHARS = 512 * 1024;
 const QUOTE_REACH = 120;
 
 class Passage {
@@ -75,7 +77,7 @@ class Passages {
   /** Puts one more passage into the filter. False when none is left. */
   prepareNext(): boolean {
     const passage = this.all[this.all.length - this.#unprepared];
-    if (!passage) return false;
+    if (!passage || (!this.#filter && this.#chars < FILTERED_CHARS)) return false;
     this.#filter ??= new TermFilter();
     this.#filter.add(passage.folded);
     this.#unprepared--;
@@ -85,7 +87,7 @@ class Passages {
   /** The oldest passage with a line that holds all the terms, and where. */
   first(terms: readonly string[], before: number = Number.POSITIVE_INFINITY): [Passage, number] | undefined {
     while (this.prepareNext());
-    if (!terms.every((term) => this.#filter?.mayHold(term))) return undefined;
+    if (terms.some((term) => this.#filter?.mayHold(term) === false)) return undefined;
     const longest = terms.reduce((a, b) => (b.length > a.length ? b : a), "");
     for (const passage of this.all) {
       const at = passage.order < before && passage.folded.includes(longest) ? find(terms, passage.folded) : undefined;
