@@ -1,5 +1,5 @@
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { Automaton } from "../../src/workers/prefilter/automaton.ts";
 import { Keywords } from "../../src/workers/prefilter/keywords.ts";
 import { matchesAtLineStarts } from "../../src/workers/prefilter/places.ts";
@@ -80,8 +80,10 @@ test("keywords that are made after a search are found in the same text", () => {
   expect([...new Keywords(/two/).linesIn(text, lines)]).toEqual([2, 3]);
 });
 
-test("a pattern without keywords is refused, since it would never be tried", () => {
-  expect(() => new Keywords(/\w+/)).toThrow("has no keywords");
+test("a pattern without keywords is refused, since it would never be tried", async () => {
+  vi.resetModules();
+  const fresh = await import("../../src/workers/prefilter/keywords.ts");
+  expect(() => new fresh.Keywords(/\w+/).areIn("a")).toThrow("has no keywords");
 });
 
 test("trying each line's start finds what a search for ^ does", () => {

@@ -3,13 +3,22 @@ import { remembering } from "../remembering.ts";
 import { Automaton, type Found } from "./automaton.ts";
 import { requiredWords } from "./required.ts";
 
-/** The words of each `Keywords`. */
-const lists: string[][] = [];
+/** The patterns of each `Keywords`. They are read at the first search, so that start-up does not pay for it. */
+const lists: RegExp[][] = [];
 let search: Automaton["search"] | undefined;
+
+function wordsFor(patterns: RegExp[]): string[] {
+  const words = patterns.flatMap((pattern) => {
+    const required = requiredWords(pattern);
+    if (!required) throw new Error(`${pattern} has no keywords`);
+    return required;
+  });
+  return [...new Set(words)];
+}
 
 function wordsIn(text: string): (Found[] | undefined)[] {
   if (!search) {
-    const automaton = new Automaton(lists);
+    const automaton = new Automaton(lists.map(wordsFor));
     search = remembering((each) => automaton.search(each));
   }
   return search(text);
@@ -19,14 +28,9 @@ function wordsIn(text: string): (Found[] | undefined)[] {
 export class Keywords {
   readonly #list: number;
 
-  /** Throws at a pattern that needs no word in particular. */
+  /** Each must need some word, or every search throws. */
   constructor(...patterns: RegExp[]) {
-    const words = patterns.flatMap((pattern) => {
-      const required = requiredWords(pattern);
-      if (!required) throw new Error(`${pattern} has no keywords`);
-      return required;
-    });
-    this.#list = lists.push([...new Set(words)]) - 1;
+    this.#list = lists.push(patterns) - 1;
     search = undefined;
   }
 
