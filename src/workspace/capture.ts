@@ -6,7 +6,7 @@ import { isWithin } from "../policy/paths.ts";
 import type { Place } from "../shell/analysis.ts";
 import { classOf, hasProject } from "../shell/paths.ts";
 import { ancestorsOf } from "./names.ts";
-import type { Entry, Skip } from "./records.ts";
+import { type Entry, type Skip, sameEntry } from "./records.ts";
 import {
   GITLINK,
   isRepository,
@@ -143,6 +143,8 @@ export class Capture {
     const known = entries[path];
     // A sibling call that is known to delete may want what an earlier one left out.
     if (known && (known.kind !== "skipped" || skip)) return known;
+    // Once a call has changed it, a second look would take that change for the earlier state.
+    if (known && !sameEntry(known, this.#scan.skip(path, known.why))) return known;
     const why = skip ?? (++this.#files > LIMITS.undoFiles ? "too-many" : undefined);
     const entry = why ? this.#scan.skip(path, why) : await this.#scan.look(path, true);
     entries[path] = entry;

@@ -55,6 +55,16 @@ test("calls that overlap make one step, from before the first to after the last"
   expect(p.read("drafts/plan.md")).toBe("plan");
 });
 
+test("a file with no copy is reported lost, also if an overlapping call names it after it has gone", async () => {
+  const { p, undo, notices } = session({ maxFileMb: 0 });
+  await undo.before({ ...bashCall("rm drafts/plan.md", "a"), parentId: "script" });
+  p.sh("rm drafts/plan.md");
+  await undo.before({ toolCallId: "b", tool: "write", input: { path: "drafts/plan.md" }, parentId: "script" });
+  await undo.after();
+  await undo.concluded;
+  expect(notices.join()).toContain("cannot put back drafts/plan.md");
+});
+
 test("outside a repository, what a command names is saved, globs too", async () => {
   const { p, undo } = session();
   p.sh("rm -r .git; echo a > a.txt; echo o > ../outside.txt");
