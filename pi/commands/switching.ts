@@ -2,7 +2,7 @@
 
 import type { ModuleName } from "../../src/policy/config.ts";
 import { type Config, type Layer, MODULE_NAMES, modeOf } from "../../src/policy/config.ts";
-import { layerOf, merge, settingsOf, valueAt } from "../../src/policy/layers.ts";
+import { layerOf, merge, type Setting, settingsOf, valueAt } from "../../src/policy/layers.ts";
 import { effectiveConfig, refusals } from "../../src/policy/load.ts";
 import { fromHome } from "../../src/policy/paths.ts";
 import { PRESETS, type PresetName } from "../../src/policy/presets.ts";
@@ -38,32 +38,47 @@ function withParts(change: Layer, { modules }: Config): Layer {
   return merge(change, ...ofParts);
 }
 
-async function apply({ words, session, ctx }: Invocation, asked: Layer, toSave: Layer = asked): Promise<string[]> {
+/** Saves what the managed policy does not refuse, and says what became of it. `change` is what the session got. */
+function save({ session }: Invocation, wanted: Layer, change: Layer): string[] {
+  const { settings, runtime } = session;
+  const isAllowed = (setting: Setting): boolean => refusals(settings.loaded, "/jev", layerOf([setting])).length === 0;
+  const allowed = settingsOf(wanted).filter(isAllowed);
+  if (allowed.length === 0) return ["Nothing was saved."];
+  const saved = layerOf(allowed);
+  settings.save(saved);
+
+  const file = fromHome(settings.sources.userFile, runtime.host.place.home);
+  const [now, next] = [effectiveConfig(settings.loaded, change), effectiveConfig(settings.loaded)];
+  const overruled = settingsOf(saved.preset ? change : saved).filter(
+    ([path]) => valueAt(next, path) !== valueAt(now, path),
+  );
+  return [
+    allowed.length < settingsOf(wanted).length ? `What the policy allows is saved to ${file}.` : `Saved to ${file}.`,
+    ...overruled.map(([path]) => `In a new session, a variable or the project's file overrides ${path.join(".")}.`),
+  ];
+}
+
+async function apply(invocation: Invocation, asked: Layer, toSave: Layer = asked): Promise<string[]> {
+  const { words, session, ctx } = invocation;
   const { settings, runtime } = session;
   const change = withParts(asked, runtime.config);
-  const save = words.includes(SAVE);
-  if (save)
-    settings.save(merge(toSave, layerOf(settingsOf(change).filter(([path]) => valueAt(asked, path) === undefined))));
+  const ofParts = layerOf(settingsOf(change).filter(([path]) => valueAt(asked, path) === undefined));
+  const howLong = words.includes(SAVE)
+    ? save(invocation, merge(toSave, ofParts), change)
+    : [`This lasts for the session. Add ${SAVE} to keep it.`];
   await session.change(change);
 
   const { config } = runtime;
   const canAsk = (await runtime.asker.providers()).length > 0;
-  const next = effectiveConfig(settings.loaded);
-  const overruled = save ? settingsOf(change).filter(([path]) => valueAt(next, path) !== valueAt(config, path)) : [];
+  const isRouterIdle = modeOf(config, "router") === "live" && !isAuto(ctx.model) && !sentSoFar(ctx, "prompt").isFixed;
+  const toRoute = canAsk ? "Choose jev/auto to let the router pick." : "The router needs a provider: /jev setup.";
   return [
     ...refusals(settings.loaded, "/jev", change),
     config.enabled
       ? MODULE_NAMES.map((module) => `${module} ${modeWords(config, module)}`).join(", ")
       : "pi-jev is off. /jev on brings it back.",
-    ...(modeOf(config, "router") === "live" && !isAuto(ctx.model) && !sentSoFar(ctx, "prompt").isFixed
-      ? [
-          `Your own model stays selected. ${canAsk ? "Choose jev/auto to let the router pick." : "The router needs a provider: /jev setup."}`,
-        ]
-      : []),
-    save
-      ? `Saved to ${fromHome(settings.sources.userFile, runtime.host.place.home)}.`
-      : `This lasts for the session. Add ${SAVE} to keep it.`,
-    ...overruled.map(([path]) => `In a new session, a variable or the project's file overrides ${path.join(".")}.`),
+    ...(isRouterIdle ? [`Your own model stays selected. ${toRoute}`] : []),
+    ...howLong,
   ];
 }
 

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { RpcPi, runPi } from "../support/processes.ts";
@@ -59,6 +59,20 @@ test("/jev cannot loosen the policy, and says so", async () => {
     .poll(() => pi.notices.join("\n"), { timeout: 30_000 })
     .toMatch(/\/jev cannot loosen .* enabled is true\.\n.*gate live/);
   expect(await pi.command("/jev setup remove typesafe")).toMatch(/managed policy .* sets the providers/);
+});
+
+test("--save keeps nothing that the policy refuses", async () => {
+  const w = await world({ config: {} });
+  const pi = new RpcPi(under({ preset: "guard", providers: [] }, w.home), w);
+  onTestFinished(() => pi.stop());
+  const saved = () => JSON.parse(readFileSync(join(w.agentDir, "jev.json"), "utf8"));
+  for (const command of ["off", "off gate", "preset observe"])
+    expect(await pi.command(`/jev ${command} --save`)).toMatch(/cannot loosen[\s\S]*\nNothing was saved\.$/);
+  expect(saved()).toEqual({});
+
+  expect(await pi.command("/jev shadow all on --save")).toMatch(/\nWhat the policy allows is saved to \S+$/);
+  expect(saved().modules).toHaveProperty("router.shadow", true);
+  expect(saved().modules).not.toHaveProperty("gate");
 });
 
 test("a denial in shadow is no denial, fails no job, and export sends the same records again", async () => {
