@@ -1,6 +1,11 @@
 import { homedir } from "node:os";
 import type { Api, Model, UserMessage } from "@earendil-works/pi-ai";
-import { type ExtensionContext, estimateTokens, loadSkillsFromDir } from "@earendil-works/pi-coding-agent";
+import {
+  type ExtensionContext,
+  estimateTokens,
+  loadSkillsFromDir,
+  type SessionEntry,
+} from "@earendil-works/pi-coding-agent";
 import type { Situation, Skill } from "../src/modules/router/module.ts";
 import { cacheTermsOf } from "../src/policy/cost.ts";
 import { locate } from "../src/policy/paths.ts";
@@ -21,9 +26,9 @@ function skillsOf({ runtime }: Session, ctx: ExtensionContext, loaded: readonly 
 /** What the latest response says of the thinking level and of the prompt cache. */
 function sinceLastCall(
   ctx: ExtensionContext,
+  branch: readonly SessionEntry[],
   model: Model<Api> | undefined,
 ): Pick<Situation, "outputTokens" | "thinking" | "cache"> {
-  const branch = ctx.sessionManager.getBranch();
   const at = branch.findLastIndex((entry) => responseIn(entry) !== undefined);
   const response = responseIn(branch[at]);
   const since = response ? branch.slice(at) : [];
@@ -41,11 +46,11 @@ function sinceLastCall(
   };
 }
 
-/**
- * `prompt` is not in the session yet. `skills` is undefined for a follow-up, which comes when the run's tools and
- * messages are already set.
- */
-export function situationOf(
+const isPrompt = (entry: SessionEntry): boolean => entry.type === "message" && entry.message.role === "user";
+
+/** The session as it was at the entry `leafId`, before the prompt. */
+function situationAt(
+  leafId: string | null,
   session: Session,
   ctx: ExtensionContext,
   prompt: UserMessage["content"],
@@ -53,6 +58,9 @@ export function situationOf(
 ): Situation {
   const { current, home } = session.auto;
   const added: UserMessage = { role: "user", content: prompt, timestamp: 0 };
+  const branch = ctx.sessionManager.getBranch();
+  const since = branch.splice(branch.findLastIndex(({ id }) => id === leafId) + 1);
+  const uncounted = since.some(isPrompt) ? 0 : estimateTokens(added);
   const earlier = ctx.sessionManager
     .buildContextEntries()
     .flatMap((entry) => (entry.type === "message" ? [entry.message] : []));
@@ -61,12 +69,12 @@ export function situationOf(
   return {
     startsRun: skills !== undefined,
     auto: isAuto(ctx.model),
-    contextTokens: Math.round(tokens + estimateTokens(added)),
+    contextTokens: Math.round(tokens + uncounted),
     hasImages: [added, ...earlier].some(
       (message) =>
         "content" in message && Array.isArray(message.content) && message.content.some(({ type }) => type === "image"),
     ),
-    ...sinceLastCall(ctx, current),
+    ...sinceLastCall(ctx, branch, current),
     skills: skills ? skillsOf(session, ctx, skills) : [],
     models: session.auto.callable.map(infoOf),
     scope: scopeOf(ctx),
@@ -74,4 +82,18 @@ export function situationOf(
     current: current && infoOf(current),
     home: home && infoOf(home),
   };
+}
+
+/**
+ * Takes a prompt that is not in the session yet, though in shadow it will be by the time the router looks. `skills` is
+ * undefined for a follow-up, which comes when the run's tools and messages are already set.
+ */
+export function situationOf(
+  session: Session,
+  ctx: ExtensionContext,
+  prompt: UserMessage["content"],
+  skills?: readonly Skill[],
+): () => Situation {
+  const leafId = ctx.sessionManager.getLeafId();
+  return () => situationAt(leafId, session, ctx, prompt, skills);
 }

@@ -8,17 +8,22 @@ type Drafts = TurnEndEvent["entries"];
  */
 export class TurnEnd {
   readonly #pi: ExtensionAPI;
-  readonly #waiting: (() => Drafts)[] = [];
+  readonly #waiting = new Map<string, () => Drafts>();
 
   constructor(pi: ExtensionAPI) {
     this.#pi = pi;
   }
 
-  add(drafts: () => Drafts): void {
-    if (this.#waiting.push(drafts) > 1) return;
+  /** Replaces what was set under this name in the same turn. */
+  set(name: string, drafts: () => Drafts): void {
+    const hasHandler = this.#waiting.size > 0;
+    this.#waiting.set(name, drafts);
+    if (hasHandler) return;
     const unsubscribe = this.#pi.on("turn_end", ({ entries }) => {
       unsubscribe();
-      return { entries: [...entries, ...this.#waiting.splice(0).flatMap((each) => each())] };
+      const ours = [...this.#waiting.values()].flatMap((each) => each());
+      this.#waiting.clear();
+      return { entries: [...entries, ...ours] };
     });
   }
 }

@@ -8,7 +8,7 @@ import { hasPointers } from "../../src/workers/trim/pointers.ts";
 import { bindingOfNamed, upcomingModel } from "../binding.ts";
 import { notify } from "../display.ts";
 import type { Extension } from "../extension.ts";
-import { textsOf } from "../messages.ts";
+import { textOf, textsOf } from "../messages.ts";
 import type { Session } from "../session.ts";
 
 /** A virtual model does not say who will answer, and sets the thinking level itself. The last reply stands in for it. */
@@ -37,6 +37,15 @@ const editOf = ({ entryId, text }: Stub) => ({
   targetId: entryId,
   replacement: { content: [{ type: "text" as const, text }] },
 });
+
+/** The stubs that the branch does not hold. Another extension's `turn_end` can keep our entries out of it. */
+function missingFrom({ sessionManager }: ExtensionContext, stubs: Stub[]): Stub[] {
+  if (stubs.length === 0) return stubs;
+  const edits = sessionManager.getBranch().filter((entry) => entry.type === "context_edit");
+  const isStored = ({ entryId, text }: Stub): boolean =>
+    edits.some(({ targetId, replacement }) => targetId === entryId && textOf(replacement?.content ?? "") === text);
+  return stubs.filter((stub) => !isStored(stub));
+}
 
 const keyOf = ({ toolCallId, timestamp }: { toolCallId: string; timestamp: number }): string =>
   `${toolCallId} ${timestamp}`;
@@ -85,6 +94,7 @@ export function hookContext(extension: Extension): void {
     "context_with_system",
     extension.guarded(async ({ messages }, session, ctx) => {
       catchUp(session, ctx);
+      unstored = missingFrom(ctx, unstored);
       if (followed !== undefined) {
         // Only then can a pointer have lost its source, and only then does a request wait to find out.
         const dangles =
@@ -95,7 +105,7 @@ export function hookContext(extension: Extension): void {
         );
       }
       if (unstored.length === 0) return undefined;
-      turnEnd.add(() => unstored.splice(0).map(editOf));
+      turnEnd.set("stubs", () => unstored.map(editOf));
       const texts = new Map<string, string>();
       for (const { entryId, text } of unstored) {
         const entry = ctx.sessionManager.getEntry(entryId);

@@ -1,6 +1,6 @@
 import type { ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
 import { modeOf } from "../../src/policy/config.ts";
-import { callOf, callsIn } from "../calls.ts";
+import { callOf, callsIn, isBrokenOff } from "../calls.ts";
 import type { Extension } from "../extension.ts";
 import { StreamedCalls } from "../streamed-calls.ts";
 
@@ -25,7 +25,9 @@ export function hookGate(extension: Extension): void {
   );
   pi.on(
     "message_end",
-    extension.guarded(({ message }, { runtime }, ctx) => runtime.gate.openAhead(callsIn(message), ctx.signal)),
+    extension.guarded(({ message }, { runtime: { gate } }, ctx) => {
+      if (!isBrokenOff(message)) gate.openAhead(callsIn(message), ctx.signal);
+    }),
   );
   pi.on(
     "tool_call",

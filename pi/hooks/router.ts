@@ -75,7 +75,7 @@ export function hookRouter(extension: Extension): void {
       if (event.messageType === "custom") return undefined;
       routed = true;
       const prompt = [{ type: "text" as const, text: event.prompt }, ...(event.images ?? [])];
-      const look = () => situationOf(session, ctx, prompt, event.systemPromptOptions.skills ?? []);
+      const look = situationOf(session, ctx, prompt, event.systemPromptOptions.skills ?? []);
       const verdict = await session.runtime.router.route(event.prompt, look);
       session.auto.expect(verdict);
       if (verdict?.readOnly) loadout.narrow();
@@ -87,7 +87,7 @@ export function hookRouter(extension: Extension): void {
   pi.on(
     "turn_start",
     extension.guarded(async (_, session, ctx) => {
-      const verdict = await session.runtime.router.escalate(() => situationOf(session, ctx, ""));
+      const verdict = await session.runtime.router.escalate(situationOf(session, ctx, ""));
       if (verdict?.model) session.auto.expect(verdict);
     }),
   );
@@ -99,13 +99,8 @@ export function hookRouter(extension: Extension): void {
       const followUp = !routed;
       routed = false;
       if (!followUp) return;
-      session.auto.expect(
-        await session.runtime.router.route(
-          textOf(message.content),
-          () => situationOf(session, ctx, message.content),
-          ctx.signal,
-        ),
-      );
+      const look = situationOf(session, ctx, message.content);
+      session.auto.expect(await session.runtime.router.route(textOf(message.content), look, ctx.signal));
     }),
   );
 }

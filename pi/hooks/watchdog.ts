@@ -1,7 +1,7 @@
 import type { AssistantMessage, ToolResultMessage } from "@earendil-works/pi-ai";
 import type { Runtime } from "../../src/modules/runtime.ts";
 import type { Turn } from "../../src/modules/watchdog/runner.ts";
-import { callsIn } from "../calls.ts";
+import { callsIn, isBrokenOff } from "../calls.ts";
 import type { Extension } from "../extension.ts";
 import { textOf } from "../messages.ts";
 
@@ -31,13 +31,13 @@ export function hookWatchdog(extension: Extension): void {
     "message_end",
     extension.guarded(async ({ message }, { runtime }, ctx) => {
       if (message.role === "assistant") {
-        reply = message.stopReason === "error" || message.stopReason === "aborted" ? undefined : message;
+        reply = isBrokenOff(message) ? undefined : message;
         results = [];
       } else if (message.role === "toolResult") results.push(message);
       else return;
       const turn = reply && turnOf(reply, results, runtime);
       const advice = turn && (await runtime.watchdog.turnEnded(turn, ctx.signal));
-      if (advice !== undefined) turnEnd.add(() => [draftOf(advice)]);
+      if (advice !== undefined) turnEnd.set("advice", () => [draftOf(advice)]);
     }),
   );
 

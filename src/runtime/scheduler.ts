@@ -68,10 +68,7 @@ export class Scheduler<Services> {
     const live = mode === "live";
     if (mode === "off") return { live, result: Promise.resolve(undefined) };
     const queue = module.machine.lives === "session" ? this.#queueOf(module.machine) : undefined;
-    if (queue && live) {
-      queue.shadow.abort();
-      queue.shadow = new AbortController();
-    }
+    if (queue && live) this.abortShadow(module.machine);
     const ending = queue ? AbortSignal.any([this.#ending.signal, queue.shadow.signal]) : this.#ending.signal;
     const ready = live ? after : nextTurn().then(() => after);
     const run = async (): Promise<R | undefined> => {
@@ -79,11 +76,15 @@ export class Scheduler<Services> {
       if (!live && this.lull.next) await this.#lullFor(queue);
       return this.#run(module, input, live, live ? signal : ending);
     };
-    const isFull = queue && queue.inTurn.pendingCount >= LIMITS.queuedCases;
-    const refuse = () =>
-      Promise.reject(new Error(`more than ${LIMITS.queuedCases} cases wait for the ${module.machine.name}`));
-    const result = isFull ? refuse() : queue ? this.#enqueue(queue, run) : run();
+    const result = queue ? this.#admit(module.machine, run) : run();
     return { live, result: live ? result : this.watch(result) };
+  }
+
+  /** Aborts a machine's cases in shadow, for live work that is about to queue behind them. */
+  abortShadow(machine: Machine): void {
+    const queue = this.#queueOf(machine);
+    queue.shadow.abort();
+    queue.shadow = new AbortController();
   }
 
   /** Work that no hook waits for. It starts in the next lull, or with a machine, in turn with its cases. */
@@ -126,6 +127,13 @@ export class Scheduler<Services> {
     const queue = this.#queues.get(name) ?? { inTurn: pLimit(1), shadow: new AbortController() };
     this.#queues.set(name, queue);
     return queue;
+  }
+
+  /** Queues a case, or rejects it if too many wait. */
+  #admit<T>(machine: Machine, run: () => Promise<T>): Promise<T> {
+    const queue = this.#queueOf(machine);
+    if (queue.inTurn.pendingCount < LIMITS.queuedCases) return this.#enqueue(queue, run);
+    return Promise.reject(new Error(`more than ${LIMITS.queuedCases} cases wait for the ${machine.name}`));
   }
 
   #enqueue<T>(queue: Queue, run: () => Promise<T>): Promise<T> {

@@ -4,6 +4,8 @@ import { sendJson, serve } from "./http.ts";
 export interface Call {
   tool: string;
   input: unknown;
+  /** Where the text of its arguments breaks off. */
+  cutAt?: number;
 }
 
 export interface ModelRequest {
@@ -58,7 +60,7 @@ export async function startScriptedModel() {
       if (typeof part === "string") send({ delta: { content: part } });
       else if ("until" in part) await (typeof part.until === "number" ? sleep(part.until) : part.until());
       else {
-        const called = { name: part.tool, arguments: JSON.stringify(part.input) };
+        const called = { name: part.tool, arguments: JSON.stringify(part.input).slice(0, part.cutAt) };
         send({
           delta: { tool_calls: [{ index: index++, id: `call_${++calls}`, type: "function", function: called }] },
         });

@@ -94,6 +94,8 @@ export class ContextRunner {
     const { engine, conversation, scheduler } = this.#services;
     this.#upcoming = upcoming;
     this.#history = undefined;
+    // Live trimming needs the branch as it is now, and that would queue behind the last request's batch.
+    if (pruneModeOf(engine.config, "trim") === "live") scheduler.abortShadow(context.machine);
     if (context.mode(engine.config) === "off")
       this.#later(() => this.#branch.meter.expect(upcoming, this.#branch.size));
     const branch = (): Branch => {

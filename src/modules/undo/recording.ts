@@ -44,6 +44,8 @@ export class Recording {
   readonly #base: Workspace;
   #group: Group | undefined;
   #concluded: Promise<void> = Promise.resolve();
+  /** Ends the latest comparison's wait for a lull. */
+  #hurry: (() => void) | undefined;
   #prompt = newId();
   /** The time of the latest restore that the agent knows of. */
   #toldUntil = Date.now();
@@ -73,6 +75,9 @@ export class Recording {
     if (namesStore(call, host.place, folders.undo)) return STORE_CLOSED;
     const reach = reachOf(call, host.place);
     if (!reach) return undefined;
+    // A loss is weighed against the disk and HEAD, which this call may change.
+    this.#hurry?.();
+    await this.#concluded;
     this.#group ??= { capture: this.#newCapture(), members: [], running: new Set() };
     const group = this.#group;
     const member = { call, reach, ...clearance };
@@ -102,7 +107,7 @@ export class Recording {
     await Promise.race([recorded.promise, concluded]);
   }
 
-  /** Records what a group changed, and in the next lull tells the user what that lost. */
+  /** Records what a group changed, and in the next lull, or before the next change, tells the user what that lost. */
   async #conclude(group: Group, onRecorded: () => void): Promise<void> {
     const { workspace } = this;
     const { root } = workspace.place;
@@ -118,8 +123,11 @@ export class Recording {
       },
       work: async () => {
         const { step, unread } = await record(workspace, this.#openStep(group));
+        const nextChange = new Promise<void>((resolve) => {
+          this.#hurry = resolve;
+        });
         onRecorded();
-        await this.#services.scheduler.lull.next;
+        await Promise.race([this.#services.scheduler.lull.next, nextChange]);
         const onlyEdits = members.every(({ call }) => does(call, "change"));
         lost = step && !onlyEdits ? await lossesIn(workspace, step) : [];
         unsaved = [...unsavedIn(step?.changes ?? []), ...unread.map((path): [string, Skip] => [path, "no-git"])];
