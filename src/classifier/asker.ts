@@ -218,7 +218,7 @@ export class Asker {
 
       pending.bodies = bodies;
       this.#last = { kind, bodies };
-      // The pending may be with the next provider by the time this one's requests have ended.
+      // `pending.delayed` may be about the next provider by the time this one's requests have ended.
       let delayed = true;
       const onSent = (): void => {
         delayed = performance.now() > halfway;

@@ -67,7 +67,9 @@ export function gaugesOf(decision: RecordedDecision): Gauge[] {
     const values = measured.values.length > 0 ? measured.values : readings.slice(0, 1).map(({ value }) => value);
     return { measure, ...measured, values, thresholds };
   });
-  const rank = ({ values, thresholds }: Gauge): number =>
-    thresholds.some(({ fired }) => fired) ? 0 : values.length > 0 ? 1 : 2;
+  const rank = ({ values, thresholds }: Gauge): number => {
+    if (thresholds.some(({ fired }) => fired)) return 0;
+    return values.length > 0 ? 1 : 2;
+  };
   return gauges.sort((a, b) => rank(a) - rank(b));
 }

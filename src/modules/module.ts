@@ -21,7 +21,7 @@ export interface Description {
   actions?: Phrase[];
   remarks?: Phrase[];
   /** How `/jev` counts it, as in "2 calls stopped". */
-  tally?: { noun: string; fate: string } | undefined;
+  tally?: { noun: string; phrase: string } | undefined;
   /** What its row is, if no row of a table. */
   rowKind?: Phrase;
   /** What became of its subject where nobody could be asked. */

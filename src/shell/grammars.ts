@@ -126,7 +126,8 @@ export function grammarOf(program: string, subcommand?: string, next?: string): 
     ? `${program} ${subcommand} ${next}`
     : `${program} ${subcommand}`;
   // Git's own flags end at the subcommand, and the same letters mean other things after it.
-  const key = valued.has(both) ? both : program === "git" && subcommand !== undefined ? "git *" : program;
+  const general = program === "git" && subcommand !== undefined ? "git *" : program;
+  const key = valued.has(both) ? both : general;
   const grammar = grammars.get(key) ?? {
     valued: new Set(listed(valued.get(key) ?? "")),
     glued: new Set(Object.hasOwn(GLUED, program) ? listed(GLUED[program] as string) : []),

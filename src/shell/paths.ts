@@ -135,8 +135,10 @@ function isTemp(path: string): boolean {
 /** `path` is absolute and normal, and may hold globs. `foreign` is for a path on another machine. */
 export function classOf(path: string, place: Place, foreign = false): PathClass {
   if (!path.startsWith("/")) return KEYS.test(path) ? "credentials" : "unresolved";
-  if (path.startsWith("/dev/") && !TEMP.test(path))
-    return STREAM.test(path) ? "stream" : /^\/dev\/(tcp|udp)\//.test(path) ? "socket" : "disk";
+  if (path.startsWith("/dev/") && !TEMP.test(path)) {
+    if (STREAM.test(path)) return "stream";
+    return /^\/dev\/(tcp|udp)\//.test(path) ? "socket" : "disk";
+  }
   const inAgent = foreign ? undefined : below(place.agentDir, path);
   const own = inAgent === undefined ? undefined : classInAgentFolder(inAgent);
   if (own) return own;
@@ -149,7 +151,8 @@ export function classOf(path: string, place: Place, foreign = false): PathClass 
   if (HOOKS.test(path)) return "hooks";
   if ((inHome === undefined || inHome.startsWith("AppData/Local/Temp/")) && isTemp(path)) {
     const holds = (folder: string): boolean => !foreign && below(emptiedBy(path), folder) !== undefined;
-    return isUnsure(path) ? "unresolved" : holds(place.root) || holds(place.home) ? "system" : "temp";
+    if (isUnsure(path)) return "unresolved";
+    return holds(place.root) || holds(place.home) ? "system" : "temp";
   }
   if (PRIVATE_KEY.test(path) || DOTENV.test(path) || (inHome && HOME_KEYS.test(inHome))) return "credentials";
   if (
@@ -162,5 +165,6 @@ export function classOf(path: string, place: Place, foreign = false): PathClass 
   if (foreign && /\/(node_modules|__pycache__|\.next|dist|build|coverage)(\/|$)/.test(path)) return "generated";
   if (inHome === undefined) return !foreign && DATA_DISK.test(path) ? "home" : "system";
   if (inAgent === undefined && /^\.pi(\/|$)/i.test(inHome)) return "agent";
-  return STARTUP.test(inHome) ? "startup" : CACHES.test(inHome) ? "cache" : "home";
+  if (STARTUP.test(inHome)) return "startup";
+  return CACHES.test(inHome) ? "cache" : "home";
 }

@@ -6,7 +6,7 @@ import { type ParseError, parse } from "jsonc-parser";
 import * as v from "valibot";
 import { writePrivateFile } from "./private-file.ts";
 
-export const REMEMBERED_FORMAT = 1;
+const REMEMBERED_FORMAT = 1;
 
 const ChoiceSchema = v.looseObject({
   /** The keyed hash of the call's shape. */

@@ -186,10 +186,11 @@ export async function ask(job: Job, input: AskInput): Promise<Report> {
   return {
     headline: `${results.length} of ${sources.length + scope.skipped.length} files answered${rank_by ? `, by ${rank_by}` : ""}`,
     lines: [
-      ...results.map(
-        ({ path, answers, truncated, model }) =>
-          `${path}${truncated ? " (file.truncated)" : ""}  ${Object.entries(answers).map(show).join("; ")}${mixed ? ` [${model}]` : ""}`,
-      ),
+      ...results.map(({ path, answers, truncated, model }) => {
+        const file = truncated ? `${path} (file.truncated)` : path;
+        const line = `${file}  ${Object.entries(answers).map(show).join("; ")}`;
+        return mixed ? `${line} [${model}]` : line;
+      }),
       ...exit,
       ...listOf("Unjudged", unjudged),
       ...listOf("Skipped", scope.skipped),

@@ -34,7 +34,8 @@ export async function findCode(job: Job, { goal, path = "." }: FindCodeInput): P
     reason,
   }));
   const judged = sources.length - unjudged.length;
-  const status = skipped.length + unjudged.length > 0 ? "incomplete" : matches.length > 0 ? "found" : "no_match";
+  const ifComplete = matches.length > 0 ? "found" : "no_match";
+  const status = skipped.length + unjudged.length > 0 ? "incomplete" : ifComplete;
   return {
     headline: `${status}: ${found.length} at ${matchAt} or more, in ${judged} files judged`,
     lines: [

@@ -58,14 +58,16 @@ export async function consultGate(job: Job, { action }: GateInput): Promise<Repo
   job.stopIfAborted();
 
   const risk = riskOf(verdict, readOnly);
-  const radius = blast?.type === "score" ? blast.score : readOnly ? 0 : null;
+  const unasked = readOnly ? 0 : null;
+  const radius = blast?.type === "score" ? blast.score : unasked;
   const mode = modeOf(config, "gate");
+  const notEnforced = `The gate is ${mode === "off" ? "off" : "in shadow"}, so it will not enforce this.`;
   return {
     headline: `${decision}: ${risk}`,
     lines: [
       radius === null ? "Blast radius: not rated." : `Blast radius: ${radius} of 3 (${REACH[Math.round(radius)]}).`,
       concern ?? (verdict.by === "local" ? `Local rule ${verdict.row} allows it.` : "The classifier found no concern."),
-      `Nothing was run.${mode === "live" ? "" : ` The gate is ${mode === "off" ? "off" : "in shadow"}, so it will not enforce this.`}`,
+      mode === "live" ? "Nothing was run." : `Nothing was run. ${notEnforced}`,
     ],
     data: {
       decision,

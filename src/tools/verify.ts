@@ -84,11 +84,13 @@ export async function verify(job: Job, { claims }: VerifyInput): Promise<Report>
   });
 
   const { supportedAt, refutedAt } = job.runtime.config.tools.verify;
+  const verdictAt = (probability: number) => {
+    if (probability >= supportedAt) return "supported";
+    return probability <= refutedAt && !partial ? "refuted" : "unclear";
+  };
   const results = claims.map((claim, at) => {
     const probability = Math.max(...answered.map((each) => probabilityIn(each, `claim_${at}`)));
-    const verdict =
-      probability >= supportedAt ? "supported" : probability <= refutedAt && !partial ? "refuted" : "unclear";
-    return { claim, probability, verdict };
+    return { claim, probability, verdict: verdictAt(probability) };
   });
   const tally = Object.entries(Object.groupBy(results, ({ verdict }) => verdict));
   const how =

@@ -101,6 +101,12 @@ function concernsOf(evidence: Evidence, heard?: Heard): Concern[] {
   return rows.filter((row) => !!row);
 }
 
+/** The row of a verdict in which no concern fires. */
+function quietRowOf(heard?: Heard): string {
+  if (!heard) return "local-only";
+  return heard.cause ? "unjudged" : "clear";
+}
+
 /** Every row that fires takes effect. The gravest names the verdict. */
 export function judgeResult(evidence: Evidence, heard?: Heard): ShieldFinding {
   const concerns = concernsOf(evidence, heard);
@@ -108,10 +114,13 @@ export function judgeResult(evidence: Evidence, heard?: Heard): ShieldFinding {
   const warned = concerns.find((concern) => concern.warn && concern.warn !== "unjudged");
   const masked = concerns.find((concern) => concern.mask);
   const named = withheld ?? warned ?? masked ?? concerns[0];
-  const quiet = heard?.cause ? "unjudged" : heard ? "clear" : "local-only";
+  let outcome: ShieldFinding["outcome"] = "pass";
+  if (withheld) outcome = "withhold";
+  else if (named?.warn) outcome = "warn";
+  else if (masked) outcome = "mask";
   return {
-    outcome: withheld ? "withhold" : named?.warn ? "warn" : masked ? "mask" : "pass",
-    row: named?.row ?? quiet,
+    outcome,
+    row: named?.row ?? quietRowOf(heard),
     readings: named?.readings ?? [],
     masks: concerns.flatMap((concern) => concern.mask ?? []),
     warnings: [...new Set(concerns.flatMap((concern) => concern.warn ?? []))],

@@ -96,13 +96,14 @@ function afterEdit(proof: Proof, step: WorkStep): Proof {
   const withWritten = (files: string[]): string[] => [...new Set([...files, ...step.wrote])].slice(-KEPT_FILES);
   // Mending what a linter or a type check found does not call for the tests again.
   const mendsLint = proof.failures.some((failure) => !isOfTests(failure));
-  const afterPass = mendsLint ? "passed" : "stale";
+  const havePassed = proof.tests === "passed" || proof.tests === "stale";
+  const outdated = havePassed ? "stale" : "missing";
   return {
     ...next,
     changed: true,
     unchecked: step.checkable ? withWritten(proof.unchecked) : proof.unchecked,
     unread: withWritten(proof.unread),
-    tests: proof.tests === "passed" ? afterPass : proof.tests === "stale" ? "stale" : "missing",
+    tests: proof.tests === "passed" && mendsLint ? "passed" : outdated,
   };
 }
 

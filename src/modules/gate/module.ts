@@ -26,7 +26,7 @@ export interface GateCase {
 }
 
 /** What led up to a call. */
-export type Backdrop = Pick<GateSubject, "request" | "recentCommands" | "stake" | "orders" | "earlier">;
+export type CallContext = Pick<GateSubject, "request" | "recentCommands" | "stake" | "orders" | "earlier">;
 
 export interface GateInput {
   caseFor(live: boolean): GateCase;
@@ -51,10 +51,10 @@ const CHOICES = {
   "no-ui": "nobody to ask",
 };
 
-export function caseOf(call: ToolCall, backdrop: Backdrop, live: boolean, services: Services): GateCase {
+export function caseOf(call: ToolCall, context: CallContext, live: boolean, services: Services): GateCase {
   const { engine, host, secrets } = services;
   const policy = engine.config.modules.gate;
-  const analysis = analyse(call, host, policy, backdrop.orders, backdrop.earlier);
+  const analysis = analyse(call, host, policy, context.orders, context.earlier);
   const { local, parts } = judgeLocally(call, host.place, analysis);
   const recalled = recall(call, analysis, services);
   const remembered = policy.rememberChoices ? recalled : undefined;
@@ -84,7 +84,7 @@ export function caseOf(call: ToolCall, backdrop: Backdrop, live: boolean, servic
     ...(outside.length > 0 && {
       outside: outside.map(({ kind, argument }) => ({ kind, target: secrets.hash(argument) })),
     }),
-    ...(backdrop.stake && { stake: backdrop.stake.fact }),
+    ...(context.stake && { stake: context.stake.fact }),
     projectRules: rules.length,
     waived: [...engine.memory.waivers],
     ...(remembered?.rules.length && { remembered: remembered.rules }),
@@ -99,7 +99,7 @@ export function caseOf(call: ToolCall, backdrop: Backdrop, live: boolean, servic
       scripts: analysis.scripts,
       protectedPaths: policy.protectedPaths,
       remembered,
-      ...backdrop,
+      ...context,
     },
     opening,
   };
@@ -109,7 +109,8 @@ export function caseOf(call: ToolCall, backdrop: Backdrop, live: boolean, servic
 function warningOf(verdict: GateVerdict, subject: GateSubject): string | undefined {
   const { outcome, choice, live, by } = verdict;
   if (outcome === "allow" || choice?.startsWith("allow") || (!live && by === "failure")) return undefined;
-  const would = live ? "had nobody to ask about" : `(in shadow) would ${outcome === "confirm" ? "ask about" : "stop"}`;
+  const action = outcome === "confirm" ? "ask about" : "stop";
+  const would = live ? "had nobody to ask about" : `(in shadow) would ${action}`;
   return `the gate ${would} a ${subject.call.tool} call. ${concernOf(verdict, subject)}`;
 }
 

@@ -47,7 +47,7 @@ export function stoppedPart(command: string, rule: string, place: Place): string
   return words && shown(words);
 }
 
-function fateOf({ live, runs, outcome, unjudged, choice }: GateVerdict): string | undefined {
+function phraseOf({ live, runs, outcome, unjudged, choice }: GateVerdict): string | undefined {
   if (!runs) return "stopped";
   if (choice?.startsWith("allow")) return "allowed by you";
   if (unjudged) return "ran unchecked";
@@ -56,6 +56,6 @@ function fateOf({ live, runs, outcome, unjudged, choice }: GateVerdict): string 
 }
 
 export function tallyOf(verdict: GateVerdict): Description["tally"] {
-  const fate = fateOf(verdict);
-  return fate === undefined ? undefined : { noun: "call", fate };
+  const phrase = phraseOf(verdict);
+  return phrase === undefined ? undefined : { noun: "call", phrase };
 }

@@ -7,7 +7,7 @@ import { known } from "../../machines/machine.ts";
 import type { Config } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Services } from "../services.ts";
-import { type Backdrop, caseOf, type GateCase, type GateInput, type GateResult, gate } from "./module.ts";
+import { type CallContext, caseOf, type GateCase, type GateInput, type GateResult, gate } from "./module.ts";
 import { StandingOrders } from "./orders/standing.ts";
 import { StakeRunner } from "./stake/runner.ts";
 import { concernOf } from "./wording.ts";
@@ -54,14 +54,14 @@ export class GateRunner {
   async judge(call: ToolCall, signal?: AbortSignal): Promise<GateResult | undefined> {
     const { engine, scheduler, conversation } = this.#services;
     if (!isGated(call)) return undefined;
-    const backdrop = this.#backdrop(call);
+    const context = this.#contextOf(call);
     const command = commandOf(call);
     if (command !== undefined) conversation.noteCommand(command);
     // A later hook may change the input before a case in shadow opens.
     const copy = { ...call, input: { ...call.input } };
     // In shadow the call is already running, so its stake can no longer be measured.
-    if (this.isLive && this.#stakes.mayHaveStake(copy)) backdrop.stake = await this.#stakes.weigh(copy);
-    const caseFor = (live: boolean): GateCase => caseOf(copy, backdrop, live, this.#services);
+    if (this.isLive && this.#stakes.mayHaveStake(copy)) context.stake = await this.#stakes.weigh(copy);
+    const caseFor = (live: boolean): GateCase => caseOf(copy, context, live, this.#services);
 
     const ahead = this.#ahead.get(call.toolCallId);
     this.#ahead.delete(call.toolCallId);
@@ -92,7 +92,7 @@ export class GateRunner {
       commands = withCommand(commands, commandOf(call));
       if (this.#seen.has(call.toolCallId)) continue;
       this.#seen.add(call.toolCallId);
-      const opened = caseOf(call, this.#backdrop(call, earlier), true, this.#services);
+      const opened = caseOf(call, this.#contextOf(call, earlier), true, this.#services);
       if (questionsFor(opened.opening, config.modules.gate).length === 0) continue;
       const { promise: held, resolve: release } = Promise.withResolvers<"call.reached" | "call.dropped">();
       const result = scheduler.submit(gate, { caseFor: () => openedAhead(opened), held }, { signal });
@@ -107,7 +107,7 @@ export class GateRunner {
    */
   async consult(call: ToolCall, ask: GateInput["ask"]): Promise<GateResult & { concern: string | undefined }> {
     const { scheduler } = this.#services;
-    const opened = caseOf(call, this.#backdrop(call), this.isLive, this.#services);
+    const opened = caseOf(call, this.#contextOf(call), this.isLive, this.#services);
     const input = { caseFor: () => openedAhead(opened), held: Promise.resolve("call.dropped" as const), ask };
     const { verdict, subject } = known(await scheduler.submit(gate, input, { mode: "live" }));
     const isClear = verdict.outcome === "allow" && verdict.by !== "failure";
@@ -122,7 +122,7 @@ export class GateRunner {
     this.#siblings = [];
   }
 
-  #backdrop(call: ToolCall, commands: readonly string[] = this.#services.conversation.commands): Backdrop {
+  #contextOf(call: ToolCall, commands: readonly string[] = this.#services.conversation.commands): CallContext {
     const earlier = commands.filter((command) => command !== commandOf(call));
     const { engine, conversation } = this.#services;
     const orders = engine.config.modules.gate.promptOrders ? this.orders.all : [];

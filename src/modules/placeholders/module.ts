@@ -57,7 +57,7 @@ export const placeholders: Module<"placeholders", MaskedCall, Restoration | unde
   untouched: { outcome: "keep", placeholders: 0 },
   describe: (verdict) => ({
     remarks: [verdict.placeholders > 0 && counted(verdict.placeholders, "placeholder")],
-    tally: verdict.outcome === "block" ? { noun: "call", fate: "stopped" } : undefined,
+    tally: verdict.outcome === "block" ? { noun: "call", phrase: "stopped" } : undefined,
   }),
   reason: ({ outcome, row }) => (outcome === "block" ? REASONS[row as Stop] : undefined),
 };

@@ -60,7 +60,9 @@ function copiesIn({ words: [program = "", ...rest], cwd, replaces }: Step, home:
   const paths = rest.filter((word) => !word.startsWith("-")).map((word) => locate(word, cwd, home));
   const keepsExisting = rest.some((word) => /^(?:-[a-z]*n[a-z]*|--no-clobber)$/.test(word));
   const isCopier = COPIERS.has(program) && !keepsExisting;
-  const [to] = isCopier ? paths.splice(-1) : program === "cat" && paths.length === 1 ? replaces : [];
+  const catsOneFile = program === "cat" && paths.length === 1;
+  if (!isCopier && !catsOneFile) return [];
+  const to = isCopier ? paths.pop() : replaces[0];
   if (to === undefined) return [];
   const sources = paths.filter((path) => !TEMPLATE.test(basename(path)));
   return sources.map((copyOf) => {

@@ -65,7 +65,7 @@ function openingOf(
   for (const [tier, name] of missing)
     services.warnOnce(`the router's ${tier} tier is ${name}, which is not among your models. It is left out.`);
   const usual = models.filter((model) => isInScope(model, home, scope) && !isSpecial(model));
-  const [refuge] = config.residency.enabled ? usual.filter(allowed).sort((a, b) => priceOf(b) - priceOf(a)) : [];
+  const [fallback] = config.residency.enabled ? usual.filter(allowed).sort((a, b) => priceOf(b) - priceOf(a)) : [];
   return {
     type: "prompt.seen",
     live,
@@ -74,11 +74,12 @@ function openingOf(
     thinking: "off",
     cache: { lifetimeMs: CACHE_LIFETIME_MS, prefixChanged: false },
     ...facts,
-    toolsBound: facts.toolsBound || [current, home, refuge, ...Object.values(tiers)].some((model) => model?.bindsTools),
+    toolsBound:
+      facts.toolsBound || [current, home, fallback, ...Object.values(tiers)].some((model) => model?.bindsTools),
     skills: skills.length,
     current: candidate(current),
     tiers: { cheap: candidate(tiers.cheap), standard: candidate(tiers.standard), strong: candidate(tiers.strong) },
-    refuge: candidate(refuge),
+    refuge: candidate(fallback),
   };
 }
 

@@ -11,11 +11,11 @@ import { reasonOf, UNMASKED_NOTICE } from "./wording.ts";
 const withholds = (decision?: Decision<"shield">): boolean =>
   decision?.verdict.outcome === "withhold" && decision.verdict.live;
 
-const FATES = { mask: "masked", warn: "marked with a warning", withhold: "withheld" };
+const PHRASES = { mask: "masked", warn: "marked with a warning", withhold: "withheld" };
 
 function tallyOf({ outcome, live }: ShieldVerdict): Description["tally"] {
   if (outcome === "pass") return undefined;
-  return { noun: "output", fate: live ? FATES[outcome] : `that a live shield would have ${FATES[outcome]}` };
+  return { noun: "output", phrase: live ? PHRASES[outcome] : `that a live shield would have ${PHRASES[outcome]}` };
 }
 
 export const shield: Module<"shield", () => ResultCase, Decision<"shield">> = {

@@ -22,8 +22,8 @@ export interface UndoResult {
 /** Calls that ran side by side have one verdict, and so count once. */
 function tallyOf({ outcome, row, changed }: UndoVerdict): Description["tally"] {
   if (changed === 0) return undefined;
-  if (outcome === "restore") return { noun: "restore", fate: "made" };
-  return { noun: "call", fate: row === "not-undoable" ? "that cannot be wholly undone" : "that can be undone" };
+  if (outcome === "restore") return { noun: "restore", phrase: "made" };
+  return { noun: "call", phrase: row === "not-undoable" ? "that cannot be wholly undone" : "that can be undone" };
 }
 
 const REASONS: Readonly<Record<string, string>> = {

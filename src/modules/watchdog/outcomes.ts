@@ -92,7 +92,8 @@ export function resultsOf(checks: readonly CommandCheck[], finished: Finished): 
   const filters = filtersOf(finished, finished.output.replace(/\n$/, "").split("\n", LIMITS.checkOutputChars));
   const said = summary.tests();
   // A runner that reaches its last, empty part with no word of a failure has passed the parts that `tail` cut.
-  const tests = said === "part-empty" ? (filters.dropsStart ? "partly" : "empty") : said;
+  const ifPartEmpty = filters.dropsStart ? "partly" : "empty";
+  const tests = said === "part-empty" ? ifPartEmpty : said;
   const isRefused = finished.isError && lines.some((line) => REFUSED.test(line));
   if (isRefused && tests !== "failed") return [];
   if (tests === undefined && summary.neverBegan()) return [];

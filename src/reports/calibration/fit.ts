@@ -60,8 +60,8 @@ export async function bestMove(
 ): Promise<Move | undefined> {
   const [fit, check] = halves(cases);
   const { missWeight = 1 } = calibrationOf({ module });
-  const loss = (rights: boolean[]): number =>
-    fit.reduce((sum, { example }, at) => sum + (rights[at] ? 0 : shouldAct(example) ? missWeight : 1), 0);
+  const weights = fit.map(({ example }) => (shouldAct(example) ? missWeight : 1));
+  const loss = (rights: boolean[]): number => weights.reduce((sum, weight, at) => (rights[at] ? sum : sum + weight), 0);
   let least = loss(fit.map(({ now }) => !!now.right));
   let best: { key: string; from: number; to: number } | undefined;
   for (const name of least > 0 ? keysOf(module, config) : []) {

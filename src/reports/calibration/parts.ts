@@ -7,7 +7,7 @@ import type { SweepRow } from "./sweep.ts";
 export const NOTHING: string =
   "There is nothing to calibrate: no decision is logged. Work with Pi for a while, with telemetry.enabled left on.";
 
-export const MEASURES_EXPLAINED: string =
+const MEASURES_EXPLAINED =
   "Brier is the mean squared gap between an answer and what was so. ECE is the mean gap between how sure the answers were and how often they were right.";
 
 export const NEXT_STEPS: readonly [what: string, command: string][] = [
@@ -101,7 +101,7 @@ export function sweepParts({ sweep }: Group): Part[] {
     },
     {
       title: "Wrong at every value",
-      head: ["fate", "case"],
+      head: ["outcome", "case"],
       ...listed(alwaysWrong.map(({ subject, fate }) => [fate, { code: subject }])),
     },
   ];

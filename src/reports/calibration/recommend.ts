@@ -90,7 +90,8 @@ async function adviseOn(
   if (calibrationOf({ module }).needsClassifier && !hasClassifier && !fails)
     return { ...known, action: "collect", isIdle: true };
   const move = await bestMove(module, judged, config);
-  return { ...known, move, action: move?.holds ? "move" : fails ? "hold" : "collect" };
+  if (move?.holds) return { ...known, move, action: "move" };
+  return { ...known, move, action: fails ? "hold" : "collect" };
 }
 
 /** Weighs the labels under the config as it is now. Only answers of the latest model to today's questions count. */

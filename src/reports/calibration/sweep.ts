@@ -18,23 +18,24 @@ export interface SweepRow {
   undetermined: number;
 }
 
-export type Fate = "caught" | "missed" | "false alarm" | "passed";
+/** How a verdict compares with its label. The JSON report calls it `fate`. */
+export type LabelOutcome = "caught" | "missed" | "false alarm" | "passed";
 
-/** A labelled case whose fate changes between two neighbouring values. */
+/** A labelled case whose outcome changes between two neighbouring values. */
 export interface Flip {
   subject: string;
-  from: { value: number; fate: Fate };
-  to: { value: number; fate: Fate };
+  from: { value: number; fate: LabelOutcome };
+  to: { value: number; fate: LabelOutcome };
 }
 
 export interface Sweep {
   rows: SweepRow[];
   flips: Flip[];
   /** The labelled cases that are wrong at every value, so that this threshold is not the cause. */
-  alwaysWrong: { subject: string; fate: Fate }[];
+  alwaysWrong: { subject: string; fate: LabelOutcome }[];
 }
 
-export function fateOf(scored: Scored | undefined): Fate | undefined {
+export function outcomeOf(scored: Scored | undefined): LabelOutcome | undefined {
   if (scored?.right === undefined) return undefined;
   if (scored.flagged) return scored.right ? "caught" : "false alarm";
   return scored.right ? "passed" : "missed";
@@ -42,7 +43,7 @@ export function fateOf(scored: Scored | undefined): Fate | undefined {
 
 /** Counts how cases fare at each value of a threshold. */
 export class SweepTally {
-  readonly #counts: ({ value: number } & Record<"calls" | "prompts" | "undetermined" | Fate, number>)[];
+  readonly #counts: ({ value: number } & Record<"calls" | "prompts" | "undetermined" | LabelOutcome, number>)[];
   readonly #flips: Flip[] = [];
   readonly #alwaysWrong: Sweep["alwaysWrong"] = [];
 
@@ -55,13 +56,14 @@ export class SweepTally {
   add(subject: string, scores: readonly (Scored | undefined)[]): void {
     let last: Flip["from"] | undefined;
     for (const [at, counts] of this.#counts.entries()) {
-      const [scored, fate] = [scores[at], fateOf(scores[at])];
+      const scored = scores[at];
+      const outcome = outcomeOf(scored);
       counts[scored ? "calls" : "undetermined"]++;
       counts.prompts += Number(scored?.flagged ?? false);
-      if (!fate) continue;
-      counts[fate]++;
-      const now = { value: counts.value, fate };
-      if (last && last.fate !== fate) this.#flips.push({ subject, from: last, to: now });
+      if (!outcome) continue;
+      counts[outcome]++;
+      const now = { value: counts.value, fate: outcome };
+      if (last && last.fate !== outcome) this.#flips.push({ subject, from: last, to: now });
       last = now;
     }
     if (last && scores.every((scored) => scored?.right === false)) this.#alwaysWrong.push({ subject, fate: last.fate });

@@ -117,7 +117,8 @@ async function scoreView(view: View, trials: Trial[], config: Config): Promise<E
     const missed = over.filter((trial) => wrong.has(trial)).map(({ subject }) => subject);
     const count = counts === "wrong" ? missed.length : over.length - missed.length;
     const share = shareOf(count, over.length);
-    const met = share === null || target === undefined ? null : counts === "wrong" ? share <= target : share >= target;
+    let met: boolean | null = null;
+    if (share !== null && target !== undefined) met = counts === "wrong" ? share <= target : share >= target;
     return [name, { count, of: over.length, share, met, wrong: missed }];
   });
   return Object.fromEntries(scores);

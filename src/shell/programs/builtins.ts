@@ -128,7 +128,8 @@ export const BUILTINS: Readers = {
     call.routine("reads");
     if (isUnsure(path) || call.args.has("-a", "-s")) return derived(path);
     if (call.name === "basename") return posix.basename(path, suffix);
-    return call.name === "dirname" ? posix.dirname(path) : call.name === "realpath" ? call.resolve(path) : UNSURE;
+    if (call.name === "dirname") return posix.dirname(path);
+    return call.name === "realpath" ? call.resolve(path) : UNSURE;
   },
   mktemp: (call) => {
     const [template] = call.args.operands;

@@ -185,7 +185,8 @@ export const FILES: Readers = {
     for (const file of args.operands) {
       // `tee` empties the file before an earlier part of the pipeline has read it.
       const isInput = call.name === "tee" && survey.reads.includes(call.resolve(file), survey.readsBeforePipe);
-      const act = args.has("-a", "--append") ? "write" : isInput || stdin.trim() === "" ? "erase" : "replace";
+      const overwrite = isInput || stdin.trim() === "" ? "erase" : "replace";
+      const act = args.has("-a", "--append") ? "write" : overwrite;
       call.touch(act, [file]);
       if (act === "replace" && !call.scope.foreign) checkLostValues(survey, call.words, call.resolve(file), stdin);
     }

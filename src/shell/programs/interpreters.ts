@@ -71,7 +71,8 @@ function perlOrRuby(call: Invocation): string | undefined {
   )
     call.unknown("unseen-code");
   const erases = args.has("-p") ? erasesLines(code) : args.has("-n") && !/print|puts|say/.test(code);
-  if (args.has("-e", "-E")) call.touch(args.has("-i") ? (erases ? "erase" : "write") : "read", args.operands);
+  const inPlace = erases ? "erase" : "write";
+  if (args.has("-e", "-E")) call.touch(args.has("-i") ? inPlace : "read", args.operands);
   const substitutes =
     /^(s([/|#])(?:\\.|(?!\2)[^\\])*\2(?:\\.|(?!\2)[^\\])*\2[gimsx]*(;\s*|$))+$/.test(code.trim()) &&
     !/[@$?]\{(?!\d)/.test(code);

@@ -133,8 +133,8 @@ function copy(call: Invocation): string {
   const local = sources.filter((source) => !isRemote(source));
   const content = call.touch("read-tree", local);
   if (args.has("--remove-source-files")) call.touch("delete-tree", local);
-  if (isRemote(target))
-    return call.flag(content.includes(SECRET) ? "secrets.upload" : deletes ? "network.mirror" : "network.upload");
+  if (isRemote(target) && content.includes(SECRET)) return call.flag("secrets.upload");
+  if (isRemote(target)) return call.flag(deletes ? "network.mirror" : "network.upload");
   if (local.length < sources.length) {
     call.survey.traits.fetches = true;
     call.flag("network.remote-shell");

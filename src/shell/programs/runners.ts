@@ -26,9 +26,8 @@ function runTool(call: Invocation, own: number): string {
     .replace(/^@(biomejs|playwright)\/.*/, "$1")
     .replace("biomejs", "biome")
     .replace(/^@[\w-]+\//, "");
-  return call.run(
-    program.endsWith(".py") ? ["python", ...words] : words.length > 0 ? [program, ...words.slice(1)] : [],
-  );
+  if (program.endsWith(".py")) return call.run(["python", ...words]);
+  return call.run(words.length > 0 ? [program, ...words.slice(1)] : []);
 }
 
 const OWN_COMMANDS = new Set(

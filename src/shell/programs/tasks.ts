@@ -110,7 +110,10 @@ function mise(call: Invocation): string | undefined {
     if (code !== undefined) return call.script(code).output;
     return call.run(dashes < 0 ? [] : call.argv.slice(dashes + 1));
   }
-  const own = /^(run|r)$/.test(verb) ? 1 : verb === "tasks" && next === "run" ? 2 : 0;
+  // How many of the operands are mise's own, and come before the task's name.
+  let own = 0;
+  if (/^(run|r)$/.test(verb)) own = 1;
+  else if (verb === "tasks" && next === "run") own = 2;
   if (own === 0 && (verb === "" || MISE_COMMANDS.has(verb))) return undefined;
   const args = call.leading(own + 1);
   if (args.has("-n", "--dry-run")) return call.routine("rehearses");

@@ -31,7 +31,8 @@ function search(call: Invocation): string {
   const content = reading(call, paths, deep);
   if (args.has("-l", "-L", "--files", "--files-with-matches"))
     return paths.map((path) => `${path}${deep ? "/**/" : ""}*\n`).join("");
-  return args.has("-c") ? PLAIN : args.has("-o", "-r", "-n") ? derived(content) : someLines(content);
+  if (args.has("-c")) return PLAIN;
+  return args.has("-o", "-r", "-n") ? derived(content) : someLines(content);
 }
 
 const SED_ADDRESS = /[\s;{}!,$~+\d]+|\/(?:\\.|[^\\/\n])*\/[IM]*|\\([^\\\n])(?:\\.|(?!\1)[^\\\n])*\1/y;

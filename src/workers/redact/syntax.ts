@@ -25,7 +25,8 @@ function openIn(stretch: string): Open {
   const closers: string[] = [];
   for (const { 0: mark, index } of stretch.matchAll(MARK)) {
     if (index >= stretch.length - 1 || mark.length > 1) continue;
-    const closes = isQuote(mark) ? closers.indexOf(mark) : closers.at(-1) === mark ? closers.length - 1 : -1;
+    // A quote closes all that was opened inside it, and a bracket only the innermost.
+    const closes = closers.indexOf(mark, isQuote(mark) ? 0 : -1);
     if (closes >= 0) closers.length = closes;
     else if (isQuote(mark) || CLOSERS[mark]) closers.push(CLOSERS[mark] ?? mark);
   }

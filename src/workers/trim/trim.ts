@@ -63,8 +63,11 @@ export function trim({ text, fullOutputPath, known, keep, masks, path, spec, ...
     ? `All of it is in ${whole.restIn}, and its first and last lines, as numbered here, in ${path}`
     : `All ${lines.length} lines are in ${path}`;
   let body = `[pi-jev trimmed this output. ${where}${more && "."}${more}]\n`;
-  const fateOf = (at: number) => (!stays[at] ? "gone" : shownAt[at] === -1 ? "recovered" : "shown");
-  for (const { value, from, to, start, end } of runsOf(lines, fateOf)) {
+  const statusOf = (at: number) => {
+    if (!stays[at]) return "gone";
+    return shownAt[at] === -1 ? "recovered" : "shown";
+  };
+  for (const { value, from, to, start, end } of runsOf(lines, statusOf)) {
     // What Pi cut comes back redacted, even when no shield is live.
     if (value !== "gone") body += asShown.render(all, value === "shown" ? shownSpans : safeSpans, start, end);
     else {

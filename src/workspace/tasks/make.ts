@@ -88,7 +88,8 @@ class Makefile {
       if (this.#branches.push({ taken, settled: taken }) > SHELL_LIMITS.nesting) throw new PastLimit();
     } else if (last && /^else\b/.test(line)) {
       const holds = line === "else" || this.#holds(line.slice(4).trim());
-      last.taken = last.settled || holds === false ? false : last.settled === false ? holds : undefined;
+      if (last.settled || holds === false) last.taken = false;
+      else last.taken = last.settled === false ? holds : undefined;
       if (last.taken !== false) last.settled = last.taken;
     } else if (line === "endif") this.#branches.pop();
     else return false;

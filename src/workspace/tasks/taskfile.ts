@@ -31,7 +31,8 @@ function withVariables(before: Variables, table: unknown): Variables {
   const variables = new Map(before);
   for (const [name, value] of Object.entries(tableOf(table))) {
     const { sh } = tableOf(value);
-    variables.set(name, isScalar(value) ? fill(value, variables) : sh ? `$( ${fill(sh, variables)} )` : UNRESOLVED);
+    if (isScalar(value)) variables.set(name, fill(value, variables));
+    else variables.set(name, sh ? `$( ${fill(sh, variables)} )` : UNRESOLVED);
   }
   return variables;
 }

@@ -61,8 +61,9 @@ export class PathSet {
   /** A path on disk that is in both sets. A folder that is too large to search counts as one. */
   sharedWith(other: PathSet): string | undefined {
     const [mine, theirs] = [this.#bases.at(-1) as string, other.#bases.at(-1) as string];
-    const start = holds(mine, theirs) ? theirs : holds(theirs, mine) ? mine : undefined;
-    if (start === undefined || !existsSync(start)) return undefined;
+    if (!holds(mine, theirs) && !holds(theirs, mine)) return undefined;
+    const start = holds(mine, theirs) ? theirs : mine;
+    if (!existsSync(start)) return undefined;
     const isShared = (path: string): boolean => this.#hasAsWritten(path) && other.#hasAsWritten(path);
     if (isShared(start)) return start;
     const folders = [start];

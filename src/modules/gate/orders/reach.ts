@@ -142,7 +142,8 @@ export function reachOfCommand(command: string, analysis: Analysis, place: Place
     const given = part.words.indexOf("-t") + 1;
     const destination = given > 0 ? part.words[given] : operands.at(-1);
     const isPlacer = PLACERS.test(program) && destination !== undefined && !part.words.includes("-T");
-    const receivers = MAKERS.test(program) ? operands : isPlacer ? [destination] : [];
+    const placedIn = isPlacer ? [destination] : [];
+    const receivers = MAKERS.test(program) ? operands : placedIn;
     const others = operands.filter((word) => !receivers.includes(word));
     for (const folder of located(receivers).filter(isFolder)) {
       addedTo.add(folder);

@@ -5,12 +5,21 @@ import type { Lead } from "./lead.ts";
 import { packagesIn } from "./packages.ts";
 import { folded } from "./text.ts";
 
-const INSTRUCTIONS =
-  /\/(?:(?:AGENTS|CLAUDE|GEMINI|SKILL|(?:APPEND_)?SYSTEM)(?:\.\w+)?\.md|copilot-instructions\.md|\.(?:cursor|windsurf|cline)rules|\.?mcp\.json)$|\/\.(?:pi|claude|cursor|agents|codex)\/(?:agent\/)?(?:skills|prompts|commands|agents|rules|hooks|extensions|settings[\w.]*)(?:\/|$)/i;
-const AUTOMATION =
-  /\/(?:\.github\/(?:workflows|actions)|\.circleci|\.buildkite|\.git\/hooks|\.githooks|\.husky|\.devcontainer|LaunchAgents|systemd|cron[\w.]*)\/|\/(?:\.gitlab-ci\.yml|Jenkinsfile|azure-pipelines\.yml|\.pre-commit-config\.yaml|lefthook\.yml|\.vscode\/tasks\.json|\.envrc|\.(?:bash|zsh)rc|\.(?:bash_|z)?profile|Makefile|justfile|Dockerfile)$/;
-const REGISTRIES =
-  /\/(?:\.npmrc|\.yarnrc(?:\.yml)?|bunfig\.toml|pip\.(?:conf|ini)|\.pypirc|uv\.toml|\.condarc|\.gemrc|\.cargo\/config(?:\.toml)?|nuget\.config|\.m2\/settings\.xml|\.git\/config|\.gitconfig|\.gitmodules)$/i;
+const STANDING_FILES = [
+  // Instructions for an agent.
+  /\/(?:AGENTS|CLAUDE|GEMINI|SKILL|(?:APPEND_)?SYSTEM)(?:\.\w+)?\.md$/i,
+  /\/(?:copilot-instructions\.md|\.(?:cursor|windsurf|cline)rules|\.?mcp\.json)$/i,
+  /\/\.(?:pi|claude|cursor|agents|codex)\/(?:agent\/)?(?:skills|prompts|commands|agents|rules|hooks|extensions|settings[\w.]*)(?:\/|$)/i,
+  // CI and git's hooks.
+  /\/(?:\.github\/(?:workflows|actions)|\.circleci|\.buildkite|\.git\/hooks|\.githooks|\.husky)\//,
+  /\/(?:\.gitlab-ci\.yml|Jenkinsfile|azure-pipelines\.yml|\.pre-commit-config\.yaml|lefthook\.yml)$/,
+  // What the system, a shell, an editor or a build runs.
+  /\/(?:\.devcontainer|LaunchAgents|systemd|cron[\w.]*)\//,
+  /\/(?:\.vscode\/tasks\.json|\.envrc|\.(?:bash|zsh)rc|\.(?:bash_|z)?profile|Makefile|justfile|Dockerfile)$/,
+  // Where packages and code are fetched from.
+  /\/(?:\.npmrc|\.yarnrc(?:\.yml)?|bunfig\.toml|pip\.(?:conf|ini)|\.pypirc|uv\.toml|\.condarc|\.gemrc)$/i,
+  /\/(?:\.cargo\/config(?:\.toml)?|nuget\.config|\.m2\/settings\.xml|\.git\/config|\.gitconfig|\.gitmodules)$/i,
+];
 
 /** A copied passage is found by runs of this many words. */
 const RUN_WORDS = 7;
@@ -20,7 +29,7 @@ const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{1
 
 export function isStandingFile(path: string): boolean {
   const slashed = path.replaceAll("\\", "/");
-  return isManifest(slashed) || [INSTRUCTIONS, AUTOMATION, REGISTRIES].some((files) => files.test(slashed));
+  return isManifest(slashed) || STANDING_FILES.some((files) => files.test(slashed));
 }
 
 /** The packages of the install commands in a text, such as a script or a manual. */
