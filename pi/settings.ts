@@ -12,6 +12,7 @@ import { type Config, ConfigSchema, type Layer } from "../src/policy/config.ts";
 import { type KeyPath, layerOf, merge, settingsOf, valueAt } from "../src/policy/layers.ts";
 import { effectiveConfig, type Loaded, loadConfig, type Sources } from "../src/policy/load.ts";
 import { loosenings } from "../src/policy/loosening.ts";
+import { PRESETS } from "../src/policy/presets.ts";
 import { saveSettings } from "../src/policy/save.ts";
 import { latestEntry } from "./entries.ts";
 import { isReallyTrusted } from "./trust.ts";
@@ -19,8 +20,10 @@ import { isReallyTrusted } from "./trust.ts";
 const ENTRY = "jev-settings";
 
 /** All that `/jev` can change. A session file may come from someone else, so nothing more is taken from one. */
-const CHANGEABLE =
-  /^(enabled|preset|modules\.\w+\.(enabled|shadow|onFailure|allowBlock|fastPath\.block|maskPersonalData))$|^modules\.prune\.\w+\.(enabled|shadow)$/;
+function isChangeable(path: KeyPath): boolean {
+  const isSwitch = /^(enabled|preset)$|^modules\.(\w+|prune\.\w+)\.(enabled|shadow)$/.test(path.join("."));
+  return isSwitch || valueAt(PRESETS.observe, path) !== undefined;
+}
 
 /** The changes of the session that has just closed, for a fork of it. Pi keeps this module loaded from one to the next. */
 let lastChanges: Layer = {};
@@ -49,7 +52,7 @@ export class Settings {
     // A variable given to this process wins over a change that an earlier one made.
     const holds = (path: KeyPath): boolean => reason === "reload" || (valueAt(env, path) === undefined && !env.preset);
     const stored = settingsOf(latestEntry(ctx.sessionManager.getEntries(), ENTRY) ?? {}).filter(
-      ([path]) => CHANGEABLE.test(path.join(".")) && holds(path),
+      ([path]) => isChangeable(path) && holds(path),
     );
     this.#changes = v.is(ConfigSchema, layerOf(stored)) ? layerOf(stored) : {};
 

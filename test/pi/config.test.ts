@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { EXTENSION, runPi } from "../support/processes.ts";
-import { writeFiles } from "../support/sandbox.ts";
+import { readJsonLines, writeFiles } from "../support/sandbox.ts";
 import { bash, world } from "../support/world.ts";
 
 test("a project's file applies only once the project is really trusted, and never moves the endpoint", async () => {
@@ -39,4 +39,16 @@ test("the key that Pi's login stored is used", async () => {
   writeFiles(w.agentDir, { "auth.json": { typesafe: { type: "api_key", key: w.standIn.key } } });
   await w.print("Do it.", bash("frobnicate"));
   expect(w.verdicts("gate")).toMatchObject([{ row: "clear" }]);
+});
+
+test("a preset that /jev chose holds whole after a resume, against a key of the user's file", async () => {
+  const w = await world({ config: { modules: { gate: { whenNothingAtStake: "run" } } } });
+  const first = w.pi();
+  await first.command("/jev preset strict");
+  await first.ask("Hello.");
+  await first.stop();
+  const resumed = w.pi("-c");
+  await resumed.ask("Look.", bash("ls"));
+  await resumed.stop();
+  expect(readJsonLines(w.logs().at(-1))[0].config.modules.gate.whenNothingAtStake).toBe("ask");
 });

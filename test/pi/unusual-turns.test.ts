@@ -1,5 +1,6 @@
 // Turns that fail, are steered or switched halfway, run their calls in sequence, or are shared with another extension.
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { startMessagesApi } from "../support/messages-api.ts";
 import { readJsonLines, writeFiles } from "../support/sandbox.ts";
 import { pause } from "../support/scripted-model.ts";
 import { sourceOf } from "../support/sessions.ts";
@@ -152,4 +153,47 @@ test("live trimming points to a repeat while a batch in shadow still waits for i
   await pi.send("set_model", { provider: "scripted", modelId: "large" });
   await pi.ask("Go on.", [weighing, bash("true")], [pause(500), READS[3]], "Done.");
   expect(w.model.results().at(-1)).toMatch(/^\[pi-jev left out/);
+});
+
+test.each(["new_session", "fork"])("%s while a reply streams leaves no case open", async (command) => {
+  const w = await world({ config: LIVE_GATE, provider: true });
+  const pi = w.pi();
+  w.model.script.push([marking("a"), pause(() => new Promise(() => {}))]);
+  await pi.send("prompt", { message: "Do it." });
+  await answered(w);
+  const [{ entryId }] = (await pi.send("get_fork_messages")).messages;
+  await pi.send(command, { entryId });
+  await pi.ask("Do that.", marking("b"), "Done.");
+  await pi.stop();
+  expect(["a", "b"].map(w.has)).toEqual([false, true]);
+  expect(w.verdicts("gate").filter(({ dropped }) => dropped)).toHaveLength(1);
+});
+
+test("advice reaches the model once when a compaction comes between the turns", async () => {
+  const summarising = `export default (pi) => { pi.on("session_before_compact", ({ preparation }) =>
+    ({ compaction: { summary: "It looked.", firstKeptEntryId: preparation.firstKeptEntryId, tokensBefore: 1 } })); };`;
+  const config = only({ watchdog: { shadow: false } });
+  const w = await world({ config, files: { ...SOURCES, "summarising.ts": summarising } });
+  setPi(w, { compaction: { reserveTokens: 10_000_000, keepRecentTokens: 500 } });
+  const pi = w.pi("-e", "summarising.ts");
+  await pi.ask("Find the file.", ...Array(3).fill(bash("cat a.ts nowhere")), "I give up.");
+  await pi.stop();
+  const types = readJsonLines(w.sessionFiles()[0]).map(({ type }) => type);
+  expect(types.filter((type) => type === "custom_message")).toHaveLength(1);
+  expect(types.slice(types.indexOf("custom_message"), types.lastIndexOf("message"))).toContain("compaction");
+  expect(w.model.seen().match(/\[pi-jev: You are repeating/g)).toHaveLength(1);
+});
+
+test("a call that streams in by the Messages API is judged ahead, and once", async () => {
+  const api = await startMessagesApi();
+  onTestFinished(api.close);
+  const w = await world({ config: LIVE_GATE, provider: true });
+  writeFiles(w.agentDir, { "models.json": { providers: { anthropic: { baseUrl: api.url, apiKey: "none" } } } });
+  setPi(w, { defaultProvider: "anthropic", defaultModel: "claude-sonnet-5" });
+  w.standIn.answers = ({ command }) => (command.endsWith("b") ? { unverified_code: 0.95 } : {});
+  api.script.push(marking("a"), marking("b"));
+  await w.print("Do it.");
+  expect(["a", "b"].map(w.has)).toEqual([true, false]);
+  const openings = w.steps().filter(({ event }) => event.type === "call.seen");
+  expect(openings.map(({ event }) => event.ahead)).toEqual([true, true]);
 });
