@@ -7,20 +7,17 @@ import { RELEASE, release } from "./rig/release.ts";
 
 /** What the peak may grow by and still count as flat. */
 const FLAT = 1.25;
+const WARM_UP_SESSIONS = 10;
 
 export async function run(): Promise<Row[]> {
   const { home, remove } = makeSandbox();
   try {
     const files = await sessionFiles(home);
     const audit = (checkout: string, paths: string[]) => runCommand(checkout, home, ["audit", ...paths]);
-    // A few sessions fill the compile cache first.
-    for (const checkout of [release(), CHECKOUT])
-      audit(
-        checkout,
-        files.filter((_, at) => at % 20 === 0),
-      );
-    const [before, now] = [audit(release(), files), audit(CHECKOUT, files)];
+    // Both compile caches are filled before the two runs that are compared.
+    audit(release(), files.slice(0, WARM_UP_SESSIONS));
     const tenfold = audit(CHECKOUT, [copied(files, 10, join(home, "tenfold"))]);
+    const [before, now] = [audit(release(), files), audit(CHECKOUT, files)];
     if (now.report.toolCalls !== before.report.toolCalls || tenfold.report.toolCalls !== 10 * now.report.toolCalls)
       throw new Error("The audits did not read the same calls.");
     return [

@@ -16,7 +16,7 @@ const CLEAR_LINE = "\r\x1b[K";
 const PROGRESS_MS = { terminal: 100, stream: 5000 };
 
 /**
- * The audit holds about 30 MB however much it reads. Left alone, V8 lets ten times that pile up as garbage, and its
+ * The audit holds about 35 MB however much it reads. Left alone, V8 lets ten times that pile up as garbage, and its
  * compiler takes more memory and time for inlining than a run of this length wins back.
  */
 const SMALL_FOOTPRINT = ["--semi-space-growth-factor=1", "--heap-growing-percent=40", "--no-turbo-inlining"];

@@ -9,7 +9,8 @@ import { Survey } from "./survey.ts";
 
 type CustomRule = LocalPolicy["customRules"][number];
 
-export const NO_POLICY: LocalPolicy = { customRules: [], disabledRules: [], skipCommands: [] };
+/** Spelt as the config's defaults are, so that the gate and the other modules share one analysis of a command. */
+export const NO_POLICY: LocalPolicy = { customRules: [], disabledRules: [], skipCommands: "default" };
 
 /** Each operand of these is a task of its own, so `make build release` runs `make release`. */
 const TAKES_GOALS = /^(make|just|task|gradle|mvn|sbt|rake|mage|ninja|invoke|gulp|grunt)$/;

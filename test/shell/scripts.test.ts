@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { resolveConfig } from "../../src/policy/presets.ts";
 import type { LocalPolicy } from "../../src/shell/analysis.ts";
 import { SHELL_LIMITS } from "../../src/shell/limits.ts";
 import { afterEdits, afterWrite, analyseCommand, analysePath, NO_POLICY } from "../../src/workspace/tasks/analyser.ts";
@@ -311,4 +312,9 @@ test("a write may change an environment file's settings, and may not drop its va
   const rule = (content: string) => analysePath("write", ".env", place, NO_POLICY, content).rule;
   expect(rule("PORT=1\n")).toBe("files.lose-values");
   expect(rule("PORT=2\nAPI_KEY=<REDACTED:key:1>\n")).toBe("routine");
+});
+
+test("the gate with its defaults and the other modules share one analysis of a command", () => {
+  const { place, judge } = project({});
+  expect(analyseCommand("git status", place, resolveConfig({}).modules.gate)).toBe(judge("git status"));
 });
