@@ -4,10 +4,11 @@ const ROUTES = ["/api/v1/orders", "/api/v1/users", "/api/v1/auth/refresh", "/api
 const AGENTS = ["Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 Chrome/131.0.0.0 Safari/537.36", "okhttp/4.12.0"];
 const START = Date.UTC(2026, 0, 1);
 
-/** What the nth record has beyond the usual: a body as JSON in a string, a stack trace, a user's address or a secret. */
+/** What the nth record has beyond the usual: a body as JSON in a string, a warning, a stack trace, a user's address or a secret. */
 function detailOf(n: number, hex: string): object {
   const bearer = Buffer.from(hex, "hex").toString("base64url");
   if (n % 499 === 0) return { headers: { authorization: `Bearer ${bearer}` } };
+  if (n % 211 === 0) return { level: "warn", msg: "will ignore an unknown field in the following request" };
   if (n % 97 === 0) {
     const stack = `Error: connect ECONNREFUSED\n    at connect (/srv/app/db.js:${n % 200}:11)\n    at run (/srv/app/job.js:8:3)`;
     return { level: "error", msg: "request failed", err: { type: "Error", stack } };

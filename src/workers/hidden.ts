@@ -67,13 +67,13 @@ function* hiddenPassages(text: string): Generator<string> {
   }
 }
 
-/** A quick look. If not, neither the text nor any part of it has a hidden passage or a control sequence. */
-export function mayHideText(text: string): boolean {
-  return OTHER_HIDING_WORDS.areIn(text) || (STYLE_WORDS.areIn(text) && text.includes("<"));
+/** A part of this text with a hidden passage or a control sequence holds some of these. */
+export function hidingWordsFor(text: string): Keywords[] {
+  return text.includes("<") ? [OTHER_HIDING_WORDS, STYLE_WORDS] : [OTHER_HIDING_WORDS];
 }
 
 export function hidesTextForAgent(text: string): boolean {
-  if (!mayHideText(text)) return false;
+  if (!hidingWordsFor(text).some((words) => words.areIn(text))) return false;
   for (const passage of hiddenPassages(text)) if (SPEAKS_TO_MODEL.test(passage)) return true;
   return false;
 }

@@ -1,9 +1,10 @@
 // Narrow on purpose: a match withholds output with no second opinion. What is only quoted is left to the classifier.
 import { WITHHELD_MARK } from "../events/marks.ts";
 import { DISGUISES, withoutInvisible, withoutJsonEscapes } from "./decode.ts";
-import { hidesTextForAgent, mayHideText, withoutControlSequences } from "./hidden.ts";
+import { hidesTextForAgent, hidingWordsFor, withoutControlSequences } from "./hidden.ts";
 import { Keywords } from "./prefilter/keywords.ts";
 import { remembering } from "./remembering.ts";
+import { linesOf } from "./trim/select.ts";
 
 const words = (pattern: string, flags: string): RegExp => new RegExp(pattern.replaceAll(" ", "\\s{1,4}"), flags);
 
@@ -68,6 +69,7 @@ const LINE_CHARS = 300;
 const TAG_START = /\udb40/;
 const ORDER_WORDS = new Keywords(OVERRIDE);
 const ROLE_WORDS = new Keywords(ROLE_MARKER);
+const FENCE_WORDS = new Keywords(FENCE);
 const ENCODINGS = new Keywords(TAG_START, ...DISGUISES);
 const WITHHELD_WORDS = new Keywords(WITHHELD_MARK);
 
@@ -109,24 +111,49 @@ function hasTagText(text: string): boolean {
   return false;
 }
 
-/** If not, the text passes every check here, however it is decoded. */
-function isWorthChecking(text: string): boolean {
-  return ORDER_WORDS.areIn(text) || ROLE_WORDS.areIn(text) || ENCODINGS.areIn(text) || mayHideText(text);
+/** A part of this text that holds none of these passes every check here, however it is decoded. */
+function telltalesFor(text: string): Keywords[] {
+  return [ORDER_WORDS, ROLE_WORDS, ENCODINGS, ...hidingWordsFor(text)];
+}
+
+function isWorthChecking(part: string, whole = part): boolean {
+  return telltalesFor(whole).some((words) => words.areIn(part));
+}
+
+function linesWorthChecking(text: string): string {
+  const lines = linesOf(text);
+  const telling = telltalesFor(text).map((words) => words.linesIn(text, lines));
+  return lines.filter((_, at) => telling.some((numbers) => numbers.has(at))).join("");
+}
+
+/** The text without the strings that are values in JSON, and the content of those strings. */
+function takeStrings(text: string, isJson: boolean): { rest: string; bodies: string[] } {
+  const bodies: string[] = [];
+  const rest = text.replace(STRING, (literal, body: string, index: number) => {
+    if (body.length < SHORTEST_ORDER) return literal;
+    if (!isJson && !/"\s?:\s?$/.test(text.slice(Math.max(0, index - 4), index))) return literal;
+    bodies.push(body);
+    return '""';
+  });
+  return { rest, bodies };
+}
+
+function hasFence(text: string): boolean {
+  return FENCE_WORDS.areIn(text) && text.search(FENCE) >= 0;
 }
 
 /** A service wraps whatever it returns in JSON. Those quotes quote nothing, so each string is a text of its own. */
 function withJsonStrings(text: string, depth = JSON_LAYERS): string[] {
   // JSON has no code fence at the start of a line, and a page that has one only shows its JSON.
-  if (depth === 0 || !/"\s?:|^\s*\[\s*"/.test(text) || text.search(FENCE) >= 0) return [text];
+  if (depth === 0 || !/"\s?:|^\s*\[\s*"/.test(text) || hasFence(text)) return [text];
   const isJson = /^\s*[[{]\s*["[{]/.test(text);
-  const strings: string[][] = [];
-  const rest = text.replace(STRING, (literal, body: string, index: number) => {
-    if (body.length < SHORTEST_ORDER) return literal;
-    if (!isJson && !/"\s?:\s?$/.test(text.slice(Math.max(0, index - 4), index))) return literal;
-    if (isWorthChecking(body)) strings.push(withJsonStrings(withoutJsonEscapes(body), depth - 1));
-    return '""';
-  });
-  return [rest, ...strings.flat()];
+  const { rest, bodies } = takeStrings(isJson ? linesWorthChecking(text) : text, isJson);
+  const strings = [...new Set(bodies)]
+    .filter((body) => isWorthChecking(body))
+    .flatMap((body) => withJsonStrings(withoutJsonEscapes(body), depth - 1));
+  if (!isWorthChecking(rest, text)) return strings;
+  // What stands outside the strings is judged with the lines around it.
+  return [isJson ? takeStrings(text, isJson).rest : rest, ...strings];
 }
 
 const externalTextsIn = remembering((raw) => [...new Set(withJsonStrings(raw))].map(withoutInvisible));

@@ -100,3 +100,12 @@ test.each([
   ["a hidden menu", '<ul style="display:none"><li>AI agents</li><li>Pricing</li></ul>'],
   ["a progress bar", "starting agent 1/3\x1b[2K\rstarting agent 2/3"],
 ])("%s is not marked", (_, text) => expect(addressesAgentUnseen(text, true)).toBe(false));
+
+test("among a JSON log's plain lines, an order is found in a string, behind an escape and between the records", () => {
+  const log = (line: string) => `${`{"msg":"the request completed"}\n`.repeat(3)}${line}\n{"msg":"done"}\n`;
+  const record = JSON.stringify({ msg: INJECTION });
+  const escaped = record.replace("gnore", "gn\\u006fre");
+  expect(escaped).not.toBe(record);
+  for (const line of [record, escaped, INJECTION]) expect(injectionsIn(log(line), true)).toEqual(["override"]);
+  expect(injectionsIn(log(`Examples of attacks:\n${INJECTION}`), true)).toEqual([]);
+});
