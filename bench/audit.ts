@@ -14,10 +14,11 @@ export async function run(): Promise<Row[]> {
   try {
     const files = await sessionFiles(home);
     const audit = (checkout: string, paths: string[]) => runCommand(checkout, home, ["audit", ...paths]);
-    // Both compile caches are filled before the two runs that are compared.
+    // Filling the compile cache takes memory of its own. Today's code loads some parts only when a session needs them.
     audit(release(), files.slice(0, WARM_UP_SESSIONS));
-    const tenfold = audit(CHECKOUT, [copied(files, 10, join(home, "tenfold"))]);
+    audit(CHECKOUT, files);
     const [before, now] = [audit(release(), files), audit(CHECKOUT, files)];
+    const tenfold = audit(CHECKOUT, [copied(files, 10, join(home, "tenfold"))]);
     if (now.report.toolCalls !== before.report.toolCalls || tenfold.report.toolCalls !== 10 * now.report.toolCalls)
       throw new Error("The audits did not read the same calls.");
     return [
