@@ -11,5 +11,5 @@ test("lines are held exactly when one later output holds them all", () => {
     const holdsAll = ({ first, last }) => first <= Math.min(asked.first, last) && last >= asked.last;
     expect(uses.holds(asked)).toBe(later.some(holdsAll));
   });
-  void fc.assert(property, { seed: 1, numRuns: 2000 });
+  return fc.assert(property, { seed: 1, numRuns: 2000 });
 });

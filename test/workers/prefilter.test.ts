@@ -43,7 +43,7 @@ function sources(depth: number): fc.Arbitrary<string> {
 test("a text that a pattern matches holds one of its words", () => {
   let matched = 0;
   const texts = fc.array(textOf("aabbAB12.-éÉ", 8), { minLength: 30, maxLength: 30 });
-  void fc.assert(
+  return fc.assert(
     fc.property(sources(2), fc.constantFrom("", "i"), texts, (source, flags, candidates) => {
       const pattern = new RegExp(source, flags);
       const words = requiredWords(pattern);
