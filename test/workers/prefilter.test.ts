@@ -40,10 +40,10 @@ function sources(depth: number): fc.Arbitrary<string> {
   return fc.array(sequence, { minLength: 1, maxLength: 2 }).map((options) => options.join("|"));
 }
 
-test("a text that a pattern matches holds one of its words", () => {
+test("a text that a pattern matches holds one of its words", async () => {
   let matched = 0;
   const texts = fc.array(textOf("aabbAB12.-éÉ", 8), { minLength: 30, maxLength: 30 });
-  return fc.assert(
+  await fc.assert(
     fc.property(sources(2), fc.constantFrom("", "i"), texts, (source, flags, candidates) => {
       const pattern = new RegExp(source, flags);
       const words = requiredWords(pattern);
