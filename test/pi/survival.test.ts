@@ -19,7 +19,7 @@ test("kill -9 in mid-session loses no event that had an effect, and the log repl
   };
   await expect(pi.ask("Do it.", ...[1, 2, 3, 4].map((n) => bash(`frobnicate ${n}`)))).rejects.toThrow("exited early");
   const gate = w.steps().filter(({ actor }) => actor.startsWith("gate"));
-  expect(gate.map(({ state }) => state).join()).toBe(`${"classifying,allowed,".repeat(3)}classifying`);
+  expect(gate.map(({ state }) => state).join()).toBe(`${"classifying,holding,allowed,".repeat(3)}classifying`);
   expect(JSON.parse((await w.cli(["replay", w.logDir, "--json"])).stdout)).toMatchObject({
     divergences: 0,
     errors: [],
