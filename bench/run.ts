@@ -12,8 +12,8 @@ const TOPICS = readdirSync(import.meta.dirname)
   .filter((name) => name.endsWith(".ts") && !["run.ts", "measure.ts"].includes(name))
   .map((name) => name.replace(".ts", ""));
 
-/** These take long and have no part in a hook's wait, so they run only when they are named. */
-const ON_REQUEST = ["audit", "inspector"];
+/** It takes long and has no part in a turn, so it runs only when it is named. */
+const ON_REQUEST = ["inspector"];
 
 const figure = (value: number): string =>
   Number(value.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 3 });
