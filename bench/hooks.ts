@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { atLeast, atMost, percentile, type Row } from "./measure.ts";
 import { type Hooks, only, openHooks } from "./rig/hooks.ts";
-import { HANG, ROUND_TRIP_MS, startProvider } from "./rig/provider.ts";
+import { HANG, ROUND_TRIP_MS, requireRoundTrip, startProvider } from "./rig/provider.ts";
 import { sourceCode, workload } from "./rig/workload.ts";
 
 /** An agent's calls come apart, so threads and caches have gone idle in between. */
@@ -125,6 +125,7 @@ export async function run(): Promise<Row[]> {
     (await sample(SLOW + 1, (n) => CLASSIFIED[hook](hooks, `case-${n}`))).slice(1);
   const baseline = await eachHook("baseline", classified);
   const live = await eachHook({ preset: "full", modules: { watchdog: ASKS_ALWAYS } }, classified);
+  for (const [hook, waits] of live) requireRoundTrip(hook, percentile(waits, 0.5));
 
   const short = { timeoutMs: HANG_TIMEOUT_MS };
   const modules = { router: short, gate: short, shield: short, prune: short, watchdog: { ...short, ...ASKS_ALWAYS } };

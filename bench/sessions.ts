@@ -3,7 +3,7 @@ import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { atLeast, atMost, percentile, type Row, sum } from "./measure.ts";
 import { type Hooks, only, openHooks } from "./rig/hooks.ts";
-import { startProvider } from "./rig/provider.ts";
+import { requireRoundTrip, startProvider } from "./rig/provider.ts";
 import { sourceCode, type Work, workload } from "./rig/workload.ts";
 
 const GAP_MS = 10;
@@ -44,7 +44,8 @@ async function stall(config: object | "baseline"): Promise<number> {
     const delays = monitorEventLoopDelay({ resolution: 1 });
     delays.enable();
     await sleep(GAP_MS);
-    await hooks.result({ tool: "mcp__files__get", input: {}, output, isError: false });
+    const waited = await hooks.result({ tool: "mcp__files__get", input: {}, output, isError: false });
+    requireRoundTrip("A result of 1 MiB", waited);
     await sleep(GAP_MS);
     delays.disable();
     longest.push(delays.max / 1e6);

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { filesIn, readJsonLines, type Sandbox } from "../test/support/sandbox.ts";
 import { bash, call, pause } from "../test/support/scripted-model.ts";
 import { atMost, percentile, type Row } from "./measure.ts";
-import { ROUND_TRIP_MS, SERIAL_MS, startProvider } from "./rig/provider.ts";
+import { ROUND_TRIP_MS, requireRoundTrip, SERIAL_MS, startProvider } from "./rig/provider.ts";
 import { RELEASE, release } from "./rig/release.ts";
 import { type Agent, type Setup, startAgent } from "./rig/turns.ts";
 import { sourceCode } from "./rig/workload.ts";
@@ -102,6 +102,7 @@ export async function run(): Promise<Row[]> {
     live: { env, config: LIVE_GATE },
     firstShadow: { env, args: first },
   });
+  requireRoundTrip("A turn with a live gate", four.live);
   const streamed = await added(streaming, { live: { env, config: LIVE_GATE } }, 3);
   stop();
   const keyless = await added(everyday, { guard: { config: { preset: "guard" } } });

@@ -8,6 +8,7 @@ import {
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 import piJev from "../../pi/index.ts";
+import { VARIABLES } from "../../src/policy/environment.ts";
 import { makeSandbox } from "../../test/support/sandbox.ts";
 import { sum, timed } from "../measure.ts";
 import baseline from "./baseline.ts";
@@ -16,7 +17,9 @@ import type { Work } from "./workload.ts";
 const WARM_UP_MS = 400;
 
 const sandbox = makeSandbox();
-Object.assign(process.env, sandbox.env);
+// The caller's own settings would change what is measured, and could send it to another provider.
+for (const name of Object.keys(VARIABLES)) delete process.env[name];
+Object.assign(process.env, sandbox.env, { PI_JEV_BASE_URL: sandbox.env.TYPESAFE_BASE_URL });
 process.on("exit", sandbox.remove);
 
 const text = (words: string) => [{ type: "text", text: words }];

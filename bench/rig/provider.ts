@@ -14,7 +14,13 @@ export const HANG = "neveranswered";
 export async function startProvider({ serial = false } = {}) {
   const child = fork(import.meta.filename, ["--serve", String(serial)]);
   const [{ url, key }] = await once(child, "message");
-  return { env: { TYPESAFE_BASE_URL: url, TYPESAFE_API_KEY: key }, stop: () => child.kill() };
+  return { env: { TYPESAFE_BASE_URL: url, PI_JEV_BASE_URL: url, TYPESAFE_API_KEY: key }, stop: () => child.kill() };
+}
+
+/** A wait that needs the classifier and is shorter than a round trip measured something else. */
+export function requireRoundTrip(what: string, waitMs: number): void {
+  if (waitMs < 0.9 * ROUND_TRIP_MS)
+    throw new Error(`${what} took ${waitMs.toFixed(1)} ms: the stand-in was not asked.`);
 }
 
 if (process.argv[2] === "--serve") {
