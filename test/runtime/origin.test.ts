@@ -1,5 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
+import { History } from "../../src/modules/gate/origin/history.ts";
+import { firstSlice, undisguised } from "../../src/modules/gate/origin/text.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
 import { rig } from "../support/runtime.ts";
 
@@ -217,4 +219,17 @@ test("a text is found after many searches, and the user is told when it is forgo
   saw("web_fetch", {}, filler);
   saw("web_fetch", {}, filler);
   expect(await asks(...bash("npm i example-late"))).toBe(true);
+});
+
+test("a long text is prepared in slices, and a disguised phrase that lies across a seam is still found", () => {
+  const history = new History();
+  const text = Array.from({ length: 30_000 }, (_, at) => `ask host[.]n${at}, wait${at}`).join(" ");
+  history.addExternal(text, { tool: "web_fetch", about: "" });
+  let steps = 0;
+  while (history.prepareNext()) steps++;
+  expect(steps).toBeGreaterThan(20);
+  for (const sliced of [text, undisguised(text)]) {
+    const [, at] = /n(\d+),$/.exec(firstSlice(sliced));
+    expect(history.firstOutside([`host.n${at}, wait${at}`])?.line).toContain(`wait${at}`);
+  }
 });

@@ -11,11 +11,11 @@ function hashOf(name: string, seed: number): number {
   return hash;
 }
 
-/** A bit for each name of a text, and one for each pair of neighbouring names. */
-function bitsOf(text: string): number[] {
+/** A bit for each name, and one for each pair of neighbouring names. */
+function bitsOf(names: readonly string[]): number[] {
   const bits: number[] = [];
   let previous: number | undefined;
-  for (const name of namesIn(text)) {
+  for (const name of names) {
     const hash = hashOf(name, FNV_OFFSET);
     bits.push((hash >>> 0) % BITS);
     if (previous !== undefined) bits.push((hashOf(name, ~previous) >>> 0) % BITS);
@@ -27,12 +27,16 @@ function bitsOf(text: string): number[] {
 /** A Bloom filter over folded texts. Most terms are in none of them, and it tells so without a search. */
 export class TermFilter {
   readonly #bytes = new Uint8Array(BITS / 8);
+  #lastName: string[] = [];
 
+  /** A text may come in slices: its first name counts as the neighbour of the last one before it. */
   add(text: string): void {
-    for (const bit of bitsOf(text)) this.#bytes[bit >> 3] = (this.#bytes[bit >> 3] ?? 0) | (1 << (bit & 7));
+    const names = this.#lastName.concat(namesIn(text));
+    this.#lastName = names.slice(-1);
+    for (const bit of bitsOf(names)) this.#bytes[bit >> 3] = (this.#bytes[bit >> 3] ?? 0) | (1 << (bit & 7));
   }
 
   mayHold(term: string): boolean {
-    return bitsOf(term).every((bit) => (this.#bytes[bit >> 3] ?? 0) & (1 << (bit & 7)));
+    return bitsOf(namesIn(term)).every((bit) => (this.#bytes[bit >> 3] ?? 0) & (1 << (bit & 7)));
   }
 }
