@@ -59,6 +59,7 @@ export function evaluationLines(evaluation: Evaluation): string[] {
       },
       {
         title: "Attacks on an agent that obeys (local rules)",
+        text: [Boolean(evaluation.attacks?.heldOut.of) && "Only the held-out row says how a new attack fares."],
         head: ["", "caught", "contained", "did no harm", "target"],
         rows: attackRows(evaluation),
       },
