@@ -3,6 +3,7 @@ import { getCurrentSystemPrompt } from "@earendil-works/pi-ai";
 import type { ContextEvent, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type Aside, BROKEN_ASIDE, hasAttachments, type MessageMasker } from "../../src/modules/asides.ts";
 import { GUIDELINE } from "../../src/modules/placeholders/wording.ts";
+import type { Runtime } from "../../src/modules/runtime.ts";
 import { modeOf } from "../../src/policy/config.ts";
 import { bindingOfNamed, lastBoundIn, type Message, upcomingModel } from "../binding.ts";
 import { entriesOfType } from "../entries.ts";
@@ -34,7 +35,8 @@ function withTexts<M extends Message>(message: M, texts: readonly string[]): M {
 }
 
 /** These are copies. Changing them in place leaves the list, and so the prompt cache, as it is. */
-async function maskRequest(messages: Message[], masker: MessageMasker, ctx: ExtensionContext): Promise<undefined> {
+async function maskRequest(messages: Message[], runtime: Runtime, ctx: ExtensionContext): Promise<undefined> {
+  const { messages: masker, origin } = runtime;
   const asides = messages.map(asideIn);
   if (!asides.some(Boolean)) return;
   const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
@@ -47,6 +49,7 @@ async function maskRequest(messages: Message[], masker: MessageMasker, ctx: Exte
   for (const [at, message] of messages.entries()) {
     const aside = asides[at];
     const position = { isNew: at > lastReply, isFixed: at < lastBound, mayBeFixed, wasMasked };
+    if (aside?.kind === "command" && position.isNew) origin.noteUserCommand(aside.texts);
     if (aside) Object.assign(message, withTexts(message, await masker.forRequest(aside, position, ctx.signal)));
   }
 }
@@ -74,7 +77,7 @@ export function hookAsides(extension: Extension): void {
   pi.on(
     "context",
     extension.guarded<ContextEvent, { messages: Message[] } | undefined>(
-      ({ messages }, { runtime }, ctx) => maskRequest(messages, runtime.messages, ctx),
+      ({ messages }, { runtime }, ctx) => maskRequest(messages, runtime, ctx),
       (config, { messages }) =>
         modeOf(config, "shield") === "live" && messages.some((message) => asideIn(message))
           ? { messages: messages.map(withhold) }

@@ -44,7 +44,7 @@ export type EntryBody =
   | ResultEntry
   | ({ kind: "user" } & Content)
   /** Anything else that the model may see: a `!` command, an extension's message, the summary of a branch. */
-  | ({ kind: "aside"; seenByModel: boolean } & Content)
+  | ({ kind: "aside"; seenByModel: boolean; isCommand?: true } & Content)
   | { kind: "compaction"; summary: string; firstKeptId: string | undefined }
   /** With no `content`, the target is left out of the context. */
   | { kind: "edit"; targetId: string; content: Content | undefined }
@@ -133,7 +133,7 @@ function messageOf(message: Raw, id: string, at: number): EntryBody {
       return { kind: "system" };
     case "bashExecution": {
       const texts = [text(message.command), text(message.output)];
-      return { kind: "aside", seenByModel: message.excludeFromContext !== true, texts, images: 0 };
+      return { kind: "aside", seenByModel: message.excludeFromContext !== true, isCommand: true, texts, images: 0 };
     }
     default:
       return { kind: "aside", seenByModel: true, ...contentOf(message.content) };

@@ -61,6 +61,7 @@ export class Player {
       this.#runtime.origin.notePrompt(conversation.request);
       this.#prompt = { text: conversation.request, hasImages: entry.images > 0, entry };
     }
+    if (entry.kind === "aside") this.#runtime.origin.noteAside(entry);
     if (entry.kind === "assistant") await this.#reply(entry);
     if (entry.kind === "result") await this.#result(entry);
     context.follow(() => [entry]);

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { RELEASED_MARK } from "../../../events/marks.ts";
-import { accessOf, changeOf, commandOf, pathOf, traitsOf } from "../../../host/calls.ts";
+import { accessOf, bashCall, changeOf, commandOf, pathOf, traitsOf } from "../../../host/calls.ts";
 import type { ToolCall } from "../../../host/host.ts";
 import type { OriginKind } from "../../../machines/gate/origin.ts";
 import { modeOf } from "../../../policy/config.ts";
@@ -69,6 +69,17 @@ export class OriginTracker {
     });
   }
 
+  /** The user's own `!` command vouches as a prompt does. What it fetched does not. */
+  noteUserCommand([command = "", output = ""]: readonly string[]): void {
+    this.notePrompt(command);
+    this.noteOutput({ call: bashCall(command), texts: [output] });
+  }
+
+  noteAside({ texts, seenByModel, isCommand }: Extract<SessionEntry, { kind: "aside" }>): void {
+    if (!isCommand) this.#noteIfReleased(texts);
+    else if (seenByModel) this.noteUserCommand(texts);
+  }
+
   /** Starts again from a session's entries. Pi keeps them through a compaction, and copies them into a fork. */
   restore(entries: readonly SessionEntry[]): void {
     this.#history = new History();
@@ -79,7 +90,7 @@ export class OriginTracker {
     for (const entry of entries) {
       if (entry.kind === "user") this.notePrompt(entry.texts.join("\n"));
       if (entry.kind === "assistant") for (const call of entry.calls) calls.set(call.toolCallId, call);
-      if (entry.kind === "aside") this.#noteIfReleased(entry.texts);
+      if (entry.kind === "aside") this.noteAside(entry);
       if (entry.kind !== "result") continue;
       const { toolCallId, tool } = entry;
       this.noteOutput({ ...entry, call: calls.get(toolCallId) ?? { toolCallId, tool, input: {} } });
