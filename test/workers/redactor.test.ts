@@ -79,6 +79,7 @@ describe("credentials", () => {
     "CREATE USER ada WITH PASSWORD '@';",
     "db:5432:app:ada:@",
     "requirepass @",
+    "release {\n  storePassword \"@\"\n  keyPassword '@'\n}",
     'headers["Authorization"] = "OAuth @"',
   ])("a random value at each @ of %j", (form) => {
     let seed = 0;
@@ -108,6 +109,8 @@ describe("credentials", () => {
     'isSecret ? "secret" : "plain"',
     "password: must be at least 8 characters",
     "password: SecretStr",
+    'import (\n\ttoken "go/token"\n)',
+    'Type the password "again1"',
     "  apiKeys: APIKeysAPI.APIKeys;",
     "def sign(secret: str = None):",
     "password:\n  type: string",

@@ -22,6 +22,8 @@ const SEPARATORS = [
   /<\/(?:key|name)>\s{0,40}<(?:string|value)>/,
   // Two cells of a row, whose table has no header or lost it to grep.
   /(?:\t| {2,40})(?=[^\s=:|]\S{0,256}\r?(?:\n|$))|(?:\*\*|`)? {1,40}\| {1,40}`?(?=[^\s|]{1,256} {1,80}\|)/,
+  // A directive and its one argument, as in Gradle's `storePassword "value"`.
+  / (?=["'][^\s"'/]{1,256}["'];?\r?(?:\n|$))/,
   // Two arguments, as in `define("NAME", "value")`.
   /(?<=["']), {0,24}(?=["'])/,
   // A fallback, as in `env.NAME || "value"`.
@@ -224,6 +226,7 @@ export function assignmentSpans(text: string, isCommand: boolean): Span[] {
     if (NO_VALUE_AFTER.test(line.slice(-80) + text.slice(match.index, match.index + whole.length + 1))) continue;
     const name = head + whole.slice(0, whole.length - quote.length - separator.length);
     const startsLine = !isCommand && (separator.includes("\n") || LINE_START.test(before));
+    if (separator === " " && !startsLine) continue;
     consider(
       {
         name,
