@@ -14,6 +14,8 @@ const TURNS = 5;
 /** The agents take turns, so that a slow moment of the machine falls on all. The first round is not counted. */
 const ROUNDS = 7;
 const THINK_MS = 500;
+/** Too short for a provider that serves one request at a time to finish the last turn's work in shadow. */
+const QUICK_THINK_MS = 100;
 const STREAM_MS = 1000;
 
 const LIVE_GATE = { modules: { gate: { shadow: false } } };
@@ -26,6 +28,12 @@ let serial = 0;
 const classified = () => bash(`ptx -w ${40 + ++serial} notes.txt`);
 const fourClassified = (): Reply => Array.from({ length: CALLS }, classified);
 const streaming = (): Reply => [classified(), pause(STREAM_MS)];
+
+/** The long outputs go to the provider in pieces, and leave it a backlog of work in shadow. */
+const withLongOutputs = (): Reply => [
+  ...fourClassified(),
+  ...Array.from({ length: CALLS }, () => bash(`cat src/*.ts | tail -c +${++serial * 100} | head -c 40000`)),
+];
 
 /** A read, an edit, a write, and a command whose effects are not known. */
 function everyday(): Reply {
@@ -67,10 +75,10 @@ async function added<Name extends string>(reply: () => Reply, setups: Record<Nam
 }
 
 /** Where the provider serves one request at a time: the waits of a live gate, beside modules in shadow. */
-async function inSeries(name: string, args?: string[]): Promise<Row[]> {
+async function inSeries(name: string, reply: () => Reply, args?: string[]): Promise<Row[]> {
   const { env, stop } = await startProvider({ serial: true });
   const agent = await startAgent({ args, env, config: LIVE_GATE, prepare });
-  const times = await agent.turns(Array.from({ length: TURNS * 4 }, fourClassified), THINK_MS);
+  const times = await agent.turns(Array.from({ length: TURNS * 4 }, reply), QUICK_THINK_MS);
   await agent.pi.stop();
   const steps = filesIn(agent.sandbox.logDir).flatMap((file) => readJsonLines(file).slice(1));
   const verdicts = steps.flatMap(({ effects }) => effects.flatMap(({ verdict }) => verdict ?? []));
@@ -113,7 +121,9 @@ export async function run(): Promise<Row[]> {
     trips("added by a live gate", four.live, 1.15),
     trips("added by a live gate, when the reply streams on", streamed.live, 0.1),
     trips("added under guard with no key, undo included", keyless.guard, 0.1),
-    ...(await inSeries("now")),
-    ...(await inSeries(`at ${RELEASE}`, first)),
+    ...(await inSeries("short outputs", fourClassified)),
+    ...(await inSeries(`short outputs at ${RELEASE}`, fourClassified, first)),
+    ...(await inSeries("long outputs", withLongOutputs)),
+    ...(await inSeries(`long outputs at ${RELEASE}`, withLongOutputs, first)),
   ];
 }
