@@ -33,10 +33,25 @@ export class StandingOrders {
   readonly #place: Place;
   #prompts = 0;
   /** Replaced, never changed, so that a case in the background keeps those of its own moment. */
-  all: readonly Order[] = [];
+  #all: readonly Order[] = [];
+  #unread: string[] = [];
 
   constructor(place: Place) {
     this.#place = place;
+  }
+
+  get all(): readonly Order[] {
+    this.catchUp();
+    return this.#all;
+  }
+
+  /** Takes in the user's next message, to be read when the orders are next needed. */
+  hearLater(prompt: string): void {
+    this.#unread.push(prompt);
+  }
+
+  catchUp(): void {
+    for (const prompt of this.#unread.splice(0)) this.hear(prompt);
   }
 
   /** Takes in the user's next message, and says what that changed. */
@@ -53,7 +68,7 @@ export class StandingOrders {
       // The file may have been made since the order was given.
       if (!forbids && written.kind === "path") this.lift(`change **/${written.path.replace(/[\\/]$/, "")}`);
       if (forbids && this.all.length >= LIMITS.standingOrders) refused++;
-      else if (forbids) this.all = [...this.all, { ...topic, quote, prompt: this.#prompts }];
+      else if (forbids) this.#all = [...this.all, { ...topic, quote, prompt: this.#prompts }];
     }
     const stands = (order: Order): boolean => this.all.some((other) => topicOf(other) === topicOf(order));
     const given = this.all.filter((order) => !before.includes(order));
@@ -61,11 +76,12 @@ export class StandingOrders {
   }
 
   lift(topic: string): void {
-    this.all = this.all.filter((order) => topicOf(order) !== topic);
+    this.#all = this.all.filter((order) => topicOf(order) !== topic);
   }
 
   clear(): void {
-    this.all = [];
+    this.#all = [];
+    this.#unread = [];
     this.#prompts = 0;
   }
 }
