@@ -1,6 +1,7 @@
 // Works out what a restore would do to the files as they are now. It changes no file, ref or index.
 import { rmSync } from "node:fs";
 import { join, relative } from "node:path";
+import { LIMITS } from "../policy/limits.ts";
 import type { Workspace } from "./capture.ts";
 import { git } from "./git.ts";
 import type { Selection } from "./history.ts";
@@ -19,7 +20,7 @@ import {
   sameEntry,
 } from "./records.ts";
 import { headOf, isOperationPath, isRepository, linesOf, type Repository, readRepository } from "./repository.ts";
-import { realOf, Scan } from "./scan.ts";
+import { listBelow, realOf, Scan } from "./scan.ts";
 
 /** Something that a restore leaves as it is. */
 export interface Left {
@@ -175,9 +176,19 @@ async function planFiles(workspace: Workspace, byStep: FileChange[][], plan: Pla
   };
   const kept = new Map(heirsIn(byStep).map((change) => [change, HOLDS_UNSAVED]));
   for (const change of byStep.flatMap((step) => strandedIn(step, comesBack))) kept.set(change, ONLY_COPY);
+  const goesAway = (path: string): boolean => {
+    const known = paths.get(path);
+    return known !== undefined && rewindFile(known.now, known.changes, kept).target.kind === "absent";
+  };
+  /** Git lists no folders, so a script can make one unseen. If it will hold nothing, a deleted file may take its place. */
+  const givesWay = (folder: string, changes: FileChange[]): boolean =>
+    changes.at(-1)?.after.kind === "absent" &&
+    ["file", "link"].includes(rewindFile(ABSENT, changes, kept).target.kind) &&
+    listBelow(folder, LIMITS.undoFiles)?.every(goesAway) === true;
   for (const [path, { now, changes }] of paths) {
     const last = changes.at(-1) as FileChange;
-    const { target, why } = rewindFile(now, changes, kept);
+    const start = now.kind === "folder" && givesWay(path, changes) ? ABSENT : now;
+    const { target, why } = rewindFile(start, changes, kept);
     if (now.kind === "skipped" && last.before.kind !== "skipped") {
       plan.left.push({ change: last, why: `its present content cannot be saved: ${SKIPS[now.why]}` });
       continue;

@@ -95,7 +95,8 @@ export class Scan {
     try {
       return this.#realFolders.get(folder) ? fs.lstatSync(raw(path), { throwIfNoEntry: false }) : undefined;
     } catch (error) {
-      if (codeOf(error) === "ENOTDIR") return undefined;
+      // A file stands above it, or a link that leads in a circle.
+      if (["ENOTDIR", "ELOOP"].includes(codeOf(error))) return undefined;
       throw error;
     }
   }

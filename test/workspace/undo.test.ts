@@ -306,6 +306,26 @@ function perform(p: ReturnType<typeof project>, step) {
   if (step.link) fs.symlinkSync(step.link, raw(path));
 }
 
+test("a folder that a later script made gives way to a deleted file, unless it holds the user's work", async () => {
+  const p = project();
+  p.sh(`${COMMITTED}; echo one > empty; echo two > filled; echo three > mine`);
+  await p.call("rm empty filled mine");
+  await p.call("mkdir empty filled mine; echo c > c");
+  await p.call("echo x > filled/x");
+  p.write({ "mine/notes": "kept" });
+  const ruined = p.state();
+  expect(reasons(await p.undo({ prompt: true }))).toEqual(["changed since"]);
+  expect(["empty", "filled", "mine/notes"].map(p.read)).toEqual(["one\n", "two\n", "kept"]);
+  await p.redo();
+  expect(p.state()).toEqual(ruined);
+});
+
+test("a folder comes back from under a link that leads in a circle", async () => {
+  const p = project();
+  p.sh(`${COMMITTED}; mkdir notes; echo n > notes/n`);
+  await roundTrip(p, "rm -r notes; ln -s notes notes");
+});
+
 test("random changes to random trees are undone and redone exactly", { timeout: 600_000 }, async () => {
   const actions = (maxLength: number) => fc.array(action, { minLength: 2, maxLength, size: "max" });
   const property = fc.asyncProperty(
@@ -327,7 +347,7 @@ test("random changes to random trees are undone and redone exactly", { timeout: 
   );
   await fc.assert(property, {
     seed: Number(process.env.PI_JEV_SEED ?? 1),
-    numRuns: Number(process.env.PI_JEV_SEEDS ?? 15),
+    numRuns: Number(process.env.PI_JEV_TREES ?? 15),
     endOnFailure: true,
   });
 });
