@@ -98,6 +98,10 @@ function withModeOf(entry: Entry, later: Entry): Entry {
   return (entry.mode & EXECUTABLE) === (later.mode & EXECUTABLE) ? { ...entry, mode: later.mode } : entry;
 }
 
+const hasContent = ({ kind }: Entry): boolean => kind === "file" || kind === "link";
+/** Git lists no folders, so a script can make or remove one unseen. */
+const isFolderOrAbsent = ({ kind }: Entry): boolean => kind === "folder" || kind === "absent";
+
 /** Goes back through the changes to one path, for as long as each left what the next one found. */
 function rewindFile(
   now: Entry,
@@ -110,7 +114,9 @@ function rewindFile(
     if (kept?.has(change) && sameContent(target, after)) return { target, why: kept.get(change) };
     if (before.kind === "skipped") return { target, why: `not saved: ${SKIPS[before.why]}` };
     if (before.kind === "tracked") return { target, why: "git no longer has its earlier content" };
-    if (sameContent(target, after)) target = before;
+    const isPresentFolder = target === now && now.kind === "folder";
+    const isVacant = !isPresentFolder && isFolderOrAbsent(target) && isFolderOrAbsent(after);
+    if (sameContent(target, after) || (isVacant && hasContent(before))) target = before;
     else if (!sameContent(target, before)) return { target, why: target === now ? CHANGED_SINCE : CHANGED_BETWEEN };
   }
   return { target };
@@ -180,10 +186,10 @@ async function planFiles(workspace: Workspace, byStep: FileChange[][], plan: Pla
     const known = paths.get(path);
     return known !== undefined && rewindFile(known.now, known.changes, kept).target.kind === "absent";
   };
-  /** Git lists no folders, so a script can make one unseen. If it will hold nothing, a deleted file may take its place. */
+  /** A folder that no call is known to have made gives way to a deleted file, if it will hold nothing. */
   const givesWay = (folder: string, changes: FileChange[]): boolean =>
     changes.at(-1)?.after.kind === "absent" &&
-    ["file", "link"].includes(rewindFile(ABSENT, changes, kept).target.kind) &&
+    hasContent(rewindFile(ABSENT, changes, kept).target) &&
     listBelow(folder, LIMITS.undoFiles)?.every(goesAway) === true;
   for (const [path, { now, changes }] of paths) {
     const last = changes.at(-1) as FileChange;

@@ -320,6 +320,19 @@ test("a folder that a later script made gives way to a deleted file, unless it h
   expect(p.state()).toEqual(ruined);
 });
 
+test.each(["rm -r src", "rm -r src; echo new > src"])(
+  "a file comes back although the committed folder that took its place went unseen: %s",
+  async (last) => {
+    const p = project();
+    p.sh(`${COMMITTED}; rm -r src; echo mine > src`);
+    const before = p.state();
+    await p.call("git stash -qu");
+    await p.call(last);
+    expect(reasons(await p.undo({ prompt: true }))).toEqual([]);
+    expect(p.state()).toEqual(before);
+  },
+);
+
 test("a folder comes back from under a link that leads in a circle", async () => {
   const p = project();
   p.sh(`${COMMITTED}; mkdir notes; echo n > notes/n`);
