@@ -92,7 +92,7 @@ class Comparison {
       const isRead = await this.#tryRepository(before);
       if (!isRead && entries[join(before.root, ".git")]?.kind !== "folder") this.difference.unread.push(before.root);
     }
-    // The loop also visits the folders that it adds.
+    // The loop also visits the paths that it adds.
     for (const [path, before] of this.#before) {
       if (isOwn(path, this.#snapshot)) continue;
       const after = before.kind === "skipped" ? this.#scan.skip(path, before.why) : await this.#scan.look(path, false);
@@ -100,6 +100,8 @@ class Comparison {
       const moved = before.kind === "absent" && after.kind === "file" && this.#wasBornEarlier(path);
       this.difference.changes.push({ type: "file", path, before, after, ...(moved && { moved }) });
       if (before.kind === "absent") this.#noteIfNewFolder(resolve(path, ".."));
+      // All that is in a folder that took a file's place is new, even the empty folders that git does not list.
+      if (["file", "link", "tracked"].includes(before.kind)) this.#noteNewBelow(path);
     }
     markMoves(this.difference.changes.filter(isFileChange));
   }

@@ -333,6 +333,18 @@ test.each(["rm -r src", "rm -r src; echo new > src"])(
   },
 );
 
+test.each(["echo mine > d", "echo mine > d; git add d", "echo mine > d; git add d; git commit -qm d"])(
+  "a file comes back from under the empty folders that a script put in its place: %s",
+  async (setUp) => {
+    const p = project();
+    p.sh(`${COMMITTED}; ${setUp}`);
+    const before = p.state();
+    await p.call("rm d; mkdir -p d/f/g");
+    expect(reasons(await p.undo({ prompt: true }))).toEqual([]);
+    expect(p.state()).toEqual(before);
+  },
+);
+
 test("a folder comes back from under a link that leads in a circle", async () => {
   const p = project();
   p.sh(`${COMMITTED}; mkdir notes; echo n > notes/n`);
