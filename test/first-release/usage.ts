@@ -94,12 +94,16 @@ const COMMANDS = [
   "inspect --mermaid",
 ];
 
+/** A key that is a date changes from run to run, so only its form is kept. */
+const fieldName = (key: string): string => (/^\d{4}-\d\d-\d\d$/.test(key) ? "YYYY-MM-DD" : key);
+
 /** Every path in a value with its type, such as `rows[].id: number`. */
 export function fieldsOf(value: unknown, path = ""): string[] {
   if (Array.isArray(value)) return [`${path}: list`, ...new Set(value.flatMap((item) => fieldsOf(item, `${path}[]`)))];
   if (value === null) return [`${path}: `];
   if (typeof value !== "object") return [`${path}: ${typeof value}`];
-  return [`${path}: object`, ...Object.entries(value).flatMap(([name, item]) => fieldsOf(item, `${path}.${name}`))];
+  const fields = Object.entries(value).flatMap(([key, item]) => fieldsOf(item, `${path}.${fieldName(key)}`));
+  return [`${path}: object`, ...fields];
 }
 
 /** A sandbox in which the checkout runs, against a scripted model and a stand-in. */
