@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, type ExtensionContext, getAgentDir, VERSION } from "@earendil-works/pi-coding-agent";
 import type { Host } from "../src/host/host.ts";
 import { Runtime } from "../src/modules/runtime.ts";
 import { isToolFact } from "../src/modules/tool-use.ts";
@@ -24,12 +24,13 @@ import type { SessionRules } from "./session-rules.ts";
 import type { Settings } from "./settings.ts";
 import { StatusLine } from "./status-line.ts";
 import { reportStops } from "./unattended.ts";
+import { tidiesPaths } from "./versions.ts";
 
 function hostFor(pi: ExtensionAPI, ctx: ExtensionContext, config: () => Config): Host {
   const { cwd, sessionManager, modelRegistry } = ctx;
   const home = homedir();
   return {
-    place: { cwd, root: rootOf(cwd, home), home, agentDir: getAgentDir() },
+    place: { cwd, root: rootOf(cwd, home), home, agentDir: getAgentDir(), tidiesPaths: tidiesPaths(VERSION) },
     env: process.env,
     session: { id: sessionManager.getSessionId(), file: sessionManager.getSessionFile() },
     loginKey: (provider = "typesafe") => modelRegistry.getApiKeyForProvider(provider),

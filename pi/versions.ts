@@ -2,6 +2,8 @@ function isBelow(version: string, floor: string): boolean {
   return version.localeCompare(floor, "en", { numeric: true }) < 0;
 }
 
+export const tidiesPaths = (piVersion: string): boolean => isBelow(piVersion, "1.11");
+
 /** Why pi-jev cannot run on this host, if it cannot. */
 export function unsupported(piVersion: string, { node, bun }: { node: string; bun?: string }): string | undefined {
   if (isBelow(piVersion, "1.6"))

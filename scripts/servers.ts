@@ -3,22 +3,29 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { GIT_FLOOR } from "../src/workspace/git.ts";
 
 const FOLDER = fileURLToPath(new URL("../.servers", import.meta.url));
 
 /** Each gets an environment of its own, since the model servers bring the same libraries in different versions. */
-const PACKAGES = { "llama-server": "llama.cpp", ollama: "ollama", "otel-tui": "otel-tui", "git-lfs": "git-lfs" };
+const PACKAGES = {
+  "llama-server": { name: "llama.cpp", spec: "llama.cpp=*=cpu*", binary: "llama-server" },
+  ollama: { name: "ollama", spec: "ollama=*=cpu*", binary: "ollama" },
+  "otel-tui": { name: "otel-tui", spec: "otel-tui", binary: "otel-tui" },
+  "git-lfs": { name: "git-lfs", spec: "git-lfs", binary: "git-lfs" },
+  "oldest-git": { name: "oldest-git", spec: `git=${GIT_FLOOR}`, binary: "git" },
+  "newest-git": { name: "newest-git", spec: "git>=2.56", binary: "git" },
+};
 
 export type Server = keyof typeof PACKAGES;
 
 /** The path of the program. If it is missing, conda-forge's build, a model server's for the CPU, is installed first. */
 export function installed(server: Server): string {
-  const name = PACKAGES[server];
-  const [prefix, program] = [join(FOLDER, name), join(FOLDER, name, "bin", server)];
+  const { name, spec, binary } = PACKAGES[server];
+  const [prefix, program] = [join(FOLDER, name), join(FOLDER, name, "bin", binary)];
   if (existsSync(program)) return program;
   console.error(`Installing ${name} from conda-forge into ${prefix}`);
   const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
-  const spec = server === "llama-server" || server === "ollama" ? `${name}=*=cpu*` : name;
   const { error, status } = spawnSync("micromamba", [...args, spec], { stdio: ["ignore", 2, 2] });
   if (error)
     throw new Error(

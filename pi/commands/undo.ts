@@ -1,6 +1,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { visible } from "../../src/events/text.ts";
 import {
+  declineLines,
   historyOf,
   isActionable,
   nothingTo,
@@ -10,7 +11,7 @@ import {
   requestOf,
   resultLines,
 } from "../../src/modules/undo/offer.ts";
-import { summaryOf } from "../../src/modules/undo/wording.ts";
+import { leftLines, summaryOf } from "../../src/modules/undo/wording.ts";
 import type { Request } from "../../src/workspace/history.ts";
 import { show } from "../display.ts";
 import type { Session } from "../session.ts";
@@ -32,11 +33,13 @@ export async function offerRestore(
   const offer = await runtime.undo.use(() =>
     offerFor(workspace, kind, { ...request, session: runtime.host.session.id }),
   );
-  if (!offer || (request.calls && offer.changes.length === 0)) return undefined;
+  if (!offer) return undefined;
+  // After a move in the tree there is then nothing to ask, but the files are not as the conversation has them.
+  if (request.calls && offer.changes.length === 0)
+    return offer.left.length > 0 ? leftLines(offer.left, root) : undefined;
   if (!isAgreed || !isActionable(offer)) {
     const preview = await previewLines(workspace, offer);
-    if (!isActionable(offer))
-      return [...preview, "Nothing of it can be put back. /jev undo --list shows earlier steps."];
+    if (!isActionable(offer)) return [...preview, ...declineLines(offer, isAgreed || ctx.hasUI, "/jev")];
     if (!ctx.hasUI) return [...preview, "Nothing was changed. Add --yes to do it."];
     show(ctx, preview);
     const what = summaryOf(offer.changes, root);

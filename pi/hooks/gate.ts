@@ -33,8 +33,8 @@ export function hookGate(extension: Extension): void {
     "tool_call",
     extension.guarded<ToolCallEvent, ToolCallEventResult | undefined>(
       async (event, { runtime }, ctx) => {
-        const { stop: reason, subject } = (await runtime.gate.judge(callOf(event), ctx.signal)) ?? {};
-        if (subject?.stake?.fact.copy) runtime.undo.clear(event.toolCallId, { promised: subject.stake.files });
+        const { stop: reason, clearance } = (await runtime.gate.judge(callOf(event), ctx.signal)) ?? {};
+        if (clearance) runtime.undo.clear(event.toolCallId, clearance);
         return reason === undefined ? undefined : { block: true, reason };
       },
       (config) => (modeOf(config, "gate") === "live" ? { block: true, reason: BROKEN } : undefined),

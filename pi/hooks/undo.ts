@@ -11,18 +11,22 @@ const callIdsIn = (entries: readonly SessionEntry[]): string[] =>
     .flatMap((entry) => (entry.type === "message" ? callsIn(entry.message) : []))
     .map(({ toolCallId }) => toolCallId);
 
-/** Offers to take back what the calls did that the conversation is leaving behind. */
-async function offerFiles(
-  session: Session,
-  ctx: ExtensionContext,
-  from: string | null,
-  to: string | null,
-): Promise<void> {
+/** The calls that the conversation leaves behind when it moves from one entry to another. */
+function callsLeft({ sessionManager }: ExtensionContext, from: string | null, to: string | null): Set<string> {
+  const kept = new Set(to === null ? [] : sessionManager.getBranch(to).map(({ id }) => id));
+  return new Set(from === null ? [] : callIdsIn(sessionManager.getBranch(from).filter(({ id }) => !kept.has(id))));
+}
+
+/**
+ * What the fork that Pi is about to make leaves behind. Another extension may yet cancel it, so the offer waits for the
+ * new session. Pi keeps this module loaded from one session to the next.
+ */
+let leftByFork = new Set<string>();
+
+/** Offers to take back what these calls did. */
+async function offerFiles(session: Session, ctx: ExtensionContext, calls: ReadonlySet<string>): Promise<void> {
   const { undo } = session.runtime;
-  if (!ctx.hasUI || from === null || !undo.hasStore) return;
-  const kept = new Set(to === null ? [] : ctx.sessionManager.getBranch(to).map(({ id }) => id));
-  const calls = new Set(callIdsIn(ctx.sessionManager.getBranch(from).filter(({ id }) => !kept.has(id))));
-  if (calls.size === 0) return;
+  if (!ctx.hasUI || calls.size === 0 || !undo.hasStore) return;
   const { offerRestore } = await import("../commands/undo.ts");
   const lines = await offerRestore(session, ctx, "undo", { calls }).catch((error) => {
     notify(ctx, { level: "warning", text: `the files were not taken back: ${error.message}` });
@@ -39,8 +43,13 @@ export function hookUndo(extension: Extension): void {
 
   pi.on(
     "session_start",
-    extension.guarded((_, { runtime: { undo, scheduler } }) => {
+    extension.guarded(async ({ reason }, session, ctx) => {
+      const { undo, scheduler } = session.runtime;
+      const calls = leftByFork;
+      leftByFork = new Set();
+      undo.warnOfReach();
       scheduler.later(() => undo.hasStore && undo.use((recording) => recording.tidy()));
+      if (reason === "fork") await offerFiles(session, ctx, calls);
     }),
   );
   pi.on(
@@ -81,12 +90,14 @@ export function hookUndo(extension: Extension): void {
   );
   pi.on(
     "session_tree",
-    extension.guarded(({ oldLeafId, newLeafId }, session, ctx) => offerFiles(session, ctx, oldLeafId, newLeafId)),
+    extension.guarded(({ oldLeafId, newLeafId }, session, ctx) =>
+      offerFiles(session, ctx, callsLeft(ctx, oldLeafId, newLeafId)),
+    ),
   );
   pi.on(
     "session_before_fork",
-    extension.guarded(async ({ entryId }, session, ctx) => {
-      await offerFiles(session, ctx, ctx.sessionManager.getLeafId(), entryId);
+    extension.guarded(({ entryId }, _, ctx) => {
+      leftByFork = callsLeft(ctx, ctx.sessionManager.getLeafId(), entryId);
       return undefined;
     }),
   );

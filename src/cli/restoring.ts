@@ -1,6 +1,7 @@
 // What `pi-jev undo` and `pi-jev redo` do.
 import { createInterface } from "node:readline/promises";
 import {
+  declineLines,
   historyOf,
   isActionable,
   nothingTo,
@@ -12,10 +13,10 @@ import {
 } from "../modules/undo/offer.ts";
 import { actionOf, nameOf } from "../modules/undo/wording.ts";
 import { modeOf } from "../policy/config.ts";
-import { type Workspace, workspaceAt } from "../workspace/capture.ts";
 import type { Change } from "../workspace/records.ts";
 import type { Restored } from "../workspace/restore.ts";
 import { UndoStore } from "../workspace/store.ts";
+import { type Workspace, workspaceAt } from "../workspace/workspace.ts";
 import { EXIT, print, printJson } from "./output.ts";
 import { readSettings } from "./settings.ts";
 
@@ -72,9 +73,12 @@ async function take(workspace: Workspace, offer: Offer, options: Options): Promi
   if (!options.json) print(await previewLines(workspace, offer));
   const isApplied = isActionable(offer) && (await agrees(`${offer.kind === "undo" ? "Undo" : "Redo"} this?`, options));
   const result = isApplied ? await offer.accept() : offer;
-  const unchanged = isActionable(offer) ? "Nothing was changed. Add --yes to do it." : "Nothing of it can be put back.";
+  const isInEarnest = options.yes === true || (process.stdin.isTTY && !options.json);
+  const unchanged = isActionable(offer)
+    ? ["Nothing was changed. Add --yes to do it."]
+    : declineLines(offer, isInEarnest, "pi-jev");
   const value = { applied: isApplied, steps: offer.steps.map(({ id }) => id), ...jsonOf(result, root) };
-  report(options, value, isApplied ? resultLines(offer, result, root, "pi-jev") : [unchanged]);
+  report(options, value, isApplied ? resultLines(offer, result, root, "pi-jev") : unchanged);
   if (result.left.length > 0) process.exitCode = EXIT.finding;
 }
 

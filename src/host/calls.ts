@@ -1,14 +1,12 @@
 // What Pi's built-in tools are, for every module that looks at a call.
 
-import { resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { TOOLS } from "../events/modules.ts";
 import { isRecord } from "../policy/layers.ts";
-import { locate } from "../policy/paths.ts";
 import type { Place, Traits } from "../shell/analysis.ts";
 import type { Change } from "../workers/overwrite.ts";
 import type { ToolCall } from "./host.ts";
 import { shell } from "./shell.ts";
+import { resolveToolPath } from "./tool-paths.ts";
 
 type Named = Pick<ToolCall, "tool">;
 
@@ -83,16 +81,12 @@ export function writtenPathOf({ input }: ToolCall): string | undefined {
   return typeof input.path === "string" ? input.path : undefined;
 }
 
-/** The absolute path that a file tool works on. Pi drops a leading `@`, expands `~` and takes a `file:` URL. */
-export function pathOf(call: ToolCall, { cwd, home }: Place): string | undefined {
+/** The absolute path that a file tool works on. */
+export function pathOf(call: ToolCall, place: Place): string | undefined {
   if (!accessOf(call)) return undefined;
-  const path = writtenPathOf(call);
-  if (path === undefined) return resolve(cwd);
-  const bare = path.replace(/^@/, "").replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, " ");
   try {
-    return bare.startsWith("file://") ? fileURLToPath(bare) : locate(bare, cwd, home);
+    return resolveToolPath(call.tool, writtenPathOf(call) ?? ".", place);
   } catch {
-    // Pi refuses such a URL too.
     return undefined;
   }
 }

@@ -276,14 +276,24 @@ const reports = {
 };
 
 const undo = {
-  /** Files copied before one call. Further ones have no copy, and a notice says so. */
-  undoFiles: 10_000,
-  /** Entries of a named folder that is copied whole, committed or generated files too. In a larger one, git has the former and the latter have no copy. */
+  /** Entries of the folders that a call names, or may sweep. The deeper folders have no copy, and a notice says so. */
+  undoFiles: 200_000,
+  /** Entries of a named folder that is copied whole, committed files too. In a larger one, git has those. */
   undoSmallFolder: 200,
-  /** Entries of ignored folders that are saved before a call that is not known to delete. A larger folder has no copy. */
-  undoIgnoredFiles: 500,
-  /** Before such a call, a larger ignored file has no copy, unless it is a database or holds secrets. */
-  undoIgnoredBytes: MIB,
+  /** Entries of the ignored folders that a call is not known to touch. The deeper folders have no copy, and a notice says so. */
+  undoSpareEntries: 5000,
+  /** The part of `modules.undo.maxCaptureMb` that those get, secrets and databases aside. The largest have no copy. */
+  undoSpareShareOfBytes: 0.25,
+  /** The part of `modules.undo.timeoutMs` that they get. The rest is copied before a later call. */
+  undoSpareShareOfTime: 0.1,
+  /** Tries at a consistent copy of a database that is being written. Then it has no copy. */
+  undoDatabaseTries: 50,
+  /** How long `lsof` may take to list open files, on a system with no `/proc`. Then the files that it has listed count. */
+  undoOpenFilesMs: 5000,
+  /** Commits of one step that are known as the agent's. A branch that alone holds further ones is not removed. */
+  undoCommits: 2000,
+  /** Unchanged files that one step knows its copies, archives and commits to hold. For further ones, an undo does not check. */
+  undoOriginals: 10_000,
   /** Submodules and nested repositories, with the project's own. Further ones have no copy. */
   undoRepositories: 32,
   /** Free space that a capture leaves on the disk. Past it nothing is copied. */

@@ -10,6 +10,8 @@ export interface Place {
   agentDir: string;
   /** For a call of the past: its time. A file that has changed since does not show what ran, and is not read. */
   asOf?: number;
+  /** Before 1.11, Pi's file tools drop a path's leading `@` and make its Unicode spaces plain ones. */
+  tidiesPaths?: boolean;
 }
 
 /** The user's say in the local rules. */
@@ -70,6 +72,8 @@ export interface Analysis extends Judgment {
   scripts: Script[];
   /** The absolute paths that it is known to read. */
   reads: string[];
+  /** The absolute paths and globs that it deletes or empties. They may hold marks. */
+  deletes: string[];
   /** The absolute globs whose matches it changes. They may hold marks. */
   globs: string[];
   /** The absolute folders in which its programs run. */

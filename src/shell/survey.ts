@@ -56,6 +56,7 @@ export class Survey {
   };
   readonly writes: Set<string> = new Set();
   readonly globs: Set<string> = new Set();
+  readonly deletes: Set<string> = new Set();
   readonly workingFolders: Set<string> = new Set();
   readonly runs: string[][] = [];
   readonly scripts: Script[] = [];
@@ -181,7 +182,7 @@ export class Survey {
     const isUnderstood = !this.parts.some(({ outcome, rule }) => outcome === "unknown" && !FOLLOWED.includes(rule));
     const traits = { ...this.traits, writes: [...this.writes], isUnderstood, runs: this.runs };
     const { parts, scripts, reads } = this;
-    const places = { globs: [...this.globs], folders: [...this.workingFolders] };
+    const places = { globs: [...this.globs], deletes: [...this.deletes], folders: [...this.workingFolders] };
     return { ...worst, ...places, parts, scripts, reads, written: this.files, traits };
   }
 }

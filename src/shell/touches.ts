@@ -152,6 +152,9 @@ export function touch(survey: Survey, words: readonly string[], act: Act, writte
   if (findings.length === 0) survey.routine(words, "works");
   if (words[0] !== "chmod") survey.edited.add(path);
   if (!scope.foreign) (/[*?\ufdd0-\ufdd4]/.test(path) ? survey.globs : survey.writes).add(native(path));
+  // A file that is moved lives on.
+  const isLost = act === "erase" || act === "delete-tree" || (act === "delete" && words[0] !== "mv");
+  if (isLost && !scope.foreign) survey.deletes.add(native(path));
   return "";
 }
 

@@ -57,8 +57,11 @@ async function ignoreRules(job: Job, { root }: Place): Promise<(absolute: string
 
 /** Where a path or a glob starts, and how far down it reaches. Refuses one that may not be looked at. */
 async function startOf(given: string, place: Place, recursive: boolean) {
-  const written = given.replace(/^@/, "");
-  const exists = await stat(locate(written, place.cwd, place.home)).then(Boolean, () => false);
+  const isThere = (path: string): Promise<boolean> =>
+    stat(locate(path, place.cwd, place.home)).then(Boolean, () => false);
+  // An `@` may mark a file, as in a prompt, or begin its name, as in `@types`.
+  const written = (await isThere(given.split("/")[0] ?? "")) ? given : given.replace(/^@/, "");
+  const exists = await isThere(written);
   // A name such as `[id].tsx` is a file before it is a glob.
   const { base, glob } = exists ? { base: written, glob: "" } : picomatch.scan(written, { unescape: true });
   const start = locate(base, place.cwd, place.home);

@@ -1,109 +1,92 @@
 // After a call: finds what really changed since the capture.
-import { basename, join, resolve } from "node:path";
+import { readdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
-import { isGenerated, isOwn, type Snapshot, type Workspace } from "./capture.ts";
-import { git } from "./git.ts";
-import { ancestorsOf } from "./names.ts";
+import { classOf } from "../shell/paths.ts";
+import { committedFilesOf, compareGit, packDropped } from "./compare-git.ts";
+import { gitFolderOf } from "./git-folder.ts";
+import { ancestorsOf, nameOf, raw } from "./names.ts";
 import {
   ABSENT,
-  type Change,
   type Entry,
   type FileChange,
   type GitChange,
-  isFileChange,
+  hasContent,
   type Skip,
   type Step,
-  sameContent,
   sameEntry,
 } from "./records.ts";
-import {
-  GITLINK,
-  headOf,
-  isRepository,
-  oidsIn,
-  packOf,
-  type Repository,
-  readRepository,
-  stagedIn,
-  tipsOf,
-  treeChanges,
-} from "./repository.ts";
-import { listBelow, realOf, Scan } from "./scan.ts";
+import { isRepository, type Repository, readRepository } from "./repository.ts";
+import { budgetOf, FOLDER_STAMP, Scan, stampOf } from "./scan.ts";
+import { isOwn, type Snapshot } from "./snapshot.ts";
+import { Spellings } from "./spellings.ts";
 import { MIB } from "./store.ts";
+import { walk } from "./walk.ts";
+import type { Workspace } from "./workspace.ts";
+import { installedFolderOf } from "./worth.ts";
 
-export interface Difference extends Pick<Step, "changes" | "packs"> {
-  /** Repositories that git could no longer read, so that changes to their committed files are not known. */
-  unread: string[];
+export interface Difference extends Pick<Step, "packs"> {
+  files: FileChange[];
+  ofGit: GitChange[];
+  repositories: NonNullable<Step["repositories"]>;
+  /** The files that the call staged or committed. */
+  committed: string[];
+  /** Repositories whose dropped commits have no copy. Git has them until it next prunes. */
+  unpacked: string[];
 }
 
 /** A file's times come from a coarser clock than `Date.now()`. */
 const CLOCK_SLACK_MS = 20;
 
-function refChanges(before: Repository, after: Repository): GitChange[] {
-  const { root } = before;
-  const isOthers = (name: string): boolean => after.elsewhere.includes(name);
-  const names = Object.keys({ ...before.refs, ...after.refs }).filter((name) => !isOthers(name));
-  const all: GitChange[] = [
-    ...names.map(
-      (name): GitChange => ({
-        type: "ref",
-        root,
-        name,
-        before: before.refs[name] ?? "",
-        after: after.refs[name] ?? "",
-      }),
-    ),
-    { type: "head", root, name: "HEAD", before: headOf(before), after: headOf(after) },
-    { type: "stash", root, name: "stash", before: before.stash, after: after.stash },
-  ];
-  return all.filter((change) => change.before !== change.after);
-}
-
-/** Finds the moves that a birth time cannot show: one over another file, or of a file that has only just been made. */
-function markMoves(changes: readonly FileChange[]): void {
-  const contentOf = (entry: Entry): string | undefined =>
-    entry.kind === "file" && entry.size > 0 ? entry.hash : undefined;
-  const replaced = changes.filter(({ before, after }) => !sameContent(before, after));
-  const displaced = new Set(replaced.flatMap(({ before }) => contentOf(before) ?? []));
-  for (const change of replaced) if (displaced.has(contentOf(change.after) ?? "")) change.moved = true;
-}
-
 class Comparison {
-  readonly difference: Difference = { changes: [], packs: [], unread: [] };
+  readonly difference: Difference = { files: [], ofGit: [], packs: [], repositories: {}, committed: [], unpacked: [] };
   readonly #workspace: Workspace;
   readonly #snapshot: Snapshot;
+  readonly #signal: AbortSignal;
   readonly #scan: Scan;
-  readonly #indexes = new Map<string, string>();
+  readonly #spellings = new Spellings();
+  readonly #listed: ReadonlySet<string>;
   /** Each path that may have changed, with what was there. */
   readonly #before: Map<string, Entry>;
 
   constructor(workspace: Workspace, snapshot: Snapshot) {
     this.#workspace = workspace;
     this.#snapshot = snapshot;
-    this.#scan = new Scan(workspace.store, workspace.caps);
+    this.#signal = AbortSignal.timeout(workspace.caps.timeoutMs);
+    this.#scan = new Scan(workspace.store, budgetOf(workspace.caps));
+    this.#listed = new Set(snapshot.listed);
     this.#before = new Map(Object.entries(snapshot.entries));
+    for (const path of this.#before.keys()) this.#spellings.of(path);
   }
 
   async run(): Promise<void> {
-    const { named, listed, repositories, entries } = this.#snapshot;
-    const made = named.filter((path) => entries[path] && !["folder", "skipped"].includes(entries[path].kind));
-    for (const folder of [...listed, ...made]) this.#noteNewBelow(folder);
-    for (const before of repositories) {
-      const isRead = await this.#tryRepository(before);
-      if (!isRead && entries[join(before.root, ".git")]?.kind !== "folder") this.difference.unread.push(before.root);
-    }
+    const { named, repositories, entries } = this.#snapshot;
+    const reading = repositories.map(({ root }) => readRepository(root, this.#signal).catch(() => undefined));
+    // The files that were copied are compared while git works, so that a slow git cannot use up their time.
+    const early = new Map<string, Entry | undefined>();
+    for (const [path, before] of this.#before) early.set(path, await this.#after(path, before));
+    for (const [at, before] of repositories.entries()) await this.#repository(before, await reading[at]);
+    for (const folder of this.#listed) this.#noteNewIn(folder);
+    for (const path of named) if (entries[path]?.kind === "absent") this.#noteNewBelow(path);
+
     // The loop also visits the paths that it adds.
     for (const [path, before] of this.#before) {
-      if (isOwn(path, this.#snapshot)) continue;
-      const after = before.kind === "skipped" ? this.#scan.skip(path, before.why) : await this.#scan.look(path, false);
-      if (sameEntry(before, after)) continue;
-      const moved = before.kind === "absent" && after.kind === "file" && this.#wasBornEarlier(path);
-      this.difference.changes.push({ type: "file", path, before, after, ...(moved && { moved }) });
-      if (before.kind === "absent") this.#noteIfNewFolder(resolve(path, ".."));
+      const after = early.has(path) ? early.get(path) : await this.#after(path, before);
+      if (!after || isOwn(path, this.#snapshot)) continue;
+      const moved = before.kind === "absent" && this.#wasBornEarlier(path);
+      this.difference.files.push({ type: "file", path, before, after, ...(moved && { moved }) });
+      if (before.kind === "absent") this.#noteIfNewFolder(dirname(path));
       // All that is in a folder that took a file's place is new, even the empty folders that git does not list.
-      if (["file", "link", "tracked"].includes(before.kind)) this.#noteNewBelow(path);
+      if (hasContent(before)) this.#noteNewBelow(path);
     }
-    markMoves(this.difference.changes.filter(isFileChange));
+  }
+
+  /** Undefined if it is as before. */
+  async #after(path: string, before: Entry): Promise<Entry | undefined> {
+    const stats = before.kind === "tracked" ? this.#scan.peek(path) : undefined;
+    if (before.kind === "tracked" && stats && stampOf(stats) === before.stamp) return undefined;
+    const after = before.kind === "skipped" ? this.#scan.skip(path, before.why) : await this.#scan.look(path, false);
+    return sameEntry(before, after) ? undefined : after;
   }
 
   /** A file system that does not keep a time gives 0, and some round it down to two seconds. */
@@ -114,48 +97,53 @@ class Comparison {
   /** A new hard link is old too, but its content has another name. */
   #wasBornEarlier(path: string): boolean {
     const stats = this.#scan.peek(path);
-    return stats?.nlink === 1 && this.#isEarlier(stats.birthtimeMs);
-  }
-
-  /** On a mount whose clock is behind, nothing looks new, and so nothing is taken for untouched. */
-  async #hasNewIndex(root: string): Promise<boolean> {
-    if (!this.#indexes.has(root)) {
-      const index = await git(root, ["rev-parse", "--git-path", "index"]);
-      this.#indexes.set(root, realOf(resolve(root, index.trimEnd())));
-    }
-    return !this.#isEarlier(this.#scan.peek(this.#indexes.get(root) as string)?.ctimeMs);
+    return stats?.isFile() === true && stats.nlink === 1 && this.#isEarlier(stats.birthtimeMs);
   }
 
   /** Notes a path that git now lists, unless the call has only brought it into git's view. */
-  async #noteListed(root: string, name: string, before: Entry): Promise<void> {
-    const path = join(root, name);
+  #noteListed(root: string, name: string, before: Entry): void {
+    const path = this.#spellings.of(join(root, name));
     if (this.#before.has(path)) return;
+    const isOld = (each: string): boolean => this.#isEarlier(this.#scan.peek(each)?.ctimeMs);
     const folders = [...ancestorsOf(path)].filter((folder) => folder.length > root.length);
-    // As when `skip-worktree` is taken off an edited file. A folder that was moved would have a new time.
-    const isOld = [path, ...folders].every((each) => this.#isEarlier(this.#scan.peek(each)?.ctimeMs));
-    const isUntouched = isOld && (await this.#hasNewIndex(root));
+    // As when `skip-worktree` is taken off an edited file. A folder that was moved would have a new time. On a mount
+    // whose clock is behind, the index looks old too, and so nothing is taken for untouched.
+    const isUntouched = [path, ...folders].every(isOld) && !isOld(join(gitFolderOf(root), "index"));
     // As when a nested repository loses its `.git`.
     const wasNested = this.#snapshot.repositories.some((inner) => folders.includes(inner.root));
     if (!isUntouched && !(wasNested && this.#wasBornEarlier(path))) this.#note(path, before);
   }
 
   /** Nothing is taken for new below a folder that the capture did not enter. */
-  #note(path: string, before: Entry): void {
+  #note(given: string, before: Entry): void {
+    const path = this.#spellings.of(given);
     if (this.#before.has(path)) return;
-    const { entries, listed, repositories } = this.#snapshot;
-    for (const folder of ancestorsOf(path)) {
-      if (listed.includes(folder) || repositories.some(({ root }) => root === folder)) break;
+    const { entries, repositories } = this.#snapshot;
+    for (const folder of before.kind === "absent" ? ancestorsOf(path) : []) {
+      if (this.#listed.has(folder) || repositories.some(({ root }) => root === folder)) break;
       if (entries[folder]?.kind === "skipped") return;
       if (entries[folder] && entries[folder].kind !== "folder") break;
     }
     this.#before.set(path, before);
   }
 
-  #noteNewBelow(folder: string): void {
-    const { entries } = this.#snapshot;
-    const enters = (path: string): boolean => entries[path]?.kind !== "skipped" && basename(path) !== "node_modules";
+  /** In a folder that the capture listed, whatever has no entry is new. */
+  #noteNewIn(folder: string): void {
     if (!this.#scan.peek(folder)?.isDirectory()) return;
-    for (const path of listBelow(folder, 2 * LIMITS.undoFiles, enters) ?? []) this.#note(path, ABSENT);
+    for (const name of namesIn(folder)) {
+      const path = this.#spellings.of(join(folder, name));
+      if (this.#snapshot.entries[path] || installedFolderOf(name)) continue;
+      this.#note(path, ABSENT);
+      this.#noteNewBelow(path);
+    }
+  }
+
+  #noteNewBelow(folder: string): void {
+    if (!this.#scan.peek(folder)?.isDirectory()) return;
+    const bars = (path: string): Skip | undefined =>
+      this.#snapshot.entries[path]?.kind === "skipped" || isOwn(path, this.#snapshot) ? "special" : undefined;
+    const { files, folders } = walk([folder], { most: LIMITS.undoFiles, repositories: "history", bars });
+    for (const path of [...folders.filter((each) => each !== folder), ...files]) this.#note(path, ABSENT);
   }
 
   /** Git does not list folders, so one counts as the call's only if it was born after the capture. */
@@ -164,85 +152,93 @@ class Comparison {
       this.#note(folder, ABSENT);
   }
 
-  /** False if the repository is gone, or another has taken its place. What was saved of it is compared all the same. */
-  async #tryRepository(before: Repository): Promise<boolean> {
-    try {
-      if (!isRepository(before.root)) return false;
-      await this.#repository(before, await readRepository(before.root));
-      return true;
-    } catch {
-      return false;
-    }
-  }
-
-  async #repository(before: Repository, after: Repository): Promise<void> {
+  /** What was saved of a repository is compared even if it is gone, or git can no longer read it. */
+  async #repository(before: Repository, after: Repository | undefined): Promise<void> {
     const { root } = before;
-    const place = { ...this.#workspace.place, root };
-    const moved = await treeChanges(root, before.commit, after.commit);
-    const [dirtyBefore, dirtyAfter] = [new Map(before.dirty), new Map(after.dirty)];
-    const changes = refChanges(before, after);
-    for (const name of new Set([...moved.keys(), ...dirtyBefore.keys(), ...dirtyAfter.keys()])) {
-      const [was, is] = [dirtyBefore.get(name), dirtyAfter.get(name)];
-      const unmoved = (was ?? is)?.head ?? "";
-      const [blob, newBlob] = moved.get(name) ?? [unmoved, unmoved];
-      const index: GitChange = { type: "index", root, name, before: was?.index ?? blob, after: is?.index ?? newBlob };
-      if (index.before !== index.after) changes.push(index);
-      if (`${index.before}\n${index.after}`.includes(`${GITLINK} `)) continue;
-      await this.#noteListed(root, name, blob ? { kind: "tracked", root, blob } : ABSENT);
-    }
-    for (const name of after.untracked.filter((each) => !each.endsWith("/")))
-      await this.#noteListed(root, name, ABSENT);
-    for (const name of after.ignored) {
-      const path = resolve(root, name);
-      if (isGenerated(path, place) || this.#snapshot.entries[path]?.kind === "skipped") continue;
-      if (!name.endsWith("/")) this.#note(path, ABSENT);
-      else if (!this.#snapshot.listed.includes(path) && !isRepository(path)) this.#noteNewBelow(path);
-    }
+    const dotGit = join(root, ".git");
+    const tie = this.#snapshot.ties?.[root];
     // With its own files saved, `.git` comes back as it was.
-    if (this.#snapshot.entries[join(root, ".git")]?.kind === "folder" && this.#wasListed(join(root, ".git"))) return;
-    this.difference.changes.push(...changes);
-    if (changes.length > 0) await this.#pack(before, after, changes);
+    const isSaved = this.#listed.has(dotGit);
+    try {
+      if (tie && !isRepository(root)) await this.#noteRemoved(before, tie);
+      else if (after && isRepository(root)) await this.#noteChanged(before, after, isSaved);
+      else throw new Error("git cannot read it");
+    } catch {
+      if (isSaved || this.#before.has(dotGit)) return;
+      const why = this.#signal.aborted ? "too-slow" : "no-git";
+      const now = isRepository(root) ? await this.#scan.look(dotGit, false) : ABSENT;
+      const earlier: Entry = { kind: "skipped", why, stamp: FOLDER_STAMP };
+      this.difference.files.push({ type: "file", path: dotGit, before: earlier, after: now });
+    }
   }
 
-  #wasListed(folder: string): boolean {
-    return [folder, ...ancestorsOf(folder)].some((each) => this.#snapshot.listed.includes(each));
+  /** A worktree or a submodule that is gone comes back with its tie to git, and with its committed files. */
+  async #noteRemoved(before: Repository, { gitFolder, entries }: NonNullable<Snapshot["ties"]>[string]): Promise<void> {
+    for (const [path, entry] of Object.entries(entries)) if (!this.#before.has(path)) this.#before.set(path, entry);
+    for (const [name, entry] of await committedFilesOf(before, gitFolder, this.#signal)) {
+      const path = this.#spellings.of(join(before.root, name));
+      const known = this.#before.get(path);
+      if (known?.kind === "tracked") known.gitFolder = gitFolder;
+      if (!this.#scan.peek(path)) this.#note(path, entry);
+    }
+  }
+
+  async #noteChanged(before: Repository, after: Repository, isSaved: boolean): Promise<void> {
+    const { root } = before;
+    const { store, place } = this.#workspace;
+    const index = this.#snapshot.indexes?.[root];
+    const { changes, files, commits, committed } = await compareGit(
+      before,
+      after,
+      index && store.fileOf(index),
+      this.#signal,
+    );
+    for (const [name, entry] of files) this.#noteListed(root, name, entry);
+    for (const name of after.untracked)
+      if (!name.endsWith("/") && !installedFolderOf(name)) this.#noteListed(root, name, ABSENT);
+    for (const name of after.ignored) {
+      const path = this.#spellings.of(resolve(root, name));
+      if (this.#listed.has(path) || this.#before.get(path)?.kind === "skipped") continue;
+      // New output is no loss, and may be vast.
+      if (classOf(path, { ...place, root }) === "generated") continue;
+      if (!name.endsWith("/")) this.#note(path, ABSENT);
+      else if (!isRepository(path)) this.#noteNewBelow(path);
+    }
+    if (isSaved) return;
+    const { difference } = this;
+    difference.ofGit = difference.ofGit.concat(changes);
+    difference.repositories[root] = commits;
+    for (const name of committed) difference.committed.push(this.#spellings.of(join(root, name)));
+    if (changes.length > 0) await this.#pack(before, after, changes);
   }
 
   async #pack(before: Repository, after: Repository, changes: GitChange[]): Promise<void> {
     const { store, caps } = this.#workspace;
     const { root } = before;
-    const wanted = wantedBy(changes, before);
     let hash: string | undefined;
     try {
       const maxBytes = Math.min(caps.maxCaptureMb * MIB, store.freeBytes());
-      const pack = await packOf(root, wanted, [...tipsOf(after), after.commit], { maxBytes });
+      const pack = await packDropped(before, after, changes, { maxBytes, signal: this.#signal });
       hash = pack && store.hold(pack);
     } catch {
       hash = this.#snapshot.packs[root];
+      if (!hash) this.difference.unpacked.push(root);
     }
     if (hash) this.difference.packs.push({ root, hash });
   }
 }
 
-/** The objects that the earlier side of these changes points to, but for committed blobs. */
-export function wantedBy(changes: readonly GitChange[], before: Repository): string[] {
-  const staged = new Set(stagedIn(before));
-  return changes.flatMap(({ type, before: value }) =>
-    oidsIn(value).filter((oid) => type !== "index" || staged.has(oid)),
-  );
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(raw(folder), "buffer").map(nameOf);
+  } catch {
+    return [];
+  }
 }
 
+/** It ends within `modules.undo.timeoutMs`. What it could not look at by then counts as changed without a copy. */
 export async function compare(workspace: Workspace, snapshot: Snapshot): Promise<Difference> {
   const comparison = new Comparison(workspace, snapshot);
   await comparison.run();
   return comparison.difference;
-}
-
-/** The files whose earlier content has no copy, but for those that a build makes again. */
-export function unsavedIn(changes: readonly Change[]): [string, Skip][] {
-  return changes
-    .filter(isFileChange)
-    .flatMap(({ path, before }) =>
-      before.kind === "skipped" && before.why !== "generated" ? [[path, before.why] as [string, Skip]] : [],
-    );
 }

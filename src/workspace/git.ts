@@ -1,4 +1,9 @@
+// Runs git so that it runs nothing of the repository's, and writes nothing that it was not asked to.
 import { execFile } from "node:child_process";
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, isAbsolute, join } from "node:path";
+import { LRUCache } from "lru-cache";
 import { LIMITS } from "../policy/limits.ts";
 import { bytesOf, nameOf } from "./names.ts";
 
@@ -9,31 +14,62 @@ export interface GitOptions {
   env?: Record<string, string>;
   /** An exit code that is no failure. */
   tolerates?: number;
+  /** Lets content filters run, as a checkout needs. Git LFS's would write into `.git` during a mere `git status`. */
+  runsFilters?: boolean;
 }
+
+/** The names under which a repository's config gives git programs to run. */
+interface Programs {
+  filters: string[];
+  hooks: string[];
+}
+
+export const GIT_FLOOR: string = "2.30";
 
 /** Set when Pi was started from a git hook. They would point every command at another index or repository. */
 const REDIRECTS =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|PREFIX|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|\w+_PATHSPECS)$/;
 
-/** No monitor, hook or fetch runs, and no lock is taken that the command can do without. */
-const QUIET = ["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "--literal-pathspecs"];
-const ENVIRONMENT = { GIT_OPTIONAL_LOCKS: "0", GIT_NO_LAZY_FETCH: "1", GIT_TERMINAL_PROMPT: "0" };
+/** No fetch runs, and no lock is taken that the command can do without. */
+const ENVIRONMENT = {
+  GIT_OPTIONAL_LOCKS: "0",
+  GIT_NO_LAZY_FETCH: "1",
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_LITERAL_PATHSPECS: "1",
+};
 
-/** Git's output. Rejects with git's own last words if it fails. */
-export function gitBytes(folder: string, args: readonly string[], options: GitOptions = {}): Promise<Buffer> {
+const programsByFolder = new LRUCache<string, { stamp: string; programs: Programs }>({ max: LIMITS.undoRepositories });
+
+/** Git's full path. Given only its name, Windows and a relative entry of `PATH` would run a project's own `git`. */
+export function gitProgram(): string {
+  const name = process.platform === "win32" ? "git.exe" : "git";
+  const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+  const found = folders.map((folder) => join(folder, name)).find((path) => statIfAny(path)?.isFile());
+  if (!found) throw new Error("git is not on the PATH");
+  return found;
+}
+
+function statIfAny(path: string): ReturnType<typeof statSync> {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+function run(folder: string, args: readonly string[], options: GitOptions): Promise<Buffer> {
   const { input = "", signal, maxBytes = LIMITS.gitOutputBytes, tolerates } = options;
   const inherited = Object.entries(process.env).filter(([name]) => !REDIRECTS.test(name));
-  const env = { ...Object.fromEntries(inherited), ...ENVIRONMENT, ...options.env };
   const settings = {
     cwd: folder,
-    env,
+    env: { ...Object.fromEntries(inherited), ...ENVIRONMENT, ...options.env },
     signal,
     maxBuffer: maxBytes,
     timeout: LIMITS.gitMs,
     encoding: "buffer",
   } as const;
   return new Promise((resolve, reject) => {
-    const child = execFile("git", [...QUIET, ...args], settings, (error, stdout, stderr) => {
+    const child = execFile(gitProgram(), args, settings, (error, stdout, stderr) => {
       if (!error || (tolerates !== undefined && error.code === tolerates)) resolve(stdout);
       else reject(new Error(stderr.toString().trim().split("\n")[0] || error.message));
     });
@@ -42,25 +78,64 @@ export function gitBytes(folder: string, args: readonly string[], options: GitOp
   });
 }
 
+/** Git is asked again when the repository's or the user's config has changed. */
+async function programsOf(folder: string, { signal, env = {} }: GitOptions): Promise<Programs> {
+  const configs = [
+    join(folder, ".git", "config"),
+    join(homedir(), ".gitconfig"),
+    join(homedir(), ".config", "git", "config"),
+  ];
+  const stamp = configs.map((file) => statIfAny(file)?.ctimeMs).join();
+  const known = programsByFolder.get(folder);
+  if (known?.stamp === stamp) return known.programs;
+
+  const query = ["config", "-z", "--name-only", "--get-regexp", "^(filter|hook)\\."];
+  const keys = nameOf(await run(folder, query, { tolerates: 1, signal, env })).split("\0");
+  const namesIn = (section: string): string[] => {
+    const names = keys.flatMap((key) => new RegExp(`^${section}\\.(.+)\\.\\w+$`).exec(key)?.[1] ?? []);
+    return [...new Set(names)];
+  };
+  const programs = { filters: namesIn("filter"), hooks: namesIn("hook") };
+  // `-c` ends a key at its first `=`.
+  if (keys.some((key) => key.includes("="))) throw new Error("git's config has a filter or hook with = in its name");
+  programsByFolder.set(folder, { stamp, programs });
+  return programs;
+}
+
+/** The content filters that the config defines. */
+export async function filtersOf(root: string, signal?: AbortSignal): Promise<string[]> {
+  return (await programsOf(root, { signal })).filters;
+}
+
+/** Git's output. Rejects with git's own last words if it fails. */
+export async function gitBytes(folder: string, args: readonly string[], options: GitOptions = {}): Promise<Buffer> {
+  const { filters, hooks } = await programsOf(folder, options);
+  const silenced = options.runsFilters ? [] : ["lfs", ...filters];
+  const settings = [
+    "core.fsmonitor=",
+    "core.hooksPath=/dev/null",
+    ...hooks.map((name) => `hook.${name}.enabled=false`),
+    ...silenced.flatMap((name) => ["clean", "process", "required"].map((key) => `filter.${name}.${key}=`)),
+  ];
+  return run(folder, [...settings.flatMap((setting) => ["-c", setting]), ...args], options);
+}
+
 export async function git(folder: string, args: readonly string[], options?: GitOptions): Promise<string> {
   return nameOf(await gitBytes(folder, args, options));
 }
 
-const filterSettings = new Map<string, Record<string, string>>();
+/** The records of a command that ends each with a NUL. */
+export async function gitRecords(folder: string, args: readonly string[], options?: GitOptions): Promise<string[]> {
+  return (await git(folder, args, options)).split("\0").filter(Boolean);
+}
 
-/** The environment under which no content filter runs. Git LFS's would write into `.git` during a mere `git status`. */
-export async function withoutFilters(root: string): Promise<Record<string, string>> {
-  const known = filterSettings.get(root);
-  if (known) return known;
-  const keys = await git(root, ["config", "-z", "--name-only", "--get-regexp", "^filter\\."], { tolerates: 1 });
-  const drivers = new Set(["filter.lfs", ...keys.split("\0").flatMap((key) => /^(.+)\.\w+$/.exec(key)?.[1] ?? [])]);
-  const blanked = [...drivers].flatMap((driver) => ["clean", "process", "required"].map((key) => `${driver}.${key}`));
-  const first = Number(process.env.GIT_CONFIG_COUNT) || 0;
-  const env: Record<string, string> = { GIT_CONFIG_COUNT: String(first + blanked.length) };
-  for (const [at, key] of blanked.entries()) {
-    env[`GIT_CONFIG_KEY_${first + at}`] = key;
-    env[`GIT_CONFIG_VALUE_${first + at}`] = "";
+/** Why undo cannot rely on this machine's git, if it cannot. */
+export async function gitFault(folder: string): Promise<string | undefined> {
+  try {
+    const [version = ""] = /\d+\.\d+/.exec(nameOf(await run(folder, ["--version"], {}))) ?? [];
+    const isTooOld = version.localeCompare(GIT_FLOOR, "en", { numeric: true }) < 0;
+    return isTooOld ? `it needs git ${GIT_FLOOR} or later, and this is ${version}` : undefined;
+  } catch (error) {
+    return (error as Error).message;
   }
-  filterSettings.set(root, env);
-  return env;
 }

@@ -1,12 +1,18 @@
 // Which steps still stand, and which of them a request means.
 import { join } from "node:path";
-import { isWithin } from "../policy/paths.ts";
-import { type Change, isFileChange, type Step } from "./records.ts";
+import { mainFileOf } from "./databases.ts";
+import { isAtOrBelow } from "./names.ts";
+import { type Change, isFileChange, keyOf, type Step, sameContent } from "./records.ts";
 
-/** Steps to take back, the oldest first, each with only the changes that are meant. */
+/** A step with only the changes that are meant. `rest` has its others. */
+export interface Selected extends Step {
+  rest?: Change[];
+}
+
+/** Steps to take back, the oldest first. */
 export interface Selection {
   kind: "undo" | "redo";
-  steps: Step[];
+  steps: Selected[];
   only?: string[] | undefined;
 }
 
@@ -25,7 +31,8 @@ export interface Request {
 function isUnder(change: Change, only: readonly string[] | undefined): boolean {
   if (!only) return true;
   const path = isFileChange(change) ? change.path : change.type === "index" && join(change.root, change.name);
-  return path !== false && only.some((each) => isWithin(each, path));
+  // A database's side files go with it.
+  return path !== false && only.some((each) => isAtOrBelow(each, path) || mainFileOf(each) === mainFileOf(path));
 }
 
 /** The undos that no redo has reversed. */
@@ -51,20 +58,55 @@ function ownFirst(steps: Step[], history: readonly Step[], session: string | und
   return hasOwn ? steps.filter((step) => step.session === session) : steps;
 }
 
-export function selectUndo(history: readonly Step[], { prompt, id, only, calls, session }: Request): Selection {
+/**
+ * Two Pis whose calls overlapped may both have recorded one change. If the user saved the file in between, the capture
+ * that began later has what was really lost.
+ */
+function withLatestCopies(step: Step, history: readonly Step[]): Step {
+  const { began, at, session } = step;
+  const overlaps = (other: Step): boolean => (other.began ?? 0) > (began ?? at) && (other.began ?? 0) < at;
+  const others = history.filter((other) => other.session !== session && overlaps(other));
+  const theirs = new Map(
+    others.flatMap(({ changes }) => changes.filter(isFileChange)).map((each) => [each.path, each]),
+  );
+  const changes = step.changes.map((change) => {
+    const other = theirs.get(keyOf(change));
+    return other && isFileChange(change) && sameContent(other.after, change.after)
+      ? { ...change, before: other.before }
+      : change;
+  });
+  return { ...step, changes };
+}
+
+/** Whether all of it may be a server's doing. */
+const isServers = ({ changes }: Step): boolean => changes.every((change) => isFileChange(change) && change.writer);
+
+function pick(steps: Step[], history: readonly Step[], { prompt, id, only, calls, session }: Request): Step[] {
+  if (calls) return steps.filter((step) => step.calls.some((call) => calls.has(call.id)));
+  const candidates = id || only ? steps : ownFirst(steps, history, session);
+  // A server's steps do not hide the agent's last one. They come along, to be named.
+  const lastOwn = only ? -1 : candidates.findLastIndex((step) => !isServers(step));
+  const latest = candidates.slice(lastOwn);
+  return prompt ? candidates.filter((step) => step.prompt === latest[0]?.prompt || latest.includes(step)) : latest;
+}
+
+export function selectUndo(history: readonly Step[], request: Request): Selection {
+  const { id, only } = request;
   // A step that is named is tried whole, since an earlier undo may have had to leave some of it.
   const candidates = id ? history.filter((step) => step.id === id) : standing(history);
   const meant = candidates
     .map((step) => ({ ...step, changes: step.changes.filter((change) => isUnder(change, only)) }))
     .filter(({ changes }) => changes.length > 0);
-  if (calls) return { kind: "undo", steps: meant.filter((step) => step.calls.some((call) => calls.has(call.id))) };
-  const steps = id || only ? meant : ownFirst(meant, history, session);
-  const last = steps.at(-1);
-  return { kind: "undo", only, steps: steps.filter((step) => (prompt ? step.prompt === last?.prompt : step === last)) };
+  const steps = pick(meant, history, request).map((step) => {
+    const taken = new Set(step.changes);
+    const rest = history.find((each) => each.id === step.id)?.changes.filter((change) => !taken.has(change));
+    return { ...withLatestCopies(step, history), rest: rest ?? [] };
+  });
+  return { kind: "undo", only, steps };
 }
 
 export function selectRedo(history: readonly Step[], session?: string): Selection {
-  const undos = standingUndos(history);
+  const undos = standingUndos(history).filter(({ changes }) => changes.length > 0);
   const own = undos.filter((step) => step.session === session);
   return { kind: "redo", steps: (own.length > 0 ? own : undos).slice(-1) };
 }

@@ -1,6 +1,6 @@
 // A file's name is bytes, and need not be UTF-8. Here each byte that is not stands as a lone surrogate, so none is lost.
 import { isUtf8 } from "node:buffer";
-import { dirname } from "node:path";
+import nativePaths, { dirname, type PlatformPath, sep } from "node:path";
 
 const ESCAPE_BASE = 0xdc00;
 const ESCAPED = /([\udc80-\udcff])/u;
@@ -29,4 +29,19 @@ export function raw(path: string): string | Buffer {
 /** The folders above a path, the nearest first. */
 export function* ancestorsOf(path: string): Generator<string> {
   for (let below = path; dirname(below) !== below; below = dirname(below)) yield dirname(below);
+}
+
+/** Whether a path is this folder or lies in it. Both are absolute and normal. */
+export function isAtOrBelow(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** A path as git spells it: from the root, and with forward slashes on every system. */
+export function gitNameOf(root: string, path: string, paths: PlatformPath = nativePaths): string {
+  return paths.relative(root, path).replaceAll(paths.sep, "/");
+}
+
+/** The `.git` that a path is, or lies in. */
+export function dotGitOf(path: string): string | undefined {
+  return /^.*?[\\/]\.git(?=[\\/]|$)/s.exec(path)?.[0];
 }

@@ -1,46 +1,85 @@
 // Turns a capture into a step of the history, after the call or after a crash.
-import { isDeepStrictEqual } from "node:util";
-import type { Snapshot, Workspace } from "./capture.ts";
+import { classOf } from "../shell/paths.ts";
+import { withoutOthers, withWriters } from "./attribution.ts";
 import { compare } from "./compare.ts";
-import { type Change, isFileChange, keyOf, type Step } from "./records.ts";
+import { unchangedBeside, worthIn } from "./originals.ts";
+import { type FileChange, hasContent, isFileChange, type Skip, type Step } from "./records.ts";
+import type { Snapshot } from "./snapshot.ts";
 import { MIB, newId } from "./store.ts";
+import { sweep } from "./sweep.ts";
+import type { Workspace } from "./workspace.ts";
 
 /** Calls that are under way, and the state before them. */
-export interface OpenStep extends Pick<Step, "format" | "session" | "prompt" | "calls"> {
+export interface OpenStep extends Pick<Step, "format" | "session" | "prompt" | "calls" | "promised"> {
   snapshot: Snapshot;
+}
+
+export interface Recorded {
+  /** There is none if the calls changed nothing. */
+  step: Step | undefined;
+  /** The files that changed, and whose earlier content has no copy. */
+  unsaved: [string, Skip][];
+  /** The repositories whose dropped commits have no copy. */
+  unpacked: string[];
 }
 
 /** The store is swept each time that it has grown by this share of its cap. */
 const SWEEP_SHARE = 0.05;
 
-/** Leaves out what another Pi in the same project has meanwhile recorded as its own doing, and mere build output. */
-function ownChanges(changes: Change[], { store }: Workspace, { snapshot, session }: OpenStep): Change[] {
-  const others = store.history(snapshot.at).filter((step) => step.session !== session);
-  const theirs = new Map(others.flatMap((step) => step.changes).map((change) => [keyOf(change), change.after]));
-  const isTheirs = (change: Change): boolean =>
-    isDeepStrictEqual(theirs.get(keyOf(change)), change.after) && !snapshot.named.includes(keyOf(change));
-  const isOutput = (change: Change): boolean =>
-    isFileChange(change) && change.before.kind === "skipped" && change.before.why === "generated";
-  const own = changes.filter((change) => !isTheirs(change));
-  return own.every(isOutput) ? [] : own;
+/** An install is not worth a step, and nor is a build that removed nothing and left nothing to put back. */
+function isMereOutput({ path, before, after, worth, named }: FileChange, { place }: Workspace): boolean {
+  if (before.kind === "skipped" && before.why === "generated") return true;
+  const isOutput = worth === "ignored" && classOf(path, place) === "generated" && !named;
+  return isOutput && after.kind !== "absent" && (before.kind === "absent" || before.kind === "skipped");
 }
 
-/** Records what the calls changed. There is no step if they changed nothing. */
-export async function record(
-  workspace: Workspace,
-  open: OpenStep,
-  interrupted?: true,
-): Promise<{ step: Step | undefined; unread: string[] }> {
-  const { store, caps } = workspace;
+async function stepOf(workspace: Workspace, open: OpenStep, interrupted?: true): Promise<Recorded> {
+  const { store, place } = workspace;
   const { snapshot, ...about } = open;
-  const { changes: all, packs, unread } = await compare(workspace, snapshot);
-  const changes = ownChanges(all, workspace, open);
-  const step: Step = { ...about, id: newId(), at: store.nextTime(), kind: "call", changes, packs, interrupted };
-  if (changes.length > 0) store.save(step);
+  const { files: all, ofGit, packs, repositories, committed, unpacked } = await compare(workspace, snapshot);
+  if (all.length + ofGit.length === 0) return { step: undefined, unsaved: [], unpacked };
+
+  const others = store.history(snapshot.at).filter(({ session }) => session !== open.session);
+  const named = new Set(snapshot.named);
+  const worthOf = worthIn(snapshot, place);
+  const files = (await withWriters(withoutOthers(all, others, snapshot), snapshot)).map((change) => {
+    const worth = worthOf(change.path);
+    return {
+      ...change,
+      named: named.has(change.path) || undefined,
+      worth: worth === "committed" && !hasContent(change.before) ? undefined : worth,
+    };
+  });
+  const changes = [...files, ...withoutOthers(ofGit, others, snapshot)];
+  const unsaved = unsavedIn(files);
+  if (changes.every((change) => isFileChange(change) && isMereOutput(change, workspace)))
+    return { step: undefined, unsaved, unpacked };
+
+  const unchanged = unchangedBeside(files, committed, snapshot, worthOf);
+  const times = { at: store.nextTime(), began: snapshot.at };
+  const step: Step = {
+    ...about,
+    ...times,
+    id: newId(),
+    kind: "call",
+    changes,
+    packs,
+    unchanged,
+    repositories,
+    interrupted,
+  };
+  return { step, unsaved, unpacked };
+}
+
+/** Records what the calls changed. */
+export async function record(workspace: Workspace, open: OpenStep, interrupted?: true): Promise<Recorded> {
+  const { store, caps } = workspace;
+  const recorded = await stepOf(workspace, open, interrupted);
+  if (recorded.step) store.save(recorded.step);
   store.markClosed();
   if (store.heldBytes > Math.min(caps.maxCaptureMb, caps.maxTotalMb) * MIB) store.release();
-  if (store.addedBytes > caps.maxTotalMb * MIB * SWEEP_SHARE) await store.sweep(caps);
-  return { step: changes.length > 0 ? step : undefined, unread };
+  if (store.addedBytes > caps.maxTotalMb * MIB * SWEEP_SHARE) await sweep(store, caps);
+  return recorded;
 }
 
 /** Records the calls during which a Pi died. */
@@ -49,4 +88,12 @@ export async function recover(workspace: Workspace): Promise<void> {
     await record({ ...workspace, store }, capture as OpenStep, true);
     store.release();
   }
+}
+
+/** The files whose earlier content has no copy, but for those that an installer makes again or a server wrote. */
+function unsavedIn(changes: readonly FileChange[]): [string, Skip][] {
+  return changes.flatMap(({ path, before, writer }) => {
+    const isUnsaved = before.kind === "skipped" && before.why !== "generated" && writer === undefined;
+    return isUnsaved ? [[path, before.why] as [string, Skip]] : [];
+  });
 }

@@ -6,12 +6,12 @@ export const UNDO_FORMAT: 1 = 1;
 
 const skips = {
   "too-large": "larger than modules.undo.maxFileMb",
-  "large-ignored": "a large ignored file",
+  "large-ignored": "past the share of modules.undo.maxCaptureMb that ignored files get",
   "capture-full": "past modules.undo.maxCaptureMb",
   "too-many": "too many files",
   "too-slow": "past modules.undo.timeoutMs",
   "no-space": "the disk is too full",
-  generated: "build output or dependencies",
+  generated: "dependencies, or a tool's cache",
   ignored: "ignored, and modules.undo.ignoredFiles is off",
   "too-wide": "a home or system folder",
   unreadable: "it could not be read",
@@ -24,16 +24,27 @@ export type Skip = keyof typeof skips;
 /** Why a path has no copy. */
 export const SKIPS: Readonly<Record<Skip, string>> = skips;
 
-/** What is at a path. A path with no entry was never looked at. */
+/** What is at a path. A path with no entry was never looked at. `owner` is `uid:gid`. */
 export type Entry =
   | { kind: "absent" }
-  | { kind: "file"; hash: string; mode: number; size: number }
-  | { kind: "link"; target: string }
-  | { kind: "folder"; mode: number }
-  /** Committed and unchanged, so git has it. `blob` is its mode and object id. */
-  | { kind: "tracked"; root: string; blob: string }
+  | { kind: "file"; hash: string; mode: number; size: number; owner?: string | undefined }
+  | { kind: "link"; target: string; owner?: string | undefined }
+  | { kind: "folder"; mode: number; owner?: string | undefined }
+  | Tracked
   /** `stamp` changes when it does. */
   | { kind: "skipped"; why: Skip; stamp: string };
+
+/** Committed and unchanged, so git has it. */
+export interface Tracked {
+  kind: "tracked";
+  root: string;
+  /** Its mode and object id. */
+  blob: string;
+  /** For a file that was looked at, and was too large to copy. */
+  stamp?: string | undefined;
+  /** The folder with git's objects, where the call removed the worktree at `root`. */
+  gitFolder?: string | undefined;
+}
 
 export interface FileChange {
   type: "file";
@@ -42,6 +53,12 @@ export interface FileChange {
   after: Entry;
   /** Its content is new at this path, and yet older than the call. */
   moved?: boolean | undefined;
+  /** Its earlier content was committed, or is of an ignored file that holds neither secrets nor a database. */
+  worth?: "committed" | "ignored" | undefined;
+  /** A call named it. */
+  named?: boolean | undefined;
+  /** Who else may have made the change: a process that had it open for writing, or another Pi. */
+  writer?: string | undefined;
 }
 
 /** A value is empty for what does not exist. `repository.ts` says how each is written. */
@@ -51,9 +68,22 @@ export interface GitChange {
   name: string;
   before: string;
   after: string;
+  /** Of the index: a sparse checkout leaves this file off the disk. */
+  sparse?: boolean | undefined;
 }
 
 export type Change = FileChange | GitChange;
+
+/** What a step knows of a repository's commits. */
+export interface Commits {
+  /** HEAD after the step, as the value of a change. */
+  head: string;
+  /** Those that no ref held before it. */
+  made: string[];
+  /** Those of the other branches, and of the stashes, that it left alone and may have taken files from. */
+  branches: string[];
+  stashes: string[];
+}
 
 /** One entry of the history: what a call, or calls that ran side by side, changed. An undo or a redo is one too. */
 export interface Step {
@@ -68,6 +98,14 @@ export interface Step {
   changes: Change[];
   /** Git objects that the earlier state needs, and that no ref held afterwards. */
   packs: { root: string; hash: string }[];
+  /** When its capture began. */
+  began?: number | undefined;
+  /** Files that it left as they were, and that a file or commit of its making may be a copy of, or belong with. */
+  unchanged?: Record<string, Entry> | undefined;
+  /** By root. */
+  repositories?: Record<string, Commits> | undefined;
+  /** The user was told that a whole copy would be kept, so only its age can delete it. */
+  promised?: boolean | undefined;
   /** The steps that it took back, and the paths if it took only some. */
   reverts?: { ids: string[]; only?: string[] | undefined } | undefined;
   /** A restore that has not ended: the process at work on it. */
@@ -81,21 +119,46 @@ const text = v.string();
 /** A relative one would be taken from wherever Pi happens to run. */
 const path = v.pipe(text, v.check(isAbsolute), v.excludes("\0"));
 const mode = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(0o7777));
+const owner = v.optional(v.pipe(text, v.regex(/^\d+:\d+$/)));
+const oids = v.array(v.pipe(text, v.regex(/^[0-9a-f]{40,64}$/)));
+const flag = v.optional(v.boolean());
 /** What a `Date` can hold. */
 const time = v.pipe(v.number(), v.minValue(0), v.maxValue(8.64e15));
 
 const entry = v.variant("kind", [
   v.object({ kind: v.literal("absent") }),
-  v.object({ kind: v.literal("file"), hash, mode, size: v.number() }),
-  v.object({ kind: v.literal("link"), target: text }),
-  v.object({ kind: v.literal("folder"), mode }),
-  v.object({ kind: v.literal("tracked"), root: path, blob: text }),
+  v.object({ kind: v.literal("file"), hash, mode, size: v.number(), owner }),
+  v.object({ kind: v.literal("link"), target: text, owner }),
+  v.object({ kind: v.literal("folder"), mode, owner }),
+  v.object({
+    kind: v.literal("tracked"),
+    root: path,
+    blob: text,
+    stamp: v.optional(text),
+    gitFolder: v.optional(path),
+  }),
   v.object({ kind: v.literal("skipped"), why: v.picklist(Object.keys(skips) as Skip[]), stamp: text }),
 ]);
 
 const change = v.variant("type", [
-  v.object({ type: v.literal("file"), path, before: entry, after: entry, moved: v.optional(v.boolean()) }),
-  v.object({ type: v.picklist(["ref", "head", "stash", "index"]), root: path, name: text, before: text, after: text }),
+  v.object({
+    type: v.literal("file"),
+    path,
+    before: entry,
+    after: entry,
+    moved: flag,
+    named: flag,
+    worth: v.optional(v.picklist(["committed", "ignored"])),
+    writer: v.optional(text),
+  }),
+  v.object({
+    type: v.picklist(["ref", "head", "stash", "index"]),
+    root: path,
+    name: text,
+    before: text,
+    after: text,
+    sparse: flag,
+  }),
 ]);
 
 const ofCalls = {
@@ -112,9 +175,13 @@ export const StepSchema: v.GenericSchema<unknown, Step> = v.object({
   kind: v.picklist(["call", "undo", "redo"]),
   changes: v.array(change),
   packs: v.array(v.object({ root: path, hash })),
+  began: v.optional(time),
+  unchanged: v.optional(v.record(path, entry)),
+  repositories: v.optional(v.record(path, v.object({ head: text, made: oids, branches: oids, stashes: oids }))),
+  promised: flag,
   reverts: v.optional(v.object({ ids: v.array(text), only: v.optional(v.array(text)) })),
   owner: v.optional(text),
-  interrupted: v.optional(v.boolean()),
+  interrupted: flag,
 });
 
 const repository = v.looseObject({
@@ -146,6 +213,10 @@ export function isFileChange(change: Change): change is FileChange {
   return change.type === "file";
 }
 
+export function isGitChange(change: Change): change is GitChange {
+  return change.type !== "file";
+}
+
 /** What a change is to. Two changes to one thing have the same key. */
 export function keyOf(change: Change): string {
   return isFileChange(change) ? change.path : `${change.type}\0${change.root}\0${change.name}`;
@@ -160,11 +231,23 @@ export function sameContent(a: Entry, b: Entry): boolean {
 }
 
 export function sameEntry(a: Entry, b: Entry): boolean {
-  return sameContent(a, b) && (!("mode" in a && "mode" in b) || a.mode === b.mode);
+  const [first, second] = [ownerOf(a), ownerOf(b)];
+  const hasSameOwner = first === undefined || second === undefined || first === second;
+  const hasSameMode = !("mode" in a && "mode" in b) || a.mode === b.mode;
+  return sameContent(a, b) && hasSameMode && hasSameOwner;
+}
+
+export function ownerOf(entry: Entry): string | undefined {
+  return "owner" in entry ? entry.owner : undefined;
+}
+
+/** Whether it can be written back. */
+export function hasContent({ kind }: Entry): boolean {
+  return kind === "file" || kind === "link" || kind === "tracked";
 }
 
 /** The stored contents that a step needs. A restore that is under way needs both sides. */
-export function hashesIn({ changes, packs, owner }: Step): string[] {
+export function hashesIn({ changes, packs, owner }: Pick<Step, "changes" | "packs" | "owner">): string[] {
   const entries = changes.filter(isFileChange).flatMap(({ before, after }) => (owner ? [before, after] : [before]));
   return [...entries.flatMap((each) => (each.kind === "file" ? [each.hash] : [])), ...packs.map((pack) => pack.hash)];
 }

@@ -1,14 +1,15 @@
 // Reads a repository's branches, tags and stashes.
-import { lstatSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { LIMITS } from "../policy/limits.ts";
 import { git } from "./git.ts";
+import { gitFolderOf, OPERATION_REFS } from "./git-folder.ts";
 import { raw } from "./names.ts";
 import { isSettled, listBelow, stampOf } from "./scan.ts";
 
 export interface Refs {
-  /** Branches and tags, by their full names. */
+  /** Branches and tags, by their full names. Under reftable, also the state of a merge or a pick. */
   refs: Record<string, string>;
   /** Branches that another worktree has checked out. What happens to them is its doing. */
   elsewhere: string[];
@@ -38,12 +39,21 @@ function stampOfRefs(root: string): string | undefined {
   return all.map((stats) => stats && stampOf(stats)).join(" ");
 }
 
+/** With git's other format these are files, and are saved as such. */
+async function operationRefs(root: string, signal?: AbortSignal): Promise<Record<string, string>> {
+  if (!existsSync(join(gitFolderOf(root), "reftable"))) return {};
+  const input = `${OPERATION_REFS.join("\n")}\n`;
+  const answers = (await git(root, ["cat-file", "--batch-check=%(objectname)"], { input, signal })).split("\n");
+  const pairs = OPERATION_REFS.map((name, at) => [name, answers[at] ?? ""] as const);
+  return Object.fromEntries(pairs.filter(([, oid]) => /^[0-9a-f]+$/.test(oid)));
+}
+
 async function listRefs(root: string, signal?: AbortSignal): Promise<Refs> {
   const format = "--format=%(objectname)%00%(refname)%00%(HEAD)%00%(worktreepath)";
   const listed = await git(root, ["for-each-ref", format, "refs/heads", "refs/tags", "refs/remotes", "refs/stash"], {
     signal,
   });
-  const found: Refs = { refs: {}, elsewhere: [], remotes: [], stash: "" };
+  const found: Refs = { refs: await operationRefs(root, signal), elsewhere: [], remotes: [], stash: "" };
   for (const [oid = "", name = "", here, worktree] of listed.split("\n").map((line) => line.split("\0"))) {
     if (name === "refs/stash") {
       const log = await git(root, ["log", "-g", "--no-show-signature", "--format=%H %gs", name, "--"], { signal });

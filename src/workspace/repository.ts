@@ -1,10 +1,10 @@
 // Reads a repository's state. Nothing here writes to it.
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { LIMITS } from "../policy/limits.ts";
 import { isWithin } from "../policy/paths.ts";
-import { git, gitBytes, withoutFilters } from "./git.ts";
+import { filtersOf, type GitOptions, git, gitBytes, gitRecords } from "./git.ts";
 import { type Refs, readRefs } from "./refs.ts";
-import { realOf } from "./scan.ts";
 
 /** A path that differs from HEAD. Both values are `mode oid`, or empty. */
 export interface Dirty {
@@ -23,6 +23,8 @@ export interface Repository extends Refs {
   /** From the root. A folder that git did not enter ends in a slash. */
   untracked: string[];
   ignored: string[];
+  /** As `filteredIn` gives them. Only a capture asks. */
+  filtered?: string[];
 }
 
 export const INTENT: string = "intent-to-add";
@@ -51,30 +53,9 @@ function dirtyIn(line: string): [string, Dirty] {
 
 export const isRepository = (folder: string): boolean => existsSync(join(folder, ".git"));
 
-// biome-ignore format: one list
-const OPERATION_FILES = ["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "MERGE_AUTOSTASH", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];
-const OPERATION_FOLDERS = ["rebase-merge", "rebase-apply", "sequencer"];
-const OPERATION = new RegExp(`\\.git/(.+/)?(${[...OPERATION_FILES, ...OPERATION_FOLDERS].join("|")})(/|$)`);
-
-/** In a linked worktree or a submodule, `.git` is a file that names the folder. */
-function gitFolderOf(root: string): string {
-  const path = join(root, ".git");
-  const named = statSync(path).isFile() ? /^gitdir: (.+)/.exec(readFileSync(path, "utf8"))?.[1] : undefined;
-  return realOf(resolve(root, named ?? path));
-}
-
-/** Where git keeps the state of a merge, a rebase, a cherry-pick or a revert that is under way. */
-export function operationPaths(root: string): { files: string[]; folders: string[] } {
-  const folder = gitFolderOf(root);
-  const inside = (name: string): string => join(folder, name);
-  return { files: OPERATION_FILES.map(inside), folders: OPERATION_FOLDERS.map(inside) };
-}
-
-export const isOperationPath = (path: string): boolean => OPERATION.test(path);
-
 /** Rejects if git cannot read it. A broken `.git` never makes git fall back on a repository further up. */
 export async function readRepository(root: string, signal?: AbortSignal): Promise<Repository> {
-  const env = { ...(await withoutFilters(root)), GIT_CEILING_DIRECTORIES: resolve(root, "..") };
+  const env = { GIT_CEILING_DIRECTORIES: resolve(root, "..") };
   const [status, refs] = await Promise.all([git(root, STATUS, { signal, env }), readRefs(root, signal)]);
   const found: Repository = { root, branch: "HEAD", commit: "", dirty: [], untracked: [], ignored: [], ...refs };
   for (const line of status.split("\0")) {
@@ -88,6 +69,70 @@ export async function readRepository(root: string, signal?: AbortSignal): Promis
   return found;
 }
 
+/** The committed files of which git may hold only a part, such as a notebook without its outputs. LFS keeps all. */
+export async function filteredIn(root: string, signal?: AbortSignal): Promise<string[]> {
+  const filters = (await filtersOf(root, signal)).filter((name) => name !== "lfs" && /^[\w.-]+$/.test(name));
+  if (filters.length === 0) return [];
+  const patterns = filters.map((name) => `:(attr:filter=${name})`);
+  return gitRecords(root, ["ls-files", "-z", "--", ...patterns], { signal, env: { GIT_LITERAL_PATHSPECS: "0" } });
+}
+
+/** An entry of the index. `flag` is `H` for a file that git watches, and `S` for one that it leaves off the disk. */
+export interface Indexed {
+  flag: string;
+  blob: string;
+}
+
+export async function readIndex(root: string, options?: GitOptions): Promise<Map<string, Indexed>> {
+  const index = new Map<string, Indexed>();
+  // A line is `flag mode oid stage`, a tab, and the name.
+  for (const line of await gitRecords(root, ["ls-files", "-v", "-s", "-z"], options)) {
+    const tab = line.indexOf("\t");
+    index.set(line.slice(tab + 1), { flag: line.charAt(0), blob: line.slice(2, tab - 2) });
+  }
+  return index;
+}
+
+/** The size of each of these objects that git has. */
+export async function objectSizes(
+  folder: string,
+  oids: readonly string[],
+  options?: GitOptions,
+): Promise<Map<string, number>> {
+  if (oids.length === 0) return new Map();
+  const query = ["cat-file", "--batch-check=%(objectname) %(objectsize)"];
+  const answers = await git(folder, query, { ...options, input: `${oids.join("\n")}\n` });
+  return new Map([...answers.matchAll(/^(\w+) (\d+)$/gm)].map(([, oid = "", size]) => [oid, Number(size)]));
+}
+
+/** What `rev-list` and its like read: the commits that `wanted` lead to and `held` do not. */
+export function rangeOf(wanted: readonly string[], held: readonly string[]): string {
+  const excluded = held.filter(Boolean).map((oid) => `^${oid}`);
+  return `${[...new Set([...wanted.filter(Boolean), ...excluded])].join("\n")}\n`;
+}
+
+/** The newest of the commits that `wanted` lead to and `held` do not. */
+export async function commitsOnlyIn(
+  root: string,
+  wanted: readonly string[],
+  held: readonly string[],
+  signal?: AbortSignal,
+): Promise<string[]> {
+  if (wanted.every((oid) => held.includes(oid))) return [];
+  const args = ["rev-list", "--ignore-missing", `--max-count=${LIMITS.undoCommits}`, "--stdin"];
+  return linesOf(await git(root, args, { input: rangeOf(wanted, held), signal }));
+}
+
+/** The files that these commits change. Of a merge or a stash, those that differ from all its parents. */
+export async function namesChangedBy(
+  root: string,
+  commits: readonly string[],
+  signal?: AbortSignal,
+): Promise<string[]> {
+  const args = ["diff-tree", "--stdin", "-r", "-c", "-z", "--root", "--name-only", "--no-commit-id", "--no-renames"];
+  return commits.length > 0 ? gitRecords(root, args, { input: `${commits.join("\n")}\n`, signal }) : [];
+}
+
 /** The folders of its submodules that are checked out. */
 export function submodulesOf(root: string): string[] {
   const file = join(root, ".gitmodules");
@@ -97,11 +142,18 @@ export function submodulesOf(root: string): string[] {
 }
 
 /** Each path that differs between two commits, with its blob in both. An empty commit stands for no files. */
-export async function treeChanges(root: string, from: string, to: string): Promise<Map<string, [string, string]>> {
+export async function treeChanges(
+  root: string,
+  from: string,
+  to: string,
+  options?: GitOptions,
+): Promise<Map<string, [string, string]>> {
   const changes = new Map<string, [string, string]>();
   if (from === to) return changes;
-  const empty = from && to ? "" : (await git(root, ["hash-object", "-t", "tree", "--stdin"])).trim();
-  const fields = (await git(root, ["diff-tree", "-r", "-z", "--no-renames", from || empty, to || empty])).split("\0");
+  const empty = from && to ? "" : (await git(root, ["hash-object", "-t", "tree", "--stdin"], options)).trim();
+  const fields = (
+    await git(root, ["diff-tree", "-r", "-z", "--no-renames", from || empty, to || empty], options)
+  ).split("\0");
   for (let at = 0; at + 1 < fields.length; at += 2) {
     const [oldMode, newMode, oldOid, newOid] = (fields[at] as string).slice(1).split(" ");
     changes.set(fields[at + 1] as string, [blobOf(oldMode, oldOid), blobOf(newMode, newOid)]);
@@ -130,8 +182,9 @@ export async function packOf(
   const kept = new Set(held.filter(Boolean));
   const needed = wanted.filter((oid) => oid && !kept.has(oid));
   if (needed.length === 0) return undefined;
-  const input = `${[...needed, ...[...kept].map((oid) => `^${oid}`)].join("\n")}\n`;
-  const pack = await gitBytes(root, ["pack-objects", "--revs", "--stdout", "-q"], { ...options, input });
+  // In a partial clone, what the remote has promised is not here, and need not be saved.
+  const args = ["pack-objects", "--revs", "--stdout", "-q", "--missing=allow-promisor"];
+  const pack = await gitBytes(root, args, { ...options, input: rangeOf(needed, held) });
   const objects = pack.readUInt32BE(8);
   return objects > 0 ? pack : undefined;
 }

@@ -1,210 +1,166 @@
 // Carries out a plan. The journal is written first and each part may be done twice, so an interrupted restore can finish.
-import * as fs from "node:fs";
-import { dirname, join } from "node:path";
-import type { Workspace } from "./capture.ts";
-import { wantedBy } from "./compare.ts";
-import { git } from "./git.ts";
-import { raw } from "./names.ts";
-import { CHANGED_SINCE, gitValues, type Left, type Plan } from "./plan.ts";
+import { wantedBy } from "./compare-git.ts";
+import { Databases } from "./databases.ts";
+import type { Selection } from "./history.ts";
+import { ancestorsOf } from "./names.ts";
+import { type Left, type Plan, planRestore } from "./plan.ts";
+import { writersOf } from "./processes.ts";
 import {
   type Change,
   type FileChange,
   type GitChange,
   isFileChange,
+  isGitChange,
   type Step,
-  sameContent,
-  sameEntry,
   UNDO_FORMAT,
 } from "./records.ts";
-import { INTENT, linesOf, oidsIn, packOf, readRepository, tipsOf } from "./repository.ts";
-import { realOf, Scan } from "./scan.ts";
-import { MIB, newId } from "./store.ts";
+import { linesOf, oidsIn, packOf, tipsOf } from "./repository.ts";
+import { clear, makeFolder, missingOwnerOf, setAttributes, write } from "./restore-files.ts";
+import { restoreGit } from "./restore-git.ts";
+import { MIB, newId, type UndoStore } from "./store.ts";
+import { CHANGED_SINCE, inUseBy } from "./ties.ts";
+import type { Workspace } from "./workspace.ts";
 
 export interface Restored {
   changes: Change[];
   left: Left[];
+  /** Something went wrong that may go right the next time, so the steps are not marked as undone. */
+  stillStands?: boolean;
 }
 
-/** Its id begins so under SHA-1 and under SHA-256. */
-const EMPTY_BLOB = / (e69de29bb2d1d643|473a0f4c3be8a936)/;
-const REFLOG = ["-m", "pi-jev undo"];
+const AWAITS_REST = "it may hold a copy of what could not be put back";
 
-/** Notes what fails, and goes on with the rest. */
+const swapsKind = ({ before, after }: FileChange): boolean =>
+  before.kind !== "absent" && after.kind !== "absent" && (before.kind === "folder") !== (after.kind === "folder");
+
+function onlyAdds({ type, before, after }: GitChange): boolean {
+  return type === "stash" ? linesOf(before).every((line) => after.includes(line)) : type === "ref" && before === "";
+}
+
+/** Brings back first and takes away last, so that a failure halfway leaves every copy where it was. */
 class Restore {
   readonly left = new Map<Change, string>();
   /** Something went wrong that may go right the next time. */
   hasFailed = false;
-  readonly #workspace: Workspace;
+  readonly #store: UndoStore;
   readonly #step: Step;
 
-  constructor(workspace: Workspace, step: Step) {
-    this.#workspace = workspace;
+  constructor(store: UndoStore, step: Step) {
+    this.#store = store;
     this.#step = step;
   }
 
   async run(): Promise<void> {
-    const { changes } = this.#step;
+    const store = this.#store;
+    const { changes, id } = this.#step;
     const files = changes.filter(isFileChange).sort((a, b) => (a.path < b.path ? -1 : 1));
-    for (const change of files.toReversed()) await this.#attempt([change], () => this.#clear(change));
-    for (const change of files) await this.#attempt([change], () => this.#write(change));
+    const ofGit = changes.filter(isGitChange);
+    const folders = files.filter(({ after }) => after.kind === "folder");
+    const units = await this.#unitsOf(files.filter(({ after }) => after.kind !== "folder"));
+
+    // A file that came out of a stash is reverted only once the stash is there again.
+    const stashes = ofGit.filter((change) => change.type === "stash" && onlyAdds(change));
+    await this.#writeGit(stashes);
+    if (stashes.some((change) => this.left.has(change))) this.#leave(files, AWAITS_REST);
+
+    const swapped = new Set(files.filter(swapsKind).map(({ path }) => path));
+    const isInTheWay = ({ path, after }: FileChange): boolean =>
+      swapped.has(path) || (after.kind === "absent" && [...ancestorsOf(path)].some((each) => swapped.has(each)));
+    for (const change of files.filter(isInTheWay).reverse()) await this.#attempt([change], () => clear(store, change));
+    for (const change of folders) await this.#attempt([change], () => makeFolder(store, change));
+
+    const wanted = new Set(files.flatMap(({ after }) => (after.kind === "file" ? after.hash : [])));
+    const mayHoldCopy = (unit: FileChange[]): boolean =>
+      unit.every(({ after }) => after.kind === "absent") ||
+      unit.some(({ before }) => before.kind === "file" && wanted.has(before.hash));
+    for (const unit of units.filter((each) => !mayHoldCopy(each)))
+      await this.#attempt(unit, () => write(store, unit, id));
+
+    const holders = units.filter(mayHoldCopy).reverse();
+    const isShort = [...this.left.keys()].some((change) => isFileChange(change) && change.after.kind !== "absent");
+    if (isShort) this.#leave([...holders.flat(), ...ofGit.filter((change) => !onlyAdds(change))], AWAITS_REST);
+    for (const unit of holders) await this.#attempt(unit, () => write(store, unit, id));
     // Last, since a folder's own mode may forbid writing into it.
-    for (const change of files.toReversed()) {
-      const { path, after } = change;
-      if (after.kind === "folder") await this.#attempt([change], async () => fs.chmodSync(raw(path), after.mode));
-    }
-    const ofGit = changes.filter((change) => !isFileChange(change)) as GitChange[];
-    for (const [root, own] of Map.groupBy(ofGit, (change) => change.root))
-      await this.#attempt(own, () => this.#repository(root, own));
+    for (const change of folders.toReversed())
+      await this.#attempt([change], async () => setAttributes(change.path, change));
+    await this.#writeGit(ofGit.filter((change) => !stashes.includes(change) && !this.left.has(change)));
   }
 
+  /** Each database's files, and each other file alone. Those that a process has opened since the plan are left. */
+  async #unitsOf(files: FileChange[]): Promise<FileChange[][]> {
+    const databases = new Databases(files.map(({ path }) => path));
+    const unitOf = ({ path, before }: FileChange): string => (before.kind !== "folder" && databases.of(path)) || path;
+    const units = [...Map.groupBy(files, unitOf)].map(([unit, own]) => ({
+      own,
+      parts: own.some(({ path }) => databases.of(path) === unit) ? databases.partsOf(unit) : [unit],
+    }));
+    const writers = await writersOf(units.flatMap(({ parts }) => parts));
+    for (const { own, parts } of units) {
+      const [writer] = parts.flatMap((part) => writers.get(part) ?? []);
+      if (writer) this.#leave(own, inUseBy(writer));
+    }
+    return units.map(({ own }) => own);
+  }
+
+  async #writeGit(changes: GitChange[]): Promise<void> {
+    for (const [root, own] of Map.groupBy(changes, (change) => change.root))
+      await this.#attempt(own, () => restoreGit(root, own, (some, work) => this.#attempt(some, work)));
+  }
+
+  #leave(changes: readonly Change[], why: string): void {
+    for (const change of changes) if (!this.left.has(change)) this.left.set(change, why);
+  }
+
+  /** Notes what fails, so that the rest goes on. */
   async #attempt(changes: Change[], work: () => Promise<unknown>): Promise<void> {
     if (changes.every((change) => this.left.has(change))) return;
     try {
       await work();
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
-      const isInUse = code === "ENOTEMPTY";
-      this.hasFailed ||= !isInUse;
-      for (const change of changes)
-        this.left.set(change, isInUse ? "it holds other files" : (message.split(", ")[0] ?? ""));
+      const holdsFiles = code === "ENOTEMPTY";
+      this.hasFailed ||= !holdsFiles && message !== CHANGED_SINCE;
+      this.#leave(changes, holdsFiles ? "it holds other files" : (message.split(", ")[0] ?? ""));
     }
   }
-
-  /** A fresh look each time, since an earlier part of the restore may have replaced a link above the path. */
-  #look(path: string): ReturnType<Scan["look"]> {
-    return new Scan(this.#workspace.store, this.#workspace.caps).look(path, false);
-  }
-
-  /** Removes what has to go, and what a rename could not replace. */
-  async #clear(change: FileChange): Promise<void> {
-    const { path, before, after } = change;
-    const isInTheWay = after.kind === "absent" || (before.kind === "folder") !== (after.kind === "folder");
-    if (before.kind === "absent" || !isInTheWay) return;
-    const now = await this.#look(path);
-    if (now.kind === "absent" || sameContent(now, after)) return;
-    if (!sameContent(now, before)) this.left.set(change, CHANGED_SINCE);
-    else if (now.kind === "folder") fs.rmdirSync(raw(path));
-    else fs.unlinkSync(raw(path));
-  }
-
-  async #write(change: FileChange): Promise<void> {
-    const { path, before, after } = change;
-    if (after.kind === "absent") return;
-    const now = await this.#look(path);
-    if (sameEntry(now, after)) return;
-    if (now.kind !== "absent" && !sameContent(now, before) && !sameContent(now, after))
-      return void this.left.set(change, CHANGED_SINCE);
-    if (realOf(dirname(path)) !== dirname(path))
-      return void this.left.set(change, "a folder above it has become a link");
-    if (after.kind === "folder") return void (now.kind === "absent" && fs.mkdirSync(raw(path), 0o700));
-    const draft = raw(join(dirname(path), `.pi-jev-${this.#step.id}.tmp`));
-    try {
-      fs.rmSync(draft, { force: true });
-      if (after.kind === "link") fs.symlinkSync(raw(after.target), draft);
-      else if (after.kind === "file") {
-        fs.writeFileSync(draft, this.#workspace.store.read(after.hash), { mode: 0o600, flag: "wx" });
-        fs.chmodSync(draft, after.mode);
-      }
-      fs.renameSync(draft, raw(path));
-    } finally {
-      fs.rmSync(draft, { force: true });
-    }
-  }
-
-  async #repository(root: string, changes: GitChange[]): Promise<void> {
-    const repository = await readRepository(root);
-    const presentOf = await gitValues(repository);
-    const due = changes.filter((change) => presentOf(change) !== change.after);
-    const index: GitChange[] = [];
-    // Deletions go first, since a branch `a` bars a branch `a/b`.
-    for (const change of due.sort((a, b) => Number(a.after !== "") - Number(b.after !== ""))) {
-      const { type, name, before, after } = change;
-      // Moving its branch has already moved HEAD, and removing a file that was added with `-N` changes how git lists it.
-      const hasFollowed =
-        (type === "head" && before.startsWith(`${repository.branch} `)) ||
-        (before === INTENT && EMPTY_BLOB.test(presentOf(change)));
-      const isAsPlanned = presentOf(change) === before || hasFollowed;
-      if (type === "stash") await this.#attempt([change], () => setStash(change, repository.stash));
-      else if (!isAsPlanned) this.left.set(change, CHANGED_SINCE);
-      else if (type === "index") index.push(change);
-      else if (type === "head") await this.#attempt([change], () => setHead(change));
-      else
-        await this.#attempt([change], () =>
-          git(root, ["update-ref", ...REFLOG, ...(after ? [name, after] : ["-d", name]), before]),
-        );
-    }
-    await this.#attempt(index, () => setIndex(root, index));
-  }
-}
-
-function setHead({ root, after }: GitChange): Promise<string> {
-  const [branch = "", commit = ""] = after.split(" ");
-  if (branch === "HEAD") return git(root, ["update-ref", ...REFLOG, "--no-deref", "HEAD", commit]);
-  return git(root, ["symbolic-ref", ...REFLOG, "HEAD", branch]);
-}
-
-/** Git can add a stash only on top, so those above the first difference are taken off and put back. */
-async function setStash({ root, before, after }: GitChange, present: string): Promise<void> {
-  const now = linesOf(present);
-  const goal = [...new Set([...linesOf(after), ...now.filter((line) => !linesOf(before).includes(line))])];
-  for (const oid of oidsIn(goal.join("\n"))) await git(root, ["cat-file", "commit", oid]);
-  const differsAt = now.findIndex((line, at) => line !== goal[at]);
-  const kept = differsAt < 0 ? now.length : differsAt;
-  for (const _ of now.slice(kept)) await git(root, ["stash", "drop", "-q"]);
-  for (const line of goal.slice(kept)) {
-    const [oid = "", ...message] = line.split(" ");
-    await git(root, ["update-ref", "--create-reflog", "-m", message.join(" ") || "stash", "refs/stash", oid]);
-  }
-}
-
-async function setIndex(root: string, changes: GitChange[]): Promise<void> {
-  const format = (await git(root, ["rev-parse", "--show-object-format"])).trim();
-  const removal = `0 ${"0".repeat(format === "sha256" ? 64 : 40)}`;
-  const added = changes.filter(({ after }) => after !== INTENT);
-  const lines = [
-    ...changes.map(({ name }) => `${removal}\t${name}\0`),
-    ...added.flatMap(({ name, after }) => linesOf(after).map((entry) => `${entry}\t${name}\0`)),
-  ];
-  await git(root, ["update-index", "-z", "--index-info"], { input: lines.join("") });
-  const intents = changes.filter(({ after }) => after === INTENT).map(({ name }) => `${name}\0`);
-  const fromInput = ["--pathspec-from-file=-", "--pathspec-file-nul"];
-  if (intents.length > 0) await git(root, ["add", "-N", "-f", ...fromInput], { input: intents.join("") });
 }
 
 /** The commits and staged contents that the restore would leave to git's garbage collection. */
 async function packsFor({ store, caps }: Workspace, { changes, repositories }: Plan): Promise<Step["packs"]> {
   const packs: Step["packs"] = [];
-  for (const [root, repository] of repositories) {
-    const own = changes.filter((change) => !isFileChange(change) && change.root === root) as GitChange[];
+  for (const repository of repositories) {
+    const { root, remotes } = repository;
+    const own = changes.filter(isGitChange).filter((change) => change.root === root);
     const moved = new Set(own.map(({ name }) => name));
     const refs = Object.fromEntries(Object.entries(repository.refs).filter(([name]) => !moved.has(name)));
     const targets = own.filter(({ type }) => type !== "index").flatMap(({ after }) => oidsIn(after));
-    const [wanted, stay] = [wantedBy(own, repository), tipsOf({ refs, stash: "" })];
-    const options = { maxBytes: caps.maxTotalMb * MIB };
-    // A target that git has lost cannot be named as held.
-    const pack = await packOf(root, wanted, [...stay, ...targets], options).catch(() =>
-      packOf(root, wanted, stay, options),
-    );
+    const held = [...tipsOf({ refs, stash: "" }), ...remotes, ...targets];
+    const pack = await packOf(root, wantedBy(own, repository), held, { maxBytes: caps.maxTotalMb * MIB });
     if (pack) packs.push({ root, hash: store.hold(pack) });
   }
   return packs;
 }
 
 /** Does what a journal says, or the rest of it. */
-export async function finish(workspace: Workspace, step: Step): Promise<Restored> {
-  const work = new Restore(workspace, step);
+export async function finish({ store }: Workspace, step: Step): Promise<Restored> {
+  const work = new Restore(store, step);
   await work.run();
   const changes = step.changes.filter((change) => !work.left.has(change));
   // After a failure the steps still stand, so that the same command tries again.
-  workspace.store.save({ ...step, changes, owner: undefined, reverts: work.hasFailed ? undefined : step.reverts });
-  return { changes, left: [...work.left].map(([change, why]) => ({ change, why })) };
+  store.save({ ...step, changes, owner: undefined, reverts: work.hasFailed ? undefined : step.reverts });
+  const disowned = changes.filter(isFileChange).flatMap((change) => {
+    const owner = missingOwnerOf(change);
+    return owner ? [{ change, why: `it is back, but only root can return it to its owner, ${owner}` }] : [];
+  });
+  return {
+    changes,
+    left: [...[...work.left].map(([change, why]) => ({ change, why })), ...disowned],
+    stillStands: work.hasFailed,
+  };
 }
 
-/** Rejects, with nothing changed, if the present state cannot be saved first. */
-export async function restore(workspace: Workspace, plan: Plan, session = ""): Promise<Restored> {
-  const { store } = workspace;
-  const { kind, steps, only } = plan.selection;
-  const step: Step = {
+function stepFor({ store }: Workspace, { kind, steps, only }: Selection, session: string): Step {
+  return {
     format: UNDO_FORMAT,
     id: newId(),
     at: store.nextTime(),
@@ -212,12 +168,27 @@ export async function restore(workspace: Workspace, plan: Plan, session = ""): P
     session,
     prompt: "",
     calls: steps.flatMap(({ calls }) => calls),
-    changes: plan.changes,
-    packs: await packsFor(workspace, plan),
+    changes: [],
+    packs: [],
     reverts: { ids: steps.map(({ id }) => id), only },
-    owner: store.owner,
   };
+}
+
+/** Marks the steps as dealt with, and changes nothing. */
+export function passOver(workspace: Workspace, selection: Selection, session = ""): void {
+  workspace.store.save(stepFor(workspace, selection, session));
+}
+
+/**
+ * Plans afresh, since the user may have worked on after the preview. Rejects, with nothing changed, if the journal
+ * cannot be saved.
+ */
+export async function restore(workspace: Workspace, selection: Selection, session = ""): Promise<Restored> {
+  const { store } = workspace;
+  const plan = await planRestore(workspace, selection, "restore");
+  const packs = await packsFor(workspace, plan);
+  const step: Step = { ...stepFor(workspace, selection, session), changes: plan.changes, packs, owner: store.owner };
   store.save(step);
-  const { changes, left } = await finish(workspace, step);
-  return { changes, left: [...plan.left, ...left] };
+  const restored = await finish(workspace, step);
+  return { ...restored, left: [...plan.left, ...restored.left] };
 }

@@ -6,7 +6,7 @@ import { LRUCache } from "lru-cache";
 import { LIMITS } from "../policy/limits.ts";
 import { nameOf, raw } from "./names.ts";
 import { ABSENT, type Entry, type Skip } from "./records.ts";
-import { hashOf, MIB, type UndoStore } from "./store.ts";
+import { type Content, contentAt, MIB, type UndoStore } from "./store.ts";
 
 export interface Caps {
   timeoutMs: number;
@@ -17,16 +17,36 @@ export interface Caps {
   ignoredFiles: boolean;
 }
 
+export interface Budget {
+  fileBytes: number;
+  totalBytes: number;
+  /** By `performance.now()`. */
+  deadline: number;
+  signal?: AbortSignal | undefined;
+}
+
+/** The budget of one capture or comparison that begins now. */
+export function budgetOf({ maxFileMb, maxCaptureMb, maxTotalMb, timeoutMs }: Caps): Budget {
+  return {
+    fileBytes: maxFileMb * MIB,
+    totalBytes: Math.min(maxCaptureMb, maxTotalMb) * MIB,
+    deadline: performance.now() + timeoutMs,
+  };
+}
+
+export const FOLDER_STAMP: string = "folder";
+
 /** Some file systems keep times to two seconds, so a younger file can change without its stamp doing so. */
 const SETTLED_MS = 2000;
 /** Pi's screen gets a turn after this much work. */
 const TURN_MS = 20;
 
-const hashes = new LRUCache<string, string>({ max: LIMITS.undoFiles });
+const hashes = new LRUCache<string, string>({ maxSize: LIMITS.undoFiles, sizeCalculation: () => 1 });
 
 export const isSettled = ({ ctimeMs }: fs.Stats): boolean => Date.now() - ctimeMs > SETTLED_MS;
 export const stampOf = ({ dev, ino, size, mtimeMs, ctimeMs }: fs.Stats): string =>
   [dev, ino, size, mtimeMs, ctimeMs].join();
+export const sizeIn = (stamp: string): number => Number(stamp.split(",")[2]);
 const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? "";
 
 /** The path with every link in it followed, as far as it exists. */
@@ -69,36 +89,32 @@ export function listBelow(
 export class Scan {
   /** The size of the files copied, or found to have a copy. */
   bytes = 0;
+  budget: Budget;
   readonly #store: UndoStore;
-  readonly #caps: Caps;
-  readonly #deadline: number;
-  readonly #abort: AbortSignal | undefined;
-  readonly #realFolders = new Map<string, boolean>();
+  readonly #plainFolders = new Map<string, boolean>();
   #freeBytes: number | undefined;
   #turnAt = performance.now();
 
-  constructor(store: UndoStore, caps: Caps, deadline: number = Number.POSITIVE_INFINITY, abort?: AbortSignal) {
-    this.#abort = abort;
+  /** What the budget leaves out is unlimited. */
+  constructor(store: UndoStore, budget: Partial<Budget> = {}) {
     this.#store = store;
-    this.#caps = caps;
-    this.#deadline = deadline;
+    this.budget = { fileBytes: Infinity, totalBytes: Infinity, deadline: Infinity, ...budget };
   }
 
   get isLate(): boolean {
-    return performance.now() > this.#deadline || this.#abort?.aborted === true;
+    return performance.now() > this.budget.deadline || this.budget.signal?.aborted === true;
   }
 
   /** Undefined if nothing is there. What lies beyond a link is not at this path. Throws if that cannot be told. */
   stat(path: string): fs.Stats | undefined {
-    const folder = dirname(path);
-    if (!this.#realFolders.has(folder)) this.#realFolders.set(folder, realOf(folder) === folder);
-    try {
-      return this.#realFolders.get(folder) ? fs.lstatSync(raw(path), { throwIfNoEntry: false }) : undefined;
-    } catch (error) {
-      // A file stands above it, or a link that leads in a circle.
-      if (["ENOTDIR", "ELOOP"].includes(codeOf(error))) return undefined;
-      throw error;
-    }
+    return this.isPlainFolder(dirname(path)) ? fs.lstatSync(raw(path), { throwIfNoEntry: false }) : undefined;
+  }
+
+  /** Whether it is a folder, and no link leads to it. How its name is spelled makes no difference. */
+  isPlainFolder(folder: string): boolean {
+    const isPlain = this.#plainFolders.get(folder) ?? (dirname(folder) === folder || this.stat(folder)?.isDirectory());
+    this.#plainFolders.set(folder, isPlain === true);
+    return isPlain === true;
   }
 
   /** As `stat`, for where an unreadable path may count as none. */
@@ -115,7 +131,10 @@ export class Scan {
     try {
       const stats = this.stat(path);
       if (!stats) return ABSENT;
-      return { kind: "skipped", why, stamp: stats.isDirectory() ? "folder" : stampOf(stats) };
+      if (!stats.isDirectory()) return { kind: "skipped", why, stamp: stampOf(stats) };
+      // Of a folder that a limit kept us out of, this tells at least when a file has come or gone.
+      const isWatched = why === "too-many" || why === "too-slow";
+      return { kind: "skipped", why, stamp: isWatched ? `${FOLDER_STAMP} ${stats.mtimeMs}` : FOLDER_STAMP };
     } catch {
       return { kind: "skipped", why: "unreadable", stamp: "" };
     }
@@ -130,33 +149,37 @@ export class Scan {
     try {
       const stats = this.stat(path);
       if (!stats) return ABSENT;
-      if (stats.isSymbolicLink()) return { kind: "link", target: nameOf(fs.readlinkSync(raw(path), "buffer")) };
-      if (stats.isDirectory()) return { kind: "folder", mode: stats.mode & 0o7777 };
-      return stats.isFile() ? this.#file(path, stats, copy) : this.skip(path, "special");
+      const common = { mode: stats.mode & 0o7777, owner: `${stats.uid}:${stats.gid}` };
+      if (stats.isDirectory()) return { kind: "folder", ...common };
+      if (stats.isSymbolicLink())
+        return { kind: "link", target: nameOf(fs.readlinkSync(raw(path), "buffer")), owner: common.owner };
+      const content = stats.isFile() ? await this.#content(path, stats, copy) : "special";
+      return typeof content === "string" ? this.skip(path, content) : { kind: "file", ...content, ...common };
     } catch (error) {
+      if (this.isLate) return this.skip(path, "too-slow");
       return this.skip(path, /^(ENOSPC|EDQUOT|EFBIG)$/.test(codeOf(error)) ? "no-space" : "unreadable");
     }
   }
 
-  #file(path: string, stats: fs.Stats, copy: boolean): Entry {
-    const { maxFileMb, maxCaptureMb, maxTotalMb } = this.#caps;
+  async #content(path: string, stats: fs.Stats, copy: boolean): Promise<Content | Skip> {
     const { size } = stats;
-    if (size > maxFileMb * MIB) return this.skip(path, "too-large");
-    if (copy && this.bytes + size > Math.min(maxCaptureMb, maxTotalMb) * MIB) return this.skip(path, "capture-full");
-    let hash = hashes.get(stampOf(stats));
-    if (!hash || (copy && !this.#store.holds(hash))) {
-      if (this.isLate) return this.skip(path, "too-slow");
-      if (copy && !this.#takeSpace(size)) return this.skip(path, "no-space");
-      const content = fs.readFileSync(raw(path));
-      hash = hashOf(content);
-      if (copy) this.#store.hold(content, hash);
-      if (isSettled(stats)) hashes.set(stampOf(stats), hash);
+    const { fileBytes, totalBytes } = this.budget;
+    if (size > fileBytes) return "too-large";
+    if (copy && this.bytes + size > totalBytes) return "capture-full";
+    const known = hashes.get(stampOf(stats));
+    let content = known === undefined ? undefined : { hash: known, size };
+    if (!content || (copy && !this.#store.holds(content.hash))) {
+      if (this.isLate) return "too-slow";
+      if (copy && !this.takeSpace(size)) return "no-space";
+      content = copy ? await this.#store.holdFile(path, size) : await contentAt(path, size);
+      if (isSettled(stats)) hashes.set(stampOf(stats), content.hash);
     }
     if (copy) this.bytes += size;
-    return { kind: "file", hash, mode: stats.mode & 0o7777, size };
+    return content;
   }
 
-  #takeSpace(bytes: number): boolean {
+  /** Whether the store's disk has room for this much more. */
+  takeSpace(bytes: number): boolean {
     this.#freeBytes ??= this.#store.freeBytes();
     if (bytes > this.#freeBytes) return false;
     this.#freeBytes -= bytes;

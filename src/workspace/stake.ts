@@ -3,14 +3,26 @@ import { lstatSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";
 import { LIMITS } from "../policy/limits.ts";
-import { isWithin } from "../policy/paths.ts";
+import { isWithin as isSpelledWithin } from "../policy/paths.ts";
 import type { Place } from "../shell/analysis.ts";
 import { hasProject } from "../shell/paths.ts";
 import { git } from "./git.ts";
 import { committedContents, contentOf, linesNotIn } from "./losses.ts";
 import { ancestorsOf, raw } from "./names.ts";
-import { isRepository, linesOf, type Repository, readRepository, submodulesOf, treeChanges } from "./repository.ts";
+import {
+  filteredIn,
+  isRepository,
+  linesOf,
+  oidsIn,
+  packOf,
+  type Repository,
+  rangeOf,
+  readRepository,
+  submodulesOf,
+  treeChanges,
+} from "./repository.ts";
 import { listBelow, realEntry, realOf } from "./scan.ts";
+import { folded } from "./spellings.ts";
 
 export class Unmeasurable extends Error {}
 
@@ -21,6 +33,8 @@ export const ALL_KINDS: readonly Kind[] = ["changed", "untracked", "ignored"];
 /** Nobody keeps work in these. Other generated folders, such as `tmp` and `out`, count. */
 const DISPOSABLE = /(^|\/)(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\.DS_Store)(\/|$)/;
 
+/** Where a disk ignores letter case, git and the command may spell one path differently. Elsewhere this only counts more. */
+const isWithin = (folder: string, path: string): boolean => isSpelledWithin(folded(folder), folded(path));
 const isIgnoreFile = (path: string): boolean => basename(path) === ".gitignore";
 const statOf = (path: string) => lstatSync(raw(path), { throwIfNoEntry: false });
 
@@ -71,14 +85,13 @@ export class Stake {
     const rest = globAt < 0 ? undefined : parts.slice(globAt).join("/");
     // Whether a link is followed depends on a slash that the analysis does not keep.
     if (statOf(named)?.isSymbolicLink() || /[[\]{}()!\\]|\//.test(rest ?? "")) throw new Unmeasurable();
-    // Where names ignore case, this is the spelling that git lists.
     const base = realOf(named);
-    const matches = rest === undefined ? () => true : picomatch(rest, { dot: true });
+    const matches = rest === undefined ? () => true : picomatch(rest, { dot: true, nocase: true });
     const isInScope = (path: string): boolean =>
       isWithin(base, path) && matches(path.slice(base.length + 1).split("/")[0] ?? "");
     this.scopes.push(base);
     if (!hasProject({ ...this.#place, root: base })) throw new Unmeasurable();
-    if (!isWithin(root, base) || !isRepository(root)) {
+    if (!isSpelledWithin(root, base) || !isRepository(root)) {
       // Nothing is known to be committed here, so all of it counts, and an empty answer is no all-clear.
       const all = filesAt(base, () => true).filter(isInScope);
       if (all.length === 0 && statOf(base)) throw new Unmeasurable();
@@ -147,11 +160,29 @@ export class Stake {
   /** The commits that no branch, tag or remote would hold afterwards. */
   async commits(): Promise<number> {
     if (this.#droppedRefs.size === 0) return 0;
-    const { root, refs, remotes, commit } = await this.#repository();
+    const { dropped, kept } = await this.#tips();
+    const options = { input: rangeOf(dropped, kept), signal: this.#signal };
+    return Number(await git(this.#place.root, ["rev-list", "--count", "--stdin"], options));
+  }
+
+  /** Whether those commits and the stashes pack into this much. */
+  async commitsFit(maxBytes: number): Promise<boolean> {
+    if (this.#droppedRefs.size === 0 && this.stashes === 0) return true;
+    const { root, stash } = await this.#repository();
+    const { dropped, kept } = await this.#tips();
+    const wanted = [...dropped, ...(this.stashes > 0 ? oidsIn(stash) : [])];
+    const packing = packOf(root, wanted, kept, { maxBytes: Math.floor(maxBytes), signal: this.#signal });
+    return packing.then(
+      () => true,
+      () => false,
+    );
+  }
+
+  async #tips(): Promise<{ dropped: string[]; kept: string[] }> {
+    const { refs, remotes, commit } = await this.#repository();
     const dropped = [...this.#droppedRefs].map((name) => refs[name] ?? commit);
-    const kept = Object.entries(refs).flatMap(([name, oid]) => (this.#droppedRefs.has(name) ? [] : [oid]));
-    const input = [...dropped, ...[...kept, ...remotes, ...this.#gainedTips].map((oid) => `^${oid}`)].join("\n");
-    return Number(await git(root, ["rev-list", "--count", "--stdin"], { input: `${input}\n`, signal: this.#signal }));
+    const others = Object.entries(refs).flatMap(([name, oid]) => (this.#droppedRefs.has(name) ? [] : [oid]));
+    return { dropped, kept: [...others, ...remotes, ...this.#gainedTips] };
   }
 
   /** The lines of its text files that HEAD does not have. */
@@ -199,9 +230,10 @@ export class Stake {
     return taken.filter((path) => !isIgnoreFile(path)).flatMap((path) => filesAt(dirname(path)));
   }
 
-  /** Files marked `assume-unchanged` or `skip-worktree`, whose changes git does not report. */
+  /** Files whose changes git does not report: behind a clean filter, or marked `assume-unchanged` or `skip-worktree`. */
   async #unwatched(scope: string): Promise<string[]> {
     const listed = (await this.#git("ls-files", "-v", "-z", "--", scope)).split("\0");
-    return listed.filter((line) => /^[a-zS] /.test(line)).map((line) => line.slice(2));
+    const marked = listed.filter((line) => /^[a-zS] /.test(line)).map((line) => line.slice(2));
+    return [...marked, ...(await filteredIn(this.#place.root, this.#signal))];
   }
 }

@@ -5,42 +5,56 @@
 import { createHash, randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import * as v from "valibot";
 import { LIMITS } from "../policy/limits.ts";
 import { makePrivateFolder, writePrivateFile } from "../store/private-file.ts";
+import { raw } from "./names.ts";
+import { isAlive, ownerName } from "./processes.ts";
 import { hashesIn, OpenStepSchema, type Step, StepSchema, UNDO_FORMAT } from "./records.ts";
 
 export const MIB: number = 1024 * 1024;
-const DAY_MS = 86_400_000;
-/** An object this young may belong to a step that another process is about to write. */
-const GRACE_MS = 10_000;
 
 export const hashOf = (content: Buffer | string): string => createHash("sha256").update(content).digest("hex");
 export const newId = (): string => randomBytes(4).toString("hex");
 
-const namesIn = (folder: string): string[] => (fs.existsSync(folder) ? fs.readdirSync(folder).sort() : []);
-const remove = (path: string): void => fs.rmSync(path, { recursive: true, force: true });
+export const namesIn = (folder: string): string[] => (fs.existsSync(folder) ? fs.readdirSync(folder).sort() : []);
+export const remove = (path: string): void => fs.rmSync(path, { recursive: true, force: true });
 
-/** An owner's name begins with its process id. */
-export function isAlive(owner: string): boolean {
-  try {
-    return process.kill(Number.parseInt(owner, 10), 0);
-  } catch {
-    // A process that we may not signal is another user's, and so not the owner.
-    return false;
+export interface Content {
+  hash: string;
+  size: number;
+}
+
+/** A larger file is copied and hashed in the background, so that it neither fills the memory nor stalls Pi. */
+const SMALL_BYTES = MIB;
+
+/** `size` is what it was a moment ago. */
+export async function contentAt(path: string, size: number): Promise<Content> {
+  const hash = createHash("sha256");
+  let read = 0;
+  const chunks =
+    size <= SMALL_BYTES ? [fs.readFileSync(raw(path))] : fs.createReadStream(raw(path), { highWaterMark: MIB });
+  for await (const chunk of chunks) {
+    hash.update(chunk);
+    read += chunk.length;
   }
+  return { hash: hash.digest("hex"), size: read };
+}
+
+/** A clone, which takes no time or room, on a file system that has them. */
+export function copyFile(from: string, to: string): Promise<void> {
+  return fs.promises.copyFile(raw(from), raw(to), fs.constants.COPYFILE_FICLONE);
 }
 
 /** A step's file. Without `step`, it is damaged or of another format. */
-interface StepFile {
+export interface StepFile {
   file: string;
   text: string;
   format?: unknown;
   step?: Step;
 }
 
-function readStep(file: string): StepFile {
+export function readStep(file: string): StepFile {
   const read: StepFile = { file, text: "" };
   try {
     read.text = fs.readFileSync(file, "utf8");
@@ -51,9 +65,6 @@ function readStep(file: string): StepFile {
     return read;
   }
 }
-
-/** A step that cannot be read keeps whatever it seems to name, for a later release or for mending by hand. */
-const hashesOf = ({ step, text }: StepFile): string[] => (step ? hashesIn(step) : (text.match(/[0-9a-f]{64}/g) ?? []));
 
 export class UndoStore {
   readonly folder: string;
@@ -66,7 +77,7 @@ export class UndoStore {
   readonly #held: string;
 
   /** `root` is the project whose history this is. */
-  constructor(folder: string, root: string, owner = `${process.pid}-${newId()}`) {
+  constructor(folder: string, root: string, owner: string = ownerName(newId())) {
     this.folder = folder;
     this.owner = owner;
     this.#project = hashOf(root).slice(0, 16);
@@ -92,7 +103,8 @@ export class UndoStore {
   }
 
   /** Keeps a copy until a step takes it over, or the holding folder is cleared. */
-  hold(content: Buffer, hash: string = hashOf(content)): string {
+  hold(content: Buffer): string {
+    const hash = hashOf(content);
     if (this.holds(hash)) return hash;
     const draft = this.scratch();
     try {
@@ -106,15 +118,41 @@ export class UndoStore {
     return hash;
   }
 
+  /** The same for a file. It is the copy that is hashed, so the name is right even if the file was changing. */
+  async holdFile(path: string, size: number): Promise<Content> {
+    if (size <= SMALL_BYTES) {
+      const content = fs.readFileSync(raw(path));
+      return { hash: this.hold(content), size: content.length };
+    }
+    const draft = this.scratch();
+    try {
+      await copyFile(path, draft);
+      return await this.takeOver(draft, size);
+    } finally {
+      remove(draft);
+    }
+  }
+
+  /** Makes a file of the holding folder's a copy. */
+  async takeOver(draft: string, size: number): Promise<Content> {
+    fs.chmodSync(raw(draft), 0o600);
+    const content = await contentAt(draft, size);
+    if (!this.holds(content.hash)) this.heldBytes += content.size;
+    fs.renameSync(raw(draft), join(this.#held, content.hash));
+    return content;
+  }
+
   fileOf(hash: string): string {
     return this.holds(hash) ? join(this.#held, hash) : join(this.folder, "objects", hash);
   }
 
-  /** Throws if the copy is gone or damaged. */
-  read(hash: string): Buffer {
-    const content = fs.existsSync(this.fileOf(hash)) ? fs.readFileSync(this.fileOf(hash)) : undefined;
-    if (!content || hashOf(content) !== hash) throw new Error("its copy is missing or damaged");
-    return content;
+  has(hash: string): boolean {
+    return fs.existsSync(this.fileOf(hash));
+  }
+
+  /** Whether a copy is there, and undamaged. */
+  async isSound({ hash, size }: Content): Promise<boolean> {
+    return this.has(hash) && (await contentAt(this.fileOf(hash), size)).hash === hash;
   }
 
   /** Adds a step to the history, or writes it anew. Its contents go first, so that it never names what is not there. */
@@ -182,44 +220,6 @@ export class UndoStore {
   release(): void {
     remove(this.#held);
     this.heldBytes = 0;
-  }
-
-  /** Deletes, in all projects, the steps past their retention, the oldest past the total, and what only they needed. */
-  async sweep({ retentionDays, maxTotalMb }: { retentionDays: number; maxTotalMb: number }): Promise<void> {
-    const [held, steps, objects] = ["held", "steps", "objects"].map((name) => join(this.folder, name)) as [
-      string,
-      string,
-      string,
-    ];
-    const statOf = (path: string) => fs.statSync(path, { throwIfNoEntry: false });
-    const started = Date.now();
-    const expiry = started - retentionDays * DAY_MS;
-    this.addedBytes = 0;
-    for (const owner of namesIn(held).filter((each) => !isAlive(each))) {
-      const wasInCall = namesIn(join(held, owner)).some((name) => name.startsWith("open-"));
-      if (!wasInCall || (statOf(join(held, owner))?.mtimeMs ?? 0) < expiry) remove(join(held, owner));
-    }
-    const listed = namesIn(steps).flatMap((project) =>
-      namesIn(join(steps, project)).map((name) => ({
-        file: join(steps, project, name),
-        at: Number.parseInt(name, 10),
-      })),
-    );
-    const needed = new Set<string>();
-    const evicted = new Set<string>();
-    let total = 0;
-    for (const [place, { file, at }] of listed.sort((a, b) => b.at - a.at).entries()) {
-      if (place % 64 === 63) await nextTurn();
-      const own = [...new Set(hashesOf(readStep(file)))].filter((hash) => !needed.has(hash));
-      for (const path of [file, ...own.map((hash) => join(objects, hash))]) total += statOf(path)?.size ?? 0;
-      const stays = at >= expiry && place < LIMITS.undoSteps && (place === 0 || total <= maxTotalMb * MIB);
-      for (const hash of own) (stays ? needed : evicted).add(hash);
-      if (!stays) remove(file);
-    }
-    for (const hash of namesIn(objects).filter((each) => !needed.has(each))) {
-      const untouchedSince = evicted.has(hash) ? started : started - GRACE_MS;
-      if ((statOf(join(objects, hash))?.mtimeMs ?? 0) < untouchedSince) remove(join(objects, hash));
-    }
   }
 
   /** Empties the store, for every project. */

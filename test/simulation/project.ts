@@ -108,8 +108,8 @@ export async function runProject(seed: number, home: string, hasGit: boolean) {
     const cleared = [];
     runtime.gate.openAhead(changes.flatMap(({ call }) => (call.parentId ? [] : call)));
     for (const { call, run } of changes) {
-      const { stop, subject, verdict } = await runtime.gate.judge(call);
-      if (subject.stake?.fact.copy) runtime.undo.clear(call.toolCallId, { promised: subject.stake.files });
+      const { stop, subject, verdict, clearance } = await runtime.gate.judge(call);
+      if (clearance) runtime.undo.clear(call.toolCallId, clearance);
       if (stop ?? (await runtime.undo.before(call))) await runtime.undo.after(call.toolCallId);
       else cleared.push({ call, run, isLifted: subject.parts.length > 0 && !verdict.choice });
     }

@@ -45,8 +45,8 @@ export function readJsonLines(file: string) {
 }
 
 /** A temp home with a Git repository in it, and an environment in which Pi can reach only loopback. */
-export function makeSandbox(modelUrl = "http://127.0.0.1:9") {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "pi-jev-")));
+export function makeSandbox(modelUrl = "http://127.0.0.1:9", parent = tmpdir()) {
+  const root = realpathSync(mkdtempSync(join(parent, "pi-jev-")));
   const home = join(root, "home");
   const [agentDir, cwd] = [join(home, ".pi", "agent"), join(home, "project")];
   const env: Record<string, string> = {

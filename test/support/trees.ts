@@ -4,12 +4,14 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { offerFor } from "../../src/modules/undo/offer.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
-import { Capture, type Reach, workspaceAt } from "../../src/workspace/capture.ts";
+import { Capture } from "../../src/workspace/capture.ts";
 import type { Request } from "../../src/workspace/history.ts";
 import { nameOf, raw } from "../../src/workspace/names.ts";
 import { record } from "../../src/workspace/recorder.ts";
 import type { Caps } from "../../src/workspace/scan.ts";
+import type { Reach } from "../../src/workspace/snapshot.ts";
 import { UndoStore } from "../../src/workspace/store.ts";
+import { workspaceAt } from "../../src/workspace/workspace.ts";
 import { makeSandbox, type Sandbox } from "./sandbox.ts";
 
 export const AUTHOR = {
@@ -40,8 +42,8 @@ export function stateOf({ cwd, env }: Pick<Sandbox, "cwd" | "env">) {
 }
 
 /** A repository and its undo store, without Pi. Every command is the test's own, and runs in its temp folder. */
-export function project(caps: Partial<Caps> = {}) {
-  const sandbox = makeSandbox();
+export function project(caps: Partial<Caps> = {}, parent?: string) {
+  const sandbox = makeSandbox(undefined, parent);
   onTestFinished(sandbox.remove);
   Object.assign(sandbox.env, AUTHOR);
   const folder = join(sandbox.agentDir, "jev", "undo");

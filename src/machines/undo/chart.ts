@@ -2,11 +2,14 @@ import { assign, emit, setup } from "xstate";
 import type { Cause } from "../../events/causes.ts";
 import type { OpeningOf } from "../../events/vocabulary.ts";
 import { SKIPPED } from "../../events/vocabulary.ts";
+import { type ModuleConfig, modeOf } from "../../policy/config.ts";
 import type { CaseMachine, ChartTypes } from "../machine.ts";
 import { taken, verdictFor } from "../machine.ts";
-import { UNDO_SCHEMAS, type UndoVerdict } from "./events.ts";
+import { DELETES_UNSAVED, UNDO_SCHEMAS, type UndoVerdict } from "./events.ts";
 
 interface Context {
+  /** Whether to ask is the gate's to say, also where undo finds the reason. */
+  gate: ModuleConfig<"gate"> | undefined;
   opening?: OpeningOf<"undo">;
   changed: number;
   unjudged?: Cause;
@@ -23,6 +26,11 @@ const chart = setup({
   guards: {
     wasPromised: ({ context: { opening } }) => opening?.type === "change.expected" && opening.promised,
     breaksPromise: ({ event }) => taken(event, "captured").broken > 0,
+    deletesUnsaved: ({ context, event }) => context.gate !== undefined && Boolean(taken(event, "captured").doomed),
+    steers: ({ context }) => context.gate?.confirmMode === "steer",
+    canAsk: ({ context: { opening } }) => opening?.type === "change.expected" && opening.hasUi === true,
+    allowsWithoutUi: ({ context }) => context.gate?.withoutUi === "allow-with-log",
+    userAllowed: ({ event }) => taken(event, "user.replied").choice.startsWith("allow"),
     skippedSome: ({ event }) => taken(event, "captured").skipped > 0,
     cannotUndoAll: ({ event }) => taken(event, "compared.after").unsaved > 0,
     lostUnannounced: ({ context: { opening }, event }) =>
@@ -34,6 +42,7 @@ const chart = setup({
     noteChanged: assign(({ event }) => ({ changed: taken(event, "compared.after", "restored").changed })),
     noteFailure: assign(({ event }) => ({ unjudged: taken(event, "failed").cause })),
     capture: emit({ type: "capture" }),
+    askUser: emit({ type: "confirm" }),
     compare: emit({ type: "compare.after" }),
     restore: emit({ type: "restore" }),
     giveVerdict: emit(({ context: { opening, changed, unjudged } }, ending: Ending) =>
@@ -42,7 +51,10 @@ const chart = setup({
   },
 }).createMachine({
   id: "undo",
-  context: { changed: 0 },
+  context: ({ input }) => ({
+    changed: 0,
+    gate: input && modeOf(input, "gate") === "live" ? input.modules.gate : undefined,
+  }),
   initial: "idle",
   states: {
     idle: {
@@ -57,10 +69,26 @@ const chart = setup({
       on: {
         captured: [
           { guard: "breaksPromise", target: "stopped" },
+          { guard: "deletesUnsaved", target: "enforcing" },
           { guard: "skippedSome", target: "partlySaved" },
           { target: "saved" },
         ],
         failed: [{ guard: "wasPromised", target: "stopped", actions: "noteFailure" }, failed],
+      },
+    },
+    enforcing: {
+      always: [
+        { guard: "steers", target: "refused" },
+        { guard: "canAsk", target: "confirming" },
+        { guard: "allowsWithoutUi", target: "partlySaved" },
+        { target: "refused" },
+      ],
+    },
+    confirming: {
+      entry: "askUser",
+      on: {
+        "user.replied": [{ guard: "userAllowed", target: "partlySaved" }, { target: "refused" }],
+        failed: "refused",
       },
     },
     comparing: {
@@ -87,6 +115,7 @@ const chart = setup({
     saved: verdict("pass", SKIPPED),
     partlySaved: verdict("notify", "partly-saved"),
     stopped: verdict("block", "no-copy"),
+    refused: verdict("block", DELETES_UNSAVED),
     recorded: verdict("pass", SKIPPED),
     partlyRecorded: verdict("notify", "not-undoable"),
     workLost: verdict("notify", "work-lost"),

@@ -4,12 +4,13 @@ import { accessOf, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { gateMachine } from "../../machines/gate/chart.ts";
 import type { GateVerdict } from "../../machines/gate/events.ts";
-import { liftOf } from "../../machines/gate/stake.ts";
+import { isNothing, liftOf } from "../../machines/gate/stake.ts";
 import { known } from "../../machines/machine.ts";
 import { modeOf } from "../../policy/config.ts";
 import type { Performed } from "../../runtime/module.ts";
 import type { Module } from "../module.ts";
 import type { Services } from "../services.ts";
+import type { Clearance } from "../undo/recording.ts";
 import { remindersOf } from "./orders/wording.ts";
 import { originQuotes } from "./origin/wording.ts";
 import { rulesFor } from "./project-rules.ts";
@@ -41,6 +42,8 @@ export interface GateResult {
   subject: GateSubject;
   /** For the model, when the call does not run. */
   stop?: string;
+  /** For undo, when it does. */
+  clearance?: Clearance;
 }
 
 const CHOICES = {
@@ -114,6 +117,14 @@ function warningOf(verdict: GateVerdict, subject: GateSubject): string | undefin
   return `the gate ${would} a ${subject.call.tool} call. ${concernOf(verdict, subject)}`;
 }
 
+function clearanceOf({ row, choice }: GateVerdict, { local, parts, stake }: GateSubject, isLifted: boolean): Clearance {
+  // A call that a rule stops runs only on the user's word, unless its stake has lifted the rule.
+  const isWaived = parts.length > 0 && !isLifted;
+  const isAllowedByRule = row === "skip-tools" || (local.outcome === "allow" && local.rule !== "routine");
+  const isPromised = stake?.fact.copy && !isNothing(stake.fact);
+  return { agreed: choice !== undefined || isWaived || isAllowedByRule, ...(isPromised && { promised: stake.files }) };
+}
+
 export const gate: Module<"gate", GateInput, GateResult> = {
   name: "gate",
   machine: gateMachine,
@@ -165,7 +176,7 @@ export const gate: Module<"gate", GateInput, GateResult> = {
         if (lift) bus.publish("notice", { level: "info", text: liftNotice(lift, known(subject.stake)) });
         const text = !verdict.dropped && warningOf(verdict, subject);
         if (text) bus.publish("notice", { level: "warning", text });
-        return { verdict, subject };
+        return { verdict, subject, clearance: clearanceOf(verdict, subject, Boolean(lift)) };
       },
     };
   },

@@ -2,15 +2,18 @@ import { type EventOf, failed, type ResultEvent } from "../../events/events.ts";
 import { type Decision, eventOf } from "../../events/steps.ts";
 import { counted } from "../../events/text.ts";
 import type { OpeningOf } from "../../events/vocabulary.ts";
+import { known } from "../../machines/machine.ts";
 import { undoMachine } from "../../machines/undo/chart.ts";
-import type { UndoVerdict } from "../../machines/undo/events.ts";
+import { DELETES_UNSAVED, type UndoVerdict } from "../../machines/undo/events.ts";
 import { modeOf } from "../../policy/config.ts";
 import type { Description, Fact, Module } from "../module.ts";
 
-/** Each case has one task: a capture, a comparison or a restore. */
+/** A case's work is a capture, a comparison or a restore. */
 export interface UndoCase {
   opening: OpeningOf<"undo">;
   work(): Promise<EventOf<"captured" | "compared.after" | "restored">>;
+  /** Asks before a call deletes what the capture could not save. */
+  confirm?(): Promise<EventOf<"user.replied">>;
 }
 
 export interface UndoResult {
@@ -29,6 +32,7 @@ function tallyOf({ outcome, row, changed }: UndoVerdict): Description["tally"] {
 const REASONS: Readonly<Record<string, string>> = {
   "partly-saved": "Some files could not be copied before the call.",
   "no-copy": "The call was allowed on the promise of a copy, which could not be made.",
+  [DELETES_UNSAVED]: "The call deletes files of which no copy could be made.",
   "not-undoable": "Some of what the call changed has no copy.",
   "work-lost": "The call removed uncommitted work, and a copy was kept.",
   whole: "All of it was put back.",
@@ -60,7 +64,7 @@ export const undo: Module<"undo", UndoCase, UndoResult> = {
   name: "undo",
   machine: undoMachine,
   mode: (config) => (modeOf(config, "undo") === "live" ? "live" : "off"),
-  open({ opening, work }) {
+  open({ opening, work, confirm }) {
     let fault: string | undefined;
     const perform = (): Promise<ResultEvent> =>
       work().catch((error) => {
@@ -69,7 +73,7 @@ export const undo: Module<"undo", UndoCase, UndoResult> = {
       });
     return {
       opening,
-      perform: { capture: perform, "compare.after": perform, restore: perform },
+      perform: { capture: perform, confirm: () => known(confirm)(), "compare.after": perform, restore: perform },
       conclude: ({ verdict }) => ({ verdict, fault }),
     };
   },

@@ -2,26 +2,17 @@
 import { columns, counted } from "../../events/text.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { locate } from "../../policy/paths.ts";
-import type { Workspace } from "../../workspace/capture.ts";
 import { hunksOf } from "../../workspace/diff.ts";
+import { isOperation } from "../../workspace/git-folder.ts";
 import { type Request, selectRedo, selectUndo, standing } from "../../workspace/history.ts";
 import { type Left, planRestore } from "../../workspace/plan.ts";
+import { isAlive } from "../../workspace/processes.ts";
 import { recover } from "../../workspace/recorder.ts";
 import { type Change, isFileChange, type Step } from "../../workspace/records.ts";
-import { finish, type Restored, restore } from "../../workspace/restore.ts";
+import { finish, passOver, type Restored, restore } from "../../workspace/restore.ts";
 import { realEntry } from "../../workspace/scan.ts";
-import { isAlive } from "../../workspace/store.ts";
-import {
-  actionOf,
-  capped,
-  historyLines,
-  isOperation,
-  leftLines,
-  listed,
-  nameOf,
-  summaryOf,
-  titleOf,
-} from "./wording.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { actionOf, capped, historyLines, leftLines, listed, nameOf, summaryOf, titleOf } from "./wording.ts";
 
 export interface Offer {
   kind: "undo" | "redo";
@@ -33,6 +24,8 @@ export interface Offer {
   /** The files of steps that could not be read, any of which may be the one that the user means. */
   damaged: string[];
   accept(): Promise<Restored>;
+  /** For steps of which nothing can be put back: the next undo goes on to the one before. */
+  passOver?(): void;
 }
 
 /** Reads the operands of `undo`: the id of a step, or paths, or both. */
@@ -67,9 +60,11 @@ export async function offerFor(
   if (selection.steps.length === 0 && damaged.length > 0 && !request.calls)
     throw new Error(`no step that can be read is left to ${kind}. ${damageLines(damaged).join(" ")}`);
   if (selection.steps.length === 0) return undefined;
-  const plan = await planRestore(workspace, selection);
-  const accept = () => restore(workspace, plan, request.session);
-  return { kind, steps: selection.steps, changes: plan.changes, left: plan.left, isResumed: false, damaged, accept };
+  const plan = await planRestore(workspace, selection, "preview");
+  const accept = () => restore(workspace, selection, request.session);
+  const { changes, left } = plan;
+  const pass = () => passOver(workspace, selection, request.session);
+  return { kind, steps: selection.steps, changes, left, isResumed: false, damaged, accept, passOver: pass };
 }
 
 /** Whether a yes would do anything. With no change and nothing left alone, it still marks the steps as undone. */
@@ -123,9 +118,34 @@ export async function previewLines(workspace: Workspace, offer: Offer): Promise<
   ];
 }
 
-export function resultLines({ kind }: Offer, { changes, left }: Restored, root: string, command: string): string[] {
-  const back = `${command} ${kind === "undo" ? "redo" : "undo"} reverses this.`;
-  return [`${kind === "undo" ? "Put back" : "Redone:"} ${summaryOf(changes, root)}. ${back}`, ...leftLines(left, root)];
+function retryLine({ kind, steps }: Offer, command: string): string[] {
+  if (kind === "redo") return [];
+  const [only, another] = steps;
+  const retry = another
+    ? `${command} undo --list has the ids, to try a step again.`
+    : `${command} undo ${only?.id} tries this one again.`;
+  return [`The next undo goes further back. ${retry}`];
+}
+
+/** "Put back" is said only when all of it is. */
+export function resultLines(
+  offer: Offer,
+  { changes, left, stillStands }: Restored,
+  root: string,
+  command: string,
+): string[] {
+  const { kind } = offer;
+  const what = summaryOf(changes, root);
+  const back = changes.length > 0 ? ` ${command} ${kind === "undo" ? "redo" : "undo"} reverses this.` : "";
+  if (left.length === 0) return [`${kind === "undo" ? "Put back" : "Redone:"} ${what}.${back}`];
+  const next = stillStands ? [`The same ${kind} tries again.`] : retryLine(offer, command);
+  return [`${kind === "undo" ? "Undone" : "Redone"} only in part: ${what}.${back}`, ...leftLines(left, root), ...next];
+}
+
+/** Answers an offer that a yes would not act on. With `passes`, the user has asked in earnest, and it is not made again. */
+export function declineLines(offer: Offer, passes: boolean, command: string): string[] {
+  if (passes) offer.passOver?.();
+  return ["Nothing of it can come back.", ...(passes ? retryLine(offer, command) : [])];
 }
 
 /** The project's steps, the oldest first, and which of them have been undone. */

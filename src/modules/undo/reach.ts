@@ -1,17 +1,22 @@
 // What a call may change, as far as can be told before it runs.
 import { existsSync, readdirSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import picomatch from "picomatch";
 import { accessOf, BASH, commandOf, isOwnTool, isWrapper, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { shell } from "../../host/shell.ts";
+import { LIMITS } from "../../policy/limits.ts";
 import { isWithin, locate } from "../../policy/paths.ts";
 import type { Analysis, Place } from "../../shell/analysis.ts";
 import { isUnsure } from "../../shell/marks.ts";
-import type { Reach } from "../../workspace/capture.ts";
+import { gitNameOf } from "../../workspace/names.ts";
 import { realOf } from "../../workspace/scan.ts";
+import type { Reach } from "../../workspace/snapshot.ts";
+import { walk } from "../../workspace/walk.ts";
 
 const GLOB = /[*?]|\[[^/]+\]/;
+/** A checkout names one or two. Its other operands are paths. */
+const MOST_REVISIONS = 4;
 
 /** The paths that a glob matches, or where it spans folders, the folder that holds them all. */
 export function expand(pattern: string): string[] {
@@ -42,6 +47,24 @@ function analyse(call: ToolCall, place: Place): Analysis | undefined {
   return command === undefined ? undefined : shell().analyseCommand(command, place, shell().NO_POLICY);
 }
 
+/** Every path that a glob matches, also where it spans folders, as those of `find` do. */
+function matchesOf(pattern: string): string[] {
+  const [top = "", ...others] = expand(pattern);
+  if (others.length > 0 || !GLOB.test(dirname(pattern)) || top === pattern) return top ? [top, ...others] : [];
+  const matches = picomatch(gitNameOf(top, pattern), { dot: true });
+  const { files, folders } = walk([top], { most: LIMITS.undoFiles, repositories: "files" });
+  return [...folders.slice(1), ...files].filter((path) => matches(gitNameOf(top, path)));
+}
+
+/** The operands of the git commands that write another commit's files. Not all of them are revisions. */
+function revisionsIn(runs: readonly string[][]): string[] {
+  const operands = runs.flatMap(([program, ...args]) => {
+    const verb = args.findIndex((word) => /^(switch|checkout|merge|rebase|reset)$/.test(word));
+    return program === "git" && verb >= 0 ? args.slice(verb + 1) : [];
+  });
+  return operands.flatMap((word) => (word === "-" ? "@{-1}" : word)).filter((word) => /^[\w@]/.test(word));
+}
+
 /** Undefined for a call that changes no file. */
 export function reachOf(call: ToolCall, place: Place): Reach | undefined {
   if (accessOf(call) === "read" || isOwnTool(call) || isWrapper(call)) return undefined;
@@ -49,20 +72,24 @@ export function reachOf(call: ToolCall, place: Place): Reach | undefined {
   if (path) return { paths: [path], isWide: false };
   const analysis = analyse(call, place);
   if (!analysis) return { paths: [], isWide: true };
-  const { traits, parts, globs, folders } = analysis;
+  const { traits, parts, globs, folders, reads } = analysis;
   if (traits.readOnly) return undefined;
-  const destructive = parts.filter(({ rule }) => shell().RULES.get(rule)?.destructive);
   const isKnown = (path: string): boolean => isAbsolute(path) && !isUnsure(path);
-  const matched = [...traits.writes, ...globs].filter(isKnown).flatMap(expand);
+  const has = (...rules: string[]): boolean => parts.some(({ rule }) => rules.includes(rule));
   const worktrees = parts.flatMap(({ rule, words }) =>
     rule === "git.discard" && words.includes("worktree") ? locate(words.at(-1) as string, place.cwd, place.home) : [],
   );
+  const deletes = [...analysis.deletes.filter(isKnown).flatMap(matchesOf), ...worktrees.filter(isKnown)];
+  const written = [...traits.writes, ...globs].filter((each) => isKnown(each) && !analysis.deletes.includes(each));
   return {
-    paths: [...new Set([...traits.writes, ...matched, ...worktrees.filter(isKnown)])],
+    paths: [...new Set([...traits.writes, ...written.flatMap(expand), ...deletes])],
+    deletes,
+    reads: reads.filter(isKnown),
     folders: folders.filter(isKnown),
     isWide: true,
-    destroys: destructive.length > 0 || parts.some(({ words }) => words[0] === "rm"),
-    prunes: parts.some(({ rule }) => rule === "git.expire" || rule === "git.rewrite-history"),
+    sweeps: has("git.clean", "files.delete-listed") || !analysis.deletes.every(isKnown),
+    revisions: revisionsIn(traits.runs).slice(0, MOST_REVISIONS),
+    prunes: has("git.expire", "git.rewrite-history"),
   };
 }
 

@@ -1,25 +1,42 @@
 // Saves before each changing call and compares after it. Calls that overlap share one capture and make one step.
 import { argumentsOf, does } from "../../host/calls.ts";
-import type { ToolCall } from "../../host/host.ts";
+import type { ToolCall, UserReply } from "../../host/host.ts";
+import { known } from "../../machines/machine.ts";
+import { DELETES_UNSAVED } from "../../machines/undo/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
-import { Capture, type Reach, type Workspace, workspaceAt } from "../../workspace/capture.ts";
-import { unsavedIn } from "../../workspace/compare.ts";
+import { Capture } from "../../workspace/capture.ts";
+import { doomedBy } from "../../workspace/doomed.ts";
+import { gitFault } from "../../workspace/git.ts";
 import { lossesIn } from "../../workspace/losses.ts";
-import { record, recover } from "../../workspace/recorder.ts";
+import { type OpenStep, type Recorded, record, recover } from "../../workspace/recorder.ts";
 import { type Change, type Skip, type Step, UNDO_FORMAT } from "../../workspace/records.ts";
 import type { Restored } from "../../workspace/restore.ts";
+import type { Reach } from "../../workspace/snapshot.ts";
 import { newId, UndoStore } from "../../workspace/store.ts";
+import { sweep } from "../../workspace/sweep.ts";
+import { type Workspace, workspaceAt } from "../../workspace/workspace.ts";
 import type { Services } from "../services.ts";
 import { type UndoCase, type UndoResult, undo } from "./module.ts";
 import type { Offer } from "./offer.ts";
 import { namesStore, reachOf } from "./reach.ts";
-import { agentNote, lossNotice, NO_COPY, STORE_CLOSED, shortPath, skippedWords } from "./wording.ts";
+import {
+  agentNote,
+  doomedConcern,
+  doomedStop,
+  lossNotice,
+  NO_COPY,
+  STORE_CLOSED,
+  shortPath,
+  skippedWords,
+} from "./wording.ts";
 
 /** What the gate made of a call. */
 export interface Clearance {
   /** The user has been asked about it. */
   announced?: boolean;
+  /** The user has allowed it: just now, for the session, for always or by a rule. */
+  agreed?: boolean;
   /** The files of which a whole copy was promised. */
   promised?: readonly string[] | undefined;
 }
@@ -42,6 +59,9 @@ const EXPECTED_SKIPS: readonly Skip[] = ["generated", "ignored", "large-ignored"
 export class Recording {
   readonly #services: Services;
   readonly #base: Workspace;
+  /** The paths that the user knows to have no copy, and those that the agent may delete all the same. */
+  readonly #named = new Set<string>();
+  readonly #waived = new Set<string>();
   #group: Group | undefined;
   #concluded: Promise<void> = Promise.resolve();
   /** Ends the latest comparison's wait for a lull. */
@@ -83,7 +103,10 @@ export class Recording {
     const member = { call, reach, ...clearance };
     group.members.push(member);
     group.running.add(call.toolCallId);
-    return (await this.#capture(group, member, signal)) ? undefined : NO_COPY;
+    const stop = await this.#capture(group, member, signal);
+    // A call that does not run has promised nothing.
+    if (stop) member.promised = undefined;
+    return stop;
   }
 
   /** Takes the picture again, for calls that have all been waiting while the user was free to change files. */
@@ -91,7 +114,7 @@ export class Recording {
     const group = this.#group;
     if (!group || group.members.some(({ call }) => call.parentId !== undefined)) return;
     group.capture = this.#newCapture();
-    for (const member of group.members) await this.#capture(group, { ...member, promised: undefined });
+    for (const member of group.members) await this.#capture(group, { ...member, promised: undefined, agreed: true });
   }
 
   /** Without an id, every call has ended. */
@@ -113,7 +136,7 @@ export class Recording {
     const { root } = workspace.place;
     const { members } = group;
     let lost: Change[] = [];
-    let unsaved: [string, Skip][] = [];
+    let recorded: Recorded | undefined;
     const { verdict, fault } = await this.#decide({
       opening: {
         type: "change.ended",
@@ -122,7 +145,8 @@ export class Recording {
         announced: members.every((each) => each.announced),
       },
       work: async () => {
-        const { step, unread } = await record(workspace, this.#openStep(group));
+        recorded = await record(workspace, this.#openStep(group));
+        const { step, unsaved, unpacked } = recorded;
         const nextChange = new Promise<void>((resolve) => {
           this.#hurry = resolve;
         });
@@ -130,19 +154,23 @@ export class Recording {
         await Promise.race([this.#services.scheduler.lull.next, nextChange]);
         const onlyEdits = members.every(({ call }) => does(call, "change"));
         lost = step && !onlyEdits ? await lossesIn(workspace, step) : [];
-        unsaved = [...unsavedIn(step?.changes ?? []), ...unread.map((path): [string, Skip] => [path, "no-git"])];
         return {
           type: "compared.after",
           changed: step?.changes.length ?? 0,
           lost: lost.length,
-          unsaved: unsaved.length,
+          unsaved: unsaved.length + unpacked.length,
         };
       },
     });
     if (verdict.outcome === "pass") return;
     if (fault) this.#warn(`what that call changed could not be recorded, so it cannot be undone: ${fault}`);
-    if (lost.length > 0) this.#warn(lossNotice(lost, root));
-    if (unsaved.length > 0) this.#warn(`/jev undo cannot put back ${skippedWords(unsaved, root)}.`);
+    const { step, unsaved = [], unpacked = [] } = recorded ?? {};
+    if (step && lost.length > 0) this.#warn(lossNotice(lost, step.id, root));
+    // A build would repeat this every time.
+    const warn = (text: string): void => (step ? this.#warn(text) : this.#services.warnOnce(text));
+    if (unsaved.length > 0) warn(`/jev undo cannot put back ${skippedWords(unsaved, root)}.`);
+    if (unpacked.length > 0)
+      warn("the commits that this call dropped were too large to copy. /jev undo has them only until git prunes them.");
   }
 
   /** Carries out what the user has agreed to. Rejects if that could not begin. */
@@ -171,7 +199,7 @@ export class Recording {
   async tidy(): Promise<void> {
     const { workspace } = this;
     await recover(workspace);
-    await workspace.store.sweep(workspace.caps);
+    await sweep(workspace.store, workspace.caps);
   }
 
   async close(): Promise<void> {
@@ -185,43 +213,64 @@ export class Recording {
     return new Capture(this.workspace, [folders.log, ...(host.session.file ? [host.session.file] : [])]);
   }
 
-  /** Whether the call may run. */
-  async #capture(group: Group, { call, reach, promised }: Member, signal?: AbortSignal): Promise<boolean> {
+  /** The reason, if the call must not run. */
+  async #capture(group: Group, member: Member, signal?: AbortSignal): Promise<string | undefined> {
+    const { call, reach, promised, agreed } = member;
     const { capture } = group;
-    const { store, place } = this.workspace;
+    const { workspace } = this;
+    const { host } = this.#services;
+    const { root } = workspace.place;
     const { toolCallId, tool, parentId } = call;
     const facts = { wide: reach.isWide, named: reach.paths.length, promised: promised !== undefined };
+    const about = { toolCallId, tool, nested: parentId !== undefined, hasUi: host.confirm !== undefined };
     let skipped: [string, Skip][] = [];
+    let doomed: [string, Skip][] = [];
+    let reply: UserReply | undefined;
     const { verdict, fault } = await this.#decide({
-      opening: { type: "change.expected", live: true, toolCallId, tool, nested: parentId !== undefined, ...facts },
+      opening: { type: "change.expected", live: true, ...about, ...facts },
       work: async () => {
         await capture.add({ ...reach, paths: [...reach.paths, ...(promised ?? [])] }, signal);
-        store.markOpen(this.#openStep(group));
+        workspace.store.markOpen(this.#openStep(group));
         const all = capture.skipped;
         skipped = all.filter(([, why]) => !EXPECTED_SKIPS.includes(why));
-        const isPromised = ([path, why]: [string, Skip]): boolean =>
-          promised !== undefined && ((path === place.root && why !== "too-wide") || promised.includes(path));
+        const kept = new Set(promised && [root, ...capture.keysOf(promised, "itself")]);
+        const broken = all.filter(([path, why]) => kept.has(path) && why !== "too-wide");
+        if (!agreed && !signal?.aborted) doomed = await doomedBy(reach, capture, workspace);
+        doomed = doomed.filter(([path]) => !this.#waived.has(path));
         const files = Object.values(capture.snapshot.entries).filter(({ kind }) => kind === "file").length;
-        return {
-          type: "captured",
-          files,
-          bytes: capture.bytes,
-          skipped: skipped.length,
-          broken: all.filter(isPromised).length,
-        };
+        const counts = { skipped: skipped.length, broken: broken.length, doomed: doomed.length };
+        return { type: "captured", files, bytes: capture.bytes, ...counts };
+      },
+      confirm: async () => {
+        const asked = { question: `run this ${tool} call?`, call, concern: doomedConcern(doomed, root) };
+        reply = await known(host.confirm)({ ...asked, covers: "deleting these same paths" }, signal);
+        if (reply.choice === "allow-rule") for (const [path] of doomed) this.#waived.add(path);
+        return { type: "user.replied", choice: reply.choice };
       },
     });
     // Pi does not run a call that was aborted.
-    if (signal?.aborted) return true;
+    if (signal?.aborted) return undefined;
+    if (verdict.row === DELETES_UNSAVED) return doomedStop(doomed, root, reply);
     if (fault) this.#services.warnOnce(`undo could not save anything before a call: ${fault}`);
-    else if (skipped.length > 0) this.#services.warnOnce(`undo has no copy of ${skippedWords(skipped, place.root)}.`);
-    return verdict.outcome !== "block";
+    else await this.#nameSkipped(skipped);
+    return verdict.outcome === "block" ? NO_COPY : undefined;
   }
 
-  #openStep({ capture, members }: Group): Parameters<typeof record>[1] {
+  /** Each path is named once. */
+  async #nameSkipped(skipped: readonly [string, Skip][]): Promise<void> {
+    const { root } = this.workspace.place;
+    const fresh = skipped.filter(([path]) => !this.#named.has(path));
+    if (fresh.length === 0) return;
+    for (const [path] of fresh) this.#named.add(path);
+    const fault = fresh.some(([, why]) => why === "no-git") && (await gitFault(root));
+    this.#warn(`undo has no copy of ${skippedWords(fresh, root)}${fault ? `: ${fault}` : ""}.`);
+  }
+
+  #openStep({ capture, members }: Group): OpenStep {
     const calls: Step["calls"] = members.map(({ call }) => ({ id: call.toolCallId, title: this.#titleOf(call) }));
     const session = this.#services.host.session.id;
-    return { format: UNDO_FORMAT, session, prompt: this.#prompt, calls, snapshot: capture.snapshot };
+    const promised = members.some((member) => member.promised !== undefined) || undefined;
+    return { format: UNDO_FORMAT, session, prompt: this.#prompt, calls, promised, snapshot: capture.snapshot };
   }
 
   #titleOf(call: ToolCall): string {

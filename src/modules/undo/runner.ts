@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import type { ToolCall } from "../../host/host.ts";
 import { LIMITS } from "../../policy/limits.ts";
+import { hasProject } from "../../shell/paths.ts";
 import type { Services } from "../services.ts";
 import { undo } from "./module.ts";
 import type { Clearance, Recording } from "./recording.ts";
@@ -31,6 +32,14 @@ export class UndoRunner {
   /** Whether there may be anything to undo, from this run or another. */
   get hasStore(): boolean {
     return !this.#services.host.stateless && existsSync(this.#services.folders.undo);
+  }
+
+  /** A home or system folder is never walked. */
+  warnOfReach(): void {
+    if (!this.isLive || hasProject(this.#services.host.place)) return;
+    this.#services.warnOnce(
+      "this is a home or system folder, so undo covers only what a call names. Start Pi in a project to cover scripts too.",
+    );
   }
 
   /** Notes what the gate made of a call that is about to run. */

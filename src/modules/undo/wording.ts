@@ -1,10 +1,12 @@
 import { relative } from "node:path";
 import { columns, counted } from "../../events/text.ts";
+import type { UserReply } from "../../host/host.ts";
+import { DELETES_UNSAVED } from "../../machines/undo/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
+import { isOperation } from "../../workspace/git-folder.ts";
 import type { Left } from "../../workspace/plan.ts";
 import { type Change, isFileChange, SKIPS, type Skip, type Step, sameContent } from "../../workspace/records.ts";
-import { isOperationPath } from "../../workspace/repository.ts";
 
 const NAMED_IN_NOTICE = 3;
 
@@ -16,8 +18,6 @@ export const NO_COPY: string =
 
 export const shortPath = (path: string, root: string): string =>
   isWithin(root, path) ? relative(root, path) || "." : path;
-
-export const isOperation = (change: Change): boolean => isFileChange(change) && isOperationPath(change.path);
 
 /** What a change is to, as the user would call it. */
 export function nameOf(change: Change, root: string): string {
@@ -76,16 +76,34 @@ export function capped(lines: string[], most: number, noun: string): string[] {
 }
 
 export function leftLines(left: readonly Left[], root: string): string[] {
-  const lines = left.map(({ change, why }) => `  ${nameOf(change, root)}: ${why}`);
-  return left.length > 0 ? ["Left alone:", ...capped(lines, LIMITS.undoListed, "path")] : [];
+  // An entry of the index says nothing new beside its file or HEAD.
+  const plain = left.filter(({ change }) => change.type !== "index");
+  const shown = (plain.length > 0 ? plain : left).toSorted(
+    (a, b) => Number(isFileChange(a.change)) - Number(isFileChange(b.change)),
+  );
+  const lines = new Set(shown.map(({ change, why }) => `  ${nameOf(change, root)}: ${why}`));
+  return left.length > 0 ? ["Left alone:", ...capped([...lines], LIMITS.undoListed, "path")] : [];
 }
 
 export function skippedWords(skipped: readonly [string, Skip][], root: string): string {
   return some(skipped.map(([path, why]) => `${shortPath(path, root)} (${SKIPS[why]})`));
 }
 
-export function lossNotice(lost: readonly Change[], root: string): string {
-  return `that call removed uncommitted work: ${some(lost.map((change) => nameOf(change, root)))}. /jev undo puts it back.`;
+export function doomedConcern(doomed: readonly [string, Skip][], root: string): string {
+  return `It deletes what undo could not copy: ${skippedWords(doomed, root)}. (rule ${DELETES_UNSAVED})`;
+}
+
+/** What the model reads in place of the result of such a call. */
+export function doomedStop(doomed: readonly [string, Skip][], root: string, reply: UserReply | undefined): string {
+  const next = reply
+    ? "The user did not approve it. Do not try it another way."
+    : "It needs the user's approval. Ask, or report this.";
+  const said = reply?.message ? `The user denied it and says: ${reply.message}` : next;
+  return `pi-jev stopped this call, and it did not run. ${doomedConcern(doomed, root)}\n${said}`;
+}
+
+export function lossNotice(lost: readonly Change[], id: string, root: string): string {
+  return `that call removed uncommitted work: ${some(lost.map((change) => nameOf(change, root)))}. /jev undo ${id} puts it back.`;
 }
 
 export function titleOf({ calls }: Pick<Step, "calls">): string {
@@ -95,15 +113,19 @@ export function titleOf({ calls }: Pick<Step, "calls">): string {
   );
 }
 
-/** `undone` has the ids of the steps that no longer stand. */
+/** `undone` has the ids of the steps that no longer stand. Of some, an undo could only say that nothing comes back. */
 export function historyLines(steps: readonly Step[], undone: ReadonlySet<string>, root: string): string[] {
   if (steps.length === 0) return ["No change has been recorded in this project."];
+  const changedSomething = ({ changes }: Step): boolean => changes.length > 0;
+  const reverted = new Set(steps.filter(changedSomething).flatMap(({ reverts }) => reverts?.ids ?? []));
+  const markOf = (id: string): string => (reverted.has(id) ? " (undone)" : " (passed over)");
   const rows = steps
+    .filter(changedSomething)
     .toReversed()
     .map((step) => [
       step.id,
       new Date(step.at).toLocaleString("sv").slice(0, 16),
-      `${summaryOf(step.changes, root)}${undone.has(step.id) ? " (undone)" : ""}`,
+      `${summaryOf(step.changes, root)}${undone.has(step.id) ? markOf(step.id) : ""}`,
       step.kind === "call" ? titleOf(step) : `${step.kind} of ${titleOf(step)}`,
     ]);
   return capped(columns(rows), LIMITS.undoListed, "step");

@@ -6,10 +6,12 @@ import { type Config, modeOf } from "../../../policy/config.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import { isWithin } from "../../../policy/paths.ts";
 import type { Place } from "../../../shell/analysis.ts";
-import { realPlace } from "../../../workspace/capture.ts";
+import { foldersIn } from "../../../store/folders.ts";
 import { realEntry } from "../../../workspace/scan.ts";
 import { Stake, Unmeasurable } from "../../../workspace/stake.ts";
-import { MIB } from "../../../workspace/store.ts";
+import { MIB, UndoStore } from "../../../workspace/store.ts";
+import { promisedBytes } from "../../../workspace/sweep.ts";
+import { realPlace } from "../../../workspace/workspace.ts";
 import { reachOf } from "../../undo/reach.ts";
 import { addDeletions } from "./deletions.ts";
 import { overwrittenBy } from "./overwrites.ts";
@@ -32,13 +34,17 @@ function writtenBy(siblings: readonly ToolCall[], place: Place): string[] {
   });
 }
 
-function fitsStore(stake: Stake, config: Config, { agentDir }: Place): boolean {
+/** Whether undo can keep all of it, beside what it has promised before. */
+async function fitsStore(stake: Stake, config: Config, { agentDir, root }: Place): Promise<boolean> {
   const { maxFileMb, maxCaptureMb, maxTotalMb, ignoredFiles } = config.modules.undo;
   if (modeOf(config, "undo") !== "live" || !ignoredFiles || stake.files.size > LIMITS.undoFiles) return false;
   const sizes = [...stake.files].map((path) => stake.sizeOf(path));
+  if (sizes.some((size) => size > maxFileMb * MIB)) return false;
   const { bavail, bsize } = statfsSync(agentDir);
-  const room = Math.min(maxCaptureMb * MIB, maxTotalMb * MIB, bavail * bsize - LIMITS.undoReserveBytes);
-  return sizes.every((size) => size <= maxFileMb * MIB) && sizes.reduce((sum, size) => sum + size, 0) <= room;
+  const promised = await promisedBytes(new UndoStore(foldersIn(agentDir).undo, root));
+  const room = Math.min(maxCaptureMb * MIB, maxTotalMb * MIB - promised, bavail * bsize - LIMITS.undoReserveBytes);
+  const left = sizes.reduce((rest, size) => rest - size, room);
+  return left >= 0 && stake.commitsFit(left);
 }
 
 async function measure(
@@ -70,7 +76,7 @@ async function measure(
     commits: await stake.commits(),
     stashes: stake.stashes,
     pending: pending.length,
-    copy: pending.length === 0 && fitsStore(stake, config, place),
+    copy: pending.length === 0 && (await fitsStore(stake, config, place)),
     overwrites: overwritten.length > 0,
   };
   // "All is committed" cannot be said where nothing is.

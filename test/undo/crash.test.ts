@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import { sweep } from "../../src/workspace/sweep.ts";
 import { CHECKOUT, writeFiles } from "../support/sandbox.ts";
 import { project } from "../support/trees.ts";
 
@@ -56,6 +57,6 @@ test("a capture that is killed leaves the project as it was, and the store clean
   expect(killedAt(p, 2, ["--input-type=module", "-e", script])).toBe("SIGKILL");
   expect(await p.undo()).toBeUndefined();
   expect(p.state()).toEqual(before);
-  await p.workspace.store.sweep(caps);
+  await sweep(p.workspace.store, caps);
   expect(p.sh("find . -type f", p.folder)).toBe("");
 });

@@ -120,7 +120,7 @@ test("a deleted .git comes back", async () => {
   const before = p.state();
   await p.call(() => fs.rmSync(join(p.cwd, ".git"), { recursive: true }), {
     paths: [join(p.cwd, ".git")],
-    destroys: true,
+    deletes: [join(p.cwd, ".git")],
   });
   await p.undo();
   expect(p.state()).toEqual(before);
@@ -195,9 +195,9 @@ test("the caps and a full disk leave files without a copy, which are named and n
   const { capture, end } = await p.begin({ paths: [p.home] });
   const skipped = capture.skipped.map(([, why]) => why);
   expect(skipped.sort()).toEqual(["no-space", "too-large", "too-wide"]);
-  p.sh("echo x > big; echo x > small; echo x > b");
+  p.sh("echo x > big; echo x > small; echo other > b");
   await end();
-  expect(reasons(await p.undo())).toEqual([expect.stringContaining("maxFileMb"), "not saved: the disk is too full"]);
+  expect(reasons(await p.undo())).toEqual(["not saved: the disk is too full", expect.stringContaining("maxFileMb")]);
   expect([p.read("big"), p.read("small"), p.read("b")]).toEqual(["x\n", "x\n", "b\n"]);
 });
 
@@ -233,8 +233,8 @@ test("what Pi and pi-jev write inside the project is no change", async () => {
   const capture = new Capture(inner);
   await capture.add({ paths: [], isWide: true });
   p.sh("echo turn > .pi/agent/sessions/s.jsonl; echo work > notes.md", p.home);
-  const { changes } = await compare(inner, capture.snapshot);
-  expect(changes).toMatchObject([{ path: join(p.home, "notes.md") }]);
+  const { files } = await compare(inner, capture.snapshot);
+  expect(files).toMatchObject([{ path: join(p.home, "notes.md") }]);
 });
 
 test("the store is closed to commands and file tools, and the rest of jev/ is not", () => {

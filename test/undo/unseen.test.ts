@@ -29,7 +29,7 @@ test.each([
 
 test.each([
   ["outside the project", "echo only > ../notes", "mv ../notes kept", "kept"],
-  ["a large ignored file", "seq 900000 > scan.raw", "mv scan.raw kept", "kept"],
+  ["among installed packages", "mkdir node_modules; echo only > node_modules/x", "mv node_modules/x kept", "kept"],
   ["a folder that was not entered", "mkdir ../in; echo only > ../in/x", "mv ../in kept", "kept/x"],
 ])("a file that was moved from %s is not removed", async (_, setUp, ruin, path) => {
   const p = await settled(setUp);
@@ -78,5 +78,5 @@ test.each([
   p.write({ notes: "the user's new notes" });
   const { left } = await p.undo();
   expect([p.read(target), p.read("notes")]).toEqual(["only", "the user's new notes"]);
-  expect(left.map(({ why }) => why)).toContain("it was moved here, and may be the only copy");
+  expect(left.map(({ why }) => why)).toContainEqual(expect.stringContaining("only copy"));
 });

@@ -2,6 +2,7 @@ import { cpSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { hashOf } from "../../src/workspace/store.ts";
+import { sweep } from "../../src/workspace/sweep.ts";
 import { CHECKOUT, writeFiles } from "../support/sandbox.ts";
 import { project, treeOf } from "../support/trees.ts";
 
@@ -33,7 +34,7 @@ test("what a later release stored is refused by name, and outlasts a sweep with 
   writeFiles(p.folder, later);
   utimesSync(join(p.folder, "objects", copy), 0, 0);
   await expect(p.undo()).rejects.toThrow(/-a\.json has format 2\. Update pi-jev\./);
-  await p.workspace.store.sweep(p.workspace.caps);
+  await sweep(p.workspace.store, p.workspace.caps);
   for (const [name, text] of Object.entries(later)) expect(readFileSync(join(p.folder, name), "utf8")).toBe(text);
   expect(p.has("new.md")).toBe(true);
 });

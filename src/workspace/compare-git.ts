@@ -1,0 +1,145 @@
+// After a call: finds what changed in a repository's refs and index, and which of its files may have.
+import { gitRecords } from "./git.ts";
+import { ABSENT, type Commits, type Entry, type GitChange, type Tracked } from "./records.ts";
+import {
+  commitsOnlyIn,
+  GITLINK,
+  headOf,
+  linesOf,
+  namesChangedBy,
+  oidsIn,
+  packOf,
+  type Repository,
+  readIndex,
+  stagedIn,
+  tipsOf,
+  treeChanges,
+} from "./repository.ts";
+
+export interface GitDifference {
+  changes: GitChange[];
+  /** By git's name, the files that it tracked before or tracks now and that may have changed, with what was there. */
+  files: Map<string, Entry>;
+  commits: Commits;
+  /** The names of the files that the new commits change, or that were staged. */
+  committed: string[];
+}
+
+/** All worktrees share the stashes. Git writes the branch into each one's message. */
+function ownStashes(before: Repository, after: Repository): string {
+  const isDetached = before.branch === "HEAD" || after.branch === "HEAD";
+  const isOthers = (line: string): boolean => {
+    const branch = /^\w+ (?:WIP on|On) ([^:]+):/.exec(line)?.[1];
+    return branch === "(no branch)" ? !isDetached : after.elsewhere.includes(`refs/heads/${branch}`);
+  };
+  const earlier = new Set(linesOf(before.stash));
+  return linesOf(after.stash)
+    .filter((line) => earlier.has(line) || !isOthers(line))
+    .join("\n");
+}
+
+function refChanges(before: Repository, after: Repository): GitChange[] {
+  const { root } = before;
+  const names = Object.keys({ ...before.refs, ...after.refs }).filter((name) => !after.elsewhere.includes(name));
+  const ofRef = (name: string): GitChange => ({
+    type: "ref",
+    root,
+    name,
+    before: before.refs[name] ?? "",
+    after: after.refs[name] ?? "",
+  });
+  const all: GitChange[] = [
+    ...names.map(ofRef),
+    { type: "head", root, name: "HEAD", before: headOf(before), after: headOf(after) },
+    { type: "stash", root, name: "stash", before: before.stash, after: ownStashes(before, after) },
+  ];
+  return all.filter((change) => change.before !== change.after);
+}
+
+async function commitsMade(before: Repository, after: Repository, refs: GitChange[], signal: AbortSignal) {
+  const tips = refs.flatMap((change) => oidsIn(change.after));
+  const held = [...tipsOf(before), before.commit, ...before.remotes, ...after.remotes];
+  const made = await commitsOnlyIn(before.root, tips, held, signal);
+  const hadWork = before.dirty.length + before.untracked.length > 0;
+  return { made, committed: hadWork ? await namesChangedBy(before.root, made, signal) : [] };
+}
+
+/** `indexFile` is a copy of the index from before, where the checkout is sparse. */
+export async function compareGit(
+  before: Repository,
+  after: Repository,
+  indexFile: string | undefined,
+  signal: AbortSignal,
+): Promise<GitDifference> {
+  const { root } = before;
+  const changes = refChanges(before, after);
+  const { made, committed } = await commitsMade(before, after, changes, signal);
+  const moved = await treeChanges(root, before.commit, after.commit, { signal });
+  const [dirtyBefore, dirtyAfter] = [new Map(before.dirty), new Map(after.dirty)];
+  const names = new Set([...moved.keys(), ...dirtyBefore.keys(), ...dirtyAfter.keys()]);
+  const isSparse = indexFile !== undefined && [...names].some((name) => !dirtyBefore.has(name));
+  const earlierIndex = isSparse ? await readIndex(root, { signal, env: { GIT_INDEX_FILE: indexFile } }) : undefined;
+
+  const files = new Map<string, Entry>();
+  for (const name of names) {
+    const [was, is] = [dirtyBefore.get(name), dirtyAfter.get(name)];
+    const unmoved = (was ?? is)?.head ?? "";
+    const [blob, newBlob] = moved.get(name) ?? [unmoved, unmoved];
+    const sparse = earlierIndex?.get(name)?.flag === "S";
+    const index: GitChange = { type: "index", root, name, before: was?.index ?? blob, after: is?.index ?? newBlob };
+    if (index.before !== index.after) changes.push({ ...index, ...(sparse && { sparse }) });
+    if (`${index.before}\n${index.after}`.includes(`${GITLINK} `)) continue;
+    files.set(name, blob && !sparse ? { kind: "tracked", root, blob } : ABSENT);
+  }
+  const isIdle = ([name, oid]: [string, string]): boolean =>
+    name.startsWith("refs/heads/") && name !== before.branch && after.refs[name] === oid;
+  const branches = Object.entries(before.refs)
+    .filter(isIdle)
+    .map(([, oid]) => oid);
+  const stashes = oidsIn(before.stash).filter((oid) => after.stash.includes(oid));
+  const staged = changes.flatMap(({ type, name }) => (type === "index" ? name : []));
+  return {
+    changes,
+    files,
+    committed: [...committed, ...staged],
+    commits: { head: headOf(after), made, branches, stashes },
+  };
+}
+
+/** The committed files of a worktree or a submodule that is gone, from the folder that still has its objects. */
+export async function committedFilesOf(
+  { root, commit }: Repository,
+  gitFolder: string,
+  signal: AbortSignal,
+): Promise<Map<string, Tracked>> {
+  const env = { GIT_DIR: gitFolder, GIT_WORK_TREE: gitFolder };
+  const lines = commit ? await gitRecords(gitFolder, ["ls-tree", "-r", "-z", commit], { env, signal }) : [];
+  const files = new Map<string, Tracked>();
+  for (const line of lines) {
+    const [, mode, oid, name] = /^(\d+) blob (\w+)\t(.+)$/s.exec(line) ?? [];
+    if (name) files.set(name, { kind: "tracked", root, blob: `${mode} ${oid}`, gitFolder });
+  }
+  return files;
+}
+
+/** The objects that the earlier side of these changes points to, but for committed blobs. */
+export function wantedBy(changes: readonly GitChange[], before: Repository): string[] {
+  const staged = new Set(stagedIn(before));
+  return changes.flatMap(({ type, before: value }) =>
+    oidsIn(value).filter((oid) => type !== "index" || staged.has(oid)),
+  );
+}
+
+/** The objects that the earlier state needs, and that no ref holds any more. Rejects if they are more than `maxBytes`. */
+export function packDropped(
+  before: Repository,
+  after: Repository,
+  changes: readonly GitChange[],
+  options: { maxBytes: number; signal: AbortSignal },
+): Promise<Buffer | undefined> {
+  const [wanted, held] = [wantedBy(changes, before), [...tipsOf(after), after.commit]];
+  // The next fetch may drop a remote's branch, so that counts only where there is too much otherwise.
+  return packOf(before.root, wanted, held, options).catch(() =>
+    packOf(before.root, wanted, [...held, ...after.remotes], options),
+  );
+}

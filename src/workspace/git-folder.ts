@@ -1,0 +1,53 @@
+// What undo needs to know of the files in git's own folder.
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { type Change, isFileChange } from "./records.ts";
+import { realOf } from "./scan.ts";
+
+/** The parts of an operation's state that are refs. */
+export const OPERATION_REFS: readonly string[] = ["MERGE_AUTOSTASH", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];
+const OPERATION_FILES = [...OPERATION_REFS, "MERGE_HEAD", "MERGE_MSG", "MERGE_MODE"];
+const OPERATION_FOLDERS = ["rebase-merge", "rebase-apply", "sequencer"];
+const OPERATION = new RegExp(`\\.git/(.+/)?(${[...OPERATION_FILES, ...OPERATION_FOLDERS].join("|")})(/|$)`);
+
+/** In a linked worktree or a submodule, `.git` is a file that names the folder. */
+export function gitFolderOf(root: string): string {
+  const path = join(root, ".git");
+  const named = statSync(path).isFile() ? /^gitdir: (.+)/.exec(readFileSync(path, "utf8"))?.[1] : undefined;
+  return realOf(resolve(root, named ?? path));
+}
+
+/** Where git keeps the state of a merge, a rebase, a cherry-pick or a revert that is under way. */
+export function operationPaths(gitFolder: string): { files: string[]; folders: string[] } {
+  const inside = (name: string): string => join(gitFolder, name);
+  return { files: OPERATION_FILES.map(inside), folders: OPERATION_FOLDERS.map(inside) };
+}
+
+/** Whether a change is to that state. */
+export function isOperation(change: Change): boolean {
+  if (isFileChange(change)) return OPERATION.test(change.path.replaceAll("\\", "/"));
+  return change.type === "ref" && OPERATION_REFS.includes(change.name);
+}
+
+/** What makes a linked worktree or a submodule a repository, beside its own files. */
+export interface Tie {
+  /** The folder with its objects, which outlasts it. */
+  gitFolder: string;
+  files: string[];
+  /** A worktree's own folder in the repository. */
+  folders: string[];
+}
+
+/** Undefined for a repository that has its own `.git` folder. `outer` is the root of the repository around it. */
+export function tieOf(root: string, outer: string | undefined): Tie | undefined {
+  const dotGit = join(root, ".git");
+  if (!statSync(dotGit).isFile()) return undefined;
+  const own = gitFolderOf(root);
+  const pointer = join(own, "commondir");
+  if (existsSync(pointer)) {
+    const gitFolder = realOf(resolve(own, readFileSync(pointer, "utf8").trim()));
+    return { gitFolder, files: [dotGit], folders: [own] };
+  }
+  const configs = [own, ...(outer ? [gitFolderOf(outer)] : [])].map((folder) => join(folder, "config"));
+  return { gitFolder: own, files: [dotGit, ...configs], folders: [] };
+}

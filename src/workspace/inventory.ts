@@ -1,0 +1,177 @@
+// Lists what a call could destroy and git could not give back, each file with its rank. It copies nothing.
+import { lstatSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { LIMITS } from "../policy/limits.ts";
+import { hasProject } from "../shell/paths.ts";
+import { ancestorsOf, dotGitOf, isAtOrBelow, raw } from "./names.ts";
+import type { Skip } from "./records.ts";
+import { filteredIn, GITLINK, isRepository, type Repository, readRepository, submodulesOf } from "./repository.ts";
+import { realOf } from "./scan.ts";
+import { isOwn, type Reach, type Snapshot } from "./snapshot.ts";
+import { type Listing, type Walking, walk } from "./walk.ts";
+import type { Workspace } from "./workspace.ts";
+import { installedFolderOf } from "./worth.ts";
+
+/** The order in which files are copied, after secrets and databases. `spare` files get only a share of the budget. */
+export const RANKS: readonly ["changed", "named", "untracked", "spare"] = ["changed", "named", "untracked", "spare"];
+export type Rank = (typeof RANKS)[number];
+
+export const repositoryAt = (path: string): string | undefined => [path, ...ancestorsOf(path)].find(isRepository);
+
+function isFolder(path: string): boolean {
+  try {
+    return lstatSync(raw(path), { throwIfNoEntry: false })?.isDirectory() === true;
+  } catch {
+    return false;
+  }
+}
+
+export class Inventory {
+  readonly files: Map<string, Rank> = new Map();
+  /** Folders that were listed whole. */
+  readonly listed: Set<string> = new Set();
+  /** What was left out, and why. */
+  readonly closed: Map<string, Skip> = new Map();
+  /** The repositories that were read for the first time. */
+  readonly repositories: Repository[] = [];
+  /** The folders of all that were met, read or not. */
+  readonly roots: Set<string> = new Set();
+  readonly #workspace: Workspace;
+  readonly #snapshot: Snapshot;
+  readonly #reach: Reach;
+  readonly #signal: AbortSignal | undefined;
+  /** Ignored folders, and a project that is no repository. They are listed last, and share one limit. */
+  readonly #spare: string[] = [];
+
+  /** The paths of `reach` hold no links. `snapshot` has what earlier calls of the same group found. */
+  constructor(workspace: Workspace, snapshot: Snapshot, reach: Reach, signal: AbortSignal | undefined) {
+    this.#workspace = workspace;
+    this.#snapshot = snapshot;
+    this.#reach = reach;
+    this.#signal = signal;
+  }
+
+  async take(): Promise<void> {
+    const { place } = this.#workspace;
+    const { paths, folders = [], isWide, sweeps } = this.#reach;
+    const named = paths.filter(isFolder);
+    if (isWide) {
+      const others = [...folders.filter((folder) => folder !== place.cwd).map(realOf), ...named];
+      for (const folder of [place.root, ...others]) this.#meet(repositoryAt(folder));
+      if (hasProject(place) && !isRepository(place.root)) this.#spare.push(place.root);
+    }
+    const read = new Set<string>();
+    await this.#readNew(read);
+    for (const folder of named) {
+      const isTooWide = !hasProject({ ...place, root: folder }) || isAtOrBelow(folder, place.agentDir);
+      if (isTooWide) this.#close(folder, "too-wide");
+      else this.#add(this.#listNamed(folder), "named");
+    }
+    if (!isWide) return;
+    let room = sweeps ? LIMITS.undoFiles : LIMITS.undoSpareEntries;
+    // A spare folder may hold repositories, which may have ignored folders of their own.
+    do {
+      const listing = this.#walk(this.#spare.splice(0), { most: room, repositories: "nothing" });
+      this.#add(listing, sweeps ? "untracked" : "spare");
+      room -= listing.files.length + listing.folders.length;
+      await this.#readNew(read);
+    } while (this.#spare.length > 0);
+  }
+
+  /** A home folder is no repository of ours, even if git tracks it. */
+  #meet(root: string | undefined): void {
+    if (root !== undefined && hasProject({ ...this.#workspace.place, root })) this.roots.add(root);
+  }
+
+  /** Reads, side by side, the repositories that have been met and not read, and then those that they hold. */
+  async #readNew(read: Set<string>): Promise<void> {
+    const fresh = [...this.roots].filter((root) => !read.has(root));
+    if (fresh.length === 0) return;
+    await Promise.all(
+      fresh.map((root) =>
+        read.add(root).size > LIMITS.undoRepositories ? this.#close(root, "too-many") : this.#read(root),
+      ),
+    );
+    await this.#readNew(read);
+  }
+
+  async #read(root: string): Promise<void> {
+    const known = this.#snapshot.repositories.find((each) => each.root === root);
+    const { sweeps, deletes = [] } = this.#reach;
+    // A sibling call that is known to delete may want what an earlier one left out.
+    if (known && !sweeps && deletes.length === 0) return;
+    try {
+      const repository = known ?? (await readRepository(root, this.#signal));
+      const filtered = await filteredIn(root, this.#signal);
+      if (!known) this.repositories.push({ ...repository, filtered });
+      this.#addUncommitted({ ...repository, filtered });
+    } catch {
+      this.#close(root, this.#signal?.aborted ? "too-slow" : "no-git");
+    }
+  }
+
+  #addUncommitted({ root, dirty, filtered = [], untracked, ignored }: Repository): void {
+    const changed = dirty.filter(([, { head, index }]) => !`${head}\n${index}`.includes(`${GITLINK} `));
+    for (const name of [...changed.map(([path]) => path), ...filtered]) this.#want(join(root, name), "changed");
+    for (const name of untracked) {
+      const installed = installedFolderOf(name);
+      if (installed) this.#close(resolve(root, installed), "generated");
+      else if (name.endsWith("/")) this.#meet(resolve(root, name));
+      else this.#want(join(root, name), "untracked");
+    }
+    for (const name of ignored) this.#addIgnored(resolve(root, name), name.endsWith("/"));
+    for (const folder of submodulesOf(root)) this.#meet(folder);
+  }
+
+  #addIgnored(path: string, isAFolder: boolean): void {
+    const { sweeps, deletes = [] } = this.#reach;
+    const isDeleted = deletes.some((each) => isAtOrBelow(each, path));
+    if (!this.#workspace.caps.ignoredFiles) this.#close(path, "ignored");
+    else if (!isAFolder) this.#want(path, isDeleted || sweeps ? "named" : "spare");
+    else if (isDeleted) this.#add(this.#walk([path], { most: LIMITS.undoFiles, repositories: "history" }), "named");
+    else this.#spare.push(path);
+  }
+
+  #listNamed(folder: string): Listing {
+    const isDeleted = this.#reach.deletes?.includes(folder) === true;
+    const repositories = isDeleted ? "history" : "files";
+    // Git gives back neither modes nor empty folders, so a small folder is copied even if it is all committed.
+    const small = this.#walk([folder], { most: LIMITS.undoSmallFolder, repositories });
+    if (![...small.closed.values()].includes("too-many")) return small;
+    const takesHistory = isDeleted && (isRepository(folder) || dotGitOf(folder) !== undefined);
+    const inner = isDeleted ? [...this.roots].filter((root) => isAtOrBelow(folder, root)) : [];
+    const whole = takesHistory || !this.#isListedByGit(folder) ? [folder] : inner;
+    return this.#walk(whole, { most: LIMITS.undoFiles, repositories });
+  }
+
+  #isListedByGit(folder: string): boolean {
+    const root = repositoryAt(folder);
+    const repository = [...this.repositories, ...this.#snapshot.repositories].find((each) => each.root === root);
+    return repository?.ignored.every((name) => !isAtOrBelow(resolve(repository.root, name), folder)) === true;
+  }
+
+  #walk(tops: readonly string[], walking: Walking): Listing {
+    const bars = (folder: string): Skip | undefined => {
+      if (isOwn(folder, this.#snapshot)) return "special";
+      return this.#signal?.aborted ? "too-slow" : undefined;
+    };
+    return walk(tops, { ...walking, bars });
+  }
+
+  #add({ files, folders, closed, repositories }: Listing, rank: Rank): void {
+    for (const path of files) this.#want(path, rank);
+    for (const folder of folders) this.listed.add(folder);
+    for (const [folder, why] of closed) this.#close(folder, why);
+    for (const root of repositories) this.#meet(root);
+  }
+
+  #want(path: string, rank: Rank): void {
+    const known = this.files.get(path);
+    if (known && RANKS.indexOf(known) <= RANKS.indexOf(rank)) return;
+    if (!isOwn(path, this.#snapshot)) this.files.set(path, rank);
+  }
+
+  #close(path: string, why: Skip): void {
+    if (!this.closed.has(path)) this.closed.set(path, why);
+  }
+}

@@ -1,0 +1,111 @@
+// Keeps the store within its age and its size.
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { LIMITS } from "../policy/limits.ts";
+import { isAlive } from "./processes.ts";
+import { hashesIn, isFileChange } from "./records.ts";
+import type { Caps } from "./scan.ts";
+import { MIB, namesIn, readStep, remove, type StepFile, type UndoStore } from "./store.ts";
+
+/** One step's claim on the store. */
+interface Claim {
+  file: string;
+  at: number;
+  prompt: string;
+  isPromised: boolean;
+  /** The copies that it needs, and those among them that are not of ignored files. */
+  all: string[];
+  work: string[];
+}
+
+const DAY_MS = 86_400_000;
+/** An object this young may belong to a step that another process is about to write. */
+const GRACE_MS = 10_000;
+const STEPS_PER_TURN = 64;
+
+const statOf = (path: string) => statSync(path, { throwIfNoEntry: false });
+const sizeOf = (path: string): number => statOf(path)?.size ?? 0;
+
+function claimOf({ file, step, text }: StepFile, at: number): Claim {
+  // A step that cannot be read keeps whatever it seems to name, for a later release or for mending by hand.
+  const all = step ? hashesIn(step) : (text.match(/[0-9a-f]{64}/g) ?? []);
+  const changes = step?.changes.filter((change) => !isFileChange(change) || change.worth !== "ignored") ?? [];
+  const work = step ? hashesIn({ ...step, changes }) : all;
+  return { file, at, prompt: step?.prompt || file, isPromised: step?.promised === true, all, work };
+}
+
+/** Of all projects, the newest first. */
+async function claimsIn({ folder }: UndoStore): Promise<Claim[]> {
+  const steps = join(folder, "steps");
+  const claims: Claim[] = [];
+  for (const project of namesIn(steps)) {
+    for (const name of namesIn(join(steps, project))) {
+      claims.push(claimOf(readStep(join(steps, project, name)), Number.parseInt(name, 10)));
+      if (claims.length % STEPS_PER_TURN === 0) await nextTurn();
+    }
+  }
+  return claims.sort((a, b) => b.at - a.at);
+}
+
+/** The room that earlier promises take. */
+export async function promisedBytes(store: UndoStore): Promise<number> {
+  const hashes = new Set((await claimsIn(store)).flatMap(({ isPromised, all }) => (isPromised ? all : [])));
+  return [...hashes].reduce((sum, hash) => sum + sizeOf(store.fileOf(hash)), 0);
+}
+
+function clearAbandoned({ folder }: UndoStore, expiry: number): void {
+  for (const owner of namesIn(join(folder, "held")).filter((each) => !isAlive(each))) {
+    const held = join(folder, "held", owner);
+    const wasInCall = namesIn(held).some((name) => name.startsWith("open-"));
+    if (!wasInCall || (statOf(held)?.mtimeMs ?? 0) < expiry) remove(held);
+  }
+}
+
+/** A prompt's steps go together, so that `undo --prompt` never takes a part for the whole. */
+function claimsThatStay(claims: readonly Claim[], expiry: number, room: number): Claim[] {
+  const prompts = [...Map.groupBy(claims, ({ prompt }) => prompt).values()];
+  let [steps, bytes] = [0, 0];
+  return prompts.flatMap((own, place) => {
+    steps += own.length;
+    bytes += own.reduce((sum, { file }) => sum + sizeOf(file), 0);
+    const fits = place === 0 || (steps <= LIMITS.undoSteps && bytes <= room);
+    const isRecent = own.some(({ at }) => at >= expiry);
+    return isRecent && (fits || own.some(({ isPromised }) => isPromised)) ? own : [];
+  });
+}
+
+/**
+ * Deletes the steps that are past their retention. Past the total, it deletes copies: those of ignored files first, then
+ * the oldest, and never promised ones. Their steps stay, so that an undo can name what is gone.
+ */
+export async function sweep(store: UndoStore, { retentionDays, maxTotalMb }: Caps): Promise<void> {
+  const objects = join(store.folder, "objects");
+  const started = Date.now();
+  const expiry = started - retentionDays * DAY_MS;
+  store.addedBytes = 0;
+  clearAbandoned(store, expiry);
+
+  const claims = await claimsIn(store);
+  const staying = new Set(claimsThatStay(claims, expiry, maxTotalMb * MIB));
+  for (const claim of claims) if (!staying.has(claim)) remove(claim.file);
+
+  const kept = new Set<string>();
+  let room = maxTotalMb * MIB - [...staying].reduce((sum, { file }) => sum + sizeOf(file), 0);
+  const keep = (hashes: readonly string[], mustStay: boolean): void => {
+    const own = new Set(hashes.filter((hash) => !kept.has(hash)));
+    const bytes = [...own].reduce((sum, hash) => sum + sizeOf(join(objects, hash)), 0);
+    if (bytes > room && !mustStay) return;
+    room -= bytes;
+    for (const hash of own) kept.add(hash);
+  };
+  for (const claim of staying) if (claim.isPromised || claim === claims[0]) keep(claim.all, true);
+  for (const { work } of staying) keep(work, false);
+  for (const { all } of staying) keep(all, false);
+
+  const claimed = new Set(claims.flatMap(({ all }) => all));
+  for (const hash of namesIn(objects).filter((each) => !kept.has(each))) {
+    const untouchedSince = claimed.has(hash) ? started : started - GRACE_MS;
+    if ((statOf(join(objects, hash))?.mtimeMs ?? 0) < untouchedSince) remove(join(objects, hash));
+  }
+}

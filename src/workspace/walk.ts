@@ -1,0 +1,66 @@
+// Lists folders level by level, so that a limit leaves out the depths of a large one and not the whole of a small one.
+import { type Dirent, readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { nameOf, raw } from "./names.ts";
+import type { Skip } from "./records.ts";
+import { isRemade } from "./worth.ts";
+
+export interface Listing {
+  /** All but the folders. */
+  files: string[];
+  /** Those that were listed whole. */
+  folders: string[];
+  /** Those that were not, and why. */
+  closed: Map<string, Skip>;
+  repositories: string[];
+}
+
+export interface Walking {
+  /** The most entries in all. */
+  most: number;
+  /** How much of a repository is listed. */
+  repositories: "nothing" | "files" | "history";
+  /** Why a folder is not to be entered, if it is not. */
+  bars?(folder: string): Skip | undefined;
+}
+
+function entriesOf(folder: string): Dirent<Buffer>[] | undefined {
+  try {
+    return readdirSync(raw(folder), { encoding: "buffer", withFileTypes: true });
+  } catch {
+    return undefined;
+  }
+}
+
+/** No link is followed. */
+export function walk(tops: readonly string[], { most, repositories, bars }: Walking): Listing {
+  const listing: Listing = { files: [], folders: [], closed: new Map(), repositories: [] };
+  const queue = [...tops];
+  let room = most;
+  // Reading a folder that turns out too large takes time too.
+  let waste = most;
+  const barOf = (folder: string): Skip | undefined => {
+    if (basename(folder) === ".git" && repositories !== "history") return "special";
+    return bars?.(folder) ?? (isRemade(folder) ? "generated" : undefined) ?? (waste < 0 ? "too-many" : undefined);
+  };
+  for (const folder of queue) {
+    const bar = barOf(folder);
+    const entries = bar ? undefined : entriesOf(folder);
+    if (!entries) {
+      listing.closed.set(folder, bar ?? "unreadable");
+      continue;
+    }
+    const isRepository = entries.some(({ name }) => name.toString() === ".git");
+    if (isRepository) listing.repositories.push(folder);
+    if (isRepository && repositories === "nothing") continue;
+    if (entries.length > room) {
+      waste -= entries.length;
+      listing.closed.set(folder, "too-many");
+      continue;
+    }
+    room -= entries.length;
+    listing.folders.push(folder);
+    for (const entry of entries) (entry.isDirectory() ? queue : listing.files).push(join(folder, nameOf(entry.name)));
+  }
+  return listing;
+}

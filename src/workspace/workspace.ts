@@ -1,0 +1,20 @@
+import type { Place } from "../shell/analysis.ts";
+import { type Caps, realOf } from "./scan.ts";
+import type { UndoStore } from "./store.ts";
+
+/** A project, and where its copies go. `place` holds no links. */
+export interface Workspace {
+  place: Place;
+  store: UndoStore;
+  caps: Caps;
+}
+
+export function realPlace(place: Place): Place {
+  const { cwd, root, home, agentDir } = place;
+  return { ...place, cwd: realOf(cwd), root: realOf(root), home: realOf(home), agentDir: realOf(agentDir) };
+}
+
+export function workspaceAt(place: Place, store: (root: string) => UndoStore, caps: Caps): Workspace {
+  const real = realPlace(place);
+  return { place: real, store: store(real.root), caps };
+}

@@ -1,0 +1,31 @@
+// What a file is worth, as far as that decides whether it is copied, and how early.
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { Place } from "../shell/analysis.ts";
+import { classOf } from "../shell/paths.ts";
+import { hasDatabaseName, mainFileOf } from "./databases.ts";
+import { raw } from "./names.ts";
+
+const INSTALLED = /(^|[\\/])(node_modules|bower_components|__pycache__)([\\/]|$)/;
+/** Python's environments have the first. Cargo, pytest, mypy, Ruff and others mark their caches with the second. */
+const MARKS = ["pyvenv.cfg", "CACHEDIR.TAG"];
+
+/** Whether it holds secrets or a database. */
+export function isPrecious(path: string, place: Place): boolean {
+  if (hasDatabaseName(path) || mainFileOf(path) !== path || basename(path).startsWith(".env")) return true;
+  return ["dotenv", "credentials"].includes(classOf(path, place));
+}
+
+/** The folder of installed packages that a path from the project's root lies in. */
+export function installedFolderOf(name: string): string | undefined {
+  const match = INSTALLED.exec(name);
+  return match ? name.slice(0, match.index + match[0].length) : undefined;
+}
+
+/** Whether an installer or a compiler certainly makes this folder again. A name such as `build` or `tmp` is no proof. */
+export function isRemade(folder: string): boolean {
+  if (INSTALLED.test(basename(folder))) return true;
+  const has = (name: string): boolean => existsSync(raw(join(folder, name)));
+  // `python -m venv .` puts its mark among the project's own files.
+  return MARKS.some(has) && !has(".git");
+}
