@@ -7,6 +7,7 @@ const project = (name: string, include: string[], exclude: string[] = []) => ({
 /** These start a real Pi for each test, or install the package. */
 const PI = [
   "test/pi/**/*.test.ts",
+  "test/**/*.pi.test.ts",
   "test/packaging.test.ts",
   "test/first-release/pi.test.ts",
   "test/{evidence/pi,inspector/commands}.test.ts",

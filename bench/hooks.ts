@@ -51,7 +51,7 @@ async function eachHook(config: object | "baseline", measure: (hooks: Hooks, hoo
 
 async function shadow(baseline: Map<string, number[]>): Promise<Row[]> {
   const work = await workload();
-  const hooks = await openHooks({});
+  const hooks = await openHooks({ preset: "observe" });
   const at = (n: number) => work[Math.floor((n * work.length) / QUICK)];
   const waits = {
     before_agent_start: await sample(QUICK, (n) => hooks.prompt(at(n).request)),

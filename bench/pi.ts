@@ -68,6 +68,7 @@ export async function run(): Promise<Row[]> {
 
   // The first session compiles what loads on first use.
   await session(EXTENSION);
+  sandbox.configure({ preset: "observe" });
   const [plain, shadow, baseline] = [
     await session([]),
     await session(EXTENSION),

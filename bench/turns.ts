@@ -18,7 +18,7 @@ const THINK_MS = 500;
 const QUICK_THINK_MS = 100;
 const STREAM_MS = 1000;
 
-const LIVE_GATE = { modules: { gate: { shadow: false } } };
+const LIVE_GATE = { preset: "observe", modules: { gate: { shadow: false } } };
 
 type Reply = Parameters<Agent["turns"]>[0][number];
 

@@ -1,7 +1,7 @@
 // What may still change in a session whose model has bound its reasoning to the history.
 import { type Api, type AssistantMessage, getCurrentSystemMessage, type Model } from "@earendil-works/pi-ai";
-import type { ContextEvent, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { type Binding, bindingOfModel, isAtStake } from "../src/policy/binding.ts";
+import { type ContextEvent, type ExtensionContext, readStoredCredential } from "@earendil-works/pi-coding-agent";
+import { type Binding, bindingOfModel, dropsOnBedrock, isAtStake } from "../src/policy/binding.ts";
 
 export type Message = ContextEvent["messages"][number];
 
@@ -10,14 +10,24 @@ type Part = "prompt" | "tools" | "messages";
 
 type Compat = Partial<Record<`supportsMidConvo${"Effort" | "SystemMessages" | "ToolChanges"}`, boolean>>;
 
+/** A login may carry variables of its own, which go before the process's. */
+function bedrockRegion(provider: string): string | undefined {
+  const login = readStoredCredential(provider);
+  const stored = login?.type === "api_key" ? login.env : undefined;
+  return ["AWS_REGION", "AWS_DEFAULT_REGION"].map((name) => stored?.[name] || process.env[name]).find(Boolean);
+}
+
 export function bindingOf(model: Model<Api> | undefined, part: Part, thinkingLevel?: string): Binding | undefined {
   if (!model) return undefined;
   const compat = (model.compat ?? {}) as Compat;
   if (part === "prompt" && compat.supportsMidConvoSystemMessages) return undefined;
   if (part === "tools" && compat.supportsMidConvoSystemMessages && compat.supportsMidConvoToolChanges) return undefined;
   const thinks = thinkingLevel !== "off" || model.thinkingLevelMap?.off === null;
-  const dropsStaleThinking = model.api === "anthropic-messages" && compat.supportsMidConvoEffort === true && thinks;
-  return bindingOfModel({ ...model, dropsStaleThinking });
+  const isAsked =
+    model.api === "bedrock-converse-stream"
+      ? model.reasoning && dropsOnBedrock(model, bedrockRegion(model.provider))
+      : model.api === "anthropic-messages" && compat.supportsMidConvoEffort === true;
+  return bindingOfModel({ ...model, dropsStaleThinking: isAsked && thinks });
 }
 
 /** The binding of the model named `provider/id`, which may have left Pi's catalogue. */

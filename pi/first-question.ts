@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { DEFAULT_PRESET } from "../src/policy/config.ts";
 import { settingsOf } from "../src/policy/layers.ts";
 import { fromHome } from "../src/policy/paths.ts";
 import type { PresetName } from "../src/policy/presets.ts";
@@ -7,16 +8,16 @@ import type { Session } from "./session.ts";
 import { type Prompt, promptInTerminal } from "./terminal-dialog.ts";
 
 const QUESTION: Prompt<PresetName> = {
-  title: "pi-jev: protect you now, or only watch?",
+  title: "pi-jev: undo, the gate and the shield are on.",
   body: [
     "Protect: asks before risky calls, masks secrets, keeps an undo.",
     "Watch: logs what it would have done, and changes nothing.",
   ].join("\n"),
   note: "Neither needs a key. /jev preset changes your answer later.",
-  escape: "decide later",
+  escape: "stay protected",
   options: [
-    { label: "Protect me now (recommended)", value: "guard" },
-    { label: "Only watch", value: "observe" },
+    { label: "Protect me (recommended)", value: "guard" },
+    { label: "Only watch", value: "observe", allows: true },
   ],
 };
 
@@ -26,13 +27,14 @@ function isUnconfigured({ settings, runtime }: Session): boolean {
   const choosesModes = settingsOf({ ...layers.project, ...layers.env }).some(([path]) =>
     ["enabled", "preset", "shadow"].includes(String(path.at(-1))),
   );
-  return !existsSync(settings.sources.userFile) && !policy && !choosesModes && runtime.config.preset === "observe";
+  return !existsSync(settings.sources.userFile) && !policy && !choosesModes && runtime.config.preset === DEFAULT_PRESET;
 }
 
-/** Asked once, in the terminal. With no answer, nothing is saved and pi-jev only watches. Gives what it saved, in words. */
+/** Asked once, in the terminal. With no answer, nothing is saved and the default holds. Gives what it saved, in words. */
 export async function askFirstQuestion(session: Session, ctx: ExtensionContext): Promise<string | undefined> {
   const { settings, runtime } = session;
-  if (ctx.mode !== "tui" || !isUnconfigured(session) || runtime.notes.swap("asked-preset", "yes") !== undefined) return;
+  if (ctx.mode !== "tui" || !isUnconfigured(session) || runtime.notes.swap("offered-watching", "yes") !== undefined)
+    return;
   const preset = await promptInTerminal(ctx, QUESTION);
   if (preset === undefined) return;
   settings.save({ preset });

@@ -2,14 +2,19 @@ import type { Runtime } from "../src/modules/runtime.ts";
 import { maySendFrom } from "../src/policy/residency.ts";
 import { modesLine } from "../src/reports/status.ts";
 
-/** Said on the first run, and again when the place that data goes to changes. */
-export async function firstRunNotice({ config, secrets, notes, host, asker }: Runtime): Promise<string | undefined> {
+/** Said on the first run, and again when the place that data goes to changes. `isDefault`: nobody has named a preset. */
+export async function firstRunNotice(
+  { config, secrets, notes, host, asker }: Runtime,
+  isDefault = false,
+): Promise<string | undefined> {
   if (!config.enabled || !maySendFrom(config, host.place)) return undefined;
   const hosts = [...new Set((await asker.providers()).map((provider) => provider.host))].join(", or else to ");
   const sends = hosts !== "";
   const { endpoint } = config.telemetry.otlp;
   const name = `told-${secrets.hash(endpoint ? [hosts, endpoint] : sends && hosts)}`;
-  if (notes.swap(name, "yes") !== undefined) return undefined;
+  const isNew = notes.swap(name, "yes") === undefined;
+  const isDefaultNew = isDefault && notes.swap(`told-${config.preset}`, "yes") === undefined;
+  if (!isNew && !isDefaultNew) return undefined;
   const modes = modesLine(config);
   const live = modes.startsWith("live");
   const what = `your prompts, the agent's replies and commands, and tool output go to ${hosts || new URL(config.baseUrl).host}, with secrets masked`;
@@ -20,7 +25,7 @@ export async function firstRunNotice({ config, secrets, notes, host, asker }: Ru
     sends ? `To be judged, ${what}.${files}` : `Nothing is sent ${endpoint ? "to be judged" : "anywhere"}. ${later}`,
     ...(endpoint ? [`Each decision goes to ${new URL(endpoint).host}, with no command, path, prompt or output.`] : []),
     live
-      ? "/jev shows the status."
+      ? `/jev shows the status.${isDefault ? " /jev preset observe --save makes it only watch." : ""}`
       : "/jev trace shows the decisions. /jev preset guard --save makes undo, the gate and the shield live.",
   ].join("\n");
 }

@@ -12,7 +12,7 @@ import { unsupported } from "./versions.ts";
 /** How many handlers each hook has. Each is registered by itself, so that Pi chains their results. */
 export const HANDLERS: Readonly<Record<string, number>> = {
   input: 2,
-  before_agent_start: 4,
+  before_agent_start: 5,
   agent_start: 1,
   turn_start: 2,
   context: 1,

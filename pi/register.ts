@@ -4,6 +4,7 @@ import { hookAsides } from "./hooks/asides.ts";
 import { hookContext } from "./hooks/context.ts";
 import { hookGate } from "./hooks/gate.ts";
 import { hookInspector } from "./hooks/inspector.ts";
+import { hookInstructions } from "./hooks/instructions.ts";
 import { hookLabels } from "./hooks/labels.ts";
 import { hookLifecycle } from "./hooks/lifecycle.ts";
 import { hookLull } from "./hooks/lull.ts";
@@ -50,6 +51,7 @@ export function register(pi: ExtensionAPI, room: Readonly<Record<string, number>
   hookMasks(extension);
   hookUndo(extension);
   hookAsides(extension);
+  hookInstructions(extension);
   hookResults(extension);
   hookContext(extension);
   hookWatchdog(extension);

@@ -18,6 +18,8 @@ const PAUSE_MS = 500;
 /** What the frame takes, with Pi's footer and a little of the transcript. */
 const FRAME_ROWS = 15;
 const LEAST_ROWS = 3;
+/** Pi's editor has no use for this key, so nobody presses it for a completion or a line of text. */
+const ALLOWING_KEY = "ctrl+r";
 const MORE = "Show the rest";
 const AGAIN = "Show it again from the start";
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a paste is wrapped in escape codes
@@ -36,23 +38,26 @@ class Dialog<T> implements Component {
   #listensFrom = performance.now() + PAUSE_MS;
   /** An Enter after typing ends the user's message, however late it comes. Only an arrow key ends this. */
   #isTyping = false;
+  /** The user has a message under way, so any arrow and any Enter may be meant for it. */
+  #hasDraft: boolean;
   #selected = 0;
   /** The lines of the body that are on the screen. */
   #page = { from: 0, to: 0, of: Number.POSITIVE_INFINITY };
 
-  constructor(prompt: Prompt<T>, theme: Theme, done: (value: T | undefined) => void) {
+  constructor(prompt: Prompt<T>, hasDraft: boolean, theme: Theme, done: (value: T | undefined) => void) {
+    this.#hasDraft = hasDraft;
     this.#prompt = prompt;
     this.#theme = theme;
     this.#done = done;
   }
 
   /** Nothing can be allowed before all of it has been on the screen, and Enter held down only goes round. */
-  get #choices(): { label: string; take(): void }[] {
+  get #choices(): { label: string; allows?: boolean | undefined; take(): void }[] {
     const { from, to, of } = this.#page;
     const turnTo = (label: string, line: number) => ({ label, take: () => this.#turnTo(line) });
     const answers = this.#prompt.options
       .filter(({ allows }) => !allows || to >= of)
-      .map(({ label, value }) => ({ label, take: () => this.#done(value) }));
+      .map(({ label, value, allows }) => ({ label, allows, take: () => this.#done(value) }));
     if (to < of) return [turnTo(MORE, to), ...answers];
     return from > 0 ? [turnTo(AGAIN, 0), ...answers] : answers;
   }
@@ -66,10 +71,22 @@ class Dialog<T> implements Component {
   handleInput(key: string): void {
     const listens = performance.now() >= this.#listensFrom;
     const step = Number(matchesKey(key, "down")) - Number(matchesKey(key, "up"));
+    const choice = this.#choices[this.#selected];
     if (matchesKey(key, "escape") || matchesKey(key, "ctrl+c")) this.#done(undefined);
     else if (step !== 0) this.#move(listens ? step : 0);
+    else if (this.#needsOtherKey && matchesKey(key, ALLOWING_KEY)) choice?.take();
     else if (!matchesKey(key, "enter")) this.#type(key);
-    else if (listens && !this.#isTyping) this.#choices[this.#selected]?.take();
+    else if (listens && !this.#isTyping && !this.#needsOtherKey) choice?.take();
+  }
+
+  get #needsOtherKey(): boolean {
+    return this.#hasDraft && this.#choices[this.#selected]?.allows === true;
+  }
+
+  get #hint(): string {
+    if (this.#isTyping) return "What you type is kept for the editor. To answer, use ↑↓ first.";
+    if (this.#needsOtherKey) return `You were typing, so enter does not take this. Press ${ALLOWING_KEY} to take it.`;
+    return `↑↓ choose  enter select  escape ${this.#prompt.escape ?? "stop the call"}`;
   }
 
   #move(step: number): void {
@@ -82,6 +99,7 @@ class Dialog<T> implements Component {
   #type(key: string): void {
     this.typed = matchesKey(key, "backspace") ? [...this.typed].slice(0, -1).join("") : this.typed + textIn(key);
     this.#isTyping = true;
+    this.#hasDraft = true;
     this.#selected = 0;
     this.#listensFrom = performance.now() + PAUSE_MS;
   }
@@ -105,15 +123,12 @@ class Dialog<T> implements Component {
         at === this.#selected ? theme.fg("accent", `${row === 0 ? "→" : " "} ${part}`) : `  ${part}`,
       ),
     );
-    const hint = this.#isTyping
-      ? "What you type is kept for the editor. To answer, use ↑↓ and then enter."
-      : `↑↓ choose  enter select  escape ${this.#prompt.escape ?? "stop the call"}`;
     const paragraphs = [
       wrapped(title + position, 2).map((line) => theme.fg("accent", theme.bold(line))),
       lines.slice(from, to).map((line) => `  ${line}`),
       notes,
       choices,
-      wrapped(hint, 2).map((line) => theme.fg("muted", line)),
+      wrapped(this.#hint, 2).map((line) => theme.fg("muted", line)),
     ];
     const border = theme.fg("border", "─".repeat(width));
     return [border, ...paragraphs.flatMap((rows) => ["", ...rows.map((row) => ` ${row}`)]).slice(1), border];
@@ -128,13 +143,14 @@ export async function promptInTerminal<T>(
   prompt: Prompt<T>,
   signal?: AbortSignal,
 ): Promise<T | undefined> {
+  const hasDraft = ui.getEditorText().trim() !== "";
   let dialog: Dialog<T> | undefined;
   let dismiss = (): void => {};
   const chosen = ui.custom<T | undefined>(
     (_tui, theme, _keys, done) => {
       dismiss = () => done(undefined);
       signal?.addEventListener("abort", dismiss);
-      dialog = new Dialog(prompt, theme, done);
+      dialog = new Dialog(prompt, hasDraft, theme, done);
       return dialog;
     },
     { blocked: { kind: "permission", message: prompt.title } },

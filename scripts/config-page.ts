@@ -1,6 +1,8 @@
 import { toJsonSchema } from "@valibot/to-json-schema";
-import { ConfigSchema } from "../src/policy/config.ts";
+import { ConfigSchema, DEFAULT_PRESET } from "../src/policy/config.ts";
 import { VARIABLES } from "../src/policy/environment.ts";
+import { settingsOf } from "../src/policy/layers.ts";
+import { PRESETS } from "../src/policy/presets.ts";
 import { table } from "./markdown.ts";
 
 interface Node {
@@ -11,6 +13,10 @@ interface Node {
 }
 
 const schema = toJsonSchema(ConfigSchema, { errorMode: "ignore", typeMode: "input" });
+for (const [path, value] of settingsOf(PRESETS[DEFAULT_PRESET])) {
+  const node = path.reduce((section: Node, name) => section.properties?.[name] as Node, schema as Node);
+  node.default = value;
+}
 
 export function configSchema(): string {
   return `${JSON.stringify({ title: "pi-jev configuration", ...schema }, null, 2)}\n`;
@@ -37,7 +43,7 @@ export function keysPage(): string {
   const { modules, ...general } = (schema as Node).properties ?? {};
   return [
     "# Keys and variables",
-    "Generated from `src/policy` by `npm run generate`. [Configuration](configuration.md) says where they go. The defaults are those of the `observe` preset.",
+    "Generated from `src/policy` by `npm run generate`. [Configuration](configuration.md) says where they go. The defaults are those of the `guard` preset.",
     "## General",
     keyTable(keysOf({ properties: general })),
     ...Object.entries(modules?.properties ?? {}).flatMap(([name, node]) => [

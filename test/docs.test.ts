@@ -4,7 +4,7 @@ import { Marked, type Token } from "@earendil-works/pi-tui";
 import { expect, test } from "vitest";
 import { CHECKOUT } from "./support/sandbox.ts";
 
-const PAGES = globSync(["README.md", "docs/*.md"], { cwd: CHECKOUT });
+const PAGES = globSync(["README.md", "CHANGELOG.md", "docs/*.md"], { cwd: CHECKOUT });
 const SOURCES = globSync(["{src,pi,bench,scripts}/**/*.ts", "examples/*.json", "biome.json"], { cwd: CHECKOUT });
 
 const read = (file: string): string => readFileSync(join(CHECKOUT, file), "utf8");

@@ -15,7 +15,7 @@ export interface Setup {
 /** Long enough for everything to have loaded. */
 const START_MS = 1500;
 
-export async function startAgent({ args = EXTENSION, config = {}, env, prepare }: Setup) {
+export async function startAgent({ args = EXTENSION, config = { preset: "observe" }, env, prepare }: Setup) {
   const model = await startScriptedModel();
   const sandbox = makeSandbox(model.url);
   Object.assign(sandbox.env, env);

@@ -1,4 +1,5 @@
 import type { ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import { DEFAULT_PRESET } from "../../src/policy/config.ts";
 import { entryOf } from "../../src/store/session-entries.ts";
 import { announce, notify } from "../display.ts";
 import type { Extension } from "../extension.ts";
@@ -29,7 +30,11 @@ async function greet(session: Session, ctx: ExtensionContext): Promise<void> {
   const { runtime } = session;
   const saved = await askFirstQuestion(session, ctx);
   runtime.scheduler.later(async () => {
-    const text = [await firstRunNotice(runtime), saved].filter(Boolean).join("\n");
+    const { policy, layers } = session.settings.loaded;
+    const isNamed = [policy?.floor.layer, ...Object.values(layers)].some((layer) => layer?.preset);
+    const text = [await firstRunNotice(runtime, !saved && !isNamed && runtime.config.preset === DEFAULT_PRESET), saved]
+      .filter(Boolean)
+      .join("\n");
     if (text) notify(ctx, { level: "info", text });
   });
 }

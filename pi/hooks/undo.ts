@@ -49,7 +49,10 @@ export function hookUndo(extension: Extension): void {
       leftByFork = new Set();
       undo.warnOfReach();
       scheduler.later(() => undo.hasStore && undo.use((recording) => recording.tidy()));
-      if (reason === "fork") await offerFiles(session, ctx, calls);
+      if (reason !== "fork") return;
+      const offering = scheduler.watch(offerFiles(session, ctx, calls));
+      // In the terminal, Pi's own word on the fork comes after this hook, and would replace ours.
+      if (ctx.mode !== "tui") await offering;
     }),
   );
   pi.on(

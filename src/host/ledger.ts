@@ -27,7 +27,10 @@ export function realFile(path: string): string {
 export class Ledger {
   readonly #secrets: Secrets;
   readonly #origins = new Map<string, Set<string>>();
-  readonly #values = new LRUCache<string, string>({ maxSize: LIMITS.heldSecrets, sizeCalculation: () => 1 });
+  readonly #values = new LRUCache<string, { value: string; seenIn: string | undefined }>({
+    maxSize: LIMITS.heldSecrets,
+    sizeCalculation: () => 1,
+  });
   #keep: (record: IssueRecord) => void = () => {};
 
   constructor(secrets: Secrets) {
@@ -44,12 +47,20 @@ export class Ledger {
     return this.#origins.size === 0;
   }
 
-  issue(issued: readonly Issued[], from?: string): void {
-    if (issued.length === 0) return;
+  /** `from` is the file that the masked text is of, and `output` says in words what else it is. */
+  issue(issued: readonly Issued[], from?: string, output?: string): void {
     for (const { id, value, memorable } of issued) {
-      this.#values.set(id, value);
+      const variable = this.#secrets.sourceOf(value)?.variable;
+      const seenIn = this.#values.get(id)?.seenIn ?? (variable ? `the variable ${variable}` : output);
+      this.#values.set(id, { value, seenIn });
       if (memorable) this.#secrets.remember(value);
     }
+    this.#record(issued, from);
+    for (const [file, own] of Map.groupBy(issued, ({ value }) => this.#secrets.sourceOf(value)?.file))
+      this.#record(own, file);
+  }
+
+  #record(issued: readonly Issued[], from: string | undefined): void {
     const file = from && realFile(from);
     const ids = this.#add({ ids: issued.map(({ id }) => id), file });
     if (ids.length > 0) this.#keep({ ids, ...(file && { file }) });
@@ -78,6 +89,12 @@ export class Ledger {
 
   /** Known only in the run that masked it. */
   heldValue(id: string): string | undefined {
-    return this.#values.get(id);
+    return this.#values.get(id)?.value;
+  }
+
+  /** Where a value came from, for the user. */
+  sourcesOf(id: string): string[] {
+    const files = [...(this.#origins.get(id) ?? [])];
+    return files.length > 0 ? files : [this.#values.get(id)?.seenIn ?? "an output of an earlier run"];
   }
 }

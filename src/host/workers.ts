@@ -43,9 +43,9 @@ export function reportWorkerFaults(bus: Bus): void {
 /** The pool, with a deadline on every task and failures as values. */
 export class Workers {
   readonly #pool: Pool;
-  readonly #spec: () => RedactionSpec;
+  readonly #spec: () => Promise<RedactionSpec>;
 
-  constructor(pool: Pool, spec: () => RedactionSpec) {
+  constructor(pool: Pool, spec: () => Promise<RedactionSpec>) {
     this.#pool = pool;
     this.#spec = spec;
   }
@@ -56,10 +56,12 @@ export class Workers {
     return within<Worked<N>>(
       { deadline: deadlineIn(LIMITS.taskMs), signal, graceMs: LIMITS.taskAfterAbortMs, tickMs: TICK_MS },
       (kill) =>
-        this.#pool.run(name, { ...input, spec: this.#spec() } as TaskInput<N>, kill, live).then(
-          (output) => ({ output }),
-          (error) => failureOf(name, error),
-        ),
+        this.#spec()
+          .then((spec) => this.#pool.run(name, { ...input, spec } as TaskInput<N>, kill, live))
+          .then(
+            (output) => ({ output }),
+            (error) => failureOf(name, error),
+          ),
       (why) =>
         why === "aborted" ? { cause: why } : { cause: "slow", detail: `${name} was stopped after ${LIMITS.taskMs} ms` },
     );

@@ -3,6 +3,7 @@ import type { Decision } from "../events/steps.ts";
 import { visible } from "../events/text.ts";
 import { argumentsOf } from "../host/calls.ts";
 import { Secrets } from "../host/secrets.ts";
+import { shell } from "../host/shell.ts";
 import { Workers } from "../host/workers.ts";
 import { stoppedPart } from "../modules/gate/reasons.ts";
 import type { Config } from "../policy/config.ts";
@@ -94,8 +95,9 @@ export class Commands {
       return { missing: this.#size > 0 ? "Pi's session file does not hold it" : "there is no Pi session file" };
     const text = await this.#excerpts.show([raw], LIMITS.viewerCommandChars);
     if (text === NOT_SHOWN) return { missing: "it could not be redacted" };
-    const part = raw.length > LONG_CHARS && partOf(raw, row);
-    if (!part) return { text: visible(text) };
-    return { text: visible(text), part: visible(await this.#excerpts.show([part], LIMITS.viewerCommandChars)) };
+    const hasPart = raw.length > LONG_CHARS && shell().RULES.has(row);
+    const part =
+      hasPart && (await this.#excerpts.showPart(raw, (masked) => partOf(masked, row), LIMITS.viewerCommandChars));
+    return { text: visible(text), ...(part && { part: visible(part) }) };
   }
 }

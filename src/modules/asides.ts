@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { CAUSES, isFailure } from "../events/causes.ts";
+import type { MaskClass } from "../events/modules.ts";
 import type { Worked } from "../host/workers.ts";
 import { certainMasks } from "../machines/shield/table.ts";
 import { modeOf } from "../policy/config.ts";
@@ -95,6 +96,11 @@ export class MessageMasker {
     return sent.texts ?? aside.texts;
   }
 
+  /** A text that Pi puts into the system prompt. Personal data there is the user's to send. */
+  forSystemPrompt(text: string, file?: string): Promise<string> {
+    return this.#mask(text, "attachment", { file }, ["credentials"]);
+  }
+
   get #masks(): string {
     return this.isLive ? String(certainMasks(this.#services.engine.config.modules.shield)) : UNMASKED;
   }
@@ -136,17 +142,17 @@ export class MessageMasker {
     return result + text.slice(at);
   }
 
-  async #mask(text: string, kind: "command" | "attachment", source: Source): Promise<string> {
+  async #mask(text: string, kind: "command" | "attachment", source: Source, only?: MaskClass[]): Promise<string> {
     if (!text) return text;
     const { engine, workers, ledger } = this.#services;
-    const masks = certainMasks(engine.config.modules.shield);
+    const masks = only ?? certainMasks(engine.config.modules.shield);
     const masked: Worked<"mask"> =
       text.length > LIMITS.resultChars
         ? { cause: "too-large" }
         : await workers.run("mask", { parts: { texts: [text] }, masks, source });
     if (isFailure(masked)) return unmaskable(CAUSES[masked.cause]);
     const { parts, issued } = masked.output;
-    ledger.issue(issued, source.file);
+    ledger.issue(issued, source.file, kind === "command" ? "the output of your own command" : "the system prompt");
     if (issued.length > 0)
       engine.dispatch(SESSION, { type: "message.masked", source: kind, placeholders: issued.length });
     return parts.texts.join("");

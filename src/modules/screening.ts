@@ -1,9 +1,12 @@
 import { LRUCache } from "lru-cache";
 import type { Decision } from "../events/steps.ts";
+import { argumentsOf } from "../host/calls.ts";
+import type { ToolCall } from "../host/host.ts";
 import { combine } from "../machines/combine.ts";
 import type { PruneVerdict } from "../machines/prune/events.ts";
 import { LIMITS } from "../policy/limits.ts";
 import type { ResultParts } from "../workers/mask.ts";
+import { clip } from "../workers/pieces.ts";
 import type { Restorer } from "./placeholders/runner.ts";
 import { prune } from "./prune/module.ts";
 import { ResultCase } from "./result/case.ts";
@@ -103,7 +106,7 @@ export class ResultRunner {
     trimmed?: PruneVerdict,
   ): Replacement | undefined {
     const { body, warnings, advice } = combine(shielded?.verdict, trimmed);
-    this.#services.ledger.issue(made.issued, made.file);
+    this.#services.ledger.issue(made.issued, made.file, outputOf(result.call));
     if (shielded && body === "withheld") {
       if (made.saved) this.withheld.note(made.saved.id, shielded.id, made.facts.tool, made.survey?.digest);
       return { withheld: withheldNotice(shielded.verdict, made) };
@@ -121,4 +124,12 @@ export class ResultRunner {
     const parts = { texts: body === "trimmed" ? [made.trimmed as string] : texts, details, structuredContent };
     return { parts, before, after };
   }
+}
+
+const SOURCE_CHARS = 80;
+
+/** Where a value came from, for a dialog. */
+function outputOf(call: ToolCall): string {
+  const about = [call.tool, ...argumentsOf(call)].join(" ").replace(/\s+/g, " ");
+  return `the output of ${clip(about, SOURCE_CHARS)}`;
 }

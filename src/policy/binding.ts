@@ -7,8 +7,6 @@ export type Binding = "refuses" | "drops";
 export interface ModelFacts {
   id: string;
   name?: string;
-  api?: string;
-  baseUrl?: string;
   /** Pi asks the provider to drop reasoning that no longer fits. */
   dropsStaleThinking?: boolean;
 }
@@ -20,7 +18,7 @@ export const MENDED: string = "jev-mended";
 const FAMILIES: readonly { pattern: RegExp; from: number; binding: Binding }[] = [
   { pattern: /(?:fable|mythos)[-. ](?:(\d+)(?:[-.](\d)(?!\d))?|latest)/, from: 5.1, binding: "refuses" },
   { pattern: /(?:opus|sonnet|haiku)[-. ](?:(\d\d?)(?!\d)(?:[-.](\d)(?!\d))?|latest)/, from: 5.5, binding: "refuses" },
-  { pattern: /gpt[- ](\d+)(?:\.(\d))?/, from: 6.2, binding: "drops" },
+  { pattern: /gpt[- ](?:(\d+)(?:\.(\d))?|[a-z]+[- ]latest)/, from: 6.2, binding: "drops" },
 ];
 
 function familyBinding(name: string): Binding | undefined {
@@ -32,18 +30,15 @@ function familyBinding(name: string): Binding | undefined {
 }
 
 /** Undefined for a model whose history may be edited freely. */
-export function bindingOfModel({
-  id,
-  name = "",
-  api,
-  baseUrl = "",
-  dropsStaleThinking,
-}: ModelFacts): Binding | undefined {
-  if (dropsStaleThinking) return "drops";
-  const binding = familyBinding(id) ?? familyBinding(name);
-  // On Bedrock, Pi always asks for that, except in GovCloud.
-  const onBedrock = api === "bedrock-converse-stream" && !/us-gov/.test(id + baseUrl);
-  return binding && onBedrock ? "drops" : binding;
+export function bindingOfModel({ id, name = "", dropsStaleThinking }: ModelFacts): Binding | undefined {
+  return dropsStaleThinking ? "drops" : (familyBinding(id) ?? familyBinding(name));
+}
+
+/** Whether Pi asks Bedrock to drop stale reasoning, given that the model thinks. It does so for the models that it lists. */
+export function dropsOnBedrock({ id, name = "" }: ModelFacts, region = ""): boolean {
+  const isGovCloud = /^us-gov-/i.test(region) || /^(us-gov\.|arn:aws-us-gov:)/i.test(id);
+  const isListed = /(opus|sonnet|haiku|fable)[-\s_.:]+5/i.test(`${id} ${name}`);
+  return !isGovCloud && isListed && bindingOfModel({ id, name }) !== undefined;
 }
 
 /**

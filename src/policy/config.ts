@@ -24,6 +24,9 @@ const list = (fallback: string[], about: string) => key(v.array(text), fallback,
 const oneOf = <const T extends readonly [string, ...string[]]>(options: T, about: string) =>
   key(v.picklist(options), options[0] as T[number], about);
 
+/** The defaults of the keys below are those of `observe`, and this preset is laid over them unless another is named. */
+export const DEFAULT_PRESET: "guard" = "guard";
+
 const switches = (timeoutMs: number) => ({
   enabled: flag(true, "Whether the module runs."),
   shadow: flag(true, "Decide and log, but change nothing."),
@@ -244,7 +247,7 @@ const watchdog = section({
 });
 
 const undo = section({
-  enabled: flag(false, "Save what a call could destroy, for `/jev undo`. Every preset but `observe` sets it."),
+  enabled: flag(false, "Save what a call could destroy, for `/jev undo`."),
   shadow: flag(false, "In shadow no call waits, so nothing is saved."),
   timeoutMs: key(integer(1, 600_000), 10_000, "How long a capture may take. What is left has no copy."),
   maxFileMb: key(range(0, 2000), 50, "A larger file has no copy. In MiB."),
@@ -294,7 +297,11 @@ const provider = v.pipe(
 const config = v.object({
   $schema: v.optional(v.string()),
   enabled: flag(true, "The switch for the whole layer."),
-  preset: oneOf(["observe", "guard", "full", "strict"], "A set of defaults. Keys that you set yourself win over it."),
+  preset: key(
+    v.picklist(["observe", "guard", "full", "strict"]),
+    DEFAULT_PRESET,
+    "A set of defaults. Keys that you set yourself win over it.",
+  ),
   apiKeyEnv: key(
     variable,
     "TYPESAFE_API_KEY",

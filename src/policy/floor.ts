@@ -102,7 +102,8 @@ function orderOfImplied(key: string): Order {
 export function floorOf(policy: Layer): Floor {
   const stated = merge(policy.preset ? PRESETS[policy.preset] : {}, neededByRules(policy), policy);
   const layer = merge(stated, neededToRun(stated), neededByLiveGate(stated), policy);
-  const least = resolveConfig(layer);
+  // The default preset is the user's to leave, so it raises no floor.
+  const least = resolveConfig({ preset: "observe" }, layer);
   const whole = heldWhole(layer);
   const open = [...UNBOUND, ...least.managed.unlocked];
 

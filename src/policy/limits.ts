@@ -68,6 +68,10 @@ const requests = {
   connections: 64,
   /** Requests in shadow that are in flight to a provider while a live module asks too. Further ones wait. */
   yieldingConnections: 4,
+  /** The part of the budget that is kept for live modules, while one asks. Once the rest is spent, shadow sends nothing. */
+  liveReserveShare: 0.5,
+  /** The least requests that are so kept. Under a smaller budget, shadow sends nothing. */
+  liveReserveRequests: 50,
   /** A larger reply counts as an outage. */
   responseBytes: 4 * MIB,
   /** Options of one choice. Further skills are not offered. */
@@ -137,6 +141,16 @@ const results = {
   customPatternMs: 1500,
   /** Masked values that are also looked for on their own, away from their names. Past it, the oldest are found by pattern only. */
   knownSecrets: 256,
+  /** Values that are learnt from files and from the environment. Further ones are found by pattern only. */
+  learntSecrets: 5000,
+  /** Folders of a project that are searched for files of secrets, the nearest first. Deeper files are masked by pattern only. */
+  secretFolders: 1000,
+  /** The values in a larger file of secrets are found by pattern only. */
+  secretFileBytes: 256 * 1024,
+  /** How long git may take to tell which passwords are committed dummies. Then they all count as secrets. */
+  secretSearchMs: 1000,
+  /** Uses of variables in one text that are tried as a secret's place. Later ones are not. */
+  secretVariableUses: 500,
   /** Secrets in a result's source whose cut ends are looked for in it. Past it, earlier ones are found only when whole. */
   cutSecrets: 1000,
   /** Masked values held in memory for restoring. Past it, the oldest are found again in their files. */

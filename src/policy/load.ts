@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { Config, Layer } from "./config.ts";
+import { type Config, DEFAULT_PRESET, type Layer } from "./config.ts";
 import type { Fault } from "./config-file.ts";
 import { type Environment, readEnvironment } from "./environment.ts";
 import { refusedOf, resolveAbove } from "./floor.ts";
@@ -69,11 +69,10 @@ function withOrdersOf(user: Layer, project: Layer): Layer {
 /** What has to stand in for a setting that is left out, and how that is said. */
 function fallbackFor({ key, message, isKept }: Fault, valid: Layer, isUsers: boolean): [Layer, consequence: string] {
   if (isKept) return [{}, "Both apply, and where they differ the stricter holds."];
-  const guard: Layer = valid.preset ? {} : { preset: "guard" };
   if (key === WHOLE_FILE && isUsers)
-    return [{ ...guard, providers: [] }, "Until it is mended, the local rules and masking run, and nothing is sent."];
+    return [{ providers: [] }, "Until it is mended, the local rules and masking run, and nothing is sent."];
   if (key === WHOLE_FILE) return [{}, "The file is left out."];
-  if (key === "preset" && !valid.preset) return [guard, "Until it is mended, the preset is guard."];
+  if (key === "preset" && !valid.preset) return [{}, `Until it is mended, the preset is ${DEFAULT_PRESET}.`];
   if (DECIDES_SENDING.test(key)) return [{ providers: [] }, "Until it is mended, nothing is sent."];
   // A fault in one field can cost the item that holds it.
   const lost = message.includes(`${key}.`) ? ` with all of ${key}` : "";

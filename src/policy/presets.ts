@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { type Config, ConfigSchema, type Layer } from "./config.ts";
+import { type Config, ConfigSchema, DEFAULT_PRESET, type Layer } from "./config.ts";
 import { merge } from "./layers.ts";
 
 export type PresetName = Config["preset"];
@@ -42,5 +42,5 @@ export const PRESETS: Readonly<Record<PresetName, Layer>> = { observe, guard, fu
 /** Defaults, then the preset that the layers name, then the layers in order. Throws if they are not valid. */
 export function resolveConfig(...layers: Layer[]): Config {
   const given = merge(...layers);
-  return v.parse(ConfigSchema, merge(PRESETS[given.preset ?? "observe"], given));
+  return v.parse(ConfigSchema, merge(PRESETS[given.preset ?? DEFAULT_PRESET], given));
 }

@@ -28,7 +28,7 @@ export function isJev(model: string): boolean {
   return /(^|[/.~-])jev(-|$)/i.test(model);
 }
 
-function isLoopback(baseUrl: string): boolean {
+export function isLoopback(baseUrl: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/.test(URL.parse(baseUrl)?.hostname ?? "");
 }
 

@@ -9,6 +9,8 @@ import { LIMITS } from "../policy/limits.ts";
 import { whyUnread } from "../store/lines.ts";
 import { type FileEntry, openSession } from "../store/session-file.ts";
 import type { Located } from "../workers/locate.ts";
+import { unquoted } from "../workers/redact/commands.ts";
+import { PLACEHOLDER } from "../workers/redact/placeholders.ts";
 import type { TaskInput, TaskName } from "../workers/tasks.ts";
 
 export const NOT_SHOWN: string = "(not shown: it could not be redacted)";
@@ -32,6 +34,11 @@ function escapedForms(value: string): RegExp | undefined {
     return `(?:${before}${literal}${after}|${encoded}|${encoded.toUpperCase()})`;
   };
   return new RegExp(value.replace(/\W/gu, formsOf), "gu");
+}
+
+/** A value as it was spelled, and as a shell reads that with and without double quotes around it. */
+function readingsOf(value: string): string[] {
+  return [value, unquoted(value), unquoted(`"${value}"`)].filter((each) => each === value || each.length >= 4);
 }
 
 /** The whole entry counts, since a secret is on disk whether or not the model saw it. */
@@ -84,7 +91,9 @@ export class Excerpts {
     for (const { value } of located.output) {
       if (this.#known.size >= LIMITS.reportSecrets) this.#isUnsure = true;
       // A slice would keep the whole text alive.
-      else if (!this.#known.has(value)) this.#known.set(structuredClone(value), escapedForms(value));
+      else
+        for (const each of readingsOf(value))
+          if (!this.#known.has(each)) this.#known.set(structuredClone(each), escapedForms(each));
     }
     return located.output;
   }
@@ -100,12 +109,38 @@ export class Excerpts {
       ...((escaped && whole.match(escaped)) ?? []),
     ]);
     const parts = { texts, details: input };
-    const masked = await this.#run("mask", { parts, masks: ["credentials", "personal", "suspects"], known });
+    const masked = await this.#run("mask", {
+      parts,
+      masks: ["credentials", "personal", "suspects"],
+      known,
+      forPages: true,
+    });
     if (isFailure(masked) || this.#isUnsure) return NOT_SHOWN;
     const [first, ...rest] = masked.output.parts.texts;
     const head = input === undefined ? first : `${first} ${JSON.stringify(masked.output.parts.details)}`;
     const text = [head, ...rest].join("\n");
     return structuredClone(text.length > maxChars ? `${text.slice(0, maxChars).toWellFormed()}…` : text);
+  }
+
+  /**
+   * The part of a command that `partOf` picks, which may expand its variables. It gets the command masked, so that no
+   * spelling of a secret can come out of that.
+   */
+  async showPart(
+    command: string,
+    partOf: (command: string) => string | undefined,
+    maxChars: number,
+  ): Promise<string | undefined> {
+    const masks: string[] = [];
+    // A placeholder's brackets would read as redirects.
+    const masked = (await this.show([command], Infinity)).replace(
+      PLACEHOLDER,
+      (mask) => `REDACTED${masks.push(mask)}_`,
+    );
+    const part = masked === NOT_SHOWN ? undefined : partOf(masked);
+    return (
+      part && this.show([part.replace(/REDACTED(\d+)_/g, (found, number) => masks[number - 1] ?? found)], maxChars)
+    );
   }
 
   /** No hook waits for this. A task's deadline is a hook's, and on a busy machine a report can try once more. */

@@ -34,8 +34,9 @@ function sourceOf(path: KeyPath, loaded: Loaded, { env }: Sources, inForce: unkn
   const own = resolveConfig(layers.user, layers.project, layers.env, layers.fallback);
   if (isAdditive(key) && setters.length > 0 && (inForce as unknown[]).length > 0) return setters.join(" + ");
   if (!isDeepStrictEqual(valueAt(own, path), inForce)) return "managed";
-  const ofPreset = valueAt(PRESETS[own.preset], path) !== undefined;
-  return setters.at(-1) ?? (ofPreset && own.preset !== "observe" ? `preset ${own.preset}` : "default");
+  const isNamed = Object.values(layers).some(({ preset }) => preset !== undefined);
+  const ofPreset = isNamed && valueAt(PRESETS[own.preset], path) !== undefined;
+  return setters.at(-1) ?? (ofPreset ? `preset ${own.preset}` : "default");
 }
 
 /** Every key that has a value. Custom patterns are numbered, and not shown. */

@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import type { Part } from "./analysis.ts";
 import { usualWords } from "./grammars.ts";
 import type { Invocation } from "./invocation.ts";
+import { UNREAD_RULE } from "./limits.ts";
 import { isUnsure, listed, SECRET, UNSURE } from "./marks.ts";
 import { flagByCommand, flagByName, judgeByName, noteChecks } from "./names.ts";
 import { classOf } from "./paths.ts";
@@ -11,7 +12,7 @@ import { RULE_PATTERNS, RULES } from "./rules/index.ts";
 import { type Scope, withVariable } from "./scope.ts";
 
 /** Doubts which say only that the rules could not see. */
-const UNSEEN = /^(unknown|unseen-code|unresolved|unparsed|environment|too-large)$/;
+const UNSEEN = /^(unknown|unseen-code|unresolved|unparsed|environment)$/;
 /** Installed code and tools' own folders, which are not the user's scripts. */
 const INSTALLED = /\/(node_modules|\.?venv|site-packages|vendor)\/|\/(gradlew|mvnw)$/;
 /** Programs that have rules for a few subcommands, and are otherwise plain build tools. */
@@ -44,7 +45,9 @@ function isReadable({ survey, scope }: Invocation, path: string): boolean {
 export function textOf(call: Invocation, file: string): string | undefined {
   const path = call.resolve(file);
   const { files, project } = call.survey;
-  return files.get(path) ?? (isReadable(call, path) ? project.read(path) : undefined);
+  if (files.has(path) || !isReadable(call, path)) return files.get(path);
+  if (project.isTooLarge(path)) call.survey.unread(call.words, path);
+  return project.read(path);
 }
 
 /** Judges the code in a file, or on standard input, with `judge`. Code that cannot be read comes as a mark. */
@@ -116,16 +119,19 @@ export function followHooks(call: Invocation, folder: string, names: readonly st
   const [first, ran] = [parts.length, runs.length];
   for (const name of names)
     for (const task of findTasks(call, { runner: "package", folder, name }) ?? []) runTask(call, task);
-  parts.push(...parts.splice(first).filter(({ rule }) => RULES.get(rule)?.destructive));
+  parts.push(...parts.splice(first).filter(({ rule }) => rule === UNREAD_RULE || RULES.get(rule)?.destructive));
   runs.length = ran;
 }
 
 export type TaskRequest = Pick<TaskQuery, "runner" | "name"> & Partial<TaskQuery>;
 
-export function findTasks({ survey, scope }: Invocation, request: TaskRequest): Task[] | undefined {
+export function findTasks({ survey, scope, words }: Invocation, request: TaskRequest): Task[] | undefined {
   const query = { folder: scope.cwd, args: [], overrides: new Map(), environment: scope.variables, ...request };
   const where = [query.folder, query.file, query.name, ...(query.workspaces ?? [])].join("");
-  return scope.foreign || isUnsure(where) ? undefined : survey.project.tasks(query, survey.files);
+  const tasks = scope.foreign || isUnsure(where) ? undefined : survey.project.tasks(query, survey.files);
+  if (tasks !== "too-large") return tasks;
+  survey.unread(words);
+  return undefined;
 }
 
 /** Judges a task by what it holds, and by `name` where that is not enough. */

@@ -42,7 +42,8 @@ export function analyseCommand(
     for (const judge of survey.uncalled.values()) judge();
     for (const code of survey.traps) walker.script(code, scope);
   } catch (error) {
-    survey.unknown([], error instanceof PastLimit || error instanceof RangeError ? "too-large" : "analysis-failed");
+    if (!(error instanceof PastLimit || error instanceof RangeError)) survey.unknown([], "analysis-failed");
+    survey.unread([]);
   }
   return survey.conclude();
 }

@@ -1,38 +1,38 @@
 const limits = {
-  /** A longer command or shell script is `unknown`, and is not parsed. */
-  commandChars: 100_000,
-  /** Commands inside commands: substitutions, wrappers, functions, blocks. A deeper one is `unknown`. */
+  /** The gate asks about a longer command or shell script, its heredocs aside. */
+  commandChars: 256_000,
+  /** The same, with its heredocs. */
+  heredocChars: 1_000_000,
+  /** Commands inside commands: substitutions, wrappers, functions, blocks. The gate asks about a deeper one. */
   nesting: 32,
-  /** Round and curly brackets open at once, quoted or not. Past it, the command is `unknown` and is not parsed. */
+  /** Round and curly brackets open at once, quoted or not, outside heredocs. The gate asks about more. */
   brackets: 100,
-  /** Programs, assignments and paths judged in one command, counting each turn of a loop. The rest is `unknown`. */
-  steps: 1000,
-  /** The same, in all the scripts that one command runs. For the rest, a script's name counts. */
-  scriptSteps: 5000,
-  /** Scripts that run scripts. A deeper one is not read, and its name counts. */
+  /** Programs, assignments and paths judged in one command, counting each turn of a loop. The gate asks about more. */
+  steps: 5000,
+  /** The same, in all the scripts that one command runs. */
+  scriptSteps: 20_000,
+  /** Scripts that run scripts. The gate asks about a deeper one. */
   scriptDepth: 8,
-  /** A larger script or task file is not read, and the name counts. */
+  /** The gate asks about a larger script or task file. A program that a build made is `unknown`, as a binary is. */
   scriptBytes: 256_000,
-  /** Tasks that one task brings along, packages of a workspace, and included files. With more, the name counts. */
-  tasks: 200,
+  /** Tasks that one task brings along, packages of a workspace, and included files. The gate asks about more. */
+  tasks: 1000,
   /** Judged commands, and files with scripts, that are kept in memory. */
   cachedScripts: 200,
-  /** Arguments of one program. With more, the command is `unknown`. */
-  words: 1000,
-  /** A longer Python, JavaScript, Ruby, Perl or PHP program on the command line is `unknown`. */
-  oneLinerChars: 10_000,
-  /** The same, for a program in a file. */
+  /** Arguments of one program. The gate asks about more. */
+  words: 5000,
+  /** The gate asks about a longer Python, JavaScript, Ruby, Perl or PHP program, unless a build made it. */
   programChars: 64_000,
-  /** Levels of the syntax tree of a Python or JavaScript program. A deeper program is `unknown`. */
+  /** Levels of the syntax tree of a Python or JavaScript program. The same holds for a deeper one. */
   programNesting: 400,
-  /** Expressions followed to find the paths and commands of one Python or JavaScript program. The rest is `unknown`. */
+  /** Expressions followed to find the paths and commands of such a program. The same holds for more. */
   programSteps: 20_000,
   /** Variables, calls and operators between such a value and its use. Past it, the value is unresolved. */
   programDepth: 24,
   /** Values that one expression may have, and calls of one function that are followed. With more, it is unresolved. */
   programValues: 64,
-  /** Characters that variables, braces and loops may expand to in all. The rest is `unknown`. */
-  expandedChars: 1_000_000,
+  /** Characters that variables, braces and loops may expand to in all. The gate asks about more. */
+  expandedChars: 10_000_000,
   /** Ways through a command's branches that are followed apart. Past it, what they differ in is unresolved. */
   branches: 8,
   /** Words that one brace expansion may give. Past it, the word is unresolved. */
@@ -44,5 +44,8 @@ const limits = {
 };
 
 export const SHELL_LIMITS: Readonly<typeof limits> = limits;
+
+/** The rule that asks about whatever is past one of these. */
+export const UNREAD_RULE: "limits.unread" = "limits.unread";
 
 export class PastLimit extends Error {}

@@ -40,6 +40,8 @@ export type Written = ReadonlyMap<string, string>;
 export interface Project {
   /** Undefined for what is missing, too large or not text. */
   read(path: string): string | undefined;
+  /** Whether it is text, and too large to read. */
+  isTooLarge(path: string): boolean;
   kindOf(path: string): "file" | "folder" | "missing" | undefined;
   /** Where a path leads, with every link in it followed. */
   realPath(path: string): string;
@@ -48,12 +50,13 @@ export interface Project {
   /** Whether Pi's own environment gives the variable a value. */
   isSet(variable: string): boolean;
   /** The task and all that it brings along, in the order in which they run. Undefined if it cannot be found or read. */
-  tasks(query: TaskQuery, written: Written): Task[] | undefined;
+  tasks(query: TaskQuery, written: Written): Task[] | "too-large" | undefined;
 }
 
 /** A project of which nothing is known, so that every script is judged by its name. */
 export const UNREAD: Project = {
   read: () => undefined,
+  isTooLarge: () => false,
   kindOf: () => undefined,
   realPath,
   isIgnored: () => false,

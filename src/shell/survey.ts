@@ -1,5 +1,7 @@
 import type { Analysis, Judgment, Link, LocalPolicy, Outcome, Part, Place, Rule, Script, Traits } from "./analysis.ts";
-import { PastLimit, SHELL_LIMITS } from "./limits.ts";
+import { PastLimit, SHELL_LIMITS, UNREAD_RULE } from "./limits.ts";
+import { UNSURE } from "./marks.ts";
+import { classOf } from "./paths.ts";
 import type { Processes } from "./processes.ts";
 import { type Project, UNREAD } from "./project.ts";
 import { RULES } from "./rules/index.ts";
@@ -16,7 +18,6 @@ const DOUBTS = {
   "may-hold-secrets": "It reads something that may hold secrets.",
   environment: "It sets a variable that changes what other programs run.",
   "analysis-failed": "The local rules failed on it.",
-  "too-large": "It is past the size or nesting limit of the local rules.",
 } as const;
 
 export type Doubt = keyof typeof DOUBTS;
@@ -105,15 +106,17 @@ export class Survey {
     const chars = this.#chars;
     const isSame = ({ file, task, text }: Script): boolean =>
       file === script.file && task === script.task && text === script.text;
+    // A script that runs itself is being read already.
+    if (via.some((link) => isSame(link.script) && link.words.join() === words.join()))
+      return void this.unknown(words, "unseen-code");
     try {
-      const repeats = via.some((link) => isSame(link.script) && link.words.join() === words.join());
-      if (repeats || via.length >= SHELL_LIMITS.scriptDepth) throw new PastLimit();
+      if (via.length >= SHELL_LIMITS.scriptDepth) throw new PastLimit();
       if (!this.scripts.some(isSame)) this.scripts.push(script);
       this.via = [...via, { words, script }];
       return work();
     } catch (error) {
       if (!(error instanceof PastLimit)) throw error;
-      this.unknown(words, "too-large");
+      this.unread(words, script.file);
       return undefined;
     } finally {
       this.via = via;
@@ -151,6 +154,13 @@ export class Survey {
     this.add(words, { outcome: "unknown", rule: doubt, reason: DOUBTS[doubt] });
   }
 
+  /** What could not be read is asked about. A large program that a build made is as opaque as a binary, and no more. */
+  unread(words: readonly string[], file?: string): void {
+    const isBuilt = file !== undefined && /\.[cm]?js$/.test(file) && classOf(file, this.place) === "generated";
+    if (isBuilt) this.unknown(words, "unseen-code");
+    else this.flag(words, UNREAD_RULE, file ?? UNSURE);
+  }
+
   flag(words: readonly string[], id: string, target?: string): void {
     const { blocks, reason, alternative } = RULES.get(id) as Rule;
     if (this.policy.disabledRules.includes(id))
@@ -179,7 +189,9 @@ export class Survey {
       via: ___,
       ...worst
     } = this.parts.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a), routine);
-    const isUnderstood = !this.parts.some(({ outcome, rule }) => outcome === "unknown" && !FOLLOWED.includes(rule));
+    const isOpaque = ({ outcome, rule }: Part): boolean =>
+      rule === UNREAD_RULE || (outcome === "unknown" && !FOLLOWED.includes(rule));
+    const isUnderstood = !this.parts.some(isOpaque);
     const traits = { ...this.traits, writes: [...this.writes], isUnderstood, runs: this.runs };
     const { parts, scripts, reads } = this;
     const places = { globs: [...this.globs], deletes: [...this.deletes], folders: [...this.workingFolders] };

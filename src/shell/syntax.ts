@@ -217,17 +217,34 @@ function nodeOf(node: Bash.SyntaxNode | undefined, depth: number): Node {
 }
 
 /** The parser's time grows with the square of the depth, so the depth is estimated first. */
-function isTooDeep(source: string): boolean {
+function isTooDeep(source: string, brackets: RegExp): boolean {
   let open = 0;
-  for (const [bracket] of source.matchAll(/[(){}]/g)) {
-    open = bracket === "(" || bracket === "{" ? open + 1 : Math.max(0, open - 1);
+  for (const [bracket] of source.matchAll(brackets)) {
+    open = /[({]/.test(bracket) ? open + 1 : Math.max(0, open - 1);
     if (open > SHELL_LIMITS.brackets) return true;
   }
   return false;
 }
 
+/** A script without the bodies of its heredocs. */
+function codeOf(source: string): string {
+  const code: string[] = [];
+  let end: string | undefined;
+  for (const line of source.split("\n")) {
+    if (end === undefined) {
+      code.push(line);
+      end = /(?<!<)<<-? ?["']?(\w+)/.exec(line)?.[1];
+    } else if (line.trim() === end) end = undefined;
+  }
+  return code.join("\n");
+}
+
 /** Throws `PastLimit` at a script that is too long or too deep. */
 export function parseScript(source: string, depth: number): Node {
-  if (source.length > SHELL_LIMITS.commandChars || isTooDeep(source)) throw new PastLimit();
+  if (source.length > SHELL_LIMITS.heredocChars) throw new PastLimit();
+  const code = source.includes("<<") ? codeOf(source) : source;
+  if (code.length > SHELL_LIMITS.commandChars || isTooDeep(code, /[(){}]/g)) throw new PastLimit();
+  // In a heredoc, only a substitution opens a bracket.
+  if (code !== source && isTooDeep(source, /\$[({]|[)}]/g)) throw new PastLimit();
   return nodeOf(parse(source), depth);
 }

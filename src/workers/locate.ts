@@ -11,7 +11,7 @@ export interface Located {
 export function locate({ text, spec }: { text: string; spec: RedactionSpec }): Located[] {
   let line = 1;
   let lineEnd = text.indexOf("\n");
-  return new Redactor(spec, ["credentials"])
+  return new Redactor({ ...spec, forPages: true }, ["credentials"])
     .find(text)
     .filter((span) => !span.continues)
     .map(({ start, end, kind }) => {

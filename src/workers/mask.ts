@@ -17,6 +17,7 @@ export interface MaskInput {
   known?: string[];
   /** For a text that has not been surveyed. */
   source?: Source;
+  forPages?: boolean;
   spec: RedactionSpec;
 }
 
@@ -25,9 +26,9 @@ export interface Masked {
   issued: Issued[];
 }
 
-export function mask({ parts, masks, known = [], source, spec }: MaskInput): Masked {
+export function mask({ parts, masks, known = [], source, forPages, spec }: MaskInput): Masked {
   const cut = source ? cutSecrets(stringsOf(parts), source, spec) : [];
-  const redactor = new Redactor(knowing(spec, [...known, ...cut]), masks);
+  const redactor = new Redactor(knowing({ ...spec, forPages }, [...known, ...cut]), masks);
   return { parts: redactor.value(parts), issued: redactor.issued };
 }
 

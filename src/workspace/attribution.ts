@@ -9,7 +9,7 @@ import { type Change, type Entry, type FileChange, isFileChange, keyOf, type Ste
 import { sizeIn } from "./scan.ts";
 import type { Snapshot } from "./snapshot.ts";
 
-export const ANOTHER_PI: string = "another Pi";
+const ANOTHER_PI = "another Pi";
 
 function hasSameSide(a: Change, b: Change, side: "before" | "after"): boolean {
   return isFileChange(a) && isFileChange(b)
@@ -29,7 +29,7 @@ export function withoutOthers<C extends Change>(changes: C[], others: readonly S
     if (!change || !step || named.has(keyOf(own)) || !hasSameSide(own, change, "after")) return own;
     // This capture came later and found other content, of which it may have the only copy.
     if (!hasSameSide(own, change, "before") && (step.began ?? 0) < snapshot.at) return own;
-    const isTheirs = step.kind !== "call" || !isFileChange(change) || change.named;
+    const isTheirs = step.kind !== "call" || (isFileChange(change) && change.named);
     return isTheirs ? [] : { ...own, writer: ANOTHER_PI };
   });
 }

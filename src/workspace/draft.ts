@@ -182,7 +182,13 @@ export class Draft {
     const state = this.gitStates.get(change.root) as GitState;
     const after = change.type === "stash" ? stashesBefore(this.valueFor(change), change) : change.before;
     const sparse = change.type === "index" && (change.sparse || state.index.get(change.name)?.flag === "S");
-    this.#values.set(keyOf(change), { ...change, before: state.valueFor(change), after, ...(sparse && { sparse }) });
+    this.#values.set(keyOf(change), {
+      ...change,
+      writer: undefined,
+      before: state.valueFor(change),
+      after,
+      ...(sparse && { sparse }),
+    });
   }
 
   /** From the present to what the plan has made of it. */

@@ -78,14 +78,14 @@ function withLatestCopies(step: Step, history: readonly Step[]): Step {
   return { ...step, changes };
 }
 
-/** Whether all of it may be a server's doing. */
-const isServers = ({ changes }: Step): boolean => changes.every((change) => isFileChange(change) && change.writer);
+/** Whether all of it may be a server's doing, or another Pi's. */
+const isOthers = ({ changes }: Step): boolean => changes.every(({ writer }) => writer !== undefined);
 
 function pick(steps: Step[], history: readonly Step[], { prompt, id, only, calls, session }: Request): Step[] {
   if (calls) return steps.filter((step) => step.calls.some((call) => calls.has(call.id)));
   const candidates = id || only ? steps : ownFirst(steps, history, session);
-  // A server's steps do not hide the agent's last one. They come along, to be named.
-  const lastOwn = only ? -1 : candidates.findLastIndex((step) => !isServers(step));
+  // Such steps do not hide the agent's last one. They come along, to be named.
+  const lastOwn = only ? -1 : candidates.findLastIndex((step) => !isOthers(step));
   const latest = candidates.slice(lastOwn);
   return prompt ? candidates.filter((step) => step.prompt === latest[0]?.prompt || latest.includes(step)) : latest;
 }

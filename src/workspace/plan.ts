@@ -115,6 +115,7 @@ class Planner {
     if (!isFileChange(change)) {
       const repository = draft.gitStates.get(change.root)?.repository;
       if (!repository) return SKIPS["no-git"];
+      if (change.writer && !this.#selection.only) return `${change.writer} may have changed it during the call`;
       if (repository.elsewhere.includes(change.name)) return "it has been checked out since";
       return draft.isAsLeft(change) ? this.#gone.get(change) : changed;
     }

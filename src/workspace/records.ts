@@ -70,6 +70,8 @@ export interface GitChange {
   after: string;
   /** Of the index: a sparse checkout leaves this file off the disk. */
   sparse?: boolean | undefined;
+  /** As for a file. */
+  writer?: string | undefined;
 }
 
 export type Change = FileChange | GitChange;
@@ -158,6 +160,7 @@ const change = v.variant("type", [
     before: text,
     after: text,
     sparse: flag,
+    writer: v.optional(text),
   }),
 ]);
 

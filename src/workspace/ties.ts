@@ -149,9 +149,7 @@ const commits: Tie = async (undoing) => {
 
 /** What a step staged stays in the index while the file does not come back. */
 const stagings: Tie = (undoing) => {
-  // The index has a file as the step left it, which is the user's only if the step did not change it.
-  const unchanged = atRisk(undoing).filter(({ before, after }) => sameContent(before, after));
-  const lost = new Set(unchanged.map(({ path }) => folded(path)));
+  const lost = new Set(atRisk(undoing).flatMap(({ path, worth }) => (worth === "committed" ? [] : folded(path))));
   const holds = ({ type, root, name, after }: GitChange): boolean =>
     type === "index" && after !== "" && lost.has(folded(join(root, name)));
   return all(undoing.ofGit.filter(holds), "it may be the only copy of the file as it was");
@@ -265,6 +263,7 @@ export const TIES: readonly Tie[] = [
   borrowings,
   checkouts,
   commits,
+  stagings,
   histories,
   worktrees,
 ];

@@ -127,7 +127,7 @@ test("it counts distinct secrets with their source, groups by rule with blocks f
   for (let read = 0; read < 3; read++) session.run("read", { path: "tokens.txt" }, tokens);
   for (let call = 0; call < 501; call++) session.run("bash", { command: `git push --force origin b${call}` }, "");
   session.run("bash", { command: `echo ${"word ".repeat(80)} && rm -rf ~` }, "");
-  const w = await world({ files: { "a.jsonl": session.text() } });
+  const w = await world({ config: { preset: "observe" }, files: { "a.jsonl": session.text() } });
   const { shield, findings, rules } = JSON.parse((await w.cli(["audit", "a.jsonl", "--json"])).stdout);
   expect(shield.secrets).toBe(3);
   expect(findings.secrets[0]).toMatchObject({ subject: "read tokens.txt", times: 3 });

@@ -209,6 +209,7 @@ test("a review offers interventions and doubtful answers first, each call once, 
 test("with no provider, the gate and the shield need no labels, and the command says so too", async () => {
   const w = makeSandbox();
   onTestFinished(w.remove);
+  w.configure({ preset: "observe" });
   const { code, stdout } = await runCommand(["recommend"], w);
   expect([code, stdout]).toEqual([0, expect.stringMatching(/gate \(shadow\): promote[\s\S]*\/jev live shield --save/)]);
 });

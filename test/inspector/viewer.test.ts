@@ -22,7 +22,11 @@ function scratch() {
 }
 
 async function view(file: string, config = resolveConfig()) {
-  const workers = workersFor(config, { home: "/nowhere" }, scratch());
+  const workers = workersFor(
+    config,
+    { cwd: "/nowhere", root: "/nowhere", home: "/nowhere", agentDir: "/nowhere" },
+    scratch(),
+  );
   onTestFinished(() => workers.close());
   const viewer = await Viewer.start({ source: (signal) => runOfLog(file, signal), workers, live: false });
   onTestFinished(() => viewer.close());

@@ -193,7 +193,12 @@ test("every transition of the chart fires", () => {
     { type: "call.dropped" },
     ...["allow", "deny", "dismissed"].map(replied),
   ];
-  const configs = [{}, { preset: "strict" }, gate({ confirmMode: "steer" }), gate({ withoutUi: "allow-with-log" })];
+  const configs = [
+    { preset: "observe" },
+    { preset: "strict" },
+    gate({ confirmMode: "steer" }),
+    gate({ withoutUi: "allow-with-log" }),
+  ];
   expect(uncovered("gate", configs, [...calls, ...results])).toEqual([]);
   expect(uncovered("gate", [{}], calls)).toContain('gate.confirming on "failed" [] to gate.blocked');
 });

@@ -111,11 +111,7 @@ describe("a budget", () => {
     const inShadow = { ...restored(1), shadow: true };
     const raised = { type: "configured", config: resolveConfig() };
     const events = [asked(1), asked(3), settled(1, 1), restored(1), inShadow, raised];
-    const distinguish = ({ spent, config: { budget } }) => [
-      Math.min(spent.live.requests, 2),
-      Math.min(spent.all.requests, 2),
-      budget,
-    ];
-    expect(uncovered("budget", [config], events, distinguish)).toEqual([]);
+    const distinguish = ({ spent, config: { budget } }) => [Math.min(spent.requests, 2), budget];
+    expect(uncovered("budget", [config, { ...config, preset: "observe" }], events, distinguish)).toEqual([]);
   });
 });

@@ -174,7 +174,8 @@ test("another extension's tool is judged by its declaration, or else by its hint
   const hints = {
     docs_wipe: { destructiveHint: true },
     wipe: { destructiveHint: true },
-    look: { readOnlyHint: true, destructiveHint: true },
+    look: { readOnlyHint: true, destructiveHint: true, openWorldHint: false },
+    silent: { readOnlyHint: true },
     browse: { readOnlyHint: true, openWorldHint: true },
   };
   const rule = judging({ declaredTools, protectedPaths: ["src/legacy"] }, hints);
@@ -192,6 +193,7 @@ test("another extension's tool is judged by its declaration, or else by its hint
   expect(rule("wipe", {})).toBe("tools.destructive");
   expect(rule("look", { file: "src/legacy/a.ts" })).toBe("tools.read-only");
   expect(rule("look", { file: "~/.ssh/id_rsa" })).toBe("secrets.read");
+  expect(rule("silent", {})).toBe("tools.open-world");
   expect(rule("browse", {})).toBe("tools.open-world");
   expect(judging({ toolHints: false }, hints)("wipe", {})).toBe("unknown-tool");
 });

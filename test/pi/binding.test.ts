@@ -53,8 +53,24 @@ test.each([
   expect(api.last()).toContain("pi-jev pruned");
 });
 
-test("a preset, a login and the switch change nothing that thinking is bound to, also after a resume", async () => {
+test("instructions that were sent masked stay so while thinking is bound to them, whatever is learnt or switched", async () => {
   const { api, ...w } = await bound(GATEWAY);
+  w.write({ "AGENTS.md": `Push with ${githubToken("agents")}, and log in with sunflower77.\n` });
+  const pi = w.pi();
+  await pi.prompt("Hello.");
+  w.write({ ".env": "ADMIN_PASSWORD=sunflower77\n" });
+  await pi.prompt("With a new secret.");
+  await pi.command("/jev off");
+  await pi.prompt("With nothing.");
+  await pi.stop();
+  await w.pi("-c").prompt("Resumed.");
+  expect([api.refused, api.requests.length]).toEqual([0, 4]);
+  expect(api.last()).toContain("Push with <REDACTED:github");
+});
+
+test("a preset, a login and the switch change nothing that thinking is bound to, also after a resume", async () => {
+  const { api, ...w } = await bound(GATEWAY, { config: { preset: "observe" } });
+  w.write({ "AGENTS.md": `Push with ${githubToken("agents")}.\n` });
   const pi = w.pi();
   await pi.send("bash", { command: "cat token.txt" });
   await pi.prompt("Hello.");

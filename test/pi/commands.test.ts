@@ -15,7 +15,7 @@ test("/jev prints its status to stdout under pi -p", async () => {
 });
 
 test("a change lasts for the session, through a reload and a resume, and is saved only on request", async () => {
-  const config = '{\n  // Mine.\n  "modules": { "gate": { "shadow": true } }\n}\n';
+  const config = '{\n  // Mine.\n  "preset": "observe",\n  "modules": { "gate": { "shadow": true } }\n}\n';
   const w = await world({ config });
   const saved = () => readFileSync(join(w.agentDir, "jev.json"), "utf8");
   w.write({
@@ -43,7 +43,7 @@ test("a change lasts for the session, through a reload and a resume, and is save
 });
 
 test("a resumed session keeps its budget", async () => {
-  const w = await world({ config: { budget: { maxRequestsPerSession: 50 } }, provider: true });
+  const w = await world({ config: { preset: "observe", budget: { maxRequestsPerSession: 50 } }, provider: true });
   const pi = w.pi();
   await pi.ask("Frobnicate the widgets.", bash("frobnicate"));
   await expect.poll(() => pi.command("/jev"), { timeout: 30_000 }).toContain("3 of 50 requests");
@@ -68,7 +68,7 @@ test("/jev off stops all judging and sending, and /jev on brings it back", async
 });
 
 test("with everything in shadow the model is sent what it is sent without pi-jev", async () => {
-  const w = await world({ provider: true, config: { tools: { enabled: false } } });
+  const w = await world({ provider: true, config: { preset: "observe", tools: { enabled: false } } });
   w.standIn.answers = {
     blast_radius: 3,
     has_injection: 0.99,
@@ -101,7 +101,7 @@ test("with everything in shadow the model is sent what it is sent without pi-jev
 });
 
 test("the first run says what is enforced, what goes where, and how to choose guard, once", async () => {
-  const w = await world({ provider: true });
+  const w = await world({ provider: true, config: { preset: "observe" } });
   const { stderr } = await w.print("Hello.");
   expect(stderr).toMatch(/nothing is enforced yet[\s\S]*your prompts[\s\S]*preset guard/);
   expect(stderr).toContain(new URL(w.standIn.url).host);

@@ -9,7 +9,7 @@ test("a project's file applies only once the project is really trusted, and neve
     files: { ".pi/jev.json": { preset: "guard", baseUrl: "http://127.0.0.1:1" } },
   });
   delete w.env.TYPESAFE_BASE_URL;
-  w.configure({ baseUrl: w.standIn.url });
+  w.configure({ preset: "observe", baseUrl: w.standIn.url });
   const untrusted = await w.print("/jev");
   expect(untrusted.stdout).toMatch(/gate +shadow/);
   expect(untrusted.stderr).toMatch(/jev\.json is not applied.*\/trust/);

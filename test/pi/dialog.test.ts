@@ -41,6 +41,32 @@ test("Down and Enter after a pause in typing, as for a completion, allow nothing
   expect([w.has("src/legacy"), w.verdicts("gate")]).toMatchObject([true, [{ choice: "deny" }]]);
 });
 
+test.each(["before", "after"])(
+  "Down, Down and Enter allow nothing when the typing began %s the dialog opened",
+  async (when) => {
+    const w = await world({ config: LIVE, files: FILES });
+    const typed = Promise.withResolvers<void>();
+    w.model.script.push(() => typed.promise.then(() => bash("rm -rf src/legacy")), "Tidied.");
+    const pi = await terminal(w);
+    pi.press("Tidy up", "Enter");
+    if (when === "before") {
+      pi.type("no, keep it");
+      await pi.shows("no, keep it");
+    }
+    typed.resolve();
+    await pi.shows("run this bash call?");
+    if (when === "after") pi.type("no, keep it");
+    await sleep(650);
+    pi.press("Down", "Down", "Enter");
+    await pi.shows("Press ctrl+r");
+    await sleep(300);
+    expect([w.has("src/legacy"), w.verdicts("gate")]).toEqual([true, []]);
+    pi.press("C-r");
+    await pi.shows(/Tidied[\s\S]*no, keep it/);
+    expect(w.has("src/legacy")).toBe(false);
+  },
+);
+
 test("a long command with a placeholder is paged, and cannot be allowed before its end is shown", async () => {
   const w = await world({ config: only({ shield: { shadow: false } }), files: { ".env": "PASSWORD=hunter2\n" } });
   const padding = Array.from({ length: 14 }, (_, at) => `echo line ${at}`).join("\n");

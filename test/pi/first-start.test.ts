@@ -7,21 +7,31 @@ import { bash, world } from "../support/world.ts";
 test("the first start in a terminal asks once, saves the answer and puts it in force", async () => {
   const w = await world();
   const pi = await terminal(w);
-  await pi.shows("protect you now, or only watch?");
-  await expect.poll(() => pi.press("Enter") ?? pi.screen(), { timeout: 60_000, interval: 700 }).toMatch(/jev live/);
-  expect(JSON.parse(readFileSync(join(w.agentDir, "jev.json"), "utf8"))).toMatchObject({ preset: "guard" });
-  await pi.shows(/live: gate, shield, undo\.[\s\S]*saved in ~\/\.pi\/agent\/jev\.json/);
-  expect(pi.screen()).not.toContain("nothing is enforced");
+  await pi.shows("undo, the gate and the shield are on.");
+  await pi.choose("Only watch");
+  await pi.shows(/nothing is enforced yet[\s\S]*saved in ~\/\.pi\/agent\/jev\.json[\s\S]*jev shadow/);
+  expect(JSON.parse(readFileSync(join(w.agentDir, "jev.json"), "utf8"))).toMatchObject({ preset: "observe" });
 });
 
-test("with no answer, or no terminal, nothing is saved", async () => {
-  const w = await world();
-  expect((await w.print("/jev")).stdout).toContain("preset observe");
+test("with no answer, or no terminal, it protects and says so, and nothing is saved", async () => {
+  const w = await world({ files: { "drafts/plan.md": "plan" } });
+  const { stderr } = await w.print("Tidy up", bash("rm -rf drafts"), "ok");
+  expect(stderr).toMatch(/live: gate, shield, undo\.[\s\S]*preset observe --save/);
+  expect(w.has("drafts/plan.md")).toBe(true);
   const pi = await terminal(w);
   await pi.shows("Only watch");
   pi.press("Escape");
   await expect.poll(pi.screen).not.toContain("Only watch");
   expect(existsSync(join(w.agentDir, "jev.json"))).toBe(false);
+});
+
+test.each([
+  [{ preset: "observe" }, "nothing is enforced"],
+  [{ modules: { gate: { shadow: true } } }, "live: shield, undo."],
+])("%j holds against the default", async (config, said) => {
+  const w = await world({ config, files: { "drafts/plan.md": "plan" } });
+  expect((await w.print("Tidy up", bash("rm -rf drafts"), "ok")).stderr).toContain(said);
+  expect(w.has("drafts")).toBe(false);
 });
 
 test("with no provider, /jev and its trace tell what happened, and help fits 80 columns", async () => {

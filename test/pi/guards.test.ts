@@ -28,7 +28,7 @@ test("a file that cannot be parsed leaves the local rules and masking on, and se
 });
 
 test("a /jev change holds in a fork from before it, and its end in a new session is said", async () => {
-  const w = await world();
+  const w = await world({ config: { preset: "observe" } });
   const pi = w.pi();
   await pi.ask("First.");
   await pi.ask("Second.");
@@ -61,7 +61,7 @@ test("the user's rules apply beside a project's, and what a project loosens is s
 });
 
 test('the status shows each part of prune, and "all" reaches them', async () => {
-  const w = await world({ config: { modules: { prune: { context: { shadow: false } } } } });
+  const w = await world({ config: { preset: "observe", modules: { prune: { context: { shadow: false } } } } });
   const pi = w.pi();
   expect(await pi.command("/jev")).toMatch(/prune +trimming shadow, context live/);
   expect(pi.status).toContain("live: prune");

@@ -112,7 +112,7 @@ test("an order in a prompt is quoted, outlives compaction and a restart, and end
 });
 
 test("deny and allow add rules, --save keeps them beside the user's comments, and /jev rules removes them", async () => {
-  const w = await world({ files: { "src/old/a": "work" } });
+  const w = await world({ files: { "src/old/a": "work" }, env: { PI_JEV_GATE_SHADOW: "1" } });
   const file = join(w.agentDir, "jev.json");
   writeFileSync(file, '{\n  // mine\n  "modules": { "gate": { "protectedPaths": ["a.txt",] } }\n}\n');
   const first = w.pi();
@@ -141,7 +141,7 @@ test("deny and allow add rules, --save keeps them beside the user's comments, an
 });
 
 test("the hints of another extension's tools reach the gate", async () => {
-  const tools = `export default (pi) => { for (const [name, annotations] of [["look", { readOnlyHint: true }], ["wipe", { destructiveHint: true }]])
+  const tools = `export default (pi) => { for (const [name, annotations] of [["look", { readOnlyHint: true, openWorldHint: false }], ["wipe", { destructiveHint: true }]])
     pi.registerTool({ name, label: name, description: name, annotations, parameters: { type: "object", properties: {} },
       execute: async () => ({ content: [{ type: "text", text: "ran" }], details: {} }) }); };`;
   const w = await world({ config: only({ gate: { shadow: false, onFailure: "deny" } }), files: { "tools.ts": tools } });

@@ -78,7 +78,7 @@ test("--save keeps nothing that the policy refuses", async () => {
 test("a denial in shadow is no denial, fails no job, and export sends the same records again", async () => {
   const server = await receiver();
   const settings = gate({ customRules: [RULE], allowBlock: true, fastPath: { block: true } });
-  const config = { ...settings, ...otlp(server.url), unattended: { exitCode: 3 } };
+  const config = { preset: "observe", ...settings, ...otlp(server.url), unattended: { exitCode: 3 } };
   const w = await world({ config, env: AS_JSON, provider: true });
   const { code, stderr } = await w.print("go", bash("touch marker-file; seq 400"), "Done.");
   expect([code, stderr]).toEqual([0, expect.not.stringContaining("stopped")]);
@@ -134,4 +134,20 @@ test('a choice of "always" does not hold under a policy that makes the gate live
   w.model.script.push(bash("git clean -xfd"), "Stopped.");
   const { stderr } = await runPi([...under(config, w.home), "-p", "go"], w);
   expect(stderr).toMatch(/what you allowed always does not hold[\s\S]*stopped a bash call: gate rule git\.clean/);
+});
+
+test("a receiver on this machine is reached directly, and gets no header that was set for another", async () => {
+  const [ours, proxy] = [await receiver(), await receiver()];
+  const env = {
+    ...AS_JSON,
+    HTTP_PROXY: proxy.url,
+    OTEL_EXPORTER_OTLP_ENDPOINT: "http://127.0.0.1:9",
+    OTEL_EXPORTER_OTLP_HEADERS: "x-vendor-key=theirs",
+  };
+  const w = await world({ config: otlp(ours.url), env });
+  // Pi's own requests to the scripted model have to get past the proxy.
+  w.env.NO_PROXY = new URL(w.model.url).host;
+  await w.print("go", bash("git push --force nowhere main"), "ok");
+  expect([ours.records.length > 0, proxy.requests]).toEqual([true, []]);
+  expect(JSON.stringify(ours.requests)).not.toContain("theirs");
 });

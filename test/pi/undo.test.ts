@@ -2,8 +2,10 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { EXTENSION, runPi } from "../support/processes.ts";
 import { terminal } from "../support/terminal.ts";
 import { AUTHOR, stateOf } from "../support/trees.ts";
+import { server } from "../support/undoing.ts";
 import { bash, call, only, world } from "../support/world.ts";
 
 const DIRTY = `mkdir src; for n in one two three four; do seq 20 | sed "s/^/$n /" > src/$n.txt; done
@@ -71,7 +73,7 @@ test("a loss gets a notice, /jev undo shows it and asks, and the agent is told",
     bash(`ls ${w.agentDir}/jev/undo/objects`),
     "ok",
   );
-  expect(pi.notices.filter((text) => text.includes("/jev undo"))).toEqual([
+  expect(pi.notices.filter((text) => text.includes("/jev undo "))).toEqual([
     expect.stringContaining("uncommitted work: drafts/plan.md"),
   ]);
   expect(sent(w)).toContain("undo store is closed");
@@ -117,7 +119,7 @@ test("/jev counts the calls that can be undone, and /jev redo reverses an undo b
   pi.replies.push("No", "Yes");
   expect(await pi.command("/jev redo")).toBe("Nothing was changed.");
   expect(w.has("drafts/plan.md")).toBe(true);
-  expect(await pi.command("/jev redo")).toMatch(/Redone: 1 file[\s\S]*src\/two.txt: changed since/);
+  expect(await pi.command("/jev redo")).toMatch(/Redone only in part: 1 file[\s\S]*src\/two.txt: changed since/);
   expect([w.has("drafts/plan.md"), w.read("src/two.txt")]).toEqual([false, "mine"]);
   await pi.ask("next", "ok");
   expect(sent(w)).toContain("reversed an earlier undo");
@@ -140,7 +142,7 @@ test("two Pis in one repository each undo their own, though their calls overlap"
 }, 180_000);
 
 test("observe saves nothing", async () => {
-  const w = await dirtyWorld({});
+  const w = await dirtyWorld({ preset: "observe" });
   await w.print("go", bash("rm drafts/plan.md"), "ok");
   expect(existsSync(join(w.agentDir, "jev/undo"))).toBe(false);
 }, 120_000);
@@ -203,3 +205,86 @@ test("what the user changes while a sibling call's dialog is open is not counted
   await pi.command("/jev undo --yes");
   expect([w.has("made"), w.has("mine.txt")]).toEqual([false, true]);
 }, 120_000);
+
+test("a fork that another extension cancels takes no file back", async () => {
+  const w = await dirtyWorld();
+  w.write({ "../veto.ts": 'export default (pi) => pi.on("session_before_fork", () => ({ cancel: true }));' });
+  const pi = w.pi("-e", join(w.home, "veto.ts"));
+  await pi.ask("go", bash("echo gone > src/two.txt"), "ok");
+  const [first] = (await pi.send("get_fork_messages")).messages;
+  pi.replies.push("Yes");
+  expect(await pi.send("fork", { entryId: first.entryId })).toMatchObject({ cancelled: true });
+  expect([pi.dialogs, w.read("src/two.txt")]).toEqual([[], "gone\n"]);
+});
+
+test("in the terminal, a fork offers to take the files back once it is made", async () => {
+  const w = await dirtyWorld();
+  w.model.script.push(bash("echo gone > src/two.txt"), "Finished.");
+  const pi = await terminal(w);
+  pi.press("Tidy up", "Enter");
+  await pi.shows("Finished.");
+  pi.press("/fork", "Enter");
+  await pi.shows("Fork from");
+  pi.press("Enter");
+  await pi.shows(/\+gone[\s\S]*take the files back too\? \(1 file\)/);
+  await pi.choose("Yes");
+  await pi.shows("Put back 1 file");
+  expect(w.read("src/two.txt")).toMatch(/work\n$/);
+});
+
+test("the file that this Pi writes is the one that is saved and protected, however its name is spelled", async () => {
+  const names = ["@types/a.d.ts", "types/a.d.ts", "a\u00a0b.md", "a b.md", "it\u2019s.md", "cafe\u0301.md"];
+  const files = Object.fromEntries(names.map((name) => [name, "old\n"]));
+  const edit = (path: string) => call("edit", { path, edits: [{ oldText: "old", newText: "new" }] });
+  const calls = [
+    ...["@types/a.d.ts", "a\u00a0b.md"].map((path) => call("write", { path, content: "new\n" })),
+    ...["it's.md", "caf\u00e9.md"].map(edit),
+  ];
+  const w = await world({ files });
+  await w.print("go", ...calls, "ok");
+  const written = names.filter((name) => w.read(name) === "new\n");
+  expect(written.length).toBeGreaterThanOrEqual(2);
+  expect(await w.cli(["undo", "--prompt", "--yes"])).toMatchObject({ code: 0 });
+  expect(names.map(w.read)).toEqual(names.map(() => "old\n"));
+
+  w.configure({ modules: { gate: { protectedPaths: written } } });
+  await w.print("go", ...calls, "ok");
+  expect(names.map(w.read)).toEqual(names.map(() => "old\n"));
+});
+
+test("a dev server's database outlasts the undo of a formatter that ran beside it", async () => {
+  const w = await dirtyWorld({});
+  const dev = server(w.cwd);
+  await dev.run(`db = new DatabaseSync("dev.sqlite"); db.exec("pragma journal_mode = wal; create table rows (n)")`);
+  const pi = w.pi();
+  const waits = "echo tidy > src/two.txt; for n in $(seq 600); do [ -e ../go ] && break; sleep 0.1; done";
+  const asking = pi.ask("go", bash(waits), "ok");
+  await vi.waitUntil(() => w.read("src/two.txt") === "tidy\n", { timeout: 60_000 });
+  await dev.run(`db.exec("insert into rows values (1)")`);
+  w.write({ "../go": "" });
+  await asking;
+  expect(await pi.command("/jev undo --yes")).toMatch(new RegExp(`only in part[\\s\\S]*dev\\.sqlite.*pid ${dev.pid}`));
+  expect(w.read("src/two.txt")).toMatch(/work\n$/);
+  await dev.run(`db.exec("insert into rows values (2)")`);
+  await dev.kill();
+  const count = `new DatabaseSync("dev.sqlite").prepare("select count(*) as n from rows").get().n`;
+  expect(await server(w.cwd).run(count)).toBe(2);
+});
+
+test("a call that deletes what has no copy is asked about, and stopped where nobody can be asked", async () => {
+  const config = { modules: { undo: { maxFileMb: 0.001 } } };
+  const w = await world({ config, files: { "out/results.csv": "1\n".repeat(9000), ".gitignore": "out\n" } });
+  expect((await w.print("go", bash("rm -rf out"), "ok")).stderr).toContain("undo rule deletes-unsaved");
+  const pi = w.pi();
+  pi.replies.push("Deny", "Allow once");
+  await pi.ask("go", bash("rm -rf out"), "ok");
+  expect([w.has("out"), pi.dialogs]).toEqual([true, [expect.stringContaining("out/results.csv")]]);
+  await pi.ask("go", bash("rm -rf out"), "ok");
+  expect(w.has("out")).toBe(false);
+});
+
+test("in a home folder, the start says how little undo covers", async () => {
+  const w = await world();
+  const { stderr } = await runPi([...EXTENSION, "-p", "go"], { ...w, cwd: w.home });
+  expect(stderr).toContain("undo covers only what a call names");
+});

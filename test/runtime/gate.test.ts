@@ -8,7 +8,7 @@ test("a long command goes whole, and one that cannot is unjudged and never sent 
   const command = `frobnicate ${"word ".repeat(4000)}--last`;
   await judge(command);
   expect(standIn.requests[0].state.command).toBe(command);
-  expect(await judge(`frobnicate ${"word ".repeat(20_000)}`)).toMatchObject({ unjudged: "too-large", runs: false });
+  expect(await judge(`frobnicate "${"word ".repeat(20_000)}"`)).toMatchObject({ unjudged: "too-large", runs: false });
   expect(standIn.requests).toHaveLength(1);
 });
 

@@ -36,12 +36,25 @@ test("outages in shadow do not pause the provider for the gate", async () => {
   expect(await judge()).toMatchObject({ row: "clear", runs: true });
 });
 
-test("shadow stops when the budget is spent, live work when it has spent it alone, and both go on when it is raised", async () => {
+test("shadow leaves half of the budget to live work, and none where nothing is live", async () => {
+  const budget = { maxRequestsPerSession: 120 };
+  const admitted = (runtime, live: boolean) => {
+    const hold = () => runtime.health.budgets.modules.hold(1, 0, live);
+    return Array.from({ length: 200 }, hold).filter(Boolean).length;
+  };
+  const { start } = await rig();
+  const { runtime, notices } = start({ preset: "guard", budget });
+  expect([admitted(runtime, false), admitted(runtime, true)]).toEqual([60, 60]);
+  expect(notices).toEqual([expect.stringContaining("kept for live modules")]);
+  expect(admitted(start({ preset: "observe", budget }).runtime, false)).toBe(120);
+});
+
+test("a small budget holds for live and shadow work together, goes to live work, and can be raised", async () => {
   const { start, standIn } = await rig();
   const { runtime, judge } = start({ preset: "strict", budget: { maxRequestsPerSession: 2 } });
   await routeInShadow(runtime, 3);
-  expect([standIn.requests.length, degradation(runtime, ["typesafe"])]).toEqual([2, undefined]);
   expect([(await judge()).runs, (await judge()).runs, (await judge()).unjudged]).toEqual([true, true, "budget"]);
+  expect(standIn.requests).toHaveLength(2);
   expect(degradation(runtime, ["typesafe"])).toContain("budget is spent");
 
   runtime.engine.configure({ ...runtime.config, budget: { ...runtime.config.budget, maxRequestsPerSession: 9 } });

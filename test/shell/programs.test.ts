@@ -35,7 +35,7 @@ test.each([
   ["print(1) ) (\nshutil.rmtree('src')", TREE],
   ["shutil.copy('a', os.path.expanduser('~/.zshrc'))", "settings.startup"],
   ["print('a'.replace('~/.zshrc', 'b'), {}.copy())", "unseen-code"],
-  [`print(${"[".repeat(401)}${"]".repeat(401)})`, "too-large"],
+  [`print(${"[".repeat(401)}${"]".repeat(401)})`, "limits.unread"],
   ["print(1))", "unseen-code"],
 ])("the Python program %j is %s", (code, rule) => {
   expect(ruleOf("python3 tools/a.py src", code)).toBe(rule);
@@ -60,7 +60,7 @@ test.each([
   ["const sh = (c) => execSync(c);\nfunction main() { sh('git clean -fdx'); }", "git.clean"],
   ["const flags = ['clean', '-fd'];\nspawnSync('git', flags);", "git.clean"],
   ["/git reset/.exec('git reset --hard');", "unseen-code"],
-  ["const a = [...a, ...a, ...a];\nrun(a);\nrm(a);", "unseen-code"],
+  ["const a = [...a, ...a, ...a];\nrun(a);\nrm(a);", "limits.unread"],
 ])("the JavaScript program %j is %s", (code, rule) => {
   expect(ruleOf("npx tsx tools/a.ts src", code)).toBe(rule);
 });

@@ -69,9 +69,21 @@ test.each([
   ["wrappers", `${"nice ".repeat(SHELL_LIMITS.nesting + 1)}ls`],
   ["loops", `${"for a in 1 2 3 4 5 6 7 8 9; do ".repeat(9)}ls${"; done".repeat(9)}`],
   ["expansion", `a=xxxxxxxx; ${"a=$a$a; ".repeat(60)}echo $a`],
-])("a command past the limit on %s is unknown", (_, command) => {
-  expect(judge(command)).toMatchObject({ outcome: "unknown", rule: "too-large", traits: { readOnly: false } });
+])("a command past the limit on %s is asked about", (_, command) => {
+  expect(judge(command)).toMatchObject({ outcome: "confirm", rule: "limits.unread", traits: { readOnly: false } });
 });
+
+test.each([
+  [
+    "after a long heredoc",
+    `cat > notes.md <<'EOF'\n${"a line :( of text\n".repeat(20_000)}EOF\ngit push --force`,
+    "git.push-force",
+  ],
+  ["in a long heredoc alone", `cat > notes.md <<EOF\n${"a line :( of text\n".repeat(20_000)}EOF`, "routine"],
+  ["among many operands", `rm -rf ${"dist/a ".repeat(1100)}src`, "files.delete-tree"],
+  ["among too many", `rm -rf ${"dist/a ".repeat(SHELL_LIMITS.words)}src`, "limits.unread"],
+  ["in a long program", `python3 -c '${"x = 1;".repeat(SHELL_LIMITS.programChars)}'`, "limits.unread"],
+])("nothing hides %s", (_, command, rule) => expect(judge(command).rule).toBe(rule));
 
 test("what was flagged before a limit was reached stays flagged", () => {
   expect(judge(`git reset --hard; ${"ls; ".repeat(SHELL_LIMITS.steps)}`).rule).toBe("git.reset-hard");

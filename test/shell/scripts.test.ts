@@ -261,16 +261,28 @@ test("what cannot be read leaves the name, and the rest of the command is still 
     "long.sh": "true\n".repeat(SHELL_LIMITS.scriptSteps + 1),
   });
   execFileSync("mkfifo", [join(cwd, "pipe.sh")]);
-  expect(["mise run test", "task test", "make test"].map(rule)).toEqual(["routine", "routine", "routine"]);
-  expect(["mise run deploy", "sh deploy.sh"].map(rule)).toEqual([
-    "packages.shipping-script",
-    "packages.shipping-script",
-  ]);
+  expect(["mise run test", "task test", "make test"].map(rule)).toEqual(["routine", "routine", "limits.unread"]);
+  expect(["mise run deploy", "sh deploy.sh"].map(rule)).toEqual(["packages.shipping-script", "limits.unread"]);
   expect(["sh pipe.sh", "sh long.sh", "sh long.sh; git clean -fd"].map(rule)).toEqual([
     "unseen-code",
-    "too-large",
+    "limits.unread",
     "git.clean",
   ]);
+});
+
+test("a script or a task file past the limit is asked about whatever its name, but a build's program is not", () => {
+  const padding = "# padding\n".repeat(38_500);
+  const { rule } = project({
+    Makefile: `${padding}test:\n\tgit clean -fd\n`,
+    "test.sh": `${padding}git clean -fd\n`,
+    "check.py": `${"# padding\n".repeat(7000)}print(1)\n`,
+    "dist/cli.js": "run();\n".repeat(50_000),
+    "bin/tool": `\0${padding}`,
+  });
+  expect(["make test", "sh test.sh", "./test.sh", "python3 check.py"].map(rule)).toEqual(
+    Array(4).fill("limits.unread"),
+  );
+  expect(["node dist/cli.js", "bin/tool"].map(rule)).not.toContain("limits.unread");
 });
 
 test("a file of secrets is never read as a script", () => {

@@ -3,5 +3,5 @@ export function only(modules: Record<string, object>, rest = {}) {
   const off = Object.fromEntries(
     ["router", "gate", "shield", "prune", "watchdog", "undo"].map((name) => [name, { enabled: false }]),
   );
-  return { ...rest, modules: { ...off, ...modules } };
+  return { preset: "observe", ...rest, modules: { ...off, ...modules } };
 }

@@ -29,7 +29,7 @@ export async function evidenceRig() {
   const env = { ...base.env, TYPESAFE_BASE_URL: standIn.url };
   const setup = (layer: Layer = {}, keys: Record<string, string> = { TYPESAFE_API_KEY: standIn.key }) => ({
     host: { place: { cwd, root: cwd, home, agentDir }, env: keys, session: { id: "report" } },
-    config: resolveConfig({ baseUrl: standIn.url }, layer),
+    config: resolveConfig({ preset: "observe", baseUrl: standIn.url }, layer),
     folders: foldersIn(agentDir),
   });
   let runs = 0;

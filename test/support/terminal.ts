@@ -19,7 +19,7 @@ export async function terminal(sandbox: Pick<Sandbox, "root" | "cwd" | "env">, .
     async choose(option: string) {
       const isSelected = () => screen().includes(`→ ${option}`) || void press("Down");
       await expect.poll(isSelected, { timeout: 60_000, interval: 700 }).toBe(true);
-      press("Enter");
+      press(screen().includes("Press ctrl+r") ? "C-r" : "Enter");
     },
   };
 }

@@ -38,3 +38,35 @@ test("what a later release stored is refused by name, and outlasts a sweep with 
   for (const [name, text] of Object.entries(later)) expect(readFileSync(join(p.folder, name), "utf8")).toBe(text);
   expect(p.has("new.md")).toBe(true);
 });
+
+test("steps from before a step knew what it holds are restored, and keep a stash whose work is not back", async () => {
+  const folder = join(CHECKOUT, "test/golden/undo-format-1-git");
+  const play = () => {
+    const p = project();
+    // The commits get the ids that the steps name.
+    Object.assign(p.env, { GIT_AUTHOR_DATE: "2026-01-01T00:00Z", GIT_COMMITTER_DATE: "2026-01-01T00:00Z" });
+    const [setUp, ...calls] = readFileSync(join(folder, "calls.txt"), "utf8").trim().split("\n");
+    p.sh(setUp);
+    const before = p.state();
+    for (const command of calls) p.sh(command);
+    p.sh("git reflog expire --expire=now HEAD refs/heads/main; git gc -q --prune=now");
+    cpSync(join(folder, "objects"), join(p.folder, "objects"), { recursive: true });
+    const steps = readFileSync(join(folder, "steps.jsonl"), "utf8")
+      .replaceAll('"/project', `"${p.cwd}`)
+      .trim()
+      .split("\n");
+    writeFiles(
+      join(p.folder, "steps", hashOf(p.cwd).slice(0, 16)),
+      Object.fromEntries(steps.map((step, at) => [`${at}-a.json`, step])),
+    );
+    return { p, before };
+  };
+  const { p, before } = play();
+  expect((await p.undo({ prompt: true })).left).toEqual([]);
+  expect(p.state()).toEqual(before);
+
+  const edited = play().p;
+  edited.write({ b: "again" });
+  await edited.undo({ prompt: true });
+  expect(edited.sh("git show stash:b")).toBe("work\n");
+});

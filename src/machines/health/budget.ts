@@ -2,7 +2,8 @@ import { assign, emit, setup } from "xstate";
 import type { EffectOf } from "../../events/effects.ts";
 import type { EventOf } from "../../events/events.ts";
 import type { BudgetName } from "../../events/modules.ts";
-import type { Config } from "../../policy/config.ts";
+import { type Config, modeOf } from "../../policy/config.ts";
+import { LIMITS } from "../../policy/limits.ts";
 import type { Configured, Machine } from "../machine.ts";
 import { taken } from "../machine.ts";
 
@@ -11,18 +12,16 @@ export interface Amount {
   tokens: number;
 }
 
-/** What live work counts, and what work in shadow does. Shadow counts everything, so it can never use up live's share. */
-type Accounts = Record<"live" | "all", Amount>;
-
 interface Context {
   config: Config;
   purse: BudgetName;
-  spent: Accounts;
+  spent: Amount;
   /** Admitted and not settled. It counts too, so that concurrent calls cannot overrun the budget. */
-  held: Accounts;
+  held: Amount;
 }
 
-const NOTHING: Accounts = { live: { requests: 0, tokens: 0 }, all: { requests: 0, tokens: 0 } };
+const ASKERS = ["router", "gate", "shield", "prune", "watchdog"] as const;
+const NOTHING: Amount = { requests: 0, tokens: 0 };
 
 type Event = EventOf<"budget.asked" | "budget.settled" | "usage.restored"> | Configured;
 type Emitted = EffectOf<"admit" | "refuse" | "degrade">;
@@ -34,18 +33,28 @@ function plus(a: Amount, b: Amount, times = 1): Amount {
   return { requests: a.requests + times * b.requests, tokens: a.tokens + times * b.tokens };
 }
 
-function booked({ live, all }: Accounts, amount: Amount, shadow = false, times = 1): Accounts {
-  return { live: shadow ? live : plus(live, amount, times), all: plus(all, amount, times) };
+function hasLiveAsker(config: Config): boolean {
+  return ASKERS.some(
+    (name) => modeOf(config, name) === "live" && (name !== "gate" || config.modules.gate.classify !== "off"),
+  );
 }
 
-function exceeds(config: Config, purse: BudgetName, { requests, tokens }: Amount): boolean {
-  const { maxRequestsPerSession, maxTokensPerSession } = purse === "tools" ? config.tools.budget : config.budget;
-  return requests > maxRequestsPerSession || tokens >= maxTokensPerSession;
+/** How far the sum of all work may go for a request to be admitted. Work in shadow leaves a reserve to live modules. */
+function ceilingOf(config: Config, purse: BudgetName, shadow: boolean): Amount {
+  const { maxRequestsPerSession: requests, maxTokensPerSession: tokens } =
+    purse === "tools" ? config.tools.budget : config.budget;
+  if (!shadow || purse === "tools" || !isBinding(config, purse) || !hasLiveAsker(config)) return { requests, tokens };
+  const reserve = Math.max(requests * LIMITS.liveReserveShare, LIMITS.liveReserveRequests);
+  return { requests: requests - reserve, tokens: tokens * (1 - LIMITS.liveReserveShare) };
+}
+
+function exceeds(ceiling: Amount, { requests, tokens }: Amount): boolean {
+  return requests > ceiling.requests || tokens >= ceiling.tokens;
 }
 
 /** Whether there is no room for one more request. */
-export function isSpent(config: Config, purse: BudgetName, spent: Amount): boolean {
-  return spent.requests > 0 && exceeds(config, purse, plus(spent, { requests: 1, tokens: 0 }));
+export function isSpent(config: Config, purse: BudgetName, spent: Amount, shadow = false): boolean {
+  return spent.requests > 0 && exceeds(ceilingOf(config, purse, shadow), plus(spent, { requests: 1, tokens: 0 }));
 }
 
 /** Whether a spent budget stops requests, or only warns. */
@@ -62,24 +71,23 @@ const chart = setup({
   types: {} as { context: Context; events: Event; emitted: Emitted; input: Config },
   guards: {
     wouldExceed: ({ context: { config, spent, held }, event }) => {
-      const { purse, shadow } = asked(event);
-      const account = shadow ? "all" : "live";
+      const { purse, shadow = false } = asked(event);
       return (
-        isBinding(config, purse) && exceeds(config, purse, plus(plus(spent[account], held[account]), asked(event)))
+        isBinding(config, purse) && exceeds(ceilingOf(config, purse, shadow), plus(plus(spent, held), asked(event)))
       );
     },
-    liveSpent: ({ context: { config, purse, spent } }) => isSpent(config, purse, spent.live),
-    allSpent: ({ context: { config, purse, spent } }) => isSpent(config, purse, spent.all),
-    liveHasRoom: ({ context: { config, purse, spent } }) => !isSpent(config, purse, spent.live),
-    allHaveRoom: ({ context: { config, purse, spent } }) => !isSpent(config, purse, spent.all),
+    allSpent: ({ context: { config, purse, spent } }) => isSpent(config, purse, spent),
+    onlyReserveLeft: ({ context: { config, purse, spent } }) => isSpent(config, purse, spent, true),
+    liveHasRoom: ({ context: { config, purse, spent } }) => !isSpent(config, purse, spent),
+    allHaveRoom: ({ context: { config, purse, spent } }) => !isSpent(config, purse, spent, true),
   },
   actions: {
     noteConfig: assign(({ event }) => ({ config: taken(event, "configured").config })),
-    hold: assign(({ context, event }) => ({ held: booked(context.held, asked(event), asked(event).shadow) })),
-    release: assign(({ context, event }) => ({ held: booked(context.held, asked(event), asked(event).shadow, -1) })),
+    hold: assign(({ context, event }) => ({ held: plus(context.held, asked(event)) })),
+    release: assign(({ context, event }) => ({ held: plus(context.held, asked(event), -1) })),
     spend: assign(({ context, event }) => ({
       purse: paid(event).purse,
-      spent: booked(context.spent, costOf(paid(event)), paid(event).shadow),
+      spent: plus(context.spent, costOf(paid(event))),
     })),
     admit: emit({ type: "admit" }),
     refuse: emit({ type: "refuse", cause: "budget" }),
@@ -98,14 +106,13 @@ const chart = setup({
   states: {
     within: {
       always: [
-        { guard: "liveSpent", target: "spent" },
-        { guard: "allSpent", target: "liveOnly" },
+        { guard: "allSpent", target: "spent" },
+        { guard: "onlyReserveLeft", target: "liveOnly" },
       ],
     },
     liveOnly: {
-      entry: "reportSpent",
       always: [
-        { guard: "liveSpent", target: "spent" },
+        { guard: "allSpent", target: "spent" },
         { guard: "allHaveRoom", target: "within" },
       ],
     },

@@ -76,13 +76,13 @@ function byDeclaration(declared: Declaration, call: ToolCall, place: Place, poli
 
 function byHints(hints: ToolHints, call: ToolCall, place: Place, policy: Policy): Analysis {
   if (!hints.readOnlyHint) return analysisOf(hints.destructiveHint ? DESTRUCTIVE : UNKNOWN, call);
-  // A tool that reads the web also sends its arguments there.
-  if (hints.openWorldHint) return analysisOf({ ...UNKNOWN, rule: "tools.open-world" }, call);
   // To read a key is no routine, whichever tool does it.
   const paths = stringsIn(call.input).filter(([, text]) => /^[~./][^\n]{0,1024}$/.test(text));
   if (paths.length > LIMITS.protectedArguments) return analysisOf(UNKNOWN, call);
   const reads = paths.map(([, path]) => shell().analysePath("read", path, place, policy));
-  return joined(analysisOf(READ_ONLY, call), ...reads);
+  // A tool that reads the web also sends its arguments there. In MCP, one that does not say is taken to.
+  const own = hints.openWorldHint === false ? READ_ONLY : { ...UNKNOWN, rule: "tools.open-world" };
+  return joined(analysisOf(own, call), ...reads);
 }
 
 export function analyseOtherTool(call: ToolCall, place: Place, policy: Policy, hints: ToolHints = {}): Analysis {

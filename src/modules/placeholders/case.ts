@@ -84,7 +84,7 @@ export class MasksCase {
     for (const [id, placeholder] of placeholders) {
       const origins = ledger.originsOf(id);
       const value = searched.output.find((file) => id in file.values)?.values[id] ?? ledger.heldValue(id);
-      this.seen.push({ id, placeholder, origins: [...(origins ?? [])], value });
+      this.seen.push({ id, placeholder, origins: ledger.sourcesOf(id), value });
       this.facts.push({
         issued: origins !== undefined || changed.some((file) => id in file.values),
         resolved: value !== undefined,

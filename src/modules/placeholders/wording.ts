@@ -44,9 +44,7 @@ export interface Carried {
 }
 
 export function consentFor(call: ToolCall, carried: readonly Carried[]): Confirmation {
-  const lines = carried.map(
-    ({ placeholder, origins }) => `  ${placeholder}, from ${origins.join(" and ") || "a tool's output"}`,
-  );
+  const lines = carried.map(({ placeholder, origins }) => `  ${placeholder}, from ${origins.join(" and ")}`);
   return {
     question: `put ${carried.length > 1 ? "masked values" : "a masked value"} into this ${call.tool} call?`,
     call,

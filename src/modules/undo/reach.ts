@@ -8,6 +8,7 @@ import { shell } from "../../host/shell.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin, locate } from "../../policy/paths.ts";
 import type { Analysis, Place } from "../../shell/analysis.ts";
+import { UNREAD_RULE } from "../../shell/limits.ts";
 import { isUnsure } from "../../shell/marks.ts";
 import { gitNameOf } from "../../workspace/names.ts";
 import { realOf } from "../../workspace/scan.ts";
@@ -87,7 +88,7 @@ export function reachOf(call: ToolCall, place: Place): Reach | undefined {
     reads: reads.filter(isKnown),
     folders: folders.filter(isKnown),
     isWide: true,
-    sweeps: has("git.clean", "files.delete-listed") || !analysis.deletes.every(isKnown),
+    sweeps: has("git.clean", "files.delete-listed", UNREAD_RULE) || !analysis.deletes.every(isKnown),
     revisions: revisionsIn(traits.runs).slice(0, MOST_REVISIONS),
     prunes: has("git.expire", "git.rewrite-history"),
   };

@@ -184,8 +184,11 @@ export async function audit(files: readonly string[], options: AuditOptions): Pr
       progress(report.toolCalls);
       await auditSession(file, { ...run, progress }).catch((error) => report.skipped.push(whyUnread(file, error)));
     }
-    for (const [finding, text] of subjects)
-      finding.subject = (await excerpts.show([text], LIMITS.auditExcerptChars)).replace(/\s+/g, " ").trim();
+    for (const [finding, subject] of subjects) {
+      const most = LIMITS.auditExcerptChars;
+      const text = await (typeof subject === "string" ? excerpts.show([subject], most) : subject(excerpts, most));
+      finding.subject = text.replace(/\s+/g, " ").trim();
+    }
   } finally {
     await pool.end();
   }

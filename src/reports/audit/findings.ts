@@ -13,6 +13,7 @@ import { shield } from "../../modules/shield/module.ts";
 import { watchdog } from "../../modules/watchdog/module.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Place } from "../../shell/analysis.ts";
+import type { Excerpts } from "../excerpts.ts";
 import { estimateAsking } from "./estimate.ts";
 import type { AuditReport, Spot } from "./report.ts";
 
@@ -23,7 +24,8 @@ export interface Sources {
 }
 
 /** The text of each finding, to be shown once every session has given away its secrets. */
-export type Subjects = Map<{ subject: string }, string>;
+export type Subjects = Map<{ subject: string }, Subject>;
+type Subject = string | ((excerpts: Excerpts, maxChars: number) => Promise<string>);
 
 /** A command is shown from the part that was stopped, unless that is within this many characters of its start. */
 const WHOLE_COMMAND_CHARS = 60;
@@ -33,11 +35,15 @@ export function describeCall(call: ToolCall): string {
   return `${call.tool} ${commandOf(call) ?? writtenPathOf(call) ?? ""}`;
 }
 
-function describeStop(call: ToolCall, rule: string, place: Place): string {
+function describeStop(call: ToolCall, rule: string, place: Place): Subject {
   const command = commandOf(call) ?? "";
-  const part = command.length > WHOLE_COMMAND_CHARS && stoppedPart(command, rule, place);
-  const isInView = part && command.slice(0, WHOLE_COMMAND_CHARS).includes(part);
-  return part && !isInView ? `${call.tool} … ${part}` : describeCall(call);
+  const partOf = (masked: string): string | undefined => {
+    const part = stoppedPart(masked, rule, place);
+    return part && !masked.slice(0, WHOLE_COMMAND_CHARS).includes(part) ? `${call.tool} … ${part}` : undefined;
+  };
+  return async (excerpts, maxChars) =>
+    (command.length > WHOLE_COMMAND_CHARS && (await excerpts.showPart(command, partOf, maxChars))) ||
+    excerpts.show([describeCall(call)], maxChars);
 }
 
 /** Turns the decisions of one session into the counts and findings of the report. */
@@ -117,7 +123,7 @@ export class Findings {
   #list<F extends Spot & { subject: string }>(
     list: F[],
     finding: Omit<F, "file" | "project" | "subject">,
-    subject: string,
+    subject: Subject,
     always = false,
   ): void {
     if (list.length >= LIMITS.auditFindings && !always) return;

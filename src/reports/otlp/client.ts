@@ -5,6 +5,7 @@ import { hostname } from "node:os";
 import { detectResources, envDetector, type Resource, resourceFromAttributes } from "@opentelemetry/resources";
 import { LoggerProvider, type ReadableLogRecord } from "@opentelemetry/sdk-logs";
 import type { Environment } from "../../policy/environment.ts";
+import { isLoopback } from "../../policy/providers.ts";
 import type { DecisionRecord } from "./record.ts";
 
 export interface Failure {
@@ -67,6 +68,34 @@ function rejectionIn(reply: Reply | null, records: number): Failure | undefined 
   return { reason: `it rejected ${rejected} of ${records}`, isFinal: true, taken: records - rejected };
 }
 
+const originOf = (url: string | undefined): string | undefined => URL.parse(url?.trim() ?? "")?.origin;
+
+/** The variables with headers that were set for another receiver, such as the key of the user's own vendor. */
+function foreignHeaders(endpoint: string, env: Environment): string[] {
+  const addressed = Object.keys(env).filter(
+    (name) => /^OTEL_EXPORTER_OTLP_(\w+_)?ENDPOINT$/.test(name) && env[name]?.trim(),
+  );
+  const isOurs = (url: string | undefined): boolean => originOf(url) === originOf(endpoint);
+  const general = env.OTEL_EXPORTER_OTLP_ENDPOINT?.trim();
+  const ofLogs = setting(env, "ENDPOINT");
+  const isGeneralOurs = general ? isOurs(general) : addressed.every((name) => isOurs(env[name]));
+  return [
+    ...(isGeneralOurs ? [] : ["OTEL_EXPORTER_OTLP_HEADERS"]),
+    ...(!ofLogs || isOurs(ofLogs) ? [] : ["OTEL_EXPORTER_OTLP_LOGS_HEADERS"]),
+  ];
+}
+
+/** The library reads the headers from `process.env` as it is constructed, and no option takes one away. */
+function withoutVariables<T>(names: readonly string[], construct: () => T): T {
+  const hidden = Object.entries(process.env).filter(([name]) => names.includes(name));
+  for (const [name] of hidden) delete process.env[name];
+  try {
+    return construct();
+  } finally {
+    Object.assign(process.env, Object.fromEntries(hidden));
+  }
+}
+
 /** Headers and compression come from the standard variables. The address never does. */
 export async function connect(endpoint: string, env: Environment, timeoutMillis: number): Promise<Client> {
   const { OTLPLogExporter } =
@@ -77,12 +106,10 @@ export async function connect(endpoint: string, env: Environment, timeoutMillis:
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   // An agent hands its options on to each socket.
-  const httpAgentOptions = { keepAlive: true, signal: closing.signal, ...tlsFiles(env) };
-  const exporter = new OTLPLogExporter({
-    url: base.endsWith(PATH) ? base : base + PATH,
-    timeoutMillis,
-    httpAgentOptions,
-  });
+  const direct = isLoopback(endpoint) && { proxyEnv: undefined };
+  const httpAgentOptions = { keepAlive: true, signal: closing.signal, ...tlsFiles(env), ...direct };
+  const options = { url: base.endsWith(PATH) ? base : base + PATH, timeoutMillis, httpAgentOptions };
+  const exporter = withoutVariables(foreignHeaders(endpoint, env), () => new OTLPLogExporter(options));
 
   const { version } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8"));
   const batch: ReadableLogRecord[] = [];

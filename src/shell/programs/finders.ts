@@ -1,5 +1,6 @@
 // Programs that list files, and those that hand a list to another program. A list is kept as a glob that covers it.
 import type { Invocation, Readers } from "../invocation.ts";
+import { PastLimit } from "../limits.ts";
 import { derived, isUnsure, listed, UNSURE } from "../marks.ts";
 import { classOf } from "../paths.ts";
 
@@ -58,7 +59,7 @@ function find(call: Invocation): string {
   );
   const start = argv.findIndex((word) => /^[-(!]/.test(word));
   const [folders, tests] = start < 0 ? [argv, []] : [argv.slice(0, start), argv.slice(start)];
-  if (tests.length > 200) return call.unknown("too-large");
+  if (tests.length > 200) throw new PastLimit();
   call.routineIfResolved("reads");
   let output = "";
   for (let at = 0; at < tests.length; at++) {

@@ -4,7 +4,7 @@ import { parseProgram } from "../code/parsed.ts";
 import { type Call, type Program, unquoted } from "../code/program.ts";
 import { scanProgram } from "../code/scanned.ts";
 import type { Invocation } from "../invocation.ts";
-import { SHELL_LIMITS } from "../limits.ts";
+import { PastLimit, SHELL_LIMITS } from "../limits.ts";
 import { derived, FETCHED, isSecretName, isUnsure, listed, UNSURE } from "../marks.ts";
 import type { Act } from "../touches.ts";
 import { judgeSql } from "./databases.ts";
@@ -121,7 +121,7 @@ function mayShowSecrets(source: string): boolean {
 /** `file` is the path of a program that was read from one, and `args` are what it is given. */
 export function judgeOneLiner(call: Invocation, source: string, file?: string, args: readonly string[] = []): string {
   call.checkOrigin(source);
-  if (source.length > (file ? SHELL_LIMITS.programChars : SHELL_LIMITS.oneLinerChars)) return call.unknown("too-large");
+  if (source.length > SHELL_LIMITS.programChars) throw new PastLimit();
   const program = read(call, source, file, args);
   const { code, strings } = program;
   // In a long program, two words far apart say nothing about each other.

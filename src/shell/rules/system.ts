@@ -1,4 +1,5 @@
 import type { Pack } from "../analysis.ts";
+import { SHELL_LIMITS, UNREAD_RULE } from "../limits.ts";
 
 /** The names under which Pi's own process runs. */
 export const AGENT_NAMES = "node|nodejs|node.exe|bun|bun.exe|pi";
@@ -149,6 +150,13 @@ export const SYSTEM: Pack = {
       reason: "It runs with another user's privileges.",
       hits: ["sudo ls", "su -c id"],
       misses: ["grep sudo README.md"],
+    },
+    {
+      id: UNREAD_RULE,
+      broad: true,
+      reason: "It, or a script that it runs, is too large or too deep for the local rules to read.",
+      hits: [`${"nice ".repeat(SHELL_LIMITS.nesting + 1)}ls`],
+      misses: ["nice nice ls"],
     },
   ],
 };

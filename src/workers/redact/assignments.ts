@@ -38,15 +38,15 @@ const ASSIGNMENT = new RegExp(
 const NAME_WORDS = new Keywords(new RegExp(NAME_PARTS));
 /** `--password VALUE`, `ENV NAME VALUE` and the like, and a password in a .netrc or a redis.conf. */
 const SPACED =
-  /(?:(--[\w-]{0,24}(?:password|token|secret|api-key))|(?:ENV |#define |setenv |set -g?x )(\w{1,64})|password(?<=\b(?:login|machine)[ \t]{1,8}\S{1,128}\s{1,16}password)|requirepass)[ \t]{1,8}(?![-=])/g;
+  /(?:(--[\w-]{0,24}(?:password|token|secret|api-key))|(?:ENV |#define |setenv |SetEnv |fastcgi_param |uwsgi_param |set -g?x )(\w{1,64})|password(?<=\b(?:login|machine)[ \t]{1,8}\S{1,128}\s{1,16}password)|requirepass)[ \t]{1,8}(?![-=])/g;
 const SPACED_WORDS = new Keywords(SPACED);
 /** In `${NAME:?message}` and `${NAME:+flag}`, what follows is not the variable's value. */
 const NO_VALUE_AFTER = /\$\{\w{1,80}:[?+]$/;
 /**
  * A placeholder has a colon in it, a URL's user may be called `token`, `? "secret" : "plain"` assigns nothing, and a
- * badge's token is there to be published.
+ * badge's token is there to be published. In an ARN, `secret:` follows the account's number.
  */
-const NO_NAME_AFTER = /(?:<REDACTED:|:\/\/|\? ["']|\.svg\?)$/;
+const NO_NAME_AFTER = /(?:<REDACTED:|:\/\/|\? ["']|\.svg\?|\d{9}:)$/;
 /** What an element holds is named by its tag or by an attribute. */
 const NAMES_ELEMENT = /(?:<|(?:name|key)=["'])$/;
 const BETWEEN_CELLS = /^(?:\t| {2,}|[*`]* +\| +`?)$/;

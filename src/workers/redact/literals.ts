@@ -3,7 +3,7 @@ import type { Secrecy } from "./names.ts";
 import { isLocation, isPasswordHash, isPlaceholder, looksRandom } from "./values.ts";
 
 const NOT_A_VALUE =
-  /^(?:true|false|null|nil|none|undefined|yes|no|on|off|string|str|bytes|number|int|bool(?:ean)?|any|unknown|object|text|value|input|data|required|optional|hidden|empty|unset|missing|default|include|omit|same-origin|inherit|read|write|bearer|basic|await|new|(?:my|the|user)?[-_]?(?:password|passwd|pass|pwd|secret|token|(?:api[-_]?)?key))$/i;
+  /^(?:true|false|null|nil|none|undefined|yes|no|on|off|string|str|bytes|number|int|bool(?:ean)?|any|unknown|object|text|value|input|data|required|optional|hidden|empty|unset|missing|default|include|omit|same-origin|postgres|minioadmin|inherit|read|write|bearer|basic|await|new|(?:my|the|user)?[-_]?(?:password|passwd|pass|pwd|secret|token|(?:api[-_]?)?key))$/i;
 /** Words, each with a capital, that end in what types are called. */
 const TYPE_NAME = /^(?=[A-Z])[A-Za-z]+(?:Credentials?|Token|Key|Str|String|Bytes|Hash|Type|Provider|Source|Ref)\??$/;
 /** The trade's words that have a digit in them. Any other digit in a name suggests a password. */

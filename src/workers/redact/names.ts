@@ -12,14 +12,14 @@ export const NAME_PARTS = "secret|pass|pw|psk|token|key|credential|auth|salt|_pa
 const set = (words: string): ReadonlySet<string> => new Set(words.split(" "));
 
 const WORD = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
-const PASSWORD = /(?:password|passwd|passphrase|secret)$|^(?:pwd|pw|psk|mnemonic|(?:db|pg|ssh)pass)$/;
+const PASSWORD = /(?:passwor[dt]|passwd|passphrase|secret)$|^(?:pwd|pw|psk|mnemonic|(?:db|pg|ssh)pass)$/;
 const TOKEN = /(?:token|apikey|secretkey|accesskey|privatekey|credentials?)$/;
 const SECRET_KEYS = set(
   "api secret private access auth encryption signing master license account app client service role session shared subscription admin deploy hmac jwt",
 );
 /** Before `key` or `token`: it identifies or pages, and grants nothing. */
 const HARMLESS = set(
-  "public pub publishable site cache primary foreign sort partition idempotency storage object row page next continuation sync cancellation gpg host file query s",
+  "public pub publishable site cache primary foreign sort partition idempotency storage object row page next previous prev forward backward cursor pagination paging marker starting resume resumption delta continuation sync cancellation gpg host file query s",
 );
 /** Before `pass`: it is a password, and no pass of a compiler or a test. */
 const ACCOUNTS = set("db database pg mysql redis smtp mail email ftp admin root user auth proxy");
@@ -33,8 +33,20 @@ const ABOUT = set(
   "id ids url uri endpoint host path file dir name names type kind env var header field label prefix pattern regex hash digest sha fingerprint count length size limit ttl expiry at version arn ref user username mode method provider",
 );
 
+/** Anywhere in a name that is no secret's. */
+const IDENTIFIES = set(
+  "public pub publishable id uuid guid sid address addr contract commit rev revision sha checksum integrity etag tag image bucket cursor build trace nonce",
+);
+
 export function wordsOf(name: string): string[] {
   return (name.replace(VARIANT, "").match(WORD) ?? []).map((word) => word.toLowerCase());
+}
+
+/** Whether a name says that its value is public, or only identifies something. */
+export function isHarmlessName(name: string): boolean {
+  const words = wordsOf(name);
+  const isToken = /^(?:token|key)$/.test(words.at(-1) ?? "") && HARMLESS.has(words.at(-2) ?? "");
+  return isToken || ABOUT.has(words.at(-1) ?? "") || words.some((word) => IDENTIFIES.has(word));
 }
 
 function secrecyOfWords(name: string): Secrecy | undefined {
@@ -46,6 +58,8 @@ function secrecyOfWords(name: string): Secrecy | undefined {
   if (PASSWORD.test(last) || (last === "pass" && before !== "" && (shouted || ACCOUNTS.has(before)))) return "password";
   if (before === "secret" && (last === "string" || last === "value")) return "password";
   if (HARMLESS.has(before)) return undefined;
+  // Alone, the word is as often a parser's, a currency's or a page's.
+  if (name === "token") return "possible";
   if (TOKEN.test(last) || (last === "key" && SECRET_KEYS.has(before))) return "token";
   if (["pass", "auth", "salt"].includes(last) || (PLURAL.test(last) && name !== "keys")) return "possible";
   if (last === "key" ? shouted || before !== "" : last === "pat" && shouted && before !== "") return "possible";

@@ -3,7 +3,7 @@ import type { MaskClass } from "../../events/modules.ts";
 import { Keywords } from "../prefilter/keywords.ts";
 import { linesWith } from "../prefilter/places.ts";
 import type { Span } from "./spans.ts";
-import { isCamelCase, isLocation, isPlaceholder, isReference, looksRandom } from "./values.ts";
+import { isCamelCase, isDummy, isLocation, isPlaceholder, isReference, looksRandom } from "./values.ts";
 
 export interface Pattern {
   kind: string;
@@ -67,9 +67,13 @@ const isGiven = (value: string): boolean =>
     (value.length >= 8 && /\d|=$|[A-Za-z]{20}/.test(value) && (/\d/.test(value) || !isCamelCase(value))) ||
     looksRandom(value));
 const isUrlPassword = (value: string): boolean =>
-  !isReference(value) && !/^(?:pass(?:word)?|redacted|\*+|x{3,}|\.{3})$|^\d+[?#,"']|<REDACTED:/i.test(value);
+  !isReference(value) &&
+  !isDummy(value) &&
+  !/^(?:pass(?:word)?|redacted|\*+|x{3,}|\.{3})$|^\d+[?#,"']|<REDACTED:/i.test(value);
 
 const isPassword = (value: string): boolean => isUrlPassword(value) && !isPlaceholder(value) && !isLocation(value);
+
+const DEFAULT_LOGIN = /\b(postgres|root|guest|admin|mysql|mongo|redis|user|test|app|neo4j|minioadmin|rabbitmq):\1$/;
 
 /** One word of a command, with or without quotes. */
 const ARGUMENT = String.raw`(?:'([^'\n]{1,256})'|"([^"\n]{1,256})"|([^\s"'\\;&|<>-][^\s"'\\;&|<>]{0,255}))`;
@@ -87,7 +91,7 @@ export const contextPatternsFor: PatternsFor = prefiltered([
   { kind: "password", regex: / -p(?:(?<=(?:mysql\w{0,8}|mariadb) [^\n|;&]{0,200})|(?<=(?:sshpass|docker login[^\n|;&]{0,200}) -p) )["']?([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
   { kind: "password", regex: optionOf("(?:redis|valkey)-cli", "(?:-a|--pass) "), accepts: isPassword },
   { kind: "password", regex: optionOf("sqlcmd|bcp|osql|mosquitto_[ps]ub|ipmitool", "-P ?"), accepts: isPassword },
-  { kind: "password", regex: optionOf("mongo(?:sh|dump|restore|export|import)?|(?:az|podman|oc|registry) login", "-p "), accepts: isPassword },
+  { kind: "password", regex: optionOf("mongo(?:sh|dump|restore|export|import)?|(?:az|podman|oc|registry) login|twine upload|(?:poetry|uv|pdm) publish", "-p "), accepts: isPassword },
   { kind: "password", regex: optionOf("keytool|jarsigner", "-(?:store|key)pass "), accepts: isPassword },
   { kind: "password", regex: optionOf("smbclient|rpcclient", String.raw`-U [\w./-]{1,64}%`), accepts: isPassword },
   { kind: "password", regex: new RegExp(String.raw`htpasswd -b[cBms]{0,3} [^\s-]\S{0,200} [\w.@-]{1,64} ${ARGUMENT}`, "dg"), accepts: isPassword },
@@ -130,7 +134,9 @@ export function patternSpans(text: string, { kind, regex, accepts, mark }: Patte
   for (const [part, offset] of mark ? linesWith(text, mark) : [[text, 0] as const]) {
     for (let match = regex.exec(part); match; match = regex.exec(part)) {
       const [start, end] = match.indices?.findLast((range) => range !== undefined) ?? [match.index, regex.lastIndex];
-      if (accepts?.(part.slice(start, end)) ?? true)
+      // An image's default login, such as `postgres:postgres`, is its own name twice.
+      const isDefault = kind === "url-password" && DEFAULT_LOGIN.test(part.slice(Math.max(0, start - 16), end));
+      if (!isDefault && (accepts?.(part.slice(start, end)) ?? true))
         spans.push({ start: offset + start, end: offset + end, kind, class: maskClass });
     }
   }

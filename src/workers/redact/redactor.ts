@@ -5,7 +5,9 @@ import type { Patterns } from "../../policy/patterns.ts";
 import { remembering } from "../remembering.ts";
 import { mapStrings } from "../strings.ts";
 import { assignmentSpans } from "./assignments.ts";
+import { commandSpans, storedSpans } from "./commands.ts";
 import { customSpans } from "./custom.ts";
+import { KnownValues, knownValues } from "./forms.ts";
 import { isAboutSecret } from "./labels.ts";
 import { isSecretValue } from "./literals.ts";
 import { manifestSpans } from "./manifests.ts";
@@ -19,15 +21,20 @@ import { credential, joined, outside, type Span, spansOfValue } from "./spans.ts
 import { suspectSpans } from "./suspects.ts";
 import { withoutSyntax } from "./syntax.ts";
 import { tableSpans } from "./tables.ts";
-import { isBlankedToken, isDistinctive, runsCode } from "./values.ts";
+import { isBlankedToken, isMemorable, runsCode } from "./values.ts";
+import { variableSpans } from "./variables.ts";
 import { vendorRulesFor, vendorSpans } from "./vendor.ts";
 import { findInStrings, findUnprefixed } from "./views.ts";
 
 export interface RedactionSpec extends Patterns {
   /** Keys the placeholders. */
   installKey: string;
-  /** Values that are secrets wherever they appear. */
+  /** Values that are secrets wherever they appear, also escaped or encoded. */
   exact: string[];
+  /** Further texts to mask in one task, only as they are, and inside words too. */
+  literal?: string[];
+  /** For a page that gets passed around, any text may be a command. */
+  forPages?: boolean;
   home: string;
   /** Whether cards, national ids and phone numbers count as personal data without `strict`. */
   identities?: boolean;
@@ -35,7 +42,7 @@ export interface RedactionSpec extends Patterns {
 
 /** The spec with further values to mask. */
 export function knowing(spec: RedactionSpec, known: readonly string[] = []): RedactionSpec {
-  return { ...spec, exact: [...spec.exact, ...known] };
+  return { ...spec, literal: [...(spec.literal ?? []), ...known] };
 }
 
 /** A placeholder that was handed out. The value stays in memory. */
@@ -81,13 +88,14 @@ function placedSpans(text: string, isCommand: boolean): Span[] {
     .flatMap((pattern) => patternSpans(text, pattern, "credentials"))
     .map((span) => (span.kind === "password" ? withoutSyntax(text, span) : span))
     .filter(({ start, end }) => end > start);
-  if (!SECRET_WORDS.areIn(text)) return byPattern;
+  const unnamed = [...byPattern, ...storedSpans(text), ...(isCommand ? [] : findUnprefixed(text, variableSpans))];
+  if (!SECRET_WORDS.areIn(text)) return unnamed;
   const byName = findUnprefixed(text.includes("\x1b") ? text.replace(COLOUR, blank) : text, (lines) => [
     ...assignmentSpans(lines, isCommand),
     // These read to the end of a line or a cell, and could hide an operator.
     ...(isCommand ? [] : [...recordSpans(lines), ...tableSpans(lines), ...manifestSpans(lines)]),
   ]);
-  return [...byPattern, ...byName];
+  return [...unnamed, ...byName];
 }
 
 /** What the built-in rules find, whatever the spec. */
@@ -102,12 +110,14 @@ function builtInSpans(text: string, given: Span[], isCommand: boolean): BuiltIn 
   const placed = [
     ...placedSpans(text, isCommand),
     ...findInStrings(text, (inner) => placedSpans(inner, isCommand)),
+    ...(isCommand ? commandSpans(text, (part) => placedSpans(part, true)) : []),
     ...given,
   ].filter(({ start, end }) => !(isCommand && runsCode(text.slice(start, end))));
   const repeatable = [...new Set(placed.map(({ start, end }) => text.slice(start, end)))]
     .slice(0, LIMITS.knownSecrets)
-    .filter(isDistinctive);
-  return { spans: [...shaped, ...placed], repeats: repeatable.flatMap((value) => spansOfValue(text, value)) };
+    .filter(isMemorable);
+  const repeats = repeatable.length > 0 ? new KnownValues(repeatable).spansIn(text) : [];
+  return { spans: [...shaped, ...placed], repeats };
 }
 
 const usualSpans = remembering((text) => builtInSpans(text, [], false));
@@ -177,9 +187,11 @@ export class Redactor {
   }
 
   #credentials(text: string, given: Span[], isCommand: boolean): Span[] {
-    const { exact, custom } = this.#spec;
+    const { exact, literal = [], custom, forPages } = this.#spec;
     const { spans, repeats } = given.length > 0 || isCommand ? builtInSpans(text, given, isCommand) : usualSpans(text);
-    return [...spans, ...customSpans(text, custom), ...exact.flatMap((value) => spansOfValue(text, value)), ...repeats];
+    const inCommands = forPages ? commandSpans(text, (part) => placedSpans(part, true)) : [];
+    const known = [...knownValues(exact).spansIn(text), ...literal.flatMap((value) => spansOfValue(text, value))];
+    return [...spans, ...customSpans(text, custom), ...inCommands, ...known, ...repeats];
   }
 
   render(text: string, spans: readonly Span[], from = 0, to: number = text.length): string {
@@ -199,7 +211,7 @@ export class Redactor {
     const issued = this.#issued.get(value) ?? {
       id: idOf(value, this.#spec.installKey),
       value,
-      memorable: PLACED_KINDS.has(kind) && isDistinctive(value),
+      memorable: PLACED_KINDS.has(kind) && isMemorable(value),
     };
     this.#issued.set(value, issued);
     return issued.id;

@@ -58,6 +58,21 @@ const STAND_IN =
   /(?:^|[^a-z])(?:your|example|sample|dummy|fake|mock|test|placeholder|todo|tbd|here|insert|replace|redacted|change[-_ ]?(?:me|it|this))(?![a-z])|^your|x{3}$/i;
 const PASSWORD_HASH = /^\$(?:2[aby]|argon2\w*|[156y])\$/;
 const PATH_OR_URL = /^(?:~|\.{1,2})?\/[\w.@ -]+(?:\/[\w.@ -]*)*$|^[A-Za-z]:\\|^[a-z][a-z0-9+]*:\/\/|^urn:/;
+/** The name of a secret in a vault or a cloud, and the address of a contract. */
+const RESOURCE =
+  /^(?:arn:aws[\w-]*:|ref\+\w+:|vault:[\w./-]+#|@Microsoft\.KeyVault\(|projects\/[\w-]+\/secrets\/|0x[0-9a-fA-F]{40}$)/;
+const FOR_TRYING = "test(?:ing)?|dev|local|dummy|fake|demo|example|sample|mock";
+const COMMONPLACE =
+  "my|the|super|top|new|not|so|a|very|secure|admin|root|user|app|db|api|jwt|auth|pass(?:word|wd)?|pwd?|secret|key|token|qwerty|abc";
+/** Such as `testpass123`, which says itself that it is for trying. */
+const DUMMY = new RegExp(
+  `^(?=.*(?:${FOR_TRYING}))(?:(?:${FOR_TRYING}|${COMMONPLACE})[-_]?){1,5}(?:1|12|123|1234|12345|123456)?!?$`,
+  "i",
+);
+/** Such as `password123`: it may be in use, and it is in every manual too. */
+const WELL_WORN = new RegExp(`^(?:(?:${COMMONPLACE})[-_]?){1,5}(?:1|12|123|1234|12345|123456)?!?$`, "i");
+/** Prose cannot do without these, and the list of words for seed phrases has none of them. */
+const JOINING_WORDS = /\b(?:the|and|for|are|was|not|but|with|has|its|their|which|were|been|does|than|should|would)\b/;
 
 export function isReference(value: string): boolean {
   return REFERENCE.test(value);
@@ -68,8 +83,16 @@ export function isBlankedToken(value: string): boolean {
   return /x{8}|X{8}|EXAMPLE/.test(value);
 }
 
+export function isDummy(value: string): boolean {
+  return value.length < 40 && DUMMY.test(value);
+}
+
 function isBlankOrExample(value: string): boolean {
-  return BLANKED.test(value) || (STAND_IN.test(value) && !looksRandom(value) && !/[A-Z][a-z]*\d+[a-z]/.test(value));
+  return (
+    BLANKED.test(value) ||
+    isDummy(value) ||
+    (STAND_IN.test(value) && !looksRandom(value) && !/[A-Z][a-z]*\d+[a-z]/.test(value))
+  );
 }
 
 export function isPlaceholder(value: string): boolean {
@@ -91,6 +114,7 @@ export function isStandIn(value: string): boolean {
 
 /** Base64 can start with a slash too, but it has no words. */
 export function isLocation(value: string): boolean {
+  if (RESOURCE.test(value)) return true;
   return PATH_OR_URL.test(value) && !(/^\/[A-Za-z0-9/]+$/.test(value) && looksRandom(value));
 }
 
@@ -102,6 +126,29 @@ export function isPasswordHash(value: string): boolean {
 export function isDistinctive(value: string): boolean {
   const mixed = value.length >= SHORTEST_RANDOM && /\d/.test(value) && /[a-z]/.test(value) && /[A-Z]/.test(value);
   return (mixed || looksRandom(value)) && !isLocation(value) && !isPlaceholder(value);
+}
+
+export function isSeedPhrase(value: string): boolean {
+  const words = /^[a-z]{3,8}(?: [a-z]{3,8}){11,23}$/.test(value) ? value.split(" ") : [];
+  return (
+    words.length > 0 && words.length % 3 === 0 && new Set(words).size > words.length - 3 && !JOINING_WORDS.test(value)
+  );
+}
+
+/** Whether a known secret can be masked as a word of its own, anywhere. A number, a word or a well-worn password cannot. */
+export function canSpread(value: string): boolean {
+  if (isDistinctive(value) || isSeedPhrase(value)) return true;
+  if (value.length < 6 || isLocation(value) || isPlaceholder(value) || (value.length < 40 && WELL_WORN.test(value)))
+    return false;
+  if (/^[\d\W]+$/.test(value)) return value.length >= 16;
+  const isWords = /^[A-Za-z]+(?:[ ._-][A-Za-z]+)*$/.test(value);
+  return !isWords || value.length >= 16 || /[a-z][A-Z].*[a-z][A-Z]/.test(value);
+}
+
+/** The same for a value that only a pattern took for a secret. A name of the code's, made of words, may be a false alarm. */
+export function isMemorable(value: string): boolean {
+  const isName = /^[A-Za-z_.]+$|^[a-z\d]+(?:[-_.][a-z\d]+){2,}$/.test(value);
+  return isDistinctive(value) || (!isName && canSpread(value));
 }
 
 /** Whether a shell would run a part of it. */

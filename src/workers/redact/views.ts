@@ -52,7 +52,7 @@ function placesIn(text: string, wrapping: RegExp, unwrap: Unwrap, places: number
 }
 
 /** Searches the text with each match of `wrapping` replaced, and gives the spans their places in the original. */
-function findThrough(text: string, wrapping: RegExp, unwrap: Unwrap, find: Finder): Span[] {
+export function findThrough(text: string, wrapping: RegExp, unwrap: Unwrap, find: Finder): Span[] {
   const spans = find(unwrap ? text.replace(wrapping, unwrap) : text.replace(wrapping, ""));
   if (spans.length === 0) return spans;
   const ends = spans.flatMap(({ start, end }) => [start, end]).sort((a, b) => a - b);

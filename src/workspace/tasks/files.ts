@@ -1,5 +1,5 @@
 // Reads the files that hold scripts, and keeps their text for as long as they are unchanged.
-import { readFileSync, type Stats, statSync } from "node:fs";
+import { closeSync, openSync, readFileSync, readSync, type Stats, statSync } from "node:fs";
 import { posix } from "node:path";
 import { LRUCache } from "lru-cache";
 import { SHELL_LIMITS } from "../../shell/limits.ts";
@@ -43,6 +43,20 @@ export function readText(path: string): string | undefined {
     return text;
   } catch {
     return undefined;
+  }
+}
+
+/** A binary has a NUL among its first bytes. */
+export function isLargeText(path: string): boolean {
+  const stats = statOf(path);
+  if (!stats?.isFile() || stats.size <= SHELL_LIMITS.scriptBytes) return false;
+  try {
+    const [file, start] = [openSync(native(path), "r"), Buffer.alloc(1024)];
+    readSync(file, start);
+    closeSync(file);
+    return !start.includes(0);
+  } catch {
+    return false;
   }
 }
 

@@ -2,11 +2,12 @@
 import { readdirSync } from "node:fs";
 import { posix } from "node:path";
 import ignore from "ignore";
+import { PastLimit, SHELL_LIMITS } from "../../shell/limits.ts";
 import { native, realPath } from "../../shell/links.ts";
 import { isUnsure } from "../../shell/marks.ts";
 import { below, emptiedBy } from "../../shell/paths.ts";
 import type { Project, Runner, Task, TaskQuery, Written } from "../../shell/project.ts";
-import { cached, type Files, readText, statOf, upFrom } from "./files.ts";
+import { cached, type Files, isLargeText, readText, statOf, upFrom } from "./files.ts";
 import { justTasks } from "./just.ts";
 import { makeTasks } from "./make.ts";
 import { miseTasks } from "./mise.ts";
@@ -72,6 +73,10 @@ export class DiskProject implements Project {
     return this.#isTooNew(path) ? undefined : this.#observe(readText, path);
   }
 
+  isTooLarge(path: string): boolean {
+    return !this.#isTooNew(path) && this.#observe(isLargeText, path);
+  }
+
   kindOf(path: string): "file" | "folder" | "missing" {
     return this.#observe(kindOf, path);
   }
@@ -93,12 +98,13 @@ export class DiskProject implements Project {
     });
   }
 
-  tasks(query: TaskQuery, written: Written): Task[] | undefined {
+  tasks(query: TaskQuery, written: Written): Task[] | "too-large" | undefined {
     const files: Files = {
       read: (path) => {
         // To call it missing would send the reader on to a file further up.
         if (!written.has(path) && this.#isTooNew(path)) throw new Error("It has changed since the call.");
         const text = written.get(path) ?? this.read(path);
+        if (text === undefined ? this.isTooLarge(path) : text.length > SHELL_LIMITS.scriptBytes) throw new PastLimit();
         if (text !== undefined && isUnsure(text)) throw new Error("Its text is not known before it is written.");
         return text;
       },
@@ -107,9 +113,9 @@ export class DiskProject implements Project {
     try {
       const tasks = READERS[query.runner](query, files);
       return tasks.length > 0 ? tasks : undefined;
-    } catch {
-      // A file that is malformed or past a limit leaves the task to be judged by its name.
-      return undefined;
+    } catch (error) {
+      // A file that is malformed leaves the task to be judged by its name.
+      return error instanceof PastLimit ? "too-large" : undefined;
     }
   }
 }

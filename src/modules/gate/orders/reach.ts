@@ -5,6 +5,7 @@ import { shell } from "../../../host/shell.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import { locate } from "../../../policy/paths.ts";
 import type { Analysis, Part, Place } from "../../../shell/analysis.ts";
+import { UNREAD_RULE } from "../../../shell/limits.ts";
 import { isUnsure, shown, UNSURE } from "../../../shell/marks.ts";
 import { PathSet } from "./protection.ts";
 
@@ -40,7 +41,7 @@ const CHANGES_FILES =
 const CLASS = /\[[^[\]/]+\]/g;
 const LITERAL = /(?<=["'`])[^\s"'`]{1,1024}(?=["'`])/g;
 /** Findings that say that the analyser did not get through the command. */
-const UNFINISHED = ["unparsed", "too-large", "analysis-failed"];
+const UNFINISHED = ["unparsed", UNREAD_RULE];
 /** Findings about reading. */
 const READS = ["may-hold-secrets", "secrets.read", "secrets.upload", "network.upload"];
 

@@ -1,0 +1,40 @@
+// Variables whose names say nothing to us. In a setting's place, a long generated value or a seed phrase is a secret.
+import { isHarmlessName } from "./names.ts";
+import { credential, type Span } from "./spans.ts";
+import { isLocation, isPlaceholder, isSeedPhrase, looksRandom } from "./values.ts";
+
+const SHORTEST = 20;
+const LONGEST = 512;
+const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+/** Hex is as often a digest or a commit. Only the `0x` of a chain's private key speaks for a secret. */
+const BARE_HEX = /^[0-9a-f]+$/i;
+/** `NAME=value` or `NAME: value` with a line or a quoted string to itself, as `env` and `docker inspect` print them. */
+const VARIABLE =
+  /(?<=^[ \t]{0,40}(?:- |export |declare -x )?"?)([A-Z][A-Z\d_]{1,63})(?:=|"?: )["']?([\w+/=.-]{20,512})(?=["',]{0,2}\r?$)/dgm;
+/** Twelve to twenty-four short words: alone in a line, as a variable's value, or under a name that speaks of a seed. */
+const WORDS =
+  /(?<=^|^(?:export )?[A-Z][A-Z\d_]{1,63}=["']?|(?:[Ss]eed|[Pp]hrase|[Mm]nemonic|[Ww]allet)\w{0,16}["']? ?[=:] ?["']?)(?:[a-z]{3,8} ){11,23}[a-z]{3,8}(?=\r?$|["'])/gm;
+const CONSTANT = /^[A-Z_]+$/;
+
+/** `inFile`: the value stands in a file of secrets, or is otherwise more likely one than not. */
+export function isUnnamedSecret(name: string, value: string, inFile: boolean): boolean {
+  if (isSeedPhrase(value)) return true;
+  if (value.length < SHORTEST || value.length > LONGEST || !/^[\w+/=.-]+$/.test(value)) return false;
+  if (isHarmlessName(name) || UUID.test(value) || CONSTANT.test(value) || (!inFile && BARE_HEX.test(value)))
+    return false;
+  // A host, a version or a model's name is made of short parts.
+  return (
+    /[A-Za-z0-9+/]{16}|^[\w-]{32,}$/.test(value) && looksRandom(value) && !isLocation(value) && !isPlaceholder(value)
+  );
+}
+
+export function variableSpans(text: string): Span[] {
+  const spans: Span[] = [];
+  for (const { 1: name = "", 2: value = "", indices } of text.matchAll(VARIABLE)) {
+    const range = indices?.[2];
+    if (range && isUnnamedSecret(name, value, false)) spans.push(credential(...range, "secret"));
+  }
+  for (const { 0: words, index } of text.matchAll(WORDS))
+    if (isSeedPhrase(words)) spans.push(credential(index, index + words.length, "secret"));
+  return spans;
+}
