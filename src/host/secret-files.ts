@@ -1,10 +1,10 @@
 // Finds a project's files of secrets, and reads the values in them.
 import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { LIMITS } from "../policy/limits.ts";
 import type { Place } from "../shell/analysis.ts";
-import { classOf, hasProject } from "../shell/paths.ts";
+import { hasProject, holdsSecrets } from "../shell/paths.ts";
 import { isQuotedSecret, isSecretValue, LOOKUP } from "../workers/redact/literals.ts";
 import { secrecyOf } from "../workers/redact/names.ts";
 import { canSpread, looksRandom } from "../workers/redact/values.ts";
@@ -26,8 +26,6 @@ const PAIR = /([\w.-]{1,80})["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\\r\n]|\\.)*)"|'([^
 const ADDRESS = /^[a-z][\w+.:-]*:\/\/(?:[^\s:@/]*:(\S+)@)?(\S*)/i;
 /** No project keeps its own secrets in these. */
 const PASSED_OVER = /^(node_modules|\.git|__pycache__|\.?venv|vendor|target|\.next|\.cache)$/;
-/** Most names are ruled out by this, which is quicker than asking for their class. */
-const MAY_HOLD_SECRETS = /env|secret|credential|key|vars|rc$|pass|token|account|tfstate|kubeconfig|\.cnf$/i;
 const TEMPLATE = /\.(example|sample|template|dist)(\.|$)/i;
 /** A folder that is younger can change again and keep its time. */
 const SETTLED_MS = 2000;
@@ -127,13 +125,10 @@ export class SecretFiles {
 
   #list(folder: string): Folder {
     const entries = readdirSync(folder, { withFileTypes: true });
-    const holdsSecrets = (path: string): boolean =>
-      !TEMPLATE.test(basename(path)) &&
-      (basename(path).startsWith(".env") || /^(dotenv|credentials)$/.test(classOf(path, this.#place)));
-    const files = entries.filter((entry) => !entry.isDirectory() && MAY_HOLD_SECRETS.test(entry.name));
+    const files = entries.filter((entry) => !entry.isDirectory() && !TEMPLATE.test(entry.name));
     const folders = entries.filter((entry) => entry.isDirectory() && !PASSED_OVER.test(entry.name));
     return {
-      files: files.map(({ name }) => join(folder, name)).filter(holdsSecrets),
+      files: files.map(({ name }) => join(folder, name)).filter((path) => holdsSecrets(path, this.#place)),
       folders: folders.map(({ name }) => join(folder, name)),
     };
   }

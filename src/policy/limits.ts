@@ -295,7 +295,7 @@ const undo = {
   /** Entries of a named folder that is copied whole, committed files too. In a larger one, git has those. */
   undoSmallFolder: 200,
   /** Entries of the ignored folders that a call is not known to touch. The deeper folders have no copy, and a notice says so. */
-  undoSpareEntries: 5000,
+  undoSpareEntries: 3000,
   /** The part of `modules.undo.maxCaptureMb` that those get, secrets and databases aside. The largest have no copy. */
   undoSpareShareOfBytes: 0.25,
   /** The part of `modules.undo.timeoutMs` that they get. The rest is copied before a later call. */

@@ -1,6 +1,7 @@
 // Sorts a call's changes from those that others made meanwhile: another Pi, or a server in its own open files.
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { Databases } from "./databases.ts";
 import { raw } from "./names.ts";
@@ -51,16 +52,17 @@ async function hasOnlyGrown(path: string, before: Entry, after: Entry): Promise<
  * A change to a file that another process holds open, and that the call did not name, may be that process's. Where it
  * only added to the file, the change is left out. Any other keeps its copy, and is marked with the process.
  */
-export async function withWriters(changes: FileChange[], { named }: Snapshot): Promise<FileChange[]> {
+export async function withWriters(changes: FileChange[], { named, repositories }: Snapshot): Promise<FileChange[]> {
   const databases = new Databases(changes.map(({ path }) => path));
   const unitOf = (path: string): string => databases.of(path) ?? path;
   const byUnit = Map.groupBy(changes, ({ path }) => unitOf(path));
   const namedUnits = new Set(named.map(unitOf));
+  const dirty = new Set(repositories.flatMap(({ root, dirty }) => dirty.map(([name]) => join(root, name))));
   const partsOf = (unit: string, [first]: FileChange[]): string[] => {
     if (namedUnits.has(unit)) return [];
     if (databases.of(first?.path ?? unit)) return databases.partsOf(unit);
     // Looking takes a while on a busy machine, and no server writes to source files.
-    return first?.before.kind === "tracked" ? [] : [unit];
+    return first?.before.kind === "tracked" || dirty.has(unit) ? [] : [unit];
   };
   const units = [...byUnit].map(([unit, own]) => ({ own, parts: partsOf(unit, own) }));
   const writers = await writersOf(units.flatMap(({ parts }) => parts));

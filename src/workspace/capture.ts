@@ -91,18 +91,18 @@ export class Capture {
       path: this.#spellings.of(path),
       // Uncommitted changes stand beside them, so that a large database cannot crowd out a day's work.
       rank: isPrecious(path, place) || withSides.has(path) ? "changed" : rank,
-      size: this.#scan.peek(path)?.size ?? 0,
+      stats: this.#scan.peek(path),
       isDatabase: hasDatabaseName(path) || withSides.has(mainFileOf(path)),
     }));
-    queue.sort((a, b) => RANKS.indexOf(a.rank) - RANKS.indexOf(b.rank) || a.size - b.size);
+    queue.sort((a, b) => RANKS.indexOf(a.rank) - RANKS.indexOf(b.rank) || (a.stats?.size ?? 0) - (b.stats?.size ?? 0));
 
     const whole = this.#scan.budget;
-    for (const { path, rank, isDatabase } of queue) {
+    for (const { path, rank, stats, isDatabase } of queue) {
       if (rank === "spare" && this.#scan.budget === whole) this.#narrowBudget();
       if (this.#isSettled(path)) continue;
       const entries = isDatabase
         ? await copyDatabase(this.#scan, path)
-        : [[path, await this.#scan.look(path, true)] as const];
+        : [[path, await this.#scan.look(path, true, stats)] as const];
       for (const [part, entry] of entries) {
         const isPastShare = rank === "spare" && entry.kind === "skipped" && entry.why === "capture-full";
         await this.#record(this.#spellings.of(part), isPastShare ? { ...entry, why: "large-ignored" } : entry);

@@ -129,7 +129,8 @@ class Comparison {
 
   /** In a folder that the capture listed, whatever has no entry is new. */
   #noteNewIn(folder: string): void {
-    if (!this.#scan.peek(folder)?.isDirectory()) return;
+    const stats = this.#scan.peek(folder);
+    if (!stats?.isDirectory() || this.#isEarlier(stats.ctimeMs)) return;
     for (const name of namesIn(folder)) {
       const path = this.#spellings.of(join(folder, name));
       if (this.#snapshot.entries[path] || installedFolderOf(name)) continue;

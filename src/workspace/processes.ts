@@ -49,12 +49,11 @@ function openInProc(): OpenFiles {
     const descriptors = attempt(() => fs.readdirSync(`/proc/${pid}/fd`));
     if (!descriptors) continue;
     readable.add(pid);
-    const name = nameInProc(pid);
     for (const link of descriptors.map((descriptor) => `/proc/${pid}/fd/${descriptor}`)) {
       // The link's own mode is the mode in which the file was opened.
       const isWritten = attempt(() => fs.readlinkSync(link).startsWith("/") && fs.lstatSync(link).mode & WRITABLE);
       const identity = isWritten && identityOf(link);
-      if (identity) open.set(identity, name);
+      if (identity) open.set(identity, nameInProc(pid));
     }
   }
   for (const [identity, pid] of lockedFiles()) if (!readable.has(pid)) open.set(identity, nameInProc(pid));

@@ -140,14 +140,14 @@ export class Scan {
     }
   }
 
-  /** What is at the path. With `copy`, an entry of the kind `file` has its content in the store. Never rejects. */
-  async look(path: string, copy: boolean): Promise<Entry> {
+  /** What is at the path. With `copy`, an entry of the kind `file` has its content in the store. `known` is from a `stat` just now. Never rejects. */
+  async look(path: string, copy: boolean, known?: fs.Stats): Promise<Entry> {
     if (performance.now() - this.#turnAt > TURN_MS) {
       await nextTurn();
       this.#turnAt = performance.now();
     }
     try {
-      const stats = this.stat(path);
+      const stats = known ?? this.stat(path);
       if (!stats) return ABSENT;
       const common = { mode: stats.mode & 0o7777, owner: `${stats.uid}:${stats.gid}` };
       if (stats.isDirectory()) return { kind: "folder", ...common };

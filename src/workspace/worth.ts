@@ -2,18 +2,21 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Place } from "../shell/analysis.ts";
-import { classOf } from "../shell/paths.ts";
+import { holdsSecrets } from "../shell/paths.ts";
 import { hasDatabaseName, mainFileOf } from "./databases.ts";
 import { raw } from "./names.ts";
 
-const INSTALLED = /(^|[\\/])(node_modules|bower_components|__pycache__)([\\/]|$)/;
+/** Folders that belong to one installer or compiler, in which nobody keeps anything. */
+// biome-ignore format: one list
+const TOOLS_OWN = ["node_modules", "bower_components", "__pycache__", ".pnpm-store", ".next", ".nuxt", ".svelte-kit", ".angular", ".turbo", ".parcel-cache", ".dart_tool"];
+const INSTALLED = new RegExp(`(^|[\\\\/])(${TOOLS_OWN.join("|").replaceAll(".", "\\.")})([\\\\/]|$)`);
 /** Python's environments have the first. Cargo, pytest, mypy, Ruff and others mark their caches with the second. */
 const MARKS = ["pyvenv.cfg", "CACHEDIR.TAG"];
 
 /** Whether it holds secrets or a database. */
 export function isPrecious(path: string, place: Place): boolean {
-  if (hasDatabaseName(path) || mainFileOf(path) !== path || basename(path).startsWith(".env")) return true;
-  return ["dotenv", "credentials"].includes(classOf(path, place));
+  if (hasDatabaseName(path) || mainFileOf(path) !== path) return true;
+  return holdsSecrets(path, place);
 }
 
 /** The folder of installed packages that a path from the project's root lies in. */

@@ -25,11 +25,11 @@ const STORING = new RegExp(
     /(?:set|add|put|create|update)-(?<verbNoun>secret(?:-value)?|parameter|\w{1,16}-password)/,
     /(?<tool>secret-tool store|pass insert)/,
   ]
-    .map(({ source }) => String.raw`(?<=\w[ -]|^)${source}(?=[ \t])`)
+    .map(({ source }) => source)
     .join("|"),
-  "gm",
+  "g",
 );
-const mayStore = testOf(/[ :](?:set|add|put|create|update|store|patch|insert)[ -]/);
+const mayStore = testOf(STORING);
 const LOOKBEHIND_CHARS = 600;
 /** These nouns hold plain settings too. */
 const SETTINGS = /^(?:env|config|variables?|parameter|kv)$/;
@@ -95,6 +95,8 @@ function inputAt(text: string, at: number): Word[] {
 function storedValues(text: string, isCommand: boolean): Word[] {
   if (!mayStore(text)) return [];
   return [...text.matchAll(STORING)].flatMap(({ 0: found, index, groups = {} }) => {
+    const isSubcommand = /(?:^|\n|\w[ -])$/.test(text.slice(Math.max(0, index - 2), index));
+    if (!isSubcommand || !/[ \t]/.test(text[index + found.length] ?? "")) return [];
     const { operands, values } = argumentsAfter(text, index + found.length);
     const [name = "", input] = [operands[0]?.text, inputAt(text, index)];
     // With no option, pair or input for it, the value follows the name.

@@ -14,7 +14,8 @@ const SHORTEST_INSIDE = 12;
 const SHORTEST_ENCODED = 8;
 /** Forms are told apart by this many of their first characters. */
 const LEAD = 4;
-const TABLE_SIZE = 1 << 16;
+const TABLE_BITS = 16;
+const TABLE_SIZE = 1 << TABLE_BITS;
 /** The line breaks that `base64` and `xxd -p` put into what they print. */
 const WRAP = /\r?\n(?<=[A-Za-z0-9+/]{60}\r?\n)(?=[A-Za-z0-9+/])/g;
 const IN_WORD = /[A-Za-z0-9]/;
@@ -65,11 +66,8 @@ function encodedForms(value: string): string[] {
   return [...inBase64, bytes.toString("hex"), bytes.toString("hex").toUpperCase()];
 }
 
-function leadAt(text: string, at: number): number {
-  let hash = 0;
-  for (let offset = 0; offset < LEAD; offset++) hash = hash * 31 + text.charCodeAt(at + offset);
-  return hash & (TABLE_SIZE - 1);
-}
+/** Takes one more character into the hash of the last `LEAD`, and shifts the oldest out. */
+const rolled = (hash: number, code: number): number => ((hash << (TABLE_BITS / LEAD)) ^ code) & (TABLE_SIZE - 1);
 
 /** The encoded run around a match. It stops at a mark, so that a name before `=` stays readable. */
 function runAround(text: string, start: number, end: number): [number, number] {
@@ -82,7 +80,8 @@ function runAround(text: string, start: number, end: number): [number, number] {
 
 /** One pass over a text finds them all, however many there are. */
 export class KnownValues {
-  readonly #byLead: (Form[] | undefined)[] = new Array(TABLE_SIZE);
+  readonly #byLead = new Map<number, Form[]>();
+  readonly #isLead = new Uint8Array(TABLE_SIZE);
 
   constructor(values: readonly string[]) {
     for (const value of values.filter(({ length }) => length >= LEAD)) {
@@ -101,16 +100,22 @@ export class KnownValues {
   }
 
   #add(form: Form): void {
-    const lead = leadAt(form.text, 0);
-    this.#byLead[lead] = [...(this.#byLead[lead] ?? []), form];
+    const lead = form.text
+      .slice(0, LEAD)
+      .split("")
+      .reduce((hash, each) => rolled(hash, each.charCodeAt(0)), 0);
+    this.#byLead.set(lead, [...(this.#byLead.get(lead) ?? []), form]);
+    this.#isLead[lead] = 1;
   }
 
   #search(text: string): Span[] {
     const spans: Span[] = [];
-    for (let at = 0; at + LEAD <= text.length; at++) {
-      const forms = this.#byLead[leadAt(text, at)];
-      if (forms === undefined) continue;
-      for (const form of forms) {
+    const isLead = this.#isLead;
+    for (let last = 0, hash = 0; last < text.length; last++) {
+      hash = rolled(hash, text.charCodeAt(last));
+      if (!isLead[hash]) continue;
+      const at = last + 1 - LEAD;
+      for (const form of at < 0 ? [] : (this.#byLead.get(hash) ?? [])) {
         const end = at + form.text.length;
         if (!text.startsWith(form.text, at) || (form.kind === "word" && isInWord(text, at, end))) continue;
         spans.push(

@@ -88,14 +88,14 @@ function placedSpans(text: string, isCommand: boolean): Span[] {
     .flatMap((pattern) => patternSpans(text, pattern, "credentials"))
     .map((span) => (span.kind === "password" ? withoutSyntax(text, span) : span))
     .filter(({ start, end }) => end > start);
-  const unnamed = [...byPattern, ...storedSpans(text), ...(isCommand ? [] : findUnprefixed(text, variableSpans))];
-  if (!SECRET_WORDS.areIn(text)) return unnamed;
+  const hasNames = SECRET_WORDS.areIn(text);
   const byName = findUnprefixed(text.includes("\x1b") ? text.replace(COLOUR, blank) : text, (lines) => [
-    ...assignmentSpans(lines, isCommand),
+    ...(hasNames ? assignmentSpans(lines, isCommand) : []),
     // These read to the end of a line or a cell, and could hide an operator.
-    ...(isCommand ? [] : [...recordSpans(lines), ...tableSpans(lines), ...manifestSpans(lines)]),
+    ...(hasNames && !isCommand ? [...recordSpans(lines), ...tableSpans(lines), ...manifestSpans(lines)] : []),
+    ...(isCommand ? [] : variableSpans(lines)),
   ]);
-  return [...unnamed, ...byName];
+  return [...byPattern, ...storedSpans(text), ...byName];
 }
 
 /** What the built-in rules find, whatever the spec. */

@@ -1,4 +1,6 @@
 // Variables whose names say nothing to us. In a setting's place, a long generated value or a seed phrase is a secret.
+import { Keywords } from "../prefilter/keywords.ts";
+import { matchesAtLineStarts } from "../prefilter/places.ts";
 import { isHarmlessName } from "./names.ts";
 import { credential, type Span } from "./spans.ts";
 import { isLocation, isPlaceholder, isSeedPhrase, looksRandom } from "./values.ts";
@@ -10,10 +12,15 @@ const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 const BARE_HEX = /^[0-9a-f]+$/i;
 /** `NAME=value` or `NAME: value` with a line or a quoted string to itself, as `env` and `docker inspect` print them. */
 const VARIABLE =
-  /(?<=^[ \t]{0,40}(?:- |export |declare -x )?"?)([A-Z][A-Z\d_]{1,63})(?:=|"?: )["']?([\w+/=.-]{20,512})(?=["',]{0,2}\r?$)/dgm;
-/** Twelve to twenty-four short words: alone in a line, as a variable's value, or under a name that speaks of a seed. */
-const WORDS =
-  /(?<=^|^(?:export )?[A-Z][A-Z\d_]{1,63}=["']?|(?:[Ss]eed|[Pp]hrase|[Mm]nemonic|[Ww]allet)\w{0,16}["']? ?[=:] ?["']?)(?:[a-z]{3,8} ){11,23}[a-z]{3,8}(?=\r?$|["'])/gm;
+  /[ \t]{0,40}(?:- |export |declare -x )?"?([A-Z][A-Z\d_]{1,63})(?:=|"?: )["']?([\w+/=.-]{20,512})["',]{0,2}\r?$/dmy;
+const WORDS = String.raw`((?:[a-z]{3,8} ){11,23}[a-z]{3,8})(?:\r?$|["'])`;
+/** Twelve to twenty-four short words, alone in a line or as a variable's value. */
+const WORDS_IN_LINE = new RegExp(String.raw`(?:(?:export )?[A-Z][A-Z\d_]{1,63}=["']?)?${WORDS}`, "dmy");
+const WORDS_UNDER_NAME = new RegExp(
+  String.raw`(?:[Ss]eed|[Pp]hrase|[Mm]nemonic|[Ww]allet)\w{0,16}["']? ?[=:] ?["']?${WORDS}`,
+  "dgm",
+);
+const SEED_NAMES = new Keywords(/seed|phrase|mnemonic|wallet/);
 const CONSTANT = /^[A-Z_]+$/;
 
 /** `inFile`: the value stands in a file of secrets, or is otherwise more likely one than not. */
@@ -30,11 +37,12 @@ export function isUnnamedSecret(name: string, value: string, inFile: boolean): b
 
 export function variableSpans(text: string): Span[] {
   const spans: Span[] = [];
-  for (const { 1: name = "", 2: value = "", indices } of text.matchAll(VARIABLE)) {
-    const range = indices?.[2];
-    if (range && isUnnamedSecret(name, value, false)) spans.push(credential(...range, "secret"));
+  for (const { 1: name = "", 2: value = "", indices } of matchesAtLineStarts(text, VARIABLE)) {
+    if (indices?.[2] && isUnnamedSecret(name, value, false)) spans.push(credential(...indices[2], "secret"));
   }
-  for (const { 0: words, index } of text.matchAll(WORDS))
-    if (isSeedPhrase(words)) spans.push(credential(index, index + words.length, "secret"));
+  const underName = SEED_NAMES.areIn(text) ? text.matchAll(WORDS_UNDER_NAME) : [];
+  for (const { 1: words = "", indices } of [...matchesAtLineStarts(text, WORDS_IN_LINE), ...underName]) {
+    if (indices?.[1] && isSeedPhrase(words)) spans.push(credential(...indices[1], "secret"));
+  }
   return spans;
 }
