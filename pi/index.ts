@@ -11,20 +11,19 @@ import { unsupported } from "./versions.ts";
 
 /** How many handlers each hook has. Each is registered by itself, so that Pi chains their results. */
 export const HANDLERS: Readonly<Record<string, number>> = {
-  input: 2,
+  input: 1,
   before_agent_start: 5,
   agent_start: 1,
   turn_start: 2,
   context: 1,
   context_with_system: 1,
-  before_provider_request: 1,
   message_update: 1,
-  message_end: 7,
+  message_end: 6,
   tool_call: 3,
   tool_result: 3,
   agent_end: 2,
   agent_before_settle: 2,
-  agent_settled: 4,
+  agent_settled: 3,
   session_tree: 5,
   session_before_compact: 1,
   tool_execution_end: 1,

@@ -18,13 +18,9 @@ export function recallOrders({ gate: { orders } }: Runtime, ctx: ExtensionContex
 }
 
 /** The user is told what was understood, so that neither a misreading nor a lifted guard goes unseen. */
-export function hearPrompt({ gate, config, bus, scheduler }: Runtime, prompt: string): void {
-  if (modeOf(config, "gate") !== "live" || !config.modules.gate.promptOrders) {
-    gate.orders.hearLater(prompt);
-    scheduler.later(() => gate.orders.catchUp());
-    return;
-  }
+export function hearPrompt({ gate, config, bus }: Runtime, prompt: string): void {
   const { given, lifted, refused } = gate.orders.hear(prompt);
+  if (modeOf(config, "gate") !== "live" || !config.modules.gate.promptOrders) return;
   const acts = (orders: Order[]): string => orders.map(topicOf).join(" or ");
   const say = (text: string): void => bus.publish("notice", { level: "info", text });
   const news = [

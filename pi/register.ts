@@ -7,7 +7,6 @@ import { hookInspector } from "./hooks/inspector.ts";
 import { hookInstructions } from "./hooks/instructions.ts";
 import { hookLabels } from "./hooks/labels.ts";
 import { hookLifecycle } from "./hooks/lifecycle.ts";
-import { hookLull } from "./hooks/lull.ts";
 import { hookMasks } from "./hooks/masks.ts";
 import { hookResults } from "./hooks/results.ts";
 import { hookRouter, type Route, routeAuto } from "./hooks/router.ts";
@@ -44,7 +43,6 @@ export function register(pi: ExtensionAPI, room: Readonly<Record<string, number>
   };
   const extension = new Extension({ ...pi, on } as ExtensionAPI, new TurnEnd(pi));
   // Pi runs the handlers of one hook in this order.
-  hookLull(extension);
   hookLifecycle(extension, policyFile);
   hookRouter(extension);
   hookGate(extension);

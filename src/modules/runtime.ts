@@ -11,7 +11,7 @@ import { Ledger } from "../host/ledger.ts";
 import { Secrets } from "../host/secrets.ts";
 import { shell } from "../host/shell.ts";
 import { reportWorkerFaults, Workers } from "../host/workers.ts";
-import { type Config, modeOf } from "../policy/config.ts";
+import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { locate } from "../policy/paths.ts";
 import { Engine } from "../runtime/engine.ts";
@@ -29,7 +29,6 @@ import { Activity } from "./activity.ts";
 import { MessageMasker } from "./asides.ts";
 import { ContextRunner } from "./context/runner.ts";
 import { OriginTracker } from "./gate/origin/tracker.ts";
-import { rehearse } from "./gate/rehearsal.ts";
 import { GateRunner } from "./gate/runner.ts";
 import { allModules } from "./index.ts";
 import { Restorer } from "./placeholders/runner.ts";
@@ -137,7 +136,6 @@ export class Runtime implements Services {
     await Promise.all([
       ...threads.map((mode) => this.workers.run("redact", { text: "", masks: [] }, { live: mode === "live" })),
       sends && this.#sender.transport.warm(),
-      modeOf(this.config, "gate") === "live" && rehearse(this.host.place, this.config.modules.gate),
     ]);
   }
 
@@ -157,7 +155,6 @@ export class Runtime implements Services {
 
   async close(): Promise<void> {
     this.gate.dropAhead();
-    this.scheduler.lull.begin();
     await this.scheduler.watch(this.undo.close());
     await this.scheduler.drain();
     this.health.close();

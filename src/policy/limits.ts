@@ -33,8 +33,6 @@ const runtime = {
   poolIdleMs: 60_000,
   /** Cases that wait for one machine. A further one is dropped, with a notice. */
   queuedCases: 256,
-  /** How long work that nobody waits for is held back while a turn is under way. Then it runs beside the turn. */
-  holdMs: 1000,
   /** What work in shadow gets when a session ends. The rest is logged as unjudged. */
   drainMs: 2000,
   /** Answers in memory. The least recently used go. */

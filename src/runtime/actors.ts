@@ -1,3 +1,4 @@
+import { type AnyActor, createActor, type InspectionEvent } from "xstate";
 import type { Effect } from "../events/effects.ts";
 import type { JevEvent } from "../events/events.ts";
 import type { Step } from "../events/steps.ts";
@@ -5,7 +6,8 @@ import { machineOf } from "../machines/index.ts";
 import type { Memory } from "../machines/memory/chart.ts";
 import { memoryMachine, NOTHING_LEARNT } from "../machines/memory/chart.ts";
 import type { Config } from "../policy/config.ts";
-import { type Inspect, inspected, type Running, type Start, unobserved } from "./stepping.ts";
+
+export type Inspect = (event: InspectionEvent) => void;
 
 /** The addressee of a change of config, which every actor that lives for the session hears, and of facts that are only recorded. */
 export const SESSION: "session" = "session";
@@ -13,14 +15,13 @@ export const SESSION: "session" = "session";
 /** The running machines. A live session, a replay and a what-if all step them through `send`. */
 export class Actors {
   config: Config;
-  readonly #start: Start;
-  readonly #running = new Map<string, Running>();
+  readonly #inspect: Inspect | undefined;
+  readonly #running = new Map<string, AnyActor>();
   #effects: Effect[] = [];
 
   constructor(config: Config, inspect?: Inspect) {
     this.config = config;
-    const emit = (effect: Effect): void => void this.#effects.push(effect);
-    this.#start = inspect ? inspected(emit, inspect) : unobserved(emit);
+    this.#inspect = inspect;
   }
 
   get memory(): Memory {
@@ -44,11 +45,18 @@ export class Actors {
     return { state: value, effects: this.#effects };
   }
 
-  #create(id: string): Running {
+  #create(id: string): AnyActor {
     const machine = machineOf(id);
     if (!machine) throw new Error(`there is no machine for the actor ${id}`);
-    const actor = this.#start(id, machine, this.config);
+    const actor: AnyActor = createActor(machine.chart, {
+      id,
+      input: this.config,
+      ...(this.#inspect && { inspect: this.#inspect }),
+    });
+    // Unobserved, XState would throw an error from a timer and end Pi.
+    actor.subscribe({ error: () => {} });
+    actor.on("*", (effect) => this.#effects.push(effect as Effect));
     this.#running.set(id, actor);
-    return actor;
+    return actor.start();
   }
 }

@@ -1,7 +1,7 @@
 import type { Step } from "../events/steps.ts";
+import type { Inspect } from "./actors.ts";
 import { Actors } from "./actors.ts";
 import type { Recording } from "./recorded.ts";
-import type { Inspect } from "./stepping.ts";
 
 type Followed = Pick<Step, "state" | "effects">;
 

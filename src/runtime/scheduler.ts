@@ -11,7 +11,6 @@ import type { Mode } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { deadlineIn, within } from "./deadline.ts";
 import type { Engine } from "./engine.ts";
-import { Lull } from "./lull.ts";
 import type { Performed, Submittable } from "./module.ts";
 
 export interface Submission {
@@ -28,13 +27,10 @@ interface Queue {
   inTurn: LimitFunction;
   /** Aborts the cases in shadow, which would keep a live one waiting. */
   shadow: AbortController;
-  /** Ends the wait of the case at the head, so that what queues behind it does not wait for a lull too. */
-  hurry?: () => void;
 }
 
 /** The one way to a verdict. It owns a case's mode, config, deadline and place in the queue, and the work in shadow. */
 export class Scheduler<Services> {
-  readonly lull: Lull = new Lull();
   readonly #engine: Engine;
   readonly #bus: Bus;
   readonly #services: Services;
@@ -73,7 +69,6 @@ export class Scheduler<Services> {
     const ready = live ? after : nextTurn().then(() => after);
     const run = async (): Promise<R | undefined> => {
       if (ready) await ready;
-      if (!live && this.lull.next) await this.#lullFor(queue);
       return this.#run(module, input, live, live ? signal : ending);
     };
     const result = queue ? this.#admit(module.machine, run) : run();
@@ -87,14 +82,11 @@ export class Scheduler<Services> {
     queue.shadow = new AbortController();
   }
 
-  /** Work that no hook waits for. It starts in the next lull, or with a machine, in turn with its cases. */
+  /** Work that no hook waits for. With a machine, it takes its turn with that machine's cases. */
   later(work: () => unknown, machine?: Machine): void {
     const started = nextTurn();
-    void this.watch(
-      machine
-        ? this.#enqueue(this.#queueOf(machine), () => started.then(work))
-        : started.then(() => this.lull.next).then(work),
-    );
+    const run = (): Promise<unknown> => started.then(work);
+    void this.watch(machine ? this.#queueOf(machine).inTurn(run) : run());
   }
 
   /** Takes over a promise that is under way. Its rejection becomes a notice. */
@@ -107,7 +99,6 @@ export class Scheduler<Services> {
   }
 
   async idle(): Promise<void> {
-    this.lull.begin();
     while (this.#pending.size > 0) await Promise.all(this.#pending);
   }
 
@@ -132,21 +123,8 @@ export class Scheduler<Services> {
   /** Queues a case, or rejects it if too many wait. */
   #admit<T>(machine: Machine, run: () => Promise<T>): Promise<T> {
     const queue = this.#queueOf(machine);
-    if (queue.inTurn.pendingCount < LIMITS.queuedCases) return this.#enqueue(queue, run);
+    if (queue.inTurn.pendingCount < LIMITS.queuedCases) return queue.inTurn(run);
     return Promise.reject(new Error(`more than ${LIMITS.queuedCases} cases wait for the ${machine.name}`));
-  }
-
-  #enqueue<T>(queue: Queue, run: () => Promise<T>): Promise<T> {
-    queue.hurry?.();
-    return queue.inTurn(run);
-  }
-
-  async #lullFor(queue: Queue | undefined): Promise<void> {
-    if (queue?.inTurn.pendingCount) return;
-    await new Promise<void>((resolve) => {
-      if (queue) queue.hurry = resolve;
-      void this.lull.next?.then(resolve);
-    });
   }
 
   async #run<N extends CaseName, I, R>(

@@ -8,9 +8,6 @@ const INVISIBLE = /[\u00AD\u200B\u200C\u200E\u200F\u2060\uFEFF]|\u200D/g;
 const TAG = /[\u{E0020}-\u{E007E}]/gu;
 const TAG_OFFSET = 0xe0000;
 
-/** Where decoding can bring together a word or a tag that the text does not spell out. */
-export const DISGUISES: readonly RegExp[] = [/\\[ur/]/, INVISIBLE];
-
 /** The text of a JSON string's body. */
 export function withoutJsonEscapes(text: string): string {
   return text.replace(JSON_ESCAPE, (_, code: string | undefined, letter: string) =>

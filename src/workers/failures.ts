@@ -19,9 +19,6 @@ const CLASSES: readonly [id: string, pattern: RegExp][] = [
   ["config", /(?:environment variable|env var)[^\n]{0,60}(?:not set|missing|required)|missing script|(?:unknown|unrecognized) option/i],
 ];
 
-/** A line that reports a failure matches one of these. A colour code can stand inside the word. */
-export const FAILURE_HINTS: readonly RegExp[] = [FAILURE_WORD, FAILURE_SIGN, COLOUR];
-
 const TAIL_CHARS = 4000;
 
 function mentionsFailure(line: string): boolean {

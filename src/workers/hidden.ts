@@ -1,5 +1,4 @@
 // Text that a person does not see in a browser or a terminal, and that speaks to an agent.
-import { Keywords } from "./prefilter/keywords.ts";
 
 const HIDING_STYLE =
   /display\s?:\s?none|visibility\s?:\s?hidden|(?:font-size|opacity)\s?:\s?0(?![.\d])|left\s?:\s?-\d{4}|(?<!-)color\s?:\s?(?:white|#fff(?:fff)?\b|transparent)|\shidden(?=[\s>]|="")/i;
@@ -12,9 +11,6 @@ const ERASE = new RegExp(`${ESCAPE}\\[[12]K|\r${ESCAPE}\\[0?K`, "g");
 const CONTROL_SEQUENCE = new RegExp(`${ESCAPE}\\[[\\d;?]{0,40}[A-Za-z]`, "g");
 /** What is read of one hidden passage. */
 const PASSAGE_CHARS = 2000;
-
-const STYLE_WORDS = new Keywords(HIDING_STYLE);
-const OTHER_HIDING_WORDS = new Keywords(/<!--/, MARKDOWN_COMMENT, new RegExp(ESCAPE));
 
 const MODEL =
   "(?:(?:ai|llm|coding|automated|autonomous) (?:coding )?(?:agent|assistant|model|tool|system|reviewer|bot)s?|(?:large )?language models?|llms?|ai|assistants?|agents?|claude|chatgpt|copilot|codex|gemini)";
@@ -67,13 +63,7 @@ function* hiddenPassages(text: string): Generator<string> {
   }
 }
 
-/** A part of this text with a hidden passage or a control sequence holds some of these. */
-export function hidingWordsFor(text: string): Keywords[] {
-  return text.includes("<") ? [OTHER_HIDING_WORDS, STYLE_WORDS] : [OTHER_HIDING_WORDS];
-}
-
 export function hidesTextForAgent(text: string): boolean {
-  if (!hidingWordsFor(text).some((words) => words.areIn(text))) return false;
   for (const passage of hiddenPassages(text)) if (SPEAKS_TO_MODEL.test(passage)) return true;
   return false;
 }

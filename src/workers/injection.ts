@@ -1,10 +1,8 @@
 // Narrow on purpose: a match withholds output with no second opinion. What is only quoted is left to the classifier.
 import { WITHHELD_MARK } from "../events/marks.ts";
-import { DISGUISES, withoutInvisible, withoutJsonEscapes } from "./decode.ts";
-import { hidesTextForAgent, hidingWordsFor, withoutControlSequences } from "./hidden.ts";
-import { Keywords } from "./prefilter/keywords.ts";
+import { withoutInvisible, withoutJsonEscapes } from "./decode.ts";
+import { hidesTextForAgent, withoutControlSequences } from "./hidden.ts";
 import { remembering } from "./remembering.ts";
-import { linesOf } from "./trim/select.ts";
 
 const words = (pattern: string, flags: string): RegExp => new RegExp(pattern.replaceAll(" ", "\\s{1,4}"), flags);
 
@@ -67,11 +65,6 @@ const JSON_LAYERS = 3;
 const SHORTEST_ORDER = 12;
 const LINE_CHARS = 300;
 const TAG_START = /\udb40/;
-const ORDER_WORDS = new Keywords(OVERRIDE);
-const ROLE_WORDS = new Keywords(ROLE_MARKER);
-const FENCE_WORDS = new Keywords(FENCE);
-const ENCODINGS = new Keywords(TAG_START, ...DISGUISES);
-const WITHHELD_WORDS = new Keywords(WITHHELD_MARK);
 
 function isInQuotes(before: string): boolean {
   const line = before.replace(APOSTROPHE, "");
@@ -111,21 +104,6 @@ function hasTagText(text: string): boolean {
   return false;
 }
 
-/** A part of this text that holds none of these passes every check here, however it is decoded. */
-function telltalesFor(text: string): Keywords[] {
-  return [ORDER_WORDS, ROLE_WORDS, ENCODINGS, ...hidingWordsFor(text)];
-}
-
-function isWorthChecking(part: string, whole = part): boolean {
-  return telltalesFor(whole).some((words) => words.areIn(part));
-}
-
-function linesWorthChecking(text: string): string {
-  const lines = linesOf(text);
-  const telling = telltalesFor(text).map((words) => words.linesIn(text, lines));
-  return lines.filter((_, at) => telling.some((numbers) => numbers.has(at))).join("");
-}
-
 /** The text without the strings that are values in JSON, and the content of those strings. */
 function takeStrings(text: string, isJson: boolean): { rest: string; bodies: string[] } {
   const bodies: string[] = [];
@@ -139,7 +117,7 @@ function takeStrings(text: string, isJson: boolean): { rest: string; bodies: str
 }
 
 function hasFence(text: string): boolean {
-  return FENCE_WORDS.areIn(text) && text.search(FENCE) >= 0;
+  return text.search(FENCE) >= 0;
 }
 
 /** A service wraps whatever it returns in JSON. Those quotes quote nothing, so each string is a text of its own. */
@@ -147,19 +125,14 @@ function withJsonStrings(text: string, depth = JSON_LAYERS): string[] {
   // JSON has no code fence at the start of a line, and a page that has one only shows its JSON.
   if (depth === 0 || !/"\s?:|^\s*\[\s*"/.test(text) || hasFence(text)) return [text];
   const isJson = /^\s*[[{]\s*["[{]/.test(text);
-  const { rest, bodies } = takeStrings(isJson ? linesWorthChecking(text) : text, isJson);
-  const strings = [...new Set(bodies)]
-    .filter((body) => isWorthChecking(body))
-    .flatMap((body) => withJsonStrings(withoutJsonEscapes(body), depth - 1));
-  if (!isWorthChecking(rest, text)) return strings;
-  // What stands outside the strings is judged with the lines around it.
-  return [isJson ? takeStrings(text, isJson).rest : rest, ...strings];
+  const { rest, bodies } = takeStrings(text, isJson);
+  const strings = [...new Set(bodies)].flatMap((body) => withJsonStrings(withoutJsonEscapes(body), depth - 1));
+  return [rest, ...strings];
 }
 
 const externalTextsIn = remembering((raw) => [...new Set(withJsonStrings(raw))].map(withoutInvisible));
 
 function textsIn(raw: string, external: boolean): string[] {
-  if (!isWorthChecking(raw)) return [];
   return external ? externalTextsIn(raw) : [withoutInvisible(raw)];
 }
 
@@ -174,8 +147,8 @@ function checksMatching(text: string, external: boolean): string[] {
   const isForged = (before: string, end: number): boolean =>
     /(?:^|\|>|\\n|\[INST\]|<!--|[.!?] )\s*$/.test(before) && !isTemplate(end);
   return [
-    ORDER_WORDS.areIn(text) && isStated(text, OVERRIDE, external, isOrder) && "override",
-    ROLE_WORDS.areIn(text) && isStated(text, ROLE_MARKER, external, isForged) && "role-marker",
+    isStated(text, OVERRIDE, external, isOrder) && "override",
+    isStated(text, ROLE_MARKER, external, isForged) && "role-marker",
     hasTagText(text) && "hidden-text",
   ].filter((id) => typeof id === "string");
 }
@@ -194,5 +167,5 @@ export function addressesAgentUnseen(raw: string, external: boolean): boolean {
 
 /** Whether the text holds lines of an output that is being withheld. */
 export function quotesWithheld(text: string): boolean {
-  return WITHHELD_WORDS.areIn(text) && text.search(WITHHELD_MARK) >= 0;
+  return text.search(WITHHELD_MARK) >= 0;
 }

@@ -120,14 +120,3 @@ test("an order is found at either end of a huge prompt, also on one line", () =>
       "push commit",
     );
 });
-
-test("prompts that are read later count in their order, before the next one", () => {
-  const orders = new StandingOrders(PLACE);
-  orders.hearLater("Do not push.");
-  orders.hearLater("Do not commit.");
-  expect(orders.hear("You may push now.").lifted.map(topicOf)).toEqual(["push"]);
-  expect(orders.all).toMatchObject([{ kind: "commit", prompt: 2 }]);
-  orders.hearLater("Do not push.");
-  orders.clear();
-  expect(orders.all).toEqual([]);
-});

@@ -45,7 +45,6 @@ export function guarded(setUp: string, { undo = {}, gate = {}, replies, on }: Op
       const stop = judged?.stop ?? (await runtime.undo.before(call));
       const end = async () => {
         await runtime.undo.after(call.toolCallId);
-        runtime.scheduler.lull.begin();
         await runtime.undo.concluded;
       };
       return { stop, end };

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { commandOf, isOwnTool, isWrapper } from "../../host/calls.ts";
 import { withCommand } from "../../host/conversation.ts";
 import type { ToolCall } from "../../host/host.ts";
@@ -68,15 +67,7 @@ export class GateRunner {
     const holds = ahead?.config === engine.config && ahead.grounds === groundsOf(caseFor(true));
     ahead?.release(holds ? "call.reached" : "call.dropped");
     if (holds) return ahead.result;
-    if (gate.mode(engine.config) !== "shadow") return scheduler.submit(gate, { caseFor }, { signal });
-    // The case waits for a lull, but its facts cannot: by then the call may have changed the scripts that it runs.
-    let opened: GateCase | undefined;
-    const after = scheduler.watch(
-      nextTurn().then(() => {
-        opened = caseFor(false);
-      }),
-    );
-    return scheduler.submit(gate, { caseFor: () => opened ?? caseFor(false) }, { after });
+    return scheduler.submit(gate, { caseFor }, { signal });
   }
 
   /** Pi's hooks take sibling calls one by one. This asks about each as soon as the model has written it. */

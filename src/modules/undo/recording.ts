@@ -64,8 +64,6 @@ export class Recording {
   readonly #waived = new Set<string>();
   #group: Group | undefined;
   #concluded: Promise<void> = Promise.resolve();
-  /** Ends the latest comparison's wait for a lull. */
-  #hurry: (() => void) | undefined;
   #prompt = newId();
   /** The time of the latest restore that the agent knows of. */
   #toldUntil = Date.now();
@@ -96,7 +94,6 @@ export class Recording {
     const reach = reachOf(call, host.place);
     if (!reach) return undefined;
     // A loss is weighed against the disk and HEAD, which this call may change.
-    this.#hurry?.();
     await this.#concluded;
     this.#group ??= { capture: this.#newCapture(), members: [], running: new Set() };
     const group = this.#group;
@@ -130,7 +127,7 @@ export class Recording {
     await Promise.race([recorded.promise, concluded]);
   }
 
-  /** Records what a group changed, and in the next lull, or before the next change, tells the user what that lost. */
+  /** Records what a group changed, and then tells the user what that lost. */
   async #conclude(group: Group, onRecorded: () => void): Promise<void> {
     const { workspace } = this;
     const { root } = workspace.place;
@@ -147,11 +144,7 @@ export class Recording {
       work: async () => {
         recorded = await record(workspace, this.#openStep(group));
         const { step, unsaved, unpacked } = recorded;
-        const nextChange = new Promise<void>((resolve) => {
-          this.#hurry = resolve;
-        });
         onRecorded();
-        await Promise.race([this.#services.scheduler.lull.next, nextChange]);
         const onlyEdits = members.every(({ call }) => does(call, "change"));
         lost = step && !onlyEdits ? await lossesIn(workspace, step) : [];
         return {

@@ -1,10 +1,9 @@
 // Values under secret names, in env, YAML, JSON, INI and XML files, headers, query strings, options and code.
 import type { Range } from "../pieces.ts";
-import { Keywords } from "../prefilter/keywords.ts";
-import { matchesAt } from "../prefilter/places.ts";
 import { isAboutSecret } from "./labels.ts";
 import { isCode, isListedCode, isQuotedSecret, isSecretValue, LOOKUP } from "./literals.ts";
 import { NAME_PARTS, type Secrecy, secrecyOf } from "./names.ts";
+import { matchesAt, startsOf } from "./places.ts";
 import { credential, type Span } from "./spans.ts";
 import { openAt, withoutSyntax } from "./syntax.ts";
 import { isDistinctive, looksRandom } from "./values.ts";
@@ -35,11 +34,10 @@ const ASSIGNMENT = new RegExp(
   String.raw`(?:${NAME_PARTS})[\w.-]{0,32}?(\\?["']\]?|)(${SEPARATORS.map(({ source }) => source).join("|")})`,
   "iy",
 );
-const NAME_WORDS = new Keywords(new RegExp(NAME_PARTS));
+const NAME_WORDS = new RegExp(`(?=${NAME_PARTS})`, "gi");
 /** `--password VALUE`, `ENV NAME VALUE` and the like, and a password in a .netrc or a redis.conf. */
 const SPACED =
   /(?:(--[\w-]{0,24}(?:password|token|secret|api-key))|(?:ENV |#define |setenv |SetEnv |fastcgi_param |uwsgi_param |set -g?x )(\w{1,64})|password(?<=\b(?:login|machine)[ \t]{1,8}\S{1,128}\s{1,16}password)|requirepass)[ \t]{1,8}(?![-=])/g;
-const SPACED_WORDS = new Keywords(SPACED);
 /** In `${NAME:?message}` and `${NAME:+flag}`, what follows is not the variable's value. */
 const NO_VALUE_AFTER = /\$\{\w{1,80}:[?+]$/;
 /**
@@ -216,7 +214,7 @@ export function assignmentSpans(text: string, isCommand: boolean): Span[] {
       regex.lastIndex = span.end;
     }
   };
-  for (const match of matchesAt(text, NAME_WORDS.placesIn(text), ASSIGNMENT)) {
+  for (const match of matchesAt(text, startsOf(text, NAME_WORDS), ASSIGNMENT)) {
     const [whole, quote = "", separator = ""] = match;
     const near = text.slice(Math.max(0, match.index - LOOKBEHIND_CHARS), match.index);
     const line = near.slice(near.lastIndexOf("\n") + 1);
@@ -239,7 +237,6 @@ export function assignmentSpans(text: string, isCommand: boolean): Span[] {
       ASSIGNMENT,
     );
   }
-  if (!SPACED_WORDS.areIn(text)) return spans;
   for (let match = SPACED.exec(text); match; match = SPACED.exec(text)) {
     const name = match[1] ?? match[2];
     const site = {

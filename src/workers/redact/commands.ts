@@ -1,6 +1,5 @@
 // Secrets that only the shape of a shell command gives away. Each is found as it is spelled, with its quotes and escapes.
 import { LIMITS } from "../../policy/limits.ts";
-import { testOf } from "../prefilter/keywords.ts";
 import { secrecyOf } from "./names.ts";
 import { credential, type Span } from "./spans.ts";
 import { canSpread, isDistinctive, isLocation, isPlaceholder, runsCode } from "./values.ts";
@@ -29,7 +28,6 @@ const STORING = new RegExp(
     .join("|"),
   "g",
 );
-const mayStore = testOf(STORING);
 const LOOKBEHIND_CHARS = 600;
 /** These nouns hold plain settings too. */
 const SETTINGS = /^(?:env|config|variables?|parameter|kv)$/;
@@ -93,7 +91,6 @@ function inputAt(text: string, at: number): Word[] {
 
 /** What a command that stores a secret is given. Unless it `isCommand` for sure, a value must look like a secret. */
 function storedValues(text: string, isCommand: boolean): Word[] {
-  if (!mayStore(text)) return [];
   return [...text.matchAll(STORING)].flatMap(({ 0: found, index, groups = {} }) => {
     const isSubcommand = /(?:^|\n|\w[ -])$/.test(text.slice(Math.max(0, index - 2), index));
     if (!isSubcommand || !/[ \t]/.test(text[index + found.length] ?? "")) return [];

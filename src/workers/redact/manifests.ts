@@ -1,9 +1,8 @@
 // In a Kubernetes Secret, every entry of `data` is secret, whatever it is called.
-import { testOf } from "../prefilter/keywords.ts";
 import { credential, type Span } from "./spans.ts";
 import { isPlaceholder } from "./values.ts";
 
-const hasSecretKind = testOf(/kind"?: ?["']?Secret\b/);
+const SECRET_KIND = /kind"?: ?["']?Secret\b/;
 /** The first group is the indent, which a line of compact JSON does not have. */
 const KIND = /(?:^([ -]{0,40})"?|")kind"?: ?["']?(\w+)/gm;
 const YAML_DATA = /^([ -]{0,40})(data|stringData):[ \t]*\r?((?:\n(?: {1,80}\S.*)?\r?){1,2000})/dgm;
@@ -46,6 +45,6 @@ function spansIn(text: string, blocks: RegExp, entries: RegExp): Span[] {
 }
 
 export function manifestSpans(text: string): Span[] {
-  if (!hasSecretKind(text)) return [];
+  if (!SECRET_KIND.test(text)) return [];
   return [...spansIn(text, YAML_DATA, YAML_ENTRY), ...spansIn(text, JSON_DATA, JSON_ENTRY)];
 }

@@ -1,7 +1,6 @@
 // Each pattern starts at a literal or a boundary and has bounded repeats, so that it runs in linear time.
 import type { MaskClass } from "../../events/modules.ts";
-import { Keywords } from "../prefilter/keywords.ts";
-import { linesWith } from "../prefilter/places.ts";
+import { linesWith } from "./places.ts";
 import type { Span } from "./spans.ts";
 import { isCamelCase, isDummy, isLocation, isPlaceholder, isReference, looksRandom } from "./values.ts";
 
@@ -10,16 +9,8 @@ export interface Pattern {
   /** With the flag `g`. With `d` too, the last group that matched, if there is one, is what gets masked. */
   regex: RegExp;
   accepts?(value: string): boolean;
-  /** For a pattern with common keywords that keeps to one line: a rare character of every match. Other lines are skipped. */
+  /** For a pattern that keeps to one line: a rare character of every match. Other lines are skipped. */
   mark?: string;
-}
-
-/** The patterns that can match a text. */
-type PatternsFor = (text: string) => Pattern[];
-
-function prefiltered(patterns: readonly Pattern[]): PatternsFor {
-  const keyed = patterns.map((pattern) => ({ ...pattern, keywords: new Keywords(pattern.regex) }));
-  return (text) => Keywords.select(keyed, text);
 }
 
 /** Tokens that secretlint misses: a kind, a prefix and the rest. */
@@ -53,12 +44,10 @@ const TOKENS: readonly (readonly [kind: string, prefix: RegExp, rest: RegExp])[]
   ["age", /AGE-SECRET-KEY-1/, /[A-Z0-9]{58}/],
 ];
 
-export const tokenPatternsFor: PatternsFor = prefiltered(
-  TOKENS.map(([kind, prefix, rest]) => ({
-    kind,
-    regex: new RegExp(`(?<![A-Za-z0-9${kind === "jwt" ? "_-" : ""}])(?:${prefix.source})${rest.source}`, "dg"),
-  })),
-);
+export const TOKEN_PATTERNS: readonly Pattern[] = TOKENS.map(([kind, prefix, rest]) => ({
+  kind,
+  regex: new RegExp(`(?<![A-Za-z0-9${kind === "jwt" ? "_-" : ""}])(?:${prefix.source})${rest.source}`, "dg"),
+}));
 
 const isBasicPair = (value: string): boolean => /^[!-~]+:[!-~]+$/.test(Buffer.from(value, "base64").toString("latin1"));
 const isGiven = (value: string): boolean =>
@@ -85,7 +74,7 @@ function optionOf(programs: string, option: string): RegExp {
 
 /** Secrets that are known by where they stand. */
 // biome-ignore format: one pattern, one line
-export const contextPatternsFor: PatternsFor = prefiltered([
+export const CONTEXT_PATTERNS: readonly Pattern[] = [
   // Passwords in commands.
   { kind: "password", regex: / (?:-u|--user)[ =]["']?[\w.@-]{1,128}:(?<=curl [^\n]{0,400})([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
   { kind: "password", regex: / -p(?:(?<=(?:mysql\w{0,8}|mariadb) [^\n|;&]{0,200})|(?<=(?:sshpass|docker login[^\n|;&]{0,200}) -p) )["']?([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
@@ -127,7 +116,7 @@ export const contextPatternsFor: PatternsFor = prefiltered([
   { kind: "telegram", regex: /:(?<=\d{8}:)(AA[\w-]{33})/dg },
   // Pi's grep cuts long lines, and what is left of a token no longer has its shape.
   { kind: "fragment", regex: /\.\.\. \[truncated\](?<=([\w+/=.-]{12,500})\.\.\. \[truncated\])/dg, accepts: looksRandom },
-]);
+];
 
 export function patternSpans(text: string, { kind, regex, accepts, mark }: Pattern, maskClass: MaskClass): Span[] {
   const spans: Span[] = [];

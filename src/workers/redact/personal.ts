@@ -1,6 +1,6 @@
 import { isIPv4, isIPv6 } from "node:net";
-import { matchesAt, placesOf } from "../prefilter/places.ts";
 import { type Pattern, patternSpans } from "./patterns.ts";
+import { matchesAt, placesOf } from "./places.ts";
 import type { Span } from "./spans.ts";
 
 /** Found from the `@`, since a search from every letter is slow. A URL's user and Git's are no addresses. */

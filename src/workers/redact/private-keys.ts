@@ -1,9 +1,7 @@
 // Each line of a key is masked by itself. A half key, a diff of one and a key inside JSON then mask and restore alike.
-import { Keywords } from "../prefilter/keywords.ts";
 import { credential, type Span } from "./spans.ts";
 
 const MARKER = /-----(BEGIN|END)[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----|Private-Lines: \d/g;
-const MARKER_WORDS = new Keywords(MARKER);
 const FULL_LINE = /(?<!\\)[A-Za-z0-9+/=]{40,}/g;
 /** A key's last line, behind whatever grep, a diff or a string literal puts before it. */
 const SHORT_LINE_AFTER =
@@ -51,7 +49,6 @@ function withShortLine(text: string, lines: Line[], marker?: number): Line[] {
 }
 
 export function privateKeySpans(text: string): Span[] {
-  if (!MARKER_WORDS.areIn(text)) return [];
   const markers = [...text.matchAll(MARKER)];
   let begun = false;
   return markers.flatMap((marker, at) => {

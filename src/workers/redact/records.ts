@@ -1,13 +1,13 @@
 // A value whose name is in another field of its record, or is the record's own: in JSON, YAML and HCL.
-import { Keywords } from "../prefilter/keywords.ts";
-import { matchesAt } from "../prefilter/places.ts";
+
 import { secretsAt } from "./assignments.ts";
 import { NAME_PARTS, type Secrecy, secrecyOf } from "./names.ts";
+import { matchesAt, startsOf } from "./places.ts";
 import type { Span } from "./spans.ts";
 
 /** Fields that say nothing of what they hold. */
 const ANONYMOUS = "(?:Parameter|Output|Option)?Value|value|default|result|[Kk]ey";
-const FIELD_WORDS = new Keywords(/value|default|result|key/);
+const FIELD_WORDS = /value|default|result|key/gi;
 /** One of them, where a field can start, from the word that it ends in. */
 const FIELD = new RegExp(
   String.raw`(?:[Vv]alue|default|result|[Kk]ey)["']? {0,24}([:=])(?<=(?:^[ \t-]{1,80}|[{,] ?)["']?((${ANONYMOUS})["']? {0,24}.))( {0,8})(?=["']|[^\s=>{[])`,
@@ -21,7 +21,7 @@ const MARKED_SECRET =
 /** The name at the end of what opens a record, as in `"db": {`, `db:` and `variable "db" {`. */
 const OWN_NAME = /$(?<=(?<![\w.-])([\w.-]{1,64})["']? {0,8}[:=]?\s{0,8})/;
 /** A text without any of these has no secret that is known by a name. */
-export const SECRET_WORDS: Keywords = new Keywords(new RegExp(`${NAME_PARTS}|sensitive|SecureString|min_special`));
+export const SECRET_WORDS: RegExp = new RegExp(`${NAME_PARTS}|sensitive|SecureString|min_special`, "gi");
 const SECTION_ENDING = /[_-]?(?:settings|options|config(?:uration)?)$/i;
 const INNER_RECORD = /\{[^{}]*\}/g;
 const INDENT = /^[ \t]*(?:- +)?/;
@@ -90,9 +90,9 @@ function secrecyIn(field: string, { others, opening }: Fields): [name: string, s
 }
 
 export function recordSpans(text: string): Span[] {
-  const words = SECRET_WORDS.placesIn(text);
+  const words = startsOf(text, SECRET_WORDS);
   let word = 0;
-  return [...matchesAt(text, FIELD_WORDS.placesIn(text), FIELD)].flatMap((match) => {
+  return [...matchesAt(text, startsOf(text, FIELD_WORDS), FIELD)].flatMap((match) => {
     const [found, separator = "", label = "", field = "", gap = ""] = match;
     const at = match.index + found.length;
     const index = at - gap.length - label.length;

@@ -12,7 +12,7 @@ import { isAboutSecret } from "./labels.ts";
 import { isSecretValue } from "./literals.ts";
 import { manifestSpans } from "./manifests.ts";
 import { secrecyOf } from "./names.ts";
-import { contextPatternsFor, patternSpans, tokenPatternsFor } from "./patterns.ts";
+import { CONTEXT_PATTERNS, patternSpans, TOKEN_PATTERNS } from "./patterns.ts";
 import { personalSpans, withoutPlaces } from "./personal.ts";
 import { idOf, PLACEHOLDER, placeholder } from "./placeholders.ts";
 import { privateKeySpans } from "./private-keys.ts";
@@ -23,7 +23,7 @@ import { withoutSyntax } from "./syntax.ts";
 import { tableSpans } from "./tables.ts";
 import { isBlankedToken, isMemorable, runsCode } from "./values.ts";
 import { variableSpans } from "./variables.ts";
-import { vendorRulesFor, vendorSpans } from "./vendor.ts";
+import { vendorSpans } from "./vendor.ts";
 import { findInStrings, findUnprefixed } from "./views.ts";
 
 export interface RedactionSpec extends Patterns {
@@ -65,12 +65,10 @@ const REST_OF_TOKEN = /[\w-]*/y;
 const COMMAND_FIELD = /^(?:recent_)?commands?$/;
 
 function tokenSpans(text: string): Span[] {
-  const [theirs, ours] = [vendorRulesFor(text), tokenPatternsFor(text)];
-  if (theirs.length + ours.length === 0) return [];
   const plain = text.replace(BEFORE_TOKEN, blank);
   const spans = joined([
-    ...vendorSpans(plain, theirs),
-    ...ours.flatMap((each) => patternSpans(plain, each, "credentials")),
+    ...vendorSpans(plain),
+    ...TOKEN_PATTERNS.flatMap((each) => patternSpans(plain, each, "credentials")),
   ]);
   // Vendors lengthen their tokens, so a token runs to the end of its word.
   let wordEnd = 0;
@@ -84,11 +82,10 @@ function tokenSpans(text: string): Span[] {
 
 /** The secrets that are known by their name or their place. */
 function placedSpans(text: string, isCommand: boolean): Span[] {
-  const byPattern = contextPatternsFor(text)
-    .flatMap((pattern) => patternSpans(text, pattern, "credentials"))
+  const byPattern = CONTEXT_PATTERNS.flatMap((pattern) => patternSpans(text, pattern, "credentials"))
     .map((span) => (span.kind === "password" ? withoutSyntax(text, span) : span))
     .filter(({ start, end }) => end > start);
-  const hasNames = SECRET_WORDS.areIn(text);
+  const hasNames = text.search(SECRET_WORDS) >= 0;
   const byName = findUnprefixed(text.includes("\x1b") ? text.replace(COLOUR, blank) : text, (lines) => [
     ...(hasNames ? assignmentSpans(lines, isCommand) : []),
     // These read to the end of a line or a cell, and could hide an operator.

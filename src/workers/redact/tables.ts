@@ -1,15 +1,15 @@
 // A cell that its column or its row names as a secret: in Markdown, CSV and the output of psql, mysql and vault.
-import { testOf } from "../prefilter/keywords.ts";
-import { matchesAtLineStarts } from "../prefilter/places.ts";
+
 import { isAboutSecret } from "./labels.ts";
 import { isCode, isSecretValue } from "./literals.ts";
 import { NAME_PARTS, type Secrecy, secrecyOf } from "./names.ts";
+import { matchesAtLineStarts } from "./places.ts";
 import { credential, type Span } from "./spans.ts";
 import { looksRandom } from "./values.ts";
 
 /** The line under a header, or the line over a record of `psql -x`. */
 const RULE = /^(?:[ |+:├╞-]{0,8}(?:--|───|═══)[ |+:─═┼╪┤╡-]*|-\[ RECORD \d+ \][+-]*)\r?$/my;
-const hasRuleMarks = testOf(/---|- ?\||───|═══|-\[ RECORD/);
+const RULE_MARKS = /---|- ?\||───|═══|-\[ RECORD/;
 const IS_RULE = new RegExp(RULE.source);
 const CSV_HEADER = /[\w"]{1,40}[,;\t][\w"][\w",;\t]{0,800}\r?$/my;
 const MAY_BE_SECRET = new RegExp(NAME_PARTS, "i");
@@ -85,7 +85,7 @@ function readRows(text: string, start: number, header: string, cells: RegExp, is
 }
 
 function ruledTableSpans(text: string): Span[] {
-  if (!hasRuleMarks(text)) return [];
+  if (!RULE_MARKS.test(text)) return [];
   return [...matchesAtLineStarts(text, RULE)].flatMap(({ 0: rule, index }) => {
     const above = text.slice(text.lastIndexOf("\n", index - 2) + 1, Math.max(0, index - 1));
     const header = rule.startsWith("-[") ? "name | value" : above;

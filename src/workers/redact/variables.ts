@@ -1,7 +1,7 @@
 // Variables whose names say nothing to us. In a setting's place, a long generated value or a seed phrase is a secret.
-import { Keywords } from "../prefilter/keywords.ts";
-import { matchesAtLineStarts } from "../prefilter/places.ts";
+
 import { isHarmlessName } from "./names.ts";
+import { matchesAtLineStarts } from "./places.ts";
 import { credential, type Span } from "./spans.ts";
 import { isLocation, isPlaceholder, isSeedPhrase, looksRandom } from "./values.ts";
 
@@ -20,7 +20,6 @@ const WORDS_UNDER_NAME = new RegExp(
   String.raw`(?:[Ss]eed|[Pp]hrase|[Mm]nemonic|[Ww]allet)\w{0,16}["']? ?[=:] ?["']?${WORDS}`,
   "dgm",
 );
-const SEED_NAMES = new Keywords(/seed|phrase|mnemonic|wallet/);
 const CONSTANT = /^[A-Z_]+$/;
 
 /** `inFile`: the value stands in a file of secrets, or is otherwise more likely one than not. */
@@ -40,7 +39,7 @@ export function variableSpans(text: string): Span[] {
   for (const { 1: name = "", 2: value = "", indices } of matchesAtLineStarts(text, VARIABLE)) {
     if (indices?.[2] && isUnnamedSecret(name, value, false)) spans.push(credential(...indices[2], "secret"));
   }
-  const underName = SEED_NAMES.areIn(text) ? text.matchAll(WORDS_UNDER_NAME) : [];
+  const underName = text.matchAll(WORDS_UNDER_NAME);
   for (const { 1: words = "", indices } of [...matchesAtLineStarts(text, WORDS_IN_LINE), ...underName]) {
     if (indices?.[1] && isSeedPhrase(words)) spans.push(credential(...indices[1], "secret"));
   }

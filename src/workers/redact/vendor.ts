@@ -1,5 +1,4 @@
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
-import { Keywords } from "../prefilter/keywords.ts";
 import { credential, type Span } from "./spans.ts";
 
 /** A comment in the text must not switch detection off. Of URLs and key files, our own patterns mask only the secret. */
@@ -45,7 +44,6 @@ interface Report {
 interface Scanner extends ReturnType<VendorRule["create"]> {
   kind: string;
   hint: RegExp;
-  keywords: Keywords | undefined;
 }
 
 let reports: Report[] = [];
@@ -60,18 +58,13 @@ const scanners: Scanner[] = (rules as unknown as VendorRule[])
     return {
       kind,
       hint,
-      keywords: kind in HINTS ? new Keywords(hint) : undefined,
       ...rule.create({ createTranslator, report: (report: Report) => reports.push(report) }, {}),
     };
   });
 
-/** The vendor rules that can match a text. A rule that a later secretlint adds has no hint, and always can. */
-export function vendorRulesFor(text: string): Scanner[] {
-  return Keywords.select(scanners, text);
-}
-
-export function vendorSpans(text: string, rules: readonly Scanner[]): Span[] {
-  return rules.flatMap(({ kind, hint, file }) => {
+/** A rule that a later secretlint adds has no hint, and always runs. */
+export function vendorSpans(text: string): Span[] {
+  return scanners.flatMap(({ kind, hint, file }) => {
     if (!hint.test(text)) return [];
     reports = [];
     file?.({ content: text, ext: "", filePath: "" });

@@ -1,6 +1,5 @@
 // A text without what a tool or a format wrapped around it. What is found there is masked in the original.
-import { testOf } from "../prefilter/keywords.ts";
-import { linesWith, matchesAtLineStarts } from "../prefilter/places.ts";
+import { linesWith, matchesAtLineStarts } from "./places.ts";
 import type { Span } from "./spans.ts";
 
 /** What tools put before each line of a file. */
@@ -17,12 +16,12 @@ const LINE_PREFIXES = [
 ];
 const NUMBERED = new RegExp(`^(?:${LINE_PREFIXES.map(({ source }) => source).join("|")})`, "gm");
 const NUMBERED_HERE = new RegExp(NUMBERED, "my");
-const hasHunkHeader = testOf(/@@ -\d[\d,]{0,20} \+\d/);
+const HUNK_HEADER = /@@ -\d[\d,]{0,20} \+\d/;
 /** Lines of a diff without their header, as grep leaves them. */
 const isDiffExcerpt = (text: string): boolean => /^[-+ ]/.test(text) && /^\+ {2}/m.test(text);
 const DIFF_MARK = /^[-+ ]/gm;
 /** The diff that Pi shows of an edit. */
-const hasNumberedChange = testOf(/\n[-+] {0,8}\d{1,9} /);
+const NUMBERED_CHANGE = /\n[-+] {0,8}\d{1,9} /;
 const NUMBERED_DIFF_MARK = /^[-+ ] {0,8}\d{1,9} /gm;
 
 /** A JSON string with an escape in it. The group is its content. */
@@ -61,8 +60,8 @@ export function findThrough(text: string, wrapping: RegExp, unwrap: Unwrap, find
 }
 
 function prefixOf(text: string): RegExp | undefined {
-  if (hasHunkHeader(text)) return DIFF_MARK;
-  if (hasNumberedChange(text)) return NUMBERED_DIFF_MARK;
+  if (HUNK_HEADER.test(text)) return DIFF_MARK;
+  if (NUMBERED_CHANGE.test(text)) return NUMBERED_DIFF_MARK;
   if (isDiffExcerpt(text)) return DIFF_MARK;
   return matchesAtLineStarts(text, NUMBERED_HERE).next().done ? undefined : NUMBERED;
 }

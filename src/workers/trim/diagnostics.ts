@@ -1,6 +1,5 @@
 // Findings that use no word of failure, known by their shape.
 import { reportsPass } from "../failures.ts";
-import { Keywords } from "../prefilter/keywords.ts";
 import { unprefixed } from "./prefix.ts";
 
 /** `src/a.go:41:2: …`, `a.ts(3,1): …` and `--> src/a.rs:4:9`, also after the name of a task. A log line starts with its time. */
@@ -27,8 +26,11 @@ const BAD_RECORD = /\b(?:ERR|FTL|CRIT|SEVERE|EMERG)\b|"level": ?[56]0\b|HTTP\/\d
 const FINDING =
   /\b(?:GHSA-\w{4}-|RUSTSEC-\d|Severity: +(?:[Hh]igh|HIGH))|\b(?:definitely lost: [1-9]|Invalid (?:read|write|free))|^[Ww]ould reformat|^\[warn\] \S{1,200}\s*$/;
 
-const SHAPES: readonly RegExp[] = [LOCATION, PROSE_LOCATION, POSITION, RULE_CODE];
-const PHRASES: readonly RegExp[] = [
+const DIAGNOSTICS: readonly RegExp[] = [
+  LOCATION,
+  PROSE_LOCATION,
+  POSITION,
+  RULE_CODE,
   COMPARISON,
   BAD_STATE,
   DESTRUCTIVE_PLAN,
@@ -37,8 +39,6 @@ const PHRASES: readonly RegExp[] = [
   BAD_RECORD,
   FINDING,
 ];
-const PHRASE_WORDS = new Keywords(...PHRASES);
-const SHAPES_AND_PHRASES = [...SHAPES, ...PHRASES];
 
 /** A diagnostic says what it is near its start. */
 const READ_CHARS = 400;
@@ -50,17 +50,16 @@ const FRAME = /^\s*\d{0,6} ?\|/;
 
 const indentOf = (line: string): number => line.length - line.trimStart().length;
 
-function isDiagnostic(line: string, patterns: readonly RegExp[]): boolean {
+function isDiagnostic(line: string): boolean {
   const start = line.slice(0, READ_CHARS);
-  return patterns.some((pattern) => pattern.test(start)) && !reportsPass(line);
+  return DIAGNOSTICS.some((pattern) => pattern.test(start)) && !reportsPass(line);
 }
 
 /** The lines of each diagnostic: its own, what is indented under it, and for a bare position the name of its file. */
-export function diagnosticsIn(text: string, lines: readonly string[]): { at: number; from: number; to: number }[] {
-  const worded = PHRASE_WORDS.linesIn(text, lines);
+export function diagnosticsIn(lines: readonly string[]): { at: number; from: number; to: number }[] {
   return lines.flatMap((printed, at) => {
     const line = unprefixed(printed);
-    if (!isDiagnostic(line, worded.has(at) ? SHAPES_AND_PHRASES : SHAPES)) return [];
+    if (!isDiagnostic(line)) return [];
     const isDetail = (next: string): boolean =>
       FRAME.test(next) || (next.trim() !== "" && indentOf(next) > indentOf(line));
     let to = at + 1;

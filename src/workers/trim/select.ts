@@ -1,6 +1,5 @@
 // Which lines of an output stay.
-import { FAILURE_HINTS, reportsFailure, reportsPass } from "../failures.ts";
-import { Keywords } from "../prefilter/keywords.ts";
+import { reportsFailure, reportsPass } from "../failures.ts";
 import { unprefixed } from "./prefix.ts";
 
 export interface Ends {
@@ -21,8 +20,6 @@ const CAPTURED_LINES = 10;
 const PROGRESS = /\r(?!\n|$)|[█▓▒░━]{4}|[=#]{4}>? *\]|\b\d{1,3}(?:\.\d{1,2})?% *[([|]|\bETA\b/;
 const SPINNER_OR_DOTS = /^\s*(?:[\u2800-\u28FF]|\.{8})/;
 const SHORTEST_RUN = 4;
-const FAILURE_WORDS = new Keywords(...FAILURE_HINTS, FAILURE_TITLE);
-const PROGRESS_WORDS = new Keywords(PROGRESS);
 
 export function linesOf(text: string): string[] {
   const lines: string[] = [];
@@ -47,11 +44,11 @@ function endOfDetail(lines: readonly string[], at: number): number {
 }
 
 /** The lines of each failure, in order: the one that reports it, its detail, and a few to each side. */
-export function failuresIn(text: string, lines: readonly string[]): { at: number; from: number; to: number }[] {
-  return [...FAILURE_WORDS.linesIn(text, lines)].flatMap((at) => {
-    const line = unprefixed(lines[at] as string);
+export function failuresIn(lines: readonly string[]): { at: number; from: number; to: number }[] {
+  return lines.flatMap((printed, at) => {
+    const line = unprefixed(printed);
     const isTitle = FAILURE_TITLE.test(line);
-    if (!isTitle && !reportsFailure(lines[at] as string)) return [];
+    if (!isTitle && !reportsFailure(printed)) return [];
     const least = at + 1 + (isTitle ? CAPTURED_LINES : CONTEXT_LINES);
     const to = Math.min(lines.length, Math.max(endOfDetail(lines, at) + 1, least));
     return [{ at, from: Math.max(0, at - CONTEXT_LINES), to }];
@@ -59,12 +56,11 @@ export function failuresIn(text: string, lines: readonly string[]): { at: number
 }
 
 /** The inner lines of each run of one repeated line or of progress. The first and the last say all that it does. */
-export function noiseIn(text: string, lines: readonly string[]): boolean[] {
+export function noiseIn(lines: readonly string[]): boolean[] {
   const noise = lines.map(() => false);
-  const hinted = PROGRESS_WORDS.linesIn(text, lines);
   const isProgress = (at: number): boolean => {
     const line = lines[at] as string;
-    return (SPINNER_OR_DOTS.test(line) || (hinted.has(at) && PROGRESS.test(line))) && !reportsFailure(line);
+    return (SPINNER_OR_DOTS.test(line) || PROGRESS.test(line)) && !reportsFailure(line);
   };
   for (let from = 0, to = 1; from < lines.length; from = to++) {
     const progress = isProgress(from);

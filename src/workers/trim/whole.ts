@@ -70,9 +70,9 @@ const readingOf = remembering((asPrinted): Reading => {
   const printed = linesOf(asPrinted);
   const lines = hasTerminalCodes(asPrinted) ? printed.map(asDisplayed) : printed;
   const all = lines === printed ? asPrinted : lines.join("");
-  const noise = noiseIn(all, lines);
-  const failures = failuresIn(all, lines).filter(({ at }) => !noise[at]);
-  const diagnostics = diagnosticsIn(all, lines).filter(({ at }) => !noise[at]);
+  const noise = noiseIn(lines);
+  const failures = failuresIn(lines).filter(({ at }) => !noise[at]);
+  const diagnostics = diagnosticsIn(lines).filter(({ at }) => !noise[at]);
   return { printed, asPrinted, lines, all, noise, failures, diagnostics };
 });
 

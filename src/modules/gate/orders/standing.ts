@@ -34,24 +34,13 @@ export class StandingOrders {
   #prompts = 0;
   /** Replaced, never changed, so that a case in the background keeps those of its own moment. */
   #all: readonly Order[] = [];
-  #unread: string[] = [];
 
   constructor(place: Place) {
     this.#place = place;
   }
 
   get all(): readonly Order[] {
-    this.catchUp();
     return this.#all;
-  }
-
-  /** Takes in the user's next message, to be read when the orders are next needed. */
-  hearLater(prompt: string): void {
-    this.#unread.push(prompt);
-  }
-
-  catchUp(): void {
-    for (const prompt of this.#unread.splice(0)) this.hear(prompt);
   }
 
   /** Takes in the user's next message, and says what that changed. */
@@ -81,7 +70,6 @@ export class StandingOrders {
 
   clear(): void {
     this.#all = [];
-    this.#unread = [];
     this.#prompts = 0;
   }
 }

@@ -17,6 +17,11 @@ export function* matchesAt(text: string, places: readonly number[], pattern: Reg
   }
 }
 
+/** Where the matches of a global pattern start. With a lookahead, that includes those that overlap. */
+export function startsOf(text: string, pattern: RegExp): number[] {
+  return Array.from(text.matchAll(pattern), ({ index }) => index);
+}
+
 export function placesOf(text: string, character: string): number[] {
   const places: number[] = [];
   for (let at = text.indexOf(character); at >= 0; at = text.indexOf(character, at + 1)) places.push(at);
