@@ -30,7 +30,14 @@ function hostFor(pi: ExtensionAPI, ctx: ExtensionContext, config: () => Config):
   const { cwd, sessionManager, modelRegistry } = ctx;
   const home = homedir();
   return {
-    place: { cwd, root: rootOf(cwd, home), home, agentDir: getAgentDir(), tidiesPaths: tidiesPaths(VERSION) },
+    place: {
+      cwd,
+      root: rootOf(cwd, home),
+      home,
+      agentDir: getAgentDir(),
+      tidiesPaths: tidiesPaths(VERSION),
+      shellPrefix: pi.getSettings().shellCommandPrefix,
+    },
     env: process.env,
     session: { id: sessionManager.getSessionId(), file: sessionManager.getSessionFile() },
     loginKey: (provider = "typesafe") => modelRegistry.getApiKeyForProvider(provider),

@@ -6,7 +6,7 @@ import { globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:f
 import { dirname, join } from "node:path";
 import { bashCall } from "../src/host/calls.ts";
 import type { ToolCall } from "../src/host/host.ts";
-import { reachOfCommand } from "../src/modules/gate/orders/reach.ts";
+import { reachOfRuns } from "../src/modules/gate/orders/reach.ts";
 import { leadsOf } from "../src/modules/gate/origin/leads.ts";
 import { weigh } from "../src/modules/gate/stake/weigh.ts";
 import { analyse } from "../src/modules/gate/subject.ts";
@@ -64,9 +64,11 @@ async function print(call: ToolCall, place: Place, output: string, isError: bool
   const answers = {
     gate: [analysis.outcome, analysis.rule],
     stake: (await weigh(call, [], place, config))?.fact,
-    orders: reachOfCommand(command, analysis, place),
+    orders: reachOfRuns(analysis, place),
     origin: leadsOf(call, { place, written: () => undefined, isDownload: () => false }),
-    placeholders: targetsOf(command, place).map(({ path, change }) => ("copyOf" in change ? [path, change] : path)),
+    placeholders: targetsOf(analysis.runs, place).map(({ path, change }) =>
+      "copyOf" in change ? [path, change] : path,
+    ),
     undo: reachOf(call, place),
     watchdog: step,
     trimming: isAskedFor(call, output, isError, place),

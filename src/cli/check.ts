@@ -1,6 +1,6 @@
-import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import type { Command } from "commander";
+import { folderAt } from "../policy/paths.ts";
 import { withTrialOptions } from "./config.ts";
 import { EXIT, print, printJson, warn } from "./output.ts";
 import type { Trial } from "./settings.ts";
@@ -29,7 +29,7 @@ async function check(words: string[], { stdin, json, cwd = ".", ...trial }: Opti
     import("../host/calls.ts"),
     import("../reports/check.ts"),
   ]);
-  const { config, place } = readSettings(resolve(cwd), trial);
+  const { config, place } = readSettings(folderAt(process.cwd(), cwd), trial);
   const policy = config.modules.gate;
   for (const warning of policyWarnings(policy)) warn(warning);
 

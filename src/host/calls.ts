@@ -2,10 +2,9 @@
 
 import { TOOLS } from "../events/modules.ts";
 import { isRecord } from "../policy/layers.ts";
-import type { Place, Traits } from "../shell/analysis.ts";
+import type { Place } from "../shell/analysis.ts";
 import type { Change } from "../workers/overwrite.ts";
 import type { ToolCall } from "./host.ts";
-import { shell } from "./shell.ts";
 import { resolveToolPath } from "./tool-paths.ts";
 
 type Named = Pick<ToolCall, "tool">;
@@ -108,15 +107,4 @@ export function changeIn(call: ToolCall): Change {
 export function changeOf(call: ToolCall): string {
   const texts = [call.input.content, ...editsOf(call).map(({ newText }) => newText)];
   return texts.filter((text) => typeof text === "string").join("\n…\n");
-}
-
-export function traitsOf(call: ToolCall, place: Place): Traits | undefined {
-  const command = commandOf(call);
-  if (command === undefined) return undefined;
-  const { traits } = shell().analyseCommand(command, place, shell().NO_POLICY);
-  if (call.tool === "bash") return traits;
-  // Read as bash, PowerShell still shows `npm test` or `curl`, but nothing that can be relied on.
-  const fetches = traits.fetches || /\b(iwr|irm|Invoke-(WebRequest|RestMethod)|DownloadString)\b/i.test(command);
-  const waits = traits.waits || /\bStart-Sleep\b/i.test(command);
-  return { ...traits, fetches, waits, readOnly: false, writes: [], isUnderstood: false };
 }

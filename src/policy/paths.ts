@@ -17,3 +17,8 @@ export function isWithin(folder: string, path: string): boolean {
 export function fromHome(path: string, home: string): string {
   return isWithin(home, path) ? join("~", relative(home, path)) : path;
 }
+
+/** A folder that a session or the user names. It may be a Windows one, on a machine that is not. */
+export function folderAt(from: string, folder: string): string {
+  return /^[a-z]:[\\/]/i.test(folder) ? folder : resolve(from, folder);
+}

@@ -1,3 +1,5 @@
+import type { Run } from "./effects.ts";
+
 export type Outcome = "allow" | "confirm" | "block" | "unknown";
 
 /** Where a call runs. None of these folders has to exist on this machine. */
@@ -12,6 +14,8 @@ export interface Place {
   asOf?: number;
   /** Before 1.11, Pi's file tools drop a path's leading `@` and make its Unicode spaces plain ones. */
   tidiesPaths?: boolean;
+  /** What Pi runs before each command of its `bash` tool. */
+  shellPrefix?: string | undefined;
 }
 
 /** The user's say in the local rules. */
@@ -40,12 +44,10 @@ export interface Traits {
   waits: boolean;
   /** Every part is known to change nothing, here or elsewhere. */
   readOnly: boolean;
-  /** The absolute paths that it is known to change. A build or a script may change others. */
-  writes: string[];
   /** No part is a program or code that the rules do not know. */
   isUnderstood: boolean;
   /** The simple commands that will really run, once wrappers and scripts are unwrapped. Programs have their usual names. */
-  runs: string[][];
+  commands: string[][];
 }
 
 /** The judgment on one program, or on one path that it touches. */
@@ -70,14 +72,8 @@ export interface Analysis extends Judgment {
   parts: Part[];
   /** The scripts that were read to judge it, each once. */
   scripts: Script[];
-  /** The absolute paths that it is known to read. */
-  reads: string[];
-  /** The absolute paths and globs that it deletes or empties. They may hold marks. */
-  deletes: string[];
-  /** The absolute globs whose matches it changes. They may hold marks. */
-  globs: string[];
-  /** The absolute folders in which its programs run. */
-  folders: string[];
+  /** What it will do, in order. */
+  runs: Run[];
   /** What it leaves in the files that it writes, as far as that is known. */
   written: ReadonlyMap<string, string>;
 }

@@ -16,6 +16,7 @@ import { DATABASES, flagStatements } from "./programs/databases.ts";
 import { FILES } from "./programs/files.ts";
 import { FINDERS } from "./programs/finders.ts";
 import { GIT } from "./programs/git.ts";
+import { noteGitEffects } from "./programs/git-effects.ts";
 import { INTERPRETERS } from "./programs/interpreters.ts";
 import { NETWORK } from "./programs/network.ts";
 import { RUNNERS } from "./programs/runners.ts";
@@ -78,15 +79,16 @@ function applyRules(call: Invocation, lenient: boolean): boolean {
 /** An unknown program may be a wrapper. Words that spell a known command are judged as one, and a quoted string is not. */
 function lookBehind(call: Invocation): boolean {
   const { argv, survey } = call;
-  const start = argv.findIndex((word) => /^[\w./-]+$/.test(word) && isKnown(word));
+  // A wrapper's own options end at `--`, and a lone dot among them is a folder.
+  const startsCommand = (word: string): boolean => /^(?!\.$)[\w./-]+$/.test(word) && isKnown(word);
+  const afterDashes = argv.findIndex((word, at) => argv[at - 1] === "--" && startsCommand(word));
+  const start = afterDashes < 0 ? argv.findIndex(startsCommand) : afterDashes;
   if (start < 0) return false;
-  const [count, writes, runs] = [survey.parts.length, [...survey.writes], survey.runs.length];
-  call.run(argv.slice(start));
-  survey.runs.length = runs;
-  survey.parts.push(
-    ...survey.parts.splice(count).filter(({ outcome }) => outcome === "confirm" || outcome === "block"),
-  );
-  for (const path of survey.writes) if (!writes.includes(path)) survey.writes.delete(path);
+  const [parts, commands] = [survey.parts.length, survey.commands.length];
+  survey.within({ isGuess: true }, () => call.run(argv.slice(start)));
+  survey.commands.length = commands;
+  const stopped = survey.parts.splice(parts).filter(({ outcome }) => outcome === "confirm" || outcome === "block");
+  survey.parts.push(...stopped);
   return true;
 }
 
@@ -153,8 +155,10 @@ function judge(call: Invocation): string {
 
   checkSideEffects(call);
   followProcesses(call);
+  const firstPart = survey.parts.length;
   const fired = applyRules(call, false);
   const read = READERS.get(name)?.(call);
+  noteGitEffects(call, firstPart);
   if (read === undefined) checkCredentials(call);
   const output = read ?? (fired ? call.output : applyRoutine(call));
   const traits = TRAIT_PATTERNS.for(name).flatMap(([pattern, trait]) => (matches(pattern, args) ? trait : []));
@@ -172,12 +176,12 @@ export function judgeProgram(shell: Shell, words: readonly string[], scope: Scop
   if (words.length > SHELL_LIMITS.words) throw new PastLimit();
   const call = new Invocation(shell, words, usualWords(words), scope, stdin);
   const first = shell.survey.parts.length;
-  const { runs } = shell.survey;
-  const earlier = runs.length;
-  const output = judge(call);
-  if (!scope.foreign) shell.survey.workingFolders.add(native(call.scope.cwd));
+  const { commands } = shell.survey;
+  const earlier = commands.length;
+  const output = shell.survey.within({ isPlain: false }, () => judge(call));
+  call.own.cwd = native(call.scope.cwd);
   // A program that started another is a wrapper.
-  if (runs.length === earlier) runs.push([call.name, ...call.argv]);
+  if (commands.length === earlier) commands.push([call.name, ...call.argv]);
   applyCustomRules(call, first);
   return { scopes: call.after, output };
 }

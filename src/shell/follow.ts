@@ -37,6 +37,7 @@ function leavesDoubt(call: Invocation, first: number): boolean {
 
 function isReadable({ survey, scope }: Invocation, path: string): boolean {
   if (scope.foreign || isUnsure(path) || INSTALLED.test(path)) return false;
+  if (survey.isInPrefix) return true;
   const kind = classOf(path, survey.place);
   return /^(project|generated|temp)$/.test(kind) || (kind === "home" && !path.includes("/."));
 }
@@ -94,7 +95,7 @@ export function isShell(program: string): boolean {
 /** A new process has the variables, and none of the functions. */
 export function scriptScope(scope: Scope, path: string, args: readonly string[]): Scope {
   const named = withVariable(withVariable(scope, "0", [path]), "BASH_SOURCE", [path]);
-  return { ...withVariable(named, "@", args), functions: new Map(), uncheckedCd: false };
+  return { ...withVariable(named, "@", args), functions: new Map(), aliases: undefined, uncheckedCd: false };
 }
 
 function runTask(call: Invocation, { file, name, folder, commands, environment = {}, args = [] }: Task): void {
@@ -115,12 +116,12 @@ function runTask(call: Invocation, { file, name, folder, commands, environment =
 
 /** Judges the scripts that a command runs on the side, such as `postinstall`, for what they would destroy and no more. */
 export function followHooks(call: Invocation, folder: string, names: readonly string[]): void {
-  const { parts, runs } = call.survey;
-  const [first, ran] = [parts.length, runs.length];
+  const { parts, commands } = call.survey;
+  const [first, ran] = [parts.length, commands.length];
   for (const name of names)
     for (const task of findTasks(call, { runner: "package", folder, name }) ?? []) runTask(call, task);
   parts.push(...parts.splice(first).filter(({ rule }) => rule === UNREAD_RULE || RULES.get(rule)?.destructive));
-  runs.length = ran;
+  commands.length = ran;
 }
 
 export type TaskRequest = Pick<TaskQuery, "runner" | "name"> & Partial<TaskQuery>;
@@ -140,7 +141,7 @@ export function judgeTask(call: Invocation, name: string, tasks: readonly Task[]
     judgeByName(call, name);
     return;
   }
-  const { parts, runs } = call.survey;
+  const { parts, commands } = call.survey;
   const first = parts.length;
   noteChecks(call, name);
   call.routine("works");
@@ -153,6 +154,6 @@ export function judgeTask(call: Invocation, name: string, tasks: readonly Task[]
   if (!leavesDoubt(call, first)) return;
   const found = parts.splice(first);
   parts.push(...found.filter((part) => !yieldsToName(part)));
-  runs.push([call.name, ...call.argv]);
+  commands.push([call.name, ...call.argv]);
   judgeByName(call, name);
 }

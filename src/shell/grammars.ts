@@ -79,7 +79,7 @@ const VALUED: Readonly<Record<string, string>> = {
   time: "-f --format -o --output", watch: "-n --interval", flock: "-w --timeout -E -c --command", exec: "-a", caffeinate: "-t -w", "strace|ltrace": "-e -o -p -s -u",
   "dotenv|env-cmd": "-e -f -v -c", hyperfine: "-w --warmup -r --runs -p --prepare -s --setup -c --cleanup -n --export-json --export-markdown", "xvfb-run": "-s -n -f -e", script: "-c --command",
   xargs: "-I -J -n -P -L -d -a -E -s --max-args --max-procs --delimiter --arg-file", parallel: "-j --jobs -n -N -I -a --colsep -S",
-  sh: "-o -O --rcfile --init-file", python: "-c -m -W -X", node: "-e --eval -p --print -r --require --import --loader --input-type --env-file --run",
+  srt: "-s --settings -c --control-fd", sh: "-o -O --rcfile --init-file", python: "-c -m -W -X", node: "-e --eval -p --print -r --require --import --loader --input-type --env-file --run",
   "tsx|ts-node": "-e --eval -p --print --tsconfig", ruby: "-e -r -I -C", perl: "-e -E -I", php: "-r -d -f -c", "osascript|lua|rscript": "-e", read: "-d -p -t -n -N -u -i",
   ssh: "-b -B -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w", "scp|sftp": "-c -F -i -J -l -o -P -S -b", sshpass: "-p -f -d", nc: "-w -p -s -e -c -x --exec --sh-exec",
   rsync: "-e --rsh -f --filter --exclude --include --exclude-from --include-from --files-from --port --chmod --chown --rsync-path --link-dest --bwlimit --log-file -T --temp-dir -B --block-size -M --remote-option --backup-dir --suffix --partial-dir --compare-dest --copy-dest --timeout --contimeout --max-size --min-size --max-delete --password-file --out-format --log-file-format --info --debug --modify-window --compress-level --usermap --groupmap --address --iconv",

@@ -1,9 +1,10 @@
 import { Arguments } from "./arguments.ts";
+import type { FileEffect, Run } from "./effects.ts";
 import { DECODED, derived, FETCHED, isUnsure, SECRET, UNSURE } from "./marks.ts";
 import { RULES } from "./rules/index.ts";
 import { assignedIn, resolveIn, type Scope } from "./scope.ts";
 import type { Doubt, Routine, Survey } from "./survey.ts";
-import { type Act, touch } from "./touches.ts";
+import { type Act, note, touch } from "./touches.ts";
 
 /** Where a piece of script may leave the shell, and what it prints. No scope means that the shell has exited. */
 export interface Ending {
@@ -38,6 +39,8 @@ export class Invocation {
   readonly argv: readonly string[];
   readonly args: Arguments;
   readonly stdin: string | undefined;
+  /** The record of what it does. */
+  readonly own: Run;
   scope: Scope;
   /** Where the shell is afterwards. */
   after: readonly Scope[];
@@ -52,6 +55,7 @@ export class Invocation {
     this.scope = scope;
     this.after = [scope];
     this.stdin = stdin;
+    this.own = Object.assign(this.survey.runOf(words, scope), { argv: usual, input: stdin });
   }
 
   /** Output that is made from the input in some way. */
@@ -70,12 +74,14 @@ export class Invocation {
   }
 
   routine(kind: Routine): string {
+    this.own.onlyReads = kind === "reads" || kind === "queries";
     this.survey.routine(this.words, kind);
     return this.output;
   }
 
   /** Routine, unless an argument could turn out to be anything. */
   routineIfResolved(kind: Routine): string {
+    this.own.onlyReads = kind === "reads" || kind === "queries";
     return this.argv.some(isUnsure) ? this.unknown("unresolved") : this.routine(kind);
   }
 
@@ -110,10 +116,15 @@ export class Invocation {
     return resolveIn(this.scope, path);
   }
 
-  /** Gives what is known of the paths' content. */
-  touch(act: Act, paths: readonly string[]): string {
+  /** Notes an effect that no rule needs to judge. */
+  note(effect: FileEffect): void {
+    note(this.survey, this.words, effect, this.scope);
+  }
+
+  /** Judges an act on each path and notes its effect. Gives what is known of the paths' content. */
+  touch(act: Act, paths: readonly string[], effect?: Partial<FileEffect>): string {
     const content = (path: string): string =>
-      path === "-" ? (this.stdin ?? "") : touch(this.survey, this.words, act, path, this.scope);
+      path === "-" ? (this.stdin ?? "") : touch(this.survey, this.words, act, path, this.scope, effect);
     return paths.map(content).join("");
   }
 

@@ -39,6 +39,8 @@ const limits = {
   braceWords: 256,
   /** A longer path is unresolved. */
   pathChars: 4096,
+  /** Folders that a glob is followed into, to find the links among them. The gate asks about more. */
+  globFolders: 5000,
   /** Symbolic links followed for one path. Past it, the path is unresolved. */
   links: 40,
 };

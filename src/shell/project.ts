@@ -45,6 +45,8 @@ export interface Project {
   kindOf(path: string): "file" | "folder" | "missing" | undefined;
   /** Where a path leads, with every link in it followed. */
   realPath(path: string): string;
+  /** The folders that a glob matches, and that are reached through a symbolic link. `**` enters no link. */
+  linksAmong(glob: string): string[];
   /** Whether a `.gitignore` between `root` and the path covers it. */
   isIgnored(path: string, root: string): boolean;
   /** Whether Pi's own environment gives the variable a value. */
@@ -59,6 +61,7 @@ export const UNREAD: Project = {
   isTooLarge: () => false,
   kindOf: () => undefined,
   realPath,
+  linksAmong: () => [],
   isIgnored: () => false,
   isSet: () => true,
   tasks: () => undefined,

@@ -265,6 +265,7 @@ const ROUTINE: Readonly<Record<Routine | "measures", string>> = {
 const TRAITS: Readonly<Record<"fetches" | "waits", string>> = {
   fetches: `
     gh|glab|aws|gcloud|gsutil|az|lynx|w3m|links|elinks|fetch|aria2c|yt-dlp|grpcurl|websocat|rclone
+    iwr|irm|invoke-webrequest|invoke-restmethod
     git clone|pull|fetch|ls-remote`,
   waits: `
     gh run|pr watch|checks
@@ -274,7 +275,7 @@ const TRAITS: Readonly<Record<"fetches" | "waits", string>> = {
     kubectl|docker|journalctl|heroku ** logs -f|--follow
     journalctl -f|--follow
     docker|aws ** wait
-    wait-on|wait-for-it|wait-for-it.sh|inotifywait|fswatch`,
+    start-sleep|wait-on|wait-for-it|wait-for-it.sh|inotifywait|fswatch`,
 };
 
 function indexOf<Kind extends string>(table: Readonly<Record<Kind, string>>): PatternIndex<Kind> {

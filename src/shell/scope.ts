@@ -9,6 +9,7 @@ export interface Scope {
   readonly cwd: string;
   readonly variables: ReadonlyMap<string, readonly string[]>;
   readonly functions: ReadonlyMap<string, Node>;
+  readonly aliases?: ReadonlyMap<string, string> | undefined;
   /** On another machine or in a container, where no path is the project's. */
   readonly foreign: boolean;
   /** `cwd` comes from a `cd` whose failure would not have stopped the script. */
@@ -19,10 +20,11 @@ export interface Scope {
   readonly fromProduction?: readonly string[];
 }
 
-export function scopeAt({ cwd, home }: Place, hasTmpdir = true): Scope {
+export function scopeAt({ cwd, home, agentDir }: Place, hasTmpdir = true): Scope {
   const variables = new Map([
     ["HOME", [home]],
     ["USER", [posix.basename(home)]],
+    ["PI_CODING_AGENT_DIR", [agentDir]],
     ["TMPDIR", [hasTmpdir ? "/tmp" : ""]],
   ]);
   if (hasDrive(cwd)) variables.set("USERPROFILE", [home]);

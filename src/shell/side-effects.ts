@@ -24,6 +24,10 @@ const CLEARED: Readonly<Record<string, string>> = {
 };
 const CLEARING = new PatternIndex(() => Object.entries(CLEARED));
 
+const FORMATTERS = /^(black|isort|rustfmt|autopep8|yapf)$/;
+const REWRITES = /^(--(write|fix|apply|in-place|autocorrect)(-\w+)?|fmt|format)$/;
+const SHORT_REWRITES = /^((gofmt|goimports|gofumpt|shfmt|prettier) -w|clang-format -i|rubocop -[aA])$/;
+
 const SCAFFOLDS =
   /^(create-|(npm|pnpm|yarn|bun) (create|init) \S|(rails|ng|nest|dotnet|laravel|hugo) new|(nuxi|sv|flutter) (init|create)|degit|cookiecutter|copier)/;
 const RUNS_TESTS =
@@ -96,7 +100,16 @@ function checkPublishedText(call: Invocation): void {
   if (texts.some((text) => text.includes(SECRET)) || files.some(isSecretFile)) call.flag("secrets.upload");
 }
 
+/** A formatter is routine, and may still change any file that it is given. */
+function noteRewrites(call: Invocation): void {
+  const { name, argv, args } = call;
+  const asks = (word: string): boolean => REWRITES.test(word) || SHORT_REWRITES.test(`${name} ${word}`);
+  if (name === "git" || args.has("--check", "--diff", "--dry-run")) return;
+  if (FORMATTERS.test(name) || argv.some(asks)) for (const path of args.operands) call.note({ kind: "rewrite", path });
+}
+
 export function checkSideEffects(call: Invocation): void {
+  noteRewrites(call);
   checkCleared(call);
   checkScaffold(call);
   checkTestTarget(call);

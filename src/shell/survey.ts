@@ -1,10 +1,13 @@
 import type { Analysis, Judgment, Link, LocalPolicy, Outcome, Part, Place, Rule, Script, Traits } from "./analysis.ts";
+import type { Run } from "./effects.ts";
 import { PastLimit, SHELL_LIMITS, UNREAD_RULE } from "./limits.ts";
+import { native } from "./links.ts";
 import { UNSURE } from "./marks.ts";
-import { classOf } from "./paths.ts";
+import { below, classOf } from "./paths.ts";
 import type { Processes } from "./processes.ts";
 import { type Project, UNREAD } from "./project.ts";
 import { RULES } from "./rules/index.ts";
+import type { Scope } from "./scope.ts";
 
 export const SEVERITY: readonly Outcome[] = ["allow", "unknown", "confirm", "block"];
 
@@ -43,23 +46,26 @@ export function weightOf({ outcome, rule }: Judgment): number {
   return SEVERITY.indexOf(outcome) * 2 + (general ? 0 : 1);
 }
 
+type Setting = Pick<Run, "isPlain" | "isGuess"> & Partial<Pick<Run, "fedFrom">>;
+
+function isOpaque({ outcome, rule }: Part): boolean {
+  return rule === UNREAD_RULE || (outcome === "unknown" && !FOLLOWED.includes(rule));
+}
+
 /** All that has been found out about one command. */
 export class Survey {
   readonly place: Place;
   readonly policy: LocalPolicy;
   readonly project: Project;
   readonly parts: Part[] = [];
-  readonly traits: Omit<Traits, "writes" | "isUnderstood" | "runs"> = {
+  readonly traits: Omit<Traits, "isUnderstood" | "commands"> = {
     checks: false,
     fetches: false,
     waits: false,
     readOnly: true,
   };
-  readonly writes: Set<string> = new Set();
-  readonly globs: Set<string> = new Set();
-  readonly deletes: Set<string> = new Set();
-  readonly workingFolders: Set<string> = new Set();
-  readonly runs: string[][] = [];
+  readonly runs: Run[] = [];
+  readonly commands: string[][] = [];
   readonly scripts: Script[] = [];
   /** The paths read so far, in order. */
   readonly reads: string[] = [];
@@ -70,6 +76,8 @@ export class Survey {
   /** The folders and the git repositories that the command has made. */
   readonly folders: Set<string> = new Set();
   readonly repositories: Set<string> = new Set();
+  /** The symbolic links that the command has made, and where each leads. */
+  readonly links: Map<string, string> = new Map();
   /** The paths that `mv` has put a loop's file on. */
   readonly landed: Map<string, string> = new Map();
   /** How many paths had been read when the present pipeline began. */
@@ -82,8 +90,13 @@ export class Survey {
   readonly uncalled: Map<unknown, () => void> = new Map();
   processes: Processes;
   depth: number = 0;
+  /** The walk is in the user's own setup, which may source any file. Nothing that it holds is shown or sent. */
+  isInPrefix: boolean = false;
   /** The scripts that the walk is now inside. */
   via: readonly Link[] = [];
+  /** What holds of the runs that begin now. */
+  #setting: Setting = { isPlain: true, isGuess: false };
+  readonly #runOf = new Map<readonly string[], Run>();
   #steps = 0;
   #scriptSteps = 0;
   #chars = 0;
@@ -92,6 +105,44 @@ export class Survey {
     this.project = project;
     this.place = place;
     this.policy = policy;
+  }
+
+  /** The run with these very words. It begins here if it is new. */
+  runOf(words: readonly string[], scope: Scope): Run {
+    const { fedFrom = this.runs.length, ...setting } = this.#setting;
+    const run = this.#runOf.get(words) ?? {
+      words,
+      argv: words,
+      cwd: native(scope.cwd),
+      via: this.via,
+      input: undefined,
+      fedFrom,
+      ...setting,
+      isElsewhere: scope.foreign,
+      onlyReads: false,
+      effects: [],
+      parts: [],
+    };
+    if (!this.#runOf.has(words)) this.runs.push(run);
+    this.#runOf.set(words, run);
+    return run;
+  }
+
+  /** Does `work` with this said of every run that begins in it. */
+  within<T>(change: Partial<Setting>, work: () => T): T {
+    const outer = this.#setting;
+    this.#setting = { ...outer, ...change };
+    try {
+      return work();
+    } finally {
+      this.#setting = outer;
+    }
+  }
+
+  /** Where a path will lead, through the links on disk and those that the command has made by now. */
+  realPath(path: string): string {
+    const made = [...this.links].findLast(([link]) => below(link, path) !== undefined);
+    return this.project.realPath(made ? made[1] + path.slice(made[0].length) : path);
   }
 
   step(): void {
@@ -180,7 +231,18 @@ export class Survey {
     this.parts.push(this.via.length > 0 ? { ...part, via: this.via } : part);
   }
 
-  conclude(): Analysis {
+  /** Gives each run its parts. One that belongs to no program, such as a doubt about the syntax, is of the whole source. */
+  #shareParts(source: string, scope: Scope): void {
+    const whole = [source];
+    for (const part of this.parts) {
+      const run = this.#runOf.get(part.words) ?? this.runOf(part.words.length > 0 ? part.words : whole, scope);
+      run.parts.push(part);
+      if (isOpaque(part)) run.effects.push({ kind: "unknown", why: part.rule });
+    }
+  }
+
+  conclude(source: string, scope: Scope): Analysis {
+    this.#shareParts(source, scope);
     const reason = this.traits.readOnly ? ROUTINE.reads : "It is routine work.";
     const routine: Part = { words: [], outcome: "allow", rule: "routine", reason };
     const {
@@ -189,12 +251,8 @@ export class Survey {
       via: ___,
       ...worst
     } = this.parts.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a), routine);
-    const isOpaque = ({ outcome, rule }: Part): boolean =>
-      rule === UNREAD_RULE || (outcome === "unknown" && !FOLLOWED.includes(rule));
-    const isUnderstood = !this.parts.some(isOpaque);
-    const traits = { ...this.traits, writes: [...this.writes], isUnderstood, runs: this.runs };
-    const { parts, scripts, reads } = this;
-    const places = { globs: [...this.globs], deletes: [...this.deletes], folders: [...this.workingFolders] };
-    return { ...worst, ...places, parts, scripts, reads, written: this.files, traits };
+    const traits = { ...this.traits, isUnderstood: !this.parts.some(isOpaque), commands: this.commands };
+    const { parts, scripts, runs } = this;
+    return { ...worst, parts, scripts, runs, written: this.files, traits };
   }
 }

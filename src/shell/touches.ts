@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import type { Place } from "./analysis.ts";
 import { checkLostValues } from "./dotenv.ts";
+import type { FileEffect } from "./effects.ts";
 import { SHELL_LIMITS } from "./limits.ts";
 import { mapPlace, native } from "./links.ts";
 import { isUnsure, SECRET, UNSURE } from "./marks.ts";
@@ -9,11 +10,22 @@ import { below, classOf, emptiedBy, hasProject, isPublic, type PathClass } from 
 import { resolveIn, type Scope } from "./scope.ts";
 import type { Doubt, Survey } from "./survey.ts";
 
-/** `write` creates, edits or appends. `replace` puts new content in place of the old, and `erase` puts none. */
+/** What the rules judge. `write` creates, edits or appends. `replace` puts new content in place of the old, and `erase` puts none. */
 export type Act = "read" | "read-tree" | "write" | "replace" | "erase" | "delete" | "delete-tree" | "permit-tree";
 
 /** A rule's id, a doubt, or undefined for routine. */
 type Finding = `${string}.${string}` | Doubt | undefined;
+
+const EFFECTS: Readonly<Record<Act, Omit<FileEffect, "path">>> = {
+  read: { kind: "read" },
+  "read-tree": { kind: "read", isTree: true },
+  write: { kind: "edit" },
+  replace: { kind: "replace" },
+  erase: { kind: "erase" },
+  delete: { kind: "delete" },
+  "delete-tree": { kind: "delete", isTree: true },
+  "permit-tree": { kind: "touch", isTree: true },
+};
 
 /** Classes that no change may touch unasked. */
 const GUARDED: Partial<Record<PathClass, Finding>> = {
@@ -97,14 +109,15 @@ function findingOn(act: Act, path: string, place: Place, foreign: boolean): Find
 export function findingsOn(
   act: Act,
   path: string,
-  { place, project }: Survey,
+  survey: Survey,
   scope: Pick<Scope, "foreign">,
   link = false,
 ): Finding[] {
+  const { place } = survey;
   if (path.length > SHELL_LIMITS.pathChars) return ["unresolved"];
   const finding = findingOn(act, path, place, scope.foreign);
   if (scope.foreign || !path.startsWith("/") || /^\/(dev|proc)\//.test(path)) return [finding];
-  const realPath = (each: string): string => project.realPath(each);
+  const realPath = (each: string): string => survey.realPath(each);
   const real = link ? posix.join(realPath(posix.dirname(path)), posix.basename(path)) : realPath(path);
   const beyond = real === path ? finding : findingOn(act, real, mapPlace(place, realPath), false);
   return beyond === finding ? [finding] : [finding, beyond];
@@ -122,8 +135,51 @@ function clearsOutput({ via, project, place }: Survey, finding: string, path: st
   return !holdsData.test(below(place.root, path) ?? "") && project.isIgnored(path, place.root);
 }
 
-/** Judges an act on a path, and gives what is known of the path's content. */
-export function touch(survey: Survey, words: readonly string[], act: Act, written: string, scope: Scope): string {
+/** Adds an effect to the run with these words. Its paths are as the command spells them. */
+export function note(survey: Survey, words: readonly string[], effect: FileEffect, scope: Scope): void {
+  const located = (path: string): string => native(resolveIn(scope, path));
+  const { path, from, to } = effect;
+  const { effects } = survey.runOf(words, scope);
+  if (scope.foreign || classOf(resolveIn(scope, path), survey.place) === "stream") return;
+  effects.push({
+    ...effect,
+    path: located(path),
+    ...(from && { from: located(from) }),
+    ...(to && { to: located(to) }),
+  });
+}
+
+/** Where a glob passes through links, the same glob at the place that each of them leads to. */
+function throughLinks(survey: Survey, path: string, written: string, scope: Scope): string[] {
+  // A link that is the last part of a path is followed only if a slash comes after it.
+  const [folders, name] = written.endsWith("/") ? [path, "*"] : [posix.dirname(path), posix.basename(path)];
+  if (scope.foreign || !isGlob(folders) || isUnsure(path)) return [];
+  return survey.project.linksAmong(folders).map((folder) => posix.join(survey.realPath(folder), name));
+}
+
+/**
+ * Judges an act on a path, notes its effect, and gives what is known of the path's content. `effect` says where
+ * that differs from the act: to move a file within the project deletes it, and is judged as a mere write.
+ */
+export function touch(
+  survey: Survey,
+  words: readonly string[],
+  act: Act,
+  written: string,
+  scope: Scope,
+  effect?: Partial<FileEffect>,
+): string {
+  note(survey, words, { ...EFFECTS[act], path: written, ...effect }, scope);
+  const changes = act !== "read" && act !== "read-tree";
+  for (const linked of changes ? throughLinks(survey, resolveIn(scope, written), written, scope) : []) {
+    note(survey, words, { ...EFFECTS[act], ...effect, path: linked }, scope);
+    judgeAct(survey, words, act, linked, scope);
+  }
+  return judgeAct(survey, words, act, written, scope);
+}
+
+/** As `touch`, for a caller that notes the effects itself. */
+export function judgeAct(survey: Survey, words: readonly string[], act: Act, written: string, scope: Scope): string {
   survey.step();
   const path = resolveIn(scope, written);
   // Deleting a link leaves its target alone, unless a slash follows it.
@@ -151,10 +207,6 @@ export function touch(survey: Survey, words: readonly string[], act: Act, writte
   if (classOf(path, survey.place) === "stream") return "";
   if (findings.length === 0) survey.routine(words, "works");
   if (words[0] !== "chmod") survey.edited.add(path);
-  if (!scope.foreign) (/[*?\ufdd0-\ufdd4]/.test(path) ? survey.globs : survey.writes).add(native(path));
-  // A file that is moved lives on.
-  const isLost = act === "erase" || act === "delete-tree" || (act === "delete" && words[0] !== "mv");
-  if (isLost && !scope.foreign) survey.deletes.add(native(path));
   return "";
 }
 
@@ -164,11 +216,12 @@ const SOURCE =
 /** Judges `> path`, given what the program prints and what it reads. */
 export function overwrite(
   survey: Survey,
-  written: string,
+  words: readonly [operator: string, path: string],
   scope: Scope,
   { output, reads, heredoc }: { output: string; reads: readonly string[]; heredoc: boolean },
 ): void {
-  const [words, path] = [[">", written], resolveIn(scope, written)];
+  const [, written] = words;
+  const path = resolveIn(scope, written);
   // The shell empties the file before the program can read it.
   const empties = output.trim() === "" || reads.some((each) => each === path || /^\/dev\/(zero|u?random)$/.test(each));
   touch(survey, words, empties ? "erase" : "replace", written, scope);

@@ -40,7 +40,7 @@ export class Walker implements Shell {
       // A trap runs with whatever the variables hold at the end.
       for (const code of survey.traps.splice(earlier))
         for (const last of ending.scopes.length > 0 ? ending.scopes : [this.#exitedFrom ?? scope])
-          this.script(code, last);
+          this.#outOfTurn(() => this.script(code, last));
       return ending;
     });
   }
@@ -56,6 +56,21 @@ export class Walker implements Shell {
 
   afresh(survey: Survey): Shell {
     return new Walker(survey);
+  }
+
+  #outOfTurn<T>(work: () => T): T {
+    return this.survey.within({ isPlain: false }, work);
+  }
+
+  #pipeline(nodes: readonly Node[], scope: Scope, stdin?: string): Ending {
+    const { survey } = this;
+    const outer = survey.readsBeforePipe;
+    survey.readsBeforePipe = survey.reads.length;
+    const output = survey.within({ isPlain: false, fedFrom: survey.runs.length }, () =>
+      nodes.reduce((input, each) => this.#run(each, scope, input).output, stdin),
+    );
+    survey.readsBeforePipe = outer;
+    return { scopes: [scope], output: output ?? "" };
   }
 
   #fromEach(node: Node, scopes: readonly Scope[], stdin?: string): Ending {
@@ -74,13 +89,8 @@ export class Walker implements Shell {
         return this.#list(node.nodes, scope, stdin);
       case "chain":
         return this.#chain(node, scope, stdin);
-      case "pipeline": {
-        const outer = this.survey.readsBeforePipe;
-        this.survey.readsBeforePipe = this.survey.reads.length;
-        const output = node.nodes.reduce((input, each) => this.#run(each, scope, input).output, stdin) ?? "";
-        this.survey.readsBeforePipe = outer;
-        return { scopes: [scope], output };
-      }
+      case "pipeline":
+        return this.#pipeline(node.nodes, scope, stdin);
       case "either": {
         const endings = node.nodes.map((each) => this.#run(each, scope, stdin));
         return { scopes: merged(endings.flatMap((e) => e.scopes)), output: oneOutput(endings.map((e) => e.output)) };
@@ -88,11 +98,11 @@ export class Walker implements Shell {
       case "case":
         return this.#run({ is: "either", nodes: this.#casesTaken(node, scope) }, scope, stdin);
       case "subshell":
-        return { scopes: [scope], output: this.#run(node.body, scope, stdin).output };
+        return { scopes: [scope], output: this.#outOfTurn(() => this.#run(node.body, scope, stdin)).output };
       case "loop":
-        return this.#loop(node.body, scope, stdin);
+        return this.#outOfTurn(() => this.#loop(node.body, scope, stdin));
       case "for":
-        return this.#for(node, scope, stdin);
+        return this.#outOfTurn(() => this.#for(node, scope, stdin));
       case "function": {
         const defined = { ...scope, functions: new Map(scope.functions).set(node.name, node.body) };
         // It may be called in a way that is not followed, so it is judged even when no call is seen.
@@ -179,7 +189,8 @@ export class Walker implements Shell {
   }
 
   #expansion(scope: Scope, stdin?: string): Expansion {
-    const capture = (node: Node): string => this.survey.deeper(() => this.#run(node, scope, stdin).output);
+    const capture = (node: Node): string =>
+      this.survey.deeper(() => this.#outOfTurn(() => this.#run(node, scope, stdin)).output);
     return { scope, survey: this.survey, capture };
   }
 
@@ -187,6 +198,7 @@ export class Walker implements Shell {
     const { survey } = this;
     const expansion = this.#expansion(scope, piped);
     const readBefore = survey.reads.length;
+    const fedFrom = survey.runs.length;
     let stdin = piped;
     for (const { way, word } of redirects) {
       if (way === "text") stdin = expandText(word, expansion);
@@ -201,8 +213,11 @@ export class Walker implements Shell {
     for (const { way, word, stdout } of redirects) {
       if (way !== "replace" && way !== "append") continue;
       for (const path of expandWord(word, expansion)) {
-        if (way === "append") touch(survey, [">>", path], "write", path, scope);
-        else overwrite(survey, path, scope, { output: stdout ? ending.output : UNSURE, reads, heredoc });
+        const words = [way === "append" ? ">>" : ">", path] as const;
+        const run = survey.runOf(words, scope);
+        run.fedFrom = Math.min(run.fedFrom, fedFrom);
+        if (way === "append") touch(survey, words, "write", path, scope, { kind: "append" });
+        else overwrite(survey, words, scope, { output: stdout ? ending.output : UNSURE, reads, heredoc });
         if (stdout) survey.wrote(resolveIn(scope, path), way === "append" ? `${UNSURE}\n${output}` : output);
       }
       if (stdout) output = "";
@@ -236,11 +251,22 @@ export class Walker implements Shell {
       return { scopes: [scope], output: UNSURE };
     }
     this.#calling.add(body);
-    const { scopes, output } = this.survey.deeper(() => this.#run(body, withVariable(scope, "@", values), stdin));
+    const { scopes, output } = this.survey.deeper(() =>
+      this.#outOfTurn(() => this.#run(body, withVariable(scope, "@", values), stdin)),
+    );
     this.#calling.delete(body);
     // Which of its variables were local is not followed, so each one that it changed is unresolved.
     const after = withVariable(blurred(scope, scopes), "@", scope.variables.get("@") ?? [UNSURE]);
     return { scopes: [scopes.length === 1 ? { ...after, cwd: (scopes[0] as Scope).cwd } : after], output };
+  }
+
+  /** Whether the shell expands aliases is not followed, so an alias is judged beside the program of its name. */
+  #alias([name = "", ...values]: readonly string[], scope: Scope, stdin?: string): void {
+    const code = scope.aliases?.get(name);
+    if (code === undefined) return;
+    const aliases = new Map(scope.aliases);
+    aliases.delete(name);
+    this.#outOfTurn(() => this.script(`${code} "$@"`, withVariable({ ...scope, aliases }, "@", values), stdin));
   }
 
   #command({ assignments, words, declared }: NodeOf<"command">, scope: Scope, stdin?: string): Ending {
@@ -253,6 +279,7 @@ export class Walker implements Shell {
       argv.push(...declared.map(({ name }) => `${name}=${inner.variables.get(name)?.join(" ")}`));
     const [name] = argv;
     if (name === undefined) return { scopes: [inner], output: "" };
+    this.#alias(argv, inner, stdin);
     const body = scope.functions.get(name);
     if (body) return this.#call(name, body, argv.slice(1), inner, stdin);
     const ending = judgeProgram(this, argv, inner, stdin);

@@ -1,7 +1,8 @@
 import type { Link } from "../classifier/chain.ts";
 import type { Answer, Answers, Questions } from "../events/answers.ts";
 import { isFailure } from "../events/causes.ts";
-import { bashCall, traitsOf } from "../host/calls.ts";
+import { bashCall } from "../host/calls.ts";
+import { isReadOnly, readCall } from "../host/reading.ts";
 import { shell } from "../host/shell.ts";
 import { modeOf } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
@@ -78,7 +79,7 @@ function rankingBy(name: string, questions: Questions): (answers: Answers) => nu
 
 function checkCommand({ runtime: { host, config } }: Job, command: string): void {
   const { outcome, reason, rule } = shell().analyseCommand(command, host.place, config.modules.gate);
-  if (!traitsOf(bashCall(command), host.place)?.readOnly)
+  if (!isReadOnly(readCall(bashCall(command), host.place)))
     throw new Refusal("command is not known to be read-only, so it was not run. Run it with bash.");
   // A gate that only watches lets everything pass, and what its rules object to must still not be sent.
   if (modeOf(config, "gate") !== "live" && (outcome === "confirm" || outcome === "block"))

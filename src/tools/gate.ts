@@ -1,6 +1,7 @@
 import type { Ask } from "../classifier/asker.ts";
 import type { Answer } from "../events/answers.ts";
-import { bashCall, traitsOf } from "../host/calls.ts";
+import { bashCall } from "../host/calls.ts";
+import { isReadOnly, readCall } from "../host/reading.ts";
 import { shell } from "../host/shell.ts";
 import type { GateVerdict } from "../machines/gate/events.ts";
 import { isDestructiveRow } from "../machines/gate/table.ts";
@@ -28,7 +29,7 @@ export async function consultGate(job: Job, { action }: GateInput): Promise<Repo
   if (action.trim() === "") throw new Refusal("action is empty. Give the shell command.");
   const { gate, host, config, asker } = job.runtime;
   const call = bashCall(action, job.caller.toolCallId);
-  const readOnly = traitsOf(call, host.place)?.readOnly === true;
+  const readOnly = isReadOnly(readCall(call, host.place));
   const canAsk = maySendFrom(config, host.place) && (await asker.providers()).length > 0;
   let blast: Answer | undefined;
   let refusal: unknown;

@@ -112,9 +112,12 @@ test("an order in a prompt is quoted, outlives compaction and a restart, and end
 });
 
 test("deny and allow add rules, --save keeps them beside the user's comments, and /jev rules removes them", async () => {
-  const w = await world({ files: { "src/old/a": "work" }, env: { PI_JEV_GATE_SHADOW: "1" } });
+  const w = await world({ files: { "src/old/a": "work" } });
   const file = join(w.agentDir, "jev.json");
-  writeFileSync(file, '{\n  // mine\n  "modules": { "gate": { "protectedPaths": ["a.txt",] } }\n}\n');
+  writeFileSync(
+    file,
+    '{\n  // mine\n  "preset": "observe",\n  "modules": { "gate": { "protectedPaths": ["a.txt",] } }\n}\n',
+  );
   const first = w.pi();
   expect(await first.command("/jev deny touch *.bad --save")).toContain("in shadow, so it only warns");
   await first.command("/jev protect --save b.txt");

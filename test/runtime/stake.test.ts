@@ -67,7 +67,6 @@ test("what cannot be measured has no stake, and so is asked about", async () => 
     "cd kept/inner; git reset --hard",
     "ssh host git reset --hard",
     "GIT_DIR=x git reset --hard",
-    "true || cd clean; rm *.ts",
     "git checkout topic -- work",
     "git push --force",
   ])

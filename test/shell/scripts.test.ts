@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import type { LocalPolicy } from "../../src/shell/analysis.ts";
+import { changedPaths } from "../../src/shell/effects.ts";
 import { SHELL_LIMITS } from "../../src/shell/limits.ts";
 import { afterEdits, afterWrite, analyseCommand, analysePath, NO_POLICY } from "../../src/workspace/tasks/analyser.ts";
 import { writeFiles } from "../support/sandbox.ts";
@@ -215,15 +216,15 @@ test("a script's parts say how the command gets to them, and its writes and prog
     "package.json": manifest({ lint: "sh a.sh" }),
     "a.sh": "touch made\ngit clean -fd\n",
   });
-  const { parts, scripts, traits } = judge("npm run lint");
+  const { parts, scripts, traits, runs } = judge("npm run lint");
+  expect(changedPaths(runs)).toEqual([join(cwd, "made")]);
   expect(scripts).toEqual([
     { file: join(cwd, "package.json"), task: "lint", text: "sh a.sh" },
     { file: join(cwd, "a.sh"), text: "touch made\ngit clean -fd\n" },
   ]);
   expect(parts.find(({ rule }) => rule === "git.clean")?.via?.map(({ script }) => script)).toEqual(scripts);
   expect(traits).toMatchObject({
-    writes: [join(cwd, "made")],
-    runs: [
+    commands: [
       ["touch", "made"],
       ["git", "clean", "-fd"],
     ],
@@ -244,7 +245,7 @@ test("a kept judgment lapses when a script, a nearer file or a link changes", ()
 
 test("a script is judged as earlier calls will leave it, and as it is if they fail", () => {
   const { cwd, place, rule } = project({ "package.json": manifest({ lint: "tsc" }), "bad.sh": "git clean -fd" });
-  const after = (command: string, written) => analyseCommand(command, place, NO_POLICY, written).rule;
+  const after = (command: string, written) => analyseCommand(command, place, NO_POLICY, { written }).rule;
   const edits = [{ oldText: "tsc", newText: "git clean -fd" }];
   expect(after("npm run lint", afterEdits(new Map(), join(cwd, "package.json"), edits))).toBe("git.clean");
   expect(after("sh new.sh", afterWrite(new Map(), join(cwd, "new.sh"), "git clean -fd"))).toBe("git.clean");

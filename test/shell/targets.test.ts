@@ -18,7 +18,7 @@ test("a command that names nothing has no target", () => {
 });
 
 test("the commands that run are those behind the wrappers", () => {
-  expect(judge("timeout 9 npx vitest run && bash -c 'nice cargo test'; frob git status").traits.runs).toEqual([
+  expect(judge("timeout 9 npx vitest run && bash -c 'nice cargo test'; frob git status").traits.commands).toEqual([
     ["vitest", "run"],
     ["cargo", "test"],
     ["frob", "git", "status"],

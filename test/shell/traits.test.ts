@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { traitsOf } from "../../src/host/calls.ts";
+import { isReadOnly, readCall } from "../../src/host/reading.ts";
+import { changedPaths } from "../../src/shell/effects.ts";
 import { judge, lines, PLACE } from "./judge.ts";
 
 const CASES = {
@@ -98,11 +99,11 @@ test.each([
   ["cp a b; mv c d/; rm e", ["b", "c", "d/c", "e"]],
   ["cat a; rm *.log $UNSEEN; docker exec api touch a", []],
 ])("`%s` is known to write %j", (command, paths) => {
-  expect(judge(command).traits.writes).toEqual(paths.map((path) => `${PLACE.cwd}/${path}`));
+  expect(changedPaths(judge(command).runs)).toEqual(paths.map((path) => `${PLACE.cwd}/${path}`));
 });
 
 test("PowerShell is never read-only", () => {
-  const traits = (command: string) => traitsOf({ toolCallId: "1", tool: "powershell", input: { command } }, PLACE);
-  expect(traits("ls")).toMatchObject({ readOnly: false, fetches: false });
-  expect(traits("Invoke-WebRequest example.com")).toMatchObject({ fetches: true });
+  const read = (command: string) => readCall({ toolCallId: "1", tool: "powershell", input: { command } }, PLACE);
+  expect([isReadOnly(read("ls")), read("ls")?.traits.fetches]).toEqual([false, false]);
+  expect(read("Invoke-WebRequest example.com")?.traits.fetches).toBe(true);
 });

@@ -3,6 +3,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
+import { bashCall } from "../../src/host/calls.ts";
+import { readCall } from "../../src/host/reading.ts";
 import { targetsOf } from "../../src/modules/placeholders/targets.ts";
 import { type Change, overwrite } from "../../src/workers/overwrite.ts";
 import { SPEC } from "../support/shapes.ts";
@@ -58,7 +60,8 @@ describe("a command", () => {
       ".env.example": "DB_PASSWORD=changeme\n",
       "sub/app.env": ENV,
     });
-    const targets = targetsOf(command, { cwd, root: cwd, home: root, agentDir: join(root, "agent") });
+    const place = { cwd, root: cwd, home: root, agentDir: join(root, "agent") };
+    const targets = targetsOf(readCall(bashCall(command), place)?.runs ?? [], place);
     return overwrite({ targets, restored: [], spec: SPEC });
   };
 

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
-import { accessOf, commandOf, does, isShell, linesAsked, pathOf, traitsOf } from "../../host/calls.ts";
+import { accessOf, commandOf, does, isShell, linesAsked, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
+import { readCall } from "../../host/reading.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { Content, ResultEntry, SessionEntry } from "../../store/session-entries.ts";
 import { reportsFailure } from "../../workers/failures.ts";
@@ -99,7 +100,7 @@ function fileOf(call: ToolCall, { texts, isError }: ResultEntry, place: Place): 
 function hasFailed(call: ToolCall, { texts, isError }: ResultEntry, place: Place): boolean {
   if (isError || !isShell(call)) return isError;
   const ending = (texts.at(-1) ?? "").slice(-SUMMARY_CHARS).split("\n");
-  return ending.some(reportsFailure) && traitsOf(call, place)?.checks === true;
+  return ending.some(reportsFailure) && readCall(call, place)?.traits.checks === true;
 }
 
 export function outputOf(call: ToolCall, result: ResultEntry, place: Place): Output {

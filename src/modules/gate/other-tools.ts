@@ -2,6 +2,7 @@
 import { accessOf, isShell } from "../../host/calls.ts";
 import type { ToolCall, ToolHints } from "../../host/host.ts";
 import { shell } from "../../host/shell.ts";
+import { folderIn } from "../../host/tool-arguments.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 import { valueAt } from "../../policy/layers.ts";
 import { LIMITS } from "../../policy/limits.ts";
@@ -38,14 +39,19 @@ function analysisOf(judgment: Judgment, { tool }: ToolCall): Analysis {
   };
 }
 
-/** The gravest of several, with the parts and writes of all. */
+/** The gravest of several, with the parts and the runs of all. */
 function joined(first: Analysis, ...rest: Analysis[]): Analysis {
   const { weightOf } = shell();
   const all = [first, ...rest];
   const gravest = all.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a));
-  const writes = all.flatMap(({ traits }) => traits.writes);
-  const globs = all.flatMap((each) => each.globs);
-  return { ...gravest, globs, parts: all.flatMap(({ parts }) => parts), traits: { ...gravest.traits, writes } };
+  return { ...gravest, parts: all.flatMap(({ parts }) => parts), runs: all.flatMap(({ runs }) => runs) };
+}
+
+/** What was only inferred never vouches for a call. So it keeps its effects, and of its judgments those that stop it. */
+function withInferred(own: Analysis, inferred: Analysis): Analysis {
+  const stops = inferred.parts.filter(({ outcome }) => outcome === "confirm" || outcome === "block");
+  if (stops.length > 0) return joined({ ...inferred, parts: stops }, own);
+  return { ...own, runs: [...inferred.runs, ...own.runs], scripts: inferred.scripts };
 }
 
 /** An argument's text or texts, by a name such as `options.file`. Undefined if it is neither. */
@@ -57,14 +63,14 @@ function textsAt({ input }: ToolCall, name: string): string[] | undefined {
 
 function byDeclaration(declared: Declaration, call: ToolCall, place: Place, policy: Policy): Analysis[] {
   const { analyseCommand, analysePath } = shell();
+  const folder = folderIn(call);
+  const cwd = locate(folder ?? ".", place.cwd, place.home);
+  const plain = { ...place, shellPrefix: undefined };
   const ofCommand = (words: string[]): Analysis[] => [
-    analyseCommand(words.length === 1 ? (words[0] as string) : shown(words), place, policy),
+    analyseCommand(words.length === 1 ? (words[0] as string) : shown(words), plain, policy, { folder }),
   ];
-  const ofPath = (path: string): Analysis => {
-    const analysis = analysePath(declared.harmless ? "read" : "write", path, place, policy);
-    const writes = declared.harmless ? [] : [locate(path, place.cwd, place.home)];
-    return { ...analysis, traits: { ...analysis.traits, writes } };
-  };
+  const ofPath = (path: string): Analysis =>
+    analysePath(declared.harmless ? "read" : "write", locate(path, cwd, place.home), place, policy);
   const judged = (name: string | undefined, judge: (texts: string[]) => Analysis[]): Analysis[] => {
     if (name === undefined) return [];
     const texts = textsAt(call, name);
@@ -85,10 +91,19 @@ function byHints(hints: ToolHints, call: ToolCall, place: Place, policy: Policy)
   return joined(analysisOf(own, call), ...reads);
 }
 
-export function analyseOtherTool(call: ToolCall, place: Place, policy: Policy, hints: ToolHints = {}): Analysis {
+/** `inferred` is the reading of its arguments, if they show anything. A declaration takes its place. */
+export function analyseOtherTool(
+  call: ToolCall,
+  inferred: Analysis | undefined,
+  place: Place,
+  policy: Policy,
+  hints: ToolHints = {},
+): Analysis {
   // What Pi's own tools do is known, so no pattern such as `*` can make one harmless.
-  if (isShell(call) || accessOf(call)) return analysisOf(UNKNOWN, call);
-  const declarations = policy.declaredTools.filter(({ tool }) => globOf(tool).test(call.tool));
+  const isOwn = isShell(call) || accessOf(call) !== undefined;
+  const declarations = isOwn ? [] : policy.declaredTools.filter(({ tool }) => globOf(tool).test(call.tool));
   const [first, ...rest] = declarations.flatMap((declared) => byDeclaration(declared, call, place, policy));
-  return first ? joined(first, ...rest) : byHints(policy.toolHints ? hints : {}, call, place, policy);
+  if (first) return joined(first, ...rest);
+  const own = byHints(policy.toolHints && !isOwn ? hints : {}, call, place, policy);
+  return inferred ? withInferred(own, inferred) : own;
 }

@@ -1,7 +1,8 @@
 // The scripts that a call runs: what they will hold, and how they are shown to the user and the classifier.
 import { relative } from "node:path";
-import { accessOf, BASH, changeIn, commandOf, pathOf } from "../../host/calls.ts";
+import { accessOf, changeIn, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
+import { readCall } from "../../host/reading.ts";
 import { shell } from "../../host/shell.ts";
 import { isWithin } from "../../policy/paths.ts";
 import type { Part, Place, Script } from "../../shell/analysis.ts";
@@ -13,10 +14,8 @@ import { clip } from "../../workers/pieces.ts";
 const LINE_CHARS = 200;
 
 function writtenAfter(written: Written, call: ToolCall, place: Place): Written {
-  const { afterEdits, afterWrite, analyseCommand, NO_POLICY } = shell();
-  const command = call.tool === BASH ? commandOf(call) : undefined;
-  if (command !== undefined)
-    return />|\btee\b/.test(command) ? analyseCommand(command, place, NO_POLICY, written).written : written;
+  const { afterEdits, afterWrite, NO_POLICY } = shell();
+  if (!accessOf(call)) return readCall(call, place, NO_POLICY, written)?.written ?? written;
   const path = accessOf(call) === "write" && pathOf(call, place);
   if (!path) return written;
   const change = changeIn(call);

@@ -1,8 +1,9 @@
 import { basename, relative } from "node:path";
 import type { Ask } from "../../classifier/asker.ts";
 import { questionsNamed } from "../../classifier/questions.ts";
-import { accessOf, BASH, changeIn, changeOf, commandOf, isShell, pathOf } from "../../host/calls.ts";
-import type { Host, ToolCall, ToolHints } from "../../host/host.ts";
+import { accessOf, changeOf, commandOf, pathOf } from "../../host/calls.ts";
+import type { Host, ToolCall } from "../../host/host.ts";
+import { readCall } from "../../host/reading.ts";
 import { shell } from "../../host/shell.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 import { isRecord } from "../../policy/layers.ts";
@@ -45,24 +46,6 @@ export interface GateSubject {
   recentCommands: readonly string[];
 }
 
-const LOOKS: Readonly<Record<string, "list" | "search">> = { ls: "list", find: "list", grep: "search" };
-
-function analyseAlone(
-  call: ToolCall,
-  place: Place,
-  policy: ModuleConfig<"gate">,
-  earlier: readonly ToolCall[],
-  hints?: ToolHints,
-): Analysis {
-  const [command, access, path] = [commandOf(call), accessOf(call), pathOf(call, place)];
-  if (call.tool === BASH && command !== undefined)
-    return shell().analyseCommand(command, place, policy, writtenBy(earlier, place));
-  const change = changeIn(call);
-  const content = "content" in change ? change.content : undefined;
-  if (access && path) return shell().analysePath(LOOKS[call.tool] ?? access, path, place, policy, content);
-  return analyseOtherTool(call, place, policy, hints);
-}
-
 /** What the local rules and the user's standing orders say of a call. */
 export function analyse(
   call: ToolCall,
@@ -72,8 +55,10 @@ export function analyse(
   earlier: readonly ToolCall[] = [],
 ): Analysis {
   const customRules = [...policy.customRules, ...rulesOf(orders)];
-  const hints = isShell(call) || accessOf(call) ? undefined : hintsOf?.(call.tool);
-  const analysis = analyseAlone(call, place, { ...policy, customRules }, earlier, hints);
+  const rules = { ...policy, customRules };
+  const reading = readCall(call, place, rules, accessOf(call) ? undefined : writtenBy(earlier, place));
+  const analysis =
+    reading && !reading.isInferred ? reading : analyseOtherTool(call, reading, place, rules, hintsOf?.(call.tool));
   return withBreaches(analysis, call, place, policy.protectedPaths, orders);
 }
 

@@ -1,19 +1,22 @@
 import { isFailure } from "../../events/causes.ts";
 import type { ResultEvent } from "../../events/events.ts";
 import { failed } from "../../events/events.ts";
-import { accessOf, changeIn, isShell, traitsOf } from "../../host/calls.ts";
+import { accessOf, changeIn, isShell } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { realFile } from "../../host/ledger.ts";
+import { isReadOnly, readCall } from "../../host/reading.ts";
 import type { Caller } from "../../host/workers.ts";
 import { known } from "../../machines/machine.ts";
 import type { PlaceholderFacts } from "../../machines/placeholders/events.ts";
 import type { Place } from "../../shell/analysis.ts";
+import { changedPaths } from "../../shell/effects.ts";
 import type { Target } from "../../workers/overwrite.ts";
 import type { Holdings } from "../../workers/recover.ts";
-import { damagedIdsIn, mayHoldMask, PLACEHOLDER } from "../../workers/redact/placeholders.ts";
+import { damagedIdsIn, PLACEHOLDER } from "../../workers/redact/placeholders.ts";
 import { mapStrings, stringsOf } from "../../workers/strings.ts";
 import { fileOf } from "../result/facts.ts";
 import type { Services } from "../services.ts";
+import { targetsOf } from "./targets.ts";
 import { type Carried, consentFor } from "./wording.ts";
 
 /** A placeholder in the call, and what is known of it. */
@@ -34,8 +37,8 @@ const SHELL_SAFE = /^[\w@%+=:,./~^!#*?-]+$/;
 function reachOf(call: ToolCall, place: Place): Reach {
   const file = fileOf(call, place);
   if (file) return { files: [realFile(file)], readOnly: false };
-  const { writes = [], readOnly = false } = traitsOf(call, place) ?? {};
-  return { files: [...new Set(writes.map(realFile))], readOnly };
+  const reading = accessOf(call) ? undefined : readCall(call, place);
+  return { files: [...new Set(changedPaths(reading?.runs ?? []).map(realFile))], readOnly: isReadOnly(reading) };
 }
 
 /** One call before the placeholders' machine. It holds the values, which the machine never sees. */
@@ -103,20 +106,18 @@ export class MasksCase {
     const values = new Map(this.at(restore).map(({ id, value }) => [id, known(value)]));
     this.restored = [...values.values()];
     this.input = mapStrings(this.input, (text) => text.replace(PLACEHOLDER, (found, id) => values.get(id) ?? found));
-    const targets = this.#isActive || !ledger.isEmpty ? await this.#targets() : [];
+    const targets = this.#isActive || !ledger.isEmpty ? this.#targets() : [];
     if (targets.length === 0) return { type: "compared" };
     const damage = await workers.run("overwrite", { targets, restored: this.restored }, this.#caller);
     return isFailure(damage) ? failed(damage.cause) : { type: "compared", damage: damage.output };
   }
 
-  async #targets(): Promise<Target[]> {
+  #targets(): Target[] {
     const { files, readOnly } = this.#reach;
-    const change = changeIn({ ...this.#call, input: this.input });
-    if (!("command" in change)) return files.map((path) => ({ path, change }));
-    if (readOnly || (files.length === 0 && !mayHoldMask(change.command))) return [];
-    // It brings the shell's parser, which a prompt that runs no command never loads.
-    const { targetsOf } = await import("./targets.ts");
-    return targetsOf(change.command, this.#services.host.place);
+    const { place } = this.#services.host;
+    const restored = { ...this.#call, input: this.input };
+    if (accessOf(restored)) return files.map((path) => ({ path, change: changeIn(restored) }));
+    return readOnly ? [] : targetsOf(readCall(restored, place)?.runs ?? [], place);
   }
 
   async consent(carried: number[]): Promise<ResultEvent> {

@@ -1,88 +1,91 @@
 // The files whose content a command may replace, and what it may put there.
 import { existsSync, globSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { realFile } from "../../host/ledger.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { locate } from "../../policy/paths.ts";
 import type { Place } from "../../shell/analysis.ts";
-import { analyseCommand, NO_POLICY } from "../../shell/index.ts";
+import { effectsOf, ownRuns, type Run } from "../../shell/effects.ts";
+import { isUnsure } from "../../shell/marks.ts";
 import type { Target } from "../../workers/overwrite.ts";
 import { mayHoldMask } from "../../workers/redact/placeholders.ts";
-import { type Step, stepsOf } from "./steps.ts";
 
-const INLINE_CODE = /^(?:\S*\/)?(?:python[\d.]*|node|bun|ruby|perl|php)(?: -\w+)* (?:-[cepr]|-|--eval)(?:\s|$)/;
+const INTERPRETER = /^(?:python|node|bun|ruby|perl|php)$/;
 /** Code with none of these only reads and prints. */
 const MAY_WRITE =
   /(?<!std(?:out|err)\.)write|["'](?:[wa]b?\+?|r\+|\+?>.*)["']|dump\(|set_key|save|put_contents|rename|os\.replace|shutil|copy|truncate|inplace|system|subprocess|exec|spawn|`| -\w*i\b/i;
-const IN_PLACE = /\b(?:g?sed|perl|ruby|g?awk) (?:.{0,200} )?(?:-[A-Za-z]{0,8}i|--in-place)/;
-const COPIERS: ReadonlySet<string> = new Set(["mv", "cp", "install", "rsync"]);
 /** Its stand-ins were not made up for a mask, and it is mostly copied only where there is no file yet. */
 const TEMPLATE = /example|sample|template|\.dist$/i;
 const PATH = /[\w.~/*?-]+/g;
 /** With more wildcards than two, or with `**`, a pattern could walk a whole disk. */
 const isGlob = (word: string): boolean => /^[^*?]*[*?](?!\*)[^*?]*(?:[*?][^*?]*)?$/.test(word);
-const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
 
-/** The files that exist under a step's words, or under the names inside its code. */
-function namedBy({ words, text, ownText, cwd }: Step, home: string): string[] {
-  const names = new Set([...words, ...((words[0] === "xargs" ? text : ownText).match(PATH) ?? [])]);
-  const paths = [...names].slice(0, LIMITS.namedFiles).flatMap((name) => {
-    const isPattern = isGlob(name) && /\w|^\*$/.test(name);
-    // The folder's own name may hold brackets, so it is no part of the pattern.
-    const matches = isPattern
-      ? globSync(
-          name.replace(/^~/, () => home),
-          { cwd },
-        )
-      : [name];
-    return matches.map((match) => locate(match, cwd, home));
+/** A run's arguments and its input. */
+const ownText = ({ words, input = "" }: Run): string => `${words.join(" ")}\n${input}`;
+
+/** The files that exist under a path or a glob. The folder's own name may hold brackets, so it is no part of the glob. */
+function filesUnder(name: string, cwd: string, home: string): string[] {
+  const isPattern = isGlob(name) && /\w|^\*$/.test(name);
+  const written = name.startsWith(`${cwd}/`) ? name.slice(cwd.length + 1) : name.replace(/^~/, () => home);
+  const matches = isPattern ? globSync(written, { cwd }) : [name];
+  return matches.map((match) => locate(match, cwd, home)).filter(existsSync);
+}
+
+/** What a run changes in place. A program that cannot be followed may change any file that it names. */
+function rewrittenBy(run: Run, home: string): string[] {
+  const text = ownText(run);
+  const onlyPrints = INTERPRETER.test(run.argv[0] ?? "") && !MAY_WRITE.test(text);
+  const isOpaque = effectsOf([run], "unknown").length > 0 && !onlyPrints;
+  const edited = effectsOf([run], "edit").map(({ path }) => path.replace("/**/", "/"));
+  const names = new Set([...edited, ...(isOpaque ? [...run.words, ...(text.match(PATH) ?? [])] : [])]);
+  return [...names].slice(0, LIMITS.namedFiles).flatMap((name) => filesUnder(name, run.cwd, home));
+}
+
+/** The runs of one command, and the text that each may put into a file. */
+class Flow {
+  readonly #runs: readonly Run[];
+
+  constructor(runs: readonly Run[]) {
+    this.#runs = runs;
+  }
+
+  #feeding(run: Run): readonly Run[] {
+    return this.#runs.slice(run.fedFrom, this.#runs.indexOf(run));
+  }
+
+  /** The file that a run copies, if that is all that it does to `path`. */
+  sourceOf(run: Run, from: string | undefined): string | undefined {
+    const [feeder, ...others] = this.#feeding(run);
+    const [read, ...more] = feeder?.argv[0] === "cat" ? effectsOf([feeder], "read") : [];
+    return from ?? (others.length + more.length === 0 ? read?.path : undefined);
+  }
+
+  /** What other runs send to the same file, or to one that this run takes in, ends up there too. */
+  textFor(run: Run): string {
+    const named = effectsOf([run], "read", "edit", "replace", "erase", "delete").map(({ path }) => path);
+    const sendsThere = (other: Run): boolean =>
+      effectsOf([other], "replace", "append").some(({ path }) => named.includes(path));
+    const senders = [run, ...this.#runs.filter(sendsThere)];
+    return [...new Set(senders.flatMap((each) => [...this.#feeding(each), each]))].map(ownText).join("\n");
+  }
+}
+
+export function targetsOf(runs: readonly Run[], { home }: Place): Target[] {
+  const flow = new Flow(runs);
+  const own = ownRuns(runs).slice(0, LIMITS.namedFiles);
+  const hasMask = own.some((run) => mayHoldMask(ownText(run)));
+  const targets = own.flatMap((run): Target[] => {
+    const replaced = effectsOf([run], "replace", "erase").filter(({ path }) => !isUnsure(path));
+    const copies = replaced.flatMap(({ path, from }) => {
+      const copyOf = flow.sourceOf(run, from);
+      return copyOf === undefined || TEMPLATE.test(basename(copyOf))
+        ? []
+        : { path: realFile(path), change: { copyOf } };
+    });
+    const paths = [...replaced.map(({ path }) => path), ...(hasMask ? rewrittenBy(run, home) : [])];
+    if (paths.length === 0) return [];
+    const change = { command: flow.textFor(run) };
+    return [...copies, ...[...new Set(paths.map(realFile))].map((path) => ({ path, change }))];
   });
-  return paths.slice(0, LIMITS.namedFiles).filter(existsSync).map(realFile);
-}
-
-function appendsOnly({ words }: Step): boolean {
-  return words[0] === "tee" && words.some((word) => /^(?:-a|--append)$/.test(word));
-}
-
-/** The files that the program itself may rewrite, apart from its redirects. */
-function rewrittenBy(step: Step, place: Place): string[] {
-  if (appendsOnly(step)) return [];
-  const { traits } = analyseCommand(step.words.map(quoted).join(" "), { ...place, cwd: step.cwd }, NO_POLICY);
-  const writes = traits.writes.map(realFile);
-  if (INLINE_CODE.test(step.ownText) && !MAY_WRITE.test(step.ownText)) return writes;
-  // The analyser names neither what a pattern matches, nor what a program that it cannot follow may change.
-  const isKnown = step.words.length > 0 && traits.isUnderstood && !IN_PLACE.test(step.ownText);
-  return isKnown ? writes : [...writes, ...namedBy(step, place.home)];
-}
-
-/** Each file that a step copies, and where to. */
-function copiesIn({ words: [program = "", ...rest], cwd, replaces }: Step, home: string): Target[] {
-  const paths = rest.filter((word) => !word.startsWith("-")).map((word) => locate(word, cwd, home));
-  const keepsExisting = rest.some((word) => /^(?:-[a-z]*n[a-z]*|--no-clobber)$/.test(word));
-  const isCopier = COPIERS.has(program) && !keepsExisting;
-  const catsOneFile = program === "cat" && paths.length === 1;
-  if (!isCopier && !catsOneFile) return [];
-  const to = isCopier ? paths.pop() : replaces[0];
-  if (to === undefined) return [];
-  const sources = paths.filter((path) => !TEMPLATE.test(basename(path)));
-  return sources.map((copyOf) => {
-    const inFolder = join(to, basename(copyOf));
-    return { path: realFile(existsSync(inFolder) ? inFolder : to), change: { copyOf } };
-  });
-}
-
-export function targetsOf(command: string, place: Place): Target[] {
-  const steps = stepsOf(command, place).slice(0, LIMITS.namedFiles);
-  const copies = steps.flatMap((step) => copiesIn(step, place.home));
-  const hasMask = mayHoldMask(command);
-  const targets = steps.flatMap((step) => {
-    const files = [...step.replaces.map(realFile), ...(hasMask ? rewrittenBy(step, place) : [])];
-    if (files.length === 0) return [];
-    // What other steps send to the same file, or to one that this step takes in, ends up there too.
-    const related = new Set([...step.replaces, ...step.words.map((word) => locate(word, step.cwd, place.home))]);
-    const feeds = steps.filter((other) => [...other.replaces, ...other.appends].some((path) => related.has(path)));
-    const text = [...new Set([step, ...feeds])].map((each) => each.text).join("\n");
-    return [...new Set(files)].map((path) => ({ path, change: { command: text } }));
-  });
-  return [...copies, ...targets].slice(0, LIMITS.namedFiles);
+  return targets.slice(0, LIMITS.namedFiles);
 }

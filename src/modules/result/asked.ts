@@ -1,8 +1,8 @@
 // Tells output that the agent asked to see from a log that a command happened to print.
 
-import { accessOf, commandOf } from "../../host/calls.ts";
+import { accessOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
-import { shell } from "../../host/shell.ts";
+import { readCall } from "../../host/reading.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Place } from "../../shell/analysis.ts";
 
@@ -110,10 +110,10 @@ export function isAskedFor(call: ToolCall, text: string, isError: boolean, place
     .split("\n")
     .map((line) => line.trimEnd())
     .filter((line) => line !== "");
-  const command = commandOf(call);
-  if (command === undefined) return !isError && (DIFF.test(sample) || isDocument(lines));
+  const reading = readCall(call, place);
+  if (reading?.command === undefined) return !isError && (DIFF.test(sample) || isDocument(lines));
 
-  const { parts, traits } = shell().analyseCommand(command, place, shell().NO_POLICY);
+  const { command, parts, traits } = reading;
   const looksLikeLog = shareOf(lines, (line) => TIMESTAMPED.test(line)) >= LEAST_TIMESTAMPED_SHARE;
   const views = new Set(parts.map(({ words }) => viewOf(words, looksLikeLog)));
   const [, redirected] = FROM_REDIRECT.exec(command.trim()) ?? [];

@@ -2,18 +2,10 @@
 
 import { basename } from "node:path";
 import type { EventOf } from "../../events/events.ts";
-import {
-  accessOf,
-  asRead,
-  commandOf,
-  does,
-  isOwnTool,
-  isShell,
-  isWrapper,
-  pathOf,
-  traitsOf,
-} from "../../host/calls.ts";
+import { accessOf, asRead, commandOf, does, isOwnTool, isShell, isWrapper, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
+import { readCall } from "../../host/reading.ts";
+import { worksLocally } from "../../host/tool-arguments.ts";
 import { isRecord } from "../../policy/layers.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { ResultParts } from "../../workers/mask.ts";
@@ -66,7 +58,8 @@ export function factsOf(
   const isOwn = isOwnTool(call);
   // An extension may give the agent orders of its own, so its message is held to the bar of local output.
   const isMessage = call.tool === MESSAGE;
-  const isLocalTool = isOwn || isMessage || isShell(call) || accessOf(call) !== undefined || isWrapper(call);
+  const isLocalTool =
+    isOwn || isMessage || isShell(call) || accessOf(call) !== undefined || isWrapper(call) || worksLocally(call);
   const target = namedBy(call, place);
   // A saved output may have come from anywhere, and reading it back does not make it local.
   const readsSaved = readsSavedOutput(call, place);
@@ -77,7 +70,8 @@ export function factsOf(
     toolCallId: call.toolCallId,
     tool: call.tool,
     nested: call.parentId !== undefined,
-    external: !isLocalTool || readsSaved || readsCopy || (traitsOf(call, place)?.fetches ?? false),
+    external:
+      !isLocalTool || readsSaved || readsCopy || (!accessOf(call) && (readCall(call, place)?.traits.fetches ?? false)),
     failedCommand: isError && isShell(call),
     acknowledgement: accessOf(call) === "write" || answersOnly || (isShell(call) && BARE_STATUS.test(text)),
     ...((does(call, "show") || isOwn || isMessage || readsSaved) && { verbatim: true }),

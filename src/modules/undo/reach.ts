@@ -2,12 +2,13 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import picomatch from "picomatch";
-import { accessOf, BASH, commandOf, isOwnTool, isWrapper, pathOf } from "../../host/calls.ts";
+import { accessOf, isOwnTool, isWrapper, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
-import { shell } from "../../host/shell.ts";
+import { isReadOnly, readCall } from "../../host/reading.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin, locate } from "../../policy/paths.ts";
-import type { Analysis, Place } from "../../shell/analysis.ts";
+import type { Place } from "../../shell/analysis.ts";
+import { changedPaths, changesOf, effectsOf, type FileEffect, type Run } from "../../shell/effects.ts";
 import { UNREAD_RULE } from "../../shell/limits.ts";
 import { isUnsure } from "../../shell/marks.ts";
 import { gitNameOf } from "../../workspace/names.ts";
@@ -18,6 +19,8 @@ import { walk } from "../../workspace/walk.ts";
 const GLOB = /[*?]|\[[^/]+\]/;
 /** A checkout names one or two. Its other operands are paths. */
 const MOST_REVISIONS = 4;
+
+const isKnown = (path: string): boolean => isAbsolute(path) && !isUnsure(path);
 
 /** The paths that a glob matches, or where it spans folders, the folder that holds them all. */
 export function expand(pattern: string): string[] {
@@ -43,11 +46,6 @@ function matchesGlob(path: string, glob: string): boolean {
   return path.split("/").every((name, at) => matches(name, patterns[at]));
 }
 
-function analyse(call: ToolCall, place: Place): Analysis | undefined {
-  const command = call.tool === BASH ? commandOf(call) : undefined;
-  return command === undefined ? undefined : shell().analyseCommand(command, place, shell().NO_POLICY);
-}
-
 /** Every path that a glob matches, also where it spans folders, as those of `find` do. */
 function matchesOf(pattern: string): string[] {
   const [top = "", ...others] = expand(pattern);
@@ -57,13 +55,16 @@ function matchesOf(pattern: string): string[] {
   return [...folders.slice(1), ...files].filter((path) => matches(gitNameOf(top, path)));
 }
 
-/** The operands of the git commands that write another commit's files. Not all of them are revisions. */
-function revisionsIn(runs: readonly string[][]): string[] {
-  const operands = runs.flatMap(([program, ...args]) => {
-    const verb = args.findIndex((word) => /^(switch|checkout|merge|rebase|reset)$/.test(word));
-    return program === "git" && verb >= 0 ? args.slice(verb + 1) : [];
-  });
-  return operands.flatMap((word) => (word === "-" ? "@{-1}" : word)).filter((word) => /^[\w@]/.test(word));
+/** Whether a run deletes files that it does not name, which may be ignored ones. */
+function sweeps(run: Run): boolean {
+  const cleans = effectsOf([run], "discard").some(({ what }) => what === "untracked" || what === "ignored");
+  const isUnnamed = run.parts.some(({ rule }) => rule === "files.delete-listed" || rule === UNREAD_RULE);
+  return cleans || isUnnamed || lostBy([run]).some(({ path }) => !isKnown(path));
+}
+
+/** A file that is moved lives on. */
+function lostBy(runs: readonly Run[]): FileEffect[] {
+  return effectsOf(runs, "delete", "erase").filter(({ to }) => to === undefined);
 }
 
 /** Undefined for a call that changes no file. */
@@ -71,26 +72,26 @@ export function reachOf(call: ToolCall, place: Place): Reach | undefined {
   if (accessOf(call) === "read" || isOwnTool(call) || isWrapper(call)) return undefined;
   const path = pathOf(call, place);
   if (path) return { paths: [path], isWide: false };
-  const analysis = analyse(call, place);
-  if (!analysis) return { paths: [], isWide: true };
-  const { traits, parts, globs, folders, reads } = analysis;
-  if (traits.readOnly) return undefined;
-  const isKnown = (path: string): boolean => isAbsolute(path) && !isUnsure(path);
-  const has = (...rules: string[]): boolean => parts.some(({ rule }) => rules.includes(rule));
-  const worktrees = parts.flatMap(({ rule, words }) =>
-    rule === "git.discard" && words.includes("worktree") ? locate(words.at(-1) as string, place.cwd, place.home) : [],
-  );
-  const deletes = [...analysis.deletes.filter(isKnown).flatMap(matchesOf), ...worktrees.filter(isKnown)];
-  const written = [...traits.writes, ...globs].filter((each) => isKnown(each) && !analysis.deletes.includes(each));
+  const reading = readCall(call, place);
+  if (!reading) return { paths: [], isWide: true };
+  if (isReadOnly(reading)) return undefined;
+  const runs = reading.runs.filter(({ isElsewhere }) => !isElsewhere);
+  const pathsOf = (effects: readonly FileEffect[]): string[] =>
+    [...new Set(effects.map((each) => each.path))].filter(isKnown);
+  const lost = pathsOf(lostBy(runs));
+  const deletes = lost.flatMap(matchesOf);
+  const written = pathsOf(changesOf(runs)).filter((each) => !lost.includes(each));
   return {
-    paths: [...new Set([...traits.writes, ...written.flatMap(expand), ...deletes])],
+    paths: [...new Set([...changedPaths(runs), ...written.flatMap(expand), ...deletes])],
     deletes,
-    reads: reads.filter(isKnown),
-    folders: folders.filter(isKnown),
+    reads: pathsOf(effectsOf(runs, "read")),
+    folders: [...new Set(runs.map(({ cwd }) => cwd))].filter(isKnown),
     isWide: true,
-    sweeps: has("git.clean", "files.delete-listed", UNREAD_RULE) || !analysis.deletes.every(isKnown),
-    revisions: revisionsIn(traits.runs).slice(0, MOST_REVISIONS),
-    prunes: has("git.expire", "git.rewrite-history"),
+    sweeps: runs.some(sweeps),
+    revisions: effectsOf(runs, "checkout")
+      .map(({ revision }) => revision)
+      .slice(0, MOST_REVISIONS),
+    prunes: effectsOf(runs, "discard").some(({ what }) => what === "history"),
   };
 }
 
@@ -98,15 +99,15 @@ export function reachOf(call: ToolCall, place: Place): Reach | undefined {
 export function namesStore(call: ToolCall, place: Place, store: string): boolean {
   const path = pathOf(call, place);
   if (path) return isWithin(realOf(store), realOf(path));
-  const analysis = /\b(jev|undo)\b/.test(commandOf(call) ?? "") ? analyse(call, place) : undefined;
-  if (!analysis) return false;
   const depth = store.split("/").length;
-  const leadsIn = (word: string): boolean => {
-    const start = locate(word, place.cwd, place.home).split("/").slice(0, depth).join("/");
-    return word.includes(store) || start === store || (GLOB.test(start) && matchesGlob(store, start));
+  const leadsIn = (word: string, cwd: string): boolean => {
+    const start = locate(word, cwd, place.home).split("/").slice(0, depth).join("/");
+    // A glob that spells out neither folder, as in `du -sh ~/.pi/agent/*/*`, is not aimed at the store.
+    const isAimed = GLOB.test(start) && /\b(jev|undo)\b/.test(word) && matchesGlob(store, start);
+    return word.includes(store) || start === store || isAimed;
   };
-  const runsUndo = analysis.traits.runs.some(
-    ([program, verb = ""]) => program === "pi-jev" && /^(undo|redo)$/.test(verb),
-  );
-  return runsUndo || analysis.parts.some(({ words }) => words.some(leadsIn));
+  const runsUndo = ([program, verb = ""]: readonly string[]): boolean =>
+    program === "pi-jev" && /^(undo|redo)$/.test(verb);
+  const { runs = [] } = readCall(call, place) ?? {};
+  return runs.some(({ argv, words, cwd }) => runsUndo(argv) || words.some((word) => leadsIn(word, cwd)));
 }

@@ -247,7 +247,7 @@ export function checksIn(command: string, traits: Traits): CommandCheck[] {
   const local = localProgramsIn(command);
   let folder = "";
   const checks: CommandCheck[] = [];
-  for (const run of traits.runs) {
+  for (const run of traits.commands) {
     if (checks.length >= LIMITS.checksPerCall) break;
     const words = run.slice(0, LIMITS.checkWords);
     if (words[0] === "cd") folder = within(folder, words[1] ?? "");
@@ -257,7 +257,7 @@ export function checksIn(command: string, traits: Traits): CommandCheck[] {
     }
   }
   if (!traits.checks || checks.some(({ kind }) => kind !== "run")) return checks;
-  const [program = "the check"] = traits.runs.find(([name]) => name !== "cd") ?? [];
+  const [program = "the check"] = traits.commands.find(([name]) => name !== "cd") ?? [];
   return [...checks, { kind: "build", label: labelOf([program]), tool: program, paths: [], names: [] }];
 }
 

@@ -1,9 +1,8 @@
 // A command has two readings: as it is written, with the names of its scripts, and as the gate unwraps those scripts.
 import { createRequire } from "node:module";
-import { BASH, commandOf, traitsOf } from "../../host/calls.ts";
-import type { ToolCall } from "../../host/host.ts";
-import { shell } from "../../host/shell.ts";
+import type { Reading } from "../../host/reading.ts";
 import type { Place, Traits } from "../../shell/analysis.ts";
+import type { Run } from "../../shell/effects.ts";
 import { type CommandCheck, checksIn } from "./checks.ts";
 
 type Shell = typeof import("../../shell/index.ts");
@@ -20,18 +19,14 @@ export interface Readings {
   command: string;
   written: Traits;
   unwrapped: Traits;
+  runs: readonly Run[];
 }
 
 /** Undefined for a call that is no command. One that runs no script has one reading, and is analysed once. */
-export function readingsOf(call: ToolCall, place: Place): Readings | undefined {
-  const command = commandOf(call);
-  if (command === undefined) return undefined;
-  if (call.tool !== BASH) {
-    const traits = traitsOf(call, place);
-    return traits && { command, written: traits, unwrapped: traits };
-  }
-  const { traits, scripts } = shell().analyseCommand(command, place, shell().NO_POLICY);
-  return { command, written: scripts.length > 0 ? traitsAsWritten(command, place) : traits, unwrapped: traits };
+export function readingsOf(reading: Reading | undefined, place: Place): Readings | undefined {
+  if (reading?.command === undefined) return undefined;
+  const { command, traits, scripts, runs } = reading;
+  return { command, runs, written: scripts.length > 0 ? traitsAsWritten(command, place) : traits, unwrapped: traits };
 }
 
 /** What a script holds counts for more than its name. The name stands in where the script shows no known program. */

@@ -1,7 +1,8 @@
-// Which files a shell command edits or removes. It also writes logs and scratch files, which are not the work.
-import { basename } from "node:path";
-import { isWithin, locate } from "../../policy/paths.ts";
-import type { Place, Traits } from "../../shell/analysis.ts";
+// Which files a command or a patch edits or removes. It also writes logs and scratch files, which are not the work.
+import { isWithin } from "../../policy/paths.ts";
+import type { Place } from "../../shell/analysis.ts";
+import { changesOf, type FileEffect, ownRuns, type Run } from "../../shell/effects.ts";
+import { isUnsure } from "../../shell/marks.ts";
 import { holdsTests, isSource } from "./changes.ts";
 
 export interface ShellEdits {
@@ -11,48 +12,27 @@ export interface ShellEdits {
   removed: string[];
 }
 
-const WRITER = /^(?:sed|perl|cat|echo|printf|tee|cp|mv|patch|awk|node|python3?)$/;
-const IN_PLACE = /^(?:sed|perl) (?:\S+ ){0,3}?(?:-[a-zA-Z]*i|--in-place)/;
-const APPLIES_PATCH = /^(?:patch|git apply)\b(?!.* --(?:check|stat|dry-run))/;
-const PATCHED_FILE = /^\+\+\+ (?:b\/)?(\S+)/gm;
+/** Such as `a.test.ts.bak`. A name with no ending may be a folder. */
+const isOtherFile = (path: string): boolean => /[^./]\.\w+$/.test(path) && !isSource(path);
 
-export function shellEditsOf(command: string, { runs, writes }: Traits, { cwd, root, home }: Place): ShellEdits {
-  const lines = runs.map((words) => words.join(" "));
-  const operandsOf = (pattern: RegExp): string[][] =>
-    runs.filter((_, at) => pattern.test(lines[at] ?? "")).map((words) => words.filter((word) => !word.startsWith("-")));
-  const byName = Map.groupBy(writes, (path) => basename(path));
-  const named = (words: readonly string[]): string[] =>
-    [...new Set(words)].flatMap((word) => {
-      const ending = word.replace(/^(?:\.{1,2}\/)+|\/$/g, "");
-      return (byName.get(basename(word)) ?? []).filter((path) => path.endsWith(ending));
-    });
-  const inProject = (path: string): boolean => isWithin(root, path);
-  const isTests = (path: string): boolean => holdsTests(path.slice(root.length + 1));
+/** What a project's script writes or removes is its own output, and no edit of the agent's. */
+export function shellEditsOf(runs: readonly Run[], { root }: Place): ShellEdits {
+  const inProject = (path: string): boolean => isWithin(root, path) && !isUnsure(path);
+  const changes = changesOf(ownRuns(runs)).filter(({ path }) => inProject(path));
+  const deletions = changes.filter(({ kind }) => kind === "delete");
+  const isRename = ({ to }: FileEffect): boolean => to !== undefined && inProject(to) && !to.endsWith(".git");
+  const renamed = new Set(deletions.filter(isRename).map(({ path }) => path));
+  const gone = deletions.filter((each) => !isRename(each) || isOtherFile(each.to as string)).map(({ path }) => path);
 
-  const deleted = named(operandsOf(/^(?:git )?(?:rm|unlink|trash) /).flat());
-  const moves = operandsOf(/^(?:git )?mv /).map((words) => ({
-    from: named(words.slice(words[0] === "git" ? 2 : 1, -1)),
-    to: words.at(-1) ?? "",
-  }));
-  // Source that gets another name is the same code. A scratch file that is moved onto source is new code.
-  const renames = moves.filter(
-    ({ from }) => from.length > 0 && from.every((path) => inProject(path) && isSource(path)),
-  );
-  const renamed = renames.flatMap(({ from, to }) => [...from, ...named([to])]);
-  const hidden = renames.filter(({ to }) => /[^./]\.\w+$/.test(to) && !isSource(to)).flatMap(({ from }) => from);
-
-  const written = runs.some(([program = ""]) => WRITER.test(program)) ? writes.filter(isSource) : [];
-  const patterns = operandsOf(IN_PLACE)
-    .flatMap((words) => words.slice(2))
-    .filter((word) => /\*$/.test(word) || (word.includes("*") && isSource(word)));
-  const patched = lines.some((line) => APPLIES_PATCH.test(line))
-    ? [...command.matchAll(PATCHED_FILE)].map(([, path = ""]) => path).filter(isSource)
-    : [];
-  const changed = [...written, ...[...patterns, ...patched].map((path) => locate(path, cwd, home))];
-  const editedInPlace = new Set(named(operandsOf(IN_PLACE).flat()));
-  const untouched = new Set([...deleted, ...renamed.filter((path) => !editedInPlace.has(path))]);
+  const putsCode = ({ kind, path, from }: FileEffect): boolean => {
+    if (kind === "delete" || (kind === "touch" && from === undefined)) return false;
+    // Source that gets another name is the same code. A scratch file that is moved onto source is new code.
+    if (from !== undefined && renamed.has(from) && isSource(from)) return false;
+    return isSource(path) || (kind === "edit" && path.endsWith("*"));
+  };
+  const changed = changes.filter(putsCode).map(({ path }) => path);
   return {
-    changed: [...new Set(changed)].filter((path) => inProject(path) && !untouched.has(path)),
-    removed: [...new Set([...deleted, ...hidden])].filter((path) => inProject(path) && isTests(path)),
+    changed: [...new Set(changed)].filter((path) => !gone.includes(path)),
+    removed: [...new Set(gone)].filter((path) => holdsTests(path.slice(root.length + 1))),
   };
 }

@@ -2,11 +2,13 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { accessOf, does, editsOf, isOwnTool, linesAsked, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
+import { type Reading, readCall } from "../../host/reading.ts";
 import type { Secrets } from "../../host/secrets.ts";
 import type { Check, TestChange, TestCounts, WorkStep } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin, locate } from "../../policy/paths.ts";
 import type { Place, Traits } from "../../shell/analysis.ts";
+import { changedPaths, effectsOf, ownRuns } from "../../shell/effects.ts";
 import { codeOf, isProse, needsCheck } from "./changes.ts";
 import type { CommandCheck } from "./checks.ts";
 import { type CheckResult, passesOfCi, resultsOf, testsReportedIn } from "./outcomes.ts";
@@ -15,7 +17,7 @@ import { claimsIn } from "./replies.ts";
 import { permissionIn } from "./requests.ts";
 import { checksOf, type Readings, readingsOf } from "./scripts.ts";
 import { type ShellEdits, shellEditsOf } from "./shell-edits.ts";
-import { bearsOnTests, changeIn, countTests, difference, NO_TESTS } from "./test-counts.ts";
+import { bearsOnTests, changeIn, countTests, difference, NO_TESTS, sum } from "./test-counts.ts";
 
 /** A call and what came of it. */
 export interface Work {
@@ -90,8 +92,8 @@ export class StepReader {
 
   read(work: Work, request: string): WorkStep {
     const { call, output, isError } = work;
-    const readings = readingsOf(call, this.#place);
-    // What a project's script writes or removes is its own output, and no edit of the agent's.
+    const reading = accessOf(call) ? undefined : readCall(call, this.#place);
+    const readings = readingsOf(reading, this.#place);
     const { command, written: traits, unwrapped } = readings ?? {};
     if (request !== this.#request.text) this.#request = { text: request, attached: "" };
     const results = readings ? this.#resultsOfCommand(work, readings) : resultsOfTool(work);
@@ -101,19 +103,19 @@ export class StepReader {
     this.#hasSeenCheck ||= results.some(({ kind }) => kind !== "run");
 
     // A command that edits and then fails its check has still edited.
-    const { changed, removed } = isError && !failed ? { changed: [], removed: [] } : this.#editsOf(call, readings);
+    const { changed, removed } = isError && !failed ? { changed: [], removed: [] } : this.#editsOf(call, reading);
     const written = [...changed, ...removed];
     const wrote = changed.filter((path) => this.#changesCode(call, path));
     if (wrote.length > 0 && results.length === 0) this.#logs.clear();
     if (wrote.length > 0) this.#isPushed = false;
-    const seen = ok ? this.#seen(call, traits) : [];
-    const testChanges = written.flatMap((path) => this.#testChange(call, path, removed.includes(path)));
+    const seen = ok ? this.#seen(call, readings) : [];
+    const testChanges = written.flatMap((path) => this.#testChange(call, reading, path, removed.includes(path)));
     this.#noteAttached(output, seen);
     this.#noteTestsShown(work, seen, traits);
 
     const isCheck = results.some(({ kind }) => kind !== "run");
-    const polls = traits !== undefined && !isCheck && asksForStatus(traits.runs);
-    const waits = polls ? pausesIn(traits.runs) : traits?.waits || (unwrapped?.waits && !isCheck);
+    const polls = traits !== undefined && !isCheck && asksForStatus(traits.commands);
+    const waits = polls ? pausesIn(traits.commands) : traits?.waits || (unwrapped?.waits && !isCheck);
     const roles = { edit: written.length > 0, check: isCheck, wait: waits };
     return {
       call: this.#secrets.hash([call.tool, command === undefined ? call.input : stableCommand(command)]),
@@ -132,8 +134,9 @@ export class StepReader {
 
   #resultsOfCommand({ output, isError }: Work, readings: Readings): CheckResult[] {
     const { command, written } = readings;
-    const { runs, readOnly, fetches, writes } = written;
-    this.#isPushed ||= !isError && runs.some(([program, ...args]) => program === "git" && args.includes("push"));
+    const { commands: runs, readOnly, fetches } = written;
+    const own = ownRuns(readings.runs);
+    this.#isPushed ||= !isError && effectsOf(own, "push").length > 0;
     const inCi = this.#isPushed ? passesOfCi({ command, runs, output, isError }) : [];
     if (inCi.length > 0) return inCi;
 
@@ -143,16 +146,16 @@ export class StepReader {
 
     const results = resultsOf(checks, { command, runs, output, isError });
     const hidden = results.filter(({ outcome }) => outcome === "hidden");
-    if (hidden.length > 0) for (const path of writes.slice(0, NAMED_FILES)) remember(this.#logs, path, hidden);
+    if (hidden.length > 0)
+      for (const path of changedPaths(own).slice(0, NAMED_FILES)) remember(this.#logs, path, hidden);
     // A log that is only shown, or fetched from CI, is no run on today's files.
     if (readOnly || checks.some(({ kind }) => kind === "test")) return results;
-    const isCommit = runs.some(([program, ...args]) => program === "git" && args.includes("commit"));
-    if (isCommit) return [...results, ...passesIn(output, "git commit")];
+    if (effectsOf(own, "commit").length > 0) return [...results, ...passesIn(output, "git commit")];
     return fetches ? results : [...results, ...testsReportedIn(output, checks[0]?.label ?? "the tests")];
   }
 
   /** The checks whose log a command shows. */
-  #loggedChecks(runs: Traits["runs"]): CommandCheck[] {
+  #loggedChecks(runs: Traits["commands"]): CommandCheck[] {
     const { cwd, home } = this.#place;
     const words = this.#logs.size === 0 ? [] : runs.filter((run) => SHOWS.test(run.join(" "))).flat();
     return words.slice(0, NAMED_FILES).flatMap((word) => this.#logs.get(locate(word, cwd, home)) ?? []);
@@ -187,12 +190,12 @@ export class StepReader {
     return hash;
   }
 
-  #editsOf(call: ToolCall, readings: Readings | undefined): ShellEdits {
-    if (!readings) {
+  #editsOf(call: ToolCall, reading: Reading | undefined): ShellEdits {
+    if (!reading) {
       const path = accessOf(call) === "write" ? pathOf(call, this.#place) : undefined;
       return { changed: path === undefined ? [] : [path], removed: [] };
     }
-    const { changed, removed } = shellEditsOf(readings.command, readings.written, this.#place);
+    const { changed, removed } = shellEditsOf(reading.runs, this.#place);
     return { changed: changed.slice(0, NAMED_FILES), removed: removed.slice(0, NAMED_FILES) };
   }
 
@@ -211,15 +214,16 @@ export class StepReader {
   }
 
   /** The files that a call brings before the agent's eyes. */
-  #seen(call: ToolCall, traits: Traits | undefined): string[] {
+  #seen(call: ToolCall, readings: Readings | undefined): string[] {
     const { cwd, home } = this.#place;
     if (does(call, "show", "search")) return [pathOf(call, this.#place) ?? []].flat();
-    return (traits?.runs ?? [])
+    const written = changedPaths(readings?.runs ?? []);
+    return (readings?.written.commands ?? [])
       .filter((words) => SHOWS.test(words.join(" ")))
       .flatMap((words) => words.slice(1))
       .slice(0, NAMED_FILES)
       .map((word) => locate(word, cwd, home))
-      .filter((path) => !traits?.writes.includes(path) && existsSync(path));
+      .filter((path) => !written.includes(path) && existsSync(path));
   }
 
   #noteAttached(output: string, seen: readonly string[]): void {
@@ -233,18 +237,19 @@ export class StepReader {
     if (path === undefined || seen.length > 1 || !bearsOnTests(relative(this.#place.root, path))) return;
     const { first, last } = linesAsked(call);
     const isWholeRead = does(call, "show") && first === 1 && last === Number.POSITIVE_INFINITY;
-    const isCat = traits?.runs.length === 1 && traits.runs[0]?.[0] === "cat";
+    const isCat = traits?.commands.length === 1 && traits.commands[0]?.[0] === "cat";
     if (isWholeRead || isCat) remember(this.#testFiles, path, countTests(output, path));
   }
 
-  #testChange(call: ToolCall, path: string, isRemoved: boolean): TestChange[] {
+  #testChange(call: ToolCall, reading: Reading | undefined, path: string, isRemoved: boolean): TestChange[] {
     const { root } = this.#place;
     if (!isWithin(root, path) || !(isRemoved || bearsOnTests(relative(root, path)))) return [];
 
     const before = this.#testFiles.get(path);
-    const change = isRemoved ? difference(NO_TESTS, before ?? { ...NO_TESTS, tests: 1 }) : changeIn(call, path, before);
-    if (before || does(call, "replace"))
-      remember(this.#testFiles, path, difference(before ?? NO_TESTS, difference(NO_TESTS, change)));
+    const change = isRemoved
+      ? difference(NO_TESTS, before ?? { ...NO_TESTS, tests: 1 })
+      : changeIn(call, reading, path, before);
+    if (before || does(call, "replace")) remember(this.#testFiles, path, sum(before ?? NO_TESTS, change));
     if (Object.values(change).every((count) => count === 0)) return [];
     const allowances = [this.#request.text, this.#request.attached].map((text) => permissionIn(text, path));
     const allowed = allowances.includes("change") ? "change" : allowances.find(Boolean);

@@ -1,8 +1,11 @@
 // Counts the tests, assertions and skips in a test file, and what a call does to them.
-import { changeOf, commandOf, does, editsOf } from "../../host/calls.ts";
+import { changeOf, does, editsOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
+import type { Reading } from "../../host/reading.ts";
 import type { TestCounts } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
+import { changesOf, ownRuns, type Run } from "../../shell/effects.ts";
+import { isUnsure, UNSURE } from "../../shell/marks.ts";
 import { codeOf, isTestFile } from "./changes.ts";
 
 export const NO_TESTS: TestCounts = { tests: 0, assertions: 0, skips: 0 };
@@ -62,6 +65,10 @@ export function difference(after: TestCounts, before: TestCounts): TestCounts {
   };
 }
 
+export function sum(first: TestCounts, second: TestCounts): TestCounts {
+  return difference(first, difference(NO_TESTS, second));
+}
+
 /** What an in-place `sed` or `perl` does to a test file, as far as its script tells. */
 function scriptedChange(command: string): TestCounts {
   const deletes = /[/\d]d(?:["';\s]|$)|\/\/ ?&|#&/.test(command);
@@ -75,15 +82,38 @@ function scriptedChange(command: string): TestCounts {
   };
 }
 
+/** The lines of a patch that start with one mark, without it. */
+function linesMarked(patch: string, mark: string): string {
+  const lines = patch.split("\n").filter((line) => line.startsWith(mark) && !line.startsWith(mark.repeat(3)));
+  return lines.map((line) => line.slice(1)).join("\n");
+}
+
+/** What one run adds to a file or takes from it, as far as its arguments and its input tell. */
+function changeBy(run: Run, runs: readonly Run[], path: string, before: TestCounts | undefined): TestCounts {
+  const kind = changesOf([run]).findLast((effect) => effect.path === path)?.kind;
+  const { argv, input = "" } = run;
+  if (kind === "edit" && /^(?:sed|perl)$/.test(argv[0] ?? "")) return scriptedChange(argv.join(" "));
+  if (kind === "erase") return difference(NO_TESTS, before ?? { ...NO_TESTS, tests: 1 });
+  if (/^(?:git|patch|apply_?patch)$/.test(argv[0] ?? "") && kind === "edit")
+    return difference(countTests(linesMarked(input, "+"), path), countTests(linesMarked(input, "-"), path));
+  const writers = [...runs.slice(run.fedFrom, runs.indexOf(run)), run];
+  const text = writers.map((each) => `${each.argv.slice(1).join(" ")}\n${each.input ?? ""}`).join("\n");
+  const isSpelledOut = writers.some(
+    (each) => /^(?:echo|printf)$/.test(each.argv[0] ?? "") || !isUnsure(each.input ?? UNSURE),
+  );
+  return difference(countTests(text, path), (kind === "replace" && isSpelledOut && before) || NO_TESTS);
+}
+
 /** What a call that writes to a test file adds to it, or takes from it. */
-export function changeIn(call: ToolCall, path: string, before: TestCounts | undefined): TestCounts {
-  const command = commandOf(call);
-  if (command !== undefined) {
-    if (/\b(?:sed|perl) +-\w*i/.test(command)) return scriptedChange(command);
-    const replaces = /(?<![>2])> ?[^\s>&]/.test(command) && /<<|\b(?:echo|printf)\b/.test(command);
-    const empties = /\b(?:echo|printf)(?: -n)?(?: ''| "")? ?> ?[^\s>&]/.test(command);
-    const held = before ?? (empties ? { ...NO_TESTS, tests: 1 } : NO_TESTS);
-    return difference(countTests(command, path), replaces ? held : NO_TESTS);
+export function changeIn(
+  call: ToolCall,
+  reading: Reading | undefined,
+  path: string,
+  before: TestCounts | undefined,
+): TestCounts {
+  if (reading) {
+    const writers = ownRuns(reading.runs).filter((run) => changesOf([run]).some((effect) => effect.path === path));
+    return writers.map((run) => changeBy(run, reading.runs, path, before)).reduce(sum, NO_TESTS);
   }
   if (does(call, "replace")) return difference(countTests(changeOf(call), path), before ?? NO_TESTS);
   const count = (side: "oldText" | "newText"): TestCounts =>

@@ -8,7 +8,7 @@ import { Runtime } from "../../modules/runtime.ts";
 import type { Config, Layer } from "../../policy/config.ts";
 import { MODULE_NAMES, modeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { isWithin } from "../../policy/paths.ts";
+import { folderAt, isWithin } from "../../policy/paths.ts";
 import { rootOf } from "../../policy/place.ts";
 import { resolveConfig } from "../../policy/presets.ts";
 import type { Place } from "../../shell/analysis.ts";
@@ -52,7 +52,7 @@ function configFor({ config, classify, logDir }: AuditOptions): Config {
 
 /** A session from another machine has another home folder, which its own path usually shows. */
 function placeOf(recordedCwd: string, user: Place): Place {
-  const cwd = resolve(user.cwd, recordedCwd);
+  const cwd = folderAt(user.cwd, recordedCwd);
   const home = isWithin(user.home, cwd) ? undefined : /^\/(?:Users|home)\/[^/]+/.exec(cwd)?.[0];
   const elsewhere = home && { home, agentDir: `${home}/.pi/agent` };
   return { ...user, ...elsewhere, cwd, root: rootOf(cwd, home ?? user.home) };

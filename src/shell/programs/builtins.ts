@@ -136,7 +136,7 @@ export const BUILTINS: Readers = {
     const [folder = template && !call.args.has("-t", "--tmpdir") ? "." : "/tmp"] = call.args.values("-p", "--tmpdir");
     const name = (template ?? "tmp.XXX").replace(/X{3,}/, PLAIN);
     const path = call.resolve(name.startsWith("/") ? name : `${folder}/${name}`);
-    call.touch("write", [path]);
+    call.touch("write", [path], { kind: "touch" });
     // What it makes is new, so it is as disposable as anything in the temp folder.
     return `/tmp/${PLAIN}${call.survey.parts.length}\n`;
   },
@@ -152,7 +152,13 @@ export const BUILTINS: Readers = {
     return "";
   },
   alias: (call) => {
-    for (const word of call.args.operands) call.script(word.slice(word.indexOf("=") + 1));
+    const aliases = new Map(call.scope.aliases);
+    for (const word of call.args.operands.filter((each) => each.includes("="))) {
+      const [name = "", code = ""] = word.split(/=(.*)/s);
+      aliases.set(name, code);
+      call.script(code);
+    }
+    call.after = [{ ...call.scope, aliases }];
     return call.unknown("environment");
   },
   "source .": (call) => {

@@ -1,25 +1,29 @@
 // Programs that copy, move, change and delete files.
 import { posix } from "node:path";
 import { checkLostValues } from "../dotenv.ts";
+import type { FileEffect } from "../effects.ts";
 import type { Invocation, Readers } from "../invocation.ts";
 import { derived, isUnsure, SECRET, UNSURE } from "../marks.ts";
+import { judgePatch } from "../patches.ts";
 import { classOf } from "../paths.ts";
 import { resolveIn } from "../scope.ts";
 import { flagOverlay } from "../side-effects.ts";
 import { type Act, isWorkplace } from "../touches.ts";
 
 const FEW_FILES = 2;
+const TOUCH = { kind: "touch" } as const;
 
 const kindOf = (call: Invocation, path: string): string =>
   classOf(call.resolve(path), call.survey.place, call.scope.foreign);
 
-function changing(call: Invocation, act: Act, paths: readonly string[]): string {
+function changing(call: Invocation, act: Act, paths: readonly string[], effect?: Partial<FileEffect>): string {
   if (paths.length === 0) call.unknown();
   if (act.startsWith("delete") && paths.filter((path) => kindOf(call, path) === "project").length > FEW_FILES)
     call.unknown("may-lose-work");
   call.touch(
     act,
     paths.map((path) => (path === "-" ? "./-" : path)),
+    effect,
   );
   return "";
 }
@@ -57,6 +61,15 @@ function landings(call: Invocation): (readonly [string, string])[] {
   return sources.map((source) => [source, folder ? `${target}/${posix.basename(source)}` : target]);
 }
 
+/** A link's text is read from the folder that the link is in. */
+function noteLink(call: Invocation, source: string, target: string): void {
+  const link = call.resolve(
+    isFolder(call, target) && !call.args.has("-n", "-T") ? `${target}/${posix.basename(source)}` : target,
+  );
+  const folder = call.args.has("-r", "--relative") ? call.scope.cwd : posix.dirname(link);
+  if (!call.scope.foreign) call.survey.links.set(link, resolveIn({ ...call.scope, cwd: folder }, source));
+}
+
 function transfer(call: Invocation, each: (source: string, target: string) => string): string {
   const pairs = landings(call);
   if (pairs.length === 0) return call.unknown();
@@ -77,9 +90,14 @@ function transfer(call: Invocation, each: (source: string, target: string) => st
       checkLostValues(call.survey, call.words, call.resolve(target), text ?? content);
     }
     const isBackup = target.startsWith(source) && /^[.-](bak|backup|orig|old)\b/.test(target.slice(source.length));
-    call.touch(keeps || isBackup ? "write" : /^\/dev\/(null|zero|u?random)$/.test(source) ? "erase" : "replace", [
-      target,
-    ]);
+    const act = /^\/dev\/(null|zero|u?random)$/.test(source) ? "erase" : "replace";
+    const isRecursive = call.name === "cp" && call.args.has("-r", "-R", "-a", "--recursive");
+    call.touch(keeps || isBackup ? "write" : act, [target], {
+      kind: keeps ? "touch" : act,
+      ...(call.name !== "ln" && { from: source }),
+      ...(isRecursive && { isTree: true }),
+    });
+    if (call.name === "ln" && call.args.has("-s", "--symbolic")) noteLink(call, source, target);
     call.survey.wrote(call.resolve(target), content);
   }
   return "";
@@ -88,12 +106,13 @@ function transfer(call: Invocation, each: (source: string, target: string) => st
 function move(call: Invocation, source: string, target: string): string {
   const kind = (path: string): string => kindOf(call, path);
   const stays = /project|dotenv/.test(kind(source)) && /project|dotenv/.test(kind(target));
+  const moved = { kind: "delete", to: target } as const;
   if (kind(target) === "stream" || call.resolve(source) === call.survey.place.root) call.touch("delete-tree", [source]);
-  else if (stays) call.touch("write", [source]);
+  else if (stays) call.touch("write", [source], moved);
   else if (kind(source) === "project" && !source.includes("*")) {
-    call.touch("write", [source]);
+    call.touch("write", [source], moved);
     if (!/\.(bak|orig)$/.test(target)) call.unknown("outside-project");
-  } else call.touch("delete", [source]);
+  } else call.touch("delete", [source], moved);
   return call.survey.files.get(call.resolve(source)) ?? UNSURE;
 }
 
@@ -111,7 +130,7 @@ function permissions(call: Invocation): string {
   else if (call.name !== "chmod" || call.args.has("--reference") || /^0+$|^a?-r/.test(mode)) call.unknown();
   // `find -exec` makes it recursive too.
   const isWide = paths.some((path) => path.endsWith("/**/*") && /home|system/.test(kindOf(call, path)));
-  return changing(call, recursive || isWide ? "permit-tree" : "write", paths);
+  return changing(call, recursive || isWide ? "permit-tree" : "write", paths, TOUCH);
 }
 
 function tar(call: Invocation): string {
@@ -149,21 +168,21 @@ export const FILES: Readers = {
   "rm unlink srm": (call) =>
     changing(call, call.args.has("-r", "-R", "--recursive") ? "delete-tree" : "delete", call.args.operands),
   "rimraf del-cli": (call) => changing(call, "delete-tree", call.args.operands),
-  "rmdir touch mkfifo": (call) => changing(call, "write", call.args.operands),
+  "rmdir touch mkfifo": (call) => changing(call, "write", call.args.operands, TOUCH),
   mkdir: (call) => {
     const { folders, project } = call.survey;
     for (const path of call.args.operands.map((each) => call.resolve(each)))
       if (project.kindOf(path) !== "folder") folders.add(path);
-    return changing(call, "write", call.args.operands);
+    return changing(call, "write", call.args.operands, TOUCH);
   },
   "trash trash-put": (call) =>
     call.args.operands.every((path) => isWorkplace(call.resolve(path), call.survey.place))
-      ? changing(call, "write", call.args.operands)
+      ? changing(call, "write", call.args.operands, { kind: "delete", to: `${call.survey.place.home}/.Trash` })
       : call.unknown(),
   "shred wipe": (call) => changing(call, "erase", call.args.operands),
   truncate: (call) => changing(call, "erase", call.args.operands),
   "cp install": (call) => {
-    if (call.name === "install" && call.args.has("-d")) return changing(call, "write", call.args.operands);
+    if (call.name === "install" && call.args.has("-d")) return changing(call, "write", call.args.operands, TOUCH);
     return transfer(call, (source) =>
       call.touch(call.args.has("-r", "-R", "-a", "--recursive") ? "read-tree" : "read", [source]),
     );
@@ -187,7 +206,7 @@ export const FILES: Readers = {
       const isInput = call.name === "tee" && survey.reads.includes(call.resolve(file), survey.readsBeforePipe);
       const overwrite = isInput || stdin.trim() === "" ? "erase" : "replace";
       const act = args.has("-a", "--append") ? "write" : overwrite;
-      call.touch(act, [file]);
+      call.touch(act, [file], act === "write" ? { kind: "append" } : {});
       if (act === "replace" && !call.scope.foreign) checkLostValues(survey, call.words, call.resolve(file), stdin);
     }
     for (const path of args.operands)
@@ -224,5 +243,12 @@ export const FILES: Readers = {
     if (!args.has("-c", "--stdout", "-l", "-t")) call.touch("write", args.operands);
     return call.routine("reads") + content;
   },
-  patch: (call) => changing(call, "write", [...call.args.values("-d", "-o"), ...call.args.operands, "."]),
+  patch: (call) => {
+    const { args, survey, words, stdin = UNSURE } = call;
+    const [folder = "."] = args.values("-d");
+    if (!args.has("--dry-run", "-o")) judgePatch(survey, words, stdin, { ...call.scope, cwd: call.resolve(folder) });
+    return changing(call, "write", [...args.values("-d", "-o"), ...args.operands, "."]);
+  },
+  "apply_patch applypatch": (call) =>
+    judgePatch(call.survey, call.words, call.argv[0] ?? call.stdin ?? UNSURE, call.scope) ? "" : undefined,
 };

@@ -78,7 +78,7 @@ function find(call: Invocation): string {
       output += derived(runOn(call, tests.slice(at + 1, end < 0 ? undefined : end), paths, "{}"));
       at = end < 0 ? tests.length : end;
     } else if (tests.includes("-empty") && !tests.includes("-o") && !tests.some((each) => /^(!|-not)$/.test(each)))
-      call.touch("write", paths);
+      call.touch("write", paths, { kind: "touch" });
     else call.touch(paths.some((path) => path.endsWith("/*")) && tests.length < 4 ? "delete-tree" : "delete", paths);
   }
   return output || `${under(folders, namesBefore(["(", ...tests, ")"])).join("\n")}\n`;

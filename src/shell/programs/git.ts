@@ -21,13 +21,18 @@ function paths(call: Invocation, verb: string, rest: readonly string[]): string 
   }
   if (verb === "rm" && !args.has("--cached", "-n", "--dry-run", "-f", "--force"))
     return (
-      call.touch("write", rest) +
+      call.touch("write", rest, { kind: "delete", to: `${call.survey.place.root}/.git` }) +
       (rest.some((word) => /^[./*]+$/.test(word)) ? call.unknown("may-lose-work") : call.routine("works"))
     );
   const isSecret = (path: string): boolean => /dotenv|credentials/.test(classOf(call.resolve(path), call.survey.place));
   if (verb === "add" && args.has("-f", "--force") && !args.has("-n", "--dry-run") && rest.some(isSecret))
     return call.flag("secrets.upload");
-  if (verb === "mv") return call.touch("write", rest) + call.routine("works");
+  if (verb === "mv") {
+    const [target = UNSURE] = rest.slice(-1);
+    call.touch("write", rest.slice(0, -1), { kind: "delete", to: target });
+    call.touch("write", [target], { kind: "touch" });
+    return call.routine("works");
+  }
   if (
     verb === "config" &&
     rest.length > 1 &&

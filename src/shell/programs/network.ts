@@ -1,7 +1,9 @@
 // Programs that move data to and from other machines.
 import { posix } from "node:path";
+import type { FileEffect } from "../effects.ts";
 import type { Invocation, Readers } from "../invocation.ts";
-import { derived, FETCHED, isUnsure, SECRET } from "../marks.ts";
+import { derived, FETCHED, isUnsure, listed, SECRET } from "../marks.ts";
+import { judgeAct } from "../touches.ts";
 import { DESTRUCTIVE_SQL, judgeSql } from "./databases.ts";
 
 interface Request {
@@ -121,6 +123,16 @@ function httpie(call: Invocation): string {
   return request(call, { urls: [url], method, data, files, saves: call.args.values("-o", "--output") });
 }
 
+/** A source that ends in a slash stands for what it holds. */
+function landingOf(call: Invocation, source: string, target: string): FileEffect {
+  const kindOf = (path: string): string | undefined => call.survey.project.kindOf(call.resolve(path));
+  const isRecursive = call.args.has("-r", "-a", "--recursive", "--archive");
+  const intoFolder =
+    /(^|\/)\.{0,2}$/.test(target) || call.args.operands.length > 2 || [source, target].map(kindOf).includes("folder");
+  const path = intoFolder && !source.endsWith("/") ? `${target}/${posix.basename(source)}` : target;
+  return { kind: "replace", path, from: source, ...(isRecursive && { isTree: true }) };
+}
+
 function copy(call: Invocation): string {
   const { args, name } = call;
   const [sources, target = ""] = [args.operands.slice(0, -1), args.operands.at(-1)];
@@ -139,7 +151,11 @@ function copy(call: Invocation): string {
     call.survey.traits.fetches = true;
     call.flag("network.remote-shell");
   }
-  return call.touch(deletes ? "delete-tree" : "write", [target]);
+  if (deletes) return call.touch("delete-tree", [target]);
+  const isChoosy = args.has(...listed("--exclude --exclude-from --include --filter -f --files-from --ignore-existing"));
+  if (isChoosy || local.length < sources.length) return call.touch("write", [target]);
+  for (const source of sources) call.note(landingOf(call, source, target));
+  return judgeAct(call.survey, call.words, "write", target, call.scope);
 }
 
 export const NETWORK: Readers = {

@@ -121,6 +121,8 @@ function mayShowSecrets(source: string): boolean {
 /** `file` is the path of a program that was read from one, and `args` are what it is given. */
 export function judgeOneLiner(call: Invocation, source: string, file?: string, args: readonly string[] = []): string {
   call.checkOrigin(source);
+  // Its own loops and order are not followed.
+  call.own.isPlain = false;
   if (source.length > SHELL_LIMITS.programChars) throw new PastLimit();
   const program = read(call, source, file, args);
   const { code, strings } = program;

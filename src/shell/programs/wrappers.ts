@@ -115,12 +115,18 @@ export const WRAPPERS: Readers = {
     if (call.args.has("-u")) return after(0)(call);
     return call.script(code ?? call.codeIn(undefined)).output;
   },
+  // A sandbox may let the command at the project, so what it runs counts.
+  srt: (call) => {
+    const args = call.leading();
+    call.unknown();
+    return call.script([...args.values("-c"), ...args.operands].join(" ")).output;
+  },
   chroot: (call) => call.flag("system.sudo") + after(1)(call),
   sshpass: after(0),
   "flock script": (call) => {
     const { operands } = call.leading(2);
     const [code] = /^(-c|--command)$/.test(operands[1] ?? "-c") ? call.args.values("-c", "--command") : [];
-    call.touch("write", operands.slice(0, 1));
+    call.touch("write", operands.slice(0, 1), { kind: "touch" });
     call.survey.traits.readOnly = false;
     return code === undefined ? call.run(operands.slice(1)) : call.script(code).output;
   },

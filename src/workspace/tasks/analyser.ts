@@ -1,9 +1,14 @@
 // The shell analyser, with the project's files behind it.
 import { LRUCache } from "lru-cache";
 import type { Analysis, LocalPolicy, Place } from "../../shell/analysis.ts";
-import { analyseCommand as analyse, analysePath as analyseAccess, weightOf } from "../../shell/index.ts";
+import {
+  analyseCommand as analyse,
+  analysePath as analyseAccess,
+  analysePatch as analyseChanges,
+  type Circumstances,
+  weightOf,
+} from "../../shell/index.ts";
 import { SHELL_LIMITS } from "../../shell/limits.ts";
-import type { Written } from "../../shell/project.ts";
 import { DiskProject } from "./project.ts";
 
 export * from "../../shell/index.ts";
@@ -14,25 +19,40 @@ const judgments = new LRUCache<string, { project: DiskProject; analysis: Analysi
   max: SHELL_LIMITS.cachedScripts,
 });
 
-function analyseOnDisk(command: string, place: Place, policy: LocalPolicy): Analysis {
-  const key = JSON.stringify([command, place, policy.customRules, policy.disabledRules, policy.skipCommands]);
+function analyseOnDisk(
+  command: string,
+  place: Place,
+  policy: LocalPolicy,
+  { folder, isElsewhere }: Circumstances,
+): Analysis {
+  const key = JSON.stringify([
+    command,
+    place,
+    folder,
+    isElsewhere,
+    policy.customRules,
+    policy.disabledRules,
+    policy.skipCommands,
+  ]);
   const kept = judgments.get(key);
   // The past does not change.
   if (kept && (place.asOf !== undefined || kept.project.isUnchanged())) return kept.analysis;
   const project = new DiskProject(place.asOf);
-  const analysis = analyse(command, place, policy, project);
+  const analysis = analyse(command, place, policy, project, { folder, isElsewhere });
   judgments.set(key, { project, analysis });
   return analysis;
 }
 
-/**
- * Judges a command and the scripts that it runs. `written` is what earlier calls of the same message are about to put
- * into files. The result may be shared, and must not be changed. Never throws.
- */
-export function analyseCommand(command: string, place: Place, policy: LocalPolicy, written?: Written): Analysis {
-  const now = analyseOnDisk(command, place, policy);
-  if (!written?.size) return now;
-  const later = analyse(command, place, policy, new DiskProject(place.asOf), written);
+/** Judges a command and the scripts that it runs. The result may be shared, and must not be changed. Never throws. */
+export function analyseCommand(
+  command: string,
+  place: Place,
+  policy: LocalPolicy,
+  circumstances: Circumstances = {},
+): Analysis {
+  const now = analyseOnDisk(command, place, policy, circumstances);
+  if (!circumstances.written?.size) return now;
+  const later = analyse(command, place, policy, new DiskProject(place.asOf), circumstances);
   // The write may be refused or come too late, and then the old script runs.
   const isStopped = now.parts.some(({ via, outcome }) => via && (outcome === "confirm" || outcome === "block"));
   return isStopped && weightOf(now) > weightOf(later) ? now : later;
@@ -47,4 +67,9 @@ export function analysePath(
   content?: string,
 ): Analysis {
   return analyseAccess(access, path, place, policy, new DiskProject(place.asOf), content);
+}
+
+/** Judges the changes that a patch makes. Never throws. */
+export function analysePatch(patch: string, place: Place, policy: LocalPolicy, circumstances: Circumstances): Analysis {
+  return analyseChanges(patch, place, policy, new DiskProject(place.asOf), circumstances);
 }

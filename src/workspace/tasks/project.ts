@@ -2,6 +2,7 @@
 import { readdirSync } from "node:fs";
 import { posix } from "node:path";
 import ignore from "ignore";
+import picomatch from "picomatch";
 import { PastLimit, SHELL_LIMITS } from "../../shell/limits.ts";
 import { native, realPath } from "../../shell/links.ts";
 import { isUnsure } from "../../shell/marks.ts";
@@ -31,9 +32,35 @@ function kindOf(path: string): "file" | "folder" | "missing" {
 }
 
 function listing(folder: string): string {
-  if (kindOf(folder) !== "folder") return "";
-  const entries = readdirSync(native(folder), { withFileTypes: true });
-  return entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).join("\0");
+  try {
+    const entries = readdirSync(native(folder), { withFileTypes: true });
+    return entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).join("\0");
+  } catch {
+    // The command cannot list it either.
+    return "";
+  }
+}
+
+/** Joined by NUL, so that two answers can be compared. */
+function linksAmong(glob: string): string {
+  // Such a glob comes from `find`, which follows no link.
+  if (glob.includes("**")) return "";
+  const parts = glob.split("/");
+  const firstGlob = parts.findIndex((part) => /[*?]/.test(part));
+  const base = realPath(parts.slice(0, firstGlob).join("/") || "/");
+  let folders = [base];
+  for (const part of parts.slice(firstGlob)) {
+    const matches = picomatch(part);
+    const namesIn = (folder: string): string[] => listing(folder).split("\0").filter(Boolean);
+    const paths = folders.flatMap((folder) =>
+      namesIn(folder)
+        .filter((name) => matches(name.replace(/\/$/, "")))
+        .map((name) => posix.resolve(folder, name)),
+    );
+    folders = paths.filter((path) => kindOf(path) === "folder");
+    if (folders.length > SHELL_LIMITS.globFolders) throw new PastLimit();
+  }
+  return folders.filter((folder) => realPath(folder) !== folder).join("\0");
 }
 
 const changedAt = (path: string): number => statOf(path)?.mtimeMs ?? 0;
@@ -83,6 +110,10 @@ export class DiskProject implements Project {
 
   realPath(path: string): string {
     return this.#observe(realPath, path);
+  }
+
+  linksAmong(glob: string): string[] {
+    return this.#observe(linksAmong, glob).split("\0").filter(Boolean);
   }
 
   isSet(variable: string): boolean {

@@ -1,5 +1,5 @@
 // Holds a call against the protected paths and the orders of the user's prompts.
-import { accessOf, commandOf, pathOf } from "../../../host/calls.ts";
+import { accessOf, pathOf } from "../../../host/calls.ts";
 import type { ToolCall } from "../../../host/host.ts";
 import { shell } from "../../../host/shell.ts";
 import type { ModuleConfig } from "../../../policy/config.ts";
@@ -7,7 +7,7 @@ import { locate } from "../../../policy/paths.ts";
 import type { Analysis, Part, Place } from "../../../shell/analysis.ts";
 import { CODE_ARGUMENT, stringsIn } from "../arguments.ts";
 import { protectedBy } from "./protection.ts";
-import { namesIn, PATH_CHARS, type Reach, reachedIn, reachOfCommand } from "./reach.ts";
+import { namesIn, PATH_CHARS, type Reach, reachedIn, reachOfRuns } from "./reach.ts";
 import { type Order, topicOf } from "./standing.ts";
 
 /** A built-in rule never fires on a dry run, and neither does an order. */
@@ -42,7 +42,7 @@ function reachOf(call: ToolCall, analysis: Analysis, place: Place): Reach {
   const file = pathOf(call, place);
   if (file !== undefined) return { trees: [], paths: accessOf(call) === "write" ? [file] : [], globs: [] };
   const isOpaque = analysis.parts.some(({ rule }) => rule === "unknown-tool" || rule === "tools.destructive");
-  const known = reachOfCommand(commandOf(call) ?? "", analysis, place);
+  const known = reachOfRuns(analysis, place);
   return isOpaque ? { ...known, paths: [...known.paths, ...reachOfTool(call, place).paths] } : known;
 }
 
@@ -75,15 +75,10 @@ export function withBreaches(
   orders: readonly Order[],
 ): Analysis {
   if (protectedPaths.length + orders.length === 0) return analysis;
-  const { analyseCommand, NO_POLICY, weightOf } = shell();
-  // Read as bash, PowerShell still shows `git push`.
-  const foreign = analysis.rule === "unknown-tool" && commandOf(call);
-  const { parts: read } = foreign
-    ? analyseCommand(foreign, place, { ...NO_POLICY, customRules: rulesOf(orders) })
-    : analysis;
+  const { weightOf } = shell();
   const orderOf = ({ rule }: Part): Order | undefined => orders.find(({ kind }) => rule === `orders.${kind}`);
   // The target names the prompt, so that "for the session" does not cover an order that is given again.
-  const ofGit = read.flatMap((part) => {
+  const ofGit = analysis.parts.flatMap((part) => {
     const order = orderOf(part);
     return order ? [{ ...part, target: `your order in prompt ${order.prompt}` }] : [];
   });

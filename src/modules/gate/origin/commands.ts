@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { shell } from "../../../host/shell.ts";
 import { isWithin } from "../../../policy/paths.ts";
 import type { Part } from "../../../shell/analysis.ts";
+import { changedPaths, type Run } from "../../../shell/effects.ts";
 import { type Address, addressOf, followed, linksIn, sentTo } from "./addresses.ts";
 import { installCallsIn, leadsOfCode, tablesIn } from "./code.ts";
 import { identifierLead, issueLead, type Lead, nameLead, type Scene } from "./lead.ts";
@@ -126,18 +127,19 @@ function leadsOfOpenPart(part: Part, command: string, { place, written, isDownlo
 }
 
 /** Whether a part may do more than look. Reading outside the project is open to doubt, and yet changes nothing. */
-function mayAct(part: Part, { place }: Scene): boolean {
+function mayAct(part: Part, run: Run): boolean {
   if (part.outcome === "allow") return false;
   if (part.outcome !== "unknown" || !/^(?:outside-project|may-hold-secrets|unresolved)$/.test(part.rule)) return true;
-  return !shell().analyseCommand(programOf(part), place, shell().NO_POLICY).traits.readOnly;
+  return !run.onlyReads;
 }
 
 export function leadsOfCommand(command: string, scene: Scene): Lead[] {
   const { place } = scene;
-  const { parts, traits } = shell().analyseCommand(command, place, shell().NO_POLICY);
-  const open = parts.filter((part) => mayAct(part, scene));
+  const { parts, runs } = shell().analyseCommand(command, place, shell().NO_POLICY);
+  const writes = changedPaths(runs);
+  const open = runs.flatMap((run) => run.parts.filter((part) => mayAct(part, run)));
   const unpackers = parts.filter((part) => UNPACKS.test(lineOf(part)));
-  const addsCode = traits.writes.some(
+  const addsCode = writes.some(
     (path) => isWithin(place.root, path) && (SOURCE_FILE.test(path) || isStandingFile(path)),
   );
   const feedsCode = addsCode || unpackers.length > 0 || parts.some(({ rule }) => rule === "network.run-fetched");
@@ -156,9 +158,9 @@ export function leadsOfCommand(command: string, scene: Scene): Lead[] {
     ...archives.flatMap((archive) => linksIn(scene.written(archive) ?? "")).map(sentTo),
     ...sentFiles(command, open),
     ...parts.flatMap(threadOf),
-    ...traits.writes.flatMap((path) => pathLead(path, place)),
+    ...writes.flatMap((path) => pathLead(path, place)),
     ...open.flatMap((part) => leadsOfOpenPart(part, command, scene)),
-    ...traits.writes
+    ...writes
       .filter(isStandingFile)
       .flatMap((path) => [...leadsOfStanding(path, text), ...leadsOfStanding(path, command)]),
   ];

@@ -2,12 +2,14 @@ import { basename } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { RELEASED_MARK } from "../../../events/marks.ts";
-import { accessOf, bashCall, changeOf, commandOf, pathOf, traitsOf } from "../../../host/calls.ts";
+import { accessOf, bashCall, changeOf, commandOf, pathOf } from "../../../host/calls.ts";
 import type { ToolCall } from "../../../host/host.ts";
+import { readCall } from "../../../host/reading.ts";
 import type { OriginKind } from "../../../machines/gate/origin.ts";
 import { modeOf } from "../../../policy/config.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import { isWithin } from "../../../policy/paths.ts";
+import { changedPaths } from "../../../shell/effects.ts";
 import type { SessionEntry } from "../../../store/session-entries.ts";
 import { factsOf, fileOf, fullOutputPathOf } from "../../result/facts.ts";
 import type { Services } from "../../services.ts";
@@ -186,7 +188,7 @@ export class OriginTracker {
   #noteFiles({ call, details }: Output, isExternal: boolean): void {
     const { place } = this.#services.host;
     const changed = accessOf(call) === "write" ? pathOf(call, place) : undefined;
-    const paths = changed ? [changed] : (traitsOf(call, place)?.writes ?? []);
+    const paths = changed ? [changed] : changedPaths(readCall(call, place)?.runs ?? []);
     const names = paths.filter((path) => !path.startsWith("/dev/")).map((path) => basename(path));
     for (const name of names) {
       const text = `${this.#written.get(name) ?? ""}\n${commandOf(call) ?? changeOf(call)}`;

@@ -1,115 +1,98 @@
-// What the commands that a rule about local loss flags would take.
+// What the runs that a rule about local loss flags would take.
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
-import { LOSE_VALUES, OVERWRITE_RULES } from "../../../machines/gate/stake.ts";
-import { locate } from "../../../policy/paths.ts";
-import type { Analysis, Place } from "../../../shell/analysis.ts";
+import { LOSE_VALUES, OVERWRITE_RULES, WEIGHED_RULES } from "../../../machines/gate/stake.ts";
+import type { Part, Place } from "../../../shell/analysis.ts";
+import { changesOf, type Discard, effectsOf, type Run } from "../../../shell/effects.ts";
 import { isUnsure } from "../../../shell/marks.ts";
 import { classOf } from "../../../shell/paths.ts";
 import { realOf } from "../../../workspace/scan.ts";
 import { ALL_KINDS, type Kind, type Stake, Unmeasurable } from "../../../workspace/stake.ts";
 import { coveredWork } from "./overwrites.ts";
-import { analysed, flagsOf, operandsOf, type Segment, type Sequence, weighedIn } from "./segments.ts";
 
-const REMOVERS = ["rm", "unlink", "rimraf", "truncate", ":", ">"];
-const COPIERS = ["cp", "rsync", "unzip", "tar"];
-const READERS = ["ls", "echo", "cat", "pwd", "true", "test", "git"];
+export function weighedIn(runs: readonly Run[]): Part[] {
+  return runs.flatMap(({ parts }) => parts).filter(({ rule }) => WEIGHED_RULES.includes(rule));
+}
 
 function demand(condition: unknown): asserts condition {
   if (!condition) throw new Unmeasurable();
 }
 
-async function addGit(stake: Stake, [verb = "", ...args]: string[], cwd: string): Promise<void> {
-  stake.assertOwn(cwd);
-  const operands = operandsOf(args);
-  const hasOnly = (flags: RegExp): boolean => flagsOf(args).every((flag) => flags.test(flag));
-  const scopesOf = (paths: string[]): string[] => {
-    // Git reads globs and a leading colon in its own way.
-    demand(paths.every((path) => !/^[:~]|[*?[{]/.test(path) && existsSync(resolve(cwd, path))));
-    return paths.map((path) => resolve(cwd, path));
-  };
-  if (verb === "reset") {
-    demand(hasOnly(/^(--hard|-q|--quiet)$/) && operands.length <= 1);
-    await stake.addReset(operands[0]);
-  } else if (verb === "checkout" || verb === "restore") {
-    const fromHead = verb === "checkout" && args[0] === "HEAD";
-    const paths = operands.slice(fromHead ? 1 : 0);
-    // Before `--`, or as the first of several, a word may be a commit.
-    const namesNoCommit =
-      verb === "restore" || fromHead || args.indexOf("--") === flagsOf(args).length || paths.join() === ".";
-    demand(hasOnly(/^(-[qSW]+|--(quiet|staged|worktree))$/) && namesNoCommit && paths.length > 0);
-    for (const scope of scopesOf(paths)) {
-      await stake.addFiles(scope, ["changed"]);
-      await stake.addStaged(scope);
-    }
-  } else if (verb === "clean") {
-    demand(hasOnly(/^(-[fdxXq]+|--force|--quiet)$/));
-    const letters = flagsOf(args).join();
-    const kinds: Kind[] = letters.includes("X")
-      ? ["ignored"]
-      : letters.includes("x") || stake.changesIgnores
-        ? ["untracked", "ignored"]
-        : ["untracked"];
-    for (const scope of scopesOf(operands.length > 0 ? operands : ["."])) await stake.addFiles(scope, kinds);
-  } else if (verb === "branch") {
-    demand(
-      hasOnly(/^(-[Ddfq]+|--(delete|force|quiet))$/) && /-[fq]*[Dd]/.test(flagsOf(args).join()) && operands.length > 0,
-    );
-    for (const name of operands) await stake.addBranch(name);
-  } else {
-    demand(verb === "stash");
-    await stake.addStashes(operands[0] === "clear");
+async function addDiscard(stake: Stake, discard: Discard): Promise<void> {
+  demand(discard.isExact && discard.what !== "history");
+  if (discard.what === "worktree") return stake.addReset(discard.revision);
+  if (discard.what === "stashes") return stake.addStashes(discard.all);
+  if (discard.what === "branches") {
+    for (const name of discard.names) await stake.addBranch(name);
+    return;
+  }
+  demand(discard.paths.every((path) => existsSync(path)));
+  const kind = discard.what === "changes" ? "changed" : discard.what;
+  const kinds: Kind[] = kind === "untracked" && stake.changesIgnores ? [kind, "ignored"] : [kind];
+  for (const scope of discard.paths) {
+    await stake.addFiles(scope, kinds);
+    if (kind === "changed") await stake.addStaged(scope);
   }
 }
 
-async function addRemoved(stake: Stake, analysis: Analysis, place: Place): Promise<void> {
-  const targets = weighedIn(analysis).map(({ target = "" }) => target);
-  demand(targets.every((target) => target.startsWith("/") && !isUnsure(target) && !/\[/.test(target)));
+async function addRemoved(stake: Stake, run: Run, place: Place): Promise<void> {
+  const targets = weighedIn([run]).map(({ target = "" }) => target);
+  const isDisposable = (path: string): boolean => ["temp", "generated"].includes(classOf(path, place));
+  const others = changesOf([run])
+    .map(({ path }) => path)
+    .filter((path) => !isDisposable(path) || /[*?]/.test(path));
+  demand([...targets, ...others].every((path) => path.startsWith("/") && !isUnsure(path) && !path.includes("[")));
   demand(targets.every((target) => existsSync(target.replace(/\/[^/]*[*?].*$/, ""))));
-  const others = analysis.traits.writes.filter((path) => !["temp", "generated"].includes(classOf(path, place)));
   for (const scope of new Set([...targets, ...others])) await stake.addFiles(scope, ALL_KINDS, true);
 }
 
 /** Where the files that a copy lands on are not known, all the work in its folder counts. */
-async function addOverlay(stake: Stake, segment: Segment, analysis: Analysis, place: Place): Promise<void> {
-  const isOverlay = weighedIn(analysis).every(({ rule }) => OVERWRITE_RULES.includes(rule));
-  const covered = isOverlay ? await coveredWork(stake, { cwd: place.cwd, segments: [segment] }, place) : [];
+async function addOverlay(stake: Stake, run: Run, place: Place): Promise<void> {
+  const isOverlay = weighedIn([run]).every(({ rule }) => OVERWRITE_RULES.includes(rule));
+  const covered = isOverlay ? await coveredWork(stake, [run], place) : [];
   for (const path of covered) stake.files.add(path);
-  if (covered.length === 0) await addRemoved(stake, analysis, place);
+  if (covered.length === 0) await addRemoved(stake, run, place);
 }
 
-/** Throws unless every flagged part is plain, and nothing before it could change what it finds. */
-export async function addDeletions(
-  stake: Stake,
-  command: string,
-  { cwd, segments, tail }: Sequence,
-  project: Place,
-): Promise<void> {
-  const flagged = weighedIn(analysed(command, project));
+/** Whether all that a run does is to take files or their content away. */
+function onlyRemoves({ effects }: Run): boolean {
+  return effects.length > 0 && effects.every((each) => each.kind === "erase" || (each.kind === "delete" && !each.to));
+}
+
+/** After a `cd` that fails, the rest runs somewhere else. After a link, `..` leads somewhere else. */
+function isWhereItSeems({ cwd, words }: Run): boolean {
+  const climbs = words.some((word) => /(?:^|\/)\.\.(?:\/|$)/.test(word));
+  const climbsBack = words.some((word) => /[^./]\/\.\.(?:\/|$)/.test(word));
+  return existsSync(cwd) && !climbsBack && !(climbs && realOf(cwd) !== cwd);
+}
+
+function changesNothing(run: Run): boolean {
+  const isRoutine = run.parts.every(({ outcome }) => outcome === "allow");
+  return isRoutine && (run.onlyReads || run.parts.length === 0) && run.effects.every(({ kind }) => kind === "read");
+}
+
+/** Throws unless every flagged run is plain, and nothing before it could change what it finds. */
+export async function addDeletions(stake: Stake, runs: readonly Run[], place: Place): Promise<void> {
+  const flagged = weighedIn(runs);
   // This rule has read the very file that it names, however the command is written.
   if (flagged.every(({ rule }) => rule === LOSE_VALUES)) {
     for (const { target = "" } of flagged) await stake.addFiles(realOf(target), ALL_KINDS);
     return demand(stake.files.size > 0);
   }
-  const place = { ...project, cwd };
-  for (const segment of segments) {
-    const [program = "", ...args] = segment.words;
-    const analysis = analysed(segment.text, place);
-    const { isUnderstood, readOnly } = analysis.traits;
-    const isFlagged = weighedIn(analysis).length > 0;
-    if (isFlagged && program === "git" && !segment.text.includes(">")) await addGit(stake, args, cwd);
-    else if (isUnderstood && REMOVERS.includes(program)) {
-      // Of the patterns that no rule has flagged, the analysis names none.
-      const patterns = operandsOf(args).filter((word) => /[*?[]/.test(word));
-      demand(patterns.every((word) => !word.includes("[")));
-      await addRemoved(stake, analysis, place);
-      for (const word of patterns) await stake.addFiles(locate(word, cwd, place.home), ALL_KINDS, true);
-    } else if (isUnderstood && isFlagged && COPIERS.includes(program)) {
-      await addOverlay(stake, segment, analysis, place);
+  // A doubt about the command as a whole comes last, and holds for all of it.
+  demand(!effectsOf(runs, "unknown").some(({ why }) => /^(?:unparsed|environment|limits\.unread)$/.test(why)));
+  for (const [at, run] of runs.entries()) {
+    const isFlagged = weighedIn([run]).length > 0;
+    const isLastFlagged = (): boolean => weighedIn(runs.slice(at + 1)).length === 0;
+    const discards = effectsOf([run], "discard");
+    const isMeasurable = run.isPlain && isWhereItSeems(run) && effectsOf([run], "unknown").length === 0;
+    if (isMeasurable && isFlagged && discards.length > 0) {
+      stake.assertOwn(realOf(run.cwd));
+      for (const discard of discards) await addDiscard(stake, discard);
+    } else if (isMeasurable && onlyRemoves(run)) await addRemoved(stake, run, place);
+    else if (isMeasurable && isFlagged && changesOf([run]).length > 0) {
+      await addOverlay(stake, run, place);
       // What it brings in is not there yet to be measured.
-      return demand(weighedIn(analysed(segment.rest, place)).length === weighedIn(analysis).length);
-    } else if (!READERS.includes(program) || !readOnly)
-      return demand(weighedIn(analysed(segment.rest, place)).length === 0);
+      return demand(isLastFlagged());
+    } else if (!changesNothing(run)) return demand(!isFlagged && isLastFlagged());
   }
-  demand(weighedIn(analysed(tail, place)).length === 0);
 }

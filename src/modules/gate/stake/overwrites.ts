@@ -1,77 +1,48 @@
 // Two losses that no spelling gives away: an ignored secrets file is replaced, or a tree is copied over uncommitted work.
 import { statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { changeOf, commandOf, pathOf } from "../../../host/calls.ts";
+import { changeOf, pathOf } from "../../../host/calls.ts";
 import type { ToolCall } from "../../../host/host.ts";
-import { locate } from "../../../policy/paths.ts";
+import { isWithin } from "../../../policy/paths.ts";
 import type { Place } from "../../../shell/analysis.ts";
+import { effectsOf, type FileEffect, isPattern, type Run } from "../../../shell/effects.ts";
+import { isUnsure } from "../../../shell/marks.ts";
 import { classOf } from "../../../shell/paths.ts";
 import { PLACEHOLDER } from "../../../workers/redact/placeholders.ts";
 import { contentOf, linesNotIn } from "../../../workspace/losses.ts";
 import { realOf } from "../../../workspace/scan.ts";
 import { ALL_KINDS, filesAt, type Stake } from "../../../workspace/stake.ts";
 import { expand } from "../../undo/reach.ts";
-import { analysed, flagsOf, operandsOf, type Sequence } from "./segments.ts";
 
 const statOf = (path: string) => statSync(path, { throwIfNoEntry: false });
 
-/** The files that a call puts new content in place of. Appending and editing keep the old. */
-function replacedBy(call: ToolCall, place: Place): string[] {
-  const path = pathOf(call, place);
-  if (path) {
-    const [old, text] = [classOf(path, place) === "dotenv" && contentOf(path), changeOf(call)];
-    // Placeholders turn back into the values, and their own module checks that none is damaged.
-    const keepsValues = !old || text.search(PLACEHOLDER) >= 0 || linesNotIn(old, Buffer.from(text)) === 0;
-    return keepsValues ? [] : [path];
-  }
-  const { parts, traits } = analysed(commandOf(call) ?? "", place);
-  const written = parts.flatMap(({ words: [program = "", ...args] }) => {
-    const keeps = flagsOf(args).some((flag) =>
-      (program === "tee" ? /^(-a|--append)$/ : /^(-\w*n\w*|--no-clobber)$/).test(flag),
-    );
-    if (keeps || !/^(>|cp|mv|install|tee)$/.test(program)) return [];
-    const operands = operandsOf(args).map((word) => basename(word));
-    const intoFolder = /(^|\/)\.{0,2}$/.test(args.at(-1) ?? "");
-    return program === "tee" || intoFolder ? operands : operands.slice(-1);
-  });
-  return traits.writes.filter((each) => written.includes(basename(each)));
+/** Whether a call of `write` leaves all the lines that its file has. */
+function keepsValues(call: ToolCall, path: string): boolean {
+  const [old, text] = [contentOf(path), changeOf(call)];
+  // Placeholders turn back into the values, and their own module checks that none is damaged.
+  return !old || text.search(PLACEHOLDER) >= 0 || linesNotIn(old, Buffer.from(text)) === 0;
 }
 
-async function replacedSecrets(stake: Stake, call: ToolCall, place: Place): Promise<string[]> {
-  const secrets = replacedBy(call, place)
-    .map(realOf)
-    .filter((path) => classOf(path, place) === "dotenv" && statOf(path)?.size);
+async function replacedSecrets(stake: Stake, call: ToolCall, runs: readonly Run[], place: Place): Promise<string[]> {
+  const secrets = effectsOf(runs, "replace")
+    .map(({ path }) => realOf(path))
+    .filter((path) => classOf(path, place) === "dotenv" && statOf(path)?.size)
+    .filter((path) => pathOf(call, place) === undefined || !keepsValues(call, path));
   return (await Promise.all(secrets.map((path) => stake.uncommitted(path, ["ignored"])))).flat();
 }
 
-/** Each file that a recursive copy would write, with its source. */
-function landingsOf([program, ...args]: string[], place: Place): [string, string][] {
-  const flags = flagsOf(args).join(" ");
-  const isRecursive = /(^| )(-\w*[rRa]|--recursive|--archive)/.test(flags);
-  const isCareful = /(^| )(-\w*n|--no-clobber|--dry-run|--ignore-existing|--exclude)/.test(flags);
-  const operands = operandsOf(args);
-  const isTree = isRecursive || operands.some((word) => word.includes("*"));
-  if (!/^(cp|rsync)$/.test(program ?? "") || !isTree || isCareful || operands.length < 2) return [];
-  const target = realOf(locate(operands.at(-1) as string, place.cwd, place.home));
-  if (!statOf(target)?.isDirectory() || classOf(target, place) !== "project") return [];
-  return operands.slice(0, -1).flatMap((word) => {
-    const givesContents = (program === "rsync" ? /(^|\/)\.?$/ : /(^|\/)\.$/).test(word) || /(^| )-\w*T/.test(flags);
-    return expand(locate(word, place.cwd, place.home)).flatMap((source) =>
-      filesAt(source).map((file): [string, string] => [
-        join(target, relative(givesContents ? source : dirname(source), file)),
-        file,
-      ]),
-    );
+/** Each file that the copy of a tree or of a glob would write, with its source. */
+function landingsOf({ path, from, isTree }: FileEffect, { root }: Place): [string, string][] {
+  if (from === undefined || isUnsure(path + from) || !(isTree || isPattern(from))) return [];
+  return expand(from).flatMap((source) => {
+    const target = realOf(isPattern(path) ? join(dirname(path), basename(source)) : path);
+    if (!isWithin(root, target)) return [];
+    return filesAt(source).map((file): [string, string] => [join(target, relative(source, file)), file]);
   });
 }
 
-export async function coveredWork(
-  stake: Stake,
-  { cwd, segments }: Omit<Sequence, "tail">,
-  place: Place,
-): Promise<string[]> {
-  const landings = new Map(segments.flatMap(({ words }) => landingsOf(words, { ...place, cwd })));
-  if (landings.size === 0) return [];
+export async function coveredWork(stake: Stake, runs: readonly Run[], place: Place): Promise<string[]> {
+  const landings = new Map(effectsOf(runs, "replace").flatMap((effect) => landingsOf(effect, place)));
   const folders = new Set([...landings.keys()].filter((path) => statOf(path)?.isFile()).map((path) => dirname(path)));
   const work: string[] = [];
   for (const folder of [...folders].filter((each) => !folders.has(dirname(each))))
@@ -83,8 +54,18 @@ export async function coveredWork(
   return work.filter((path) => classOf(path, place) !== "generated" && isReplaced(path));
 }
 
-export async function overwrittenBy(stake: Stake, call: ToolCall, sequence: Sequence, place: Place): Promise<string[]> {
+export async function overwrittenBy(
+  stake: Stake,
+  call: ToolCall,
+  runs: readonly Run[],
+  place: Place,
+): Promise<string[]> {
+  // A project's script that copies a tree is making its own output.
+  const copiers = runs.filter(({ via }) => via.length === 0);
   // No rule asks about these by spelling, so what cannot be measured goes on as it would have.
-  const found = await Promise.allSettled([replacedSecrets(stake, call, place), coveredWork(stake, sequence, place)]);
+  const found = await Promise.allSettled([
+    replacedSecrets(stake, call, runs, place),
+    coveredWork(stake, copiers, place),
+  ]);
   return found.flatMap((each) => (each.status === "fulfilled" ? each.value : []));
 }

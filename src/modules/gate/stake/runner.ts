@@ -1,11 +1,9 @@
-import { BASH, commandOf, does } from "../../../host/calls.ts";
 import type { ToolCall } from "../../../host/host.ts";
+import { readCall } from "../../../host/reading.ts";
+import { WEIGHED_RULES } from "../../../machines/gate/stake.ts";
+import { effectsOf } from "../../../shell/effects.ts";
 import type { Services } from "../../services.ts";
 import type { Weighed } from "./wording.ts";
-
-/** A command with none of these has no stake, and costs nothing here. */
-const MAY_DESTROY =
-  /\b(rm|unlink|rimraf|truncate|cp|mv|rsync|install|tee|reset|checkout|restore|clean|stash|branch)\b|>/;
 
 /** Weighs the stake of a call beside the others of its message. What does the measuring loads on first use. */
 export class StakeRunner {
@@ -22,7 +20,8 @@ export class StakeRunner {
   }
 
   mayHaveStake(call: ToolCall): boolean {
-    return does(call, "replace") || (call.tool === BASH && MAY_DESTROY.test(commandOf(call) ?? ""));
+    const { runs = [], parts = [] } = readCall(call, this.#services.host.place) ?? {};
+    return effectsOf(runs, "replace").length > 0 || parts.some(({ rule }) => WEIGHED_RULES.includes(rule));
   }
 
   async weigh(call: ToolCall): Promise<Weighed | undefined> {

@@ -1,11 +1,12 @@
 import { statfsSync } from "node:fs";
-import { commandOf } from "../../../host/calls.ts";
 import type { ToolCall } from "../../../host/host.ts";
+import { readCall } from "../../../host/reading.ts";
 import { isNothing, WEIGHED_RULES } from "../../../machines/gate/stake.ts";
 import { type Config, modeOf } from "../../../policy/config.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import { isWithin } from "../../../policy/paths.ts";
 import type { Place } from "../../../shell/analysis.ts";
+import { changesOf, type Run } from "../../../shell/effects.ts";
 import { foldersIn } from "../../../store/folders.ts";
 import { realEntry } from "../../../workspace/scan.ts";
 import { Stake, Unmeasurable } from "../../../workspace/stake.ts";
@@ -13,23 +14,25 @@ import { MIB, UndoStore } from "../../../workspace/store.ts";
 import { promisedBytes } from "../../../workspace/sweep.ts";
 import { realPlace } from "../../../workspace/workspace.ts";
 import { reachOf } from "../../undo/reach.ts";
-import { addDeletions } from "./deletions.ts";
+import { addDeletions, weighedIn } from "./deletions.ts";
 import { overwrittenBy } from "./overwrites.ts";
-import { analysed, sequenceOf, weighedIn } from "./segments.ts";
 import type { Weighed } from "./wording.ts";
 
-/** Programs that change only the paths that the analysis names. */
-const PLAIN_WRITERS = /^(rm|mv|cp|mkdir|touch|sed|tee|echo|printf|cat|ls|cd)$/;
+/** Whether a run changes only the paths that its effects name. */
+function isListed(run: Run): boolean {
+  const isOpen = run.effects.some(
+    ({ kind }) => !["read", "touch", "append", "edit", "replace", "erase", "delete"].includes(kind),
+  );
+  return !isOpen && run.via.length === 0 && (run.onlyReads || changesOf([run]).length > 0);
+}
 
 /** What the other calls of the message write. They run at the same time, so an unknown one could write anything. */
 function writtenBy(siblings: readonly ToolCall[], place: Place): string[] {
   return siblings.flatMap((call) => {
     const reach = reachOf(call, place);
     if (!reach?.isWide) return reach?.paths ?? [];
-    const { runs, isUnderstood } = analysed(commandOf(call) ?? "", place).traits;
-    const isPlain =
-      isUnderstood && reach.paths.length > 0 && runs.every(([program = ""]) => PLAIN_WRITERS.test(program));
-    if (!isPlain) throw new Unmeasurable();
+    const reading = readCall(call, place);
+    if (!reading || reading.isInferred || !reading.runs.every(isListed)) throw new Unmeasurable();
     return reach.paths;
   });
 }
@@ -54,20 +57,19 @@ async function measure(
   config: Config,
 ): Promise<Weighed | undefined> {
   const place = realPlace(project);
-  const command = commandOf(call) ?? "";
-  const sequence = sequenceOf(command, place);
+  const { runs = [], isInferred = true } = readCall(call, place) ?? {};
   const stake = new Stake(place, AbortSignal.timeout(config.modules.undo.timeoutMs));
-  const deletes = weighedIn(analysed(command, place)).length > 0;
+  const deletes = weighedIn(runs).length > 0;
   let pending: string[] = [];
   if (deletes) {
     const sharesId = config.modules.gate.customRules.some(({ id = "" }) => WEIGHED_RULES.includes(id));
-    // The calls of a script overlap in ways that no message shows, and a rule of the user's own is never lifted.
-    if (call.parentId !== undefined || sharesId) return undefined;
+    // The calls of a script overlap in ways that no message shows. Neither a guess nor a rule of the user's own is lifted.
+    if (call.parentId !== undefined || isInferred || sharesId) return undefined;
     const written = writtenBy(siblings, place).map(realEntry);
-    await addDeletions(stake, command, sequence, place);
+    await addDeletions(stake, runs, place);
     pending = written.filter((path) => stake.scopes.some((scope) => isWithin(scope, path) || isWithin(path, scope)));
   }
-  const overwritten = await overwrittenBy(stake, call, sequence, place);
+  const overwritten = await overwrittenBy(stake, call, runs, place);
   if (!deletes && overwritten.length === 0) return undefined;
   for (const path of overwritten) stake.files.add(path);
   const fact = {

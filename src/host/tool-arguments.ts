@@ -1,0 +1,60 @@
+// What another extension's tool does, as far as its arguments show. Nothing here has been confirmed by anyone.
+import { shown } from "../shell/marks.ts";
+import type { ToolCall } from "./host.ts";
+
+const COMMAND = ["command", "cmd"];
+const FOLDER = ["workdir", "cwd", "working_directory", "workingDirectory", "directory", "dir"];
+const PATCH = ["input", "patch", "patchText", "diff"];
+const PATH = ["path", "file_path", "filePath", "file"];
+const CONTENT = ["content", "file_text"];
+const EDITS = ["edits", "new_string", "new_str", "newText", "new_text"];
+/** An argument that says on which machine or service the tool works. */
+const ELSEWHERE =
+  /^(?:host(?:name)?|url|server|remote|container|pod|instance|sandbox|owner|repo(?:sitory)?|bucket)(?:_?(?:id|name))?$/i;
+/** The words with which a tool's name says that it is a shell. */
+const SHELL_NAME = /(?:^|[_-])(?:exec|execute|bash|sh|shell|terminal|command|cmd|run)(?:$|[_-])/i;
+
+export type Intent = { folder: string | undefined; isElsewhere: boolean } & (
+  | { does: "run"; command: string }
+  | { does: "patch"; patch: string }
+  | { does: "write"; path: string; content: string | undefined }
+);
+
+function textIn({ input }: ToolCall, names: readonly string[]): string | undefined {
+  return names.map((name) => input[name]).find((value) => typeof value === "string");
+}
+
+/** A command may come as one text, or as its words. */
+function commandIn(call: ToolCall): string | undefined {
+  const words = COMMAND.map((name) => call.input[name]).find(Array.isArray);
+  return words?.every((word) => typeof word === "string") ? shown(words) : textIn(call, COMMAND);
+}
+
+export function folderIn(call: ToolCall): string | undefined {
+  return textIn(call, FOLDER);
+}
+
+export function intentOf(call: ToolCall): Intent | undefined {
+  const names = Object.keys(call.input);
+  const where = { folder: folderIn(call), isElsewhere: names.some((name) => ELSEWHERE.test(name)) };
+  const [command, patch, path] = [commandIn(call), textIn(call, PATCH), textIn(call, PATH)];
+  const writes = path !== undefined && names.some((name) => CONTENT.includes(name) || EDITS.includes(name));
+  // An editor's `command` is a verb such as `create`.
+  if (writes && !where.isElsewhere) return { ...where, does: "write", path, content: textIn(call, CONTENT) };
+  if (command !== undefined) return { ...where, does: "run", command };
+  const isPatch = patch !== undefined && /^(?:\*\*\* Begin Patch|\+\+\+ )/m.test(patch);
+  return isPatch ? { ...where, does: "patch", patch } : undefined;
+}
+
+/** Whether all that it shows is what a command printed, or a change did, on this machine. An MCP server may be anywhere. */
+export function worksLocally(call: ToolCall): boolean {
+  const intent = intentOf(call);
+  if (!intent || intent.isElsewhere || call.tool.startsWith("mcp__")) return false;
+  return intent.does === "patch" || (intent.does === "run" && SHELL_NAME.test(call.tool));
+}
+
+/** Whether a tool with these parameters can be read at all. */
+export function showsIntent(parameters: readonly string[], tool: string): boolean {
+  const has = (names: readonly string[]): boolean => parameters.some((name) => names.includes(name));
+  return has(COMMAND) || (has(PATH) && has([...CONTENT, ...EDITS])) || (has(PATCH) && /patch|diff/i.test(tool));
+}

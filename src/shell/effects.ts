@@ -1,0 +1,115 @@
+// What a call will do, as far as that can be told before it runs. Modules read this, and never the command's text.
+import type { Link, Part } from "./analysis.ts";
+
+/**
+ * - `touch` makes a path, or changes its mode, and leaves any content as it is.
+ * - `edit` changes content in place. `replace` puts new content in place of the old, and `erase` puts none.
+ * - `rewrite` may change any file at or below the path, as a formatter does.
+ */
+export type FileAct = "read" | "touch" | "append" | "edit" | "rewrite" | "replace" | "erase" | "delete";
+
+export interface FileEffect {
+  kind: FileAct;
+  /** Absolute. It may be a glob, and may hold the marks of `marks.ts`. */
+  path: string;
+  /** All below the path is meant too. */
+  isTree?: true;
+  /** The file that is copied or moved onto the path. */
+  from?: string;
+  /** For a deletion that loses nothing: where the file lives on. */
+  to?: string;
+}
+
+/** Work that git throws away. */
+export type Loss =
+  /** Every change to a tracked file, and the commits that `revision` does not hold. */
+  | { what: "worktree"; revision: string | undefined }
+  | { what: "changes" | "untracked" | "ignored"; paths: string[] }
+  | { what: "branches"; names: string[] }
+  | { what: "stashes"; all: boolean }
+  /** Objects that no ref holds, which could otherwise be fetched back. */
+  | { what: "history" };
+
+/** Without `isExact`, the command has a flag or an operand that is not followed, and may take more or less. */
+export type Discard = Loss & { kind: "discard"; isExact: boolean };
+
+export type Effect =
+  | FileEffect
+  | Discard
+  /** Git writes this revision's files, over ignored ones too. */
+  | { kind: "checkout"; revision: string }
+  | { kind: "commit" | "push" }
+  /** `why` is the id of the doubt or the rule. */
+  | { kind: "unknown"; why: string };
+
+/** One program, or one redirect. */
+export interface Run {
+  /** After expansion, with the program first. A redirect is its operator and its path. */
+  words: readonly string[];
+  /** The same, with the program under its usual name. */
+  argv: readonly string[];
+  /** Absolute, unless it starts with a mark. */
+  cwd: string;
+  /** How the command gets to it through scripts, outermost first. */
+  via: readonly Link[];
+  /** What is known of its standard input. */
+  input: string | undefined;
+  /** The runs from this index up to its own feed it, through a pipe or as the body of a redirect. */
+  fedFrom: number;
+  /** It runs at most once, in its turn, and by its own name: in no loop, pipe, function or wrapper. */
+  isPlain: boolean;
+  /** It is a command among the arguments of a program that is not known, which may not run it. */
+  isGuess: boolean;
+  /** It runs on another machine, or in a container, so it has no effect on a file here. */
+  isElsewhere: boolean;
+  /** Its program is known to change nothing, whatever doubt there is about its arguments. */
+  onlyReads: boolean;
+  effects: Effect[];
+  /** What the rules say of it. */
+  parts: Part[];
+}
+
+const FILE_ACTS: readonly string[] = [
+  "read",
+  "touch",
+  "append",
+  "edit",
+  "rewrite",
+  "replace",
+  "erase",
+  "delete",
+] satisfies FileAct[];
+
+export function isFileEffect(effect: Effect): effect is FileEffect {
+  return FILE_ACTS.includes(effect.kind);
+}
+
+/** The effects of these kinds, in the order in which they would happen. */
+export function effectsOf<Kind extends Effect["kind"]>(
+  runs: readonly Run[],
+  ...kinds: Kind[]
+): (Effect & { kind: Kind })[] {
+  const all = runs.flatMap(({ effects }) => effects);
+  return all.filter((effect): effect is Effect & { kind: Kind } => kinds.includes(effect.kind as Kind));
+}
+
+/** The changes that are sure to happen to the very path that they name. */
+export function changesOf(runs: readonly Run[]): FileEffect[] {
+  return effectsOf(runs, "touch", "append", "edit", "replace", "erase", "delete");
+}
+
+/** Whether a path is a glob, or has a part that is not known. */
+export function isPattern(path: string): boolean {
+  return /[*?\ufdd0-\ufdd4]/.test(path);
+}
+
+/** The paths that a call is known to change, each once. A build or a script may change others. */
+export function changedPaths(runs: readonly Run[]): string[] {
+  const paths = changesOf(runs.filter(({ isGuess }) => !isGuess)).map(({ path }) => path);
+  return [...new Set(paths.filter((path) => !isPattern(path)))];
+}
+
+/** The runs that the command itself spells out, and none that a script of the project's adds. */
+export function ownRuns(runs: readonly Run[]): Run[] {
+  return runs.filter(({ via, isGuess }) => via.length === 0 && !isGuess);
+}

@@ -1,0 +1,43 @@
+// The files that a patch changes: a unified diff, or the form of `apply_patch` that OpenAI's models write.
+import type { FileEffect } from "./effects.ts";
+import type { Scope } from "./scope.ts";
+import { resolveIn } from "./scope.ts";
+import type { Survey } from "./survey.ts";
+import { touch } from "./touches.ts";
+
+/** With its path as the patch spells it. */
+type FileChange = Pick<FileEffect, "path" | "to"> & { kind: "edit" | "replace" | "delete" };
+
+/** `*** Update File: a.ts`, and perhaps `*** Move to: b.ts` under it. */
+const SECTION = /^\*\*\* (?<verb>Add|Update|Delete) File: (?<path>.+)(?:\r?\n\*\*\* Move to: (?<to>.+))?/gm;
+/** `--- a/old` and `+++ b/new`, each perhaps with a tab and a date after it. The first may be cut off. */
+const HEADER = /^(?:--- (?:a\/)?(?<before>[^\t\r\n]+).*\r?\n)?\+\+\+ (?:b\/)?(?<after>[^\t\r\n]+)/gm;
+
+function sectionsIn(patch: string): FileChange[] {
+  return [...patch.matchAll(SECTION)].flatMap(({ groups: { verb, path = "", to } = {} }): FileChange[] => {
+    if (verb === "Delete") return [{ kind: "delete", path: path.trim() }];
+    if (to === undefined) return [{ kind: verb === "Add" ? "replace" : "edit", path: path.trim() }];
+    return [
+      { kind: "delete", path: path.trim(), to: to.trim() },
+      { kind: "replace", path: to.trim() },
+    ];
+  });
+}
+
+function headersIn(patch: string): FileChange[] {
+  return [...patch.matchAll(HEADER)].map(({ groups: { before = "", after = "" } = {} }) =>
+    after === "/dev/null" ? { kind: "delete", path: before } : { kind: "edit", path: after },
+  );
+}
+
+/** Judges each change as `write`, `edit` or `rm` would be. False if the text names no file. */
+export function judgePatch(survey: Survey, words: readonly string[], patch: string, scope: Scope): boolean {
+  const sections = sectionsIn(patch);
+  const changes = sections.length > 0 ? sections : headersIn(patch);
+  for (const { kind, path, to } of changes) {
+    const isLost = kind === "delete" && to === undefined;
+    const effect = { kind, ...(to !== undefined && { to: resolveIn(scope, to) }) };
+    touch(survey, words, isLost ? "delete" : "write", path, scope, effect);
+  }
+  return changes.length > 0;
+}

@@ -1,0 +1,125 @@
+// What a git command does to the work in a repository.
+import type { Discard, Loss } from "../effects.ts";
+import type { Invocation } from "../invocation.ts";
+import { native } from "../links.ts";
+import { UNSURE } from "../marks.ts";
+import { judgePatch } from "../patches.ts";
+
+/** A subcommand with the words after it, and the ids of the rules that have fired on it. */
+interface Subcommand {
+  verb: string;
+  operands: string[];
+  rules: string[];
+}
+
+/** These write the files of another commit. Not all of their operands are revisions. */
+const CHECKS_OUT = /^(switch|checkout|merge|rebase|reset)$/;
+/** Git reads a glob and a leading colon in its own way. */
+const PATHSPEC_MAGIC = /^[:~]|[*?[{]/;
+
+const discard = (loss: Loss, isExact: boolean): Discard => ({ kind: "discard", ...loss, isExact });
+
+/** Whether the command has no flags but these, and those that only quieten it or say where it works. */
+function hasOnly({ args, scope }: Invocation, ...names: string[]): boolean {
+  const harmless = ["--", "--folder", "--no-pager", "-P", "-q", "--quiet", ...names];
+  const isSteered = [...scope.variables.keys()].some((name) => name.startsWith("GIT_"));
+  return !isSteered && args.flags.every(({ name }) => harmless.includes(name));
+}
+
+function located(call: Invocation, paths: readonly string[]): string[] {
+  return paths.map((path) => native(call.resolve(path)));
+}
+
+function hardReset(call: Invocation, { verb, operands }: Subcommand): Discard[] {
+  const isExact = verb === "reset" && hasOnly(call, "--hard") && operands.length <= 1;
+  return [discard({ what: "worktree", revision: operands[0] }, isExact)];
+}
+
+function discardedChanges(call: Invocation, { verb, operands }: Subcommand): Discard[] {
+  const { args, argv, survey } = call;
+  const paths = operands.slice(verb === "checkout" && operands[0] === "HEAD" ? 1 : 0);
+  // Before `--`, or as the first of several, a word may be a commit.
+  const followsDashes = argv[(args.positions[1] ?? 0) - 1] === "--";
+  const namesNoCommit = verb === "restore" || operands[0] === "HEAD" || followsDashes || paths.join() === ".";
+  const isExact =
+    /^(checkout|restore)$/.test(verb) &&
+    hasOnly(call, "-S", "--staged", "-W", "--worktree") &&
+    namesNoCommit &&
+    paths.length > 0 &&
+    !paths.some((path) => PATHSPEC_MAGIC.test(path));
+  const namesPaths =
+    paths.length > 0 &&
+    !/^(switch|apply)$/.test(verb) &&
+    !(verb === "checkout" && args.has("-f", "--force") && !args.has("--"));
+  return [discard({ what: "changes", paths: located(call, namesPaths ? paths : [survey.place.root]) }, isExact)];
+}
+
+function cleaned(call: Invocation, { operands }: Subcommand): Discard[] {
+  const { args } = call;
+  const paths = located(call, operands.length > 0 ? operands : ["."]);
+  const isExact =
+    hasOnly(call, "-f", "--force", "-d", "-x", "-X") && !operands.some((path) => PATHSPEC_MAGIC.test(path));
+  const untracked = args.has("-X") ? [] : [discard({ what: "untracked", paths }, isExact)];
+  const ignored = args.has("-x", "-X") ? [discard({ what: "ignored", paths }, isExact)] : [];
+  return [...untracked, ...ignored];
+}
+
+function deletedRefs(call: Invocation, { verb, operands }: Subcommand): Discard[] {
+  const deletes = verb === "branch" && call.args.has("-D", "-d", "--delete");
+  const isExact = deletes && hasOnly(call, "-D", "-d", "--delete", "-f", "--force") && operands.length > 0;
+  return [discard({ what: "branches", names: operands }, isExact)];
+}
+
+const LOSSES: Readonly<Record<string, (call: Invocation, subcommand: Subcommand) => Discard[]>> = {
+  "git.reset-hard": hardReset,
+  "git.discard": discardedChanges,
+  "git.clean": cleaned,
+  "git.delete-ref": deletedRefs,
+  "git.drop-stash": (call, { operands }) => [discard({ what: "stashes", all: operands[0] === "clear" }, hasOnly(call))],
+  "git.expire": () => [discard({ what: "history" }, false)],
+  "git.rewrite-history": () => [discard({ what: "history" }, false)],
+};
+
+/** Git looks for work among the tracked and untracked files only, so what it ignores goes without a word. */
+function noteIgnoredLoss(call: Invocation, { verb, operands: [action, folder] }: Subcommand): void {
+  const { survey } = call;
+  if (verb === "worktree" && action === "remove" && folder !== undefined) {
+    call.note({ kind: "delete", path: folder, isTree: true });
+    if (survey.project.kindOf(call.resolve(folder)) === "folder") call.unknown("may-lose-work");
+  }
+  if (verb === "sparse-checkout" && /^(set|add|init|reapply|clean)$/.test(action ?? "")) {
+    call.own.effects.push(discard({ what: "ignored", paths: located(call, [survey.place.root]) }, false));
+    call.unknown("may-lose-work");
+  }
+}
+
+function noteApplied(call: Invocation, { operands }: Subcommand): void {
+  const { args, survey } = call;
+  if (args.has("--check", "--stat", "--numstat", "--summary", "--cached")) return;
+  const texts = operands.map((file) => (file === "-" ? call.stdin : survey.files.get(call.resolve(file))) ?? UNSURE);
+  const patch = operands.length > 0 ? texts.join("\n") : (call.stdin ?? UNSURE);
+  const namesFiles = judgePatch(survey, call.words, patch, call.scope);
+  if (!namesFiles || patch.includes(UNSURE)) call.note({ kind: "rewrite", path: survey.place.root });
+}
+
+/** Call it once the rules have spoken, since they say which forms discard work. */
+export function noteGitEffects(call: Invocation, firstPart: number): void {
+  if (call.scope.foreign) return;
+  const [verb = "", ...operands] = call.args.operands;
+  const fired = call.survey.parts.slice(firstPart).filter(({ words }) => words === call.words);
+  const subcommand = { verb, operands, rules: [...new Set(fired.map(({ rule }) => rule))] };
+  const { effects } = call.own;
+  if (call.name !== "git") {
+    if (subcommand.rules.includes("git.rewrite-history")) effects.push(discard({ what: "history" }, false));
+    return;
+  }
+  // The whole folder of a worktree goes, which is noted below.
+  const losses = verb === "worktree" ? [] : subcommand.rules.flatMap((rule) => LOSSES[rule]?.(call, subcommand) ?? []);
+  effects.push(...losses);
+  noteIgnoredLoss(call, subcommand);
+  if (verb === "apply") noteApplied(call, subcommand);
+  if (verb === "commit" || verb === "push") effects.push({ kind: verb });
+  if (!CHECKS_OUT.test(verb)) return;
+  const revisions = operands.map((word) => (word === "-" ? "@{-1}" : word)).filter((word) => /^[\w@]/.test(word));
+  effects.push(...revisions.map((revision) => ({ kind: "checkout" as const, revision })));
+}
