@@ -8,7 +8,8 @@ import type { RedactionSpec } from "../workers/redact/redactor.ts";
 import { isDistinctive } from "../workers/redact/values.ts";
 import { git } from "../workspace/git.ts";
 import type { Host } from "./host.ts";
-import { SecretFiles, secretsOfVariable } from "./secret-files.ts";
+import { SecretFiles } from "./secret-files.ts";
+import { secretsOfVariable } from "./secret-values.ts";
 
 /** Where a value was learnt. */
 export interface Source {
@@ -19,9 +20,11 @@ export interface Source {
 /** Anything shorter would be masked inside ordinary words. */
 const SHORTEST_KEY = 8;
 
+const PROSE = ["*.md", "*.mdx", "*.mdc", "*.rst", "*.adoc", "*.txt", "*.log", "*README", "*.*rules"];
+
 /** Those of the values that a commit holds, in a file that is not prose. A password in a README is no dummy. */
 async function committedOf(values: readonly string[], root: string): Promise<string[]> {
-  const args = ["grep", "-F", "-I", "-h", "-o", "-w", "-f", "-", "HEAD", "--", ":!*.md", ":!*.txt", ":!*.log"];
+  const args = ["grep", "-F", "-I", "-h", "-o", "-w", "-f", "-", "HEAD", "--", ...PROSE.map((glob) => `:!${glob}`)];
   const options = {
     input: values.join("\n"),
     signal: AbortSignal.timeout(LIMITS.secretSearchMs),

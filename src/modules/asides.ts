@@ -39,8 +39,8 @@ const UNMASKED = "";
 const FAILED = "failed";
 
 /** How Pi puts a file that the user attached into a message. */
-const ATTACHMENT = /<file name="([^\n]{1,4096}?)">\n/g;
-const ATTACHMENT_END = "\n</file>";
+/** How Pi puts a file, or a skill's instructions, into the user's message. */
+const ATTACHMENT = /<(?:file name|skill name="[^"\n]{1,200}" location)="([^\n]{1,4096}?)">\n/g;
 
 export function hasAttachments(text: string): boolean {
   return text.search(ATTACHMENT) >= 0;
@@ -134,7 +134,7 @@ export class MessageMasker {
     for (const [number, { index, 0: tag, 1: file }] of starts.entries()) {
       // A file can hold the closing tag itself, so it runs to the last one before the next attachment.
       const [start, next] = [index + tag.length, starts[number + 1]?.index ?? text.length];
-      const length = text.slice(start, next).lastIndexOf(ATTACHMENT_END);
+      const length = text.slice(start, next).lastIndexOf(tag.startsWith("<skill") ? "\n</skill>" : "\n</file>");
       const end = length < 0 ? next : start + length;
       result += text.slice(at, start) + (await this.#mask(text.slice(start, end), "attachment", { file }));
       at = end;

@@ -14,7 +14,7 @@ const limits = {
   /** Scripts that run scripts. The gate asks about a deeper one. */
   scriptDepth: 8,
   /** The gate asks about a larger script or task file. A program that a build made is `unknown`, as a binary is. */
-  scriptBytes: 256_000,
+  scriptBytes: 2_000_000,
   /** Tasks that one task brings along, packages of a workspace, and included files. The gate asks about more. */
   tasks: 1000,
   /** Judged commands, and files with scripts, that are kept in memory. */
@@ -22,7 +22,7 @@ const limits = {
   /** Arguments of one program. The gate asks about more. */
   words: 5000,
   /** The gate asks about a longer Python, JavaScript, Ruby, Perl or PHP program, unless a build made it. */
-  programChars: 64_000,
+  programChars: 256_000,
   /** Levels of the syntax tree of a Python or JavaScript program. The same holds for a deeper one. */
   programNesting: 400,
   /** Expressions followed to find the paths and commands of such a program. The same holds for more. */

@@ -233,7 +233,7 @@ function codeOf(source: string): string {
   for (const line of source.split("\n")) {
     if (end === undefined) {
       code.push(line);
-      end = /(?<!<)<<-? ?["']?(\w+)/.exec(line)?.[1];
+      end = /(?<!<)<<-? ?["'\\]?(\w+)/.exec(line)?.[1];
     } else if (line.trim() === end) end = undefined;
   }
   return code.join("\n");

@@ -52,7 +52,8 @@ async function hasOnlyGrown(path: string, before: Entry, after: Entry): Promise<
  * A change to a file that another process holds open, and that the call did not name, may be that process's. Where it
  * only added to the file, the change is left out. Any other keeps its copy, and is marked with the process.
  */
-export async function withWriters(changes: FileChange[], { named, repositories }: Snapshot): Promise<FileChange[]> {
+export async function withWriters(changes: FileChange[], snapshot: Snapshot): Promise<FileChange[]> {
+  const { named, repositories, writers: earlier = {} } = snapshot;
   const databases = new Databases(changes.map(({ path }) => path));
   const unitOf = (path: string): string => databases.of(path) ?? path;
   const byUnit = Map.groupBy(changes, ({ path }) => unitOf(path));
@@ -69,7 +70,9 @@ export async function withWriters(changes: FileChange[], { named, repositories }
 
   const kept: FileChange[] = [];
   for (const { own, parts } of units) {
-    const [writer] = parts.flatMap((part) => writers.get(part) ?? []);
+    // No server deletes its own database.
+    const isDeleted = own.some(({ path, after }) => after.kind === "absent" && unitOf(path) === path);
+    const [writer] = parts.flatMap((part) => writers.get(part) ?? (isDeleted ? [] : (earlier[part] ?? [])));
     for (const change of own) {
       const { path, before, after } = change;
       if (!writer) kept.push(change);

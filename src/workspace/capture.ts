@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { LIMITS } from "../policy/limits.ts";
 import { hasProject } from "../shell/paths.ts";
-import { copyDatabase, familyOf, hasDatabaseName, mainFileOf } from "./databases.ts";
+import { copyDatabase, databasePartsAmong, familyOf, hasDatabaseName, mainFileOf } from "./databases.ts";
 import { gitFolderOf, operationPaths, tieOf } from "./git-folder.ts";
 import { Inventory, RANKS, type Rank, repositoryAt } from "./inventory.ts";
 import { ancestorsOf, gitNameOf, isAtOrBelow, raw } from "./names.ts";
+import { writersOf } from "./processes.ts";
 import { type Entry, type Skip, sameEntry } from "./records.ts";
 import { filteredIn, packOf, type Repository, readIndex, readRepository, stagedIn, tipsOf } from "./repository.ts";
 import { budgetOf, FOLDER_STAMP, listBelow, realEntry, realOf, Scan } from "./scan.ts";
@@ -75,6 +76,7 @@ export class Capture {
     for (const repository of inventory.repositories) await this.#saveGitState(repository);
     await this.#saveAll(inventory.files);
     await this.#noteFolders(inventory);
+    await this.#noteWriters([...inventory.files.keys()].map((path) => this.#spellings.of(path)));
 
     const named = [...inventory.files].flatMap(([path, rank]) => (rank === "named" ? this.#spellings.of(path) : []));
     await this.#leaveToGit([...paths, ...named], signal);
@@ -217,10 +219,15 @@ export class Capture {
       const isInRepository = snapshot.repositories.some(({ root }) => isAtOrBelow(root, path));
       return snapshot.entries[path] === undefined && (nearest !== undefined || !isInRepository);
     };
-    for (const path of reads.map(realOf).filter(isUnknown)) {
-      if (this.#scan.peek(path)?.isFile())
-        snapshot.sources = { [path]: this.#scan.skip(path, "too-wide"), ...snapshot.sources };
-    }
+    const paths = reads.map(realOf);
+    snapshot.read = [...(snapshot.read ?? []), ...paths];
+    for (const path of paths.filter((each) => isUnknown(each) && this.#scan.peek(each)))
+      snapshot.sources = { [path]: this.#scan.skip(path, "too-wide"), ...snapshot.sources };
+  }
+
+  async #noteWriters(paths: readonly string[]): Promise<void> {
+    const writers = await writersOf(databasePartsAmong(paths));
+    if (writers.size > 0) this.snapshot.writers = { ...Object.fromEntries(writers), ...this.snapshot.writers };
   }
 
   async #pack(repository: Repository, { prunes }: Reach, signal: AbortSignal): Promise<void> {

@@ -14,6 +14,7 @@ import {
   hasContent,
   type Skip,
   type Step,
+  sameContent,
   sameEntry,
 } from "./records.ts";
 import { isRepository, type Repository, readRepository } from "./repository.ts";
@@ -48,6 +49,8 @@ class Comparison {
   readonly #listed: ReadonlySet<string>;
   /** Each path that may have changed, with what was there. */
   readonly #before: Map<string, Entry>;
+  /** The paths that git now lists in another way, though the call has not touched them. */
+  readonly #untouched = new Set<string>();
 
   constructor(workspace: Workspace, snapshot: Snapshot) {
     this.#workspace = workspace;
@@ -73,7 +76,7 @@ class Comparison {
     for (const [path, before] of this.#before) {
       const after = early.has(path) ? early.get(path) : await this.#after(path, before);
       if (!after || isOwn(path, this.#snapshot)) continue;
-      const moved = before.kind === "absent" && this.#wasBornEarlier(path);
+      const moved = this.#wasMovedHere(path, before, after);
       this.difference.files.push({ type: "file", path, before, after, ...(moved && { moved }) });
       if (before.kind === "absent") this.#noteIfNewFolder(dirname(path));
       // All that is in a folder that took a file's place is new, even the empty folders that git does not list.
@@ -100,6 +103,15 @@ class Comparison {
     return stats?.isFile() === true && stats.nlink === 1 && this.#isEarlier(stats.birthtimeMs);
   }
 
+  /** An edit leaves a file's birth as it was too, but not the time of its content. */
+  #wasMovedHere(path: string, before: Entry, after: Entry): boolean {
+    if (!this.#wasBornEarlier(path)) return false;
+    if (before.kind === "absent") return true;
+    const { mtimeMs, ctimeMs } = this.#scan.peek(path) ?? {};
+    const hasOtherContent = before.kind === "tracked" || (before.kind === "file" && !sameContent(before, after));
+    return hasOtherContent && this.#isEarlier(mtimeMs) && !this.#isEarlier(ctimeMs);
+  }
+
   /** Notes a path that git now lists, unless the call has only brought it into git's view. */
   #noteListed(root: string, name: string, before: Entry): void {
     const path = this.#spellings.of(join(root, name));
@@ -111,13 +123,14 @@ class Comparison {
     const isUntouched = [path, ...folders].every(isOld) && !isOld(join(gitFolderOf(root), "index"));
     // As when a nested repository loses its `.git`.
     const wasNested = this.#snapshot.repositories.some((inner) => folders.includes(inner.root));
-    if (!isUntouched && !(wasNested && this.#wasBornEarlier(path))) this.#note(path, before);
+    if (isUntouched) for (const each of [path, ...folders]) this.#untouched.add(each);
+    else if (!(wasNested && this.#wasBornEarlier(path))) this.#note(path, before);
   }
 
   /** Nothing is taken for new below a folder that the capture did not enter. */
   #note(given: string, before: Entry): void {
     const path = this.#spellings.of(given);
-    if (this.#before.has(path)) return;
+    if (this.#before.has(path) || this.#untouched.has(path)) return;
     const { entries, repositories } = this.#snapshot;
     for (const folder of before.kind === "absent" ? ancestorsOf(path) : []) {
       if (this.#listed.has(folder) || repositories.some(({ root }) => root === folder)) break;
@@ -195,8 +208,11 @@ class Comparison {
       this.#signal,
     );
     for (const [name, entry] of files) this.#noteListed(root, name, entry);
-    for (const name of after.untracked)
-      if (!name.endsWith("/") && !installedFolderOf(name)) this.#noteListed(root, name, ABSENT);
+    for (const name of after.untracked.filter((each) => !installedFolderOf(each))) {
+      // Only a repository is listed as a folder. What a new one holds is never removed, and so it is named.
+      if (name.endsWith("/")) this.#noteIfNewFolder(resolve(root, name));
+      else this.#noteListed(root, name, ABSENT);
+    }
     for (const name of after.ignored) {
       const path = this.#spellings.of(resolve(root, name));
       if (this.#listed.has(path) || this.#before.get(path)?.kind === "skipped") continue;

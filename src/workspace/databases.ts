@@ -1,9 +1,9 @@
 // A database is several files that make sense only together.
 import { closeSync, existsSync, openSync, readSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LIMITS } from "../policy/limits.ts";
-import { raw } from "./names.ts";
+import { isAtOrBelow, raw } from "./names.ts";
 import { ABSENT, type Entry, type Skip, sameContent } from "./records.ts";
 import { listBelow, type Scan, stampOf } from "./scan.ts";
 
@@ -38,6 +38,13 @@ export function familyOf(path: string): string[] {
 }
 
 export const hasDatabaseName = (path: string): boolean => BY_NAME.test(mainFileOf(path));
+
+/** Those of the paths whose own names, or whose neighbours' names, say that they are a part of a database. */
+export function databasePartsAmong(paths: readonly string[]): string[] {
+  const folders = paths.filter((path) => FOLDER_MARKS.some(([mark]) => basename(path) === mark)).map(dirname);
+  const isInFolder = (path: string): boolean => folders.some((folder) => isAtOrBelow(folder, path));
+  return paths.filter((path) => hasDatabaseName(path) || mainFileOf(path) !== path || isInFolder(path));
+}
 
 /** Tells which database a path is part of. It remembers what it has seen of folders. */
 export class Databases {

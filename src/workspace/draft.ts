@@ -80,8 +80,13 @@ export class Draft {
     this.#scan = scan;
   }
 
-  /** Looks at all that these changes are to. It copies the present content of those in `saved`. */
-  async read({ caps }: Workspace, changes: readonly Change[], saved: ReadonlySet<Change>): Promise<void> {
+  /** Looks at all that these changes are to, and at the repositories at `roots`. It copies the present content of those in `saved`. */
+  async read(
+    { caps }: Workspace,
+    changes: readonly Change[],
+    saved: ReadonlySet<Change>,
+    roots: readonly string[],
+  ): Promise<void> {
     const files = changes.filter(isFileChange);
     for (const [path, own] of Map.groupBy(files, keyOf)) {
       const sizes = own.flatMap(({ before, after }) => [before, after]).map((each) => ("size" in each ? each.size : 0));
@@ -105,7 +110,7 @@ export class Draft {
       if (!isFileChange(change)) return [change.root];
       return change.before.kind === "tracked" ? [change.before.root] : [];
     };
-    for (const root of new Set(changes.flatMap(rootOf))) {
+    for (const root of new Set([...changes.flatMap(rootOf), ...roots])) {
       const state = isRepository(root) && (await readGitState(root).catch(() => undefined));
       if (state) this.gitStates.set(root, state);
     }
@@ -119,6 +124,11 @@ export class Draft {
   /** What is on the disk at a path that the plan has not changed. */
   untouchedAt(path: string): Stats | undefined {
     return this.#files.has(path) ? undefined : this.#scan.peek(path);
+  }
+
+  /** The files that the plan has so far given other content. */
+  get written(): string[] {
+    return [...this.#files].flatMap(([path, entry]) => (hasContent(entry) && !isEmpty(entry) ? path : []));
   }
 
   isTouched(change: Change): boolean {

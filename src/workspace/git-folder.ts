@@ -6,7 +6,8 @@ import { realOf } from "./scan.ts";
 
 /** The parts of an operation's state that are refs. */
 export const OPERATION_REFS: readonly string[] = ["MERGE_AUTOSTASH", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];
-const OPERATION_FILES = [...OPERATION_REFS, "MERGE_HEAD", "MERGE_MSG", "MERGE_MODE"];
+const BISECT_FILES = ["BISECT_START", "BISECT_LOG", "BISECT_TERMS", "BISECT_NAMES"];
+const OPERATION_FILES = [...OPERATION_REFS, "MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", ...BISECT_FILES];
 const OPERATION_FOLDERS = ["rebase-merge", "rebase-apply", "sequencer"];
 const OPERATION = new RegExp(`\\.git/(.+/)?(${[...OPERATION_FILES, ...OPERATION_FOLDERS].join("|")})(/|$)`);
 
@@ -17,7 +18,7 @@ export function gitFolderOf(root: string): string {
   return realOf(resolve(root, named ?? path));
 }
 
-/** Where git keeps the state of a merge, a rebase, a cherry-pick or a revert that is under way. */
+/** Where git keeps the state of a merge, a rebase, a cherry-pick, a revert or a bisection that is under way. */
 export function operationPaths(gitFolder: string): { files: string[]; folders: string[] } {
   const inside = (name: string): string => join(gitFolder, name);
   return { files: OPERATION_FILES.map(inside), folders: OPERATION_FOLDERS.map(inside) };

@@ -10,7 +10,7 @@ import { realOf } from "./scan.ts";
 import { isOwn, type Reach, type Snapshot } from "./snapshot.ts";
 import { type Listing, type Walking, walk } from "./walk.ts";
 import type { Workspace } from "./workspace.ts";
-import { installedFolderOf } from "./worth.ts";
+import { installedFolderOf, isPrecious } from "./worth.ts";
 
 /** The order in which files are copied, after secrets and databases. `spare` files get only a share of the budget. */
 export const RANKS: readonly ["changed", "named", "untracked", "spare"] = ["changed", "named", "untracked", "spare"];
@@ -155,7 +155,7 @@ export class Inventory {
       if (isOwn(folder, this.#snapshot)) return "special";
       return this.#signal?.aborted ? "too-slow" : undefined;
     };
-    return walk(tops, { ...walking, bars });
+    return walk(tops, { ...walking, bars, keeps: (file) => isPrecious(file, this.#workspace.place) });
   }
 
   #add({ files, folders, closed, repositories }: Listing, rank: Rank): void {

@@ -10,9 +10,11 @@ import { type Change, type FileChange, isFileChange, isGitChange, type Step } fr
 import { linesOf, oidsIn } from "./repository.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** The lines that say something, without the spacing that a formatter changes. */
+/** The lines that say something, without the spacing and the marks that a formatter changes. */
 function wordedLines(content: Buffer | undefined): string[] {
-  return (content?.toString("latin1").split("\n") ?? []).map((line) => line.replace(/\s+/g, "")).filter(Boolean);
+  return (content?.toString("latin1").split("\n") ?? [])
+    .map((line) => line.replace(/^(?:<{7}|={7}|>{7}).*|[\s"';,]+/g, ""))
+    .filter(Boolean);
 }
 
 export function linesNotIn(content: Buffer, ...others: (Buffer | undefined)[]): number {
@@ -63,7 +65,9 @@ export async function lossesIn({ store, place }: Workspace, { changes, packs }: 
     writer === undefined &&
     !arrived.has(before.hash) &&
     !["temp", "generated", "cache", "repository"].includes(classOf(path, place));
-  const candidates = stashGrowth > 0 ? [] : files.filter(isWork).slice(0, LIMITS.undoWeighedFiles);
+  const work = stashGrowth > 0 ? [] : files.filter(isWork);
+  const candidates = work.slice(0, LIMITS.undoWeighedFiles);
+  const unweighed = work.slice(LIMITS.undoWeighedFiles).filter(({ after }) => after.kind === "absent");
   const paths = candidates.map(({ path }) => path);
   const head = changes.filter(isGitChange).find(({ type, root }) => type === "head" && root === place.root);
   const committed = await committedContents(place.root, paths, oidsIn(head?.before ?? "")[0]);
@@ -80,5 +84,5 @@ export async function lossesIn({ store, place }: Workspace, { changes, packs }: 
   const deletedRefs = changes.filter(({ type, after }) => type === "ref" && after === "" && packs.length > 0);
   // A stash that was popped has become files again.
   const droppedStash = stash && stashGrowth < 0 && !files.some(({ after }) => after.kind === "file") ? [stash] : [];
-  return [...lostFiles, ...deletedRefs, ...droppedStash];
+  return [...lostFiles, ...unweighed, ...deletedRefs, ...droppedStash];
 }

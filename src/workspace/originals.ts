@@ -14,8 +14,8 @@ const ARCHIVE = /\.(tar|tgz|zip|gz|bz2|xz|zst|7z|rar|bundle|dump|bak|backup|patc
 const SQL = /\.sql$/i;
 
 /** Whether a new file may hold another in a form that we cannot look into. Most `.sql` files are source, and no dump. */
-export function mayHoldPacked(path: string, original: string): boolean {
-  return ARCHIVE.test(path) || (SQL.test(path) && new Databases([]).of(original) !== undefined);
+export function mayHoldPacked(path: string, original: string, databases: Databases): boolean {
+  return ARCHIVE.test(path) || (SQL.test(path) && databases.of(original) !== undefined);
 }
 
 export const isArchive = (path: string): boolean => ARCHIVE.test(path) || SQL.test(path);
@@ -33,7 +33,7 @@ export function likenessTo(entries: readonly Entry[]): (entry: Entry) => boolean
   };
 }
 
-function sizeOf(entry: Entry): number {
+export function sizeOf(entry: Entry): number {
   if (entry.kind === "skipped") return sizeIn(entry.stamp);
   return entry.kind === "file" ? entry.size : 0;
 }
@@ -69,11 +69,11 @@ export function unchangedBeside(
   const changed = new Set(changes.map(({ path }) => path));
   const written = changes.filter(({ before, after }) => !sameContent(before, after));
   const isCopied = likenessTo(written.map(({ after }) => after));
-  const archives = written
-    .filter(({ path, after }) => isArchive(path) && sizeOf(after) > 0)
-    .slice(0, LIMITS.undoListed);
-  const isPacked = (path: string): boolean => archives.some((archive) => mayHoldPacked(archive.path, path));
   const databases = new Databases(changed);
+  const made = written.filter(({ after }) => sizeOf(after) > 0).map(({ path }) => path);
+  // One of each kind tells as much as all of them.
+  const archives = [ARCHIVE, SQL].flatMap((kind) => made.find((path) => kind.test(path)) ?? []);
+  const isPacked = (path: string): boolean => archives.some((archive) => mayHoldPacked(archive, path, databases));
 
   const isThere = (path: string): boolean =>
     ["file", "skipped"].includes(entries[path]?.kind ?? "") && !changed.has(path);
@@ -82,6 +82,7 @@ export function unchangedBeside(
   const paths = [
     ...[...changed].flatMap((path) => (databases.of(path) ? familyOf(path) : [])).filter(isThere),
     ...committed.filter(isUncommitted),
+    ...(made.length > 0 ? (snapshot.read ?? []).filter(isUncommitted) : []),
     ...all.filter((path) => isCopied(entries[path] as Entry)).filter(isUncommitted),
     ...(archives.length > 0 ? all.filter(isUncommitted).filter(isPacked) : []),
   ];

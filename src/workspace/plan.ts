@@ -64,7 +64,8 @@ class Planner {
     for (const step of steps) await this.#fetch(step);
     const saved = new Set(this.#purpose === "restore" ? steps.flatMap(({ changes }) => changes) : []);
     const all = steps.flatMap(({ changes, rest }) => [...changes, ...rest]);
-    await this.#draft.read(this.#workspace, all, saved);
+    const roots = steps.flatMap(({ repositories = {} }) => Object.keys(repositories));
+    await this.#draft.read(this.#workspace, all, saved, roots);
     for (const step of steps.toReversed()) await this.#takeBack(step);
     return {
       changes: await this.#draft.changes(),

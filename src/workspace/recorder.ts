@@ -8,6 +8,7 @@ import type { Snapshot } from "./snapshot.ts";
 import { MIB, newId } from "./store.ts";
 import { sweep } from "./sweep.ts";
 import type { Workspace } from "./workspace.ts";
+import { isCache } from "./worth.ts";
 
 /** Calls that are under way, and the state before them. */
 export interface OpenStep extends Pick<Step, "format" | "session" | "prompt" | "calls" | "promised"> {
@@ -42,7 +43,8 @@ async function stepOf(workspace: Workspace, open: OpenStep, interrupted?: true):
   const others = store.history(snapshot.at).filter(({ session }) => session !== open.session);
   const named = new Set(snapshot.named);
   const worthOf = worthIn(snapshot, place);
-  const files = (await withWriters(withoutOthers(all, others, snapshot), snapshot)).map((change) => {
+  const worthNoting = all.filter(({ path, before }) => !(before.kind === "skipped" && isCache(path)));
+  const files = (await withWriters(withoutOthers(worthNoting, others, snapshot), snapshot)).map((change) => {
     const worth = worthOf(change.path);
     return {
       ...change,

@@ -6,16 +6,25 @@ import { type Entry, type FileChange, ownerOf, sameContent, sameEntry } from "./
 import { Scan } from "./scan.ts";
 import { contentAt, copyFile, type UndoStore } from "./store.ts";
 import { BELOW_LINK, CHANGED_SINCE } from "./ties.ts";
+import { isRemade } from "./worth.ts";
 
 /** A fresh look each time, since an earlier part of the restore may have replaced a link above the path. */
 const look = (store: UndoStore, path: string): Promise<Entry> => new Scan(store).look(path, false);
+
+/** A folder goes if it is empty, or holds only what an installer or a compiler has put there since. */
+function removeFolder(folder: string): void {
+  const left = fs.readdirSync(raw(folder), { withFileTypes: true });
+  if (left.every((entry) => entry.isDirectory() && isRemade(join(folder, entry.name))))
+    for (const { name } of left) fs.rmSync(raw(join(folder, name)), { recursive: true });
+  fs.rmdirSync(raw(folder));
+}
 
 /** Removes what is at the path, unless it is already what it is to be. */
 export async function clear(store: UndoStore, { path, before, after }: FileChange): Promise<void> {
   const now = await look(store, path);
   if (now.kind === "absent" || sameContent(now, after)) return;
   if (!sameContent(now, before)) throw new Error(CHANGED_SINCE);
-  if (now.kind === "folder") fs.rmdirSync(raw(path));
+  if (now.kind === "folder") removeFolder(path);
   else fs.unlinkSync(raw(path));
 }
 

@@ -32,6 +32,10 @@ export interface Snapshot {
   listed: string[];
   /** What Pi and pi-jev write during a call. It may lie in the project, and is never the call's doing. */
   own?: string[];
+  /** The files and folders that the calls are known to read. */
+  read?: string[];
+  /** By path: the process that held a part of a database open for writing. It may be gone when the call ends. */
+  writers?: Record<string, string>;
   /** Files that the calls read, and of which neither git nor the capture knows. */
   sources?: Record<string, Entry>;
   repositories: Repository[];

@@ -5,11 +5,13 @@ import { LIMITS } from "../policy/limits.ts";
 import { isLogIndex } from "./databases.ts";
 import type { Draft } from "./draft.ts";
 import { isOperation } from "./git-folder.ts";
+import { committedContents } from "./losses.ts";
 import { ancestorsOf, dotGitOf } from "./names.ts";
-import { isArchive, likenessTo, mayHoldPacked } from "./originals.ts";
+import { isArchive, likenessTo, mayHoldPacked, sizeOf } from "./originals.ts";
 import { type Change, type FileChange, type GitChange, keyOf, type Step, sameContent } from "./records.ts";
 import { commitsOnlyIn, linesOf, namesChangedBy, oidsIn } from "./repository.ts";
 import { folded } from "./spellings.ts";
+import { hashOf } from "./store.ts";
 
 /** One step, while its undo is planned. */
 export interface Undoing {
@@ -39,8 +41,10 @@ const all = (changes: readonly Change[], why: string): Stays => changes.map((cha
 const isWritten = ({ before, after }: FileChange): boolean =>
   (after.kind === "file" || after.kind === "skipped") && !sameContent(before, after);
 
+/** Whether a file with no copy was deleted or cut short. */
 export function isLostUnsaved({ before, after }: FileChange): boolean {
-  return before.kind === "skipped" && after.kind === "absent";
+  if (before.kind !== "skipped" || before.why === "generated") return false;
+  return after.kind === "absent" || sizeOf(after) < sizeOf(before);
 }
 
 /** The files whose earlier content will be nowhere on the disk. */
@@ -59,27 +63,34 @@ const databases: Tie = ({ step, draft, files, comesBack, whyLeft }) => {
     if (writer) return all(changes, inUseBy(writer));
 
     const known = new Set(changes.map(keyOf));
+    const isOther = (part: string): boolean => !known.has(part) && !isLogIndex(part);
+    // A part that the step has no record of, and that was written during it or after it, would not fit the rest.
     const isNewer = (part: string): boolean => {
-      const stats = known.has(part) || isLogIndex(part) ? undefined : draft.untouchedAt(part);
-      return stats?.isFile() === true && stats.size > 0 && stats.mtimeMs > step.at + 1;
+      const stats = draft.untouchedAt(part);
+      return stats?.isFile() === true && stats.size > 0 && stats.mtimeMs > (step.began ?? step.at) + 1;
     };
+    const fromLaterSteps = draft.written.filter((path) => draft.databases.of(path) === database);
+    const hasNewer = parts.filter(isOther).some(isNewer) || fromLaterSteps.some(isOther);
     const staying = changes.find((change) => !comesBack(change) && !isLogIndex(change.path));
     const why = staying && whyLeft(staying);
-    return staying || parts.some(isNewer) ? all(changes, why ?? `its database has ${CHANGED_SINCE}`) : [];
+    return staying || hasNewer ? all(changes, why ?? `its database has ${CHANGED_SINCE}`) : [];
   });
 };
 
 /** A file that was moved, copied or packed stays while its original does not come back. */
 const copies: Tie = (undoing) => {
-  const { files, lostLater, comesBack } = undoing;
+  const { draft, files, lostLater, comesBack } = undoing;
   const originals = atRisk(undoing);
   const isCopy = likenessTo(originals.map(({ before }) => before));
   const returning = files.filter(comesBack).map(({ before }) => before);
   const hashes = new Set(returning.flatMap((entry) => (entry.kind === "file" ? entry.hash : [])));
   // A preview has not checked out the committed files, any of which may be the one.
   const hasUnknown = returning.some(({ kind }) => kind === "tracked");
-  const hasLostUnsaved = originals.some(isLostUnsaved);
-  const packable = [...originals.filter(({ worth }) => worth !== "committed"), ...lostLater];
+  // What the step unpacked or copied from, and has gone since.
+  const isGoneSource = ({ path, before, after }: FileChange): boolean =>
+    before === after && (before.kind === "skipped" || isArchive(path)) && draft.entryAt(path)?.kind === "absent";
+  const hasLostUnsaved = lostLater.length > 0 || originals.some((each) => isLostUnsaved(each) || isGoneSource(each));
+  const packable = originals.filter(({ worth }) => worth !== "committed");
 
   return files.filter(isWritten).flatMap((change): Stays => {
     const { path, before, after, moved } = change;
@@ -87,7 +98,8 @@ const copies: Tie = (undoing) => {
     if (isStranded || isCopy(after)) return [[change, "it was moved or copied here, and may be the only copy"]];
     if (before.kind === "absent" && hasLostUnsaved)
       return [[change, "it may hold the only copy of what was not saved"]];
-    const packed = isArchive(path) && packable.find((other) => other !== change && mayHoldPacked(path, other.path));
+    const packed =
+      isArchive(path) && packable.find((other) => other !== change && mayHoldPacked(path, other.path, draft.databases));
     return packed ? [[change, `it may hold the only copy of ${basename(packed.path)}`]] : [];
   });
 };
@@ -155,6 +167,24 @@ const stagings: Tie = (undoing) => {
   return all(undoing.ofGit.filter(holds), "it may be the only copy of the file as it was");
 };
 
+/** The changes that left a file with just the content that one of these commits has for it. */
+async function contentsAlike(
+  root: string,
+  commits: readonly string[],
+  changes: FileChange[],
+): Promise<Set<FileChange>> {
+  const alike = new Set<FileChange>();
+  const paths = changes.map(({ path }) => path);
+  for (const commit of paths.length > 0 ? commits : []) {
+    const contents = await committedContents(root, paths, commit);
+    for (const change of changes) {
+      const content = contents.get(change.path);
+      if (content && change.after.kind === "file" && hashOf(content) === change.after.hash) alike.add(change);
+    }
+  }
+  return alike;
+}
+
 /** What a step took from a stash or from another branch stays once that is gone. */
 const borrowings: Tie = async (undoing) => {
   const { step, draft, files, ofGit } = undoing;
@@ -169,9 +199,19 @@ const borrowings: Tie = async (undoing) => {
     const own = ofGit.filter((change) => change.root === root);
     // A checkout from a branch, a squash and a pick all write the index too, and a plain edit does not.
     const indexed = new Set(own.flatMap(({ type, name }) => (type === "index" ? folded(join(root, name)) : [])));
-    const ofBranches = indexed.size > 0 ? await pathsOnlyIn(branches) : [];
-    const gone = new Set([...(await pathsOnlyIn(stashes)), ...ofBranches.filter((path) => indexed.has(path))]);
-    const taken = files.filter((change) => isWritten(change) && gone.has(folded(change.path)));
+    const [ofStashes, ofBranches] = [new Set(await pathsOnlyIn(stashes)), new Set(await pathsOnlyIn(branches))];
+    const written = files.filter(isWritten);
+    const alike = await contentsAlike(
+      root,
+      branches,
+      written.filter(({ path }) => ofBranches.has(folded(path))),
+    );
+    const isTaken = (change: FileChange): boolean => {
+      const path = folded(change.path);
+      if (ofStashes.has(path) || alike.has(change) || (ofBranches.has(path) && indexed.has(path))) return true;
+      return ofStashes.size + ofBranches.size > 0 && isArchive(path) && !path.endsWith(".sql");
+    };
+    const taken = written.filter(isTaken);
     const heads = taken.length > 0 ? own.filter(({ type }) => type === "head") : [];
     stays.push(...all([...taken, ...heads], "it may be the only copy of a branch or a stash that is gone"));
   }

@@ -20,9 +20,14 @@ export interface Walking {
   most: number;
   /** How much of a repository is listed. */
   repositories: "nothing" | "files" | "history";
+  /** Whether a file is listed even in a folder that has too many. */
+  keeps?(file: string): boolean;
   /** Why a folder is not to be entered, if it is not. */
   bars?(folder: string): Skip | undefined;
 }
+
+/** How many times its limit a walk may read in folders that turn out too large. */
+const WASTE_FACTOR = 10;
 
 function entriesOf(folder: string): Dirent<Buffer>[] | undefined {
   try {
@@ -33,12 +38,11 @@ function entriesOf(folder: string): Dirent<Buffer>[] | undefined {
 }
 
 /** No link is followed. */
-export function walk(tops: readonly string[], { most, repositories, bars }: Walking): Listing {
+export function walk(tops: readonly string[], { most, repositories, bars, keeps }: Walking): Listing {
   const listing: Listing = { files: [], folders: [], closed: new Map(), repositories: [] };
   const queue = [...tops];
   let room = most;
-  // Reading a folder that turns out too large takes time too.
-  let waste = most;
+  let waste = most * WASTE_FACTOR;
   const barOf = (folder: string): Skip | undefined => {
     if (basename(folder) === ".git" && repositories !== "history") return "special";
     return bars?.(folder) ?? (isRemade(folder) ? "generated" : undefined) ?? (waste < 0 ? "too-many" : undefined);
@@ -56,6 +60,8 @@ export function walk(tops: readonly string[], { most, repositories, bars }: Walk
     if (entries.length > room) {
       waste -= entries.length;
       listing.closed.set(folder, "too-many");
+      const paths = entries.filter((entry) => entry.isFile()).map((entry) => join(folder, nameOf(entry.name)));
+      listing.files.push(...paths.filter((path) => keeps?.(path)).slice(0, most));
       continue;
     }
     room -= entries.length;

@@ -1,5 +1,5 @@
 // What a file is worth, as far as that decides whether it is copied, and how early.
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Place } from "../shell/analysis.ts";
 import { holdsSecrets } from "../shell/paths.ts";
@@ -8,10 +8,15 @@ import { raw } from "./names.ts";
 
 /** Folders that belong to one installer or compiler, in which nobody keeps anything. */
 // biome-ignore format: one list
-const TOOLS_OWN = ["node_modules", "bower_components", "__pycache__", ".pnpm-store", ".next", ".nuxt", ".svelte-kit", ".angular", ".turbo", ".parcel-cache", ".dart_tool"];
+const TOOLS_OWN = ["node_modules", "bower_components", "site-packages", "__pycache__", ".pnpm-store", ".next", ".nuxt", ".svelte-kit", ".angular", ".turbo", ".parcel-cache", ".dart_tool"];
 const INSTALLED = new RegExp(`(^|[\\\\/])(${TOOLS_OWN.join("|").replaceAll(".", "\\.")})([\\\\/]|$)`);
-/** Python's environments have the first. Cargo, pytest, mypy, Ruff and others mark their caches with the second. */
-const MARKS = ["pyvenv.cfg", "CACHEDIR.TAG"];
+/** All that a Python environment has at its top. */
+const OF_ENVIRONMENT =
+  /^(?:bin|scripts|lib(?:64)?|include|share|etc|man|pyvenv\.cfg|cachedir\.tag|\.gitignore|\.lock|\.ds_store)$/i;
+/** Every run of the tool makes these anew, so their loss is not worth a word. */
+const CACHE = /[\\/](?:__pycache__|\.(?:pytest|mypy|ruff)_cache)$/;
+
+export const isCache = (path: string): boolean => CACHE.test(path);
 
 /** Whether it holds secrets or a database. */
 export function isPrecious(path: string, place: Place): boolean {
@@ -30,5 +35,7 @@ export function isRemade(folder: string): boolean {
   if (INSTALLED.test(basename(folder))) return true;
   const has = (name: string): boolean => existsSync(raw(join(folder, name)));
   // `python -m venv .` puts its mark among the project's own files.
-  return MARKS.some(has) && !has(".git");
+  if (has("pyvenv.cfg")) return readdirSync(raw(folder)).every((name) => OF_ENVIRONMENT.test(name));
+  // Cargo, pytest, mypy, Ruff and others mark their caches so.
+  return has("CACHEDIR.TAG") && !has(".git");
 }

@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { noise } from "../support/secrets.ts";
 import { bash, call, world } from "../support/world.ts";
@@ -35,6 +36,15 @@ test("a password in AGENTS.md is masked in every request, and the file can still
   expect(w.model.seen()).toContain("Log in with <REDACTED:");
   expect(w.model.seen()).not.toMatch(new RegExp(`${V}|sunflower77`));
   expect([w.read("AGENTS.md"), pi.dialogs]).toEqual([instructions.replace(V, `${V}, once`), []]);
+});
+
+test("a known value in a skill's instructions is masked", async () => {
+  const skill = `---\nname: log-in\ndescription: Logs in\n---\nUse ${V} at the prompt.\n`;
+  const w = await world({ files: { ".env": `ADMIN_KEY=${V}\n` } });
+  mkdirSync(join(w.agentDir, "skills/log-in"), { recursive: true });
+  writeFileSync(join(w.agentDir, "skills/log-in/SKILL.md"), skill);
+  await w.print("/skill:log-in now", "ok");
+  expect(w.model.seen()).toMatch(/Use <REDACTED:\S+ at the prompt/);
 });
 
 test("a dialog says where a value came from", async () => {

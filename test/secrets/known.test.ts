@@ -153,3 +153,74 @@ test("cursors, addresses, references and dummies are left as they are", async ()
   ])
     expect.soft(await shown(text)).toBe(text);
 });
+
+const W = noise(32, "second");
+
+test.each([
+  ...["CURSOR_TOKEN", "AZURE_STORAGE_KEY", "GPG_KEY", "TELEGRAM_API_HASH", "VAULT_SECRET_ID"].map((name) => [
+    ".env",
+    `${name}=${V}`,
+  ]),
+  ...[
+    `API_TOKEN="Bearer ${V}"`,
+    `APP_KEYS=${W},${V}`,
+    `API_KEYS=["${W}","${V}"]`,
+    `DB_PASSWORD=\${DB_PASSWORD:-${V}}`,
+    `DB_DSN=app:${V}@tcp(db:3306)/app`,
+    `DATABASE="host=db user=app password=${V} dbname=app"`,
+    `TELEGRAM_BOT=123456789:${V}`,
+    `GIT_REMOTE=https://${V}@example.com/a.git`,
+    `NODE_URL=https://eth.example.com/v2/${V}`,
+    `OTEL_EXPORTER_OTLP_HEADERS=api-key=${V}`,
+    `CREDS='{"client_secret":"${V}"}'`,
+    `APP_KEY=base64:${V}`,
+    `#API_KEY=${V} (the old one)`,
+    `A=1 API_KEY=${V}`,
+    `export DB_PASSWORD=$'${V}'`,
+  ].map((line) => [".env", line]),
+  [".envs/.local/.django", `KEY=${V}`],
+  [".mcp.json", `{ "env": { "API_TOKEN": "${V}" } }`],
+  [".netrc", `machine a\n  login b\n  password ${V}\n`],
+  [".pgpass", `db:5432:app:app:${V}\n`],
+  ["secrets/db_password.txt", `${V}\n`],
+])("a secret inside a value is known: %s with %j", async (name, content) => {
+  const { shown } = await project({ [name]: content });
+  expect(await shown(`started with ${V}.`)).toBe("started with #.");
+});
+
+test("a made-up password is known under any name for one, whatever words it has", async () => {
+  const settings =
+    "PASS=sunflower71\nPASSWORD_DB=sunflower72\nNEO4J_AUTH=neo4j/sunflower73\nDB_PASSWORD=DevAdmin123!\nPW=Test@2024!x";
+  const { shown } = await project({ ".env": settings, "secrets/db_password.txt": "sunflower74\n" });
+  expect(await shown("sunflower71 sunflower72 sunflower73 DevAdmin123! Test@2024!x sunflower74")).toBe("# # # # # #");
+});
+
+test("comments, names of files, hosts and ids spread no masks", async () => {
+  const harmless = {
+    "# secret: ": "base64",
+    "# JWT secret: ": "HMAC-SHA256",
+    "GOOGLE_APPLICATION_CREDENTIALS=": "service-account.json",
+    "JWT_PRIVATE_KEY=": "keys/private.pem",
+    "SSH_PRIVATE_KEY=": "id_ed25519",
+    "DB_SECRET=": "prod/myapp/database",
+    "TLS_SECRET=": "myapp-tls-certificate",
+    "SESSION_KEY=": "_myapp_session",
+    "EOS_TOKEN=": "<|endoftext|>",
+    "DATABASE_URL=postgres://web2app:web2app@localhost/": "web2app",
+    "LLM_MODEL=": "Qwen3-Coder-30B-A3B-Instruct-2507-FP8",
+    "RELEASE=": HEX.slice(0, 40),
+    "PRO=": `price_${W}`,
+    "CDN=": `${W.toLowerCase()}.cloudfront.net`,
+    "BASE=": `ami-${HEX.slice(0, 17)}`,
+  };
+  const settings = Object.entries(harmless).map((pair) => pair.join(""));
+  const { shown } = await project({ ".env": settings.join("\n") }, { POD: "checkout-service-7d9f8b6c5d-x2k4q" });
+  const text = [...Object.values(harmless), "checkout-service-7d9f8b6c5d-x2k4q"].join(", ");
+  expect(await shown(text)).toBe(text);
+});
+
+test.each([
+  "git curl wget vim tmux htop unzip make gcc cmake rsync tree",
+  "jan feb mar apr may jun jul aug sep oct nov dec",
+  'CHARS="abcdefghijklmnopqrstuvwxyz0123456789"',
+])("%s is no secret", async (text) => expect(await (await project({})).shown(text)).toBe(text));

@@ -272,11 +272,11 @@ test("what cannot be read leaves the name, and the rest of the command is still 
 });
 
 test("a script or a task file past the limit is asked about whatever its name, but a build's program is not", () => {
-  const padding = "# padding\n".repeat(38_500);
+  const padding = "# padding\n".repeat(SHELL_LIMITS.scriptBytes / 10);
   const { rule } = project({
     Makefile: `${padding}test:\n\tgit clean -fd\n`,
     "test.sh": `${padding}git clean -fd\n`,
-    "check.py": `${"# padding\n".repeat(7000)}print(1)\n`,
+    "check.py": `${"# padding\n".repeat(SHELL_LIMITS.programChars / 10)}print(1)\n`,
     "dist/cli.js": "run();\n".repeat(50_000),
     "bin/tool": `\0${padding}`,
   });
@@ -284,6 +284,12 @@ test("a script or a task file past the limit is asked about whatever its name, b
     Array(4).fill("limits.unread"),
   );
   expect(["node dist/cli.js", "bin/tool"].map(rule)).not.toContain("limits.unread");
+});
+
+test("a generated Makefile, a long program and a long heredoc are read", () => {
+  const padding = "# padding\n".repeat(50_000);
+  const { rule } = project({ Makefile: `${padding}all:\n\ttsc\n`, "app.py": `${padding.slice(0, 100_000)}print(1)\n` });
+  expect(["make", "python3 app.py", `cat > a.txt <<\\EOF\n${padding}EOF`].map(rule)).toEqual(Array(3).fill("routine"));
 });
 
 test("a file of secrets is never read as a script", () => {

@@ -60,7 +60,12 @@ test.each([
 
 test.each([
   ["what an installer makes again", "mkdir node_modules; seq 9000 > node_modules/m", "rm -rf node_modules", {}],
-  ["a Python environment", "mkdir -p tmp/env; touch tmp/env/pyvenv.cfg; seq 9000 > tmp/env/m", "rm -rf tmp/env", {}],
+  [
+    "a Python environment",
+    "mkdir -p tmp/env/lib; touch tmp/env/pyvenv.cfg; seq 9000 > tmp/env/lib/m",
+    "rm -rf tmp/env",
+    {},
+  ],
   ["a move", "mkdir out; seq 9000 > out/r", "mv out/r out/s", {}],
   ["a search that finds other files", "mkdir out; seq 9000 > out/r", "find . -name '*.pyc' -delete", {}],
   ["a switch that leaves it alone", "git branch topic; seq 9000 > data.raw", "git switch -q topic", {}],

@@ -19,8 +19,11 @@ const SECRET_KEYS = set(
 );
 /** Before `key` or `token`: it identifies or pages, and grants nothing. */
 const HARMLESS = set(
-  "public pub publishable site cache primary foreign sort partition idempotency storage object row page next previous prev forward backward cursor pagination paging marker starting resume resumption delta continuation sync cancellation gpg host file query s",
+  "public pub publishable site cache primary foreign sort partition idempotency storage object row page next continuation sync cancellation gpg host file query s",
 );
+/** The same in a reply's field. In capitals it is a setting, and may name a product. */
+const PAGING = set("previous prev forward backward cursor pagination paging marker starting resume resumption delta");
+const PUBLIC = set("public pub publishable site");
 /** Before `pass`: it is a password, and no pass of a compiler or a test. */
 const ACCOUNTS = set("db database pg mysql redis smtp mail email ftp admin root user auth proxy");
 /** Before a secret's name: a switch or a label. */
@@ -35,18 +38,35 @@ const ABOUT = set(
 
 /** Anywhere in a name that is no secret's. */
 const IDENTIFIES = set(
-  "public pub publishable id uuid guid sid address addr contract commit rev revision sha checksum integrity etag tag image bucket cursor build trace nonce",
+  "id uuid guid sid address addr contract commit rev revision sha checksum integrity etag tag image bucket cursor build trace nonce model release domain price plan product pod branch",
 );
 
 export function wordsOf(name: string): string[] {
   return (name.replace(VARIANT, "").match(WORD) ?? []).map((word) => word.toLowerCase());
 }
 
+export function isPublicName(name: string): boolean {
+  return wordsOf(name).some((word) => PUBLIC.has(word));
+}
+
+/** Whether a name has a word that speaks of a secret, wherever that stands. */
+export function mentionsSecret(name: string): boolean {
+  const speaks = (word: string): boolean =>
+    PASSWORD.test(word) ||
+    TOKEN.test(word) ||
+    PLURAL.test(word) ||
+    /^(?:key|pass|auth|creds|dsn|bot|headers?)$/.test(word);
+  const words = wordsOf(name);
+  // `CLIENT_ID` and `KEY_ID` are shown everywhere. `SECRET_ID` and `API_HASH` are not.
+  if (ABOUT.has(words.at(-1) ?? "") && !/secret_?id$|api_?hash$|header$/i.test(name)) return false;
+  return words.some(speaks) || /api_?hash$/i.test(name);
+}
+
 /** Whether a name says that its value is public, or only identifies something. */
 export function isHarmlessName(name: string): boolean {
   const words = wordsOf(name);
   const isToken = /^(?:token|key)$/.test(words.at(-1) ?? "") && HARMLESS.has(words.at(-2) ?? "");
-  return isToken || ABOUT.has(words.at(-1) ?? "") || words.some((word) => IDENTIFIES.has(word));
+  return isToken || isPublicName(name) || ABOUT.has(words.at(-1) ?? "") || words.some((word) => IDENTIFIES.has(word));
 }
 
 function secrecyOfWords(name: string): Secrecy | undefined {
@@ -57,7 +77,7 @@ function secrecyOfWords(name: string): Secrecy | undefined {
   if (words.length === 2 && SWITCHES.has(before)) return "possible";
   if (PASSWORD.test(last) || (last === "pass" && before !== "" && (shouted || ACCOUNTS.has(before)))) return "password";
   if (before === "secret" && (last === "string" || last === "value")) return "password";
-  if (HARMLESS.has(before)) return undefined;
+  if (HARMLESS.has(before) || (PAGING.has(before) && !shouted)) return undefined;
   // Alone, the word is as often a parser's, a currency's or a page's.
   if (name === "token") return "possible";
   if (TOKEN.test(last) || (last === "key" && SECRET_KEYS.has(before))) return "token";
@@ -71,3 +91,10 @@ function secrecyOfWords(name: string): Secrecy | undefined {
 
 /** A log repeats its few names on every line. */
 export const secrecyOf: (name: string) => Secrecy | undefined = rememberingEach(secrecyOfWords);
+
+/** In a file of secrets, a word for a password counts wherever it stands in the name. */
+export function secrecyOfSetting(name: string): Secrecy | undefined {
+  const words = wordsOf(name);
+  const isPassword = words.some((word) => /^(?:pass(?:wor[dt]|wd|phrase)?|pwd)$/.test(word));
+  return isPassword && !ABOUT.has(words.at(-1) ?? "") && name !== "PWD" ? "password" : secrecyOf(name);
+}

@@ -76,7 +76,7 @@ function optionOf(programs: string, option: string): RegExp {
 // biome-ignore format: one pattern, one line
 export const CONTEXT_PATTERNS: readonly Pattern[] = [
   // Passwords in commands.
-  { kind: "password", regex: / (?:-u|--user)[ =]["']?[\w.@-]{1,128}:(?<=curl [^\n]{0,400})([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
+  { kind: "password", regex: / (?:-u|--user)[ =]["']?[\w.@-]{1,128}:(?<=curl (?:[^\n]|\\\n){0,400})([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
   { kind: "password", regex: / -p(?:(?<=(?:mysql\w{0,8}|mariadb) [^\n|;&]{0,200})|(?<=(?:sshpass|docker login[^\n|;&]{0,200}) -p) )["']?([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
   { kind: "password", regex: optionOf("(?:redis|valkey)-cli", "(?:-a|--pass) "), accepts: isPassword },
   { kind: "password", regex: optionOf("sqlcmd|bcp|osql|mosquitto_[ps]ub|ipmitool", "-P ?"), accepts: isPassword },

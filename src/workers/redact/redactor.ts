@@ -109,7 +109,7 @@ function builtInSpans(text: string, given: Span[], isCommand: boolean): BuiltIn 
     ...findInStrings(text, (inner) => placedSpans(inner, isCommand)),
     ...(isCommand ? commandSpans(text, (part) => placedSpans(part, true)) : []),
     ...given,
-  ].filter(({ start, end }) => !(isCommand && runsCode(text.slice(start, end))));
+  ].filter(({ start, end }) => !(isCommand && runsCode(text, start, end)));
   const repeatable = [...new Set(placed.map(({ start, end }) => text.slice(start, end)))]
     .slice(0, LIMITS.knownSecrets)
     .filter(isMemorable);

@@ -1,4 +1,6 @@
 // What a string looks like: made by a generator, written by a person, or standing in for something else.
+import { wordlist } from "@scure/bip39/wordlists/english.js";
+
 const UNPRONOUNCEABLE = /[b-df-hj-np-tv-xz]{7}|[B-DF-HJ-NP-TV-XZ]{8}/;
 const SHORTEST_RANDOM = 12;
 
@@ -64,15 +66,20 @@ const RESOURCE =
 const FOR_TRYING = "test(?:ing)?|dev|local|dummy|fake|demo|example|sample|mock";
 const COMMONPLACE =
   "my|the|super|top|new|not|so|a|very|secure|admin|root|user|app|db|api|jwt|auth|pass(?:word|wd)?|pwd?|secret|key|token|qwerty|abc";
-/** Such as `testpass123`, which says itself that it is for trying. */
+/** Such as `testpass123`, which says itself that it is for trying. With capitals or a mark, it was made to pass a real check. */
 const DUMMY = new RegExp(
-  `^(?=.*(?:${FOR_TRYING}))(?:(?:${FOR_TRYING}|${COMMONPLACE})[-_]?){1,5}(?:1|12|123|1234|12345|123456)?!?$`,
-  "i",
+  `^(?=.*(?:${FOR_TRYING}))(?:(?:${FOR_TRYING}|${COMMONPLACE})[-_]?){1,5}(?:1|12|123|1234|12345|123456)?$`,
 );
 /** Such as `password123`: it may be in use, and it is in every manual too. */
 const WELL_WORN = new RegExp(`^(?:(?:${COMMONPLACE})[-_]?){1,5}(?:1|12|123|1234|12345|123456)?!?$`, "i");
-/** Prose cannot do without these, and the list of words for seed phrases has none of them. */
-const JOINING_WORDS = /\b(?:the|and|for|are|was|not|but|with|has|its|their|which|were|been|does|than|should|would)\b/;
+/** The 2,048 words of which a wallet's seed phrase is made. */
+const SEED_WORDS: ReadonlySet<string> = new Set(wordlist);
+const FILE_NAME = /\.(?:json|pem|key|p8|p12|pfx|jks|crt|ya?ml|txt)$|(?:^|\/)id_(?:rsa|ecdsa|ed25519)$/;
+/** Words with a mark between each two, as in `prod/app/db`, `app-tls-certificate` or `<|end|>`. */
+const JOINED_WORDS = /^[_<|]{0,2}[a-z]+(?:[-_./][a-z]+)*[|>]{0,2}$/;
+/** A host, and an id that a cloud or a shop hands out. */
+const HOST_OR_ID = /\.[a-z]{2,8}$|^[a-z]{1,10}-[0-9a-f]{8,17}$|^(?:price|prod|plan|acct|org|proj)[_-]/;
+const IN_ORDER = /abcdef|ABCDEF|012345|123456/;
 
 export function isReference(value: string): boolean {
   return REFERENCE.test(value);
@@ -91,7 +98,7 @@ function isBlankOrExample(value: string): boolean {
   return (
     BLANKED.test(value) ||
     isDummy(value) ||
-    (STAND_IN.test(value) && !looksRandom(value) && !/[A-Z][a-z]*\d+[a-z]/.test(value))
+    (STAND_IN.test(value) && !looksRandom(value) && !/[A-Z][a-z]*\d+[a-z]|[@#!]\d+[@#!a-z]/.test(value))
   );
 }
 
@@ -128,11 +135,28 @@ export function isDistinctive(value: string): boolean {
   return (mixed || looksRandom(value)) && !isLocation(value) && !isPlaceholder(value);
 }
 
+/** Whether it is the name of a file, or of something that is kept elsewhere. */
+export function isNameOfThing(value: string): boolean {
+  return (
+    FILE_NAME.test(value) ||
+    (JOINED_WORDS.test(value) && /^[_<]|\/|-(?:certificate|cert|tls|secret|key|credentials)$/.test(value))
+  );
+}
+
+/** Whether a generator made all of it. A host, a version or a model's name is made of short parts. */
+export function isGenerated(value: string): boolean {
+  if (value.length < 16 || !/^[\w+/=.-]+$/.test(value) || HOST_OR_ID.test(value) || IN_ORDER.test(value)) return false;
+  const isUuid = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(value);
+  const hasLongPart = /[A-Za-z0-9+/]{16}/.test(value) || (value.length >= 32 && /[A-Za-z0-9]{11}/.test(value));
+  return (
+    isUuid ||
+    (hasLongPart && looksRandom(value) && !isLocation(value) && !isPlaceholder(value) && !FILE_NAME.test(value))
+  );
+}
+
 export function isSeedPhrase(value: string): boolean {
   const words = /^[a-z]{3,8}(?: [a-z]{3,8}){11,23}$/.test(value) ? value.split(" ") : [];
-  return (
-    words.length > 0 && words.length % 3 === 0 && new Set(words).size > words.length - 3 && !JOINING_WORDS.test(value)
-  );
+  return words.length > 0 && words.length % 3 === 0 && words.every((word) => SEED_WORDS.has(word));
 }
 
 /** Whether a known secret can be masked as a word of its own, anywhere. A number, a word or a well-worn password cannot. */
@@ -151,7 +175,9 @@ export function isMemorable(value: string): boolean {
   return isDistinctive(value) || (!isName && canSpread(value));
 }
 
-/** Whether a shell would run a part of it. */
-export function runsCode(value: string): boolean {
-  return /\$[({]|`/.test(value);
+/** Whether a shell would run a part of this stretch of a command. It runs nothing in a whole word in single quotes. */
+export function runsCode(command: string, start: number, end: number): boolean {
+  const [before, value] = [command.slice(command.lastIndexOf("\n", start) + 1, start), command.slice(start, end)];
+  const isQuoted = /^[^'"]*'$/.test(before) && command[end] === "'" && !/\b(?:eval|(?:ba|z)?sh|ssh)\b/.test(before);
+  return !isQuoted && /\$[({]|`/.test(value);
 }

@@ -3,10 +3,9 @@
 import { isHarmlessName } from "./names.ts";
 import { matchesAtLineStarts } from "./places.ts";
 import { credential, type Span } from "./spans.ts";
-import { isLocation, isPlaceholder, isSeedPhrase, looksRandom } from "./values.ts";
+import { isGenerated, isSeedPhrase } from "./values.ts";
 
 const SHORTEST = 20;
-const LONGEST = 512;
 const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 /** Hex is as often a digest or a commit. Only the `0x` of a chain's private key speaks for a secret. */
 const BARE_HEX = /^[0-9a-f]+$/i;
@@ -25,13 +24,10 @@ const CONSTANT = /^[A-Z_]+$/;
 /** `inFile`: the value stands in a file of secrets, or is otherwise more likely one than not. */
 export function isUnnamedSecret(name: string, value: string, inFile: boolean): boolean {
   if (isSeedPhrase(value)) return true;
-  if (value.length < SHORTEST || value.length > LONGEST || !/^[\w+/=.-]+$/.test(value)) return false;
+  if (value.length < SHORTEST) return false;
   if (isHarmlessName(name) || UUID.test(value) || CONSTANT.test(value) || (!inFile && BARE_HEX.test(value)))
     return false;
-  // A host, a version or a model's name is made of short parts.
-  return (
-    /[A-Za-z0-9+/]{16}|^[\w-]{32,}$/.test(value) && looksRandom(value) && !isLocation(value) && !isPlaceholder(value)
-  );
+  return isGenerated(value);
 }
 
 export function variableSpans(text: string): Span[] {
@@ -39,8 +35,10 @@ export function variableSpans(text: string): Span[] {
   for (const { 1: name = "", 2: value = "", indices } of matchesAtLineStarts(text, VARIABLE)) {
     if (indices?.[2] && isUnnamedSecret(name, value, false)) spans.push(credential(...indices[2], "secret"));
   }
-  const underName = text.matchAll(WORDS_UNDER_NAME);
-  for (const { 1: words = "", indices } of [...matchesAtLineStarts(text, WORDS_IN_LINE), ...underName]) {
+  for (const { 1: words = "", indices } of [
+    ...matchesAtLineStarts(text, WORDS_IN_LINE),
+    ...text.matchAll(WORDS_UNDER_NAME),
+  ]) {
     if (indices?.[1] && isSeedPhrase(words)) spans.push(credential(...indices[1], "secret"));
   }
   return spans;

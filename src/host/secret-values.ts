@@ -1,0 +1,100 @@
+// Which values in a variable, or in a file of secrets, can be masked wherever they stand.
+import { parseEnv } from "node:util";
+import { isQuotedSecret, isSecretValue, LOOKUP } from "../workers/redact/literals.ts";
+import { isPublicName, mentionsSecret, type Secrecy, secrecyOf, secrecyOfSetting } from "../workers/redact/names.ts";
+import { canSpread, isGenerated, isLocation, isNameOfThing, looksRandom } from "../workers/redact/values.ts";
+import { isUnnamedSecret } from "../workers/redact/variables.ts";
+
+/** A name and a value in env, INI, TOML, YAML or JSON. The value is in either quotes or in none. */
+const PAIR =
+  /(?<![\w.-])([\w.-]{1,80})["']?[ \t]{0,80}([=:])[ \t]{0,80}\$?(?:"((?:[^"\\\r\n]|\\.)*)"|'([^'\r\n]*)'|([^\s"'{][^\r\n]*))/g;
+/** The same inside a value, such as a connection string, a query, a list of headers or JSON. */
+const INNER_PAIR = /(?<![\w.-])([\w.-]{1,80})["']?[=:]-? ?["']?([^\s;,&"'}]+)/g;
+const ADDRESS = /^[a-z][\w+.:-]*:\/\//i;
+/** `user:password@`, in a URL or in a driver's own form. */
+const LOGIN = /(?:^|\/\/)([^\s:@/]*):(?!\/\/)(\S+)@(\S*)/;
+/** `user:password` or `user/password`, with nothing around it. */
+const BARE_LOGIN = /^[\w.@-]+[:/](\S+)$/;
+/** Where a value is made of several. A `/` may be a part of base64, and so parts only an address. */
+const SEPARATORS = /[\s,;:&?@"'[\]{}()|]|=(?=[^=])/;
+const NETRC_PASSWORD = /(?<=\blogin\s{1,80}\S{1,200}\s{1,80}password\s{1,80})\S+/g;
+const PGPASS_PASSWORD = /(?<=^[^:\s]{1,255}:(?:\d{1,5}|\*):[^:\s]{1,80}:[^:\s]{1,80}:)\S+/gm;
+
+function decoded(text: string): string {
+  return new URLSearchParams(`v=${text.replaceAll("+", "%2B").replaceAll("&", "%26")}`).get("v") ?? text;
+}
+
+/** A password that is also the name of its user or its database is the project's own name. */
+function passwordsInLogin(name: string, value: string): string[] {
+  const [, user, password, rest = ""] = LOGIN.exec(value) ?? [];
+  if (password === undefined)
+    return /auth|cred/i.test(name) && !ADDRESS.test(value)
+      ? (BARE_LOGIN.exec(value)?.slice(1) ?? []).filter(hasDigit)
+      : [];
+  return password === user || rest.split(/[/?]/).includes(password) ? [] : [password, decoded(password)];
+}
+
+const hasDigit = (text: string): boolean => /\d/.test(text);
+
+/** Under a name such as `SECRET` or `KEY`, a few words in a row are more often the name of a secret that is kept elsewhere. */
+function isNamedSecret(value: string, secrecy: Secrecy | undefined, name: string): boolean {
+  if (!secrecy || LOOKUP.test(value) || !canSpread(value)) return false;
+  if (isNameOfThing(value) && !/pass|pw/i.test(name)) return false;
+  return isSecretValue(value, secrecy, true) || isQuotedSecret(value, "'", secrecy);
+}
+
+/** The parts of a value that a generator made, such as the token after `Bearer`, each key of a list, or a hook's path. */
+function generatedParts(name: string, value: string, inFile: boolean): string[] {
+  const isAddress = ADDRESS.test(value);
+  const speaksOfSecret = mentionsSecret(name) || (isAddress && (inFile || /hook|rpc/i.test(name)));
+  if (!speaksOfSecret || isPublicName(name) || (!isAddress && isLocation(value))) return [];
+  const parts = value.split(SEPARATORS).flatMap((part) => (isAddress ? part.split("/") : part.replace(/^-/, "")));
+  // An address may well name a commit or a digest.
+  return parts.filter((part) => isGenerated(part) && !(isAddress && /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/.test(part)));
+}
+
+/** `inFile`: the variable is from a file of secrets. */
+export function secretsOfVariable(name: string, value: string, inFile: boolean): string[] {
+  if (value.includes("\n")) return value.split(/\s+/).filter((line) => isUnnamedSecret(name, line, inFile));
+  const secrecy = inFile ? secrecyOfSetting(name) : secrecyOf(name);
+  const isWhole = !ADDRESS.test(value) && (isNamedSecret(value, secrecy, name) || isUnnamedSecret(name, value, inFile));
+  const inner = [...value.matchAll(INNER_PAIR)].flatMap(([, key = "", text = ""]) =>
+    isNamedSecret(text, secrecyOf(key), key) && (looksRandom(text) || /pass|pw|secret/i.test(key)) ? text : [],
+  );
+  const parts = [...passwordsInLogin(name, value).filter(canSpread), ...inner, ...generatedParts(name, value, inFile)];
+  return [...new Set([...(isWhole ? [value] : []), ...parts])];
+}
+
+/** A shell and each library read quotes, escapes and `#` a little differently, so every reading counts. */
+function pairsIn(line: string): (readonly [name: string, value: string])[] {
+  const isComment = /^\s*[#;]/.test(line);
+  return [...line.matchAll(PAIR)].flatMap(([, name = "", separator, double, single, bare]) => {
+    // A comment may hold a setting that was switched off, and with a colon it is prose.
+    if (isComment && separator === ":" && !looksRandom(double ?? single ?? bare ?? "")) return [];
+    const value =
+      double ??
+      single ??
+      bare
+        ?.split(/\s[#;]/, 1)[0]
+        ?.trimEnd()
+        .replace(/,$/, "") ??
+      "";
+    return [value, value.replace(/\\(.)/g, "$1"), ...value.split("\\n")].map((each) => [name, each] as const);
+  });
+}
+
+/** `name` is the file's. One such as `master.key` or `db_password.txt` holds nothing but its value. */
+export function secretsInFile(text: string, name = ""): string[] {
+  const whole = text.trim();
+  const isOneValue = !/[\r\n]|=./.test(whole);
+  const passwords = [...(text.match(NETRC_PASSWORD) ?? []), ...(text.match(PGPASS_PASSWORD) ?? [])];
+  const pairs = [
+    ...Object.entries(parseEnv(text)),
+    ...text.split(/[\r\n]+/).flatMap(pairsIn),
+    ...passwords.map((value) => ["password", value] as const),
+    ...(isOneValue ? [[name.replace(/\.\w{1,4}$/, ""), whole] as const] : []),
+  ];
+  // Terraform's state is full of ids that only look generated.
+  const holdsOnlySettings = !/\.tfstate/.test(name);
+  return [...new Set(pairs.flatMap(([key, value = ""]) => secretsOfVariable(key, value, holdsOnlySettings)))];
+}
