@@ -1,6 +1,6 @@
 // The real servers and tools that `npm run test:real` starts. Run this file to install them ahead of time.
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { GIT_FLOOR } from "../src/workspace/git.ts";
@@ -13,6 +13,12 @@ const PACKAGES = {
   ollama: { name: "ollama", spec: "ollama=*=cpu*", binary: "ollama" },
   "otel-tui": { name: "otel-tui", spec: "otel-tui", binary: "otel-tui" },
   "git-lfs": { name: "git-lfs", spec: "git-lfs", binary: "git-lfs" },
+  just: { name: "just", spec: "just", binary: "just" },
+  task: { name: "go-task", spec: "go-task", binary: "task" },
+  mise: { name: "mise", spec: "mise", binary: "mise" },
+  pnpm: { name: "pnpm", spec: "pnpm", binary: "pnpm" },
+  yarn: { name: "yarn", spec: "yarn=1", binary: "yarn" },
+  bun: { name: "bun-runner", spec: "bun", binary: "bun" },
   "oldest-git": { name: "oldest-git", spec: `git=${GIT_FLOOR}`, binary: "git" },
   "newest-git": { name: "newest-git", spec: "git>=2.56", binary: "git" },
 };
@@ -23,6 +29,9 @@ export type Server = keyof typeof PACKAGES;
 export function installed(server: Server): string {
   const { name, spec, binary } = PACKAGES[server];
   const [prefix, program] = [join(FOLDER, name), join(FOLDER, name, "bin", binary)];
+  mkdirSync(FOLDER, { recursive: true });
+  // Without it, Node would take Yarn's files for modules of this package.
+  writeFileSync(join(FOLDER, "package.json"), "{}");
   if (existsSync(program)) return program;
   console.error(`Installing ${name} from conda-forge into ${prefix}`);
   const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];

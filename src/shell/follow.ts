@@ -1,6 +1,7 @@
 // Follows a command into the script that it runs. Content decides, and the name counts only where content leaves a doubt.
 import { posix } from "node:path";
 import type { Part } from "./analysis.ts";
+import { effectsOf } from "./effects.ts";
 import { usualWords } from "./grammars.ts";
 import type { Invocation } from "./invocation.ts";
 import { UNREAD_RULE } from "./limits.ts";
@@ -10,6 +11,7 @@ import { classOf } from "./paths.ts";
 import type { Task, TaskQuery } from "./project.ts";
 import { RULE_PATTERNS, RULES } from "./rules/index.ts";
 import { type Scope, withVariable } from "./scope.ts";
+import type { Survey } from "./survey.ts";
 
 /** Doubts which say only that the rules could not see. */
 const UNSEEN = /^(unknown|unseen-code|unresolved|unparsed|environment)$/;
@@ -18,9 +20,20 @@ const INSTALLED = /\/(node_modules|\.?venv|site-packages|vendor)\/|\/(gradlew|mv
 /** Programs that have rules for a few subcommands, and are otherwise plain build tools. */
 const BUILD_TOOL = /^(npm|pnpm|yarn|bun|deno|go|cargo|uv|poetry|pip|dotnet|cmake|gradle|mvn|composer|changeset)$/;
 
-/** A name cannot vouch for a program that can do harm, such as `git push` in a script called `lint`. */
-function yieldsToName({ outcome, rule, words }: Part): boolean {
+/**
+ * A name cannot vouch for a program that can do harm, such as `git push` in a script called `lint`, nor for the
+ * deletion of a path that is not known.
+ */
+function yieldsToName({ outcome, rule, words }: Part, survey: Survey): boolean {
   if (outcome !== "unknown" || !UNSEEN.test(rule)) return false;
+  if (
+    effectsOf(
+      survey.runs.filter((run) => run.words === words),
+      "delete",
+      "erase",
+    ).some(({ path }) => isUnsure(path))
+  )
+    return false;
   const [program = ""] = usualWords(words);
   const canHarm = RULE_PATTERNS.for(program).length > 0 || /^(curl|wget|psql|mysql|mongosh)$/.test(program);
   return rule !== "unknown" || !canHarm || BUILD_TOOL.test(program);
@@ -104,7 +117,7 @@ function runTask(call: Invocation, { file, name, folder, commands, environment =
     ...scriptScope(call.scope, file, args),
     cwd: folder,
   });
-  if (survey.edited.has(file)) call.unknown("unseen-code");
+  if (survey.edited.has(file) || commands.some(isUnsure)) call.unknown("not-modelled");
   survey.inScript({ file, task: name, text: commands.join("\n") }, call.words, () => {
     for (const code of commands) {
       const interpreter = interpreterOf(code) ?? "sh";
@@ -115,13 +128,24 @@ function runTask(call: Invocation, { file, name, folder, commands, environment =
 }
 
 /** Judges the scripts that a command runs on the side, such as `postinstall`, for what they would destroy and no more. */
-export function followHooks(call: Invocation, folder: string, names: readonly string[]): void {
+export function followHooks(
+  call: Invocation,
+  request: Omit<TaskRequest, "runner" | "name">,
+  names: readonly string[],
+): void {
   const { parts, commands } = call.survey;
   const [first, ran] = [parts.length, commands.length];
   for (const name of names)
-    for (const task of findTasks(call, { runner: "package", folder, name }) ?? []) runTask(call, task);
+    for (const task of findTasks(call, { runner: "package", ...request, name }) ?? []) runTask(call, task);
   parts.push(...parts.splice(first).filter(({ rule }) => rule === UNREAD_RULE || RULES.get(rule)?.destructive));
   commands.length = ran;
+}
+
+/** Judges what a runner runs even in a dry run. */
+export function judgeDryRun(call: Invocation, requests: readonly TaskRequest[]): string {
+  for (const request of requests)
+    for (const task of findTasks(call, { ...request, isDryRun: true }) ?? []) runTask(call, task);
+  return call.routine("rehearses");
 }
 
 export type TaskRequest = Pick<TaskQuery, "runner" | "name"> & Partial<TaskQuery>;
@@ -153,7 +177,7 @@ export function judgeTask(call: Invocation, name: string, tasks: readonly Task[]
   }
   if (!leavesDoubt(call, first)) return;
   const found = parts.splice(first);
-  parts.push(...found.filter((part) => !yieldsToName(part)));
+  parts.push(...found.filter((part) => !yieldsToName(part, call.survey)));
   commands.push([call.name, ...call.argv]);
   judgeByName(call, name);
 }

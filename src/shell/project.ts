@@ -3,6 +3,9 @@ import { realPath } from "./links.ts";
 
 export type Runner = "package" | "make" | "just" | "mise" | "task";
 
+/** Among the packages of a workspace, the one at its root. */
+export const ROOT_PACKAGE: string = "//";
+
 /** One task, as a command asks a runner for it. */
 export interface TaskQuery {
   runner: Runner;
@@ -19,6 +22,8 @@ export interface TaskQuery {
   environment: ReadonlyMap<string, readonly string[]>;
   /** Names, folders or globs of the workspace's packages to run it in. */
   workspaces?: readonly string[] | undefined;
+  /** Only what the runner runs even when it is told to run nothing. */
+  isDryRun?: boolean;
 }
 
 export interface Task {
@@ -26,7 +31,7 @@ export interface Task {
   name: string;
   /** Where its commands run. */
   folder: string;
-  /** Each runs in a shell of its own, or under its `#!` line. What could not be resolved is a mark of `marks.ts`. */
+  /** Each runs in a shell of its own, or under its `#!` line. What is not modelled is a mark of `marks.ts`. */
   commands: readonly string[];
   environment?: Readonly<Record<string, string>>;
   /** What `$1` and so on hold. */
@@ -51,7 +56,7 @@ export interface Project {
   isIgnored(path: string, root: string): boolean;
   /** Whether Pi's own environment gives the variable a value. */
   isSet(variable: string): boolean;
-  /** The task and all that it brings along, in the order in which they run. Undefined if it cannot be found or read. */
+  /** The task and all that it brings along, in the order in which they run. Undefined if there is no file to say. */
   tasks(query: TaskQuery, written: Written): Task[] | "too-large" | undefined;
 }
 

@@ -16,6 +16,7 @@ const DOUBTS = {
   unparsed: "It is not valid shell syntax.",
   unresolved: "It depends on a value that is not known before it runs.",
   "unseen-code": "It runs code that local rules cannot read.",
+  "not-modelled": "Its task file, or one of its flags, is of a kind that local rules do not follow.",
   "may-lose-work": "It replaces or deletes files that may hold uncommitted work.",
   "outside-project": "It works outside the project.",
   "may-hold-secrets": "It reads something that may hold secrets.",

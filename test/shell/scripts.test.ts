@@ -253,7 +253,7 @@ test("a script is judged as earlier calls will leave it, and as it is if they fa
   expect(rule("printf 'lint:\\n\\tgit clean -fd\\n' > Makefile && make lint")).toBe("git.clean");
 });
 
-test("what cannot be read leaves the name, and the rest of the command is still judged", () => {
+test("no name vouches for what cannot be read, and the rest of the command is still judged", () => {
   const { cwd, rule } = project({
     "mise.toml": "[tasks",
     "Taskfile.yml": "tasks: [",
@@ -262,7 +262,11 @@ test("what cannot be read leaves the name, and the rest of the command is still 
     "long.sh": "true\n".repeat(SHELL_LIMITS.scriptSteps + 1),
   });
   execFileSync("mkfifo", [join(cwd, "pipe.sh")]);
-  expect(["mise run test", "task test", "make test"].map(rule)).toEqual(["routine", "routine", "limits.unread"]);
+  expect(["mise run test", "task test", "make test"].map(rule)).toEqual([
+    "not-modelled",
+    "not-modelled",
+    "limits.unread",
+  ]);
   expect(["mise run deploy", "sh deploy.sh"].map(rule)).toEqual(["packages.shipping-script", "limits.unread"]);
   expect(["sh pipe.sh", "sh long.sh", "sh long.sh; git clean -fd"].map(rule)).toEqual([
     "unseen-code",

@@ -4,8 +4,9 @@ import { findTasks, followHooks, judgeTask } from "../follow.ts";
 import type { Invocation, Readers } from "../invocation.ts";
 import { listed } from "../marks.ts";
 import { CHECKING, judgeByName, WORKING } from "../names.ts";
+import { ROOT_PACKAGE } from "../project.ts";
 import { namesProduction } from "../side-effects.ts";
-import { folderOf } from "./tasks.ts";
+import { checkModelled, folderOf } from "./tasks.ts";
 
 /** The program that follows `own` operands. */
 function runTool(call: Invocation, own: number): string {
@@ -36,34 +37,73 @@ const OWN_COMMANDS = new Set(
   licenses set plugin workspaces import fetch whoami deprecate dist-tag access`),
 );
 
+const INSTALL_HOOKS = "install prepare prepublish pnpm:devPreinstall";
+/** The project's scripts that a manager's own commands run, each with its `pre` and `post` scripts. */
+const HOOKS: readonly [verbs: RegExp, scripts: string][] = [
+  [/^(install|i|ci|clean-install|add|remove|update|up|upgrade|rebuild|dedupe)$/, INSTALL_HOOKS],
+  [/^pack$/, "pack prepare"],
+  [/^publish$/, "prepublishOnly pack prepare publish"],
+  [/^version$/, "version"],
+];
+
+const FOLDER_FLAGS = ["-C", "--prefix", "--dir", "--cwd"];
+const SEVERAL_FLAGS = ["--parallel", "--sequential"];
+const SCRIPT_FLAGS = `${[...FOLDER_FLAGS, ...SEVERAL_FLAGS].join(" ")} -s --silent --if-present -F --filter -r --recursive -w
+  --workspace-root --workspaces --stream --bail --no-bail --reporter --loglevel --bun -A --all -p -t -i -v --topological`;
+
 /** The packages of a workspace that a command selects. Undefined for the nearest package alone. */
 function workspacesOf(name: string, args: Arguments): string[] | undefined {
   const named = args.values(...(name === "npm" ? ["-w", "--workspace"] : ["-F", "--filter"]));
+  const root =
+    args.has("--include-workspace-root") || (name === "pnpm" && args.has("-w", "--workspace-root"))
+      ? [ROOT_PACKAGE]
+      : [];
   // npm's `-ws` reads as `-w s`.
-  if (name === "npm" && named.includes("s")) return ["*"];
-  if (named.length > 0) return named;
-  if (name === "pnpm" && args.has("-w", "--workspace-root")) return ["."];
-  return args.has("--workspaces", "--ws", "-r", "--recursive") ? ["*"] : undefined;
+  const takesAll =
+    args.has("--workspaces", "--ws", "-r", "--recursive") ||
+    (name === "npm" ? named.includes("s") : name === "pnpm" && args.has(...SEVERAL_FLAGS));
+  const selected = takesAll && (name === "npm" || named.length === 0) ? ["*"] : named;
+  return selected.length + root.length > 0 ? [...selected, ...root] : undefined;
 }
 
 /** Runs the script whose name is operand `at`. With `orTool`, a known tool of that name stands in for a missing script. */
 function runScript(call: Invocation, at: number, orTool = false, selected?: string[]): string {
   const { args, argv } = call;
-  const name = args.operands[at] === "t" ? "test" : (args.operands[at] as string);
   // npm takes flags from anywhere before `--`. The others hand on all that follows the name.
   const own = call.name === "npm" ? args : call.reading(argv.slice(0, args.positions[at]));
-  const rest = call.name === "npm" ? args.operands.slice(at + 1) : call.leading(at + 1).operands.slice(at + 1);
-  const folder = folderOf(call, own.values("-C", "--prefix", "--dir", "--cwd"));
-  const request = { folder, name, args: rest[0] === "--" ? rest.slice(1) : rest };
-  const tasks = findTasks(call, {
+  const [written = "", ...rest] =
+    call.name === "npm" ? args.operands.slice(at) : call.leading(at + 1).operands.slice(at);
+  const name = written === "t" && at === 0 && call.name !== "yarn" ? "test" : written;
+  if (call.name !== "npm") checkModelled(call, own, SCRIPT_FLAGS);
+  if (own.has("--script-shell", "--userconfig") || name.startsWith("/")) call.unknown("not-modelled");
+  const request = {
     runner: "package",
-    ...request,
+    folder: folderOf(call, own.values(...FOLDER_FLAGS)),
     workspaces: selected ?? workspacesOf(call.name, own),
-  });
+  } as const;
+  if (call.name === "bun" && own.has(...SEVERAL_FLAGS)) {
+    for (const each of [name, ...rest]) judgeTask(call, each, findTasks(call, { ...request, name: each }));
+    return call.output;
+  }
+  const tasks = findTasks(call, { ...request, name, args: rest[0] === "--" ? rest.slice(1) : rest });
   if (!tasks && orTool && call.shell.knows(name) && !CHECKING.test(name) && !WORKING.test(name))
     return runTool(call, at);
   judgeTask(call, name, tasks);
   return call.output;
+}
+
+/** The scripts that one of a manager's own commands brings along, in every package of the workspace. */
+function followOwnCommand(call: Invocation, verb: string): void {
+  const { name, args } = call;
+  const [, hooks = ""] = HOOKS.find(([verbs]) => verbs.test(verb)) ?? [];
+  const installs = hooks === INSTALL_HOOKS;
+  const addsPackage = name === "npm" && installs && args.operands.length > 1;
+  const runsNone = args.has("--ignore-scripts") || addsPackage || (installs && args.has("--dry-run"));
+  const folder = call.resolve(args.values(...FOLDER_FLAGS)[0] ?? ".");
+  const workspaces = workspacesOf(name, args) ?? (installs ? ["*", ROOT_PACKAGE] : undefined);
+  if (!runsNone) followHooks(call, { folder, workspaces }, listed(hooks));
+  // Which of their own commands give way to a script of the same name differs from one release to the next.
+  if (name !== "npm" && OWN_COMMANDS.has(verb)) followHooks(call, { folder }, [verb]);
 }
 
 function yarnWorkspaces(call: Invocation): string | undefined {
@@ -72,7 +112,7 @@ function yarnWorkspaces(call: Invocation): string | undefined {
   if (next === undefined) return undefined;
   if (next === "exec" || OWN_COMMANDS.has(next)) return call.run(["yarn", ...call.argv.slice(call.args.positions[2])]);
   const at = next === "run" && call.args.operands.length > 3 ? 3 : 2;
-  return runScript(call, at, true, [verb === "workspace" ? selector : "*"]);
+  return runScript(call, at, true, verb === "workspace" ? [selector] : ["*", ROOT_PACKAGE]);
 }
 
 function nodePackages(call: Invocation): string | undefined {
@@ -80,13 +120,8 @@ function nodePackages(call: Invocation): string | undefined {
   const [verb = "", script] = args.operands;
   const isFile = (word: string): boolean => name !== "npm" && /\.[cm]?[jt]sx?$/.test(word);
   if (name === "yarn" && /^workspaces?$/.test(verb)) return yarnWorkspaces(call);
-  const installs = /^(install|i|ci)$/.test(verb) || (name === "yarn" && call.argv.length === 0);
-  if (installs && script === undefined && !args.has("--ignore-scripts", "--dry-run"))
-    followHooks(
-      call,
-      call.resolve(args.values("-C", "--prefix", "--dir", "--cwd")[0] ?? "."),
-      listed("preinstall install postinstall prepare"),
-    );
+  if (name === "yarn" && verb === "ci") return runScript(call, 0);
+  followOwnCommand(call, name === "yarn" && verb === "" ? "install" : verb);
   if (/^(exec|x|dlx)$/.test(verb)) return runTool(call, 1);
   if (isFile(verb) || (call.leading().has("-e", "--eval") && name === "bun")) return call.run(["node", ...call.argv]);
   if (/^(run|run-script)$/.test(verb)) {

@@ -1,6 +1,7 @@
 // Task runners: which tasks a command asks for, in which folder, and with what.
 import { posix } from "node:path";
-import { findTasks, judgeTask, type TaskRequest } from "../follow.ts";
+import type { Arguments } from "../arguments.ts";
+import { findTasks, judgeDryRun, judgeTask, type TaskRequest } from "../follow.ts";
 import type { Invocation, Readers } from "../invocation.ts";
 import { isUnsure, listed, UNSURE } from "../marks.ts";
 import { flagByName, judgeByName } from "../names.ts";
@@ -35,8 +36,21 @@ function overridesIn(words: readonly string[]): Map<string, string> {
 /** Notes arguments that can make a runner do anything. */
 function checkArguments(call: Invocation): void {
   const steers = call.args.operands.some((word) => /^(SHELL|\w*DIR|PREFIX)=/.test(word));
-  if (steers || call.argv.some(isUnsure) || call.args.has("--eval", "--command", "--shell")) call.unknown("unresolved");
+  if (steers || call.argv.some(isUnsure)) call.unknown("unresolved");
 }
+
+/** Any flag but these, and any variable that is the runner's own, may change which commands it runs. */
+export function checkModelled(call: Invocation, args: Arguments, flags: string, variables?: RegExp): void {
+  const known = listed(flags);
+  const isSteered = variables !== undefined && [...call.scope.variables.keys()].some((name) => variables.test(name));
+  if (isSteered || args.flags.some(({ name }) => name !== "--" && !known.includes(name))) call.unknown("not-modelled");
+}
+
+const MAKE_DRY_RUN = "-n --dry-run --just-print --recon";
+const MAKE_FLAGS = `${MAKE_DRY_RUN} -C --directory -f --file --makefile -j --jobs -l -k --keep-going -s --silent --quiet -B
+  --always-make -i --ignore-errors -w --no-print-directory -O --output-sync -r --no-builtin-rules`;
+const JUST_LOOKS = "-n --dry-run -l --list --summary -s --show --dump";
+const TASK_DRY_RUN = "-n --dry -l --list -a --list-all --summary";
 
 function judgeEach(call: Invocation, names: readonly string[], request: Omit<TaskRequest, "name">): string {
   for (const name of names.length > 0 ? names : [undefined]) {
@@ -52,12 +66,23 @@ const goalsOf = ({ args }: Invocation): string[] => args.operands.filter((word) 
 function make(call: Invocation): string {
   const { args } = call;
   checkArguments(call);
-  if (args.rehearses(["-n", "--dry-run", "--just-print", "--recon"])) return call.routine("rehearses");
+  checkModelled(call, args, MAKE_FLAGS, /^(MAKEFILES|GNUMAKEFLAGS)$/);
   const folder = folderOf(call, args.values("-C", "--directory"));
-  const file = fileOf(call, folder, args.values("-f", "--file", "--makefile"));
-  const first = call.survey.parts.length;
+  const files = args.values("-f", "--file", "--makefile");
+  // A make that another has started gets that one's variables and its dry run.
+  const inherited = listed(call.scope.variables.get("MAKEFLAGS")?.join(" ") ?? "");
+  if (files.length > 1 || inherited.some((word) => !ASSIGNMENT.test(word) && !/^-(n|s|j\d*)$/.test(word)))
+    call.unknown("not-modelled");
+  const overrides = overridesIn([...inherited, ...args.operands]);
+  const request = { runner: "make", folder, file: fileOf(call, folder, files), overrides } as const;
   const goals = goalsOf(call);
-  judgeEach(call, goals, { runner: "make", folder, file, overrides: overridesIn(args.operands) });
+  if (args.rehearses(listed(MAKE_DRY_RUN)) || inherited.includes("-n"))
+    return judgeDryRun(
+      call,
+      (goals.length > 0 ? goals : [undefined]).map((name) => ({ ...request, name })),
+    );
+  const first = call.survey.parts.length;
+  judgeEach(call, goals, request);
   const isOpen = call.survey.parts.slice(first).some(({ outcome }) => outcome === "unknown");
   if (isOpen && goals.some((goal) => /^(un)?install$/.test(goal))) call.flag("packages.global");
   return call.output;
@@ -66,8 +91,8 @@ function make(call: Invocation): string {
 function just(call: Invocation): string {
   // The flags of `just` end at the recipe's name.
   const args = call.leading(call.args.operands.findIndex((word) => !ASSIGNMENT.test(word)) + 1 || undefined);
-  if (args.has("--command", "-c", "--shell", "--set", "--choose")) call.unknown("unresolved");
-  if (args.rehearses(listed("-n --dry-run -l --list --summary -s --show --dump"))) return call.routine("rehearses");
+  checkModelled(call, args, `${JUST_LOOKS} -f --justfile -q --quiet -v --verbose --yes --unsorted -u`, /^JUST_/);
+  if (args.rehearses(listed(JUST_LOOKS))) return call.routine("rehearses");
   const start = args.operands.findIndex((word) => !ASSIGNMENT.test(word));
   const [name, ...rest] = start < 0 ? [] : args.operands.slice(start);
   const folder = folderOf(call, args.values("-d", "--working-directory"));
@@ -86,13 +111,22 @@ function task(call: Invocation): string {
   const dashes = call.argv.includes("--") ? call.argv.indexOf("--") : call.argv.length;
   const args = call.reading(call.argv.slice(0, dashes));
   checkArguments(call);
-  if (args.rehearses(listed("-n --dry -l --list -a --list-all --summary"))) return call.routine("rehearses");
+  checkModelled(
+    call,
+    args,
+    `${TASK_DRY_RUN} -d --dir -t --taskfile -s --silent -v --verbose -f --force -p --parallel -y --yes`,
+  );
   if (args.has("-g", "--global")) return call.unknown("outside-project");
   const folder = folderOf(call, args.values("-d", "--dir"));
   const file = fileOf(call, folder, args.values("-t", "--taskfile"));
   const names = args.operands.filter((word) => !ASSIGNMENT.test(word));
   const overrides = overridesIn(args.operands);
-  return judgeEach(call, names, { runner: "task", folder, file, args: call.argv.slice(dashes + 1), overrides });
+  const request = { runner: "task", folder, file, args: call.argv.slice(dashes + 1), overrides } as const;
+  if (!args.rehearses(listed(TASK_DRY_RUN))) return judgeEach(call, names, request);
+  return judgeDryRun(
+    call,
+    (names.length > 0 ? names : [undefined]).map((name) => ({ ...request, name })),
+  );
 }
 
 const MISE_COMMANDS = new Set(
@@ -116,6 +150,12 @@ function mise(call: Invocation): string | undefined {
   else if (verb === "tasks" && next === "run") own = 2;
   if (own === 0 && (verb === "" || MISE_COMMANDS.has(verb))) return undefined;
   const args = call.leading(own + 1);
+  checkModelled(
+    call,
+    args,
+    "-n --dry-run -C --cd -j --jobs -o --output -q --quiet -s -S --silent -f --force -r --raw",
+    /^MISE_(?!PROJECT_ROOT$)/,
+  );
   if (args.has("-n", "--dry-run")) return call.routine("rehearses");
   const folder = folderOf(call, args.values("-C", "--cd"));
   const requests: string[][] = [[]];

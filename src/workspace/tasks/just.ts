@@ -4,7 +4,7 @@ import { SHELL_LIMITS } from "../../shell/limits.ts";
 import { UNRESOLVED, UNSURE } from "../../shell/marks.ts";
 import type { Task, TaskQuery } from "../../shell/project.ts";
 import { type Files, findFile, upFrom } from "./files.ts";
-import { filled, Visited } from "./values.ts";
+import { filled, unmodelled, Visited } from "./values.ts";
 
 interface Recipe {
   file: string;
@@ -24,6 +24,8 @@ interface Justfile {
   settings: Map<string, string>;
   /** The path that each module names, if it names one. */
   modules: Map<string, string | undefined>;
+  /** False once a line has been met whose effect is not known. */
+  isComplete: boolean;
 }
 
 type Values = ReadonlyMap<string, string>;
@@ -31,6 +33,9 @@ type Values = ReadonlyMap<string, string>;
 const WORD = /(?:"[^"]*"|'[^']*'|`[^`]*`|\([^()]*\)|[^\s"'`(])+/g;
 /** A value that spans lines, whose own lines could pass for recipes. */
 const LONG_VALUE = /^((?:export +)?[\w-]+ *:= *)('''|"""|```)([\s\S]*?)\2/gm;
+/** The settings that are followed, or that change no command. */
+const PLAIN_SETTING =
+  /^set +(?:quiet|unstable|ignore-comments|positional-arguments|working-directory|windows-\w+|shell *:= *\[ *["'](?:ba|z)?sh["'])/;
 const HEADER = /^@?([\w-]+)((?:"[^"]*"|'[^']*'|[^:"'])*):(?!=)([^#]*)/;
 
 function parse(file: string, text: string, files: Files, into: Justfile, visited: Visited): void {
@@ -56,24 +61,33 @@ function parse(file: string, text: string, files: Files, into: Justfile, visited
       const table = keyword === "alias" ? into.aliases : keyword === "set" ? into.settings : into.variables;
       table.set(name, value.trim());
       if (keyword === "export") into.exported.push(name);
+      if (keyword === "set" ? !PLAIN_SETTING.test(line) : /\bshell\(/.test(value)) into.isComplete = false;
     } else if (imported) {
       const found = findFile(files, [posix.dirname(file)], [imported]);
       if (found && visited.add(found.file)) parse(found.file, found.text, files, into, visited);
+      if (!found && (imported.startsWith("~") || !line.startsWith("import?"))) into.isComplete = false;
     } else if (recipe) {
       const needs = (dependencies.match(WORD) ?? []).filter((word) => word !== "&&");
       const parsed = { file, parameters: parameters.match(WORD) ?? [], dependencies: needs, attributes, body };
       into.recipes.set(recipe, [...(into.recipes.get(recipe) ?? []), parsed]);
-    }
+    } else if (!PLAIN_SETTING.test(line)) into.isComplete = false;
     attributes = "";
   }
 }
 
-/** Functions that give one of their arguments: a variable's default, or a text as it is. */
-const PASSING = /\b(?:(?:env|env_var_or_default)\(\s*["']\w+["']\s*,|(?:quote|trim|clean|absolute_path)\()([^()]*)\)/g;
+/** Functions that give their argument much as it is. */
+const PASSING = /\b(?:quote|trim|clean|absolute_path)\(([^()]*)\)/g;
+/** A variable of the environment, and its default. */
+const FROM_ENVIRONMENT = /\b(?:env|env_var_or_default)\(\s*["'](\w+)["']\s*,([^()]*)\)/g;
 
 /** Strings, variables and backticks, joined by `+` or `/`. Anything else is unresolved. */
 function evaluate(expression: string, lookUp: (name: string) => string | undefined): string {
-  const tokens = expression.replace(PASSING, "$1").match(/"[^"]*"|'[^']*'|`[^`]*`|#.*|[\w-]+(?:\(\))?|\S/g) ?? [];
+  const plain = expression
+    .replace(FROM_ENVIRONMENT, (_, name: string, fallback: string) =>
+      lookUp(`$${name}`) === undefined ? fallback : `$${name}`,
+    )
+    .replace(PASSING, "$1");
+  const tokens = plain.match(/"[^"]*"|'[^']*'|`[^`]*`|#.*|\$?[\w-]+(?:\(\))?|\S/g) ?? [];
   const parts = tokens.map((token) => {
     if (/^(["']).*\1$/.test(token)) return token.slice(1, -1);
     if (/^`.+`$/.test(token)) return `$( ${token.slice(1, -1)} )`;
@@ -98,6 +112,7 @@ export function justTasks(query: TaskQuery, files: Files): Task[] {
     exported: [],
     settings: new Map(),
     modules: new Map(),
+    isComplete: true,
   };
   parse(found.file, found.text, files, justfile, new Visited());
   const root = posix.dirname(found.file);
@@ -107,9 +122,10 @@ export function justTasks(query: TaskQuery, files: Files): Task[] {
     const path = justfile.modules.get(module);
     const inFolder = ["mod.just", "justfile", ".justfile"].map((each) => `${path ?? module}/${each}`);
     const own = findFile(files, [root], [path ?? `${module}.just`, ...inFolder]);
-    return own ? justTasks({ ...query, file: own.file, name, args }, files) : [];
+    return own ? justTasks({ ...query, file: own.file, name, args }, files) : [unmodelled(found.file, module)];
   }
   const known = new Map([["justfile_directory()", root], ["invocation_directory()", query.folder], ...query.overrides]);
+  for (const [name, values] of query.environment) known.set(`$${name}`, values.join(" "));
   const variable = (name: string): string | undefined => {
     const expression = justfile.variables.get(name);
     if (expression !== undefined && !known.has(name)) {
@@ -140,7 +156,7 @@ export function justTasks(query: TaskQuery, files: Files): Task[] {
   const visited = new Visited();
   const tasksFor = (name: string, args: readonly string[]): Task[] => {
     if (!visited.add(name, args)) return [];
-    if (recipesFor(name).length === 0) return [{ file: found.file, name, folder: root, commands: [UNSURE] }];
+    if (recipesFor(name).length === 0) return [unmodelled(found.file, name)];
     return recipesFor(name).flatMap((recipe) => {
       const values = bind(recipe, args);
       const value = (expression: string): string => evaluate(expression, (each) => values.get(each) ?? variable(each));
@@ -163,13 +179,13 @@ export function justTasks(query: TaskQuery, files: Files): Task[] {
   const tasks: Task[] = [];
   for (let name = words.shift(); name !== undefined; name = words.shift()) {
     const [recipe] = recipesFor(name);
-    if (!recipe) return [];
+    if (!recipe) return [...tasks, unmodelled(found.file, name)];
     const takesAll = /^[+*]/.test(recipe.parameters.at(-1) ?? "");
     tasks.push(...tasksFor(name, words.splice(0, takesAll ? words.length : recipe.parameters.length)));
   }
   // Backticks in variables run before any recipe.
   const early = [...justfile.variables.values()].flatMap((each) => each.match(/(?<!`)`[^`]+`/g) ?? []);
-  const commands = early.map((each) => each.slice(1, -1));
+  const commands = [...early.map((each) => each.slice(1, -1)), ...(justfile.isComplete ? [] : [UNSURE])];
   return commands.length > 0
     ? [{ file: found.file, name: query.name ?? "all", folder: root, commands }, ...tasks]
     : tasks;

@@ -69,6 +69,9 @@ export class MakeVariables {
   readonly commands: Set<string> = new Set();
   readonly #query: TaskQuery;
   readonly #values: Map<string, string>;
+  /** The variables that `override` has set, and those that `:=` has. */
+  readonly #forced = new Set<string>();
+  readonly #expanded = new Set<string>();
   #chars = 0;
 
   constructor(query: TaskQuery) {
@@ -81,14 +84,23 @@ export class MakeVariables {
     return this.#values.get(".RECIPEPREFIX")?.[0] ?? "\t";
   }
 
-  /** `isCertain` is false in a branch that may not be taken. */
-  assign(name: string, operator: string, text: string, isCertain: boolean): void {
-    const old = this.#values.get(name);
-    if (operator === "?=" && (old !== undefined || this.#query.environment.has(name))) return;
+  /** `isCertain` is false in a branch that may not be taken. `overrides`: it wins over the command line. */
+  assign(name: string, operator: string, text: string, isCertain: boolean, overrides = false): void {
+    if (overrides && this.#query.overrides.has(name) && !this.#forced.has(name))
+      this.#values.set(name, this.#query.overrides.get(name) as string);
+    if (overrides) this.#forced.add(name);
+    else if (this.#forced.has(name)) return;
+    const old = this.#values.get(name) ?? (this.#query.environment.has(name) ? `$\${${name}}` : undefined);
+    if (operator === "?=" && old !== undefined) return;
     const given = operator === "!=" ? `$(shell ${text})` : text;
-    const value = /^[:!]/.test(operator) ? this.expand(given).replaceAll("$", "$$$$") : given;
-    if (operator === "+=") this.#values.set(name, `${old ?? ""} ${value}`.trim());
-    else this.#values.set(name, isCertain || old === undefined || old === value ? value : UNRESOLVED);
+    const added =
+      /^[:!]/.test(operator) || (operator === "+=" && this.#expanded.has(name))
+        ? this.expand(given).replaceAll("$", "$$$$")
+        : given;
+    const value = operator === "+=" ? `${old ?? ""} ${added}`.trim() : added;
+    if (operator.startsWith(":")) this.#expanded.add(name);
+    else if (operator !== "+=") this.#expanded.delete(name);
+    this.#values.set(name, isCertain || old === value ? value : UNRESOLVED);
   }
 
   expand(text: string, locals: Locals = {}, depth = 0): string {
@@ -120,7 +132,8 @@ export class MakeVariables {
 
   #valueOf(name: string, locals: Locals, depth: number): string {
     const local = Object.hasOwn(locals, name) ? locals[name] : undefined;
-    const value = this.#query.overrides.get(name) ?? local ?? this.#values.get(name);
+    const value =
+      (this.#forced.has(name) ? undefined : this.#query.overrides.get(name)) ?? local ?? this.#values.get(name);
     if (value !== undefined) return this.expand(value, locals, depth);
     // Make takes the rest from the environment, as the shell does.
     return /^[A-Za-z_]\w*$/.test(name) ? `\${${name}}` : UNRESOLVED;

@@ -2,11 +2,11 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import { PastLimit, SHELL_LIMITS } from "../../shell/limits.ts";
-import { isUnsure, listed, UNSURE } from "../../shell/marks.ts";
+import { isUnsure, listed, UNRESOLVED, UNSURE } from "../../shell/marks.ts";
 import type { Task, TaskQuery } from "../../shell/project.ts";
 import { type Files, findFile } from "./files.ts";
 import { indexOutside, MakeVariables, stemOf } from "./make-variables.ts";
-import { Visited } from "./values.ts";
+import { unmodelled, Visited } from "./values.ts";
 
 interface Rule {
   file: string;
@@ -21,7 +21,12 @@ interface Branch {
   settled: boolean | undefined;
 }
 
-const ASSIGNMENT = /^((?:export|override|private)\s+)*([\w.-]+)\s*(:{1,3}=|[?+!]?=)\s*(.*)/s;
+const ASSIGNMENT = /^((?:(?:export|override|private)\s+)*)([\w.-]+)\s*(:{1,3}=|[?+!]?=)\s*(.*)/s;
+
+/** These change how every recipe runs, or which ones do. */
+const STEERING = /^(?:SHELL|MAKEFLAGS|\.SHELLFLAGS|\.EXTRA_PREREQS)$/;
+/** A rule for all that has none, a second expansion, and a rule by suffix such as `.c.o`. */
+const UNFOLLOWED_TARGET = /^(?:%|\.DEFAULT|\.SECONDEXPANSION|\.[a-z]+\.[a-z]+)$/;
 
 class Makefile {
   /** By target, in the order of the file. */
@@ -32,6 +37,8 @@ class Makefile {
   readonly exported = new Set<string>();
   /** Variables that are set for one target. */
   readonly locals = new Map<string, Record<string, string>>();
+  /** The files that were included. Make first brings each of them up to date. */
+  readonly sources: string[] = [];
   /** False once a line has been met whose effect is not known. */
   isComplete = true;
   readonly #query: TaskQuery;
@@ -68,9 +75,11 @@ class Makefile {
     }
   }
 
-  #assign(name: string, operator: string, value: string): void {
+  #assign(name: string, operator: string, value: string, overrides = false): void {
     const isCertain = this.#branches.every(({ taken }) => taken);
-    this.variables.assign(name, operator, value, isCertain);
+    if (STEERING.test(name) && !/^(?:\S*(?:\/|env ))?(?:ba)?sh\b|^(?: ?-[\w-]+| pipefail)+$/.test(value))
+      this.isComplete = false;
+    this.variables.assign(name, operator, value, isCertain, overrides);
   }
 
   #holds(condition: string): boolean | undefined {
@@ -107,9 +116,12 @@ class Makefile {
   #include(names: string, isOptional: boolean): void {
     for (const name of listed(this.variables.expand(names)).flatMap((each) => this.#matching(each))) {
       const file = posix.resolve(this.#query.folder, name);
+      const text = this.#files.read(file);
+      this.sources.push(name);
       // An environment file holds secrets, which must not end up in a recipe's text.
-      const text = /(^|\/)\.env|\.env$/.test(name) ? "" : this.#files.read(file);
-      if (text !== undefined) this.parse(file, text);
+      if (/(^|\/)\.env|\.env$/.test(name))
+        for (const variable of text?.match(/\w+(?= *[:?+]?=)/g) ?? []) this.#assign(variable, "=", UNRESOLVED);
+      else if (text !== undefined) this.parse(file, text);
       else if (!isOptional || /[*$\ufdd0]/.test(name)) this.isComplete = false;
     }
   }
@@ -120,8 +132,8 @@ class Makefile {
     const [, include, names = ""] = /^([-s]?include)\s+(.*)/.exec(line) ?? [];
     const colon = indexOutside(line, ":");
     if (name) {
-      this.#assign(name, operator, value);
-      if (modifier?.startsWith("export")) this.exported.add(name);
+      this.#assign(name, operator, value, modifier?.includes("override"));
+      if (modifier?.includes("export")) this.exported.add(name);
     } else if (include) this.#include(names, include !== "include");
     else if (colon > 0)
       return this.#rule(file, line.slice(0, colon).replace(/&$/, ""), line.slice(colon + 1).replace(/^:/, ""));
@@ -132,8 +144,12 @@ class Makefile {
 
   #rule(file: string, head: string, tail: string): Rule | undefined {
     const targets = listed(this.variables.expand(head));
-    const [, , name, , value = ""] = ASSIGNMENT.exec(tail.trim()) ?? [];
+    const [, modifier, name, operator = "", value = ""] = ASSIGNMENT.exec(tail.trim()) ?? [];
+    const isStatic = !name && indexOutside(tail.split(";", 1)[0] as string, ":") >= 0;
+    if (isStatic || targets.some((target) => UNFOLLOWED_TARGET.test(target) || isUnsure(target)))
+      this.isComplete = false;
     if (name) {
+      if (modifier || !/^:?=$/.test(operator) || head.includes("%")) this.isComplete = false;
       for (const target of targets) this.locals.set(target, { ...this.locals.get(target), [name]: value });
       return undefined;
     }
@@ -147,20 +163,23 @@ class Makefile {
     return rule;
   }
 
-  /** The rules that name a target, and a pattern rule if none of those has a recipe. */
+  /** The rules that name a target, and if none of those has a recipe, every pattern rule that make may choose. */
   rulesFor(target: string, isGoal: boolean): (Rule & { stem?: string })[] {
     const named = this.rules.get(target) ?? [];
     this.#steps += named.length + this.#patterns.length;
     if (this.#steps > SHELL_LIMITS.expandedChars) throw new PastLimit();
     if (named.some(({ recipe }) => recipe.length > 0)) return named;
-    for (const [pattern, rule] of this.#patterns) {
-      const applies = pattern !== "%" || (isGoal && named.length === 0);
-      const stem = applies ? stemOf(pattern, target) : undefined;
-      if (stem === undefined) continue;
-      const prerequisites = rule.prerequisites.map((each) => each.replace("%", () => stem));
-      return [...named, { ...rule, prerequisites, stem }];
-    }
-    return named;
+    const fitting = this.#patterns.flatMap(([pattern, rule]) => {
+      // A pattern with no slash is held against the file's name alone.
+      const folder = pattern.includes("/") ? "" : target.slice(0, target.lastIndexOf("/") + 1);
+      const stem = pattern !== "%" || isGoal ? stemOf(pattern, target.slice(folder.length)) : undefined;
+      if (stem === undefined) return [];
+      const prerequisites = rule.prerequisites.map((each) =>
+        each.includes("%") ? folder + each.replace("%", () => stem) : each,
+      );
+      return { ...rule, prerequisites, stem: folder + stem };
+    });
+    return [...named, ...fitting];
   }
 
   defaultGoal(): string | undefined {
@@ -177,21 +196,20 @@ export function makeTasks(query: TaskQuery, files: Files): Task[] {
   makefile.parse(found.file, found.text);
   const { variables } = makefile;
   const goal = query.name ?? makefile.defaultGoal();
-  if (goal === undefined || makefile.rulesFor(goal, true).length === 0) return [];
+  if (goal === undefined || makefile.rulesFor(goal, true).length === 0) return [unmodelled(found.file, goal)];
 
-  // These run while make reads the file, whatever the goal.
-  const early = [...variables.commands, ...(makefile.isComplete ? [] : [UNSURE])];
+  const passedOn = [...(query.isDryRun ? ["-n"] : []), ...[...query.overrides].map((pair) => pair.join("="))].join(" ");
   const isOneShell = makefile.rules.has(".ONESHELL");
   const visited = new Visited();
-  const tasksFor = (name: string, inherited: Record<string, string>): Task[] => {
-    if (isUnsure(name) || name.includes("$")) return [{ file: found.file, name: goal, folder, commands: [UNSURE] }];
+  const tasksFor = (name: string, inherited: Record<string, string>, isDryRun = query.isDryRun): Task[] => {
+    if (isUnsure(name) || name.includes("$")) return [unmodelled(found.file, goal)];
     const rules = makefile.rulesFor(name, name === goal);
     if (rules.length === 0 || !visited.add(name)) return [];
     const locals = { ...inherited, ...makefile.locals.get(name) };
     const needs = rules.flatMap(({ prerequisites }) => prerequisites);
     const exported = [...makefile.exported].map((each) => [each, variables.expand(`$(${each})`, locals)] as const);
     const environment = Object.fromEntries(
-      [...exported, ...query.overrides].filter(([, value]) => !value.includes("$")),
+      [...exported, ...query.overrides, ["MAKEFLAGS", passedOn] as const].filter(([, value]) => !value.includes("$")),
     );
     const own = rules.map(({ file, recipe, prerequisites, stem = "" }): Task => {
       const automatic = {
@@ -203,12 +221,19 @@ export function makeTasks(query: TaskQuery, files: Files): Task[] {
         "*": stem,
       };
       const lines = recipe
-        .flatMap((line) => variables.expand(line, { ...locals, ...automatic }).split("\n"))
+        .flatMap((line) => {
+          const expanded = variables.expand(line, { ...locals, ...automatic }).split("\n");
+          const startsMake = /\$[({]MAKE[)}]/.test(line);
+          return expanded.filter((each) => !isDryRun || isOneShell || startsMake || /^[\s@-]*\+/.test(each));
+        })
         .map((line) => line.replace(/^[\s@+-]+/, ""));
       return { file, name, folder, environment, commands: isOneShell ? [lines.join("\n")] : lines };
     });
-    return [...needs.flatMap((each) => tasksFor(each, locals)), ...own];
+    return [...needs.flatMap((each) => tasksFor(each, locals, isDryRun)), ...own];
   };
-  const reading = early.length > 0 ? [{ file: found.file, name: goal, folder, commands: early }] : [];
-  return [...reading, ...tasksFor(goal, {})];
+  const sources = [posix.basename(found.file), ...makefile.sources].filter((name) => makefile.rules.has(name));
+  const tasks = [...sources.flatMap((name) => tasksFor(name, {}, false)), ...tasksFor(goal, {})];
+  // These run while make reads the file or expands a recipe, in a dry run too.
+  const commands = [...variables.commands, ...(makefile.isComplete ? [] : [UNSURE])];
+  return commands.length > 0 ? [{ file: found.file, name: goal, folder, commands }, ...tasks] : tasks;
 }

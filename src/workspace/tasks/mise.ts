@@ -4,7 +4,7 @@ import picomatch from "picomatch";
 import { listed, UNSURE } from "../../shell/marks.ts";
 import type { Task, TaskQuery } from "../../shell/project.ts";
 import { type Files, upFrom } from "./files.ts";
-import { filled, isScalar, listOf, parseToml, quoted, type Table, tableOf, Visited } from "./values.ts";
+import { filled, isScalar, listOf, parseToml, quoted, type Table, tableOf, unmodelled, Visited } from "./values.ts";
 
 interface Definition {
   file: string;
@@ -12,11 +12,15 @@ interface Definition {
   /** The whole file's settings. */
   config: Table;
   task: Table;
+  /** Nothing in the folder's configs changes what it runs, in a way that is not followed. */
+  isModelled: boolean;
 }
 
-/** The first that defines a task wins. */
-const CONFIGS = listed(`mise.local.toml .mise.local.toml mise.toml .mise.toml mise/config.toml .mise/config.toml
-  .config/mise.toml .config/mise/config.toml`);
+/** Which of them wins depends on mise's release and on `MISE_ENV`, so a task counts as each of them defines it. */
+const CONFIG = /^\.?mise(?:\.[\w-]+)*\.toml$/;
+const CONFIG_FOLDERS = listed("mise .mise .config/mise .config/mise/conf.d");
+/** What a config may hold beside its tasks, with no effect on them that is not followed. */
+const PLAIN_KEYS = listed("tasks tools vars env settings min_version plugins alias");
 const SCRIPT_FOLDERS = listed("mise-tasks .mise-tasks mise/tasks .mise/tasks .config/mise/tasks");
 
 function scriptsBelow(files: Files, folder: string, visited: Visited): string[] {
@@ -35,15 +39,32 @@ function scriptTask(text: string): Table {
   return { ...parseToml(settings.map(([, line]) => line).join("\n")), script: text };
 }
 
+function configFilesIn(files: Files, root: string): string[] {
+  const namedIn = (folder: string, pattern: RegExp): string[] =>
+    files
+      .list(posix.join(root, folder))
+      .filter((name) => pattern.test(name))
+      .map((name) => posix.join(root, folder, name));
+  return [
+    ...[".", ".config"].flatMap((folder) => namedIn(folder, CONFIG)),
+    ...CONFIG_FOLDERS.flatMap((folder) => namedIn(folder, /\.toml$/)),
+  ];
+}
+
 function definitionsIn(files: Files, root: string): [string, Definition][] {
-  const configs = CONFIGS.map((name) => posix.join(root, name)).flatMap((file) => {
-    const text = files.read(file);
-    return text === undefined ? [] : [{ file, config: parseToml(text) }];
-  });
+  const configs = configFilesIn(files, root).map((file) => ({ file, config: parseToml(files.read(file) ?? "") }));
+  const hasValues = configs.some(({ config }) => config.vars !== undefined || config.env !== undefined);
+  const isModelled =
+    !(hasValues && configs.length > 1) &&
+    configs.every(
+      ({ config }) =>
+        Object.keys(config).every((key) => PLAIN_KEYS.includes(key)) &&
+        !/\bexec\(|"source":/.test(JSON.stringify([config.env, config.vars])),
+    );
   const declared = configs.flatMap(({ file, config }) =>
     Object.entries(tableOf(config.tasks)).map(([name, value]): [string, Definition] => {
       const task = typeof value === "string" || Array.isArray(value) ? { run: value } : tableOf(value);
-      return [name, { file, root, config, task }];
+      return [name, { file, root, config, task, isModelled }];
     }),
   );
   const scripts = SCRIPT_FOLDERS.map((name) => posix.join(root, name)).flatMap((folder) =>
@@ -52,29 +73,36 @@ function definitionsIn(files: Files, root: string): [string, Definition][] {
         .relative(folder, file)
         .replace(/\/_default$|\.\w+$/, "")
         .replaceAll("/", ":");
-      return [name, { file, root, config: configs[0]?.config ?? {}, task: scriptTask(files.read(file) ?? UNSURE) }];
+      return [
+        name,
+        { file, root, config: configs[0]?.config ?? {}, task: scriptTask(files.read(file) ?? UNSURE), isModelled },
+      ];
     }),
   );
   return [...declared, ...scripts];
 }
 
 export function miseTasks(query: TaskQuery, files: Files): Task[] {
-  const definitions = new Map<string, Definition>();
+  const definitions: [string, Definition][] = [];
   const unread = upFrom(query.folder);
   /** Reads the folders above only until the task is found. A glob may match in any of them. */
   const matching = (wanted: string): [string, Definition][] => {
     const isMatch = picomatch(wanted);
-    const found = [...definitions].filter(([name, { task }]) => isMatch(name) || listOf(task.alias).includes(wanted));
+    const found = definitions.filter(([name, { task }]) => isMatch(name) || listOf(task.alias).includes(wanted));
     const root = found.length === 0 || wanted.includes("*") ? unread.shift() : undefined;
     if (root === undefined) return found;
-    for (const [name, definition] of definitionsIn(files, root))
-      if (!definitions.has(name)) definitions.set(name, definition);
+    const nearer = new Set(definitions.map(([name]) => name));
+    definitions.push(...definitionsIn(files, root).filter(([name]) => !nearer.has(name)));
     return matching(wanted);
   };
   const visited = new Visited();
 
-  const tasksOf = (name: string, { file, root, config, task }: Definition, args: readonly string[]): Task[] => {
-    if (!visited.add(name, args)) return [];
+  const tasksOf = (
+    name: string,
+    { file, root, config, task, isModelled }: Definition,
+    args: readonly string[],
+  ): Task[] => {
+    if (!visited.add(file, name, args)) return [];
     const settings: Record<string, Table> = {
       vars: { ...tableOf(config.vars), ...tableOf(task.vars) },
       env: { ...tableOf(config.env), ...tableOf(task.env) },
@@ -90,7 +118,7 @@ export function miseTasks(query: TaskQuery, files: Files): Task[] {
       return listOf(several ?? entry).flatMap((each) => {
         const [wanted = UNSURE, ...given] = listed(fill(each));
         const found = matching(wanted);
-        if (found.length === 0) return [{ file, name: wanted, folder: root, commands: [UNSURE] }];
+        if (found.length === 0) return [unmodelled(file, wanted)];
         return found.flatMap(([other, definition]) => tasksOf(other, definition, given));
       });
     };
@@ -105,6 +133,7 @@ export function miseTasks(query: TaskQuery, files: Files): Task[] {
       return `${fill(line).trim()} ${takesArguments ? quoted(args) : ""}`.trim();
     });
     if (typeof task.script === "string") commands.push(task.script);
+    if (!isModelled || "extends" in task || "shell" in task) commands.push(UNSURE);
     const plain = Object.entries(settings.env ?? {}).filter(([, value]) => isScalar(value));
     const environment = {
       MISE_PROJECT_ROOT: root,
@@ -116,5 +145,9 @@ export function miseTasks(query: TaskQuery, files: Files): Task[] {
       ...listOf(task.depends_post).flatMap(needed),
     ];
   };
-  return matching(query.name ?? "default").flatMap(([name, definition]) => tasksOf(name, definition, query.args));
+  const tasks = matching(query.name ?? "default").flatMap(([name, definition]) =>
+    tasksOf(name, definition, query.args),
+  );
+  const [config] = tasks.length > 0 ? [] : upFrom(query.folder).flatMap((folder) => configFilesIn(files, folder));
+  return config === undefined ? tasks : [unmodelled(config, query.name)];
 }

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { type ParseError, parse } from "jsonc-parser";
 import picomatch from "picomatch";
 import { UNRESOLVED } from "../../shell/marks.ts";
-import type { Task, TaskQuery } from "../../shell/project.ts";
+import { ROOT_PACKAGE, type Task, type TaskQuery } from "../../shell/project.ts";
 import { cached, type Files, findFile, upFrom } from "./files.ts";
 import { listOf, parseYaml, quoted, type Table, tableOf, Visited } from "./values.ts";
 
@@ -22,6 +22,11 @@ const parseManifest = cached((text): Omit<Package, "folder"> => {
 function packageIn(files: Files, folder: string): Package | undefined {
   const text = files.read(posix.join(folder, "package.json"));
   return text === undefined ? undefined : { folder, ...parseManifest(text) };
+}
+
+function nearestPackage(files: Files, folder: string): Package | undefined {
+  const nearest = findFile(files, upFrom(folder), ["package.json"]);
+  return nearest && { folder: posix.dirname(nearest.file), ...parseManifest(nearest.text) };
 }
 
 function workspaceGlobs(files: Files, folder: string): string[] {
@@ -57,15 +62,20 @@ function isSelected({ folder, manifest }: Package, selector: string, from: strin
 
 function selectedPackages(files: Files, from: string, selectors: readonly string[]): Package[] {
   const root = upFrom(from).find((folder) => workspaceGlobs(files, folder).length > 0);
-  if (root === undefined || selectors.includes(".")) return [packageIn(files, root ?? from) ?? []].flat();
+  if (root === undefined) return [nearestPackage(files, from) ?? []].flat();
   const visited = new Visited();
   const globs = workspaceGlobs(files, root).filter((glob) => !glob.startsWith("!"));
   const folders = new Set(
     globs.flatMap((glob) => foldersMatching(files, root, glob.split("/").filter(Boolean), visited)),
   );
-  return [...folders]
+  // pnpm counts the root among the packages that a name or a path can pick.
+  const picks = (each: Package, selector: string): boolean =>
+    selector === ROOT_PACKAGE
+      ? each.folder === root
+      : isSelected(each, selector, from) && (each.folder !== root || selector !== "*");
+  return [...folders.add(root)]
     .flatMap((folder) => packageIn(files, folder) ?? [])
-    .filter((each) => selectors.some((selector) => isSelected(each, selector, from)));
+    .filter((each) => selectors.some((selector) => picks(each, selector)));
 }
 
 function scriptsOf({ folder, manifest, isMalformed }: Package, wanted: string, args: readonly string[]): Task[] {
@@ -78,14 +88,15 @@ function scriptsOf({ folder, manifest, isMalformed }: Package, wanted: string, a
     return [{ file, name, folder, commands: [`${body} ${quoted(given)}`.trim(), ...lost] }];
   };
   const fits = (name: string): boolean => (wanted.includes("*") ? picomatch.isMatch(name, wanted) : name === wanted);
-  return Object.keys(scripts)
-    .filter(fits)
-    .flatMap((name) => [...script(`pre${name}`), ...script(name, args), ...script(`post${name}`)]);
+  // A manager's own commands run these hooks though there is no script between them.
+  const names = /^(?:install|pack|prepare|publish|version)$/.test(wanted)
+    ? [wanted]
+    : Object.keys(scripts).filter(fits);
+  return names.flatMap((name) => [...script(`pre${name}`), ...script(name, args), ...script(`post${name}`)]);
 }
 
 export function packageTasks({ folder, name = "", args, workspaces }: TaskQuery, files: Files): Task[] {
   if (workspaces) return selectedPackages(files, folder, workspaces).flatMap((each) => scriptsOf(each, name, args));
-  const nearest = findFile(files, upFrom(folder), ["package.json"]);
-  if (!nearest) return [];
-  return scriptsOf({ folder: posix.dirname(nearest.file), ...parseManifest(nearest.text) }, name, args);
+  const nearest = nearestPackage(files, folder);
+  return nearest ? scriptsOf(nearest, name, args) : [];
 }

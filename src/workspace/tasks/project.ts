@@ -14,8 +14,9 @@ import { makeTasks } from "./make.ts";
 import { miseTasks } from "./mise.ts";
 import { packageTasks } from "./packages.ts";
 import { taskfileTasks } from "./taskfile.ts";
+import { unmodelled } from "./values.ts";
 
-/** Each gives no task for one that it cannot find, and may throw on a file that it cannot read. */
+/** Each gives no task if it finds no file, and may throw on a file that it cannot read. */
 const READERS: Readonly<Record<Runner, (query: TaskQuery, files: Files) => Task[]>> = {
   package: packageTasks,
   make: makeTasks,
@@ -23,6 +24,9 @@ const READERS: Readonly<Record<Runner, (query: TaskQuery, files: Files) => Task[
   mise: miseTasks,
   task: taskfileTasks,
 };
+
+/** A file has changed since the call, and so does not show what ran. */
+class TooNew extends Error {}
 
 const parseIgnore = cached((text) => ignore().add(text));
 
@@ -130,13 +134,16 @@ export class DiskProject implements Project {
   }
 
   tasks(query: TaskQuery, written: Written): Task[] | "too-large" | undefined {
+    let latest = query.folder;
     const files: Files = {
       read: (path) => {
         // To call it missing would send the reader on to a file further up.
-        if (!written.has(path) && this.#isTooNew(path)) throw new Error("It has changed since the call.");
+        if (!written.has(path) && this.#isTooNew(path)) throw new TooNew();
         const text = written.get(path) ?? this.read(path);
         if (text === undefined ? this.isTooLarge(path) : text.length > SHELL_LIMITS.scriptBytes) throw new PastLimit();
+        latest = text === undefined ? latest : path;
         if (text !== undefined && isUnsure(text)) throw new Error("Its text is not known before it is written.");
+        if (text?.includes("\r")) throw new Error("Each runner reads a lone carriage return in its own way.");
         return text;
       },
       list: (folder) => this.#observe(listing, folder).split("\0").filter(Boolean),
@@ -145,8 +152,9 @@ export class DiskProject implements Project {
       const tasks = READERS[query.runner](query, files);
       return tasks.length > 0 ? tasks : undefined;
     } catch (error) {
-      // A file that is malformed leaves the task to be judged by its name.
-      return error instanceof PastLimit ? "too-large" : undefined;
+      if (error instanceof TooNew) return undefined;
+      // The runner may well read what our parser cannot.
+      return error instanceof PastLimit ? "too-large" : [unmodelled(latest, query.name)];
     }
   }
 }

@@ -4,7 +4,7 @@ import { SHELL_LIMITS } from "../../shell/limits.ts";
 import { listed, UNRESOLVED, UNSURE } from "../../shell/marks.ts";
 import type { Task, TaskQuery } from "../../shell/project.ts";
 import { type Files, findFile, upFrom } from "./files.ts";
-import { filled, isScalar, listOf, parseYaml, quoted, type Table, tableOf, Visited } from "./values.ts";
+import { filled, isScalar, listOf, parseYaml, quoted, type Table, tableOf, unmodelled, Visited } from "./values.ts";
 
 interface Taskfile {
   file: string;
@@ -47,6 +47,10 @@ function turnsOf(step: unknown, variables: Variables): Variables[] {
   return items.map((item) => new Map(variables).set(String(as), fill(item, variables)));
 }
 
+function includedFile(files: Files, from: string, path: unknown): ReturnType<typeof findFile> {
+  return findFile(files, [posix.dirname(from)], [String(path), ...NAMES.map((each) => `${path}/${each}`)]);
+}
+
 /** The task of this name, in the file itself or in one that it includes under a namespace. */
 function lookUp(files: Files, taskfile: Taskfile, name: string): { taskfile: Taskfile; task: Table } | undefined {
   const { file, config } = taskfile;
@@ -58,10 +62,21 @@ function lookUp(files: Files, taskfile: Taskfile, name: string): { taskfile: Tas
   const include = tableOf(config.includes)[namespace];
   if (include === undefined || name === "default") return undefined;
   const { taskfile: path = include, dir } = tableOf(include);
-  const found = findFile(files, [posix.dirname(file)], [String(path), ...NAMES.map((each) => `${path}/${each}`)]);
+  const found = includedFile(files, file, path);
   if (!found) return undefined;
   const folder = dir === undefined ? taskfile.folder : posix.resolve(posix.dirname(file), String(dir));
   return lookUp(files, { file: found.file, folder, config: parseYaml(found.text) }, rest.join(":") || "default");
+}
+
+/** An included file's variables hold for every task, and so may those of an environment file. */
+function isModelled(files: Files, { file, config }: Taskfile): boolean {
+  const isPlain = (include: unknown): boolean => {
+    const { taskfile: path = include, dir: _, optional: __, ...others } = tableOf(include);
+    const found = includedFile(files, file, path);
+    const keys = Object.keys(found ? parseYaml(found.text) : { missing: true });
+    return Object.keys(others).length === 0 && keys.every((key) => /^(?:version|tasks|silent|output)$/.test(key));
+  };
+  return config.dotenv === undefined && Object.values(tableOf(config.includes)).every(isPlain);
 }
 
 export function taskfileTasks(query: TaskQuery, files: Files): Task[] {
@@ -73,15 +88,16 @@ export function taskfileTasks(query: TaskQuery, files: Files): Task[] {
     USER_WORKING_DIR: query.folder,
     CLI_ARGS: quoted(query.args),
   });
+  const inherited = [...query.environment].map(([name, values]) => [name, values.join(" ")] as const);
   const globals = new Map([
-    ...withVariables(new Map([...special, ...query.overrides]), root.config.vars),
+    ...withVariables(new Map([...inherited, ...special, ...query.overrides]), root.config.vars),
     ...query.overrides,
   ]);
   const visited = new Visited();
 
   const tasksFor = (from: Taskfile, name: string, passed: Variables): Task[] => {
     const defined = name.startsWith(":") ? lookUp(files, root, name.slice(1)) : lookUp(files, from, name);
-    if (!defined) return [{ file: from.file, name, folder: from.folder, commands: [UNSURE] }];
+    if (!defined) return [unmodelled(from.file, name)];
     const { taskfile, task } = defined;
     const { file, config } = taskfile;
     if (!visited.add(file, name, [...passed])) return [];
@@ -94,14 +110,15 @@ export function taskfileTasks(query: TaskQuery, files: Files): Task[] {
     };
     const steps = [...listOf(task.cmds), ...listOf(task.cmd)].map((step) => tableOf(step).defer ?? step);
     const isCall = (step: unknown): boolean => "task" in tableOf(step);
-    const dynamic = [config.vars, task.vars]
+    const dynamic = [config.vars, config.env, task.vars, task.env]
       .flatMap((table) => Object.values(tableOf(table)))
       .filter((value) => tableOf(value).sh);
     const commands = [
       ...dynamic,
       ...listOf(task.preconditions),
       ...listOf(task.status),
-      ...steps.filter((step) => !isCall(step)),
+      ...(query.isDryRun ? [] : steps.filter((step) => !isCall(step))),
+      ...("dotenv" in task || "if" in task ? [UNSURE] : []),
     ].flatMap((step) => {
       const command = tableOf(step).cmd ?? tableOf(step).sh ?? step;
       return isScalar(command) ? turnsOf(step, variables).map((each) => fill(command, each)) : UNSURE;
@@ -115,5 +132,7 @@ export function taskfileTasks(query: TaskQuery, files: Files): Task[] {
     ];
   };
   const name = query.name ?? "default";
-  return lookUp(files, root, name) ? tasksFor(root, name, new Map()) : [];
+  const isListing = query.isDryRun && query.name === undefined && !lookUp(files, root, name);
+  const tasks = isListing ? [] : tasksFor(root, name, new Map());
+  return isModelled(files, root) ? tasks : [...tasks, unmodelled(root.file, name)];
 }

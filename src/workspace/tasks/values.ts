@@ -1,7 +1,9 @@
 // What the task formats share: loosely typed values, quoting, templates and limits.
 import { createRequire } from "node:module";
+import { posix } from "node:path";
 import { PastLimit, SHELL_LIMITS } from "../../shell/limits.ts";
-import { UNRESOLVED } from "../../shell/marks.ts";
+import { UNRESOLVED, UNSURE } from "../../shell/marks.ts";
+import type { Task } from "../../shell/project.ts";
 import { cached } from "./files.ts";
 
 export type Table = Record<string, unknown>;
@@ -54,3 +56,8 @@ export const parseYaml: (text: string) => Table = cached((text) =>
   tableOf(load("yaml").parse(text, { merge: true, logLevel: "error" })),
 );
 export const parseToml: (text: string) => Table = cached((text) => tableOf(load("smol-toml").parse(text)));
+
+/** Stands for whatever a file may run by a construct that is not followed. */
+export function unmodelled(file: string, name = "all"): Task {
+  return { file, name, folder: posix.dirname(file), commands: [UNSURE] };
+}
