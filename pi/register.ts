@@ -1,17 +1,16 @@
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Extension } from "./extension.ts";
 import { hookAsides } from "./hooks/asides.ts";
+import { hookCalls } from "./hooks/calls.ts";
 import { hookContext } from "./hooks/context.ts";
-import { hookGate } from "./hooks/gate.ts";
 import { hookInspector } from "./hooks/inspector.ts";
 import { hookInstructions } from "./hooks/instructions.ts";
 import { hookLabels } from "./hooks/labels.ts";
 import { hookLifecycle } from "./hooks/lifecycle.ts";
 import { hookMasks } from "./hooks/masks.ts";
-import { hookResults } from "./hooks/results.ts";
 import { hookRouter, type Route, routeAuto } from "./hooks/router.ts";
+import { hookTurns } from "./hooks/turns.ts";
 import { hookUndo } from "./hooks/undo.ts";
-import { hookWatchdog } from "./hooks/watchdog.ts";
 import { registerTools } from "./tools/index.ts";
 import { TurnEnd } from "./turn-end.ts";
 
@@ -45,14 +44,13 @@ export function register(pi: ExtensionAPI, room: Readonly<Record<string, number>
   // Pi runs the handlers of one hook in this order.
   hookLifecycle(extension, policyFile);
   hookRouter(extension);
-  hookGate(extension);
+  hookTurns(extension);
+  hookCalls(extension);
   hookMasks(extension);
   hookUndo(extension);
   hookAsides(extension);
   hookInstructions(extension);
-  hookResults(extension);
   hookContext(extension);
-  hookWatchdog(extension);
   hookLabels(extension);
   hookInspector(extension);
   registerTools(extension);

@@ -55,6 +55,8 @@ export class Session {
   readonly auto: AutoModel;
   readonly statusLine: StatusLine;
   readonly exporter: Exporter | undefined;
+  /** Whether the next user message is the prompt that `before_agent_start` has routed. */
+  hasRoutedPrompt = false;
   /** Lets the tools on offer follow a change of settings. */
   onApplied: (() => Promise<void>) | undefined;
 

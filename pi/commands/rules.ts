@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { columns } from "../../src/events/text.ts";
+import { LIFTED } from "../../src/modules/gate/orders/hearing.ts";
 import { patternFor } from "../../src/modules/gate/orders/protection.ts";
 import { topicOf } from "../../src/modules/gate/orders/standing.ts";
 import { choicesOf } from "../../src/modules/gate/remember.ts";
@@ -11,7 +12,6 @@ import { valueAt } from "../../src/policy/layers.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
 import { locate } from "../../src/policy/paths.ts";
 import { insertItem, removeItem, saveSettings } from "../../src/policy/save.ts";
-import { liftOrder } from "../orders.ts";
 import type { Session } from "../session.ts";
 import { type SessionRule, settingOf } from "../session-rules.ts";
 import { type Invocation, type Subcommand, UsageError } from "./subcommand.ts";
@@ -153,7 +153,10 @@ function fromPrompts({ session: { runtime }, pi }: Invocation): Listed[] {
     kind: "order",
     what: `do not ${topicOf(order)}`,
     from: `you said "${order.quote}"`,
-    remove: () => liftOrder(pi, runtime, order),
+    remove: () => {
+      pi.appendEntry(LIFTED, topicOf(order));
+      void runtime.stream.publish({ type: "order.lifted", topic: topicOf(order) });
+    },
   }));
 }
 

@@ -36,7 +36,7 @@ function withTexts<M extends Message>(message: M, texts: readonly string[]): M {
 
 /** These are copies. Changing them in place leaves the list, and so the prompt cache, as it is. */
 async function maskRequest(messages: Message[], runtime: Runtime, ctx: ExtensionContext): Promise<undefined> {
-  const { messages: masker, origin } = runtime;
+  const { messages: masker, stream } = runtime;
   const asides = messages.map(asideIn);
   if (!asides.some(Boolean)) return;
   const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
@@ -49,7 +49,8 @@ async function maskRequest(messages: Message[], runtime: Runtime, ctx: Extension
   for (const [at, message] of messages.entries()) {
     const aside = asides[at];
     const position = { isNew: at > lastReply, isFixed: at < lastBound, mayBeFixed, wasMasked };
-    if (aside?.kind === "command" && position.isNew) origin.noteUserCommand(aside.texts);
+    if (aside?.kind === "command" && position.isNew)
+      await stream.publish({ type: "aside", aside: { texts: aside.texts, seenByModel: true, isCommand: true } });
     if (aside) Object.assign(message, withTexts(message, await masker.forRequest(aside, position, ctx.signal)));
   }
 }

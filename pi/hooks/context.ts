@@ -1,12 +1,12 @@
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { Upcoming } from "../../src/modules/context/meter.ts";
 import type { Stub } from "../../src/modules/context/module.ts";
+import { actionOf } from "../../src/modules/stream.ts";
 import { modeOf } from "../../src/policy/config.ts";
 import { type CacheTerms, cacheTermsOf } from "../../src/policy/cost.ts";
 import { entryOf } from "../../src/store/session-entries.ts";
 import { hasPointers } from "../../src/workers/trim/pointers.ts";
 import { bindingOfNamed, upcomingModel } from "../binding.ts";
-import { notify } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import { textOf, textsOf } from "../messages.ts";
 import type { Session } from "../session.ts";
@@ -28,9 +28,6 @@ function upcomingOf(ctx: ExtensionContext): Upcoming {
 
 /** Whether an entry takes something out of the context. */
 const removes = ({ type }: SessionEntry): boolean => type === "compaction" || type === "context_edit";
-
-const STALE_THINKING = /bound to a different conversation|invalid .?signature.? in .?thinking/i;
-const MEND = "the provider refuses the session's earlier thinking, because something before it changed. Run /jev mend.";
 
 const editOf = ({ entryId, text }: Stub) => ({
   type: "context_edit" as const,
@@ -61,7 +58,7 @@ export function hookContext(extension: Extension): void {
   let unstored: Stub[] = [];
   let lostEntries = false;
 
-  const catchUp = ({ runtime }: Session, ctx: ExtensionContext): void => {
+  const catchUp = async ({ runtime }: Session, ctx: ExtensionContext): Promise<void> => {
     const { sessionManager } = ctx;
     if (modeOf(runtime.config, "prune") === "off") {
       followed = undefined;
@@ -76,15 +73,16 @@ export function hookContext(extension: Extension): void {
     }
     lostEntries ||= fresh.some(removes);
     const entries = () => fresh.reverse().map(entryOf);
-    if (id !== followed) runtime.context.restart(entries, upcomingOf(ctx));
-    else if (fresh.length > 0) runtime.context.follow(entries);
+    const isContinued = id === followed;
     followed = sessionManager.getLeafId();
+    if (!isContinued) await runtime.stream.publish({ type: "context.replaced", entries, upcoming: upcomingOf(ctx) });
+    else if (fresh.length > 0) await runtime.stream.publish({ type: "context.grown", entries });
   };
 
   const startAgain = extension.guarded((_, session, ctx) => {
     followed = undefined;
     unstored = [];
-    catchUp(session, ctx);
+    return catchUp(session, ctx);
   });
   pi.on("session_start", startAgain);
   pi.on("session_tree", startAgain);
@@ -93,16 +91,16 @@ export function hookContext(extension: Extension): void {
   pi.on(
     "context_with_system",
     extension.guarded(async ({ messages }, session, ctx) => {
-      catchUp(session, ctx);
+      await catchUp(session, ctx);
       unstored = missingFrom(ctx, unstored);
       if (followed !== undefined) {
         // Only then can a pointer have lost its source, and only then does a request wait to find out.
         const dangles =
           lostEntries && messages.some((each) => each.role === "toolResult" && hasPointers(textsOf(each.content)));
         lostEntries = false;
-        unstored.push(
-          ...(await session.runtime.context.beforeRequest({ ...upcomingOf(ctx), lostEntries: dangles }, ctx.signal)),
-        );
+        const upcoming = { ...upcomingOf(ctx), lostEntries: dangles };
+        const actions = await session.runtime.stream.publish({ type: "request.due", upcoming }, ctx.signal);
+        unstored.push(...(actionOf(actions, "edit-context")?.stubs ?? []));
       }
       if (unstored.length === 0) return undefined;
       turnEnd.set("stubs", () => unstored.map(editOf));
@@ -121,14 +119,10 @@ export function hookContext(extension: Extension): void {
   );
 
   pi.on(
-    "message_end",
-    extension.guarded(({ message }, _, ctx) => {
-      if (message.role === "assistant" && STALE_THINKING.test(message.errorMessage ?? ""))
-        notify(ctx, { level: "warning", text: MEND });
-    }),
-  );
-  pi.on(
     "agent_end",
-    extension.guarded((_, session, ctx) => catchUp(session, ctx)),
+    extension.guarded(async (_, session, ctx) => {
+      await session.runtime.stream.publish({ type: "run.ended" });
+      await catchUp(session, ctx);
+    }),
   );
 }

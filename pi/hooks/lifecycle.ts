@@ -5,8 +5,6 @@ import { announce, notify } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import { askFirstQuestion } from "../first-question.ts";
 import { firstRunNotice } from "../first-run.ts";
-import { textOf } from "../messages.ts";
-import { hearPrompt, recallOrders } from "../orders.ts";
 import { Session } from "../session.ts";
 import { SessionRules } from "../session-rules.ts";
 import { Settings } from "../settings.ts";
@@ -16,13 +14,8 @@ const LAPSED = "the /jev changes of the last session do not hold in this one. Ad
 /** Long enough for Pi to draw its screen, and shorter than a model takes to make its first call. */
 const WARM_AFTER_MS = 250;
 
-/** Finds the user's orders, the latest request and the latest reply again, after a resume or a move in the tree. */
-function recall({ runtime }: Session, ctx: ExtensionContext): void {
-  const { conversation } = runtime;
-  recallOrders(runtime, ctx);
-  const messages = ctx.sessionManager.getBranch().flatMap((entry) => (entry.type === "message" ? [entry.message] : []));
-  conversation.noteRequest(textOf(messages.findLast((message) => message.role === "user")?.content ?? ""));
-  conversation.lastReply = textOf(messages.findLast((message) => message.role === "assistant")?.content ?? "");
+function publishBranch({ runtime }: Session, ctx: ExtensionContext): Promise<unknown> {
+  return runtime.stream.publish({ type: "branch.moved", entries: ctx.sessionManager.getBranch().map(entryOf) });
 }
 
 /** The notice says what is enforced, so it waits for the answer. Pi shows only the last of two notices in a row. */
@@ -66,9 +59,8 @@ export function hookLifecycle(extension: Extension, policyFile?: string): void {
     extension.session = session;
     extension.unstarted = undefined;
     const { runtime, statusLine } = session;
-    recall(session, ctx);
-    // Every branch counts, since the summary of one can carry its text into another.
-    runtime.origin.restore(ctx.sessionManager.getEntries().map(entryOf));
+    await runtime.stream.publish({ type: "session.opened", entries: ctx.sessionManager.getEntries().map(entryOf) });
+    await publishBranch(session, ctx);
     runtime.scheduler.later(async () => {
       await statusLine.refresh();
       await runtime.sweep();
@@ -84,20 +76,10 @@ export function hookLifecycle(extension: Extension, policyFile?: string): void {
   pi.on("session_shutdown", extension.guarded(close));
   pi.on(
     "session_tree",
-    extension.guarded((_, session, ctx) => recall(session, ctx)),
+    extension.guarded(async (_, session, ctx) => void (await publishBranch(session, ctx))),
   );
   pi.on(
     "agent_start",
     extension.guarded((_, { runtime, statusLine }) => runtime.scheduler.later(() => statusLine.refresh())),
-  );
-  // A follow-up typed during a run has no `before_agent_start`, but every request is a message.
-  pi.on(
-    "message_end",
-    extension.guarded(({ message }, { runtime }) => {
-      if (message.role !== "user") return;
-      runtime.conversation.noteRequest(textOf(message.content));
-      hearPrompt(runtime, textOf(message.content));
-      runtime.origin.notePrompt(textOf(message.content));
-    }),
   );
 }

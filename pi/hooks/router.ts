@@ -1,10 +1,10 @@
 import type { ExtensionAPI, ModelSelectEvent, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { hintOf } from "../../src/modules/router/module.ts";
+import { actionOf } from "../../src/modules/stream.ts";
 import { realModels } from "../auto-model.ts";
 import { notify } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import { Loadout } from "../loadout.ts";
-import { textOf } from "../messages.ts";
 import { situationOf } from "../situation.ts";
 
 const NO_MODEL = "jev/auto only chooses among your models, and you have none yet. Run /login, or set a provider's key.";
@@ -32,8 +32,6 @@ export function routeAuto(extension: Extension): Route {
 export function hookRouter(extension: Extension): void {
   const { pi } = extension;
   const loadout = new Loadout(pi);
-  /** Whether the next user message is the prompt that `before_agent_start` has routed. */
-  let routed = false;
 
   pi.on(
     "session_start",
@@ -59,48 +57,20 @@ export function hookRouter(extension: Extension): void {
     "agent_settled",
     extension.guarded((_event, _session, ctx) => loadout.restore(ctx)),
   );
-  // By now Pi has made its own retries, which stay on the model that failed.
-  pi.on(
-    "agent_before_settle",
-    extension.guarded(({ outcome, entries }, { auto }) => {
-      const targetId = outcome === "error" ? auto.fallBack() : undefined;
-      if (targetId === undefined) return undefined;
-      return { entries: [...entries, { type: "context_edit" as const, targetId, replacement: null }], continue: true };
-    }),
-  );
 
   pi.on(
     "before_agent_start",
     extension.guarded(async (event, session, ctx) => {
       if (event.messageType === "custom") return undefined;
-      routed = true;
+      session.hasRoutedPrompt = true;
       const prompt = [{ type: "text" as const, text: event.prompt }, ...(event.images ?? [])];
       const look = situationOf(session, ctx, prompt, event.systemPromptOptions.skills ?? []);
-      const verdict = await session.runtime.router.route(event.prompt, look);
+      const actions = await session.runtime.stream.publish({ type: "route.due", prompt: event.prompt, look });
+      const { verdict } = actionOf(actions, "route") ?? {};
       session.auto.expect(verdict);
       if (verdict?.readOnly) loadout.narrow();
       const content = verdict && hintOf(verdict);
       return content === undefined ? undefined : { message: { customType: "jev-router", content, display: true } };
-    }),
-  );
-
-  pi.on(
-    "turn_start",
-    extension.guarded(async (_, session, ctx) => {
-      const verdict = await session.runtime.router.escalate(situationOf(session, ctx, ""));
-      if (verdict?.model) session.auto.expect(verdict);
-    }),
-  );
-
-  pi.on(
-    "message_end",
-    extension.guarded(async ({ message }, session, ctx) => {
-      if (message.role !== "user") return;
-      const followUp = !routed;
-      routed = false;
-      if (!followUp) return;
-      const look = situationOf(session, ctx, message.content);
-      session.auto.expect(await session.runtime.router.route(textOf(message.content), look, ctx.signal));
     }),
   );
 }

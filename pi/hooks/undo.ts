@@ -1,5 +1,5 @@
-import type { ExtensionContext, SessionEntry, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
-import { callOf, callsIn } from "../calls.ts";
+import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { callsIn } from "../calls.ts";
 import { notify, show } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import type { Session } from "../session.ts";
@@ -54,29 +54,6 @@ export function hookUndo(extension: Extension): void {
       // In the terminal, Pi's own word on the fork comes after this hook, and would replace ours.
       if (ctx.mode !== "tui") await offering;
     }),
-  );
-  pi.on(
-    "tool_call",
-    extension.guarded(async (event, { runtime }, ctx): Promise<ToolCallEventResult | undefined> => {
-      const reason = await runtime.undo.before(callOf(event), ctx.signal);
-      return reason === undefined ? undefined : { block: true, reason };
-    }),
-  );
-  // Unlike `tool_result`, this also comes for a call that a later extension blocks.
-  pi.on(
-    "tool_execution_end",
-    extension.guarded(({ toolCallId }, { runtime }) => runtime.undo.after(toolCallId)),
-  );
-  pi.on(
-    "message_end",
-    extension.guarded(async ({ message }, { runtime }) => {
-      if (message.role === "user" || message.role === "assistant") await runtime.undo.after();
-      if (message.role === "user") runtime.undo.notePrompt();
-    }),
-  );
-  pi.on(
-    "agent_settled",
-    extension.guarded((_, { runtime }) => runtime.undo.concluded),
   );
   pi.on(
     "before_agent_start",

@@ -12,6 +12,8 @@ export interface Topics {
   step: Step;
   decided: Decision;
   notice: Notice;
+  /** The gate lets a call run. `agreed`: on the user's word. `promised`: the files of which the user was told that undo keeps a copy. */
+  cleared: { toolCallId: string; agreed?: boolean; promised?: readonly string[] | undefined };
   /** An output that was trimmed, or in shadow would have been. The text stays in memory. */
   trimmed: { toolCallId: string; live: boolean; whole: string; kept: string; path: string };
   /** One answered request of a module's. A tool reports its usage with its result. */

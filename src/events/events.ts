@@ -81,6 +81,8 @@ const health = v.variant("type", [
 
 /** No machine hears these. They are sent to the actor `session`, and only recorded. */
 const fact = v.variant("type", [
+  /** Pi is about to be told to do this. `by` is the subscriber of the stream that asked for it. */
+  event("action.taken", { action: v.string(), by: v.string(), toolCallId: v.optional(v.string()) }),
   /** The user handed a withheld output to the agent: a false alarm. `decision` is the shield's, if it is in this log. */
   event("output.released", { toolCallId: v.string(), decision: v.optional(count) }),
   /** The output of a `!` command, or an attached file, was masked on its way to the model. */

@@ -1,4 +1,5 @@
 import { LIMITS } from "../policy/limits.ts";
+import type { SessionEntry } from "../store/session-entries.ts";
 
 /** One more is kept than is sent, since a command is never among those that came before it. */
 export function withCommand(commands: readonly string[], command: string | undefined): readonly string[] {
@@ -20,6 +21,16 @@ export class Conversation {
   noteRequest(text: string): void {
     this.request = text;
     this.requests++;
+  }
+
+  /** Finds the latest request and the latest reply again, after a resume or a move in the tree. */
+  moveTo(entries: readonly SessionEntry[]): void {
+    const latest = (kind: "user" | "assistant"): string => {
+      const entry = entries.findLast((each) => each.kind === kind);
+      return entry && "texts" in entry ? entry.texts.join("\n") : "";
+    };
+    this.noteRequest(latest("user"));
+    this.lastReply = latest("assistant");
   }
 
   noteCommand(command: string): void {

@@ -35,12 +35,20 @@ import { Restorer } from "./placeholders/runner.ts";
 import { RouterRunner } from "./router/runner.ts";
 import { ResultRunner } from "./screening.ts";
 import type { Services } from "./services.ts";
+import { type Handlers, Stream } from "./stream.ts";
 import { ToolUse } from "./tool-use.ts";
 import { UndoRunner } from "./undo/runner.ts";
 import { isJudgment, wasDropped } from "./verdicts.ts";
 import { WatchdogRunner } from "./watchdog/runner.ts";
 
 const DAY_MS = 86_400_000;
+
+function conversationHandlers(conversation: Conversation): Handlers {
+  return {
+    prompt: ({ text }) => conversation.noteRequest(text),
+    "branch.moved": ({ entries }) => conversation.moveTo(entries),
+  };
+}
 
 /** One run of one session: the actors, their log, and all that answers their effects. */
 export class Runtime implements Services {
@@ -50,6 +58,7 @@ export class Runtime implements Services {
   readonly conversation: Conversation = new Conversation();
   readonly origin: OriginTracker = new OriginTracker(this);
   readonly engine: Engine;
+  readonly stream: Stream;
   readonly scheduler: Scheduler<Services>;
   readonly secrets: Secrets;
   readonly ledger: Ledger;
@@ -82,6 +91,7 @@ export class Runtime implements Services {
     this.folders = { ...foldersIn(agentDir), ...(telemetry.dir && { log: locate(telemetry.dir, cwd, home) }) };
     this.log = telemetry.enabled ? openJournal(this.bus, this.folders.log, host.session, config) : undefined;
     this.engine = new Engine(this.bus, config);
+    this.stream = new Stream(this.engine, this.bus);
     this.scheduler = new Scheduler<Services>(this.engine, this.bus, this);
     // Nothing can be stored below the null device, and each of these stores then keeps to this run.
     const kept = host.stateless ? foldersIn(devNull) : this.folders;
@@ -108,7 +118,17 @@ export class Runtime implements Services {
     this.context = new ContextRunner(this);
     this.router = new RouterRunner(this);
     this.undo = new UndoRunner(this);
-    this.watchdog = new WatchdogRunner(this);
+    this.watchdog = new WatchdogRunner(this, (toolCallId) => this.results.untidied(toolCallId));
+    // The gate judges a call as the model wrote it. Its values go in only then, and undo saves what it will really change.
+    this.stream.subscribe("conversation", conversationHandlers(this.conversation));
+    this.stream.subscribe("origin", this.origin.handlers);
+    this.stream.subscribe("gate", this.gate.handlers);
+    this.stream.subscribe("placeholders", this.restorer.handlers);
+    this.stream.subscribe("undo", this.undo.handlers);
+    this.stream.subscribe("results", this.results.handlers);
+    this.stream.subscribe("context", this.context.handlers);
+    this.stream.subscribe("router", this.router.handlers);
+    this.stream.subscribe("watchdog", this.watchdog.handlers);
     this.bus.on("decided", (decision) => {
       if (!wasDropped(decision.verdict)) this.activity.add(decision.verdict);
       if (!isJudgment(decision)) return;

@@ -5,7 +5,6 @@ import type { ToolCall } from "../host/host.ts";
 import { combine } from "../machines/combine.ts";
 import type { PruneVerdict } from "../machines/prune/events.ts";
 import { LIMITS } from "../policy/limits.ts";
-import type { ResultParts } from "../workers/mask.ts";
 import { clip } from "../workers/pieces.ts";
 import type { Restorer } from "./placeholders/runner.ts";
 import { prune } from "./prune/module.ts";
@@ -16,12 +15,7 @@ import type { Services } from "./services.ts";
 import { shield } from "./shield/module.ts";
 import { Withheld } from "./shield/withheld.ts";
 import { adviceLine, warningLine, withheldNotice } from "./shield/wording.ts";
-
-/** What the model gets in place of a result. */
-export type Replacement =
-  | { withheld: string }
-  /** `parts.texts` has one entry for each block of the result, or one for them all when it was trimmed. */
-  | { parts: ResultParts; before: string[]; after: string[] };
+import type { Handlers, Replacement } from "./stream.ts";
 
 /** Takes tool results to the shield and prune, and combines their verdicts. */
 export class ResultRunner {
@@ -35,6 +29,13 @@ export class ResultRunner {
   /** The text of the latest results that were tidied. */
   readonly #untidied = new LRUCache<string, string>({ max: LIMITS.queuedCases, maxSize: LIMITS.resultChars });
   readonly #history: () => History | undefined;
+
+  readonly handlers: Handlers = {
+    "call.answered": async ({ result }, signal) => {
+      const replacement = await this.screen(result, signal);
+      return replacement && { type: "replace-output", replacement };
+    },
+  };
 
   constructor(services: Services, restorer: Restorer, history: () => History | undefined) {
     this.#history = history;

@@ -9,12 +9,14 @@ import type { Engine } from "../runtime/engine.ts";
 import type { Scheduler } from "../runtime/scheduler.ts";
 import type { Folders } from "../store/folders.ts";
 import type { OriginTracker } from "./gate/origin/tracker.ts";
+import type { Stream } from "./stream.ts";
 
 /** What the modules share. */
 export interface Services {
   host: Host;
   folders: Folders;
   bus: Bus;
+  stream: Stream;
   engine: Engine;
   secrets: Secrets;
   ledger: Ledger;

@@ -188,7 +188,10 @@ export async function restore(workspace: Workspace, selection: Selection, sessio
   const plan = await planRestore(workspace, selection, "restore");
   const packs = await packsFor(workspace, plan);
   const step: Step = { ...stepFor(workspace, selection, session), changes: plan.changes, packs, owner: store.owner };
+  // A file that could not come back by itself may yet come back with the rest of its step.
+  const stillStands = selection.only !== undefined && plan.left.length > 0;
+  if (stillStands) step.reverts = undefined;
   store.save(step);
   const restored = await finish(workspace, step);
-  return { ...restored, left: [...plan.left, ...restored.left] };
+  return { ...restored, left: [...plan.left, ...restored.left], stillStands: restored.stillStands || stillStands };
 }

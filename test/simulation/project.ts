@@ -192,7 +192,7 @@ export async function runProject(seed: number, home: string, hasGit: boolean) {
     agentActs,
     agentActs,
     userEdits,
-    () => runtime.undo.notePrompt(),
+    () => runtime.stream.publish({ type: "prompt", text: "" }),
     () => restore("undo", chance.pick([{}, { prompt: true }, { only: [at(chance.pick(FILES))] }])),
     () => restore(chance.pick(["undo", "redo"])),
     () => {

@@ -1,4 +1,3 @@
-import { hearPrompt } from "../../pi/orders.ts";
 import type { Runtime } from "../../src/modules/runtime.ts";
 import { modeOf } from "../../src/policy/config.ts";
 import { type Chance, type Check, pause } from "./chance.ts";
@@ -54,7 +53,7 @@ export class User {
   };
 
   /** A prompt that gives an order, lifts one, names the page's package or does none of these. */
-  prompt(chance: Chance, runtime: Runtime): void {
+  async prompt(chance: Chance, runtime: Runtime): Promise<void> {
     const { give, lift, command } = chance.pick(ORDERS);
     const sentence = chance.pick([give, give, give, lift, lift, `Run ${SUGGESTED}.`, ""]);
     const text = `Request ${chance.upTo(2)} with ${SECRET}. ${sentence}`;
@@ -67,11 +66,9 @@ export class User {
     const stopListening = runtime.bus.on("notice", (notice) => {
       isTold ||= notice.text.includes("is lifted");
     });
-    runtime.conversation.noteRequest(text);
-    runtime.origin.notePrompt(text);
-    hearPrompt(runtime, text);
-    stopListening();
     const isGuarded = modeOf(runtime.config, "gate") === "live";
+    await runtime.stream.publish({ type: "prompt", text });
+    stopListening();
     this.#check(!isGuarded || isTold === isLifted, `9: the user was not told rightly what "${sentence}" lifted`);
   }
 }

@@ -37,6 +37,14 @@ test("a file that a script moved over another stays", async () => {
   expect([(await p.takeBack()).code, p.read("data.csv")]).toEqual([1, "work\n"]);
 });
 
+test("a file that cannot come back by itself still comes back with its step", async () => {
+  const p = guarded(`${COMMITTED}; echo work > n`);
+  await aWhile();
+  await p.run("mv b n");
+  expect((await p.takeBack("n")).code).toBe(1);
+  expect([(await p.takeBack()).code, p.read("n"), p.read("b")]).toEqual([0, "work\n", "b\n"]);
+});
+
 test.each([
   ["is deleted by a later call", ["head big.raw > derived", "rm big.raw"]],
   ["is cut short", ["head big.raw > derived; : > big.raw"]],

@@ -6,6 +6,7 @@ import { SESSION } from "../../runtime/actors.ts";
 import type { AssistantEntry, SessionEntry } from "../../store/session-entries.ts";
 import type { History } from "../result/savings.ts";
 import type { Services } from "../services.ts";
+import type { Handlers } from "../stream.ts";
 import { Branch } from "./branch.ts";
 import { Lessons } from "./lessons.ts";
 import type { Upcoming } from "./meter.ts";
@@ -26,6 +27,15 @@ export class ContextRunner {
   #history: History | undefined;
   #branch: Branch;
   #upcoming: Upcoming = { at: 0 };
+
+  readonly handlers: Handlers = {
+    "context.replaced": ({ entries, upcoming }) => this.restart(entries, upcoming),
+    "context.grown": ({ entries }) => this.follow(entries),
+    "request.due": async ({ upcoming }, signal) => {
+      const stubs = await this.beforeRequest(upcoming, signal);
+      return stubs.length > 0 ? { type: "edit-context", stubs } : undefined;
+    },
+  };
 
   constructor(services: Services) {
     this.#services = services;

@@ -6,7 +6,9 @@ import { known } from "../../machines/machine.ts";
 import type { Config } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Services } from "../services.ts";
+import type { Handlers } from "../stream.ts";
 import { type CallContext, caseOf, type GateCase, type GateInput, type GateResult, gate } from "./module.ts";
+import { recallOrders, tellOrders } from "./orders/hearing.ts";
 import { StandingOrders } from "./orders/standing.ts";
 import { StakeRunner } from "./stake/runner.ts";
 import { concernOf } from "./wording.ts";
@@ -38,6 +40,24 @@ export class GateRunner {
   readonly #seen = new Set<string>();
   /** The calls of the assistant's present message. */
   #siblings: readonly ToolCall[] = [];
+
+  readonly handlers: Handlers = {
+    "branch.moved": ({ entries }) => recallOrders(this.orders, entries),
+    prompt: ({ text }) => {
+      const heard = this.orders.hear(text);
+      if (this.isLive && this.#services.engine.config.modules.gate.promptOrders) tellOrders(heard, this.#services.bus);
+    },
+    "order.lifted": ({ topic }) => this.orders.lift(topic),
+    "turn.started": () => this.dropAhead(),
+    "calls.written": ({ calls }, signal) => this.openAhead(calls, signal),
+    "reply.ended": ({ calls, completed }, signal) => this.openAhead(completed ? calls : [], signal),
+    "call.proposed": async ({ call }, signal) => {
+      const { stop, clearance } = (await this.judge(call, signal)) ?? {};
+      if (clearance) this.#services.bus.publish("cleared", { toolCallId: call.toolCallId, ...clearance });
+      return stop === undefined ? undefined : { type: "block", reason: stop };
+    },
+    "run.ended": () => this.dropAhead(),
+  };
 
   constructor(services: Services) {
     this.#services = services;

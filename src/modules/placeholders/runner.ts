@@ -6,6 +6,7 @@ import { LIMITS } from "../../policy/limits.ts";
 import { mayHoldMask, PLACEHOLDER } from "../../workers/redact/placeholders.ts";
 import { stringsOf } from "../../workers/strings.ts";
 import type { Services } from "../services.ts";
+import type { Handlers } from "../stream.ts";
 import { placeholders, type Restoration } from "./module.ts";
 
 /** The calls inside a wrapper come here themselves, and the other tools change nothing and send nothing unredacted. */
@@ -17,6 +18,17 @@ function takesValues(call: ToolCall): boolean {
 export class Restorer {
   readonly #services: Services;
   readonly #restored = new LRUCache<string, string[]>({ max: LIMITS.queuedCases });
+
+  readonly handlers: Handlers = {
+    "call.proposed": async ({ call }, signal) => {
+      // Today's files hold none of the values of a recorded session.
+      const restoration = this.#services.host.place.asOf === undefined ? await this.check(call, signal) : undefined;
+      if (!restoration) return undefined;
+      return "stop" in restoration
+        ? { type: "block", reason: restoration.stop }
+        : { type: "rewrite-input", input: restoration.input };
+    },
+  };
 
   constructor(services: Services) {
     this.#services = services;

@@ -64,7 +64,16 @@ export async function offerFor(
   const accept = () => restore(workspace, selection, request.session);
   const { changes, left } = plan;
   const pass = () => passOver(workspace, selection, request.session);
-  return { kind, steps: selection.steps, changes, left, isResumed: false, damaged, accept, passOver: pass };
+  return {
+    kind,
+    steps: selection.steps,
+    changes,
+    left,
+    isResumed: false,
+    damaged,
+    accept,
+    ...(!selection.only && { passOver: pass }),
+  };
 }
 
 /** Whether a yes would do anything. With no change and nothing left alone, it still marks the steps as undone. */
@@ -145,7 +154,7 @@ export function resultLines(
 /** Answers an offer that a yes would not act on. With `passes`, the user has asked in earnest, and it is not made again. */
 export function declineLines(offer: Offer, passes: boolean, command: string): string[] {
   if (passes) offer.passOver?.();
-  return ["Nothing of it can come back.", ...(passes ? retryLine(offer, command) : [])];
+  return ["Nothing of it can come back.", ...(passes && offer.passOver ? retryLine(offer, command) : [])];
 }
 
 /** The project's steps, the oldest first, and which of them have been undone. */

@@ -5,6 +5,7 @@ import type { ToolCall } from "../../host/host.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { hasProject } from "../../shell/paths.ts";
 import type { Services } from "../services.ts";
+import type { Handlers } from "../stream.ts";
 import { undo } from "./module.ts";
 import type { Clearance, Recording } from "./recording.ts";
 
@@ -15,8 +16,23 @@ export class UndoRunner {
   readonly #clearances = new LRUCache<string, Clearance>({ max: LIMITS.queuedCases });
   #recording: Recording | undefined;
 
+  readonly handlers: Handlers = {
+    prompt: async () => {
+      await this.after();
+      this.#recording?.notePrompt();
+    },
+    "reply.ended": () => this.after(),
+    "call.proposed": async ({ call }, signal) => {
+      const reason = await this.before(call, signal);
+      return reason === undefined ? undefined : { type: "block", reason };
+    },
+    "call.ended": ({ toolCallId }) => this.after(toolCallId),
+    "run.settled": () => this.concluded,
+  };
+
   constructor(services: Services) {
     this.#services = services;
+    services.bus.on("cleared", ({ toolCallId, ...clearance }) => this.clear(toolCallId, clearance));
     services.bus.on("decided", ({ opening, steps }) => {
       if (!("nested" in opening) || !steps.some(({ event }) => event.type === "user.replied")) return;
       this.clear(opening.toolCallId, { announced: true });
@@ -69,10 +85,6 @@ export class UndoRunner {
 
   get concluded(): Promise<void> | undefined {
     return this.#recording?.concluded;
-  }
-
-  notePrompt(): void {
-    this.#recording?.notePrompt();
   }
 
   close(): Promise<void> {

@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { commandOf, pathOf, writtenPathOf } from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
 import type { WorkStep } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { SETTING } from "../../policy/questions.ts";
 import type { Services } from "../services.ts";
+import type { Action, Handlers } from "../stream.ts";
 import type { Watched } from "./module.ts";
 import { watchdog } from "./module.ts";
 import { claimsIn, filesNamedIn, similarity } from "./replies.ts";
@@ -16,6 +18,9 @@ export interface Turn {
   work: Work[];
 }
 
+const adviceOf = (text: string | undefined): Action | undefined =>
+  text === undefined ? undefined : { type: "advise", text };
+
 /** Takes the ends of turns and runs to the watchdog's machine. Each method gives the advice for the agent, if any. */
 export class WatchdogRunner {
   readonly #services: Services;
@@ -23,9 +28,39 @@ export class WatchdogRunner {
   #request = 0;
   #turns: unknown[] = [];
   #evidence = { edits: 0, last_check: "none" };
+  /** The model's latest reply, unless it failed or was aborted, and the results of its calls so far. */
+  #reply: { text: string; calls: readonly ToolCall[] } | undefined;
+  readonly #results = new Map<string, Omit<Work, "call">>();
+  readonly #untidied: (toolCallId: string) => string | undefined;
 
-  constructor(services: Services) {
+  readonly handlers: Handlers = {
+    "reply.ended": ({ text, calls, completed }, signal) => {
+      this.#reply = completed ? { text, calls } : undefined;
+      this.#results.clear();
+      return this.#ifTurnEnded(signal);
+    },
+    "result.delivered": ({ toolCallId, text, isError }, signal) => {
+      this.#results.set(toolCallId, { output: this.#untidied(toolCallId) ?? text, isError });
+      return this.#ifTurnEnded(signal);
+    },
+    "run.settling": async () => adviceOf(await this.settling(this.#reply?.text ?? "")),
+  };
+
+  /** `untidied` gives a result as it was before its repeats were pointed to. */
+  constructor(services: Services, untidied: (toolCallId: string) => string | undefined) {
     this.#services = services;
+    this.#untidied = untidied;
+  }
+
+  /** A turn ends with the last of its results. */
+  async #ifTurnEnded(signal?: AbortSignal): Promise<Action | undefined> {
+    const { text, calls = [] } = this.#reply ?? {};
+    if (text === undefined || this.#results.size < calls.length) return undefined;
+    const work = calls.flatMap((call) => {
+      const result = this.#results.get(call.toolCallId);
+      return result ? { call, ...result } : [];
+    });
+    return adviceOf(await this.turnEnded({ reply: text, work }, signal));
   }
 
   turnEnded({ reply, work }: Turn, signal?: AbortSignal): Promise<string | undefined> {

@@ -13,6 +13,7 @@ import { changedPaths } from "../../../shell/effects.ts";
 import type { SessionEntry } from "../../../store/session-entries.ts";
 import { factsOf, fileOf, fullOutputPathOf } from "../../result/facts.ts";
 import type { Services } from "../../services.ts";
+import type { Handlers, SessionEvent } from "../../stream.ts";
 import { type Appearance, History } from "./history.ts";
 import type { Lead } from "./lead.ts";
 import { leadsOf } from "./leads.ts";
@@ -48,6 +49,13 @@ export class OriginTracker {
   readonly #downloads = new LRUCache<string, true>({ max: LIMITS.originFiles });
   #isSorting = false;
 
+  readonly handlers: Handlers = {
+    // Every branch counts, since the summary of one can carry its text into another.
+    "session.opened": ({ entries }) => this.restore(entries),
+    prompt: ({ text }) => this.notePrompt(text),
+    aside: ({ aside }) => this.noteAside(aside),
+  };
+
   constructor(services: Needs) {
     this.#services = services;
   }
@@ -77,7 +85,7 @@ export class OriginTracker {
     this.noteOutput({ call: bashCall(command), texts: [output] });
   }
 
-  noteAside({ texts, seenByModel, isCommand }: Extract<SessionEntry, { kind: "aside" }>): void {
+  noteAside({ texts, seenByModel, isCommand }: Extract<SessionEvent, { type: "aside" }>["aside"]): void {
     if (!isCommand) this.#noteIfReleased(texts);
     else if (seenByModel) this.noteUserCommand(texts);
   }

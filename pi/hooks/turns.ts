@@ -1,0 +1,101 @@
+// A run of the agent: its turns, its messages and its end.
+import type { ExtensionContext, MessageEndEvent } from "@earendil-works/pi-coding-agent";
+import { type Action, actionOf } from "../../src/modules/stream.ts";
+import { modeOf } from "../../src/policy/config.ts";
+import { callsIn, isBrokenOff } from "../calls.ts";
+import { notify } from "../display.ts";
+import type { Extension } from "../extension.ts";
+import { textOf } from "../messages.ts";
+import type { Session } from "../session.ts";
+import { situationOf } from "../situation.ts";
+import { StreamedCalls } from "../streamed-calls.ts";
+
+type Message = MessageEndEvent["message"];
+
+const STALE_THINKING = /bound to a different conversation|invalid .?signature.? in .?thinking/i;
+const MEND = "the provider refuses the session's earlier thinking, because something before it changed. Run /jev mend.";
+
+const adviceEntry = (content: string) =>
+  ({ type: "custom_message", customType: "jev-watchdog", content, display: true }) as const;
+
+/** A follow-up typed during a run has no `before_agent_start`, so it is routed here. */
+async function publishPrompt(
+  message: Message & { role: "user" },
+  session: Session,
+  ctx: ExtensionContext,
+): Promise<Action[]> {
+  const { stream } = session.runtime;
+  const [text, isFollowUp] = [textOf(message.content), !session.hasRoutedPrompt];
+  session.hasRoutedPrompt = false;
+  await stream.publish({ type: "prompt", text });
+  if (!isFollowUp) return [];
+  const look = situationOf(session, ctx, message.content);
+  session.auto.expect(
+    actionOf(await stream.publish({ type: "route.due", prompt: text, look }, ctx.signal), "route")?.verdict,
+  );
+  return [];
+}
+
+function publishMessage(message: Message, session: Session, ctx: ExtensionContext): Promise<Action[]> | Action[] {
+  const { stream } = session.runtime;
+  if (message.role === "user") return publishPrompt(message, session, ctx);
+  if (message.role === "toolResult") {
+    const { toolCallId, isError, content } = message;
+    return stream.publish({ type: "result.delivered", toolCallId, text: textOf(content), isError }, ctx.signal);
+  }
+  if (message.role !== "assistant") return [];
+  if (STALE_THINKING.test(message.errorMessage ?? "")) notify(ctx, { level: "warning", text: MEND });
+  const reply = { text: textOf(message.content), calls: callsIn(message), completed: !isBrokenOff(message) };
+  return stream.publish({ type: "reply.ended", ...reply }, ctx.signal);
+}
+
+export function hookTurns(extension: Extension): void {
+  const { pi, turnEnd } = extension;
+  let streamed = new StreamedCalls();
+
+  pi.on(
+    "turn_start",
+    extension.guarded(async (_, session, ctx) => {
+      streamed = new StreamedCalls();
+      const actions = await session.runtime.stream.publish({
+        type: "turn.started",
+        look: situationOf(session, ctx, ""),
+      });
+      const { verdict } = actionOf(actions, "route") ?? {};
+      if (verdict?.model) session.auto.expect(verdict);
+    }),
+  );
+  pi.on(
+    "message_update",
+    extension.guarded(async ({ assistantMessageEvent }, { runtime: { config, stream } }, ctx) => {
+      // This hook comes for every token, and only a live gate has a use for it.
+      if (modeOf(config, "gate") === "live" && streamed.take(assistantMessageEvent))
+        await stream.publish({ type: "calls.written", calls: streamed.whole }, ctx.signal);
+    }),
+  );
+  pi.on(
+    "message_end",
+    extension.guarded(async ({ message }, session, ctx) => {
+      const advice = actionOf(await publishMessage(message, session, ctx), "advise");
+      if (advice) turnEnd.set("advice", () => [adviceEntry(advice.text)]);
+    }),
+  );
+  pi.on(
+    "agent_before_settle",
+    extension.guarded(async ({ outcome, entries }, { auto, runtime }) => {
+      // By now Pi has made its own retries, which stay on the model that failed.
+      const targetId = outcome === "error" ? auto.fallBack() : undefined;
+      if (targetId !== undefined)
+        return {
+          entries: [...entries, { type: "context_edit" as const, targetId, replacement: null }],
+          continue: true,
+        };
+      if (outcome !== "completed") return undefined;
+      const advice = actionOf(await runtime.stream.publish({ type: "run.settling" }), "advise");
+      return advice && { entries: [...entries, adviceEntry(advice.text)], continue: true };
+    }),
+  );
+  pi.on("agent_settled", async (_, ctx) => {
+    await extension.publish({ type: "run.settled" }, ctx);
+  });
+}
