@@ -1,6 +1,4 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { actionOnFault } from "../src/modules/faults.ts";
-import type { Action, SessionEvent } from "../src/modules/stream.ts";
 import type { Config } from "../src/policy/config.ts";
 import { notify } from "./display.ts";
 import type { Session } from "./session.ts";
@@ -20,17 +18,6 @@ export class Extension {
     this.turnEnd = turnEnd;
   }
 
-  /** Gives the actions to carry out. In a session that could not start, those are what keeps its live guards up. */
-  async publish(event: SessionEvent, ctx: ExtensionContext): Promise<Action[]> {
-    const config = this.session?.runtime.config ?? this.unstarted;
-    if (!config) return [];
-    const actions =
-      (await this.session?.runtime.stream.publish(event, ctx.signal)) ??
-      [actionOnFault(undefined, event, config) ?? []].flat();
-    if (actions.some(({ isFault }) => isFault)) reportFailedGuard(ctx, config, event);
-    return actions;
-  }
-
   /** A handler that lets no error reach Pi. After one, `fallback` says what Pi is told. */
   guarded<E, R>(
     handler: (event: E, session: Session, ctx: ExtensionContext) => R | Promise<R>,
@@ -40,7 +27,7 @@ export class Extension {
       const { session } = this;
       const failClosed = (config: Config): R | undefined => {
         const stop = fallback?.(config, event);
-        if (stop !== undefined) reportFailedGuard(ctx, config);
+        if (stop !== undefined) reportFailedGuard(ctx, config, event);
         return stop;
       };
       if (!session) return this.unstarted && failClosed(this.unstarted);

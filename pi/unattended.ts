@@ -2,7 +2,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Runtime } from "../src/modules/runtime.ts";
 import { isStop, stopLine } from "../src/modules/stops.ts";
-import type { SessionEvent } from "../src/modules/stream.ts";
 import type { Config } from "../src/policy/config.ts";
 import { notify } from "./display.ts";
 
@@ -11,17 +10,13 @@ function failJob(ctx: ExtensionContext, { unattended }: Config): void {
   if (unattended.exitCode > 0 && !ctx.hasUI) process.exitCode = unattended.exitCode;
 }
 
-function whatWasStopped(event: SessionEvent | undefined): string {
-  if (event?.type === "call.proposed") return `stopped a ${event.call.tool} call`;
-  return event?.type === "call.answered"
-    ? `withheld the output of a ${event.result.call.tool} call`
-    : "withheld content";
-}
-
 /** For a hook that failed closed, and so has no decision to report. */
-export function reportFailedGuard(ctx: ExtensionContext, config: Config, event?: SessionEvent): void {
+export function reportFailedGuard(ctx: ExtensionContext, config: Config, event: unknown): void {
   if (ctx.hasUI) return;
-  notify(ctx, { level: "warning", text: `${whatWasStopped(event)}: internal error`.replace(/\s+/g, " ") });
+  const { type, toolName } = event as { type: string; toolName?: string };
+  const verb = type === "tool_call" ? "stopped" : "withheld the output of";
+  const what = toolName === undefined ? "withheld content" : `${verb} a ${toolName} call`;
+  notify(ctx, { level: "warning", text: `${what}: internal error`.replace(/\s+/g, " ") });
   failJob(ctx, config);
 }
 

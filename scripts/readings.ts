@@ -22,7 +22,15 @@ import { openSession, readCalls } from "../src/store/session-file.ts";
 const CHECKOUT = join(import.meta.dirname, "..");
 /** The same in every run, since the answers hold paths. Not in a temp folder, whose files the rules take lightly. */
 const HOME = join(CHECKOUT, ".readings");
-const COMMITTED = ["README.md", "package.json", "src/a.ts", "src/index.ts", "tests/a.test.ts", "old/a.ts", "docs/a.md"];
+const COMMITTED = [
+  "README.md",
+  "package.json",
+  "src/a.ts",
+  "src/index.ts",
+  "tests/a.test.ts",
+  "old/a.ts",
+  "docs/guide.txt",
+];
 const UNCOMMITTED = [".env", "src/new.ts", "dist/a.js", "data/app.db"];
 const config = resolveConfig({ preset: "guard" });
 
@@ -86,3 +94,4 @@ for (const file of process.argv.slice(2)) {
     if (call.tool === "bash") await print(call, place, texts.join("\n"), isError);
   }
 }
+rmSync(HOME, { recursive: true });

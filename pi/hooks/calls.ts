@@ -1,12 +1,19 @@
 // A tool's call, from its proposal to its end.
-import type { ToolResultEvent, ToolResultEventResult } from "@earendil-works/pi-coding-agent";
+import type {
+  ToolCallEvent,
+  ToolCallEventResult,
+  ToolResultEvent,
+  ToolResultEventResult,
+} from "@earendil-works/pi-coding-agent";
 import { LRUCache } from "lru-cache";
 import type { ToolCall } from "../../src/host/host.ts";
+import { blockOnFault, withholdOnFault } from "../../src/modules/faults.ts";
 import { actionOf, type Replacement } from "../../src/modules/stream.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
 import { callOf } from "../calls.ts";
 import type { Extension } from "../extension.ts";
 import { textsOf } from "../messages.ts";
+import { reportFailedGuard } from "../unattended.ts";
 
 const block = (text: string) => ({ type: "text" as const, text });
 
@@ -34,28 +41,55 @@ export function hookCalls(extension: Extension): void {
   /** The inputs of running calls as the model wrote them. */
   const written = new LRUCache<string, ToolCall["input"]>({ max: LIMITS.queuedCases });
 
-  pi.on("tool_call", async (event, ctx) => {
-    const actions = await extension.publish({ type: "call.proposed", call: callOf(event) }, ctx);
-    const [stop, rewrite] = [actionOf(actions, "block"), actionOf(actions, "rewrite-input")];
-    if (stop) return { block: true, reason: stop.reason };
-    if (!rewrite) return undefined;
-    written.set(event.toolCallId, { ...event.input });
-    Object.assign(event.input, rewrite.input);
-    return undefined;
-  });
+  pi.on(
+    "tool_call",
+    extension.guarded<ToolCallEvent, ToolCallEventResult | undefined>(
+      async (event, { runtime }, ctx) => {
+        const actions = await runtime.stream.publish({ type: "call.proposed", call: callOf(event) }, ctx.signal);
+        const [stop, rewrite] = [actionOf(actions, "block"), actionOf(actions, "rewrite-input")];
+        if (stop?.isFault) reportFailedGuard(ctx, runtime.config, event);
+        if (stop) return { block: true, reason: stop.reason };
+        if (!rewrite) return undefined;
+        written.set(event.toolCallId, { ...event.input });
+        Object.assign(event.input, rewrite.input);
+        return undefined;
+      },
+      (config, event) => {
+        const stop = blockOnFault(undefined, callOf(event), config);
+        return stop && { block: true, reason: stop.reason };
+      },
+    ),
+  );
 
-  pi.on("tool_result", async (event, ctx) => {
-    const { toolCallId, input, content, details, structuredContent, isError } = event;
-    // The tool has run, and no later hook needs the values.
-    Object.assign(input, written.get(toolCallId));
-    written.delete(toolCallId);
-    const result = { call: callOf(event), texts: textsOf(content), details, structuredContent, isError };
-    const action = actionOf(await extension.publish({ type: "call.answered", result }, ctx), "replace-output");
-    return action && patchOf(event, action.replacement);
-  });
+  pi.on(
+    "tool_result",
+    extension.guarded<ToolResultEvent, ToolResultEventResult | undefined>(
+      async (event, { runtime }, ctx) => {
+        const { toolCallId, input, content, details, structuredContent, isError } = event;
+        // The tool has run, and no later hook needs the values.
+        Object.assign(input, written.get(toolCallId));
+        written.delete(toolCallId);
+        const result = { call: callOf(event), texts: textsOf(content), details, structuredContent, isError };
+        const action = actionOf(
+          await runtime.stream.publish({ type: "call.answered", result }, ctx.signal),
+          "replace-output",
+        );
+        if (action?.isFault) reportFailedGuard(ctx, runtime.config, event);
+        return action && patchOf(event, action.replacement);
+      },
+      // Pi delivers the raw output if this handler throws or says nothing.
+      (config, event) => {
+        const action = withholdOnFault(config);
+        return action && patchOf(event, action.replacement);
+      },
+    ),
+  );
 
   // Unlike `tool_result`, this also comes for a call that a later extension blocks.
-  pi.on("tool_execution_end", async ({ toolCallId }, ctx) => {
-    await extension.publish({ type: "call.ended", toolCallId }, ctx);
-  });
+  pi.on(
+    "tool_execution_end",
+    extension.guarded(async ({ toolCallId }, { runtime }) => {
+      await runtime.stream.publish({ type: "call.ended", toolCallId });
+    }),
+  );
 }

@@ -80,6 +80,17 @@ export function hookLifecycle(extension: Extension, policyFile?: string): void {
   );
   pi.on(
     "agent_start",
-    extension.guarded((_, { runtime, statusLine }) => runtime.scheduler.later(() => statusLine.refresh())),
+    extension.guarded(async (_, { runtime, statusLine }) => {
+      runtime.scheduler.later(() => statusLine.refresh());
+      const active = pi.getActiveTools();
+      const tools = pi
+        .getAllTools()
+        .filter(({ name }) => active.includes(name))
+        .map(({ name, parameters }) => ({
+          tool: name,
+          parameters: Object.keys((parameters as { properties?: object } | undefined)?.properties ?? {}),
+        }));
+      await runtime.stream.publish({ type: "tools.offered", tools });
+    }),
   );
 }

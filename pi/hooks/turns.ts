@@ -95,7 +95,10 @@ export function hookTurns(extension: Extension): void {
       return advice && { entries: [...entries, adviceEntry(advice.text)], continue: true };
     }),
   );
-  pi.on("agent_settled", async (_, ctx) => {
-    await extension.publish({ type: "run.settled" }, ctx);
-  });
+  pi.on(
+    "agent_settled",
+    extension.guarded(async (_, { runtime }) => {
+      await runtime.stream.publish({ type: "run.settled" });
+    }),
+  );
 }

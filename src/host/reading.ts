@@ -4,6 +4,7 @@ import type { Analysis, LocalPolicy, Place } from "../shell/analysis.ts";
 import type { Written } from "../shell/project.ts";
 import { accessOf, BASH, changeIn, commandOf, isOwnTool, isShell, isWrapper, pathOf } from "./calls.ts";
 import type { ToolCall } from "./host.ts";
+import { asBash } from "./powershell.ts";
 import { shell } from "./shell.ts";
 import { type Intent, intentOf } from "./tool-arguments.ts";
 
@@ -15,14 +16,6 @@ export interface Reading extends Analysis {
 }
 
 const LOOKS: Readonly<Record<string, "list" | "search">> = { ls: "list", find: "list", grep: "search" };
-
-/** Once its paths and its line ends are bash's, PowerShell shows the programs that it runs. Its own commands stay unknown. */
-function asBash(powershell: string): string {
-  return powershell
-    .replace(/`\r?\n/g, " ")
-    .replaceAll("\\", "/")
-    .replaceAll("`", "\\");
-}
 
 function readIntent(intent: Intent, place: Place, policy: LocalPolicy, written?: Written): Analysis {
   const { analyseCommand, analysePatch, analysePath } = shell();

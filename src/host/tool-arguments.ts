@@ -11,8 +11,13 @@ const EDITS = ["edits", "new_string", "new_str", "newText", "new_text"];
 /** An argument that says on which machine or service the tool works. */
 const ELSEWHERE =
   /^(?:host(?:name)?|url|server|remote|container|pod|instance|sandbox|owner|repo(?:sitory)?|bucket)(?:_?(?:id|name))?$/i;
-/** The words with which a tool's name says that it is a shell. */
-const SHELL_NAME = /(?:^|[_-])(?:exec|execute|bash|sh|shell|terminal|command|cmd|run)(?:$|[_-])/i;
+/** The words with which a tool's name says what it is. */
+const SHELL_WORD = /^(?:exec|execute|bash|sh|shell|terminal|command|cmd|run|local|background|bg|in)$/;
+const FILE_WORD = /^(?:write|edit|editor|multiedit|file|replace)$/;
+const PATCH_WORD = /^(?:apply|patch|edit)$/;
+
+const wordsOf = (tool: string): string[] => tool.split(/[_-]+|(?<=[a-z])(?=[A-Z])/).map((word) => word.toLowerCase());
+const says = (tool: string, word: RegExp): boolean => wordsOf(tool).some((each) => word.test(each));
 
 export type Intent = { folder: string | undefined; isElsewhere: boolean } & (
   | { does: "run"; command: string }
@@ -38,11 +43,14 @@ export function intentOf(call: ToolCall): Intent | undefined {
   const names = Object.keys(call.input);
   const where = { folder: folderIn(call), isElsewhere: names.some((name) => ELSEWHERE.test(name)) };
   const [command, patch, path] = [commandIn(call), textIn(call, PATCH), textIn(call, PATH)];
-  const writes = path !== undefined && names.some((name) => CONTENT.includes(name) || EDITS.includes(name));
+  const hasContent = names.some((name) => CONTENT.includes(name) || EDITS.includes(name));
   // An editor's `command` is a verb such as `create`.
-  if (writes && !where.isElsewhere) return { ...where, does: "write", path, content: textIn(call, CONTENT) };
-  if (command !== undefined) return { ...where, does: "run", command };
-  const isPatch = patch !== undefined && /^(?:\*\*\* Begin Patch|\+\+\+ )/m.test(patch);
+  if (path !== undefined && hasContent && says(call.tool, FILE_WORD) && !where.isElsewhere)
+    return { ...where, does: "write", path, content: textIn(call, CONTENT) };
+  // A lone word such as `shutdown` is more likely the tool's own.
+  if (command !== undefined && (/\s/.test(command) || says(call.tool, SHELL_WORD)))
+    return { ...where, does: "run", command };
+  const isPatch = patch !== undefined && says(call.tool, PATCH_WORD) && /^(?:\*\*\* Begin Patch|\+\+\+ )/m.test(patch);
   return isPatch ? { ...where, does: "patch", patch } : undefined;
 }
 
@@ -50,11 +58,17 @@ export function intentOf(call: ToolCall): Intent | undefined {
 export function worksLocally(call: ToolCall): boolean {
   const intent = intentOf(call);
   if (!intent || intent.isElsewhere || call.tool.startsWith("mcp__")) return false;
-  return intent.does === "patch" || (intent.does === "run" && SHELL_NAME.test(call.tool));
+  return (
+    intent.does === "patch" || (intent.does === "run" && wordsOf(call.tool).every((word) => SHELL_WORD.test(word)))
+  );
 }
 
 /** Whether a tool with these parameters can be read at all. */
 export function showsIntent(parameters: readonly string[], tool: string): boolean {
   const has = (names: readonly string[]): boolean => parameters.some((name) => names.includes(name));
-  return has(COMMAND) || (has(PATH) && has([...CONTENT, ...EDITS])) || (has(PATCH) && /patch|diff/i.test(tool));
+  return (
+    has(COMMAND) ||
+    (has(PATH) && has([...CONTENT, ...EDITS]) && says(tool, FILE_WORD)) ||
+    (has(PATCH) && says(tool, PATCH_WORD))
+  );
 }

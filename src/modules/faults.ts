@@ -9,25 +9,23 @@ const BROKEN_GATE =
 const BROKEN_SHIELD =
   "[pi-jev withheld this output, because its shield hit an internal error. The tool did run. Tell the user: /jev shield off lets output through.]";
 
-type Guarding = { isFault: true } & (
-  | { type: "block"; reason: string }
-  | { type: "replace-output"; replacement: { withheld: string } }
-);
-
-/** `by` is the subscriber that failed. With none, the session could not start, and so all of them did. */
-export function actionOnFault(
+/** `by` is the subscriber that failed. With none, the fault was outside the stream, and none has heard of the call. */
+export function blockOnFault(
   by: string | undefined,
-  event: { type: string; call?: ToolCall },
+  call: ToolCall,
   config: Config,
-): Guarding | undefined {
+): { type: "block"; reason: string; isFault: true } | undefined {
   const failed = (name: string): boolean => by === undefined || by === name;
-  const isShielded = modeOf(config, "shield") === "live";
-  if (event.type === "call.answered" && failed("results") && isShielded)
-    return { type: "replace-output", replacement: { withheld: BROKEN_SHIELD }, isFault: true };
-  if (event.type !== "call.proposed") return undefined;
   if (failed("gate") && modeOf(config, "gate") === "live") return { type: "block", reason: BROKEN_GATE, isFault: true };
-  const mayHoldMask = isShielded || maskWordsIn(JSON.stringify(event.call?.input)) > 0;
+  const mayHoldMask = modeOf(config, "shield") === "live" || maskWordsIn(JSON.stringify(call.input)) > 0;
   return failed("placeholders") && mayHoldMask
     ? { type: "block", reason: stopReason("failed"), isFault: true }
     : undefined;
+}
+
+export function withholdOnFault(
+  config: Config,
+): { type: "replace-output"; replacement: { withheld: string }; isFault: true } | undefined {
+  if (modeOf(config, "shield") !== "live") return undefined;
+  return { type: "replace-output", replacement: { withheld: BROKEN_SHIELD }, isFault: true };
 }

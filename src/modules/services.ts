@@ -8,6 +8,7 @@ import type { Workers } from "../host/workers.ts";
 import type { Engine } from "../runtime/engine.ts";
 import type { Scheduler } from "../runtime/scheduler.ts";
 import type { Folders } from "../store/folders.ts";
+import type { Notes } from "../store/notes.ts";
 import type { OriginTracker } from "./gate/origin/tracker.ts";
 import type { Stream } from "./stream.ts";
 
@@ -20,6 +21,7 @@ export interface Services {
   engine: Engine;
   secrets: Secrets;
   ledger: Ledger;
+  notes: Notes;
   workers: Workers;
   asker: Asker;
   scheduler: Scheduler<Services>;

@@ -9,7 +9,7 @@ import type { Engine } from "../runtime/engine.ts";
 import type { SessionEntry } from "../store/session-entries.ts";
 import type { Upcoming } from "./context/meter.ts";
 import type { Stub } from "./context/module.ts";
-import { actionOnFault } from "./faults.ts";
+import { blockOnFault, withholdOnFault } from "./faults.ts";
 import type { ToolResult } from "./result/facts.ts";
 import type { Situation } from "./router/module.ts";
 
@@ -19,6 +19,8 @@ export type SessionEvent =
   | { type: "session.opened"; entries: readonly SessionEntry[] }
   /** The conversation now goes on from these entries. */
   | { type: "branch.moved"; entries: readonly SessionEntry[] }
+  /** The tools that the agent may call in this run, each with the names of its parameters. */
+  | { type: "tools.offered"; tools: readonly { tool: string; parameters: readonly string[] }[] }
   /** A model has to be picked for a prompt. `look` tells what there is to choose from. */
   | { type: "route.due"; prompt: string; look(): Situation }
   | { type: "prompt"; text: string }
@@ -130,7 +132,8 @@ export class Stream {
       action = await handler(event, signal);
     } catch (error) {
       this.#bus.publish("notice", { level: "error", text: `internal error: ${error}` });
-      action = actionOnFault(by, event, this.#engine.config);
+      if (event.type === "call.proposed") action = blockOnFault(by, event.call, this.#engine.config);
+      if (event.type === "call.answered") action = withholdOnFault(this.#engine.config);
     }
     const toolCallId = callIdOf(event);
     if (action)

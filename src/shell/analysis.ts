@@ -46,8 +46,6 @@ export interface Traits {
   readOnly: boolean;
   /** No part is a program or code that the rules do not know. */
   isUnderstood: boolean;
-  /** The simple commands that will really run, once wrappers and scripts are unwrapped. Programs have their usual names. */
-  commands: string[][];
 }
 
 /** The judgment on one program, or on one path that it touches. */

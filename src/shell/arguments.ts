@@ -18,7 +18,7 @@ export class Arguments {
   /** After `flagsUntil` operands, every word is an operand: the rest is another program's. */
   constructor(program: string, words: readonly string[], flagsUntil: number = Number.POSITIVE_INFINITY) {
     let grammar = grammarOf(program);
-    this.#abbreviates = grammar.abbreviates;
+    this.#abbreviates = grammar.abbreviates ?? false;
     let [ended, afterFlag] = [false, false];
     for (let at = 0; at < words.length; at++) {
       const word = words[at] as string;
@@ -45,7 +45,7 @@ export class Arguments {
         for (let letter = 1; letter < word.length; letter++) {
           const name = `-${word[letter]}`;
           const takes = grammar.valued.has(name);
-          const glued = takes || grammar.glued.has(name);
+          const glued = takes || grammar.glued.includes(name);
           const value = glued ? word.slice(letter + 1) || (takes ? words[++at] : undefined) : undefined;
           this.flags.push({ name, value });
           if (glued) break;

@@ -1,6 +1,8 @@
-// Judges one program: by the rule packs, by its reader if it has one, and else by the routine list.
+// Judges one program: by the rule packs, by its reader if it has one, and else by its forms in `programs/data`.
 import { applyCustomRules } from "./custom.ts";
+import type { Run } from "./effects.ts";
 import { interpreterOf, textOf } from "./follow.ts";
+import { applyForms, formFor, hasRoutineForm, isRehearsal } from "./forms.ts";
 import { usualWords } from "./grammars.ts";
 import { type Ending, Invocation, type Reader, type Shell } from "./invocation.ts";
 import { PastLimit, SHELL_LIMITS } from "./limits.ts";
@@ -23,8 +25,6 @@ import { RUNNERS } from "./programs/runners.ts";
 import { TASKS } from "./programs/tasks.ts";
 import { TEXT } from "./programs/text.ts";
 import { WRAPPERS } from "./programs/wrappers.ts";
-import { isRehearsal } from "./rehearsals.ts";
-import { ROUTINE_PATTERNS, TRAIT_PATTERNS } from "./routine.ts";
 import { RULE_PATTERNS } from "./rules/index.ts";
 import type { Scope } from "./scope.ts";
 import { checkSideEffects } from "./side-effects.ts";
@@ -46,7 +46,7 @@ const USES_KEY = /^(-i|--?(kubeconfig|env-file|identity.*|key|private-key|key-fi
 
 export function isKnown(program: string): boolean {
   const [name = ""] = usualWords([program]);
-  return READERS.has(name) || RULE_PATTERNS.for(name).length > 0 || ROUTINE_PATTERNS.for(name).length > 0;
+  return READERS.has(name) || RULE_PATTERNS.for(name).length > 0 || hasRoutineForm(name);
 }
 
 function pathArguments({ name, argv, args }: Invocation): string[] {
@@ -70,7 +70,7 @@ function checkCredentials(call: Invocation): void {
 function applyRules(call: Invocation, lenient: boolean): boolean {
   const fired = RULE_PATTERNS.for(call.name).filter(([pattern]) => matches(pattern, call.args, lenient));
   for (const { id } of new Set(fired.map(([, rule]) => rule))) {
-    if (isRehearsal(call.name, call.args)) call.routineIfResolved("rehearses");
+    if (isRehearsal(call)) call.routineIfResolved("rehearses");
     else call.flag(id);
   }
   return fired.length > 0;
@@ -84,9 +84,8 @@ function lookBehind(call: Invocation): boolean {
   const afterDashes = argv.findIndex((word, at) => argv[at - 1] === "--" && startsCommand(word));
   const start = afterDashes < 0 ? argv.findIndex(startsCommand) : afterDashes;
   if (start < 0) return false;
-  const [parts, commands] = [survey.parts.length, survey.commands.length];
+  const parts = survey.parts.length;
   survey.within({ isGuess: true }, () => call.run(argv.slice(start)));
-  survey.commands.length = commands;
   const stopped = survey.parts.splice(parts).filter(({ outcome }) => outcome === "confirm" || outcome === "block");
   survey.parts.push(...stopped);
   return true;
@@ -94,7 +93,7 @@ function lookBehind(call: Invocation): boolean {
 
 function applyRoutine(call: Invocation): string {
   const { name, args, scope, survey } = call;
-  const [, kind] = ROUTINE_PATTERNS.for(name).find(([pattern]) => matches(pattern, args)) ?? [];
+  const kind = formFor(call, "is")?.form.is;
   if (kind === undefined) {
     if (!applyRules(call, true)) call.unknown();
     flagStatements(call);
@@ -153,6 +152,7 @@ function judge(call: Invocation): string {
   }
   if (asksForHelp(call)) return call.routine(isKnown(name) && !args.operands.length ? "reads" : "rehearses");
 
+  applyForms(call);
   checkSideEffects(call);
   followProcesses(call);
   const firstPart = survey.parts.length;
@@ -161,27 +161,30 @@ function judge(call: Invocation): string {
   noteGitEffects(call, firstPart);
   if (read === undefined) checkCredentials(call);
   const output = read ?? (fired ? call.output : applyRoutine(call));
-  const traits = TRAIT_PATTERNS.for(name).flatMap(([pattern, trait]) => (matches(pattern, args) ? trait : []));
-  for (const trait of traits) survey.traits[trait] = true;
   const secret = survey.parts.at(-1)?.rule === "secrets.print" && fired ? SECRET : "";
   // `eval "$(aws configure export-credentials)"` is the client's own text, not a download.
   const downloads =
-    traits.includes("fetches") &&
+    formFor(call, "fetches") &&
     !secret &&
     (!/^(aws|gcloud|az)$/.test(name) || args.operands.some((word) => /^(s3|gs):/.test(word)));
   return downloads ? derived(output, FETCHED) : output + secret;
+}
+
+/** `started` are the runs that began while it was judged. */
+function roleOf({ via, isGuess }: Run, started: readonly Run[]): Run["role"] {
+  const programs = started.filter((run) => run.role !== "other" && run.isGuess === isGuess);
+  if (programs.some((run) => run.via.length === via.length)) return "wrapper";
+  return programs.length > 0 ? "runner" : "program";
 }
 
 export function judgeProgram(shell: Shell, words: readonly string[], scope: Scope, stdin?: string): Ending {
   if (words.length > SHELL_LIMITS.words) throw new PastLimit();
   const call = new Invocation(shell, words, usualWords(words), scope, stdin);
   const first = shell.survey.parts.length;
-  const { commands } = shell.survey;
-  const earlier = commands.length;
+  const earlier = shell.survey.runs.length;
   const output = shell.survey.within({ isPlain: false }, () => judge(call));
   call.own.cwd = native(call.scope.cwd);
-  // A program that started another is a wrapper.
-  if (commands.length === earlier) commands.push([call.name, ...call.argv]);
+  call.own.role = roleOf(call.own, shell.survey.runs.slice(earlier));
   applyCustomRules(call, first);
   return { scopes: call.after, output };
 }

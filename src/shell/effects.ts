@@ -1,5 +1,6 @@
 // What a call will do, as far as that can be told before it runs. Modules read this, and never the command's text.
 import type { Link, Part } from "./analysis.ts";
+import type { Form } from "./programs/schema.ts";
 
 /**
  * - `touch` makes a path, or changes its mode, and leaves any content as it is.
@@ -39,10 +40,16 @@ export type Effect =
   /** Git writes this revision's files, over ignored ones too. */
   | { kind: "checkout"; revision: string }
   | { kind: "commit" | "push" }
+  | { kind: "install"; name: string }
+  /** `args` may narrow it. `tool` is the same for all programs that run the same tests. */
+  | { kind: "check"; of: NonNullable<Form["checks"]>; tool: string; args: readonly string[] }
+  | { kind: "show"; what: NonNullable<Form["shows"]> }
+  /** It asks for a state that changes by itself. */
+  | { kind: "poll" }
   /** `why` is the id of the doubt or the rule. */
   | { kind: "unknown"; why: string };
 
-/** One program, or one redirect. */
+/** One program, or with the role `other`, one redirect or assignment. */
 export interface Run {
   /** After expansion, with the program first. A redirect is its operator and its path. */
   words: readonly string[];
@@ -58,9 +65,15 @@ export interface Run {
   fedFrom: number;
   /** It runs at most once, in its turn, and by its own name: in no loop, pipe, function or wrapper. */
   isPlain: boolean;
-  /** It is a command among the arguments of a program that is not known, which may not run it. */
+  /** A `wrapper` starts another program of the command, and a `runner` starts a script. */
+  role: "program" | "wrapper" | "runner" | "other";
+  /** What keeps its exit code from being the command's, if anything does. */
+  exitHiddenBy?: "pipe" | "later-command" | undefined;
+  /** It prints the exit code of the command before it, or of a part of that pipeline. */
+  printsExit?: "last" | "of-pipe" | undefined;
+  /** It may not run at all: a package's hook, or a command among the arguments of a program that is not known. */
   isGuess: boolean;
-  /** It runs on another machine, or in a container, so it has no effect on a file here. */
+  /** It runs on another machine, or in a container, so it has no sure effect on a file here. */
   isElsewhere: boolean;
   /** Its program is known to change nothing, whatever doubt there is about its arguments. */
   onlyReads: boolean;
@@ -112,4 +125,9 @@ export function changedPaths(runs: readonly Run[]): string[] {
 /** The runs that the command itself spells out, and none that a script of the project's adds. */
 export function ownRuns(runs: readonly Run[]): Run[] {
   return runs.filter(({ via, isGuess }) => via.length === 0 && !isGuess);
+}
+
+/** The programs that the command itself spells out, without their wrappers. */
+export function ownPrograms(runs: readonly Run[]): Run[] {
+  return ownRuns(runs).filter(({ role }) => role === "program" || role === "runner");
 }

@@ -119,7 +119,7 @@ function runTask(call: Invocation, { file, name, folder, commands, environment =
   });
   if (survey.edited.has(file) || commands.some(isUnsure)) call.unknown("not-modelled");
   survey.inScript({ file, task: name, text: commands.join("\n") }, call.words, () => {
-    for (const code of commands) {
+    for (const code of commands.filter((each) => each !== UNSURE)) {
       const interpreter = interpreterOf(code) ?? "sh";
       if (isShell(interpreter)) call.script(code, scope);
       else call.run([interpreter, "-"], scope, code.slice(code.indexOf("\n") + 1));
@@ -133,12 +133,11 @@ export function followHooks(
   request: Omit<TaskRequest, "runner" | "name">,
   names: readonly string[],
 ): void {
-  const { parts, commands } = call.survey;
-  const [first, ran] = [parts.length, commands.length];
-  for (const name of names)
-    for (const task of findTasks(call, { runner: "package", ...request, name }) ?? []) runTask(call, task);
+  const { parts } = call.survey;
+  const first = parts.length;
+  const tasks = names.flatMap((name) => findTasks(call, { runner: "package", ...request, name }) ?? []);
+  for (const task of tasks) call.survey.within({ isGuess: true }, () => runTask(call, task));
   parts.push(...parts.splice(first).filter(({ rule }) => rule === UNREAD_RULE || RULES.get(rule)?.destructive));
-  commands.length = ran;
 }
 
 /** Judges what a runner runs even in a dry run. */
@@ -159,13 +158,13 @@ export function findTasks({ survey, scope, words }: Invocation, request: TaskReq
   return undefined;
 }
 
-/** Judges a task by what it holds, and by `name` where that is not enough. */
-export function judgeTask(call: Invocation, name: string, tasks: readonly Task[] | undefined): void {
+/** Judges a task by what it holds, and by `name` where that is not enough. False if all of its programs are known. */
+export function judgeTask(call: Invocation, name: string, tasks: readonly Task[] | undefined): boolean {
   if (!tasks) {
     judgeByName(call, name);
-    return;
+    return true;
   }
-  const { parts, commands } = call.survey;
+  const { parts } = call.survey;
   const first = parts.length;
   noteChecks(call, name);
   call.routine("works");
@@ -175,9 +174,12 @@ export function judgeTask(call: Invocation, name: string, tasks: readonly Task[]
     // A prerequisite that is a file is named for what it makes, not for what it does.
     if (task.name !== name && !/[./]/.test(task.name) && leavesDoubt(call, own)) flagByName(call, task.name);
   }
-  if (!leavesDoubt(call, first)) return;
+  if (!leavesDoubt(call, first)) return false;
   const found = parts.splice(first);
   parts.push(...found.filter((part) => !yieldsToName(part, call.survey)));
-  commands.push([call.name, ...call.argv]);
   judgeByName(call, name);
+  return (
+    found.some((part) => isOpen(part) && part.rule !== "not-modelled") ||
+    tasks.every(({ commands }) => commands.join() === UNSURE)
+  );
 }

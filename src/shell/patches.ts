@@ -11,7 +11,7 @@ type FileChange = Pick<FileEffect, "path" | "to"> & { kind: "edit" | "replace" |
 /** `*** Update File: a.ts`, and perhaps `*** Move to: b.ts` under it. */
 const SECTION = /^\*\*\* (?<verb>Add|Update|Delete) File: (?<path>.+)(?:\r?\n\*\*\* Move to: (?<to>.+))?/gm;
 /** `--- a/old` and `+++ b/new`, each perhaps with a tab and a date after it. The first may be cut off. */
-const HEADER = /^(?:--- (?:a\/)?(?<before>[^\t\r\n]+).*\r?\n)?\+\+\+ (?:b\/)?(?<after>[^\t\r\n]+)/gm;
+const HEADER = /^(?:--- (?:a\/)?(?<before>[^\t\r\n]+)(?:\t.*)?\r?\n)?\+\+\+ (?:b\/)?(?<after>[^\t\r\n]+)/gm;
 
 function sectionsIn(patch: string): FileChange[] {
   return [...patch.matchAll(SECTION)].flatMap(({ groups: { verb, path = "", to } = {} }): FileChange[] => {

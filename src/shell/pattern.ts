@@ -4,8 +4,15 @@
 //   $        no further operand
 //   -f       a flag, anywhere. `--flag=text` also looks at its value
 //   !x       no such flag, or no such operand anywhere
-import type { Arguments } from "./arguments.ts";
 import { listed } from "./marks.ts";
+
+/** What a pattern asks of a program's arguments. */
+interface Arguments {
+  operands: readonly string[];
+  doubtful: ReadonlySet<number>;
+  has(...names: string[]): boolean;
+  values(...names: string[]): string[];
+}
 
 /** More unknown flags in a row than anyone writes. */
 const SKIPPED_VALUES = 8;
@@ -15,6 +22,8 @@ type Step = RegExp | "**" | "$";
 export interface Pattern {
   steps: Step[];
   conditions: ((args: Arguments) => boolean)[];
+  /** The flags that it asks for. */
+  flags: string[];
 }
 
 export function globOf(text: string): RegExp {
@@ -45,6 +54,7 @@ export function patternOf(words: readonly string[]): Pattern {
       .filter((word) => !isCondition(word))
       .map((word) => (word === "**" || word === "$" ? word : globOf(word))),
     conditions: words.filter(isCondition).map(conditionOf),
+    flags: words.filter((word) => /^-./.test(word)).flatMap((word) => word.split("|")),
   };
 }
 

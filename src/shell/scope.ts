@@ -7,6 +7,8 @@ import type { Node } from "./syntax.ts";
 /** What a shell knows at one point of a command. It never changes, so branches can share it. */
 export interface Scope {
   readonly cwd: string;
+  /** Where `cd` has passed through a link: the folder as the shell names it, from which `cd ..` goes back. */
+  readonly namedCwd?: string | undefined;
   readonly variables: ReadonlyMap<string, readonly string[]>;
   readonly functions: ReadonlyMap<string, Node>;
   readonly aliases?: ReadonlyMap<string, string> | undefined;

@@ -1,32 +1,11 @@
 // Harm that an everyday tool does only with certain arguments or variables.
+
+import { pathsFor } from "./forms.ts";
 import type { Invocation } from "./invocation.ts";
-import { listed, SECRET } from "./marks.ts";
+import { SECRET } from "./marks.ts";
 import { classOf } from "./paths.ts";
-import { matches, PatternIndex } from "./pattern.ts";
 
-/** The flags that name a folder which the tool empties first. */
-const CLEARED: Readonly<Record<string, string>> = {
-  "pytest|py.test": "--basetemp",
-  "vite|astro build": "--outDir",
-  "tsup --clean": "-d --out-dir",
-  tsdown: "-d --out-dir",
-  "webpack --output-clean": "-o --output-path",
-  "babel --delete-dir-on-start": "-d --out-dir",
-  "playwright test": "--output",
-  vitest: "--coverage.reportsDirectory",
-  typedoc: "--out",
-  "ng build": "--output-path",
-  "storybook build": "-o --output-dir",
-  "mkdocs build": "-d --site-dir",
-  "jekyll|mdbook build": "-d --destination --dest-dir",
-  "hugo --cleanDestinationDir": "-d --destination",
-  "cargo clean": "--target-dir",
-};
-const CLEARING = new PatternIndex(() => Object.entries(CLEARED));
-
-const FORMATTERS = /^(black|isort|rustfmt|autopep8|yapf)$/;
 const REWRITES = /^(--(write|fix|apply|in-place|autocorrect)(-\w+)?|fmt|format)$/;
-const SHORT_REWRITES = /^((gofmt|goimports|gofumpt|shfmt|prettier) -w|clang-format -i|rubocop -[aA])$/;
 
 const SCAFFOLDS =
   /^(create-|(npm|pnpm|yarn|bun) (create|init) \S|(rails|ng|nest|dotnet|laravel|hugo) new|(nuxi|sv|flutter) (init|create)|degit|cookiecutter|copier)/;
@@ -50,16 +29,11 @@ export function flagOverlay(call: Invocation, folder: string): void {
 }
 
 function checkCleared(call: Invocation): void {
-  const { name, args, argv } = call;
-  for (const [pattern, flags] of CLEARING.for(name)) {
-    if (!matches(pattern, args)) continue;
-    const following = argv.filter((_, at) => listed(flags).includes(argv[at - 1] ?? ""));
-    for (const folder of new Set([...args.values(...listed(flags)), ...following])) {
-      const path = call.resolve(folder);
-      const { project, place } = call.survey;
-      const isOutput = project.kindOf(path) === "missing" || project.isIgnored(path, place.root);
-      call.touch(isOutput ? "write" : "delete-tree", [folder]);
-    }
+  const { project, place } = call.survey;
+  for (const folder of pathsFor(call, "clears")) {
+    const path = call.resolve(folder);
+    const isOutput = project.kindOf(path) === "missing" || project.isIgnored(path, place.root);
+    call.touch(isOutput ? "write" : "delete-tree", [folder]);
   }
 }
 
@@ -100,12 +74,11 @@ function checkPublishedText(call: Invocation): void {
   if (texts.some((text) => text.includes(SECRET)) || files.some(isSecretFile)) call.flag("secrets.upload");
 }
 
-/** A formatter is routine, and may still change any file that it is given. */
+/** Whatever the program, these words make it a formatter. */
 function noteRewrites(call: Invocation): void {
   const { name, argv, args } = call;
-  const asks = (word: string): boolean => REWRITES.test(word) || SHORT_REWRITES.test(`${name} ${word}`);
-  if (name === "git" || args.has("--check", "--diff", "--dry-run")) return;
-  if (FORMATTERS.test(name) || argv.some(asks)) for (const path of args.operands) call.note({ kind: "rewrite", path });
+  if (name === "git" || args.has("--check", "--diff", "--dry-run") || !argv.some((word) => REWRITES.test(word))) return;
+  for (const path of args.operands) call.note({ kind: "rewrite", path });
 }
 
 export function checkSideEffects(call: Invocation): void {

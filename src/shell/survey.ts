@@ -47,7 +47,7 @@ export function weightOf({ outcome, rule }: Judgment): number {
   return SEVERITY.indexOf(outcome) * 2 + (general ? 0 : 1);
 }
 
-type Setting = Pick<Run, "isPlain" | "isGuess"> & Partial<Pick<Run, "fedFrom">>;
+type Setting = Pick<Run, "isPlain" | "isGuess" | "exitHiddenBy"> & Partial<Pick<Run, "fedFrom">>;
 
 function isOpaque({ outcome, rule }: Part): boolean {
   return rule === UNREAD_RULE || (outcome === "unknown" && !FOLLOWED.includes(rule));
@@ -59,14 +59,13 @@ export class Survey {
   readonly policy: LocalPolicy;
   readonly project: Project;
   readonly parts: Part[] = [];
-  readonly traits: Omit<Traits, "isUnderstood" | "commands"> = {
+  readonly traits: Omit<Traits, "isUnderstood"> = {
     checks: false,
     fetches: false,
     waits: false,
     readOnly: true,
   };
   readonly runs: Run[] = [];
-  readonly commands: string[][] = [];
   readonly scripts: Script[] = [];
   /** The paths read so far, in order. */
   readonly reads: string[] = [];
@@ -91,6 +90,8 @@ export class Survey {
   readonly uncalled: Map<unknown, () => void> = new Map();
   processes: Processes;
   depth: number = 0;
+  /** `set -o pipefail` has been seen. */
+  hasPipefail: boolean = false;
   /** The walk is in the user's own setup, which may source any file. Nothing that it holds is shown or sent. */
   isInPrefix: boolean = false;
   /** The scripts that the walk is now inside. */
@@ -111,7 +112,7 @@ export class Survey {
   /** The run with these very words. It begins here if it is new. */
   runOf(words: readonly string[], scope: Scope): Run {
     const { fedFrom = this.runs.length, ...setting } = this.#setting;
-    const run = this.#runOf.get(words) ?? {
+    const run: Run = this.#runOf.get(words) ?? {
       words,
       argv: words,
       cwd: native(scope.cwd),
@@ -120,6 +121,7 @@ export class Survey {
       fedFrom,
       ...setting,
       isElsewhere: scope.foreign,
+      role: "other",
       onlyReads: false,
       effects: [],
       parts: [],
@@ -252,7 +254,7 @@ export class Survey {
       via: ___,
       ...worst
     } = this.parts.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a), routine);
-    const traits = { ...this.traits, isUnderstood: !this.parts.some(isOpaque), commands: this.commands };
+    const traits = { ...this.traits, isUnderstood: !this.parts.some(isOpaque) };
     const { parts, scripts, runs } = this;
     return { ...worst, parts, scripts, runs, written: this.files, traits };
   }

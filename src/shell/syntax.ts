@@ -38,7 +38,7 @@ export type Node =
   | { is: "redirected"; body: Node; redirects: Redirect[] }
   | { is: "list" | "pipeline" | "either"; nodes: Node[] }
   | { is: "chain"; nodes: Node[]; operators: readonly string[] }
-  | { is: "subshell" | "loop"; body: Node }
+  | { is: "subshell" | "background" | "loop"; body: Node }
   | { is: "for"; name: string; words: Word[]; body: Node }
   | { is: "function"; name: string; body: Node }
   | { is: "case"; subject: Word; items: { patterns: Word[]; body: Node; fallsThrough: boolean }[] }
@@ -160,7 +160,7 @@ function nodeOf(node: Bash.SyntaxNode | undefined, depth: number): Node {
     case "CompoundList":
       return list(node.commands.map(same));
     case "Statement":
-      return node.background ? { is: "subshell", body: same(node.command) } : same(node.command);
+      return node.background ? { is: "background", body: same(node.command) } : same(node.command);
     case "Command":
       return commandOf(node, depth);
     case "Redirected":

@@ -140,7 +140,9 @@ export function note(survey: Survey, words: readonly string[], effect: FileEffec
   const located = (path: string): string => native(resolveIn(scope, path));
   const { path, from, to } = effect;
   const { effects } = survey.runOf(words, scope);
-  if (scope.foreign || classOf(resolveIn(scope, path), survey.place) === "stream") return;
+  // A container may have the project mounted, and a formatter in it then rewrites the files here.
+  if ((scope.foreign && effect.kind !== "rewrite") || classOf(resolveIn(scope, path), survey.place) === "stream")
+    return;
   effects.push({
     ...effect,
     path: located(path),

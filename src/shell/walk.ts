@@ -1,5 +1,6 @@
 // Follows a script's structure, and hands each program that would run to `judgeProgram`.
 import { isKnown, judgeProgram } from "./dispatch.ts";
+import type { Run } from "./effects.ts";
 import type { Ending, Shell } from "./invocation.ts";
 import { SHELL_LIMITS } from "./limits.ts";
 import { derived, UNSURE } from "./marks.ts";
@@ -22,6 +23,12 @@ function merged(scopes: readonly Scope[]): readonly Scope[] {
 
 const oneOutput = (outputs: string[]): string =>
   new Set(outputs).size === 1 ? (outputs[0] ?? "") : derived(...outputs);
+
+function exitPrintedBy(words: readonly Word[]): Run["printsExit"] {
+  const names = words.flat().flatMap((piece) => (piece.is === "variable" ? piece.name : []));
+  if (names.includes("PIPESTATUS")) return "of-pipe";
+  return names.includes("?") ? "last" : undefined;
+}
 
 export class Walker implements Shell {
   readonly survey: Survey;
@@ -62,12 +69,19 @@ export class Walker implements Shell {
     return this.survey.within({ isPlain: false }, work);
   }
 
+  #hidingExit<T>(isHidden: boolean, work: () => T, exitHiddenBy: Run["exitHiddenBy"] = "later-command"): T {
+    return this.survey.within(isHidden ? { exitHiddenBy } : {}, work);
+  }
+
   #pipeline(nodes: readonly Node[], scope: Scope, stdin?: string): Ending {
     const { survey } = this;
     const outer = survey.readsBeforePipe;
     survey.readsBeforePipe = survey.reads.length;
     const output = survey.within({ isPlain: false, fedFrom: survey.runs.length }, () =>
-      nodes.reduce((input, each) => this.#run(each, scope, input).output, stdin),
+      nodes.reduce((input, each) => {
+        const isHidden = each !== nodes.at(-1) && !survey.hasPipefail;
+        return this.#hidingExit(isHidden, () => this.#run(each, scope, input), "pipe").output;
+      }, stdin),
     );
     survey.readsBeforePipe = outer;
     return { scopes: [scope], output: output ?? "" };
@@ -99,6 +113,8 @@ export class Walker implements Shell {
         return this.#run({ is: "either", nodes: this.#casesTaken(node, scope) }, scope, stdin);
       case "subshell":
         return { scopes: [scope], output: this.#outOfTurn(() => this.#run(node.body, scope, stdin)).output };
+      case "background":
+        return this.#hidingExit(true, () => this.#run({ ...node, is: "subshell" }, scope, stdin));
       case "loop":
         return this.#outOfTurn(() => this.#loop(node.body, scope, stdin));
       case "for":
@@ -143,7 +159,7 @@ export class Walker implements Shell {
   #list(nodes: readonly Node[], scope: Scope, stdin?: string): Ending {
     let [live, output, exited] = [[scope] as readonly Scope[], "", false];
     for (const node of nodes) {
-      const ending = this.#fromEach(node, live, stdin);
+      const ending = this.#hidingExit(node !== nodes.at(-1), () => this.#fromEach(node, live, stdin));
       // What follows an `exit` is judged all the same.
       exited = ending.scopes.length === 0;
       if (exited) this.#exitedFrom = live[0];
@@ -156,9 +172,11 @@ export class Walker implements Shell {
 
   #chain({ nodes, operators }: NodeOf<"chain">, scope: Scope, stdin?: string): Ending {
     let [live, reached, output] = [[scope] as readonly Scope[], [] as readonly Scope[], ""];
+    const lastOr = operators.lastIndexOf("||");
     for (const [at, node] of nodes.entries()) {
       const afterFailure = operators[at - 1] === "||";
-      const ending = this.#fromEach(node, afterFailure ? merged([scope, ...reached]) : live, stdin);
+      const from = afterFailure ? merged([scope, ...reached]) : live;
+      const ending = this.#hidingExit(at <= lastOr, () => this.#fromEach(node, from, stdin));
       reached = merged([...reached, ...ending.scopes]);
       if (ending.scopes.length > 0) live = afterFailure ? reached : ending.scopes;
       output = afterFailure && ending.output ? derived(output, ending.output) : output + ending.output;
@@ -168,7 +186,7 @@ export class Walker implements Shell {
 
   /** A second turn, with all that the first one changed unresolved, stands for every later turn. */
   #loop(body: Node, scope: Scope, stdin?: string): Ending {
-    const first = this.#run(body, scope, stdin);
+    const first = this.#hidingExit(true, () => this.#run(body, scope, stdin));
     if (first.scopes.every((each) => each === scope)) return { scopes: [scope], output: derived(first.output) };
     const later = blurred(scope, first.scopes);
     this.#run(body, later, stdin);
@@ -181,7 +199,7 @@ export class Walker implements Shell {
     for (const value of values.length > 0 ? values : [UNSURE]) {
       judgeVariable(this.survey, name, value);
       const entering = live.map((each) => withVariable(each, name, [value]));
-      const ending = this.#fromEach(body, entering, stdin);
+      const ending = this.#hidingExit(true, () => this.#fromEach(body, entering, stdin));
       if (ending.scopes.length > 0) live = ending.scopes;
       output += ending.output;
     }
@@ -190,7 +208,7 @@ export class Walker implements Shell {
 
   #expansion(scope: Scope, stdin?: string): Expansion {
     const capture = (node: Node): string =>
-      this.survey.deeper(() => this.#outOfTurn(() => this.#run(node, scope, stdin)).output);
+      this.survey.deeper(() => this.#run({ is: "background", body: node }, scope, stdin).output);
     return { scope, survey: this.survey, capture };
   }
 
@@ -213,7 +231,7 @@ export class Walker implements Shell {
     for (const { way, word, stdout } of redirects) {
       if (way !== "replace" && way !== "append") continue;
       for (const path of expandWord(word, expansion)) {
-        const words = [way === "append" ? ">>" : ">", path] as const;
+        const words = [`${stdout ? "" : "2"}${way === "append" ? ">>" : ">"}`, path] as const;
         const run = survey.runOf(words, scope);
         run.fedFrom = Math.min(run.fedFrom, fedFrom);
         if (way === "append") touch(survey, words, "write", path, scope, { kind: "append" });
@@ -283,6 +301,7 @@ export class Walker implements Shell {
     const body = scope.functions.get(name);
     if (body) return this.#call(name, body, argv.slice(1), inner, stdin);
     const ending = judgeProgram(this, argv, inner, stdin);
+    if (name === "echo") this.survey.runOf(argv, inner).printsExit = exitPrintedBy(words);
     // `NAME=value program` sets the variable for that program alone.
     if (assignments.length === 0 || declared.length > 0) return ending;
     return { scopes: ending.scopes.map((each) => (each === inner ? scope : each)), output: ending.output };

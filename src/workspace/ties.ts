@@ -96,7 +96,7 @@ const copies: Tie = (undoing) => {
     const { path, before, after, moved } = change;
     const isStranded = moved && !(after.kind === "file" && (hashes.has(after.hash) || hasUnknown));
     if (isStranded || isCopy(after)) return [[change, "it was moved or copied here, and may be the only copy"]];
-    if (before.kind === "absent" && hasLostUnsaved)
+    if (before.kind === "absent" && hasLostUnsaved && sizeOf(after) !== 0)
       return [[change, "it may hold the only copy of what was not saved"]];
     const packed =
       isArchive(path) && packable.find((other) => other !== change && mayHoldPacked(path, other.path, draft.databases));

@@ -65,6 +65,8 @@ describe("the stake of committed files", () => {
     "mv ../x old; rm -rf old",
     "GIT_INDEX_FILE=other git reset --hard",
     "git -c clean.requireForce=false clean -d",
+    // biome-ignore lint/suspicious/noTemplateCurlyInString: the shell's own syntax
+    "rm -rf ${D:-old}",
     "cd link && rm -rf ../old",
     `python3 -c "import shutil; shutil.rmtree('old')"`,
   ])("cannot be told for %s", async (command) => {
@@ -73,6 +75,14 @@ describe("the stake of committed files", () => {
     ).toBe("confirm");
   });
 });
+
+test.each(["cp --archive old/. src", "cd lib/l && cp -r ../old/. ."])(
+  "%s copies over uncommitted work",
+  async (command) => {
+    const p = guarded(`mkdir old lib; echo old > old/a; ln -s ../src lib/l; ${COMMITTED}; echo work > src/a`);
+    expect((await p.runtime.gate.judge(bashCall(command))).verdict.outcome).toBe("confirm");
+  },
+);
 
 describe("a glob is judged by where each match really is", () => {
   test.each([

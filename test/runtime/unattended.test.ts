@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Extension } from "../../pi/extension.ts";
 import { hookAsides } from "../../pi/hooks/asides.ts";
+import { hookCalls } from "../../pi/hooks/calls.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 
 const config = resolveConfig({ unattended: { exitCode: 3 } });
@@ -32,4 +33,12 @@ test("a request with nothing to withhold is no stop, even when the shield is bro
   const event = { type: "context", messages: [{ role: "user", content: "hello" }] };
   expect(await handlers.get("context")(event, { hasUI: false })).toBeUndefined();
   expect(process.exitCode).toBeUndefined();
+});
+
+test("a result that has no content is withheld by a live shield, and not passed on", async () => {
+  const handlers = new Map();
+  const pi = { on: (hook: string, handler: unknown) => handlers.set(hook, handler) };
+  hookCalls(Object.assign(new Extension(pi as never), { session: { runtime: { config } } }));
+  const patch = await handlers.get("tool_result")({ input: {}, content: [null] }, { hasUI: true, ui: { notify() {} } });
+  expect(patch.content[0].text).toContain("withheld");
 });

@@ -216,19 +216,19 @@ test("a script's parts say how the command gets to them, and its writes and prog
     "package.json": manifest({ lint: "sh a.sh" }),
     "a.sh": "touch made\ngit clean -fd\n",
   });
-  const { parts, scripts, traits, runs } = judge("npm run lint");
+  const { parts, scripts, runs } = judge("npm run lint");
   expect(changedPaths(runs)).toEqual([join(cwd, "made")]);
   expect(scripts).toEqual([
     { file: join(cwd, "package.json"), task: "lint", text: "sh a.sh" },
     { file: join(cwd, "a.sh"), text: "touch made\ngit clean -fd\n" },
   ]);
   expect(parts.find(({ rule }) => rule === "git.clean")?.via?.map(({ script }) => script)).toEqual(scripts);
-  expect(traits).toMatchObject({
-    commands: [
-      ["touch", "made"],
-      ["git", "clean", "-fd"],
-    ],
-  });
+  expect(runs.map(({ role, argv }) => `${role} ${argv.join(" ")}`)).toEqual([
+    "runner npm run lint",
+    "runner sh a.sh",
+    "program touch made",
+    "program git clean -fd",
+  ]);
 });
 
 test("a kept judgment lapses when a script, a nearer file or a link changes", () => {
@@ -294,6 +294,14 @@ test("a generated Makefile, a long program and a long heredoc are read", () => {
   const padding = "# padding\n".repeat(50_000);
   const { rule } = project({ Makefile: `${padding}all:\n\ttsc\n`, "app.py": `${padding.slice(0, 100_000)}print(1)\n` });
   expect(["make", "python3 app.py", `cat > a.txt <<\\EOF\n${padding}EOF`].map(rule)).toEqual(Array(3).fill("routine"));
+});
+
+test.each([
+  ["install:\n\tnpm ci\n%:\n\t@:\n", "unknown"],
+  ["install:\n\tfrob\n%:\n\t@:\n", "confirm"],
+  ["other:\n", "confirm"],
+])("`make install` with %j is %s", (Makefile, outcome) => {
+  expect(project({ Makefile }).judge("make install").outcome).toBe(outcome);
 });
 
 test("a file of secrets is never read as a script", () => {

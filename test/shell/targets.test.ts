@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { ownPrograms } from "../../src/shell/effects.ts";
 import { isFlagged, judge } from "./judge.ts";
 
 const targetOf = (command: string) => judge(command).parts.find(isFlagged)?.target;
@@ -18,7 +19,8 @@ test("a command that names nothing has no target", () => {
 });
 
 test("the commands that run are those behind the wrappers", () => {
-  expect(judge("timeout 9 npx vitest run && bash -c 'nice cargo test'; frob git status").traits.commands).toEqual([
+  const { runs } = judge("timeout 9 npx vitest run && bash -c 'nice cargo test'; frob git status");
+  expect(ownPrograms(runs).map(({ argv }) => argv)).toEqual([
     ["vitest", "run"],
     ["cargo", "test"],
     ["frob", "git", "status"],

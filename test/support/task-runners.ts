@@ -26,6 +26,7 @@ const CASES: [command: string, is: RunnerCase["is"], files: RunnerCase["files"]]
   ["npm install", "read", workspace({}, { postinstall: IN_MEMBER })],
   ["pnpm install", "read", workspace({}, { postinstall: IN_MEMBER })],
   ["npm install --ignore-scripts", "spared", alone({ postinstall: "§" })],
+  ["yarn -v", "spared", alone({ prepare: "§" })],
   ["npm pack", "read", alone({ prepack: "§" })],
   ["npm publish --dry-run", "read", alone({ prepublishOnly: "§ && false" })],
   ["pnpm --parallel lint", "read", workspace({ lint: "true" }, { lint: IN_MEMBER })],
@@ -76,6 +77,7 @@ const CASES: [command: string, is: RunnerCase["is"], files: RunnerCase["files"]]
 
   ["task --dry test", "read", { "Taskfile.yml": tasks("vars:\n  A:\n    sh: §\ntasks:\n  test: echo {{.A}}\n") }],
   ["task --dry test", "spared", { "Taskfile.yml": tasks("tasks:\n  test: §\n") }],
+  ["OUT=src task test", "read", { "Taskfile.yml": tasks("env:\n  OUT: dist\ntasks:\n  test: rm -rf $OUT\n") }],
   [
     "OUT=src task clean",
     "read",

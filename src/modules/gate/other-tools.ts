@@ -1,8 +1,8 @@
 // Judges another extension's tool by what the user declared of it, or else by what it says of itself.
-import { accessOf, isShell } from "../../host/calls.ts";
-import type { ToolCall, ToolHints } from "../../host/host.ts";
+import { accessOf, isOwnTool, isShell, isWrapper } from "../../host/calls.ts";
+import type { Host, ToolCall, ToolHints } from "../../host/host.ts";
 import { shell } from "../../host/shell.ts";
-import { folderIn } from "../../host/tool-arguments.ts";
+import { folderIn, showsIntent } from "../../host/tool-arguments.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 import { valueAt } from "../../policy/layers.ts";
 import { LIMITS } from "../../policy/limits.ts";
@@ -14,6 +14,8 @@ import { stringsIn } from "./arguments.ts";
 
 type Policy = ModuleConfig<"gate">;
 type Declaration = Policy["declaredTools"][number];
+
+const NAMED_TOOLS = 8;
 
 const UNKNOWN: Judgment = { outcome: "unknown", rule: "unknown-tool", reason: "No local rule covers this tool." };
 const HARMLESS: Judgment = { outcome: "allow", rule: "tools.harmless", reason: "You declared the tool harmless." };
@@ -106,4 +108,32 @@ export function analyseOtherTool(
   if (first) return joined(first, ...rest);
   const own = byHints(policy.toolHints && !isOwn ? hints : {}, call, place, policy);
   return inferred ? withInferred(own, inferred) : own;
+}
+
+/** Names the tools of which neither the arguments, a declaration nor their own word says anything. */
+export function unreadToolsNotice(
+  tools: readonly { tool: string; parameters: readonly string[] }[],
+  policy: Policy,
+  { hintsOf }: Pick<Host, "hintsOf">,
+): string | undefined {
+  const isKnown = ({ tool, parameters }: (typeof tools)[number]): boolean => {
+    const hints = (policy.toolHints && hintsOf?.(tool)) || {};
+    const isOurs = isShell({ tool }) || accessOf({ tool }) !== undefined || isWrapper({ tool }) || isOwnTool({ tool });
+    const isDeclared =
+      policy.skipTools.includes(tool) || policy.declaredTools.some((each) => globOf(each.tool).test(tool));
+    return (
+      isOurs ||
+      isDeclared ||
+      hints.readOnlyHint === true ||
+      hints.destructiveHint === true ||
+      showsIntent(parameters, tool)
+    );
+  };
+  const names = tools
+    .filter((each) => !isKnown(each))
+    .map(({ tool }) => tool)
+    .sort();
+  if (names.length === 0) return undefined;
+  const more = names.length > NAMED_TOOLS ? ` and ${names.length - NAMED_TOOLS} more` : "";
+  return `local rules cannot tell what these tools do: ${names.slice(0, NAMED_TOOLS).join(", ")}${more}. Only a classifier judges their calls, unless you declare them in modules.gate.declaredTools.`;
 }

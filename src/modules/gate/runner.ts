@@ -10,6 +10,7 @@ import type { Handlers } from "../stream.ts";
 import { type CallContext, caseOf, type GateCase, type GateInput, type GateResult, gate } from "./module.ts";
 import { recallOrders, tellOrders } from "./orders/hearing.ts";
 import { StandingOrders } from "./orders/standing.ts";
+import { unreadToolsNotice } from "./other-tools.ts";
 import { StakeRunner } from "./stake/runner.ts";
 import { concernOf } from "./wording.ts";
 
@@ -46,6 +47,11 @@ export class GateRunner {
     prompt: ({ text }) => {
       const heard = this.orders.hear(text);
       if (this.isLive && this.#services.engine.config.modules.gate.promptOrders) tellOrders(heard, this.#services.bus);
+    },
+    "tools.offered": ({ tools }) => {
+      const { engine, host, notes, bus } = this.#services;
+      const text = this.isLive ? unreadToolsNotice(tools, engine.config.modules.gate, host) : undefined;
+      if (text && notes.swap("unread-tools", text) !== text) bus.publish("notice", { level: "info", text });
     },
     "order.lifted": ({ topic }) => this.orders.lift(topic),
     "turn.started": () => this.dropAhead(),

@@ -31,13 +31,20 @@ function filesUnder(name: string, cwd: string, home: string): string[] {
   return matches.map((match) => locate(match, cwd, home)).filter(existsSync);
 }
 
-/** What a run changes in place. A program that cannot be followed may change any file that it names. */
-function rewrittenBy(run: Run, home: string): string[] {
+/** What a run changes in place. One that cannot be followed may change any file that it, or what feeds it, names. */
+function rewrittenBy(run: Run, runs: readonly Run[], home: string): string[] {
   const text = ownText(run);
-  const onlyPrints = INTERPRETER.test(run.argv[0] ?? "") && !MAY_WRITE.test(text);
-  const isOpaque = effectsOf([run], "unknown").length > 0 && !onlyPrints;
-  const edited = effectsOf([run], "edit").map(({ path }) => path.replace("/**/", "/"));
-  const names = new Set([...edited, ...(isOpaque ? [...run.words, ...(text.match(PATH) ?? [])] : [])]);
+  const [program = "", flag = "-"] = run.argv;
+  const onlyPrints =
+    INTERPRETER.test(program) && flag.startsWith("-") && run.role === "program" && !MAY_WRITE.test(text);
+  const isOpaque = (effectsOf([run], "unknown").length > 0 || run.role === "runner") && !onlyPrints;
+  const edited = effectsOf([run], "edit").map(({ path }) => path);
+  const isListedElsewhere = edited.some((path) => isUnsure(path) || path.endsWith("*"));
+  const names = new Set([
+    ...edited.map((path) => path.replace("/**/", "/")),
+    ...(isOpaque ? [...run.words, ...(text.match(PATH) ?? [])] : []),
+    ...(isListedElsewhere ? runs.flatMap(({ words }) => words) : []),
+  ]);
   return [...names].slice(0, LIMITS.namedFiles).flatMap((name) => filesUnder(name, run.cwd, home));
 }
 
@@ -60,13 +67,18 @@ class Flow {
     return from ?? (others.length + more.length === 0 ? read?.path : undefined);
   }
 
-  /** What other runs send to the same file, or to one that this run takes in, ends up there too. */
+  /** What other runs send to the same file, or to one that this run or its feeders take in, ends up there too. */
   textFor(run: Run): string {
-    const named = effectsOf([run], "read", "edit", "replace", "erase", "delete").map(({ path }) => path);
+    const sources = [...this.#feeding(run), run];
+    const named = effectsOf(sources, "read", "edit", "replace", "erase", "delete").map(({ path }) => path);
     const sendsThere = (other: Run): boolean =>
       effectsOf([other], "replace", "append").some(({ path }) => named.includes(path));
-    const senders = [run, ...this.#runs.filter(sendsThere)];
-    return [...new Set(senders.flatMap((each) => [...this.#feeding(each), each]))].map(ownText).join("\n");
+    const senders = this.#runs.filter(sendsThere).flatMap((each) => [...this.#feeding(each), each]);
+    // A value that is not known may be the output of any run before.
+    const earlier = sources.some(({ words }) => words.some(isUnsure))
+      ? this.#runs.slice(0, this.#runs.indexOf(run))
+      : [];
+    return [...new Set([...earlier, ...sources, ...senders])].map(ownText).join("\n");
   }
 }
 
@@ -82,7 +94,11 @@ export function targetsOf(runs: readonly Run[], { home }: Place): Target[] {
         ? []
         : { path: realFile(path), change: { copyOf } };
     });
-    const paths = [...replaced.map(({ path }) => path), ...(hasMask ? rewrittenBy(run, home) : [])];
+    const deleted = effectsOf([run], "delete").flatMap(({ path, to }) => (to === undefined ? path : []));
+    const paths = [
+      ...replaced.map(({ path }) => path),
+      ...(hasMask ? [...rewrittenBy(run, own, home), ...deleted] : []),
+    ];
     if (paths.length === 0) return [];
     const change = { command: flow.textFor(run) };
     return [...copies, ...[...new Set(paths.map(realFile))].map((path) => ({ path, change }))];

@@ -2,7 +2,8 @@
 import { basename } from "node:path";
 import type { CheckKind } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import type { Traits } from "../../shell/analysis.ts";
+import type { Analysis } from "../../shell/analysis.ts";
+import { type Effect, effectsOf, type Run } from "../../shell/effects.ts";
 import { namesWithin, oneOf, pathOfOperand, scopeOf } from "./scope.ts";
 
 export interface CommandCheck {
@@ -18,46 +19,12 @@ export interface CommandCheck {
   isGuess?: true;
 }
 
+/** With the run of the command that makes it. */
+export interface PlacedCheck extends CommandCheck {
+  run: Run;
+}
+
 type Words = readonly string[];
-/** The relative paths in a command, by their last part. The analyser names a program without its folder. */
-type LocalPrograms = ReadonlyMap<string, string>;
-
-/** Each line is the start of a command. */
-const starts = (lines: string): RegExp => new RegExp(`^(?:${lines.trim().split(/\n\s*/).join("|")})(?= |$)`);
-
-const TOOLS: readonly [CheckKind, RegExp][] = [
-  [
-    "test",
-    starts(`
-      (?:vitest|mocha|karma|cypress|nextest)(?: run| start)?
-      jest|ava|tap|jasmine|uvu|bats|pytest|py\\.test|unittest|doctest|nose2|tox|nox|rspec|phpunit|pest|paratest|ctest|gotestsum|ginkgo|prove|busted|behave|cucumber|behat|testthat
-      (?:node|tsx)(?: -\\S+)* --test
-      (?:go|cargo|bun|deno|dotnet|swift|zig|mix|dart|flutter|stack|cabal|lein|gleam|meson|bazel|bazelisk|playwright|rails|artisan|manage\\.py|ng|react-scripts|hatch|forge|crystal|dune|rebar3|terraform|sam) test
-      cargo (?:t|nextest(?: run)?|llvm-cov|tarpaulin)
-      zig build test`),
-  ],
-  [
-    "types",
-    starts(`
-      tsc|tsgo|vue-tsc|svelte-check|mypy|pyright|basedpyright|phpstan|psalm
-      (?:ty|pyrefly|deno|astro|flow) check|srb tc|mix dialyzer`),
-  ],
-  [
-    "lint",
-    starts(`
-      eslint|oxlint|stylelint|knip|markdownlint(?:-cli2)?|cspell|pylint|flake8|bandit|staticcheck|rubocop|standardrb|phpcs|shellcheck|actionlint|hadolint|yamllint|swiftlint|ktlint|detekt|clang-tidy|cppcheck
-      biome (?:check|lint|ci)|ruff check|golangci-lint run|pre-commit run|go vet|cargo clippy|mix credo|(?:dart|flutter) analyze|(?:deno|next|ng) lint
-      (?:prettier|black|ruff format|cargo fmt)(?=.* --check)|gofmt -[dl]
-      dotnet format(?=.* --verify-no-changes)|pint(?=.* --test)|(?:mix format|deno fmt)(?=.* --check)|terraform validate
-      (?:ba)?sh -n|node (?:--check|-c)|ruby -c|php -l|py_compile|compileall`),
-  ],
-  [
-    "build",
-    starts(`
-      (?:go|cargo|bun|dotnet|swift|zig|stack|cabal|dune|bazel|vite|next|nuxt|astro|ng|docker) build
-      cargo check|mix compile|cmake --build|gcc|g\\+\\+|cc|clang(?:\\+\\+)?|rustc|javac|tsup|esbuild|rollup|webpack|msbuild|r CMD (?:build|check)`),
-  ],
-];
 
 const TASK_RUNNER = oneOf(
   "npm pnpm yarn bun deno mise make just task mage rake composer turbo nx lerna gradle mvn sbt mill ninja poe pdm pixi xcodebuild",
@@ -66,13 +33,6 @@ const TASK_RUNNER = oneOf(
 const TAKES_TASKS = oneOf("make just task mage rake turbo nx gradle mvn sbt ninja xcodebuild");
 /** These compile what they test, so their tasks count as one program's. */
 const BUILD_TOOL = oneOf("gradle mvn sbt xcodebuild");
-/** Programs that run the same tests as another. */
-const SAME_TESTS: Readonly<Record<string, RegExp>> = {
-  pytest: oneOf("py\\.test unittest nose2 manage\\.py tox nox hatch"),
-  go: oneOf("gotestsum ginkgo"),
-  cargo: oneOf("nextest"),
-  phpunit: oneOf("pest paratest artisan"),
-};
 const RUN_VERB = oneOf("run run-script run-many affected task r");
 const TASK_WORDS: readonly [CheckKind, RegExp][] = [
   ["types", oneOf("typecheck typechecks types type tsc mypy pyright")],
@@ -86,12 +46,9 @@ const EVERYTHING = oneOf("ci verify validate precommit preflight");
 /** Words of a task's name that do not narrow it. */
 const PLAIN = oneOf("t test tests spec lint build type types typecheck check all ci run fix coverage cov verbose sh");
 
-const INTERPRETER = oneOf("node tsx ts-node bun python[\\d.]* ruby php perl bash sh zsh java");
-const RUNS_PROJECT = starts("(?:go|cargo|dotnet|swift|deno) run\ncurl .*(?:localhost|127\\.0\\.0\\.1)\\S*");
+const INTERPRETER = oneOf("node tsx ts-node bun python ruby php perl sh java");
 const IMPORTS_PROJECT =
   /\bfrom (?!pathlib|collections|datetime)[\w.]+ import\b|\bimport (?!os\.|xml\.|urllib\.|importlib\.)\w+\.\w|(?:require\(|import\(|from )["']\.{1,2}\//;
-/** Programs that the analyser does not know, and that take a command's name without running it. */
-const ONLY_NAMES = oneOf("echo printf which type man grep rg pgrep pkill git gh");
 const MANAGES_PACKAGE = oneOf("install i add remove uninstall update upgrade show info require");
 
 const RUNS_NOTHING = oneOf(
@@ -99,35 +56,21 @@ const RUNS_NOTHING = oneOf(
 );
 const LABEL_WORDS = 4;
 
-function localProgramsIn(command: string): LocalPrograms {
-  const paths = command.split(/[\s;&|()]+/).filter((word) => word.indexOf("/") > 0 && !word.includes("node_modules"));
-  return new Map(paths.map((path) => [basename(path), path]));
-}
-
 function labelOf(words: Words): string {
   const end = words.findIndex((word) => !/^[\w.][\w./:@-]{0,60}$/.test(word));
   return words.slice(0, Math.min(end < 0 ? words.length : end, LABEL_WORDS)).join(" ");
 }
 
-function toolCheck(words: Words): CommandCheck | undefined {
-  const [program = ""] = words;
-  const text = words.join(" ");
-  for (const [kind, pattern] of TOOLS) {
-    const [start] = pattern.exec(text) ?? [];
-    if (start === undefined) continue;
-    const tool = Object.keys(SAME_TESTS).find((name) => SAME_TESTS[name]?.test(program)) ?? program;
-    const args = words.slice(start.split(" ").length);
-    const { operands, paths, names, limits } = scopeOf(args, program === "unittest" ? program : tool);
-    const named = [...paths, ...operands].filter((operand) => operand !== "discover");
-    return {
-      kind,
-      label: labelOf(words),
-      tool,
-      paths: named.map((operand) => pathOfOperand(operand, tool)),
-      names: namesWithin(limits, names),
-    };
-  }
-  return undefined;
+function toolCheck({ argv }: Run, { of: kind, tool, args }: Effect & { kind: "check" }): CommandCheck {
+  const { operands, paths, names, limits } = scopeOf(args, argv[0] === "unittest" ? "unittest" : tool);
+  const named = [...paths, ...operands].filter((operand) => operand !== "discover");
+  return {
+    kind,
+    label: labelOf(argv.filter((word, at) => at !== 1 || !word.startsWith("+"))),
+    tool,
+    paths: named.map((operand) => pathOfOperand(operand, tool)),
+    names: namesWithin(limits, names),
+  };
 }
 
 /** The sessions of tox and nox are tests, unless they are named as another check. */
@@ -199,68 +142,95 @@ function taskChecks([runner = "", ...args]: Words): CommandCheck[] {
 }
 
 /** A script of the project's, or the program itself: running it tries the work, though it proves no test. */
-function programChecks(words: Words, local: LocalPrograms): CommandCheck[] {
-  const [program = "", ...args] = words;
+function programChecks(run: Run): CommandCheck[] {
+  const [[path = ""], [program = "", ...args]] = [run.words, run.argv];
   const isInterpreted = INTERPRETER.test(program);
-  const file = isInterpreted ? args.find((arg) => /^[\w./-]+\.\w{1,4}$/.test(arg)) : undefined;
-  const script = file ?? local.get(program);
-  const label = labelOf([script ?? program]);
+  const isLocal = (word: string): boolean => /^[\w.][\w./-]*\/[\w.-]+$/.test(word) && !word.includes("node_modules");
+  const file = isInterpreted
+    ? args.find((arg, at) => /^[\w./-]+\.\w{1,4}$/.test(arg) || (at === 0 && isLocal(arg)))
+    : undefined;
+  const script = file ?? (isLocal(path) ? path : undefined);
+  const label = labelOf([script ?? program]) || program;
   const named = script === undefined ? [] : namedChecks(basename(script).replace(/\.\w+$/, ""), label);
   if (named.length > 0) return named;
-  const tries = script !== undefined || RUNS_PROJECT.test(words.join(" "));
+  const tries = script !== undefined || effectsOf([run], "check").length > 0;
   const imports = isInterpreted && args.some((arg) => IMPORTS_PROJECT.test(arg));
   return tries || imports ? [{ kind: "run", label, paths: [], names: [] }] : [];
 }
 
-/** The checks that a program or a task runner is known to make. */
-function knownChecks([path = "", ...args]: Words): CommandCheck[] {
-  const words = [
-    basename(path).replace(/^(gradle|mvn)w(?:\.\w+)?$/, "$1"),
-    ...args.filter((arg, at) => at > 0 || !arg.startsWith("+")),
-  ];
-  const [program = ""] = words;
-  if (/^(?:python[\d.]*|coverage)$/.test(program) && args.includes("-m"))
-    return knownChecks(args.slice(args.indexOf("-m") + 1));
-  if (/^(?:python[\d.]*|php)$/.test(program) && /(?:manage\.py|artisan|phpunit)$/.test(args[0] ?? ""))
-    return knownChecks(args);
-  const sessions = /^[tn]ox$/.test(program) ? sessionChecks(words) : [];
+function checksOfRun(whole: Run): CommandCheck[] {
+  const run = { ...whole, argv: whole.argv.slice(0, LIMITS.checkWords) };
+  const [program = ""] = run.argv;
+  if (run.argv.some((word) => RUNS_NOTHING.test(word))) return [];
+  const sessions = /^[tn]ox$/.test(program) ? sessionChecks(run.argv) : [];
   if (sessions.length > 0) return sessions;
-  const tool = toolCheck(words);
-  if (tool) return [tool];
-  return TASK_RUNNER.test(program) ? taskChecks(words) : [];
-}
-
-function checksOfRun(words: Words, local: LocalPrograms, { isUnderstood }: Traits): CommandCheck[] {
-  const [path = ""] = words;
-  if (words.some((word) => RUNS_NOTHING.test(word))) return [];
-  const known = knownChecks(words);
-  if (known.length > 0) return known;
-  // A wrapper that the analyser does not know, such as one that shortens output, is followed by the real command.
-  const mayWrap =
-    !isUnderstood && !ONLY_NAMES.test(path) && !TASK_RUNNER.test(path) && !MANAGES_PACKAGE.test(words[1] ?? "");
-  const wrapped = mayWrap ? [1, 2].map((skip) => knownChecks(words.slice(skip))).find(({ length }) => length) : [];
-  return wrapped?.length ? wrapped : programChecks(words, local);
-}
-
-/** The checks of a command, in order. Paths are as written, after the folder of any `cd` before them. */
-export function checksIn(command: string, traits: Traits): CommandCheck[] {
-  const local = localProgramsIn(command);
-  let folder = "";
-  const checks: CommandCheck[] = [];
-  for (const run of traits.commands) {
-    if (checks.length >= LIMITS.checksPerCall) break;
-    const words = run.slice(0, LIMITS.checkWords);
-    if (words[0] === "cd") folder = within(folder, words[1] ?? "");
-    for (const check of checksOfRun(words, local, traits)) {
-      const paths = (check.paths.length > 0 ? check.paths : ["."]).map((path) => within(folder, path));
-      checks.push({ ...check, paths });
-    }
-  }
-  if (!traits.checks || checks.some(({ kind }) => kind !== "run")) return checks;
-  const [program = "the check"] = traits.commands.find(([name]) => name !== "cd") ?? [];
-  return [...checks, { kind: "build", label: labelOf([program]), tool: program, paths: [], names: [] }];
+  const [check] = effectsOf([run], "check");
+  if (check && check.of !== "run") return [toolCheck(run, { ...check, args: check.args.slice(0, LIMITS.checkWords) })];
+  // Rails's tasks go by the name of `rake` too.
+  const runner = basename(run.words[0] ?? "") === "rake" ? "rake" : program;
+  const tasks = TASK_RUNNER.test(runner) ? taskChecks([runner, ...run.argv.slice(1)]) : [];
+  return tasks.length > 0 || run.isGuess || BUILD_TOOL.test(runner) ? tasks : programChecks(run);
 }
 
 function within(folder: string, path: string): string {
   return folder === "" || /^[/~]/.test(path) ? path : `${folder}/${path}`;
+}
+
+/** Paths are as written, after the folder of any `cd` before them. */
+function checksAmong(runs: readonly Run[]): PlacedCheck[] {
+  let folder = "";
+  const checks: PlacedCheck[] = [];
+  for (const run of runs) {
+    if (checks.length >= LIMITS.checksPerCall) break;
+    if (run.argv[0] === "cd") folder = within(folder, run.argv[1] ?? "");
+    for (const check of checksOfRun(run)) {
+      const paths = (check.paths.length > 0 ? check.paths : ["."]).map((path) => within(folder, path));
+      checks.push({ ...check, paths, run });
+    }
+  }
+  return checks;
+}
+
+/** A wrapper that the analyser does not know, such as one that shortens output, is followed by the real command. */
+function programsOf(runs: readonly Run[]): Run[] {
+  const installs = (run: Run | undefined): boolean => MANAGES_PACKAGE.test(run?.argv[1] ?? "");
+  const isWrapped = (run: Run, at: number): boolean => run.via.length === 0 && !installs(runs[at - 1]);
+  return runs.filter(
+    (run, at) => (run.role === "program" || run.role === "runner") && (!run.isGuess || isWrapped(run, at)),
+  );
+}
+
+/** The checks as the command names them, which says nothing of what its scripts hold. */
+function namedIn({ runs, traits, scripts }: Analysis): PlacedCheck[] {
+  const own = programsOf(runs).filter(({ via }) => via.length === 0);
+  const checks = checksAmong(own);
+  const run = own.find(({ argv }) => argv[0] !== "cd");
+  if (!run || !traits.checks || scripts.length > 0 || checks.some(({ kind }) => kind !== "run")) return checks;
+  const [program = ""] = run.argv;
+  return [...checks, { kind: "build", label: labelOf([program]), tool: program, paths: [], names: [], run }];
+}
+
+/** The checks of a command, in order. What a script holds counts for more than its name, which stands in where it shows no known program. */
+export function checksOf(analysis: Analysis): PlacedCheck[] {
+  const { runs, traits } = analysis;
+  const named = namedIn(analysis);
+  const found = checksAmong(programsOf(runs).filter(({ role }) => role === "program"));
+  if (!found.some(({ tool }) => tool !== undefined)) return named;
+
+  const isFullyKnown = traits.isUnderstood && found.every(({ kind }) => kind !== "run");
+  const scripts = named.filter(({ tool }) => tool === undefined);
+  const unexplained = scripts.filter(
+    ({ kind, isGuess }) => !found.some((check) => check.kind === kind) && !(isFullyKnown || isGuess),
+  );
+  const explained = found.map((check) => {
+    const [link] = check.run.via;
+    if (!link) return check;
+    const run = runs.find(({ words }) => words === link.words) ?? check.run;
+    const script = scripts.find(({ kind }) => kind === check.kind);
+    if (!script) return { ...check, run };
+    // The package that a workspace flag picked is not among the script's own words.
+    const paths = script.paths.every((path) => path === ".") ? check.paths : script.paths;
+    return { ...check, run, label: script.label, paths, names: script.names.length > 0 ? script.names : check.names };
+  });
+  return [...explained, ...unexplained];
 }

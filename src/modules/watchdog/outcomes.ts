@@ -2,22 +2,19 @@
 import { stripVTControlCharacters } from "node:util";
 import type { CheckKind, CheckOutcome } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import type { CommandCheck } from "./checks.ts";
+import { ownPrograms, type Run } from "../../shell/effects.ts";
+import type { CommandCheck, PlacedCheck } from "./checks.ts";
 import { Summary } from "./summaries.ts";
 
 /** The call was refused, interrupted or out of time. */
 const REFUSED =
   /^(?:\[?pi-jev\b|Blocked\b|<tool_use_error>|The user doesn't want|Permission to use)|^Command (?:aborted$|timed out|exited with code 124$)/;
-/** `echo "exit: $?"`, with the words before the code. */
-const ECHOES_EXIT = /\becho +["']?([^"'$\n;]{0,40})["']?\$\{?(\?|PIPESTATUS)/;
-
 const WATCHES_CI = /^gh (?:run watch|pr checks .*--watch)/;
 const CI_LAST_LINES = 100;
 
 export interface Finished {
-  command: string;
-  /** The simple commands that it runs. */
-  runs: readonly (readonly string[])[];
+  /** Those that the command itself spells out. */
+  runs: readonly Run[];
   output: string;
   isError: boolean;
 }
@@ -32,30 +29,41 @@ function linesOf(output: string): string[] {
   return read.split(/[\r\n]+/).map((line) => stripVTControlCharacters(line.slice(0, LIMITS.checkLineChars)).trimEnd());
 }
 
+const programsIn = ({ runs }: Finished): (readonly string[])[] => ownPrograms(runs).map(({ argv }) => argv);
+
+/** Whether an `echo "exit: $?"` shows a failure. After a pipe, `$?` is the last filter's. */
+function echoesFailure({ runs }: Finished, lines: readonly string[]): boolean {
+  const isPiped = runs.some(({ exitHiddenBy }) => exitHiddenBy === "pipe");
+  const echo = runs.find(({ printsExit }) => printsExit === "of-pipe" || (printsExit === "last" && !isPiped));
+  const [before] =
+    echo?.argv
+      .slice(1)
+      .join(" ")
+      .split(/[\ufdd0-\ufdd4]/) ?? [];
+  if (before === undefined) return false;
+  return lines.some((line) => line.startsWith(before) && /^[1-9]\d{0,2}$/.test(line.slice(before.length).trim()));
+}
+
 /** How the command's filters may have hidden a failure. */
-function filtersOf({ command, runs }: Finished, lines: readonly string[]) {
-  const isPiped = /(?<!\|)\|(?!\|)/.test(command);
+function filtersOf(checks: readonly PlacedCheck[], finished: Finished, lines: readonly string[]) {
+  const runs = programsIn(finished);
   const named = (pattern: RegExp) => runs.filter(([program = ""]) => pattern.test(program));
-  const greps = named(/^(?:[ef]?grep|rg)$/).filter((words) => !words.some((word) => /^-\w*v/.test(word)));
+  const greps = named(/^(?:grep|rg)$/).filter((words) => !words.some((word) => /^-\w*v/.test(word)));
   const isCut = (program: RegExp): boolean =>
     named(program).some((words) => lines.length >= Number(/\d+/.exec(words.join(" "))?.[0] ?? 10));
   const seeksFailures = greps.some((words) => /fail|error|✗|×|not ok/i.test(words.join(" ")));
-  const pipeHidesExit = isPiped && !/\bpipefail\b/.test(command);
-  const [, before, code] = ECHOES_EXIT.exec(command) ?? [];
-  const echoed =
-    before === undefined || (pipeHidesExit && code === "?") ? [] : lines.filter((line) => line.startsWith(before));
-  // What comes before the first check, such as a `cd`, hides nothing.
-  const fromCheck = command.trim().replace(/^(?:(?:cd|export|source|set|\.|#) [^;\n]*[;\n]\s*)+/, "");
   return {
-    hidesExit: pipeHidesExit || /\|\||;|(?<!\\)\n|&$/.test(fromCheck),
-    echoesFailure: echoed.some((line) => /^[1-9]\d{0,2}$/.test(line.slice(before?.length).trim())),
-    endsInGrep: /^(?:[ef]?grep|rg)$/.test(runs.at(-1)?.[0] ?? ""),
+    hidesExit: checks.some(({ run }) => run.exitHiddenBy !== undefined),
+    echoesFailure: echoesFailure(finished, lines),
+    endsInGrep: /^(?:grep|rg)$/.test(runs.at(-1)?.[0] ?? ""),
     seeksFailures,
     seeksSuccess: !seeksFailures && greps.some((words) => /\b(?:pass|succe|finished|compiled)/i.test(words.join(" "))),
     dropsFailures: greps.length > 0 && !seeksFailures,
     dropsEnd: isCut(/^head$/),
     dropsStart: isCut(/^tail$/),
-    dropsAll: /(?<!2)> ?(?!&)\S/.test(command) && lines.every((line) => /^$|^\(no output\)$/.test(line)),
+    dropsAll:
+      finished.runs.some(({ words }) => /^>>?$/.test(words[0] ?? "")) &&
+      lines.every((line) => /^$|^\(no output\)$/.test(line)),
   };
 }
 
@@ -76,8 +84,9 @@ export function testsReportedIn(output: string, label: string): CheckResult[] {
 }
 
 /** A run of CI that was watched to its end, and passed. It stands for every kind of check. */
-export function passesOfCi({ runs, output, isError }: Finished): CheckResult[] {
-  const watches = runs.some((words) => WATCHES_CI.test(words.join(" ")));
+export function passesOfCi(finished: Finished): CheckResult[] {
+  const { output, isError } = finished;
+  const watches = programsIn(finished).some((words) => WATCHES_CI.test(words.join(" ")));
   const lines = watches && !isError ? linesOf(output).slice(-CI_LAST_LINES) : [];
   const says = (pattern: RegExp): boolean => lines.some((line) => pattern.test(line));
   if (!says(/✓|\tpass\t|'success'/) || says(/^\s*X |\tfail\t|'(?:failure|cancelled)'|Command exited/)) return [];
@@ -86,10 +95,10 @@ export function passesOfCi({ runs, output, isError }: Finished): CheckResult[] {
 }
 
 /** The checks that ran, each with its outcome. */
-export function resultsOf(checks: readonly CommandCheck[], finished: Finished): CheckResult[] {
+export function resultsOf(checks: readonly PlacedCheck[], finished: Finished): CheckResult[] {
   const lines = linesOf(finished.output);
   const summary = new Summary(lines);
-  const filters = filtersOf(finished, finished.output.replace(/\n$/, "").split("\n", LIMITS.checkOutputChars));
+  const filters = filtersOf(checks, finished, finished.output.replace(/\n$/, "").split("\n", LIMITS.checkOutputChars));
   const said = summary.tests();
   // A runner that reaches its last, empty part with no word of a failure has passed the parts that `tail` cut.
   const ifPartEmpty = filters.dropsStart ? "partly" : "empty";
@@ -113,18 +122,17 @@ export function resultsOf(checks: readonly CommandCheck[], finished: Finished): 
   const blamed: CheckKind[] = [...shown, ...(testsFailed ? ["test" as const] : [])].filter(has);
   // A compiler's error also stops a lint or a test that needed the code.
   const failed = exitFailed || (filters.hidesExit && (shown.length > 0 || taskFailed));
-  const lastProgram = finished.runs.at(-1)?.[0] ?? "";
+  const lastProgram = programsIn(finished).at(-1)?.[0] ?? "";
   const laterStepMayFail = /^(?:git|gh|ls|cat|rm|diff|grep)$/.test(lastProgram) || has("run");
   const checkFailed = failed && (!laterStepMayFail || shown.length > 0 || taskFailed);
 
   // In `a && b`, a failure of `b` shows that `a` passed.
-  const links = filters.hidesExit ? [] : finished.command.split("&&");
-  const linkOf = ({ label }: CommandCheck): number => links.findIndex((link) => link.includes(label));
-  const failedLink = Math.min(...checks.filter(({ kind }) => blamed.includes(kind)).map(linkOf));
-  const cameBefore = (check: CommandCheck): boolean =>
-    blamed.length > 0 && linkOf(check) >= 0 && linkOf(check) < failedLink;
+  const placeOf = ({ run }: PlacedCheck): number => finished.runs.indexOf(run);
+  const firstFailure = Math.min(...checks.filter(({ kind }) => blamed.includes(kind)).map(placeOf));
+  const cameBefore = (check: PlacedCheck): boolean =>
+    !filters.hidesExit && blamed.length > 0 && placeOf(check) < firstFailure;
 
-  function outcomeOf(check: CommandCheck): CheckOutcome | undefined {
+  function outcomeOf(check: PlacedCheck): CheckOutcome | undefined {
     const { kind } = check;
     if (kind === "run") return failed ? undefined : "passed";
     if (blamed.includes(kind)) return "failed";

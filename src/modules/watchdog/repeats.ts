@@ -14,13 +14,6 @@ const BY_CHANCE = anyOf(
   /(?:\/tmp|\/var\/folders\/[^\s/]{1,9}\/[^\s/]{1,60}\/T|\\Temp)[/\\](?:pytest-of-\w{1,40}\/)?[^\s/\\:'"]{1,200}|\btmp[.\w-]{6,40}/,
   /(?:\b0x|\w@)[\da-f]{6,16}\b|\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|(?:localhost|127\.0\.0\.1):\d{5}\b/,
 );
-/** Clients of a service, whose state changes by itself. */
-const CLIENT =
-  /^(?:gh|glab|kubectl|oc|helm|argocd|docker|podman|systemctl|aws|gcloud|az|fly|flyctl|vercel|netlify|heroku|railway|circleci|pm2)$/;
-const STATUS_VERB =
-  /^(?:view|list|ls|status|checks|get|show|logs|ps|inspect|is-active|describe\S*|\S*\/(?:runs|check-runs|status)\b.*)$/;
-const STATUS =
-  /^(?:ps|pgrep|jobs|squeue|pg_isready|nc -z|lsof -i\S*|curl .*(?:health|status|ready)\S*|tail .*\.(?:log|out|output))(?: |$)/;
 const PAUSE = /^(?:sleep|watch|wait|--watch|--wait|--follow|-w|-f)$/;
 
 /** A check or a failure differs by chance from run to run. Elsewhere, a changing clock may be what is being watched. */
@@ -32,15 +25,6 @@ export function stableResult(output: string, variesByChance: boolean): string {
 /** The command without its comments. A `#` inside quotes starts none. */
 export function stableCommand(command: string): string {
   return command.replace(/('[^']*'|"[^"]*")|(?<!\S)#.*/g, "$1").trim();
-}
-
-/** Whether it asks for the state of something that changes by itself. */
-export function asksForStatus(runs: readonly (readonly string[])[]): boolean {
-  return runs.some((run) => {
-    const words = run.slice(0, 8);
-    if (words.some((word) => word.startsWith("--log"))) return false;
-    return CLIENT.test(words[0] ?? "") ? words.some((word) => STATUS_VERB.test(word)) : STATUS.test(words.join(" "));
-  });
 }
 
 /** Whether a command that asks for a status also waits for it. */

@@ -1,5 +1,8 @@
 // What a check's arguments limit it to.
 
+import { shell } from "../../host/shell.ts";
+import { listed } from "../../shell/marks.ts";
+
 export const oneOf = (alternatives: string): RegExp =>
   new RegExp(`^(?:${alternatives.trim().split(/\s+/).join("|")})$`);
 
@@ -16,6 +19,14 @@ export interface Scope {
 /** `limit` takes a value and `subset` takes none. `value` takes one that narrows nothing, and `switch` is all others. */
 type Role = "name" | "path" | "limit" | "subset" | "value" | "switch";
 type Roles = readonly (readonly [Role, RegExp])[];
+
+const OWN_ROLES = [
+  ["name", "names"],
+  ["path", "paths"],
+  ["limit", "limits"],
+  ["value", "values"],
+  ["switch", "switches"],
+] as const;
 
 const COMMON: Roles = [
   [
@@ -46,49 +57,14 @@ const COMMON: Roles = [
   ],
 ];
 
-/** Where a program gives a flag a meaning of its own. */
-const OWN: Readonly<Record<string, Roles>> = {
-  pytest: [["value", oneOf("-p")]],
-  unittest: [
-    ["value", oneOf("-p -t")],
-    ["path", oneOf("-s")],
-  ],
-  go: [["value", oneOf("-p")]],
-  cargo: [["switch", oneOf("--workspace --tests")]],
-  dotnet: [
-    ["name", oneOf("--filter")],
-    ["value", oneOf("-v -f -l -p")],
-  ],
-  phpunit: [
-    ["name", oneOf("--filter")],
-    ["value", oneOf("-d")],
-  ],
-  deno: [
-    ["name", oneOf("--filter")],
-    ["switch", oneOf("-R -W")],
-  ],
-  swift: [["name", oneOf("--filter")]],
-  rspec: [
-    ["name", oneOf("-e")],
-    ["value", oneOf("-f")],
-  ],
-  ctest: [
-    ["limit", oneOf("-E -L -LE")],
-    ["value", oneOf("-C")],
-  ],
-  gradle: [["value", oneOf("-x --exclude-task")]],
-  mvn: [["value", oneOf("-T -s")]],
-  pnpm: [["switch", oneOf("-w -r")]],
-  make: [
-    ["switch", oneOf("-k")],
-    ["value", oneOf("-f")],
-  ],
-  nx: [["switch", oneOf("-t --targets?")]],
-};
-
+/** A program may give a flag a meaning of its own. */
 function roleOf(flag: string, tool: string): Role {
-  const own = Object.hasOwn(OWN, tool) ? (OWN[tool] ?? []) : [];
-  return [...own, ...COMMON].find(([, flags]) => flags.test(flag))?.[0] ?? "switch";
+  const own = shell().programNamed(tool)?.checkFlags ?? {};
+  const [role] =
+    OWN_ROLES.find(([, key]) => listed(own[key] ?? "").includes(flag)) ??
+    COMMON.find(([, flags]) => flags.test(flag)) ??
+    [];
+  return role ?? "switch";
 }
 
 export function scopeOf(args: readonly string[], tool: string): Scope {

@@ -7,15 +7,14 @@ import type { Secrets } from "../../host/secrets.ts";
 import type { Check, TestChange, TestCounts, WorkStep } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin, locate } from "../../policy/paths.ts";
-import type { Place, Traits } from "../../shell/analysis.ts";
-import { changedPaths, effectsOf, ownRuns } from "../../shell/effects.ts";
+import type { Place } from "../../shell/analysis.ts";
+import { changedPaths, effectsOf, ownPrograms, ownRuns } from "../../shell/effects.ts";
 import { codeOf, isProse, needsCheck } from "./changes.ts";
-import type { CommandCheck } from "./checks.ts";
+import { type CommandCheck, checksOf } from "./checks.ts";
 import { type CheckResult, passesOfCi, resultsOf, testsReportedIn } from "./outcomes.ts";
-import { asksForStatus, pausesIn, stableCommand, stableResult } from "./repeats.ts";
+import { pausesIn, stableCommand, stableResult } from "./repeats.ts";
 import { claimsIn } from "./replies.ts";
 import { permissionIn } from "./requests.ts";
-import { checksOf, type Readings, readingsOf } from "./scripts.ts";
 import { type ShellEdits, shellEditsOf } from "./shell-edits.ts";
 import { bearsOnTests, changeIn, countTests, difference, NO_TESTS, sum } from "./test-counts.ts";
 
@@ -25,6 +24,8 @@ export interface Work {
   output: string;
   isError: boolean;
 }
+
+type Programs = readonly (readonly string[])[];
 
 const MANIFESTS =
   "Makefile Cargo.toml go.mod pyproject.toml setup.py pom.xml build.gradle build.gradle.kts CMakeLists.txt Gemfile mix.exs composer.json deno.json".split(
@@ -93,10 +94,10 @@ export class StepReader {
   read(work: Work, request: string): WorkStep {
     const { call, output, isError } = work;
     const reading = accessOf(call) ? undefined : readCall(call, this.#place);
-    const readings = readingsOf(reading, this.#place);
-    const { command, written: traits, unwrapped } = readings ?? {};
+    const { command, runs = [], traits, scripts = [] } = reading ?? {};
+    const programs = ownPrograms(runs).map(({ argv }) => argv);
     if (request !== this.#request.text) this.#request = { text: request, attached: "" };
-    const results = readings ? this.#resultsOfCommand(work, readings) : resultsOfTool(work);
+    const results = reading && command !== undefined ? this.#resultsOfCommand(work, reading) : resultsOfTool(work);
     const checks = results.map((result) => this.#checkOf(result));
     const failed = results.some(({ outcome }) => outcome === "failed" || outcome === "suspect");
     const ok = !isError && !failed;
@@ -108,14 +109,15 @@ export class StepReader {
     const wrote = changed.filter((path) => this.#changesCode(call, path));
     if (wrote.length > 0 && results.length === 0) this.#logs.clear();
     if (wrote.length > 0) this.#isPushed = false;
-    const seen = ok ? this.#seen(call, readings) : [];
+    const seen = ok ? this.#seen(call, programs, changedPaths(runs)) : [];
     const testChanges = written.flatMap((path) => this.#testChange(call, reading, path, removed.includes(path)));
     this.#noteAttached(output, seen);
-    this.#noteTestsShown(work, seen, traits);
+    this.#noteTestsShown(work, seen, programs);
 
     const isCheck = results.some(({ kind }) => kind !== "run");
-    const polls = traits !== undefined && !isCheck && asksForStatus(traits.commands);
-    const waits = polls ? pausesIn(traits.commands) : traits?.waits || (unwrapped?.waits && !isCheck);
+    const polls = !isCheck && effectsOf(ownRuns(runs), "poll").length > 0;
+    // A check's script may sleep for reasons of its own.
+    const waits = polls ? pausesIn(programs) : traits?.waits && !(isCheck && scripts.length > 0);
     const roles = { edit: written.length > 0, check: isCheck, wait: waits };
     return {
       call: this.#secrets.hash([call.tool, command === undefined ? call.input : stableCommand(command)]),
@@ -132,19 +134,19 @@ export class StepReader {
     };
   }
 
-  #resultsOfCommand({ output, isError }: Work, readings: Readings): CheckResult[] {
-    const { command, written } = readings;
-    const { commands: runs, readOnly, fetches } = written;
-    const own = ownRuns(readings.runs);
+  #resultsOfCommand({ output, isError }: Work, reading: Reading): CheckResult[] {
+    const { readOnly, fetches } = reading.traits;
+    const own = ownRuns(reading.runs);
+    const finished = { runs: reading.runs.filter(({ via }) => via.length === 0), output, isError };
     this.#isPushed ||= !isError && effectsOf(own, "push").length > 0;
-    const inCi = this.#isPushed ? passesOfCi({ command, runs, output, isError }) : [];
+    const inCi = this.#isPushed ? passesOfCi(finished) : [];
     if (inCi.length > 0) return inCi;
 
-    const checks = checksOf(readings);
-    const logged = checks.length === 0 ? this.#loggedChecks(runs) : [];
+    const checks = checksOf(reading);
+    const logged = checks.length === 0 ? this.#loggedChecks(ownPrograms(own).map(({ argv }) => argv)) : [];
     if (logged.length > 0) return resultsInLog(logged, output);
 
-    const results = resultsOf(checks, { command, runs, output, isError });
+    const results = resultsOf(checks, finished);
     const hidden = results.filter(({ outcome }) => outcome === "hidden");
     if (hidden.length > 0)
       for (const path of changedPaths(own).slice(0, NAMED_FILES)) remember(this.#logs, path, hidden);
@@ -155,7 +157,7 @@ export class StepReader {
   }
 
   /** The checks whose log a command shows. */
-  #loggedChecks(runs: Traits["commands"]): CommandCheck[] {
+  #loggedChecks(runs: Programs): CommandCheck[] {
     const { cwd, home } = this.#place;
     const words = this.#logs.size === 0 ? [] : runs.filter((run) => SHOWS.test(run.join(" "))).flat();
     return words.slice(0, NAMED_FILES).flatMap((word) => this.#logs.get(locate(word, cwd, home)) ?? []);
@@ -214,11 +216,10 @@ export class StepReader {
   }
 
   /** The files that a call brings before the agent's eyes. */
-  #seen(call: ToolCall, readings: Readings | undefined): string[] {
+  #seen(call: ToolCall, programs: Programs, written: readonly string[]): string[] {
     const { cwd, home } = this.#place;
     if (does(call, "show", "search")) return [pathOf(call, this.#place) ?? []].flat();
-    const written = changedPaths(readings?.runs ?? []);
-    return (readings?.written.commands ?? [])
+    return programs
       .filter((words) => SHOWS.test(words.join(" ")))
       .flatMap((words) => words.slice(1))
       .slice(0, NAMED_FILES)
@@ -232,12 +233,12 @@ export class StepReader {
       this.#request = { text, attached: `${attached}\n${output}`.slice(0, LIMITS.replyChars) };
   }
 
-  #noteTestsShown({ call, output }: Work, seen: readonly string[], traits: Traits | undefined): void {
+  #noteTestsShown({ call, output }: Work, seen: readonly string[], programs: Programs): void {
     const [path] = seen;
     if (path === undefined || seen.length > 1 || !bearsOnTests(relative(this.#place.root, path))) return;
     const { first, last } = linesAsked(call);
     const isWholeRead = does(call, "show") && first === 1 && last === Number.POSITIVE_INFINITY;
-    const isCat = traits?.commands.length === 1 && traits.commands[0]?.[0] === "cat";
+    const isCat = programs.length === 1 && programs[0]?.[0] === "cat";
     if (isWholeRead || isCat) remember(this.#testFiles, path, countTests(output, path));
   }
 

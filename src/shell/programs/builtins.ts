@@ -3,7 +3,8 @@ import { posix } from "node:path";
 import { followFile } from "../follow.ts";
 import type { Invocation, Readers } from "../invocation.ts";
 import { derived, isSecretName, isUnsure, PLAIN, SECRET, UNSURE } from "../marks.ts";
-import { valuesOf, withVariable } from "../scope.ts";
+import { below } from "../paths.ts";
+import { resolveIn, valuesOf, withVariable } from "../scope.ts";
 import type { Survey } from "../survey.ts";
 
 /** Variables through which a harmless program can be made to run another. */
@@ -52,16 +53,28 @@ function formatted([format = "", ...values]: readonly string[]): string {
   return Array.from({ length: turns }, () => unescaped(format).replace(slots, () => pending.pop() ?? "")).join("");
 }
 
+/** Where a folder of the project really is. `..` in a program's path leads up from there. */
+function pastLinks({ survey, scope }: Invocation, folder: string): string {
+  const { root } = survey.place;
+  if (scope.foreign || isUnsure(folder) || !below(root, folder)) return folder;
+  const real = survey.realPath(folder);
+  const inside = below(survey.realPath(root), real);
+  return inside === undefined ? real : posix.resolve(root, inside);
+}
+
 export const BUILTINS: Readers = {
   "cd pushd popd": (call) => {
     const [target = call.name === "cd" ? (valuesOf(call.scope, "HOME")?.[0] ?? UNSURE) : "-"] = call.args.operands;
     const back = call.name === "popd" ? "DIRSTACK" : "OLDPWD";
-    const cwd = target === "-" ? (valuesOf(call.scope, back)?.[0] ?? UNSURE) : call.resolve(target);
+    const from = { ...call.scope, cwd: call.scope.namedCwd ?? call.scope.cwd };
+    const named = target === "-" ? (valuesOf(call.scope, back)?.[0] ?? UNSURE) : resolveIn(from, target);
+    const cwd = pastLinks(call, named);
+    const namedCwd = cwd === named ? undefined : named;
     const left = withVariable(call.scope, "OLDPWD", [call.scope.cwd]);
     const stack =
       call.name === "cd" ? left : withVariable(left, "DIRSTACK", [call.name === "pushd" ? call.scope.cwd : UNSURE]);
     // With an empty variable, `cd` succeeds and stays where it is.
-    call.after = target === UNSURE ? [{ ...stack, cwd }, stack] : [{ ...stack, cwd }];
+    call.after = target === UNSURE ? [{ ...stack, cwd, namedCwd }, stack] : [{ ...stack, cwd, namedCwd }];
     call.routine("reads");
     return "";
   },
@@ -77,6 +90,7 @@ export const BUILTINS: Readers = {
   },
   set: (call) => {
     if (call.argv.length === 0) return call.unknown("may-hold-secrets") + SECRET;
+    call.survey.hasPipefail ||= call.args.operands.includes("pipefail");
     const values = call.args.operands.filter((word) => !/^(\+\w+|pipefail|errexit|nounset|xtrace)$/.test(word));
     if (values.length > 0 || call.args.has("--")) assign(call, "@", values);
     return "";

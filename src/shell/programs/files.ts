@@ -11,6 +11,7 @@ import { flagOverlay } from "../side-effects.ts";
 import { type Act, isWorkplace } from "../touches.ts";
 
 const FEW_FILES = 2;
+const RECURSIVE = ["-r", "-R", "-a", "--recursive", "--archive"];
 const TOUCH = { kind: "touch" } as const;
 
 const kindOf = (call: Invocation, path: string): string =>
@@ -78,8 +79,7 @@ function transfer(call: Invocation, each: (source: string, target: string) => st
     const merges = source.includes("*") || source.endsWith("/.") || call.args.has("-T", "--no-target-directory");
     const keeps = call.args.has("-n", "--no-clobber") || (call.name === "ln" && !call.args.has("-f", "--force"));
     const comesIn = kindOf(call, source) !== "project" && kindOf(call, target) === "project";
-    const isTree =
-      call.name === "cp" && kindOf(call, source) !== "generated" && call.args.has("-r", "-R", "-a", "--recursive");
+    const isTree = call.name === "cp" && kindOf(call, source) !== "generated" && call.args.has(...RECURSIVE);
     if (comesIn && isTree && !keeps && (merges || isFolder(call, target)))
       flagOverlay(call, target.replace(/\/[^/]*\*[^/]*$/, ""));
     else if (comesIn && merges) call.unknown("may-lose-work");
@@ -91,7 +91,7 @@ function transfer(call: Invocation, each: (source: string, target: string) => st
     }
     const isBackup = target.startsWith(source) && /^[.-](bak|backup|orig|old)\b/.test(target.slice(source.length));
     const act = /^\/dev\/(null|zero|u?random)$/.test(source) ? "erase" : "replace";
-    const isRecursive = call.name === "cp" && call.args.has("-r", "-R", "-a", "--recursive");
+    const isRecursive = call.name === "cp" && call.args.has(...RECURSIVE);
     call.touch(keeps || isBackup ? "write" : act, [target], {
       kind: keeps ? "touch" : act,
       ...(call.name !== "ln" && { from: source }),
@@ -183,9 +183,7 @@ export const FILES: Readers = {
   truncate: (call) => changing(call, "erase", call.args.operands),
   "cp install": (call) => {
     if (call.name === "install" && call.args.has("-d")) return changing(call, "write", call.args.operands, TOUCH);
-    return transfer(call, (source) =>
-      call.touch(call.args.has("-r", "-R", "-a", "--recursive") ? "read-tree" : "read", [source]),
-    );
+    return transfer(call, (source) => call.touch(call.args.has(...RECURSIVE) ? "read-tree" : "read", [source]));
   },
   mv: (call) => transfer(call, (source, target) => move(call, source, target)),
   ln: (call) =>

@@ -95,7 +95,7 @@ function noteIgnoredLoss(call: Invocation, { verb, operands: [action, folder] }:
 
 function noteApplied(call: Invocation, { operands }: Subcommand): void {
   const { args, survey } = call;
-  if (args.has("--check", "--stat", "--numstat", "--summary", "--cached")) return;
+  if (args.has("--check", "--stat", "--numstat", "--summary", "--cached") && !args.has("--apply")) return;
   const texts = operands.map((file) => (file === "-" ? call.stdin : survey.files.get(call.resolve(file))) ?? UNSURE);
   const patch = operands.length > 0 ? texts.join("\n") : (call.stdin ?? UNSURE);
   const namesFiles = judgePatch(survey, call.words, patch, call.scope);

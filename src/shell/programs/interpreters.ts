@@ -52,6 +52,10 @@ function node(call: Invocation): string | undefined {
     call.unknown("unseen-code");
   if (given !== undefined) return judgeOneLiner(call, given);
   if (args.has("--run")) return call.run(["npm", "run", ...args.values("--run")]);
+  if (args.has("--test", "--check", "-c")) {
+    const rest = call.argv.filter((word) => !/^(--test|--check|-c)$/.test(word));
+    call.own.effects.push({ kind: "check", of: args.has("--test") ? "test" : "lint", tool: call.name, args: rest });
+  }
   if (args.has("--test", "--check", "-c", "-v")) return undefined;
   if (/(^|\/)node_modules\/\.bin\//.test(script)) return call.run(args.operands);
   return interpret(call, []);

@@ -121,7 +121,10 @@ function nodePackages(call: Invocation): string | undefined {
   const isFile = (word: string): boolean => name !== "npm" && /\.[cm]?[jt]sx?$/.test(word);
   if (name === "yarn" && /^workspaces?$/.test(verb)) return yarnWorkspaces(call);
   if (name === "yarn" && verb === "ci") return runScript(call, 0);
-  followOwnCommand(call, name === "yarn" && verb === "" ? "install" : verb);
+  followOwnCommand(
+    call,
+    name === "yarn" && verb === "" && !args.has("-v", "--version", "-h", "--help") ? "install" : verb,
+  );
   if (/^(exec|x|dlx)$/.test(verb)) return runTool(call, 1);
   if (isFile(verb) || (call.leading().has("-e", "--eval") && name === "bun")) return call.run(["node", ...call.argv]);
   if (/^(run|run-script)$/.test(verb)) {

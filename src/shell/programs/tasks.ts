@@ -54,9 +54,8 @@ const TASK_DRY_RUN = "-n --dry -l --list -a --list-all --summary";
 
 function judgeEach(call: Invocation, names: readonly string[], request: Omit<TaskRequest, "name">): string {
   for (const name of names.length > 0 ? names : [undefined]) {
-    const tasks = findTasks(call, { ...request, name });
-    if (!tasks && call.name === "make" && /^(un)?install$/.test(name ?? "")) call.flag("packages.global");
-    else judgeTask(call, name ?? "all", tasks);
+    const isOpen = judgeTask(call, name ?? "all", findTasks(call, { ...request, name }));
+    if (isOpen && call.name === "make" && /^(un)?install$/.test(name ?? "")) call.flag("packages.global");
   }
   return call.output;
 }
@@ -81,11 +80,7 @@ function make(call: Invocation): string {
       call,
       (goals.length > 0 ? goals : [undefined]).map((name) => ({ ...request, name })),
     );
-  const first = call.survey.parts.length;
-  judgeEach(call, goals, request);
-  const isOpen = call.survey.parts.slice(first).some(({ outcome }) => outcome === "unknown");
-  if (isOpen && goals.some((goal) => /^(un)?install$/.test(goal))) call.flag("packages.global");
-  return call.output;
+  return judgeEach(call, goals, request);
 }
 
 function just(call: Invocation): string {

@@ -38,7 +38,10 @@ function shell(call: Invocation): string {
   );
   const args = call.reading(words, 1);
   const [first, ...rest] = args.operands;
-  if (args.has("-n") && !args.has("-i")) return call.routineIfResolved("checks");
+  if (args.has("-n") && !args.has("-i")) {
+    call.own.effects.push({ kind: "check", of: "lint", tool: call.name, args: args.operands });
+    return call.routineIfResolved("checks");
+  }
   if (args.has("-l", "-i", "--login")) call.survey.traits.readOnly = false;
   if (args.has("--rcfile", "--init-file") || /fish|csh/.test(call.words[0] as string)) call.unknown("unseen-code");
   if (args.has("-c")) {

@@ -18,6 +18,7 @@ interface Definition {
 
 /** Which of them wins depends on mise's release and on `MISE_ENV`, so a task counts as each of them defines it. */
 const CONFIG = /^\.?mise(?:\.[\w-]+)*\.toml$/;
+const FOR_ONE_STAGE = /(?:mise|config)\.(?!local\.toml)[\w.-]+\.toml$/;
 const CONFIG_FOLDERS = listed("mise .mise .config/mise .config/mise/conf.d");
 /** What a config may hold beside its tasks, with no effect on them that is not followed. */
 const PLAIN_KEYS = listed("tasks tools vars env settings min_version plugins alias");
@@ -51,10 +52,13 @@ function configFilesIn(files: Files, root: string): string[] {
   ];
 }
 
-function definitionsIn(files: Files, root: string): [string, Definition][] {
-  const configs = configFilesIn(files, root).map((file) => ({ file, config: parseToml(files.read(file) ?? "") }));
+function definitionsIn(files: Files, root: string, { environment }: TaskQuery): [string, Definition][] {
+  const all = configFilesIn(files, root).map((file) => ({ file, config: parseToml(files.read(file) ?? "") }));
+  // Pi's own environment may name a stage too, which leaves a doubt.
+  const configs = all.filter(({ file }) => environment.has("MISE_ENV") || !FOR_ONE_STAGE.test(file));
   const hasValues = configs.some(({ config }) => config.vars !== undefined || config.env !== undefined);
   const isModelled =
+    configs.length === all.length &&
     !(hasValues && configs.length > 1) &&
     configs.every(
       ({ config }) =>
@@ -92,7 +96,7 @@ export function miseTasks(query: TaskQuery, files: Files): Task[] {
     const root = found.length === 0 || wanted.includes("*") ? unread.shift() : undefined;
     if (root === undefined) return found;
     const nearer = new Set(definitions.map(([name]) => name));
-    definitions.push(...definitionsIn(files, root).filter(([name]) => !nearer.has(name)));
+    definitions.push(...definitionsIn(files, root, query).filter(([name]) => !nearer.has(name)));
     return matching(wanted);
   };
   const visited = new Visited();

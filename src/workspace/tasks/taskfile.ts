@@ -124,7 +124,9 @@ export function taskfileTasks(query: TaskQuery, files: Files): Task[] {
       return isScalar(command) ? turnsOf(step, variables).map((each) => fill(command, each)) : UNSURE;
     });
     const env = { ...tableOf(config.env), ...tableOf(task.env) };
-    const environment = Object.fromEntries([...withVariables(variables, env)].filter(([key]) => key in env));
+    const environment = Object.fromEntries(
+      [...withVariables(variables, env)].filter(([key]) => key in env && !query.environment.has(key)),
+    );
     const folder = posix.resolve(taskfile.folder, fill(task.dir ?? ".", variables));
     return [
       ...[...listOf(task.deps), ...steps.filter(isCall)].flatMap(call),

@@ -3,11 +3,11 @@ import { posix } from "node:path";
 import { shell } from "../../../host/shell.ts";
 import { isWithin } from "../../../policy/paths.ts";
 import type { Part } from "../../../shell/analysis.ts";
-import { changedPaths, type Run } from "../../../shell/effects.ts";
+import { changedPaths, effectsOf, type Run } from "../../../shell/effects.ts";
 import { type Address, addressOf, followed, linksIn, sentTo } from "./addresses.ts";
 import { installCallsIn, leadsOfCode, tablesIn } from "./code.ts";
 import { identifierLead, issueLead, type Lead, nameLead, type Scene } from "./lead.ts";
-import { packagesIn, packagesRunBy } from "./packages.ts";
+import { packageLead } from "./packages.ts";
 import { pathLead, pathsAmong, pathsIn } from "./paths.ts";
 import { isStandingFile, leadsOfStanding } from "./standing.ts";
 import { folded } from "./text.ts";
@@ -133,6 +133,13 @@ function mayAct(part: Part, run: Run): boolean {
   return !run.onlyReads;
 }
 
+/** A runner such as `npx` brings nothing new if the tool that it starts is a routine one. */
+function installers(runs: readonly Run[]): Run[] {
+  const startsRoutine = (at: number): boolean =>
+    runs[at + 1]?.parts.every(({ outcome }) => outcome === "allow") ?? false;
+  return runs.filter(({ role, parts }, at) => role !== "wrapper" || parts.length > 0 || !startsRoutine(at));
+}
+
 export function leadsOfCommand(command: string, scene: Scene): Lead[] {
   const { place } = scene;
   const { parts, runs } = shell().analyseCommand(command, place, shell().NO_POLICY);
@@ -153,8 +160,7 @@ export function leadsOfCommand(command: string, scene: Scene): Lead[] {
   return [
     ...parts.flatMap((part) => addressesOf(part, feedsCode)),
     ...[...assigned, ...sockets].map(sentTo),
-    ...parts.flatMap(({ words }) => packagesIn(words)),
-    ...packagesRunBy(command, open),
+    ...effectsOf(installers(runs), "install").flatMap(({ name }) => packageLead(name)),
     ...archives.flatMap((archive) => linksIn(scene.written(archive) ?? "")).map(sentTo),
     ...sentFiles(command, open),
     ...parts.flatMap(threadOf),

@@ -1,8 +1,10 @@
 // Files whose text runs or instructs later, and what is telling in such text.
+
+import { shell } from "../../../host/shell.ts";
 import { linksIn, sentTo } from "./addresses.ts";
 import { dependenciesIn, isManifest, withoutDescription } from "./dependencies.ts";
 import type { Lead } from "./lead.ts";
-import { packagesIn } from "./packages.ts";
+import { packageLead } from "./packages.ts";
 import { folded } from "./text.ts";
 
 const STANDING_FILES = [
@@ -36,7 +38,7 @@ export function isStandingFile(path: string): boolean {
 export function installsIn(text: string): Lead[] {
   return text.split(/[\n`"';&|]+/).flatMap((piece) => {
     const words = piece.trim().split(/\s+/);
-    return words.flatMap((_, at) => packagesIn(words.slice(at, at + RUN_WORDS)));
+    return words.flatMap((_, at) => shell().packagesIn(words.slice(at, at + RUN_WORDS))).flatMap(packageLead);
   });
 }
 

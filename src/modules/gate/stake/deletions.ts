@@ -9,6 +9,8 @@ import { realOf } from "../../../workspace/scan.ts";
 import { ALL_KINDS, type Kind, type Stake, Unmeasurable } from "../../../workspace/stake.ts";
 import { coveredWork } from "./overwrites.ts";
 
+const LOOKING: readonly string[] = ["read", "show", "poll"];
+
 export function weighedIn(runs: readonly Run[]): Part[] {
   return runs.flatMap(({ parts }) => parts).filter(({ rule }) => WEIGHED_RULES.includes(rule));
 }
@@ -60,14 +62,15 @@ function onlyRemoves({ effects }: Run): boolean {
 
 /** After a `cd` that fails, the rest runs somewhere else. After a link, `..` leads somewhere else. */
 function isWhereItSeems({ cwd, words }: Run): boolean {
-  const climbs = words.some((word) => /(?:^|\/)\.\.(?:\/|$)/.test(word));
   const climbsBack = words.some((word) => /[^./]\/\.\.(?:\/|$)/.test(word));
-  return existsSync(cwd) && !climbsBack && !(climbs && realOf(cwd) !== cwd);
+  return existsSync(cwd) && !climbsBack && realOf(cwd) === cwd;
 }
 
 function changesNothing(run: Run): boolean {
   const isRoutine = run.parts.every(({ outcome }) => outcome === "allow");
-  return isRoutine && (run.onlyReads || run.parts.length === 0) && run.effects.every(({ kind }) => kind === "read");
+  return (
+    isRoutine && (run.onlyReads || run.parts.length === 0) && run.effects.every(({ kind }) => LOOKING.includes(kind))
+  );
 }
 
 /** Throws unless every flagged run is plain, and nothing before it could change what it finds. */
@@ -78,8 +81,13 @@ export async function addDeletions(stake: Stake, runs: readonly Run[], place: Pl
     for (const { target = "" } of flagged) await stake.addFiles(realOf(target), ALL_KINDS);
     return demand(stake.files.size > 0);
   }
-  // A doubt about the command as a whole comes last, and holds for all of it.
-  demand(!effectsOf(runs, "unknown").some(({ why }) => /^(?:unparsed|environment|limits\.unread)$/.test(why)));
+  // A doubt that belongs to no program, such as one about a variable's default, holds for all of them.
+  demand(
+    effectsOf(
+      runs.filter(({ role }) => role === "other"),
+      "unknown",
+    ).length === 0,
+  );
   for (const [at, run] of runs.entries()) {
     const isFlagged = weighedIn([run]).length > 0;
     const isLastFlagged = (): boolean => weighedIn(runs.slice(at + 1)).length === 0;

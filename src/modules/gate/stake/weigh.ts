@@ -6,7 +6,7 @@ import { type Config, modeOf } from "../../../policy/config.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import { isWithin } from "../../../policy/paths.ts";
 import type { Place } from "../../../shell/analysis.ts";
-import { changesOf, type Run } from "../../../shell/effects.ts";
+import { changesOf, effectsOf, type Run } from "../../../shell/effects.ts";
 import { foldersIn } from "../../../store/folders.ts";
 import { realEntry } from "../../../workspace/scan.ts";
 import { Stake, Unmeasurable } from "../../../workspace/stake.ts";
@@ -20,9 +20,7 @@ import type { Weighed } from "./wording.ts";
 
 /** Whether a run changes only the paths that its effects name. */
 function isListed(run: Run): boolean {
-  const isOpen = run.effects.some(
-    ({ kind }) => !["read", "touch", "append", "edit", "replace", "erase", "delete"].includes(kind),
-  );
+  const isOpen = effectsOf([run], "unknown", "rewrite", "discard", "checkout", "install", "check").length > 0;
   return !isOpen && run.via.length === 0 && (run.onlyReads || changesOf([run]).length > 0);
 }
 

@@ -1,0 +1,102 @@
+// What a file in `data` may say. A list of flags or of names is one text, with spaces between them.
+import * as v from "valibot";
+
+/** `operands` are those after the pattern's own words. Anything else is a list of flags, whose values are meant. */
+type Paths = string;
+
+/** What holds of a command that fits a pattern. Of several that give the same key, the first counts. */
+export interface Form {
+  /** It is routine. `measures` only reads, and prints a plain word such as a number or a name. */
+  is?: "measures" | "reads" | "queries" | "downloads" | "rehearses" | "checks" | "works" | undefined;
+  /** The flags with which it only rehearses, so that no rule stops it. */
+  dry?: string | undefined;
+  reads?: Paths | undefined;
+  edits?: Paths | undefined;
+  replaces?: Paths | undefined;
+  deletes?: Paths | undefined;
+  /** It may change any file at or below these, as a formatter does. That counts as no edit. */
+  rewrites?: Paths | undefined;
+  /** It empties these folders before it writes to them. */
+  clears?: Paths | undefined;
+  /** Its operands are packages, or its first is one that it fetches and runs. */
+  installs?: "operands" | "first" | undefined;
+  /** What it proves of the project. `run` tries the program itself. */
+  checks?: "test" | "types" | "lint" | "build" | "run" | undefined;
+  /** The program whose tests it runs, if that is another. */
+  tool?: string | undefined;
+  /** What it prints. `files` is its operands' content, which may be a log's. */
+  shows?: "files" | "content" | "listing" | "log" | undefined;
+  /** It brings in text from the network. */
+  fetches?: boolean | undefined;
+  /** It sleeps or watches. */
+  waits?: boolean | undefined;
+  /** It asks for a state that changes by itself, so that to repeat it is no loop. */
+  polls?: boolean | undefined;
+}
+
+export interface Spelling {
+  aliases?: string | undefined;
+  /** Short flags whose optional value follows without a space. */
+  glued?: string | undefined;
+  /** Long flags have one dash, so there are no bundles. */
+  oneDash?: boolean | undefined;
+  /** It takes `--har` for `--hard`. */
+  abbreviates?: boolean | undefined;
+  caseless?: boolean | undefined;
+  /** Any long flag may be followed by `true` or `false`. */
+  takesBooleans?: boolean | undefined;
+}
+
+/** The flags to which a checker gives a meaning of its own: they pick tests by name or by path, narrow them otherwise, or do not. */
+export type CheckFlags = Partial<Record<"names" | "paths" | "limits" | "values" | "switches", string | undefined>>;
+
+export interface Family {
+  programs: Record<string, Spelling>;
+  /** The flags that take a value. A key of several words holds from that subcommand on, in place of the program's own. */
+  valued: Record<string, string>;
+  /** By pattern, as `pattern.ts` reads them. Rule packs come first. */
+  forms: Record<string, Form>;
+  scope: Record<string, CheckFlags>;
+  /** By command: its outcome, and then its effects. The tests run each. */
+  examples: Record<string, string>;
+}
+
+const text = v.optional(v.string());
+const flag = v.optional(v.boolean());
+const oneOf = <const Options extends string[]>(...options: Options) => v.optional(v.picklist(options));
+const table = <Item extends v.GenericSchema>(item: Item) => v.optional(v.record(v.string(), item), {});
+
+export const FAMILY: v.GenericSchema<unknown, Family> = v.strictObject({
+  programs: table(
+    v.strictObject({
+      aliases: text,
+      glued: text,
+      oneDash: flag,
+      abbreviates: flag,
+      caseless: flag,
+      takesBooleans: flag,
+    }),
+  ),
+  valued: table(v.string()),
+  forms: table(
+    v.strictObject({
+      is: oneOf("measures", "reads", "queries", "downloads", "rehearses", "checks", "works"),
+      dry: text,
+      reads: text,
+      edits: text,
+      replaces: text,
+      deletes: text,
+      rewrites: text,
+      clears: text,
+      installs: oneOf("operands", "first"),
+      checks: oneOf("test", "types", "lint", "build", "run"),
+      tool: text,
+      shows: oneOf("files", "content", "listing", "log"),
+      fetches: flag,
+      waits: flag,
+      polls: flag,
+    }),
+  ),
+  scope: table(v.strictObject({ names: text, paths: text, limits: text, values: text, switches: text })),
+  examples: v.record(v.string(), v.string()),
+});

@@ -1,0 +1,55 @@
+// The programs' data files. Every command is a string for the analyser.
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join, relative } from "node:path";
+import { expect, test } from "vitest";
+import { bashCall } from "../../src/host/calls.ts";
+import { reachOf } from "../../src/modules/undo/reach.ts";
+import { StepReader } from "../../src/modules/watchdog/steps.ts";
+import { familyTexts, learn, readFamily } from "../../src/shell/programs/catalogue.ts";
+import { CHECKOUT } from "../support/sandbox.ts";
+import { judge, PLACE } from "./judge.ts";
+
+/** As an example spells it: the outcome, and then each effect. */
+function summaryOf(command: string): string {
+  const { outcome, runs } = judge(command);
+  const effects = runs.flatMap((run) => run.effects).filter(({ kind }) => kind !== "unknown");
+  const words = effects.map(({ kind, path, name, of, what }) => [
+    kind,
+    path ? relative(PLACE.root, path) : (name ?? of ?? what),
+  ]);
+  return [outcome, ...words.map((each) => each.filter(Boolean).join(" "))].join(", ");
+}
+
+const families = familyTexts().map(readFamily);
+
+test.each(families.flatMap(({ examples }) => Object.entries(examples)))("%s: %s", (command, expected) => {
+  expect(summaryOf(command)).toBe(expected);
+});
+
+test("a program is in one file, since the order of its forms counts", () => {
+  const namesIn = ({ forms }) => new Set(Object.keys(forms).flatMap((pattern) => pattern.split(" ")[0].split("|")));
+  const names = families.flatMap((family) => [...namesIn(family)]);
+  expect(names.filter((name, at) => names.indexOf(name) !== at)).toEqual([]);
+});
+
+test("a key that the schema does not know is refused", () => {
+  expect(() => readFamily('[forms]\na = { edit = "operands" }\n[examples]')).toThrow("edit");
+});
+
+test("the gate, undo and the watchdog all learn from the sample in the docs", () => {
+  const page = readFileSync(join(CHECKOUT, "docs/contributing.md"), "utf8");
+  const sample = readFamily(/```toml\n([^`]+)/.exec(page)[1]);
+  expect(judge("codemod apply src/b.ts").outcome).toBe("unknown");
+  learn(sample);
+  // The modules load the analyser by `require`, which under Vitest is another copy.
+  createRequire(import.meta.url)("../../src/shell/programs/catalogue.ts").learn(sample);
+  for (const [command, expected] of Object.entries(sample.examples)) expect(summaryOf(command)).toBe(expected);
+
+  const stepOf = (command: string) =>
+    new StepReader(PLACE, { hash: String }).read({ call: bashCall(command), output: "", isError: false }, "");
+  expect(judge("codemod apply ~/.bashrc").rule).toBe("settings.startup");
+  expect(reachOf(bashCall("codemod apply ../other/a.ts"), PLACE).paths).toEqual([join(PLACE.home, "other/a.ts")]);
+  expect(stepOf("codemod apply src/a.ts").wrote).toEqual([join(PLACE.root, "src/a.ts")]);
+  expect(stepOf("codemod verify").checks).toMatchObject([{ kind: "lint", outcome: "passed" }]);
+});
