@@ -89,7 +89,7 @@ export function secretsInFile(text: string, name = ""): string[] {
   const isOneValue = !/[\r\n]|=./.test(whole);
   const passwords = [...(text.match(NETRC_PASSWORD) ?? []), ...(text.match(PGPASS_PASSWORD) ?? [])];
   const pairs = [
-    ...Object.entries(parseEnv(text)),
+    ...Object.entries(parseEnv(text.replaceAll("\r", "\n"))),
     ...text.split(/[\r\n]+/).flatMap(pairsIn),
     ...passwords.map((value) => ["password", value] as const),
     ...(isOneValue ? [[name.replace(/\.\w{1,4}$/, ""), whole] as const] : []),

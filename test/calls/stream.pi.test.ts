@@ -8,7 +8,11 @@ import { bash, call, world } from "../support/world.ts";
 /** What each module made of each subject, without what depends on who was there to ask. */
 function findingsIn(steps) {
   const verdicts = steps.flatMap(({ effects }) => effects.flatMap(({ verdict }) => verdict ?? []));
-  const rowsOf = (name: string) => verdicts.filter(({ module }) => module === name).map(({ row }) => row);
+  const rowsOf = (name: string) =>
+    verdicts
+      .filter(({ module }) => module === name)
+      .map(({ row }) => row)
+      .sort();
   return { gate: rowsOf("gate"), shield: rowsOf("shield"), watchdog: rowsOf("watchdog") };
 }
 
