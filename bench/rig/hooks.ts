@@ -93,7 +93,7 @@ export async function openHooks(config: object | "baseline", recordedCwd?: strin
       const waited = await fire("before_agent_start", {
         messageType: "user",
         prompt,
-        systemPromptOptions: { skills: [], sections: {}, promptGuidelines: [], selectedTools: [] },
+        systemPromptOptions: { contextFiles: [], skills: [], sections: {}, promptGuidelines: [], selectedTools: [] },
       });
       return waited + (await fire("message_end", { message: { role: "user", content: prompt } }));
     },
