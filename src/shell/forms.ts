@@ -3,7 +3,7 @@ import { Arguments } from "./arguments.ts";
 import { usualWords } from "./grammars.ts";
 import type { Invocation } from "./invocation.ts";
 import { listed } from "./marks.ts";
-import { matches } from "./pattern.ts";
+import { matches, spanOf } from "./pattern.ts";
 import { programNamed } from "./programs/catalogue.ts";
 import type { Form } from "./programs/schema.ts";
 
@@ -55,11 +55,20 @@ export function pathsFor(
   return [...new Set([...call.args.values(...flags), ...following])];
 }
 
+/** A manager's own flags may come before its verb, so only what follows the verb can be a package. */
+function installIn({ name, args, argv }: Command): Fit | undefined {
+  for (const [pattern, form] of programNamed(name)?.forms ?? []) {
+    const span = form.installs && spanOf(pattern, args, true);
+    if (span !== undefined) return { form, rest: argv.slice((args.positions[span - 1] ?? -1) + 1) };
+  }
+  return undefined;
+}
+
 /** The packages, images and extensions that a command installs or runs, as it spells them. */
 export function packagesIn(words: readonly string[]): string[] {
   const [name = "", ...argv] = usualWords(words);
   if (name === "mvn") return argv.flatMap((word) => /^-Dartifact=(.+)/.exec(word)?.[1] ?? []);
-  const { form, rest = [] } = formFor({ name, argv, args: new Arguments(name, argv) }, "installs") ?? {};
+  const { form, rest = [] } = installIn({ name, argv, args: new Arguments(name, argv) }) ?? {};
   const operands = rest.filter((word, at) => !word.startsWith("-") && !TAKES_VALUE.test(rest[at - 1] ?? ""));
   if (form?.installs !== "first") return operands;
   const brought = rest.flatMap((word) => /^--(?:package|from)=(.+)/.exec(word)?.[1] ?? []);

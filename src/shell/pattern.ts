@@ -58,24 +58,32 @@ export function patternOf(words: readonly string[]): Pattern {
   };
 }
 
-/** `lenient` also passes over an operand that may be the value of a flag. */
-export function matches({ steps, conditions }: Pattern, args: Arguments, lenient = false): boolean {
+/**
+ * How many operands the pattern takes up, if it fits. `lenient` also passes over an operand that may be the value of
+ * a flag.
+ */
+export function spanOf({ steps, conditions }: Pattern, args: Arguments, lenient = false): number | undefined {
   const { operands, doubtful } = args;
-  const from = (step: number, start: number): boolean => {
+  const from = (step: number, start: number): number | undefined => {
     const wanted = steps[step];
-    if (wanted === undefined) return true;
-    if (wanted === "$") return start === operands.length;
+    if (wanted === undefined) return start;
+    if (wanted === "$") return start === operands.length ? start : undefined;
     for (let at = start; at <= operands.length; at++) {
-      if (wanted === "**") {
-        if (from(step + 1, at)) return true;
-      } else {
-        if (at < operands.length && wanted.test(operands[at] as string) && from(step + 1, at + 1)) return true;
-        if (!lenient || !doubtful.has(at) || at - start >= SKIPPED_VALUES) return false;
-      }
+      const isAny = wanted === "**";
+      const fits = isAny || (at < operands.length && wanted.test(operands[at] as string));
+      const end = fits ? from(step + 1, isAny ? at : at + 1) : undefined;
+      if (end !== undefined) return end;
+      const mayBeValue = lenient && doubtful.has(at) && at - start < SKIPPED_VALUES;
+      if (!isAny && !mayBeValue) break;
     }
-    return false;
+    return undefined;
   };
-  return from(0, 0) && conditions.every((holds) => holds(args));
+  const span = from(0, 0);
+  return span !== undefined && conditions.every((holds) => holds(args)) ? span : undefined;
+}
+
+export function matches(pattern: Pattern, args: Arguments, lenient = false): boolean {
+  return spanOf(pattern, args, lenient) !== undefined;
 }
 
 /** Finds a program's patterns. Nothing is read before the first look-up, and only that program's are compiled. */

@@ -53,3 +53,28 @@ test("the gate, undo and the watchdog all learn from the sample in the docs", ()
   expect(stepOf("codemod apply src/a.ts").wrote).toEqual([join(PLACE.root, "src/a.ts")]);
   expect(stepOf("codemod verify").checks).toMatchObject([{ kind: "lint", outcome: "passed" }]);
 });
+
+test.each([
+  "dotnet add src/App.csproj package left-pad",
+  "dotnet package add left-pad",
+  "dotnet new install left-pad",
+  "npm --loglevel silent install left-pad",
+  "pnpm --dir web add left-pad",
+  "yarn workspace web add left-pad",
+  "python3 -m pip --timeout 60 install left-pad",
+  "uv --project api pip install left-pad",
+  "poetry self add left-pad",
+  "cargo +nightly install left-pad",
+  "composer --working-dir api require left-pad",
+  "apt-get -o Acquire::Retries=3 install left-pad",
+  "dnf group install left-pad",
+  "gh ext install left-pad",
+])("what stands before the package is no package, and does not hide it: %s", (command) => {
+  const effects = judge(command).runs.flatMap((run) => run.effects);
+  expect(effects.filter(({ kind }) => kind === "install")).toEqual([{ kind: "install", name: "left-pad" }]);
+});
+
+test.each(["npm run add left-pad", "cargo run -- install left-pad", "npm cache add left-pad"])(
+  "%s installs nothing",
+  (command) => expect(summaryOf(command)).not.toContain("install"),
+);
