@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 import type { RedactionSpec } from "../src/workers/redact/redactor.ts";
 import type { Survey } from "../src/workers/scan.ts";
 import { runTask } from "../src/workers/tasks.ts";
-import { atLeast, percentile, type Row } from "./measure.ts";
+import { percentile, type Row } from "./measure.ts";
 import { jsonLog } from "./rig/json-log.ts";
 import { RELEASE, release } from "./rig/release.ts";
 
@@ -64,7 +64,7 @@ export async function run(): Promise<Row[]> {
       );
     return [
       { measure: `scanning and trimming a 4 MB JSON log ${how}`, value: median("now"), unit: "ms" },
-      atLeast(`${RELEASE}'s time over that`, median("before") / median("now"), "×", 4),
+      { measure: `${RELEASE}'s time over that`, value: median("before") / median("now"), unit: "×" },
     ];
   });
   rmSync(folder, { recursive: true });

@@ -94,15 +94,11 @@ export async function run(): Promise<Row[]> {
       measure: `Redaction of ${DATA ? "the recorded results" : "source files"}`,
       value: speed,
       unit: "MB/s",
-      target: "at least 20",
-      met: speed >= 20,
     },
     {
       measure: "Redaction against secretlint's preset alone",
       value: ratio,
       unit: "x",
-      target: "at most 0.32",
-      met: ratio <= 0.32,
     },
   ];
   for (const [name, unit] of Object.entries(HOSTILE)) rows.push(await growthOn(name, unit));

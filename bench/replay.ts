@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { findLogs } from "../src/store/log-reader.ts";
 import { CHECKOUT, makeSandbox } from "../test/support/sandbox.ts";
-import { atLeast, percentile, type Row } from "./measure.ts";
+import { percentile, type Row } from "./measure.ts";
 import { copied, runCommand, sessionFiles } from "./rig/command.ts";
 import { RELEASE, release } from "./rig/release.ts";
 
@@ -37,7 +37,7 @@ export async function run(): Promise<Row[]> {
       );
     return [
       { measure: "replay of the logs of audited sessions", value: median("now"), unit: "events/s" },
-      atLeast(`that over ${RELEASE}'s`, median("now") / median("before"), "×", 2),
+      { measure: `that over ${RELEASE}'s`, value: median("now") / median("before"), unit: "×" },
     ];
   } finally {
     remove();

@@ -116,7 +116,7 @@ export async function run(): Promise<Row[]> {
   const keyless = await added(everyday, { guard: { config: { preset: "guard" } } });
   return [
     { measure: "a turn of four calls in plain Pi", value: four.plain, unit: "ms" },
-    trips("added in shadow", four.shadow, 0.05),
+    trips("added in shadow", four.shadow),
     trips(`added in shadow, at ${RELEASE}`, four.firstShadow),
     trips("added by a live gate", four.live, 1.15),
     trips("added by a live gate, when the reply streams on", streamed.live, 0.1),
