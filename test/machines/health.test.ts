@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { isSpent } from "../../src/machines/health/budget.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { failed, given, uncovered } from "../support/charts.ts";
 
@@ -114,4 +115,14 @@ describe("a budget", () => {
     const distinguish = ({ spent, config: { budget } }) => [Math.min(spent.requests, 2), budget];
     expect(uncovered("budget", [config, { ...config, preset: "observe" }], events, distinguish)).toEqual([]);
   });
+});
+
+test.each(["trim", "context"])("shadow leaves the reserve to %s, when only that part of prune is live", (part) => {
+  const config = resolveConfig({
+    preset: "observe",
+    budget: { maxRequestsPerSession: 200 },
+    modules: { prune: { [part]: { enabled: true, shadow: false } } },
+  });
+  const half = { requests: 100, tokens: 0 };
+  expect([isSpent(config, "modules", half, true), isSpent(config, "modules", half)]).toEqual([true, false]);
 });

@@ -2,7 +2,7 @@ import { assign, emit, setup } from "xstate";
 import type { EffectOf } from "../../events/effects.ts";
 import type { EventOf } from "../../events/events.ts";
 import type { BudgetName } from "../../events/modules.ts";
-import { type Config, modeOf } from "../../policy/config.ts";
+import { type Config, modeOf, pruneModeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Configured, Machine } from "../machine.ts";
 import { taken } from "../machine.ts";
@@ -20,7 +20,8 @@ interface Context {
   held: Amount;
 }
 
-const ASKERS = ["router", "gate", "shield", "prune", "watchdog"] as const;
+const ASKERS = ["router", "shield", "watchdog"] as const;
+const PRUNE_PARTS = ["trim", "context"] as const;
 const NOTHING: Amount = { requests: 0, tokens: 0 };
 
 type Event = EventOf<"budget.asked" | "budget.settled" | "usage.restored"> | Configured;
@@ -34,9 +35,12 @@ function plus(a: Amount, b: Amount, times = 1): Amount {
 }
 
 function hasLiveAsker(config: Config): boolean {
-  return ASKERS.some(
-    (name) => modeOf(config, name) === "live" && (name !== "gate" || config.modules.gate.classify !== "off"),
-  );
+  const modes = [
+    ...ASKERS.map((name) => modeOf(config, name)),
+    ...PRUNE_PARTS.map((part) => pruneModeOf(config, part)),
+    config.modules.gate.classify === "off" ? "off" : modeOf(config, "gate"),
+  ];
+  return modes.includes("live");
 }
 
 /** How far the sum of all work may go for a request to be admitted. Work in shadow leaves a reserve to live modules. */
