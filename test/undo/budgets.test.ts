@@ -131,3 +131,15 @@ test("the call of a Pi that was killed is found, though another process has its 
   expect(await p.takeBack()).toMatchObject({ code: 0 });
   expect(p.read("notes")).toBe("mine\n");
 });
+
+test("the calls of a message wait for the new picture that undo's own question calls for", async () => {
+  const setUp = "rm -rf .git; echo mine > notes; echo draft > draft; head -c 5000 /dev/zero > big";
+  const p = guarded(setUp, { undo: { maxFileMb: 0.001 }, replies: ["allow"] });
+  const calls = [await p.begin("mv draft notes"), await p.begin("rm big")];
+  p.sh("mv draft notes; rm big");
+  for (const { end } of calls) await end();
+  expect(p.dialogs).toHaveLength(1);
+  expect(p.notices.join()).toContain("cannot put back big");
+  await p.takeBack();
+  expect(p.sh("cat notes")).toBe("mine\n");
+});

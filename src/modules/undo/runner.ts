@@ -75,7 +75,11 @@ export class UndoRunner {
   async before(call: ToolCall, signal?: AbortSignal): Promise<string | undefined> {
     const clearance = this.#clearances.get(call.toolCallId) ?? {};
     this.#clearances.delete(call.toolCallId);
-    return this.isLive ? this.use((recording) => recording.before(call, clearance, signal)) : undefined;
+    if (!this.isLive) return undefined;
+    const stop = await this.use((recording) => recording.before(call, clearance, signal));
+    // A dialog of undo's own has queued a new picture, which must be whole before any call runs.
+    await this.#inTurn(() => {});
+    return stop;
   }
 
   /** Without an id, every call has ended. */
