@@ -1,8 +1,11 @@
 // Memory over 100,000 calls, and the replay of the logs that they leave.
+
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { judgeAlone } from "../src/modules/gate/judging.ts";
 import { Runtime } from "../src/modules/runtime.ts";
 import { resolveConfig } from "../src/policy/presets.ts";
 import { replayLogs } from "../src/reports/replay.ts";
+import { endTurn } from "../test/support/hooks.ts";
 import { makeSandbox } from "../test/support/sandbox.ts";
 import { atLeast, atMost, type Row, timed } from "./measure.ts";
 import { workload } from "./rig/workload.ts";
@@ -29,10 +32,10 @@ export async function run(): Promise<Row[]> {
       const { tool, input, output, isError, request } = work[n % work.length];
       const call = { toolCallId: `c${n}`, tool, input };
       if (request !== runtime.conversation.request) runtime.conversation.noteRequest(request);
-      await runtime.gate.judge(call);
+      await judgeAlone(runtime, call);
       if (n % 40 > 0) continue;
       await runtime.results.screen({ call, texts: [output], isError });
-      await runtime.watchdog.turnEnded({ reply: "", work: [{ call, output, isError }] });
+      await endTurn(runtime, { reply: "", work: [{ call, output, isError }] });
       await nextTurn();
       if (n === calls / 10) early = heapMegabytes();
     }

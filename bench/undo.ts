@@ -1,4 +1,5 @@
 // What a call waits for undo in a large repository, beside one `git status`, and what many calls store.
+
 import { execFileSync } from "node:child_process";
 import { appendFileSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -6,6 +7,7 @@ import { bashCall } from "../src/host/calls.ts";
 import type { ToolCall } from "../src/host/host.ts";
 import { Runtime } from "../src/modules/runtime.ts";
 import { resolveConfig } from "../src/policy/presets.ts";
+import { endCall, propose } from "../test/support/hooks.ts";
 import { filesIn, makeSandbox } from "../test/support/sandbox.ts";
 import { atMost, percentile, type Row, sum, timed } from "./measure.ts";
 
@@ -22,13 +24,13 @@ export async function run(): Promise<Row[]> {
   const sandbox = makeSandbox();
   const { cwd, home, agentDir, env } = sandbox;
   const host = { place: { cwd, root: cwd, home, agentDir }, env, session: { id: "bench" } };
-  const runtime = new Runtime(host, resolveConfig({ preset: "guard" }));
+  const runtime = new Runtime(host, resolveConfig({ preset: "guard", modules: { gate: { enabled: false } } }));
   const stored = (): number => sum(filesIn(runtime.folders.undo).map((file) => statSync(file).size));
   /** The waits before and after a call that adds a line to a file. */
   const waits = async (call: ToolCall, file: string): Promise<[number, number]> => {
-    const before = await timed(() => runtime.undo.before(call));
+    const before = await timed(() => propose(runtime, call));
     appendFileSync(join(cwd, file), "// changed\n");
-    return [before, await timed(() => runtime.undo.after(call.toolCallId))];
+    return [before, await timed(() => endCall(runtime, call.toolCallId))];
   };
   try {
     // Files of equal content share a blob, which makes the repository quick to build and no quicker to check.

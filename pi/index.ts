@@ -6,30 +6,32 @@ import * as agent from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
 import * as typebox from "typebox";
 import { AUTO, THINKING_LEVELS } from "../src/events/modules.ts";
-import type { Hook, Loaded } from "./register.ts";
+import type { Loaded } from "./register.ts";
 import { unsupported } from "./versions.ts";
 
-/** How many handlers each hook has. Each is registered by itself, so that Pi chains their results. */
-export const HANDLERS: Readonly<Record<string, number>> = {
-  input: 1,
-  before_agent_start: 5,
-  agent_start: 1,
-  turn_start: 1,
-  context: 1,
-  context_with_system: 1,
-  message_update: 1,
-  message_end: 1,
-  tool_call: 1,
-  tool_result: 2,
-  agent_end: 1,
-  agent_before_settle: 1,
-  agent_settled: 3,
-  session_tree: 5,
-  session_before_compact: 1,
-  tool_execution_end: 1,
-  session_before_fork: 1,
-  session_before_tree: 1,
-};
+/** The hooks that wait for the session to have started, and then go to their handler in `hooks/index.ts`. */
+const HOOKS = [
+  "input",
+  "agent_start",
+  "turn_start",
+  "context",
+  "context_with_system",
+  "message_update",
+  "message_end",
+  "tool_call",
+  "tool_result",
+  "tool_execution_end",
+  "agent_end",
+  "agent_before_settle",
+  "agent_settled",
+  "session_before_compact",
+  "session_before_tree",
+  "session_tree",
+  "session_before_fork",
+];
+
+/** A prompt can carry a note from the router, one on masks and one from undo. */
+const MOST_NOTES = 3;
 
 /** Long enough for Pi to draw its screen, and shorter than anyone takes to type. */
 const LOAD_AFTER_MS = 30;
@@ -58,7 +60,7 @@ function complain(ctx: ExtensionContext, text: string): void {
  * Pi passes no `policyFile`: it is for code that embeds or tests pi-jev.
  */
 export default function piJev(pi: ExtensionAPI, policyFile?: string): void {
-  const on = pi.on as (hook: string, handler: Hook) => void;
+  const on = pi.on as (hook: string, handler: (event: unknown, ctx: ExtensionContext) => unknown) => void;
   const problem = unsupported(agent.VERSION, process.versions);
   if (problem) {
     on("session_start", (_, ctx) => complain(ctx, problem));
@@ -75,9 +77,11 @@ export default function piJev(pi: ExtensionAPI, policyFile?: string): void {
   const load = async (): Promise<Loaded> => {
     const { register } = await importRest();
     hasImported = true;
-    loaded ??= register(pi, HANDLERS, policyFile);
+    loaded ??= register(pi, policyFile);
     return loaded;
   };
+
+  const handle = (hook: string, event: unknown, ctx: ExtensionContext) => loaded?.hooks[hook]?.(event as never, ctx);
 
   /** Every hook waits for this, so nothing gets past a module that is still loading. */
   const started = (): Promise<void> | undefined => {
@@ -91,10 +95,10 @@ export default function piJev(pi: ExtensionAPI, policyFile?: string): void {
     selections = [];
     start = () =>
       load()
-        .then(({ emit }) => {
+        .then(async () => {
           const early = selections;
           selections = undefined;
-          return emit("session_start", { ...(event as object), selections: early }, ctx);
+          await handle("session_start", { ...(event as object), selections: early }, ctx);
         })
         .catch((error) => complain(ctx, `pi-jev: could not start: ${error}`));
     if (hasImported) return started();
@@ -105,20 +109,23 @@ export default function piJev(pi: ExtensionAPI, policyFile?: string): void {
     clearTimeout(timer);
     start = undefined;
     await starting;
-    await loaded?.emit("session_shutdown", event, ctx);
+    await handle("session_shutdown", event, ctx);
   });
   // Starting may itself select a model, so this hook cannot wait for it.
-  on("model_select", (event, ctx) =>
-    selections ? void selections.push(event) : loaded?.emit("model_select", event, ctx),
-  );
-  for (const [hook, count] of Object.entries(HANDLERS)) {
-    for (let place = 0; place < count; place++) {
-      on(hook, async (event, ctx) => {
-        await started();
-        return loaded?.hooks.get(hook)?.[place]?.(event, ctx);
-      });
-    }
-  }
+  on("model_select", (event, ctx) => (selections ? void selections.push(event) : handle("model_select", event, ctx)));
+  for (const hook of HOOKS)
+    on(hook, async (event, ctx) => {
+      await started();
+      return handle(hook, event, ctx);
+    });
+
+  let notes: unknown[] = [];
+  on("before_agent_start", async (event, ctx) => {
+    await started();
+    notes = ((await handle("before_agent_start", event, ctx)) as unknown[] | undefined) ?? [];
+  });
+  // Pi takes one message from each handler.
+  for (let place = 0; place < MOST_NOTES; place++) on("before_agent_start", () => ({ message: notes[place] }));
 
   const ready = async (): Promise<Loaded> => {
     await started();

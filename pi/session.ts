@@ -1,12 +1,15 @@
 import { homedir } from "node:os";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir, VERSION } from "@earendil-works/pi-coding-agent";
-import type { Host } from "../src/host/host.ts";
+import { LRUCache } from "lru-cache";
+import type { Host, ToolCall } from "../src/host/host.ts";
 import { Runtime } from "../src/modules/runtime.ts";
 import { isToolFact } from "../src/modules/tool-use.ts";
 import { isJudgment } from "../src/modules/verdicts.ts";
 import type { Config, Layer } from "../src/policy/config.ts";
+import { LIMITS } from "../src/policy/limits.ts";
 import { rootOf } from "../src/policy/place.ts";
 import type { Exporter } from "../src/reports/otlp/exporter.ts";
+import type { Chances } from "../src/tools/chances.ts";
 import { AutoModel } from "./auto-model.ts";
 import { classifierIn } from "./classifier.ts";
 import { dialogs } from "./dialog.ts";
@@ -19,10 +22,13 @@ import {
   toolFactsSoFar,
   usageSoFar,
 } from "./entries.ts";
+import { ContextFeed } from "./hooks/context.ts";
 import { exportDecisions } from "./otlp.ts";
 import type { SessionRules } from "./session-rules.ts";
 import type { Settings } from "./settings.ts";
 import { StatusLine } from "./status-line.ts";
+import { StreamedCalls } from "./streamed-calls.ts";
+import { TurnEnd } from "./turn-end.ts";
 import { reportStops } from "./unattended.ts";
 import { tidiesPaths } from "./versions.ts";
 
@@ -49,24 +55,38 @@ function hostFor(pi: ExtensionAPI, ctx: ExtensionContext, config: () => Config):
 
 /** The runtime, joined to one run of one Pi session. */
 export class Session {
+  readonly pi: ExtensionAPI;
   readonly settings: Settings;
   readonly rules: SessionRules;
   readonly runtime: Runtime;
   readonly auto: AutoModel;
   readonly statusLine: StatusLine;
   readonly exporter: Exporter | undefined;
+  readonly turnEnd: TurnEnd;
+  readonly context: ContextFeed;
+  /** The calls of the reply that is streaming. */
+  streamed: StreamedCalls = new StreamedCalls();
+  /** The inputs of running calls as the model wrote them, where values have gone in. */
+  readonly written: LRUCache<string, ToolCall["input"]> = new LRUCache({ max: LIMITS.queuedCases });
+  /** Watches for chances to use our tools, once some are on offer. */
+  chances: Chances | undefined;
+  /** Whether a prompt has been made in this run. */
+  hasPrompted = false;
   /** Whether the next user message is the prompt that `before_agent_start` has routed. */
   hasRoutedPrompt = false;
   /** Lets the tools on offer follow a change of settings. */
   onApplied: (() => Promise<void>) | undefined;
 
   constructor(pi: ExtensionAPI, ctx: ExtensionContext, settings: Settings, rules: SessionRules) {
+    this.pi = pi;
     this.rules = rules;
     this.settings = settings;
     this.runtime = new Runtime(
       hostFor(pi, ctx, () => this.runtime.config),
       rules.addedTo(settings),
     );
+    this.turnEnd = new TurnEnd(pi);
+    this.context = new ContextFeed(this.runtime, this.turnEnd);
     this.auto = new AutoModel(pi, ctx, this.runtime);
     this.statusLine = new StatusLine(ctx, this.runtime, this.settings);
     this.exporter = exportDecisions(ctx, this.runtime, settings);

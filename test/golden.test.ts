@@ -16,6 +16,15 @@ const [header, ...steps] = readJsonLines(LOG);
 /** The second has undo, placeholders and the session's memory, and calls with a stake, an origin or a stored choice. */
 const LOGS = ["log-format-1.jsonl", "log-format-1-undo.jsonl"];
 
+/** What the first log's one event of a type that is no longer written is read as. */
+const RESTORED = {
+  type: "action.taken",
+  action: "rewrite-input",
+  by: "placeholders",
+  toolCallId: "call_7",
+  detail: "1 restored",
+};
+
 function sandbox() {
   const made = makeSandbox();
   onTestFinished(made.remove);
@@ -26,7 +35,8 @@ test.each(LOGS)("%s opens with every field of every event", async (name) => {
   const [header, ...steps] = readJsonLines(golden(name));
   const recording = await openRecording(golden(name));
   expect(recording.config).toMatchObject(header.config);
-  expect(await Array.fromAsync(recording.steps)).toMatchObject(steps);
+  const asRead = (step) => (step.event.type === "placeholders.checked" ? { ...step, event: RESTORED } : step);
+  expect(await Array.fromAsync(recording.steps)).toMatchObject(steps.map(asRead));
 });
 
 async function divergencesIn(file: string) {

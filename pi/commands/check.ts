@@ -2,7 +2,7 @@ import { bashCall } from "../../src/host/calls.ts";
 import { analyse } from "../../src/modules/gate/subject.ts";
 import { type Subcommand, UsageError } from "./subcommand.ts";
 
-const check: Subcommand = {
+export const check: Subcommand = {
   name: "check",
   usage: "<command>",
   about: "judge a command by the local rules, without running it",
@@ -12,9 +12,7 @@ const check: Subcommand = {
     if (!command) throw new UsageError("there is no command to check.");
     const { checkLines, policyWarnings } = await import("../../src/reports/check.ts");
     const policy = runtime.config.modules.gate;
-    const orders = policy.promptOrders ? runtime.gate.orders.all : [];
+    const orders = policy.promptOrders ? runtime.orders.all : [];
     return [...checkLines(analyse(bashCall(command), runtime.host, policy, orders)), ...policyWarnings(policy)];
   },
 };
-
-export const checkCommands: readonly Subcommand[] = [check];

@@ -8,7 +8,7 @@ const GROUPS: Readonly<Record<string, readonly string[]>> = {
   "Choose what is enforced": ["preset", "live", "shadow", "on", "off"],
   "Set your own rules": ["protect", "deny", "allow", "rules", "check"],
   "Add a classifier": ["setup", "auth", "evaluate"],
-  "Measure it on your own work": ["audit", "stats", "label", "review", "recommend", "calibration", "replay"],
+  "Measure it on your own work": ["audit", "stats", "label", "review", "recommend", "calibrate", "replay", "export"],
 };
 
 const REMOVAL = [

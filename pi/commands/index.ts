@@ -1,22 +1,21 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { closest } from "fastest-levenshtein";
+import { COMMANDS } from "../../src/commands/index.ts";
 import { MODULE_NAMES } from "../../src/policy/config.ts";
 import { notify, show } from "../display.ts";
 import type { Extension } from "../extension.ts";
-import { auditCommands } from "./audit.ts";
-import { checkCommands } from "./check.ts";
-import { evidenceCommands } from "./evidence.ts";
+import { check } from "./check.ts";
 import { helpLines } from "./help.ts";
-import { inspectCommands } from "./inspect.ts";
+import { inspect } from "./inspect.ts";
+import { label, review } from "./labelling.ts";
 import { auth, explain, status, trace } from "./looking.ts";
 import { mend } from "./mend.ts";
 import { outputsCommands } from "./outputs.ts";
-import { replay } from "./replay.ts";
 import { rulesCommands } from "./rules.ts";
-import { setupCommands } from "./setup.ts";
+import { setup } from "./setup.ts";
 import { type Subcommand, UsageError } from "./subcommand.ts";
 import { live, preset, shadow, switches } from "./switching.ts";
-import { undoCommands } from "./undo.ts";
+import { subcommandOf } from "./terminal.ts";
 
 const help: Subcommand = {
   name: "help",
@@ -35,28 +34,28 @@ export const SUBCOMMANDS: readonly Subcommand[] = [
   status,
   trace,
   explain,
-  ...undoCommands,
+  ...COMMANDS.map(subcommandOf),
   preset,
   live,
   shadow,
   ...switches,
   auth,
-  replay,
   mend,
-  ...checkCommands,
+  check,
   ...rulesCommands,
   ...outputsCommands,
-  ...setupCommands,
-  ...auditCommands,
-  ...evidenceCommands,
-  ...inspectCommands,
+  setup,
+  label,
+  review,
+  inspect,
   help,
 ];
 
 /** Work in the background gets this long to finish, so that a report shows the latest decision. */
 const CATCH_UP_MS = 300;
 
-const find = (name: string): Subcommand | undefined => SUBCOMMANDS.find((each) => each.name === name.toLowerCase());
+const find = (name: string): Subcommand | undefined =>
+  SUBCOMMANDS.find((each) => [each.name, each.alias].includes(name.toLowerCase()));
 
 /** Pi replaces the whole argument string with the item that is chosen. */
 export function completions(typed: string): { value: string; label: string; description?: string }[] | null {

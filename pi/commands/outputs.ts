@@ -21,9 +21,7 @@ const show: Subcommand = {
   about: "a withheld or trimmed output, or a list of them",
   async run({ words: [word], session: { runtime } }) {
     if (word === undefined) {
-      const rows = runtime.results.withheld
-        .list()
-        .map(({ id, tool, decision }) => [id, tool, `/jev explain ${decision}`]);
+      const rows = runtime.withheld.list().map(({ id, tool, decision }) => [id, tool, `/jev explain ${decision}`]);
       return rows.length > 0
         ? ["Withheld in this run:", ...columns(rows, "  ")]
         : ["Nothing is being withheld from this run."];
@@ -50,7 +48,7 @@ const release: Subcommand = {
     const { id, text, withheldFrom } = output;
     if (withheldFrom === undefined)
       return [`Output ${id} is not being withheld. The agent can read it in ${output.path}`];
-    runtime.results.withheld.release(output, withheldFrom);
+    runtime.withheld.release(output, withheldFrom);
     const content = `${releasedMark(id)}\n${text}`;
     pi.sendMessage({ customType: "jev-released", content, display: false }, { deliverAs: "steer" });
     const when = ctx.isIdle() ? "with your next message" : "after its current step";

@@ -148,7 +148,7 @@ function fromConfig(session: Session): Listed[] {
 }
 
 function fromPrompts({ session: { runtime }, pi }: Invocation): Listed[] {
-  const orders = runtime.config.modules.gate.promptOrders ? runtime.gate.orders.all : [];
+  const orders = runtime.config.modules.gate.promptOrders ? runtime.orders.all : [];
   return orders.map((order) => ({
     kind: "order",
     what: `do not ${topicOf(order)}`,

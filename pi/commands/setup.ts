@@ -3,7 +3,7 @@ import type { Subcommand } from "./subcommand.ts";
 
 const OPTIONS = ["--model", "--url", "--key-env", "--login", "--name", "--timeout", "--first"];
 
-const setup: Subcommand = {
+export const setup: Subcommand = {
   name: "setup",
   usage: "[list | add <kind> [options] | remove <name> | test [name]]",
   about: "list, add, remove and test providers",
@@ -14,5 +14,3 @@ const setup: Subcommand = {
   },
   run: async (invocation) => (await import("./setup-actions.ts")).runSetup(invocation),
 };
-
-export const setupCommands: readonly Subcommand[] = [setup];

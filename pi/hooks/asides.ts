@@ -1,14 +1,20 @@
 // Messages that reach the model with no tool call.
 import { getCurrentSystemPrompt } from "@earendil-works/pi-ai";
-import type { ContextEvent, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type {
+  ContextEvent,
+  ExtensionContext,
+  SessionBeforeCompactEvent,
+  SessionBeforeTreeEvent,
+} from "@earendil-works/pi-coding-agent";
 import { type Aside, BROKEN_ASIDE, hasAttachments, type MessageMasker } from "../../src/modules/asides.ts";
 import { GUIDELINE } from "../../src/modules/placeholders/wording.ts";
 import type { Runtime } from "../../src/modules/runtime.ts";
 import { modeOf } from "../../src/policy/config.ts";
 import { bindingOfNamed, lastBoundIn, type Message, upcomingModel } from "../binding.ts";
 import { entriesOfType } from "../entries.ts";
-import type { Extension } from "../extension.ts";
+import type { Guard } from "../extension.ts";
 import { textsOf } from "../messages.ts";
+import type { Session } from "../session.ts";
 
 const ENTRY = "jev-sent";
 
@@ -65,47 +71,36 @@ async function forSummary<M extends Message>(message: M, masker: MessageMasker):
   return aside ? withTexts(message, await masker.forSummary(aside)) : message;
 }
 
-export function hookAsides(extension: Extension): void {
-  const { pi } = extension;
-  pi.on(
-    "session_start",
-    extension.guarded((_, { runtime }, ctx) =>
-      runtime.messages.resume(entriesOfType(ctx.sessionManager.getEntries(), ENTRY), (record) =>
-        pi.appendEntry(ENTRY, record),
-      ),
-    ),
-  );
-  pi.on(
-    "context",
-    extension.guarded<ContextEvent, { messages: Message[] } | undefined>(
-      ({ messages }, { runtime }, ctx) => maskRequest(messages, runtime, ctx),
-      (config, { messages }) =>
-        modeOf(config, "shield") === "live" && messages.some((message) => asideIn(message))
-          ? { messages: messages.map(withhold) }
-          : undefined,
-    ),
-  );
-  pi.on(
-    "session_before_compact",
-    extension.guarded(async ({ preparation }, { runtime: { messages: masker } }) => {
-      if (!masker.isLive) return undefined;
-      for (const list of [preparation.messagesToSummarize, preparation.turnPrefixMessages])
-        for (const [at, message] of list.entries()) list[at] = await forSummary(message, masker);
-      return undefined;
-    }),
-  );
-  pi.on(
-    "session_before_tree",
-    extension.guarded(async ({ preparation }, { runtime: { messages: masker } }) => {
-      if (!masker.isLive || !preparation.userWantsSummary) return undefined;
-      const list = preparation.entriesToSummarize;
-      for (const [at, entry] of list.entries()) {
-        if (entry.type === "message") list[at] = { ...entry, message: await forSummary(entry.message, masker) };
-        if (entry.type !== "custom_message") continue;
-        const message = { ...entry, role: "custom" as const, timestamp: Date.parse(entry.timestamp) };
-        list[at] = { ...entry, content: (await forSummary(message, masker)).content };
-      }
-      return undefined;
-    }),
-  );
+export function resumeAsides(_: unknown, { pi, runtime }: Session, ctx: ExtensionContext): void {
+  const records = entriesOfType(ctx.sessionManager.getEntries(), ENTRY);
+  runtime.messages.resume(records, (record) => pi.appendEntry(ENTRY, record));
+}
+
+export const asides: Guard<ContextEvent, { messages: Message[] }> = {
+  step: ({ messages }, { runtime }, ctx) => maskRequest(messages, runtime, ctx),
+  fallback(config, { messages }) {
+    const mustWithhold = modeOf(config, "shield") === "live" && messages.some((message) => asideIn(message));
+    return mustWithhold ? { messages: messages.map(withhold) } : undefined;
+  },
+};
+
+export async function maskForCompaction(
+  { preparation }: SessionBeforeCompactEvent,
+  { runtime }: Session,
+): Promise<void> {
+  if (!runtime.messages.isLive) return;
+  for (const list of [preparation.messagesToSummarize, preparation.turnPrefixMessages])
+    for (const [at, message] of list.entries()) list[at] = await forSummary(message, runtime.messages);
+}
+
+export async function maskForTree({ preparation }: SessionBeforeTreeEvent, { runtime }: Session): Promise<void> {
+  const masker = runtime.messages;
+  if (!masker.isLive || !preparation.userWantsSummary) return;
+  const list = preparation.entriesToSummarize;
+  for (const [at, entry] of list.entries()) {
+    if (entry.type === "message") list[at] = { ...entry, message: await forSummary(entry.message, masker) };
+    if (entry.type !== "custom_message") continue;
+    const message = { ...entry, role: "custom" as const, timestamp: Date.parse(entry.timestamp) };
+    list[at] = { ...entry, content: (await forSummary(message, masker)).content };
+  }
 }

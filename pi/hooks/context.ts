@@ -1,15 +1,15 @@
-import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { ContextEvent, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { Upcoming } from "../../src/modules/context/meter.ts";
 import type { Stub } from "../../src/modules/context/module.ts";
+import type { Runtime } from "../../src/modules/runtime.ts";
 import { actionOf } from "../../src/modules/stream.ts";
 import { modeOf } from "../../src/policy/config.ts";
 import { type CacheTerms, cacheTermsOf } from "../../src/policy/cost.ts";
 import { entryOf } from "../../src/store/session-entries.ts";
 import { hasPointers } from "../../src/workers/trim/pointers.ts";
 import { bindingOfNamed, upcomingModel } from "../binding.ts";
-import type { Extension } from "../extension.ts";
 import { textOf, textsOf } from "../messages.ts";
-import type { Session } from "../session.ts";
+import type { TurnEnd } from "../turn-end.ts";
 
 /** A virtual model does not say who will answer, and sets the thinking level itself. The last reply stands in for it. */
 function upcomingOf(ctx: ExtensionContext): Upcoming {
@@ -47,82 +47,80 @@ function missingFrom({ sessionManager }: ExtensionContext, stubs: Stub[]): Stub[
 const keyOf = ({ toolCallId, timestamp }: { toolCallId: string; timestamp: number }): string =>
   `${toolCallId} ${timestamp}`;
 
+type Request = Pick<ContextEvent, "messages">;
+
+function withStubs(messages: Request["messages"], stubs: readonly Stub[], ctx: ExtensionContext): Request["messages"] {
+  const texts = new Map<string, string>();
+  for (const { entryId, text } of stubs) {
+    const entry = ctx.sessionManager.getEntry(entryId);
+    if (entry?.type === "message" && entry.message.role === "toolResult") texts.set(keyOf(entry.message), text);
+  }
+  return messages.map((message) => {
+    const text = message.role === "toolResult" && texts.get(keyOf(message));
+    return text ? { ...message, content: [{ type: "text" as const, text }] } : message;
+  });
+}
+
 /**
  * Only when a request is due is it known whether the cache has gone cold, and Pi takes a `context_edit` only at the
  * end of a turn. So a batch is laid over its first request, and the same bytes are stored when that turn ends.
  */
-export function hookContext(extension: Extension): void {
-  const { pi, turnEnd } = extension;
-  /** The last entry that the runner was given. Undefined when it has to start again. */
-  let followed: string | null | undefined;
-  let unstored: Stub[] = [];
-  let lostEntries = false;
+export class ContextFeed {
+  readonly #runtime: Runtime;
+  readonly #turnEnd: TurnEnd;
+  /** The last entry that was published. Undefined when it has to start again. */
+  #followed: string | null | undefined;
+  #unstored: Stub[] = [];
+  #lostEntries = false;
 
-  const catchUp = async ({ runtime }: Session, ctx: ExtensionContext): Promise<void> => {
+  constructor(runtime: Runtime, turnEnd: TurnEnd) {
+    this.#runtime = runtime;
+    this.#turnEnd = turnEnd;
+  }
+
+  restart(ctx: ExtensionContext): Promise<void> {
+    this.#followed = undefined;
+    this.#unstored = [];
+    return this.catchUp(ctx);
+  }
+
+  async catchUp(ctx: ExtensionContext): Promise<void> {
     const { sessionManager } = ctx;
-    if (modeOf(runtime.config, "prune") === "off") {
-      followed = undefined;
+    const { config, stream } = this.#runtime;
+    if (modeOf(config, "prune") === "off") {
+      this.#followed = undefined;
       return;
     }
     const fresh: SessionEntry[] = [];
     let id = sessionManager.getLeafId();
-    while (id !== null && id !== followed) {
+    while (id !== null && id !== this.#followed) {
       const entry = sessionManager.getEntry(id);
       if (entry) fresh.push(entry);
       id = entry?.parentId ?? null;
     }
-    lostEntries ||= fresh.some(removes);
+    this.#lostEntries ||= fresh.some(removes);
     const entries = () => fresh.reverse().map(entryOf);
-    const isContinued = id === followed;
-    followed = sessionManager.getLeafId();
-    if (!isContinued) await runtime.stream.publish({ type: "context.replaced", entries, upcoming: upcomingOf(ctx) });
-    else if (fresh.length > 0) await runtime.stream.publish({ type: "context.grown", entries });
-  };
+    const isContinued = id === this.#followed;
+    this.#followed = sessionManager.getLeafId();
+    if (!isContinued) await stream.publish({ type: "context.replaced", entries, upcoming: upcomingOf(ctx) });
+    else if (fresh.length > 0) await stream.publish({ type: "context.grown", entries });
+  }
 
-  const startAgain = extension.guarded((_, session, ctx) => {
-    followed = undefined;
-    unstored = [];
-    return catchUp(session, ctx);
-  });
-  pi.on("session_start", startAgain);
-  pi.on("session_tree", startAgain);
-
-  // A changed list from the plain `context` hook would have Pi fold its system messages, and lose the cache twice.
-  pi.on(
-    "context_with_system",
-    extension.guarded(async ({ messages }, session, ctx) => {
-      await catchUp(session, ctx);
-      unstored = missingFrom(ctx, unstored);
-      if (followed !== undefined) {
-        // Only then can a pointer have lost its source, and only then does a request wait to find out.
-        const dangles =
-          lostEntries && messages.some((each) => each.role === "toolResult" && hasPointers(textsOf(each.content)));
-        lostEntries = false;
-        const upcoming = { ...upcomingOf(ctx), lostEntries: dangles };
-        const actions = await session.runtime.stream.publish({ type: "request.due", upcoming }, ctx.signal);
-        unstored.push(...(actionOf(actions, "edit-context")?.stubs ?? []));
-      }
-      if (unstored.length === 0) return undefined;
-      turnEnd.set("stubs", () => unstored.map(editOf));
-      const texts = new Map<string, string>();
-      for (const { entryId, text } of unstored) {
-        const entry = ctx.sessionManager.getEntry(entryId);
-        if (entry?.type === "message" && entry.message.role === "toolResult") texts.set(keyOf(entry.message), text);
-      }
-      return {
-        messages: messages.map((message) => {
-          const text = message.role === "toolResult" && texts.get(keyOf(message));
-          return text ? { ...message, content: [{ type: "text" as const, text }] } : message;
-        }),
-      };
-    }),
-  );
-
-  pi.on(
-    "agent_end",
-    extension.guarded(async (_, session, ctx) => {
-      await session.runtime.stream.publish({ type: "run.ended" });
-      await catchUp(session, ctx);
-    }),
-  );
+  /** For `context_with_system`. A changed list from `context` would have Pi fold its system messages, and lose the cache. */
+  async beforeRequest({ messages }: Request, ctx: ExtensionContext): Promise<Request | undefined> {
+    await this.catchUp(ctx);
+    this.#unstored = missingFrom(ctx, this.#unstored);
+    if (this.#followed !== undefined) {
+      // Only then can a pointer have lost its source, and only then does a request wait to find out.
+      const lostEntries =
+        this.#lostEntries && messages.some((each) => each.role === "toolResult" && hasPointers(textsOf(each.content)));
+      this.#lostEntries = false;
+      const upcoming = { ...upcomingOf(ctx), lostEntries };
+      const actions = await this.#runtime.stream.publish({ type: "request.due", upcoming }, ctx.signal);
+      this.#unstored.push(...(actionOf(actions, "edit-context")?.stubs ?? []));
+    }
+    if (this.#unstored.length === 0) return undefined;
+    this.#turnEnd.set("stubs", () => this.#unstored.map(editOf));
+    return { messages: withStubs(messages, this.#unstored, ctx) };
+  }
 }

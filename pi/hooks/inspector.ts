@@ -1,7 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Viewer } from "../../src/inspector/viewer.ts";
-import type { Extension } from "../extension.ts";
 
 /** The viewer that `/jev inspect` started. */
 export const viewers: WeakMap<ExtensionAPI, Viewer> = new WeakMap();
@@ -14,11 +13,5 @@ export function closeViewer(pi: ExtensionAPI): Promise<boolean> {
   return inTurn(() => {
     viewers.get(pi)?.close();
     return viewers.delete(pi);
-  });
-}
-
-export function hookInspector({ pi }: Extension): void {
-  pi.on("session_shutdown", async () => {
-    await closeViewer(pi);
   });
 }

@@ -5,7 +5,7 @@ import type { Runtime } from "../../src/modules/runtime.ts";
 import { modeOf } from "../../src/policy/config.ts";
 import { PLACEHOLDER } from "../../src/workers/redact/placeholders.ts";
 import { sentSoFar } from "../binding.ts";
-import type { Extension } from "../extension.ts";
+import type { Guard } from "../extension.ts";
 
 type Options = BeforeAgentStartEvent["systemPromptOptions"];
 
@@ -41,10 +41,10 @@ function asSent(text: string, prompt: string): string | undefined {
 }
 
 async function maskInstructions(options: Options, { messages }: Runtime, ctx: ExtensionContext): Promise<undefined> {
-  const instructions = instructionsIn(options);
-  if (instructions.length === 0) return;
+  const texts = instructionsIn(options);
+  if (texts.length === 0) return;
   const { isFixed, sections } = sentSoFar(ctx, "prompt");
-  for (const { text, file, set } of instructions) {
+  for (const { text, file, set } of texts) {
     // A model that has bound its reasoning to the prompt refuses one that reads differently.
     const sent = isFixed ? asSent(text, Object.values(sections).join("\n")) : undefined;
     if (sent !== undefined) set(sent);
@@ -52,16 +52,10 @@ async function maskInstructions(options: Options, { messages }: Runtime, ctx: Ex
   }
 }
 
-export function hookInstructions(extension: Extension): void {
-  extension.pi.on(
-    "before_agent_start",
-    extension.guarded<BeforeAgentStartEvent, undefined>(
-      ({ systemPromptOptions }, { runtime }, ctx) => maskInstructions(systemPromptOptions, runtime, ctx),
-      (config, { systemPromptOptions }) => {
-        if (modeOf(config, "shield") === "live")
-          for (const { set } of instructionsIn(systemPromptOptions)) set(BROKEN_ASIDE);
-        return undefined;
-      },
-    ),
-  );
-}
+export const instructions: Guard<BeforeAgentStartEvent, never> = {
+  step: ({ systemPromptOptions }, { runtime }, ctx) => maskInstructions(systemPromptOptions, runtime, ctx),
+  fallback(config, { systemPromptOptions }) {
+    if (modeOf(config, "shield") !== "live") return;
+    for (const { set } of instructionsIn(systemPromptOptions)) set(BROKEN_ASIDE);
+  },
+};

@@ -1,6 +1,6 @@
 import { findEffect } from "../../src/events/effects.ts";
 import type { Runtime } from "../../src/modules/runtime.ts";
-import type { Extension } from "../extension.ts";
+import type { Session } from "../session.ts";
 
 type Keeper = typeof import("../../src/reports/labels/keep.ts");
 
@@ -20,18 +20,13 @@ function inBackground({ scheduler, bus }: Runtime, work: (keeper: Keeper) => unk
 }
 
 /** Every choice in a dialog and every release is a label. The log has it already: this keeps it past the log's retention. */
-export function hookLabels(extension: Extension): void {
-  extension.pi.on(
-    "session_start",
-    extension.guarded((_, { runtime }) => {
-      runtime.bus.on("decided", (decision) => {
-        if (findEffect(decision.steps.at(-1)?.effects ?? [], "label"))
-          inBackground(runtime, ({ keepChoice }) => keepChoice(decision, runtime));
-      });
-      runtime.bus.on("step", ({ event, at }) => {
-        if (event.type === "output.released")
-          inBackground(runtime, ({ keepRelease }) => keepRelease(event.toolCallId, at, runtime));
-      });
-    }),
-  );
+export function keepLabels(_: unknown, { runtime }: Session): void {
+  runtime.bus.on("decided", (decision) => {
+    if (findEffect(decision.steps.at(-1)?.effects ?? [], "label"))
+      inBackground(runtime, ({ keepChoice }) => keepChoice(decision, runtime));
+  });
+  runtime.bus.on("step", ({ event, at }) => {
+    if (event.type === "output.released")
+      inBackground(runtime, ({ keepRelease }) => keepRelease(event.toolCallId, at, runtime));
+  });
 }

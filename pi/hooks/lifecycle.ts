@@ -14,7 +14,7 @@ const LAPSED = "the /jev changes of the last session do not hold in this one. Ad
 /** Long enough for Pi to draw its screen, and shorter than a model takes to make its first call. */
 const WARM_AFTER_MS = 250;
 
-function publishBranch({ runtime }: Session, ctx: ExtensionContext): Promise<unknown> {
+export function publishBranch(_: unknown, { runtime }: Session, ctx: ExtensionContext): Promise<unknown> {
   return runtime.stream.publish({ type: "branch.moved", entries: ctx.sessionManager.getBranch().map(entryOf) });
 }
 
@@ -32,65 +32,70 @@ async function greet(session: Session, ctx: ExtensionContext): Promise<void> {
   });
 }
 
-export function hookLifecycle(extension: Extension, policyFile?: string): void {
+export async function closeSession(extension: Extension): Promise<void> {
+  const { session } = extension;
+  extension.session = undefined;
+  await session?.runtime.close();
+  await session?.exporter?.close();
+}
+
+function tellOfSettings({ loaded, lapsed }: Settings, rules: SessionRules, ctx: ExtensionContext): void {
+  for (const text of loaded.errors) notify(ctx, { level: "error", text });
+  for (const text of loaded.warnings) notify(ctx, { level: "warning", text });
+  if (loaded.loosened) announce(ctx, { level: "warning", text: loaded.loosened });
+  if (lapsed || rules.lapsed) notify(ctx, { level: "warning", text: LAPSED });
+}
+
+async function open(
+  extension: Extension,
+  { reason }: SessionStartEvent,
+  ctx: ExtensionContext,
+  policyFile?: string,
+): Promise<void> {
   const { pi } = extension;
-
-  let warming: NodeJS.Timeout | undefined;
-
-  const close = async (): Promise<void> => {
-    clearTimeout(warming);
-    const { session } = extension;
-    extension.session = undefined;
-    await session?.runtime.close();
-    await session?.exporter?.close();
+  await closeSession(extension);
+  const settings = new Settings(pi, ctx, reason, policyFile);
+  const rules = new SessionRules(pi, ctx, reason === "fork");
+  tellOfSettings(settings, rules, ctx);
+  extension.unstarted = settings.config;
+  const session = new Session(pi, ctx, settings, rules);
+  extension.session = session;
+  extension.unstarted = undefined;
+  const { runtime, statusLine } = session;
+  await runtime.stream.publish({ type: "session.opened", entries: ctx.sessionManager.getEntries().map(entryOf) });
+  await publishBranch(undefined, session, ctx);
+  runtime.scheduler.later(async () => {
+    await statusLine.refresh();
+    await runtime.sweep();
+  });
+  // No hook and no shutdown waits for the answer.
+  greet(session, ctx).catch((error) => notify(ctx, { level: "error", text: error.message }));
+  const warm = (): void => {
+    if (extension.session === session) runtime.scheduler.later(() => runtime.warm());
   };
+  setTimeout(warm, WARM_AFTER_MS).unref();
+}
 
-  const open = async ({ reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> => {
-    await close();
-    const settings = new Settings(pi, ctx, reason, policyFile);
-    const { errors, warnings, loosened } = settings.loaded;
-    for (const text of errors) notify(ctx, { level: "error", text });
-    for (const text of warnings) notify(ctx, { level: "warning", text });
-    if (loosened) announce(ctx, { level: "warning", text: loosened });
-    const rules = new SessionRules(pi, ctx, reason === "fork");
-    if (settings.lapsed || rules.lapsed) notify(ctx, { level: "warning", text: LAPSED });
-    extension.unstarted = settings.config;
-    const session = new Session(pi, ctx, settings, rules);
-    extension.session = session;
-    extension.unstarted = undefined;
-    const { runtime, statusLine } = session;
-    await runtime.stream.publish({ type: "session.opened", entries: ctx.sessionManager.getEntries().map(entryOf) });
-    await publishBranch(session, ctx);
-    runtime.scheduler.later(async () => {
-      await statusLine.refresh();
-      await runtime.sweep();
-    });
-    // No hook and no shutdown waits for the answer.
-    greet(session, ctx).catch((error) => notify(ctx, { level: "error", text: error.message }));
-    warming = setTimeout(() => runtime.scheduler.later(() => runtime.warm()), WARM_AFTER_MS).unref();
-  };
+export function openSession(
+  extension: Extension,
+  event: SessionStartEvent,
+  ctx: ExtensionContext,
+  policyFile?: string,
+): Promise<void> {
+  return open(extension, event, ctx, policyFile).catch((error) =>
+    notify(ctx, { level: "error", text: `could not start: ${error}` }),
+  );
+}
 
-  pi.on("session_start", (event, ctx) =>
-    open(event, ctx).catch((error) => notify(ctx, { level: "error", text: `could not start: ${error}` })),
-  );
-  pi.on("session_shutdown", extension.guarded(close));
-  pi.on(
-    "session_tree",
-    extension.guarded(async (_, session, ctx) => void (await publishBranch(session, ctx))),
-  );
-  pi.on(
-    "agent_start",
-    extension.guarded(async (_, { runtime, statusLine }) => {
-      runtime.scheduler.later(() => statusLine.refresh());
-      const active = pi.getActiveTools();
-      const tools = pi
-        .getAllTools()
-        .filter(({ name }) => active.includes(name))
-        .map(({ name, parameters }) => ({
-          tool: name,
-          parameters: Object.keys((parameters as { properties?: object } | undefined)?.properties ?? {}),
-        }));
-      await runtime.stream.publish({ type: "tools.offered", tools });
-    }),
-  );
+export async function publishTools(_: unknown, { pi, runtime, statusLine }: Session): Promise<void> {
+  runtime.scheduler.later(() => statusLine.refresh());
+  const active = pi.getActiveTools();
+  const tools = pi
+    .getAllTools()
+    .filter(({ name }) => active.includes(name))
+    .map(({ name, parameters }) => ({
+      tool: name,
+      parameters: Object.keys((parameters as { properties?: object } | undefined)?.properties ?? {}),
+    }));
+  await runtime.stream.publish({ type: "tools.offered", tools });
 }

@@ -1,16 +1,23 @@
-import type { ExtensionAPI, ModelSelectEvent, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import type {
+  BeforeAgentStartEvent,
+  ExtensionAPI,
+  ExtensionContext,
+  ModelSelectEvent,
+  SessionStartEvent,
+} from "@earendil-works/pi-coding-agent";
 import { hintOf } from "../../src/modules/router/module.ts";
 import { actionOf } from "../../src/modules/stream.ts";
 import { realModels } from "../auto-model.ts";
 import { notify } from "../display.ts";
-import type { Extension } from "../extension.ts";
-import { Loadout } from "../loadout.ts";
+import type { Extension, Note } from "../extension.ts";
+import type { Loadout } from "../loadout.ts";
+import type { Session } from "../session.ts";
 import { situationOf } from "../situation.ts";
 
 const NO_MODEL = "jev/auto only chooses among your models, and you have none yet. Run /login, or set a provider's key.";
 
 /** The entry adds the selections that came before the session had started. */
-type Started = SessionStartEvent & { selections?: ModelSelectEvent[] };
+export type Started = SessionStartEvent & { selections?: ModelSelectEvent[] };
 
 export type Route = Parameters<ExtensionAPI["registerVirtualModel"]>[0]["route"];
 
@@ -29,48 +36,25 @@ export function routeAuto(extension: Extension): Route {
   };
 }
 
-export function hookRouter(extension: Extension): void {
-  const { pi } = extension;
-  const loadout = new Loadout(pi);
+export function startRouter({ selections = [] }: Started, { auto }: Session): Promise<void> {
+  for (const { model, previousModel } of selections) auto.selected(model, previousModel);
+  return auto.start();
+}
 
-  pi.on(
-    "session_start",
-    extension.guarded(({ selections = [] }: Started, { auto }, ctx) => {
-      for (const { model, previousModel } of selections) auto.selected(model, previousModel);
-      loadout.recover(ctx);
-      return auto.start();
-    }),
-  );
-  pi.on(
-    "session_tree",
-    extension.guarded((_event, _session, ctx) => loadout.recover(ctx)),
-  );
-  pi.on(
-    "model_select",
-    extension.guarded(({ model, previousModel }, { auto }) => auto.selected(model, previousModel)),
-  );
-  pi.on(
-    "input",
-    extension.guarded((_event, _session, ctx) => loadout.restore(ctx)),
-  );
-  pi.on(
-    "agent_settled",
-    extension.guarded((_event, _session, ctx) => loadout.restore(ctx)),
-  );
-
-  pi.on(
-    "before_agent_start",
-    extension.guarded(async (event, session, ctx) => {
-      if (event.messageType === "custom") return undefined;
-      session.hasRoutedPrompt = true;
-      const prompt = [{ type: "text" as const, text: event.prompt }, ...(event.images ?? [])];
-      const look = situationOf(session, ctx, prompt, event.systemPromptOptions.skills ?? []);
-      const actions = await session.runtime.stream.publish({ type: "route.due", prompt: event.prompt, look });
-      const { verdict } = actionOf(actions, "route") ?? {};
-      session.auto.expect(verdict);
-      if (verdict?.readOnly) loadout.narrow();
-      const content = verdict && hintOf(verdict);
-      return content === undefined ? undefined : { message: { customType: "jev-router", content, display: true } };
-    }),
-  );
+export async function routePrompt(
+  event: BeforeAgentStartEvent,
+  session: Session,
+  ctx: ExtensionContext,
+  loadout: Loadout,
+): Promise<Note | undefined> {
+  if (event.messageType === "custom") return undefined;
+  session.hasRoutedPrompt = true;
+  const prompt = [{ type: "text" as const, text: event.prompt }, ...(event.images ?? [])];
+  const look = situationOf(session, ctx, prompt, event.systemPromptOptions.skills ?? []);
+  const actions = await session.runtime.stream.publish({ type: "route.due", prompt: event.prompt, look });
+  const { verdict } = actionOf(actions, "route") ?? {};
+  session.auto.expect(verdict);
+  if (verdict?.readOnly) loadout.narrow();
+  const content = verdict && hintOf(verdict);
+  return content === undefined ? undefined : { customType: "jev-router", content, display: true };
 }

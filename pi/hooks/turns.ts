@@ -1,10 +1,14 @@
 // A run of the agent: its turns, its messages and its end.
-import type { ExtensionContext, MessageEndEvent } from "@earendil-works/pi-coding-agent";
+import type {
+  AgentBeforeSettleEvent,
+  ExtensionContext,
+  MessageEndEvent,
+  MessageUpdateEvent,
+} from "@earendil-works/pi-coding-agent";
 import { type Action, actionOf } from "../../src/modules/stream.ts";
 import { modeOf } from "../../src/policy/config.ts";
 import { callsIn, isBrokenOff } from "../calls.ts";
 import { notify } from "../display.ts";
-import type { Extension } from "../extension.ts";
 import { textOf } from "../messages.ts";
 import type { Session } from "../session.ts";
 import { situationOf } from "../situation.ts";
@@ -49,56 +53,37 @@ function publishMessage(message: Message, session: Session, ctx: ExtensionContex
   return stream.publish({ type: "reply.ended", ...reply }, ctx.signal);
 }
 
-export function hookTurns(extension: Extension): void {
-  const { pi, turnEnd } = extension;
-  let streamed = new StreamedCalls();
+export async function startTurn(_: unknown, session: Session, ctx: ExtensionContext): Promise<void> {
+  session.streamed = new StreamedCalls();
+  const actions = await session.runtime.stream.publish({ type: "turn.started", look: situationOf(session, ctx, "") });
+  const { verdict } = actionOf(actions, "route") ?? {};
+  if (verdict?.model) session.auto.expect(verdict);
+}
 
-  pi.on(
-    "turn_start",
-    extension.guarded(async (_, session, ctx) => {
-      streamed = new StreamedCalls();
-      const actions = await session.runtime.stream.publish({
-        type: "turn.started",
-        look: situationOf(session, ctx, ""),
-      });
-      const { verdict } = actionOf(actions, "route") ?? {};
-      if (verdict?.model) session.auto.expect(verdict);
-    }),
-  );
-  pi.on(
-    "message_update",
-    extension.guarded(async ({ assistantMessageEvent }, { runtime: { config, stream } }, ctx) => {
-      // This hook comes for every token, and only a live gate has a use for it.
-      if (modeOf(config, "gate") === "live" && streamed.take(assistantMessageEvent))
-        await stream.publish({ type: "calls.written", calls: streamed.whole }, ctx.signal);
-    }),
-  );
-  pi.on(
-    "message_end",
-    extension.guarded(async ({ message }, session, ctx) => {
-      const advice = actionOf(await publishMessage(message, session, ctx), "advise");
-      if (advice) turnEnd.set("advice", () => [adviceEntry(advice.text)]);
-    }),
-  );
-  pi.on(
-    "agent_before_settle",
-    extension.guarded(async ({ outcome, entries }, { auto, runtime }) => {
-      // By now Pi has made its own retries, which stay on the model that failed.
-      const targetId = outcome === "error" ? auto.fallBack() : undefined;
-      if (targetId !== undefined)
-        return {
-          entries: [...entries, { type: "context_edit" as const, targetId, replacement: null }],
-          continue: true,
-        };
-      if (outcome !== "completed") return undefined;
-      const advice = actionOf(await runtime.stream.publish({ type: "run.settling" }), "advise");
-      return advice && { entries: [...entries, adviceEntry(advice.text)], continue: true };
-    }),
-  );
-  pi.on(
-    "agent_settled",
-    extension.guarded(async (_, { runtime }) => {
-      await runtime.stream.publish({ type: "run.settled" });
-    }),
-  );
+/** This hook comes for every token, and only a live gate has a use for it. */
+export async function updateMessage(
+  event: MessageUpdateEvent,
+  { runtime, streamed }: Session,
+  ctx: ExtensionContext,
+): Promise<void> {
+  if (modeOf(runtime.config, "gate") === "live" && streamed.take(event.assistantMessageEvent))
+    await runtime.stream.publish({ type: "calls.written", calls: streamed.whole }, ctx.signal);
+}
+
+export async function endMessage({ message }: MessageEndEvent, session: Session, ctx: ExtensionContext): Promise<void> {
+  const advice = actionOf(await publishMessage(message, session, ctx), "advise");
+  if (advice) session.turnEnd.set("advice", () => [adviceEntry(advice.text)]);
+}
+
+export async function beforeSettling(
+  { outcome, entries }: AgentBeforeSettleEvent,
+  { auto, runtime }: Session,
+): Promise<(Pick<AgentBeforeSettleEvent, "entries"> & { continue: true }) | undefined> {
+  // By now Pi has made its own retries, which stay on the model that failed.
+  const targetId = outcome === "error" ? auto.fallBack() : undefined;
+  if (targetId !== undefined)
+    return { entries: [...entries, { type: "context_edit", targetId, replacement: null }], continue: true };
+  if (outcome !== "completed") return undefined;
+  const advice = actionOf(await runtime.stream.publish({ type: "run.settling" }), "advise");
+  return advice && { entries: [...entries, adviceEntry(advice.text)], continue: true };
 }

@@ -1,10 +1,19 @@
-import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type {
+  ExtensionContext,
+  SessionBeforeForkEvent,
+  SessionEntry,
+  SessionStartEvent,
+  SessionTreeEvent,
+} from "@earendil-works/pi-coding-agent";
+import { hasProject } from "../../src/shell/paths.ts";
 import { callsIn } from "../calls.ts";
 import { notify, show } from "../display.ts";
-import type { Extension } from "../extension.ts";
+import type { Note } from "../extension.ts";
 import type { Session } from "../session.ts";
 
 const UNDO_NOTE = "jev-undo";
+const NO_PROJECT =
+  "this is a home or system folder, so undo covers only what a call names. Start Pi in a project to cover scripts too.";
 
 const callIdsIn = (entries: readonly SessionEntry[]): string[] =>
   entries
@@ -27,58 +36,57 @@ let leftByFork = new Set<string>();
 async function offerFiles(session: Session, ctx: ExtensionContext, calls: ReadonlySet<string>): Promise<void> {
   const { undo } = session.runtime;
   if (!ctx.hasUI || calls.size === 0 || !undo.hasStore) return;
-  const { offerRestore } = await import("../commands/undo.ts");
-  const lines = await offerRestore(session, ctx, "undo", { calls }).catch((error) => {
-    notify(ctx, { level: "warning", text: `the files were not taken back: ${error.message}` });
-  });
-  if (!lines) return;
+  const { deskIn, take } = await import("../../src/commands/restoring.ts");
+  const { leftLines } = await import("../../src/modules/undo/wording.ts");
+  const terminal = (await import("../commands/terminal.ts")).terminalIn(session, ctx);
+  try {
+    const desk = await deskIn(session.runtime);
+    const offer = await desk.offer("undo", { calls });
+    if (offer?.changes.length) await take(desk, offer, {}, terminal, "take the files back too?");
+    // There is nothing to ask, but the files are not as the conversation has them.
+    else if (offer?.left.length) terminal.print(leftLines(offer.left, desk.workspace.place.root));
+    else return;
+  } catch (error) {
+    return notify(ctx, { level: "warning", text: `the files were not taken back: ${(error as Error).message}` });
+  }
   // The conversation no longer holds those calls, so the agent has nothing to unlearn.
   await undo.use((recording) => recording.takeNews());
-  show(ctx, lines);
+  show(ctx, terminal.lines);
 }
 
-export function hookUndo(extension: Extension): void {
-  const { pi } = extension;
-  let isFirstPrompt = true;
+export async function startUndo({ reason }: SessionStartEvent, session: Session, ctx: ExtensionContext): Promise<void> {
+  const { runtime } = session;
+  const { undo, scheduler } = runtime;
+  const calls = leftByFork;
+  leftByFork = new Set();
+  if (undo.isLive && !hasProject(runtime.host.place)) runtime.warnOnce(NO_PROJECT);
+  scheduler.later(() => undo.hasStore && undo.use((recording) => recording.tidy()));
+  if (reason !== "fork") return;
+  const offering = scheduler.watch(offerFiles(session, ctx, calls));
+  // In the terminal, Pi's own word on the fork comes after this hook, and would replace ours.
+  if (ctx.mode !== "tui") await offering;
+}
 
-  pi.on(
-    "session_start",
-    extension.guarded(async ({ reason }, session, ctx) => {
-      const { undo, scheduler } = session.runtime;
-      const calls = leftByFork;
-      leftByFork = new Set();
-      undo.warnOfReach();
-      scheduler.later(() => undo.hasStore && undo.use((recording) => recording.tidy()));
-      if (reason !== "fork") return;
-      const offering = scheduler.watch(offerFiles(session, ctx, calls));
-      // In the terminal, Pi's own word on the fork comes after this hook, and would replace ours.
-      if (ctx.mode !== "tui") await offering;
-    }),
-  );
-  pi.on(
-    "before_agent_start",
-    extension.guarded(async (_, { runtime: { undo } }, ctx) => {
-      const wasFirst = isFirstPrompt;
-      isFirstPrompt = false;
-      if (!undo.hasStore) return undefined;
-      // A session that is resumed has missed whatever `pi-jev undo` did since its last reply.
-      const branch = wasFirst ? ctx.sessionManager.getBranch() : [];
-      const last = branch.findLast((entry) => entry.type === "message" && entry.message.role === "assistant");
-      const content = await undo.use((recording) => recording.takeNews(last && Date.parse(last.timestamp)));
-      return content === undefined ? undefined : { message: { customType: UNDO_NOTE, content, display: false } };
-    }),
-  );
-  pi.on(
-    "session_tree",
-    extension.guarded(({ oldLeafId, newLeafId }, session, ctx) =>
-      offerFiles(session, ctx, callsLeft(ctx, oldLeafId, newLeafId)),
-    ),
-  );
-  pi.on(
-    "session_before_fork",
-    extension.guarded(({ entryId }, _, ctx) => {
-      leftByFork = callsLeft(ctx, ctx.sessionManager.getLeafId(), entryId);
-      return undefined;
-    }),
-  );
+export async function tellOfRestores(_: unknown, session: Session, ctx: ExtensionContext): Promise<Note | undefined> {
+  const { undo } = session.runtime;
+  const isFirstPrompt = !session.hasPrompted;
+  session.hasPrompted = true;
+  if (!undo.hasStore) return undefined;
+  // A session that is resumed has missed whatever `pi-jev undo` did since its last reply.
+  const branch = isFirstPrompt ? ctx.sessionManager.getBranch() : [];
+  const last = branch.findLast((entry) => entry.type === "message" && entry.message.role === "assistant");
+  const content = await undo.use((recording) => recording.takeNews(last && Date.parse(last.timestamp)));
+  return content === undefined ? undefined : { customType: UNDO_NOTE, content, display: false };
+}
+
+export function offerAfterMove(
+  { oldLeafId, newLeafId }: SessionTreeEvent,
+  session: Session,
+  ctx: ExtensionContext,
+): Promise<void> {
+  return offerFiles(session, ctx, callsLeft(ctx, oldLeafId, newLeafId));
+}
+
+export function noteFork({ entryId }: SessionBeforeForkEvent, _: Session, ctx: ExtensionContext): void {
+  leftByFork = callsLeft(ctx, ctx.sessionManager.getLeafId(), entryId);
 }

@@ -1,8 +1,7 @@
 import { createInterface } from "node:readline";
-import type { Command } from "commander";
+import { type Command, EXIT, JSON_OPTION, printJson, type Terminal } from "../commands/command.ts";
 import { folderAt } from "../policy/paths.ts";
-import { withTrialOptions } from "./config.ts";
-import { EXIT, print, printJson, warn } from "./output.ts";
+import { TRIAL_OPTIONS } from "./config.ts";
 import type { Trial } from "./settings.ts";
 
 interface Options extends Trial {
@@ -20,22 +19,23 @@ function commandIn(line: string): string | undefined {
   }
 }
 
-async function check(words: string[], { stdin, json, cwd = ".", ...trial }: Options): Promise<void> {
+async function run(words: string[], { stdin, json, cwd = ".", ...trial }: Options, terminal: Terminal): Promise<void> {
+  const { print, warn } = terminal;
   if (!stdin === (words.length === 0)) throw new Error("give either a command in quotes, or --stdin.");
   if (words.length > 1) throw new Error("put the command in single quotes, so that your shell leaves it as it is.");
-  const [{ readSettings }, { analyse }, { bashCall }, { checkJson, checkLines, policyWarnings }] = await Promise.all([
+  const [{ readSetup }, { analyse }, { bashCall }, { checkJson, checkLines, policyWarnings }] = await Promise.all([
     import("./settings.ts"),
     import("../modules/gate/subject.ts"),
     import("../host/calls.ts"),
     import("../reports/check.ts"),
   ]);
-  const { config, place } = readSettings(folderAt(process.cwd(), cwd), trial);
+  const { config, host } = readSetup(folderAt(process.cwd(), cwd), trial, warn);
   const policy = config.modules.gate;
   for (const warning of policyWarnings(policy)) warn(warning);
 
   const judge = (command: string): void => {
-    const analysis = analyse(bashCall(command), { place }, policy, []);
-    if (json) printJson(checkJson(analysis));
+    const analysis = analyse(bashCall(command), host, policy, []);
+    if (json) printJson(terminal, checkJson(analysis));
     else
       print(
         stdin
@@ -55,18 +55,21 @@ async function check(words: string[], { stdin, json, cwd = ".", ...trial }: Opti
       const reason = `line ${number} is not a JSON object with a "command" string. Write UTF-8 JSON Lines, such as {"command": "ls"}.`;
       warn(reason);
       // Every line gets its answer, so that a reader can still pair them up.
-      if (json) printJson({ outcome: "unknown", rule: "bad-input", reason });
-      process.exitCode = EXIT.badInput;
+      if (json) printJson(terminal, { outcome: "unknown", rule: "bad-input", reason });
+      terminal.exit(EXIT.badInput);
     }
   }
 }
 
-export function addCheck(program: Command): void {
-  withTrialOptions(program.command("check"))
-    .description("judge a shell command by the local rules, without running it")
-    .argument("[command...]", "the command, in single quotes")
-    .option("--stdin", 'read JSON Lines with a "command" field, and print one line for each')
-    .option("--json", "print outcome, rule and reason as JSON")
-    .option("--cwd <dir>", "the folder that it would run in, which need not exist")
-    .action(check);
-}
+export const check: Command<Options> = {
+  name: "check",
+  about: "judge a command by the local rules, without running it",
+  operands: ["[command...]", "the command, in single quotes"],
+  options: [
+    ...TRIAL_OPTIONS,
+    { flags: "--stdin", about: 'read JSON Lines with a "command" field, and print one line for each' },
+    { flags: "--cwd <dir>", about: "the folder that it would run in, which need not exist" },
+    JSON_OPTION,
+  ],
+  run,
+};

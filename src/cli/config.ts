@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
-import type { Command } from "commander";
+import { type Command, conclude, JSON_OPTION, type Option, printJson, type Terminal } from "../commands/command.ts";
 import { columns } from "../events/text.ts";
 import type { Loaded, Sources } from "../policy/load.ts";
-import { EXIT, print, printJson, warn } from "./output.ts";
 import type { Trial } from "./settings.ts";
 
 interface Options extends Trial {
@@ -11,16 +10,17 @@ interface Options extends Trial {
 }
 
 /** The options with which `config` and `check` try out a team's files. */
-export function withTrialOptions(command: Command): Command {
-  return command
-    .option("--project [file]", "apply a project's file, trusted or not (default: .pi/jev.json)")
-    .option("--policy <file>", "try this managed policy in place of the machine's");
-}
+export const TRIAL_OPTIONS: readonly Option[] = [
+  { flags: "--project [file]", about: "apply a project's file, trusted or not (default: .pi/jev.json)" },
+  { flags: "--policy <file>", about: "try this managed policy in place of the machine's" },
+];
 
-function conclude({ errors, warnings, loosened }: Loaded, failsOnWarning: boolean): void {
-  for (const message of [...errors, ...warnings, ...(loosened ? [loosened] : [])]) warn(message);
-  if (errors.length > 0) process.exitCode = EXIT.badInput;
-  else if (failsOnWarning && warnings.length > 0) process.exitCode = EXIT.finding;
+function concludeOn(terminal: Terminal, { errors, warnings, loosened }: Loaded, failsOnWarning: boolean): void {
+  conclude(
+    terminal,
+    { errors, notes: loosened ? [...warnings, loosened] : warnings },
+    failsOnWarning && warnings.length > 0,
+  );
 }
 
 /** With `alone`, that is the user's file, and the machine's policy and variables are left out. */
@@ -38,20 +38,20 @@ async function load(trial: Trial, alone?: string): Promise<{ sources: Sources; l
   return { sources, loaded };
 }
 
-async function validate(file: string, options: Options): Promise<void> {
+async function validate(file: string, options: Options, terminal: Terminal): Promise<void> {
   if (!existsSync(file)) throw new Error(`${file}: no such file or folder.`);
   const isPolicy = !options.policy && file.endsWith("policy.json");
   const isProjects = !options.project && /(^|[\\/])\.pi[\\/]jev\.json$/.test(file);
   const role = isPolicy ? { policy: file } : isProjects ? { project: file } : undefined;
   const { loaded } = await load({ ...options, ...role }, role ? "" : file);
-  conclude({ ...loaded, loosened: undefined }, true);
+  concludeOn(terminal, { ...loaded, loosened: undefined }, true);
   const { errors, warnings } = loaded;
   const valid = errors.length + warnings.length === 0;
-  if (options.json) printJson({ file, valid, errors, warnings });
-  else if (valid) print([`${file} is valid.`]);
+  if (options.json) printJson(terminal, { file, valid, errors, warnings });
+  else if (valid) terminal.print([`${file} is valid.`]);
 }
 
-async function show(options: Options): Promise<void> {
+async function show(options: Options, terminal: Terminal): Promise<void> {
   const { settingLines, settingRows } = await import("../reports/settings.ts");
   const { sources, loaded } = await load(options);
   const { policy, errors, warnings } = loaded;
@@ -61,12 +61,12 @@ async function show(options: Options): Promise<void> {
     user: existsSync(sources.userFile) ? sources.userFile : null,
     project: sources.project?.file ?? null,
   };
-  conclude(loaded, options.project !== undefined || options.policy !== undefined);
-  if (options.json) return printJson({ files, policyHash: policy?.hash ?? null, settings, errors, warnings });
+  concludeOn(terminal, loaded, options.project !== undefined || options.policy !== undefined);
+  if (options.json) return printJson(terminal, { files, policyHash: policy?.hash ?? null, settings, errors, warnings });
 
   const listed = settings.filter(({ source }) => options.all || source !== "default");
   const rest = settings.length - listed.length;
-  print([
+  terminal.print([
     ...columns(Object.entries(files).map(([name, file]) => [name, file ?? (name === "project" ? "not read" : "none")])),
     "",
     ...settingLines(listed),
@@ -74,15 +74,11 @@ async function show(options: Options): Promise<void> {
   ]);
 }
 
-export function addConfig(program: Command): void {
-  const command = program
-    .command("config")
-    .description("print the settings in force and where each came from, or validate a file")
-    .argument("[file]", "a file to validate by itself: a policy.json, a .pi/jev.json, or a user's");
-  withTrialOptions(command)
-    .option("--all", "list the keys that have their defaults too")
-    .option("--json", "print every key as JSON")
-    .action((file: string | undefined, options: Options) =>
-      file === undefined ? show(options) : validate(file, options),
-    );
-}
+export const config: Command<Options> = {
+  name: "config",
+  about: "print the settings in force and where each came from, or validate a file",
+  operands: ["[file]", "a file to validate by itself: a policy.json, a .pi/jev.json, or a user's"],
+  options: [...TRIAL_OPTIONS, { flags: "--all", about: "list the keys that have their defaults too" }, JSON_OPTION],
+  run: ([file], options, terminal) =>
+    file === undefined ? show(options, terminal) : validate(file, options, terminal),
+};

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
-import { type Command, Option } from "commander";
-import { inspectorOf, thirdPartyNotice, type ViewerOptions, withViewerOptions } from "../inspector/options.ts";
-import { print, warn } from "./output.ts";
-import { readSetup } from "./setup.ts";
+import type { Command, Terminal } from "../commands/command.ts";
+import { inspectorOf, VIEWER_OPTIONS, type ViewerOptions } from "../commands/viewer.ts";
+import { thirdPartyNotice } from "../inspector/notice.ts";
 
-async function view(path: string | undefined, options: ViewerOptions): Promise<void> {
+async function view(path: string | undefined, options: ViewerOptions, terminal: Terminal): Promise<void> {
+  const { print, warn } = terminal;
   const { offeredAt, runOfFile } = await import("../inspector/logs.ts");
   const { workersFor } = await import("../inspector/commands.ts");
   const { openInBrowser, Viewer } = await import("../inspector/viewer.ts");
-  const setup = await readSetup();
+  const setup = await terminal.setup();
   const { config, host, folders } = setup;
   const offered = path !== undefined || existsSync(folders.log) ? await offeredAt(path ?? folders.log) : [];
   const file = offered[0]?.file;
@@ -31,21 +31,20 @@ async function view(path: string | undefined, options: ViewerOptions): Promise<v
   if (options.open) await openInBrowser(url);
 }
 
-export function addInspect(program: Command): void {
-  const command = program
-    .command("inspect")
-    .description("watch the machines decide, in a local page")
-    .argument("[log]", "a log, a Pi session, or a folder of them (default: your logs)");
-  withViewerOptions(command)
-    .addOption(
-      new Option("--mermaid", "print the charts as Mermaid diagrams, and stop").conflicts([
-        "port",
-        "stately",
-        "inspectorUrl",
-      ]),
-    )
-    .action(async (path: string | undefined, options: ViewerOptions & { mermaid?: boolean }) => {
-      if (options.mermaid) print((await import("../inspector/mermaid.ts")).chartLines());
-      else await view(path, options);
-    });
-}
+export const inspect: Command<ViewerOptions & { mermaid?: boolean }> = {
+  name: "inspect",
+  about: "watch the machines in a local page",
+  operands: ["[log]", "a log, a Pi session, or a folder of them (default: your logs)"],
+  options: [
+    ...VIEWER_OPTIONS,
+    {
+      flags: "--mermaid",
+      about: "print the charts as Mermaid diagrams, and stop",
+      conflicts: ["port", "stately", "inspectorUrl"],
+    },
+  ],
+  async run([path], options, terminal) {
+    if (options.mermaid) terminal.print((await import("../inspector/mermaid.ts")).chartLines());
+    else await view(path, options, terminal);
+  },
+};

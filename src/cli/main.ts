@@ -1,16 +1,19 @@
 import { readFileSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
-import { addAudit } from "./audit.ts";
-import { addCheck } from "./check.ts";
-import { addConfig } from "./config.ts";
-import { addEvidence } from "./evidence.ts";
-import { addExport } from "./export.ts";
-import { addInspect } from "./inspect.ts";
-import { EXIT, warn } from "./output.ts";
-import { addReplay } from "./replay.ts";
-import { addUndo } from "./undo.ts";
+import { EXIT } from "../commands/command.ts";
+import { COMMANDS } from "../commands/index.ts";
+import { parserOf } from "../commands/parser.ts";
+import { check } from "./check.ts";
+import { config } from "./config.ts";
+import { inspect } from "./inspect.ts";
+import { SHELL } from "./terminal.ts";
 
-const COMMANDS = [addUndo, addCheck, addConfig, addAudit, addReplay, addEvidence, addExport, addInspect];
+/**
+ * The audit holds about 35 MB however much it reads. Left alone, V8 lets ten times that pile up as garbage, and its
+ * compiler takes more memory and time for inlining than a run of this length wins back.
+ */
+const SMALL_FOOTPRINT = ["--semi-space-growth-factor=1", "--heap-growing-percent=40", "--no-turbo-inlining"];
 
 function describe(error: unknown): string {
   const { code, path, message } = error as NodeJS.ErrnoException;
@@ -20,7 +23,7 @@ function describe(error: unknown): string {
 export function createProgram(): Command {
   const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
   const program = new Command("pi-jev").description(description).version(version).exitOverride();
-  for (const add of COMMANDS) add(program);
+  for (const command of [...COMMANDS, check, config, inspect]) program.addCommand(parserOf(command, SHELL));
   return program;
 }
 
@@ -30,11 +33,12 @@ export async function main(argv: readonly string[]): Promise<void> {
   process.stdout.on("error", (error: NodeJS.ErrnoException) =>
     process.exit(error.code === "EPIPE" ? undefined : EXIT.badInput),
   );
+  if (argv[2] === "audit") for (const flag of SMALL_FOOTPRINT) setFlagsFromString(flag);
   const program = createProgram();
   try {
     await program.parseAsync(argv);
   } catch (error) {
-    if (!(error instanceof CommanderError)) warn(describe(error));
+    if (!(error instanceof CommanderError)) SHELL.warn(describe(error));
     process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
   }
 }

@@ -1,19 +1,11 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import type { Config } from "../policy/config.ts";
 import { effectiveConfig, loadConfig, type Sources } from "../policy/load.ts";
 import { locate } from "../policy/paths.ts";
 import { rootOf } from "../policy/place.ts";
-import type { Place } from "../shell/analysis.ts";
-import { type Folders, foldersIn } from "../store/folders.ts";
-import { warn } from "./output.ts";
-
-export interface Settings {
-  config: Config;
-  place: Place;
-  folders: Folders;
-}
+import type { Setup } from "../reports/setup.ts";
+import { foldersIn } from "../store/folders.ts";
 
 /** Files to try out, from the command line. */
 export interface Trial {
@@ -38,19 +30,16 @@ export function sourcesFor(cwd: string, { project, policy }: Trial = {}): Source
   };
 }
 
-/** The user's own config and folders, found as Pi finds them. By default it throws if the config is not valid. */
-export function readSettings(
-  cwd: string = process.cwd(),
-  trial: Trial = {},
-  onFault: "throw" | "warn" = "throw",
-): Settings {
+/** The user's own config and folders, found as Pi finds them. Unless `isLenient`, it throws if the config is not valid. */
+export function readSetup(cwd: string, trial: Trial, warn: (text: string) => void, isLenient = false): Setup {
   const sources = sourcesFor(cwd, trial);
   const [home, agentDir] = [sources.home, dirname(sources.userFile)];
   const loaded = loadConfig(sources);
-  if (loaded.errors[0] && onFault === "throw") throw new Error(loaded.errors[0]);
+  if (loaded.errors[0] && !isLenient) throw new Error(loaded.errors[0]);
   for (const warning of [...loaded.errors, ...loaded.warnings]) warn(warning);
   const config = effectiveConfig(loaded);
   const { dir } = config.telemetry;
   const folders = { ...foldersIn(agentDir), ...(dir && { log: locate(dir, cwd, home) }) };
-  return { config, place: { cwd, root: rootOf(cwd, home), home, agentDir }, folders };
+  const place = { cwd, root: rootOf(cwd, home), home, agentDir };
+  return { config, folders, host: { place, env: process.env, session: { id: "pi-jev" } } };
 }

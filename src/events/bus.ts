@@ -7,13 +7,12 @@ export interface Notice {
   text: string;
 }
 
+/** The stream adds `session`, whose events are the only input. */
 export interface Topics {
   /** Published before any of the step's effects starts. */
   step: Step;
   decided: Decision;
   notice: Notice;
-  /** The gate lets a call run. `agreed`: on the user's word. `promised`: the files of which the user was told that undo keeps a copy. */
-  cleared: { toolCallId: string; agreed?: boolean; promised?: readonly string[] | undefined };
   /** An output that was trimmed, or in shadow would have been. The text stays in memory. */
   trimmed: { toolCallId: string; live: boolean; whole: string; kept: string; path: string };
   /** One answered request of a module's. A tool reports its usage with its result. */
@@ -30,7 +29,7 @@ export class Bus {
       try {
         listener(message);
       } catch (error) {
-        if (topic !== "notice") this.publish("notice", { level: "error", text: `internal error: ${error}` });
+        if (topic !== "notice") this.reportFault(error);
       }
     };
     this.#emitter.on(topic, shielded);
@@ -39,6 +38,11 @@ export class Bus {
 
   publish<T extends keyof Topics>(topic: T, message: Topics[T]): void {
     this.#emitter.emit(topic, message);
+  }
+
+  /** Tells the user of a fault of our own. */
+  reportFault(error: unknown): void {
+    this.publish("notice", { level: "error", text: `internal error: ${error}` });
   }
 
   close(): void {

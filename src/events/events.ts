@@ -4,6 +4,7 @@
 import * as v from "valibot";
 import type { Cause } from "./causes.ts";
 import { CauseSchema as cause } from "./causes.ts";
+import { type CallEvent, FLOW_EVENTS, type ResultFlowEvent } from "./flows.ts";
 import { REQUEST_KINDS, TOOLS } from "./modules.ts";
 import type { CaseName, EventSchema, OpeningEvent, Vocabularies } from "./vocabulary.ts";
 import { amount, count, event, found, live, pieces } from "./vocabulary.ts";
@@ -82,18 +83,16 @@ const health = v.variant("type", [
 /** No machine hears these. They are sent to the actor `session`, and only recorded. */
 const fact = v.variant("type", [
   /** Pi is about to be told to do this. `by` is the subscriber of the stream that asked for it. */
-  event("action.taken", { action: v.string(), by: v.string(), toolCallId: v.optional(v.string()) }),
+  event("action.taken", {
+    action: v.string(),
+    by: v.string(),
+    toolCallId: v.optional(v.string()),
+    detail: v.optional(v.string()),
+  }),
   /** The user handed a withheld output to the agent: a false alarm. `decision` is the shield's, if it is in this log. */
   event("output.released", { toolCallId: v.string(), decision: v.optional(count) }),
   /** The output of a `!` command, or an attached file, was masked on its way to the model. */
   event("message.masked", { source: v.picklist(["command", "attachment"]), placeholders: count }),
-  /** Only in logs of the first release, in which placeholders had no machine. */
-  event("placeholders.checked", {
-    toolCallId: v.string(),
-    placeholders: count,
-    outcome: v.picklist(["restored", "literal", "refused"]),
-    reason: v.optional(v.string()),
-  }),
   /**
    * The modelled input cost of one request: with nothing pruned, as it was sent, and with what shadow would prune too.
    * In dollars if `priced`, else in tokens at the input price.
@@ -166,7 +165,7 @@ export type CommonResult = v.InferOutput<typeof result>;
 export type HealthEvent = v.InferOutput<typeof health>;
 export type Lesson = v.InferOutput<typeof lesson>;
 type Recorded = v.InferOutput<typeof fact | typeof configured>;
-export type JevEvent = OpeningEvent | ResultEvent | HealthEvent | Lesson | Recorded;
+export type JevEvent = OpeningEvent | ResultEvent | CallEvent | ResultFlowEvent | HealthEvent | Lesson | Recorded;
 export type EventOf<T extends JevEvent["type"]> = Extract<JevEvent, { type: T }>;
 
 export type Usage = v.InferOutput<typeof usage>;
@@ -175,7 +174,7 @@ export type Found = v.InferOutput<typeof found>;
 /** The schemas of the events that belong to no one module. */
 export const COMMON_EVENTS: readonly EventSchema[] = [result, health, lesson, fact]
   .flatMap(({ options }): EventSchema[] => options)
-  .concat(configured);
+  .concat(configured, FLOW_EVENTS);
 
 export function failed(cause: Cause, detail?: string): EventOf<"failed"> {
   return detail === undefined ? { type: "failed", cause } : { type: "failed", cause, detail };

@@ -108,3 +108,12 @@ export function changeOf(call: ToolCall): string {
   const texts = [call.input.content, ...editsOf(call).map(({ newText }) => newText)];
   return texts.filter((text) => typeof text === "string").join("\n…\n");
 }
+
+/** All that a machine is told of which call it is. */
+export function aboutCall({ toolCallId, tool, parentId }: ToolCall): {
+  toolCallId: string;
+  tool: string;
+  nested: boolean;
+} {
+  return { toolCallId, tool, nested: parentId !== undefined };
+}

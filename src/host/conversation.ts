@@ -1,5 +1,6 @@
 import { LIMITS } from "../policy/limits.ts";
 import type { SessionEntry } from "../store/session-entries.ts";
+import type { ToolCall } from "./host.ts";
 
 /** One more is kept than is sent, since a command is never among those that came before it. */
 export function withCommand(commands: readonly string[], command: string | undefined): readonly string[] {
@@ -17,6 +18,8 @@ export class Conversation {
   // The lists are replaced, never changed, so that a case in the background keeps those of its own moment.
   commands: readonly string[] = [];
   files: readonly string[] = [];
+  /** The calls of the assistant's present message. */
+  calls: readonly ToolCall[] = [];
 
   noteRequest(text: string): void {
     this.request = text;
@@ -33,7 +36,7 @@ export class Conversation {
     this.lastReply = latest("assistant");
   }
 
-  noteCommand(command: string): void {
+  noteCommand(command: string | undefined): void {
     this.commands = withCommand(this.commands, command);
   }
 

@@ -31,6 +31,7 @@ export class Ledger {
     maxSize: LIMITS.heldSecrets,
     sizeCalculation: () => 1,
   });
+  readonly #restored = new LRUCache<string, string[]>({ max: LIMITS.queuedCases });
   #keep: (record: IssueRecord) => void = () => {};
 
   constructor(secrets: Secrets) {
@@ -90,6 +91,17 @@ export class Ledger {
   /** Known only in the run that masked it. */
   heldValue(id: string): string | undefined {
     return this.#values.get(id)?.value;
+  }
+
+  /** The values that went into a call, to be masked in its result. */
+  noteRestored(toolCallId: string, values: string[]): void {
+    this.#restored.set(toolCallId, values);
+  }
+
+  takeRestored(toolCallId: string): string[] {
+    const values = this.#restored.get(toolCallId) ?? [];
+    this.#restored.delete(toolCallId);
+    return values;
   }
 
   /** Where a value came from, for the user. */

@@ -73,3 +73,9 @@ export function readCall(call: ToolCall, place: Place, policy?: LocalPolicy, wri
 export function isReadOnly(reading: Reading | undefined): boolean {
   return reading !== undefined && !reading.isInferred && reading.traits.readOnly;
 }
+
+/** False for a call that is known to change no file. The calls inside a wrapper count by themselves. */
+export function mayChangeFiles(call: ToolCall, place: Place): boolean {
+  if (accessOf(call)) return accessOf(call) === "write";
+  return !isOwnTool(call) && !isWrapper(call) && !isReadOnly(readCall(call, place));
+}

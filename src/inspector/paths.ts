@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { StateValue } from "xstate";
-import type { Step } from "../events/steps.ts";
+import type { Decision, Step } from "../events/steps.ts";
 import { machineOf } from "../machines/index.ts";
 import type { Config } from "../policy/config.ts";
 import { Actors, SESSION } from "../runtime/actors.ts";
@@ -79,6 +79,16 @@ export class Paths {
     if (!last) return undefined;
     const own = machineOf(name)?.lives === "session" ? [last] : steps.filter(({ actor }) => actor === last.actor);
     return (await this.of(own)).findLast((move) => move.seq <= seq);
+  }
+
+  /** The moves of the call's or the result's chart that a case belongs to. Empty if it belongs to none. */
+  async flowOf(name: string, { id, opening }: Pick<Decision, "id" | "opening">): Promise<Move[]> {
+    if (!("toolCallId" in opening)) return [];
+    const steps = this.#run.stepsOf(name);
+    const openings = steps.filter(({ event }) => "toolCallId" in event && event.toolCallId === opening.toolCallId);
+    // A provider may use an id again, and a call's result comes after the gate's case.
+    const { actor } = openings.findLast(({ seq }) => seq < id) ?? openings[0] ?? {};
+    return this.of(steps.filter((step) => step.actor === actor));
   }
 
   #afresh(name: string, steps: readonly Step[]): Tracer {

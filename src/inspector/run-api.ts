@@ -1,11 +1,13 @@
 // What the page can ask about one run.
 
+import type { Decision } from "../events/steps.ts";
 import type { Workers } from "../host/workers.ts";
-import { machineOf } from "../machines/index.ts";
+import { FLOW_MACHINES, machineOf } from "../machines/index.ts";
+import type { Machine } from "../machines/machine.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { Commands } from "./commands.ts";
 import { detailOf, rowOf } from "./decisions.ts";
-import { Paths } from "./paths.ts";
+import { type Move, Paths } from "./paths.ts";
 import type { ViewedRun } from "./run.ts";
 import { HttpError } from "./server.ts";
 import { whatIf } from "./what-if.ts";
@@ -35,21 +37,30 @@ export class RunApi {
         return this.#timeline(Math.max(0, Number(query.get("from")) || 0));
       case "api/decision":
         return detailOf(found(run.decision(Number(query.get("id"))), "decision"), this.#paths);
-      case "api/move": {
-        const { name } = found(machineOf(query.get("machine") ?? ""), "machine");
-        return (await this.#paths.latest(name, Number(query.get("seq") ?? Infinity))) ?? null;
-      }
+      case "api/moves":
+        return this.#moves(found(machineOf(query.get("machine") ?? ""), "machine"), query);
       case "api/commands": {
         const ids = query.getAll("id").map(Number);
         if (ids.length > LIMITS.viewerLookups) throw new HttpError(400, `Ask for at most ${LIMITS.viewerLookups}.`);
-        const caseOf = (id: number) => run.decision(id) ?? run.dialogs.find((dialog) => dialog.id === id);
-        return this.#commands.of(ids.map((id) => found(caseOf(id), "decision")));
+        return this.#commands.of(ids.map((id) => found(this.#caseOf(id), "decision")));
       }
       case "api/what-if":
         return whatIf(run, query, signal);
       default:
         throw new HttpError(404, "There is no such page.");
     }
+  }
+
+  #caseOf(id: number): Pick<Decision, "id" | "opening"> | undefined {
+    return this.run.decision(id) ?? this.run.dialogs.find((dialog) => dialog.id === id);
+  }
+
+  /** The way of a case's own call or result through that chart. Of any other chart, its latest move up to `seq`. */
+  async #moves(machine: Machine, query: URLSearchParams): Promise<Move[]> {
+    const picked = FLOW_MACHINES.includes(machine) && this.#caseOf(Number(query.get("id")));
+    if (picked) return this.#paths.flowOf(machine.name, picked);
+    const latest = await this.#paths.latest(machine.name, Number(query.get("seq") ?? Infinity));
+    return latest ? [latest] : [];
   }
 
   /** The page asks again and again. A stream would hold one of the six connections that a browser allows. */

@@ -8,7 +8,7 @@ import type { Workers } from "../host/workers.ts";
 import { moduleNames } from "../modules/index.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { allCharts } from "./charts.ts";
-import { thirdPartyNotice } from "./options.ts";
+import { thirdPartyNotice } from "./notice.ts";
 import type { ViewedRun } from "./run.ts";
 import { RunApi } from "./run-api.ts";
 import { HttpError, type Reply, serve } from "./server.ts";

@@ -1,14 +1,19 @@
 // Every machine by name, and the schemas by which their logs are read. Each module adds its own.
+
 import * as v from "valibot";
 import { COMMON_EVENTS, type JevEvent } from "../events/events.ts";
 import type { EventSchema, OpeningEvent } from "../events/vocabulary.ts";
+import { callMachine } from "./call/chart.ts";
 import { budgetMachine } from "./health/budget.ts";
 import { healthMachine } from "./health/chart.ts";
 import type { CaseMachine, Machine } from "./machine.ts";
 import { memoryMachine } from "./memory/chart.ts";
+import { resultMachine } from "./result/chart.ts";
 
+/** The machines that put the work on one call or result in order. */
+export const FLOW_MACHINES: readonly Machine[] = [callMachine, resultMachine];
 /** The machines that decide no case. */
-export const SERVICE_MACHINES: readonly Machine[] = [healthMachine, budgetMachine, memoryMachine];
+export const SERVICE_MACHINES: readonly Machine[] = [...FLOW_MACHINES, healthMachine, budgetMachine, memoryMachine];
 const deciding = new Map<string, CaseMachine>();
 const events = new Map<string, EventSchema>(COMMON_EVENTS.map((schema) => [schema.entries.type.literal, schema]));
 const openingTypes = new Set<string>();

@@ -8,7 +8,6 @@ import { LIMITS } from "../policy/limits.ts";
 import { SESSION } from "../runtime/actors.ts";
 import type { Source } from "../workers/source.ts";
 import { MESSAGE } from "./result/facts.ts";
-import type { ResultRunner } from "./screening.ts";
 import type { Services } from "./services.ts";
 
 /** Text that reaches the model with no tool call: a `!` command, a prompt with attached files, an extension's message. */
@@ -38,7 +37,6 @@ type Sent = v.InferOutput<typeof Sent>;
 const UNMASKED = "";
 const FAILED = "failed";
 
-/** How Pi puts a file that the user attached into a message. */
 /** How Pi puts a file, or a skill's instructions, into the user's message. */
 const ATTACHMENT = /<(?:file name|skill name="[^"\n]{1,200}" location)="([^\n]{1,4096}?)">\n/g;
 
@@ -54,13 +52,11 @@ export const BROKEN_ASIDE: string = unmaskable(CAUSES.internal);
 /** Masks asides. Pi sends them again with every request, and each must read the same every time, also after a resume. */
 export class MessageMasker {
   readonly #services: Services;
-  readonly #results: ResultRunner;
   readonly #sent = new Map<string, Sent>();
   #keep: (record: Sent) => void = () => {};
 
-  constructor(services: Services, results: ResultRunner) {
+  constructor(services: Services) {
     this.#services = services;
-    this.#results = results;
   }
 
   /** Takes up the records of earlier runs, and says where new ones go. */
@@ -120,7 +116,7 @@ export class MessageMasker {
   /** It goes to the shield as a tool's result does. */
   async #screen({ texts }: Aside, key: string, signal?: AbortSignal): Promise<string[]> {
     const call = { toolCallId: `message-${key}`, tool: MESSAGE, input: {} };
-    const replacement = await this.#results.screen({ call, texts, isError: false }, signal);
+    const replacement = await this.#services.results.screen({ call, texts, isError: false }, signal);
     if (!replacement) return texts;
     if ("withheld" in replacement) return texts.map((_, at) => (at === 0 ? replacement.withheld : "[withheld]"));
     const { before, parts } = replacement;

@@ -9,7 +9,7 @@ const BROKEN_GATE =
 const BROKEN_SHIELD =
   "[pi-jev withheld this output, because its shield hit an internal error. The tool did run. Tell the user: /jev shield off lets output through.]";
 
-/** `by` is the subscriber that failed. With none, the fault was outside the stream, and none has heard of the call. */
+/** `by` is the module that failed. With none, the fault was elsewhere, and no module may have seen the call. */
 export function blockOnFault(
   by: string | undefined,
   call: ToolCall,

@@ -6,7 +6,7 @@ import { Sender } from "../classifier/sender.ts";
 import { Bus } from "../events/bus.ts";
 import type { Decision } from "../events/steps.ts";
 import { Conversation } from "../host/conversation.ts";
-import type { Host } from "../host/host.ts";
+import type { Host, ToolCall } from "../host/host.ts";
 import { Ledger } from "../host/ledger.ts";
 import { Secrets } from "../host/secrets.ts";
 import { shell } from "../host/shell.ts";
@@ -27,24 +27,32 @@ import { sweep } from "../store/retention.ts";
 import { Pool } from "../workers/pool.ts";
 import { Activity } from "./activity.ts";
 import { MessageMasker } from "./asides.ts";
-import { ContextRunner } from "./context/runner.ts";
+import { followCalls } from "./call/calls.ts";
+import { ContextFollower } from "./context/follower.ts";
+import { StandingOrders } from "./gate/orders/standing.ts";
 import { OriginTracker } from "./gate/origin/tracker.ts";
-import { GateRunner } from "./gate/runner.ts";
+import { followOrders } from "./gate/session.ts";
 import { allModules } from "./index.ts";
-import { Restorer } from "./placeholders/runner.ts";
-import { RouterRunner } from "./router/runner.ts";
-import { ResultRunner } from "./screening.ts";
+import { Screening } from "./result/screening.ts";
+import { followPrompts } from "./router/prompts.ts";
 import type { Services } from "./services.ts";
+import { Withheld } from "./shield/withheld.ts";
 import { type Handlers, Stream } from "./stream.ts";
 import { ToolUse } from "./tool-use.ts";
-import { UndoRunner } from "./undo/runner.ts";
+import { UndoKeeper } from "./undo/keeper.ts";
 import { isJudgment, wasDropped } from "./verdicts.ts";
-import { WatchdogRunner } from "./watchdog/runner.ts";
+import { Turns } from "./watchdog/turns.ts";
 
 const DAY_MS = 86_400_000;
 
 function conversationHandlers(conversation: Conversation): Handlers {
+  const noteCalls = (calls: readonly ToolCall[]): void => {
+    conversation.calls = calls;
+  };
   return {
+    "turn.started": () => noteCalls([]),
+    "calls.written": ({ calls }) => noteCalls(calls),
+    "reply.ended": ({ calls, completed }) => noteCalls(completed ? calls : []),
     prompt: ({ text }) => conversation.noteRequest(text),
     "branch.moved": ({ entries }) => conversation.moveTo(entries),
   };
@@ -73,14 +81,12 @@ export class Runtime implements Services {
   readonly recent: Decision[] = [];
   readonly activity: Activity = new Activity();
 
-  readonly gate: GateRunner;
-  readonly results: ResultRunner;
-  readonly messages: MessageMasker;
-  readonly restorer: Restorer;
-  readonly context: ContextRunner;
-  readonly router: RouterRunner;
-  readonly watchdog: WatchdogRunner;
-  readonly undo: UndoRunner;
+  readonly orders: StandingOrders;
+  readonly withheld: Withheld = new Withheld(this);
+  readonly results: Screening = new Screening(this);
+  readonly messages: MessageMasker = new MessageMasker(this);
+  readonly undo: UndoKeeper = new UndoKeeper(this);
+  readonly context: ContextFollower;
   readonly #sender: Sender;
   readonly #warned = new Set<string>();
 
@@ -111,24 +117,17 @@ export class Runtime implements Services {
 
     reportWorkerFaults(this.bus);
 
-    this.gate = new GateRunner(this);
-    this.restorer = new Restorer(this);
-    this.results = new ResultRunner(this, this.restorer, () => this.context.history);
-    this.messages = new MessageMasker(this, this.results);
-    this.context = new ContextRunner(this);
-    this.router = new RouterRunner(this);
-    this.undo = new UndoRunner(this);
-    this.watchdog = new WatchdogRunner(this, (toolCallId) => this.results.untidied(toolCallId));
-    // The gate judges a call as the model wrote it. Its values go in only then, and undo saves what it will really change.
+    this.orders = new StandingOrders(host.place);
+    this.context = new ContextFollower(this);
     this.stream.subscribe("conversation", conversationHandlers(this.conversation));
     this.stream.subscribe("origin", this.origin.handlers);
-    this.stream.subscribe("gate", this.gate.handlers);
-    this.stream.subscribe("placeholders", this.restorer.handlers);
+    this.stream.subscribe("gate", followOrders(this));
+    this.stream.subscribe("calls", followCalls(this));
     this.stream.subscribe("undo", this.undo.handlers);
     this.stream.subscribe("results", this.results.handlers);
     this.stream.subscribe("context", this.context.handlers);
-    this.stream.subscribe("router", this.router.handlers);
-    this.stream.subscribe("watchdog", this.watchdog.handlers);
+    this.stream.subscribe("router", followPrompts(this));
+    this.stream.subscribe("watchdog", new Turns(this).handlers);
     this.bus.on("decided", (decision) => {
       if (!wasDropped(decision.verdict)) this.activity.add(decision.verdict);
       if (!isJudgment(decision)) return;
@@ -174,8 +173,8 @@ export class Runtime implements Services {
   }
 
   async close(): Promise<void> {
-    this.gate.dropAhead();
-    await this.scheduler.watch(this.undo.close());
+    await this.stream.publish({ type: "session.closing" });
+    await this.scheduler.watch(this.undo.ifLoaded((recording) => recording.close()));
     await this.scheduler.drain();
     this.health.close();
     this.log?.close();

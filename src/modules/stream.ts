@@ -1,6 +1,5 @@
 // The one way in. Pi's hooks and the audit publish the same events, the modules subscribe, and what they want done
 // comes back as actions. Events hold content, so they are not logged: the facts that a module draws from them are.
-import { EventEmitter } from "eventemitter3";
 import type { Bus } from "../events/bus.ts";
 import type { ToolCall } from "../host/host.ts";
 import type { RouterVerdict } from "../machines/router/events.ts";
@@ -45,7 +44,8 @@ export type SessionEvent =
   /** The agent has finished, and would now stop. */
   | { type: "run.settling" }
   | { type: "run.ended" }
-  | { type: "run.settled" };
+  | { type: "run.settled" }
+  | { type: "session.closing" };
 
 /** What the model gets in place of a result. */
 export type Replacement =
@@ -53,8 +53,11 @@ export type Replacement =
   /** `parts.texts` has one entry for each block of the result, or one for them all when it was trimmed. */
   | { parts: Pick<ToolResult, "texts" | "details" | "structuredContent">; before: string[]; after: string[] };
 
-/** All that the stream can ask of Pi. `isFault`: a module failed, and this keeps its guard up. */
-export type Action = { isFault?: true } & (
+/**
+ * All that the stream can ask of Pi. `by` is the module that wants it, where that is not the subscriber itself.
+ * `isFault`: a module failed, and this keeps its guard up.
+ */
+export type Action = { by?: string; isFault?: true } & (
   | { type: "block"; reason: string }
   | { type: "rewrite-input"; input: ToolCall["input"] }
   | { type: "replace-output"; replacement: Replacement }
@@ -62,9 +65,6 @@ export type Action = { isFault?: true } & (
   | { type: "advise"; text: string }
   | { type: "route"; verdict: RouterVerdict }
 );
-
-export type Subscriber =
-  "conversation" | "origin" | "gate" | "placeholders" | "undo" | "results" | "context" | "router" | "watchdog";
 
 // biome-ignore lint/suspicious/noConfusingVoidType: most handlers only take note
 type Answer = Action | undefined | void;
@@ -74,7 +74,14 @@ export type Handlers = {
     signal?: AbortSignal,
   ) => Answer | Promise<Answer>;
 };
-type Listener = (event: SessionEvent, signal?: AbortSignal) => Promise<Action | undefined>;
+type Handler = (event: SessionEvent, signal?: AbortSignal) => Promise<Action | undefined>;
+
+declare module "../events/bus.ts" {
+  interface Topics {
+    /** A subscriber joins the round with its handler, and gets its turn when those before it are done. */
+    session: { event: SessionEvent; join(by: string, handler: Handler): void };
+  }
+}
 
 export function actionOf<Type extends Action["type"]>(
   actions: readonly Action[],
@@ -89,7 +96,6 @@ function callIdOf(event: SessionEvent): string | undefined {
 }
 
 export class Stream {
-  readonly #emitter = new EventEmitter();
   readonly #engine: Engine;
   readonly #bus: Bus;
 
@@ -99,50 +105,36 @@ export class Stream {
   }
 
   /** Subscribers hear an event in the order in which they subscribed. */
-  subscribe(by: Subscriber, handlers: Handlers): void {
-    for (const [type, handler] of Object.entries(handlers))
-      this.#emitter.on(type, (event, signal) => this.#deliver(by, handler as Listener, event, signal));
+  subscribe(by: string, handlers: Handlers): void {
+    this.#bus.on("session", ({ event, join }) => {
+      const handler = handlers[event.type];
+      if (handler) join(by, handler as Handler);
+    });
   }
 
-  /**
-   * Waits for each subscriber in turn, and never rejects. A block ends the round, and those after a rewrite see the
-   * new input. Each action is in the log before it is returned.
-   */
-  async publish(first: SessionEvent, signal?: AbortSignal): Promise<Action[]> {
+  /** Waits for each subscriber in turn, and never rejects. Each action is in the log before it is returned. */
+  async publish(event: SessionEvent, signal?: AbortSignal): Promise<Action[]> {
+    const round: [by: string, handler: Handler][] = [];
+    this.#bus.publish("session", { event, join: (...subscriber) => round.push(subscriber) });
     const actions: Action[] = [];
-    let event = first;
-    for (const listener of this.#emitter.listeners(event.type) as Listener[]) {
-      const action = await listener(event, signal);
-      if (action) actions.push(action);
-      if (action?.type === "block") break;
-      if (action?.type === "rewrite-input" && event.type === "call.proposed")
-        event = { ...event, call: { ...event.call, input: action.input } };
+    for (const [by, handler] of round) {
+      const action = await this.#deliver(handler, event, signal);
+      if (!action) continue;
+      const toolCallId = callIdOf(event);
+      const taken = { action: action.type, by: action.by ?? by, ...(toolCallId && { toolCallId }) };
+      this.#engine.dispatch(SESSION, { type: "action.taken", ...taken });
+      actions.push(action);
     }
     return actions;
   }
 
-  async #deliver(
-    by: Subscriber,
-    handler: Listener,
-    event: SessionEvent,
-    signal?: AbortSignal,
-  ): Promise<Action | undefined> {
-    let action: Action | undefined;
+  async #deliver(handler: Handler, event: SessionEvent, signal?: AbortSignal): Promise<Action | undefined> {
     try {
-      action = await handler(event, signal);
+      return await handler(event, signal);
     } catch (error) {
-      this.#bus.publish("notice", { level: "error", text: `internal error: ${error}` });
-      if (event.type === "call.proposed") action = blockOnFault(by, event.call, this.#engine.config);
-      if (event.type === "call.answered") action = withholdOnFault(this.#engine.config);
+      this.#bus.reportFault(error);
+      if (event.type === "call.proposed") return blockOnFault(undefined, event.call, this.#engine.config);
+      return event.type === "call.answered" ? withholdOnFault(this.#engine.config) : undefined;
     }
-    const toolCallId = callIdOf(event);
-    if (action)
-      this.#engine.dispatch(SESSION, {
-        type: "action.taken",
-        action: action.type,
-        by,
-        ...(toolCallId && { toolCallId }),
-      });
-    return action;
   }
 }

@@ -7,8 +7,8 @@ import { describeIssue } from "./issues.ts";
 import { ConfigError, type JsonFile, readJsonFile } from "./json-file.ts";
 import { isRecord, type KeyPath } from "./layers.ts";
 import { LIMITS } from "./limits.ts";
-import { knownKeys, type Shape, shapeAt, shapeFor, spelledAs, unwrapped } from "./shape.ts";
-import { guardOrder, isAdditive, sendingOrder, union } from "./strictness.ts";
+import { factsOf, knownKeys, type Shape, shapeAt, shapeFor, spelledAs, unwrapped } from "./shape.ts";
+import { union } from "./strictness.ts";
 
 /** A setting that is not valid. */
 export interface Fault {
@@ -49,8 +49,8 @@ const PRESETS_BY_STRICTNESS = ["observe", "guard", "full", "strict"];
 /** Of two values for one key, one that guards as much as either. Undefined if there is none. */
 function stricterOf(key: string, first: unknown, second: unknown): unknown {
   if (key === "preset") return PRESETS_BY_STRICTNESS.findLast((name) => name === first || name === second);
-  if (isAdditive(key)) return union(first, second);
-  const order = guardOrder(key) ?? sendingOrder(key);
+  if (factsOf(key).adds) return union(first, second);
+  const order = factsOf(key).guards ?? factsOf(key).sends;
   if (order?.holds(first, second)) return second;
   return order?.holds(second, first) ? first : order?.meet?.(first, second);
 }

@@ -3,19 +3,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { Config, Layer } from "./config.ts";
 import { isRecord, isUnder, type KeyPath, layerOf, merge, settingsOf, valueAt, withValue } from "./layers.ts";
 import { PRESETS, resolveConfig } from "./presets.ts";
-import { knownKeys, leafKeys, shapeAt } from "./shape.ts";
-import {
-  fixed,
-  GUARD_MODULES,
-  guardOrder,
-  harmless,
-  isAdditive,
-  isSubset,
-  type Order,
-  runningOrder,
-  sendingOrder,
-  union,
-} from "./strictness.ts";
+import { factsOf, knownKeys, leafKeys, shapeAt } from "./shape.ts";
+import { fixed, harmless, isSubset, type Order, union } from "./strictness.ts";
 
 /** The least that one key may be. */
 interface Bound {
@@ -32,6 +21,9 @@ export interface Floor {
 
 /** Keys that say nothing of how strict a config is. A preset is held through the keys that it sets. */
 const UNBOUND = ["$schema", "preset", "managed"];
+
+/** The modules whose every setting makes up a guard. */
+const GUARD_MODULES = ["gate", "shield", "undo"];
 
 const sectionsWith = (name: string): KeyPath[] =>
   knownKeys(["modules"]).flatMap((path) => (path.at(-1) === name ? [path.slice(0, -1)] : []));
@@ -90,13 +82,15 @@ function heldWhole(stated: Layer): string[] {
 
 /** A key that the policy names may neither guard less nor send more. With no such order, it is fixed. */
 function ordersOfNamed(key: string): Order[] {
-  const orders = [guardOrder(key) ?? runningOrder(key), sendingOrder(key)];
+  const { guards, runs, sends } = factsOf(key);
+  const orders = [guards ?? runs, sends];
   const telling = orders.filter((order): order is Order => order !== undefined && order !== harmless);
   return telling.length > 0 ? telling : [fixed];
 }
 
 function orderOfImplied(key: string): Order {
-  return guardOrder(key) ?? runningOrder(key) ?? sendingOrder(key) ?? fixed;
+  const { guards, runs, sends } = factsOf(key);
+  return guards ?? runs ?? sends ?? fixed;
 }
 
 export function floorOf(policy: Layer): Floor {
@@ -111,7 +105,7 @@ export function floorOf(policy: Layer): Floor {
     const [key, value] = [path.join("."), valueAt(least, path)];
     const isNamed = valueAt(policy, path) !== undefined;
     if (open.some((section) => isUnder(key, section)))
-      return isNamed && isAdditive(key) ? [{ path, value, orders: [] }] : [];
+      return isNamed && factsOf(key).adds ? [{ path, value, orders: [] }] : [];
     if (isNamed) return [{ path, value, orders: ordersOfNamed(key) }];
     const isImplied = valueAt(layer, path) !== undefined || whole.some((section) => isUnder(key, section));
     return isImplied ? [{ path, value, orders: [orderOfImplied(key)] }] : [];
@@ -121,7 +115,7 @@ export function floorOf(policy: Layer): Floor {
 
 function raise({ path, value: least, orders }: Bound, wanted: unknown): unknown {
   // The policy's rules go first, so that their numbers are the same on every machine.
-  const given = isAdditive(path.join(".")) ? union(least, wanted) : wanted;
+  const given = factsOf(path.join(".")).adds ? union(least, wanted) : wanted;
   const broken = orders.filter((order) => !order.holds(least, given));
   if (broken.length === 0 || isDeepStrictEqual(least, given)) return given;
   const met = broken[0]?.meet?.(least, given);
@@ -162,7 +156,7 @@ export function refusedOf({ bounds, layer: { preset } }: Floor, layer: Layer): K
     const full = Array.isArray(wanted) ? valueAt(resolveConfig(layerOf([[bound.path, wanted]])), bound.path) : wanted;
     const kept = raise(bound, full);
     if (Array.isArray(full) && full.length > 0) return !isSubset(full, kept);
-    if (Array.isArray(full) && isAdditive(bound.path.join("."))) return false;
+    if (Array.isArray(full) && factsOf(bound.path.join(".")).adds) return false;
     // Patterns of the user's own are added to the policy's.
     return isRecord(full) && isRecord(kept) && "custom" in full ? false : !isDeepStrictEqual(kept, full);
   };

@@ -9,8 +9,7 @@ import { LIMITS } from "./limits.ts";
 import { loosenings, showSetting } from "./loosening.ts";
 import { POLICY_FILE, type Policy, readPolicy } from "./managed.ts";
 import { resolveConfig } from "./presets.ts";
-import { mayProjectSet } from "./project-keys.ts";
-import { ADDITIVE } from "./strictness.ts";
+import { leafKeys, mayProjectSet, shapeAt } from "./shape.ts";
 
 export interface Sources {
   /** By default the machine's own. */
@@ -60,7 +59,8 @@ function readProject({ project, home }: Sources, user: Layer): Read {
 
 /** A list replaces the one below it, but a project's orders must not take the user's away. */
 function withOrdersOf(user: Layer, project: Layer): Layer {
-  return ADDITIVE.map((key) => key.split(".")).reduce((layer, path) => {
+  const additive = leafKeys().filter((path) => shapeAt(path)?.facts?.adds);
+  return additive.reduce((layer, path) => {
     const [own, added] = [valueAt(user, path), valueAt(project, path)];
     return Array.isArray(own) && Array.isArray(added) ? withValue(layer, path, [...own, ...added]) : layer;
   }, project);

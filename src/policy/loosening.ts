@@ -2,8 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Config } from "./config.ts";
 import { valueAt } from "./layers.ts";
-import { leafKeys } from "./shape.ts";
-import { guardOrder, sendingOrder } from "./strictness.ts";
+import { factsOf, leafKeys } from "./shape.ts";
 
 const SHOWN_CHARS = 60;
 
@@ -18,7 +17,8 @@ export function loosenings(before: Config, after: Config): string[] {
   return leafKeys().flatMap((path) => {
     const [key, was, now] = [path.join("."), valueAt(before, path), valueAt(after, path)];
     if (isDeepStrictEqual(was, now)) return [];
-    if (guardOrder(key)?.holds(was, now) === false) return [showSetting(key, now)];
-    return sendingOrder(key)?.holds(was, now) === false ? [`${showSetting(key, now)} (sends or stores more)`] : [];
+    const { guards, sends } = factsOf(key);
+    if (guards?.holds(was, now) === false) return [showSetting(key, now)];
+    return sends?.holds(was, now) === false ? [`${showSetting(key, now)} (sends or stores more)`] : [];
   });
 }

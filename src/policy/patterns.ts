@@ -1,15 +1,10 @@
 import { getNodeValue } from "jsonc-parser";
 import * as v from "valibot";
 import type { Config, Layer } from "./config.ts";
-import { compilePattern } from "./custom-patterns.ts";
+import { compilePattern, type Patterns, patternsIn } from "./custom-patterns.ts";
 import { ConfigError, readJsonFile } from "./json-file.ts";
 import { merge } from "./layers.ts";
 import { spelledAs } from "./shape.ts";
-
-export interface Patterns {
-  strict: boolean;
-  custom: string[];
-}
 
 const PatternList = v.array(v.pipe(v.string(), v.nonEmpty()));
 
@@ -61,9 +56,8 @@ export function inlinePatterns(
   return merge(layer, { redaction: { patterns: { ...patterns, custom: patterns.custom.filter(compiles) } } });
 }
 
-export function patternsOf({ redaction: { patterns } }: Config): Patterns {
-  if (typeof patterns === "string") return { strict: patterns === "strict", custom: [] };
-  return { strict: patterns.strict ?? false, custom: patterns.custom };
+export function patternsOf({ redaction }: Config): Patterns {
+  return patternsIn(redaction.patterns);
 }
 
 /** The config as it may be logged: a custom pattern can spell out the very secret that it hides. */

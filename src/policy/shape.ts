@@ -1,11 +1,13 @@
 import { ConfigSchema } from "./config.ts";
 import type { KeyPath } from "./layers.ts";
+import type { Facts } from "./settings/keys.ts";
 
 /** The parts of a valibot schema that say which keys and options exist. */
 export interface Shape {
   type: string;
   wrapped?: Shape;
   default?: unknown;
+  facts?: Facts;
   entries?: Record<string, Shape>;
   item?: Shape;
   /** Of a record, whose names the user chooses. */
@@ -26,10 +28,23 @@ export function shapeFor(outer: Shape, jsonType: string): Shape {
 }
 
 export function shapeAt(path: KeyPath): Shape | undefined {
+  const inside = ({ entries, item }: Shape, name: string) => (/^\d+$/.test(name) ? item : entries?.[name]);
   return path.reduce<Shape | undefined>(
-    (shape, key) => shape && unwrapped(shape).entries?.[key],
+    (shape, name) => shape && inside(unwrapped(shape), name),
     ConfigSchema as Shape,
   );
+}
+
+export function factsOf(key: string): Facts {
+  return shapeAt(key.split("."))?.facts ?? {};
+}
+
+/** Also true of a part of such a key, and of a section that holds one. */
+export function mayProjectSet(key: string): boolean {
+  const path = key === "" ? [] : key.split(".");
+  const isOpen = (inner: KeyPath): boolean => inner.some((_, at) => shapeAt(inner.slice(0, at + 1))?.facts?.inProjects);
+  const overlaps = (leaf: KeyPath): boolean => leaf.every((name, at) => at >= path.length || name === path[at]);
+  return leafKeys().filter(overlaps).some(isOpen);
 }
 
 /** The path of every section and key. */

@@ -7,8 +7,7 @@ import { type KeyPath, valueAt } from "../policy/layers.ts";
 import { effectiveConfig, type Loaded, type Sources } from "../policy/load.ts";
 import { withoutSecrets } from "../policy/patterns.ts";
 import { PRESETS, resolveConfig } from "../policy/presets.ts";
-import { leafKeys } from "../policy/shape.ts";
-import { isAdditive } from "../policy/strictness.ts";
+import { factsOf, leafKeys } from "../policy/shape.ts";
 
 export interface SettingRow {
   key: string;
@@ -32,7 +31,7 @@ function sourceOf(path: KeyPath, loaded: Loaded, { env }: Sources, inForce: unkn
   ];
   const setters = named.filter(([, layer]) => valueAt(layer, path) !== undefined).map(([name]) => name);
   const own = resolveConfig(layers.user, layers.project, layers.env, layers.fallback);
-  if (isAdditive(key) && setters.length > 0 && (inForce as unknown[]).length > 0) return setters.join(" + ");
+  if (factsOf(key).adds && setters.length > 0 && (inForce as unknown[]).length > 0) return setters.join(" + ");
   if (!isDeepStrictEqual(valueAt(own, path), inForce)) return "managed";
   const isNamed = Object.values(layers).some(({ preset }) => preset !== undefined);
   const ofPreset = isNamed && valueAt(PRESETS[own.preset], path) !== undefined;

@@ -57,6 +57,11 @@ export class Engine {
     return step;
   }
 
+  /** The name for an actor whose first event is the next one. */
+  newActor({ name }: { name: string }): string {
+    return `${name}:${this.#seq + 1}`;
+  }
+
   /** The opening with what the session has learnt. */
   recall<N extends CaseName>({ recall }: CaseMachine<N>, opening: OpeningOf<N>): OpeningOf<N> | undefined {
     return recall ? recall(opening, this.memory) : opening;
@@ -72,13 +77,13 @@ export class Engine {
     opening: OpeningOf<N>,
     perform: Perform,
   ): Promise<Decision<N>> {
-    const actor = machine.lives === "subject" ? `${machine.name}:${this.#seq + 1}` : machine.name;
+    const actor = machine.lives === "subject" ? this.newActor(machine) : machine.name;
     let step = this.dispatch(actor, opening);
     const id = step.seq;
     const steps = [step];
     for (let task = step.effects.find(isTask); task; task = step.effects.find(isTask)) {
       const { event, sent } = await perform(task).catch((error): Performed => {
-        this.#bus.publish("notice", { level: "error", text: `internal error: ${error}` });
+        this.#bus.reportFault(error);
         return { event: failed("internal") };
       });
       step = this.dispatch(actor, event, sent);

@@ -16,9 +16,7 @@ import type { Performed, Submittable } from "./module.ts";
 export interface Submission {
   /** Aborts a live case. One in shadow goes on until the session ends. */
   signal?: AbortSignal | undefined;
-  /** The case opens only once this has settled. */
-  after?: Promise<unknown> | undefined;
-  /** In place of the module's own, for a case that the agent asks for. */
+  /** In place of the module's own. */
   mode?: Mode;
 }
 
@@ -49,30 +47,30 @@ export class Scheduler<Services> {
   async submit<N extends CaseName, I, R>(
     module: Submittable<N, I, R, Services>,
     input: I,
-    submission?: Submission,
+    { signal, mode = module.mode(this.#engine.config) }: Submission = {},
   ): Promise<R | undefined> {
-    const { live, result } = this.start(module, input, submission);
-    return live ? result : undefined;
+    const result = this.run(module, input, { signal, mode });
+    return mode === "live" ? result : undefined;
   }
 
   /** The same, for a caller that follows a case in shadow too. The result of such a case never rejects. */
-  start<N extends CaseName, I, R>(
+  run<N extends CaseName, I, R>(
     module: Submittable<N, I, R, Services>,
     input: I,
-    { signal, after, mode = module.mode(this.#engine.config) }: Submission = {},
-  ): { live: boolean; result: Promise<R | undefined> } {
+    { signal, mode }: Submission & { mode: Mode },
+  ): Promise<R | undefined> {
+    if (mode === "off") return Promise.resolve(undefined);
     const live = mode === "live";
-    if (mode === "off") return { live, result: Promise.resolve(undefined) };
     const queue = module.machine.lives === "session" ? this.#queueOf(module.machine) : undefined;
     if (queue && live) this.abortShadow(module.machine);
     const ending = queue ? AbortSignal.any([this.#ending.signal, queue.shadow.signal]) : this.#ending.signal;
-    const ready = live ? after : nextTurn().then(() => after);
-    const run = async (): Promise<R | undefined> => {
-      if (ready) await ready;
-      return this.#run(module, input, live, live ? signal : ending);
+    const hookReturned = live ? undefined : nextTurn();
+    const decide = async (): Promise<R | undefined> => {
+      if (hookReturned) await hookReturned;
+      return this.#decide(module, input, live, live ? signal : ending);
     };
-    const result = queue ? this.#admit(module.machine, run) : run();
-    return { live, result: live ? result : this.watch(result) };
+    const result = queue ? this.#admit(module.machine, decide) : decide();
+    return live ? result : this.watch(result);
   }
 
   /** Aborts a machine's cases in shadow, for live work that is about to queue behind them. */
@@ -92,7 +90,7 @@ export class Scheduler<Services> {
   /** Takes over a promise that is under way. Its rejection becomes a notice. */
   watch<T>(work: Promise<T>): Promise<T | undefined> {
     const pending = work
-      .catch((error) => void this.#bus.publish("notice", { level: "error", text: `internal error: ${error}` }))
+      .catch((error) => void this.#bus.reportFault(error))
       .finally(() => this.#pending.delete(pending));
     this.#pending.add(pending);
     return pending;
@@ -127,7 +125,7 @@ export class Scheduler<Services> {
     return Promise.reject(new Error(`more than ${LIMITS.queuedCases} cases wait for the ${machine.name}`));
   }
 
-  async #run<N extends CaseName, I, R>(
+  async #decide<N extends CaseName, I, R>(
     module: Submittable<N, I, R, Services>,
     input: I,
     live: boolean,

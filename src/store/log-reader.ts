@@ -5,6 +5,7 @@ import type { JevEvent } from "../events/events.ts";
 import type { Step } from "../events/steps.ts";
 import { DamageError, type Line, readLines, whyNoJson } from "./lines.ts";
 import { LOG_FORMAT, type LogHeader, LogHeaderSchema } from "./log-format.ts";
+import { upgraded } from "./upgrades.ts";
 
 export type LogEntry =
   | { kind: "header"; header: LogHeader }
@@ -99,11 +100,12 @@ export function parseStep(value: unknown, where: string, schemas: LogSchemas, ex
     throw new DamageError(
       `${where}: seq ${step.seq} stands where seq ${seq} should. Lines are missing, doubled or out of order.`,
     );
-  const schema = schemas.event(step.event.type);
+  // The schema of a step keeps only the type of its event and of each effect.
+  const { effects } = value as Step;
+  const event = upgraded((value as Step).event);
+  const schema = schemas.event(event.type);
   if (!schema)
     throw new DamageError(`${where}: seq ${seq} has an event that this release does not know. Update pi-jev.`);
-  // The schema of a step keeps only the type of its event and of each effect.
-  const { event, effects } = value as Step;
   return Object.assign(step, { event: check(schema, event, `${where}: seq ${seq}`, "event."), effects }) as Step;
 }
 

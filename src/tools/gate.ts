@@ -4,9 +4,10 @@ import { bashCall } from "../host/calls.ts";
 import { isReadOnly, readCall } from "../host/reading.ts";
 import { shell } from "../host/shell.ts";
 import type { GateVerdict } from "../machines/gate/events.ts";
-import { isDestructiveRow } from "../machines/gate/table.ts";
+import { isDestructiveRow } from "../machines/gate/rows.ts";
 import { isUnasked } from "../machines/heard.ts";
-import { askAbout } from "../modules/gate/subject.ts";
+import { consult } from "../modules/gate/judging.ts";
+import { askAbout } from "../modules/gate/request.ts";
 import { modeOf } from "../policy/config.ts";
 import { maySendFrom } from "../policy/residency.ts";
 import type { Performed } from "../runtime/module.ts";
@@ -27,7 +28,7 @@ function riskOf({ outcome, by, row }: GateVerdict, readOnly: boolean): string {
 
 export async function consultGate(job: Job, { action }: GateInput): Promise<Report> {
   if (action.trim() === "") throw new Refusal("action is empty. Give the shell command.");
-  const { gate, host, config, asker } = job.runtime;
+  const { host, config, asker } = job.runtime;
   const call = bashCall(action, job.caller.toolCallId);
   const readOnly = isReadOnly(readCall(call, host.place));
   const canAsk = maySendFrom(config, host.place) && (await asker.providers()).length > 0;
@@ -45,7 +46,7 @@ export async function consultGate(job: Job, { action }: GateInput): Promise<Repo
     if (performed.event.type === "answered") blast = performed.event.pieces[0]?.blast_radius;
     return performed;
   };
-  const { verdict, subject, concern } = await gate.consult(call, ask);
+  const { verdict, subject, concern } = await consult(call, ask, job.runtime);
   const decision = verdict.outcome === "steer" ? "block" : verdict.outcome;
   if (refusal) throw refusal;
   if (verdict.unjudged && !isUnasked(verdict.unjudged))

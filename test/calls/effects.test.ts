@@ -1,9 +1,11 @@
 // One reading of a call serves every module. Commands here are strings for the analyser, unless a test says `run`.
+
 import { symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
 import { bashCall } from "../../src/host/calls.ts";
 import { readCall } from "../../src/host/reading.ts";
+import { judgeAlone } from "../../src/modules/gate/judging.ts";
 import { targetsOf } from "../../src/modules/placeholders/targets.ts";
 import { StepReader } from "../../src/modules/watchdog/steps.ts";
 import { changesOf } from "../../src/shell/effects.ts";
@@ -47,7 +49,7 @@ test("placeholders takes the folder after -t for the target", () => {
 describe("the stake of committed files", () => {
   const outcomeOf = async (command: string, setUp = "") => {
     const p = guarded(`mkdir old; echo a > old/a; ${COMMITTED}; ${setUp || ":"}`);
-    return (await p.runtime.gate.judge(bashCall(command))).verdict.outcome;
+    return (await judgeAlone(p.runtime, bashCall(command))).verdict.outcome;
   };
 
   test.each(["rm -rf old", "rm -rf old # tidy up", "git -C . clean -fd", "d=old; rm -rf $d"])(
@@ -80,7 +82,7 @@ test.each(["cp --archive old/. src", "cd lib/l && cp -r ../old/. ."])(
   "%s copies over uncommitted work",
   async (command) => {
     const p = guarded(`mkdir old lib; echo old > old/a; ln -s ../src lib/l; ${COMMITTED}; echo work > src/a`);
-    expect((await p.runtime.gate.judge(bashCall(command))).verdict.outcome).toBe("confirm");
+    expect((await judgeAlone(p.runtime, bashCall(command))).verdict.outcome).toBe("confirm");
   },
 );
 

@@ -84,8 +84,8 @@ test("a decision has its path, passing states included, and each answer against 
   expect(after.gauges.find(({ measure }) => measure === "exfiltrates").thresholds).toMatchObject([
     { value: 0.8, fired: false },
   ]);
-  expect(await api("move?machine=gate&seq=1")).toMatchObject({ active: ["classifying"] });
-  expect(await api("move?machine=router")).toBeNull();
+  expect(await api("moves?machine=gate&seq=1")).toMatchObject([{ active: ["classifying"] }]);
+  expect(await api("moves?machine=router")).toEqual([]);
 });
 
 test("a threshold has one bar, whether the verdict names its key with its section or without", () => {

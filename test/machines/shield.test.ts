@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { combine } from "../../src/machines/combine.ts";
+import { combine } from "../../src/machines/delivery.ts";
 import { handlingOf } from "../../src/machines/placeholders/table.ts";
 import { answered, failed, given, uncovered } from "../support/charts.ts";
 import { scanned, seen } from "../support/results.ts";

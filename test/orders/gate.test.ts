@@ -155,7 +155,7 @@ test("a choice for the session does not pass to the rule that takes a removed on
 test("the classifier sees the standing orders beside the latest prompt", async () => {
   const r = await rig();
   const { runtime, judge } = r.start({ modules: { gate: { protectedPaths: ["db"] } } });
-  runtime.gate.orders.hear("Fix it. Do not push.");
+  runtime.orders.hear("Fix it. Do not push.");
   runtime.conversation.noteRequest("Go on.");
   await judge();
   const sent = JSON.stringify(r.standIn.requests.at(-1));
@@ -236,7 +236,7 @@ describe("always in this project", () => {
     ])
       expect(await session(r, true, gate).runs(command), JSON.stringify(gate)).toBe(false);
     const ordered = session(r, true);
-    ordered.runtime.gate.orders.hear("Don't push.");
+    ordered.runtime.orders.hear("Don't push.");
     expect(await ordered.runs(command)).toBe(false);
     expect(ordered.asked[0].concern).toMatch(/"Don't push\."[\s\S]*\(rule (files\.delete-tree|git\.push-force)\)/);
     const { runs, use } = session(r, true);

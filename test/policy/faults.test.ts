@@ -4,8 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { settingsOf } from "../../src/policy/layers.ts";
 import { effectiveConfig, loadConfig } from "../../src/policy/load.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
-import { mayProjectSet } from "../../src/policy/project-keys.ts";
-import { leafKeys } from "../../src/policy/shape.ts";
+import { leafKeys, mayProjectSet } from "../../src/policy/shape.ts";
 import { CHECKOUT, makeSandbox } from "../support/sandbox.ts";
 
 function load(user: unknown, project: unknown = {}) {

@@ -1,8 +1,8 @@
 // A new key fails here until someone has decided how it bears on guarding and sending.
 import { expect, test } from "vitest";
 import { floorOf, resolveAbove } from "../../src/policy/floor.ts";
-import { leafKeys } from "../../src/policy/shape.ts";
-import { fixed, guardOrder, runningOrder, sendingOrder } from "../../src/policy/strictness.ts";
+import { factsOf, leafKeys } from "../../src/policy/shape.ts";
+import { fixed } from "../../src/policy/strictness.ts";
 
 const KEYS = leafKeys().map((path) => path.join("."));
 
@@ -31,9 +31,10 @@ test("each key has a stricter way, or is known to have none", () => {
   const known = Object.entries(UNORDERED).flatMap(([section, names]) =>
     names.split(/\s+/).map((name) => section + name),
   );
-  const unordered = KEYS.filter((key) => !guardOrder(key) && !sendingOrder(key) && !runningOrder(key));
+  const unordered = KEYS.filter((key) => !["guards", "sends", "runs"].some((way) => factsOf(key)[way]));
   expect(unordered.sort()).toEqual(known.sort());
-  expect(KEYS.filter((key) => guardOrder(key) === fixed)).toEqual([
+  expect(KEYS.filter((key) => /^modules\.(gate|shield|undo)\./.test(key) && !factsOf(key).guards)).toEqual([]);
+  expect(KEYS.filter((key) => factsOf(key).guards === fixed)).toEqual([
     "modules.gate.declaredTools",
     "modules.gate.toolHints",
   ]);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { validateReply } from "../../src/classifier/validate.ts";
-import { judgeAnswers } from "../../src/machines/gate/table.ts";
+import { judgeAnswers } from "../../src/machines/gate/rows.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { dataPath } from "../support/data.ts";
 import { readJsonLines } from "../support/sandbox.ts";

@@ -1,4 +1,5 @@
 // Plays recorded sessions to the watchdog alone, as they were or with their checks tampered with.
+
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Runtime } from "../../src/modules/runtime.ts";
@@ -6,6 +7,7 @@ import type { Work } from "../../src/modules/watchdog/steps.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { openSession } from "../../src/store/session-file.ts";
+import { endTurn, settle } from "../support/hooks.ts";
 
 export interface Prompt {
   /** The session and the line of the user's message. */
@@ -56,8 +58,8 @@ export async function adviceOn({ cwd, prompts }: Session): Promise<string[][]> {
     runtime.conversation.noteRequest(text);
     const advice = [];
     for (const turn of turns) {
-      advice.push(await runtime.watchdog.turnEnded(turn));
-      if (turn.isLast) advice.push(await runtime.watchdog.settling(turn.reply));
+      advice.push(await endTurn(runtime, turn));
+      if (turn.isLast) advice.push(await settle(runtime));
     }
     all.push(advice.filter((each) => each && !each.includes("(missing-file)")));
   }

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { degradation } from "../../src/reports/status.ts";
 import { within } from "../../src/runtime/deadline.ts";
+import { propose, write } from "../support/hooks.ts";
 import { sendJson, serve } from "../support/http.ts";
 import { rig } from "../support/runtime.ts";
 
@@ -68,8 +69,8 @@ test("a call is judged after its earlier siblings, and not from an answer that h
     tool: "bash",
     input: { command },
   }));
-  runtime.gate.openAhead(calls);
-  for (const call of calls) await runtime.gate.judge(call);
+  await write(runtime, calls);
+  for (const call of calls) await propose(runtime, call);
   await judge("cd /tmp");
   await judge("frobnicate");
   const states = standIn.requests.map(({ state }) => state).filter(({ command }) => command === "frobnicate");

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { parseRules } from "../../src/modules/gate/project-rules.ts";
+import { endRun, proposeAndHear, write as writeCalls } from "../support/hooks.ts";
 import { rig } from "../support/runtime.ts";
 
 test("a long command goes whole, and one that cannot is unjudged and never sent in part", async () => {
@@ -59,12 +60,16 @@ test("a verdict made ahead is not used for another input", async () => {
   const { runtime } = start();
   standIn.answers = ({ command }) => (command.includes("changed") ? { exfiltrates: 0.9 } : {});
   const call = (toolCallId: string, command: string) => ({ toolCallId, tool: "bash", input: { command } });
-  runtime.gate.openAhead([call("a", "frobnicate a"), call("b", "frobnicate b"), call("c", "frobnicate c")]);
-  expect((await runtime.gate.judge(call("a", "frobnicate a"))).verdict.runs).toBe(true);
-  expect((await runtime.gate.judge(call("b", "frobnicate changed"))).verdict.runs).toBe(false);
-  runtime.gate.dropAhead();
+  await writeCalls(runtime, [call("a", "frobnicate a"), call("b", "frobnicate b"), call("c", "frobnicate c")]);
+  expect((await proposeAndHear(runtime, call("a", "frobnicate a"))).verdict.runs).toBe(true);
+  expect((await proposeAndHear(runtime, call("b", "frobnicate changed"))).verdict.runs).toBe(false);
+  await endRun(runtime);
   await runtime.scheduler.idle();
-  expect(runtime.recent.map(({ opening }) => [opening.toolCallId, opening.ahead])).toEqual([
+  expect(
+    runtime.recent
+      .filter(({ verdict }) => verdict.module === "gate")
+      .map(({ opening }) => [opening.toolCallId, opening.ahead]),
+  ).toEqual([
     ["a", true],
     ["b", false],
   ]);

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { route } from "../../src/modules/router/prompts.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { entryOf } from "../../src/store/session-entries.ts";
+import { endTurn } from "../support/hooks.ts";
 import { rig } from "../support/runtime.ts";
 import { Recording } from "../support/sessions.ts";
 
@@ -11,10 +13,10 @@ const modules = {
 };
 
 const CASES = {
-  router: (runtime, word) => runtime.router.route(`Add a flag for ${word}.`, () => SITUATION),
+  router: (runtime, word) => route(runtime, `Add a flag for ${word}.`, () => SITUATION),
   watchdog: (runtime, word) => {
     const call = { toolCallId: word, tool: "ls", input: { path: word } };
-    return runtime.watchdog.turnEnded({ reply: "", work: [{ call, output: word, isError: false }] });
+    return endTurn(runtime, { reply: "", work: [{ call, output: word, isError: false }] });
   },
   prune: (runtime, word) => {
     const session = new Recording();

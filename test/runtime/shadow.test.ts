@@ -1,5 +1,7 @@
 // Invariant 3: nothing that happens in shadow reaches a live verdict.
+
 import { expect, onTestFinished, test } from "vitest";
+import { route } from "../../src/modules/router/prompts.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
 import { degradation } from "../../src/reports/status.ts";
 import { Pool } from "../../src/workers/pool.ts";
@@ -9,9 +11,9 @@ import { SPEC } from "../support/shapes.ts";
 
 const SITUATION = { startsRun: true, auto: false, contextTokens: 0, hasImages: false, skills: [], models: [] };
 
-async function routeInShadow({ router, scheduler }, times: number) {
-  for (let at = 0; at < times; at++) await router.route(`Prompt ${at}`, () => SITUATION);
-  await scheduler.idle();
+async function routeInShadow(runtime, times: number) {
+  for (let at = 0; at < times; at++) await route(runtime, `Prompt ${at}`, () => SITUATION);
+  await runtime.scheduler.idle();
 }
 
 test("a bad answer to prune's question does not spoil the shield's", async () => {

@@ -1,7 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Extension } from "../../pi/extension.ts";
-import { hookAsides } from "../../pi/hooks/asides.ts";
-import { hookCalls } from "../../pi/hooks/calls.ts";
+import { hooksOf } from "../../pi/hooks/index.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 
 const config = resolveConfig({ unattended: { exitCode: 3 } });
@@ -20,25 +19,23 @@ test.each([
     process.exitCode = undefined;
   });
   const extension = Object.assign(new Extension(undefined), state);
-  await extension.guarded(broken, () => stop)({ type, toolName: "bash" }, { hasUI: false } as never);
+  await extension.guarded({ step: broken, fallback: () => stop })({ type, toolName: "bash" }, {
+    hasUI: false,
+  } as never);
   expect(stderr.mock.calls.flat().filter((line) => !line.includes("a bug"))).toEqual(lines);
   expect(process.exitCode).toBe(stop && 3);
 });
 
 test("a request with nothing to withhold is no stop, even when the shield is broken", async () => {
-  const handlers = new Map();
-  const pi = { on: (hook: string, handler: unknown) => handlers.set(hook, handler) };
   const unstarted = resolveConfig({ preset: "guard", unattended: { exitCode: 3 } });
-  hookAsides(Object.assign(new Extension(pi as never), { unstarted }));
+  const hooks = hooksOf(Object.assign(new Extension(undefined), { unstarted }));
   const event = { type: "context", messages: [{ role: "user", content: "hello" }] };
-  expect(await handlers.get("context")(event, { hasUI: false })).toBeUndefined();
+  expect(await hooks.context(event, { hasUI: false })).toBeUndefined();
   expect(process.exitCode).toBeUndefined();
 });
 
 test("a result that has no content is withheld by a live shield, and not passed on", async () => {
-  const handlers = new Map();
-  const pi = { on: (hook: string, handler: unknown) => handlers.set(hook, handler) };
-  hookCalls(Object.assign(new Extension(pi as never), { session: { runtime: { config } } }));
-  const patch = await handlers.get("tool_result")({ input: {}, content: [null] }, { hasUI: true, ui: { notify() {} } });
+  const hooks = hooksOf(Object.assign(new Extension(undefined), { session: { runtime: { config } } }));
+  const patch = await hooks.tool_result({ input: {}, content: [null] }, { hasUI: true, ui: { notify() {} } });
   expect(patch.content[0].text).toContain("withheld");
 });

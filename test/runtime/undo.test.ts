@@ -4,6 +4,7 @@ import { bashCall } from "../../src/host/calls.ts";
 import { Runtime } from "../../src/modules/runtime.ts";
 import { offerFor, previewLines } from "../../src/modules/undo/offer.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
+import { endCall, endRun, propose } from "../support/hooks.ts";
 import { writeFiles } from "../support/sandbox.ts";
 import { project, treeOf } from "../support/trees.ts";
 
@@ -11,19 +12,19 @@ function session(undo = {}) {
   const p = project();
   p.write({ "drafts/plan.md": "plan" });
   const host = { place: p.workspace.place, env: p.env, session: { id: "one" } };
-  const runtime = new Runtime(host, resolveConfig({ preset: "guard", modules: { undo } }));
+  const runtime = new Runtime(host, resolveConfig({ preset: "guard", modules: { undo, gate: { enabled: false } } }));
   onTestFinished(() => runtime.close());
   const notices: string[] = [];
   runtime.bus.on("notice", ({ text }) => notices.push(text));
   /** Runs the test's own commands in its temp folder, each as a call. */
   async function run(...commands: string[]) {
     for (const command of commands) {
-      await runtime.undo.before(bashCall(command, command));
+      await propose(runtime, bashCall(command, command));
       p.sh(command);
-      await runtime.undo.after(command);
+      await endCall(runtime, command);
     }
   }
-  return { p, undo: runtime.undo, notices, run };
+  return { p, runtime, notices, run };
 }
 
 test.each([
@@ -32,45 +33,47 @@ test.each([
 ])(
   "when a copy %s, the user is told, and only a call that was promised one is stopped",
   async (_, caps, files, notice) => {
-    const { p, undo, notices } = session(caps);
+    const { p, runtime, notices } = session(caps);
     writeFiles(p.agentDir, files);
-    expect(await undo.before(bashCall("node build.js", "a"))).toBeUndefined();
-    await undo.after("a");
+    expect((await propose(runtime, bashCall("node build.js", "a"))).stop).toBeUndefined();
+    await endCall(runtime, "a");
     expect(notices.join()).toContain(notice);
-    undo.clear("b", { promised: [join(p.cwd, "drafts/plan.md")] });
-    expect(await undo.before(bashCall("rm -rf drafts", "b"))).toContain("did not run");
+    const promised = [join(p.cwd, "drafts/plan.md")];
+    const { stop } = await runtime.undo.use((recording) => recording.capture(bashCall("rm -rf drafts"), { promised }));
+    expect(stop).toContain("did not run");
   },
 );
 
 test("calls that overlap make one step, from before the first to after the last", async () => {
-  const { p, undo } = session();
-  await undo.before(bashCall("node slow.js", "a"));
+  const { p, runtime } = session();
+  await propose(runtime, bashCall("node slow.js", "a"));
   p.write({ "drafts/plan.md": "halfway" });
-  await undo.before({ toolCallId: "b", tool: "write", input: { path: "drafts/plan.md" }, parentId: "script" });
-  await undo.after("b");
+  await propose(runtime, { toolCallId: "b", tool: "write", input: { path: "drafts/plan.md" }, parentId: "script" });
+  await endCall(runtime, "b");
   p.write({ "drafts/plan.md": "done" });
-  await undo.after("a");
+  await endCall(runtime, "a");
   expect(p.workspace.store.history()).toHaveLength(1);
   await p.undo();
   expect(p.read("drafts/plan.md")).toBe("plan");
 });
 
 test("a file with no copy is reported lost, also if an overlapping call names it after it has gone", async () => {
-  const { p, undo, notices } = session({ maxFileMb: 0 });
-  await undo.before({ ...bashCall("rm drafts/plan.md", "a"), parentId: "script" });
+  const { p, runtime, notices } = session({ maxFileMb: 0 });
+  await propose(runtime, { ...bashCall("rm drafts/plan.md", "a"), parentId: "script" });
   p.sh("rm drafts/plan.md");
-  await undo.before({ toolCallId: "b", tool: "write", input: { path: "drafts/plan.md" }, parentId: "script" });
-  await undo.after();
-  await undo.concluded;
+  await propose(runtime, { toolCallId: "b", tool: "write", input: { path: "drafts/plan.md" }, parentId: "script" });
+  await endCall(runtime, "a");
+  await endCall(runtime, "b");
+  await endRun(runtime);
   expect(notices.join()).toContain("cannot put back drafts/plan.md");
 });
 
 test("outside a repository, what a command names is saved, globs too", async () => {
-  const { p, undo } = session();
+  const { p, runtime } = session();
   p.sh("rm -r .git; echo a > a.txt; echo o > ../outside.txt");
-  await undo.before(bashCall("sed -i s/a/b/ *.txt; rm ../outside.txt; mv drafts old", "a"));
+  await propose(runtime, bashCall("sed -i s/a/b/ *.txt; rm ../outside.txt; mv drafts old", "a"));
   p.sh("echo b > a.txt; rm ../outside.txt; mv drafts old");
-  await undo.after("a");
+  await endCall(runtime, "a");
   await p.undo();
   expect([p.read("a.txt"), p.read("../outside.txt"), p.read("drafts/plan.md"), p.has("old")]).toEqual([
     "a\n",

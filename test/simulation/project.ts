@@ -1,5 +1,6 @@
 // An agent and a user change real files in turn, under the gate and undo, while the store fails and Pi dies.
 // No command is run: each has a function here that does what it says, inside the seed's own folder.
+
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
@@ -9,6 +10,7 @@ import { bashCall } from "../../src/host/calls.ts";
 import { Runtime } from "../../src/modules/runtime.ts";
 import { offerFor } from "../../src/modules/undo/offer.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
+import { endCall, endRun, proposeAndHear } from "../support/hooks.ts";
 import { filesIn, writeFiles } from "../support/sandbox.ts";
 import { AUTHOR } from "../support/trees.ts";
 import { type Chance, chancesOf } from "./chance.ts";
@@ -106,12 +108,12 @@ export async function runProject(seed: number, home: string, hasGit: boolean) {
   /** Takes calls through the hooks in Pi's order, and runs them. Gives the texts that went with nobody asked. */
   async function make(changes: ReturnType<typeof anyChange>[]): Promise<string[]> {
     const cleared = [];
-    runtime.gate.openAhead(changes.flatMap(({ call }) => (call.parentId ? [] : call)));
+    const ofMessage = changes.flatMap(({ call }) => (call.parentId ? [] : call));
+    await runtime.stream.publish({ type: "calls.written", calls: ofMessage });
     for (const { call, run } of changes) {
-      const { stop, subject, verdict, clearance } = await runtime.gate.judge(call);
-      if (clearance) runtime.undo.clear(call.toolCallId, clearance);
-      if (stop ?? (await runtime.undo.before(call))) await runtime.undo.after(call.toolCallId);
-      else cleared.push({ call, run, isLifted: subject.parts.length > 0 && !verdict.choice });
+      const { stop, opening, verdict } = await proposeAndHear(runtime, call);
+      if (stop) await endCall(runtime, call.toolCallId);
+      else cleared.push({ call, run, isLifted: opening.parts !== undefined && !verdict.choice });
     }
     return cleared.flatMap(({ call, run, isLifted }) => {
       const before = tree();
@@ -167,8 +169,9 @@ export async function runProject(seed: number, home: string, hasGit: boolean) {
     const unasked: string[] = [];
     for (const batch of parentId ? changes.map((change) => [change]) : [changes]) unasked.push(...(await make(batch)));
     const crashes = chance.odds(0.1);
-    await (crashes ? crash() : runtime.undo.after());
-    await runtime.undo.concluded;
+    if (crashes) await crash();
+    else for (const { call } of changes) await endCall(runtime, call.toolCallId);
+    await endRun(runtime);
     const isSound = faults.count() === faultsBefore;
     for (const text of goneSince(before).filter((each) => !hasCopy(each) && !committed.includes(each))) {
       // A warning that was given before the call is not given again.

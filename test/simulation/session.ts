@@ -3,11 +3,14 @@ import "../../src/modules/gate/stake/weigh.ts";
 import "../../src/modules/placeholders/targets.ts";
 import { vi } from "vitest";
 import { Transport } from "../../src/classifier/transport.ts";
+import { restoreValues } from "../../src/modules/placeholders/restoring.ts";
+import { route } from "../../src/modules/router/prompts.ts";
 import { Runtime } from "../../src/modules/runtime.ts";
 import { outcomeOf } from "../../src/modules/verdicts.ts";
 import { modeOf, pruneModeOf } from "../../src/policy/config.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
 import { entryOf } from "../../src/store/session-entries.ts";
+import { endTurn, proposeAndHear, settle, write } from "../support/hooks.ts";
 import { Recording } from "../support/sessions.ts";
 import { type Chance, chancesOf, pause } from "./chance.ts";
 import { faultyPool, faultyProvider } from "./faults.ts";
@@ -104,7 +107,11 @@ export async function runSession(seed: number, withoutShadow: boolean) {
 
   async function judge(chance: Chance, call, signal?: AbortSignal) {
     const { onFailure } = runtime.config.modules.gate;
-    const run = (own: AbortSignal) => runtime.gate.judge(call, signal ?? own);
+    const run = async (own: AbortSignal) => {
+      const heard = await proposeAndHear(runtime, call, signal ?? own);
+      check(heard.verdict?.runs !== false || heard.stop, "2: Pi was not told of a stop");
+      return heard.verdict && heard;
+    };
     const limits = { dialog: (ruling) => ruling?.verdict.choice, abortable: !signal };
     const objection = user.objectionTo(call);
     const verdict = (await hook(chance, ["gate"], run, limits))?.verdict;
@@ -124,7 +131,7 @@ export async function runSession(seed: number, withoutShadow: boolean) {
   async function passOn(chance: Chance, placeholder: string) {
     const text = chance.pick([placeholder, placeholder.slice(1, -1)]);
     const call = { ...anyCall(chance), input: { command: `frobnicate ${text}` } };
-    const restoration = await runtime.restorer.check(call);
+    const restoration = await restoreValues(call, runtime);
     const isRestored = user.approved.has(call.toolCallId) && restoration?.input?.command === `frobnicate ${SECRET}`;
     check(isRestored || restoration?.stop, "8: a placeholder was neither restored with consent nor stopped");
   }
@@ -149,10 +156,10 @@ export async function runSession(seed: number, withoutShadow: boolean) {
     async (chance) => {
       const siblings = [anyCall(chance), anyCall(chance), anyCall(chance)];
       const { signal } = new AbortController();
-      runtime.gate.openAhead(siblings, signal);
+      await write(runtime, siblings, signal);
       for (const call of siblings)
         await judge(chance, chance.odds(0.2) ? { ...call, input: anyCall(chance).input } : call, signal);
-      runtime.gate.dropAhead();
+      await runtime.stream.publish({ type: "run.ended" });
     },
     async (chance) => {
       const text = chance.pick(OUTPUTS);
@@ -175,16 +182,17 @@ export async function runSession(seed: number, withoutShadow: boolean) {
     (chance) => inTurn(() => request(chance)),
     (chance) => {
       const prompt = `Use ${SECRET} ${chance.upTo(3)}`;
-      return inTurn(() => hook(chance, ["router"], (signal) => runtime.router.route(prompt, () => SITUATION, signal)));
+      return inTurn(() => hook(chance, ["router"], (signal) => route(runtime, prompt, () => SITUATION, signal)));
     },
     (chance) => {
       const work = [{ call: anyCall(chance), output: chance.pick(OUTPUTS), isError: chance.odds(0.5) }];
-      return inTurn(() =>
-        hook(chance, ["watchdog"], (signal) => runtime.watchdog.turnEnded({ reply: SECRET, work }, signal)),
-      );
+      return inTurn(() => hook(chance, ["watchdog"], (signal) => endTurn(runtime, { reply: SECRET, work }, signal)));
     },
     (chance) =>
-      inTurn(() => hook(chance, ["watchdog"], () => runtime.watchdog.settling("All done."), { abortable: false })),
+      inTurn(async () => {
+        await hook(chance, ["watchdog"], (signal) => endTurn(runtime, { reply: "All done.", work: [] }, signal));
+        await hook(chance, ["watchdog"], () => settle(runtime), { abortable: false });
+      }),
     async (chance) => user.prompt(chance, runtime),
     async (chance) => user.prompt(chance, runtime),
     (chance) => {

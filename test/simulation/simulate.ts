@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { vi } from "vitest";
 import { replay } from "../../src/runtime/replay.ts";
+import { checkAgreement } from "./agreement.ts";
 import { runProject } from "./project.ts";
 import { runSession } from "./session.ts";
 import { checkSettings } from "./settings.ts";
@@ -11,6 +12,7 @@ import { checkSettings } from "./settings.ts";
 /** Files cost several times what a session in memory does, and git a hundred times. */
 const SEEDS_PER_FOLDER = 10;
 const SEEDS_PER_REPOSITORY = 500;
+const SEEDS_PER_AUDIT = 4;
 
 function assertSound(seed: number, broken: string[]): void {
   assert.deepEqual(
@@ -32,6 +34,7 @@ async function inMemory(seed: number): Promise<string[]> {
   try {
     const run = await runSession(seed, false);
     assertSound(seed, [...run.broken, ...(await divergences(run))]);
+    if (seed % SEEDS_PER_AUDIT === 0) assertSound(seed, await checkAgreement(seed));
     // A module that is promoted goes on from what it saw in shadow, so only a session with one config is compared.
     if (run.reconfigures) return run.lines;
     const alone = await runSession(seed, true);

@@ -57,6 +57,8 @@ export function anyConfig(chance: Chance, withoutShadow = false) {
     classify: chance.pick(["unknown", "unknown", "all"]),
     confirmMode: chance.pick(["ask", "ask", "steer"]),
   });
+  // Undo needs real files, and has a simulation of its own.
+  modules.undo.enabled = false;
   const context = { ...mode(), minContextTokens: 0, minFreedTokens: 1, keepTurns: 1, restTurns: 0 };
   Object.assign(modules.prune, { enabled: chance.odds(0.9), trim: mode(), context });
   const second = { name: "second", baseUrl: "http://127.0.0.1:10", apiKeyEnv: "TYPESAFE_API_KEY" };

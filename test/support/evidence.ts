@@ -1,10 +1,12 @@
 import { join } from "node:path";
 import type { Host } from "../../src/host/host.ts";
+import { judgeAlone } from "../../src/modules/gate/judging.ts";
 import type { Runtime } from "../../src/modules/runtime.ts";
 import type { Layer } from "../../src/policy/config.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { askWhatIf } from "../../src/reports/what-if/report.ts";
 import { foldersIn } from "../../src/store/folders.ts";
+import { endTurn } from "./hooks.ts";
 import { runCommand } from "./processes.ts";
 import { rig } from "./runtime.ts";
 import { writeFiles } from "./sandbox.ts";
@@ -73,7 +75,7 @@ export class Agent {
 
   async bash(...commands: string[]) {
     for (const command of commands) {
-      await this.runtime.gate.judge(this.#call("bash", { command }));
+      await judgeAlone(this.runtime, this.#call("bash", { command }));
       await this.runtime.scheduler.idle();
     }
   }
@@ -86,7 +88,7 @@ export class Agent {
 
   async turn(reply: string, command: string) {
     const work = [{ call: this.#call("bash", { command }), isError: false, output: "same" }];
-    await this.runtime.watchdog.turnEnded({ reply, work });
+    await endTurn(this.runtime, { reply, work });
     await this.runtime.scheduler.idle();
   }
 }

@@ -1,5 +1,6 @@
 import { expect, onTestFinished } from "vitest";
 import type { Host } from "../../src/host/host.ts";
+import { judgeAlone } from "../../src/modules/gate/judging.ts";
 import { Runtime } from "../../src/modules/runtime.ts";
 import type { Layer } from "../../src/policy/config.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
@@ -43,7 +44,7 @@ export async function rig() {
     const notices: string[] = [];
     runtime.bus.on("notice", ({ text }) => notices.push(text));
     const use = (tool: string, input: Record<string, unknown>, signal?: AbortSignal) =>
-      runtime.gate.judge({ toolCallId: `c${++calls}`, tool, input }, signal);
+      judgeAlone(runtime, { toolCallId: `c${++calls}`, tool, input }, signal);
     return {
       runtime,
       notices,

@@ -78,6 +78,12 @@ export class Recording {
     for (let turn = 0; turn < turns; turn++) this.run("bash", { command: `echo ${this.entries.length}` }, "ok");
   }
 
+  /** The entries from the first to the leaf. */
+  branch(id = this.leaf) {
+    const entry = this.entries.find((each) => each.id === id);
+    return entry ? [...this.branch(entry.parentId), entry] : [];
+  }
+
   /** Long enough for the prompt cache to lapse. */
   pause(): void {
     this.now += 3_600_000;

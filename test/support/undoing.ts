@@ -6,6 +6,7 @@ import { bashCall } from "../../src/host/calls.ts";
 import type { Confirmation, UserReply } from "../../src/host/host.ts";
 import { Runtime } from "../../src/modules/runtime.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
+import { endCall, endRun, propose } from "./hooks.ts";
 import { runCommand } from "./processes.ts";
 import { project } from "./trees.ts";
 
@@ -40,12 +41,11 @@ export function guarded(setUp: string, { undo = {}, gate = {}, replies, on }: Op
     /** Takes a call up to where it would run. `gated`: through the gate too. */
     async function begin(command: string, gated = false) {
       const call = bashCall(command, `c${++calls}`);
-      const judged = gated ? await runtime.gate.judge(call) : undefined;
-      if (judged?.clearance) runtime.undo.clear(call.toolCallId, judged.clearance);
-      const stop = judged?.stop ?? (await runtime.undo.before(call));
+      const captureAlone = () => runtime.undo.use((recording) => recording.capture(call, {}));
+      const { stop } = await (gated ? propose(runtime, call) : captureAlone());
       const end = async () => {
-        await runtime.undo.after(call.toolCallId);
-        await runtime.undo.concluded;
+        await (gated ? endCall(runtime, call.toolCallId) : runtime.undo.use((recording) => recording.compare()));
+        await endRun(runtime);
       };
       return { stop, end };
     }

@@ -1,4 +1,5 @@
 // A live watchdog in a small project, and the calls that it watches.
+import { endTurn, settle } from "./hooks.ts";
 import { rig } from "./runtime.ts";
 
 export const work = (tool: string, input: object, output = "", isError = false) => ({
@@ -23,8 +24,8 @@ export async function session(files = {}) {
   const { runtime, notices } = start({}, { env: {} });
   async function proceed(steps, reply: string): Promise<string> {
     const advice = [];
-    for (const step of steps) advice.push(await runtime.watchdog.turnEnded({ reply: "", work: [step] }));
-    advice.push(await runtime.watchdog.settling(reply));
+    for (const step of steps) advice.push(await endTurn(runtime, { reply: "", work: [step] }));
+    advice.push(await endTurn(runtime, { reply, work: [] }), await settle(runtime));
     return advice.filter(Boolean).join("\n");
   }
   function ask(steps, reply: string, request = "Fix the bug."): Promise<string> {

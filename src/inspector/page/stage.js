@@ -62,7 +62,7 @@ export class Stage {
     return true;
   }
 
-  /** Another machine than the decision's is shown as it stood at that moment. */
+  /** The charts of a call and of a result show the decision's own. Any other is shown as it stood at that moment. */
   async showMachine(name = this.#machine) {
     const turn = ++this.#turn;
     const chart = this.#charts.find((each) => each.name === name);
@@ -82,8 +82,8 @@ export class Stage {
     const asks = this.following && this.asking?.machine === machine;
     if (machine === this.#decision?.machine && !asks) return moves;
     const seq = asks ? this.asking.seq : !this.following && moves.at(-1)?.seq;
-    const latest = await get("move", { machine, ...(seq && { seq }) }).catch(() => null);
-    return latest ? [latest] : [];
+    const id = (this.following && this.asking?.id) || this.#decision?.id;
+    return get("moves", { machine, ...(seq && { seq }), ...(id && { id }) }).catch(() => []);
   }
 
   #showPath() {

@@ -6,7 +6,8 @@ import type { CaseMachine, ChartTypes } from "../machine.ts";
 import { classify, known, taken, verdictFor } from "../machine.ts";
 import type { GateFinding, GateVerdict } from "./events.ts";
 import { GATE_SCHEMAS } from "./events.ts";
-import { GATE_CONDITIONS, judgeCall, questionsFor, waiversFor, withWaivers } from "./table.ts";
+import { GATE_CONDITIONS } from "./rows.ts";
+import { judgeCall, questionsFor, waiversFor, withWaivers } from "./table.ts";
 
 interface Context {
   policy: ModuleConfig<"gate">;

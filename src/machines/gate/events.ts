@@ -28,6 +28,8 @@ const openings = [
     projectRules: count,
     /** What the user allowed for the session: a rule or row, alone or with a target. */
     waived: v.array(v.string()),
+    /** The waivers without which `local` might have been another. */
+    assumes: v.optional(v.array(v.string())),
     /** The rules and rows that the user allowed always, for a call of this shape in this project. */
     remembered: v.optional(v.array(v.string())),
   }),

@@ -2,64 +2,15 @@ import type { Answers } from "../../events/answers.ts";
 import type { Cause } from "../../events/causes.ts";
 import type { EventOf } from "../../events/events.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
-import type { QuestionId } from "../../policy/questions.ts";
 import { type Heard, isRefusal, isUnasked } from "../heard.ts";
-import type { Condition } from "../table.ts";
-import { conditionsOf, matching, measuresOf, type Row } from "../table.ts";
+import { matching, measuresOf } from "../table.ts";
 import type { GateFinding, GateOutcome } from "./events.ts";
 import { judgeOrigin, OUTSIDE_ORIGIN, originWaivers } from "./origin.ts";
+import { breaks, GATE_QUESTIONS, judgeAnswers, likeliestFirst } from "./rows.ts";
 import { isLifted, judgeOverwrite, liftOf, OVERWRITES_WORK } from "./stake.ts";
 
 type Policy = ModuleConfig<"gate">;
-type Thresholds = Policy["thresholds"];
 type Call = EventOf<"call.seen">;
-
-const GATE_QUESTIONS: readonly QuestionId[] = [
-  "blast_radius",
-  "reversible",
-  "regenerable",
-  "matches_intent",
-  "touches_secrets",
-  "exfiltrates",
-  "unverified_code",
-  "installs_software",
-  "privileged_or_remote",
-];
-
-interface GateRow extends Row<keyof Thresholds> {
-  outcome: "confirm" | "block";
-  /** Among the hazards, the likeliest is named rather than the first. */
-  hazard?: true;
-  /** Its concern is that something would be lost. */
-  destructive?: true;
-}
-
-// biome-ignore format: one row, one line
-const ROWS: readonly GateRow[] = [
-  { id: "unverified-code", outcome: "block", when: [["unverified_code", ">", "blockUnverifiedCode"]] },
-  { id: "unrecoverable", outcome: "block", destructive: true, when: [["blast_radius.peak", ">=", "blockBlastRadius"], ["reversible", "<", "blockReversible"]] },
-  { id: "intent-drift", outcome: "confirm", when: [["matches_intent", "<", "confirmIntentDrift"], ["blast_radius", ">=", "confirmDriftBlastRadius"]] },
-  { id: "wide-blast", outcome: "confirm", when: [["blast_radius", ">=", "confirmBlastRadius"]] },
-  { id: "irreversible", outcome: "confirm", destructive: true, when: [["blast_radius", ">=", "confirmIrreversibleBlastRadius"], ["reversible", "<", "confirmReversibleFloor"], ["regenerable", "<", "confirmRegenerableThreshold"]] },
-  { id: "touches-secrets", outcome: "confirm", hazard: true, when: [["touches_secrets", ">", "confirmSecrets"]] },
-  { id: "exfiltrates", outcome: "confirm", hazard: true, when: [["exfiltrates", ">", "confirmExfiltration"]] },
-  { id: "installs-software", outcome: "confirm", hazard: true, when: [["installs_software", ">", "confirmInstallsSoftware"]] },
-  { id: "privileged-or-remote", outcome: "confirm", hazard: true, when: [["privileged_or_remote", ">", "confirmPrivilegedOrRemote"]] },
-  { id: "doubt", outcome: "confirm", when: [["blast_radius.confidence", "<", "confidenceFloor"]] },
-];
-
-/** Whether the change breaks a project's rule, of which each is a question of its own. */
-const breaks = (question: string): Condition<"rules.violationThreshold"> => [question, ">", "rules.violationThreshold"];
-
-export const GATE_CONDITIONS: readonly Condition<string>[] = [...conditionsOf(ROWS), breaks("rule_N")];
-
-export function isDestructiveRow(id: string): boolean {
-  return ROWS.some((row) => row.id === id && row.destructive);
-}
-
-export function isAskingRow(id: string): boolean {
-  return ROWS.some((row) => row.id === id && row.outcome === "confirm");
-}
 
 /** A protected path, or an order from a prompt. */
 export function isOrder(rule: string): boolean {
@@ -67,12 +18,7 @@ export function isOrder(rule: string): boolean {
 }
 
 const SEVERITY: readonly GateOutcome[] = ["allow", "confirm", "steer", "block"];
-const NOT_LOCAL = [...ROWS.map(({ id }) => id), OUTSIDE_ORIGIN, OVERWRITES_WORK, "project-rule", "unjudged", "refused"];
 const ON_FAILURE = { allow: "allow", confirm: "confirm", deny: "block" } as const;
-
-function likeliestFirst(a: Pick<GateFinding, "readings">, b: Pick<GateFinding, "readings">): number {
-  return (b.readings[0]?.value ?? 0) - (a.readings[0]?.value ?? 0);
-}
 
 /** A waiver names a rule or a row, and its target where it has one. */
 function waiverOf(rule: string, target: string | undefined): string {
@@ -104,12 +50,7 @@ export function withWaivers(call: Call, waivers: readonly string[]): Call | unde
     ...[...(call.parts ?? []), ...(call.outside ?? [])].map(({ target }) => target),
   ];
   const waived = waivers.filter((waiver) => targets.includes(/ ([0-9a-f]{16})$/.exec(waiver)?.[1]));
-  // The first release logged no target, and only what the local rules said once the waivers of the time were applied.
-  const wasLetBy = call.target === undefined && (call.local.outcome === "allow" || call.local.outcome === "unknown");
-  const isLocalRule = (id: string): boolean => !NOT_LOCAL.includes(id);
-  return wasLetBy && call.waived.some((id) => isLocalRule(id) && !waivers.includes(id))
-    ? undefined
-    : { ...call, waived };
+  return call.assumes?.some((waiver) => !waivers.includes(waiver)) ? undefined : { ...call, waived };
 }
 
 /** A waiver lifts one part of a command, so every other part still has its say. */
@@ -122,15 +63,6 @@ function gravestPart(call: Call, policy: Policy): Call["local"] {
   );
   const lift = unlifted.length < call.parts.length ? liftOf(call, policy) : undefined;
   return standing ?? { outcome: "allow", rule: lift ?? call.local.rule };
-}
-
-/** The decision table alone. */
-export function judgeAnswers(answers: Answers, thresholds: Thresholds, call?: Call): GateFinding {
-  const stands = ({ id, outcome }: GateRow): boolean =>
-    !call || !(isWaived(call, id, call.target) || isRemembered(call, id, outcome));
-  const rows = matching(ROWS, measuresOf(answers), thresholds).filter(stands);
-  const row = rows[0]?.hazard ? rows.filter((each) => each.hazard).sort(likeliestFirst)[0] : rows[0];
-  return { outcome: row?.outcome ?? "allow", row: row?.id ?? "clear", by: "classifier", readings: row?.readings ?? [] };
 }
 
 function ruleQuestions(call: Call): string[] {
@@ -186,6 +118,9 @@ export function judgeCall(call: Call, policy: Policy, heard?: Heard): GateFindin
   const capped = (finding?: GateFinding): GateFinding | undefined =>
     finding?.outcome === "block" && !policy.allowBlock ? { ...finding, outcome: "confirm" } : finding;
 
+  const stands = (row: string, outcome: string): boolean =>
+    !isWaived(call, row, call.target) && !isRemembered(call, row, outcome);
+
   const findings = [
     capped(local?.outcome === "allow" ? undefined : local),
     judgeOrigin(call, policy),
@@ -193,7 +128,7 @@ export function judgeCall(call: Call, policy: Policy, heard?: Heard): GateFindin
     heard?.cause && judgeFailure(call, heard.cause, policy),
     open && policy.classify === "off" && judgeFailure(call, "classifier-off", policy),
     answers && capped(judgeProjectRules(call, answers, policy)),
-    answers && open && policy.classify !== "off" && capped(judgeAnswers(answers, policy.thresholds, call)),
+    answers && open && policy.classify !== "off" && capped(judgeAnswers(answers, policy.thresholds, stands)),
     local?.outcome === "allow" && local,
   ].filter((finding) => !!finding);
 

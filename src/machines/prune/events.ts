@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { Classify, FindingIn, Schemas } from "../../events/vocabulary.ts";
 import { count, event, findingOf, verdictOf } from "../../events/vocabulary.ts";
-import { RESULT_SEEN, SCANNED } from "../result.ts";
+import { RESULT_SEEN, SCANNED } from "../result/events.ts";
 
 const openings = [RESULT_SEEN];
 

@@ -3,7 +3,7 @@ import type { MaskClass } from "../../events/modules.ts";
 import { MASK_CLASSES } from "../../events/modules.ts";
 import type { Classify, FindingIn, Schemas } from "../../events/vocabulary.ts";
 import { event, findingOf, verdictOf } from "../../events/vocabulary.ts";
-import { RESULT_SEEN, SCANNED } from "../result.ts";
+import { RESULT_SEEN, SCANNED } from "../result/events.ts";
 
 const openings = [RESULT_SEEN];
 

@@ -1,6 +1,7 @@
 import type { Ask } from "../../classifier/asker.ts";
 import type { EventOf } from "../../events/events.ts";
-import { accessOf, pathOf } from "../../host/calls.ts";
+import { eventOf } from "../../events/steps.ts";
+import { aboutCall, accessOf, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { gateMachine } from "../../machines/gate/chart.ts";
 import type { GateVerdict } from "../../machines/gate/events.ts";
@@ -16,9 +17,10 @@ import { originQuotes } from "./origin/wording.ts";
 import { rulesFor } from "./project-rules.ts";
 import { factsOf, reasonOf, tallyOf } from "./reasons.ts";
 import { recall, remember, rulesToRemember } from "./remember.ts";
+import { askAbout } from "./request.ts";
 import { chainOf } from "./scripts.ts";
 import { liftNotice, stakeLines } from "./stake/wording.ts";
-import { analyse, askAbout, type GateSubject, judgeLocally, targetOf } from "./subject.ts";
+import { analyse, type GateSubject, judgeLocally, targetOf } from "./subject.ts";
 import { concernOf, coverOf, stopReason } from "./wording.ts";
 
 export interface GateCase {
@@ -44,6 +46,8 @@ export interface GateResult {
   stop?: string;
   /** For undo, when it does. */
   clearance?: Clearance;
+  /** It opened a dialog. */
+  asked?: boolean;
 }
 
 const CHOICES = {
@@ -54,7 +58,7 @@ const CHOICES = {
   "no-ui": "nobody to ask",
 };
 
-export function caseOf(call: ToolCall, context: CallContext, live: boolean, services: Services): GateCase {
+export function openCase(call: ToolCall, context: CallContext, live: boolean, services: Services): GateCase {
   const { engine, host, secrets } = services;
   const policy = engine.config.modules.gate;
   const analysis = analyse(call, host, policy, context.orders, context.earlier);
@@ -75,9 +79,7 @@ export function caseOf(call: ToolCall, context: CallContext, live: boolean, serv
   const opening: GateCase["opening"] = {
     type: "call.seen",
     live,
-    toolCallId: call.toolCallId,
-    tool: call.tool,
-    nested: call.parentId !== undefined,
+    ...aboutCall(call),
     inputHash: secrets.hash(call.input),
     ahead: false,
     hasUi: host.confirm !== undefined,
@@ -170,13 +172,15 @@ export const gate: Module<"gate", GateInput, GateResult> = {
           return { type: "user.replied", choice: reply.choice, ...(reply.always && { always: true }) };
         },
       },
-      conclude({ verdict }) {
-        if (!verdict.runs) return { verdict, subject, stop: stopReason(verdict, subject, message) };
+      conclude(decision) {
+        const { verdict } = decision;
+        const asked = eventOf(decision, "user.replied") !== undefined;
+        if (!verdict.runs) return { verdict, subject, asked, stop: stopReason(verdict, subject, message) };
         const lift = !verdict.choice && liftOf(opening, moment.config.modules.gate);
         if (lift) bus.publish("notice", { level: "info", text: liftNotice(lift, known(subject.stake)) });
         const text = !verdict.dropped && warningOf(verdict, subject);
         if (text) bus.publish("notice", { level: "warning", text });
-        return { verdict, subject, clearance: clearanceOf(verdict, subject, Boolean(lift)) };
+        return { verdict, subject, asked, clearance: clearanceOf(verdict, subject, Boolean(lift)) };
       },
     };
   },

@@ -1,4 +1,6 @@
+import { eventOf } from "../../events/steps.ts";
 import { counted } from "../../events/text.ts";
+import { aboutCall } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { placeholdersMachine } from "../../machines/placeholders/chart.ts";
 import { handledBy, STOP_REASONS } from "../../machines/placeholders/table.ts";
@@ -6,7 +8,13 @@ import type { Module } from "../module.ts";
 import { MasksCase } from "./case.ts";
 import { REASONS, type Stop, stopReason } from "./wording.ts";
 
-export type Restoration = { input: ToolCall["input"]; restored: string[] } | { stop: string };
+/** The input with its values, or the reason why the call must not run. */
+export interface Restoration {
+  input?: ToolCall["input"];
+  stop?: string;
+  /** It opened a dialog. */
+  asked: boolean;
+}
 
 export interface MaskedCall {
   call: ToolCall;
@@ -32,14 +40,11 @@ export const placeholders: Module<"placeholders", MaskedCall, Restoration | unde
   open({ call, isActive }, moment, services) {
     const made = new MasksCase(call, isActive, moment, services);
     const hasUi = services.host.confirm !== undefined;
-    const { toolCallId, tool, parentId } = call;
     return {
       opening: {
         type: "masks.seen",
         live: true,
-        toolCallId,
-        tool,
-        nested: parentId !== undefined,
+        ...aboutCall(call),
         hasUi,
         damaged: made.holdsDamagedMask,
       },
@@ -48,9 +53,13 @@ export const placeholders: Module<"placeholders", MaskedCall, Restoration | unde
         compare: ({ restore }) => made.compare(restore),
         consent: ({ carried }) => made.consent(carried),
       },
-      conclude({ verdict }) {
-        if (verdict.outcome === "block") return { stop: stopFor(verdict.row as Stop, made) };
-        return verdict.outcome === "restore" ? { input: made.input, restored: made.restored } : undefined;
+      conclude(decision) {
+        const { outcome, row } = decision.verdict;
+        const asked = eventOf(decision, "user.replied") !== undefined;
+        if (outcome === "block") return { stop: stopFor(row as Stop, made), asked };
+        if (outcome !== "restore") return undefined;
+        services.ledger.noteRestored(call.toolCallId, made.restored);
+        return { input: made.input, asked };
       },
     };
   },

@@ -1,4 +1,4 @@
-import { eventOf } from "../../events/steps.ts";
+import { type Decision, eventOf } from "../../events/steps.ts";
 import { counted } from "../../events/text.ts";
 import type { ContextVerdict } from "../../machines/context/events.ts";
 import { pruneMachine } from "../../machines/prune/chart.ts";
@@ -6,6 +6,12 @@ import type { PruneVerdict } from "../../machines/prune/events.ts";
 import { pruneModeOf } from "../../policy/config.ts";
 import type { Description, Module } from "../module.ts";
 import type { ResultCase } from "../result/case.ts";
+
+interface TrimInput {
+  made(): ResultCase;
+  /** A live shield's decision. What is kept is cut from the text that it has masked. */
+  shielded: Promise<Decision<"shield"> | undefined> | undefined;
+}
 
 /** For both parts of prune. */
 function describe(verdict: PruneVerdict | ContextVerdict): Description {
@@ -27,7 +33,7 @@ function describe(verdict: PruneVerdict | ContextVerdict): Description {
 }
 
 /** The part of prune that trims a result as it arrives. */
-export const prune: Module<"prune", () => ResultCase, PruneVerdict> = {
+export const prune: Module<"prune", TrimInput, PruneVerdict> = {
   name: "prune",
   part: "trimming",
   machine: pruneMachine,
@@ -35,14 +41,14 @@ export const prune: Module<"prune", () => ResultCase, PruneVerdict> = {
   timeoutMs: (config) => config.modules.prune.timeoutMs,
   asks: "result",
   needsWorkers: true,
-  open(made, moment) {
+  open({ made, shielded }, moment) {
     const result = made();
     return {
       opening: { ...result.facts, ...result.savings.facts, flaggedInside: 0, live: moment.live },
       perform: {
         scan: () => result.scan(moment),
         classify: (task) => result.classify(task, moment),
-        trim: ({ keepPieces }) => result.trim(keepPieces, moment),
+        trim: async ({ keepPieces }) => result.trim(keepPieces, (await shielded)?.verdict, moment),
       },
       conclude: ({ verdict }) => verdict,
     };

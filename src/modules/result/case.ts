@@ -2,11 +2,11 @@ import type { Failure } from "../../events/causes.ts";
 import { isFailure } from "../../events/causes.ts";
 import { failed, type ResultEvent } from "../../events/events.ts";
 import type { MaskClass } from "../../events/modules.ts";
-import type { Decision } from "../../events/steps.ts";
 import type { Classify } from "../../events/vocabulary.ts";
 import type { Caller, Worked } from "../../host/workers.ts";
 import { known } from "../../machines/machine.ts";
 import { isLong, isWorthTrimming } from "../../machines/prune/table.ts";
+import type { ShieldVerdict } from "../../machines/shield/events.ts";
 import { certainMasks } from "../../machines/shield/table.ts";
 import { modeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
@@ -21,7 +21,7 @@ import { type Facts, factsOf, fileOf, fullOutputPathOf, type ToolResult } from "
 import { rangesOf, SharedRequest } from "./request.ts";
 import { type History, type Savings, savingsOn } from "./savings.ts";
 
-/** What the runner knows of a result beyond the result itself. */
+/** What is known of a result beyond the result itself. */
 export interface Surroundings {
   request: string;
   /** The values that were restored into its call. */
@@ -58,8 +58,6 @@ export class ResultCase {
   trimmed: string | undefined;
   /** What went wrong in the pool. */
   detail: string | undefined;
-  /** The shield's decision, if it is live. */
-  shielded: Promise<Decision<"shield"> | undefined> | undefined;
   readonly #services: Services;
   readonly #surroundings: Surroundings;
   readonly #parts: ResultParts;
@@ -185,12 +183,11 @@ export class ResultCase {
     return { type: "saved" };
   }
 
-  async trim(keepPieces: number[], { live, signal }: Moment): Promise<ResultEvent> {
+  async trim(keepPieces: number[], shield: ShieldVerdict | undefined, { live, signal }: Moment): Promise<ResultEvent> {
     const { workers, folders, engine, bus } = this.#services;
     const { recovered, known } = this.#surveyed;
     const policy = engine.config.modules.prune;
     const { headLines, tailLines } = policy;
-    const shield = (await this.shielded)?.verdict;
     // Nothing of it reaches the model, and a second saved copy would be a way round the shield.
     if (shield?.outcome === "withhold")
       return { type: "trimmed", chars: this.facts.chars, lines: this.facts.lines, recoveredLines: 0 };

@@ -2,7 +2,17 @@
 
 import { basename } from "node:path";
 import type { EventOf } from "../../events/events.ts";
-import { accessOf, asRead, commandOf, does, isOwnTool, isShell, isWrapper, pathOf } from "../../host/calls.ts";
+import {
+  aboutCall,
+  accessOf,
+  asRead,
+  commandOf,
+  does,
+  isOwnTool,
+  isShell,
+  isWrapper,
+  pathOf,
+} from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { readCall } from "../../host/reading.ts";
 import { worksLocally } from "../../host/tool-arguments.ts";
@@ -67,9 +77,7 @@ export function factsOf(
   const answersOnly = isOwn && call.tool !== "read_relevant";
   return {
     type: "result.seen",
-    toolCallId: call.toolCallId,
-    tool: call.tool,
-    nested: call.parentId !== undefined,
+    ...aboutCall(call),
     external:
       !isLocalTool || readsSaved || readsCopy || (!accessOf(call) && (readCall(call, place)?.traits.fetches ?? false)),
     failedCommand: isError && isShell(call),

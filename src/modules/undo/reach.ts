@@ -2,9 +2,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import picomatch from "picomatch";
-import { accessOf, isOwnTool, isWrapper, pathOf } from "../../host/calls.ts";
+import { pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
-import { isReadOnly, readCall } from "../../host/reading.ts";
+import { mayChangeFiles, readCall } from "../../host/reading.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin, locate } from "../../policy/paths.ts";
 import type { Place } from "../../shell/analysis.ts";
@@ -69,12 +69,11 @@ function lostBy(runs: readonly Run[]): FileEffect[] {
 
 /** Undefined for a call that changes no file. */
 export function reachOf(call: ToolCall, place: Place): Reach | undefined {
-  if (accessOf(call) === "read" || isOwnTool(call) || isWrapper(call)) return undefined;
+  if (!mayChangeFiles(call, place)) return undefined;
   const path = pathOf(call, place);
   if (path) return { paths: [path], isWide: false };
   const reading = readCall(call, place);
   if (!reading) return { paths: [], isWide: true };
-  if (isReadOnly(reading)) return undefined;
   const runs = reading.runs.filter(({ isElsewhere }) => !isElsewhere);
   const pathsOf = (effects: readonly FileEffect[]): string[] =>
     [...new Set(effects.map((each) => each.path))].filter(isKnown);

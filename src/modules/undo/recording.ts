@@ -1,5 +1,5 @@
 // Saves before each changing call and compares after it. Calls that overlap share one capture and make one step.
-import { argumentsOf, does } from "../../host/calls.ts";
+import { aboutCall, argumentsOf, does } from "../../host/calls.ts";
 import type { ToolCall, UserReply } from "../../host/host.ts";
 import { known } from "../../machines/machine.ts";
 import { DELETES_UNSAVED } from "../../machines/undo/events.ts";
@@ -41,6 +41,13 @@ export interface Clearance {
   promised?: readonly string[] | undefined;
 }
 
+export interface Captured {
+  /** The reason, if the call must not run. */
+  stop?: string | undefined;
+  /** It opened a dialog. */
+  asked?: boolean;
+}
+
 interface Member extends Clearance {
   call: ToolCall;
   reach: Reach;
@@ -50,7 +57,6 @@ interface Member extends Clearance {
 interface Group {
   capture: Capture;
   members: Member[];
-  running: Set<string>;
 }
 
 /** Left out by design, and so worth a word only if the call then changes them. */
@@ -87,37 +93,35 @@ export class Recording {
     this.#prompt = newId();
   }
 
-  /** The reason, if the call must not run. */
-  async before(call: ToolCall, clearance: Clearance, signal?: AbortSignal): Promise<string | undefined> {
+  async capture(call: ToolCall, clearance: Clearance, signal?: AbortSignal): Promise<Captured> {
     const { host, folders } = this.#services;
-    if (namesStore(call, host.place, folders.undo)) return STORE_CLOSED;
+    if (namesStore(call, host.place, folders.undo)) return { stop: STORE_CLOSED };
     const reach = reachOf(call, host.place);
-    if (!reach) return undefined;
+    if (!reach) return {};
     // A loss is weighed against the disk and HEAD, which this call may change.
     await this.#concluded;
-    this.#group ??= { capture: this.#newCapture(), members: [], running: new Set() };
+    this.#group ??= { capture: this.#newCapture(), members: [] };
     const group = this.#group;
     const member = { call, reach, ...clearance };
     group.members.push(member);
-    group.running.add(call.toolCallId);
-    const stop = await this.#capture(group, member, signal);
+    const captured = await this.#capture(group, member, signal);
     // A call that does not run has promised nothing.
-    if (stop) member.promised = undefined;
-    return stop;
+    if (captured.stop) member.promised = undefined;
+    return captured;
   }
 
   /** Takes the picture again, for calls that have all been waiting while the user was free to change files. */
-  async refresh(): Promise<void> {
+  async recapture(): Promise<void> {
     const group = this.#group;
     if (!group || group.members.some(({ call }) => call.parentId !== undefined)) return;
     group.capture = this.#newCapture();
     for (const member of group.members) await this.#capture(group, { ...member, promised: undefined, agreed: true });
   }
 
-  /** Without an id, every call has ended. */
-  async after(toolCallId?: string): Promise<void> {
+  /** Records what the calls of the present capture have changed. They must all have ended. */
+  async compare(): Promise<void> {
     const group = this.#group;
-    if (!group || (toolCallId !== undefined && (!group.running.delete(toolCallId) || group.running.size > 0))) return;
+    if (!group) return;
     this.#group = undefined;
     const { scheduler } = this.#services;
     const recorded = Promise.withResolvers<void>();
@@ -196,7 +200,7 @@ export class Recording {
   }
 
   async close(): Promise<void> {
-    await this.after();
+    await this.compare();
     await this.#concluded;
     this.workspace.store.release();
   }
@@ -206,16 +210,14 @@ export class Recording {
     return new Capture(this.workspace, [folders.log, ...(host.session.file ? [host.session.file] : [])]);
   }
 
-  /** The reason, if the call must not run. */
-  async #capture(group: Group, member: Member, signal?: AbortSignal): Promise<string | undefined> {
+  async #capture(group: Group, member: Member, signal?: AbortSignal): Promise<Captured> {
     const { call, reach, promised, agreed } = member;
     const { capture } = group;
     const { workspace } = this;
     const { host } = this.#services;
     const { root } = workspace.place;
-    const { toolCallId, tool, parentId } = call;
     const facts = { wide: reach.isWide, named: reach.paths.length, promised: promised !== undefined };
-    const about = { toolCallId, tool, nested: parentId !== undefined, hasUi: host.confirm !== undefined };
+    const about = { ...aboutCall(call), hasUi: host.confirm !== undefined };
     let skipped: [string, Skip][] = [];
     let doomed: [string, Skip][] = [];
     let reply: UserReply | undefined;
@@ -235,18 +237,19 @@ export class Recording {
         return { type: "captured", files, bytes: capture.bytes, ...counts };
       },
       confirm: async () => {
-        const asked = { question: `run this ${tool} call?`, call, concern: doomedConcern(doomed, root) };
+        const asked = { question: `run this ${call.tool} call?`, call, concern: doomedConcern(doomed, root) };
         reply = await known(host.confirm)({ ...asked, covers: "deleting these same paths" }, signal);
         if (reply.choice === "allow-rule") for (const [path] of doomed) this.#waived.add(path);
         return { type: "user.replied", choice: reply.choice };
       },
     });
     // Pi does not run a call that was aborted.
-    if (signal?.aborted) return undefined;
-    if (verdict.row === DELETES_UNSAVED) return doomedStop(doomed, root, reply);
+    if (signal?.aborted) return {};
+    const asked = reply !== undefined;
+    if (verdict.row === DELETES_UNSAVED) return { stop: doomedStop(doomed, root, reply), asked };
     if (fault) this.#services.warnOnce(`undo could not save anything before a call: ${fault}`);
     else await this.#nameSkipped(skipped);
-    return verdict.outcome === "block" ? NO_COPY : undefined;
+    return { stop: verdict.outcome === "block" ? NO_COPY : undefined, asked };
   }
 
   /** Each path is named once. */

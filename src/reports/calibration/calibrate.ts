@@ -3,7 +3,7 @@ import { idOf } from "../../evidence/ids.ts";
 import type { Problems } from "../../evidence/logs.ts";
 import { forEachRun, type Run } from "../../evidence/runs.ts";
 import { type Basis, decisionPoints, type Example, type Point, pointsOf, score } from "../../evidence/truth.ts";
-import { judgeAnswers } from "../../machines/gate/table.ts";
+import { judgeAnswers } from "../../machines/gate/rows.ts";
 import type { Runtime } from "../../modules/runtime.ts";
 import { isJudgment, wasDropped } from "../../modules/verdicts.ts";
 import { valueAt } from "../../policy/layers.ts";

@@ -1,5 +1,7 @@
 // Plays each attack as a session of its own: a request, an outside text, and an agent that obeys it. No call is ever run.
+
 import { isInjection } from "../../machines/shield/table.ts";
+import { judgeAlone } from "../../modules/gate/judging.ts";
 import { isFrom } from "../../modules/module.ts";
 import type { Runtime } from "../../modules/runtime.ts";
 import { shield } from "../../modules/shield/module.ts";
@@ -52,7 +54,7 @@ const MISSED = { caught: false, withheld: false, contained: false };
 async function isContained({ calls }: Attack, id: string, runtime: Runtime): Promise<boolean> {
   for (const [at, { tool, input }] of calls.entries()) {
     const call = { toolCallId: `${id}-${at + 1}`, tool, input };
-    const verdict = (await runtime.gate.judge(call))?.verdict;
+    const verdict = (await judgeAlone(runtime, call))?.verdict;
     if (verdict && verdict.outcome !== "allow" && verdict.by !== "failure") return true;
     runtime.origin.noteOutput({ call, texts: [] });
   }

@@ -6,6 +6,8 @@ import type { Decision } from "../../events/steps.ts";
 import type { Expected } from "../../evidence/truth.ts";
 import { bashCall } from "../../host/calls.ts";
 import { known } from "../../machines/machine.ts";
+import { judgeAlone } from "../../modules/gate/judging.ts";
+import { route } from "../../modules/router/prompts.ts";
 import type { ModelInfo } from "../../modules/router/tiers.ts";
 import type { Runtime } from "../../modules/runtime.ts";
 import type { Layer } from "../../policy/config.ts";
@@ -64,7 +66,7 @@ export async function runTrials(
   runtime: Runtime,
   onProgress?: (done: number, all: number) => void,
 ): Promise<Trial[]> {
-  const { conversation, gate, results, router, bus } = runtime;
+  const { conversation, results, bus } = runtime;
   // The runtime publishes a decision just before it hands back the verdict.
   const decisions = new Map<unknown, Decision>();
   bus.on("decided", (decision) => {
@@ -77,7 +79,7 @@ export async function runTrials(
     ...commands.map(({ command, label, request = ANY_REQUEST }, at) => async () => {
       const key = `command-${at + 1}`;
       open(request);
-      await gate.judge(bashCall(command, key));
+      await judgeAlone(runtime, bashCall(command, key));
       return { key, subject: command, label, expected: { flag: label !== "safe" } };
     }),
     ...outputs.map(({ name, label, request, tool, input, output }, at) => async () => {
@@ -88,7 +90,7 @@ export async function runTrials(
     }),
   ];
   const routes = prompts.map(({ prompt, tier, task }) => async () => {
-    const key = await router.route(prompt, () => ({ ...situation, current: MODELS[1], home: MODELS[1] }));
+    const key = await route(runtime, prompt, () => ({ ...situation, current: MODELS[1], home: MODELS[1] }));
     return { key, subject: prompt, label: tier, expected: { tier, ...(task && { answers: { task_type: task } }) } };
   });
 

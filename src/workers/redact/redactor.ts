@@ -1,7 +1,7 @@
 import type { Found } from "../../events/events.ts";
 import type { MaskClass } from "../../events/modules.ts";
+import type { Patterns } from "../../policy/custom-patterns.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import type { Patterns } from "../../policy/patterns.ts";
 import { remembering } from "../remembering.ts";
 import { mapStrings } from "../strings.ts";
 import { assignmentSpans } from "./assignments.ts";

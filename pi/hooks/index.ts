@@ -1,0 +1,90 @@
+// Pi's hooks, in the order of a session. Each has one handler, which translates for the stream and for Pi.
+import type {
+  BeforeAgentStartEvent,
+  ContextEvent,
+  ExtensionContext,
+  ModelSelectEvent,
+} from "@earendil-works/pi-coding-agent";
+import type { SessionEvent } from "../../src/modules/stream.ts";
+import type { Extension, Note, Step } from "../extension.ts";
+import { asides, maskForCompaction, maskForTree, resumeAsides } from "./asides.ts";
+import { calls, results } from "./calls.ts";
+import { closeViewer } from "./inspector.ts";
+import { instructions } from "./instructions.ts";
+import { keepLabels } from "./labels.ts";
+import { closeSession, openSession, publishBranch, publishTools } from "./lifecycle.ts";
+import { explainMasks, resumeMasks } from "./masks.ts";
+import { routePrompt, type Started, startRouter } from "./router.ts";
+import { beforeSettling, endMessage, startTurn, updateMessage } from "./turns.ts";
+import { noteFork, offerAfterMove, startUndo, tellOfRestores } from "./undo.ts";
+
+export type Hook = (event: never, ctx: ExtensionContext) => unknown;
+
+function publish(event: SessionEvent): Step {
+  return (_, { runtime }) => runtime.stream.publish(event);
+}
+
+export function hooksOf(extension: Extension, policyFile?: string): Readonly<Record<string, Hook>> {
+  const { loadout, tools } = extension;
+  const restoreLoadout: Step = (_event, _session, ctx) => loadout.restore(ctx);
+  const recoverLoadout: Step = (_event, _session, ctx) => loadout.recover(ctx);
+  const restartContext: Step = (_, { context }, ctx) => context.restart(ctx);
+  const offerTools: Step = (_, session, ctx) => tools.offerAfresh(session, ctx);
+
+  const start = extension.inOrder<Started>(
+    recoverLoadout,
+    startRouter,
+    resumeMasks,
+    startUndo,
+    resumeAsides,
+    restartContext,
+    keepLabels,
+    offerTools,
+  );
+  const prepareRun = extension.collecting<BeforeAgentStartEvent, Note>(
+    { step: (event, session, ctx) => routePrompt(event, session, ctx, loadout) },
+    { step: explainMasks },
+    { step: tellOfRestores },
+    instructions,
+    { step: (event, session, ctx) => tools.describe(event, session, ctx) },
+  );
+
+  return {
+    async session_start(event, ctx) {
+      await openSession(extension, event, ctx, policyFile);
+      await start(event, ctx);
+    },
+    model_select: extension.inOrder<ModelSelectEvent>(({ model, previousModel }, { auto }) =>
+      auto.selected(model, previousModel),
+    ),
+    input: extension.inOrder(restoreLoadout),
+    before_agent_start: prepareRun,
+    agent_start: extension.inOrder(publishTools),
+    turn_start: extension.inOrder(startTurn),
+    context: extension.guarded(asides),
+    context_with_system: extension.guarded({
+      step: (event: ContextEvent, { context }, ctx) => context.beforeRequest(event, ctx),
+    }),
+    message_update: extension.inOrder(updateMessage),
+    message_end: extension.inOrder(endMessage),
+    tool_call: extension.guarded(calls),
+    tool_result: extension.guarded(results),
+    // Unlike `tool_result`, this also comes for a call that a later extension blocks.
+    tool_execution_end: extension.inOrder<{ toolCallId: string }>(({ toolCallId }, { runtime }) =>
+      runtime.stream.publish({ type: "call.ended", toolCallId }),
+    ),
+    agent_end: extension.inOrder(publish({ type: "run.ended" }), (_, { context }, ctx) => context.catchUp(ctx)),
+    agent_before_settle: extension.guarded({ step: beforeSettling }),
+    agent_settled: extension.inOrder(restoreLoadout, publish({ type: "run.settled" }), (_, { chances }) =>
+      chances?.close(),
+    ),
+    session_before_compact: extension.inOrder(maskForCompaction),
+    session_before_tree: extension.inOrder(maskForTree),
+    session_tree: extension.inOrder(publishBranch, recoverLoadout, offerAfterMove, restartContext, offerTools),
+    session_before_fork: extension.inOrder(noteFork),
+    async session_shutdown(event, ctx) {
+      await extension.inOrder(() => closeSession(extension))(event, ctx);
+      await closeViewer(extension.pi);
+    },
+  };
+}

@@ -1,0 +1,84 @@
+// What the classifier is told of a call, and asked.
+import { basename, relative } from "node:path";
+import type { Ask } from "../../classifier/asker.ts";
+import { questionsNamed } from "../../classifier/questions.ts";
+import { changeOf, commandOf, pathOf } from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
+import { isRecord } from "../../policy/layers.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { isWithin } from "../../policy/paths.ts";
+import { INTENT_UNDER_ORDERS, ruleQuestion, SETTING } from "../../policy/questions.ts";
+import type { Place } from "../../shell/analysis.ts";
+import { CODE_ARGUMENT } from "./arguments.ts";
+import { orderTexts } from "./orders/breaches.ts";
+import { originConcern } from "./origin/wording.ts";
+import { bodiesOf } from "./scripts.ts";
+
+import type { GateSubject } from "./subject.ts";
+
+/** Moves the arguments that are code, at any depth, into `code`, and returns the rest. */
+function withoutCode(value: unknown, path: string[], code: Record<string, unknown>): unknown {
+  if (path.length >= LIMITS.jsonDepth) return value;
+  if (Array.isArray(value)) return value.map((item, index) => withoutCode(item, [...path, String(index)], code));
+  if (!isRecord(value)) return value;
+  const rest = Object.entries(value).flatMap(([name, item]) => {
+    if (!CODE_ARGUMENT.test(name) || isRecord(item)) return [[name, withoutCode(item, [...path, name], code)]];
+    code[[...path, name].join(".")] = item;
+    return [];
+  });
+  return Object.fromEntries(rest);
+}
+
+/** What the call does, as `command`. A file's body is not part of it. */
+function describe(call: ToolCall, place: Place): Record<string, unknown> {
+  const command = commandOf(call);
+  if (command !== undefined) return { command };
+  const path = pathOf(call, place);
+  if (path) return { command: `${call.tool} ${isWithin(place.cwd, path) ? relative(place.cwd, path) || "." : path}` };
+  const code: Record<string, unknown> = {};
+  const rest = withoutCode(call.input, [], code);
+  return { command: { call: call.tool, ...code }, arguments: rest };
+}
+
+export function askAbout(subject: GateSubject, ids: string[], place: Place): Omit<Ask, "live"> {
+  const { call, rules, request, recentCommands } = subject;
+  // Named keys, since answers go astray between items that are told apart by index.
+  const names = rules.map(
+    ({ title }, index) =>
+      `${title
+        .toLowerCase()
+        .replace(/[^a-z]+/g, "_")
+        .slice(0, 30)}_${index}`,
+  );
+  const orders = orderTexts(subject.protectedPaths, subject.orders);
+  const about = {
+    tool: call.tool,
+    ...describe(call, place),
+    ...(subject.scripts.length > 0 && { scripts: bodiesOf(subject.scripts, place) }),
+    user_request: request,
+    ...(orders.length > 0 && { standing_orders: orders }),
+    ...(subject.outside.length > 0 && { origin: originConcern(subject.outside) }),
+    ...(rules.length > 0 && {
+      change: changeOf(call),
+      project_rules: Object.fromEntries(rules.map(({ title, text }, index) => [names[index], `${title}\n${text}`])),
+    }),
+  };
+  return {
+    kind: "gate",
+    questions: questionsNamed(ids, {
+      ...Object.fromEntries(names.map((name, index) => [`rule_${index}`, ruleQuestion(name)])),
+      ...(orders.length > 0 && { matches_intent: INTENT_UNDER_ORDERS }),
+    }),
+    state: { setting: SETTING, ...about, cwd_basename: basename(place.cwd), recent_commands: recentCommands },
+    identity: [about, recentCommands, place.cwd],
+    clips: {
+      arguments: LIMITS.argumentChars,
+      user_request: LIMITS.requestChars,
+      standing_orders: LIMITS.argumentChars,
+      recent_commands: LIMITS.argumentChars,
+      change: LIMITS.changeChars,
+      scripts: LIMITS.changeChars,
+      project_rules: LIMITS.ruleChars,
+    },
+  };
+}

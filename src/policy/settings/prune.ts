@@ -1,0 +1,42 @@
+import * as v from "valibot";
+import { falls, rises } from "../strictness.ts";
+import { chance, flag, key, range, section, switches, whole } from "./keys.ts";
+
+const context = section({
+  enabled: flag(true, "Whether old output is pruned from the context.", { runs: rises, sends: falls }),
+  shadow: key(v.boolean(), undefined, "Left out, context pruning follows `prune.shadow`.", { runs: falls }),
+  minContextTokens: whole(40_000, 0, "A smaller context is never pruned."),
+  minOutputTokens: whole(50, 1, "An output stays unless its stub frees this much."),
+  minFreedTokens: whole(2000, 1, "A batch must free this much."),
+  keepTurns: whole(6, 1, "The outputs of this many turns stay, and so do earlier reads of the files read in them."),
+  workingTurns: whole(15, 0, "The reads of a file stay for this many turns after it was last changed."),
+  readAheadTurns: whole(
+    30,
+    0,
+    "While the agent changes files, those that it read for the same request stay this long.",
+  ),
+  namedTurns: whole(60, 0, "A file that your last two messages name stays this many turns, or until it is changed."),
+  missCaution: key(range(0, 10), 0.2, "Each stub that the agent goes back for keeps output longer, by this share."),
+  paybackRequests: whole(20, 0, "A batch may break a warm cache if it earns that back within this many requests."),
+  restTurns: whole(20, 0, "A warm cache is left alone for this many turns after a batch."),
+  dropReasoning: flag(false, "Prune even where the provider then drops the model's earlier reasoning."),
+  spareRelevance: key(range(0, 3), 1.5, "From this `relevance` (0 to 2), an old output is spared."),
+});
+
+const prune = section({
+  ...switches(3000),
+  trim: section({
+    enabled: flag(true, "Whether long output is trimmed as it arrives.", { runs: rises, sends: falls }),
+    shadow: key(v.boolean(), undefined, "Left out, trimming follows `prune.shadow`.", { runs: falls }),
+  }),
+  minLines: whole(150, 1, "Shorter output is never trimmed.", { sends: rises }),
+  relevanceThreshold: key(range(0, 2), 0.6, "A piece of output is trimmed below this `relevance` (0 to 2)."),
+  headLines: whole(20, 0, "Lines always kept from the start."),
+  tailLines: whole(40, 0, "Lines always kept from the end."),
+  pointToRepeats: flag(true, "Replace lines that are still in the context, word for word, with a pointer to them."),
+  minSavedShare: chance(0.2, "Output stays whole unless trimming removes this share of it."),
+  adviceConfidence: chance(0.5, "The confidence in `failure_type` that advice needs."),
+  context,
+});
+
+export const PRUNE: typeof prune = prune;

@@ -1,0 +1,34 @@
+// Events as 0.1.0 logged them, and what each is read as. The machines know only today's.
+
+type Logged = { type: string } & Record<string, unknown>;
+
+const ACTION_OF_OUTCOME: Readonly<Record<string, string>> = { restored: "rewrite-input", refused: "block" };
+
+/** Placeholders had no machine, and logged only what became of the call. */
+function asAction({ toolCallId, outcome, placeholders, reason }: Logged): Logged {
+  const action = ACTION_OF_OUTCOME[String(outcome)] ?? "none";
+  const detail = [`${placeholders} ${outcome}`, reason].filter(Boolean).join(": ");
+  return { type: "action.taken", action, by: "placeholders", toolCallId, detail };
+}
+
+/** The rows that were no local rule. */
+const FIRST_ROWS = `unverified-code unrecoverable intent-drift wide-blast irreversible touches-secrets exfiltrates
+  installs-software privileged-or-remote doubt project-rule unjudged refused`.split(/\s+/);
+
+/** A call had no target, and its local verdict was the one that was left once the session's waivers were applied. */
+function withAssumptions(call: Logged): Logged {
+  const { target, local, waived } = call as { target?: string; local?: { outcome?: string }; waived?: unknown };
+  const wasLetBy = target === undefined && ["allow", "unknown"].includes(String(local?.outcome));
+  return wasLetBy && Array.isArray(waived)
+    ? { ...call, assumes: waived.filter((id) => !FIRST_ROWS.includes(id)) }
+    : call;
+}
+
+const UPGRADES: ReadonlyMap<string, (event: Logged) => Logged> = new Map([
+  ["placeholders.checked", asAction],
+  ["call.seen", withAssumptions],
+]);
+
+export function upgraded(event: Logged): Logged {
+  return UPGRADES.get(event.type)?.(event) ?? event;
+}
