@@ -36,13 +36,14 @@ export const stats: Command<Output & { days?: number; csv?: true | string }> = {
     if (csv) {
       const { exportCsv } = await import("../reports/stats/csv.ts");
       const chunks: string[] = [];
-      conclude(terminal, await exportCsv(period, setup, csvFile ? (text) => chunks.push(text) : terminal.write));
+      const problems = await exportCsv(period, setup, csvFile ? (text) => chunks.push(text) : terminal.write);
       if (csvFile) save(terminal, csvFile, chunks.join(""));
-      if (!html) return;
+      else conclude(terminal, problems);
+      if (!csvFile && !html) return;
     }
     const report = await (await import("../reports/stats/tally.ts")).gatherStats(period, setup);
     if (html) save(terminal, html, (await import("../reports/stats/page.ts")).statsPage(report));
-    if (csv) return;
+    if (csv && !csvFile) return;
     conclude(terminal, report);
     if (json) printJson(terminal, report);
     else terminal.print((await import("../reports/stats/parts.ts")).statsLines(report));
