@@ -46,8 +46,9 @@ test("a what-if gives the verdicts of a live run under the same keys, and counts
     const live = await rig.run(merge(from, overrides), day);
     const verdicts = [];
     for await (const { after } of redecide(await openRecording(logs.get(from.preset)), { overrides }))
-      if (!after?.verdict.dropped) verdicts.push(after?.verdict);
-    const byModule = (all) => Object.groupBy(plain(all), (verdict) => verdict?.module);
+      verdicts.push(after?.verdict);
+    const byModule = (all) =>
+      Object.groupBy(plain(all.filter((verdict) => !verdict?.dropped)), (verdict) => verdict?.module);
     expect(byModule(verdicts)).toEqual(byModule(live.decisions.map(({ verdict }) => verdict)));
     expect(await rig.whatIf(logs.get(from.preset), overrides), JSON.stringify(overrides)).toMatchObject({
       changed,
