@@ -1,4 +1,4 @@
-// What the gate says of each case. `test/real/runners.test.ts` runs the same cases with the real tools.
+// What the gate says of each case. `test/shell/runners.real.test.ts` runs the same cases with the real tools.
 import { expect, onTestFinished, test } from "vitest";
 import { analyseCommand, NO_POLICY } from "../../src/workspace/tasks/analyser.ts";
 import { makeSandbox } from "../support/sandbox.ts";

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { recordedCommands } from "../../bench/shell.ts";
 import { analyseCommand, NO_POLICY } from "../../src/shell/index.ts";
-import { isFlagged } from "../shell/judge.ts";
 import { dataPath } from "../support/data.ts";
 import { filesIn, readJsonLines } from "../support/sandbox.ts";
+import { isFlagged } from "./judge.ts";
 
 test("local rules settle the commands of real sessions, and seldom interrupt", () => {
   const verdicts = recordedCommands(dataPath("")).map(({ command, place }) =>
