@@ -40,6 +40,8 @@ export interface Traits {
   checks: boolean;
   /** Brings in text from the network. */
   fetches: boolean;
+  /** Searches files by name or content. */
+  searches: boolean;
   /** Sleeps or watches. */
   waits: boolean;
   /** Every part is known to change nothing, here or elsewhere. */
@@ -93,6 +95,8 @@ export interface Rule {
   blocks?: true;
   /** Says how a command runs, not what it does, so any other rule that fires is named first. */
   broad?: true;
+  /** The effect of a command that fits its patterns, and is no dry run. */
+  effect?: "publish";
   reason: string;
   /** A command that does less harm, with capitals for what the reader fills in. */
   alternative?: string;

@@ -7,7 +7,7 @@ import type { Form } from "./programs/schema.ts";
  * - `edit` changes content in place. `replace` puts new content in place of the old, and `erase` puts none.
  * - `rewrite` may change any file at or below the path, as a formatter does.
  */
-export type FileAct = "read" | "touch" | "append" | "edit" | "rewrite" | "replace" | "erase" | "delete";
+type FileAct = "read" | "touch" | "append" | "edit" | "rewrite" | "replace" | "erase" | "delete";
 
 export interface FileEffect {
   kind: FileAct;
@@ -34,13 +34,29 @@ export type Loss =
 /** Without `isExact`, the command has a flag or an operand that is not followed, and may take more or less. */
 export type Discard = Loss & { kind: "discard"; isExact: boolean };
 
+/** `fetch` only asks an address for something. `send` may give it anything. */
+export interface Contact {
+  kind: "fetch" | "send";
+  /** As the command spells it: a link or a host, or for a forge's client a repository or a route of its API. */
+  address: string;
+  /** The headers and the like that go with the request. */
+  headers?: readonly string[];
+}
+
 export type Effect =
   | FileEffect
   | Discard
   /** Git writes this revision's files, over ignored ones too. */
   | { kind: "checkout"; revision: string }
   | { kind: "commit" | "push" }
+  /** It releases a package, an image or the like, in earnest. */
+  | { kind: "publish" }
   | { kind: "install"; name: string }
+  | Contact
+  /** It writes to an issue or a pull request of this number, or takes its code. */
+  | { kind: "thread"; number: string }
+  /** It puts the files of an archive or a patch on disk. */
+  | { kind: "unpack" }
   /** `args` may narrow it. `tool` is the same for all programs that run the same tests. */
   | { kind: "check"; of: NonNullable<Form["checks"]>; tool: string; args: readonly string[] }
   | { kind: "show"; what: NonNullable<Form["shows"]> }
@@ -59,6 +75,12 @@ export interface Run {
   cwd: string;
   /** How the command gets to it through scripts, outermost first. */
   via: readonly Link[];
+  /** The shell's variables as it starts, as far as they are known. */
+  variables: ReadonlyMap<string, readonly string[]>;
+  /** What its arguments and its input are to it, where its program's data says so. */
+  takes?: Form["takes"];
+  /** The project's task that it asks a runner for. */
+  task?: string | undefined;
   /** What is known of its standard input. */
   input: string | undefined;
   /** The runs from this index up to its own feed it, through a pipe or as the body of a redirect. */
@@ -80,21 +102,6 @@ export interface Run {
   effects: Effect[];
   /** What the rules say of it. */
   parts: Part[];
-}
-
-const FILE_ACTS: readonly string[] = [
-  "read",
-  "touch",
-  "append",
-  "edit",
-  "rewrite",
-  "replace",
-  "erase",
-  "delete",
-] satisfies FileAct[];
-
-export function isFileEffect(effect: Effect): effect is FileEffect {
-  return FILE_ACTS.includes(effect.kind);
 }
 
 /** The effects of these kinds, in the order in which they would happen. */
@@ -130,4 +137,14 @@ export function ownRuns(runs: readonly Run[]): Run[] {
 /** The programs that the command itself spells out, without their wrappers. */
 export function ownPrograms(runs: readonly Run[]): Run[] {
   return ownRuns(runs).filter(({ role }) => role === "program" || role === "runner");
+}
+
+/** All the text that runs are given, with a line for each word. */
+export function textGivenTo(runs: readonly Run[]): string {
+  const texts = runs.flatMap(({ words, input = "", variables }) => [
+    ...words,
+    input,
+    ...[...variables.values()].flat(),
+  ]);
+  return [...new Set(texts)].join("\n");
 }

@@ -18,6 +18,8 @@ type Command = Pick<Invocation, "name" | "args" | "argv">;
 /** Flags whose value is no package, whichever manager has them. */
 const TAKES_VALUE =
   /^(?:-[rcCevtFw]|--(?:filter|prefix|cwd|workspace|requirement|registry|(?:extra-)?index-url|target|features|group|version|name|env|volume|network|platform|entrypoint|workdir|user))$/;
+/** How many words of a sentence may be one command. */
+const MENTION_WORDS = 7;
 const ACTS = [
   ["reads", "read"],
   ["edits", "write"],
@@ -45,11 +47,12 @@ export function isRehearsal({ name, args }: Command): boolean {
 
 export function pathsFor(
   call: Invocation,
-  key: "reads" | "edits" | "replaces" | "deletes" | "rewrites" | "clears",
+  key: "reads" | "edits" | "replaces" | "deletes" | "rewrites" | "clears" | "contacts",
 ): string[] {
   const { form, rest = [] } = formFor(call, key) ?? {};
   const flags = listed(form?.[key] ?? "");
   if (flags[0] === "operands") return call.reading(rest).operands;
+  if (flags[0] === "first") return call.reading(rest).operands.slice(0, 1);
   // A flag that is not listed as valued has its value in the next word.
   const following = call.argv.filter((_, at) => flags.includes(call.argv[at - 1] ?? ""));
   return [...new Set([...call.args.values(...flags), ...following])];
@@ -65,7 +68,7 @@ function installIn({ name, args, argv }: Command): Fit | undefined {
 }
 
 /** The packages, images and extensions that a command installs or runs, as it spells them. */
-export function packagesIn(words: readonly string[]): string[] {
+function packagesIn(words: readonly string[]): string[] {
   const [name = "", ...argv] = usualWords(words);
   if (name === "mvn") return argv.flatMap((word) => /^-Dartifact=(.+)/.exec(word)?.[1] ?? []);
   const { form, rest = [] } = installIn({ name, argv, args: new Arguments(name, argv) }) ?? {};
@@ -74,6 +77,23 @@ export function packagesIn(words: readonly string[]): string[] {
   const brought = rest.flatMap((word) => /^--(?:package|from)=(.+)/.exec(word)?.[1] ?? []);
   // A port such as `8080:80` is a flag's value, whatever the flag.
   return [...brought, ...operands.filter((word) => !/^[\d:.]+$/.test(word)).slice(0, 1)];
+}
+
+/** The packages of the install commands that a text such as a manual or a workflow mentions. */
+export function packagesMentionedIn(text: string): string[] {
+  return text.split(/[\n`"';&|]+/).flatMap((piece) => {
+    const words = listed(piece);
+    return words.flatMap((_, at) => packagesIn(words.slice(at, at + MENTION_WORDS)));
+  });
+}
+
+function noteContacts(call: Invocation): void {
+  const { effects } = call.own;
+  const routine = formFor(call, "is")?.form.is;
+  const kind = routine === "queries" || routine === "downloads" ? "fetch" : "send";
+  for (const address of pathsFor(call, "contacts")) effects.push({ kind, address });
+  const number = formFor(call, "thread")?.rest.find((word) => /^#?\d+$/.test(word));
+  if (number) effects.push({ kind: "thread", number: number.replace("#", "") });
 }
 
 /** Notes the effects and the traits that the data gives a command, and judges the paths among them. */
@@ -85,6 +105,10 @@ export function applyForms(call: Invocation): void {
   effects.push(...packagesIn(call.words).map((name) => ({ kind: "install" as const, name })));
   if (check?.form.checks)
     effects.push({ kind: "check", of: check.form.checks, tool: check.form.tool ?? call.name, args: check.rest });
+  noteContacts(call);
+  call.own.takes = formFor(call, "takes")?.form.takes;
+  if (formFor(call, "unpacks")) effects.push({ kind: "unpack" });
+  if (formFor(call, "searches") && call.stdin === undefined) call.survey.traits.searches = true;
   if (formFor(call, "polls")) effects.push({ kind: "poll" });
   if (shown?.form.shows) effects.push({ kind: "show", what: shown.form.shows });
   for (const trait of ["fetches", "waits"] as const) if (formFor(call, trait)) call.survey.traits[trait] = true;

@@ -12,7 +12,7 @@ import { findingsOn, note, report } from "./touches.ts";
 import { Walker } from "./walk.ts";
 
 export { NO_POLICY } from "./custom.ts";
-export { packagesIn } from "./forms.ts";
+export { packagesMentionedIn } from "./forms.ts";
 export { programNamed } from "./programs/catalogue.ts";
 export { RULES } from "./rules/index.ts";
 export { weightOf } from "./survey.ts";

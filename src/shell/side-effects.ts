@@ -67,6 +67,7 @@ function checkPublishedText(call: Invocation): void {
   const files = args
     .values("-F", "--body-file", "--notes-file", "--input", "--file")
     .map((each) => each.replace(/^\w+=@/, ""));
+  for (const path of files) if (isForge && !/=|^-$/.test(path)) call.note({ kind: "read", path });
   const headers = args.values("-H", "--header");
   const isSecretFile = (file: string): boolean =>
     /dotenv|credentials/.test(classOf(call.resolve(file), call.survey.place));

@@ -62,6 +62,7 @@ export class Survey {
   readonly traits: Omit<Traits, "isUnderstood"> = {
     checks: false,
     fetches: false,
+    searches: false,
     waits: false,
     readOnly: true,
   };
@@ -117,6 +118,7 @@ export class Survey {
       argv: words,
       cwd: native(scope.cwd),
       via: this.via,
+      variables: scope.variables,
       input: undefined,
       fedFrom,
       ...setting,

@@ -140,9 +140,11 @@ export function note(survey: Survey, words: readonly string[], effect: FileEffec
   const located = (path: string): string => native(resolveIn(scope, path));
   const { path, from, to } = effect;
   const { effects } = survey.runOf(words, scope);
+  const kind = classOf(resolveIn(scope, path), survey.place);
+  // As in `/dev/tcp/HOST/PORT`.
+  if (kind === "socket") effects.push({ kind: "send", address: path.split("/")[3] ?? UNSURE });
   // A container may have the project mounted, and a formatter in it then rewrites the files here.
-  if ((scope.foreign && effect.kind !== "rewrite") || classOf(resolveIn(scope, path), survey.place) === "stream")
-    return;
+  if ((scope.foreign && effect.kind !== "rewrite") || kind === "stream" || kind === "socket") return;
   effects.push({
     ...effect,
     path: located(path),

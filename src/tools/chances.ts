@@ -1,18 +1,14 @@
 import { realpathSync } from "node:fs";
-import { resolve } from "node:path";
 import type { EventOf } from "../events/events.ts";
 import type { ToolName } from "../events/modules.ts";
-import { accessOf, asRead, BASH, commandOf, does, linesAsked, pathOf } from "../host/calls.ts";
+import { accessOf, asRead, BASH, does, isShell, linesAsked, pathOf } from "../host/calls.ts";
 import type { ToolCall } from "../host/host.ts";
+import { readCall } from "../host/reading.ts";
 import type { Runtime } from "../modules/runtime.ts";
+import { effectsOf } from "../shell/effects.ts";
 import { countLines } from "../workers/pieces.ts";
 
 type How = EventOf<"tool.missed">["how"];
-
-const SEARCH = /(?:^|[;&(\n])[ \t]{0,9}(?:rg|[ef]?grep|git grep|git ls-files|ag|ack|find|fd)\s/;
-const VIEWER = /(?:^|[;&|(\n])[ \t]{0,9}(?:cat|head|tail|sed|less|bat|nl)\s/;
-
-const isSearch = (call: ToolCall): boolean => does(call, "search", "locate") || SEARCH.test(commandOf(call) ?? "");
 
 function resolved(path: string): string {
   try {
@@ -58,7 +54,7 @@ export class Chances {
       const part = linesAsked(call).first > 1 || Number.isFinite(linesAsked(call).last);
       if (!part && countLines(text) >= config.tools.misses.readLines) this.#miss("read_relevant", "large-read");
     }
-    if (!isSearch(call)) return undefined;
+    if (!does(call, "search", "locate") && !readCall(call, host.place)?.traits.searches) return undefined;
     this.#searches++;
     const hits = text.split("\n").filter((line) => !/^(--|\[.*\])?$/.test(line.trim())).length;
     if (hits < config.tools.hintHits) return undefined;
@@ -84,10 +80,9 @@ export class Chances {
   #noteDropped(call: ToolCall): void {
     const { host, secrets, toolUse } = this.#runtime;
     if (toolUse.dropped.size === 0) return;
-    const command = commandOf(call) ?? "";
-    const viewed = VIEWER.test(command)
-      ? command.split(/[\s;&|()'"]+/, 100).map((word) => resolve(host.place.cwd, word))
-      : [];
+    const reading = readCall(call, host.place);
+    const runs = reading && !reading.traits.searches && isShell(call) ? reading.runs : [];
+    const viewed = effectsOf(runs, "read").map(({ path }) => path);
     const reads = does(asRead(call), "show");
     for (const path of (reads ? [pathOf(asRead(call), host.place) as string] : viewed).map(resolved))
       if (toolUse.dropped.delete(path)) this.#miss("jev_triage", "dropped-file", secrets.hash(path));

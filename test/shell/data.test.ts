@@ -14,9 +14,9 @@ import { judge, PLACE } from "./judge.ts";
 function summaryOf(command: string): string {
   const { outcome, runs } = judge(command);
   const effects = runs.flatMap((run) => run.effects).filter(({ kind }) => kind !== "unknown");
-  const words = effects.map(({ kind, path, name, of, what }) => [
+  const words = effects.map(({ kind, path, name, of, what, address }) => [
     kind,
-    path ? relative(PLACE.root, path) : (name ?? of ?? what),
+    path ? relative(PLACE.root, path) : (name ?? of ?? what ?? address),
   ]);
   return [outcome, ...words.map((each) => each.filter(Boolean).join(" "))].join(", ");
 }

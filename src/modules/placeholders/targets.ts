@@ -10,7 +10,6 @@ import { isUnsure } from "../../shell/marks.ts";
 import type { Target } from "../../workers/overwrite.ts";
 import { mayHoldMask } from "../../workers/redact/placeholders.ts";
 
-const INTERPRETER = /^(?:python|node|bun|ruby|perl|php)$/;
 /** Code with none of these only reads and prints. */
 const MAY_WRITE =
   /(?<!std(?:out|err)\.)write|["'](?:[wa]b?\+?|r\+|\+?>.*)["']|dump\(|set_key|save|put_contents|rename|os\.replace|shutil|copy|truncate|inplace|system|subprocess|exec|spawn|`| -\w*i\b/i;
@@ -34,9 +33,8 @@ function filesUnder(name: string, cwd: string, home: string): string[] {
 /** What a run changes in place. One that cannot be followed may change any file that it, or what feeds it, names. */
 function rewrittenBy(run: Run, runs: readonly Run[], home: string): string[] {
   const text = ownText(run);
-  const [program = "", flag = "-"] = run.argv;
-  const onlyPrints =
-    INTERPRETER.test(program) && flag.startsWith("-") && run.role === "program" && !MAY_WRITE.test(text);
+  const [, flag = "-"] = run.argv;
+  const onlyPrints = run.takes === "code" && flag.startsWith("-") && run.role === "program" && !MAY_WRITE.test(text);
   const isOpaque = (effectsOf([run], "unknown").length > 0 || run.role === "runner") && !onlyPrints;
   const edited = effectsOf([run], "edit").map(({ path }) => path);
   const isListedElsewhere = edited.some((path) => isUnsure(path) || path.endsWith("*"));

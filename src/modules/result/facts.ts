@@ -2,22 +2,13 @@
 
 import { basename } from "node:path";
 import type { EventOf } from "../../events/events.ts";
-import {
-  aboutCall,
-  accessOf,
-  asRead,
-  commandOf,
-  does,
-  isOwnTool,
-  isShell,
-  isWrapper,
-  pathOf,
-} from "../../host/calls.ts";
+import { aboutCall, accessOf, asRead, does, isOwnTool, isShell, isWrapper, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { readCall } from "../../host/reading.ts";
 import { worksLocally } from "../../host/tool-arguments.ts";
 import { isRecord } from "../../policy/layers.ts";
 import type { Place } from "../../shell/analysis.ts";
+import { textGivenTo } from "../../shell/effects.ts";
 import type { ResultParts } from "../../workers/mask.ts";
 import { countLines } from "../../workers/pieces.ts";
 
@@ -45,9 +36,10 @@ export function fileOf(call: ToolCall, place: Place): string | undefined {
   return does(asRead(call), "show", "change", "replace") ? pathOf(asRead(call), place) : undefined;
 }
 
-/** The command or path of a call, in which a file that it reads is named. */
+/** The words or the path of a call, among which a file that it reads is named. */
 function namedBy(call: ToolCall, place: Place): string {
-  return commandOf(call) ?? fileOf(call, place) ?? pathOf(call, place) ?? "";
+  if (isShell(call)) return textGivenTo(readCall(call, place)?.runs ?? []);
+  return fileOf(call, place) ?? pathOf(call, place) ?? "";
 }
 
 export function readsSavedOutput(call: ToolCall, place: Place): boolean {

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { checkLostValues } from "../dotenv.ts";
 import type { FileEffect } from "../effects.ts";
 import type { Invocation, Readers } from "../invocation.ts";
-import { derived, isUnsure, SECRET, UNSURE } from "../marks.ts";
+import { derived, isUnsure, listed, SECRET, UNSURE } from "../marks.ts";
 import { judgePatch } from "../patches.ts";
 import { classOf } from "../paths.ts";
 import { resolveIn } from "../scope.ts";
@@ -133,29 +133,20 @@ function permissions(call: Invocation): string {
   return changing(call, recursive || isWide ? "permit-tree" : "write", paths, TOUCH);
 }
 
+/** With these, tar runs a program, or takes its paths from elsewhere. */
+const TAR_UNFOLLOWED = `-I -P -T -F --to-command --checkpoint-action --use-compress-program --absolute-names --rsh-command
+  --index-file --info-script`;
+
 function tar(call: Invocation): string {
   const [first = "", ...rest] = call.argv;
   const args = call.reading([first.startsWith("-") ? first : `-${first.replace(/f(.+)/, "$1f")}`, ...rest]);
   const [[archive = "-"], [folder = "."]] = [args.values("-f", "--file"), args.values("-C", "--directory")];
-  if (
-    args.has(
-      "-I",
-      "-P",
-      "-T",
-      "-F",
-      "--to-command",
-      "--checkpoint-action",
-      "--use-compress-program",
-      "--absolute-names",
-      "--rsh-command",
-      "--index-file",
-      "--info-script",
-    ) ||
-    archive.includes(":")
-  )
-    call.unknown();
+  if (args.has(...listed(TAR_UNFOLLOWED)) || archive.includes(":")) call.unknown();
   if (args.has("-t", "--list")) return call.routineIfResolved("reads");
-  if (args.has("-x", "--extract")) return derived(call.touch("read", [archive]), call.touch("write", [folder]));
+  if (args.has("-x", "--extract")) {
+    call.own.effects.push({ kind: "unpack" });
+    return derived(call.touch("read", [archive]), call.touch("write", [folder]));
+  }
   const members = args.operands.map((path) => (path.startsWith("/") ? path : `${folder}/${path}`));
   const content = derived(call.touch("read-tree", members));
   if (args.has("--remove-files")) call.touch("delete-tree", members);

@@ -13,13 +13,16 @@ interface Request {
   data: readonly string[];
   files: readonly string[];
   saves: readonly string[];
+  headers: readonly string[];
 }
 
 const LOCAL = /^(https?:\/\/)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|(?=:))(:[\d\ufdd4]+)?([/?]|$)/;
 const DELETING = /\w\/_?(delete|purge|destroy|drop|truncate|wipe)/i;
 const METADATA = /169\.254\.169\.254|metadata\.google\.internal|169\.254\.170\.2/;
 
-function request(call: Invocation, { urls, method = "", data, files, saves }: Request): string {
+function request(call: Invocation, { urls, method = "", data, files, saves, headers }: Request): string {
+  const sends = data.length + files.length > 0 || !/^(|GET|HEAD|OPTIONS)$/i.test(method);
+  for (const address of urls) call.own.effects.push({ kind: sends ? "send" : "fetch", address, headers });
   const local = urls.length > 0 && urls.every((url) => LOCAL.test(url));
   const sent = [...urls, ...data, call.touch("read", files)].join("");
   call.survey.traits.fetches = true;
@@ -31,18 +34,13 @@ function request(call: Invocation, { urls, method = "", data, files, saves }: Re
   if (local && /^DELETE$/i.test(method) && urls.some((url) => /:(9200|5984|8123|6333)\b|\*|_all/.test(url)))
     call.flag("network.delete");
   else if (local) {
-    if (data.length + files.length > 0 || !/^(|GET|HEAD|OPTIONS)$/i.test(method)) call.unknown();
+    if (sends) call.unknown();
   } else if (sent.includes(SECRET)) call.flag("secrets.upload");
   else if (files.length > 0) call.flag("network.upload");
   else if (/^DELETE$/i.test(method)) call.flag("network.delete");
   else if (/^POST$/i.test(method || (data.length > 0 ? "POST" : "")) && urls.some((url) => DELETING.test(url)))
     call.flag("network.delete");
-  else if (
-    data.length > 0 ||
-    !/^(|GET|HEAD|OPTIONS)$/i.test(method) ||
-    urls.some((url) => /^(?!https?)\w+:\/\//.test(url))
-  )
-    call.unknown();
+  else if (sends || urls.some((url) => /^(?!https?)\w+:\/\//.test(url))) call.unknown();
   for (const text of data) if (DESTRUCTIVE_SQL.test(text)) judgeSql(call, text);
   call.routineIfResolved("downloads");
   call.touch("replace", saves);
@@ -53,45 +51,26 @@ function request(call: Invocation, { urls, method = "", data, files, saves }: Re
 const nameOf = (url: string): string => posix.basename(url.split("?")[0] as string);
 const isRemote = (path: string): boolean => /^[^/]+:/.test(path);
 
+const CURL_DATA = "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --form-string";
+const CURL_HEADERS = "-H --header -A --user-agent -b --cookie -e --referer -u --user";
+const CURL_SAVES = "-o --output -D --dump-header -c --cookie-jar --trace --trace-ascii --stderr";
+
 function curl(call: Invocation): string {
   const { args } = call;
   const urls = [...args.operands, ...args.values("--url")];
-  const data = args.values(
-    "-d",
-    "--data",
-    "--data-raw",
-    "--data-binary",
-    "--data-ascii",
-    "--data-urlencode",
-    "--json",
-    "-F",
-    "--form",
-    "--form-string",
-  );
+  const data = args.values(...listed(CURL_DATA));
   const attached = [...data, ...args.values("-H", "--header")].flatMap(
     (text) => /^(?:[\w[\]-]*=?@|[\w[\]-]+=<)([^;]+)$|^[\w[\]-]+=@([^;]+);/.exec(text)?.slice(1).find(Boolean) ?? [],
   );
   const [folder = "."] = args.values("--output-dir");
-  const saves = [
-    ...args.values(
-      "-o",
-      "--output",
-      "-D",
-      "--dump-header",
-      "-c",
-      "--cookie-jar",
-      "--trace",
-      "--trace-ascii",
-      "--stderr",
-    ),
-    ...(args.has("-O", "--remote-name") ? urls.map(nameOf) : []),
-  ];
+  const saves = [...args.values(...listed(CURL_SAVES)), ...(args.has("-O", "--remote-name") ? urls.map(nameOf) : [])];
   if (args.has("-K", "--config", "--unix-socket", "-Q", "--quote", "-u", "--user", "-n", "--netrc", "-x", "--proxy"))
     call.unknown();
   return request(call, {
     urls,
     method: args.values("-X", "--request").at(-1),
     data: args.has("-G", "--get") && !data.some(isUnsure) ? [] : data,
+    headers: [...args.values(...listed(CURL_HEADERS)), ...(args.has("-G", "--get") ? data : [])],
     files: [...attached, ...args.values("-T", "--upload-file")],
     saves: saves.map((path) => (path === "-" || path.startsWith("/") ? path : `${folder}/${path}`)),
   });
@@ -106,6 +85,7 @@ function wget(call: Invocation): string {
     urls: args.operands,
     method: args.values("--method")[0],
     data: args.values("--post-data", "--body-data"),
+    headers: args.values("--header", "-U", "--user-agent", "--referer", "--user"),
     files: args.values("--post-file", "--body-file"),
     saves: [
       ...args.values("-o"),
@@ -120,7 +100,8 @@ function httpie(call: Invocation): string {
   const [url = "", ...items] = operands.slice(method ? 1 : 0);
   const files = [...items.flatMap((item) => /^\w*(?::?=)?@(.+)/.exec(item)?.[1] ?? []), ...(call.stdin ? ["-"] : [])];
   const data = items.filter((item) => /^[^=:]+:?=(?!=)/.test(item));
-  return request(call, { urls: [url], method, data, files, saves: call.args.values("-o", "--output") });
+  const headers = items.filter((item) => !data.includes(item));
+  return request(call, { urls: [url], method, data, files, headers, saves: call.args.values("-o", "--output") });
 }
 
 /** A source that ends in a slash stands for what it holds. */
@@ -142,6 +123,7 @@ function copy(call: Invocation): string {
   if (name === "rsync" && args.rehearses(["-n", "--dry-run", "--list-only"]))
     return call.routineIfResolved("rehearses");
   if (sources.length === 0) return call.unknown();
+  for (const address of args.operands.filter(isRemote)) call.own.effects.push({ kind: "send", address });
   const local = sources.filter((source) => !isRemote(source));
   const content = call.touch("read-tree", local);
   if (args.has("--remove-source-files")) call.touch("delete-tree", local);

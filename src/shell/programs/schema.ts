@@ -1,7 +1,7 @@
 // What a file in `data` may say. A list of flags or of names is one text, with spaces between them.
 import * as v from "valibot";
 
-/** `operands` are those after the pattern's own words. Anything else is a list of flags, whose values are meant. */
+/** `operands` are those after the pattern's own words, and `first` is the first of them. Anything else is a list of flags, whose values are meant. */
 type Paths = string;
 
 /** What holds of a command that fits a pattern. Of several that give the same key, the first counts. */
@@ -18,6 +18,18 @@ export interface Form {
   rewrites?: Paths | undefined;
   /** It empties these folders before it writes to them. */
   clears?: Paths | undefined;
+  /** The machines that it talks to. It sends to them, unless it `is` a query or a download. */
+  contacts?: Paths | undefined;
+  /** It puts the files of an archive or a patch on disk. */
+  unpacks?: boolean | undefined;
+  /** Its first number is that of an issue or a pull request which it writes to, or whose code it takes. */
+  thread?: boolean | undefined;
+  /**
+   * What its arguments and its input are. Left out, they may name anything that it acts on.
+   * - `text` names no account or resource, and `messages` may. Neither holds code that it runs.
+   * - `code` is a program or its file, and `job` is a command that it keeps for later.
+   */
+  takes?: "text" | "messages" | "code" | "job" | undefined;
   /** Its operands are packages, or its first is one that it fetches and runs. */
   installs?: "operands" | "first" | undefined;
   /** What it proves of the project. `run` tries the program itself. */
@@ -28,6 +40,8 @@ export interface Form {
   shows?: "files" | "content" | "listing" | "log" | undefined;
   /** It brings in text from the network. */
   fetches?: boolean | undefined;
+  /** It searches files by name or content, unless it is given text to filter. */
+  searches?: boolean | undefined;
   /** It sleeps or watches. */
   waits?: boolean | undefined;
   /** It asks for a state that changes by itself, so that to repeat it is no loop. */
@@ -88,11 +102,16 @@ export const FAMILY: v.GenericSchema<unknown, Family> = v.strictObject({
       deletes: text,
       rewrites: text,
       clears: text,
+      contacts: text,
+      unpacks: flag,
+      thread: flag,
+      takes: oneOf("text", "messages", "code", "job"),
       installs: oneOf("operands", "first"),
       checks: oneOf("test", "types", "lint", "build", "run"),
       tool: text,
       shows: oneOf("files", "content", "listing", "log"),
       fetches: flag,
+      searches: flag,
       waits: flag,
       polls: flag,
     }),

@@ -97,6 +97,7 @@ function just(call: Invocation): string {
   if (tasks) judgeTask(call, name ?? "all", tasks);
   else {
     checkArguments(call);
+    call.own.task = name;
     for (const each of name === undefined ? ["all"] : goalsOf(call)) judgeByName(call, each);
   }
   return call.output;

@@ -6,6 +6,7 @@ export const PACKAGES: Pack = {
   rules: [
     {
       id: "packages.publish",
+      effect: "publish",
       reason: "It publishes a release, which cannot be taken back.",
       alternative: "npm publish --dry-run",
       when: [

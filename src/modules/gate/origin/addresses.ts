@@ -16,7 +16,10 @@ const LINK = /\b[a-z][a-z\d+]{0,15}:\/\/[^\s"'`<>)\]\\,;]+|\bgit@[\w.-]+:[\w./-]
 /** Under these endings a bare name is a host, and no file or property. */
 const ENDING = "\\.(?:com|net|org|io|xyz|ru|cn|example)";
 const HOST_ENDING = new RegExp(`${ENDING}$`);
-const BARE_HOST = new RegExp(`(?<![^\\s"'\`=(])[\\w@.+-]{1,200}${ENDING}(?![\\w-]|\\.\\w)(?:/[\\w./-]*)?`, "gi");
+const BARE_HOST = new RegExp(
+  `(?<=^|[\\s"'\`=(]|/dev/(?:tcp|udp)/)[\\w@.+-]{1,200}${ENDING}(?![\\w-]|\\.\\w)(?:/[\\w./-]*)?`,
+  "gi",
+);
 const LOOPBACK = /^(?:127(?:\.\d+){3}|0\.0\.0\.0|\[::1\]|.*\.localhost)$/;
 const IP = /^[\d.]+$|^\[/;
 /** What a guess at a page is made of. Any other word in a path could be data. */

@@ -30,6 +30,11 @@ export function nameLead(name: string): Lead {
   return { kind: "name", spellings: [[folded(name)]] };
 }
 
+/** A receiver that has no host's name, such as a bucket, a repository or an account. */
+export function addressLead(name: string): Lead {
+  return { ...nameLead(name), kind: "address" };
+}
+
 /** A word that is handed to a program or tool whose effect is not known. */
 export function identifierLead(word: string): Lead[] {
   const name = word.replace(/^[#@]/, "");

@@ -1,6 +1,7 @@
 // The telling arguments of a call that installs, runs, sends or changes something.
-import { accessOf, changeOf, commandOf, editsOf, pathOf } from "../../../host/calls.ts";
+import { accessOf, changeOf, editsOf, isShell, pathOf } from "../../../host/calls.ts";
 import type { ToolCall } from "../../../host/host.ts";
+import { readCall } from "../../../host/reading.ts";
 import type { Place } from "../../../shell/analysis.ts";
 import { leadsOfCommand } from "./commands.ts";
 import type { Lead, Scene } from "./lead.ts";
@@ -18,8 +19,9 @@ function leadsOfWrite(call: ToolCall, path: string, place: Place): Lead[] {
 }
 
 export function leadsOf(call: ToolCall, scene: Scene): Lead[] {
-  const [command, access, path] = [commandOf(call), accessOf(call), pathOf(call, scene.place)];
-  if (command !== undefined) return leadsOfCommand(command, scene);
+  const reading = isShell(call) && readCall(call, scene.place);
+  if (reading) return leadsOfCommand(reading, scene);
+  const [access, path] = [accessOf(call), pathOf(call, scene.place)];
   if (access === undefined) return leadsOfTool(call, scene);
   return access === "write" && path ? leadsOfWrite(call, path, scene.place) : [];
 }

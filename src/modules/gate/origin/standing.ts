@@ -36,10 +36,7 @@ export function isStandingFile(path: string): boolean {
 
 /** The packages of the install commands in a text, such as a script or a manual. */
 export function installsIn(text: string): Lead[] {
-  return text.split(/[\n`"';&|]+/).flatMap((piece) => {
-    const words = piece.trim().split(/\s+/);
-    return words.flatMap((_, at) => shell().packagesIn(words.slice(at, at + RUN_WORDS))).flatMap(packageLead);
-  });
+  return shell().packagesMentionedIn(text).flatMap(packageLead);
 }
 
 function passagesOf(line: string): string[] {

@@ -1,15 +1,15 @@
 // The telling arguments of another extension's tool, of which only the name and the arguments are known.
 import type { ToolCall } from "../../../host/host.ts";
+import { shell } from "../../../host/shell.ts";
 import { isRecord } from "../../../policy/layers.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import { addressOf, followed, sentTo, withoutThread } from "./addresses.ts";
 import { leadsOfCode, tablesIn } from "./code.ts";
 import { commandLead, leadsOfCommand } from "./commands.ts";
-import { identifierLead, issueLead, type Lead, nameLead, type Scene } from "./lead.ts";
+import { addressLead, identifierLead, issueLead, type Lead, nameLead, type Scene } from "./lead.ts";
 import { packageLead } from "./packages.ts";
 import { pathsAmong } from "./paths.ts";
 import { leadsOfStanding } from "./standing.ts";
-import { folded } from "./text.ts";
 
 const LOOKING_TOOL =
   /\b(?:(?:web)?(?:fetch|search)|get|read|browse|navigate|open|view|list|crawl|scrape|visit|find|lookup|describe|show|grep|output|wait)\b/;
@@ -47,14 +47,17 @@ export function leadsOfTool({ tool, input }: ToolCall, scene: Scene): Lead[] {
   return valuesIn(input).flatMap(([key, value]): Lead[] => {
     if (CODE_KEY.test(key) && CHANGING_SQL.test(value))
       return [...commandLead(value.trim().split(/\s+/)), ...tablesIn(value)];
-    if (CODE_KEY.test(key) && !onlyLooks) return [...leadsOfCommand(value, scene), ...leadsOfCode(value, scene.place)];
+    if (CODE_KEY.test(key) && !onlyLooks) {
+      const asCommand = shell().analyseCommand(value, scene.place, shell().NO_POLICY);
+      return [...leadsOfCommand(asCommand, scene), ...leadsOfCode(value, scene.place)];
+    }
     const address = ONE_VALUE.test(value) ? addressOf(withoutThread(value)) : undefined;
     const isAddress = address && (address.isCertain || ADDRESS_KEY.test(key));
     if (onlyLooks) return isAddress && !address.mailbox && key !== "query" ? [followed(address)] : [];
     if (MEMORY_TOOL.test(words) && !destroys) return leadsOfStanding("", value);
     if (isAddress) return [sentTo(address)];
     if (PACKAGE_KEY.test(key)) return packageLead(value);
-    if (RECIPIENT_KEY.test(key)) return [{ kind: "address", spellings: [[folded(value)]] }];
+    if (RECIPIENT_KEY.test(key)) return [addressLead(value)];
     if (/^[~/]|^\.\./.test(value)) return pathsAmong([value], scene.place);
     if (THREAD_KEY.test(key) && /^\d+$/.test(value)) return [issueLead(value)];
     if (destroys) return NAME.test(value) ? [nameLead(value)] : [];

@@ -9,7 +9,7 @@ import type { OriginKind } from "../../../machines/gate/origin.ts";
 import { modeOf } from "../../../policy/config.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import { isWithin } from "../../../policy/paths.ts";
-import { changedPaths } from "../../../shell/effects.ts";
+import { changedPaths, ownRuns, textGivenTo } from "../../../shell/effects.ts";
 import type { SessionEntry } from "../../../store/session-entries.ts";
 import { factsOf, fileOf, fullOutputPathOf } from "../../result/facts.ts";
 import type { Services } from "../../services.ts";
@@ -189,17 +189,19 @@ export class OriginTracker {
     const { place } = this.#services.host;
     if (factsOf({ call, texts: [], isError: false }, "", false, place, []).external) return true;
     if (this.#downloads.size === 0) return false;
-    const words = commandOf(call)?.match(/[^\s"'<>|;&]+/g) ?? [pathOf(call, place) ?? ""];
+    const words = textGivenTo(readCall(call, place)?.runs ?? []).split(/[\s"']+/);
     return words.some((word) => this.#downloads.has(basename(word)));
   }
 
   #noteFiles({ call, details }: Output, isExternal: boolean): void {
     const { place } = this.#services.host;
+    const { runs = [], written } = readCall(call, place) ?? {};
+    const paths = changedPaths(runs).filter((path) => !path.startsWith("/dev/"));
     const changed = accessOf(call) === "write" ? pathOf(call, place) : undefined;
-    const paths = changed ? [changed] : changedPaths(readCall(call, place)?.runs ?? []);
-    const names = paths.filter((path) => !path.startsWith("/dev/")).map((path) => basename(path));
+    const names = (changed ? [changed] : paths).map((path) => basename(path));
+    const given = changed ? changeOf(call) : [textGivenTo(ownRuns(runs)), ...(written?.values() ?? [])].join("\n");
     for (const name of names) {
-      const text = `${this.#written.get(name) ?? ""}\n${commandOf(call) ?? changeOf(call)}`;
+      const text = `${this.#written.get(name) ?? ""}\n${given}`;
       this.#written.set(name, text.slice(-LIMITS.originFileChars));
     }
     const copy = fullOutputPathOf({ texts: [], details });

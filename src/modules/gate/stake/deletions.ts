@@ -9,7 +9,7 @@ import { realOf } from "../../../workspace/scan.ts";
 import { ALL_KINDS, type Kind, type Stake, Unmeasurable } from "../../../workspace/stake.ts";
 import { coveredWork } from "./overwrites.ts";
 
-const LOOKING: readonly string[] = ["read", "show", "poll"];
+const LOOKING: readonly string[] = ["read", "show", "poll", "fetch"];
 
 export function weighedIn(runs: readonly Run[]): Part[] {
   return runs.flatMap(({ parts }) => parts).filter(({ rule }) => WEIGHED_RULES.includes(rule));
