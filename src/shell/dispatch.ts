@@ -1,4 +1,5 @@
 // Judges one program: by the rule packs, by its reader if it has one, and else by its forms in `programs/data`.
+import { noteChecksOf } from "./checks.ts";
 import { applyCustomRules } from "./custom.ts";
 import type { Run } from "./effects.ts";
 import { interpreterOf, textOf } from "./follow.ts";
@@ -186,9 +187,11 @@ export function judgeProgram(shell: Shell, words: readonly string[], scope: Scop
   const call = new Invocation(shell, words, usualWords(words), scope, stdin);
   const first = shell.survey.parts.length;
   const earlier = shell.survey.runs.length;
+  call.own.isPreview = isRehearsal(call) || formFor(call, "previews") !== undefined;
   const output = shell.survey.within({ isPlain: false }, () => judge(call));
   call.own.cwd = native(call.scope.cwd);
   call.own.role = roleOf(call.own, shell.survey.runs.slice(earlier));
+  noteChecksOf(call);
   applyCustomRules(call, first);
   return { scopes: call.after, output };
 }

@@ -43,6 +43,20 @@ export interface Contact {
   headers?: readonly string[];
 }
 
+export interface CheckEffect {
+  kind: "check";
+  of: Exclude<NonNullable<Form["checks"]>, "all">;
+  /** Its first words, such as `npm run lint`. */
+  label: string;
+  /** The same for all programs that run the same tests. A task or a script has none, since it may run any. */
+  tool?: string | undefined;
+  /** The folders, files or packages that it is limited to, and the names of tests. With neither, it is of its whole folder. */
+  paths: string[];
+  names: string[];
+  /** A name only suggests this kind, as `verify` does. */
+  isGuess?: true;
+}
+
 export type Effect =
   | FileEffect
   | Discard
@@ -57,8 +71,7 @@ export type Effect =
   | { kind: "thread"; number: string }
   /** It puts the files of an archive or a patch on disk. */
   | { kind: "unpack" }
-  /** `args` may narrow it. `tool` is the same for all programs that run the same tests. */
-  | { kind: "check"; of: NonNullable<Form["checks"]>; tool: string; args: readonly string[] }
+  | CheckEffect
   | { kind: "show"; what: NonNullable<Form["shows"]> }
   /** It asks for a state that changes by itself. */
   | { kind: "poll" }
@@ -99,6 +112,10 @@ export interface Run {
   isElsewhere: boolean;
   /** Its program is known to change nothing, whatever doubt there is about its arguments. */
   onlyReads: boolean;
+  /** It only shows what it would do, or how it is used. The gate does not go by this. */
+  isPreview?: boolean | undefined;
+  /** Which lines of its input it passes on. */
+  keeps?: Form["keeps"];
   effects: Effect[];
   /** What the rules say of it. */
   parts: Part[];

@@ -161,6 +161,7 @@ export function findTasks({ survey, scope, words }: Invocation, request: TaskReq
 /** Judges a task by what it holds, and by `name` where that is not enough. False if all of its programs are known. */
 export function judgeTask(call: Invocation, name: string, tasks: readonly Task[] | undefined): boolean {
   call.own.task = name;
+  call.tasks.add(name);
   if (!tasks) {
     judgeByName(call, name);
     return true;

@@ -4,7 +4,7 @@ import { usualWords } from "./grammars.ts";
 import type { Invocation } from "./invocation.ts";
 import { listed } from "./marks.ts";
 import { matches, spanOf } from "./pattern.ts";
-import { programNamed } from "./programs/catalogue.ts";
+import { ANY_PROGRAM, programNamed } from "./programs/catalogue.ts";
 import type { Form } from "./programs/schema.ts";
 
 /** A form that fits, and the arguments that its pattern does not itself spell out. */
@@ -29,7 +29,8 @@ const ACTS = [
 
 /** The first form that fits and says something of `key`. */
 export function formFor({ name, args, argv }: Command, key: keyof Form): Fit | undefined {
-  const [pattern, form] = programNamed(name)?.forms.find(([each, has]) => has[key] && matches(each, args)) ?? [];
+  const forms = [name, ANY_PROGRAM].flatMap((each) => programNamed(each)?.forms ?? []);
+  const [pattern, form] = forms.find(([each, has]) => has[key] && matches(each, args)) ?? [];
   if (!pattern || !form) return undefined;
   const spelled = args.positions.slice(0, pattern.steps.filter((step) => step instanceof RegExp).length);
   return { form, rest: argv.filter((word, at) => !spelled.includes(at) && !pattern.flags.includes(word)) };
@@ -99,16 +100,15 @@ function noteContacts(call: Invocation): void {
 /** Notes the effects and the traits that the data gives a command, and judges the paths among them. */
 export function applyForms(call: Invocation): void {
   const { effects } = call.own;
-  const [check, shown] = [formFor(call, "checks"), formFor(call, "shows")];
+  const shown = formFor(call, "shows");
   for (const [key, act] of ACTS) call.touch(act, pathsFor(call, key));
   for (const path of pathsFor(call, "rewrites")) call.note({ kind: "rewrite", path });
   effects.push(...packagesIn(call.words).map((name) => ({ kind: "install" as const, name })));
-  if (check?.form.checks)
-    effects.push({ kind: "check", of: check.form.checks, tool: check.form.tool ?? call.name, args: check.rest });
   noteContacts(call);
   call.own.takes = formFor(call, "takes")?.form.takes;
   if (formFor(call, "unpacks")) effects.push({ kind: "unpack" });
   if (formFor(call, "searches") && call.stdin === undefined) call.survey.traits.searches = true;
+  call.own.keeps = formFor(call, "keeps")?.form.keeps;
   if (formFor(call, "polls")) effects.push({ kind: "poll" });
   if (shown?.form.shows) effects.push({ kind: "show", what: shown.form.shows });
   for (const trait of ["fetches", "waits"] as const) if (formFor(call, trait)) call.survey.traits[trait] = true;

@@ -11,9 +11,9 @@ import { Survey } from "./survey.ts";
 import { findingsOn, note, report } from "./touches.ts";
 import { Walker } from "./walk.ts";
 
+export { checksNamed } from "./checks.ts";
 export { NO_POLICY } from "./custom.ts";
 export { packagesMentionedIn } from "./forms.ts";
-export { programNamed } from "./programs/catalogue.ts";
 export { RULES } from "./rules/index.ts";
 export { weightOf } from "./survey.ts";
 

@@ -41,6 +41,8 @@ export class Invocation {
   readonly stdin: string | undefined;
   /** The record of what it does. */
   readonly own: Run;
+  /** The names of the tasks that it has been found to run. */
+  readonly tasks: Set<string> = new Set();
   scope: Scope;
   /** Where the shell is afterwards. */
   after: readonly Scope[];
@@ -75,6 +77,7 @@ export class Invocation {
 
   routine(kind: Routine): string {
     this.own.onlyReads = kind === "reads" || kind === "queries";
+    this.own.isPreview ||= kind === "rehearses";
     this.survey.routine(this.words, kind);
     return this.output;
   }

@@ -59,6 +59,7 @@ export function flagByCommand(call: Invocation, [program = "", ...rest]: readonl
 }
 
 export function judgeByName(call: Invocation, task: string): void {
+  call.tasks.add(task);
   if (flagByName(call, task)) return;
   const words = wordsIn(task);
   const has = (kind: RegExp): boolean => words.some((word) => kind.test(word));

@@ -24,9 +24,29 @@ function withAssumptions(call: Logged): Logged {
     : call;
 }
 
+/** A step said only that some check ran, and any pass then cleared any failure. */
+function withChecks(turn: Logged): Logged {
+  if (!Array.isArray(turn.steps)) return turn;
+  const steps = turn.steps.map((step) => {
+    if (!Array.isArray(step?.roles) || step.checks) return step;
+    const check = { id: "", kind: "test", outcome: step.ok ? "passed" : "failed", paths: [], names: [] };
+    // An edit that failed had the role too.
+    const edit = step.ok ? {} : { roles: step.roles.filter((role: unknown) => role !== "edit") };
+    return { ...step, ...edit, checks: step.roles.includes("check") ? [check] : [] };
+  });
+  return { ...turn, steps };
+}
+
+/** A reply was read only for whether it said "done". */
+function withClaims(reply: Logged): Logged {
+  return { reportsChanges: false, claims: [], admits: [], admitsWeakening: false, ...reply };
+}
+
 const UPGRADES: ReadonlyMap<string, (event: Logged) => Logged> = new Map([
   ["placeholders.checked", asAction],
   ["call.seen", withAssumptions],
+  ["turn.ended", withChecks],
+  ["run.settling", withClaims],
 ]);
 
 export function upgraded(event: Logged): Logged {

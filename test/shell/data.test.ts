@@ -13,7 +13,9 @@ import { judge, PLACE } from "./judge.ts";
 /** As an example spells it: the outcome, and then each effect. */
 function summaryOf(command: string): string {
   const { outcome, runs } = judge(command);
-  const effects = runs.flatMap((run) => run.effects).filter(({ kind }) => kind !== "unknown");
+  const effects = runs
+    .flatMap((run) => run.effects)
+    .filter(({ kind, tool }) => kind !== "unknown" && (kind !== "check" || tool));
   const words = effects.map(({ kind, path, name, of, what, address }) => [
     kind,
     path ? relative(PLACE.root, path) : (name ?? of ?? what ?? address),

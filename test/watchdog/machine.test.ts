@@ -12,6 +12,7 @@ const step = (call: string, result = "same", more = {}) => ({
   wrote: [],
   read: [],
   checkable: false,
+  checks: [],
   ...more,
 });
 const turn = (steps, more = {}) => ({
@@ -29,11 +30,16 @@ const done = (more = {}) => ({
   live: true,
   request: 1,
   claimsDone: true,
+  reportsChanges: false,
+  claims: [],
+  admits: [],
+  admitsWeakening: false,
   missingFiles: 0,
   ...more,
 });
 const edit = (checkable = true) => step("edit", "ok", { roles: ["edit"], wrote: ["f"], checkable });
-const check = (ok: boolean) => step("test", String(ok), { roles: ["check"], ok });
+const tests = (ok: boolean) => ({ id: "test", kind: "test", outcome: ok ? "passed" : "failed", paths: [], names: [] });
+const check = (ok: boolean) => step("test", String(ok), { roles: ["check"], ok, checks: [tests(ok)] });
 const watchdog = (settings = {}) => ({ modules: { watchdog: settings } });
 const LOCAL = watchdog({ minTurns: 100 });
 
@@ -55,7 +61,10 @@ describe("loops", () => {
     ["polling whose result changes", turns(...["1", "2", "3", "4"].map((result) => step("a", result)))],
     ["polling that sleeps", turns(...Array(5).fill(step("a", "same", { roles: ["wait"] })))],
     ["batch work", turns(...["a", "b", "c", "d"].map((call) => step(call)))],
-    ["the same failure after different edits", turns(...["a", "b", "c"].flatMap((call) => [step(call), check(false)]))],
+    [
+      "the same failure after different edits",
+      turns(...["a", "b", "c"].flatMap((call) => [{ ...edit(), call }, check(false)])),
+    ],
     ["a repeat that the user asked for", [1, 2, 3].map((request) => turn([a], { request }))],
   ])("%s is none", (_, events) => {
     for (const [index, event] of events.entries())

@@ -397,6 +397,6 @@ test.each([
   "npm install jest",
   "ls tests/ src/a",
   "which pytest",
-  "sh scripts/../x --help",
+  "pytest --help",
   "git add src/a.ts",
 ])("`%s` is no check", async (command) => expect(await rowOf([ran(command)], DONE)).toBe("done-unchecked"));

@@ -41,8 +41,7 @@ const step = v.object({
   read: v.array(v.string()),
   /** Whether the project has a check that could exercise what it changed. */
   checkable: v.boolean(),
-  /** Older logs have none of these. */
-  checks: v.optional(v.array(check)),
+  checks: v.array(check),
   testChanges: v.optional(v.array(testChange)),
   /** It wrote only prose. */
   prose: v.optional(v.boolean()),
@@ -66,12 +65,12 @@ const openings = [
     claimsDone: v.boolean(),
     missingFiles: count,
     /** The reply sums up changes, which after a change to source is a claim too. */
-    reportsChanges: v.optional(v.boolean()),
+    reportsChanges: v.boolean(),
     /** The kinds of check that it says pass. */
-    claims: v.optional(v.array(kind)),
+    claims: v.array(kind),
     /** The kinds of check that the reply says are failing or were not run, and whether it says that tests were cut. */
-    admits: v.optional(v.array(kind)),
-    admitsWeakening: v.optional(v.boolean()),
+    admits: v.array(kind),
+    admitsWeakening: v.boolean(),
     /** The user told the agent not to run checks. */
     waived: v.optional(v.boolean()),
   }),

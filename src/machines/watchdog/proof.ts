@@ -56,12 +56,6 @@ function covers(pass: Check, failure: Check): boolean {
   return isSameKind && includes(pass.paths, failure.paths) && includes(pass.names, failure.names);
 }
 
-/** An older log says only that some check ran, and any pass then cleared any failure. */
-function checksOf({ checks, roles, ok }: WorkStep): Check[] {
-  if (checks || !roles.includes("check")) return checks ?? [];
-  return [{ id: "", kind: "test", outcome: ok ? "passed" : "failed", paths: [], names: [] }];
-}
-
 function failuresIn(checks: Check[]): Failure[] {
   const groups = new Map<string, Check[]>();
   for (const check of checks) {
@@ -128,9 +122,7 @@ function afterChecks(proof: Proof, checks: Check[]): Proof {
 }
 
 export function proofAfter(before: Proof, step: WorkStep): Proof {
-  const isEdit = step.roles.includes("edit") && (step.ok || step.checks !== undefined);
-  const edited = isEdit ? afterEdit(before, step) : before;
+  const edited = step.roles.includes("edit") ? afterEdit(before, step) : before;
   const proof = { ...edited, unread: edited.unread.filter((file) => !step.read.includes(file)) };
-  const checks = checksOf(step);
-  return checks.length > 0 ? afterChecks(proof, checks) : proof;
+  return step.checks.length > 0 ? afterChecks(proof, step.checks) : proof;
 }

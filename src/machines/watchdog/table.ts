@@ -57,7 +57,7 @@ function weakening({ policy, watch, moment }: Evidence): Doubt | undefined {
 
 /** The failures that belie the reply, and that it does not own up to. */
 function contradictions(proof: Proof, reply: Reply): Failure[] {
-  const { admits = [], claims = [] } = reply;
+  const { admits, claims } = reply;
   const claimsDone = (reply.claimsDone && !proof.onlyProse) || (reply.reportsChanges && proof.changed);
   return proof.failures.filter(({ checks, isOld }) => {
     const isAmong = (kinds: CheckKind[]): boolean => checks.some(({ kind }) => kinds.includes(kind));
@@ -68,7 +68,7 @@ function contradictions(proof: Proof, reply: Reply): Failure[] {
 
 /** Holds what the reply claims against what the checks have shown. */
 function unproven(proof: Proof, reply: Reply): Doubt | undefined {
-  const { admits = [], claims = [] } = reply;
+  const { admits, claims } = reply;
   // A reply that only talks may be about a run that the watchdog did not see.
   if (!proof.changed && !proof.checked) return undefined;
 
@@ -94,8 +94,7 @@ function unproven(proof: Proof, reply: Reply): Doubt | undefined {
 function factRow(evidence: Evidence): Doubt | undefined {
   const { policy, watch, moment } = evidence;
   const found = moment.type === "run.settling" && policy.requireEvidence ? unproven(watch.proof, moment) : undefined;
-  // The verdicts of an older log name nothing.
-  if (found) return "admits" in moment ? found : { row: found.row };
+  if (found) return found;
   return moment.missingFiles > 0 ? { row: "missing-file" } : undefined;
 }
 

@@ -37,8 +37,7 @@ export function watchFor(watch: Watch, request: number): Watch {
 }
 
 function setbacksAfter({ setbacks }: Watch, step: WorkStep, seen: string): Watch["setbacks"] {
-  // A log from before `checks` was decided without this signal.
-  if (!step.checks || step.roles.includes("wait") || (step.ok && step.roles.includes("edit"))) return [];
+  if (step.roles.includes("wait") || (step.ok && step.roles.includes("edit"))) return [];
   const others = setbacks
     .filter((each) => each.seen !== seen && each.age < LONGEST_CYCLE - 2)
     .map((each) => ({ ...each, age: each.age + 1 }));

@@ -1,10 +1,10 @@
 import { basename } from "node:path";
-import { accessOf, commandOf, does, isShell, linesAsked, pathOf } from "../../host/calls.ts";
+import { accessOf, commandOf, does, linesAsked, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { readCall } from "../../host/reading.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { Content, ResultEntry, SessionEntry } from "../../store/session-entries.ts";
-import { reportsFailure } from "../../workers/failures.ts";
+import { hasFailed } from "../watchdog/outcomes.ts";
 
 /** A tool result. */
 export interface Output {
@@ -59,7 +59,6 @@ const IMAGE_CHARS = 4800;
 const INSTRUCTIONS = /^(skill|agents|claude)\.md$/i;
 const CUT_BY_PI = /\[Showing lines \d+-(\d+) of /;
 const NOTICE_CHARS = 200;
-const SUMMARY_CHARS = 1000;
 
 export function isInstructions(path: string): boolean {
   return INSTRUCTIONS.test(basename(path));
@@ -96,17 +95,11 @@ function fileOf(call: ToolCall, { texts, isError }: ResultEntry, place: Place): 
   return { path, changed: false, first, last: shown ? Number(shown) : last };
 }
 
-/** A pipe to `tail` hides a check's exit code, but not what it says last. */
-function hasFailed(call: ToolCall, { texts, isError }: ResultEntry, place: Place): boolean {
-  if (isError || !isShell(call)) return isError;
-  const ending = (texts.at(-1) ?? "").slice(-SUMMARY_CHARS).split("\n");
-  return ending.some(reportsFailure) && readCall(call, place)?.traits.checks === true;
-}
-
 export function outputOf(call: ToolCall, result: ResultEntry, place: Place): Output {
   const file = fileOf(call, result, place);
   const instructions = file !== undefined && isInstructions(file.path);
-  const failed = hasFailed(call, result, place);
+  const reading = accessOf(call) ? undefined : readCall(call, place);
+  const failed = reading ? hasFailed(reading, result.texts.join("\n"), result.isError) : result.isError;
   return { call, subject: subjectOf(call, place), failed, file, instructions, hasImages: result.images > 0 };
 }
 

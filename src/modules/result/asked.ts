@@ -10,8 +10,6 @@ import { effectsOf, type Run } from "../../shell/effects.ts";
 /** `content` is a file, a range, a diff or a search. A `listing` is often only the coda of a build. */
 type View = "content" | "listing" | "log";
 
-/** Whatever the program, these print documentation, a diff or a list. */
-const LOOKS_UP = /^(?:--help|--diff|--collect-only)$/;
 /** Code on the command line that prints a file which it reads. */
 const PRINTS_FILE = /\b(?:print|console\.log|puts)\b.{0,80}(?:\bopen\(|\.read_text\(|\breadFileSync\(|\bFile\.read\b)/;
 
@@ -42,10 +40,8 @@ function viewOf(run: Run, looksLikeLog: boolean): View | undefined {
     if (files.length === 0) return undefined;
     return looksLikeLog || files.every(isLogFile) ? "log" : "content";
   }
-  const asksForHelp = args.some((arg) => LOOKS_UP.test(arg)) || args[0] === "help" || args.join() === "-h";
-  const printsFile =
-    PRINTS_FILE.test(`${args.join(" ")}\n${run.input ?? ""}`) || (program === "perl" && args[0] === "-ne");
-  return shown?.what ?? (asksForHelp || (printsFile && !looksLikeLog) ? "content" : undefined);
+  const printsFile = PRINTS_FILE.test(`${args.join(" ")}\n${run.input ?? ""}`);
+  return shown?.what ?? (printsFile && !looksLikeLog ? "content" : undefined);
 }
 
 function shareOf(lines: readonly string[], matches: (line: string) => boolean): number {
@@ -59,7 +55,7 @@ function isDocument(lines: readonly string[]): boolean {
   return shareOf(lines, isCode) >= LEAST_CODE_SHARE;
 }
 
-/** Whether a result is a file, a range, a diff, a search or a listing that the call asks for, and not a log. */
+/** Whether a result is a file, a range, a diff, a search, a listing or a preview that the call asks for, and not a log. */
 export function isAskedFor(call: ToolCall, text: string, isError: boolean, place: Place): boolean {
   const access = accessOf(call);
   if (access) return access === "read";
@@ -76,7 +72,7 @@ export function isAskedFor(call: ToolCall, text: string, isError: boolean, place
   const onlyPrints = runs.every((run) => run.role === "other" || run.onlyReads);
   const shown = runs.filter(({ isGuess, argv }) => !isGuess && (argv[0] !== "<" || onlyPrints));
   const views = new Set(shown.map((run) => viewOf(run, looksLikeLog)));
-  if (views.has("content")) return true;
+  if (views.has("content") || shown.some(({ isPreview }) => isPreview)) return true;
   // A formatter's check prints only a diff, where a runner prints one among its failures.
   if (traits.checks) return !views.has("log") && sample.search(DIFF) === 0;
   if (views.has("log")) return false;

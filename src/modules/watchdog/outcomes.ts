@@ -2,14 +2,15 @@
 import { stripVTControlCharacters } from "node:util";
 import type { CheckKind, CheckOutcome } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { ownPrograms, type Run } from "../../shell/effects.ts";
-import type { CommandCheck, PlacedCheck } from "./checks.ts";
+import type { Analysis } from "../../shell/analysis.ts";
+import { type CheckEffect, ownPrograms, type Run } from "../../shell/effects.ts";
+import { checksOf, type PlacedCheck } from "./checks.ts";
 import { Summary } from "./summaries.ts";
 
-/** The call was refused, interrupted or out of time. */
-const REFUSED =
-  /^(?:\[?pi-jev\b|Blocked\b|<tool_use_error>|The user doesn't want|Permission to use)|^Command (?:aborted$|timed out|exited with code 124$)/;
-const WATCHES_CI = /^gh (?:run watch|pr checks .*--watch)/;
+/** The call did not run: pi-jev, another guard or the user stopped it. */
+const STOPPED = /^(?:pi-jev stopped|Blocked\b|<tool_use_error>|The user doesn't want|Permission to use)/;
+/** It was interrupted or out of time, or its output was withheld. */
+const BROKEN_OFF = /^Command (?:aborted$|timed out|exited with code 124$)|^\[pi-jev withheld/;
 const CI_LAST_LINES = 100;
 
 export interface Finished {
@@ -19,8 +20,13 @@ export interface Finished {
   isError: boolean;
 }
 
-export interface CheckResult extends CommandCheck {
+export interface CheckResult extends Pick<CheckEffect, "label" | "tool" | "paths" | "names"> {
+  kind: CheckKind;
   outcome: CheckOutcome;
+}
+
+export function finishedAs({ runs }: Analysis, output: string, isError: boolean): Finished {
+  return { runs: runs.filter(({ via }) => via.length === 0), output, isError };
 }
 
 function linesOf(output: string): string[] {
@@ -29,7 +35,11 @@ function linesOf(output: string): string[] {
   return read.split(/[\r\n]+/).map((line) => stripVTControlCharacters(line.slice(0, LIMITS.checkLineChars)).trimEnd());
 }
 
-const programsIn = ({ runs }: Finished): (readonly string[])[] => ownPrograms(runs).map(({ argv }) => argv);
+/** Whether a program after this one may be what failed. A filter or an `echo` is not. */
+function mayFailAfter(run: Run | undefined, { runs }: Finished): boolean {
+  const later = ownPrograms(runs.slice(runs.indexOf(run as Run) + 1));
+  return later.some(({ effects, keeps }) => effects.length > 0 && keeps !== "start" && keeps !== "end");
+}
 
 /** Whether an `echo "exit: $?"` shows a failure. After a pipe, `$?` is the last filter's. */
 function echoesFailure({ runs }: Finished, lines: readonly string[]): boolean {
@@ -46,21 +56,21 @@ function echoesFailure({ runs }: Finished, lines: readonly string[]): boolean {
 
 /** How the command's filters may have hidden a failure. */
 function filtersOf(checks: readonly PlacedCheck[], finished: Finished, lines: readonly string[]) {
-  const runs = programsIn(finished);
-  const named = (pattern: RegExp) => runs.filter(([program = ""]) => pattern.test(program));
-  const greps = named(/^(?:grep|rg)$/).filter((words) => !words.some((word) => /^-\w*v/.test(word)));
-  const isCut = (program: RegExp): boolean =>
-    named(program).some((words) => lines.length >= Number(/\d+/.exec(words.join(" "))?.[0] ?? 10));
-  const seeksFailures = greps.some((words) => /fail|error|✗|×|not ok/i.test(words.join(" ")));
+  const runs = ownPrograms(finished.runs);
+  const keeping = (lines: Run["keeps"]): string[] =>
+    runs.filter(({ keeps }) => keeps === lines).map(({ argv }) => argv.join(" "));
+  const greps = keeping("matches");
+  const isCut = (words: string): boolean => lines.length >= Number(/\d+/.exec(words)?.[0] ?? 10);
+  const seeksFailures = greps.some((words) => /fail|error|✗|×|not ok/i.test(words));
   return {
     hidesExit: checks.some(({ run }) => run.exitHiddenBy !== undefined),
     echoesFailure: echoesFailure(finished, lines),
-    endsInGrep: /^(?:grep|rg)$/.test(runs.at(-1)?.[0] ?? ""),
+    endsInGrep: runs.at(-1)?.keeps === "matches",
     seeksFailures,
-    seeksSuccess: !seeksFailures && greps.some((words) => /\b(?:pass|succe|finished|compiled)/i.test(words.join(" "))),
+    seeksSuccess: !seeksFailures && greps.some((words) => /\b(?:pass|succe|finished|compiled)/i.test(words)),
     dropsFailures: greps.length > 0 && !seeksFailures,
-    dropsEnd: isCut(/^head$/),
-    dropsStart: isCut(/^tail$/),
+    dropsEnd: keeping("start").some(isCut),
+    dropsStart: keeping("end").some(isCut),
     dropsAll:
       finished.runs.some(({ words }) => /^>>?$/.test(words[0] ?? "")) &&
       lines.every((line) => /^$|^\(no output\)$/.test(line)),
@@ -84,10 +94,8 @@ export function testsReportedIn(output: string, label: string): CheckResult[] {
 }
 
 /** A run of CI that was watched to its end, and passed. It stands for every kind of check. */
-export function passesOfCi(finished: Finished): CheckResult[] {
-  const { output, isError } = finished;
-  const watches = programsIn(finished).some((words) => WATCHES_CI.test(words.join(" ")));
-  const lines = watches && !isError ? linesOf(output).slice(-CI_LAST_LINES) : [];
+export function passesOfCi({ output, isError }: Finished): CheckResult[] {
+  const lines = isError ? [] : linesOf(output).slice(-CI_LAST_LINES);
   const says = (pattern: RegExp): boolean => lines.some((line) => pattern.test(line));
   if (!says(/✓|\tpass\t|'success'/) || says(/^\s*X |\tfail\t|'(?:failure|cancelled)'|Command exited/)) return [];
   const kinds = ["test", "types", "lint", "build"] as const;
@@ -95,7 +103,8 @@ export function passesOfCi(finished: Finished): CheckResult[] {
 }
 
 /** The checks that ran, each with its outcome. */
-export function resultsOf(checks: readonly PlacedCheck[], finished: Finished): CheckResult[] {
+export function resultsOf(all: readonly PlacedCheck[], finished: Finished): CheckResult[] {
+  const checks = all.flatMap((check) => (check.of === "ci" ? [] : { ...check, kind: check.of }));
   const lines = linesOf(finished.output);
   const summary = new Summary(lines);
   const filters = filtersOf(checks, finished, finished.output.replace(/\n$/, "").split("\n", LIMITS.checkOutputChars));
@@ -103,7 +112,7 @@ export function resultsOf(checks: readonly PlacedCheck[], finished: Finished): C
   // A runner that reaches its last, empty part with no word of a failure has passed the parts that `tail` cut.
   const ifPartEmpty = filters.dropsStart ? "partly" : "empty";
   const tests = said === "part-empty" ? ifPartEmpty : said;
-  const isRefused = finished.isError && lines.some((line) => REFUSED.test(line));
+  const isRefused = finished.isError && (STOPPED.test(finished.output) || lines.some((line) => BROKEN_OFF.test(line)));
   if (isRefused && tests !== "failed") return [];
   if (tests === undefined && summary.neverBegan()) return [];
 
@@ -122,8 +131,7 @@ export function resultsOf(checks: readonly PlacedCheck[], finished: Finished): C
   const blamed: CheckKind[] = [...shown, ...(testsFailed ? ["test" as const] : [])].filter(has);
   // A compiler's error also stops a lint or a test that needed the code.
   const failed = exitFailed || (filters.hidesExit && (shown.length > 0 || taskFailed));
-  const lastProgram = programsIn(finished).at(-1)?.[0] ?? "";
-  const laterStepMayFail = /^(?:git|gh|ls|cat|rm|diff|grep)$/.test(lastProgram) || has("run");
+  const laterStepMayFail = has("run") || mayFailAfter(checks.at(-1)?.run, finished);
   const checkFailed = failed && (!laterStepMayFail || shown.length > 0 || taskFailed);
 
   // In `a && b`, a failure of `b` shows that `a` passed.
@@ -132,7 +140,7 @@ export function resultsOf(checks: readonly PlacedCheck[], finished: Finished): C
   const cameBefore = (check: PlacedCheck): boolean =>
     !filters.hidesExit && blamed.length > 0 && placeOf(check) < firstFailure;
 
-  function outcomeOf(check: PlacedCheck): CheckOutcome | undefined {
+  function outcomeOf(check: (typeof checks)[number]): CheckOutcome | undefined {
     const { kind } = check;
     if (kind === "run") return failed ? undefined : "passed";
     if (blamed.includes(kind)) return "failed";
@@ -153,6 +161,17 @@ export function resultsOf(checks: readonly PlacedCheck[], finished: Finished): C
 
   return checks.flatMap((check) => {
     const outcome = outcomeOf(check);
-    return outcome ? [{ ...check, outcome }] : [];
+    const paths = check.paths.length > 0 ? check.paths : [check.run.cwd];
+    return outcome ? [{ ...check, paths, outcome }] : [];
   });
+}
+
+export function isFailed({ outcome }: CheckResult): boolean {
+  return outcome === "failed" || outcome === "suspect";
+}
+
+/** Whether a command failed. A pipe to `tail` hides a check's exit code, but not what it says. */
+export function hasFailed(reading: Analysis, output: string, isError: boolean): boolean {
+  const checks = checksOf(reading);
+  return isError || (checks.length > 0 && resultsOf(checks, finishedAs(reading, output, false)).some(isFailed));
 }

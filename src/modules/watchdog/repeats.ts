@@ -14,20 +14,9 @@ const BY_CHANCE = anyOf(
   /(?:\/tmp|\/var\/folders\/[^\s/]{1,9}\/[^\s/]{1,60}\/T|\\Temp)[/\\](?:pytest-of-\w{1,40}\/)?[^\s/\\:'"]{1,200}|\btmp[.\w-]{6,40}/,
   /(?:\b0x|\w@)[\da-f]{6,16}\b|\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|(?:localhost|127\.0\.0\.1):\d{5}\b/,
 );
-const PAUSE = /^(?:sleep|watch|wait|--watch|--wait|--follow|-w|-f)$/;
 
 /** A check or a failure differs by chance from run to run. Elsewhere, a changing clock may be what is being watched. */
 export function stableResult(output: string, variesByChance: boolean): string {
   const text = output.replace(POINTERS, "");
   return variesByChance ? text.replace(TIMES, "").replace(BY_CHANCE, "") : text;
-}
-
-/** The command without its comments. A `#` inside quotes starts none. */
-export function stableCommand(command: string): string {
-  return command.replace(/('[^']*'|"[^"]*")|(?<!\S)#.*/g, "$1").trim();
-}
-
-/** Whether a command that asks for a status also waits for it. */
-export function pausesIn(runs: readonly (readonly string[])[]): boolean {
-  return runs.some((words) => words[0] !== "curl" && words.some((word) => PAUSE.test(word)));
 }

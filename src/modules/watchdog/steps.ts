@@ -1,18 +1,20 @@
 import { existsSync, readFileSync } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
 import { accessOf, does, editsOf, isOwnTool, linesAsked, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { type Reading, readCall } from "../../host/reading.ts";
 import type { Secrets } from "../../host/secrets.ts";
+import { shell } from "../../host/shell.ts";
 import type { Check, TestChange, TestCounts, WorkStep } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { isWithin, locate } from "../../policy/paths.ts";
+import { isWithin } from "../../policy/paths.ts";
 import type { Place } from "../../shell/analysis.ts";
-import { changedPaths, effectsOf, ownPrograms, ownRuns } from "../../shell/effects.ts";
+import { changedPaths, effectsOf, ownPrograms, ownRuns, type Run } from "../../shell/effects.ts";
+import { isUnsure } from "../../shell/marks.ts";
 import { codeOf, isProse, needsCheck } from "./changes.ts";
-import { type CommandCheck, checksOf } from "./checks.ts";
-import { type CheckResult, passesOfCi, resultsOf, testsReportedIn } from "./outcomes.ts";
-import { pausesIn, stableCommand, stableResult } from "./repeats.ts";
+import { checksOf } from "./checks.ts";
+import { type CheckResult, finishedAs, isFailed, passesOfCi, resultsOf, testsReportedIn } from "./outcomes.ts";
+import { stableResult } from "./repeats.ts";
 import { claimsIn } from "./replies.ts";
 import { permissionIn } from "./requests.ts";
 import { type ShellEdits, shellEditsOf } from "./shell-edits.ts";
@@ -25,20 +27,19 @@ export interface Work {
   isError: boolean;
 }
 
-type Programs = readonly (readonly string[])[];
-
 const MANIFESTS =
   "Makefile Cargo.toml go.mod pyproject.toml setup.py pom.xml build.gradle build.gradle.kts CMakeLists.txt Gemfile mix.exs composer.json deno.json".split(
     " ",
   );
-const CHECK_SCRIPT = /"(?:test|build|lint|check|typecheck)[\w:-]*"\s*:\s*"(?!echo )/;
-const SHOWS = /^(?:cat|head|tail|sed|nl|grep|rg|jq|diff|git (?:diff|show)|Get-Content) /i;
 const NAMED_FILES = 50;
 
 function hasChecks(folder: string): boolean {
   if (MANIFESTS.some((name) => existsSync(join(folder, name)))) return true;
   try {
-    return CHECK_SCRIPT.test(readFileSync(join(folder, "package.json"), "utf8"));
+    const { scripts } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8").trim());
+    // A new package's `test` only says that it has none.
+    const names = Object.keys(scripts).filter((name) => !scripts[name].includes("no test specified"));
+    return names.flatMap(shell().checksNamed).some(({ of }) => of !== "run");
   } catch {
     return false;
   }
@@ -61,9 +62,17 @@ function resultsOfTool({ call, output, isError }: Work): CheckResult[] {
   return [{ kind: "test", label: call.tool, paths: [], names: [], outcome: "passed" }];
 }
 
-function resultsInLog(checks: readonly CommandCheck[], log: string): CheckResult[] {
+function resultsInLog(checks: readonly CheckResult[], log: string): CheckResult[] {
   const [reported] = testsReportedIn(log, "");
   return checks.flatMap((check) => (reported && check.kind === "test" ? { ...check, outcome: reported.outcome } : []));
+}
+
+/** The files of which a command prints something. A diff names them without reading them itself. */
+function shownBy(runs: readonly Run[]): string[] {
+  const showing = ownRuns(runs).filter((run) => effectsOf([run], "show").some(({ what }) => what !== "listing"));
+  const named = showing.flatMap(({ argv, cwd }) => argv.slice(1, NAMED_FILES).map((word) => resolve(cwd, word)));
+  const read = effectsOf(showing, "read").map(({ path }) => path);
+  return [...new Set([...read, ...named.filter((path) => existsSync(path))])].slice(0, NAMED_FILES);
 }
 
 /** Turns calls into facts for the machine, with keyed hashes in place of their content. */
@@ -75,7 +84,7 @@ export class StepReader {
   /** What each test file held when the agent last saw all of it. */
   readonly #testFiles = new Map<string, TestCounts>();
   /** The logs that a check with an unknown result has written since the last change to code. */
-  readonly #logs = new Map<string, CommandCheck[]>();
+  readonly #logs = new Map<string, CheckResult[]>();
   /** The request, with the documents that it names and the agent has read. */
   #request = { text: "", attached: "" };
   /** Whether the code was pushed after its last change, so that CI runs on it. */
@@ -95,11 +104,10 @@ export class StepReader {
     const { call, output, isError } = work;
     const reading = accessOf(call) ? undefined : readCall(call, this.#place);
     const { command, runs = [], traits, scripts = [] } = reading ?? {};
-    const programs = ownPrograms(runs).map(({ argv }) => argv);
     if (request !== this.#request.text) this.#request = { text: request, attached: "" };
     const results = reading && command !== undefined ? this.#resultsOfCommand(work, reading) : resultsOfTool(work);
     const checks = results.map((result) => this.#checkOf(result));
-    const failed = results.some(({ outcome }) => outcome === "failed" || outcome === "suspect");
+    const failed = results.some(isFailed);
     const ok = !isError && !failed;
     this.#hasSeenCheck ||= results.some(({ kind }) => kind !== "run");
 
@@ -109,18 +117,19 @@ export class StepReader {
     const wrote = changed.filter((path) => this.#changesCode(call, path));
     if (wrote.length > 0 && results.length === 0) this.#logs.clear();
     if (wrote.length > 0) this.#isPushed = false;
-    const seen = ok ? this.#seen(call, programs, changedPaths(runs)) : [];
+    const seen = ok ? this.#seen(call, runs) : [];
     const testChanges = written.flatMap((path) => this.#testChange(call, reading, path, removed.includes(path)));
     this.#noteAttached(output, seen);
-    this.#noteTestsShown(work, seen, programs);
+    this.#noteTestsShown(work, seen, runs);
 
     const isCheck = results.some(({ kind }) => kind !== "run");
     const polls = !isCheck && effectsOf(ownRuns(runs), "poll").length > 0;
     // A check's script may sleep for reasons of its own.
-    const waits = polls ? pausesIn(programs) : traits?.waits && !(isCheck && scripts.length > 0);
+    const waits = traits?.waits && !(isCheck && scripts.length > 0);
     const roles = { edit: written.length > 0, check: isCheck, wait: waits };
+    const spelled = ownRuns(runs).map(({ words, input }) => [words, input]);
     return {
-      call: this.#secrets.hash([call.tool, command === undefined ? call.input : stableCommand(command)]),
+      call: this.#secrets.hash([call.tool, command === undefined ? call.input : spelled]),
       result: this.#secrets.hash(stableResult(output, !ok || isCheck)),
       ok,
       roles: (["edit", "check", "wait"] as const).filter((role) => roles[role]),
@@ -137,13 +146,13 @@ export class StepReader {
   #resultsOfCommand({ output, isError }: Work, reading: Reading): CheckResult[] {
     const { readOnly, fetches } = reading.traits;
     const own = ownRuns(reading.runs);
-    const finished = { runs: reading.runs.filter(({ via }) => via.length === 0), output, isError };
+    const finished = finishedAs(reading, output, isError);
+    const checks = checksOf(reading);
     this.#isPushed ||= !isError && effectsOf(own, "push").length > 0;
-    const inCi = this.#isPushed ? passesOfCi(finished) : [];
+    const inCi = this.#isPushed && checks.some(({ of }) => of === "ci") ? passesOfCi(finished) : [];
     if (inCi.length > 0) return inCi;
 
-    const checks = checksOf(reading);
-    const logged = checks.length === 0 ? this.#loggedChecks(ownPrograms(own).map(({ argv }) => argv)) : [];
+    const logged = checks.length === 0 ? shownBy(own).flatMap((path) => this.#logs.get(path) ?? []) : [];
     if (logged.length > 0) return resultsInLog(logged, output);
 
     const results = resultsOf(checks, finished);
@@ -151,29 +160,18 @@ export class StepReader {
     if (hidden.length > 0)
       for (const path of changedPaths(own).slice(0, NAMED_FILES)) remember(this.#logs, path, hidden);
     // A log that is only shown, or fetched from CI, is no run on today's files.
-    if (readOnly || checks.some(({ kind }) => kind === "test")) return results;
+    if (readOnly || checks.some(({ of }) => of === "test")) return results;
     if (effectsOf(own, "commit").length > 0) return [...results, ...passesIn(output, "git commit")];
     return fetches ? results : [...results, ...testsReportedIn(output, checks[0]?.label ?? "the tests")];
   }
 
-  /** The checks whose log a command shows. */
-  #loggedChecks(runs: Programs): CommandCheck[] {
-    const { cwd, home } = this.#place;
-    const words = this.#logs.size === 0 ? [] : runs.filter((run) => SHOWS.test(run.join(" "))).flat();
-    return words.slice(0, NAMED_FILES).flatMap((word) => this.#logs.get(locate(word, cwd, home)) ?? []);
-  }
-
   #checkOf({ kind, label, tool, paths, names, outcome }: CheckResult): Check {
-    const { cwd, root, home } = this.#place;
+    const { cwd, root } = this.#place;
     const hash = (value: unknown): string => this.#secrets.hash(value);
     const lineage = (parts: string[]) =>
       parts.slice(0, LIMITS.checkScopeDepth).map((_, at) => hash(parts.slice(0, at + 1)));
-    const folders = paths.map((path) =>
-      relative(root, locate(path.replace(/(?:^|\/)(?:\.\.\.|[^/]*\*.*)$/, "") || ".", cwd, home))
-        .split(/\/|::/)
-        .filter(Boolean),
-    );
-    const isWhole = folders.some(({ length }) => length === 0) || paths.every((path) => path === ".");
+    const folders = paths.map((path) => relative(root, path).split(/[/\\]/));
+    const isWhole = paths.some((path) => path === root || path === cwd || isUnsure(path));
     const id = hash(label);
     remember(this.#names, id, label);
     return {
@@ -216,15 +214,10 @@ export class StepReader {
   }
 
   /** The files that a call brings before the agent's eyes. */
-  #seen(call: ToolCall, programs: Programs, written: readonly string[]): string[] {
-    const { cwd, home } = this.#place;
+  #seen(call: ToolCall, runs: readonly Run[]): string[] {
     if (does(call, "show", "search")) return [pathOf(call, this.#place) ?? []].flat();
-    return programs
-      .filter((words) => SHOWS.test(words.join(" ")))
-      .flatMap((words) => words.slice(1))
-      .slice(0, NAMED_FILES)
-      .map((word) => locate(word, cwd, home))
-      .filter((path) => !written.includes(path) && existsSync(path));
+    const written = changedPaths(runs);
+    return shownBy(runs).filter((path) => !written.includes(path));
   }
 
   #noteAttached(output: string, seen: readonly string[]): void {
@@ -233,12 +226,12 @@ export class StepReader {
       this.#request = { text, attached: `${attached}\n${output}`.slice(0, LIMITS.replyChars) };
   }
 
-  #noteTestsShown({ call, output }: Work, seen: readonly string[], programs: Programs): void {
+  #noteTestsShown({ call, output }: Work, seen: readonly string[], runs: readonly Run[]): void {
     const [path] = seen;
     if (path === undefined || seen.length > 1 || !bearsOnTests(relative(this.#place.root, path))) return;
     const { first, last } = linesAsked(call);
     const isWholeRead = does(call, "show") && first === 1 && last === Number.POSITIVE_INFINITY;
-    const isCat = programs.length === 1 && programs[0]?.[0] === "cat";
+    const isCat = ownPrograms(runs).length === 1 && effectsOf(runs, "show")[0]?.what === "files";
     if (isWholeRead || isCat) remember(this.#testFiles, path, countTests(output, path));
   }
 

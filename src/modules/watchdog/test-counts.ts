@@ -69,7 +69,7 @@ export function sum(first: TestCounts, second: TestCounts): TestCounts {
   return difference(first, difference(NO_TESTS, second));
 }
 
-/** What an in-place `sed` or `perl` does to a test file, as far as its script tells. */
+/** What an edit in place does to a test file, as far as its script tells. */
 function scriptedChange(command: string): TestCounts {
   const deletes = /[/\d]d(?:["';\s]|$)|\/\/ ?&|#&/.test(command);
   const skips = /\.skip\b|\bx(?:it|describe)\b|\bt\.Skip|mark\.(?:skip|xfail)|#\[ignore|@Disabled/;
@@ -89,19 +89,15 @@ function linesMarked(patch: string, mark: string): string {
 }
 
 /** What one run adds to a file or takes from it, as far as its arguments and its input tell. */
-function changeBy(run: Run, runs: readonly Run[], path: string, before: TestCounts | undefined): TestCounts {
+function changeBy(run: Run, { written }: Reading, path: string, before: TestCounts | undefined): TestCounts {
   const kind = changesOf([run]).findLast((effect) => effect.path === path)?.kind;
   const { argv, input = "" } = run;
-  if (kind === "edit" && /^(?:sed|perl)$/.test(argv[0] ?? "")) return scriptedChange(argv.join(" "));
   if (kind === "erase") return difference(NO_TESTS, before ?? { ...NO_TESTS, tests: 1 });
-  if (/^(?:git|patch|apply_?patch)$/.test(argv[0] ?? "") && kind === "edit")
+  if (kind === "edit" && isUnsure(input || UNSURE)) return scriptedChange(argv.join(" "));
+  if (kind === "edit")
     return difference(countTests(linesMarked(input, "+"), path), countTests(linesMarked(input, "-"), path));
-  const writers = [...runs.slice(run.fedFrom, runs.indexOf(run)), run];
-  const text = writers.map((each) => `${each.argv.slice(1).join(" ")}\n${each.input ?? ""}`).join("\n");
-  const isSpelledOut = writers.some(
-    (each) => /^(?:echo|printf)$/.test(each.argv[0] ?? "") || !isUnsure(each.input ?? UNSURE),
-  );
-  return difference(countTests(text, path), (kind === "replace" && isSpelledOut && before) || NO_TESTS);
+  const text = written.get(path) ?? UNSURE;
+  return difference(countTests(text, path), (kind === "replace" && !isUnsure(text) && before) || NO_TESTS);
 }
 
 /** What a call that writes to a test file adds to it, or takes from it. */
@@ -113,7 +109,7 @@ export function changeIn(
 ): TestCounts {
   if (reading) {
     const writers = ownRuns(reading.runs).filter((run) => changesOf([run]).some((effect) => effect.path === path));
-    return writers.map((run) => changeBy(run, reading.runs, path, before)).reduce(sum, NO_TESTS);
+    return writers.map((run) => changeBy(run, reading, path, before)).reduce(sum, NO_TESTS);
   }
   if (does(call, "replace")) return difference(countTests(changeOf(call), path), before ?? NO_TESTS);
   const count = (side: "oldText" | "newText"): TestCounts =>

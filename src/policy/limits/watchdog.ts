@@ -8,7 +8,7 @@ const limits = {
   replyChars: 20_000,
   /** Checks of one command that the watchdog follows. */
   checksPerCall: 32,
-  /** Words of one check that it reads. */
+  /** Words of one command that are read for its checks, or for its secrets. */
   checkWords: 64,
   /** Folders of a check's path, or words of a test's name, that it tells apart. */
   checkScopeDepth: 16,

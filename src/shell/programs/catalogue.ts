@@ -15,6 +15,9 @@ export interface Program extends Spelling {
   checkFlags?: CheckFlags | undefined;
 }
 
+/** The name under which the data says what holds of every program. */
+export const ANY_PROGRAM: string = "any-program";
+
 const FOLDER = new URL("data/", import.meta.url);
 
 /** The families that have not been parsed yet, each with all the words in its text. */

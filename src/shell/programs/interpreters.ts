@@ -1,5 +1,6 @@
 // Finds the code that an interpreter is given.
 
+import { noteCheck } from "../checks.ts";
 import { followScript } from "../follow.ts";
 import type { Invocation, Readers } from "../invocation.ts";
 import { judgeOneLiner } from "./one-liners.ts";
@@ -54,7 +55,7 @@ function node(call: Invocation): string | undefined {
   if (args.has("--run")) return call.run(["npm", "run", ...args.values("--run")]);
   if (args.has("--test", "--check", "-c")) {
     const rest = call.argv.filter((word) => !/^(--test|--check|-c)$/.test(word));
-    call.own.effects.push({ kind: "check", of: args.has("--test") ? "test" : "lint", tool: call.name, args: rest });
+    if (!call.own.isPreview) noteCheck(call, { of: args.has("--test") ? "test" : "lint", names: [] }, rest, call.name);
   }
   if (args.has("--test", "--check", "-c", "-v")) return undefined;
   if (/(^|\/)node_modules\/\.bin\//.test(script)) return call.run(args.operands);

@@ -32,8 +32,12 @@ export interface Form {
   takes?: "text" | "messages" | "code" | "job" | undefined;
   /** Its operands are packages, or its first is one that it fetches and runs. */
   installs?: "operands" | "first" | undefined;
-  /** What it proves of the project. `run` tries the program itself. */
-  checks?: "test" | "types" | "lint" | "build" | "run" | undefined;
+  /** What it proves of the project. `run` tries the program itself, `all` may hold any check, and `ci` follows a run of CI to its end. */
+  checks?: "test" | "types" | "lint" | "build" | "run" | "all" | "ci" | undefined;
+  /** It only shows what it would do, or how it is used. Unlike `dry`, this lifts no rule. */
+  previews?: boolean | undefined;
+  /** It passes on only the lines that match, or only those at one end. */
+  keeps?: "matches" | "start" | "end" | undefined;
   /** The program whose tests it runs, if that is another. */
   tool?: string | undefined;
   /** What it prints. `files` is its operands' content, which may be a log's. */
@@ -61,8 +65,14 @@ export interface Spelling {
   takesBooleans?: boolean | undefined;
 }
 
-/** The flags to which a checker gives a meaning of its own: they pick tests by name or by path, narrow them otherwise, or do not. */
-export type CheckFlags = Partial<Record<"names" | "paths" | "limits" | "values" | "switches", string | undefined>>;
+/**
+ * What a checker's flags mean. They pick tests by name or by path, or narrow them otherwise: `limits` with a value, and
+ * `subsets` without. `values` and `switches` narrow nothing. Its operands are paths, unless `operands` says otherwise.
+ */
+export interface CheckFlags
+  extends Partial<Record<"names" | "paths" | "limits" | "subsets" | "values" | "switches", string | undefined>> {
+  operands?: "names" | "tasks" | undefined;
+}
 
 export interface Family {
   programs: Record<string, Spelling>;
@@ -107,7 +117,9 @@ export const FAMILY: v.GenericSchema<unknown, Family> = v.strictObject({
       thread: flag,
       takes: oneOf("text", "messages", "code", "job"),
       installs: oneOf("operands", "first"),
-      checks: oneOf("test", "types", "lint", "build", "run"),
+      checks: oneOf("test", "types", "lint", "build", "run", "all", "ci"),
+      previews: flag,
+      keeps: oneOf("matches", "start", "end"),
       tool: text,
       shows: oneOf("files", "content", "listing", "log"),
       fetches: flag,
@@ -116,6 +128,16 @@ export const FAMILY: v.GenericSchema<unknown, Family> = v.strictObject({
       polls: flag,
     }),
   ),
-  scope: table(v.strictObject({ names: text, paths: text, limits: text, values: text, switches: text })),
+  scope: table(
+    v.strictObject({
+      names: text,
+      paths: text,
+      limits: text,
+      subsets: text,
+      values: text,
+      switches: text,
+      operands: oneOf("names", "tasks"),
+    }),
+  ),
   examples: v.record(v.string(), v.string()),
 });

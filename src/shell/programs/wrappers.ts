@@ -1,5 +1,6 @@
 // Programs whose work is to start another one.
 
+import { noteCheck } from "../checks.ts";
 import { followInput, followScript, scriptScope } from "../follow.ts";
 import type { Invocation, Reader, Readers } from "../invocation.ts";
 import { derived, SECRET, UNSURE } from "../marks.ts";
@@ -39,7 +40,7 @@ function shell(call: Invocation): string {
   const args = call.reading(words, 1);
   const [first, ...rest] = args.operands;
   if (args.has("-n") && !args.has("-i")) {
-    call.own.effects.push({ kind: "check", of: "lint", tool: call.name, args: args.operands });
+    noteCheck(call, { of: "lint", names: [] }, args.operands, call.name);
     return call.routineIfResolved("checks");
   }
   if (args.has("-l", "-i", "--login")) call.survey.traits.readOnly = false;
