@@ -70,13 +70,9 @@ function checkCredentials(call: Invocation): void {
 /** True if any rule has spoken. */
 function applyRules(call: Invocation, lenient: boolean): boolean {
   const fired = RULE_PATTERNS.for(call.name).filter(([pattern]) => matches(pattern, call.args, lenient));
-  for (const { id, effect } of new Set(fired.map(([, rule]) => rule))) {
-    if (isRehearsal(call)) {
-      call.routineIfResolved("rehearses");
-      continue;
-    }
-    call.flag(id);
-    if (effect) call.own.effects.push({ kind: effect });
+  for (const { id } of new Set(fired.map(([, rule]) => rule))) {
+    if (isRehearsal(call)) call.routineIfResolved("rehearses");
+    else call.flag(id);
   }
   return fired.length > 0;
 }

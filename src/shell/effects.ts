@@ -63,6 +63,7 @@ export type Effect =
   /** Git writes this revision's files, over ignored ones too. */
   | { kind: "checkout"; revision: string }
   | { kind: "commit" | "push" }
+  | { kind: NonNullable<Form["does"]> }
   /** It releases a package, an image or the like, in earnest. */
   | { kind: "publish" }
   | { kind: "install"; name: string }

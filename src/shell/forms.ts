@@ -108,6 +108,8 @@ export function applyForms(call: Invocation): void {
   call.own.takes = formFor(call, "takes")?.form.takes;
   if (formFor(call, "unpacks")) effects.push({ kind: "unpack" });
   if (formFor(call, "searches") && call.stdin === undefined) call.survey.traits.searches = true;
+  const deed = formFor(call, "does")?.form.does;
+  if (deed) effects.push({ kind: deed });
   call.own.keeps = formFor(call, "keeps")?.form.keeps;
   if (formFor(call, "polls")) effects.push({ kind: "poll" });
   if (shown?.form.shows) effects.push({ kind: "show", what: shown.form.shows });

@@ -94,6 +94,8 @@ export class Invocation {
   }
 
   flag(id: string): string {
+    const kind = RULES.get(id)?.effect;
+    if (kind) this.own.effects.push({ kind });
     this.survey.flag(this.words, id, this.targetBeyond(RULES.get(id)?.when ?? []));
     return this.output;
   }

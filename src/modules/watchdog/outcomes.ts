@@ -161,7 +161,7 @@ export function resultsOf(all: readonly PlacedCheck[], finished: Finished): Chec
 
   return checks.flatMap((check) => {
     const outcome = outcomeOf(check);
-    const paths = check.paths.length > 0 ? check.paths : [check.run.cwd];
+    const paths = check.paths.length > 0 || check.run.isElsewhere ? check.paths : [check.run.cwd];
     return outcome ? [{ ...check, paths, outcome }] : [];
   });
 }

@@ -34,6 +34,8 @@ export interface Form {
   installs?: "operands" | "first" | undefined;
   /** What it proves of the project. `run` tries the program itself, `all` may hold any check, and `ci` follows a run of CI to its end. */
   checks?: "test" | "types" | "lint" | "build" | "run" | "all" | "ci" | undefined;
+  /** It opens a pull request, puts the uncommitted changes aside, or brings them back. */
+  does?: "pull-request" | "stash" | "unstash" | undefined;
   /** It only shows what it would do, or how it is used. Unlike `dry`, this lifts no rule. */
   previews?: boolean | undefined;
   /** It passes on only the lines that match, or only those at one end. */
@@ -118,6 +120,7 @@ export const FAMILY: v.GenericSchema<unknown, Family> = v.strictObject({
       takes: oneOf("text", "messages", "code", "job"),
       installs: oneOf("operands", "first"),
       checks: oneOf("test", "types", "lint", "build", "run", "all", "ci"),
+      does: oneOf("pull-request", "stash", "unstash"),
       previews: flag,
       keeps: oneOf("matches", "start", "end"),
       tool: text,

@@ -27,6 +27,7 @@ export const INFRA: Pack = {
     },
     {
       id: "infra.apply",
+      effect: "publish",
       broad: true,
       reason: "It changes infrastructure.",
       alternative: "terraform plan",
@@ -85,6 +86,7 @@ export const CLOUDS: Pack = {
     },
     {
       id: "cloud.deploy",
+      effect: "publish",
       broad: true,
       reason: "It deploys, or changes what runs in a cloud.",
       when: [

@@ -82,6 +82,7 @@ export const CLUSTERS: Pack = {
     },
     {
       id: "clusters.change",
+      effect: "publish",
       broad: true,
       reason: "It changes what runs in a cluster.",
       alternative: "kubectl diff -f FILE",

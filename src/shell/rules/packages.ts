@@ -115,6 +115,7 @@ export const PACKAGES: Pack = {
     },
     {
       id: "packages.shipping-script",
+      effect: "publish",
       reason: "By its name, it runs a script or a command that deploys or publishes.",
       hits: ["npm run deploy:prod", "./gradlew publish"],
       misses: ["./gradlew assembleRelease", "npm run build:prod"],
