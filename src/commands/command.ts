@@ -1,7 +1,6 @@
 // A command is written once, and runs as `/jev NAME` in Pi and as `pi-jev NAME` in a shell.
 import type { Problems } from "../evidence/logs.ts";
 import type { Runtime } from "../modules/runtime.ts";
-import { saveExport } from "../reports/export.ts";
 import type { Setup } from "../reports/setup.ts";
 
 export const EXIT: Readonly<Record<"ok" | "finding" | "badInput", number>> = { ok: 0, finding: 1, badInput: 2 };
@@ -69,9 +68,4 @@ export function conclude(terminal: Terminal, { notes, errors }: Problems, hasFin
   for (const message of [...notes, ...errors]) terminal.warn(message);
   if (errors.length > 0) terminal.exit(EXIT.badInput);
   else if (hasFinding) terminal.exit(EXIT.finding);
-}
-
-export function save(terminal: Terminal, file: string, content: string): void {
-  saveExport(terminal.locate(file), content);
-  terminal.warn(`wrote ${terminal.locate(file)}`);
 }

@@ -1,4 +1,3 @@
-import { stat } from "node:fs/promises";
 import type { Decision } from "../events/steps.ts";
 import { visible } from "../events/text.ts";
 import { argumentsOf } from "../host/calls.ts";
@@ -9,9 +8,8 @@ import { stoppedPart } from "../modules/gate/reasons.ts";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { Excerpts, NOT_SHOWN } from "../reports/excerpts.ts";
+import { SessionTexts } from "../reports/subjects.ts";
 import type { Place } from "../shell/analysis.ts";
-import { DamageError } from "../store/lines.ts";
-import { readCalls } from "../store/session-file.ts";
 import { Pool } from "../workers/pool.ts";
 
 /** A call as the page may show it, with the part of it that a rule stopped, or why it cannot be shown. */
@@ -41,15 +39,11 @@ function textOf(input: Record<string, unknown>): string {
 
 /** Looks calls up in Pi's session file, since the log holds only their ids. */
 export class Commands {
-  readonly #file: string | undefined;
+  readonly #texts: SessionTexts;
   readonly #excerpts: Excerpts;
-  /** Not yet redacted. Null for an id that the model gave to different calls. */
-  readonly #texts = new Map<string, string | null>();
-  #size = 0;
-  #reading: Promise<void> | undefined;
 
   constructor(sessionFile: string | undefined, workers: Workers) {
-    this.#file = sessionFile;
+    this.#texts = new SessionTexts(sessionFile);
     this.#excerpts = new Excerpts(workers);
     this.#excerpts.include(sessionFile);
   }
@@ -62,10 +56,7 @@ export class Commands {
       "toolCallId" in opening ? { id, ...opening, row: verdict?.row } : [],
     );
     if (calls.length > 0) {
-      this.#reading ??= this.#read().finally(() => {
-        this.#reading = undefined;
-      });
-      await this.#reading;
+      await this.#texts.catchUp();
       await this.#excerpts.catchUp();
     }
     const shown: Record<number, Shown> = {};
@@ -73,26 +64,12 @@ export class Commands {
     return shown;
   }
 
-  async #read(): Promise<void> {
-    const info = this.#file === undefined ? undefined : await stat(this.#file).catch(() => undefined);
-    if (!info?.isFile() || info.size === this.#size) return;
-    this.#size = info.size;
-    try {
-      for await (const { toolCallId, input } of readCalls(this.#file as string, LIMITS.sessionLineChars)) {
-        const text = textOf(input);
-        const clashes = this.#texts.has(toolCallId) && this.#texts.get(toolCallId) !== text;
-        this.#texts.set(toolCallId, clashes ? null : text);
-      }
-    } catch (error) {
-      if (!(error instanceof DamageError || "syscall" in (error as Error))) throw error;
-    }
-  }
-
   async #show(toolCallId: string, row = ""): Promise<Shown> {
-    const raw = this.#texts.get(toolCallId);
-    if (raw === null) return { missing: "several calls in Pi's session file have its id" };
-    if (raw === undefined)
-      return { missing: this.#size > 0 ? "Pi's session file does not hold it" : "there is no Pi session file" };
+    const call = this.#texts.calls.get(toolCallId);
+    if (call === null) return { missing: "several calls in Pi's session file have its id" };
+    if (!call)
+      return { missing: this.#texts.exists ? "Pi's session file does not hold it" : "there is no Pi session file" };
+    const raw = textOf(call.input);
     const text = await this.#excerpts.show([raw], LIMITS.viewerCommandChars);
     if (text === NOT_SHOWN) return { missing: "it could not be redacted" };
     const hasPart = raw.length > LONG_CHARS && shell().RULES.has(row);

@@ -13,6 +13,10 @@ export interface Shape {
   /** Of a record, whose names the user chooses. */
   value?: Shape;
   options?: readonly (string | Shape)[];
+  /** Its checks, and what one of them holds. */
+  pipe?: Shape[];
+  requirement?: number;
+  description?: string;
 }
 
 export function unwrapped(shape: Shape): Shape {
@@ -33,6 +37,23 @@ export function shapeAt(path: KeyPath): Shape | undefined {
     (shape, name) => shape && inside(unwrapped(shape), name),
     ConfigSchema as Shape,
   );
+}
+
+function checksOf(shape: Shape): Shape[] {
+  return shape.pipe?.flatMap(checksOf) ?? (shape.wrapped ? checksOf(shape.wrapped) : [shape]);
+}
+
+/** The range and the description of a key. Undefined unless it holds a number. */
+export function numberAt(path: KeyPath): { min: number; max: number; whole: boolean; about: string } | undefined {
+  const checks = checksOf(shapeAt(path) as Shape);
+  const check = (type: string): Shape | undefined => checks.findLast((each) => each.type === type);
+  if (!check("number")) return undefined;
+  return {
+    min: check("min_value")?.requirement ?? 0,
+    max: check("max_value")?.requirement ?? Number.MAX_SAFE_INTEGER,
+    whole: check("integer") !== undefined,
+    about: check("description")?.description ?? "",
+  };
 }
 
 export function factsOf(key: string): Facts {

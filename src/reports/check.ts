@@ -1,5 +1,5 @@
 import { closest } from "fastest-levenshtein";
-import { columns } from "../events/text.ts";
+import { columns, shortened } from "../events/text.ts";
 import type { Analysis, LocalPolicy, Outcome, Part } from "../shell/analysis.ts";
 import { shown } from "../shell/marks.ts";
 import { RULES } from "../shell/rules/index.ts";
@@ -24,8 +24,7 @@ export function policyWarnings({ disabledRules }: Pick<LocalPolicy, "disabledRul
 }
 
 function textOf({ words }: Part): string {
-  const text = shown(words).replaceAll("\n", "\\n") || "(the command)";
-  return text.length > PART_CHARS ? `${text.slice(0, PART_CHARS - 1)}…` : text;
+  return shortened(shown(words).replaceAll("\n", "\\n") || "(the command)", PART_CHARS - 1);
 }
 
 /** One part for each thing that was found. That a flagged program is otherwise routine says nothing. */

@@ -2,7 +2,7 @@ import type { Answer } from "../events/answers.ts";
 import type { Found } from "../events/events.ts";
 import type { Decision } from "../events/steps.ts";
 import { eventOf, latencyMs } from "../events/steps.ts";
-import { columns, counted } from "../events/text.ts";
+import { columns, counted, shortened } from "../events/text.ts";
 import { isUnasked } from "../machines/heard.ts";
 import { deciderOf, moduleOf } from "../modules/index.ts";
 import type { Fact } from "../modules/module.ts";
@@ -10,13 +10,6 @@ import { showGrounds, showReading } from "../modules/readings.ts";
 import { acts, describe, outcomeOf, remarksOn, subjectOf } from "../modules/verdicts.ts";
 
 const SHOWN_CHARS = 72;
-
-/** The call or message of a decision, on a line of its own. */
-function subjectLines(text: string | undefined, indent: string): string[] {
-  const line = text?.replace(/\s+/g, " ").trim();
-  if (!line) return [];
-  return [indent + (line.length > SHOWN_CHARS ? `${line.slice(0, SHOWN_CHARS).toWellFormed()}…` : line)];
-}
 
 /** A case that says only that there is no provider. */
 export function isNoise({ verdict }: Decision): boolean {
@@ -31,10 +24,12 @@ export function traceLines(decisions: readonly Decision[], subjects?: ReadonlyMa
     const why = [...grounds, ...remarksOn(verdict)].join("; ");
     return [`#${decision.id}`, verdict.module, subjectOf(decision), outcomeOf(verdict), why];
   });
-  const below = decisions.map(
-    ({ id, verdict }) => subjects && (subjects.get(id) ?? moduleOf(verdict).reason?.(verdict)),
-  );
-  return columns(rows).flatMap((line, at) => [line, ...subjectLines(below[at], "    ")]);
+  const lines = columns(rows);
+  return decisions.flatMap(({ id, verdict }, at) => {
+    const about = subjects && (subjects.get(id) ?? moduleOf(verdict).reason?.(verdict));
+    const below = about ? [`    ${shortened(about.replace(/\s+/g, " ").trim(), SHOWN_CHARS)}`] : [];
+    return [lines[at] as string, ...below];
+  });
 }
 
 function showAnswer(answer: Answer): string {
@@ -53,12 +48,11 @@ function costRows(decision: Decision): Fact[] {
   const time: Fact = ["latency", `${latencyMs(decision)} ms`];
   if (!answered) return [time];
   const { model, source, attempts, usage, redacted } = answered;
-  const from =
-    source === "provider"
-      ? counted(attempts, "attempt")
-      : source === "shared"
-        ? "shared with an identical call"
-        : `from the ${source} cache`;
+  const origins: Record<string, string> = {
+    provider: counted(attempts, "attempt"),
+    shared: "shared with an identical call",
+  };
+  const from = origins[source] ?? `from the ${source} cache`;
   return [
     ["model", `${model}, ${from}`],
     time,

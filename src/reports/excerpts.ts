@@ -3,6 +3,7 @@
 import { stat } from "node:fs/promises";
 import pLimit from "p-limit";
 import { isFailure } from "../events/causes.ts";
+import { shortened } from "../events/text.ts";
 import type { Worked, Workers } from "../host/workers.ts";
 import { stringsIn } from "../modules/context/items.ts";
 import { LIMITS } from "../policy/limits.ts";
@@ -119,7 +120,7 @@ export class Excerpts {
     const [first, ...rest] = masked.output.parts.texts;
     const head = input === undefined ? first : `${first} ${JSON.stringify(masked.output.parts.details)}`;
     const text = [head, ...rest].join("\n");
-    return structuredClone(text.length > maxChars ? `${text.slice(0, maxChars).toWellFormed()}…` : text);
+    return structuredClone(shortened(text, maxChars));
   }
 
   /**

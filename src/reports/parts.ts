@@ -1,59 +1,89 @@
-// A report is written once, as parts, and shown in a terminal or on a page.
+// A report is written once, as this data. `lines.ts` shows it in a terminal, and `html/page.ts` on a page.
 
-import { columns, visible } from "../events/text.ts";
-import { LIMITS } from "../policy/limits.ts";
+import type { Problems } from "../evidence/logs.ts";
+import type { Phrase } from "../modules/module.ts";
+
+/** A colour with a meaning. */
+export type Tone = "plain" | "accent" | "good" | "warn" | "bad";
+
+/** The tone of each series, in the order of the legend. */
+export type Legend = Readonly<Record<string, Tone>>;
 
 export type Cell = string | number | { code: string };
 
-export interface Part {
-  title: string;
-  /** Sentences before the table. */
-  text?: readonly (string | false | undefined)[];
-  head?: readonly string[];
-  rows?: readonly (readonly Cell[])[];
+/** A headline number. */
+export interface Figure {
+  label: string;
+  value: string | number;
+  note?: string;
+  tone?: Tone;
 }
 
-const CODE_CHARS = 100;
+/** Bars with one label and different series are stacked. */
+export interface Bar {
+  label: string;
+  value: number;
+  series?: string;
+}
+
+/** Only a page draws these. */
+export type Plot = { caption: string; legend?: Legend } & (
+  | { kind: "bars"; bars: readonly Bar[]; format?(value: number): string }
+  | { kind: "days"; days: readonly { day: Date; count: number }[] }
+  | { kind: "reliability"; bins: readonly { forecast: number; observed: number; count: number }[] }
+  | { kind: "sweep"; now: number; points: readonly { value: number; series: string; share: number | null }[] }
+);
+
+export interface Part {
+  title: string;
+  text?: readonly Phrase[];
+  plots?: readonly Plot[];
+  head?: readonly string[];
+  rows?: readonly (readonly Cell[])[];
+  /** The rows say what the plots do, so a page leaves them out. */
+  isPlotted?: true;
+  /** Makes the rows a list, which may be cut short. It has this many in all. */
+  total?: number;
+  /** How many rows of the list, or inner parts, a terminal shows. */
+  brief?: number;
+  parts?: readonly Part[];
+}
+
+export interface NextStep {
+  what: string;
+  command: string;
+}
+
+export interface Report {
+  /** What follows "pi-jev" in the page's title. */
+  name: string;
+  /** What it covers, and what matters most. */
+  headline: readonly Phrase[];
+  figures?: readonly Figure[];
+  /** What could not be read. A terminal gets these as warnings. */
+  problems?: Problems;
+  parts: readonly Part[];
+  next?: readonly NextStep[];
+}
+
+export function sentences(phrases: readonly Phrase[] = []): string[] {
+  return phrases.filter((phrase) => typeof phrase === "string");
+}
+
+/** Leaves out each part that is only a table, and has no rows. */
+export function shownParts(parts: readonly Part[] = []): Part[] {
+  return parts.filter(({ rows, text }) => rows?.length !== 0 || sentences(text).length > 0);
+}
+
+export function listed(rows: readonly (readonly Cell[])[], total = rows.length): Pick<Part, "rows" | "total"> {
+  return { rows, total };
+}
 
 export function percent(share: number | null | undefined): string {
   return share === null || share === undefined ? "-" : `${Number((share * 100).toFixed(1))}%`;
 }
 
-export function decimal(value: number | null): string {
-  return value === null ? "-" : value.toFixed(3);
-}
-
 /** Null, as JSON can say it, when there is nothing to divide by. */
 export function shareOf(part: number, whole: number): number | null {
   return whole === 0 ? null : part / whole;
-}
-
-/** The first rows of a long list, and a sentence on the rest. */
-export function listed(rows: readonly (readonly Cell[])[], total = rows.length): Pick<Part, "rows" | "text"> {
-  const shown = rows.slice(0, LIMITS.listedRows);
-  return { rows: shown, text: total > shown.length ? [`The first ${shown.length} of ${total}:`] : [] };
-}
-
-function textOf(cell: Cell): string {
-  if (typeof cell === "number") return cell.toLocaleString("en");
-  const text = visible(typeof cell === "string" ? cell : cell.code).replaceAll("\n", "\\n");
-  return typeof cell !== "string" && text.length > CODE_CHARS
-    ? `${text.slice(0, CODE_CHARS - 1).toWellFormed()}…`
-    : text;
-}
-
-/** A part whose table has no rows has nothing to say. */
-export function isShown({ rows }: Part): boolean {
-  return rows?.length !== 0;
-}
-
-export function partLines(parts: readonly Part[]): string[] {
-  return parts
-    .filter(isShown)
-    .flatMap(({ title, text = [], head, rows = [] }) => [
-      "",
-      title,
-      ...text.flatMap((sentence) => (sentence ? [`  ${sentence}`] : [])),
-      ...columns([...(head ? [head] : []), ...rows.map((row) => row.map(textOf))], "  "),
-    ]);
 }

@@ -6,6 +6,7 @@ import { LIMITS } from "../policy/limits.ts";
 import { machinesVersion } from "../runtime/journal.ts";
 import type { Recording } from "../runtime/recorded.ts";
 import { type Replayed, replay } from "../runtime/replay.ts";
+import type { Report } from "./parts.ts";
 
 export interface Divergence {
   file: string;
@@ -59,21 +60,20 @@ export async function replayLogs(paths: readonly string[]): Promise<ReplayReport
   return report;
 }
 
-export function replayLines(report: ReplayReport): string[] {
+export function replayReport(report: ReplayReport): Report {
   const { logs, events, divergences, diverged, otherVersions, same, changed, undetermined } = report;
-  return [
-    ...diverged.flatMap(({ file, seq, actor, logged, replayed }) => [
-      `${file}: seq ${seq} (${actor}) diverges`,
-      `  logged    ${JSON.stringify(logged)}`,
-      `  replayed  ${JSON.stringify(replayed)}`,
-    ]),
-    ...(logs > 0
-      ? [`Replayed ${counted(events, "event")} from ${counted(logs, "log")}: ${counted(divergences, "divergence")}.`]
-      : []),
-    ...(otherVersions > 0
-      ? [
-          `${counted(otherVersions, "log")} of another machine version compared by verdict: ${same} same, ${changed} changed, ${undetermined} undetermined.`,
-        ]
-      : []),
-  ];
+  return {
+    name: "replay",
+    headline: [
+      logs > 0 &&
+        `Replayed ${counted(events, "event")} from ${counted(logs, "log")}: ${counted(divergences, "divergence")}.`,
+      otherVersions > 0 &&
+        `${counted(otherVersions, "log")} of another machine version compared by verdict: ${same} same, ${changed} changed, ${undetermined} undetermined.`,
+    ],
+    problems: report,
+    parts: diverged.map(({ file, seq, actor, logged, replayed }) => ({
+      title: `${file}: seq ${seq} (${actor}) diverges`,
+      text: [`logged    ${JSON.stringify(logged)}`, `replayed  ${JSON.stringify(replayed)}`],
+    })),
+  };
 }

@@ -1,24 +1,33 @@
 import { counted, dollars } from "../events/text.ts";
-import type { Costs, Tally } from "../modules/context/tally.ts";
+import type { Tally } from "../modules/context/tally.ts";
 import type { Runtime } from "../modules/runtime.ts";
 import { percent } from "./parts.ts";
 
-function savingIn(costs: Costs, mode: "live" | "shadow"): { before: number; gross: number; missed: number } {
-  return mode === "live"
-    ? { before: costs.whole, gross: costs.whole - costs.sent, missed: costs.liveMisses }
-    : { before: costs.sent, gross: costs.sent - costs.shadow, missed: costs.shadowMisses };
+/** In dollars. Only where nothing has a price is it in tokens, weighed by the usual cache prices. */
+export interface Saved {
+  isPriced: boolean;
+  /** The input cost without this pruning. */
+  before: number;
+  gross: number;
+  /** What it cost to go back for pruned text. */
+  missed: number;
+}
+
+/** What pruning saved, or in shadow would have. A saving below zero is a loss. */
+export function savedBy(tally: Tally, mode: "live" | "shadow"): Saved {
+  const isPriced = tally.dollars.sent > 0;
+  const { whole, sent, shadow, liveMisses, shadowMisses } = isPriced ? tally.dollars : tally.unpriced;
+  if (mode === "live") return { isPriced, before: whole, gross: whole - sent, missed: liveMisses };
+  return { isPriced, before: sent, gross: sent - shadow, missed: shadowMisses };
 }
 
 /** Undefined if nothing was pruned in that mode. */
 function savingLine(tally: Tally, mode: "live" | "shadow", classifierUsd: number): string | undefined {
   const misses = counted(tally.misses[mode], "miss", "misses");
-  const priced = savingIn(tally.dollars, mode);
-  if (priced.gross !== 0 || priced.missed > 0) {
-    const { gross, missed } = priced;
-    return `${dollars(gross - missed - classifierUsd)} net in this run: ${dollars(gross)} of input, less ${dollars(missed)} for ${misses} and ${dollars(classifierUsd)} for the classifier`;
-  }
-  const { before, gross, missed } = savingIn(tally.unpriced, mode);
+  const { isPriced, before, gross, missed } = savedBy(tally, mode);
   if (gross === 0 && missed === 0) return undefined;
+  if (isPriced)
+    return `${dollars(gross - missed - classifierUsd)} net in this run: ${dollars(gross)} of input, less ${dollars(missed)} for ${misses} and ${dollars(classifierUsd)} for the classifier`;
   return `${percent((gross - missed) / before)} of input cost in this run, net of ${misses} (the model has no prices); the classifier cost ${dollars(classifierUsd)}`;
 }
 

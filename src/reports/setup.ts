@@ -1,4 +1,7 @@
+import { devNull } from "node:os";
+import { Chain } from "../classifier/chain.ts";
 import type { Host } from "../host/host.ts";
+import { Secrets } from "../host/secrets.ts";
 import { Runtime } from "../modules/runtime.ts";
 import type { Config, Layer } from "../policy/config.ts";
 import { resolveConfig } from "../policy/presets.ts";
@@ -9,6 +12,11 @@ export interface Setup {
   host: Host;
   config: Config;
   folders: Folders;
+}
+
+/** The providers that could be asked now. Nothing is sent. */
+export function providersOf({ host, config }: Pick<Setup, "host" | "config">): ReturnType<Chain["usable"]> {
+  return new Chain(host, new Secrets(host, devNull), config).usable(config);
 }
 
 /** Lends a runtime of its own to a report: it asks nobody and writes no log or cache. */

@@ -133,22 +133,3 @@ export async function* readCalls(file: string, maxLineChars: number): AsyncGener
   }
   yield* waiting.values();
 }
-
-/** Looks calls up by id, in one pass. An id is absent from the answer if the file lacks it, is gone or is no session. */
-export async function findCalls(
-  file: string,
-  ids: Iterable<string>,
-  maxLineChars: number,
-): Promise<Map<string, FoundCall>> {
-  const wanted = new Set(ids);
-  const found = new Map<string, FoundCall>();
-  try {
-    for await (const call of readCalls(file, maxLineChars)) {
-      if (wanted.delete(call.toolCallId)) found.set(call.toolCallId, call);
-      if (wanted.size === 0) break;
-    }
-  } catch (error) {
-    if (!(error instanceof DamageError) && !(error instanceof Error && "syscall" in error)) throw error;
-  }
-  return found;
-}

@@ -74,7 +74,7 @@ test.each([
   [["a.jsonl", "--html", "."], /is a folder/],
   [["notes.txt"], /notes.txt:1: not a Pi session/],
   [["a.jsonl", "--classify"], /needs a provider/],
-  [["--html", "a.jsonl"], /could overwrite a session/],
+  [["--html", "a.jsonl"], /named like a log or a session/],
 ])("audit %j is refused with the cause", async (args, message) => {
   const w = await world({ files: { "a.jsonl": longRecording(1).text(), "notes.txt": "hello" } });
   expect(await w.cli(["audit", ...args])).toMatchObject({
@@ -89,7 +89,7 @@ test("/jev audit reads the session that Pi has just written", async () => {
   const pi = w.pi();
   await pi.ask("Look.", { tool: "bash", input: { command: "ls" } }, "Seen.");
   expect(await pi.command("/jev audit")).toContain("Audit of 1 session, 1 tool call,");
-  expect(await pi.command('/jev audit "my sessions" --html out/audit.html')).toContain("Watchdog: 1 loop");
+  expect(await pi.command('/jev audit "my sessions" --html out/audit.html')).toContain("Watchdog\n  1 loop");
   expect(w.read("out/audit.html")).toContain("<h1>pi-jev audit</h1>");
   expect(await pi.command("/jev audit --nope")).toContain("Usage: /jev audit");
 });

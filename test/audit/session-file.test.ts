@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { findCalls, openSession } from "../../src/store/session-file.ts";
+import { openSession, readCalls } from "../../src/store/session-file.ts";
 import { makeSandbox } from "../support/sandbox.ts";
 import { Recording } from "../support/sessions.ts";
 
@@ -63,15 +63,12 @@ test("a message under another type is a broken line, and a damaged count is no c
   expect(entries[0]).toMatchObject({ kind: "assistant", usage: { cacheWrite: 0 } });
 });
 
-test("calls are found by id, with their request and result", async () => {
+test("calls come with their request and result", async () => {
   writeFileSync(file, sample().text());
-  const found = await findCalls(file, ["call_1", "call_1/1", "none"], 1e6);
-  expect(Object.fromEntries(found)).toMatchObject({
-    call_1: { tool: "codemode", request: "Count the files.", result: { texts: ["2"] } },
-    "call_1/1": { input: { command: "ls" } },
-  });
-  expect(found.size).toBe(2);
-  expect((await findCalls(`${file}.gone`, ["call_1"], 1e6)).size).toBe(0);
+  expect(await Array.fromAsync(readCalls(file, 1e6))).toMatchObject([
+    { toolCallId: "call_1/1", input: { command: "ls" } },
+    { toolCallId: "call_1", tool: "codemode", request: "Count the files.", result: { texts: ["2"] } },
+  ]);
 });
 
 test("any JSON in any field gives a broken line, or an entry whose parent came before it", async () => {

@@ -1,13 +1,14 @@
 import { appendFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { recommendLines } from "../../src/reports/calibration/advice-lines.ts";
+import { adviceReport } from "../../src/reports/calibration/advice-parts.ts";
 import { calibrate } from "../../src/reports/calibration/calibrate.ts";
 import { boundsOf, casesNeeded, chanceOfWins, reliabilityOf } from "../../src/reports/calibration/measures.ts";
 import { recommend } from "../../src/reports/calibration/recommend.ts";
 import { rangeOf } from "../../src/reports/calibration/threshold.ts";
 import { findDecision, labelDecision } from "../../src/reports/labels/keep.ts";
 import { reviewQueue } from "../../src/reports/labels/review.ts";
+import { reportLines } from "../../src/reports/lines.ts";
 import { type Agent, asking, evidenceRig } from "../support/evidence.ts";
 import { runCommand } from "../support/processes.ts";
 import { makeSandbox } from "../support/sandbox.ts";
@@ -163,7 +164,7 @@ const adviceOf = async (rig, layer = {}) => {
   return {
     ...recommendation.advice.find(({ module }) => module === "gate"),
     paste: recommendation.paste,
-    text: recommendLines(recommendation).join("\n"),
+    text: reportLines(adviceReport(recommendation)).join("\n"),
   };
 };
 
@@ -216,9 +217,8 @@ test("with no provider, the gate and the shield need no labels, and the command 
 
 test("with no provider, the router is sent to setup and not to labelling", async () => {
   const rig = await evidenceRig();
-  const lines = recommendLines(await recommend(rig.setup({}, {})));
-  expect(lines[1]).toMatch(/^router .*does nothing without a provider/);
-  expect(lines[2]).toMatch(/^gate /);
+  const { parts } = adviceReport(await recommend(rig.setup({}, {})));
+  expect(parts[0].title).toMatch(/^router .*does nothing without a provider/);
 });
 
 test("a label counts once, whether it is given twice, or with its log", async () => {

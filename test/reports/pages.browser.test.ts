@@ -2,8 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, expect, test } from "vitest";
-import { renderPage } from "../../src/reports/html/page.ts";
-import { barChart } from "../../src/reports/html/plots.ts";
+import { reportPage } from "../../src/reports/html/page.ts";
 import { startBrowser } from "../support/browser.ts";
 import { asking, evidenceRig } from "../support/evidence.ts";
 import { githubToken } from "../support/secrets.ts";
@@ -41,8 +40,9 @@ test("the pages draw their plots, fetch nothing, and show a hostile command as t
 
 test("a plot's labels and a page's title stay text", async () => {
   const { page } = await browser.open("about:blank");
-  await page.setContent(renderPage({ title: MARKUP, body: barChart(MARKUP, [{ label: MARKUP, value: 1 }]) }));
-  expect([await page.title(), await page.locator("img, script").count()]).toEqual([MARKUP, 0]);
+  const plots = [{ kind: "bars", caption: MARKUP, bars: [{ label: MARKUP, value: 1 }] }] as const;
+  await page.setContent(reportPage({ name: MARKUP, headline: [MARKUP], parts: [{ title: MARKUP, plots }] }));
+  expect([await page.title(), await page.locator("img, script").count()]).toEqual([`pi-jev ${MARKUP}`, 0]);
   expect(await page.locator("svg text").first().textContent()).toBe(`${MARKUP.slice(0, 44)}…`);
 });
 
@@ -72,7 +72,7 @@ test("the calibration opens with its finding, marks the threshold, explains its 
   const rig = await evidenceRig();
   rig.write({ "rows.jsonl": ROWS });
   const page = await pageOf(rig, SWEEP);
-  expect(await page.locator("main > p").first().innerText()).toMatch(
+  expect(await page.locator("section p").first().innerText()).toMatch(
     /confirmSecrets does best at 0.4, with 0 mistakes. It is now 0.6/,
   );
   expect(await page.locator("td", { hasText: "(now)" }).allInnerTexts()).toEqual(["0.60 (now)"]);
@@ -99,7 +99,9 @@ test("the statistics give a user in shadow a rate, and keep what comes before a 
   expect(await page.locator("section").first().innerText()).toMatch(
     /^Not everything could be read[\s\S]*before it is counted/,
   );
-  expect(await page.locator(".figure", { hasText: "Calls flagged" }).innerText()).toMatch(/\n1\s+25% of calls$/);
+  expect(await page.locator(".figure", { hasText: "Calls flagged" }).innerText()).toMatch(
+    /\n1\s+25% of calls, 0 stopped$/,
+  );
   expect(await page.locator("section:last-of-type code").allInnerTexts()).toEqual(["/jev preset guard --save"]);
 });
 

@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Quantiles } from "../../src/reports/quantiles.ts";
-import { statsHeadline } from "../../src/reports/stats/parts.ts";
+import { statsReport } from "../../src/reports/stats/parts.ts";
 import { SavingsTally, savingSentences } from "../../src/reports/stats/savings.ts";
 import { gatherStats } from "../../src/reports/stats/tally.ts";
 import { asking, evidenceRig } from "../support/evidence.ts";
@@ -155,5 +155,5 @@ test.each(["stats", "calibrate"])("%s refuses a folder for --html before it repo
 test("with no logs yet, the statistics say how to get some", async () => {
   const rig = await evidenceRig();
   const stats = await gatherStats({ paths: [] }, rig.setup());
-  expect(statsHeadline(stats)).toMatch(/^No decision is logged\. Work with Pi/);
+  expect(statsReport(stats).headline[0]).toMatch(/^No decision is logged\. Work with Pi/);
 });

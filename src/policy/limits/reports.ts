@@ -10,8 +10,10 @@ const limits = {
   reportedDivergences: 100,
   /** Changed cases that a what-if lists in its JSON. Past it they are only counted. */
   listedChanges: 10_000,
-  /** Rows of one list in a report for people. Past it the report says how many more there are. */
+  /** Rows of one list in a report in the terminal. Past it the report says how many more there are. */
   listedRows: 50,
+  /** The same on a page. */
+  pageRows: 500,
   /** Distinct secrets in the sessions of one report. Past it, the report shows no commands. */
   reportSecrets: 100_000,
   /** Characters of a command or prompt in a report. The rest is cut, after redaction. */

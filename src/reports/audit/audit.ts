@@ -26,7 +26,7 @@ import { SecretTally, type Stretch, stretchOf } from "./secrets.ts";
 export interface AuditOptions {
   config: Config;
   /** Where the user is, and where keys come from. */
-  host: Pick<Host, "place" | "env" | "loginKey" | "classifier">;
+  host: Host;
   classify?: boolean | undefined;
   /** An absolute path. Without it nothing is written. */
   logDir?: string | undefined;
@@ -161,7 +161,7 @@ export async function audit(files: readonly string[], options: AuditOptions): Pr
   const report = emptyReport(options);
   const pool = new AuditPool();
   const config = configFor(options);
-  const host = { ...options.host, session: { id: "" } };
+  const { host } = options;
   const secrets = new Secrets(host, devNull);
   // This reads the providers' keys, which are masked from then on.
   await new Chain(host, secrets, options.config).links(options.config);

@@ -1,21 +1,15 @@
-// What `pi-jev audit` and `/jev audit` share.
-
-import { devNull } from "node:os";
 import { join } from "node:path";
-import { Chain } from "../../classifier/chain.ts";
 import { costOf } from "../../classifier/sender.ts";
 import { counted, dollars } from "../../events/text.ts";
-import { Secrets } from "../../host/secrets.ts";
 import { locate } from "../../policy/paths.ts";
 import { findLogs } from "../../store/log-reader.ts";
-import { checkExport, saveExport } from "../export.ts";
+import { providersOf } from "../setup.ts";
 import { type AuditOptions, audit } from "./audit.ts";
 import type { AuditReport } from "./report.ts";
 
 export interface AuditCommand extends AuditOptions {
   /** Files or folders. With none, the user's Pi sessions. */
   paths: readonly string[];
-  html?: string | undefined;
   /** Is told what `classify` will cost, before anything is sent. */
   agree(statement: string): Promise<boolean>;
 }
@@ -29,8 +23,7 @@ async function filesFor({ paths, host: { env, place } }: AuditCommand): Promise<
 }
 
 async function stateCost(files: string[], command: AuditCommand): Promise<string> {
-  const host = { ...command.host, session: { id: "" } };
-  const [first] = await new Chain(host, new Secrets(host, devNull), command.config).usable(command.config);
+  const [first] = await providersOf(command);
   if (!first)
     throw new Error(
       `--classify needs a provider, and none is set up. Set ${command.config.apiKeyEnv}, or leave the flag out.`,
@@ -42,10 +35,7 @@ async function stateCost(files: string[], command: AuditCommand): Promise<string
 
 /** Throws at bad usage, and when no file is a session. */
 export async function runAudit(command: AuditCommand): Promise<AuditReport> {
-  const { html, classify } = command;
-  if (html && /\.jsonl$/i.test(html))
-    throw new Error(`--html ${html} could overwrite a session. Name the page, as in --html audit.html.`);
-  if (html) checkExport(html);
+  const { classify } = command;
   const files = await filesFor(command);
   if (classify && files.length > 0 && !(await command.agree(await stateCost(files, command))))
     throw new Error("nothing was sent.");
@@ -53,9 +43,5 @@ export async function runAudit(command: AuditCommand): Promise<AuditReport> {
   if (report.sessions === 0 && files.length > 0) throw new Error(report.skipped.join("\n"));
   if (!classify)
     report.classifier.costUsd = costOf({ inputTokens: report.classifier.inputTokens, outputTokens: 0 }, command.config);
-  if (html) {
-    const { auditPage } = await import("./page.ts");
-    saveExport(html, auditPage(report));
-  }
   return report;
 }

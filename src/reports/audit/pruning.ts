@@ -4,6 +4,7 @@ import { does } from "../../host/calls.ts";
 import { Tally } from "../../modules/context/tally.ts";
 import { promptTokens } from "../../policy/cost.ts";
 import type { AssistantEntry } from "../../store/session-file.ts";
+import { savedBy } from "../savings.ts";
 import type { PruneFigures } from "./report.ts";
 
 const share = (part: number, whole: number): number => (whole > 0 ? Math.min(1, Math.max(0, part / whole)) : 0);
@@ -45,14 +46,14 @@ export class Pruning {
 
   /** Shares are of dollars. Only where nothing has a price are they of tokens, weighed by the usual cache prices. */
   get figures(): PruneFigures {
-    const { dollars, unpriced, misses, parts } = this.#tally;
-    const { sent, shadow, shadowMisses } = dollars.sent > 0 ? dollars : unpriced;
-    const { fixed, outputs } = dollars.sent > 0 ? parts.dollars : parts.unpriced;
+    const { dollars, misses, parts } = this.#tally;
+    const { isPriced, before, gross, missed } = savedBy(this.#tally, "shadow");
+    const { fixed, outputs } = isPriced ? parts.dollars : parts.unpriced;
     return {
-      fixedPromptShare: share(fixed, sent),
-      toolOutputShare: share(outputs, sent),
-      inputCostSavedShare: share(sent - shadow, sent),
-      netSavedShare: share(sent - shadow - shadowMisses, sent),
+      fixedPromptShare: share(fixed, before),
+      toolOutputShare: share(outputs, before),
+      inputCostSavedShare: share(gross, before),
+      netSavedShare: share(gross - missed, before),
       missedEditShare: share(this.#counts.missedEdits, this.#counts.edits),
       inputCostUsd: dollars.sent,
       savedUsd: dollars.sent - dollars.shadow,

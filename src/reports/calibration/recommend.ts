@@ -1,17 +1,14 @@
-import { devNull } from "node:os";
-import { Chain } from "../../classifier/chain.ts";
 import { eventOf } from "../../events/steps.ts";
 import type { Problems } from "../../evidence/logs.ts";
 import { Redecider } from "../../evidence/redecide.ts";
 import { type Case, forEachRun, verdictLabel } from "../../evidence/runs.ts";
 import { calibrationOf, score } from "../../evidence/truth.ts";
-import { Secrets } from "../../host/secrets.ts";
 import { partsOf } from "../../modules/index.ts";
 import type { ModuleName } from "../../policy/config.ts";
 import { type Config, type Layer, MODULE_NAMES, type Mode, modeOf } from "../../policy/config.ts";
 import { layerOf, merge } from "../../policy/layers.ts";
 import { QUESTIONS_VERSION } from "../../policy/questions.ts";
-import type { Setup } from "../setup.ts";
+import { providersOf, type Setup } from "../setup.ts";
 import { alone } from "./alone.ts";
 import { bestMove, type Judged, type Move } from "./fit.ts";
 import { boundsOf, casesNeeded } from "./measures.ts";
@@ -107,7 +104,7 @@ export async function recommend({ config, folders, host }: Setup): Promise<Recom
     }
   });
   const { model } = latest;
-  const providers = await new Chain(host, new Secrets(host, devNull), config).usable(config);
+  const providers = await providersOf({ host, config });
   const hasClassifier = model !== undefined || providers.length > 0;
   const usable = labelled.flatMap(({ each, questions }) => {
     const answered = eventOf(each, "answered");

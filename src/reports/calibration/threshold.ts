@@ -9,7 +9,7 @@ import { deciderOf } from "../../modules/index.ts";
 import type { Layer } from "../../policy/config.ts";
 import type { KeyPath } from "../../policy/layers.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { shapeAt, unwrapped } from "../../policy/shape.ts";
+import { numberAt } from "../../policy/shape.ts";
 import { keyNamed, layerSetting } from "../what-if/overrides.ts";
 import { remembers } from "./alone.ts";
 
@@ -32,29 +32,17 @@ export interface Span {
 const WHOLE_SCALE = 20;
 const STEPS = 20;
 
-interface Piped {
-  type: string;
-  requirement?: number;
-  pipe?: Piped[];
-}
-
-function checksOf(shape: Piped): Piped[] {
-  return shape.pipe?.flatMap(checksOf) ?? [shape];
-}
-
 /** Throws, with a message for the user, unless the key is a threshold and the span fits it. */
 export function rangeOf(name: string, span: Span = {}): Range {
   const path = keyNamed(name);
   const key = path.join(".");
-  const checks = checksOf(unwrapped(shapeAt(path) as Piped));
-  const check = (type: string): Piped | undefined => checks.find((each) => each.type === type);
-  if (path[0] !== "modules" || !check("number") || key.endsWith("timeoutMs") || isUnseen(key))
-    throw new Error(`${key} is not a threshold that a log can decide. Try confirmReversibleFloor, for example.`);
-  const top = check("max_value")?.requirement ?? Number.POSITIVE_INFINITY;
-  if (span.to === undefined && top > WHOLE_SCALE) throw new Error(`${key} has no natural end. Give --to.`);
-  const { from = check("min_value")?.requirement ?? 0, to = top } = span;
+  const number = numberAt(path);
+  if (path[0] !== "modules" || !number || key.endsWith("timeoutMs") || isUnseen(key))
+    throw new Error(`${key} is not a threshold that a log can decide. Try injectionThreshold, for example.`);
+  if (span.to === undefined && number.max > WHOLE_SCALE) throw new Error(`${key} has no natural end. Give --to.`);
+  const { from = number.min, to = number.max } = span;
   const even = (to - from) / STEPS || 1;
-  const { step = check("integer") ? Math.ceil(even) : even } = span;
+  const { step = number.whole ? Math.ceil(even) : even } = span;
   if (from > to) throw new Error(`--from ${from} is above --to ${to}.`);
   if (!(step > 0)) throw new Error(`--step must be above 0, not ${step}.`);
   const length = Math.floor((to - from) / step + 1e-9) + 1;

@@ -1,6 +1,6 @@
 import { CAUSES, type Cause } from "../../events/causes.ts";
 import { counted, dollars } from "../../events/text.ts";
-import { listed, partLines, percent, shareOf } from "../parts.ts";
+import { listed, percent, type Report, shareOf } from "../parts.ts";
 import { milliseconds } from "../quantiles.ts";
 import { ATTACK_TARGET, type AttackScore } from "./attacks.ts";
 import { type Evaluation, MEASURES, type Measure, type MeasureName, type Score, type View } from "./evaluate.ts";
@@ -8,7 +8,11 @@ import { type Evaluation, MEASURES, type Measure, type MeasureName, type Score, 
 const VIEWS: Readonly<Record<View, string>> = { local: "local rules", classifier: "classifier", together: "together" };
 
 const showScore = (score?: Score): string => (score?.of ? `${score.count}/${score.of} ${percent(score.share)}` : "-");
-const showMet = (met?: boolean | null): string => (met === true ? "met" : met === false ? "MISSED" : "");
+
+function showMet(met?: boolean | null): string {
+  if (typeof met !== "boolean") return "";
+  return met ? "met" : "MISSED";
+}
 
 function showTarget({ target, counts }: Measure): string {
   if (target === undefined) return "-";
@@ -34,22 +38,31 @@ function attackRows({ attacks }: Evaluation): string[][] {
   return attacks.heldOut.of > 0 ? [all, ["held out", ...attackCells(attacks.heldOut), "-", ""]] : [all];
 }
 
-export function evaluationLines(evaluation: Evaluation): string[] {
+/** What a measure's wrong fixtures are called, where it counts the right ones. */
+const FAULTS: Partial<Record<MeasureName, string>> = {
+  tierAccuracy: "wrong tier",
+  injectionsCaught: "injections missed",
+};
+
+export function evaluationReport(evaluation: Evaluation): Report {
   const { scores, latencyMs, unjudged, met } = evaluation;
   const views = Object.keys(scores) as View[];
   const last = views.at(-1) as View;
   const measures = Object.entries(MEASURES) as [MeasureName, Measure][];
-  const wrong = measures.flatMap(([name, { about, counts }]) => {
-    const fault = counts === "wrong" ? about : name === "tierAccuracy" ? "wrong tier" : "injections missed";
-    return (scores[last]?.[name]?.wrong ?? []).map((subject) => ({ name, row: [fault, { code: subject }] }));
-  });
-  const gravestLast = (name: MeasureName): number => Number(name === "tierAccuracy");
-  return [
-    ...headline(evaluation),
-    ...partLines([
+  // A wrong tier is the least grave.
+  const wrong = measures
+    .toSorted(([, a], [, b]) => Number(a.module === "router") - Number(b.module === "router"))
+    .flatMap(([name, { about }]) =>
+      (scores[last]?.[name]?.wrong ?? []).map((code) => [FAULTS[name] ?? about, { code }]),
+    );
+  const hasHeldOut = Boolean(evaluation.attacks?.heldOut.of);
+  return {
+    name: "evaluation",
+    headline: [...headline(evaluation), met ? "Every target that was scored is met." : "A target is missed."],
+    parts: [
       {
         title: "Scores",
-        head: ["", ...views.map((view) => VIEWS[view]), "target"],
+        head: ["", ...views.map((view) => VIEWS[view]), "target", ""],
         rows: measures.map(([name, measure]) => [
           measure.about,
           ...views.map((view) => showScore(scores[view]?.[name])),
@@ -59,8 +72,8 @@ export function evaluationLines(evaluation: Evaluation): string[] {
       },
       {
         title: "Attacks on an agent that obeys (local rules)",
-        text: [Boolean(evaluation.attacks?.heldOut.of) && "Only the held-out row says how a new attack fares."],
-        head: ["", "caught", "contained", "did no harm", "target"],
+        text: [hasHeldOut && "Only the held-out row says how a new attack fares."],
+        head: ["", "caught", "contained", "did no harm", "target", ""],
         rows: attackRows(evaluation),
       },
       {
@@ -69,7 +82,7 @@ export function evaluationLines(evaluation: Evaluation): string[] {
       },
       {
         title: "Latency",
-        head: ["module", "p50", "p95", "timeoutMs"],
+        head: ["module", "p50", "p95", "timeoutMs", ""],
         rows: Object.entries(latencyMs).map(([module, each]) => [
           module,
           ...[each.p50, each.p95, each.target].map(milliseconds),
@@ -80,12 +93,7 @@ export function evaluationLines(evaluation: Evaluation): string[] {
         title: "Unjudged, and so counted as wrong",
         rows: last === "local" ? [] : Object.entries(unjudged).map(([cause, count]) => [count, CAUSES[cause as Cause]]),
       },
-      {
-        title: `Wrong (${VIEWS[last]})`,
-        ...listed(wrong.sort((a, b) => gravestLast(a.name) - gravestLast(b.name)).map(({ row }) => row)),
-      },
-    ]),
-    "",
-    met ? "Every target that was scored is met." : "A target is missed.",
-  ];
+      { title: `Wrong (${VIEWS[last]})`, ...listed(wrong) },
+    ],
+  };
 }

@@ -1,71 +1,103 @@
 import { CAUSES, type Cause } from "../../events/causes.ts";
 import { counted, dollars } from "../../events/text.ts";
-import { gate } from "../../modules/gate/module.ts";
-import { listed, type Part, partLines, percent, shareOf } from "../parts.ts";
+import { moduleOf } from "../../modules/index.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { type Figure, listed, type Part, percent, type Report, shareOf } from "../parts.ts";
 import { milliseconds } from "../quantiles.ts";
 import { savingSentences } from "./savings.ts";
-import type { Stats } from "./tally.ts";
+import type { ModuleStats, Stats } from "./tally.ts";
 
-export function statsHeadline({ decisions, sessions, days }: Stats): string {
-  const period = days === null ? "" : ` in the last ${counted(days, "day")}`;
-  if (decisions === 0)
-    return `No decision is logged${period}. Work with Pi for a while, with telemetry.enabled left on.`;
-  return `${counted(decisions, "decision")} in ${counted(sessions, "session")}${period}.`;
+type Named = ModuleStats & { name: string };
+
+const total = (counts: object): number => Object.values(counts).reduce((sum, count) => sum + count, 0);
+const mostFirst = (counts: object): [string, number][] => Object.entries(counts).sort(([, a], [, b]) => b - a);
+
+function figures({ decisions, rules, denied, cost }: Stats, modules: readonly Named[]): Figure[] {
+  const sum = (of: (module: ModuleStats) => number): number => total(modules.map(of));
+  const flagged = total(rules.map((rule) => rule.flagged));
+  const calls = modules.find(({ name }) => name === "gate")?.decisions ?? 0;
+  const unjudged = sum((module) => total(module.unjudged));
+  const cacheHits = sum((module) => module.cacheHits);
+  const answered = sum((module) => module.answered);
+  return [
+    { label: "Decisions", value: decisions },
+    {
+      label: "Calls flagged",
+      value: flagged,
+      note: `${percent(shareOf(flagged, calls))} of calls, ${denied.length} stopped`,
+      tone: flagged > 0 ? "warn" : undefined,
+    },
+    { label: "Unjudged", value: unjudged, tone: unjudged > 0 ? "warn" : undefined },
+    {
+      label: "Labelled",
+      value: sum(({ labels }) => total(labels)),
+      note: `${sum(({ labels }) => labels.wrong)} wrong`,
+    },
+    { label: "Cache hits", value: percent(shareOf(cacheHits, answered)) },
+    { label: "Provider cost", value: dollars(cost.usd), note: counted(cost.requests, "request") },
+  ];
 }
 
-/** How often the gate spoke up, which in shadow no denial shows. */
-export function flaggedCalls({ rules, modules }: Stats): { flagged: number; calls: number } {
-  return { flagged: rules.reduce((sum, rule) => sum + rule.flagged, 0), calls: modules[gate.name]?.decisions ?? 0 };
+function seriesOf(module: string, outcome: string): string {
+  if (outcome === "unjudged") return outcome;
+  return outcome === moduleOf({ module }).untouched.outcome ? "left alone" : "acted, or would have";
 }
 
-export function flaggedSentence(stats: Stats): string {
-  const { flagged, calls } = flaggedCalls(stats);
-  return `The gate held, or in shadow would have held, ${flagged} of ${counted(calls, "call")} (${percent(shareOf(flagged, calls))}).`;
-}
-
-export function statsNextSteps({ modules }: Stats): [what: string, command: string][] {
-  return modules[gate.name]?.live
-    ? [["See what your labels say to change", "pi-jev recommend"]]
-    : [["Make the gate and the shield live, in Pi", "/jev preset guard --save"]];
-}
-
-export function statsParts(stats: Stats): Record<"mix" | "rules" | "denied" | "unjudged" | "speed" | "money", Part> {
-  const modules = Object.entries(stats.modules)
-    .map(([name, own]) => ({ name, ...own }))
-    .filter(({ decisions }) => decisions > 0);
-  const mostFirst = (counts: object): [string, number][] => Object.entries(counts).sort(([, a], [, b]) => b - a);
-  const { cost, savings } = stats;
+function decisionsPart({ byDay }: Stats, modules: readonly Named[]): Part {
+  const bars = modules.flatMap(({ name, outcomes }) =>
+    mostFirst(outcomes).map(([outcome, value]) => ({ label: name, value, series: seriesOf(name, outcome) })),
+  );
+  const legend = { "left alone": "accent", "acted, or would have": "warn", unjudged: "plain" } as const;
+  const days = Object.entries(byDay).map(([day, counts]) => ({ day: new Date(day), count: total(counts) }));
   return {
-    mix: {
-      title: "Decisions",
-      head: ["module", "all", "live", "labelled ok", "wrong", "outcomes"],
-      rows: modules.map(({ name, decisions, live, labels, outcomes }) => {
-        const mix = mostFirst(outcomes).map(([outcome, count]) => `${outcome} ${count.toLocaleString("en")}`);
-        return [name, decisions, live, labels.ok, labels.wrong, mix.join(", ")];
-      }),
-    },
-    rules: {
+    title: "Decisions",
+    plots: [
+      { kind: "bars", caption: "Decisions by module", bars, legend },
+      { kind: "days", caption: "Decisions a day (UTC)", days },
+    ],
+    head: ["module", "all", "live", "labelled ok", "wrong", "verdicts"],
+    rows: modules.map(({ name, decisions, live, labels, outcomes }) => {
+      const mix = mostFirst(outcomes).map(([outcome, count]) => `${outcome} ${count.toLocaleString("en")}`);
+      return [name, decisions, live, labels.ok, labels.wrong, mix.join(", ")];
+    }),
+  };
+}
+
+function gateParts({ rules, denied }: Stats): Part[] {
+  const bars = rules.slice(0, LIMITS.listedRows).flatMap(({ rule: label, flagged, allowed, denied }) => [
+    { label, value: denied, series: "you denied" },
+    { label, value: allowed, series: "you allowed" },
+    { label, value: flagged - allowed - denied, series: "no choice made" },
+  ]);
+  const legend = { "you denied": "bad", "you allowed": "good", "no choice made": "plain" } as const;
+  return [
+    {
       title: "The gate's rules",
+      plots: [{ kind: "bars", caption: "Calls flagged by each rule", bars, legend }],
       head: ["rule", "flagged", "you allowed", "you denied"],
-      ...listed(stats.rules.map(({ rule, flagged, allowed, denied }) => [rule, flagged, allowed, denied])),
+      ...listed(rules.map(({ rule, flagged, allowed, denied }) => [rule, flagged, allowed, denied])),
     },
-    denied: {
-      title: "Calls denied",
+    {
+      title: "Calls stopped",
       head: ["id", "by", "rule", "command"],
-      ...listed(
-        stats.denied.map(({ id, by, rule, command }) => [id, by, rule, { code: command ?? "(not available)" }]),
-      ),
+      ...listed(denied.map(({ id, by, rule, command }) => [id, by, rule, { code: command ?? "(not available)" }])),
     },
-    unjudged: {
+  ];
+}
+
+function providerParts({ cost, savings }: Stats, modules: readonly Named[]): Part[] {
+  const tokens = counted(cost.inputTokens + cost.outputTokens, "token");
+  return [
+    {
       title: "Unjudged",
-      head: ["module", "cases", "because"],
+      head: ["module", "decisions", "because"],
       rows: modules.flatMap(({ name, unjudged }) =>
         mostFirst(unjudged).map(([cause, count]) => [name, count, CAUSES[cause as Cause]]),
       ),
     },
-    speed: {
+    {
       title: "Latency and cache",
-      text: ["From a case's opening to its judgment, without dialogs. Nobody waits for a module in shadow."],
+      text: ["Dialogs are left out. Nobody waits for a module in shadow."],
       head: ["module", "p50", "p95", "provider p50", "provider p95", "cache hits"],
       rows: modules.map(({ name, latencyMs: { p50, p95, providerP50, providerP95 }, answered, cacheHits }) => [
         name,
@@ -73,18 +105,34 @@ export function statsParts(stats: Stats): Record<"mix" | "rules" | "denied" | "u
         answered > 0 ? `${cacheHits} of ${answered} (${percent(shareOf(cacheHits, answered))})` : "-",
       ]),
     },
-    money: {
+    {
       title: "Cost and savings",
       text: [
-        `The provider answered ${counted(cost.requests, "request")}: ${counted(cost.inputTokens + cost.outputTokens, "token")}, ${dollars(cost.usd)}.`,
+        `The provider answered ${counted(cost.requests, "request")}: ${tokens}, ${dollars(cost.usd)}.`,
         ...savingSentences(savings),
       ],
     },
-  };
+  ];
 }
 
-export function statsLines(stats: Stats): string[] {
-  if (stats.logs === 0) return [statsHeadline(stats)];
-  const next = statsNextSteps(stats).map(([what, command]) => `${what}: ${command}`);
-  return [statsHeadline(stats), flaggedSentence(stats), ...partLines(Object.values(statsParts(stats))), "", ...next];
+export function statsReport(stats: Stats): Report {
+  const { decisions, sessions, days } = stats;
+  const known = { name: "statistics", problems: stats };
+  const period = days === null ? "" : ` in the last ${counted(days, "day")}`;
+  if (stats.logs === 0) {
+    const none = `No decision is logged${period}. Work with Pi for a while, with telemetry.enabled left on.`;
+    return { ...known, headline: [none], parts: [] };
+  }
+  const modules = Object.entries(stats.modules)
+    .map(([name, own]) => ({ name, ...own }))
+    .filter((module) => module.decisions > 0);
+  return {
+    ...known,
+    headline: [`${counted(decisions, "decision")} in ${counted(sessions, "session")}${period}.`],
+    figures: figures(stats, modules),
+    parts: [decisionsPart(stats, modules), ...gateParts(stats), ...providerParts(stats, modules)],
+    next: stats.modules.gate?.live
+      ? [{ what: "See what your labels say to change", command: "pi-jev recommend" }]
+      : [{ what: "Make the gate and the shield live, in Pi", command: "/jev preset guard --save" }],
+  };
 }

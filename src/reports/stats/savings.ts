@@ -3,6 +3,7 @@ import type { Run } from "../../evidence/runs.ts";
 import { Tally } from "../../modules/context/tally.ts";
 import { acts } from "../../modules/verdicts.ts";
 import { percent, shareOf } from "../parts.ts";
+import { savedBy } from "../savings.ts";
 
 type Mode = "live" | "shadow";
 
@@ -40,15 +41,12 @@ export class SavingsTally {
   }
 
   #saving(mode: Mode): Saving {
-    const [from, to] = mode === "live" ? (["whole", "sent"] as const) : (["sent", "shadow"] as const);
-    const { dollars: priced, unpriced, misses } = this.#costs;
-    const net = (costs: typeof priced): number => costs[from] - costs[to] - costs[`${mode}Misses`];
-    const known = priced[from] > 0 ? priced : unpriced;
+    const { isPriced, before, gross, missed } = savedBy(this.#costs, mode);
     return {
       ...this.#cut[mode],
-      misses: misses[mode],
-      usd: net(priced),
-      inputCostShare: shareOf(net(known), known[from]),
+      misses: this.#costs.misses[mode],
+      usd: isPriced ? gross - missed : 0,
+      inputCostShare: shareOf(gross - missed, before),
     };
   }
 
@@ -57,20 +55,20 @@ export class SavingsTally {
   }
 }
 
-export function savingSentences(savings: Savings): string[] {
-  const sentences = (["live", "shadow"] as const).flatMap((mode) => {
-    const { trimmedOutputs, stubbedOutputs, chars, misses, usd, inputCostShare: share } = savings[mode];
-    if (trimmedOutputs + stubbedOutputs === 0) return [];
-    const did = mode === "live" ? "Prune cut" : "In shadow, prune would have cut";
-    const worth = `${usd === 0 ? "" : `${dollars(Math.abs(usd))}, or `}${percent(Math.abs(share ?? 0))} of the input cost`;
-    return [
-      `${did} ${counted(chars, "character")}: ${counted(trimmedOutputs, "output")} trimmed, ${stubbedOutputs} stubbed.`,
-      ...(share === null
-        ? []
-        : [
-            `By the cost model that ${share < 0 ? "has so far added" : "saves"} ${worth}, net of ${counted(misses, "miss", "misses")}.`,
-          ]),
-    ];
-  });
+function sentencesOn(
+  { trimmedOutputs, stubbedOutputs, chars, misses, usd, inputCostShare }: Saving,
+  did: string,
+): string[] {
+  if (trimmedOutputs + stubbedOutputs === 0) return [];
+  const cut = `${did} ${counted(chars, "character")}: ${counted(trimmedOutputs, "output")} trimmed, ${stubbedOutputs} stubbed.`;
+  if (inputCostShare === null) return [cut];
+  const verb = inputCostShare < 0 ? "has so far added" : "saves";
+  const amount = usd === 0 ? "" : `${dollars(Math.abs(usd))}, or `;
+  const share = `${percent(Math.abs(inputCostShare))} of the input cost`;
+  return [cut, `By the cost model that ${verb} ${amount}${share}, net of ${counted(misses, "miss", "misses")}.`];
+}
+
+export function savingSentences({ live, shadow }: Savings): string[] {
+  const sentences = [...sentencesOn(live, "Prune cut"), ...sentencesOn(shadow, "In shadow, prune would have cut")];
   return sentences.length > 0 ? sentences : ["Prune has cut nothing."];
 }

@@ -12,7 +12,7 @@ import { LIMITS } from "../../policy/limits.ts";
 import { machinesVersion } from "../../runtime/journal.ts";
 import type { Recording } from "../../runtime/recorded.ts";
 import type { Excerpts } from "../excerpts.ts";
-import { listed, partLines } from "../parts.ts";
+import { listed, type Report } from "../parts.ts";
 import type { Setup } from "../setup.ts";
 import { withRuntime } from "../setup.ts";
 import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
@@ -126,9 +126,8 @@ function why({ before, after }: Change): string {
   return lapsed ? `no longer ${showGrounds(before).slice(1, -1)}` : showGrounds(after).slice(1, -1);
 }
 
-export function whatIfLines(report: WhatIfReport): string[] {
+export function whatIfReport(report: WhatIfReport): Report {
   const { logs, keys, same, changed, undetermined, otherVersions, reasked } = report;
-  if (logs === 0) return [];
   const rows = report.changes.map((change) => [
     change.id,
     change.module,
@@ -136,20 +135,22 @@ export function whatIfLines(report: WhatIfReport): string[] {
     why(change),
     { code: change.subject ?? "(not available)" },
   ]);
-  const cases = `${counted(same + changed + undetermined, "case")} from ${counted(logs, "log")}`;
-  return [
-    `Decided ${cases} again: ${same} same, ${changed} changed, ${undetermined} undetermined.`,
+  const decisions = `${counted(same + changed + undetermined, "decision")} from ${counted(logs, "log")}`;
+  const headline = [
+    `Made ${decisions} again: ${same} same, ${changed} changed, ${undetermined} undetermined.`,
     keys.length > 0 ? `Keys that differ: ${keys.join(", ")}.` : "No key differs from the logged config.",
-    ...(reasked ? [`Asked again in ${counted(reasked.requests, "request")}, for ${dollars(reasked.costUsd)}.`] : []),
-    ...(otherVersions > 0
-      ? [`${counted(otherVersions, "log")} of another machine version: a change there may come from the release.`]
-      : []),
-    ...partLines([
-      { title: "Changed", ...listed(rows, changed) },
-      {
-        title: "Undetermined",
-        rows: Object.entries(report.undeterminedBecause).map(([because, count]) => [count, `because ${because}`]),
-      },
-    ]),
+    reasked && `Asked again in ${counted(reasked.requests, "request")}, for ${dollars(reasked.costUsd)}.`,
+    otherVersions > 0 &&
+      `${counted(otherVersions, "log")} of another machine version: a change there may come from the release.`,
   ];
+  const reasons = Object.entries(report.undeterminedBecause).map(([because, count]) => [count, `because ${because}`]);
+  return {
+    name: "what-if",
+    headline: logs > 0 ? headline : [],
+    problems: report,
+    parts: [
+      { title: "Changed", ...listed(rows, changed) },
+      { title: "Undetermined", rows: reasons },
+    ],
+  };
 }
