@@ -1,9 +1,10 @@
 // Finds a project's files of secrets, and reads each again when it changes.
-import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { readdirSync, readFileSync, type Stats } from "node:fs";
 import { basename, join } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import type { Place } from "../shell/analysis.ts";
 import { hasProject, holdsSecrets } from "../shell/paths.ts";
+import { SETTLED_MS, statOf } from "../workspace/tasks/files.ts";
 import { secretsInFile } from "./secret-values.ts";
 
 /** What was found at a path, for as long as its stamp holds. */
@@ -23,16 +24,6 @@ const HOLDS_SOME =
 /** No project keeps its own secrets in these. */
 const PASSED_OVER = /^(node_modules|\.git|__pycache__|\.?venv|vendor|target|\.next|\.cache)$/;
 const TEMPLATE = /\.(example|sample|template|dist)(\.|$)/i;
-/** A folder that is younger can change again and keep its time. */
-const SETTLED_MS = 2000;
-
-function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
 
 /** Gives what `read` makes of a path, and reads again only after a change. Undefined if it is gone or unreadable. */
 function whileUnchanged<T>(seen: Map<string, Seen<T>>, path: string, read: (stats: Stats) => T): T | undefined {

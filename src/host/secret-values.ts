@@ -1,7 +1,7 @@
 // Which values in a variable, or in a file of secrets, can be masked wherever they stand.
 import { parseEnv } from "node:util";
+import { isPublicName, mentionsSecret, type Secrecy, secrecyOf, secrecyOfSetting } from "../shell/secret-names.ts";
 import { isQuotedSecret, isSecretValue, LOOKUP } from "../workers/redact/literals.ts";
-import { isPublicName, mentionsSecret, type Secrecy, secrecyOf, secrecyOfSetting } from "../workers/redact/names.ts";
 import { canSpread, isGenerated, isLocation, isNameOfThing, looksRandom } from "../workers/redact/values.ts";
 import { isUnnamedSecret } from "../workers/redact/variables.ts";
 

@@ -1,6 +1,6 @@
 import { grammarOf } from "./grammars.ts";
 
-export interface Flag {
+interface Flag {
   name: string;
   value?: string;
 }

@@ -26,7 +26,7 @@ import { RUNNERS } from "./programs/runners.ts";
 import { TASKS } from "./programs/tasks.ts";
 import { TEXT } from "./programs/text.ts";
 import { WRAPPERS } from "./programs/wrappers.ts";
-import { RULE_PATTERNS } from "./rules/index.ts";
+import { rulesFor } from "./rules/index.ts";
 import type { Scope } from "./scope.ts";
 import { checkSideEffects } from "./side-effects.ts";
 import { isWorkplace } from "./touches.ts";
@@ -47,7 +47,7 @@ const USES_KEY = /^(-i|--?(kubeconfig|env-file|identity.*|key|private-key|key-fi
 
 export function isKnown(program: string): boolean {
   const [name = ""] = usualWords([program]);
-  return READERS.has(name) || RULE_PATTERNS.for(name).length > 0 || hasRoutineForm(name);
+  return READERS.has(name) || rulesFor(name).length > 0 || hasRoutineForm(name);
 }
 
 function pathArguments({ name, argv, args }: Invocation): string[] {
@@ -69,8 +69,8 @@ function checkCredentials(call: Invocation): void {
 
 /** True if any rule has spoken. */
 function applyRules(call: Invocation, lenient: boolean): boolean {
-  const fired = RULE_PATTERNS.for(call.name).filter(([pattern]) => matches(pattern, call.args, lenient));
-  for (const { id } of new Set(fired.map(([, rule]) => rule))) {
+  const fired = rulesFor(call.name).filter(({ pattern }) => matches(pattern, call.args, lenient));
+  for (const { id } of new Set(fired.map(({ rule }) => rule))) {
     if (isRehearsal(call)) call.routineIfResolved("rehearses");
     else call.flag(id);
   }
@@ -103,8 +103,7 @@ function applyRoutine(call: Invocation): string {
   }
   const inPlace = (path: string): boolean => isWorkplace(call.resolve(path), survey.place);
   if (kind === "checks") survey.traits.checks = true;
-  if (args.doubtful.has(0) && RULE_PATTERNS.for(name).some(([pattern]) => matches(pattern, args, true)))
-    return call.unknown();
+  if (args.doubtful.has(0) && rulesFor(name).some(({ pattern }) => matches(pattern, args, true))) return call.unknown();
   if ((kind === "checks" || kind === "works") && !scope.foreign && ![".", ...pathArguments(call)].every(inPlace))
     return call.unknown("outside-project");
   const output = call.routineIfResolved(kind === "measures" ? "reads" : kind);
@@ -127,7 +126,7 @@ function asksForHelp({ name, argv, args }: Invocation): boolean {
     asks &&
     args.has("--help", "-help", last) &&
     argv.slice(0, -1).every((word) => /^[a-z][\w:-]*$/.test(word)) &&
-    RULE_PATTERNS.for(name).length > 0
+    rulesFor(name).length > 0
   );
 }
 

@@ -9,7 +9,7 @@ import { isUnsure, listed, SECRET, UNSURE } from "./marks.ts";
 import { flagByCommand, flagByName, judgeByName, noteChecks } from "./names.ts";
 import { classOf } from "./paths.ts";
 import type { Task, TaskQuery } from "./project.ts";
-import { RULE_PATTERNS, RULES } from "./rules/index.ts";
+import { RULES, rulesFor } from "./rules/index.ts";
 import { type Scope, withVariable } from "./scope.ts";
 import type { Survey } from "./survey.ts";
 
@@ -35,7 +35,7 @@ function yieldsToName({ outcome, rule, words }: Part, survey: Survey): boolean {
   )
     return false;
   const [program = ""] = usualWords(words);
-  const canHarm = RULE_PATTERNS.for(program).length > 0 || /^(curl|wget|psql|mysql|mongosh)$/.test(program);
+  const canHarm = rulesFor(program).length > 0 || /^(curl|wget|psql|mysql|mongosh)$/.test(program);
   return rule !== "unknown" || !canHarm || BUILD_TOOL.test(program);
 }
 

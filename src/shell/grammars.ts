@@ -3,7 +3,7 @@ import { listed } from "./marks.ts";
 import { programNamed } from "./programs/catalogue.ts";
 import type { Spelling } from "./programs/schema.ts";
 
-export interface Grammar extends Omit<Spelling, "glued"> {
+interface Grammar extends Omit<Spelling, "glued"> {
   /** Flags that take a value, which is then no operand and no flag. */
   valued: ReadonlySet<string>;
   glued: readonly string[];

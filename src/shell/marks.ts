@@ -31,12 +31,6 @@ export function shown(words: readonly string[]): string {
     .join(" ");
 }
 
-export function isSecretName(name: string): boolean {
-  return /(TOKEN|SECRET|PASS(WORD|WD|PHRASE)|_(PASS|PAT|DSN)|MYSQL_PWD|CREDENTIALS|(API|PRIVATE|ACCESS|SECRET|SIGNING)KEY|(?<!CACHE|PUBLIC|SORT|PRIMARY|S3|OBJECT|PROJECT|ISSUE)_KEY(_BASE)?|(DATABASE|DB|REDIS|MONGO(DB)?|POSTGRES)_UR[LI])$/.test(
-    name,
-  );
-}
-
 /** The words of a list that is written as text. */
 export function listed(text: string): string[] {
   return text.split(/\s+/).filter(Boolean);

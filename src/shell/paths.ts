@@ -169,13 +169,12 @@ export function classOf(path: string, place: Place, foreign = false): PathClass 
   return CACHES.test(inHome) ? "cache" : "home";
 }
 
-/** Most files are ruled out by this, which is quicker than asking for their class. */
-const MAY_HOLD_SECRETS =
-  /env|secret|credential|key|vars|rc$|pass|token|account|tfstate|kubeconfig|id_|\.(cnf|pem|p\d+|pfx|jks|ppk|kdbx)$|\/\.\w/i;
+/** Whether a file is by its name a list of variables, be it a template or the real one. */
+export function isEnvironmentFile(path: string): boolean {
+  return /(^|[\\/])(\.env[^\\/]*|[^\\/]+\.env|\.dev\.vars)$/.test(path);
+}
 
 /** Whether a file's name or place says that it holds secrets. */
 export function holdsSecrets(path: string, place: Place): boolean {
-  if (!MAY_HOLD_SECRETS.test(below(place.root, path) === undefined ? path : path.slice(place.root.length)))
-    return false;
-  return /[\\/]\.env[^\\/]*$/.test(path) || ["dotenv", "credentials"].includes(classOf(path, place));
+  return isEnvironmentFile(path) || ["dotenv", "credentials"].includes(classOf(path, place));
 }

@@ -4,7 +4,6 @@
 //   $        no further operand
 //   -f       a flag, anywhere. `--flag=text` also looks at its value
 //   !x       no such flag, or no such operand anywhere
-import { listed } from "./marks.ts";
 
 /** What a pattern asks of a program's arguments. */
 interface Arguments {
@@ -84,34 +83,4 @@ export function spanOf({ steps, conditions }: Pattern, args: Arguments, lenient 
 
 export function matches(pattern: Pattern, args: Arguments, lenient = false): boolean {
   return spanOf(pattern, args, lenient) !== undefined;
-}
-
-/** Finds a program's patterns. Nothing is read before the first look-up, and only that program's are compiled. */
-export class PatternIndex<T> {
-  readonly #entries: () => Iterable<readonly [string, T]>;
-  readonly #compiled = new Map<string, (readonly [Pattern, T])[]>();
-  #texts: Map<string, (readonly [string, T])[]> | undefined;
-
-  constructor(entries: () => Iterable<readonly [string, T]>) {
-    this.#entries = entries;
-  }
-
-  #read(): Map<string, (readonly [string, T])[]> {
-    const texts = new Map<string, (readonly [string, T])[]>();
-    for (const entry of this.#entries())
-      for (const program of (entry[0].split(" ", 1)[0] as string).split("|"))
-        if (!texts.get(program)?.push(entry)) texts.set(program, [entry]);
-    return texts;
-  }
-
-  for(program: string): readonly (readonly [Pattern, T])[] {
-    this.#texts ??= this.#read();
-    const texts = this.#texts.get(program);
-    if (texts && !this.#compiled.has(program))
-      this.#compiled.set(
-        program,
-        texts.map(([text, value]) => [patternOf(listed(text).slice(1)), value]),
-      );
-    return this.#compiled.get(program) ?? [];
-  }
 }

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import type { Place } from "./analysis.ts";
 import { fromGitBash, hasDrive } from "./links.ts";
-import { isSecretName, PLAIN, SECRET, UNSURE } from "./marks.ts";
+import { PLAIN, SECRET, UNSURE } from "./marks.ts";
+import { isSecretVariable } from "./secret-names.ts";
 import type { Node } from "./syntax.ts";
 
 /** What a shell knows at one point of a command. It never changes, so branches can share it. */
@@ -62,7 +63,7 @@ export function valuesOf({ variables, cwd }: Scope, name: string): readonly stri
   if (values) return values;
   if (name === "PWD") return [cwd];
   if (/^([?$!#]|RANDOM|SECONDS|LINENO|UID|EUID|PPID|PIPESTATUS)$/.test(name)) return [PLAIN];
-  return isSecretName(name) ? [SECRET] : undefined;
+  return isSecretVariable(name) ? [SECRET] : undefined;
 }
 
 /** One scope that is true of all: what they differ in is unresolved. */

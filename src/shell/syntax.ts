@@ -26,7 +26,7 @@ export interface Assignment {
   append: boolean;
 }
 
-export interface Redirect {
+interface Redirect {
   way: "from" | "text" | "replace" | "append";
   /** Whether it takes standard output. */
   stdout: boolean;

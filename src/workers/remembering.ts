@@ -3,8 +3,6 @@
 /** A text of this size is not forgotten for a smaller one, such as one of its strings or what Pi left of it. */
 const LARGE_CHARS = 128 * 1024;
 
-const MOST_NAMES = 256;
-
 const memories: Map<unknown, unknown>[] = [];
 
 /** `work` must be pure, and nobody may change what it returns. It is remembered for the last small and the last large text. */
@@ -21,19 +19,6 @@ export function remembering<T>(work: (text: string) => T): (text: string) => T {
     // The same string is known at once, and an equal one only by reading it.
     last.text = text;
     return last.result;
-  };
-}
-
-/** The same for short texts that come by turns, such as names. */
-export function rememberingEach<T>(work: (name: string) => T): (name: string) => T {
-  const memory = new Map<string, T>();
-  memories.push(memory);
-  return (name) => {
-    if (memory.has(name)) return memory.get(name) as T;
-    if (memory.size >= MOST_NAMES) memory.clear();
-    const result = work(name);
-    memory.set(name, result);
-    return result;
   };
 }
 

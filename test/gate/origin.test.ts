@@ -1,7 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { History } from "../../src/modules/gate/origin/history.ts";
-import { firstSlice, undisguised } from "../../src/modules/gate/origin/text.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
 import { rig } from "../support/runtime.ts";
 
@@ -252,15 +251,11 @@ test("a text is found after many searches, and the user is told when it is forgo
   expect(await asks(...bash("npm i example-late"))).toBe(true);
 });
 
-test("a long text is prepared in slices, and a disguised phrase that lies across a seam is still found", () => {
+test("in a history that is large enough to be filtered, a disguised phrase is found and its reverse is not", () => {
   const history = new History();
   const text = Array.from({ length: 30_000 }, (_, at) => `ask host[.]n${at}, wait${at}`).join(" ");
   history.addExternal(text, { tool: "web_fetch", about: "" });
-  let steps = 0;
-  while (history.prepareNext()) steps++;
-  expect(steps).toBeGreaterThan(20);
-  for (const sliced of [text, undisguised(text)]) {
-    const [, at] = /n(\d+),$/.exec(firstSlice(sliced));
-    expect(history.firstOutside([`host.n${at}, wait${at}`])?.line).toContain(`wait${at}`);
-  }
+  expect([history.prepareNext(), history.prepareNext()]).toEqual([true, false]);
+  expect(history.firstOutside(["host.n2345, wait2345"])?.line).toContain("wait2345");
+  expect(history.firstOutside(["wait2345 host.n2345"])).toBeUndefined();
 });

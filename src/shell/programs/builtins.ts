@@ -1,10 +1,12 @@
 // Commands that change the shell's own state, or print what they are given.
+
 import { posix } from "node:path";
 import { followFile } from "../follow.ts";
 import type { Invocation, Readers } from "../invocation.ts";
-import { derived, isSecretName, isUnsure, PLAIN, SECRET, UNSURE } from "../marks.ts";
+import { derived, isUnsure, PLAIN, SECRET, UNSURE } from "../marks.ts";
 import { below } from "../paths.ts";
 import { resolveIn, valuesOf, withVariable } from "../scope.ts";
+import { isSecretVariable } from "../secret-names.ts";
 import type { Survey } from "../survey.ts";
 
 /** Variables through which a harmless program can be made to run another. */
@@ -135,7 +137,7 @@ export const BUILTINS: Readers = {
   printenv: (call) => {
     const names = call.args.operands;
     if (names.length === 0) return call.unknown("may-hold-secrets") + SECRET;
-    return names.some(isSecretName) ? call.flag("secrets.print") + SECRET : call.routineIfResolved("reads");
+    return names.some(isSecretVariable) ? call.flag("secrets.print") + SECRET : call.routineIfResolved("reads");
   },
   "dirname basename realpath readlink": (call) => {
     const [path = UNSURE, suffix] = call.args.operands;

@@ -1,11 +1,13 @@
 // Judges a Python, JavaScript, Ruby, Perl or PHP program by the calls that matter. Nothing is run, so a program is
 // routine only if every call and import in it is a known harmless one.
+
 import { parseProgram } from "../code/parsed.ts";
 import { type Call, type Program, unquoted } from "../code/program.ts";
 import { scanProgram } from "../code/scanned.ts";
 import type { Invocation } from "../invocation.ts";
 import { PastLimit, SHELL_LIMITS } from "../limits.ts";
-import { derived, FETCHED, isSecretName, isUnsure, listed, UNSURE } from "../marks.ts";
+import { derived, FETCHED, isUnsure, listed, UNSURE } from "../marks.ts";
+import { isSecretVariable } from "../secret-names.ts";
 import type { Act } from "../touches.ts";
 import { judgeSql } from "./databases.ts";
 
@@ -115,7 +117,7 @@ function importsOf(program: Program): string[] {
 /** True unless each use of the environment names one variable, and that is no secret. */
 function mayShowSecrets(source: string): boolean {
   const uses = [...source.matchAll(/\b(?:environ|getenv|env|ENV)\b(?:(?:\.get\(|[.[({])\\?["']?([A-Z_]+)\b)?/g)];
-  return uses.some(([, name]) => name === undefined || isSecretName(name));
+  return uses.some(([, name]) => name === undefined || isSecretVariable(name));
 }
 
 /** `file` is the path of a program that was read from one, and `args` are what it is given. */

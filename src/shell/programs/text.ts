@@ -1,6 +1,7 @@
 // Programs that read files and print. Most have one flag or one command that writes or runs something.
 import type { Invocation, Readers } from "../invocation.ts";
 import { DECODED, derived, isUnsure, PLAIN, SECRET, UNSURE } from "../marks.ts";
+import { isEnvironmentFile } from "../paths.ts";
 
 function reading(call: Invocation, paths: readonly string[], deep = false): string {
   const content = call.touch(deep ? "read-tree" : "read", paths);
@@ -93,6 +94,13 @@ function awk(call: Invocation): string {
   );
 }
 
+/** The names in the project's environment files are no secret. */
+function cutsNames({ name, args }: Invocation): boolean {
+  const flags = args.flags.map((flag) => flag.name + flag.value).sort();
+  const isOwn = (path: string): boolean => isEnvironmentFile(path) && !/^\/|\.\./.test(path);
+  return name === "cut" && flags.join(" ") === "-d= -f1" && args.operands.length > 0 && args.operands.every(isOwn);
+}
+
 export const TEXT: Readers = {
   cat: (call) => {
     const content = reading(call, call.args.operands);
@@ -116,18 +124,7 @@ export const TEXT: Readers = {
   "tac nl cut paste join column fold fmt expand unexpand rev od hexdump strings zcat bzcat xzcat comm cmp diff colordiff less more bat batcat":
     (call) => {
       const { args, name } = call;
-      // The names in an environment file are no secret.
-      const namesOnly =
-        name === "cut" &&
-        args.values("-d").join() === "=" &&
-        args.values("-f").join() === "1" &&
-        args.flags.length === 2;
-      if (
-        namesOnly &&
-        args.operands.length > 0 &&
-        args.operands.every((path) => /^(\.\/)?([\w-]+\/)*\.env[\w.]*$/.test(path))
-      )
-        return call.routine("reads");
+      if (cutsNames(call)) return call.routine("reads");
       if (/^(less|more|bat)/.test(name)) call.survey.traits.readOnly = false;
       if (/^(less|bat)/.test(name) && args.has("--pager", "-o", "-O")) call.unknown();
       call.touch("read", args.values("--from-file", "--to-file"));

@@ -1,5 +1,6 @@
 import type { Pack, Rule } from "../analysis.ts";
-import { PatternIndex } from "../pattern.ts";
+import { listed } from "../marks.ts";
+import { type Pattern, patternOf } from "../pattern.ts";
 import { CLOUDS, INFRA } from "./clouds.ts";
 import { CLUSTERS, CONTAINERS } from "./containers.ts";
 import { ORM, SQL } from "./databases.ts";
@@ -29,6 +30,15 @@ export const RULES: ReadonlyMap<string, Rule> = new Map(
   PACKS.flatMap(({ rules }) => rules.map((rule) => [rule.id, rule])),
 );
 
-export const RULE_PATTERNS: PatternIndex<Rule> = new PatternIndex(() =>
-  [...RULES.values()].flatMap((rule) => (rule.when ?? []).map((pattern) => [pattern, rule] as const)),
+const PATTERNS = [...RULES.values()].flatMap((rule) =>
+  (rule.when ?? []).map(listed).flatMap(([programs = "", ...words]) => {
+    const pattern = patternOf(words);
+    return programs.split("|").map((program) => ({ program, pattern, rule }));
+  }),
 );
+const BY_PROGRAM = Map.groupBy(PATTERNS, ({ program }) => program);
+
+/** The patterns that are about a program, each with its rule. */
+export function rulesFor(program: string): readonly { pattern: Pattern; rule: Rule }[] {
+  return BY_PROGRAM.get(program) ?? [];
+}

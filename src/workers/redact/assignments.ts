@@ -1,9 +1,9 @@
 // Values under secret names, in env, YAML, JSON, INI and XML files, headers, query strings, options and code.
+
+import { NAME_PARTS, type Secrecy, secrecyOf } from "../../shell/secret-names.ts";
 import type { Range } from "../pieces.ts";
 import { isAboutSecret } from "./labels.ts";
 import { isCode, isListedCode, isQuotedSecret, isSecretValue, LOOKUP } from "./literals.ts";
-import { NAME_PARTS, type Secrecy, secrecyOf } from "./names.ts";
-import { matchesAt, startsOf } from "./places.ts";
 import { credential, type Span } from "./spans.ts";
 import { openAt, withoutSyntax } from "./syntax.ts";
 import { isDistinctive, looksRandom } from "./values.ts";
@@ -32,9 +32,8 @@ const SEPARATORS = [
 /** The end of a name that may be secret, up to where its value starts. */
 const ASSIGNMENT = new RegExp(
   String.raw`(?:${NAME_PARTS})[\w.-]{0,32}?(\\?["']\]?|)(${SEPARATORS.map(({ source }) => source).join("|")})`,
-  "iy",
+  "gi",
 );
-const NAME_WORDS = new RegExp(`(?=${NAME_PARTS})`, "gi");
 /** `--password VALUE`, `ENV NAME VALUE` and the like, and a password in a .netrc or a redis.conf. */
 const SPACED =
   /(?:(--[\w-]{0,24}(?:password|token|secret|api-key))|(?:ENV |#define |setenv |SetEnv |fastcgi_param |uwsgi_param |set -g?x )(\w{1,64})|password(?<=\b(?:login|machine)[ \t]{1,8}\S{1,128}\s{1,16}password)|requirepass)[ \t]{1,8}(?![-=])/g;
@@ -100,7 +99,7 @@ function valueAt(text: string, at: number, regex: RegExp): Range | undefined {
   return regex.exec(text)?.indices?.findLast((range) => range !== undefined);
 }
 
-export interface Site {
+interface Site {
   name: string;
   separator: string;
   /** Where the value starts. */
@@ -214,7 +213,7 @@ export function assignmentSpans(text: string, isCommand: boolean): Span[] {
       regex.lastIndex = span.end;
     }
   };
-  for (const match of matchesAt(text, startsOf(text, NAME_WORDS), ASSIGNMENT)) {
+  for (let match = ASSIGNMENT.exec(text); match; match = ASSIGNMENT.exec(text)) {
     const [whole, quote = "", separator = ""] = match;
     const near = text.slice(Math.max(0, match.index - LOOKBEHIND_CHARS), match.index);
     const line = near.slice(near.lastIndexOf("\n") + 1);
@@ -225,17 +224,9 @@ export function assignmentSpans(text: string, isCommand: boolean): Span[] {
     const name = head + whole.slice(0, whole.length - quote.length - separator.length);
     const startsLine = !isCommand && (separator.includes("\n") || LINE_START.test(before));
     if (separator === " " && !startsLine) continue;
-    consider(
-      {
-        name,
-        separator,
-        at: match.index + whole.length,
-        startsLine,
-        flush: before === "",
-        lead: isCommand ? undefined : before,
-      },
-      ASSIGNMENT,
-    );
+    const at = match.index + whole.length;
+    const lead = isCommand ? undefined : before;
+    consider({ name, separator, at, startsLine, flush: before === "", lead }, ASSIGNMENT);
   }
   for (let match = SPACED.exec(text); match; match = SPACED.exec(text)) {
     const name = match[1] ?? match[2];

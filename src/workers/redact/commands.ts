@@ -1,6 +1,6 @@
 // Secrets that only the shape of a shell command gives away. Each is found as it is spelled, with its quotes and escapes.
 import { LIMITS } from "../../policy/limits.ts";
-import { mentionsSecret, secrecyOf } from "./names.ts";
+import { mentionsSecret, secrecyOf } from "../../shell/secret-names.ts";
 import { credential, type Span } from "./spans.ts";
 import { canSpread, isGenerated, isLocation, isPlaceholder, runsCode } from "./values.ts";
 

@@ -1,5 +1,5 @@
 // What stands under a secret name and is only about the secret: a form's label, a validation rule, a stored object's name.
-import { wordsOf } from "./names.ts";
+import { wordsOf } from "../../shell/secret-names.ts";
 import { looksRandom } from "./values.ts";
 
 const PASSWORD_WORDS: ReadonlySet<string> = new Set(

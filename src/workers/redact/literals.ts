@@ -1,5 +1,5 @@
 // Whether what stands under a secret name is a secret, or is code, a label or a setting.
-import type { Secrecy } from "./names.ts";
+import type { Secrecy } from "../../shell/secret-names.ts";
 import { isLocation, isPasswordHash, isPlaceholder, looksRandom } from "./values.ts";
 
 const NOT_A_VALUE =

@@ -1,7 +1,6 @@
 // Each pattern starts at a literal or a boundary and has bounded repeats, so that it runs in linear time.
 import type { MaskClass } from "../../events/modules.ts";
-import { linesWith } from "./places.ts";
-import type { Span } from "./spans.ts";
+import { rangeOf, type Span } from "./spans.ts";
 import { isCamelCase, isDummy, isLocation, isPlaceholder, isReference, looksRandom } from "./values.ts";
 
 export interface Pattern {
@@ -9,8 +8,6 @@ export interface Pattern {
   /** With the flag `g`. With `d` too, the last group that matched, if there is one, is what gets masked. */
   regex: RegExp;
   accepts?(value: string): boolean;
-  /** For a pattern that keeps to one line: a rare character of every match. Other lines are skipped. */
-  mark?: string;
 }
 
 /** Tokens that secretlint misses: a kind, a prefix and the rest. */
@@ -90,8 +87,8 @@ export const CONTEXT_PATTERNS: readonly Pattern[] = [
   { kind: "password", regex: /echo ["']?[\w.$-]{1,64}:([^\s"']{1,256})["']? ?\| ?(?:sudo )?chpasswd|chpasswd (?:<<< ?["']?|<<-? ?["']?\w{1,20}["']?\r?\n)[\w.$-]{1,64}:([^\s"']{1,256})/dg, accepts: isPassword },
   { kind: "secret", regex: new RegExp(String.raw`--from-literal[= ](?<=create secret (?:[^\n]|\\\r?\n){0,600})(?:[\w.-]{1,64}=${ARGUMENT}|["'][\w.-]{1,64}=([^\n"']{1,256}))`, "dg"), accepts: (value) => isPassword(value) && /\d/.test(value) && /[a-z]/i.test(value) },
   // Addresses with a secret in them.
-  { kind: "url-password", regex: /:\/\/[^\s:/"'<>[]{0,128}:([^\s/"<>|]{1,256}|(?<=\/\/\w{1,64}:)(?!\d+\/)[\w+]{1,64}\/[\w+/=]{1,128}(?<!\/))@(?=[\w[$])/dg, accepts: isUrlPassword, mark: "@" },
-  { kind: "url-password", regex: /:\/\/([\w-]{20,256})@(?=\w)/dg, accepts: looksRandom, mark: "@" },
+  { kind: "url-password", regex: /:\/\/[^\s:/"'<>[]{0,128}:([^\s/"<>|]{1,256}|(?<=\/\/\w{1,64}:)(?!\d+\/)[\w+]{1,64}\/[\w+/=]{1,128}(?<!\/))@(?=[\w[$])/dg, accepts: isUrlPassword },
+  { kind: "url-password", regex: /:\/\/([\w-]{20,256})@(?=\w)/dg, accepts: looksRandom },
   { kind: "webhook", regex: /\/IncomingWebhook\/([\w/-]{32,256})/dg, accepts: looksRandom },
   { kind: "webhook", regex: /hooks\.zapier\.com\/hooks\/catch\/\d{1,12}\/(\w{5,64})/dg, accepts: isPassword },
   { kind: "api-key", regex: /\.(?:infura\.io|alchemy(?:api)?\.(?:com|io)|quiknode\.pro|ankr\.com|chainstack\.com|getblock\.io|blastapi\.io)\/(?:\w{1,16}\/){0,2}([\w-]{20,128})/dg, accepts: looksRandom },
@@ -118,16 +115,11 @@ export const CONTEXT_PATTERNS: readonly Pattern[] = [
   { kind: "fragment", regex: /\.\.\. \[truncated\](?<=([\w+/=.-]{12,500})\.\.\. \[truncated\])/dg, accepts: looksRandom },
 ];
 
-export function patternSpans(text: string, { kind, regex, accepts, mark }: Pattern, maskClass: MaskClass): Span[] {
-  const spans: Span[] = [];
-  for (const [part, offset] of mark ? linesWith(text, mark) : [[text, 0] as const]) {
-    for (let match = regex.exec(part); match; match = regex.exec(part)) {
-      const [start, end] = match.indices?.findLast((range) => range !== undefined) ?? [match.index, regex.lastIndex];
-      // An image's default login, such as `postgres:postgres`, is its own name twice.
-      const isDefault = kind === "url-password" && DEFAULT_LOGIN.test(part.slice(Math.max(0, start - 16), end));
-      if (!isDefault && (accepts?.(part.slice(start, end)) ?? true))
-        spans.push({ start: offset + start, end: offset + end, kind, class: maskClass });
-    }
-  }
-  return spans;
+export function patternSpans(text: string, { kind, regex, accepts }: Pattern, maskClass: MaskClass): Span[] {
+  return [...text.matchAll(regex)].map(rangeOf).flatMap(([start, end]) => {
+    // An image's default login, such as `postgres:postgres`, is its own name twice.
+    const isDefault = kind === "url-password" && DEFAULT_LOGIN.test(text.slice(Math.max(0, start - 16), end));
+    const isAccepted = accepts?.(text.slice(start, end)) ?? true;
+    return isAccepted && !isDefault ? { start, end, kind, class: maskClass } : [];
+  });
 }

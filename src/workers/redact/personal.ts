@@ -1,11 +1,10 @@
 import { isIPv4, isIPv6 } from "node:net";
 import { type Pattern, patternSpans } from "./patterns.ts";
-import { matchesAt, placesOf } from "./places.ts";
 import type { Span } from "./spans.ts";
 
 /** Found from the `@`, since a search from every letter is slow. A URL's user and Git's are no addresses. */
 const EMAIL =
-  /@(?<=(?<![\p{L}\d_.+%-])([\p{L}\d_.+%-]{1,64})@)(?<!:\/\/\S{1,200}@|\bgit@)(?!\dx\.|\d+\.\d)[\p{L}\d-]{1,63}(?:\.[\p{L}\d-]{1,63}){0,6}\.\p{L}{2,24}(?![\p{L}\d(])/uy;
+  /@(?<=(?<![\p{L}\d_.+%-])([\p{L}\d_.+%-]{1,64})@)(?<!:\/\/\S{1,200}@|\bgit@)(?!\dx\.|\d+\.\d)[\p{L}\d-]{1,63}(?:\.[\p{L}\d-]{1,63}){0,6}\.\p{L}{2,24}(?![\p{L}\d(])/gu;
 
 function passesLuhn(value: string): boolean {
   const digits = [...value.replace(/\D/g, "")].reverse().map(Number);
@@ -28,7 +27,7 @@ const ADDRESSES: readonly Pattern[] = [
 ];
 
 export function personalSpans(text: string, { strict, identities }: { strict: boolean; identities: boolean }): Span[] {
-  const emails = [...matchesAt(text, placesOf(text, "@"), EMAIL)].map(
+  const emails = [...text.matchAll(EMAIL)].map(
     ({ index, 0: domain, 1: user = "" }): Span => ({
       start: index - user.length,
       end: index + domain.length,

@@ -1,17 +1,15 @@
 // A value whose name is in another field of its record, or is the record's own: in JSON, YAML and HCL.
 
+import { NAME_PARTS, type Secrecy, secrecyOf } from "../../shell/secret-names.ts";
 import { secretsAt } from "./assignments.ts";
-import { NAME_PARTS, type Secrecy, secrecyOf } from "./names.ts";
-import { matchesAt, startsOf } from "./places.ts";
 import type { Span } from "./spans.ts";
 
 /** Fields that say nothing of what they hold. */
 const ANONYMOUS = "(?:Parameter|Output|Option)?Value|value|default|result|[Kk]ey";
-const FIELD_WORDS = /value|default|result|key/gi;
 /** One of them, where a field can start, from the word that it ends in. */
 const FIELD = new RegExp(
   String.raw`(?:[Vv]alue|default|result|[Kk]ey)["']? {0,24}([:=])(?<=(?:^[ \t-]{1,80}|[{,] ?)["']?((${ANONYMOUS})["']? {0,24}.))( {0,8})(?=["']|[^\s=>{[])`,
-  "my",
+  "gm",
 );
 const NAME_FIELD =
   /(?<![\w.-])(?:Parameter|Output|Option)?(?:[Nn]ame|[Kk]ey)["']? {0,24}[:=] {0,8}["']?([\w./:-]{1,200})["']?[ \t]*(?:[,}\r\n]|$)/g;
@@ -90,14 +88,10 @@ function secrecyIn(field: string, { others, opening }: Fields): [name: string, s
 }
 
 export function recordSpans(text: string): Span[] {
-  const words = startsOf(text, SECRET_WORDS);
-  let word = 0;
-  return [...matchesAt(text, startsOf(text, FIELD_WORDS), FIELD)].flatMap((match) => {
+  return [...text.matchAll(FIELD)].flatMap((match) => {
     const [found, separator = "", label = "", field = "", gap = ""] = match;
     const at = match.index + found.length;
     const index = at - gap.length - label.length;
-    while ((words[word] ?? text.length) < index - REACH_CHARS) word++;
-    if ((words[word] ?? Number.POSITIVE_INFINITY) >= at + REACH_CHARS) return [];
     const fields = fieldsAround(text, index, at);
     const named = fields && secrecyIn(field, fields);
     if (!named) return [];

@@ -17,6 +17,11 @@ export const credential = (start: number, end: number, kind: string): Span => ({
   class: "credentials",
 });
 
+/** Where the last group that matched stands, or else the whole match. Groups count only under the flag `d`. */
+export function rangeOf(match: RegExpExecArray): [start: number, end: number] {
+  return match.indices?.findLast((range) => range !== undefined) ?? [match.index, match.index + match[0].length];
+}
+
 export function spansOfValue(text: string, value: string): Span[] {
   const spans: Span[] = [];
   for (let at = value ? text.indexOf(value) : -1; at >= 0; at = text.indexOf(value, at + value.length)) {

@@ -1,17 +1,16 @@
 // A cell that its column or its row names as a secret: in Markdown, CSV and the output of psql, mysql and vault.
 
+import { NAME_PARTS, type Secrecy, secrecyOf } from "../../shell/secret-names.ts";
 import { isAboutSecret } from "./labels.ts";
 import { isCode, isSecretValue } from "./literals.ts";
-import { NAME_PARTS, type Secrecy, secrecyOf } from "./names.ts";
-import { matchesAtLineStarts } from "./places.ts";
 import { credential, type Span } from "./spans.ts";
 import { looksRandom } from "./values.ts";
 
 /** The line under a header, or the line over a record of `psql -x`. */
-const RULE = /^(?:[ |+:├╞-]{0,8}(?:--|───|═══)[ |+:─═┼╪┤╡-]*|-\[ RECORD \d+ \][+-]*)\r?$/my;
+const RULE = /^(?:[ |+:├╞-]{0,8}(?:--|───|═══)[ |+:─═┼╪┤╡-]*|-\[ RECORD \d+ \][+-]*)\r?$/gm;
 const RULE_MARKS = /---|- ?\||───|═══|-\[ RECORD/;
 const IS_RULE = new RegExp(RULE.source);
-const CSV_HEADER = /[\w"]{1,40}[,;\t][\w"][\w",;\t]{0,800}\r?$/my;
+const CSV_HEADER = /^[\w"]{1,40}[,;\t][\w"][\w",;\t]{0,800}\r?$/gm;
 const MAY_BE_SECRET = new RegExp(NAME_PARTS, "i");
 const BETWEEN_BARS = /[^|│]+/g;
 const BETWEEN_GAPS = /\S+(?: \S+)*/g;
@@ -86,7 +85,7 @@ function readRows(text: string, start: number, header: string, cells: RegExp, is
 
 function ruledTableSpans(text: string): Span[] {
   if (!RULE_MARKS.test(text)) return [];
-  return [...matchesAtLineStarts(text, RULE)].flatMap(({ 0: rule, index }) => {
+  return [...text.matchAll(RULE)].flatMap(({ 0: rule, index }) => {
     const above = text.slice(text.lastIndexOf("\n", index - 2) + 1, Math.max(0, index - 1));
     const header = rule.startsWith("-[") ? "name | value" : above;
     const hasBars = /[|│]/.test(header);
@@ -104,7 +103,8 @@ function cellsUnder(header: string): RegExp {
 
 function csvSpans(text: string): Span[] {
   const spans: Span[][] = [];
-  for (const { 0: header, index } of matchesAtLineStarts(text, CSV_HEADER)) {
+  for (let match = CSV_HEADER.exec(text); match; match = CSV_HEADER.exec(text)) {
+    const { 0: header, index } = match;
     const start = text.indexOf("\n", index) + 1 || text.length;
     const [found, end] = readRows(text, start, header, cellsUnder(header), true);
     spans.push(found);

@@ -12,36 +12,16 @@ export function isCamelCase(value: string): boolean {
   return spoken.length >= words.length - 1 && spoken.join("").length >= 5 * words.length;
 }
 
-type Kind = "digit" | "capital" | "small" | "other";
-
-const KINDS: readonly Kind[] = Array.from({ length: 128 }, (_, code) => {
-  const character = String.fromCharCode(code);
-  if (/\d/.test(character)) return "digit";
-  if (/[A-Z]/.test(character)) return "capital";
-  return /[a-z]/.test(character) ? "small" : "other";
-});
-
-/** A syllable is a number, a word that may start with a capital, or a run of other capitals. */
-function countSyllables(value: string): { syllables: number; numbers: number; mean: number } {
-  let [syllables, numbers, chars] = [0, 0, 0];
-  let [before, previous]: Kind[] = ["other", "other"];
-  for (let at = 0; at < value.length; at++) {
-    const kind = KINDS[value.charCodeAt(at)] ?? "other";
-    // A word takes the capital before it, which makes a new syllable only if other capitals are left.
-    const starts = kind === "small" && previous === "capital" ? before === "capital" : kind !== previous;
-    if (kind !== "other") chars++;
-    if (kind !== "other" && starts) syllables++;
-    if (kind === "digit" && starts) numbers++;
-    before = previous;
-    previous = kind;
-  }
-  return { syllables, numbers, mean: chars / syllables };
-}
+/** A number, a word that may start with a capital, or a run of other capitals. */
+const SYLLABLE = /\d+|[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
 
 /** Generated text changes between digits and letter cases every two or three characters, where names have words. */
 export function looksRandom(value: string): boolean {
   if (value.length < SHORTEST_RANDOM || /\s/.test(value) || isCamelCase(value)) return false;
-  const { syllables, numbers, mean } = countSyllables(value);
+  const parts = value.match(SYLLABLE) ?? [];
+  const syllables = parts.length;
+  const numbers = value.match(/\d+/g)?.length ?? 0;
+  const mean = parts.join("").length / syllables;
   if (numbers === syllables) return false;
   if (mean < 2.5 || (numbers >= 3 && mean < 4) || UNPRONOUNCEABLE.test(value)) return true;
   const letters = value.replace(/[^a-z]/gi, "");

@@ -1,8 +1,7 @@
 // Variables whose names say nothing to us. In a setting's place, a long generated value or a seed phrase is a secret.
 
-import { isHarmlessName } from "./names.ts";
-import { matchesAtLineStarts } from "./places.ts";
-import { credential, type Span } from "./spans.ts";
+import { isHarmlessName } from "../../shell/secret-names.ts";
+import { credential, rangeOf, type Span } from "./spans.ts";
 import { isGenerated, isSeedPhrase } from "./values.ts";
 
 const SHORTEST = 20;
@@ -11,10 +10,10 @@ const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 const BARE_HEX = /^[0-9a-f]+$/i;
 /** `NAME=value` or `NAME: value` with a line or a quoted string to itself, as `env` and `docker inspect` print them. */
 const VARIABLE =
-  /[ \t]{0,40}(?:- |export |declare -x )?"?([A-Z][A-Z\d_]{1,63})(?:=|"?: )["']?([\w+/=.-]{20,512})["',]{0,2}\r?$/dmy;
+  /^[ \t]{0,40}(?:- |export |declare -x )?"?([A-Z][A-Z\d_]{1,63})(?:=|"?: )["']?([\w+/=.-]{20,512})["',]{0,2}\r?$/dgm;
 const WORDS = String.raw`((?:[a-z]{3,8} ){11,23}[a-z]{3,8})(?:\r?$|["'])`;
 /** Twelve to twenty-four short words, alone in a line or as a variable's value. */
-const WORDS_IN_LINE = new RegExp(String.raw`(?:(?:export )?[A-Z][A-Z\d_]{1,63}=["']?)?${WORDS}`, "dmy");
+const WORDS_IN_LINE = new RegExp(String.raw`^(?:(?:export )?[A-Z][A-Z\d_]{1,63}=["']?)?${WORDS}`, "dgm");
 const WORDS_UNDER_NAME = new RegExp(
   String.raw`(?:[Ss]eed|[Pp]hrase|[Mm]nemonic|[Ww]allet)\w{0,16}["']? ?[=:] ?["']?${WORDS}`,
   "dgm",
@@ -31,15 +30,10 @@ export function isUnnamedSecret(name: string, value: string, inFile: boolean): b
 }
 
 export function variableSpans(text: string): Span[] {
-  const spans: Span[] = [];
-  for (const { 1: name = "", 2: value = "", indices } of matchesAtLineStarts(text, VARIABLE)) {
-    if (indices?.[2] && isUnnamedSecret(name, value, false)) spans.push(credential(...indices[2], "secret"));
-  }
-  for (const { 1: words = "", indices } of [
-    ...matchesAtLineStarts(text, WORDS_IN_LINE),
-    ...text.matchAll(WORDS_UNDER_NAME),
-  ]) {
-    if (indices?.[1] && isSeedPhrase(words)) spans.push(credential(...indices[1], "secret"));
-  }
-  return spans;
+  const variables = [...text.matchAll(VARIABLE)].filter(([, name = "", value = ""]) =>
+    isUnnamedSecret(name, value, false),
+  );
+  const phrases = [...text.matchAll(WORDS_IN_LINE), ...text.matchAll(WORDS_UNDER_NAME)];
+  const found = [...variables, ...phrases.filter(([, words = ""]) => isSeedPhrase(words))];
+  return found.map((match) => credential(...rangeOf(match), "secret"));
 }

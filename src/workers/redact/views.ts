@@ -1,5 +1,4 @@
 // A text without what a tool or a format wrapped around it. What is found there is masked in the original.
-import { linesWith, matchesAtLineStarts } from "./places.ts";
 import type { Span } from "./spans.ts";
 
 /** What tools put before each line of a file. */
@@ -15,7 +14,6 @@ const LINE_PREFIXES = [
   /[\w.-]{1,60}[-_]\d{1,3} {1,40}\| |[<>] /,
 ];
 const NUMBERED = new RegExp(`^(?:${LINE_PREFIXES.map(({ source }) => source).join("|")})`, "gm");
-const NUMBERED_HERE = new RegExp(NUMBERED, "my");
 const HUNK_HEADER = /@@ -\d[\d,]{0,20} \+\d/;
 /** Lines of a diff without their header, as grep leaves them. */
 const isDiffExcerpt = (text: string): boolean => /^[-+ ]/.test(text) && /^\+ {2}/m.test(text);
@@ -63,7 +61,7 @@ function prefixOf(text: string): RegExp | undefined {
   if (HUNK_HEADER.test(text)) return DIFF_MARK;
   if (NUMBERED_CHANGE.test(text)) return NUMBERED_DIFF_MARK;
   if (isDiffExcerpt(text)) return DIFF_MARK;
-  return matchesAtLineStarts(text, NUMBERED_HERE).next().done ? undefined : NUMBERED;
+  return text.search(NUMBERED) < 0 ? undefined : NUMBERED;
 }
 
 /** Searches the lines as their file has them. */
@@ -81,13 +79,8 @@ function unescaped(found: string): string {
 export function findInStrings(text: string, find: Finder, depth = 1): Span[] {
   if (depth > DEEPEST_STRING || !text.includes("\\")) return [];
   const findDeeper: Finder = (inner) => [...find(inner), ...findInStrings(inner, find, depth + 1)];
-  const spans: Span[] = [];
-  for (const [line, lineStart] of linesWith(text, "\\")) {
-    for (const { 1: content = "", index } of line.matchAll(ESCAPED_STRING)) {
-      const offset = lineStart + index + 1;
-      for (const span of findThrough(content, ESCAPE, unescaped, findDeeper))
-        spans.push({ ...span, start: offset + span.start, end: offset + span.end });
-    }
-  }
-  return spans;
+  return [...text.matchAll(ESCAPED_STRING)].flatMap(({ 1: content = "", index }) => {
+    const spans = findThrough(content, ESCAPE, unescaped, findDeeper);
+    return spans.map((span) => ({ ...span, start: index + 1 + span.start, end: index + 1 + span.end }));
+  });
 }

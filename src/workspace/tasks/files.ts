@@ -1,5 +1,5 @@
 // Reads the files that hold scripts, and keeps their text for as long as they are unchanged.
-import { closeSync, openSync, readFileSync, readSync, type Stats, statSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readFileSync, readSync, type Stats, statSync } from "node:fs";
 import { posix } from "node:path";
 import { LRUCache } from "lru-cache";
 import { SHELL_LIMITS } from "../../shell/limits.ts";
@@ -8,8 +8,7 @@ import { native } from "../../shell/links.ts";
 /** What the reader of a task format may ask of the disk. */
 export interface Files {
   read(path: string): string | undefined;
-  /** The names in a folder, folders with a slash after them. */
-  list(folder: string): string[];
+  list: typeof namesIn;
 }
 
 /** The coarsest clock of a common file system. A younger file can change again and keep its times. */
@@ -22,6 +21,16 @@ export function statOf(path: string): Stats | undefined {
     return statSync(native(path), { throwIfNoEntry: false });
   } catch {
     return undefined;
+  }
+}
+
+/** The names in a folder, folders with a slash after them. None where it cannot be listed. */
+export function namesIn(folder: string): string[] {
+  try {
+    const entries = readdirSync(native(folder), { withFileTypes: true });
+    return entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : ""));
+  } catch {
+    return [];
   }
 }
 

@@ -1,14 +1,15 @@
 // The analyser's port, on the real disk. It notes every answer, so that a judgment can be kept for as long as they hold.
-import { readdirSync } from "node:fs";
+
 import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import ignore from "ignore";
 import picomatch from "picomatch";
 import { PastLimit, SHELL_LIMITS } from "../../shell/limits.ts";
-import { native, realPath } from "../../shell/links.ts";
+import { realPath } from "../../shell/links.ts";
 import { isUnsure } from "../../shell/marks.ts";
 import { below, emptiedBy } from "../../shell/paths.ts";
 import type { Project, Runner, Task, TaskQuery, Written } from "../../shell/project.ts";
-import { cached, type Files, isLargeText, readText, statOf, upFrom } from "./files.ts";
+import { cached, type Files, isLargeText, namesIn, readText, statOf, upFrom } from "./files.ts";
 import { justTasks } from "./just.ts";
 import { makeTasks } from "./make.ts";
 import { miseTasks } from "./mise.ts";
@@ -35,27 +36,15 @@ function kindOf(path: string): "file" | "folder" | "missing" {
   return stats ? (stats.isDirectory() ? "folder" : "file") : "missing";
 }
 
-function listing(folder: string): string {
-  try {
-    const entries = readdirSync(native(folder), { withFileTypes: true });
-    return entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).join("\0");
-  } catch {
-    // The command cannot list it either.
-    return "";
-  }
-}
-
-/** Joined by NUL, so that two answers can be compared. */
-function linksAmong(glob: string): string {
+function linksAmong(glob: string): string[] {
   // Such a glob comes from `find`, which follows no link.
-  if (glob.includes("**")) return "";
+  if (glob.includes("**")) return [];
   const parts = glob.split("/");
   const firstGlob = parts.findIndex((part) => /[*?]/.test(part));
   const base = realPath(parts.slice(0, firstGlob).join("/") || "/");
   let folders = [base];
   for (const part of parts.slice(firstGlob)) {
     const matches = picomatch(part);
-    const namesIn = (folder: string): string[] => listing(folder).split("\0").filter(Boolean);
     const paths = folders.flatMap((folder) =>
       namesIn(folder)
         .filter((name) => matches(name.replace(/\/$/, "")))
@@ -64,7 +53,7 @@ function linksAmong(glob: string): string {
     folders = paths.filter((path) => kindOf(path) === "folder");
     if (folders.length > SHELL_LIMITS.globFolders) throw new PastLimit();
   }
-  return folders.filter((folder) => realPath(folder) !== folder).join("\0");
+  return folders.filter((folder) => realPath(folder) !== folder);
 }
 
 const changedAt = (path: string): number => statOf(path)?.mtimeMs ?? 0;
@@ -86,7 +75,7 @@ export class DiskProject implements Project {
   /** Asks, and notes the answer. */
   #observe<T>(ask: (subject: string) => T, subject: string): T {
     const answer = ask(subject);
-    this.#answers.set(`${ask.name} ${subject}`, () => ask(subject) === answer);
+    this.#answers.set(`${ask.name} ${subject}`, () => isDeepStrictEqual(ask(subject), answer));
     return answer;
   }
 
@@ -117,7 +106,7 @@ export class DiskProject implements Project {
   }
 
   linksAmong(glob: string): string[] {
-    return this.#observe(linksAmong, glob).split("\0").filter(Boolean);
+    return this.#observe(linksAmong, glob);
   }
 
   isSet(variable: string): boolean {
@@ -146,7 +135,7 @@ export class DiskProject implements Project {
         if (text?.includes("\r")) throw new Error("Each runner reads a lone carriage return in its own way.");
         return text;
       },
-      list: (folder) => this.#observe(listing, folder).split("\0").filter(Boolean),
+      list: (folder) => this.#observe(namesIn, folder),
     };
     try {
       const tasks = READERS[query.runner](query, files);

@@ -27,13 +27,9 @@ function bitsOf(names: readonly string[]): number[] {
 /** A Bloom filter over folded texts. Most terms are in none of them, and it tells so without a search. */
 export class TermFilter {
   readonly #bytes = new Uint8Array(BITS / 8);
-  #lastName: string[] = [];
 
-  /** A text may come in slices: its first name counts as the neighbour of the last one before it. */
   add(text: string): void {
-    const names = this.#lastName.concat(namesIn(text));
-    this.#lastName = names.slice(-1);
-    for (const bit of bitsOf(names)) this.#bytes[bit >> 3] = (this.#bytes[bit >> 3] ?? 0) | (1 << (bit & 7));
+    for (const bit of bitsOf(namesIn(text))) this.#bytes[bit >> 3] = (this.#bytes[bit >> 3] ?? 0) | (1 << (bit & 7));
   }
 
   mayHold(term: string): boolean {

@@ -1,7 +1,7 @@
 import { LIMITS } from "../../../policy/limits.ts";
 import { clip } from "../../../workers/pieces.ts";
 import { TermFilter } from "./filter.ts";
-import { find, firstSlice, folded, isField, lineAt, undisguised } from "./text.ts";
+import { find, folded, isField, lineAt, undisguised } from "./text.ts";
 
 /** The call whose output brought a text in. */
 export interface Source {
@@ -28,31 +28,23 @@ class Passage {
   readonly order: number;
   readonly chars: number;
   readonly source: Source | undefined;
-  #unread: string;
-  #text = "";
-  #folded = "";
+  #text: string;
+  #folded: string | undefined;
 
   constructor(order: number, text: string, source?: Source) {
     this.order = order;
     this.chars = text.length;
     this.source = source;
-    this.#unread = text;
-  }
-
-  /** False when all of it is folded. */
-  foldNext(): boolean {
-    const slice = firstSlice(this.#unread);
-    if (!slice) return false;
-    const text = this.source ? undisguised(slice) : slice;
-    this.#unread = this.#unread.slice(slice.length);
-    if (this.source) this.#text += text;
-    this.#folded += folded(text);
-    return true;
+    this.#text = text;
   }
 
   /** A session with no external output searches nothing, so this waits until it is needed. */
   get folded(): string {
-    while (this.foldNext());
+    if (this.#folded !== undefined) return this.#folded;
+    const text = this.source ? undisguised(this.#text) : this.#text;
+    this.#folded = folded(text);
+    // Only external output is ever quoted.
+    this.#text = this.source ? text : "";
     return this.#folded;
   }
 
@@ -69,8 +61,6 @@ class Passages {
   #filter: TermFilter | undefined;
   /** So many of the newest are not yet in the filter. */
   #unprepared = 0;
-  /** What is left of the passage that is going into the filter. */
-  #rest = "";
   /** Characters that the filter still stands for, though their passages have gone. */
   #staleChars = 0;
 
@@ -85,20 +75,14 @@ class Passages {
     return fits;
   }
 
-  /** Folds one more slice, or puts one into the filter. False when none is left. */
+  /** Puts one more passage into the filter. False when none is left. */
   prepareNext(): boolean {
     if (!this.#filter && this.#chars < FILTERED_CHARS) return false;
     this.#filter ??= new TermFilter();
-    if (!this.#rest) {
-      const passage = this.all[this.all.length - this.#unprepared];
-      if (!passage) return false;
-      if (passage.foldNext()) return true;
-      this.#rest = passage.folded;
-      this.#unprepared--;
-    }
-    const slice = firstSlice(this.#rest);
-    this.#filter.add(slice);
-    this.#rest = this.#rest.slice(slice.length);
+    const passage = this.all[this.all.length - this.#unprepared];
+    if (!passage) return false;
+    this.#filter.add(passage.folded);
+    this.#unprepared--;
     return true;
   }
 
@@ -122,7 +106,6 @@ class Passages {
 
   #resetFilter(): void {
     this.#filter = undefined;
-    this.#rest = "";
     this.#unprepared = this.all.length;
     this.#staleChars = 0;
   }
@@ -153,7 +136,7 @@ export class History {
     return this.#external.add(this.#passage(text, source)) && text.length <= LIMITS.originTextChars;
   }
 
-  /** Readies one slice of a passage ahead of the first search. False when none is left, or nothing will be searched. */
+  /** Readies one passage ahead of the first search. False when none is left, or nothing will be searched. */
   prepareNext(): boolean {
     return this.hasExternal && [this.#external, this.#prompts, this.#local].some((kind) => kind.prepareNext());
   }

@@ -23,17 +23,6 @@ const FIELDS = [
   /^[!-~]*\t[!-~]*$/,
 ];
 
-/** Folding this much takes about a millisecond. */
-const SLICE_CHARS = 32 * 1024;
-/** No disguise and no name reaches over these, so slices that end in one fold as their whole does. */
-const SEAM = /[\n,]/;
-
-/** The start of a text, to be worked on without stalling Pi. Empty only if the text is. */
-export function firstSlice(text: string): string {
-  const seam = text.slice(SLICE_CHARS).search(SEAM);
-  return seam < 0 ? text : text.slice(0, SLICE_CHARS + seam + 1);
-}
-
 function withBase64Decoded(text: string): string {
   return text.replace(BASE64, (encoded) => {
     const decoded = Buffer.from(encoded, "base64").toString("latin1");

@@ -1,4 +1,4 @@
-import { rememberingEach } from "../remembering.ts";
+// What the name of a variable or a field says of its value, for the gate and for masking alike.
 
 /**
  * What a name says of its value. A `password` can be any word, a `token` is seldom one, and under a name that is only
@@ -69,7 +69,7 @@ export function isHarmlessName(name: string): boolean {
   return isToken || isPublicName(name) || ABOUT.has(words.at(-1) ?? "") || words.some((word) => IDENTIFIES.has(word));
 }
 
-function secrecyOfWords(name: string): Secrecy | undefined {
+export function secrecyOf(name: string): Secrecy | undefined {
   const words = wordsOf(name);
   const [last = "", before = ""] = [words.at(-1), words.at(-2)];
   const shouted = name === name.toUpperCase();
@@ -89,8 +89,15 @@ function secrecyOfWords(name: string): Secrecy | undefined {
   return inside || (before === "key" && last === "data") ? "possible" : undefined;
 }
 
-/** A log repeats its few names on every line. */
-export const secrecyOf: (name: string) => Secrecy | undefined = rememberingEach(secrecyOfWords);
+/** A key of any kind but the usual public ones, and an address that has a password in it. */
+const MAY_GRANT =
+  /(?<!CACHE|PUBLIC|SORT|PRIMARY|S3|OBJECT|PROJECT|ISSUE)_KEY(?:_BASE)?$|_(?:PAT|DSN)$|(?:DATABASE|DB|REDIS|MONGO|POSTGRES)_UR[LI]$/;
+
+/** Whether a variable of the environment holds a secret. Its value is not at hand, so the name has to decide. */
+export function isSecretVariable(name: string): boolean {
+  const secrecy = name === name.toUpperCase() ? secrecyOf(name) : undefined;
+  return secrecy === "password" || secrecy === "token" || MAY_GRANT.test(name);
+}
 
 /** In a file of secrets, a word for a password counts wherever it stands in the name. */
 export function secrecyOfSetting(name: string): Secrecy | undefined {
