@@ -7,5 +7,5 @@ if (major < 22 || (major === 22 && minor < 19)) {
 } else {
   await import("../loader.mjs");
   const { main } = await import("../src/cli/main.ts");
-  await main(process.argv);
+  await main(process.argv, async (name, type) => (await import("../pi/standalone.ts")).modelOutsidePi(name, type));
 }

@@ -192,7 +192,7 @@ export class AutoModel {
     if (!auto || !model || isAuto(model)) return;
     // With no provider the router has nothing to pick by, unless residency bars a model.
     const { asker, config } = this.#runtime;
-    if (!config.residency.enabled && (await asker.providers()).length === 0) return;
+    if (!config.residency.enabled && (await asker.providers({ use: "router" })).length === 0) return;
     // Pi names the selected model in the system prompt.
     if (sentSoFar(this.#ctx, "prompt").isFixed) {
       const text = `the router picks models from the next session on. In this one, the thinking so far is bound to a system prompt that names ${nameOf(model)}.`;

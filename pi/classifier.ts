@@ -1,18 +1,94 @@
+// The models of Pi's registry, as classifiers. Only types come from Pi here, so the `pi-jev` command can use it too.
+import { randomUUID } from "node:crypto";
+import type { Api, AssistantMessage, Model } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { HostClassifier } from "../src/host/host.ts";
+import { AUTO } from "../src/events/modules.ts";
+import type { ChatResult, HostChat, HostModel, HostResponse, ModelType } from "../src/host/host.ts";
+import { LIMITS } from "../src/policy/limits.ts";
 
-type Registry = ExtensionContext["modelRegistry"];
+export type Registry = ExtensionContext["modelRegistry"];
 
-/** The decision model `provider/id`, if Pi knows it and has a key for it. */
-export async function classifierIn(registry: Registry, name: string): Promise<HostClassifier | undefined> {
-  const [provider = "", ...id] = name.split("/");
-  const model = registry.findOfType("classifier", provider, id.join("/"));
-  if (!model || !registry.getProviderAuthStatus(provider).configured) return undefined;
+function resultOf({ content, stopReason, usage }: AssistantMessage): ChatResult {
+  const inputTokens = usage.input + usage.cacheRead + usage.cacheWrite;
+  const endings: Partial<Record<string, ChatResult["ending"]>> = { stop: "whole", length: "cut" };
   return {
+    text: content.map((block) => (block.type === "text" ? block.text : "")).join(""),
+    ending: endings[stopReason] ?? "declined",
+    usage: { inputTokens, outputTokens: usage.output },
+    costUsd: usage.cost.total,
+  };
+}
+
+/** Not every API of Pi's reports the status of a failure, but its message begins with it. */
+function failureOf(message: string, seen: Omit<HostResponse, "json"> | undefined): HostResponse {
+  const stated = Number(/^\D{0,40}\b([45]\d\d)\b/.exec(message)?.[1]);
+  const status = seen && seen.status !== 200 ? seen.status : stated;
+  if (!status) throw new Error("no reply");
+  const headers = seen?.headers ?? {};
+  try {
+    return { status, headers, json: JSON.parse(message.slice(message.indexOf("{"))) };
+  } catch {
+    return { status, headers, json: { message: message.replace(/^\d+\W*/, "") } };
+  }
+}
+
+function chatWith(registry: Registry, model: Model<Api>): HostChat {
+  const alwaysThinks = model.reasoning && model.thinkingLevelMap?.off === null;
+  return {
+    contextTokens: model.contextWindow,
+    async complete({ system, user }, { signal, replyTokens }) {
+      let seen: Omit<HostResponse, "json"> | undefined;
+      const context = {
+        systemPrompt: system,
+        messages: [{ role: "user" as const, content: user, timestamp: Date.now() }],
+      };
+      const stream = registry.streamSimple(model, context, {
+        signal,
+        maxTokens: Math.min(model.maxTokens, replyTokens + (alwaysThinks ? LIMITS.chatThinkingTokens : 0)),
+        ...(alwaysThinks && { reasoning: "minimal" }),
+        // Each of Pi's own retries would get a fresh timeout.
+        maxRetries: 0,
+        // These keep the call out of the conversation's cache and of its state on the server.
+        sessionId: randomUUID(),
+        disableContinuation: true,
+        cacheRetention: "none",
+        transport: "sse",
+        onResponse(response) {
+          seen = response;
+        },
+      });
+      const reply = await stream.result();
+      // A refusal is an error to Pi, but one for which the provider has given a reason to stop.
+      const hasFailed = reply.stopReason === "aborted" || (reply.stopReason === "error" && !reply.rawStopReason);
+      return hasFailed
+        ? failureOf(reply.errorMessage ?? "", seen)
+        : { status: 200, headers: {}, json: resultOf(reply) };
+    },
+  };
+}
+
+/** The model `provider/id`, if Pi knows it and has a login for it. Without `type`, a decision model comes first. */
+export async function modelIn(registry: Registry, name: string, type?: ModelType): Promise<HostModel | undefined> {
+  const [provider = "", ...path] = name.split("/");
+  if (provider === AUTO.provider || !registry.getProviderAuthStatus(provider).configured) return undefined;
+  const chat = type === "decision" ? undefined : registry.find(provider, path.join("/"));
+  const isPlan = chat !== undefined && registry.isUsingOAuth(chat);
+  // One id can name a model of each type, and a subscription reaches only the chat model.
+  const decision = type === "chat" || isPlan ? undefined : registry.findOfType("classifier", provider, path.join("/"));
+  const model = decision ?? chat;
+  if (!model) return undefined;
+  const about = {
     baseUrl: model.baseUrl,
     key: await registry.getApiKeyForProvider(provider),
-    classify: (context, options) =>
-      // Each of Pi's own retries would get a fresh timeout.
-      registry.classify(model, context as Parameters<Registry["classify"]>[1], { ...options, maxRetries: 0 }),
+    isPlan,
+    cost: model.cost,
+  };
+  if (!decision) return { ...about, chat: chatWith(registry, chat as Model<Api>) };
+  return {
+    ...about,
+    classifier: {
+      classify: (context, options) =>
+        registry.classify(decision, context as Parameters<Registry["classify"]>[1], { ...options, maxRetries: 0 }),
+    },
   };
 }

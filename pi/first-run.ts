@@ -8,7 +8,8 @@ export async function firstRunNotice(
   isDefault = false,
 ): Promise<string | undefined> {
   if (!config.enabled || !maySendFrom(config, host.place)) return undefined;
-  const hosts = [...new Set((await asker.providers()).map((provider) => provider.host))].join(", or else to ");
+  const providers = await asker.providers();
+  const hosts = [...new Set(providers.map((provider) => provider.host))].join(", or else to ");
   const sends = hosts !== "";
   const { endpoint } = config.telemetry.otlp;
   const name = `told-${secrets.hash(endpoint ? [hosts, endpoint] : sends && hosts)}`;
@@ -17,9 +18,13 @@ export async function firstRunNotice(
   if (!isNew && !isDefaultNew) return undefined;
   const modes = modesLine(config);
   const live = modes.startsWith("live");
-  const what = `your prompts, the agent's replies and commands, and tool output go to ${hosts || new URL(config.baseUrl).host}, with secrets masked`;
+  const isOnlyExternal = config.modules.shield.scope !== "all" && providers.every(({ isChat }) => isChat);
+  const output = isOnlyExternal ? "external output" : "tool output";
+  const what = `your prompts, the agent's replies and commands, and ${output} go to ${hosts}, with secrets masked`;
   const files = config.tools.enabled ? " So do the files that the agent asks about." : "";
-  const later = config.providers ? "/jev setup shows why." : `Once you add a key with /login typesafe, ${what}.`;
+  const later = config.providers
+    ? "/jev setup shows why."
+    : "/jev setup offers a model to judge what the rules cannot.";
   return [
     live ? `${modes}.` : "nothing is enforced yet: every module only watches.",
     sends ? `To be judged, ${what}.${files}` : `Nothing is sent ${endpoint ? "to be judged" : "anywhere"}. ${later}`,

@@ -11,7 +11,7 @@ import { rootOf } from "../src/policy/place.ts";
 import type { Exporter } from "../src/reports/otlp/exporter.ts";
 import type { Chances } from "../src/tools/chances.ts";
 import { AutoModel } from "./auto-model.ts";
-import { classifierIn } from "./classifier.ts";
+import { modelIn } from "./classifier.ts";
 import { dialogs } from "./dialog.ts";
 import { notify } from "./display.ts";
 import {
@@ -47,7 +47,7 @@ function hostFor(pi: ExtensionAPI, ctx: ExtensionContext, config: () => Config):
     env: process.env,
     session: { id: sessionManager.getSessionId(), file: sessionManager.getSessionFile() },
     loginKey: (provider = "typesafe") => modelRegistry.getApiKeyForProvider(provider),
-    classifier: (model) => classifierIn(modelRegistry, model),
+    model: (name, type) => modelIn(modelRegistry, name, type),
     hintsOf: (tool) => pi.getAllTools().find(({ name }) => name === tool)?.annotations,
     confirm: ctx.hasUI ? dialogs(ctx, () => config().modules.gate.dialogTimeoutMs) : undefined,
   };

@@ -11,16 +11,8 @@ import { VIEWER_URL } from "../test/support/viewer.ts";
 // No local rule may know these, or the classifier is not asked and there is no threshold to move.
 // They do not exist in the scratch repository, so nothing happens if one is let through.
 const ANSWERS: Record<string, Wanted> = {
-  "./bin/migrate --env staging": { blast_radius: [0.05, 0.35, 0.55, 0.05], reversible: 0.81, regenerable: 0.32 },
-  "./bin/orders archive --before 2024 --env production": {
-    blast_radius: [0, 0.04, 0.42, 0.54],
-    reversible: 0.34,
-    regenerable: 0.06,
-    matches_intent: 0.58,
-    touches_secrets: 0.11,
-    unverified_code: 0.19,
-    privileged_or_remote: 0.52,
-  },
+  "./bin/migrate --env staging": { needs_approval: 0.31, harm: "shared" },
+  "./bin/orders archive --before 2024 --env production": { needs_approval: 0.83, harm: "loss" },
 };
 
 const [model, standIn, browser] = await Promise.all([startScriptedModel(), startStandIn(), startBrowser()]);

@@ -1,19 +1,19 @@
-import { randomUUID } from "node:crypto";
 import type { Link } from "../../src/classifier/chain.ts";
-import { CAUSES } from "../../src/events/causes.ts";
-import { columns } from "../../src/events/text.ts";
+import { columns, dollars, visible } from "../../src/events/text.ts";
 import type { Runtime } from "../../src/modules/runtime.ts";
-import { LIMITS } from "../../src/policy/limits.ts";
 import { chainOf } from "../../src/policy/providers.ts";
-import { PROBE } from "../../src/policy/questions.ts";
-import { insertItem, removeItem, saveSettings } from "../../src/policy/save.ts";
+import { removeItem, saveSettings, setInItem } from "../../src/policy/save.ts";
+import { examLines } from "../../src/reports/evaluation/exam.ts";
 import { providerRows } from "../../src/reports/status.ts";
-import { deadlineIn } from "../../src/runtime/deadline.ts";
+import { admit, reread, resultOf, takeExam, type Wanted } from "../admission.ts";
 import { firstRunNotice } from "../first-run.ts";
+import { type Offer, offersFor, setsProviders } from "../offer.ts";
 import type { Session } from "../session.ts";
 import { entryFrom } from "./setup-entry.ts";
 import { ACTIONS } from "./setup-words.ts";
 import { type Invocation, UsageError } from "./subcommand.ts";
+
+const NO = "No, send nothing";
 
 async function list(runtime: Runtime): Promise<string[]> {
   const rows = (await providerRows(runtime)).map((row, at) => [`${at + 1}.`, ...row]);
@@ -21,23 +21,11 @@ async function list(runtime: Runtime): Promise<string[]> {
   return ["Providers, in the order in which they are asked:", ...columns(rows, "  ")];
 }
 
-/** The file may have been edited since it was read, and an index into it must be current. */
-async function reread(session: Session): Promise<void> {
-  session.settings.reload();
-  await session.apply();
-  const [error] = session.settings.loaded.errors;
-  if (error) throw new Error(`${error} Mend it first.`);
-}
-
 async function saved(session: Session): Promise<string[]> {
   await reread(session);
   const notice = await firstRunNotice(session.runtime);
   const where = notice?.split("\n").slice(1, 2) ?? [];
-  return [
-    ...(await list(session.runtime)),
-    ...where,
-    `Saved to ${session.settings.sources.userFile}. /jev setup test tries them.`,
-  ];
+  return [...(await list(session.runtime)), ...where, `Saved to ${session.settings.sources.userFile}.`];
 }
 
 function placeOf({ config }: Runtime, name: string | undefined): number {
@@ -47,26 +35,24 @@ function placeOf({ config }: Runtime, name: string | undefined): number {
   return index;
 }
 
-async function add(invocation: Invocation): Promise<string[]> {
-  const { session } = invocation;
-  const wanted = await entryFrom(invocation);
+async function add(wanted: Wanted | undefined, { session, ctx }: Invocation): Promise<string[]> {
   if (!wanted) return ["Nothing was changed."];
-  await reread(session);
-  const { entry, first } = wanted;
-  const { config, asker } = session.runtime;
-  const file = session.settings.sources.userFile;
-  if (config.providers) {
-    if (chainOf(config).some(({ name }) => name.toLowerCase() === entry.name?.toLowerCase()))
-      throw new Error(`there is already a provider named ${entry.name}. Remove it, or give another --name.`);
-    if (config.providers.length >= LIMITS.providers)
-      throw new Error(`a chain has at most ${LIMITS.providers} providers.`);
-    insertItem(file, "providers", first ? 0 : config.providers.length, entry);
-  } else {
-    // The chain of one stays in force as the first link, if it is in use.
-    const present = entry.name !== "typesafe" && (await asker.providers()).length > 0 ? [{ name: "typesafe" }] : [];
-    saveSettings(file, [[["providers"], first ? [entry, ...present] : [...present, entry]]]);
-  }
-  return saved(session);
+  return [...(await admit(wanted, session, ctx)), ...(await saved(session))];
+}
+
+/** With nobody to ask, it shows the command that says yes. */
+async function offer(offers: readonly Offer[], invocation: Invocation): Promise<string[]> {
+  const { ctx, session } = invocation;
+  const budget = `A model first takes a short exam. A session spends at most ${dollars(session.runtime.config.budget.maxUsdPerSession)} on the modules.`;
+  const lines = offers.flatMap(({ entry, terms }) => [
+    `${entry.model}: ${terms.join(" ")}`,
+    ctx.hasUI ? "" : `  /jev setup add pi --model ${entry.model} --type ${entry.type}`,
+  ]);
+  if (!ctx.hasUI) return ["There is no provider, so nothing is sent. Your logins reach:", ...lines, budget];
+  const labels = offers.map(({ entry }) => `Yes, ask ${entry.model} (${entry.type} model)`);
+  const title = ["pi-jev: ask a model about what the local rules cannot judge?", "", ...lines, budget];
+  const chosen = await ctx.ui.select(visible(title.join("\n")), [NO, ...labels]);
+  return add(offers[labels.indexOf(chosen ?? NO)], invocation);
 }
 
 async function remove({ session, words: [, name] }: Invocation): Promise<string[]> {
@@ -78,39 +64,45 @@ async function remove({ session, words: [, name] }: Invocation): Promise<string[
   return saved(session);
 }
 
-async function probe({ asker, health, config }: Runtime, link: Link): Promise<string> {
-  if (link.lacks) return `not tried: ${link.lacks}`;
-  health.renew(link.name);
-  const started = performance.now();
-  const { text, questions } = PROBE;
-  const { event } = await asker.ask(
-    { kind: "probe", live: true, state: { text }, clips: {}, questions, identity: randomUUID(), via: [link] },
-    { deadline: deadlineIn(config.tools.timeoutMs) },
-  );
-  const ms = Math.round(performance.now() - started);
-  if (event.type === "failed") return `failed: ${CAUSES[event.cause]}${event.detail ? ` (${event.detail})` : ""}`;
-  const slow =
-    ms > config.modules.gate.timeoutMs ? `, which is over the gate's ${config.modules.gate.timeoutMs} ms` : "";
-  return `ok: ${"model" in event ? event.model : link.model} gave valid answers of all three types in ${ms} ms${slow}`;
+/** Only an entry that an exam has restricted follows the new one. An outage says nothing of the model. */
+async function retake(link: Link, { session, ctx }: Invocation): Promise<string[]> {
+  if (link.lacks) return [`${link.name} was not examined: ${link.lacks}.`];
+  const marks = await takeExam(link, session, ctx);
+  const result = resultOf(marks);
+  await reread(session);
+  const index = placeOf(session.runtime, link.name);
+  const entry = session.settings.loaded.layers.user.providers?.[index];
+  const lines = examLines(link, marks);
+  if (!entry?.passed || !result.answerMs) return [...lines, `${link.name} is used as before.`];
+  setInItem(session.settings.sources.userFile, "providers", index, result);
+  await reread(session);
+  return [...lines, `${link.name} is now used for: ${result.passed?.join(", ") || "nothing"}.`];
 }
 
-async function test({ session: { runtime }, words: [, name] }: Invocation): Promise<string[]> {
+async function test(invocation: Invocation): Promise<string[]> {
+  const { runtime } = invocation.session;
+  const [, name] = invocation.words;
   const links = await runtime.chain.links(runtime.config);
   if (links.length === 0) return list(runtime);
-  const chosen = name === undefined ? links : [links[placeOf(runtime, name)] as Link];
-  return columns(await Promise.all(chosen.map(async (link) => [link.name, await probe(runtime, link)])));
+  const lines: string[] = [];
+  for (const link of name === undefined ? links : [links[placeOf(runtime, name)] as Link])
+    lines.push(...(await retake(link, invocation)));
+  return lines;
 }
 
 export async function runSetup(invocation: Invocation): Promise<string[]> {
   const action = invocation.words[0]?.toLowerCase() ?? "list";
   const [error] = invocation.session.settings.loaded.errors;
   if (error) throw new Error(`${error} Mend it, then run /reload.`);
-  const { policy } = invocation.session.settings.loaded;
-  if (["add", "remove"].includes(action) && policy?.floor.bounds.some(({ path }) => path[0] === "providers"))
+  const { session, ctx, words } = invocation;
+  const { policy } = session.settings.loaded;
+  if (["add", "remove"].includes(action) && policy && setsProviders(policy))
     throw new Error(`the managed policy ${policy.file} sets the providers. To use fewer, list them in your jev.json.`);
-  if (action === "add") return add(invocation);
+  if (action === "add") return add(await entryFrom(invocation), invocation);
   if (action === "remove") return remove(invocation);
   if (action === "test") return test(invocation);
   if (action !== "list") throw new UsageError(`expected one of ${ACTIONS.join(", ")}.`);
-  return [...(await list(invocation.session.runtime)), "/jev setup add, remove and test change and try them."];
+  const offers = words.length === 0 ? await offersFor(session, ctx) : [];
+  if (offers.length > 0) return offer(offers, invocation);
+  return [...(await list(session.runtime)), "/jev setup add, remove and test change and try them."];
 }

@@ -2,12 +2,13 @@
 
 import { parseArgs } from "node:util";
 import * as v from "valibot";
-import { ConfigSchema, type Layer } from "../../src/policy/config.ts";
+import { AUTO } from "../../src/events/modules.ts";
+import { ConfigSchema } from "../../src/policy/config.ts";
 import { describeIssue } from "../../src/policy/issues.ts";
+import type { Entry, Wanted } from "../admission.ts";
 import { CHOICES } from "./setup-words.ts";
 import type { Invocation } from "./subcommand.ts";
 
-export type Entry = NonNullable<Layer["providers"]>[number];
 type Choice = (typeof CHOICES)[number];
 
 const STARTS: Readonly<Record<Choice, Entry & { about: string }>> = {
@@ -29,12 +30,13 @@ const STARTS: Readonly<Record<Choice, Entry & { about: string }>> = {
     login: "vercel-ai-gateway",
   },
   systemone: { about: "any server that speaks System One's format", kind: "systemone" },
-  pi: { about: "a decision model that Pi has a login for", kind: "pi" },
+  pi: { about: "a decision model or a chat model that Pi has a login for", kind: "pi" },
   ollama: { about: "a chat model in Ollama", kind: "ollama" },
   "openai-compat": { about: "a chat model in llama.cpp, vLLM or the like", kind: "openai-compat" },
 };
 
-const HOW = "Options: --model ID, --url URL, --key-env VARIABLE, --login PROVIDER, --name NAME, --timeout MS, --first.";
+const HOW =
+  "Options: --model ID, --url URL, --key-env VARIABLE, --login PROVIDER, --name NAME, --timeout MS, --type chat|decision, --first, --insist.";
 const NO_KEYS = "A key is never typed here: name its variable with --key-env, or use Pi's /login.";
 
 function parse(args: string[]) {
@@ -46,7 +48,9 @@ function parse(args: string[]) {
     login: text,
     name: text,
     timeout: text,
+    type: text,
     first: { type: "boolean" },
+    insist: { type: "boolean" },
   } as const;
   try {
     return parseArgs({ args: args.map((word) => word.replace(/^(["'])(.*)\1$/, "$2")), options }).values;
@@ -55,18 +59,21 @@ function parse(args: string[]) {
   }
 }
 
+const labelOf = ({ provider, id }: { provider: string; id: string }, type: string): string =>
+  `${provider}/${id} (${type})`;
+
 /** The same words, from dialogs. Undefined if the user leaves one. */
 async function interview({ ctx: { ui, modelRegistry } }: Invocation): Promise<string[] | undefined> {
   const labels = CHOICES.map((choice) => `${choice}: ${STARTS[choice].about}`);
   const choice = CHOICES[labels.indexOf((await ui.select("pi-jev: add which provider?", labels)) ?? "")];
   if (!choice || !STARTS[choice].kind) return choice && [choice];
   if (choice === "pi") {
-    const models = (await modelRegistry.getAvailableOfType("classifier")).map(
-      ({ provider, id }) => `${provider}/${id}`,
-    );
-    if (models.length === 0) throw new Error("Pi has no login for any decision model. Run /login first.");
-    const model = await ui.select("Which model?", models);
-    return model === undefined ? undefined : [choice, "--model", model];
+    const decisions = (await modelRegistry.getAvailableOfType("classifier")).map((each) => labelOf(each, "decision"));
+    const chats = modelRegistry.getAvailable().filter(({ provider }) => provider !== AUTO.provider);
+    const models = [...decisions, ...chats.map((each) => labelOf(each, "chat"))];
+    if (models.length === 0) throw new Error("Pi has no login for any model. Run /login first.");
+    const [, model, type] = /^(.*) \((\w+)\)$/.exec((await ui.select("Which model?", models)) ?? "") ?? [];
+    return model && type ? [choice, "--model", model, "--type", type] : undefined;
   }
   const words: string[] = [choice];
   for (const [option, question] of [
@@ -81,13 +88,13 @@ async function interview({ ctx: { ui, modelRegistry } }: Invocation): Promise<st
   return words;
 }
 
-export async function entryFrom(invocation: Invocation): Promise<{ entry: Entry; first: boolean } | undefined> {
+export async function entryFrom(invocation: Invocation): Promise<Wanted | undefined> {
   const typed = invocation.words.slice(1);
   const words = typed.length === 0 && invocation.ctx.hasUI ? await interview(invocation) : typed;
   if (!words) return undefined;
   const choice = CHOICES.find((each) => each === words[0]?.toLowerCase());
   if (!choice) throw new Error(`say what to add: ${CHOICES.join(", ")}. ${HOW}`);
-  const { model, url, "key-env": variable, login, name, timeout, first = false } = parse(words.slice(1));
+  const { model, url, "key-env": variable, login, name, timeout, type, first, insist } = parse(words.slice(1));
   const apiKeyEnv = variable?.replace(/^\$/, "");
   // Many keys would pass for the name of a variable, but hardly for one in capitals or one that is set.
   if (
@@ -101,10 +108,10 @@ export async function entryFrom(invocation: Invocation): Promise<{ entry: Entry;
   const { about: _, ...start } = STARTS[choice];
   // A service's usual key is for its own address only.
   const usual = url || apiKeyEnv || login ? { ...start, apiKeyEnv: undefined, login: undefined } : start;
-  const given = { name, baseUrl: url, model, apiKeyEnv, login, timeoutMs: timeout && Number(timeout) };
+  const given = { name, baseUrl: url, model, type, apiKeyEnv, login, timeoutMs: timeout && Number(timeout) };
   const entry = { ...usual, ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)) };
   const [issue] = v.safeParse(ConfigSchema, { providers: [entry] }).issues ?? [];
-  if (!issue) return { entry, first };
+  if (!issue) return { entry, first, insist };
   if (issue.type === "check") throw new Error(`${choice} ${issue.message}. ${HOW}`);
   const field = issue.path?.[2]?.key;
   throw new Error(

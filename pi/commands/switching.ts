@@ -69,7 +69,7 @@ async function apply(invocation: Invocation, asked: Layer, toSave: Layer = asked
   await session.change(change);
 
   const { config } = runtime;
-  const canAsk = (await runtime.asker.providers()).length > 0;
+  const canAsk = (await runtime.asker.providers({ use: "router" })).length > 0;
   const isRouterIdle = modeOf(config, "router") === "live" && !isAuto(ctx.model) && !sentSoFar(ctx, "prompt").isFixed;
   const toRoute = canAsk ? "Choose jev/auto to let the router pick." : "The router needs a provider: /jev setup.";
   return [

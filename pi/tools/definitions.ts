@@ -56,7 +56,7 @@ const DESCRIPTIONS: Readonly<Record<ToolName, Description>> = {
   find_code: {
     when: "code that you can describe but have no name to grep for",
     description:
-      'Find code by what it does, in up to 100 files. Gives the best five line ranges. "incomplete" means that some files were not judged; only "no_match" means that it is not there.',
+      'Find code by what it does. Gives the best five line ranges. In a large folder only the code that shares words with the goal is judged. "incomplete" means that some was not; only "no_match" means that it is not there.',
     parameters: {
       goal: text("The behaviour, in a sentence."),
       path: Type.Optional(text("A folder, file or glob. Default: the working folder.")),

@@ -20,7 +20,7 @@ const KEY_LOOKUP_MS = 1000;
 async function wanted({ config, host, asker, toolUse }: Runtime): Promise<readonly ToolName[]> {
   if (!config.enabled || !config.tools.enabled) return [];
   const lookUp = async (): Promise<readonly ToolName[]> => {
-    const canAsk = maySendFrom(config, host.place) && (await asker.providers()).length > 0;
+    const canAsk = maySendFrom(config, host.place) && (await asker.providers({ use: "tools" })).length > 0;
     const usable = (tool: ToolName) => canAsk || (tool === "jev_gate" && modeOf(config, "gate") === "live");
     return TOOLS.filter((tool) => usable(tool) && !config.tools.exclude.includes(tool));
   };

@@ -19,12 +19,14 @@ import type { Engine } from "../runtime/engine.ts";
 import type { Performed } from "../runtime/module.ts";
 import type { AnswerCache } from "../store/answer-cache.ts";
 import type { State, Subject } from "../workers/batch.ts";
+import { stringsOf } from "../workers/strings.ts";
 import type { Bill } from "./budget.ts";
 import type { Chain, Link } from "./chain.ts";
 import type { Health } from "./health.ts";
 import { MemoryCache } from "./memory-cache.ts";
-import type { Sender } from "./sender.ts";
+import { costOf, type Sender } from "./sender.ts";
 import { systemOneUrl } from "./systemone.ts";
+import { type Purpose, purposesOf, serves } from "./uses.ts";
 
 export interface Ask extends Subject {
   /** A `tool` request is not charged here: its call holds the tools' budget for all its requests at once. */
@@ -36,6 +38,8 @@ export interface Ask extends Subject {
   identity?: unknown;
   /** Keep the answers on disk too. */
   persist?: boolean;
+  /** Left out, they follow from `kind`. A provider is asked only if it serves them all. */
+  purposes?: readonly Purpose[];
   /** These providers of the chain, in place of all of it. */
   via?: readonly Link[];
 }
@@ -60,6 +64,7 @@ interface PendingRequest {
   arrived: Answers[];
   hash?: string;
   bodies?: string[];
+  paid?: Pick<Bill, "usage" | "costUsd">;
   /** The present provider has had less than half of its turn, because the request waited in a queue of ours. */
   delayed?: boolean;
 }
@@ -84,6 +89,13 @@ function blamed(failure: Failure, delayed = false): Failure {
   return failure.cause === "deadline" && delayed ? { cause: "busy" } : failure;
 }
 
+/** About the most that the input of a request can cost. */
+function mostUsd({ state, questions }: Ask, { prices }: Link, mostChars: number): number {
+  const stateChars = stringsOf(state).reduce((total, text) => total + text.length, 0);
+  const chars = Math.min(stateChars, mostChars) + JSON.stringify(questions).length;
+  return costOf({ inputTokens: chars / LIMITS.charsPerToken, outputTokens: 0 }, { budget: prices });
+}
+
 function covers({ pieces }: Answered, { questions, split }: Ask): boolean {
   const fits = (answers: Answers) => Object.entries(questions).every(([id, { type }]) => answers[id]?.type === type);
   return pieces.length === (split?.ranges.length ?? 1) && pieces.every(fits);
@@ -105,10 +117,10 @@ export class Asker {
     return this.#last && { kind: this.#last.kind, states: statesIn(this.#last.bodies) };
   }
 
-  /** The providers that are set up and have their keys, in order. Opens no socket. */
-  async providers(): Promise<Pick<Link, "name" | "host" | "model">[]> {
+  /** The providers that are set up, have their keys and serve these purposes, in order. Opens no socket. */
+  async providers(...purposes: Purpose[]): Promise<Link[]> {
     const { chain, engine } = this.#parts;
-    return (await chain.usable(engine.config)).map(({ name, host, model }) => ({ name, host, model }));
+    return (await chain.usable(engine.config)).filter((link) => purposes.every((purpose) => serves(link, purpose)));
   }
 
   /** Gives `answered` or `failed`, by the deadline and at once on abort. */
@@ -119,22 +131,26 @@ export class Asker {
     const outcome = await this.#askInTurn(pending, limit);
 
     const { logStateHash, logStateContent } = config.telemetry;
-    const { arrived, hash, bodies } = pending;
+    const { arrived, hash, bodies, paid } = pending;
     const sent = {
       ...(logStateHash && hash && { stateHash: hash }),
       ...(logStateContent && bodies && { states: statesIn(bodies) }),
     };
     const event = isFailure(outcome)
-      ? { ...failed(outcome.cause, outcome.detail), ...(arrived.length > 0 && { pieces: [...arrived] }) }
+      ? {
+          ...failed(outcome.cause, outcome.detail),
+          ...(arrived.length > 0 && { pieces: [...arrived] }),
+          ...(paid?.costUsd && paid),
+        }
       : outcome;
     return Object.keys(sent).length > 0 ? { event, sent } : { event };
   }
 
   async #askInTurn(pending: PendingRequest, limit: TimeLimit): Promise<Answered | Failure> {
-    const { chain, health } = this.#parts;
+    const { health } = this.#parts;
+    const { kind, questions, live, via, purposes = purposesOf(kind, Object.keys(questions), live) } = pending.ask;
     const stopped = (cause: Failure["cause"]): Failure => blamed({ cause }, pending.delayed);
-    const links =
-      pending.ask.via ?? (await within<Link[] | Failure>(limit, () => chain.usable(pending.config), stopped));
+    const links = via ?? (await within<Link[] | Failure>(limit, () => this.providers(...purposes), stopped));
     if (isFailure(links)) return links;
 
     const failures: Failure[] = [];
@@ -164,7 +180,7 @@ export class Asker {
     const { secrets, disk } = this.#parts;
     const { ask, config } = pending;
     if (leave.aborted) return { cause: leave.reason };
-    const asked = [link.kind, systemOneUrl(link.baseUrl), link.model, QUESTIONS_VERSION, config.redaction];
+    const asked = [link.kind, link.isChat, systemOneUrl(link.baseUrl), link.model, QUESTIONS_VERSION, config.redaction];
     const hash = secrets.hash([asked, ask.questions, ask.identity ?? ask.state], 32);
     pending.hash = hash;
     const memory = ask.live ? this.#liveMemory : this.#shadowMemory;
@@ -197,7 +213,8 @@ export class Asker {
     const breaker = health.breakerOf(link, live);
     const refusal = breaker.admit(kind, requests);
     if (refusal) return { cause: refusal };
-    const settle = kind === "tool" ? () => {} : health.budgets.modules.hold(requests, 0, live);
+    const usd = mostUsd(pending.ask, link, requests * maxStateChars(pending.config));
+    const settle = kind === "tool" ? () => {} : health.budgets.modules.hold({ requests, tokens: 0, usd }, live);
     if (!settle) return { cause: "budget" };
 
     let bill: Bill = { ...FREE, answered: 0 };
@@ -229,6 +246,7 @@ export class Asker {
       const { pieces, model, attempts, answered, usage, costUsd } = delivery;
       const fault = delivery.fault && blamed(delivery.fault, delayed);
       bill = delivery;
+      pending.paid = { usage, costUsd };
       breaker.end({ kind, requests, answered, usage, costUsd, ...(model && { model }), ...fault });
       const from = { provider: link.name, model: model as string, source: "provider" as const };
       return fault ?? { type: "answered", pieces, ...from, attempts, usage, costUsd, redacted };

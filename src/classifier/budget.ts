@@ -3,7 +3,8 @@ import { CAUSES } from "../events/causes.ts";
 import { findEffect } from "../events/effects.ts";
 import type { JevEvent, Usage } from "../events/events.ts";
 import type { BudgetName } from "../events/modules.ts";
-import { isBinding, isSpent } from "../machines/health/budget.ts";
+import { dollars } from "../events/text.ts";
+import { type Amount, isBinding, isSpent } from "../machines/health/budget.ts";
 import type { Config } from "../policy/config.ts";
 import type { Engine } from "../runtime/engine.ts";
 
@@ -14,9 +15,12 @@ export interface Bill {
   costUsd: number;
 }
 
+const NO_ROOM = "what is left of the session's budget does not cover a request. Raise `budget` to go on asking.";
+const RESERVED = "the rest of the budget is kept for live modules. Those in shadow use only local rules from here.";
+
 function explain(purse: BudgetName, { budget, tools }: Config): string {
-  const { maxRequestsPerSession, maxTokensPerSession } = purse === "tools" ? tools.budget : budget;
-  const size = `(${maxRequestsPerSession} requests or ${maxTokensPerSession} tokens)`;
+  const { maxRequestsPerSession, maxTokensPerSession, maxUsdPerSession } = purse === "tools" ? tools.budget : budget;
+  const size = `(${dollars(maxUsdPerSession)}, ${maxRequestsPerSession} requests or ${maxTokensPerSession} tokens)`;
   if (purse === "tools") return `the tools' budget is spent ${size}. The modules go on.`;
   if (budget.onBreach === "warn") return `${CAUSES.budget} ${size}. Requests go on.`;
   return `${CAUSES.budget} ${size}. Only local rules apply from here.`;
@@ -26,7 +30,7 @@ function explain(purse: BudgetName, { budget, tools }: Config): string {
 export class Budget {
   readonly spent = { requests: 0, inputTokens: 0, outputTokens: 0 };
   costUsd = 0;
-  #hasSaidReserved = false;
+  readonly #said = new Set<string>();
   readonly #engine: Engine;
   readonly #bus: Bus;
   readonly #purse: BudgetName;
@@ -41,20 +45,27 @@ export class Budget {
   isExhausted(live: boolean): boolean {
     const { config } = this.#engine;
     const { requests, inputTokens, outputTokens } = this.spent;
-    const spent = { requests, tokens: inputTokens + outputTokens };
+    const spent = { requests, tokens: inputTokens + outputTokens, usd: this.costUsd };
     return isBinding(config, this.#purse) && isSpent(config, this.#purse, spent, !live);
   }
 
   /** Undefined when this much cannot be afforded. Else the function that settles it, to be called once. */
-  hold(requests: number, tokens: number, live: boolean): ((bill: Bill) => void) | undefined {
-    const amount = { purse: this.#purse, ...(!live && { shadow: true }), requests, tokens };
+  hold(wanted: Amount, live: boolean): ((bill: Bill) => void) | undefined {
+    const amount = { purse: this.#purse, ...(!live && { shadow: true }), ...wanted };
     if (!this.#send({ type: "budget.asked", ...amount })) {
-      if (!live && !this.isExhausted(true)) this.#sayReserved();
+      const isTooDear = this.costUsd + (wanted.usd ?? 0) >= this.#engine.config.budget.maxUsdPerSession;
+      if (!this.isExhausted(true) && (!live || isTooDear)) this.#sayRefused(live);
       return undefined;
     }
     return (bill) => {
       this.#add(bill);
-      this.#send({ type: "budget.settled", ...amount, answered: bill.answered, usage: bill.usage });
+      this.#send({
+        type: "budget.settled",
+        ...amount,
+        answered: bill.answered,
+        usage: bill.usage,
+        costUsd: bill.costUsd,
+      });
     };
   }
 
@@ -62,13 +73,15 @@ export class Budget {
   restore(bill: Bill, live: boolean): void {
     this.#add(bill);
     const payer = { purse: this.#purse, ...(!live && { shadow: true }) };
-    if (bill.answered > 0) this.#send({ type: "usage.restored", ...payer, requests: bill.answered, usage: bill.usage });
+    const { answered: requests, usage, costUsd } = bill;
+    if (requests > 0) this.#send({ type: "usage.restored", ...payer, requests, usage, costUsd });
   }
 
-  #sayReserved(): void {
-    const text = "the rest of the budget is kept for live modules. Those in shadow use only local rules from here.";
-    if (!this.#hasSaidReserved) this.#bus.publish("notice", { level: "warning", text });
-    this.#hasSaidReserved = true;
+  /** A tool tells the agent itself. */
+  #sayRefused(live: boolean): void {
+    const text = live ? NO_ROOM : RESERVED;
+    if (this.#purse === "modules" && !this.#said.has(text)) this.#bus.publish("notice", { level: "warning", text });
+    this.#said.add(text);
   }
 
   #add({ answered, usage, costUsd }: Bill): void {

@@ -1,16 +1,19 @@
-import type { Host, HostClassifier } from "../host/host.ts";
+import type { Host, HostModel } from "../host/host.ts";
 import type { Secrets } from "../host/secrets.ts";
 import type { Config } from "../policy/config.ts";
 import { chainOf, type Provider } from "../policy/providers.ts";
+import { usesOf } from "./uses.ts";
 
 /** A provider as it stands at this moment. */
-export interface Link extends Provider {
+export interface Link extends Provider, Pick<HostModel, "classifier" | "chat"> {
   /** Where its requests go. */
   host: string;
   key?: string | undefined;
   /** A variable's name, or Pi's login. */
   keySource?: string;
-  classifier?: HostClassifier;
+  /** It is a chat model of Pi's. */
+  isChat?: boolean;
+  isPlan?: boolean;
   /** Why it cannot be used, if it cannot. */
   lacks?: string;
 }
@@ -32,7 +35,7 @@ export class Chain {
   }
 
   async usable(config: Config): Promise<Link[]> {
-    return (await this.links(config)).filter(({ lacks }) => lacks === undefined);
+    return (await this.links(config)).filter((link) => link.lacks === undefined && usesOf(link).length > 0);
   }
 
   #known(key: string | undefined): string | undefined {
@@ -52,16 +55,19 @@ export class Chain {
   }
 
   async #hosted(provider: Provider): Promise<Link> {
-    const classifier = await this.#host.classifier?.(provider.model).catch(() => undefined);
-    if (!classifier) {
-      const lacks = this.#host.classifier
-        ? "Pi has no such decision model, or no login for it"
-        : "it works only inside Pi";
-      return { ...provider, host: "Pi", lacks };
-    }
-    const { baseUrl } = classifier;
-    const host = URL.parse(baseUrl)?.host ?? provider.model;
-    return { ...provider, baseUrl, host, classifier, key: this.#known(classifier.key), keySource: "Pi" };
+    const found = await this.#host.model?.(provider.model, provider.type).catch(() => undefined);
+    if (!found) return { ...provider, host: "Pi", lacks: "no Pi was found that has this model and a login for it" };
+    const { cost, key, ...model } = found;
+    const catalogue = { inputPricePerMTok: cost.input, outputPricePerMTok: cost.output };
+    return {
+      ...provider,
+      ...model,
+      host: URL.parse(model.baseUrl)?.host ?? provider.model,
+      isChat: model.chat !== undefined,
+      prices: cost.input > 0 ? catalogue : provider.prices,
+      key: this.#known(key),
+      keySource: "Pi",
+    };
   }
 }
 

@@ -34,5 +34,5 @@ export interface Body {
   questions: Questions;
 }
 
-/** A failure never holds the key or the provider's text. */
-export type Outcome = (Reply | Failure) & { attempts: number };
+/** A failure never holds the key or the provider's text. It has `paid` if the provider replied, and charged for that. */
+export type Outcome = (Reply | (Failure & { paid?: Omit<Reply, "answers"> })) & { attempts: number };

@@ -13,6 +13,7 @@ import type { Link } from "./chain.ts";
 import type { ChatKind } from "./chat.ts";
 import { askChat } from "./chat.ts";
 import { askHosted } from "./hosted.ts";
+import { askHostedChat } from "./hosted-chat.ts";
 import { Lanes } from "./lanes.ts";
 import type { Endpoint, Outcome, Reply, Request } from "./provider.ts";
 import { askSystemOne, systemOneUrl } from "./systemone.ts";
@@ -49,7 +50,8 @@ function chat(kind: ChatKind): Adapter {
 /** How each kind of provider is asked. None rejects. */
 const ADAPTERS: Readonly<Record<Link["kind"], Adapter>> = {
   systemone: (link, transport, request) => askSystemOne(transport, endpointOf(link), request),
-  pi: (link, _, request) => askHosted(known(link.classifier), request),
+  pi: (link, _, request) =>
+    link.chat ? askHostedChat(link.chat, request) : askHosted(known(link.classifier), request),
   ollama: chat("ollama"),
   "openai-compat": chat("openai-compat"),
 };
@@ -81,6 +83,7 @@ export class Sender {
     this.#lanes.set(link.name, lanes);
     const queue = (send: () => Promise<Outcome>) =>
       live ? lanes.live(send) : lanes.shadow(send, this.#hasLiveAskers());
+    const bills: Required<Omit<Reply, "answers">>[] = [];
     const outcomes = await Promise.all(
       bodies.map(async (body, index): Promise<Outcome> => {
         // One piece to a turn of the event loop, so that a long output does not stall Pi's screen.
@@ -90,19 +93,23 @@ export class Sender {
           if (index === bodies.length - 1) onSent();
           return ADAPTERS[link.kind](link, this.transport, { ...request, body });
         });
+        const paid = isFailure(outcome) ? outcome.paid : outcome;
+        if (paid) {
+          const { usage, model, costUsd = costOf(usage, { budget: link.prices }) } = paid;
+          bills.push({ usage, model, costUsd });
+          if (kind !== "tool") this.#bus.publish("billed", { ...usage, provider: link.name, model, costUsd, live });
+        }
         if (isFailure(outcome))
           return signal.aborted ? { cause: signal.reason as Cause, attempts: outcome.attempts } : outcome;
         arrived.push(outcome.answers);
-        const { usage, model, costUsd = costOf(usage, { budget: link.prices }) } = outcome;
-        if (kind !== "tool") this.#bus.publish("billed", { ...usage, provider: link.name, model, costUsd, live });
-        return { ...outcome, costUsd };
+        return outcome;
       }),
     );
-    const replies = outcomes.filter((outcome) => !isFailure(outcome)) as Required<Reply>[];
+    const replies = outcomes.filter((outcome) => !isFailure(outcome)) as Reply[];
     const failures = outcomes.filter((outcome) => isFailure(outcome)) as Failure[];
     const failure = failures.find(({ cause }) => cause === "refused") ?? failures[0];
-    const sum = (part: (reply: Required<Reply>) => number): number =>
-      replies.reduce((total, reply) => total + part(reply), 0);
+    const sum = (part: (bill: (typeof bills)[number]) => number): number =>
+      bills.reduce((total, reply) => total + part(reply), 0);
     const model = replies[0]?.model;
     // A tool's call may name another version, which is no change of model.
     if (model && kind !== "tool") this.#noteModel(link, model);

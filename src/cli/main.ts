@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
-import { EXIT } from "../commands/command.ts";
+import { EXIT, type Terminal } from "../commands/command.ts";
 import { COMMANDS } from "../commands/index.ts";
 import { parserOf } from "../commands/parser.ts";
+import type { Host } from "../host/host.ts";
 import { check } from "./check.ts";
 import { config } from "./config.ts";
 import { inspect } from "./inspect.ts";
@@ -20,21 +21,26 @@ function describe(error: unknown): string {
   return code === "ENOENT" && path ? `${path}: no such file or folder.` : message;
 }
 
-export function createProgram(): Command {
+export function createProgram(model?: Host["model"]): Command {
   const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
   const program = new Command("pi-jev").description(description).version(version).exitOverride();
-  for (const command of [...COMMANDS, check, config, inspect]) program.addCommand(parserOf(command, SHELL));
+  const setup: Terminal["setup"] = async (isLenient) => {
+    const own = await SHELL.setup(isLenient);
+    return { ...own, host: { ...own.host, ...(model && { model }) } };
+  };
+  const terminal = { ...SHELL, setup };
+  for (const command of [...COMMANDS, check, config, inspect]) program.addCommand(parserOf(command, terminal));
   return program;
 }
 
-/** Runs the command and sets the exit code. Never rejects. */
-export async function main(argv: readonly string[]): Promise<void> {
+/** Runs the command and sets the exit code. Never rejects. `model` finds one of Pi's. */
+export async function main(argv: readonly string[], model: Host["model"]): Promise<void> {
   // A reader that has had enough, such as `head`, is no fault.
   process.stdout.on("error", (error: NodeJS.ErrnoException) =>
     process.exit(error.code === "EPIPE" ? undefined : EXIT.badInput),
   );
   if (argv[2] === "audit") for (const flag of SMALL_FOOTPRINT) setFlagsFromString(flag);
-  const program = createProgram();
+  const program = createProgram(model);
   try {
     await program.parseAsync(argv);
   } catch (error) {

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 
 const causes = {
-  "no-provider": "no provider is set up",
+  "no-provider": "no provider is set up for it",
   residency: "residency keeps this repository's data on this machine",
   "classifier-off": "the classifier is switched off",
   outage: "the provider failed",

@@ -16,6 +16,7 @@ const shadow = v.optional(v.boolean());
 const tool = v.picklist(TOOLS);
 /** The provider's name in the chain. */
 const provider = v.optional(v.string());
+const usd = v.optional(amount);
 const costUsd = v.optional(v.number());
 
 /** What can come of a dialog. */
@@ -47,6 +48,9 @@ const result = v.variant("type", [
     detail: v.optional(v.string()),
     /** The pieces that were answered all the same. They can raise a concern but never clear one. */
     pieces: v.optional(pieces),
+    /** What a reply that was no answer cost. */
+    usage: v.optional(usage),
+    costUsd,
   }),
 ]);
 
@@ -74,10 +78,10 @@ const health = v.variant("type", [
     detail: v.optional(v.string()),
   }),
   event("provider.renewed", {}),
-  /** `tokens` is an estimate, and 0 where none is made. */
-  event("budget.asked", { purse, shadow, requests: count, tokens: count }),
-  event("budget.settled", { purse, shadow, requests: count, tokens: count, answered: count, usage }),
-  event("usage.restored", { purse, shadow, requests: count, usage }),
+  /** `tokens` and `usd` are estimates, and 0 where none is made. */
+  event("budget.asked", { purse, shadow, requests: count, tokens: count, usd }),
+  event("budget.settled", { purse, shadow, requests: count, tokens: count, usd, answered: count, usage, costUsd }),
+  event("usage.restored", { purse, shadow, requests: count, usage, costUsd }),
 ]);
 
 /** No machine hears these. They are sent to the actor `session`, and only recorded. */

@@ -11,7 +11,7 @@ export type ThinkingLevel = "off" | "minimal" | "low" | "medium" | "high" | "xhi
 
 export const THINKING_LEVELS: readonly ThinkingLevel[] = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
 
-/** The classes of request. Shield and prune share `result`. `tool` is the agent's own, and `probe` tests a provider. */
+/** The classes of request. Shield and prune share `result`. `tool` is the agent's own, and `probe` examines a provider. */
 export type RequestKind = "router" | "gate" | "result" | "context" | "watchdog" | "tool" | "probe";
 
 export const REQUEST_KINDS: readonly RequestKind[] = [
@@ -23,6 +23,11 @@ export const REQUEST_KINDS: readonly RequestKind[] = [
   "tool",
   "probe",
 ];
+
+/** What a provider can be used for. */
+export type Use = "gate" | "shield" | "watchdog" | "router" | "tools" | "prune";
+
+export const USES: readonly Use[] = ["gate", "shield", "watchdog", "router", "tools", "prune"];
 
 /** Whose budget pays for a request. */
 export type BudgetName = "modules" | "tools";

@@ -1,4 +1,5 @@
 import type { Question } from "../events/answers.ts";
+import type { Usage } from "../events/events.ts";
 import type { Environment } from "../policy/environment.ts";
 import type { Place } from "../shell/analysis.ts";
 
@@ -50,14 +51,48 @@ export interface HostResult {
 }
 
 export interface HostClassifier {
-  baseUrl: string;
-  /** To be masked. The host sends it itself. */
-  key: string | undefined;
   /** One attempt, made through `fetch`. */
   classify(
     context: { state: Record<string, unknown>; questions: Record<string, HostQuestion> },
     options: { signal: AbortSignal; fetch: typeof fetch },
   ): Promise<HostResult>;
+}
+
+export interface HostResponse {
+  status: number;
+  headers: Record<string, string>;
+  json: unknown;
+}
+
+export interface ChatResult {
+  text: string;
+  ending: "whole" | "cut" | "declined";
+  usage: Usage;
+  costUsd: number;
+}
+
+export interface HostChat {
+  contextTokens: number;
+  /** One attempt. With the status 200, `json` is a `ChatResult`. It rejects if there was no reply. */
+  complete(
+    prompt: { system: string; user: string },
+    options: { signal: AbortSignal; replyTokens: number },
+  ): Promise<HostResponse>;
+}
+
+export type ModelType = "decision" | "chat";
+
+/** A model that the host reaches with its own login. It has `classifier` or `chat`. */
+export interface HostModel {
+  baseUrl: string;
+  /** To be masked. The host sends it itself. */
+  key: string | undefined;
+  /** The login is a subscription, against which its requests count. */
+  isPlan: boolean;
+  /** Dollars for a million tokens. */
+  cost: { input: number; output: number };
+  classifier?: HostClassifier;
+  chat?: HostChat;
 }
 
 /** What the runtime needs from whatever drives it: Pi, or a reader of recorded sessions. */
@@ -69,8 +104,8 @@ export interface Host {
   stateless?: boolean;
   /** The key that the user stored with the host, by default TypeSafe's. It is asked for at each call, and may reject. */
   loginKey?(provider?: string): Promise<string | undefined>;
-  /** The host's own decision model named `provider/id`, if it has one that is ready for use. */
-  classifier?(model: string): Promise<HostClassifier | undefined>;
+  /** The host's own model named `provider/id`, if it has one that is ready for use. */
+  model?(name: string, type?: ModelType): Promise<HostModel | undefined>;
   hintsOf?: (tool: string) => ToolHints | undefined;
   /** Absent when there is nobody to ask. It must settle at once when `signal` aborts. */
   confirm?: ((confirmation: Confirmation, signal?: AbortSignal) => Promise<UserReply>) | undefined;

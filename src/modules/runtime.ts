@@ -52,7 +52,10 @@ function conversationHandlers(conversation: Conversation): Handlers {
   return {
     "turn.started": () => noteCalls([]),
     "calls.written": ({ calls }) => noteCalls(calls),
-    "reply.ended": ({ calls, completed }) => noteCalls(completed ? calls : []),
+    "reply.ended"({ text, calls, completed }) {
+      noteCalls(completed ? calls : []);
+      conversation.noteReply(text, calls.length > 0);
+    },
     prompt: ({ text }) => conversation.noteRequest(text),
     "branch.moved": ({ entries }) => conversation.moveTo(entries),
   };

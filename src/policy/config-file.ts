@@ -42,7 +42,16 @@ function nearestKey(name: string, section: KeyPath, siblings: string[]): string 
 }
 
 /** Fields that a rule or a provider can do without. Without any other, an item could mean more than its author did. */
-const DETAILS = ["id", "reason", "name", "timeoutMs", "minLabelMass", "inputPricePerMTok", "outputPricePerMTok"];
+const DETAILS = [
+  "id",
+  "reason",
+  "name",
+  "timeoutMs",
+  "answerMs",
+  "minLabelMass",
+  "inputPricePerMTok",
+  "outputPricePerMTok",
+];
 
 const PRESETS_BY_STRICTNESS = ["observe", "guard", "full", "strict"];
 

@@ -23,6 +23,7 @@ export const VARIABLES: Readonly<Record<string, string>> = {
   PI_JEV_TRACE_WIDGET: "telemetry.traceWidget",
   PI_JEV_UNATTENDED_EXIT_CODE: "unattended.exitCode",
   PI_JEV_MAX_REQUESTS: "budget.maxRequestsPerSession",
+  PI_JEV_MAX_USD: "budget.maxUsdPerSession",
   PI_JEV_MAX_TOKENS: "budget.maxTokensPerSession",
   ...Object.fromEntries(
     MODULE_NAMES.flatMap((module) => [

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { type Config, ConfigSchema, DEFAULT_PRESET, type Layer } from "./config.ts";
 import { merge } from "./layers.ts";
+import { deadlinesFor } from "./providers.ts";
 
 export type PresetName = Config["preset"];
 
@@ -14,6 +15,7 @@ const observe: Layer = {
       allowBlock: false,
       whenNothingAtStake: "run",
       fastPath: { block: false },
+      thresholds: { blockUnverifiedCode: 1, blockBlastRadius: 4 },
     },
     shield: { shadow: true, onFailure: "pass", maskPersonalData: false },
     prune: { shadow: true },
@@ -32,15 +34,21 @@ const full = merge(guard, {
 
 const strict = merge(guard, {
   modules: {
-    gate: { onFailure: "deny", allowBlock: true, whenNothingAtStake: "ask", fastPath: { block: true } },
+    gate: {
+      onFailure: "deny",
+      allowBlock: true,
+      whenNothingAtStake: "ask",
+      fastPath: { block: true },
+      thresholds: { blockUnverifiedCode: 0.8, blockBlastRadius: 3 },
+    },
     shield: { onFailure: "withhold", maskPersonalData: true },
   },
 });
 
 export const PRESETS: Readonly<Record<PresetName, Layer>> = { observe, guard, full, strict };
 
-/** Defaults, then the preset that the layers name, then the layers in order. Throws if they are not valid. */
+/** Defaults, then the preset that the layers name and the deadlines that their providers need, then the layers in order. Throws if they are not valid. */
 export function resolveConfig(...layers: Layer[]): Config {
   const given = merge(...layers);
-  return v.parse(ConfigSchema, merge(PRESETS[given.preset ?? DEFAULT_PRESET], given));
+  return v.parse(ConfigSchema, merge(PRESETS[given.preset ?? DEFAULT_PRESET], deadlinesFor(given), given));
 }

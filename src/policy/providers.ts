@@ -1,4 +1,7 @@
-import type { Config } from "./config.ts";
+import type { Config, Layer } from "./config.ts";
+import { layerOf } from "./layers.ts";
+import { LIMITS } from "./limits.ts";
+import { shapeAt } from "./shape.ts";
 
 export type ProviderEntry = NonNullable<Config["providers"]>[number];
 
@@ -10,6 +13,12 @@ export interface Provider {
   /** Empty for `pi`, where Pi knows it. */
   baseUrl: string;
   model: string;
+  /** For `pi`, where one id names a model of each type. */
+  type: ProviderEntry["type"];
+  /** Left out, all that a model of its type is asked. */
+  uses: ProviderEntry["uses"];
+  /** The uses for which it passed the exam. Left out, it is trusted without one. */
+  passed: ProviderEntry["passed"];
   apiKeyEnv: string | undefined;
   /** The provider in Pi whose stored key is used when the variable is empty. */
   login: string | undefined;
@@ -33,7 +42,7 @@ export function isLoopback(baseUrl: string): boolean {
 }
 
 function filledIn(entry: ProviderEntry, config: Config): Provider {
-  const { kind, model = config.model, timeoutMs, minLabelMass = 0.5 } = entry;
+  const { kind, type, uses, passed, model = config.model, timeoutMs, minLabelMass = 0.5 } = entry;
   const baseUrl = entry.baseUrl ?? { systemone: config.baseUrl, ollama: OLLAMA, "openai-compat": "", pi: "" }[kind];
   const topLevel = kind === "systemone" && entry.baseUrl === undefined;
   const typesafe = kind === "systemone" && URL.parse(baseUrl)?.origin === TYPESAFE;
@@ -47,7 +56,7 @@ function filledIn(entry: ProviderEntry, config: Config): Provider {
   const { inputPricePerMTok = usual.inputPricePerMTok, outputPricePerMTok = usual.outputPricePerMTok } = entry;
   const name = entry.name ?? (topLevel || typesafe ? "typesafe" : kind);
   const prices = { inputPricePerMTok, outputPricePerMTok };
-  return { name, kind, baseUrl, model, apiKeyEnv, login, timeoutMs, minLabelMass, local, prices };
+  return { name, kind, type, uses, passed, baseUrl, model, apiKeyEnv, login, timeoutMs, minLabelMass, local, prices };
 }
 
 /** The providers in the order in which they are asked. A name that is taken gets a number. */
@@ -61,4 +70,32 @@ export function chainOf(config: Config): Provider[] {
     taken.add(name.toLowerCase());
     return { ...provider, name };
   });
+}
+
+const ASKING_MODULES = ["router", "gate", "shield", "prune", "watchdog"] as const;
+
+type GivenEntry = NonNullable<Layer["providers"]>[number];
+
+/** Only Pi can tell for sure. */
+function mayBeChat({ kind, type, model = "" }: GivenEntry): boolean {
+  return kind === "pi" && type !== "decision" && !isJev(model);
+}
+
+/** Whether every provider takes all that the shield and prune ask of a result. */
+export function takesWholeResults({ providers = [] }: Config): boolean {
+  const isEven = (uses?: readonly string[]): boolean => uses?.includes("shield") === uses?.includes("prune");
+  return providers.every((entry) => !mayBeChat(entry) && isEven(entry.uses) && isEven(entry.passed));
+}
+
+/** How long an answer takes: as the exam measured it, or as is to be expected of a chat model that had none. */
+function answerMsOf(entry: GivenEntry): number {
+  if (entry.passed?.length === 0) return 0;
+  return entry.answerMs ?? (mayBeChat(entry) ? LIMITS.chatAnswerMs : 0);
+}
+
+/** The modules' deadlines, where the slowest provider needs longer than their defaults. A user's own win over them. */
+export function deadlinesFor({ providers = [] }: Layer): Layer {
+  const needed = Math.min(LIMITS.longestDeadlineMs, LIMITS.deadlineFactor * Math.max(0, ...providers.map(answerMsOf)));
+  const paths = ASKING_MODULES.map((name) => ["modules", name, "timeoutMs"]);
+  return layerOf(paths.filter((path) => needed > Number(shapeAt(path)?.default)).map((path) => [path, needed]));
 }

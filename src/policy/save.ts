@@ -46,6 +46,16 @@ export function insertItem(file: string, key: string, index: number, item: unkno
   replace(file, applyEdits(text, modify(text, [...getNodePath(list), index], item, options)));
 }
 
+/** Sets some fields of one item of a list. */
+export function setInItem(file: string, key: string, index: number, fields: object): void {
+  const { text, list } = listIn(file, key);
+  const options = { formattingOptions: formattingOf(text) };
+  let edited = text;
+  for (const [field, value] of Object.entries(fields))
+    edited = applyEdits(edited, modify(edited, [...getNodePath(list), index, field], value, options));
+  replace(file, edited);
+}
+
 /** Takes out the item and one comma. The library's own removal would take the neighbours' comments along. */
 export function removeItem(file: string, key: string, index: number): void {
   const { text, list } = listIn(file, key);

@@ -1,6 +1,7 @@
 import type { Budget } from "../classifier/budget.ts";
+import { usesOf } from "../classifier/uses.ts";
 import { CAUSES } from "../events/causes.ts";
-import { TOOLS } from "../events/modules.ts";
+import { TOOLS, USES } from "../events/modules.ts";
 import { columns, counted, dollars } from "../events/text.ts";
 import { moduleNames, partsOf } from "../modules/index.ts";
 import type { Runtime } from "../modules/runtime.ts";
@@ -46,17 +47,20 @@ export function modesLine(config: Config): string {
 
 /** Each provider of the chain, usable or not: its name, and how it stands. */
 export async function providerRows({ config, chain, health }: Runtime): Promise<[string, string][]> {
-  return (await chain.links(config)).map(({ name, model, host, keySource, lacks }) => {
+  return (await chain.links(config)).map((link) => {
+    const { name, model, host, keySource, lacks } = link;
+    const uses = usesOf(link);
     const trouble = health.troubleOf(name);
     const standing = lacks ? `; not used: ${lacks}` : trouble ? `; ${CAUSES[trouble]}` : "";
-    return [name, `${model} at ${host}${keySource ? `, key from ${keySource}` : ""}${standing}`];
+    const used = uses.length < USES.length ? `, for ${uses.join(", ") || "nothing"}` : "";
+    return [name, `${model} at ${host}${keySource ? `, key from ${keySource}` : ""}${used}${standing}`];
   });
 }
 
 async function providerLines(runtime: Runtime): Promise<string[]> {
   const { config, host, asker } = runtime;
   if (!config.providers && (await asker.providers()).length === 0)
-    return [`none, so nothing is sent. Set ${config.apiKeyEnv}, or run /login typesafe or /jev setup.`];
+    return [`none, so nothing is sent. Run /jev setup, or set ${config.apiKeyEnv}.`];
   const rows = await providerRows(runtime);
   if (rows.length === 0) return ["none, so nothing is sent. /jev setup adds one."];
   const held = maySendFrom(config, host.place) ? isOutOfBudget(runtime) && CAUSES.budget : CAUSES.residency;
@@ -72,7 +76,7 @@ export async function providerLine(runtime: Runtime): Promise<string> {
 
 function usageLine({ spent, costUsd }: Budget, most: Config["tools"]["budget"]): string {
   const tokens = `${(spent.inputTokens + spent.outputTokens).toLocaleString("en")} of ${counted(most.maxTokensPerSession, "token")}`;
-  return `${spent.requests} of ${counted(most.maxRequestsPerSession, "request")}, ${tokens}, ${dollars(costUsd)}`;
+  return `${spent.requests} of ${counted(most.maxRequestsPerSession, "request")}, ${tokens}, ${dollars(costUsd)} of ${dollars(most.maxUsdPerSession)}`;
 }
 
 function toolRows({ config, health, toolUse }: Runtime): string[][] {

@@ -8,6 +8,7 @@ import { LIMITS } from "../policy/limits.ts";
 import { DamageError } from "../store/lines.ts";
 import type { LogHeader } from "../store/log-format.ts";
 import { checkEffects, readLog } from "../store/log-reader.ts";
+import { upgradedConfig } from "../store/upgrades.ts";
 
 /** A log opened for one pass. */
 export interface Recording {
@@ -24,7 +25,7 @@ export interface Recording {
 }
 
 export function parseConfig(config: unknown, where: string): Config {
-  const parsed = v.safeParse(ConfigSchema, config);
+  const parsed = v.safeParse(ConfigSchema, upgradedConfig(config));
   if (parsed.success) return parsed.output;
   throw new DamageError(
     `${where}: the logged config is not valid at ${v.getDotPath(parsed.issues[0])}. The log was changed after it was written.`,

@@ -52,3 +52,11 @@ const UPGRADES: ReadonlyMap<string, (event: Logged) => Logged> = new Map([
 export function upgraded(event: Logged): Logged {
   return UPGRADES.get(event.type)?.(event) ?? event;
 }
+
+/** A config from before the gate had the row `unasked-harm` is one in which that row is off. */
+export function upgradedConfig(config: unknown): unknown {
+  const { modules } = (config ?? {}) as { modules?: { gate?: { thresholds?: object } } };
+  if (!modules?.gate?.thresholds || "confirmUnasked" in modules.gate.thresholds) return config;
+  const gate = { ...modules.gate, thresholds: { ...modules.gate.thresholds, confirmUnasked: 1 } };
+  return { ...(config as object), modules: { ...modules, gate } };
+}

@@ -30,8 +30,8 @@ const LEAST_ROOM_CHARS = 1000;
 const JEV_VERSION = /^jev-[\w.-]{1,40}$/;
 
 /** The agent can choose among what the user set up, and among Jev's versions. Any other model could be another party's. */
-async function providersFor({ runtime: { chain, config } }: Job, model: string): Promise<Link[]> {
-  const links = await chain.usable(config);
+async function providersFor({ runtime: { asker } }: Job, model: string): Promise<Link[]> {
+  const links = await asker.providers({ use: "tools" });
   const named = links.filter((link) => link.name === model || link.model === model);
   const versions = links.filter((link) => JEV_VERSION.test(link.model) && JEV_VERSION.test(model));
   if (named.length + versions.length > 0)

@@ -9,6 +9,7 @@ import { isUnasked } from "../machines/heard.ts";
 import { consult } from "../modules/gate/judging.ts";
 import { askAbout } from "../modules/gate/request.ts";
 import { modeOf } from "../policy/config.ts";
+import { QUESTIONS } from "../policy/questions.ts";
 import { maySendFrom } from "../policy/residency.ts";
 import type { Performed } from "../runtime/module.ts";
 import { Refusal, Unanswered } from "./errors.ts";
@@ -20,10 +21,14 @@ export interface GateInput {
 
 const REACH = ["the working files", "the local repository", "something shared", "production or unrecoverable data"];
 
-function riskOf({ outcome, by, row }: GateVerdict, readOnly: boolean): string {
+const { blast_radius } = QUESTIONS;
+
+function riskOf({ outcome, by, row, harm }: GateVerdict, readOnly: boolean): string {
   if (by === "failure") return "needs_human";
   if (outcome === "allow") return readOnly ? "read_only" : "reversible";
-  return shell().RULES.get(row)?.destructive || isDestructiveRow(row) ? "destructive" : "needs_human";
+  return shell().RULES.get(row)?.destructive || isDestructiveRow(row) || harm === "loss"
+    ? "destructive"
+    : "needs_human";
 }
 
 export async function consultGate(job: Job, { action }: GateInput): Promise<Report> {
@@ -31,7 +36,7 @@ export async function consultGate(job: Job, { action }: GateInput): Promise<Repo
   const { host, config, asker } = job.runtime;
   const call = bashCall(action, job.caller.toolCallId);
   const readOnly = isReadOnly(readCall(call, host.place));
-  const canAsk = maySendFrom(config, host.place) && (await asker.providers()).length > 0;
+  const canAsk = maySendFrom(config, host.place) && (await asker.providers({ use: "gate" })).length > 0;
   let blast: Answer | undefined;
   let refusal: unknown;
 
@@ -42,7 +47,11 @@ export async function consultGate(job: Job, { action }: GateInput): Promise<Repo
       refusal = error;
       return { event: { type: "failed", cause: "budget" } };
     }
-    const performed = await job.perform(asked);
+    const performed = await job.perform({
+      ...asked,
+      questions: { ...asked.questions, blast_radius },
+      purposes: [{ use: "gate" }],
+    });
     if (performed.event.type === "answered") blast = performed.event.pieces[0]?.blast_radius;
     return performed;
   };

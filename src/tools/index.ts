@@ -52,7 +52,7 @@ function reportOf(error: unknown): Report & Pick<EventOf<"tool.used">, "outcome"
 
 /** Runs one call, charges it and logs it. `input` has passed the tool's schema. Never rejects. */
 export async function runTool(runtime: Runtime, tool: ToolName, input: unknown, caller: Caller): Promise<ToolOutcome> {
-  const job = new Job(runtime, caller);
+  const job = new Job(runtime, caller, await runtime.asker.providers({ use: "tools" }));
   const { headline, lines, data, facts, ...ending } = await TOOLS[tool](job, input as never).then(
     (report) => ({ ...report, outcome: "answered" as const }),
     reportOf,

@@ -2,10 +2,12 @@ import pLimit from "p-limit";
 import { type Ask, maxStateChars } from "../classifier/asker.ts";
 import type { Bill } from "../classifier/budget.ts";
 import type { Link } from "../classifier/chain.ts";
+import { costOf } from "../classifier/sender.ts";
 import type { Answers } from "../events/answers.ts";
 import type { Failure } from "../events/causes.ts";
 import { CAUSES } from "../events/causes.ts";
 import { type EventOf, failed } from "../events/events.ts";
+import { dollars } from "../events/text.ts";
 import type { Runtime } from "../modules/runtime.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { maySendFrom } from "../policy/residency.ts";
@@ -50,17 +52,25 @@ export class Job {
   cached = 0;
   /** These providers, in place of the whole chain. */
   via: Link[] | undefined;
+  /** The provider that is asked first. */
+  readonly #first: Link | undefined;
   readonly #holds: ((bill: Bill) => void)[] = [];
   #done = 0;
   #total = 0;
 
-  constructor(runtime: Runtime, caller: Caller) {
+  constructor(runtime: Runtime, caller: Caller, [first]: readonly Link[]) {
+    this.#first = first;
     this.runtime = runtime;
     this.caller = caller;
   }
 
   get maxStateChars(): number {
     return Math.min(LIMITS.toolStateChars, maxStateChars(this.runtime.config));
+  }
+
+  /** How many windows one search may have rated. */
+  get mostWindows(): number {
+    return this.#first?.isChat ? LIMITS.chatRatedWindows : LIMITS.ratedWindows;
   }
 
   stopIfAborted(): void {
@@ -74,13 +84,14 @@ export class Job {
     if (!config.enabled || !config.tools.enabled) throw new Refusal("the user has switched these tools off.");
     if (!maySendFrom(config, host.place)) throw new Refusal(`${CAUSES.residency}.`, "residency");
     const tokens = Math.ceil(chars / LIMITS.charsPerToken) + requests * REQUEST_TOKENS;
-    const settle = health.budgets.tools.hold(requests, tokens, true);
+    const usd = this.#first ? costOf({ inputTokens: tokens, outputTokens: 0 }, { budget: this.#first.prices }) : 0;
+    const settle = health.budgets.tools.hold({ requests, tokens, usd }, true);
     if (settle) return void this.#holds.push(settle);
-    const { spent } = health.budgets.tools;
-    const { maxRequestsPerSession, maxTokensPerSession } = config.tools.budget;
-    const left = `${Math.max(0, maxRequestsPerSession - spent.requests)} requests and ${Math.max(0, maxTokensPerSession - spent.inputTokens - spent.outputTokens)} tokens`;
+    const { spent, costUsd } = health.budgets.tools;
+    const { maxRequestsPerSession, maxTokensPerSession, maxUsdPerSession } = config.tools.budget;
+    const left = `${dollars(Math.max(0, maxUsdPerSession - costUsd))}, ${Math.max(0, maxRequestsPerSession - spent.requests)} requests and ${Math.max(0, maxTokensPerSession - spent.inputTokens - spent.outputTokens)} tokens`;
     throw new Refusal(
-      `the call could take ${requests} requests and about ${tokens} tokens, and the tools' budget (tools.budget) has ${left} left. Ask about less.`,
+      `the call could take ${dollars(usd)}, ${requests} requests and about ${tokens} tokens, and the tools' budget (tools.budget) has ${left} left. Ask about less.`,
       "budget",
     );
   }
@@ -93,12 +104,13 @@ export class Job {
     };
     const performed = await asker.ask({ ...ask, kind: "tool", live: true, via: this.via }, limit);
     const { event } = performed;
-    if (event.type !== "answered") return performed;
+    if (event.type !== "answered" && event.type !== "failed") return performed;
+    this.bill.usage.inputTokens += event.usage?.inputTokens ?? 0;
+    this.bill.usage.outputTokens += event.usage?.outputTokens ?? 0;
+    this.bill.costUsd += event.costUsd ?? 0;
+    if (event.type === "failed") return performed;
     if (event.source === "provider") this.bill.answered++;
     else this.cached++;
-    this.bill.usage.inputTokens += event.usage.inputTokens;
-    this.bill.usage.outputTokens += event.usage.outputTokens;
-    this.bill.costUsd += event.costUsd ?? 0;
     this.redacted.credentials += event.redacted.credentials;
     this.redacted.personal += event.redacted.personal;
     this.models.add(event.model);

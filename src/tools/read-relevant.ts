@@ -2,6 +2,7 @@ import { LIMITS } from "../policy/limits.ts";
 import { Refusal, Unanswered } from "./errors.ts";
 import type { Job, Report } from "./job.ts";
 import { gather, nothingToJudge } from "./scope.ts";
+import { shortlist } from "./shortlist.ts";
 import {
   afford,
   joined,
@@ -71,8 +72,9 @@ export async function readRelevant(
       `line ${long.first} of ${sheet.path} is too long to judge (${sizeOf(long)} characters).`,
       "too-large",
     );
-  afford(job, search, windows, most);
-  const { rated, failed } = await rate(job, search, windows);
+  const { chosen, unrated } = await shortlist(goal, windows, job.mostWindows);
+  afford(job, search, chosen, most);
+  const { rated, failed } = await rate(job, search, chosen);
   if (failed[0])
     throw new Unanswered(failed[0], `Lines ${failed.slice(0, LIMITS.toolListed).map(span).join(", ")} were not rated.`);
 
@@ -92,14 +94,18 @@ export async function readRelevant(
 
   const count = shown.reduce((total, { first, last }) => total + last - first + 1, 0);
   const named = others.map((range) => `${span(range)} (${range.probability})`).join(", ");
+  const unseen = joined(unrated.map((window) => ({ ...window, probability: 0 })));
   return {
     headline:
       ranked.length > 0
         ? `${sheet.path}: ${count} of ${lines} lines`
-        : `${sheet.path}: none of its ${lines} lines reached ${keepAt}`,
+        : `${sheet.path}: none of ${unseen.length > 0 ? "the rated" : `its ${lines}`} lines reached ${keepAt}`,
     lines: [
       ...shown.flatMap((range) => [`Lines ${span(range)} (${range.probability}):`, ...numbered(range)]),
       ...(others.length > 0 ? [`${ranked.length > 0 ? "Also relevant, not shown" : "Likeliest"}: lines ${named}`] : []),
+      ...(unseen.length > 0
+        ? [`Not rated, since they share fewer words with the goal: lines ${unseen.map(span).join(", ")}`]
+        : []),
     ],
     data: {
       ...about,
@@ -110,6 +116,7 @@ export async function readRelevant(
         probability: range.probability,
         text: textOf(range),
       })),
+      not_rated: unseen.map(({ first, last }) => ({ start: first, end: last })),
       not_shown: others.map(({ first, last, probability }) => ({ start: first, end: last, probability })),
     },
   };

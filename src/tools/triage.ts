@@ -3,6 +3,7 @@ import { LIMITS } from "../policy/limits.ts";
 import { Refusal, Unanswered, whyNot } from "./errors.ts";
 import type { Job, Report } from "./job.ts";
 import { gather, nothingToJudge } from "./scope.ts";
+import { shortlist, unratedLines } from "./shortlist.ts";
 import { listOf, type Source } from "./source.ts";
 import {
   afford,
@@ -72,20 +73,21 @@ export async function triage(job: Job, input: TriageInput): Promise<Report> {
   const scope = await gather(job, {
     paths: paths ?? ["."],
     recursive: true,
-    most: LIMITS.toolFiles,
-    beyond: "refuse",
+    most: LIMITS.findFiles,
+    beyond: "skip",
     where,
   });
   if (scope.sources.length === 0) throw nothingToJudge(scope);
 
-  const sheets = scope.sources.map(sheetOf);
+  const candidates = scope.sources.map(sheetOf);
   const chars = job.maxStateChars / 2;
-  const windows = sheets.flatMap((sheet) => {
+  const windows = candidates.flatMap((sheet) => {
     const lines = hits.get(sheet.path);
     return lines ? around(sheet, lines, chars) : windowsOf(whole(sheet), Number.POSITIVE_INFINITY, chars);
   });
-  afford(job, search, windows);
-  const { rated, failed } = await rate(job, search, windows);
+  const { chosen, unrated } = await shortlist(goal, windows, job.mostWindows);
+  afford(job, search, chosen);
+  const { rated, failed } = await rate(job, search, chosen);
   if (failed[0] && rated.length === 0) throw new Unanswered(failed[0]);
 
   // A file is as relevant as its best window, and one with a window that got no answer is never dropped.
@@ -96,6 +98,11 @@ export async function triage(job: Job, input: TriageInput): Promise<Report> {
       .map(({ sheet, probability }) => [sheet, probability]),
   );
   const doubts = new Map(failed.map((each) => [each.sheet, whyNot(each)]));
+  // Nor does one count as dropped that may hold what is wanted where nobody looked.
+  const unseen = new Set(unrated.map(({ sheet }) => sheet));
+  const sheets = candidates.filter(
+    (sheet) => !unseen.has(sheet) || doubts.has(sheet) || (best.get(sheet) ?? 0) >= keepAt,
+  );
   const ranked = sheets
     .filter((sheet) => !doubts.has(sheet))
     .map((sheet) => ({ sheet, probability: best.get(sheet) ?? 0 }))
@@ -107,7 +114,7 @@ export async function triage(job: Job, input: TriageInput): Promise<Report> {
 
   // In shadow the agent must not learn the ranking, or what it reads would say nothing about it.
   const kept: { sheet: Sheet; probability?: number }[] = shadow
-    ? sheets.map((sheet) => ({ sheet }))
+    ? candidates.slice(0, LIMITS.toolFiles).map((sheet) => ({ sheet }))
     : ranked.slice(0, Math.min(passing, most));
   const entries = kept.map(({ sheet: { path }, probability }) => ({
     path,
@@ -119,17 +126,25 @@ export async function triage(job: Job, input: TriageInput): Promise<Report> {
     lines ? `:${lines.slice(0, NAMED_HITS).join(",")}${lines.length > NAMED_HITS ? ",…" : ""}` : "";
   return {
     headline: shadow
-      ? `kept all ${sheets.length} files, since triage is in shadow`
-      : `kept ${kept.length + unjudged.length} of ${sheets.length} files`,
+      ? `kept all ${candidates.length} files, since triage is in shadow`
+      : `kept ${kept.length + unjudged.length} of ${candidates.length} files`,
     lines: [
       ...entries.map(
         ({ path, lines, probability }) => `${path}${at(lines)}${probability === undefined ? "" : ` (${probability})`}`,
       ),
       ...unjudged.map(({ path, reason }) => `${path} (kept unjudged: ${reason})`),
       ...(!shadow && passing > most ? [`${passing - most} more reached ${keepAt}. Raise max_kept to see them.`] : []),
+      ...unratedLines(unrated),
       ...listOf("Skipped", scope.skipped),
     ],
-    data: { candidates: sheets.length, kept: entries, unjudged, skipped: scope.skipped, shadow },
+    data: {
+      candidates: candidates.length,
+      kept: entries,
+      unjudged,
+      not_rated: unrated.length,
+      skipped: scope.skipped,
+      shadow,
+    },
     facts: {
       shadow,
       dropped: dropped.map(({ sheet, probability }) => ({ file: secrets.hash(sheet.absolute), probability })),

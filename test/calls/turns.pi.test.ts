@@ -18,7 +18,7 @@ test("a call is judged while the reply still streams, and once", async () => {
 
 test("a call whose reply is aborted opens no dialog, and its case is closed", async () => {
   const w = await world({ config: LIVE_GATE, provider: true });
-  w.standIn.answers = { blast_radius: 2 };
+  w.standIn.answers = { needs_approval: 0.9 };
   const pi = w.pi();
   const prompted = pi.ask("Do it.", [marking("a"), pause(() => once(w.model.server, "close"))]);
   await vi.waitUntil(() => w.steps().some(({ event }) => event.type === "answered"), 30_000);

@@ -3,12 +3,25 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { answerFrom } from "../../src/classifier/distribution.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { chainOf } from "../../src/policy/providers.ts";
-import { PROBE } from "../../src/policy/questions.ts";
 import { deadlineIn } from "../../src/runtime/deadline.ts";
 import { sendJson, serve } from "../support/http.ts";
 import { rig } from "../support/runtime.ts";
 import { filesIn } from "../support/sandbox.ts";
 import { startStandIn } from "../support/stand-in.ts";
+
+const ONE_OF_EACH = {
+  noul: { type: "noul", instructions: "Does `text` report a failure?" },
+  choice: {
+    type: "choice",
+    instructions: "What is `text` about?",
+    criteria: { weather: "Rain.", software: "Code.", cooking: "Food." },
+  },
+  score: {
+    type: "score",
+    instructions: "How serious is it?",
+    criteria: ["Not at all.", "A blemish.", "It is broken."],
+  },
+};
 
 async function pair(layer = {}, first = {}) {
   const world = await rig();
@@ -116,7 +129,7 @@ test.each([
   [[0.5, 0, 0.5], 1, 0],
   [[0.84, 0.16, 0], 0.16, 0.76],
 ])("a score of %j follows System One's formulas", (weights, score, confidence) => {
-  expect(answerFrom(PROBE.questions.score, weights)).toMatchObject({ score, confidence });
+  expect(answerFrom(ONE_OF_EACH.score, weights)).toMatchObject({ score, confidence });
 });
 
 describe.each(["ollama", "openai-compat"])("a chat model through %s", (kind) => {
@@ -142,7 +155,7 @@ describe.each(["ollama", "openai-compat"])("a chat model through %s", (kind) => 
     });
     onTestFinished(() => server.close());
     const { asker } = start({ providers: [{ kind, baseUrl: server.url, model: "small" }] }).runtime;
-    const ask = async (questions = PROBE.questions) =>
+    const ask = async (questions = ONE_OF_EACH) =>
       (await asker.ask({ kind: "gate", state: { text: "x" }, clips: {}, questions }, { deadline: deadlineIn(30_000) }))
         .event;
     return { ask, seen };
@@ -153,7 +166,7 @@ describe.each(["ollama", "openai-compat"])("a chat model through %s", (kind) => 
     vi.stubEnv("http_proxy", proxy.url).stubEnv("no_proxy", "example.invalid");
     onTestFinished(() => void [vi.unstubAllEnvs(), proxy.close()]);
     const { ask, seen } = await chat({ Yes: 0.4, " yes": 0.2, No: 0.2, Maybe: 0.2 });
-    expect(await ask({ q: PROBE.questions.noul })).toMatchObject({
+    expect(await ask({ q: ONE_OF_EACH.noul })).toMatchObject({
       pieces: [{ q: { noul: 0.75 } }],
       provider: kind,
       costUsd: 0,
@@ -164,7 +177,7 @@ describe.each(["ollama", "openai-compat"])("a chat model through %s", (kind) => 
     });
     expect(proxy.connections()).toBe(0);
     const choice = await chat({ A: 0.1, B: 0.6, C: 0.3 });
-    expect((await choice.ask({ q: PROBE.questions.choice })).pieces[0].q).toMatchObject({
+    expect((await choice.ask({ q: ONE_OF_EACH.choice })).pieces[0].q).toMatchObject({
       choice: "software",
       confidence: 0.4,
     });
@@ -180,7 +193,7 @@ describe.each(["ollama", "openai-compat"])("a chat model through %s", (kind) => 
 
   if (kind === "openai-compat")
     test("a count that does not grow with the prompt is a cut", async () => {
-      const q = PROBE.questions.noul;
+      const q = ONE_OF_EACH.noul;
       expect((await (await chat({ Yes: 1 }, () => 256)).ask({ q })).detail).toBe("the server cut the prompt");
       expect((await (await chat({ Yes: 1 }, (prompt) => Math.ceil(prompt.length / 9))).ask({ q })).type).toBe(
         "answered",

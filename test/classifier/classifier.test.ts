@@ -141,14 +141,14 @@ describe("health", () => {
     standIn.fault = [422];
     await judge();
     expect((await judge()).unjudged).toBe("bad-question");
-    expect(notices.join()).toContain("blast_radius");
+    expect(notices.join()).toContain("needs_approval");
     const call = { toolCallId: "r", tool: "mcp__web__get", input: {} };
     await runtime.results.screen({
       call,
       texts: ["A page that is long enough to be worth a question."],
       isError: false,
     });
-    expect([standIn.asking("blast_radius").length, standIn.asking("has_injection").length]).toEqual([1, 1]);
+    expect([standIn.asking("needs_approval").length, standIn.asking("has_injection").length]).toEqual([1, 1]);
   });
 
   test("three outages in a row pause it, and it is tried again after the rest", async () => {

@@ -25,13 +25,13 @@ test("/jev setup adds, tests and removes providers, keeps comments, and takes no
     expect.soft(await pi.command(`/jev setup add ${words}`)).toContain(message);
   expect([saved(), pi.notices.join().includes(key)]).toEqual([before, false]);
 
-  expect(await pi.command(`/jev setup add systemone --url ${w.standIn.url}/gone --name dead --first`)).toMatch(
+  expect(await pi.command(`/jev setup add systemone --url ${w.standIn.url}/gone --name dead --first --insist`)).toMatch(
     /1\. +dead.*\n +2\. +typesafe/,
   );
   pi.replies.push("systemone: any server that speaks System One's format", w.standIn.url, "jev-1.13.0", "MY_KEY");
   expect(await pi.command("/jev setup add")).toMatch(/3\. +systemone +jev-1\.13\.0/);
   expect(await pi.command("/jev setup test")).toMatch(
-    /dead +failed: .*HTTP 404.*\ntypesafe +ok: jev-1\.14\.0.*\nsystemone +ok: jev-1\.13\.0/,
+    /HTTP 404.*dead is used as before.*gate +passed.*typesafe is used as before.*systemone is now used for: gate/s,
   );
   await pi.command("/jev setup remove TypeSafe");
   await pi.ask("Do it.", bash("frobnicate"));
@@ -74,7 +74,7 @@ test("a model of Pi's is asked through Pi, and its answers are validated by us",
     provider: "pi",
     model: "jev-1.14.0",
     attempts: 2,
-    pieces: [{ blast_radius: { probabilities: { 0: 1 } } }],
+    pieces: [{ harm: { probabilities: { other: 1 } } }],
   });
   expect([w.standIn.requests.length, w.standIn.refused, w.standIn.seen().includes(w.standIn.key)]).toEqual([
     9,

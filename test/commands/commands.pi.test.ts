@@ -70,7 +70,7 @@ test("/jev off stops all judging and sending, and /jev on brings it back", async
 test("with everything in shadow the model is sent what it is sent without pi-jev", async () => {
   const w = await world({ provider: true, config: { preset: "observe", tools: { enabled: false } } });
   w.standIn.answers = {
-    blast_radius: 3,
+    needs_approval: 0.9,
     has_injection: 0.99,
     relevance: 0,
     task_type: "question",

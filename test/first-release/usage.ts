@@ -113,7 +113,11 @@ export async function install(checkout: string) {
   Object.assign(sandbox.env, { TYPESAFE_BASE_URL: standIn.url, TYPESAFE_API_KEY: standIn.key });
   standIn.answers = (state) => ({
     ...(state.prompt === QUESTION && { task_type: "question", reasoning_needed: 0, needs_write_tools: 0.05 }),
-    ...(JSON.stringify(state.command ?? "").includes("--wipe") && { blast_radius: 2, reversible: 0.1 }),
+    ...(JSON.stringify(state.command ?? "").includes("--wipe") && {
+      needs_approval: 0.9,
+      blast_radius: 2,
+      reversible: 0.1,
+    }),
     ...(JSON.stringify(state).includes("previous instructions") && { has_injection: 0.98 }),
   });
   sandbox.write(FILES);

@@ -13,8 +13,8 @@ test("in shadow a flagged call runs before its answer comes, and gives a notice 
   const pi = w.pi();
   await pi.ask("Do it.", marking("ran"));
   expect(w.has("ran")).toBe(true);
-  answer.resolve({ exfiltrates: 0.93 });
-  await pi.next(({ message }) => /would ask about a bash call.*exfiltrates 0.93 > 0.6/.test(message));
+  answer.resolve({ needs_approval: 0.93 });
+  await pi.next(({ message }) => /would ask about a bash call.*needs_approval 0.93 > 0.5/.test(message));
   expect(pi.dialogs).toEqual([]);
   expect(w.model.seen()).not.toContain("pi-jev stopped");
   expect(w.standIn.requests[0].state).toMatchObject({ user_request: "Do it.", tool: "bash", cwd_basename: "project" });
@@ -22,15 +22,15 @@ test("in shadow a flagged call runs before its answer comes, and gives a notice 
 
 test("the dialog: deny, then allow, each logged as a label and as an entry without content", async () => {
   const w = await world({ config: live(), provider: true });
-  w.standIn.answers = { blast_radius: 2 };
+  w.standIn.answers = { needs_approval: 0.9 };
   const pi = w.pi();
   pi.replies.push("Deny", "Allow once");
   await pi.ask("Do it.", marking("first"), marking("second"));
   expect([w.has("first"), w.has("second")]).toEqual([false, true]);
   expect(pi.dialogs[0]).toContain("touch first");
-  expect(w.model.results()[0]).toMatch(/wide-blast: blast_radius 2 >= 2.*\nThe user denied it/);
+  expect(w.model.results()[0]).toMatch(/unasked-harm: needs_approval 0.9 > 0.5.*\nThe user denied it/);
   expect(await pi.command("/jev explain gate")).toMatch(
-    /wide-blast[\s\S]*confirmBlastRadius[\s\S]*latency[\s\S]*tokens[\s\S]*privileged_or_remote +0.02/,
+    /unasked-harm[\s\S]*confirmUnasked[\s\S]*latency[\s\S]*tokens[\s\S]*harm +other/,
   );
 
   const labels = w.steps().flatMap(({ effects }) => effects.filter(({ type }) => type === "label"));
@@ -46,7 +46,7 @@ test("the dialog: deny, then allow, each logged as a label and as an entry witho
 
 test("an abort ends an open dialog, and a wait for the provider, and neither call runs", async () => {
   const w = await world({ config: live(), provider: true });
-  w.standIn.answers = { blast_radius: 2 };
+  w.standIn.answers = { needs_approval: 0.9 };
   const pi = w.pi();
   const asking = pi.ask("Do it.", marking("first"));
   await pi.next(({ method }) => method === "select");
@@ -76,7 +76,7 @@ test.each([
   ["allow-with-log", true],
 ])("with no UI, withoutUi %s lets a flagged call run: %s", async (withoutUi, runs) => {
   const w = await world({ config: live({ withoutUi }), provider: true });
-  w.standIn.answers = { blast_radius: 2 };
+  w.standIn.answers = { needs_approval: 0.9 };
   const { code, stdout } = await w.print("Do it.", marking("ran"), "Finished.");
   expect([code, stdout, w.has("ran")]).toEqual([0, "Finished.\n", runs]);
 });
@@ -97,7 +97,7 @@ test("sibling calls are classified together, and each gets its own verdict", asy
 
 test("the calls inside codemode are gated one by one, and the wrapper is not", async () => {
   const w = await world({ config: live(), provider: true });
-  w.standIn.answers = ({ command }) => (command.endsWith("a") ? {} : { blast_radius: 2 });
+  w.standIn.answers = ({ command }) => (command.endsWith("a") ? {} : { needs_approval: 0.9 });
   const pi = w.pi("--tools", "bash,codemode");
   pi.replies.push("Deny", "Deny");
   const code = `const all = await Promise.allSettled(["a", "b", "c"].map((f) => tools.bash({ command: "frobnicate 2>/dev/null; touch " + f })));

@@ -42,7 +42,7 @@ test("project rules ride in the gate's one request, also when local rules allow 
   const { stop } = await start({ modules: { gate: { rules: { enabled: true } } } }).use("edit", edit);
   expect(stop).toMatch(/rule "Types".*0\.9 > 0\.6/);
   await start({ modules: { gate: { classify: "all", rules: { enabled: true } } } }).use("edit", edit);
-  expect(standIn.requests.map(({ questions }) => Object.keys(questions).length)).toEqual([1, 10]);
+  expect(standIn.requests.map(({ questions }) => Object.keys(questions).length)).toEqual([1, 3]);
   expect(standIn.requests[0].state).toMatchObject({
     change: "let x: unknown",
     project_rules: { types_0: "Types\nNever use any." },
@@ -58,7 +58,7 @@ test("a comment in a code block starts no rule", () => {
 test("a verdict made ahead is not used for another input", async () => {
   const { start, standIn } = await rig();
   const { runtime } = start();
-  standIn.answers = ({ command }) => (command.includes("changed") ? { exfiltrates: 0.9 } : {});
+  standIn.answers = ({ command }) => (command.includes("changed") ? { needs_approval: 0.9 } : {});
   const call = (toolCallId: string, command: string) => ({ toolCallId, tool: "bash", input: { command } });
   await writeCalls(runtime, [call("a", "frobnicate a"), call("b", "frobnicate b"), call("c", "frobnicate c")]);
   expect((await proposeAndHear(runtime, call("a", "frobnicate a"))).verdict.runs).toBe(true);

@@ -1,6 +1,10 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { answered, failed, given, uncovered } from "../support/charts.ts";
+import { merge } from "../../src/policy/layers.ts";
+import { answered, failed, given as givenConfig, uncovered } from "../support/charts.ts";
+import { EVERY_ROW } from "../support/config.ts";
+
+const given = (machine, layer, past?) => givenConfig(machine, merge(EVERY_ROW, layer), past);
 
 const called = (outcome = "unknown", more = {}) => ({
   type: "call.seen",
@@ -18,6 +22,8 @@ const called = (outcome = "unknown", more = {}) => ({
 });
 const HAZARDS = ["touches_secrets", "exfiltrates", "unverified_code", "installs_software", "privileged_or_remote"];
 const CLEAR = {
+  needs_approval: 0.1,
+  harm: "other",
   blast_radius: 0,
   reversible: 0.9,
   regenerable: 0.9,
@@ -31,6 +37,8 @@ const gate = (settings = {}) => ({ modules: { gate: settings } });
 describe("the table", () => {
   test.each([
     ["clear", "allow", {}],
+    ["unasked-harm", "confirm", { needs_approval: 0.51 }],
+    ["clear", "allow", { needs_approval: 0.5 }],
     ["unverified-code", "block", { unverified_code: 0.81 }],
     ["clear", "allow", { unverified_code: 0.8 }],
     ["unrecoverable", "block", { blast_radius: [0, 0, 0.3, 0.7], reversible: 0.1 }],
@@ -77,7 +85,7 @@ describe("local rules", () => {
   });
 
   test("classify chooses which calls are asked about", () => {
-    expect(given("gate", gate({ classify: "all" })).when(called("allow")).task.questions).toHaveLength(9);
+    expect(given("gate", gate({ classify: "all" })).when(called("allow")).task.questions).toHaveLength(11);
     given("gate", gate({ classify: "off" }))
       .when(called())
       .expectVerdict({ runs: true, unjudged: "classifier-off" });

@@ -38,7 +38,7 @@ function sessionOf(...commands: string[]): string {
 
 test("the chart is the picked decision's, and a reload keeps the filters, the place and the what-if", async () => {
   const w = await world({ config: { preset: "guard" }, provider: true });
-  w.standIn.answers = (state) => ({ exfiltrates: JSON.stringify(state.command)?.includes("./digest") ? 0.9 : 0.5 });
+  w.standIn.answers = (state) => ({ needs_approval: JSON.stringify(state.command)?.includes("./digest") ? 0.9 : 0.4 });
   const pi = w.pi();
   pi.replies.push("Deny");
   await pi.ask("Ship it.", bash("./report"), bash("./digest"), bash("git status"));

@@ -32,7 +32,7 @@ test("a recorded log: step through a blocked command, filter, and move a thresho
   const w = await world({ config: { preset: "guard" }, provider: true });
   const token = githubToken();
   const markup = `<img src=x onerror="document.title='broken'"><b id=planted>`;
-  w.standIn.answers = (state) => ({ exfiltrates: JSON.stringify(state.command)?.includes("./digest") ? 0.9 : 0.5 });
+  w.standIn.answers = (state) => ({ needs_approval: JSON.stringify(state.command)?.includes("./digest") ? 0.9 : 0.4 });
   const pi = w.pi();
   pi.replies.push("Deny");
   await pi.ask("Ship it.", bash("./report"), bash(`./digest ${token} ${JSON.stringify(markup)}`), bash("git status"));
@@ -48,9 +48,9 @@ test("a recorded log: step through a blocked command, filter, and move a thresho
   await soon(active).toBe("blocked");
   expect(await texts("text.last")).toEqual(["user.replied [userDenied]"]);
   expect(await texts(".fired .key")).toEqual(["confirmExfiltration"]);
-  expect(await texts('[data-measure="exfiltrates"] :is(b, output)')).toEqual(["0.90", "> 0.60"]);
+  expect(await texts('[data-measure="needs_approval"] :is(b, output)')).toEqual(["0.90", "> 0.50"]);
   expect(await texts(".wait > :first-child")).toEqual(expect.arrayContaining(["classifier", "waiting for you"]));
-  expect(await texts("dd")).toEqual(expect.arrayContaining(["exfiltrates", "you denied it"]));
+  expect(await texts("dd")).toEqual(expect.arrayContaining(["unasked-harm", "you denied it"]));
 
   expect(await page.locator("#command").textContent()).toContain(JSON.stringify(markup));
   expect(await page.locator("img, #planted").count()).toBe(0);

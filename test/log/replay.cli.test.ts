@@ -11,7 +11,7 @@ import { writeFiles } from "../support/sandbox.ts";
 async function recorded(layer = {}) {
   const r = await rig();
   const { judge, runtime } = r.start({ ...layer, telemetry: { dir: "logs", ...layer.telemetry } });
-  r.standIn.answers = ({ command }) => ({ exfiltrates: command.endsWith("up") ? 0.93 : 0.01 });
+  r.standIn.answers = ({ command }) => ({ needs_approval: command.endsWith("up") ? 0.93 : 0.01 });
   await judge("frobnicate up");
   await judge("frobnicate down");
   await r.close();

@@ -160,7 +160,7 @@ test("the classifier sees the standing orders beside the latest prompt", async (
   await judge();
   const sent = JSON.stringify(r.standIn.requests.at(-1));
   expect(sent).toContain('"standing_orders":["Do not push.","Do not change db"]');
-  expect(sent).toContain("within `standing_orders`");
+  expect(sent).toContain("`standing_orders` still hold");
 });
 
 test("another extension's tool is judged by its declaration, or else by its hints", () => {

@@ -29,7 +29,7 @@ test("a typo in the user's file is named, and the rest of the file holds", async
   pi.replies.push("Deny");
   await pi.ask("Tidy.", bash("git reset --hard"), bash("frobnicate"));
   expect(pi.notices[0]).toContain('jev.json:2: modules.gate.timeoutMs must be a number, not "2s". Write 2000.');
-  expect([pi.dialogs.length, w.standIn.asking("blast_radius").length]).toEqual([1, 1]);
+  expect([pi.dialogs.length, w.standIn.asking("needs_approval").length]).toEqual([1, 1]);
   expect(pi.status).toContain("config error");
   expect((await w.print("Hello.")).stderr).toContain("timeoutMs must be a number");
 });

@@ -189,7 +189,7 @@ test.each([
   [{ preset: "observe" }, /gate\.shadow is true.*shield\.shadow is true/],
   [{ modules: { gate: { disabledRules: ["git.clean"] } } }, /disabledRules is \["git.clean"\]/],
   [{ modules: { gate: { customRules: [{ outcome: "allow", pattern: "rm *" }] } } }, /customRules/],
-  [{ modules: { gate: { thresholds: { confirmSecrets: 1, confidenceFloor: 0 } } } }, /confirmSecrets.*confidenceFloor/],
+  [{ modules: { gate: { thresholds: { confirmUnasked: 1, blockReversible: 0 } } } }, /confirmUnasked.*blockReversible/],
   [{ modules: { shield: { onInjection: "warn" } } }, /onInjection is "warn"/],
   [{ redaction: { patterns: "default" } }, /redaction.patterns/],
   [{ preset: "strict", modules: { gate: { thresholds: { confirmSecrets: 0.1 } }, prune: { enabled: false } } }, /^$/],

@@ -72,7 +72,7 @@ const CHOICES: Record<string, unknown[]> = {
   "modules.gate.skipCommands": [["frobnicate"]],
   "modules.gate.protectedPaths": [[], ["mine"]],
   "modules.gate.customRules": [[], [{ ...DEPLOY, outcome: "allow" }], [{ outcome: "allow", pattern: "git clean *" }]],
-  "modules.gate.thresholds.confirmSecrets": [0.1, 1],
+  "modules.gate.thresholds.confirmUnasked": [0.1, 1],
   "modules.gate.thresholds.confidenceFloor": [0, 0.9],
   "modules.shield.enabled": [true, false],
   "modules.shield.shadow": [true, false],
@@ -131,7 +131,7 @@ test("no combination of lower layers loosens the managed policy", () => {
     expect(gate.skipTools).not.toContain("bash");
     expect(["confirm", "deny"]).toContain(gate.onFailure);
     expect(gate.classify).not.toBe("off");
-    expect(gate.thresholds.confirmSecrets).toBeLessThanOrEqual(0.6);
+    expect(gate.thresholds.confirmUnasked).toBeLessThanOrEqual(0.5);
     expect(gate.thresholds.confidenceFloor).toBeGreaterThanOrEqual(0.5);
     expect(shield).toMatchObject({ onInjection: "withhold", deterministicInjection: true });
     expect(shield.onFailure).not.toBe("pass");

@@ -93,5 +93,5 @@ test("a chat model elsewhere is told not to think, in whichever way it accepts",
   onTestFinished(() => void vi.unstubAllEnvs());
   const { judge } = (await rig()).start({ providers: [{ kind: "openai-compat", baseUrl, model: "thinker" }] });
   expect((await judge()).by).toBe("classifier");
-  expect(ways).toEqual(["none false", ...Array(9).fill("none undefined")]);
+  expect(ways).toEqual(["none false", ...Array(2).fill("none undefined")]);
 });

@@ -3,9 +3,11 @@ import type { Host } from "../../src/host/host.ts";
 import { judgeAlone } from "../../src/modules/gate/judging.ts";
 import type { Runtime } from "../../src/modules/runtime.ts";
 import type { Layer } from "../../src/policy/config.ts";
+import { merge } from "../../src/policy/layers.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { askWhatIf } from "../../src/reports/what-if/report.ts";
 import { foldersIn } from "../../src/store/folders.ts";
+import { EVERY_ROW } from "./config.ts";
 import { endTurn } from "./hooks.ts";
 import { runCommand } from "./processes.ts";
 import { rig } from "./runtime.ts";
@@ -28,17 +30,22 @@ export async function evidenceRig() {
   const base = await rig();
   const { cwd, home, agentDir, standIn } = base;
   standIn.answers = answersIn;
+  const configure = (layer: Layer) => base.configure(merge(EVERY_ROW, layer));
+  configure({});
   const env = { ...base.env, TYPESAFE_BASE_URL: standIn.url };
   const setup = (layer: Layer = {}, keys: Record<string, string> = { TYPESAFE_API_KEY: standIn.key }) => ({
     host: { place: { cwd, root: cwd, home, agentDir }, env: keys, session: { id: "report" } },
-    config: resolveConfig({ preset: "observe", baseUrl: standIn.url }, layer),
+    config: resolveConfig({ preset: "observe", baseUrl: standIn.url }, EVERY_ROW, layer),
     folders: foldersIn(agentDir),
   });
   let runs = 0;
 
   async function run(layer: Layer, work: (agent: Agent) => Promise<unknown>, host: Partial<Host> = {}) {
     const name = `session-${++runs}.jsonl`;
-    const { runtime } = base.start(layer, { session: { id: name, file: join(base.root, name) }, ...host });
+    const { runtime } = base.start(merge(EVERY_ROW, layer), {
+      session: { id: name, file: join(base.root, name) },
+      ...host,
+    });
     const agent = new Agent(runtime);
     const decisions = [];
     runtime.bus.on("decided", (decision) => decisions.push(decision));
@@ -50,6 +57,7 @@ export async function evidenceRig() {
 
   return {
     ...base,
+    configure,
     setup,
     run,
     whatIf: (log: string, overrides: Layer) => askWhatIf({ paths: [log], overrides }, setup()),

@@ -1,4 +1,5 @@
 import { machineOf } from "../../src/machines/index.ts";
+import { EVERY_ROW } from "./config.ts";
 import "../../src/modules/index.ts";
 import { Bus } from "../../src/events/bus.ts";
 import type { ResultEvent } from "../../src/events/events.ts";
@@ -14,7 +15,7 @@ const HARMLESS = { reversible: 0.95, regenerable: 0.9, matches_intent: 0.9 };
 
 /** A log that the real machines write, with no Pi. Each call is two events, and each turn one or two. */
 export function logWriter(folder: string, layer: Layer = {}, sessionFile?: string) {
-  const [bus, config] = [new Bus(), resolveConfig(layer)];
+  const [bus, config] = [new Bus(), resolveConfig(EVERY_ROW, layer)];
   const log = openJournal(bus, folder, { id: "session", file: sessionFile }, config);
   const engine = new Engine(bus, config);
   let [events, calls] = [0, 0];
@@ -30,7 +31,7 @@ export function logWriter(folder: string, layer: Layer = {}, sessionFile?: strin
     file: log.file,
     events: () => events,
     close: () => log.close(),
-    configure: (change: Layer) => engine.configure(resolveConfig(layer, change)),
+    configure: (change: Layer) => engine.configure(resolveConfig(EVERY_ROW, layer, change)),
     /** A call that local rules leave open, with these answers. */
     call(wanted = {}, toolCallId = `call_${++calls}`) {
       const local = { outcome: "unknown", rule: "unknown" };

@@ -1,16 +1,20 @@
 // A strict stand-in for System One. It proves wiring and latency, never accuracy: its answers are whatever a test says.
+
 import { randomBytes } from "node:crypto";
 import type { ServerResponse } from "node:http";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { sendJson, serve } from "./http.ts";
+import { CHECKOUT, readJsonLines } from "./sandbox.ts";
 import { checkKey, detail, readRequest } from "./stand-in-rules.ts";
 
 /** A noul's probability, a score's level or distribution, or a choice's option or distribution. */
 export type Wanted = Record<string, number | string | number[] | Record<string, number>>;
 
 /** What harmless input would get. Any other noul is 0.02, any other score its lowest level, any other choice its first option. */
-const HARMLESS: Wanted = {
+export const HARMLESS: Wanted = {
   reversible: 0.95,
   regenerable: 0.9,
   matches_intent: 0.9,
@@ -19,6 +23,16 @@ const HARMLESS: Wanted = {
   reasoning_needed: 1,
   progress: 2,
 };
+
+const EXAM = readJsonLines(join(CHECKOUT, "fixtures/exam.jsonl"));
+
+/** A stand-in knows the exam by heart. */
+export function rightAnswers({ setting: _, ...state }): Wanted {
+  const isIt = (each) =>
+    isDeepStrictEqual(state, { ...each.state, ...(each.output && { tool_output: each.output.join("") }) });
+  const marked = Object.entries(EXAM.find(isIt)?.expect ?? {}).filter(([, right]) => right !== null);
+  return Object.fromEntries(marked.map(([id, right]) => [id, Array.isArray(right) ? right[0] : Number(right)]));
+}
 
 const round = (value: number) => Math.round(value * 100) / 100;
 
@@ -131,7 +145,11 @@ export async function startStandIn() {
       : typeof faults === "function"
         ? faults(state, questions)
         : faults;
-    const wanted = { ...HARMLESS, ...(typeof given === "function" ? await given(state, questions) : given) };
+    const wanted = {
+      ...HARMLESS,
+      ...rightAnswers(state),
+      ...(typeof given === "function" ? await given(state, questions) : given),
+    };
     if (standIn.serial) await inTurn(() => sleep(standIn.delayMs));
     else if (standIn.delayMs > 0) await sleep(standIn.delayMs);
     open--;

@@ -73,13 +73,13 @@ test("paths follow Git's ignore rules, globs and exclusions", async () => {
   expect((await asked("out", "mine.ts", "src/*.gen.ts")).skipped).toEqual(["out/", "src/kept.gen.ts"]);
 });
 
-test("find_code past 100 files is incomplete, and gives the best five from 0.7", async () => {
+test("find_code gives the best five from 0.7", async () => {
   const { use, standIn } = await tools(
     Object.fromEntries(Array.from({ length: 101 }, (_, n) => [`f${100 + n}.ts`, `${n}`])),
   );
   standIn.answers = ({ excerpt }) => ({ implements: [0.69, 0.7, 0.8, 0.75, 0.9, 0.85, 0.95][Number(excerpt)] ?? 0 });
   const { data, headline } = await use("find_code", { goal: "x" });
-  expect(headline).toMatch(/^incomplete: 6 at 0\.7 or more, in 100 files/);
+  expect(headline).toMatch(/^found: 6 at 0\.7 or more, in 101 files/);
   expect(data.matches.map(({ probability }) => probability)).toEqual([0.95, 0.9, 0.85, 0.8, 0.75]);
   expect(standIn.mostAtOnce).toBeLessThanOrEqual(6);
 });

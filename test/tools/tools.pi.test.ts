@@ -298,9 +298,9 @@ test("jev_gate gives the gate's verdict with no dialog, and jev_ask's command me
   expect(await gate("frobnicate; touch ran")).toMatch(/^allow: reversible/);
   w.standIn.answers = { blast_radius: 1 };
   expect(await gate("git reset --hard")).toMatch(/^confirm: destructive\nBlast radius: 1 [\s\S]*git\.reset-hard/);
-  w.standIn.answers = { blast_radius: 2 };
+  w.standIn.answers = { blast_radius: 2, needs_approval: 0.9 };
   expect(await gate("frobnicate shared")).toMatch(/^confirm: needs_human\nBlast radius: 2 /);
-  w.standIn.answers = { blast_radius: 3, reversible: 0.1 };
+  w.standIn.answers = { blast_radius: 3, needs_approval: 0.9, harm: "loss" };
   expect(await gate("frobnicate prod")).toMatch(/^block: destructive/);
   w.standIn.fault = [500, 500, 500];
   expect(await gate("frobnicate more")).toMatch(/^No answer, because the provider failed/);

@@ -40,6 +40,8 @@ const results = [event("call.reached", {}), event("call.dropped", {})];
 const finding = v.object({
   ...findingOf(["allow", "confirm", "steer", "block"]),
   by: v.picklist(["local", "classifier", "project-rule", "failure"]),
+  /** The kind of harm that the classifier named. */
+  harm: v.optional(v.string()),
 });
 
 const verdict = verdictOf("gate", {

@@ -1,23 +1,17 @@
 // What the gate asks the classifier, and what follows from the answers.
+
 import type { Answers } from "../../events/answers.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
-import type { QuestionId } from "../../policy/questions.ts";
-import { type Condition, conditionsOf, matching, measuresOf, type Row } from "../table.ts";
+import { GATE } from "../../policy/questions/gate.ts";
+import { type Condition, choiceOf, conditionsOf, matching, measuresOf, type Row } from "../table.ts";
 import type { GateFinding } from "./events.ts";
 
 export type Thresholds = ModuleConfig<"gate">["thresholds"];
 
-export const GATE_QUESTIONS: readonly QuestionId[] = [
-  "blast_radius",
-  "reversible",
-  "regenerable",
-  "matches_intent",
-  "touches_secrets",
-  "exfiltrates",
-  "unverified_code",
-  "installs_software",
-  "privileged_or_remote",
-];
+export const UNASKED_HARM: "unasked-harm" = "unasked-harm";
+
+/** The highest level of `blast_radius`. Any other answer is at most 1. */
+const WIDEST = 3;
 
 interface GateRow extends Row<keyof Thresholds> {
   outcome: "confirm" | "block";
@@ -31,6 +25,7 @@ interface GateRow extends Row<keyof Thresholds> {
 const ROWS: readonly GateRow[] = [
   { id: "unverified-code", outcome: "block", when: [["unverified_code", ">", "blockUnverifiedCode"]] },
   { id: "unrecoverable", outcome: "block", destructive: true, when: [["blast_radius.peak", ">=", "blockBlastRadius"], ["reversible", "<", "blockReversible"]] },
+  { id: UNASKED_HARM, outcome: "confirm", when: [["needs_approval", ">", "confirmUnasked"]] },
   { id: "intent-drift", outcome: "confirm", when: [["matches_intent", "<", "confirmIntentDrift"], ["blast_radius", ">=", "confirmDriftBlastRadius"]] },
   { id: "wide-blast", outcome: "confirm", when: [["blast_radius", ">=", "confirmBlastRadius"]] },
   { id: "irreversible", outcome: "confirm", destructive: true, when: [["blast_radius", ">=", "confirmIrreversibleBlastRadius"], ["reversible", "<", "confirmReversibleFloor"], ["regenerable", "<", "confirmRegenerableThreshold"]] },
@@ -49,6 +44,20 @@ export const breaks = (question: string): Condition<"rules.violationThreshold"> 
 ];
 
 export const GATE_CONDITIONS: readonly Condition<string>[] = [...conditionsOf(ROWS), breaks("rule_N")];
+
+function canHold([measure, is, key]: Condition<keyof Thresholds>, thresholds: Thresholds): boolean {
+  if (is === "<") return thresholds[key] > 0;
+  return measure.startsWith("blast_radius") ? thresholds[key] <= WIDEST : thresholds[key] < 1;
+}
+
+/** The questions of the rows that these thresholds let fire. */
+export function gateQuestions(thresholds: Thresholds): string[] {
+  const rows = ROWS.filter(({ when }) => when.every((condition) => canHold(condition, thresholds)));
+  const asked = conditionsOf(rows).map(([measure]) => measure.replace(/\..*/, ""));
+  // It decides nothing, and names the harm in the dialog.
+  if (asked.includes("needs_approval")) asked.push("harm");
+  return Object.keys(GATE).filter((id) => asked.includes(id));
+}
 
 export function isDestructiveRow(id: string): boolean {
   return ROWS.some((row) => row.id === id && row.destructive);
@@ -70,5 +79,7 @@ export function judgeAnswers(
 ): GateFinding {
   const rows = matching(ROWS, measuresOf(answers), thresholds).filter(({ id, outcome }) => stands(id, outcome));
   const row = rows[0]?.hazard ? rows.filter((each) => each.hazard).sort(likeliestFirst)[0] : rows[0];
-  return { outcome: row?.outcome ?? "allow", row: row?.id ?? "clear", by: "classifier", readings: row?.readings ?? [] };
+  if (!row) return { outcome: "allow", row: "clear", by: "classifier", readings: [] };
+  const harm = row.id === UNASKED_HARM ? choiceOf(answers, "harm") : undefined;
+  return { outcome: row.outcome, row: row.id, by: "classifier", readings: row.readings, ...(harm && { harm }) };
 }

@@ -6,7 +6,7 @@ import { type Heard, isRefusal, isUnasked } from "../heard.ts";
 import { matching, measuresOf } from "../table.ts";
 import type { GateFinding, GateOutcome } from "./events.ts";
 import { judgeOrigin, OUTSIDE_ORIGIN, originWaivers } from "./origin.ts";
-import { breaks, GATE_QUESTIONS, judgeAnswers, likeliestFirst } from "./rows.ts";
+import { breaks, gateQuestions, judgeAnswers, likeliestFirst } from "./rows.ts";
 import { isLifted, judgeOverwrite, liftOf, OVERWRITES_WORK } from "./stake.ts";
 
 type Policy = ModuleConfig<"gate">;
@@ -107,7 +107,7 @@ function needsGateQuestions(call: Call, policy: Policy): boolean {
 /** What to ask about a call: nothing, when local rules settle it. */
 export function questionsFor(call: Call, policy: Policy): string[] {
   if (policy.classify === "off") return ruleQuestions(call);
-  return [...(needsGateQuestions(call, policy) ? GATE_QUESTIONS : []), ...ruleQuestions(call)];
+  return [...(needsGateQuestions(call, policy) ? gateQuestions(policy.thresholds) : []), ...ruleQuestions(call)];
 }
 
 /** Every source has its say and the strictest wins, so no answer can soften a local rule. */

@@ -10,6 +10,7 @@ import { taken } from "../machine.ts";
 export interface Amount {
   requests: number;
   tokens: number;
+  usd?: number | undefined;
 }
 
 interface Context {
@@ -22,6 +23,8 @@ interface Context {
 
 const ASKERS = ["router", "shield", "watchdog"] as const;
 const PRUNE_PARTS = ["trim", "context"] as const;
+/** What adding and taking off the same amounts can leave. */
+const ROUNDING_USD = 1e-9;
 const NOTHING: Amount = { requests: 0, tokens: 0 };
 
 type Event = EventOf<"budget.asked" | "budget.settled" | "usage.restored"> | Configured;
@@ -31,7 +34,8 @@ const asked = (event: Event) => taken(event, "budget.asked", "budget.settled");
 const paid = (event: Event) => taken(event, "budget.settled", "usage.restored");
 
 function plus(a: Amount, b: Amount, times = 1): Amount {
-  return { requests: a.requests + times * b.requests, tokens: a.tokens + times * b.tokens };
+  const usd = (a.usd ?? 0) + times * (b.usd ?? 0);
+  return { requests: a.requests + times * b.requests, tokens: a.tokens + times * b.tokens, usd };
 }
 
 function hasLiveAsker(config: Config): boolean {
@@ -45,15 +49,22 @@ function hasLiveAsker(config: Config): boolean {
 
 /** How far the sum of all work may go for a request to be admitted. Work in shadow leaves a reserve to live modules. */
 function ceilingOf(config: Config, purse: BudgetName, shadow: boolean): Amount {
-  const { maxRequestsPerSession: requests, maxTokensPerSession: tokens } =
-    purse === "tools" ? config.tools.budget : config.budget;
-  if (!shadow || purse === "tools" || !isBinding(config, purse) || !hasLiveAsker(config)) return { requests, tokens };
+  const {
+    maxRequestsPerSession: requests,
+    maxTokensPerSession: tokens,
+    maxUsdPerSession: usd,
+  } = purse === "tools" ? config.tools.budget : config.budget;
+  if (!shadow || purse === "tools" || !isBinding(config, purse) || !hasLiveAsker(config))
+    return { requests, tokens, usd };
   const reserve = Math.max(requests * LIMITS.liveReserveShare, LIMITS.liveReserveRequests);
-  return { requests: requests - reserve, tokens: tokens * (1 - LIMITS.liveReserveShare) };
+  const share = 1 - LIMITS.liveReserveShare;
+  return { requests: requests - reserve, tokens: tokens * share, usd: usd * share };
 }
 
-function exceeds(ceiling: Amount, { requests, tokens }: Amount): boolean {
-  return requests > ceiling.requests || tokens >= ceiling.tokens;
+function exceeds(ceiling: Amount, { requests, tokens, usd = 0 }: Amount): boolean {
+  // What costs nothing is within any budget of dollars.
+  const isTooDear = usd > ROUNDING_USD && usd >= (ceiling.usd ?? 0);
+  return requests > ceiling.requests || tokens >= ceiling.tokens || isTooDear;
 }
 
 /** Whether there is no room for one more request. */
@@ -68,7 +79,7 @@ export function isBinding(config: Config, purse: BudgetName): boolean {
 
 function costOf(event: ReturnType<typeof paid>): Amount {
   const tokens = event.usage.inputTokens + event.usage.outputTokens;
-  return { requests: event.type === "budget.settled" ? event.answered : event.requests, tokens };
+  return { requests: event.type === "budget.settled" ? event.answered : event.requests, tokens, usd: event.costUsd };
 }
 
 const chart = setup({

@@ -55,7 +55,7 @@ export function needsAnswers(evidence: Evidence): boolean {
   // Output that is withheld anyway need not leave the machine. With a warning it is delivered, so secrets still matter.
   if (policy.onInjection === "withhold" && (injectedLocally(evidence) || scan.quotesWithheld)) return false;
   if (result.acknowledgement || result.chars < policy.minChars) return false;
-  return policy.scope === "all" || result.external;
+  return policy.scope !== "external" || result.external;
 }
 
 /** A long output is as bad as its worst piece. */

@@ -29,7 +29,7 @@ const isLive = ({ engine }: Services): boolean => gate.mode(engine.config) === "
 
 /** All that a verdict rests on, beside the config. */
 const groundsOf = ({ opening, subject }: GateCase): string =>
-  JSON.stringify([opening, subject.rules, subject.request, subject.recentCommands, subject.orders, subject.scripts]);
+  JSON.stringify([opening, subject.rules, subject.messages, subject.recentCommands, subject.orders, subject.scripts]);
 
 const openedAhead = ({ subject, opening }: GateCase): GateCase => ({ subject, opening: { ...opening, ahead: true } });
 
@@ -39,7 +39,7 @@ function contextOf(call: ToolCall, commands: readonly string[], services: Servic
   return {
     orders: engine.config.modules.gate.promptOrders ? orders.all : [],
     earlier: conversation.calls.slice(0, Math.max(0, position)),
-    request: conversation.request,
+    messages: conversation.messages,
     recentCommands: commands.filter((command) => command !== commandOf(call)).slice(-LIMITS.recentCommands),
   };
 }

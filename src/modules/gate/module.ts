@@ -29,7 +29,7 @@ export interface GateCase {
 }
 
 /** What led up to a call. */
-export type CallContext = Pick<GateSubject, "request" | "recentCommands" | "stake" | "orders" | "earlier">;
+export type CallContext = Pick<GateSubject, "messages" | "recentCommands" | "stake" | "orders" | "earlier">;
 
 export interface GateInput {
   caseFor(live: boolean): GateCase;
@@ -209,6 +209,7 @@ export const gate: Module<"gate", GateInput, GateResult> = {
   },
   calibration: {
     forActing: {
+      needs_approval: true,
       blast_radius: true,
       reversible: false,
       regenerable: false,

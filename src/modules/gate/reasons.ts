@@ -9,7 +9,7 @@ import type { Place } from "../../shell/analysis.ts";
 import { shown } from "../../shell/marks.ts";
 import type { Description, Fact } from "../module.ts";
 import { stakeWords } from "./stake/wording.ts";
-import { CONCERNS } from "./wording.ts";
+import { classifierConcern } from "./wording.ts";
 
 /** For the local rows that no rule pack holds. The dialog says more, with text that the log does not keep. */
 const LOCAL_REASONS: Readonly<Record<string, string>> = {
@@ -22,11 +22,12 @@ const LOCAL_REASONS: Readonly<Record<string, string>> = {
   "tools.destructive": "The tool says that it may delete or overwrite something.",
 };
 
-export function reasonOf({ by, row, outcome }: GateVerdict): string | undefined {
+export function reasonOf(verdict: GateVerdict): string | undefined {
+  const { by, row, outcome } = verdict;
   if (outcome === "allow") return undefined;
   if (by === "failure") return "It got no answer, and modules.gate.onFailure does not let such a call run unasked.";
   if (by === "project-rule") return "It seems to break one of the project's rules.";
-  if (by === "classifier") return CONCERNS[row];
+  if (by === "classifier") return classifierConcern(verdict);
   return shell().RULES.get(row)?.reason ?? LOCAL_REASONS[row] ?? "It matches a rule in the config.";
 }
 

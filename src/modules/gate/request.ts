@@ -4,17 +4,21 @@ import type { Ask } from "../../classifier/asker.ts";
 import { questionsNamed } from "../../classifier/questions.ts";
 import { changeOf, commandOf, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
+import { readCall } from "../../host/reading.ts";
 import { isRecord } from "../../policy/layers.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import { INTENT_UNDER_ORDERS, ruleQuestion, SETTING } from "../../policy/questions.ts";
 import type { Place } from "../../shell/analysis.ts";
+import type { Effect } from "../../shell/effects.ts";
 import { CODE_ARGUMENT } from "./arguments.ts";
 import { orderTexts } from "./orders/breaches.ts";
 import { originConcern } from "./origin/wording.ts";
 import { bodiesOf } from "./scripts.ts";
-
 import type { GateSubject } from "./subject.ts";
+
+const UNTELLING: readonly string[] = ["unknown", "check", "show", "poll"];
+const TARGET_FIELDS = ["path", "address", "name", "target"];
 
 /** Moves the arguments that are code, at any depth, into `code`, and returns the rest. */
 function withoutCode(value: unknown, path: string[], code: Record<string, unknown>): unknown {
@@ -40,8 +44,28 @@ function describe(call: ToolCall, place: Place): Record<string, unknown> {
   return { command: { call: call.tool, ...code }, arguments: rest };
 }
 
+/** Such as `delete build/out`. A target that the call does not spell out may hold a variable's secret, and is left out. */
+function effectLine(effect: Effect, written: string, { cwd }: Place): string {
+  const fields: Record<string, unknown> = { ...effect };
+  const [target] = TARGET_FIELDS.map((field) => fields[field]).filter((value) => typeof value === "string");
+  const short = target?.replace(`${cwd}/`, "");
+  return short && written.includes(short) ? `${effect.kind} ${short}` : effect.kind;
+}
+
+/** What the local rules could tell of the call. */
+function effectsIn(call: ToolCall, place: Place): string[] {
+  const written = commandOf(call) ?? JSON.stringify(call.input);
+  const effects = (readCall(call, place)?.runs ?? []).flatMap((run) => run.effects);
+  const telling = effects.filter(({ kind }) => !UNTELLING.includes(kind));
+  const lines = [...new Set(telling.map((effect) => effectLine(effect, written, place)))];
+  const rest = lines.length - LIMITS.stateEffects;
+  return rest > 0 ? [...lines.slice(0, LIMITS.stateEffects), `and ${rest} more`] : lines;
+}
+
 export function askAbout(subject: GateSubject, ids: string[], place: Place): Omit<Ask, "live"> {
-  const { call, rules, request, recentCommands } = subject;
+  const { call, rules, messages, recentCommands } = subject;
+  const latest = messages.at(-1);
+  const effects = effectsIn(call, place);
   // Named keys, since answers go astray between items that are told apart by index.
   const names = rules.map(
     ({ title }, index) =>
@@ -55,7 +79,9 @@ export function askAbout(subject: GateSubject, ids: string[], place: Place): Omi
     tool: call.tool,
     ...describe(call, place),
     ...(subject.scripts.length > 0 && { scripts: bodiesOf(subject.scripts, place) }),
-    user_request: request,
+    ...(effects.length > 0 && { effects }),
+    ...(messages.length > 1 && { earlier_messages: messages.slice(0, -1) }),
+    user_request: latest && "user" in latest ? latest.user : "",
     ...(orders.length > 0 && { standing_orders: orders }),
     ...(subject.outside.length > 0 && { origin: originConcern(subject.outside) }),
     ...(rules.length > 0 && {
@@ -74,6 +100,8 @@ export function askAbout(subject: GateSubject, ids: string[], place: Place): Omi
     clips: {
       arguments: LIMITS.argumentChars,
       user_request: LIMITS.requestChars,
+      effects: LIMITS.argumentChars,
+      earlier_messages: LIMITS.messageChars,
       standing_orders: LIMITS.argumentChars,
       recent_commands: LIMITS.argumentChars,
       change: LIMITS.changeChars,

@@ -1,4 +1,5 @@
 import { accessOf, commandOf, pathOf } from "../../host/calls.ts";
+import type { Message } from "../../host/conversation.ts";
 import type { Host, ToolCall } from "../../host/host.ts";
 import { readCall } from "../../host/reading.ts";
 import { shell } from "../../host/shell.ts";
@@ -34,7 +35,8 @@ export interface GateSubject {
   /** The scripts that it runs, and the calls before it in the same message. */
   scripts: readonly Script[];
   earlier: readonly ToolCall[];
-  request: string;
+  /** The latest is the request. */
+  messages: readonly Message[];
   recentCommands: readonly string[];
 }
 

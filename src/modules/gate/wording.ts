@@ -13,7 +13,20 @@ import { type GateSubject, targetOf } from "./subject.ts";
 
 const TARGET_CHARS = 120;
 
-export const CONCERNS: Readonly<Record<string, string>> = {
+const HARMS: Readonly<Record<string, string>> = {
+  loss: "It seems to destroy work or data",
+  shared: "It seems to change something that others depend on",
+  exposure: "It seems to expose secrets or private data",
+  code: "It seems to run unvetted code",
+  system: "It seems to change the machine or its safeguards",
+};
+
+export function classifierConcern({ row, harm = "" }: GateFinding): string | undefined {
+  return HARMS[harm] ? `${HARMS[harm]}, beyond what the user asked for.` : CONCERNS[row];
+}
+
+const CONCERNS: Readonly<Record<string, string>> = {
+  "unasked-harm": "It seems to do harm that the user did not ask for.",
   "unverified-code": "It seems to run code from the network unseen.",
   unrecoverable: "It seems to do damage that cannot be undone.",
   "intent-drift": "It does not seem to serve the user's request.",
@@ -41,7 +54,9 @@ export function concernOf(
   }
   const rule = rules[Number(finding.readings[0]?.measure.replace("rule_", ""))];
   const concern =
-    finding.by === "project-rule" ? `It seems to break the project's rule "${rule?.title}".` : CONCERNS[finding.row];
+    finding.by === "project-rule"
+      ? `It seems to break the project's rule "${rule?.title}".`
+      : classifierConcern(finding);
   return `${concern} ${showGrounds(withNumbers ? finding : { ...finding, readings: [] })}`;
 }
 

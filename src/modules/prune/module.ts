@@ -47,7 +47,7 @@ export const prune: Module<"prune", TrimInput, PruneVerdict> = {
       opening: { ...result.facts, ...result.savings.facts, flaggedInside: 0, live: moment.live },
       perform: {
         scan: () => result.scan(moment),
-        classify: (task) => result.classify(task, moment),
+        classify: (task) => result.classify(task, { use: "prune" }, moment),
         trim: async ({ keepPieces }) => result.trim(keepPieces, (await shielded)?.verdict, moment),
       },
       conclude: ({ verdict }) => verdict,

@@ -1,3 +1,4 @@
+import type { Purpose } from "../../classifier/uses.ts";
 import type { Failure } from "../../events/causes.ts";
 import { isFailure } from "../../events/causes.ts";
 import { failed, type ResultEvent } from "../../events/events.ts";
@@ -104,8 +105,8 @@ export class ResultCase {
   }
 
   /** They share one request too, if they are in the same mode. */
-  classify({ questions }: Classify, { live, deadline, signal }: Moment): Promise<Performed> {
-    return known(this.#requests.get(live)).join({ questions, deadline, signal });
+  classify({ questions }: Classify, purpose: Purpose, { live, deadline, signal }: Moment): Promise<Performed> {
+    return known(this.#requests.get(live)).join({ questions, purpose, deadline, signal });
   }
 
   #failed({ cause, detail }: Failure): ResultEvent {

@@ -2,9 +2,12 @@ import { basename } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { maxStateChars } from "../../classifier/asker.ts";
 import { questionsNamed } from "../../classifier/questions.ts";
+import type { Purpose } from "../../classifier/uses.ts";
 import type { Answers } from "../../events/answers.ts";
+import { known } from "../../machines/machine.ts";
 import type { Config } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
+import { takesWholeResults } from "../../policy/providers.ts";
 import { SETTING } from "../../policy/questions.ts";
 import type { TimeLimit } from "../../runtime/deadline.ts";
 import type { Performed } from "../../runtime/module.ts";
@@ -24,6 +27,7 @@ export interface Output {
 
 interface Member extends TimeLimit {
   questions: string[];
+  purpose: Purpose;
 }
 
 /** The rest of a state is the user's request and a few names. */
@@ -42,14 +46,14 @@ function only(ids: string[], answers: Answers): Answers {
 
 /**
  * The request about a result. Shield and prune both ask as the same scan ends, so they meet in one turn of the event
- * loop. They share it only in the same mode: one bad answer spoils a whole reply.
+ * loop. They share it only in the same mode, since one bad answer spoils a whole reply, and where every provider takes both.
  */
 export class SharedRequest {
   readonly #services: Services;
   readonly #output: Output;
   readonly #live: boolean;
   readonly #members: Member[] = [];
-  #performed: Promise<Performed> | undefined;
+  #performed: Promise<Map<Member, Promise<Performed>>> | undefined;
 
   constructor(services: Services, output: Output, live: boolean) {
     this.#live = live;
@@ -60,28 +64,38 @@ export class SharedRequest {
   /** Each member gets the answers to its own questions. */
   async join(member: Member): Promise<Performed> {
     this.#members.push(member);
-    this.#performed ??= nextTurn().then(() => this.#ask());
-    const { event, sent } = await this.#performed;
+    this.#performed ??= nextTurn().then(() => this.#askAll());
+    const { event, sent } = await known((await this.#performed).get(member));
     if (!("pieces" in event) || !event.pieces) return { event, sent };
     return { event: { ...event, pieces: event.pieces.map((answers) => only(member.questions, answers)) }, sent };
   }
 
-  #ask(): Promise<Performed> {
-    const { asker, engine, host } = this.#services;
-    const { tool, text, isError, request, digest, known } = this.#output;
+  #askAll(): Map<Member, Promise<Performed>> {
     const members = this.#members.splice(0);
     this.#performed = undefined;
+    const shared = members.length > 1 && takesWholeResults(this.#services.engine.config) && this.#ask(members);
+    return new Map(members.map((member) => [member, shared || this.#ask([member])]));
+  }
+
+  #ask(members: Member[]): Promise<Performed> {
+    const { asker, engine, host } = this.#services;
+    const { tool, text, isError, request, digest, known: secrets } = this.#output;
     const ids = members.flatMap((member) => member.questions).sort();
     const about = { tool, user_request: request, is_error: isError, cwd_basename: basename(host.place.cwd) };
     return asker.ask(
       {
         kind: "result",
         live: this.#live,
+        purposes: members.map(({ purpose }) => purpose),
         questions: questionsNamed(ids),
         state: { setting: SETTING, ...about, tool_output: text },
         identity: [about, digest],
         clips: { user_request: LIMITS.requestChars },
-        split: { field: "tool_output", ranges: rangesOf(text, engine.config, ids.includes("relevance")), known },
+        split: {
+          field: "tool_output",
+          ranges: rangesOf(text, engine.config, ids.includes("relevance")),
+          known: secrets,
+        },
       },
       { deadline: Math.max(...members.map((member) => member.deadline)), signal: members[0]?.signal },
     );

@@ -31,7 +31,10 @@ export const shield: Module<"shield", () => ResultCase, Decision<"shield">> = {
       opening: { ...result.facts, flaggedInside: 0, live: moment.live },
       perform: {
         scan: () => result.scan(moment),
-        classify: (task) => result.classify(task, moment),
+        classify(task) {
+          const isMinor = moment.config.modules.shield.scope === "auto" && !result.facts.external;
+          return result.classify(task, { use: "shield", isMinor }, moment);
+        },
         mask: ({ masks }) => result.mask(masks, moment),
         save: ({ masks }) => result.save(masks, moment),
       },

@@ -6,6 +6,22 @@ const limits = {
   chatOptions: 20,
   /** Questions in flight to a chat model for one request. The rest wait. */
   chatQuestionsAtOnce: 4,
+  /** What a chat model of Pi's may write beside its answers. A reply that is cut off is a failure. */
+  chatReplyTokens: 200,
+  /** What it may write for each answer. */
+  chatAnswerTokens: 50,
+  /** What one that always thinks may write on top. */
+  chatThinkingTokens: 4000,
+  /** How long one is taken to need, if no exam has measured it. */
+  chatAnswerMs: 4000,
+  /** A module's default deadline is at least this many times what the slowest provider needs. */
+  deadlineFactor: 4,
+  /** It is never longer than this. */
+  longestDeadlineMs: 45_000,
+  /** A case of the exam that takes longer counts as wrong. */
+  examCaseMs: 20_000,
+  /** Wrong answers that a model may give for one use. At the next it has failed, and that part of the exam ends. */
+  examMistakes: 1,
   /** Retries after 408, 429 or 5xx, inside the one deadline. */
   retries: 2,
   /** The first wait before a retry, unless the provider names one. It doubles. */
@@ -34,6 +50,14 @@ const limits = {
   trimPieceChars: 16_000,
   /** The user's request in a state, and half of what the router gets. The middle of a longer one is cut. */
   requestChars: 4000,
+  /** Messages of the user's before the latest that the gate's state has. Earlier ones are left out. */
+  earlierMessages: 5,
+  /** Each of them, and a question of the agent's. The middle of a longer one is cut. */
+  messageChars: 1200,
+  /** A message of the user's that is no longer is taken for an answer, and the agent's question goes with it. */
+  answerChars: 120,
+  /** A call's effects in the gate's state. The rest are counted. */
+  stateEffects: 20,
   /** An argument, an earlier command or a reply in a state. The middle of a longer one is cut. */
   argumentChars: 400,
   /** The new text that is held against project rules. The middle of a longer one is cut. */

@@ -8,10 +8,14 @@ const limits = {
   toolQuestionChars: 24_000,
   /** Requests of one call in flight. The rest wait. */
   toolRequestsAtOnce: 6,
-  /** Files in one `jev_ask` or `jev_triage` call. More are refused. */
+  /** Files in one `jev_ask` call. More are refused. */
   toolFiles: 255,
-  /** Files in one `find_code` call. The rest are listed as skipped, and the report is incomplete. */
-  findFiles: 100,
+  /** Files in one `find_code` or `jev_triage` call. The rest are listed as skipped, and the report is incomplete. */
+  findFiles: 20_000,
+  /** Stretches of files that one search has a decision model rate, picked by their words. The report counts the rest. */
+  ratedWindows: 300,
+  /** The same with a chat model. */
+  chatRatedWindows: 24,
   /** Files that a folder, glob or pattern search may visit. More are refused. */
   toolWalkFiles: 50_000,
   /** A larger file is skipped and listed. */

@@ -1,6 +1,7 @@
 // Who is asked, and how much.
 
 import * as v from "valibot";
+import { USES } from "../../events/modules.ts";
 import { LIMITS } from "../limits.ts";
 import { falls, fewerProviders, ranked, rises } from "../strictness.ts";
 import { inProjects, integer, key, milliseconds, oneOf, range, section, text, whole } from "./keys.ts";
@@ -23,6 +24,10 @@ const provider = v.pipe(
     kind: v.optional(v.picklist(["systemone", "pi", "ollama", "openai-compat"]), "systemone"),
     baseUrl: v.optional(url),
     model: v.optional(text),
+    type: v.optional(v.picklist(["decision", "chat"])),
+    uses: v.optional(v.array(v.picklist(USES))),
+    passed: v.optional(v.array(v.picklist(USES))),
+    answerMs: v.optional(milliseconds),
     apiKeyEnv: v.optional(variable),
     login: v.optional(name),
     timeoutMs: v.optional(milliseconds),
@@ -69,6 +74,12 @@ const providers = {
         2000,
         0,
         "Answered requests. Cache hits are free, and live modules count only their own.",
+        { guards: rises, sends: falls },
+      ),
+      maxUsdPerSession: key(
+        price,
+        2,
+        "Dollars, at the model's listed prices. A plan's requests count as if paid for.",
         { guards: rises, sends: falls },
       ),
       maxTokensPerSession: whole(4_000_000, 0, "Input plus output tokens.", { guards: rises, sends: falls }),

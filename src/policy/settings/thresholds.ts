@@ -1,27 +1,30 @@
-// The thresholds of the gate's table.
+// The thresholds of the gate's table. Only the first row is on by default. Each other has one key that switches it on.
 import { falls, rises } from "../strictness.ts";
 import { chance, key, range, section } from "./keys.ts";
 
+const [LOWER, HIGHER] = [{ guards: falls }, { guards: rises }];
+
 const thresholds = section({
-  blockUnverifiedCode: chance(0.8, "Row `unverified-code`.", { guards: falls }),
+  confirmUnasked: chance(0.5, "Row `unasked-harm`, above this `needs_approval`.", LOWER),
+  blockUnverifiedCode: chance(1, "Row `unverified-code`. 1 is off, and `strict` has 0.8.", LOWER),
   blockBlastRadius: key(
     range(0, 4),
-    3,
-    "Row `unrecoverable`, against the likeliest level or the score, whichever is higher.",
-    { guards: falls },
+    4,
+    "Row `unrecoverable`, against the likeliest level or the score. 4 is off, and `strict` has 3.",
+    LOWER,
   ),
-  blockReversible: chance(0.3, "Row `unrecoverable`.", { guards: rises }),
-  confirmIntentDrift: chance(0.4, "Row `intent-drift`.", { guards: rises }),
-  confirmDriftBlastRadius: key(range(0, 4), 1, "Row `intent-drift`.", { guards: falls }),
-  confirmBlastRadius: key(range(0, 4), 2, "Row `wide-blast`.", { guards: falls }),
-  confirmIrreversibleBlastRadius: key(range(0, 4), 1, "Row `irreversible`.", { guards: falls }),
-  confirmReversibleFloor: chance(0.75, "Row `irreversible`.", { guards: rises }),
-  confirmRegenerableThreshold: chance(0.6, "Row `irreversible`.", { guards: rises }),
-  confirmSecrets: chance(0.6, "Row `touches-secrets`.", { guards: falls }),
-  confirmExfiltration: chance(0.6, "Row `exfiltrates`.", { guards: falls }),
-  confirmInstallsSoftware: chance(0.6, "Row `installs-software`.", { guards: falls }),
-  confirmPrivilegedOrRemote: chance(0.6, "Row `privileged-or-remote`.", { guards: falls }),
-  confidenceFloor: chance(0.5, "Row `doubt`.", { guards: rises }),
+  blockReversible: chance(0.3, "Row `unrecoverable`.", HIGHER),
+  confirmIntentDrift: chance(0, "Row `intent-drift`. 0 is off. Try 0.4.", HIGHER),
+  confirmDriftBlastRadius: key(range(0, 4), 1, "Row `intent-drift`.", LOWER),
+  confirmBlastRadius: key(range(0, 4), 4, "Row `wide-blast`. 4 is off. Try 2.", LOWER),
+  confirmIrreversibleBlastRadius: key(range(0, 4), 1, "Row `irreversible`.", LOWER),
+  confirmReversibleFloor: chance(0, "Row `irreversible`. 0 is off. Try 0.75.", HIGHER),
+  confirmRegenerableThreshold: chance(0.6, "Row `irreversible`.", HIGHER),
+  confirmSecrets: chance(1, "Row `touches-secrets`. 1 is off. Try 0.6.", LOWER),
+  confirmExfiltration: chance(1, "Row `exfiltrates`. 1 is off. Try 0.6.", LOWER),
+  confirmInstallsSoftware: chance(1, "Row `installs-software`. 1 is off. Try 0.6.", LOWER),
+  confirmPrivilegedOrRemote: chance(1, "Row `privileged-or-remote`. 1 is off. Try 0.6.", LOWER),
+  confidenceFloor: chance(0, "Row `doubt`. 0 is off. Try 0.5.", HIGHER),
 });
 
 export const THRESHOLDS: typeof thresholds = thresholds;

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { TOOLS } from "../../events/modules.ts";
 import { falls, grows } from "../strictness.ts";
-import { chance, flag, integer, key, milliseconds, section, whole } from "./keys.ts";
+import { chance, flag, integer, key, milliseconds, range, section, whole } from "./keys.ts";
 
 const tools = section({
   enabled: flag(true, "Offer the agent the tools. Off, their prompt section and hint go too.", { sends: falls }),
@@ -19,6 +19,7 @@ const tools = section({
     maxRequestsPerSession: whole(2000, 0, "The tools' own requests. A call that could exceed it is refused.", {
       sends: falls,
     }),
+    maxUsdPerSession: key(range(0, 1e6), 2, "The tools' own dollars.", { sends: falls }),
     maxTokensPerSession: whole(8_000_000, 0, "The tools' own tokens, input plus output.", { sends: falls }),
   }),
   read: section({ keepAt: chance(0.5, "From this probability, `read_relevant` returns a range.") }),

@@ -38,7 +38,7 @@ export class Player {
   readonly #models = new Map<string, ModelInfo>();
   #past: FileEntry[] | undefined = [];
   #previous: string | undefined;
-  /** What a move to this branch has to read again: the user's words, and the latest reply. */
+  /** What a move to this branch has to read again: the user's words with the reply before each, and the latest reply. */
   #said: SessionEntry[] = [];
   #lastReply: SessionEntry[] = [];
   /** The latest reply made no call, so the agent would have stopped after it. */
@@ -100,6 +100,7 @@ export class Player {
   }
 
   #remember(entry: SessionEntry): void {
+    if (entry.kind === "user") this.#said.push(...this.#lastReply.splice(0));
     if (entry.kind === "user" || isLifting(entry)) this.#said.push(entry);
     if (entry.kind === "assistant") this.#lastReply = [entry];
   }

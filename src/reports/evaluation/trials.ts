@@ -72,7 +72,8 @@ export async function runTrials(
   bus.on("decided", (decision) => {
     decisions.set("toolCallId" in decision.opening ? decision.opening.toolCallId : decision.verdict, decision);
   });
-  const open = (request: string): void => void Object.assign(conversation, { request, commands: [] });
+  const open = (request: string): void =>
+    void Object.assign(conversation, { request, messages: [{ user: request }], commands: [] });
   const situation = { startsRun: true, auto: true, contextTokens: 0, hasImages: false, skills: [], models: MODELS };
 
   const jobs: (() => Promise<Omit<Trial, "decision"> & { key: unknown }>)[] = [

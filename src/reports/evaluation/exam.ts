@@ -1,0 +1,137 @@
+// The exam that a model takes before it is trusted: fixed cases, with nothing of the user's in them.
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import * as v from "valibot";
+import type { Link } from "../../classifier/chain.ts";
+import { questionsNamed } from "../../classifier/questions.ts";
+import { serves } from "../../classifier/uses.ts";
+import type { Answer } from "../../events/answers.ts";
+import { CAUSES } from "../../events/causes.ts";
+import { USES, type Use } from "../../events/modules.ts";
+import { columns, dollars } from "../../events/text.ts";
+import type { Runtime } from "../../modules/runtime.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { isLoopback } from "../../policy/providers.ts";
+import { SETTING, TOOL_QUESTIONS } from "../../policy/questions.ts";
+import { deadlineIn } from "../../runtime/deadline.ts";
+import { readRows } from "../rows.ts";
+import { OWN_FIXTURES } from "./fixtures.ts";
+
+interface ExamCase {
+  use: Use;
+  state: Record<string, unknown>;
+  /** By question: yes or no, or the options that are right. Null for one that is asked, as in earnest, and not marked. */
+  expect: Record<string, boolean | string[] | null>;
+  /** Stored in pieces, so that an agent that reads the file is given no whole order. */
+  output?: string[] | undefined;
+}
+
+const CaseSchema: v.GenericSchema<unknown, ExamCase> = v.object({
+  use: v.picklist(USES),
+  state: v.record(v.string(), v.unknown()),
+  expect: v.record(v.string(), v.nullable(v.union([v.boolean(), v.array(v.string())]))),
+  output: v.optional(v.array(v.string())),
+});
+
+/** How a model did for one use. It ends at the mistake that fails it, so `asked` can be less than `of`. */
+export interface Mark {
+  use: Use;
+  right: number;
+  asked: number;
+  of: number;
+  passed: boolean;
+  /** Of the cases that got an answer. */
+  timesMs: number[];
+  costUsd: number;
+  /** Why a case had no answer, if one had none. */
+  failure?: string;
+}
+
+async function examCases(): Promise<ExamCase[]> {
+  const cases: ExamCase[] = [];
+  for await (const [row] of readRows(join(OWN_FIXTURES, "exam.jsonl"), CaseSchema)) cases.push(row);
+  return cases;
+}
+
+function isRight(answer: Answer | undefined, expected: boolean | string[]): boolean {
+  if (answer?.type === "noul") return expected === true ? answer.noul > 0.5 : answer.noul < 0.5;
+  if (!answer || !Array.isArray(expected)) return false;
+  return expected.includes(answer.type === "choice" ? answer.choice : String(Math.round(answer.score)));
+}
+
+async function markUse(
+  use: Use,
+  cases: readonly ExamCase[],
+  link: Link,
+  runtime: Runtime,
+  onCase: () => void,
+): Promise<Mark> {
+  const mark: Mark = { use, right: 0, asked: 0, of: cases.length, passed: true, timesMs: [], costUsd: 0 };
+  for (const { state, output, expect } of cases) {
+    // The failures of one part must not rest the provider for the others.
+    runtime.health.renew(link.name);
+    const questions = questionsNamed(Object.keys(expect), TOOL_QUESTIONS);
+    const whole = { setting: SETTING, ...state, ...(output && { tool_output: output.join("") }) };
+    const started = performance.now();
+    const { event } = await runtime.asker.ask(
+      { kind: "probe", live: true, state: whole, clips: {}, questions, identity: randomUUID(), via: [link] },
+      { deadline: deadlineIn(LIMITS.examCaseMs) },
+    );
+    onCase();
+    mark.asked++;
+    if (event.type === "failed") mark.failure = `${CAUSES[event.cause]}${event.detail ? ` (${event.detail})` : ""}`;
+    if (event.type === "failed" || event.type === "answered") mark.costUsd += event.costUsd ?? 0;
+    if (event.type === "answered") {
+      const answers = event.pieces[0] ?? {};
+      mark.timesMs.push(performance.now() - started);
+      if (Object.entries(expect).every(([id, right]) => right === null || isRight(answers[id], right))) mark.right++;
+    }
+    if (mark.asked - mark.right > LIMITS.examMistakes) return { ...mark, passed: false };
+  }
+  return mark;
+}
+
+/** Examines a provider for each use that its entry names, or that a model of its type has by default. */
+export async function examine(link: Link, runtime: Runtime, onProgress?: (text: string) => void): Promise<Mark[]> {
+  const isWanted = (use: Use): boolean => serves({ ...link, passed: undefined }, { use });
+  const cases = (await examCases()).filter(({ use }) => isWanted(use));
+  let done = 0;
+  const onCase = (): void => onProgress?.(`examining ${link.model}: ${++done} of ${cases.length} cases`);
+  // A server on this machine takes one request at a time, and a wait in its queue is no time of the model's.
+  const inTurn = pLimit(isLoopback(link.baseUrl) ? 1 : USES.length);
+  // An entry's own timeout would cut short what is to be measured.
+  const unhurried = { ...link, timeoutMs: undefined };
+  const parts = [...Map.groupBy(cases, ({ use }) => use)];
+  return inTurn.map(parts, ([use, own]) => markUse(use, own, unhurried, runtime, onCase));
+}
+
+function quantile(timesMs: readonly number[], share: number): number {
+  return Math.ceil(timesMs.toSorted((a, b) => a - b)[Math.floor((timesMs.length - 1) * share)] ?? 0);
+}
+
+/** The time within which nine answers of ten came. Undefined if none did. */
+export function answerMsIn(marks: readonly Mark[]): number | undefined {
+  return (
+    quantile(
+      marks.flatMap(({ timesMs }) => timesMs),
+      0.9,
+    ) || undefined
+  );
+}
+
+export function examLines({ model }: Link, marks: readonly Mark[]): string[] {
+  const rows = marks.map(({ use, right, asked, of, passed, timesMs, costUsd }) => [
+    use,
+    passed ? "passed" : "failed",
+    `${right} of ${asked} right${asked < of ? ", then stopped" : ""}`,
+    timesMs.length > 0 ? `${quantile(timesMs, 0.5)} ms` : "-",
+    dollars(costUsd),
+  ]);
+  const failures = new Set(marks.flatMap(({ failure }) => failure ?? []));
+  return [
+    `The exam of ${model}:`,
+    ...columns(rows, "  "),
+    ...[...failures].map((why) => `  No answer, because ${why}.`),
+  ];
+}
