@@ -186,9 +186,7 @@ test.each([
 });
 
 const TASK_FILES = {
-  Makefile: `.RECIPEPREFIX = >\nDIRS = src lib\ninclude mk/*.mk
-each:\n> $(foreach d,$(DIRS),rm -rf $(d);)\nfirst:\n> rm -rf $(firstword $(filter-out lib,$(DIRS)))
-maybe:\n> $(if $(CI),echo no,git clean -fd)\nnever:\n> $(if $(DIRS),echo no,git clean -fd)\n`,
+  Makefile: "DIRS = src lib\ninclude mk/*.mk\neach:\n\t$(foreach d,$(DIRS),rm -rf $(d);)\n",
   "mk/a.mk": "lint a &: ; git clean -fd\n",
   justfile: `mod db\nnote := '''\nclean:\n  git clean -fd\n'''\nout := env("OUT", "src")
 clean:\n  echo\nwipe:\n  rm -rf {{ quote(out) }}\n`,
@@ -198,9 +196,6 @@ clean:\n  echo\nwipe:\n  rm -rf {{ quote(out) }}\n`,
 
 test.each([
   ["make each", "files.delete-tree"],
-  ["make first", "files.delete-tree"],
-  ["make maybe", "git.clean"],
-  ["make never", "routine"],
   ["make lint", "git.clean"],
   ["just clean", "routine"],
   ["just wipe", "files.delete-tree"],

@@ -1,5 +1,4 @@
 // Make's variables and its plainer functions. Nothing is run: `$(shell …)` becomes the shell's own substitution.
-import { posix } from "node:path";
 import { PastLimit, SHELL_LIMITS } from "../../shell/limits.ts";
 import { isUnsure, listed, UNRESOLVED } from "../../shell/marks.ts";
 import type { TaskQuery } from "../../shell/project.ts";
@@ -42,35 +41,16 @@ function substituted(pattern: string, replacement: string, words: string): strin
   return listed(words).map(each).join(" ");
 }
 
-const eachWord = (words: string, change: (word: string) => string): string => listed(words).map(change).join(" ");
-const fits = (patterns: string, word: string): boolean =>
-  listed(patterns).some((each) => stemOf(each, word) !== undefined);
-
-/** Functions of text alone. A wildcard stays one, for the shell's rules to judge. */
-const FUNCTIONS: Readonly<Record<string, (...values: string[]) => string>> = {
-  ...Object.fromEntries(
-    listed("wildcard strip sort abspath realpath").map((name) => [name, (text = "") => text.trim()]),
-  ),
-  patsubst: (from = "", to = "", words = "") => substituted(from.trim(), to.trim(), words),
-  addprefix: (prefix = "", words = "") => substituted("%", `${prefix.trim()}%`, words),
-  addsuffix: (suffix = "", words = "") => substituted("%", `%${suffix.trim()}`, words),
-  subst: (from = "", to = "", text = "") =>
-    text.length * to.length > SHELL_LIMITS.expandedChars ? UNRESOLVED : text.replaceAll(from, () => to),
-  firstword: (words = "") => listed(words)[0] ?? "",
-  lastword: (words = "") => listed(words).at(-1) ?? "",
-  dir: (words = "") => eachWord(words, (word) => word.slice(0, word.lastIndexOf("/") + 1) || "./"),
-  notdir: (words = "") => eachWord(words, (word) => posix.basename(word)),
-  filter: (patterns = "", words = "") => eachWord(words, (word) => (fits(patterns, word) ? word : "")),
-  "filter-out": (patterns = "", words = "") => eachWord(words, (word) => (fits(patterns, word) ? "" : word)),
-};
+/** Functions that give their words much as they are. A wildcard stays one, for the shell's rules to judge. */
+const PASSING = listed("wildcard strip sort abspath realpath");
+const SILENT = listed("info warning error");
 
 export class MakeVariables {
   /** The commands of each `$(shell …)` that has been expanded. */
   readonly commands: Set<string> = new Set();
   readonly #query: TaskQuery;
   readonly #values: Map<string, string>;
-  /** The variables that `override` has set, and those that `:=` has. */
-  readonly #forced = new Set<string>();
+  /** The variables that `:=` has set. */
   readonly #expanded = new Set<string>();
   #chars = 0;
 
@@ -79,24 +59,13 @@ export class MakeVariables {
     this.#values = new Map(Object.entries({ ...BUILT_IN, CURDIR: query.folder, MAKECMDGOALS: query.name ?? "" }));
   }
 
-  /** What begins a line of a recipe. */
-  get recipePrefix(): string {
-    return this.#values.get(".RECIPEPREFIX")?.[0] ?? "\t";
-  }
-
-  /** `isCertain` is false in a branch that may not be taken. `overrides`: it wins over the command line. */
-  assign(name: string, operator: string, text: string, isCertain: boolean, overrides = false): void {
-    if (overrides && this.#query.overrides.has(name) && !this.#forced.has(name))
-      this.#values.set(name, this.#query.overrides.get(name) as string);
-    if (overrides) this.#forced.add(name);
-    else if (this.#forced.has(name)) return;
+  /** `isCertain` is false in a branch that may not be taken. */
+  assign(name: string, operator: string, text: string, isCertain: boolean): void {
     const old = this.#values.get(name) ?? (this.#query.environment.has(name) ? `$\${${name}}` : undefined);
     if (operator === "?=" && old !== undefined) return;
     const given = operator === "!=" ? `$(shell ${text})` : text;
-    const added =
-      /^[:!]/.test(operator) || (operator === "+=" && this.#expanded.has(name))
-        ? this.expand(given).replaceAll("$", "$$$$")
-        : given;
+    const expandsNow = /^[:!]/.test(operator) || (operator === "+=" && this.#expanded.has(name));
+    const added = expandsNow ? this.expand(given).replaceAll("$", "$$$$") : given;
     const value = operator === "+=" ? `${old ?? ""} ${added}`.trim() : added;
     if (operator.startsWith(":")) this.#expanded.add(name);
     else if (operator !== "+=") this.#expanded.delete(name);
@@ -132,8 +101,7 @@ export class MakeVariables {
 
   #valueOf(name: string, locals: Locals, depth: number): string {
     const local = Object.hasOwn(locals, name) ? locals[name] : undefined;
-    const value =
-      (this.#forced.has(name) ? undefined : this.#query.overrides.get(name)) ?? local ?? this.#values.get(name);
+    const value = this.#query.overrides.get(name) ?? local ?? this.#values.get(name);
     if (value !== undefined) return this.expand(value, locals, depth);
     // Make takes the rest from the environment, as the shell does.
     return /^[A-Za-z_]\w*$/.test(name) ? `\${${name}}` : UNRESOLVED;
@@ -153,19 +121,13 @@ export class MakeVariables {
       const words = list.includes("$") ? [UNRESOLVED] : listed(list);
       return words.map((word) => expand(tail.slice(1).join(), { [first.trim()]: word })).join(" ");
     }
-    if (name === "if") return this.#chosen(first, expand(tail[0]), expand(tail.slice(1).join()));
     const values = [first, ...tail.map((each) => expand(each))];
-    if (/^(info|warning|error)$/.test(name)) return "";
+    if (SILENT.includes(name)) return "";
     if (name === "call")
       return this.#valueOf(first.trim(), { ...locals, ...Object.fromEntries(values.entries()) }, depth);
     if (values.some((value) => isUnsure(value) || value.includes("$"))) return UNRESOLVED;
-    return (Object.hasOwn(FUNCTIONS, name) ? FUNCTIONS[name]?.(...values) : undefined) ?? UNRESOLVED;
-  }
-
-  /** Where the condition is not known, both branches count: each stands in a substitution, in case it is a command. */
-  #chosen(condition: string, then: string, otherwise: string): string {
-    if (!/[$*\ufdd0]/.test(condition)) return condition.trim() ? then : otherwise;
-    const commands = [then, otherwise].filter((branch) => /^\s*[a-z]+ /.test(branch));
-    return UNRESOLVED + commands.map((command) => `$( ${command} )`).join("");
+    const [from = "", to = "", words = ""] = values.map((value) => value.trim());
+    if (name === "patsubst") return substituted(from, to, words);
+    return PASSING.includes(name) ? first.trim() : UNRESOLVED;
   }
 }

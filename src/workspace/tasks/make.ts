@@ -2,7 +2,8 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import { PastLimit, SHELL_LIMITS } from "../../shell/limits.ts";
-import { isUnsure, listed, UNRESOLVED, UNSURE } from "../../shell/marks.ts";
+import { isUnsure, listed, UNSURE } from "../../shell/marks.ts";
+import { isEnvironmentFile } from "../../shell/paths.ts";
 import type { Task, TaskQuery } from "../../shell/project.ts";
 import { type Files, findFile } from "./files.ts";
 import { indexOutside, MakeVariables, stemOf } from "./make-variables.ts";
@@ -21,10 +22,10 @@ interface Branch {
   settled: boolean | undefined;
 }
 
-const ASSIGNMENT = /^((?:(?:export|override|private)\s+)*)([\w.-]+)\s*(:{1,3}=|[?+!]?=)\s*(.*)/s;
+const ASSIGNMENT = /^(export\s+)?([\w.-]+)\s*(:{1,3}=|[?+!]?=)\s*(.*)/s;
 
 /** These change how every recipe runs, or which ones do. */
-const STEERING = /^(?:SHELL|MAKEFLAGS|\.SHELLFLAGS|\.EXTRA_PREREQS)$/;
+const STEERING = /^(?:SHELL|MAKEFLAGS|\.SHELLFLAGS|\.EXTRA_PREREQS|\.RECIPEPREFIX)$/;
 /** A rule for all that has none, a second expansion, and a rule by suffix such as `.c.o`. */
 const UNFOLLOWED_TARGET = /^(?:%|\.DEFAULT|\.SECONDEXPANSION|\.[a-z]+\.[a-z]+)$/;
 
@@ -35,9 +36,7 @@ class Makefile {
   #steps = 0;
   readonly variables: MakeVariables;
   readonly exported = new Set<string>();
-  /** Variables that are set for one target. */
-  readonly locals = new Map<string, Record<string, string>>();
-  /** The files that were included. Make first brings each of them up to date. */
+  /** The files that were included. Make would first bring each of them up to date. */
   readonly sources: string[] = [];
   /** False once a line has been met whose effect is not known. */
   isComplete = true;
@@ -59,13 +58,13 @@ class Makefile {
     for (let at = 0; at < lines.length; at++) {
       const raw = lines[at] as string;
       const isLive = this.#branches.every(({ taken }) => taken !== false);
-      if (rule && raw.startsWith(this.variables.recipePrefix)) {
+      if (rule && raw.startsWith("\t")) {
         if (isLive) rule.recipe.push(raw.slice(1));
         continue;
       }
       const line = raw.replace(/(?<!\\)#.*/, "").trim();
       if (!line || this.#branch(line) || !isLive) continue;
-      const [, defined] = /^(?:(?:export|override) )?define\s+([\w.-]+)/.exec(line) ?? [];
+      const [, defined] = /^(?:export )?define\s+([\w.-]+)/.exec(line) ?? [];
       if (defined) {
         const body: string[] = [];
         while (++at < lines.length && lines[at]?.trim() !== "endef") body.push(lines[at] as string);
@@ -75,11 +74,11 @@ class Makefile {
     }
   }
 
-  #assign(name: string, operator: string, value: string, overrides = false): void {
+  #assign(name: string, operator: string, value: string): void {
     const isCertain = this.#branches.every(({ taken }) => taken);
     if (STEERING.test(name) && !/^(?:\S*(?:\/|env ))?(?:ba)?sh\b|^(?: ?-[\w-]+| pipefail)+$/.test(value))
       this.isComplete = false;
-    this.variables.assign(name, operator, value, isCertain, overrides);
+    this.variables.assign(name, operator, value, isCertain);
   }
 
   #holds(condition: string): boolean | undefined {
@@ -119,8 +118,7 @@ class Makefile {
       const text = this.#files.read(file);
       this.sources.push(name);
       // An environment file holds secrets, which must not end up in a recipe's text.
-      if (/(^|\/)\.env|\.env$/.test(name))
-        for (const variable of text?.match(/\w+(?= *[:?+]?=)/g) ?? []) this.#assign(variable, "=", UNRESOLVED);
+      if (text !== undefined && isEnvironmentFile(name)) this.isComplete = false;
       else if (text !== undefined) this.parse(file, text);
       else if (!isOptional || /[*$\ufdd0]/.test(name)) this.isComplete = false;
     }
@@ -128,13 +126,14 @@ class Makefile {
 
   /** Gives the rule that the line starts, if it starts one. */
   #statement(file: string, line: string): Rule | undefined {
-    const [, modifier, name, operator = "", value = ""] = ASSIGNMENT.exec(line) ?? [];
+    const [, exported, name, operator = "", value = ""] = ASSIGNMENT.exec(line) ?? [];
     const [, include, names = ""] = /^([-s]?include)\s+(.*)/.exec(line) ?? [];
     const colon = indexOutside(line, ":");
     if (name) {
-      this.#assign(name, operator, value, modifier?.includes("override"));
-      if (modifier?.includes("export")) this.exported.add(name);
+      this.#assign(name, operator, value);
+      if (exported) this.exported.add(name);
     } else if (include) this.#include(names, include !== "include");
+    else if (/^(override|private)\s/.test(line)) this.isComplete = false;
     else if (colon > 0)
       return this.#rule(file, line.slice(0, colon).replace(/&$/, ""), line.slice(colon + 1).replace(/^:/, ""));
     else if (/^export\b/.test(line)) for (const each of listed(line).slice(1)) this.exported.add(each);
@@ -142,21 +141,17 @@ class Makefile {
     return undefined;
   }
 
-  #rule(file: string, head: string, tail: string): Rule | undefined {
+  #rule(file: string, head: string, tail: string): Rule {
     const targets = listed(this.variables.expand(head));
-    const [, modifier, name, operator = "", value = ""] = ASSIGNMENT.exec(tail.trim()) ?? [];
-    const isStatic = !name && indexOutside(tail.split(";", 1)[0] as string, ":") >= 0;
-    if (isStatic || targets.some((target) => UNFOLLOWED_TARGET.test(target) || isUnsure(target)))
-      this.isComplete = false;
-    if (name) {
-      if (modifier || !/^:?=$/.test(operator) || head.includes("%")) this.isComplete = false;
-      for (const target of targets) this.locals.set(target, { ...this.locals.get(target), [name]: value });
-      return undefined;
-    }
     const [needs = "", ...inline] = tail.split(";");
-    const prerequisites = listed(this.variables.expand(needs)).filter((word) => word !== "|");
+    // A variable for these targets alone, or a static pattern.
+    const isPlain = indexOutside(needs, "=:") < 0;
+    if (!isPlain || targets.some((target) => UNFOLLOWED_TARGET.test(target) || isUnsure(target)))
+      this.isComplete = false;
+    const prerequisites = listed(isPlain ? this.variables.expand(needs) : "").filter((word) => word !== "|");
     const rule = { file, targets, prerequisites, recipe: inline.length > 0 ? [inline.join(";")] : [] };
     for (const target of targets) {
+      if (target === "%") continue;
       if (target.includes("%")) this.#patterns.push([target, rule]);
       else if (!this.rules.get(target)?.push(rule)) this.rules.set(target, [rule]);
     }
@@ -164,7 +159,7 @@ class Makefile {
   }
 
   /** The rules that name a target, and if none of those has a recipe, every pattern rule that make may choose. */
-  rulesFor(target: string, isGoal: boolean): (Rule & { stem?: string })[] {
+  rulesFor(target: string): (Rule & { stem?: string })[] {
     const named = this.rules.get(target) ?? [];
     this.#steps += named.length + this.#patterns.length;
     if (this.#steps > SHELL_LIMITS.expandedChars) throw new PastLimit();
@@ -172,7 +167,7 @@ class Makefile {
     const fitting = this.#patterns.flatMap(([pattern, rule]) => {
       // A pattern with no slash is held against the file's name alone.
       const folder = pattern.includes("/") ? "" : target.slice(0, target.lastIndexOf("/") + 1);
-      const stem = pattern !== "%" || isGoal ? stemOf(pattern, target.slice(folder.length)) : undefined;
+      const stem = stemOf(pattern, target.slice(folder.length));
       if (stem === undefined) return [];
       const prerequisites = rule.prerequisites.map((each) =>
         each.includes("%") ? folder + each.replace("%", () => stem) : each,
@@ -196,21 +191,20 @@ export function makeTasks(query: TaskQuery, files: Files): Task[] {
   makefile.parse(found.file, found.text);
   const { variables } = makefile;
   const goal = query.name ?? makefile.defaultGoal();
-  if (goal === undefined || makefile.rulesFor(goal, true).length === 0) return [unmodelled(found.file, goal)];
+  if (goal === undefined || makefile.rulesFor(goal).length === 0) return [unmodelled(found.file, goal)];
 
   const passedOn = [...(query.isDryRun ? ["-n"] : []), ...[...query.overrides].map((pair) => pair.join("="))].join(" ");
+  const exported = [...makefile.exported].map((each) => [each, variables.expand(`$(${each})`)] as const);
+  const environment = Object.fromEntries(
+    [...exported, ...query.overrides, ["MAKEFLAGS", passedOn] as const].filter(([, value]) => !value.includes("$")),
+  );
   const isOneShell = makefile.rules.has(".ONESHELL");
   const visited = new Visited();
-  const tasksFor = (name: string, inherited: Record<string, string>, isDryRun = query.isDryRun): Task[] => {
+  const tasksFor = (name: string): Task[] => {
     if (isUnsure(name) || name.includes("$")) return [unmodelled(found.file, goal)];
-    const rules = makefile.rulesFor(name, name === goal);
+    const rules = makefile.rulesFor(name);
     if (rules.length === 0 || !visited.add(name)) return [];
-    const locals = { ...inherited, ...makefile.locals.get(name) };
     const needs = rules.flatMap(({ prerequisites }) => prerequisites);
-    const exported = [...makefile.exported].map((each) => [each, variables.expand(`$(${each})`, locals)] as const);
-    const environment = Object.fromEntries(
-      [...exported, ...query.overrides, ["MAKEFLAGS", passedOn] as const].filter(([, value]) => !value.includes("$")),
-    );
     const own = rules.map(({ file, recipe, prerequisites, stem = "" }): Task => {
       const automatic = {
         "@": name,
@@ -222,18 +216,18 @@ export function makeTasks(query: TaskQuery, files: Files): Task[] {
       };
       const lines = recipe
         .flatMap((line) => {
-          const expanded = variables.expand(line, { ...locals, ...automatic }).split("\n");
+          const expanded = variables.expand(line, automatic).split("\n");
           const startsMake = /\$[({]MAKE[)}]/.test(line);
-          return expanded.filter((each) => !isDryRun || isOneShell || startsMake || /^[\s@-]*\+/.test(each));
+          return expanded.filter((each) => !query.isDryRun || isOneShell || startsMake || /^[\s@-]*\+/.test(each));
         })
         .map((line) => line.replace(/^[\s@+-]+/, ""));
       return { file, name, folder, environment, commands: isOneShell ? [lines.join("\n")] : lines };
     });
-    return [...needs.flatMap((each) => tasksFor(each, locals, isDryRun)), ...own];
+    return [...needs.flatMap(tasksFor), ...own];
   };
-  const sources = [posix.basename(found.file), ...makefile.sources].filter((name) => makefile.rules.has(name));
-  const tasks = [...sources.flatMap((name) => tasksFor(name, {}, false)), ...tasksFor(goal, {})];
+  const tasks = tasksFor(goal);
+  const isRemade = [posix.basename(found.file), ...makefile.sources].some((name) => makefile.rules.has(name));
   // These run while make reads the file or expands a recipe, in a dry run too.
-  const commands = [...variables.commands, ...(makefile.isComplete ? [] : [UNSURE])];
+  const commands = [...variables.commands, ...(makefile.isComplete && !isRemade ? [] : [UNSURE])];
   return commands.length > 0 ? [{ file: found.file, name: goal, folder, commands }, ...tasks] : tasks;
 }

@@ -16,7 +16,7 @@ interface Definition {
   isModelled: boolean;
 }
 
-/** Which of them wins depends on mise's release and on `MISE_ENV`, so a task counts as each of them defines it. */
+/** Which of them wins depends on mise's release, so a task counts as each of them defines it. */
 const CONFIG = /^\.?mise(?:\.[\w-]+)*\.toml$/;
 const FOR_ONE_STAGE = /(?:mise|config)\.(?!local\.toml)[\w.-]+\.toml$/;
 const CONFIG_FOLDERS = listed("mise .mise .config/mise .config/mise/conf.d");
@@ -52,19 +52,17 @@ function configFilesIn(files: Files, root: string): string[] {
   ];
 }
 
-function definitionsIn(files: Files, root: string, { environment }: TaskQuery): [string, Definition][] {
+function isPlain(config: Table): boolean {
+  const runsCode = /\bexec\(|"source":/.test(JSON.stringify([config.env, config.vars]));
+  return !runsCode && Object.keys(config).every((key) => PLAIN_KEYS.includes(key));
+}
+
+function definitionsIn(files: Files, root: string): [string, Definition][] {
   const all = configFilesIn(files, root).map((file) => ({ file, config: parseToml(files.read(file) ?? "") }));
-  // Pi's own environment may name a stage too, which leaves a doubt.
-  const configs = all.filter(({ file }) => environment.has("MISE_ENV") || !FOR_ONE_STAGE.test(file));
-  const hasValues = configs.some(({ config }) => config.vars !== undefined || config.env !== undefined);
-  const isModelled =
-    configs.length === all.length &&
-    !(hasValues && configs.length > 1) &&
-    configs.every(
-      ({ config }) =>
-        Object.keys(config).every((key) => PLAIN_KEYS.includes(key)) &&
-        !/\bexec\(|"source":/.test(JSON.stringify([config.env, config.vars])),
-    );
+  // Which stage counts is up to the environment.
+  const configs = all.filter(({ file }) => !FOR_ONE_STAGE.test(file));
+  const mixesValues = all.length > 1 && all.some(({ config }) => "vars" in config || "env" in config);
+  const isModelled = configs.length === all.length && !mixesValues && all.every(({ config }) => isPlain(config));
   const declared = configs.flatMap(({ file, config }) =>
     Object.entries(tableOf(config.tasks)).map(([name, value]): [string, Definition] => {
       const task = typeof value === "string" || Array.isArray(value) ? { run: value } : tableOf(value);
@@ -96,7 +94,7 @@ export function miseTasks(query: TaskQuery, files: Files): Task[] {
     const root = found.length === 0 || wanted.includes("*") ? unread.shift() : undefined;
     if (root === undefined) return found;
     const nearer = new Set(definitions.map(([name]) => name));
-    definitions.push(...definitionsIn(files, root, query).filter(([name]) => !nearer.has(name)));
+    definitions.push(...definitionsIn(files, root).filter(([name]) => !nearer.has(name)));
     return matching(wanted);
   };
   const visited = new Visited();

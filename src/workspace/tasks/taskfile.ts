@@ -101,8 +101,7 @@ export function taskfileTasks(query: TaskQuery, files: Files): Task[] {
     const { taskfile, task } = defined;
     const { file, config } = taskfile;
     if (!visited.add(file, name, [...passed])) return [];
-    const outer = taskfile === root ? globals : withVariables(globals, config.vars);
-    const variables = withVariables(new Map([...outer, ["TASKFILE_DIR", posix.dirname(file)], ...passed]), task.vars);
+    const variables = withVariables(new Map([...globals, ["TASKFILE_DIR", posix.dirname(file)], ...passed]), task.vars);
     const call = (entry: unknown): Task[] => {
       const { task: called = entry, vars } = tableOf(entry);
       const given = [...withVariables(variables, vars)].filter(([key]) => key in tableOf(vars));
