@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { counted } from "../events/text.ts";
 import type { Command } from "./command.ts";
-import { reportCommand } from "./report.ts";
+import { advising, reportCommand } from "./report.ts";
 
 export const audit: Command = reportCommand<{ classify?: boolean; yes?: boolean; log?: string }>({
   name: "audit",
@@ -15,7 +15,8 @@ export const audit: Command = reportCommand<{ classify?: boolean; yes?: boolean;
   async find(paths, { classify, yes, log }, terminal) {
     const { runAudit } = await import("../reports/audit/command.ts");
     const { auditReport } = await import("../reports/audit/parts.ts");
-    const { config, host } = await terminal.setup();
+    const setup = await terminal.setup();
+    const { config, host } = setup;
     const troubles = new Set<string>();
     const json = await runAudit({
       paths: paths.map(terminal.locate),
@@ -35,6 +36,7 @@ export const audit: Command = reportCommand<{ classify?: boolean; yes?: boolean;
         troubles.add(text);
       },
     });
-    return { json, report: auditReport(json) };
+    const next = json.sessions > 0 ? advising(setup, { audit: json }) : undefined;
+    return { json, report: auditReport(json), next };
   },
 });

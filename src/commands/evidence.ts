@@ -5,7 +5,7 @@ import { counted } from "../events/text.ts";
 import type { Span } from "../reports/calibration/threshold.ts";
 import { checkExport } from "../reports/export.ts";
 import { type Command, conclude, JSON_OPTION, type Option, parseNumber, printJson } from "./command.ts";
-import { type Output, reportCommand, save, savePage } from "./report.ts";
+import { advising, type Output, reportCommand, save, savePage, withNextSteps } from "./report.ts";
 
 function parseDays(text: string): number {
   if (!(Number(text) > 0)) throw new Error("Write a number of days above 0.");
@@ -30,7 +30,7 @@ export const stats: Command = reportCommand<{ days?: number; csv?: true | string
     const setup = await terminal.setup();
     const gather = async () => {
       const json = await gatherStats(period, setup);
-      return { json, report: statsReport(json) };
+      return { json, report: statsReport(json), next: json.logs > 0 ? advising(setup) : undefined };
     };
     if (!csv) return gather();
 
@@ -42,7 +42,7 @@ export const stats: Command = reportCommand<{ days?: number; csv?: true | string
       return gather();
     }
     conclude(terminal, await exportCsv(period, setup, terminal.write));
-    if (html) await savePage(terminal, html, (await gather()).report);
+    if (html) await savePage(terminal, html, await withNextSteps(await gather()));
     return undefined;
   },
 });
@@ -54,8 +54,10 @@ export const recommend: Command = reportCommand({
   async find(_operands, _options, terminal) {
     const { recommend } = await import("../reports/calibration/recommend.ts");
     const { adviceReport } = await import("../reports/calibration/advice-parts.ts");
-    const json = await recommend(await terminal.setup());
-    return { json, report: adviceReport(json) };
+    const { nextSteps } = await import("../reports/advice.ts");
+    const setup = await terminal.setup();
+    const json = await recommend(setup);
+    return { json, report: adviceReport(json), next: async () => nextSteps(json, setup.config) };
   },
 });
 
@@ -74,8 +76,13 @@ export const calibrate: Command = reportCommand<Span & { sweep?: string }>({
     const { rangeFor } = await import("../reports/calibration/threshold.ts");
     const { calibrate } = await import("../reports/calibration/calibrate.ts");
     const { calibrationReport } = await import("../reports/calibration/parts.ts");
-    const json = await calibrate(inputs.map(terminal.locate), rangeFor(span), await terminal.setup());
-    return { json, report: calibrationReport(json) };
+    const range = rangeFor(span);
+    const setup = await terminal.setup();
+    const json = await calibrate(inputs.map(terminal.locate), range, setup);
+    // Labels on one model's answers say nothing of another's.
+    const move = json.groups.length === 1 ? json.groups[0]?.sweep?.move : undefined;
+    const next = json.groups.length > 0 ? advising(setup, { move }) : undefined;
+    return { json, report: calibrationReport(json), next };
   },
 });
 

@@ -1,5 +1,7 @@
+import type { Evidence } from "../reports/advice.ts";
 import { checkExport, saveExport } from "../reports/export.ts";
-import type { Report } from "../reports/parts.ts";
+import type { NextStep, Report } from "../reports/parts.ts";
+import type { Setup } from "../reports/setup.ts";
 import { type Command, conclude, JSON_OPTION, printJson, type Terminal } from "./command.ts";
 
 export interface Output {
@@ -11,6 +13,8 @@ export interface Output {
 export interface Found {
   json: unknown;
   report: Report;
+  /** Worked out only for people. */
+  next?(): Promise<NextStep[]>;
   /** It makes the exit code 1. */
   hasFinding?: boolean;
 }
@@ -23,6 +27,15 @@ interface Reporting<Options> extends Omit<Command<Options>, "run"> {
 export function save(terminal: Terminal, file: string, content: string): void {
   saveExport(terminal.locate(file), content);
   terminal.warn(`wrote ${terminal.locate(file)}`);
+}
+
+export async function withNextSteps({ report, next }: Found): Promise<Report> {
+  return { ...report, next: await next?.() };
+}
+
+/** The next steps that follow from the user's config and labels, and from what the report has found. */
+export function advising(setup: Setup, evidence?: Evidence): Found["next"] {
+  return async () => (await import("../reports/advice.ts")).adviceFor(setup, evidence);
 }
 
 export async function savePage(terminal: Terminal, file: string, report: Report): Promise<void> {
@@ -39,7 +52,8 @@ export function reportCommand<Options>({ find, ...command }: Reporting<Options &
       if (options.html) checkExport(terminal.locate(options.html));
       const found = await find(operands, options, terminal);
       if (!found) return;
-      const { json, report, hasFinding } = found;
+      const { json, hasFinding } = found;
+      const report = options.json && !options.html ? found.report : await withNextSteps(found);
       conclude(terminal, report.problems ?? { notes: [], errors: [] }, hasFinding);
       if (options.html) await savePage(terminal, options.html, report);
       if (options.json) printJson(terminal, json);

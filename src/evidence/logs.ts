@@ -1,4 +1,6 @@
+import { counted } from "../events/text.ts";
 import { openRecording, type Recording } from "../runtime/recorded.ts";
+import { withoutDuplicates } from "../store/duplicates.ts";
 import { DamageError, whyUnread } from "../store/lines.ts";
 import { findLogs, NotALogError } from "../store/log-reader.ts";
 
@@ -9,22 +11,50 @@ export interface Problems {
   errors: string[];
 }
 
+/** The session that a log is an audit of, and when that audit was made. Undefined for any other file. */
+async function auditIn(file: string): Promise<{ session: string; at: number } | undefined> {
+  const { header, steps, close } = await openRecording(file);
+  try {
+    for await (const { played } of steps) return played && { session: JSON.stringify(header.session), at: header.at };
+    return undefined;
+  } finally {
+    await close?.();
+  }
+}
+
+/** Of several audits of one session only the latest counts. */
+async function outdatedAudits(files: readonly string[]): Promise<Set<string>> {
+  const audits = [];
+  for (const file of files) {
+    const audit = await auditIn(file).catch(() => undefined);
+    if (audit) audits.push({ file, ...audit });
+  }
+  const bySession = Map.groupBy(
+    audits.sort((a, b) => b.at - a.at),
+    ({ session }) => session,
+  );
+  return new Set([...bySession.values()].flatMap((same) => same.slice(1).map(({ file }) => file)));
+}
+
 /** Visits each log in the files and folders once. A damaged one is reported and does not stop the others. */
 export async function forEachLog(
   paths: readonly string[],
   problems: Problems,
   visit: (recording: Recording, file: string) => Promise<void>,
 ): Promise<void> {
-  for (const path of paths) {
-    for (const file of await findLogs(path)) {
-      try {
-        const recording = await openRecording(file);
-        await visit(recording, file).finally(() => recording.close?.());
-        if (recording.tornLine)
-          problems.notes.push(`${file}:${recording.tornLine}: the last line was cut short, and is left out.`);
-      } catch (error) {
-        problems[error instanceof NotALogError && file !== path ? "notes" : "errors"].push(whyUnread(file, error));
-      }
+  const files = await withoutDuplicates((await Promise.all(paths.map(findLogs))).flat());
+  const outdated = await outdatedAudits(files);
+  if (outdated.size > 0)
+    problems.notes.push(`Left out ${counted(outdated.size, "log")} of which a later audit covers the same session.`);
+  for (const file of files.filter((each) => !outdated.has(each))) {
+    try {
+      const recording = await openRecording(file);
+      await visit(recording, file).finally(() => recording.close?.());
+      if (recording.tornLine)
+        problems.notes.push(`${file}:${recording.tornLine}: the last line was cut short, and is left out.`);
+    } catch (error) {
+      const isBystander = error instanceof NotALogError && !paths.includes(file);
+      problems[isBystander ? "notes" : "errors"].push(whyUnread(file, error));
     }
   }
 }

@@ -3,6 +3,7 @@ import type { Found } from "../events/events.ts";
 import type { Decision } from "../events/steps.ts";
 import { eventOf, latencyMs } from "../events/steps.ts";
 import { columns, counted, shortened } from "../events/text.ts";
+import type { UserReply } from "../host/host.ts";
 import { isUnasked } from "../machines/heard.ts";
 import { deciderOf, moduleOf } from "../modules/index.ts";
 import type { Fact } from "../modules/module.ts";
@@ -10,6 +11,14 @@ import { showGrounds, showReading } from "../modules/readings.ts";
 import { acts, describe, outcomeOf, remarksOn, subjectOf } from "../modules/verdicts.ts";
 
 const SHOWN_CHARS = 72;
+
+/** What came of a dialog. Escape, an abort and a timeout all leave a call not approved. */
+export const FATES: Readonly<Record<UserReply["choice"], string>> = {
+  allow: "you allowed",
+  "allow-rule": "you allowed",
+  deny: "you denied",
+  dismissed: "not approved",
+};
 
 /** A case that says only that there is no provider. */
 export function isNoise({ verdict }: Decision): boolean {

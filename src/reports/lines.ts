@@ -41,7 +41,7 @@ function partLines(part: Part): string[] {
 
 export function reportLines({ headline, figures = [], parts, next = [] }: Report): string[] {
   const numbers = columns(figures.map(({ label, value, note = "" }) => [label, textOf(value), note]));
-  const steps = next.flatMap(({ what, command }) => [`${what}:`, `  ${command}`]);
+  const steps = next.flatMap(({ what, command }) => (command ? [`${what}:`, `  ${command}`] : [`${what}.`]));
   return [
     ...sentences(headline),
     ...(numbers.length > 0 ? ["", ...indented(numbers)] : []),

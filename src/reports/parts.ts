@@ -51,7 +51,7 @@ export interface Part {
 
 export interface NextStep {
   what: string;
-  command: string;
+  command?: string;
 }
 
 export interface Report {
@@ -73,6 +73,12 @@ export function sentences(phrases: readonly Phrase[] = []): string[] {
 /** Leaves out each part that is only a table, and has no rows. */
 export function shownParts(parts: readonly Part[] = []): Part[] {
   return parts.filter(({ rows, text }) => rows?.length !== 0 || sentences(text).length > 0);
+}
+
+/** The headline of a report that has no decision to go on. */
+export function nothingLogged({ errors }: Problems, period = ""): string {
+  if (errors.length > 0) return `No decision could be read${period}.`;
+  return `No decision is logged${period}. Work with Pi for a while, with telemetry.enabled left on.`;
 }
 
 export function listed(rows: readonly (readonly Cell[])[], total = rows.length): Pick<Part, "rows" | "total"> {

@@ -1,6 +1,7 @@
 import { appendFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { nextSteps } from "../../src/reports/advice.ts";
 import { adviceReport } from "../../src/reports/calibration/advice-parts.ts";
 import { calibrate } from "../../src/reports/calibration/calibrate.ts";
 import { boundsOf, casesNeeded, chanceOfWins, reliabilityOf } from "../../src/reports/calibration/measures.ts";
@@ -164,7 +165,10 @@ const adviceOf = async (rig, layer = {}) => {
   return {
     ...recommendation.advice.find(({ module }) => module === "gate"),
     paste: recommendation.paste,
-    text: reportLines(adviceReport(recommendation)).join("\n"),
+    text: reportLines({
+      ...adviceReport(recommendation),
+      next: nextSteps(recommendation, rig.setup(layer).config),
+    }).join("\n"),
   };
 };
 
@@ -186,7 +190,7 @@ test("a threshold is moved only when that holds on labels that it was not fitted
   const { action, move, paste, text } = await adviceOf(rig);
   expect([action, move.wrongBefore, move.wrongAfter, move.fittedOn + move.checkedOn]).toEqual(["move", 6, 0, 52]);
   expect(paste).toEqual({ modules: { gate: { thresholds: { confirmSecrets: 0.75 } } } });
-  expect(JSON.parse(text.slice(text.indexOf("{")))).toEqual(paste);
+  expect(text).toContain(JSON.stringify(paste));
   expect((await adviceOf(rig, paste)).action).toBe("promote");
 });
 
@@ -212,7 +216,10 @@ test("with no provider, the gate and the shield need no labels, and the command 
   onTestFinished(w.remove);
   w.configure({ preset: "observe" });
   const { code, stdout } = await runCommand(["recommend"], w);
-  expect([code, stdout]).toEqual([0, expect.stringMatching(/gate \(shadow\): promote[\s\S]*\/jev live shield --save/)]);
+  expect([code, stdout]).toEqual([
+    0,
+    expect.stringMatching(/gate \(shadow\): make it live[\s\S]*\/jev preset guard --save/),
+  ]);
 });
 
 test("with no provider, the router is sent to setup and not to labelling", async () => {

@@ -28,7 +28,7 @@ test("choices, labels and a review are kept past the log, and the reports in Pi 
   expect(await second.command("/jev review")).toContain("Labelled 1 decision.");
   expect(second.dialogs).toEqual([expect.stringContaining("frobnicate 0.5"), expect.stringContaining("tidy the shed")]);
   const stats = await second.command("/jev stats 7 --csv 'all of it.csv' --html stats.html");
-  expect(stats).toMatch(/gate +3 +3 +1 +2 +confirm 2, allow 1.*user +touches-secrets +frobnicate 0.9/s);
+  expect(stats).toMatch(/gate +3 +3 +1 +2 +confirm 2, allow 1.*you denied +touches-secrets +frobnicate 0.9/s);
   expect([w.read("all of it.csv").trim().split("\n").length, w.has("stats.html")]).toEqual([5, true]);
   expect(w.steps().filter(({ event }) => event.type === "decision.labelled")).toHaveLength(3);
 

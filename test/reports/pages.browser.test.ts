@@ -78,7 +78,7 @@ test("the calibration opens with its finding, marks the threshold, explains its 
   expect(await page.locator("td", { hasText: "(now)" }).allInnerTexts()).toEqual(["0.60 (now)"]);
   expect(await page.locator("svg:visible text", { hasText: "now" }).count()).toBe(1);
   expect(await page.innerText("main")).toMatch(/Brier is the .*ECE is the /);
-  expect(await page.locator("section:last-of-type code").allInnerTexts()).toContain("pi-jev recommend");
+  expect(await page.locator("section:last-of-type code").allInnerTexts()).toContain("/jev review");
 });
 
 test("the statistics give a user in shadow a rate, and keep what comes before a damaged line", async () => {
@@ -102,7 +102,6 @@ test("the statistics give a user in shadow a rate, and keep what comes before a 
   expect(await page.locator(".figure", { hasText: "Calls flagged" }).innerText()).toMatch(
     /\n1\s+25% of calls, 0 stopped$/,
   );
-  expect(await page.locator("section:last-of-type code").allInnerTexts()).toEqual(["/jev preset guard --save"]);
 });
 
 test.each([[["audit", "sessions"]], [["stats"]], [SWEEP]])(

@@ -42,7 +42,7 @@ test("the statistics count decisions, choices, cache hits and failures, and a sh
     answered: 4,
     cacheHits: 1,
   });
-  expect(stats.rules[0]).toEqual({ rule: "touches-secrets", flagged: 2, allowed: 1, denied: 1 });
+  expect(stats.rules[0]).toEqual({ rule: "touches-secrets", flagged: 2, allowed: 1, denied: 1, dismissed: 0 });
   expect(stats.denied.map(({ command }) => command)).toEqual([asking({}, "c"), asking(RISKY, "a")]);
   expect(stats.cost.requests).toBe(4);
   expect(stats.cost.usd).toBeCloseTo((stats.cost.inputTokens * 0.042) / 1e6, 12);

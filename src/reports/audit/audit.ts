@@ -1,5 +1,6 @@
+import { realpath } from "node:fs/promises";
 import { devNull } from "node:os";
-import { basename, resolve } from "node:path";
+import { basename } from "node:path";
 import { Chain } from "../../classifier/chain.ts";
 import type { Host } from "../../host/host.ts";
 import { Secrets } from "../../host/secrets.ts";
@@ -97,7 +98,13 @@ async function auditSession(file: string, run: AuditRun): Promise<void> {
   const { header, entries, broken } = await openSession(file, LIMITS.sessionLineChars);
   const place = { ...placeOf(header.cwd, options.host.place), asOf: header.at };
   const runtime = new Runtime(
-    { ...options.host, confirm: undefined, place, session: { id: header.id, file: resolve(file) }, stateless: true },
+    {
+      ...options.host,
+      confirm: undefined,
+      place,
+      session: { id: header.id, file: await realpath(file) },
+      stateless: true,
+    },
     config,
     pool,
   );
@@ -184,6 +191,7 @@ export async function audit(files: readonly string[], options: AuditOptions): Pr
       progress(report.toolCalls);
       await auditSession(file, { ...run, progress }).catch((error) => report.skipped.push(whyUnread(file, error)));
     }
+    await run.secrets.showNames();
     for (const [finding, subject] of subjects) {
       const most = LIMITS.auditExcerptChars;
       const text = await (typeof subject === "string" ? excerpts.show([subject], most) : subject(excerpts, most));

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { costOf } from "../../classifier/sender.ts";
 import { counted, dollars } from "../../events/text.ts";
 import { locate } from "../../policy/paths.ts";
+import { withoutDuplicates } from "../../store/duplicates.ts";
 import { findLogs } from "../../store/log-reader.ts";
 import { providersOf } from "../setup.ts";
 import { type AuditOptions, audit } from "./audit.ts";
@@ -17,7 +18,7 @@ export interface AuditCommand extends AuditOptions {
 async function filesFor({ paths, host: { env, place } }: AuditCommand): Promise<string[]> {
   const own = locate(env.PI_CODING_AGENT_SESSION_DIR || join(place.agentDir, "sessions"), place.cwd, place.home);
   const found = paths.length > 0 ? await Promise.all(paths.map(findLogs)) : await findLogs(own).catch(() => []);
-  const files = [...new Set(found.flat())];
+  const files = await withoutDuplicates(found.flat());
   if (files.length > 0 || paths.length === 0) return files;
   throw new Error(`there is no Pi session (*.jsonl) in ${paths.join(", ")}. Name a session file, or a folder of them.`);
 }

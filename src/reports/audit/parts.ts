@@ -1,13 +1,12 @@
 import { basename } from "node:path";
 import { counted, dollars } from "../../events/text.ts";
 import { WATCH_WORDS } from "../../modules/watchdog/module.ts";
-import { type Figure, listed, type NextStep, type Part, percent, type Report, sentences, type Tone } from "../parts.ts";
+import { type Figure, listed, type Part, percent, type Report, sentences, type Tone } from "../parts.ts";
 import type { AuditReport, PruneFigures, RuleFinding, SecretFinding, SessionFigures, Spot } from "./report.ts";
 
 const BRIEF = 8;
 const EXAMPLES = 2;
 const PLOTTED_SESSIONS = 15;
-const WORTH_PRUNING = 0.05;
 
 /** Pi names a session file by its time and its id. The end of the id is enough to find it. */
 function sessionName(file: string): string {
@@ -18,7 +17,12 @@ function spotOf({ project, file, line }: Spot): string {
   return `${project} ${sessionName(file)}:${line}`;
 }
 
-function headline({ sessions, toolCalls, classified, classifier, gate, shield }: AuditReport): string[] {
+function headline(report: AuditReport): string[] {
+  const { sessions, toolCalls, classified, classifier, gate, shield } = report;
+  const isWhole = report.skipped.length + report.brokenLines + shield.unscanned === 0;
+  const nothing = isWhole
+    ? "Found nothing to stop or mask."
+    : "Not all could be read. The rest has nothing to stop or mask.";
   const by = classified && classifier.requests > 0 ? "local rules and the classifier" : "local rules only";
   const stops = gate.block + gate.confirm;
   const found = sentences([
@@ -28,7 +32,7 @@ function headline({ sessions, toolCalls, classified, classifier, gate, shield }:
   ]);
   return [
     `Audit of ${counted(sessions, "session")}, ${counted(toolCalls, "tool call")}, judged by ${by}.`,
-    found.length > 0 ? `Found ${new Intl.ListFormat("en").format(found)}.` : "Found nothing to stop or mask.",
+    found.length > 0 ? `Found ${new Intl.ListFormat("en").format(found)}.` : nothing,
   ];
 }
 
@@ -45,7 +49,7 @@ function figures({ gate, shield, watchdog, prune }: AuditReport): Figure[] {
     count("Looks injected", shield.injections, "bad"),
     count("Watchdog findings", watchdog.loops + watchdog.unverifiedDone, "warn"),
     {
-      label: "Saving, net of misses",
+      label: prune.netSavedShare < 0 ? "Loss, with misses" : "Saving, net of misses",
       value: isPriced ? dollars(prune.savedUsd - prune.missesUsd) : percent(prune.netSavedShare),
       note: isPriced ? `${percent(prune.netSavedShare)} of input, modelled` : "of input cost, modelled",
       tone: prune.netSavedShare > 0 ? "good" : "plain",
@@ -88,8 +92,8 @@ function findingParts({ shield, watchdog, findings }: AuditReport): Part[] {
     {
       title: "Secrets on disk",
       text: [shield.secrets > 0 ? "Replace any that are real." : "None found."],
-      head: ["kind", "source", "where"],
-      rows: findings.secrets.map((each) => [each.kind, { code: sourceOf(each) }, spotOf(each)]),
+      head: ["kind", "name", "source", "where"],
+      rows: findings.secrets.map((each) => [each.kind, each.name ?? "-", { code: sourceOf(each) }, spotOf(each)]),
       total: shield.secrets,
     },
     {
@@ -114,7 +118,7 @@ function findingParts({ shield, watchdog, findings }: AuditReport): Part[] {
 }
 
 function savingSentence({ inputCostUsd, savedUsd, missesUsd, inputCostSavedShare, ...prune }: PruneFigures): string {
-  const verb = savedUsd < 0 || inputCostSavedShare < 0 ? "added" : "saved";
+  const verb = inputCostSavedShare < 0 ? "added" : "saved";
   const share = `${percent(Math.abs(inputCostSavedShare))} of the input cost`;
   const misses = counted(prune.misses, "miss", "misses");
   if (inputCostUsd === 0)
@@ -192,18 +196,11 @@ function caveatPart({ gate, brokenLines, skipped, shield, prune, classifier, cla
   };
 }
 
-/** Only what the user has not done yet. */
-function nextSteps({ prune, live }: AuditReport): NextStep[] {
-  const steps: NextStep[] = [];
-  if (!live.includes("gate") || !live.includes("shield"))
-    steps.push({ what: "Ask before risky calls, and mask secrets", command: "/jev preset guard --save" });
-  if (prune.netSavedShare >= WORTH_PRUNING && !live.includes("prune"))
-    steps.push({ what: "Take the saving", command: "/jev live prune --save" });
-  return steps.length > 0 ? steps : [{ what: "See what the live modules have done", command: "/jev stats" }];
-}
-
 export function auditReport(report: AuditReport): Report {
-  const known = { name: "audit", problems: { notes: report.skipped, errors: [] } };
+  const damage = report.files
+    .filter(({ brokenLines }) => brokenLines > 0)
+    .map(({ file, brokenLines }) => `${basename(file)}: skipped ${counted(brokenLines, "broken line")}.`);
+  const known = { name: "audit", problems: { notes: [...report.skipped, ...damage], errors: [] } };
   if (report.sessions === 0) {
     const none = "There is no Pi session to audit yet. Work with Pi for a while, or name a session file.";
     return { ...known, headline: [none], parts: [] };
@@ -213,6 +210,5 @@ export function auditReport(report: AuditReport): Report {
     headline: headline(report),
     figures: figures(report),
     parts: [gatePart(report), ...findingParts(report), prunePart(report), routerPart(report), caveatPart(report)],
-    next: nextSteps(report),
   };
 }

@@ -7,7 +7,7 @@ import type { AssistantEntry } from "../../store/session-file.ts";
 import { savedBy } from "../savings.ts";
 import type { PruneFigures } from "./report.ts";
 
-const share = (part: number, whole: number): number => (whole > 0 ? Math.min(1, Math.max(0, part / whole)) : 0);
+const share = (part: number, whole: number): number => (whole > 0 ? Math.min(1, part / whole) : 0);
 
 /** Counts what pruning would have done, for one session or for all. */
 export class Pruning {

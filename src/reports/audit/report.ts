@@ -19,6 +19,8 @@ export interface CallFinding extends Spot {
 /** One value, at the first place where it was seen. */
 export interface SecretFinding extends Spot {
   kind: string;
+  /** The variable or key that it was assigned to, if any. */
+  name?: string;
   /** What sort of entry holds it. */
   in: string;
   /** The call that it came from, if any. */
@@ -42,7 +44,7 @@ export interface WatchFinding extends Spot {
 
 /** Dollars cover the requests whose prices the session shows. */
 export interface PruneFigures {
-  /** 0 to 1, with the agent's behaviour held fixed. */
+  /** At most 1, and below 0 for a loss, with the agent's behaviour held fixed. */
   inputCostSavedShare: number;
   /** The same, less what going back for pruned text would have cost. */
   netSavedShare: number;

@@ -1,5 +1,5 @@
 import { counted } from "../../events/text.ts";
-import { type NextStep, type Part, percent, type Report } from "../parts.ts";
+import { type Part, percent, type Report } from "../parts.ts";
 import type { Move } from "./fit.ts";
 import { boundsOf } from "./measures.ts";
 import type { Advice, Recommendation, Side } from "./recommend.ts";
@@ -10,8 +10,8 @@ function headline({ action, acted, leftAlone, move, isIdle }: Advice): string {
   if (isIdle) return "it does nothing without a provider. /jev setup adds one";
   if (action === "move" && move) return `move ${move.key} from ${move.from} to ${move.to}`;
   if (action === "collect") return `collect ${counted(acted.needed + (leftAlone?.needed ?? 0), "more label")}`;
-  if (action === "hold") return "do not promote: it is wrong too often";
-  return action === "keep" ? "keep it live" : action;
+  if (action === "hold") return "it is wrong too often";
+  return action === "keep" ? "keep it live" : "make it live";
 }
 
 function sideSentence(name: string, { labelled, wrong, bounds, target, needed }: Side): string {
@@ -20,7 +20,7 @@ function sideSentence(name: string, { labelled, wrong, bounds, target, needed }:
   return `${name}: ${wrong} of ${labelled} wrong (${span(bounds)}); at most ${percent(target)} may be${more}`;
 }
 
-function moveSentence({ key, to, fittedOn, checkedOn, wrongBefore, wrongAfter, chance, holds }: Move): string {
+export function moveSentence({ key, to, fittedOn, checkedOn, wrongBefore, wrongAfter, chance, holds }: Move): string {
   const result = `${wrongBefore} wrong became ${wrongAfter} (${span(boundsOf(wrongAfter, checkedOn))}; p = ${chance.toFixed(3)})`;
   return `${key.split(".").at(-1)} ${to}, fitted on ${counted(fittedOn, "label")}: on ${counted(checkedOn, "other")}, ${result}${holds ? "" : ", which does not justify the move"}`;
 }
@@ -41,12 +41,7 @@ function advicePart(advice: Advice): Part {
 }
 
 export function adviceReport(recommendation: Recommendation): Report {
-  const { model, setAside, advice, paste } = recommendation;
-  const next: NextStep[] = advice
-    .filter(({ action }) => action === "promote")
-    .map(({ module }) => ({ what: `Make ${module} live`, command: `/jev live ${module} --save` }));
-  if (advice.some(({ action }) => action === "collect")) next.push({ what: "Collect labels", command: "/jev review" });
-  if (Object.keys(paste).length > 0) next.push({ what: "In jev.json, all of this is", command: JSON.stringify(paste) });
+  const { model, setAside, advice } = recommendation;
   return {
     name: "advice",
     headline: [
@@ -55,6 +50,5 @@ export function adviceReport(recommendation: Recommendation): Report {
     ],
     problems: recommendation,
     parts: advice.map(advicePart),
-    next,
   };
 }

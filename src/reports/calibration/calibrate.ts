@@ -2,13 +2,25 @@ import { eventOf } from "../../events/steps.ts";
 import { idOf } from "../../evidence/ids.ts";
 import type { Problems } from "../../evidence/logs.ts";
 import { forEachRun, type Run } from "../../evidence/runs.ts";
-import { type Basis, decisionPoints, type Example, type Point, pointsOf, score } from "../../evidence/truth.ts";
+import {
+  answersOf,
+  type Basis,
+  decisionPoints,
+  type Example,
+  type Point,
+  pointsOf,
+  type Scored,
+  score,
+  shouldAct,
+} from "../../evidence/truth.ts";
 import { judgeAnswers } from "../../machines/gate/rows.ts";
 import type { Runtime } from "../../modules/runtime.ts";
 import { isJudgment, wasDropped } from "../../modules/verdicts.ts";
+import type { Config } from "../../policy/config.ts";
 import { valueAt } from "../../policy/layers.ts";
 import { resolveConfig } from "../../policy/presets.ts";
 import { QUESTIONS } from "../../policy/questions.ts";
+import { withoutDuplicates } from "../../store/duplicates.ts";
 import { DamageError } from "../../store/lines.ts";
 import { readSavedEvaluation } from "../evaluation/saved.ts";
 import { Excerpts } from "../excerpts.ts";
@@ -16,10 +28,12 @@ import { readRows } from "../rows.ts";
 import type { Setup } from "../setup.ts";
 import { withRuntime } from "../setup.ts";
 import { excerptsOfLogs, shownText, subjectsOf } from "../subjects.ts";
-import { alone } from "./alone.ts";
+import { alone, decidedUnder, identityOf } from "./alone.ts";
+import { Blame, type Culprit } from "./blame.ts";
+import { fit, type Trial } from "./fit.ts";
 import { type Reliability, reliabilityOf } from "./measures.ts";
 import { AnswerRowSchema, kindOf } from "./sources.ts";
-import { type Sweep, SweepTally } from "./sweep.ts";
+import { type Sweep, type SweepRow, SweepTally } from "./sweep.ts";
 import { type Range, RangeDecider } from "./threshold.ts";
 
 export interface QuestionScore extends Reliability {
@@ -34,16 +48,62 @@ export interface Group {
   cases: number;
   labelled: number;
   questions: QuestionScore[];
-  sweep?: Sweep & { key: string; current: number };
+  /** The labelled verdicts that are wrong under the config in force, and the questions behind them. */
+  wrong: number;
+  culprits: Culprit[];
+  sweep?: Sweep;
 }
 
 export interface Calibration extends Problems {
   groups: Group[];
 }
 
-interface Gathered extends Omit<Group, "questions" | "sweep"> {
-  points: Point[];
-  tally: SweepTally;
+/** What is known of one group so far. */
+class Gathered {
+  cases = 0;
+  labelled = 0;
+  readonly points: Point[] = [];
+  readonly blame = new Blame();
+  readonly #swept: SweepTally;
+  readonly #now = new SweepTally([0]);
+  readonly #trials = new Map<unknown, Trial>();
+
+  constructor(range: Range | undefined) {
+    this.#swept = new SweepTally(range?.values ?? []);
+  }
+
+  /** `scores` has one for each value of the sweep. */
+  addScores(subject: string, now: Scored | undefined, scores: (Scored | undefined)[]): void {
+    this.#now.add(subject, [now]);
+    this.#swept.add(subject, scores);
+  }
+
+  addTrial(
+    identity: unknown,
+    shouldAct: boolean | undefined,
+    now: Scored | undefined,
+    scores: (Scored | undefined)[],
+  ): void {
+    if (now?.right === undefined) return;
+    const isRightAt = scores.map((scored) => scored?.right === true);
+    this.#trials.set(identity, { shouldAct, isRightNow: now.right, isRightAt });
+  }
+
+  get questions(): QuestionScore[] {
+    const byQuestion = Map.groupBy(this.points, ({ question, basis }) => `${basis} ${question}`);
+    return [...byQuestion.values()].map((same) => {
+      const { question, basis } = same[0] as Point;
+      return { question, basis, ...reliabilityOf(same) };
+    });
+  }
+
+  sweepOf({ path, values }: Range, config: Config): Sweep {
+    const key = path.join(".");
+    const current = Number(valueAt(config, path));
+    const now = { ...(this.#now.sweep.rows[0] as SweepRow), value: current };
+    const fitted = fit(String(path[1]), [{ key, from: current, values, trials: [...this.#trials.values()] }]);
+    return { key, current, now, ...this.#swept.sweep, ...fitted };
+  }
 }
 
 const modelOf = (each: Example): string | undefined => eventOf(each, "answered")?.model;
@@ -56,25 +116,29 @@ class Calibrator {
   readonly #runtime: Runtime;
   readonly #range: Range | undefined;
 
+  /** The config in force, which every case is decided under, whatever it was logged under. */
+  readonly #config: Config;
+
   constructor(runtime: Runtime, range: Range | undefined) {
     this.#runtime = runtime;
     this.excerpts = new Excerpts(runtime.workers);
     this.#range = range;
+    this.#config = resolveConfig(runtime.config, { telemetry: { logProbabilities: true } });
   }
 
   #group(model: string | null = null, questionsVersion: string | null = null): Gathered {
     const key = JSON.stringify([model, questionsVersion]);
-    const tally = (): SweepTally => new SweepTally(this.#range?.values ?? []);
-    const group = this.#groups.get(key) ?? {
-      model,
-      questionsVersion,
-      cases: 0,
-      labelled: 0,
-      points: [],
-      tally: tally(),
-    };
+    const group = this.#groups.get(key) ?? new Gathered(this.#range);
     this.#groups.set(key, group);
     return group;
+  }
+
+  async #addLabelled(each: Example, group: Gathered): Promise<void> {
+    group.labelled++;
+    group.points.push(...pointsOf(each));
+    const now = await decidedUnder(each, this.#config);
+    const { flagged = false, right } = now ? score(each, now) : {};
+    if (now && right === false) group.blame.add(flagged, now.verdict.readings, answersOf(each));
   }
 
   /** A case that local rules settled counts with the model that was answering at the time. */
@@ -87,21 +151,25 @@ class Calibrator {
     const swept = (each: Example): boolean => each.steps[0]?.actor.split(":")[0] === range?.machine;
     const named = run.cases.filter((each) => swept(each) && isLabelled(each) && !each.subject);
     const subjects = await subjectsOf(run.session, named, this.excerpts);
-    const decider = range && new RangeDecider(range, !run.file);
+    const deciders = range && [range, { layers: [{}] }].map((layers) => new RangeDecider(layers, !run.file));
     let model = run.cases.map(modelOf).find(Boolean);
-    for (const each of run.cases) {
+    for (const logged of run.cases) {
+      const each = { ...logged, config: this.#config, configs: {} };
       model = modelOf(each) ?? model;
       const group = this.#group(model, run.questions);
       group.cases += Number(isJudgment(each));
-      group.labelled += Number(isLabelled(each));
-      if (isLabelled(each)) group.points.push(...pointsOf(each));
-      if (!swept(each)) decider?.pass(each);
-      if (!decider || !swept(each) || wasDropped(each.verdict)) continue;
-      const before = run.file ? each : alone(each, each.config);
-      const decided = before ? await decider.decide(before) : [];
-      const subject = each.subject ?? subjects.get(each.id) ?? idOf(run.name, each.id);
-      const scores = decided.map((after) => after && score(each, after, range.path.at(-1)));
-      group.tally.add(subject, scores);
+      if (isLabelled(each)) await this.#addLabelled(each, group);
+      if (!swept(each)) for (const decider of deciders ?? []) decider.pass(each);
+      if (!deciders || !swept(each) || wasDropped(each.verdict)) continue;
+
+      const before = run.file ? each : alone(each, this.#config);
+      const scoresBy = async (decider: RangeDecider): Promise<(Scored | undefined)[]> => {
+        const decided = before ? await decider.decide(before) : [];
+        return decided.map((after) => after && score(each, after, range.path.at(-1)));
+      };
+      const [scores = [], [now] = []] = await Promise.all(deciders.map(scoresBy));
+      group.addScores(each.subject ?? subjects.get(each.id) ?? idOf(run.name, each.id), now, scores);
+      group.addTrial(identityOf(each), shouldAct(each), now, scores);
     }
   }
 
@@ -110,7 +178,7 @@ class Calibrator {
     const range = this.#range;
     if (range && !range.path.join(".").startsWith("modules.gate.thresholds."))
       throw new DamageError(`${file}: rows of commands can sweep only the keys in modules.gate.thresholds.`);
-    const tables = range?.layers.map((layer) => resolveConfig(this.#runtime.config, layer).modules.gate.thresholds);
+    const tables = range?.layers.map((layer) => resolveConfig(this.#config, layer).modules.gate.thresholds);
     const unknown = new Set<string>();
     for await (const [{ command, label, answers, model, questions }, line] of readRows(file, AnswerRowSchema)) {
       for (const name of Object.keys(answers).filter((each) => !(each in QUESTIONS || unknown.has(each)))) {
@@ -124,25 +192,34 @@ class Calibrator {
       group.cases++;
       group.labelled++;
       group.points.push(...decisionPoints(answers, should));
-      const flags = tables?.map((thresholds) => judgeAnswers(answers, thresholds).outcome !== "allow") ?? [];
-      const scores = flags.map((flagged) => ({ flagged, right: flagged === should }));
-      group.tally.add(scores.every(({ right }) => right) ? "" : await shownText(command, this.#runtime), scores);
+      const scoreOf = ({ outcome }: { outcome: string }): Scored => {
+        const flagged = outcome !== "allow";
+        return { flagged, right: flagged === should };
+      };
+      const finding = judgeAnswers(answers, this.#config.modules.gate.thresholds);
+      const now = scoreOf(finding);
+      if (!now.right) group.blame.add(now.flagged, finding.readings, answers);
+      const scores = tables?.map((thresholds) => scoreOf(judgeAnswers(answers, thresholds))) ?? [];
+      const subject = scores.every(({ right }) => right) ? "" : await shownText(command, this.#runtime);
+      group.addScores(subject, now, scores);
+      group.addTrial(`${file}:${line}`, should, now, scores);
     }
   }
 
   get groups(): Group[] {
-    const key = this.#range?.path.join(".");
-    const groups = [...this.#groups.values()].map(({ points, tally, ...group }) => {
-      const questions = [...Map.groupBy(points, ({ question, basis }) => `${basis} ${question}`).values()].map(
-        (same) => {
-          const { question, basis } = same[0] as Point;
-          return { question, basis, ...reliabilityOf(same) };
-        },
-      );
+    const groups = [...this.#groups].map(([key, group]): Group => {
+      const [model, questionsVersion] = JSON.parse(key);
+      const { cases, labelled, questions, blame } = group;
+      const sweep = this.#range && group.sweepOf(this.#range, this.#config);
       return {
-        ...group,
+        model,
+        questionsVersion,
+        cases,
+        labelled,
         questions,
-        ...(key && { sweep: { key, current: Number(valueAt(this.#runtime.config, key.split("."))), ...tally.sweep } }),
+        wrong: blame.wrong,
+        culprits: blame.culprits,
+        sweep,
       };
     });
     return groups.filter(({ cases }) => cases > 0);
@@ -156,7 +233,7 @@ export function calibrate(paths: readonly string[], range: Range | undefined, se
     const { problems } = calibrator;
     const logs: string[] = [];
     const stores: string[] = [];
-    for (const path of paths) {
+    for (const path of await withoutDuplicates(paths)) {
       const kind = await kindOf(path);
       if (kind === "logs") logs.push(path);
       if (kind === "rows") await calibrator.addRows(path);

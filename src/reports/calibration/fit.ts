@@ -1,97 +1,122 @@
-import { calibrationOf, type Example, type Scored, score, shouldAct } from "../../evidence/truth.ts";
-import type { Config, ModuleName } from "../../policy/config.ts";
-import { valueAt } from "../../policy/layers.ts";
-import { alone } from "./alone.ts";
-import { chanceOfWins } from "./measures.ts";
-import { type Range, RangeDecider, rangeOf } from "./threshold.ts";
+// Which value of a threshold is best, and whether the labels justify moving it. A sweep and `recommend` both ask here.
 
-export interface Judged {
-  example: Example;
-  /** Under the user's config as it is now. */
-  now: Scored;
+import { calibrationOf } from "../../evidence/truth.ts";
+import { chanceOfWins } from "./measures.ts";
+
+/** How one labelled case fares under the config in force, and at each value of a threshold. */
+export interface Trial {
+  shouldAct: boolean | undefined;
+  isRightNow: boolean;
+  /** A case that cannot be decided at a value counts as wrong there. */
+  isRightAt: readonly boolean[];
 }
 
-/** A threshold that was fitted on one half of the labels, and how it did on the other. */
-export interface Move {
+export interface Threshold {
+  key: string;
+  from: number;
+  values: readonly number[];
+  trials: readonly Trial[];
+}
+
+/** The value that does best on all the labels. Having been chosen on them, it looks better than it is. */
+export interface Best {
   key: string;
   from: number;
   to: number;
-  fittedOn: number;
-  checkedOn: number;
   wrongBefore: number;
   wrongAfter: number;
+}
+
+/** A threshold that was fitted on one half of the labels, and how it did on the other. */
+export interface Move extends Best {
+  fittedOn: number;
+  checkedOn: number;
   /** The chance of so clear a gain on the other half, if the move were no better. */
   chance: number;
   holds: boolean;
 }
 
+/** A threshold, and the place of one of its values. */
+interface Choice {
+  threshold: Threshold;
+  at: number;
+}
+
+type Sample = (threshold: Threshold) => readonly Trial[];
+
 const SIGNIFICANCE = 0.05;
 
-function keysOf(module: string, config: Config): string[] {
-  return (calibrationOf({ module }).thresholds?.(config) ?? []).map((key) => `${module}.${key}`);
-}
-
-/** A case that cannot be decided at a value counts as wrong there. One that rests on no answer stays as it is. */
-async function rightsOver(range: Range, cases: readonly Judged[], config: Config): Promise<boolean[][]> {
-  const decider = new RangeDecider(range, true);
-  const rights: boolean[][] = [];
-  for (const { example, now } of cases) {
-    const before = example.steps.some(({ event }) => event.type === "answered") && alone(example, config);
-    const decided = before ? await decider.decide(before) : undefined;
-    rights.push(
-      decided?.map((after) => !!after && score(example, after).right === true) ?? range.values.map(() => !!now.right),
-    );
-  }
-  return rights;
-}
-
 /** Both halves get their share of each kind of case, old and new. */
-function halves(cases: readonly Judged[]): [Judged[], Judged[]] {
-  const kinds = [...Map.groupBy(cases, ({ example }) => shouldAct(example)).values()];
-  const half = (side: number): Judged[] => kinds.flatMap((kind) => kind.filter((_, at) => at % 2 === side));
-  return [half(0), half(1)];
+function half(side: 0 | 1): Sample {
+  return ({ trials }) => {
+    const kinds = [...Map.groupBy(trials, ({ shouldAct }) => shouldAct).values()];
+    return kinds.flatMap((kind) => kind.filter((_, at) => at % 2 === side));
+  };
 }
 
-/** The one move that does best on half of the labels. Only that move ever sees the other half. */
-export async function bestMove(
-  module: ModuleName,
-  cases: readonly Judged[],
-  config: Config,
-): Promise<Move | undefined> {
-  const [fit, check] = halves(cases);
-  const { missWeight = 1 } = calibrationOf({ module });
-  const weights = fit.map(({ example }) => (shouldAct(example) ? missWeight : 1));
-  const loss = (rights: boolean[]): number => weights.reduce((sum, weight, at) => (rights[at] ? sum : sum + weight), 0);
-  let least = loss(fit.map(({ now }) => !!now.right));
-  let best: { key: string; from: number; to: number } | undefined;
-  for (const name of least > 0 ? keysOf(module, config) : []) {
-    const range = rangeOf(name);
-    const from = valueAt(config, range.path) as number;
-    const rights = await rightsOver(range, fit, config);
-    const losses = range.values.map((_, at) => loss(rights.map((each) => !!each[at])));
-    if (Math.min(...losses) >= least) continue;
-    least = Math.min(...losses);
-    const nearestFirst = range.values
-      .filter((_, at) => losses[at] === least)
-      .sort((a, b) => Math.abs(a - from) - Math.abs(b - from));
-    // The nearest value sits right at a labelled case. One more step, where that costs nothing, leaves a margin.
-    best = { key: range.path.join("."), from, to: nearestFirst[nearestFirst.length > 2 ? 1 : 0] as number };
-  }
-  if (!best) return undefined;
-
-  const rights = await rightsOver(rangeOf(best.key, { from: best.to, to: best.to }), check, config);
-  const mended = check.filter(({ now }, at) => !now.right && rights[at]?.[0]);
-  const broken = check.filter(({ now }, at) => now.right && !rights[at]?.[0]);
-  const wrongBefore = check.filter(({ now }) => !now.right).length;
-  const chance = chanceOfWins(mended.length, broken.length);
-  const opensHole = missWeight > 1 && broken.some(({ example }) => shouldAct(example));
+function changesAt(trials: readonly Trial[], at: number): { mended: Trial[]; broken: Trial[] } {
   return {
-    ...best,
-    fittedOn: fit.length,
-    checkedOn: check.length,
-    wrongBefore,
-    wrongAfter: wrongBefore - mended.length + broken.length,
+    mended: trials.filter(({ isRightNow, isRightAt }) => !isRightNow && isRightAt[at]),
+    broken: trials.filter(({ isRightNow, isRightAt }) => isRightNow && !isRightAt[at]),
+  };
+}
+
+/** How much a value would gain. For a guard, no gain makes up for a new miss. */
+function gainAt(trials: readonly Trial[], at: number, missWeight: number): number {
+  const { mended, broken } = changesAt(trials, at);
+  if (missWeight > 1 && broken.some(({ shouldAct }) => shouldAct)) return Number.NEGATIVE_INFINITY;
+  const weigh = (some: Trial[]): number => some.reduce((sum, { shouldAct }) => sum + (shouldAct ? missWeight : 1), 0);
+  return weigh(mended) - weigh(broken);
+}
+
+function choose(thresholds: readonly Threshold[], sample: Sample, missWeight: number): Choice | undefined {
+  let best: Choice | undefined;
+  let most = 0;
+  for (const threshold of thresholds) {
+    const { values, from } = threshold;
+    const trials = sample(threshold);
+    const options = values.map((value, at) => ({
+      at,
+      distance: Math.abs(value - from),
+      gain: gainAt(trials, at, missWeight),
+    }));
+    const top = Math.max(...options.map(({ gain }) => gain));
+    if (top <= most) continue;
+    most = top;
+    const nearestFirst = options.filter(({ gain }) => gain === top).sort((a, b) => a.distance - b.distance);
+    // The nearest value sits right at a labelled case. One more step, where that costs nothing, leaves a margin.
+    const option = nearestFirst[nearestFirst.length > 2 ? 1 : 0];
+    best = option && { threshold, at: option.at };
+  }
+  return best;
+}
+
+function resultOn(trials: readonly Trial[], { threshold: { key, from, values }, at }: Choice): Best {
+  const wrongBefore = trials.filter(({ isRightNow }) => !isRightNow).length;
+  const wrongAfter = trials.filter(({ isRightAt }) => !isRightAt[at]).length;
+  return { key, from, to: values[at] as number, wrongBefore, wrongAfter };
+}
+
+function check(choice: Choice, missWeight: number): Move {
+  const trials = half(1)(choice.threshold);
+  const { mended, broken } = changesAt(trials, choice.at);
+  const chance = chanceOfWins(mended.length, broken.length);
+  return {
+    ...resultOn(trials, choice),
+    fittedOn: choice.threshold.trials.length - trials.length,
+    checkedOn: trials.length,
     chance,
-    holds: chance < SIGNIFICANCE && !opensHole,
+    holds: chance < SIGNIFICANCE && gainAt(trials, choice.at, missWeight) > 0,
+  };
+}
+
+/** Each is left out if nothing beats the config in force. Only the one move ever sees the second half of the labels. */
+export function fit(module: string, thresholds: readonly Threshold[]): { best?: Best; move?: Move } {
+  const { missWeight = 1 } = calibrationOf({ module });
+  const onAll = choose(thresholds, ({ trials }) => trials, missWeight);
+  const onHalf = choose(thresholds, half(0), missWeight);
+  return {
+    ...(onAll && { best: resultOn(onAll.threshold.trials, onAll) }),
+    ...(onHalf && { move: check(onHalf, missWeight) }),
   };
 }

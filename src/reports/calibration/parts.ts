@@ -1,10 +1,9 @@
 import { counted } from "../../events/text.ts";
-import type { Basis } from "../../evidence/truth.ts";
-import { listed, type Part, percent, type Report } from "../parts.ts";
+import { type Basis, calibrationOf } from "../../evidence/truth.ts";
+import { listed, nothingLogged, type Part, percent, type Report } from "../parts.ts";
+import { moveSentence } from "./advice-parts.ts";
 import type { Calibration, Group, QuestionScore } from "./calibrate.ts";
-import type { SweepRow } from "./sweep.ts";
-
-type Sweep = NonNullable<Group["sweep"]>;
+import type { Sweep } from "./sweep.ts";
 
 const TENTHS = Array.from({ length: 10 }, (_, index) => index / 10);
 
@@ -48,7 +47,8 @@ function scoreParts(basis: Basis, scores: readonly QuestionScore[]): Part[] {
   ];
 }
 
-function sweepParts({ key, current, rows, flips, alwaysWrong }: Sweep): Part[] {
+function sweepParts({ key, current, now, flips, alwaysWrong, ...sweep }: Sweep): Part[] {
+  const rows = [now, ...sweep.rows.filter(({ value }) => value !== current)].sort((a, b) => a.value - b.value);
   if (rows.every(({ calls, undetermined }) => calls + undetermined === 0)) return [];
   const digits = Math.max(...rows.map(({ value }) => String(value).split(".")[1]?.length ?? 0));
   const show = (value: number): string => value.toFixed(digits === 1 ? 2 : digits);
@@ -91,49 +91,53 @@ function sweepParts({ key, current, rows, flips, alwaysWrong }: Sweep): Part[] {
   ];
 }
 
-/** What a sweep comes to. A threshold's best value is found on the labels that score it, so this is no advice yet. */
-function sweepSummary({ key, current, rows }: Sweep): string | undefined {
-  const mistakes = ({ missed, falseAlarms }: SweepRow): number => missed + falseAlarms;
-  const distance = ({ value }: SweepRow): number => Math.abs(value - current);
-  const [best] = rows.toSorted((a, b) => mistakes(a) - mistakes(b) || distance(a) - distance(b));
-  if (!best || rows.every(({ accuracy }) => accuracy === null)) return undefined;
-  const [name, fewest] = [key.split(".").at(-1), counted(mistakes(best), "mistake")];
-  if (best.value === current)
-    return `Keep ${name} at ${current}: no value in the sweep makes fewer than its ${fewest}.`;
-  return `On these labels, ${name} does best at ${best.value}, with ${fewest}. It is now ${current}. Check a move on other labels before you make it.`;
+function sweepSummary({ key, current, now, best, move }: Sweep): string[] {
+  if (now.accuracy === null) return [];
+  const [, module = "", ...rest] = key.split(".");
+  const name = rest.at(-1);
+  if (move?.holds) return [`Move ${name} from ${current} to ${move.to}.`, `${moveSentence(move)}.`];
+  if (best)
+    return [
+      `On these labels, ${name} does best at ${best.to}, with ${counted(best.wrongAfter, "mistake")}. It is now ${current}, with ${best.wrongBefore}.`,
+      "That is too little evidence to move it.",
+    ];
+  const { missWeight = 1 } = calibrationOf({ module });
+  const keep = `Keep ${name} at ${current}: it makes ${counted(now.missed + now.falseAlarms, "mistake")}, and no value in the sweep does better.`;
+  return missWeight > 1 ? [keep, `A miss weighs as ${missWeight} false alarms, and no move may add one.`] : [keep];
 }
 
-function scoresSummary({ questions, labelled }: Group): string {
-  const [worst] = questions.toSorted((a, b) => b.ece - a.ece);
-  if (worst)
-    return `The least calibrated question is ${worst.question}: ECE ${worst.ece.toFixed(3)} on ${counted(worst.count, "label")}.`;
-  return labelled > 0 ? "No labelled decision has an answer from a classifier." : "No answer has a label yet.";
+function wrongSummary({ labelled, wrong, culprits: [worst] }: Group, isWhole: boolean): string {
+  if (labelled === 0) return isWhole ? "No decision has a label yet." : "No label is in what could be read.";
+  if (wrong === 0) return "No labelled verdict is wrong.";
+  const verdicts = counted(wrong, "wrong verdict");
+  if (!worst) return `No one question is behind the ${verdicts}.`;
+  const { question, falseAlarms, misses } = worst;
+  const kinds = `it raised ${counted(falseAlarms, "false alarm")}, and came nearest on ${counted(misses, "miss", "misses")}`;
+  return `${question} is behind ${falseAlarms + misses} of the ${verdicts}: ${kinds}.`;
 }
 
-function groupPart(group: Group): Part {
+function groupPart(group: Group, isWhole: boolean): Part {
   const { model, questionsVersion, cases, labelled, questions, sweep } = group;
   const version = questionsVersion ? `questions ${questionsVersion}` : "no question version named";
   const byBasis = [...Map.groupBy(questions, ({ basis }) => basis)].sort(([a], [b]) => a.localeCompare(b));
   return {
     title: `${model ?? "No model named"}, ${version}: ${counted(cases, "decision")}, ${labelled} labelled`,
-    text: [sweep && sweepSummary(sweep), scoresSummary(group)],
+    text: [
+      ...(sweep ? sweepSummary(sweep) : []),
+      wrongSummary(group, isWhole),
+      labelled > 0 && questions.length === 0 && "No labelled decision has an answer from a classifier.",
+    ],
     parts: [...(sweep ? sweepParts(sweep) : []), ...byBasis.flatMap(([basis, scores]) => scoreParts(basis, scores))],
   };
 }
 
 export function calibrationReport(calibration: Calibration): Report {
-  const known = { name: "calibration", problems: calibration };
-  if (calibration.groups.length === 0) {
-    const none = "No decision is logged. Work with Pi for a while, with telemetry.enabled left on.";
-    return { ...known, headline: [none], parts: [] };
-  }
+  const { groups, errors } = calibration;
+  const about = "How well the classifier's answers match the labels, under your config as it is now.";
   return {
-    ...known,
-    headline: ["How well the classifier's answers match the labels."],
-    parts: calibration.groups.map(groupPart),
-    next: [
-      { what: "See what your labels say to change", command: "pi-jev recommend" },
-      { what: "Label more decisions, in Pi", command: "/jev review" },
-    ],
+    name: "calibration",
+    headline: [groups.length > 0 ? about : nothingLogged(calibration)],
+    problems: calibration,
+    parts: groups.map((group) => groupPart(group, errors.length === 0)),
   };
 }

@@ -1,17 +1,17 @@
 import { eventOf } from "../../events/steps.ts";
 import type { Problems } from "../../evidence/logs.ts";
-import { Redecider } from "../../evidence/redecide.ts";
 import { type Case, forEachRun, verdictLabel } from "../../evidence/runs.ts";
-import { calibrationOf, score } from "../../evidence/truth.ts";
+import { calibrationOf, type Scored, score, shouldAct } from "../../evidence/truth.ts";
 import { partsOf } from "../../modules/index.ts";
 import type { ModuleName } from "../../policy/config.ts";
 import { type Config, type Layer, MODULE_NAMES, type Mode, modeOf } from "../../policy/config.ts";
-import { layerOf, merge } from "../../policy/layers.ts";
+import { layerOf, merge, valueAt } from "../../policy/layers.ts";
 import { QUESTIONS_VERSION } from "../../policy/questions.ts";
 import { providersOf, type Setup } from "../setup.ts";
-import { alone } from "./alone.ts";
-import { bestMove, type Judged, type Move } from "./fit.ts";
+import { alone, decidedUnder, identityOf } from "./alone.ts";
+import { fit, type Move, type Threshold, type Trial } from "./fit.ts";
 import { boundsOf, casesNeeded } from "./measures.ts";
+import { RangeDecider, rangeOf } from "./threshold.ts";
 
 /** The labelled cases on one side of a module's decisions. */
 export interface Side {
@@ -46,23 +46,46 @@ export interface Recommendation extends Problems {
   paste: Layer;
 }
 
+interface Judged {
+  example: Case;
+  /** Under the config in force. */
+  now: Scored;
+}
+
 function sideOf(cases: readonly Judged[], target: number): Side {
   const [labelled, wrong] = [cases.length, cases.filter(({ now }) => !now.right).length];
   return { labelled, wrong, bounds: boundsOf(wrong, labelled), target, needed: casesNeeded(wrong, labelled, target) };
 }
 
-/** The same call labelled ten times is one piece of evidence. */
 async function judgeNow(cases: readonly Case[], config: Config): Promise<Judged[]> {
-  const distinct = new Map(cases.map((each) => ["inputHash" in each.opening ? each.opening.inputHash : each, each]));
-  const redecider = new Redecider({ isolated: true });
   const judged: Judged[] = [];
-  for (const example of distinct.values()) {
-    const before = alone(example, config);
-    const after = before ? (await redecider.decide(before)).after : example;
+  for (const example of new Map(cases.map((each) => [identityOf(each), each])).values()) {
+    const after = await decidedUnder(example, config);
     const now = after && score(example, after);
     if (now?.right !== undefined) judged.push({ example, now });
   }
   return judged;
+}
+
+/** A case that rests on no answer stays as it is at every value. */
+async function tryValues(name: string, cases: readonly Judged[], config: Config): Promise<Threshold> {
+  const range = rangeOf(name);
+  const decider = new RangeDecider(range, true);
+  const trials: Trial[] = [];
+  for (const { example, now } of cases) {
+    const before = eventOf(example, "answered") && alone(example, config);
+    const scores = before ? (await decider.decide(before)).map((after) => after && score(example, after)) : undefined;
+    const isRightAt = range.values.map((_, at) => (scores ? scores[at] : now)?.right === true);
+    trials.push({ shouldAct: shouldAct(example), isRightNow: now.right === true, isRightAt });
+  }
+  return { key: range.path.join("."), from: valueAt(config, range.path) as number, values: range.values, trials };
+}
+
+async function bestMove(module: ModuleName, cases: readonly Judged[], config: Config): Promise<Move | undefined> {
+  if (cases.every(({ now }) => now.right)) return undefined;
+  const keys = calibrationOf({ module }).thresholds?.(config) ?? [];
+  const thresholds = await Promise.all(keys.map((key) => tryValues(`${module}.${key}`, cases, config)));
+  return fit(module, thresholds).move;
 }
 
 async function adviseOn(
@@ -78,17 +101,18 @@ async function adviseOn(
   const acted = sideOf(flagged(true), maxFalseAlarmShare);
   const leftAlone = calibrationOf({ module }).picks ? undefined : sideOf(flagged(false), maxMissShare);
   const sides = leftAlone ? [acted, leftAlone] : [acted];
-  const known = { module, mode, acted, leftAlone };
-  if (mode === "off") return { ...known, action: "off" };
-  if (sides.every(({ needed }) => needed === 0)) return { ...known, action: mode === "live" ? "keep" : "promote" };
-  const fails = sides.some(({ bounds: [low], target }) => low > target);
-  if (calibrationOf({ module }).isLocallySure && !hasClassifier && !fails)
-    return { ...known, action: mode === "live" ? "keep" : "promote", isLocal: true };
-  if (calibrationOf({ module }).needsClassifier && !hasClassifier && !fails)
-    return { ...known, action: "collect", isIdle: true };
+  if (mode === "off") return { module, mode, acted, leftAlone, action: "off" };
+
   const move = await bestMove(module, judged, config);
-  if (move?.holds) return { ...known, move, action: "move" };
-  return { ...known, move, action: fails ? "hold" : "collect" };
+  const known = { module, mode, acted, leftAlone, move };
+  const { isLocallySure, needsClassifier } = calibrationOf({ module });
+  const whenReady = mode === "live" ? "keep" : "promote";
+  const fails = sides.some(({ bounds: [low], target }) => low > target);
+  if (sides.every(({ needed }) => needed === 0)) return { ...known, action: whenReady };
+  if (isLocallySure && !hasClassifier && !fails) return { ...known, action: whenReady, isLocal: true };
+  if (needsClassifier && !hasClassifier && !fails) return { ...known, action: "collect", isIdle: true };
+  if (move?.holds) return { ...known, action: "move" };
+  return { ...known, action: fails ? "hold" : "collect" };
 }
 
 /** Weighs the labels under the config as it is now. Only answers of the latest model to today's questions count. */
@@ -117,9 +141,9 @@ export async function recommend({ config, folders, host }: Setup): Promise<Recom
   const advice = await Promise.all(
     judging.map((module) => adviseOn(module, byModule.get(module) ?? [], config, hasClassifier)),
   );
-  const changes = advice.map(({ module, action, move }): Layer => {
-    if (action === "promote") return { modules: { [module]: { shadow: false } } };
-    return action === "move" && move ? layerOf([[move.key.split("."), move.to]]) : {};
-  });
+  const changes = advice.flatMap(({ module, action, move }): Layer[] => [
+    action === "promote" ? { modules: { [module]: { shadow: false } } } : {},
+    move?.holds ? layerOf([[move.key.split("."), move.to]]) : {},
+  ]);
   return { model, setAside: labelled.length - usable.length, advice, paste: merge(...changes), ...problems };
 }

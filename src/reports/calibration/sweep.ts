@@ -1,5 +1,6 @@
 import type { Scored } from "../../evidence/truth.ts";
 import { shareOf } from "../parts.ts";
+import type { Best, Move } from "./fit.ts";
 
 export interface SweepRow {
   value: number;
@@ -29,13 +30,19 @@ export interface Flip {
 }
 
 export interface Sweep {
+  key: string;
+  current: number;
   rows: SweepRow[];
+  /** The row of the value in force, which need not be among the others. */
+  now: SweepRow;
+  best?: Best;
+  move?: Move;
   flips: Flip[];
   /** The labelled cases that are wrong at every value, so that this threshold is not the cause. */
   alwaysWrong: { subject: string; fate: LabelOutcome }[];
 }
 
-export function outcomeOf(scored: Scored | undefined): LabelOutcome | undefined {
+function outcomeOf(scored: Scored | undefined): LabelOutcome | undefined {
   if (scored?.right === undefined) return undefined;
   if (scored.flagged) return scored.right ? "caught" : "false alarm";
   return scored.right ? "passed" : "missed";
@@ -69,7 +76,7 @@ export class SweepTally {
     if (last && scores.every((scored) => scored?.right === false)) this.#alwaysWrong.push({ subject, fate: last.fate });
   }
 
-  get sweep(): Sweep {
+  get sweep(): Pick<Sweep, "rows" | "flips" | "alwaysWrong"> {
     const rows = this.#counts.map(({ "false alarm": falseAlarms, passed, ...counts }) => {
       const { caught, missed, prompts, calls } = counts;
       return {

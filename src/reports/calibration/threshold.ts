@@ -75,7 +75,7 @@ function leavesTrace(each: Case): boolean {
 export class RangeDecider {
   readonly #deciders: Redecider[];
 
-  constructor({ layers }: Range, isolated = false) {
+  constructor({ layers }: Pick<Range, "layers">, isolated = false) {
     this.#deciders = layers.map((overrides) => new Redecider({ overrides, isolated }));
   }
 

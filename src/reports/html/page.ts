@@ -50,7 +50,10 @@ function section(title: string, body: Content, kind = ""): Markup {
 /** One whole document. Its policy lets it run no script and fetch nothing, whatever got into it. */
 export function reportPage({ name, headline, figures, problems, parts, next = [] }: Report): string {
   const unread = problems ? [...problems.errors, ...problems.notes] : [];
-  const steps = next.map(({ what, command }) => html`<p class="next">${what}: <code>${command}</code></p>`);
+  const steps = next.map(({ what, command }) => {
+    const ending = command ? html`: <code>${command}</code>` : ".";
+    return html`<p class="next">${what}${ending}</p>`;
+  });
   return html`<!doctype html>
 <html lang="en">
 <head>

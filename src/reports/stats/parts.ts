@@ -2,12 +2,15 @@ import { CAUSES, type Cause } from "../../events/causes.ts";
 import { counted, dollars } from "../../events/text.ts";
 import { moduleOf } from "../../modules/index.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { type Figure, listed, type Part, percent, type Report, shareOf } from "../parts.ts";
+import { FATES } from "../decisions.ts";
+import { type Figure, listed, nothingLogged, type Part, percent, type Report, shareOf } from "../parts.ts";
 import { milliseconds } from "../quantiles.ts";
 import { savingSentences } from "./savings.ts";
 import type { ModuleStats, Stats } from "./tally.ts";
 
 type Named = ModuleStats & { name: string };
+
+const NOT_ASKED = "not asked";
 
 const total = (counts: object): number => Object.values(counts).reduce((sum, count) => sum + count, 0);
 const mostFirst = (counts: object): [string, number][] => Object.entries(counts).sort(([, a], [, b]) => b - a);
@@ -64,24 +67,34 @@ function decisionsPart({ byDay }: Stats, modules: readonly Named[]): Part {
 }
 
 function gateParts({ rules, denied }: Stats): Part[] {
-  const bars = rules.slice(0, LIMITS.listedRows).flatMap(({ rule: label, flagged, allowed, denied }) => [
-    { label, value: denied, series: "you denied" },
-    { label, value: allowed, series: "you allowed" },
-    { label, value: flagged - allowed - denied, series: "no choice made" },
+  const bars = rules.slice(0, LIMITS.listedRows).flatMap(({ rule: label, flagged, allowed, denied, dismissed }) => [
+    { label, value: allowed, series: FATES.allow },
+    { label, value: denied, series: FATES.deny },
+    { label, value: dismissed, series: FATES.dismissed },
+    { label, value: flagged - allowed - denied - dismissed, series: NOT_ASKED },
   ]);
-  const legend = { "you denied": "bad", "you allowed": "good", "no choice made": "plain" } as const;
+  const legend = {
+    [FATES.allow]: "good",
+    [FATES.deny]: "bad",
+    [FATES.dismissed]: "warn",
+    [NOT_ASKED]: "plain",
+  } as const;
+  const stopped = denied.map(({ id, choice, rule, command }) => [
+    id,
+    choice ? FATES[choice] : NOT_ASKED,
+    rule,
+    { code: command ?? "(not available)" },
+  ]);
   return [
     {
       title: "The gate's rules",
       plots: [{ kind: "bars", caption: "Calls flagged by each rule", bars, legend }],
-      head: ["rule", "flagged", "you allowed", "you denied"],
-      ...listed(rules.map(({ rule, flagged, allowed, denied }) => [rule, flagged, allowed, denied])),
+      head: ["rule", "flagged", FATES.allow, FATES.deny, FATES.dismissed],
+      ...listed(
+        rules.map(({ rule, flagged, allowed, denied, dismissed }) => [rule, flagged, allowed, denied, dismissed]),
+      ),
     },
-    {
-      title: "Calls stopped",
-      head: ["id", "by", "rule", "command"],
-      ...listed(denied.map(({ id, by, rule, command }) => [id, by, rule, { code: command ?? "(not available)" }])),
-    },
+    { title: "Calls stopped", head: ["id", "how", "rule", "command"], ...listed(stopped) },
   ];
 }
 
@@ -119,10 +132,7 @@ export function statsReport(stats: Stats): Report {
   const { decisions, sessions, days } = stats;
   const known = { name: "statistics", problems: stats };
   const period = days === null ? "" : ` in the last ${counted(days, "day")}`;
-  if (stats.logs === 0) {
-    const none = `No decision is logged${period}. Work with Pi for a while, with telemetry.enabled left on.`;
-    return { ...known, headline: [none], parts: [] };
-  }
+  if (stats.logs === 0) return { ...known, headline: [nothingLogged(stats, period)], parts: [] };
   const modules = Object.entries(stats.modules)
     .map(([name, own]) => ({ name, ...own }))
     .filter((module) => module.decisions > 0);
@@ -131,8 +141,5 @@ export function statsReport(stats: Stats): Report {
     headline: [`${counted(decisions, "decision")} in ${counted(sessions, "session")}${period}.`],
     figures: figures(stats, modules),
     parts: [decisionsPart(stats, modules), ...gateParts(stats), ...providerParts(stats, modules)],
-    next: stats.modules.gate?.live
-      ? [{ what: "See what your labels say to change", command: "pi-jev recommend" }]
-      : [{ what: "Make the gate and the shield live, in Pi", command: "/jev preset guard --save" }],
   };
 }

@@ -4,6 +4,7 @@ import { eventOf, latencyMs, openedAt, sessionTime } from "../../events/steps.ts
 import { idOf } from "../../evidence/ids.ts";
 import type { Problems } from "../../evidence/logs.ts";
 import { type Case, forEachRun, type Run, verdictLabel } from "../../evidence/runs.ts";
+import type { UserReply } from "../../host/host.ts";
 import type { GateVerdict } from "../../machines/gate/events.ts";
 import { gate } from "../../modules/gate/module.ts";
 import { deciderOf, moduleNames } from "../../modules/index.ts";
@@ -38,6 +39,8 @@ export interface RuleStats {
   flagged: number;
   allowed: number;
   denied: number;
+  /** The dialog was closed with no choice, which stops the call. */
+  dismissed: number;
 }
 
 export interface Denied {
@@ -45,6 +48,8 @@ export interface Denied {
   at: number;
   rule: string;
   by: "user" | "gate";
+  /** Left out if nobody was asked. */
+  choice?: UserReply["choice"] | undefined;
   /** Null when Pi's session file no longer has it. */
   command: string | null;
 }
@@ -127,10 +132,11 @@ class ModuleTally {
 function addRule(rules: Map<string, RuleStats>, each: Case): void {
   if (!isFrom(gate, each) || !acts(each.verdict)) return;
   const verdict: GateVerdict = each.verdict;
-  const rule = rules.get(verdict.row) ?? { rule: verdict.row, flagged: 0, allowed: 0, denied: 0 };
+  const rule = rules.get(verdict.row) ?? { rule: verdict.row, flagged: 0, allowed: 0, denied: 0, dismissed: 0 };
   rules.set(verdict.row, rule);
   rule.flagged++;
   if (verdict.choice === "deny") rule.denied++;
+  if (verdict.choice === "dismissed") rule.dismissed++;
   if (verdict.choice?.startsWith("allow")) rule.allowed++;
 }
 
@@ -173,9 +179,10 @@ export function gatherStats(period: Period, setup: Setup): Promise<Stats> {
       const commands = await subjectsOf(run.session, stopped, excerpts);
       for (const each of stopped) {
         const { id, verdict } = each;
-        const by = "choice" in verdict && verdict.choice !== "no-ui" ? "user" : "gate";
+        const choice = eventOf(each, "user.replied")?.choice;
+        const by = choice ? "user" : "gate";
         const command = commands.get(id) ?? null;
-        denied.push({ id: idOf(run.name, id), at: openedAt(each), rule: verdict.row, by, command });
+        denied.push({ id: idOf(run.name, id), at: openedAt(each), rule: verdict.row, by, choice, command });
       }
     });
     return {

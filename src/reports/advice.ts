@@ -1,0 +1,95 @@
+// The next steps of every report.
+
+import { counted } from "../events/text.ts";
+import { type Config, MODULE_NAMES, modeOf } from "../policy/config.ts";
+import { layerOf } from "../policy/layers.ts";
+import type { AuditReport } from "./audit/report.ts";
+import type { Move } from "./calibration/fit.ts";
+import { type Advice, type Recommendation, recommend } from "./calibration/recommend.ts";
+import type { NextStep } from "./parts.ts";
+import type { Setup } from "./setup.ts";
+
+/** What a report knows beside the user's labels. */
+export interface Evidence {
+  audit?: AuditReport;
+  /** From a sweep. */
+  move?: Move | undefined;
+}
+
+const WORTH_PRUNING = 0.05;
+
+const namesOf = (advice: readonly Advice[]): string =>
+  new Intl.ListFormat("en").format(advice.map(({ module }) => module));
+
+/** Whether past sessions show that a module would have been of use. */
+function wasNeeded(module: string, { gate, shield, prune }: AuditReport): boolean {
+  if (module === "gate") return gate.block + gate.confirm > 0;
+  if (module === "shield") return shield.secrets + shield.injections > 0;
+  return module === "prune" && prune.netSavedShare >= WORTH_PRUNING;
+}
+
+function isReady({ module, mode, action }: Advice, { audit }: Evidence): boolean {
+  if (action === "promote") return true;
+  const labelsAreSilent = action === "collect" || action === "off";
+  return mode !== "live" && labelsAreSilent && audit !== undefined && wasNeeded(module, audit);
+}
+
+/** A preset sets every module, so it is advised only where it can lower none. */
+function liveSteps(ready: readonly Advice[], config: Config): NextStep[] {
+  const guards = ready.filter(({ module }) => module === "gate" || module === "shield");
+  const isAllInShadow = MODULE_NAMES.every((module) => modeOf(config, module) !== "live");
+  const fitsPreset =
+    config.preset === "observe" && isAllInShadow && guards.filter(({ mode }) => mode === "shadow").length === 2;
+  const singly = ready
+    .filter((each) => !fitsPreset || !guards.includes(each))
+    .map(({ module }) => ({ what: `Make ${module} live, in Pi`, command: `/jev live ${module} --save` }));
+  const preset = { what: "Make gate, shield and undo live, in Pi", command: "/jev preset guard --save" };
+  return fitsPreset ? [preset, ...singly] : singly;
+}
+
+function moveStep({ key, from, to }: Move): NextStep {
+  const path = key.split(".");
+  return {
+    what: `Move ${path.at(-1)} from ${from} to ${to}, in jev.json`,
+    command: JSON.stringify(layerOf([[path, to]])),
+  };
+}
+
+function labelSteps(waiting: readonly Advice[]): NextStep[] {
+  const failing = waiting.filter(({ action }) => action === "hold");
+  const unlabelled = waiting.filter(({ action, isIdle }) => action === "collect" && !isIdle);
+  const idle = waiting.filter(({ isIdle }) => isIdle);
+  const steps = [
+    { about: failing, what: `See what goes wrong in ${namesOf(failing)}`, command: "/jev calibrate" },
+    { about: unlabelled, what: `Label decisions of ${namesOf(unlabelled)}`, command: "/jev review" },
+    { about: idle, what: `Add a provider for ${namesOf(idle)}`, command: "/jev setup" },
+  ];
+  return steps
+    .filter(({ about }) => about.length > 0)
+    .map(({ what, command }) => ({ what: `${what}, in Pi`, command }));
+}
+
+/** Never a step that the config in force has taken, and never one that lowers a module. */
+export function nextSteps({ advice }: Recommendation, config: Config, evidence: Evidence = {}): NextStep[] {
+  const secrets = evidence.audit?.shield.secrets ?? 0;
+  const steps: NextStep[] = [];
+  if (secrets > 0)
+    steps.push({
+      what: `Replace the ${counted(secrets, "secret")} listed above, where real. The session files hold the values`,
+    });
+  if (!config.enabled) return [...steps, { what: "Switch pi-jev on, in Pi", command: "/jev on --save" }];
+
+  const ready = advice.filter((each) => isReady(each, evidence));
+  // One threshold of a module is moved at a time, since each was fitted with the others as they are.
+  const moves = [evidence.move, ...advice.map(({ move }) => move)].filter((move) => move?.holds) as Move[];
+  const firstMoves = [...Map.groupBy(moves, ({ key }) => key.split(".")[1]).values()].map(([move]) => move as Move);
+  steps.push(...liveSteps(ready, config), ...firstMoves.map(moveStep));
+  steps.push(...labelSteps(advice.filter((each) => !ready.includes(each))));
+  if (evidence.audit && advice.some(({ mode }) => mode === "live"))
+    steps.push({ what: "See what the live modules have done, in Pi", command: "/jev stats" });
+  return steps.length > 0 ? steps : [{ what: "Your labels call for no change" }];
+}
+
+export async function adviceFor(setup: Setup, evidence?: Evidence): Promise<NextStep[]> {
+  return nextSteps(await recommend(setup), setup.config, evidence);
+}
