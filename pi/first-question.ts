@@ -25,7 +25,7 @@ function questionWith(offer: Offer | undefined): Prompt<Answer> {
     title: "pi-jev: undo, the gate and the shield are on.",
     body: [
       "Protect: asks before risky calls, masks secrets, keeps an undo.",
-      "Watch: logs what it would have done, and changes nothing.",
+      "Shadow: logs what it would have done, and changes nothing.",
     ].join("\n"),
     note: offer
       ? `Ask: a model judges what the rules cannot. ${offer.terms.join(" ")}`
@@ -33,7 +33,7 @@ function questionWith(offer: Offer | undefined): Prompt<Answer> {
     escape: "stay protected",
     options: [
       { label: offer ? "Protect me, and send nothing" : "Protect me (recommended)", value: { preset: "guard" } },
-      { label: "Only watch", value: { preset: "observe" }, allows: true },
+      { label: "Shadow only", value: { preset: "observe" }, allows: true },
       ...(asking ? [asking] : []),
     ],
   };

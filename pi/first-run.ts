@@ -16,7 +16,7 @@ export async function firstRunNotice(
   const isNew = notes.swap(name, "yes") === undefined;
   const isDefaultNew = isDefault && notes.swap(`told-${config.preset}`, "yes") === undefined;
   if (!isNew && !isDefaultNew) return undefined;
-  const modes = modesLine(config);
+  const modes = modesLine(config, sends);
   const live = modes.startsWith("live");
   const isOnlyExternal = config.modules.shield.scope !== "all" && providers.every(({ isChat }) => isChat);
   const output = isOnlyExternal ? "external output" : "tool output";
@@ -26,11 +26,11 @@ export async function firstRunNotice(
     ? "/jev setup shows why."
     : "/jev setup offers a model to judge what the rules cannot.";
   return [
-    live ? `${modes}.` : "nothing is enforced yet: every module only watches.",
+    live ? `${modes}.` : "nothing is enforced yet: every module is in shadow, and only logs.",
     sends ? `To be judged, ${what}.${files}` : `Nothing is sent ${endpoint ? "to be judged" : "anywhere"}. ${later}`,
     ...(endpoint ? [`Each decision goes to ${new URL(endpoint).host}, with no command, path, prompt or output.`] : []),
     live
-      ? `/jev shows the status.${isDefault ? " /jev preset observe --save makes it only watch." : ""}`
+      ? `/jev shows the status.${isDefault ? " /jev preset observe --save puts it all in shadow." : ""}`
       : "/jev trace shows the decisions. /jev preset guard --save makes undo, the gate and the shield live.",
   ].join("\n");
 }

@@ -39,7 +39,7 @@ export class StatusLine {
 
   #draw(): void {
     const { errors } = this.#settings.loaded;
-    const modes = modesLine(this.#runtime.config);
+    const modes = modesLine(this.#runtime.config, this.#providers.length > 0);
     const parts = [
       `jev ${modes}`,
       errors.length > 0 && "config error: see /jev",

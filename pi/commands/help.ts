@@ -1,34 +1,44 @@
 import { columns } from "../../src/events/text.ts";
 import type { Subcommand } from "./subcommand.ts";
 
-/** By task. A subcommand that none of these names is listed last. */
-const GROUPS: Readonly<Record<string, readonly string[]>> = {
-  "See what happened": ["status", "trace", "explain", "show", "inspect"],
-  "Put something back": ["undo", "redo", "release", "mend"],
-  "Choose what is enforced": ["preset", "live", "shadow", "on", "off"],
-  "Set your own rules": ["protect", "deny", "allow", "rules", "check"],
-  "Add a classifier": ["setup", "auth", "evaluate"],
-  "Measure it on your own work": ["audit", "stats", "label", "review", "recommend", "calibrate", "replay", "export"],
-};
+interface Group {
+  title: string;
+  everyday: readonly string[];
+  rest: readonly string[];
+}
 
-const REMOVAL = [
-  "Remove pi-jev",
-  "  Run pi remove with the URL or the full path that pi list shows. Then",
-  "  delete jev/ and jev.json in Pi's folder, which is ~/.pi/agent by default.",
+/** By task. A subcommand that none of these names is listed last, and only in `/jev help all`. */
+const GROUPS: readonly Group[] = [
+  { title: "See what happened", everyday: ["status", "trace", "diff"], rest: ["explain", "show", "inspect"] },
+  { title: "Put something back", everyday: ["undo", "redo"], rest: ["release", "mend"] },
+  { title: "Set your own rules", everyday: ["allow", "deny", "rules"], rest: ["protect", "check"] },
+  { title: "Choose what is live", everyday: ["preset", "live", "shadow", "off"], rest: ["on"] },
+  { title: "Add a provider", everyday: ["setup"], rest: ["auth", "evaluate"] },
+  {
+    title: "Measure it on your own work",
+    everyday: [],
+    rest: ["audit", "stats", "label", "review", "recommend", "calibrate", "replay", "export"],
+  },
 ];
 
-export function helpLines(all: readonly Subcommand[]): string[] {
-  const grouped = Object.values(GROUPS).flat();
+export const EVERYDAY: readonly string[] = GROUPS.flatMap(({ everyday }) => everyday);
+
+const MORE = "/jev help all lists the rest, and /jev help NAME the arguments of one.";
+
+const REMOVAL = [
+  "To remove pi-jev, run pi remove with the source that pi list shows. Then",
+  "delete jev/ and jev.json in Pi's folder, which is ~/.pi/agent by default.",
+];
+
+export function helpLines(all: readonly Subcommand[], showsAll: boolean): string[] {
+  const grouped = GROUPS.flatMap(({ everyday, rest }) => [...everyday, ...rest]);
   const others = all.map(({ name }) => name).filter((name) => !grouped.includes(name));
-  const rows = new Map(
-    columns(
-      all.map(({ name, about }) => [`/jev ${name}`, about]),
-      "  ",
-    ).map((row, at) => [all[at]?.name, row]),
-  );
-  const groups = Object.entries({ ...GROUPS, More: others }).flatMap(([title, names]) => [
-    title,
-    ...names.flatMap((name) => rows.get(name) ?? []),
-  ]);
-  return [...groups, ...REMOVAL];
+  const shown = all.filter(({ name }) => showsAll || EVERYDAY.includes(name));
+  const cells = shown.map(({ name, about }) => [`/jev ${name}`, about]);
+  const rows = new Map(columns(cells, "  ").map((row, at) => [shown[at]?.name, row]));
+  const lines = [...GROUPS, { title: "More", everyday: [], rest: others }].flatMap(({ title, everyday, rest }) => {
+    const own = [...everyday, ...rest].flatMap((name) => rows.get(name) ?? []);
+    return own.length > 0 ? [title, ...own] : [];
+  });
+  return [...lines, "", ...(showsAll ? [] : [MORE]), ...REMOVAL];
 }

@@ -5,7 +5,7 @@ import { MODULE_NAMES } from "../../src/policy/config.ts";
 import { notify, show } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import { check } from "./check.ts";
-import { helpLines } from "./help.ts";
+import { EVERYDAY, helpLines } from "./help.ts";
 import { inspect } from "./inspect.ts";
 import { label, review } from "./labelling.ts";
 import { auth, explain, status, trace } from "./looking.ts";
@@ -19,11 +19,11 @@ import { subcommandOf } from "./terminal.ts";
 
 const help: Subcommand = {
   name: "help",
-  usage: "[command]",
-  about: "this list, or the arguments of one command",
-  complete: (words) => (words.length === 0 ? SUBCOMMANDS.map(({ name }) => name) : []),
+  usage: "[all|command]",
+  about: "the everyday commands, all, or the arguments of one",
+  complete: (words) => (words.length === 0 ? ["all", ...namesInOrder()] : []),
   run({ words: [word] }) {
-    if (word === undefined) return helpLines(SUBCOMMANDS);
+    if (word === undefined || word.toLowerCase() === "all") return helpLines(SUBCOMMANDS, word !== undefined);
     const { name, usage, about } = subcommandNamed(word);
     return [`/jev ${name} ${usage}`, `  ${about}`];
   },
@@ -57,12 +57,17 @@ const CATCH_UP_MS = 300;
 const find = (name: string): Subcommand | undefined =>
   SUBCOMMANDS.find((each) => [each.name, each.alias].includes(name.toLowerCase()));
 
+/** The everyday ones come first. */
+function namesInOrder(): string[] {
+  return [...new Set([...EVERYDAY.filter(find), ...SUBCOMMANDS.map(({ name }) => name)])];
+}
+
 /** Pi replaces the whole argument string with the item that is chosen. */
 export function completions(typed: string): { value: string; label: string; description?: string }[] | null {
   const words = typed.trimStart().split(/\s+/);
   const start = (words.pop() ?? "").toLowerCase();
   const [name, ...given] = words;
-  const options = name === undefined ? SUBCOMMANDS.map((each) => each.name) : (find(name)?.complete?.(given) ?? []);
+  const options = name === undefined ? namesInOrder() : (find(name)?.complete?.(given) ?? []);
   const items = options
     .filter((option) => option.startsWith(start) && option !== start)
     .map((option) => ({
@@ -76,7 +81,7 @@ export function completions(typed: string): { value: string; label: string; desc
 /** `/jev gate off` reads as `/jev off gate`. */
 function parse(args: string): { name: string; rest: string } {
   const [, name = "", rest = ""] = /^(\S*)\s*(.*)$/s.exec(args.trim()) ?? [];
-  const [, state, more] = /^(on|off)\b(.*)$/is.exec(rest) ?? [];
+  const [, state, more] = /^(on|off|live|shadow)\b(.*)$/is.exec(rest) ?? [];
   if (state && MODULE_NAMES.some((module) => module === name.toLowerCase()))
     return { name: state, rest: `${name}${more}` };
   return { name: name || "status", rest };
@@ -85,9 +90,8 @@ function parse(args: string): { name: string; rest: string } {
 function subcommandNamed(name: string): Subcommand {
   const subcommand = find(name);
   if (subcommand) return subcommand;
-  const names = SUBCOMMANDS.map((each) => each.name);
   throw new Error(
-    `there is no /jev ${name}. Did you mean /jev ${closest(name.slice(0, 64), names)}? /jev help lists them all.`,
+    `there is no /jev ${name}. Did you mean /jev ${closest(name.slice(0, 64), namesInOrder())}? /jev help all lists them.`,
   );
 }
 

@@ -21,7 +21,7 @@ function viewerFor({ pi, session: { runtime } }: Invocation, port: number | unde
   });
 }
 
-const ABOUT = { name: "inspect", about: "watch the machines in a local page" };
+const ABOUT = { name: "inspect", about: "open the viewer, which shows each decision in a browser" };
 
 function commandFor(invocation: Invocation): Command<ViewerOptions> {
   return {

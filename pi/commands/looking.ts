@@ -21,7 +21,7 @@ async function callsOf(decisions: readonly Decision[], { host, workers }: Runtim
 }
 
 function foldedLines(count: number): string[] {
-  return count > 0 ? [`Not listed: ${counted(count, "case")} that only a classifier could have judged.`] : [];
+  return count > 0 ? [`Not listed: ${counted(count, "decision")} that only a classifier could have judged.`] : [];
 }
 
 async function explainAll(decisions: readonly Decision[], runtime: Runtime): Promise<string[]> {
@@ -32,7 +32,7 @@ async function explainAll(decisions: readonly Decision[], runtime: Runtime): Pro
 export const status: Subcommand = {
   name: "status",
   usage: "",
-  about: "what happened in this run, and what is enforced",
+  about: "what happened in this run, and what is live",
   async run({ session: { runtime, settings, exporter } }) {
     const { errors, warnings, loosened, policy } = settings.loaded;
     return [

@@ -58,7 +58,7 @@ function unsave(session: Session, key: Key, item: unknown): void {
 function notLive(config: Config): string[] {
   const mode = modeOf(config, "gate");
   if (mode === "live") return [];
-  if (mode === "shadow") return ["The gate is in shadow, so it only warns. /jev shadow gate off makes it act."];
+  if (mode === "shadow") return ["The gate is in shadow, so it only warns. /jev live gate makes it act."];
   return [`The gate is off, so nothing is checked. /jev on${config.enabled ? " gate" : ""} brings it back.`];
 }
 

@@ -58,6 +58,19 @@ function save({ session }: Invocation, wanted: Layer, change: Layer): string[] {
   ];
 }
 
+/** So that nobody takes a module in shadow for one that guards. */
+function loweredLines(before: Config, after: Config): string[] {
+  const lowered = MODULE_NAMES.filter(
+    (module) => modeOf(before, module) === "live" && modeOf(after, module) === "shadow",
+  );
+  const [first] = lowered;
+  if (!first) return [];
+  return [
+    `No longer live: ${lowered.join(", ")}. Shadow only logs, and stops or changes nothing.`,
+    `/jev live ${first} makes it act again.`,
+  ];
+}
+
 async function apply(invocation: Invocation, asked: Layer, toSave: Layer = asked): Promise<string[]> {
   const { words, session, ctx } = invocation;
   const { settings, runtime } = session;
@@ -66,6 +79,7 @@ async function apply(invocation: Invocation, asked: Layer, toSave: Layer = asked
   const howLong = words.includes(SAVE)
     ? save(invocation, merge(toSave, ofParts), change)
     : [`This lasts for the session. Add ${SAVE} to keep it.`];
+  const before = runtime.config;
   await session.change(change);
 
   const { config } = runtime;
@@ -78,25 +92,29 @@ async function apply(invocation: Invocation, asked: Layer, toSave: Layer = asked
       ? MODULE_NAMES.map((module) => `${module} ${modeWords(config, module)}`).join(", ")
       : "pi-jev is off. /jev on brings it back.",
     ...(isRouterIdle ? [`Your own model stays selected. ${toRoute}`] : []),
+    ...loweredLines(before, config),
     ...howLong,
   ];
 }
 
 export const shadow: Subcommand = {
   name: "shadow",
-  usage: `<module|all> on|off [${SAVE}]`,
-  about: "make a module only watch, or make it live",
-  complete: (words) => [TARGETS, STATES, [SAVE]][words.length] ?? [],
+  usage: `<module|all> [${SAVE}]`,
+  about: "make a module only log what it would do",
+  complete: (words) => [TARGETS, [SAVE]][words.length] ?? [],
   run(invocation) {
-    const [target, state] = operands(invocation, 2);
-    return apply(invocation, forModules(oneOf(target, TARGETS), { shadow: oneOf(state, STATES) === "on" }));
+    const [word, state] = operands(invocation, 2);
+    const target = oneOf(word, TARGETS);
+    // The earlier spelling, which leaves a module off that is off.
+    if (state !== undefined) return apply(invocation, forModules(target, { shadow: oneOf(state, STATES) === "on" }));
+    return apply(invocation, forModules(target, target === "all" ? { shadow: true } : { enabled: true, shadow: true }));
   },
 };
 
 export const live: Subcommand = {
   name: "live",
   usage: `<module|all> [${SAVE}]`,
-  about: "make a module act on its decisions",
+  about: "make a module act, as in /jev live prune",
   complete: (words) => [TARGETS, [SAVE]][words.length] ?? [],
   run: (invocation) =>
     apply(invocation, forModules(oneOf(operands(invocation, 1)[0], TARGETS), { enabled: true, shadow: false })),
@@ -105,7 +123,7 @@ export const live: Subcommand = {
 export const preset: Subcommand = {
   name: "preset",
   usage: `<${PRESET_NAMES.join("|")}> [${SAVE}]`,
-  about: "choose a preset",
+  about: `set all modules: ${PRESET_NAMES.join(", ")}`,
   complete: (words) => [PRESET_NAMES, [SAVE]][words.length] ?? [],
   run(invocation) {
     const name = oneOf(operands(invocation, 1)[0], PRESET_NAMES);
@@ -119,7 +137,7 @@ export const preset: Subcommand = {
 export const switches: readonly Subcommand[] = STATES.map((state) => ({
   name: state,
   usage: `[module] [${SAVE}]`,
-  about: `switch one module or the whole layer ${state}`,
+  about: state === "off" ? "switch a module off, or all of pi-jev" : "switch pi-jev back on",
   complete: (words) => [[...MODULE_NAMES, SAVE], words[0] === SAVE ? [] : [SAVE]][words.length] ?? [],
   run(invocation) {
     const [word] = operands(invocation, 1);

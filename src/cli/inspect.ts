@@ -33,7 +33,7 @@ async function view(path: string | undefined, options: ViewerOptions, terminal: 
 
 export const inspect: Command<ViewerOptions & { mermaid?: boolean }> = {
   name: "inspect",
-  about: "watch the machines in a local page",
+  about: "open the viewer, which shows each decision in a browser",
   operands: ["[log]", "a log, a Pi session, or a folder of them (default: your logs)"],
   options: [
     ...VIEWER_OPTIONS,

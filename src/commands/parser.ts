@@ -16,7 +16,6 @@ function optionOf({ flags, about, parse, conflicts = [], isRequired }: Option): 
 /** Parses a command's arguments and runs it. At bad usage it throws `CommanderError`. */
 export function parserOf(command: Command, terminal: Terminal): Parser {
   const parser = new Parser(command.name).description(command.about).exitOverride();
-  if (command.alias) parser.alias(command.alias);
   if (command.operands) parser.argument(...command.operands);
   for (const option of command.options) parser.addOption(optionOf(option));
   return parser.action(() => command.run(parser.args, parser.opts(), terminal));

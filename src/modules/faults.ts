@@ -5,9 +5,9 @@ import { maskWordsIn } from "../workers/redact/placeholders.ts";
 import { stopReason } from "./placeholders/wording.ts";
 
 const BROKEN_GATE =
-  "pi-jev stopped this call, because its gate hit an internal error. Tell the user: /jev gate off lets calls through.";
+  "pi-jev stopped this call, because its gate hit an internal error. Tell the user: /jev off gate lets calls through.";
 const BROKEN_SHIELD =
-  "[pi-jev withheld this output, because its shield hit an internal error. The tool did run. Tell the user: /jev shield off lets output through.]";
+  "[pi-jev withheld this output, because its shield hit an internal error. The tool did run. Tell the user: /jev off shield lets output through.]";
 
 /** `by` is the module that failed. With none, the fault was elsewhere, and no module may have seen the call. */
 export function blockOnFault(

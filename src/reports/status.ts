@@ -19,7 +19,8 @@ function isOutOfBudget({ config, health }: Runtime): boolean {
 export function degradation(runtime: Runtime, providers: readonly string[]): string | undefined {
   const { config, health, host } = runtime;
   const [first] = providers;
-  if (first === undefined) return "local rules only: no provider";
+  // Most users have no provider and want none. Only one that was set up is missed.
+  if (first === undefined) return config.providers?.length ? "local rules only: no provider" : undefined;
   if (!maySendFrom(config, host.place)) return "local rules only: residency";
   if (isOutOfBudget(runtime)) return `degraded: ${CAUSES.budget}`;
   const trouble = health.troubleOf(first);
@@ -38,9 +39,15 @@ export function modeWords(config: Config, module: string): string {
   return (modes.size === 1 ? [...modes] : named).join(", ");
 }
 
+/** Whether a module does nothing, in whatever mode, while it has nobody to ask. */
+function needsProvider(module: string): boolean {
+  return partsOf(module).every(({ calibration }) => calibration?.needsClassifier);
+}
+
 /** Such as `live: gate, shield`. */
-export function modesLine(config: Config): string {
-  const named = (mode: Mode): string[] => moduleNames().filter((module) => modesOf(config, module).includes(mode));
+export function modesLine(config: Config, hasProvider: boolean): string {
+  const working = moduleNames().filter((module) => hasProvider || !needsProvider(module));
+  const named = (mode: Mode): string[] => working.filter((module) => modesOf(config, module).includes(mode));
   if (named("live").length > 0) return `live: ${named("live").join(", ")}`;
   return named("shadow").length > 0 ? "shadow" : "off";
 }
@@ -93,6 +100,11 @@ function toolRows({ config, health, toolUse }: Runtime): string[][] {
 export async function statusLines(runtime: Runtime): Promise<string[]> {
   const { config, health, log, activity, asker } = runtime;
   const canAsk = (await asker.providers()).length > 0 || health.budgets.modules.spent.requests > 0;
+  const moduleRow = (module: string): string[] => {
+    const modes = modeWords(config, module);
+    const isIdle = modes === "live" && !canAsk && needsProvider(module);
+    return [module, isIdle ? "live, but idle without a provider" : modes];
+  };
   return [
     `pi-jev is ${config.enabled ? "on" : "off"}, preset ${config.preset}`,
     ...(activity.lines.length > 0
@@ -100,7 +112,7 @@ export async function statusLines(runtime: Runtime): Promise<string[]> {
       : []),
     ...columns(
       [
-        ...moduleNames().map((module) => [module, modeWords(config, module)]),
+        ...moduleNames().map(moduleRow),
         ...(runtime.context.heldBack ? [["context", runtime.context.heldBack]] : []),
         ...(await providerLines(runtime)).map((line, at) => [at === 0 ? "provider" : "", line]),
         ...(canAsk ? [["usage", usageLine(health.budgets.modules, config.budget)]] : []),

@@ -23,7 +23,7 @@ test("a change lasts for the session, through a reload and a resume, and is save
   });
   const pi = w.pi("-e", "reload.ts");
   expect(await pi.command("/jev shadow gate off")).toMatch(/gate live[\s\S]*lasts for the session/);
-  expect(pi.status).toBe("jev live: gate · local rules only: no provider");
+  expect(pi.status).toBe("jev live: gate");
   await pi.command("/jev off watchdog");
   await pi.ask("Look.", bash("ls"));
   await pi.command("/again");
@@ -63,7 +63,7 @@ test("/jev off stops all judging and sending, and /jev on brings it back", async
   expect(pi.dialogs).toHaveLength(1);
   expect(await pi.command("/jev replay")).toMatch(/0 divergences/);
   expect(await pi.command("/jev shadwo")).toContain("Did you mean /jev shadow?");
-  expect(await pi.command("/jev shadow gate")).toMatch(/expected one of on, off.*Usage/);
+  expect(await pi.command("/jev shadow gate up")).toMatch(/expected one of on, off.*Usage/);
   expect(await pi.command("/jev trace many")).toContain("expected a number");
 });
 

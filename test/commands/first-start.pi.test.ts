@@ -8,7 +8,7 @@ test("the first start in a terminal asks once, saves the answer and puts it in f
   const w = await world();
   const pi = await terminal(w);
   await pi.shows("undo, the gate and the shield are on.");
-  await pi.choose("Only watch");
+  await pi.choose("Shadow only");
   await pi.shows(/nothing is enforced yet[\s\S]*saved in ~\/\.pi\/agent\/jev\.json[\s\S]*jev shadow/);
   expect(JSON.parse(readFileSync(join(w.agentDir, "jev.json"), "utf8"))).toMatchObject({ preset: "observe" });
 });
@@ -19,9 +19,9 @@ test("with no answer, or no terminal, it protects and says so, and nothing is sa
   expect(stderr).toMatch(/live: gate, shield, undo\.[\s\S]*preset observe --save/);
   expect(w.has("drafts/plan.md")).toBe(true);
   const pi = await terminal(w);
-  await pi.shows("Only watch");
+  await pi.shows("Shadow only");
   pi.press("Escape");
-  await expect.poll(pi.screen).not.toContain("Only watch");
+  await expect.poll(pi.screen).not.toContain("Shadow only");
   expect(existsSync(join(w.agentDir, "jev.json"))).toBe(false);
 });
 
@@ -42,17 +42,17 @@ test("with no provider, /jev and its trace tell what happened, and help fits 80 
   expect((await pi.send("get_state")).model.provider).toBe("scripted");
 
   const status = await pi.command("/jev");
-  expect(status).toMatch(/1 call stopped\n +1 call ran unchecked/);
+  expect(status).toMatch(/1 call stopped\n +1 call ran unjudged/);
   expect(status).not.toMatch(/usage|requests/);
   const trace = await pi.command("/jev trace");
   expect(trace).toMatch(/you denied it\n +git push --force nowhere main/);
-  expect(trace).toMatch(/it ran unchecked\n +frobnicate now/);
-  expect(trace).toMatch(/Not listed: \d+ cases?/);
+  expect(trace).toMatch(/it ran unjudged\n +frobnicate now/);
+  expect(trace).toMatch(/Not listed: \d+ decisions?/);
   expect(await pi.command("/jev explain gate")).toContain("> frobnicate now");
 
-  await pi.command("/jev shadow gate on");
+  await pi.command("/jev shadow gate");
   expect(await pi.command("/jev live gate")).toContain("gate live");
-  expect((await pi.command("/jev help")).split("\n").filter((line) => line.length > 78)).toEqual([]);
+  expect((await pi.command("/jev help all")).split("\n").filter((line) => line.length > 78)).toEqual([]);
 });
 
 test("explain leaves out what says only that there is no provider", async () => {

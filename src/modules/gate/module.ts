@@ -188,7 +188,7 @@ export const gate: Module<"gate", GateInput, GateResult> = {
   describe(verdict) {
     const { choice, by, runs } = verdict;
     return {
-      remarks: [verdict.unjudged && runs && !choice && "it ran unchecked", choice && CHOICES[choice]],
+      remarks: [verdict.unjudged && runs && !choice && "it ran unjudged", choice && CHOICES[choice]],
       rowKind: by === "local" && "local rule",
       unasked: choice === "no-ui" && (runs ? "runs" : "stopped"),
       tally: tallyOf(verdict),

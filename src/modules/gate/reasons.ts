@@ -51,9 +51,9 @@ export function stoppedPart(command: string, rule: string, place: Place): string
 function phraseOf({ live, runs, outcome, unjudged, choice }: GateVerdict): string | undefined {
   if (!runs) return "stopped";
   if (choice?.startsWith("allow")) return "allowed by you";
-  if (unjudged) return "ran unchecked";
+  if (unjudged) return "ran unjudged";
   if (outcome === "allow") return undefined;
-  return live ? "ran with nobody to ask" : "ran that a live gate would have held";
+  return live ? "ran with nobody to ask" : "ran that a live gate would have flagged";
 }
 
 export function tallyOf(verdict: GateVerdict): Description["tally"] {

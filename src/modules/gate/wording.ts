@@ -75,7 +75,7 @@ export function coverOf({ by, row }: GateFinding, { call, parts, outside }: Gate
 }
 
 function nextStep({ outcome, choice, unjudged }: GateVerdict, message?: string): string {
-  if (unjudged === "internal") return "Tell the user: /jev gate off lets calls through.";
+  if (unjudged === "internal") return "Tell the user: /jev off gate lets calls through.";
   if (choice === "deny")
     return message ? `The user denied it and says: ${message}` : "The user denied it. Do not try it another way.";
   if (choice === "dismissed") return "The user did not approve it.";
