@@ -26,7 +26,7 @@ import type { Health } from "./health.ts";
 import { MemoryCache } from "./memory-cache.ts";
 import { costOf, type Sender } from "./sender.ts";
 import { systemOneUrl } from "./systemone.ts";
-import { type Purpose, purposesOf, serves } from "./uses.ts";
+import { type Purpose, serves, USE_OF_KIND } from "./uses.ts";
 
 export interface Ask extends Subject {
   /** A `tool` request is not charged here: its call holds the tools' budget for all its requests at once. */
@@ -96,6 +96,11 @@ function mostUsd({ state, questions }: Ask, { prices }: Link, mostChars: number)
   return costOf({ inputTokens: chars / LIMITS.charsPerToken, outputTokens: 0 }, { budget: prices });
 }
 
+function purposesOf({ kind, live, questions, state }: Ask): Purpose[] {
+  const tool = typeof state.tool === "string" ? state.tool : undefined;
+  return kind === "probe" ? [] : [{ use: USE_OF_KIND[kind], live, questions: Object.keys(questions), tool }];
+}
+
 function covers({ pieces }: Answered, { questions, split }: Ask): boolean {
   const fits = (answers: Answers) => Object.entries(questions).every(([id, { type }]) => answers[id]?.type === type);
   return pieces.length === (split?.ranges.length ?? 1) && pieces.every(fits);
@@ -148,7 +153,7 @@ export class Asker {
 
   async #askInTurn(pending: PendingRequest, limit: TimeLimit): Promise<Answered | Failure> {
     const { health } = this.#parts;
-    const { kind, questions, live, via, purposes = purposesOf(kind, Object.keys(questions), live) } = pending.ask;
+    const { via, purposes = purposesOf(pending.ask) } = pending.ask;
     const stopped = (cause: Failure["cause"]): Failure => blamed({ cause }, pending.delayed);
     const links = via ?? (await within<Link[] | Failure>(limit, () => this.providers(...purposes), stopped));
     if (isFailure(links)) return links;

@@ -2,18 +2,25 @@
 import { type RequestKind, USES, type Use } from "../events/modules.ts";
 import type { Provider } from "../policy/providers.ts";
 
-type Link = Pick<Provider, "uses" | "passed"> & { isChat?: boolean };
+export type Served = Partial<Pick<Provider, "uses" | "passed">> & { isChat?: boolean };
 
 /** What a request is for. */
 export interface Purpose {
   use: Use;
-  /** It is worth asking only of a decision model. */
-  isMinor?: boolean | undefined;
+  /** Whether somebody waits for the answer. */
+  live?: boolean;
+  questions?: readonly string[];
+  /** The tool whose call or result it is about. */
+  tool?: string | undefined;
+  /** It is about output from this machine, which the user has not asked to have sent. */
+  isLocalOutput?: boolean;
 }
 
-const USE_OF_KIND: Readonly<Partial<Record<RequestKind, Use>>> = {
+/** A request of the shield's says so itself. */
+export const USE_OF_KIND: Readonly<Record<Exclude<RequestKind, "probe">, Use>> = {
   router: "router",
   gate: "gate",
+  result: "prune",
   context: "prune",
   watchdog: "watchdog",
   tool: "tools",
@@ -21,19 +28,22 @@ const USE_OF_KIND: Readonly<Partial<Record<RequestKind, Use>>> = {
 
 /** The questions with which the watchdog looks in on a run that is under way. */
 const PERIODIC = ["progress", "looping"];
+/** The names, without separators, of tools that keep the agent's own notes, load a skill or ask the user. */
+const BOOKKEEPING =
+  /^(?:(?:update|write|read)?(?:todos?|plan)(?:write|read)?|task(?:create|update|stop)|(?:enter|exit)planmode|skill|askuser(?:questions?)?|question)$/;
 
-/** For a request about a result, which shield and prune may share, the asker is told the purposes. */
-export function purposesOf(kind: RequestKind, questions: readonly string[], live: boolean): Purpose[] {
-  const use = USE_OF_KIND[kind];
-  const isPeriodic = use === "watchdog" && questions.some((id) => PERIODIC.includes(id));
-  return use ? [{ use, isMinor: isPeriodic || (use === "router" && !live) }] : [];
+function mattersMost({ use, live, questions = [], tool = "", isLocalOutput }: Purpose): boolean {
+  if (use === "router") return live !== false;
+  if (use === "watchdog") return !questions.some((id) => PERIODIC.includes(id));
+  return !isLocalOutput && !BOOKKEEPING.test(tool.toLowerCase().replace(/[_-]/g, ""));
 }
 
-export function serves({ uses, passed, isChat }: Link, { use, isMinor }: Purpose): boolean {
-  if ((isChat && isMinor) || passed?.includes(use) === false) return false;
+export function serves({ uses, passed, isChat }: Served, purpose: Purpose): boolean {
+  const { use } = purpose;
+  if (passed?.includes(use) === false || (isChat && !mattersMost(purpose))) return false;
   return uses?.includes(use) ?? !(isChat && use === "prune");
 }
 
-export function usesOf(link: Link): Use[] {
-  return USES.filter((use) => serves(link, { use }));
+export function usesOf(provider: Served): Use[] {
+  return USES.filter((use) => serves(provider, { use }));
 }

@@ -32,8 +32,8 @@ export const shield: Module<"shield", () => ResultCase, Decision<"shield">> = {
       perform: {
         scan: () => result.scan(moment),
         classify(task) {
-          const isMinor = moment.config.modules.shield.scope === "auto" && !result.facts.external;
-          return result.classify(task, { use: "shield", isMinor }, moment);
+          const isLocalOutput = moment.config.modules.shield.scope === "auto" && !result.facts.external;
+          return result.classify(task, { use: "shield", tool: result.facts.tool, isLocalOutput }, moment);
         },
         mask: ({ masks }) => result.mask(masks, moment),
         save: ({ masks }) => result.save(masks, moment),

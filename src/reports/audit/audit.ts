@@ -2,6 +2,7 @@ import { realpath } from "node:fs/promises";
 import { devNull } from "node:os";
 import { basename } from "node:path";
 import { Chain } from "../../classifier/chain.ts";
+import type { Served } from "../../classifier/uses.ts";
 import type { Host } from "../../host/host.ts";
 import { Secrets } from "../../host/secrets.ts";
 import { Workers } from "../../host/workers.ts";
@@ -16,6 +17,7 @@ import type { Place } from "../../shell/analysis.ts";
 import { whyUnread } from "../../store/lines.ts";
 import { openSession } from "../../store/session-file.ts";
 import { Excerpts } from "../excerpts.ts";
+import { estimateAsking } from "./estimate.ts";
 import type { Subjects } from "./findings.ts";
 import { Findings } from "./findings.ts";
 import { forksIn, Player } from "./player.ts";
@@ -29,6 +31,8 @@ export interface AuditOptions {
   /** Where the user is, and where keys come from. */
   host: Host;
   classify?: boolean | undefined;
+  /** Without `classify`, the provider whose requests are estimated. By default a decision model. */
+  estimateFor?: Served;
   /** An absolute path. Without it nothing is written. */
   logDir?: string | undefined;
   onProgress?(progress: Progress): void;
@@ -118,6 +122,11 @@ async function auditSession(file: string, run: AuditRun): Promise<void> {
   });
   bus.on("decided", (decision) => {
     findings.noteDecision(decision);
+    if (!options.classify) {
+      const { requests, inputTokens } = estimateAsking(decision, config, options.estimateFor);
+      report.classifier.requests += requests;
+      report.classifier.inputTokens += inputTokens;
+    }
     for (const each of prunings) each.noteVerdict(decision.verdict);
   });
   bus.on("billed", ({ inputTokens, costUsd }) => {

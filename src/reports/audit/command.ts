@@ -29,7 +29,12 @@ async function stateCost(files: string[], command: AuditCommand): Promise<string
     throw new Error(
       `--classify needs a provider, and none is set up. Set ${command.config.apiKeyEnv}, or leave the flag out.`,
     );
-  const { classifier, sessions } = await audit(files, { ...command, classify: false, logDir: undefined });
+  const { classifier, sessions } = await audit(files, {
+    ...command,
+    classify: false,
+    logDir: undefined,
+    estimateFor: first,
+  });
   const cost = costOf({ inputTokens: classifier.inputTokens, outputTokens: 0 }, { budget: first.prices });
   return `--classify sends redacted prompts, commands and output of ${counted(sessions, "session")} to ${first.host}: about ${counted(classifier.requests, "request")} and ${counted(classifier.inputTokens, "token")}, which cost about ${dollars(cost)}.`;
 }

@@ -14,7 +14,6 @@ import { watchdog } from "../../modules/watchdog/module.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { Excerpts } from "../excerpts.ts";
-import { estimateAsking } from "./estimate.ts";
 import type { AuditReport, Spot } from "./report.ts";
 
 /** Where the cases that are under way came from. */
@@ -63,7 +62,7 @@ export class Findings {
 
   noteDecision(decision: Decision): void {
     const { verdict, opening } = decision;
-    const { classifier, classified, router: tiers } = this.#report;
+    const { classifier, router: tiers } = this.#report;
     const source = "toolCallId" in opening ? this.sources.calls.get(opening.toolCallId) : undefined;
     if (isFrom(gate, decision) && source) this.#noteGate(decision, source.call, source.line);
     if (isFrom(shield, decision) && source) this.#noteShield(decision, source.call, source.resultLine ?? source.line);
@@ -71,10 +70,6 @@ export class Findings {
     if ("tier" in verdict && verdict.tier) tiers[verdict.tier]++;
     else if (isFrom(router, decision)) tiers.unjudged++;
     if (verdict.unjudged && !isUnasked(verdict.unjudged)) classifier.unanswered++;
-    if (classified) return;
-    const { requests, inputTokens } = estimateAsking(decision);
-    classifier.requests += requests;
-    classifier.inputTokens += inputTokens;
   }
 
   #noteGate({ opening, verdict }: Decision<"gate">, call: ToolCall, line: number): void {
