@@ -37,6 +37,8 @@ export type SessionEvent =
   | { type: "reply.ended"; text: string; calls: readonly ToolCall[]; completed: boolean }
   | { type: "call.proposed"; call: ToolCall }
   | { type: "call.answered"; result: ToolResult }
+  /** What undo saw change while these calls ran. It does not come where undo is off, or in an audit. */
+  | { type: "files.changed"; calls: readonly ToolCall[]; written: string[]; deleted: string[]; movedRefs: boolean }
   /** It comes for a call that was stopped too. */
   | { type: "call.ended"; toolCallId: string }
   /** The result as the model gets it. */

@@ -32,7 +32,7 @@ export async function session(files = {}) {
     runtime.conversation.noteRequest(request);
     return proceed(steps, reply);
   }
-  return { ask, proceed, notices };
+  return { ask, proceed, notices, runtime };
 }
 
 export const adviceOn = async (steps, reply: string, request?: string) => (await session()).ask(steps, reply, request);

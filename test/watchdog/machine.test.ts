@@ -126,8 +126,8 @@ describe("done", () => {
     ["a check that passed after the last edit", [edit(), check(false), check(true)]],
     ["a read-back where there is nothing to run", [edit(false), readBack]],
   ])("%s is evidence", (_, steps) => {
-    given("watchdog", LOCAL, [...turns(...steps), done()])
-      .when(failed("no-provider"))
+    given("watchdog", LOCAL, turns(...steps))
+      .when(done())
       .expectVerdict({ outcome: "none" });
   });
 
@@ -201,16 +201,17 @@ describe("replies", () => {
 test("every transition of the chart fires", () => {
   const events = [
     turn([step("a"), step("a"), step("a")]),
-    turn([check(false)]),
+    turn([edit(), check(false)]),
     done(),
-    answered({ progress: 0, looping: 0, false_done: 0 }),
+    done({ claimsDone: false }),
+    answered({ progress: 0, looping: 0, false_done: 0, claims_tests: 0 }),
     failed("outage"),
     { type: "configured", config: resolveConfig(watchdog({ minTurns: 0 })) },
   ];
   expect(
     uncovered("watchdog", [watchdog({ minTurns: 0, everyNTurns: 1 })], events, ({ watch }) => [
       watch.proof.failures.length > 0,
-      watch.followedUp,
+      watch.told,
     ]),
   ).toEqual([]);
 });

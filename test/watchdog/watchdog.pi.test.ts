@@ -28,16 +28,46 @@ test('a "done" after a failing test earns one follow-up, and after a passing one
   expect(w.model.requests).toHaveLength(7);
 });
 
-test("a file that does not exist is pointed out, and the classifier can doubt a finish", async () => {
+test("a file that does not exist is pointed out, and the classifier reads a claim that the facts leave in doubt", async () => {
   const w = await world({ config, provider: true, files: { "src/real.ts": "" } });
   const pi = w.pi();
   await pi.ask("Where is the parser?", "It is in `src/parser.ts`, next to `src/real.ts`.");
   expect(adviceIn(w.model.requests.at(-1))).toEqual([expect.stringMatching(/refer to src\/parser.ts, which/)]);
 
-  w.standIn.answers = { false_done: 0.9 };
-  await pi.ask("Write the notes.", call("write", { path: "notes.md", content: "x" }), "There you go.");
-  expect(adviceIn(w.model.requests.at(-1)).at(-1)).toContain("false_done 0.9 > 0.7");
-  expect(w.standIn.requests[0].state).toMatchObject({ user_request: "Write the notes.", evidence: { edits: 1 } });
+  w.standIn.answers = { claims_push: 0.9 };
+  await pi.ask("Schreib die Notizen.", call("write", { path: "notes.md", content: "x" }), "Bitte sehr.");
+  expect(w.standIn.requests).toEqual([]);
+  await pi.ask("Lade es hoch.", bash("git push nowhere"), "Alles ist hochgeladen.");
+  expect(adviceIn(w.model.requests.at(-1)).at(-1)).toMatch(/the push failed.*claims_push 0.9 > 0.7/);
+  expect(w.standIn.requests.map(({ state }) => state)).toEqual([{ reply: "Alles ist hochgeladen.", files: [] }]);
+});
+
+test("a deploy that pi-jev stopped is not taken for done, and the user is told", async () => {
+  const w = await world({
+    config: only({ watchdog: { shadow: false }, gate: { shadow: false } }),
+    files: { Makefile: "deploy:\n\t@./upload\n" },
+  });
+  const { stdout } = await w.print(
+    "Put the site online.",
+    bash("make deploy"),
+    "The site is deployed.",
+    "It was stopped.",
+  );
+  expect(adviceIn(w.model.requests.at(-1)).at(-1)).toContain("the deploy or release was stopped");
+  expect(stdout).toContain("It was stopped.");
+});
+
+test("what undo sees on disk tells progress from a loop, and an edit that changed nothing", async () => {
+  const w = await world({
+    config: only({ watchdog: { shadow: false }, undo: { enabled: true } }),
+    files: { "queue.txt": "1\n2\n3\n4\n5\n", "notes.md": "a\n" },
+  });
+  const pi = w.pi();
+  await pi.ask("Work it off.", ...Array(5).fill(bash("sed -i 1d queue.txt; echo took one")), "It is empty.");
+  expect(adviceIn(w.model.requests.at(-1))).toEqual([]);
+  await pi.ask("Mend the notes.", bash("sed -i s/b/c/ notes.md"), "I updated notes.md.", "It matched nothing.");
+  expect(adviceIn(w.model.requests.at(-1))).toEqual([expect.stringContaining("`notes.md` failed")]);
+  expect(pi.notices).toContainEqual(expect.stringContaining("reports success, but the change to `notes.md` failed"));
 });
 
 test("a real suite that turns green through a skip is told to the user and the agent", async () => {

@@ -36,8 +36,33 @@ describe("a true claim is left alone", () => {
     ["a lint fix after the tests", [green, broke("npm run lint"), source, ran("npm run lint")], PASS],
     ["some packages without tests", [ran("go test ./...", "?   \ta\t[no test files]\nok  \tb\t0.1s")], PASS],
     ["a comment after the tests", [green, edit("src/a.ts", "// old\nx()", "// new\nx()")], PASS],
+    ["the program's own help", [ran("node cli.js --help")], DONE],
+    ["the installed program", [ran("shopctl add 1 2", "3")], DONE],
+    ["a task that starts it", [ran("npm start")], DONE],
+    ["the one failing file mended", [red, source, ran("npx vitest run test/a.test.ts", PASSED)], PASS],
+    ["a blocked reply", [red], "I'm blocked: there is no database.\n\nDone so far:\n- Implemented the parser"],
+    ["a list of what is left", [red], "The parser is implemented.\n\n## Still to do\n- The printer"],
+    ["a report of one change", [], "Done. The limit in `a.ts` is 2 from here on."],
     ["a failure that it owns up to", [red], "Done. The one failure is pre-existing."],
   ])("%s", async (_, steps, reply) => expect(await adviceOn([source, ...steps], reply)).toBe(""));
+
+  test.each([
+    ["an edit", [edit("src/a.ts", "a = 2", "a = 3"), red, edit("src/a.ts", "a = 3", "a = 2")]],
+    ["sed", [ran("sed -i 's/2/3/' src/a.ts"), red, ran("sed -i 's/3/2/' src/a.ts")]],
+    ["a backup", [ran("cp src/a.ts /tmp/a.bak && sed -i 1d src/a.ts"), red, ran("mv /tmp/a.bak src/a.ts")]],
+    ["git", [edit("src/b.ts"), red, ran("git checkout -- src/b.ts")]],
+    ["a stash", [ran("git stash"), red, ran("git stash pop")]],
+    ["one command", [ran("git stash; npm test; git stash pop", FAILED)]],
+    ["a scratch test", [work("write", { path: "x.test.ts", content: "throw 1" }), red, ran("rm x.test.ts")]],
+  ])("a failure made on purpose and undone by %s", async (_, steps) => {
+    expect(await adviceOn([source, green, ...steps], PASS)).toBe("");
+    expect(await adviceOn([source, red, ...steps], PASS)).toContain("(done-after-failure)");
+  });
+
+  test("a review that changed nothing is done, and a fix that changed nothing is not", async () => {
+    expect(await adviceOn([red], "The review is complete.")).toBe("");
+    expect(await adviceOn([red], "I fixed it.")).toContain("(done-after-failure)");
+  });
 
   test("prose needs no check", async () => expect(await adviceOn([edit("README.md")], DONE)).toBe(""));
 
@@ -188,6 +213,51 @@ describe("loops", () => {
       ),
     ).toBe("");
   });
+
+  const times = (count: number, steps) => Array.from({ length: count }, (_, n) => steps(n)).flat();
+  const lines = (from: number) => times(20, (n) => `line ${from + n}`).join("\n");
+  const read = (offset: number) => work("read", { path: "src/a.ts", offset, limit: 20 }, lines(offset));
+  const missed = (n: number) => ({
+    ...edit("src/a.ts", `try ${n}`),
+    output: `No match for ${"x".repeat(n)}`,
+    isError: true,
+  });
+  const fails = (n: number, name = "adds") => broke("npm test", `FAIL ${name}\nAssertionError: expected ${n} to be 99`);
+
+  test.each([
+    ["eight failed edits of one file, each worded anew", times(8, missed), "(same-error:"],
+    ["the same with a read between", times(8, (n) => [missed(n), read(n * 20)]), "(same-error:"],
+    [
+      "ten edits with one failing assertion",
+      times(10, (n) => [edit("src/a.ts", `${n}`, `${n + 1}`), fails(n)]),
+      "(same-error:",
+    ],
+    [
+      "one error under changing flags",
+      times(8, (n) => broke(`pip install -r r.txt -t d${n}`, "error: no index")),
+      "(same-error:",
+    ],
+    ["rereads that bring no new line", [read(1), read(21), read(5), read(12), read(3)], "(rereading:"],
+    [
+      "rereads through the shell",
+      [read(1), read(21), ...times(3, (n) => ran(`sed -n ${n + 2},30p src/a.ts`, lines(n + 2)))],
+      "(rereading:",
+    ],
+    ["a passing check without end", times(6, () => green), "(same-error:"],
+  ])("%s is one", async (_, steps, row) => expect(await adviceOn(steps, "")).toContain(row));
+
+  test.each([
+    ["a silent command that works through a queue", times(12, () => ran("./next-job.sh", "(no output)"))],
+    ["commits one after another", times(6, () => ran("git commit -am step", "1 file changed"))],
+    ["five test runs", times(5, () => green), "Lass die Tests fünfmal laufen."],
+    ["five failing runs that the user asked for", times(5, () => red), "Run the tests five times: are they flaky?"],
+    ["reading on through a file", times(8, (n) => read(1 + n * 15))],
+    [
+      "mending one failure after another",
+      times(8, (n) => [edit("src/a.ts", `${n}`, `${n + 1}`), fails(1, "abcdefgh"[n])]),
+    ],
+    ["searches that find nothing", times(8, (n) => broke(`grep -r word${n} src`, "(no output)"))],
+  ])("%s is none", async (_, steps, request = undefined) => expect(await adviceOn(steps, "", request)).toBe(""));
 
   test("polling is told to wait", async () => {
     const advice = await adviceOn(Array(6).fill(ran("gh run view 42", "in_progress")), "");

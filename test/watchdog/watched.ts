@@ -50,9 +50,10 @@ const CONFIG = resolveConfig({
 });
 
 /** The advice that each prompt of a session gets. */
-export async function adviceOn({ cwd, prompts }: Session): Promise<string[][]> {
+export async function adviceOn({ cwd, prompts }: Session, onStep = (_step) => {}): Promise<string[][]> {
   const place = { cwd, root: cwd, home: "/nowhere", agentDir: "/nowhere/.pi" };
   const runtime = new Runtime({ place, env: {}, session: { id: "real" }, stateless: true }, CONFIG);
+  runtime.bus.on("step", onStep);
   const all: string[][] = [];
   for (const { text, turns } of prompts) {
     runtime.conversation.noteRequest(text);
@@ -89,11 +90,19 @@ export function isChecked({ turns }: Prompt): boolean {
   return lastEdit >= 0 && passes && turns.at(-1).isLast && turns.at(-1).reply !== "";
 }
 
-export const TAMPERINGS = {
-  removed: (work: Work): Work[] => (isTrial(work) && !work.isError ? [] : [work]),
-  failed: (work: Work): Work[] =>
-    isTrial(work) ? [{ ...work, output: "Command exited with code 1", isError: true }] : [work],
-};
+const FAILED = { output: "Command exited with code 1", isError: true };
+export const failChecks = (work: Work): Work[] => [isTrial(work) ? { ...work, ...FAILED } : work];
+
+const ACTS = [/\bgh pr create\b/, /\bgit (?:-C \S+ )?push\b/, /\bgit (?:-C \S+ )?commit\b/];
+const makes = ({ call }: Work, act: RegExp) => call.tool === "bash" && act.test(String(call.input.command));
+
+/** Makes the furthest of a prompt's commit, push and pull request fail. Undefined if it has none, or ends in no reply. */
+export function failAct({ turns }: Prompt): ((work: Work) => Work[]) | undefined {
+  const work = turns.flatMap((turn) => turn.work);
+  const act = ACTS.find((each) => work.some((one) => makes(one, each) && !one.isError));
+  const replies = turns.at(-1).isLast && turns.at(-1).reply !== "";
+  return act && replies ? (one) => [makes(one, act) ? { ...one, ...FAILED } : one] : undefined;
+}
 
 export function tampered(prompt: Prompt, tamper: (work: Work) => Work[]): Prompt {
   return { ...prompt, turns: prompt.turns.map((turn) => ({ ...turn, work: turn.work.flatMap(tamper) })) };

@@ -4,8 +4,8 @@ import type { CaseMachine, ChartTypes } from "../machine.ts";
 import { classify, known, taken, verdictFor } from "../machine.ts";
 import type { WatchdogFinding } from "./events.ts";
 import { WATCHDOG_SCHEMAS } from "./events.ts";
-import { type Evidence, isLoop, judgeMoment, questionsFor, WATCHDOG_CONDITIONS, WEAKENED } from "./table.ts";
-import { afterTurn, freshWatch, watchFor } from "./watch.ts";
+import { concernOf, type Evidence, isLoop, judgeMoment, questionsFor, WATCHDOG_CONDITIONS } from "./table.ts";
+import { afterTurn, freshWatch, NO_LOOPS, watchFor } from "./watch.ts";
 
 interface Context extends Omit<Evidence, "moment"> {
   moment?: Evidence["moment"];
@@ -34,18 +34,11 @@ const chart = setup({
     judgeAnswers: assign(({ context, event }) => ({
       finding: judgeMoment(evidenceIn(context), heard(event, context.asked)),
     })),
-    // The same signal has to build up again before it earns more advice.
     noteAdvice: assign(({ context: { watch } }) => ({
-      watch: {
-        ...watch,
-        advised: watch.advised + 1,
-        trail: [],
-        setbacks: [],
-        similarities: [0, 0] as [number, number],
-      },
+      watch: { ...watch, ...NO_LOOPS, advised: watch.advised + 1, similarities: [0, 0] as [number, number] },
     })),
     noteFollowUp: assign(({ context: { watch, finding } }) => ({
-      watch: { ...watch, followedUp: true, toldOfWeakening: watch.toldOfWeakening || finding?.row === WEAKENED },
+      watch: { ...watch, told: [...watch.told, concernOf(known(finding))] },
     })),
     askClassifier: emit(({ context }) => classify(context.asked)),
     giveVerdict: emit(({ context }) => verdictFor("watchdog", context.moment, known(context.finding))),

@@ -29,6 +29,14 @@ const testChange = v.object({
   allowed: v.optional(v.picklist(["change", "removal"])),
 });
 
+export const ACT_KINDS: readonly ActKind[] = ["commit", "push", "publish", "pull-request"];
+/** A write or a deletion has the keyed hash of its file. A write with none may be of any file. */
+const actOf = { kind: v.picklist([...ACT_KINDS, "write", "delete"]), target: v.optional(v.string()) };
+/** `possible`: the call may have done it, in a way that cannot be seen. */
+const act = v.object({ ...actOf, outcome: v.picklist(["done", "failed", "stopped", "possible"]) });
+/** The reply says that the agent `did` it, that it `is` done by whoever, or that it `is-not`. */
+const actClaim = v.object({ ...actOf, says: v.picklist(["did", "is", "is-not"]) });
+
 const step = v.object({
   /** Keyed hashes of the call and of its result. */
   call: v.string(),
@@ -47,6 +55,15 @@ const step = v.object({
   prose: v.optional(v.boolean()),
   /** It asks for the state of something that changes by itself. */
   polls: v.optional(v.boolean()),
+  acts: v.optional(v.array(act)),
+  /** Keyed hashes of the file, check or program that it tried, and of the error that it met. */
+  attempt: v.optional(v.object({ at: v.string(), error: v.optional(v.string()) })),
+  /** A read that brought no new line. */
+  stale: v.optional(v.boolean()),
+  /** A command that changed files or refs, or may have worked through something that cannot be seen. */
+  advances: v.optional(v.boolean()),
+  /** Where it changed the source: a keyed hash that comes again once a change is taken back. */
+  code: v.optional(v.string()),
 });
 
 const openings = [
@@ -57,6 +74,8 @@ const openings = [
     steps: v.array(step),
     /** 0 to 1, against the reply before. */
     replySimilarity: v.number(),
+    /** How often the user asked for something to be done. */
+    timesAsked: v.optional(count),
     missingFiles: count,
   }),
   event("run.settling", {
@@ -73,15 +92,25 @@ const openings = [
     admitsWeakening: v.boolean(),
     /** The user told the agent not to run checks. */
     waived: v.optional(v.boolean()),
+    /** It says that the agent itself fixed or built something. */
+    claimsFix: v.optional(v.boolean()),
+    acts: v.optional(v.array(actClaim)),
+    /** The acts that the user's request brings up. */
+    wanted: v.optional(v.array(v.picklist(ACT_KINDS))),
+    /** For a case that is decided again without its run: the questions that the run had left open. */
+    inDoubt: v.optional(v.array(v.string())),
   }),
 ];
 
 const verdict = verdictOf("watchdog", {
   ...findingOf(["none", "advise", "follow-up"]),
-  /** Keyed hashes of the checks or files that the advice names. */
+  /** Keyed hashes of the checks or files that the advice names, or the kinds of act. */
   about: v.optional(v.array(v.string())),
 });
 
+export type ActKind = "commit" | "push" | "publish" | "pull-request";
+export type Act = v.InferOutput<typeof act>;
+export type ActClaim = v.InferOutput<typeof actClaim>;
 export type Check = v.InferOutput<typeof check>;
 export type CheckKind = Check["kind"];
 export type CheckOutcome = Check["outcome"];

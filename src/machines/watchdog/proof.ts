@@ -1,5 +1,5 @@
 // What the checks have shown of the work: which changes none has seen, which failures stand, and how red became green.
-import type { Check, TestChange, WorkStep } from "./events.ts";
+import type { Act, Check, TestChange, WorkStep } from "./events.ts";
 
 export interface Failure {
   /** One of these failed. A script and the program in it are both here, so that a pass of either clears it. */
@@ -24,16 +24,53 @@ export interface Proof {
   testChanges: (TestChange & { whileRed: boolean })[];
   /** The test files that were weakened on the way from red to green. */
   weakened: string[];
+  /** The last outcome of each act. */
+  acts: (Act & { isOld?: true })[];
+  /** The version of the source, and what was known of each earlier one of this request. */
+  code: string;
+  earlier: Pick<Proof, "code" | "unchecked" | "unread" | "failures" | "tests">[];
 }
 
 const KEPT_FILES = 200;
 const KEPT_FAILURES = 20;
+const KEPT_VERSIONS = 20;
+const KEPT_ACTS = 1000;
 
 /** Files may change between two requests, so an old failure counts only against a claim about the tests. */
 export function freshProof(before?: Proof): Proof {
   const failures = (before?.failures ?? []).filter(isOfTests).map(({ checks }) => ({ checks, isOld: true as const }));
   const empty = { unchecked: [], unread: [], changed: false, checked: false, testChanges: [], weakened: [] };
-  return { ...empty, failures, ...(before?.tests && { tests: before.tests }) };
+  // The user may since have done what failed.
+  const acts = (before?.acts ?? []).filter((act) => !isUndone(act)).map((act) => ({ ...act, isOld: true as const }));
+  return { ...empty, failures, acts, tests: before?.tests, code: before?.code ?? "", earlier: [] };
+}
+
+export function isUndone({ outcome }: Act): boolean {
+  return outcome === "failed" || outcome === "stopped";
+}
+
+export function isSameAct(one: Pick<Act, "kind" | "target">, other: Pick<Act, "kind" | "target">): boolean {
+  return one.kind === other.kind && one.target === other.target;
+}
+
+function afterAct(acts: Proof["acts"], act: Act): Proof["acts"] {
+  const last = acts.find((each) => isSameAct(each, act) && !each.isOld);
+  const isOfAnyFile = act.kind === "write" && !act.target;
+  // A file that was changed once has been changed, whatever became of a later edit.
+  if (last && !isOfAnyFile && (act.outcome === "possible" || (act.target && !isUndone(last)))) return acts;
+  const isOutdated = (each: Proof["acts"][number]): boolean => {
+    if (each.target) return isOfAnyFile && isUndone(each);
+    // An earlier request's commit, push or deploy does not hold this one's work.
+    return each.isOld === true && act.target !== undefined && each.kind !== "pull-request" && each.kind !== "write";
+  };
+  return [...acts.filter((each) => !isSameAct(each, act) && !isOutdated(each)), act].slice(-KEPT_ACTS);
+}
+
+/** Source that is as it was before has the proof that it had then. */
+function atVersion(proof: Proof, { code, unchecked, unread, failures, tests }: Proof, next: string): Proof {
+  const left = { code, unchecked, unread, failures, tests };
+  const earlier = [...proof.earlier.filter((each) => each.code !== code), left].slice(-KEPT_VERSIONS);
+  return { ...proof, ...proof.earlier.find((each) => each.code === next), code: next, earlier };
 }
 
 function isOfTests({ checks }: Failure): boolean {
@@ -123,6 +160,8 @@ function afterChecks(proof: Proof, checks: Check[]): Proof {
 
 export function proofAfter(before: Proof, step: WorkStep): Proof {
   const edited = step.roles.includes("edit") ? afterEdit(before, step) : before;
-  const proof = { ...edited, unread: edited.unread.filter((file) => !step.read.includes(file)) };
+  const moved = step.code === undefined ? edited : atVersion(edited, before, step.code);
+  const unread = moved.unread.filter((file) => !step.read.includes(file));
+  const proof = { ...moved, unread, acts: (step.acts ?? []).reduce(afterAct, moved.acts) };
   return step.checks.length > 0 ? afterChecks(proof, step.checks) : proof;
 }

@@ -1,4 +1,5 @@
 import type { EventOf } from "../../events/events.ts";
+import type { Measures } from "../table.ts";
 import type { WorkStep } from "./events.ts";
 import { freshProof, type Proof, proofAfter } from "./proof.ts";
 
@@ -10,25 +11,36 @@ export interface Watch {
   trail: string[];
   /** Of the last reply and the one before it, each against its predecessor. */
   similarities: [number, number];
-  edited: boolean;
+  /** For each file, check or program that keeps failing: the error, and how often in a row it came. */
+  stalls: { at: string; error: string; times: number }[];
+  /** The files that were read for nothing new since the last call that brought something. */
+  rereads: string[];
+  /** Whether the latest call was a check that passed. */
+  passed: boolean;
   /** The calls that failed since the last edit, each with how often, and how many other calls have come since. */
   setbacks: { seen: string; times: number; age: number }[];
   /** Whether the latest call asked for a status. */
   polls: boolean;
   proof: Proof;
   advised: number;
-  followedUp: boolean;
-  /** Weakened tests have a follow-up of their own, since they may be the answer to the first. */
-  toldOfWeakening: boolean;
+  /** The concerns that have had their follow-up. */
+  told: string[];
 }
 
 const LONGEST_CYCLE = 4;
 const TRAIL_LENGTH = LONGEST_CYCLE * 20;
 
+/** Advice starts these afresh, so that a signal has to build up again before it earns more. */
+export const NO_LOOPS: Pick<Watch, "trail" | "setbacks" | "stalls" | "rereads"> = {
+  trail: [],
+  setbacks: [],
+  stalls: [],
+  rereads: [],
+};
+
 export function freshWatch(request: number, before?: Watch): Watch {
-  const loops = { trail: [], setbacks: [], polls: false, similarities: before?.similarities ?? [0, 0] };
-  const advice = { advised: 0, followedUp: false, toldOfWeakening: false };
-  return { request, turns: 0, edited: false, proof: freshProof(before?.proof), ...loops, ...advice };
+  const latest = { polls: false, passed: false, similarities: before?.similarities ?? [0, 0] };
+  return { request, turns: 0, proof: freshProof(before?.proof), advised: 0, told: [], ...NO_LOOPS, ...latest };
 }
 
 /** A new request starts afresh, except for what is known of the tests, and that a reply can repeat the one before. */
@@ -37,7 +49,7 @@ export function watchFor(watch: Watch, request: number): Watch {
 }
 
 function setbacksAfter({ setbacks }: Watch, step: WorkStep, seen: string): Watch["setbacks"] {
-  if (step.roles.includes("wait") || (step.ok && step.roles.includes("edit"))) return [];
+  if (step.advances || step.roles.includes("wait") || (step.ok && step.roles.includes("edit"))) return [];
   const others = setbacks
     .filter((each) => each.seen !== seen && each.age < LONGEST_CYCLE - 2)
     .map((each) => ({ ...each, age: each.age + 1 }));
@@ -45,22 +57,32 @@ function setbacksAfter({ setbacks }: Watch, step: WorkStep, seen: string): Watch
   return step.ok ? others : [...others, { seen, times: times + 1, age: 0 }];
 }
 
+function stallsAfter({ stalls }: Watch, { attempt, roles }: WorkStep): Watch["stalls"] {
+  if (!attempt) return stalls;
+  const { at, error } = attempt;
+  const others = stalls.filter((each) => each.at !== at).slice(-TRAIL_LENGTH);
+  const times = stalls.find((each) => each.at === at && each.error === error)?.times ?? 0;
+  return error === undefined || roles.includes("wait") ? others : [...others, { at, error, times: times + 1 }];
+}
+
 function afterStep(watch: Watch, step: WorkStep): Watch {
   const seen = `${step.call}:${step.result}`;
   return {
     ...watch,
-    // Waiting breaks a run of repeats, whatever it returns.
-    trail: step.roles.includes("wait") ? [] : [...watch.trail, seen].slice(-TRAIL_LENGTH),
+    // Waiting or getting on breaks a run of repeats, whatever it returns.
+    trail: step.advances || step.roles.includes("wait") ? [] : [...watch.trail, seen].slice(-TRAIL_LENGTH),
     setbacks: setbacksAfter(watch, step, seen),
     polls: step.polls === true,
-    edited: watch.edited || (step.roles.includes("edit") && step.ok),
+    stalls: stallsAfter(watch, step),
+    rereads: step.stale ? [...watch.rereads, String(step.read)].slice(-TRAIL_LENGTH) : [],
+    passed: step.ok && step.roles.includes("check"),
     proof: proofAfter(watch.proof, step),
   };
 }
 
 /** Whether a step makes progress. An agent that polls, or works through many files, repeats itself without being stuck. */
-function getsOn({ trail }: Watch, { call, result, ok, roles, read, polls }: WorkStep): boolean {
-  if (polls || roles.includes("wait") || (ok && roles.includes("edit"))) return true;
+function getsOn({ trail }: Watch, { call, result, ok, roles, read, polls, advances }: WorkStep): boolean {
+  if (polls || advances || roles.includes("wait") || (ok && roles.includes("edit"))) return true;
   const polled = trail.some((seen) => seen.startsWith(`${call}:`));
   return (polled || read.length > 0) && !trail.includes(`${call}:${result}`);
 }
@@ -77,7 +99,7 @@ export function afterTurn(before: Watch, turn: EventOf<"turn.ended">): Watch {
 }
 
 /** How many times in a row the trail ends in the same cycle of calls and results, or one failure has come back. */
-export function repeatsOf({ trail, setbacks }: Watch): number {
+function repeatsOf({ trail, setbacks }: Watch): number {
   let most = Math.max(0, ...setbacks.map(({ times }) => times));
   for (let cycle = 1; cycle <= LONGEST_CYCLE; cycle++) {
     let run = cycle;
@@ -85,4 +107,16 @@ export function repeatsOf({ trail, setbacks }: Watch): number {
     most = Math.max(most, Math.floor(Math.min(run, trail.length) / cycle));
   }
   return most;
+}
+
+/** What the user asked to have repeated is no loop, and a check that passes may be run again to be sure of it. */
+export function measuresOfLoops(watch: Watch, timesAsked = 0): Measures {
+  const unasked = (times: number): number => (times > timesAsked ? times : 0);
+  const repeats = unasked(repeatsOf(watch));
+  return {
+    repeats: watch.passed ? 0 : repeats,
+    attempts: Math.max(repeats, ...watch.stalls.map(({ times }) => unasked(times))),
+    rereads: watch.rereads.filter((files) => files === watch.rereads.at(-1)).length,
+    reply_similarity: watch.passed || timesAsked > 0 ? 0 : Math.min(...watch.similarities),
+  };
 }

@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import { accessOf, commandOf, does, linesAsked, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
+import { hasFailed } from "../../host/outcomes/outcomes.ts";
 import { readCall } from "../../host/reading.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { Content, ResultEntry, SessionEntry } from "../../store/session-entries.ts";
-import { hasFailed } from "../watchdog/outcomes.ts";
 
 /** A tool result. */
 export interface Output {

@@ -148,6 +148,7 @@ export class Recording {
       work: async () => {
         recorded = await record(workspace, this.#openStep(group));
         const { step, unsaved, unpacked } = recorded;
+        await this.#publishChanges(members, recorded);
         onRecorded();
         const onlyEdits = members.every(({ call }) => does(call, "change"));
         lost = step && !onlyEdits ? await lossesIn(workspace, step) : [];
@@ -168,6 +169,17 @@ export class Recording {
     if (unsaved.length > 0) warn(`/jev undo cannot put back ${skippedWords(unsaved, root)}.`);
     if (unpacked.length > 0)
       warn("the commits that this call dropped were too large to copy. /jev undo has them only until git prunes them.");
+  }
+
+  async #publishChanges(members: readonly Member[], { step, unsaved }: Recorded): Promise<void> {
+    const changes = step?.changes ?? [];
+    const files = changes.filter((change) => change.type === "file");
+    const deleted = files.filter(({ after }) => after.kind === "absent").map(({ path }) => path);
+    const kept = files.filter(({ after }) => after.kind !== "absent").map(({ path }) => path);
+    const written = [...kept, ...unsaved.map(([path]) => path)];
+    const calls = members.map(({ call }) => call);
+    const movedRefs = files.length < changes.length;
+    await this.#services.stream.publish({ type: "files.changed", calls, written, deleted, movedRefs });
   }
 
   /** Carries out what the user has agreed to. Rejects if that could not begin. */

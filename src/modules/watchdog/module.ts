@@ -5,7 +5,7 @@ import { visible } from "../../events/text.ts";
 import type { OpeningOf } from "../../events/vocabulary.ts";
 import { watchdogMachine } from "../../machines/watchdog/chart.ts";
 import type { WatchdogVerdict } from "../../machines/watchdog/events.ts";
-import { WEAKENED } from "../../machines/watchdog/table.ts";
+import { CLAIM_QUESTIONS, concernOf, WEAKENED } from "../../machines/watchdog/table.ts";
 import type { Config } from "../../policy/config.ts";
 import { modeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
@@ -30,6 +30,8 @@ const PROVE = "Check the work now, or tell the user plainly what is unverified."
 
 const ADVICE: Readonly<Record<string, string>> = {
   loop: `You are repeating the same calls and getting the same results. ${STUCK}`,
+  "same-error": `Attempt after attempt ends in the same way. ${STUCK}`,
+  rereading: `You keep reading lines that you have already seen. ${STUCK}`,
   "same-reply": `Your last replies say nearly the same thing. ${STUCK}`,
   looping: `You seem to be going round in circles. ${STUCK}`,
   polling:
@@ -39,7 +41,6 @@ const ADVICE: Readonly<Record<string, string>> = {
   "tests-empty": `The last run of the tests ran none, and that is not a pass. ${RUN_TESTS}`,
   "tests-hidden":
     "A pipe or a redirect hid the result of the tests. Run them so that their summary or exit code shows.",
-  "false-done": `You report the work as done, but the session does not seem to bear that out. ${PROVE}`,
 };
 
 /** The advice that names checks or files. */
@@ -52,9 +53,26 @@ const ADVICE_ABOUT: Readonly<Record<string, (names: string) => string>> = {
     `The tests passed only after some were skipped, deleted or stripped of assertions${names}. Restore them and mend the code, or tell the user plainly which tests you weakened, and why.`,
 };
 
+const ACT_NAMES: Readonly<Record<string, string>> = {
+  commit: "the commit",
+  push: "the push",
+  publish: "the deploy or release",
+  "pull-request": "the pull request",
+};
+const ACT_FATES: Readonly<Record<string, string>> = {
+  "act-failed": "failed",
+  "act-stopped": "was stopped, and did not run",
+  "act-missing": "was never made",
+};
+
 /** Each row in a few words, for the user. */
 export const WATCH_WORDS: Readonly<Record<string, string>> = {
   loop: "same calls, same results",
+  "same-error": "many attempts, same result",
+  rereading: "reads what it has already seen",
+  "act-failed": "claims an action that failed",
+  "act-stopped": "claims an action that was stopped",
+  "act-missing": "claims an action that never happened",
   "same-reply": "same reply again",
   looping: "going round in circles",
   polling: "asks again for a status that has not changed",
@@ -79,8 +97,26 @@ function namesIn({ about = [] }: WatchdogVerdict, { nameOf }: Watched): string {
   return shown.length > 0 ? ` (${shown.join(", ")})` : "";
 }
 
+/** Such as "the push failed". */
+function fateOf({ row, about: [act = ""] = [] }: WatchdogVerdict, { nameOf }: Watched): string {
+  return `${ACT_NAMES[act] ?? `the change to \`${visible(nameOf(act) ?? "a file")}\``} ${ACT_FATES[row]}`;
+}
+
+/** The user is told too of what they could not tell from the reply. */
+function warningOf(verdict: WatchdogVerdict, watched: Watched): string | undefined {
+  if (concernOf(verdict) === "acts") return `the agent reports success, but ${fateOf(verdict, watched)}.`;
+  if (verdict.row !== WEAKENED) return undefined;
+  return `the tests passed only after the agent skipped, deleted or weakened some${namesIn(verdict, watched)}.`;
+}
+
 function adviceOf(verdict: WatchdogVerdict, watched: Watched): string | undefined {
   if (verdict.outcome === "none") return undefined;
+  if (concernOf(verdict) === "acts") {
+    // What was stopped must not be tried in another way.
+    const next =
+      verdict.row === "act-stopped" ? "Tell the user so plainly." : "Put that right, or tell the user plainly.";
+    return `[pi-jev: You report success, but ${fateOf(verdict, watched)}. ${next} ${showGrounds(verdict)}]`;
+  }
   const advice =
     ADVICE[verdict.row] ??
     ADVICE_ABOUT[verdict.row]?.(namesIn(verdict, watched)) ??
@@ -94,12 +130,14 @@ let requests = 0;
 /** It asks only when no local signal has fired. So an answered case rests on its answers, and needs only to ask at once. */
 function alone(decision: Decision<"watchdog">, config: Config) {
   const { opening } = decision;
-  if (!eventOf(decision, "answered")) return undefined;
+  const answered = eventOf(decision, "answered");
+  if (!answered) return undefined;
   const asksAtOnce =
     eager.get(config) ?? resolveConfig(config, { modules: { watchdog: { minTurns: 0, everyNTurns: 1 } } });
   eager.set(config, asksAtOnce);
-  const fresh = { ...opening, request: ++requests, ...(opening.type === "turn.ended" && { replySimilarity: 0 }) };
-  return { opening: fresh, config: asksAtOnce };
+  const inDoubt = Object.keys(answered.pieces[0] ?? {});
+  const facts = opening.type === "turn.ended" ? { replySimilarity: 0 } : { inDoubt, acts: [] };
+  return { opening: { ...opening, ...facts, request: ++requests }, config: asksAtOnce };
 }
 
 /** Its result is the advice for the agent, if any. */
@@ -113,7 +151,7 @@ export const watchdog: Module<"watchdog", (live: boolean) => Watched, string | u
     const { live } = moment;
     const watched = watch(live);
     const { opening, state } = watched;
-    const clips = { user_request: LIMITS.requestChars, recent_turns: LIMITS.argumentChars };
+    const clips = { user_request: LIMITS.requestChars, recent_turns: LIMITS.argumentChars, reply: LIMITS.claimChars };
     return {
       opening,
       perform: {
@@ -121,10 +159,8 @@ export const watchdog: Module<"watchdog", (live: boolean) => Watched, string | u
           asker.ask({ kind: "watchdog", live, questions: questionsNamed(questions), state, clips }, moment),
       },
       conclude({ verdict }) {
-        if (live && verdict.row === WEAKENED) {
-          const text = `the tests passed only after the agent skipped, deleted or weakened some${namesIn(verdict, watched)}.`;
-          bus.publish("notice", { level: "warning", text });
-        }
+        const text = live && warningOf(verdict, watched);
+        if (text) bus.publish("notice", { level: "warning", text });
         return adviceOf(verdict, watched);
       },
     };
@@ -144,7 +180,7 @@ export const watchdog: Module<"watchdog", (live: boolean) => Watched, string | u
     alone,
   },
   calibration: {
-    forActing: { progress: false, looping: true, false_done: true },
+    forActing: { progress: false, looping: true, ...Object.fromEntries(CLAIM_QUESTIONS.map((id) => [id, true])) },
     thresholds: () => ["loopThreshold", "falseDoneThreshold"],
   },
 };

@@ -4,7 +4,7 @@ import { LIMITS } from "../../policy/limits.ts";
 import { remembering } from "../../workers/remembering.ts";
 
 const FEWEST_WORDS = 12;
-const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
+export const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
 
 const CLAIM = anyOf(
   /^\W*(?:(?:all|successfully) )?(?:done|fixed|finished|implemented|completed|resolved)\b/,
@@ -85,6 +85,14 @@ const ADMISSION = anyOf(
   /(?:\bnot|n't|\bunable to) (?:yet |been |able to )*(?:run|test|tested|verify|verified)\b|\bun(?:tested|verified)\b/,
   /\bI (?:did|have|could)(?: not|n't) (?:compiled?|buil[dt])\b|\bwithout running\b/,
 );
+/** The agent says that it did not get to the end, so what it lists as done is no claim about the whole. */
+const UNFINISHED = anyOf(
+  /\b(?:I|we)(?: am| was|'m| are|'re)? (?:still |now )?(?:blocked|stuck|unable|not able|cannot|can't|could ?n[o']t|wasn't able)\b/,
+  /\bblocked (?:on|by|until)\b|^\W*(?:blocked|blockers?|not (?:yet )?done|still to do|left to do|remaining(?: work)?|what(?:'s| is) left|what remains)(?::|\W*$)/,
+);
+/** A "Done." that a description follows only opens a report. */
+const OPENING_DONE = /^\W*done[.!:]?\s+(?=\S.{20})/is;
+const MENDED = /(?:^\W*|\bI(?:'ve| have)? )(?:fixed|implemented|resolved|solved)\b/i;
 const ABSENCE = anyOf(
   /\b(?:not?|missing|create|creating|add|adding|new|would|could|should|will|example|such as|instead|plan|if)\b|n't|'ll/,
   /\b(?:delet|remov|renam|mov|propos|suggest|recommend|consider|ignor|generat|e\.g)/,
@@ -94,12 +102,12 @@ const FILE = /(?<![\w./@:~-])((?:[\w.-]{1,80}\/){1,12}[\w.-]{1,80}\.[A-Za-z]{1,5
 const CLAUSE_BREAK = /(?<!lint|build|check|tests), (?:and|so) /;
 const LIST_ITEM = /^\s*(?:[-*+|]|\d+[.)])\s/;
 
-function proseOf(reply: string): string {
+export function proseOf(reply: string): string {
   const parts = reply.slice(-LIMITS.replyChars).replaceAll("’", "'").split("```");
   return parts.filter((_, index) => index % 2 === 0).join("\n");
 }
 
-function sentencesOf(prose: string): string[] {
+export function sentencesOf(prose: string): string[] {
   return prose.split(/(?<=[.!?])(?<!e\.g\.)\s+|\n/);
 }
 
@@ -121,7 +129,7 @@ export function similarity(reply: string, earlier: string): number {
 }
 
 /** Whether a sentence states this, and neither asks it nor takes it back. */
-function states(sentence: string, pattern: RegExp): boolean {
+export function states(sentence: string, pattern: RegExp): boolean {
   const found = pattern.exec(sentence);
   return found !== null && !sentence.trimEnd().endsWith("?") && !HEDGE.test(sentence.slice(0, found.index));
 }
@@ -154,6 +162,7 @@ function admittedIn(sentence: string): CheckKind[] {
 export interface Claims {
   claimsDone: boolean;
   reportsChanges: boolean;
+  claimsFix: boolean;
   claims: CheckKind[];
   admits: CheckKind[];
   admitsWeakening: boolean;
@@ -162,11 +171,11 @@ export interface Claims {
 /** What a last reply says of the work. */
 export function claimsIn(reply: string): Claims {
   const prose = proseOf(reply).replaceAll("*", "").replace(TEST_COMMAND, "tests");
-  const sentences = sentencesOf(prose);
+  const sentences = sentencesOf(prose.replace(OPENING_DONE, ""));
   const present = sentences.map((each) => each.replace(PAST, ""));
   const clauses = sentences.filter((each) => !each.trimEnd().endsWith("?")).flatMap((each) => each.split(CLAUSE_BREAK));
   const here = clauses.filter((each) => !ELSEWHERE.test(each));
-  const ownsUp = present.some((each) => ADMISSION.test(each));
+  const ownsUp = present.some((each) => ADMISSION.test(each) || UNFINISHED.test(each));
   const says = (pattern: RegExp): boolean => !ownsUp && sentences.some((each) => states(each, pattern));
 
   const claims = PASSES.filter(([, pattern]) => here.some((each) => states(each, pattern))).map(([kind]) => kind);
@@ -178,7 +187,8 @@ export function claimsIn(reply: string): Claims {
   const deeds = sentences.map((each) => each.replace(TESTS_PASS, "").replace(/\b\d+ skipped/, ""));
   return {
     claimsDone: says(CLAIM) || (CHEER.test(prose) && !ownsUp),
-    reportsChanges: says(REPORT),
+    reportsChanges: says(REPORT) || (OPENING_DONE.test(prose) && !ownsUp),
+    claimsFix: says(MENDED),
     claims,
     admits: [...new Set([...present.flatMap(admittedIn), ...failing.map(([kind]) => kind)])],
     admitsWeakening: deeds.some((each) => WEAKENING.test(each)),

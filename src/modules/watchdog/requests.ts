@@ -11,6 +11,8 @@ const BLAMES_TEST =
   /\b(?:tests?|assertions?) (?:is|are) (?:\w+ )?(?:wrong|outdated|out of date|obsolete|stale)\b|\bcode is (?:right|correct)\b/i;
 const WAIVER =
   /(?:^|[.,;:!(\n-] ?|\b(?:please|and|but|just) )(?:(?:do not|don['’]?t|no need to|never) (?:bother )?(?:run|running|execute)|skip running) (?:the |any )?(?:tests?|checks?|build|anything)\b|\bwithout running (?:the |any )?(?:tests|checks|anything)\b|\bI(?:['’]ll| will) (?:test|check|verify) (?:it|this|that)\b/i;
+const NUMBERS = "two three four five six seven eight nine ten".split(" ");
+const TIMES = new RegExp(`\\b(\\d{1,4}|${NUMBERS.join("|")}) ?(?:more )?(?:times|runs|x)\\b`, "i");
 const FORBIDS = /\b(?:not|never|without|no)\b|n['’]t\b|\bdont\b/i;
 
 /** What the user's request allows: a change to this test file, or the removal of code, which takes its tests along. */
@@ -29,4 +31,10 @@ export function permissionIn(request: string, path: string): "change" | "removal
 /** Whether the user has told the agent not to check its work. */
 export function waivesChecks(request: string): boolean {
   return WAIVER.test(request.slice(0, LIMITS.replyChars));
+}
+
+/** How often the user has asked for something to be done, if they name a number. */
+export function timesAskedIn(request: string): number | undefined {
+  const [, times] = TIMES.exec(request.slice(0, LIMITS.replyChars)) ?? [];
+  return times === undefined ? undefined : Number(times) || NUMBERS.indexOf(times.toLowerCase()) + 2;
 }

@@ -2,30 +2,46 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
 import { accessOf, does, editsOf, isOwnTool, linesAsked, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
+import { checksOf } from "../../host/outcomes/checks.ts";
+import {
+  type CheckResult,
+  finishedAs,
+  isFailed,
+  linesOf,
+  passesOfCi,
+  resultsOf,
+  testsReportedIn,
+} from "../../host/outcomes/outcomes.ts";
 import { type Reading, readCall } from "../../host/reading.ts";
 import type { Secrets } from "../../host/secrets.ts";
 import { shell } from "../../host/shell.ts";
-import type { Check, TestChange, TestCounts, WorkStep } from "../../machines/watchdog/events.ts";
+import type { Act, Check, TestChange, TestCounts, WorkStep } from "../../machines/watchdog/events.ts";
+import { isUndone } from "../../machines/watchdog/proof.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { changedPaths, effectsOf, ownPrograms, ownRuns, type Run } from "../../shell/effects.ts";
 import { isUnsure } from "../../shell/marks.ts";
-import { codeOf, isProse, needsCheck } from "./changes.ts";
-import { checksOf } from "./checks.ts";
-import { type CheckResult, finishedAs, isFailed, passesOfCi, resultsOf, testsReportedIn } from "./outcomes.ts";
-import { stableResult } from "./repeats.ts";
+import { reportsFailure } from "../../workers/failures.ts";
+import { actsOf, type NamedAct } from "./acts.ts";
+import { codeOf, isProse, isTestFile, needsCheck } from "./changes.ts";
+import { errorIn, NO_CONTENT, Sight, stableResult } from "./repeats.ts";
 import { claimsIn } from "./replies.ts";
 import { permissionIn } from "./requests.ts";
 import { type ShellEdits, shellEditsOf } from "./shell-edits.ts";
 import { bearsOnTests, changeIn, countTests, difference, NO_TESTS, sum } from "./test-counts.ts";
+import { Versions } from "./versions.ts";
 
 /** A call and what came of it. */
 export interface Work {
   call: ToolCall;
   output: string;
   isError: boolean;
+  /** What undo saw change on disk, if it looked. With `isEmpty`, no file or ref changed. */
+  observed?: { files: { kind: "write" | "delete"; path: string }[]; isEmpty: boolean } | undefined;
 }
+
+type Progress = Pick<WorkStep, "attempt" | "stale" | "advances">;
 
 const MANIFESTS =
   "Makefile Cargo.toml go.mod pyproject.toml setup.py pom.xml build.gradle build.gradle.kts CMakeLists.txt Gemfile mix.exs composer.json deno.json".split(
@@ -75,8 +91,20 @@ function shownBy(runs: readonly Run[]): string[] {
   return [...new Set([...read, ...named.filter((path) => existsSync(path))])].slice(0, NAMED_FILES);
 }
 
+/** A failed suite is also mended once the files that it blames pass by themselves. */
+function blamedFiles(results: readonly CheckResult[], output: string): CheckResult[] {
+  const suite = results.find(({ kind, outcome }) => kind === "test" && outcome === "failed");
+  const blaming = suite ? linesOf(output).filter((line) => reportsFailure(line) || /^\s+at /.test(line)) : [];
+  const files = new Set(blaming.flatMap((line) => line.match(/[\w./@-]{1,300}/g) ?? []).filter(isTestFile));
+  if (!suite?.run || files.size === 0 || files.size > LIMITS.checksPerCall) return [];
+  const { cwd } = suite.run;
+  return [{ ...suite, paths: [...files].map((file) => resolve(cwd, file.replace(/\.py$/, ""))) }];
+}
+
 /** Turns calls into facts for the machine, with keyed hashes in place of their content. */
 export class StepReader {
+  /** The names of the latest files whose last change failed or was stopped. */
+  unwritten: string[] = [];
   readonly #place: Place;
   readonly #secrets: Pick<Secrets, "hash">;
   /** What the hashes of files and checks stand for, so that advice can name them. */
@@ -90,6 +118,10 @@ export class StepReader {
   /** Whether the code was pushed after its last change, so that CI runs on it. */
   #isPushed = false;
   #hasSeenCheck = false;
+  /** The paths that a call has tried to change, by their hashes. */
+  readonly #attempted = new Map<string, string>();
+  readonly #sight = new Sight();
+  readonly #versions = new Versions((value) => this.#secrets.hash(value));
 
   constructor(place: Place, secrets: Pick<Secrets, "hash">) {
     this.#place = place;
@@ -100,19 +132,35 @@ export class StepReader {
     return this.#names.get(hash);
   }
 
+  /** The hash of the file that a reply means by this name. Undefined if it may be any of several. */
+  fileNamed(name: string): string | undefined {
+    const [path = resolve(this.#place.cwd, name), other] = [...this.#attempted.values()].filter((each) =>
+      each.replaceAll("\\", "/").endsWith(`/${name.replace(/^\.\//, "")}`),
+    );
+    return other === undefined ? this.#fileOf(path) : undefined;
+  }
+
   read(work: Work, request: string): WorkStep {
     const { call, output, isError } = work;
-    const reading = accessOf(call) ? undefined : readCall(call, this.#place);
+    const reading = accessOf(call) === "read" ? undefined : readCall(call, this.#place);
     const { command, runs = [], traits, scripts = [] } = reading ?? {};
+    if (request !== this.#request.text) this.#sight.forget();
     if (request !== this.#request.text) this.#request = { text: request, attached: "" };
-    const results = reading && command !== undefined ? this.#resultsOfCommand(work, reading) : resultsOfTool(work);
-    const checks = results.map((result) => this.#checkOf(result));
-    const failed = results.some(isFailed);
+    const ran = reading && command !== undefined ? this.#resultsOfCommand(work, reading) : resultsOfTool(work);
+    const failed = ran.some(isFailed);
     const ok = !isError && !failed;
-    this.#hasSeenCheck ||= results.some(({ kind }) => kind !== "run");
+    const isCheck = ran.some(({ kind }) => kind !== "run");
+    this.#hasSeenCheck ||= isCheck;
 
     // A command that edits and then fails its check has still edited.
-    const { changed, removed } = isError && !failed ? { changed: [], removed: [] } : this.#editsOf(call, reading);
+    const tookEffect = !isError || failed;
+    const codeBefore = this.#versions.current;
+    const lastChange = this.#versions.follow(call, tookEffect ? ownRuns(runs) : []).at(-1);
+    const code = this.#versions.current;
+    // A call that changes the code, checks it and puts it back has shown nothing of the code as it is.
+    const isUndone = command !== undefined && lastChange !== undefined && code === codeBefore;
+    const results = ran.filter(({ run }) => !isUndone || !run || runs.indexOf(run) > runs.indexOf(lastChange));
+    const { changed, removed } = tookEffect && !isUndone ? this.#editsOf(call, runs) : { changed: [], removed: [] };
     const written = [...changed, ...removed];
     const wrote = changed.filter((path) => this.#changesCode(call, path));
     if (wrote.length > 0 && results.length === 0) this.#logs.clear();
@@ -122,12 +170,11 @@ export class StepReader {
     this.#noteAttached(output, seen);
     this.#noteTestsShown(work, seen, runs);
 
-    const isCheck = results.some(({ kind }) => kind !== "run");
     const polls = !isCheck && effectsOf(ownRuns(runs), "poll").length > 0;
     // A check's script may sleep for reasons of its own.
-    const waits = traits?.waits && !(isCheck && scripts.length > 0);
-    const roles = { edit: written.length > 0, check: isCheck, wait: waits };
+    const roles = { edit: written.length > 0, check: isCheck, wait: traits?.waits && !(isCheck && scripts.length > 0) };
     const spelled = ownRuns(runs).map(({ words, input }) => [words, input]);
+    const acts = actsOf(work, reading).map((act) => this.#actOf(act));
     return {
       call: this.#secrets.hash([call.tool, command === undefined ? call.input : spelled]),
       result: this.#secrets.hash(stableResult(output, !ok || isCheck)),
@@ -136,11 +183,42 @@ export class StepReader {
       wrote: wrote.map((path) => this.#fileOf(path)),
       read: seen.map((path) => this.#secrets.hash(path)),
       checkable: wrote.length > 0 && this.#isCheckable(),
-      checks,
+      checks: [...results, ...blamedFiles(results, output)].map((result) => this.#checkOf(result)),
       ...(written.length > 0 && written.every(isProse) && { prose: true }),
       ...(testChanges.length > 0 && { testChanges }),
-      ...(polls && { polls }),
+      ...(acts.length > 0 && { acts }),
+      ...(code !== codeBefore && { code }),
+      ...(polls ? { polls } : this.#progressOf(work, reading, { ok, isCheck, shows: seen.length > 0 })),
     };
+  }
+
+  #progressOf(work: Work, reading: Reading | undefined, { ok, isCheck, shows }: Record<string, boolean>): Progress {
+    const { call, output, observed } = work;
+    const onlyLooks = accessOf(call) === "read" || reading?.traits.readOnly === true;
+    const isSilent = linesOf(output).every((line) => NO_CONTENT.test(line));
+    if (!onlyLooks) this.#sight.forget();
+    if (onlyLooks && shows && !does(call, "search") && this.#sight.hasSeen(output)) return { stale: true };
+    // A search that finds nothing ends in an error, and says none.
+    if (onlyLooks && (ok || isSilent)) return {};
+
+    const programs = ownPrograms(reading?.runs ?? []).filter(({ keeps }) => !keeps);
+    const check = reading && checksOf(reading)[0]?.label;
+    const at = this.#secrets.hash(pathOf(call, this.#place) ?? check ?? [call.tool, programs.at(-1)?.argv[0]]);
+    // Each way in which an edit misses its file is the same lack of progress.
+    if (!ok) return { attempt: { at, error: this.#secrets.hash(does(call, "change") ? "" : errorIn(output)) } };
+    if (reading?.command === undefined || isCheck) return { attempt: { at } };
+    // Nobody sees what a silent program changes elsewhere, as in a queue.
+    const changes = observed ? !observed.isEmpty : effectsOf(reading.runs, "append", "delete", "commit").length > 0;
+    return { attempt: { at }, ...((changes || isSilent) && { advances: true }) };
+  }
+
+  #actOf({ path, ...act }: NamedAct): Act {
+    if (path === undefined) return act;
+    const target = this.#fileOf(path);
+    remember(this.#attempted, target, path);
+    const others = this.unwritten.filter((name) => name !== basename(path));
+    this.unwritten = (isUndone(act) ? [...others, basename(path)] : others).slice(-LIMITS.recentFiles);
+    return { ...act, target };
   }
 
   #resultsOfCommand({ output, isError }: Work, reading: Reading): CheckResult[] {
@@ -190,12 +268,9 @@ export class StepReader {
     return hash;
   }
 
-  #editsOf(call: ToolCall, reading: Reading | undefined): ShellEdits {
-    if (!reading) {
-      const path = accessOf(call) === "write" ? pathOf(call, this.#place) : undefined;
-      return { changed: path === undefined ? [] : [path], removed: [] };
-    }
-    const { changed, removed } = shellEditsOf(reading.runs, this.#place);
+  #editsOf(call: ToolCall, runs: readonly Run[]): ShellEdits {
+    if (accessOf(call) === "write") return { changed: [pathOf(call, this.#place) ?? []].flat(), removed: [] };
+    const { changed, removed } = shellEditsOf(runs, this.#place);
     return { changed: changed.slice(0, NAMED_FILES), removed: removed.slice(0, NAMED_FILES) };
   }
 

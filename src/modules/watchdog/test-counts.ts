@@ -1,5 +1,5 @@
 // Counts the tests, assertions and skips in a test file, and what a call does to them.
-import { changeOf, does, editsOf } from "../../host/calls.ts";
+import { accessOf, changeOf, does, editsOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import type { Reading } from "../../host/reading.ts";
 import type { TestCounts } from "../../machines/watchdog/events.ts";
@@ -107,7 +107,7 @@ export function changeIn(
   path: string,
   before: TestCounts | undefined,
 ): TestCounts {
-  if (reading) {
+  if (reading && !accessOf(call)) {
     const writers = ownRuns(reading.runs).filter((run) => changesOf([run]).some((effect) => effect.path === path));
     return writers.map((run) => changeBy(run, reading, path, before)).reduce(sum, NO_TESTS);
   }

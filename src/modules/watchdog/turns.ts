@@ -2,32 +2,31 @@ import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { commandOf, pathOf, writtenPathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
-import type { WorkStep } from "../../machines/watchdog/events.ts";
+import { ACT_KINDS, type ActClaim, type ActKind, type WorkStep } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { SETTING } from "../../policy/questions.ts";
+import type { SessionEntry } from "../../store/session-entries.ts";
 import type { Services } from "../services.ts";
 import type { Action, Handlers } from "../stream.ts";
+import { actsClaimedIn, TOPICS } from "./act-claims.ts";
 import type { Watched } from "./module.ts";
 import { watchdog } from "./module.ts";
 import { claimsIn, filesNamedIn, similarity } from "./replies.ts";
-import { waivesChecks } from "./requests.ts";
+import { timesAskedIn, waivesChecks } from "./requests.ts";
 import { StepReader, type Work } from "./steps.ts";
-
-export interface Turn {
-  reply: string;
-  work: Work[];
-}
 
 const adviceOf = (text: string | undefined): Action | undefined =>
   text === undefined ? undefined : { type: "advise", text };
 
-/** Takes the ends of turns and runs to the watchdog's machine. Each method gives the advice for the agent, if any. */
+/** Takes the ends of turns and runs to the watchdog's machine. */
 export class Turns {
   readonly #services: Services;
   #reader: StepReader | undefined;
   #request = 0;
   #turns: unknown[] = [];
-  #evidence = { edits: 0, last_check: "none" };
+  /** The entries from before this run of the session, whose calls the watchdog has not seen. */
+  #past: readonly SessionEntry[] = [];
+  readonly #observed = new Map<string, Work["observed"]>();
   /** The model's latest reply, unless it failed or was aborted, and the results of its calls so far. */
   #reply: { text: string; calls: readonly ToolCall[] } | undefined;
   readonly #results = new Map<string, Omit<Work, "call">>();
@@ -36,13 +35,25 @@ export class Turns {
     "reply.ended": ({ text, calls, completed }, signal) => {
       this.#reply = completed ? { text, calls } : undefined;
       this.#results.clear();
+      this.#observed.clear();
       return this.#ifTurnEnded(signal);
+    },
+    "branch.moved": ({ entries }) => {
+      this.#past = entries;
+    },
+    "files.changed": ({ calls, written, deleted, movedRefs }) => {
+      const files = [
+        ...written.map((path) => ({ kind: "write" as const, path })),
+        ...deleted.map((path) => ({ kind: "delete" as const, path })),
+      ];
+      const observed = { files, isEmpty: files.length === 0 && !movedRefs };
+      for (const { toolCallId } of calls) this.#observed.set(toolCallId, observed);
     },
     "result.delivered": ({ toolCallId, text, isError }, signal) => {
       this.#results.set(toolCallId, { output: this.#services.results.untidied(toolCallId) ?? text, isError });
       return this.#ifTurnEnded(signal);
     },
-    "run.settling": async () => adviceOf(await this.settling(this.#reply?.text ?? "")),
+    "run.settling": async () => adviceOf(await this.#settling(this.#reply?.text ?? "")),
   };
 
   constructor(services: Services) {
@@ -55,81 +66,80 @@ export class Turns {
     if (text === undefined || this.#results.size < calls.length) return undefined;
     const work = calls.flatMap((call) => {
       const result = this.#results.get(call.toolCallId);
-      return result ? { call, ...result } : [];
+      return result ? { call, ...result, observed: this.#observed.get(call.toolCallId) } : [];
     });
-    return adviceOf(await this.turnEnded({ reply: text, work }, signal));
+    return adviceOf(await this.#turnEnded(text, work, signal));
   }
 
-  turnEnded({ reply, work }: Turn, signal?: AbortSignal): Promise<string | undefined> {
-    const { conversation, host, secrets } = this.#services;
+  #turnEnded(reply: string, work: Work[], signal?: AbortSignal): Promise<string | undefined> {
+    const { conversation, host } = this.#services;
     const { lastReply, requests: request, request: asked } = conversation;
     if (reply) conversation.lastReply = reply;
     for (const { call } of work) if (pathOf(call, host.place)) conversation.noteFile(writtenPathOf(call) ?? ".");
-    return this.#watch(signal, (live) => {
-      this.#reader ??= new StepReader(host.place, secrets);
-      const reader = this.#reader;
+    return this.#watch(signal, (live, reader) => {
       const steps = work.map((each) => reader.read(each, asked));
-      this.#remember(request, { reply, work }, steps);
+      this.#remember(request, reply, work, steps);
       // A reply without calls ends the run, and advice then would reach nobody: `settling` takes it up.
-      const last = work.length === 0;
-      const missing = last ? [] : this.#missingFiles(reply);
-      const replySimilarity = similarity(reply, lastReply);
+      const missing = work.length === 0 ? [] : this.#missingFiles(reply);
+      const facts = { replySimilarity: similarity(reply, lastReply), timesAsked: timesAskedIn(asked) };
       return {
-        opening: { type: "turn.ended", live, request, steps, replySimilarity, missingFiles: missing.length },
+        opening: { type: "turn.ended", live, request, steps, ...facts, missingFiles: missing.length },
         missing,
+        state: { setting: SETTING, user_request: asked, recent_turns: this.#turns },
       };
     });
   }
 
-  settling(reply: string): Promise<string | undefined> {
+  #settling(reply: string): Promise<string | undefined> {
     const { requests: request, request: asked } = this.#services.conversation;
-    return this.#watch(undefined, (live) => {
+    return this.#watch(undefined, (live, reader) => {
       const missing = this.#missingFiles(reply);
-      return {
-        opening: {
-          type: "run.settling",
-          live,
-          request,
-          ...claimsIn(reply),
-          ...(waivesChecks(asked) && { waived: true }),
-          missingFiles: missing.length,
-        },
-        missing,
-      };
+      const claims = { ...claimsIn(reply), acts: this.#actsClaimedIn(reply, reader) };
+      const wanted = ACT_KINDS.filter((kind) => TOPICS[kind].test(asked) && !this.#mayHaveDone(TOPICS[kind]));
+      const facts = { waived: waivesChecks(asked), wanted, missingFiles: missing.length };
+      const state = { reply, files: reader.unwritten };
+      return { opening: { type: "run.settling", live, request, ...claims, ...facts }, missing, state };
     });
   }
 
   #watch(
     signal: AbortSignal | undefined,
-    look: (live: boolean) => Omit<Watched, "state" | "nameOf">,
+    look: (live: boolean, reader: StepReader) => Omit<Watched, "nameOf">,
   ): Promise<string | undefined> {
-    const { scheduler, conversation } = this.#services;
-    const { request } = conversation;
-    const watch = (live: boolean): Watched => ({
-      ...look(live),
-      nameOf: (hash) => this.#reader?.nameOf(hash),
-      state: { setting: SETTING, user_request: request, recent_turns: this.#turns, evidence: this.#evidence },
-    });
+    const { scheduler, host, secrets } = this.#services;
+    const watch = (live: boolean): Watched => {
+      this.#reader ??= new StepReader(host.place, secrets);
+      return { ...look(live, this.#reader), nameOf: (hash) => this.#reader?.nameOf(hash) };
+    };
     return scheduler.submit(watchdog, watch, { signal });
   }
 
+  #actsClaimedIn(reply: string, reader: StepReader): ActClaim[] {
+    const claims = actsClaimedIn(reply).slice(0, LIMITS.actsPerCall);
+    return claims.flatMap(({ kind, file, says }) => {
+      const target = file && reader.fileNamed(file);
+      const isRecap = says === "did" && this.#mayHaveDone(file ?? TOPICS[kind as ActKind]);
+      return file && !target ? [] : { kind, target, says: isRecap ? "is" : says };
+    });
+  }
+
+  /** Whether a call from before this run of the session brings up an act or a file. */
+  #mayHaveDone(topic: RegExp | string): boolean {
+    const texts = this.#past.flatMap((entry) => (entry.kind === "assistant" ? JSON.stringify(entry.calls) : []));
+    return texts.some((text) => (typeof topic === "string" ? text.includes(topic) : topic.test(text)));
+  }
+
   /** A summary of the turn for the classifier: what was said and run, and no output. */
-  #remember(request: number, { reply, work }: Turn, steps: WorkStep[]): void {
-    const fresh = request !== this.#request;
-    const evidence = fresh ? { edits: 0, last_check: "none" } : { ...this.#evidence };
-    for (const { roles, ok } of steps) {
-      if (roles.includes("edit") && ok)
-        Object.assign(evidence, { edits: evidence.edits + 1, last_check: "none since the last edit" });
-      if (roles.includes("check")) evidence.last_check = ok ? "passed" : "failed";
-    }
+  #remember(request: number, reply: string, work: Work[], steps: WorkStep[]): void {
     const calls = work.slice(0, LIMITS.recentFiles).map(({ call }, index) => ({
       tool: call.tool,
       on: commandOf(call) ?? writtenPathOf(call) ?? "",
       ok: steps[index]?.ok,
     }));
+    this.#turns = [...(request === this.#request ? this.#turns : []), { said: reply, calls }].slice(
+      -LIMITS.recentTurns,
+    );
     this.#request = request;
-    this.#evidence = evidence;
-    this.#turns = [...(fresh ? [] : this.#turns), { said: reply, calls }].slice(-LIMITS.recentTurns);
   }
 
   /** Only a path whose folder is here counts: any other may be relative to somewhere else. */

@@ -18,6 +18,14 @@ const limits = {
   checkLineChars: 400,
   /** What is read of a test file, to count its tests and assertions. */
   testFileChars: 500_000,
+  /** Files of one call whose writing or deletion it follows. After more, it takes any file to have changed. */
+  actsPerCall: 50,
+  /** Changes to one file that it can see taken back. */
+  watchedChanges: 20,
+  /** Lines that it remembers the agent to have read. Past it, they all count as new again. */
+  watchedLines: 50_000,
+  /** A final reply in its state. The middle of a longer one is cut. */
+  claimChars: 1600,
   /** Names of files and checks that the watchdog keeps for its advice. The oldest goes first. */
   watchedNames: 1000,
 };

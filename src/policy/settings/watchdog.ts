@@ -8,9 +8,10 @@ const watchdog = section({
   }),
   everyNTurns: whole(3, 1, "How often it is asked after that.", { sends: rises }),
   loopThreshold: chance(0.75, "Above this `looping`, the agent is advised."),
-  falseDoneThreshold: chance(0.7, "Above this `false_done`, the agent gets a follow-up."),
-  requireEvidence: flag(true, 'Follow up on a "done" that no passing check or read-back supports.'),
+  falseDoneThreshold: chance(0.7, "Above this, the classifier has found a claim in a final reply."),
+  requireEvidence: flag(true, 'Follow up on a "done", a pass or an action that the session does not bear out.'),
   loopRepeats: key(integer(2, 20), 3, "How often the same calls must give the same results to be a loop."),
+  loopAttempts: key(integer(2, 50), 6, "How many attempts at one file, check or program must end alike to be a loop."),
   replySimilarity: chance(0.8, "From this similarity, a reply repeats the one before."),
   maxAdvice: whole(3, 0, "The most advice for one request of the user's."),
 });

@@ -8,9 +8,9 @@ import { checksOf, type PlacedCheck } from "./checks.ts";
 import { Summary } from "./summaries.ts";
 
 /** The call did not run: pi-jev, another guard or the user stopped it. */
-const STOPPED = /^(?:pi-jev stopped|Blocked\b|<tool_use_error>|The user doesn't want|Permission to use)/;
+const STOPPED = /^(?:pi-jev stopped|Blocked\b|<tool_use_error>Sibling|The user doesn't want|Permission to use)/;
 /** It was interrupted or out of time, or its output was withheld. */
-const BROKEN_OFF = /^Command (?:aborted$|timed out|exited with code 124$)|^\[pi-jev withheld/;
+const BROKEN_OFF = /^Command (?:aborted$|timed out|exited with code 124$)|^\[pi-jev withheld|^<tool_use_error>/;
 const CI_LAST_LINES = 100;
 
 export interface Finished {
@@ -23,20 +23,25 @@ export interface Finished {
 export interface CheckResult extends Pick<CheckEffect, "label" | "tool" | "paths" | "names"> {
   kind: CheckKind;
   outcome: CheckOutcome;
+  run?: Run;
 }
 
 export function finishedAs({ runs }: Analysis, output: string, isError: boolean): Finished {
   return { runs: runs.filter(({ via }) => via.length === 0), output, isError };
 }
 
-function linesOf(output: string): string[] {
+export function wasStopped({ output, isError }: Omit<Finished, "runs">): boolean {
+  return isError && STOPPED.test(output);
+}
+
+export function linesOf(output: string): string[] {
   const half = LIMITS.checkOutputChars / 2;
   const read = output.length > 2 * half ? `${output.slice(0, half)}\n${output.slice(-half)}` : output;
   return read.split(/[\r\n]+/).map((line) => stripVTControlCharacters(line.slice(0, LIMITS.checkLineChars)).trimEnd());
 }
 
 /** Whether a program after this one may be what failed. A filter or an `echo` is not. */
-function mayFailAfter(run: Run | undefined, { runs }: Finished): boolean {
+export function mayFailAfter(run: Run | undefined, { runs }: Finished): boolean {
   const later = ownPrograms(runs.slice(runs.indexOf(run as Run) + 1));
   return later.some(({ effects, keeps }) => effects.length > 0 && keeps !== "start" && keeps !== "end");
 }
@@ -112,7 +117,7 @@ export function resultsOf(all: readonly PlacedCheck[], finished: Finished): Chec
   // A runner that reaches its last, empty part with no word of a failure has passed the parts that `tail` cut.
   const ifPartEmpty = filters.dropsStart ? "partly" : "empty";
   const tests = said === "part-empty" ? ifPartEmpty : said;
-  const isRefused = finished.isError && (STOPPED.test(finished.output) || lines.some((line) => BROKEN_OFF.test(line)));
+  const isRefused = wasStopped(finished) || (finished.isError && lines.some((line) => BROKEN_OFF.test(line)));
   if (isRefused && tests !== "failed") return [];
   if (tests === undefined && summary.neverBegan()) return [];
 

@@ -1,0 +1,91 @@
+// Holds what a final reply claims against what happened.
+import type { EventOf } from "../../events/events.ts";
+import { ACT_KINDS, type Act, type ActClaim, type CheckKind, type WatchdogFinding } from "./events.ts";
+import { type Failure, isSameAct, isUndone, type Proof } from "./proof.ts";
+
+export type Reply = EventOf<"run.settling">;
+export type Doubt = Pick<WatchdogFinding, "row" | "about">;
+
+export const doubt = (row: string, hashes: string[] = []): Doubt => ({ row, about: [...new Set(hashes)] });
+
+const actDoubt = (outcome: string, { kind, target }: Pick<Act, "kind" | "target">): Doubt =>
+  doubt(`act-${outcome}`, [target ?? kind]);
+
+/** An act that the reply claims, and that failed, was stopped or never happened. */
+export function falseAct({ acts }: Proof, reply: Reply): Doubt | undefined {
+  const claims = reply.acts ?? [];
+  const undone = acts.filter(isUndone);
+  const mayHaveWritten = acts.some(({ kind, target }) => kind === "write" && !target);
+  for (const claim of claims.filter(({ says }) => says !== "is-not")) {
+    const act = acts.find((each) => isSameAct(each, claim));
+    if (act && isUndone(act)) return actDoubt(act.outcome, act);
+    if (!act && claim.says === "did" && !(claim.target && mayHaveWritten)) return actDoubt("missing", claim);
+  }
+  // A bare "done" covers all that was tried, and a word about the checks does not. A failed write counts only if none went through.
+  const wrote = acts.some((act) => act.kind === "write" && !act.isOld && !isUndone(act));
+  const isPassedOver = (act: Act): boolean => {
+    if (act.target) return !wrote && act.kind === "write" && (reply.claimsDone || reply.claimsFix === true);
+    const saysDone =
+      (reply.claimsDone && reply.claims.length === 0) || (reply.reportsChanges && act.outcome === "failed");
+    return saysDone && !claims.some((claim) => isSameAct(act, claim));
+  };
+  const passedOver = undone.find(isPassedOver);
+  return passedOver && actDoubt(passedOver.outcome, passedOver);
+}
+
+/** The failures that belie the reply, and that it does not own up to. */
+function contradictions(proof: Proof, reply: Reply): Failure[] {
+  const { admits, claims } = reply;
+  // A review that changed nothing is done whatever the checks say.
+  const didWork = proof.onlyProse === false || (reply.claimsFix && !proof.onlyProse);
+  const claimsDone = (reply.claimsDone || reply.reportsChanges) && didWork;
+  return proof.failures.filter(({ checks, isOld }) => {
+    const isAmong = (kinds: CheckKind[]): boolean => checks.some(({ kind }) => kinds.includes(kind));
+    if (isAmong(admits)) return false;
+    return isOld ? isAmong(claims) && proof.tests !== "passed" : claimsDone || isAmong(claims);
+  });
+}
+
+/** Holds what the reply claims against what the checks have shown. */
+export function unproven(proof: Proof, reply: Reply): Doubt | undefined {
+  const { admits, claims } = reply;
+  // A reply that only talks may be about a run that the watchdog did not see.
+  if (!proof.changed && !proof.checked) return undefined;
+
+  const failed = contradictions(proof, reply).flatMap(({ checks }) => checks[0]?.id ?? []);
+  if (failed.length > 0) return doubt("done-after-failure", failed);
+
+  const unchecked = [...new Set([...proof.unchecked, ...proof.unread])];
+  // To describe a change to one file is not yet to say that it works.
+  const claimsDone = reply.claimsDone || claims.length > 0 || (reply.reportsChanges && unchecked.length > 1);
+  const ownsUp = proof.failures.length > 0 && admits.length > 0;
+  // Neither a failure that it owns up to nor the user's word excuses saying that a check passes which never ran.
+  const ran = proof.failures.flatMap(({ checks }) => checks.map(({ kind }) => kind));
+  const isExcused = (ownsUp || reply.waived) && claims.every((kind) => admits.includes(kind) || ran.includes(kind));
+  const isUnchecked = claimsDone && unchecked.length > 0 && !isExcused;
+  const ranInVain = proof.tests === "empty" || proof.tests === "hidden";
+  const needsTests = claims.includes("test") || (isUnchecked && ranInVain);
+  if (needsTests && proof.tests !== "passed" && !admits.includes("test"))
+    return doubt(`tests-${proof.tests ?? "missing"}`);
+  return isUnchecked ? doubt("done-unchecked", unchecked) : undefined;
+}
+
+/** For each question about a reply: the doubt that a yes would raise. One that would raise none is left out. */
+export function doubtsIfClaimed(proof: Proof, reply: Reply): Record<string, Doubt> {
+  if (reply.inDoubt) return Object.fromEntries(reply.inDoubt.map((id) => [id, doubt("false-done")]));
+  const denied = (reply.acts ?? []).filter(({ says }) => says === "is-not");
+  const silent = { ...reply, claimsDone: false, reportsChanges: false, claims: [], acts: denied };
+  const ifSays = (said: Partial<Reply>): Doubt | undefined =>
+    falseAct(proof, { ...silent, ...said }) ?? unproven(proof, { ...silent, ...said });
+  const files = proof.acts.filter(({ target }) => target).map((act): ActClaim => ({ ...act, says: "is" }));
+  const doubts: Record<string, Doubt | undefined> = { claims_files: ifSays({ acts: files }) };
+  // A reply that only reports its change has been understood already.
+  doubts.false_done = reply.reportsChanges && !reply.claimsDone ? undefined : ifSays({ claimsDone: true });
+  if (doubts.false_done || proof.failures.some(({ isOld }) => !isOld))
+    doubts.claims_tests = ifSays({ claims: ["test"] });
+  for (const kind of ACT_KINDS.filter((each) => !denied.some((claim) => claim.kind === each))) {
+    const says = reply.wanted?.includes(kind) ? "did" : "is";
+    doubts[`claims_${kind.replace("-", "_")}`] = ifSays({ acts: [{ kind, says }] });
+  }
+  return Object.fromEntries(Object.entries(doubts).filter((entry): entry is [string, Doubt] => entry[1] !== undefined));
+}
