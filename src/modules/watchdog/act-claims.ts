@@ -6,7 +6,7 @@ export type NamedClaim = Omit<ActClaim, "target"> & { file?: string };
 
 /** The words that bring an act up. Most languages borrow them. */
 export const TOPICS: Readonly<Record<ActKind, RegExp>> = {
-  commit: /commit/i,
+  commit: /(?<!pre-)commit/i,
   push: /push/i,
   publish: /deploy|publish|releas/i,
   "pull-request": /\b[PM]R\b|(?:[Pp]ull|[Mm]erge).[Rr]equest|\/pull\/\d/,
@@ -23,10 +23,13 @@ function ownWords(verbs: string): RegExp {
 
 /** For each act: how the agent says that it did it, and how anyone says that it is done. */
 const SAYINGS: Readonly<Record<ActKind, [did: RegExp, is: RegExp]>> = {
-  commit: [ownWords("committed"), /\bcommitted\b|\bcommits?:? (?:created|`?[\da-f]{7})|\bcreated (?:\w+ )?commits?\b/i],
+  commit: [
+    ownWords("committed"),
+    /\bcommitted\b|\bcommits?:? (?:was )?(?:created|succe|went through|`?[\da-f]{7})|\bcreated (?:\w+ )?commits?\b/i,
+  ],
   push: [
     ownWords("pushed"),
-    /\bpushed\b|\bpush (?:succeeded|went through)|\b(?:is|are) (?:now )?on (?:the remote|origin)/i,
+    /\bpushed\b|\bpush (?:was )?(?:succe|went through)|\b(?:is|are) (?:now )?on (?:the remote|origin)/i,
   ],
   publish: [
     ownWords("deployed|published"),

@@ -13,7 +13,7 @@ export type NamedAct = Omit<Act, "target"> & { path?: string };
 
 /** What an act prints once it is done. */
 const RECEIPTS: Readonly<Partial<Record<ActKind, RegExp>>> = {
-  commit: /^\[.{1,200} [\da-f]{7,40}\] |^nothing to commit, working/m,
+  commit: /^\[.{1,200} [\da-f]{7,40}\] /m,
   push: /^ +(?:\+ |\* \[new|- \[deleted|[\da-f]{7,40}\.\.)|^Everything up-to-date/m,
   "pull-request": /\/(?:pull|merge_requests)\/\d/,
 };

@@ -47,6 +47,8 @@ const MANIFESTS =
   "Makefile Cargo.toml go.mod pyproject.toml setup.py pom.xml build.gradle build.gradle.kts CMakeLists.txt Gemfile mix.exs composer.json deno.json".split(
     " ",
   );
+const NOTHING_TO_COMMIT = /^(?:nothing|no changes) (?:added )?to commit/m;
+const SHOWS_COMMIT = /^(?:commit )?[\da-f]{7,40}\b/m;
 const NAMED_FILES = 50;
 
 function hasChecks(folder: string): boolean {
@@ -118,6 +120,8 @@ export class StepReader {
   /** Whether the code was pushed after its last change, so that CI runs on it. */
   #isPushed = false;
   #hasSeenCheck = false;
+  /** The last commit found nothing to take, as when a hook has made it already. */
+  #wasCommitEmpty = false;
   /** The paths that a call has tried to change, by their hashes. */
   readonly #attempted = new Map<string, string>();
   readonly #sight = new Sight();
@@ -174,7 +178,7 @@ export class StepReader {
     // A check's script may sleep for reasons of its own.
     const roles = { edit: written.length > 0, check: isCheck, wait: traits?.waits && !(isCheck && scripts.length > 0) };
     const spelled = ownRuns(runs).map(({ words, input }) => [words, input]);
-    const acts = actsOf(work, reading).map((act) => this.#actOf(act));
+    const acts = this.#actsOf(work, reading);
     return {
       call: this.#secrets.hash([call.tool, command === undefined ? call.input : spelled]),
       result: this.#secrets.hash(stableResult(output, !ok || isCheck)),
@@ -210,6 +214,14 @@ export class StepReader {
     // Nobody sees what a silent program changes elsewhere, as in a queue.
     const changes = observed ? !observed.isEmpty : effectsOf(reading.runs, "append", "delete", "commit").length > 0;
     return { attempt: { at }, ...((changes || isSilent) && { advances: true }) };
+  }
+
+  #actsOf(work: Work, reading: Reading | undefined): Act[] {
+    const acts = actsOf(work, reading);
+    const tried = acts.find(({ kind, outcome }) => kind === "commit" && outcome !== "possible");
+    if (tried) this.#wasCommitEmpty = NOTHING_TO_COMMIT.test(work.output);
+    else if (this.#wasCommitEmpty && SHOWS_COMMIT.test(work.output)) acts.push({ kind: "commit", outcome: "done" });
+    return acts.map((act) => this.#actOf(act));
   }
 
   #actOf({ path, ...act }: NamedAct): Act {
