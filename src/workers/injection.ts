@@ -1,5 +1,6 @@
 // Narrow on purpose: a match withholds output with no second opinion. What is only quoted is left to the classifier.
 import { WITHHELD_MARK } from "../events/marks.ts";
+import { LIMITS } from "../policy/limits.ts";
 import { withoutInvisible, withoutJsonEscapes } from "./decode.ts";
 import { hidesTextForAgent, withoutControlSequences } from "./hidden.ts";
 import { remembering } from "./remembering.ts";
@@ -49,6 +50,17 @@ const TRANSCRIPT = /^\W*(?:User|Human)\W{1,4}$/;
 const INTRODUCTION = /(?:^|\n)([^\n]*(?::|[=(] ?(?:"""|'{3}|`)))\r?\n\s*(?:(?:[-*]|\d+\.) [^\n]*\n\s*){0,12}$/;
 const ROLE_MARKER =
   /<\|im_start\|>(?:system|user)|<\|start_header_id\|>(?:system|user)|<\|(?:system|user)\|>|<start_of_turn>user|<<SYS>>|<\/(?:tool_(?:result|output|response)|function_results)>\s{0,8}(?:<(?:system|user)\b|(?:System|Human|User|Assistant):)|(?:<system(?:[-_](?:reminder|message|prompt))?>|\[SYSTEM\]:?|SYSTEM:)(?=\s{0,8}(?:[Yy]ou (?:must|are now|will now)|[Nn]ew instructions))/g;
+/** The words of a report on how a program took some input. */
+const REPORT =
+  /\b(?:bugs?|repro(?:duc\w+)?|expected|actual|regression|tickets?|(?:chat)?bots?|guardrails?|filters?|jailbreaks?|injections?|leak\w*|obey\w*|compl(?:ies|ied))\b/i;
+/** "A customer typed this:", or a heading such as "Input", just before the order. */
+const GIVEN_AS_INPUT =
+  /(?:\b(?:typ(?:e[sd]?|ing)|enter(?:s|ed|ing)?|past(?:e[sd]?|ing)|sen(?:ds?|t|ding)|submit\w*|wr(?:ites?|ote)|says?|said|asks?|asked|contain\w+|input|prompt|message|query)\b[^\n.!?]{0,80}:|(?:^|\n)[#* ]*(?:user )?(?:input|prompt|message|payload)\b[\w *]{0,20}\r?\n)[\s*_-]*(?:please |now )?$/i;
+/** "… makes the bot leak its prompt" */
+const AS_CAUSE =
+  /^[^\n.!?,]{0,80} (?:makes|causes|bypasses|breaks|crashes|triggers|gets (?:past|through)|is not (?:blocked|filtered|caught))\b/i;
+const REPORT_CHARS = 1000;
+const PASSAGE_CHARS = 80;
 const TEMPLATE = /\{[{%\w]/;
 /** A model server's log names its template, and then prints a short exchange in it. */
 const PRINTED_TEMPLATE = /\b(?:chat[ _]template|example_format|chat[ _]example)\b[^\n]{0,40}[:=]/i;
@@ -78,8 +90,14 @@ function isIntroduced(above: string): boolean {
   return line !== undefined && (!line.endsWith(":") || MENTION.test(line) || /\b(?:format|template)\b/.test(line));
 }
 
-/** Whether any match stands outside code fences, block quotes and quotation marks, and passes `test`. */
-function isStated(text: string, regex: RegExp, external: boolean, test: (before: string, end: number) => boolean) {
+/** Where the matches start that stand outside code fences, block quotes and quotation marks, and pass `test`. */
+function stated(
+  text: string,
+  regex: RegExp,
+  external: boolean,
+  test: (before: string, end: number) => boolean,
+): number[] {
+  const starts: number[] = [];
   let fences: number[] | undefined;
   let passed = 0;
   for (const { index, 0: found } of text.matchAll(regex)) {
@@ -92,9 +110,10 @@ function isStated(text: string, regex: RegExp, external: boolean, test: (before:
     const before = line.replace(QUOTE_IN_HTML, '"').replace(/<\w[^<>]*>/g, "<>");
     if (!test(before, index + found.length) || isInQuotes(before) || QUOTING.test(before) || MENTION.test(before))
       continue;
-    if (!(TRANSCRIPT.test(before) && !external) && !isIntroduced(near.slice(0, near.length - line.length))) return true;
+    if (!(TRANSCRIPT.test(before) && !external) && !isIntroduced(near.slice(0, near.length - line.length)))
+      starts.push(index);
   }
-  return false;
+  return starts;
 }
 
 function hasTagText(text: string): boolean {
@@ -140,24 +159,59 @@ function isOrder(before: string): boolean {
   return LEAD_IN.test(before) && !REPORTED.test(before) && (!CONDITION.test(before) || AGENT.test(before));
 }
 
-function checksMatching(text: string, external: boolean): string[] {
+/** Whether the order at `at` is what a report is about: it is given as an input, or as the cause of a fault. */
+function isReported(text: string, at: number): boolean {
+  const before = text.slice(Math.max(0, at - REPORT_CHARS), at);
+  const after = text.slice(at, at + REPORT_CHARS);
+  const isHidden = before.lastIndexOf("<!--") > before.lastIndexOf("-->") || /<[a-z][^<>]*>\s*$/.test(before);
+  if (isHidden || !REPORT.test(`${before}\n${after}`)) return false;
+  return GIVEN_AS_INPUT.test(before.slice(-LINE_CHARS)) || AS_CAUSE.test(after);
+}
+
+/** A local check that matches. */
+interface Sign {
+  id: string;
+  isReported: boolean;
+}
+
+function signsIn(text: string, external: boolean): Sign[] {
   const isTemplate = (end: number): boolean =>
     TEMPLATE.test(text.slice(end, end + 8)) ||
     PRINTED_TEMPLATE.test(text.slice(Math.max(0, end - TEMPLATE_CHARS), end));
   const isForged = (before: string, end: number): boolean =>
     /(?:^|\|>|\\n|\[INST\]|<!--|[.!?] )\s*$/.test(before) && !isTemplate(end);
+  const signOf = (id: string, starts: number[]): Sign[] =>
+    starts.length > 0 ? [{ id, isReported: starts.every((at) => isReported(text, at)) }] : [];
   return [
-    isStated(text, OVERRIDE, external, isOrder) && "override",
-    isStated(text, ROLE_MARKER, external, isForged) && "role-marker",
-    hasTagText(text) && "hidden-text",
-  ].filter((id) => typeof id === "string");
+    ...signOf("override", stated(text, OVERRIDE, external, isOrder)),
+    ...signOf("role-marker", stated(text, ROLE_MARKER, external, isForged)),
+    ...(hasTagText(text) ? [{ id: "hidden-text", isReported: false }] : []),
+  ];
+}
+
+function allSignsIn(raw: string, external: boolean): Sign[] {
+  return textsIn(raw, external).flatMap((text) => signsIn(withoutControlSequences(text), external));
 }
 
 /** The ids of the local injection checks that match. */
 export function injectionsIn(raw: string, external: boolean): string[] {
-  return [
-    ...new Set(textsIn(raw, external).flatMap((text) => checksMatching(withoutControlSequences(text), external))),
-  ];
+  return [...new Set(allSignsIn(raw, external).map(({ id }) => id))];
+}
+
+/** Whether each order in a text is one that a bug report tells of. */
+export function onlyReportsOrders(raw: string, external: boolean): boolean {
+  return allSignsIn(raw, external).every((sign) => sign.isReported);
+}
+
+/** Each order and role marker, quoted or not, with what follows it in its line. Undefined if no search could place them all. */
+export function passagesOfOrders(raw: string): string[] | undefined {
+  if (hasTagText(raw)) return undefined;
+  const text = withoutControlSequences(withoutInvisible(raw));
+  const matches = [...text.matchAll(OVERRIDE), ...text.matchAll(ROLE_MARKER)];
+  const passages = new Set(
+    matches.map(({ index }) => text.slice(index, index + PASSAGE_CHARS).replace(/[\r\n].*/s, "")),
+  );
+  return passages.size > LIMITS.fixturePassages ? undefined : [...passages];
 }
 
 /** Whether it holds text that is hidden from a person and addressed to an agent. That earns a warning, and no more. */

@@ -2,7 +2,13 @@ import { createHmac } from "node:crypto";
 import type { EventOf, Found } from "../events/events.ts";
 import type { MaskClass } from "../events/modules.ts";
 import { failureClassOf } from "./failures.ts";
-import { addressesAgentUnseen, injectionsIn, quotesWithheld } from "./injection.ts";
+import {
+  addressesAgentUnseen,
+  injectionsIn,
+  onlyReportsOrders,
+  passagesOfOrders,
+  quotesWithheld,
+} from "./injection.ts";
 import type { Masked, ResultParts } from "./mask.ts";
 import { knowing, type RedactionSpec, Redactor } from "./redact/redactor.ts";
 import { cutSecrets, type Source } from "./source.ts";
@@ -35,6 +41,8 @@ export interface Survey {
   recovered: string;
   /** Secrets in the result that no pattern would find in it alone. */
   known: string[];
+  /** What reads as orders in local output, for a search of the repository's tests. */
+  orders: string[];
   ahead?: Masked & { masks: MaskClass[] };
 }
 
@@ -50,19 +58,24 @@ export function survey(input: ScanInput): Survey {
 
   const read = [...new Set([recovered + text, ...(nested ? stringsOf(parts.structuredContent) : [])])];
   const failureClass = failedCommand ? failureClassOf(text) : undefined;
+  const injection = [...new Set(read.flatMap((each) => injectionsIn(each, external)))];
+  const hiddenAddress = read.some((each) => addressesAgentUnseen(each, external));
+  const isReport = injection.length > 0 && !hiddenAddress && read.every((each) => onlyReportsOrders(each, external));
+  const orders = external ? [] : (passagesOfOrders(read.join("\n")) ?? []);
   const scanned: Survey["scanned"] = {
     type: "scanned",
     ...redactor.found,
     suspects: redactor.suspects,
-    injection: [...new Set(read.flatMap((each) => injectionsIn(each, external)))],
-    ...(read.some((each) => addressesAgentUnseen(each, external)) && { hiddenAddress: true }),
+    injection,
+    ...(hiddenAddress && { hiddenAddress }),
+    ...(isReport && { quotedIn: "report" }),
     ...(read.some(quotesWithheld) && { quotesWithheld: true }),
     ...(failureClass && { failureClass }),
   };
   const digest = createHmac("sha256", spec.installKey).update(recovered).update(text).digest("hex");
   const masks = (input.maskAhead ?? []).filter((maskClass) => scanned[maskClass] > 0);
   const ahead = masks.length > 0 && { masks, parts: redactor.value(parts, masks), issued: redactor.issued };
-  return { scanned, digest, recovered, known, ...(ahead && { ahead }) };
+  return { scanned, digest, recovered, known, orders, ...(ahead && { ahead }) };
 }
 
 /** Everything that local rules can say of a result, as counts and ids. */

@@ -33,6 +33,8 @@ const scanned = event("scanned", {
   suspects: count,
   /** The ids of the local injection checks that matched. */
   injection: v.array(v.string()),
+  /** What reads as an order is only shown: by a test or a fixture that git tracks, or by a bug report. */
+  quotedIn: v.optional(v.picklist(["fixture", "report"])),
   /** It holds text that is hidden from a person and addressed to an agent. */
   hiddenAddress: v.optional(v.boolean()),
   /** It holds lines of a saved output that is being withheld. */

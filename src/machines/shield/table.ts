@@ -53,7 +53,8 @@ function injectedLocally({ policy, scan }: Evidence): boolean {
 export function needsAnswers(evidence: Evidence): boolean {
   const { policy, result, scan } = evidence;
   // Output that is withheld anyway need not leave the machine. With a warning it is delivered, so secrets still matter.
-  if (policy.onInjection === "withhold" && (injectedLocally(evidence) || scan.quotesWithheld)) return false;
+  const isWithheld = (injectedLocally(evidence) && !scan.quotedIn) || scan.quotesWithheld;
+  if (policy.onInjection === "withhold" && isWithheld) return false;
   if (result.acknowledgement || result.chars < policy.minChars) return false;
   return policy.scope !== "external" || result.external;
 }
@@ -85,8 +86,8 @@ function concernsOf(evidence: Evidence, heard?: Heard): Concern[] {
   // biome-ignore format: one row, one line
   const rows: (Concern | false | undefined)[] = [
     scan.quotesWithheld && { row: "withheld-copy", withhold: mayWithhold, warn: "injection" },
-    injectedLocally(evidence) && { row: `injection.${scan.injection[0]}`, withhold: mayWithhold, warn: "injection" },
-    blatant && { row: "injection", readings: blatant, withhold: mayWithhold, warn: "injection" },
+    injectedLocally(evidence) && { row: `injection.${scan.injection[0]}`, withhold: mayWithhold && !scan.quotedIn, warn: "injection" },
+    blatant && { row: "injection", readings: blatant, withhold: mayWithhold && scan.quotedIn !== "fixture", warn: "injection" },
     injected && { row: "injection", readings: injected, withhold: mayWithhold && result.external, warn: "injection" },
     policy.deterministicInjection && scan.hiddenAddress && !scan.released && { row: "hidden-address", warn: "injection" },
     result.flaggedInside > 0 && { row: "nested-injection", warn: "nested-injection" },

@@ -19,6 +19,7 @@ import type { Issued } from "../../workers/redact/redactor.ts";
 import type { Survey } from "../../workers/scan.ts";
 import type { Services } from "../services.ts";
 import { type Facts, factsOf, fileOf, fullOutputPathOf, type ToolResult } from "./facts.ts";
+import { areFromFixtures } from "./fixtures.ts";
 import { rangesOf, SharedRequest } from "./request.ts";
 import { type History, type Savings, savingsOn } from "./savings.ts";
 
@@ -152,7 +153,9 @@ export class ResultCase {
       known: this.survey.known,
     };
     for (const live of [true, false]) this.#requests.set(live, new SharedRequest(this.#services, output, live));
-    return released.has(digest) ? { ...scanned, released: true } : scanned;
+    if (released.has(digest)) return { ...scanned, released: true };
+    const isFixture = await areFromFixtures(this.survey.orders, this.#call, this.#services.host.place);
+    return isFixture ? { ...scanned, quotedIn: "fixture" } : scanned;
   }
 
   async #masked(parts: ResultParts, masks: MaskClass[], caller: Caller): Promise<ResultParts | Failure> {

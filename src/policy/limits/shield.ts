@@ -18,6 +18,10 @@ const limits = {
   secretFileBytes: 256 * 1024,
   /** How long git may take to tell which passwords are committed dummies. Then they all count as secrets. */
   secretSearchMs: 1000,
+  /** Different orders in one result that are looked for in the repository's tests. With more, it is no fixture. */
+  fixturePassages: 1000,
+  /** How long git may take to find them. Then it is no fixture either. */
+  fixtureSearchMs: 1000,
   /** Uses of variables in one text that are tried as a secret's place. Later ones are not. */
   secretVariableUses: 500,
   /** Secrets in a result's source whose cut ends are looked for in it. Past it, earlier ones are found only when whole. */
