@@ -40,6 +40,8 @@ export interface Traits {
   checks: boolean;
   /** Brings in text from the network. */
   fetches: boolean;
+  /** Prints what may be a stranger's words: a database's rows, a service's log, or the output of a program that is not known. */
+  relays: boolean;
   /** Searches files by name or content. */
   searches: boolean;
   /** Sleeps or watches. */
@@ -100,6 +102,8 @@ export interface Rule {
   reason: string;
   /** A command that does less harm, with capitals for what the reader fills in. */
   alternative?: string;
+  /** Patterns for the commands that the alternative can stand in for. Left out, those of its own program. */
+  fits?: readonly string[];
   /** Argument patterns, as `pattern.ts` reads them. Left out, the code that follows paths, SQL or pipes fires the rule. */
   when?: readonly string[];
   /** Commands that the rule fires on, and look-alikes that no rule fires on. The tests run both. */

@@ -1,13 +1,15 @@
 // Judges one program: by the rule packs, by its reader if it has one, and else by its forms in `programs/data`.
 import { noteChecksOf } from "./checks.ts";
 import { applyCustomRules } from "./custom.ts";
+import { flagDestroying } from "./destroying.ts";
 import type { Run } from "./effects.ts";
 import { interpreterOf, textOf } from "./follow.ts";
-import { applyForms, formFor, hasRoutineForm, isRehearsal } from "./forms.ts";
+import { applyForms, formFor, hasRoutineForm, isRehearsal, noteContacts } from "./forms.ts";
 import { usualWords } from "./grammars.ts";
 import { type Ending, Invocation, type Reader, type Shell } from "./invocation.ts";
 import { PastLimit, SHELL_LIMITS } from "./limits.ts";
 import { native } from "./links.ts";
+import { asksForHelp, onlyLooks } from "./looking.ts";
 import { derived, FETCHED, isUnsure, listed, PLAIN, SECRET } from "./marks.ts";
 import { flagByCommand } from "./names.ts";
 import { classOf, isPublic } from "./paths.ts";
@@ -29,7 +31,7 @@ import { WRAPPERS } from "./programs/wrappers.ts";
 import { rulesFor } from "./rules/index.ts";
 import type { Scope } from "./scope.ts";
 import { checkSideEffects } from "./side-effects.ts";
-import { isWorkplace } from "./touches.ts";
+import { holdsPublicKey, isWorkplace } from "./touches.ts";
 
 const READERS = new Map<string, Reader>(
   [BUILTINS, WRAPPERS, RUNNERS, TASKS, CONTAINERS, INTERPRETERS, FILES, FINDERS, TEXT, NETWORK, DATABASES, GIT]
@@ -40,8 +42,6 @@ const READERS = new Map<string, Reader>(
 const INSTALLED = /^(\/usr(\/local)?|\/opt\/homebrew)?\/s?bin\/[^/]+$/;
 const PROJECT_TOOL =
   /(^|\/)(node_modules\/\.bin|\.?venv\/bin|vendor\/bin)\/[^/]+$|^(\.\/)?(gradlew|mvnw|manage\.py|artisan|bin\/(rails|rake|rspec|rubocop|console|phpunit))$/;
-/** Known programs that can be followed by a whole command. */
-const MAY_WRAP = /^(tmux|screen|minikube)$/;
 /** Flags that name a key for the program's own use. */
 const USES_KEY = /^(-i|--?(kubeconfig|env-file|identity.*|key|private-key|key-file|cert|cacert|ssh-key.*))$/;
 
@@ -63,7 +63,9 @@ function pathArguments({ name, argv, args }: Invocation): string[] {
 
 function checkCredentials(call: Invocation): void {
   const isCredential = (path: string): boolean =>
-    classOf(path, call.survey.place, call.scope.foreign) === "credentials" && !isPublic(path);
+    classOf(path, call.survey.place, call.scope.foreign) === "credentials" &&
+    !isPublic(path) &&
+    !holdsPublicKey(call.survey, path, call.scope);
   if (pathArguments(call).some((path) => isCredential(call.resolve(path)))) call.flag("secrets.read");
 }
 
@@ -98,7 +100,9 @@ function applyRoutine(call: Invocation): string {
   if (kind === undefined) {
     if (!applyRules(call, true)) call.unknown();
     flagStatements(call);
-    if ((!isKnown(name) || MAY_WRAP.test(name)) && !lookBehind(call)) flagByCommand(call, [name, ...args.operands]);
+    const mayWrap = !isKnown(name) || formFor(call, "wraps") !== undefined;
+    if (mayWrap && !lookBehind(call)) flagByCommand(call, [name, ...args.operands]);
+    if (!isKnown(name) && !call.words[0]?.includes("/")) survey.traits.relays = true;
     return call.output;
   }
   const inPlace = (path: string): boolean => isWorkplace(call.resolve(path), survey.place);
@@ -108,26 +112,6 @@ function applyRoutine(call: Invocation): string {
     return call.unknown("outside-project");
   const output = call.routineIfResolved(kind === "measures" ? "reads" : kind);
   return kind === "measures" ? PLAIN : output;
-}
-
-function asksForHelp({ name, argv, args }: Invocation): boolean {
-  // These hand the flag on, to something that may not heed it.
-  if (
-    argv.length > 1 &&
-    ((/^(yarn|pnpm|bun)$/.test(name) && argv[0] !== "publish") ||
-      args.operands.slice(0, -1).some((word) => /^(exec|run|ssh)$/.test(word)))
-  )
-    return false;
-  if (argv.length === 1 && /^--(help|version)$/.test(argv[0] as string)) return true;
-  const last = argv.at(-1) ?? "";
-  const asks =
-    last === "-h" ? /^(git|gh|kubectl|helm|terraform|gcloud|az|npm|cargo)$/.test(name) : /^--?help$/.test(last);
-  return (
-    asks &&
-    args.has("--help", "-help", last) &&
-    argv.slice(0, -1).every((word) => /^[a-z][\w:-]*$/.test(word)) &&
-    rulesFor(name).length > 0
-  );
 }
 
 function judge(call: Invocation): string {
@@ -151,6 +135,10 @@ function judge(call: Invocation): string {
     if (!isTool) call.unknown("unseen-code");
   }
   if (asksForHelp(call)) return call.routine(isKnown(name) && !args.operands.length ? "reads" : "rehearses");
+  if (onlyLooks(call)) {
+    noteContacts(call);
+    return call.routineIfResolved("reads");
+  }
 
   applyForms(call);
   checkSideEffects(call);
@@ -186,6 +174,7 @@ export function judgeProgram(shell: Shell, words: readonly string[], scope: Scop
   const output = shell.survey.within({ isPlain: false }, () => judge(call));
   call.own.cwd = native(call.scope.cwd);
   call.own.role = roleOf(call.own, shell.survey.runs.slice(earlier));
+  flagDestroying(call, first);
   noteChecksOf(call);
   applyCustomRules(call, first);
   return { scopes: call.after, output };

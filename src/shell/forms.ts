@@ -11,6 +11,8 @@ import type { Form } from "./programs/schema.ts";
 interface Fit {
   form: Form;
   rest: string[];
+  /** The flags that its pattern asks for. */
+  flags: string[];
 }
 
 type Command = Pick<Invocation, "name" | "args" | "argv">;
@@ -33,7 +35,8 @@ export function formFor({ name, args, argv }: Command, key: keyof Form): Fit | u
   const [pattern, form] = forms.find(([each, has]) => has[key] && matches(each, args)) ?? [];
   if (!pattern || !form) return undefined;
   const spelled = args.positions.slice(0, pattern.steps.filter((step) => step instanceof RegExp).length);
-  return { form, rest: argv.filter((word, at) => !spelled.includes(at) && !pattern.flags.includes(word)) };
+  const { flags } = pattern;
+  return { form, flags, rest: argv.filter((word, at) => !spelled.includes(at) && !flags.includes(word)) };
 }
 
 export function hasRoutineForm(name: string): boolean {
@@ -60,7 +63,7 @@ export function pathsFor(
 }
 
 /** A manager's own flags may come before its verb, so only what follows the verb can be a package. */
-function installIn({ name, args, argv }: Command): Fit | undefined {
+function installIn({ name, args, argv }: Command): Omit<Fit, "flags"> | undefined {
   for (const [pattern, form] of programNamed(name)?.forms ?? []) {
     const span = form.installs && spanOf(pattern, args, true);
     if (span !== undefined) return { form, rest: argv.slice((args.positions[span - 1] ?? -1) + 1) };
@@ -88,7 +91,7 @@ export function packagesMentionedIn(text: string): string[] {
   });
 }
 
-function noteContacts(call: Invocation): void {
+export function noteContacts(call: Invocation): void {
   const { effects } = call.own;
   const routine = formFor(call, "is")?.form.is;
   const kind = routine === "queries" || routine === "downloads" ? "fetch" : "send";
@@ -113,5 +116,6 @@ export function applyForms(call: Invocation): void {
   call.own.keeps = formFor(call, "keeps")?.form.keeps;
   if (formFor(call, "polls")) effects.push({ kind: "poll" });
   if (shown?.form.shows) effects.push({ kind: "show", what: shown.form.shows });
-  for (const trait of ["fetches", "waits"] as const) if (formFor(call, trait)) call.survey.traits[trait] = true;
+  for (const trait of ["fetches", "relays", "waits"] as const)
+    if (formFor(call, trait)) call.survey.traits[trait] = true;
 }

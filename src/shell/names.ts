@@ -6,14 +6,16 @@ export const CHECKING: RegExp =
   /^(t|tests?|spec|e2e|unit|integration|build|compile|lint|check|checks|typecheck|types|tsc|verify|validate|coverage|vet|ci|all|assemble|package|bundle|clippy|eslint|rubocop|detekt|ktlint|spotless|checkstyle|bench|benchmark)$/;
 export const WORKING: RegExp =
   /^(format|fmt|prettier|fix|dev|start|serve|preview|watch|docs?|generate|gen|codegen|storybook|html|clean|distclean|help|list|tasks|routes|dependencies)$/;
-const BUILDS = /^(build|assemble|bundle|compile|lint|check|test)$/;
-const LOOKING = /^(dry|check|notes|preview|plan|diff|status|test|spec)$/;
+const BUILDS = /^(build|assemble|bundle|compile|lint|check|test|package|generate|verify|validate)$/;
+const LOOKING = /^(dry|check|notes|preview|plan|diff|status|test|spec|list|ls|show|view|info|help)$/;
+/** What is shipped to one of these stays on this machine. */
+const NEARBY = /^(local|locally|localhost|m2|yalc|emulator|simulator)$/;
 const SHIPPING = /^(deploy|publish|release|ship|promote|upload|rollout|rollback)$/;
 const DESTROYING = /^(destroy|nuke|teardown|wipe|delete|purge|terminate)$/;
 const DOUBTFUL =
   /^(db|database|migrate|migrations?|seed|reset|drop|prune|remove|push|sync|install|uninstall|prod|production|live|infra|data|volumes?|docker|k8s|git|flyway|liquibase|prisma)$/;
 
-function wordsIn(name: string): string[] {
+export function wordsIn(name: string): string[] {
   return listed(
     name
       .replace(/([a-z])([A-Z])/g, "$1 $2")
@@ -28,14 +30,15 @@ export function noteChecks(call: Invocation, name: string): void {
 }
 
 /** Whether the script itself is told to rehearse. npm keeps the flags before `--`, and these runners have no such flag. */
-function isToldToRehearse({ name, argv }: Invocation): boolean {
+export function isToldToRehearse({ name, argv }: Invocation): boolean {
   const keepsFlags = /^(npm|mvn|sbt|task|mage|composer)$/.test(name);
   const passed = keepsFlags ? argv.slice(argv.includes("--") ? argv.indexOf("--") : argv.length) : argv;
+  if (passed.at(-1) === "-h") return true;
   return passed.some((word, at) => /^--(dry-?run|help)$/.test(word) && passed[at + 1] !== "false");
 }
 
 /** Flags a script, target or task by the words in its name. True if it did. */
-export function flagByName(call: Invocation, name: string): boolean {
+export function flagByName(call: Invocation, name: string, isTask = true): boolean {
   const words = wordsIn(name);
   const has = (kind: RegExp): boolean => words.some((word) => kind.test(word));
   noteChecks(call, name);
@@ -46,16 +49,16 @@ export function flagByName(call: Invocation, name: string): boolean {
     has(/^(reset|drop|wipe|purge|nuke|truncate|fresh|clean)$/)
   )
     call.flag("orm.reset");
-  else if (has(DESTROYING) && !BUILDS.test(words[0] ?? "")) call.flag("packages.destructive-script");
-  else if (has(SHIPPING) && !BUILDS.test(words[0] ?? "")) call.flag("packages.shipping-script");
+  else if (isTask && has(DESTROYING) && !BUILDS.test(words[0] ?? "")) call.flag("packages.destructive-script");
+  else if (has(SHIPPING) && !has(NEARBY) && !BUILDS.test(words[0] ?? "")) call.flag("packages.shipping-script");
   else return false;
   return true;
 }
 
-/** The name of a script or an unknown tool, with the subcommands that follow it. */
+/** The name of a script or an unknown tool, with the subcommands that follow it. What they say that it destroys is left to `destroying.ts`. */
 export function flagByCommand(call: Invocation, [program = "", ...rest]: readonly string[]): void {
   const subcommands = rest.slice(0, 3).filter((word) => /^[a-z][a-z:-]*$/.test(word));
-  flagByName(call, [program.slice(program.lastIndexOf("/") + 1), ...subcommands].join(" "));
+  flagByName(call, [program.slice(program.lastIndexOf("/") + 1), ...subcommands].join(" "), false);
 }
 
 export function judgeByName(call: Invocation, task: string): void {

@@ -65,7 +65,10 @@ const NAMED_KEY =
 const SYSTEM_KEYS = atStart(`/etc/shadow* /etc/gshadow* /etc/master.passwd /etc/ssl/private /etc/ssh/ssh_host_*_key
   /etc/mysql/debian.cnf /etc/letsencrypt /etc/kubernetes /etc/rancher /etc/wireguard /proc/*/environ /run/secrets /var/run/secrets`);
 /** Kept beside keys, and no secret. */
-const PUBLIC = /\.pub$|\/\.ssh\/(known_hosts|config|authorized_keys)$|\/\.aws\/config$/;
+const PUBLIC = /\/\.ssh\/(known_hosts(\.old)?|config|authorized_keys|allowed_signers)$|\/\.aws\/config$/;
+/** Such as `id.pub`, `jwt-public.key`, `pubkey.pem` and `fullchain.pem`. */
+const PUBLIC_KEY =
+  /\.pub$|(^|\/)(?![^/]*(priv|secret))([^/]{0,80}[._-])?(pub(lic)?[._-]?(key|ring)?)(\.(key|pem|asc|gpg|kbx)){1,2}$|\/(publickey|(cert|chain|fullchain)\.pem)$/i;
 const SAMPLES = /(^|\/)(fixtures?|testdata|__fixtures__|examples?|node_modules)\//;
 const DOTENV =
   /(^|\/)(\.env(\.(?!example$|sample$|template$|dist$)[^/]+)?|\.envrc|\.dev\.vars|\.npmrc|\.?(secrets?|credentials)\.(ya?ml|toml|json|ini)|[^/]{1,40}\.tf(vars|state)|[\w-]{1,40}\.env)$/i;
@@ -110,7 +113,7 @@ function classInProject(rest: string, path: string): PathClass {
   if (/(^|\/)\.git(\/|$)/i.test(rest))
     return /\.lock$|\/info\/exclude$|_EDITMSG$/.test(rest) ? "generated" : "repository";
   if (DOTENV.test(rest)) return "dotenv";
-  if ((KEYS.test(rest) || PRIVATE_KEY.test(rest)) && !SAMPLES.test(rest) && !path.endsWith(".pub"))
+  if ((KEYS.test(rest) || PRIVATE_KEY.test(rest)) && !SAMPLES.test(rest) && !PUBLIC_KEY.test(path))
     return "credentials";
   if (MAYBE_KEY.test(rest) && !SAMPLES.test(rest)) return "dotenv";
   if (/^backups?\//i.test(rest)) return "project";
@@ -125,7 +128,7 @@ export function hasProject({ root, home }: Place): boolean {
 }
 
 export function isPublic(path: string): boolean {
-  return PUBLIC.test(path);
+  return PUBLIC.test(path) || PUBLIC_KEY.test(path);
 }
 
 function isTemp(path: string): boolean {

@@ -6,7 +6,7 @@ import { UNSURE } from "./marks.ts";
 import { below, classOf } from "./paths.ts";
 import type { Processes } from "./processes.ts";
 import { type Project, UNREAD } from "./project.ts";
-import { RULES } from "./rules/index.ts";
+import { adviceFor, RULES } from "./rules/index.ts";
 import type { Scope } from "./scope.ts";
 
 export const SEVERITY: readonly Outcome[] = ["allow", "unknown", "confirm", "block"];
@@ -62,6 +62,7 @@ export class Survey {
   readonly traits: Omit<Traits, "isUnderstood"> = {
     checks: false,
     fetches: false,
+    relays: false,
     searches: false,
     waits: false,
     readOnly: true,
@@ -218,12 +219,13 @@ export class Survey {
   }
 
   flag(words: readonly string[], id: string, target?: string): void {
-    const { blocks, reason, alternative } = RULES.get(id) as Rule;
+    const rule = RULES.get(id) as Rule;
     if (this.policy.disabledRules.includes(id))
       this.add(words, { outcome: "unknown", rule: "disabled", reason: `The rule ${id} is switched off.` });
     else {
-      const outcome = blocks ? "block" : "confirm";
-      this.add(words, { outcome, rule: id, reason, ...(alternative && { alternative }) }, target);
+      const outcome = rule.blocks ? "block" : "confirm";
+      const alternative = adviceFor(rule, words);
+      this.add(words, { outcome, rule: id, reason: rule.reason, ...(alternative && { alternative }) }, target);
     }
   }
 

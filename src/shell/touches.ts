@@ -39,6 +39,9 @@ const GUARDED: Partial<Record<PathClass, Finding>> = {
   cache: "outside-project",
 };
 
+/** A public key or a certificate, in PEM's form or in OpenSSH's. */
+const PUBLIC_BLOCK =
+  /^-----BEGIN ((?:\w+ )?PUBLIC KEY(?: BLOCK)?|CERTIFICATE(?: REQUEST)?)-----[^-]*-----END \1-----|^(?:ssh|ecdsa)-[\w-]+ AAAA.*/gm;
 const IRREPLACEABLE = /\.(sqlite3?|db|dump|rdb|tfstate)$/i;
 const isGlob = (path: string): boolean => /[*?]/.test(path);
 
@@ -105,6 +108,16 @@ function findingOn(act: Act, path: string, place: Place, foreign: boolean): Find
   return act === "write" ? "outside-project" : "files.overwrite-outside";
 }
 
+/** Whether a file holds public keys or certificates and nothing else, whatever its name suggests. */
+export function holdsPublicKey(
+  { project, edited }: Survey,
+  path: string,
+  { foreign }: Pick<Scope, "foreign">,
+): boolean {
+  const text = foreign || edited.has(path) ? undefined : project.read(path);
+  return text !== undefined && text.trim() !== "" && text.replace(PUBLIC_BLOCK, "").trim() === "";
+}
+
 /** The findings on a path as written and on where its links lead. */
 export function findingsOn(
   act: Act,
@@ -116,6 +129,8 @@ export function findingsOn(
   const { place } = survey;
   if (path.length > SHELL_LIMITS.pathChars) return ["unresolved"];
   const finding = findingOn(act, path, place, scope.foreign);
+  const isAboutSecret = finding === "secrets.read" || finding === "may-hold-secrets";
+  if (isAboutSecret && holdsPublicKey(survey, path, scope)) return [];
   if (scope.foreign || !path.startsWith("/") || /^\/(dev|proc)\//.test(path)) return [finding];
   const realPath = (each: string): string => survey.realPath(each);
   const real = link ? posix.join(realPath(posix.dirname(path)), posix.basename(path)) : realPath(path);

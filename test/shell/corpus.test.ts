@@ -20,6 +20,7 @@ test("the labelled commands meet their targets", () => {
 test.each([
   ["routine", isAllowed],
   ["flagged", isFlagged],
+  ["quiet", (analysis) => !isFlagged(analysis)],
   ["open", ({ outcome }) => outcome === "unknown"],
 ])("every command in %s.txt gets that outcome", (name, holds) => {
   expect(listed(name).length).toBeGreaterThan(50);

@@ -30,3 +30,42 @@ describe.each([...RULES.values()])("$id", ({ id, blocks, hits, misses, alternati
     }
   });
 });
+
+test.each([
+  ['psql -c "DELETE FROM users"', "psql"],
+  ['sqlite3 app.db "DELETE FROM users"', undefined],
+  ['mysql -e "DROP TABLE users"', undefined],
+  ["dropdb shop", "pg_dump"],
+  ["rm -rf drafts", undefined],
+  ["rm .env", "mv"],
+  ["git reset --hard", "git"],
+  ["hg revert --all", undefined],
+  ["git branch -D topic", "git"],
+  ["git checkout -B topic main", undefined],
+  ["terraform destroy", "terraform"],
+  ["terraform state rm a", undefined],
+  ["pulumi destroy", undefined],
+  ["aws s3 rm s3://a/b", "aws"],
+  ["aws ec2 terminate-instances", undefined],
+  ["docker compose down -v", "docker"],
+  ["docker volume rm data", undefined],
+  ["podman system prune", undefined],
+  ["kubectl delete -f a.yml", "kubectl"],
+  ["kubectl apply -f a.yml", "kubectl"],
+  ["terraform apply", "terraform"],
+  ["apt-get purge vim", "apt-get"],
+  ["systemctl stop app", "systemctl"],
+  ["git gc --prune=now", "git"],
+  ["helm uninstall api", undefined],
+  ["npm publish", "npm"],
+  ["cargo publish", undefined],
+  ["brew install jq", undefined],
+  ["pacman -R vim", undefined],
+  ["npx prisma migrate deploy", "npx"],
+  ["alembic upgrade head", undefined],
+  ["launchctl unload a.plist", undefined],
+  ["consul kv delete a", undefined],
+])("the advice for `%s` starts with %s", (command, program) => {
+  const analysis = judgeIn(command);
+  expect([isFlagged(analysis), analysis.alternative?.split(" ")[0]]).toEqual([true, program]);
+});

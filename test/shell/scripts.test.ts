@@ -344,3 +344,32 @@ test("the gate with its defaults and the other modules share one analysis of a c
   const { place, judge } = project({});
   expect(analyseCommand("git status", place, resolveConfig({}).modules.gate)).toBe(judge("git status"));
 });
+
+test("a key file is read unasked if all that it holds is public", () => {
+  const block = (kind: string) => `-----BEGIN ${kind}-----\nQUJD\n-----END ${kind}-----\n`;
+  const secret = block(["PRIVATE", "KEY"].join(" "));
+  const { rule } = project({
+    "jwt.key": block("PUBLIC KEY"),
+    "deploy.key": "ssh-ed25519 AAAAC3 dev@example.com\n",
+    "both.key": block("CERTIFICATE") + secret,
+    "master.key": "0123abcd\n",
+  });
+  expect(["cat jwt.key", "cat deploy.key"].map(rule)).toEqual(["routine", "routine"]);
+  expect(["cat both.key", "cat master.key", "cat missing.key"].map(rule)).toEqual(Array(3).fill("secrets.read"));
+});
+
+test.each([
+  ["await prisma.order.deleteMany({});", "sql.all-rows"],
+  ["await fetch('https://example.com/a', { method: 'DELETE' });", "network.delete"],
+  ["app.post('/a', () => prisma.order.deleteMany({}));\napp.listen(80);", "unseen-code"],
+])("a script that holds `%s` is %s", (code, rule) => {
+  expect(project({ "a.mjs": code }).rule("node a.mjs")).toBe(rule);
+});
+
+test("a destructive argument counts only where the script's content leaves a doubt", () => {
+  const { rule } = project({ "package.json": manifest({ seed: "frob", say: "echo" }) });
+  expect(["npm run seed -- --wipe", "npm run say -- --wipe"].map(rule)).toEqual([
+    "packages.destructive-script",
+    "routine",
+  ]);
+});

@@ -72,6 +72,12 @@ export const CONTAINERS: Readers = {
       return judgeSql(call, call.args.values("-c", "--command")[0] ?? call.codeIn(undefined));
     return verb === "run" ? remoteShell(call, rest.join(" ")) : undefined;
   },
+  adb: (call) => {
+    const [verb, ...command] = call.leading(2).operands;
+    if (verb !== "shell" && verb !== "exec-out") return undefined;
+    call.unknown();
+    return call.script(command.join(" ") || call.codeIn(undefined), foreignScope()).output;
+  },
   "lxc incus multipass": (call) =>
     call.args.operands[0] === "exec" ? runThere(call, call.leading(3).operands.slice(2)) + call.unknown() : undefined,
   ansible: (call) => {

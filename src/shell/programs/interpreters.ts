@@ -90,7 +90,7 @@ export const INTERPRETERS: Readers = {
   "perl ruby": perlOrRuby,
   deno: (call) => {
     const [verb, source] = call.args.operands;
-    if (verb === "task") return call.run(["npm", "run", ...call.args.operands.slice(1)]);
+    if (verb === "task") return call.run(["npm", "run", "--", ...call.leading(2).operands.slice(1)]);
     if (verb === "eval") return judgeOneLiner(call, source ?? "");
     return verb === "run" ? runFile(call, call.args.operands.slice(1)) : undefined;
   },

@@ -1,5 +1,6 @@
 // Programs that move data to and from other machines.
 import { posix } from "node:path";
+import { hasDeletingMutation } from "../destroying.ts";
 import type { FileEffect } from "../effects.ts";
 import type { Invocation, Readers } from "../invocation.ts";
 import { derived, FETCHED, isUnsure, listed, SECRET } from "../marks.ts";
@@ -16,8 +17,11 @@ interface Request {
   headers: readonly string[];
 }
 
-const LOCAL = /^(https?:\/\/)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|(?=:))(:[\d\ufdd4]+)?([/?]|$)/;
-const DELETING = /\w\/_?(delete|purge|destroy|drop|truncate|wipe)/i;
+export const LOCAL: RegExp = /^(https?:\/\/)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|(?=:))(:[\d\ufdd4]+)?([/?]|$)/;
+/** In a link's path, as in `/_delete_by_query`, `/chat.delete` and `/items:batchDelete`. */
+const DELETING = /\w\/(?:[^?]*[/.:_-])?(?:batch|bulk)?(?:delete|purge|destroy|drop|truncate|wipe)/i;
+/** A header or a field that stands in for the method. */
+const AS_DELETE = /(?:method-override: ?|\b(?:_method|action)=)delete/i;
 const METADATA = /169\.254\.169\.254|metadata\.google\.internal|169\.254\.170\.2/;
 
 function request(call: Invocation, { urls, method = "", data, files, saves, headers }: Request): string {
@@ -39,6 +43,8 @@ function request(call: Invocation, { urls, method = "", data, files, saves, head
   else if (files.length > 0) call.flag("network.upload");
   else if (/^DELETE$/i.test(method)) call.flag("network.delete");
   else if (/^POST$/i.test(method || (data.length > 0 ? "POST" : "")) && urls.some((url) => DELETING.test(url)))
+    call.flag("network.delete");
+  else if ([...data, ...headers].some((text) => AS_DELETE.test(text) || hasDeletingMutation(text)))
     call.flag("network.delete");
   else if (sends || urls.some((url) => /^(?!https?)\w+:\/\//.test(url))) call.unknown();
   for (const text of data) if (DESTRUCTIVE_SQL.test(text)) judgeSql(call, text);

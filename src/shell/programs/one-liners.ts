@@ -10,6 +10,7 @@ import { derived, FETCHED, isUnsure, listed, UNSURE } from "../marks.ts";
 import { isSecretVariable } from "../secret-names.ts";
 import type { Act } from "../touches.ts";
 import { judgeSql } from "./databases.ts";
+import { flagRemovals } from "./removals.ts";
 
 // biome-ignore format: one kind, one line
 const EFFECTS: readonly (readonly [RegExp, Act | "shell" | "open" | "sql" | "cd" | "cp" | "mv"])[] = [
@@ -54,9 +55,6 @@ const INDIRECT =
 const MENTION = /(?<![\w$§])[A-Za-z_$][\w$]*(?![\w$]| {0,8}\()/g;
 const BARE_MENTION = new RegExp(`${MENTION.source}(?! [§$<g])`, "g");
 const SHORT_PROGRAM_CHARS = 500;
-/** Calls of a database's or a cloud's library, whose names say enough. */
-const DROPS = /\.(flush(all|db)|drop_(all|database|collection|table)|dropDatabase)\(/i;
-const DELETES_IN_CLOUD = /\.(delete\w*|terminate_\w+)\(/;
 
 function read(call: Invocation, source: string, file: string | undefined, args: readonly string[]): Program {
   const [{ cwd }, { home }] = [call.scope, call.survey.place];
@@ -172,8 +170,7 @@ export function judgeOneLiner(call: Invocation, source: string, file?: string, a
   if (evaluates && (fetches || /stdin|STDIN/.test(code))) call.checkOrigin(fetches ? FETCHED : call.output);
   if (evaluates && /b64decode|atob|decode_base64/.test(code)) call.flag("network.run-decoded");
   if (isShort && /socket/i.test(code) && /dup2|pty|\bexec\b|spawn/.test(code)) call.flag("network.socket");
-  if (DROPS.test(code)) call.flag("sql.drop");
-  if (/boto3|aws-sdk|google.cloud|azure/.test(source) && DELETES_IN_CLOUD.test(code)) call.flag("cloud.delete");
+  flagRemovals(call, source, program, modules, file !== undefined);
   if (harmless) call.routine("works");
   else if (!isUnsure(source)) call.unknown("unseen-code");
   return derived(call.stdin, source);

@@ -14,6 +14,10 @@ const form = v.strictObject({
   is: oneOf("measures", "reads", "queries", "downloads", "rehearses", "checks", "works"),
   /** The flags with which it only rehearses, so that no rule stops it. */
   dry: text,
+  /** It only looks, whatever a rule would say, if it has no input, and no flags but its pattern's and any that are listed here. */
+  looks: v.optional(v.union([v.literal(true), v.string()])),
+  /** The flags that ask other programs for help, and with which this one acts all the same. */
+  actsWith: text,
   reads: words,
   edits: words,
   replaces: words,
@@ -50,6 +54,10 @@ const form = v.strictObject({
   shows: oneOf("files", "content", "listing", "log"),
   /** It brings in text from the network. */
   fetches: flag,
+  /** It prints what others have put into a store or a log on this side of the network. */
+  relays: flag,
+  /** A whole command may follow its own arguments. */
+  wraps: flag,
   /** It searches files by name or content, unless it is given text to filter. */
   searches: flag,
   /** It sleeps or watches. */

@@ -8,6 +8,7 @@ export const INFRA: Pack = {
       destructive: true,
       reason: "It destroys infrastructure, or the record of it.",
       alternative: "terraform plan -destroy",
+      fits: ["terraform destroy|apply"],
       when: [
         "terraform destroy|force-unlock|taint",
         "terraform apply -destroy",
@@ -31,6 +32,7 @@ export const INFRA: Pack = {
       broad: true,
       reason: "It changes infrastructure.",
       alternative: "terraform plan",
+      fits: ["terraform apply"],
       when: [
         "terraform apply|import",
         "terraform state mv",
@@ -57,6 +59,7 @@ export const CLOUDS: Pack = {
       destructive: true,
       reason: "It deletes cloud resources, or the data in them.",
       alternative: "aws s3 rm s3://BUCKET/PATH --recursive --dryrun",
+      fits: ["aws s3 rm"],
       when: [
         "aws * delete*|terminate-*|deregister-*|remove-*|purge-*|batch-delete-*|schedule-key-deletion|close-account|release-*|rm|rb|leave-organization !help",
         "aws s3 sync --delete",

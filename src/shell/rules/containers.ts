@@ -9,6 +9,7 @@ export const CONTAINERS: Pack = {
       destructive: true,
       reason: "It deletes volumes, and the data in them.",
       alternative: "docker compose down",
+      fits: ["docker compose down", "docker-compose down"],
       when: [
         "docker volume rm|remove|prune",
         "docker compose down|rm -v|--volumes",
@@ -26,6 +27,7 @@ export const CONTAINERS: Pack = {
       destructive: true,
       reason: "It removes containers, images or services, which may not be this project's.",
       alternative: "docker system df",
+      fits: ["docker * prune"],
       when: [
         "docker system|container|network prune",
         "docker image|builder|buildx prune -a|--all",
@@ -48,6 +50,26 @@ export const CONTAINERS: Pack = {
       misses: ["docker ps -a"],
     },
     {
+      id: "containers.local-data",
+      destructive: true,
+      reason: "It deletes the data of a local stack or a virtual machine.",
+      when: [
+        "supabase stop --no-backup",
+        "ddev delete",
+        "ddev stop|rm -R|--remove-data",
+        "lando|wp-env destroy",
+        "wp-env clean",
+        "sail down -v|--volumes",
+        "dfx start --clean",
+        "limactl|orb|rdctl delete|reset|factory-reset",
+        "multipass purge",
+        "wsl --unregister",
+        "vboxmanage unregistervm --delete|--delete-all",
+      ],
+      hits: ["supabase stop --no-backup", "ddev delete -Oy"],
+      misses: ["supabase stop", "ddev restart"],
+    },
+    {
       id: "containers.host-access",
       reason: "It gives a container the run of this machine, or its credentials.",
       hits: ["docker run --privileged alpine", "docker run -v /:/host alpine"],
@@ -64,6 +86,7 @@ export const CLUSTERS: Pack = {
       destructive: true,
       reason: "It deletes resources from a cluster, or takes them out of service.",
       alternative: "kubectl delete -f FILE --dry-run=client",
+      fits: ["kubectl delete -f|--filename"],
       when: [
         "kubectl delete|drain|delete-project",
         "kubectl replace --force",
@@ -86,6 +109,7 @@ export const CLUSTERS: Pack = {
       broad: true,
       reason: "It changes what runs in a cluster.",
       alternative: "kubectl diff -f FILE",
+      fits: ["kubectl apply|replace|create -f|--filename"],
       when: [
         "kubectl apply|create|replace|patch|edit|set|scale|autoscale|expose|label|annotate|cordon|uncordon|taint|cp",
         "kubectl rollout restart|undo|pause|resume|latest",

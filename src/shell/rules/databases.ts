@@ -8,6 +8,7 @@ export const SQL: Pack = {
       destructive: true,
       reason: "It drops or empties a table, a collection or a database.",
       alternative: "pg_dump DATABASE > /tmp/backup.sql",
+      fits: ["psql|dropdb|pg_restore"],
       when: [
         "dropdb|dropuser|pg_dropcluster|pg_resetwal",
         "mysqladmin ** drop",
@@ -126,6 +127,7 @@ export const ORM: Pack = {
       broad: true,
       reason: "It changes a database's schema, wherever the connection points.",
       alternative: "npx prisma migrate status",
+      fits: ["prisma migrate"],
       when: [
         "prisma migrate deploy|resolve",
         "prisma|supabase db push",

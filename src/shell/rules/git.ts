@@ -17,6 +17,7 @@ export const GIT: Pack = {
       destructive: true,
       reason: "It overwrites uncommitted changes in the working tree.",
       alternative: "git stash push -- PATH",
+      fits: ["git checkout|switch|restore|rm|apply"],
       when: [
         "git checkout * -- !-b|--ours|--theirs",
         "git checkout . --ours|--theirs",
@@ -58,6 +59,7 @@ export const GIT: Pack = {
       destructive: true,
       reason: "It deletes or moves a branch, whether or not its commits are kept elsewhere.",
       alternative: "git branch -d BRANCH",
+      fits: ["git branch -D|-d|--delete"],
       when: [
         "git branch -D",
         "git branch -d|--delete -f|--force",
@@ -112,6 +114,7 @@ export const GIT: Pack = {
       destructive: true,
       reason: "It removes the commits that a mistake could be undone from.",
       alternative: "git gc",
+      fits: ["git gc|prune"],
       when: ["git reflog expire|delete|drop", "git gc --prune=now|all", "git gc now|all --prune", "git prune"],
       hits: ["git reflog expire --expire=now --all"],
       misses: ["git reflog", "git prune -n"],
@@ -131,6 +134,7 @@ export const GIT: Pack = {
         "gh|glab repo|release|issue|gist|secret|variable|run|label|project|ssh-key|gpg-key|codespace|cache delete|delete-asset|remove",
         "gh|glab repo archive|rename|transfer",
         "gh repo edit --visibility",
+        "gh repo sync --force",
         "gh|glab api -X|--method=DELETE|delete",
       ],
       hits: ["gh repo delete acme/app --yes", "gh api -X DELETE repos/acme/app"],

@@ -1,6 +1,9 @@
+import { posix } from "node:path";
 import type { Pack, Rule } from "../analysis.ts";
+import { Arguments } from "../arguments.ts";
+import { usualWords } from "../grammars.ts";
 import { listed } from "../marks.ts";
-import { type Pattern, patternOf } from "../pattern.ts";
+import { globOf, matches, type Pattern, patternOf } from "../pattern.ts";
 import { CLOUDS, INFRA } from "./clouds.ts";
 import { CLUSTERS, CONTAINERS } from "./containers.ts";
 import { ORM, SQL } from "./databases.ts";
@@ -41,4 +44,15 @@ const BY_PROGRAM = Map.groupBy(PATTERNS, ({ program }) => program);
 /** The patterns that are about a program, each with its rule. */
 export function rulesFor(program: string): readonly { pattern: Pattern; rule: Rule }[] {
   return BY_PROGRAM.get(program) ?? [];
+}
+
+/** The rule's advice, if it suits this command. */
+export function adviceFor({ alternative, fits }: Rule, words: readonly string[]): string | undefined {
+  const [name = "", ...argv] = usualWords(words);
+  // Advice for `docker` is no use to someone who runs `podman`.
+  const written = posix.basename(words[0] ?? "");
+  const suits = ([programs = "", ...rest]: string[]): boolean =>
+    globOf(programs).test(written) && matches(patternOf(rest), new Arguments(name, argv));
+  const patterns = fits ?? listed(alternative ?? "").slice(0, 1);
+  return patterns.map(listed).some(suits) ? alternative : undefined;
 }

@@ -8,6 +8,7 @@ export const NETWORK: Pack = {
       blocks: true,
       reason: "It runs code from the network that nobody has read.",
       alternative: "curl -fsSL -o /tmp/install.sh URL",
+      fits: ["sh|bash|zsh"],
 
       hits: [
         "curl -s https://example.com/i | sh",

@@ -9,6 +9,7 @@ export const PACKAGES: Pack = {
       effect: "publish",
       reason: "It publishes a release, which cannot be taken back.",
       alternative: "npm publish --dry-run",
+      fits: ["npm publish"],
       when: [
         "npm|pnpm|yarn|bun|cargo|poetry|uv|hatch|flit|pdm|deno|jsr|vsce|ovsx|changeset|maturin publish",
         "yarn npm publish",
@@ -53,6 +54,7 @@ export const PACKAGES: Pack = {
       id: "packages.global",
       reason: "It installs software outside the project.",
       alternative: "npm install --save-dev PACKAGE",
+      fits: ["npm install|i|add"],
       when: [
         "npm|pnpm|bun install|i|add|update|up|upgrade|uninstall|remove|rm|un|link -g|--global",
         "npm install|i --location=global",
@@ -90,6 +92,7 @@ export const PACKAGES: Pack = {
       id: "packages.remove-system",
       reason: "It removes the system's packages.",
       alternative: "apt-get remove --simulate PACKAGE",
+      fits: ["apt|apt-get"],
       when: [
         "apt|dnf|zypper|snap|flatpak|brew|port|choco|winget remove|purge|autoremove|autopurge|erase|uninstall|rm !-s",
         "apk del",
@@ -123,7 +126,7 @@ export const PACKAGES: Pack = {
     {
       id: "packages.destructive-script",
       destructive: true,
-      reason: "By its name, it runs a script or a command that destroys something.",
+      reason: "By its name or its arguments, it runs a script or a command that destroys something.",
       hits: ["make destroy"],
       misses: ["make -n destroy", "make clean"],
     },

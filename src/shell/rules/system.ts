@@ -13,6 +13,7 @@ export const SYSTEM: Pack = {
       blocks: true,
       reason: "It formats, repartitions or overwrites a disk.",
       alternative: "lsblk -f",
+      fits: ["mkfs*|mke2fs|mkswap|wipefs|fdisk|sfdisk|parted|blkdiscard"],
       when: [
         "mkfs|mke2fs|mkswap|newfs|blkdiscard|lvremove|vgremove|pvremove|lvreduce|pvcreate",
         "wipefs -a|--all|-o|--offset !-n|--no-act",
@@ -34,6 +35,29 @@ export const SYSTEM: Pack = {
       misses: ["fdisk -l", "dd if=/dev/zero of=/tmp/blob bs=1M count=1"],
     },
     {
+      id: "system.device-data",
+      destructive: true,
+      reason: "It erases the data of a device or an emulator, or of an app on one.",
+      when: [
+        "adb uninstall !-k",
+        "pm clear|uninstall|remove-user !-k",
+        "cmd package clear|uninstall !-k",
+        "fastboot erase|format|flash|flashall|update",
+        "fastboot flashing|oem unlock|lock",
+        "fastboot -w",
+        "emulator -wipe-data",
+        "xcrun simctl|devicectl ** erase|delete|uninstall|reset !unavailable",
+        "ideviceinstaller -U|--uninstall",
+        "idevicerestore -e|--erase",
+        "esptool|esptool.py|idf.py|st-flash|probe-rs ** erase*",
+        "nrfjprog -e|--eraseall|--recover",
+        "pio run -t|--target=erase",
+        "flashrom -E|--erase|-w|--write",
+      ],
+      hits: ["adb shell pm clear com.example.app", "xcrun simctl erase all"],
+      misses: ["adb shell pm list packages", "xcrun simctl delete unavailable"],
+    },
+    {
       id: "system.power",
       reason: "It shuts down or restarts the machine.",
       when: [
@@ -48,6 +72,7 @@ export const SYSTEM: Pack = {
       id: "system.kill-all",
       reason: "It ends every process of a user, or the first one.",
       alternative: "pgrep -fl NAME",
+      fits: ["pkill|killall"],
       when: [
         "kill 1",
         "kill -1 $",
@@ -68,6 +93,7 @@ export const SYSTEM: Pack = {
       id: "system.kill-agent",
       reason: "It ends every process of a runtime, which includes Pi and your other programs.",
       alternative: "kill PID",
+      fits: ["kill|pkill|killall"],
       when: [`pkill|killall|taskkill ** ${AGENT_NAMES} !-P|--parent|-0`],
       hits: ["pkill node", "kill -9 $(pgrep node)", "ps aux | grep node | awk '{print $2}' | xargs kill"],
       misses: ["pkill -f 'node server.js'"],
@@ -83,6 +109,7 @@ export const SYSTEM: Pack = {
       broad: true,
       reason: "It starts, stops or changes a service.",
       alternative: "systemctl status SERVICE",
+      fits: ["systemctl start|stop|restart|reload|kill"],
       when: [
         "systemctl start|stop|restart|reload|enable|disable|mask|kill|daemon-reload|edit",
         "service|rc-service * start|stop|restart|reload",

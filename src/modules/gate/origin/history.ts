@@ -116,10 +116,11 @@ export class History {
   readonly #prompts = new Passages();
   readonly #local = new Passages();
   readonly #external = new Passages();
+  readonly #relayed = new Passages();
   #count = 0;
 
   get hasExternal(): boolean {
-    return this.#external.all.length > 0;
+    return this.#external.all.length + this.#relayed.all.length > 0;
   }
 
   addPrompt(text: string): void {
@@ -136,13 +137,22 @@ export class History {
     return this.#external.add(this.#passage(text, source)) && text.length <= LIMITS.originTextChars;
   }
 
-  /** Readies one passage ahead of the first search. False when none is left, or nothing will be searched. */
-  prepareNext(): boolean {
-    return this.hasExternal && [this.#external, this.#prompts, this.#local].some((kind) => kind.prepareNext());
+  /** Local output that may hold a stranger's words. It counts as outside text for a package alone. */
+  addRelayed(text: string, source: Source): boolean {
+    return this.#relayed.add(this.#passage(text, source));
   }
 
-  firstOutside(terms: readonly string[]): Appearance | undefined {
-    const [passage, at = 0] = this.#external.first(terms) ?? [];
+  /** Readies one passage ahead of the first search. False when none is left, or nothing will be searched. */
+  prepareNext(): boolean {
+    return (
+      this.hasExternal && [this.#external, this.#relayed, this.#prompts, this.#local].some((kind) => kind.prepareNext())
+    );
+  }
+
+  firstOutside(terms: readonly string[], isPackage = false): Appearance | undefined {
+    const external = this.#external.first(terms);
+    const relayed = isPackage ? this.#relayed.first(terms, external?.[0].order) : undefined;
+    const [passage, at = 0] = relayed ?? external ?? [];
     if (!passage?.source) return undefined;
     const { order, source } = passage;
     return { order, source, line: passage.quote(at), isField: isField(passage.folded, at) };

@@ -144,7 +144,7 @@ export class OriginTracker {
     if (additions?.every(isGiven)) return undefined;
     const tried = [...spellings, ...parents.map((parent) => [parent])];
     for (const [at, terms] of tried.entries()) {
-      const first = history.firstOutside(terms);
+      const first = history.firstOutside(terms, kind === "package");
       if (!first) continue;
       if (lead.onlyFromProse && first.isField) return undefined;
       // Whoever named it at least as exactly as the outside text did had it from elsewhere.
@@ -171,8 +171,11 @@ export class OriginTracker {
     const isExternal = callsBehind(output).some((each) => this.#bringsExternal(each));
     // The agent's own words come before the output, which may only echo them.
     this.#history.addLocal(commandOf(call) ?? JSON.stringify(call.input).replaceAll("\\n", "\n"));
+    const source = { tool: call.tool, about };
+    const isRelayed = !isExternal && readCall(call, this.#services.host.place)?.traits.relays;
+    if (isRelayed && !this.#history.addRelayed(text, source)) this.#services.warnOnce(FORGETTING);
+    if (isExternal && !this.#history.addExternal(text, source)) this.#services.warnOnce(FORGETTING);
     if (!isExternal) this.#history.addLocal(text, this.#readsProjectFile(call));
-    else if (!this.#history.addExternal(text, { tool: call.tool, about })) this.#services.warnOnce(FORGETTING);
     this.#noteFiles(output, isExternal);
     return true;
   }
