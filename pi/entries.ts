@@ -8,8 +8,10 @@ import type { Topics } from "../src/events/bus.ts";
 import type { Usage } from "../src/events/events.ts";
 import type { Decision } from "../src/events/steps.ts";
 import { latencyMs } from "../src/events/steps.ts";
+import type { Workers } from "../src/host/workers.ts";
 import { LOG_SCHEMAS } from "../src/machines/index.ts";
 import { isToolFact, type ToolFact } from "../src/modules/tool-use.ts";
+import { masked, WORDS_ENTRY } from "../src/reports/words.ts";
 
 const USAGE_KIND = "pi-jev";
 const IN_SHADOW = "in shadow";
@@ -68,6 +70,10 @@ export function appendDecision(pi: ExtensionAPI, decision: Decision): void {
   const { id, opening, verdict } = decision;
   const about = "toolCallId" in opening && { toolCallId: opening.toolCallId, tool: opening.tool };
   pi.appendEntry("jev-decision", { id, ...about, ...verdict, latencyMs: latencyMs(decision) });
+}
+
+export async function appendWords(pi: ExtensionAPI, worded: Topics["worded"], workers: Workers): Promise<void> {
+  pi.appendEntry(WORDS_ENTRY, await masked(worded, workers));
 }
 
 /** Pi before 1.8 has no usage entries, so there the same record is a custom one. */

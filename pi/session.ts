@@ -18,6 +18,7 @@ import {
   appendDecision,
   appendToolFact,
   appendUsage,
+  appendWords,
   laterEntriesNotice,
   toolFactsSoFar,
   usageSoFar,
@@ -99,6 +100,7 @@ export class Session {
       // The log has it already, so no hook needs to wait for this second write.
       if (isJudgment(decision)) this.runtime.scheduler.later(async () => appendDecision(pi, decision));
     });
+    bus.on("worded", (worded) => this.runtime.scheduler.later(() => appendWords(pi, worded, this.runtime.workers)));
     bus.on("step", ({ event }) => {
       if (isToolFact(event)) appendToolFact(pi, event);
     });

@@ -4,6 +4,7 @@ import type {
   ContextEvent,
   ExtensionContext,
   ModelSelectEvent,
+  SessionShutdownEvent,
 } from "@earendil-works/pi-coding-agent";
 import type { SessionEvent } from "../../src/modules/stream.ts";
 import type { Extension, Note, Step } from "../extension.ts";
@@ -82,9 +83,9 @@ export function hooksOf(extension: Extension, policyFile?: string): Readonly<Rec
     session_before_tree: extension.inOrder(maskForTree),
     session_tree: extension.inOrder(publishBranch, recoverLoadout, offerAfterMove, restartContext, offerTools),
     session_before_fork: extension.inOrder(noteFork),
-    async session_shutdown(event, ctx) {
-      await extension.inOrder(() => closeSession(extension))(event, ctx);
-      await closeViewer(extension.pi);
+    async session_shutdown(event: SessionShutdownEvent, ctx) {
+      await extension.inOrder(() => closeSession(extension, event.reason))(event, ctx);
+      await closeViewer(extension.pi, event.reason);
     },
   };
 }

@@ -32,10 +32,10 @@ async function greet(session: Session, ctx: ExtensionContext): Promise<void> {
   });
 }
 
-export async function closeSession(extension: Extension): Promise<void> {
+export async function closeSession(extension: Extension, reason: string): Promise<void> {
   const { session } = extension;
   extension.session = undefined;
-  await session?.runtime.close();
+  await session?.runtime.close(reason);
   await session?.exporter?.close();
 }
 
@@ -53,7 +53,7 @@ async function open(
   policyFile?: string,
 ): Promise<void> {
   const { pi } = extension;
-  await closeSession(extension);
+  await closeSession(extension, reason);
   const settings = new Settings(pi, ctx, reason, policyFile);
   const rules = new SessionRules(pi, ctx, reason === "fork");
   tellOfSettings(settings, rules, ctx);

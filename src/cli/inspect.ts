@@ -10,14 +10,14 @@ async function view(path: string | undefined, options: ViewerOptions, terminal: 
   const { openInBrowser, Viewer } = await import("../inspector/viewer.ts");
   const setup = await terminal.setup();
   const { config, host, folders } = setup;
-  const offered = path !== undefined || existsSync(folders.log) ? await offeredAt(path ?? folders.log) : [];
-  const file = offered[0]?.file;
+  const offer = path !== undefined || existsSync(folders.log) ? await offeredAt(path ?? folders.log) : undefined;
+  const file = offer?.logs[0]?.file;
   if (!file)
     throw new Error(`${path ?? folders.log}: no pi-jev log is there. Run Pi with pi-jev first, or name a log.`);
 
   const viewer = await Viewer.start({
-    source: (signal, place) => runOfFile(offered[place]?.file ?? file, setup, signal),
-    titles: offered.map(({ title }) => title),
+    ...offer,
+    source: (signal, log) => runOfFile(log, setup, signal),
     workers: workersFor(config, host.place, folders.root),
     port: options.port,
     live: false,

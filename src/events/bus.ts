@@ -13,6 +13,8 @@ export interface Topics {
   step: Step;
   decided: Decision;
   notice: Notice;
+  /** What a log cannot hold of a decision, under its `wordsKey`. Not yet masked: `sources` may give its secrets away. */
+  worded: { about: string; text: string; sources?: readonly string[] };
   /** An output that was trimmed, or in shadow would have been. The text stays in memory. */
   trimmed: { toolCallId: string; live: boolean; whole: string; kept: string; path: string };
   /** One answered request of a module's. A tool reports its usage with its result. */

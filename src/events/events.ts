@@ -93,6 +93,8 @@ const fact = v.variant("type", [
     toolCallId: v.optional(v.string()),
     detail: v.optional(v.string()),
   }),
+  /** The last step of a run that Pi ended. `reason` is Pi's: `quit`, `reload`, `new`, `resume` or `fork`. */
+  event("session.closed", { reason: v.string() }),
   /** The user handed a withheld output to the agent: a false alarm. `decision` is the shield's, if it is in this log. */
   event("output.released", { toolCallId: v.string(), decision: v.optional(count) }),
   /** The output of a `!` command, or an attached file, was masked on its way to the model. */

@@ -55,6 +55,11 @@ export function openedAt({ steps: [first] }: Pick<Decision, "steps">): number {
   return first ? sessionTime(first) : 0;
 }
 
+/** Names a case across all the runs of a session. One about a call has this name before it has an id. */
+export function wordsKey({ opening, id, steps }: Pick<Decision, "opening"> & Partial<Decision>): string {
+  return "toolCallId" in opening ? `${opening.type} ${opening.toolCallId}` : `${id} ${steps?.[0]?.at}`;
+}
+
 /** From the opening to the last result that was not a wait for Pi or the user. */
 export function latencyMs({ steps }: Decision): number {
   const waited = steps.findIndex(({ event }) => ["user.replied", "call.reached", "call.dropped"].includes(event.type));

@@ -1,19 +1,34 @@
-import type { Decision } from "../events/steps.ts";
+import type { Topics } from "../events/bus.ts";
+import { type Decision, wordsKey } from "../events/steps.ts";
 import { visible } from "../events/text.ts";
 import { argumentsOf } from "../host/calls.ts";
 import { Secrets } from "../host/secrets.ts";
 import { shell } from "../host/shell.ts";
 import { Workers } from "../host/workers.ts";
 import { stoppedPart } from "../modules/gate/reasons.ts";
+import { moduleOf } from "../modules/index.ts";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { Excerpts, NOT_SHOWN } from "../reports/excerpts.ts";
 import { SessionTexts } from "../reports/subjects.ts";
+import { masked } from "../reports/words.ts";
 import type { Place } from "../shell/analysis.ts";
 import { Pool } from "../workers/pool.ts";
+import type { ViewedRun } from "./run.ts";
 
-/** A call as the page may show it, with the part of it that a rule stopped, or why it cannot be shown. */
-export type Shown = { text: string; part?: string } | { missing: string };
+/** What a decision was about, as the page may show it. */
+export interface Shown {
+  /** The call, the prompt, the reply or the files. */
+  text?: string;
+  /** The part of the call that a rule stopped. */
+  part?: string;
+  /** What the dialog said, or would have. */
+  why?: string;
+  /** Why there is no `text`. */
+  missing?: string;
+  /** Its words may not have reached Pi's session file yet. */
+  isEarly?: true;
+}
 
 /** For use without Pi. Its worker starts with the first command, and does not keep the process alive. */
 export function workersFor(config: Config, place: Place, folder: string): Workers {
@@ -23,6 +38,8 @@ export function workersFor(config: Config, place: Place, folder: string): Worker
 
 /** A longer command does not fit a row of the timeline. */
 const LONG_CHARS = 60;
+/** Words are masked before they are stored, which is over by then. */
+const STORING_MS = 10_000;
 
 /** A log does not say where a call ran, so these folders are made up. */
 const [PROJECT, HOME] = ["/pi-jev-project", "/home/pi-jev-user"];
@@ -37,44 +54,65 @@ function textOf(input: Record<string, unknown>): string {
   return named.length > 0 ? named.join(" ") : JSON.stringify(input);
 }
 
-/** Looks calls up in Pi's session file, since the log holds only their ids. */
+/** The call of a decision. Undo compares after the last call that it has captured for. */
+export function callIdOf({ id, opening }: Decision, run?: ViewedRun): string | undefined {
+  if ("toolCallId" in opening) return opening.toolCallId;
+  if (opening.type !== "change.ended") return undefined;
+  const captured = run?.stepsOf("undo").findLast(({ seq, event }) => seq < id && event.type === "change.expected");
+  return captured?.event.type === "change.expected" ? captured.event.toolCallId : undefined;
+}
+
+/** Looks decisions up in Pi's session file, since the log holds no content. */
 export class Commands {
   readonly #texts: SessionTexts;
   readonly #excerpts: Excerpts;
+  readonly #workers: Workers;
 
   constructor(sessionFile: string | undefined, workers: Workers) {
     this.#texts = new SessionTexts(sessionFile);
+    this.#workers = workers;
     this.#excerpts = new Excerpts(workers);
     this.#excerpts.include(sessionFile);
   }
 
-  /** By the id of each decision that is about a call. */
-  async of(
-    decisions: readonly (Pick<Decision, "id" | "opening"> & Partial<Decision>)[],
-  ): Promise<Record<number, Shown>> {
-    const calls = decisions.flatMap(({ id, opening, verdict }) =>
-      "toolCallId" in opening ? { id, ...opening, row: verdict?.row } : [],
-    );
-    if (calls.length > 0) {
-      await this.#texts.catchUp();
-      await this.#excerpts.catchUp();
-    }
+  /** By the id of each decision. */
+  async of(decisions: readonly Decision[], run?: ViewedRun): Promise<Record<number, Shown>> {
+    await this.#texts.catchUp();
+    await this.#excerpts.catchUp();
     const shown: Record<number, Shown> = {};
-    for (const { id, toolCallId, row } of calls) shown[id] = await this.#show(toolCallId, row);
+    for (const decision of decisions) {
+      const subject = await this.#subjectOf(decision, callIdOf(decision, run));
+      const hasWords = !("toolCallId" in decision.opening) || decision.verdict.outcome !== "allow";
+      const words = hasWords ? await this.#wordsOf(decision, run?.words) : undefined;
+      const isRecent = hasWords && Date.now() - (decision.steps.at(-1)?.at ?? 0) < STORING_MS;
+      if (words === undefined) shown[decision.id] = { ...subject, ...(isRecent && { isEarly: true }) };
+      else if ("toolCallId" in decision.opening) shown[decision.id] = { ...subject, why: words };
+      else shown[decision.id] = { text: subject.text ? `${words}, by ${subject.text}` : words };
+    }
     return shown;
   }
 
-  async #show(toolCallId: string, row = ""): Promise<Shown> {
-    const call = this.#texts.calls.get(toolCallId);
+  /** `heard` has those of a run that is made in this process. */
+  async #wordsOf(decision: Decision, heard?: ReadonlyMap<string, Topics["worded"]>): Promise<string | undefined> {
+    const key = wordsKey(decision);
+    const worded = heard?.get(key);
+    const text = worded ? (await masked(worded, this.#workers)).text : this.#texts.words.get(key);
+    return text && visible(await this.#excerpts.show([text], LIMITS.viewerCommandChars));
+  }
+
+  async #subjectOf(decision: Decision, toolCallId: string | undefined): Promise<Shown> {
+    if (toolCallId === undefined && !moduleOf(decision.verdict).speaker) return {};
+    const call = toolCallId === undefined ? undefined : this.#texts.calls.get(toolCallId);
     if (call === null) return { missing: "several calls in Pi's session file have its id" };
-    if (!call)
+    const raw = toolCallId === undefined ? this.#texts.messageOf(decision) : call && textOf(call.input);
+    if (raw === undefined)
       return { missing: this.#texts.exists ? "Pi's session file does not hold it" : "there is no Pi session file" };
-    const raw = textOf(call.input);
     const text = await this.#excerpts.show([raw], LIMITS.viewerCommandChars);
-    if (text === NOT_SHOWN) return { missing: "it could not be redacted" };
-    const hasPart = raw.length > LONG_CHARS && shell().RULES.has(row);
+    if (text === NOT_SHOWN) return { missing: "it could not be masked" };
+    const { row } = decision.verdict;
+    const hasPart = call && raw.length > LONG_CHARS && shell().RULES.has(row);
     const part =
-      hasPart && (await this.#excerpts.showPart(raw, (masked) => partOf(masked, row), LIMITS.viewerCommandChars));
+      hasPart && (await this.#excerpts.showPart(raw, (each) => partOf(each, row), LIMITS.viewerCommandChars));
     return { text: visible(text), ...(part && { part: visible(part) }) };
   }
 }

@@ -1,11 +1,11 @@
-import { isTask } from "../events/effects.ts";
-import { type Decision, openedAt } from "../events/steps.ts";
+import { findEffect, isTask } from "../events/effects.ts";
+import { type Decision, eventOf, openedAt } from "../events/steps.ts";
 import type { Verdict } from "../events/vocabulary.ts";
 import { SKIPPED } from "../events/vocabulary.ts";
 import { machineOf } from "../machines/index.ts";
 import type { Fact } from "../modules/module.ts";
-import { acts, isJudgment, outcomeOf, subjectOf } from "../modules/verdicts.ts";
-import { factsOf } from "../reports/decisions.ts";
+import { acts, isJudgment, outcomeOf, subjectOf, wasDropped } from "../modules/verdicts.ts";
+import { FATES, factsOf } from "../reports/decisions.ts";
 import type { RecordedDecision } from "../runtime/recorded.ts";
 import { activeIn } from "./charts.ts";
 import { type Gauge, gaugesOf } from "./gauges.ts";
@@ -23,6 +23,8 @@ export interface Row {
   words: string;
   tone: "quiet" | "acts" | "asks" | "stops" | "unjudged";
   row: string;
+  /** The call did not run, or the output was withheld. */
+  isStopped?: boolean;
 }
 
 export interface Detail extends Row {
@@ -52,16 +54,28 @@ export function wordsFor(verdict: Verdict): Pick<Row, "verdict" | "words" | "ton
   return { verdict: word, words, tone: TONES[word] ?? (acts(verdict) ? "acts" : "quiet") };
 }
 
+function isStopped(verdict: Verdict): boolean {
+  if (!verdict.live || wasDropped(verdict)) return false;
+  return "runs" in verdict ? !verdict.runs : TONES[verdict.outcome] === "stops";
+}
+
+/** The badge says what came of a decision, where that is more than its verdict. */
+function badgeOf(decision: Decision): Pick<Row, "verdict" | "words" | "tone" | "isStopped"> {
+  const { verdict, steps } = decision;
+  const isWaiting = !findEffect(steps.at(-1)?.effects ?? [], "verdict");
+  if (isWaiting) return { verdict: "unanswered", words: "unanswered", tone: "asks" };
+  if (!isJudgment(decision)) return { verdict: SKIPPED, words: SKIPPED, tone: "quiet" };
+  const badge = wordsFor(verdict);
+  const choice = eventOf(decision, "user.replied")?.choice;
+  if (!isStopped(verdict)) return choice ? { ...badge, words: FATES[choice], tone: "acts" } : badge;
+  const unasked = badge.tone === "stops" ? badge.words : "stopped";
+  return { ...badge, words: choice ? FATES[choice] : unasked, tone: "stops", isStopped: true };
+}
+
 export function rowOf(decision: Decision): Row {
   const { id, verdict } = decision;
-  return {
-    id,
-    at: openedAt(decision),
-    module: verdict.module,
-    subject: subjectOf(decision),
-    ...(isJudgment(decision) ? wordsFor(verdict) : { verdict: SKIPPED, words: SKIPPED, tone: "quiet" }),
-    row: verdict.row,
-  };
+  const about = { id, at: openedAt(decision), module: verdict.module, subject: subjectOf(decision) };
+  return { ...about, ...badgeOf(decision), row: verdict.row };
 }
 
 export async function detailOf(decision: RecordedDecision, paths: Paths): Promise<Detail> {
@@ -78,6 +92,6 @@ export async function detailOf(decision: RecordedDecision, paths: Paths): Promis
     gauges: gaugesOf(decision),
     waits,
     moves: await paths.of(steps),
-    ending: activeIn(steps.at(-1)?.state).at(-1),
+    ending: findEffect(steps.at(-1)?.effects ?? [], "verdict") && activeIn(steps.at(-1)?.state).at(-1),
   };
 }

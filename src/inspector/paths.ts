@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { StateValue } from "xstate";
-import type { Decision, Step } from "../events/steps.ts";
+import type { Step } from "../events/steps.ts";
 import { machineOf } from "../machines/index.ts";
 import type { Config } from "../policy/config.ts";
 import { Actors, SESSION } from "../runtime/actors.ts";
@@ -82,13 +82,18 @@ export class Paths {
   }
 
   /** The moves of the call's or the result's chart that a case belongs to. Empty if it belongs to none. */
-  async flowOf(name: string, { id, opening }: Pick<Decision, "id" | "opening">): Promise<Move[]> {
-    if (!("toolCallId" in opening)) return [];
-    const steps = this.#run.stepsOf(name);
-    const openings = steps.filter(({ event }) => "toolCallId" in event && event.toolCallId === opening.toolCallId);
-    // A provider may use an id again, and a call's result comes after the gate's case.
-    const { actor } = openings.findLast(({ seq }) => seq < id) ?? openings[0] ?? {};
-    return this.of(steps.filter((step) => step.actor === actor));
+  async flowOf(name: string, id: number, toolCallId: string | undefined): Promise<Move[]> {
+    const startsOf = (machine: string): Step[] =>
+      this.#run.stepsOf(machine).filter(({ seq, actor, event }) => {
+        return actor === `${machine}:${seq}` && "toolCallId" in event && event.toolCallId === toolCallId;
+      });
+    // A provider may use an id again, so a call's steps are those from its start up to that of the next with its id.
+    const calls = startsOf("call").map(({ seq }) => seq);
+    const from = calls.findLast((seq) => seq < id) ?? 0;
+    const until = calls.find((seq) => seq > id) ?? Number.POSITIVE_INFINITY;
+    const starts = startsOf(name).filter(({ seq }) => seq >= from && seq < until);
+    const { actor } = starts.findLast(({ seq }) => seq < id) ?? starts[0] ?? {};
+    return this.of(this.#run.stepsOf(name).filter((step) => step.actor === actor));
   }
 
   #afresh(name: string, steps: readonly Step[]): Tracer {

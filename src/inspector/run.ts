@@ -1,20 +1,32 @@
 import { EventEmitter, once } from "node:events";
-import type { Decision, Step } from "../events/steps.ts";
+import type { Topics } from "../events/bus.ts";
+import { findEffect } from "../events/effects.ts";
+import type { Step } from "../events/steps.ts";
 import { counted } from "../events/text.ts";
+import type { Verdict } from "../events/vocabulary.ts";
 import { isOpening, machineOf } from "../machines/index.ts";
+import { allModules } from "../modules/index.ts";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { Cases, type RecordedDecision } from "../runtime/recorded.ts";
 import type { LogHeader } from "../store/log-format.ts";
-
-/** A case that waits for the user. `seq` is the step that asked. */
-export interface Dialog extends Pick<Decision, "id" | "opening"> {
-  machine: string;
-  seq: number;
-}
+import type { Offered } from "./titles.ts";
 
 /** The tasks that the user answers. */
-const ASKS = ["ask", "consent"];
+const ASKS = ["ask", "consent", "confirm"];
+
+/** By Pi's reason. */
+const ENDINGS: Readonly<Record<string, string>> = {
+  quit: "Pi quit",
+  reload: "/reload began another",
+  new: "Pi began a new session",
+  resume: "Pi went on with another session",
+  fork: "Pi forked the session",
+};
+
+export function endingFor(reason: string): string {
+  return `This run has ended: ${ENDINGS[reason] ?? "Pi closed it"}.`;
+}
 
 /** What the viewer holds of one run of one session. It only grows. */
 export class ViewedRun {
@@ -29,11 +41,19 @@ export class ViewedRun {
   readonly notes: string[] = [];
   /** Where the step that is being added comes from, for a message about damage. */
   where: () => string = () => this.title;
+  /** How the run ended, in a sentence, once it has. */
+  ending: string | undefined;
+  /** Whether Pi is known to be still at it. */
+  isGoingOn = false;
+  /** The run that came after it. */
+  next: Offered | undefined;
+  /** The same session, audited again since it has grown. */
+  replacement: ViewedRun | undefined;
+  /** By `wordsKey`, for a run that is made in this process. */
+  words: Map<string, Topics["worded"]> = new Map();
   readonly #cases: Cases;
   readonly #byId = new Map<number, RecordedDecision>();
   readonly #byMachine = new Map<string | undefined, Step[]>();
-  /** By actor: the first and the latest step of each case that is under way. */
-  readonly #open = new Map<string, { first: Step; last: Step }>();
   readonly #changes = new EventEmitter().setMaxListeners(0);
 
   constructor(title: string, header: LogHeader, config: Config) {
@@ -53,10 +73,8 @@ export class ViewedRun {
     const decision = this.#cases.add(step);
     this.steps.push(step);
     this.stepsOf(machineOf(step.actor)?.name).push(step);
-    const first = isOpening(step.event) ? step : this.#open.get(step.actor)?.first;
-    if (first) this.#open.set(step.actor, { first, last: step });
+    if (step.event.type === "session.closed") this.end(endingFor(step.event.reason));
     if (decision) {
-      this.#open.delete(step.actor);
       this.decisions.push(decision);
       this.#byId.set(decision.id, decision);
     }
@@ -64,11 +82,21 @@ export class ViewedRun {
     return true;
   }
 
-  get dialogs(): Dialog[] {
-    return [...this.#open.values()].flatMap(({ first: { seq: id, event: opening }, last: { actor, effects, seq } }) => {
-      const machine = machineOf(actor)?.name;
-      const asks = effects.some(({ type }) => ASKS.includes(type));
-      return asks && machine && isOpening(opening) ? [{ id, opening, machine, seq }] : [];
+  end(ending: string): void {
+    this.ending = ending;
+    this.isGoingOn = false;
+  }
+
+  /** The cases that wait for the user, each with what has been found so far in place of a verdict. */
+  get dialogs(): RecordedDecision[] {
+    return this.#cases.open.flatMap(({ steps, config }) => {
+      const [first] = steps;
+      const { actor = "", effects = [] } = steps.at(-1) ?? {};
+      const module = allModules().find(({ machine }) => machine === machineOf(actor));
+      if (!module || !first || !isOpening(first.event) || !effects.some(({ type }) => ASKS.includes(type))) return [];
+      const unanswered = { module: module.name, live: true, row: "asks", readings: [], runs: false };
+      const verdict = { ...module.untouched, ...unanswered, ...findEffect(effects, "ask")?.finding } as Verdict;
+      return [{ id: first.seq, opening: first.event, steps, verdict, config }];
     });
   }
 
@@ -78,8 +106,9 @@ export class ViewedRun {
     this.#changes.emit("change");
   }
 
+  /** One that has closed, or that waits for the user. */
   decision(id: number): RecordedDecision | undefined {
-    return this.#byId.get(id);
+    return this.#byId.get(id) ?? this.dialogs.find((dialog) => dialog.id === id);
   }
 
   /** With no machine, the steps that were sent to the session. */

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Step } from "../events/steps.ts";
 import type { Runtime } from "../modules/runtime.ts";
 import { QUESTIONS_VERSION } from "../policy/questions.ts";
@@ -8,11 +7,11 @@ import { machinesVersion } from "../runtime/journal.ts";
 import { openRecording, type Recording } from "../runtime/recorded.ts";
 import { DamageError } from "../store/lines.ts";
 import { LOG_FORMAT } from "../store/log-format.ts";
+import { Successor, watchFile, writerIsAlive } from "./following.ts";
 import { ViewedRun } from "./run.ts";
+import { titleOfLog } from "./titles.ts";
 
-const POLL_MS = 500;
-/** A log is read from its start each time that it has grown, so a long one is read less often. */
-const REST_PER_READ = 5;
+const KILLED = "This run has ended without closing its log: Pi was killed, or it crashed.";
 
 /** False when there is no use in reading this log again. What came before any damage is kept. */
 async function fill(run: ViewedRun, recording: Recording): Promise<boolean> {
@@ -27,35 +26,33 @@ async function fill(run: ViewedRun, recording: Recording): Promise<boolean> {
   }
 }
 
-async function follow(run: ViewedRun, file: string, knownSize: number, signal: AbortSignal): Promise<void> {
-  for (let [size, rest] = [knownSize, POLL_MS]; ; ) {
-    await sleep(rest, undefined, { signal, ref: false });
-    const started = performance.now();
-    const now = (await stat(file)).size;
-    if (now !== size && !(await fill(run, await openRecording(file)))) return;
-    [size, rest] = [now, Math.max(POLL_MS, (performance.now() - started) * REST_PER_READ)];
-  }
-}
-
-/** Such as `Session 4f9c21ab, 2026-03-01 09:30 UTC`. Pi's ids begin with the time, so their end tells them apart. */
-export function titleOf({ at, session }: { at: number; session: { id: string } }): string {
-  const time = new Date(at).toJSON()?.slice(0, 16).replace("T", " ");
-  return `Session ${session.id.slice(-8)}${time ? `, ${time} UTC` : ""}`;
+/** Reads what a log gains, until its run has ended and the next one is found. */
+function follow(run: ViewedRun, file: string, size: number, signal: AbortSignal): void {
+  const successor = new Successor(file, run.header);
+  watchFile(run, { file, size, signal }, async (hasGrown) => {
+    // Pi may close the log and exit at any moment, so the log is read once more after Pi is seen to be gone.
+    const isGone = run.isGoingOn && !writerIsAlive(run.header);
+    if ((hasGrown || isGone) && !(await fill(run, await openRecording(file)))) return false;
+    if (isGone && !run.ending) run.end(KILLED);
+    if (run.ending) run.next = await successor.find();
+    return !run.next;
+  });
 }
 
 /** A log, and what is appended to it until `signal` aborts. Throws `DamageError` if the file is no log. */
 export async function runOfLog(file: string, signal: AbortSignal, title?: string): Promise<ViewedRun> {
   const { size } = await stat(file);
   const recording = await openRecording(file);
-  const run = new ViewedRun(title ?? titleOf(recording.header), recording.header, recording.config);
+  const run = new ViewedRun(title ?? (await titleOfLog(recording.header)), recording.header, recording.config);
+  const isAlive = writerIsAlive(run.header);
+  run.isGoingOn = isAlive === true;
   if (recording.header.machines !== machinesVersion())
     run.note("Another version of the machines wrote this log. The charts and the what-if are today's.");
   if (!recording.config.telemetry.logProbabilities)
     run.note("telemetry.logProbabilities was off, so this log holds no answers.");
   if (await fill(run, recording)) {
-    follow(run, file, size, signal).catch((error) => {
-      if (!signal.aborted) run.note(`The log can no longer be followed: ${error.message}`);
-    });
+    if (isAlive === false && !run.ending) run.end(KILLED);
+    follow(run, file, size, signal);
   }
   if (recording.tornLine) run.note(`Line ${recording.tornLine} was cut short when the log was opened.`);
   return run;
@@ -76,6 +73,11 @@ export async function runOfSession(
   const versions = { format: LOG_FORMAT, machines: machinesVersion(), questions: QUESTIONS_VERSION };
   const header = { log: "pi-jev" as const, at: Date.now(), session: host.session, config, ...versions };
   const run = new ViewedRun("This session", header, recording?.config ?? config);
+  run.isGoingOn = true;
+  signal.addEventListener(
+    "abort",
+    bus.on("worded", (worded) => run.words.set(worded.about, worded)),
+  );
   if (recording) await fill(run, recording);
   else if (recent.length > 0) {
     run.note("This run has no full log. Of the time before the viewer opened, only the latest decisions are shown.");

@@ -2,16 +2,22 @@ import { readdirSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { extname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { LRUCache } from "lru-cache";
 import type { Workers } from "../host/workers.ts";
+import { FLOW_MACHINES } from "../machines/index.ts";
 import { moduleNames } from "../modules/index.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { allCharts } from "./charts.ts";
 import { thirdPartyNotice } from "./notice.ts";
-import type { ViewedRun } from "./run.ts";
+import { endingFor, type ViewedRun } from "./run.ts";
 import { RunApi } from "./run-api.ts";
 import { HttpError, type Reply, serve } from "./server.ts";
+import type { Offered } from "./titles.ts";
+
+/** A page that is in view asks for news more often than this. */
+const PAGE_POLL_MS = 600;
 
 const PAGE = fileURLToPath(new URL("./page/", import.meta.url));
 const TYPES: Readonly<Record<string, string>> = {
@@ -31,10 +37,12 @@ function servedFiles(): Map<string, string> {
 }
 
 export interface ViewerSetup {
-  /** Gives a run, by its place in `titles`, and follows it until the signal aborts. */
-  source(signal: AbortSignal, place: number): Promise<ViewedRun>;
-  /** Of all the runs on offer. The first is shown first. */
-  titles?: readonly string[];
+  /** Gives the run of one of the `logs`, and follows it until the signal aborts. */
+  source(signal: AbortSignal, file: string): Promise<ViewedRun>;
+  /** The first is shown first. A later run of one that is watched is added. */
+  logs?: Offered[];
+  /** How many more there are. */
+  older?: number;
   workers: Workers;
   port?: number | undefined;
   /** Whether the run is a session that is going on in this process. Its viewer never keeps the process alive. */
@@ -54,12 +62,13 @@ export class Viewer {
   });
   readonly #files = servedFiles();
   #url = "";
+  #askedAt = Number.NEGATIVE_INFINITY;
   #inspector: URL | undefined;
 
   static async start(setup: ViewerSetup): Promise<Viewer> {
     const stop = new AbortController();
     try {
-      const viewer = new Viewer(await setup.source(stop.signal, 0), setup, stop);
+      const viewer = new Viewer(await setup.source(stop.signal, setup.logs?.[0]?.file ?? ""), setup, stop);
       const { url, server } = await serve(setup.port ?? 0, (...request) => viewer.#answer(...request), stop.signal);
       if (setup.live) server.unref().on("connection", (socket) => socket.unref());
       viewer.#url = url;
@@ -92,14 +101,29 @@ export class Viewer {
     this.#others.clear();
   }
 
+  /** First lets an open page learn why. `reason` is why Pi ends the run, if it does. */
+  async closeWith(reason: string | undefined): Promise<void> {
+    const ending = reason === undefined ? "The viewer was closed." : endingFor(reason);
+    this.run.end(reason === "quit" ? ending : `${ending} /jev inspect opens a new viewer.`);
+    if (performance.now() - this.#askedAt < 2 * PAGE_POLL_MS) await sleep(PAGE_POLL_MS);
+    this.close();
+  }
+
+  #placeOf(log: Offered): number {
+    const { logs = [] } = this.#setup;
+    const place = logs.findIndex(({ file }) => file === log.file);
+    return place >= 0 ? place : logs.push(log) - 1;
+  }
+
   async #apiOf(place: number): Promise<RunApi> {
-    const { source, titles = [], workers } = this.#setup;
+    const { source, logs = [], workers } = this.#setup;
     if (place === 0) return this.#first;
-    if (titles[place] === undefined) throw new HttpError(404, "There is no such log.");
+    const log = logs[place];
+    if (!log) throw new HttpError(404, "There is no such log.");
     const open = this.#others.get(place);
     if (open) return open.api;
     const stop = new AbortController();
-    const api = source(stop.signal, place).then((run) => new RunApi(run, workers));
+    const api = source(stop.signal, log.file).then((run) => new RunApi(run, workers));
     this.#others.set(place, { api, stop });
     return api;
   }
@@ -124,9 +148,16 @@ export class Viewer {
     if (!path.startsWith("api/")) return this.#file(path || "index.html");
     const api = await this.#apiOf(Number(query.get("log")));
     query.delete("log");
-    if (path !== "api/run") return { json: await api.answer(path, query, signal) };
-    const { live, titles = [] } = this.#setup;
-    return { json: { title: api.run.title, titles, live, modules: moduleNames(), charts: allCharts() } };
+    const { title, next } = api.run;
+    if (path === "api/run") {
+      const { live, logs = [], older = 0 } = this.#setup;
+      const parts = { modules: moduleNames(), charts: allCharts(), flows: FLOW_MACHINES.map(({ name }) => name) };
+      return { json: { title, titles: logs.map((log) => log.title), older, live, ...parts } };
+    }
+    const answer = await api.answer(path, query, signal);
+    if (path !== "api/timeline") return { json: answer };
+    this.#askedAt = performance.now();
+    return { json: { ...answer, next: next && this.#placeOf(next) } };
   }
 }
 

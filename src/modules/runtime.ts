@@ -1,4 +1,4 @@
-import { devNull } from "node:os";
+import { devNull, hostname } from "node:os";
 import { Asker } from "../classifier/asker.ts";
 import { Chain } from "../classifier/chain.ts";
 import { Health } from "../classifier/health.ts";
@@ -14,6 +14,7 @@ import { reportWorkerFaults, Workers } from "../host/workers.ts";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { locate } from "../policy/paths.ts";
+import { SESSION } from "../runtime/actors.ts";
 import { Engine } from "../runtime/engine.ts";
 import { openJournal } from "../runtime/journal.ts";
 import { Scheduler } from "../runtime/scheduler.ts";
@@ -25,6 +26,7 @@ import { Notes } from "../store/notes.ts";
 import { OUTPUT_FILE } from "../store/outputs.ts";
 import { sweep } from "../store/retention.ts";
 import { Pool } from "../workers/pool.ts";
+import { ownerName } from "../workspace/processes.ts";
 import { Activity } from "./activity.ts";
 import { MessageMasker } from "./asides.ts";
 import { followCalls } from "./call/calls.ts";
@@ -98,7 +100,8 @@ export class Runtime implements Services {
     const { telemetry } = config;
     this.host = host;
     this.folders = { ...foldersIn(agentDir), ...(telemetry.dir && { log: locate(telemetry.dir, cwd, home) }) };
-    this.log = telemetry.enabled ? openJournal(this.bus, this.folders.log, host.session, config) : undefined;
+    const writer = () => (host.stateless ? undefined : { host: hostname(), process: ownerName("log") });
+    this.log = telemetry.enabled ? openJournal(this.bus, this.folders.log, host.session, config, writer) : undefined;
     this.engine = new Engine(this.bus, config);
     this.stream = new Stream(this.engine, this.bus);
     this.scheduler = new Scheduler<Services>(this.engine, this.bus, this);
@@ -175,11 +178,13 @@ export class Runtime implements Services {
     });
   }
 
-  async close(): Promise<void> {
+  /** `reason` is why Pi ends the run. */
+  async close(reason?: string): Promise<void> {
     await this.stream.publish({ type: "session.closing" });
     await this.scheduler.watch(this.undo.ifLoaded((recording) => recording.close()));
     await this.scheduler.drain();
     this.health.close();
+    if (reason && this.log?.isOpen) this.engine.dispatch(SESSION, { type: "session.closed", reason });
     this.log?.close();
     this.bus.close();
     await Promise.all([this.workers.close(), this.#sender.transport.close()]);

@@ -14,6 +14,7 @@ import { whyUnread } from "../store/lines.ts";
 import type { LogHeader } from "../store/log-format.ts";
 import { type FileEntry, openSession, type RecordedCall } from "../store/session-file.ts";
 import { Excerpts } from "./excerpts.ts";
+import { wordsIn } from "./words.ts";
 
 /** Prompts and replies have no id in the log, so they are found by their time, or in an audit's log by their line. */
 const NEAR_MS = 30_000;
@@ -28,6 +29,8 @@ export class SessionTexts {
   readonly calls: Map<string, RecordedCall | null> = new Map();
   /** By the id of the call, if they are kept. */
   readonly outputs: Map<string, string[]> = new Map();
+  /** By `wordsKey`. */
+  readonly words: Map<string, string> = new Map();
   readonly #messages: Message[] = [];
   readonly #file: string | undefined;
   readonly #keepsOutputs: boolean;
@@ -74,6 +77,8 @@ export class SessionTexts {
 
   #add(entry: FileEntry): void {
     const { kind, at, line } = entry;
+    const words = wordsIn(entry);
+    if (words) this.words.set(words.about, words.text);
     if (kind === "user") this.#messages.push({ kind, at, line, text: entry.texts.join("\n") });
     if (kind === "assistant") {
       const calls = entry.calls.map((call) => commandOf(call) ?? call.tool);

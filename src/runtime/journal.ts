@@ -44,12 +44,19 @@ function loggable(step: Step): Step {
 }
 
 /** Writes every step on the bus to a new log in `folder`. */
-export function openJournal(bus: Bus, folder: string, session: LogHeader["session"], config: Config): LogWriter {
+export function openJournal(
+  bus: Bus,
+  folder: string,
+  session: LogHeader["session"],
+  config: Config,
+  writtenBy?: () => LogHeader["writer"],
+): LogWriter {
   const header = (): LogHeader => ({
     log: "pi-jev",
     format: LOG_FORMAT,
     at: Date.now(),
     session,
+    writer: writtenBy?.(),
     machines: machinesVersion(),
     questions: QUESTIONS_VERSION,
     config: withoutSecrets(config),

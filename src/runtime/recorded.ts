@@ -71,6 +71,11 @@ export class Cases {
     this.#config = config;
   }
 
+  /** The cases that have no verdict yet. */
+  get open(): Pick<RecordedDecision, "steps" | "config">[] {
+    return [...this.#open.values()];
+  }
+
   /** The decision that this step closes, if it closes one. Throws `DamageError` if its verdict or tasks are not valid. */
   add(step: Step): RecordedDecision | undefined {
     if (step.event.type === "configured") this.#config = step.event.config as Config;

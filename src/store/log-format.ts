@@ -10,6 +10,8 @@ const header = v.object({
   format: v.pipe(v.number(), v.integer(), v.minValue(1)),
   at: v.number(),
   session: v.object({ id: v.string(), file: v.optional(v.string()) }),
+  /** The machine and the process that write it, by which a reader can tell that they were killed. */
+  writer: v.optional(v.object({ host: v.string(), process: v.string() })),
   /** The hashes of the machines' source and of the questions. */
   machines: v.string(),
   questions: v.string(),

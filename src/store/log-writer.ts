@@ -23,6 +23,10 @@ export class LogWriter {
     this.#onFailure = onFailure;
   }
 
+  get isOpen(): boolean {
+    return this.#descriptor !== undefined;
+  }
+
   append(step: Step, replacer?: (key: string, value: unknown) => unknown): void {
     if (this.#closed) return;
     try {

@@ -89,7 +89,7 @@ test("an audited session keeps its own date, and a stopped part names no made-up
   const { page, texts } = await view(w, ["a.jsonl"]);
   await page.getByLabel("Module").selectOption("gate");
   await soon(() => texts("#part code")).toEqual(["cat ~/.ssh/id_rsa"]);
-  expect(await texts("#title")).toEqual(["Session recorded, 2026-01-01 00:00 UTC"]);
+  expect(await texts("#title")).toEqual(["Session recorded in project, 2026-01-01 00:00 UTC"]);
 });
 
 test("a folder offers each of its sessions by name", async () => {
@@ -152,7 +152,7 @@ test("it shows a call's stake and origin, why an output was withheld, and a loss
   await soon(facts).toMatch(/why \| It uses something that came from outside.*origin \| its command.* first appeared/);
   await pick("shield", "withhold");
   await soon(facts).toMatch(/why \| It seems to hold instructions aimed at the agent/);
-  await pick("undo", "work-lost");
+  await pick("undo", "cart.ts, by node generate.mjs");
   await soon(facts).toMatch(/why \| The call removed uncommitted work.*lost work \| 1 change/);
   await soon(active).toBe("workLost");
   await pick("undo", "restore");

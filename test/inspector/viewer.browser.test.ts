@@ -123,7 +123,7 @@ test("a live session: a decision arrives, an open dialog shows, and closing Pi c
   await page.locator('svg[data-machine="shield"] .active').waitFor();
 
   await pi.stop();
-  await soon(() => texts("#connection")).toEqual(["Not connected. Trying again…"]);
+  await soon(() => texts("#ending")).toEqual([expect.stringContaining("Pi quit")]);
 });
 
 /** Runs in the page. */

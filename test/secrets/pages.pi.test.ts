@@ -53,6 +53,7 @@ test("no page shows a value that a command stores or passes on, and the audit co
   const decisions = COMMANDS.map((_, id) => ({
     id,
     opening: { toolCallId: `call_${id + 1}` },
+    steps: [],
     verdict: { row: "packages.shipping-script" },
   }));
   const shown = await new Commands(w.sessionFiles()[0], workers).of(decisions as never);

@@ -5,7 +5,7 @@ export async function get(path, query = {}, signal = undefined) {
   return response.json();
 }
 
-/** Pi writes a call to its session file a moment after it is judged, so one that is missing is asked for again. */
+/** Pi writes to its session file a moment after a decision, so what is missing is asked for again. */
 const RETRY_MS = 1500;
 const MOST_AT_ONCE = 100;
 
@@ -21,11 +21,16 @@ export class Commands {
     this.#onArrival = onArrival;
   }
 
-  /** What is known now: `{ text }`, `{ missing }`, or nothing. */
+  forget() {
+    this.#known.clear();
+    this.#askedAt.clear();
+  }
+
+  /** What is known now: a `Shown`, or nothing. */
   of(id) {
     const known = this.#known.get(id);
     const asked = this.#askedAt.get(id);
-    if (asked === undefined || (known?.missing && Date.now() - asked > RETRY_MS)) {
+    if (asked === undefined || ((!known || known.missing || known.isEarly) && Date.now() - asked > RETRY_MS)) {
       this.#wanted.delete(id);
       this.#wanted.add(id);
       queueMicrotask(() => this.#fetch());
@@ -42,8 +47,9 @@ export class Commands {
     for (const id of ids) this.#askedAt.set(id, Date.now());
     const query = ids.map((id) => ["id", id]);
     const found = await get("commands", query).catch(() => ({}));
+    const mayCome = (id) => found[id]?.isEarly || (found[id]?.missing && !this.#known.has(id));
+    if (ids.some(mayCome)) setTimeout(this.#onArrival, RETRY_MS + 100);
     for (const id of ids) {
-      if (found[id]?.missing && !this.#known.has(id)) setTimeout(this.#onArrival, RETRY_MS + 100);
       if (found[id]) this.#known.set(id, found[id]);
       this.#askedAt.set(id, Date.now());
     }

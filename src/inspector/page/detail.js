@@ -6,6 +6,7 @@ const TASKS = {
   weigh: "classifier",
   ask: "waiting for you",
   consent: "waiting for you",
+  confirm: "waiting for you",
   hold: "waiting for Pi",
 };
 
@@ -100,13 +101,19 @@ export class Detail {
   #whatIf;
   #command = html("div", { id: "command" });
   #part = html("p", { id: "part" });
+  #why = html("p", { id: "why" });
   #after = html("p", { id: "after" });
   #othersOpen = false;
 
   constructor(commands, whatIf) {
     this.#commands = commands;
     this.#whatIf = whatIf;
-    byId("detail").append(html("p", { class: "dim" }, "A decision shows here, with its answers and thresholds."));
+    this.clear();
+  }
+
+  clear(text = "A decision shows here, with its answers and thresholds.") {
+    this.#decision = undefined;
+    byId("detail").replaceChildren(html("p", { class: "dim" }, text));
   }
 
   show(decision = this.#decision) {
@@ -128,14 +135,18 @@ export class Detail {
       html("p", { class: "dim" }, about.filter(Boolean).join(" · ")),
       this.#part,
       this.#command,
+      this.#why,
       this.#after,
       html(
         "dl",
         {},
-        facts.flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]),
+        facts.flatMap(([name, value]) => [
+          html("dt", { "data-fact": name }, name),
+          html("dd", { "data-fact": name }, value),
+        ]),
       ),
       html("h3", {}, "Time"),
-      waitsOf(waits),
+      ending ? waitsOf(waits) : html("p", { class: "dim" }, "The dialog has no answer."),
       html(
         "h3",
         {},
@@ -153,10 +164,11 @@ export class Detail {
   update() {
     if (!this.#decision) return;
     const { id } = this.#decision;
-    const { text, part, missing } = this.#commands.of(id) ?? {};
-    const shown = text ?? (missing ? `The call is not shown, because ${missing}.` : "");
+    const { text, part, why = "", missing } = this.#commands.of(id) ?? {};
+    const shown = text ?? (missing ? `What it was about is not shown, because ${missing}.` : "");
     this.#command.className = text === undefined ? "dim" : "command";
     if (this.#command.textContent !== shown) this.#command.textContent = shown;
+    if (this.#why.textContent !== why) this.#why.textContent = why;
     this.#part.replaceChildren(...(part ? ["The rule matches ", html("code", {}, part)] : []));
     const after = this.#whatIf.changed.get(id);
     const unknown = this.#whatIf.undetermined.has(id) ? ["With these thresholds, the log cannot tell."] : [];

@@ -1,6 +1,8 @@
 import { Commands, get } from "./api.js";
+import { showDialogs, showState } from "./banners.js";
 import { Detail } from "./detail.js";
-import { byId, counted, html, selectById, targetOf } from "./dom.js";
+import { byId, html, targetOf } from "./dom.js";
+import { addressOf, showPicker } from "./picker.js";
 import { place, remember } from "./place.js";
 import { Stage } from "./stage.js";
 import { Timeline } from "./timeline.js";
@@ -9,60 +11,74 @@ import { zoomBy } from "./zoom.js";
 
 const POLL_MS = { connected: 200, lost: 1000 };
 
-const { title, titles, modules, charts } = await get("run").catch((error) => {
+// Our own changes to the address fire no such event.
+addEventListener("hashchange", () => location.reload());
+
+const { title, titles, older, live, modules, charts, flows } = await get("run").catch((error) => {
   byId("notes").replaceChildren(html("p", {}, error.message, " ", html("a", { href: "./" }, "Show the newest log.")));
   throw error;
 });
-/** The cases that wait for the user. */
-let waiting = [];
+/** @type {Record<string, any>} The latest word on the run, without its rows. */
+let state = { edition: 0, events: 0, notes: [], waiting: [] };
+let isConnected = true;
+let loading = false;
+
 const commands = new Commands(() => {
-  showWaiting();
+  showBanners();
   timeline.draw();
   detail.update();
 });
 const whatIf = new WhatIf(() => {
   timeline.filter();
   detail.update();
-  if (timeline.picked && !timeline.shown.includes(timeline.picked)) void pick(timeline.shown.at(-1));
+  if (timeline.rows.includes(timeline.picked)) keepPickShown();
+  else if (!timeline.picked && timeline.shown.length > 0) void pick(timeline.shown.at(-1));
 });
-const stage = new Stage(charts, () => follow(false));
+const stage = new Stage(charts, flows, () => follow(false));
 const detail = new Detail(commands, whatIf);
 const timeline = new Timeline({
   modules,
   commands,
   whatIf,
   onPick: go,
-  onFilter: () => pick(timeline.shown.includes(timeline.picked) ? timeline.picked : timeline.shown.at(-1)),
+  onFilter: keepPickShown,
   onScrollBack: () => follow(false),
 });
-let loading = false;
 
-async function pick(row, atStart = false) {
-  if (!row) return;
+/** With no row, the panel and the chart show none. `instead` then says why. */
+async function pick(row, { atStart = false, instead = undefined } = {}) {
   timeline.pick(row);
-  remember({ id: !stage.following && row.id });
+  remember({ id: !stage.following && row?.id });
   loading = true;
-  const decision = await get("decision", { id: row.id }).catch((error) => error);
+  const found = row && (await get("decision", { id: row.id }).catch((error) => error));
   if (row !== timeline.picked) return;
   loading = false;
-  if (decision instanceof Error) {
-    byId("detail").replaceChildren(html("p", { class: "dim" }, `This decision cannot be shown: ${decision.message}`));
-    return;
-  }
-  detail.show(decision);
+  const decision = found instanceof Error ? undefined : found;
+  if (decision) detail.show(decision);
+  else detail.clear(found ? `This decision cannot be shown: ${found.message}` : instead);
   await stage.show(decision, atStart);
+}
+
+function keepPickShown() {
+  if (!timeline.shown.includes(timeline.picked)) void pick(timeline.shown.at(-1));
+  else timeline.pick(timeline.picked);
+}
+
+/** What following shows: a dialog that waits, or else the last decision. */
+function latest() {
+  return state.waiting[0] ?? timeline.shown.at(-1);
 }
 
 function follow(on) {
   stage.following = on;
   byId("follow").setAttribute("aria-pressed", on);
   remember({ id: !on && timeline.picked?.id });
-  if (on) void pick(timeline.shown.at(-1));
+  if (on) void pick(latest());
 }
 
 function go(row, atStart = false) {
   follow(false);
-  void pick(row, atStart);
+  if (row) void pick(row, { atStart });
 }
 
 /** Past either end of a path lies the next decision's. */
@@ -106,48 +122,71 @@ byId("reset").addEventListener("click", () => {
 
 document.title = `pi-jev: ${title}`;
 byId("title").textContent = title;
-if (titles.length > 1) {
-  const logs = selectById("logs");
-  logs.append(...titles.map((each, at) => new Option(each, at)));
-  logs.value = new URLSearchParams(location.search).get("log") ?? "0";
-  logs.addEventListener("change", () => location.assign(`?log=${logs.value}`));
-  [logs.hidden, byId("title").hidden] = [false, true];
+if (titles.length > 1) showPicker(titles, older);
+
+function showBanners() {
+  showState(state, isConnected, live);
+  showDialogs(state.waiting, isConnected && state.isGoingOn, commands, go);
 }
 
-function showWaiting() {
-  const lineOf = ({ id }) => html("p", {}, "Waiting for your answer in Pi: ", html("code", {}, commands.of(id)?.text));
-  byId("waiting").replaceChildren(...waiting.map(lineOf));
-}
-
+/** The id of the decision to come back to, once all the rows are here. */
 let wanted = Number(place.get("id"));
 let hasNewRows = false;
-let seen;
+let sawItGoOn = false;
 
-function take({ rows, events, notes, waiting: dialogs, more }) {
-  const state = JSON.stringify([events, notes.length, more]);
-  if (state === seen && rows.length === 0) return;
-  seen = state;
+function comeBackTo(id) {
+  follow(false);
+  const row = [...timeline.rows, ...state.waiting].find((each) => each.id === id);
+  void pick(row, { instead: `There is no decision #${id} in this run.` });
+}
+
+function keepPickCurrent() {
+  const { picked } = timeline;
+  const isSame = (row) => row?.id === picked?.id && row?.verdict === picked?.verdict;
+  if (wanted) comeBackTo(wanted);
+  else if (stage.following) void (isSame(latest()) ? stage.refresh() : pick(latest()));
+  else if (picked?.verdict === "unanswered" && !state.waiting.some(isSame)) comeBackTo(picked.id);
+  wanted = 0;
+}
+
+/** What is shown may be out of date: the session was audited again, or the connection is back. */
+function showAfresh() {
+  if (!stage.following) wanted ||= timeline.picked?.id;
+  timeline.picked = undefined;
+}
+
+function take({ rows, ...news }) {
+  const isReplaced = news.edition !== state.edition;
+  const isSame = isConnected && rows.length === 0 && JSON.stringify(news) === JSON.stringify(state);
+  if (isSame) return;
+  if (isReplaced || !isConnected) showAfresh();
+  isConnected = true;
+  if (isReplaced) {
+    // These rows were counted from the end of the earlier list.
+    state = { ...news, more: true };
+    timeline.clear();
+    commands.forget();
+    return;
+  }
+  state = news;
+  sawItGoOn ||= news.isGoingOn;
+  if (sawItGoOn && stage.following && news.next !== undefined) location.assign(addressOf(news.next) + location.hash);
   timeline.add(rows);
   hasNewRows ||= rows.length > 0;
-  waiting = dialogs;
-  [stage.asking] = dialogs;
-  showWaiting();
-  byId("counts").textContent = counted(events, "event");
-  byId("notes").replaceChildren(...notes.map((note) => html("p", {}, note)));
-  if (more) return;
+  showBanners();
+  if (news.more) return;
   if (hasNewRows) whatIf.refresh();
   hasNewRows = false;
-  const remembered = wanted && timeline.rows.find(({ id }) => id === wanted);
-  wanted = 0;
-  if (remembered) go(remembered);
-  if (!stage.following) return;
-  if (timeline.shown.at(-1) && timeline.shown.at(-1) !== timeline.picked) follow(true);
-  else void stage.turnTo(stage.asking?.machine);
+  keepPickCurrent();
 }
 
 for (;;) {
   const news = await get("timeline", { from: timeline.rows.length }).catch(() => undefined);
-  byId("connection").textContent = news ? "" : "Not connected. Trying again…";
   if (news) take(news);
-  if (!news?.more) await new Promise((resolve) => setTimeout(resolve, news ? POLL_MS.connected : POLL_MS.lost));
+  else {
+    isConnected = false;
+    showBanners();
+  }
+  if (!news || !state.more)
+    await new Promise((resolve) => setTimeout(resolve, news ? POLL_MS.connected : POLL_MS.lost));
 }

@@ -5,21 +5,23 @@ import { byId, html } from "./dom.js";
 /** The charts, and the place in the picked decision's path that they show. */
 export class Stage {
   #charts;
+  #flows;
   #drawings = new Map();
   #machine;
   #decision;
+  /** The decision's way through its own chart, or on their tabs that of its call or its result. */
+  #path = { machine: undefined, moves: [] };
   #at = 0;
   #turn = 0;
   /** A tab that was chosen while following stays, whatever is decided next. */
   #pinned = false;
   #following = true;
   #onStep;
-  /** The earliest case that waits for the user in a dialog, if one does. */
-  asking;
 
-  /** `onStep` hears that the user chose a place in the path. */
-  constructor(charts, onStep) {
+  /** `flows` names the charts of a call and of a result. `onStep` hears that the user chose a place in the path. */
+  constructor(charts, flows, onStep) {
     this.#charts = charts;
+    this.#flows = flows;
     this.#onStep = onStep;
     this.#machine = charts[0].name;
     const tab = ({ name }) => html("button", { type: "button", click: () => this.#choose(name) }, name);
@@ -27,7 +29,7 @@ export class Stage {
     new ResizeObserver(() => reveal(byId("chart"))).observe(byId("chart"));
   }
 
-  /** While this is true, an open dialog is shown, and another machine's chart shows its latest move. */
+  /** While this is true, another machine's chart shows its latest move. */
   get following() {
     return this.#following;
   }
@@ -42,48 +44,57 @@ export class Stage {
     return this.showMachine(name);
   }
 
-  /** Turns to this machine, unless the user is watching another. */
-  turnTo(name) {
-    return this.showMachine(this.#pinned ? undefined : name);
-  }
-
-  /** Shows a decision at its first move or its last. */
-  show(decision, atStart) {
+  /** Shows a decision at its first move or its last. With none, nothing is lit. */
+  show(decision, atStart = false) {
     this.#decision = decision;
-    this.#at = atStart ? 0 : decision.moves.length - 1;
-    return this.turnTo((this.#following && this.asking?.machine) || decision.machine);
+    this.#takePath(decision?.machine, decision?.moves ?? [], atStart);
+    const staysOnTab = this.#pinned || this.#flows.includes(this.#machine);
+    return this.showMachine(staysOnTab ? this.#machine : decision?.machine, atStart);
   }
 
   /** False at either end of the path. */
   step(by) {
-    if (!this.#decision?.moves[this.#at + by]) return false;
+    if (!this.#path.moves[this.#at + by]) return false;
     this.#at += by;
-    void this.showMachine(this.#decision.machine);
+    void this.showMachine(this.#path.machine);
     return true;
   }
 
-  /** The charts of a call and of a result show the decision's own. Any other is shown as it stood at that moment. */
-  async showMachine(name = this.#machine) {
+  /** For new events, which may have taken a call further. */
+  refresh() {
+    if (this.#flows.includes(this.#machine)) this.#path.machine = undefined;
+    return this.showMachine();
+  }
+
+  async showMachine(name = this.#machine, atStart = false) {
     const turn = ++this.#turn;
     const chart = this.#charts.find((each) => each.name === name);
     this.#machine = name;
     for (const tab of byId("tabs").children) tab.setAttribute("aria-current", String(tab.textContent === name));
     reveal(byId("tabs"));
-    this.#showPath();
     if (!this.#drawings.has(name)) this.#drawings.set(name, drawChart(chart));
-    const [drawing, moves] = await Promise.all([this.#drawings.get(name), this.#movesOf(name)]);
+    const [drawing, fetched] = await Promise.all([this.#drawings.get(name), this.#fetchMoves(name)]);
     if (turn !== this.#turn) return;
+
+    const owner = this.#flows.includes(name) ? name : this.#decision?.machine;
+    if (owner !== this.#path.machine)
+      this.#takePath(owner, owner === name && fetched ? fetched : (this.#decision?.moves ?? []), atStart);
     if (!drawing.isConnected) byId("chart").replaceChildren(drawing);
-    light(drawing, chart, moves);
+    light(drawing, chart, owner === name ? this.#path.moves.slice(0, this.#at + 1) : (fetched ?? []));
+    this.#showPath();
   }
 
-  async #movesOf(machine) {
-    const moves = this.#decision?.moves.slice(0, this.#at + 1) ?? [];
-    const asks = this.following && this.asking?.machine === machine;
-    if (machine === this.#decision?.machine && !asks) return moves;
-    const seq = asks ? this.asking.seq : !this.following && moves.at(-1)?.seq;
-    const id = (this.following && this.asking?.id) || this.#decision?.id;
-    return get("moves", { machine, ...(seq && { seq }), ...(id && { id }) }).catch(() => []);
+  #takePath(machine, moves, atStart) {
+    this.#path = { machine, moves };
+    this.#at = atStart ? 0 : moves.length - 1;
+  }
+
+  /** The way of the decision's call or result, or another machine as it stood at that moment. Undefined if it is at hand. */
+  async #fetchMoves(machine) {
+    if (machine === this.#path.machine || machine === this.#decision?.machine) return undefined;
+    if (!this.#decision) return [];
+    const seq = !this.following && this.#path.moves[this.#at]?.seq;
+    return get("moves", { machine, id: this.#decision.id, ...(seq && { seq }) }).catch(() => []);
   }
 
   #showPath() {
@@ -103,6 +114,8 @@ export class Stage {
         ),
       );
     };
-    byId("path").replaceChildren(...(this.#decision?.moves.map(item) ?? []));
+    const { machine, moves } = this.#path;
+    const none = this.#decision && moves.length === 0 ? [html("li", { class: "dim" }, `It has no ${machine}.`)] : [];
+    byId("path").replaceChildren(...moves.map(item), ...none);
   }
 }

@@ -4,6 +4,8 @@ import { place, remember } from "./place.js";
 /** timeline.css gives a row the same height. */
 const ROW_PX = 48;
 const SPARE_ROWS = 6;
+/** A filter beside the verdicts: all that did not run, or was withheld, whatever its verdict. */
+const STOPPED = "stopped";
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 
 /** The list of decisions. Only the rows in view are in the document. */
@@ -24,7 +26,8 @@ export class Timeline {
     this.#list.append(this.#sheet);
     byId("module").append(new Option("All modules", ""), ...modules.map((name) => new Option(name)));
     selectById("verdict").append(new Option("All verdicts", ""));
-    if (place.has("verdict")) this.#addVerdict(place.get("verdict"));
+    this.#addVerdict(STOPPED);
+    if (place.has("verdict") && place.get("verdict") !== STOPPED) this.#addVerdict(place.get("verdict"));
     for (const id of ["module", "verdict"]) selectById(id).value = place.get(id) ?? "";
     inputById("only-changed").checked = place.has("only") && whatIf.moved.size > 0;
     for (const id of ["module", "verdict", "only-changed"]) {
@@ -53,22 +56,28 @@ export class Timeline {
     this.draw();
   }
 
+  clear() {
+    this.rows = [];
+    this.shown = [];
+  }
+
   filter() {
     this.shown = this.rows.filter(this.#test());
     this.draw();
   }
 
-  /** The shown row that is `by` rows from the picked one. */
+  /** The shown row that is `by` rows from the picked one. A dialog that waits comes after them all. */
   neighbour(by) {
-    return this.shown[this.shown.indexOf(this.picked) + by];
+    const at = this.shown.indexOf(this.picked);
+    return this.shown[(at < 0 ? this.shown.length : at) + by];
   }
 
   pick(row) {
     this.picked = row;
-    const top = this.shown.indexOf(row) * ROW_PX;
+    const at = this.shown.indexOf(row);
     const { scrollTop, clientHeight } = this.#list;
-    this.#list.scrollTop = Math.min(top, Math.max(scrollTop, top + ROW_PX - clientHeight));
-    this.#list.setAttribute("aria-activedescendant", `row-${row.id}`);
+    if (at >= 0) this.#list.scrollTop = Math.min(at * ROW_PX, Math.max(scrollTop, (at + 1) * ROW_PX - clientHeight));
+    this.#list.setAttribute("aria-activedescendant", at >= 0 ? `row-${row.id}` : "");
     this.draw();
   }
 
@@ -101,6 +110,7 @@ export class Timeline {
     return (row) => {
       const changes = this.#whatIf.changed.has(row.id);
       if ((module && row.module !== module) || (onlyChanged && !changes)) return false;
+      if (verdict === STOPPED) return row.isStopped;
       return verdict ? row.verdict === verdict : row.verdict !== "skipped" || changes;
     };
   }

@@ -1,10 +1,10 @@
 import type { Ask } from "../../classifier/asker.ts";
 import type { EventOf } from "../../events/events.ts";
-import { eventOf } from "../../events/steps.ts";
-import { aboutCall, accessOf, pathOf } from "../../host/calls.ts";
+import { eventOf, wordsKey } from "../../events/steps.ts";
+import { aboutCall, accessOf, commandOf, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { gateMachine } from "../../machines/gate/chart.ts";
-import type { GateVerdict } from "../../machines/gate/events.ts";
+import type { GateFinding, GateVerdict } from "../../machines/gate/events.ts";
 import { isNothing, liftOf } from "../../machines/gate/stake.ts";
 import { known } from "../../machines/machine.ts";
 import { modeOf } from "../../policy/config.ts";
@@ -138,6 +138,22 @@ export const gate: Module<"gate", GateInput, GateResult> = {
     const { subject, opening } = caseFor(moment.live);
     const { call } = subject;
     let message: string | undefined;
+    /** What the dialog says, which the viewer shows too. */
+    function explain(finding: GateFinding): string {
+      const text = [
+        concernOf(finding, subject, { withNumbers: false }),
+        ...stakeLines(subject.stake),
+        ...chainOf(
+          subject.parts.find(({ rule }) => rule === finding.row),
+          host.place,
+        ),
+        ...remindersOf(finding, subject),
+        ...originQuotes(subject.outside),
+      ].join("\n");
+      const sources = [commandOf(call) ?? "", ...subject.scripts.map((script) => script.text)];
+      bus.publish("worded", { about: wordsKey({ opening }), text, sources });
+      return text;
+    }
     return {
       opening,
       perform: {
@@ -151,16 +167,7 @@ export const gate: Module<"gate", GateInput, GateResult> = {
           const rules = rulesToRemember(finding, subject.parts);
           const about = {
             mayRemember: remembered !== undefined && rules.length > 0,
-            concern: [
-              concernOf(finding, subject, { withNumbers: false }),
-              ...stakeLines(subject.stake),
-              ...chainOf(
-                subject.parts.find(({ rule }) => rule === finding.row),
-                host.place,
-              ),
-              ...remindersOf(finding, subject),
-              ...originQuotes(subject.outside),
-            ].join("\n"),
+            concern: explain(finding),
             covers: coverOf(finding, subject, host.place),
           };
           const reply = await known(host.confirm)(
@@ -175,6 +182,7 @@ export const gate: Module<"gate", GateInput, GateResult> = {
       conclude(decision) {
         const { verdict } = decision;
         const asked = eventOf(decision, "user.replied") !== undefined;
+        if (!asked && !verdict.dropped && verdict.outcome !== "allow" && verdict.by !== "failure") explain(verdict);
         if (!verdict.runs) return { verdict, subject, asked, stop: stopReason(verdict, subject, message) };
         const lift = !verdict.choice && liftOf(opening, moment.config.modules.gate);
         if (lift) bus.publish("notice", { level: "info", text: liftNotice(lift, known(subject.stake)) });

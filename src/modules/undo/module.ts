@@ -1,5 +1,5 @@
 import { type EventOf, failed, type ResultEvent } from "../../events/events.ts";
-import { type Decision, eventOf } from "../../events/steps.ts";
+import { type Decision, eventOf, wordsKey } from "../../events/steps.ts";
 import { counted } from "../../events/text.ts";
 import type { OpeningOf } from "../../events/vocabulary.ts";
 import { known } from "../../machines/machine.ts";
@@ -12,6 +12,8 @@ import type { Description, Fact, Module } from "../module.ts";
 export interface UndoCase {
   opening: OpeningOf<"undo">;
   work(): Promise<EventOf<"captured" | "compared.after" | "restored">>;
+  /** The files that the work dealt with, in words, once it is done. */
+  files?(): string | undefined;
   /** Asks before a call deletes what the capture could not save. */
   confirm?(): Promise<EventOf<"user.replied">>;
 }
@@ -64,7 +66,7 @@ export const undo: Module<"undo", UndoCase, UndoResult> = {
   name: "undo",
   machine: undoMachine,
   mode: (config) => (modeOf(config, "undo") === "live" ? "live" : "off"),
-  open({ opening, work, confirm }) {
+  open({ opening, work, confirm, files }, _, { bus }) {
     let fault: string | undefined;
     const perform = (): Promise<ResultEvent> =>
       work().catch((error) => {
@@ -74,7 +76,11 @@ export const undo: Module<"undo", UndoCase, UndoResult> = {
     return {
       opening,
       perform: { capture: perform, confirm: () => known(confirm)(), "compare.after": perform, restore: perform },
-      conclude: ({ verdict }) => ({ verdict, fault }),
+      conclude(decision) {
+        const text = files?.();
+        if (text) bus.publish("worded", { about: wordsKey(decision), text });
+        return { verdict: decision.verdict, fault };
+      },
     };
   },
   untouched: { outcome: "pass", changed: 0 },

@@ -26,6 +26,7 @@ import {
   doomedStop,
   lossNotice,
   NO_COPY,
+  namesOf,
   STORE_CLOSED,
   shortPath,
   skippedWords,
@@ -145,6 +146,7 @@ export class Recording {
         calls: members.length,
         announced: members.every((each) => each.announced),
       },
+      files: () => namesOf(recorded?.step?.changes ?? [], root),
       work: async () => {
         recorded = await record(workspace, this.#openStep(group));
         const { step, unsaved, unpacked } = recorded;
@@ -187,6 +189,7 @@ export class Recording {
     let restored: Restored | undefined;
     const { fault } = await this.#decide({
       opening: { type: "restore.asked", live: true, redo: offer.kind === "redo", steps: offer.steps.length },
+      files: () => namesOf(restored?.changes ?? [], this.workspace.place.root),
       async work() {
         restored = await offer.accept();
         return { type: "restored", changed: restored.changes.length, left: restored.left.length };

@@ -69,6 +69,10 @@ export function listed(changes: readonly Change[]): Change[] {
   return own.length > 0 ? own : [...changes];
 }
 
+export function namesOf(changes: readonly Change[], root: string): string {
+  return some(listed(changes).map((change) => nameOf(change, root)));
+}
+
 export function capped(lines: string[], most: number, noun: string): string[] {
   return lines.length > most
     ? [...lines.slice(0, most), `  … and ${counted(lines.length - most, `more ${noun}`)}`]

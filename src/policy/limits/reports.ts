@@ -36,8 +36,8 @@ const limits = {
   statelyEvents: 2000,
   /** Characters of a command that the viewer shows. The rest is cut, after redaction. */
   viewerCommandChars: 4000,
-  /** How many logs of a folder the viewer offers, the newest first. */
-  viewerLogs: 200,
+  /** How many logs of a folder the viewer offers, the newest first. It says how many more there are. */
+  viewerLogs: 1000,
   /** How many of them it keeps in memory, beside the first. */
   viewerOpenLogs: 4,
   /** Commands that the page may look up in one request. A request for more is refused. */

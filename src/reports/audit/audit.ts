@@ -3,6 +3,7 @@ import { devNull } from "node:os";
 import { basename } from "node:path";
 import { Chain } from "../../classifier/chain.ts";
 import type { Served } from "../../classifier/uses.ts";
+import type { Topics } from "../../events/bus.ts";
 import type { Host } from "../../host/host.ts";
 import { Secrets } from "../../host/secrets.ts";
 import { Workers } from "../../host/workers.ts";
@@ -36,6 +37,7 @@ export interface AuditOptions {
   /** An absolute path. Without it nothing is written. */
   logDir?: string | undefined;
   onProgress?(progress: Progress): void;
+  onWords?(worded: Topics["worded"]): void;
   /** Trouble with the log, a provider or pi-jev itself. */
   onTrouble?(text: string): void;
 }
@@ -129,6 +131,7 @@ async function auditSession(file: string, run: AuditRun): Promise<void> {
     }
     for (const each of prunings) each.noteVerdict(decision.verdict);
   });
+  bus.on("worded", (worded) => options.onWords?.(worded));
   bus.on("billed", ({ inputTokens, costUsd }) => {
     report.classifier.requests++;
     report.classifier.inputTokens += inputTokens;
