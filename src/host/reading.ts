@@ -32,13 +32,8 @@ function readFileTool(call: ToolCall, place: Place, policy: LocalPolicy): Analys
   const [access, path] = [accessOf(call), pathOf(call, place)];
   if (!access || !path) return undefined;
   const change = changeIn(call);
-  return shell().analysePath(
-    LOOKS[call.tool] ?? access,
-    path,
-    place,
-    policy,
-    "content" in change ? change.content : undefined,
-  );
+  const content = "content" in change ? change.content : undefined;
+  return shell().analysePath(LOOKS[call.tool] ?? access, path, place, policy, content);
 }
 
 function inferIntent(call: ToolCall): Intent | undefined {

@@ -27,14 +27,12 @@ function decoded(text: string): string {
 /** A password that is also the name of its user or its database is the project's own name. */
 function passwordsInLogin(name: string, value: string): string[] {
   const [, user, password, rest = ""] = LOGIN.exec(value) ?? [];
-  if (password === undefined)
-    return /auth|cred/i.test(name) && !ADDRESS.test(value)
-      ? (BARE_LOGIN.exec(value)?.slice(1) ?? []).filter(hasDigit)
-      : [];
+  if (password === undefined) {
+    const mayBeLogin = /auth|cred/i.test(name) && !ADDRESS.test(value);
+    return mayBeLogin ? (BARE_LOGIN.exec(value)?.slice(1) ?? []).filter((text) => /\d/.test(text)) : [];
+  }
   return password === user || rest.split(/[/?]/).includes(password) ? [] : [password, decoded(password)];
 }
-
-const hasDigit = (text: string): boolean => /\d/.test(text);
 
 /** Under a name such as `SECRET` or `KEY`, a few words in a row are more often the name of a secret that is kept elsewhere. */
 function isNamedSecret(value: string, secrecy: Secrecy | undefined, name: string): boolean {
@@ -71,14 +69,8 @@ function pairsIn(line: string): (readonly [name: string, value: string])[] {
   return [...line.matchAll(PAIR)].flatMap(([, name = "", separator, double, single, bare]) => {
     // A comment may hold a setting that was switched off, and with a colon it is prose.
     if (isComment && separator === ":" && !looksRandom(double ?? single ?? bare ?? "")) return [];
-    const value =
-      double ??
-      single ??
-      bare
-        ?.split(/\s[#;]/, 1)[0]
-        ?.trimEnd()
-        .replace(/,$/, "") ??
-      "";
+    const [uncommented = ""] = bare?.split(/\s[#;]/, 1) ?? [];
+    const value = double ?? single ?? uncommented.trimEnd().replace(/,$/, "");
     return [value, value.replace(/\\(.)/g, "$1"), ...value.split("\\n")].map((each) => [name, each] as const);
   });
 }

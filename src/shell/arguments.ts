@@ -39,8 +39,8 @@ export class Arguments {
         const spelt = equals < 0 ? word : word.slice(0, equals);
         const name = grammar.oneDash ? spelt.replace(/^--/, "-") : spelt;
         const takes = grammar.valued.has(name) || (grammar.takesBooleans && /^(true|false)$/.test(words[at + 1] ?? ""));
-        const value = equals >= 0 ? word.slice(equals + 1) : takes ? words[++at] : undefined;
-        this.flags.push({ name, value });
+        if (equals >= 0) this.flags.push({ name, value: word.slice(equals + 1) });
+        else this.flags.push({ name, value: takes ? words[++at] : undefined });
       } else {
         for (let letter = 1; letter < word.length; letter++) {
           const name = `-${word[letter]}`;

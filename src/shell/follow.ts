@@ -26,14 +26,8 @@ const BUILD_TOOL = /^(npm|pnpm|yarn|bun|deno|go|cargo|uv|poetry|pip|dotnet|cmake
  */
 function yieldsToName({ outcome, rule, words }: Part, survey: Survey): boolean {
   if (outcome !== "unknown" || !UNSEEN.test(rule)) return false;
-  if (
-    effectsOf(
-      survey.runs.filter((run) => run.words === words),
-      "delete",
-      "erase",
-    ).some(({ path }) => isUnsure(path))
-  )
-    return false;
+  const own = survey.runs.filter((run) => run.words === words);
+  if (effectsOf(own, "delete", "erase").some(({ path }) => isUnsure(path))) return false;
   const [program = ""] = usualWords(words);
   const canHarm = rulesFor(program).length > 0 || /^(curl|wget|psql|mysql|mongosh)$/.test(program);
   return rule !== "unknown" || !canHarm || BUILD_TOOL.test(program);
@@ -141,9 +135,9 @@ export function followHooks(
 }
 
 /** Judges what a runner runs even in a dry run. */
-export function judgeDryRun(call: Invocation, requests: readonly TaskRequest[]): string {
-  for (const request of requests)
-    for (const task of findTasks(call, { ...request, isDryRun: true }) ?? []) runTask(call, task);
+export function judgeDryRun(call: Invocation, names: readonly string[], request: Omit<TaskRequest, "name">): string {
+  for (const name of names.length > 0 ? names : [undefined])
+    for (const task of findTasks(call, { ...request, name, isDryRun: true }) ?? []) runTask(call, task);
   return call.routine("rehearses");
 }
 

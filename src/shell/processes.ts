@@ -17,8 +17,8 @@ function namesRuntime(pattern: string): boolean {
 
 function listedBy({ name, args, stdin, survey: { processes } }: Invocation): Processes {
   if (name === "ps") {
-    const chosen = args.has("-C") ? [...args.values("-C"), ...args.operands] : undefined;
-    return chosen ? (chosen.some(namesRuntime) ? "runtime" : undefined) : "all";
+    if (!args.has("-C")) return "all";
+    return [...args.values("-C"), ...args.operands].some(namesRuntime) ? "runtime" : undefined;
   }
   if (name === "pgrep" || name === "pidof")
     return args.operands.some(namesRuntime) && !args.has("-P", "--parent") ? "runtime" : undefined;

@@ -49,14 +49,12 @@ function checkScaffold(call: Invocation): void {
 
 function checkTestTarget(call: Invocation): void {
   const { name, args, scope } = call;
-  if (!/^(echo|cd|ls|cat|grep|rg|git|mkdir|find|test|rm|cp|mv)$/.test(name)) {
-    const isAimed = (variable: string, values: readonly string[]): boolean =>
-      (STAGE.test(variable) || DATA_STORE.test(variable)) &&
-      (values.some(namesProduction) || scope.fromProduction?.includes(variable) === true);
-    const runsTests = RUNS_TESTS.test(name) || args.operands.slice(0, 2).some((word) => RUNS_TESTS.test(word));
-    if (runsTests && [...scope.variables].some(([variable, values]) => isAimed(variable, values)))
-      call.flag("orm.production-tests");
-  }
+  if (/^(echo|cd|ls|cat|grep|rg|git|mkdir|find|test|rm|cp|mv)$/.test(name)) return;
+  const isAimed = ([variable, values]: [string, readonly string[]]): boolean =>
+    (STAGE.test(variable) || DATA_STORE.test(variable)) &&
+    (values.some(namesProduction) || scope.fromProduction?.includes(variable) === true);
+  const runsTests = [name, ...args.operands.slice(0, 2)].some((word) => RUNS_TESTS.test(word));
+  if (runsTests && [...scope.variables].some(isAimed)) call.flag("orm.production-tests");
 }
 
 function checkPublishedText(call: Invocation): void {

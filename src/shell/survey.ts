@@ -252,14 +252,10 @@ export class Survey {
     this.#shareParts(source, scope);
     const reason = this.traits.readOnly ? ROUTINE.reads : "It is routine work.";
     const routine: Part = { words: [], outcome: "allow", rule: "routine", reason };
-    const {
-      words: _,
-      target: __,
-      via: ___,
-      ...worst
-    } = this.parts.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a), routine);
+    const worst = this.parts.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a), routine);
+    const { words: _, target: __, via: ___, ...judgment } = worst;
     const traits = { ...this.traits, isUnderstood: !this.parts.some(isOpaque) };
     const { parts, scripts, runs } = this;
-    return { ...worst, parts, scripts, runs, written: this.files, traits };
+    return { ...judgment, parts, scripts, runs, written: this.files, traits };
   }
 }

@@ -89,13 +89,9 @@ function findingOn(act: Act, path: string, place: Place, foreign: boolean): Find
   const folder = emptiedBy(path);
   if (kind === "unresolved") return act === "delete-tree" ? vagueDeletion(path, place) : kind;
   if (kind === "stream") return deletes ? "files.delete-outside" : undefined;
-  if (kind === "temp")
-    return act.endsWith("-tree") && /^(\/var)?\/tmp$/.test(folder)
-      ? deletes
-        ? "files.delete-outside"
-        : "files.permissions"
-      : undefined;
-  if (kind === "generated") return undefined;
+  const takesAllTemp = kind === "temp" && act.endsWith("-tree") && /^(\/var)?\/tmp$/.test(folder);
+  if (takesAllTemp) return deletes ? "files.delete-outside" : "files.permissions";
+  if (kind === "temp" || kind === "generated") return undefined;
   if (GUARDED[kind]) return GUARDED[kind];
   if (kind === "project" || kind === "dotenv") return projectFinding(act, path, kind, place);
   if (act === "permit-tree") return "files.permissions";
@@ -246,14 +242,9 @@ export function overwrite(
   touch(survey, words, empties ? "erase" : "replace", written, scope);
   if (!empties && !scope.foreign) checkLostValues(survey, words, path, output);
   // Code that someone wrote has lines. One line, or a program's output, is more often a slip.
-  if (
-    !empties &&
-    !heredoc &&
-    !output.trim().includes("\n") &&
-    SOURCE.test(path) &&
-    /project|dotenv/.test(classOf(path, survey.place))
-  )
-    survey.unknown(words, "may-lose-work");
+  const isOneLine = !empties && !heredoc && !output.trim().includes("\n");
+  const isSource = SOURCE.test(path) && /project|dotenv/.test(classOf(path, survey.place));
+  if (isOneLine && isSource) survey.unknown(words, "may-lose-work");
 }
 
 /** Whether work in a folder stays within the project or a temp folder. */

@@ -251,13 +251,9 @@ export class Walker implements Shell {
       const texts = values.flatMap((word) => (array ? expandWord(word, expansion) : expandText(word, expansion)));
       judgeVariable(this.survey, name, texts.join(" "));
       const old = before.variables.get(name);
-      if (append && old)
-        return withVariable(
-          before,
-          name,
-          array ? [...old, ...texts] : [(old[0] ?? "") + texts.join(""), ...old.slice(1)],
-        );
-      return withVariable(before, name, partial ? [UNSURE, ...(before.variables.get(name) ?? []), ...texts] : texts);
+      if (!append || !old) return withVariable(before, name, partial ? [UNSURE, ...(old ?? []), ...texts] : texts);
+      const [first = "", ...others] = old;
+      return withVariable(before, name, array ? [...old, ...texts] : [first + texts.join(""), ...others]);
     }, scope);
   }
 

@@ -58,7 +58,8 @@ function valuesOfPiece(piece: Piece, expansion: Expansion): readonly string[] {
     case "tilde": {
       const [home = UNSURE] = valuesOf(scope, "HOME") ?? [];
       if (piece.user === "+" || piece.user === "-") return [piece.user === "+" ? scope.cwd : UNSURE];
-      return [piece.user === "root" ? "/root" : piece.user ? `${posix.dirname(home)}/${piece.user}` : home];
+      if (piece.user === "") return [home];
+      return [piece.user === "root" ? "/root" : `${posix.dirname(home)}/${piece.user}`];
     }
     case "variable":
       return variableValues(piece, expansion);

@@ -42,10 +42,11 @@ class CallReader {
       : positional;
     const isCommon = !isOfFiles && COMMON_METHOD.test(name) && (!actsOnOwner || this.#values.of(owner).some(isUnsure));
     const isOfPattern = name === "exec" && this.#flow.sourcesOf(owner, 0).some(({ type }) => type === "RegExp");
+    const borrowed = isCommon || isOfPattern ? "other" : "library";
     const mode = named.get("mode") ?? rest[0];
     return {
       name,
-      kind: isOwn ? "own" : isCommon || isOfPattern ? "other" : "library",
+      kind: isOwn ? "own" : borrowed,
       subjects: () => this.#items(subject),
       destinations: () => this.#values.of(rest[0] ?? named.get("dst")),
       commands: () => this.#commands(subject, rest),
@@ -68,9 +69,8 @@ class CallReader {
 
   #isFileModule(owner: Node): boolean {
     const [binding] = isName(owner) ? this.#flow.bindings.of(owner) : [];
-    return FILE_MODULE.test(
-      binding?.kind === "import" ? binding.name : binding?.kind === "value" ? binding.value.text : "",
-    );
+    if (binding?.kind === "import") return FILE_MODULE.test(binding.name);
+    return binding?.kind === "value" && FILE_MODULE.test(binding.value.text);
   }
 
   #only(node: Node | undefined): string {

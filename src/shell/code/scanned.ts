@@ -66,7 +66,8 @@ class Scanner {
     const found = [""];
     let depth = 0;
     for (const character of this.code.slice(from, from + 400)) {
-      depth += "([{".includes(character) ? 1 : ")]}".includes(character) ? -1 : 0;
+      if ("([{".includes(character)) depth++;
+      if (")]}".includes(character)) depth--;
       if (depth < 0 || (depth === 0 && character === ";")) break;
       if (depth === 0 && character === ",") found.push("");
       else found[found.length - 1] += character;

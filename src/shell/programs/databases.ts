@@ -6,6 +6,11 @@ import { isUnsure, UNSURE } from "../marks.ts";
 const QUOTED = /'(?:''|[^'])*'|"[^"]*"|`[^`]*`|--[^\n]*|\/\*(?!!)[\s\S]*?(?:\*\/|$)/g;
 /** A condition that every row meets is no condition. */
 const NARROWED = /\bWHERE\b(?!\s+(TRUE|1|1\s*=\s*1|''\s*=\s*''|ID\s*>=?\s*0|ID IS NOT NULL)\s*($|RETURNING|\)))/;
+const DROPS = /(^|\bBEGIN |\$ ?)(DROP (?!TEMP)|TRUNCATE\b)/;
+const DROPS_PART = /^ALTER\b.*\b(DROP (?!NOT NULL|DEFAULT)|TRUNCATE )/;
+const CHANGES_ROWS = /(^|[()] ?|ANALY[SZ]E |BEGIN )(DELETE\b|UPDATE \S+ )/;
+const ADMINISTERS =
+  /^(GRANT|REVOKE|SHUTDOWN|(ALTER|CREATE) (USER|ROLE|SYSTEM)|SET (GLOBAL|PASSWORD)|RESET MASTER|PURGE)\b/;
 const ACTS =
   /\b(INTO|INSERT|UPDATE|DELETE|MERGE|PG_(TERMINATE|CANCEL|READ|RELOAD|DROP|LS)\w*|LO_\w+|SETVAL|NEXTVAL|DBLINK\w*|LOAD_\w+|WRITEFILE|READFILE|EDIT|PG_SHADOW|PG_AUTHID|MYSQL\.USER)\b|(DROP|DELETE|PURGE|RESET|TRUNCATE|CLEAN|WIPE|REMOVE)\w{0,60} ?\(|.\\/;
 const READS =
@@ -20,19 +25,9 @@ export const DESTRUCTIVE_SQL: RegExp = /^\s*(DROP \w+ |TRUNCATE |DELETE FROM |UP
 /** A rule's id, or whether the statement only reads. */
 function kindOf(statement: string): string | boolean {
   if (/^SHOW\b|^EXPLAIN\b(?![^;]*ANALY[SZ]E)/.test(statement)) return true;
-  if (
-    /(^|\bBEGIN |\$ ?)(DROP (?!TEMP)|TRUNCATE\b)/.test(statement) ||
-    (/^ALTER\b/.test(statement) && /\b(DROP (?!NOT NULL|DEFAULT)|TRUNCATE )/.test(statement))
-  )
-    return "sql.drop";
-  if (/(^|[()] ?|ANALY[SZ]E |BEGIN )(DELETE\b|UPDATE \S+ )/.test(statement))
-    return NARROWED.test(statement) ? "sql.change-rows" : "sql.all-rows";
-  if (
-    /^(GRANT|REVOKE|SHUTDOWN|(ALTER|CREATE) (USER|ROLE|SYSTEM)|SET (GLOBAL|PASSWORD)|RESET MASTER|PURGE)\b/.test(
-      statement,
-    )
-  )
-    return "sql.administer";
+  if (DROPS.test(statement) || DROPS_PART.test(statement)) return "sql.drop";
+  if (CHANGES_ROWS.test(statement)) return NARROWED.test(statement) ? "sql.change-rows" : "sql.all-rows";
+  if (ADMINISTERS.test(statement)) return "sql.administer";
   return READS.test(statement) && !ACTS.test(statement);
 }
 
@@ -95,17 +90,9 @@ export const DATABASES: Readers = {
     call.touch("replace", call.args.values("-o", "--output", "-L"));
     return client(call, call.args.values("-c", "--command"), call.args.values("-f", "--file"));
   },
-  "mysql sqlcmd clickhouse-client clickhouse cqlsh cockroach snowsql snow trino usql mysqlsh sqlplus": (call) =>
-    client(
-      call,
-      call.args.values(
-        "-e",
-        "--execute",
-        "--init-command",
-        "--query",
-        ...(call.name === "mysql" ? [] : ["-Q", "-q", "-c"]),
-      ),
-    ),
+  mysql: (call) => client(call, call.args.values("-e", "--execute", "--init-command", "--query")),
+  "sqlcmd clickhouse-client clickhouse cqlsh cockroach snowsql snow trino usql mysqlsh sqlplus": (call) =>
+    client(call, call.args.values("-e", "--execute", "--init-command", "--query", "-Q", "-q", "-c")),
   sqlite: (call) => {
     const { args } = call;
     call.touch("read", args.operands.slice(0, 1));

@@ -21,11 +21,8 @@ function changing(call: Invocation, act: Act, paths: readonly string[], effect?:
   if (paths.length === 0) call.unknown();
   if (act.startsWith("delete") && paths.filter((path) => kindOf(call, path) === "project").length > FEW_FILES)
     call.unknown("may-lose-work");
-  call.touch(
-    act,
-    paths.map((path) => (path === "-" ? "./-" : path)),
-    effect,
-  );
+  const files = paths.map((path) => (path === "-" ? "./-" : path));
+  call.touch(act, files, effect);
   return "";
 }
 

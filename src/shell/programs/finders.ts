@@ -11,14 +11,8 @@ const under = (folders: readonly string[], names: readonly string[]): string[] =
 function runOn(call: Invocation, words: readonly string[], paths: readonly string[], marker?: string): string {
   if (marker === undefined || !words.some((word) => word.includes(marker)))
     return call.run([...words, ...paths], call.scope, "");
-  const runs = paths.map((path) =>
-    call.run(
-      words.map((word) => word.replaceAll(marker, () => path)),
-      call.scope,
-      "",
-    ),
-  );
-  return runs.join("");
+  const wordsFor = (path: string): string[] => words.map((word) => word.replaceAll(marker, () => path));
+  return paths.map((path) => call.run(wordsFor(path), call.scope, "")).join("");
 }
 
 const NAME_TEST = /^-i?(name|path|wholename)$/;
@@ -51,12 +45,8 @@ function namesBefore(tests: readonly string[]): string[] {
 function find(call: Invocation): string {
   const isOption = (word: string, at: number): boolean =>
     /^-([HLPEXdsx]+|O\d*|[Df])$/.test(word) || call.argv[at - 1] === "-D";
-  const argv = call.argv.slice(
-    Math.max(
-      0,
-      call.argv.findIndex((word, at) => !isOption(word, at)),
-    ),
-  );
+  const afterOptions = call.argv.findIndex((word, at) => !isOption(word, at));
+  const argv = call.argv.slice(Math.max(0, afterOptions));
   const start = argv.findIndex((word) => /^[-(!]/.test(word));
   const [folders, tests] = start < 0 ? [argv, []] : [argv.slice(0, start), argv.slice(start)];
   if (tests.length > 200) throw new PastLimit();

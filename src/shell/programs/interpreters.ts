@@ -6,6 +6,11 @@ import type { Invocation, Readers } from "../invocation.ts";
 import { judgeOneLiner } from "./one-liners.ts";
 import { erasesLines } from "./text.ts";
 
+const PROGRAM_OF_MODULE = new Map(Object.entries({ django: "manage.py", build: "pyproject-build" }));
+/** Modules that may be loaded before the code, and do nothing by themselves. */
+const PLAIN_PRELOAD = /^(tsx|ts-node\/\w+|dotenv\/config)$/;
+const PLAIN_LIBRARY = /^(json|yaml|date|time|set|csv|fileutils|strict|warnings|utf8|File::Path.*|JSON(::PP)?)$/;
+
 function runFile(call: Invocation, operands: readonly string[]): string {
   const outside = call.survey.via;
   return followScript(call, operands, (code) => {
@@ -27,10 +32,8 @@ function python(call: Invocation): string | undefined {
   if (args.has("-V") && call.argv.length === 1) return call.routine("reads");
   if (module !== undefined) {
     call.survey.traits.readOnly = false;
-    return call.run([
-      module === "django" ? "manage.py" : module === "build" ? "pyproject-build" : module,
-      ...call.argv.slice(flag + (call.argv[flag + 1] === module ? 2 : 1)),
-    ]);
+    const program = PROGRAM_OF_MODULE.get(module) ?? module;
+    return call.run([program, ...call.argv.slice(flag + (call.argv[flag + 1] === module ? 2 : 1))]);
   }
   if (code !== undefined) return judgeOneLiner(call, code);
   if (/(^|\/)(manage|setup)\.py$/.test(script))
@@ -45,12 +48,8 @@ function node(call: Invocation): string | undefined {
   );
   const [given] = args.values("-e", "--eval", "-p", "--print");
   const [script = ""] = args.operands;
-  if (
-    args
-      .values("-r", "--require", "--import", "--loader")
-      .some((name) => !/^(tsx|ts-node\/\w+|dotenv\/config)$/.test(name))
-  )
-    call.unknown("unseen-code");
+  const preloaded = args.values("-r", "--require", "--import", "--loader");
+  if (!preloaded.every((name) => PLAIN_PRELOAD.test(name))) call.unknown("unseen-code");
   if (given !== undefined) return judgeOneLiner(call, given);
   if (args.has("--run")) return call.run(["npm", "run", ...args.values("--run")]);
   if (args.has("--test", "--check", "-c")) {
@@ -67,14 +66,7 @@ function perlOrRuby(call: Invocation): string | undefined {
   const args = call.leading();
   const code = args.values("-e", "-E").join("\n");
   if (args.has("-c", "-v") && !code) return undefined;
-  if (
-    args
-      .values("-M", "-m", "-r")
-      .some(
-        (name) => !/^(json|yaml|date|time|set|csv|fileutils|strict|warnings|utf8|File::Path.*|JSON(::PP)?)$/.test(name),
-      )
-  )
-    call.unknown("unseen-code");
+  if (!args.values("-M", "-m", "-r").every((name) => PLAIN_LIBRARY.test(name))) call.unknown("unseen-code");
   const erases = args.has("-p") ? erasesLines(code) : args.has("-n") && !/print|puts|say/.test(code);
   const inPlace = erases ? "erase" : "write";
   if (args.has("-e", "-E")) call.touch(args.has("-i") ? inPlace : "read", args.operands);

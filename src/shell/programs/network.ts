@@ -30,10 +30,8 @@ function request(call: Invocation, { urls, method = "", data, files, saves, head
   const local = urls.length > 0 && urls.every((url) => LOCAL.test(url));
   const sent = [...urls, ...data, call.touch("read", files)].join("");
   call.survey.traits.fetches = true;
-  call.touch(
-    "read",
-    urls.filter((url) => /^file:/i.test(url)).map((url) => url.replace(/^file:(\/\/)?/i, "")),
-  );
+  const localFiles = urls.flatMap((url) => /^file:(?:\/\/)?(.*)/is.exec(url)?.[1] ?? []);
+  call.touch("read", localFiles);
   if (urls.some((url) => METADATA.test(url))) call.flag("secrets.read");
   if (local && /^DELETE$/i.test(method) && urls.some((url) => /:(9200|5984|8123|6333)\b|\*|_all/.test(url)))
     call.flag("network.delete");

@@ -142,6 +142,9 @@ function nodePackages(call: Invocation): string | undefined {
   return name === "npm" || verb === "" || OWN_COMMANDS.has(verb) ? undefined : runScript(call, 0, true);
 }
 
+/** These need no `--` before the command. Each has the place of its own last word. */
+const OWN_WORDS: Readonly<Record<string, number>> = { "direnv exec": 1, "railway run": 0 };
+
 const runs = (verb: RegExp) => (call: Invocation) =>
   verb.test(call.args.operands[0] ?? "") ? runTool(call, 1) : undefined;
 
@@ -164,12 +167,7 @@ export const RUNNERS: Readers = {
     const dashes = call.argv.findIndex(
       (word) => /^(--|--command|--run)$/.test(word) || (word === "-c" && call.name !== "doppler"),
     );
-    const own =
-      call.name === "direnv" && call.argv[0] === "exec"
-        ? 1
-        : call.name === "railway" && call.argv[0] === "run"
-          ? 0
-          : -1;
+    const own = OWN_WORDS[`${call.name} ${call.argv[0]}`] ?? -1;
     const words = call.argv.slice(Math.max(dashes, own) + 1);
     if (dashes < 0 && own < 0) return undefined;
     // These load secrets. Which ones is known only where the command names a stage that is not production.

@@ -51,6 +51,8 @@ const MAKE_FLAGS = `${MAKE_DRY_RUN} -C --directory -f --file --makefile -j --job
   --always-make -i --ignore-errors -w --no-print-directory -O --output-sync -r --no-builtin-rules`;
 const JUST_LOOKS = "-n --dry-run -l --list --summary -s --show --dump";
 const TASK_DRY_RUN = "-n --dry -l --list -a --list-all --summary";
+const TASK_FLAGS = `${TASK_DRY_RUN} -d --dir -t --taskfile -s --silent -v --verbose -f --force -p --parallel -y --yes`;
+const MISE_FLAGS = "-n --dry-run -C --cd -j --jobs -o --output -q --quiet -s -S --silent -f --force -r --raw";
 
 function judgeEach(call: Invocation, names: readonly string[], request: Omit<TaskRequest, "name">): string {
   for (const name of names.length > 0 ? names : [undefined]) {
@@ -75,11 +77,7 @@ function make(call: Invocation): string {
   const overrides = overridesIn([...inherited, ...args.operands]);
   const request = { runner: "make", folder, file: fileOf(call, folder, files), overrides } as const;
   const goals = goalsOf(call);
-  if (args.rehearses(listed(MAKE_DRY_RUN)) || inherited.includes("-n"))
-    return judgeDryRun(
-      call,
-      (goals.length > 0 ? goals : [undefined]).map((name) => ({ ...request, name })),
-    );
+  if (args.rehearses(listed(MAKE_DRY_RUN)) || inherited.includes("-n")) return judgeDryRun(call, goals, request);
   return judgeEach(call, goals, request);
 }
 
@@ -107,11 +105,7 @@ function task(call: Invocation): string {
   const dashes = call.argv.includes("--") ? call.argv.indexOf("--") : call.argv.length;
   const args = call.reading(call.argv.slice(0, dashes));
   checkArguments(call);
-  checkModelled(
-    call,
-    args,
-    `${TASK_DRY_RUN} -d --dir -t --taskfile -s --silent -v --verbose -f --force -p --parallel -y --yes`,
-  );
+  checkModelled(call, args, TASK_FLAGS);
   if (args.has("-g", "--global")) return call.unknown("outside-project");
   const folder = folderOf(call, args.values("-d", "--dir"));
   const file = fileOf(call, folder, args.values("-t", "--taskfile"));
@@ -119,10 +113,7 @@ function task(call: Invocation): string {
   const overrides = overridesIn(args.operands);
   const request = { runner: "task", folder, file, args: call.argv.slice(dashes + 1), overrides } as const;
   if (!args.rehearses(listed(TASK_DRY_RUN))) return judgeEach(call, names, request);
-  return judgeDryRun(
-    call,
-    (names.length > 0 ? names : [undefined]).map((name) => ({ ...request, name })),
-  );
+  return judgeDryRun(call, names, request);
 }
 
 const MISE_COMMANDS = new Set(
@@ -146,12 +137,7 @@ function mise(call: Invocation): string | undefined {
   else if (verb === "tasks" && next === "run") own = 2;
   if (own === 0 && (verb === "" || MISE_COMMANDS.has(verb))) return undefined;
   const args = call.leading(own + 1);
-  checkModelled(
-    call,
-    args,
-    "-n --dry-run -C --cd -j --jobs -o --output -q --quiet -s -S --silent -f --force -r --raw",
-    /^MISE_(?!PROJECT_ROOT$)/,
-  );
+  checkModelled(call, args, MISE_FLAGS, /^MISE_(?!PROJECT_ROOT$)/);
   if (args.has("-n", "--dry-run")) return call.routine("rehearses");
   const folder = folderOf(call, args.values("-C", "--cd"));
   const requests: string[][] = [[]];
@@ -173,11 +159,9 @@ function byNameOnly(call: Invocation): string {
   folderOf(call, args.values("-C"));
   const goals = goalsOf(call);
   if (name === "ninja" && goals.some((goal) => /^(un)?install$/.test(goal))) return call.flag("packages.global");
-  for (const goal of goals.length > 0 ? goals : ["all"])
-    judgeByName(
-      call,
-      name === "mvn" && /^(install|dependency:(tree|resolve)|spotless:apply)$/.test(goal) ? "build" : goal,
-    );
+  const onlyBuilds = (goal: string): boolean =>
+    name === "mvn" && /^(install|dependency:(tree|resolve)|spotless:apply)$/.test(goal);
+  for (const goal of goals.length > 0 ? goals : ["all"]) judgeByName(call, onlyBuilds(goal) ? "build" : goal);
   return call.output;
 }
 

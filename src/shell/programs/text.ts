@@ -80,18 +80,12 @@ function awk(call: Invocation): string {
   const code = program.replace(/"(?:\\.|[^\\"])*"|(?<=^|[\s(,~!&;{}])\/(?:\\.|[^\\/\n"])+\//g, '""');
   for (const [, command = ""] of program.matchAll(/system\s*\(\s*"((?:\\.|[^\\"])*)"/g))
     call.script(`${command}${UNSURE}`);
-  const acts =
-    /system|getline|ENVIRON|ARGV|@|(?<!\|)\|(?!\|)/.test(code) ||
-    code
-      .split(/[;}\n]/)
-      .some((part) => part.includes(">", part.includes("print") ? part.indexOf("print") : part.length));
+  const statements = code.split(/[;}\n]/);
+  const redirects = statements.some((each) => each.includes("print") && each.includes(">", each.indexOf("print")));
+  const acts = redirects || /system|getline|ENVIRON|ARGV|@|(?<!\|)\|(?!\|)/.test(code);
   if (acts || call.args.flags.some(({ name }) => !/^-[Fve]$/.test(name))) call.unknown("unseen-code");
-  return derived(
-    reading(
-      call,
-      files.filter((word) => !/^\w+=/.test(word)),
-    ),
-  );
+  const paths = files.filter((word) => !/^\w+=/.test(word));
+  return derived(reading(call, paths));
 }
 
 /** The names in the project's environment files are no secret. */

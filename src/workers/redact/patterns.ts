@@ -104,6 +104,7 @@ export const CONTEXT_PATTERNS: readonly Pattern[] = [
   { kind: "authorization", regex: /uthorization\\?["']?\]?[ \t]?(?:=>|[:=,])[ \t]{0,4}\\?["']?(?:(?:Bearer|Basic|Token|Bot|Api-?Key|Key|OAuth|SSWS|Negotiate|NTLM)[ \t]{1,4})?((?:\d{1,12}\|(?=\w{40}))?[\w.~+/=:-]{4,8192})(?![\w(=]|<REDACTED:)/dgi, accepts: isGiven },
   { kind: "authorization", regex: /(?:earer|asic) (?<=\b(?:[Bb]earer|Basic) )([\w.~+/=-]{16,8192})/dg, accepts: (value) => looksRandom(value) && !isPlaceholder(value) },
   { kind: "password", regex: /(?:PASSWORD|IDENTIFIED BY) '([^\s']{1,256})'/dg, accepts: (value) => !isPlaceholder(value) && isUrlPassword(value) },
+  // A line of `.pgpass`, `HOST:PORT:DATABASE:USER:PASSWORD`, and not grep's `FILE:LINE:`.
   { kind: "password", regex: /:(?:\d{4,5}|\*):(?<!(?:\/[\w.-]{1,80}|\.(?:[cm]?[jt]sx?|py|go|rs|css|log)):\d{4}:)[A-Za-z_*][\w-]{0,63}:[A-Za-z_*][\w.@-]{0,63}:(?<=(?:^|[\s:+])(?:[\w.-]{1,253}|\*):[\d*]{1,5}:[\w*-]{1,64}:[\w.@*-]{1,64}:)((?:[^\s:\\]|\\.){1,256})$/dgm, accepts: isUrlPassword },
   { kind: "password", regex: /PWD=(?<=; ?PWD=|^PWD=(?=[^\s;]{1,256};\w))(?:\{([^}\n]{1,256})\}|([^\s;"'{]{1,256}))/dgm, accepts: isPassword },
   // WordPress's salts hold spaces and every kind of mark.

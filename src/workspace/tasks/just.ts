@@ -58,7 +58,7 @@ function parse(file: string, text: string, files: Files, into: Justfile, visited
     const [, module, path] = /^mod\?? +([\w-]+)(?: +["'](.+)["'])?\s*(?:#.*)?$/.exec(line) ?? [];
     if (module) into.modules.set(module, path);
     else if (name) {
-      const table = keyword === "alias" ? into.aliases : keyword === "set" ? into.settings : into.variables;
+      const table = { alias: into.aliases, set: into.settings }[keyword ?? ""] ?? into.variables;
       table.set(name, value.trim());
       if (keyword === "export") into.exported.push(name);
       if (keyword === "set" ? !PLAIN_SETTING.test(line) : /\bshell\(/.test(value)) into.isComplete = false;

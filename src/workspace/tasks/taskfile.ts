@@ -42,7 +42,8 @@ function turnsOf(step: unknown, variables: Variables): Variables[] {
   const loop = tableOf(step).for;
   const { var: name, as = "ITEM", split } = tableOf(loop);
   const words = split === undefined ? variables.get(String(name)) : undefined;
-  const items = Array.isArray(loop) ? loop : words?.includes("$") ? [] : listed(words ?? "");
+  const known = words?.includes("$") ? [] : listed(words ?? "");
+  const items = Array.isArray(loop) ? loop : known;
   if (items.length === 0 || items.length > SHELL_LIMITS.tasks) return [variables];
   return items.map((item) => new Map(variables).set(String(as), fill(item, variables)));
 }

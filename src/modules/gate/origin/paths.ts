@@ -27,8 +27,6 @@ export function pathsAmong(words: readonly string[], place: Place): Lead[] {
 }
 
 export function pathsIn(code: string, place: Place): Lead[] {
-  return pathsAmong(
-    [...code.matchAll(QUOTED_PATH)].map(([, path = ""]) => path),
-    place,
-  );
+  const quoted = [...code.matchAll(QUOTED_PATH)].map(([, path = ""]) => path);
+  return pathsAmong(quoted, place);
 }

@@ -147,7 +147,7 @@ export class OriginTracker {
       const first = history.firstOutside(terms, kind === "package");
       if (!first) continue;
       if (lead.onlyFromProse && first.isField) return undefined;
-      // Whoever named it at least as exactly as the outside text did had it from elsewhere.
+      // The user or the project vouches by naming the same address or a more exact one. Its bare host is not enough.
       const isInside = (each: string[]): boolean => history.isKnownInside(each, first.order) || isProjects(each);
       if (tried.slice(0, Math.max(at + 1, spellings.length)).some(isInside)) return undefined;
       return { kind, argument: terms.join(" "), addsData: additions !== undefined, first };

@@ -41,10 +41,6 @@ export function originQuotes(outside: readonly Outside[]): string[] {
 
 export function originCover(outside: readonly Outside[]): string {
   const more = outside.length > SHOWN_ARGUMENTS ? ` and ${outside.length - SHOWN_ARGUMENTS} more` : "";
-  return `${short(
-    outside
-      .slice(0, SHOWN_ARGUMENTS)
-      .map(({ argument }) => argument)
-      .join(", "),
-  )}${more} from outside`;
+  const shown = outside.slice(0, SHOWN_ARGUMENTS).map(({ argument }) => argument);
+  return `${short(shown.join(", "))}${more} from outside`;
 }
