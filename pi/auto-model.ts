@@ -24,8 +24,8 @@ const ENTRY = "jev-model";
 const PARENT_MODEL = "PI_JEV_PARENT_MODEL";
 const inherited = process.env[PARENT_MODEL];
 
-/** The account cannot use the model at all, so trying it again is of no use. */
-const DENIED = /\b40[1-4]\b|not.found|does not exist|access|permission|not (?:available|supported)/i;
+/** The account cannot use the model at all, or the model takes no tools, so trying it again is of no use. */
+const DENIED = /\b40[1-4]\b|not.found|does not exist|access|permission|not (?:available|support)/i;
 
 /**
  * The user's own model. `picked` is true when they chose it after, or instead of, `jev/auto`. Their thinking level is
@@ -105,7 +105,8 @@ export class AutoModel {
   get current(): Model<Api> | undefined {
     if (!isAuto(this.#ctx.model) || !this.#live) return this.home;
     const message = responseIn(this.#ctx.sessionManager.getBranch().findLast(responseIn));
-    return this.#find(message && nameOf({ provider: message.provider, id: message.model })) ?? this.home;
+    const last = message && nameOf({ provider: message.provider, id: message.model });
+    return this.#find(this.#next?.model) ?? this.#find(last) ?? this.home;
   }
 
   get #live(): boolean {

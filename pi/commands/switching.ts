@@ -80,6 +80,7 @@ async function apply(invocation: Invocation, asked: Layer, toSave: Layer = asked
     ? save(invocation, merge(toSave, ofParts), change)
     : [`This lasts for the session. Add ${SAVE} to keep it.`];
   const before = runtime.config;
+  const own = isAuto(ctx.model) ? undefined : ctx.model;
   await session.change(change);
 
   const { config } = runtime;
@@ -92,6 +93,7 @@ async function apply(invocation: Invocation, asked: Layer, toSave: Layer = asked
       ? MODULE_NAMES.map((module) => `${module} ${modeWords(config, module)}`).join(", ")
       : "pi-jev is off. /jev on brings it back.",
     ...(isRouterIdle ? [`Your own model stays selected. ${toRoute}`] : []),
+    ...(own && isAuto(ctx.model) ? [`jev/auto is now selected in place of ${own.id}. /model brings that back.`] : []),
     ...loweredLines(before, config),
     ...howLong,
   ];

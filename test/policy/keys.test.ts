@@ -21,10 +21,10 @@ const UNORDERED = {
   "modules.router.tiers.standard.": "provider model thinking",
   "modules.router.tiers.strong.": "provider model thinking",
   "modules.prune.": "timeoutMs relevanceThreshold headLines tailLines pointToRepeats minSavedShare adviceConfidence",
-  "modules.prune.context.": `minContextTokens minOutputTokens minFreedTokens keepTurns workingTurns readAheadTurns
+  "modules.prune.context.": `minContextTokens minOutputTokens minFreedTokens keepTurns readTurns workingTurns readAheadTurns
     namedTurns missCaution paybackRequests restTurns dropReasoning spareRelevance`,
   "modules.watchdog.":
-    "timeoutMs loopThreshold falseDoneThreshold requireEvidence loopRepeats replySimilarity maxAdvice",
+    "timeoutMs loopThreshold falseDoneThreshold requireEvidence loopRepeats loopAttempts replySimilarity maxAdvice",
 };
 
 test("each key has a stricter way, or is known to have none", () => {

@@ -8,8 +8,8 @@ import { Recording, sourceOf } from "../support/sessions.ts";
 const context = { minContextTokens: 0, minFreedTokens: 1, keepTurns: 3, workingTurns: 6 };
 
 /** A live runtime with no provider, which is given the session's new entries before each step. */
-async function following(session: Recording) {
-  const { runtime } = (await rig()).start({ modules: { prune: { context } } }, { env: {} });
+async function following(session: Recording, more = {}) {
+  const { runtime } = (await rig()).start({ modules: { prune: { context: { ...context, ...more } } } }, { env: {} });
   const events = [];
   runtime.bus.on("step", ({ event }) => events.push(event));
   let given = 0;
@@ -57,6 +57,32 @@ test("a skill stays, and so does a failure, piped or not, until its command has 
   expect(await afterPause()).toEqual([]);
   session.run("bash", { command: "make" }, "ok");
   expect(await afterPause()).toEqual([failed]);
+});
+
+test.each([
+  ["ask_user", { question: "Which?" }],
+  ["mcp__desk__AskUserQuestion", {}],
+  ["Skill", { skill: "deploy" }],
+  ["read", { path: ".pi/skills/deploy/references/steps.md" }],
+  ["bash", { command: "cat docs/AGENTS.md" }],
+  ["bash", { command: "cd docs && sed -n 1,200p CLAUDE.md" }],
+])("what the user or a skill said stays: %s %j", async (tool, input) => {
+  const session = new Recording();
+  session.run(tool, input, sourceOf("said"));
+  const other = session.run("task_list", {}, sourceOf("other"));
+  session.potter(4);
+  expect(await (await following(session)).afterPause()).toEqual([other]);
+});
+
+test("a file's text stays longer than other output, however it was read", async () => {
+  const session = new Recording();
+  const files = [session.read("a"), session.run("bash", { command: "cat b.ts" }, sourceOf("b"))];
+  const search = session.run("bash", { command: "grep -n x c.ts" }, sourceOf("c"));
+  session.potter(4);
+  const { afterPause } = await following(session, { readTurns: 10 });
+  expect(await afterPause()).toEqual([search]);
+  session.potter(6);
+  expect((await afterPause()).sort()).toEqual(files.sort());
 });
 
 test("a cache that Pi kept warm is not cold, and a compaction leaves only what it kept to prune", async () => {

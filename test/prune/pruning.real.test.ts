@@ -1,4 +1,4 @@
-// The figures of docs/prune.md. The defaults were tuned on all of these sessions but chkit's.
+// Floors for what pruning saves and misses. The defaults were tuned on all of these sessions.
 import { expect, test } from "vitest";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { audit } from "../../src/reports/audit/audit.ts";
@@ -13,26 +13,20 @@ async function pruning(files: string[]): Promise<PruneFigures> {
   const host = { place: { cwd, root: cwd, home, agentDir }, env: {} };
   const { prune, sessions } = await audit(files, { config: resolveConfig(), host }).finally(remove);
   expect(sessions).toBe(files.length);
-  expect(prune.missedEditShare).toBeLessThanOrEqual(0.05);
+  expect(prune.missedEditShare).toBeLessThanOrEqual(0.02);
   expect(prune.inputCostUsd).toBeLessThanOrEqual(prune.recordedInputCostUsd);
   expect(prune.inputCostSavedShare).toBeLessThan(prune.toolOutputShare);
   return prune;
 }
 
-test(
-  "three projects save 8% between them, each saves something, and in each few edits need cut text",
-  SLOW,
-  async () => {
-    let [saved, cost] = [0, 0];
-    for (const project of ["entire-cli", "context-evaluator", "chkit"]) {
-      const prune = await pruning(filesIn(dataPath(`real-work/${project}`)));
-      expect(prune.netSavedShare, project).toBeGreaterThan(0.02);
-      saved += prune.savedUsd - prune.missesUsd;
-      cost += prune.inputCostUsd;
-    }
-    expect(saved / cost).toBeGreaterThanOrEqual(0.08);
-  },
-);
+test.each([
+  ["entire-cli", 0.12],
+  ["context-evaluator", 0.05],
+  ["chkit", 0.09],
+])("%s saves %d of its input cost, and few edits need cut text", SLOW, async (project, floor) => {
+  const prune = await pruning(filesIn(dataPath(`real-work/${project}`)));
+  expect(prune.netSavedShare).toBeGreaterThanOrEqual(floor);
+});
 
 test("two long sessions of Pi's save 24%", SLOW, async () => {
   const prune = await pruning(["refactor", "themes"].map((name) => dataPath(`pi-sessions/pi-mono-${name}.jsonl`)));

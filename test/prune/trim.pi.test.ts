@@ -75,3 +75,19 @@ test("of an output too large to save whole, the agent is still told where the wh
   const whole = readFileSync(/All of it is in (\S+),/.exec(w.model.results()[0])[1], "utf8");
   expect(whole).toContain("line 075000 of");
 });
+
+test("a dry run and a rules file reach the model whole", async () => {
+  const log = buildLog(300, {});
+  const w = await world({
+    config: only({ prune: LIVE }),
+    files: { "sync.sh": "cat build.log", "build.log": log, "docs/AGENTS.md": log },
+  });
+  await w.print(
+    "Look.",
+    bash("sh sync.sh --dry-run"),
+    bash("cat docs/AGENTS.md"),
+    bash("cat docs/AGENTS.md"),
+    bash("sh sync.sh"),
+  );
+  expect(w.model.results().map((result) => result.includes(log.trim()))).toEqual([true, true, true, false]);
+});

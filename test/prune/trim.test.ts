@@ -3,6 +3,7 @@ import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { failureClassOf, reportsFailure } from "../../src/workers/failures.ts";
 import { survey } from "../../src/workers/scan.ts";
+import { diagnosticsIn } from "../../src/workers/trim/diagnostics.ts";
 import { trim } from "../../src/workers/trim/trim.ts";
 import { makeSandbox } from "../support/sandbox.ts";
 import { githubToken, INJECTION } from "../support/secrets.ts";
@@ -192,7 +193,29 @@ test.each([
   " ✓ test/a.test.ts:12 adds (3 ms)",
   "api-7d9f   1/1   Running   0   9m",
 ])("%j is no diagnostic", (line) => {
-  expect(trimmed(log(100, { 50: line }).join("")).text).not.toContain(line);
+  expect(diagnosticsIn([line])).toEqual([]);
+});
+
+test.each([
+  [(n) => `src/part${n}/${"abcdefg"[n % 7].repeat(1 + (n % 23))}.ts`, "deleting backups/orders.sql"],
+  [(n) => `npm notice ${n}.1kB dist/${"m".repeat(1 + (n % 150))}.js`, "npm notice 212B .env.production"],
+  [(n) => ` ~  aws:s3:Bucket bucket-${n} update [diff: ~tags]`, " -  aws:rds:Instance main delete"],
+  [(n) => `2026-01-02 10:00:${n} INFO sync copied item ${n}`, "2026-01-02 10:00:07 INFO sync dropped table users"],
+])("a line of rare shape stays among its like: %#", (usual, rare) => {
+  const lines = Array.from({ length: 300 }, (_, n) => `${n === 150 ? rare : usual(n)}\n`);
+  const { text } = trimmed(lines.join(""));
+  expect(text).toContain(rare);
+  expect(text.split("\n").length).toBeLessThan(20);
+});
+
+test.each([
+  (n) => ` file${n}.ts |   ${n % 100}.5 |   80 |   100 | 12-14`,
+  (n) => `src/module${n}.py      120     12    ${n % 100}%`,
+  (n) => `ok  \tapp/pkg${n}\t0.1s\tcoverage: ${n % 100}.0% of statements`,
+])("a coverage table keeps its rows: %#", (row) => {
+  const table = Array.from({ length: 200 }, (_, n) => `${row(n)}\n`).join("");
+  const { text } = trimmed([...log(200), table, ...log(9)].join(""));
+  expect([text.includes(table), text.includes("step 100\n")]).toEqual([true, false]);
 });
 
 const JEST =

@@ -106,11 +106,38 @@ describe("the prompt cache", () => {
   });
 });
 
+describe("the fit", () => {
+  const blind = model("cheap", 1, { seesImages: false });
+  const small = model("cheap", 1, { contextWindow: 500 });
+  const fit = (more) => given("router", {}).when(prompted({ unfit: true, home: TIERS.strong, ...more }));
+
+  test("the user's own model takes over from one that is blind or too small", () => {
+    fit({ current: blind, hasImages: true }).expectVerdict({ row: "fit", model: "strong" });
+    fit({ current: small }).expectVerdict({ row: "fit", model: "strong" });
+  });
+
+  test("where the user's own is blind too, the nearest tier that sees does", () => {
+    const tiers = { ...TIERS, cheap: blind };
+    fit({ current: blind, home: blind, tiers, hasImages: true }).expectVerdict({ model: "standard" });
+    fit({ current: blind, home: blind, tiers: { cheap: blind }, hasImages: true }).expectVerdict({ outcome: "keep" });
+  });
+
+  test("the user's own model is left for Pi to compact", () => {
+    fit({ current: small, home: small }).expectVerdict({ outcome: "keep" });
+  });
+
+  test("it holds when the classifier does not answer", () => {
+    const prompt = prompted({ current: blind, home: TIERS.standard, hasImages: true });
+    route(prompt, failed("outage")).expectVerdict({ row: "fit", model: "standard", unjudged: "outage" });
+  });
+});
+
 test("every transition of the chart fires", () => {
   const events = [
     prompted(),
     prompted({ auto: false }),
     prompted({ stuck: true }),
+    prompted({ unfit: true }),
     said(),
     failed("outage"),
     { type: "configured", config: resolveConfig() },

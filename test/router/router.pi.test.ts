@@ -1,8 +1,8 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeFiles } from "../support/sandbox.ts";
-import { bash, only, world } from "../support/world.ts";
+import { bash, call, only, world } from "../support/world.ts";
 
 const BY_PROMPT = ({ prompt = "" }) => {
   if (prompt.startsWith("Design")) return { task_type: "architecture", reasoning_needed: 2 };
@@ -137,4 +137,31 @@ test("a skill is suggested by name, and a tier that is not installed is reported
   await pi.ask("Ship it again.");
   expect(JSON.stringify(w.last().messages)).toContain('The skill \\"deploying\\"');
   expect(pi.notices.filter((notice) => notice.includes("strong tier is gone"))).toHaveLength(1);
+});
+
+test("a screenshot that the agent reads goes to a model that sees, and a long output to one that holds it", async () => {
+  const w = await routed();
+  const catalogue = JSON.parse(readFileSync(join(w.agentDir, "models.json"), "utf8"));
+  const [small, , large] = catalogue.providers.scripted.models;
+  small.contextWindow = 28_000;
+  large.input = ["text", "image"];
+  writeFiles(w.agentDir, { "models.json": catalogue });
+  const data = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+  writeFileSync(join(w.cwd, "shot.png"), Buffer.from(data, "base64"));
+  w.write({ "a.txt": "some words here\n".repeat(1900) });
+  const pi = w.pi();
+  await pi.ask("What is on the page?", call("read", { path: "shot.png" }), bash("ls"), "A dot.");
+  expect(w.models()).toEqual(["small", "large", "large"]);
+  expect(JSON.stringify(w.last().messages)).toContain("data:image/png");
+  expect(JSON.stringify(w.last().messages)).not.toContain("omitted");
+
+  await pi.send("new_session");
+  await pi.ask("What is in it?", bash("cat a.txt"), bash("tac a.txt"), "Words.");
+  expect(w.models().slice(3)).toEqual(["small", "small", "medium"]);
+});
+
+test("a preset that selects jev/auto says so", async () => {
+  const pi = (await routed({ router: {} })).pi();
+  expect(await pi.command("/jev preset full")).toContain("jev/auto is now selected in place of medium");
+  expect(await pi.command("/jev preset full")).not.toContain("now selected");
 });

@@ -40,6 +40,12 @@ test.each([
   "kubectl -n shop get deploy api -o yaml",
   "psql -c 'select * from orders'",
   "black --diff .",
+  "pulumi preview",
+  "terraform plan",
+  "rsync -avn --delete a/ b/",
+  "npm pack --dry-run",
+  "npm run deploy -- --dry-run",
+  "shipit --dry-run 2>&1 | tail -300",
 ])("%s is asked for", (command) => expect(asks(command)).toBe(true));
 
 test.each([
@@ -52,6 +58,7 @@ test.each([
   "cat /var/log/syslog logs/app.log.1 test-output.txt",
   "gh run view 7 --log-failed",
   "git pull",
+  "rsync -av --delete a/ b/",
   "cat < build.log",
   "grep -q x a && make",
   "tar xvf a.tgz",

@@ -14,6 +14,8 @@ const oldOutput = v.object({
   /** For a read: turns since its file was last read, and last changed. */
   readAgo: v.optional(count),
   editedAgo: v.optional(count),
+  /** It holds the text of a file, from which an edit may be made. */
+  showsFile: v.optional(v.boolean()),
   /** For a read: it was made for the present request, and the agent is changing other files but not yet this one. */
   readAhead: v.optional(v.boolean()),
   /** For a read: the user's latest messages name its file, which has not been changed since. */
@@ -25,8 +27,8 @@ const oldOutput = v.object({
   /** What the provider does with later reasoning once this output is changed. */
   reasoning: v.optional(v.picklist(["refuses", "drops"])),
   /**
-   * `superseded`: a later read or write holds all of it. `failure`: nothing has resolved it. `instructions`: a skill
-   * or a rules file. `spared`: by the classifier, for the user's present request.
+   * `superseded`: a later read or write holds all of it. `failure`: nothing has resolved it. `instructions`: a skill,
+   * a rules file or the user's answer. `spared`: by the classifier, for the user's present request.
    */
   mark: v.optional(v.picklist(["superseded", "failure", "instructions", "spared"])),
 });

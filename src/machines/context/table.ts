@@ -4,6 +4,7 @@ import { SKIPPED } from "../../events/vocabulary.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 import { isCold, rewriteBreakEven } from "../../policy/cost.ts";
 import { LIMITS } from "../../policy/limits.ts";
+import { readTurnsOf } from "../../policy/settings/prune.ts";
 import type { Condition } from "../table.ts";
 import { conditionsOf, match, matching, measuresOf, type Row, type ThresholdOf } from "../table.ts";
 import type { ContextVerdict, OldOutput } from "./events.ts";
@@ -20,6 +21,9 @@ const STAYS: readonly ((output: OldOutput, policy: Policy, care: number) => bool
   ({ mark }) => mark !== undefined && mark !== "superseded",
   ({ mark, readAgo = Infinity }, { keepTurns }, care) => !mark && readAgo < keepTurns * care,
   ({ mark, editedAgo = Infinity }, { workingTurns }, care) => !mark && editedAgo < workingTurns * care,
+  // An agent often talks a file over for some turns before it changes it.
+  ({ mark, showsFile, age, readAgo = age }, policy, care) =>
+    !mark && !!showsFile && readAgo < readTurnsOf(policy) * care,
   // An agent reads the files of a task first, and then changes them one by one.
   ({ mark, readAhead, age }, { readAheadTurns }, care) => !mark && !!readAhead && age < readAheadTurns * care,
   ({ mark, named, age }, { namedTurns }, care) => !mark && !!named && age < namedTurns * care,

@@ -6,7 +6,7 @@ import type { CaseMachine, ChartTypes } from "../machine.ts";
 import { classify, known, taken, verdictFor } from "../machine.ts";
 import type { RouterFinding } from "./events.ts";
 import { ROUTER_SCHEMAS } from "./events.ts";
-import { judgeLoop, judgePrompt, questionsFor, ROUTER_CONDITIONS, unjudgedPrompt } from "./table.ts";
+import { judgeFit, judgeLoop, judgePrompt, questionsFor, ROUTER_CONDITIONS, unjudgedPrompt, withFit } from "./table.ts";
 
 interface Context {
   config: Config;
@@ -19,6 +19,7 @@ const chart = setup({
   types: {} as ChartTypes<"router", Context>,
   guards: {
     stuck: ({ event }) => taken(event, "prompt.seen").stuck,
+    unfit: ({ event }) => taken(event, "prompt.seen").unfit === true,
     unanswered: ({ context }) => context.finding?.unjudged !== undefined,
     routes: ({ context }) => context.finding?.outcome === "route",
   },
@@ -30,9 +31,11 @@ const chart = setup({
     }),
     judge: assign(({ context: { prompt, asked, config }, event }) => {
       const { pieces, cause } = heard(event, asked);
-      return { finding: cause ? unjudgedPrompt(cause) : judgePrompt(known(prompt), pieces[0] ?? {}, config) };
+      const finding = cause ? unjudgedPrompt(cause) : judgePrompt(known(prompt), pieces[0] ?? {}, config);
+      return { finding: withFit(known(prompt), finding) };
     }),
-    judgeLoop: assign(({ context }) => ({ finding: judgeLoop(known(context.prompt)) })),
+    judgeLoop: assign(({ context }) => ({ finding: withFit(known(context.prompt), judgeLoop(known(context.prompt))) })),
+    judgeFit: assign(({ context }) => ({ finding: judgeFit(known(context.prompt)) })),
     askClassifier: emit(({ context }) => classify(context.asked)),
     giveVerdict: emit(({ context }) => verdictFor("router", context.prompt, known(context.finding))),
   },
@@ -46,6 +49,7 @@ const chart = setup({
       on: {
         "prompt.seen": [
           { guard: "stuck", target: "judged", actions: ["notePrompt", "judgeLoop"] },
+          { guard: "unfit", target: "judged", actions: ["notePrompt", "judgeFit"] },
           { target: "classifying", actions: "notePrompt" },
         ],
       },

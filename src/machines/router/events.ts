@@ -23,6 +23,8 @@ const openings = [
     auto: v.boolean(),
     /** Opened in mid-run, because a live watchdog has found a loop. */
     stuck: v.boolean(),
+    /** Opened in mid-run, because the next request is more than the current model can take. */
+    unfit: v.optional(v.boolean()),
     contextTokens: count,
     /** What the last call generated, and at which thinking level. */
     outputTokens: count,
@@ -34,6 +36,8 @@ const openings = [
     toolsBound: v.optional(v.boolean()),
     skills: count,
     current: v.optional(candidate),
+    /** The model that the user chose. */
+    home: v.optional(candidate),
     tiers: v.object({ cheap: v.optional(candidate), standard: v.optional(candidate), strong: v.optional(candidate) }),
     /** The fallback model: the strongest installed one that residency allows. */
     refuge: v.optional(candidate),

@@ -20,6 +20,7 @@ import type { Candidate, RouterFinding } from "./events.ts";
 
 type Policy = ModuleConfig<"router">;
 type Prompt = EventOf<"prompt.seen">;
+type Fit = Pick<Candidate, "contextWindow" | "seesImages">;
 type Key = ThresholdOf<Policy>;
 
 /** Any other task starts from the standard tier. */
@@ -141,6 +142,31 @@ export function judgeLoop(prompt: Prompt): RouterFinding {
   );
   if (!tier) return { outcome: "keep", row: "no-model", ...common };
   return { outcome: "route", row: "loop", tier, model: tiers[tier]?.model, thinking: prompt.thinking, ...common };
+}
+
+/** Whether a model would miss the images, or be compacted where the user's own would not. */
+export function isUnfit(
+  { hasImages, contextTokens }: Pick<Prompt, "hasImages" | "contextTokens">,
+  model: Fit,
+  home?: Fit,
+): boolean {
+  const isOutgrown = model.contextWindow <= contextTokens && contextTokens < (home?.contextWindow ?? 0);
+  return isOutgrown || (hasImages && !model.seesImages);
+}
+
+/** A model that cannot take the next request gives way to the user's own, or else to the nearest tier that can. */
+export function withFit(prompt: Prompt, finding: RouterFinding): RouterFinding {
+  const { current, home, tiers, thinking } = prompt;
+  if (finding.outcome === "route" || !prompt.auto || !current || !home || !isUnfit(prompt, current, home))
+    return finding;
+  const able = TIERS.map((tier) => tiers[tier]).filter((each) => canTake(prompt, each));
+  const nearest = able.find((each) => isStronger(prompt, each, current)) ?? able.at(-1);
+  const pick = canTake(prompt, home) ? home : nearest;
+  return pick ? { ...finding, outcome: "route", row: "fit", model: pick.model, thinking } : finding;
+}
+
+export function judgeFit(prompt: Prompt): RouterFinding {
+  return withFit(prompt, { outcome: "keep", row: "no-model", readings: [], readOnly: false, clarify: false });
 }
 
 export function unjudgedPrompt(cause: Cause): RouterFinding {

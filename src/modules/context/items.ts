@@ -1,10 +1,10 @@
-import { basename } from "node:path";
 import { accessOf, commandOf, does, linesAsked, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { hasFailed } from "../../host/outcomes/outcomes.ts";
 import { readCall } from "../../host/reading.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { Content, ResultEntry, SessionEntry } from "../../store/session-entries.ts";
+import { filesShownBy, givesInstructions } from "./instructions.ts";
 
 /** A tool result. */
 export interface Output {
@@ -14,6 +14,8 @@ export interface Output {
   failed: boolean;
   /** The file that it read or changed, and the lines of it that the context holds through this call. */
   file?: { path: string; changed: boolean; first: number; last: number };
+  /** It is a read, or a command that prints a file. */
+  showsFile: boolean;
   instructions: boolean;
   /** A saved copy holds only text. */
   hasImages: boolean;
@@ -56,13 +58,8 @@ export interface Item {
 
 /** Pi's own estimate for an image. */
 const IMAGE_CHARS = 4800;
-const INSTRUCTIONS = /^(skill|agents|claude)\.md$/i;
 const CUT_BY_PI = /\[Showing lines \d+-(\d+) of /;
 const NOTICE_CHARS = 200;
-
-export function isInstructions(path: string): boolean {
-  return INSTRUCTIONS.test(basename(path));
-}
 
 export function charsOf({ texts, images }: Content): number {
   return texts.reduce((sum, text) => sum + text.length, images * IMAGE_CHARS);
@@ -97,10 +94,11 @@ function fileOf(call: ToolCall, { texts, isError }: ResultEntry, place: Place): 
 
 export function outputOf(call: ToolCall, result: ResultEntry, place: Place): Output {
   const file = fileOf(call, result, place);
-  const instructions = file !== undefined && isInstructions(file.path);
+  const instructions = givesInstructions(call, place);
+  const showsFile = filesShownBy(call, place).length > 0;
   const reading = accessOf(call) ? undefined : readCall(call, place);
   const failed = reading ? hasFailed(reading, result.texts.join("\n"), result.isError) : result.isError;
-  return { call, subject: subjectOf(call, place), failed, file, instructions, hasImages: result.images > 0 };
+  return { call, subject: subjectOf(call, place), failed, file, showsFile, instructions, hasImages: result.images > 0 };
 }
 
 /** What an entry puts before the model, if anything. */

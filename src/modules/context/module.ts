@@ -85,7 +85,7 @@ export const context: Module<"context", Due, Stub[]> = {
   evidence: {
     unseen: [
       {
-        keys: /^modules\.prune\.(headLines|tailLines|pointToRepeats|context\.(minOutputTokens|keepTurns|workingTurns|readAheadTurns|namedTurns|missCaution|dropReasoning))$/,
+        keys: /^modules\.prune\.(headLines|tailLines|pointToRepeats|context\.(minOutputTokens|keepTurns|readTurns|workingTurns|readAheadTurns|namedTurns|missCaution|dropReasoning))$/,
       },
     ],
     // Shadow keeps count of what is cut or spared just as a live module does.

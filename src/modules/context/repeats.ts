@@ -7,7 +7,7 @@ import { LIMITS } from "../../policy/limits.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { hasPointers, type Repeat } from "../../workers/trim/pointers.ts";
 import { linesOf } from "../../workers/trim/select.ts";
-import { type Item, isInstructions, type Output, subjectOf } from "./items.ts";
+import { type Item, type Output, subjectOf } from "./items.ts";
 
 /** A shorter run saves too little to be worth the model's looking back. */
 const LEAST_LINES = 8;
@@ -54,7 +54,7 @@ function nameOf({ call }: Output): string {
 function mayStandFor(earlier: Output, { call, asked }: Fresh, subject: string, path: string | undefined): boolean {
   if (!asked) return earlier.call.tool === call.tool;
   if (!does(call, "show")) return earlier.subject === subject;
-  if (earlier.file?.path !== path || isInstructions(path ?? "")) return false;
+  if (earlier.file?.path !== path) return false;
   const { first, last } = linesAsked(call);
   if (first === 1 && last === Number.POSITIVE_INFINITY) return does(earlier.call, "show", "replace");
   return does(earlier.call, "show") && isDeepStrictEqual(linesAsked(earlier.call), { first, last });

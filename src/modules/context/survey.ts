@@ -58,6 +58,7 @@ export function survey(branch: Branch, bound: readonly BoundReasoning[], missed:
       age: turn - item.turn,
       readAgo: ago(readAt),
       editedAgo: ago(editedAt),
+      ...(output.showsFile && { showsFile: true }),
       ...(readAhead && { readAhead }),
       ...(named && { named }),
       ...(missed.includes(output.subject) && { missed: true }),

@@ -9,6 +9,7 @@ import { reportsFailure } from "../../workers/failures.ts";
 import type { Repeat } from "../../workers/trim/pointers.ts";
 import { linesOf } from "../../workers/trim/select.ts";
 import { asDisplayed, terminalCharsIn } from "../../workers/trim/terminal.ts";
+import { givesInstructions } from "../context/instructions.ts";
 import type { Lessons } from "../context/lessons.ts";
 import { type Earlier, repeatsIn } from "../context/repeats.ts";
 import { isAskedFor } from "./asked.ts";
@@ -42,6 +43,7 @@ export function savingsOn(arrival: Arrival, policy: ModuleConfig<"prune">, place
   const isExempt = facts.nested || readsSavedOutput(call, place);
   if (isExempt || (!mayBeLong && text.length < LEAST_CHARS)) return { facts: {}, repeats: [] };
 
+  if (givesInstructions(call, place)) return { facts: { asked: true }, repeats: [] };
   const asked = facts.verbatim || isAskedFor(call, text, isError, place) || !!history?.lessons.wantsWhole(call, live);
   const known = asked ? { asked } : {};
   if ((mayBeLong && !asked) || facts.cut || text.length > LIMITS.tidyChars) return { facts: known, repeats: [] };

@@ -20,7 +20,7 @@ export interface Skill {
 /** The session as a prompt finds it. */
 export interface Situation
   extends Pick<EventOf<"prompt.seen">, "startsRun" | "auto" | "contextTokens" | "hasImages">,
-    Partial<Pick<EventOf<"prompt.seen">, "stuck" | "outputTokens" | "thinking" | "cache" | "toolsBound">> {
+    Partial<Pick<EventOf<"prompt.seen">, "stuck" | "unfit" | "outputTokens" | "thinking" | "cache" | "toolsBound">> {
   skills: readonly Skill[];
   models: readonly ModelInfo[];
   scope?: readonly string[] | undefined;
@@ -78,6 +78,7 @@ function openingOf(
       facts.toolsBound || [current, home, fallback, ...Object.values(tiers)].some((model) => model?.bindsTools),
     skills: skills.length,
     current: candidate(current),
+    home: candidate(home),
     tiers: { cheap: candidate(tiers.cheap), standard: candidate(tiers.standard), strong: candidate(tiers.strong) },
     refuge: candidate(fallback),
   };

@@ -4,6 +4,10 @@ const limits = {
   recoveredChars: 8000,
   /** The diagnostics with no word of failure that trimming keeps, earliest first. The agent is told how many more there are. */
   keptDiagnostics: 200,
+  /** The lines of rare shape that trimming keeps. Those that differ from the rest in an earlier word come first. */
+  keptRareLines: 40,
+  /** The rows of tables of numbers that it keeps, earliest first. */
+  keptTableRows: 1000,
   /** The start of an output by which source or a report is told from a log. */
   shapeChars: 16_000,
   /** A larger output that is not trimmed keeps its repeats and its colours. */

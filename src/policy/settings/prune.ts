@@ -1,6 +1,14 @@
 import * as v from "valibot";
 import { falls, rises } from "../strictness.ts";
-import { chance, flag, key, range, section, switches, whole } from "./keys.ts";
+import { chance, flag, integer, key, range, section, switches, whole } from "./keys.ts";
+
+const KEEP_TURNS = 4;
+const READ_TURNS = 13;
+
+/** Whoever lowers `keepTurns` wants files to go sooner too. */
+export function readTurnsOf({ keepTurns, readTurns }: { keepTurns: number; readTurns?: number | undefined }): number {
+  return readTurns ?? (keepTurns < KEEP_TURNS ? keepTurns : READ_TURNS);
+}
 
 const context = section({
   enabled: flag(true, "Whether old output is pruned from the context.", { runs: rises, sends: falls }),
@@ -8,8 +16,17 @@ const context = section({
   minContextTokens: whole(40_000, 0, "A smaller context is never pruned."),
   minOutputTokens: whole(50, 1, "An output stays unless its stub frees this much."),
   minFreedTokens: whole(2000, 1, "A batch must free this much."),
-  keepTurns: whole(6, 1, "The outputs of this many turns stay, and so do earlier reads of the files read in them."),
-  workingTurns: whole(15, 0, "The reads of a file stay for this many turns after it was last changed."),
+  keepTurns: whole(
+    KEEP_TURNS,
+    1,
+    "The outputs of this many turns stay, and so do earlier reads of the files read in them.",
+  ),
+  readTurns: key(
+    integer(0, 1_000_000),
+    undefined,
+    `A file's text stays this many turns after it was last read. Left out, ${READ_TURNS}, or a \`keepTurns\` that you have lowered.`,
+  ),
+  workingTurns: whole(5, 0, "The reads of a file stay for this many turns after it was last changed."),
   readAheadTurns: whole(
     30,
     0,
@@ -17,7 +34,7 @@ const context = section({
   ),
   namedTurns: whole(60, 0, "A file that your last two messages name stays this many turns, or until it is changed."),
   missCaution: key(range(0, 10), 0.2, "Each stub that the agent goes back for keeps output longer, by this share."),
-  paybackRequests: whole(20, 0, "A batch may break a warm cache if it earns that back within this many requests."),
+  paybackRequests: whole(14, 0, "A batch may break a warm cache if it earns that back within this many requests."),
   restTurns: whole(20, 0, "A warm cache is left alone for this many turns after a batch."),
   dropReasoning: flag(false, "Prune even where the provider then drops the model's earlier reasoning."),
   spareRelevance: key(range(0, 3), 1.5, "From this `relevance` (0 to 2), an old output is spared."),

@@ -5,6 +5,7 @@ import { remembering } from "../remembering.ts";
 import { readFullOutput } from "../source.ts";
 import { diagnosticsIn } from "./diagnostics.ts";
 import { type Ends, failuresIn, linesOf, noiseIn } from "./select.ts";
+import { standingOut } from "./shapes.ts";
 import { asDisplayed, hasTerminalCodes } from "./terminal.ts";
 
 /** What follows from an output's text alone. */
@@ -18,6 +19,7 @@ interface Reading {
   noise: boolean[];
   failures: ReturnType<typeof failuresIn>;
   diagnostics: ReturnType<typeof diagnosticsIn>;
+  outstanding: number[];
 }
 
 export interface Whole extends Reading {
@@ -73,7 +75,7 @@ const readingOf = remembering((asPrinted): Reading => {
   const noise = noiseIn(lines);
   const failures = failuresIn(lines).filter(({ at }) => !noise[at]);
   const diagnostics = diagnosticsIn(lines).filter(({ at }) => !noise[at]);
-  return { printed, asPrinted, lines, all, noise, failures, diagnostics };
+  return { printed, asPrinted, lines, all, noise, failures, diagnostics, outstanding: standingOut(lines) };
 });
 
 export function wholeOf(text: string, fullOutputPath?: string): Whole {
@@ -90,7 +92,7 @@ export interface Selection {
   moreDiagnostics: number;
 }
 
-/** What local rules keep: the head, the tail, each failure and each diagnostic. Of what Pi cut, only so much comes back. */
+/** What local rules keep: the head, the tail, failures, diagnostics and lines that stand out. Of what Pi cut, only so much comes back. */
 export function selectFrom(whole: Whole, { headLines, tailLines }: Ends): Selection {
   const { lines, shownAt, noise, failures, diagnostics } = whole;
   const kept = lines.map(() => false);
@@ -110,6 +112,7 @@ export function selectFrom(whole: Whole, { headLines, tailLines }: Ends): Select
   keep(0, headLines);
   keep(lines.length - tailLines, lines.length);
   for (const { from, to } of diagnostics.slice(0, LIMITS.keptDiagnostics)) keep(from, to);
+  for (const at of whole.outstanding) keep(at, at + 1);
   const moreDiagnostics = diagnostics.filter(({ at }) => !kept[at]).length;
   const cut = failures.filter(({ at }) => shownAt[at] === -1);
   const recovered = cut.filter(({ at }) => kept[at]).length;

@@ -1,0 +1,33 @@
+// What the user or a skill said through a tool. The agent has to go on obeying it, so none of it is ever cut.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { accessOf, does, pathOf } from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
+import { readCall } from "../../host/reading.ts";
+import type { Place } from "../../shell/analysis.ts";
+import { effectsOf, ownRuns } from "../../shell/effects.ts";
+
+const RULES_FILE =
+  /(?:^|\/)(?:(?:skill|agents|claude|gemini|copilot-instructions)(?:\.\w+)?\.md|\.(?:cursor|cline|windsurf)rules)$|\/\.\w+\/rules\//i;
+const IN_SKILL = /\/skills?\/[^/]+\/.*\.(?:md|txt)$/i;
+/** A word of the tool's name, as in `ask_user`, `AskUserQuestion` and `load_skill`. */
+const SPEAKS_FOR_USER = /^(?:ask|questions?|questionnaire|interview|clarify|elicit|human|skills?)$/i;
+
+export function isInstructions(path: string): boolean {
+  const portable = path.replaceAll("\\", "/");
+  if (RULES_FILE.test(portable) || IN_SKILL.test(portable)) return true;
+  // A skill may be anywhere, with its references beside it or one folder down.
+  return /\.md$/i.test(path) && ["..", "../.."].some((up) => existsSync(join(path, up, "SKILL.md")));
+}
+
+/** The files whose text a call prints. */
+export function filesShownBy(call: ToolCall, place: Place): string[] {
+  if (accessOf(call)) return does(call, "show") ? [pathOf(call, place) ?? []].flat() : [];
+  const runs = ownRuns(readCall(call, place)?.runs ?? []).filter((run) => run.onlyReads && run.keeps !== "matches");
+  return effectsOf(runs, "read").map(({ path }) => path);
+}
+
+export function givesInstructions(call: ToolCall, place: Place): boolean {
+  const words = call.tool.split(/[_-]+|(?<=[a-z])(?=[A-Z])/);
+  return words.some((word) => SPEAKS_FOR_USER.test(word)) || filesShownBy(call, place).some(isInstructions);
+}
