@@ -45,7 +45,7 @@ test("a file that is read again shows what changed, and comes whole if the agent
 });
 
 test("what is pointed to stays as long as the pointer does, also after a resume", async () => {
-  const context = { minContextTokens: 1000, minFreedTokens: 1, keepTurns: 4, paybackRequests: 0 };
+  const context = { minContextTokens: 1000, minFreedTokens: 1, keepTurns: 4, readTurns: 4, paybackRequests: 0 };
   const w = await world({ config: only({ prune: { ...LIVE, context } }), files: { "a.ts": SOURCE } });
   const potter = (from: number) => [0, 1, 2, 3].map((turn) => bash(`echo ${from + turn}`));
   await w.print("Look.", bash("cat a.ts"), ...potter(0), bash("cat a.ts"), "Done.");
