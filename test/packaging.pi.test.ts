@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { serve } from "./support/http.ts";
@@ -10,6 +10,9 @@ import { githubToken } from "./support/secrets.ts";
 import { call, world } from "./support/world.ts";
 
 const INSTALL_MS = 600_000;
+
+const trackedFiles = () =>
+  execFileSync("git", ["ls-files", "-co", "--exclude-standard"], { cwd: CHECKOUT, encoding: "utf8" });
 
 /** Masking shows that the extension and its worker run, and a replay and an audit that the command does. */
 async function expectItWorks(w: Awaited<ReturnType<typeof world>>, bin: string) {
@@ -24,8 +27,9 @@ async function expectItWorks(w: Awaited<ReturnType<typeof world>>, bin: string) 
   expect([replay.code, replay.stderr]).toEqual([0, ""]);
   expect(JSON.parse(replay.stdout)).toMatchObject({ divergences: 0, otherVersions: 0, logs: 1 });
 
-  const audit = await run(bin, ["audit", "--json"], w);
+  const audit = await run(bin, ["audit", "--json", "--html", "audit.html"], w);
   expect(JSON.parse(audit.stdout)).toMatchObject({ sessions: 1, gate: { allow: 1 }, shield: { unscanned: 0 } });
+  expect(w.read("audit.html")).toContain("<svg");
   expect(audit.stderr).not.toContain("Warning");
 }
 
@@ -41,10 +45,9 @@ test("it works from a git URL", { timeout: INSTALL_MS }, async () => {
   mkdirSync(repository, { recursive: true });
   const git = (...args: string[]) => w.git("--git-dir", repository, ...args);
   git("init", "-q", "--bare", "-b", "main");
-  const tracked = execFileSync("git", ["ls-files", "-co", "--exclude-standard"], { cwd: CHECKOUT, encoding: "utf8" });
   execFileSync("git", ["--git-dir", repository, "--work-tree", ".", "update-index", "--add", "--remove", "--stdin"], {
     cwd: CHECKOUT,
-    input: tracked,
+    input: trackedFiles(),
   });
   git("update-ref", "refs/heads/main", git("commit-tree", git("write-tree").trim(), "-m", "Release").trim());
   git("update-server-info");
@@ -62,12 +65,25 @@ test("it works from a git URL", { timeout: INSTALL_MS }, async () => {
   await expectItWorks(w, join(/^\s+(\/.*)$/m.exec(listed)[1], "bin/pi-jev.mjs"));
 });
 
-test("the README's install from a checkout works", { timeout: INSTALL_MS }, async () => {
+test("the README's install from a clone works, and takes none of the tools", { timeout: INSTALL_MS }, async () => {
   const w = await world({ config: { preset: "guard" } });
-  await piInstall(".", { cwd: CHECKOUT, env: w.env });
-  const env = { ...withNpm(w), npm_config_prefix: join(w.root, "global") };
-  expect((await run("npm", ["install", "--global", "."], { cwd: CHECKOUT, env })).code).toBe(0);
+  const clone = join(w.root, "clone");
+  for (const file of trackedFiles()
+    .split("\n")
+    .filter((name) => name && existsSync(join(CHECKOUT, name))))
+    cpSync(join(CHECKOUT, file), join(clone, file));
+  const inClone = { cwd: clone, env: { ...withNpm(w), npm_config_prefix: join(w.root, "global") } };
+  expect((await run("npm", ["ci", "--omit=dev", "--omit=optional"], inClone)).code).toBe(0);
+  await piInstall(".", inClone);
+  expect((await run("npm", ["install", "--global", "."], inClone)).code).toBe(0);
   await expectItWorks(w, join(w.root, "global/bin/pi-jev"));
+  const megabytes = Number.parseInt(execFileSync("du", ["-sm", join(clone, "node_modules")], { encoding: "utf8" }), 10);
+  expect(megabytes).toBeLessThan(90);
+
+  expect((await runPi(["remove", "."], inClone)).code).toBe(0);
+  expect((await run("npm", ["uninstall", "--global", "pi-jev-actors"], inClone)).code).toBe(0);
+  expect((await runPi(["list"], w)).stdout).not.toContain("clone");
+  expect(existsSync(join(w.root, "global/bin/pi-jev"))).toBe(false);
 });
 
 test("the demo shows all six things and replays", async () => {
