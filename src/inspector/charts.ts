@@ -49,8 +49,9 @@ function nameOf(named: unknown): string {
 }
 
 function labelOf({ eventType, guard }: AnyTransitionDefinition, branches: number): string {
-  const condition = guard ? `[${nameOf(guard)}]` : branches > 1 ? "[else]" : "";
-  return `${eventType} ${condition}`.trim();
+  const event = eventType.startsWith("xstate.done.state.") ? "all done" : eventType;
+  if (guard) return `${event} [${nameOf(guard)}]`.trim();
+  return branches > 1 ? `${event} [else]`.trim() : event;
 }
 
 /** Numbers a machine's transitions, so that one that XState reports can be found in its chart. */

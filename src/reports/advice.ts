@@ -75,7 +75,7 @@ export function nextSteps({ advice }: Recommendation, config: Config, evidence: 
   const steps: NextStep[] = [];
   if (secrets > 0)
     steps.push({
-      what: `Replace the ${counted(secrets, "secret")} listed above, where real. The session files hold the values`,
+      what: `Replace the ${counted(secrets, "secret")} found, if real. The session files hold the values`,
     });
   if (!config.enabled) return [...steps, { what: "Switch pi-jev on, in Pi", command: "/jev on --save" }];
 

@@ -70,7 +70,7 @@ test("a dialog that waits has its own path and panel, and is left unanswered whe
   await pi.exited;
   for (const { text } of [own, outside, await view(w)]) {
     await soon(() => text("#ending")).toMatch(/This run has ended.*Pi was killed/);
-    await soon(() => text("#waiting")).toContain(`a dialog, with no answer: ${PUSH}`);
+    await soon(() => text("#waiting")).toContain(`No answer is logged for this dialog: ${PUSH}`);
   }
 });
 

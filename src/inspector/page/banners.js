@@ -19,7 +19,7 @@ export function showState(news, isConnected, isInPi) {
 }
 
 export function showDialogs(dialogs, isWaiting, commands, onPick) {
-  const lead = isWaiting ? "Waiting for your answer in Pi: " : "The last that is known is a dialog, with no answer: ";
+  const lead = isWaiting ? "Waiting for your answer in Pi: " : "No answer is logged for this dialog: ";
   const lineOf = (row) =>
     html(
       "p",

@@ -143,9 +143,11 @@ function comeBackTo(id) {
 function keepPickCurrent() {
   const { picked } = timeline;
   const isSame = (row) => row?.id === picked?.id && row?.verdict === picked?.verdict;
+  const wasAnswered = picked?.verdict === "unanswered" && !state.waiting.some(isSame);
   if (wanted) comeBackTo(wanted);
-  else if (stage.following) void (isSame(latest()) ? stage.refresh() : pick(latest()));
-  else if (picked?.verdict === "unanswered" && !state.waiting.some(isSame)) comeBackTo(picked.id);
+  else if (stage.following && !isSame(latest())) void pick(latest());
+  else if (stage.following) void stage.refresh();
+  else if (wasAnswered) comeBackTo(picked.id);
   wanted = 0;
 }
 

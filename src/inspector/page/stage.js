@@ -2,6 +2,14 @@ import { get } from "./api.js";
 import { drawChart, light, reveal } from "./chart.js";
 import { byId, html } from "./dom.js";
 
+/** The innermost states that a move enters. In a chart with regions side by side, the others only stay. */
+function enteredAt(active, before = []) {
+  const leaves = active.filter((id) => !active.some((other) => other.startsWith(`${id}.`)));
+  const entered = leaves.filter((id) => !before.includes(id));
+  const names = (entered.length > 0 ? entered : leaves).map((id) => id.split(".").at(-1));
+  return [...new Set(names)].join(", ");
+}
+
 /** The charts, and the place in the picked decision's path that they show. */
 export class Stage {
   #charts;
@@ -77,8 +85,8 @@ export class Stage {
     if (turn !== this.#turn) return;
 
     const owner = this.#flows.includes(name) ? name : this.#decision?.machine;
-    if (owner !== this.#path.machine)
-      this.#takePath(owner, owner === name && fetched ? fetched : (this.#decision?.moves ?? []), atStart);
+    const ownersMoves = owner === this.#decision?.machine ? this.#decision?.moves : fetched;
+    if (owner !== this.#path.machine) this.#takePath(owner, ownersMoves ?? [], atStart);
     if (!drawing.isConnected) byId("chart").replaceChildren(drawing);
     light(drawing, chart, owner === name ? this.#path.moves.slice(0, this.#at + 1) : (fetched ?? []));
     this.#showPath();
@@ -110,7 +118,7 @@ export class Stage {
           "button",
           { type: "button", click },
           html("small", {}, moves[at - 1]?.seq === seq ? "then" : event),
-          active.at(-1)?.split(".").at(-1),
+          enteredAt(active, moves[at - 1]?.active),
         ),
       );
     };

@@ -7,7 +7,7 @@ import type { Advice, Recommendation, Side } from "./recommend.ts";
 const span = ([low, high]: Side["bounds"]): string => `${percent(low)} to ${percent(high)}`;
 
 function headline({ action, acted, leftAlone, move, isIdle }: Advice): string {
-  if (isIdle) return "it does nothing without a provider. /jev setup adds one";
+  if (isIdle) return "it does nothing without a provider";
   if (action === "move" && move) return `move ${move.key} from ${move.from} to ${move.to}`;
   if (action === "collect") return `collect ${counted(acted.needed + (leftAlone?.needed ?? 0), "more label")}`;
   if (action === "hold") return "it is wrong too often";

@@ -1,4 +1,5 @@
 import { eventOf } from "../../events/steps.ts";
+import { counted } from "../../events/text.ts";
 import { idOf } from "../../evidence/ids.ts";
 import type { Problems } from "../../evidence/logs.ts";
 import { forEachRun, type Run } from "../../evidence/runs.ts";
@@ -13,13 +14,13 @@ import {
   score,
   shouldAct,
 } from "../../evidence/truth.ts";
-import { judgeAnswers } from "../../machines/gate/rows.ts";
+import { gateQuestions, judgeAnswers } from "../../machines/gate/rows.ts";
 import type { Runtime } from "../../modules/runtime.ts";
 import { isJudgment, wasDropped } from "../../modules/verdicts.ts";
 import type { Config } from "../../policy/config.ts";
-import { valueAt } from "../../policy/layers.ts";
+import { layerOf, valueAt } from "../../policy/layers.ts";
 import { resolveConfig } from "../../policy/presets.ts";
-import { QUESTIONS } from "../../policy/questions.ts";
+import { QUESTIONS, QUESTIONS_VERSION } from "../../policy/questions.ts";
 import { withoutDuplicates } from "../../store/duplicates.ts";
 import { DamageError } from "../../store/lines.ts";
 import { readSavedEvaluation } from "../evaluation/saved.ts";
@@ -106,6 +107,11 @@ class Gathered {
   }
 }
 
+/** Whether answers are to another version of the questions than today's. */
+export function isOutdated(questionsVersion: string | null): boolean {
+  return questionsVersion !== null && questionsVersion !== QUESTIONS_VERSION;
+}
+
 const modelOf = (each: Example): string | undefined => eventOf(each, "answered")?.model;
 const isLabelled = (each: Example): boolean => each.labels.length > 0 || each.expected !== undefined;
 
@@ -116,7 +122,7 @@ class Calibrator {
   readonly #runtime: Runtime;
   readonly #range: Range | undefined;
 
-  /** The config in force, which every case is decided under, whatever it was logged under. */
+  /** The config in force. */
   readonly #config: Config;
 
   constructor(runtime: Runtime, range: Range | undefined) {
@@ -133,10 +139,14 @@ class Calibrator {
     return group;
   }
 
+  #inForce({ path }: Range): Pick<Range, "layers"> {
+    return { layers: [layerOf([[path, valueAt(this.#config, path)]])] };
+  }
+
   async #addLabelled(each: Example, group: Gathered): Promise<void> {
     group.labelled++;
     group.points.push(...pointsOf(each));
-    const now = await decidedUnder(each, this.#config);
+    const now = await decidedUnder(each, each.config);
     const { flagged = false, right } = now ? score(each, now) : {};
     if (now && right === false) group.blame.add(flagged, now.verdict.readings, answersOf(each));
   }
@@ -151,10 +161,11 @@ class Calibrator {
     const swept = (each: Example): boolean => each.steps[0]?.actor.split(":")[0] === range?.machine;
     const named = run.cases.filter((each) => swept(each) && isLabelled(each) && !each.subject);
     const subjects = await subjectsOf(run.session, named, this.excerpts);
-    const deciders = range && [range, { layers: [{}] }].map((layers) => new RangeDecider(layers, !run.file));
+    const deciders = range && [range, this.#inForce(range)].map((layers) => new RangeDecider(layers, !run.file));
     let model = run.cases.map(modelOf).find(Boolean);
     for (const logged of run.cases) {
-      const each = { ...logged, config: this.#config, configs: {} };
+      // Today's thresholds are for today's questions, and may need an answer that earlier ones did not give.
+      const each = isOutdated(run.questions) ? logged : { ...logged, config: this.#config, configs: {} };
       model = modelOf(each) ?? model;
       const group = this.#group(model, run.questions);
       group.cases += Number(isJudgment(each));
@@ -162,7 +173,7 @@ class Calibrator {
       if (!swept(each)) for (const decider of deciders ?? []) decider.pass(each);
       if (!deciders || !swept(each) || wasDropped(each.verdict)) continue;
 
-      const before = run.file ? each : alone(each, this.#config);
+      const before = run.file ? each : alone(each, each.config);
       const scoresBy = async (decider: RangeDecider): Promise<(Scored | undefined)[]> => {
         const decided = before ? await decider.decide(before) : [];
         return decided.map((after) => after && score(each, after, range.path.at(-1)));
@@ -179,7 +190,10 @@ class Calibrator {
     if (range && !range.path.join(".").startsWith("modules.gate.thresholds."))
       throw new DamageError(`${file}: rows of commands can sweep only the keys in modules.gate.thresholds.`);
     const tables = range?.layers.map((layer) => resolveConfig(this.#config, layer).modules.gate.thresholds);
+    const { thresholds } = this.#config.modules.gate;
+    const asked = gateQuestions(thresholds);
     const unknown = new Set<string>();
+    let unasked = 0;
     for await (const [{ command, label, answers, model, questions }, line] of readRows(file, AnswerRowSchema)) {
       for (const name of Object.keys(answers).filter((each) => !(each in QUESTIONS || unknown.has(each)))) {
         unknown.add(name);
@@ -196,14 +210,20 @@ class Calibrator {
         const flagged = outcome !== "allow";
         return { flagged, right: flagged === should };
       };
-      const finding = judgeAnswers(answers, this.#config.modules.gate.thresholds);
+      const finding = judgeAnswers(answers, thresholds);
       const now = scoreOf(finding);
-      if (!now.right) group.blame.add(now.flagged, finding.readings, answers);
-      const scores = tables?.map((thresholds) => scoreOf(judgeAnswers(answers, thresholds))) ?? [];
+      const heard = Object.entries(answers).filter(([question]) => asked.includes(question));
+      if (heard.length === 0) unasked++;
+      if (!now.right) group.blame.add(now.flagged, finding.readings, Object.fromEntries(heard));
+      const scores = tables?.map((table) => scoreOf(judgeAnswers(answers, table))) ?? [];
       const subject = scores.every(({ right }) => right) ? "" : await shownText(command, this.#runtime);
       group.addScores(subject, now, scores);
       group.addTrial(`${file}:${line}`, should, now, scores);
     }
+    if (unasked > 0)
+      this.problems.notes.push(
+        `${file}: ${counted(unasked, "row")} with no answer to what your config asks: ${asked.join(", ")}.`,
+      );
   }
 
   get groups(): Group[] {
@@ -211,6 +231,7 @@ class Calibrator {
       const [model, questionsVersion] = JSON.parse(key);
       const { cases, labelled, questions, blame } = group;
       const sweep = this.#range && group.sweepOf(this.#range, this.#config);
+      if (isOutdated(questionsVersion)) delete sweep?.move;
       return {
         model,
         questionsVersion,

@@ -2,7 +2,7 @@ import { counted } from "../../events/text.ts";
 import { type Basis, calibrationOf } from "../../evidence/truth.ts";
 import { listed, nothingLogged, type Part, percent, type Report } from "../parts.ts";
 import { moveSentence } from "./advice-parts.ts";
-import type { Calibration, Group, QuestionScore } from "./calibrate.ts";
+import { type Calibration, type Group, isOutdated, type QuestionScore } from "./calibrate.ts";
 import type { Sweep } from "./sweep.ts";
 
 const TENTHS = Array.from({ length: 10 }, (_, index) => index / 10);
@@ -99,7 +99,7 @@ function sweepSummary({ key, current, now, best, move }: Sweep): string[] {
   if (best)
     return [
       `On these labels, ${name} does best at ${best.to}, with ${counted(best.wrongAfter, "mistake")}. It is now ${current}, with ${best.wrongBefore}.`,
-      "That is too little evidence to move it.",
+      "That is not enough to justify a move.",
     ];
   const { missWeight = 1 } = calibrationOf({ module });
   const keep = `Keep ${name} at ${current}: it makes ${counted(now.missed + now.falseAlarms, "mistake")}, and no value in the sweep does better.`;
@@ -123,6 +123,8 @@ function groupPart(group: Group, isWhole: boolean): Part {
   return {
     title: `${model ?? "No model named"}, ${version}: ${counted(cases, "decision")}, ${labelled} labelled`,
     text: [
+      isOutdated(questionsVersion) &&
+        "These answers are to earlier questions. They are decided under the config of their time, and justify no move.",
       ...(sweep ? sweepSummary(sweep) : []),
       wrongSummary(group, isWhole),
       labelled > 0 && questions.length === 0 && "No labelled decision has an answer from a classifier.",
