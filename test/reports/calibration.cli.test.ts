@@ -153,6 +153,7 @@ test("rows are read as people save them, and a bad one is named", async () => {
   rig.write({ "c.jsonl": row("safe", 0).replace("exfiltrates", "exfiltrate") });
   expect((await calibrate([join(rig.cwd, "c.jsonl")], undefined, rig.setup())).notes).toEqual([
     expect.stringContaining("c.jsonl:1: there is no question exfiltrate."),
+    expect.stringContaining("c.jsonl: 1 row with no answer to what your config asks"),
   ]);
   expect(await rig.cli(["calibrate", "b.jsonl"])).toMatchObject({
     code: 2,
