@@ -26,7 +26,7 @@ const SMALL_PRICE = 1;
 /** Copilot counts a chat request of ours as one that the user started, and may charge for it. */
 const NO_CHAT = ["github-copilot", AUTO.provider];
 /** What a hundred tool calls send under the default preset, from the sessions in docs/measurements.md. */
-const TOKENS_PER_HUNDRED_CALLS = { chat: { input: 30_000, output: 600 }, decision: { input: 250_000, output: 0 } };
+const TOKENS_PER_HUNDRED_CALLS = { chat: { input: 20_000, output: 500 }, decision: { input: 250_000, output: 0 } };
 
 /** In `us.anthropic.claude-opus` or `anthropic/claude-opus`, what comes before the model's own name. */
 const makerOf = ({ id }: Listed): string => /^.*\/|^(?:[a-z-]+\.)+/.exec(id)?.[0] ?? "";

@@ -1,6 +1,6 @@
 // The real servers and tools that `npm run test:real` starts. Run this file to install them ahead of time.
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { GIT_FLOOR } from "../src/workspace/git.ts";
@@ -43,6 +43,20 @@ export function installed(server: Server): string {
   if (status !== 0 || !existsSync(program))
     throw new Error(`micromamba could not install ${name}: see its output above.`);
   return program;
+}
+
+/** The folder with these files of a model on Hugging Face, which are downloaded unless they are there. */
+export function downloaded(model: string, files: string[]): string {
+  const folder = join(FOLDER, model);
+  mkdirSync(folder, { recursive: true });
+  for (const file of files.filter((name) => !existsSync(join(folder, name)))) {
+    const url = `${process.env.HF_ENDPOINT ?? "https://huggingface.co"}/${model}/resolve/main/${file}`;
+    const options = ["--fail", "--silent", "--show-error", "--location", "--remove-on-error"];
+    const { status } = spawnSync("curl", [...options, "-o", join(folder, file), url], { stdio: ["ignore", 2, 2] });
+    if (status !== 0) throw new Error(`${url} was not downloaded.`);
+  }
+  // Ollama takes no weights that are reached through a link.
+  return realpathSync(folder);
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {

@@ -1,12 +1,10 @@
 // The model has random weights: this proves the wire formats, never an answer.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { installed } from "../../scripts/servers.ts";
 import { validateReply } from "../../src/classifier/validate.ts";
 import { deadlineIn } from "../../src/runtime/deadline.ts";
 import { dataPath } from "../support/data.ts";
-import { serve } from "../support/http.ts";
+import { freeAddress, launch } from "../support/model-servers.ts";
 import { run } from "../support/processes.ts";
 import { rig } from "../support/runtime.ts";
 
@@ -21,22 +19,6 @@ const questions = {
 };
 
 beforeAll(() => void [installed("llama-server"), installed("ollama")], 1_800_000);
-
-async function freeAddress() {
-  const probe = await serve(() => {});
-  probe.close();
-  return new URL(probe.url);
-}
-
-async function launch(program: string, args: string[], env: Record<string, string>, ready: URL) {
-  const child = spawn(program, args, { env, stdio: "ignore" });
-  const exited = once(child, "exit");
-  onTestFinished(async () => {
-    child.kill();
-    await exited;
-  });
-  await expect.poll(async () => (await fetch(ready)).status, { timeout: 60_000, interval: 200 }).toBe(200);
-}
 
 async function check(start, provider: object) {
   const asking = (more: object) => {
