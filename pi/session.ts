@@ -30,12 +30,13 @@ import type { Settings } from "./settings.ts";
 import { StatusLine } from "./status-line.ts";
 import { StreamedCalls } from "./streamed-calls.ts";
 import { TurnEnd } from "./turn-end.ts";
-import { reportStops } from "./unattended.ts";
+import { reportUnattended } from "./unattended.ts";
 import { tidiesPaths } from "./versions.ts";
 
 function hostFor(pi: ExtensionAPI, ctx: ExtensionContext, config: () => Config): Host {
   const { cwd, sessionManager, modelRegistry } = ctx;
   const home = homedir();
+  const header = sessionManager.getHeader();
   return {
     place: {
       cwd,
@@ -47,6 +48,7 @@ function hostFor(pi: ExtensionAPI, ctx: ExtensionContext, config: () => Config):
     },
     env: process.env,
     session: { id: sessionManager.getSessionId(), file: sessionManager.getSessionFile() },
+    began: { at: Date.parse(header?.timestamp ?? "") || 0, parent: header?.parentSession },
     loginKey: (provider = "typesafe") => modelRegistry.getApiKeyForProvider(provider),
     model: (name, type) => modelIn(modelRegistry, name, type),
     hintsOf: (tool) => pi.getAllTools().find(({ name }) => name === tool)?.annotations,
@@ -91,10 +93,10 @@ export class Session {
     this.auto = new AutoModel(pi, ctx, this.runtime);
     this.statusLine = new StatusLine(ctx, this.runtime, this.settings);
     this.exporter = exportDecisions(ctx, this.runtime, settings);
-    reportStops(ctx, this.runtime);
+    reportUnattended(ctx, this.runtime);
 
     const { bus, health } = this.runtime;
-    bus.on("notice", (notice) => notify(ctx, notice));
+    bus.on("notice", (notice) => (ctx.hasUI || !notice.isInAccount) && notify(ctx, notice));
     bus.on("billed", (billed) => appendUsage(pi, billed));
     bus.on("decided", (decision) => {
       // The log has it already, so no hook needs to wait for this second write.

@@ -1,5 +1,6 @@
-// What a run with no UI says and does when something is stopped.
+// What a run with no UI says and does when something is stopped, or something of the user's is removed.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { counted } from "../src/events/text.ts";
 import type { Runtime } from "../src/modules/runtime.ts";
 import { isStop, stopLine } from "../src/modules/stops.ts";
 import type { Config } from "../src/policy/config.ts";
@@ -20,11 +21,31 @@ export function reportFailedGuard(ctx: ExtensionContext, config: Config, event: 
   failJob(ctx, config);
 }
 
-export function reportStops(ctx: ExtensionContext, runtime: Runtime): void {
+function stoppedLines(rules: readonly string[]): string[] {
+  if (rules.length === 0) return [];
+  const counts = [...Map.groupBy(rules, (rule) => rule)].map(([rule, { length }]) => `${rule} (${length})`);
+  return [`  Stopped ${counted(rules.length, "call")}: ${counts.join(", ")}`];
+}
+
+/** Each stop is told as it happens. When the run ends, an account sums them up, with what was taken of the user's. */
+export function reportUnattended(ctx: ExtensionContext, runtime: Runtime): void {
   if (ctx.hasUI) return;
+  const stopped: string[] = [];
   runtime.bus.on("decided", (decision) => {
-    if (!isStop(decision.verdict)) return;
+    const { verdict } = decision;
+    if (!isStop(verdict)) return;
+    if (verdict.outcome !== "withhold") stopped.push(verdict.row);
     notify(ctx, { level: "warning", text: stopLine(decision) });
     failJob(ctx, runtime.config);
   });
+
+  async function giveAccount(): Promise<void> {
+    const lines = stoppedLines(stopped.splice(0));
+    await runtime.undo.ifLoaded(async (recording) => {
+      await recording.concluded;
+      lines.push(...recording.takeAccount());
+    });
+    if (lines.length > 0) notify(ctx, { level: "warning", text: ["this run had nobody to ask.", ...lines].join("\n") });
+  }
+  runtime.stream.subscribe("account", { "run.settled": giveAccount, "session.closing": giveAccount });
 }

@@ -5,6 +5,8 @@ import type { Decision, Step } from "./steps.ts";
 export interface Notice {
   level: "info" | "warning" | "error";
   text: string;
+  /** With no UI, the account at the end of the run says this instead. */
+  isInAccount?: true;
 }
 
 /** The stream adds `session`, whose events are the only input. */

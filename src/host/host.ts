@@ -100,6 +100,8 @@ export interface Host {
   place: Place;
   env: Environment;
   session: { id: string; file?: string | undefined };
+  /** When the session began, and for a fork the file of the session that it came from. */
+  began?: { at: number; parent?: string | undefined };
   /** Write no cache, notes or key file. The log still follows `telemetry`. */
   stateless?: boolean;
   /** The key that the user stored with the host, by default TypeSafe's. It is asked for at each call, and may reject. */

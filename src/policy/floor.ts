@@ -63,10 +63,12 @@ function neededToRun(stated: Layer): Layer {
   );
 }
 
-/** "Always in this project" is an allow rule by another name, so a live gate has none unless the policy says so. */
+/** These defaults let a call run that would have asked, so a live gate does without them unless the policy says so. */
 function neededByLiveGate({ modules, managed }: Layer): Layer {
-  const isUnlocked = managed?.unlocked?.some((section) => isUnder("modules.gate.rememberChoices", section));
-  return modules?.gate?.shadow === false && !isUnlocked ? { modules: { gate: { rememberChoices: false } } } : {};
+  const isLocked = ([key]: [string, unknown]): boolean =>
+    !managed?.unlocked?.some((section) => isUnder(`modules.gate.${key}`, section));
+  const gate = Object.fromEntries(Object.entries({ rememberChoices: false, withoutUi: "deny" }).filter(isLocked));
+  return modules?.gate?.shadow === false ? { modules: { gate } } : {};
 }
 
 /** Keys and sections that are held at their defaults, because another value would undo what the policy states. */

@@ -27,7 +27,8 @@ export type Loss =
   | { what: "worktree"; revision: string | undefined }
   | { what: "changes" | "untracked" | "ignored"; paths: string[] }
   | { what: "branches"; names: string[] }
-  | { what: "stashes"; all: boolean }
+  /** `position` counts from the newest. Left out, all go. */
+  | { what: "stashes"; position: number | undefined }
   /** Objects that no ref holds, which could otherwise be fetched back. */
   | { what: "history" };
 

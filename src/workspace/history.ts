@@ -28,6 +28,14 @@ export interface Request {
   session?: string | undefined;
 }
 
+/** A session, with those that it was forked from. */
+export type Lineage = Pick<Step, "session" | "forks">;
+
+/** What a session did after it was forked is no part of the fork. */
+export function isOfLineage(step: Step, { session, forks = [] }: Lineage): boolean {
+  return step.session === session || forks.some((fork) => fork.session === step.session && step.at <= fork.at);
+}
+
 function isUnder(change: Change, only: readonly string[] | undefined): boolean {
   if (!only) return true;
   const path = isFileChange(change) ? change.path : change.type === "index" && join(change.root, change.name);

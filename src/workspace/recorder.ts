@@ -1,6 +1,7 @@
 // Turns a capture into a step of the history, after the call or after a crash.
 import { classOf } from "../shell/paths.ts";
 import { withoutOthers, withWriters } from "./attribution.ts";
+import { Authorship, type Expected } from "./authorship.ts";
 import { compare } from "./compare.ts";
 import { unchangedBeside, worthIn } from "./originals.ts";
 import { type FileChange, hasContent, isFileChange, type Skip, type Step } from "./records.ts";
@@ -11,8 +12,14 @@ import type { Workspace } from "./workspace.ts";
 import { isCache } from "./worth.ts";
 
 /** Calls that are under way, and the state before them. */
-export interface OpenStep extends Pick<Step, "format" | "session" | "prompt" | "calls" | "promised"> {
+export interface OpenStep
+  extends Pick<Step, "format" | "session" | "forks" | "prompt" | "said" | "calls" | "promised"> {
   snapshot: Snapshot;
+}
+
+interface Ending extends Pick<Step, "interrupted"> {
+  /** Left out, every change counts as the calls'. */
+  expected?: Expected;
 }
 
 export interface Recorded {
@@ -34,9 +41,10 @@ function isMereOutput({ path, before, after, worth, named }: FileChange, { place
   return isOutput && after.kind !== "absent" && (before.kind === "absent" || before.kind === "skipped");
 }
 
-async function stepOf(workspace: Workspace, open: OpenStep, interrupted?: true): Promise<Recorded> {
+async function stepOf(workspace: Workspace, open: OpenStep, { expected, interrupted }: Ending): Promise<Recorded> {
   const { store, place } = workspace;
   const { snapshot, ...about } = open;
+  const authorship = expected && new Authorship(snapshot, expected);
   const { files: all, ofGit, packs, repositories, committed, unpacked } = await compare(workspace, snapshot);
   if (all.length + ofGit.length === 0) return { step: undefined, unsaved: [], unpacked };
 
@@ -44,7 +52,7 @@ async function stepOf(workspace: Workspace, open: OpenStep, interrupted?: true):
   const named = new Set(snapshot.named);
   const worthOf = worthIn(snapshot, place);
   const worthNoting = all.filter(({ path, before }) => !(before.kind === "skipped" && isCache(path)));
-  const files = (await withWriters(withoutOthers(worthNoting, others, snapshot), snapshot)).map((change) => {
+  const seen = (await withWriters(withoutOthers(worthNoting, others, snapshot), snapshot)).map((change) => {
     const worth = worthOf(change.path);
     return {
       ...change,
@@ -52,7 +60,9 @@ async function stepOf(workspace: Workspace, open: OpenStep, interrupted?: true):
       worth: worth === "committed" && !hasContent(change.before) ? undefined : worth,
     };
   });
-  const changes = [...files, ...withoutOthers(ofGit, others, snapshot)];
+  const files = (await authorship?.ofFiles(workspace, seen)) ?? seen;
+  const refs = withoutOthers(ofGit, others, snapshot);
+  const changes = [...files, ...(authorship?.ofRefs(refs) ?? refs)];
   const unsaved = unsavedIn(files);
   if (changes.every((change) => isFileChange(change) && isMereOutput(change, workspace)))
     return { step: undefined, unsaved, unpacked };
@@ -74,9 +84,9 @@ async function stepOf(workspace: Workspace, open: OpenStep, interrupted?: true):
 }
 
 /** Records what the calls changed. */
-export async function record(workspace: Workspace, open: OpenStep, interrupted?: true): Promise<Recorded> {
+export async function record(workspace: Workspace, open: OpenStep, ending: Ending = {}): Promise<Recorded> {
   const { store, caps } = workspace;
-  const recorded = await stepOf(workspace, open, interrupted);
+  const recorded = await stepOf(workspace, open, ending);
   if (recorded.step) store.save(recorded.step);
   store.markClosed();
   if (store.heldBytes > Math.min(caps.maxCaptureMb, caps.maxTotalMb) * MIB) store.release();
@@ -87,7 +97,7 @@ export async function record(workspace: Workspace, open: OpenStep, interrupted?:
 /** Records the calls during which a Pi died. */
 export async function recover(workspace: Workspace): Promise<void> {
   for (const { store, capture } of workspace.store.orphans(workspace.place.root)) {
-    await record({ ...workspace, store }, capture as OpenStep, true);
+    await record({ ...workspace, store }, capture as OpenStep, { interrupted: true });
     store.release();
   }
 }

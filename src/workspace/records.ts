@@ -46,6 +46,9 @@ export interface Tracked {
   gitFolder?: string | undefined;
 }
 
+/** Who made a change that its call does not account for: most likely the user, or either of them. */
+export type Author = "user" | "either";
+
 export interface FileChange {
   type: "file";
   path: string;
@@ -59,6 +62,7 @@ export interface FileChange {
   named?: boolean | undefined;
   /** Who else may have made the change: a process that had it open for writing, or another Pi. */
   writer?: string | undefined;
+  by?: Author | undefined;
 }
 
 /** A value is empty for what does not exist. `repository.ts` says how each is written. */
@@ -72,6 +76,7 @@ export interface GitChange {
   sparse?: boolean | undefined;
   /** As for a file. */
   writer?: string | undefined;
+  by?: Author | undefined;
 }
 
 export type Change = FileChange | GitChange;
@@ -96,6 +101,10 @@ export interface Step {
   session: string;
   /** The same for all the steps that follow one message of the user's. */
   prompt: string;
+  /** The start of that message. */
+  said?: string | undefined;
+  /** The sessions that this one was forked from, the nearest first, each with the time of that fork. */
+  forks?: { session: string; at: number }[] | undefined;
   calls: { id: string; title: string }[];
   changes: Change[];
   /** Git objects that the earlier state needs, and that no ref held afterwards. */
@@ -124,6 +133,7 @@ const mode = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(0o7777));
 const owner = v.optional(v.pipe(text, v.regex(/^\d+:\d+$/)));
 const oids = v.array(v.pipe(text, v.regex(/^[0-9a-f]{40,64}$/)));
 const flag = v.optional(v.boolean());
+const by = v.optional(v.picklist(["user", "either"]));
 /** What a `Date` can hold. */
 const time = v.pipe(v.number(), v.minValue(0), v.maxValue(8.64e15));
 
@@ -152,6 +162,7 @@ const change = v.variant("type", [
     named: flag,
     worth: v.optional(v.picklist(["committed", "ignored"])),
     writer: v.optional(text),
+    by,
   }),
   v.object({
     type: v.picklist(["ref", "head", "stash", "index"]),
@@ -161,6 +172,7 @@ const change = v.variant("type", [
     after: text,
     sparse: flag,
     writer: v.optional(text),
+    by,
   }),
 ]);
 
@@ -168,6 +180,8 @@ const ofCalls = {
   format: v.literal(UNDO_FORMAT),
   session: text,
   prompt: text,
+  said: v.optional(text),
+  forks: v.optional(v.array(v.object({ session: text, at: time }))),
   calls: v.array(v.object({ id: text, title: text })),
 };
 

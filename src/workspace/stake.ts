@@ -6,13 +6,14 @@ import { LIMITS } from "../policy/limits.ts";
 import { isWithin as isSpelledWithin } from "../policy/paths.ts";
 import type { Place } from "../shell/analysis.ts";
 import { hasProject } from "../shell/paths.ts";
+import { committedContents, contentOf } from "./contents.ts";
 import { git } from "./git.ts";
-import { committedContents, contentOf, linesNotIn } from "./losses.ts";
+import { linesNotIn } from "./lines.ts";
 import { ancestorsOf, raw } from "./names.ts";
 import {
+  commitsOnlyIn,
   filteredIn,
   isRepository,
-  linesOf,
   oidsIn,
   packOf,
   type Repository,
@@ -53,9 +54,13 @@ export function filesAt(
 /** The sum of what the parts of one command would take. */
 export class Stake {
   readonly files: Set<string> = new Set();
+  /** How git sees each file that has been looked at. */
+  readonly kinds: Map<string, Kind> = new Map();
+  /** The files of which the index's content goes too. */
+  readonly staged: Set<string> = new Set();
   /** The files and folders within which it destroys. */
   readonly scopes: string[] = [];
-  stashes = 0;
+  readonly stashes: Set<string> = new Set();
   /** A part so far removes or changes a `.gitignore`, so what is ignored now may not be by the next part. */
   changesIgnores = false;
   readonly #place: Place;
@@ -99,22 +104,30 @@ export class Stake {
     }
 
     this.assertOwn(base);
-    const { dirty, untracked, ignored } = await this.#repository();
+    const repository = await this.#repository();
+    const { dirty, ignored } = repository;
     if (submodulesOf(root).some(isInScope)) throw new Unmeasurable();
     const ignoredNames = new Set(ignored);
     const isDisposable = (name: string): boolean => ignoredNames.has(name) && DISPOSABLE.test(name);
-    const names = [
-      ...(kinds.includes("changed") ? [...dirty.map(([name]) => name), ...(await this.#unwatched(base))] : []),
-      ...(kinds.includes("untracked") ? untracked : []),
-      ...(kinds.includes("ignored") ? ignored : []),
-    ];
-    const paths = names.filter((name) => !isDisposable(name)).map((name) => resolve(root, name));
-    const files = paths.flatMap((path) =>
-      isWithin(path, base) ? filesAt(base) : isInScope(path) ? filesAt(path) : [],
-    );
+    const files: string[] = [];
+    for (const kind of kinds) {
+      const names =
+        kind === "changed" ? [...dirty.map(([name]) => name), ...(await this.#unwatched(base))] : repository[kind];
+      const paths = names.filter((name) => !isDisposable(name)).map((name) => resolve(root, name));
+      const reached = paths.flatMap((path) => (isWithin(path, base) ? [base] : [path].filter(isInScope)));
+      for (const file of reached.flatMap((path) => filesAt(path))) {
+        files.push(file);
+        this.kinds.set(file, kind);
+      }
+    }
     // A shell's `*` passes over names that begin with a dot.
     const isTaken = (path: string): boolean => isInScope(path) && (dirname(path) !== base || !rest?.startsWith("*"));
     return [...files.filter(isInScope), ...(removes ? this.#unlisted(base, isTaken) : [])];
+  }
+
+  add(path: string, kind: Kind): void {
+    this.files.add(path);
+    this.kinds.set(path, kind);
   }
 
   async addFiles(scope: string, kinds: readonly Kind[], removes = false): Promise<void> {
@@ -128,7 +141,10 @@ export class Stake {
   async addStaged(scope: string): Promise<void> {
     const { root, dirty } = await this.#repository();
     for (const [name, { head, index }] of dirty) {
-      if (index !== head && index !== "" && isWithin(scope, join(root, name))) this.files.add(join(root, name));
+      const path = join(root, name);
+      if (index === head || index === "" || !isWithin(scope, path)) continue;
+      this.add(path, "changed");
+      this.staged.add(path);
     }
   }
 
@@ -151,14 +167,31 @@ export class Stake {
     this.#droppedRefs.add(`refs/heads/${name}`);
   }
 
-  async addStashes(all: boolean): Promise<void> {
-    const stashes = linesOf((await this.#repository()).stash).length;
-    if (stashes === 0) throw new Unmeasurable();
-    this.stashes = Math.min(stashes, all ? stashes : this.stashes + 1);
+  /** `position` counts from the newest of those that earlier parts have left. Left out, all go. */
+  async addStashes(position: number | undefined): Promise<void> {
+    const all = oidsIn((await this.#repository()).stash).reverse();
+    const left = all.filter((oid) => !this.stashes.has(oid));
+    const dropped = position === undefined ? left : left.slice(position, position + 1);
+    if (dropped.length === 0) throw new Unmeasurable();
+    for (const oid of dropped) this.stashes.add(oid);
   }
 
-  /** The commits that no branch, tag or remote would hold afterwards. */
-  async commits(): Promise<number> {
+  /** For each stash, the commits that make it up. */
+  async stashCommits(): Promise<string[][]> {
+    const partsOf = (oid: string) => commitsOnlyIn(this.#place.root, [oid], [`${oid}^`], this.#signal);
+    const all: string[][] = [];
+    for (const oid of this.stashes) all.push(await partsOf(oid));
+    return all;
+  }
+
+  /** The newest of the commits that no branch, tag or remote would hold afterwards. */
+  async commits(): Promise<string[]> {
+    if (this.#droppedRefs.size === 0) return [];
+    const { dropped, kept } = await this.#tips();
+    return commitsOnlyIn(this.#place.root, dropped, kept, this.#signal);
+  }
+
+  async commitCount(): Promise<number> {
     if (this.#droppedRefs.size === 0) return 0;
     const { dropped, kept } = await this.#tips();
     const options = { input: rangeOf(dropped, kept), signal: this.#signal };
@@ -167,10 +200,10 @@ export class Stake {
 
   /** Whether those commits and the stashes pack into this much. */
   async commitsFit(maxBytes: number): Promise<boolean> {
-    if (this.#droppedRefs.size === 0 && this.stashes === 0) return true;
-    const { root, stash } = await this.#repository();
+    if (this.#droppedRefs.size === 0 && this.stashes.size === 0) return true;
+    const { root } = await this.#repository();
     const { dropped, kept } = await this.#tips();
-    const wanted = [...dropped, ...(this.stashes > 0 ? oidsIn(stash) : [])];
+    const wanted = [...dropped, ...this.stashes];
     const packing = packOf(root, wanted, kept, { maxBytes: Math.floor(maxBytes), signal: this.#signal });
     return packing.then(
       () => true,
@@ -194,7 +227,7 @@ export class Stake {
     let lines = 0;
     for (const path of paths) {
       const content = contentOf(path);
-      if (content && !content.includes(0)) lines += linesNotIn(content, committed.get(path));
+      if (content && !content.includes(0)) lines += linesNotIn(content, committed.get(path)).length;
     }
     return lines;
   }

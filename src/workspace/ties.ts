@@ -2,10 +2,10 @@
 // one step, given what is known to stay, and names what has to stay with that.
 import { basename, join } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
+import { committedContents } from "./contents.ts";
 import { isLogIndex } from "./databases.ts";
 import type { Draft } from "./draft.ts";
 import { isOperation } from "./git-folder.ts";
-import { committedContents } from "./losses.ts";
 import { ancestorsOf, dotGitOf } from "./names.ts";
 import { isArchive, likenessTo, mayHoldPacked, sizeOf } from "./originals.ts";
 import { type Change, type FileChange, type GitChange, keyOf, type Step, sameContent } from "./records.ts";

@@ -16,6 +16,12 @@ const OF_ENVIRONMENT =
 /** Every run of the tool makes these anew, so their loss is not worth a word. */
 const CACHE = /[\\/](?:__pycache__|\.(?:pytest|mypy|ruff)_cache)$/;
 
+const LOCK_FILE = /(?:\.lockb?|-lock\.(?:json|yaml)|[\\/]go\.sum|[\\/]npm-shrinkwrap\.json)$/;
+const MANIFEST = /[\\/](?:package\.json|composer\.json|go\.mod|Cargo\.toml|pyproject\.toml|Pipfile|Gemfile)$/;
+
+/** A package manager writes it, and can write it again. */
+export const isLockFile = (path: string): boolean => LOCK_FILE.test(path);
+export const isManifest = (path: string): boolean => MANIFEST.test(path);
 export const isCache = (path: string): boolean => CACHE.test(path);
 
 /** Whether it holds secrets or a database. */

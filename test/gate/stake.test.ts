@@ -33,6 +33,11 @@ test("what is committed and unchanged is no stake", async () => {
     "git branch -D merged",
     "git branch -D topic",
     "rm -rf work && npm test",
+    "rm -rf missing",
+    "npm test; git checkout -- work",
+    "git checkout work/a.ts 2>&1 | tail -1",
+    "git checkout topic -- work/a.ts",
+    "git switch main && git branch -D merged",
   ])
     expect(await stakeOf(command), command).toMatchObject(NOTHING);
 });
@@ -59,7 +64,11 @@ test("refs that go together hold nothing for each other, and a file that git doe
 test("what cannot be measured has no stake, and so is asked about", async () => {
   const stakeOf = weigher("ln -s work link; git init -q kept/inner");
   for (const command of [
-    "rm -rf missing",
+    "rm -rf mis{1..3}s?ng/$(date +%s)",
+    "ln -s work other && rm -rf other/",
+    "git stash pop && rm -rf clean",
+    "git add -A && git reset --hard",
+    "git commit -am x && git branch -D topic",
     "rm -rf link/",
     "mv .env clean/ && rm -rf clean",
     "git -C ../old reset --hard",
@@ -78,7 +87,7 @@ test("another call of the message counts, and no copy is promised of what it has
   expect(await stakeOf("rm -rf clean", write("clean/b.ts"))).toMatchObject({ pending: 1, copy: false });
   expect(await stakeOf("rm -rf clean", bashCall("echo x > clean/b.ts"))).toMatchObject({ pending: 1 });
   expect(await stakeOf("rm -rf clean", write("work/b.ts"), bashCall("ls"))).toMatchObject(NOTHING);
-  expect(await stakeOf("rm -rf clean", bashCall("node generate.js"))).toBeUndefined();
+  expect(await stakeOf("rm -rf clean", bashCall("git stash pop"))).toBeUndefined();
 });
 
 test("replacing an ignored secrets file or copying over work is a stake, and adding to it is not", async () => {

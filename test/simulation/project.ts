@@ -160,6 +160,18 @@ export async function runProject(seed: number, home: string, hasGit: boolean) {
     return edit;
   }
 
+  /** A file that counts as the agent's holds no text of the user's that is in no commit. */
+  async function checkOwnership() {
+    const files = tree();
+    const ownership = await runtime.undo.use((recording) => recording.ownership());
+    const users = await ownership.usersFiles(Object.keys(files).map(at));
+    for (const [name, text] of Object.entries(files).filter(([each]) => !users.has(at(each))))
+      check(
+        text.startsWith("agent") || committed.includes(text),
+        `8: "${text.trim()}" in ${name} counts as the agent's`,
+      );
+  }
+
   async function agentActs() {
     const [before, faultsBefore] = [tree(), faults.count()];
     warnings = [];
@@ -180,6 +192,7 @@ export async function runProject(seed: number, home: string, hasGit: boolean) {
       check(!unasked.includes(text) || !isSound, `8: "${text.trim()}" was lost, and nobody was asked`);
     }
     saidOnce.push(...warnings);
+    if (isSound) await faults.without(checkOwnership);
     if (!isSound) for (const text of Object.values(before)) unsure.add(text);
     const isWhole = isSound && warnings.length === 0 && config.modules.undo.maxFileMb > SMALL_CAP_MB;
     if (!isWhole || isDeepStrictEqual(tree(), before) || !chance.odds(0.3)) return;

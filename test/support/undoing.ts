@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { onTestFinished } from "vitest";
 import { bashCall } from "../../src/host/calls.ts";
-import type { Confirmation, UserReply } from "../../src/host/host.ts";
+import type { Confirmation, Host, ToolCall, UserReply } from "../../src/host/host.ts";
 import { Runtime } from "../../src/modules/runtime.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { endCall, endRun, propose } from "./hooks.ts";
@@ -30,17 +30,18 @@ export function guarded(setUp: string, { undo = {}, gate = {}, replies, on }: Op
   p.configure(layer);
   let calls = 0;
 
-  function agent(session: string) {
+  function agent(session: string, began?: Host["began"]) {
     const [notices, dialogs]: string[][] = [[], []];
     const confirm = async ({ concern }: Confirmation) => ({ choice: replies[dialogs.push(concern) - 1] ?? "deny" });
-    const host = { place: p.workspace.place, env: p.env, session: { id: session }, confirm: replies && confirm };
+    const host = { place: p.workspace.place, env: p.env, session: { id: session }, began, confirm: replies && confirm };
     const runtime = new Runtime(host, resolveConfig(layer));
     onTestFinished(() => runtime.close());
     runtime.bus.on("notice", ({ text }) => notices.push(text));
 
     /** Takes a call up to where it would run. `gated`: through the gate too. */
-    async function begin(command: string, gated = false) {
-      const call = bashCall(command, `c${++calls}`);
+    async function begin(command: string | Pick<ToolCall, "tool" | "input">, gated = false) {
+      const toolCallId = `c${++calls}`;
+      const call = typeof command === "string" ? bashCall(command, toolCallId) : { ...command, toolCallId };
       const captureAlone = () => runtime.undo.use((recording) => recording.capture(call, {}));
       const { stop } = await (gated ? propose(runtime, call) : captureAlone());
       const end = async () => {
@@ -50,7 +51,7 @@ export function guarded(setUp: string, { undo = {}, gate = {}, replies, on }: Op
       return { stop, end };
     }
     /** Gives the reason, if the call was stopped. */
-    async function make(command: string, work: () => unknown, gated?: boolean) {
+    async function make(command: Parameters<typeof begin>[0], work: () => unknown, gated?: boolean) {
       const { stop, end } = await begin(command, gated);
       if (stop === undefined) await work();
       await end();
@@ -63,6 +64,10 @@ export function guarded(setUp: string, { undo = {}, gate = {}, replies, on }: Op
       begin,
       run: (command: string) => make(command, () => p.sh(command)),
       judgeAndRun: (command: string) => make(command, () => p.sh(command), true),
+      /** Takes a call through the gate, and does `work` in its place. */
+      judgeAndDo: (command: string, work: () => unknown) => make(command, work, true),
+      judgeAndWrite: (path: string, content: string) =>
+        make({ tool: "write", input: { path, content } }, () => p.write({ [path]: content }), true),
       /** A call whose effects cannot be told from its text. */
       script: (work: string | (() => unknown)) =>
         make("frobnicate", typeof work === "string" ? () => p.sh(work) : work),

@@ -8,6 +8,12 @@ type Policy = ModuleConfig<"gate">;
 
 export const OVERWRITES_WORK: "overwrites-work" = "overwrites-work";
 
+export const REMOVES_WORK: "removes-work" = "removes-work";
+
+/** The rules that come from the measurement, and from no spelling. */
+export const WORK_RULES: readonly string[] = [OVERWRITES_WORK, REMOVES_WORK];
+
+export const MAY_LOSE_WORK: string = "may-lose-work";
 export const LOSE_VALUES: string = "files.lose-values";
 
 /** The rules that ask about some overwrites by their spelling. */
@@ -28,6 +34,15 @@ export const WEIGHED_RULES: readonly string[] = [
   "git.delete-ref",
 ];
 
+/** The part of a stake that the agent did not make in this session. */
+export interface UsersStake {
+  files: number;
+  /** Those of the files that git tracks. */
+  tracked: number;
+  commits: number;
+  stashes: number;
+}
+
 /** What git could not give back. It is there only if every part that such a rule flags was measured. */
 export interface StakeFact {
   files: number;
@@ -41,6 +56,10 @@ export interface StakeFact {
   copy: boolean;
   /** It replaces an ignored secrets file, or copies a tree over uncommitted work. */
   overwrites: boolean;
+  /** It deletes or wholly replaces a file of the user's, by a command that no rule flags. */
+  removes?: boolean | undefined;
+  /** Known only while undo is live. */
+  users?: UsersStake | undefined;
 }
 
 export const STAKE_FACT: v.GenericSchema<StakeFact> = v.object({
@@ -51,11 +70,14 @@ export const STAKE_FACT: v.GenericSchema<StakeFact> = v.object({
   pending: count,
   copy: v.boolean(),
   overwrites: v.boolean(),
+  removes: v.optional(v.boolean()),
+  users: v.optional(v.object({ files: count, tracked: count, commits: count, stashes: count })),
 });
 
-export type Lift = "nothing-at-stake" | "undoable";
+export type Lift = "nothing-at-stake" | "own-work" | "undoable" | "unattended";
 
 interface Call {
+  hasUi: boolean;
   stake?: StakeFact | undefined;
   parts?: readonly { rule: string }[] | undefined;
 }
@@ -64,20 +86,35 @@ export function isNothing({ files, commits, stashes, pending }: StakeFact): bool
   return files + commits + stashes + pending === 0;
 }
 
+export function isAgentsOwn({ users }: StakeFact): boolean {
+  return users !== undefined && users.files + users.commits + users.stashes === 0;
+}
+
 /** Why the rules about local loss need not ask, if they need not. */
-export function liftOf({ stake }: Call, policy: Policy): Lift | undefined {
+export function liftOf({ stake, hasUi }: Call, policy: Policy): Lift | undefined {
   if (!stake || !policy.fastPath.enabled) return undefined;
-  if (isNothing(stake)) return policy.whenNothingAtStake === "run" ? "nothing-at-stake" : undefined;
-  return stake.copy && policy.whenUndoable === "run" ? "undoable" : undefined;
+  // Whoever wants to be asked when nothing is at stake also wants that when something is.
+  const mayRun = policy.whenNothingAtStake === "run";
+  if (isNothing(stake)) return mayRun ? "nothing-at-stake" : undefined;
+  if (!stake.copy) return undefined;
+  if (mayRun && isAgentsOwn(stake)) return "own-work";
+  if (policy.whenUndoable === "run") return "undoable";
+  const sparesChanges = stake.users?.tracked === 0 && stake.users.stashes === 0;
+  return mayRun && !hasUi && policy.withoutUi === "allow-undoable" && sparesChanges ? "unattended" : undefined;
 }
 
 export function isLifted(call: Call, rule: string, policy: Policy): boolean {
   return WEIGHED_RULES.includes(rule) && liftOf(call, policy) !== undefined;
 }
 
-export function judgeOverwrite(call: Call, policy: Policy): GateFinding | undefined {
-  const isOn = policy.fastPath.enabled && !policy.disabledRules.includes(OVERWRITES_WORK);
+/** `stands` says whether a rule holds for this call, or the user has lifted it. */
+export function judgeWork(call: Call, policy: Policy, stands: (rule: string) => boolean): GateFinding | undefined {
+  if (!call.stake || !policy.fastPath.enabled || liftOf(call, policy)) return undefined;
   const isCovered = call.parts?.some(({ rule }) => OVERWRITE_RULES.includes(rule));
-  if (!isOn || isCovered || !call.stake?.overwrites || liftOf(call, policy)) return undefined;
-  return { outcome: "confirm", row: OVERWRITES_WORK, by: "local", readings: [] };
+  const fired = [
+    ...(call.stake.overwrites && !isCovered ? [OVERWRITES_WORK] : []),
+    ...(call.stake.removes ? [REMOVES_WORK] : []),
+  ];
+  const row = fired.find((rule) => !policy.disabledRules.includes(rule) && stands(rule));
+  return row && { outcome: "confirm", row, by: "local", readings: [] };
 }

@@ -7,7 +7,7 @@ import { matching, measuresOf } from "../table.ts";
 import type { GateFinding, GateOutcome } from "./events.ts";
 import { judgeOrigin, OUTSIDE_ORIGIN, originWaivers } from "./origin.ts";
 import { breaks, gateQuestions, judgeAnswers, likeliestFirst } from "./rows.ts";
-import { isLifted, judgeOverwrite, liftOf, OVERWRITES_WORK } from "./stake.ts";
+import { isLifted, judgeWork, liftOf, WORK_RULES } from "./stake.ts";
 
 type Policy = ModuleConfig<"gate">;
 type Call = EventOf<"call.seen">;
@@ -37,7 +37,7 @@ function isRemembered({ remembered = [] }: Call, rule: string, outcome: string):
 /** What "for the session" covers of a finding. A provider that does not answer is no fact about one call. */
 export function waiversFor(call: Call, { by, row }: GateFinding): string[] {
   if (row === OUTSIDE_ORIGIN) return originWaivers(call);
-  if (by !== "local" || row === OVERWRITES_WORK) return [waiverOf(row, row === "unjudged" ? undefined : call.target)];
+  if (by !== "local" || WORK_RULES.includes(row)) return [waiverOf(row, row === "unjudged" ? undefined : call.target)];
   if (!call.parts) return [row];
   return call.parts.filter(({ rule }) => rule === row).map(({ target }) => waiverOf(row, target));
 }
@@ -124,7 +124,7 @@ export function judgeCall(call: Call, policy: Policy, heard?: Heard): GateFindin
   const findings = [
     capped(local?.outcome === "allow" ? undefined : local),
     judgeOrigin(call, policy),
-    !isWaived(call, OVERWRITES_WORK, call.target) && judgeOverwrite(call, policy),
+    judgeWork(call, policy, (rule) => !isWaived(call, rule, call.target)),
     heard?.cause && judgeFailure(call, heard.cause, policy),
     open && policy.classify === "off" && judgeFailure(call, "classifier-off", policy),
     answers && capped(judgeProjectRules(call, answers, policy)),

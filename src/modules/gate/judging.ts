@@ -47,16 +47,21 @@ function contextOf(call: ToolCall, commands: readonly string[], services: Servic
 let weighing: Promise<typeof import("./stake/weigh.ts")> | undefined;
 
 /** What the call would destroy, beside the others of its message. What does the measuring loads on first use. */
-async function weighStake(call: ToolCall, { host, engine, conversation }: Services): Promise<Weighed | undefined> {
+async function weighStake(
+  call: ToolCall,
+  { host, engine, conversation, undo }: Services,
+): Promise<Weighed | undefined> {
   const others = conversation.calls.filter(({ toolCallId }) => toolCallId !== call.toolCallId);
   const siblings = others.length < conversation.calls.length ? others : [];
   weighing ??= import("./stake/weigh.ts");
-  return (await weighing).weigh(call, siblings, host.place, engine.config);
+  const owning = undo.isLive ? () => undo.use((recording) => recording.ownership()) : undefined;
+  return (await weighing).weigh(call, siblings, host.place, engine.config, owning);
 }
 
 function mayHaveStake(call: ToolCall, { host }: Services): boolean {
   const { runs = [], parts = [] } = readCall(call, host.place) ?? {};
-  return effectsOf(runs, "replace").length > 0 || parts.some(({ rule }) => WEIGHED_RULES.includes(rule));
+  const takes = effectsOf(runs, "replace", "erase", "delete").length > 0;
+  return takes || parts.some(({ rule }) => WEIGHED_RULES.includes(rule));
 }
 
 /** Gathers what led up to a call that Pi is about to make. */

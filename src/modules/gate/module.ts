@@ -5,10 +5,11 @@ import { aboutCall, accessOf, commandOf, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { gateMachine } from "../../machines/gate/chart.ts";
 import type { GateFinding, GateVerdict } from "../../machines/gate/events.ts";
-import { isNothing, liftOf } from "../../machines/gate/stake.ts";
+import { isNothing, type Lift, liftOf, MAY_LOSE_WORK } from "../../machines/gate/stake.ts";
 import { known } from "../../machines/machine.ts";
 import { modeOf } from "../../policy/config.ts";
 import type { Performed } from "../../runtime/module.ts";
+import type { Part } from "../../shell/analysis.ts";
 import type { Module } from "../module.ts";
 import type { Services } from "../services.ts";
 import type { Clearance } from "../undo/recording.ts";
@@ -19,7 +20,7 @@ import { factsOf, reasonOf, tallyOf } from "./reasons.ts";
 import { recall, remember, rulesToRemember } from "./remember.ts";
 import { askAbout } from "./request.ts";
 import { chainOf } from "./scripts.ts";
-import { liftNotice, stakeLines } from "./stake/wording.ts";
+import { NOTHING_LOST, stakeLines } from "./stake/wording.ts";
 import { analyse, type GateSubject, judgeLocally, targetOf } from "./subject.ts";
 import { concernOf, coverOf, stopReason } from "./wording.ts";
 
@@ -61,7 +62,11 @@ const CHOICES = {
 export function openCase(call: ToolCall, context: CallContext, live: boolean, services: Services): GateCase {
   const { engine, host, secrets } = services;
   const policy = engine.config.modules.gate;
-  const analysis = analyse(call, host, policy, context.orders, context.earlier);
+  const { stake } = context;
+  const isLifted = liftOf({ stake: stake?.fact, hasUi: host.confirm !== undefined }, policy) !== undefined;
+  const doubted = isLifted ? (stake?.doubted ?? []).map(String) : [];
+  const clears = ({ rule, words }: Part): boolean => rule === MAY_LOSE_WORK && doubted.includes(String(words));
+  const analysis = analyse(call, host, policy, context.orders, context.earlier, { parts: [], clears });
   const { local, parts } = judgeLocally(call, host.place, analysis);
   const recalled = recall(call, analysis, services);
   const remembered = policy.rememberChoices ? recalled : undefined;
@@ -119,12 +124,16 @@ function warningOf(verdict: GateVerdict, subject: GateSubject): string | undefin
   return `the gate ${would} a ${subject.call.tool} call. ${concernOf(verdict, subject)}`;
 }
 
-function clearanceOf({ row, choice }: GateVerdict, { local, parts, stake }: GateSubject, isLifted: boolean): Clearance {
+function clearanceOf({ row, choice }: GateVerdict, { local, parts, stake }: GateSubject, lift?: Lift): Clearance {
   // A call that a rule stops runs only on the user's word, unless its stake has lifted the rule.
-  const isWaived = parts.length > 0 && !isLifted;
+  const isWaived = parts.length > 0 && !lift;
   const isAllowedByRule = row === "skip-tools" || (local.outcome === "allow" && local.rule !== "routine");
   const isPromised = stake?.fact.copy && !isNothing(stake.fact);
-  return { agreed: choice !== undefined || isWaived || isAllowedByRule, ...(isPromised && { promised: stake.files }) };
+  return {
+    agreed: choice !== undefined || isWaived || isAllowedByRule,
+    takesUsersWork: lift === "undoable" || lift === "unattended",
+    ...(isPromised && { promised: stake.files }),
+  };
 }
 
 export const gate: Module<"gate", GateInput, GateResult> = {
@@ -184,11 +193,12 @@ export const gate: Module<"gate", GateInput, GateResult> = {
         const asked = eventOf(decision, "user.replied") !== undefined;
         if (!asked && !verdict.dropped && verdict.outcome !== "allow" && verdict.by !== "failure") explain(verdict);
         if (!verdict.runs) return { verdict, subject, asked, stop: stopReason(verdict, subject, message) };
-        const lift = !verdict.choice && liftOf(opening, moment.config.modules.gate);
-        if (lift) bus.publish("notice", { level: "info", text: liftNotice(lift, known(subject.stake)) });
+        const lift = verdict.choice ? undefined : liftOf(opening, moment.config.modules.gate);
+        // Undo tells of a loss of the user's afterwards, when it can name the step. The agent's own is not worth a word.
+        if (lift === "nothing-at-stake" && opening.parts) bus.publish("notice", { level: "info", text: NOTHING_LOST });
         const text = !verdict.dropped && warningOf(verdict, subject);
         if (text) bus.publish("notice", { level: "warning", text });
-        return { verdict, subject, asked, clearance: clearanceOf(verdict, subject, Boolean(lift)) };
+        return { verdict, subject, asked, clearance: clearanceOf(verdict, subject, lift) };
       },
     };
   },

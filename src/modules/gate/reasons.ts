@@ -4,17 +4,16 @@ import type { Decision } from "../../events/steps.ts";
 import { shell } from "../../host/shell.ts";
 import type { GateVerdict } from "../../machines/gate/events.ts";
 import { OUTSIDE_ORIGIN } from "../../machines/gate/origin.ts";
-import { OVERWRITES_WORK } from "../../machines/gate/stake.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { shown } from "../../shell/marks.ts";
 import type { Description, Fact } from "../module.ts";
-import { stakeWords } from "./stake/wording.ts";
+import { stakeWords, WORK_CONCERNS } from "./stake/wording.ts";
 import { classifierConcern } from "./wording.ts";
 
 /** For the local rows that no rule pack holds. The dialog says more, with text that the log does not keep. */
 const LOCAL_REASONS: Readonly<Record<string, string>> = {
   [OUTSIDE_ORIGIN]: "It uses something that came from outside text, and not from you or the project.",
-  [OVERWRITES_WORK]: "It overwrites files that git cannot bring back.",
+  ...WORK_CONCERNS,
   "orders.protected": "It can change a protected path.",
   "orders.path": "It breaks your order to leave a path alone.",
   "orders.push": "It breaks your order not to push.",

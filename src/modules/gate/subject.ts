@@ -40,6 +40,26 @@ export interface GateSubject {
   recentCommands: readonly string[];
 }
 
+/** What the state of the project adds to the judgment of a call's spelling. */
+export interface Observed {
+  parts: readonly Part[];
+  /** Whether a part's concern has been found not to hold. */
+  clears(part: Part): boolean;
+}
+
+const CLEARED = { outcome: "allow", rule: "observed", reason: "The project's state shows that it is safe." } as const;
+
+function withObserved(analysis: Analysis, { parts: added, clears }: Observed): Analysis {
+  if (added.length === 0 && !analysis.parts.some(clears)) return analysis;
+  const { weightOf } = shell();
+  const parts = [
+    ...analysis.parts.map((part): Part => (clears(part) ? { words: part.words, ...CLEARED } : part)),
+    ...added,
+  ];
+  const { outcome, rule, reason, alternative } = parts.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a));
+  return { ...analysis, outcome, rule, reason, alternative, parts };
+}
+
 /** What the local rules and the user's standing orders say of a call. */
 export function analyse(
   call: ToolCall,
@@ -47,13 +67,20 @@ export function analyse(
   policy: ModuleConfig<"gate">,
   orders: readonly Order[],
   earlier: readonly ToolCall[] = [],
+  observed?: Observed,
 ): Analysis {
   const customRules = [...policy.customRules, ...rulesOf(orders)];
   const rules = { ...policy, customRules };
   const reading = readCall(call, place, rules, accessOf(call) ? undefined : writtenBy(earlier, place));
   const analysis =
     reading && !reading.isInferred ? reading : analyseOtherTool(call, reading, place, rules, hintsOf?.(call.tool));
-  return withBreaches(analysis, call, place, policy.protectedPaths, orders);
+  return withBreaches(
+    observed ? withObserved(analysis, observed) : analysis,
+    call,
+    place,
+    policy.protectedPaths,
+    orders,
+  );
 }
 
 /** What a call is about as a whole. */

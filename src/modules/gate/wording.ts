@@ -2,13 +2,13 @@ import { relative } from "node:path";
 import { CAUSES } from "../../events/causes.ts";
 import type { GateFinding, GateVerdict } from "../../machines/gate/events.ts";
 import { OUTSIDE_ORIGIN } from "../../machines/gate/origin.ts";
-import { OVERWRITES_WORK } from "../../machines/gate/stake.ts";
+import { WORK_RULES } from "../../machines/gate/stake.ts";
 import { isWithin } from "../../policy/paths.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { clip } from "../../workers/pieces.ts";
 import { showGrounds } from "../readings.ts";
 import { originConcern, originCover } from "./origin/wording.ts";
-import { OVERWRITE_CONCERN } from "./stake/wording.ts";
+import { WORK_CONCERNS } from "./stake/wording.ts";
 import { type GateSubject, targetOf } from "./subject.ts";
 
 const TARGET_CHARS = 120;
@@ -46,7 +46,7 @@ export function concernOf(
   { withNumbers = true } = {},
 ): string {
   if (finding.row === OUTSIDE_ORIGIN) return `${originConcern(outside)} (rule ${OUTSIDE_ORIGIN})`;
-  if (finding.row === OVERWRITES_WORK) return OVERWRITE_CONCERN;
+  if (WORK_RULES.includes(finding.row)) return `${WORK_CONCERNS[finding.row]} (rule ${finding.row})`;
   const local = parts.find(({ rule }) => rule === finding.row) ?? gravest;
   if (finding.by === "failure") return `It is unjudged, because ${CAUSES[finding.unjudged ?? "internal"]}.`;
   if (finding.by === "local") {
@@ -65,7 +65,7 @@ export function coverOf({ by, row }: GateFinding, { call, parts, outside }: Gate
   if (row === OUTSIDE_ORIGIN) return originCover(outside);
   if (row === "unjudged") return "every call that gets no answer";
   const whole = targetOf(call, place);
-  const isByPart = by === "local" && row !== OVERWRITES_WORK;
+  const isByPart = by === "local" && !WORK_RULES.includes(row);
   const targets = isByPart ? parts.filter(({ rule }) => rule === row).map(({ target }) => target) : [whole];
   if (targets.includes(undefined)) return `the rule ${row}`;
   if (targets.includes(whole)) return "this same call only";

@@ -31,7 +31,7 @@ export class UndoKeeper {
 
   use<T>(work: (recording: Recording) => T | Promise<T>): Promise<T> {
     return this.#inTurn(async () => {
-      this.#recording ??= new (await import("./recording.ts")).Recording(this.#services);
+      this.#recording ??= await (await import("./recording.ts")).Recording.start(this.#services);
       return work(this.#recording);
     });
   }

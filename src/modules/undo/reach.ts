@@ -47,7 +47,7 @@ function matchesGlob(path: string, glob: string): boolean {
 }
 
 /** Every path that a glob matches, also where it spans folders, as those of `find` do. */
-function matchesOf(pattern: string): string[] {
+export function matchesOf(pattern: string): string[] {
   const [top = "", ...others] = expand(pattern);
   if (others.length > 0 || !GLOB.test(dirname(pattern)) || top === pattern) return top ? [top, ...others] : [];
   const matches = picomatch(gitNameOf(top, pattern), { dot: true });

@@ -1,6 +1,7 @@
 // Saves before each changing call and compares after it. Calls that overlap share one capture and make one step.
 import { aboutCall, argumentsOf, does } from "../../host/calls.ts";
 import type { ToolCall, UserReply } from "../../host/host.ts";
+import { readCall } from "../../host/reading.ts";
 import { known } from "../../machines/machine.ts";
 import { DELETES_UNSAVED } from "../../machines/undo/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
@@ -8,15 +9,21 @@ import { isWithin } from "../../policy/paths.ts";
 import { Capture } from "../../workspace/capture.ts";
 import { doomedBy } from "../../workspace/doomed.ts";
 import { gitFault } from "../../workspace/git.ts";
+import { isOfLineage, type Lineage } from "../../workspace/history.ts";
 import { lossesIn } from "../../workspace/losses.ts";
+import { Ownership } from "../../workspace/ownership.ts";
 import { type OpenStep, type Recorded, record, recover } from "../../workspace/recorder.ts";
 import { type Change, type Skip, type Step, UNDO_FORMAT } from "../../workspace/records.ts";
 import type { Restored } from "../../workspace/restore.ts";
 import type { Reach } from "../../workspace/snapshot.ts";
 import { newId, UndoStore } from "../../workspace/store.ts";
 import { sweep } from "../../workspace/sweep.ts";
+import { Versions } from "../../workspace/versions.ts";
 import { type Workspace, workspaceAt } from "../../workspace/workspace.ts";
 import type { Services } from "../services.ts";
+import { type Loss, lossLines } from "./account.ts";
+import { expectedOf, type Made } from "./expecting.ts";
+import { type Past, pastOf } from "./lineage.ts";
 import { type UndoCase, type UndoResult, undo } from "./module.ts";
 import type { Offer } from "./offer.ts";
 import { namesStore, reachOf } from "./reach.ts";
@@ -24,6 +31,7 @@ import {
   agentNote,
   doomedConcern,
   doomedStop,
+  listed,
   lossNotice,
   NO_COPY,
   namesOf,
@@ -38,6 +46,8 @@ export interface Clearance {
   announced?: boolean;
   /** The user has allowed it: just now, for the session, for always or by a rule. */
   agreed?: boolean;
+  /** It runs unasked because undo can put back what it takes of the user's. */
+  takesUsersWork?: boolean;
   /** The files of which a whole copy was promised. */
   promised?: readonly string[] | undefined;
 }
@@ -49,8 +59,7 @@ export interface Captured {
   asked?: boolean;
 }
 
-interface Member extends Clearance {
-  call: ToolCall;
+interface Member extends Clearance, Made {
   reach: Reach;
 }
 
@@ -64,21 +73,33 @@ interface Group {
 const EXPECTED_SKIPS: readonly Skip[] = ["generated", "ignored", "large-ignored", "special"];
 
 export class Recording {
+  readonly lineage: Lineage;
   readonly #services: Services;
   readonly #base: Workspace;
+  readonly #since: number;
+  /** What has been taken of the user's since the last account. */
+  readonly #losses: Loss[] = [];
   /** The paths that the user knows to have no copy, and those that the agent may delete all the same. */
   readonly #named = new Set<string>();
   readonly #waived = new Set<string>();
   #group: Group | undefined;
+  /** Read from the history when they are first needed, and kept up from then on. */
+  #versions: Versions | undefined;
   #concluded: Promise<void> = Promise.resolve();
   #prompt = newId();
   /** The time of the latest restore that the agent knows of. */
   #toldUntil = Date.now();
 
-  constructor(services: Services) {
+  constructor(services: Services, { lineage, since }: Past) {
     const { host, folders, engine } = services;
+    this.lineage = lineage;
+    this.#since = since;
     this.#services = services;
     this.#base = workspaceAt(host.place, (root) => new UndoStore(folders.undo, root), engine.config.modules.undo);
+  }
+
+  static async start(services: Services): Promise<Recording> {
+    return new Recording(services, await pastOf(services.host));
   }
 
   get workspace(): Workspace {
@@ -88,6 +109,19 @@ export class Recording {
   /** Settles when the user has been told of all that the calls so far have lost. */
   get concluded(): Promise<void> {
     return this.#concluded;
+  }
+
+  /** Whose work the files and commits are, as they stand now. */
+  ownership(): Ownership {
+    const { workspace } = this;
+    if (!this.#versions) {
+      this.#versions = new Versions(workspace.place.root);
+      const steps = workspace.store
+        .history(this.#since)
+        .filter((step) => step.kind === "call" && isOfLineage(step, this.lineage));
+      for (const step of steps) this.#versions.add(step);
+    }
+    return new Ownership(workspace, this.#versions);
   }
 
   notePrompt(): void {
@@ -103,7 +137,7 @@ export class Recording {
     await this.#concluded;
     this.#group ??= { capture: this.#newCapture(), members: [] };
     const group = this.#group;
-    const member = { call, reach, ...clearance };
+    const member = { call, reading: readCall(call, host.place), reach, ...clearance };
     group.members.push(member);
     const captured = await this.#capture(group, member, signal);
     // A call that does not run has promised nothing.
@@ -148,12 +182,12 @@ export class Recording {
       },
       files: () => namesOf(recorded?.step?.changes ?? [], root),
       work: async () => {
-        recorded = await record(workspace, this.#openStep(group));
+        recorded = await record(workspace, this.#openStep(group), { expected: expectedOf(members, workspace.place) });
         const { step, unsaved, unpacked } = recorded;
+        if (step) this.#versions?.add(step);
         await this.#publishChanges(members, recorded);
         onRecorded();
-        const onlyEdits = members.every(({ call }) => does(call, "change"));
-        lost = step && !onlyEdits ? await lossesIn(workspace, step) : [];
+        lost = step ? await this.#lossesIn(step, members) : [];
         return {
           type: "compared.after",
           changed: step?.changes.length ?? 0,
@@ -165,7 +199,7 @@ export class Recording {
     if (verdict.outcome === "pass") return;
     if (fault) this.#warn(`what that call changed could not be recorded, so it cannot be undone: ${fault}`);
     const { step, unsaved = [], unpacked = [] } = recorded ?? {};
-    if (step && lost.length > 0) this.#warn(lossNotice(lost, step.id, root));
+    if (step && lost.length > 0) this.#tellOf({ step, lost });
     // A build would repeat this every time.
     const warn = (text: string): void => (step ? this.#warn(text) : this.#services.warnOnce(text));
     if (unsaved.length > 0) warn(`/jev undo cannot put back ${skippedWords(unsaved, root)}.`);
@@ -182,6 +216,27 @@ export class Recording {
     const calls = members.map(({ call }) => call);
     const movedRefs = files.length < changes.length;
     await this.#services.stream.publish({ type: "files.changed", calls, written, deleted, movedRefs });
+  }
+
+  async #lossesIn(step: Step, members: readonly Member[]): Promise<Change[]> {
+    if (members.every(({ call }) => does(call, "change"))) return [];
+    const lost = await lossesIn(this.workspace, step, () => this.ownership());
+    const wasLifted = members.some(({ takesUsersWork }) => takesUsersWork);
+    return lost.length === 0 && wasLifted ? listed(step.changes) : lost;
+  }
+
+  #tellOf(loss: Loss): void {
+    const { bus, host } = this.#services;
+    const text = lossNotice(loss.lost, loss.step.id, this.workspace.place.root);
+    bus.publish("notice", { level: "warning", text, isInAccount: true });
+    if (!host.confirm) this.#losses.push(loss);
+  }
+
+  /** What the calls have taken of the user's while there was nobody to tell, and how it comes back. */
+  takeAccount(): string[] {
+    const { store, place } = this.workspace;
+    const losses = this.#losses.splice(0);
+    return losses[0] ? lossLines(losses, store.history(losses[0].step.at), place.root) : [];
   }
 
   /** Carries out what the user has agreed to. Rejects if that could not begin. */
@@ -279,9 +334,17 @@ export class Recording {
 
   #openStep({ capture, members }: Group): OpenStep {
     const calls: Step["calls"] = members.map(({ call }) => ({ id: call.toolCallId, title: this.#titleOf(call) }));
-    const session = this.#services.host.session.id;
+    const said = this.#services.conversation.request.trim().slice(0, LIMITS.undoTitleChars).replace(/\s+/g, " ");
     const promised = members.some((member) => member.promised !== undefined) || undefined;
-    return { format: UNDO_FORMAT, session, prompt: this.#prompt, calls, promised, snapshot: capture.snapshot };
+    return {
+      format: UNDO_FORMAT,
+      ...this.lineage,
+      prompt: this.#prompt,
+      said,
+      calls,
+      promised,
+      snapshot: capture.snapshot,
+    };
   }
 
   #titleOf(call: ToolCall): string {

@@ -29,7 +29,7 @@ export function nameOf(change: Change, root: string): string {
   return change.root === root ? own : `${own} of ${shortPath(change.root, root)}`;
 }
 
-function some(names: readonly string[], most: number = NAMED_IN_NOTICE): string {
+export function some(names: readonly string[], most: number = NAMED_IN_NOTICE): string {
   const rest = names.length - most;
   return `${names.slice(0, most).join(", ")}${rest > 0 ? ` and ${rest.toLocaleString("en")} more` : ""}`;
 }

@@ -16,6 +16,12 @@ const limits = {
   undoOpenFilesMs: 5000,
   /** Commits of one step that are known as the agent's. A branch that alone holds further ones is not removed. */
   undoCommits: 2000,
+  /** Commits at stake that are looked into for work of yours. If there are more, all count as yours. */
+  ownedCommits: 50,
+  /** What a program changes without naming it counts as the agent's if its call ends within this long. After a longer one it may be yours. */
+  undoBriefCallMs: 2000,
+  /** Forks that a session's work is followed back through. What was done before counts as yours. */
+  undoForks: 100,
   /** Unchanged files that one step knows its copies, archives and commits to hold. For further ones, an undo does not check. */
   undoOriginals: 10_000,
   /** Submodules and nested repositories, with the project's own. Further ones have no copy. */
@@ -36,7 +42,7 @@ const limits = {
   undoDiffLines: 30,
   /** A longer line of a diff is cut. */
   undoDiffLineChars: 200,
-  /** A longer command is cut in the history. */
+  /** A longer command or prompt is cut in the history. */
   undoTitleChars: 80,
   /** A git command of undo's is killed after this long, and counts as failed. */
   gitMs: 60_000,

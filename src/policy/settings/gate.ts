@@ -14,9 +14,11 @@ const gate = section({
   onFailure: oneOf(["allow", "confirm", "deny"], "What happens to a call that needed an answer and got none.", {
     guards: ranked("allow", "confirm", "deny"),
   }),
-  withoutUi: oneOf(["deny", "allow-with-log"], "What happens to a question when there is nobody to ask.", {
-    guards: ranked("allow-with-log", "deny"),
-  }),
+  withoutUi: oneOf(
+    ["allow-undoable", "deny", "allow-with-log"],
+    "With nobody to ask: run a local loss that undo can put back, but for your changes to tracked files; stop every call that would ask; or run them all.",
+    { guards: ranked("allow-with-log", "allow-undoable", "deny") },
+  ),
   dialogTimeoutMs: key(
     integer(0, 86_400_000),
     600_000,
@@ -30,7 +32,7 @@ const gate = section({
   ),
   whenNothingAtStake: oneOf(
     ["run", "ask"],
-    "What happens to a call that would remove only what is committed and unchanged.",
+    "What happens to a call that would remove only what is committed and unchanged, or the agent's own work.",
     { guards: ranked("run", "ask") },
   ),
   whenUndoable: oneOf(

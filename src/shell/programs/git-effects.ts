@@ -37,21 +37,29 @@ function hardReset(call: Invocation, { verb, operands }: Subcommand): Discard[] 
 
 function discardedChanges(call: Invocation, { verb, operands }: Subcommand): Discard[] {
   const { args, argv, survey } = call;
-  const paths = operands.slice(verb === "checkout" && operands[0] === "HEAD" ? 1 : 0);
+  const kindOf = (path: string) => survey.project.kindOf(call.resolve(path)) ?? "missing";
   // Before `--`, or as the first of several, a word may be a commit.
+  const [first = ""] = operands;
   const followsDashes = argv[(args.positions[1] ?? 0) - 1] === "--";
-  const namesNoCommit = verb === "restore" || operands[0] === "HEAD" || followsDashes || paths.join() === ".";
+  const isPath =
+    followsDashes || first === "." || (!args.has("--") && (operands.length === 1 || kindOf(first) !== "missing"));
+  const startsWithCommit = verb === "checkout" && (first === "HEAD" || !isPath);
+  const paths = operands.slice(startsWithCommit ? 1 : 0);
+  const source = startsWithCommit ? first : (args.values("-s", "--source")[0] ?? "HEAD");
+  const ownFlags = verb === "rm" ? ["-f", "--force", "-r"] : ["-S", "--staged", "-W", "--worktree", "-s", "--source"];
   const isExact =
-    /^(checkout|restore)$/.test(verb) &&
-    hasOnly(call, "-S", "--staged", "-W", "--worktree") &&
-    namesNoCommit &&
+    /^(checkout|restore|rm)$/.test(verb) &&
+    hasOnly(call, ...ownFlags) &&
     paths.length > 0 &&
-    !paths.some((path) => PATHSPEC_MAGIC.test(path));
+    !paths.some((path) => PATHSPEC_MAGIC.test(path) || (source !== "HEAD" && kindOf(path) === "folder"));
   const namesPaths =
     paths.length > 0 &&
     !/^(switch|apply)$/.test(verb) &&
     !(verb === "checkout" && args.has("-f", "--force") && !args.has("--"));
-  return [discard({ what: "changes", paths: located(call, namesPaths ? paths : [survey.place.root]) }, isExact)];
+  const scopes = located(call, namesPaths ? paths : [survey.place.root]);
+  // Another commit's file replaces whatever lies at its path.
+  const kinds = isExact && source !== "HEAD" ? (["changes", "untracked", "ignored"] as const) : (["changes"] as const);
+  return kinds.map((what) => discard({ what, paths: scopes }, isExact));
 }
 
 function cleaned(call: Invocation, { operands }: Subcommand): Discard[] {
@@ -70,12 +78,18 @@ function deletedRefs(call: Invocation, { verb, operands }: Subcommand): Discard[
   return [discard({ what: "branches", names: operands }, isExact)];
 }
 
+function droppedStashes(call: Invocation, { operands: [action, name = "0"] }: Subcommand): Discard[] {
+  const [, position] = /^(?:stash@\{)?(\d+)\}?$/.exec(name) ?? [];
+  const loss = { what: "stashes", position: action === "clear" ? undefined : Number(position ?? 0) } as const;
+  return [discard(loss, hasOnly(call) && position !== undefined)];
+}
+
 const LOSSES: Readonly<Record<string, (call: Invocation, subcommand: Subcommand) => Discard[]>> = {
   "git.reset-hard": hardReset,
   "git.discard": discardedChanges,
   "git.clean": cleaned,
   "git.delete-ref": deletedRefs,
-  "git.drop-stash": (call, { operands }) => [discard({ what: "stashes", all: operands[0] === "clear" }, hasOnly(call))],
+  "git.drop-stash": droppedStashes,
   "git.expire": () => [discard({ what: "history" }, false)],
   "git.rewrite-history": () => [discard({ what: "history" }, false)],
 };

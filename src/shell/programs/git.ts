@@ -13,11 +13,12 @@ const PATH_LIKE =
 function paths(call: Invocation, verb: string, rest: readonly string[]): string | undefined {
   const { args } = call;
   if (verb === "checkout" && !args.has("-b", "-B", "--orphan", "--ours", "--theirs", "-p", "--patch")) {
-    if (rest.length > 1 || rest.some((word) => PATH_LIKE.test(word))) return call.flag("git.discard");
+    const kindOf = (word: string): string => call.survey.project.kindOf(call.resolve(word)) ?? "missing";
+    const isPath = (word: string): boolean => PATH_LIKE.test(word) || kindOf(word) === "file";
+    if (rest.length > 1 || rest.some(isPath)) return call.flag("git.discard");
     // With no branch of that name, git would take it for the path.
-    const exists = (word: string): boolean =>
-      (call.survey.project.kindOf(call.resolve(word)) ?? "missing") !== "missing";
-    if (rest.some((word) => word !== "-" && exists(word))) return call.unknown("unresolved");
+    if (!args.has("--") && rest.some((word) => word !== "-" && kindOf(word) !== "missing"))
+      return call.unknown("unresolved");
   }
   if (verb === "rm" && !args.has("--cached", "-n", "--dry-run", "-f", "--force"))
     return (

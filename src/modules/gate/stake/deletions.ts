@@ -1,15 +1,17 @@
 // What the runs that a rule about local loss flags would take.
 import { existsSync } from "node:fs";
-import { LOSE_VALUES, OVERWRITE_RULES, WEIGHED_RULES } from "../../../machines/gate/stake.ts";
+import { LOSE_VALUES, MAY_LOSE_WORK, OVERWRITE_RULES, WEIGHED_RULES } from "../../../machines/gate/stake.ts";
 import type { Part, Place } from "../../../shell/analysis.ts";
-import { changesOf, type Discard, effectsOf, type Run } from "../../../shell/effects.ts";
+import { changesOf, type Discard, effectsOf, isPattern, type Run } from "../../../shell/effects.ts";
 import { isUnsure } from "../../../shell/marks.ts";
 import { classOf } from "../../../shell/paths.ts";
 import { realOf } from "../../../workspace/scan.ts";
 import { ALL_KINDS, type Kind, type Stake, Unmeasurable } from "../../../workspace/stake.ts";
+import { disturbs } from "./disturbing.ts";
 import { coveredWork } from "./overwrites.ts";
 
-const LOOKING: readonly string[] = ["read", "show", "poll", "fetch"];
+/** A path that is spelled so means itself, so if nothing is there, nothing is lost. */
+const PLAIN_PATH = /^[\p{L}\p{N}_./@+ -]+$/u;
 
 export function weighedIn(runs: readonly Run[]): Part[] {
   return runs.flatMap(({ parts }) => parts).filter(({ rule }) => WEIGHED_RULES.includes(rule));
@@ -19,15 +21,17 @@ function demand(condition: unknown): asserts condition {
   if (!condition) throw new Unmeasurable();
 }
 
+const isTold = (path: string): boolean => existsSync(path) || PLAIN_PATH.test(path);
+
 async function addDiscard(stake: Stake, discard: Discard): Promise<void> {
   demand(discard.isExact && discard.what !== "history");
   if (discard.what === "worktree") return stake.addReset(discard.revision);
-  if (discard.what === "stashes") return stake.addStashes(discard.all);
+  if (discard.what === "stashes") return stake.addStashes(discard.position);
   if (discard.what === "branches") {
     for (const name of discard.names) await stake.addBranch(name);
     return;
   }
-  demand(discard.paths.every((path) => existsSync(path)));
+  demand(discard.paths.every(isTold));
   const kind = discard.what === "changes" ? "changed" : discard.what;
   const kinds: Kind[] = kind === "untracked" && stake.changesIgnores ? [kind, "ignored"] : [kind];
   for (const scope of discard.paths) {
@@ -43,7 +47,7 @@ async function addRemoved(stake: Stake, run: Run, place: Place): Promise<void> {
     .map(({ path }) => path)
     .filter((path) => !isDisposable(path) || /[*?]/.test(path));
   demand([...targets, ...others].every((path) => path.startsWith("/") && !isUnsure(path) && !path.includes("[")));
-  demand(targets.every((target) => existsSync(target.replace(/\/[^/]*[*?].*$/, ""))));
+  demand(targets.every((target) => isTold(target.replace(/\/[^/]*[*?].*$/, ""))));
   for (const scope of new Set([...targets, ...others])) await stake.addFiles(scope, ALL_KINDS, true);
 }
 
@@ -66,15 +70,42 @@ function isWhereItSeems({ cwd, words }: Run): boolean {
   return existsSync(cwd) && !climbsBack && realOf(cwd) === cwd;
 }
 
-function changesNothing(run: Run): boolean {
-  const isRoutine = run.parts.every(({ outcome }) => outcome === "allow");
-  return (
-    isRoutine && (run.onlyReads || run.parts.length === 0) && run.effects.every(({ kind }) => LOOKING.includes(kind))
-  );
+/** Whether it runs as it is written. A pipe changes nothing in what a command takes, unless that depends on how often. */
+function runsAsWritten(run: Run, runs: readonly Run[]): boolean {
+  const isCounted = (each: Discard): boolean => each.what === "stashes" || ("revision" in each && !!each.revision);
+  const isOnlyPiped =
+    run.exitHiddenBy === "pipe" &&
+    /^(rm|git)$/.test(run.argv[0] ?? "") &&
+    run.via.length === 0 &&
+    !runs.some(({ role, isGuess }) => role === "wrapper" || isGuess) &&
+    !effectsOf([run], "discard").some(isCounted);
+  return (run.isPlain || isOnlyPiped) && isWhereItSeems(run) && effectsOf([run], "unknown").length === 0;
 }
 
-/** Throws unless every flagged run is plain, and nothing before it could change what it finds. */
-export async function addDeletions(stake: Stake, runs: readonly Run[], place: Place): Promise<void> {
+/** Adds the deletions of named files that the rules only doubt, and gives their words. */
+export async function addDoubted(stake: Stake, runs: readonly Run[], place: Place): Promise<Run["words"][]> {
+  const isFile = (path: string): boolean => !isPattern(path) && classOf(path, place) === "project" && isTold(path);
+  const isDoubted = (run: Run): boolean =>
+    run.parts.some(({ rule }) => rule === MAY_LOSE_WORK) &&
+    runsAsWritten(run, runs) &&
+    onlyRemoves(run) &&
+    changesOf([run]).every(({ path, isTree }) => !isTree && isFile(path));
+  const doubted = runs.filter(isDoubted);
+  try {
+    for (const run of doubted) await addRemoved(stake, run, place);
+    return doubted.map(({ words }) => words);
+  } catch {
+    return [];
+  }
+}
+
+/** Throws unless every flagged run is plain, and nothing before it or `beside` it could change what it finds. */
+export async function addDeletions(
+  stake: Stake,
+  runs: readonly Run[],
+  beside: readonly Run[],
+  place: Place,
+): Promise<void> {
   const flagged = weighedIn(runs);
   // This rule has read the very file that it names, however the command is written.
   if (flagged.every(({ rule }) => rule === LOSE_VALUES)) {
@@ -88,19 +119,25 @@ export async function addDeletions(stake: Stake, runs: readonly Run[], place: Pl
       "unknown",
     ).length === 0,
   );
+  const unmeasured = [...beside];
+  const last = runs.findLastIndex((run) => weighedIn([run]).length > 0);
   for (const [at, run] of runs.entries()) {
-    const isFlagged = weighedIn([run]).length > 0;
-    const isLastFlagged = (): boolean => weighedIn(runs.slice(at + 1)).length === 0;
+    if (weighedIn([run]).length === 0) {
+      if (onlyRemoves(run) && runsAsWritten(run, runs)) await addRemoved(stake, run, place);
+      else unmeasured.push(run);
+      continue;
+    }
+    demand(runsAsWritten(run, runs));
     const discards = effectsOf([run], "discard");
-    const isMeasurable = run.isPlain && isWhereItSeems(run) && effectsOf([run], "unknown").length === 0;
-    if (isMeasurable && isFlagged && discards.length > 0) {
+    if (discards.length > 0) {
       stake.assertOwn(realOf(run.cwd));
       for (const discard of discards) await addDiscard(stake, discard);
-    } else if (isMeasurable && onlyRemoves(run)) await addRemoved(stake, run, place);
-    else if (isMeasurable && isFlagged && changesOf([run]).length > 0) {
-      await addOverlay(stake, run, place);
+    } else if (onlyRemoves(run)) await addRemoved(stake, run, place);
+    else {
       // What it brings in is not there yet to be measured.
-      return demand(isLastFlagged());
-    } else if (!changesNothing(run)) return demand(!isFlagged && isLastFlagged());
+      demand(changesOf([run]).length > 0 && at === last);
+      await addOverlay(stake, run, place);
+    }
+    demand(!unmeasured.some((other) => disturbs(other, run, stake.scopes)));
   }
 }

@@ -9,7 +9,8 @@ import { effectsOf, type FileEffect, isPattern, type Run } from "../../../shell/
 import { isUnsure } from "../../../shell/marks.ts";
 import { classOf } from "../../../shell/paths.ts";
 import { PLACEHOLDER } from "../../../workers/redact/placeholders.ts";
-import { contentOf, linesNotIn } from "../../../workspace/losses.ts";
+import { contentOf } from "../../../workspace/contents.ts";
+import { linesNotIn } from "../../../workspace/lines.ts";
 import { realOf } from "../../../workspace/scan.ts";
 import { ALL_KINDS, filesAt, type Stake } from "../../../workspace/stake.ts";
 import { expand } from "../../undo/reach.ts";
@@ -20,7 +21,7 @@ const statOf = (path: string) => statSync(path, { throwIfNoEntry: false });
 function keepsValues(call: ToolCall, path: string): boolean {
   const [old, text] = [contentOf(path), changeOf(call)];
   // Placeholders turn back into the values, and their own module checks that none is damaged.
-  return !old || text.search(PLACEHOLDER) >= 0 || linesNotIn(old, Buffer.from(text)) === 0;
+  return !old || text.search(PLACEHOLDER) >= 0 || linesNotIn(old, Buffer.from(text)).length === 0;
 }
 
 async function replacedSecrets(stake: Stake, call: ToolCall, runs: readonly Run[], place: Place): Promise<string[]> {

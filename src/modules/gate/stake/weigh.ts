@@ -1,44 +1,36 @@
 import { statfsSync } from "node:fs";
+import { dirname } from "node:path";
 import type { ToolCall } from "../../../host/host.ts";
-import { readCall } from "../../../host/reading.ts";
-import { isNothing, WEIGHED_RULES } from "../../../machines/gate/stake.ts";
+import { type Reading, readCall } from "../../../host/reading.ts";
+import { isNothing, type UsersStake, WEIGHED_RULES } from "../../../machines/gate/stake.ts";
 import { type Config, modeOf } from "../../../policy/config.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import { isWithin } from "../../../policy/paths.ts";
 import type { Place } from "../../../shell/analysis.ts";
-import { changesOf, effectsOf, type Run } from "../../../shell/effects.ts";
+import { classOf } from "../../../shell/paths.ts";
 import { foldersIn } from "../../../store/folders.ts";
+import type { Ownership } from "../../../workspace/ownership.ts";
 import { realEntry } from "../../../workspace/scan.ts";
-import { Stake, Unmeasurable } from "../../../workspace/stake.ts";
+import { Stake } from "../../../workspace/stake.ts";
 import { MIB, UndoStore } from "../../../workspace/store.ts";
 import { promisedBytes } from "../../../workspace/sweep.ts";
+import { repositoryOf } from "../../../workspace/uncommitted.ts";
 import { realPlace } from "../../../workspace/workspace.ts";
+import { installedFolderOf } from "../../../workspace/worth.ts";
 import { reachOf } from "../../undo/reach.ts";
-import { addDeletions, weighedIn } from "./deletions.ts";
+import { addDeletions, addDoubted, weighedIn } from "./deletions.ts";
 import { overwrittenBy } from "./overwrites.ts";
+import { removedWork } from "./removals.ts";
 import type { Weighed } from "./wording.ts";
 
-/** Whether a run changes only the paths that its effects name. */
-function isListed(run: Run): boolean {
-  const isOpen = effectsOf([run], "unknown", "rewrite", "discard", "checkout", "install", "check").length > 0;
-  return !isOpen && run.via.length === 0 && (run.onlyReads || changesOf([run]).length > 0);
-}
-
-/** What the other calls of the message write. They run at the same time, so an unknown one could write anything. */
-function writtenBy(siblings: readonly ToolCall[], place: Place): string[] {
-  return siblings.flatMap((call) => {
-    const reach = reachOf(call, place);
-    if (!reach?.isWide) return reach?.paths ?? [];
-    const reading = readCall(call, place);
-    if (!reading || reading.isInferred || !reading.runs.every(isListed)) throw new Unmeasurable();
-    return reach.paths;
-  });
-}
+/** Left out, undo is off, and nothing is known to be the agent's. */
+type Owning = (() => Promise<Ownership>) | undefined;
 
 /** Whether undo can keep all of it, beside what it has promised before. */
 async function fitsStore(stake: Stake, config: Config, { agentDir, root }: Place): Promise<boolean> {
   const { maxFileMb, maxCaptureMb, maxTotalMb, ignoredFiles } = config.modules.undo;
-  if (modeOf(config, "undo") !== "live" || !ignoredFiles || stake.files.size > LIMITS.undoFiles) return false;
+  if (modeOf(config, "undo") !== "live" || stake.files.size > LIMITS.undoFiles) return false;
+  if (!ignoredFiles && [...stake.files].some((path) => stake.kinds.get(path) === "ignored")) return false;
   const sizes = [...stake.files].map((path) => stake.sizeOf(path));
   if (sizes.some((size) => size > maxFileMb * MIB)) return false;
   const { bavail, bsize } = statfsSync(agentDir);
@@ -48,40 +40,84 @@ async function fitsStore(stake: Stake, config: Config, { agentDir, root }: Place
   return left >= 0 && stake.commitsFit(left);
 }
 
+async function usersPartOf(stake: Stake, ownership: Ownership, place: Place): Promise<[UsersStake, string[]]> {
+  const { versions } = ownership;
+  // Undo keeps no record of new output, so that in a folder of the agent's own making goes with the folder.
+  const isOwnOutput = (path: string): boolean => {
+    const isOutput =
+      stake.kinds.get(path) === "ignored" ? classOf(path, place) === "generated" : installedFolderOf(path);
+    return Boolean(isOutput) && !versions.hasSeen(path) && versions.isInMadeFolder(path);
+  };
+  const paths = [...stake.files].filter((path) => !isOwnOutput(path));
+  const files = [...(await ownership.usersFiles(paths, [...stake.staged])).keys()];
+  const commits = await ownership.usersCommits(await stake.commits());
+  let stashes = 0;
+  for (const parts of await stake.stashCommits()) if ((await ownership.usersCommits(parts)).length > 0) stashes++;
+
+  // Of another repository nothing was read, so any of its files may be a tracked one.
+  const folders = [...Map.groupBy(files, dirname).values()];
+  const isElsewhere = ([path = ""]: string[]): boolean => (repositoryOf(path, place) ?? place.root) !== place.root;
+  const changed = files.filter((path) => stake.kinds.get(path) === "changed");
+  const tracked = new Set([...changed, ...folders.filter(isElsewhere).flat()]).size;
+  return [{ files: files.length, tracked, commits: commits.length, stashes }, files];
+}
+
+/** Adds what the flagged runs take. Gives the number of files in their reach that the other calls of the message write. */
+async function addFlagged(
+  stake: Stake,
+  { runs }: Reading,
+  siblings: readonly ToolCall[],
+  place: Place,
+): Promise<number> {
+  const beside = siblings.flatMap((sibling) => readCall(sibling, place)?.runs ?? []);
+  await addDeletions(stake, runs, beside, place);
+  const written = siblings.flatMap((sibling) => reachOf(sibling, place)?.paths ?? []).map(realEntry);
+  return written.filter((path) => stake.scopes.some((scope) => isWithin(scope, path) || isWithin(path, scope))).length;
+}
+
 async function measure(
   call: ToolCall,
   siblings: readonly ToolCall[],
   project: Place,
   config: Config,
+  owning: Owning,
 ): Promise<Weighed | undefined> {
   const place = realPlace(project);
-  const { runs = [], isInferred = true } = readCall(call, place) ?? {};
-  const stake = new Stake(place, AbortSignal.timeout(config.modules.undo.timeoutMs));
+  const reading = readCall(call, place);
+  if (!reading) return undefined;
+  const { runs, isInferred } = reading;
+  const signal = AbortSignal.timeout(config.modules.undo.timeoutMs);
+  const stake = new Stake(place, signal);
   const deletes = weighedIn(runs).length > 0;
-  let pending: string[] = [];
-  if (deletes) {
-    const sharesId = config.modules.gate.customRules.some(({ id = "" }) => WEIGHED_RULES.includes(id));
-    // The calls of a script overlap in ways that no message shows. Neither a guess nor a rule of the user's own is lifted.
-    if (call.parentId !== undefined || isInferred || sharesId) return undefined;
-    const written = writtenBy(siblings, place).map(realEntry);
-    await addDeletions(stake, runs, place);
-    pending = written.filter((path) => stake.scopes.some((scope) => isWithin(scope, path) || isWithin(path, scope)));
-  }
+  const sharesId = config.modules.gate.customRules.some(({ id = "" }) => WEIGHED_RULES.includes(id));
+  // The calls of a script overlap in ways that no message shows. Neither a guess nor a rule of the user's own is lifted.
+  const mayLift = call.parentId === undefined && !isInferred && !sharesId;
+  if (deletes && !mayLift) return undefined;
+
+  const pending = deletes ? await addFlagged(stake, reading, siblings, place) : 0;
+  const doubted = mayLift && owning ? await addDoubted(stake, runs, place) : [];
   const overwritten = await overwrittenBy(stake, call, runs, place);
-  if (!deletes && overwritten.length === 0) return undefined;
+  // No rule asks about these by spelling, so what cannot be measured goes on as it would have.
+  const removed = [...((await (owning && removedWork(reading, place, owning, signal).catch(() => {}))) ?? [])];
+  if (!deletes && doubted.length + overwritten.length + removed.length === 0) return undefined;
   for (const path of overwritten) stake.files.add(path);
+  for (const [path, kind] of removed) stake.add(path, kind);
+
+  const [users, usersFiles] = owning ? await usersPartOf(stake, await owning(), place) : [];
   const fact = {
     files: stake.files.size,
     lines: await stake.lines(),
-    commits: await stake.commits(),
-    stashes: stake.stashes,
-    pending: pending.length,
-    copy: pending.length === 0 && (await fitsStore(stake, config, place)),
+    commits: await stake.commitCount(),
+    stashes: stake.stashes.size,
+    pending,
+    copy: pending === 0 && (await fitsStore(stake, config, place)),
     overwrites: overwritten.length > 0,
+    ...(removed.length > 0 && { removes: true }),
+    ...(users && { users }),
   };
   // "All is committed" cannot be said where nothing is.
   if (isNothing(fact) && !(await stake.hasHistory())) return undefined;
-  return { fact, files: [...stake.files], root: place.root };
+  return { fact, files: [...stake.files], usersFiles, doubted, root: place.root };
 }
 
 /** Undefined where there is no stake to weigh or it cannot be told. The rules then go by the spelling. */
@@ -90,6 +126,7 @@ export function weigh(
   siblings: readonly ToolCall[],
   place: Place,
   config: Config,
+  owning?: Owning,
 ): Promise<Weighed | undefined> {
-  return measure(call, siblings, place, config).catch(() => undefined);
+  return measure(call, siblings, place, config, owning).catch(() => undefined);
 }

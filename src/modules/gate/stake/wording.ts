@@ -1,19 +1,29 @@
 import { relative } from "node:path";
 import { counted } from "../../../events/text.ts";
-import { isNothing, type Lift, OVERWRITES_WORK, type StakeFact } from "../../../machines/gate/stake.ts";
+import { isAgentsOwn, isNothing, OVERWRITES_WORK, REMOVES_WORK, type StakeFact } from "../../../machines/gate/stake.ts";
 
 /** The stake of a call, with the paths that the log does not get. */
 export interface Weighed {
   fact: StakeFact;
   files: string[];
+  /** Those in which the user has a share, where that is known. */
+  usersFiles: string[] | undefined;
+  /** The commands that the rules only doubt, and that were measured too. */
+  doubted: (readonly string[])[];
   root: string;
 }
 
 const NAMED_FILES = 3;
 
-export const OVERWRITE_CONCERN: string = `It overwrites files that git cannot bring back. (rule ${OVERWRITES_WORK})`;
+export const WORK_CONCERNS: Readonly<Record<string, string>> = {
+  [OVERWRITES_WORK]: "It overwrites files that git cannot bring back.",
+  [REMOVES_WORK]: "It deletes or wholly replaces uncommitted work of the user's.",
+};
 
-function amountOf({ files, lines, commits, stashes, pending }: StakeFact): string {
+export const NOTHING_LOST: string =
+  "no question asked, since all that this call removes is committed and unchanged, caches aside.";
+
+function amountOf({ files = 0, lines = 0, commits = 0, stashes = 0, pending = 0 }: Partial<StakeFact>): string {
   const parts = [
     files > 0 && counted(files, "file"),
     lines > 0 && counted(lines, "uncommitted line"),
@@ -24,29 +34,37 @@ function amountOf({ files, lines, commits, stashes, pending }: StakeFact): strin
   return parts.filter(Boolean).join(", ");
 }
 
+function isAllUsers({ files, commits, stashes, users }: StakeFact): boolean {
+  return users?.files === files && users.commits === commits && users.stashes === stashes;
+}
+
 /** From the log, which has no paths. */
 export function stakeWords(fact: StakeFact): string {
   if (isNothing(fact)) return "nothing: all of it is committed and unchanged";
-  return `${amountOf(fact)}; undo ${fact.copy ? "can keep a" : "keeps no"} whole copy`;
+  const whose = isAgentsOwn(fact) ? "all the agent's own" : fact.users && `yours: ${amountOf(fact.users)}`;
+  return [amountOf(fact), whose, `undo ${fact.copy ? "can keep a" : "keeps no"} whole copy`].filter(Boolean).join("; ");
+}
+
+function namesOf(files: readonly string[], root: string): string {
+  const names = files.slice(0, NAMED_FILES).map((path) => relative(root, path));
+  if (files.length > NAMED_FILES) names.push("…");
+  return names.length > 0 ? ` (${names.join(", ")})` : "";
+}
+
+function lossLine({ fact, files, usersFiles = [], root }: Weighed): string {
+  const all = `At stake: ${amountOf(fact)}${namesOf(files, root)}.`;
+  if (!fact.users) return all;
+  if (isAgentsOwn(fact)) return `${all} It is the agent's own work.`;
+  if (isAllUsers(fact)) return `${all} It is your work.`;
+  return `At stake: ${amountOf(fact)}. Your work is in ${amountOf(fact.users)}${namesOf(usersFiles, root)}, and the rest is the agent's.`;
 }
 
 /** For the dialog. */
 export function stakeLines(stake: Weighed | undefined): string[] {
   if (!stake) return [];
-  const { fact, files, root } = stake;
-  if (isNothing(fact)) return ["At stake: nothing. All of it is committed and unchanged."];
-  const names = [
-    ...files.slice(0, NAMED_FILES).map((path) => relative(root, path)),
-    ...(files.length > NAMED_FILES ? ["…"] : []),
-  ];
+  if (isNothing(stake.fact)) return ["At stake: nothing. All of it is committed and unchanged."];
   return [
-    `At stake: ${amountOf(fact)}${names.length > 0 ? ` (${names.join(", ")})` : ""}.`,
-    fact.copy ? "A whole copy will be kept for /jev undo." : "No whole copy will be kept.",
+    lossLine(stake),
+    stake.fact.copy ? "A whole copy will be kept for /jev undo." : "No whole copy will be kept.",
   ];
-}
-
-export function liftNotice(lift: Lift, stake: Weighed): string {
-  return lift === "undoable"
-    ? `no question asked, since a whole copy is kept (${amountOf(stake.fact)}). /jev undo puts it back.`
-    : "no question asked, since all that this call removes is committed and unchanged, caches aside.";
 }

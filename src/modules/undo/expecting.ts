@@ -1,0 +1,61 @@
+// What calls can be expected to change, beyond the paths that they name.
+import { pathOf } from "../../host/calls.ts";
+import type { ToolCall } from "../../host/host.ts";
+import type { Reading } from "../../host/reading.ts";
+import type { Place } from "../../shell/analysis.ts";
+import { changesOf, effectsOf, isPattern, type Run, textGivenTo } from "../../shell/effects.ts";
+import { gitVerbOf } from "../../shell/programs/git-requests.ts";
+import type { Expected } from "../../workspace/authorship.ts";
+import { realOf } from "../../workspace/scan.ts";
+
+type Writes = Expected["writes"];
+
+/** A call, and its reading from before it ran. */
+export interface Made {
+  call: ToolCall;
+  reading: Reading | undefined;
+}
+
+const LEAVES_FILES = /^(add|commit|push|fetch|branch|tag|remote)$/;
+
+function onlyChecks(run: Run): boolean {
+  const checks = effectsOf([run], "check");
+  return checks.length > 0 && checks.every(({ of }) => of === "test" || of === "lint" || of === "types");
+}
+
+/** A glob or an archive stands for files that the capture may not have been told of. */
+function namesAll(run: Run): boolean {
+  const changes = changesOf([run]);
+  const isExact = changes.every(({ path }) => !isPattern(path));
+  // These make a second file beside the one that they name.
+  const makesTwin = run.argv.some((word) => /^-i.|zip2?$|xz$|^zstd$|^--backup/.test(word));
+  return changes.length > 0 && isExact && !makesTwin && effectsOf([run], "unpack").length === 0;
+}
+
+function writesOf(run: Run, checks: readonly Run[]): Writes {
+  if (effectsOf([run], "rewrite", "discard", "checkout", "install").length > 0) return "any";
+  const isOfCheck = run.via.some((link) => checks.some(({ words }) => words === link.words));
+  if (checks.includes(run) || isOfCheck || LEAVES_FILES.test(gitVerbOf(run) ?? "")) return "output";
+  if (effectsOf([run], "unknown").length > 0) return "any";
+  const doesNothingItself = run.role !== "program" || run.onlyReads || run.parts.length === 0;
+  if (changesOf([run]).length === 0) return doesNothingItself ? "none" : "any";
+  return namesAll(run) ? "none" : "any";
+}
+
+export function expectedOf(made: readonly Made[], place: Place): Expected {
+  const readings = made.flatMap(({ reading }) => reading ?? []);
+  const runs = readings.flatMap((reading) => reading.runs);
+  const checks = runs.filter(onlyChecks);
+  const isGuessed = made.some(({ reading }) => !reading || reading.isInferred);
+  const writes = new Set(runs.map((run) => writesOf(run, checks)));
+  const texts = [textGivenTo(runs), ...readings.flatMap(({ scripts }) => scripts.map(({ text }) => text))];
+  return {
+    writes: isGuessed ? "any" : ((["any", "output"] as const).find((each) => writes.has(each)) ?? "none"),
+    runsGit: runs.some((run) => gitVerbOf(run) !== undefined && !run.onlyReads),
+    formats: effectsOf(runs, "rewrite").length > 0,
+    installs: effectsOf(runs, "install").length > 0,
+    waits: readings.some(({ traits }) => traits.waits),
+    mentions: new Set(texts.join("\n").split(/[^\p{L}\p{N}_.-]+/u)),
+    atOnce: made.flatMap(({ call }) => pathOf(call, place) ?? []).map(realOf),
+  };
+}

@@ -1,0 +1,116 @@
+// The user can save a file while a call runs, and the comparison sees that too. This marks the changes that the call
+// does not account for.
+import { lstatSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { LIMITS } from "../policy/limits.ts";
+import { committedContents, contentOf } from "./contents.ts";
+import { differsInLayoutOnly } from "./lines.ts";
+import { ancestorsOf, raw } from "./names.ts";
+import type { Author, FileChange, GitChange } from "./records.ts";
+import type { Snapshot } from "./snapshot.ts";
+import type { Workspace } from "./workspace.ts";
+import { isLockFile, isManifest } from "./worth.ts";
+
+/** What calls can be expected to change, beyond the paths that they name. */
+export interface Expected {
+  /** Which other files they write. `output` is what a test run or a commit's hook leaves, and no source. */
+  writes: "none" | "output" | "any";
+  runsGit: boolean;
+  formats: boolean;
+  installs: boolean;
+  /** They sleep or poll, so their length says nothing of their work. */
+  waits: boolean;
+  /** The names that stand in the commands and in the scripts that those run. */
+  mentions: ReadonlySet<string>;
+  /** The files of `write` and `edit`, which are done in an instant. */
+  atOnce: readonly string[];
+}
+
+/** The files that a formatter has rewritten, with every word left as it was. */
+async function reformatted({ store, place }: Workspace, changes: readonly FileChange[]): Promise<Set<FileChange>> {
+  const edited = changes
+    .filter(({ after }) => after.kind === "file" && after.size <= LIMITS.undoDiffBytes)
+    .slice(0, LIMITS.undoWeighedFiles);
+  const clean = edited.filter(({ before }) => before.kind === "tracked").map(({ path }) => path);
+  const committed = await committedContents(place.root, clean);
+  const isReformatted = ({ path, before }: FileChange): boolean => {
+    const earlier = before.kind === "file" ? contentOf(store.fileOf(before.hash)) : committed.get(path);
+    const now = contentOf(path);
+    return earlier !== undefined && now !== undefined && differsInLayoutOnly(earlier, now);
+  };
+  return new Set(edited.filter(isReformatted));
+}
+
+export class Authorship {
+  readonly #snapshot: Snapshot;
+  readonly #expected: Expected;
+  readonly #named: ReadonlySet<string>;
+  /** The calls were over before a person is likely to have saved anything. */
+  readonly #wasBrief: boolean;
+
+  /** Make it as the calls end. */
+  constructor(snapshot: Snapshot, expected: Expected) {
+    this.#snapshot = snapshot;
+    this.#expected = expected;
+    this.#named = new Set(snapshot.named);
+    this.#wasBrief = !expected.waits && Date.now() - snapshot.at < LIMITS.undoBriefCallMs;
+  }
+
+  ofRefs(changes: readonly GitChange[]): GitChange[] {
+    if (this.#expected.runsGit) return [...changes];
+    const by = this.#ofUnexplained(false);
+    return changes.map((change) => ({ ...change, by }));
+  }
+
+  async ofFiles(workspace: Workspace, changes: readonly FileChange[]): Promise<FileChange[]> {
+    const { formats, writes } = this.#expected;
+    const made = new Set(changes.filter(({ before }) => before.kind === "absent").map(({ path }) => path));
+    const relocked = new Set(changes.filter(({ path }) => isLockFile(path)).map(({ path }) => dirname(path)));
+    const isOutput = ({ worth }: FileChange): boolean => worth === "ignored" && writes !== "none";
+    const doubts = new Map<FileChange, Author | undefined>();
+    for (const change of changes) {
+      if (this.#wasSavedLater(change)) doubts.set(change, "either");
+      else if (this.#isNamed(change, made) || this.#isOfInstall(change, relocked)) continue;
+      else doubts.set(change, this.#ofUnexplained(isOutput(change) || this.#isInNamedFolder(change.path)));
+    }
+    const doubted = changes.filter((change) => doubts.get(change));
+    const formatted = formats ? await reformatted(workspace, doubted) : new Set();
+    return changes.map((change) => ({ ...change, by: formatted.has(change) ? undefined : doubts.get(change) }));
+  }
+
+  #isInNamedFolder(path: string): boolean {
+    return [...ancestorsOf(path)].some((folder) => this.#named.has(folder));
+  }
+
+  #ofUnexplained(isWithinReach: boolean): Author | undefined {
+    if (this.#expected.writes !== "any" && !isWithinReach) return "user";
+    return this.#wasBrief ? undefined : "either";
+  }
+
+  /** A file tool's change is compared only when the slowest call of its message has ended. */
+  #wasSavedLater({ path }: FileChange): boolean {
+    const { atOnce, formats } = this.#expected;
+    if (this.#wasBrief || formats || !atOnce.includes(path)) return false;
+    const stats = lstatSync(raw(path), { throwIfNoEntry: false });
+    return stats !== undefined && stats.mtimeMs > this.#snapshot.at + LIMITS.undoBriefCallMs;
+  }
+
+  /** A new file also counts as named by a script that spells it out, and by a new folder that it lies in. */
+  #isNamed({ path, before, after }: FileChange, made: ReadonlySet<string>): boolean {
+    const { mentions, writes } = this.#expected;
+    if (this.#named.has(path)) return true;
+    // A folder holds nothing of its own.
+    if (after.kind === "folder" || before.kind === "folder") return true;
+    if (after.kind === "absent") return this.#isInNamedFolder(path);
+    const isMeant = (each: string): boolean =>
+      this.#named.has(each) || (writes !== "none" && mentions.has(basename(each)));
+    return [path, ...ancestorsOf(path)].filter((each) => made.has(each)).some(isMeant);
+  }
+
+  /** Nobody edits a lock file by hand, and a package manager changes the manifest with it. */
+  #isOfInstall({ path }: FileChange, relocked: ReadonlySet<string>): boolean {
+    const { writes, installs } = this.#expected;
+    if (isLockFile(path)) return writes !== "none";
+    return writes === "any" && isManifest(path) && (installs || relocked.has(dirname(path)));
+  }
+}

@@ -1,0 +1,49 @@
+// Reads what a file holds, on the disk or in a commit.
+import { readFileSync } from "node:fs";
+import { isWithin } from "../policy/paths.ts";
+import { gitBytes } from "./git.ts";
+import { gitNameOf, raw } from "./names.ts";
+
+export function contentOf(path: string): Buffer | undefined {
+  try {
+    return readFileSync(raw(path));
+  } catch {
+    return undefined;
+  }
+}
+
+/** What each of these commits holds of each file, by `commit:path`. An empty commit is the index. */
+export async function contentsIn(
+  root: string,
+  wanted: readonly (readonly [commit: string, path: string])[],
+  signal?: AbortSignal,
+): Promise<Map<string, Buffer>> {
+  const inside = wanted.filter(([, path]) => isWithin(root, path) && !path.includes("\n"));
+  const asked = new Map(inside.map(([commit, path]) => [`${commit}:${path}`, `${commit}:${gitNameOf(root, path)}\n`]));
+  const contents = new Map<string, Buffer>();
+  if (asked.size === 0) return contents;
+  const input = [...asked.values()].join("");
+  const output = await gitBytes(root, ["cat-file", "--batch"], { input, signal }).catch(() => undefined);
+  if (!output) return contents;
+  let at = 0;
+  for (const key of asked.keys()) {
+    const end = output.indexOf("\n", at);
+    const size = /^\w+ \w+ (\d+)$/.exec(output.toString("latin1", at, end))?.[1];
+    at = end + 1;
+    if (size === undefined) continue;
+    contents.set(key, output.subarray(at, at + Number(size)));
+    at += Number(size) + 1;
+  }
+  return contents;
+}
+
+/** What one commit holds of each of these files, by path. */
+export async function committedContents(
+  root: string,
+  paths: readonly string[],
+  commit = "HEAD",
+): Promise<Map<string, Buffer>> {
+  const wanted = paths.map((path) => [commit, path] as const);
+  const contents = await contentsIn(root, wanted);
+  return new Map([...contents].map(([key, content]) => [key.slice(commit.length + 1), content]));
+}

@@ -1,0 +1,234 @@
+// Whose work a file or a commit is. It is the agent's only if nothing of the user's would go with it.
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { LIMITS } from "../policy/limits.ts";
+import { committedContents, contentOf, contentsIn } from "./contents.ts";
+import { git } from "./git.ts";
+import { linesAlsoIn, linesNotIn } from "./lines.ts";
+import { ABSENT, type Entry, isFileChange, sameContent } from "./records.ts";
+import { readRefs } from "./refs.ts";
+import { commitsOnlyIn, namesChangedBy, oidsIn, tipsOf } from "./repository.ts";
+import { budgetOf, Scan } from "./scan.ts";
+import { hashOf } from "./store.ts";
+import { ancestryOf, type Making, type Version, type Versions } from "./versions.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** The contents of the user's that a file was made from, and that are nowhere else. None, and it is the agent's. */
+export type UsersShare = readonly Version[];
+
+/** Where a content of the user's would be safe. */
+interface Keeping {
+  /** The commit that stays checked out. */
+  base: string;
+  /** Whether a file stays on the disk. */
+  stays(path: string): boolean;
+}
+
+/** Past this many, a share only tells that there is one. */
+const MOST_SHARES = 8;
+/** A commit's time is in whole seconds. */
+const SECOND_MS = 1000;
+
+/** As the file would be on the disk, with either kind of line ends. */
+function entriesFor(content: Buffer): Entry[] {
+  const withCrlf = Buffer.from(content.toString("latin1").replace(/\r?\n/g, "\r\n"), "latin1");
+  return [content, withCrlf].map((each) => ({ kind: "file", hash: hashOf(each), size: each.length, mode: 0 }));
+}
+
+function isContentOf(entry: Entry, content: Buffer): boolean {
+  if (entry.kind !== "tracked") return entriesFor(content).some((each) => sameContent(each, entry));
+  const [oid = ""] = oidsIn(entry.blob);
+  const hash = createHash(oid.length === 40 ? "sha1" : "sha256");
+  return hash.update(`blob ${content.length}\0`).update(content).digest("hex") === oid;
+}
+
+const joined = (shares: readonly (UsersShare | undefined)[]): UsersShare =>
+  [...new Set(shares.flatMap((share) => share ?? []))].slice(0, MOST_SHARES + 1);
+
+const unseen = (path: string, entry: Entry): Version => ({ path, entry, order: 0, from: [], heads: new Set() });
+
+/** The answers about one moment. Make a new one for each call. */
+export class Ownership {
+  readonly versions: Versions;
+  readonly #workspace: Workspace;
+  readonly #root: string;
+  readonly #signal: AbortSignal;
+  readonly #borrowed = new Map<Making, Promise<ReadonlySet<string>>>();
+  readonly #commits = new Map<string, Promise<boolean>>();
+  readonly #dropped = new Set<string>();
+  #gone: Promise<ReadonlySet<string>> | undefined;
+
+  constructor(workspace: Workspace, versions: Versions) {
+    this.versions = versions;
+    this.#workspace = workspace;
+    this.#root = workspace.place.root;
+    this.#signal = AbortSignal.timeout(workspace.caps.timeoutMs);
+  }
+
+  /** The user's share in each of these contents, if they all went. */
+  async sharesOf(files: readonly (readonly [path: string, entry: Entry])[]): Promise<UsersShare[]> {
+    const taken = new Set(files.map(([path]) => path));
+    const found = files.map(([path, entry]) => this.versions.find(path, entry));
+    const made = found.filter((version): version is Version => version?.making !== undefined);
+    const shares = await this.#shares(made, { base: "HEAD", stays: (path) => !taken.has(path) });
+    return files.map(([path, entry], at) => {
+      const version = found[at];
+      if (entry.kind === "absent" || (entry.kind === "file" && entry.size === 0)) return [];
+      return (version?.making && shares.get(version)) || [unseen(path, entry)];
+    });
+  }
+
+  /** Those of the files in which the user has a share, as they are now. Of `staged` ones, the index's content counts too. */
+  async usersFiles(paths: readonly string[], staged: readonly string[] = []): Promise<Map<string, UsersShare>> {
+    const { store, caps } = this.#workspace;
+    const scan = new Scan(store, budgetOf(caps));
+    const files: [string, Entry][] = [];
+    for (const path of paths) {
+      const mayBeAgents = this.versions.hasSeen(path) || scan.peek(path)?.size === 0;
+      files.push([path, mayBeAgents ? await scan.look(path, false) : scan.skip(path, "unreadable")]);
+    }
+    const inIndex = await committedContents(this.#root, staged, "");
+    for (const path of staged) {
+      const entries = inIndex.has(path) ? entriesFor(inIndex.get(path) as Buffer) : [];
+      // A file in conflict has no one content there, and each of its sides is a commit's.
+      files.push([path, entries.find((entry) => this.versions.find(path, entry)) ?? entries[0] ?? ABSENT]);
+    }
+    const shares = await this.sharesOf(files);
+    const users = new Map<string, UsersShare>();
+    for (const [at, [path]] of files.entries())
+      if (shares[at]?.length) users.set(path, joined([users.get(path), shares[at]]));
+    return users;
+  }
+
+  /** The uncommitted lines of a text that came from the user. Where that cannot be told, all of them. */
+  usersLines(share: UsersShare, content: Buffer, committed: Buffer | undefined): string[] {
+    const { store } = this.#workspace;
+    const lines = linesNotIn(content, committed);
+    const texts = share.map(({ entry }) => (entry.kind === "file" ? contentOf(store.fileOf(entry.hash)) : undefined));
+    return share.length > MOST_SHARES || texts.includes(undefined) ? lines : linesAlsoIn(lines, texts);
+  }
+
+  /** Those of these commits, which go together, that hold work of the user's. */
+  async usersCommits(commits: readonly string[]): Promise<string[]> {
+    if (commits.length > LIMITS.ownedCommits) return [...commits];
+    for (const commit of commits) this.#dropped.add(commit);
+    const users: string[] = [];
+    for (const commit of commits) if (!(await this.#isAgents(commit))) users.push(commit);
+    return users;
+  }
+
+  async #shares(versions: readonly Version[], keeping: Keeping): Promise<Map<Version, UsersShare>> {
+    const ancestry = ancestryOf(versions);
+    const isKept = this.#keeper(ancestry, keeping);
+    const shares = new Map<Version, UsersShare>();
+    const ofSources = new Map<Making, UsersShare>();
+    const inherited = (making: Making, from: readonly Version[]): UsersShare => {
+      if (!ofSources.has(making)) ofSources.set(making, joined(making.sources.map((each) => shares.get(each))));
+      return joined([...from.map((each) => shares.get(each)), ofSources.get(making)]);
+    };
+    for (const version of ancestry) {
+      const { path, making, from } = version;
+      const isMade = making !== undefined && !(await this.#borrowedBy(making)).has(path);
+      const share = isMade ? inherited(making, from) : [version];
+      shares.set(version, share.length > 0 && (await isKept(version)) ? [] : share);
+    }
+    return shares;
+  }
+
+  /** Tells whether a version is in a file that stays, or in a commit that does. Git is asked once, and only if need be. */
+  #keeper(versions: readonly Version[], { base, stays }: Keeping): (version: Version) => Promise<boolean> {
+    const { store, caps } = this.#workspace;
+    const scan = new Scan(store, budgetOf(caps));
+    let reading: Promise<Map<string, Buffer>> | undefined;
+    const read = async (): Promise<Map<string, Buffer>> => {
+      const gone = await this.#goneCommits();
+      const isHeld = (commit: string): boolean => !gone.has(commit) && !this.#dropped.has(commit);
+      const wanted = versions.flatMap(({ path, heads }) =>
+        [base, ...[...heads].filter(isHeld)].map((commit) => [commit, path] as const),
+      );
+      return contentsIn(this.#root, wanted, this.#signal);
+    };
+    return async ({ path, entry, heads }) => {
+      if (stays(path)) {
+        const now = entry.kind === "skipped" ? scan.skip(path, entry.why) : await scan.look(path, false);
+        if (sameContent(now, entry)) return true;
+      }
+      reading ??= read();
+      const contents = await reading;
+      const committed = [base, ...heads].flatMap((commit) => contents.get(`${commit}:${path}`) ?? []);
+      return committed.some((content) => isContentOf(entry, content));
+    };
+  }
+
+  async #tips(): Promise<string[]> {
+    const refs = await readRefs(this.#root, this.#signal);
+    return [...tipsOf(refs), ...refs.remotes, "HEAD"];
+  }
+
+  /** The commits that the session has met, and that no ref holds any more. */
+  #goneCommits(): Promise<ReadonlySet<string>> {
+    const met = [...this.versions.commits];
+    const find = async (): Promise<string[]> =>
+      met.length > 0 ? commitsOnlyIn(this.#root, met, await this.#tips(), this.#signal) : [];
+    this.#gone ??= find().then((commits) => new Set(commits));
+    return this.#gone;
+  }
+
+  /** The files that a step may have taken from a stash or a commit of the user's that has gone since. */
+  #borrowedBy(making: Making): Promise<ReadonlySet<string>> {
+    const find = async (): Promise<string[]> => {
+      const gone = making.lenders.length > 0 ? await this.#goneCommits() : new Set();
+      const lenders = making.lenders.filter((commit) => gone.has(commit));
+      if (lenders.length === 0) return [];
+      const commits = await commitsOnlyIn(this.#root, lenders, await this.#tips(), this.#signal);
+      const users: string[] = [];
+      for (const commit of commits) {
+        const maker = this.versions.makers.get(commit);
+        const mayBeAgents = maker && maker.step.at < making.step.at && commits.length <= LIMITS.ownedCommits;
+        if (maker !== making && !(mayBeAgents && (await this.#isAgents(commit)))) users.push(commit);
+      }
+      return this.#pathsChangedBy(users);
+    };
+    const borrowed = this.#borrowed.get(making) ?? find().then((paths) => new Set(paths));
+    this.#borrowed.set(making, borrowed);
+    return borrowed;
+  }
+
+  async #pathsChangedBy(commits: readonly string[]): Promise<string[]> {
+    return (await namesChangedBy(this.#root, commits, this.#signal)).map((name) => join(this.#root, name));
+  }
+
+  #isAgents(commit: string): Promise<boolean> {
+    const answer = this.#commits.get(commit) ?? this.#holdsOnlyAgentsWork(commit);
+    this.#commits.set(commit, answer);
+    return answer;
+  }
+
+  async #holdsOnlyAgentsWork(commit: string): Promise<boolean> {
+    const making = this.versions.makers.get(commit);
+    if (!making) return false;
+    const { step, order } = making;
+    // A commit that was fetched, or rescued from the reflog, is new to the refs too.
+    const seconds = await git(this.#root, ["log", "-1", "--no-show-signature", "--format=%ct", commit, "--"]);
+    if ((Number(seconds) + 1) * SECOND_MS < (step.began ?? step.at)) return false;
+    const paths = await this.#pathsChangedBy([commit]);
+    const borrowed = await this.#borrowedBy(making);
+    if (paths.some((path) => borrowed.has(path))) return false;
+
+    const changes = new Map(step.changes.filter(isFileChange).map((change) => [change.path, change]));
+    const versions = [];
+    for (const [path, content] of await committedContents(this.#root, paths, commit)) {
+      const known = entriesFor(content)
+        .map((entry) => this.versions.find(path, entry))
+        .find((version) => version && version.order <= order);
+      const change = changes.get(path);
+      if (known) versions.push(known);
+      else if (step.unchanged?.[path] || change?.by || change?.writer) return false;
+      // No file had this content when the step began or ended, so the step made it from what was there.
+      else versions.push(change && this.versions.find(path, change.before), ...making.sources);
+    }
+    const held = versions.filter((version) => version !== undefined);
+    const shares = await this.#shares(held, { base: `${commit}^`, stays: () => false });
+    return held.every((version) => shares.get(version)?.length === 0);
+  }
+}
