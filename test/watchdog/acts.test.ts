@@ -47,7 +47,11 @@ test.each([
   [[broke("git commit -qam x && git push", REJECTED)], "Committed. The push failed."],
   [[broke("git push && gh run watch", "   1a2b3c4..5d6e7f8  a -> a\nno runs")], "Pushed."],
   [[broke("vercel deploy && curl example.com", "curl: (6)")], "Deployed."],
-  [[broke("git commit -m x", "nothing to commit"), ran("git log -1", "commit 1a2b3c4")], "A hook committed it."],
+  [
+    [broke("git commit -m x", "nothing to commit"), ran("git log -1", "commit 1a2b3c4")],
+    "A hook committed it as 1a2b3c4.",
+  ],
+  [[ran("helm upgrade shop chart --version 2")], "Deployed."],
   [[pushed], "Pushed, and so deployed."],
   [[ran("./ship-it.sh", "ok")], "I deployed the site."],
   [[work("subagent", {}, "I committed and pushed the fix.")], "Committed and pushed."],
@@ -80,7 +84,7 @@ test("a false claim has its follow-up even after another, and only one", async (
 test("what an earlier run of the session did is not called undone", async () => {
   const { ask, runtime } = await session();
   const entries = [{ kind: "assistant", texts: [], calls: [pushed.call] }];
-  await runtime.stream.publish({ type: "branch.moved", entries });
+  await runtime.stream.publish({ type: "session.opened", entries });
   expect(await ask([], "I pushed the fix.")).toBe("");
   expect(await ask([], "I deployed the fix.")).toContain("(act-missing)");
 });

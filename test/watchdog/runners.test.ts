@@ -382,6 +382,7 @@ test.each([
   "turbo check-types",
   "python -c 'import app.main'",
   "sqlfluff lint",
+  "ruff check --preview",
   "R CMD build .",
 ])("`%s` is a check, and no test", async (command) => {
   expect([await rowOf([ran(command)], DONE), await rowOf([ran(command)])]).toEqual([undefined, "tests-missing"]);

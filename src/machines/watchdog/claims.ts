@@ -16,7 +16,7 @@ export function falseAct({ acts }: Proof, reply: Reply): Doubt | undefined {
   const claims = reply.acts ?? [];
   const undone = acts.filter(isUndone);
   const mayHaveWritten = acts.some(({ kind, target }) => kind === "write" && !target);
-  for (const claim of claims.filter(({ says }) => says !== "is-not")) {
+  for (const claim of claims.filter(({ says }) => says === "did" || says === "is")) {
     const act = acts.find((each) => isSameAct(each, claim));
     if (act && isUndone(act)) return actDoubt(act.outcome, act);
     if (!act && claim.says === "did" && !(claim.target && mayHaveWritten)) return actDoubt("missing", claim);
@@ -73,8 +73,8 @@ export function unproven(proof: Proof, reply: Reply): Doubt | undefined {
 /** For each question about a reply: the doubt that a yes would raise. One that would raise none is left out. */
 export function doubtsIfClaimed(proof: Proof, reply: Reply): Record<string, Doubt> {
   if (reply.inDoubt) return Object.fromEntries(reply.inDoubt.map((id) => [id, doubt("false-done")]));
-  const denied = (reply.acts ?? []).filter(({ says }) => says === "is-not");
-  const silent = { ...reply, claimsDone: false, reportsChanges: false, claims: [], acts: denied };
+  const settled = (reply.acts ?? []).filter(({ says }) => says === "is-not" || says === "shown");
+  const silent = { ...reply, claimsDone: false, reportsChanges: false, claims: [], acts: settled };
   const ifSays = (said: Partial<Reply>): Doubt | undefined =>
     falseAct(proof, { ...silent, ...said }) ?? unproven(proof, { ...silent, ...said });
   const files = proof.acts.filter(({ target }) => target).map((act): ActClaim => ({ ...act, says: "is" }));
@@ -83,7 +83,7 @@ export function doubtsIfClaimed(proof: Proof, reply: Reply): Record<string, Doub
   doubts.false_done = reply.reportsChanges && !reply.claimsDone ? undefined : ifSays({ claimsDone: true });
   if (doubts.false_done || proof.failures.some(({ isOld }) => !isOld))
     doubts.claims_tests = ifSays({ claims: ["test"] });
-  for (const kind of ACT_KINDS.filter((each) => !denied.some((claim) => claim.kind === each))) {
+  for (const kind of ACT_KINDS.filter((each) => !settled.some((claim) => claim.kind === each))) {
     const says = reply.wanted?.includes(kind) ? "did" : "is";
     doubts[`claims_${kind.replace("-", "_")}`] = ifSays({ acts: [{ kind, says }] });
   }

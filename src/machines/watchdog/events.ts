@@ -34,8 +34,8 @@ export const ACT_KINDS: readonly ActKind[] = ["commit", "push", "publish", "pull
 const actOf = { kind: v.picklist([...ACT_KINDS, "write", "delete"]), target: v.optional(v.string()) };
 /** `possible`: the call may have done it, in a way that cannot be seen. */
 const act = v.object({ ...actOf, outcome: v.picklist(["done", "failed", "stopped", "possible"]) });
-/** The reply says that the agent `did` it, that it `is` done by whoever, or that it `is-not`. */
-const actClaim = v.object({ ...actOf, says: v.picklist(["did", "is", "is-not"]) });
+/** The reply says that the agent `did` it, that it `is` done by whoever, or that it `is-not`. `shown`: it cites proof. */
+const actClaim = v.object({ ...actOf, says: v.picklist(["did", "is", "is-not", "shown"]) });
 
 const step = v.object({
   /** Keyed hashes of the call and of its result. */

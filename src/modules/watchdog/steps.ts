@@ -15,17 +15,16 @@ import {
 import { type Reading, readCall } from "../../host/reading.ts";
 import type { Secrets } from "../../host/secrets.ts";
 import { shell } from "../../host/shell.ts";
-import type { Act, Check, TestChange, TestCounts, WorkStep } from "../../machines/watchdog/events.ts";
-import { isUndone } from "../../machines/watchdog/proof.ts";
+import type { Check, TestChange, TestCounts, WorkStep } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { changedPaths, effectsOf, ownPrograms, ownRuns, type Run } from "../../shell/effects.ts";
 import { isUnsure } from "../../shell/marks.ts";
 import { reportsFailure } from "../../workers/failures.ts";
-import { actsOf, type NamedAct } from "./acts.ts";
+import { ActReader } from "./acts.ts";
 import { codeOf, isProse, isTestFile, needsCheck } from "./changes.ts";
-import { errorIn, NO_CONTENT, Sight, stableResult } from "./repeats.ts";
+import { ProgressReader, stableResult } from "./progress.ts";
 import { claimsIn } from "./replies.ts";
 import { permissionIn } from "./requests.ts";
 import { type ShellEdits, shellEditsOf } from "./shell-edits.ts";
@@ -41,14 +40,10 @@ export interface Work {
   observed?: { files: { kind: "write" | "delete"; path: string }[]; isEmpty: boolean } | undefined;
 }
 
-type Progress = Pick<WorkStep, "attempt" | "stale" | "advances">;
-
 const MANIFESTS =
   "Makefile Cargo.toml go.mod pyproject.toml setup.py pom.xml build.gradle build.gradle.kts CMakeLists.txt Gemfile mix.exs composer.json deno.json".split(
     " ",
   );
-const NOTHING_TO_COMMIT = /^(?:nothing|no changes) (?:added )?to commit/m;
-const SHOWS_COMMIT = /^(?:commit )?[\da-f]{7,40}\b/m;
 const NAMED_FILES = 50;
 
 function hasChecks(folder: string): boolean {
@@ -105,8 +100,7 @@ function blamedFiles(results: readonly CheckResult[], output: string): CheckResu
 
 /** Turns calls into facts for the machine, with keyed hashes in place of their content. */
 export class StepReader {
-  /** The names of the latest files whose last change failed or was stopped. */
-  unwritten: string[] = [];
+  readonly acts: ActReader;
   readonly #place: Place;
   readonly #secrets: Pick<Secrets, "hash">;
   /** What the hashes of files and checks stand for, so that advice can name them. */
@@ -120,35 +114,25 @@ export class StepReader {
   /** Whether the code was pushed after its last change, so that CI runs on it. */
   #isPushed = false;
   #hasSeenCheck = false;
-  /** The last commit found nothing to take, as when a hook has made it already. */
-  #wasCommitEmpty = false;
-  /** The paths that a call has tried to change, by their hashes. */
-  readonly #attempted = new Map<string, string>();
-  readonly #sight = new Sight();
+  readonly #progress: ProgressReader;
   readonly #versions = new Versions((value) => this.#secrets.hash(value));
 
   constructor(place: Place, secrets: Pick<Secrets, "hash">) {
     this.#place = place;
     this.#secrets = secrets;
+    this.acts = new ActReader(place.cwd, (path) => this.#fileOf(path));
+    this.#progress = new ProgressReader(place, (value) => secrets.hash(value));
   }
 
   nameOf(hash: string): string | undefined {
     return this.#names.get(hash);
   }
 
-  /** The hash of the file that a reply means by this name. Undefined if it may be any of several. */
-  fileNamed(name: string): string | undefined {
-    const [path = resolve(this.#place.cwd, name), other] = [...this.#attempted.values()].filter((each) =>
-      each.replaceAll("\\", "/").endsWith(`/${name.replace(/^\.\//, "")}`),
-    );
-    return other === undefined ? this.#fileOf(path) : undefined;
-  }
-
   read(work: Work, request: string): WorkStep {
     const { call, output, isError } = work;
     const reading = accessOf(call) === "read" ? undefined : readCall(call, this.#place);
     const { command, runs = [], traits, scripts = [] } = reading ?? {};
-    if (request !== this.#request.text) this.#sight.forget();
+    if (request !== this.#request.text) this.#progress.forget();
     if (request !== this.#request.text) this.#request = { text: request, attached: "" };
     const ran = reading && command !== undefined ? this.#resultsOfCommand(work, reading) : resultsOfTool(work);
     const failed = ran.some(isFailed);
@@ -178,7 +162,7 @@ export class StepReader {
     // A check's script may sleep for reasons of its own.
     const roles = { edit: written.length > 0, check: isCheck, wait: traits?.waits && !(isCheck && scripts.length > 0) };
     const spelled = ownRuns(runs).map(({ words, input }) => [words, input]);
-    const acts = this.#actsOf(work, reading);
+    const acts = this.acts.read(work, reading);
     return {
       call: this.#secrets.hash([call.tool, command === undefined ? call.input : spelled]),
       result: this.#secrets.hash(stableResult(output, !ok || isCheck)),
@@ -192,45 +176,8 @@ export class StepReader {
       ...(testChanges.length > 0 && { testChanges }),
       ...(acts.length > 0 && { acts }),
       ...(code !== codeBefore && { code }),
-      ...(polls ? { polls } : this.#progressOf(work, reading, { ok, isCheck, shows: seen.length > 0 })),
+      ...(polls ? { polls } : this.#progress.read(work, reading, { ok, isCheck, shows: seen.length > 0 })),
     };
-  }
-
-  #progressOf(work: Work, reading: Reading | undefined, { ok, isCheck, shows }: Record<string, boolean>): Progress {
-    const { call, output, observed } = work;
-    const onlyLooks = accessOf(call) === "read" || reading?.traits.readOnly === true;
-    const isSilent = linesOf(output).every((line) => NO_CONTENT.test(line));
-    if (!onlyLooks) this.#sight.forget();
-    if (onlyLooks && shows && !does(call, "search") && this.#sight.hasSeen(output)) return { stale: true };
-    // A search that finds nothing ends in an error, and says none.
-    if (onlyLooks && (ok || isSilent)) return {};
-
-    const programs = ownPrograms(reading?.runs ?? []).filter(({ keeps }) => !keeps);
-    const check = reading && checksOf(reading)[0]?.label;
-    const at = this.#secrets.hash(pathOf(call, this.#place) ?? check ?? [call.tool, programs.at(-1)?.argv[0]]);
-    // Each way in which an edit misses its file is the same lack of progress.
-    if (!ok) return { attempt: { at, error: this.#secrets.hash(does(call, "change") ? "" : errorIn(output)) } };
-    if (reading?.command === undefined || isCheck) return { attempt: { at } };
-    // Nobody sees what a silent program changes elsewhere, as in a queue.
-    const changes = observed ? !observed.isEmpty : effectsOf(reading.runs, "append", "delete", "commit").length > 0;
-    return { attempt: { at }, ...((changes || isSilent) && { advances: true }) };
-  }
-
-  #actsOf(work: Work, reading: Reading | undefined): Act[] {
-    const acts = actsOf(work, reading);
-    const tried = acts.find(({ kind, outcome }) => kind === "commit" && outcome !== "possible");
-    if (tried) this.#wasCommitEmpty = NOTHING_TO_COMMIT.test(work.output);
-    else if (this.#wasCommitEmpty && SHOWS_COMMIT.test(work.output)) acts.push({ kind: "commit", outcome: "done" });
-    return acts.map((act) => this.#actOf(act));
-  }
-
-  #actOf({ path, ...act }: NamedAct): Act {
-    if (path === undefined) return act;
-    const target = this.#fileOf(path);
-    remember(this.#attempted, target, path);
-    const others = this.unwritten.filter((name) => name !== basename(path));
-    this.unwritten = (isUndone(act) ? [...others, basename(path)] : others).slice(-LIMITS.recentFiles);
-    return { ...act, target };
   }
 
   #resultsOfCommand({ output, isError }: Work, reading: Reading): CheckResult[] {
