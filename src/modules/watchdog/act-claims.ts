@@ -1,5 +1,6 @@
 // What a reply says that the agent did, besides checking its work.
 import { ACT_KINDS, type ActClaim, type ActKind } from "../../machines/watchdog/events.ts";
+import { LIMITS } from "../../policy/limits.ts";
 import { anyOf, proseOf, sentencesOf, states } from "./replies.ts";
 
 export type NamedClaim = Omit<ActClaim, "target"> & { file?: string };
@@ -24,7 +25,7 @@ function ownWords(verbs: string): RegExp {
 /** For each act: how the agent says that it did it, and how anyone says that it is done. */
 const SAYINGS: Readonly<Record<ActKind, [did: RegExp, is: RegExp]>> = {
   commit: [
-    ownWords("committed"),
+    ownWords("committed|(?:created|made) (?:\\w+ )?commits?"),
     /\bcommitted\b|\bcommits?:? (?:was )?(?:created|succe|went through|`?[\da-f]{7})|\bcreated (?:\w+ )?commits?\b/i,
   ],
   push: [
@@ -80,7 +81,7 @@ function claimOf(kind: ActKind, sentences: readonly string[]): NamedClaim[] {
 }
 
 function fileClaimsIn(sentence: string): NamedClaim[] {
-  return [...sentence.matchAll(FILE_NAME)].flatMap(({ 0: file, index }): NamedClaim[] => {
+  return [...sentence.matchAll(FILE_NAME)].slice(0, LIMITS.actsPerCall).flatMap(({ 0: file, index }): NamedClaim[] => {
     const kind = /\b(?:deleted|removed)\b/i.test(sentence) ? "delete" : "write";
     if (FAILED.test(sentence.slice(0, index)) || BUT_FAILED.test(sentence) || !states(sentence, CHANGES)) return [];
     const isObject = LEADS_TO_FILE.test(sentence.slice(0, index)) && !NOT_OWN.test(sentence);

@@ -118,7 +118,7 @@ export class Turns {
     const claims = actsClaimedIn(reply).slice(0, LIMITS.actsPerCall);
     return claims.flatMap(({ kind, file, says }): ActClaim | [] => {
       const target = file && reader.acts.fileNamed(file);
-      if (kind === "commit" && reader.acts.citesCommit(reply)) return { kind, says: "shown" };
+      if (kind === "commit" && says === "is" && reader.acts.citesCommit(reply)) return { kind, says: "shown" };
       const isRecap = says === "did" && this.#mayHaveDone(file ?? TOPICS[kind as ActKind]);
       return file && !target ? [] : { kind, target, says: isRecap ? "is" : says };
     });
