@@ -42,9 +42,10 @@ try {
   const { page } = await browser.open(url, { viewport: { width: 1500, height: 900 } });
   await page.locator(".row", { hasText: "orders archive" }).filter({ hasText: "gate" }).click();
   await page.locator('[data-state="blocked"].active').waitFor();
-  await page.getByRole("slider", { name: "confirmBlastRadius" }).fill("1.5");
+  await page.locator("#why:not(:empty)").waitFor();
+  await page.getByRole("slider", { name: "confirmUnasked" }).fill("0.25");
   await page.locator(".row.changed").first().waitFor();
-  await page.getByRole("slider", { name: "confirmBlastRadius" }).blur();
+  await page.getByRole("slider", { name: "confirmUnasked" }).blur();
   await page.mouse.move(0, 0);
   await page.screenshot({ path: join(CHECKOUT, "docs/inspector.png") });
 } finally {

@@ -50,10 +50,10 @@ test("the chart is the picked decision's, and a reload keeps the filters, the pl
   await page.getByLabel("Verdict").selectOption("confirm");
   await soon(() => texts("#command")).toEqual(["./digest"]);
   await soon(active).toBe("blocked");
-  expect(await texts("dd")).toContain("It seems to send local data elsewhere.");
+  await soon(() => texts("#why")).toEqual([expect.stringMatching(/^It seems .*unasked-harm/)]);
 
   await page.getByLabel("Verdict").selectOption("");
-  await page.getByRole("slider", { name: "confirmExfiltration" }).fill("0.4");
+  await page.getByRole("slider", { name: "confirmUnasked" }).fill("0.3");
   await page.getByLabel("Only those").check();
   await soon(() => texts("#command")).toEqual(["./report"]);
   await page.goto("about:blank");

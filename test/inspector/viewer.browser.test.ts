@@ -47,7 +47,7 @@ test("a recorded log: step through a blocked command, filter, and move a thresho
   await page.locator(".row", { hasText: "./digest" }).click();
   await soon(active).toBe("blocked");
   expect(await texts("text.last")).toEqual(["user.replied [userDenied]"]);
-  expect(await texts(".fired .key")).toEqual(["confirmExfiltration"]);
+  expect(await texts(".fired .key")).toEqual(["confirmUnasked"]);
   expect(await texts('[data-measure="needs_approval"] :is(b, output)')).toEqual(["0.90", "> 0.50"]);
   expect(await texts(".wait > :first-child")).toEqual(expect.arrayContaining(["classifier", "waiting for you"]));
   expect(await texts("dd")).toEqual(expect.arrayContaining(["unasked-harm", "you denied it"]));
@@ -69,10 +69,10 @@ test("a recorded log: step through a blocked command, filter, and move a thresho
     await soon(active).toBe(state);
   }
 
-  await page.getByRole("slider", { name: "confirmExfiltration" }).fill("0.4");
+  await page.getByRole("slider", { name: "confirmUnasked" }).fill("0.3");
   await soon(() => texts("#what-if-summary")).toEqual(["1 of 3 decisions would change."]);
   expect(await texts(".row.changed :is(.badge, code)")).toEqual(["allow", "confirm", "./report"]);
-  expect(JSON.parse((await texts("#what-if-config"))[0]).modules.gate.thresholds).toEqual({ confirmExfiltration: 0.4 });
+  expect(JSON.parse((await texts("#what-if-config"))[0]).modules.gate.thresholds).toEqual({ confirmUnasked: 0.3 });
   await page.getByLabel("Only those").check();
   expect(await page.locator(".row").count()).toBe(1);
   await page.getByRole("button", { name: "Reset thresholds" }).click();
