@@ -62,6 +62,12 @@ export function callIdOf({ id, opening }: Decision, run?: ViewedRun): string | u
   return captured?.event.type === "change.expected" ? captured.event.toolCallId : undefined;
 }
 
+/** The gate has words for a call that it flags, and undo for the files of a comparison or a restore. */
+function mayHaveWords({ opening, verdict }: Decision): boolean {
+  if (opening.type === "call.seen") return verdict.outcome !== "allow";
+  return opening.type === "change.ended" || opening.type === "restore.asked";
+}
+
 /** Looks decisions up in Pi's session file, since the log holds no content. */
 export class Commands {
   readonly #texts: SessionTexts;
@@ -82,7 +88,7 @@ export class Commands {
     const shown: Record<number, Shown> = {};
     for (const decision of decisions) {
       const subject = await this.#subjectOf(decision, callIdOf(decision, run));
-      const hasWords = !("toolCallId" in decision.opening) || decision.verdict.outcome !== "allow";
+      const hasWords = mayHaveWords(decision);
       const words = hasWords ? await this.#wordsOf(decision, run?.words) : undefined;
       const isRecent = hasWords && Date.now() - (decision.steps.at(-1)?.at ?? 0) < STORING_MS;
       if (words === undefined) shown[decision.id] = { ...subject, ...(isRecent && { isEarly: true }) };

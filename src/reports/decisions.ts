@@ -66,7 +66,7 @@ function costRows(decision: Decision): Fact[] {
     ["model", `${model}, ${from}`],
     time,
     ["tokens", `${usage.inputTokens} in, ${usage.outputTokens} out`],
-    ["redacted", showFound(redacted)],
+    ["masked", showFound(redacted)],
   ];
 }
 

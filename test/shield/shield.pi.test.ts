@@ -88,7 +88,7 @@ test("in shadow it waits for nothing and changes nothing, and still sends no sec
   expect(outcomes("shield").sort()).toEqual(["mask false", "pass false", "withhold false"]);
   expect(outcomes("prune")).toContain("trim false");
   const { actor } = w.steps().find(({ event }) => event.credentials === 1);
-  expect(await pi.command(`/jev explain ${actor.split(":")[1]}`)).toMatch(/redacted +1 credential, 1 personal detail/);
+  expect(await pi.command(`/jev explain ${actor.split(":")[1]}`)).toMatch(/masked +1 credential, 1 personal detail/);
   expect(w.standIn.seen()).not.toMatch(new RegExp(`${githubToken()}|ada@example`));
   expect(filesIn(join(w.agentDir, "jev", "outputs"))).toEqual([]);
 });
