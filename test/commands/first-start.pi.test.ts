@@ -68,20 +68,25 @@ test("explain leaves out what says only that there is no provider", async () => 
 
 test("a dialog speaks in sentences, and explain has the numbers", async () => {
   const w = await world({ config: { preset: "guard" }, provider: true });
-  w.standIn.answers = () => ({ privileged_or_remote: 0.8 });
+  w.standIn.answers = () => ({ needs_approval: 0.8, harm: "loss" });
   const pi = w.pi();
   pi.replies.push("Deny");
   await pi.ask("Ship it.", bash("frobnicate now"));
-  expect(pi.dialogs).toEqual([expect.stringContaining("It seems to act with raised privileges")]);
+  expect(pi.dialogs).toEqual([expect.stringContaining("It seems to destroy work or data")]);
   expect(pi.dialogs[0]).not.toContain("0.8");
-  expect(await pi.command("/jev explain gate")).toContain("privileged_or_remote 0.8 > 0.6");
+  expect(await pi.command("/jev explain gate")).toContain("needs_approval 0.8 > 0.5");
 });
 
 test("at 80 columns a long row wraps under its own column, and help says how to remove pi-jev", async () => {
-  const pi = await terminal(await world({ config: { preset: "guard" } }));
+  const w = await world();
+  w.configure({
+    preset: "guard",
+    providers: [{ name: "own", baseUrl: w.standIn.url, apiKeyEnv: "A_KEY_THAT_IS_UNSET" }],
+  });
+  const pi = await terminal(w);
   pi.type("/jev status");
   pi.press("Enter");
-  await pi.shows(/\n {3}provider {2}none, .*\n {13}\S.*\n {3}log +~\/\.pi\/agent\/jev\/log/);
+  await pi.shows(/\n {3}provider {2}own: .*\n {13}\S.*\n {3}log +~\/\.pi\/agent\/jev\/log/);
   expect(pi.screen()).not.toMatch(/\[Extensions\]\s+pi\n/);
   pi.type("/jev help");
   pi.press("Enter");

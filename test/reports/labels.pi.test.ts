@@ -5,7 +5,7 @@ import { readJsonLines } from "../support/sandbox.ts";
 import { githubToken, INJECTION } from "../support/secrets.ts";
 import { bash, only, world } from "../support/world.ts";
 
-const ANSWERS = ({ command = "" }) => ({ touches_secrets: Number(/0\.\d+/.exec(command)?.[0] ?? 0) });
+const ANSWERS = ({ command = "" }) => ({ needs_approval: Number(/0\.\d+/.exec(command)?.[0] ?? 0) });
 
 test("choices, labels and a review are kept past the log, and the reports in Pi show them", async () => {
   const w = await world({ provider: true, config: only({ gate: { shadow: false }, router: {} }) });
@@ -18,9 +18,9 @@ test("choices, labels and a review are kept past the log, and the reports in Pi 
   const approved = /#(\d+).*you allowed it\n +frobnicate 0\.7/.exec(await first.command("/jev trace"))[1];
   await first.command(`/jev label ${approved} wrong`);
   expect(await first.command("/jev label 9999 ok")).toContain("no decision 9999 in this run");
-  const said = await first.command(`/jev label #${id} OK q=touches_secrets saw ${githubToken()}`);
-  expect(said).toMatch(/Labelled the answer to touches_secrets in \w{8}:\d+ as ok/);
-  expect(await first.command("/jev replay --set confirmSecrets=0.8")).toMatch(/1 changed.*frobnicate 0.7/s);
+  const said = await first.command(`/jev label #${id} OK q=needs_approval saw ${githubToken()}`);
+  expect(said).toMatch(/Labelled the answer to needs_approval in \w{8}:\d+ as ok/);
+  expect(await first.command("/jev replay --set confirmUnasked=0.8")).toMatch(/1 changed.*frobnicate 0.7/s);
   await first.stop();
 
   const second = w.pi();
@@ -28,13 +28,13 @@ test("choices, labels and a review are kept past the log, and the reports in Pi 
   expect(await second.command("/jev review")).toContain("Labelled 1 decision.");
   expect(second.dialogs).toEqual([expect.stringContaining("frobnicate 0.5"), expect.stringContaining("tidy the shed")]);
   const stats = await second.command("/jev stats 7 --csv 'all of it.csv' --html stats.html");
-  expect(stats).toMatch(/gate +3 +3 +1 +2 +confirm 2, allow 1.*you denied +touches-secrets +frobnicate 0.9/s);
+  expect(stats).toMatch(/gate +3 +3 +1 +2 +confirm 2, allow 1.*you denied +unasked-harm +frobnicate 0.9/s);
   expect([w.read("all of it.csv").trim().split("\n").length, w.has("stats.html")]).toEqual([5, true]);
   expect(w.steps().filter(({ event }) => event.type === "decision.labelled")).toHaveLength(3);
 
   rmSync(w.logs()[0]);
   expect(await second.command(`/jev label ${/(\w{4})\w{4}:/.exec(said)[1]}:${id} ok`)).toContain('the gate\'s "allow"');
-  expect(await second.command("/jev calibration --sweep confirmSecrets --from 0.6 --to 0.8 --step 0.2")).toMatch(
+  expect(await second.command("/jev calibration --sweep confirmUnasked --from 0.6 --to 0.8 --step 0.2")).toMatch(
     /3 labelled.*false alarm at 0.60 +passed at 0.80 +frobnicate 0.7/s,
   );
   expect(await second.command("/jev recommend")).toMatch(/gate \(live\): collect \d+ more labels\n.*1 of 2 wrong/);

@@ -40,7 +40,9 @@ export function logWriter(folder: string, layer: Layer = {}, sessionFile?: strin
     },
     /** A turn whose one call has this hash. The same one thrice is a loop. */
     turn(hash: string) {
-      const steps = [{ call: hash, result: hash, ok: true, checks: [], wrote: [], read: [], checkable: false }];
+      const steps = [
+        { call: hash, result: hash, ok: true, roles: [], checks: [], wrote: [], read: [], checkable: false },
+      ];
       return decide("watchdog", { type: "turn.ended", request: 1, steps, replySimilarity: 0, missingFiles: 0 });
     },
   };
