@@ -1,6 +1,6 @@
 // The `pi-jev` command of a checkout, in a process of its own, and the sessions that it is given.
 import { spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { findLogs } from "../../src/store/log-reader.ts";
 import { longRecording } from "../../test/support/sessions.ts";
@@ -37,7 +37,12 @@ export async function sessionFiles(folder: string): Promise<string[]> {
 export function copied(files: readonly string[], copies: number, folder: string): string {
   for (let copy = 0; copy < copies; copy++) {
     mkdirSync(join(folder, String(copy)), { recursive: true });
-    for (const file of files) copyFileSync(file, join(folder, String(copy), basename(file)));
+    for (const file of files) {
+      const target = join(folder, String(copy), basename(file));
+      copyFileSync(file, target);
+      // An audit reads an exact copy only once.
+      appendFileSync(target, "\n".repeat(copy));
+    }
   }
   return folder;
 }
