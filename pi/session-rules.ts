@@ -1,4 +1,4 @@
-// The paths and rules that /jev protect, deny and allow add for one session.
+// The paths, branches and rules that /jev protect, deny and allow add for one session.
 import { isDeepStrictEqual } from "node:util";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import * as v from "valibot";
@@ -12,8 +12,14 @@ import type { Settings } from "./settings.ts";
 
 const ENTRY = "jev-rules";
 
+export const RULE_LISTS: readonly ["protectedPaths", "protectedBranches", "customRules"] = [
+  "protectedPaths",
+  "protectedBranches",
+  "customRules",
+];
+
 const RuleSchema = v.object({
-  kind: v.picklist(["protect", "deny", "allow"]),
+  kind: v.picklist(["protect", "branch", "deny", "allow"]),
   pattern: v.pipe(v.string(), v.nonEmpty()),
 });
 const EntrySchema = v.object({ format: v.literal(1), rules: v.array(RuleSchema), seal: v.string() });
@@ -31,9 +37,13 @@ function rulesIn(ctx: ExtensionContext): SessionRule[] {
 }
 
 /** The list of the gate's config that a rule belongs in, and the item that it is there. */
-export function settingOf({ kind, pattern }: SessionRule): ["protectedPaths" | "customRules", unknown] {
+export function settingOf({ kind, pattern }: SessionRule): [(typeof RULE_LISTS)[number], unknown] {
   if (kind === "protect") return ["protectedPaths", pattern];
-  return ["customRules", { outcome: kind === "deny" ? "block" : "allow", pattern }];
+  if (kind === "branch") return ["protectedBranches", pattern];
+  return [
+    "customRules",
+    kind === "deny" ? { outcome: "block", pattern, outright: true } : { outcome: "allow", pattern },
+  ];
 }
 
 /** The rules of the session that has just closed. Pi keeps this module loaded from one to the next. */
@@ -71,8 +81,9 @@ export class SessionRules {
   /** The config with these rules after its own. It is resolved again, so that a managed policy has its say. */
   addedTo({ config, loaded }: Settings): Config {
     if (this.#all.length === 0) return config;
-    const { protectedPaths, customRules } = config.modules.gate;
-    const lists: Record<string, unknown[]> = { protectedPaths: [...protectedPaths], customRules: [...customRules] };
+    const lists = Object.fromEntries(
+      RULE_LISTS.map((key): [string, unknown[]] => [key, [...config.modules.gate[key]]]),
+    );
     for (const [key, item] of this.#all.map(settingOf)) lists[key]?.push(item);
     return effectiveConfig(loaded, merge(config, { modules: { gate: lists } } as Layer));
   }

@@ -1,4 +1,5 @@
 import { bashCall } from "../../src/host/calls.ts";
+import { observe } from "../../src/modules/gate/judging.ts";
 import { analyse } from "../../src/modules/gate/subject.ts";
 import { type Subcommand, UsageError } from "./subcommand.ts";
 
@@ -13,6 +14,8 @@ export const check: Subcommand = {
     const { checkLines, policyWarnings } = await import("../../src/reports/check.ts");
     const policy = runtime.config.modules.gate;
     const orders = policy.promptOrders ? runtime.orders.all : [];
-    return [...checkLines(analyse(bashCall(command), runtime.host, policy, orders)), ...policyWarnings(policy)];
+    const call = bashCall(command);
+    const analysis = analyse(call, runtime.host, policy, orders, [], await observe(call, [], runtime));
+    return [...checkLines(analysis), ...policyWarnings(policy)];
   },
 };

@@ -13,15 +13,15 @@ import { LIMITS } from "../../src/policy/limits.ts";
 import { locate } from "../../src/policy/paths.ts";
 import { insertItem, removeItem, saveSettings } from "../../src/policy/save.ts";
 import type { Session } from "../session.ts";
-import { type SessionRule, settingOf } from "../session-rules.ts";
+import { RULE_LISTS, type SessionRule, settingOf } from "../session-rules.ts";
 import { type Invocation, type Subcommand, UsageError } from "./subcommand.ts";
 
 const SAVE = "--save";
 const OUTER_SAVE = /^--save(\s+|$)|\s+--save$/;
-const KEYS = ["protectedPaths", "customRules"] as const;
-const VERBS = { block: "deny", confirm: "ask", allow: "allow" };
+const BRANCH = /^(--save\s+)?--branch(\s+|=|$)/;
+const VERBS = { block: "block", confirm: "ask", allow: "allow" };
 
-type Key = (typeof KEYS)[number];
+type Key = (typeof RULE_LISTS)[number];
 
 /** One line of /jev rules. */
 interface Listed {
@@ -64,10 +64,10 @@ function notLive(config: Config): string[] {
 
 function effectOf({ kind, pattern }: SessionRule, { modules: { gate } }: Config): string {
   if (kind === "allow") return `Allowed: ${pattern}. A rule that asks or denies still wins.`;
-  const effect = gate.allowBlock && gate.fastPath.block ? "is stopped" : "needs your approval";
-  return kind === "deny"
-    ? `Denied: ${pattern}. A command that matches ${effect}.`
-    : `Protected: ${pattern}. A change ${effect}.`;
+  if (kind === "deny") return `Denied: ${pattern}. A command that matches is stopped.`;
+  if (kind === "branch")
+    return `Protected: branch ${pattern}. A push to it needs your approval, and so does a merge on the code host.`;
+  return `Protected: ${pattern}. A change ${gate.allowBlock && gate.fastPath.block ? "is stopped" : "needs your approval"}.`;
 }
 
 function operandOf({ rest }: Invocation, what: string): string {
@@ -100,11 +100,19 @@ async function add({ rest, session }: Invocation, rule: SessionRule): Promise<st
   return [effectOf(rule, runtime.config), ...notLive(runtime.config), lasts];
 }
 
+function protectBranch(invocation: Invocation): Promise<string[]> {
+  const pattern = operandOf(invocation, "branch").replace(/^refs\/heads\//, "");
+  if (/[\s~^:?[\\]/.test(pattern)) throw new UsageError("give one branch, such as main or release/*.");
+  return add(invocation, { kind: "branch", pattern });
+}
+
 const protect: Subcommand = {
   name: "protect",
-  usage: `<path> [${SAVE}]`,
-  about: "guard a file, a folder or a glob against changes",
+  usage: `<path>|--branch <name> [${SAVE}]`,
+  about: "guard a file, a folder, a glob or a branch against changes",
   async run(invocation) {
+    if (BRANCH.test(invocation.rest))
+      return protectBranch({ ...invocation, rest: invocation.rest.replace(BRANCH, "$1") });
     const { place } = invocation.session.runtime.host;
     // Pi's completion of a path leaves an `@` before it.
     const typed = operandOf(invocation, "path").replace(/^@"(.*)"$/, "$1");
@@ -129,12 +137,16 @@ const patternCommand = (kind: "deny" | "allow", about: string): Subcommand => ({
   },
 });
 
+function wordsFor(key: Key, item: Config["modules"]["gate"][Key][number]): Pick<Listed, "kind" | "what"> {
+  if (typeof item === "string") return { kind: "protect", what: key === "protectedBranches" ? `branch ${item}` : item };
+  return { kind: item.outright ? "deny" : VERBS[item.outcome], what: item.pattern };
+}
+
 function fromConfig(session: Session): Listed[] {
   const { rules, settings, runtime } = session;
-  return KEYS.flatMap((key) =>
+  return RULE_LISTS.flatMap((key) =>
     runtime.config.modules.gate[key].map((item): Listed => {
-      const text =
-        typeof item === "string" ? { kind: "protect", what: item } : { kind: VERBS[item.outcome], what: item.pattern };
+      const text = wordsFor(key, item);
       const isItem = (rule: SessionRule): boolean => isDeepStrictEqual(settingOf(rule)[1], item);
       const isIn = (layer: unknown): boolean => includes((valueAt(layer, pathTo(key)) as unknown[]) ?? [], item);
       if (rules.all.some(isItem))

@@ -32,8 +32,9 @@ const isWithin = (inner: KeyPath, outer: KeyPath): boolean => isUnder(inner.join
 
 /** A rule of the policy's would mean nothing in shadow, and a block would be only a question. */
 function neededByRules({ preset, modules }: Layer): Layer {
-  const { customRules = [], protectedPaths = [] } = modules?.gate ?? {};
-  const stops = customRules.some(({ outcome }) => outcome !== "allow") || protectedPaths.length > 0;
+  const { customRules = [], protectedPaths = [], protectedBranches = [] } = modules?.gate ?? {};
+  const stops =
+    customRules.some(({ outcome }) => outcome !== "allow") || protectedPaths.length + protectedBranches.length > 0;
   const blocks = customRules.some(({ outcome }) => outcome === "block");
   return merge(
     stops && preset !== "observe" ? { modules: { gate: { shadow: false } } } : {},

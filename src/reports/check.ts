@@ -1,5 +1,7 @@
 import { closest } from "fastest-levenshtein";
 import { columns, shortened } from "../events/text.ts";
+import { COMMITS_SECRET } from "../machines/gate/firm.ts";
+import { WORK_RULES } from "../machines/gate/stake.ts";
 import type { Analysis, LocalPolicy, Outcome, Part } from "../shell/analysis.ts";
 import { shown } from "../shell/marks.ts";
 import { RULES } from "../shell/rules/index.ts";
@@ -16,7 +18,7 @@ const MEANING: Readonly<Record<Outcome, string>> = {
 /** A warning for each id in `disabledRules` that switches nothing off. */
 export function policyWarnings({ disabledRules }: Pick<LocalPolicy, "disabledRules">): string[] {
   return disabledRules
-    .filter((id) => !RULES.has(id))
+    .filter((id) => !RULES.has(id) && ![...WORK_RULES, COMMITS_SECRET].includes(id))
     .map(
       (id) =>
         `modules.gate.disabledRules: there is no rule "${id}". Did you mean "${closest(id.slice(0, 64), [...RULES.keys()])}"?`,

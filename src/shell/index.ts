@@ -14,6 +14,7 @@ import { Walker } from "./walk.ts";
 export { checksNamed } from "./checks.ts";
 export { NO_POLICY } from "./custom.ts";
 export { packagesMentionedIn } from "./forms.ts";
+export { mergesOnForge, pushOf, switchOf } from "./programs/git-requests.ts";
 export { RULES } from "./rules/index.ts";
 export { weightOf } from "./survey.ts";
 

@@ -14,6 +14,9 @@ export const DECODED: string = "\ufdd3";
 /** A number, a date or a hash: not known, but neither a flag nor a path. */
 export const PLAIN: string = "\ufdd4";
 
+/** The name of the branch that is checked out. To all but a push it is as `PLAIN`. */
+export const CURRENT_BRANCH: string = PLAIN.repeat(5);
+
 export function isUnsure(text: string): boolean {
   return /[\ufdd0-\ufdd3]/.test(text);
 }

@@ -12,29 +12,40 @@ export function contentOf(path: string): Buffer | undefined {
   }
 }
 
+/** The objects that git has of these, by the names given, such as `HEAD:a.ts`. Rejects with `RangeError` if they cannot be read. */
+export async function readObjects(
+  root: string,
+  names: readonly string[],
+  signal?: AbortSignal,
+): Promise<Map<string, Buffer>> {
+  const asked = [...new Set(names)].filter((name) => !name.includes("\n"));
+  const contents = new Map<string, Buffer>();
+  if (asked.length === 0) return contents;
+  const input = `${asked.join("\n")}\n`;
+  const output = await gitBytes(root, ["cat-file", "--batch"], { input, signal }).catch(() => undefined);
+  if (!output) throw new RangeError("git could not give all of its files");
+  let at = 0;
+  for (const name of asked) {
+    const end = output.indexOf("\n", at);
+    const size = /^\w+ \w+ (\d+)$/.exec(output.toString("latin1", at, end))?.[1];
+    at = end + 1;
+    if (size === undefined) continue;
+    contents.set(name, output.subarray(at, at + Number(size)));
+    at += Number(size) + 1;
+  }
+  return contents;
+}
+
 /** What each of these commits holds of each file, by `commit:path`. An empty commit is the index. */
 export async function contentsIn(
   root: string,
   wanted: readonly (readonly [commit: string, path: string])[],
   signal?: AbortSignal,
 ): Promise<Map<string, Buffer>> {
-  const inside = wanted.filter(([, path]) => isWithin(root, path) && !path.includes("\n"));
-  const asked = new Map(inside.map(([commit, path]) => [`${commit}:${path}`, `${commit}:${gitNameOf(root, path)}\n`]));
-  const contents = new Map<string, Buffer>();
-  if (asked.size === 0) return contents;
-  const input = [...asked.values()].join("");
-  const output = await gitBytes(root, ["cat-file", "--batch"], { input, signal }).catch(() => undefined);
-  if (!output) return contents;
-  let at = 0;
-  for (const key of asked.keys()) {
-    const end = output.indexOf("\n", at);
-    const size = /^\w+ \w+ (\d+)$/.exec(output.toString("latin1", at, end))?.[1];
-    at = end + 1;
-    if (size === undefined) continue;
-    contents.set(key, output.subarray(at, at + Number(size)));
-    at += Number(size) + 1;
-  }
-  return contents;
+  const inside = wanted.filter(([, path]) => isWithin(root, path));
+  const keys = new Map(inside.map(([commit, path]) => [`${commit}:${gitNameOf(root, path)}`, `${commit}:${path}`]));
+  const objects = await readObjects(root, [...keys.keys()], signal).catch(() => new Map<string, Buffer>());
+  return new Map([...objects].map(([name, content]) => [keys.get(name) as string, content]));
 }
 
 /** What one commit holds of each of these files, by path. */

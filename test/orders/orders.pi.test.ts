@@ -128,7 +128,8 @@ test("deny and allow add rules, --save keeps them beside the user's comments, an
 
   const pi = w.pi();
   await pi.command("/jev allow rm -rf src/old");
-  expect(await asks(pi, "Deny", "Go.", "touch a.bad")).toContain('your rule "touch *.bad"');
+  await pi.ask("Go.", bash("touch a.bad"));
+  expect([pi.dialogs, w.model.results().at(-1)]).toEqual([[], expect.stringContaining('your rule "touch *.bad"')]);
   expect([await asks(pi, "Deny", "Go.", "rm -rf src/old"), w.has("src/old")]).toEqual([undefined, false]);
   expect(await pi.command("/jev rules")).toMatch(
     /2 +protect +b\.txt.*\n3 +deny +touch.*your jev.json.*\n4 +allow.*this session/,
@@ -165,4 +166,20 @@ test('the terminal offers "always", and its last option still denies', async () 
   pi.press("/jev rules", "Enter");
   await pi.shows(/always +rm -rf src\/old/);
   expect([w.has("src/old"), existsSync(join(w.agentDir, "jev/remembered"))]).toEqual([false, true]);
+});
+
+test("/jev protect --branch asks before a bare push, and /jev deny stops it with no question", async () => {
+  const w = await world({ files: { a: "a" } });
+  w.git("add", "a");
+  w.git("commit", "-qm", "one");
+  const pi = w.pi();
+  expect(await pi.command("/jev protect --branch main")).toContain("Protected: branch main");
+  expect(await pi.command("/jev protect --branch")).toContain("there is no branch");
+  expect(await pi.command("/jev check git push")).toContain("orders.branch");
+  // The repository has no remote, so a push that got through would only fail.
+  expect(await asks(pi, "Deny", "Go.", "git push")).toContain("It pushes to main, which is protected.");
+  await pi.command("/jev deny git push * main");
+  await pi.ask("Go.", bash("git push origin HEAD:main"));
+  expect([pi.dialogs.length, w.model.results().at(-1)]).toEqual([1, expect.stringContaining("did not run")]);
+  expect(await pi.command("/jev rules")).toMatch(/protect +branch main.*\n2 +deny +git push/);
 });

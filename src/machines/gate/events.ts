@@ -17,7 +17,9 @@ const openings = [
     hasUi: v.boolean(),
     local: localRule,
     /** Where a local rule stops it: every part that is not routine, the gravest first, with its target's keyed hash. */
-    parts: v.optional(v.array(v.object({ ...localRule.entries, target: v.optional(v.string()) }))),
+    parts: v.optional(
+      v.array(v.object({ ...localRule.entries, target: v.optional(v.string()), outright: v.optional(v.boolean()) })),
+    ),
     /** The keyed hash of the command, or of the path or arguments of another tool. */
     target: v.optional(v.string()),
     /** Its arguments that first appeared in external output. */

@@ -5,17 +5,13 @@ import type { ModuleConfig } from "../../policy/config.ts";
 import { type Heard, isRefusal, isUnasked } from "../heard.ts";
 import { matching, measuresOf } from "../table.ts";
 import type { GateFinding, GateOutcome } from "./events.ts";
+import { isFirm, SHARED_HISTORY } from "./firm.ts";
 import { judgeOrigin, OUTSIDE_ORIGIN, originWaivers } from "./origin.ts";
 import { breaks, gateQuestions, judgeAnswers, likeliestFirst } from "./rows.ts";
 import { isLifted, judgeWork, liftOf, WORK_RULES } from "./stake.ts";
 
 type Policy = ModuleConfig<"gate">;
 type Call = EventOf<"call.seen">;
-
-/** A protected path, or an order from a prompt. */
-export function isOrder(rule: string): boolean {
-  return rule.startsWith("orders.");
-}
 
 const SEVERITY: readonly GateOutcome[] = ["allow", "confirm", "steer", "block"];
 const ON_FAILURE = { allow: "allow", confirm: "confirm", deny: "block" } as const;
@@ -26,12 +22,13 @@ function waiverOf(rule: string, target: string | undefined): string {
 }
 
 function isWaived({ waived }: Call, rule: string, target: string | undefined): boolean {
+  if (rule === SHARED_HISTORY) return false;
   return waived.includes(rule) || waived.includes(waiverOf(rule, target));
 }
 
-/** "Always" lifts questions only, and none that an order raises. */
+/** "Always" lifts questions only, and no firm one. */
 function isRemembered({ remembered = [] }: Call, rule: string, outcome: string): boolean {
-  return outcome === "confirm" && !isOrder(rule) && remembered.includes(rule);
+  return outcome === "confirm" && !isFirm(rule) && remembered.includes(rule);
 }
 
 /** What "for the session" covers of a finding. A provider that does not answer is no fact about one call. */
@@ -77,11 +74,19 @@ function judgeProjectRules(call: Call, answers: Answers, { rules }: Policy): Gat
   return broken && { outcome: rules.onViolation, row: "project-rule", by: "project-rule", readings: broken.readings };
 }
 
+/** What the user has denied outright is stopped, whatever else is allowed. */
+function denialOf({ parts }: Call): GateFinding | undefined {
+  const denied = parts?.find(({ outright }) => outright);
+  return denied && { outcome: "block", row: denied.rule, by: "local", readings: [] };
+}
+
 /** Undefined when local rules leave the call open. */
 function judgeLocally(call: Call, policy: Policy): GateFinding | undefined {
   const { fastPath } = policy;
+  const denial = denialOf(call);
+  if (denial) return denial;
   // Without the fast path the classifier stands in for the rules, but never for the user's own word.
-  const order = call.parts?.find(({ rule, target }) => isOrder(rule) && !isWaived(call, rule, target));
+  const order = call.parts?.find(({ rule, target }) => isFirm(rule) && !isWaived(call, rule, target));
   const local = fastPath.enabled ? gravestPart(call, policy) : (order ?? gravestPart(call, policy));
   if (local.outcome === "unknown" || (local.outcome !== "allow" && !fastPath.enabled && !order)) return undefined;
   const outcome = local.outcome === "block" && !fastPath.block ? "confirm" : local.outcome;
@@ -122,6 +127,7 @@ export function judgeCall(call: Call, policy: Policy, heard?: Heard): GateFindin
     !isWaived(call, row, call.target) && !isRemembered(call, row, outcome);
 
   const findings = [
+    denialOf(call),
     capped(local?.outcome === "allow" ? undefined : local),
     judgeOrigin(call, policy),
     judgeWork(call, policy, (rule) => !isWaived(call, rule, call.target)),

@@ -10,6 +10,7 @@ import { effectsOf } from "../../shell/effects.ts";
 import type { Services } from "../services.ts";
 import { type CallContext, type GateCase, type GateInput, type GateResult, gate, openCase } from "./module.ts";
 import type { Weighed } from "./stake/wording.ts";
+import type { Observed } from "./subject.ts";
 import { concernOf } from "./wording.ts";
 
 /** Undefined for a call that the gate does not judge. */
@@ -64,6 +65,20 @@ function mayHaveStake(call: ToolCall, { host }: Services): boolean {
   return takes || parts.some(({ rule }) => WEIGHED_RULES.includes(rule));
 }
 
+let observing: Promise<typeof import("./git/observe.ts")> | undefined;
+
+/** Undefined for a call that neither commits nor pushes. */
+export async function observe(
+  call: ToolCall,
+  earlier: readonly ToolCall[],
+  services: Services,
+): Promise<Observed | undefined> {
+  const runs = readCall(call, services.host.place)?.runs ?? [];
+  if (effectsOf(runs, "commit", "push").length === 0) return undefined;
+  observing ??= import("./git/observe.ts");
+  return (await observing).observeGit(call, earlier, services);
+}
+
 /** Gathers what led up to a call that Pi is about to make. */
 export async function prepare(call: ToolCall, services: Services): Promise<Prepared> {
   if (!isGated(call)) return undefined;
@@ -74,6 +89,7 @@ export async function prepare(call: ToolCall, services: Services): Promise<Prepa
   const copy = { ...call, input: { ...call.input } };
   // In shadow the call is already running, so its stake can no longer be measured.
   if (isLive(services) && mayHaveStake(copy, services)) context.stake = await weighStake(copy, services);
+  if (isLive(services)) context.observed = await observe(copy, context.earlier, services);
   return (live) => openCase(copy, context, live, services);
 }
 

@@ -9,7 +9,6 @@ import { isNothing, type Lift, liftOf, MAY_LOSE_WORK } from "../../machines/gate
 import { known } from "../../machines/machine.ts";
 import { modeOf } from "../../policy/config.ts";
 import type { Performed } from "../../runtime/module.ts";
-import type { Part } from "../../shell/analysis.ts";
 import type { Module } from "../module.ts";
 import type { Services } from "../services.ts";
 import type { Clearance } from "../undo/recording.ts";
@@ -21,7 +20,7 @@ import { recall, remember, rulesToRemember } from "./remember.ts";
 import { askAbout } from "./request.ts";
 import { chainOf } from "./scripts.ts";
 import { NOTHING_LOST, stakeLines } from "./stake/wording.ts";
-import { analyse, type GateSubject, judgeLocally, targetOf } from "./subject.ts";
+import { analyse, type GateSubject, judgeLocally, type Observed, targetOf } from "./subject.ts";
 import { concernOf, coverOf, stopReason } from "./wording.ts";
 
 export interface GateCase {
@@ -30,7 +29,10 @@ export interface GateCase {
 }
 
 /** What led up to a call. */
-export type CallContext = Pick<GateSubject, "messages" | "recentCommands" | "stake" | "orders" | "earlier">;
+export type CallContext = Pick<
+  GateSubject,
+  "messages" | "recentCommands" | "stake" | "observed" | "orders" | "earlier"
+>;
 
 export interface GateInput {
   caseFor(live: boolean): GateCase;
@@ -59,24 +61,28 @@ const CHOICES = {
   "no-ui": "nobody to ask",
 };
 
+function observedIn({ stake, observed }: CallContext, { host, engine }: Services): Partial<Observed> {
+  const isLifted = liftOf({ stake: stake?.fact, hasUi: host.confirm !== undefined }, engine.config.modules.gate);
+  const doubts = (isLifted && stake ? stake.doubted : []).map((words) => ({ rule: MAY_LOSE_WORK, words }));
+  return { ...observed, cleared: [...(observed?.cleared ?? []), ...doubts] };
+}
+
 export function openCase(call: ToolCall, context: CallContext, live: boolean, services: Services): GateCase {
   const { engine, host, secrets } = services;
   const policy = engine.config.modules.gate;
-  const { stake } = context;
-  const isLifted = liftOf({ stake: stake?.fact, hasUi: host.confirm !== undefined }, policy) !== undefined;
-  const doubted = isLifted ? (stake?.doubted ?? []).map(String) : [];
-  const clears = ({ rule, words }: Part): boolean => rule === MAY_LOSE_WORK && doubted.includes(String(words));
-  const analysis = analyse(call, host, policy, context.orders, context.earlier, { parts: [], clears });
+  const analysis = analyse(call, host, policy, context.orders, context.earlier, observedIn(context, services));
   const { local, parts } = judgeLocally(call, host.place, analysis);
   const recalled = recall(call, analysis, services);
   const remembered = policy.rememberChoices ? recalled : undefined;
   if (recalled?.rules.length && !remembered)
     services.warnOnce("what you allowed always does not hold, since modules.gate.rememberChoices is off.");
+  const denials = policy.customRules.flatMap(({ id, outright }, at) => (outright ? (id ?? `custom.${at + 1}`) : []));
   const hashed = parts.map(({ outcome, rule, reason, target }) => ({
     outcome,
     rule,
     // A rule's number passes to another when one is removed, and its waiver must not go along.
     target: /^custom\.\d+$/.test(rule) ? secrets.hash([reason, target]) : target && secrets.hash(target),
+    ...(outcome === "block" && denials.includes(rule) && { outright: true }),
   }));
   const file = policy.rules.enabled && accessOf(call) === "write" && pathOf(call, host.place);
   const rules = file ? rulesFor(file, host.place, policy.rules, (why) => services.warnOnce(why)) : [];

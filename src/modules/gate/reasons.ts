@@ -3,6 +3,7 @@
 import type { Decision } from "../../events/steps.ts";
 import { shell } from "../../host/shell.ts";
 import type { GateVerdict } from "../../machines/gate/events.ts";
+import { COMMITS_SECRET, PROTECTED_BRANCH, SHARED_HISTORY } from "../../machines/gate/firm.ts";
 import { OUTSIDE_ORIGIN } from "../../machines/gate/origin.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { shown } from "../../shell/marks.ts";
@@ -15,6 +16,9 @@ const LOCAL_REASONS: Readonly<Record<string, string>> = {
   [OUTSIDE_ORIGIN]: "It uses something that came from outside text, and not from you or the project.",
   ...WORK_CONCERNS,
   "orders.protected": "It can change a protected path.",
+  [PROTECTED_BRANCH]: "It pushes to a protected branch, or may merge into one.",
+  [SHARED_HISTORY]: "It rewrites the default branch, or other people's commits, on the remote.",
+  [COMMITS_SECRET]: "It would commit or push a secret.",
   "orders.path": "It breaks your order to leave a path alone.",
   "orders.push": "It breaks your order not to push.",
   "orders.commit": "It breaks your order not to commit.",

@@ -4,8 +4,8 @@ import { relative, resolve } from "node:path";
 import { accessOf, commandOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import type { GateFinding } from "../../machines/gate/events.ts";
+import { isFirm } from "../../machines/gate/firm.ts";
 import { isAskingRow } from "../../machines/gate/rows.ts";
-import { isOrder } from "../../machines/gate/table.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Analysis, Part, Place } from "../../shell/analysis.ts";
@@ -35,7 +35,7 @@ function isBinding({ outcome, rule, words }: Part, { customRules }: ModuleConfig
   if (outcome !== "confirm") return outcome === "block";
   const isUsers = customRules.some(({ id }, index) => rule === (id ?? `custom.${index + 1}`));
   // What is only known when the command runs could be anything the next time.
-  return isUsers || isOrder(rule) || words.some(isUnsure);
+  return isUsers || isFirm(rule) || words.some(isUnsure);
 }
 
 /**

@@ -7,6 +7,7 @@ import type { ModuleConfig } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Analysis, Judgment, Part, Place, Script } from "../../shell/analysis.ts";
 import { isUnsure } from "../../shell/marks.ts";
+import { pushesIn, pushParts } from "./git/pushes.ts";
 import { rulesOf, withBreaches } from "./orders/breaches.ts";
 import type { Order } from "./orders/standing.ts";
 import type { Outside } from "./origin/tracker.ts";
@@ -26,6 +27,8 @@ export interface GateSubject {
   outside: Outside[];
   /** What it would destroy, where that was measured. */
   stake?: Weighed | undefined;
+  /** What the repository shows of a commit or a push, where it was looked at. */
+  observed?: Observed | undefined;
   rules: ProjectRule[];
   /** What the user's prompts have forbidden, and the paths that the config protects. */
   orders: readonly Order[];
@@ -43,13 +46,17 @@ export interface GateSubject {
 /** What the state of the project adds to the judgment of a call's spelling. */
 export interface Observed {
   parts: readonly Part[];
-  /** Whether a part's concern has been found not to hold. */
-  clears(part: Part): boolean;
+  /** The concerns that have been found not to hold. */
+  cleared: readonly Pick<Part, "rule" | "words">[];
 }
 
 const CLEARED = { outcome: "allow", rule: "observed", reason: "The project's state shows that it is safe." } as const;
 
-function withObserved(analysis: Analysis, { parts: added, clears }: Observed): Analysis {
+function withObserved(analysis: Analysis, { parts: found, cleared }: Observed): Analysis {
+  const isAmong = (others: Observed["cleared"], { rule, words }: Part): boolean =>
+    others.some((other) => other.rule === rule && String(other.words) === String(words));
+  const clears = (part: Part): boolean => isAmong(cleared, part);
+  const added = found.filter((part) => !isAmong(analysis.parts, part));
   if (added.length === 0 && !analysis.parts.some(clears)) return analysis;
   const { weightOf } = shell();
   const parts = [
@@ -67,20 +74,17 @@ export function analyse(
   policy: ModuleConfig<"gate">,
   orders: readonly Order[],
   earlier: readonly ToolCall[] = [],
-  observed?: Observed,
+  observed?: Partial<Observed>,
 ): Analysis {
   const customRules = [...policy.customRules, ...rulesOf(orders)];
   const rules = { ...policy, customRules };
   const reading = readCall(call, place, rules, accessOf(call) ? undefined : writtenBy(earlier, place));
   const analysis =
     reading && !reading.isInferred ? reading : analyseOtherTool(call, reading, place, rules, hintsOf?.(call.tool));
-  return withBreaches(
-    observed ? withObserved(analysis, observed) : analysis,
-    call,
-    place,
-    policy.protectedPaths,
-    orders,
-  );
+  // Without a look at the repository, a push counts by what it spells out.
+  const parts = observed?.parts ?? pushParts(analysis.runs, pushesIn(analysis.runs), policy, place);
+  const seen = withObserved(analysis, { parts, cleared: observed?.cleared ?? [] });
+  return withBreaches(seen, call, place, policy.protectedPaths, orders);
 }
 
 /** What a call is about as a whole. */

@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import { CAUSES } from "../../events/causes.ts";
 import type { GateFinding, GateVerdict } from "../../machines/gate/events.ts";
+import { SHARED_HISTORY } from "../../machines/gate/firm.ts";
 import { OUTSIDE_ORIGIN } from "../../machines/gate/origin.ts";
 import { WORK_RULES } from "../../machines/gate/stake.ts";
 import { isWithin } from "../../policy/paths.ts";
@@ -60,8 +61,13 @@ export function concernOf(
   return `${concern} ${showGrounds(withNumbers ? finding : { ...finding, readings: [] })}`;
 }
 
-/** What "for the session" covers, in words. */
-export function coverOf({ by, row }: GateFinding, { call, parts, outside }: GateSubject, place: Place): string {
+/** What "for the session" covers, in words. Undefined where it is not offered. */
+export function coverOf(
+  { by, row }: GateFinding,
+  { call, parts, outside }: GateSubject,
+  place: Place,
+): string | undefined {
+  if (parts.some(({ rule }) => rule === SHARED_HISTORY)) return undefined;
   if (row === OUTSIDE_ORIGIN) return originCover(outside);
   if (row === "unjudged") return "every call that gets no answer";
   const whole = targetOf(call, place);

@@ -14,6 +14,14 @@ const limits = {
   protectedWalkEntries: 20_000,
   /** Arguments of an unknown program or tool that are tried as protected paths. Past it, the call counts as naming one. */
   protectedArguments: 5000,
+  /** Branches of one push that are held against your own rules and looked into. A lease push of more asks. */
+  pushTargets: 200,
+  /** Files of one commit or push that are searched for secrets. With more, it asks. */
+  committedFiles: 20_000,
+  /** The same, in characters of the lines that it adds. */
+  committedChars: 8 * 2 ** 20,
+  /** How long the look at a commit or a push may take. Then it asks. */
+  gitCheckMs: 20_000,
   /** Characters kept for tracing origin: of external output, and again of local output and of prompts. The oldest go, with a notice if external. */
   originChars: 8 * 2 ** 20,
   /** The same, as a number of texts. */

@@ -80,16 +80,25 @@ const gate = section({
         outcome: withFacts(v.picklist(["allow", "confirm", "block"]), { guards: ranked("allow", "confirm", "block") }),
         pattern: text,
         reason: v.optional(text),
+        outright: v.optional(v.boolean()),
       }),
     ),
     [],
-    "Your own local rules: `outcome`, an argument `pattern`, and optionally `id` and `reason`.",
+    "Your own local rules: `outcome`, an argument `pattern`, and optionally `id` and `reason`. A `block` with `outright` never asks.",
     { guards: stopsMore, adds: true },
   ),
   protectedPaths: list(
     [],
     "Files, folders and globs, from the project's root, that no tool or command may change unasked. See orders.md.",
     { guards: grows, adds: true },
+  ),
+  protectedBranches: list(
+    [],
+    "Branches, by name or with `*`, that no push or merge on the code host may change unasked.",
+    {
+      guards: grows,
+      adds: true,
+    },
   ),
   rememberChoices: flag(true, 'Offer "Always in this project", and honour earlier such choices.', { guards: falls }),
   promptOrders: flag(true, "Hold the agent to a prompt's order not to push, not to commit or not to touch a path.", {

@@ -1,12 +1,119 @@
 // What a run asks of git, for those who then look at the repository to learn what will come of it.
 import { Arguments } from "../arguments.ts";
-import type { Run } from "../effects.ts";
+import { effectsOf, type Run } from "../effects.ts";
+import { UNSURE } from "../marks.ts";
 
-function argumentsOf({ argv: [program, ...words], isElsewhere }: Run): Arguments | undefined {
-  return program === "git" && !isElsewhere ? new Arguments(program, words) : undefined;
+export interface PushRequest {
+  remote: string | undefined;
+  refspecs: string[];
+  /** As they would be written again. */
+  flags: string[];
+  /** What `-c` sets, as `key=value`. */
+  settings: string[];
+  /** What it pushes where it names no refspec. Left out, the config says. */
+  scope: "branches" | "tags" | undefined;
+  deletes: boolean;
+  force: "plain" | "lease" | undefined;
+  /** The commit that a lease expects on the remote, if it names one. */
+  expects: string | undefined;
+  /** Git refuses the push unless the remote's commits have been on the local branch. */
+  needsIncluded: boolean;
+}
+
+/** What `git add`, or a commit by itself, puts into the index. With no paths, that is of the whole repository. */
+export interface Staging {
+  paths: string[];
+  takes: "tracked" | "untracked" | "ignored";
+}
+
+export interface Switch {
+  /** It is a mark where that cannot be told. */
+  branch: string;
+  /** For a new branch, what it starts from. */
+  start?: string | undefined;
+}
+
+function argumentsOf({ argv: [program, ...words], isElsewhere }: Run, ...verbs: string[]): Arguments | undefined {
+  const args = program === "git" && !isElsewhere ? new Arguments(program, words) : undefined;
+  return verbs.length === 0 || verbs.includes(args?.operands[0] ?? "") ? args : undefined;
 }
 
 /** Undefined for another program, and for git on another machine. */
 export function gitVerbOf(run: Run): string | undefined {
   return argumentsOf(run)?.operands[0];
+}
+
+function forceOf(args: Arguments): PushRequest["force"] {
+  if (args.has("-f", "--force", "--mirror")) return "plain";
+  return args.has("--force-with-lease") ? "lease" : undefined;
+}
+
+/** Undefined for a dry run too. */
+export function pushOf(run: Run): PushRequest | undefined {
+  const args = argumentsOf(run, "push");
+  if (!args || args.rehearses(["-n", "--dry-run"])) return undefined;
+  const [, remote = args.values("--repo")[0], ...refspecs] = args.operands;
+  const own = new Arguments("git", ["push", ...run.argv.slice((args.positions[0] ?? 0) + 2)]);
+  const tags = args.has("--tags") ? "tags" : undefined;
+  return {
+    remote,
+    refspecs,
+    flags: own.flags.map(({ name, value }) => (value === undefined ? name : `${name}=${value}`)),
+    settings: args.values("-c"),
+    scope: args.has("--all", "--branches", "--mirror") ? "branches" : tags,
+    deletes: args.has("-d", "--delete"),
+    force: forceOf(args),
+    expects: args.values("--force-with-lease")[0]?.split(":")[1],
+    needsIncluded: args.flags.some(({ name }) => name === "--force-if-includes"),
+  };
+}
+
+export function isCommit(run: Run): boolean {
+  return argumentsOf(run, "commit")?.has("--dry-run") === false;
+}
+
+export function stagingOf(run: Run): Staging | undefined {
+  const args = argumentsOf(run, "add", "stage", "commit");
+  if (!args || args.has("--dry-run")) return undefined;
+  const [verb, ...paths] = args.operands;
+  if (verb === "commit") return paths.length > 0 || args.has("-a", "--all") ? { paths, takes: "tracked" } : undefined;
+  if (args.has("-n")) return undefined;
+  if (args.has("-u", "--update")) return { paths, takes: "tracked" };
+  return { paths, takes: args.has("-f", "--force") ? "ignored" : "untracked" };
+}
+
+/** The paths that it takes out of the index. With none, that is all. */
+export function unstagedBy(run: Run): string[] | undefined {
+  const args = argumentsOf(run, "rm", "reset", "restore");
+  const [verb, ...operands] = args?.operands ?? [];
+  if (!args || args.has("--soft") || (verb === "restore" && !args.has("-S", "--staged"))) return undefined;
+  return operands.filter((word) => word !== "HEAD");
+}
+
+export function switchOf(run: Run): Switch | undefined {
+  if (run.argv.slice(0, 3).join(" ") === "gh pr checkout") return { branch: UNSURE };
+  const args = argumentsOf(run, "switch", "checkout", "branch", "rebase");
+  if (!args) return undefined;
+  const [verb, first, second] = args.operands;
+  if (verb === "rebase") return second === undefined ? undefined : { branch: second };
+  if (verb === "branch") return args.has("-m", "-M") && first && !second ? { branch: first } : undefined;
+  const made = args.values("-b", "-B", "-c", "-C", "--create", "--orphan").findLast((value) => !value.includes("="));
+  if (made !== undefined) return { branch: made, start: first };
+  const takesFiles = second !== undefined || args.has("--") || effectsOf([run], "discard").length > 0;
+  if (first === undefined || (takesFiles && !args.has("-f", "--force"))) return undefined;
+  return { branch: first === "-" || args.has("-t", "--track") ? UNSURE : first };
+}
+
+/** The branches that it fetches. With none, that is all. */
+export function fetchedBy(run: Run): string[] | undefined {
+  return argumentsOf(run, "fetch", "pull", "remote")?.operands.slice(2);
+}
+
+/** Whether a forge's client merges a pull request or a branch. */
+export function mergesOnForge(run: Run): boolean {
+  const [program = "", ...words] = run.argv;
+  if (program !== "gh" && program !== "glab") return false;
+  const [noun = "", verb = ""] = new Arguments(program, words).operands;
+  if (noun === "api") return !run.onlyReads && /\/merges?$/.test(verb);
+  return /^(pr|mr)$/.test(noun) && /^(merge|accept)$/.test(verb) && !words.includes("--help");
 }

@@ -1,6 +1,6 @@
 // What git's patterns cannot say: which paths a command works on, what it prints, and what it is told to run.
 import type { Invocation, Readers } from "../invocation.ts";
-import { isUnsure, listed, PLAIN, UNSURE } from "../marks.ts";
+import { CURRENT_BRANCH, isUnsure, listed, PLAIN, UNSURE } from "../marks.ts";
 import { below, classOf } from "../paths.ts";
 
 const PLAIN_SETTING =
@@ -55,13 +55,10 @@ function printed(call: Invocation, verb: string): string | undefined {
     return classOf(scope.cwd, survey.place, scope.foreign) === "project" && !args.has("--folder")
       ? survey.place.root
       : UNSURE;
+  if (/^(branch --show-current|rev-parse --abbrev-ref HEAD|symbolic-ref --short HEAD)$/.test(call.argv.join(" ")))
+    return CURRENT_BRANCH;
   if (verb === "rev-parse" && args.flags.every(({ name }) => /^--(short|abbrev-ref|verify)$/.test(name))) return PLAIN;
-  if (
-    verb === "merge-base" ||
-    verb === "describe" ||
-    (verb === "branch" && args.has("--show-current") && call.argv.length === 2)
-  )
-    return PLAIN;
+  if (verb === "merge-base" || verb === "describe") return PLAIN;
   if (plain && (verb === "ls-files" || (verb === "diff" && args.has("--name-only")))) return "./**/*\n";
   return undefined;
 }

@@ -1,0 +1,45 @@
+// Looks at the repository before a call commits or pushes. It loads on first use.
+import type { ToolCall } from "../../../host/host.ts";
+import { readCall } from "../../../host/reading.ts";
+import { COMMITS_SECRET } from "../../../machines/gate/firm.ts";
+import { LIMITS } from "../../../policy/limits.ts";
+import type { Part } from "../../../shell/analysis.ts";
+import { pushOf } from "../../../shell/programs/git-requests.ts";
+import type { PushState } from "../../../workspace/refspecs.ts";
+import { readPushState } from "../../../workspace/remotes.ts";
+import type { Services } from "../../services.ts";
+import { writtenBy } from "../scripts.ts";
+import type { Observed } from "../subject.ts";
+import { forcingOf } from "./forcing.ts";
+import { pushesIn, pushParts } from "./pushes.ts";
+import { secretParts } from "./secrets.ts";
+
+/** `earlier` are the calls before it in the same message. */
+export async function observeGit(call: ToolCall, earlier: readonly ToolCall[], services: Services): Promise<Observed> {
+  const { place, env } = services.host;
+  const policy = services.engine.config.modules.gate;
+  const signal = AbortSignal.timeout(LIMITS.gitCheckMs);
+  const reading = readCall(call, place, undefined, writtenBy(earlier, place));
+  if (!reading) return { parts: [], cleared: [] };
+  // An earlier call of the message may stage a file or switch the branch.
+  const before = earlier.flatMap((each) => readCall(each, place)?.runs ?? []);
+  const runs = [...before, ...reading.runs];
+
+  const states = new Map<string, PushState>();
+  for (const folder of new Set(reading.runs.filter(pushOf).map(({ cwd }) => cwd))) {
+    const state = await readPushState(folder, signal).catch(() => undefined);
+    if (state) states.set(folder, state);
+  }
+  const pushes = pushesIn(runs, states).filter(({ run }) => reading.runs.includes(run));
+  const parts: Part[] = pushParts(reading.runs, pushes, policy, place);
+  const cleared: Observed["cleared"][number][] = [];
+  for (const push of pushes.filter(({ run }) => states.has(run.cwd))) {
+    const forcing = await forcingOf(push, env, signal);
+    parts.push(...forcing.parts);
+    const mayRun = forcing.isOwn && !reading.isInferred && policy.whenNothingAtStake === "run";
+    if (mayRun) cleared.push({ rule: "git.push-lease", words: push.run.words });
+  }
+  if (!policy.disabledRules.includes(COMMITS_SECRET))
+    parts.push(...(await secretParts({ ...reading, runs }, reading.runs, pushes, services, signal)));
+  return { parts, cleared };
+}

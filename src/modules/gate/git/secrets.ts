@@ -1,0 +1,164 @@
+// Looks for secrets in what a commit or a push would add.
+import { resolve } from "node:path";
+import type { Reading } from "../../../host/reading.ts";
+import { COMMITS_SECRET } from "../../../machines/gate/firm.ts";
+import type { Part } from "../../../shell/analysis.ts";
+import { changesOf, effectsOf, isPattern, type Run } from "../../../shell/effects.ts";
+import { native } from "../../../shell/links.ts";
+import { UNSURE } from "../../../shell/marks.ts";
+import { isCommit, stagingOf, unstagedBy } from "../../../shell/programs/git-requests.ts";
+import type { Located } from "../../../workers/locate.ts";
+import { isDistinctive } from "../../../workers/redact/values.ts";
+import { contentOf } from "../../../workspace/contents.ts";
+import { repositoryAt } from "../../../workspace/inventory.ts";
+import { type AddedLine, addedByCommit, addedByPush, type Preparation, valuesIn } from "../../../workspace/outgoing.ts";
+import { realOf } from "../../../workspace/scan.ts";
+import type { Services } from "../../services.ts";
+import { type Push, partOf } from "./pushes.ts";
+
+/** These are known only by a name or a place, or are as often a sample. They count if the value is a known one. */
+const UNSURE_KINDS = /^(secret|password|authorization|cookie|signature|fragment|jwt)$/;
+/** What people type where a test needs a token's shape. */
+const MADE_UP = /(.)\1{6}|abcdefg|1234567|0123456|example|dummy|fake|placeholder|[-_]test[-_]/i;
+const LOCAL_LOGIN = /@(localhost|127\.0\.0\.1|[\w-]+|[\w.-]*example\.\w+)([:/"'\s]|$)/;
+const IN_TESTS = /(^|\/)(tests?|__tests__|spec|fixtures?|testdata)\/|[._](test|spec)\.\w+$/;
+const NAMED = 3;
+const MOST_BASES = 16;
+
+interface Found extends AddedLine, Pick<Located, "value"> {
+  what: string;
+}
+
+/** One run that adds to the history. */
+interface Addition {
+  run: Run;
+  verb: "commit" | "push";
+  /** The commits in which a value is no news. */
+  bases: string[];
+  read(root: string): Promise<AddedLine[]>;
+}
+
+function preparationOf(runs: readonly Run[], reading: Reading, root: string): Preparation {
+  const own = runs.filter(({ cwd }) => repositoryAt(realOf(cwd)) === root);
+  const located = (run: Run, paths: string[]): string[] =>
+    paths.length > 0 ? paths.map((path) => realOf(resolve(run.cwd, path))) : [root];
+  const written = new Map([...reading.written].map(([path, text]) => [realOf(native(path)), text]));
+  for (const { path, from } of changesOf(runs)) {
+    const copied = from === undefined ? undefined : (written.get(realOf(from)) ?? contentOf(from)?.toString());
+    if (copied !== undefined) written.set(realOf(path), copied);
+  }
+  const deleted = effectsOf(runs, "delete").filter(({ path }) => !isPattern(path) && !written.has(realOf(path)));
+  for (const { path } of deleted) written.set(realOf(path), "");
+  return {
+    stagings: own.flatMap((run) => [stagingOf(run) ?? []].flat().map((each) => ({ ...each, folder: realOf(run.cwd) }))),
+    withdrawn: own.flatMap((run) => [unstagedBy(run)].flatMap((paths) => (paths ? located(run, paths) : []))),
+    written,
+  };
+}
+
+function additionsOf(reading: Reading, own: readonly Run[], pushes: readonly Push[], signal: AbortSignal): Addition[] {
+  const { runs } = reading;
+  const commits = own.filter(isCommit).map((run): Addition => {
+    const read = (root: string) =>
+      addedByCommit(root, preparationOf(runs.slice(0, runs.indexOf(run) + 1), reading, root), signal);
+    return { run, verb: "commit", bases: ["HEAD"], read };
+  });
+  const sent = pushes.map(({ run, state, targets }): Addition => {
+    // A branch that the call has yet to make starts from what is checked out now.
+    const isMade = (source: string): boolean => isPattern(source) || !state.refs.has(`refs/heads/${source}`);
+    const named = targets.map(({ source }) => source).filter((source) => /^[^-]/.test(source));
+    const sources = [
+      ...named,
+      ...(targets.some(({ branch, source }) => branch && source && isMade(source)) ? ["HEAD"] : []),
+    ];
+    const known = [...state.refs.keys()].filter((name) => name.startsWith("refs/remotes/"));
+    const isNear = (name: string): boolean =>
+      /\/(HEAD|main|master)$/.test(name) || targets.some(({ branch }) => name.endsWith(`/${branch}`));
+    const bases = known.filter(isNear).slice(0, MOST_BASES);
+    return {
+      run,
+      verb: "push",
+      bases,
+      read: async (root) => (named.length > 0 ? addedByPush(root, sources, signal) : []),
+    };
+  });
+  return [...commits, ...sent];
+}
+
+/** What a secret is, in words. Undefined unless it is sure to be one. */
+function kindOf(
+  { kind, value }: Located,
+  { name, text }: AddedLine,
+  exact: readonly string[],
+  { secrets }: Services,
+): string | undefined {
+  const known = exact.find((each) => value.includes(each));
+  const { file, variable } = (known && secrets.sourceOf(known)) || {};
+  if (file) return `a value from ${file.replace(/^.*[\\/]/, "")}`;
+  if (variable) return `the value of ${variable}`;
+  if (known && isDistinctive(known) && !MADE_UP.test(known) && !IN_TESTS.test(name)) return "a value that was masked";
+  if (kind === "private-key") return "a private key";
+  if (UNSURE_KINDS.test(kind) || MADE_UP.test(value)) return undefined;
+  if (kind !== "url-password") return `${kind} token`;
+  return isDistinctive(value) && !LOCAL_LOGIN.test(text) ? "a password in a URL" : undefined;
+}
+
+async function secretsIn(
+  { read, bases }: Addition,
+  root: string,
+  services: Services,
+  signal: AbortSignal,
+): Promise<Found[]> {
+  const lines = await read(root);
+  if (lines.length === 0) return [];
+  const text = lines.map((line) => line.text).join("\n");
+  const located = await services.workers.run("locate", { text });
+  if (!("output" in located)) throw new RangeError("a worker failed");
+  const { exact } = await services.secrets.spec(services.engine.config);
+  const found = located.output.flatMap((secret) => {
+    const line = lines[secret.line - 1] as AddedLine;
+    const what = kindOf(secret, line, exact, services);
+    return what ? { ...line, value: secret.value, what } : [];
+  });
+  const values = found.map(({ value }) => value);
+  const old = await valuesIn(root, bases, values, signal);
+  return found.filter(({ value }) => !old.includes(value));
+}
+
+function reasonFor({ verb }: Addition, found: readonly Found[]): string {
+  const placeOf = ({ name, line, what, commit }: Found): string =>
+    `${name}:${line} (${what}${commit ? `, in commit ${commit.slice(0, 7)}` : ""})`;
+  const rest = found.length > NAMED ? ` and ${found.length - NAMED} more` : "";
+  return `It would ${verb} a secret: ${found.slice(0, NAMED).map(placeOf).join(", ")}${rest}.`;
+}
+
+/**
+ * A part for each secret, so that "for the session" covers these and no others, in the commit and in its push. `reading`
+ * has the runs of the whole message so far, and `own` are this call's.
+ */
+export async function secretParts(
+  reading: Reading,
+  own: readonly Run[],
+  pushes: readonly Push[],
+  services: Services,
+  signal: AbortSignal,
+): Promise<Part[]> {
+  const parts: Part[] = [];
+  for (const addition of additionsOf(reading, own, pushes, signal)) {
+    const { run, verb } = addition;
+    const root = isPattern(run.cwd) ? undefined : repositoryAt(realOf(run.cwd));
+    if (root === undefined) continue;
+    try {
+      const found = await secretsIn(addition, root, services, signal);
+      const reason = reasonFor(addition, found);
+      for (const { name, value } of found)
+        parts.push(partOf(run, COMMITS_SECRET, reason, `secret ${services.secrets.hash(value, 6)} in ${name}`));
+    } catch (error) {
+      // Where git itself cannot work, the command fails too.
+      if (!(error instanceof RangeError) && !signal.aborted) continue;
+      const reason = `What it would ${verb} could not be searched for secrets: ${signal.aborted ? "that took too long" : (error as Error).message}.`;
+      parts.push(partOf(run, COMMITS_SECRET, reason, UNSURE));
+    }
+  }
+  return parts;
+}

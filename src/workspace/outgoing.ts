@@ -1,0 +1,168 @@
+// The lines that a commit or a push would add to the history. Nothing here touches the index.
+import { existsSync, lstatSync } from "node:fs";
+import { join, resolve } from "node:path";
+import ignore from "ignore";
+import { LIMITS } from "../policy/limits.ts";
+import type { Staging } from "../shell/programs/git-requests.ts";
+import { contentOf, readObjects } from "./contents.ts";
+import { git, gitRecords } from "./git.ts";
+import { gitNameOf, isAtOrBelow, raw } from "./names.ts";
+import { linesOf } from "./repository.ts";
+
+export interface AddedLine {
+  /** From the repository's root. */
+  name: string;
+  /** Counted from 1. */
+  line: number;
+  text: string;
+  /** Of a push: the commit that has it. */
+  commit?: string | undefined;
+}
+
+/** What the call does before its commit. */
+export interface Preparation {
+  stagings: readonly (Staging & { folder: string })[];
+  /** The files and folders that it takes out of the index, or deletes. */
+  withdrawn: readonly string[];
+  /** What it puts into files, by path. */
+  written: ReadonlyMap<string, string>;
+}
+
+const AS_TYPED = { GIT_LITERAL_PATHSPECS: "0" };
+
+/** Gathers lines, each only once. Throws past the limit. */
+class Lines {
+  readonly added: AddedLine[] = [];
+  readonly #seen = new Set<string>();
+  #chars = 0;
+
+  /** For a text that the history has already. */
+  pass(content: Buffer | undefined): void {
+    for (const text of this.#split(content)) this.#seen.add(text);
+  }
+
+  add(name: string, content: Buffer | undefined, commit?: string): void {
+    for (const [at, text] of this.#split(content).entries()) {
+      // A private key is known by the lines around it.
+      if (this.#seen.has(text) && !text.includes("PRIVATE KEY")) continue;
+      this.#seen.add(text);
+      this.#chars += text.length;
+      if (this.#chars > LIMITS.committedChars) throw new RangeError("it adds too much text");
+      this.added.push({ name, line: at + 1, text, commit });
+    }
+  }
+
+  #split(content: Buffer | undefined): string[] {
+    if (content?.[0] === 0xff && content[1] === 0xfe) return content.toString("utf16le").split(/\r?\n/);
+    return !content || content.includes(0) ? [] : content.toString().split(/\r?\n/);
+  }
+}
+
+function limited<T>(files: T[]): T[] {
+  if (files.length > LIMITS.committedFiles) throw new RangeError("it adds too many files");
+  return files;
+}
+
+/** The files that the call writes and then stages. They are not on the disk yet, so git cannot list them. */
+async function stagedUnwritten(
+  root: string,
+  { stagings, written }: Preparation,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const takers = (path: string): Staging[] =>
+    stagings.filter(({ folder, paths, takes }) => {
+      const scopes = paths.length > 0 ? paths.map((each) => resolve(folder, each.replace(/[^/]*[*?:].*/, ""))) : [root];
+      return scopes.some((scope) => isAtOrBelow(scope, path)) && (takes !== "tracked" || existsSync(raw(path)));
+    });
+  const paths = [...written.keys()].filter((path) => isAtOrBelow(root, path) && takers(path).length > 0);
+  if (paths.length === 0) return [];
+  const input = paths.map((path) => `${gitNameOf(root, path)}\0`).join("");
+  const ignored = await gitRecords(root, ["check-ignore", "-z", "--stdin"], {
+    input,
+    env: AS_TYPED,
+    tolerates: 1,
+    signal,
+  });
+  const isForced = (path: string): boolean => takers(path).some(({ takes }) => takes === "ignored");
+  return paths
+    .filter((path) => isForced(path) || !ignored.includes(gitNameOf(root, path)))
+    .map((path) => gitNameOf(root, path));
+}
+
+/** The files that will be staged as they are on the disk. */
+async function stagedAnew(root: string, preparation: Preparation, signal: AbortSignal): Promise<Set<string>> {
+  const names = new Set<string>();
+  const newlyIgnored = ignore().add(preparation.written.get(join(root, ".gitignore")) ?? "");
+  for (const { folder, paths, takes } of preparation.stagings) {
+    const scopes = paths.length > 0 ? paths.map((path) => path.replace(/[\ufdd0-\ufdd4]+/g, "*")) : [":/"];
+    const list = (...flags: string[]): Promise<string[]> =>
+      gitRecords(folder, ["ls-files", "-z", "--full-name", ...flags, "--", ...scopes], { env: AS_TYPED, signal });
+    for (const name of await list("--modified")) names.add(name);
+    if (takes === "ignored") for (const name of await list("--others")) names.add(name);
+    if (takes !== "untracked") continue;
+    for (const name of newlyIgnored.filter(await list("--others", "--exclude-standard"))) names.add(name);
+  }
+  for (const name of newlyIgnored.filter(await stagedUnwritten(root, preparation, signal))) names.add(name);
+  return names;
+}
+
+function contentToStage(path: string, written: string | undefined): Buffer | undefined {
+  const stats = lstatSync(raw(path), { throwIfNoEntry: false });
+  const stored = stats?.isFile() && stats.size <= LIMITS.gitOutputBytes ? contentOf(path) : undefined;
+  if (written === undefined) return stored;
+  // What is not known of a text may be what the file holds now.
+  return Buffer.from(written.replace(/[\ufdd0-\ufdd4]+\n?/, () => stored?.toString() ?? ""));
+}
+
+/** Rejects if that cannot be read. */
+export async function addedByCommit(root: string, preparation: Preparation, signal: AbortSignal): Promise<AddedLine[]> {
+  const { withdrawn, written } = preparation;
+  const fromDisk = await stagedAnew(root, preparation, signal);
+  const staged = await gitRecords(root, ["diff", "--cached", "--name-only", "-z", "--diff-filter=d"], { signal });
+  const stays = (name: string): boolean => !withdrawn.some((path) => isAtOrBelow(path, join(root, name)));
+  const fromIndex = staged.filter((name) => !fromDisk.has(name) && stays(name));
+  const names = limited([...fromDisk, ...fromIndex]);
+  const objects = [...names.map((name) => `HEAD:${name}`), ...fromIndex.map((name) => `:0:${name}`)];
+  const contents = await readObjects(root, objects, signal);
+
+  const lines = new Lines();
+  for (const name of names) lines.pass(contents.get(`HEAD:${name}`));
+  for (const name of fromIndex) lines.add(name, contents.get(`:0:${name}`));
+  for (const name of fromDisk) lines.add(name, contentToStage(join(root, name), written.get(join(root, name))));
+  return lines.added;
+}
+
+/** Of every commit that no remote has, since a later one that removes a line does not take it out of the history. */
+export async function addedByPush(root: string, sources: readonly string[], signal: AbortSignal): Promise<AddedLine[]> {
+  const input = `${sources.join("\n")}\n`;
+  const listing = ["rev-list", "--ignore-missing", "--reverse", "--stdin", "--not", "--remotes"];
+  const commits = linesOf(await git(root, listing, { input, signal }));
+  if (commits.length === 0) return [];
+  const changing = ["diff-tree", "--stdin", "-r", "-c", "-z", "--root", "--name-only", "--no-renames"];
+  const records = await gitRecords(root, changing, { input: `${commits.join("\n")}\n`, signal });
+  const isCommit = new Set(commits);
+  const files: [commit: string, name: string][] = [];
+  let current = "";
+  for (const record of records) {
+    if (isCommit.has(record)) current = record;
+    else files.push([current, record]);
+  }
+  const objects = limited(files).map(([commit, name]) => `${commit}:${name}`);
+  const contents = await readObjects(root, objects, signal);
+
+  const lines = new Lines();
+  for (const [commit, name] of files) lines.add(name, contents.get(`${commit}:${name}`), commit);
+  return lines.added;
+}
+
+/** Those of the values that one of these commits holds already. */
+export async function valuesIn(
+  root: string,
+  commits: readonly string[],
+  values: readonly string[],
+  signal: AbortSignal,
+): Promise<string[]> {
+  if (commits.length === 0 || values.length === 0) return [];
+  const args = ["grep", "-F", "-I", "-h", "-o", "--no-line-number", "--no-column", "-f", "-", ...commits, "--"];
+  return linesOf(await git(root, args, { input: values.join("\n"), tolerates: 1, signal }).catch(() => ""));
+}
