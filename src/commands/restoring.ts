@@ -14,7 +14,7 @@ import {
 import { actionOf, nameOf, summaryOf } from "../modules/undo/wording.ts";
 import { modeOf } from "../policy/config.ts";
 import type { Setup } from "../reports/setup.ts";
-import type { Request } from "../workspace/history.ts";
+import type { Lineage, Request } from "../workspace/history.ts";
 import type { Change } from "../workspace/records.ts";
 import type { Restored } from "../workspace/restore.ts";
 import { UndoStore } from "../workspace/store.ts";
@@ -23,6 +23,7 @@ import { EXIT, printJson, type Terminal } from "./command.ts";
 
 export interface Options {
   prompt?: boolean;
+  session?: boolean;
   list?: boolean;
   purge?: boolean;
   yes?: boolean;
@@ -32,14 +33,17 @@ export interface Options {
 /** In Pi, a restore takes its turn with the captures, and is logged. */
 interface Desk {
   workspace: Workspace;
+  /** In Pi its own session, and in a shell the latest that changed something. */
+  lineage(): Lineage;
   offer(kind: Offer["kind"], request: Request): Promise<Offer | undefined>;
   accept(offer: Offer): Promise<Restored>;
 }
 
 export async function deskIn({ undo, host }: Runtime): Promise<Desk> {
-  const workspace = await undo.use((recording) => recording.workspace);
+  const { workspace, lineage } = await undo.use((recording) => recording);
   return {
     workspace,
+    lineage: () => lineage,
     offer: (kind, request) => undo.use(() => offerFor(workspace, kind, { ...request, session: host.session.id })),
     accept: (offer) => undo.use((recording) => recording.accept(offer)),
   };
@@ -47,7 +51,24 @@ export async function deskIn({ undo, host }: Runtime): Promise<Desk> {
 
 function deskFor({ config, host, folders }: Setup): Desk {
   const workspace = workspaceAt(host.place, (root) => new UndoStore(folders.undo, root), config.modules.undo);
-  return { workspace, offer: (kind, request) => offerFor(workspace, kind, request), accept: (offer) => offer.accept() };
+  const lineage = (): Lineage => workspace.store.history().findLast(({ kind }) => kind === "call") ?? { session: "" };
+  return {
+    workspace,
+    lineage,
+    offer: (kind, request) => offerFor(workspace, kind, request),
+    accept: (offer) => offer.accept(),
+  };
+}
+
+export async function withDesk(terminal: Terminal, work: (desk: Desk, setup: Setup) => Promise<void>): Promise<void> {
+  // A fault in a setting must not stand between users and their files.
+  const setup = await terminal.setup(true);
+  const desk = terminal.runtime ? await deskIn(terminal.runtime) : deskFor(setup);
+  try {
+    await work(desk, setup);
+  } finally {
+    if (!terminal.runtime) desk.workspace.store.release();
+  }
 }
 
 function report(terminal: Terminal, { json }: Options, value: unknown, lines: string[]): void {
@@ -65,11 +86,12 @@ function jsonOf({ changes, left }: Restored, root: string): object {
 
 async function list(workspace: Workspace, options: Options, terminal: Terminal): Promise<void> {
   const { steps, undone, lines } = await historyOf(workspace);
-  const rows = steps.toReversed().map(({ id, at, kind, calls, changes }) => ({
+  const rows = steps.toReversed().map(({ id, at, kind, said, calls, changes }) => ({
     id,
     at: new Date(at).toISOString(),
     kind,
     undone: undone.has(id),
+    prompt: said,
     calls: calls.map(({ title }) => title),
     changed: changes.map((change) => nameOf(change, workspace.place.root)),
   }));
@@ -113,24 +135,24 @@ export async function runRestore(
   options: Options,
   terminal: Terminal,
 ): Promise<void> {
-  if ((options.purge || options.list) && (operands.length > 0 || options.prompt || (options.purge && options.list)))
+  if (
+    (options.purge || options.list) &&
+    (operands.length > 0 || options.prompt || options.session || (options.purge && options.list))
+  )
     throw new Error("--list and --purge each stand alone.");
-  // A fault in a setting must not stand between users and their files.
-  const setup = await terminal.setup(true);
-  const desk = terminal.runtime ? await deskIn(terminal.runtime) : deskFor(setup);
-  const { workspace } = desk;
-  try {
+  await withDesk(terminal, async (desk, setup) => {
+    const { workspace } = desk;
     if (options.list) return await list(workspace, options, terminal);
     if (terminal.isBusy)
       throw new Error("the agent is still at work. Stop it first, so that it does not write over the restore.");
     if (options.purge) return await purge(workspace, options, terminal);
-    const request = { prompt: options.prompt, ...requestOf(workspace, operands) };
+    const lineage = options.session ? desk.lineage() : undefined;
+    const request = { prompt: options.prompt, lineage, ...requestOf(workspace, operands) };
+    if (lineage && request.id) throw new Error("give an id or --session, and not both.");
     const offer = await desk.offer(kind, request);
     if (offer) return await take(desk, offer, options, terminal);
     const why = nothingTo(kind, request, modeOf(setup.config, "undo") === "live");
     if (operands.length > 0) throw new Error(why);
     report(terminal, options, { applied: false, steps: [], changes: [], left: [] }, [why]);
-  } finally {
-    if (!terminal.runtime) workspace.store.release();
-  }
+  });
 }

@@ -1,8 +1,12 @@
 // Reads what a file holds, on the disk or in a commit.
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { isWithin } from "../policy/paths.ts";
 import { gitBytes } from "./git.ts";
 import { gitNameOf, raw } from "./names.ts";
+import { type Entry, sameContent } from "./records.ts";
+import { oidsIn } from "./repository.ts";
+import { hashOf } from "./store.ts";
 
 export function contentOf(path: string): Buffer | undefined {
   try {
@@ -57,4 +61,17 @@ export async function committedContents(
   const wanted = paths.map((path) => [commit, path] as const);
   const contents = await contentsIn(root, wanted);
   return new Map([...contents].map(([key, content]) => [key.slice(commit.length + 1), content]));
+}
+
+/** As the file would be on the disk, with either kind of line ends. */
+export function entriesFor(content: Buffer): Entry[] {
+  const withCrlf = Buffer.from(content.toString("latin1").replace(/\r?\n/g, "\r\n"), "latin1");
+  return [content, withCrlf].map((each) => ({ kind: "file", hash: hashOf(each), size: each.length, mode: 0 }));
+}
+
+export function isContentOf(entry: Entry, content: Buffer): boolean {
+  if (entry.kind !== "tracked") return entriesFor(content).some((each) => sameContent(each, entry));
+  const [oid = ""] = oidsIn(entry.blob);
+  const hash = createHash(oid.length === 40 ? "sha1" : "sha256");
+  return hash.update(`blob ${content.length}\0`).update(content).digest("hex") === oid;
 }

@@ -1,41 +1,32 @@
 import { writeFileSync } from "node:fs";
-import { LIMITS } from "../policy/limits.ts";
-import { gitPlaceOf } from "./checkout.ts";
-import { git, gitBytes } from "./git.ts";
-import { type Entry, hasContent } from "./records.ts";
-import { oidsIn } from "./repository.ts";
+import { git } from "./git.ts";
+import type { Entry } from "./records.ts";
 import { remove } from "./store.ts";
+import type { Texts } from "./stretches.ts";
 import type { Workspace } from "./workspace.ts";
 import { isPrecious } from "./worth.ts";
 
-/** The hunks between two states of a file. None for a secret, a database, or a file that is large or binary. */
-export async function hunksOf({ store, place }: Workspace, path: string, from: Entry, to: Entry): Promise<string[]> {
-  const sides = [from, to];
-  const isTooLarge = sides.some((entry) => entry.kind === "file" && entry.size > LIMITS.undoDiffBytes);
-  const isFile = sides.some((entry) => hasContent(entry) && entry.kind !== "link");
-  if (isTooLarge || !isFile || isPrecious(path, place)) return [];
-
-  const scratch = store.scratch();
-  const fileOf = async (entry: Entry): Promise<string> => {
-    // A preview has not copied what is on the disk now.
-    if (entry.kind === "file") return store.has(entry.hash) ? store.fileOf(entry.hash) : path;
-    if (entry.kind !== "tracked") return "/dev/null";
-    const { folder, env } = gitPlaceOf(entry);
-    const options = { env, maxBytes: LIMITS.undoDiffBytes };
-    writeFileSync(scratch, await gitBytes(folder, ["cat-file", "blob", ...oidsIn(entry.blob)], options), {
-      mode: 0o600,
-    });
-    return scratch;
-  };
+/** The hunks between two states of a file. None for a secret, a database, or a file that is large, binary or without a copy. */
+export async function hunksOf(
+  { store, place }: Workspace,
+  texts: Texts,
+  path: string,
+  sides: readonly [from: Entry, to: Entry],
+): Promise<string[]> {
+  const contents = sides.map((entry) => (entry.kind === "absent" ? Buffer.of() : texts.of(path, entry)));
+  if (isPrecious(path, place) || contents.includes(undefined)) return [];
+  const files = sides.map(() => store.scratch());
   try {
-    const files = [await fileOf(from), await fileOf(to)];
-    const args = ["diff", "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "-U2", "--", ...files];
-    const lines = (await git(store.folder, args, { tolerates: 1 })).split("\n");
+    for (const [at, file] of files.entries()) writeFileSync(file, contents[at] as Buffer, { mode: 0o600 });
+    // Git holds a file with LF that it checks out with CRLF.
+    const lineEnds = sides.some(({ kind }) => kind === "tracked") ? ["--ignore-cr-at-eol"] : [];
+    const args = ["diff", "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "-U2", ...lineEnds, "--"];
+    const lines = (await git(store.folder, [...args, ...files], { tolerates: 1 })).split("\n");
     const first = lines.findIndex((line) => line.startsWith("@@"));
     return first < 0 ? [] : lines.slice(first, -1);
   } catch {
     return [];
   } finally {
-    remove(scratch);
+    for (const file of files) remove(file);
   }
 }

@@ -41,7 +41,7 @@ const ENVIRONMENT = {
 const programsByFolder = new LRUCache<string, { stamp: string; programs: Programs }>({ max: LIMITS.undoRepositories });
 
 /** Git's full path. Given only its name, Windows and a relative entry of `PATH` would run a project's own `git`. */
-export function gitProgram(): string {
+function gitProgram(): string {
   const name = process.platform === "win32" ? "git.exe" : "git";
   const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
   const found = folders.map((folder) => join(folder, name)).find((path) => statIfAny(path)?.isFile());

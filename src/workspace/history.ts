@@ -22,6 +22,8 @@ export interface Request {
   id?: string | undefined;
   /** Absolute paths of files or folders. */
   only?: string[] | undefined;
+  /** All that this session did. */
+  lineage?: Lineage | undefined;
   /** The ids of tool calls. */
   calls?: ReadonlySet<string> | undefined;
   /** This session's steps go before those of another Pi. */
@@ -89,13 +91,20 @@ function withLatestCopies(step: Step, history: readonly Step[]): Step {
 /** Whether all of it may be a server's doing, or another Pi's. */
 const isOthers = ({ changes }: Step): boolean => changes.every(({ writer }) => writer !== undefined);
 
-function pick(steps: Step[], history: readonly Step[], { prompt, id, only, calls, session }: Request): Step[] {
+function pick(steps: Step[], history: readonly Step[], request: Request): Step[] {
+  const { prompt, id, only, calls, session, lineage } = request;
+  if (lineage) return steps.filter((step) => isOfLineage(step, lineage));
   if (calls) return steps.filter((step) => step.calls.some((call) => calls.has(call.id)));
   const candidates = id || only ? steps : ownFirst(steps, history, session);
   // Such steps do not hide the agent's last one. They come along, to be named.
   const lastOwn = only ? -1 : candidates.findLastIndex((step) => !isOthers(step));
   const latest = candidates.slice(lastOwn);
   return prompt ? candidates.filter((step) => step.prompt === latest[0]?.prompt || latest.includes(step)) : latest;
+}
+
+/** Nobody reads the preview of a whole session closely, so what the user most likely saved is left unless it is named. */
+function withUserAsWriter(change: Change): Change {
+  return change.by === "user" ? { ...change, writer: change.writer ?? "you" } : change;
 }
 
 export function selectUndo(history: readonly Step[], request: Request): Selection {
@@ -108,7 +117,8 @@ export function selectUndo(history: readonly Step[], request: Request): Selectio
   const steps = pick(meant, history, request).map((step) => {
     const taken = new Set(step.changes);
     const rest = history.find((each) => each.id === step.id)?.changes.filter((change) => !taken.has(change));
-    return { ...withLatestCopies(step, history), rest: rest ?? [] };
+    const { changes } = withLatestCopies(step, history);
+    return { ...step, changes: request.lineage ? changes.map(withUserAsWriter) : changes, rest: rest ?? [] };
   });
   return { kind: "undo", only, steps };
 }

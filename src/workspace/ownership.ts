@@ -1,15 +1,13 @@
 // Whose work a file or a commit is. It is the agent's only if nothing of the user's would go with it.
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
-import { committedContents, contentOf, contentsIn } from "./contents.ts";
+import { committedContents, contentOf, contentsIn, entriesFor, isContentOf } from "./contents.ts";
 import { git } from "./git.ts";
 import { linesAlsoIn, linesNotIn } from "./lines.ts";
 import { ABSENT, type Entry, isFileChange, sameContent } from "./records.ts";
 import { readRefs } from "./refs.ts";
-import { commitsOnlyIn, namesChangedBy, oidsIn, tipsOf } from "./repository.ts";
+import { commitsOnlyIn, namesChangedBy, tipsOf } from "./repository.ts";
 import { budgetOf, Scan } from "./scan.ts";
-import { hashOf } from "./store.ts";
 import { ancestryOf, type Making, type Version, type Versions } from "./versions.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -28,19 +26,6 @@ interface Keeping {
 const MOST_SHARES = 8;
 /** A commit's time is in whole seconds. */
 const SECOND_MS = 1000;
-
-/** As the file would be on the disk, with either kind of line ends. */
-function entriesFor(content: Buffer): Entry[] {
-  const withCrlf = Buffer.from(content.toString("latin1").replace(/\r?\n/g, "\r\n"), "latin1");
-  return [content, withCrlf].map((each) => ({ kind: "file", hash: hashOf(each), size: each.length, mode: 0 }));
-}
-
-function isContentOf(entry: Entry, content: Buffer): boolean {
-  if (entry.kind !== "tracked") return entriesFor(content).some((each) => sameContent(each, entry));
-  const [oid = ""] = oidsIn(entry.blob);
-  const hash = createHash(oid.length === 40 ? "sha1" : "sha256");
-  return hash.update(`blob ${content.length}\0`).update(content).digest("hex") === oid;
-}
 
 const joined = (shares: readonly (UsersShare | undefined)[]): UsersShare =>
   [...new Set(shares.flatMap((share) => share ?? []))].slice(0, MOST_SHARES + 1);

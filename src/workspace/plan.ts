@@ -6,7 +6,8 @@ import { type Change, type FileChange, isFileChange, isGitChange, keyOf, SKIPS }
 import { objectSizes, oidsIn, type Repository } from "./repository.ts";
 import { Scan } from "./scan.ts";
 import { Spellings } from "./spellings.ts";
-import { CHANGED_SINCE, inUseBy, isLostUnsaved, TIES, type Undoing } from "./ties.ts";
+import { TIES } from "./ties/index.ts";
+import { CHANGED_SINCE, inUseBy, isLostUnsaved, type Undoing } from "./ties/undoing.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Something that a restore leaves as it is. */

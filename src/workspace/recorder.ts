@@ -1,15 +1,17 @@
 // Turns a capture into a step of the history, after the call or after a crash.
+import { LIMITS } from "../policy/limits.ts";
 import { classOf } from "../shell/paths.ts";
 import { withoutOthers, withWriters } from "./attribution.ts";
 import { Authorship, type Expected } from "./authorship.ts";
 import { compare } from "./compare.ts";
 import { unchangedBeside, worthIn } from "./originals.ts";
 import { type FileChange, hasContent, isFileChange, type Skip, type Step } from "./records.ts";
+import { budgetOf, Scan } from "./scan.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { MIB, newId } from "./store.ts";
 import { sweep } from "./sweep.ts";
 import type { Workspace } from "./workspace.ts";
-import { isCache } from "./worth.ts";
+import { isCache, isPrecious } from "./worth.ts";
 
 /** Calls that are under way, and the state before them. */
 export interface OpenStep
@@ -83,11 +85,27 @@ async function stepOf(workspace: Workspace, open: OpenStep, { expected, interrup
   return { step, unsaved, unpacked };
 }
 
+/** Once the user has edited a file, only a copy can show what the agent did to it. Secrets and output are never shown. */
+async function holdResults({ store, place, caps }: Workspace, { changes }: Step): Promise<void> {
+  const budget = budgetOf(caps);
+  const scan = new Scan(store, { ...budget, fileBytes: Math.min(budget.fileBytes, LIMITS.undoDiffBytes) });
+  const isShown = ({ path, after, worth }: FileChange): boolean =>
+    after.kind === "file" &&
+    (worth !== "ignored" || caps.ignoredFiles) &&
+    !["generated", "repository"].includes(classOf(path, place)) &&
+    !isPrecious(path, place);
+  const shown = changes.filter(isFileChange).filter(isShown);
+  for (const { path } of shown.slice(0, LIMITS.reviewedFiles)) await scan.look(path, true);
+}
+
 /** Records what the calls changed. */
 export async function record(workspace: Workspace, open: OpenStep, ending: Ending = {}): Promise<Recorded> {
   const { store, caps } = workspace;
   const recorded = await stepOf(workspace, open, ending);
-  if (recorded.step) store.save(recorded.step);
+  if (recorded.step) {
+    await holdResults(workspace, recorded.step);
+    store.save(recorded.step);
+  }
   store.markClosed();
   if (store.heldBytes > Math.min(caps.maxCaptureMb, caps.maxTotalMb) * MIB) store.release();
   if (store.addedBytes > caps.maxTotalMb * MIB * SWEEP_SHARE) await sweep(store, caps);

@@ -273,3 +273,8 @@ export function hashesIn({ changes, packs, owner }: Pick<Step, "changes" | "pack
   const entries = changes.filter(isFileChange).flatMap(({ before, after }) => (owner ? [before, after] : [before]));
   return [...entries.flatMap((each) => (each.kind === "file" ? [each.hash] : [])), ...packs.map((pack) => pack.hash)];
 }
+
+/** What a step left in its files. The store keeps those that it has room for, to tell them from later edits. */
+export function resultsIn({ changes }: Pick<Step, "changes">): string[] {
+  return changes.filter(isFileChange).flatMap(({ after }) => (after.kind === "file" ? after.hash : []));
+}

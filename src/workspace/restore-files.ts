@@ -5,7 +5,7 @@ import { raw } from "./names.ts";
 import { type Entry, type FileChange, ownerOf, sameContent, sameEntry } from "./records.ts";
 import { Scan } from "./scan.ts";
 import { contentAt, copyFile, type UndoStore } from "./store.ts";
-import { BELOW_LINK, CHANGED_SINCE } from "./ties.ts";
+import { BELOW_LINK, CHANGED_SINCE } from "./ties/undoing.ts";
 import { isRemade } from "./worth.ts";
 
 /** A fresh look each time, since an earlier part of the restore may have replaced a link above the path. */

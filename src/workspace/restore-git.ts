@@ -3,7 +3,7 @@ import { readGitState } from "./draft.ts";
 import { git } from "./git.ts";
 import type { GitChange } from "./records.ts";
 import { INTENT, linesOf, oidsIn } from "./repository.ts";
-import { CHANGED_SINCE } from "./ties.ts";
+import { CHANGED_SINCE } from "./ties/undoing.ts";
 
 /** Does a part of a restore, and notes its changes as left if it fails. */
 export type Attempt = (changes: GitChange[], work: () => Promise<unknown>) => Promise<void>;

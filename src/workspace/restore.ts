@@ -18,7 +18,7 @@ import { linesOf, oidsIn, packOf, tipsOf } from "./repository.ts";
 import { clear, makeFolder, missingOwnerOf, setAttributes, write } from "./restore-files.ts";
 import { restoreGit } from "./restore-git.ts";
 import { MIB, newId, type UndoStore } from "./store.ts";
-import { CHANGED_SINCE, inUseBy } from "./ties.ts";
+import { CHANGED_SINCE, inUseBy } from "./ties/undoing.ts";
 import type { Workspace } from "./workspace.ts";
 
 export interface Restored {

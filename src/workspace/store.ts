@@ -10,7 +10,7 @@ import { LIMITS } from "../policy/limits.ts";
 import { makePrivateFolder, writePrivateFile } from "../store/private-file.ts";
 import { raw } from "./names.ts";
 import { isAlive, ownerName } from "./processes.ts";
-import { hashesIn, OpenStepSchema, type Step, StepSchema, UNDO_FORMAT } from "./records.ts";
+import { hashesIn, OpenStepSchema, resultsIn, type Step, StepSchema, UNDO_FORMAT } from "./records.ts";
 
 export const MIB: number = 1024 * 1024;
 
@@ -159,7 +159,7 @@ export class UndoStore {
   save(step: Step): void {
     const objects = join(this.folder, "objects");
     makePrivateFolder(objects);
-    for (const hash of new Set(hashesIn(step).filter((each) => this.holds(each)))) {
+    for (const hash of new Set([...hashesIn(step), ...resultsIn(step)].filter((each) => this.holds(each)))) {
       const now = new Date();
       fs.utimesSync(join(this.#held, hash), now, now);
       fs.renameSync(join(this.#held, hash), join(objects, hash));

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LIMITS } from "../policy/limits.ts";
 import { isAlive } from "./processes.ts";
-import { hashesIn, isFileChange } from "./records.ts";
+import { hashesIn, isFileChange, resultsIn } from "./records.ts";
 import type { Caps } from "./scan.ts";
 import { MIB, namesIn, readStep, remove, type StepFile, type UndoStore } from "./store.ts";
 
@@ -17,6 +17,8 @@ interface Claim {
   /** The copies that it needs, and those among them that are not of ignored files. */
   all: string[];
   work: string[];
+  /** Those that only a review needs. */
+  results: string[];
 }
 
 const DAY_MS = 86_400_000;
@@ -32,7 +34,15 @@ function claimOf({ file, step, text }: StepFile, at: number): Claim {
   const all = step ? hashesIn(step) : (text.match(/[0-9a-f]{64}/g) ?? []);
   const changes = step?.changes.filter((change) => !isFileChange(change) || change.worth !== "ignored") ?? [];
   const work = step ? hashesIn({ ...step, changes }) : all;
-  return { file, at, prompt: step?.prompt || file, isPromised: step?.promised === true, all, work };
+  return {
+    file,
+    at,
+    prompt: step?.prompt || file,
+    isPromised: step?.promised === true,
+    all,
+    work,
+    results: step ? resultsIn(step) : [],
+  };
 }
 
 /** Of all projects, the newest first. */
@@ -102,8 +112,9 @@ export async function sweep(store: UndoStore, { retentionDays, maxTotalMb }: Cap
   for (const claim of staying) if (claim.isPromised || claim === claims[0]) keep(claim.all, true);
   for (const { work } of staying) keep(work, false);
   for (const { all } of staying) keep(all, false);
+  for (const { results } of staying) keep(results, false);
 
-  const claimed = new Set(claims.flatMap(({ all }) => all));
+  const claimed = new Set(claims.flatMap(({ all, results }) => [...all, ...results]));
   for (const hash of namesIn(objects).filter((each) => !kept.has(each))) {
     const untouchedSince = claimed.has(hash) ? started : started - GRACE_MS;
     if ((statOf(join(objects, hash))?.mtimeMs ?? 0) < untouchedSince) remove(join(objects, hash));

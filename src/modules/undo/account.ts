@@ -2,7 +2,7 @@
 import { LIMITS } from "../../policy/limits.ts";
 import { shown } from "../../shell/marks.ts";
 import { type Change, isFileChange, keyOf, type Step } from "../../workspace/records.ts";
-import { capped, nameOf, some } from "./wording.ts";
+import { capped, nameOf, namesOf } from "./wording.ts";
 
 export interface Loss {
   step: Step;
@@ -20,9 +20,8 @@ function commandFor({ step, lost }: Loss, history: readonly Step[], root: string
 
 /** The commands run in the project's root. */
 export function lossLines(losses: readonly Loss[], history: readonly Step[], root: string): string[] {
-  const lines = losses.map((loss) => {
-    const names = some(loss.lost.map((change) => nameOf(change, root)));
-    return `  Removed your ${names}. To put it back: ${commandFor(loss, history, root)}`;
-  });
+  const lines = losses.map(
+    (loss) => `  Removed your work: ${namesOf(loss.lost, root)}. To put it back: ${commandFor(loss, history, root)}`,
+  );
   return capped(lines, LIMITS.undoListed, "call");
 }

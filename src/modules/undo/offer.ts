@@ -11,8 +11,10 @@ import { recover } from "../../workspace/recorder.ts";
 import { type Change, isFileChange, type Step } from "../../workspace/records.ts";
 import { finish, passOver, type Restored, restore } from "../../workspace/restore.ts";
 import { realEntry } from "../../workspace/scan.ts";
+import { sparingUsersEdits, Texts } from "../../workspace/stretches.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { actionOf, capped, historyLines, leftLines, listed, nameOf, summaryOf, titleOf } from "./wording.ts";
+import { historyLines } from "./listing.ts";
+import { actionOf, capped, diffLines, leftLines, listed, nameOf, summaryOf, titleOf } from "./wording.ts";
 
 export interface Offer {
   kind: "undo" | "redo";
@@ -56,7 +58,8 @@ export async function offerFor(
     const own = unfinished.kind === "redo" ? "redo" : "undo";
     return { kind: own, steps: [unfinished], changes: unfinished.changes, left: [], isResumed: true, damaged, accept };
   }
-  const selection = kind === "undo" ? selectUndo(history, request) : selectRedo(history, request.session);
+  const selected = kind === "undo" ? selectUndo(history, request) : selectRedo(history, request.session);
+  const selection = request.lineage ? await sparingUsersEdits(workspace, selected) : selected;
   if (selection.steps.length === 0 && damaged.length > 0 && !request.calls)
     throw new Error(`no step that can be read is left to ${kind}. ${damageLines(damaged).join(" ")}`);
   if (selection.steps.length === 0) return undefined;
@@ -99,18 +102,14 @@ export async function previewLines(workspace: Workspace, offer: Offer): Promise<
   const shown = listed(offer.changes);
   const diff: string[] = [];
   const files = shown.filter(isFileChange).filter((change) => !isOperation(change));
-  for (const { path, before, after } of files.slice(0, LIMITS.undoDiffFiles)) {
-    const hunks = await (offer.kind === "undo"
-      ? hunksOf(workspace, path, after, before)
-      : hunksOf(workspace, path, before, after));
-    const lines = hunks.map((line) =>
-      line.replace(/\r$/, "").replaceAll("\t", "  ").slice(0, LIMITS.undoDiffLineChars),
-    );
-    if (lines.length > 0)
-      diff.push(
-        `--- ${nameOf({ type: "file", path, before, after }, root)}`,
-        ...capped(lines, LIMITS.undoDiffLines, "line"),
-      );
+  const diffed = files.slice(0, LIMITS.undoDiffFiles);
+  const texts = new Texts(workspace);
+  // In a plan, it is the side that comes back that git may have.
+  await texts.fetch(diffed.map((change) => ({ ...change, before: change.after })));
+  for (const change of diffed) {
+    const { path, before, after } = change;
+    const hunks = await hunksOf(workspace, texts, path, offer.kind === "undo" ? [after, before] : [before, after]);
+    diff.push(...diffLines(nameOf(change, root), hunks, LIMITS.undoDiffLines));
   }
   const rows = columns(
     shown.map((change) => [actionOf(change), nameOf(change, root)]),

@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { columns, counted } from "../../events/text.ts";
+import { counted, shortened } from "../../events/text.ts";
 import type { UserReply } from "../../host/host.ts";
 import { DELETES_UNSAVED } from "../../machines/undo/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
@@ -29,7 +29,7 @@ export function nameOf(change: Change, root: string): string {
   return change.root === root ? own : `${own} of ${shortPath(change.root, root)}`;
 }
 
-export function some(names: readonly string[], most: number = NAMED_IN_NOTICE): string {
+function some(names: readonly string[], most: number = NAMED_IN_NOTICE): string {
   const rest = names.length - most;
   return `${names.slice(0, most).join(", ")}${rest > 0 ? ` and ${rest.toLocaleString("en")} more` : ""}`;
 }
@@ -117,22 +117,12 @@ export function titleOf({ calls }: Pick<Step, "calls">): string {
   );
 }
 
-/** `undone` has the ids of the steps that no longer stand. Of some, an undo could only say that nothing comes back. */
-export function historyLines(steps: readonly Step[], undone: ReadonlySet<string>, root: string): string[] {
-  if (steps.length === 0) return ["No change has been recorded in this project."];
-  const changedSomething = ({ changes }: Step): boolean => changes.length > 0;
-  const reverted = new Set(steps.filter(changedSomething).flatMap(({ reverts }) => reverts?.ids ?? []));
-  const markOf = (id: string): string => (reverted.has(id) ? " (undone)" : " (passed over)");
-  const rows = steps
-    .filter(changedSomething)
-    .toReversed()
-    .map((step) => [
-      step.id,
-      new Date(step.at).toLocaleString("sv").slice(0, 16),
-      `${summaryOf(step.changes, root)}${undone.has(step.id) ? markOf(step.id) : ""}`,
-      step.kind === "call" ? titleOf(step) : `${step.kind} of ${titleOf(step)}`,
-    ]);
-  return capped(columns(rows), LIMITS.undoListed, "step");
+/** One file's part of a diff. */
+export function diffLines(name: string, hunks: readonly string[], most: number): string[] {
+  const lines = hunks.map((line) =>
+    shortened(line.replace(/\r$/, "").replaceAll("\t", "  "), LIMITS.undoDiffLineChars),
+  );
+  return lines.length > 0 ? [`--- ${name}`, ...capped(lines, most, "line")] : [];
 }
 
 /** Without this, the model goes on believing in the files as it left them. */

@@ -36,6 +36,10 @@ const limits = {
   undoListed: 40,
   /** Files whose diff a preview shows. The rest are only listed. */
   undoDiffFiles: 10,
+  /** Files whose hunks `diff` shows, and of one step, whose new content is kept for that. The rest are only counted. */
+  reviewedFiles: 200,
+  /** Lines of one file in `diff`. Naming the file shows them all. */
+  reviewedLines: 200,
   /** A larger file is listed without a diff. */
   undoDiffBytes: 2 ** 20,
   /** Lines of one file's diff. The rest are counted. */

@@ -1,0 +1,108 @@
+// What the agent has changed in a session, without what the user changed meanwhile.
+import { columns, counted } from "../../events/text.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { classOf } from "../../shell/paths.ts";
+import { hunksOf } from "../../workspace/diff.ts";
+import { isOperation } from "../../workspace/git-folder.ts";
+import { dotGitOf } from "../../workspace/names.ts";
+import { type Change, type FileChange, isFileChange, isGitChange, keyOf, type Step } from "../../workspace/records.ts";
+import { linesOf, oidsIn } from "../../workspace/repository.ts";
+import { stretchesOf, Texts } from "../../workspace/stretches.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { capped, diffLines, nameOf } from "./wording.ts";
+
+export interface Reviewed {
+  name: string;
+  change: "added" | "deleted" | "changed";
+  /** Lines. Left out where there are no hunks to count them in. */
+  added?: number;
+  removed?: number;
+  /** A long call changed it without naming it, so the user may have. */
+  doubtful: boolean;
+  hunks: string[];
+}
+
+export interface Review {
+  files: Reviewed[];
+  /** Branches, tags and stashes, in words. */
+  refs: { name: string; change: string }[];
+}
+
+const isAgents = ({ by, writer }: Change): boolean => by !== "user" && writer === undefined;
+const isFolder = ({ before, after }: FileChange): boolean =>
+  [before, after].every(({ kind }) => kind === "folder" || kind === "absent");
+
+function changeOf(stretches: readonly FileChange[]): Reviewed["change"] {
+  if (stretches.at(-1)?.after.kind === "absent") return "deleted";
+  return stretches[0]?.before.kind === "absent" ? "added" : "changed";
+}
+
+function refsIn(steps: readonly Step[], root: string): Review["refs"] {
+  const changes = steps.flatMap((step) => step.changes.filter(isGitChange)).filter(isAgents);
+  const refs = changes.filter((change) => (change.type === "ref" || change.type === "stash") && !isOperation(change));
+  return [...Map.groupBy(refs, keyOf).values()].flatMap((own) => {
+    const [first, last] = [own[0], own.at(-1)];
+    if (!first || !last || first.before === last.after) return [];
+    const name = nameOf(first, root);
+    if (first.type === "stash")
+      return { name, change: `${linesOf(first.before).length} → ${linesOf(last.after).length}` };
+    const [from = "none", to = "deleted"] = [first.before, last.after].map((value) => oidsIn(value)[0]?.slice(0, 7));
+    return { name, change: `${from} → ${to}` };
+  });
+}
+
+/** Ignored output is listed last and without its hunks, so that a build does not bury the work. */
+export async function reviewOf(workspace: Workspace, steps: readonly Step[], isNarrowed: boolean): Promise<Review> {
+  const { place } = workspace;
+  const changes = steps.flatMap((step) => step.changes.filter(isFileChange)).filter(isAgents);
+  const byPath = Map.groupBy(
+    changes.filter((change) => !isFolder(change) && !dotGitOf(change.path)),
+    keyOf,
+  );
+  const isOutput = (path: string): boolean =>
+    !isNarrowed && classOf(path, place) === "generated" && byPath.get(path)?.at(-1)?.worth === "ignored";
+  const paths = [...byPath.keys()].sort().sort((a, b) => Number(isOutput(a)) - Number(isOutput(b)));
+  const texts = new Texts(workspace);
+  await texts.fetch(changes);
+
+  const files: Reviewed[] = [];
+  for (const path of paths) {
+    const stretches = stretchesOf(byPath.get(path) ?? [], texts);
+    const [first] = stretches;
+    if (!first) continue;
+    const hunks: string[] = [];
+    for (const { before, after } of isOutput(path) || files.length >= LIMITS.reviewedFiles ? [] : stretches)
+      for (const line of await hunksOf(workspace, texts, path, [before, after])) hunks.push(line);
+    const count = (sign: string): number => hunks.filter((line) => line.startsWith(sign)).length;
+    files.push({
+      name: nameOf(first, place.root),
+      change: changeOf(stretches),
+      ...(hunks.length > 0 && { added: count("+"), removed: count("-") }),
+      doubtful: stretches.some(({ by }) => by === "either"),
+      hunks,
+    });
+  }
+  return { files, refs: refsIn(steps, place.root) };
+}
+
+/** The summary comes last, where a terminal keeps it in view. `mostLines` is for each file. */
+export function reviewLines({ files, refs }: Review, since: string, mostLines: number): string[] {
+  if (files.length + refs.length === 0) return [`The agent has changed nothing ${since}.`];
+  const diff = files.flatMap(({ name, hunks }) => (mostLines > 0 ? diffLines(name, hunks, mostLines) : []));
+  const rows = files.map(({ name, change, added, removed, doubtful }) => [
+    change,
+    added === undefined ? "" : `+${added} -${removed}`,
+    `${name}${doubtful ? " (?)" : ""}`,
+  ]);
+  return [
+    ...(diff.length > 0 ? [...diff, ""] : []),
+    `The agent has changed ${counted(files.length, "file")} ${since}:`,
+    ...capped(columns(rows, "  "), LIMITS.reviewedFiles, "file"),
+    ...capped(
+      refs.map(({ name, change }) => `  ${name}: ${change}`),
+      LIMITS.undoListed,
+      "ref",
+    ),
+    ...(files.some(({ doubtful }) => doubtful) ? ["(?) changed during a long call, perhaps by you."] : []),
+  ];
+}

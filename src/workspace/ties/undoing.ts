@@ -1,0 +1,46 @@
+// What every tie works with.
+import { isLogIndex } from "../databases.ts";
+import type { Draft } from "../draft.ts";
+import { sizeOf } from "../originals.ts";
+import { type Change, type FileChange, type GitChange, type Step, sameContent } from "../records.ts";
+
+/** One step, while its undo is planned. */
+export interface Undoing {
+  step: Step;
+  draft: Draft;
+  /** All its changes, meant or not, and the files that it left unchanged. */
+  files: FileChange[];
+  ofGit: GitChange[];
+  /** Files of later steps that were lost without a copy. */
+  lostLater: readonly FileChange[];
+  /** Whether it is about to be taken back. */
+  isDue(change: Change): boolean;
+  /** Whether its earlier state will be there afterwards. */
+  comesBack(change: Change): boolean;
+  /** Why it stays, if it was meant and stays. */
+  whyLeft(change: Change): string | undefined;
+}
+
+export type Stays = [change: Change, why: string][];
+export type Tie = (undoing: Undoing) => Stays | Promise<Stays>;
+
+export const CHANGED_SINCE: string = "changed since";
+export const BELOW_LINK: string = "a folder above it has become a link";
+export const inUseBy = (writer: string): string => `${writer} has it open for writing`;
+
+export const all = (changes: readonly Change[], why: string): Stays => changes.map((change) => [change, why]);
+export const isWritten = ({ before, after }: FileChange): boolean =>
+  (after.kind === "file" || after.kind === "skipped") && !sameContent(before, after);
+
+/** Whether a file with no copy was deleted or cut short. */
+export function isLostUnsaved({ before, after }: FileChange): boolean {
+  if (before.kind !== "skipped" || before.why === "generated") return false;
+  return after.kind === "absent" || sizeOf(after) < sizeOf(before);
+}
+
+/** The files whose earlier content will be nowhere on the disk. */
+export function atRisk({ files, comesBack }: Undoing): FileChange[] {
+  const hadContent = ({ before }: FileChange): boolean =>
+    before.kind === "file" || (before.kind === "skipped" && before.why !== "generated");
+  return files.filter((change) => hadContent(change) && !comesBack(change) && !isLogIndex(change.path));
+}
