@@ -64,6 +64,7 @@ export class Capture {
     this.#spellings.of(place.root);
     const paths = this.keysOf(reach.paths, "both");
     snapshot.named = snapshot.named.concat(paths);
+    snapshot.onlyPushes ||= reach.onlyPushes;
 
     // These do not wait for git, which may be slow.
     const sides = paths.flatMap(familyOf).filter((path) => mainFileOf(path) !== path && existsSync(raw(path)));

@@ -203,7 +203,7 @@ class Comparison {
     const index = this.#snapshot.indexes?.[root];
     const { changes, files, commits, committed } = await compareGit(
       before,
-      after,
+      this.#snapshot.onlyPushes ? { ...after, remotes: [] } : after,
       index && store.fileOf(index),
       this.#signal,
     );

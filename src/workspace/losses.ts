@@ -4,6 +4,7 @@ import { classOf } from "../shell/paths.ts";
 import { committedContents, contentOf } from "./contents.ts";
 import { isLogIndex } from "./databases.ts";
 import { dropsMostOf } from "./lines.ts";
+import { dotGitOf } from "./names.ts";
 import type { Ownership } from "./ownership.ts";
 import { type Change, type FileChange, type GitChange, isFileChange, isGitChange, type Step } from "./records.ts";
 import { readRefs } from "./refs.ts";
@@ -27,6 +28,7 @@ async function lostFiles({ store, place }: Workspace, { changes }: Step, owning:
     !arrived.has(before.hash) &&
     !isLockFile(path) &&
     !isLogIndex(path) &&
+    !dotGitOf(path) &&
     !["temp", "generated", "cache", "repository"].includes(classOf(path, place));
   const work = files.filter(isWork);
   if (work.length === 0) return [];

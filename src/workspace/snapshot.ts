@@ -20,6 +20,8 @@ export interface Reach {
   revisions?: string[];
   /** It may remove git objects at once, so they cannot be fetched afterwards. */
   prunes?: boolean;
+  /** It pushes and does not fetch, so the commits that a remote gains are its own. */
+  onlyPushes?: boolean;
 }
 
 /** The state before a call, in a form that JSON keeps. */
@@ -38,6 +40,8 @@ export interface Snapshot {
   writers?: Record<string, string>;
   /** Files that the calls read, and of which neither git nor the capture knows. */
   sources?: Record<string, Entry>;
+  /** As in `Reach`. */
+  onlyPushes?: boolean | undefined;
   repositories: Repository[];
   /** By root: the commits of the other branches and of the stashes, in case the call prunes them. */
   packs: Record<string, string>;

@@ -11,6 +11,7 @@ import type { Place } from "../../shell/analysis.ts";
 import { changedPaths, changesOf, effectsOf, type FileEffect, type Run } from "../../shell/effects.ts";
 import { UNREAD_RULE } from "../../shell/limits.ts";
 import { isUnsure } from "../../shell/marks.ts";
+import { fetchedBy } from "../../shell/programs/git-requests.ts";
 import { gitNameOf } from "../../workspace/names.ts";
 import { realOf } from "../../workspace/scan.ts";
 import type { Reach } from "../../workspace/snapshot.ts";
@@ -90,6 +91,7 @@ export function reachOf(call: ToolCall, place: Place): Reach | undefined {
     revisions: effectsOf(runs, "checkout")
       .map(({ revision }) => revision)
       .slice(0, MOST_REVISIONS),
+    onlyPushes: effectsOf(runs, "push").length > 0 && !runs.some(fetchedBy),
     prunes: effectsOf(runs, "discard").some(({ what }) => what === "history"),
   };
 }
