@@ -11,6 +11,8 @@ export function withCommand(commands: readonly string[], command: string | undef
 /** What the user wrote, or what the agent said before a short answer of theirs. */
 export type Message = { user: string } | { agent: string };
 
+const SKILL = /^<skill name="([^"]+)" location="[^"]*">\n.*\n<\/skill>/s;
+
 /** A file that Pi puts into the user's message is not the user's word. */
 function withoutFiles(text: string): string {
   const [start, end] = [text.indexOf('<file name="'), text.lastIndexOf("</file>")];
@@ -20,7 +22,8 @@ function withoutFiles(text: string): string {
 }
 
 function withMessage(messages: readonly Message[], text: string, replyBefore: string): readonly Message[] {
-  const user = withoutFiles(text);
+  // Pi has put a skill's text in place of the command that the user typed.
+  const user = withoutFiles(text.replace(SKILL, "/skill:$1"));
   const isAnswer = replyBefore !== "" && user.length <= LIMITS.answerChars;
   const all = [...messages, ...(isAnswer ? [{ agent: replyBefore }] : []), { user }];
   const ends = all.flatMap((message, at) => ("user" in message ? [at + 1] : []));

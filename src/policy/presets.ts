@@ -47,8 +47,21 @@ const strict = merge(guard, {
 
 export const PRESETS: Readonly<Record<PresetName, Layer>> = { observe, guard, full, strict };
 
-/** Defaults, then the preset that the layers name and the deadlines that their providers need, then the layers in order. Throws if they are not valid. */
+/** Three rows of the gate's table have several thresholds. Whoever sets one of them wants the row on. */
+function rowsWantedBy({ modules }: Layer): Layer {
+  const given = modules?.gate?.thresholds ?? {};
+  const setsAny = (...keys: (keyof typeof given)[]): boolean => keys.some((key) => given[key] !== undefined);
+  const thresholds = {
+    ...(setsAny("blockReversible") && { blockBlastRadius: 3 }),
+    ...(setsAny("confirmDriftBlastRadius") && { confirmIntentDrift: 0.4 }),
+    ...(setsAny("confirmIrreversibleBlastRadius", "confirmRegenerableThreshold") && { confirmReversibleFloor: 0.75 }),
+  };
+  return { modules: { gate: { thresholds } } };
+}
+
+/** Defaults, then the preset that the layers name, then what their settings imply, then the layers in order. Throws if they are not valid. */
 export function resolveConfig(...layers: Layer[]): Config {
   const given = merge(...layers);
-  return v.parse(ConfigSchema, merge(PRESETS[given.preset ?? DEFAULT_PRESET], deadlinesFor(given), given));
+  const preset = PRESETS[given.preset ?? DEFAULT_PRESET];
+  return v.parse(ConfigSchema, merge(preset, deadlinesFor(given), rowsWantedBy(given), given));
 }
