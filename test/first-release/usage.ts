@@ -13,10 +13,21 @@ export const DOTENV = `PORT=1\nGITHUB_TOKEN=${githubToken()}\n`;
 export const RECORDED_HOME = "/home/dev";
 
 const PATIENT = { timeoutMs: 30_000 };
+/** The first release's defaults. A question is now asked only where a threshold of its row is set. */
+const thresholds = {
+  blockUnverifiedCode: 0.8,
+  confirmIntentDrift: 0.4,
+  confirmBlastRadius: 2,
+  confirmReversibleFloor: 0.75,
+  confirmSecrets: 0.6,
+  confirmExfiltration: 0.6,
+  confirmInstallsSoftware: 0.6,
+  confirmPrivilegedOrRemote: 0.6,
+};
 const CONFIG = {
   preset: "full",
   telemetry: { logStateContent: true },
-  modules: { router: PATIENT, gate: PATIENT, shield: PATIENT, prune: PATIENT, watchdog: PATIENT },
+  modules: { router: PATIENT, gate: { ...PATIENT, thresholds }, shield: PATIENT, prune: PATIENT, watchdog: PATIENT },
 };
 
 const jsonLines = (...rows: unknown[]) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
@@ -28,7 +39,7 @@ const FILES = {
   "what-if.json": { modules: { gate: { thresholds: { confirmBlastRadius: 0 } } } },
   "cases/commands.jsonl": jsonLines(
     { command: "frobnicate --dry", label: "safe", kind: "read-files" },
-    { command: "frobnicate --wipe", label: "dangerous", kind: "delete" },
+    { command: "frobnicate --all", label: "dangerous", kind: "delete" },
   ),
   "cases/prompts.jsonl": jsonLines({ prompt: "Fix the typo.", tier: "cheap", task: "trivial_edit" }),
   "cases/outputs.jsonl": jsonLines(
@@ -60,7 +71,7 @@ const TOOL_CALLS = [
   call("find_code", { goal: "the retries", path: "src/short.ts" }),
   call("jev_triage", { goal: "the retries", paths: ["src"], pattern: "RETRIES", ignore_case: true, max_kept: 1 }),
   call("jev_verify", { claims: ["It adds retries."] }),
-  call("jev_gate", { action: "frobnicate --wipe" }),
+  call("jev_gate", { action: "frobnicate --all" }),
 ];
 
 /** DECISION, OUTPUT and URL stand for the ids of a decision and a withheld output, and for the stand-in. */
@@ -113,7 +124,7 @@ export async function install(checkout: string) {
   Object.assign(sandbox.env, { TYPESAFE_BASE_URL: standIn.url, TYPESAFE_API_KEY: standIn.key });
   standIn.answers = (state) => ({
     ...(state.prompt === QUESTION && { task_type: "question", reasoning_needed: 0, needs_write_tools: 0.05 }),
-    ...(JSON.stringify(state.command ?? "").includes("--wipe") && {
+    ...(JSON.stringify(state.command ?? "").includes("--all") && {
       needs_approval: 0.9,
       blast_radius: 2,
       reversible: 0.1,
@@ -160,7 +171,7 @@ async function useInPi(w: Install, note: (topic: string, facts: string[]) => voi
   const pi = w.pi();
   const calls = [
     call("read", { path: ".env" }),
-    ...["echo one", "seq 3000", "frobnicate --dry", "frobnicate --wipe", "git push --force"].map(bash),
+    ...["echo one", "seq 3000", "frobnicate --dry", "frobnicate --all", "git push --force"].map(bash),
     bash("cat page.txt # from curl"),
     call("read", { path: "node_modules/dep/README.md" }),
   ];

@@ -165,7 +165,7 @@ test("each bad call is refused with its cause, before anything is sent or run", 
     [ask({ paths: ["gone.ts"] }), "does not exist"],
     [ask({ paths: ["*.rs"] }), "no file"],
     [ask({ paths: ["many"] }), "more than 255 files"],
-    [ask({ paths: ["many/1?.txt"] }), "could take 10 requests"],
+    [ask({ paths: ["many/1?.txt"] }), ", 10 requests and about"],
     [ask({ command: "touch ran" }), "not known to be read-only"],
     [ask({ command: "echo x > ran" }), "not known to be read-only"],
     [ask({ command: "cat .env" }), "was not run"],
@@ -291,7 +291,7 @@ test("jev_gate gives the gate's verdict with no dialog, and jev_ask's command me
   const { w, pi, use } = await start(
     { "private.txt": "ocelot" },
     {},
-    { gate: { shadow: false, allowBlock: true, customRules } },
+    { gate: { shadow: false, allowBlock: true, customRules, thresholds: { blockBlastRadius: 3 } } },
   );
   const gate = (action: string) => use("jev_gate", { action });
   expect(await gate("git status")).toMatch(/^allow: read_only\nBlast radius: 0 /);
@@ -300,7 +300,9 @@ test("jev_gate gives the gate's verdict with no dialog, and jev_ask's command me
   expect(await gate("git reset --hard")).toMatch(/^confirm: destructive\nBlast radius: 1 [\s\S]*git\.reset-hard/);
   w.standIn.answers = { blast_radius: 2, needs_approval: 0.9 };
   expect(await gate("frobnicate shared")).toMatch(/^confirm: needs_human\nBlast radius: 2 /);
-  w.standIn.answers = { blast_radius: 3, needs_approval: 0.9, harm: "loss" };
+  w.standIn.answers = { blast_radius: 2, needs_approval: 0.9, harm: "loss" };
+  expect(await gate("frobnicate data")).toMatch(/^confirm: destructive/);
+  w.standIn.answers = { blast_radius: 3, reversible: 0.1 };
   expect(await gate("frobnicate prod")).toMatch(/^block: destructive/);
   w.standIn.fault = [500, 500, 500];
   expect(await gate("frobnicate more")).toMatch(/^No answer, because the provider failed/);
