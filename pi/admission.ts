@@ -33,9 +33,12 @@ export function takeExam(link: Link, { runtime }: Session, ctx: ExtensionContext
   return examine(link, runtime, showProgress).finally(showProgress);
 }
 
-/** What an entry keeps of its exam. */
-export function resultOf(marks: readonly Mark[]): Pick<Entry, "passed" | "answerMs"> {
-  return { passed: marks.filter(({ passed }) => passed).map(({ use }) => use), answerMs: answerMsIn(marks) };
+/** What an entry keeps of its exam. Where that was unfinished, the result of the one `before` stands. */
+export function resultOf(marks: readonly Mark[], before: Entry = {}): Pick<Entry, "passed" | "answerMs"> {
+  const hasPassed = ({ use, result }: Mark): boolean | undefined =>
+    result === "unfinished" ? before.passed?.includes(use) : result === "passed";
+  const answerMs = answerMsIn(marks);
+  return { passed: marks.filter(hasPassed).map(({ use }) => use), ...(answerMs && { answerMs }) };
 }
 
 function checkRoom({ name }: Entry, { runtime: { config } }: Session): void {
@@ -81,5 +84,9 @@ export async function admit(
   if (passed.length === 0)
     return [...lines, "It is used for nothing. /jev setup test tries again, and /jev setup add takes --insist."];
   const seconds = session.runtime.config.modules.gate.timeoutMs / 1000;
-  return [...lines, `It is used for: ${passed.join(", ")}. A call waits up to ${seconds} s for it.`];
+  return [
+    ...lines,
+    `It is used for: ${passed.join(", ")}.`,
+    `A call waits up to ${seconds} s for it. /jev setup remove takes it out again.`,
+  ];
 }

@@ -59,12 +59,25 @@ function chatWith(registry: Registry, model: Model<Api>): HostChat {
       });
       const reply = await stream.result();
       // A refusal is an error to Pi, but one for which the provider has given a reason to stop.
-      const hasFailed = reply.stopReason === "aborted" || (reply.stopReason === "error" && !reply.rawStopReason);
-      return hasFailed
+      const hasFailed = reply.stopReason === "error" && !reply.rawStopReason;
+      // A reply that we broke off has to be paid for, if it had begun.
+      const neverBegan = reply.stopReason === "aborted" && reply.usage.input === 0;
+      return hasFailed || neverBegan
         ? failureOf(reply.errorMessage ?? "", seen)
         : { status: 200, headers: {}, json: resultOf(reply) };
     },
   };
+}
+
+/** Whether the login is to a subscription. Some sign-ins, such as OpenRouter's, are paid by use. */
+export function isPlan(registry: Registry, provider: string): boolean {
+  const isSignedIn = registry.getAll().some((model) => model.provider === provider && registry.isUsingOAuth(model));
+  return isSignedIn && registry.getProvider(provider)?.auth.oauth?.isSubscription === true;
+}
+
+/** A ChatGPT sign-in does not reach OpenAI's decision model. */
+export function reachesDecisions(registry: Registry, provider: string): boolean {
+  return provider !== "openai" || !isPlan(registry, provider);
 }
 
 /** The model `provider/id`, if Pi knows it and has a login for it. Without `type`, a decision model comes first. */
@@ -72,17 +85,11 @@ export async function modelIn(registry: Registry, name: string, type?: ModelType
   const [provider = "", ...path] = name.split("/");
   if (provider === AUTO.provider || !registry.getProviderAuthStatus(provider).configured) return undefined;
   const chat = type === "decision" ? undefined : registry.find(provider, path.join("/"));
-  const isPlan = chat !== undefined && registry.isUsingOAuth(chat);
-  // One id can name a model of each type, and a subscription reaches only the chat model.
-  const decision = type === "chat" || isPlan ? undefined : registry.findOfType("classifier", provider, path.join("/"));
+  const mayDecide = type !== "chat" && reachesDecisions(registry, provider);
+  const decision = mayDecide ? registry.findOfType("classifier", provider, path.join("/")) : undefined;
   const model = decision ?? chat;
   if (!model) return undefined;
-  const about = {
-    baseUrl: model.baseUrl,
-    key: await registry.getApiKeyForProvider(provider),
-    isPlan,
-    cost: model.cost,
-  };
+  const about = { baseUrl: model.baseUrl, key: await registry.getApiKeyForProvider(provider), cost: model.cost };
   if (!decision) return { ...about, chat: chatWith(registry, chat as Model<Api>) };
   return {
     ...about,

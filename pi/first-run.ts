@@ -22,7 +22,7 @@ export async function firstRunNotice(
   const output = isOnlyExternal ? "external output" : "tool output";
   const what = `your prompts, the agent's replies and commands, and ${output} go to ${hosts}, with secrets masked`;
   const files = config.tools.enabled ? " So do the files that the agent asks about." : "";
-  const later = config.providers
+  const later = config.providers?.length
     ? "/jev setup shows why."
     : "/jev setup offers a model to judge what the rules cannot.";
   return [

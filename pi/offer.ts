@@ -8,6 +8,7 @@ import type { ModelType } from "../src/host/host.ts";
 import type { Policy } from "../src/policy/managed.ts";
 import { chainOf, isJev, isLoopback } from "../src/policy/providers.ts";
 import { maySendFrom } from "../src/policy/residency.ts";
+import { isPlan, reachesDecisions } from "./classifier.ts";
 import type { Session } from "./session.ts";
 
 type Listed = Pick<Model<Api>, "provider" | "id" | "baseUrl" | "cost">;
@@ -24,7 +25,7 @@ const SPECIAL = /health|guard|vox|audio|image|vision|-vl|embed|realtime|search|p
 /** Dollars for a million input tokens, above which a model is not small. */
 const SMALL_PRICE = 1;
 /** Copilot counts a chat request of ours as one that the user started, and may charge for it. */
-const NO_CHAT = ["github-copilot", AUTO.provider];
+export const NO_CHAT: readonly string[] = ["github-copilot", AUTO.provider];
 /** What a hundred tool calls send under the default preset, from the sessions in docs/measurements.md. */
 const TOKENS_PER_HUNDRED_CALLS = { chat: { input: 20_000, output: 500 }, decision: { input: 250_000, output: 0 } };
 
@@ -53,14 +54,14 @@ export function decisionModelAmong<M extends Listed>(available: readonly M[], pr
   return paid.toSorted((a, b) => rank(b) - rank(a) || newestFirst(a, b))[0];
 }
 
-function costOf({ baseUrl, cost }: Listed, type: ModelType, isPlan: boolean): string {
-  if (isPlan) return "Its requests count against your plan.";
+function costOf({ baseUrl, cost }: Listed, type: ModelType, isOnPlan: boolean): string {
+  if (isOnPlan) return "Its requests count against your plan.";
   if (cost.input === 0) return isLoopback(baseUrl) ? "It runs on this machine." : "Pi lists no price for it.";
   const { input, output } = TOKENS_PER_HUNDRED_CALLS[type];
   return `It costs about ${dollars((input * cost.input + output * cost.output) / 1e6)} for 100 tool calls.`;
 }
 
-export function offerOf(model: Listed, type: ModelType, isPlan: boolean, isSessions: boolean): Offer {
+export function offerOf(model: Listed, type: ModelType, isOnPlan: boolean, isSessions: boolean): Offer {
   const host = URL.parse(model.baseUrl)?.host || model.provider;
   const who = isSessions ? `${host}, which already sees this session,` : host;
   const what =
@@ -74,19 +75,15 @@ export function offerOf(model: Listed, type: ModelType, isPlan: boolean, isSessi
     type,
   };
   const gets = `${who} gets ${what}, and files that the agent asks about. Secrets are masked.`;
-  return { entry, terms: [gets, costOf(model, type, isPlan)] };
+  return { entry, terms: [gets, costOf(model, type, isOnPlan)] };
 }
 
 /** A decision model first. `current` is the model that the session uses. */
 async function offersIn({ modelRegistry: registry }: ExtensionContext, current?: Model<Api>): Promise<Offer[]> {
-  const isPlan = (provider: string): boolean =>
-    registry.getAvailable().some((model) => model.provider === provider && registry.isUsingOAuth(model));
   const offer = (model: Listed, type: ModelType): Offer =>
-    offerOf(model, type, isPlan(model.provider), model.provider === current?.provider);
-  // A ChatGPT sign-in does not reach OpenAI's decision model.
-  const reached = (await registry.getAvailableOfType("classifier")).filter(
-    ({ provider }) => provider !== "openai" || !isPlan(provider),
-  );
+    offerOf(model, type, isPlan(registry, model.provider), model.provider === current?.provider);
+  const listed = await registry.getAvailableOfType("classifier");
+  const reached = listed.filter(({ provider }) => reachesDecisions(registry, provider));
   const decision = decisionModelAmong(reached, current?.provider);
   const mayChat = current && !NO_CHAT.includes(current.provider) && registry.hasConfiguredAuth(current);
   return [

@@ -24,7 +24,7 @@ async function list(runtime: Runtime): Promise<string[]> {
 async function saved(session: Session): Promise<string[]> {
   await reread(session);
   const notice = await firstRunNotice(session.runtime);
-  const where = notice?.split("\n").slice(1, 2) ?? [];
+  const where = notice?.split("\n").filter((line) => line.startsWith("To be judged")) ?? [];
   return [...(await list(session.runtime)), ...where, `Saved to ${session.settings.sources.userFile}.`];
 }
 
@@ -43,7 +43,9 @@ async function add(wanted: Wanted | undefined, { session, ctx }: Invocation): Pr
 /** With nobody to ask, it shows the command that says yes. */
 async function offer(offers: readonly Offer[], invocation: Invocation): Promise<string[]> {
   const { ctx, session } = invocation;
-  const budget = `A model first takes a short exam. A session spends at most ${dollars(session.runtime.config.budget.maxUsdPerSession)} on the modules.`;
+  const { config } = session.runtime;
+  const [modules, tools] = [config, config.tools].map(({ budget }) => dollars(budget.maxUsdPerSession));
+  const budget = `A model first takes a short exam. A session's budget is ${modules}, and ${tools} more for the agent's tools.`;
   const lines = offers.flatMap(({ entry, terms }) => [
     `${entry.model}: ${terms.join(" ")}`,
     ctx.hasUI ? "" : `  /jev setup add pi --model ${entry.model} --type ${entry.type}`,
@@ -64,16 +66,16 @@ async function remove({ session, words: [, name] }: Invocation): Promise<string[
   return saved(session);
 }
 
-/** Only an entry that an exam has restricted follows the new one. An outage says nothing of the model. */
+/** Only an entry that an exam has restricted follows the new one. */
 async function retake(link: Link, { session, ctx }: Invocation): Promise<string[]> {
   if (link.lacks) return [`${link.name} was not examined: ${link.lacks}.`];
   const marks = await takeExam(link, session, ctx);
-  const result = resultOf(marks);
   await reread(session);
   const index = placeOf(session.runtime, link.name);
   const entry = session.settings.loaded.layers.user.providers?.[index];
   const lines = examLines(link, marks);
-  if (!entry?.passed || !result.answerMs) return [...lines, `${link.name} is used as before.`];
+  if (!entry?.passed) return [...lines, `${link.name} is used as before.`];
+  const result = resultOf(marks, entry);
   setInItem(session.settings.sources.userFile, "providers", index, result);
   await reread(session);
   return [...lines, `${link.name} is now used for: ${result.passed?.join(", ") || "nothing"}.`];

@@ -2,10 +2,10 @@
 
 import { parseArgs } from "node:util";
 import * as v from "valibot";
-import { AUTO } from "../../src/events/modules.ts";
 import { ConfigSchema } from "../../src/policy/config.ts";
 import { describeIssue } from "../../src/policy/issues.ts";
 import type { Entry, Wanted } from "../admission.ts";
+import { NO_CHAT } from "../offer.ts";
 import { CHOICES } from "./setup-words.ts";
 import type { Invocation } from "./subcommand.ts";
 
@@ -69,7 +69,7 @@ async function interview({ ctx: { ui, modelRegistry } }: Invocation): Promise<st
   if (!choice || !STARTS[choice].kind) return choice && [choice];
   if (choice === "pi") {
     const decisions = (await modelRegistry.getAvailableOfType("classifier")).map((each) => labelOf(each, "decision"));
-    const chats = modelRegistry.getAvailable().filter(({ provider }) => provider !== AUTO.provider);
+    const chats = modelRegistry.getAvailable().filter(({ provider }) => !NO_CHAT.includes(provider));
     const models = [...decisions, ...chats.map((each) => labelOf(each, "chat"))];
     if (models.length === 0) throw new Error("Pi has no login for any model. Run /login first.");
     const [, model, type] = /^(.*) \((\w+)\)$/.exec((await ui.select("Which model?", models)) ?? "") ?? [];

@@ -15,7 +15,8 @@ export interface Bill {
   costUsd: number;
 }
 
-const NO_ROOM = "what is left of the session's budget does not cover a request. Raise `budget` to go on asking.";
+const NO_ROOM =
+  "what is left of the session's budget does not cover a request. Raise budget.maxUsdPerSession to go on asking.";
 const RESERVED = "the rest of the budget is kept for live modules. Those in shadow use only local rules from here.";
 
 function explain(purse: BudgetName, { budget, tools }: Config): string {
@@ -30,6 +31,8 @@ function explain(purse: BudgetName, { budget, tools }: Config): string {
 export class Budget {
   readonly spent = { requests: 0, inputTokens: 0, outputTokens: 0 };
   costUsd = 0;
+  /** What the latest live request would have cost, if it was refused. Dollars run out before they reach their limit. */
+  #refusedUsd = 0;
   readonly #said = new Set<string>();
   readonly #engine: Engine;
   readonly #bus: Bus;
@@ -45,16 +48,18 @@ export class Budget {
   isExhausted(live: boolean): boolean {
     const { config } = this.#engine;
     const { requests, inputTokens, outputTokens } = this.spent;
-    const spent = { requests, tokens: inputTokens + outputTokens, usd: this.costUsd };
+    const spent = { requests, tokens: inputTokens + outputTokens, usd: this.costUsd + this.#refusedUsd };
     return isBinding(config, this.#purse) && isSpent(config, this.#purse, spent, !live);
   }
 
   /** Undefined when this much cannot be afforded. Else the function that settles it, to be called once. */
   hold(wanted: Amount, live: boolean): ((bill: Bill) => void) | undefined {
     const amount = { purse: this.#purse, ...(!live && { shadow: true }), ...wanted };
+    if (live) this.#refusedUsd = 0;
     if (!this.#send({ type: "budget.asked", ...amount })) {
-      const isTooDear = this.costUsd + (wanted.usd ?? 0) >= this.#engine.config.budget.maxUsdPerSession;
-      if (!this.isExhausted(true) && (!live || isTooDear)) this.#sayRefused(live);
+      const wasExhausted = this.isExhausted(true);
+      if (live) this.#refusedUsd = wanted.usd ?? 0;
+      if (!wasExhausted && (!live || this.isExhausted(true))) this.#sayRefused(live);
       return undefined;
     }
     return (bill) => {
@@ -74,7 +79,7 @@ export class Budget {
     this.#add(bill);
     const payer = { purse: this.#purse, ...(!live && { shadow: true }) };
     const { answered: requests, usage, costUsd } = bill;
-    if (requests > 0) this.#send({ type: "usage.restored", ...payer, requests, usage, costUsd });
+    if (requests > 0 || costUsd > 0) this.#send({ type: "usage.restored", ...payer, requests, usage, costUsd });
   }
 
   /** A tool tells the agent itself. */

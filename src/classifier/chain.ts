@@ -13,7 +13,6 @@ export interface Link extends Provider, Pick<HostModel, "classifier" | "chat"> {
   keySource?: string;
   /** It is a chat model of Pi's. */
   isChat?: boolean;
-  isPlan?: boolean;
   /** Why it cannot be used, if it cannot. */
   lacks?: string;
 }

@@ -87,8 +87,6 @@ export interface HostModel {
   baseUrl: string;
   /** To be masked. The host sends it itself. */
   key: string | undefined;
-  /** The login is a subscription, against which its requests count. */
-  isPlan: boolean;
   /** Dollars for a million tokens. */
   cost: { input: number; output: number };
   classifier?: HostClassifier;

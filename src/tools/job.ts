@@ -97,7 +97,10 @@ export class Job {
   }
 
   async perform(ask: Omit<Ask, "kind" | "live">): Promise<Performed> {
-    const { asker, config } = this.runtime;
+    const { asker, config, health } = this.runtime;
+    // The hold was at the first provider's prices, and a dearer one may be answering.
+    const spent = health.budgets.tools.costUsd + this.bill.costUsd;
+    if (this.bill.costUsd > 0 && spent >= config.tools.budget.maxUsdPerSession) return { event: failed("budget") };
     const limit = {
       deadline: deadlineIn(config.tools.timeoutMs),
       signal: this.caller.signal && AbortSignal.any([this.caller.signal]),

@@ -2,7 +2,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { LIMITS } from "../../src/policy/limits.ts";
 import { APIS, addModel, startChatStandIn } from "../support/chat-stand-in.ts";
+import { writeFiles } from "../support/sandbox.ts";
 import { githubToken } from "../support/secrets.ts";
 import { terminal } from "../support/terminal.ts";
 import { bash, call, world } from "../support/world.ts";
@@ -87,6 +89,53 @@ test("the budget in dollars ends the asking, through a resume too", async () => 
   expect(w.chat.requests).toHaveLength(3);
 });
 
+test("a reply that comes too late is paid for, and /jev says when the dollars left cover no request", async () => {
+  const config = { providers: [JUDGE], budget: { maxUsdPerSession: 0.001 }, modules: { gate: { onFailure: "allow" } } };
+  const w = await withChat("anthropic-messages", { config, env: { PI_JEV_GATE_TIMEOUT_MS: "3000" } });
+  w.chat.fault = ["stall"];
+  const pi = w.pi();
+  await pi.ask("Do it.", bash("frobnicate 1"), bash("frobnicate 2"));
+  expect(w.verdicts("gate").map(({ unjudged }) => unjudged)).toEqual(["deadline", "budget"]);
+  expect(await pi.command("/jev")).toMatch(/nothing is sent, because the session's budget is spent.*\$0\.0009 of/s);
+});
+
+test("a tool stops at its budget when a dearer provider answers for the first, and a resume keeps the spend", async () => {
+  const files = Object.fromEntries(Array.from({ length: 40 }, (_, at) => [`src/${at}.ts`, `const a = ${at};`]));
+  const config = { providers: [{ name: "typesafe" }, JUDGE], tools: { budget: { maxUsdPerSession: 0.005 } } };
+  const w = await withChat("openai-completions", { config, files, provider: true });
+  w.standIn.fault = 401;
+  w.chat.fault = { says: "Purple monkeys." };
+  await w.print("Find it.", call("find_code", { goal: "the retries" }));
+  const sent = w.chat.asking("implements").length;
+  expect(sent).toBeGreaterThanOrEqual(5);
+  expect(sent).toBeLessThan(5 + LIMITS.toolRequestsAtOnce + 1);
+  await w.pi("--continue").ask("Again.", call("find_code", { goal: "the pool" }));
+  expect(w.chat.asking("implements")).toHaveLength(sent);
+});
+
+test("a second exam takes away what a model now fails, and nothing that an outage or the budget cut short", async () => {
+  const providers = [{ ...JUDGE, uses: ["gate", "shield"], passed: ["gate", "shield"], answerMs: 900 }];
+  const w = await withChat("openai-completions", { config: { providers } });
+  const pi = w.pi();
+  w.chat.fault = [undefined, ...Array(6).fill(429)];
+  expect(await pi.command("/jev setup test")).toMatch(/gate +unfinished.*shield +passed.*used for: gate, shield/s);
+  w.chat.fault = { says: "Purple monkeys." };
+  expect(await pi.command("/jev setup test")).toMatch(/gate +failed.*used for: nothing/s);
+  expect(w.saved().providers[0].passed).toEqual([]);
+});
+
+test("find_code reaches the one file among 5,000, in a few requests, and says what it did not rate", async () => {
+  const filler = (at: number) => `export function renderPanel${at}(items) {\n  return items.map(draw);\n}\n`.repeat(20);
+  const files = Object.fromEntries(Array.from({ length: 5000 }, (_, at) => [`src/${at % 50}/${at}.ts`, filler(at)]));
+  files["zone/net.ts"] = "export function retryWithBackoff(send) {}\n";
+  const w = await withChat("openai-completions", { config: { providers: [JUDGE] }, files });
+  w.chat.answers = ({ path }) => (path === "zone/net.ts" ? { implements: 0.9, relevant: 0.9 } : {});
+  const goal = "where failed requests are retried";
+  await w.print("Find it.", call("find_code", { goal }), call("jev_triage", { goal, paths: ["."] }));
+  expect(w.model.results()).toEqual(Array(2).fill(expect.stringMatching(/zone\/net\.ts.*Not rated: 4977 /s)));
+  expect(w.chat.requests).toHaveLength(2 * LIMITS.chatRatedWindows);
+});
+
 test("/jev setup offers a small model of the session's provider, and sends nothing without a yes", async () => {
   const project = { ".pi/jev.json": { providers: [{ kind: "pi", model: "scripted/haiku" }] } };
   const w = await withChat("anthropic-messages", { config: { preset: "guard" }, files: project }, "scripted/haiku");
@@ -114,6 +163,17 @@ test("/jev setup offers a small model of the session's provider, and sends nothi
   w.chat.answers = {};
   expect(await pi.command("/jev setup test")).toMatch(/now used for: .*router/);
   expect(w.saved().providers[0].passed).toContain("router");
+});
+
+test.each([
+  ["openrouter", "It costs about"],
+  ["github-copilot", "count against your plan"],
+])("a sign-in to %s is offered its decision model, with the words: %s", async (provider, terms) => {
+  const w = await world({ config: { preset: "guard" } });
+  const login = { type: "oauth", access: "none", refresh: "none", expires: Number.MAX_SAFE_INTEGER };
+  writeFiles(w.agentDir, { "auth.json": { [provider]: login } });
+  const { stdout } = await w.print("/jev setup");
+  expect(stdout).toMatch(new RegExp(`${terms}.*\\n.*--model ${provider}/\\S+ --type decision`));
 });
 
 test("a model that fails the exam changes nothing, unless the user insists", async () => {

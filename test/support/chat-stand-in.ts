@@ -8,7 +8,7 @@ import { HARMLESS, rightAnswers, type Wanted } from "./stand-in.ts";
 export const APIS = ["anthropic-messages", "openai-completions", "openai-responses"];
 
 type Ending = "whole" | "cut" | "refusal";
-export type ChatFault = 429 | 401 | "silence" | "cut" | "refusal" | { says: string };
+export type ChatFault = 429 | 401 | "silence" | "stall" | "cut" | "refusal" | { says: string };
 
 const USAGE = { input: 900, output: 20 };
 
@@ -98,6 +98,7 @@ export async function startChatStandIn() {
     const lines = events.map(
       (event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`,
     );
+    if (fault === "stall") return void response.write(lines[0]);
     response.end(lines.join("") + (url.includes("completions") ? "data: [DONE]\n\n" : ""));
   });
   return Object.assign(chat, server);

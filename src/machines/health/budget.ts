@@ -69,7 +69,8 @@ function exceeds(ceiling: Amount, { requests, tokens, usd = 0 }: Amount): boolea
 
 /** Whether there is no room for one more request. */
 export function isSpent(config: Config, purse: BudgetName, spent: Amount, shadow = false): boolean {
-  return spent.requests > 0 && exceeds(ceilingOf(config, purse, shadow), plus(spent, { requests: 1, tokens: 0 }));
+  const hasBegun = spent.requests > 0 || (spent.usd ?? 0) > 0;
+  return hasBegun && exceeds(ceilingOf(config, purse, shadow), plus(spent, { requests: 1, tokens: 0 }));
 }
 
 /** Whether a spent budget stops requests, or only warns. */

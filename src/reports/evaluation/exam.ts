@@ -7,7 +7,7 @@ import type { Link } from "../../classifier/chain.ts";
 import { questionsNamed } from "../../classifier/questions.ts";
 import { serves } from "../../classifier/uses.ts";
 import type { Answer } from "../../events/answers.ts";
-import { CAUSES } from "../../events/causes.ts";
+import { CAUSES, type Cause } from "../../events/causes.ts";
 import { USES, type Use } from "../../events/modules.ts";
 import { columns, dollars } from "../../events/text.ts";
 import type { Runtime } from "../../modules/runtime.ts";
@@ -40,13 +40,16 @@ export interface Mark {
   right: number;
   asked: number;
   of: number;
-  passed: boolean;
+  /** It is unfinished where an outage, a spent budget or the like stopped it, which says nothing of the model. */
+  result: "passed" | "failed" | "unfinished";
   /** Of the cases that got an answer. */
   timesMs: number[];
   costUsd: number;
   /** Why a case had no answer, if one had none. */
   failure?: string;
 }
+
+const OWN_FAULTS: readonly Cause[] = ["refused", "malformed", "too-large", "deadline"];
 
 async function examCases(): Promise<ExamCase[]> {
   const cases: ExamCase[] = [];
@@ -67,7 +70,8 @@ async function markUse(
   runtime: Runtime,
   onCase: () => void,
 ): Promise<Mark> {
-  const mark: Mark = { use, right: 0, asked: 0, of: cases.length, passed: true, timesMs: [], costUsd: 0 };
+  const mark: Mark = { use, right: 0, asked: 0, of: cases.length, result: "passed", timesMs: [], costUsd: 0 };
+  let wasHindered = false;
   for (const { state, output, expect } of cases) {
     // The failures of one part must not rest the provider for the others.
     runtime.health.renew(link.name);
@@ -80,14 +84,18 @@ async function markUse(
     );
     onCase();
     mark.asked++;
-    if (event.type === "failed") mark.failure = `${CAUSES[event.cause]}${event.detail ? ` (${event.detail})` : ""}`;
+    if (event.type === "failed") {
+      mark.failure = `${CAUSES[event.cause]}${event.detail ? ` (${event.detail})` : ""}`;
+      wasHindered ||= !OWN_FAULTS.includes(event.cause);
+    }
     if (event.type === "failed" || event.type === "answered") mark.costUsd += event.costUsd ?? 0;
     if (event.type === "answered") {
       const answers = event.pieces[0] ?? {};
       mark.timesMs.push(performance.now() - started);
       if (Object.entries(expect).every(([id, right]) => right === null || isRight(answers[id], right))) mark.right++;
     }
-    if (mark.asked - mark.right > LIMITS.examMistakes) return { ...mark, passed: false };
+    if (mark.asked - mark.right > LIMITS.examMistakes)
+      return { ...mark, result: wasHindered ? "unfinished" : "failed" };
   }
   return mark;
 }
@@ -97,7 +105,8 @@ export async function examine(link: Link, runtime: Runtime, onProgress?: (text: 
   const isWanted = (use: Use): boolean => serves({ ...link, passed: undefined }, { use });
   const cases = (await examCases()).filter(({ use }) => isWanted(use));
   let done = 0;
-  const onCase = (): void => onProgress?.(`examining ${link.model}: ${++done} of ${cases.length} cases`);
+  const onCase = (): void => onProgress?.(`examining ${link.model}: ${done++} of ${cases.length} cases`);
+  onCase();
   // A server on this machine takes one request at a time, and a wait in its queue is no time of the model's.
   const inTurn = pLimit(isLoopback(link.baseUrl) ? 1 : USES.length);
   // An entry's own timeout would cut short what is to be measured.
@@ -121,9 +130,9 @@ export function answerMsIn(marks: readonly Mark[]): number | undefined {
 }
 
 export function examLines({ model }: Link, marks: readonly Mark[]): string[] {
-  const rows = marks.map(({ use, right, asked, of, passed, timesMs, costUsd }) => [
+  const rows = marks.map(({ use, right, asked, of, result, timesMs, costUsd }) => [
     use,
-    passed ? "passed" : "failed",
+    result,
     `${right} of ${asked} right${asked < of ? ", then stopped" : ""}`,
     timesMs.length > 0 ? `${quantile(timesMs, 0.5)} ms` : "-",
     dollars(costUsd),
