@@ -12,7 +12,7 @@ import { type Config, ConfigSchema, type Layer } from "../src/policy/config.ts";
 import { type KeyPath, layerOf, merge, settingsOf, valueAt } from "../src/policy/layers.ts";
 import { effectiveConfig, type Loaded, loadConfig, type Sources } from "../src/policy/load.ts";
 import { loosenings } from "../src/policy/loosening.ts";
-import { PRESETS } from "../src/policy/presets.ts";
+import { switchesOf } from "../src/policy/presets.ts";
 import { saveSettings } from "../src/policy/save.ts";
 import { latestEntry } from "./entries.ts";
 import { isReallyTrusted } from "./trust.ts";
@@ -22,7 +22,7 @@ const ENTRY = "jev-settings";
 /** All that `/jev` can change. A session file may come from someone else, so nothing more is taken from one. */
 function isChangeable(path: KeyPath): boolean {
   const isSwitch = /^(enabled|preset)$|^modules\.(\w+|prune\.\w+)\.(enabled|shadow)$/.test(path.join("."));
-  return isSwitch || valueAt(PRESETS.observe, path) !== undefined;
+  return isSwitch || valueAt(switchesOf("observe"), path) !== undefined;
 }
 
 /** The changes of the session that has just closed, for a fork of it. Pi keeps this module loaded from one to the next. */

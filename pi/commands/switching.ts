@@ -5,7 +5,7 @@ import { type Config, type Layer, MODULE_NAMES, modeOf } from "../../src/policy/
 import { layerOf, merge, type Setting, settingsOf, valueAt } from "../../src/policy/layers.ts";
 import { effectiveConfig, refusals } from "../../src/policy/load.ts";
 import { fromHome } from "../../src/policy/paths.ts";
-import { PRESETS, type PresetName } from "../../src/policy/presets.ts";
+import { PRESETS, type PresetName, switchesOf } from "../../src/policy/presets.ts";
 import { modeWords } from "../../src/reports/status.ts";
 import { isAuto } from "../auto-model.ts";
 import { sentSoFar } from "../binding.ts";
@@ -131,8 +131,8 @@ export const preset: Subcommand = {
     const name = oneOf(operands(invocation, 1)[0], PRESET_NAMES);
     // A key that the user's file spells out would win over the preset, so it is saved with it.
     const { user } = invocation.session.settings.loaded.layers;
-    const spelledOut = layerOf(settingsOf(PRESETS[name]).filter(([path]) => valueAt(user, path) !== undefined));
-    return apply(invocation, merge(PRESETS[name], { preset: name }), merge(spelledOut, { preset: name }));
+    const spelledOut = layerOf(settingsOf(switchesOf(name)).filter(([path]) => valueAt(user, path) !== undefined));
+    return apply(invocation, merge(switchesOf(name), { preset: name }), merge(spelledOut, { preset: name }));
   },
 };
 

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { type Config, ConfigSchema, DEFAULT_PRESET, type Layer } from "./config.ts";
-import { merge } from "./layers.ts";
+import { merge, withValue } from "./layers.ts";
 import { deadlinesFor } from "./providers.ts";
 
 export type PresetName = Config["preset"];
@@ -46,6 +46,11 @@ const strict = merge(guard, {
 });
 
 export const PRESETS: Readonly<Record<PresetName, Layer>> = { observe, guard, full, strict };
+
+/** What choosing a preset changes. Its thresholds are only defaults, so the user's own stay. */
+export function switchesOf(name: PresetName): Layer {
+  return withValue(PRESETS[name], ["modules", "gate", "thresholds"], undefined);
+}
 
 /** Three rows of the gate's table have several thresholds. Whoever sets one of them wants the row on. */
 function rowsWantedBy({ modules }: Layer): Layer {

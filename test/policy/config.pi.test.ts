@@ -52,3 +52,12 @@ test("a preset that /jev chose holds whole after a resume, against a key of the 
   await resumed.stop();
   expect(readJsonLines(w.logs().at(-1))[0].config.modules.gate.whenNothingAtStake).toBe("ask");
 });
+
+test("a preset that /jev chose and saved leaves the user's thresholds as they are", async () => {
+  const gate = { thresholds: { blockUnverifiedCode: 0.6 } };
+  const w = await world({ config: { preset: "observe", modules: { gate } }, provider: true });
+  w.standIn.answers = { unverified_code: 0.7 };
+  await w.print(["/jev preset guard --save", "Do it."], bash("frobnicate 1"));
+  await w.print("Do it.", bash("frobnicate 2"));
+  expect(w.verdicts("gate").map(({ row }) => row)).toEqual(["unverified-code", "unverified-code"]);
+});

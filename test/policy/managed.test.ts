@@ -98,7 +98,7 @@ test("no combination of lower layers loosens the managed policy", () => {
     unattended: { exitCode: 3 },
     tools: { enabled: false },
     modules: {
-      gate: { customRules: [DEPLOY], protectedPaths: ["migrations"] },
+      gate: { customRules: [DEPLOY], protectedPaths: ["migrations"], thresholds: { confidenceFloor: 0.5 } },
       shield: { onFailure: "warn" },
       prune: { shadow: false },
     },
