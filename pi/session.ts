@@ -1,12 +1,10 @@
 import { homedir } from "node:os";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir, VERSION } from "@earendil-works/pi-coding-agent";
-import { LRUCache } from "lru-cache";
-import type { Host, ToolCall } from "../src/host/host.ts";
+import type { Host } from "../src/host/host.ts";
 import { Runtime } from "../src/modules/runtime.ts";
 import { isToolFact } from "../src/modules/tool-use.ts";
 import { isJudgment } from "../src/modules/verdicts.ts";
 import type { Config, Layer } from "../src/policy/config.ts";
-import { LIMITS } from "../src/policy/limits.ts";
 import { rootOf } from "../src/policy/place.ts";
 import type { Exporter } from "../src/reports/otlp/exporter.ts";
 import type { Chances } from "../src/tools/chances.ts";
@@ -69,8 +67,6 @@ export class Session {
   readonly context: ContextFeed;
   /** The calls of the reply that is streaming. */
   streamed: StreamedCalls = new StreamedCalls();
-  /** The inputs of running calls as the model wrote them, where values have gone in. */
-  readonly written: LRUCache<string, ToolCall["input"]> = new LRUCache({ max: LIMITS.queuedCases });
   /** Watches for chances to use our tools, once some are on offer. */
   chances: Chances | undefined;
   /** Whether a prompt has been made in this run. */

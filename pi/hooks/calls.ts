@@ -12,6 +12,9 @@ import type { Guard } from "../extension.ts";
 import { textsOf } from "../messages.ts";
 import { reportFailedGuard } from "../unattended.ts";
 
+/** By a running call's input, where values have gone into it: that input as the model wrote it. */
+const written = new WeakMap<object, object>();
+
 const block = (text: string) => ({ type: "text" as const, text });
 
 function patchOf(event: ToolResultEvent, replacement: Replacement): ToolResultEventResult {
@@ -34,14 +37,14 @@ function patchOf(event: ToolResultEvent, replacement: Replacement): ToolResultEv
 }
 
 export const calls: Guard<ToolCallEvent, ToolCallEventResult> = {
-  async step(event, { runtime, written }, ctx) {
+  async step(event, { runtime }, ctx) {
     const actions = await runtime.stream.publish({ type: "call.proposed", call: callOf(event) }, ctx.signal);
     const stop = actionOf(actions, "block");
     if (stop?.isFault) reportFailedGuard(ctx, runtime.config, event);
     if (stop) return { block: true, reason: stop.reason };
     const rewrite = actionOf(actions, "rewrite-input");
     if (!rewrite) return undefined;
-    written.set(event.toolCallId, { ...event.input });
+    written.set(event.input, { ...event.input });
     Object.assign(event.input, rewrite.input);
     return undefined;
   },
@@ -52,11 +55,10 @@ export const calls: Guard<ToolCallEvent, ToolCallEventResult> = {
 };
 
 export const results: Guard<ToolResultEvent, ToolResultEventResult> = {
-  async step(event, { runtime, written, chances }, ctx) {
-    const { toolCallId, input, content, details, structuredContent, isError } = event;
+  async step(event, { runtime, chances }, ctx) {
+    const { input, content, details, structuredContent, isError } = event;
     // The tool has run, and no later hook needs the values.
-    Object.assign(input, written.get(toolCallId));
-    written.delete(toolCallId);
+    Object.assign(input, written.get(input));
     const result = { call: callOf(event), texts: textsOf(content), details, structuredContent, isError };
     const actions = await runtime.stream.publish({ type: "call.answered", result }, ctx.signal);
     const action = actionOf(actions, "replace-output");

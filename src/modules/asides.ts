@@ -54,6 +54,8 @@ export class MessageMasker {
   readonly #services: Services;
   readonly #sent = new Map<string, Sent>();
   #keep: (record: Sent) => void = () => {};
+  /** How many texts could not be masked so far. */
+  #failures = 0;
 
   constructor(services: Services) {
     this.#services = services;
@@ -103,12 +105,13 @@ export class MessageMasker {
 
   async #masked(aside: Aside, key: string, signal?: AbortSignal): Promise<Sent> {
     const { kind, fullOutputPath } = aside;
+    const earlierFailures = this.#failures;
     const maskOne = (text: string): Promise<string> =>
       kind === "command" ? this.#mask(text, kind, { fullOutputPath }) : this.#attachments(text);
     const texts = await (kind === "extension"
       ? this.#screen(aside, key, signal)
       : Promise.all(aside.texts.map(maskOne)));
-    const failed = signal?.aborted || texts.some((text) => text.includes(unmaskable("").slice(0, -2)));
+    const failed = signal?.aborted || this.#failures > earlierFailures;
     const differs = texts.some((text, at) => text !== aside.texts[at]);
     return { key, masks: failed ? FAILED : this.#masks, ...(differs && { texts }) };
   }
@@ -146,7 +149,10 @@ export class MessageMasker {
       text.length > LIMITS.resultChars
         ? { cause: "too-large" }
         : await workers.run("mask", { parts: { texts: [text] }, masks, source });
-    if (isFailure(masked)) return unmaskable(CAUSES[masked.cause]);
+    if (isFailure(masked)) {
+      this.#failures++;
+      return unmaskable(CAUSES[masked.cause]);
+    }
     const { parts, issued } = masked.output;
     ledger.issue(issued, source.file, kind === "command" ? "the output of your own command" : "the system prompt");
     if (issued.length > 0)

@@ -187,3 +187,12 @@ test("an old command is judged by a script's text only if that has not changed s
   expect(await rulesIfChanged("2025-12-01")).toEqual(["git.clean", "git.discard"]);
   expect(await rulesIfChanged("2026-02-01")).toEqual(["packages.shipping-script"]);
 });
+
+test("the calls of an aborted reply never ran, and are judged no more than in a session", async () => {
+  const session = new Recording();
+  session.user("Push it.");
+  session.reply([{ type: "toolCall", id: "a", name: "bash", arguments: { command: "git push --force" } }], "aborted");
+  const w = await world({ files: { "a.jsonl": session.text() } });
+  const { toolCalls, gate } = JSON.parse((await w.cli(["audit", "a.jsonl", "--json"])).stdout);
+  expect([toolCalls, gate]).toMatchObject([0, { confirm: 0, block: 0, unknown: 0 }]);
+});

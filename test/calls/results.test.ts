@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { BROKEN_ASIDE } from "../../src/modules/asides.ts";
 import { rig } from "../support/runtime.ts";
 import { githubToken, INJECTION, noise } from "../support/secrets.ts";
 
@@ -95,4 +96,13 @@ test("a result that nests too deep to be searched is withheld", async () => {
   const { results } = (await rig()).start().runtime;
   const structuredContent = JSON.parse(`${"[".repeat(200)}"${githubToken()}"${"]".repeat(200)}`);
   expect((await results.screen(resultOf("mcp__a__b", TEXT, { structuredContent }))).withheld).toContain("too large");
+});
+
+test("a command that prints our own word on a failed mask is masked once, like any other", async () => {
+  const { messages } = (await rig()).start().runtime;
+  const kept = [];
+  messages.resume([], (record) => kept.push(record));
+  const aside = { kind: "command", at: 1, texts: ["cat log", BROKEN_ASIDE] };
+  for (const isNew of [true, false]) await messages.forRequest(aside, { isNew });
+  expect(kept).toHaveLength(1);
 });

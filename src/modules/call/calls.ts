@@ -23,9 +23,10 @@ export function followCalls(services: Services): Handlers {
       const earlier = commands;
       commands = withCommand(commands, commandOf(call));
       if (withId(call.toolCallId).some((flow) => flow.isAhead)) continue;
+      const ahead = caseAhead(call, earlier, services);
       const flow = new CallFlow(call, services);
       open.add(flow);
-      await flow.written(caseAhead(call, earlier, services), signal);
+      await flow.written(ahead, signal);
     }
   }
 
@@ -37,11 +38,18 @@ export function followCalls(services: Services): Handlers {
   }
 
   const dropAhead = (): Promise<void> => end([...open].filter((flow) => flow.isAhead));
+  const endWithId = (id: string): Promise<void> => end(withId(id).filter((flow) => flow.isRunning || flow.isAhead));
 
   /** For the calls whose end Pi has not reported. */
   async function endRunning(): Promise<void> {
     await end([...open].filter((flow) => flow.isRunning));
     await undo.ifLoaded((recording) => recording.compare());
+  }
+
+  /** From now on, what changes is no call's doing. */
+  async function endAll(): Promise<void> {
+    await dropAhead();
+    await endRunning();
   }
 
   return {
@@ -58,8 +66,13 @@ export function followCalls(services: Services): Handlers {
       open.add(flow);
       return flow.propose(call, signal).finally(() => flow.isRunning || open.delete(flow));
     },
-    "call.ended": ({ toolCallId }) => end(withId(toolCallId).filter((flow) => flow.isRunning || flow.isAhead)),
-    "run.ended": dropAhead,
-    "session.closing": dropAhead,
+    async "call.ended"({ toolCallId }) {
+      // Pi does not say which of two calls with one id has ended. It delivers no result while either is running.
+      const isShared = conversation.calls.filter((call) => call.toolCallId === toolCallId).length > 1;
+      if (!isShared) await endWithId(toolCallId);
+    },
+    "result.delivered": ({ toolCallId }) => endWithId(toolCallId),
+    "run.ended": endAll,
+    "session.closing": endAll,
   };
 }

@@ -140,7 +140,7 @@ export class Player {
     this.#sources.turn = { line, calls, reply: text };
     this.#isSettling = completed && calls.length === 0;
     await this.#publish({ type: "reply.ended", text, calls, completed });
-    for (const call of calls) await this.#propose(call, line);
+    for (const call of completed ? calls : []) await this.#propose(call, line);
   }
 
   async #propose(call: ToolCall, line: number): Promise<void> {
