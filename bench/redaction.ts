@@ -8,7 +8,7 @@ import { LIMITS } from "../src/policy/limits.ts";
 import { openSession } from "../src/store/session-file.ts";
 import { type RedactionSpec, Redactor } from "../src/workers/redact/redactor.ts";
 import { forget } from "../src/workers/remembering.ts";
-import { scan } from "../src/workers/scan.ts";
+import { survey } from "../src/workers/scan.ts";
 import { DATA, type Row } from "./measure.ts";
 
 const SPEC: RedactionSpec = {
@@ -65,7 +65,7 @@ async function growthOn(name: string, unit: string): Promise<Row> {
     return cpuTime(() => {
       for (let time = 0; time < times; time++) {
         forget();
-        scan({ parts: { texts: [text] }, failedCommand: true, spec: SPEC });
+        survey({ parts: { texts: [text] }, failedCommand: true, spec: SPEC });
         forget();
         new Redactor({ ...SPEC, strict: true }, "outgoing").text(text);
       }

@@ -77,8 +77,3 @@ export function survey(input: ScanInput): Survey {
   const ahead = masks.length > 0 && { masks, parts: redactor.value(parts, masks), issued: redactor.issued };
   return { scanned, digest, recovered, known, orders, ...(ahead && { ahead }) };
 }
-
-/** Everything that local rules can say of a result, as counts and ids. */
-export function scan(input: ScanInput): EventOf<"scanned"> {
-  return survey(input).scanned;
-}

@@ -6,11 +6,11 @@ import { recover } from "./recover.ts";
 import { stoppingRunaways } from "./redact/custom.ts";
 import type { RedactionSpec } from "./redact/redactor.ts";
 import { forget } from "./remembering.ts";
-import { scan, survey } from "./scan.ts";
+import { survey } from "./scan.ts";
 import { tidy } from "./trim/tidy.ts";
 import { trim } from "./trim/trim.ts";
 
-const tasks = { batch, scan, survey, mask, redact, locate, recover, overwrite, trim, tidy };
+const tasks = { batch, survey, mask, redact, locate, recover, overwrite, trim, tidy };
 
 export type TaskName = keyof typeof tasks;
 export type TaskInput<N extends TaskName> = Parameters<(typeof tasks)[N]>[0];

@@ -194,9 +194,7 @@ export class Redactor {
   render(text: string, spans: readonly Span[], from = 0, to: number = text.length): string {
     let result = "";
     let at = from;
-    for (let next = firstEndingAfter(spans, from); next < spans.length; next++) {
-      const { start, end, kind } = spans[next] as Span;
-      if (start >= to) break;
+    for (const { start, end, kind } of spans.filter((span) => span.end > from && span.start < to)) {
       result += text.slice(at, Math.max(at, start)) + placeholder(kind, this.#issue(text.slice(start, end), kind));
       at = end;
     }
@@ -235,14 +233,4 @@ export class Redactor {
       ),
     );
   }
-}
-
-function firstEndingAfter(spans: readonly Span[], at: number): number {
-  let [low, high] = [0, spans.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((spans[middle] as Span).end > at) high = middle;
-    else low = middle + 1;
-  }
-  return low;
 }
