@@ -27,6 +27,6 @@ export async function* readRows<T>(
   file: string,
   schema: v.GenericSchema<unknown, T>,
 ): AsyncGenerator<[T, line: number]> {
-  for await (const lines of readLines(file, LIMITS.logLineChars))
-    for (const { text, number } of lines) yield [checked(schema, text, `${file}:${number}`), number];
+  for await (const { text, number } of readLines(file, LIMITS.logLineChars))
+    yield [checked(schema, text, `${file}:${number}`), number];
 }

@@ -5,9 +5,9 @@ import type { OpeningEvent } from "../events/vocabulary.ts";
 import { isOpening, LOG_SCHEMAS } from "../machines/index.ts";
 import { type Config, ConfigSchema } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
-import { DamageError } from "../store/lines.ts";
+import { DamageError, parseJson, readLines } from "../store/lines.ts";
 import type { LogHeader } from "../store/log-format.ts";
-import { checkEffects, readLog } from "../store/log-reader.ts";
+import { checkEffects, parseHeader, parseStep } from "../store/log-reader.ts";
 import { upgradedConfig } from "../store/upgrades.ts";
 
 /** A log opened for one pass. */
@@ -32,25 +32,37 @@ export function parseConfig(config: unknown, where: string): Config {
   );
 }
 
-/** Throws `DamageError`, now or while the steps are read. */
+/** Throws `DamageError`, now or while the steps are read, at any damage but a last line that a crash cut short. */
 export async function openRecording(file: string): Promise<Recording> {
-  const entries = readLog(file, LIMITS.logLineChars, LOG_SCHEMAS);
-  const { header } = (await entries.next()).value as { header: LogHeader };
+  const lines = readLines(file, LIMITS.logLineChars);
+  const close = (): Promise<unknown> => lines.return(undefined);
   let at = 1;
   const where = (): string => `${file}:${at}`;
+  let recording: Recording;
+
   async function* steps(): AsyncGenerator<Step> {
-    for await (const entry of entries) {
-      if (entry.kind === "torn") recording.tornLine = entry.line;
-      if (entry.kind !== "step") continue;
-      const { step } = entry;
-      at = entry.line;
+    let seq = 0;
+    for await (const { text, number, ended } of lines) {
+      const value = parseJson(text);
+      if (value === undefined && !ended) {
+        recording.tornLine = number;
+        return;
+      }
+      at = number;
+      const step = parseStep(value, where(), LOG_SCHEMAS, ++seq);
       if (step.event.type === "configured") step.event.config = parseConfig(step.event.config, where());
       yield step;
     }
   }
-  const close = (): Promise<unknown> => entries.return(undefined);
-  const recording: Recording = { header, config: parseConfig(header.config, where()), steps: steps(), where, close };
-  return recording;
+
+  try {
+    const header = parseHeader(file, (await lines.next()).value);
+    recording = { header, config: parseConfig(header.config, where()), steps: steps(), where, close };
+    return recording;
+  } catch (error) {
+    await close();
+    throw error;
+  }
 }
 
 /** A closed case, with the config under which it was opened. */

@@ -4,9 +4,8 @@ import { appendFileSync, closeSync, existsSync, fstatSync, openSync, readSync } 
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Step } from "../events/steps.ts";
-import { DamageError, readLines } from "./lines.ts";
-import type { LogSchemas } from "./log-reader.ts";
-import { checkEffects, parseStep } from "./log-reader.ts";
+import { DamageError, parseJson, readLines } from "./lines.ts";
+import { checkEffects, type LogSchemas, parseStep } from "./log-reader.ts";
 import { makePrivateFolder } from "./private-file.ts";
 
 const LABEL_FORMAT: number = 1;
@@ -52,8 +51,8 @@ export function appendLabel(root: string, label: Omit<LabelRecord, "format">): v
 }
 
 function parseLabel(text: string, where: string, schemas: LogSchemas): LabelRecord {
-  const { output: value } = v.safeParse(v.pipe(v.string(), v.parseJson()), text);
-  const format = (value as { format?: unknown } | null)?.format;
+  const value = parseJson(text);
+  const format = (value as { format?: unknown } | undefined)?.format;
   if (typeof format === "number" && format > LABEL_FORMAT)
     throw new DamageError(`${where}: a label of format ${format}, which this release cannot read. Update pi-jev.`);
   const parsed = v.safeParse(record, value);
@@ -71,14 +70,12 @@ export async function readLabels(
   take: (label: LabelRecord, where: string) => void,
 ): Promise<string[]> {
   const skipped: string[] = [];
-  for await (const lines of existsSync(file) ? readLines(file, maxLineChars) : []) {
-    for (const { text, number } of lines) {
-      try {
-        take(parseLabel(text, `${file}:${number}`, schemas), `${file}:${number}`);
-      } catch (error) {
-        if (!(error instanceof DamageError)) throw error;
-        skipped.push(`${error.message} It is left out.`);
-      }
+  for await (const { text, number } of existsSync(file) ? readLines(file, maxLineChars) : []) {
+    try {
+      take(parseLabel(text, `${file}:${number}`, schemas), `${file}:${number}`);
+    } catch (error) {
+      if (!(error instanceof DamageError)) throw error;
+      skipped.push(`${error.message} It is left out.`);
     }
   }
   return skipped;

@@ -27,8 +27,17 @@ export function whyNoJson(text: string): string | undefined {
   return undefined;
 }
 
-/** Streams the lines of a UTF-8 file that are not blank, a chunk's worth at a time. Throws `DamageError` past `maxChars`. */
-export async function* readLines(file: string, maxChars: number): AsyncGenerator<Line[]> {
+/** Undefined for a text that is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Streams the lines of a UTF-8 file that are not blank. Throws `DamageError` past `maxChars`. */
+export async function* readLines(file: string, maxChars: number): AsyncGenerator<Line> {
   const decoder = new TextDecoder();
   let rest = "";
   let number = 0;
@@ -38,7 +47,7 @@ export async function* readLines(file: string, maxChars: number): AsyncGenerator
     if (parts[0].length > maxChars)
       throw new DamageError(`${file}:${number + 1}: the line is longer than ${maxChars} characters.`);
     rest = parts.pop() as string;
-    yield parts.map((text) => ({ number: ++number, text, ended: true })).filter((line) => line.text.trim() !== "");
+    yield* parts.map((text) => ({ number: ++number, text, ended: true })).filter((line) => line.text.trim() !== "");
   }
-  if (rest.trim() !== "") yield [{ number: number + 1, text: rest, ended: false }];
+  if (rest.trim() !== "") yield { number: number + 1, text: rest, ended: false };
 }

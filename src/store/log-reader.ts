@@ -3,15 +3,9 @@ import { join } from "node:path";
 import * as v from "valibot";
 import type { JevEvent } from "../events/events.ts";
 import type { Step } from "../events/steps.ts";
-import { DamageError, type Line, readLines, whyNoJson } from "./lines.ts";
+import { DamageError, type Line, parseJson, whyNoJson } from "./lines.ts";
 import { LOG_FORMAT, type LogHeader, LogHeaderSchema } from "./log-format.ts";
 import { upgraded } from "./upgrades.ts";
-
-export type LogEntry =
-  | { kind: "header"; header: LogHeader }
-  | { kind: "step"; step: Step; line: number }
-  /** A last line that a crash cut short. */
-  | { kind: "torn"; line: number };
 
 /** The file is something else, such as a Pi session. */
 export class NotALogError extends DamageError {}
@@ -47,18 +41,8 @@ const EFFECT_SCHEMAS: ReadonlyMap<string, v.GenericSchema> = new Map<string, v.G
 /** Another machine version may have other effects. A misspelt one must not pass for such, or its case would be lost. */
 const OtherEffectSchema = v.object({ type: v.pipe(text, v.regex(/^[a-z][a-zA-Z]*([.-][a-z]+)*$/)) });
 
-const FIRST_ISSUE = { abortEarly: true };
-
-function parseJson({ text }: Line): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 function check<T>(schema: v.GenericSchema<unknown, T>, value: unknown, where: string, prefix = ""): T {
-  const result = v.safeParse(schema, value, FIRST_ISSUE);
+  const result = v.safeParse(schema, value, { abortEarly: true });
   if (result.success) return result.output;
   const [issue] = result.issues;
   const field = `${prefix}${v.getDotPath(issue) ?? "the line"}`;
@@ -67,7 +51,11 @@ function check<T>(schema: v.GenericSchema<unknown, T>, value: unknown, where: st
   );
 }
 
-function parseHeader(value: unknown, line: Line, where: string): LogHeader {
+/** Throws `DamageError` unless the first line of a file is the header of a log that this release reads. */
+export function parseHeader(file: string, line: Line | undefined): LogHeader {
+  if (!line) throw new NotALogError(`${file}: not a pi-jev log: it is empty.`);
+  const where = `${file}:${line.number}`;
+  const value = parseJson(line.text);
   const { log, format } = (value ?? {}) as Partial<LogHeader>;
   if (log !== "pi-jev")
     throw new NotALogError(
@@ -107,21 +95,6 @@ export function parseStep(value: unknown, where: string, schemas: LogSchemas, ex
   if (!schema)
     throw new DamageError(`${where}: seq ${seq} has an event that this release does not know. Update pi-jev.`);
   return Object.assign(step, { event: check(schema, event, `${where}: seq ${seq}`, "event."), effects }) as Step;
-}
-
-/** Streams a log, header first. Throws `DamageError`, naming the line, at any damage but a torn last line. */
-export async function* readLog(file: string, maxLineChars: number, schemas: LogSchemas): AsyncGenerator<LogEntry> {
-  let seq = -1;
-  for await (const lines of readLines(file, maxLineChars)) {
-    for (const line of lines) {
-      const value = parseJson(line);
-      const where = `${file}:${line.number}`;
-      if (++seq === 0) yield { kind: "header", header: parseHeader(value, line, where) };
-      else if (value === undefined && !line.ended) yield { kind: "torn", line: line.number };
-      else yield { kind: "step", step: parseStep(value, where, schemas, seq), line: line.number };
-    }
-  }
-  if (seq < 0) throw new NotALogError(`${file}: not a pi-jev log: it is empty.`);
 }
 
 /** The file itself, or the `.jsonl` files in and below the folder, in order of name. */

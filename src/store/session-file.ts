@@ -1,5 +1,5 @@
 // Pi's own loader rewrites a file of an old format. This one only reads, a chunk at a time.
-import { DamageError, type Line, readLines, whyNoJson } from "./lines.ts";
+import { DamageError, type Line, parseJson, readLines, whyNoJson } from "./lines.ts";
 import { entryOf, type RecordedCall, type ResultEntry, type SessionEntry } from "./session-entries.ts";
 
 export type * from "./session-entries.ts";
@@ -32,13 +32,9 @@ export interface SessionFile {
 }
 
 function parse({ text }: Line): Record<string, unknown> | undefined {
-  try {
-    const value = JSON.parse(text);
-    // A type of entry that we do not know is passed over, but a message under such a type is damage.
-    return typeof value?.type === "string" && (value.type === "message" || !value.message?.role) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(text) as { type?: unknown; message?: { role?: unknown } } | undefined;
+  // A type of entry that we do not know is passed over, but a message under such a type is damage.
+  return typeof value?.type === "string" && (value.type === "message" || !value.message?.role) ? value : undefined;
 }
 
 function headerOf(file: string, line: Line | undefined): SessionHeader {
@@ -59,10 +55,6 @@ function headerOf(file: string, line: Line | undefined): SessionHeader {
     cwd: typeof cwd === "string" ? cwd : "",
     at: Date.parse(String(timestamp)) || 0,
   };
-}
-
-async function* eachLine(file: string, maxLineChars: number): AsyncGenerator<Line> {
-  for await (const lines of readLines(file, maxLineChars)) yield* lines;
 }
 
 async function* entriesOf(lines: AsyncGenerator<Line>, format: number, broken: Line[]): AsyncGenerator<FileEntry> {
@@ -93,7 +85,7 @@ async function* entriesOf(lines: AsyncGenerator<Line>, format: number, broken: L
 
 /** Throws `DamageError` at a file that is no Pi session, and later at a line past the limit. Read `entries` to close it. */
 export async function openSession(file: string, maxLineChars: number): Promise<SessionFile> {
-  const lines = eachLine(file, maxLineChars);
+  const lines = readLines(file, maxLineChars);
   try {
     const header = headerOf(file, (await lines.next()).value);
     const broken: Line[] = [];

@@ -40,8 +40,7 @@ export const AnswerRowSchema: v.GenericSchema<unknown, AnswerRow> = v.object({
 /** By a file's first line. What is nothing else is read as rows, whose messages say what a row needs. */
 export async function kindOf(path: string): Promise<SourceKind> {
   if ((await stat(path)).isDirectory()) return "logs";
-  for await (const [first] of readLines(path, LIMITS.evaluationBytes)) {
-    if (!first) continue;
+  for await (const first of readLines(path, LIMITS.evaluationBytes)) {
     const { output } = v.safeParse(v.pipe(v.string(), v.parseJson()), first.text);
     const has = (key: string): boolean => typeof output === "object" && output !== null && key in output;
     if (first.text.trim() === "{" || has("evaluation")) return "evaluation";
