@@ -1,9 +1,8 @@
 // What may still change in a session whose model has bound its reasoning to the history.
 import { type Api, type AssistantMessage, getCurrentSystemMessage, type Model } from "@earendil-works/pi-ai";
-import { type ContextEvent, type ExtensionContext, readStoredCredential } from "@earendil-works/pi-coding-agent";
+import { type ExtensionContext, readStoredCredential } from "@earendil-works/pi-coding-agent";
 import { type Binding, bindingOfModel, dropsOnBedrock, isAtStake } from "../src/policy/binding.ts";
-
-export type Message = ContextEvent["messages"][number];
+import { isCompleted, type Message } from "./messages.ts";
 
 /** What a change is made to. Some models take a new system prompt or new tools as a message, which changes no history. */
 type Part = "prompt" | "tools" | "messages";
@@ -43,8 +42,7 @@ export function upcomingModel({ model }: ExtensionContext): string | undefined {
 }
 
 export function hasSignedThinking(message: Message): message is AssistantMessage {
-  if (message.role !== "assistant" || message.stopReason === "error" || message.stopReason === "aborted") return false;
-  return message.content.some((block) => block.type === "thinking" && block.thinkingSignature);
+  return isCompleted(message) && message.content.some((block) => block.type === "thinking" && block.thinkingSignature);
 }
 
 /** The index of the last message whose reasoning a change would cost, or -1. */

@@ -6,8 +6,7 @@ import * as v from "valibot";
 import type { Bill } from "../src/classifier/budget.ts";
 import type { Topics } from "../src/events/bus.ts";
 import type { Usage } from "../src/events/events.ts";
-import type { Decision } from "../src/events/steps.ts";
-import { latencyMs } from "../src/events/steps.ts";
+import { type Decision, latencyMs } from "../src/events/steps.ts";
 import type { Workers } from "../src/host/workers.ts";
 import { LOG_SCHEMAS } from "../src/machines/index.ts";
 import { isToolFact, type ToolFact } from "../src/modules/tool-use.ts";
@@ -29,10 +28,9 @@ export function appendToolFact(pi: ExtensionAPI, fact: ToolFact): void {
 
 /** From earlier runs of this session, on any branch. */
 export function toolFactsSoFar(ctx: ExtensionContext): ToolFact[] {
-  return ctx.sessionManager.getEntries().flatMap((entry) => {
-    if (entry.type !== "custom" || entry.customType !== TOOL_ENTRY) return [];
-    const schema = LOG_SCHEMAS.event(String((entry.data as ToolFact | undefined)?.type));
-    const fact = schema && v.safeParse(schema, entry.data);
+  return entriesOfType(ctx.sessionManager.getEntries(), TOOL_ENTRY).flatMap((data) => {
+    const schema = LOG_SCHEMAS.event(String((data as ToolFact | undefined)?.type));
+    const fact = schema && v.safeParse(schema, data);
     return fact?.success && isToolFact(fact.output) ? [fact.output] : [];
   });
 }

@@ -28,14 +28,17 @@ type Handler<Event, Result> = (event: Event, ctx: ExtensionContext) => Promise<R
 /** What the hooks and commands share: Pi, and the session while there is one. */
 export class Extension {
   readonly pi: ExtensionAPI;
+  /** In place of the machine's managed policy. */
+  readonly policyFile: string | undefined;
   readonly loadout: Loadout;
   readonly tools: ToolOffer = new ToolOffer(this);
   session: Session | undefined;
   /** The config of a session that could not start. Its live guards then fail closed. */
   unstarted: Config | undefined;
 
-  constructor(pi: ExtensionAPI) {
+  constructor(pi: ExtensionAPI, policyFile?: string) {
     this.pi = pi;
+    this.policyFile = policyFile;
     this.loadout = new Loadout(pi);
   }
 

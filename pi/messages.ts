@@ -1,6 +1,8 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
-import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { MessageEndEvent, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { ToolCall } from "../src/host/host.ts";
 
+export type Message = MessageEndEvent["message"];
 type Content = string | readonly { type: string; text?: string }[];
 
 export function textsOf(content: Content): string[] {
@@ -12,8 +14,19 @@ export function textOf(content: Content): string {
   return textsOf(content).join("\n");
 }
 
-/** The response that an entry holds, unless its request failed or was aborted. */
+/** A response of the model's. Pi runs no call of one that failed or was aborted, and leaves it out of later requests. */
+export function isCompleted(message: Message): message is AssistantMessage {
+  return message.role === "assistant" && message.stopReason !== "error" && message.stopReason !== "aborted";
+}
+
 export function responseIn(entry: SessionEntry | undefined): AssistantMessage | undefined {
-  const message = entry?.type === "message" && entry.message.role === "assistant" ? entry.message : undefined;
-  return message?.stopReason === "error" || message?.stopReason === "aborted" ? undefined : message;
+  return entry?.type === "message" && isCompleted(entry.message) ? entry.message : undefined;
+}
+
+/** The calls as the model wrote them, before Pi has validated their arguments. */
+export function callsIn(message: Message): ToolCall[] {
+  if (message.role !== "assistant") return [];
+  return message.content.flatMap((block) =>
+    block.type === "toolCall" ? [{ toolCallId: block.id, tool: block.name, input: block.arguments ?? {} }] : [],
+  );
 }

@@ -14,7 +14,7 @@ export interface Loaded {
 }
 
 export function register(pi: ExtensionAPI, policyFile?: string): Loaded {
-  const extension = new Extension(pi);
+  const extension = new Extension(pi, policyFile);
   // The promise is kept, because under Bun Pi's loader gives a half-loaded module to an import that overlaps another.
   let loading: Promise<Commands> | undefined;
   const commands = (): Promise<Commands> => {
@@ -22,7 +22,7 @@ export function register(pi: ExtensionAPI, policyFile?: string): Loaded {
     return loading;
   };
   return {
-    hooks: hooksOf(extension, policyFile),
+    hooks: hooksOf(extension),
     route: routeAuto(extension),
     complete: async (typed) => (await commands()).completions(typed),
     run: async (args, ctx) => (await commands()).runCommand(extension, args, ctx),

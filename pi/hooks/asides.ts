@@ -10,10 +10,10 @@ import { type Aside, BROKEN_ASIDE, hasAttachments, type MessageMasker } from "..
 import { GUIDELINE } from "../../src/modules/placeholders/wording.ts";
 import type { Runtime } from "../../src/modules/runtime.ts";
 import { modeOf } from "../../src/policy/config.ts";
-import { bindingOfNamed, lastBoundIn, type Message, upcomingModel } from "../binding.ts";
+import { bindingOfNamed, lastBoundIn, upcomingModel } from "../binding.ts";
 import { entriesOfType } from "../entries.ts";
 import type { Guard } from "../extension.ts";
-import { textsOf } from "../messages.ts";
+import { type Message, textsOf } from "../messages.ts";
 import type { Session } from "../session.ts";
 
 const ENTRY = "jev-sent";

@@ -5,9 +5,9 @@ import type {
   ToolResultEvent,
   ToolResultEventResult,
 } from "@earendil-works/pi-coding-agent";
+import type { ToolCall } from "../../src/host/host.ts";
 import { blockOnFault, withholdOnFault } from "../../src/modules/faults.ts";
 import { actionOf, type Replacement } from "../../src/modules/stream.ts";
-import { callOf } from "../calls.ts";
 import type { Guard } from "../extension.ts";
 import { textsOf } from "../messages.ts";
 import { reportFailedGuard } from "../unattended.ts";
@@ -16,6 +16,10 @@ import { reportFailedGuard } from "../unattended.ts";
 const written = new WeakMap<object, object>();
 
 const block = (text: string) => ({ type: "text" as const, text });
+
+function callOf({ toolCallId, toolName, input, parentToolCallId }: ToolCallEvent | ToolResultEvent): ToolCall {
+  return { toolCallId, tool: toolName, input: input as Record<string, unknown>, parentId: parentToolCallId };
+}
 
 function patchOf(event: ToolResultEvent, replacement: Replacement): ToolResultEventResult {
   if ("withheld" in replacement) {

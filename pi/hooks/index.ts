@@ -7,6 +7,7 @@ import type {
   SessionShutdownEvent,
 } from "@earendil-works/pi-coding-agent";
 import type { SessionEvent } from "../../src/modules/stream.ts";
+import { notify } from "../display.ts";
 import type { Extension, Note, Step } from "../extension.ts";
 import { asides, maskForCompaction, maskForTree, resumeAsides } from "./asides.ts";
 import { calls, results } from "./calls.ts";
@@ -25,7 +26,7 @@ function publish(event: SessionEvent): Step {
   return (_, { runtime }) => runtime.stream.publish(event);
 }
 
-export function hooksOf(extension: Extension, policyFile?: string): Readonly<Record<string, Hook>> {
+export function hooksOf(extension: Extension): Readonly<Record<string, Hook>> {
   const { loadout, tools } = extension;
   const restoreLoadout: Step = (_event, _session, ctx) => loadout.restore(ctx);
   const recoverLoadout: Step = (_event, _session, ctx) => loadout.recover(ctx);
@@ -52,7 +53,9 @@ export function hooksOf(extension: Extension, policyFile?: string): Readonly<Rec
 
   return {
     async session_start(event, ctx) {
-      await openSession(extension, event, ctx, policyFile);
+      await openSession(extension, event, ctx).catch((error) =>
+        notify(ctx, { level: "error", text: `could not start: ${error}` }),
+      );
       await start(event, ctx);
     },
     model_select: extension.inOrder<ModelSelectEvent>(({ model, previousModel }, { auto }) =>

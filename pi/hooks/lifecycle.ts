@@ -46,13 +46,12 @@ function tellOfSettings({ loaded, lapsed }: Settings, rules: SessionRules, ctx: 
   if (lapsed || rules.lapsed) notify(ctx, { level: "warning", text: LAPSED });
 }
 
-async function open(
+export async function openSession(
   extension: Extension,
   { reason }: SessionStartEvent,
   ctx: ExtensionContext,
-  policyFile?: string,
 ): Promise<void> {
-  const { pi } = extension;
+  const { pi, policyFile } = extension;
   await closeSession(extension, reason);
   const settings = new Settings(pi, ctx, reason, policyFile);
   const rules = new SessionRules(pi, ctx, reason === "fork");
@@ -74,17 +73,6 @@ async function open(
     if (extension.session === session) runtime.scheduler.later(() => runtime.warm());
   };
   setTimeout(warm, WARM_AFTER_MS).unref();
-}
-
-export function openSession(
-  extension: Extension,
-  event: SessionStartEvent,
-  ctx: ExtensionContext,
-  policyFile?: string,
-): Promise<void> {
-  return open(extension, event, ctx, policyFile).catch((error) =>
-    notify(ctx, { level: "error", text: `could not start: ${error}` }),
-  );
 }
 
 export async function publishTools(_: unknown, { pi, runtime, statusLine }: Session): Promise<void> {

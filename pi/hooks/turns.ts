@@ -7,14 +7,11 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import { type Action, actionOf } from "../../src/modules/stream.ts";
 import { modeOf } from "../../src/policy/config.ts";
-import { callsIn, isBrokenOff } from "../calls.ts";
 import { notify } from "../display.ts";
-import { textOf } from "../messages.ts";
+import { callsIn, isCompleted, type Message, textOf } from "../messages.ts";
 import type { Session } from "../session.ts";
 import { situationOf } from "../situation.ts";
 import { StreamedCalls } from "../streamed-calls.ts";
-
-type Message = MessageEndEvent["message"];
 
 const STALE_THINKING = /bound to a different conversation|invalid .?signature.? in .?thinking/i;
 const MEND = "the provider refuses the session's earlier thinking, because something before it changed. Run /jev mend.";
@@ -49,7 +46,7 @@ function publishMessage(message: Message, session: Session, ctx: ExtensionContex
   }
   if (message.role !== "assistant") return [];
   if (STALE_THINKING.test(message.errorMessage ?? "")) notify(ctx, { level: "warning", text: MEND });
-  const reply = { text: textOf(message.content), calls: callsIn(message), completed: !isBrokenOff(message) };
+  const reply = { text: textOf(message.content), calls: callsIn(message), completed: isCompleted(message) };
   return stream.publish({ type: "reply.ended", ...reply }, ctx.signal);
 }
 

@@ -6,9 +6,9 @@ import type {
   SessionTreeEvent,
 } from "@earendil-works/pi-coding-agent";
 import { hasProject } from "../../src/shell/paths.ts";
-import { callsIn } from "../calls.ts";
 import { notify, show } from "../display.ts";
 import type { Note } from "../extension.ts";
+import { callsIn } from "../messages.ts";
 import type { Session } from "../session.ts";
 
 const UNDO_NOTE = "jev-undo";
