@@ -1,6 +1,7 @@
 import * as v from "valibot";
 
-const causes = {
+/** Each cause as a clause that can follow "because". */
+export const CAUSES = {
   "no-provider": "no provider is set up for it",
   residency: "residency keeps this repository's data on this machine",
   "classifier-off": "the classifier is switched off",
@@ -25,10 +26,7 @@ const causes = {
 } as const;
 
 /** Why an effect has no answer. */
-export type Cause = keyof typeof causes;
-
-/** Each cause as a clause that can follow "because". */
-export const CAUSES: Readonly<Record<Cause, string>> = causes;
+export type Cause = keyof typeof CAUSES;
 
 /** A failure travels as a value. */
 export interface Failure {
@@ -41,4 +39,4 @@ export function isFailure<T extends object>(outcome: T | Failure): outcome is Fa
   return "cause" in outcome;
 }
 
-export const CauseSchema: v.GenericSchema<unknown, Cause> = v.picklist(Object.keys(causes) as Cause[]);
+export const CauseSchema: v.GenericSchema<unknown, Cause> = v.picklist(Object.keys(CAUSES) as Cause[]);

@@ -20,12 +20,7 @@ const usd = v.optional(amount);
 const costUsd = v.optional(v.number());
 
 /** What can come of a dialog. */
-export const CHOICES: readonly ["allow", "allow-rule", "deny", "dismissed"] = [
-  "allow",
-  "allow-rule",
-  "deny",
-  "dismissed",
-];
+export const CHOICES = ["allow", "allow-rule", "deny", "dismissed"] as const;
 
 /** These answer a task of any machine. */
 const result = v.variant("type", [

@@ -7,12 +7,8 @@ import type { Issued } from "../workers/redact/redactor.ts";
 import type { Secrets } from "./secrets.ts";
 
 /** What is kept of placeholders between runs: their ids, and the file that they came from. Never a value. */
-export interface IssueRecord {
-  ids: string[];
-  file?: string | undefined;
-}
-
 const RecordSchema = v.object({ ids: v.array(v.string()), file: v.optional(v.string()) });
+type IssueRecord = v.InferOutput<typeof RecordSchema>;
 
 /** A link must not pass for the file that a secret came from, nor hide that it is that file. */
 export function realFile(path: string): string {
