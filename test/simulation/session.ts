@@ -3,7 +3,7 @@ import "../../src/modules/gate/stake/weigh.ts";
 import "../../src/modules/placeholders/targets.ts";
 import { vi } from "vitest";
 import { Transport } from "../../src/classifier/transport.ts";
-import { restoreValues } from "../../src/modules/placeholders/restoring.ts";
+import { placeholders } from "../../src/modules/placeholders/module.ts";
 import { route } from "../../src/modules/router/prompts.ts";
 import { Runtime } from "../../src/modules/runtime.ts";
 import { outcomeOf } from "../../src/modules/verdicts.ts";
@@ -131,7 +131,7 @@ export async function runSession(seed: number, withoutShadow: boolean) {
   async function passOn(chance: Chance, placeholder: string) {
     const text = chance.pick([placeholder, placeholder.slice(1, -1)]);
     const call = { ...anyCall(chance), input: { command: `frobnicate ${text}` } };
-    const restoration = await restoreValues(call, runtime);
+    const restoration = await runtime.scheduler.submit(placeholders, call);
     const isRestored = user.approved.has(call.toolCallId) && restoration?.input?.command === `frobnicate ${SECRET}`;
     check(isRestored || restoration?.stop, "8: a placeholder was neither restored with consent nor stopped");
   }

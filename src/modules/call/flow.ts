@@ -9,7 +9,8 @@ import { Flow, type Performers } from "../../runtime/flow.ts";
 import { blockOnFault } from "../faults.ts";
 import { type HeldCase, holdCase, judge, prepare } from "../gate/judging.ts";
 import type { GateCase, GateResult } from "../gate/module.ts";
-import { restoreValues } from "../placeholders/restoring.ts";
+import { placeholders } from "../placeholders/module.ts";
+import { mayTakeValues } from "../placeholders/restoring.ts";
 import type { Services } from "../services.ts";
 import type { Action } from "../stream.ts";
 import type { Clearance } from "../undo/recording.ts";
@@ -125,9 +126,10 @@ export class CallFlow {
   }
 
   async #restoreValues(): Promise<CallEvent> {
-    const { undo, host } = this.#services;
+    const { undo, host, scheduler } = this.#services;
     const turn = await this.#turnOf("placeholders", async () => {
-      const { input, ...rest } = (await restoreValues(this.call, this.#services, this.#signal)) ?? {};
+      if (!mayTakeValues(this.call, this.#services)) return {};
+      const { input, ...rest } = (await scheduler.submit(placeholders, this.call, { signal: this.#signal })) ?? {};
       if (input) {
         this.call = { ...this.call, input };
         this.#action = { type: "rewrite-input", input, by: "placeholders" };

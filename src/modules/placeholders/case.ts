@@ -16,6 +16,7 @@ import { damagedIdsIn, PLACEHOLDER } from "../../workers/redact/placeholders.ts"
 import { mapStrings, stringsOf } from "../../workers/strings.ts";
 import { fileOf } from "../result/facts.ts";
 import type { Services } from "../services.ts";
+import { masksAreInUse } from "./restoring.ts";
 import { targetsOf } from "./targets.ts";
 import { type Carried, consentFor } from "./wording.ts";
 
@@ -57,12 +58,12 @@ export class MasksCase {
   readonly #caller: Caller;
   readonly #isActive: boolean;
 
-  constructor(call: ToolCall, isActive: boolean, caller: Caller, services: Services) {
+  constructor(call: ToolCall, caller: Caller, services: Services) {
     this.#call = call;
     this.input = call.input;
     this.#text = stringsOf(call.input).join("\n");
     this.#reach = reachOf(call, services.host.place);
-    this.#isActive = isActive;
+    this.#isActive = masksAreInUse(services);
     this.#caller = caller;
     this.#services = services;
   }
@@ -102,11 +103,11 @@ export class MasksCase {
 
   /** Puts these values in, and holds the change against the secrets in its files. */
   async compare(restore: number[]): Promise<ResultEvent> {
-    const { workers, ledger } = this.#services;
+    const { workers } = this.#services;
     const values = new Map(this.at(restore).map(({ id, value }) => [id, known(value)]));
     this.restored = [...values.values()];
     this.input = mapStrings(this.input, (text) => text.replace(PLACEHOLDER, (found, id) => values.get(id) ?? found));
-    const targets = this.#isActive || !ledger.isEmpty ? this.#targets() : [];
+    const targets = this.#isActive ? this.#targets() : [];
     if (targets.length === 0) return { type: "compared" };
     const damage = await workers.run("overwrite", { targets, restored: this.restored }, this.#caller);
     return isFailure(damage) ? failed(damage.cause) : { type: "compared", damage: damage.output };

@@ -16,12 +16,6 @@ export interface Restoration {
   asked: boolean;
 }
 
-export interface MaskedCall {
-  call: ToolCall;
-  /** Whether the model has been given placeholders, or may be at any moment. */
-  isActive: boolean;
-}
-
 function stopFor(row: Stop, made: MasksCase): string {
   const about = made.at(handledBy(made.facts, STOP_REASONS.find((reason) => reason === row) ?? "ask"));
   const reason = stopReason(
@@ -32,13 +26,13 @@ function stopFor(row: Stop, made: MasksCase): string {
 }
 
 /** Turns the placeholders in a call back into their values, or stops the call. They outlast the shield's switch. */
-export const placeholders: Module<"placeholders", MaskedCall, Restoration | undefined> = {
+export const placeholders: Module<"placeholders", ToolCall, Restoration | undefined> = {
   name: "placeholders",
   machine: placeholdersMachine,
   isAlwaysOn: true,
   mode: () => "live",
-  open({ call, isActive }, moment, services) {
-    const made = new MasksCase(call, isActive, moment, services);
+  open(call, moment, services) {
+    const made = new MasksCase(call, moment, services);
     const hasUi = services.host.confirm !== undefined;
     return {
       opening: {

@@ -1,11 +1,10 @@
-// Takes the calls that may hold a mask to the placeholders' machine.
+// Which calls may hold a mask, and so go to the placeholders' machine.
 import { accessOf, isOwnTool, isWrapper } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { modeOf } from "../../policy/config.ts";
 import { mayHoldMask, PLACEHOLDER } from "../../workers/redact/placeholders.ts";
 import { stringsOf } from "../../workers/strings.ts";
 import type { Services } from "../services.ts";
-import { placeholders, type Restoration } from "./module.ts";
 
 /** Whether the model has been given placeholders, or may be at any moment. */
 export function masksAreInUse({ ledger, engine }: Services): boolean {
@@ -21,14 +20,4 @@ export function mayTakeValues(call: ToolCall, services: Services): boolean {
   if (!services.ledger.isEmpty) return true;
   const text = stringsOf(call.input).join("\n");
   return text.search(PLACEHOLDER) >= 0 || (masksAreInUse(services) && mayHoldMask(text));
-}
-
-/** Undefined when the call runs as it is. */
-export async function restoreValues(
-  call: ToolCall,
-  services: Services,
-  signal?: AbortSignal,
-): Promise<Restoration | undefined> {
-  if (!mayTakeValues(call, services)) return undefined;
-  return services.scheduler.submit(placeholders, { call, isActive: masksAreInUse(services) }, { signal });
 }

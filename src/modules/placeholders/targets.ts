@@ -46,48 +46,36 @@ function rewrittenBy(run: Run, runs: readonly Run[], home: string): string[] {
   return [...names].slice(0, LIMITS.namedFiles).flatMap((name) => filesUnder(name, run.cwd, home));
 }
 
-/** The runs of one command, and the text that each may put into a file. */
-class Flow {
-  readonly #runs: readonly Run[];
+function feeding(run: Run, runs: readonly Run[]): readonly Run[] {
+  return runs.slice(run.fedFrom, runs.indexOf(run));
+}
 
-  constructor(runs: readonly Run[]) {
-    this.#runs = runs;
-  }
+/** The file that `cat` alone feeds to a run. */
+function fileFedTo(run: Run, runs: readonly Run[]): string | undefined {
+  const [feeder, ...others] = feeding(run, runs);
+  const [read, ...more] = feeder?.argv[0] === "cat" ? effectsOf([feeder], "read") : [];
+  return others.length + more.length === 0 ? read?.path : undefined;
+}
 
-  #feeding(run: Run): readonly Run[] {
-    return this.#runs.slice(run.fedFrom, this.#runs.indexOf(run));
-  }
-
-  /** The file that a run copies, if that is all that it does to `path`. */
-  sourceOf(run: Run, from: string | undefined): string | undefined {
-    const [feeder, ...others] = this.#feeding(run);
-    const [read, ...more] = feeder?.argv[0] === "cat" ? effectsOf([feeder], "read") : [];
-    return from ?? (others.length + more.length === 0 ? read?.path : undefined);
-  }
-
-  /** What other runs send to the same file, or to one that this run or its feeders take in, ends up there too. */
-  textFor(run: Run): string {
-    const sources = [...this.#feeding(run), run];
-    const named = effectsOf(sources, "read", "edit", "replace", "erase", "delete").map(({ path }) => path);
-    const sendsThere = (other: Run): boolean =>
-      effectsOf([other], "replace", "append").some(({ path }) => named.includes(path));
-    const senders = this.#runs.filter(sendsThere).flatMap((each) => [...this.#feeding(each), each]);
-    // A value that is not known may be the output of any run before.
-    const earlier = sources.some(({ words }) => words.some(isUnsure))
-      ? this.#runs.slice(0, this.#runs.indexOf(run))
-      : [];
-    return [...new Set([...earlier, ...sources, ...senders])].map(ownText).join("\n");
-  }
+/** What a run may put into a file. What others send to it, or to one that this run or its feeders take in, ends up there too. */
+function textFor(run: Run, runs: readonly Run[]): string {
+  const sources = [...feeding(run, runs), run];
+  const named = effectsOf(sources, "read", "edit", "replace", "erase", "delete").map(({ path }) => path);
+  const sendsThere = (other: Run): boolean =>
+    effectsOf([other], "replace", "append").some(({ path }) => named.includes(path));
+  const senders = runs.filter(sendsThere).flatMap((each) => [...feeding(each, runs), each]);
+  // A value that is not known may be the output of any run before.
+  const earlier = sources.some(({ words }) => words.some(isUnsure)) ? runs.slice(0, runs.indexOf(run)) : [];
+  return [...new Set([...earlier, ...sources, ...senders])].map(ownText).join("\n");
 }
 
 export function targetsOf(runs: readonly Run[], { home }: Place): Target[] {
-  const flow = new Flow(runs);
   const own = ownRuns(runs).slice(0, LIMITS.namedFiles);
   const hasMask = own.some((run) => mayHoldMask(ownText(run)));
   const targets = own.flatMap((run): Target[] => {
     const replaced = effectsOf([run], "replace", "erase").filter(({ path }) => !isUnsure(path));
     const copies = replaced.flatMap(({ path, from }) => {
-      const copyOf = flow.sourceOf(run, from);
+      const copyOf = from ?? fileFedTo(run, runs);
       return copyOf === undefined || TEMPLATE.test(basename(copyOf))
         ? []
         : { path: realFile(path), change: { copyOf } };
@@ -98,7 +86,7 @@ export function targetsOf(runs: readonly Run[], { home }: Place): Target[] {
       ...(hasMask ? [...rewrittenBy(run, own, home), ...deleted] : []),
     ];
     if (paths.length === 0) return [];
-    const change = { command: flow.textFor(run) };
+    const change = { command: textFor(run, runs) };
     return [...copies, ...[...new Set(paths.map(realFile))].map((path) => ({ path, change }))];
   });
   return targets.slice(0, LIMITS.namedFiles);
