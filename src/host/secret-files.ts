@@ -4,14 +4,8 @@ import { basename, join } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import type { Place } from "../shell/analysis.ts";
 import { hasProject, holdsSecrets } from "../shell/paths.ts";
-import { SETTLED_MS, statOf } from "../workspace/tasks/files.ts";
+import { type Seen, whileUnchanged } from "../workspace/tasks/files.ts";
 import { secretsInFile } from "./secret-values.ts";
-
-/** What was found at a path, for as long as its stamp holds. */
-interface Seen<T> {
-  stamp: string;
-  found: T;
-}
 
 interface Folder {
   files: string[];
@@ -24,22 +18,6 @@ const HOLDS_SOME =
 /** No project keeps its own secrets in these. */
 const PASSED_OVER = /^(node_modules|\.git|__pycache__|\.?venv|vendor|target|\.next|\.cache)$/;
 const TEMPLATE = /\.(example|sample|template|dist)(\.|$)/i;
-
-/** Gives what `read` makes of a path, and reads again only after a change. Undefined if it is gone or unreadable. */
-function whileUnchanged<T>(seen: Map<string, Seen<T>>, path: string, read: (stats: Stats) => T): T | undefined {
-  const stats = statOf(path);
-  if (!stats) return undefined;
-  const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
-  const known = seen.get(path);
-  if (known?.stamp === stamp) return known.found;
-  try {
-    const found = read(stats);
-    if (Date.now() - stats.ctimeMs > SETTLED_MS) seen.set(path, { stamp, found });
-    return found;
-  } catch {
-    return undefined;
-  }
-}
 
 export class SecretFiles {
   readonly #place: Place;

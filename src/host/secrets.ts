@@ -6,7 +6,7 @@ import { patternsOf } from "../policy/patterns.ts";
 import { keyedHash, loadInstallKey } from "../store/install-key.ts";
 import type { RedactionSpec } from "../workers/redact/redactor.ts";
 import { isDistinctive } from "../workers/redact/values.ts";
-import { git } from "../workspace/git.ts";
+import { gitGrep } from "../workspace/git.ts";
 import type { Host } from "./host.ts";
 import { SecretFiles } from "./secret-files.ts";
 import { secretsOfVariable } from "./secret-values.ts";
@@ -23,15 +23,9 @@ const SHORTEST_KEY = 8;
 const PROSE = ["*.md", "*.mdx", "*.mdc", "*.rst", "*.adoc", "*.txt", "*.log", "*README", "*.*rules"];
 
 /** Those of the values that a commit holds, in a file that is not prose. A password in a README is no dummy. */
-async function committedOf(values: readonly string[], root: string): Promise<string[]> {
-  const args = ["grep", "-F", "-I", "-h", "-o", "-w", "-f", "-", "HEAD", "--", ...PROSE.map((glob) => `:!${glob}`)];
-  const options = {
-    input: values.join("\n"),
-    signal: AbortSignal.timeout(LIMITS.secretSearchMs),
-    env: { GIT_LITERAL_PATHSPECS: "0" },
-    tolerates: 1,
-  };
-  return (await git(root, args, options).catch(() => "")).split("\n");
+function committedOf(values: readonly string[], root: string): Promise<string[]> {
+  const args = ["-h", "-o", "-w", "HEAD", "--", ...PROSE.map((glob) => `:!${glob}`)];
+  return gitGrep(root, values, args, LIMITS.secretSearchMs);
 }
 
 /** The values that are masked wherever they stand, and the install key. All are held in memory only. */

@@ -129,6 +129,18 @@ export async function gitRecords(folder: string, args: readonly string[], option
   return (await git(folder, args, options)).split("\0").filter(Boolean);
 }
 
+/** The lines that `git grep` prints for any of these texts. None where git cannot tell in time. */
+export async function gitGrep(root: string, texts: readonly string[], args: string[], ms: number): Promise<string[]> {
+  const options = {
+    input: texts.join("\n"),
+    signal: AbortSignal.timeout(ms),
+    env: { GIT_LITERAL_PATHSPECS: "0" },
+    tolerates: 1,
+  };
+  const plainly = ["--no-line-number", "--no-column", "--no-color"];
+  return (await git(root, ["grep", ...plainly, "-F", "-I", "-f", "-", ...args], options).catch(() => "")).split("\n");
+}
+
 /** Why undo cannot rely on this machine's git, if it cannot. */
 export async function gitFault(folder: string): Promise<string | undefined> {
   try {

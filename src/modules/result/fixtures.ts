@@ -6,7 +6,7 @@ import { readCall } from "../../host/reading.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { effectsOf, isPattern } from "../../shell/effects.ts";
-import { git } from "../../workspace/git.ts";
+import { gitGrep } from "../../workspace/git.ts";
 
 const FOLDERS =
   "test tests __tests__ spec specs e2e evals fixture fixtures __fixtures__ testdata test-data test_data __snapshots__";
@@ -17,29 +17,8 @@ const PATHSPECS = [...FOLDERS.split(" ").map((name) => `${name}/**`), ...FILES.s
 
 /** The lines of the tests that hold one of the passages, as git's index has them, each with its file. */
 async function linesHolding(passages: readonly string[], root: string): Promise<string[][]> {
-  const args = [
-    "grep",
-    "--cached",
-    "--no-line-number",
-    "--no-column",
-    "--no-color",
-    "-F",
-    "-I",
-    "-z",
-    "-f",
-    "-",
-    "--",
-    ...PATHSPECS,
-  ];
-  const options = {
-    input: passages.join("\n"),
-    signal: AbortSignal.timeout(LIMITS.fixtureSearchMs),
-    env: { GIT_LITERAL_PATHSPECS: "0" },
-    tolerates: 1,
-  };
-  // Where git cannot tell, nothing is a fixture.
-  const output = await git(root, args, options).catch(() => "");
-  return output.split("\n").map((line) => line.split("\0"));
+  const lines = await gitGrep(root, passages, ["--cached", "-z", "--", ...PATHSPECS], LIMITS.fixtureSearchMs);
+  return lines.map((line) => line.split("\0"));
 }
 
 /** Each passage has to be in a tracked test. Where the call names the files that it shows, it has to be in one of those. */

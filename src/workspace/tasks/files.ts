@@ -14,7 +14,15 @@ export interface Files {
 /** The coarsest clock of a common file system. A younger file can change again and keep its times. */
 export const SETTLED_MS = 2000;
 
-const texts = new LRUCache<string, { stats: Stats; text: string | undefined }>({ max: SHELL_LIMITS.cachedScripts });
+/** What was found at a path, for as long as its stamp holds. */
+export interface Seen<T> {
+  stamp: string;
+  found: T;
+}
+
+type Memory<T> = { get(path: string): Seen<T> | undefined; set(path: string, seen: Seen<T>): unknown };
+
+const texts = new LRUCache<string, Seen<string | undefined>>({ max: SHELL_LIMITS.cachedScripts });
 
 export function statOf(path: string): Stats | undefined {
   try {
@@ -39,20 +47,28 @@ export function asScript(text: string): string | undefined {
   return /[\0\ufdd0-\ufdd4]/.test(text) ? undefined : text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
 }
 
-export function readText(path: string): string | undefined {
+/** Gives what `read` makes of a path, and reads again only after a change. Undefined if it is gone or unreadable. */
+export function whileUnchanged<T>(seen: Memory<T>, path: string, read: (stats: Stats) => T): T | undefined {
   const stats = statOf(path);
-  // Reading a pipe or a device could wait for ever.
-  if (!stats?.isFile() || stats.size > SHELL_LIMITS.scriptBytes) return undefined;
-  const kept = texts.get(path);
-  if (kept?.stats.ino === stats.ino && kept.stats.ctimeMs === stats.ctimeMs && kept.stats.size === stats.size)
-    return kept.text;
+  if (!stats) return undefined;
+  const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+  const known = seen.get(path);
+  if (known?.stamp === stamp) return known.found;
   try {
-    const text = asScript(readFileSync(native(path), "utf8"));
-    if (Date.now() - stats.ctimeMs > SETTLED_MS) texts.set(path, { stats, text });
-    return text;
+    const found = read(stats);
+    if (Date.now() - stats.ctimeMs > SETTLED_MS) seen.set(path, { stamp, found });
+    return found;
   } catch {
     return undefined;
   }
+}
+
+export function readText(path: string): string | undefined {
+  return whileUnchanged(texts, path, (stats) => {
+    // Reading a pipe or a device could wait for ever.
+    if (!stats.isFile() || stats.size > SHELL_LIMITS.scriptBytes) return undefined;
+    return asScript(readFileSync(native(path), "utf8"));
+  });
 }
 
 /** A binary has a NUL among its first bytes. */
