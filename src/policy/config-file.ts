@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { closest } from "fastest-levenshtein";
 import { getNodeValue, type Node } from "jsonc-parser";
@@ -7,6 +9,8 @@ import { describeIssue } from "./issues.ts";
 import { ConfigError, type JsonFile, readJsonFile } from "./json-file.ts";
 import { isRecord, type KeyPath } from "./layers.ts";
 import { LIMITS } from "./limits.ts";
+import { locate } from "./paths.ts";
+import { inlinePatterns } from "./patterns.ts";
 import { factsOf, knownKeys, type Shape, shapeAt, shapeFor, spelledAs, unwrapped } from "./shape.ts";
 import { union } from "./strictness.ts";
 
@@ -19,11 +23,15 @@ export interface Fault {
   isKept?: boolean;
 }
 
-export interface ConfigFile {
+/** What one source gives. */
+export interface Read {
   /** All that is valid. */
   layer: Layer;
   faults: Fault[];
   warnings: string[];
+}
+
+interface ConfigFile extends Read {
   text: string;
   /** For each known key, by its dotted path, the value's place in the file. */
   nodes: Map<string, Node>;
@@ -174,4 +182,24 @@ export function readValidConfigFile(path: string): ConfigFile | undefined {
   const file = readConfigFile(path);
   if (file?.faults[0]) throw new ConfigError(file.faults[0].message);
   return file;
+}
+
+/** The key of a fault that spoils a whole file. */
+export const WHOLE_FILE: string = "";
+
+/** A config file with its patterns. A file that is not there gives nothing, and a fault is never thrown. */
+export function readLayer(file: string, home: string): Read {
+  const locatePatterns = (path: string): string => {
+    const beside = locate(path, dirname(file), home);
+    const above = locate(path, dirname(dirname(file)), home);
+    return !existsSync(beside) && existsSync(above) ? above : beside;
+  };
+  try {
+    const { layer = {}, faults = [], warnings = [] } = readConfigFile(file) ?? {};
+    const onFault = (message: string) => faults.push({ key: "redaction.patterns", message });
+    return { layer: inlinePatterns(layer, file, locatePatterns, onFault), faults, warnings };
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    return { layer: {}, faults: [{ key: WHOLE_FILE, message: error.message }], warnings: [] };
+  }
 }

@@ -2,7 +2,6 @@ import * as v from "valibot";
 import { ConfigSchema, type Layer, MODULE_NAMES } from "./config.ts";
 import type { Fault } from "./config-file.ts";
 import { describeIssue } from "./issues.ts";
-import { ConfigError } from "./json-file.ts";
 import { layerOf, merge } from "./layers.ts";
 import { type Shape, shapeAt, spelledAs, unwrapped } from "./shape.ts";
 
@@ -42,11 +41,7 @@ function parseValue(name: string, text: string, shape: Shape): unknown {
   if (shape.type === "picklist") return spelledAs(text, shape.options as string[]) ?? text;
   if (shape.type !== "boolean") return text;
   const yes = /^(1|true|yes|on)$/i.test(text);
-  if (!yes && !/^(0|false|no|off)$/i.test(text)) {
-    throw new ConfigError(
-      `${name} must be 1, true, yes, on, 0, false, no or off, not ${JSON.stringify(text.slice(0, 64))}.`,
-    );
-  }
+  if (!yes && !/^(0|false|no|off)$/i.test(text)) return text;
   return name === "PI_JEV_OFF" ? !yes : yes;
 }
 
@@ -57,15 +52,12 @@ export function readEnvironment(env: Environment): { layer: Layer; faults: Fault
   for (const [name, key] of Object.entries(VARIABLES)) {
     const text = env[name]?.trim();
     if (!text) continue;
-    try {
-      const path = key.split(".");
-      const layer = layerOf([[path, parseValue(name, text, unwrapped(shapeAt(path) as Shape))]]);
-      const [issue] = v.safeParse(ConfigSchema, layer).issues ?? [];
-      if (issue) throw new ConfigError(`${name} ${describeIssue(issue)}`);
-      layers.push(layer);
-    } catch (error) {
-      faults.push({ key, message: (error as ConfigError).message });
-    }
+    const path = key.split(".");
+    const layer = layerOf([[path, parseValue(name, text, unwrapped(shapeAt(path) as Shape))]]);
+    const [issue] = v.safeParse(ConfigSchema, layer).issues ?? [];
+    const noSwitch = `must be 1, true, yes, on, 0, false, no or off, not ${JSON.stringify(text.slice(0, 64))}.`;
+    if (issue) faults.push({ key, message: `${name} ${issue.type === "boolean" ? noSwitch : describeIssue(issue)}` });
+    else layers.push(layer);
   }
   return { layer: merge(...layers), faults };
 }

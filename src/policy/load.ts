@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { type Config, DEFAULT_PRESET, type Layer } from "./config.ts";
-import type { Fault } from "./config-file.ts";
+import { type Fault, type Read, readLayer, WHOLE_FILE } from "./config-file.ts";
 import { type Environment, readEnvironment } from "./environment.ts";
 import { refusedOf, resolveAbove } from "./floor.ts";
-import { type Read, readLayer, WHOLE_FILE } from "./layer-file.ts";
 import { isUnder, layerOf, merge, settingsOf, valueAt, withValue } from "./layers.ts";
 import { LIMITS } from "./limits.ts";
 import { loosenings, showSetting } from "./loosening.ts";

@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { lstatSync } from "node:fs";
 import type { Layer } from "./config.ts";
+import { readLayer } from "./config-file.ts";
 import { type Floor, floorOf } from "./floor.ts";
-import { readLayer } from "./layer-file.ts";
 import { merge, settingsOf, valueAt } from "./layers.ts";
 import { LIMITS } from "./limits.ts";
 import { PRESETS } from "./presets.ts";
