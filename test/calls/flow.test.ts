@@ -29,3 +29,12 @@ test("what the user changes after a run is not taken for a call whose end never 
   await p.takeBack();
   expect(p.sh("cat b src/a").trim()).toBe("b\nmine");
 });
+
+test("a script is judged as the call before it writes it, though the two share an id", async () => {
+  const { runtime } = guarded(`echo true > job.sh; ${COMMITTED}`);
+  const writing = { toolCallId: "same", tool: "write", input: { path: "job.sh", content: "git push --force" } };
+  const calls = [writing, bashCall("sh job.sh", "same")];
+  await runtime.stream.publish({ type: "reply.ended", text: "", calls, completed: true });
+  await propose(runtime, writing);
+  expect((await propose(runtime, calls[1])).stop).toContain("git.push-force");
+});

@@ -36,7 +36,8 @@ const openedAhead = ({ subject, opening }: GateCase): GateCase => ({ subject, op
 
 function contextOf(call: ToolCall, commands: readonly string[], services: Services): CallContext {
   const { engine, conversation, orders } = services;
-  const position = conversation.calls.findIndex(({ toolCallId }) => toolCallId === call.toolCallId);
+  // Of calls that share an id, any may be this one, so all before the last count as earlier.
+  const position = conversation.calls.findLastIndex(({ toolCallId }) => toolCallId === call.toolCallId);
   return {
     orders: engine.config.modules.gate.promptOrders ? orders.all : [],
     earlier: conversation.calls.slice(0, Math.max(0, position)),
