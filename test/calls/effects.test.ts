@@ -48,7 +48,7 @@ test("placeholders takes the folder after -t for the target", () => {
 
 describe("the stake of committed files", () => {
   const outcomeOf = async (command: string, setUp = "") => {
-    const p = guarded(`mkdir old; echo a > old/a; ${COMMITTED}; ${setUp || ":"}`);
+    const p = guarded(`mkdir old; echo a > old/a; ${COMMITTED}; ${setUp || ":"}`, { replies: [] });
     return (await judgeAlone(p.runtime, bashCall(command))).verdict.outcome;
   };
 

@@ -41,7 +41,7 @@ test("outages in shadow do not pause the provider for the gate", async () => {
 test("shadow leaves half of the budget to live work, and none where nothing is live", async () => {
   const budget = { maxRequestsPerSession: 120 };
   const admitted = (runtime, live: boolean) => {
-    const hold = () => runtime.health.budgets.modules.hold(1, 0, live);
+    const hold = () => runtime.health.budgets.modules.hold({ requests: 1, tokens: 0 }, live);
     return Array.from({ length: 200 }, hold).filter(Boolean).length;
   };
   const { start } = await rig();
