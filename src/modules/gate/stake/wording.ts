@@ -17,7 +17,7 @@ const NAMED_FILES = 3;
 
 export const WORK_CONCERNS: Readonly<Record<string, string>> = {
   [OVERWRITES_WORK]: "It overwrites files that git cannot bring back.",
-  [REMOVES_WORK]: "It deletes or wholly replaces uncommitted work of the user's.",
+  [REMOVES_WORK]: "It deletes or wholly replaces uncommitted work that is not the agent's own.",
 };
 
 export const NOTHING_LOST: string =
