@@ -12,6 +12,10 @@ import { CHECKOUT } from "../support/sandbox.ts";
 const LOG = join(CHECKOUT, "test/golden/log-format-1.jsonl");
 const recording = await openRecording(LOG);
 const steps = await Array.fromAsync(recording.steps);
+const WAYS = [
+  ["with no inspector", undefined],
+  ["under an inspector", () => {}],
+] as const;
 
 test("an inspector changes nothing that follows from a log's events", () => {
   const follow = (actors: Actors) => steps.map(({ actor, event }) => actors.send(actor, event));
