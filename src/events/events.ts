@@ -2,8 +2,7 @@
 // They are stored in users' logs, so a field added later must be optional or have a default.
 
 import * as v from "valibot";
-import type { Cause } from "./causes.ts";
-import { CauseSchema as cause } from "./causes.ts";
+import { type Cause, CauseSchema as cause } from "./causes.ts";
 import { type CallEvent, FLOW_EVENTS, type ResultFlowEvent } from "./flows.ts";
 import { REQUEST_KINDS, TOOLS } from "./modules.ts";
 import type { CaseName, EventSchema, OpeningEvent, Vocabularies } from "./vocabulary.ts";

@@ -2,8 +2,7 @@
 
 import { CAUSES } from "../events/causes.ts";
 import type { Decision } from "../events/steps.ts";
-import type { Verdict } from "../events/vocabulary.ts";
-import { SKIPPED } from "../events/vocabulary.ts";
+import { SKIPPED, type Verdict } from "../events/vocabulary.ts";
 import { deciderOf, moduleOf } from "./index.ts";
 import type { Description, Phrase } from "./module.ts";
 

@@ -3,8 +3,7 @@ import type { Effect } from "../events/effects.ts";
 import type { JevEvent } from "../events/events.ts";
 import type { Step } from "../events/steps.ts";
 import { machineOf } from "../machines/index.ts";
-import type { Memory } from "../machines/memory/chart.ts";
-import { memoryMachine, NOTHING_LEARNT } from "../machines/memory/chart.ts";
+import { type Memory, memoryMachine, NOTHING_LEARNT } from "../machines/memory/chart.ts";
 import type { Config } from "../policy/config.ts";
 
 export type Inspect = (event: InspectionEvent) => void;

@@ -1,13 +1,10 @@
 import type { Bus } from "../events/bus.ts";
-import type { Task } from "../events/effects.ts";
-import { findEffect, isTask } from "../events/effects.ts";
-import type { JevEvent } from "../events/events.ts";
-import { failed } from "../events/events.ts";
+import { findEffect, isTask, type Task } from "../events/effects.ts";
+import { failed, type JevEvent } from "../events/events.ts";
 import type { Decision, Played, SentRecord, Step } from "../events/steps.ts";
 import type { CaseName, OpeningOf, VerdictOf } from "../events/vocabulary.ts";
 import type { CaseMachine } from "../machines/machine.ts";
-import type { Memory } from "../machines/memory/chart.ts";
-import { memoryMachine } from "../machines/memory/chart.ts";
+import { type Memory, memoryMachine } from "../machines/memory/chart.ts";
 import type { Config } from "../policy/config.ts";
 import { Actors, SESSION } from "./actors.ts";
 import type { Performed } from "./module.ts";

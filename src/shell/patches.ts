@@ -1,7 +1,6 @@
 // The files that a patch changes: a unified diff, or the form of `apply_patch` that OpenAI's models write.
 import type { FileEffect } from "./effects.ts";
-import type { Scope } from "./scope.ts";
-import { resolveIn } from "./scope.ts";
+import { resolveIn, type Scope } from "./scope.ts";
 import type { Survey } from "./survey.ts";
 import { touch } from "./touches.ts";
 

@@ -2,10 +2,8 @@ import { assign, emit, setup } from "xstate";
 import type { Cause } from "../../events/causes.ts";
 import type { EventOf } from "../../events/events.ts";
 import { SKIPPED } from "../../events/vocabulary.ts";
-import type { CaseMachine, ChartTypes } from "../machine.ts";
-import { known, taken, verdictFor } from "../machine.ts";
-import type { PlaceholderFacts, PlaceholdersVerdict } from "./events.ts";
-import { PLACEHOLDERS_SCHEMAS } from "./events.ts";
+import { type CaseMachine, type ChartTypes, known, taken, verdictFor } from "../machine.ts";
+import { PLACEHOLDERS_SCHEMAS, type PlaceholderFacts, type PlaceholdersVerdict } from "./events.ts";
 import { handledBy, STOP_REASONS } from "./table.ts";
 
 interface Context {

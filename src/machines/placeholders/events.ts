@@ -1,6 +1,5 @@
 import * as v from "valibot";
-import type { Schemas } from "../../events/vocabulary.ts";
-import { count, event, findingOf, live, toolCall, verdictOf } from "../../events/vocabulary.ts";
+import { count, event, findingOf, live, type Schemas, toolCall, verdictOf } from "../../events/vocabulary.ts";
 
 const placeholderFacts = v.object({
   /** This session gave it out, or a file that the call changes holds its value. */

@@ -1,6 +1,5 @@
 import { isFailure } from "../../events/causes.ts";
-import type { ResultEvent } from "../../events/events.ts";
-import { failed } from "../../events/events.ts";
+import { failed, type ResultEvent } from "../../events/events.ts";
 import { accessOf, changeIn, isShell } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { realFile } from "../../host/ledger.ts";

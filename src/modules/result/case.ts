@@ -1,6 +1,5 @@
 import type { Purpose } from "../../classifier/uses.ts";
-import type { Failure } from "../../events/causes.ts";
-import { isFailure } from "../../events/causes.ts";
+import { type Failure, isFailure } from "../../events/causes.ts";
 import { failed, type ResultEvent } from "../../events/events.ts";
 import type { MaskClass } from "../../events/modules.ts";
 import type { Classify } from "../../events/vocabulary.ts";
