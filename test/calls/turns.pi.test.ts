@@ -9,7 +9,7 @@ const marking = (file: string) => bash(`frobnicate '{"a": "}\\\\"}' 2>/dev/null;
 
 test("a call is judged while the reply still streams, and once", async () => {
   const w = await world({ config: LIVE_GATE, provider: true });
-  w.standIn.answers = ({ command }) => (command.endsWith("b") ? { unverified_code: 0.95 } : {});
+  w.standIn.answers = ({ command }) => (command.endsWith("b") ? { needs_approval: 0.95 } : {});
   const asked = (count: number) => pause(() => vi.waitUntil(() => w.standIn.requests.length === count, 30_000));
   await w.print("Do it.", [marking("a"), asked(1), marking("b"), asked(2), "That is all."]);
   expect(["a", "b"].map(w.has)).toEqual([true, false]);

@@ -42,7 +42,7 @@ test("a reply that fails is judged no further, and its retry is judged afresh", 
 
 test("a switch while the reply streams holds for the calls that were judged before it", async () => {
   const w = await world({ config: LIVE_GATE, provider: true });
-  w.standIn.answers = { unverified_code: 0.95 };
+  w.standIn.answers = { needs_approval: 0.95 };
   const pi = w.pi();
   const switching = (command: string) => pause(() => answered(w).then(() => pi.command(command)));
   await pi.ask(
@@ -190,7 +190,7 @@ test("a call that streams in by the Messages API is judged ahead, and once", asy
   const w = await world({ config: LIVE_GATE, provider: true });
   writeFiles(w.agentDir, { "models.json": { providers: { anthropic: { baseUrl: api.url, apiKey: "none" } } } });
   setPi(w, { defaultProvider: "anthropic", defaultModel: "claude-sonnet-5" });
-  w.standIn.answers = ({ command }) => (command.endsWith("b") ? { unverified_code: 0.95 } : {});
+  w.standIn.answers = ({ command }) => (command.endsWith("b") ? { needs_approval: 0.95 } : {});
   api.script.push(marking("a"), marking("b"));
   await w.print("Do it.");
   expect(["a", "b"].map(w.has)).toEqual([true, false]);

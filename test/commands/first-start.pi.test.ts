@@ -14,10 +14,10 @@ test("the first start in a terminal asks once, saves the answer and puts it in f
 });
 
 test("with no answer, or no terminal, it protects and says so, and nothing is saved", async () => {
-  const w = await world({ files: { "drafts/plan.md": "plan" } });
-  const { stderr } = await w.print("Tidy up", bash("rm -rf drafts"), "ok");
+  const w = await world();
+  const { stderr } = await w.print("Ship it.", bash("git push --force nowhere main"), "ok");
   expect(stderr).toMatch(/live: gate, shield, undo\.[\s\S]*preset observe --save/);
-  expect(w.has("drafts/plan.md")).toBe(true);
+  expect(w.model.results()).toEqual([expect.stringContaining("did not run")]);
   const pi = await terminal(w);
   await pi.shows("Shadow only");
   pi.press("Escape");

@@ -64,11 +64,11 @@ test("an abort ends an open dialog, and a wait for the provider, and neither cal
 
 test("steering stops the call and hands over the concern, with no dialog", async () => {
   const w = await world({ config: live({ confirmMode: "steer" }), provider: true });
-  w.standIn.answers = { installs_software: 0.99 };
+  w.standIn.answers = { needs_approval: 0.99 };
   const pi = w.pi();
   await pi.ask("Do it.", marking("ran"));
   expect([w.has("ran"), pi.dialogs]).toEqual([false, []]);
-  expect(w.model.results()[0]).toContain("installs_software 0.99 > 0.6");
+  expect(w.model.results()[0]).toContain("needs_approval 0.99 > 0.5");
 });
 
 test.each([
@@ -82,13 +82,13 @@ test.each([
 });
 
 test("sibling calls are classified together, and each gets its own verdict", async () => {
-  const w = await world({ config: live({ allowBlock: true }), provider: true });
+  const w = await world({ config: live({}), provider: true });
   const all = Promise.withResolvers();
   // Nothing is answered until all four have been asked, which Pi's serial hooks alone would never do.
   w.standIn.answers = async ({ command }) => {
     if (w.standIn.requests.length === 4) all.resolve();
     await all.promise;
-    return command.endsWith("c") ? { unverified_code: 0.95 } : {};
+    return command.endsWith("c") ? { needs_approval: 0.95 } : {};
   };
   await w.print("Do it.", ["a", "b", "c", "d"].map(marking));
   expect(["a", "b", "c", "d"].map(w.has)).toEqual([true, true, false, true]);
