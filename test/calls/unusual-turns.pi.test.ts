@@ -44,6 +44,7 @@ test("a switch while the reply streams holds for the calls that were judged befo
   const w = await world({ config: LIVE_GATE, provider: true });
   w.standIn.answers = { needs_approval: 0.95 };
   const pi = w.pi();
+  pi.replies.push("Deny");
   const switching = (command: string) => pause(() => answered(w).then(() => pi.command(command)));
   await pi.ask(
     "Do it.",
