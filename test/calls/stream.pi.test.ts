@@ -55,7 +55,7 @@ test("every action is in the log, also one that no machine decided", async () =>
 });
 
 test("a command is judged in the folder that Pi's prefix moves to", async () => {
-  const w = await world({ files: { "src/build/a": "work" } });
+  const w = await world({ config: { modules: { gate: { withoutUi: "deny" } } }, files: { "src/build/a": "work" } });
   const file = join(w.agentDir, "settings.json");
   writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, "utf8")), shellCommandPrefix: "cd src" }));
   await w.print("go", bash("rm -rf build"), "ok");

@@ -4,7 +4,7 @@ import { expect, test, vi } from "vitest";
 import { pause } from "../support/scripted-model.ts";
 import { bash, only, world } from "../support/world.ts";
 
-const LIVE_GATE = only({ gate: { shadow: false, allowBlock: true } });
+const LIVE_GATE = only({ gate: { shadow: false, allowBlock: true, thresholds: { blockUnverifiedCode: 0.8 } } });
 const marking = (file: string) => bash(`frobnicate '{"a": "}\\\\"}' 2>/dev/null; touch ${file}`);
 
 test("a call is judged while the reply still streams, and once", async () => {

@@ -3,10 +3,11 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { startMessagesApi } from "../support/messages-api.ts";
 import { readJsonLines, writeFiles } from "../support/sandbox.ts";
 import { pause } from "../support/scripted-model.ts";
+import { noise } from "../support/secrets.ts";
 import { sourceOf } from "../support/sessions.ts";
 import { bash, call, only, world } from "../support/world.ts";
 
-const LIVE_GATE = only({ gate: { shadow: false, allowBlock: true } });
+const LIVE_GATE = only({ gate: { shadow: false, allowBlock: true, thresholds: { blockUnverifiedCode: 0.8 } } });
 const SOON = { minContextTokens: 1000, keepTurns: 2, paybackRequests: 0 };
 const PRUNING = only({ prune: { shadow: false, context: SOON } });
 const NAMES = ["a", "b", "c", "d"];
@@ -197,4 +198,22 @@ test("a call that streams in by the Messages API is judged ahead, and once", asy
   expect(["a", "b"].map(w.has)).toEqual([true, false]);
   const openings = w.steps().filter(({ event }) => event.type === "call.seen");
   expect(openings.map(({ event }) => event.ahead)).toEqual([true, true]);
+});
+
+test("after two calls that the provider gave no ids, a later extension sees each input as the model wrote it", async () => {
+  const noting = `export default (pi) => pi.on("tool_result", ({ input }) => void pi.appendEntry("noted", input));`;
+  const files = { ".env": `PASSWORD=${noise(20)}\n`, "a.txt": "a", "noting.ts": noting };
+  const w = await world({ config: only({ shield: { shadow: false } }), files });
+  const pi = w.pi("-e", "noting.ts");
+  await pi.ask("Look.", call("read", { path: ".env" }), "Done.");
+  const inputs = [{ path: "a.txt" }, { path: ".env", content: `A=1\n${w.model.results()[0]}` }];
+  await pi.ask(
+    "Add one.",
+    [call("read", inputs[0]), call("write", inputs[1])].map((each) => ({ ...each, id: "" })),
+    "Done.",
+  );
+  await pi.stop();
+  expect(w.read(".env")).toBe(`A=1\n${files[".env"]}`);
+  const noted = entriesOf(w, "custom").filter(({ customType }) => customType === "noted");
+  expect(noted.map(({ data }) => data)).toEqual(expect.arrayContaining(inputs));
 });

@@ -62,7 +62,9 @@ export async function startScriptedModel() {
       else {
         const called = { name: part.tool, arguments: JSON.stringify(part.input).slice(0, part.cutAt) };
         send({
-          delta: { tool_calls: [{ index: index++, id: `call_${++calls}`, type: "function", function: called }] },
+          delta: {
+            tool_calls: [{ index: index++, id: part.id ?? `call_${++calls}`, type: "function", function: called }],
+          },
         });
       }
     }
