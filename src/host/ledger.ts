@@ -89,15 +89,13 @@ export class Ledger {
     return this.#values.get(id)?.value;
   }
 
-  /** The values that went into a call, to be masked in its result. */
+  /** The values that went into a call, to be masked in its result. A provider may give several calls one id. */
   noteRestored(toolCallId: string, values: string[]): void {
-    this.#restored.set(toolCallId, values);
+    this.#restored.set(toolCallId, [...new Set([...this.restoredInto(toolCallId), ...values])]);
   }
 
-  takeRestored(toolCallId: string): string[] {
-    const values = this.#restored.get(toolCallId) ?? [];
-    this.#restored.delete(toolCallId);
-    return values;
+  restoredInto(toolCallId: string): string[] {
+    return this.#restored.get(toolCallId) ?? [];
   }
 
   /** Where a value came from, for the user. */

@@ -106,3 +106,12 @@ test("a command that prints our own word on a failed mask is masked once, like a
   for (const isNew of [true, false]) await messages.forRequest(aside, { isNew });
   expect(kept).toHaveLength(1);
 });
+
+test("a value that went into a call is masked in its result, though another call with its id ends first", async () => {
+  const { results, ledger } = (await rig()).start().runtime;
+  ledger.noteRestored("bash", ["hunter2"]);
+  ledger.noteRestored("bash", ["letmein"]);
+  await results.screen(resultOf("bash", "a.txt", {}, { command: "ls" }));
+  const { parts } = await results.screen(resultOf("bash", "hunter2 letmein", {}, { command: "echo" }));
+  expect(parts.texts[0]).toMatch(/^<REDACTED:\S+> <REDACTED:\S+>$/);
+});

@@ -118,7 +118,7 @@ export class Screening {
     const { conversation, ledger, withheld, context } = this.#services;
     const surroundings = {
       request: conversation.request,
-      restored: ledger.takeRestored(result.call.toolCallId),
+      restored: ledger.restoredInto(result.call.toolCallId),
       released: withheld.released,
       // What only a module in shadow would bring back must not sway a live shield.
       screensRecovered: pruneMode === "live" || (pruneMode === "shadow" && shieldMode !== "live"),
