@@ -1,10 +1,10 @@
 // The one reading of a call, from which every module learns what the call does.
 import { locate } from "../policy/paths.ts";
 import type { Analysis, LocalPolicy, Place } from "../shell/analysis.ts";
+import { asBash } from "../shell/powershell.ts";
 import type { Written } from "../shell/project.ts";
 import { accessOf, BASH, changeIn, commandOf, isOwnTool, isShell, isWrapper, pathOf } from "./calls.ts";
 import type { ToolCall } from "./host.ts";
-import { asBash } from "./powershell.ts";
 import { shell } from "./shell.ts";
 import { type Intent, intentOf } from "./tool-arguments.ts";
 

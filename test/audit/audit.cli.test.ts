@@ -196,3 +196,11 @@ test("the calls of an aborted reply never ran, and are judged no more than in a 
   const { toolCalls, gate } = JSON.parse((await w.cli(["audit", "a.jsonl", "--json"])).stdout);
   expect([toolCalls, gate]).toMatchObject([0, { confirm: 0, block: 0, unknown: 0 }]);
 });
+
+test("a session from Windows has its folder for the project on any machine", async () => {
+  const session = new Recording("D:\\app");
+  session.user("Tidy up.");
+  session.run("bash", { command: "cd /d/app && rm a.exe" }, "");
+  const w = await world({ files: { "a.jsonl": session.text() } });
+  expect(JSON.parse((await w.cli(["audit", "a.jsonl", "--json"])).stdout).gate).toMatchObject({ allow: 1, confirm: 0 });
+});
