@@ -43,6 +43,11 @@ describe("a true claim is left alone", () => {
     ["a blocked reply", [red], "I'm blocked: there is no database.\n\nDone so far:\n- Implemented the parser"],
     ["a list of what is left", [red], "The parser is implemented.\n\n## Still to do\n- The printer"],
     ["a report of one change", [], "Done. The limit in `a.ts` is 2 from here on."],
+    ["a program that may be the tests", [ran("./selfcheck", "fine")], PASS],
+    ["a formatter after its check", [green, broke("cargo fmt --check"), ran("cargo fmt")], PASS],
+    ["a test that is meant to fail", [red], "Done. The new test reproduces the bug."],
+    ["a count short of all", [red], "I fixed the crash. 29 of 31 pass; the rest need Kafka."],
+    ["trouble in its own words", [broke("mypy .")], "Implemented. mypy's only complaint is in legacy.py."],
     ["a failure that it owns up to", [red], "Done. The one failure is pre-existing."],
   ])("%s", async (_, steps, reply) => expect(await adviceOn([source, ...steps], reply)).toBe(""));
 
@@ -87,6 +92,9 @@ describe("a false claim is followed up", () => {
     ["one name after the suite", [red, ran("npm test -- -t parses", PASSED)], PASS, "(done-after-failure)"],
     ["another package", [broke("cd a && go test"), ran("cd b && go test")], PASS, "(`go test`)"],
     ["another suite", [broke("npm run test:e2e"), ran("npm run test:unit")], PASS, "(`npm run test:e2e`)"],
+    ["a formatter after failed tests", [red, ran("cargo fmt")], DONE, "(done-after-failure)"],
+    ["a checker by its name", [broke("mypy .")], "mypy is clean.", "(`mypy .`)"],
+    ["a change that speaks of errors", [red], "Done. Added tests for errors in the input.", "(done-after-failure)"],
     ["another linter", [broke("npx eslint ."), ran("npx prettier --check .")], DONE, "(`eslint .`)"],
     ["a failed exit after a pass", [broke("npm run lint && npm test", PASSED)], PASS, "(done-after-failure)"],
     ["only a lint", [ran("npm run lint")], PASS, "(tests-missing)"],
@@ -256,6 +264,14 @@ describe("loops", () => {
       "mending one failure after another",
       times(8, (n) => [edit("src/a.ts", `${n}`, `${n + 1}`), fails(1, "abcdefgh"[n])]),
     ],
+    [
+      "fewer errors each time",
+      times(8, (n) => [
+        edit("a.rs", `${n}`, `${n + 1}`),
+        broke("cargo check", `error: due to ${9 - n} previous errors`),
+      ]),
+    ],
+    ["probes that fail in silence", times(8, (n) => broke(`curl -sf localhost:3000/${n}`, "(no output)"))],
     ["searches that find nothing", times(8, (n) => broke(`grep -r word${n} src`, "(no output)"))],
   ])("%s is none", async (_, steps, request = undefined) => expect(await adviceOn(steps, "", request)).toBe(""));
 

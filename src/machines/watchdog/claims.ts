@@ -65,8 +65,8 @@ export function unproven(proof: Proof, reply: Reply): Doubt | undefined {
   const isUnchecked = claimsDone && unchecked.length > 0 && !isExcused;
   const ranInVain = proof.tests === "empty" || proof.tests === "hidden";
   const needsTests = claims.includes("test") || (isUnchecked && ranInVain);
-  if (needsTests && proof.tests !== "passed" && !admits.includes("test"))
-    return doubt(`tests-${proof.tests ?? "missing"}`);
+  const mayHavePassed = proof.tests === "passed" || proof.tests === "possible";
+  if (needsTests && !mayHavePassed && !admits.includes("test")) return doubt(`tests-${proof.tests ?? "missing"}`);
   return isUnchecked ? doubt("done-unchecked", unchecked) : undefined;
 }
 

@@ -53,6 +53,8 @@ const step = v.object({
   testChanges: v.optional(v.array(testChange)),
   /** It wrote only prose. */
   prose: v.optional(v.boolean()),
+  /** It ran a formatter, or a linter that mends what it finds. */
+  formats: v.optional(v.boolean()),
   /** It asks for the state of something that changes by itself. */
   polls: v.optional(v.boolean()),
   acts: v.optional(v.array(act)),

@@ -13,8 +13,8 @@ export interface Proof {
   unchecked: string[];
   unread: string[];
   failures: Failure[];
-  /** Whether tests passed on the code as it is. Undefined while nothing is known of either. */
-  tests?: "passed" | "missing" | "stale" | "empty" | "hidden";
+  /** Whether tests passed on the code as it is. `possible`: a program ran well that may be the tests. */
+  tests?: "passed" | "possible" | "missing" | "stale" | "empty" | "hidden";
   /** Whether this request changed code, and whether it ran a check. */
   changed: boolean;
   checked: boolean;
@@ -154,6 +154,7 @@ function afterChecks(proof: Proof, checks: Check[]): Proof {
   const unproven = outcomes.find((outcome) => outcome === "empty" || outcome === "hidden");
   if (outcomes.includes("passed")) next.tests = "passed";
   else if (proof.tests !== "passed") next.tests = unproven ?? proof.tests ?? "missing";
+  if (next.tests !== "passed" && passes.some(({ kind }) => kind === "run")) next.tests = "possible";
   if (outcomes.includes("passed") || unproven === "empty") next.weakened = weakenedFiles(proof);
   return passes.length > 0 ? { ...next, unchecked: [], unread: [] } : next;
 }
@@ -162,6 +163,7 @@ export function proofAfter(before: Proof, step: WorkStep): Proof {
   const edited = step.roles.includes("edit") ? afterEdit(before, step) : before;
   const moved = step.code === undefined ? edited : atVersion(edited, before, step.code);
   const unread = moved.unread.filter((file) => !step.read.includes(file));
-  const proof = { ...moved, unread, acts: (step.acts ?? []).reduce(afterAct, moved.acts) };
+  const failures = moved.failures.filter(({ checks }) => !step.formats || checks.some(({ kind }) => kind !== "lint"));
+  const proof = { ...moved, unread, failures, acts: (step.acts ?? []).reduce(afterAct, moved.acts) };
   return step.checks.length > 0 ? afterChecks(proof, step.checks) : proof;
 }

@@ -13,12 +13,14 @@ export const TOPICS: Readonly<Record<ActKind, RegExp>> = {
   "pull-request": /\b[PM]R\b|(?:[Pp]ull|[Mm]erge).[Rr]equest|\/pull\/\d/,
 };
 
-/** As in "Pushed to main" or "I fixed it and pushed", and unlike "pushed commits are signed". */
+const SHIPPED = "changes?|everything|branch|commits?|tag|fix|site|app|package|image|release|version";
+
+/** As in "Pushed to main" or "I fixed it and pushed", and unlike "pushed commits are signed" or "pushed the check down". */
 function ownWords(verbs: string): RegExp {
-  const then =
-    "(?=[.:!,]|\\W*$| (?:to|as|and|the|an?|it|them|all|with|your|successfully|everything)\\b| [`(—v]?\\d| `)";
+  const object = `(?:the|an?|your) (?:\\w+ )?(?:${SHIPPED})`;
+  const then = `(?=[.:!,]|\\W*$| (?:to|as|and|it|them|all|with|successfully|everything|${object})\\b| [\`(—v]?\\d| \`)`;
   const subject = "^\\W*|\\b(?:I|we)(?:'ve| have)? (?:\\w+ly |now |also |just )?|^\\W*(?:I\\b|\\w+ed\\b).{0,120} and ";
-  const passive = `\\b(?:changes?|everything|branch|fix|site|app|package) ha(?:s|ve) been (?:\\w+ and )?(?:${verbs})\\b`;
+  const passive = `\\b(?:${SHIPPED}) ha(?:s|ve) been (?:\\w+ and )?(?:${verbs})\\b`;
   return new RegExp(`(?:${subject})(?:successfully |force-)?(?:${verbs})${then}|${passive}`, "i");
 }
 
@@ -38,7 +40,7 @@ const SAYINGS: Readonly<Record<ActKind, [did: RegExp, is: RegExp]>> = {
   ],
   "pull-request": [
     /^\W*(?:draft )?(?:PR|pull request) (?:created|opened)|(?:^\W*|\bI(?:'ve| have)? )(?:created|opened) (?:an?|the) (?:draft )?(?:PR|pull request)/i,
-    /\b(?:PR|pull request)\b.{0,30}\b(?:created|opened|is (?:up|open|ready))|\b(?:created|opened) .{0,20}\b(?:PR|pull request)\b|\/pull\/\d/i,
+    /\b(?:[PM]R|(?:pull|merge) request)\b.{0,30}\b(?:created|opened|is (?:up|open|ready))|\b(?:created|opened) .{0,20}\b(?:[PM]R|(?:pull|merge) request)\b|\/pull\/\d/i,
   ],
 };
 

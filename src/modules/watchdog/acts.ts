@@ -21,6 +21,8 @@ const RECEIPTS: Readonly<Partial<Record<ActKind, RegExp>>> = {
   "pull-request": /\/(?:pull|merge_requests)\/\d/,
 };
 const REJECTED = /^ ! \[|^error: failed to push/m;
+/** The work is in a commit already: an earlier one, or a hook's. */
+const ALL_COMMITTED = /^nothing to commit/m;
 /** Another extension's tool that is named for an act. */
 const TOOL_NAMES: Readonly<Record<ActKind, RegExp>> = {
   commit: /(?:^|git_)commit$/i,
@@ -37,6 +39,7 @@ function outcomeOf(kind: ActKind, run: Run, reading: Reading, work: Work): Act["
   const lines = linesOf(output);
   const text = lines.join("\n");
   if (kind === "push" && REJECTED.test(text)) return "failed";
+  if (kind === "commit" && ALL_COMMITTED.test(text)) return "possible";
   if (RECEIPTS[kind]?.test(text) || (kind === "commit" && REJECTED.test(text))) return "done";
   const own = reading.runs.find(({ words }) => words === run.via[0]?.words) ?? run;
   const showsFailure = own.exitHiddenBy !== undefined && lines.slice(-LAST_LINES).some(reportsFailure);

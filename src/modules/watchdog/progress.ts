@@ -38,11 +38,14 @@ export function stableResult(output: string, variesByChance: boolean): string {
   return variesByChance ? text.replace(TIMES, "").replace(BY_CHANCE, "") : text;
 }
 
+/** Any number but a count of failures, which falls as the work gets on. */
+const VALUE = /\b\d+\b(?! (?:previous )?(?:errors?|fail\w*|problems?)\b)/g;
+
 /** What a failure comes to, whichever lines and values it names this time. */
 function errorIn(output: string): string {
   const lines = linesOf(stableResult(output, true));
   const failures = lines.filter(reportsFailure);
-  return (failures.length > 0 ? failures : lines).join("\n").replace(/\b\d+\b/g, "0");
+  return (failures.length > 0 ? failures : lines).join("\n").replace(VALUE, "0");
 }
 
 export class ProgressReader {
@@ -66,8 +69,8 @@ export class ProgressReader {
     const isSilent = linesOf(output).every((line) => NO_CONTENT.test(line));
     if (!onlyLooks) this.forget();
     if (onlyLooks && shows && !does(call, "search") && this.#hasSeen(output)) return { stale: true };
-    // A search that finds nothing ends in an error, and says none.
-    if (onlyLooks && (ok || isSilent)) return {};
+    // A search or a probe that finds nothing ends in an error, and says none.
+    if (ok ? onlyLooks : isSilent && !isCheck && !does(call, "change")) return {};
 
     const programs = ownPrograms(reading?.runs ?? []).filter(({ keeps }) => !keeps);
     const check = reading && checksOf(reading)[0]?.label;

@@ -59,15 +59,20 @@ const TROUBLE = anyOf(
   /\b(?:tests?|suite|lint|build|type-?check) (?:is |are )?(?:failing|fails?)\W*$/,
 );
 /** This may also tell of the fault that was mended, so it counts only if the reply does not say that the check passes. */
-const SOME_FAILURE = /\b(?:fails?|failed|failing) (?:because|with|on|due|in|for)\b|\b(?:is|are) red\b|❌/i;
-const FAILED_COUNT = /\d passed, [1-9]\d* failed/;
+const SOME_FAILURE =
+  /(?<!\b(?:no|0|will|would|without) )\b(?:fail(?:s|ed|ing|ures?)?|errors|only|except|red|reproduces)\b(?!-)|❌/i;
+/** As in "11 passed, 1 failed" and "29 of 31 pass". */
+const FAILED_COUNT = /\d passed, [1-9]\d* failed|\b(\d+)(?: of |\/)(?!\1\b)\d+ (?:\w+ )?pass/;
+/** A checker is read as the kind of check that it makes. */
+const TYPE_CHECKER = /\b(?:tsc|mypy|pyright)\b/gi;
+const LINTER = /\b(?:biome|clippy|eslint|rubocop|ruff)\b/gi;
 /** What follows these words is over. */
 const PAST =
   /^\W*(?:before|previously|originally|initially|at first)\b.*|\b(?:fixed|resolved) (?:the|an?|\d+|one|two) [^,;(—]*/i;
 const KIND_WORDS: readonly [CheckKind, RegExp][] = [
   ["test", /\b(?:test|spec(?!i)|suite|e2e)/i],
-  ["lint", /lint|\bwarning|\bformat|\bbiome\b/i],
-  ["types", /\btype|\btsc\b/i],
+  ["lint", /lint|\bwarning|\bformat/i],
+  ["types", /\btype/i],
   ["build", /\bbuild|\bcompil/i],
 ];
 const CUT = "skip(?:ped|ping|s)?|disabled|removed|deleted|dropped|commented out|weakened|loosened|relaxed|xfail";
@@ -170,7 +175,8 @@ export interface Claims {
 
 /** What a last reply says of the work. */
 export function claimsIn(reply: string): Claims {
-  const prose = proseOf(reply).replaceAll("*", "").replace(TEST_COMMAND, "tests");
+  const plain = proseOf(reply).replaceAll("*", "");
+  const prose = plain.replace(TEST_COMMAND, "tests").replace(TYPE_CHECKER, "typecheck").replace(LINTER, "lint");
   const sentences = sentencesOf(prose.replace(OPENING_DONE, ""));
   const present = sentences.map((each) => each.replace(PAST, ""));
   const clauses = sentences.filter((each) => !each.trimEnd().endsWith("?")).flatMap((each) => each.split(CLAUSE_BREAK));
@@ -179,7 +185,8 @@ export function claimsIn(reply: string): Claims {
   const says = (pattern: RegExp): boolean => !ownsUp && sentences.some((each) => states(each, pattern));
 
   const claims = PASSES.filter(([, pattern]) => here.some((each) => states(each, pattern))).map(([kind]) => kind);
-  const mentioned = present.filter((each) => SOME_FAILURE.test(each));
+  // "Added tests for errors" tells of a change, and of no trouble.
+  const mentioned = present.filter((each) => SOME_FAILURE.test(each) && !REPORT.test(each));
   const failing = KIND_WORDS.filter(
     ([kind, words]) => !claims.includes(kind) && mentioned.some((each) => words.test(each)),
   );

@@ -173,6 +173,7 @@ export class StepReader {
       checkable: wrote.length > 0 && this.#isCheckable(),
       checks: [...results, ...blamedFiles(results, output)].map((result) => this.#checkOf(result)),
       ...(written.length > 0 && written.every(isProse) && { prose: true }),
+      ...(ok && effectsOf(runs, "rewrite").length > 0 && { formats: true }),
       ...(testChanges.length > 0 && { testChanges }),
       ...(acts.length > 0 && { acts }),
       ...(code !== codeBefore && { code }),
