@@ -122,6 +122,11 @@ describe("the fit", () => {
     fit({ current: blind, home: blind, tiers: { cheap: blind }, hasImages: true }).expectVerdict({ outcome: "keep" });
   });
 
+  test("an image that no model sees does not keep a model that is too small", () => {
+    const [current, home] = [small, TIERS.strong].map((model) => ({ ...model, seesImages: false }));
+    fit({ current, home, tiers: {}, hasImages: true }).expectVerdict({ row: "fit", model: "strong" });
+  });
+
   test("the user's own model is left for Pi to compact", () => {
     fit({ current: small, home: small }).expectVerdict({ outcome: "keep" });
   });

@@ -144,14 +144,15 @@ export function judgeLoop(prompt: Prompt): RouterFinding {
   return { outcome: "route", row: "loop", tier, model: tiers[tier]?.model, thinking: prompt.thinking, ...common };
 }
 
-/** Whether a model would miss the images, or be compacted where the user's own would not. */
-export function isUnfit(
-  { hasImages, contextTokens }: Pick<Prompt, "hasImages" | "contextTokens">,
-  model: Fit,
-  home?: Fit,
-): boolean {
-  const isOutgrown = model.contextWindow <= contextTokens && contextTokens < (home?.contextWindow ?? 0);
-  return isOutgrown || (hasImages && !model.seesImages);
+type Load = Pick<Prompt, "hasImages" | "contextTokens">;
+
+/** Whether a model would be compacted where the user's own would not. */
+export function isOutgrown({ contextTokens }: Load, model: Fit, home?: Fit): boolean {
+  return model.contextWindow <= contextTokens && contextTokens < (home?.contextWindow ?? 0);
+}
+
+export function isUnfit(load: Load, model: Fit, home?: Fit): boolean {
+  return isOutgrown(load, model, home) || (load.hasImages && !model.seesImages);
 }
 
 /** A model that cannot take the next request gives way to the user's own, or else to the nearest tier that can. */
@@ -161,7 +162,9 @@ export function withFit(prompt: Prompt, finding: RouterFinding): RouterFinding {
     return finding;
   const able = TIERS.map((tier) => tiers[tier]).filter((each) => canTake(prompt, each));
   const nearest = able.find((each) => isStronger(prompt, each, current)) ?? able.at(-1);
-  const pick = canTake(prompt, home) ? home : nearest;
+  // Where no model sees the images, the text still has to fit.
+  const roomier = home.allowed && isOutgrown(prompt, current, home) ? home : undefined;
+  const pick = canTake(prompt, home) ? home : (nearest ?? roomier);
   return pick ? { ...finding, outcome: "route", row: "fit", model: pick.model, thinking } : finding;
 }
 

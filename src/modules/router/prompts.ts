@@ -1,7 +1,7 @@
 // Takes prompts to the router.
 import { basename } from "node:path";
 import type { RouterVerdict } from "../../machines/router/events.ts";
-import { isUnfit } from "../../machines/router/table.ts";
+import { isOutgrown, isUnfit } from "../../machines/router/table.ts";
 import { SETTING } from "../../policy/questions.ts";
 import type { Services } from "../services.ts";
 import type { Action, Handlers } from "../stream.ts";
@@ -28,19 +28,21 @@ export function route(
 
 export function followPrompts(services: Services): Handlers {
   const { engine, conversation } = services;
-  /** The request for which no model that fits was found. */
-  let gaveUpOn: number | undefined;
+  /** The request, and the need, for which no model that fits was found. */
+  let gaveUpOn: string | undefined;
   return {
     "route.due": async ({ prompt, look }, signal) => actionFor(await route(services, prompt, look, signal)),
     // It routes again in mid-run if a live watchdog has found a loop, or if the model cannot take the next request.
     async "turn.started"({ look }) {
       if (engine.memory.loopIn === conversation.requests)
         return actionFor(await route(services, "", () => ({ ...look(), stuck: true })));
-      if (router.mode(engine.config) !== "live" || gaveUpOn === conversation.requests) return undefined;
+      if (router.mode(engine.config) !== "live") return undefined;
       const now = look();
       if (!now.auto || !now.current || !isUnfit(now, now.current, now.home)) return undefined;
+      const need = `${conversation.requests} ${isOutgrown(now, now.current, now.home) ? "room" : "images"}`;
+      if (gaveUpOn === need) return undefined;
       const verdict = await route(services, "", () => ({ ...now, unfit: true }));
-      if (!verdict?.model) gaveUpOn = conversation.requests;
+      if (!verdict?.model) gaveUpOn = need;
       return actionFor(verdict);
     },
   };
