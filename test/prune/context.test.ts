@@ -62,11 +62,17 @@ test("a skill stays, and so does a failure, piped or not, until its command has 
 test.each([
   ["ask_user", { question: "Which?" }],
   ["mcp__desk__AskUserQuestion", {}],
+  ["request_user_input", {}],
+  ["read", { path: ".github/instructions/python.instructions.md" }],
+  ["bash", { command: "cat .pi/APPEND_SYSTEM.md" }],
+  ["bash", { command: "pulumi preview" }],
+  ["mcp__infra__plan", {}],
+  ["sync_bucket", { dryRun: true }],
   ["Skill", { skill: "deploy" }],
   ["read", { path: ".pi/skills/deploy/references/steps.md" }],
   ["bash", { command: "cat docs/AGENTS.md" }],
   ["bash", { command: "cd docs && sed -n 1,200p CLAUDE.md" }],
-])("what the user or a skill said stays: %s %j", async (tool, input) => {
+])("a preview, and what the user or a skill said, stays: %s %j", async (tool, input) => {
   const session = new Recording();
   session.run(tool, input, sourceOf("said"));
   const other = session.run("task_list", {}, sourceOf("other"));

@@ -44,12 +44,18 @@ test.each([
   "terraform plan",
   "rsync -avn --delete a/ b/",
   "npm pack --dry-run",
+  "DRY_RUN=1 ./clean.sh",
+  "python clean.py --dry_run",
+  "mvn release:prepare -DdryRun=true",
+  "npm run deploy:preview",
+  "shipit app diff shop",
   "npm run deploy -- --dry-run",
   "shipit --dry-run 2>&1 | tail -300",
 ])("%s is asked for", (command) => expect(asks(command)).toBe(true));
 
 test.each([
   "npm test",
+  "DRY_RUN=false ./clean.sh",
   "npm test 2>&1 | tail -n 300",
   "make | grep -v Entering",
   "make | sed 's/a/b/'",

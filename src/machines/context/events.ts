@@ -28,9 +28,10 @@ const oldOutput = v.object({
   reasoning: v.optional(v.picklist(["refuses", "drops"])),
   /**
    * `superseded`: a later read or write holds all of it. `failure`: nothing has resolved it. `instructions`: a skill,
-   * a rules file or the user's answer. `spared`: by the classifier, for the user's present request.
+   * a rules file or the user's answer. `preview`: the latest of a dry run. `spared`: by the classifier, for the user's
+   * present request.
    */
-  mark: v.optional(v.picklist(["superseded", "failure", "instructions", "spared"])),
+  mark: v.optional(v.picklist(["superseded", "failure", "instructions", "preview", "spared"])),
 });
 
 const openings = [

@@ -8,10 +8,10 @@ import type { Place } from "../../shell/analysis.ts";
 import { effectsOf, ownRuns } from "../../shell/effects.ts";
 
 const RULES_FILE =
-  /(?:^|\/)(?:(?:skill|agents|claude|gemini|copilot-instructions)(?:\.\w+)?\.md|\.(?:cursor|cline|windsurf)rules)$|\/\.\w+\/rules\//i;
+  /(?:^|\/)(?:(?:skill|agents|claude|gemini|(?:append_)?system|[\w.-]*instructions)(?:\.\w+)?\.md|\.(?:cursor|cline|windsurf)rules)$|\/\.\w+\/(?:rules|prompts)\//i;
 const IN_SKILL = /\/skills?\/[^/]+\/.*\.(?:md|txt)$/i;
 /** A word of the tool's name, as in `ask_user`, `AskUserQuestion` and `load_skill`. */
-const SPEAKS_FOR_USER = /^(?:ask|questions?|questionnaire|interview|clarify|elicit|human|skills?)$/i;
+const SPEAKS_FOR_USER = /^(?:ask|questions?|questionnaire|interview|clarify|elicit|human|user|feedback|skills?)$/i;
 
 export function isInstructions(path: string): boolean {
   const portable = path.replaceAll("\\", "/");

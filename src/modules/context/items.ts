@@ -4,6 +4,7 @@ import { hasFailed } from "../../host/outcomes/outcomes.ts";
 import { readCall } from "../../host/reading.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { Content, ResultEntry, SessionEntry } from "../../store/session-entries.ts";
+import { isPreview } from "../result/asked.ts";
 import { filesShownBy, givesInstructions } from "./instructions.ts";
 
 /** A tool result. */
@@ -17,6 +18,7 @@ export interface Output {
   /** It is a read, or a command that prints a file. */
   showsFile: boolean;
   instructions: boolean;
+  previews: boolean;
   /** A saved copy holds only text. */
   hasImages: boolean;
 }
@@ -98,7 +100,8 @@ export function outputOf(call: ToolCall, result: ResultEntry, place: Place): Out
   const showsFile = filesShownBy(call, place).length > 0;
   const reading = accessOf(call) ? undefined : readCall(call, place);
   const failed = reading ? hasFailed(reading, result.texts.join("\n"), result.isError) : result.isError;
-  return { call, subject: subjectOf(call, place), failed, file, showsFile, instructions, hasImages: result.images > 0 };
+  const kinds = { showsFile, instructions, previews: isPreview(call, place), hasImages: result.images > 0 };
+  return { call, subject: subjectOf(call, place), failed, file, ...kinds };
 }
 
 /** What an entry puts before the model, if anything. */

@@ -28,6 +28,7 @@ function markOf(item: Item, output: Output, { uses, isRetried }: Sequel, branch:
   if (output.file && uses?.holds(output.file)) return "superseded";
   if (output.failed && !isRetried) return "failure";
   if (output.instructions) return "instructions";
+  if (output.previews && !isRetried) return "preview";
   return item.sparedFor === branch.requests ? "spared" : undefined;
 }
 

@@ -5,7 +5,7 @@ import type { ToolCall } from "../../host/host.ts";
 import { readCall } from "../../host/reading.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Place } from "../../shell/analysis.ts";
-import { effectsOf, type Run } from "../../shell/effects.ts";
+import { effectsOf, ownPrograms, type Run } from "../../shell/effects.ts";
 
 /** `content` is a file, a range, a diff or a search. A `listing` is often only the coda of a build. */
 type View = "content" | "listing" | "log";
@@ -25,6 +25,23 @@ const TIMESTAMPED = /^(?:\W{0,2}|\{.{0,40}")(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\
 const LEAST_MARKDOWN_LINES = 3;
 const LEAST_CODE_SHARE = 0.25;
 const LEAST_TIMESTAMPED_SHARE = 0.6;
+
+/** In a flag, a variable or a tool's input, however it is spelled. */
+const DRY_RUN = /dry[-_]?run(?!\w*"?[=:](?:false|0))/i;
+/** The end of a task's, a subcommand's or a tool's name. */
+const PREVIEW_NAME = /(?:^|\w[:_-])(?:plan|preview|diff)$/i;
+
+/** Whether a call only shows what it would do. Here a name is enough, since a wrong guess only keeps more. */
+export function isPreview(call: ToolCall, place: Place): boolean {
+  if (accessOf(call)) return false;
+  const reading = readCall(call, place);
+  if (reading?.command === undefined) return PREVIEW_NAME.test(call.tool) || DRY_RUN.test(JSON.stringify(call.input));
+  if (reading.runs.some((run) => run.isPreview && !run.isGuess)) return true;
+  const programs = ownPrograms(reading.runs).filter(({ onlyReads }) => !onlyReads);
+  if (programs.length === 0 || reading.traits.checks) return false;
+  const isNamed = programs.some(({ argv }) => argv.some((word) => PREVIEW_NAME.test(word) && !/\s/.test(word)));
+  return isNamed || DRY_RUN.test(reading.command);
+}
 
 function isLogFile(path: string): boolean {
   return LOG_EXTENSION.test(path) || LOG_AS_TEXT.test(path) || IN_LOG_FOLDER.test(path);
@@ -59,6 +76,7 @@ function isDocument(lines: readonly string[]): boolean {
 export function isAskedFor(call: ToolCall, text: string, isError: boolean, place: Place): boolean {
   const access = accessOf(call);
   if (access) return access === "read";
+  if (isPreview(call, place)) return true;
   const sample = text.slice(0, LIMITS.shapeChars);
   const lines = sample
     .split("\n")
@@ -72,7 +90,7 @@ export function isAskedFor(call: ToolCall, text: string, isError: boolean, place
   const onlyPrints = runs.every((run) => run.role === "other" || run.onlyReads);
   const shown = runs.filter(({ isGuess, argv }) => !isGuess && (argv[0] !== "<" || onlyPrints));
   const views = new Set(shown.map((run) => viewOf(run, looksLikeLog)));
-  if (views.has("content") || shown.some(({ isPreview }) => isPreview)) return true;
+  if (views.has("content")) return true;
   // A formatter's check prints only a diff, where a runner prints one among its failures.
   if (traits.checks) return !views.has("log") && sample.search(DIFF) === 0;
   if (views.has("log")) return false;
