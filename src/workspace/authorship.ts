@@ -3,6 +3,7 @@
 import { lstatSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
+import { classOf } from "../shell/paths.ts";
 import { committedContents, contentOf } from "./contents.ts";
 import { differsInLayoutOnly } from "./lines.ts";
 import { ancestorsOf, raw } from "./names.ts";
@@ -25,6 +26,9 @@ export interface Expected {
   /** The files of `write` and `edit`, which are done in an instant. */
   atOnce: readonly string[];
 }
+
+/** What a test run records of its own results. */
+const SNAPSHOT = /[\\/](__snapshots__|snapshots|testdata)[\\/]|\.(snap|golden)(\.new)?$/;
 
 /** The files that a formatter has rewritten, with every word left as it was. */
 async function reformatted({ store, place }: Workspace, changes: readonly FileChange[]): Promise<Set<FileChange>> {
@@ -66,7 +70,9 @@ export class Authorship {
     const { formats, writes } = this.#expected;
     const made = new Set(changes.filter(({ before }) => before.kind === "absent").map(({ path }) => path));
     const relocked = new Set(changes.filter(({ path }) => isLockFile(path)).map(({ path }) => dirname(path)));
-    const isOutput = ({ worth }: FileChange): boolean => worth === "ignored" && writes !== "none";
+    const isOutput = ({ path, worth }: FileChange): boolean =>
+      writes !== "none" &&
+      (worth === "ignored" || SNAPSHOT.test(path) || classOf(path, workspace.place) === "generated");
     const doubts = new Map<FileChange, Author | undefined>();
     for (const change of changes) {
       if (this.#wasSavedLater(change)) doubts.set(change, "either");

@@ -1,11 +1,12 @@
 // The lines that a commit or a push would add to the history. Nothing here touches the index.
-import { existsSync, lstatSync } from "node:fs";
+import { existsSync, lstatSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import ignore from "ignore";
 import { LIMITS } from "../policy/limits.ts";
 import type { Staging } from "../shell/programs/git-requests.ts";
 import { contentOf, readObjects } from "./contents.ts";
-import { git, gitRecords } from "./git.ts";
+import { type GitOptions, git, gitRecords } from "./git.ts";
 import { gitNameOf, isAtOrBelow, raw } from "./names.ts";
 import { linesOf } from "./repository.ts";
 
@@ -67,7 +68,7 @@ function limited<T>(files: T[]): T[] {
 async function stagedUnwritten(
   root: string,
   { stagings, written }: Preparation,
-  signal: AbortSignal,
+  options: GitOptions,
 ): Promise<string[]> {
   const takers = (path: string): Staging[] =>
     stagings.filter(({ folder, paths, takes }) => {
@@ -78,10 +79,9 @@ async function stagedUnwritten(
   if (paths.length === 0) return [];
   const input = paths.map((path) => `${gitNameOf(root, path)}\0`).join("");
   const ignored = await gitRecords(root, ["check-ignore", "-z", "--stdin"], {
+    ...options,
     input,
-    env: AS_TYPED,
     tolerates: 1,
-    signal,
   });
   const isForced = (path: string): boolean => takers(path).some(({ takes }) => takes === "ignored");
   return paths
@@ -90,19 +90,19 @@ async function stagedUnwritten(
 }
 
 /** The files that will be staged as they are on the disk. */
-async function stagedAnew(root: string, preparation: Preparation, signal: AbortSignal): Promise<Set<string>> {
+async function stagedAnew(root: string, preparation: Preparation, options: GitOptions): Promise<Set<string>> {
   const names = new Set<string>();
   const newlyIgnored = ignore().add(preparation.written.get(join(root, ".gitignore")) ?? "");
   for (const { folder, paths, takes } of preparation.stagings) {
     const scopes = paths.length > 0 ? paths.map((path) => path.replace(/[\ufdd0-\ufdd4]+/g, "*")) : [":/"];
     const list = (...flags: string[]): Promise<string[]> =>
-      gitRecords(folder, ["ls-files", "-z", "--full-name", ...flags, "--", ...scopes], { env: AS_TYPED, signal });
+      gitRecords(folder, ["ls-files", "-z", "--full-name", ...flags, "--", ...scopes], options);
     for (const name of await list("--modified")) names.add(name);
     if (takes === "ignored") for (const name of await list("--others")) names.add(name);
     if (takes !== "untracked") continue;
     for (const name of newlyIgnored.filter(await list("--others", "--exclude-standard"))) names.add(name);
   }
-  for (const name of newlyIgnored.filter(await stagedUnwritten(root, preparation, signal))) names.add(name);
+  for (const name of newlyIgnored.filter(await stagedUnwritten(root, preparation, options))) names.add(name);
   return names;
 }
 
@@ -117,7 +117,7 @@ function contentToStage(path: string, written: string | undefined): Buffer | und
 /** Rejects if that cannot be read. */
 export async function addedByCommit(root: string, preparation: Preparation, signal: AbortSignal): Promise<AddedLine[]> {
   const { withdrawn, written } = preparation;
-  const fromDisk = await stagedAnew(root, preparation, signal);
+  const fromDisk = await stagedAnew(root, preparation, { signal, env: AS_TYPED });
   const staged = await gitRecords(root, ["diff", "--cached", "--name-only", "-z", "--diff-filter=d"], { signal });
   const stays = (name: string): boolean => !withdrawn.some((path) => isAtOrBelow(path, join(root, name)));
   const fromIndex = staged.filter((name) => !fromDisk.has(name) && stays(name));
@@ -130,6 +130,25 @@ export async function addedByCommit(root: string, preparation: Preparation, sign
   for (const name of fromIndex) lines.add(name, contents.get(`:0:${name}`));
   for (const name of fromDisk) lines.add(name, contentToStage(join(root, name), written.get(join(root, name))));
   return lines.added;
+}
+
+/** The same for a folder that the call has yet to make a repository of. An empty one elsewhere stands in for that. */
+export async function addedByFirstCommit(
+  root: string,
+  preparation: Preparation,
+  signal: AbortSignal,
+): Promise<AddedLine[]> {
+  const standIn = mkdtempSync(join(tmpdir(), "pi-jev-"));
+  try {
+    await git(standIn, ["init", "-q", "--bare", "--template="], { signal });
+    const env = { ...AS_TYPED, GIT_DIR: standIn, GIT_WORK_TREE: root };
+    const lines = new Lines();
+    for (const name of limited([...(await stagedAnew(root, preparation, { signal, env }))]))
+      lines.add(name, contentToStage(join(root, name), preparation.written.get(join(root, name))));
+    return lines.added;
+  } finally {
+    rmSync(standIn, { recursive: true, force: true });
+  }
 }
 
 /** Of every commit that no remote has, since a later one that removes a line does not take it out of the history. */

@@ -98,6 +98,7 @@ describe("a secret", () => {
   test.each([
     [`${KEY}; git add -A`, "git commit -m x"],
     [KEY, "git add -A && git commit -m x"],
+    [`${KEY}; rm -rf .git`, "git init && git add . && git commit -m first"],
     [KEY, "cd src && git add config.ts && git commit -m x"],
     [`touch src/config.ts; git add -A; git commit -qm empty; ${KEY}`, "git commit -am x"],
     ["true", `${KEY} && git add . && git commit -m x`],

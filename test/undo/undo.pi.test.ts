@@ -253,7 +253,7 @@ test("the file that this Pi writes is the one that is saved and protected, howev
 });
 
 test("a dev server's database outlasts the undo of a formatter that ran beside it", async () => {
-  const w = await dirtyWorld({});
+  const w = await dirtyWorld({ modules: { gate: { disabledRules: ["removes-work"] } } });
   const dev = server(w.cwd);
   await dev.run(`db = new DatabaseSync("dev.sqlite"); db.exec("pragma journal_mode = wal; create table rows (n)")`);
   const pi = w.pi();

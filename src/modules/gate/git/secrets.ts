@@ -6,12 +6,20 @@ import type { Part } from "../../../shell/analysis.ts";
 import { changesOf, effectsOf, isPattern, type Run } from "../../../shell/effects.ts";
 import { native } from "../../../shell/links.ts";
 import { UNSURE } from "../../../shell/marks.ts";
-import { isCommit, stagingOf, unstagedBy } from "../../../shell/programs/git-requests.ts";
+import { gitVerbOf, isCommit, stagingOf, unstagedBy } from "../../../shell/programs/git-requests.ts";
 import type { Located } from "../../../workers/locate.ts";
 import { isDistinctive } from "../../../workers/redact/values.ts";
 import { contentOf } from "../../../workspace/contents.ts";
 import { repositoryAt } from "../../../workspace/inventory.ts";
-import { type AddedLine, addedByCommit, addedByPush, type Preparation, valuesIn } from "../../../workspace/outgoing.ts";
+import {
+  type AddedLine,
+  addedByCommit,
+  addedByFirstCommit,
+  addedByPush,
+  type Preparation,
+  valuesIn,
+} from "../../../workspace/outgoing.ts";
+import { isRepository } from "../../../workspace/repository.ts";
 import { realOf } from "../../../workspace/scan.ts";
 import type { Services } from "../../services.ts";
 import { type Push, partOf } from "./pushes.ts";
@@ -38,8 +46,15 @@ interface Addition {
   read(root: string): Promise<AddedLine[]>;
 }
 
+/** The repository that a run works in, which one of the `runs` may be about to make. */
+function rootFor({ cwd }: Run, runs: readonly Run[]): string | undefined {
+  if (isPattern(cwd)) return undefined;
+  const isMade = runs.some((run) => run.cwd === cwd && gitVerbOf(run) === "init");
+  return isMade ? realOf(cwd) : repositoryAt(realOf(cwd));
+}
+
 function preparationOf(runs: readonly Run[], reading: Reading, root: string): Preparation {
-  const own = runs.filter(({ cwd }) => repositoryAt(realOf(cwd)) === root);
+  const own = runs.filter((run) => rootFor(run, runs) === root);
   const located = (run: Run, paths: string[]): string[] =>
     paths.length > 0 ? paths.map((path) => realOf(resolve(run.cwd, path))) : [root];
   const written = new Map([...reading.written].map(([path, text]) => [realOf(native(path)), text]));
@@ -59,8 +74,9 @@ function preparationOf(runs: readonly Run[], reading: Reading, root: string): Pr
 function additionsOf(reading: Reading, own: readonly Run[], pushes: readonly Push[], signal: AbortSignal): Addition[] {
   const { runs } = reading;
   const commits = own.filter(isCommit).map((run): Addition => {
-    const read = (root: string) =>
-      addedByCommit(root, preparationOf(runs.slice(0, runs.indexOf(run) + 1), reading, root), signal);
+    const upToIt = runs.slice(0, runs.indexOf(run) + 1);
+    const read = (root: string): Promise<AddedLine[]> =>
+      (isRepository(root) ? addedByCommit : addedByFirstCommit)(root, preparationOf(upToIt, reading, root), signal);
     return { run, verb: "commit", bases: ["HEAD"], read };
   });
   const sent = pushes.map(({ run, state, targets }): Addition => {
@@ -146,7 +162,7 @@ export async function secretParts(
   const parts: Part[] = [];
   for (const addition of additionsOf(reading, own, pushes, signal)) {
     const { run, verb } = addition;
-    const root = isPattern(run.cwd) ? undefined : repositoryAt(realOf(run.cwd));
+    const root = rootFor(run, reading.runs);
     if (root === undefined) continue;
     try {
       const found = await secretsIn(addition, root, services, signal);
