@@ -90,13 +90,14 @@ export class Versions {
     this.#noteHead(step, [...used, ...unchanged]);
     for (const commit of making.lenders) this.commits.add(commit);
 
+    const hasDeletedSource = files.some((change) => isSource(change) && change.after.kind === "absent");
     const byContent = Map.groupBy(used, ({ entry }) => contentIdOf(entry));
     // After a crash, the comparison also saw whatever was done before the next Pi started.
     for (const change of step.interrupted ? [] : files.filter(isCallsOwn)) {
       const { path, before, after, moved } = change;
       if (before.kind === "absent" && after.kind === "folder") this.#madeFolders.add(path);
       const [original] = byContent.get(contentIdOf(after)) ?? [];
-      const isFromElsewhere = moved && !original && sources.length === 0;
+      const isFromElsewhere = moved && !original && !hasDeletedSource;
       const from = [...(earlier.get(change) ?? []), ...(original ? [original] : [])];
       if (!isFromElsewhere) this.#note(path, after, making, from);
     }

@@ -42,6 +42,8 @@ function isLeaseRenewed({ earlier, request }: Push, { branch }: BranchTarget): b
 
 export async function forcingOf(push: Push, env: Environment, signal: AbortSignal): Promise<Forcing> {
   const { run, request, state } = push;
+  // With no remote to go to, the push only fails.
+  if (request.remote === undefined && remotesOf(state).length === 0) return { parts: [], isOwn: false };
   const forced = branchesOf(push).filter(({ isForced }) => isForced || request.force !== undefined);
   const parts: Part[] = [];
   const isWhole = forced.length === push.targets.length && forced.length <= LIMITS.pushTargets;
