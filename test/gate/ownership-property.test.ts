@@ -14,6 +14,8 @@ const GIT = [
   "stash -q", "stash -qu", "stash pop -q", "stash apply -q", "stash drop -q", "checkout -q -- .",
   "switch -qc t", "switch -q t", "switch -q main", "branch -qD t", "checkout -q t -- a", "rebase -q main", "merge -q --squash t",
 ];
+const AWAY = ["git stash -qu", "git add -A && git commit -qm mine"];
+const OUT = ["stash pop -q", "reset -q HEAD~", "commit -q --amend -m z"];
 
 const name = fc.constantFrom("a", "b", "new", "dir/one", "dir/two");
 const edit = fc.record({ edit: name, sign: fc.constantFrom(">", ">>") });
@@ -26,6 +28,15 @@ const act = fc.oneof(
 const scene = fc.oneof(
   { weight: 8, arbitrary: fc.record({ agent: act }) },
   { weight: 5, arbitrary: fc.record({ user: act }) },
+  // The user puts work away, and the agent brings it out again.
+  {
+    weight: 2,
+    arbitrary: fc.record({
+      user: edit,
+      away: fc.constantFrom(...AWAY),
+      agent: fc.record({ git: fc.constantFrom(...OUT) }),
+    }),
+  },
   { weight: 2, arbitrary: fc.record({ agent: edit, meanwhile: edit }) },
   { weight: 2, arbitrary: fc.record({ next: fc.constantFrom("resume", "fork", "undo") }) },
 );
@@ -72,8 +83,9 @@ async function play(scenes, counts: { files: number; commits: number }) {
   }
 
   try {
-    for (const { agent: own, user, meanwhile, next } of scenes) {
+    for (const { agent: own, user, away, meanwhile, next } of scenes) {
       if (user) run(commandFor("user", user));
+      if (away) run(away);
       if (own) {
         const command = commandFor("agent", own);
         const { end } = await agent.begin(command);
