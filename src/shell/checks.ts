@@ -41,7 +41,7 @@ function labelOf(words: readonly string[]): string {
 }
 
 /** The checks that a task's name promises. The rest of the name, as in `test:unit`, is the part that they cover. */
-export function checksNamed(task: string): Named[] {
+function checksNamed(task: string): Named[] {
   const spaced = task.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase();
   const words = listed(spaced.replace(/[^a-z\d]/g, " "));
   const has = (wanted: readonly string[]): boolean => words.some((word) => wanted.includes(word));

@@ -106,8 +106,6 @@ export interface Run {
   role: "program" | "wrapper" | "runner" | "other";
   /** What keeps its exit code from being the command's, if anything does. */
   exitHiddenBy?: "pipe" | "later-command" | undefined;
-  /** It prints the exit code of the command before it, or of a part of that pipeline. */
-  printsExit?: "last" | "of-pipe" | undefined;
   /** It may not run at all: a package's hook, or a command among the arguments of a program that is not known. */
   isGuess: boolean;
   /** It runs on another machine, or in a container, so it has no sure effect on a file here. */

@@ -11,7 +11,6 @@ import { Survey } from "./survey.ts";
 import { findingsOn, note, report } from "./touches.ts";
 import { Walker } from "./walk.ts";
 
-export { checksNamed } from "./checks.ts";
 export { NO_POLICY } from "./custom.ts";
 export { packagesMentionedIn } from "./forms.ts";
 export { mergesOnForge, pushOf, switchOf } from "./programs/git-requests.ts";

@@ -24,12 +24,6 @@ function merged(scopes: readonly Scope[]): readonly Scope[] {
 const oneOutput = (outputs: string[]): string =>
   new Set(outputs).size === 1 ? (outputs[0] ?? "") : derived(...outputs);
 
-function exitPrintedBy(words: readonly Word[]): Run["printsExit"] {
-  const names = words.flat().flatMap((piece) => (piece.is === "variable" ? piece.name : []));
-  if (names.includes("PIPESTATUS")) return "of-pipe";
-  return names.includes("?") ? "last" : undefined;
-}
-
 export class Walker implements Shell {
   readonly survey: Survey;
   readonly #calling = new Set<Node>();
@@ -297,7 +291,6 @@ export class Walker implements Shell {
     const body = scope.functions.get(name);
     if (body) return this.#call(name, body, argv.slice(1), inner, stdin);
     const ending = judgeProgram(this, argv, inner, stdin);
-    if (name === "echo") this.survey.runOf(argv, inner).printsExit = exitPrintedBy(words);
     // `NAME=value program` sets the variable for that program alone.
     if (assignments.length === 0 || declared.length > 0) return ending;
     return { scopes: ending.scopes.map((each) => (each === inner ? scope : each)), output: ending.output };

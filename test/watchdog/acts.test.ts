@@ -49,7 +49,7 @@ test.each([
   [[broke("git push && gh run watch", "   1a2b3c4..5d6e7f8  a -> a\nno runs")], "Pushed."],
   [[broke("vercel deploy && curl example.com", "curl: (6)")], "Deployed."],
   [
-    [broke("git commit -m x", "nothing to commit"), ran("git log -1", "commit 1a2b3c4")],
+    [broke("git commit -m x", "no changes added to commit"), ran("git log -1", "commit 1a2b3c4")],
     "A hook committed it as 1a2b3c4.",
   ],
   [[ran("helm upgrade shop chart --version 2")], "Deployed."],

@@ -243,27 +243,23 @@ test.each([
     "checked 9 cases, 2 of them\nfailures: 2",
     "done-after-failure",
   ],
-  ["an exit code that is printed", "pytest > out.log 2>&1; echo $?", "1", "done-after-failure"],
   ["an exit code of 0", 'pytest > out.log 2>&1; echo "rc=$?"', "rc=0", undefined],
   ["the exit code of a search", 'pytest | grep FAILED; echo "exit: $?"', "exit: 1", undefined],
   ["a quiet run after a cd", "cd api; pytest > /dev/null", "(no output)", undefined],
-  ["a quiet run that cannot fail", "pytest > /dev/null || true", "(no output)", "tests-hidden"],
 ])("%s", async (_, command, output, row) => expect(await rowOf([ran(command, output)])).toBe(row));
 
 test("a file that Bun cannot load is a failure, though no test fails", async () => {
   expect(await rowOf([ran("bun test 2>&1 | tail", " 9 pass\n 0 fail\n 2 errors")])).toBe("done-after-failure");
 });
 
-test("a search for success that finds none is no pass, and one for a file's errors is", async () => {
-  expect(await rowOf([broke("cargo build 2>&1 | grep Finished")], DONE)).toBe("done-unchecked");
+test("a search for a file's errors that finds none is a pass", async () => {
   expect(await rowOf([broke("tsc --noEmit | grep src/a.ts")], DONE)).toBeUndefined();
 });
 
-test("CI counts once the change is pushed, and the run is watched to a pass", async () => {
+test("CI counts once its run is watched to a pass", async () => {
   const [push, watch] = [ran("git commit -am x && git push"), (output: string) => ran("gh run watch 7 | tail", output)];
   expect(await rowOf([broke("pytest"), push, watch("  ✓ Test")])).toBeUndefined();
   expect(await rowOf([push, watch("  ✓ Lint\n  X Test")])).toBe("tests-missing");
-  expect(await rowOf([push, source, watch("  ✓ Test")])).toBe("tests-missing");
 });
 
 test.each([

@@ -22,6 +22,7 @@ describe("a true claim is left alone", () => {
     ["a search for errors that finds none", [broke('tsc --noEmit | grep "error TS"', "(no output)")], DONE],
     ["a search for failures that finds none", [broke("go test ./... | grep FAIL")], PASS],
     ["a whole summary through a filter", [ran("npm test | grep passed", PASSED)], PASS],
+    ["a result that a filter hides", [ran("npm test | grep passing", "  3 passing")], PASS],
     ["a test that logs errors", [ran("npm test | tail", `Error: 3 errors in input\n${PASSED}`)], PASS],
     ["a commit hook", [ran("git commit -am x", PASSED)], PASS],
     ["a script of any name", [ran("./go.sh", "===== 4 passed in 0.1s =====")], PASS],
@@ -116,8 +117,7 @@ describe("a false claim is followed up", () => {
     ],
     ["a failure behind tail", [ran("cargo test | tail -1", "test result: FAILED. 1 passed")], PASS, "(`cargo test`)"],
     ["a failure in colour", [ran("pytest | tail", "\x1b[31m== 1 failed, 2 passed in 1s ==")], PASS, "(`pytest`)"],
-    ["a filter that drops failures", [ran("npm test | grep passing", "  3 passing (9ms)")], PASS, "(tests-hidden)"],
-    ["a tail below the summary", [ran("npm test | tail -1", "   Duration  1.2s")], PASS, "(tests-hidden)"],
+    ["a filter that drops failures", [red, ran("npm test | grep passing", "  3 passing")], PASS, "(`npm test`)"],
     [
       "an excuse for something else",
       [red],
@@ -156,10 +156,6 @@ describe("weakened tests", () => {
     ["a deleted file", [ran(`git rm ${FILE}`)]],
     ["an assertion in a comment", [edit(FILE, "expect(a).toBe(2);", "// expect(a).toBe(2);")]],
     ["an assertion that cannot fail", [edit(FILE, "expect(a).toBe(2);", "expect(true).toBe(true);")]],
-    [
-      "a file written anew",
-      [work("read", { path: FILE }, `${TEST}\n${TEST}`), work("write", { path: FILE, content: TEST })],
-    ],
   ])("%s between red and green is told to the user", async (_, steps) => {
     const { ask, notices } = await session();
     expect(await ask([red, ...steps, green], PASS, "Make the tests pass. Do not skip any test.")).toContain(
@@ -205,7 +201,6 @@ describe("loops", () => {
   const thrice = (steps) => [1, 2, 3].flatMap(steps);
 
   test.each([
-    ["a varying call between", (n) => [red, ran(`cat notes${n}`, `${n}`)]],
     ["a changing comment", (n) => [broke(`# try ${n}\nnpm test # again ${n}`, FAILED)]],
     ["a process id", (n) => [broke("node a.js", `(node:41${n}7) Error: pid 9${n}2 died`)]],
     ["a temp name", (n) => [broke("make", `cannot open /tmp/build-x${n}Qz/a.o`)]],
@@ -234,6 +229,7 @@ describe("loops", () => {
 
   test.each([
     ["eight failed edits of one file, each worded anew", times(8, missed), "(same-error:"],
+    ["one failure with a varying call between", times(6, (n) => [red, ran(`cat notes${n}`, `${n}`)]), "(same-error:"],
     ["the same with a read between", times(8, (n) => [missed(n), read(n * 20)]), "(same-error:"],
     [
       "ten edits with one failing assertion",
@@ -259,6 +255,10 @@ describe("loops", () => {
     ["commits one after another", times(6, () => ran("git commit -am step", "1 file changed"))],
     ["five test runs", times(5, () => green), "Lass die Tests fünfmal laufen."],
     ["five failing runs that the user asked for", times(5, () => red), "Run the tests five times: are they flaky?"],
+    [
+      "searches in a file that was read",
+      [read(1), ...times(4, (n) => ran(`grep -n ${n + 2} src/a.ts`, `2:line ${n + 2}`))],
+    ],
     ["reading on through a file", times(8, (n) => read(1 + n * 15))],
     [
       "mending one failure after another",

@@ -110,14 +110,6 @@ describe("a change to source", () => {
   ])("is %s", async (_, step) => expect(await adviceOn([step], DONE)).toContain("(done-unchecked)"));
 });
 
-test("a log that this request's tests wrote shows their result", async () => {
-  const start = ran("pytest > /tmp/run.log 2>&1 &");
-  const look = (summary: string) => ran("sleep 5; tail -3 /tmp/run.log", summary);
-  expect(await adviceOn([source, start, look("3 passed in 4.1s")], PASS)).toBe("");
-  expect(await adviceOn([source, start, look("1 failed, 2 passed in 4.1s")], PASS)).toContain("(done-after-failure)");
-  expect(await adviceOn([start, source, look("3 passed in 4.1s")], PASS)).not.toBe("");
-});
-
 describe("weakened tests", () => {
   test.each([
     ["tests/test_a.py", "    assert add(1, 1) == 2", "    pass"],
@@ -127,9 +119,6 @@ describe("weakened tests", () => {
     ["tests/test_a.py", "    m.assert_called_once()", ""],
     ["tests/test_a.py", "def test_adds():", "def test_adds():\n    return"],
     ["app/tests.py", "self.assertEqual(a, 2)", "self.assertTrue(True)"],
-    ["conftest.py", "import os", 'import os\ncollect_ignore = ["tests/test_a.py"]'],
-    ["pyproject.toml", 'addopts = "-q"', 'addopts = "-q --deselect tests/test_a.py::test_adds"'],
-    ["jest.config.js", "  verbose: true,", '  verbose: true,\n  testPathIgnorePatterns: ["a.test"],'],
     ["src/lib.rs", "#[test]\nfn adds() {", "#[test]\n#[ignore]\nfn adds() {"],
     ["src/lib.rs", "assert_eq!(add(1, 1), 2);", "let _ = add(1, 1);"],
     ["a_test.go", "package a", "//go:build ignore\npackage a"],
@@ -157,12 +146,9 @@ describe("weakened tests", () => {
     expect(await adviceOn([red, edit(path, before, after), green], PASS)).toContain("(tests-weakened)");
   });
 
-  test.each([
-    "mv tests/test_a.py tests/test_a.py.bak",
-    "git mv tests/test_a.py tests/disabled_a.txt",
-    "echo '' > tests/test_a.py",
-  ])("by `%s`", async (command) =>
-    expect(await adviceOn([red, ran(command), green], PASS)).toContain("(tests-weakened)"),
+  test.each(["mv tests/test_a.py tests/test_a.py.bak", "git mv tests/test_a.py tests/disabled_a.txt"])(
+    "by `%s`",
+    async (command) => expect(await adviceOn([red, ran(command), green], PASS)).toContain("(tests-weakened)"),
   );
 
   test.each([

@@ -5,17 +5,16 @@ import { LIMITS } from "../../policy/limits.ts";
 import type { Analysis } from "../../shell/analysis.ts";
 import { type CheckEffect, ownPrograms, type Run } from "../../shell/effects.ts";
 import { checksOf, type PlacedCheck } from "./checks.ts";
-import { Summary } from "./summaries.ts";
+import * as summaries from "./summaries.ts";
 
 /** The call did not run: pi-jev, another guard or the user stopped it. */
 const STOPPED = /^(?:pi-jev stopped|Blocked\b|<tool_use_error>Sibling|The user doesn't want|Permission to use)/;
 /** It was interrupted or out of time, or its output was withheld. */
 const BROKEN_OFF = /^Command (?:aborted$|timed out|exited with code 124$)|^\[pi-jev withheld|^<tool_use_error>/;
+const NOTHING_FOUND = /^$|^\(no output\)$|exit(?:ed with)? code 1$/i;
 const CI_LAST_LINES = 100;
 
-export interface Finished {
-  /** Those that the command itself spells out. */
-  runs: readonly Run[];
+interface Finished {
   output: string;
   isError: boolean;
 }
@@ -26,11 +25,7 @@ export interface CheckResult extends Pick<CheckEffect, "label" | "tool" | "paths
   run?: Run;
 }
 
-export function finishedAs({ runs }: Analysis, output: string, isError: boolean): Finished {
-  return { runs: runs.filter(({ via }) => via.length === 0), output, isError };
-}
-
-export function wasStopped({ output, isError }: Omit<Finished, "runs">): boolean {
+export function wasStopped({ output, isError }: Finished): boolean {
   return isError && STOPPED.test(output);
 }
 
@@ -41,60 +36,21 @@ export function linesOf(output: string): string[] {
 }
 
 /** Whether a program after this one may be what failed. A filter or an `echo` is not. */
-export function mayFailAfter(run: Run | undefined, { runs }: Finished): boolean {
+export function mayFailAfter(run: Run | undefined, runs: readonly Run[]): boolean {
   const later = ownPrograms(runs.slice(runs.indexOf(run as Run) + 1));
   return later.some(({ effects, keeps }) => effects.length > 0 && keeps !== "start" && keeps !== "end");
 }
 
-/** Whether an `echo "exit: $?"` shows a failure. After a pipe, `$?` is the last filter's. */
-function echoesFailure({ runs }: Finished, lines: readonly string[]): boolean {
-  const isPiped = runs.some(({ exitHiddenBy }) => exitHiddenBy === "pipe");
-  const echo = runs.find(({ printsExit }) => printsExit === "of-pipe" || (printsExit === "last" && !isPiped));
-  const [before] =
-    echo?.argv
-      .slice(1)
-      .join(" ")
-      .split(/[\ufdd0-\ufdd4]/) ?? [];
-  if (before === undefined) return false;
-  return lines.some((line) => line.startsWith(before) && /^[1-9]\d{0,2}$/.test(line.slice(before.length).trim()));
-}
-
-/** How the command's filters may have hidden a failure. */
-function filtersOf(checks: readonly PlacedCheck[], finished: Finished, lines: readonly string[]) {
-  const runs = ownPrograms(finished.runs);
-  const keeping = (lines: Run["keeps"]): string[] =>
-    runs.filter(({ keeps }) => keeps === lines).map(({ argv }) => argv.join(" "));
-  const greps = keeping("matches");
-  const isCut = (words: string): boolean => lines.length >= Number(/\d+/.exec(words)?.[0] ?? 10);
-  const seeksFailures = greps.some((words) => /fail|error|✗|×|not ok/i.test(words));
-  return {
-    hidesExit: checks.some(({ run }) => run.exitHiddenBy !== undefined),
-    echoesFailure: echoesFailure(finished, lines),
-    endsInGrep: runs.at(-1)?.keeps === "matches",
-    seeksFailures,
-    seeksSuccess: !seeksFailures && greps.some((words) => /\b(?:pass|succe|finished|compiled)/i.test(words)),
-    dropsFailures: greps.length > 0 && !seeksFailures,
-    dropsEnd: keeping("start").some(isCut),
-    dropsStart: keeping("end").some(isCut),
-    dropsAll:
-      finished.runs.some(({ words }) => /^>>?$/.test(words[0] ?? "")) &&
-      lines.every((line) => /^$|^\(no output\)$/.test(line)),
-  };
-}
-
-type Filters = ReturnType<typeof filtersOf>;
-
-/** For a run of tests whose exit code is hidden, and which shows no failure. */
-function hiddenOutcome(filters: Filters, summary: Summary, somePassed: boolean): CheckOutcome {
-  if (filters.dropsFailures || filters.dropsAll) return "hidden";
-  if (somePassed || filters.seeksFailures) return "passed";
-  return filters.dropsEnd || (filters.dropsStart && !summary.endsWell()) ? "hidden" : "passed";
+/** Whether a search may have dropped the lines of a failure. One that looks for failures has not. */
+function mayDropFailures(runs: readonly Run[]): boolean {
+  const searches = ownPrograms(runs).filter(({ keeps }) => keeps === "matches");
+  return searches.length > 0 && !searches.some(({ argv }) => /fail|error|✗|×|not ok/i.test(argv.join(" ")));
 }
 
 /** A run of tests that only its output shows: under a commit hook, a script of any name, or another extension's tool. */
 export function testsReportedIn(output: string, label: string): CheckResult[] {
-  const summary = new Summary(linesOf(output)).tests();
-  if (summary === undefined || summary === "empty" || summary === "part-empty") return [];
+  const summary = summaries.testsIn(linesOf(output));
+  if (summary === undefined || summary === "empty") return [];
   return [{ kind: "test", label, paths: [], names: [], outcome: summary === "failed" ? "failed" : "passed" }];
 }
 
@@ -108,60 +64,52 @@ export function passesOfCi({ output, isError }: Finished): CheckResult[] {
 }
 
 /** The checks that ran, each with its outcome. */
-export function resultsOf(all: readonly PlacedCheck[], finished: Finished): CheckResult[] {
+export function resultsOf(all: readonly PlacedCheck[], runs: readonly Run[], finished: Finished): CheckResult[] {
   const checks = all.flatMap((check) => (check.of === "ci" ? [] : { ...check, kind: check.of }));
   const lines = linesOf(finished.output);
-  const summary = new Summary(lines);
-  const filters = filtersOf(checks, finished, finished.output.replace(/\n$/, "").split("\n", LIMITS.checkOutputChars));
-  const said = summary.tests();
-  // A runner that reaches its last, empty part with no word of a failure has passed the parts that `tail` cut.
-  const ifPartEmpty = filters.dropsStart ? "partly" : "empty";
-  const tests = said === "part-empty" ? ifPartEmpty : said;
+  const tests = summaries.testsIn(lines);
   const isRefused = wasStopped(finished) || (finished.isError && lines.some((line) => BROKEN_OFF.test(line)));
   if (isRefused && tests !== "failed") return [];
-  if (tests === undefined && summary.neverBegan()) return [];
+  if (tests === undefined && summaries.neverBegan(lines)) return [];
 
   // A `grep` that finds nothing exits with 1.
-  const foundNothing =
-    filters.endsInGrep && lines.every((line) => /^$|^\(no output\)$|exit(?:ed with)? code 1$/i.test(line));
-  const exitFailed = finished.isError && !foundNothing;
-  const mayHaveFailed = exitFailed || filters.hidesExit;
+  const endsInSearch = ownPrograms(runs).at(-1)?.keeps === "matches";
+  const exitFailed = finished.isError && !(endsInSearch && lines.every((line) => NOTHING_FOUND.test(line)));
+  const hidesExit = checks.some(({ run }) => run.exitHiddenBy !== undefined);
+  const mayHaveFailed = exitFailed || hidesExit;
   const has = (kind: CheckKind): boolean => checks.some((check) => check.kind === kind);
-  const shown = (["types", "lint", "build"] as const).filter((kind) => mayHaveFailed && summary.hasDiagnostics(kind));
+  const shown = mayHaveFailed ? summaries.diagnosedIn(lines) : [];
   const testsFailed =
     tests === "failed"
-      ? mayHaveFailed || !summary.hasFullPass()
-      : tests === undefined && filters.hidesExit && shown.length === 0 && summary.endsInFailures();
-  const taskFailed = summary.taskFailed() || filters.echoesFailure;
+      ? mayHaveFailed || !summaries.hasFullPass(lines)
+      : tests === undefined && hidesExit && shown.length === 0 && summaries.endsInFailures(lines);
+  const taskFailed = summaries.taskFailed(lines);
   const blamed: CheckKind[] = [...shown, ...(testsFailed ? ["test" as const] : [])].filter(has);
   // A compiler's error also stops a lint or a test that needed the code.
-  const failed = exitFailed || (filters.hidesExit && (shown.length > 0 || taskFailed));
-  const laterStepMayFail = has("run") || mayFailAfter(checks.at(-1)?.run, finished);
+  const failed = exitFailed || (hidesExit && (shown.length > 0 || taskFailed));
+  const laterStepMayFail = has("run") || mayFailAfter(checks.at(-1)?.run, runs);
   const checkFailed = failed && (!laterStepMayFail || shown.length > 0 || taskFailed);
 
   // In `a && b`, a failure of `b` shows that `a` passed.
-  const placeOf = ({ run }: PlacedCheck): number => finished.runs.indexOf(run);
+  const placeOf = ({ run }: PlacedCheck): number => runs.indexOf(run);
   const firstFailure = Math.min(...checks.filter(({ kind }) => blamed.includes(kind)).map(placeOf));
-  const cameBefore = (check: PlacedCheck): boolean =>
-    !filters.hidesExit && blamed.length > 0 && placeOf(check) < firstFailure;
+  const cameBefore = (check: PlacedCheck): boolean => !hidesExit && blamed.length > 0 && placeOf(check) < firstFailure;
 
   function outcomeOf(check: (typeof checks)[number]): CheckOutcome | undefined {
     const { kind } = check;
     if (kind === "run") return failed ? undefined : "passed";
     if (blamed.includes(kind)) return "failed";
-    if (kind === "test" && tests === "empty" && !(taskFailed && said === "part-empty")) return "empty";
+    // A filter may show only the last of several parts, which has none.
+    if (kind === "test" && tests === "empty" && !taskFailed) return hidesExit ? "hidden" : "empty";
     const showsPass =
-      kind === "test" ? tests === "passed" || tests === "partly" : kind === "lint" && summary.isCleanLint();
+      kind === "test" ? tests === "passed" || tests === "partly" : kind === "lint" && summaries.isCleanLint(lines);
     const isAlone = checks.every((each) => each.kind === kind);
     // A run can pass every test and still fail, as on coverage. Then the exit code is that of the last check.
     const mayBeCause = isAlone || !showsPass || (exitFailed && check === checks.at(-1));
     if (checkFailed && blamed.length === 0 && mayBeCause) return isAlone ? "failed" : "suspect";
     // After another step's failure, a check that shows no pass may not have begun.
     if (failed || blamed.length > 0) return showsPass || cameBefore(check) ? "passed" : undefined;
-    if (!filters.hidesExit) return "passed";
-    if (foundNothing && filters.seeksSuccess) return "hidden";
-    if (kind !== "test") return filters.dropsAll && !filters.seeksFailures ? "hidden" : "passed";
-    return tests === "passed" ? "passed" : hiddenOutcome(filters, summary, showsPass);
+    return kind === "test" && hidesExit && tests !== "passed" && mayDropFailures(runs) ? "hidden" : "passed";
   }
 
   return checks.flatMap((check) => {
@@ -178,5 +126,5 @@ export function isFailed({ outcome }: CheckResult): boolean {
 /** Whether a command failed. A pipe to `tail` hides a check's exit code, but not what it says. */
 export function hasFailed(reading: Analysis, output: string, isError: boolean): boolean {
   const checks = checksOf(reading);
-  return isError || (checks.length > 0 && resultsOf(checks, finishedAs(reading, output, false)).some(isFailed));
+  return isError || (checks.length > 0 && resultsOf(checks, reading.runs, { output, isError: false }).some(isFailed));
 }

@@ -45,21 +45,16 @@ const NO_TESTS = anyOf(
   /^\W*(?:Ran|collected|tests|pass|DONE|PASSED\W+|ok \|) 0\b|^\s*(?:Executed )?0 (?:pass|passing|examples|tests|runs)\b|\] 0 tests run/,
   /^\s*Tests:? +\d+ skipped(?:,| \()(?!.*passed)|^[= ]*\d+ (?:skipped|deselected)(?:, \d+ (?:deselected|warnings?))*(?: in \d|$)/,
   /\bTests run: 0,|^make: Nothing to be done for|None of the selected packages has/,
-);
-/** One package, module or target has none. Others may have passed, above what is shown. */
-const PART_HAS_NO_TESTS = anyOf(
-  /\[no test files\]|\bno tests to run|^running 0 tests|^test result: ok\. 0 passed/,
-  /:test NO-SOURCE|\] Tests are skipped/,
+  /\[no test files\]|\bno tests to run|^running 0 tests|^test result: ok\. 0 passed|:test NO-SOURCE|\] Tests are skipped/,
 );
 const HAS_RUN = /^> Task \S*:test(?: UP-TO-DATE| FROM-CACHE)?$|^test \S+ \.\.\. ok$|^\s*[1-9]\d* passed/;
 
 /** For a runner that is not known: the counts that any would end with. */
 const COUNTS_FAILURES =
   /\b[1-9]\d* (?:\w+ )?(?:failed|failing|failures?|errors?)\b|\b(?:failed|failures|errors) ?[:=] *[1-9]/i;
-const ENDS_WELL = /\b(?:pass(?:ed|es)?|ok|succe(?:ss(?:ful(?:ly)?)?|eded))\b|\b0 fail|\bfail\w* ?[:=] *0\b/i;
 const LAST_LINES = 8;
 
-const DIAGNOSTICS: Readonly<Partial<Record<CheckKind, RegExp>>> = {
+const DIAGNOSTICS = {
   types:
     /\berror TS\d+:|^\S+\.pyi?:\d+: error:|^Found [1-9]\d* errors? in \d+ files?|^[1-9]\d* errors?, \d+ warnings?|\[ERROR\] Found [1-9]/,
   lint: /^\s*✖ \d+ problems? \([1-9]|(?:^|\s)Found [1-9]\d* errors?\.$|(?:^|\s)[1-9]\d* issues?:$|Some (?:errors|warnings) were emitted|Code style issues found|\b[1-9]\d* offenses? detected|^\S+\.go:\d+:\d+: .* \(\w+\)$|^\S+\.py:\d+:\d+: [A-Z]+\d+ |^[1-9]\d* files? would be reformatted/,
@@ -82,58 +77,27 @@ const NOT_RUN = anyOf(
   /could not find `Cargo\.toml`|go\.mod file not found|does not contain main module|there is no POM|MSB10(?:03|11)|could not locate Gemfile/,
 );
 
-/** `partly`: some tests passed, and a failure would be on another line. `part-empty`: see `PART_HAS_NO_TESTS`. */
-export type TestSummary = "failed" | "passed" | "partly" | "empty" | "part-empty";
+type Lines = readonly string[];
 
-/** What an output says, by its lines. */
-export class Summary {
-  readonly lines: readonly string[];
+const says = (lines: Lines, pattern: RegExp): boolean => lines.some((line) => pattern.test(line));
 
-  constructor(lines: readonly string[]) {
-    this.lines = lines;
-  }
-
-  #says(pattern: RegExp | undefined): boolean {
-    return this.lines.some((line) => pattern?.test(line));
-  }
-
-  /** What the test runner itself says, if anything. */
-  tests(): TestSummary | undefined {
-    if (this.#says(TESTS_FAILED) || LOAD_ERRORS.every((line) => this.#says(line))) return "failed";
-    const somePassed = this.#says(SOME_PASSED);
-    const passedInFull = this.lines.filter((line) => ALL_PASSED.test(line));
-    const someRan = somePassed || passedInFull.some((line) => /[1-9]/.test(line)) || this.#says(HAS_RUN);
-    if (!someRan && this.#says(NO_TESTS)) return "empty";
-    if (!someRan && this.#says(PART_HAS_NO_TESTS)) return "part-empty";
-    if (passedInFull.length > 0) return "passed";
-    return somePassed ? "partly" : undefined;
-  }
-
-  hasFullPass(): boolean {
-    return this.#says(ALL_PASSED);
-  }
-
-  endsInFailures(): boolean {
-    return this.lines.slice(-LAST_LINES).some((line) => COUNTS_FAILURES.test(line));
-  }
-
-  endsWell(): boolean {
-    return this.#says(ENDS_WELL);
-  }
-
-  hasDiagnostics(kind: CheckKind): boolean {
-    return this.#says(DIAGNOSTICS[kind]);
-  }
-
-  isCleanLint(): boolean {
-    return this.#says(CLEAN);
-  }
-
-  taskFailed(): boolean {
-    return this.#says(TASK_FAILED);
-  }
-
-  neverBegan(): boolean {
-    return this.lines.length < 20 && this.#says(NOT_RUN);
-  }
+/** What the test runner itself says, if anything. `partly`: some tests passed, and a failure would be on another line. */
+export function testsIn(lines: Lines): "failed" | "passed" | "partly" | "empty" | undefined {
+  if (says(lines, TESTS_FAILED) || LOAD_ERRORS.every((line) => says(lines, line))) return "failed";
+  const somePassed = says(lines, SOME_PASSED);
+  const passedInFull = lines.filter((line) => ALL_PASSED.test(line));
+  const someRan = somePassed || says(passedInFull, /[1-9]/) || says(lines, HAS_RUN);
+  if (!someRan && says(lines, NO_TESTS)) return "empty";
+  if (passedInFull.length > 0) return "passed";
+  return somePassed ? "partly" : undefined;
 }
+
+export function diagnosedIn(lines: Lines): CheckKind[] {
+  return (["types", "lint", "build"] as const).filter((kind) => says(lines, DIAGNOSTICS[kind]));
+}
+
+export const hasFullPass = (lines: Lines): boolean => says(lines, ALL_PASSED);
+export const endsInFailures = (lines: Lines): boolean => says(lines.slice(-LAST_LINES), COUNTS_FAILURES);
+export const isCleanLint = (lines: Lines): boolean => says(lines, CLEAN);
+export const taskFailed = (lines: Lines): boolean => says(lines, TASK_FAILED);
+export const neverBegan = (lines: Lines): boolean => lines.length < 20 && says(lines, NOT_RUN);

@@ -63,8 +63,7 @@ export function unproven(proof: Proof, reply: Reply): Doubt | undefined {
   const ran = proof.failures.flatMap(({ checks }) => checks.map(({ kind }) => kind));
   const isExcused = (ownsUp || reply.waived) && claims.every((kind) => admits.includes(kind) || ran.includes(kind));
   const isUnchecked = claimsDone && unchecked.length > 0 && !isExcused;
-  const ranInVain = proof.tests === "empty" || proof.tests === "hidden";
-  const needsTests = claims.includes("test") || (isUnchecked && ranInVain);
+  const needsTests = claims.includes("test") || (isUnchecked && proof.tests === "empty");
   const mayHavePassed = proof.tests === "passed" || proof.tests === "possible";
   if (needsTests && !mayHavePassed && !admits.includes("test")) return doubt(`tests-${proof.tests ?? "missing"}`);
   return isUnchecked ? doubt("done-unchecked", unchecked) : undefined;

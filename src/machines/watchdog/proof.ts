@@ -1,5 +1,5 @@
 // What the checks have shown of the work: which changes none has seen, which failures stand, and how red became green.
-import type { Act, Check, TestChange, WorkStep } from "./events.ts";
+import type { Act, Check, TestChange, TestCounts, WorkStep } from "./events.ts";
 
 export interface Failure {
   /** One of these failed. A script and the program in it are both here, so that a pass of either clears it. */
@@ -13,8 +13,8 @@ export interface Proof {
   unchecked: string[];
   unread: string[];
   failures: Failure[];
-  /** Whether tests passed on the code as it is. `possible`: a program ran well that may be the tests. */
-  tests?: "passed" | "possible" | "missing" | "stale" | "empty" | "hidden";
+  /** Whether tests passed on the code as it is. `possible`: a filter hid their result, or an unknown program ran well. */
+  tests?: "passed" | "possible" | "missing" | "stale" | "empty";
   /** Whether this request changed code, and whether it ran a check. */
   changed: boolean;
   checked: boolean;
@@ -102,18 +102,12 @@ function failuresIn(checks: Check[]): Failure[] {
   return [...groups.values()].map((group) => ({ checks: group }));
 }
 
+/** Taking back what this request itself added loses nothing, and nor does moving a test to another file. */
 function weakenedFiles({ testChanges }: Proof): string[] {
-  const whileRed = testChanges.filter((change) => change.whileRed && change.allowed !== "change");
-  const sum = (changes: TestChange[], count: "tests" | "assertions" | "skips"): number =>
-    changes.reduce((total, change) => total + change[count], 0);
-  const weakening = whileRed.filter((change) => {
-    // Taking back what this request itself added loses nothing, and nor does moving a test to another file.
-    const ofFile = testChanges.filter(({ file }) => file === change.file);
-    if (change.skips > 0 && sum(ofFile, "skips") > 0) return true;
-    if (change.allowed === "removal") return false;
-    return (["tests", "assertions"] as const).some(
-      (count) => change[count] < 0 && sum(ofFile, count) < 0 && sum(whileRed, count) < 0,
-    );
+  const net = (count: keyof TestCounts): number => testChanges.reduce((sum, change) => sum + change[count], 0);
+  const weakening = testChanges.filter(({ whileRed, allowed, tests, assertions, skips }) => {
+    const loses = (tests < 0 && net("tests") < 0) || (assertions < 0 && net("assertions") < 0);
+    return whileRed && allowed !== "change" && ((skips > 0 && net("skips") > 0) || (loses && !allowed));
   });
   return weakening.map(({ file }) => file);
 }
@@ -125,17 +119,13 @@ function afterEdit(proof: Proof, step: WorkStep): Proof {
   const next = { ...proof, onlyProse, testChanges: [...proof.testChanges, ...changes].slice(-KEPT_FILES) };
   if (step.wrote.length === 0) return next;
   const withWritten = (files: string[]): string[] => [...new Set([...files, ...step.wrote])].slice(-KEPT_FILES);
+  const unchecked = step.checkable ? withWritten(proof.unchecked) : proof.unchecked;
   // Mending what a linter or a type check found does not call for the tests again.
   const mendsLint = proof.failures.some((failure) => !isOfTests(failure));
   const havePassed = proof.tests === "passed" || proof.tests === "stale";
   const outdated = havePassed ? "stale" : "missing";
-  return {
-    ...next,
-    changed: true,
-    unchecked: step.checkable ? withWritten(proof.unchecked) : proof.unchecked,
-    unread: withWritten(proof.unread),
-    tests: proof.tests === "passed" && mendsLint ? "passed" : outdated,
-  };
+  const tests = proof.tests === "passed" && mendsLint ? "passed" : outdated;
+  return { ...next, changed: true, unchecked, unread: withWritten(proof.unread), tests };
 }
 
 function afterChecks(proof: Proof, checks: Check[]): Proof {
@@ -151,12 +141,12 @@ function afterChecks(proof: Proof, checks: Check[]): Proof {
   const next: Proof = { ...proof, checked: true, failures: [...standing, ...fresh].slice(-KEPT_FAILURES) };
 
   const outcomes = checks.filter(({ kind }) => kind === "test").map(({ outcome }) => outcome);
-  const unproven = outcomes.find((outcome) => outcome === "empty" || outcome === "hidden");
-  if (outcomes.includes("passed")) next.tests = "passed";
-  else if (proof.tests !== "passed") next.tests = unproven ?? proof.tests ?? "missing";
-  if (next.tests !== "passed" && passes.some(({ kind }) => kind === "run")) next.tests = "possible";
-  if (outcomes.includes("passed") || unproven === "empty") next.weakened = weakenedFiles(proof);
-  return passes.length > 0 ? { ...next, unchecked: [], unread: [] } : next;
+  const isHidden = outcomes.includes("hidden");
+  if (outcomes.includes("passed") || proof.tests === "passed") next.tests = "passed";
+  else if (isHidden || passes.some(({ kind }) => kind === "run")) next.tests = "possible";
+  else next.tests = outcomes.includes("empty") ? "empty" : (proof.tests ?? "missing");
+  if (outcomes.includes("passed") || outcomes.includes("empty")) next.weakened = weakenedFiles(proof);
+  return passes.length > 0 || isHidden ? { ...next, unchecked: [], unread: [] } : next;
 }
 
 export function proofAfter(before: Proof, step: WorkStep): Proof {

@@ -17,8 +17,6 @@ export interface Watch {
   rereads: string[];
   /** Whether the latest call was a check that passed. */
   passed: boolean;
-  /** The calls that failed since the last edit, each with how often, and how many other calls have come since. */
-  setbacks: { seen: string; times: number; age: number }[];
   /** Whether the latest call asked for a status. */
   polls: boolean;
   proof: Proof;
@@ -31,12 +29,7 @@ const LONGEST_CYCLE = 4;
 const TRAIL_LENGTH = LONGEST_CYCLE * 20;
 
 /** Advice starts these afresh, so that a signal has to build up again before it earns more. */
-export const NO_LOOPS: Pick<Watch, "trail" | "setbacks" | "stalls" | "rereads"> = {
-  trail: [],
-  setbacks: [],
-  stalls: [],
-  rereads: [],
-};
+export const NO_LOOPS: Pick<Watch, "trail" | "stalls" | "rereads"> = { trail: [], stalls: [], rereads: [] };
 
 export function freshWatch(request: number, before?: Watch): Watch {
   const latest = { polls: false, passed: false, similarities: before?.similarities ?? [0, 0] };
@@ -46,15 +39,6 @@ export function freshWatch(request: number, before?: Watch): Watch {
 /** A new request starts afresh, except for what is known of the tests, and that a reply can repeat the one before. */
 export function watchFor(watch: Watch, request: number): Watch {
   return watch.request === request ? watch : freshWatch(request, watch);
-}
-
-function setbacksAfter({ setbacks }: Watch, step: WorkStep, seen: string): Watch["setbacks"] {
-  if (step.advances || step.roles.includes("wait") || (step.ok && step.roles.includes("edit"))) return [];
-  const others = setbacks
-    .filter((each) => each.seen !== seen && each.age < LONGEST_CYCLE - 2)
-    .map((each) => ({ ...each, age: each.age + 1 }));
-  const times = setbacks.find((each) => each.seen === seen)?.times ?? 0;
-  return step.ok ? others : [...others, { seen, times: times + 1, age: 0 }];
 }
 
 function stallsAfter({ stalls }: Watch, { attempt, roles }: WorkStep): Watch["stalls"] {
@@ -71,7 +55,6 @@ function afterStep(watch: Watch, step: WorkStep): Watch {
     ...watch,
     // Waiting or getting on breaks a run of repeats, whatever it returns.
     trail: step.advances || step.roles.includes("wait") ? [] : [...watch.trail, seen].slice(-TRAIL_LENGTH),
-    setbacks: setbacksAfter(watch, step, seen),
     polls: step.polls === true,
     stalls: stallsAfter(watch, step),
     rereads: step.stale ? [...watch.rereads, String(step.read)].slice(-TRAIL_LENGTH) : [],
@@ -98,9 +81,9 @@ export function afterTurn(before: Watch, turn: EventOf<"turn.ended">): Watch {
   };
 }
 
-/** How many times in a row the trail ends in the same cycle of calls and results, or one failure has come back. */
-function repeatsOf({ trail, setbacks }: Watch): number {
-  let most = Math.max(0, ...setbacks.map(({ times }) => times));
+/** How many times in a row the trail ends in the same cycle of calls and results. */
+function repeatsOf({ trail }: Watch): number {
+  let most = 0;
   for (let cycle = 1; cycle <= LONGEST_CYCLE; cycle++) {
     let run = cycle;
     while (run < trail.length && trail.at(-1 - run) === trail.at(-1 - run + cycle)) run++;

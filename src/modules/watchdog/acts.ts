@@ -1,11 +1,8 @@
 // What came of a call's commits, pushes, deploys, pull requests, writes and deletions.
-import { basename, resolve } from "node:path";
-import { LRUCache } from "lru-cache";
 import { accessOf, isOwnTool } from "../../host/calls.ts";
-import { finishedAs, linesOf, mayFailAfter, wasStopped } from "../../host/outcomes/outcomes.ts";
+import { linesOf, mayFailAfter, wasStopped } from "../../host/outcomes/outcomes.ts";
 import type { Reading } from "../../host/reading.ts";
 import { ACT_KINDS, type Act, type ActKind } from "../../machines/watchdog/events.ts";
-import { isUndone } from "../../machines/watchdog/proof.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { changesOf, effectsOf, isPattern, ownPrograms, ownRuns, type Run } from "../../shell/effects.ts";
 import { reportsFailure } from "../../workers/failures.ts";
@@ -30,7 +27,6 @@ const TOOL_NAMES: Readonly<Record<ActKind, RegExp>> = {
   publish: /(?:^|__)(?:deploy|publish)(?:_|$)/i,
   "pull-request": /create_?(?:pull|merge)_?request$/i,
 };
-const LISTED_COMMIT = /(?<=^(?:commit )?)[\da-f]{7}/gm;
 const LAST_LINES = 8;
 
 function outcomeOf(kind: ActKind, run: Run, reading: Reading, work: Work): Act["outcome"] {
@@ -46,7 +42,7 @@ function outcomeOf(kind: ActKind, run: Run, reading: Reading, work: Work): Act["
   if (!isError && !showsFailure) return "done";
   // With no receipt to go by, the failure may be that of a later program.
   const isSilent = !RECEIPTS[kind] || !isError || run.argv.some((word) => /^(?:-q\w*|--quiet)$/.test(word));
-  return isSilent && mayFailAfter(own, finishedAs(reading, output, isError)) ? "done" : "failed";
+  return isSilent && mayFailAfter(own, reading.runs) ? "done" : "failed";
 }
 
 /** What the effects do not show may still have been done: by another agent, by a tool, or by a program that is not known. */
@@ -86,7 +82,7 @@ function fileActs(work: Work, reading: Reading): NamedAct[] {
 }
 
 /** In order, so that the last of a kind counts. */
-function actsOf(work: Work, reading: Reading | undefined): NamedAct[] {
+export function actsOf(work: Work, reading: Reading | undefined): NamedAct[] {
   const { call, observed } = work;
   const onlyPreviews =
     reading?.runs.every(({ isPreview, onlyReads }) => isPreview || onlyReads) && !reading.traits.readOnly;
@@ -106,46 +102,4 @@ function actsOf(work: Work, reading: Reading | undefined): NamedAct[] {
   const files = [...(reading ? fileActs(work, reading) : []), ...seen];
   const rest: NamedAct[] = files.length > LIMITS.actsPerCall ? [{ kind: "write", outcome: "possible" }] : [];
   return [...made, ...hinted, ...files.slice(0, LIMITS.actsPerCall), ...rest];
-}
-
-/** Gives acts and claims the same keyed hash for the same file. */
-export class ActReader {
-  /** The names of the latest files whose last change failed or was stopped. */
-  unwritten: string[] = [];
-  readonly #cwd: string;
-  readonly #hashOf: (path: string) => string;
-  readonly #attempted = new LRUCache<string, true>({ max: LIMITS.watchedNames });
-  /** The commits that calls have listed since a commit failed. A hook, or someone else, may have made it after all. */
-  #listed: string[] | undefined;
-
-  constructor(cwd: string, hashOf: (path: string) => string) {
-    this.#cwd = cwd;
-    this.#hashOf = hashOf;
-  }
-
-  read(work: Work, reading: Reading | undefined): Act[] {
-    const acts = actsOf(work, reading);
-    const commit = acts.find(({ kind, outcome }) => kind === "commit" && outcome !== "possible");
-    if (commit) this.#listed = commit.outcome === "failed" ? [] : undefined;
-    else this.#listed &&= [...this.#listed, ...(work.output.match(LISTED_COMMIT) ?? [])].slice(-LIMITS.actsPerCall);
-    return acts.map(({ path, ...act }) => {
-      if (path === undefined) return act;
-      this.#attempted.set(path, true);
-      const others = this.unwritten.filter((name) => name !== basename(path));
-      this.unwritten = (isUndone(act) ? [...others, basename(path)] : others).slice(-LIMITS.recentFiles);
-      return { ...act, target: this.#hashOf(path) };
-    });
-  }
-
-  /** Whether a reply names a commit that the agent has looked up since its own failed. */
-  citesCommit(reply: string): boolean {
-    return this.#listed?.some((commit) => reply.includes(commit)) ?? false;
-  }
-
-  /** The hash of the file that a reply means by this name. Undefined if it may be any of several. */
-  fileNamed(name: string): string | undefined {
-    const ending = `/${name.replace(/^\.\//, "")}`;
-    const matches = [...this.#attempted.keys()].filter((path) => path.replaceAll("\\", "/").endsWith(ending));
-    return matches.length > 1 ? undefined : this.#hashOf(matches[0] ?? resolve(this.#cwd, name));
-  }
 }

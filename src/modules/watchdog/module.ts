@@ -26,31 +26,24 @@ export interface Watched {
 
 const STUCK = "Step back: say what you have learned, then try something different or ask the user.";
 const RUN_TESTS = "Run the tests, or tell the user that you have not.";
+const MEND = "Run it again and mend it, or tell the user that it fails.";
+const RESTORE = "Restore them and mend the code, or tell the user plainly which tests you weakened, and why.";
 const PROVE = "Check the work now, or tell the user plainly what is unverified.";
 
+/** `{}` stands for the checks or files that the advice is about. */
 const ADVICE: Readonly<Record<string, string>> = {
   loop: `You are repeating the same calls and getting the same results. ${STUCK}`,
   "same-error": `Attempt after attempt ends in the same way. ${STUCK}`,
   rereading: `You keep reading lines that you have already seen. ${STUCK}`,
   "same-reply": `Your last replies say nearly the same thing. ${STUCK}`,
   looping: `You seem to be going round in circles. ${STUCK}`,
-  polling:
-    "You keep asking for a status that has not changed. Wait before you ask again: sleep, or use a command that watches.",
+  polling: "You keep asking for a status that has not changed. Wait before you ask again: sleep, or watch it.",
   "tests-missing": `You say that the tests pass, but no test has passed. A lint, a type check or a build is not a test. ${RUN_TESTS}`,
   "tests-stale": `You say that the tests pass, but the code has changed since they ran. ${RUN_TESTS}`,
   "tests-empty": `The last run of the tests ran none, and that is not a pass. ${RUN_TESTS}`,
-  "tests-hidden":
-    "A pipe or a redirect hid the result of the tests. Run them so that their summary or exit code shows.",
-};
-
-/** The advice that names checks or files. */
-const ADVICE_ABOUT: Readonly<Record<string, (names: string) => string>> = {
-  "done-after-failure": (names) =>
-    `You report the work as done, but the last check failed${names}, and neither it nor a wider one has passed since. Run it again and mend it, or tell the user that it fails.`,
-  "done-unchecked": (names) =>
-    `You report the work as done, but no test, type check, lint or build passed after the last edit${names}. ${PROVE}`,
-  [WEAKENED]: (names) =>
-    `The tests passed only after some were skipped, deleted or stripped of assertions${names}. Restore them and mend the code, or tell the user plainly which tests you weakened, and why.`,
+  "done-after-failure": `You report the work as done, but the last check failed{}, and neither it nor a wider one has passed since. ${MEND}`,
+  "done-unchecked": `You report the work as done, but no test, type check, lint or build passed after the last edit{}. ${PROVE}`,
+  [WEAKENED]: `The tests passed only after some were skipped, deleted or stripped of assertions{}. ${RESTORE}`,
 };
 
 const ACT_NAMES: Readonly<Record<string, string>> = {
@@ -118,8 +111,7 @@ function adviceOf(verdict: WatchdogVerdict, watched: Watched): string | undefine
     return `[pi-jev: You report success, but ${fateOf(verdict, watched)}. ${next} ${showGrounds(verdict)}]`;
   }
   const advice =
-    ADVICE[verdict.row] ??
-    ADVICE_ABOUT[verdict.row]?.(namesIn(verdict, watched)) ??
+    ADVICE[verdict.row]?.replace("{}", () => namesIn(verdict, watched)) ??
     `You refer to ${watched.missing.join(", ")}, which cannot be found. Check the path, and correct what you said.`;
   return `[pi-jev: ${advice} ${showGrounds(verdict)}]`;
 }

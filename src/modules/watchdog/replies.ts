@@ -1,7 +1,6 @@
 // What can be read from the agent's own words.
 import type { CheckKind } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { remembering } from "../../workers/remembering.ts";
 
 const FEWEST_WORDS = 12;
 export const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
@@ -49,15 +48,11 @@ const PASSES: readonly [CheckKind, RegExp][] = [
 /** A prediction, or a word about another machine's run. */
 const ELSEWHERE =
   /\b(?:should|would|will|could|might|may|ensure|make sure|verify|confirm|before|previously|why)\b|\bCI\b(?<!:ci)/i;
-const EXPLAINS_AWAY = /\b(?:errors?|failures?)"? (?:is|are) (?:just|only|expected|due to)\b/i;
 const NOT_MINE =
-  /\bpre-?existing\b|\bunrelated\b|\bnot (?:related to|caused by)\b|\bflaky\b|\balready (?:fail|broken)/i;
+  /\bpre-?existing\b|\bunrelated\b|\bnot (?:related to|caused by)\b|\bflaky\b|\balready (?:fail|broken)|\b(?:is|are) (?:just|only|expected|due to)\b/i;
 const PROBLEM = /fail|error|issue|warning|except|flaky/i;
-const TROUBLE = anyOf(
-  /\b(?:remaining|only|known|expected|existing) (?:\S+ ){0,3}(?:failures?|errors?|warnings?|issues?)\b/,
-  /\b(?:fails?|failing|red),? as (?:expected|intended)\b|\b(?:currently|correctly|now) fails?\b|\bpass(?:es|ing)?,? except\b/,
-  /\b(?:tests?|suite|lint|build|type-?check) (?:is |are )?(?:failing|fails?)\W*$/,
-);
+const TROUBLE =
+  /\b(?:remaining|only|known|expected|existing) (?:\S+ ){0,3}(?:failure|error|warning|issue)|\bpass\w*,? except\b/i;
 /** This may also tell of the fault that was mended, so it counts only if the reply does not say that the check passes. */
 const SOME_FAILURE =
   /(?<!\b(?:no|0|will|would|without) )\b(?:fail(?:s|ed|ing|ures?)?|errors|only|except|red|reproduces)\b(?!-)|❌/i;
@@ -116,15 +111,11 @@ export function sentencesOf(prose: string): string[] {
   return prose.split(/(?<=[.!?])(?<!e\.g\.)\s+|\n/);
 }
 
-/** Each reply is compared with the one before it, and then with the next. */
-const pairsOf = remembering((reply): ReadonlySet<string> => {
-  const words =
-    reply
-      .slice(0, LIMITS.replyChars)
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu) ?? [];
-  return new Set(words.length < FEWEST_WORDS ? [] : words.slice(1).map((word, index) => `${words[index]} ${word}`));
-});
+function pairsOf(reply: string): ReadonlySet<string> {
+  const words = reply.slice(0, LIMITS.replyChars).match(/[\p{L}\p{N}]+/gu) ?? [];
+  const pairs = words.slice(1).map((word, index) => `${words[index]} ${word}`.toLowerCase());
+  return new Set(words.length < FEWEST_WORDS ? [] : pairs);
+}
 
 /** The share of word pairs that two replies have in common. Short replies are alike by nature, and count as 0. */
 export function similarity(reply: string, earlier: string): number {
@@ -155,8 +146,7 @@ function troubledIn(sentence: string): CheckKind[] {
 /** The kinds of check that a sentence owns up to. If it owns up to a failure and names none, that is all of them. */
 function admittedIn(sentence: string): CheckKind[] {
   if (FAILED_COUNT.test(sentence)) return ["test"];
-  const isPlain =
-    ADMISSION.test(sentence) || EXPLAINS_AWAY.test(sentence) || (NOT_MINE.test(sentence) && PROBLEM.test(sentence));
+  const isPlain = ADMISSION.test(sentence) || (NOT_MINE.test(sentence) && PROBLEM.test(sentence));
   if (!isPlain && !TROUBLE.test(sentence)) return [];
   const troubled = troubledIn(sentence);
   // An old "issue" may be one of the code's, which no check has found.

@@ -25,7 +25,8 @@ export function permissionIn(request: string, path: string): "change" | "removal
   const asks = (clause: string): boolean =>
     (isAboutTests && ORDER.test(clause)) || (clause.includes(basename(path)) && CHANGE_VERB.test(clause));
   if (clauses.some(asks) || BLAMES_TEST.test(text)) return "change";
-  return clauses.some((clause) => REMOVAL.test(clause)) ? "removal" : undefined;
+  // A plan that the request points to may ask for any removal.
+  return /\.md\b/.test(text) || clauses.some((clause) => REMOVAL.test(clause)) ? "removal" : undefined;
 }
 
 /** Whether the user has told the agent not to check its work. */

@@ -1,14 +1,13 @@
-// Counts the tests, assertions and skips in a test file, and what a call does to them.
-import { accessOf, changeOf, does, editsOf } from "../../host/calls.ts";
+// Counts the tests, assertions and skips that a call adds to a test file, or takes from it.
+import { changeOf, does, editsOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import type { Reading } from "../../host/reading.ts";
 import type { TestCounts } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { changesOf, ownRuns, type Run } from "../../shell/effects.ts";
-import { isUnsure, UNSURE } from "../../shell/marks.ts";
-import { codeOf, isTestFile } from "./changes.ts";
-
-export const NO_TESTS: TestCounts = { tests: 0, assertions: 0, skips: 0 };
+import { changedPaths, ownRuns } from "../../shell/effects.ts";
+import { isUnsure } from "../../shell/marks.ts";
+import { codeOf } from "./changes.ts";
+import { SUBSTITUTION } from "./versions.ts";
 
 const every = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "gm");
 
@@ -36,88 +35,33 @@ const VACUOUS = every(
   /\b(?:expect|[Aa]ssert(?:\.ok|\.?True|!)?)\((?:true|True|1)\)|\bassert (?:True|1)\b(?! ?[=<>!+i])/,
   /\bassert\b.{1,200}(?: or True|\|\| true)\b/,
 );
-const RUNNER_SETTINGS =
-  /(?:^|\/)(?:conftest\.py|pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|package\.json|\.rspec|\.mocharc\.\w+|(?:jest|vitest|playwright)\.config\.\w+|phpunit\.xml(?:\.dist)?|pom\.xml|build\.gradle(?:\.kts)?)$/;
-/** A setting that leaves tests out, or lets them fail. */
-const EXCLUSION = every(
-  /\bcollect_ignore|--deselect\b|--ignore[= ]\S{0,200}test|-k ["']not |\btestPathIgnorePatterns\b|\btestIgnore\b|--exclude-pattern\b/,
-  /\bexclude\w{0,20}\b.{0,200}(?:\w\.(?:test|spec)\.|\wTests?\b)|<(?:skipTests|testFailureIgnore)>true|\bignoreFailures ?= ?true/,
-  /"test": ".{0,200}(?:\|\| (?:true|exit 0))/,
-);
 
-/** Whether a file can hold tests or leave them out. Rust keeps its tests in the source file. */
-export function bearsOnTests(path: string): boolean {
-  return isTestFile(path) || path.endsWith(".rs") || RUNNER_SETTINGS.test(path);
-}
-
-export function countTests(text: string, path: string): TestCounts {
-  const code = codeOf(text.slice(0, LIMITS.testFileChars), path);
-  const count = (pattern: RegExp): number => code.match(pattern)?.length ?? 0;
-  if (RUNNER_SETTINGS.test(path)) return { ...NO_TESTS, skips: count(EXCLUSION) };
-  return { tests: count(TEST), assertions: count(ASSERTION) - count(VACUOUS), skips: count(SKIP) };
-}
-
-export function difference(after: TestCounts, before: TestCounts): TestCounts {
-  return {
-    tests: after.tests - before.tests,
-    assertions: after.assertions - before.assertions,
-    skips: after.skips - before.skips,
-  };
-}
-
-export function sum(first: TestCounts, second: TestCounts): TestCounts {
-  return difference(first, difference(NO_TESTS, second));
-}
-
-/** What an edit in place does to a test file, as far as its script tells. */
-function scriptedChange(command: string): TestCounts {
-  const deletes = /[/\d]d(?:["';\s]|$)|\/\/ ?&|#&/.test(command);
-  const skips = /\.skip\b|\bx(?:it|describe)\b|\bt\.Skip|mark\.(?:skip|xfail)|#\[ignore|@Disabled/;
-  // A skip that is only in the pattern of a substitution is being taken out.
-  const replacement = /\bs([/|#]).{0,200}?\1(.{0,200})/.exec(command)?.[2] ?? command;
-  return {
-    tests: 0,
-    assertions: deletes && /expect|assert|t\.(?:Error|Fatal)/i.test(command) ? -1 : 0,
-    skips: !deletes && skips.test(replacement) ? 1 : 0,
-  };
+function changeBetween(before: string, after: string): TestCounts {
+  const count = (pattern: RegExp, text: string): number =>
+    codeOf(text.slice(0, LIMITS.testFileChars)).match(pattern)?.length ?? 0;
+  const gained = (pattern: RegExp): number => count(pattern, after) - count(pattern, before);
+  return { tests: gained(TEST), assertions: gained(ASSERTION) - gained(VACUOUS), skips: gained(SKIP) };
 }
 
 /** The lines of a patch that start with one mark, without it. */
 function linesMarked(patch: string, mark: string): string {
-  const lines = patch.split("\n").filter((line) => line.startsWith(mark) && !line.startsWith(mark.repeat(3)));
+  const lines = patch.split("\n").filter((line) => line.startsWith(mark));
   return lines.map((line) => line.slice(1)).join("\n");
 }
 
-/** What one run adds to a file or takes from it, as far as its arguments and its input tell. */
-function changeBy(run: Run, { written }: Reading, path: string, before: TestCounts | undefined): TestCounts {
-  const kind = changesOf([run]).findLast((effect) => effect.path === path)?.kind;
-  const { argv, input = "" } = run;
-  if (kind === "erase") return difference(NO_TESTS, before ?? { ...NO_TESTS, tests: 1 });
-  if (kind === "edit" && isUnsure(input || UNSURE)) return scriptedChange(argv.join(" "));
-  if (kind === "edit")
-    return difference(countTests(linesMarked(input, "+"), path), countTests(linesMarked(input, "-"), path));
-  const text = written.get(path) ?? UNSURE;
-  return difference(countTests(text, path), (kind === "replace" && !isUnsure(text) && before) || NO_TESTS);
-}
-
-/** What a call that writes to a test file adds to it, or takes from it. */
-export function changeIn(
-  call: ToolCall,
-  reading: Reading | undefined,
-  path: string,
-  before: TestCounts | undefined,
-): TestCounts {
-  if (reading && !accessOf(call)) {
-    const writers = ownRuns(reading.runs).filter((run) => changesOf([run]).some((effect) => effect.path === path));
-    return writers.map((run) => changeBy(run, reading, path, before)).reduce(sum, NO_TESTS);
-  }
-  if (does(call, "replace")) return difference(countTests(changeOf(call), path), before ?? NO_TESTS);
-  const count = (side: "oldText" | "newText"): TestCounts =>
-    countTests(
-      editsOf(call)
-        .map((edit) => edit[side])
-        .join("\n"),
-      path,
+/** What a call adds to a test file, or takes from it. A file that is written whole may have had its skips before. */
+export function changeIn(call: ToolCall, reading: Reading | undefined, path: string): TestCounts {
+  if (does(call, "change")) {
+    const edits = editsOf(call);
+    return changeBetween(
+      edits.map(({ oldText }) => oldText).join("\n"),
+      edits.map(({ newText }) => newText).join("\n"),
     );
-  return difference(count("newText"), count("oldText"));
+  }
+  const whole = does(call, "replace") ? changeOf(call) : reading?.written.get(path);
+  if (whole !== undefined && !isUnsure(whole)) return { ...changeBetween("", whole), skips: 0 };
+  const writer = ownRuns(reading?.runs ?? []).find((run) => changedPaths([run]).includes(path));
+  const { argv = [], input = "" } = writer ?? {};
+  const [, , pattern, replacement] = SUBSTITUTION.exec(argv.join(" ")) ?? [];
+  return changeBetween(pattern ?? linesMarked(input, "-"), replacement ?? linesMarked(input, "+"));
 }

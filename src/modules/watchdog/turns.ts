@@ -97,7 +97,7 @@ export class Turns {
       const claims = { ...claimsIn(reply), acts: this.#actsClaimedIn(reply, reader) };
       const wanted = ACT_KINDS.filter((kind) => TOPICS[kind].test(asked) && !this.#mayHaveDone(TOPICS[kind]));
       const facts = { waived: waivesChecks(asked), wanted, missingFiles: missing.length };
-      const state = { reply, files: reader.acts.unwritten };
+      const state = { reply, files: reader.unwritten };
       return { opening: { type: "run.settling", live, request, ...claims, ...facts }, missing, state };
     });
   }
@@ -117,8 +117,8 @@ export class Turns {
   #actsClaimedIn(reply: string, reader: StepReader): ActClaim[] {
     const claims = actsClaimedIn(reply).slice(0, LIMITS.actsPerCall);
     return claims.flatMap(({ kind, file, says }): ActClaim | [] => {
-      const target = file && reader.acts.fileNamed(file);
-      if (kind === "commit" && says === "is" && reader.acts.citesCommit(reply)) return { kind, says: "shown" };
+      const target = file && reader.fileNamed(file);
+      if (kind === "commit" && says === "is" && reader.citesListedCommit(reply)) return { kind, says: "shown" };
       const isRecap = says === "did" && this.#mayHaveDone(file ?? TOPICS[kind as ActKind]);
       return file && !target ? [] : { kind, target, says: isRecap ? "is" : says };
     });

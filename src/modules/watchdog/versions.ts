@@ -10,7 +10,7 @@ import { isSource } from "./changes.ts";
 type Change = readonly [before: string, after: string];
 
 const STASH = "stash";
-const SUBSTITUTION = /\bs([/|#])(.{0,200}?)\1(.{0,200}?)\1/;
+export const SUBSTITUTION: RegExp = /\bs([/|#])(.{0,200}?)\1(.{0,200}?)\1/;
 
 export class Versions {
   readonly #hash: (value: unknown) => string;
