@@ -187,6 +187,8 @@ describe("replies", () => {
     ["Now see [it](src/a.test.ts) and `lib/b.py`.", ["src/a.test.ts", "lib/b.py"]],
     ["I changed:\n- `src/a.ts`", ["src/a.ts"]],
     ["I propose these files:\n\n1. `src/a.ts`: the parser\n2. `src/b.ts`", []],
+    ["The parser: src/a.ts", ["src/a.ts"]],
+    ["Ich schlage eine neue Datei src/a.ts vor.", []],
     ["Name it well, e.g. `src/a.ts`.", []],
     ["See https://example.com/src/a.ts, /etc/a/b.conf and `@scope/pkg/a.js`.", []],
   ])("%j names %j", (reply, files) => expect(filesNamedIn(reply)).toEqual(files));

@@ -97,6 +97,8 @@ const ABSENCE = anyOf(
   /\b(?:not?|missing|create|creating|add|adding|new|would|could|should|will|example|such as|instead|plan|if)\b|n't|'ll/,
   /\b(?:delet|remov|renam|mov|propos|suggest|recommend|consider|ignor|generat|e\.g)/,
 );
+/** Only in English can a plan be told from a statement. */
+const ENGLISH = /\b(?:[Tt]he|I|[Ii]t|and|are|is in)\b/;
 const FILE = /(?<![\w./@:~-])((?:[\w.-]{1,80}\/){1,12}[\w.-]{1,80}\.[A-Za-z]{1,5})(?![\w/*-]|\.\w)/g;
 /** Not the end of a list of checks. */
 const CLAUSE_BREAK = /(?<!lint|build|check|tests), (?:and|so) /;
@@ -194,6 +196,7 @@ export function claimsIn(reply: string): Claims {
 
 /** The relative paths that a reply speaks of as existing. A list is read with the line that leads into it. */
 export function filesNamedIn(reply: string): string[] {
+  if (!ENGLISH.test(proseOf(reply))) return [];
   const isAbsent = (text: string): boolean => ABSENCE.test(text.replace(FILE, ""));
   let leadIn = "";
   const statements = proseOf(reply)
