@@ -10,7 +10,7 @@ interface Group {
 /** By task. A subcommand that none of these names is listed last, and only in `/jev help all`. */
 const GROUPS: readonly Group[] = [
   { title: "See what happened", everyday: ["status", "trace", "diff"], rest: ["explain", "show", "inspect"] },
-  { title: "Put something back", everyday: ["diff", "undo", "redo"], rest: ["release", "mend"] },
+  { title: "Put something back", everyday: ["undo", "redo"], rest: ["release", "mend"] },
   { title: "Set your own rules", everyday: ["allow", "deny", "rules"], rest: ["protect", "check"] },
   { title: "Choose what is live", everyday: ["preset", "live", "shadow", "off"], rest: ["on"] },
   { title: "Add a provider", everyday: ["setup"], rest: ["auth", "evaluate"] },

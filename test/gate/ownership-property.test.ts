@@ -28,6 +28,7 @@ const act = fc.oneof(
 const scene = fc.oneof(
   { weight: 8, arbitrary: fc.record({ agent: act }) },
   { weight: 5, arbitrary: fc.record({ user: act }) },
+  { weight: 3, arbitrary: fc.record({ agent: edit, keeps: fc.constantFrom("commit -qm own", "stash -q") }) },
   // The user puts work away, and the agent brings it out again.
   {
     weight: 2,
@@ -83,7 +84,7 @@ async function play(scenes, counts: { files: number; commits: number }) {
   }
 
   try {
-    for (const { agent: own, user, away, meanwhile, next } of scenes) {
+    for (const { agent: own, user, away, keeps, meanwhile, next } of scenes) {
       if (user) run(commandFor("user", user));
       if (away) run(away);
       if (own) {
@@ -94,6 +95,7 @@ async function play(scenes, counts: { files: number; commits: number }) {
         if (meanwhile && meanwhile.edit !== own.edit) run(commandFor("user", meanwhile));
         await end();
       }
+      if (keeps) await agent.run(`git add ${own.edit} && git ${keeps} -- ${own.edit} || true`);
       if (next === "undo") await p.undo({ session: `s${forks}` });
       if (next === "fork") {
         const parent = join(p.root, `s${forks}.jsonl`);
