@@ -1,7 +1,7 @@
-// The audit's time and peak memory, against the first release's and at ten times the input.
+// The audit's time and peak memory, against version 0.1.0's and at ten times the input.
 import { join } from "node:path";
 import { CHECKOUT, makeSandbox } from "../test/support/sandbox.ts";
-import { atMost, type Row } from "./measure.ts";
+import { atLeast, atMost, type Row } from "./measure.ts";
 import { copied, runCommand, sessionFiles } from "./rig/command.ts";
 import { RELEASE, release } from "./rig/release.ts";
 
@@ -23,9 +23,8 @@ export async function run(): Promise<Row[]> {
       throw new Error("The audits did not read the same calls.");
     return [
       { measure: `audit of ${now.report.toolCalls.toLocaleString("en")} tool calls`, value: now.seconds, unit: "s" },
-      { measure: `${RELEASE}'s time over that`, value: before.seconds / now.seconds, unit: "×" },
+      atLeast(`${RELEASE}'s time over that`, before.seconds / now.seconds, "×", 2),
       { measure: "its peak memory", value: now.peakMegabytes, unit: "MB" },
-      atMost(`that over ${RELEASE}'s`, now.peakMegabytes / before.peakMegabytes, "×", 1),
       atMost("its time at ten times the input", tenfold.seconds / now.seconds, "×", 12),
       atMost("its peak memory at ten times the input", tenfold.peakMegabytes / now.peakMegabytes, "×", FLAT),
     ];

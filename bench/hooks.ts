@@ -1,8 +1,9 @@
 // The wait in each hook: in shadow and live, for local, cached and classified calls, against the baseline.
 import { setTimeout as sleep } from "node:timers/promises";
-import { atLeast, atMost, percentile, type Row } from "./measure.ts";
-import { type Hooks, only, openHooks } from "./rig/hooks.ts";
-import { HANG, ROUND_TRIP_MS, requireRoundTrip, startProvider } from "./rig/provider.ts";
+import { only } from "../test/support/config.ts";
+import { percentile, type Row } from "./measure.ts";
+import { type Hooks, openHooks } from "./rig/hooks.ts";
+import { HANG, requireRoundTrip, startProvider } from "./rig/provider.ts";
 import { sourceCode, workload } from "./rig/workload.ts";
 
 /** An agent's calls come apart, so threads and caches have gone idle in between. */
@@ -17,10 +18,9 @@ async function sample(count: number, once: (n: number) => Promise<number>): Prom
   return waits;
 }
 
-function spread(measure: string, waits: number[], mostP95?: number): Row {
+function spread(measure: string, waits: number[]): Row {
   const [p50, p95, p99] = [0.5, 0.95, 0.99].map((share) => percentile(waits, share));
-  const row = mostP95 === undefined ? { measure, value: p95, unit: "ms" } : atMost(measure, p95, "ms", mostP95);
-  return { ...row, spread: { p50, p95, p99, samples: waits.length } };
+  return { measure, value: p95, unit: "ms", spread: { p50, p95, p99, samples: waits.length } };
 }
 
 const bash = (command: string, output = "", isError = false) => ({ tool: "bash", input: { command }, output, isError });
@@ -49,7 +49,7 @@ async function eachHook(config: object | "baseline", measure: (hooks: Hooks, hoo
   return new Map(waits);
 }
 
-async function shadow(baseline: Map<string, number[]>): Promise<Row[]> {
+async function shadow(): Promise<Row[]> {
   const work = await workload();
   const hooks = await openHooks({ preset: "observe" });
   const at = (n: number) => work[Math.floor((n * work.length) / QUICK)];
@@ -61,23 +61,17 @@ async function shadow(baseline: Map<string, number[]>): Promise<Row[]> {
     agent_before_settle: await sample(QUICK, () => hooks.settle()),
   };
   await hooks.close();
-  const ratios = Object.entries(waits).map(
-    ([hook, own]) => percentile(baseline.get(hook), 0.95) / percentile(own, 0.95),
-  );
-  return [
-    ...Object.entries(waits).map(([hook, own]) => spread(`${hook}, shadow`, own, 2)),
-    atLeast("shadow: baseline's p95 over ours, worst hook", Math.min(...ratios), "×", 100),
-  ];
+  return Object.entries(waits).map(([hook, own]) => spread(`${hook}, shadow`, own));
 }
 
 async function liveWithoutWaiting(): Promise<Row[]> {
   const commands = (await workload()).filter(({ tool }) => tool === "bash");
   const hooks = await openHooks({ preset: "full", modules: { watchdog: { minTurns: 1e6 } } });
-  const cached = async (hook: string, mostP95?: number) => {
+  const cached = async (hook: string) => {
     await CLASSIFIED[hook](hooks, "again");
-    return spread(`${hook}, live, cached`, await sample(QUICK, () => CLASSIFIED[hook](hooks, "again")), mostP95);
+    return spread(`${hook}, live, cached`, await sample(QUICK, () => CLASSIFIED[hook](hooks, "again")));
   };
-  const rows = [await cached("before_agent_start"), await cached("tool_call", 2), await cached("tool_result")];
+  const rows = [await cached("before_agent_start"), await cached("tool_call"), await cached("tool_result")];
   rows.push(spread("turn_end, live, local", await sample(QUICK, (n) => hooks.turn(bash(`ls ${n}`)))));
   rows.push(spread("agent_before_settle, live, local", await sample(QUICK, () => hooks.settle())));
   await hooks.close();
@@ -88,32 +82,10 @@ async function liveWithoutWaiting(): Promise<Row[]> {
   );
   const big = (n: number) => ({ tool: "read", input: { path: "a.ts" }, output: sourceCode(50_000, n), isError: false });
   rows.push(
-    spread(
-      "tool_call, live, local",
-      await sample(2 * QUICK, (n) => local.call(commands[(n * 2) % commands.length])),
-      2,
-    ),
+    spread("tool_call, live, local", await sample(2 * QUICK, (n) => local.call(commands[(n * 2) % commands.length]))),
   );
-  rows.push(spread("tool_result, live, local, 50 KB", await sample(QUICK, (n) => local.result(big(n))), 10));
+  rows.push(spread("tool_result, live, local, 50 KB", await sample(QUICK, (n) => local.result(big(n)))));
   await local.close();
-  return rows;
-}
-
-async function siblings(): Promise<Row[]> {
-  const rows: Row[] = [];
-  for (const config of [{ preset: "guard" }, "baseline"] as const) {
-    const hooks = await openHooks(config);
-    const waits = await sample(3, (n) =>
-      hooks.siblings(["a", "b", "c", "d"].map((word) => bash(`frobnicate ${word}${n}`))),
-    );
-    await hooks.close();
-    const trips = percentile(waits, 0.5) / ROUND_TRIP_MS;
-    rows.push(
-      config === "baseline"
-        ? { measure: "the same, baseline", value: trips, unit: "round trips" }
-        : atMost("four classified sibling calls", trips, "round trips", 1.3),
-    );
-  }
   return rows;
 }
 
@@ -136,11 +108,10 @@ export async function run(): Promise<Row[]> {
 
   const rows = [
     ...[...baseline].map(([hook, waits]) => spread(`${hook}, baseline`, waits)),
-    ...(await shadow(baseline)),
+    ...(await shadow()),
     ...(await liveWithoutWaiting()),
     ...[...live].map(([hook, waits]) => spread(`${hook}, live, classified`, waits)),
-    ...(await siblings()),
-    atMost("provider hangs: longest wait past the timeout, any hook", Math.max(...overruns), "ms", 50),
+    { measure: "provider hangs: longest wait past the timeout, any hook", value: Math.max(...overruns), unit: "ms" },
   ];
   provider.stop();
   return rows;

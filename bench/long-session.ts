@@ -1,18 +1,17 @@
-// Whether a turn costs more late in a session. The agent pages through one file, in a real Pi.
-import { writeFileSync } from "node:fs";
+// Whether the work of a turn grows with the session: the CPU time of a real Pi that pages through one file.
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Sandbox } from "../test/support/sandbox.ts";
 import { call } from "../test/support/scripted-model.ts";
 import { atMost, percentile, type Row } from "./measure.ts";
-import { type Agent, startAgent } from "./rig/turns.ts";
+import { type Setup, startAgent } from "./rig/turns.ts";
 import { sourceCode } from "./rig/workload.ts";
 
-const [EARLY, LATE] = [100, 2000];
+const [FEW, MANY] = [30, 300];
 const PAGE_LINES = 15;
-/** Around each of the two turns, this many are timed in each round. */
-const TURNS = 10;
-const ROUNDS = 4;
-const THINK_MS = 200;
+const ROUNDS = 3;
+/** Linux counts a process's time in hundredths of a second. */
+const TICK_MS = 10;
 
 const pages = (from: number, count: number) =>
   Array.from({ length: count }, (_, n) =>
@@ -20,37 +19,45 @@ const pages = (from: number, count: number) =>
   );
 
 function prepare({ write, agentDir }: Sandbox): void {
-  write({ "long.ts": sourceCode(1_200_000) });
+  write({ "long.ts": sourceCode(300_000) });
   const settings = { defaultProvider: "scripted", defaultModel: "medium", compaction: { enabled: false } };
   writeFileSync(join(agentDir, "settings.json"), JSON.stringify(settings));
 }
 
-/** Takes each agent from turn `from` to `to`, and gives the median of its last turns. */
-async function medians(agents: Agent[], from: number, to: number): Promise<number[]> {
-  const timedFrom = to - TURNS * ROUNDS;
-  await Promise.all(agents.map((agent) => agent.turns(pages(from, timedFrom - from), 0)));
-  const times = agents.map((): number[] => []);
-  for (let turn = timedFrom; turn < to; turn += TURNS)
-    for (const [at, agent] of agents.entries()) times[at].push(...(await agent.turns(pages(turn, TURNS), THINK_MS)));
-  return times.map((each) => percentile(each, 0.5));
+/** Of all its threads, in user and in kernel mode. */
+function cpuMsOf(pid: number): number {
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
+  return (Number(fields[11]) + Number(fields[12])) * TICK_MS;
+}
+
+/** The CPU time of the first few turns, and of all. Start-up does not count. */
+async function cpuMs(setup: Setup) {
+  const agent = await startAgent({ ...setup, prepare });
+  const started = cpuMsOf(agent.pi.child.pid);
+  await agent.turns(pages(0, FEW), 0);
+  const few = cpuMsOf(agent.pi.child.pid) - started;
+  await agent.turns(pages(FEW, MANY - FEW), 0);
+  const many = cpuMsOf(agent.pi.child.pid) - started;
+  await agent.stop();
+  return { few, many };
 }
 
 export async function run(): Promise<Row[]> {
-  const presets = ["observe", "full"];
-  const setups = [{ args: [] }, ...presets.map((preset) => ({ config: { preset } }))];
-  const agents = await Promise.all(setups.map((setup) => startAgent({ ...setup, prepare })));
-  const [plainEarly, ...early] = await medians(agents, 0, EARLY);
-  const [plainLate, ...late] = await medians(agents, EARLY, LATE);
-  for (const agent of agents) await agent.stop();
+  const rounds = [];
+  while (rounds.length < ROUNDS) {
+    const plain = await cpuMs({ args: [] });
+    const ours = await cpuMs({ config: { preset: "guard" } });
+    rounds.push({ few: ours.few - plain.few, many: ours.many - plain.many });
+  }
+  const [few, many] = ["few", "many"].map((key) =>
+    percentile(
+      rounds.map((round) => round[key]),
+      0.5,
+    ),
+  );
   return [
-    { measure: `turn ${EARLY} in plain Pi`, value: plainEarly, unit: "ms" },
-    { measure: `turn ${LATE} in plain Pi`, value: plainLate, unit: "ms" },
-    ...presets.flatMap((preset, at) => {
-      const addedEarly = Number((early[at] - plainEarly).toFixed(1));
-      return [
-        { measure: `added to turn ${EARLY}, ${preset}`, value: addedEarly, unit: "ms" },
-        atMost(`added to turn ${LATE}, ${preset}`, late[at] - plainLate, "ms", addedEarly),
-      ];
-    }),
+    { measure: `CPU over plain Pi's, ${FEW} turns`, value: few, unit: "ms" },
+    { measure: `CPU over plain Pi's, ${MANY} turns`, value: many, unit: "ms" },
+    atMost("the second over the first", many / few, "×", MANY / FEW),
   ];
 }

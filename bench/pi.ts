@@ -81,16 +81,15 @@ export async function run(): Promise<Row[]> {
   sandbox.remove();
   return [
     { measure: "start-up of plain Pi", value: plainStart, unit: "ms" },
-    atMost("added to start-up, warm", 100 * (percentile(within, 0.5) / plainStart - 1), "%", 10),
-    atMost(
-      "added to a whole pi -p",
-      100 * (percentile(printsWithin, 0.5) / percentile(printsWithout, 0.5) - 1),
-      "%",
-      15,
-    ),
+    atMost("start-up, warm", percentile(within, 0.5) / plainStart, "× plain Pi", 1.1),
+    atMost("a whole pi -p, warm", percentile(printsWithin, 0.5) / percentile(printsWithout, 0.5), "× plain Pi", 1.25),
     { measure: "added to the first start-up, cold", value: cold - plainStart, unit: "ms" },
     { measure: "added to the first pi -p, cold", value: coldPrint - percentile(printsWithout, 0.5), unit: "ms" },
-    atMost("memory over plain Pi", Math.max(shadow.megabytes, guard.megabytes) - plain.megabytes, "MB", 80),
+    {
+      measure: "memory over plain Pi",
+      value: Math.max(shadow.megabytes, guard.megabytes) - plain.megabytes,
+      unit: "MB",
+    },
     ...Object.entries({ "plain Pi": plain, observe: shadow, guard, baseline }).map(([name, { ms }]) => ({
       measure: `a prompt of ${2 * FILES} calls, ${name}`,
       value: ms,

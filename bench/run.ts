@@ -22,12 +22,7 @@ function cellsOf({ measure, value, unit, spread, target, met }: Row): string[] {
   const shown = spread
     ? `p50 ${figure(spread.p50)}  p95 ${figure(spread.p95)}  p99 ${figure(spread.p99)} ${unit} (n=${spread.samples})`
     : `${figure(value)} ${unit}`;
-  return [
-    measure,
-    shown,
-    target ? `${spread ? "p95 " : ""}${target}` : "",
-    met === undefined ? "" : met ? "met" : "MISSED",
-  ];
+  return [measure, shown, target ?? "", met === undefined ? "" : met ? "met" : "MISSED"];
 }
 
 async function measure(topic: string, session?: string): Promise<Row[]> {

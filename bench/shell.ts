@@ -5,7 +5,7 @@ import { checkCommand } from "cc-safety-net/api";
 import type { Place } from "../src/shell/analysis.ts";
 import { analyseCommand, NO_POLICY } from "../src/shell/index.ts";
 import { SHELL_LIMITS } from "../src/shell/limits.ts";
-import { DATA, percentile, type Row } from "./measure.ts";
+import { atLeast, DATA, percentile, type Row } from "./measure.ts";
 
 const ROUNDS = 3;
 
@@ -47,13 +47,7 @@ function compare(title: string, commands: readonly string[], place: Place): Row[
     { measure: `Local rules, ${title}, p50`, value: percentile(ours, 0.5), unit: "µs" },
     { measure: `Local rules, ${title}, p95`, value: percentile(ours, 0.95), unit: "µs" },
     { measure: `cc-safety-net, ${title}, p50`, value: percentile(theirs, 0.5), unit: "µs" },
-    {
-      measure: `Local rules, ${title}, p50 below cc-safety-net's`,
-      value: ratio,
-      unit: "times",
-      target: "at least 10",
-      met: ratio >= 10,
-    },
+    atLeast(`Local rules, ${title}, p50 below cc-safety-net's`, ratio, "×", 10),
   ];
 }
 

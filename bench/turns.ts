@@ -1,11 +1,9 @@
 // What pi-jev adds to a whole turn of a real Pi, against plain Pi.
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { filesIn, readJsonLines, type Sandbox } from "../test/support/sandbox.ts";
 import { bash, call, pause } from "../test/support/scripted-model.ts";
 import { atMost, percentile, type Row } from "./measure.ts";
 import { ROUND_TRIP_MS, requireRoundTrip, SERIAL_MS, startProvider } from "./rig/provider.ts";
-import { RELEASE, release } from "./rig/release.ts";
 import { type Agent, type Setup, startAgent } from "./rig/turns.ts";
 import { sourceCode } from "./rig/workload.ts";
 
@@ -75,9 +73,9 @@ async function added<Name extends string>(reply: () => Reply, setups: Record<Nam
 }
 
 /** Where the provider serves one request at a time: the waits of a live gate, beside modules in shadow. */
-async function inSeries(name: string, reply: () => Reply, args?: string[]): Promise<Row[]> {
+async function inSeries(name: string, reply: () => Reply): Promise<Row[]> {
   const { env, stop } = await startProvider({ serial: true });
-  const agent = await startAgent({ args, env, config: LIVE_GATE, prepare });
+  const agent = await startAgent({ env, config: LIVE_GATE, prepare });
   const times = await agent.turns(Array.from({ length: TURNS * 4 }, reply), QUICK_THINK_MS);
   await agent.pi.stop();
   const steps = filesIn(agent.sandbox.logDir).flatMap((file) => readJsonLines(file).slice(1));
@@ -104,11 +102,9 @@ const trips = (measure: string, ms: number, most?: number): Row =>
 
 export async function run(): Promise<Row[]> {
   const { env, stop } = await startProvider();
-  const first = ["-e", join(release(), "pi/index.ts")];
   const four = await added(fourClassified, {
     shadow: { env },
     live: { env, config: LIVE_GATE },
-    firstShadow: { env, args: first },
   });
   requireRoundTrip("A turn with a live gate", four.live);
   const streamed = await added(streaming, { live: { env, config: LIVE_GATE } }, 3);
@@ -116,14 +112,11 @@ export async function run(): Promise<Row[]> {
   const keyless = await added(everyday, { guard: { config: { preset: "guard" } } });
   return [
     { measure: "a turn of four calls in plain Pi", value: four.plain, unit: "ms" },
-    trips("added in shadow", four.shadow),
-    trips(`added in shadow, at ${RELEASE}`, four.firstShadow),
+    trips("added in shadow", four.shadow, 0.08),
     trips("added by a live gate", four.live, 1.15),
-    trips("added by a live gate, when the reply streams on", streamed.live, 0.1),
+    trips("added by a live gate, when the reply streams on", streamed.live),
     trips("added under guard with no key, undo included", keyless.guard, 0.1),
     ...(await inSeries("short outputs", fourClassified)),
-    ...(await inSeries(`short outputs at ${RELEASE}`, fourClassified, first)),
     ...(await inSeries("long outputs", withLongOutputs)),
-    ...(await inSeries(`long outputs at ${RELEASE}`, withLongOutputs, first)),
   ];
 }

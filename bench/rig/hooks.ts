@@ -100,14 +100,6 @@ export async function openHooks(config: object | "baseline", recordedCwd?: strin
     call: (work: Pick<Work, "tool" | "input">) => fire("tool_call", callOf(work, nextId())),
     result: (work: Omit<Work, "request">) =>
       fire("tool_result", { ...callOf(work, nextId()), content: text(work.output), isError: work.isError }),
-    /** Calls of one message, which Pi takes one by one. */
-    async siblings(work: Pick<Work, "tool" | "input">[]) {
-      const message = assistant("", work);
-      let waited = await fire("message_end", { message });
-      for (const [at, each] of work.entries())
-        waited += await fire("tool_call", callOf(each, message.content[at + 1].id));
-      return waited;
-    },
     async turn(work: Omit<Work, "request">, reply = "") {
       const message = assistant(reply, [work]);
       const result = { toolCallId: message.content[1].id, toolName: work.tool, isError: work.isError };
@@ -129,5 +121,3 @@ export async function openHooks(config: object | "baseline", recordedCwd?: strin
 }
 
 export type Hooks = Awaited<ReturnType<typeof openHooks>>;
-
-export { only } from "../../test/support/config.ts";

@@ -1,15 +1,15 @@
-// The first release, taken from git, for the figures that are ratios against it.
+// Version 0.1.0, taken from git, for the figure that is a ratio against it.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CHECKOUT } from "../../test/support/sandbox.ts";
 
-export const RELEASE = "f352213";
+export const RELEASE = "12cf90c";
 
 let folder: string | undefined;
 
-/** The path of a checkout of the first release. It uses today's libraries, and is removed when the process exits. */
+/** The path of a checkout of it. It uses today's libraries, and is removed when the process exits. */
 export function release(): string {
   if (folder) return folder;
   const made = mkdtempSync(join(tmpdir(), "pi-jev-release-"));
