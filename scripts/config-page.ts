@@ -43,7 +43,7 @@ export function keysPage(): string {
   const { modules, ...general } = (schema as Node).properties ?? {};
   return [
     "# Keys and variables",
-    "Generated from `src/policy` by `npm run generate`. [Configuration](configuration.md) says where they go. The defaults are those of the `guard` preset.",
+    "Generated from `src/policy` by `npm run generate`. [The guide](guide.md#edit-the-config) says where they go. The defaults are those of the `guard` preset.",
     "## General",
     keyTable(keysOf({ properties: general })),
     ...Object.entries(modules?.properties ?? {}).flatMap(([name, node]) => [

@@ -19,7 +19,7 @@ function abbreviates(parts: string[], path: KeyPath): boolean {
   return found.at(-1) === names.length - 1 && found.every((at, index) => at > (found[index - 1] ?? -1));
 }
 
-/** The key that a name stands for: its whole path, or as little as is unambiguous, such as `gate.confirmSecrets`. */
+/** The key that a name stands for: its whole path, or as little as is unambiguous, such as `gate.confirmUnasked`. */
 export function keyNamed(name: string): KeyPath {
   const keys = knownKeys().filter((path) => !shapeOf(path).entries);
   const parts = name.trim().toLowerCase().split(".");
@@ -61,7 +61,7 @@ function parseValue(text: string, { type, options }: Shape): unknown {
 function layerFrom(assignment: string): Layer {
   const [, name, text] = /^([^=]+)=(.*)$/s.exec(assignment) ?? [];
   if (name === undefined || text === undefined)
-    throw new Error(`--set takes key=value, such as confirmReversibleFloor=0.8, not "${assignment.slice(0, 64)}".`);
+    throw new Error(`--set takes key=value, such as confirmUnasked=0.7, not "${assignment.slice(0, 64)}".`);
   const path = keyNamed(name);
   return layerSetting(path, parseValue(text.trim(), shapeOf(path)));
 }

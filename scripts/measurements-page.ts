@@ -26,7 +26,10 @@ function accuracy(): string {
   return table(["Label", "Commands", ...OUTCOMES.map(code)], rows);
 }
 
-/** docs/gate.md, with the table between its `generated` comments made afresh from the rules. */
-export function gatePage(): string {
-  return read("docs/gate.md").replace(/(?<=<!-- generated: accuracy -->\n).*?(?=<!-- end -->)/s, `\n${accuracy()}\n\n`);
+/** docs/measurements.md, with the table between its `generated` comments made afresh from the rules. */
+export function measurementsPage(): string {
+  return read("docs/measurements.md").replace(
+    /(?<=<!-- generated: accuracy -->\n).*?(?=<!-- end -->)/s,
+    `\n${accuracy()}\n\n`,
+  );
 }
