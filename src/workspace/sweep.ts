@@ -110,6 +110,8 @@ export async function sweep(store: UndoStore, { retentionDays, maxTotalMb }: Cap
     for (const hash of own) kept.add(hash);
   };
   for (const claim of staying) if (claim.isPromised || claim === claims[0]) keep(claim.all, true);
+  // What the latest step left is what the next one will have to save.
+  keep(claims[0]?.results ?? [], false);
   for (const { work } of staying) keep(work, false);
   for (const { all } of staying) keep(all, false);
   for (const { results } of staying) keep(results, false);
