@@ -22,7 +22,8 @@ export interface AddedLine {
 
 /** What the call does before its commit. */
 export interface Preparation {
-  stagings: readonly (Staging & { folder: string })[];
+  /** `spared` is what the call takes out of the index again afterwards. */
+  stagings: readonly (Staging & { folder: string; spared: readonly string[] })[];
   /** The files and folders that it takes out of the index, or deletes. */
   withdrawn: readonly string[];
   /** What it puts into files, by path. */
@@ -71,7 +72,8 @@ async function stagedUnwritten(
   options: GitOptions,
 ): Promise<string[]> {
   const takers = (path: string): Staging[] =>
-    stagings.filter(({ folder, paths, takes }) => {
+    stagings.filter(({ folder, paths, takes, spared }) => {
+      if (spared.some((each) => isAtOrBelow(each, path))) return false;
       const scopes = paths.length > 0 ? paths.map((each) => resolve(folder, each.replace(/[^/]*[*?:].*/, ""))) : [root];
       return scopes.some((scope) => isAtOrBelow(scope, path)) && (takes !== "tracked" || existsSync(raw(path)));
     });
@@ -89,18 +91,28 @@ async function stagedUnwritten(
     .map((path) => gitNameOf(root, path));
 }
 
-/** The files that will be staged as they are on the disk. */
-async function stagedAnew(root: string, preparation: Preparation, options: GitOptions): Promise<Set<string>> {
+/** The files that will be staged as they are on the disk. `unstaged` are those that the call takes out of the index. */
+async function stagedAnew(
+  root: string,
+  preparation: Preparation,
+  options: GitOptions,
+  unstaged: string[] = [],
+): Promise<Set<string>> {
   const names = new Set<string>();
   const newlyIgnored = ignore().add(preparation.written.get(join(root, ".gitignore")) ?? "");
-  for (const { folder, paths, takes } of preparation.stagings) {
-    const scopes = paths.length > 0 ? paths.map((path) => path.replace(/[\ufdd0-\ufdd4]+/g, "*")) : [":/"];
+  for (const { folder, paths, takes, spared } of preparation.stagings) {
+    // To git, a star also stands for folders.
+    const scopes = paths.length > 0 ? paths.map((path) => path.replace(/[\ufdd0-\ufdd4]+|\*\*\//g, "*")) : [":/"];
     const list = (...flags: string[]): Promise<string[]> =>
       gitRecords(folder, ["ls-files", "-z", "--full-name", ...flags, "--", ...scopes], options);
-    for (const name of await list("--modified")) names.add(name);
-    if (takes === "ignored") for (const name of await list("--others")) names.add(name);
-    if (takes !== "untracked") continue;
-    for (const name of newlyIgnored.filter(await list("--others", "--exclude-standard"))) names.add(name);
+    const taken = [await list("--modified")];
+    if (takes === "ignored") taken.push(await list("--others"));
+    if (takes === "untracked") taken.push(newlyIgnored.filter(await list("--others", "--exclude-standard")));
+    if (takes === "untracked" && unstaged.length > 0) {
+      const [inScope, ignored] = [await list("--cached"), await list("--cached", "--ignored", "--exclude-standard")];
+      taken.push(newlyIgnored.filter(unstaged).filter((name) => inScope.includes(name) && !ignored.includes(name)));
+    }
+    for (const name of taken.flat()) if (!spared.some((path) => isAtOrBelow(path, join(root, name)))) names.add(name);
   }
   for (const name of newlyIgnored.filter(await stagedUnwritten(root, preparation, options))) names.add(name);
   return names;
@@ -117,9 +129,10 @@ function contentToStage(path: string, written: string | undefined): Buffer | und
 /** Rejects if that cannot be read. */
 export async function addedByCommit(root: string, preparation: Preparation, signal: AbortSignal): Promise<AddedLine[]> {
   const { withdrawn, written } = preparation;
-  const fromDisk = await stagedAnew(root, preparation, { signal, env: AS_TYPED });
   const staged = await gitRecords(root, ["diff", "--cached", "--name-only", "-z", "--diff-filter=d"], { signal });
   const stays = (name: string): boolean => !withdrawn.some((path) => isAtOrBelow(path, join(root, name)));
+  const unstaged = staged.filter((name) => !stays(name));
+  const fromDisk = await stagedAnew(root, preparation, { signal, env: AS_TYPED }, unstaged);
   const fromIndex = staged.filter((name) => !fromDisk.has(name) && stays(name));
   const names = limited([...fromDisk, ...fromIndex]);
   const objects = [...names.map((name) => `HEAD:${name}`), ...fromIndex.map((name) => `:0:${name}`)];

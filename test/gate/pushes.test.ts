@@ -67,6 +67,7 @@ describe("a forced push", () => {
       "git push --force-with-lease",
       "git commit --amend --no-edit && git push --force-with-lease origin topic",
       "git fetch origin main && git rebase origin/main && git push --force-with-lease",
+      "git fetch && git push --force-with-lease --force-if-includes",
       "git switch -c new && git push -u --force-with-lease origin new",
     ])
       expect.soft(await p.ruleFor(command), command).toBeUndefined();
@@ -77,6 +78,13 @@ describe("a forced push", () => {
       "git push --force-with-lease ../elsewhere topic",
     ])
       expect.soft(await p.ruleFor(command), command).toMatch(/^git\.push-/);
+    expect(p.dialogs[1]).toMatch(/renews the lease.*Safer: git push --force-with-lease --force-if-includes/);
+  });
+
+  test("that deletes the default branch asks, whatever is allowed", async () => {
+    const p = judging("true", { customRules: [{ outcome: "allow", pattern: "git push --delete" }] });
+    expect(await p.ruleFor("git push --delete origin topic")).toBeUndefined();
+    expect(await p.ruleFor("git push --delete origin main")).toBe("git.push-shared");
   });
 
   test.each([
@@ -101,6 +109,9 @@ describe("a secret", () => {
     [`${KEY}; rm -rf .git`, "git init && git add . && git commit -m first"],
     [KEY, "cd src && git add config.ts && git commit -m x"],
     [`touch src/config.ts; git add -A; git commit -qm empty; ${KEY}`, "git commit -am x"],
+    [`${KEY}; git add -A`, "git reset && git add src && git commit -m x"],
+    [`touch src/config.ts; git add -A; git commit -qm empty; ${KEY}`, "git commit --fixup HEAD -a"],
+    [KEY, "cd src && git add $(git ls-files -o) && git commit -m x"],
     ["true", `${KEY} && git add . && git commit -m x`],
     [`${KEY}; git add -A; git commit -qm key; git rm -q src/config.ts; git commit -qm gone`, "git push"],
   ])("asks, with its file and line and without its value: %#", async (setUp, command) => {
@@ -125,6 +136,11 @@ describe("a secret", () => {
     [`${KEY}; echo x >> b`, "git add b && git commit -m x"],
     [`${KEY}; git add -A; echo fixed > src/config.ts`, "git add -A && git commit -m x"],
     [`${KEY}; git add -A`, "git rm --cached src/config.ts && git commit -m x"],
+    [KEY, "git add -A && git reset src/config.ts && git commit -m x"],
+    [
+      `${KEY}; git add -A; echo config.ts >> .gitignore`,
+      "git rm --cached src/config.ts && git add -A && git commit -m x",
+    ],
     [KEY, "echo src/config.ts >> .gitignore && git add -A && git commit -m x"],
     [
       `${KEY}; git add -A; git commit -qm key; git push -q; git mv src/config.ts moved.ts`,

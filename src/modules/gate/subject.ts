@@ -56,7 +56,7 @@ function withObserved(analysis: Analysis, { parts: found, cleared }: Observed): 
   const isAmong = (others: Observed["cleared"], { rule, words }: Part): boolean =>
     others.some((other) => other.rule === rule && String(other.words) === String(words));
   const clears = (part: Part): boolean => isAmong(cleared, part);
-  const added = found.filter((part) => !isAmong(analysis.parts, part));
+  const added = found.filter((part) => clears(part) || !isAmong(analysis.parts, part));
   if (added.length === 0 && !analysis.parts.some(clears)) return analysis;
   const { weightOf } = shell();
   const parts = [

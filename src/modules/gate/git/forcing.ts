@@ -16,6 +16,8 @@ export interface Forcing {
   parts: Part[];
   /** It is a lease, and all that it can replace is the user's and the agent's own, on a feature branch. */
   isOwn: boolean;
+  /** A fetch in the same call makes the lease void, so it may also replace what nobody here has seen. */
+  isBlind?: boolean;
 }
 
 /** Those who wrote commits that the push may drop, but for the user. The agent commits under the user's name. */
@@ -34,17 +36,20 @@ async function othersOn(push: Push, target: BranchTarget, env: Environment, sign
 }
 
 /** A fetch renews the lease, on commits that nobody here has seen. */
-function isLeaseRenewed({ earlier, request }: Push, { branch }: BranchTarget): boolean {
+function isLeaseRenewed({ earlier, request, state }: Push, { branch }: BranchTarget): boolean {
   const fetches = earlier.filter(({ onlyReads }) => !onlyReads).map(fetchedBy);
   const renews = (names: string[] | undefined): boolean => names?.length === 0 || names?.includes(branch) === true;
-  return !request.expects && !request.needsIncluded && fetches.some(renews);
+  const needsIncluded = request.needsIncluded || valuesOf(state, "push.useforceifincludes").at(-1) === "true";
+  return !request.expects && !needsIncluded && fetches.some(renews);
 }
 
 export async function forcingOf(push: Push, env: Environment, signal: AbortSignal): Promise<Forcing> {
   const { run, request, state } = push;
   // With no remote to go to, the push only fails.
   if (request.remote === undefined && remotesOf(state).length === 0) return { parts: [], isOwn: false };
-  const forced = branchesOf(push).filter(({ isForced }) => isForced || request.force !== undefined);
+  const forced = branchesOf(push).filter(
+    ({ isForced, source }) => isForced || source === "" || request.force !== undefined,
+  );
   const parts: Part[] = [];
   const isWhole = forced.length === push.targets.length && forced.length <= LIMITS.pushTargets;
   let isOwn = request.force === "lease" && isWhole && forced.length > 0;
@@ -57,7 +62,7 @@ export async function forcingOf(push: Push, env: Environment, signal: AbortSigna
     if (isDefault) ask(`It ${isGuess ? "may rewrite" : "rewrites"} the default branch, ${where}.`);
     else if (others?.length) ask(`It drops or rewrites commits by ${others.slice(0, 3).join(", ")} on ${where}.`);
     const isFeature = !isDefault && !LONG_LIVED.test(branch) && remotesOf(state).includes(remote);
-    isOwn &&= isFeature && source !== "" && others?.length === 0 && !isLeaseRenewed(push, target);
+    isOwn &&= isFeature && source !== "" && others?.length === 0;
   }
-  return { parts, isOwn };
+  return { parts, isOwn, isBlind: forced.some((target) => isLeaseRenewed(push, target)) };
 }

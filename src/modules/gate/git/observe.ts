@@ -4,6 +4,8 @@ import { readCall } from "../../../host/reading.ts";
 import { COMMITS_SECRET } from "../../../machines/gate/firm.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import type { Part } from "../../../shell/analysis.ts";
+import type { Run } from "../../../shell/effects.ts";
+import { shown } from "../../../shell/marks.ts";
 import { pushOf } from "../../../shell/programs/git-requests.ts";
 import type { PushState } from "../../../workspace/refspecs.ts";
 import { readPushState } from "../../../workspace/remotes.ts";
@@ -11,8 +13,16 @@ import type { Services } from "../../services.ts";
 import { writtenBy } from "../scripts.ts";
 import type { Observed } from "../subject.ts";
 import { forcingOf } from "./forcing.ts";
-import { pushesIn, pushParts } from "./pushes.ts";
+import { partOf, pushesIn, pushParts } from "./pushes.ts";
 import { secretParts } from "./secrets.ts";
+
+const LEASE = "git.push-lease";
+
+function blindLease(run: Run): Part {
+  const reason = "The fetch before it renews the lease, so it would drop whatever others have pushed to the branch.";
+  const alternative = shown([...run.argv, "--force-if-includes"]);
+  return { ...partOf(run, LEASE, reason, shown(run.argv)), alternative };
+}
 
 /** `earlier` are the calls before it in the same message. */
 export async function observeGit(call: ToolCall, earlier: readonly ToolCall[], services: Services): Promise<Observed> {
@@ -37,7 +47,8 @@ export async function observeGit(call: ToolCall, earlier: readonly ToolCall[], s
     const forcing = await forcingOf(push, env, signal);
     parts.push(...forcing.parts);
     const mayRun = forcing.isOwn && !reading.isInferred && policy.whenNothingAtStake === "run";
-    if (mayRun) cleared.push({ rule: "git.push-lease", words: push.run.words });
+    if (mayRun) cleared.push({ rule: LEASE, words: push.run.words });
+    if (mayRun && forcing.isBlind) parts.push(blindLease(push.run));
   }
   if (!policy.disabledRules.includes(COMMITS_SECRET))
     parts.push(...(await secretParts({ ...reading, runs }, reading.runs, pushes, services, signal)));

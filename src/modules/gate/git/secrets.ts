@@ -64,11 +64,12 @@ function preparationOf(runs: readonly Run[], reading: Reading, root: string): Pr
   }
   const deleted = effectsOf(runs, "delete").filter(({ path }) => !isPattern(path) && !written.has(realOf(path)));
   for (const { path } of deleted) written.set(realOf(path), "");
-  return {
-    stagings: own.flatMap((run) => [stagingOf(run) ?? []].flat().map((each) => ({ ...each, folder: realOf(run.cwd) }))),
-    withdrawn: own.flatMap((run) => [unstagedBy(run)].flatMap((paths) => (paths ? located(run, paths) : []))),
-    written,
-  };
+  const withdrawnBy = (run: Run): string[] => [unstagedBy(run)].flatMap((paths) => (paths ? located(run, paths) : []));
+  const stagings = own.flatMap((run, at) => {
+    const staging = stagingOf(run);
+    return staging ? { ...staging, folder: realOf(run.cwd), spared: own.slice(at + 1).flatMap(withdrawnBy) } : [];
+  });
+  return { stagings, withdrawn: own.flatMap(withdrawnBy), written };
 }
 
 function additionsOf(reading: Reading, own: readonly Run[], pushes: readonly Push[], signal: AbortSignal): Addition[] {
