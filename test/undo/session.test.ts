@@ -75,3 +75,13 @@ test("the list shows prompts and file names in 80 columns", async () => {
   );
   expect(text.split("\n").filter((line) => line.replace(/[漢字]/g, "xx").length > 78)).toEqual([]);
 });
+
+test("diff leaves out a worktree and a folder's output that came and went, and not the user's files in them", async () => {
+  const p = guarded(COMMITTED);
+  await p.run("git worktree add -qd ../wt; mkdir spike; echo x > spike/a");
+  await p.script("mkdir spike/out; echo built > spike/out/a");
+  p.sh("echo mine >> ../wt/b; echo mine > spike/notes.md");
+  await p.run("git worktree remove --force ../wt; rm -rf spike");
+  const { files } = JSON.parse((await p.cli("diff", "--json")).text);
+  expect(files.map(({ name }) => name)).toEqual(["spike/notes.md", expect.stringMatching(/wt\/b$/)]);
+});

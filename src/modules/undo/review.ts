@@ -1,10 +1,11 @@
 // What the agent has changed in a session, without what the user changed meanwhile.
+import { basename, dirname } from "node:path";
 import { columns, counted } from "../../events/text.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { classOf } from "../../shell/paths.ts";
 import { hunksOf } from "../../workspace/diff.ts";
 import { isOperation } from "../../workspace/git-folder.ts";
-import { dotGitOf } from "../../workspace/names.ts";
+import { ancestorsOf, dotGitOf } from "../../workspace/names.ts";
 import { type Change, type FileChange, isFileChange, isGitChange, keyOf, type Step } from "../../workspace/records.ts";
 import { linesOf, oidsIn } from "../../workspace/repository.ts";
 import { stretchesOf, Texts } from "../../workspace/stretches.ts";
@@ -51,6 +52,23 @@ function refsIn(steps: readonly Step[], root: string): Review["refs"] {
   });
 }
 
+/**
+ * Tells the deleted files that were never changed: the output in a folder that the agent had made, and the checked-out
+ * files of a worktree. Nothing recorded their coming, so their going would bury the work.
+ */
+function byproductsIn(changes: readonly FileChange[], { place }: Workspace): (change: FileChange) => boolean {
+  const made = changes.filter(({ before, after }) => before.kind === "absent" && after.kind === "folder");
+  const untied = changes.filter(({ path, before }) => basename(path) === ".git" && before.kind === "file");
+  const folders = new Set([...made.map(({ path }) => path), ...untied.map(({ path }) => dirname(path))]);
+  return ({ path, before, after, worth }) => {
+    const folder = after.kind === "absent" && [...ancestorsOf(path)].find((each) => folders.has(each));
+    if (!folder) return false;
+    const isCommitted = before.kind === "tracked" || worth === "committed";
+    const isInstalled = before.kind === "skipped" && before.why === "generated";
+    return isCommitted || isInstalled || classOf(path, { ...place, root: folder }) === "generated";
+  };
+}
+
 /** Ignored output is listed last and without its hunks, so that a build does not bury the work. */
 export async function reviewOf(workspace: Workspace, steps: readonly Step[], isNarrowed: boolean): Promise<Review> {
   const { place } = workspace;
@@ -65,11 +83,12 @@ export async function reviewOf(workspace: Workspace, steps: readonly Step[], isN
   const texts = new Texts(workspace);
   await texts.fetch(changes);
 
+  const isByproduct = byproductsIn(changes, workspace);
   const files: Reviewed[] = [];
   for (const path of paths) {
     const stretches = stretchesOf(byPath.get(path) ?? [], texts);
     const [first] = stretches;
-    if (!first) continue;
+    if (!first || isByproduct(first)) continue;
     const hunks: string[] = [];
     for (const { before, after } of isOutput(path) || files.length >= LIMITS.reviewedFiles ? [] : stretches)
       for (const line of await hunksOf(workspace, texts, path, [before, after])) hunks.push(line);
