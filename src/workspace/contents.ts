@@ -1,11 +1,12 @@
 // Reads what a file holds, on the disk or in a commit.
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { isWithin } from "../policy/paths.ts";
 import { gitBytes } from "./git.ts";
-import { gitNameOf, raw } from "./names.ts";
+import { ancestorsOf, gitNameOf, raw } from "./names.ts";
 import { type Entry, sameContent } from "./records.ts";
-import { oidsIn } from "./repository.ts";
+import { isRepository, oidsIn } from "./repository.ts";
 import { hashOf } from "./store.ts";
 
 export function contentOf(path: string): Buffer | undefined {
@@ -40,16 +41,22 @@ export async function readObjects(
   return contents;
 }
 
-/** What each of these commits holds of each file, by `commit:path`. An empty commit is the index. */
+/** What each of these commits holds of each file, by `commit:path`. An empty commit is the index. A file of another worktree or repository is looked up there. */
 export async function contentsIn(
   root: string,
   wanted: readonly (readonly [commit: string, path: string])[],
   signal?: AbortSignal,
 ): Promise<Map<string, Buffer>> {
-  const inside = wanted.filter(([, path]) => isWithin(root, path));
-  const keys = new Map(inside.map(([commit, path]) => [`${commit}:${gitNameOf(root, path)}`, `${commit}:${path}`]));
-  const objects = await readObjects(root, [...keys.keys()], signal).catch(() => new Map<string, Buffer>());
-  return new Map([...objects].map(([name, content]) => [keys.get(name) as string, content]));
+  const folders = new Set(wanted.map(([, path]) => dirname(path)));
+  const owners = new Map([...folders].map((folder) => [folder, [folder, ...ancestorsOf(folder)].find(isRepository)]));
+  const contents = new Map<string, Buffer>();
+  for (const [owner, own] of Map.groupBy(wanted, ([, path]) => owners.get(dirname(path)) ?? root)) {
+    const inside = own.filter(([, path]) => isWithin(owner, path));
+    const keys = new Map(inside.map(([commit, path]) => [`${commit}:${gitNameOf(owner, path)}`, `${commit}:${path}`]));
+    const objects = await readObjects(owner, [...keys.keys()], signal).catch(() => []);
+    for (const [name, content] of objects) contents.set(keys.get(name) as string, content);
+  }
+  return contents;
 }
 
 /** What one commit holds of each of these files, by path. */

@@ -46,7 +46,8 @@ async function lostFiles({ store, place }: Workspace, { changes }: Step, owning:
     if (!content || (content.includes(0) && after.kind !== "absent")) return false;
     const now = after.kind === "file" ? contentOf(path) : undefined;
     const lines = ownership.usersLines(share, content, committed.get(path));
-    return dropsMostOf(lines, content, [now, committedNow.get(path)]);
+    const originals = share.filter((version) => version.path !== path).map((version) => contentOf(version.path));
+    return dropsMostOf(lines, content, [now, committedNow.get(path), ...originals]);
   });
   const unweighed = users.slice(LIMITS.undoWeighedFiles).filter(({ change }) => change.after.kind === "absent");
   return [...lost, ...unweighed].map(({ change }) => change);

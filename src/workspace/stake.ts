@@ -5,11 +5,12 @@ import picomatch from "picomatch";
 import { LIMITS } from "../policy/limits.ts";
 import { isWithin as isSpelledWithin } from "../policy/paths.ts";
 import type { Place } from "../shell/analysis.ts";
-import { hasProject } from "../shell/paths.ts";
+import { classOf, hasProject } from "../shell/paths.ts";
 import { committedContents, contentOf } from "./contents.ts";
 import { git } from "./git.ts";
+import { tieOf } from "./git-folder.ts";
 import { linesNotIn } from "./lines.ts";
-import { ancestorsOf, raw } from "./names.ts";
+import { ancestorsOf, dotGitOf, raw } from "./names.ts";
 import {
   commitsOnlyIn,
   filteredIn,
@@ -20,6 +21,7 @@ import {
   rangeOf,
   readRepository,
   submodulesOf,
+  tipsOf,
   treeChanges,
 } from "./repository.ts";
 import { listBelow, realEntry, realOf } from "./scan.ts";
@@ -38,6 +40,9 @@ const DISPOSABLE = /(^|\/)(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\
 const isWithin = (folder: string, path: string): boolean => isSpelledWithin(folded(folder), folded(path));
 const isIgnoreFile = (path: string): boolean => basename(path) === ".gitignore";
 const statOf = (path: string) => lstatSync(raw(path), { throwIfNoEntry: false });
+const ownerOf = (folder: string): string | undefined => [folder, ...ancestorsOf(folder)].find(isRepository);
+const isLinkedWorktree = (folder: string): boolean =>
+  isRepository(folder) && Boolean(tieOf(folder, undefined)?.folders.length);
 
 /** The files at or below a path. */
 export function filesAt(
@@ -77,8 +82,7 @@ export class Stake {
 
   /** Throws unless git, run in this folder, would work on the project's own repository. */
   assertOwn(folder: string): void {
-    const owner = [folder, ...ancestorsOf(folder)].find(isRepository);
-    if (owner !== this.#place.root || !hasProject(this.#place)) throw new Unmeasurable();
+    if (ownerOf(folder) !== this.#place.root || !hasProject(this.#place)) throw new Unmeasurable();
   }
 
   /** The files of these kinds in a scope, which may be a glob. `removes`: the command takes committed files too. */
@@ -88,14 +92,17 @@ export class Stake {
     const globAt = parts.findIndex((part) => /[*?]/.test(part));
     const named = realEntry(globAt < 0 ? scope : parts.slice(0, globAt).join("/"));
     const rest = globAt < 0 ? undefined : parts.slice(globAt).join("/");
+    const name = rest?.replace(/^\*\*\//, "");
     // Whether a link is followed depends on a slash that the analysis does not keep.
-    if (statOf(named)?.isSymbolicLink() || /[[\]{}()!\\]|\//.test(rest ?? "")) throw new Unmeasurable();
+    if (statOf(named)?.isSymbolicLink() || /[[\]{}()!\\]|\//.test(name ?? "")) throw new Unmeasurable();
     const base = realOf(named);
-    const matches = rest === undefined ? () => true : picomatch(rest, { dot: true, nocase: true });
+    const matches = name === undefined ? () => true : picomatch(name, { dot: true, nocase: true });
+    if (name !== rest) return this.#atAnyDepth(base, matches, kinds);
     const isInScope = (path: string): boolean =>
       isWithin(base, path) && matches(path.slice(base.length + 1).split("/")[0] ?? "");
     this.scopes.push(base);
     if (!hasProject({ ...this.#place, root: base })) throw new Unmeasurable();
+    if (rest === undefined && !isSpelledWithin(base, root) && isLinkedWorktree(base)) return this.#inWorktree(base);
     if (!isSpelledWithin(root, base) || !isRepository(root)) {
       // Nothing is known to be committed here, so all of it counts, and an empty answer is no all-clear.
       const all = filesAt(base, () => true).filter(isInScope);
@@ -248,6 +255,26 @@ export class Stake {
 
   #git(...args: string[]): Promise<string> {
     return git(this.#place.root, args, { signal: this.#signal });
+  }
+
+  /** The files below a folder that have a matching name, or lie in a folder that has. */
+  async #atAnyDepth(base: string, matches: (name: string) => boolean, kinds: readonly Kind[]): Promise<string[]> {
+    const namesOf = (path: string): string[] => path.slice(dirname(base).length + 1).split("/");
+    const found = new Set(filesAt(base).filter((path) => namesOf(path).some((name) => matches(name))));
+    const isUnlisted = (path: string): boolean => Boolean(dotGitOf(path)) || ownerOf(dirname(path)) !== ownerOf(base);
+    if ([...found].some(isUnlisted)) throw new Unmeasurable();
+    return (await this.uncommitted(base, kinds)).filter((path) => found.has(path));
+  }
+
+  /** A linked worktree's history stays when it goes, and its ignored output is nobody's work. */
+  async #inWorktree(root: string): Promise<string[]> {
+    const place = { ...this.#place, root };
+    const inner = new Stake(place, this.#signal);
+    const [repository] = await Promise.all([inner.#repository(), this.#repository()]);
+    const held = [...tipsOf(repository), ...repository.remotes];
+    if ((await commitsOnlyIn(root, [repository.commit], held, this.#signal)).length > 0) throw new Unmeasurable();
+    const files = await inner.uncommitted(root, ALL_KINDS);
+    return files.filter((path) => inner.kinds.get(path) !== "ignored" || classOf(path, place) !== "generated");
   }
 
   /** The files of the repositories below a folder. Git lists no `.git`, nor what lies in a committed pointer to one. */

@@ -56,6 +56,10 @@ export class Versions {
   readonly makers: Map<string, Making> = new Map();
   /** Every commit that a step has had checked out or within reach. */
   readonly commits: Set<string> = new Set();
+  /** Each path that a step has moved a file to, with where that file first was. */
+  readonly movedFrom: Map<string, string> = new Map();
+  /** When the session began. */
+  readonly since: number;
   readonly #root: string;
   readonly #byPath = new Map<string, Map<string, Version>>();
   readonly #madeFolders = new Set<string>();
@@ -63,7 +67,8 @@ export class Versions {
   #awaitingHead: Version[] = [];
   #count = 0;
 
-  constructor(root: string) {
+  constructor(root: string, since: number) {
+    this.since = since;
     this.#root = root;
   }
 
@@ -91,12 +96,15 @@ export class Versions {
     for (const commit of making.lenders) this.commits.add(commit);
 
     const hasDeletedSource = files.some((change) => isSource(change) && change.after.kind === "absent");
+    const deleted = new Set(files.filter(({ after }) => after.kind === "absent").map(({ path }) => path));
     const byContent = Map.groupBy(used, ({ entry }) => contentIdOf(entry));
     // After a crash, the comparison also saw whatever was done before the next Pi started.
     for (const change of step.interrupted ? [] : files.filter(isCallsOwn)) {
       const { path, before, after, moved } = change;
       if (before.kind === "absent" && after.kind === "folder") this.#madeFolders.add(path);
       const [original] = byContent.get(contentIdOf(after)) ?? [];
+      if (original && deleted.has(original.path))
+        this.movedFrom.set(path, this.movedFrom.get(original.path) ?? original.path);
       const isFromElsewhere = moved && !original && !hasDeletedSource;
       const from = [...(earlier.get(change) ?? []), ...(original ? [original] : [])];
       if (!isFromElsewhere) this.#note(path, after, making, from);

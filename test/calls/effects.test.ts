@@ -62,7 +62,7 @@ describe("the stake of committed files", () => {
   });
 
   test.each([
-    "while true; do rm -rf old; cp -r ../x old; done",
+    "while true; do rm -rf old; mv ../x old; done",
     "(sleep 1; rm -rf old) & mv ../x old",
     "mv ../x old; rm -rf old",
     "GIT_INDEX_FILE=other git reset --hard",

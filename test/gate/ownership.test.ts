@@ -27,6 +27,20 @@ const OWN: string[][] = [
   ["echo t >> b; echo n > new", "git stash -qu", "git stash drop"],
   ["echo t >> b", "git stash -q", "git stash pop -q", "git checkout -- ."],
   ["echo t >> b", "git commit -qam one", "!echo mine >> b; git commit -qam mine", "echo debug >> b", "git restore b"],
+  ["mkdir bench; for n in a b; do echo x > bench/$n.csv; done", "for f in bench/*.csv; do rm \"$f\"; done"],
+  ["mkdir one two; echo x > one/a; echo x > two/a", "for d in one two; do rm -rf $d; done"],
+  ["echo x > src/try_1.py", "(cd src && rm -f try_*.py)"],
+  [`!${DRAFT}`, "echo x > src/try_1.py", "find . -name 'try_*.py' -delete"],
+  ["echo x > src/try_1.py", "find src -name 'try_*' | xargs rm"],
+  ["echo x > src/try_1.py", "find src -name 'try_*' -exec rm {} +"],
+  ["!echo mine >> b", "echo debug >> src/a", "git diff src > my.patch", "git apply -R my.patch"],
+  ["git worktree add -q tmp/wt", "echo x > tmp/wt/probe.py", "git worktree remove --force tmp/wt"],
+  ["git worktree add -q ../wt", "cd ../wt && echo x >> b && mkdir out && echo x > out/o", "git worktree remove -f ../wt && git branch -D wt"],
+  ["!echo mine >> b", "sed -i.bak s/b/debug/ b", "rm b.bak"],
+  ["!echo mine >> b", "cp b b.old", "echo more >> b", "rm b.old"],
+  ["mkdir temp && echo x > temp/a.md", "rm -rf temp"],
+  ["!mkdir tmp; echo output > tmp/result.json", "rm tmp/result.json"],
+  ["!mkdir dist; echo built > dist/a.js", "mv dist build", "rm -rf build"],
 ];
 
 test.each(OWN)("the agent discards its own work with no dialog and no notice: %s; %s; %s", async (...calls) => {
@@ -66,6 +80,21 @@ const USERS: string[][] = [
   ["true", "git switch -qc try", "!echo mine >> b; git commit -qam mine", "git switch -q main && git branch -D try"],
   ["echo mine > notes.raw", "rm notes.raw"],
   ["mkdir reports; echo mine > reports/q1.csv", "rm -rf reports"],
+  ["echo mine > notes.bak", "rm notes.bak"],
+  ["mkdir temp; echo mine > temp/plan.md", "rm -rf temp"],
+  ["mkdir temp; echo mine > temp/plan.md", "rm -rf src temp"],
+  ["mkdir tmp; echo mine > tmp/plan.md; touch -t 196912300000 tmp/plan.md", "rm tmp/plan.md"],
+  [DRAFT, "mkdir tmp && mv draft.md tmp/", "rm -rf tmp"],
+  [DRAFT, "mkdir build && mv draft.md build/", "rm -rf build"],
+  [DRAFT, "mv draft.md ../../away.md", "rm ../../away.md"],
+  [DRAFT, "cp draft.md draft.bak && rm draft.md", "rm draft.bak"],
+  [DRAFT, "cp draft.md copy.md", "rm copy.md draft.md"],
+  [DRAFT, "git mv -f b draft.md"],
+  [DRAFT, "for f in *.md; do rm $f; done"],
+  ["mkdir out; echo mine > out/q1.csv", "find . -name '*.csv' -delete"],
+  ["echo mine >> b; git diff > my.patch", "git apply -R my.patch"],
+  ["true", "git worktree add -q tmp/wt", "!echo mine >> tmp/wt/b", "git worktree remove --force tmp/wt"],
+  ["true", "git worktree add -q ../wt", "!echo KEY=1 > ../wt/.env", "git worktree remove --force ../wt"],
 ];
 
 test.each(USERS)("the user's work is asked about: %s; %s; %s", async (before, ...calls) => {

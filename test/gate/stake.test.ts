@@ -62,7 +62,9 @@ test("refs that go together hold nothing for each other, and a file that git doe
 });
 
 test("what cannot be measured has no stake, and so is asked about", async () => {
-  const stakeOf = weigher("ln -s work link; git init -q kept/inner");
+  const stakeOf = weigher(
+    "ln -s work link; git init -q kept/inner; git worktree add -qd ../wt; git -C ../wt commit -q --allow-empty -m loose",
+  );
   for (const command of [
     "rm -rf mis{1..3}s?ng/$(date +%s)",
     "ln -s work other && rm -rf other/",
@@ -78,6 +80,14 @@ test("what cannot be measured has no stake, and so is asked about", async () => 
     "GIT_DIR=x git reset --hard",
     "git checkout topic -- work",
     "git push --force",
+    "for n in 1 2; do git reset --hard HEAD~; done",
+    "while true; do rm -rf clean; mv .env clean; done",
+    "git submodule foreach git reset --hard",
+    "find -L clean -name '*.ts' -delete",
+    "find . -name 'ma*' -delete",
+    "git worktree remove --force wt",
+    "git worktree remove --force ../wt",
+    "git diff | git apply -R",
   ])
     expect(await stakeOf(command), command).toBeUndefined();
 });

@@ -138,6 +138,7 @@ function clearanceOf({ row, choice }: GateVerdict, { local, parts, stake }: Gate
   return {
     agreed: choice !== undefined || isWaived || isAllowedByRule,
     takesUsersWork: lift === "undoable" || lift === "unattended",
+    takesOwnWork: lift === "own-work",
     ...(isPromised && { promised: stake.files }),
   };
 }

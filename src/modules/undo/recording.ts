@@ -13,7 +13,7 @@ import { isOfLineage, type Lineage } from "../../workspace/history.ts";
 import { lossesIn } from "../../workspace/losses.ts";
 import { Ownership } from "../../workspace/ownership.ts";
 import { type OpenStep, type Recorded, record, recover } from "../../workspace/recorder.ts";
-import { type Change, type Skip, type Step, UNDO_FORMAT } from "../../workspace/records.ts";
+import { type Change, keyOf, type Skip, type Step, UNDO_FORMAT } from "../../workspace/records.ts";
 import type { Restored } from "../../workspace/restore.ts";
 import type { Reach } from "../../workspace/snapshot.ts";
 import { newId, UndoStore } from "../../workspace/store.ts";
@@ -48,6 +48,8 @@ export interface Clearance {
   agreed?: boolean;
   /** It runs unasked because undo can put back what it takes of the user's. */
   takesUsersWork?: boolean;
+  /** All that was promised is the agent's own. */
+  takesOwnWork?: boolean;
   /** The files of which a whole copy was promised. */
   promised?: readonly string[] | undefined;
 }
@@ -115,7 +117,7 @@ export class Recording {
   ownership(): Ownership {
     const { workspace } = this;
     if (!this.#versions) {
-      this.#versions = new Versions(workspace.place.root);
+      this.#versions = new Versions(workspace.place.root, this.#since);
       const steps = workspace.store
         .history(this.#since)
         .filter((step) => step.kind === "call" && isOfLineage(step, this.lineage));
@@ -220,7 +222,8 @@ export class Recording {
 
   async #lossesIn(step: Step, members: readonly Member[]): Promise<Change[]> {
     if (members.every(({ call }) => does(call, "change"))) return [];
-    const lost = await lossesIn(this.workspace, step, () => this.ownership());
+    const own = new Set(members.flatMap(({ takesOwnWork, promised = [] }) => (takesOwnWork ? promised : [])));
+    const lost = (await lossesIn(this.workspace, step, () => this.ownership())).filter((each) => !own.has(keyOf(each)));
     const wasLifted = members.some(({ takesUsersWork }) => takesUsersWork);
     return lost.length === 0 && wasLifted ? listed(step.changes) : lost;
   }

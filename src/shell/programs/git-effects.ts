@@ -46,16 +46,15 @@ function discardedChanges(call: Invocation, { verb, operands }: Subcommand): Dis
   const startsWithCommit = verb === "checkout" && (first === "HEAD" || !isPath);
   const paths = operands.slice(startsWithCommit ? 1 : 0);
   const source = startsWithCommit ? first : (args.values("-s", "--source")[0] ?? "HEAD");
-  const ownFlags = verb === "rm" ? ["-f", "--force", "-r"] : ["-S", "--staged", "-W", "--worktree", "-s", "--source"];
+  const restoring = ["-S", "--staged", "-W", "--worktree", "-s", "--source", "-m", "--merge", "--ours", "--theirs"];
+  const ownFlags = verb === "rm" ? ["-f", "--force", "-r"] : restoring;
   const isExact =
     /^(checkout|restore|rm)$/.test(verb) &&
     hasOnly(call, ...ownFlags) &&
     paths.length > 0 &&
     !paths.some((path) => PATHSPEC_MAGIC.test(path) || (source !== "HEAD" && kindOf(path) === "folder"));
   const namesPaths =
-    paths.length > 0 &&
-    !/^(switch|apply)$/.test(verb) &&
-    !(verb === "checkout" && args.has("-f", "--force") && !args.has("--"));
+    paths.length > 0 && verb !== "switch" && !(verb === "checkout" && args.has("-f", "--force") && !args.has("--"));
   const scopes = located(call, namesPaths ? paths : [survey.place.root]);
   // Another commit's file replaces whatever lies at its path.
   const kinds = isExact && source !== "HEAD" ? (["changes", "untracked", "ignored"] as const) : (["changes"] as const);
@@ -110,7 +109,10 @@ function noteIgnoredLoss(call: Invocation, { verb, operands: [action, folder] }:
 function noteApplied(call: Invocation, { operands }: Subcommand): void {
   const { args, survey } = call;
   if (args.has("--check", "--stat", "--numstat", "--summary", "--cached") && !args.has("--apply")) return;
-  const texts = operands.map((file) => (file === "-" ? call.stdin : survey.files.get(call.resolve(file))) ?? UNSURE);
+  const isReversed = args.has("-R", "--reverse") && !args.has("-p", "--directory");
+  const textOf = (path: string): string | undefined =>
+    isReversed && !survey.edited.has(path) ? survey.project.read(path) : survey.files.get(path);
+  const texts = operands.map((file) => (file === "-" ? call.stdin : textOf(call.resolve(file))) ?? UNSURE);
   const patch = operands.length > 0 ? texts.join("\n") : (call.stdin ?? UNSURE);
   const namesFiles = judgePatch(survey, call.words, patch, call.scope);
   if (!namesFiles || patch.includes(UNSURE)) call.note({ kind: "rewrite", path: survey.place.root });
@@ -127,8 +129,10 @@ export function noteGitEffects(call: Invocation, firstPart: number): void {
     if (subcommand.rules.includes("git.rewrite-history")) effects.push(discard({ what: "history" }, false));
     return;
   }
-  // The whole folder of a worktree goes, which is noted below.
-  const losses = verb === "worktree" ? [] : subcommand.rules.flatMap((rule) => LOSSES[rule]?.(call, subcommand) ?? []);
+  // The whole folder of a worktree goes, and a patch names its files. Both are noted below.
+  const losses = /^(worktree|apply)$/.test(verb)
+    ? []
+    : subcommand.rules.flatMap((rule) => LOSSES[rule]?.(call, subcommand) ?? []);
   effects.push(...losses);
   noteIgnoredLoss(call, subcommand);
   if (verb === "apply") noteApplied(call, subcommand);

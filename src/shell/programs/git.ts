@@ -31,7 +31,7 @@ function paths(call: Invocation, verb: string, rest: readonly string[]): string 
   if (verb === "mv") {
     const [target = UNSURE] = rest.slice(-1);
     call.touch("write", rest.slice(0, -1), { kind: "delete", to: target });
-    call.touch("write", [target], { kind: "touch" });
+    call.touch("write", [target], args.has("-f", "--force") ? { kind: "replace", from: rest[0] } : { kind: "touch" });
     return call.routine("works");
   }
   if (

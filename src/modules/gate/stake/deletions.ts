@@ -5,6 +5,7 @@ import type { Part, Place } from "../../../shell/analysis.ts";
 import { changesOf, type Discard, effectsOf, isPattern, type Run } from "../../../shell/effects.ts";
 import { isUnsure } from "../../../shell/marks.ts";
 import { classOf } from "../../../shell/paths.ts";
+import { gitVerbOf } from "../../../shell/programs/git-requests.ts";
 import { realOf } from "../../../workspace/scan.ts";
 import { ALL_KINDS, type Kind, type Stake, Unmeasurable } from "../../../workspace/stake.ts";
 import { disturbs } from "./disturbing.ts";
@@ -12,6 +13,11 @@ import { coveredWork } from "./overwrites.ts";
 
 /** A path that is spelled so means itself, so if nothing is there, nothing is lost. */
 const PLAIN_PATH = /^[\p{L}\p{N}_./@+ -]+$/u;
+/** These take the same wherever they stand: in a loop, a pipe or a subshell. */
+const REPEATABLE = ["rm", "unlink", "git", "find"];
+/** These wrappers only hand paths on, and with these flags the paths may lead anywhere. */
+const LISTERS = ["find", "xargs"];
+const FOLLOWS_LINKS = ["-L", "-H", "-follow"];
 
 export function weighedIn(runs: readonly Run[]): Part[] {
   return runs.flatMap(({ parts }) => parts).filter(({ rule }) => WEIGHED_RULES.includes(rule));
@@ -40,8 +46,17 @@ async function addDiscard(stake: Stake, discard: Discard): Promise<void> {
   }
 }
 
-async function addRemoved(stake: Stake, run: Run, place: Place): Promise<void> {
+/** A rule's target may be only a word of the command, such as a patch. Then the files that the run changes are meant. */
+function targetsOf(run: Run): string[] {
   const targets = weighedIn([run]).map(({ target = "" }) => target);
+  if (targets.every((target) => target.startsWith("/")) && gitVerbOf(run) === undefined) return targets;
+  const paths = changesOf([run]).map(({ path }) => path);
+  demand(paths.every((path) => existsSync(path)) && effectsOf([run], "rewrite").length === 0);
+  return paths;
+}
+
+async function addRemoved(stake: Stake, run: Run, place: Place): Promise<void> {
+  const targets = targetsOf(run);
   const isDisposable = (path: string): boolean => ["temp", "generated"].includes(classOf(path, place));
   const others = changesOf([run])
     .map(({ path }) => path)
@@ -70,16 +85,23 @@ function isWhereItSeems({ cwd, words }: Run): boolean {
   return existsSync(cwd) && !climbsBack && realOf(cwd) === cwd;
 }
 
-/** Whether it runs as it is written. A pipe changes nothing in what a command takes, unless that depends on how often. */
+/** Whether a run may make another one work on other files than it seems to. */
+function misleads({ argv: [program = "", ...words], role, isGuess }: Run): boolean {
+  if (LISTERS.includes(program)) return words.some((word) => FOLLOWS_LINKS.includes(word));
+  return role === "wrapper" || isGuess;
+}
+
+/** Whether it takes what it seems to. How often it runs changes nothing, unless it counts back from the present. */
 function runsAsWritten(run: Run, runs: readonly Run[]): boolean {
   const isCounted = (each: Discard): boolean => each.what === "stashes" || ("revision" in each && !!each.revision);
-  const isOnlyPiped =
-    run.exitHiddenBy === "pipe" &&
-    /^(rm|git)$/.test(run.argv[0] ?? "") &&
+  const isRepeatable =
+    REPEATABLE.includes(run.argv[0] ?? "") &&
     run.via.length === 0 &&
-    !runs.some(({ role, isGuess }) => role === "wrapper" || isGuess) &&
+    !runs.some(misleads) &&
     !effectsOf([run], "discard").some(isCounted);
-  return (run.isPlain || isOnlyPiped) && isWhereItSeems(run) && effectsOf([run], "unknown").length === 0;
+  return (
+    ((run.isPlain && !misleads(run)) || isRepeatable) && isWhereItSeems(run) && effectsOf([run], "unknown").length === 0
+  );
 }
 
 /** Adds the deletions of named files that the rules only doubt, and gives their words. */
@@ -138,6 +160,9 @@ export async function addDeletions(
       demand(changesOf([run]).length > 0 && at === last);
       await addOverlay(stake, run, place);
     }
-    demand(!unmeasured.some((other) => disturbs(other, run, stake.scopes)));
+    // In a loop or in the background, what is written after it may run before it.
+    const mayRunFirst = (later: Run): boolean => !later.isPlain || run.exitHiddenBy !== "pipe";
+    const around = run.isPlain ? [] : runs.slice(at + 1).filter(mayRunFirst);
+    demand(![...unmeasured, ...around].some((other) => disturbs(other, run, stake.scopes)));
   }
 }

@@ -1,5 +1,6 @@
 // The user's work that a call deletes or wholly replaces, where its spelling gives no rule a reason to ask.
 import { lstatSync, type Stats } from "node:fs";
+import { dirname } from "node:path";
 import type { Reading } from "../../../host/reading.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import { isWithin } from "../../../policy/paths.ts";
@@ -26,6 +27,15 @@ interface Removal {
 
 const UNKNOWN_TEXT = /^[\s\ufdd0-\ufdd4]*$/;
 const EXECUTABLE = 0o100;
+/** Programs write their output under these names, and people keep their own files under them too. */
+const SPARE_NAME = /(?<=\/)\.?te?mp(?=\/|$)|\.bak$/gi;
+
+function mayBeWork(path: string, place: Place): boolean {
+  const plain = isWithin(place.root, path) ? place.root + path.slice(place.root.length).replace(SPARE_NAME, "_") : path;
+  return classOf(portable(plain), place) === "project" && !isLockFile(path);
+}
+
+const isOfProject = (path: string, place: Place): boolean => classOf(portable(path), place) === "project";
 
 function replacementOf({ kind, path, from }: FileEffect, run: Run, reading: Reading): Buffer | undefined {
   if (kind !== "replace") return undefined;
@@ -43,15 +53,25 @@ function livesOn({ kind, path, to }: FileEffect, { runs }: Reading): boolean {
 
 function removalsBy(run: Run, reading: Reading, place: Place): Removal[] {
   const effects = effectsOf([run], "delete", "erase", "replace").filter((effect) => !livesOn(effect, reading));
+  const isWeighed = weighedIn([run]).length > 0;
   return effects.flatMap((effect) => {
     const isDeleted = effect.kind === "delete";
     return (isDeleted ? matchesOf(effect.path) : [effect.path]).flatMap((named) => {
       const path = isDeleted ? realEntry(named) : realOf(named);
-      const isWork = classOf(portable(path), place) === "project" && !isLockFile(path);
+      const isWork = isOfProject(path, place) ? !isWeighed && !isLockFile(path) : isDeleted && mayBeWork(path, place);
       const stats = isWork ? lstatSync(path, { throwIfNoEntry: false }) : undefined;
       const isTaken = stats?.isDirectory() ? isDeleted && effect.isTree : stats?.isFile();
       return stats && isTaken ? { path, stats, replacement: replacementOf(effect, run, reading) } : [];
     });
+  });
+}
+
+/** The files that the agent has moved from the project's work to a place for output, and that the runs delete there. */
+function straysIn(taken: readonly string[], { versions }: Ownership, place: Place): Removal[] {
+  const strays = [...versions.movedFrom].filter(([path, from]) => mayBeWork(from, place) && !isOfProject(path, place));
+  return strays.flatMap(([path]) => {
+    const stats = taken.some((each) => isWithin(each, path)) && lstatSync(path, { throwIfNoEntry: false });
+    return stats ? { path, stats } : [];
   });
 }
 
@@ -61,9 +81,13 @@ function mayLoseLines({ path, stats, replacement }: Removal): boolean {
   return linesNotIn(contentOf(path) ?? Buffer.of(), replacement).length > 0;
 }
 
-/** An ignored program was built, and an ignored file that takes a program's output is that program's. */
-function isOutput({ stats, replacement }: Removal, kind: Kind): boolean {
+/**
+ * An ignored program was built, and an ignored file that takes a program's output is that program's. So is one that
+ * has appeared under a spare name during the session, of which undo keeps no record.
+ */
+function isOutput({ path, stats, replacement }: Removal, kind: Kind, { versions }: Ownership, place: Place): boolean {
   if (kind !== "ignored") return false;
+  if (!isOfProject(path, place) && !versions.hasSeen(path) && stats.mtimeMs > versions.since) return true;
   return replacement ? UNKNOWN_TEXT.test(replacement.toString()) : (stats.mode & EXECUTABLE) !== 0;
 }
 
@@ -82,13 +106,16 @@ async function uncommittedIn(root: string | undefined, removals: Removal[], sign
 async function takesUsersLines(
   { path, stats, replacement }: Removal,
   share: UsersShare,
-  root: string | undefined,
   ownership: Ownership,
+  stays: (path: string) => boolean,
 ): Promise<boolean> {
   const content = stats.size <= LIMITS.undoDiffBytes ? contentOf(path) : undefined;
-  if (!replacement || !content || content.includes(0)) return true;
-  const committed = root === undefined ? undefined : (await committedContents(root, [path])).get(path);
-  return dropsMostOf(ownership.usersLines(share, content, committed), content, [replacement]);
+  // A backup loses nothing while the file that it was made from has the user's lines.
+  const originals = share.map((version) => version.path).filter((each) => each !== path && stays(each));
+  const heirs = [replacement, ...originals.map(contentOf)].filter((text) => text !== undefined);
+  if (heirs.length === 0 || !content || content.includes(0)) return true;
+  const committed = await committedContents(dirname(path), [path, ...originals]);
+  return dropsMostOf(ownership.usersLines(share, content, Buffer.concat([...committed.values()])), content, heirs);
 }
 
 /** `owning` is called only if the call takes anything. A project's own script is taken to clear its own output. */
@@ -99,22 +126,30 @@ export async function removedWork(
   signal: AbortSignal,
 ): Promise<Map<string, Kind>> {
   const work = new Map<string, Kind>();
-  const unflagged = ownRuns(reading.runs).filter((run) => weighedIn([run]).length === 0);
-  const all = unflagged.flatMap((run) => removalsBy(run, reading, place)).filter(mayLoseLines);
-  if (all.length === 0) return work;
+  const runs = ownRuns(reading.runs);
+  const all = runs.flatMap((run) => removalsBy(run, reading, place)).filter(mayLoseLines);
+  const deletions = effectsOf(runs, "delete").filter((effect) => !livesOn(effect, reading));
+  if (all.length + deletions.length === 0) return work;
 
   const ownership = await owning();
+  const taken = [...all.map(({ path }) => path), ...deletions.flatMap(({ path }) => matchesOf(path)).map(realEntry)];
+  const stays = (path: string): boolean => !taken.some((each) => isWithin(each, path));
+  const strays = straysIn(taken, ownership, place);
+  for (const [path, share] of await ownership.usersFiles(strays.map((each) => each.path))) {
+    const stray = strays.find((each) => each.path === path) as Removal;
+    if (await takesUsersLines(stray, share, ownership, stays)) work.set(path, "untracked");
+  }
   const named = new Map(all.filter(({ stats }) => stats.isFile()).map((removal) => [removal.path, removal]));
   const shares = await ownership.usersFiles([...named.keys()]);
   const removals = all.filter(({ path }) => !named.has(path) || shares.has(path));
   for (const [root, own] of Map.groupBy(removals, ({ path }) => repositoryOf(path, place))) {
     const uncommitted = new Map<string, Kind>(await uncommittedIn(root, own, signal));
-    const inFolders = [...uncommitted.keys()].filter((path) => !named.has(path) && classOf(path, place) === "project");
+    const inFolders = [...uncommitted.keys()].filter((path) => !named.has(path) && mayBeWork(path, place));
     for (const path of (await ownership.usersFiles(inFolders)).keys()) work.set(path, uncommitted.get(path) as Kind);
     for (const removal of own) {
       const [kind, share] = [uncommitted.get(removal.path), shares.get(removal.path)];
-      if (!kind || !share || isOutput(removal, kind)) continue;
-      if (await takesUsersLines(removal, share, root, ownership)) work.set(removal.path, kind);
+      if (!kind || !share || isOutput(removal, kind, ownership, place)) continue;
+      if (await takesUsersLines(removal, share, ownership, stays)) work.set(removal.path, kind);
     }
   }
   return work;
