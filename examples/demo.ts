@@ -15,7 +15,8 @@ const buildLog = Array.from({ length: 600 }, (_, n) =>
 sandbox.configure({ preset: "full", modules: { prune: { headLines: 2, tailLines: 2 } } });
 const generator = 'import fs from "node:fs";\nfs.writeFileSync("cart.ts", "export const total = 0;\\n");\n';
 sandbox.write({
-  "generate.mjs": generator,
+  "generate.mjs": 'import "./generators/cart.mjs";\n',
+  "generators/cart.mjs": generator,
   "cart.ts": "export const total = 0;\n",
   "build.log": `${buildLog.join("\n")}\n`,
 });
@@ -64,7 +65,7 @@ const lastMessage = () =>
     .map((part) => part?.text ?? part)
     .join("");
 
-/** No rule can see what this script does, so it runs unasked. */
+/** The gate does not follow a script's imports, so this one runs unasked. */
 async function lossAndUndo() {
   console.log(`\n${styleText("bold", "1. Lost work comes back")}`);
   const [prompt, command] = ["Regenerate the cart.", "node generate.mjs"];

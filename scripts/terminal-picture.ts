@@ -19,7 +19,8 @@ const [model, browser] = await Promise.all([startScriptedModel(), startBrowser()
 const sandbox = makeSandbox(model.url);
 sandbox.configure({ preset: "guard" });
 sandbox.write({
-  "generate.mjs": 'import fs from "node:fs";\nfs.writeFileSync("cart.ts", "export const total = 0;\\n");\n',
+  "generate.mjs": 'import "./generators/cart.mjs";\n',
+  "generators/cart.mjs": 'import fs from "node:fs";\nfs.writeFileSync("cart.ts", "export const total = 0;\\n");\n',
   "cart.ts": "export const total = 0;\n",
 });
 sandbox.git("add", ".");
