@@ -68,8 +68,10 @@ export function completions(typed: string): { value: string; label: string; desc
   const start = (words.pop() ?? "").toLowerCase();
   const [name, ...given] = words;
   const options = name === undefined ? namesInOrder() : (find(name)?.complete?.(given) ?? []);
+  // While the menu is open, Enter takes its item, which would turn `help all` into `help allow`.
+  if (options.includes(start)) return null;
   const items = options
-    .filter((option) => option.startsWith(start) && option !== start)
+    .filter((option) => option.startsWith(start))
     .map((option) => ({
       value: [...words, option].join(" "),
       label: option,

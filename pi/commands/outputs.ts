@@ -23,7 +23,7 @@ const show: Subcommand = {
     if (word === undefined) {
       const rows = runtime.withheld.list().map(({ id, tool, decision }) => [id, tool, `/jev explain ${decision}`]);
       return rows.length > 0
-        ? ["Withheld in this run:", ...columns(rows, "  ")]
+        ? ["Withheld in this run:", ...columns(rows, "  "), "/jev show ID displays one."]
         : ["Nothing is being withheld from this run."];
     }
     const { id, path, text, withheldFrom } = await saved(runtime, word);

@@ -10,7 +10,7 @@ import { type Config, modeOf } from "../../src/policy/config.ts";
 import { readValidConfigFile } from "../../src/policy/config-file.ts";
 import { valueAt } from "../../src/policy/layers.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
-import { locate } from "../../src/policy/paths.ts";
+import { fromHome, locate } from "../../src/policy/paths.ts";
 import { insertItem, removeItem, saveSettings } from "../../src/policy/save.ts";
 import type { Session } from "../session.ts";
 import { RULE_LISTS, type SessionRule, settingOf } from "../session-rules.ts";
@@ -95,7 +95,7 @@ async function add({ rest, session }: Invocation, rule: SessionRule): Promise<st
     throw new Error("the managed policy does not let you add this rule.");
   }
   const lasts = saves
-    ? `Saved to ${settings.sources.userFile}, for every project.`
+    ? `Saved to ${fromHome(settings.sources.userFile, runtime.host.place.home)}, for every project.`
     : `This lasts for the session. Add ${SAVE} to keep it.`;
   return [effectOf(rule, runtime.config), ...notLive(runtime.config), lasts];
 }

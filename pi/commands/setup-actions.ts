@@ -1,6 +1,7 @@
 import type { Link } from "../../src/classifier/chain.ts";
 import { columns, dollars, visible } from "../../src/events/text.ts";
 import type { Runtime } from "../../src/modules/runtime.ts";
+import { fromHome } from "../../src/policy/paths.ts";
 import { chainOf } from "../../src/policy/providers.ts";
 import { removeItem, saveSettings, setInItem } from "../../src/policy/save.ts";
 import { examLines } from "../../src/reports/evaluation/exam.ts";
@@ -25,7 +26,8 @@ async function saved(session: Session): Promise<string[]> {
   await reread(session);
   const notice = await firstRunNotice(session.runtime);
   const where = notice?.split("\n").filter((line) => line.startsWith("To be judged")) ?? [];
-  return [...(await list(session.runtime)), ...where, `Saved to ${session.settings.sources.userFile}.`];
+  const file = fromHome(session.settings.sources.userFile, session.runtime.host.place.home);
+  return [...(await list(session.runtime)), ...where, `Saved to ${file}.`];
 }
 
 function placeOf({ config }: Runtime, name: string | undefined): number {

@@ -122,6 +122,11 @@ test("completion carries the whole argument string", () => {
   expect(completions("nothing ")).toBeNull();
 });
 
+test("a whole word gets no completion, so that Enter runs what was typed", () => {
+  expect(completions("help al").map(({ label }) => label)).toEqual(["all", "allow"]);
+  expect(completions("help all")).toBeNull();
+});
+
 test("an old Pi or Node gets a clear message", () => {
   expect(unsupported("1.5.9", { node: "24.0.0" })).toContain("needs Pi 1.6 or later, and this is Pi 1.5.9");
   expect(unsupported("0.99.0", { node: "24.0.0" })).toContain("needs Pi 1.6");
