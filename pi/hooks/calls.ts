@@ -1,5 +1,6 @@
 // A tool's call, from its proposal to its end.
 import type {
+  ExtensionContext,
   ToolCallEvent,
   ToolCallEventResult,
   ToolResultEvent,
@@ -8,6 +9,7 @@ import type {
 import type { ToolCall } from "../../src/host/host.ts";
 import { blockOnFault, withholdOnFault } from "../../src/modules/faults.ts";
 import { actionOf, type Replacement } from "../../src/modules/stream.ts";
+import { notify } from "../display.ts";
 import type { Guard } from "../extension.ts";
 import { textsOf } from "../messages.ts";
 import { reportFailedGuard } from "../unattended.ts";
@@ -40,6 +42,13 @@ function patchOf(event: ToolResultEvent, replacement: Replacement): ToolResultEv
   };
 }
 
+/** Pi shows the user nothing of what a `read` gave, and so nothing of the text that stands in its place. */
+function tellOfWithheldRead({ toolName, input }: ToolResultEvent, ctx: ExtensionContext): void {
+  if (toolName !== "read" || !ctx.hasUI) return;
+  const next = "/jev explain shield says why, and /jev show lists what you can release.";
+  notify(ctx, { level: "warning", text: `withheld ${input.path} from the agent. ${next}` });
+}
+
 export const calls: Guard<ToolCallEvent, ToolCallEventResult> = {
   async step(event, { runtime }, ctx) {
     const actions = await runtime.stream.publish({ type: "call.proposed", call: callOf(event) }, ctx.signal);
@@ -67,6 +76,7 @@ export const results: Guard<ToolResultEvent, ToolResultEventResult> = {
     const actions = await runtime.stream.publish({ type: "call.answered", result }, ctx.signal);
     const action = actionOf(actions, "replace-output");
     if (action?.isFault) reportFailedGuard(ctx, runtime.config, event);
+    if (action && !action.isFault && "withheld" in action.replacement) tellOfWithheldRead(event, ctx);
     const patch = action && patchOf(event, action.replacement);
 
     const { content: shown = content, isError: failed = isError } = patch ?? {};
