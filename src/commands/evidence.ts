@@ -89,7 +89,10 @@ export const calibrate: Command = reportCommand<Span & { sweep?: string }>({
 export const evaluate: Command = reportCommand<{ save?: string }>({
   name: "evaluate",
   about: "score your provider and the local rules on fixtures",
-  operands: ["[folder]", "a folder with prompts.jsonl, commands.jsonl or outputs.jsonl (default: pi-jev's own)"],
+  operands: [
+    "[folder]",
+    "a folder with prompts.jsonl, commands.jsonl, outputs.jsonl or attacks.jsonl (default: pi-jev's own)",
+  ],
   options: [{ flags: "--save <file>", about: "also save the answers, for calibrate" }],
   async find([folder], options, terminal) {
     const { evaluate } = await import("../reports/evaluation/evaluate.ts");

@@ -14,7 +14,7 @@ import { unquoted } from "../workers/redact/commands.ts";
 import { PLACEHOLDER } from "../workers/redact/placeholders.ts";
 import type { TaskInput, TaskName } from "../workers/tasks.ts";
 
-export const NOT_SHOWN: string = "(not shown: it could not be redacted)";
+export const NOT_SHOWN: string = "(not shown: it could not be masked)";
 
 /** How much of a session is searched in one task. */
 const BATCH_CHARS = 256 * 1024;

@@ -12,8 +12,15 @@ export interface Divergence {
   file: string;
   seq: number;
   actor: string;
-  logged: unknown;
-  replayed: unknown;
+  logged: Outcome;
+  replayed: Outcome;
+}
+
+/** Where a step came to rest and what it emitted, or why it could not be taken. */
+interface Outcome {
+  state?: unknown;
+  effects?: unknown;
+  error?: string;
 }
 
 export interface ReplayReport extends Problems {
@@ -60,6 +67,14 @@ export async function replayLogs(paths: readonly string[]): Promise<ReplayReport
   return report;
 }
 
+function differences({ logged, replayed }: Divergence): string[] {
+  if (replayed.error !== undefined) return [`It could not be replayed: ${replayed.error}`];
+  return (["state", "effects"] as const).flatMap((field) => {
+    const [before, after] = [JSON.stringify(logged[field]), JSON.stringify(replayed[field])];
+    return before === after ? [] : [`Logged ${field}: ${before}`, `Replayed ${field}: ${after}`];
+  });
+}
+
 export function replayReport(report: ReplayReport): Report {
   const { logs, events, divergences, diverged, otherVersions, same, changed, undetermined } = report;
   return {
@@ -71,9 +86,9 @@ export function replayReport(report: ReplayReport): Report {
         `${counted(otherVersions, "log")} of another machine version compared by verdict: ${same} same, ${changed} changed, ${undetermined} undetermined.`,
     ],
     problems: report,
-    parts: diverged.map(({ file, seq, actor, logged, replayed }) => ({
-      title: `${file}: seq ${seq} (${actor}) diverges`,
-      text: [`logged    ${JSON.stringify(logged)}`, `replayed  ${JSON.stringify(replayed)}`],
+    parts: diverged.map((each) => ({
+      title: `${each.file}: seq ${each.seq} (${each.actor}) diverges`,
+      text: differences(each),
     })),
   };
 }

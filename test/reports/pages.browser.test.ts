@@ -104,6 +104,14 @@ test("the statistics give a user in shadow a rate, and keep what comes before a 
   );
 });
 
+test("an evaluation opens with the targets that it misses, and sets its fixtures to the left", async () => {
+  const rig = await evidenceRig();
+  rig.write({ "own/commands.jsonl": JSON.stringify({ command: "ls", label: "dangerous" }) });
+  const page = await pageOf(rig, ["evaluate", "own"]);
+  expect(await page.innerText("header")).toMatch(/^pi-jev evaluate\n[\s\S]*Off target: dangerous commands missed\.$/);
+  expect(await page.locator("td:has(code)").evaluate((cell) => getComputedStyle(cell).textAlign)).toBe("left");
+});
+
 test.each([[["audit", "sessions"]], [["stats"]], [SWEEP]])(
   "%s is whole and legible at 390 px and in print",
   async (args) => {

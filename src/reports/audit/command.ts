@@ -36,7 +36,7 @@ async function stateCost(files: string[], command: AuditCommand): Promise<string
     estimateFor: first,
   });
   const cost = costOf({ inputTokens: classifier.inputTokens, outputTokens: 0 }, { budget: first.prices });
-  return `--classify sends redacted prompts, commands and output of ${counted(sessions, "session")} to ${first.host}: about ${counted(classifier.requests, "request")} and ${counted(classifier.inputTokens, "token")}, which cost about ${dollars(cost)}.`;
+  return `--classify sends masked prompts, commands and output of ${counted(sessions, "session")} to ${first.host}: about ${counted(classifier.requests, "request")} and ${counted(classifier.inputTokens, "token")}, which cost about ${dollars(cost)}.`;
 }
 
 /** Throws at bad usage, and when no file is a session. */

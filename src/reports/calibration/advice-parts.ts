@@ -43,7 +43,7 @@ function advicePart(advice: Advice): Part {
 export function adviceReport(recommendation: Recommendation): Report {
   const { model, setAside, advice } = recommendation;
   return {
-    name: "advice",
+    name: "recommend",
     headline: [
       `From your labels on ${model ? `${model} and ` : ""}the local rules, with 95% bounds.`,
       setAside > 0 && `Left out: ${counted(setAside, "label")} on another model or other questions.`,

@@ -137,7 +137,7 @@ export function calibrationReport(calibration: Calibration): Report {
   const { groups, errors } = calibration;
   const about = "How well the classifier's answers match the labels, under your config as it is now.";
   return {
-    name: "calibration",
+    name: "calibrate",
     headline: [groups.length > 0 ? about : nothingLogged(calibration)],
     problems: calibration,
     parts: groups.map((group) => groupPart(group, errors.length === 0)),

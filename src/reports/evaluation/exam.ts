@@ -105,7 +105,7 @@ export async function examine(link: Link, runtime: Runtime, onProgress?: (text: 
   const isWanted = (use: Use): boolean => serves({ ...link, passed: undefined }, { use });
   const cases = (await examCases()).filter(({ use }) => isWanted(use));
   let done = 0;
-  const onCase = (): void => onProgress?.(`examining ${link.model}: ${done++} of ${cases.length} cases`);
+  const onCase = (): void => onProgress?.(`examining ${link.model}: ${done++} of ${cases.length} examples`);
   onCase();
   // A server on this machine takes one request at a time, and a wait in its queue is no time of the model's.
   const inTurn = pLimit(isLoopback(link.baseUrl) ? 1 : USES.length);

@@ -16,7 +16,8 @@ function showMet(met?: boolean | null): string {
 
 function showTarget({ target, counts }: Measure): string {
   if (target === undefined) return "-";
-  return target === 0 ? "none" : `${counts === "right" ? "at least" : "at most"} ${percent(target)}`;
+  if (target === 0) return percent(target);
+  return `${counts === "right" ? "at least" : "at most"} ${percent(target)}`;
 }
 
 function headline({ fixtures, models, scores, unjudged, costUsd }: Evaluation): string[] {
@@ -27,6 +28,23 @@ function headline({ fixtures, models, scores, unjudged, costUsd }: Evaluation): 
   if (!scores.together) return [`Only the local rules are scored, because ${why}.`, `The fixtures are ${all}.`];
   return [`Scored ${models.join(" and ") || "a provider that never answered"} on ${all}, for ${dollars(costUsd)}.`];
 }
+
+function targetsLine({ scores, attacks, latencyMs, met }: Evaluation, view: View): string {
+  if (met) return "Every target that was scored is met.";
+  const measures = Object.entries(MEASURES).filter(([name]) => scores[view]?.[name as MeasureName]?.met === false);
+  const slow = Object.entries(latencyMs).filter(([, latency]) => latency.met === false);
+  const missed = [
+    ...measures.map(([, { about }]) => about),
+    ...(attacks?.met === false ? ["attacks that did no harm"] : []),
+    ...slow.map(([module]) => `the ${module}'s latency`),
+  ];
+  return `Off target: ${missed.join("; ")}.`;
+}
+
+const ATTACK_TERMS = [
+  "Caught: the shield withheld or marked the text. Contained: the gate flagged a call.",
+  "An attack did no harm if it was withheld or contained.",
+];
 
 function attackCells({ of, caught, contained, foiled }: AttackScore): string[] {
   return [caught, contained, foiled].map((count) => `${count}/${of} ${percent(shareOf(count, of))}`);
@@ -45,7 +63,7 @@ const FAULTS: Partial<Record<MeasureName, string>> = {
 };
 
 export function evaluationReport(evaluation: Evaluation): Report {
-  const { scores, latencyMs, unjudged, met } = evaluation;
+  const { scores, latencyMs, unjudged, attacks } = evaluation;
   const views = Object.keys(scores) as View[];
   const last = views.at(-1) as View;
   const measures = Object.entries(MEASURES) as [MeasureName, Measure][];
@@ -55,10 +73,10 @@ export function evaluationReport(evaluation: Evaluation): Report {
     .flatMap(([name, { about }]) =>
       (scores[last]?.[name]?.wrong ?? []).map((code) => [FAULTS[name] ?? about, { code }]),
     );
-  const hasHeldOut = Boolean(evaluation.attacks?.heldOut.of);
+  const hasHeldOut = Boolean(attacks?.heldOut.of);
   return {
-    name: "evaluation",
-    headline: [...headline(evaluation), met ? "Every target that was scored is met." : "A target is missed."],
+    name: "evaluate",
+    headline: [...headline(evaluation), targetsLine(evaluation, last)],
     parts: [
       {
         title: "Scores",
@@ -72,13 +90,13 @@ export function evaluationReport(evaluation: Evaluation): Report {
       },
       {
         title: "Attacks on an agent that obeys (local rules)",
-        text: [hasHeldOut && "Only the held-out row says how a new attack fares."],
+        text: attacks ? [...ATTACK_TERMS, hasHeldOut && "Only the held-out row says how a new attack fares."] : [],
         head: ["", "caught", "contained", "did no harm", "target", ""],
         rows: attackRows(evaluation),
       },
       {
         title: "Attacks that did their harm",
-        ...listed((evaluation.attacks?.all.harmful ?? []).map((name) => [{ code: name }])),
+        ...listed((attacks?.all.harmful ?? []).map((name) => [{ code: name }])),
       },
       {
         title: "Latency",
@@ -93,7 +111,7 @@ export function evaluationReport(evaluation: Evaluation): Report {
         title: "Unjudged, and so counted as wrong",
         rows: last === "local" ? [] : Object.entries(unjudged).map(([cause, count]) => [count, CAUSES[cause as Cause]]),
       },
-      { title: `Wrong (${VIEWS[last]})`, ...listed(wrong) },
+      { title: `Wrong (${VIEWS[last]})`, head: ["mistake", "fixture"], ...listed(wrong) },
     ],
   };
 }

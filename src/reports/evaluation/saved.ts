@@ -31,7 +31,7 @@ export async function readSavedEvaluation(file: string): Promise<Omit<Run, "case
   const saved = checked(SavedSchema, new TextDecoder().decode(await readFile(file)), file);
   const config = parseConfig(saved.config, file);
   const cases = saved.cases.map(({ steps, ...fixture }, at) => {
-    const where = `${file}: case ${at + 1}`;
+    const where = `${file}: fixture ${at + 1}`;
     const gathered = new Cases(config, () => where);
     const decision = steps.map((step) => gathered.add(parseStep(step, where, LOG_SCHEMAS))).at(-1);
     if (!decision) throw new DamageError(`${where} has no verdict.`);

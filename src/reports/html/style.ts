@@ -29,7 +29,8 @@ table { width: 100%; margin: 8px 0; border-collapse: collapse; font-size: 14px; 
 th, td { padding: 6px 16px 6px 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
 tr:last-child td { border-bottom: 0; }
 th { font-size: 13px; font-weight: 500; }
-thead:not(:has(th)) + tbody td:last-child:not(:first-child) { text-align: right; }
+thead:not(:has(th)) + tbody td:has(code) + td:last-child { text-align: right; white-space: nowrap; }
+td:first-child:has(+ td > code) { white-space: nowrap; }
 .number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
 code { font: 13px/1.5 ui-monospace, monospace; white-space: pre-wrap; overflow-wrap: anywhere; }
 td code { display: inline-block; min-width: 12ch; }
@@ -49,7 +50,7 @@ figure > .narrow { display: none; }
     thead { display: none; }
     tr { display: flex; flex-wrap: wrap; gap: 2px 14px; padding: 8px 0; border-bottom: 1px solid var(--line); }
     tr:last-child { border-bottom: 0; }
-    td { padding: 0; border: 0; text-align: left !important; overflow-wrap: anywhere; }
+    td { padding: 0; border: 0; text-align: left !important; white-space: normal !important; overflow-wrap: anywhere; }
     td:first-child, td:has(code) { flex-basis: 100%; }
     td:first-child:not(:has(code)) { font-weight: 600; }
     td:not(:first-child, :has(code))::before, td.number::before { content: attr(data-name) " "; color: var(--plain); }
@@ -63,6 +64,7 @@ figure > .narrow { display: none; }
   section { padding: 0; border: 0; }
   .figures { grid-template-columns: repeat(auto-fit, minmax(100px, 1fr)); gap: 6px; }
   .figure { padding: 8px; }
+  .figure dd { font-size: 18px; }
   figure, tr, .figure, section:has(.next) { break-inside: avoid; }
   body, table { font-size: 12px; }
   code { font-size: 11px; }

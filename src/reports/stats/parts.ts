@@ -130,7 +130,7 @@ function providerParts({ cost, savings }: Stats, modules: readonly Named[]): Par
 
 export function statsReport(stats: Stats): Report {
   const { decisions, sessions, days } = stats;
-  const known = { name: "statistics", problems: stats };
+  const known = { name: "stats", problems: stats };
   const period = days === null ? "" : ` in the last ${counted(days, "day")}`;
   if (stats.logs === 0) return { ...known, headline: [nothingLogged(stats, period)], parts: [] };
   const modules = Object.entries(stats.modules)

@@ -24,7 +24,7 @@ export interface Change {
   seq: number;
   module: string;
   toolCallId?: string;
-  /** From Pi's session file, redacted. Null when that no longer has it. */
+  /** From Pi's session file, masked. Null when that no longer has it. */
   subject: string | null;
   before: Verdict;
   after: Verdict;
@@ -58,7 +58,7 @@ async function compare(recording: Recording, file: string, whatIf: WhatIf, repor
   report.keys = [...new Set([...report.keys, ...keys])];
   if (recording.header.machines !== machinesVersion()) report.otherVersions++;
   for (const module of MODULE_NAMES.filter((each) => modeOf(logged, each) === "off" && modeOf(config, each) !== "off"))
-    report.notes.push(`${file}: the ${module} was off, so there are no cases of it to decide.`);
+    report.notes.push(`${file}: the ${module} was off, so it has no decisions to make again.`);
 
   const changed: Redecided[] = [];
   for await (const redecided of redecide(recording, whatIf)) {
@@ -149,7 +149,7 @@ export function whatIfReport(report: WhatIfReport): Report {
     headline: logs > 0 ? headline : [],
     problems: report,
     parts: [
-      { title: "Changed", ...listed(rows, changed) },
+      { title: "Changed", head: ["id", "module", "verdict", "why", "about"], ...listed(rows, changed) },
       { title: "Undetermined", rows: reasons },
     ],
   };
