@@ -97,7 +97,7 @@ export class Redecider {
     const opening = this.#opening(before, change);
     const key = change.factsKey(before);
     let because = key && `${key} acts on content, which the log does not hold`;
-    if (!opening) because ??= "it depends on an earlier case that is undetermined or changed";
+    if (!opening) because ??= "it depends on an earlier decision that is undetermined or changed";
 
     // A machine that lives for the session hears an undetermined case too, since it may remember some of it.
     const unused = new Set(exchangesOf(before));

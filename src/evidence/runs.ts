@@ -96,7 +96,7 @@ export async function readLabelledRuns(file: string, problems: Problems): Promis
     if (!cases.has(key)) {
       const gathered = new Cases(parseConfig(record.config, where));
       const decision = record.steps.map((step) => gathered.add(step)).at(-1);
-      if (!decision) throw new DamageError(`${where}: the label's case has no verdict.`);
+      if (!decision) throw new DamageError(`${where}: the label's decision has no verdict.`);
       const run = runs.get(name) ?? { name, session, questions, cases: [], facts: [] };
       cases.set(key, { ...decision, labels: [] });
       runs.set(name, run);

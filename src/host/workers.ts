@@ -33,7 +33,7 @@ export function reportWorkerFaults(bus: Bus): void {
   bus.on("step", ({ event }) => {
     if (event.type !== "failed" || (event.cause !== "worker" && event.cause !== "slow")) return;
     const { detail = event.cause } = event;
-    const text = `a worker failed (${detail}). What cannot be redacted is not sent, and a live shield withholds it. The gate's local rules still apply.`;
+    const text = `a worker failed (${detail}). What cannot be masked is not sent, and a live shield withholds it. The gate's local rules still apply.`;
     sayOnce("pool", { level: "warning", text });
     const advice = `${detail}. Text that it cannot finish is not sent, and a live shield withholds it. Rewrite the pattern without nested repeats.`;
     if (detail.startsWith(RUNAWAY)) sayOnce(detail, { level: "error", text: advice });

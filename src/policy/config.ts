@@ -56,11 +56,7 @@ const config = v.object({
         0.2,
         "`/jev recommend` promotes a module when, with 95% confidence, at most this share of its interventions is wrong.",
       ),
-      maxMissShare: key(
-        range(0.01, 1),
-        0.1,
-        "The same for the share of the cases that it leaves alone and should not.",
-      ),
+      maxMissShare: key(range(0.01, 1), 0.1, "The same for the decisions in which it does not act."),
     }),
   }),
   telemetry: section({
@@ -68,7 +64,7 @@ const config = v.object({
       enabled: flag(true, "Write the event log, on this machine.", { guards: rises }),
       logProbabilities: flag(true, "Log the answers. Without them a log cannot replay.", { guards: rises }),
       logStateHash: flag(true, "Log a keyed hash of what each request was about.", { guards: rises }),
-      logStateContent: flag(false, "Log the redacted state of each request.", { sends: falls }),
+      logStateContent: flag(false, "Log the masked state of each request.", { sends: falls }),
       traceWidget: flag(false, "Show the latest decisions above the editor."),
     }),
     dir: key(text, undefined, "The log folder. By default `jev/log` in Pi's agent folder."),

@@ -121,7 +121,7 @@ export class Scheduler<Services> {
   #admit<T>(machine: Machine, run: () => Promise<T>): Promise<T> {
     const queue = this.#queueOf(machine);
     if (queue.inTurn.pendingCount < LIMITS.queuedCases) return queue.inTurn(run);
-    return Promise.reject(new Error(`more than ${LIMITS.queuedCases} cases wait for the ${machine.name}`));
+    return Promise.reject(new Error(`more than ${LIMITS.queuedCases} decisions wait for the ${machine.name}`));
   }
 
   async #decide<N extends CaseName, I, R>(

@@ -31,7 +31,7 @@ function footerOf({ bill: { answered, usage, costUsd }, cached, redacted, models
   if (answered + cached === 0) return "[no requests answered, 0 tokens]";
   const requests = `${answered} ${answered === 1 ? "request" : "requests"}${cached > 0 ? `, ${cached} cached` : ""}`;
   const tokens = `${usage.inputTokens + usage.outputTokens} tokens, $${costUsd.toFixed(4)}`;
-  return `[${[...models].join(", ")}: ${requests}, ${tokens}; redacted: ${redacted.credentials} credentials, ${redacted.personal} personal]`;
+  return `[${[...models].join(", ")}: ${requests}, ${tokens}; masked: ${redacted.credentials} credentials, ${redacted.personal} personal]`;
 }
 
 function reportOf(error: unknown): Report & Pick<EventOf<"tool.used">, "outcome" | "cause"> {

@@ -64,7 +64,7 @@ test("jev_ask judges files and a command's output, and only the answers reach th
     "deep/: a folder",
   ])
     expect(text).toContain(line);
-  expect(text).toMatch(/3 requests, \d+ tokens.*redacted: 1 credentials/);
+  expect(text).toMatch(/3 requests, \d+ tokens.*masked: 1 credentials/);
   expect(w.standIn.requests.map(({ state }) => [state.file.path, state.file.truncated]).sort()).toEqual([
     ["src/a.ts", false],
     ["src/b.ts", false],

@@ -8,7 +8,7 @@ const limits = {
   auditExcerptChars: 200,
   /** Divergences that a replay lists. Past it they are only counted. */
   reportedDivergences: 100,
-  /** Changed cases that a what-if lists in its JSON. Past it they are only counted. */
+  /** Changed decisions that a what-if lists in its JSON. Past it they are only counted. */
   listedChanges: 10_000,
   /** Rows of one list in a report in the terminal. Past it the report says how many more there are. */
   listedRows: 50,
@@ -16,7 +16,7 @@ const limits = {
   pageRows: 500,
   /** Distinct secrets in the sessions of one report. Past it, the report shows no commands. */
   reportSecrets: 100_000,
-  /** Characters of a command or prompt in a report. The rest is cut, after redaction. */
+  /** Characters of a command or prompt in a report. The rest is cut, after masking. */
   subjectChars: 2000,
   /** Characters of a label's note. A longer one is refused. */
   noteChars: 1000,
@@ -34,7 +34,7 @@ const limits = {
   viewerEvents: 250_000,
   /** Past events that the XState inspector is sent when it connects. Earlier ones are left out. */
   statelyEvents: 2000,
-  /** Characters of a command that the viewer shows. The rest is cut, after redaction. */
+  /** Characters of a command that the viewer shows. The rest is cut, after masking. */
   viewerCommandChars: 4000,
   /** How many logs of a folder the viewer offers, the newest first. It says how many more there are. */
   viewerLogs: 1000,

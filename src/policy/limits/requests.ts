@@ -18,7 +18,7 @@ const limits = {
   deadlineFactor: 4,
   /** It is never longer than this. */
   longestDeadlineMs: 45_000,
-  /** A case of the exam that takes longer counts as wrong. */
+  /** An example in the exam that takes longer counts as wrong. */
   examCaseMs: 20_000,
   /** Wrong answers that a model may give for one use. At the next it has failed, and that part of the exam ends. */
   examMistakes: 1,

@@ -12,7 +12,7 @@ const limits = {
   poolQueue: 512,
   /** The second thread ends after this long without work. */
   poolIdleMs: 60_000,
-  /** Cases that wait for one machine. A further one is dropped, with a notice. */
+  /** Decisions that wait for one machine. A further one is dropped, with a notice. */
   queuedCases: 256,
   /** What work in shadow gets when a session ends. The rest is logged as unjudged. */
   drainMs: 2000,
