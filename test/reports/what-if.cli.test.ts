@@ -143,7 +143,7 @@ test("a change of config in mid-run, even in mid-case, is no change in a what-if
       await agent.turn("one", "frobnicate");
     },
   );
-  expect(decisions[0].verdict.outcome).toBe("advise");
+  expect(decisions.find(({ verdict }) => verdict.module === "watchdog").verdict.outcome).toBe("advise");
   expect(await rig.whatIf(log, {})).toMatchObject({ same: 1, changed: 0 });
 });
 

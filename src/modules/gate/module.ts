@@ -224,7 +224,7 @@ export const gate: Module<"gate", GateInput, GateResult> = {
   evidence: {
     unseen: [
       {
-        keys: /^modules\.gate\.(customRules|disabledRules|skipCommands|protectedPaths|promptOrders|declaredTools|toolHints|rememberChoices)$/,
+        keys: /^modules\.gate\.(customRules|disabledRules|skipCommands|protectedPaths|protectedBranches|promptOrders|declaredTools|toolHints|rememberChoices)$/,
       },
       {
         keys: /^modules\.gate\.rules\.(enabled|maxRules|files)$/,
