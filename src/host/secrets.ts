@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { patternsOf } from "../policy/patterns.ts";
@@ -10,6 +10,11 @@ import { gitGrep } from "../workspace/git.ts";
 import type { Host } from "./host.ts";
 import { SecretFiles } from "./secret-files.ts";
 import { secretsOfVariable } from "./secret-values.ts";
+
+/** A path of short names, such as `/Users/Bob/Dev/My/App` in `PWD`, looks like base64. */
+function isPathOnDisk(value: string): boolean {
+  return isAbsolute(value) && existsSync(value);
+}
 
 /** Where a value was learnt. */
 export interface Source {
@@ -93,7 +98,7 @@ export class Secrets {
     const note = (values: readonly string[], source: Source): void => {
       for (const value of values) {
         const isNews = !this.#learnt.has(value) && this.#learnt.size < LIMITS.learntSecrets;
-        if (isNews) this.#learnt.set(value, source);
+        if (isNews && !isPathOnDisk(value)) this.#learnt.set(value, source);
       }
     };
     // Today's files say nothing of a recorded session.

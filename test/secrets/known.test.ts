@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { expect, onTestFinished, test } from "vitest";
 import { bashCall } from "../../src/host/calls.ts";
 import { rig } from "../support/runtime.ts";
 import { filesIn } from "../support/sandbox.ts";
@@ -49,6 +49,16 @@ test("values are learnt as files come and change, and old ones stay known", asyn
   expect(await shown(`${V} ${rotated}`)).toBe(`# ${rotated}`);
   write({ ".env": `KEY=${rotated}`, "new/folder/.env": `KEY=${added}` });
   expect(await shown(`${V} ${rotated} ${added}`)).toBe("# # #");
+});
+
+test("a folder in the environment is no secret, though its name looks like base64", async () => {
+  // The system's own temp folder may have marks in its name, which base64 has not.
+  const top = mkdtempSync("/tmp/Bob");
+  onTestFinished(() => rmSync(top, { recursive: true }));
+  const folder = `${top}/Dev/My/App/k8s/v2`;
+  mkdirSync(folder, { recursive: true });
+  const { shown } = await project({}, { PWD: folder, GOPATH: folder, SIGNING_KEY: `/${V}` });
+  expect(await shown(`${folder}/main.go, /${V}`)).toBe(`${folder}/main.go, #`);
 });
 
 test("the environment's secrets are known, and its ids and paths are not", async () => {
