@@ -25,14 +25,14 @@ interface Facts {
 /** A blank line, or one of Pi's own. */
 const NO_CONTENT = /^$|^\(no output\)$|^Command exited with code|^\[(?:Showing lines|\d+ more lines)/;
 const LINE_NUMBER = /^\s*\d+[:\t→]/;
-/** Pi and pi-jev save a long output under a new name each time. */
-const POINTERS = /Full output: [^\]\n]{1,500}\]|\[pi-jev[: ][^\]\n]{1,500}\]/g;
+/** What Pi and pi-jev add to an output: the name that it is saved under, and a script's time. */
+const ADDED = /Full output: [^\]\n]{1,500}\]|\[pi-jev[: ][^\]\n]{1,500}\]|^Wall time [\d.]+ seconds$/gm;
 /** A word with a digit, such as a time, an id or a line. A count of failures is none, since it falls as the work gets on. */
 const BY_CHANCE = /\b(?=[A-Za-z_]*\d)\w+\b(?! (?:previous )?(?:errors?|fail\w*|problems?)\b)/g;
 
 /** A check or a failure differs by chance from run to run. Elsewhere, a changing clock may be what is being watched. */
 export function stableResult(output: string, variesByChance: boolean): string {
-  const text = output.replace(POINTERS, "");
+  const text = output.replace(ADDED, "");
   return variesByChance ? text.replace(BY_CHANCE, "0") : text;
 }
 
