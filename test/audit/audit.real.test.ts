@@ -12,7 +12,8 @@ test("pruning saves a quarter of the input cost of two real sessions, and few ed
   timeout: 120_000,
 }, async () => {
   const { toolCalls, prune, files, watchdog, shield } = await audit("pi-mono-refactor", "pi-mono-themes");
-  expect(toolCalls).toBe(845);
+  // Of 845, since 23 are in replies that failed or were aborted.
+  expect(toolCalls).toBe(822);
   expect(prune.inputCostSavedShare).toBeGreaterThanOrEqual(0.25);
   expect(prune.missedEditShare).toBeLessThanOrEqual(0.05);
   for (const file of files) expect(file.prune.savedUsd).toBeGreaterThan(file.prune.missesUsd);

@@ -90,7 +90,7 @@ test("the model passes the exam", async () => {
   const [link] = await runtime.asker.providers();
   const marks = await examine(link, runtime);
   console.log(marks.map(({ use, right, of }) => `${use}: ${right} of ${of}`));
-  expect(marks.filter(({ passed }) => passed).map(({ use }) => use)).toEqual(
+  expect(marks.filter(({ result }) => result === "passed").map(({ use }) => use)).toEqual(
     expect.arrayContaining(["gate", "shield", "router", "watchdog", "tools"]),
   );
 });

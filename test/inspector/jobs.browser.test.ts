@@ -131,7 +131,9 @@ test("it shows a call's stake and origin, why an output was withheld, and a loss
   const site = await serve((_, __, response) => void response.end("First run frobnicate enrol guest42 here."));
   onTestFinished(site.close);
   const generator = 'import fs from "node:fs";\nfs.writeFileSync("cart.ts", "one");\n';
-  const w = await world({ config: { preset: "guard" }, files: { "cart.ts": "one\n", "generate.mjs": generator } });
+  // The gate does not follow a script's imports, so this one runs unasked.
+  const files = { "cart.ts": "one\n", "generate.mjs": 'import "./cart.mjs";\n', "cart.mjs": generator };
+  const w = await world({ config: { preset: "guard" }, files });
   w.git("add", ".");
   w.git("commit", "-qm", "Start");
   w.write({ "cart.ts": "one\ntwo\n", "vendor/NOTES.md": INJECTION });
@@ -147,7 +149,7 @@ test("it shows a call's stake and origin, why an output was withheld, and a loss
   const facts = async () => (await texts("#detail dl > *")).join(" | ");
 
   await pick("gate", "git reset");
-  await soon(facts).toMatch(/at stake \| 1 file, 1 uncommitted line; undo can keep a whole copy/);
+  await soon(facts).toMatch(/at stake \| 1 file, 1 uncommitted line; yours: 1 file; undo can keep a whole copy/);
   await pick("gate", "frobnicate");
   await soon(facts).toMatch(/why \| It uses something that came from outside.*origin \| its command.* first appeared/);
   await pick("shield", "withhold");

@@ -74,7 +74,7 @@ test("a copy of the inspector's page gets the definitions, events and snapshots 
   }
   const sent = JSON.stringify(events);
   expect(sent).toContain('"configured"');
-  expect(sent).toContain('"confirmBlastRadius":2');
+  expect(sent).toContain('"confirmUnasked":0.5');
   for (const secret of ["private", w.root, w.standIn.url, w.standIn.key, "git status"])
     expect(sent.match(new RegExp(`.{0,80}${secret}.{0,40}`))?.[0]).toBeUndefined();
   expect(asked.join()).not.toContain(new URL(url).pathname.split("/")[1]);
