@@ -23,10 +23,11 @@ export interface FileEffect {
 
 /** Work that git throws away. */
 export type Loss =
-  /** Every change to a tracked file, and the commits that `revision` does not hold. */
-  | { what: "worktree"; revision: string | undefined }
+  /** Every change to a tracked file, and the commits that `revision` does not hold, unless it only `switches` to that. */
+  | { what: "worktree"; revision: string | undefined; switches?: true }
   | { what: "changes" | "untracked" | "ignored"; paths: string[] }
-  | { what: "branches"; names: string[] }
+  /** With `movesTo` they are set to that revision, or made there. Otherwise they are deleted. */
+  | { what: "branches"; names: string[]; movesTo?: string }
   /** `position` counts from the newest. Left out, all go. */
   | { what: "stashes"; position: number | undefined }
   /** Objects that no ref holds, which could otherwise be fetched back. */

@@ -41,7 +41,7 @@ export interface Task {
 /** Text that files will hold by the time they are read, by absolute path. */
 export type Written = ReadonlyMap<string, string>;
 
-/** Paths are absolute, in the form of `portable`. No method throws, and none runs a program. */
+/** Paths are absolute, in the form of `portable`. No method throws, and none runs a program of the project's. */
 export interface Project {
   /** Undefined for what is missing, too large or not text. */
   read(path: string): string | undefined;
@@ -56,6 +56,8 @@ export interface Project {
   isIgnored(path: string, root: string): boolean;
   /** Whether Pi's own environment gives the variable a value. */
   isSet(variable: string): boolean;
+  /** What git's config, as it holds in this folder, makes of a subcommand. */
+  gitAlias(name: string, folder: string, home: string): string | undefined;
   /** The task and all that it brings along, in the order in which they run. Undefined if there is no file to say. */
   tasks(query: TaskQuery, written: Written): Task[] | "too-large" | undefined;
 }
@@ -69,5 +71,6 @@ export const UNREAD: Project = {
   linksAmong: () => [],
   isIgnored: () => false,
   isSet: () => true,
+  gitAlias: () => undefined,
   tasks: () => undefined,
 };

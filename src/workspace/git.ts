@@ -1,5 +1,5 @@
 // Runs git so that it runs nothing of the repository's, and writes nothing that it was not asked to.
-import { execFile } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
@@ -100,6 +100,23 @@ async function programsOf(folder: string, { signal, env = {} }: GitOptions): Pro
   if (keys.some((key) => key.includes("="))) throw new Error("git's config has a filter or hook with = in its name");
   programsByFolder.set(folder, { stamp, programs });
   return programs;
+}
+
+/** Undefined if there is none of this name, or git cannot tell. It blocks, since the shell's analysis does not wait. */
+export function aliasOf(name: string, folder: string, home: string): string | undefined {
+  const settings = {
+    cwd: folder,
+    env: { ...process.env, HOME: home },
+    timeout: LIMITS.gitCheckMs,
+    stdio: "pipe",
+  } as const;
+  try {
+    return execFileSync(gitProgram(), ["config", "--get", `alias.${name}`], settings)
+      .toString()
+      .trim();
+  } catch {
+    return undefined;
+  }
 }
 
 /** The content filters that the config defines. */

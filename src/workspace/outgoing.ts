@@ -13,8 +13,8 @@ import { linesOf } from "./repository.ts";
 export interface AddedLine {
   /** From the repository's root. */
   name: string;
-  /** Counted from 1. */
-  line: number;
+  /** Counted from 1. Undefined where an edit has yet to place it. */
+  line: number | undefined;
   text: string;
   /** Of a push: the commit that has it. */
   commit?: string | undefined;
@@ -185,6 +185,33 @@ export async function addedByPush(root: string, sources: readonly string[], sign
   const lines = new Lines();
   for (const [commit, name] of files) lines.add(name, contents.get(`${commit}:${name}`), commit);
   return lines.added;
+}
+
+/** The text files that a stash changes. `isStaged`: applying it puts the file into the index, as it does a new one. */
+export async function filesInStash(
+  root: string,
+  { stash, withIndex }: { stash: string; withIndex: boolean },
+  signal: AbortSignal,
+): Promise<{ path: string; text: string; isStaged: boolean }[]> {
+  const list = (...args: string[]): Promise<string[]> =>
+    gitRecords(root, ["diff-tree", "-r", "-z", "--name-only", "--root", "--no-commit-id", ...args, "--"], {
+      signal,
+    }).catch(() => []);
+  if (stash.startsWith("-")) return [];
+  const staged = withIndex ? await list(`${stash}^2`) : await list("--diff-filter=A", `${stash}^`, stash);
+  const changed = (await list(`${stash}^`, stash)).map((name) => ({ name, object: `${stash}:${name}` }));
+  const untracked = (await list(`${stash}^3`)).map((name) => ({ name, object: `${stash}^3:${name}` }));
+  const files = limited([...changed, ...untracked]);
+  const contents = await readObjects(
+    root,
+    files.map(({ object }) => object),
+    signal,
+  );
+  return files.flatMap(({ name, object }) => {
+    const content = contents.get(object);
+    if (!content || content.includes(0)) return [];
+    return { path: join(root, name), text: content.toString(), isStaged: staged.includes(name) };
+  });
 }
 
 /** Those of the values that one of these commits holds already. */

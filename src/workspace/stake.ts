@@ -6,6 +6,7 @@ import { LIMITS } from "../policy/limits.ts";
 import { isWithin as isSpelledWithin } from "../policy/paths.ts";
 import type { Place } from "../shell/analysis.ts";
 import { classOf, hasProject } from "../shell/paths.ts";
+import { globOf } from "../shell/pattern.ts";
 import { committedContents, contentOf } from "./contents.ts";
 import { git } from "./git.ts";
 import { tieOf } from "./git-folder.ts";
@@ -35,6 +36,9 @@ export const ALL_KINDS: readonly Kind[] = ["changed", "untracked", "ignored"];
 
 /** Nobody keeps work in these. Other generated folders, such as `tmp` and `out`, count. */
 const DISPOSABLE = /(^|\/)(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\.DS_Store)(\/|$)/;
+
+/** A branch that is spelled so means itself. */
+const PLAIN_BRANCH = /^\w[\w./-]*$/;
 
 /** Where a disk ignores letter case, git and the command may spell one path differently. Elsewhere this only counts more. */
 const isWithin = (folder: string, path: string): boolean => isSpelledWithin(folded(folder), folded(path));
@@ -70,8 +74,10 @@ export class Stake {
   changesIgnores = false;
   readonly #place: Place;
   readonly #signal: AbortSignal;
-  readonly #droppedRefs = new Set<string>();
-  readonly #gainedTips: string[] = [];
+  /** Where each ref that it changes ends up. Undefined for one that is deleted. */
+  readonly #moved = new Map<string, string | undefined>();
+  /** The branch that an earlier part has switched to. It may hold a mark. */
+  #switchedTo: string | undefined;
   #reading: Promise<Repository> | undefined;
 
   /** `place` holds no links. */
@@ -138,30 +144,39 @@ export class Stake {
   }
 
   async addFiles(scope: string, kinds: readonly Kind[], removes = false): Promise<void> {
-    for (const path of await this.uncommitted(scope, kinds, removes)) {
-      this.files.add(path);
-      this.changesIgnores ||= isIgnoreFile(path);
-    }
+    this.#take(await this.uncommitted(scope, kinds, removes));
   }
 
-  /** For a command that also empties the index, where a staged version may be the only one left. */
-  async addStaged(scope: string): Promise<void> {
+  /** For a path as git reads it, in which a star also stands for folders. */
+  async addPathspec(pathspec: string, kinds: readonly Kind[]): Promise<void> {
+    const base = pathspec.replace(/\/[^/]*\*.*$/, "");
+    if (base !== pathspec && realOf(base) !== base) throw new Unmeasurable();
+    const glob = folded(pathspec).replaceAll("**/", "*");
+    const spelling = globOf(`${glob}|${glob}/*`);
+    const matches = (path: string): boolean => base === pathspec || spelling.test(folded(path));
+    this.#take((await this.uncommitted(base, kinds)).filter(matches));
+    if (!kinds.includes("changed")) return;
+    // The index is emptied too, where a staged version may be the only one left.
     const { root, dirty } = await this.#repository();
     for (const [name, { head, index }] of dirty) {
       const path = join(root, name);
-      if (index === head || index === "" || !isWithin(scope, path)) continue;
+      if (index === head || index === "" || !isWithin(base, path) || !matches(path)) continue;
       this.add(path, "changed");
       this.staged.add(path);
     }
   }
 
-  async addReset(revision = "HEAD"): Promise<void> {
-    const { root, branch, commit } = await this.#repository();
-    const target = (await this.#git("rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`)).trim();
-    await this.addFiles(root, ["changed"]);
-    await this.addStaged(root);
-    this.#droppedRefs.add(branch);
-    this.#gainedTips.splice(0, 1, target);
+  /** The parts that follow find this branch checked out. */
+  switchTo(branch: string): void {
+    this.#switchedTo = branch;
+  }
+
+  /** `switches`: the branch that is checked out stays where it is. */
+  async addReset(revision = "HEAD", switches = false): Promise<void> {
+    const { root, commit } = await this.#repository();
+    const target = await this.#commitAt(revision);
+    await this.addPathspec(root, ["changed"]);
+    if (!switches) this.#moved.set(await this.#head(), target);
     // A file that only the other commit has replaces whatever lies at its path.
     for (const [name, [was]] of await treeChanges(root, commit, target)) {
       this.changesIgnores ||= isIgnoreFile(name);
@@ -169,9 +184,19 @@ export class Stake {
     }
   }
 
-  async addBranch(name: string): Promise<void> {
-    if (!(await this.#repository()).refs[`refs/heads/${name}`]) throw new Unmeasurable();
-    this.#droppedRefs.add(`refs/heads/${name}`);
+  /** Without `movesTo`, it is deleted. */
+  async addBranch(name: string, movesTo?: string): Promise<void> {
+    const exists = Boolean((await this.#repository()).refs[`refs/heads/${name}`]);
+    if (!exists && !(movesTo && PLAIN_BRANCH.test(name))) throw new Unmeasurable();
+    this.#moved.set(`refs/heads/${name}`, movesTo && (await this.#commitAt(movesTo)));
+  }
+
+  /** For a stash that the call makes and then drops. Where it makes none, the newest one of those before goes. */
+  async addFreshStash(kinds: readonly Kind[], isSure: boolean): Promise<void> {
+    const { root, dirty, untracked, stash } = await this.#repository();
+    await this.addPathspec(root, kinds);
+    const hasWork = dirty.length > 0 || (kinds.includes("untracked") && untracked.length > 0);
+    if (stash !== "" && !(isSure && hasWork)) await this.addStashes(0);
   }
 
   /** `position` counts from the newest of those that earlier parts have left. Left out, all go. */
@@ -193,13 +218,13 @@ export class Stake {
 
   /** The newest of the commits that no branch, tag or remote would hold afterwards. */
   async commits(): Promise<string[]> {
-    if (this.#droppedRefs.size === 0) return [];
+    if (this.#moved.size === 0) return [];
     const { dropped, kept } = await this.#tips();
     return commitsOnlyIn(this.#place.root, dropped, kept, this.#signal);
   }
 
   async commitCount(): Promise<number> {
-    if (this.#droppedRefs.size === 0) return 0;
+    if (this.#moved.size === 0) return 0;
     const { dropped, kept } = await this.#tips();
     const options = { input: rangeOf(dropped, kept), signal: this.#signal };
     return Number(await git(this.#place.root, ["rev-list", "--count", "--stdin"], options));
@@ -207,7 +232,7 @@ export class Stake {
 
   /** Whether those commits and the stashes pack into this much. */
   async commitsFit(maxBytes: number): Promise<boolean> {
-    if (this.#droppedRefs.size === 0 && this.stashes.size === 0) return true;
+    if (this.#moved.size === 0 && this.stashes.size === 0) return true;
     const { root } = await this.#repository();
     const { dropped, kept } = await this.#tips();
     const wanted = [...dropped, ...this.stashes];
@@ -218,11 +243,36 @@ export class Stake {
     );
   }
 
+  #take(paths: readonly string[]): void {
+    for (const path of paths) this.files.add(path);
+    this.changesIgnores ||= paths.some(isIgnoreFile);
+  }
+
+  /** The full name of the branch that is checked out by now. */
+  async #head(): Promise<string> {
+    const { branch, refs } = await this.#repository();
+    if (this.#switchedTo === undefined) return branch;
+    const name = `refs/heads/${this.#switchedTo}`;
+    if (!refs[name] && !this.#moved.get(name)) throw new Unmeasurable();
+    return name;
+  }
+
+  /** What a revision means once the parts so far have run. */
+  async #commitAt(revision: string): Promise<string> {
+    const [, name = "", steps = ""] = /^([^~^]*)(.*)$/.exec(revision) ?? [];
+    const hasChanged = this.#switchedTo !== undefined || this.#moved.size > 0;
+    if (hasChanged && /@\{|ORIG_HEAD/.test(name)) throw new Unmeasurable();
+    const isHead = name === "HEAD" || name === "@";
+    const ref = isHead ? await this.#head() : `refs/heads/${name}`;
+    const start = this.#moved.get(ref) ?? (isHead ? ref : name);
+    return (await this.#git("rev-parse", "--verify", "--end-of-options", `${start}${steps}^{commit}`)).trim();
+  }
+
   async #tips(): Promise<{ dropped: string[]; kept: string[] }> {
     const { refs, remotes, commit } = await this.#repository();
-    const dropped = [...this.#droppedRefs].map((name) => refs[name] ?? commit);
-    const others = Object.entries(refs).flatMap(([name, oid]) => (this.#droppedRefs.has(name) ? [] : [oid]));
-    return { dropped, kept: [...others, ...remotes, ...this.#gainedTips] };
+    const dropped = [...this.#moved.keys()].flatMap((name) => (name === "HEAD" ? commit : (refs[name] ?? [])));
+    const after = Object.values({ ...refs, ...Object.fromEntries(this.#moved) });
+    return { dropped, kept: [...after.filter((oid) => oid !== undefined), ...remotes] };
   }
 
   /** The lines of its text files that HEAD does not have. */

@@ -3,6 +3,7 @@ import { COMMITTED, guarded } from "../support/undoing.ts";
 
 const SET_UP = `${COMMITTED}; seq 20 | sed 's/^/line /' > src/long; git add -A; git commit -qm two`;
 const DRAFT = "printf 'my plan for the launch\\nask legal about the name\\n' > draft.md";
+const ON_MINE = "git switch -qc mine; echo mine >> b; git commit -qam mine; git switch -q main";
 
 /** The user does `before`, and the agent makes `calls`. One that starts with `!` is the user's. Every dialog is denied. */
 async function after(before: string, calls: string[], options = {}) {
@@ -41,6 +42,15 @@ const OWN: string[][] = [
   ["mkdir temp && echo x > temp/a.md", "rm -rf temp"],
   ["!mkdir tmp; echo output > tmp/result.json", "rm tmp/result.json"],
   ["!mkdir dist; echo built > dist/a.js", "mv dist build", "rm -rf build"],
+  ["echo debug >> b", "git checkout -qf"],
+  ["git switch -qc try", "echo debug >> b", "git checkout -qf main"],
+  ["git switch -qc try", "echo t >> b && git commit -qam try", "git switch -q main", "git branch -f try main"],
+  ["git switch -qc try", "echo t >> b && git commit -qam try", "git switch -q main && git checkout -qB try"],
+  ["!echo mine >> b; git commit -qam mine", "git checkout -qB main", "git switch -qC new"],
+  ["echo t >> b && git commit -qam try", "!git switch -qc mine HEAD~; git commit -q --allow-empty -m mine", "git checkout -q main && git reset -q --hard HEAD~"],
+  ["!echo mine >> b; git stash -q", "echo debug >> b", "git stash -q && git switch -qc other && git stash drop -q"],
+  ["mkdir scratch && echo x > scratch/a.js", "bash -c 'rm -rf scratch'"],
+  ["!echo mine >> b; echo mine > src/draft.md", "echo debug >> src/a; echo x > src/a.orig", "git checkout -- 's*a'", "git clean -fq '*.orig'"],
 ];
 
 test.each(OWN)("the agent discards its own work with no dialog and no notice: %s; %s; %s", async (...calls) => {
@@ -90,6 +100,22 @@ const USERS: string[][] = [
   [DRAFT, "cp draft.md draft.bak && rm draft.md", "rm draft.bak"],
   [DRAFT, "cp draft.md copy.md", "rm copy.md draft.md"],
   [DRAFT, "git mv -f b draft.md"],
+  ["echo mine >> b", "git checkout -f"],
+  [`git switch -qc old; echo x > draft.md; git add -A; git commit -qm x; git switch -q main; ${DRAFT}`, "git switch -f old"],
+  [ON_MINE, "git checkout -B mine"],
+  [ON_MINE, "git switch -C mine"],
+  [ON_MINE, "git branch -f mine main"],
+  [ON_MINE, "git checkout mine && git reset --hard HEAD~"],
+  [`${ON_MINE}; git switch -q mine`, "git checkout main && git checkout -B mine"],
+  [ON_MINE, "git branch -f copy mine && git branch -D mine && git branch -f copy main"],
+  ["echo mine >> b; git commit -qam mine", "echo t >> b && git commit -qam try", "git reset --hard HEAD~ && git reset --hard HEAD~"],
+  ["echo mine >> b", "git stash && git stash drop"],
+  [DRAFT, "git stash -u && git stash drop"],
+  ["echo mine >> b; git stash -q", "git stash && git stash drop"],
+  ["mkdir reports; echo mine > reports/q1.csv", "bash -c 'rm -rf reports'"],
+  ["echo mine >> src/long", "git checkout -- '*ong'"],
+  ["echo mine >> src/long", "git restore s*c"],
+  ["echo mine > src/draft.md", "git clean -f '*.md'"],
   [DRAFT, "for f in *.md; do rm $f; done"],
   ["mkdir out; echo mine > out/q1.csv", "find . -name '*.csv' -delete"],
   ["echo mine >> b; git diff > my.patch", "git apply -R my.patch"],

@@ -8,6 +8,7 @@ import { COMMITTED, guarded } from "../support/undoing.ts";
 const CLONED = `${COMMITTED}; git config user.email test@example.com; git init -q --bare ../remote; git remote add origin ../remote
   git push -qu origin main; git switch -qc topic; echo t > t; git add t; git commit -qm t; git push -qu origin topic`;
 const BY_COLLEAGUE = "GIT_AUTHOR_EMAIL=kim@example.com git commit -q --allow-empty -m theirs; git push -q";
+const ALIASES = `git config alias.up 'push origin'; git config --global alias.ship '!f() { git up "HEAD:$1"; }; f'`;
 const DENY_MAIN = { customRules: [{ outcome: "block", pattern: "git push * main", outright: true }] };
 
 function judging(setUp: string, gate = {}, replies = []) {
@@ -33,6 +34,11 @@ describe("a push counts by where git would send it", () => {
     ["true", "git push origin HEAD:main", true],
     ["true", "git push origin topic:refs/heads/main", true],
     ["true", "git push --all", true],
+    ["true", "git subtree push --prefix src origin main", true],
+    ["true", "git subtree push -P src origin pages", false],
+    [ALIASES, "git up HEAD:main", true],
+    [ALIASES, "git up topic", false],
+    [ALIASES, "git -C src ship main", true],
     ["true", "git checkout main && git merge topic && git push", true],
     ["true", "cd src && git -c push.default=matching push", true],
     ["true", 'git push origin "HEAD:$TARGET"', true],
@@ -99,6 +105,19 @@ describe("a forced push", () => {
   });
 });
 
+test("a remote's branch is deleted unasked only if the agent made it, and all that it alone has", async () => {
+  const p = judging("git switch -q main; git push -q origin main:theirs");
+  await p.run("git switch -qc own && echo x > x && git add x && git commit -qm x && git push -q origin own");
+  await p.run("git switch -q theirs");
+  await p.run("git switch -qc joint main");
+  p.sh("echo mine >> b; git commit -qam mine; git push -q origin joint");
+  p.sh("git update-ref -d refs/remotes/origin/theirs; git fetch -q");
+  expect(await p.ruleFor("git push origin --delete own")).toBeUndefined();
+  for (const names of ["topic", "theirs", "joint", "own topic", "$NAME"])
+    expect.soft(await p.ruleFor(`git push origin --delete ${names}`), names).toBe("git.push-delete");
+  expect(await p.ruleFor("git fetch && git push origin :own")).toBe("git.push-delete");
+});
+
 describe("a secret", () => {
   const KEY = `printf 'export const a = 1;\\nexport const token = "${githubToken()}";\\n' > src/config.ts`;
   const VALUE = noise(24, "known");
@@ -112,6 +131,8 @@ describe("a secret", () => {
     [`${KEY}; git add -A`, "git reset && git add src && git commit -m x"],
     [`touch src/config.ts; git add -A; git commit -qm empty; ${KEY}`, "git commit --fixup HEAD -a"],
     [KEY, "cd src && git add $(git ls-files -o) && git commit -m x"],
+    [`${KEY}; git stash -qu`, "git stash pop && git add -A && git commit -m x"],
+    [`${KEY}; git add -A; git stash -q`, "git stash apply 0 && git commit -m x"],
     ["true", `${KEY} && git add . && git commit -m x`],
     [`${KEY}; git add -A; git commit -qm key; git rm -q src/config.ts; git commit -qm gone`, "git push"],
   ])("asks, with its file and line and without its value: %#", async (setUp, command) => {
@@ -119,6 +140,13 @@ describe("a secret", () => {
     expect(await p.ruleFor(command)).toBe("secrets.commit");
     expect(p.dialogs[0]).toContain("src/config.ts:2 (github token");
     expect(p.dialogs[0]).not.toContain(githubToken());
+  });
+
+  test("that an edit of the same call puts in is named by its file", async () => {
+    const p = judging("true");
+    expect(await p.ruleFor(`sed -i 's/a/${githubToken()}/' src/a && git commit -m x b`)).toBeUndefined();
+    await p.ruleFor(`sed -i 's/a/${githubToken()}/' src/* && git commit -am x`);
+    expect(p.dialogs).toEqual([expect.stringContaining("secret: src/a (github token")]);
   });
 
   test("with no shape of its own is known from .env", async () => {
@@ -134,6 +162,7 @@ describe("a secret", () => {
   test.each([
     [`${KEY}; echo x >> b`, "git commit -am x"],
     [`${KEY}; echo x >> b`, "git add b && git commit -m x"],
+    [`${KEY}; git stash -qu; echo x >> b`, "git stash pop && git commit -am x"],
     [`${KEY}; git add -A; echo fixed > src/config.ts`, "git add -A && git commit -m x"],
     [`${KEY}; git add -A`, "git rm --cached src/config.ts && git commit -m x"],
     [KEY, "git add -A && git reset src/config.ts && git commit -m x"],

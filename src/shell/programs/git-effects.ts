@@ -14,8 +14,8 @@ interface Subcommand {
 
 /** These write the files of another commit. Not all of their operands are revisions. */
 const CHECKS_OUT = /^(switch|checkout|merge|rebase|reset)$/;
-/** Git reads a glob and a leading colon in its own way. */
-const PATHSPEC_MAGIC = /^[:~]|[*?[{]/;
+/** Git reads these in its own way. Of its globs, only the star is followed. */
+const PATHSPEC_MAGIC = /^[:~]|[?[{]/;
 
 const discard = (loss: Loss, isExact: boolean): Discard => ({ kind: "discard", ...loss, isExact });
 
@@ -38,6 +38,10 @@ function hardReset(call: Invocation, { verb, operands }: Subcommand): Discard[] 
 function discardedChanges(call: Invocation, { verb, operands }: Subcommand): Discard[] {
   const { args, argv, survey } = call;
   const kindOf = (path: string) => survey.project.kindOf(call.resolve(path)) ?? "missing";
+  const forcing = ["-f", "--force", "--discard-changes"];
+  const mayNameCommit = operands.length <= 1 && operands[0] !== "." && !args.has("--");
+  if (/^(checkout|switch)$/.test(verb) && args.has(...forcing) && mayNameCommit)
+    return [discard({ what: "worktree", revision: operands[0], switches: true }, hasOnly(call, ...forcing))];
   // Before `--`, or as the first of several, a word may be a commit.
   const [first = ""] = operands;
   const followsDashes = argv[(args.positions[1] ?? 0) - 1] === "--";
@@ -47,14 +51,14 @@ function discardedChanges(call: Invocation, { verb, operands }: Subcommand): Dis
   const paths = operands.slice(startsWithCommit ? 1 : 0);
   const source = startsWithCommit ? first : (args.values("-s", "--source")[0] ?? "HEAD");
   const restoring = ["-S", "--staged", "-W", "--worktree", "-s", "--source", "-m", "--merge", "--ours", "--theirs"];
-  const ownFlags = verb === "rm" ? ["-f", "--force", "-r"] : restoring;
+  const ownFlags = verb === "rm" ? ["-r"] : restoring;
+  const isMany = (path: string): boolean => kindOf(path) === "folder" || path.includes("*");
   const isExact =
     /^(checkout|restore|rm)$/.test(verb) &&
-    hasOnly(call, ...ownFlags) &&
+    hasOnly(call, ...forcing, ...ownFlags) &&
     paths.length > 0 &&
-    !paths.some((path) => PATHSPEC_MAGIC.test(path) || (source !== "HEAD" && kindOf(path) === "folder"));
-  const namesPaths =
-    paths.length > 0 && verb !== "switch" && !(verb === "checkout" && args.has("-f", "--force") && !args.has("--"));
+    !paths.some((path) => PATHSPEC_MAGIC.test(path) || (source !== "HEAD" && isMany(path)));
+  const namesPaths = paths.length > 0 && verb !== "switch";
   const scopes = located(call, namesPaths ? paths : [survey.place.root]);
   // Another commit's file replaces whatever lies at its path.
   const kinds = isExact && source !== "HEAD" ? (["changes", "untracked", "ignored"] as const) : (["changes"] as const);
@@ -72,9 +76,15 @@ function cleaned(call: Invocation, { operands }: Subcommand): Discard[] {
 }
 
 function deletedRefs(call: Invocation, { verb, operands }: Subcommand): Discard[] {
-  const deletes = verb === "branch" && call.args.has("-D", "-d", "--delete");
-  const isExact = deletes && hasOnly(call, "-D", "-d", "--delete", "-f", "--force") && operands.length > 0;
-  return [discard({ what: "branches", names: operands }, isExact)];
+  if (verb === "branch" && call.args.has("-D", "-d", "--delete")) {
+    const isExact = hasOnly(call, "-D", "-d", "--delete", "-f", "--force") && operands.length > 0;
+    return [discard({ what: "branches", names: operands }, isExact)];
+  }
+  const resetting = ["-B", "-C", "--force-create"];
+  const [name, movesTo = "HEAD", ...others] = [...call.args.values(...resetting), ...operands];
+  const ownFlags = verb === "branch" ? ["-f", "--force"] : resetting;
+  const isExact = verb !== "update-ref" && hasOnly(call, ...ownFlags, "--no-track") && others.length === 0;
+  return [discard({ what: "branches", names: name ? [name] : [], movesTo }, isExact)];
 }
 
 function droppedStashes(call: Invocation, { operands: [action, name = "0"] }: Subcommand): Discard[] {
@@ -137,6 +147,7 @@ export function noteGitEffects(call: Invocation, firstPart: number): void {
   noteIgnoredLoss(call, subcommand);
   if (verb === "apply") noteApplied(call, subcommand);
   if (verb === "commit" || verb === "push") effects.push({ kind: verb });
+  if (verb === "subtree" && operands[0] === "push") effects.push({ kind: "push" });
   if (!CHECKS_OUT.test(verb)) return;
   const revisions = operands.map((word) => (word === "-" ? "@{-1}" : word)).filter((word) => /^[\w@]/.test(word));
   effects.push(...revisions.map((revision) => ({ kind: "checkout" as const, revision })));

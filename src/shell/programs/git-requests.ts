@@ -48,10 +48,19 @@ function forceOf(args: Arguments): PushRequest["force"] {
   return args.has("--force-with-lease") ? "lease" : undefined;
 }
 
+/** The push that `git subtree push` ends with. What it sends is cut from HEAD, unless it names another commit. */
+function subtreePushOf(run: Run): PushRequest | undefined {
+  const [, action, remote = "", ref] = argumentsOf(run, "subtree")?.operands ?? [];
+  if (action !== "push" || ref === undefined) return undefined;
+  const refspec = ref.includes(":") ? ref : ref.replace(/^\+?/, "$&HEAD:");
+  return pushOf({ ...run, argv: ["git", "push", remote, refspec] });
+}
+
 /** Undefined for a dry run too. */
 export function pushOf(run: Run): PushRequest | undefined {
   const args = argumentsOf(run, "push");
-  if (!args || args.rehearses(["-n", "--dry-run"])) return undefined;
+  if (!args) return subtreePushOf(run);
+  if (args.rehearses(["-n", "--dry-run"])) return undefined;
   const [, remote = args.values("--repo")[0], ...refspecs] = args.operands;
   const own = new Arguments("git", ["push", ...run.argv.slice((args.positions[0] ?? 0) + 2)]);
   const tags = args.has("--tags") ? "tags" : undefined;
@@ -97,11 +106,29 @@ export function switchOf(run: Run): Switch | undefined {
   const [verb, first, second] = args.operands;
   if (verb === "rebase") return second === undefined ? undefined : { branch: second };
   if (verb === "branch") return args.has("-m", "-M") && first && !second ? { branch: first } : undefined;
-  const made = args.values("-b", "-B", "-c", "-C", "--create", "--orphan").findLast((value) => !value.includes("="));
+  const made = args
+    .values("-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan")
+    .findLast((value) => !value.includes("="));
   if (made !== undefined) return { branch: made, start: first };
   const takesFiles = second !== undefined || args.has("--") || effectsOf([run], "discard").length > 0;
   if (first === undefined || (takesFiles && !args.has("-f", "--force"))) return undefined;
   return { branch: first === "-" || args.has("-t", "--track") ? UNSURE : first };
+}
+
+/** What a `git stash` of the whole repository takes. Undefined for any other form. */
+export function stashedBy(run: Run): Staging["takes"] | undefined {
+  const args = argumentsOf(run, "stash");
+  const isPlain = args?.flags.every(({ name }) => /^(-[qum]|--(quiet|include-untracked|message))$/.test(name));
+  if (!args || !isPlain || !/^stash( push)?$/.test(args.operands.join(" "))) return undefined;
+  return args.has("-u", "--include-untracked") ? "untracked" : "tracked";
+}
+
+/** The stash that it applies, and whether it brings back what was staged. */
+export function unstashedBy(run: Run): { stash: string; withIndex: boolean } | undefined {
+  const args = argumentsOf(run, "stash");
+  const [, action = "", name = "0"] = args?.operands ?? [];
+  if (!args || !/^(pop|apply)$/.test(action)) return undefined;
+  return { stash: /^\d+$/.test(name) ? `stash@{${name}}` : name, withIndex: args.has("--index") };
 }
 
 /** The branches that it fetches. With none, that is all. */

@@ -1,7 +1,9 @@
 // What git's patterns cannot say: which paths a command works on, what it prints, and what it is told to run.
+import { formFor } from "../forms.ts";
 import type { Invocation, Readers } from "../invocation.ts";
 import { CURRENT_BRANCH, isUnsure, listed, PLAIN, UNSURE } from "../marks.ts";
 import { below, classOf } from "../paths.ts";
+import { withVariable } from "../scope.ts";
 
 const PLAIN_SETTING =
   /^(color\.|user\.(name|email)=|core\.(quotepath|autocrlf|pager=(cat)?$|editor=(true|:)$)|commit\.gpgsign|advice\.|init\.defaultbranch|diff\.(renames|algorithm)|log\.)/i;
@@ -9,6 +11,29 @@ const RUNS_CODE = /^(alias\.|core\.(hookspath|sshcommand|fsmonitor|pager|editor)
 /** A name with a file's ending, a folder's slash or a glob is no branch. */
 const PATH_LIKE =
   /^\.{1,2}(\/|$)|^[:/]|[*?]|\/$|\.([a-z]{2,5}|[ch])$|^\.|(^|\/)(Makefile|Dockerfile|Gemfile|README|LICENSE)$|^(src|tests?|lib|packages|apps)(\/|$)/i;
+
+/** No alias can take the place of one of git's own commands. These are the everyday ones that are not always routine. */
+const OWN_VERB = /^(push|rebase|checkout|switch|branch|tag|reset|restore|clean|stash|rm|worktree|remote|config|fetch)$/;
+
+/** Judges what an alias stands for. Undefined if the subcommand is none. */
+function followAlias(call: Invocation, verb: string): string | undefined {
+  const { args, argv, scope, survey } = call;
+  if (!/^\w[\w-]*$/.test(verb) || OWN_VERB.test(verb) || formFor(call, "is")) return undefined;
+  const settings = call.leading().values("-c");
+  const key = `alias.${verb}=`;
+  const given = settings.findLast((setting) => setting.startsWith(key))?.slice(key.length);
+  const alias = given ?? (scope.foreign ? undefined : survey.project.gitAlias(verb, scope.cwd, survey.place.home));
+  if (!alias) return undefined;
+  const rest = argv.slice((args.positions[0] ?? 0) + 1);
+  if (!alias.startsWith("!")) {
+    const words = listed(alias).map((word) => word.replace(/["']/g, ""));
+    return call.run(["git", ...settings.flatMap((setting) => ["-c", setting]), ...words, ...rest]);
+  }
+  // Git runs a shell's code at the top of the repository.
+  const cwd = below(survey.place.root, scope.cwd) === undefined ? scope.cwd : survey.place.root;
+  const code = rest.length > 0 ? `${alias.slice(1)} "$@"` : alias.slice(1);
+  return call.script(code, withVariable({ ...scope, cwd }, "@", rest)).output;
+}
 
 function paths(call: Invocation, verb: string, rest: readonly string[]): string | undefined {
   const { args } = call;
@@ -122,9 +147,8 @@ function git(call: Invocation): string | undefined {
     call.unknown("environment");
   for (const setting of own.values("-c"))
     if (setting.includes("=!")) call.script(setting.slice(setting.indexOf("=!") + 2));
-  const alias = own.values("-c").findLast((setting) => setting.startsWith(`alias.${verb}=`) && !setting.includes("=!"));
-  if (alias)
-    call.run(["git", ...listed(alias.slice(alias.indexOf("=") + 1)), ...argv.slice((args.positions[0] ?? 0) + 1)]);
+  const aliased = followAlias(call, verb);
+  if (aliased !== undefined) return aliased;
   for (const code of verb === "rebase" ? args.values("-x", "--exec") : []) call.script(code);
   if (verb === "submodule" && rest[0] === "foreach")
     return call.script(call.leading(3).operands.slice(2).join(" ")).output + call.unknown();

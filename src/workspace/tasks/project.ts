@@ -5,10 +5,11 @@ import { isDeepStrictEqual } from "node:util";
 import ignore from "ignore";
 import picomatch from "picomatch";
 import { PastLimit, SHELL_LIMITS } from "../../shell/limits.ts";
-import { realPath } from "../../shell/links.ts";
+import { native, realPath } from "../../shell/links.ts";
 import { isUnsure } from "../../shell/marks.ts";
 import { below, emptiedBy } from "../../shell/paths.ts";
 import type { Project, Runner, Task, TaskQuery, Written } from "../../shell/project.ts";
+import { aliasOf } from "../git.ts";
 import { cached, type Files, isLargeText, namesIn, readText, statOf, upFrom } from "./files.ts";
 import { justTasks } from "./just.ts";
 import { makeTasks } from "./make.ts";
@@ -111,6 +112,12 @@ export class DiskProject implements Project {
 
   isSet(variable: string): boolean {
     return this.#observe(isSet, variable);
+  }
+
+  gitAlias(name: string, folder: string, home: string): string | undefined {
+    if (this.#asOf !== undefined) return undefined;
+    const aliasIn = (): string | undefined => aliasOf(name, native(folder), native(home));
+    return this.#observe(aliasIn, `${name} ${folder}`);
   }
 
   isIgnored(path: string, root: string): boolean {

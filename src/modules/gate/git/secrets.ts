@@ -3,10 +3,10 @@ import { resolve } from "node:path";
 import type { Reading } from "../../../host/reading.ts";
 import { COMMITS_SECRET } from "../../../machines/gate/firm.ts";
 import type { Part } from "../../../shell/analysis.ts";
-import { changesOf, effectsOf, isPattern, type Run } from "../../../shell/effects.ts";
+import { changesOf, effectsOf, isPattern, type Run, textGivenTo } from "../../../shell/effects.ts";
 import { native } from "../../../shell/links.ts";
 import { UNSURE } from "../../../shell/marks.ts";
-import { gitVerbOf, isCommit, stagingOf, unstagedBy } from "../../../shell/programs/git-requests.ts";
+import { gitVerbOf, isCommit, stagingOf, unstagedBy, unstashedBy } from "../../../shell/programs/git-requests.ts";
 import type { Located } from "../../../workers/locate.ts";
 import { isDistinctive } from "../../../workers/redact/values.ts";
 import { contentOf } from "../../../workspace/contents.ts";
@@ -16,12 +16,14 @@ import {
   addedByCommit,
   addedByFirstCommit,
   addedByPush,
+  filesInStash,
   type Preparation,
   valuesIn,
 } from "../../../workspace/outgoing.ts";
 import { isRepository } from "../../../workspace/repository.ts";
 import { realOf } from "../../../workspace/scan.ts";
 import type { Services } from "../../services.ts";
+import { matchesOf } from "../../undo/reach.ts";
 import { type Push, partOf } from "./pushes.ts";
 
 /** These are known only by a name or a place, or are as often a sample. They count if the value is a known one. */
@@ -53,7 +55,17 @@ function rootFor({ cwd }: Run, runs: readonly Run[]): string | undefined {
   return isMade ? realOf(cwd) : repositoryAt(realOf(cwd));
 }
 
-function preparationOf(runs: readonly Run[], reading: Reading, root: string): Preparation {
+/** What an edit in place is told, and so may put into its files. */
+const givenTo = (run: Run): string => textGivenTo([{ ...run, variables: new Map() }]).replace(/[\ufdd0-\ufdd4]/g, "");
+const editsIn = (runs: readonly Run[]): Run[] =>
+  runs.filter((run) => run.role !== "other" && effectsOf([run], "edit").length > 0);
+
+async function preparationOf(
+  runs: readonly Run[],
+  reading: Reading,
+  root: string,
+  signal: AbortSignal,
+): Promise<Preparation> {
   const own = runs.filter((run) => rootFor(run, runs) === root);
   const located = (run: Run, paths: string[]): string[] =>
     paths.length > 0 ? paths.map((path) => realOf(resolve(run.cwd, path))) : [root];
@@ -62,6 +74,13 @@ function preparationOf(runs: readonly Run[], reading: Reading, root: string): Pr
     const copied = from === undefined ? undefined : (written.get(realOf(from)) ?? contentOf(from)?.toString());
     if (copied !== undefined) written.set(realOf(path), copied);
   }
+  // A stash that the call itself makes holds what is on the disk now.
+  const unstashings = effectsOf(own, "stash").length > 0 ? [] : own.flatMap((run) => unstashedBy(run) ?? []);
+  const unstashed = (await Promise.all(unstashings.map((each) => filesInStash(root, each, signal)))).flat();
+  for (const { path, text } of unstashed) written.set(path, `${text}\n${written.get(path) ?? UNSURE}`);
+  for (const run of editsIn(runs))
+    for (const path of effectsOf([run], "edit").flatMap((edit) => matchesOf(edit.path).map(realOf)))
+      written.set(path, `${written.get(path) ?? UNSURE}\n\n${givenTo(run)}`);
   const deleted = effectsOf(runs, "delete").filter(({ path }) => !isPattern(path) && !written.has(realOf(path)));
   for (const { path } of deleted) written.set(realOf(path), "");
   const withdrawnBy = (run: Run): string[] => [unstagedBy(run)].flatMap((paths) => (paths ? located(run, paths) : []));
@@ -69,6 +88,8 @@ function preparationOf(runs: readonly Run[], reading: Reading, root: string): Pr
     const staging = stagingOf(run);
     return staging ? { ...staging, folder: realOf(run.cwd), spared: own.slice(at + 1).flatMap(withdrawnBy) } : [];
   });
+  const paths = unstashed.filter(({ isStaged }) => isStaged).map(({ path }) => path);
+  if (paths.length > 0) stagings.push({ paths, takes: "ignored", folder: root, spared: own.flatMap(withdrawnBy) });
   return { stagings, withdrawn: own.flatMap(withdrawnBy), written };
 }
 
@@ -76,8 +97,12 @@ function additionsOf(reading: Reading, own: readonly Run[], pushes: readonly Pus
   const { runs } = reading;
   const commits = own.filter(isCommit).map((run): Addition => {
     const upToIt = runs.slice(0, runs.indexOf(run) + 1);
-    const read = (root: string): Promise<AddedLine[]> =>
-      (isRepository(root) ? addedByCommit : addedByFirstCommit)(root, preparationOf(upToIt, reading, root), signal);
+    const given = new Set(editsIn(upToIt).flatMap((edit) => givenTo(edit).split("\n")));
+    const read = async (root: string): Promise<AddedLine[]> => {
+      const preparation = await preparationOf(upToIt, reading, root, signal);
+      const lines = await (isRepository(root) ? addedByCommit : addedByFirstCommit)(root, preparation, signal);
+      return lines.map((each) => (given.has(each.text) ? { ...each, line: undefined } : each));
+    };
     return { run, verb: "commit", bases: ["HEAD"], read };
   });
   const sent = pushes.map(({ run, state, targets }): Addition => {
@@ -144,7 +169,7 @@ async function secretsIn(
 
 function reasonFor({ verb }: Addition, found: readonly Found[]): string {
   const placeOf = ({ name, line, what, commit }: Found): string =>
-    `${name}:${line} (${what}${commit ? `, in commit ${commit.slice(0, 7)}` : ""})`;
+    `${line ? `${name}:${line}` : name} (${what}${commit ? `, in commit ${commit.slice(0, 7)}` : ""})`;
   const rest = found.length > NAMED ? ` and ${found.length - NAMED} more` : "";
   return `It would ${verb} a secret: ${found.slice(0, NAMED).map(placeOf).join(", ")}${rest}.`;
 }

@@ -3,9 +3,9 @@ import { existsSync } from "node:fs";
 import { LOSE_VALUES, MAY_LOSE_WORK, OVERWRITE_RULES, WEIGHED_RULES } from "../../../machines/gate/stake.ts";
 import type { Part, Place } from "../../../shell/analysis.ts";
 import { changesOf, type Discard, effectsOf, isPattern, type Run } from "../../../shell/effects.ts";
-import { isUnsure } from "../../../shell/marks.ts";
+import { isUnsure, UNSURE } from "../../../shell/marks.ts";
 import { classOf } from "../../../shell/paths.ts";
-import { gitVerbOf } from "../../../shell/programs/git-requests.ts";
+import { gitVerbOf, stashedBy, switchOf } from "../../../shell/programs/git-requests.ts";
 import { realOf } from "../../../workspace/scan.ts";
 import { ALL_KINDS, type Kind, type Stake, Unmeasurable } from "../../../workspace/stake.ts";
 import { disturbs } from "./disturbing.ts";
@@ -31,19 +31,38 @@ const isTold = (path: string): boolean => existsSync(path) || PLAIN_PATH.test(pa
 
 async function addDiscard(stake: Stake, discard: Discard): Promise<void> {
   demand(discard.isExact && discard.what !== "history");
-  if (discard.what === "worktree") return stake.addReset(discard.revision);
+  if (discard.what === "worktree") return stake.addReset(discard.revision, discard.switches);
   if (discard.what === "stashes") return stake.addStashes(discard.position);
   if (discard.what === "branches") {
-    for (const name of discard.names) await stake.addBranch(name);
+    for (const name of discard.names) await stake.addBranch(name, discard.movesTo);
     return;
   }
-  demand(discard.paths.every(isTold));
+  demand(discard.paths.every((path) => isTold(path.replaceAll("*", ""))));
   const kind = discard.what === "changes" ? "changed" : discard.what;
   const kinds: Kind[] = kind === "untracked" && stake.changesIgnores ? [kind, "ignored"] : [kind];
-  for (const scope of discard.paths) {
-    await stake.addFiles(scope, kinds);
-    if (kind === "changed") await stake.addStaged(scope);
-  }
+  for (const scope of discard.paths) await stake.addPathspec(scope, kinds);
+}
+
+/** The last of the `earlier` runs to change the stashes, if it stashes all changes and `run` drops the newest stash. */
+function stashDroppedBy(run: Run, earlier: readonly Run[]): Run | undefined {
+  const dropsNewest = (each: Discard): boolean => each.what === "stashes" && each.position === 0 && each.isExact;
+  const last = earlier.findLast((each) => gitVerbOf(each) === "stash" && !each.onlyReads);
+  const isOwn = last?.isPlain && last.cwd === run.cwd && stashedBy(last) !== undefined;
+  return isOwn && effectsOf([run], "discard").some(dropsNewest) ? last : undefined;
+}
+
+function addFreshStash(stake: Stake, stashing: Run, runs: readonly Run[]): Promise<void> {
+  const kinds: Kind[] = stashedBy(stashing) === "untracked" ? ["changed", "untracked"] : ["changed"];
+  const isFirst = runs.slice(0, runs.indexOf(stashing)).every(({ onlyReads }) => onlyReads);
+  return stake.addFreshStash(kinds, isFirst && !stashing.exitHiddenBy);
+}
+
+/** A switch that can fail unnoticed, or that may be of another repository, leaves the branch unknown. */
+function followSwitch(stake: Stake, run: Run, { root }: Place): void {
+  const { branch } = switchOf(run) ?? {};
+  const isSure = run.isPlain && !run.exitHiddenBy && run.cwd === root && effectsOf([run], "unknown").length === 0;
+  const detaches = run.argv.some((word) => /^(-d|--det.*)$/.test(word));
+  if (branch !== undefined) stake.switchTo(isSure && !detaches ? branch : UNSURE);
 }
 
 /** A rule's target may be only a word of the command, such as a patch. Then the files that the run changes are meant. */
@@ -88,12 +107,17 @@ function isWhereItSeems({ cwd, words }: Run): boolean {
 /** Whether a run may make another one work on other files than it seems to. */
 function misleads({ argv: [program = "", ...words], role, isGuess }: Run): boolean {
   if (LISTERS.includes(program)) return words.some((word) => FOLLOWS_LINKS.includes(word));
-  return role === "wrapper" || isGuess;
+  // A new shell lacks the variables that were not exported.
+  const isPlainShell = program === "sh" && /^-[eux]*c$/.test(words[0] ?? "") && !/[$\ufdd0-\ufdd4]/.test(words.join());
+  return (role === "wrapper" && !isPlainShell) || isGuess;
 }
 
 /** Whether it takes what it seems to. How often it runs changes nothing, unless it counts back from the present. */
 function runsAsWritten(run: Run, runs: readonly Run[]): boolean {
-  const isCounted = (each: Discard): boolean => each.what === "stashes" || ("revision" in each && !!each.revision);
+  const isCounted = (each: Discard): boolean =>
+    each.what === "stashes" ||
+    ("revision" in each && !!each.revision) ||
+    ("movesTo" in each && /[~^@]/.test(each.movesTo ?? ""));
   const isRepeatable =
     REPEATABLE.includes(run.argv[0] ?? "") &&
     run.via.length === 0 &&
@@ -143,17 +167,22 @@ export async function addDeletions(
   );
   const unmeasured = [...beside];
   const last = runs.findLastIndex((run) => weighedIn([run]).length > 0);
+  if (beside.some(switchOf)) stake.switchTo(UNSURE);
   for (const [at, run] of runs.entries()) {
     if (weighedIn([run]).length === 0) {
       if (onlyRemoves(run) && runsAsWritten(run, runs)) await addRemoved(stake, run, place);
       else unmeasured.push(run);
+      followSwitch(stake, run, place);
       continue;
     }
     demand(runsAsWritten(run, runs));
     const discards = effectsOf([run], "discard");
+    const stashing = stashDroppedBy(run, runs.slice(0, at));
     if (discards.length > 0) {
       stake.assertOwn(realOf(run.cwd));
-      for (const discard of discards) await addDiscard(stake, discard);
+      if (stashing) await addFreshStash(stake, stashing, runs);
+      else for (const discard of discards) await addDiscard(stake, discard);
+      followSwitch(stake, run, place);
     } else if (onlyRemoves(run)) await addRemoved(stake, run, place);
     else {
       // What it brings in is not there yet to be measured.
@@ -163,6 +192,8 @@ export async function addDeletions(
     // In a loop or in the background, what is written after it may run before it.
     const mayRunFirst = (later: Run): boolean => !later.isPlain || run.exitHiddenBy !== "pipe";
     const around = run.isPlain ? [] : runs.slice(at + 1).filter(mayRunFirst);
-    demand(![...unmeasured, ...around].some((other) => disturbs(other, run, stake.scopes)));
+    // What a stash holds is settled once it is made.
+    const before = stashing ? unmeasured.slice(0, unmeasured.indexOf(stashing)) : unmeasured;
+    demand(![...before, ...around].some((other) => disturbs(other, run, stake.scopes)));
   }
 }

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { isWithin } from "../../../policy/paths.ts";
 import { changesOf, effectsOf, type Run } from "../../../shell/effects.ts";
 import { isUnsure } from "../../../shell/marks.ts";
-import { gitVerbOf } from "../../../shell/programs/git-requests.ts";
+import { gitVerbOf, switchOf } from "../../../shell/programs/git-requests.ts";
 import { realEntry } from "../../../workspace/scan.ts";
 
 /** What git may do first, by what is taken afterwards. Anything else could bring the user's work within reach. */
@@ -25,6 +25,9 @@ function takenBy(run: Run): keyof typeof HARMLESS_BEFORE {
  */
 export function disturbs(run: Run, later: Run, scopes: readonly string[]): boolean {
   const verb = gitVerbOf(run);
+  // A switch takes the changes along, and a reset is measured on the branch that it leads to.
+  const isReset = effectsOf([later], "discard").some(({ what }) => what === "worktree");
+  if (isReset && /^(switch|checkout)$/.test(verb ?? "") && switchOf(run) && run.isPlain) return false;
   if (verb !== undefined && !run.onlyReads && !HARMLESS_BEFORE[takenBy(later)].test(verb)) return true;
   const isInReach = (path: string): boolean =>
     isUnsure(path) || scopes.some((scope) => isWithin(scope, realEntry(path)) || isWithin(realEntry(path), scope));
