@@ -114,6 +114,15 @@ export function holdsPublicKey(
   return text !== undefined && text.trim() !== "" && text.replace(PUBLIC_BLOCK, "").trim() === "";
 }
 
+/** Whether a path is a build's output in another worktree of the project's repository. */
+function isWorktreeOutput(path: string, { place, project }: Survey): boolean {
+  const isWorktree = (folder: string): boolean =>
+    project.read(`${folder}/.git`)?.startsWith(`gitdir: ${project.realPath(place.root)}/.git/worktrees/`) === true;
+  for (let root = posix.dirname(path); root !== posix.dirname(root); root = posix.dirname(root))
+    if (isWorktree(root)) return classOf(path, { ...place, root }) === "generated";
+  return false;
+}
+
 /** The findings on a path as written and on where its links lead. */
 export function findingsOn(
   act: Act,
@@ -130,6 +139,8 @@ export function findingsOn(
   if (scope.foreign || !path.startsWith("/") || /^\/(dev|proc)\//.test(path)) return [finding];
   const realPath = (each: string): string => survey.realPath(each);
   const real = link ? posix.join(realPath(posix.dirname(path)), posix.basename(path)) : realPath(path);
+  const isOutside = finding === "files.overwrite-outside" || finding === "files.delete-outside";
+  if (isOutside && real === path && isWorktreeOutput(path, survey)) return [];
   const beyond = real === path ? finding : findingOn(act, real, mapPlace(place, realPath), false);
   return beyond === finding ? [finding] : [finding, beyond];
 }

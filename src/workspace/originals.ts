@@ -2,6 +2,7 @@
 import { join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import type { Place } from "../shell/analysis.ts";
+import { contentOf } from "./contents.ts";
 import { Databases, familyOf } from "./databases.ts";
 import { ancestorsOf, dotGitOf } from "./names.ts";
 import { type Entry, type FileChange, sameContent } from "./records.ts";
@@ -16,6 +17,12 @@ const SQL = /\.sql$/i;
 /** Whether a new file may hold another in a form that we cannot look into. Most `.sql` files are source, and no dump. */
 export function mayHoldPacked(path: string, original: string, databases: Databases): boolean {
   return ARCHIVE.test(path) || (SQL.test(path) && databases.of(original) !== undefined);
+}
+
+/** A migration with no rows in it is no dump. */
+function isSchemaOnly({ path, after }: FileChange): boolean {
+  const text = SQL.test(path) && sizeOf(after) <= LIMITS.undoDiffBytes ? contentOf(path)?.toString() : undefined;
+  return text !== undefined && /\b(create|alter|drop)\s/i.test(text) && !/\b(insert|copy|values)\b/i.test(text);
 }
 
 export const isArchive = (path: string): boolean => ARCHIVE.test(path) || SQL.test(path);
@@ -70,9 +77,11 @@ export function unchangedBeside(
   const written = changes.filter(({ before, after }) => !sameContent(before, after));
   const isCopied = likenessTo(written.map(({ after }) => after));
   const databases = new Databases(changed);
-  const made = written.filter(({ after }) => sizeOf(after) > 0).map(({ path }) => path);
+  const filled = written.filter(({ after }) => sizeOf(after) > 0);
+  const made = filled.map(({ path }) => path);
+  const mayPack = filled.filter((change) => !isSchemaOnly(change)).map(({ path }) => path);
   // One of each kind tells as much as all of them.
-  const archives = [ARCHIVE, SQL].flatMap((kind) => made.find((path) => kind.test(path)) ?? []);
+  const archives = [ARCHIVE, SQL].flatMap((kind) => mayPack.find((path) => kind.test(path)) ?? []);
   const isPacked = (path: string): boolean => archives.some((archive) => mayHoldPacked(archive, path, databases));
 
   const isThere = (path: string): boolean =>

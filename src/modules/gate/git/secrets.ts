@@ -1,5 +1,5 @@
 // Looks for secrets in what a commit or a push would add.
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import type { Reading } from "../../../host/reading.ts";
 import { COMMITS_SECRET } from "../../../machines/gate/firm.ts";
 import type { Part } from "../../../shell/analysis.ts";
@@ -57,6 +57,7 @@ function rootFor({ cwd }: Run, runs: readonly Run[]): string | undefined {
 
 /** What an edit in place is told, and so may put into its files. */
 const givenTo = (run: Run): string => textGivenTo([{ ...run, variables: new Map() }]).replace(/[\ufdd0-\ufdd4]/g, "");
+const isIgnoreFile = (path: string): boolean => basename(path) === ".gitignore";
 const editsIn = (runs: readonly Run[]): Run[] =>
   runs.filter((run) => run.role !== "other" && effectsOf([run], "edit").length > 0);
 
@@ -80,7 +81,7 @@ async function preparationOf(
   for (const { path, text } of unstashed) written.set(path, `${text}\n${written.get(path) ?? UNSURE}`);
   for (const run of editsIn(runs))
     for (const path of effectsOf([run], "edit").flatMap((edit) => matchesOf(edit.path).map(realOf)))
-      written.set(path, `${written.get(path) ?? UNSURE}\n\n${givenTo(run)}`);
+      if (!isIgnoreFile(path)) written.set(path, `${written.get(path) ?? UNSURE}\n\n${givenTo(run)}`);
   const deleted = effectsOf(runs, "delete").filter(({ path }) => !isPattern(path) && !written.has(realOf(path)));
   for (const { path } of deleted) written.set(realOf(path), "");
   const withdrawnBy = (run: Run): string[] => [unstagedBy(run)].flatMap((paths) => (paths ? located(run, paths) : []));
