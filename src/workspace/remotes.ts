@@ -33,26 +33,3 @@ export async function authorsOnlyOn(
   const authors = await git(folder, [...log, tip, ...kept.map((each) => `^${each}`), "--"], { signal });
   return [...new Set(linesOf(authors.toLowerCase()))];
 }
-
-/** Whether all that this repository knows of a remote's branch comes from its own pushes since that time. */
-export async function isOnlyPushedSince(
-  folder: string,
-  trackingRef: string,
-  since: number,
-  signal: AbortSignal,
-): Promise<boolean> {
-  const log = ["log", "-g", "--no-show-signature", "--date=unix", "--format=%gd %gs", trackingRef, "--"];
-  const entries = linesOf(await git(folder, log, { signal }));
-  const pushedAt = (entry: string): number => Number(/@\{(\d+)\} update by push$/.exec(entry)?.[1]);
-  return entries.length > 0 && entries.every((entry) => pushedAt(entry) >= Math.floor(since / 1000));
-}
-
-/** The commits that no remote would have without these of their branches. */
-export async function commitsOnlyOn(
-  folder: string,
-  trackingRefs: readonly string[],
-  signal: AbortSignal,
-): Promise<string[]> {
-  const others = trackingRefs.map((ref) => `--exclude=${ref.replace("refs/remotes/", "")}`);
-  return linesOf(await git(folder, ["rev-list", ...trackingRefs, "--not", ...others, "--remotes", "--"], { signal }));
-}

@@ -58,8 +58,6 @@ export class Versions {
   readonly commits: Set<string> = new Set();
   /** Each path that a step has moved a file to, with where that file first was. */
   readonly movedFrom: Map<string, string> = new Map();
-  /** The full names of the branches and tags that a step has made. */
-  readonly madeRefs: Set<string> = new Set();
   /** When the session began. */
   readonly since: number;
   readonly #root: string;
@@ -115,8 +113,6 @@ export class Versions {
     const ownsCommits = !step.interrupted && step.changes.filter(isGitChange).every(isCallsOwn);
     for (const commit of ownsCommits ? (step.repositories?.[this.#root]?.made ?? []) : [])
       this.makers.set(commit, making);
-    for (const { type, root, name, before } of ownsCommits ? step.changes.filter(isGitChange) : [])
-      if (type === "ref" && root === this.#root && before === "") this.madeRefs.add(name);
   }
 
   /** A content stays whose it first was, also when a stash or an undo brings it back. Gives one version or none. */

@@ -105,17 +105,10 @@ describe("a forced push", () => {
   });
 });
 
-test("a remote's branch is deleted unasked only if the agent made it, and all that it alone has", async () => {
-  const p = judging("git switch -q main; git push -q origin main:theirs");
+test("deleting a remote's branch asks though the agent made it, since others may have pushed to it", async () => {
+  const p = judging("git switch -q main");
   await p.run("git switch -qc own && echo x > x && git add x && git commit -qm x && git push -q origin own");
-  await p.run("git switch -q theirs");
-  await p.run("git switch -qc joint main");
-  p.sh("echo mine >> b; git commit -qam mine; git push -q origin joint");
-  p.sh("git update-ref -d refs/remotes/origin/theirs; git fetch -q");
-  expect(await p.ruleFor("git push origin --delete own")).toBeUndefined();
-  for (const names of ["topic", "theirs", "joint", "own topic", "$NAME"])
-    expect.soft(await p.ruleFor(`git push origin --delete ${names}`), names).toBe("git.push-delete");
-  expect(await p.ruleFor("git fetch && git push origin :own")).toBe("git.push-delete");
+  expect(await p.ruleFor("git push origin --delete own")).toBe("git.push-delete");
 });
 
 describe("a secret", () => {

@@ -3,12 +3,10 @@ import { SHARED_HISTORY } from "../../../machines/gate/firm.ts";
 import type { Environment } from "../../../policy/environment.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import type { Part } from "../../../shell/analysis.ts";
-import type { Run } from "../../../shell/effects.ts";
 import { shown } from "../../../shell/marks.ts";
-import { fetchedBy, gitVerbOf, pushOf } from "../../../shell/programs/git-requests.ts";
-import type { Ownership } from "../../../workspace/ownership.ts";
+import { fetchedBy, gitVerbOf } from "../../../shell/programs/git-requests.ts";
 import { isDefaultBranch, remotesOf, trackingRefOf, valuesOf } from "../../../workspace/refspecs.ts";
-import { authorsOnlyOn, commitsOnlyOn, isOnlyPushedSince } from "../../../workspace/remotes.ts";
+import { authorsOnlyOn } from "../../../workspace/remotes.ts";
 import { type BranchTarget, branchesOf, type Push, partOf } from "./pushes.ts";
 
 /** Others build on these, whoever has committed to them. */
@@ -43,23 +41,6 @@ function isLeaseRenewed({ earlier, request, state }: Push, { branch }: BranchTar
   const renews = (names: string[] | undefined): boolean => names?.length === 0 || names?.includes(branch) === true;
   const needsIncluded = request.needsIncluded || valuesOf(state, "push.useforceifincludes").at(-1) === "true";
   return !request.expects && !needsIncluded && fetches.some(renews);
-}
-
-/** Whether it only deletes feature branches that the agent has made and pushed, with no work of the user's alone on them. */
-export async function deletesOwnBranches(push: Push, ownership: Ownership, signal: AbortSignal): Promise<boolean> {
-  const { run, earlier, request, state, targets } = push;
-  const { madeRefs, since } = ownership.versions;
-  const mayChangeIt = (each: Run): boolean => !each.onlyReads && (fetchedBy(each) ?? pushOf(each)) !== undefined;
-  if (targets.length === 0 || targets.length > LIMITS.pushTargets || earlier.some(mayChangeIt)) return false;
-  if (!request.flags.every((flag) => /^(-[dq]|--(delete|quiet|no-verify))$/.test(flag))) return false;
-  const trackingRefs: string[] = [];
-  for (const { remote, branch = "", source } of targets) {
-    const trackingRef = trackingRefOf(state, remote, branch);
-    if (source !== "" || !trackingRef || !madeRefs.has(`refs/heads/${branch}`) || LONG_LIVED.test(branch)) return false;
-    if (!(await isOnlyPushedSince(run.cwd, trackingRef, since, signal))) return false;
-    trackingRefs.push(trackingRef);
-  }
-  return (await ownership.usersCommits(await commitsOnlyOn(run.cwd, trackingRefs, signal))).length === 0;
 }
 
 export async function forcingOf(push: Push, env: Environment, signal: AbortSignal): Promise<Forcing> {

@@ -7,31 +7,21 @@ import type { Part } from "../../../shell/analysis.ts";
 import type { Run } from "../../../shell/effects.ts";
 import { shown } from "../../../shell/marks.ts";
 import { pushOf } from "../../../shell/programs/git-requests.ts";
-import { repositoryAt } from "../../../workspace/inventory.ts";
 import type { PushState } from "../../../workspace/refspecs.ts";
 import { readPushState } from "../../../workspace/remotes.ts";
-import { realOf } from "../../../workspace/scan.ts";
 import type { Services } from "../../services.ts";
 import { writtenBy } from "../scripts.ts";
 import type { Observed } from "../subject.ts";
-import { deletesOwnBranches, forcingOf } from "./forcing.ts";
-import { type Push, partOf, pushesIn, pushParts } from "./pushes.ts";
+import { forcingOf } from "./forcing.ts";
+import { partOf, pushesIn, pushParts } from "./pushes.ts";
 import { secretParts } from "./secrets.ts";
 
 const LEASE = "git.push-lease";
-const DELETION = "git.push-delete";
 
 function blindLease(run: Run): Part {
   const reason = "The fetch before it renews the lease, so it would drop whatever others have pushed to the branch.";
   const alternative = shown([...run.argv, "--force-if-includes"]);
   return { ...partOf(run, LEASE, reason, shown(run.argv)), alternative };
-}
-
-async function isTidying(push: Push, { host, undo }: Services, signal: AbortSignal): Promise<boolean> {
-  if (!undo.isLive || !push.run.parts.some(({ rule }) => rule === DELETION)) return false;
-  if (repositoryAt(realOf(push.run.cwd)) !== realOf(host.place.root)) return false;
-  const ownership = await undo.use((recording) => recording.ownership());
-  return deletesOwnBranches(push, ownership, signal).catch(() => false);
 }
 
 /** `earlier` are the calls before it in the same message. */
@@ -56,10 +46,9 @@ export async function observeGit(call: ToolCall, earlier: readonly ToolCall[], s
   for (const push of pushes.filter(({ run }) => states.has(run.cwd))) {
     const forcing = await forcingOf(push, env, signal);
     parts.push(...forcing.parts);
-    if (reading.isInferred || policy.whenNothingAtStake !== "run") continue;
-    if (forcing.isOwn) cleared.push({ rule: LEASE, words: push.run.words });
-    if (forcing.isOwn && forcing.isBlind) parts.push(blindLease(push.run));
-    if (await isTidying(push, services, signal)) cleared.push({ rule: DELETION, words: push.run.words });
+    const mayRun = forcing.isOwn && !reading.isInferred && policy.whenNothingAtStake === "run";
+    if (mayRun) cleared.push({ rule: LEASE, words: push.run.words });
+    if (mayRun && forcing.isBlind) parts.push(blindLease(push.run));
   }
   if (!policy.disabledRules.includes(COMMITS_SECRET))
     parts.push(...(await secretParts({ ...reading, runs }, reading.runs, pushes, services, signal)));
