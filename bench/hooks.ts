@@ -33,7 +33,9 @@ const CLASSIFIED: Record<string, (hooks: Hooks, word: string) => Promise<number>
   tool_result: (hooks, word) => hooks.result(bash("cat notes", `${word}\n${sourceCode(1500)}`)),
   turn_end: (hooks, word) => hooks.turn(bash(`ls ${word}`)),
   agent_before_settle: async (hooks, word) => {
-    await hooks.turn({ tool: "ls", input: { path: word }, output: word, isError: false });
+    await hooks.prompt(`Push ${word}.`);
+    await hooks.turn(bash("git push", "error: failed to push some refs", true));
+    await hooks.say(`Es ist ${word} erledigt.`);
     return hooks.settle();
   },
 };

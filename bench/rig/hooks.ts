@@ -112,6 +112,7 @@ export async function openHooks(config: object | "baseline", recordedCwd?: strin
       await fire("agent_settled", {});
       return sum(waits);
     },
+    say: (reply: string) => fire("message_end", { message: { ...assistant(reply, []), stopReason: "stop" } }),
     settle: () => fire("agent_before_settle", boundary),
     async close() {
       await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
