@@ -58,7 +58,9 @@ export async function runSession(seed: number, withoutShadow: boolean) {
   );
   runtime.bus.on("decided", ({ opening, steps, verdict }) => {
     if (verdict.choice === "allow-rule") waivedRows.add(verdict.row);
-    if (verdict.live) liveVerdicts.push(JSON.stringify([opening.toolCallId, verdict]));
+    // These are keyed hashes, and each run has a key of its own.
+    const comparable = { ...verdict, about: verdict.about?.length };
+    if (verdict.live) liveVerdicts.push(JSON.stringify([opening.toolCallId, comparable]));
     const unanswered = steps.some(
       ({ effects }, at) => effects.some(({ type }) => type === "classify") && steps[at + 1].event.type === "failed",
     );
