@@ -1,4 +1,5 @@
 // The product loads these on first use. That takes real time, while the simulated clock would run on.
+import "../../src/modules/gate/git/observe.ts";
 import "../../src/modules/gate/stake/weigh.ts";
 import "../../src/modules/placeholders/targets.ts";
 import { vi } from "vitest";
