@@ -10,16 +10,14 @@ import { globOf } from "../shell/pattern.ts";
 import { committedContents, contentOf } from "./contents.ts";
 import { git } from "./git.ts";
 import { tieOf } from "./git-folder.ts";
+import { HistoryStake, Unmeasurable } from "./history-stake.ts";
 import { linesNotIn } from "./lines.ts";
 import { ancestorsOf, dotGitOf, raw } from "./names.ts";
 import {
   commitsOnlyIn,
   filteredIn,
   isRepository,
-  oidsIn,
-  packOf,
   type Repository,
-  rangeOf,
   readRepository,
   submodulesOf,
   tipsOf,
@@ -28,17 +26,12 @@ import {
 import { listBelow, realEntry, realOf } from "./scan.ts";
 import { folded } from "./spellings.ts";
 
-export class Unmeasurable extends Error {}
-
 /** Which of the files in a scope a command takes. */
 export type Kind = "changed" | "untracked" | "ignored";
 export const ALL_KINDS: readonly Kind[] = ["changed", "untracked", "ignored"];
 
 /** Nobody keeps work in these. Other generated folders, such as `tmp` and `out`, count. */
 const DISPOSABLE = /(^|\/)(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\.DS_Store)(\/|$)/;
-
-/** A branch that is spelled so means itself. */
-const PLAIN_BRANCH = /^\w[\w./-]*$/;
 
 /** Where a disk ignores letter case, git and the command may spell one path differently. Elsewhere this only counts more. */
 const isWithin = (folder: string, path: string): boolean => isSpelledWithin(folded(folder), folded(path));
@@ -69,21 +62,18 @@ export class Stake {
   readonly staged: Set<string> = new Set();
   /** The files and folders within which it destroys. */
   readonly scopes: string[] = [];
-  readonly stashes: Set<string> = new Set();
+  readonly history: HistoryStake;
   /** A part so far removes or changes a `.gitignore`, so what is ignored now may not be by the next part. */
   changesIgnores = false;
   readonly #place: Place;
   readonly #signal: AbortSignal;
-  /** Where each ref that it changes ends up. Undefined for one that is deleted. */
-  readonly #moved = new Map<string, string | undefined>();
-  /** The branch that an earlier part has switched to. It may hold a mark. */
-  #switchedTo: string | undefined;
   #reading: Promise<Repository> | undefined;
 
   /** `place` holds no links. */
   constructor(place: Place, signal: AbortSignal) {
     this.#place = place;
     this.#signal = signal;
+    this.history = new HistoryStake(place.root, () => this.#repository(), signal);
   }
 
   /** Throws unless git, run in this folder, would work on the project's own repository. */
@@ -166,17 +156,12 @@ export class Stake {
     }
   }
 
-  /** The parts that follow find this branch checked out. */
-  switchTo(branch: string): void {
-    this.#switchedTo = branch;
-  }
-
   /** `switches`: the branch that is checked out stays where it is. */
   async addReset(revision = "HEAD", switches = false): Promise<void> {
     const { root, commit } = await this.#repository();
-    const target = await this.#commitAt(revision);
+    const target = await this.history.commitAt(revision);
     await this.addPathspec(root, ["changed"]);
-    if (!switches) this.#moved.set(await this.#head(), target);
+    if (!switches) await this.history.moveHead(target);
     // A file that only the other commit has replaces whatever lies at its path.
     for (const [name, [was]] of await treeChanges(root, commit, target)) {
       this.changesIgnores ||= isIgnoreFile(name);
@@ -184,95 +169,17 @@ export class Stake {
     }
   }
 
-  /** Without `movesTo`, it is deleted. */
-  async addBranch(name: string, movesTo?: string): Promise<void> {
-    const exists = Boolean((await this.#repository()).refs[`refs/heads/${name}`]);
-    if (!exists && !(movesTo && PLAIN_BRANCH.test(name))) throw new Unmeasurable();
-    this.#moved.set(`refs/heads/${name}`, movesTo && (await this.#commitAt(movesTo)));
-  }
-
   /** For a stash that the call makes and then drops. Where it makes none, the newest one of those before goes. */
   async addFreshStash(kinds: readonly Kind[], isSure: boolean): Promise<void> {
     const { root, dirty, untracked, stash } = await this.#repository();
     await this.addPathspec(root, kinds);
     const hasWork = dirty.length > 0 || (kinds.includes("untracked") && untracked.length > 0);
-    if (stash !== "" && !(isSure && hasWork)) await this.addStashes(0);
-  }
-
-  /** `position` counts from the newest of those that earlier parts have left. Left out, all go. */
-  async addStashes(position: number | undefined): Promise<void> {
-    const all = oidsIn((await this.#repository()).stash).reverse();
-    const left = all.filter((oid) => !this.stashes.has(oid));
-    const dropped = position === undefined ? left : left.slice(position, position + 1);
-    if (dropped.length === 0) throw new Unmeasurable();
-    for (const oid of dropped) this.stashes.add(oid);
-  }
-
-  /** For each stash, the commits that make it up. */
-  async stashCommits(): Promise<string[][]> {
-    const partsOf = (oid: string) => commitsOnlyIn(this.#place.root, [oid], [`${oid}^`], this.#signal);
-    const all: string[][] = [];
-    for (const oid of this.stashes) all.push(await partsOf(oid));
-    return all;
-  }
-
-  /** The newest of the commits that no branch, tag or remote would hold afterwards. */
-  async commits(): Promise<string[]> {
-    if (this.#moved.size === 0) return [];
-    const { dropped, kept } = await this.#tips();
-    return commitsOnlyIn(this.#place.root, dropped, kept, this.#signal);
-  }
-
-  async commitCount(): Promise<number> {
-    if (this.#moved.size === 0) return 0;
-    const { dropped, kept } = await this.#tips();
-    const options = { input: rangeOf(dropped, kept), signal: this.#signal };
-    return Number(await git(this.#place.root, ["rev-list", "--count", "--stdin"], options));
-  }
-
-  /** Whether those commits and the stashes pack into this much. */
-  async commitsFit(maxBytes: number): Promise<boolean> {
-    if (this.#moved.size === 0 && this.stashes.size === 0) return true;
-    const { root } = await this.#repository();
-    const { dropped, kept } = await this.#tips();
-    const wanted = [...dropped, ...this.stashes];
-    const packing = packOf(root, wanted, kept, { maxBytes: Math.floor(maxBytes), signal: this.#signal });
-    return packing.then(
-      () => true,
-      () => false,
-    );
+    if (stash !== "" && !(isSure && hasWork)) await this.history.addStashes(0);
   }
 
   #take(paths: readonly string[]): void {
     for (const path of paths) this.files.add(path);
     this.changesIgnores ||= paths.some(isIgnoreFile);
-  }
-
-  /** The full name of the branch that is checked out by now. */
-  async #head(): Promise<string> {
-    const { branch, refs } = await this.#repository();
-    if (this.#switchedTo === undefined) return branch;
-    const name = `refs/heads/${this.#switchedTo}`;
-    if (!refs[name] && !this.#moved.get(name)) throw new Unmeasurable();
-    return name;
-  }
-
-  /** What a revision means once the parts so far have run. */
-  async #commitAt(revision: string): Promise<string> {
-    const [, name = "", steps = ""] = /^([^~^]*)(.*)$/.exec(revision) ?? [];
-    const hasChanged = this.#switchedTo !== undefined || this.#moved.size > 0;
-    if (hasChanged && /@\{|ORIG_HEAD/.test(name)) throw new Unmeasurable();
-    const isHead = name === "HEAD" || name === "@";
-    const ref = isHead ? await this.#head() : `refs/heads/${name}`;
-    const start = this.#moved.get(ref) ?? (isHead ? ref : name);
-    return (await this.#git("rev-parse", "--verify", "--end-of-options", `${start}${steps}^{commit}`)).trim();
-  }
-
-  async #tips(): Promise<{ dropped: string[]; kept: string[] }> {
-    const { refs, remotes, commit } = await this.#repository();
-    const dropped = [...this.#moved.keys()].flatMap((name) => (name === "HEAD" ? commit : (refs[name] ?? [])));
-    const after = Object.values({ ...refs, ...Object.fromEntries(this.#moved) });
-    return { dropped, kept: [...after.filter((oid) => oid !== undefined), ...remotes] };
   }
 
   /** The lines of its text files that HEAD does not have. */

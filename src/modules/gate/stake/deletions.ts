@@ -6,8 +6,9 @@ import { changesOf, type Discard, effectsOf, isPattern, type Run } from "../../.
 import { isUnsure, UNSURE } from "../../../shell/marks.ts";
 import { classOf } from "../../../shell/paths.ts";
 import { gitVerbOf, stashedBy, switchOf } from "../../../shell/programs/git-requests.ts";
+import { Unmeasurable } from "../../../workspace/history-stake.ts";
 import { realOf } from "../../../workspace/scan.ts";
-import { ALL_KINDS, type Kind, type Stake, Unmeasurable } from "../../../workspace/stake.ts";
+import { ALL_KINDS, type Kind, type Stake } from "../../../workspace/stake.ts";
 import { disturbs } from "./disturbing.ts";
 import { coveredWork } from "./overwrites.ts";
 
@@ -32,9 +33,9 @@ const isTold = (path: string): boolean => existsSync(path) || PLAIN_PATH.test(pa
 async function addDiscard(stake: Stake, discard: Discard): Promise<void> {
   demand(discard.isExact && discard.what !== "history");
   if (discard.what === "worktree") return stake.addReset(discard.revision, discard.switches);
-  if (discard.what === "stashes") return stake.addStashes(discard.position);
+  if (discard.what === "stashes") return stake.history.addStashes(discard.position);
   if (discard.what === "branches") {
-    for (const name of discard.names) await stake.addBranch(name, discard.movesTo);
+    for (const name of discard.names) await stake.history.addBranch(name, discard.movesTo);
     return;
   }
   demand(discard.paths.every((path) => isTold(path.replaceAll("*", ""))));
@@ -62,7 +63,7 @@ function followSwitch(stake: Stake, run: Run, { root }: Place): void {
   const { branch } = switchOf(run) ?? {};
   const isSure = run.isPlain && !run.exitHiddenBy && run.cwd === root && effectsOf([run], "unknown").length === 0;
   const detaches = run.argv.some((word) => /^(-d|--det.*)$/.test(word));
-  if (branch !== undefined) stake.switchTo(isSure && !detaches ? branch : UNSURE);
+  if (branch !== undefined) stake.history.switchTo(isSure && !detaches ? branch : UNSURE);
 }
 
 /** A rule's target may be only a word of the command, such as a patch. Then the files that the run changes are meant. */
@@ -167,7 +168,7 @@ export async function addDeletions(
   );
   const unmeasured = [...beside];
   const last = runs.findLastIndex((run) => weighedIn([run]).length > 0);
-  if (beside.some(switchOf)) stake.switchTo(UNSURE);
+  if (beside.some(switchOf)) stake.history.switchTo(UNSURE);
   for (const [at, run] of runs.entries()) {
     if (weighedIn([run]).length === 0) {
       if (onlyRemoves(run) && runsAsWritten(run, runs)) await addRemoved(stake, run, place);

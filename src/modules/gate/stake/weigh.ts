@@ -37,7 +37,7 @@ async function fitsStore(stake: Stake, config: Config, { agentDir, root }: Place
   const promised = await promisedBytes(new UndoStore(foldersIn(agentDir).undo, root));
   const room = Math.min(maxCaptureMb * MIB, maxTotalMb * MIB - promised, bavail * bsize - LIMITS.undoReserveBytes);
   const left = sizes.reduce((rest, size) => rest - size, room);
-  return left >= 0 && stake.commitsFit(left);
+  return left >= 0 && stake.history.commitsFit(left);
 }
 
 async function usersPartOf(stake: Stake, ownership: Ownership, place: Place): Promise<[UsersStake, string[]]> {
@@ -50,9 +50,10 @@ async function usersPartOf(stake: Stake, ownership: Ownership, place: Place): Pr
   };
   const paths = [...stake.files].filter((path) => !isOwnOutput(path));
   const files = [...(await ownership.usersFiles(paths, [...stake.staged])).keys()];
-  const commits = await ownership.usersCommits(await stake.commits());
+  const commits = await ownership.usersCommits(await stake.history.commits());
   let stashes = 0;
-  for (const parts of await stake.stashCommits()) if ((await ownership.usersCommits(parts)).length > 0) stashes++;
+  for (const parts of await stake.history.stashCommits())
+    if ((await ownership.usersCommits(parts)).length > 0) stashes++;
 
   // Of another repository nothing was read, so any of its files may be a tracked one.
   const folders = [...Map.groupBy(files, dirname).values()];
@@ -107,8 +108,8 @@ async function measure(
   const fact = {
     files: stake.files.size,
     lines: await stake.lines(),
-    commits: await stake.commitCount(),
-    stashes: stake.stashes.size,
+    commits: await stake.history.commitCount(),
+    stashes: stake.history.stashes.size,
     pending,
     copy: pending === 0 && (await fitsStore(stake, config, place)),
     overwrites: overwritten.length > 0,
