@@ -117,6 +117,8 @@ export const CONTEXT_PATTERNS: readonly Pattern[] = [
 ];
 
 export function patternSpans(text: string, { kind, regex, accepts }: Pattern, maskClass: MaskClass): Span[] {
+  // `matchAll` copies the regex, which costs more than a search of a short text.
+  if (text.search(regex) < 0) return [];
   return [...text.matchAll(regex)].map(rangeOf).flatMap(([start, end]) => {
     // An image's default login, such as `postgres:postgres`, is its own name twice.
     const isDefault = kind === "url-password" && DEFAULT_LOGIN.test(text.slice(Math.max(0, start - 16), end));
