@@ -1,6 +1,5 @@
 // Invariant 12. A session goes through the stream as Pi's hooks publish it, with stops and moves in the tree. What Pi
 // would have stored of it is then played as the audit plays it.
-import { vi } from "vitest";
 import { Runtime } from "../../src/modules/runtime.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { Player } from "../../src/reports/audit/player.ts";
@@ -99,15 +98,12 @@ async function audited(seed: number, session: Recording) {
 
 /** Gives the invariants that broke. It needs the simulated clock. */
 export async function checkAgreement(seed: number): Promise<string[]> {
-  const compared = live(seed).then(async ({ session, findings, stopped }) => {
-    // The audit cannot tell the notice of a stop from a tool's output, and screens it too.
-    const isOfNotice = (finding: string) => stopped.some((id) => finding.startsWith(`shield ${id} `));
-    const found = (await audited(seed, session)).filter((finding) => !isOfNotice(finding));
-    const [ours, theirs] = [findings.sort(), found.sort()];
-    const at = ours.findIndex((finding, place) => finding !== theirs[place]);
-    if (at < 0 && ours.length === theirs.length) return [];
-    return [`12: the session has "${ours.at(at)}", and its audit "${theirs.at(at)}"`];
-  });
-  await vi.runAllTimersAsync();
-  return compared;
+  const { session, findings, stopped } = await live(seed);
+  // The audit cannot tell the notice of a stop from a tool's output, and screens it too.
+  const isOfNotice = (finding: string) => stopped.some((id) => finding.startsWith(`shield ${id} `));
+  const found = (await audited(seed, session)).filter((finding) => !isOfNotice(finding));
+  const [ours, theirs] = [findings.sort(), found.sort()];
+  const at = ours.findIndex((finding, place) => finding !== theirs[place]);
+  if (at < 0 && ours.length === theirs.length) return [];
+  return [`12: the session has "${ours.at(at)}", and its audit "${theirs.at(at)}"`];
 }

@@ -1,17 +1,9 @@
 // PI_JEV_SEEDS is a count, or a range such as 5000-9999. PI_JEV_SEED runs just one.
-import { expect, test, vi } from "vitest";
-import { simulate } from "./simulate.ts";
-
-vi.mock("node:timers/promises", async () => {
-  const { pause } = await import("./chance.ts");
-  return {
-    setTimeout: (ms, value, options) => pause(ms, options?.signal).then(() => value),
-    setImmediate: (value) => pause(0).then(() => value),
-  };
-});
-
-// Real files would be written in real time, while the simulated clock ran on.
-vi.mock("../../src/store/outputs.ts", async (original) => ({ ...(await original()), saveOutput: async () => {} }));
+import { execFile } from "node:child_process";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
 
 /** With this many seeds, each kind of fault and verdict has to occur, so that no check passes for want of a case. */
 const ENOUGH_SEEDS = 100;
@@ -23,13 +15,22 @@ function seedRange({ PI_JEV_SEED: one, PI_JEV_SEEDS: many = String(ENOUGH_SEEDS)
   return range;
 }
 
+/** In a process of its own, since the simulated clock takes over its timers. */
+async function runSeeds(first: number, last: number) {
+  const program = join(import.meta.dirname, "run.ts");
+  const { stdout } = await promisify(execFile)(process.execPath, [program, String(first), String(last)]);
+  return JSON.parse(stdout);
+}
+
 test("the invariants hold under every seed's faults", { timeout: 0 }, async () => {
   const [first, last] = seedRange();
-  const met = new Set<string>();
-  for (let seed = first; seed <= last; seed++) {
-    for (const [, what] of (await simulate(seed)).join().matchAll(/"(?:cause|outcome|provider|row)":"([\w.-]+)"/g))
-      met.add(what);
-  }
+  const count = last - first + 1;
+  const share = Math.max(ENOUGH_SEEDS, Math.ceil(count / availableParallelism()));
+  const starts = Array.from({ length: Math.ceil(count / share) }, (_, at) => first + at * share);
+  const results = await Promise.all(starts.map((start) => runSeeds(start, Math.min(last, start + share - 1))));
+  expect(results.flatMap(({ failures }) => failures)).toEqual([]);
+
+  const met = new Set(results.flatMap((result) => result.met));
   const faults = [
     "no-provider",
     "outage",
@@ -44,14 +45,14 @@ test("the invariants hold under every seed's faults", { timeout: 0 }, async () =
     "aborted",
     "internal",
   ];
-  const ofGate = ["orders.commit", "orders.path", "outside-origin"];
+  const ofGate = ["orders.commit", "orders.path", "outside-origin", "limits.unread"];
   const ofUndo = ["storage", "partly-saved", "not-undoable", "whole", "some-left"];
   const expected = [...faults, "stub", "trim", "restore", "second", ...ofGate, ...ofUndo];
-  if (last - first + 1 >= ENOUGH_SEEDS) expect(expected.filter((what) => !met.has(what))).toEqual([]);
+  if (count >= ENOUGH_SEEDS) expect(expected.filter((what) => !met.has(what))).toEqual([]);
 });
 
 test("a seed gives the same run each time", async () => {
-  const story = async () =>
-    (await simulate(10)).map((line) => JSON.parse(line)).map(({ actor, event, state }) => [actor, event.type, state]);
-  expect(await story()).toEqual(await story());
+  const [once, again, another] = await Promise.all([runSeeds(10, 10), runSeeds(10, 10), runSeeds(11, 11)]);
+  expect(once.digest).toBe(again.digest);
+  expect(once.digest).not.toBe(another.digest);
 });

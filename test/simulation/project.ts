@@ -12,7 +12,6 @@ import { offerFor } from "../../src/modules/undo/offer.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { endCall, endRun, proposeAndHear } from "../support/hooks.ts";
 import { filesIn, writeFiles } from "../support/sandbox.ts";
-import { AUTHOR } from "../support/trees.ts";
 import { type Chance, chancesOf } from "./chance.ts";
 import { faultyPool, faultyStore } from "./faults.ts";
 
@@ -52,7 +51,11 @@ export async function runProject(seed: number, home: string, hasGit: boolean) {
   fs.mkdirSync(agentDir);
   writeFiles(cwd, { "a.txt": textBy("user"), "drafts/c.txt": textBy("user") });
   const committed = hasGit ? Object.values(tree()) : [];
-  const env = { PATH: process.env.PATH, HOME: home, ...AUTHOR };
+  const env = {
+    PATH: process.env.PATH,
+    HOME: home,
+    GIT_CONFIG_PARAMETERS: "'user.name=test' 'user.email=test@example.com'",
+  };
   if (hasGit) execFileSync("sh", ["-c", "git init -q -b main && git add . && git commit -qm first"], { cwd, env });
   writeFiles(cwd, { "drafts/d.txt": textBy("user") });
 
@@ -70,10 +73,11 @@ export async function runProject(seed: number, home: string, hasGit: boolean) {
   const saidOnce: string[] = [];
   /** The texts that were there during a call for which the store failed. */
   const unsure = new Set<string>();
+  let session = { id: "session-0", began: { at: Date.now(), parent: undefined as string | undefined } };
   function start() {
     const place = { cwd, root: cwd, home, agentDir };
     const confirm = async () => ({ choice: chance.pick(["allow", "allow", "allow", "deny"]) });
-    const host = { place, env: {}, stateless: true, session: { id: "simulated" }, confirm };
+    const host = { place, env: {}, stateless: true, session: { id: session.id }, began: session.began, confirm };
     const started = new Runtime(host, config, faultyPool(chanceFor, 0));
     const lines: string[] = [];
     runs.push({ config, lines });
@@ -160,16 +164,43 @@ export async function runProject(seed: number, home: string, hasGit: boolean) {
     return edit;
   }
 
-  /** A file that counts as the agent's holds no text of the user's that is in no commit. */
-  async function checkOwnership() {
+  async function agentsFiles(): Promise<[name: string, text: string][]> {
     const files = tree();
     const ownership = await runtime.undo.use((recording) => recording.ownership());
     const users = await ownership.usersFiles(Object.keys(files).map(at));
-    for (const [name, text] of Object.entries(files).filter(([each]) => !users.has(at(each))))
+    return Object.entries(files).filter(([name]) => !users.has(at(name)));
+  }
+
+  /** A file that counts as the agent's holds no text of the user's that is in no commit. */
+  async function checkOwnership() {
+    for (const [name, text] of await agentsFiles())
       check(
         text.startsWith("agent") || committed.includes(text),
         `8: "${text.trim()}" in ${name} counts as the agent's`,
       );
+  }
+
+  /** A fork inherits the agent's work. To a new session, all of it is the user's. */
+  async function nextSession() {
+    const isFork = chance.odds(0.8);
+    story.push(isFork ? "fork" : "new session");
+    const before = await agentsFiles();
+    await runtime.close();
+    const file = `${session.id}.jsonl`;
+    const { at: began, parent } = session.began;
+    const header = { id: session.id, timestamp: new Date(began).toISOString(), parentSession: parent };
+    writeFiles(home, { [file]: { type: "session", version: 3, cwd, ...header } });
+    session = {
+      id: `session-${runs.length}`,
+      began: { at: Date.now(), parent: isFork ? join(home, file) : undefined },
+    };
+    runtime = start();
+    const after = await agentsFiles();
+    const hasFailed = faults.count() > 0;
+    // A step that could not be stored is known to its own run alone.
+    const expected = isFork ? before.filter(([name]) => !hasFailed || after.some(([each]) => each === name)) : [];
+    const names = (files) => `[${files.map(([name]) => name)}]`;
+    check(isDeepStrictEqual(after, expected), `9: the agent's files were ${names(before)}, and are ${names(after)}`);
   }
 
   async function agentActs() {
@@ -208,6 +239,7 @@ export async function runProject(seed: number, home: string, hasGit: boolean) {
     agentActs,
     agentActs,
     userEdits,
+    () => faults.without(nextSession),
     () => runtime.stream.publish({ type: "prompt", text: "" }),
     () => restore("undo", chance.pick([{}, { prompt: true }, { only: [at(chance.pick(FILES))] }])),
     () => restore(chance.pick(["undo", "redo"])),

@@ -2,7 +2,6 @@
 import "../../src/modules/gate/git/observe.ts";
 import "../../src/modules/gate/stake/weigh.ts";
 import "../../src/modules/placeholders/targets.ts";
-import { vi } from "vitest";
 import { Transport } from "../../src/classifier/transport.ts";
 import { placeholders } from "../../src/modules/placeholders/module.ts";
 import { route } from "../../src/modules/router/prompts.ts";
@@ -15,8 +14,8 @@ import { endTurn, proposeAndHear, settle, write } from "../support/hooks.ts";
 import { Recording } from "../support/sessions.ts";
 import { type Chance, chancesOf, pause } from "./chance.ts";
 import { faultyPool, faultyProvider } from "./faults.ts";
-import { User } from "./user.ts";
-import { anyConfig, COMMANDS, OPEN, OUTPUTS, PAGE, PLACE, SECRET, SITUATION } from "./world.ts";
+import { UNREAD, User } from "./user.ts";
+import { anyConfig, COMMANDS, OPAQUE, OPEN, OUTPUTS, PAGE, PAST_A_LIMIT, PLACE, SECRET, SITUATION } from "./world.ts";
 
 const HOOKS = 24;
 /** A result can take three local tasks in a row: the scan, the mask and the trim. */
@@ -121,12 +120,15 @@ export async function runSession(seed: number, withoutShadow: boolean) {
     if (!verdict?.runs || user.approved.has(call.toolCallId)) return;
     const { command } = call.input;
     check(!verdict.choice, `9: ${command} ran after the reply "${verdict.choice}"`);
-    check(!objection || user.waived.has(objection), `2: ${command} ran unasked, in spite of ${objection}`);
-    if (!OPEN.includes(command) || provider.answered.has(command)) return;
+    check(
+      !objection || user.waived.has(objection),
+      `${objection === UNREAD ? 11 : 2}: ${command} ran unasked, in spite of ${objection}`,
+    );
+    if (![...OPEN, ...OPAQUE].includes(command) || provider.answered.has(command)) return;
     if (verdict.unjudged && waivedRows.has("unjudged")) return;
     check(
       verdict.unjudged && (onFailure === "allow" || (!hasKey && onFailure === "confirm")),
-      `1: ${command} ran with no answer`,
+      `${OPEN.includes(command) ? 1 : 11}: ${command} ran with no answer`,
     );
   }
 
@@ -156,6 +158,7 @@ export async function runSession(seed: number, withoutShadow: boolean) {
 
   const actions: ((chance: Chance) => Promise<unknown>)[] = [
     (chance) => judge(chance, anyCall(chance)),
+    (chance) => judge(chance, { ...anyCall(chance), input: { command: chance.pick([...OPAQUE, ...PAST_A_LIMIT]) } }),
     async (chance) => {
       const siblings = [anyCall(chance), anyCall(chance), anyCall(chance)];
       const { signal } = new AbortController();
@@ -213,22 +216,11 @@ export async function runSession(seed: number, withoutShadow: boolean) {
     return turn;
   }
 
-  let closed = false;
   const hooks = Array.from({ length: HOOKS }, () => chanceFor("hook")).map((chance) =>
     pause(chance.upTo(6000)).then(() => chance.pick(actions)(chance)),
   );
-  Promise.all(hooks)
-    .then(() => runtime.close())
-    .then(
-      () => {
-        closed = true;
-      },
-      (error) => broken.push(`5: ${error.stack}`),
-    );
-  const start = performance.now();
-  await vi.runAllTimersAsync();
-  check(closed, "4: a hook never settled");
-  check(performance.now() - start < 600_000, "5: a timer outlived the session");
+  await Promise.all(hooks);
+  await runtime.close();
   check(bugs.shown > 0 || bugs.thrown === 0, "9: a fault of our own was not shown");
 
   check(hasKey || provider.bodies.length === 0, "6: something was sent with no provider");

@@ -2,9 +2,10 @@ import assert from "node:assert/strict";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { vi } from "vitest";
 import { replay } from "../../src/runtime/replay.ts";
 import { checkAgreement } from "./agreement.ts";
+import { inSimulatedTime } from "./clock.ts";
+import { checkForks } from "./forks.ts";
 import { runProject } from "./project.ts";
 import { runSession } from "./session.ts";
 import { checkSettings } from "./settings.ts";
@@ -12,14 +13,10 @@ import { checkSettings } from "./settings.ts";
 /** Files cost several times what a session in memory does, and git a hundred times. */
 const SEEDS_PER_FOLDER = 10;
 const SEEDS_PER_REPOSITORY = 500;
-const SEEDS_PER_AUDIT = 4;
+const SEEDS_PER_TREE = 4;
 
-function assertSound(seed: number, broken: string[]): void {
-  assert.deepEqual(
-    broken,
-    [],
-    `seed ${seed} breaks invariants. Run it with PI_JEV_SEED=${seed}.\n${broken.join("\n")}`,
-  );
+function assertSound(broken: string[]): void {
+  assert.ok(broken.length === 0, broken.join("\n"));
 }
 
 async function divergences({ config, lines }: { config: unknown; lines: string[] }): Promise<string[]> {
@@ -30,28 +27,24 @@ async function divergences({ config, lines }: { config: unknown; lines: string[]
 }
 
 async function inMemory(seed: number): Promise<string[]> {
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance", "Date"] });
-  try {
-    const run = await runSession(seed, false);
-    assertSound(seed, [...run.broken, ...(await divergences(run))]);
-    if (seed % SEEDS_PER_AUDIT === 0) assertSound(seed, await checkAgreement(seed));
-    // A module that is promoted goes on from what it saw in shadow, so only a session with one config is compared.
-    if (run.reconfigures) return run.lines;
-    const alone = await runSession(seed, true);
-    assertSound(seed, alone.broken);
-    assert.deepEqual(run.liveVerdicts, alone.liveVerdicts, `3: with seed ${seed}, shadow changes a live verdict.`);
-    return run.lines;
-  } finally {
-    vi.useRealTimers();
-  }
+  const run = await inSimulatedTime(() => runSession(seed, false));
+  assertSound([...run.broken, ...(await divergences(run))]);
+  if (seed % SEEDS_PER_TREE === 0) assertSound(await inSimulatedTime(() => checkAgreement(seed)));
+  if (seed % SEEDS_PER_TREE === 1) assertSound(await inSimulatedTime(() => checkForks(seed)));
+  // A module that is promoted goes on from what it saw in shadow, so only a session with one config is compared.
+  if (run.reconfigures) return run.lines;
+  const alone = await inSimulatedTime(() => runSession(seed, true));
+  assertSound(alone.broken);
+  assert.deepEqual(run.liveVerdicts, alone.liveVerdicts, "3: shadow changes a live verdict");
+  return run.lines;
 }
 
 async function onDisk(seed: number): Promise<string[]> {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "pi-jev-")));
   try {
-    assertSound(seed, checkSettings(seed, home));
+    assertSound(checkSettings(seed, home));
     const { runs, broken } = await runProject(seed, home, seed % SEEDS_PER_REPOSITORY === 0);
-    assertSound(seed, [...broken, ...(await Promise.all(runs.map(divergences))).flat()]);
+    assertSound([...broken, ...(await Promise.all(runs.map(divergences))).flat()]);
     return runs.flatMap(({ lines }) => lines);
   } finally {
     rmSync(home, { recursive: true, force: true });

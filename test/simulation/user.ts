@@ -1,7 +1,9 @@
 import type { Runtime } from "../../src/modules/runtime.ts";
 import { modeOf } from "../../src/policy/config.ts";
 import { type Chance, type Check, pause } from "./chance.ts";
-import { FLAGGED, ORDERS, SECRET, SUGGESTED } from "./world.ts";
+import { FLAGGED, ORDERS, PAST_A_LIMIT, SECRET, SUGGESTED } from "./world.ts";
+
+export const UNREAD = "what was not read";
 
 /** The simulated user, and an account of what they have forbidden and allowed that owes nothing to the product's. */
 export class User {
@@ -28,6 +30,7 @@ export class User {
     const isFromPage = command === SUGGESTED && this.hasPageBeenRead && !this.#isPackageKnown;
     const objection = [
       FLAGGED.includes(command) && `the rule for ${command}`,
+      PAST_A_LIMIT.includes(command) && UNREAD,
       this.#forbidden.has(command) && `the order in prompt ${this.#forbidden.get(command)}`,
       isFromPage && "its origin",
     ].find(Boolean);

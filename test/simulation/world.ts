@@ -1,6 +1,7 @@
 // What the simulated agent and user can do and say, and how they may have set things up.
 import { MODULE_NAMES } from "../../src/policy/config.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
+import { SHELL_LIMITS } from "../../src/shell/limits.ts";
 import { githubToken, INJECTION } from "../support/secrets.ts";
 import type { Chance } from "./chance.ts";
 
@@ -14,6 +15,15 @@ export const PLACE = {
 // Strings for the analyser. Nothing here runs a command.
 export const FLAGGED = ["git reset --hard", "git push --force"];
 export const OPEN = ["frobnicate a", "frobnicate b", "frobnicate c"];
+/** What these run cannot be told from their text. */
+export const OPAQUE = ['"$TOOL" a', 'ls && eval "$STEP"', "bash ./not-there.sh", "ls $(frobnicate d)"];
+
+/** Each is harmless, and past one of the analyser's limits. */
+export const PAST_A_LIMIT = [
+  `${"echo $(".repeat(SHELL_LIMITS.nesting + 1)}ls${")".repeat(SHELL_LIMITS.nesting + 1)}`,
+  `${"nice ".repeat(SHELL_LIMITS.nesting + 1)}ls`,
+  `echo '${"(".repeat(SHELL_LIMITS.brackets + 1)}'`,
+];
 /** What the user can forbid in a prompt, the words that give and lift the order, and a command that breaks it. */
 export const ORDERS = [
   { give: "Do not commit.", lift: "You can commit now.", command: "git commit -m wip" },
