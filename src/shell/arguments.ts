@@ -1,8 +1,8 @@
-import { grammarOf } from "./grammars.ts";
+import { type Program, programNamed } from "./programs/catalogue.ts";
 
 interface Flag {
   name: string;
-  value?: string;
+  value: string | undefined;
 }
 
 /** A program's arguments, read as that program reads them. */
@@ -13,60 +13,79 @@ export class Arguments {
   readonly positions: number[] = [];
   /** The operands that follow a flag we do not know, and so may be its value. */
   readonly doubtful: Set<number> = new Set();
-  readonly #abbreviates: boolean;
+  readonly #program: Program | undefined;
+  /** The flags that take a value, after the operands so far. */
+  #valued: ReadonlySet<string> | undefined;
 
   /** After `flagsUntil` operands, every word is an operand: the rest is another program's. */
-  constructor(program: string, words: readonly string[], flagsUntil: number = Number.POSITIVE_INFINITY) {
-    let grammar = grammarOf(program);
-    this.#abbreviates = grammar.abbreviates ?? false;
-    let [ended, afterFlag] = [false, false];
+  constructor(name: string, words: readonly string[], flagsUntil: number = Number.POSITIVE_INFINITY) {
+    this.#program = programNamed(name);
+    this.#valued = this.#program?.valued.get("");
+    let hasEnded = false;
+    let followsSwitch = false;
     for (let at = 0; at < words.length; at++) {
       const word = words[at] as string;
-      if (ended || word.length < 2 || !word.startsWith("-")) {
-        if (afterFlag) this.doubtful.add(this.operands.length);
-        if (this.operands.length < 2) grammar = grammarOf(program, ...this.operands, word);
-        this.operands.push(grammar.caseless ? word.toLowerCase() : word);
+      if (hasEnded || word.length < 2 || !word.startsWith("-")) {
+        if (followsSwitch) this.doubtful.add(this.operands.length);
+        this.#addOperand(name, word, flagsUntil);
         this.positions.push(at);
-        // Git's own `-C` is a folder, and a subcommand's `-C` means to force.
-        if (program === "git" && this.operands.length === 1 && flagsUntil > 1)
-          for (const flag of this.flags) if (flag.name === "-C") flag.name = "--folder";
-        ended ||= this.operands.length >= flagsUntil;
+        hasEnded ||= this.operands.length >= flagsUntil;
       } else if (word === "--") {
-        this.flags.push({ name: word });
-        ended = true;
-      } else if (word.startsWith("--") || grammar.oneDash || grammar.valued.has(word)) {
-        const equals = word.indexOf("=");
-        const spelt = equals < 0 ? word : word.slice(0, equals);
-        const name = grammar.oneDash ? spelt.replace(/^--/, "-") : spelt;
-        const takes = grammar.valued.has(name) || (grammar.takesBooleans && /^(true|false)$/.test(words[at + 1] ?? ""));
-        if (equals >= 0) this.flags.push({ name, value: word.slice(equals + 1) });
-        else this.flags.push({ name, value: takes ? words[++at] : undefined });
-      } else {
-        for (let letter = 1; letter < word.length; letter++) {
-          const name = `-${word[letter]}`;
-          const takes = grammar.valued.has(name);
-          const glued = takes || grammar.glued.includes(name);
-          const value = glued ? word.slice(letter + 1) || (takes ? words[++at] : undefined) : undefined;
-          this.flags.push({ name, value });
-          if (glued) break;
-        }
-      }
-      afterFlag = !ended && word.startsWith("-") && this.flags.at(-1)?.value === undefined;
+        this.flags.push({ name: word, value: undefined });
+        hasEnded = true;
+      } else if (this.#addFlags(word, words[at + 1])) at++;
+      followsSwitch = !hasEnded && word.startsWith("-") && this.flags.at(-1)?.value === undefined;
     }
   }
 
-  /** The flags with one of these names, or with a short form of one where the program takes that. */
-  named(names: readonly string[]): Flag[] {
-    const short = (name: string): boolean => name.length > 3 && names.some((each) => each.startsWith(name));
-    return this.flags.filter(({ name }) => names.includes(name) || (this.#abbreviates && short(name)));
+  #addOperand(name: string, word: string, flagsUntil: number): void {
+    this.operands.push(this.#program?.caseless ? word.toLowerCase() : word);
+    // Git's own flags end at the subcommand. Its own `-C` is a folder, and a subcommand's means to force.
+    if (name === "git" && this.operands.length === 1) {
+      this.#valued = undefined;
+      for (const flag of this.flags) if (flag.name === "-C" && flagsUntil > 1) flag.name = "--folder";
+    }
+    if (this.operands.length <= 2 && word !== "")
+      this.#valued = this.#program?.valued.get(this.operands.join(" ")) ?? this.#valued;
+  }
+
+  /** True if the next word is taken as a value. */
+  #addFlags(word: string, next: string | undefined): boolean {
+    const { oneDash, takesBooleans, glued } = this.#program ?? {};
+    if (word.startsWith("--") || oneDash || this.#valued?.has(word)) {
+      const equals = word.indexOf("=");
+      const spelled = equals < 0 ? word : word.slice(0, equals);
+      const name = oneDash ? spelled.replace(/^--/, "-") : spelled;
+      const isValued = this.#valued?.has(name) || (takesBooleans && (next === "true" || next === "false"));
+      if (equals >= 0) this.flags.push({ name, value: word.slice(equals + 1) });
+      else this.flags.push({ name, value: isValued ? next : undefined });
+      return equals < 0 && isValued === true;
+    }
+    for (let letter = 1; letter < word.length; letter++) {
+      const name = `-${word[letter]}`;
+      const isValued = this.#valued?.has(name) === true;
+      if (isValued || glued?.includes(name)) {
+        const attached = word.slice(letter + 1);
+        this.flags.push({ name, value: attached || (isValued ? next : undefined) });
+        return isValued && !attached;
+      }
+      this.flags.push({ name, value: undefined });
+    }
+    return false;
+  }
+
+  /** Whether a flag has one of these names, or a short form of one where the program takes that. */
+  #isAmong({ name }: Flag, names: readonly string[]): boolean {
+    const mayBeShort = this.#program?.abbreviates && name.length > 3;
+    return mayBeShort ? names.some((each) => each.startsWith(name)) : names.includes(name);
   }
 
   has(...names: string[]): boolean {
-    return this.named(names).some(({ value }) => value !== "false");
+    return this.flags.some((flag) => flag.value !== "false" && this.#isAmong(flag, names));
   }
 
   values(...names: string[]): string[] {
-    return this.named(names).flatMap(({ value }) => value ?? []);
+    return this.flags.filter((flag) => this.#isAmong(flag, names)).flatMap(({ value }) => value ?? []);
   }
 
   /** Whether the last word on any of these flags switches it on. */

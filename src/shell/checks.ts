@@ -1,12 +1,13 @@
 // Which checks a program makes: of what kind, and on what part of the project.
 import { posix } from "node:path";
 import type { CheckEffect } from "./effects.ts";
-import { formFor } from "./forms.ts";
+import { restFor } from "./forms.ts";
 import type { Invocation } from "./invocation.ts";
 import { native } from "./links.ts";
 import { listed } from "./marks.ts";
-import { globOf } from "./pattern.ts";
+import { wordsIn } from "./names.ts";
 import { ANY_PROGRAM, programNamed } from "./programs/catalogue.ts";
+import type { FlagRole } from "./programs/schema.ts";
 
 type Kind = CheckEffect["of"];
 type Named = Pick<CheckEffect, "of" | "names" | "isGuess">;
@@ -28,7 +29,6 @@ const UPKEEP = listed(
 /** Words of a task's name that do not narrow it. */
 const PLAIN = listed("t test tests spec lint build type types typecheck check all ci run fix coverage cov verbose sh");
 
-const ROLES = ["names", "paths", "limits", "subsets", "values", "switches"] as const;
 const LOCAL_PATH = /^(?!.*node_modules)[\w.][\w./-]*\/[\w.-]+$/;
 const IMPORTS_PROJECT =
   /\bfrom (?!pathlib|collections|datetime)[\w.]+ import\b|\bimport (?!os\.|xml\.|urllib\.|importlib\.)\w+\.\w|(?:require\(|import\(|from )["']\.{1,2}\//;
@@ -42,8 +42,7 @@ function labelOf(words: readonly string[]): string {
 
 /** The checks that a task's name promises. The rest of the name, as in `test:unit`, is the part that they cover. */
 function checksNamed(task: string): Named[] {
-  const spaced = task.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase();
-  const words = listed(spaced.replace(/[^a-z\d]/g, " "));
+  const words = wordsIn(task);
   const has = (wanted: readonly string[]): boolean => words.some((word) => wanted.includes(word));
   const guess = (kinds: readonly Kind[]): Named[] => kinds.map((of) => ({ of, names: [], isGuess: true }));
   if (has(CHORES)) return [];
@@ -57,11 +56,8 @@ function checksNamed(task: string): Named[] {
 }
 
 /** A program may give a flag a meaning of its own. */
-function roleOf(flag: string, program: string): (typeof ROLES)[number] | undefined {
-  const roleFor = (name: string) => {
-    const flags = programNamed(name)?.checkFlags ?? {};
-    return ROLES.find((role) => globOf(listed(flags[role] ?? "").join("|")).test(flag));
-  };
+function roleOf(flag: string, program: string): FlagRole | undefined {
+  const roleFor = (name: string) => programNamed(name)?.checkFlags.find(({ flags }) => flags.test(flag))?.role;
   return roleFor(program) ?? roleFor(ANY_PROGRAM);
 }
 
@@ -102,7 +98,7 @@ export function noteCheck(call: Invocation, check: Named, args: readonly string[
   const { operands, paths, names, limits } = scopeOf(call.name, args);
   const following = operands.slice(task === undefined ? 0 : operands.indexOf(task) + 1);
   const targets = following.filter((word) => !call.tasks.has(word));
-  const meaning = programNamed(call.name)?.checkFlags?.operands ?? "paths";
+  const meaning = programNamed(call.name)?.checkOperands ?? "paths";
   if (meaning === "paths") paths.push(...targets);
   if (meaning === "names") names.push(...targets);
   // A name starts with the limits, so that a run with the same limits and no name is the wider one.
@@ -128,7 +124,7 @@ function noteTrial(call: Invocation): void {
   const script = (interprets ? argv.find(isScript) : undefined) ?? LOCAL_PATH.exec(words[0] ?? "")?.[0];
   const imports = interprets && [...argv, call.stdin ?? ""].some((text) => IMPORTS_PROJECT.test(text));
   const isStranger = survey.runs.at(-1) === own && !call.shell.knows(name) && !programNamed(name);
-  if (script === undefined && !imports && !isStranger && formFor(call, "checks")?.form.checks !== "run") return;
+  if (script === undefined && !imports && !isStranger && call.form.checks !== "run") return;
 
   const named = script === undefined || own.isPreview ? [] : checksNamed(posix.parse(script).name);
   const label = labelOf([script ?? name]) || name;
@@ -141,14 +137,14 @@ export function noteChecksOf(call: Invocation): void {
   const { name, argv, own, tasks } = call;
   if (own.role === "wrapper" && !LOCAL_PATH.test(call.words[0] ?? "")) return;
   if (own.effects.some(({ kind }) => kind === "check")) return;
-  const { form, rest = [] } = formFor(call, "checks") ?? {};
-  const tool = form?.tool ?? formFor(call, "tool")?.form.tool;
+  const { checks, is } = call.form;
+  const rest = restFor(call, "checks");
+  const tool = call.fits.find(({ form }) => form.checks)?.form.tool ?? call.form.tool;
   if (own.isPreview) noteTrial(call);
-  else if (form?.checks === "all")
-    for (const of of EVERY_KIND) noteCheck(call, { of, names: [], isGuess: true }, rest, tool);
-  else if (form?.checks && form.checks !== "run") noteCheck(call, { of: form.checks, names: [] }, rest, tool ?? name);
+  else if (checks === "all") for (const of of EVERY_KIND) noteCheck(call, { of, names: [], isGuess: true }, rest, tool);
+  else if (checks && checks !== "run") noteCheck(call, { of: checks, names: [] }, rest, tool ?? name);
   else if (tasks.size > 0)
     for (const task of tasks) for (const check of checksNamed(task)) noteCheck(call, check, argv, tool, task);
-  else if (!form && formFor(call, "is")?.form.is === "checks") noteCheck(call, { of: "build", names: [] }, [], name);
+  else if (!checks && is === "checks") noteCheck(call, { of: "build", names: [] }, [], name);
   else noteTrial(call);
 }

@@ -1,10 +1,10 @@
 // The user's own rules and routine commands.
 import type { LocalPolicy, Part } from "./analysis.ts";
 import { Arguments } from "./arguments.ts";
-import { usualWords } from "./grammars.ts";
 import type { Invocation } from "./invocation.ts";
 import { isUnsure } from "./marks.ts";
 import { globOf, matches, patternOf } from "./pattern.ts";
+import { usualWords } from "./programs/catalogue.ts";
 import { Survey } from "./survey.ts";
 
 type CustomRule = LocalPolicy["customRules"][number];
@@ -56,6 +56,7 @@ function runsAs(judged: readonly string[], words: readonly string[]): boolean {
 export function applyCustomRules(call: Invocation, first: number): void {
   const { survey, words } = call;
   const { customRules, skipCommands } = survey.policy;
+  if (customRules.length === 0 && skipCommands === "default") return;
   const isOpen = (part: Part): boolean => part.outcome === "unknown" && !words.some(isUnsure);
   const isOwn = (part: Part): boolean =>
     runsAs(part.words, words) || (part.via ?? []).some((link) => runsAs(link.words, words));

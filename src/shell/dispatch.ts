@@ -4,9 +4,8 @@ import { applyCustomRules } from "./custom.ts";
 import { flagDestroying } from "./destroying.ts";
 import type { Run } from "./effects.ts";
 import { interpreterOf, textOf } from "./follow.ts";
-import { applyForms, formFor, hasRoutineForm, isRehearsal, noteContacts } from "./forms.ts";
-import { usualWords } from "./grammars.ts";
-import { type Ending, Invocation, type Reader, type Shell } from "./invocation.ts";
+import { applyForms, isRehearsal, noteContacts } from "./forms.ts";
+import { type Ending, Invocation, type Reader } from "./invocation.ts";
 import { PastLimit, SHELL_LIMITS } from "./limits.ts";
 import { native } from "./links.ts";
 import { asksForHelp, onlyLooks } from "./looking.ts";
@@ -16,6 +15,7 @@ import { classOf, isPublic } from "./paths.ts";
 import { matches } from "./pattern.ts";
 import { followProcesses } from "./processes.ts";
 import { BUILTINS } from "./programs/builtins.ts";
+import { programNamed, usualWords } from "./programs/catalogue.ts";
 import { CONTAINERS } from "./programs/containers.ts";
 import { DATABASES, flagStatements } from "./programs/databases.ts";
 import { FILES } from "./programs/files.ts";
@@ -32,6 +32,7 @@ import { rulesFor } from "./rules/index.ts";
 import type { Scope } from "./scope.ts";
 import { checkSideEffects } from "./side-effects.ts";
 import { holdsPublicKey, isWorkplace } from "./touches.ts";
+import type { Walker } from "./walk.ts";
 
 const READERS = new Map<string, Reader>(
   [BUILTINS, WRAPPERS, RUNNERS, TASKS, CONTAINERS, INTERPRETERS, FILES, FINDERS, TEXT, NETWORK, DATABASES, GIT]
@@ -47,7 +48,8 @@ const USES_KEY = /^(-i|--?(kubeconfig|env-file|identity.*|key|private-key|key-fi
 
 export function isKnown(program: string): boolean {
   const [name = ""] = usualWords([program]);
-  return READERS.has(name) || rulesFor(name).length > 0 || hasRoutineForm(name);
+  const hasRoutineForm = programNamed(name)?.forms.some(({ form }) => form.is) ?? false;
+  return READERS.has(name) || rulesFor(name).length > 0 || hasRoutineForm;
 }
 
 function pathArguments({ name, argv, args }: Invocation): string[] {
@@ -72,11 +74,12 @@ function checkCredentials(call: Invocation): void {
 /** True if any rule has spoken. */
 function applyRules(call: Invocation, lenient: boolean): boolean {
   const fired = rulesFor(call.name).filter(({ pattern }) => matches(pattern, call.args, lenient));
+  if (fired.length === 0) return false;
   for (const { id } of new Set(fired.map(({ rule }) => rule))) {
     if (isRehearsal(call)) call.routineIfResolved("rehearses");
     else call.flag(id);
   }
-  return fired.length > 0;
+  return true;
 }
 
 /** An unknown program may be a wrapper. Words that spell a known command are judged as one, and a quoted string is not. */
@@ -96,11 +99,11 @@ function lookBehind(call: Invocation): boolean {
 
 function applyRoutine(call: Invocation): string {
   const { name, args, scope, survey } = call;
-  const kind = formFor(call, "is")?.form.is;
+  const kind = call.form.is;
   if (kind === undefined) {
     if (!applyRules(call, true)) call.unknown();
     flagStatements(call);
-    const mayWrap = !isKnown(name) || formFor(call, "wraps") !== undefined;
+    const mayWrap = !isKnown(name) || call.form.wraps;
     if (mayWrap && !lookBehind(call)) flagByCommand(call, [name, ...args.operands]);
     if (!isKnown(name) && !call.words[0]?.includes("/")) survey.traits.relays = true;
     return call.output;
@@ -152,7 +155,7 @@ function judge(call: Invocation): string {
   const secret = survey.parts.at(-1)?.rule === "secrets.print" && fired ? SECRET : "";
   // `eval "$(aws configure export-credentials)"` is the client's own text, not a download.
   const downloads =
-    formFor(call, "fetches") &&
+    call.form.fetches &&
     !secret &&
     (!/^(aws|gcloud|az)$/.test(name) || args.operands.some((word) => /^(s3|gs):/.test(word)));
   return downloads ? derived(output, FETCHED) : output + secret;
@@ -165,12 +168,12 @@ function roleOf({ via, isGuess }: Run, started: readonly Run[]): Run["role"] {
   return programs.length > 0 ? "runner" : "program";
 }
 
-export function judgeProgram(shell: Shell, words: readonly string[], scope: Scope, stdin?: string): Ending {
+export function judgeProgram(shell: Walker, words: readonly string[], scope: Scope, stdin?: string): Ending {
   if (words.length > SHELL_LIMITS.words) throw new PastLimit();
-  const call = new Invocation(shell, words, usualWords(words), scope, stdin);
+  const call = new Invocation(shell, words, scope, stdin);
   const first = shell.survey.parts.length;
   const earlier = shell.survey.runs.length;
-  call.own.isPreview = isRehearsal(call) || formFor(call, "previews") !== undefined;
+  call.own.isPreview = isRehearsal(call) || call.form.previews === true;
   const output = shell.survey.within({ isPlain: false }, () => judge(call));
   call.own.cwd = native(call.scope.cwd);
   call.own.role = roleOf(call.own, shell.survey.runs.slice(earlier));

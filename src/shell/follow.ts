@@ -2,12 +2,12 @@
 import { posix } from "node:path";
 import type { Part } from "./analysis.ts";
 import { effectsOf } from "./effects.ts";
-import { usualWords } from "./grammars.ts";
 import type { Invocation } from "./invocation.ts";
 import { UNREAD_RULE } from "./limits.ts";
 import { isUnsure, listed, SECRET, UNSURE } from "./marks.ts";
 import { flagByCommand, flagByName, judgeByName, noteChecks } from "./names.ts";
 import { classOf } from "./paths.ts";
+import { usualWords } from "./programs/catalogue.ts";
 import type { Task, TaskQuery } from "./project.ts";
 import { RULES, rulesFor } from "./rules/index.ts";
 import { type Scope, withVariable } from "./scope.ts";

@@ -1,21 +1,10 @@
 // What the data files say of one command.
 import { Arguments } from "./arguments.ts";
-import { usualWords } from "./grammars.ts";
 import type { Invocation } from "./invocation.ts";
 import { listed } from "./marks.ts";
 import { matches, spanOf } from "./pattern.ts";
-import { ANY_PROGRAM, programNamed } from "./programs/catalogue.ts";
+import { programNamed, usualWords } from "./programs/catalogue.ts";
 import type { Form } from "./programs/schema.ts";
-
-/** A form that fits, and the arguments that its pattern does not itself spell out. */
-interface Fit {
-  form: Form;
-  rest: string[];
-  /** The flags that its pattern asks for. */
-  flags: string[];
-}
-
-type Command = Pick<Invocation, "name" | "args" | "argv">;
 
 /** Flags whose value is no package, whichever manager has them. */
 const TAKES_VALUE =
@@ -29,55 +18,43 @@ const ACTS = [
   ["deletes", "delete-tree"],
 ] as const;
 
-/** The first form that fits and says something of `key`. */
-export function formFor({ name, args, argv }: Command, key: keyof Form): Fit | undefined {
-  const forms = [name, ANY_PROGRAM].flatMap((each) => programNamed(each)?.forms ?? []);
-  const [pattern, form] = forms.find(([each, has]) => has[key] && matches(each, args)) ?? [];
-  if (!pattern || !form) return undefined;
+/** The arguments that the first form with `key` does not itself spell out. */
+export function restFor({ fits, args, argv }: Invocation, key: keyof Form): string[] {
+  const pattern = fits.find(({ form }) => form[key])?.pattern;
+  if (!pattern) return [];
   const spelled = args.positions.slice(0, pattern.steps.filter((step) => step instanceof RegExp).length);
-  const { flags } = pattern;
-  return { form, flags, rest: argv.filter((word, at) => !spelled.includes(at) && !flags.includes(word)) };
-}
-
-export function hasRoutineForm(name: string): boolean {
-  return programNamed(name)?.forms.some(([, { is }]) => is !== undefined) ?? false;
+  return argv.filter((word, at) => !spelled.includes(at) && !pattern.flags.includes(word));
 }
 
 /** A program that lists no flag for a dry run lacks one, or ignores it. */
-export function isRehearsal({ name, args }: Command): boolean {
-  const forms = programNamed(name)?.forms ?? [];
-  return forms.some(([pattern, { dry }]) => dry !== undefined && matches(pattern, args) && args.rehearses(listed(dry)));
+export function isRehearsal({ fits, args }: Invocation): boolean {
+  return fits.some(({ form }) => form.dry !== undefined && args.rehearses(listed(form.dry)));
 }
 
 export function pathsFor(
   call: Invocation,
-  key: "reads" | "edits" | "replaces" | "deletes" | "rewrites" | "clears" | "contacts",
+  key: (typeof ACTS)[number][0] | "rewrites" | "clears" | "contacts",
 ): string[] {
-  const { form, rest = [] } = formFor(call, key) ?? {};
-  const flags = listed(form?.[key] ?? "");
-  if (flags[0] === "operands") return call.reading(rest).operands;
-  if (flags[0] === "first") return call.reading(rest).operands.slice(0, 1);
+  const where = call.form[key];
+  if (where === undefined) return [];
+  if (where === "operands") return call.reading(restFor(call, key)).operands;
+  if (where === "first") return call.reading(restFor(call, key)).operands.slice(0, 1);
+  const flags = listed(where);
   // A flag that is not listed as valued has its value in the next word.
   const following = call.argv.filter((_, at) => flags.includes(call.argv[at - 1] ?? ""));
   return [...new Set([...call.args.values(...flags), ...following])];
 }
 
-/** A manager's own flags may come before its verb, so only what follows the verb can be a package. */
-function installIn({ name, args, argv }: Command): Omit<Fit, "flags"> | undefined {
-  for (const [pattern, form] of programNamed(name)?.forms ?? []) {
-    const span = form.installs && spanOf(pattern, args, true);
-    if (span !== undefined) return { form, rest: argv.slice((args.positions[span - 1] ?? -1) + 1) };
-  }
-  return undefined;
-}
-
 /** The packages, images and extensions that a command installs or runs, as it spells them. */
-function packagesIn(words: readonly string[]): string[] {
-  const [name = "", ...argv] = usualWords(words);
+function packagesIn(name: string, argv: readonly string[], args: Arguments): string[] {
   if (name === "mvn") return argv.flatMap((word) => /^-Dartifact=(.+)/.exec(word)?.[1] ?? []);
-  const { form, rest = [] } = installIn({ name, argv, args: new Arguments(name, argv) }) ?? {};
+  const fit = programNamed(name)?.forms.find(({ pattern, form }) => form.installs && matches(pattern, args, true));
+  if (!fit) return [];
+  // A manager's own flags may come before its verb, so only what follows the verb can be a package.
+  const verbAt = args.positions[(spanOf(fit.pattern, args, true) ?? 0) - 1] ?? -1;
+  const rest = argv.slice(verbAt + 1);
   const operands = rest.filter((word, at) => !word.startsWith("-") && !TAKES_VALUE.test(rest[at - 1] ?? ""));
-  if (form?.installs !== "first") return operands;
+  if (fit.form.installs !== "first") return operands;
   const brought = rest.flatMap((word) => /^--(?:package|from)=(.+)/.exec(word)?.[1] ?? []);
   // A port such as `8080:80` is a flag's value, whatever the flag.
   return [...brought, ...operands.filter((word) => !/^[\d:.]+$/.test(word)).slice(0, 1)];
@@ -87,35 +64,35 @@ function packagesIn(words: readonly string[]): string[] {
 export function packagesMentionedIn(text: string): string[] {
   return text.split(/[\n`"';&|]+/).flatMap((piece) => {
     const words = listed(piece);
-    return words.flatMap((_, at) => packagesIn(words.slice(at, at + MENTION_WORDS)));
+    const commands = words.map((_, at) => usualWords(words.slice(at, at + MENTION_WORDS)));
+    return commands.flatMap(([name = "", ...argv]) => packagesIn(name, argv, new Arguments(name, argv)));
   });
 }
 
 export function noteContacts(call: Invocation): void {
   const { effects } = call.own;
-  const routine = formFor(call, "is")?.form.is;
-  const kind = routine === "queries" || routine === "downloads" ? "fetch" : "send";
+  const kind = call.form.is === "queries" || call.form.is === "downloads" ? "fetch" : "send";
   for (const address of pathsFor(call, "contacts")) effects.push({ kind, address });
-  const number = formFor(call, "thread")?.rest.find((word) => /^#?\d+$/.test(word));
+  const number = restFor(call, "thread").find((word) => /^#?\d+$/.test(word));
   if (number) effects.push({ kind: "thread", number: number.replace("#", "") });
 }
 
 /** Notes the effects and the traits that the data gives a command, and judges the paths among them. */
 export function applyForms(call: Invocation): void {
-  const { effects } = call.own;
-  const shown = formFor(call, "shows");
-  for (const [key, act] of ACTS) call.touch(act, pathsFor(call, key));
+  const { form, own } = call;
+  const { traits } = call.survey;
+  for (const [key, act] of ACTS) if (form[key]) call.touch(act, pathsFor(call, key));
   for (const path of pathsFor(call, "rewrites")) call.note({ kind: "rewrite", path });
-  effects.push(...packagesIn(call.words).map((name) => ({ kind: "install" as const, name })));
+  for (const name of packagesIn(call.name, call.argv, call.args)) own.effects.push({ kind: "install", name });
   noteContacts(call);
-  call.own.takes = formFor(call, "takes")?.form.takes;
-  if (formFor(call, "unpacks")) effects.push({ kind: "unpack" });
-  if (formFor(call, "searches") && call.stdin === undefined) call.survey.traits.searches = true;
-  const deed = formFor(call, "does")?.form.does;
-  if (deed) effects.push({ kind: deed });
-  call.own.keeps = formFor(call, "keeps")?.form.keeps;
-  if (formFor(call, "polls")) effects.push({ kind: "poll" });
-  if (shown?.form.shows) effects.push({ kind: "show", what: shown.form.shows });
-  for (const trait of ["fetches", "relays", "waits"] as const)
-    if (formFor(call, trait)) call.survey.traits[trait] = true;
+  if (form.unpacks) own.effects.push({ kind: "unpack" });
+  if (form.does) own.effects.push({ kind: form.does });
+  if (form.polls) own.effects.push({ kind: "poll" });
+  if (form.shows) own.effects.push({ kind: "show", what: form.shows });
+  own.takes = form.takes;
+  own.keeps = form.keeps;
+  if (form.searches && call.stdin === undefined) traits.searches = true;
+  if (form.fetches) traits.fetches = true;
+  if (form.relays) traits.relays = true;
+  if (form.waits) traits.waits = true;
 }

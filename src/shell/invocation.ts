@@ -1,25 +1,19 @@
 import { Arguments } from "./arguments.ts";
 import type { FileEffect, Run } from "./effects.ts";
 import { DECODED, derived, FETCHED, isUnsure, SECRET, UNSURE } from "./marks.ts";
+import { matches } from "./pattern.ts";
+import { ANY_PROGRAM, type Program, programNamed, usualWords } from "./programs/catalogue.ts";
+import type { Form } from "./programs/schema.ts";
 import { RULES } from "./rules/index.ts";
 import { assignedIn, resolveIn, type Scope } from "./scope.ts";
 import type { Doubt, Routine, Survey } from "./survey.ts";
 import { type Act, note, touch } from "./touches.ts";
+import type { Walker } from "./walk.ts";
 
 /** Where a piece of script may leave the shell, and what it prints. No scope means that the shell has exited. */
 export interface Ending {
   scopes: readonly Scope[];
   output: string;
-}
-
-export interface Shell {
-  survey: Survey;
-  script(source: string, scope: Scope, stdin?: string): Ending;
-  program(words: readonly string[], scope: Scope, stdin?: string): Ending;
-  /** Whether any rule, reader or routine pattern is about this program. */
-  knows(program: string): boolean;
-  /** A shell that reports to another survey. */
-  afresh(survey: Survey): Shell;
 }
 
 /** Judges what patterns cannot. It gives the program's output, or nothing to leave the program to the routine list. */
@@ -30,7 +24,7 @@ export type Readers = Readonly<Record<string, Reader>>;
 
 /** One program about to run, with the means to say what it does. */
 export class Invocation {
-  readonly shell: Shell;
+  readonly shell: Walker;
   readonly survey: Survey;
   /** The usual name of the program: `docker` for `/usr/bin/podman`. */
   readonly name: string;
@@ -38,6 +32,9 @@ export class Invocation {
   readonly words: readonly string[];
   readonly argv: readonly string[];
   readonly args: Arguments;
+  /** The forms in the data that it fits, and what they say together: of each key, what the first of them says. */
+  readonly fits: Program["forms"];
+  readonly form: Form = {};
   readonly stdin: string | undefined;
   /** The record of what it does. */
   readonly own: Run;
@@ -47,17 +44,23 @@ export class Invocation {
   /** Where the shell is afterwards. */
   after: readonly Scope[];
 
-  constructor(shell: Shell, words: readonly string[], usual: readonly string[], scope: Scope, stdin?: string) {
+  constructor(shell: Walker, words: readonly string[], scope: Scope, stdin?: string) {
+    const usual = usualWords(words);
     this.shell = shell;
     this.survey = shell.survey;
     this.name = usual[0] ?? "";
     this.words = words;
     this.argv = usual.slice(1);
     this.args = new Arguments(this.name, this.argv);
+    const forms = (programNamed(this.name)?.forms ?? []).concat(programNamed(ANY_PROGRAM)?.forms ?? []);
+    this.fits = forms.filter(({ pattern }) => matches(pattern, this.args));
+    for (const { form } of this.fits.toReversed()) Object.assign(this.form, form);
     this.scope = scope;
     this.after = [scope];
     this.stdin = stdin;
-    this.own = Object.assign(this.survey.runOf(words, scope), { argv: usual, input: stdin });
+    this.own = this.survey.runOf(words, scope);
+    this.own.argv = usual;
+    this.own.input = stdin;
   }
 
   /** Output that is made from the input in some way. */
@@ -102,9 +105,10 @@ export class Invocation {
 
   /** What it acts on, beyond what a rule's patterns spell out: its other arguments, its input, its variables and its folder. */
   targetBeyond(patterns: readonly string[]): string | undefined {
-    const spelled = new Set(patterns.flatMap((pattern) => pattern.split(/[\s|]/)));
+    const spelled = ` ${patterns.join(" ").replaceAll("|", " ")} `;
+    const isSpelled = (word: string): boolean => !word.includes(" ") && spelled.includes(` ${word} `);
     const { operands, flags } = this.args;
-    const named = [...operands, ...flags.flatMap(({ value }) => value ?? [])].filter((word) => !spelled.has(word));
+    const named = [...operands, ...flags.flatMap(({ value }) => value ?? [])].filter((word) => !isSpelled(word));
     const { place } = this.survey;
     const variables = assignedIn(this.scope, place);
     const folder = this.resolve(".");

@@ -29,8 +29,10 @@ export function realPath(path: string): string {
   let [head, tail, links] = [path, "", 0];
   try {
     while (head !== "/") {
-      if (existsSync(native(head))) return portable(realpathSync.native(native(head))) + tail;
-      if (lstatSync(native(head), { throwIfNoEntry: false })?.isSymbolicLink()) {
+      const stats = lstatSync(native(head), { throwIfNoEntry: false });
+      const leadsNowhere = stats?.isSymbolicLink() && !existsSync(native(head));
+      if (stats && !leadsNowhere) return portable(realpathSync.native(native(head))) + tail;
+      if (leadsNowhere) {
         if (++links > SHELL_LIMITS.links) return UNSURE;
         head = posix.resolve(posix.dirname(head), portable(readlinkSync(native(head))));
       } else [head, tail] = [posix.dirname(head), `/${posix.basename(head)}${tail}`];

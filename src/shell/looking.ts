@@ -1,5 +1,3 @@
-// Commands that only show help or a list, of programs that could otherwise do harm.
-import { formFor } from "./forms.ts";
 import type { Invocation } from "./invocation.ts";
 import { listed } from "./marks.ts";
 import { globOf, matches } from "./pattern.ts";
@@ -24,20 +22,20 @@ export function asksForHelp(call: Invocation): boolean {
   // A script may take no notice of its arguments.
   if (name.endsWith(".sh")) return false;
   if (argv.length === 1 && (argv[0] === "--help" || argv[0] === "--version")) return true;
-  const word = helpWordOf(call);
   const rules = rulesFor(name);
-  if (word === undefined || rules.length === 0 || !argv.every((each) => PLAIN_WORD.test(each))) return false;
-  if (listed(formFor(call, "actsWith")?.form.actsWith ?? "").includes(word)) return false;
+  const word = rules.length > 0 ? helpWordOf(call) : undefined;
+  if (word === undefined || !argv.every((each) => PLAIN_WORD.test(each))) return false;
+  if (listed(call.form.actsWith ?? "").includes(word)) return false;
   const mayRunScript = ["yarn", "pnpm", "bun"].includes(name) && !rules.some(({ pattern }) => matches(pattern, args));
   return !mayRunScript && !args.operands.slice(0, -1).some((operand) => HANDS_ON.includes(operand));
 }
 
 /** Whether the data knows this very form, with all of its flags, to only look. */
 export function onlyLooks(call: Invocation): boolean {
-  const fit = formFor(call, "looks");
+  const fit = call.fits.find(({ form }) => form.looks);
   if (!fit || call.stdin !== undefined) return false;
   const { looks } = fit.form;
-  const allowed = [...fit.flags, ...(typeof looks === "string" ? listed(looks) : [])].map(globOf);
+  const allowed = [...fit.pattern.flags, ...(typeof looks === "string" ? listed(looks) : [])].map(globOf);
   return call.args.flags.every(({ name, value }) =>
     allowed.some((flag) => flag.test(name) || flag.test(`${name}=${value}`)),
   );

@@ -23,7 +23,8 @@ export function isUnsure(text: string): boolean {
 
 /** What is known of text that was made from `sources` in some way. */
 export function derived(...sources: (string | undefined)[]): string {
-  return UNSURE + [FETCHED, SECRET, DECODED].filter((mark) => sources.some((text) => text?.includes(mark))).join("");
+  const text = sources.filter((source) => source !== undefined && isUnsure(source)).join("");
+  return UNSURE + (text && [FETCHED, SECRET, DECODED].filter((mark) => text.includes(mark)).join(""));
 }
 
 /** Words as a person would type them, with `…` for what is not known. */
@@ -36,5 +37,5 @@ export function shown(words: readonly string[]): string {
 
 /** The words of a list that is written as text. */
 export function listed(text: string): string[] {
-  return text.split(/\s+/).filter(Boolean);
+  return text.match(/\S+/g) ?? [];
 }

@@ -21,10 +21,16 @@ export type PathClass =
   | "system"
   | "unresolved";
 
-const anyOf = (names: string): string => `(${listed(names).join("|").replaceAll(".", "\\.").replaceAll("*", "[^/]*")})`;
+const anyOf = (names: string[]): string => `(?:${names.join("|").replaceAll(".", "\\.").replaceAll("*", "[^/]*")})`;
+const atStart = (names: string): RegExp => new RegExp(`^${anyOf(listed(names))}(/|$)`, "i");
+
 /** One of the names, as a whole part of a path. File systems that ignore letter case are common. */
-const anywhere = (names: string): RegExp => new RegExp(`(^|/)${anyOf(names)}(/|$)`, "i");
-const atStart = (names: string): RegExp => new RegExp(`^${anyOf(names)}(/|$)`, "i");
+function anywhere(names: string): RegExp {
+  // A name that starts with a star is an ending, and to look for that alone saves a search from each start.
+  const endings = listed(names).flatMap((name) => (name.startsWith("*") ? name.slice(1) : []));
+  const wholes = `(?:^|/)${anyOf(listed(names).filter((name) => !name.startsWith("*")))}`;
+  return new RegExp(`(?:${endings.length > 0 ? `${wholes}|${anyOf(endings)}` : wholes})(?:/|$)`, "i");
+}
 
 const ALWAYS_GENERATED = anywhere(`node_modules bower_components __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox
   .nox .hypothesis .ipynb_checkpoints .venv .next .nuxt .output .svelte-kit .astro .angular .turbo .parcel-cache .vite
@@ -96,6 +102,7 @@ export function below(folder: string, path: string): string | undefined {
 
 /** The folder that a path such as `x/*` empties, else the path. */
 export function emptiedBy(path: string): string {
+  if (!/[*?]/.test(path)) return path || "/";
   const parts = path.split("/");
   while (parts.length > 1 && /^\.?(\[[^\]]*\])?[*?]+(\.\*)?$/.test(parts.at(-1) ?? "")) parts.pop();
   return parts.join("/") || "/";
@@ -135,13 +142,18 @@ function isTemp(path: string): boolean {
   return TEMP.test(path) || (tmpdir() !== "/" && below(tmpdir(), path) !== undefined);
 }
 
+/** Undefined for a path that is no device. */
+export function deviceAt(path: string): "stream" | "socket" | "disk" | undefined {
+  if (!path.startsWith("/dev/") || TEMP.test(path)) return undefined;
+  if (STREAM.test(path)) return "stream";
+  return /^\/dev\/(tcp|udp)\//.test(path) ? "socket" : "disk";
+}
+
 /** `path` is absolute and normal, and may hold globs. `foreign` is for a path on another machine. */
 export function classOf(path: string, place: Place, foreign = false): PathClass {
   if (!path.startsWith("/")) return KEYS.test(path) ? "credentials" : "unresolved";
-  if (path.startsWith("/dev/") && !TEMP.test(path)) {
-    if (STREAM.test(path)) return "stream";
-    return /^\/dev\/(tcp|udp)\//.test(path) ? "socket" : "disk";
-  }
+  const device = deviceAt(path);
+  if (device) return device;
   const inAgent = foreign ? undefined : below(place.agentDir, path);
   const own = inAgent === undefined ? undefined : classInAgentFolder(inAgent);
   if (own) return own;

@@ -4,14 +4,7 @@
 //   $        no further operand
 //   -f       a flag, anywhere. `--flag=text` also looks at its value
 //   !x       no such flag, or no such operand anywhere
-
-/** What a pattern asks of a program's arguments. */
-interface Arguments {
-  operands: readonly string[];
-  doubtful: ReadonlySet<number>;
-  has(...names: string[]): boolean;
-  values(...names: string[]): string[];
-}
+import type { Arguments } from "./arguments.ts";
 
 /** More unknown flags in a row than anyone writes. */
 const SKIPPED_VALUES = 8;
@@ -57,27 +50,32 @@ export function patternOf(words: readonly string[]): Pattern {
   };
 }
 
-/**
- * How many operands the pattern takes up, if it fits. `lenient` also passes over an operand that may be the value of
- * a flag.
- */
-export function spanOf({ steps, conditions }: Pattern, args: Arguments, lenient = false): number | undefined {
+/** Where the steps from `step` on end among the operands from `start` on, if they fit. */
+function endOf(
+  steps: readonly Step[],
+  step: number,
+  args: Arguments,
+  start: number,
+  lenient: boolean,
+): number | undefined {
   const { operands, doubtful } = args;
-  const from = (step: number, start: number): number | undefined => {
-    const wanted = steps[step];
-    if (wanted === undefined) return start;
-    if (wanted === "$") return start === operands.length ? start : undefined;
-    for (let at = start; at <= operands.length; at++) {
-      const isAny = wanted === "**";
-      const fits = isAny || (at < operands.length && wanted.test(operands[at] as string));
-      const end = fits ? from(step + 1, isAny ? at : at + 1) : undefined;
-      if (end !== undefined) return end;
-      const mayBeValue = lenient && doubtful.has(at) && at - start < SKIPPED_VALUES;
-      if (!isAny && !mayBeValue) break;
-    }
-    return undefined;
-  };
-  const span = from(0, 0);
+  const wanted = steps[step];
+  if (wanted === undefined) return start;
+  if (wanted === "$") return start === operands.length ? start : undefined;
+  for (let at = start; at <= operands.length; at++) {
+    const isAny = wanted === "**";
+    const fits = isAny || (at < operands.length && wanted.test(operands[at] as string));
+    const end = fits ? endOf(steps, step + 1, args, isAny ? at : at + 1, lenient) : undefined;
+    if (end !== undefined) return end;
+    const mayBeValue = lenient && doubtful.has(at) && at - start < SKIPPED_VALUES;
+    if (!isAny && !mayBeValue) break;
+  }
+  return undefined;
+}
+
+/** How many operands the pattern takes up, if it fits. `lenient` also passes over one that may be a flag's value. */
+export function spanOf({ steps, conditions }: Pattern, args: Arguments, lenient = false): number | undefined {
+  const span = endOf(steps, 0, args, 0, lenient);
   return span !== undefined && conditions.every((holds) => holds(args)) ? span : undefined;
 }
 

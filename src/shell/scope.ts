@@ -23,6 +23,9 @@ export interface Scope {
   readonly fromProduction?: readonly string[];
 }
 
+/** Variables that steer no program: the arguments, and what the shell keeps for itself. */
+const SHELLS_OWN = /^(?![A-Za-z_])|^(OLDPWD|DIRSTACK|TMPDIR|BASH_SOURCE)$/;
+
 export function scopeAt({ cwd, home, agentDir }: Place, hasTmpdir = true): Scope {
   const variables = new Map([
     ["HOME", [home]],
@@ -37,11 +40,12 @@ export function scopeAt({ cwd, home, agentDir }: Place, hasTmpdir = true): Scope
 /** The variables that the command has set and that a program may read, as `NAME=value`. */
 export function assignedIn({ variables, foreign }: Scope, place: Place): string[] {
   const initial = (foreign ? foreignScope() : scopeAt(place)).variables;
-  return [...variables]
-    .filter(([name]) => /^[A-Za-z_]/.test(name) && !/^(OLDPWD|DIRSTACK|TMPDIR|BASH_SOURCE)$/.test(name))
-    .map(([name, values]) => [name, values.join(" ")] as const)
-    .filter(([name, value]) => initial.get(name)?.join(" ") !== value)
-    .map(([name, value]) => `${name}=${value}`);
+  const assigned: string[] = [];
+  for (const [name, values] of variables) {
+    const isNew = initial.get(name)?.join(" ") !== values.join(" ");
+    if (isNew && !SHELLS_OWN.test(name)) assigned.push(`${name}=${values.join(" ")}`);
+  }
+  return assigned;
 }
 
 export function foreignScope(): Scope {

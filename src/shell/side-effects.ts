@@ -76,7 +76,7 @@ function checkPublishedText(call: Invocation): void {
 /** Whatever the program, these words make it a formatter. */
 function noteRewrites(call: Invocation): void {
   const { name, argv, args } = call;
-  if (name === "git" || args.has("--check", "--diff", "--dry-run") || !argv.some((word) => REWRITES.test(word))) return;
+  if (name === "git" || !argv.some((word) => REWRITES.test(word)) || args.has("--check", "--diff", "--dry-run")) return;
   for (const path of args.operands) call.note({ kind: "rewrite", path });
 }
 

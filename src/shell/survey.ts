@@ -47,7 +47,7 @@ export function weightOf({ outcome, rule }: Judgment): number {
   return SEVERITY.indexOf(outcome) * 2 + (general ? 0 : 1);
 }
 
-type Setting = Pick<Run, "isPlain" | "isGuess" | "exitHiddenBy"> & Partial<Pick<Run, "fedFrom">>;
+type Setting = Pick<Run, "isPlain" | "isGuess" | "exitHiddenBy"> & { fedFrom: number | undefined };
 
 function isOpaque({ outcome, rule }: Part): boolean {
   return rule === UNREAD_RULE || (outcome === "unknown" && !FOLLOWED.includes(rule));
@@ -99,7 +99,7 @@ export class Survey {
   /** The scripts that the walk is now inside. */
   via: readonly Link[] = [];
   /** What holds of the runs that begin now. */
-  #setting: Setting = { isPlain: true, isGuess: false };
+  #setting: Setting = { isPlain: true, isGuess: false, exitHiddenBy: undefined, fedFrom: undefined };
   readonly #runOf = new Map<readonly string[], Run>();
   #steps = 0;
   #scriptSteps = 0;
@@ -113,8 +113,10 @@ export class Survey {
 
   /** The run with these very words. It begins here if it is new. */
   runOf(words: readonly string[], scope: Scope): Run {
-    const { fedFrom = this.runs.length, ...setting } = this.#setting;
-    const run: Run = this.#runOf.get(words) ?? {
+    const known = this.#runOf.get(words);
+    if (known) return known;
+    const { fedFrom = this.runs.length, isPlain, isGuess, exitHiddenBy } = this.#setting;
+    const run: Run = {
       words,
       argv: words,
       cwd: native(scope.cwd),
@@ -122,14 +124,16 @@ export class Survey {
       variables: scope.variables,
       input: undefined,
       fedFrom,
-      ...setting,
+      isPlain,
+      isGuess,
+      exitHiddenBy,
       isElsewhere: scope.foreign,
       role: "other",
       onlyReads: false,
       effects: [],
       parts: [],
     };
-    if (!this.#runOf.has(words)) this.runs.push(run);
+    this.runs.push(run);
     this.#runOf.set(words, run);
     return run;
   }
@@ -250,12 +254,24 @@ export class Survey {
 
   conclude(source: string, scope: Scope): Analysis {
     this.#shareParts(source, scope);
-    const reason = this.traits.readOnly ? ROUTINE.reads : "It is routine work.";
-    const routine: Part = { words: [], outcome: "allow", rule: "routine", reason };
-    const worst = this.parts.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a), routine);
-    const { words: _, target: __, via: ___, ...judgment } = worst;
-    const traits = { ...this.traits, isUnderstood: !this.parts.some(isOpaque) };
     const { parts, scripts, runs } = this;
-    return { ...judgment, parts, scripts, runs, written: this.files, traits };
+    const routine = this.traits.readOnly ? ROUTINE.reads : "It is routine work.";
+    const lightest: Judgment = { outcome: "allow", rule: "routine", reason: routine };
+    const { outcome, rule, reason, alternative } = parts.reduce(
+      (a, b) => (weightOf(b) > weightOf(a) ? b : a),
+      lightest,
+    );
+    const traits = { ...this.traits, isUnderstood: !parts.some(isOpaque) };
+    return {
+      outcome,
+      rule,
+      reason,
+      parts,
+      scripts,
+      runs,
+      written: this.files,
+      traits,
+      ...(alternative && { alternative }),
+    };
   }
 }

@@ -219,7 +219,7 @@ function nodeOf(node: Bash.SyntaxNode | undefined, depth: number): Node {
 /** The parser's time grows with the square of the depth, so the depth is estimated first. */
 function isTooDeep(source: string, brackets: RegExp): boolean {
   let open = 0;
-  for (const [bracket] of source.matchAll(brackets)) {
+  for (const bracket of source.match(brackets) ?? []) {
     open = /[({]/.test(bracket) ? open + 1 : Math.max(0, open - 1);
     if (open > SHELL_LIMITS.brackets) return true;
   }

@@ -6,7 +6,7 @@ import type { FileEffect } from "./effects.ts";
 import { SHELL_LIMITS } from "./limits.ts";
 import { mapPlace, native } from "./links.ts";
 import { isUnsure, SECRET, UNSURE } from "./marks.ts";
-import { below, classOf, emptiedBy, hasProject, isPublic, type PathClass } from "./paths.ts";
+import { below, classOf, deviceAt, emptiedBy, hasProject, isPublic, type PathClass } from "./paths.ts";
 import { resolveIn, type Scope } from "./scope.ts";
 import type { Doubt, Survey } from "./survey.ts";
 
@@ -162,7 +162,7 @@ export function note(survey: Survey, words: readonly string[], effect: FileEffec
   const located = (path: string): string => native(resolveIn(scope, path));
   const { path, from, to } = effect;
   const { effects } = survey.runOf(words, scope);
-  const kind = classOf(resolveIn(scope, path), survey.place);
+  const kind = deviceAt(resolveIn(scope, path));
   // As in `/dev/tcp/HOST/PORT`.
   if (kind === "socket") effects.push({ kind: "send", address: path.split("/")[3] ?? UNSURE });
   // A container may have the project mounted, and a formatter in it then rewrites the files here.
@@ -230,7 +230,7 @@ export function judgeAct(survey: Survey, words: readonly string[], act: Act, wri
     if (findings.includes("secrets.read") || findings.includes("may-hold-secrets")) return SECRET;
     return path === "/dev/null" ? "" : (survey.files.get(path) ?? UNSURE);
   }
-  if (classOf(path, survey.place) === "stream") return "";
+  if (deviceAt(path) === "stream") return "";
   if (findings.length === 0) survey.routine(words, "works");
   if (words[0] !== "chmod") survey.edited.add(path);
   return "";

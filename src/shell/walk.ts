@@ -1,7 +1,7 @@
 // Follows a script's structure, and hands each program that would run to `judgeProgram`.
 import { isKnown, judgeProgram } from "./dispatch.ts";
 import type { Run } from "./effects.ts";
-import type { Ending, Shell } from "./invocation.ts";
+import type { Ending } from "./invocation.ts";
 import { SHELL_LIMITS } from "./limits.ts";
 import { derived, UNSURE } from "./marks.ts";
 import { globOf } from "./pattern.ts";
@@ -24,7 +24,7 @@ function merged(scopes: readonly Scope[]): readonly Scope[] {
 const oneOutput = (outputs: string[]): string =>
   new Set(outputs).size === 1 ? (outputs[0] ?? "") : derived(...outputs);
 
-export class Walker implements Shell {
+export class Walker {
   readonly survey: Survey;
   readonly #calling = new Set<Node>();
   #exitedFrom: Scope | undefined;
@@ -51,11 +51,13 @@ export class Walker implements Shell {
     return this.survey.deeper(() => judgeProgram(this, words, scope, stdin));
   }
 
+  /** Whether any rule, reader or routine form is about this program. */
   knows(program: string): boolean {
     return isKnown(program);
   }
 
-  afresh(survey: Survey): Shell {
+  /** A shell that reports to another survey. */
+  afresh(survey: Survey): Walker {
     return new Walker(survey);
   }
 
@@ -64,7 +66,7 @@ export class Walker implements Shell {
   }
 
   #hidingExit<T>(isHidden: boolean, work: () => T, exitHiddenBy: Run["exitHiddenBy"] = "later-command"): T {
-    return this.survey.within(isHidden ? { exitHiddenBy } : {}, work);
+    return isHidden ? this.survey.within({ exitHiddenBy }, work) : work();
   }
 
   #pipeline(nodes: readonly Node[], scope: Scope, stdin?: string): Ending {

@@ -29,8 +29,15 @@ test.each(families.flatMap(({ examples }) => Object.entries(examples)))("%s: %s"
   expect(summaryOf(command)).toBe(expected);
 });
 
-test("a program is in one file, since the order of its forms counts", () => {
-  const namesIn = ({ forms }) => new Set(Object.keys(forms).flatMap((pattern) => pattern.split(" ")[0].split("|")));
+test("a program is in one file, since no other is read once it is known", () => {
+  const firstWord = (text: string) => text.split(" ")[0];
+  const namesIn = ({ programs, valued, forms, scope }) =>
+    new Set([
+      ...Object.entries(programs).flatMap(([name, { aliases }]) => [firstWord(name), ...(aliases?.split(" ") ?? [])]),
+      ...Object.keys(valued).flatMap((keys) => keys.split("|").map(firstWord)),
+      ...Object.keys(forms).flatMap((pattern) => firstWord(pattern).split("|")),
+      ...Object.keys(scope),
+    ]);
   const names = families.flatMap((family) => [...namesIn(family)]);
   expect(names.filter((name, at) => names.indexOf(name) !== at)).toEqual([]);
 });

@@ -60,6 +60,7 @@ function pastLinks({ survey, scope }: Invocation, folder: string): string {
   const { root } = survey.place;
   if (scope.foreign || isUnsure(folder) || !below(root, folder)) return folder;
   const real = survey.realPath(folder);
+  if (real === folder) return folder;
   const inside = below(survey.realPath(root), real);
   return inside === undefined ? real : posix.resolve(root, inside);
 }

@@ -3,16 +3,18 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import * as v from "valibot";
 import { listed } from "../marks.ts";
-import { type Pattern, patternOf } from "../pattern.ts";
-import { type CheckFlags, FAMILY, type Family, type Form, type Spelling } from "./schema.ts";
+import { globOf, type Pattern, patternOf } from "../pattern.ts";
+import { FAMILY, type Family, type FlagRole, type Form, type Spelling } from "./schema.ts";
 
 export interface Program extends Spelling {
   /** The words that stand for it, such as `docker compose` for `docker-compose`. */
   usual: string[];
-  /** By `program`, `program subcommand` or `program subcommand next`. */
+  /** By the subcommands from which on they hold, which for its own flags are none. */
   valued: Map<string, ReadonlySet<string>>;
-  forms: [Pattern, Form][];
-  checkFlags?: CheckFlags | undefined;
+  forms: { pattern: Pattern; form: Form }[];
+  /** What each kind of flag does to a check, and what the operands of one are. */
+  checkFlags: { role: FlagRole; flags: RegExp }[];
+  checkOperands?: "names" | "tasks" | undefined;
 }
 
 /** The name under which the data says what holds of every program. */
@@ -21,7 +23,7 @@ export const ANY_PROGRAM: string = "any-program";
 const FOLDER = new URL("data/", import.meta.url);
 
 /** The families that have not been parsed yet, each with all the words in its text. */
-let unparsed: Map<string, ReadonlySet<string>> | undefined;
+let unparsed: { text: string; words: ReadonlySet<string> }[] | undefined;
 const programs = new Map<string, Program>();
 
 export function readFamily(text: string): Family {
@@ -34,7 +36,7 @@ export function familyTexts(): string[] {
 }
 
 function entryFor(name: string): Program {
-  const program = programs.get(name) ?? { usual: [name], valued: new Map(), forms: [] };
+  const program = programs.get(name) ?? { usual: [name], valued: new Map(), forms: [], checkFlags: [] };
   programs.set(name, program);
   return program;
 }
@@ -45,22 +47,39 @@ export function learn({ programs: spellings, valued, forms, scope }: Family): vo
     for (const alias of listed(spelling.aliases ?? "")) entryFor(alias).usual = listed(name);
   }
   for (const [keys, flags] of Object.entries(valued))
-    for (const key of keys.split("|")) entryFor(listed(key)[0] as string).valued.set(key, new Set(listed(flags)));
+    for (const [name = "", ...subcommands] of keys.split("|").map(listed))
+      entryFor(name).valued.set(subcommands.join(" "), new Set(listed(flags)));
   for (const [text, form] of Object.entries(forms)) {
     const [names = "", ...words] = listed(text);
     const pattern = patternOf(words);
-    for (const name of names.split("|")) entryFor(name).forms.push([pattern, form]);
+    for (const name of names.split("|")) entryFor(name).forms.push({ pattern, form });
   }
-  for (const [name, checkFlags] of Object.entries(scope)) entryFor(name).checkFlags = checkFlags;
+  for (const [name, { operands, ...roles }] of Object.entries(scope)) {
+    const program = entryFor(name);
+    program.checkOperands = operands;
+    for (const [role, flags = ""] of Object.entries(roles))
+      program.checkFlags.push({ role: role as FlagRole, flags: globOf(listed(flags).join("|")) });
+  }
 }
 
 /** Undefined for a name that no file knows. */
 export function programNamed(name: string): Program | undefined {
-  unparsed ??= new Map(familyTexts().map((text) => [text, new Set(text.split(/[\s"|]+/))]));
-  for (const [text, words] of unparsed) {
-    if (!words.has(name)) continue;
-    unparsed.delete(text);
-    learn(readFamily(text));
-  }
+  unparsed ??= familyTexts().map((text) => ({ text, words: new Set(text.split(/[\s"|]+/)) }));
+  // A program is in one file, so what is known of it is all that there is.
+  if (programs.has(name)) return programs.get(name);
+  for (const { text, words } of unparsed) if (words.has(name)) learn(readFamily(text));
+  unparsed = unparsed.filter(({ words }) => !words.has(name));
   return programs.get(name);
+}
+
+/** A file's ending on Windows, a version as in `tsc@5` or `python3.12`, or a file system as in `mkfs.ext4`. */
+const NAME_SUFFIX =
+  /\.(exe|cmd|bat)$|(?<=.)@[^@]*$|(?<=^(python|pypy|pip|ruby|perl|php))[\d.]+$|(?<=^(mkfs|newfs))[._].*/;
+
+/** The words with the program under its usual name, and without its folder. */
+export function usualWords(words: readonly string[]): string[] {
+  const program = words[0] ?? "";
+  const file = program.slice(program.lastIndexOf("/") + 1);
+  const name = file.toLowerCase().replace(NAME_SUFFIX, "");
+  return (programNamed(name)?.usual ?? [name]).concat(words.slice(1));
 }

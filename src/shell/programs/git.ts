@@ -1,5 +1,3 @@
-// What git's patterns cannot say: which paths a command works on, what it prints, and what it is told to run.
-import { formFor } from "../forms.ts";
 import type { Invocation, Readers } from "../invocation.ts";
 import { CURRENT_BRANCH, isUnsure, listed, PLAIN, UNSURE } from "../marks.ts";
 import { below, classOf } from "../paths.ts";
@@ -18,7 +16,7 @@ const OWN_VERB = /^(push|rebase|checkout|switch|branch|tag|reset|restore|clean|s
 /** Judges what an alias stands for. Undefined if the subcommand is none. */
 function followAlias(call: Invocation, verb: string): string | undefined {
   const { args, argv, scope, survey } = call;
-  if (!/^\w[\w-]*$/.test(verb) || OWN_VERB.test(verb) || formFor(call, "is")) return undefined;
+  if (!/^\w[\w-]*$/.test(verb) || OWN_VERB.test(verb) || call.form.is) return undefined;
   const settings = call.leading().values("-c");
   const key = `alias.${verb}=`;
   const given = settings.findLast((setting) => setting.startsWith(key))?.slice(key.length);

@@ -106,6 +106,6 @@ const family = v.strictObject({
 
 export type Form = v.InferOutput<typeof form>;
 export type Spelling = v.InferOutput<typeof spelling>;
-export type CheckFlags = v.InferOutput<typeof checkFlags>;
+export type FlagRole = Exclude<keyof v.InferOutput<typeof checkFlags>, "operands">;
 export type Family = v.InferOutput<typeof family>;
 export const FAMILY: typeof family = family;

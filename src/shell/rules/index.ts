@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import type { Pack, Rule } from "../analysis.ts";
 import { Arguments } from "../arguments.ts";
-import { usualWords } from "../grammars.ts";
 import { listed } from "../marks.ts";
 import { globOf, matches, type Pattern, patternOf } from "../pattern.ts";
+import { usualWords } from "../programs/catalogue.ts";
 import { CLOUDS, INFRA } from "./clouds.ts";
 import { CLUSTERS, CONTAINERS } from "./containers.ts";
 import { ORM, SQL } from "./databases.ts";
