@@ -1,5 +1,5 @@
 // Lets Node load our TypeScript itself. It refuses to strip types under node_modules, where Pi installs us.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import module from "node:module";
 import { join } from "node:path";
@@ -10,6 +10,7 @@ const PROVIDED = "pi-jev-provided:";
 
 /** The packages that Pi hands to its extensions, by name. An installed pi-jev has no copy of them. */
 export const provided = new Map();
+const packages = new Map();
 
 function stripTypes(source) {
   // Its one warning, that it is experimental, would be printed over Pi's screen.
@@ -27,7 +28,7 @@ function compiled(url) {
   const source = readFileSync(new URL(url), "utf8");
   const folder = module.getCompileCacheDir();
   if (!folder) return stripTypes(source);
-  const file = join(folder, `pi-jev-${createHash("sha1").update(source).digest("hex")}.js`);
+  const file = join(folder, `pi-jev-${hash("sha1", source)}.js`);
   try {
     return readFileSync(file, "utf8");
   } catch {
@@ -53,11 +54,21 @@ function reexport(name) {
     export const { ${names} } = provided.get(${JSON.stringify(name)});`;
 }
 
+/** All our files get the same copy of a package, and Node would look for it again from each of them. */
+function resolvePackage(specifier, context, next) {
+  const key = `${specifier} ${[...context.conditions]}`;
+  if (!packages.has(key)) packages.set(key, { ...next(specifier, context), shortCircuit: true });
+  return packages.get(key);
+}
+
 function resolve(specifier, context, next) {
-  if (!context.parentURL?.startsWith(root)) return next(specifier, context);
+  const { parentURL } = context;
+  if (!parentURL?.startsWith(root)) return next(specifier, context);
   if (provided.has(specifier)) return { url: PROVIDED + specifier, shortCircuit: true };
-  if (!specifier.startsWith(".") || !specifier.endsWith(".ts")) return next(specifier, context);
-  return { url: new URL(specifier, context.parentURL).href, shortCircuit: true };
+  if (!parentURL.endsWith(".ts")) return next(specifier, context);
+  if (!specifier.startsWith(".")) return resolvePackage(specifier, context, next);
+  if (!specifier.endsWith(".ts")) return next(specifier, context);
+  return { url: new URL(specifier, parentURL).href, shortCircuit: true };
 }
 
 function load(url, context, next) {

@@ -70,7 +70,8 @@ export async function openSession(
   // No hook and no shutdown waits for the answer.
   greet(session, ctx).catch((error) => notify(ctx, { level: "error", text: error.message }));
   const warm = (): void => {
-    if (extension.session === session) runtime.scheduler.later(() => runtime.warm());
+    // The end of the session does not wait for this.
+    if (extension.session === session) runtime.warm().catch((error) => runtime.bus.reportFault(error));
   };
   setTimeout(warm, WARM_AFTER_MS).unref();
 }

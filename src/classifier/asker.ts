@@ -108,6 +108,8 @@ function covers({ pieces }: Answered, { questions, split }: Ask): boolean {
 
 /** The one way to the providers: residency, and then for each in turn its caches, breaker, budget, redaction and the network. */
 export class Asker {
+  /** False when the latest look found no provider at all. It is for a caller that cannot wait for a new look. */
+  mayAnswer = true;
   #last: { kind: RequestKind; bodies: string[] } | undefined;
   readonly #parts: Parts;
   readonly #liveMemory = new MemoryCache<Answered | Failure>();
@@ -125,7 +127,9 @@ export class Asker {
   /** The providers that are set up, have their keys and serve these purposes, in order. Opens no socket. */
   async providers(...purposes: Purpose[]): Promise<Link[]> {
     const { chain, engine } = this.#parts;
-    return (await chain.usable(engine.config)).filter((link) => purposes.every((purpose) => serves(link, purpose)));
+    const usable = await chain.usable(engine.config);
+    this.mayAnswer = usable.length > 0;
+    return usable.filter((link) => purposes.every((purpose) => serves(link, purpose)));
   }
 
   /** Gives `answered` or `failed`, by the deadline and at once on abort. */

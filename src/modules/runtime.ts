@@ -63,6 +63,13 @@ function conversationHandlers(conversation: Conversation): Handlers {
   };
 }
 
+function deferDuringTurns(scheduler: Scheduler<Services>): Handlers {
+  return {
+    "reply.ended": ({ calls }) => (calls.length > 0 ? scheduler.defer() : scheduler.resume()),
+    "run.ended": () => scheduler.resume(),
+  };
+}
+
 /** One run of one session: the actors, their log, and all that answers their effects. */
 export class Runtime implements Services {
   readonly host: Host;
@@ -125,6 +132,8 @@ export class Runtime implements Services {
 
     this.orders = new StandingOrders(host.place);
     this.context = new ContextFollower(this);
+    // Nobody waits for the turns of a recorded session.
+    if (!host.stateless) this.stream.subscribe("scheduler", deferDuringTurns(this.scheduler));
     this.stream.subscribe("conversation", conversationHandlers(this.conversation));
     this.stream.subscribe("origin", this.origin.handlers);
     this.stream.subscribe("gate", followOrders(this));
@@ -157,7 +166,8 @@ export class Runtime implements Services {
     const sends = (await this.asker.providers()).length > 0;
     const working = allModules().filter(({ needsWorkers, timeoutMs }) => needsWorkers || (sends && timeoutMs));
     const modes = working.map(({ mode }) => mode(this.config));
-    const threads = [...new Set(modes)].filter((mode) => mode !== "off");
+    // A thread's memory slows every fork of Pi's, so shadow's starts ahead only where a provider's deadline is at stake.
+    const threads = [...new Set(modes)].filter((mode) => mode === "live" || (mode === "shadow" && sends));
     await Promise.all([
       ...threads.map((mode) => this.workers.run("redact", { text: "", masks: [] }, { live: mode === "live" })),
       sends && this.#sender.transport.warm(),

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Bus } from "../events/bus.ts";
 import type { Task } from "../events/effects.ts";
@@ -34,6 +34,8 @@ export class Scheduler<Services> {
   readonly #queues = new Map<string, Queue>();
   readonly #pending = new Set<Promise<unknown>>();
   readonly #ending = new AbortController();
+  /** Set while background work is put off. */
+  #deferral: PromiseWithResolvers<void> | undefined;
 
   constructor(engine: Engine, bus: Bus, services: Services) {
     this.#engine = engine;
@@ -64,9 +66,12 @@ export class Scheduler<Services> {
     if (queue && live) this.abortShadow(module.machine);
     const ending = queue ? AbortSignal.any([this.#ending.signal, queue.shadow.signal]) : this.#ending.signal;
     const hookReturned = live ? undefined : nextTurn();
+    const deferred = live ? undefined : this.#deferred();
     const decide = async (): Promise<R | undefined> => {
       if (hookReturned) await hookReturned;
-      return this.#decide(module, input, live, live ? signal : ending);
+      // A call's facts cannot wait, since it may change the files that they are read from.
+      if (queue && deferred) await deferred;
+      return this.#decide(module, input, live, live ? signal : ending, deferred);
     };
     const result = queue ? this.#admit(module.machine, decide) : decide();
     return live ? result : this.watch(result);
@@ -77,11 +82,24 @@ export class Scheduler<Services> {
     const queue = this.#queueOf(machine);
     queue.shadow.abort();
     queue.shadow = new AbortController();
+    this.resume();
+  }
+
+  /** The user waits for all that this thread does until the next request. So background work starts a little later. */
+  defer(): void {
+    this.resume();
+    this.#deferral = Promise.withResolvers();
+  }
+
+  /** Starts what was put off, and puts off nothing more. */
+  resume(): void {
+    this.#deferral?.resolve();
+    this.#deferral = undefined;
   }
 
   /** Work that no hook waits for. With a machine, it takes its turn with that machine's cases. */
   later(work: () => unknown, machine?: Machine): void {
-    const started = nextTurn();
+    const started = Promise.all([nextTurn(), this.#deferred()]);
     const run = (): Promise<unknown> => started.then(work);
     void this.watch(machine ? this.#queueOf(machine).inTurn(run) : run());
   }
@@ -96,6 +114,7 @@ export class Scheduler<Services> {
   }
 
   async idle(): Promise<void> {
+    this.resume();
     while (this.#pending.size > 0) await Promise.all(this.#pending);
   }
 
@@ -109,6 +128,10 @@ export class Scheduler<Services> {
     await this.settle();
     this.#ending.abort();
     await this.settle(2 * LIMITS.taskAfterAbortMs);
+  }
+
+  #deferred(): Promise<void> | undefined {
+    return this.#deferral && Promise.race([this.#deferral.promise, sleep(LIMITS.deferMs)]);
   }
 
   #queueOf({ name }: Machine): Queue {
@@ -129,11 +152,13 @@ export class Scheduler<Services> {
     input: I,
     live: boolean,
     signal?: AbortSignal,
+    deferred?: Promise<void>,
   ): Promise<R | undefined> {
     const engine = this.#engine;
     const { config } = engine;
     const moment = { config, live, signal, deadline: Number.POSITIVE_INFINITY };
     const opened = module.open(input, moment, this.#services);
+    if (deferred) await deferred;
     const opening = opened && engine.recall(module.machine, opened.opening);
     if (!opened || !opening) return undefined;
     // Only now, since opening the first case can load code, and that is not the provider's time.

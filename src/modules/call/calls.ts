@@ -10,14 +10,14 @@ import type { Handlers } from "../stream.ts";
 import { CallFlow } from "./flow.ts";
 
 export function followCalls(services: Services): Handlers {
-  const { engine, conversation, undo } = services;
+  const { engine, conversation, undo, asker } = services;
   /** The calls whose charts have not ended. A provider may give two of them one id. */
   const open = new Set<CallFlow>();
   const withId = (id: string): CallFlow[] => [...open].filter(({ call }) => call.toolCallId === id);
 
   /** Pi's hooks take sibling calls one by one. A live gate asks about each as soon as the model has written it. */
   async function judgeAhead(calls: readonly ToolCall[], signal?: AbortSignal): Promise<void> {
-    if (gate.mode(engine.config) !== "live") return;
+    if (gate.mode(engine.config) !== "live" || !asker.mayAnswer) return;
     let { commands } = conversation;
     for (const call of calls.filter(isGated)) {
       const earlier = commands;

@@ -14,6 +14,8 @@ const limits = {
   poolIdleMs: 60_000,
   /** Decisions that wait for one machine. A further one is dropped, with a notice. */
   queuedCases: 256,
+  /** During a turn, work in shadow starts this much later, so that it falls into the model's thinking. */
+  deferMs: 100,
   /** What work in shadow gets when a session ends. The rest is logged as unjudged. */
   drainMs: 2000,
   /** Answers in memory. The least recently used go. */
