@@ -11,8 +11,8 @@ import { inspect } from "./inspect.ts";
 import { SHELL } from "./terminal.ts";
 
 /**
- * The audit holds about 35 MB however much it reads. Left alone, V8 lets ten times that pile up as garbage, and its
- * compiler takes more memory and time for inlining than a run of this length wins back.
+ * An audit's thread holds about 35 MB however much it reads. Left alone, V8 lets ten times that pile up as garbage, and
+ * its compiler takes more memory and time for inlining than a run of this length wins back.
  */
 const SMALL_FOOTPRINT = ["--semi-space-growth-factor=1", "--heap-growing-percent=40", "--no-turbo-inlining"];
 

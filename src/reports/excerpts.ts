@@ -82,21 +82,27 @@ export class Excerpts {
     });
   }
 
-  /** The secrets in a text, whose values are masked from now on. Undefined if it could not be searched. */
-  async learn(text: string): Promise<Located[] | undefined> {
+  /** The secrets in a text. Undefined if it could not be searched. */
+  async locate(text: string): Promise<Located[] | undefined> {
     const located = await this.#run("locate", { text });
-    if (isFailure(located)) {
-      this.#isUnsure = true;
-      return undefined;
-    }
-    for (const { value } of located.output) {
+    return isFailure(located) ? undefined : located.output;
+  }
+
+  /** Masks the secrets of this text from now on. */
+  async learn(text: string): Promise<void> {
+    this.know((await this.locate(text))?.map(({ value }) => value));
+  }
+
+  /** Masks these values from now on. Undefined stands for values that could not be found out. */
+  know(values: readonly string[] | undefined): void {
+    if (!values) this.#isUnsure = true;
+    for (const value of values ?? []) {
       if (this.#known.size >= LIMITS.reportSecrets) this.#isUnsure = true;
       // A slice would keep the whole text alive.
       else
         for (const each of readingsOf(value))
           if (!this.#known.has(each)) this.#known.set(structuredClone(each), escapedForms(each));
     }
-    return located.output;
   }
 
   /**

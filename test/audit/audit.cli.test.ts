@@ -204,3 +204,18 @@ test("a session from Windows has its folder for the project on any machine", asy
   const w = await world({ files: { "a.jsonl": session.text() } });
   expect(JSON.parse((await w.cli(["audit", "a.jsonl", "--json"])).stdout).gate).toMatchObject({ allow: 1, confirm: 0 });
 });
+
+test("sessions that are large enough for threads give the report that they give in one", async () => {
+  const w = await world();
+  const sessions = [eventfulRecording().text(), "{}\n", longRecording(60).text(1), `${eventfulRecording().text()}{\n`];
+  const auditPadded = async (padding: string) => {
+    writeFiles(join(w.root, "all"), Object.fromEntries(sessions.map((text, at) => [`${at}.jsonl`, text + padding])));
+    const { stdout } = await w.cli(["audit", "--json", join(w.root, "all")]);
+    // Each audit keys its placeholders anew.
+    return JSON.parse(stdout.replace(/(<REDACTED:\w+):\w+/g, "$1"));
+  };
+  const inOne = await auditPadded("");
+  expect(inOne).toMatchObject({ sessions: 3, brokenLines: 1, skipped: [expect.any(String)], shield: { secrets: 1 } });
+  expect(inOne.rules.map(({ calls }) => calls)).toEqual([2, 2]);
+  expect(await auditPadded(" ".repeat(2 ** 21))).toEqual(inOne);
+});

@@ -4,6 +4,8 @@ const limits = {
   sessionLineChars: 64 * 2 ** 20,
   /** The findings of each kind that an audit lists. Past it they are only counted. */
   auditFindings: 500,
+  /** The sessions that an audit plays at once, each in a thread, where there are as many cores. */
+  auditThreads: 4,
   /** An audit cuts a command or a path that it shows at this length. */
   auditExcerptChars: 200,
   /** Divergences that a replay lists. Past it they are only counted. */

@@ -33,7 +33,7 @@ async function stateCost(files: string[], command: AuditCommand): Promise<string
     ...command,
     classify: false,
     logDir: undefined,
-    estimateFor: first,
+    estimateFor: { uses: first.uses, passed: first.passed, isChat: first.isChat },
   });
   const cost = costOf({ inputTokens: classifier.inputTokens, outputTokens: 0 }, { budget: first.prices });
   return `--classify sends masked prompts, commands and output of ${counted(sessions, "session")} to ${first.host}: about ${counted(classifier.requests, "request")} and ${counted(classifier.inputTokens, "token")}, which cost about ${dollars(cost)}.`;

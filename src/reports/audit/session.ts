@@ -1,0 +1,127 @@
+// The audit of one session. It runs in the caller's thread or in one of its own.
+import { realpath } from "node:fs/promises";
+import { basename } from "node:path";
+import type { Served } from "../../classifier/uses.ts";
+import type { Topics } from "../../events/bus.ts";
+import type { Host } from "../../host/host.ts";
+import { Workers } from "../../host/workers.ts";
+import { Runtime } from "../../modules/runtime.ts";
+import type { Config } from "../../policy/config.ts";
+import { LIMITS } from "../../policy/limits.ts";
+import { folderAt, isWithin } from "../../policy/paths.ts";
+import { rootOf } from "../../policy/place.ts";
+import type { Place } from "../../shell/analysis.ts";
+import { whyUnread } from "../../store/lines.ts";
+import { openSession } from "../../store/session-file.ts";
+import type { RedactionSpec } from "../../workers/redact/redactor.ts";
+import { Excerpts } from "../excerpts.ts";
+import { estimateAsking } from "./estimate.ts";
+import { Findings } from "./findings.ts";
+import { type Found, nothingFound } from "./found.ts";
+import { forksIn, Player } from "./player.ts";
+import type { AuditPool } from "./pool.ts";
+import { countPruning, countReply, pruneFigures } from "./pruning.ts";
+import type { SessionFigures } from "./report.ts";
+import { findSecrets, type Stretch, stretchOf } from "./secrets.ts";
+
+/** What is the same for every session of an audit. */
+export interface Terms {
+  config: Config;
+  host: Host;
+  /** The user's own secrets and patterns, to search the sessions for. */
+  spec: RedactionSpec;
+  /** Of all the files in the audit. */
+  names: ReadonlySet<string>;
+  /** The provider whose requests are estimated. Left out where a real one is asked. */
+  estimateFor: Served | undefined;
+  onCalls?(toolCalls: number): void;
+  onWords?: ((worded: Topics["worded"]) => void) | undefined;
+}
+
+export interface Audited {
+  found: Found;
+  /** Left out if the file is no session. */
+  figures?: SessionFigures;
+  /** Why the file could not be read, or not to its end. */
+  skipped?: string;
+  /** With the log, a provider or pi-jev itself. */
+  troubles: Set<string>;
+}
+
+/** How many entries may be under way at once. */
+const IN_FLIGHT = 32;
+
+/** A session from another machine has another home folder, which its own path usually shows. */
+function placeOf(recordedCwd: string, user: Place): Place {
+  const cwd = folderAt(user.cwd, recordedCwd);
+  const home = isWithin(user.home, cwd) ? undefined : /^\/(?:Users|home)\/[^/]+/.exec(cwd)?.[0];
+  const elsewhere = home && { home, agentDir: `${home}/.pi/agent` };
+  return { ...user, ...elsewhere, cwd, root: rootOf(cwd, home ?? user.home) };
+}
+
+function listen({ bus, config }: Runtime, findings: Findings, terms: Terms, { found, troubles }: Audited): void {
+  const { classifier } = found.counts;
+  const spend = ({ requests = 1, inputTokens = 0, costUsd = 0 }): void => {
+    classifier.requests += requests;
+    classifier.inputTokens += inputTokens;
+    classifier.costUsd += costUsd;
+  };
+  countPruning(found.pruned, bus);
+  bus.on("billed", spend);
+  bus.on("decided", (decision) => {
+    findings.noteDecision(decision);
+    if (terms.estimateFor) spend(estimateAsking(decision, config, terms.estimateFor));
+  });
+  if (terms.onWords) bus.on("worded", terms.onWords);
+  // What the gate says in shadow quotes the session, and is in the report, redacted.
+  bus.on("notice", ({ text }) => text.startsWith("the gate ") || troubles.add(text));
+}
+
+async function play(file: string, terms: Terms, pool: AuditPool, audited: Audited): Promise<void> {
+  const { found } = audited;
+  const { header, entries, broken } = await openSession(file, LIMITS.sessionLineChars);
+  const place = { ...placeOf(header.cwd, terms.host.place), asOf: header.at };
+  const host = { ...terms.host, place, session: { id: header.id, file: await realpath(file) } };
+  const runtime = new Runtime({ ...host, confirm: undefined, stateless: true }, terms.config, pool);
+  const session = { file, project: basename(place.cwd) };
+  const findings = new Findings(found, session, place);
+  listen(runtime, findings, terms, audited);
+
+  const forks = header.format > 1 ? await forksIn(file).catch(() => new Map()) : new Map();
+  const player = new Player(runtime, findings.sources, forks);
+  const excerpts = new Excerpts(new Workers(pool, async () => terms.spec));
+  const unsearched: Stretch[] = [];
+  const search = (): Promise<void> => findSecrets(unsearched.splice(0), session, excerpts, found);
+  // A fork begins with a copy of its past, which counts in the session that it came from.
+  const ownFrom = header.parent && terms.names.has(basename(header.parent)) ? header.at : Number.NEGATIVE_INFINITY;
+  try {
+    for await (const entry of entries) {
+      if (entry.at < ownFrom && player.inherit(entry)) continue;
+      await player.play(entry);
+      if (entry.kind === "assistant") countReply(found.pruned, entry);
+      const source = entry.kind === "result" ? findings.sources.calls.get(entry.toolCallId) : undefined;
+      if (unsearched.push(stretchOf(entry, source?.call)) < IN_FLIGHT) continue;
+      await Promise.all([runtime.scheduler.idle(), search()]);
+      terms.onCalls?.(player.toolCalls);
+    }
+  } finally {
+    await player.endTurn();
+    for (const { text, number } of broken) unsearched.push({ text, line: number, in: "a broken line" });
+    await search();
+    await runtime.close();
+    const size = { toolCalls: player.toolCalls, brokenLines: broken.length };
+    Object.assign(found.counts, size);
+    audited.figures = { file, format: header.format, ...size, prune: pruneFigures(found.pruned) };
+  }
+}
+
+/** What comes before any damage counts. */
+export async function auditSession(file: string, terms: Terms, pool: AuditPool): Promise<Audited> {
+  const audited: Audited = { found: nothingFound(), troubles: new Set() };
+  try {
+    await play(file, terms, pool, audited);
+  } catch (error) {
+    audited.skipped = whyUnread(file, error);
+  }
+  return audited;
+}
