@@ -1,12 +1,10 @@
-// The user can save a file while a call runs, and the comparison sees that too. This marks the changes that the call
-// does not account for.
-import { lstatSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import { classOf } from "../shell/paths.ts";
-import { committedContents, contentOf } from "./contents.ts";
+import { committedContents } from "./contents.ts";
+import { contentOf, statOf } from "./disk.ts";
 import { differsInLayoutOnly } from "./lines.ts";
-import { ancestorsOf, raw } from "./names.ts";
+import { ancestorsOf } from "./names.ts";
 import type { Author, FileChange, GitChange } from "./records.ts";
 import type { Snapshot } from "./snapshot.ts";
 import type { Workspace } from "./workspace.ts";
@@ -97,7 +95,7 @@ export class Authorship {
   #wasSavedLater({ path }: FileChange): boolean {
     const { atOnce, formats } = this.#expected;
     if (this.#wasBrief || formats || !atOnce.includes(path)) return false;
-    const stats = lstatSync(raw(path), { throwIfNoEntry: false });
+    const stats = statOf(path);
     return stats !== undefined && stats.mtimeMs > this.#snapshot.at + LIMITS.undoBriefCallMs;
   }
 

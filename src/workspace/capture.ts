@@ -5,13 +5,23 @@ import { LRUCache } from "lru-cache";
 import { LIMITS } from "../policy/limits.ts";
 import { hasProject } from "../shell/paths.ts";
 import { copyDatabase, databasePartsAmong, familyOf, hasDatabaseName, mainFileOf } from "./databases.ts";
+import { exists, listBelow, realEntry, realOf } from "./disk.ts";
 import { gitFolderOf, operationPaths, tieOf } from "./git-folder.ts";
-import { Inventory, RANKS, type Rank, repositoryAt } from "./inventory.ts";
-import { ancestorsOf, gitNameOf, isAtOrBelow, raw } from "./names.ts";
+import { Inventory, RANKS, type Rank } from "./inventory.ts";
+import { ancestorsOf, gitNameOf, isAtOrBelow } from "./names.ts";
 import { writersOf } from "./processes.ts";
 import { type Entry, type Skip, sameEntry } from "./records.ts";
-import { filteredIn, packOf, type Repository, readIndex, readRepository, stagedIn, tipsOf } from "./repository.ts";
-import { budgetOf, FOLDER_STAMP, listBelow, realEntry, realOf, Scan } from "./scan.ts";
+import {
+  filteredIn,
+  packOf,
+  type Repository,
+  readIndex,
+  readRepository,
+  repositoryAt,
+  stagedIn,
+  tipsOf,
+} from "./repository.ts";
+import { budgetOf, FOLDER_STAMP, Scan } from "./scan.ts";
 import { isOwn, type Reach, type Snapshot } from "./snapshot.ts";
 import { folded, Spellings } from "./spellings.ts";
 import { hashOf, MIB } from "./store.ts";
@@ -67,7 +77,7 @@ export class Capture {
     snapshot.onlyPushes ||= reach.onlyPushes;
 
     // These do not wait for git, which may be slow.
-    const sides = paths.flatMap(familyOf).filter((path) => mainFileOf(path) !== path && existsSync(raw(path)));
+    const sides = paths.flatMap(familyOf).filter((path) => mainFileOf(path) !== path && exists(path));
     await this.#saveAll(new Map([...paths, ...sides].map((path) => [path, "named"])));
 
     const deletes = this.keysOf(reach.deletes ?? [], "itself");

@@ -1,6 +1,7 @@
 // Gets from git what a restore needs of it: committed files, and objects that it may have pruned.
-import { lstatSync, mkdirSync, readFileSync, readlinkSync } from "node:fs";
+import { mkdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
+import { statOf } from "./disk.ts";
 import { git } from "./git.ts";
 import { gitNameOf, nameOf, raw } from "./names.ts";
 import type { Entry, FileChange, Step, Tracked } from "./records.ts";
@@ -88,7 +89,7 @@ export async function checkOut(
       await writeOut(own, index, folder).catch(() => {});
       for (const change of own) {
         const file = join(folder, gitNameOf(change.before.root, change.path));
-        const stats = lstatSync(raw(file), { throwIfNoEntry: false });
+        const stats = statOf(file);
         if (stats?.isSymbolicLink())
           entries.set(change, { kind: "link", target: nameOf(readlinkSync(raw(file), "buffer")) });
         if (!stats?.isFile()) continue;

@@ -1,11 +1,10 @@
 // After a call: finds what changed in a repository's refs and index, and which of its files may have.
-import { gitRecords } from "./git.ts";
+import { gitRecords, linesOf } from "./git.ts";
 import { ABSENT, type Commits, type Entry, type GitChange, type Tracked } from "./records.ts";
 import {
   commitsOnlyIn,
   GITLINK,
   headOf,
-  linesOf,
   namesChangedBy,
   oidsIn,
   packOf,

@@ -1,11 +1,10 @@
-// After a call: finds what really changed since the capture.
-import { readdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import { classOf } from "../shell/paths.ts";
 import { committedFilesOf, compareGit, packDropped } from "./compare-git.ts";
+import { namesIn } from "./disk.ts";
 import { gitFolderOf } from "./git-folder.ts";
-import { ancestorsOf, nameOf, raw } from "./names.ts";
+import { ancestorsOf } from "./names.ts";
 import {
   ABSENT,
   type Entry,
@@ -242,14 +241,6 @@ class Comparison {
       if (!hash) this.difference.unpacked.push(root);
     }
     if (hash) this.difference.packs.push({ root, hash });
-  }
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(raw(folder), "buffer").map(nameOf);
-  } catch {
-    return [];
   }
 }
 

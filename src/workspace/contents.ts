@@ -1,21 +1,12 @@
-// Reads what a file holds, on the disk or in a commit.
+// Reads what a file holds in a commit.
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { isWithin } from "../policy/paths.ts";
 import { gitBytes } from "./git.ts";
-import { ancestorsOf, gitNameOf, raw } from "./names.ts";
+import { gitNameOf } from "./names.ts";
 import { type Entry, sameContent } from "./records.ts";
-import { isRepository, oidsIn } from "./repository.ts";
+import { oidsIn, repositoryAt } from "./repository.ts";
 import { hashOf } from "./store.ts";
-
-export function contentOf(path: string): Buffer | undefined {
-  try {
-    return readFileSync(raw(path));
-  } catch {
-    return undefined;
-  }
-}
 
 /** The objects that git has of these, by the names given, such as `HEAD:a.ts`. Rejects with `RangeError` if they cannot be read. */
 export async function readObjects(
@@ -48,7 +39,7 @@ export async function contentsIn(
   signal?: AbortSignal,
 ): Promise<Map<string, Buffer>> {
   const folders = new Set(wanted.map(([, path]) => dirname(path)));
-  const owners = new Map([...folders].map((folder) => [folder, [folder, ...ancestorsOf(folder)].find(isRepository)]));
+  const owners = new Map([...folders].map((folder) => [folder, repositoryAt(folder)]));
   const contents = new Map<string, Buffer>();
   for (const [owner, own] of Map.groupBy(wanted, ([, path]) => owners.get(dirname(path)) ?? root)) {
     const inside = own.filter(([, path]) => isWithin(owner, path));

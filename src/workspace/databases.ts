@@ -1,11 +1,12 @@
 // A database is several files that make sense only together.
-import { closeSync, existsSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, readSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LIMITS } from "../policy/limits.ts";
+import { exists, listBelow } from "./disk.ts";
 import { isAtOrBelow, raw } from "./names.ts";
 import { ABSENT, type Entry, type Skip, sameContent } from "./records.ts";
-import { listBelow, type Scan, stampOf } from "./scan.ts";
+import { type Scan, stampOf } from "./scan.ts";
 
 /** SQLite's three side files, and DuckDB's. */
 const SIDES = ["-wal", "-journal", "-shm", ".wal"];
@@ -59,7 +60,7 @@ export class Databases {
   /** Its data folder or its main file. Undefined if it is part of none. */
   of(path: string): string | undefined {
     const main = mainFileOf(path);
-    const isOne = this.#withSides.has(main) || BY_NAME.test(main) || existsSync(raw(`${main}-wal`));
+    const isOne = this.#withSides.has(main) || BY_NAME.test(main) || exists(`${main}-wal`);
     return this.#dataFolderAt(dirname(path)) ?? (isOne ? main : undefined);
   }
 
@@ -72,7 +73,7 @@ export class Databases {
   #dataFolderAt(folder: string): string | undefined {
     if (dirname(folder) === folder) return undefined;
     if (!this.#folders.has(folder)) {
-      const has = (name: string): boolean => existsSync(raw(join(folder, name)));
+      const has = (name: string): boolean => exists(join(folder, name));
       const isOne = FOLDER_MARKS.some((names) => names.every(has)) && !has(".git");
       this.#folders.set(folder, this.#dataFolderAt(dirname(folder)) ?? (isOne ? folder : undefined));
     }

@@ -2,6 +2,8 @@
 import type { Stats } from "node:fs";
 import { LIMITS } from "../policy/limits.ts";
 import { Databases, isLogIndex, mainFileOf } from "./databases.ts";
+import { listBelow } from "./disk.ts";
+import { linesOf } from "./git.ts";
 import { ancestorsOf, gitNameOf } from "./names.ts";
 import { writersOf } from "./processes.ts";
 import {
@@ -16,16 +18,8 @@ import {
   sameContent,
   sameEntry,
 } from "./records.ts";
-import {
-  headOf,
-  type Indexed,
-  isRepository,
-  linesOf,
-  type Repository,
-  readIndex,
-  readRepository,
-} from "./repository.ts";
-import { listBelow, type Scan } from "./scan.ts";
+import { headOf, type Indexed, isRepository, type Repository, readIndex, readRepository } from "./repository.ts";
+import type { Scan } from "./scan.ts";
 import { MIB } from "./store.ts";
 import type { Workspace } from "./workspace.ts";
 

@@ -1,8 +1,8 @@
 // What undo needs to know of the files in git's own folder.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { realOf } from "./disk.ts";
 import { type Change, isFileChange } from "./records.ts";
-import { realOf } from "./scan.ts";
 
 /** The parts of an operation's state that are refs. */
 export const OPERATION_REFS: readonly string[] = ["MERGE_AUTOSTASH", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];

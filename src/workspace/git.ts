@@ -5,6 +5,8 @@ import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { LIMITS } from "../policy/limits.ts";
+import { attempt } from "./disk.ts";
+import { launch } from "./launcher.ts";
 import { bytesOf, nameOf } from "./names.ts";
 
 export interface GitOptions {
@@ -16,6 +18,8 @@ export interface GitOptions {
   tolerates?: number;
   /** Lets content filters run, as a checkout needs. Git LFS's would write into `.git` during a mere `git status`. */
   runsFilters?: boolean;
+  /** It only looks, takes no input, and runs around every call. */
+  isFrequent?: boolean;
 }
 
 /** The names under which a repository's config gives git programs to run. */
@@ -44,30 +48,27 @@ const programsByFolder = new LRUCache<string, { stamp: string; programs: Program
 function gitProgram(): string {
   const name = process.platform === "win32" ? "git.exe" : "git";
   const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
-  const found = folders.map((folder) => join(folder, name)).find((path) => statIfAny(path)?.isFile());
+  const found = folders
+    .map((folder) => join(folder, name))
+    .find((path) => attempt(() => statSync(path, { throwIfNoEntry: false })?.isFile()));
   if (!found) throw new Error("git is not on the PATH");
   return found;
 }
 
-function statIfAny(path: string): ReturnType<typeof statSync> {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
-
-function run(folder: string, args: readonly string[], options: GitOptions): Promise<Buffer> {
-  const { input = "", signal, maxBytes = LIMITS.gitOutputBytes, tolerates } = options;
+async function run(folder: string, args: readonly string[], options: GitOptions): Promise<Buffer> {
+  const { input = "", maxBytes = LIMITS.gitOutputBytes, tolerates } = options;
   const inherited = Object.entries(process.env).filter(([name]) => !REDIRECTS.test(name));
   const settings = {
     cwd: folder,
     env: { ...Object.fromEntries(inherited), ...ENVIRONMENT, ...options.env },
-    signal,
+    signal: options.signal,
     maxBuffer: maxBytes,
     timeout: LIMITS.gitMs,
     encoding: "buffer",
   } as const;
+  const launched = options.isFrequent && (await launch([gitProgram(), ...args], settings));
+  if (launched) return launched;
+  options.signal?.throwIfAborted();
   return new Promise((resolve, reject) => {
     const child = execFile(gitProgram(), args, settings, (error, stdout, stderr) => {
       if (!error || (tolerates !== undefined && error.code === tolerates)) resolve(stdout);
@@ -85,7 +86,7 @@ async function programsOf(folder: string, { signal, env = {} }: GitOptions): Pro
     join(homedir(), ".gitconfig"),
     join(homedir(), ".config", "git", "config"),
   ];
-  const stamp = configs.map((file) => statIfAny(file)?.ctimeMs).join();
+  const stamp = configs.map((file) => attempt(() => statSync(file, { throwIfNoEntry: false })?.ctimeMs)).join();
   const known = programsByFolder.get(folder);
   if (known?.stamp === stamp) return known.programs;
 
@@ -110,13 +111,8 @@ export function aliasOf(name: string, folder: string, home: string): string | un
     timeout: LIMITS.gitCheckMs,
     stdio: "pipe",
   } as const;
-  try {
-    return execFileSync(gitProgram(), ["config", "--get", `alias.${name}`], settings)
-      .toString()
-      .trim();
-  } catch {
-    return undefined;
-  }
+  const alias = attempt(() => execFileSync(gitProgram(), ["config", "--get", `alias.${name}`], settings));
+  return alias?.toString().trim();
 }
 
 /** The content filters that the config defines. */
@@ -140,6 +136,8 @@ export async function gitBytes(folder: string, args: readonly string[], options:
 export async function git(folder: string, args: readonly string[], options?: GitOptions): Promise<string> {
   return nameOf(await gitBytes(folder, args, options));
 }
+
+export const linesOf = (text: string): string[] => text.split("\n").filter(Boolean);
 
 /** The records of a command that ends each with a NUL. */
 export async function gitRecords(folder: string, args: readonly string[], options?: GitOptions): Promise<string[]> {

@@ -1,12 +1,18 @@
-// Lists what a call could destroy and git could not give back, each file with its rank. It copies nothing.
-import { lstatSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import { hasProject } from "../shell/paths.ts";
-import { ancestorsOf, dotGitOf, isAtOrBelow, raw } from "./names.ts";
+import { isFolder, realOf } from "./disk.ts";
+import { dotGitOf, isAtOrBelow } from "./names.ts";
 import type { Skip } from "./records.ts";
-import { filteredIn, GITLINK, isRepository, type Repository, readRepository, submodulesOf } from "./repository.ts";
-import { realOf } from "./scan.ts";
+import {
+  filteredIn,
+  GITLINK,
+  isRepository,
+  type Repository,
+  readRepository,
+  repositoryAt,
+  submodulesOf,
+} from "./repository.ts";
 import { isOwn, type Reach, type Snapshot } from "./snapshot.ts";
 import { type Listing, type Walking, walk } from "./walk.ts";
 import type { Workspace } from "./workspace.ts";
@@ -15,16 +21,6 @@ import { installedFolderOf, isPrecious } from "./worth.ts";
 /** The order in which files are copied, after secrets and databases. `spare` files get only a share of the budget. */
 export const RANKS: readonly ["changed", "named", "untracked", "spare"] = ["changed", "named", "untracked", "spare"];
 export type Rank = (typeof RANKS)[number];
-
-export const repositoryAt = (path: string): string | undefined => [path, ...ancestorsOf(path)].find(isRepository);
-
-function isFolder(path: string): boolean {
-  try {
-    return lstatSync(raw(path), { throwIfNoEntry: false })?.isDirectory() === true;
-  } catch {
-    return false;
-  }
-}
 
 export class Inventory {
   readonly files: Map<string, Rank> = new Map();

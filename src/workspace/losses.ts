@@ -1,14 +1,16 @@
 // Tells the loss of the user's uncommitted work from ordinary change, and from the agent's tidying of its own.
 import { LIMITS } from "../policy/limits.ts";
 import { classOf } from "../shell/paths.ts";
-import { committedContents, contentOf } from "./contents.ts";
+import { committedContents } from "./contents.ts";
 import { isLogIndex } from "./databases.ts";
+import { contentOf } from "./disk.ts";
+import { linesOf } from "./git.ts";
 import { dropsMostOf } from "./lines.ts";
 import { dotGitOf } from "./names.ts";
 import type { Ownership } from "./ownership.ts";
 import { type Change, type FileChange, type GitChange, isFileChange, isGitChange, type Step } from "./records.ts";
 import { readRefs } from "./refs.ts";
-import { commitsOnlyIn, linesOf, oidsIn, tipsOf } from "./repository.ts";
+import { commitsOnlyIn, oidsIn, tipsOf } from "./repository.ts";
 import type { Workspace } from "./workspace.ts";
 import { isLockFile } from "./worth.ts";
 

@@ -2,8 +2,8 @@
 import { join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import type { Place } from "../shell/analysis.ts";
-import { contentOf } from "./contents.ts";
 import { Databases, familyOf } from "./databases.ts";
+import { contentOf } from "./disk.ts";
 import { ancestorsOf, dotGitOf } from "./names.ts";
 import { type Entry, type FileChange, sameContent } from "./records.ts";
 import { sizeIn } from "./scan.ts";

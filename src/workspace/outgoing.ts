@@ -1,14 +1,14 @@
 // The lines that a commit or a push would add to the history. Nothing here touches the index.
-import { existsSync, lstatSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import ignore from "ignore";
 import { LIMITS } from "../policy/limits.ts";
 import type { Staging } from "../shell/programs/git-requests.ts";
-import { contentOf, readObjects } from "./contents.ts";
-import { type GitOptions, git, gitRecords } from "./git.ts";
-import { gitNameOf, isAtOrBelow, raw } from "./names.ts";
-import { linesOf } from "./repository.ts";
+import { readObjects } from "./contents.ts";
+import { contentOf, exists, statOf } from "./disk.ts";
+import { type GitOptions, git, gitRecords, linesOf } from "./git.ts";
+import { gitNameOf, isAtOrBelow } from "./names.ts";
 
 export interface AddedLine {
   /** From the repository's root. */
@@ -75,7 +75,7 @@ async function stagedUnwritten(
     stagings.filter(({ folder, paths, takes, spared }) => {
       if (spared.some((each) => isAtOrBelow(each, path))) return false;
       const scopes = paths.length > 0 ? paths.map((each) => resolve(folder, each.replace(/[^/]*[*?:].*/, ""))) : [root];
-      return scopes.some((scope) => isAtOrBelow(scope, path)) && (takes !== "tracked" || existsSync(raw(path)));
+      return scopes.some((scope) => isAtOrBelow(scope, path)) && (takes !== "tracked" || exists(path));
     });
   const paths = [...written.keys()].filter((path) => isAtOrBelow(root, path) && takers(path).length > 0);
   if (paths.length === 0) return [];
@@ -119,7 +119,7 @@ async function stagedAnew(
 }
 
 function contentToStage(path: string, written: string | undefined): Buffer | undefined {
-  const stats = lstatSync(raw(path), { throwIfNoEntry: false });
+  const stats = statOf(path);
   const stored = stats?.isFile() && stats.size <= LIMITS.gitOutputBytes ? contentOf(path) : undefined;
   if (written === undefined) return stored;
   // What is not known of a text may be what the file holds now.

@@ -1,7 +1,8 @@
 // Whose work a file or a commit is. It is the agent's only if nothing of the user's would go with it.
 import { join } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
-import { committedContents, contentOf, contentsIn, entriesFor, isContentOf } from "./contents.ts";
+import { committedContents, contentsIn, entriesFor, isContentOf } from "./contents.ts";
+import { contentOf } from "./disk.ts";
 import { git } from "./git.ts";
 import { linesAlsoIn, linesNotIn } from "./lines.ts";
 import { ABSENT, type Entry, isFileChange, sameContent } from "./records.ts";

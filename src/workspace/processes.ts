@@ -3,7 +3,7 @@ import { execFile, execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { promisify } from "node:util";
 import { LIMITS } from "../policy/limits.ts";
-import { raw } from "./names.ts";
+import { attempt, contentOf, identityOf, statOf } from "./disk.ts";
 
 /** A process for each open file, by the file's device and inode. */
 type OpenFiles = Map<string, string>;
@@ -11,30 +11,13 @@ type OpenFiles = Map<string, string>;
 const WRITABLE = 0o200;
 const HAS_PROC = process.platform === "linux";
 
-/** Undefined where a process has ended, or belongs to another user. */
-function attempt<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}
-
-function identityOf(path: string): string | undefined {
-  const stats = attempt(() => fs.statSync(raw(path), { bigint: true }));
-  return stats && `${stats.dev}:${stats.ino}`;
-}
-
 const nameFor = (program: string | undefined, pid: string): string => `${program ?? "a process"} (pid ${pid})`;
-const nameInProc = (pid: string): string =>
-  nameFor(
-    attempt(() => fs.readFileSync(`/proc/${pid}/comm`, "utf8").trim()),
-    pid,
-  );
+const textInProc = (name: string): string | undefined => contentOf(`/proc/${name}`)?.toString();
+const nameInProc = (pid: string): string => nameFor(textInProc(`${pid}/comm`)?.trim(), pid);
 
 /** Linux shows the locks of other users' processes, though not their files. A database server holds one. */
 function* lockedFiles(): Generator<[identity: string, pid: string]> {
-  const table = attempt(() => fs.readFileSync("/proc/locks", "utf8")) ?? "";
+  const table = textInProc("locks") ?? "";
   for (const [, pid = "", major, minor, inode] of table.matchAll(/(-?\d+) ([0-9a-f]+):([0-9a-f]+):(\d+) /g)) {
     const [high, low] = [BigInt(`0x${major}`), BigInt(`0x${minor}`)];
     const device = (high << 8n) | (low & 0xffn) | ((low >> 8n) << 20n);
@@ -52,7 +35,7 @@ function openInProc(): OpenFiles {
     for (const link of descriptors.map((descriptor) => `/proc/${pid}/fd/${descriptor}`)) {
       // The link's own mode is the mode in which the file was opened.
       const isWritten = attempt(() => fs.readlinkSync(link).startsWith("/") && fs.lstatSync(link).mode & WRITABLE);
-      const identity = isWritten && identityOf(link);
+      const identity = isWritten && identityOf(link, fs.statSync);
       if (identity) open.set(identity, nameInProc(pid));
     }
   }
@@ -79,9 +62,7 @@ export async function openByLsof(): Promise<OpenFiles> {
 /** Those of the files that another process holds open for writing, each with that process. */
 export async function writersOf(paths: Iterable<string>): Promise<Map<string, string>> {
   const writers = new Map<string, string>();
-  const files = [...paths].filter((path) =>
-    attempt(() => fs.lstatSync(raw(path), { throwIfNoEntry: false })?.isFile()),
-  );
+  const files = [...paths].filter((path) => attempt(() => statOf(path)?.isFile()));
   // Windows itself refuses to replace such a file.
   if (files.length === 0 || process.platform === "win32") return writers;
   const open = HAS_PROC ? openInProc() : await openByLsof();
@@ -95,15 +76,10 @@ export async function writersOf(paths: Iterable<string>): Promise<Map<string, st
 /** When a process started, in the system's own terms. Empty where that cannot be told. */
 function startOf(pid: number): string {
   if (process.platform === "win32") return "";
-  const read = HAS_PROC
-    ? // The start is the twentieth field after the program's name, which may hold anything.
-      () =>
-        fs
-          .readFileSync(`/proc/${pid}/stat`, "utf8")
-          .replace(/^.*\) /s, "")
-          .split(" ")[19]
-    : () => execFileSync("/bin/ps", ["-o", "lstart=", "-p", String(pid)], { encoding: "utf8", env: { TZ: "UTC" } });
-  return attempt(read)?.replace(/\W/g, "") ?? "";
+  // The start is the twentieth field after the program's name, which may hold anything.
+  if (HAS_PROC) return textInProc(`${pid}/stat`)?.split(") ").at(-1)?.split(" ")[19] ?? "";
+  const ask = () => execFileSync("/bin/ps", ["-o", "lstart=", "-p", String(pid)], { env: { TZ: "UTC" } });
+  return attempt(ask)?.toString().replace(/\W/g, "") ?? "";
 }
 
 let ownStart: string | undefined;

@@ -1,7 +1,6 @@
 // What a repository knows of its remotes. None of them is contacted.
-import { git, gitRecords } from "./git.ts";
+import { git, gitRecords, linesOf } from "./git.ts";
 import type { PushState } from "./refspecs.ts";
-import { linesOf } from "./repository.ts";
 
 /** Rejects outside a repository. */
 export async function readPushState(folder: string, signal: AbortSignal): Promise<PushState> {

@@ -3,8 +3,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import { isWithin } from "../policy/paths.ts";
-import { filtersOf, type GitOptions, git, gitBytes, gitRecords } from "./git.ts";
-import { type Refs, readRefs } from "./refs.ts";
+import { filtersOf, type GitOptions, git, gitBytes, gitRecords, linesOf } from "./git.ts";
+import { ancestorsOf } from "./names.ts";
+import { lookingAt, type Refs, readRefs } from "./refs.ts";
 
 /** A path that differs from HEAD. Both values are `mode oid`, or empty. */
 export interface Dirty {
@@ -34,7 +35,6 @@ export const GITLINK: string = "160000";
 const STATUS = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty"];
 
 const blobOf = (mode = "", oid = ""): string => (/^0+$/.test(mode) ? "" : `${mode} ${oid}`);
-export const linesOf = (text: string): string[] => text.split("\n").filter(Boolean);
 export const oidsIn = (text: string): string[] => text.match(/(?<=^|^\S+ )[0-9a-f]{40,64}\b/gm) ?? [];
 
 /** HEAD as the value of a change. */
@@ -52,11 +52,11 @@ function dirtyIn(line: string): [string, Dirty] {
 }
 
 export const isRepository = (folder: string): boolean => existsSync(join(folder, ".git"));
+export const repositoryAt = (path: string): string | undefined => [path, ...ancestorsOf(path)].find(isRepository);
 
-/** Rejects if git cannot read it. A broken `.git` never makes git fall back on a repository further up. */
+/** Rejects if git cannot read it. */
 export async function readRepository(root: string, signal?: AbortSignal): Promise<Repository> {
-  const env = { GIT_CEILING_DIRECTORIES: resolve(root, "..") };
-  const [status, refs] = await Promise.all([git(root, STATUS, { signal, env }), readRefs(root, signal)]);
+  const [status, refs] = await Promise.all([git(root, STATUS, lookingAt(root, signal)), readRefs(root, signal)]);
   const found: Repository = { root, branch: "HEAD", commit: "", dirty: [], untracked: [], ignored: [], ...refs };
   for (const line of status.split("\0")) {
     if (line.startsWith("? ")) found.untracked.push(line.slice(2));

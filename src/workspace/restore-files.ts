@@ -1,6 +1,7 @@
 // Writes and removes files. Each function looks first, so it may be called twice, and throws at what it must not touch.
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
+import { exists, statOf } from "./disk.ts";
 import { raw } from "./names.ts";
 import { type Entry, type FileChange, ownerOf, sameContent, sameEntry } from "./records.ts";
 import { Scan } from "./scan.ts";
@@ -50,7 +51,7 @@ export function setAttributes(file: string, change: FileChange): void {
 
 /** The owner that a restored path should have, and has not. */
 export function missingOwnerOf({ path, after }: FileChange): string | undefined {
-  const stats = ownerOf(after) === undefined ? undefined : fs.lstatSync(raw(path), { throwIfNoEntry: false });
+  const stats = ownerOf(after) === undefined ? undefined : statOf(path);
   return stats && `${stats.uid}:${stats.gid}` !== ownerOf(after) ? ownerOf(after) : undefined;
 }
 
@@ -63,7 +64,7 @@ async function isDue(store: UndoStore, { path, before, after }: FileChange): Pro
 }
 
 export async function makeFolder(store: UndoStore, change: FileChange): Promise<void> {
-  if (!(await isDue(store, change)) || fs.existsSync(raw(change.path))) return;
+  if (!(await isDue(store, change)) || exists(change.path)) return;
   fs.mkdirSync(raw(change.path), 0o700);
   // What is made in it takes its owner from it.
   setAttributes(change.path, { ...change, after: { kind: "folder", mode: 0o700, owner: ownerOf(change.after) } });

@@ -1,8 +1,8 @@
 // Writes refs, stashes and the index.
 import { readGitState } from "./draft.ts";
-import { git } from "./git.ts";
+import { git, linesOf } from "./git.ts";
 import type { GitChange } from "./records.ts";
-import { INTENT, linesOf, oidsIn } from "./repository.ts";
+import { INTENT, oidsIn } from "./repository.ts";
 import { CHANGED_SINCE } from "./ties/undoing.ts";
 
 /** Does a part of a restore, and notes its changes as left if it fails. */

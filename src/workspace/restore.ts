@@ -1,6 +1,7 @@
 // Carries out a plan. The journal is written first and each part may be done twice, so an interrupted restore can finish.
 import { wantedBy } from "./compare-git.ts";
 import { Databases } from "./databases.ts";
+import { linesOf } from "./git.ts";
 import type { Selection } from "./history.ts";
 import { ancestorsOf } from "./names.ts";
 import { type Left, type Plan, planRestore } from "./plan.ts";
@@ -14,7 +15,7 @@ import {
   type Step,
   UNDO_FORMAT,
 } from "./records.ts";
-import { linesOf, oidsIn, packOf, tipsOf } from "./repository.ts";
+import { oidsIn, packOf, tipsOf } from "./repository.ts";
 import { clear, makeFolder, missingOwnerOf, setAttributes, write } from "./restore-files.ts";
 import { restoreGit } from "./restore-git.ts";
 import { MIB, newId, type UndoStore } from "./store.ts";

@@ -1,9 +1,10 @@
 // Looks at files, and copies them into the store within a budget.
 import * as fs from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { LIMITS } from "../policy/limits.ts";
+import { attempt, statOf } from "./disk.ts";
 import { nameOf, raw } from "./names.ts";
 import { ABSENT, type Entry, type Skip } from "./records.ts";
 import { type Content, contentAt, MIB, type UndoStore } from "./store.ts";
@@ -43,47 +44,11 @@ const TURN_MS = 20;
 
 const hashes = new LRUCache<string, string>({ maxSize: LIMITS.undoFiles, sizeCalculation: () => 1 });
 
-export const isSettled = ({ ctimeMs }: fs.Stats): boolean => Date.now() - ctimeMs > SETTLED_MS;
+const isSettled = ({ ctimeMs }: fs.Stats): boolean => Date.now() - ctimeMs > SETTLED_MS;
 export const stampOf = ({ dev, ino, size, mtimeMs, ctimeMs }: fs.Stats): string =>
   [dev, ino, size, mtimeMs, ctimeMs].join();
 export const sizeIn = (stamp: string): number => Number(stamp.split(",")[2]);
 const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? "";
-
-/** The path with every link in it followed, as far as it exists. */
-export function realOf(path: string): string {
-  try {
-    return nameOf(fs.realpathSync.native(raw(path), "buffer"));
-  } catch {
-    return dirname(path) === path ? path : join(realOf(dirname(path)), basename(path));
-  }
-}
-
-/** The path with the links above it followed. It may itself be one. */
-export function realEntry(path: string): string {
-  return join(realOf(dirname(path)), basename(path));
-}
-
-/** All that is below a folder, or undefined if that is more than `most` or cannot be listed. No link is followed. */
-export function listBelow(
-  folder: string,
-  most: number,
-  enters: (folder: string) => boolean = () => true,
-): string[] | undefined {
-  const found: string[] = [];
-  const folders = [folder];
-  try {
-    for (const each of folders) {
-      for (const name of fs.readdirSync(raw(each), "buffer")) {
-        const path = join(each, nameOf(name));
-        if (found.push(path) > most) return undefined;
-        if (fs.lstatSync(raw(path), { throwIfNoEntry: false })?.isDirectory() && enters(path)) folders.push(path);
-      }
-    }
-  } catch {
-    return undefined;
-  }
-  return found;
-}
 
 /** One pass over some files. */
 export class Scan {
@@ -107,7 +72,7 @@ export class Scan {
 
   /** Undefined if nothing is there. What lies beyond a link is not at this path. Throws if that cannot be told. */
   stat(path: string): fs.Stats | undefined {
-    return this.isPlainFolder(dirname(path)) ? fs.lstatSync(raw(path), { throwIfNoEntry: false }) : undefined;
+    return this.isPlainFolder(dirname(path)) ? statOf(path) : undefined;
   }
 
   /** Whether it is a folder, and no link leads to it. How its name is spelled makes no difference. */
@@ -119,11 +84,7 @@ export class Scan {
 
   /** As `stat`, for where an unreadable path may count as none. */
   peek(path: string): fs.Stats | undefined {
-    try {
-      return this.stat(path);
-    } catch {
-      return undefined;
-    }
+    return attempt(() => this.stat(path));
   }
 
   /** Notes that something is at the path, and no more. */

@@ -1,27 +1,8 @@
-// Where a disk ignores letter case or Unicode form, git, the agent and the disk may each spell one path differently.
-import { lstatSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { raw } from "./names.ts";
+import { identityOf, namesIn } from "./disk.ts";
 
 /** The same for all spellings that some disk takes for one name. */
 export const folded = (path: string): string => path.normalize("NFC").toLowerCase();
-
-function identityOf(path: string): string | undefined {
-  try {
-    const stats = lstatSync(raw(path), { bigint: true, throwIfNoEntry: false });
-    return stats && `${stats.dev}:${stats.ino}`;
-  } catch {
-    return undefined;
-  }
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
-}
 
 /** Tried on a name in the folder, or else in the nearest one above it that has a name with letters. */
 function ignoresCase(folder: string): boolean {

@@ -1,5 +1,3 @@
-// Measures what a call would destroy that git could not give back. Whatever cannot be told throws `Unmeasurable`.
-import { lstatSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";
 import { LIMITS } from "../policy/limits.ts";
@@ -7,23 +5,24 @@ import { isWithin as isSpelledWithin } from "../policy/paths.ts";
 import type { Place } from "../shell/analysis.ts";
 import { classOf, hasProject } from "../shell/paths.ts";
 import { globOf } from "../shell/pattern.ts";
-import { committedContents, contentOf } from "./contents.ts";
+import { committedContents } from "./contents.ts";
+import { contentOf, listBelow, realEntry, realOf, statOf } from "./disk.ts";
 import { git } from "./git.ts";
 import { tieOf } from "./git-folder.ts";
 import { HistoryStake, Unmeasurable } from "./history-stake.ts";
 import { linesNotIn } from "./lines.ts";
-import { ancestorsOf, dotGitOf, raw } from "./names.ts";
+import { dotGitOf } from "./names.ts";
 import {
   commitsOnlyIn,
   filteredIn,
   isRepository,
   type Repository,
   readRepository,
+  repositoryAt,
   submodulesOf,
   tipsOf,
   treeChanges,
 } from "./repository.ts";
-import { listBelow, realEntry, realOf } from "./scan.ts";
 import { folded } from "./spellings.ts";
 
 /** Which of the files in a scope a command takes. */
@@ -36,8 +35,6 @@ const DISPOSABLE = /(^|\/)(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\
 /** Where a disk ignores letter case, git and the command may spell one path differently. Elsewhere this only counts more. */
 const isWithin = (folder: string, path: string): boolean => isSpelledWithin(folded(folder), folded(path));
 const isIgnoreFile = (path: string): boolean => basename(path) === ".gitignore";
-const statOf = (path: string) => lstatSync(raw(path), { throwIfNoEntry: false });
-const ownerOf = (folder: string): string | undefined => [folder, ...ancestorsOf(folder)].find(isRepository);
 const isLinkedWorktree = (folder: string): boolean =>
   isRepository(folder) && Boolean(tieOf(folder, undefined)?.folders.length);
 
@@ -78,7 +75,7 @@ export class Stake {
 
   /** Throws unless git, run in this folder, would work on the project's own repository. */
   assertOwn(folder: string): void {
-    if (ownerOf(folder) !== this.#place.root || !hasProject(this.#place)) throw new Unmeasurable();
+    if (repositoryAt(folder) !== this.#place.root || !hasProject(this.#place)) throw new Unmeasurable();
   }
 
   /** The files of these kinds in a scope, which may be a glob. `removes`: the command takes committed files too. */
@@ -218,7 +215,8 @@ export class Stake {
   async #atAnyDepth(base: string, matches: (name: string) => boolean, kinds: readonly Kind[]): Promise<string[]> {
     const namesOf = (path: string): string[] => path.slice(dirname(base).length + 1).split("/");
     const found = new Set(filesAt(base).filter((path) => namesOf(path).some((name) => matches(name))));
-    const isUnlisted = (path: string): boolean => Boolean(dotGitOf(path)) || ownerOf(dirname(path)) !== ownerOf(base);
+    const isUnlisted = (path: string): boolean =>
+      Boolean(dotGitOf(path)) || repositoryAt(dirname(path)) !== repositoryAt(base);
     if ([...found].some(isUnlisted)) throw new Unmeasurable();
     return (await this.uncommitted(base, kinds)).filter((path) => found.has(path));
   }

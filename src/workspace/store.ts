@@ -17,7 +17,7 @@ export const MIB: number = 1024 * 1024;
 export const hashOf = (content: Buffer | string): string => createHash("sha256").update(content).digest("hex");
 export const newId = (): string => randomBytes(4).toString("hex");
 
-export const namesIn = (folder: string): string[] => (fs.existsSync(folder) ? fs.readdirSync(folder).sort() : []);
+export const sortedNamesIn = (folder: string): string[] => (fs.existsSync(folder) ? fs.readdirSync(folder).sort() : []);
 export const remove = (path: string): void => fs.rmSync(path, { recursive: true, force: true });
 
 export interface Content {
@@ -188,7 +188,7 @@ export class UndoStore {
 
   /** A time for a new step that sorts after all others, even if the clock was set back. */
   nextTime(): number {
-    return Math.max(Date.now(), Number.parseInt(namesIn(this.#steps).at(-1) ?? "0", 10) + 1);
+    return Math.max(Date.now(), Number.parseInt(sortedNamesIn(this.#steps).at(-1) ?? "0", 10) + 1);
   }
 
   /** Writes down the capture of a call that is about to run, so that it outlasts a crash. */
@@ -202,7 +202,7 @@ export class UndoStore {
 
   /** Takes over the holding folders of this project's calls whose processes have died. */
   *orphans(root: string): Generator<{ store: UndoStore; capture: unknown }> {
-    for (const owner of namesIn(join(this.folder, "held")).filter((each) => !isAlive(each))) {
+    for (const owner of sortedNamesIn(join(this.folder, "held")).filter((each) => !isAlive(each))) {
       const store = new UndoStore(this.folder, root);
       try {
         const capture = JSON.parse(fs.readFileSync(this.#openFile(owner), "utf8"));
@@ -228,7 +228,9 @@ export class UndoStore {
   }
 
   #stepFiles(since: number): StepFile[] {
-    const names = namesIn(this.#steps).filter((name) => name.endsWith(".json") && Number.parseInt(name, 10) >= since);
+    const names = sortedNamesIn(this.#steps).filter(
+      (name) => name.endsWith(".json") && Number.parseInt(name, 10) >= since,
+    );
     return names.map((name) => readStep(join(this.#steps, name)));
   }
 

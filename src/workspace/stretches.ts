@@ -1,7 +1,8 @@
 // What a session did to each file, apart from what the user did to it in between.
 import { readFileSync, writeFileSync } from "node:fs";
 import { LIMITS } from "../policy/limits.ts";
-import { contentOf, isContentOf, readObjects } from "./contents.ts";
+import { isContentOf, readObjects } from "./contents.ts";
+import { contentOf } from "./disk.ts";
 import { gitBytes } from "./git.ts";
 import type { Selected, Selection } from "./history.ts";
 import { type Change, type Entry, type FileChange, isFileChange, keyOf, sameContent, sameEntry } from "./records.ts";

@@ -1,12 +1,11 @@
-// Keeps the store within its age and its size.
-import { statSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LIMITS } from "../policy/limits.ts";
+import { statOf } from "./disk.ts";
 import { isAlive } from "./processes.ts";
 import { hashesIn, isFileChange, resultsIn } from "./records.ts";
 import type { Caps } from "./scan.ts";
-import { MIB, namesIn, readStep, remove, type StepFile, type UndoStore } from "./store.ts";
+import { MIB, readStep, remove, type StepFile, sortedNamesIn, type UndoStore } from "./store.ts";
 
 /** One step's claim on the store. */
 interface Claim {
@@ -26,7 +25,6 @@ const DAY_MS = 86_400_000;
 const GRACE_MS = 10_000;
 const STEPS_PER_TURN = 64;
 
-const statOf = (path: string) => statSync(path, { throwIfNoEntry: false });
 const sizeOf = (path: string): number => statOf(path)?.size ?? 0;
 
 function claimOf({ file, step, text }: StepFile, at: number): Claim {
@@ -49,8 +47,8 @@ function claimOf({ file, step, text }: StepFile, at: number): Claim {
 async function claimsIn({ folder }: UndoStore): Promise<Claim[]> {
   const steps = join(folder, "steps");
   const claims: Claim[] = [];
-  for (const project of namesIn(steps)) {
-    for (const name of namesIn(join(steps, project))) {
+  for (const project of sortedNamesIn(steps)) {
+    for (const name of sortedNamesIn(join(steps, project))) {
       claims.push(claimOf(readStep(join(steps, project, name)), Number.parseInt(name, 10)));
       if (claims.length % STEPS_PER_TURN === 0) await nextTurn();
     }
@@ -65,9 +63,9 @@ export async function promisedBytes(store: UndoStore): Promise<number> {
 }
 
 function clearAbandoned({ folder }: UndoStore, expiry: number): void {
-  for (const owner of namesIn(join(folder, "held")).filter((each) => !isAlive(each))) {
+  for (const owner of sortedNamesIn(join(folder, "held")).filter((each) => !isAlive(each))) {
     const held = join(folder, "held", owner);
-    const wasInCall = namesIn(held).some((name) => name.startsWith("open-"));
+    const wasInCall = sortedNamesIn(held).some((name) => name.startsWith("open-"));
     if (!wasInCall || (statOf(held)?.mtimeMs ?? 0) < expiry) remove(held);
   }
 }
@@ -117,7 +115,7 @@ export async function sweep(store: UndoStore, { retentionDays, maxTotalMb }: Cap
   for (const { results } of staying) keep(results, false);
 
   const claimed = new Set(claims.flatMap(({ all, results }) => [...all, ...results]));
-  for (const hash of namesIn(objects).filter((each) => !kept.has(each))) {
+  for (const hash of sortedNamesIn(objects).filter((each) => !kept.has(each))) {
     const untouchedSince = claimed.has(hash) ? started : started - GRACE_MS;
     if ((statOf(join(objects, hash))?.mtimeMs ?? 0) < untouchedSince) remove(join(objects, hash));
   }

@@ -3,8 +3,8 @@ import { dirname, join } from "node:path";
 import type { Place } from "../shell/analysis.ts";
 import { hasProject } from "../shell/paths.ts";
 import { gitRecords } from "./git.ts";
-import { repositoryAt } from "./inventory.ts";
 import { gitNameOf } from "./names.ts";
+import { repositoryAt } from "./repository.ts";
 import type { Kind } from "./stake.ts";
 
 const STATUS = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"];

@@ -1,7 +1,5 @@
-// Lists folders level by level, so that a limit leaves out the depths of a large one and not the whole of a small one.
-import { type Dirent, readdirSync } from "node:fs";
-import { basename, join } from "node:path";
-import { nameOf, raw } from "./names.ts";
+import { basename } from "node:path";
+import { entriesIn } from "./disk.ts";
 import type { Skip } from "./records.ts";
 import { isRemade } from "./worth.ts";
 
@@ -29,14 +27,6 @@ export interface Walking {
 /** How many times its limit a walk may read in folders that turn out too large. */
 const WASTE_FACTOR = 10;
 
-function entriesOf(folder: string): Dirent<Buffer>[] | undefined {
-  try {
-    return readdirSync(raw(folder), { encoding: "buffer", withFileTypes: true });
-  } catch {
-    return undefined;
-  }
-}
-
 /** No link is followed. */
 export function walk(tops: readonly string[], { most, repositories, bars, keeps }: Walking): Listing {
   const listing: Listing = { files: [], folders: [], closed: new Map(), repositories: [] };
@@ -49,24 +39,24 @@ export function walk(tops: readonly string[], { most, repositories, bars, keeps 
   };
   for (const folder of queue) {
     const bar = barOf(folder);
-    const entries = bar ? undefined : entriesOf(folder);
+    const entries = bar ? undefined : entriesIn(folder);
     if (!entries) {
       listing.closed.set(folder, bar ?? "unreadable");
       continue;
     }
-    const isRepository = entries.some(({ name }) => name.toString() === ".git");
+    const isRepository = entries.some(({ path }) => basename(path) === ".git");
     if (isRepository) listing.repositories.push(folder);
     if (isRepository && repositories === "nothing") continue;
     if (entries.length > room) {
       waste -= entries.length;
       listing.closed.set(folder, "too-many");
-      const paths = entries.filter((entry) => entry.isFile()).map((entry) => join(folder, nameOf(entry.name)));
-      listing.files.push(...paths.filter((path) => keeps?.(path)).slice(0, most));
+      const kept = entries.filter(({ path, isFolder }) => !isFolder && keeps?.(path));
+      listing.files.push(...kept.slice(0, most).map(({ path }) => path));
       continue;
     }
     room -= entries.length;
     listing.folders.push(folder);
-    for (const entry of entries) (entry.isDirectory() ? queue : listing.files).push(join(folder, nameOf(entry.name)));
+    for (const { path, isFolder } of entries) (isFolder ? queue : listing.files).push(path);
   }
   return listing;
 }

@@ -1,5 +1,6 @@
 import type { Place } from "../shell/analysis.ts";
-import { type Caps, realOf } from "./scan.ts";
+import { realOf } from "./disk.ts";
+import type { Caps } from "./scan.ts";
 import type { UndoStore } from "./store.ts";
 
 /** A project, and where its copies go. `place` holds no links. */

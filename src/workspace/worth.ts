@@ -1,9 +1,10 @@
 // What a file is worth, as far as that decides whether it is copied, and how early.
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Place } from "../shell/analysis.ts";
 import { holdsSecrets } from "../shell/paths.ts";
 import { hasDatabaseName, mainFileOf } from "./databases.ts";
+import { exists } from "./disk.ts";
 import { raw } from "./names.ts";
 
 /** Folders that belong to one installer or compiler, in which nobody keeps anything. */
@@ -39,7 +40,7 @@ export function installedFolderOf(name: string): string | undefined {
 /** Whether an installer or a compiler certainly makes this folder again. A name such as `build` or `tmp` is no proof. */
 export function isRemade(folder: string): boolean {
   if (INSTALLED.test(basename(folder))) return true;
-  const has = (name: string): boolean => existsSync(raw(join(folder, name)));
+  const has = (name: string): boolean => exists(join(folder, name));
   // `python -m venv .` puts its mark among the project's own files.
   if (has("pyvenv.cfg")) return readdirSync(raw(folder)).every((name) => OF_ENVIRONMENT.test(name));
   // Cargo, pytest, mypy, Ruff and others mark their caches so.

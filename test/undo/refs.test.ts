@@ -1,16 +1,13 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { readRefs } from "../../src/workspace/refs.ts";
 import { makeSandbox } from "../support/sandbox.ts";
 
-test("refs are kept while git's files are unchanged, and every kind of change shows", async () => {
+test("every kind of change to the refs shows", async () => {
   const { cwd, git, write, remove } = makeSandbox();
   onTestFinished(remove);
   write({ "a.txt": "a" });
   git("add", ".");
   git("commit", "-qm", "One");
-  // Files count as settled, so only their stamps tell.
-  const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 3_600_000);
-  onTestFinished(() => clock.mockRestore());
   const stash = (text: string) => {
     write({ "a.txt": text });
     git("stash", "-q");
@@ -27,7 +24,7 @@ test("refs are kept while git's files are unchanged, and every kind of change sh
   ];
   for (const change of changes) {
     const before = await readRefs(cwd);
-    expect(await readRefs(cwd)).toBe(before);
+    expect(await readRefs(cwd)).toEqual(before);
     change();
     expect(await readRefs(cwd), String(change)).not.toEqual(before);
   }

@@ -6,7 +6,7 @@ import type { Place } from "../../shell/analysis.ts";
 import { changesOf, effectsOf, isPattern, type Run, textGivenTo } from "../../shell/effects.ts";
 import { gitVerbOf } from "../../shell/programs/git-requests.ts";
 import type { Expected } from "../../workspace/authorship.ts";
-import { realOf } from "../../workspace/scan.ts";
+import { realOf } from "../../workspace/disk.ts";
 
 type Writes = Expected["writes"];
 

@@ -1,5 +1,5 @@
 // What a call may change, as far as can be told before it runs.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import picomatch from "picomatch";
 import { pathOf } from "../../host/calls.ts";
@@ -12,8 +12,8 @@ import { changedPaths, changesOf, effectsOf, type FileEffect, type Run } from ".
 import { UNREAD_RULE } from "../../shell/limits.ts";
 import { isUnsure } from "../../shell/marks.ts";
 import { fetchedBy } from "../../shell/programs/git-requests.ts";
+import { attempt, namesIn, realOf } from "../../workspace/disk.ts";
 import { gitNameOf } from "../../workspace/names.ts";
-import { realOf } from "../../workspace/scan.ts";
 import type { Reach } from "../../workspace/snapshot.ts";
 import { walk } from "../../workspace/walk.ts";
 
@@ -31,12 +31,8 @@ export function expand(pattern: string): string[] {
   const first = parts.findIndex((part) => GLOB.test(part));
   const folder = parts.slice(0, first).join("/") || "/";
   if (first < parts.length - 1) return [folder];
-  try {
-    const matches = picomatch(parts[first] as string, { dot: true });
-    return readdirSync(folder).flatMap((name) => (matches(name) ? [join(folder, name)] : []));
-  } catch {
-    return [];
-  }
+  const matches = attempt(() => picomatch(parts[first] as string, { dot: true }));
+  return namesIn(folder).flatMap((name) => (matches?.(name) ? [join(folder, name)] : []));
 }
 
 /** Part by part, and only for simple patterns, so that no word can make the match slow. */

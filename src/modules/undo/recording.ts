@@ -89,7 +89,7 @@ export class Recording {
   #versions: Versions | undefined;
   #concluded: Promise<void> = Promise.resolve();
   #prompt = newId();
-  /** The time of the latest restore that the agent knows of. */
+  /** The agent knows of every restore up to this time. */
   #toldUntil = Date.now();
 
   constructor(services: Services, { lineage, since }: Past) {
@@ -260,8 +260,9 @@ export class Recording {
   /** What the agent has yet to learn of the restores after `since`, whether they were made here or by the command. */
   takeNews(since: number = this.#toldUntil): string | undefined {
     const { store, place } = this.workspace;
-    const restores = store.history(since + 1).filter(({ kind, changes }) => kind !== "call" && changes.length > 0);
-    this.#toldUntil = Math.max(this.#toldUntil, restores.at(-1)?.at ?? 0);
+    const steps = store.history(since + 1);
+    const restores = steps.filter(({ kind, changes }) => kind !== "call" && changes.length > 0);
+    this.#toldUntil = Math.max(this.#toldUntil, steps.at(-1)?.at ?? 0);
     return restores.map((step) => agentNote(step, place.root)).join("\n") || undefined;
   }
 

@@ -2,10 +2,11 @@
 import { basename, join } from "node:path";
 import { LIMITS } from "../../policy/limits.ts";
 import { committedContents } from "../contents.ts";
+import { linesOf } from "../git.ts";
 import { isOperation } from "../git-folder.ts";
 import { isArchive } from "../originals.ts";
 import type { FileChange, GitChange } from "../records.ts";
-import { commitsOnlyIn, linesOf, namesChangedBy, oidsIn } from "../repository.ts";
+import { commitsOnlyIn, namesChangedBy, oidsIn } from "../repository.ts";
 import { folded } from "../spellings.ts";
 import { hashOf } from "../store.ts";
 import { all, atRisk, isWritten, type Stays, type Tie, type Undoing } from "./undoing.ts";

@@ -9,8 +9,7 @@ import { UNSURE } from "../../../shell/marks.ts";
 import { gitVerbOf, isCommit, stagingOf, unstagedBy, unstashedBy } from "../../../shell/programs/git-requests.ts";
 import type { Located } from "../../../workers/locate.ts";
 import { isDistinctive } from "../../../workers/redact/values.ts";
-import { contentOf } from "../../../workspace/contents.ts";
-import { repositoryAt } from "../../../workspace/inventory.ts";
+import { contentOf, realOf } from "../../../workspace/disk.ts";
 import {
   type AddedLine,
   addedByCommit,
@@ -20,8 +19,7 @@ import {
   type Preparation,
   valuesIn,
 } from "../../../workspace/outgoing.ts";
-import { isRepository } from "../../../workspace/repository.ts";
-import { realOf } from "../../../workspace/scan.ts";
+import { isRepository, repositoryAt } from "../../../workspace/repository.ts";
 import type { Services } from "../../services.ts";
 import { matchesOf } from "../../undo/reach.ts";
 import { type Push, partOf } from "./pushes.ts";

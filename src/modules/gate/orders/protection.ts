@@ -1,11 +1,12 @@
 // Which files one protected path or glob stands for.
-import { type Dirent, existsSync, readdirSync } from "node:fs";
-import { join, parse, relative, sep } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, parse, relative, sep } from "node:path";
 import picomatch from "picomatch";
 import { LIMITS } from "../../../policy/limits.ts";
 import { isWithin, locate } from "../../../policy/paths.ts";
 import type { Place } from "../../../shell/analysis.ts";
 import { native, portable, realPath } from "../../../shell/links.ts";
+import { entriesIn } from "../../../workspace/disk.ts";
 
 const IGNORES_CASE = process.platform === "darwin" || process.platform === "win32";
 /** Searched only when a pattern or a command starts inside one. */
@@ -15,15 +16,6 @@ const real = (path: string): string => native(realPath(portable(path)));
 /** On macOS an accented name opens the same file whether or not its accents are separate characters. */
 const folded = (path: string): string => (IGNORES_CASE ? path.toLowerCase() : path).normalize();
 const holds = (folder: string, path: string): boolean => isWithin(folded(folder), folded(path));
-
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    // It is a file, or nothing that a command could get into either.
-    return [];
-  }
-}
 
 /** A path or a glob, with all that lies below what it matches. */
 export class PathSet {
@@ -69,11 +61,10 @@ export class PathSet {
     const folders = [start];
     let seen = 0;
     for (const folder of folders) {
-      for (const entry of entriesOf(folder)) {
-        const path = join(folder, entry.name);
+      for (const { path, isFolder } of entriesIn(folder) ?? []) {
         if (isShared(path)) return path;
         if (++seen > LIMITS.protectedWalkEntries) return start;
-        if (entry.isDirectory() && !UNSEARCHED.includes(entry.name)) folders.push(path);
+        if (isFolder && !UNSEARCHED.includes(basename(path))) folders.push(path);
       }
     }
     return undefined;

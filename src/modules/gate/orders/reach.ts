@@ -1,10 +1,9 @@
-// Whether a call can change a protected path.
-import { statSync } from "node:fs";
 import { LIMITS } from "../../../policy/limits.ts";
 import { isWithin, locate } from "../../../policy/paths.ts";
 import type { Analysis, Place } from "../../../shell/analysis.ts";
 import { changesOf, effectsOf, type FileEffect, isPattern, type Run } from "../../../shell/effects.ts";
 import { UNSURE } from "../../../shell/marks.ts";
+import { isFolder, realOf } from "../../../workspace/disk.ts";
 import { PathSet } from "./protection.ts";
 
 /** What a call is known to change, and what it only hands to a program that the rules do not know. */
@@ -34,13 +33,7 @@ const asGlob = (path: string): string => path.replace(/[\ufdd0-\ufdd4]+/g, "*").
 /** A path that starts with something unknown could be anywhere, so nothing is said of it. */
 const isPlaced = (path: string): boolean => !/^[\ufdd0-\ufdd4]/.test(path);
 
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
-}
+const leadsToFolder = (path: string): boolean => isFolder(realOf(path));
 
 /** The words in a text that could be paths: all of it, and each piece between quotes, spaces and operators. */
 export function namesIn(text: string): string[] {
@@ -77,7 +70,8 @@ function namedInCode({ argv, input = "" }: Run, { scripts }: Analysis): string[]
 /** If the `cd` before a run fails, the run goes on where the command began. */
 function changesBy(run: Run, runs: readonly Run[], place: Place): FileEffect[] {
   const changes = [...changesOf([run]), ...effectsOf([run], "rewrite")];
-  const isThere = changes.length === 0 || isFolder(run.cwd) || changesOf(runs).some(({ path }) => path === run.cwd);
+  const isThere =
+    changes.length === 0 || leadsToFolder(run.cwd) || changesOf(runs).some(({ path }) => path === run.cwd);
   const inside = isThere ? [] : changes.filter(({ path }) => isWithin(run.cwd, path));
   return [...changes, ...inside.map((each) => ({ ...each, path: place.cwd + each.path.slice(run.cwd.length) }))];
 }
@@ -118,7 +112,7 @@ export function reachOfRuns(analysis: Analysis, place: Place): Reach {
 export function reachedIn(guarded: PathSet, { trees, paths, globs }: Reach, { cwd, home }: Place): string[] {
   const all = [...new Set([...trees, ...paths, ...globs])];
   if (all.length > LIMITS.protectedArguments) return [UNSURE];
-  const wide = new Set([...trees.filter(isFolder), ...globs]);
+  const wide = new Set([...trees.filter(leadsToFolder), ...globs]);
   const reaches = (path: string): boolean =>
     guarded.has(path) || (wide.has(path) && guarded.sharedWith(new PathSet(path, cwd, home)) !== undefined);
   return all.filter(reaches);

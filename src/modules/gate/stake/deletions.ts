@@ -6,8 +6,8 @@ import { changesOf, type Discard, effectsOf, isPattern, type Run } from "../../.
 import { isUnsure, UNSURE } from "../../../shell/marks.ts";
 import { classOf } from "../../../shell/paths.ts";
 import { gitVerbOf, stashedBy, switchOf } from "../../../shell/programs/git-requests.ts";
+import { realOf } from "../../../workspace/disk.ts";
 import { Unmeasurable } from "../../../workspace/history-stake.ts";
-import { realOf } from "../../../workspace/scan.ts";
 import { ALL_KINDS, type Kind, type Stake } from "../../../workspace/stake.ts";
 import { disturbs } from "./disturbing.ts";
 import { coveredWork } from "./overwrites.ts";

@@ -4,7 +4,7 @@ import { isWithin } from "../../../policy/paths.ts";
 import { changesOf, effectsOf, type Run } from "../../../shell/effects.ts";
 import { isUnsure } from "../../../shell/marks.ts";
 import { gitVerbOf, switchOf } from "../../../shell/programs/git-requests.ts";
-import { realEntry } from "../../../workspace/scan.ts";
+import { realEntry } from "../../../workspace/disk.ts";
 
 /** What git may do first, by what is taken afterwards. Anything else could bring the user's work within reach. */
 const HARMLESS_BEFORE = {

@@ -9,9 +9,8 @@ import { effectsOf, type FileEffect, isPattern, type Run } from "../../../shell/
 import { isUnsure } from "../../../shell/marks.ts";
 import { classOf } from "../../../shell/paths.ts";
 import { PLACEHOLDER } from "../../../workers/redact/placeholders.ts";
-import { contentOf } from "../../../workspace/contents.ts";
+import { contentOf, realOf } from "../../../workspace/disk.ts";
 import { linesNotIn } from "../../../workspace/lines.ts";
-import { realOf } from "../../../workspace/scan.ts";
 import { ALL_KINDS, filesAt, type Stake } from "../../../workspace/stake.ts";
 import { expand } from "../../undo/reach.ts";
 

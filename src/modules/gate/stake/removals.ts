@@ -1,5 +1,5 @@
 // The user's work that a call deletes or wholly replaces, where its spelling gives no rule a reason to ask.
-import { lstatSync, type Stats } from "node:fs";
+import type { Stats } from "node:fs";
 import { dirname } from "node:path";
 import type { Reading } from "../../../host/reading.ts";
 import { LIMITS } from "../../../policy/limits.ts";
@@ -8,10 +8,10 @@ import type { Place } from "../../../shell/analysis.ts";
 import { changesOf, effectsOf, type FileEffect, ownRuns, type Run } from "../../../shell/effects.ts";
 import { portable } from "../../../shell/links.ts";
 import { classOf } from "../../../shell/paths.ts";
-import { committedContents, contentOf } from "../../../workspace/contents.ts";
+import { committedContents } from "../../../workspace/contents.ts";
+import { contentOf, realEntry, realOf, statOf } from "../../../workspace/disk.ts";
 import { dropsMostOf, linesNotIn } from "../../../workspace/lines.ts";
 import type { Ownership, UsersShare } from "../../../workspace/ownership.ts";
-import { realEntry, realOf } from "../../../workspace/scan.ts";
 import { filesAt, type Kind } from "../../../workspace/stake.ts";
 import { repositoryOf, uncommittedAt } from "../../../workspace/uncommitted.ts";
 import { isLockFile } from "../../../workspace/worth.ts";
@@ -59,7 +59,7 @@ function removalsBy(run: Run, reading: Reading, place: Place): Removal[] {
     return (isDeleted ? matchesOf(effect.path) : [effect.path]).flatMap((named) => {
       const path = isDeleted ? realEntry(named) : realOf(named);
       const isWork = isOfProject(path, place) ? !isWeighed && !isLockFile(path) : isDeleted && mayBeWork(path, place);
-      const stats = isWork ? lstatSync(path, { throwIfNoEntry: false }) : undefined;
+      const stats = isWork ? statOf(path) : undefined;
       const isTaken = stats?.isDirectory() ? isDeleted && effect.isTree : stats?.isFile();
       return stats && isTaken ? { path, stats, replacement: replacementOf(effect, run, reading) } : [];
     });
@@ -70,7 +70,7 @@ function removalsBy(run: Run, reading: Reading, place: Place): Removal[] {
 function straysIn(taken: readonly string[], { versions }: Ownership, place: Place): Removal[] {
   const strays = [...versions.movedFrom].filter(([path, from]) => mayBeWork(from, place) && !isOfProject(path, place));
   return strays.flatMap(([path]) => {
-    const stats = taken.some((each) => isWithin(each, path)) && lstatSync(path, { throwIfNoEntry: false });
+    const stats = taken.some((each) => isWithin(each, path)) && statOf(path);
     return stats ? { path, stats } : [];
   });
 }
