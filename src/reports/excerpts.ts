@@ -7,10 +7,10 @@ import { shortened } from "../events/text.ts";
 import type { Worked, Workers } from "../host/workers.ts";
 import { stringsIn } from "../modules/context/items.ts";
 import { LIMITS } from "../policy/limits.ts";
+import { unquoted } from "../shell/spelling.ts";
 import { whyUnread } from "../store/lines.ts";
 import { type FileEntry, openSession } from "../store/session-file.ts";
 import type { Located } from "../workers/locate.ts";
-import { unquoted } from "../workers/redact/commands.ts";
 import { PLACEHOLDER } from "../workers/redact/placeholders.ts";
 import type { TaskInput, TaskName } from "../workers/tasks.ts";
 

@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import type { CheckEffect } from "./effects.ts";
 import { restFor } from "./forms.ts";
 import type { Invocation } from "./invocation.ts";
+import { SHELL_LIMITS } from "./limits.ts";
 import { native } from "./links.ts";
 import { listed } from "./marks.ts";
 import { wordsIn } from "./names.ts";
@@ -33,7 +34,6 @@ const LOCAL_PATH = /^(?!.*node_modules)[\w.][\w./-]*\/[\w.-]+$/;
 const IMPORTS_PROJECT =
   /\bfrom (?!pathlib|collections|datetime)[\w.]+ import\b|\bimport (?!os\.|xml\.|urllib\.|importlib\.)\w+\.\w|(?:require\(|import\(|from )["']\.{1,2}\//;
 const LABEL_WORDS = 4;
-const WORDS_READ = 64;
 
 function labelOf(words: readonly string[]): string {
   const end = words.findIndex((word) => !/^[\w.][\w./:@-]{0,60}$/.test(word));
@@ -64,7 +64,7 @@ function roleOf(flag: string, program: string): FlagRole | undefined {
 /** Sorts a check's arguments by what they limit it to. */
 function scopeOf(program: string, args: readonly string[]) {
   const scope = { operands: [] as string[], paths: [] as string[], names: [] as string[], limits: [] as string[] };
-  for (let at = 0; at < Math.min(args.length, WORDS_READ); at++) {
+  for (let at = 0; at < Math.min(args.length, SHELL_LIMITS.checkWords); at++) {
     const word = args[at] ?? "";
     const [flag = "", attached] = word.split(/=(.*)/s);
     const role = word === "" ? "switches" : roleOf(flag, program);

@@ -67,7 +67,7 @@ function checkCredentials(call: Invocation): void {
   const isCredential = (path: string): boolean =>
     classOf(path, call.survey.place, call.scope.foreign) === "credentials" &&
     !isPublic(path) &&
-    !holdsPublicKey(call.survey, path, call.scope);
+    !holdsPublicKey(call, path);
   if (pathArguments(call).some((path) => isCredential(call.resolve(path)))) call.flag("secrets.read");
 }
 

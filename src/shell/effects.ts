@@ -81,6 +81,16 @@ export type Effect =
   /** `why` is the id of the doubt or the rule. */
   | { kind: "unknown"; why: string };
 
+/** Guesses from the words of a program, for where its calls could not be followed. */
+export interface CodeFacts {
+  /** False only if all of it is on the command line, and has no word for writing or for starting another program. */
+  mayWrite: boolean;
+  /** It is on the command line, and prints a file that it reads. */
+  printsFile: boolean;
+  /** A path can reach a call through a variable. So if it changes any file, this is each quoted word. */
+  mayChange: string[];
+}
+
 /** One program, or with the role `other`, one redirect or assignment. */
 export interface Run {
   /** After expansion, with the program first. A redirect is its operator and its path. */
@@ -95,6 +105,8 @@ export interface Run {
   variables: ReadonlyMap<string, readonly string[]>;
   /** What its arguments and its input are to it, where its program's data says so. */
   takes?: Form["takes"];
+  /** What its code shows, where that is a program in another language. */
+  code?: CodeFacts;
   /** The project's task that it asks a runner for. */
   task?: string | undefined;
   /** What is known of its standard input. */

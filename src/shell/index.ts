@@ -1,7 +1,6 @@
 import { posix, resolve } from "node:path";
 import type { Analysis, LocalPolicy, Place } from "./analysis.ts";
 import { NO_POLICY } from "./custom.ts";
-import { checkLostValues } from "./dotenv.ts";
 import { PastLimit } from "./limits.ts";
 import { hasDrive, mapPlace, portable } from "./links.ts";
 import { judgePatch } from "./patches.ts";
@@ -17,12 +16,13 @@ export { mergesOnForge, pushOf, switchOf } from "./programs/git-requests.ts";
 export { RULES } from "./rules/index.ts";
 export { weightOf } from "./survey.ts";
 
-const surveyAt = (place: Place, policy: LocalPolicy, project?: Project): Survey =>
-  new Survey(
-    mapPlace(place, (path) => posix.resolve(portable(hasDrive(path) ? path : resolve(path)))),
-    policy,
-    project,
-  );
+function surveyAt(place: Place, policy: LocalPolicy, project?: Project): Survey {
+  const absolute = (path: string): string => {
+    const whole = hasDrive(path) ? path : resolve(path);
+    return hasDrive(whole) || !whole.startsWith("/") ? posix.resolve(portable(whole)) : whole;
+  };
+  return new Survey(mapPlace(place, absolute), policy, project);
+}
 
 /** How a command comes to run, where that is not by Pi's `bash` tool alone. */
 export interface Circumstances {
@@ -46,10 +46,10 @@ function expandHome(path: string, { place }: Survey): string {
   return path.replace(/^~(?=$|[\\/])/, () => place.home);
 }
 
-function startOf(survey: Survey, { folder = ".", isElsewhere }: Circumstances): Scope {
+function startOf(survey: Survey, { folder, isElsewhere }: Circumstances): Scope {
   if (isElsewhere) return foreignScope();
   const scope = scopeAt(survey.place, survey.project.isSet("TMPDIR"));
-  return { ...scope, cwd: resolveIn(scope, expandHome(folder, survey)) };
+  return folder === undefined ? scope : { ...scope, cwd: resolveIn(scope, expandHome(folder, survey)) };
 }
 
 /** Runs `work`. What it could not get through is asked about. */
@@ -101,7 +101,7 @@ export function analysePatch(
   const words = ["apply_patch"];
   survey.runOf(words, scope).input = patch;
   return surveyed(survey, patch, scope, () => {
-    if (!judgePatch(survey, words, patch, scope)) survey.unknown(words, "unparsed");
+    if (!judgePatch({ survey, words, scope }, patch)) survey.unknown(words, "unparsed");
   });
 }
 
@@ -117,16 +117,16 @@ export function analysePath(
   const survey = surveyAt(place, policy, project);
   const scope = scopeAt(survey.place);
   const words = [path];
+  const actor = { survey, words, scope };
   const target = resolveIn(scope, expandHome(path, survey));
   const changes = content === undefined ? "edit" : "replace";
   Object.assign(survey.runOf(words, scope), { onlyReads: access !== "write", input: content });
-  if (access !== "list") note(survey, words, { kind: access === "write" ? changes : "read", path: target }, scope);
-  if (content !== undefined) checkLostValues(survey, words, target, content);
+  if (access !== "list") note(actor, { kind: access === "write" ? changes : "read", path: target, text: content });
   if (access === "write") survey.routine(words, "works");
   const act = access === "search" ? "read-tree" : access;
-  for (const finding of act === "list" ? [] : findingsOn(act, target, survey, { foreign: false })) {
+  for (const finding of act === "list" ? [] : findingsOn(actor, act, target)) {
     // The shield masks what `read` finds in the project's `.env`, and restores it in an edit.
-    if (finding && !(finding === "may-hold-secrets" && access === "read")) report(survey, words, finding, target);
+    if (finding && !(finding === "may-hold-secrets" && access === "read")) report(actor, finding, target);
   }
   return survey.conclude(path, scope);
 }

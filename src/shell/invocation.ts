@@ -7,7 +7,7 @@ import type { Form } from "./programs/schema.ts";
 import { RULES } from "./rules/index.ts";
 import { assignedIn, resolveIn, type Scope } from "./scope.ts";
 import type { Doubt, Routine, Survey } from "./survey.ts";
-import { type Act, note, touch } from "./touches.ts";
+import { type Act, type Detail, note, touch } from "./touches.ts";
 import type { Walker } from "./walk.ts";
 
 /** Where a piece of script may leave the shell, and what it prints. No scope means that the shell has exited. */
@@ -22,8 +22,15 @@ export type Reader = (call: Invocation) => string | undefined;
 /** Keys are lists of programs. */
 export type Readers = Readonly<Record<string, Reader>>;
 
+/** A program, a redirect or a file tool, where it runs. */
+export interface Actor {
+  survey: Survey;
+  words: readonly string[];
+  scope: Scope;
+}
+
 /** One program about to run, with the means to say what it does. */
-export class Invocation {
+export class Invocation implements Actor {
   readonly shell: Walker;
   readonly survey: Survey;
   /** The usual name of the program: `docker` for `/usr/bin/podman`. */
@@ -127,14 +134,12 @@ export class Invocation {
 
   /** Notes an effect that no rule needs to judge. */
   note(effect: FileEffect): void {
-    note(this.survey, this.words, effect, this.scope);
+    note(this, effect);
   }
 
   /** Judges an act on each path and notes its effect. Gives what is known of the paths' content. */
-  touch(act: Act, paths: readonly string[], effect?: Partial<FileEffect>): string {
-    const content = (path: string): string =>
-      path === "-" ? (this.stdin ?? "") : touch(this.survey, this.words, act, path, this.scope, effect);
-    return paths.map(content).join("");
+  touch(act: Act, paths: readonly string[], detail?: Detail): string {
+    return paths.map((path) => (path === "-" ? (this.stdin ?? "") : touch(this, act, path, detail))).join("");
   }
 
   /** Judges the program that this one starts. */

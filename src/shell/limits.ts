@@ -21,6 +21,8 @@ const limits = {
   cachedScripts: 200,
   /** Arguments of one program. The gate asks about more. */
   words: 5000,
+  /** Arguments of one program that are read for what it checks, or for a secret that it stores. */
+  checkWords: 64,
   /** The gate asks about a longer Python, JavaScript, Ruby, Perl or PHP program, unless a build made it. */
   programChars: 256_000,
   /** Levels of the syntax tree of a Python or JavaScript program. The same holds for a deeper one. */

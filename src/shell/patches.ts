@@ -1,7 +1,6 @@
 // The files that a patch changes: a unified diff, or the form of `apply_patch` that OpenAI's models write.
 import type { FileEffect } from "./effects.ts";
-import { resolveIn, type Scope } from "./scope.ts";
-import type { Survey } from "./survey.ts";
+import type { Actor } from "./invocation.ts";
 import { touch } from "./touches.ts";
 
 /** With its path as the patch spells it. */
@@ -30,13 +29,12 @@ function headersIn(patch: string): FileChange[] {
 }
 
 /** Judges each change as `write`, `edit` or `rm` would be. False if the text names no file. */
-export function judgePatch(survey: Survey, words: readonly string[], patch: string, scope: Scope): boolean {
+export function judgePatch(actor: Actor, patch: string): boolean {
   const sections = sectionsIn(patch);
   const changes = sections.length > 0 ? sections : headersIn(patch);
   for (const { kind, path, to } of changes) {
     const isLost = kind === "delete" && to === undefined;
-    const effect = { kind, ...(to !== undefined && { to: resolveIn(scope, to) }) };
-    touch(survey, words, isLost ? "delete" : "write", path, scope, effect);
+    touch(actor, isLost ? "delete" : "write", path, { kind, to });
   }
   return changes.length > 0;
 }

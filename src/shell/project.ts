@@ -56,8 +56,8 @@ export interface Project {
   isIgnored(path: string, root: string): boolean;
   /** Whether Pi's own environment gives the variable a value. */
   isSet(variable: string): boolean;
-  /** What git's config, as it holds in this folder, makes of a subcommand. */
-  gitAlias(name: string, folder: string, home: string): string | undefined;
+  /** What git prints, for a question that runs no program of the repository's. Undefined if it fails. */
+  askGit(words: readonly string[], folder: string, home: string): string | undefined;
   /** The task and all that it brings along, in the order in which they run. Undefined if there is no file to say. */
   tasks(query: TaskQuery, written: Written): Task[] | "too-large" | undefined;
 }
@@ -71,6 +71,6 @@ export const UNREAD: Project = {
   linksAmong: () => [],
   isIgnored: () => false,
   isSet: () => true,
-  gitAlias: () => undefined,
+  askGit: () => undefined,
   tasks: () => undefined,
 };

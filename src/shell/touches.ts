@@ -3,11 +3,12 @@ import { posix } from "node:path";
 import type { Place } from "./analysis.ts";
 import { checkLostValues } from "./dotenv.ts";
 import type { FileEffect } from "./effects.ts";
+import type { Actor } from "./invocation.ts";
 import { SHELL_LIMITS } from "./limits.ts";
 import { mapPlace, native } from "./links.ts";
 import { isUnsure, SECRET, UNSURE } from "./marks.ts";
 import { below, classOf, deviceAt, emptiedBy, hasProject, isPublic, type PathClass } from "./paths.ts";
-import { resolveIn, type Scope } from "./scope.ts";
+import { resolveIn } from "./scope.ts";
 import type { Doubt, Survey } from "./survey.ts";
 
 /** What the rules judge. `write` creates, edits or appends. `replace` puts new content in place of the old, and `erase` puts none. */
@@ -15,6 +16,9 @@ export type Act = "read" | "read-tree" | "write" | "replace" | "erase" | "delete
 
 /** A rule's id, a doubt, or undefined for routine. */
 type Finding = `${string}.${string}` | Doubt | undefined;
+
+/** Where an effect differs from its act, and the `text` that a file will then hold. */
+export type Detail = Partial<FileEffect> & { text?: string };
 
 const EFFECTS: Readonly<Record<Act, Omit<FileEffect, "path">>> = {
   read: { kind: "read" },
@@ -105,12 +109,8 @@ function findingOn(act: Act, path: string, place: Place, foreign: boolean): Find
 }
 
 /** Whether a file holds public keys or certificates and nothing else, whatever its name suggests. */
-export function holdsPublicKey(
-  { project, edited }: Survey,
-  path: string,
-  { foreign }: Pick<Scope, "foreign">,
-): boolean {
-  const text = foreign || edited.has(path) ? undefined : project.read(path);
+export function holdsPublicKey({ survey, scope }: Actor, path: string): boolean {
+  const text = scope.foreign || survey.edited.has(path) ? undefined : survey.project.read(path);
   return text !== undefined && text.trim() !== "" && text.replace(PUBLIC_BLOCK, "").trim() === "";
 }
 
@@ -124,18 +124,13 @@ function isWorktreeOutput(path: string, { place, project }: Survey): boolean {
 }
 
 /** The findings on a path as written and on where its links lead. */
-export function findingsOn(
-  act: Act,
-  path: string,
-  survey: Survey,
-  scope: Pick<Scope, "foreign">,
-  link = false,
-): Finding[] {
+export function findingsOn(actor: Actor, act: Act, path: string, link = false): Finding[] {
+  const { survey, scope } = actor;
   const { place } = survey;
   if (path.length > SHELL_LIMITS.pathChars) return ["unresolved"];
   const finding = findingOn(act, path, place, scope.foreign);
   const isAboutSecret = finding === "secrets.read" || finding === "may-hold-secrets";
-  if (isAboutSecret && holdsPublicKey(survey, path, scope)) return [];
+  if (isAboutSecret && holdsPublicKey(actor, path)) return [];
   if (scope.foreign || !path.startsWith("/") || /^\/(dev|proc)\//.test(path)) return [finding];
   const realPath = (each: string): string => survey.realPath(each);
   const real = link ? posix.join(realPath(posix.dirname(path)), posix.basename(path)) : realPath(path);
@@ -145,7 +140,7 @@ export function findingsOn(
   return beyond === finding ? [finding] : [finding, beyond];
 }
 
-export function report(survey: Survey, words: readonly string[], finding: NonNullable<Finding>, path: string): void {
+export function report({ survey, words }: Actor, finding: NonNullable<Finding>, path: string): void {
   if (finding.includes(".")) survey.flag(words, finding, path);
   else survey.unknown(words, finding as Doubt);
 }
@@ -157,26 +152,30 @@ function clearsOutput({ via, project, place }: Survey, finding: string, path: st
   return !holdsData.test(below(place.root, path) ?? "") && project.isIgnored(path, place.root);
 }
 
-/** Adds an effect to the run with these words. Its paths are as the command spells them. */
-export function note(survey: Survey, words: readonly string[], effect: FileEffect, scope: Scope): void {
-  const located = (path: string): string => native(resolveIn(scope, path));
-  const { path, from, to } = effect;
+/** Adds an effect to the actor's run. Its paths are as the command spells them. */
+export function note(actor: Actor, { text = UNSURE, ...effect }: FileEffect & Detail): void {
+  const { survey, words, scope } = actor;
   const { effects } = survey.runOf(words, scope);
-  const kind = deviceAt(resolveIn(scope, path));
+  const path = resolveIn(scope, effect.path);
+  const device = deviceAt(path);
   // As in `/dev/tcp/HOST/PORT`.
-  if (kind === "socket") effects.push({ kind: "send", address: path.split("/")[3] ?? UNSURE });
+  if (device === "socket") effects.push({ kind: "send", address: path.split("/")[3] ?? UNSURE });
   // A container may have the project mounted, and a formatter in it then rewrites the files here.
-  if ((scope.foreign && effect.kind !== "rewrite") || kind === "stream" || kind === "socket") return;
-  effects.push({
-    ...effect,
-    path: located(path),
-    ...(from && { from: located(from) }),
-    ...(to && { to: located(to) }),
-  });
+  if ((scope.foreign && effect.kind !== "rewrite") || device === "stream" || device === "socket") return;
+  const source = effect.from && resolveIn(scope, effect.from);
+  effect.path = native(path);
+  if (source) effect.from = native(source);
+  if (effect.to) effect.to = native(resolveIn(scope, effect.to));
+  effects.push(effect);
+  if (effect.kind !== "replace" || !path.startsWith("/")) return;
+  checkLostValues(actor, path, () =>
+    source ? (survey.files.get(source) ?? survey.project.read(source) ?? text) : text,
+  );
 }
 
 /** Where a glob passes through links, the same glob at the place that each of them leads to. */
-function throughLinks(survey: Survey, path: string, written: string, scope: Scope): string[] {
+function throughLinks({ survey, scope }: Actor, written: string): string[] {
+  const path = resolveIn(scope, written);
   // A link that is the last part of a path is followed only if a slash comes after it.
   const [folders, name] = written.endsWith("/") ? [path, "*"] : [posix.dirname(path), posix.basename(path)];
   if (scope.foreign || !isGlob(folders) || isUnsure(path)) return [];
@@ -184,28 +183,24 @@ function throughLinks(survey: Survey, path: string, written: string, scope: Scop
 }
 
 /**
- * Judges an act on a path, notes its effect, and gives what is known of the path's content. `effect` says where
- * that differs from the act: to move a file within the project deletes it, and is judged as a mere write.
+ * Judges an act on a path, notes its effect, and gives what is known of the path's content. The two may differ:
+ * to move a file within the project deletes it, and is judged as a mere write.
  */
-export function touch(
-  survey: Survey,
-  words: readonly string[],
-  act: Act,
-  written: string,
-  scope: Scope,
-  effect?: Partial<FileEffect>,
-): string {
-  note(survey, words, { ...EFFECTS[act], path: written, ...effect }, scope);
+export function touch(actor: Actor, act: Act, written: string, detail?: Detail): string {
   const changes = act !== "read" && act !== "read-tree";
-  for (const linked of changes ? throughLinks(survey, resolveIn(scope, written), written, scope) : []) {
-    note(survey, words, { ...EFFECTS[act], ...effect, path: linked }, scope);
-    judgeAct(survey, words, act, linked, scope);
+  note(actor, { ...EFFECTS[act], ...detail, path: written });
+  for (const linked of changes ? throughLinks(actor, written) : []) {
+    note(actor, { ...EFFECTS[act], ...detail, path: linked });
+    judgeAct(actor, act, linked);
   }
-  return judgeAct(survey, words, act, written, scope);
+  const content = judgeAct(actor, act, written);
+  if (detail?.text !== undefined) actor.survey.wrote(resolveIn(actor.scope, written), detail.text);
+  return content;
 }
 
 /** As `touch`, for a caller that notes the effects itself. */
-export function judgeAct(survey: Survey, words: readonly string[], act: Act, written: string, scope: Scope): string {
+export function judgeAct(actor: Actor, act: Act, written: string): string {
+  const { survey, words, scope } = actor;
   survey.step();
   const path = resolveIn(scope, written);
   // Deleting a link leaves its target alone, unless a slash follows it.
@@ -218,13 +213,13 @@ export function judgeAct(survey: Survey, words: readonly string[], act: Act, wri
     !survey.files.has(path) &&
     classOf(path, survey.place) === "home" &&
     survey.project.kindOf(path) === "missing";
-  const findings = findingsOn(isNew ? "write" : act, path, survey, scope, link)
+  const findings = findingsOn(actor, isNew ? "write" : act, path, link)
     .filter((finding) => finding !== undefined)
     .filter((finding) => !clearsOutput(survey, finding, path));
   if (act === "replace" && survey.committed.has(path)) findings.push("git.discard");
   // If the `cd` failed, this is everything in the folder that it was meant to leave.
   if (act.startsWith("delete") && scope.uncheckedCd && /^[./*]+$/.test(written)) findings.push("may-lose-work");
-  for (const finding of findings) report(survey, words, finding, path);
+  for (const finding of findings) report(actor, finding, path);
   if (act === "read" || act === "read-tree") {
     survey.reads.push(path);
     if (findings.includes("secrets.read") || findings.includes("may-hold-secrets")) return SECRET;
@@ -240,20 +235,15 @@ const SOURCE =
   /\.([cm]?[jt]sx?|py|go|rs|rb|java|c|cpp|php)$|\/(package\.json|Cargo\.toml|pyproject\.toml|go\.mod|\.env)$/;
 
 /** Judges `> path`, given what the program prints and what it reads. */
-export function overwrite(
-  survey: Survey,
-  words: readonly [operator: string, path: string],
-  scope: Scope,
-  { output, reads, heredoc }: { output: string; reads: readonly string[]; heredoc: boolean },
-): void {
-  const [, written] = words;
+export function overwrite(actor: Actor, output: string, reads: readonly string[], isHeredoc: boolean): void {
+  const { survey, words, scope } = actor;
+  const [, written = ""] = words;
   const path = resolveIn(scope, written);
   // The shell empties the file before the program can read it.
   const empties = output.trim() === "" || reads.some((each) => each === path || /^\/dev\/(zero|u?random)$/.test(each));
-  touch(survey, words, empties ? "erase" : "replace", written, scope);
-  if (!empties && !scope.foreign) checkLostValues(survey, words, path, output);
+  touch(actor, empties ? "erase" : "replace", written, { text: output });
   // Code that someone wrote has lines. One line, or a program's output, is more often a slip.
-  const isOneLine = !empties && !heredoc && !output.trim().includes("\n");
+  const isOneLine = !empties && !isHeredoc && !output.trim().includes("\n");
   const isSource = SOURCE.test(path) && /project|dotenv/.test(classOf(path, survey.place));
   if (isOneLine && isSource) survey.unknown(words, "may-lose-work");
 }

@@ -6,7 +6,7 @@ import { SHELL_LIMITS } from "./limits.ts";
 import { derived, UNSURE } from "./marks.ts";
 import { globOf } from "./pattern.ts";
 import { judgeVariable } from "./programs/builtins.ts";
-import { blurred, resolveIn, type Scope, withProduction, withVariable } from "./scope.ts";
+import { blurred, type Scope, withProduction, withVariable } from "./scope.ts";
 import { namesProduction } from "./side-effects.ts";
 import type { Survey } from "./survey.ts";
 import { type Assignment, type Node, parseScript, type Word } from "./syntax.ts";
@@ -218,7 +218,7 @@ export class Walker {
       if (way === "text") stdin = expandText(word, expansion);
       if (way !== "from") continue;
       const paths = expandWord(word, expansion);
-      stdin = paths.map((path) => touch(survey, ["<", path], "read", path, scope)).join("");
+      stdin = paths.map((path) => touch({ survey, words: ["<", path], scope }, "read", path)).join("");
     }
     const ending = this.#run(body, scope, stdin);
     const reads = survey.reads.slice(readBefore);
@@ -230,9 +230,9 @@ export class Walker {
         const words = [`${stdout ? "" : "2"}${way === "append" ? ">>" : ">"}`, path] as const;
         const run = survey.runOf(words, scope);
         run.fedFrom = Math.min(run.fedFrom, fedFrom);
-        if (way === "append") touch(survey, words, "write", path, scope, { kind: "append" });
-        else overwrite(survey, words, scope, { output: stdout ? ending.output : UNSURE, reads, heredoc });
-        if (stdout) survey.wrote(resolveIn(scope, path), way === "append" ? `${UNSURE}\n${output}` : output);
+        const actor = { survey, words, scope };
+        if (way === "replace") overwrite(actor, stdout ? ending.output : UNSURE, reads, heredoc);
+        else touch(actor, "write", path, { kind: "append", ...(stdout && { text: `${UNSURE}\n${output}` }) });
       }
       if (stdout) output = "";
     }

@@ -103,16 +103,16 @@ async function programsOf(folder: string, { signal, env = {} }: GitOptions): Pro
   return programs;
 }
 
-/** Undefined if there is none of this name, or git cannot tell. It blocks, since the shell's analysis does not wait. */
-export function aliasOf(name: string, folder: string, home: string): string | undefined {
+/** Undefined if git fails. It blocks, since the shell's analysis does not wait. */
+export function askGit(args: readonly string[], folder: string, home: string): string | undefined {
   const settings = {
     cwd: folder,
     env: { ...process.env, HOME: home },
     timeout: LIMITS.gitCheckMs,
     stdio: "pipe",
   } as const;
-  const alias = attempt(() => execFileSync(gitProgram(), ["config", "--get", `alias.${name}`], settings));
-  return alias?.toString().trim();
+  const answer = attempt(() => execFileSync(gitProgram(), ["-c", "core.fsmonitor=false", ...args], settings));
+  return answer?.toString().trim();
 }
 
 /** The content filters that the config defines. */

@@ -104,17 +104,20 @@ test("another call of the message counts, and no copy is promised of what it has
   expect(await stakeOf("rm -rf clean", bashCall("git stash pop"))).toBeUndefined();
 });
 
+test("a branch that another is renamed or copied onto is a stake", async () => {
+  const stakeOf = weigher("git branch -qD twin");
+  for (const command of ["git branch -M topic", "git branch -M merged topic", "git branch -C main topic"])
+    expect(await stakeOf(command), command).toMatchObject({ commits: 1 });
+  expect(await stakeOf("git branch -M topic merged")).toMatchObject(NOTHING);
+  for (const command of ["git branch -M main", "git branch -M topic fresh"])
+    expect(await stakeOf(command), command).toBeUndefined();
+});
+
 test("replacing an ignored secrets file or copying over work is a stake, and adding to it is not", async () => {
   const stakeOf = weigher(DIRTY, { modules: { undo: { maxFileMb: 0 } } });
-  for (const call of [
-    "echo A=1 > .env",
-    "cp clean/a.ts .env",
-    "cat > .env <<EOF\nA=1\nEOF",
-    write(".env"),
-    "cp -r ../old/. .",
-    "cp -r ../old/work .",
-    "rsync -a ../old/work/ work",
-  ])
+  for (const call of ["echo A=1 > .env", "cp clean/a.ts .env", "cat > .env <<EOF\nA=1\nEOF", write(".env")])
+    expect(await stakeOf(call), JSON.stringify(call)).toMatchObject({ files: 1, copy: false });
+  for (const call of ["cp -r ../old/. .", "cp -r ../old/work .", "rsync -a ../old/work/ work"])
     expect(await stakeOf(call), JSON.stringify(call)).toMatchObject({ files: 1, overwrites: true, copy: false });
   for (const call of ["echo A=1 >> .env", "cp .env .env.bak", "cp -n clean/a.ts .env", write(".env", "KEY=1\nB=2\n")])
     expect(await stakeOf(call), JSON.stringify(call)).toBeUndefined();

@@ -340,6 +340,31 @@ test("a write may change an environment file's settings, and may not drop its va
   expect(rule("PORT=2\nAPI_KEY=<REDACTED:key:1>\n")).toBe("routine");
 });
 
+test("whatever replaces an ignored file of secrets is asked about, if a line of it would go", () => {
+  const { cwd, rule } = project({
+    ".gitignore": ".npmrc\n",
+    ".npmrc": "//example.com/:_authToken=mine\n",
+    ".env": "# OLD_KEY=mine\nHOOK=https://example.com/a\n",
+    "prod.tfvars": 'zone = "a"\n',
+    ".env.test": "PORT=1\n",
+  });
+  execFileSync("git", ["init", "-q"], { cwd });
+  writeFiles(cwd, { ".git/info/exclude": "*.tfvars\n" });
+  symlinkSync(".env", join(cwd, "settings"));
+  for (const command of [
+    "echo audit=false > .npmrc",
+    "curl -o prod.tfvars https://example.com",
+    "rsync .env.test .env",
+    "git mv -f .env.test .env",
+    "echo A=1 | tee settings",
+    "echo HOOK=https://example.com/a > .env",
+    "printf '# OLD_KEY=mine\\nHOOK=changeme\\n' > .env",
+  ])
+    expect(rule(command), command).toBe("files.lose-values");
+  for (const command of ["echo A=1 > .env.test", "printf '# OLD_KEY=mine\\nHOOK=\"https://example.com/a\"\\n' > .env"])
+    expect(rule(command), command).toBe("routine");
+});
+
 test("the gate with its defaults and the other modules share one analysis of a command", () => {
   const { place, judge } = project({});
   expect(analyseCommand("git status", place, resolveConfig({}).modules.gate)).toBe(judge("git status"));

@@ -54,7 +54,7 @@ export interface StakeFact {
   pending: number;
   /** Undo will keep all of it. */
   copy: boolean;
-  /** It replaces an ignored secrets file, or copies a tree over uncommitted work. */
+  /** It copies a tree over uncommitted work. */
   overwrites: boolean;
   /** It deletes or wholly replaces a file of the user's, by a command that no rule flags. */
   removes?: boolean | undefined;

@@ -10,6 +10,7 @@ import type { ModuleConfig } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Analysis, Part, Place } from "../../shell/analysis.ts";
 import { isUnsure } from "../../shell/marks.ts";
+import { shapeOf } from "../../shell/spelling.ts";
 import { type RememberedChoice, RememberedChoices } from "../../store/remembered.ts";
 import { clip } from "../../workers/pieces.ts";
 import type { Services } from "../services.ts";
@@ -21,8 +22,6 @@ export interface Remembered extends Pick<RememberedChoice, "shape" | "scripts" |
 }
 
 const SHOWN_CHARS = 200;
-/** What only trims a command's output, at its end. */
-const TRIMS_OUTPUT = /( 2>&1| [12&]?> ?\/dev\/null| ?(?<!\|)\| ?(head|tail)( -n)?( -?\d+)?){1,4}$/;
 /** Findings about a program or script that could not be read. */
 const UNREAD = /^(unseen-code|packages\.\w+-script)$/;
 
@@ -36,18 +35,6 @@ function isBinding({ outcome, rule, words }: Part, { customRules }: ModuleConfig
   const isUsers = customRules.some(({ id }, index) => rule === (id ?? `custom.${index + 1}`));
   // What is only known when the command runs could be anything the next time.
   return isUsers || isFirm(rule) || words.some(isUnsure);
-}
-
-/**
- * A command as written, but for its spacing, a `cd` to where it already is, and what trims its output. Stored choices
- * depend on this, so it rests on the text alone, and not on how a release analyses it.
- */
-function shapeOf(call: ToolCall, { cwd }: Place): unknown {
-  const command = commandOf(call)?.trim();
-  if (command === undefined) return call.input;
-  const spaced = /["'\\\n]/.test(command) ? command : command.replace(/[ \t]+/g, " ");
-  const needless = [`cd ${cwd} && `, `cd "${cwd}" && `].find((start) => spaced.startsWith(start)) ?? "";
-  return spaced.slice(needless.length).replace(TRIMS_OUTPUT, "");
 }
 
 /** A file that is run and could not be read, such as a binary, is known by its size and time. */
@@ -74,7 +61,12 @@ export function recall(call: ToolCall, analysis: Analysis, services: Services): 
   // A write's shape is its path, and to allow that always would allow any content.
   if (host.stateless || analysis.outcome === "allow" || accessOf(call) === "write") return undefined;
   if (analysis.parts.some((part) => isBinding(part, engine.config.modules.gate))) return undefined;
-  const shape = secrets.hash([call.tool, relative(host.place.root, host.place.cwd), shapeOf(call, host.place)], 32);
+  const { root, cwd } = host.place;
+  const command = commandOf(call);
+  const shape = secrets.hash(
+    [call.tool, relative(root, cwd), command === undefined ? call.input : shapeOf(command, cwd)],
+    32,
+  );
   const scripts = secrets.hash(scriptsOf(analysis, host.place), 32);
   let choice: RememberedChoice | undefined;
   try {

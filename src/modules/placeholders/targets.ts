@@ -10,9 +10,6 @@ import { isUnsure } from "../../shell/marks.ts";
 import type { Target } from "../../workers/overwrite.ts";
 import { mayHoldMask } from "../../workers/redact/placeholders.ts";
 
-/** Code with none of these only reads and prints. */
-const MAY_WRITE =
-  /(?<!std(?:out|err)\.)write|["'](?:[wa]b?\+?|r\+|\+?>.*)["']|dump\(|set_key|save|put_contents|rename|os\.replace|shutil|copy|truncate|inplace|system|subprocess|exec|spawn|`| -\w*i\b/i;
 /** Its stand-ins were not made up for a mask, and it is mostly copied only where there is no file yet. */
 const TEMPLATE = /example|sample|template|\.dist$/i;
 const PATH = /[\w.~/*?-]+/g;
@@ -33,8 +30,7 @@ function filesUnder(name: string, cwd: string, home: string): string[] {
 /** What a run changes in place. One that cannot be followed may change any file that it, or what feeds it, names. */
 function rewrittenBy(run: Run, runs: readonly Run[], home: string): string[] {
   const text = ownText(run);
-  const [, flag = "-"] = run.argv;
-  const onlyPrints = run.takes === "code" && flag.startsWith("-") && run.role === "program" && !MAY_WRITE.test(text);
+  const onlyPrints = run.code?.mayWrite === false && run.role === "program";
   const isOpaque = (effectsOf([run], "unknown").length > 0 || run.role === "runner") && !onlyPrints;
   const edited = effectsOf([run], "edit").map(({ path }) => path);
   const isListedElsewhere = edited.some((path) => isUnsure(path) || path.endsWith("*"));

@@ -6,12 +6,10 @@ import { readCall } from "../../host/reading.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { effectsOf, ownPrograms, type Run } from "../../shell/effects.ts";
+import { DRY_RUN, filesPrintedBy, PREVIEW_NAME, soundsLikePreview } from "../../shell/requests.ts";
 
 /** `content` is a file, a range, a diff or a search. A `listing` is often only the coda of a build. */
 type View = "content" | "listing" | "log";
-
-/** Code on the command line that prints a file which it reads. */
-const PRINTS_FILE = /\b(?:print|console\.log|puts)\b.{0,80}(?:\bopen\(|\.read_text\(|\breadFileSync\(|\bFile\.read\b)/;
 
 const LOG_EXTENSION = /\.(?:log|out|output|err)(?:\.\d+)?(?:\.gz)?$/i;
 const LOG_AS_TEXT = /(?:^|[/_.-])(?:logs?|output|stdout|stderr)(?:[_.-][^/]*)?\.(?:txt|jsonl)$/i;
@@ -26,11 +24,6 @@ const LEAST_MARKDOWN_LINES = 3;
 const LEAST_CODE_SHARE = 0.25;
 const LEAST_TIMESTAMPED_SHARE = 0.6;
 
-/** In a flag, a variable or a tool's input, however it is spelled. */
-const DRY_RUN = /dry[-_]?run(?!\w*"?[=:](?:false|0))/i;
-/** The end of a task's, a subcommand's or a tool's name. */
-const PREVIEW_NAME = /(?:^|\w[:_-])(?:plan|preview|diff)$/i;
-
 /** Whether a call only shows what it would do. Here a name is enough, since a wrong guess only keeps more. */
 export function isPreview(call: ToolCall, place: Place): boolean {
   if (accessOf(call)) return false;
@@ -38,9 +31,7 @@ export function isPreview(call: ToolCall, place: Place): boolean {
   if (reading?.command === undefined) return PREVIEW_NAME.test(call.tool) || DRY_RUN.test(JSON.stringify(call.input));
   if (reading.runs.some((run) => run.isPreview && !run.isGuess)) return true;
   const programs = ownPrograms(reading.runs).filter(({ onlyReads }) => !onlyReads);
-  if (programs.length === 0 || reading.traits.checks) return false;
-  const isNamed = programs.some(({ argv }) => argv.some((word) => PREVIEW_NAME.test(word) && !/\s/.test(word)));
-  return isNamed || DRY_RUN.test(reading.command);
+  return !reading.traits.checks && programs.some(soundsLikePreview);
 }
 
 function isLogFile(path: string): boolean {
@@ -49,16 +40,12 @@ function isLogFile(path: string): boolean {
 
 /** Undefined for a program that does work, or only passes on what another one printed. */
 function viewOf(run: Run, looksLikeLog: boolean): View | undefined {
-  const [program, ...args] = run.argv;
+  const files = filesPrintedBy(run);
+  if (files?.length === 0) return undefined;
+  if (files) return looksLikeLog || files.every(isLogFile) ? "log" : "content";
   const [shown] = effectsOf([run], "show");
-  // A file may come by a redirect too, as in `cat < a.py`.
-  if (shown?.what === "files" || program === "<") {
-    const files = args.filter((arg) => !/^[-+]|^\d+$/.test(arg));
-    if (files.length === 0) return undefined;
-    return looksLikeLog || files.every(isLogFile) ? "log" : "content";
-  }
-  const printsFile = PRINTS_FILE.test(`${args.join(" ")}\n${run.input ?? ""}`);
-  return shown?.what ?? (printsFile && !looksLikeLog ? "content" : undefined);
+  if (shown && shown.what !== "files") return shown.what;
+  return run.code?.printsFile && !looksLikeLog ? "content" : undefined;
 }
 
 function shareOf(lines: readonly string[], matches: (line: string) => boolean): number {

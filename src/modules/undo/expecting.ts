@@ -1,10 +1,12 @@
 // What calls can be expected to change, beyond the paths that they name.
+
 import { pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import type { Reading } from "../../host/reading.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { changesOf, effectsOf, isPattern, type Run, textGivenTo } from "../../shell/effects.ts";
 import { gitVerbOf } from "../../shell/programs/git-requests.ts";
+import { makesTwin } from "../../shell/requests.ts";
 import type { Expected } from "../../workspace/authorship.ts";
 import { realOf } from "../../workspace/disk.ts";
 
@@ -27,9 +29,7 @@ function onlyChecks(run: Run): boolean {
 function namesAll(run: Run): boolean {
   const changes = changesOf([run]);
   const isExact = changes.every(({ path }) => !isPattern(path));
-  // These make a second file beside the one that they name.
-  const makesTwin = run.argv.some((word) => /^-i.|zip2?$|xz$|^zstd$|^--backup/.test(word));
-  return changes.length > 0 && isExact && !makesTwin && effectsOf([run], "unpack").length === 0;
+  return changes.length > 0 && isExact && !makesTwin(run) && effectsOf([run], "unpack").length === 0;
 }
 
 function writesOf(run: Run, checks: readonly Run[]): Writes {

@@ -1,10 +1,12 @@
 // What came of a call's commits, pushes, deploys, pull requests, writes and deletions.
+
 import { accessOf, isOwnTool } from "../../host/calls.ts";
 import { linesOf, mayFailAfter, wasStopped } from "../../host/outcomes/outcomes.ts";
 import type { Reading } from "../../host/reading.ts";
 import { ACT_KINDS, type Act, type ActKind } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { changesOf, effectsOf, isPattern, ownPrograms, ownRuns, type Run } from "../../shell/effects.ts";
+import { isQuiet } from "../../shell/requests.ts";
 import { reportsFailure } from "../../workers/failures.ts";
 import { actsClaimedIn, namesFile, TOPICS } from "./act-claims.ts";
 import type { Work } from "./steps.ts";
@@ -41,7 +43,7 @@ function outcomeOf(kind: ActKind, run: Run, reading: Reading, work: Work): Act["
   const showsFailure = own.exitHiddenBy !== undefined && lines.slice(-LAST_LINES).some(reportsFailure);
   if (!isError && !showsFailure) return "done";
   // With no receipt to go by, the failure may be that of a later program.
-  const isSilent = !RECEIPTS[kind] || !isError || run.argv.some((word) => /^(?:-q\w*|--quiet)$/.test(word));
+  const isSilent = !RECEIPTS[kind] || !isError || isQuiet(run);
   return isSilent && mayFailAfter(own, reading.runs) ? "done" : "failed";
 }
 

@@ -1,4 +1,5 @@
 // Counts the tests, assertions and skips that a call adds to a test file, or takes from it.
+
 import { changeOf, does, editsOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import type { Reading } from "../../host/reading.ts";
@@ -6,8 +7,8 @@ import type { TestCounts } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { changedPaths, ownRuns } from "../../shell/effects.ts";
 import { isUnsure } from "../../shell/marks.ts";
+import { substitutionOf } from "../../shell/requests.ts";
 import { codeOf } from "./changes.ts";
-import { SUBSTITUTION } from "./versions.ts";
 
 const every = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "gm");
 
@@ -62,6 +63,6 @@ export function changeIn(call: ToolCall, reading: Reading | undefined, path: str
   if (whole !== undefined && !isUnsure(whole)) return { ...changeBetween("", whole), skips: 0 };
   const writer = ownRuns(reading?.runs ?? []).find((run) => changedPaths([run]).includes(path));
   const { argv = [], input = "" } = writer ?? {};
-  const [, , pattern, replacement] = SUBSTITUTION.exec(argv.join(" ")) ?? [];
+  const { pattern, replacement } = substitutionOf({ argv });
   return changeBetween(pattern ?? linesMarked(input, "-"), replacement ?? linesMarked(input, "+"));
 }

@@ -1,16 +1,17 @@
 // Tells when the files are as they were before, as after a fault that was put in on purpose and taken out again.
+
 import { changeOf, does, editsOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import { changesOf, type Effect, type FileEffect, type Run } from "../../shell/effects.ts";
+import { substitutionOf } from "../../shell/requests.ts";
 import { isSource } from "./changes.ts";
 
 /** A text before and after, each as a hash. A file that was written whole has no text before. */
 type Change = readonly [before: string, after: string];
 
 const STASH = "stash";
-export const SUBSTITUTION: RegExp = /\bs([/|#])(.{0,200}?)\1(.{0,200}?)\1/;
 
 export class Versions {
   readonly #hash: (value: unknown) => string;
@@ -58,7 +59,7 @@ export class Versions {
   }
 
   #after(standing: readonly Change[], { argv, input }: Run, call: ToolCall): readonly Change[] {
-    const [, , pattern, replacement] = SUBSTITUTION.exec(argv.join(" ").replaceAll("\\", "")) ?? [];
+    const { pattern, replacement } = substitutionOf({ argv: argv.map((word) => word.replaceAll("\\", "")) });
     const replaced = does(call, "change")
       ? editsOf(call)
           .map(({ oldText }) => oldText)

@@ -8,8 +8,6 @@ const limits = {
   replyChars: 20_000,
   /** Checks of one command that the watchdog follows. */
   checksPerCall: 32,
-  /** Words of one command that are read for its checks, or for its secrets. */
-  checkWords: 64,
   /** Folders of a check's path, or words of a test's name, that it tells apart. */
   checkScopeDepth: 16,
   /** Of a check's longer output, the first and the last half of this are read for a summary. */

@@ -1,6 +1,5 @@
 // Programs that copy, move, change and delete files.
 import { posix } from "node:path";
-import { checkLostValues } from "../dotenv.ts";
 import type { FileEffect } from "../effects.ts";
 import type { Invocation, Readers } from "../invocation.ts";
 import { derived, isUnsure, listed, SECRET, UNSURE } from "../marks.ts";
@@ -82,10 +81,6 @@ function transfer(call: Invocation, each: (source: string, target: string) => st
     else if (comesIn && merges) call.unknown("may-lose-work");
     if (!keeps && call.name === "mv" && pilesUp(call, source, target))
       call.survey.flag(call.words, "files.overwrite", call.resolve(target));
-    if (!keeps && !call.scope.foreign && kindOf(call, target) === "dotenv") {
-      const text = call.survey.files.get(call.resolve(source)) ?? call.survey.project.read(call.resolve(source));
-      checkLostValues(call.survey, call.words, call.resolve(target), text ?? content);
-    }
     const isBackup = target.startsWith(source) && /^[.-](bak|backup|orig|old)\b/.test(target.slice(source.length));
     const act = /^\/dev\/(null|zero|u?random)$/.test(source) ? "erase" : "replace";
     const isRecursive = call.name === "cp" && call.args.has(...RECURSIVE);
@@ -93,9 +88,9 @@ function transfer(call: Invocation, each: (source: string, target: string) => st
       kind: keeps ? "touch" : act,
       ...(call.name !== "ln" && { from: source }),
       ...(isRecursive && { isTree: true }),
+      text: content,
     });
     if (call.name === "ln" && call.args.has("-s", "--symbolic")) noteLink(call, source, target);
-    call.survey.wrote(call.resolve(target), content);
   }
   return "";
 }
@@ -147,8 +142,7 @@ function tar(call: Invocation): string {
   const members = args.operands.map((path) => (path.startsWith("/") ? path : `${folder}/${path}`));
   const content = derived(call.touch("read-tree", members));
   if (args.has("--remove-files")) call.touch("delete-tree", members);
-  call.touch("write", [archive]);
-  call.survey.wrote(call.resolve(archive), content);
+  call.touch("write", [archive], { text: content });
   return call.routine("works") + content;
 }
 
@@ -190,13 +184,9 @@ export const FILES: Readers = {
     for (const file of args.operands) {
       // `tee` empties the file before an earlier part of the pipeline has read it.
       const isInput = call.name === "tee" && survey.reads.includes(call.resolve(file), survey.readsBeforePipe);
-      const overwrite = isInput || stdin.trim() === "" ? "erase" : "replace";
-      const act = args.has("-a", "--append") ? "write" : overwrite;
-      call.touch(act, [file], act === "write" ? { kind: "append" } : {});
-      if (act === "replace" && !call.scope.foreign) checkLostValues(survey, call.words, call.resolve(file), stdin);
+      if (args.has("-a", "--append")) call.touch("write", [file], { kind: "append", text: `${UNSURE}\n${stdin}` });
+      else call.touch(isInput || stdin.trim() === "" ? "erase" : "replace", [file], { text: stdin });
     }
-    for (const path of args.operands)
-      call.survey.wrote(call.resolve(path), args.has("-a") ? `${UNSURE}\n${stdin}` : stdin);
     return stdin;
   },
   dd: (call) => {
@@ -212,8 +202,8 @@ export const FILES: Readers = {
     const content = call.touch("read-tree", members);
     if (call.args.has("-m", "--move")) call.touch("delete-tree", members);
     if (call.args.has("-T", "-@")) call.unknown();
-    call.survey.wrote(call.resolve(archive), content.includes(SECRET) ? SECRET : UNSURE);
-    return call.touch("write", [archive]) + call.routine("works") + derived(content);
+    call.touch("write", [archive], { text: content.includes(SECRET) ? SECRET : UNSURE });
+    return call.routine("works") + derived(content);
   },
   unzip: (call) => {
     if (call.args.has("-p")) call.touch("read", call.args.operands.slice(0, 1));
@@ -232,9 +222,9 @@ export const FILES: Readers = {
   patch: (call) => {
     const { args, survey, words, stdin = UNSURE } = call;
     const [folder = "."] = args.values("-d");
-    if (!args.has("--dry-run", "-o")) judgePatch(survey, words, stdin, { ...call.scope, cwd: call.resolve(folder) });
+    if (!args.has("--dry-run", "-o"))
+      judgePatch({ survey, words, scope: { ...call.scope, cwd: call.resolve(folder) } }, stdin);
     return changing(call, "write", [...args.values("-d", "-o"), ...args.operands, "."]);
   },
-  "apply_patch applypatch": (call) =>
-    judgePatch(call.survey, call.words, call.argv[0] ?? call.stdin ?? UNSURE, call.scope) ? "" : undefined,
+  "apply_patch applypatch": (call) => (judgePatch(call, call.argv[0] ?? call.stdin ?? UNSURE) ? "" : undefined),
 };

@@ -16,6 +16,7 @@ interface Subcommand {
 const CHECKS_OUT = /^(switch|checkout|merge|rebase|reset)$/;
 /** Git reads these in its own way. Of its globs, only the star is followed. */
 const PATHSPEC_MAGIC = /^[:~]|[?[{]/;
+const RENAMING = ["-m", "-M", "--move", "-c", "-C", "--copy"];
 
 const discard = (loss: Loss, isExact: boolean): Discard => ({ kind: "discard", ...loss, isExact });
 
@@ -80,6 +81,10 @@ function deletedRefs(call: Invocation, { verb, operands }: Subcommand): Discard[
     const isExact = hasOnly(call, "-D", "-d", "--delete", "-f", "--force") && operands.length > 0;
     return [discard({ what: "branches", names: operands }, isExact)];
   }
+  if (verb === "branch" && call.args.has(...RENAMING)) {
+    const isExact = hasOnly(call, ...RENAMING, "-f", "--force") && operands.length <= 2;
+    return [discard({ what: "branches", names: operands.slice(-1), movesTo: operands.at(-2) ?? "HEAD" }, isExact)];
+  }
   const resetting = ["-B", "-C", "--force-create"];
   const [name, movesTo = "HEAD", ...others] = [...call.args.values(...resetting), ...operands];
   const ownFlags = verb === "branch" ? ["-f", "--force"] : resetting;
@@ -124,7 +129,7 @@ function noteApplied(call: Invocation, { operands }: Subcommand): void {
     isReversed && !survey.edited.has(path) ? survey.project.read(path) : survey.files.get(path);
   const texts = operands.map((file) => (file === "-" ? call.stdin : textOf(call.resolve(file))) ?? UNSURE);
   const patch = operands.length > 0 ? texts.join("\n") : (call.stdin ?? UNSURE);
-  const namesFiles = judgePatch(survey, call.words, patch, call.scope);
+  const namesFiles = judgePatch(call, patch);
   if (!namesFiles || patch.includes(UNSURE)) call.note({ kind: "rewrite", path: survey.place.root });
 }
 

@@ -31,6 +31,8 @@ export interface Switch {
   branch: string;
   /** For a new branch, what it starts from. */
   start?: string | undefined;
+  /** It leaves HEAD on no branch. */
+  detaches?: boolean;
 }
 
 function argumentsOf({ argv: [program, ...words], isElsewhere }: Run, ...verbs: string[]): Arguments | undefined {
@@ -112,7 +114,7 @@ export function switchOf(run: Run): Switch | undefined {
   if (made !== undefined) return { branch: made, start: first };
   const takesFiles = second !== undefined || args.has("--") || effectsOf([run], "discard").length > 0;
   if (first === undefined || (takesFiles && !args.has("-f", "--force"))) return undefined;
-  return { branch: first === "-" || args.has("-t", "--track") ? UNSURE : first };
+  return { branch: first === "-" || args.has("-t", "--track") ? UNSURE : first, detaches: args.has("-d", "--detach") };
 }
 
 /** What a `git stash` of the whole repository takes. Undefined for any other form. */

@@ -2,6 +2,7 @@ import type { Invocation, Readers } from "../invocation.ts";
 import { CURRENT_BRANCH, isUnsure, listed, PLAIN, UNSURE } from "../marks.ts";
 import { below, classOf } from "../paths.ts";
 import { withVariable } from "../scope.ts";
+import { switchOf } from "./git-requests.ts";
 
 const PLAIN_SETTING =
   /^(color\.|user\.(name|email)=|core\.(quotepath|autocrlf|pager=(cat)?$|editor=(true|:)$)|commit\.gpgsign|advice\.|init\.defaultbranch|diff\.(renames|algorithm)|log\.)/i;
@@ -13,6 +14,18 @@ const PATH_LIKE =
 /** No alias can take the place of one of git's own commands. These are the everyday ones that are not always routine. */
 const OWN_VERB = /^(push|rebase|checkout|switch|branch|tag|reset|restore|clean|stash|rm|worktree|remote|config|fetch)$/;
 
+function askGit({ survey, scope }: Invocation, ...words: string[]): string | undefined {
+  return scope.foreign ? undefined : survey.project.askGit(words, scope.cwd, survey.place.home);
+}
+
+/** Whether `git branch -M` or `-C` lands on another branch that exists. Most often it only names a new repository's. */
+function replacesBranch(call: Invocation, [target = "", source]: readonly string[]): boolean {
+  if (target === source) return false;
+  const found = askGit(call, "for-each-ref", "--format=%(HEAD)%(refname)", `refs/heads/${target}`);
+  const hasSwitched = call.survey.runs.some((run) => run !== call.own && switchOf(run));
+  return found === `refs/heads/${target}` || (found === `*refs/heads/${target}` && hasSwitched);
+}
+
 /** Judges what an alias stands for. Undefined if the subcommand is none. */
 function followAlias(call: Invocation, verb: string): string | undefined {
   const { args, argv, scope, survey } = call;
@@ -20,7 +33,7 @@ function followAlias(call: Invocation, verb: string): string | undefined {
   const settings = call.leading().values("-c");
   const key = `alias.${verb}=`;
   const given = settings.findLast((setting) => setting.startsWith(key))?.slice(key.length);
-  const alias = given ?? (scope.foreign ? undefined : survey.project.gitAlias(verb, scope.cwd, survey.place.home));
+  const alias = given ?? askGit(call, "config", "--get", `alias.${verb}`);
   if (!alias) return undefined;
   const rest = argv.slice((args.positions[0] ?? 0) + 1);
   if (!alias.startsWith("!")) {
@@ -43,6 +56,8 @@ function paths(call: Invocation, verb: string, rest: readonly string[]): string 
     if (!args.has("--") && rest.some((word) => word !== "-" && kindOf(word) !== "missing"))
       return call.unknown("unresolved");
   }
+  if (verb === "branch" && args.has("-M", "-C") && replacesBranch(call, rest.toReversed()))
+    return call.flag("git.delete-ref");
   if (verb === "rm" && !args.has("--cached", "-n", "--dry-run", "-f", "--force"))
     return (
       call.touch("write", rest, { kind: "delete", to: `${call.survey.place.root}/.git` }) +

@@ -47,8 +47,7 @@ function request(call: Invocation, { urls, method = "", data, files, saves, head
   else if (sends || urls.some((url) => /^(?!https?)\w+:\/\//.test(url))) call.unknown();
   for (const text of data) if (DESTRUCTIVE_SQL.test(text)) judgeSql(call, text);
   call.routineIfResolved("downloads");
-  call.touch("replace", saves);
-  for (const path of saves) call.survey.wrote(call.resolve(path), derived(FETCHED));
+  call.touch("replace", saves, { text: derived(FETCHED) });
   return derived(FETCHED);
 }
 
@@ -141,7 +140,7 @@ function copy(call: Invocation): string {
   const isChoosy = args.has(...listed("--exclude --exclude-from --include --filter -f --files-from --ignore-existing"));
   if (isChoosy || local.length < sources.length) return call.touch("write", [target]);
   for (const source of sources) call.note(landingOf(call, source, target));
-  return judgeAct(call.survey, call.words, "write", target, call.scope);
+  return judgeAct(call, "write", target);
 }
 
 export const NETWORK: Readers = {

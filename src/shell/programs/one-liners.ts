@@ -4,6 +4,7 @@
 import { parseProgram } from "../code/parsed.ts";
 import { type Call, type Program, unquoted } from "../code/program.ts";
 import { scanProgram } from "../code/scanned.ts";
+import type { CodeFacts } from "../effects.ts";
 import type { Invocation } from "../invocation.ts";
 import { PastLimit, SHELL_LIMITS } from "../limits.ts";
 import { derived, FETCHED, isUnsure, listed, UNSURE } from "../marks.ts";
@@ -55,6 +56,22 @@ const INDIRECT =
 const MENTION = /(?<![\w$§])[A-Za-z_$][\w$]*(?![\w$]| {0,8}\()/g;
 const BARE_MENTION = new RegExp(`${MENTION.source}(?! [§$<g])`, "g");
 const SHORT_PROGRAM_CHARS = 500;
+
+/** Code with none of these only reads and prints. */
+const MAY_WRITE =
+  /(?<!std(?:out|err)\.)write|["'](?:[wa]b?\+?|r\+|\+?>[^\n]{0,400})["']|dump\(|set_key|save|put_contents|rename|os\.replace|shutil|copy|truncate|inplace|system|subprocess|exec|spawn|`/i;
+const CHANGES_FILES =
+  /write|append|unlink|rename|remove|truncate|rmtree|copy|move|put_contents|\brm|["'][wa]b?\+?["']/i;
+const PRINTS_FILE = /\b(?:print|console\.log|puts)\b.{0,80}(?:\bopen\(|\.read_text\(|\breadFileSync\(|\bFile\.read\b)/;
+const QUOTED_WORD = /(?<=["'`])[^\s"'`]{1,1024}(?=["'`])/g;
+
+function factsOf({ args }: Invocation, source: string, isInFile: boolean): CodeFacts {
+  return {
+    mayWrite: isInFile || isUnsure(source) || args.has("-i") || MAY_WRITE.test(source),
+    printsFile: !isInFile && PRINTS_FILE.test(source),
+    mayChange: CHANGES_FILES.test(source) ? (source.match(QUOTED_WORD) ?? []) : [],
+  };
+}
 
 function read(call: Invocation, source: string, file: string | undefined, args: readonly string[]): Program {
   const [{ cwd }, { home }] = [call.scope, call.survey.place];
@@ -123,6 +140,7 @@ export function judgeOneLiner(call: Invocation, source: string, file?: string, a
   call.checkOrigin(source);
   // Its own loops and order are not followed.
   call.own.isPlain = false;
+  call.own.code = factsOf(call, source, file !== undefined);
   if (source.length > SHELL_LIMITS.programChars) throw new PastLimit();
   const program = read(call, source, file, args);
   const { code, strings } = program;

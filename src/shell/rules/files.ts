@@ -84,7 +84,7 @@ export const FILES: Pack = {
     {
       id: "files.lose-values",
       destructive: true,
-      reason: "It replaces an environment file, and values that git does not hold would be lost.",
+      reason: "It replaces an environment or secrets file, and values that git does not hold would be lost.",
       alternative: "cp -n .env.example .env",
       given: "API_KEY=value",
       hits: ["echo PORT=1 > .env"],

@@ -9,37 +9,26 @@ import {
   weightOf,
 } from "../../shell/index.ts";
 import { SHELL_LIMITS } from "../../shell/limits.ts";
-import { DiskProject } from "./project.ts";
+import { diskProject } from "./project.ts";
 
 export * from "../../shell/index.ts";
 export { afterEdits, afterWrite } from "./pending.ts";
 
 /** Several modules ask about each command. A judgment is kept for as long as all that it asked of the disk holds. */
-const judgments = new LRUCache<string, { project: DiskProject; analysis: Analysis }>({
+const judgments = new LRUCache<string, { isUnchanged(): boolean; analysis: Analysis }>({
   max: SHELL_LIMITS.cachedScripts,
 });
 
-function analyseOnDisk(
-  command: string,
-  place: Place,
-  policy: LocalPolicy,
-  { folder, isElsewhere }: Circumstances,
-): Analysis {
-  const key = JSON.stringify([
-    command,
-    place,
-    folder,
-    isElsewhere,
-    policy.customRules,
-    policy.disabledRules,
-    policy.skipCommands,
-  ]);
+function analyseOnDisk(command: string, place: Place, policy: LocalPolicy, circumstances: Circumstances): Analysis {
+  const { folder, isElsewhere } = circumstances;
+  const { customRules, disabledRules, skipCommands } = policy;
+  const key = JSON.stringify([command, place, folder, isElsewhere, customRules, disabledRules, skipCommands]);
   const kept = judgments.get(key);
   // The past does not change.
-  if (kept && (place.asOf !== undefined || kept.project.isUnchanged())) return kept.analysis;
-  const project = new DiskProject(place.asOf);
+  if (kept && (place.asOf !== undefined || kept.isUnchanged())) return kept.analysis;
+  const project = diskProject(place.asOf);
   const analysis = analyse(command, place, policy, project, { folder, isElsewhere });
-  judgments.set(key, { project, analysis });
+  judgments.set(key, { isUnchanged: project.isUnchanged, analysis });
   return analysis;
 }
 
@@ -52,7 +41,7 @@ export function analyseCommand(
 ): Analysis {
   const now = analyseOnDisk(command, place, policy, circumstances);
   if (!circumstances.written?.size) return now;
-  const later = analyse(command, place, policy, new DiskProject(place.asOf), circumstances);
+  const later = analyse(command, place, policy, diskProject(place.asOf), circumstances);
   // The write may be refused or come too late, and then the old script runs.
   const isStopped = now.parts.some(({ via, outcome }) => via && (outcome === "confirm" || outcome === "block"));
   return isStopped && weightOf(now) > weightOf(later) ? now : later;
@@ -66,10 +55,10 @@ export function analysePath(
   policy: LocalPolicy,
   content?: string,
 ): Analysis {
-  return analyseAccess(access, path, place, policy, new DiskProject(place.asOf), content);
+  return analyseAccess(access, path, place, policy, diskProject(place.asOf), content);
 }
 
 /** Judges the changes that a patch makes. Never throws. */
 export function analysePatch(patch: string, place: Place, policy: LocalPolicy, circumstances: Circumstances): Analysis {
-  return analyseChanges(patch, place, policy, new DiskProject(place.asOf), circumstances);
+  return analyseChanges(patch, place, policy, diskProject(place.asOf), circumstances);
 }

@@ -9,7 +9,7 @@ import { native, realPath } from "../../shell/links.ts";
 import { isUnsure } from "../../shell/marks.ts";
 import { below, emptiedBy } from "../../shell/paths.ts";
 import type { Project, Runner, Task, TaskQuery, Written } from "../../shell/project.ts";
-import { aliasOf } from "../git.ts";
+import { askGit } from "../git.ts";
 import { cached, type Files, isLargeText, namesIn, readText, statOf, upFrom } from "./files.ts";
 import { justTasks } from "./just.ts";
 import { makeTasks } from "./make.ts";
@@ -34,7 +34,8 @@ const parseIgnore = cached((text) => ignore().add(text));
 
 function kindOf(path: string): "file" | "folder" | "missing" {
   const stats = statOf(path);
-  return stats ? (stats.isDirectory() ? "folder" : "file") : "missing";
+  if (!stats) return "missing";
+  return stats.isDirectory() ? "folder" : "file";
 }
 
 function linksAmong(glob: string): string[] {
@@ -57,100 +58,76 @@ function linksAmong(glob: string): string[] {
   return folders.filter((folder) => realPath(folder) !== folder);
 }
 
-const changedAt = (path: string): number => statOf(path)?.mtimeMs ?? 0;
-const isSet = (variable: string): boolean => Boolean(process.env[variable]);
+function isIgnored(project: Project, path: string, root: string): boolean {
+  const target = emptiedBy(path);
+  return upFrom(posix.dirname(target)).some((folder) => {
+    const text = below(root, folder) === undefined ? undefined : project.read(posix.join(folder, ".gitignore"));
+    const rest = `${posix.relative(folder, target)}/`;
+    return text !== undefined && ignore.isPathValid(rest) && parseIgnore(text).ignores(rest);
+  });
+}
 
-export class DiskProject implements Project {
-  readonly #answers = new Map<string, () => boolean>();
-  readonly #asOf: number | undefined;
+/** With `asOf`, a file that has changed since that time cannot be read. */
+export function diskProject(asOf: number | undefined): Project & { isUnchanged(): boolean } {
+  /** Each says whether one answer would be given again. */
+  const checks: (() => boolean)[] = [];
 
-  /** With `asOf`, a file that has changed since that time cannot be read. */
-  constructor(asOf?: number) {
-    this.#asOf = asOf;
+  /** As `ask`, and notes each answer. */
+  function noting<Question extends unknown[], Answer>(ask: (...question: Question) => Answer) {
+    const asked = new Set<string>();
+    return (...question: Question): Answer => {
+      const answer = ask(...question);
+      if (!asked.has(String(question))) checks.push(() => isDeepStrictEqual(ask(...question), answer));
+      asked.add(String(question));
+      return answer;
+    };
   }
 
-  #isTooNew(path: string): boolean {
-    return this.#asOf !== undefined && this.#observe(changedAt, path) > this.#asOf;
-  }
+  const isTooNew = (path: string): boolean => asOf !== undefined && (statOf(path)?.mtimeMs ?? 0) > asOf;
 
-  /** Asks, and notes the answer. */
-  #observe<T>(ask: (subject: string) => T, subject: string): T {
-    const answer = ask(subject);
-    this.#answers.set(`${ask.name} ${subject}`, () => isDeepStrictEqual(ask(subject), answer));
-    return answer;
-  }
-
-  /** Whether every answer so far would be given again. */
-  isUnchanged(): boolean {
-    try {
-      for (const holds of this.#answers.values()) if (!holds()) return false;
-      return true;
-    } catch {
-      return false;
-    }
-  }
-
-  read(path: string): string | undefined {
-    return this.#isTooNew(path) ? undefined : this.#observe(readText, path);
-  }
-
-  isTooLarge(path: string): boolean {
-    return !this.#isTooNew(path) && this.#observe(isLargeText, path);
-  }
-
-  kindOf(path: string): "file" | "folder" | "missing" {
-    return this.#observe(kindOf, path);
-  }
-
-  realPath(path: string): string {
-    return this.#observe(realPath, path);
-  }
-
-  linksAmong(glob: string): string[] {
-    return this.#observe(linksAmong, glob);
-  }
-
-  isSet(variable: string): boolean {
-    return this.#observe(isSet, variable);
-  }
-
-  gitAlias(name: string, folder: string, home: string): string | undefined {
-    if (this.#asOf !== undefined) return undefined;
-    const aliasIn = (): string | undefined => aliasOf(name, native(folder), native(home));
-    return this.#observe(aliasIn, `${name} ${folder}`);
-  }
-
-  isIgnored(path: string, root: string): boolean {
-    const target = emptiedBy(path);
-    return upFrom(posix.dirname(target)).some((folder) => {
-      const text = below(root, folder) === undefined ? undefined : this.read(posix.join(folder, ".gitignore"));
-      const rest = `${posix.relative(folder, target)}/`;
-      return text !== undefined && ignore.isPathValid(rest) && parseIgnore(text).ignores(rest);
-    });
-  }
-
-  tasks(query: TaskQuery, written: Written): Task[] | "too-large" | undefined {
+  function tasks(query: TaskQuery, written: Written): Task[] | "too-large" | undefined {
     let latest = query.folder;
-    const files: Files = {
-      read: (path) => {
-        // To call it missing would send the reader on to a file further up.
-        if (!written.has(path) && this.#isTooNew(path)) throw new TooNew();
-        const text = written.get(path) ?? this.read(path);
-        if (text === undefined ? this.isTooLarge(path) : text.length > SHELL_LIMITS.scriptBytes) throw new PastLimit();
-        latest = text === undefined ? latest : path;
-        if (text !== undefined && isUnsure(text)) throw new Error("Its text is not known before it is written.");
-        if (text?.includes("\r")) throw new Error("Each runner reads a lone carriage return in its own way.");
-        return text;
-      },
-      list: (folder) => this.#observe(namesIn, folder),
+    const read = (path: string): string | undefined => {
+      // To call it missing would send the reader on to a file further up.
+      if (!written.has(path) && isTooNew(path)) throw new TooNew();
+      const text = written.get(path) ?? project.read(path);
+      if (text === undefined ? project.isTooLarge(path) : text.length > SHELL_LIMITS.scriptBytes) throw new PastLimit();
+      if (text === undefined) return undefined;
+      latest = path;
+      if (isUnsure(text)) throw new Error("Its text is not known before it is written.");
+      if (text.includes("\r")) throw new Error("Each runner reads a lone carriage return in its own way.");
+      return text;
     };
     try {
-      const tasks = READERS[query.runner](query, files);
-      return tasks.length > 0 ? tasks : undefined;
+      const found = READERS[query.runner](query, { read, list: noting(namesIn) });
+      return found.length > 0 ? found : undefined;
     } catch (error) {
       if (error instanceof TooNew) return undefined;
       // The runner may well read what our parser cannot.
       return error instanceof PastLimit ? "too-large" : [unmodelled(latest, query.name)];
     }
   }
+
+  function isUnchanged(): boolean {
+    try {
+      return checks.every((holds) => holds());
+    } catch {
+      return false;
+    }
+  }
+
+  const project: Project = {
+    read: noting((path) => (isTooNew(path) ? undefined : readText(path))),
+    isTooLarge: noting((path) => !isTooNew(path) && isLargeText(path)),
+    kindOf: noting(kindOf),
+    realPath: noting(realPath),
+    linksAmong: noting(linksAmong),
+    isSet: noting((variable) => Boolean(process.env[variable])),
+    askGit: noting((words, folder, home) =>
+      asOf === undefined ? askGit(words, native(folder), native(home)) : undefined,
+    ),
+    isIgnored: (path, root) => isIgnored(project, path, root),
+    tasks,
+  };
+  return { ...project, isUnchanged };
 }

@@ -20,11 +20,7 @@ export interface Reach {
 export const PATH_CHARS = 1024;
 /** Flags whose value is written for people. */
 const PROSE = /^--(message|title|body|notes|description)$/;
-const INTERPRETERS = /^(python|node|tsx|ts-node|bun|deno|ruby|perl|php)$/;
-const CHANGES_FILES =
-  /write|append|unlink|rename|remove|truncate|rmtree|copy|move|put_contents|\brm|["'][wa]b?\+?["']/i;
 const CLASS = /\[[^[\]/]+\]/g;
-const LITERAL = /(?<=["'`])[^\s"'`]{1,1024}(?=["'`])/g;
 /** Findings about reading. */
 const READS = ["may-hold-secrets", "secrets.read", "secrets.upload", "network.upload"];
 
@@ -60,13 +56,6 @@ function namedBy({ words, argv, parts }: Run): string[] {
   return named.flatMap(namesIn);
 }
 
-/** Code in another language can reach a path through a variable, so if it changes any file, each quoted path counts. */
-function namedInCode({ argv, input = "" }: Run, { scripts }: Analysis): string[] {
-  if (!INTERPRETERS.test(argv[0] ?? "")) return [];
-  const texts = [...argv, input, ...scripts.map(({ text }) => text)].filter((text) => CHANGES_FILES.test(text));
-  return texts.flatMap((text) => text.match(LITERAL) ?? []).filter((name) => !isPattern(name));
-}
-
 /** If the `cd` before a run fails, the run goes on where the command began. */
 function changesBy(run: Run, runs: readonly Run[], place: Place): FileEffect[] {
   const changes = [...changesOf([run]), ...effectsOf([run], "rewrite")];
@@ -86,7 +75,7 @@ function discardedBy(runs: readonly Run[], { root }: Place): string[] {
 export function reachOfRuns(analysis: Analysis, place: Place): Reach {
   const { runs, scripts } = analysis;
   const namedIn = (run: Run): string[] =>
-    [...(isOpen(run) ? namedBy(run) : []), ...namedInCode(run, analysis)]
+    [...(isOpen(run) ? namedBy(run) : []), ...(run.code?.mayChange ?? []).filter((name) => !isPattern(name))]
       .filter(isPlaced)
       .map((name) => locate(name, isPlaced(run.cwd) && !run.isElsewhere ? run.cwd : place.cwd, place.home));
   // To be given a script is to read it, and what it holds is judged too.

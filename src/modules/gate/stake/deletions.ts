@@ -1,4 +1,5 @@
 // What the runs that a rule about local loss flags would take.
+
 import { existsSync } from "node:fs";
 import { LOSE_VALUES, MAY_LOSE_WORK, OVERWRITE_RULES, WEIGHED_RULES } from "../../../machines/gate/stake.ts";
 import type { Part, Place } from "../../../shell/analysis.ts";
@@ -6,6 +7,7 @@ import { changesOf, type Discard, effectsOf, isPattern, type Run } from "../../.
 import { isUnsure, UNSURE } from "../../../shell/marks.ts";
 import { classOf } from "../../../shell/paths.ts";
 import { gitVerbOf, stashedBy, switchOf } from "../../../shell/programs/git-requests.ts";
+import { misleads } from "../../../shell/requests.ts";
 import { realOf } from "../../../workspace/disk.ts";
 import { Unmeasurable } from "../../../workspace/history-stake.ts";
 import { ALL_KINDS, type Kind, type Stake } from "../../../workspace/stake.ts";
@@ -16,9 +18,6 @@ import { coveredWork } from "./overwrites.ts";
 const PLAIN_PATH = /^[\p{L}\p{N}_./@+ -]+$/u;
 /** These take the same wherever they stand: in a loop, a pipe or a subshell. */
 const REPEATABLE = ["rm", "unlink", "git", "find"];
-/** These wrappers only hand paths on, and with these flags the paths may lead anywhere. */
-const LISTERS = ["find", "xargs"];
-const FOLLOWS_LINKS = ["-L", "-H", "-follow"];
 
 export function weighedIn(runs: readonly Run[]): Part[] {
   return runs.flatMap(({ parts }) => parts).filter(({ rule }) => WEIGHED_RULES.includes(rule));
@@ -60,9 +59,8 @@ function addFreshStash(stake: Stake, stashing: Run, runs: readonly Run[]): Promi
 
 /** A switch that can fail unnoticed, or that may be of another repository, leaves the branch unknown. */
 function followSwitch(stake: Stake, run: Run, { root }: Place): void {
-  const { branch } = switchOf(run) ?? {};
+  const { branch, detaches } = switchOf(run) ?? {};
   const isSure = run.isPlain && !run.exitHiddenBy && run.cwd === root && effectsOf([run], "unknown").length === 0;
-  const detaches = run.argv.some((word) => /^(-d|--det.*)$/.test(word));
   if (branch !== undefined) stake.history.switchTo(isSure && !detaches ? branch : UNSURE);
 }
 
@@ -103,14 +101,6 @@ function onlyRemoves({ effects }: Run): boolean {
 function isWhereItSeems({ cwd, words }: Run): boolean {
   const climbsBack = words.some((word) => /[^./]\/\.\.(?:\/|$)/.test(word));
   return existsSync(cwd) && !climbsBack && realOf(cwd) === cwd;
-}
-
-/** Whether a run may make another one work on other files than it seems to. */
-function misleads({ argv: [program = "", ...words], role, isGuess }: Run): boolean {
-  if (LISTERS.includes(program)) return words.some((word) => FOLLOWS_LINKS.includes(word));
-  // A new shell lacks the variables that were not exported.
-  const isPlainShell = program === "sh" && /^-[eux]*c$/.test(words[0] ?? "") && !/[$\ufdd0-\ufdd4]/.test(words.join());
-  return (role === "wrapper" && !isPlainShell) || isGuess;
 }
 
 /** Whether it takes what it seems to. How often it runs changes nothing, unless it counts back from the present. */

@@ -97,7 +97,7 @@ async function measure(
 
   const pending = deletes ? await addFlagged(stake, reading, siblings, place) : 0;
   const doubted = mayLift && owning ? await addDoubted(stake, runs, place) : [];
-  const overwritten = await overwrittenBy(stake, call, runs, place);
+  const overwritten = await overwrittenBy(stake, runs, place);
   // No rule asks about these by spelling, so what cannot be measured goes on as it would have.
   const removed = [...((await (owning && removedWork(reading, place, owning, signal).catch(() => {}))) ?? [])];
   if (!deletes && doubted.length + overwritten.length + removed.length === 0) return undefined;

@@ -1,0 +1,47 @@
+// What a run asks of its program, beyond its effects. Modules ask here, and know no program's flags.
+import type { Run } from "./effects.ts";
+
+/** In a flag, a variable or a tool's input, however it is spelled. */
+export const DRY_RUN: RegExp = /dry[-_]?run(?!\w*"?[=:](?:false|0))/i;
+/** The end of a task's, a subcommand's or a tool's name. */
+export const PREVIEW_NAME: RegExp = /(?:^|\w[:_-])(?:plan|preview|diff)$/i;
+
+/** Whether a name or a setting says that it only shows what it would do. Nothing vouches for that. */
+export function soundsLikePreview({ argv, input = "", variables }: Run): boolean {
+  const settings = [...variables].map(([name, values]) => `${name}=${values.join(" ")}`);
+  const isNamed = argv.some((word) => PREVIEW_NAME.test(word) && !/\s/.test(word));
+  return isNamed || [...argv, input, ...settings].some((text) => DRY_RUN.test(text));
+}
+
+/** The files that it prints. One may come by a redirect too, as in `cat < a.py`. Undefined for another kind of run. */
+export function filesPrintedBy({ argv: [program, ...words], effects }: Run): string[] | undefined {
+  const printsFiles = program === "<" || effects.some((effect) => effect.kind === "show" && effect.what === "files");
+  return printsFiles ? words.filter((word) => !/^[-+]|^\d+$/.test(word)) : undefined;
+}
+
+export function isQuiet({ argv }: Run): boolean {
+  return argv.some((word) => /^(?:-q\w*|--quiet)$/.test(word));
+}
+
+/** Whether it makes a second file beside the one that it names, as `sed -i.bak` and `gzip` do. */
+export function makesTwin({ argv }: Run): boolean {
+  return argv.some((word) => /^-i.|zip2?$|xz$|^zstd$|^--backup/.test(word));
+}
+
+/** The two sides of its first `s/pattern/replacement/`. */
+export function substitutionOf({ argv }: Pick<Run, "argv">): {
+  pattern?: string | undefined;
+  replacement?: string | undefined;
+} {
+  const [, , pattern, replacement] = /\bs([/|#])(.{0,200}?)\1(.{0,200}?)\1/.exec(argv.join(" ")) ?? [];
+  return { pattern, replacement };
+}
+
+/** Whether a run may make another one work on other files than it seems to. */
+export function misleads({ argv: [program, ...words], role, isGuess }: Run): boolean {
+  // These only hand paths on, but with these flags the paths may lead anywhere.
+  if (program === "find" || program === "xargs") return words.some((word) => ["-L", "-H", "-follow"].includes(word));
+  // A new shell lacks the variables that were not exported.
+  const isPlainShell = program === "sh" && /^-[eux]*c$/.test(words[0] ?? "") && !/[$\ufdd0-\ufdd4]/.test(words.join());
+  return (role === "wrapper" && !isPlainShell) || isGuess;
+}
