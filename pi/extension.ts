@@ -1,4 +1,5 @@
 import type { BeforeAgentStartEventResult, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Action } from "../src/modules/stream.ts";
 import type { Config } from "../src/policy/config.ts";
 import { notify } from "./display.ts";
 import { Loadout } from "./loadout.ts";
@@ -13,17 +14,23 @@ export type Step<Event = unknown, Result = unknown> = (
   ctx: ExtensionContext,
 ) => Result | Promise<Result>;
 
-/** A step whose result goes to Pi. */
+/** A hook on whose answer a guard depends. */
 export interface Guard<Event, Result> {
-  step: Step<Event, Result | undefined>;
-  /** What Pi is told after a fault of our own. */
-  fallback?(config: Config, event: Event): Result | undefined;
+  publish: Step<Event, Action[]>;
+  /** In place of the stream's answer, after a fault of our own. */
+  lastResort(config: Config, event: Event): Action | undefined;
+  /** Gives what Pi is told. */
+  carryOut(actions: readonly Action[], event: Event, ctx: ExtensionContext): Result | undefined;
 }
 
 /** A message of ours that goes to the model with a prompt. */
 export type Note = NonNullable<BeforeAgentStartEventResult["message"]>;
 
-type Handler<Event, Result> = (event: Event, ctx: ExtensionContext) => Promise<Result>;
+type Handler<Event, Result> = (event: Event, ctx: ExtensionContext) => Promise<Result | undefined>;
+
+function tellOfFault(ctx: ExtensionContext, error: unknown): undefined {
+  notify(ctx, { level: "error", text: `internal error: ${error}` });
+}
 
 /** What the hooks and commands share: Pi, and the session while there is one. */
 export class Extension {
@@ -42,37 +49,43 @@ export class Extension {
     this.loadout = new Loadout(pi);
   }
 
-  /** A handler that lets no error reach Pi. */
-  guarded<Event, Result>({ step, fallback }: Guard<Event, Result>): Handler<Event, Result | undefined> {
+  /** A handler that lets no error reach Pi. It gives nothing after a fault, or with no session. */
+  safely<Event, Result>(step: Step<Event, Result>): Handler<Event, Result> {
     return async (event, ctx) => {
-      const { session } = this;
-      const failClosed = (config: Config): Result | undefined => {
-        const stop = fallback?.(config, event);
-        if (stop !== undefined) reportFailedGuard(ctx, config, event);
-        return stop;
-      };
-      if (!session) return this.unstarted && failClosed(this.unstarted);
       try {
-        return await step(event, session, ctx);
+        return this.session && (await step(event, this.session, ctx));
       } catch (error) {
-        notify(ctx, { level: "error", text: `internal error: ${error}` });
-        return failClosed(session.runtime.config);
+        return tellOfFault(ctx, error);
       }
     };
   }
 
-  /** Runs each in turn, whatever became of those before it, and gives what they returned. */
-  collecting<Event, Result>(...guards: Guard<Event, Result>[]): Handler<Event, Result[]> {
+  /** For a hook that tells Pi nothing. Each step runs, whatever became of those before it. */
+  inOrder<Event>(...steps: Step<Event>[]): Handler<Event, void> {
     return async (event, ctx) => {
-      const results: (Result | undefined)[] = [];
-      for (const guard of guards) results.push(await this.guarded(guard)(event, ctx));
-      return results.filter((result) => result !== undefined);
+      for (const step of steps) await this.safely(step)(event, ctx);
     };
   }
 
-  /** The same, for a hook that tells Pi nothing. */
-  inOrder<Event>(...steps: Step<Event>[]): Handler<Event, void> {
-    const run = this.collecting(...steps.map((step) => ({ step })));
-    return async (event, ctx) => void (await run(event, ctx));
+  /** A handler that fails closed. */
+  guarded<Event, Result>({ publish, lastResort, carryOut }: Guard<Event, Result>): Handler<Event, Result> {
+    return async (event, ctx) => {
+      const { session } = this;
+      const config = session?.runtime.config ?? this.unstarted;
+      if (!config) return undefined;
+      const answer = (actions: readonly Action[]): Result | undefined => {
+        if (actions.some(({ isFault }) => isFault)) reportFailedGuard(ctx, config, event);
+        return carryOut(actions, event, ctx);
+      };
+      try {
+        if (session) return answer(await publish(event, session, ctx));
+      } catch (error) {
+        tellOfFault(ctx, error);
+      }
+      const action = lastResort(config, event);
+      if (!action) return undefined;
+      session?.runtime.stream.log(action.type, "hook", (event as { toolCallId?: string }).toolCallId);
+      return answer([action]);
+    };
   }
 }

@@ -4,7 +4,7 @@ import * as ai from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import * as agent from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
-import * as typebox from "typebox";
+import { Type } from "typebox";
 import { AUTO, THINKING_LEVELS } from "../src/events/modules.ts";
 import type { Loaded } from "./register.ts";
 import { unsupported } from "./versions.ts";
@@ -46,7 +46,7 @@ function importRest(): Promise<typeof import("./register.ts")> {
   provided.set("@earendil-works/pi-ai", ai);
   provided.set("@earendil-works/pi-coding-agent", agent);
   provided.set("@earendil-works/pi-tui", tui);
-  provided.set("typebox", typebox);
+  provided.set("typebox", { Type });
   return importOwn("pi/register.ts");
 }
 

@@ -7,7 +7,7 @@ import { isJudgment } from "../src/modules/verdicts.ts";
 import type { Config, Layer } from "../src/policy/config.ts";
 import { rootOf } from "../src/policy/place.ts";
 import type { Exporter } from "../src/reports/otlp/exporter.ts";
-import type { Chances } from "../src/tools/chances.ts";
+import { Chances } from "../src/tools/chances.ts";
 import { AutoModel } from "./auto-model.ts";
 import { modelIn } from "./classifier.ts";
 import { dialogs } from "./dialog.ts";
@@ -17,6 +17,7 @@ import {
   appendToolFact,
   appendUsage,
   appendWords,
+  entriesOfType,
   laterEntriesNotice,
   toolFactsSoFar,
   usageSoFar,
@@ -67,8 +68,6 @@ export class Session {
   readonly context: ContextFeed;
   /** The calls of the reply that is streaming. */
   streamed: StreamedCalls = new StreamedCalls();
-  /** Watches for chances to use our tools, once some are on offer. */
-  chances: Chances | undefined;
   /** Whether a prompt has been made in this run. */
   hasPrompted = false;
   /** Whether the next user message is the prompt that `before_agent_start` has routed. */
@@ -91,7 +90,20 @@ export class Session {
     this.exporter = exportDecisions(ctx, this.runtime, settings);
     reportUnattended(ctx, this.runtime);
 
-    const { bus, health } = this.runtime;
+    const { bus, health, stream, ledger, messages } = this.runtime;
+    stream.subscribe("tools", new Chances(this.runtime).handlers);
+    stream.subscribe("router", {
+      "run.failed": () => {
+        const entryId = this.auto.fallBack();
+        return entryId === undefined ? undefined : { type: "retry", entryId };
+      },
+    });
+    // Every branch counts, since a branch summary can carry a placeholder from one to another.
+    for (const [type, keeper] of [
+      ["jev-placeholders", ledger],
+      ["jev-sent", messages],
+    ] as const)
+      keeper.resume(entriesOfType(ctx.sessionManager.getEntries(), type), (record) => pi.appendEntry(type, record));
     bus.on("notice", (notice) => (ctx.hasUI || !notice.isInAccount) && notify(ctx, notice));
     bus.on("billed", (billed) => appendUsage(pi, billed));
     bus.on("decided", (decision) => {

@@ -1,22 +1,25 @@
-// Messages that reach the model with no tool call.
+// Finds the text that reaches a model with no tool call, and puts back what the shield makes of it.
 import { getCurrentSystemPrompt } from "@earendil-works/pi-ai";
 import type {
+  BeforeAgentStartEvent,
   ContextEvent,
   ExtensionContext,
   SessionBeforeCompactEvent,
   SessionBeforeTreeEvent,
 } from "@earendil-works/pi-coding-agent";
-import { type Aside, BROKEN_ASIDE, hasAttachments, type MessageMasker } from "../../src/modules/asides.ts";
+import { type Aside, hasAttachments } from "../../src/modules/asides.ts";
+import { withholdAsidesOnFault } from "../../src/modules/faults.ts";
 import { GUIDELINE } from "../../src/modules/placeholders/wording.ts";
-import type { Runtime } from "../../src/modules/runtime.ts";
-import { modeOf } from "../../src/policy/config.ts";
-import { bindingOfNamed, lastBoundIn, upcomingModel } from "../binding.ts";
-import { entriesOfType } from "../entries.ts";
+import { actionOf } from "../../src/modules/stream.ts";
+import { bindingOfNamed, lastBoundIn, sentSoFar, upcomingModel } from "../binding.ts";
 import type { Guard } from "../extension.ts";
 import { type Message, textsOf } from "../messages.ts";
-import type { Session } from "../session.ts";
 
-const ENTRY = "jev-sent";
+/** An aside, with its place in a list and the way to put other texts there. */
+interface Found extends Aside {
+  index?: number;
+  replace(texts: readonly string[]): void;
+}
 
 function asideIn(message: Message): Aside | undefined {
   const at = message.timestamp;
@@ -29,78 +32,100 @@ function asideIn(message: Message): Aside | undefined {
   return undefined;
 }
 
-/** A copy. The message itself may be the one in Pi's session. */
-function withTexts<M extends Message>(message: M, texts: readonly string[]): M {
+/** The fields of a message that hold these texts in place of its own. */
+function fieldsWith(message: Message, texts: readonly string[]): object {
   const [first = "", second = ""] = texts;
-  if (message.role === "bashExecution") return { ...message, command: first, output: second };
-  if (message.role !== "user" && message.role !== "custom") return message;
-  if (typeof message.content === "string") return { ...message, content: first };
+  if (message.role === "bashExecution") return { command: first, output: second };
+  if (message.role !== "user" && message.role !== "custom") return {};
+  if (typeof message.content === "string") return { content: first };
   const left = [...texts];
-  const content = message.content.map((block) => (block.type === "text" ? { ...block, text: left.shift() } : block));
-  return { ...message, content };
+  return {
+    content: message.content.map((block) => (block.type === "text" ? { ...block, text: left.shift() } : block)),
+  };
 }
 
-/** These are copies. Changing them in place leaves the list, and so the prompt cache, as it is. */
-async function maskRequest(messages: Message[], runtime: Runtime, ctx: ExtensionContext): Promise<undefined> {
-  const { messages: masker, stream } = runtime;
-  const asides = messages.map(asideIn);
-  if (!asides.some(Boolean)) return;
-  const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
-  const lastBound = lastBoundIn(ctx, messages, "messages");
-  const upcoming = upcomingModel(ctx);
-  const mayBeFixed = upcoming === undefined || bindingOfNamed(ctx, upcoming, "messages") !== undefined;
-  const wasMasked =
-    lastBound >= 0 &&
-    getCurrentSystemPrompt(ctx.sessionManager.buildSessionProjection().messages as never).includes(GUIDELINE);
-  for (const [at, message] of messages.entries()) {
-    const aside = asides[at];
-    const position = { isNew: at > lastReply, isFixed: at < lastBound, mayBeFixed, wasMasked };
-    if (aside?.kind === "command" && position.isNew)
-      await stream.publish({ type: "aside", aside: { texts: aside.texts, seenByModel: true, isCommand: true } });
-    if (aside) Object.assign(message, withTexts(message, await masker.forRequest(aside, position, ctx.signal)));
-  }
-}
-
-function withhold(message: Message): Message {
-  const texts = asideIn(message)?.texts.map(() => BROKEN_ASIDE);
-  return texts ? withTexts(message, texts) : message;
-}
-
-async function forSummary<M extends Message>(message: M, masker: MessageMasker): Promise<M> {
+function foundIn(message: Message, change: (fields: object) => unknown, index?: number): Found[] {
   const aside = asideIn(message);
-  return aside ? withTexts(message, await masker.forSummary(aside)) : message;
+  return aside ? [{ ...aside, index, replace: (texts) => change(fieldsWith(message, texts)) }] : [];
 }
 
-export function resumeAsides(_: unknown, { pi, runtime }: Session, ctx: ExtensionContext): void {
-  const records = entriesOfType(ctx.sessionManager.getEntries(), ENTRY);
-  runtime.messages.resume(records, (record) => pi.appendEntry(ENTRY, record));
+/** `place` adds what the asides' surroundings mean for them. */
+function guardOf<Event>(
+  find: (event: Event) => Found[],
+  place: (found: Found[], event: Event, ctx: ExtensionContext) => Aside[] = (found) => found,
+): Guard<Event, never> {
+  return {
+    async publish(event, { runtime: { stream } }, ctx) {
+      const found = find(event);
+      if (found.length === 0) return [];
+      const asides = place(found, event, ctx);
+      for (const { kind, texts, position } of asides)
+        if (kind === "command" && position?.isNew)
+          await stream.publish({ type: "aside", aside: { texts, seenByModel: true, isCommand: true } });
+      return stream.publish({ type: "asides.leaving", asides }, ctx.signal);
+    },
+    lastResort: (config, event) => withholdAsidesOnFault(find(event), config),
+    carryOut(actions, event) {
+      const { texts } = actionOf(actions, "replace-asides") ?? {};
+      if (texts) for (const [at, { replace }] of find(event).entries()) replace(texts[at] ?? []);
+      return undefined;
+    },
+  };
 }
 
-export const asides: Guard<ContextEvent, { messages: Message[] }> = {
-  step: ({ messages }, { runtime }, ctx) => maskRequest(messages, runtime, ctx),
-  fallback(config, { messages }) {
-    const mustWithhold = modeOf(config, "shield") === "live" && messages.some((message) => asideIn(message));
-    return mustWithhold ? { messages: messages.map(withhold) } : undefined;
+export const inRequest: Guard<ContextEvent, never> = guardOf(
+  // These are copies. Changing them in place leaves the list, and so the prompt cache, as it is.
+  ({ messages }) => messages.flatMap((message, at) => foundIn(message, (fields) => Object.assign(message, fields), at)),
+  (found, { messages }, ctx) => {
+    const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
+    const lastBound = lastBoundIn(ctx, messages, "messages");
+    const upcoming = upcomingModel(ctx);
+    const mayBeFixed = upcoming === undefined || bindingOfNamed(ctx, upcoming, "messages") !== undefined;
+    const wasMasked =
+      lastBound >= 0 &&
+      getCurrentSystemPrompt(ctx.sessionManager.buildSessionProjection().messages as never).includes(GUIDELINE);
+    return found.map(({ index = 0, ...aside }) => ({
+      ...aside,
+      position: { isNew: index > lastReply, isFixed: index < lastBound, mayBeFixed, wasMasked },
+    }));
   },
-};
+);
 
-export async function maskForCompaction(
-  { preparation }: SessionBeforeCompactEvent,
-  { runtime }: Session,
-): Promise<void> {
-  if (!runtime.messages.isLive) return;
-  for (const list of [preparation.messagesToSummarize, preparation.turnPrefixMessages])
-    for (const [at, message] of list.entries()) list[at] = await forSummary(message, runtime.messages);
+/** A field of the system prompt's options, such as the text of AGENTS.md. */
+function instructionsIn<Key extends string>(holder: Partial<Record<Key, string>>, key: Key, file?: string): Found[] {
+  const text = holder[key];
+  const replace = ([masked]: readonly string[]): unknown => Object.assign(holder, { [key]: masked });
+  return text ? [{ kind: "instructions", texts: [text], file, replace }] : [];
 }
 
-export async function maskForTree({ preparation }: SessionBeforeTreeEvent, { runtime }: Session): Promise<void> {
-  const masker = runtime.messages;
-  if (!masker.isLive || !preparation.userWantsSummary) return;
-  const list = preparation.entriesToSummarize;
-  for (const [at, entry] of list.entries()) {
-    if (entry.type === "message") list[at] = { ...entry, message: await forSummary(entry.message, masker) };
-    if (entry.type !== "custom_message") continue;
-    const message = { ...entry, role: "custom" as const, timestamp: Date.parse(entry.timestamp) };
-    list[at] = { ...entry, content: (await forSummary(message, masker)).content };
-  }
-}
+export const inSystemPrompt: Guard<BeforeAgentStartEvent, never> = guardOf(
+  ({ systemPromptOptions: options }) => [
+    ...options.contextFiles.flatMap((file) => instructionsIn(file, "content", file.path)),
+    ...instructionsIn(options, "customPrompt"),
+    ...instructionsIn(options, "appendSystemPrompt"),
+  ],
+  (found, _, ctx) => {
+    const { isFixed, sections } = sentSoFar(ctx, "prompt");
+    const boundPrompt = isFixed ? Object.values(sections).join("\n") : undefined;
+    return found.map((aside) => ({ ...aside, boundPrompt }));
+  },
+);
+
+// What is to be summarised is the session's own, so a copy takes its place in the list.
+
+export const inCompaction: Guard<SessionBeforeCompactEvent, never> = guardOf(({ preparation }) =>
+  [preparation.messagesToSummarize, preparation.turnPrefixMessages].flatMap((list) =>
+    list.flatMap((message, at) => foundIn(message, (fields) => list.splice(at, 1, { ...message, ...fields }))),
+  ),
+);
+
+export const inBranchSummary: Guard<SessionBeforeTreeEvent, never> = guardOf(({ preparation }) => {
+  const list = preparation.userWantsSummary ? preparation.entriesToSummarize : [];
+  return list.flatMap((entry, at) => {
+    const change = (fields: object): unknown => list.splice(at, 1, { ...entry, ...fields });
+    if (entry.type === "message")
+      return foundIn(entry.message, (fields) => change({ message: { ...entry.message, ...fields } }));
+    if (entry.type !== "custom_message") return [];
+    return foundIn({ ...entry, role: "custom", timestamp: Date.parse(entry.timestamp) }, change);
+  });
+});

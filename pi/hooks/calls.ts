@@ -12,7 +12,6 @@ import { actionOf, type Replacement } from "../../src/modules/stream.ts";
 import { notify } from "../display.ts";
 import type { Guard } from "../extension.ts";
 import { textsOf } from "../messages.ts";
-import { reportFailedGuard } from "../unattended.ts";
 
 /** By a running call's input, where values have gone into it: that input as the model wrote it. */
 const written = new WeakMap<object, object>();
@@ -50,43 +49,37 @@ function tellOfWithheldRead({ toolName, input }: ToolResultEvent, ctx: Extension
 }
 
 export const calls: Guard<ToolCallEvent, ToolCallEventResult> = {
-  async step(event, { runtime }, ctx) {
-    const actions = await runtime.stream.publish({ type: "call.proposed", call: callOf(event) }, ctx.signal);
+  publish: (event, { runtime }, ctx) =>
+    runtime.stream.publish({ type: "call.proposed", call: callOf(event) }, ctx.signal),
+  lastResort: (config, event) => blockOnFault(undefined, callOf(event), config),
+  carryOut(actions, { input }) {
     const stop = actionOf(actions, "block");
-    if (stop?.isFault) reportFailedGuard(ctx, runtime.config, event);
     if (stop) return { block: true, reason: stop.reason };
     const rewrite = actionOf(actions, "rewrite-input");
     if (!rewrite) return undefined;
-    written.set(event.input, { ...event.input });
-    Object.assign(event.input, rewrite.input);
+    written.set(input, { ...input });
+    Object.assign(input, rewrite.input);
     return undefined;
-  },
-  fallback(config, event) {
-    const stop = blockOnFault(undefined, callOf(event), config);
-    return stop && { block: true, reason: stop.reason };
   },
 };
 
 export const results: Guard<ToolResultEvent, ToolResultEventResult> = {
-  async step(event, { runtime, chances }, ctx) {
+  publish(event, { runtime }, ctx) {
     const { input, content, details, structuredContent, isError } = event;
     // The tool has run, and no later hook needs the values.
     Object.assign(input, written.get(input));
     const result = { call: callOf(event), texts: textsOf(content), details, structuredContent, isError };
-    const actions = await runtime.stream.publish({ type: "call.answered", result }, ctx.signal);
-    const action = actionOf(actions, "replace-output");
-    if (action?.isFault) reportFailedGuard(ctx, runtime.config, event);
-    if (action && !action.isFault && "withheld" in action.replacement) tellOfWithheldRead(event, ctx);
-    const patch = action && patchOf(event, action.replacement);
-
-    const { content: shown = content, isError: failed = isError } = patch ?? {};
-    const mayHint = !failed && runtime.toolUse.offered.length > 0;
-    const hint = mayHint && chances?.note(result.call, textsOf(shown).join("\n"));
-    return hint ? { ...(patch ?? { structuredContent }), content: [...shown, block(hint)] } : patch;
+    return runtime.stream.publish({ type: "call.answered", result }, ctx.signal);
   },
   // Pi delivers the raw output if this handler throws or says nothing.
-  fallback(config, event) {
-    const action = withholdOnFault(config);
-    return action && patchOf(event, action.replacement);
+  lastResort: withholdOnFault,
+  carryOut(actions, event, ctx) {
+    const action = actionOf(actions, "replace-output");
+    if (action && !action.isFault && "withheld" in action.replacement) tellOfWithheldRead(event, ctx);
+    const patch = action && patchOf(event, action.replacement);
+    const hint = actionOf(actions, "add-hint");
+    if (!hint) return patch;
+    const { content = [], details, structuredContent } = patch ?? event;
+    return { content: [...content, block(hint.text)], details, structuredContent };
   },
 };

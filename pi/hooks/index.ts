@@ -9,13 +9,12 @@ import type {
 import type { SessionEvent } from "../../src/modules/stream.ts";
 import { notify } from "../display.ts";
 import type { Extension, Note, Step } from "../extension.ts";
-import { asides, maskForCompaction, maskForTree, resumeAsides } from "./asides.ts";
+import { inBranchSummary, inCompaction, inRequest, inSystemPrompt } from "./asides.ts";
 import { calls, results } from "./calls.ts";
 import { closeViewer } from "./inspector.ts";
-import { instructions } from "./instructions.ts";
 import { keepLabels } from "./labels.ts";
 import { closeSession, openSession, publishBranch, publishTools } from "./lifecycle.ts";
-import { explainMasks, resumeMasks } from "./masks.ts";
+import { explainMasks } from "./masks.ts";
 import { routePrompt, type Started, startRouter } from "./router.ts";
 import { beforeSettling, endMessage, startTurn, updateMessage } from "./turns.ts";
 import { noteFork, offerAfterMove, startUndo, tellOfRestores } from "./undo.ts";
@@ -32,24 +31,21 @@ export function hooksOf(extension: Extension): Readonly<Record<string, Hook>> {
   const recoverLoadout: Step = (_event, _session, ctx) => loadout.recover(ctx);
   const restartContext: Step = (_, { context }, ctx) => context.restart(ctx);
   const offerTools: Step = (_, session, ctx) => tools.offerAfresh(session, ctx);
+  const describeTools: Step<BeforeAgentStartEvent> = (event, session, ctx) => tools.describe(event, session, ctx);
 
   const start = extension.inOrder<Started>(
     recoverLoadout,
     startRouter,
-    resumeMasks,
     startUndo,
-    resumeAsides,
     restartContext,
     keepLabels,
     offerTools,
   );
-  const prepareRun = extension.collecting<BeforeAgentStartEvent, Note>(
-    { step: (event, session, ctx) => routePrompt(event, session, ctx, loadout) },
-    { step: explainMasks },
-    { step: tellOfRestores },
-    instructions,
-    { step: (event, session, ctx) => tools.describe(event, session, ctx) },
-  );
+  const notesOnPrompt: Step<BeforeAgentStartEvent, Note | undefined>[] = [
+    (event, session, ctx) => routePrompt(event, session, ctx, loadout),
+    explainMasks,
+    tellOfRestores,
+  ];
 
   return {
     async session_start(event, ctx) {
@@ -62,13 +58,22 @@ export function hooksOf(extension: Extension): Readonly<Record<string, Hook>> {
       auto.selected(model, previousModel),
     ),
     input: extension.inOrder(restoreLoadout),
-    before_agent_start: prepareRun,
+    async before_agent_start(event: BeforeAgentStartEvent, ctx) {
+      const notes: Note[] = [];
+      for (const step of notesOnPrompt) {
+        const note = await extension.safely(step)(event, ctx);
+        if (!note) continue;
+        extension.session?.runtime.stream.log("add-note", note.customType);
+        notes.push(note);
+      }
+      await extension.guarded(inSystemPrompt)(event, ctx);
+      await extension.safely(describeTools)(event, ctx);
+      return notes;
+    },
     agent_start: extension.inOrder(publishTools),
     turn_start: extension.inOrder(startTurn),
-    context: extension.guarded(asides),
-    context_with_system: extension.guarded({
-      step: (event: ContextEvent, { context }, ctx) => context.beforeRequest(event, ctx),
-    }),
+    context: extension.guarded(inRequest),
+    context_with_system: extension.safely((event: ContextEvent, { context }, ctx) => context.beforeRequest(event, ctx)),
     message_update: extension.inOrder(updateMessage),
     message_end: extension.inOrder(endMessage),
     tool_call: extension.guarded(calls),
@@ -78,12 +83,10 @@ export function hooksOf(extension: Extension): Readonly<Record<string, Hook>> {
       runtime.stream.publish({ type: "call.ended", toolCallId }),
     ),
     agent_end: extension.inOrder(publish({ type: "run.ended" }), (_, { context }, ctx) => context.catchUp(ctx)),
-    agent_before_settle: extension.guarded({ step: beforeSettling }),
-    agent_settled: extension.inOrder(restoreLoadout, publish({ type: "run.settled" }), (_, { chances }) =>
-      chances?.close(),
-    ),
-    session_before_compact: extension.inOrder(maskForCompaction),
-    session_before_tree: extension.inOrder(maskForTree),
+    agent_before_settle: extension.safely(beforeSettling),
+    agent_settled: extension.inOrder(restoreLoadout, publish({ type: "run.settled" })),
+    session_before_compact: extension.guarded(inCompaction),
+    session_before_tree: extension.guarded(inBranchSummary),
     session_tree: extension.inOrder(publishBranch, recoverLoadout, offerAfterMove, restartContext, offerTools),
     session_before_fork: extension.inOrder(noteFork),
     async session_shutdown(event: SessionShutdownEvent, ctx) {

@@ -2,18 +2,10 @@ import type { BeforeAgentStartEvent, ExtensionContext } from "@earendil-works/pi
 import { masksAreInUse } from "../../src/modules/placeholders/restoring.ts";
 import { GUIDELINE } from "../../src/modules/placeholders/wording.ts";
 import { bindingOf, sentSoFar } from "../binding.ts";
-import { entriesOfType } from "../entries.ts";
 import type { Note } from "../extension.ts";
 import type { Session } from "../session.ts";
 
-const ENTRY = "jev-placeholders";
 const NOTE = "jev-masks";
-
-export function resumeMasks(_: unknown, { pi, runtime }: Session, ctx: ExtensionContext): void {
-  // Every branch counts, since a branch summary can carry a placeholder from one to another.
-  const records = entriesOfType(ctx.sessionManager.getEntries(), ENTRY);
-  runtime.ledger.resume(records, (record) => pi.appendEntry(ENTRY, record));
-}
 
 /** Tells the model what a placeholder is: in the system prompt, or in a note where that must not change. */
 export function explainMasks(

@@ -74,13 +74,12 @@ export async function endMessage({ message }: MessageEndEvent, session: Session,
 
 export async function beforeSettling(
   { outcome, entries }: AgentBeforeSettleEvent,
-  { auto, runtime }: Session,
+  { runtime }: Session,
 ): Promise<(Pick<AgentBeforeSettleEvent, "entries"> & { continue: true }) | undefined> {
-  // By now Pi has made its own retries, which stay on the model that failed.
-  const targetId = outcome === "error" ? auto.fallBack() : undefined;
-  if (targetId !== undefined)
-    return { entries: [...entries, { type: "context_edit", targetId, replacement: null }], continue: true };
-  if (outcome !== "completed") return undefined;
-  const advice = actionOf(await runtime.stream.publish({ type: "run.settling" }), "advise");
+  if (outcome !== "completed" && outcome !== "error") return undefined;
+  const actions = await runtime.stream.publish({ type: outcome === "error" ? "run.failed" : "run.settling" });
+  const { entryId: targetId } = actionOf(actions, "retry") ?? {};
+  if (targetId) return { entries: [...entries, { type: "context_edit", targetId, replacement: null }], continue: true };
+  const advice = actionOf(actions, "advise");
   return advice && { entries: [...entries, adviceEntry(advice.text)], continue: true };
 }

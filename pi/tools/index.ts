@@ -13,6 +13,7 @@ import { deadlineIn, within } from "../../src/runtime/deadline.ts";
 import { sentSoFar } from "../binding.ts";
 import type { Extension } from "../extension.ts";
 import type { Session } from "../session.ts";
+import { definitionOf, promptSection } from "./definitions.ts";
 
 /** A stored key can be a command that Pi runs. One that takes longer leaves the tools as they are. */
 const KEY_LOOKUP_MS = 1000;
@@ -65,7 +66,6 @@ export class ToolOffer {
     }
     const { config, toolUse } = session.runtime;
     if (!config.tools.prompt || toolUse.offered.length === 0) return;
-    const { promptSection } = await import("./definitions.ts");
     options.sections.jev_tools = promptSection(toolUse.offered, this.#registered.get("find_code") === "deferred");
   }
 
@@ -81,11 +81,6 @@ export class ToolOffer {
       sent.tools.includes(tool) || (wish.includes(tool) && exposureOf(tool, pi) === "deferred");
     const names = sent.isFixed ? TOOLS.filter(wasSent) : wish;
     if (names.length === 0 && registered.size === 0) return;
-    const [{ definitionOf }, { Chances }] = await Promise.all([
-      import("./definitions.ts"),
-      import("../../src/tools/chances.ts"),
-    ]);
-    session.chances ??= new Chances(runtime);
     for (const tool of TOOLS) {
       const exposure = names.includes(tool) ? exposureOf(tool, pi) : "hidden";
       if (exposure === (registered.get(tool) ?? "hidden")) continue;

@@ -1,21 +1,26 @@
+// Masks the text that reaches a model with no tool call.
+import { isDeepStrictEqual } from "node:util";
 import * as v from "valibot";
-import { CAUSES, isFailure } from "../events/causes.ts";
-import type { MaskClass } from "../events/modules.ts";
-import type { Worked } from "../host/workers.ts";
+import { CAUSES, type Cause, type Failure, isFailure } from "../events/causes.ts";
 import { certainMasks } from "../machines/shield/table.ts";
 import { modeOf } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { SESSION } from "../runtime/actors.ts";
+import { PLACEHOLDER } from "../workers/redact/placeholders.ts";
 import type { Source } from "../workers/source.ts";
 import { MESSAGE } from "./result/facts.ts";
 import type { Services } from "./services.ts";
+import type { Handlers } from "./stream.ts";
 
-/** Text that reaches the model with no tool call: a `!` command, a prompt with attached files, an extension's message. */
-export interface Aside {
-  kind: "command" | "attachments" | "extension";
-  at: number;
+/** A `!` command, a prompt with attached files, an extension's message, or a part of the system prompt. */
+export interface Aside extends Source {
+  kind: "command" | "attachments" | "extension" | "instructions";
+  at?: number;
   texts: string[];
-  fullOutputPath?: string | undefined;
+  /** Of a message in a request. One without it is to be summarised. */
+  position?: Position;
+  /** Of instructions: the system prompt as it was sent, if the model has bound its reasoning to that. */
+  boundPrompt?: string | undefined;
 }
 
 /** Where an aside stands in a request. */
@@ -34,6 +39,12 @@ export interface Position {
 const Sent = v.object({ key: v.string(), masks: v.string(), texts: v.optional(v.array(v.string())) });
 type Sent = v.InferOutput<typeof Sent>;
 
+/** A part of a text. One with no source is what the user typed, which is theirs to send. */
+interface Stretch {
+  text: string;
+  source?: Source;
+}
+
 const UNMASKED = "";
 const FAILED = "failed";
 
@@ -44,18 +55,53 @@ export function hasAttachments(text: string): boolean {
   return text.search(ATTACHMENT) >= 0;
 }
 
-const unmaskable = (why: string): string => `[pi-jev withheld this text, because it could not be masked: ${why}.]`;
+export function unmaskable(cause: Cause): string {
+  return `[pi-jev withheld this text, because it could not be masked: ${CAUSES[cause]}.]`;
+}
 
-/** What stands in for an aside after a fault of our own. */
-export const BROKEN_ASIDE: string = unmaskable(CAUSES.internal);
+function stretchesOf(text: string, { kind, file, fullOutputPath }: Aside): Stretch[] {
+  if (kind !== "attachments") return [{ text, source: { file, fullOutputPath } }];
+  const starts = [...text.matchAll(ATTACHMENT)];
+  const stretches: Stretch[] = [];
+  let at = 0;
+  for (const [number, { index, 0: tag, 1: attached }] of starts.entries()) {
+    const start = index + tag.length;
+    const next = starts[number + 1]?.index ?? text.length;
+    // A file can hold the closing tag itself, so it runs to the last one before the next attachment.
+    const length = text.slice(start, next).lastIndexOf(tag.startsWith("<skill") ? "\n</skill>" : "\n</file>");
+    const end = length < 0 ? next : start + length;
+    stretches.push({ text: text.slice(at, start) }, { text: text.slice(start, end), source: { file: attached } });
+    at = end;
+  }
+  return [...stretches, { text: text.slice(at) }];
+}
 
-/** Masks asides. Pi sends them again with every request, and each must read the same every time, also after a resume. */
+/** The stretch of an earlier prompt that is this text with masks in it. Masks never change the number of lines. */
+function asSent(text: string, prompt: string): string | undefined {
+  const lines = text.split("\n");
+  const sent = prompt.split("\n");
+  const agrees = (line: string, at: number): boolean => {
+    const [start = "", ...rest] = sent[at]?.split(PLACEHOLDER) ?? ["\n"];
+    return rest.length === 0 ? line === start : line.startsWith(start) && line.endsWith(rest.at(-1) ?? "");
+  };
+  const from = sent.findIndex((_, at) => lines.every((line, offset) => agrees(line, at + offset)));
+  return from < 0 ? undefined : sent.slice(from, from + lines.length).join("\n");
+}
+
+/** Pi sends asides again with every request, and each must read the same every time, also after a resume. */
 export class MessageMasker {
   readonly #services: Services;
   readonly #sent = new Map<string, Sent>();
   #keep: (record: Sent) => void = () => {};
-  /** How many texts could not be masked so far. */
-  #failures = 0;
+
+  readonly handlers: Handlers = {
+    "asides.leaving": async ({ asides }, signal) => {
+      const texts: string[][] = [];
+      for (const aside of asides) texts.push((await this.#replacementOf(aside, signal)) ?? aside.texts);
+      const isUnchanged = asides.every((aside, at) => isDeepStrictEqual(aside.texts, texts[at]));
+      return isUnchanged ? undefined : { type: "replace-asides", texts };
+    },
+  };
 
   constructor(services: Services) {
     this.#services = services;
@@ -67,53 +113,38 @@ export class MessageMasker {
     for (const record of records) if (v.is(Sent, record)) this.#sent.set(record.key, record);
   }
 
-  get isLive(): boolean {
-    return modeOf(this.#services.engine.config, "shield") === "live";
+  /** Names what is masked now. */
+  get #masks(): string {
+    const { config } = this.#services.engine;
+    return modeOf(config, "shield") === "live" ? String(certainMasks(config.modules.shield)) : UNMASKED;
   }
 
-  /** The texts of an aside for the next request. */
-  async forRequest(aside: Aside, position: Position, signal?: AbortSignal): Promise<string[]> {
-    const key = this.#services.secrets.hash([aside.at, aside.texts]);
-    const before = this.#sent.get(key);
-    if (before && (position.isFixed || before.masks === this.#masks)) return before.texts ?? aside.texts;
+  /** Undefined where its texts go as they are. */
+  async #replacementOf(aside: Aside, signal?: AbortSignal): Promise<string[] | undefined> {
+    const { kind, texts, position, boundPrompt } = aside;
+    // A model that has bound its reasoning to the prompt refuses one that reads differently.
+    const bound = boundPrompt && asSent(texts.join(""), boundPrompt);
+    if (bound) return [bound];
 
-    const mayMask = !position.isFixed || (position.wasMasked && aside.kind !== "extension");
-    const masks = this.isLive && mayMask;
-    if (!masks && !before && position.isNew && aside.kind === "extension") await this.#screen(aside, key);
+    const key = this.#services.secrets.hash([aside.at, texts]);
+    const before = this.#sent.get(key);
+    if (before && (position?.isFixed || before.masks === this.#masks)) return before.texts;
+    const isLive = this.#masks !== UNMASKED;
+    if (!position) return isLive ? (await this.#masked(aside, key, signal)).texts : undefined;
+
+    const masks = isLive && (!position.isFixed || (position.wasMasked && kind !== "extension"));
+    if (!masks && !before && position.isNew && kind === "extension") await this.#screen(aside, key);
     const sent = masks ? await this.#masked(aside, key, signal) : { key, masks: UNMASKED };
     this.#sent.set(key, sent);
     if (masks || before || position.mayBeFixed) this.#keep(sent);
-    return sent.texts ?? aside.texts;
-  }
-
-  /** The same for a summary, which is a conversation of its own. */
-  async forSummary(aside: Aside): Promise<string[]> {
-    const key = this.#services.secrets.hash([aside.at, aside.texts]);
-    const before = this.#sent.get(key);
-    const sent = before?.masks === this.#masks ? before : await this.#masked(aside, key);
-    return sent.texts ?? aside.texts;
-  }
-
-  /** A text that Pi puts into the system prompt. Personal data there is the user's to send. */
-  forSystemPrompt(text: string, file?: string): Promise<string> {
-    return this.#mask(text, "attachment", { file }, ["credentials"]);
-  }
-
-  get #masks(): string {
-    return this.isLive ? String(certainMasks(this.#services.engine.config.modules.shield)) : UNMASKED;
+    return sent.texts;
   }
 
   async #masked(aside: Aside, key: string, signal?: AbortSignal): Promise<Sent> {
-    const { kind, fullOutputPath } = aside;
-    const earlierFailures = this.#failures;
-    const maskOne = (text: string): Promise<string> =>
-      kind === "command" ? this.#mask(text, kind, { fullOutputPath }) : this.#attachments(text);
-    const texts = await (kind === "extension"
-      ? this.#screen(aside, key, signal)
-      : Promise.all(aside.texts.map(maskOne)));
-    const failed = signal?.aborted || this.#failures > earlierFailures;
-    const differs = texts.some((text, at) => text !== aside.texts[at]);
-    return { key, masks: failed ? FAILED : this.#masks, ...(differs && { texts }) };
+    const { texts, hasFailed = false } =
+      aside.kind === "extension" ? { texts: await this.#screen(aside, key, signal) } : await this.#mask(aside);
+    const masks = hasFailed || signal?.aborted ? FAILED : this.#masks;
+    return isDeepStrictEqual(texts, aside.texts) ? { key, masks } : { key, masks, texts };
   }
 
   /** It goes to the shield as a tool's result does. */
@@ -126,37 +157,34 @@ export class MessageMasker {
     return parts.texts.map((text, at) => (at === 0 ? [...before, text].join("\n") : text));
   }
 
-  /** What the user typed around the attachments is theirs to send. */
-  async #attachments(text: string): Promise<string> {
-    const starts = [...text.matchAll(ATTACHMENT)];
-    let [result, at] = ["", 0];
-    for (const [number, { index, 0: tag, 1: file }] of starts.entries()) {
-      // A file can hold the closing tag itself, so it runs to the last one before the next attachment.
-      const [start, next] = [index + tag.length, starts[number + 1]?.index ?? text.length];
-      const length = text.slice(start, next).lastIndexOf(tag.startsWith("<skill") ? "\n</skill>" : "\n</file>");
-      const end = length < 0 ? next : start + length;
-      result += text.slice(at, start) + (await this.#mask(text.slice(start, end), "attachment", { file }));
-      at = end;
+  async #mask(aside: Aside): Promise<{ texts: string[]; hasFailed: boolean }> {
+    const texts: string[] = [];
+    let hasFailed = false;
+    for (const text of aside.texts) {
+      let result = "";
+      for (const stretch of stretchesOf(text, aside)) {
+        const masked = await this.#maskStretch(stretch, aside.kind);
+        hasFailed ||= isFailure(masked);
+        result += isFailure(masked) ? unmaskable(masked.cause) : masked.text;
+      }
+      texts.push(result);
     }
-    return result + text.slice(at);
+    return { texts, hasFailed };
   }
 
-  async #mask(text: string, kind: "command" | "attachment", source: Source, only?: MaskClass[]): Promise<string> {
-    if (!text) return text;
+  async #maskStretch({ text, source }: Stretch, kind: Aside["kind"]): Promise<Stretch | Failure> {
+    if (!text || !source) return { text };
+    if (text.length > LIMITS.resultChars) return { cause: "too-large" };
     const { engine, workers, ledger } = this.#services;
-    const masks = only ?? certainMasks(engine.config.modules.shield);
-    const masked: Worked<"mask"> =
-      text.length > LIMITS.resultChars
-        ? { cause: "too-large" }
-        : await workers.run("mask", { parts: { texts: [text] }, masks, source });
-    if (isFailure(masked)) {
-      this.#failures++;
-      return unmaskable(CAUSES[masked.cause]);
-    }
+    // Personal data in the system prompt is the user's to send.
+    const masks = kind === "instructions" ? ["credentials" as const] : certainMasks(engine.config.modules.shield);
+    const masked = await workers.run("mask", { parts: { texts: [text] }, masks, source });
+    if (isFailure(masked)) return masked;
     const { parts, issued } = masked.output;
-    ledger.issue(issued, source.file, kind === "command" ? "the output of your own command" : "the system prompt");
-    if (issued.length > 0)
-      engine.dispatch(SESSION, { type: "message.masked", source: kind, placeholders: issued.length });
-    return parts.texts.join("");
+    const isCommand = kind === "command";
+    ledger.issue(issued, source.file, isCommand ? "the output of your own command" : "the system prompt");
+    const fact = { source: isCommand ? "command" : "attachment", placeholders: issued.length } as const;
+    if (issued.length > 0) engine.dispatch(SESSION, { type: "message.masked", ...fact });
+    return { text: parts.texts.join("") };
   }
 }

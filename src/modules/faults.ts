@@ -2,7 +2,9 @@
 import type { ToolCall } from "../host/host.ts";
 import { type Config, modeOf } from "../policy/config.ts";
 import { maskWordsIn } from "../workers/redact/placeholders.ts";
+import { type Aside, unmaskable } from "./asides.ts";
 import { stopReason } from "./placeholders/wording.ts";
+import type { Action } from "./stream.ts";
 
 const BROKEN_GATE =
   "pi-jev stopped this call, because its gate hit an internal error. Tell the user: /jev off gate lets calls through.";
@@ -10,11 +12,7 @@ const BROKEN_SHIELD =
   "[pi-jev withheld this output, because its shield hit an internal error. The tool did run. Tell the user: /jev off shield lets output through.]";
 
 /** `by` is the module that failed. With none, the fault was elsewhere, and no module may have seen the call. */
-export function blockOnFault(
-  by: string | undefined,
-  call: ToolCall,
-  config: Config,
-): { type: "block"; reason: string; isFault: true } | undefined {
+export function blockOnFault(by: string | undefined, call: ToolCall, config: Config): Action | undefined {
   const failed = (name: string): boolean => by === undefined || by === name;
   if (failed("gate") && modeOf(config, "gate") === "live") return { type: "block", reason: BROKEN_GATE, isFault: true };
   const mayHoldMask = modeOf(config, "shield") === "live" || maskWordsIn(JSON.stringify(call.input)) > 0;
@@ -23,9 +21,13 @@ export function blockOnFault(
     : undefined;
 }
 
-export function withholdOnFault(
-  config: Config,
-): { type: "replace-output"; replacement: { withheld: string }; isFault: true } | undefined {
+export function withholdOnFault(config: Config): Action | undefined {
   if (modeOf(config, "shield") !== "live") return undefined;
   return { type: "replace-output", replacement: { withheld: BROKEN_SHIELD }, isFault: true };
+}
+
+export function withholdAsidesOnFault(asides: readonly Aside[], config: Config): Action | undefined {
+  if (modeOf(config, "shield") !== "live" || asides.length === 0) return undefined;
+  const texts = asides.map((aside) => aside.texts.map(() => unmaskable("internal")));
+  return { type: "replace-asides", texts, isFault: true };
 }

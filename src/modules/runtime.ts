@@ -140,6 +140,7 @@ export class Runtime implements Services {
     this.stream.subscribe("calls", followCalls(this));
     this.stream.subscribe("undo", this.undo.handlers);
     this.stream.subscribe("results", this.results.handlers);
+    this.stream.subscribe("shield", this.messages.handlers);
     this.stream.subscribe("context", this.context.handlers);
     this.stream.subscribe("router", followPrompts(this));
     this.stream.subscribe("watchdog", new Turns(this).handlers);

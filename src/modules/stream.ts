@@ -6,9 +6,10 @@ import type { RouterVerdict } from "../machines/router/events.ts";
 import { SESSION } from "../runtime/actors.ts";
 import type { Engine } from "../runtime/engine.ts";
 import type { SessionEntry } from "../store/session-entries.ts";
+import type { Aside } from "./asides.ts";
 import type { Upcoming } from "./context/meter.ts";
 import type { Stub } from "./context/module.ts";
-import { blockOnFault, withholdOnFault } from "./faults.ts";
+import { blockOnFault, withholdAsidesOnFault, withholdOnFault } from "./faults.ts";
 import type { ToolResult } from "./result/facts.ts";
 import type { Situation } from "./router/module.ts";
 
@@ -30,6 +31,8 @@ export type SessionEvent =
   /** The model's context is made of these entries, or has gained them. They are read only if they are needed. */
   | { type: "context.replaced"; entries(): Iterable<SessionEntry>; upcoming?: Upcoming }
   | { type: "context.grown"; entries(): Iterable<SessionEntry> }
+  /** These are about to go to a model: in a request, in its system prompt, or to be summarised. */
+  | { type: "asides.leaving"; asides: readonly Aside[] }
   | { type: "request.due"; upcoming: Upcoming }
   /** The calls of a reply that is still streaming, as far as they are whole. */
   | { type: "calls.written"; calls: readonly ToolCall[] }
@@ -45,6 +48,8 @@ export type SessionEvent =
   | { type: "result.delivered"; toolCallId: string; text: string; isError: boolean }
   /** The agent has finished, and would now stop. */
   | { type: "run.settling" }
+  /** Pi has given up on a request, after its own retries. */
+  | { type: "run.failed" }
   | { type: "run.ended" }
   | { type: "run.settled" }
   | { type: "session.closing" };
@@ -63,20 +68,31 @@ export type Action = { by?: string; isFault?: true } & (
   | { type: "block"; reason: string }
   | { type: "rewrite-input"; input: ToolCall["input"] }
   | { type: "replace-output"; replacement: Replacement }
+  | { type: "add-hint"; text: string }
+  /** The texts of each aside, in their order. */
+  | { type: "replace-asides"; texts: string[][] }
   | { type: "edit-context"; stubs: Stub[] }
   | { type: "advise"; text: string }
   | { type: "route"; verdict: RouterVerdict }
+  /** Takes a failed reply out of the context, and asks again. */
+  | { type: "retry"; entryId: string }
 );
 
 // biome-ignore lint/suspicious/noConfusingVoidType: most handlers only take note
 type Answer = Action | undefined | void;
+/** `earlier` is what the subscribers before this one have asked for. */
 export type Handlers = {
   [Type in SessionEvent["type"]]?: (
     event: Extract<SessionEvent, { type: Type }>,
-    signal?: AbortSignal,
+    signal: AbortSignal | undefined,
+    earlier: readonly Action[],
   ) => Answer | Promise<Answer>;
 };
-type Handler = (event: SessionEvent, signal?: AbortSignal) => Promise<Action | undefined>;
+type Handler = (
+  event: SessionEvent,
+  signal: AbortSignal | undefined,
+  earlier: readonly Action[],
+) => Promise<Action | undefined>;
 
 declare module "../events/bus.ts" {
   interface Topics {
@@ -120,23 +136,29 @@ export class Stream {
     this.#bus.publish("session", { event, join: (...subscriber) => round.push(subscriber) });
     const actions: Action[] = [];
     for (const [by, handler] of round) {
-      const action = await this.#deliver(handler, event, signal);
+      let action: Action | undefined;
+      try {
+        action = await handler(event, signal, actions);
+      } catch (error) {
+        this.#bus.reportFault(error);
+        action = this.#failClosed(event);
+      }
       if (!action) continue;
-      const toolCallId = callIdOf(event);
-      const taken = { action: action.type, by: action.by ?? by, ...(toolCallId && { toolCallId }) };
-      this.#engine.dispatch(SESSION, { type: "action.taken", ...taken });
+      this.log(action.type, action.by ?? by, callIdOf(event));
       actions.push(action);
     }
     return actions;
   }
 
-  async #deliver(handler: Handler, event: SessionEvent, signal?: AbortSignal): Promise<Action | undefined> {
-    try {
-      return await handler(event, signal);
-    } catch (error) {
-      this.#bus.reportFault(error);
-      if (event.type === "call.proposed") return blockOnFault(undefined, event.call, this.#engine.config);
-      return event.type === "call.answered" ? withholdOnFault(this.#engine.config) : undefined;
-    }
+  /** Records what Pi is about to be told. A hook calls it for what no event led to: a note, or its last resort. */
+  log(action: Action["type"] | "add-note", by: string, toolCallId?: string): void {
+    this.#engine.dispatch(SESSION, { type: "action.taken", action, by, ...(toolCallId && { toolCallId }) });
+  }
+
+  #failClosed(event: SessionEvent): Action | undefined {
+    const { config } = this.#engine;
+    if (event.type === "call.proposed") return blockOnFault(undefined, event.call, config);
+    if (event.type === "asides.leaving") return withholdAsidesOnFault(event.asides, config);
+    return event.type === "call.answered" ? withholdOnFault(config) : undefined;
   }
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { BROKEN_ASIDE } from "../../src/modules/asides.ts";
+import { unmaskable } from "../../src/modules/asides.ts";
 import { rig } from "../support/runtime.ts";
 import { githubToken, INJECTION, noise } from "../support/secrets.ts";
 
@@ -99,11 +99,12 @@ test("a result that nests too deep to be searched is withheld", async () => {
 });
 
 test("a command that prints our own word on a failed mask is masked once, like any other", async () => {
-  const { messages } = (await rig()).start().runtime;
+  const { messages, stream } = (await rig()).start().runtime;
   const kept = [];
   messages.resume([], (record) => kept.push(record));
-  const aside = { kind: "command", at: 1, texts: ["cat log", BROKEN_ASIDE] };
-  for (const isNew of [true, false]) await messages.forRequest(aside, { isNew });
+  const aside = { kind: "command", at: 1, texts: ["cat log", unmaskable("internal")] };
+  for (const isNew of [true, false])
+    await stream.publish({ type: "asides.leaving", asides: [{ ...aside, position: { isNew } }] });
   expect(kept).toHaveLength(1);
 });
 

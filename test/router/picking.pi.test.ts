@@ -24,6 +24,7 @@ test("a pick that is refused falls back to the user's model, and is not picked a
   await pi.ask("Design an index.");
   expect(w.models()).toEqual(["large", "medium", "medium", "medium"]);
   expect(pi.notices.join()).toContain("scripted/large was refused, so your own model scripted/medium answers");
+  expect(w.steps().filter(({ event }) => event.action === "retry")).toMatchObject([{ event: { by: "router" } }]);
 });
 
 test("a subagent that is started with jev/auto has its parent's model", async () => {
