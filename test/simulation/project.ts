@@ -15,7 +15,7 @@ import { filesIn, writeFiles } from "../support/sandbox.ts";
 import { type Chance, chancesOf } from "./chance.ts";
 import { faultyPool, faultyStore } from "./faults.ts";
 
-const ACTIONS = 14;
+const ACTIONS = 16;
 const ADMITS_LOSS = /has no copy|could not save|cannot put back|cannot be undone/;
 const FILES = ["a.txt", "b.txt", "drafts/c.txt", "drafts/d.txt"];
 /** About a kilobyte, which a large file here exceeds. */
@@ -180,6 +180,18 @@ export async function runProject(seed: number, home: string, hasGit: boolean) {
       );
   }
 
+  /** A file that the agent makes from nothing is its own. */
+  async function agentCreates() {
+    const name = FILES.find((each) => !fs.existsSync(at(each)));
+    if (!name) return;
+    const call = { toolCallId: `c${++calls}`, tool: "write", input: { path: name, content: "new" } };
+    await make([{ call, run: () => writeFiles(cwd, { [name]: `agent ${++texts}` }) }]);
+    await endCall(runtime, call.toolCallId);
+    await endRun(runtime);
+    const isOwn = (await agentsFiles()).some(([each]) => each === name);
+    check(isOwn, `8: the new ${name} counts as the user's`);
+  }
+
   /** A fork inherits the agent's work. To a new session, all of it is the user's. */
   async function nextSession() {
     const isFork = chance.odds(0.8);
@@ -239,6 +251,7 @@ export async function runProject(seed: number, home: string, hasGit: boolean) {
     agentActs,
     agentActs,
     userEdits,
+    () => faults.without(agentCreates),
     () => faults.without(nextSession),
     () => runtime.stream.publish({ type: "prompt", text: "" }),
     () => restore("undo", chance.pick([{}, { prompt: true }, { only: [at(chance.pick(FILES))] }])),
