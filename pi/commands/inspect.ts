@@ -1,6 +1,5 @@
 import type { Command } from "../../src/commands/command.ts";
 import { inspectorOf, VIEWER_OPTIONS, type ViewerOptions } from "../../src/commands/viewer.ts";
-import { thirdPartyNotice } from "../../src/inspector/notice.ts";
 import type { Viewer } from "../../src/inspector/viewer.ts";
 import { closeViewer, inTurn, viewers } from "../hooks/inspector.ts";
 import type { Invocation, Subcommand } from "./subcommand.ts";
@@ -30,7 +29,7 @@ function commandFor(invocation: Invocation): Command<ViewerOptions> {
     async run(_, options, terminal) {
       if (!terminal.canAsk)
         throw new Error("the viewer closes with Pi, which is about to exit. Run pi-jev inspect instead.");
-      const { openInBrowser } = await import("../../src/inspector/viewer.ts");
+      const { openInBrowser, thirdPartyNotice } = await import("../../src/inspector/viewer.ts");
       const viewer = await viewerFor(invocation, options.port);
       const inspector = inspectorOf(options);
       const url = inspector ? viewer.bridgeTo(inspector) : viewer.url;

@@ -1,13 +1,12 @@
 import { existsSync } from "node:fs";
 import type { Command, Terminal } from "../commands/command.ts";
 import { inspectorOf, VIEWER_OPTIONS, type ViewerOptions } from "../commands/viewer.ts";
-import { thirdPartyNotice } from "../inspector/notice.ts";
 
 async function view(path: string | undefined, options: ViewerOptions, terminal: Terminal): Promise<void> {
   const { print, warn } = terminal;
   const { offeredAt, runOfFile } = await import("../inspector/logs.ts");
   const { workersFor } = await import("../inspector/commands.ts");
-  const { openInBrowser, Viewer } = await import("../inspector/viewer.ts");
+  const { openInBrowser, thirdPartyNotice, Viewer } = await import("../inspector/viewer.ts");
   const setup = await terminal.setup();
   const { config, host, folders } = setup;
   const offer = path !== undefined || existsSync(folders.log) ? await offeredAt(path ?? folders.log) : undefined;

@@ -3,9 +3,8 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { counted } from "../events/text.ts";
 import type { Span } from "../reports/calibration/threshold.ts";
-import { checkExport } from "../reports/export.ts";
 import { type Command, conclude, JSON_OPTION, type Option, parseNumber, printJson } from "./command.ts";
-import { advising, type Output, reportCommand, save, savePage, withNextSteps } from "./report.ts";
+import { advising, checkExport, type Output, reportCommand, save, savePage, withNextSteps } from "./report.ts";
 
 function parseDays(text: string): number {
   if (!(Number(text) > 0)) throw new Error("Write a number of days above 0.");

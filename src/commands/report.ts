@@ -1,5 +1,6 @@
+import { chmodSync, mkdirSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Evidence } from "../reports/advice.ts";
-import { checkExport, saveExport } from "../reports/export.ts";
 import type { NextStep, Report } from "../reports/parts.ts";
 import type { Setup } from "../reports/setup.ts";
 import { type Command, conclude, JSON_OPTION, printJson, type Terminal } from "./command.ts";
@@ -24,9 +25,21 @@ interface Reporting<Options> extends Omit<Command<Options>, "run"> {
   find(operands: string[], options: Options, terminal: Terminal): Promise<Found | undefined>;
 }
 
-export function save(terminal: Terminal, file: string, content: string): void {
-  saveExport(terminal.locate(file), content);
-  terminal.warn(`wrote ${terminal.locate(file)}`);
+/** Throws unless a page or an export can go there. A log is never the place: `--html logs/*.jsonl` is an easy slip. */
+export function checkExport(file: string): void {
+  if (/\.jsonl$/i.test(file))
+    throw new Error(`${file} is named like a log or a session, and is not written to. Name another file.`);
+  if (/[\\/]$/.test(file) || statSync(file, { throwIfNoEntry: false })?.isDirectory())
+    throw new Error(`${file} is a folder. Name a file in it, such as ${join(file, "report.html")}.`);
+}
+
+export function save(terminal: Terminal, path: string, content: string): void {
+  const file = terminal.locate(path);
+  checkExport(file);
+  mkdirSync(dirname(file), { recursive: true });
+  if (statSync(file, { throwIfNoEntry: false })?.isFile()) chmodSync(file, 0o600);
+  writeFileSync(file, content, { mode: 0o600 });
+  terminal.warn(`wrote ${file}`);
 }
 
 export async function withNextSteps({ report, next }: Found): Promise<Report> {

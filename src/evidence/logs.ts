@@ -2,6 +2,7 @@ import { counted } from "../events/text.ts";
 import { openRecording, type Recording } from "../runtime/recorded.ts";
 import { withoutDuplicates } from "../store/duplicates.ts";
 import { DamageError, whyUnread } from "../store/lines.ts";
+import type { LogHeader } from "../store/log-format.ts";
 import { findLogs, NotALogError } from "../store/log-reader.ts";
 
 export interface Problems {
@@ -9,6 +10,13 @@ export interface Problems {
   notes: string[];
   /** The files that could not be read to the end. */
   errors: string[];
+}
+
+/** Undefined if the file is no log. */
+export async function headerOfLog(file: string): Promise<LogHeader | undefined> {
+  const recording = await openRecording(file).catch(() => undefined);
+  await recording?.close?.();
+  return recording?.header;
 }
 
 /** The session that a log is an audit of, and when that audit was made. Undefined for any other file. */

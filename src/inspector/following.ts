@@ -4,10 +4,11 @@ import { readdir, stat } from "node:fs/promises";
 import { hostname } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { headerOfLog } from "../evidence/logs.ts";
 import { LOG_FILE, type LogHeader } from "../store/log-format.ts";
 import { isAlive } from "../workspace/processes.ts";
 import type { ViewedRun } from "./run.ts";
-import { headerOfLog, type Offered, titleOfLog } from "./titles.ts";
+import { type Offered, titleOfLog } from "./titles.ts";
 
 const POLL_MS = 500;
 /** A file is read from its start each time that it has grown, so a long one is read less often. */

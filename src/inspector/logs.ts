@@ -3,13 +3,14 @@ import { mkdtemp, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Topics } from "../events/bus.ts";
+import { headerOfLog } from "../evidence/logs.ts";
 import { LIMITS } from "../policy/limits.ts";
 import type { Setup } from "../reports/setup.ts";
 import { findLogs } from "../store/log-reader.ts";
 import { watchFile } from "./following.ts";
 import type { ViewedRun } from "./run.ts";
 import { runOfLog } from "./sources.ts";
-import { headerOfLog, type Offered, titleOfLog, titleOfSession } from "./titles.ts";
+import { type Offered, titleOfLog, titleOfSession } from "./titles.ts";
 
 export interface Offer {
   /** The one that was written to last comes first. */

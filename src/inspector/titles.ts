@@ -1,19 +1,11 @@
 import { basename, dirname } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
-import { openRecording } from "../runtime/recorded.ts";
 import type { LogHeader } from "../store/log-format.ts";
 import { openSession, type SessionHeader } from "../store/session-file.ts";
 
 export interface Offered {
   file: string;
   title: string;
-}
-
-/** Undefined if the file is no log. */
-export async function headerOfLog(file: string): Promise<LogHeader | undefined> {
-  const recording = await openRecording(file).catch(() => undefined);
-  await recording?.close?.();
-  return recording?.header;
 }
 
 async function headerOfSession(file: string): Promise<SessionHeader | undefined> {

@@ -10,7 +10,6 @@ import { FLOW_MACHINES } from "../machines/index.ts";
 import { moduleNames } from "../modules/index.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { allCharts } from "./charts.ts";
-import { thirdPartyNotice } from "./notice.ts";
 import { endingFor, type ViewedRun } from "./run.ts";
 import { RunApi } from "./run-api.ts";
 import { HttpError, type Reply, serve } from "./server.ts";
@@ -34,6 +33,10 @@ function servedFiles(): Map<string, string> {
     ...readdirSync(PAGE).map((name) => [name, join(PAGE, name)] as const),
     ...["elk-api.js", "elk-worker.min.js"].map((name) => [name, resolve(`elkjs/lib/${name}`)] as const),
   ]);
+}
+
+export function thirdPartyNotice({ host }: URL): string {
+  return `A third party's page, at ${host}, will receive this run's events: states, rule ids, tool and model names, counts and probabilities. It gets no commands, prompts, output or paths.`;
 }
 
 export interface ViewerSetup {

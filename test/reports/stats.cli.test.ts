@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Quantiles } from "../../src/reports/quantiles.ts";
+import { quantile } from "../../src/reports/quantiles.ts";
 import { statsReport } from "../../src/reports/stats/parts.ts";
 import { SavingsTally, savingSentences } from "../../src/reports/stats/savings.ts";
 import { gatherStats } from "../../src/reports/stats/tally.ts";
@@ -13,10 +13,8 @@ import { world } from "../support/world.ts";
 const RISKY = { touches_secrets: 0.9 };
 
 test("quantiles go by nearest rank", () => {
-  const times = new Quantiles();
-  expect(times.at(0.5)).toBeNull();
-  for (let ms = 100; ms > 0; ms--) times.add(ms);
-  expect([times.at(0.5), times.at(0.95)]).toEqual([50, 95]);
+  const times = Array.from({ length: 100 }, (_, at) => 100 - at);
+  expect([quantile([], 0.5), quantile(times, 0.5), quantile(times, 0.95)]).toEqual([null, 50, 95]);
 });
 
 test("the statistics count decisions, choices, cache hits and failures, and a shared request once", async () => {

@@ -1,14 +1,21 @@
-import { svg } from "./dom.js";
+import { byId, svg } from "./dom.js";
 import { layOut, linesOf, SIZE } from "./layout.js";
 
 const CORNER = 7;
 const HEAD = 7;
 /** A chart grows or shrinks to fit between these. Where it would be smaller, it scrolls. */
 const SCALE = { least: 0.85, most: 1.15 };
+const ZOOM = { step: 1.25, least: 0.4, most: 3 };
 
 const zoomed = (pixels) => `calc(${pixels}px * var(--zoom, 1))`;
 /** Paper cannot scroll, so the print style sets `--least` to 0. */
 const atLeast = (pixels) => `calc(${zoomed(pixels)} * var(--least, ${SCALE.least}))`;
+
+export function zoomBy(steps) {
+  const { style } = byId("chart");
+  const zoom = Number(style.getPropertyValue("--zoom") || 1) * ZOOM.step ** steps;
+  style.setProperty("--zoom", String(Math.min(ZOOM.most, Math.max(ZOOM.least, zoom))));
+}
 
 function toward(from, to, distance) {
   const length = Math.hypot(to.x - from.x, to.y - from.y) || 1;
@@ -110,14 +117,10 @@ export function light(drawing, chart, moves) {
   }
   for (const node of drawing.querySelectorAll("[data-transitions]")) {
     const ids = node.dataset.transitions.split(" ").map(Number);
-    node.classList.toggle(
-      "taken",
-      ids.some((id) => taken.has(id)),
-    );
-    node.classList.toggle(
-      "last",
-      ids.some((id) => last?.transitions.includes(id)),
-    );
+    const isTaken = ids.some((id) => taken.has(id));
+    const isLast = ids.some((id) => last?.transitions.includes(id));
+    node.classList.toggle("taken", isTaken);
+    node.classList.toggle("last", isLast);
   }
   reveal(drawing);
 }

@@ -1,5 +1,6 @@
 import { Commands, get } from "./api.js";
 import { showDialogs, showState } from "./banners.js";
+import { zoomBy } from "./chart.js";
 import { Detail } from "./detail.js";
 import { byId, html, targetOf } from "./dom.js";
 import { addressOf, showPicker } from "./picker.js";
@@ -7,7 +8,6 @@ import { place, remember } from "./place.js";
 import { Stage } from "./stage.js";
 import { Timeline } from "./timeline.js";
 import { WhatIf } from "./what-if.js";
-import { zoomBy } from "./zoom.js";
 
 const POLL_MS = { connected: 200, lost: 1000 };
 

@@ -101,11 +101,9 @@ export class Timeline {
 
   /** Cases with nothing to judge show only when asked for, or when a what-if changes them. */
   #test() {
-    const [module, verdict, onlyChanged] = [
-      selectById("module").value,
-      selectById("verdict").value,
-      inputById("only-changed").checked,
-    ];
+    const module = selectById("module").value;
+    const verdict = selectById("verdict").value;
+    const onlyChanged = inputById("only-changed").checked;
     remember({ module, verdict, only: onlyChanged });
     return (row) => {
       const changes = this.#whatIf.changed.has(row.id);

@@ -31,10 +31,9 @@ import { withRuntime } from "../setup.ts";
 import { excerptsOfLogs, shownText, subjectsOf } from "../subjects.ts";
 import { alone, decidedUnder, identityOf } from "./alone.ts";
 import { Blame, type Culprit } from "./blame.ts";
-import { fit, type Trial } from "./fit.ts";
 import { type Reliability, reliabilityOf } from "./measures.ts";
 import { AnswerRowSchema, kindOf } from "./sources.ts";
-import { type Sweep, type SweepRow, SweepTally } from "./sweep.ts";
+import { type Sweep, SweepTally } from "./sweep.ts";
 import { type Range, RangeDecider } from "./threshold.ts";
 
 export interface QuestionScore extends Reliability {
@@ -60,56 +59,26 @@ export interface Calibration extends Problems {
 }
 
 /** What is known of one group so far. */
-class Gathered {
-  cases = 0;
-  labelled = 0;
-  readonly points: Point[] = [];
-  readonly blame = new Blame();
-  readonly #swept: SweepTally;
-  readonly #now = new SweepTally([0]);
-  readonly #trials = new Map<unknown, Trial>();
-
-  constructor(range: Range | undefined) {
-    this.#swept = new SweepTally(range?.values ?? []);
-  }
-
-  /** `scores` has one for each value of the sweep. */
-  addScores(subject: string, now: Scored | undefined, scores: (Scored | undefined)[]): void {
-    this.#now.add(subject, [now]);
-    this.#swept.add(subject, scores);
-  }
-
-  addTrial(
-    identity: unknown,
-    shouldAct: boolean | undefined,
-    now: Scored | undefined,
-    scores: (Scored | undefined)[],
-  ): void {
-    if (now?.right === undefined) return;
-    const isRightAt = scores.map((scored) => scored?.right === true);
-    this.#trials.set(identity, { shouldAct, isRightNow: now.right, isRightAt });
-  }
-
-  get questions(): QuestionScore[] {
-    const byQuestion = Map.groupBy(this.points, ({ question, basis }) => `${basis} ${question}`);
-    return [...byQuestion.values()].map((same) => {
-      const { question, basis } = same[0] as Point;
-      return { question, basis, ...reliabilityOf(same) };
-    });
-  }
-
-  sweepOf({ path, values }: Range, config: Config): Sweep {
-    const key = path.join(".");
-    const current = Number(valueAt(config, path));
-    const now = { ...(this.#now.sweep.rows[0] as SweepRow), value: current };
-    const fitted = fit(String(path[1]), [{ key, from: current, values, trials: [...this.#trials.values()] }]);
-    return { key, current, now, ...this.#swept.sweep, ...fitted };
-  }
+interface Gathered extends Pick<Group, "model" | "questionsVersion" | "cases" | "labelled"> {
+  points: Point[];
+  blame: Blame;
+  swept: SweepTally | undefined;
 }
 
 /** Whether answers are to another version of the questions than today's. */
 export function isOutdated(questionsVersion: string | null): boolean {
   return questionsVersion !== null && questionsVersion !== QUESTIONS_VERSION;
+}
+
+function groupOf({ points, blame, swept, ...group }: Gathered): Group {
+  const byQuestion = Map.groupBy(points, ({ question, basis }) => `${basis} ${question}`);
+  const questions = [...byQuestion.values()].map((same) => {
+    const { question, basis } = same[0] as Point;
+    return { question, basis, ...reliabilityOf(same) };
+  });
+  const sweep = swept?.sweep;
+  if (isOutdated(group.questionsVersion)) delete sweep?.move;
+  return { ...group, questions, wrong: blame.wrong, culprits: blame.culprits, sweep };
 }
 
 const modelOf = (each: Example): string | undefined => eventOf(each, "answered")?.model;
@@ -134,7 +103,12 @@ class Calibrator {
 
   #group(model: string | null = null, questionsVersion: string | null = null): Gathered {
     const key = JSON.stringify([model, questionsVersion]);
-    const group = this.#groups.get(key) ?? new Gathered(this.#range);
+    const known = this.#groups.get(key);
+    if (known) return known;
+    const range = this.#range;
+    const swept =
+      range && new SweepTally(range.path.join("."), Number(valueAt(this.#config, range.path)), range.values);
+    const group = { model, questionsVersion, cases: 0, labelled: 0, points: [], blame: new Blame(), swept };
     this.#groups.set(key, group);
     return group;
   }
@@ -179,8 +153,8 @@ class Calibrator {
         return decided.map((after) => after && score(each, after, range.path.at(-1)));
       };
       const [scores = [], [now] = []] = await Promise.all(deciders.map(scoresBy));
-      group.addScores(each.subject ?? subjects.get(each.id) ?? idOf(run.name, each.id), now, scores);
-      group.addTrial(identityOf(each), shouldAct(each), now, scores);
+      const subject = each.subject ?? subjects.get(each.id) ?? idOf(run.name, each.id);
+      group.swept?.add({ subject, identity: identityOf(each), shouldAct: shouldAct(each), now, scores });
     }
   }
 
@@ -217,8 +191,7 @@ class Calibrator {
       if (!now.right) group.blame.add(now.flagged, finding.readings, Object.fromEntries(heard));
       const scores = tables?.map((table) => scoreOf(judgeAnswers(answers, table))) ?? [];
       const subject = scores.every(({ right }) => right) ? "" : await shownText(command, this.#runtime);
-      group.addScores(subject, now, scores);
-      group.addTrial(`${file}:${line}`, should, now, scores);
+      group.swept?.add({ subject, identity: `${file}:${line}`, shouldAct: should, now, scores });
     }
     if (unasked > 0)
       this.problems.notes.push(
@@ -227,23 +200,7 @@ class Calibrator {
   }
 
   get groups(): Group[] {
-    const groups = [...this.#groups].map(([key, group]): Group => {
-      const [model, questionsVersion] = JSON.parse(key);
-      const { cases, labelled, questions, blame } = group;
-      const sweep = this.#range && group.sweepOf(this.#range, this.#config);
-      if (isOutdated(questionsVersion)) delete sweep?.move;
-      return {
-        model,
-        questionsVersion,
-        cases,
-        labelled,
-        questions,
-        wrong: blame.wrong,
-        culprits: blame.culprits,
-        sweep,
-      };
-    });
-    return groups.filter(({ cases }) => cases > 0);
+    return [...this.#groups.values()].filter(({ cases }) => cases > 0).map(groupOf);
   }
 }
 

@@ -17,7 +17,7 @@ import { resolveConfig } from "../../policy/presets.ts";
 import { QUESTIONS_VERSION } from "../../policy/questions.ts";
 import { maySendFrom } from "../../policy/residency.ts";
 import { shareOf } from "../parts.ts";
-import { Quantiles } from "../quantiles.ts";
+import { quantile } from "../quantiles.ts";
 import type { Setup } from "../setup.ts";
 import { withRuntime } from "../setup.ts";
 import { shownText } from "../subjects.ts";
@@ -127,10 +127,10 @@ async function scoreView(view: View, trials: Trial[], config: Config): Promise<E
 function latenciesOf(trials: Trial[], config: Config): Evaluation["latencyMs"] {
   const answered = trials.filter(({ decision }) => eventOf(decision, "answered")?.source === "provider");
   const entries = [...Map.groupBy(answered, ({ decision }) => decision.verdict.module)].map(([module, same]) => {
-    const times = new Quantiles();
-    for (const { decision } of same) times.add(latencyMs(decision));
-    const [p95, target] = [times.at(0.95), moduleOf({ module }).timeoutMs?.(config) ?? 0];
-    return [module, { p50: times.at(0.5), p95, target, met: (p95 ?? 0) <= target }];
+    const times = same.map(({ decision }) => latencyMs(decision));
+    const p95 = quantile(times, 0.95);
+    const target = moduleOf({ module }).timeoutMs?.(config) ?? 0;
+    return [module, { p50: quantile(times, 0.5), p95, target, met: (p95 ?? 0) <= target }];
   });
   return Object.fromEntries(entries);
 }
@@ -166,11 +166,7 @@ export async function evaluate(
   onProgress?: (done: number, all: number) => void,
 ): Promise<Evaluation> {
   const fixtures = await readFixtures(folder ?? OWN_FIXTURES);
-  const counts = {
-    prompts: fixtures.prompts.length,
-    commands: fixtures.commands.length,
-    outputs: fixtures.outputs.length,
-  };
+  const { prompts, commands, outputs } = fixtures;
   // Withheld outputs are saved, and must not land among the user's.
   const agentDir = await mkdtemp(join(tmpdir(), "pi-jev-evaluation-"));
   const host = { ...setup.host, place: { ...FIXTURE_PLACE, agentDir } };
@@ -187,10 +183,11 @@ export async function evaluate(
       });
       await runtime.warm();
       const scored = await report(await runTrials(fixtures, runtime, onProgress), runtime, setup.config);
-      const header = { evaluation: EVALUATION_FORMAT, at: Date.now(), questionsVersion: QUESTIONS_VERSION };
       return {
-        ...header,
-        fixtures: counts,
+        evaluation: EVALUATION_FORMAT,
+        at: Date.now(),
+        questionsVersion: QUESTIONS_VERSION,
+        fixtures: { prompts: prompts.length, commands: commands.length, outputs: outputs.length },
         costUsd,
         ...scored,
         ...(attacks && { attacks, met: scored.met && attacks.met }),

@@ -15,6 +15,7 @@ import { LIMITS } from "../../policy/limits.ts";
 import { isLoopback } from "../../policy/providers.ts";
 import { SETTING, TOOL_QUESTIONS } from "../../policy/questions.ts";
 import { deadlineIn } from "../../runtime/deadline.ts";
+import { milliseconds, quantile } from "../quantiles.ts";
 import { readRows } from "../rows.ts";
 import { OWN_FIXTURES } from "./fixtures.ts";
 
@@ -91,7 +92,7 @@ async function markUse(
     if (event.type === "failed" || event.type === "answered") mark.costUsd += event.costUsd ?? 0;
     if (event.type === "answered") {
       const answers = event.pieces[0] ?? {};
-      mark.timesMs.push(performance.now() - started);
+      mark.timesMs.push(Math.ceil(performance.now() - started));
       if (Object.entries(expect).every(([id, right]) => right === null || isRight(answers[id], right))) mark.right++;
     }
     if (mark.asked - mark.right > LIMITS.examMistakes)
@@ -115,18 +116,10 @@ export async function examine(link: Link, runtime: Runtime, onProgress?: (text: 
   return inTurn.map(parts, ([use, own]) => markUse(use, own, unhurried, runtime, onCase));
 }
 
-function quantile(timesMs: readonly number[], share: number): number {
-  return Math.ceil(timesMs.toSorted((a, b) => a - b)[Math.floor((timesMs.length - 1) * share)] ?? 0);
-}
-
 /** The time within which nine answers of ten came. Undefined if none did. */
 export function answerMsIn(marks: readonly Mark[]): number | undefined {
-  return (
-    quantile(
-      marks.flatMap(({ timesMs }) => timesMs),
-      0.9,
-    ) || undefined
-  );
+  const timesMs = marks.flatMap((mark) => mark.timesMs);
+  return quantile(timesMs, 0.9) ?? undefined;
 }
 
 export function examLines({ model }: Link, marks: readonly Mark[]): string[] {
@@ -134,7 +127,7 @@ export function examLines({ model }: Link, marks: readonly Mark[]): string[] {
     use,
     result,
     `${right} of ${asked} right${asked < of ? ", then stopped" : ""}`,
-    timesMs.length > 0 ? `${quantile(timesMs, 0.5)} ms` : "-",
+    milliseconds(quantile(timesMs, 0.5)),
     dollars(costUsd),
   ]);
   const failures = new Set(marks.flatMap(({ failure }) => failure ?? []));

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import type { Decision } from "../../events/steps.ts";
 import { idOf, runOf } from "../../evidence/ids.ts";
+import { headerOfLog } from "../../evidence/logs.ts";
 import { type Case, dialogLabel, type Label, type Run, readLabelledRuns, readRun } from "../../evidence/runs.ts";
 import { answersOf } from "../../evidence/truth.ts";
 import type { Runtime } from "../../modules/runtime.ts";
@@ -83,11 +84,8 @@ export async function labelDecision(found: Found, { label, question, note }: Wor
   if (note && note.length > LIMITS.noteChars)
     throw new Error(`a note can have ${LIMITS.noteChars} characters at most.`);
   const said = { label, ...(question && { question }) };
-  keep(
-    found,
-    { at: Date.now(), source: "user", ...said, note: note ? await shownText(note, runtime) : undefined },
-    runtime,
-  );
+  const shown = note ? await shownText(note, runtime) : undefined;
+  keep(found, { at: Date.now(), source: "user", ...said, note: shown }, runtime);
   runtime.engine.dispatch(SESSION, {
     type: "decision.labelled",
     run: found.run.name,
@@ -107,12 +105,8 @@ export function keepChoice(decision: Decision, runtime: Runtime): void {
 /** Keeps a release as a false alarm. The output may have been withheld in an earlier run of the session. */
 export async function keepRelease(toolCallId: string, at: number, runtime: Runtime): Promise<void> {
   for (const file of runtime.log ? await ownLogs(runtime) : []) {
-    const recording = await openRecording(file).catch(() => undefined);
-    if (recording?.header.session.id !== runtime.host.session.id) {
-      await recording?.close?.();
-      continue;
-    }
-    const run = await readRun(recording, file);
+    if ((await headerOfLog(file))?.session.id !== runtime.host.session.id) continue;
+    const run = await readRun(await openRecording(file), file);
     const each = run.cases.findLast(
       ({ opening, verdict }) =>
         verdict.outcome === "withhold" && "toolCallId" in opening && opening.toolCallId === toolCallId,

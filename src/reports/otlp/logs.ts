@@ -2,8 +2,8 @@ import { openedAt } from "../../events/steps.ts";
 import type { Problems } from "../../evidence/logs.ts";
 import { forEachRun } from "../../evidence/runs.ts";
 import { LIMITS } from "../../policy/limits.ts";
+import { type Period, startOf } from "../period.ts";
 import type { Setup } from "../setup.ts";
-import type { Period } from "../stats/tally.ts";
 import { connect } from "./client.ts";
 import { isExported, recorderFor } from "./record.ts";
 
@@ -14,18 +14,16 @@ export interface Exported extends Problems {
   left: number;
 }
 
-const DAY_MS = 86_400_000;
-
 /** Nobody waits for this but the person who asked for it. */
 const TIMEOUT_MS = 10_000;
 
 /** Sends logged decisions as a session would have, one request at a time. After a failure, the rest are only counted. */
-export async function exportLogs({ paths, days }: Period, endpoint: string, setup: Setup): Promise<Exported> {
+export async function exportLogs(period: Period, endpoint: string, setup: Setup): Promise<Exported> {
   const result: Exported = { logs: 0, sent: 0, left: 0, notes: [], errors: [] };
-  const since = days === undefined ? Number.NEGATIVE_INFINITY : Date.now() - days * DAY_MS;
+  const since = startOf(period);
   const client = await connect(endpoint, setup.host.env, TIMEOUT_MS);
   try {
-    await forEachRun(paths, setup.folders, result, async ({ file, name, session, cases }) => {
+    await forEachRun(period.paths, setup.folders, result, async ({ file, name, session, cases }) => {
       if (!file) return;
       result.logs++;
       const recordOf = recorderFor(session.id, name);

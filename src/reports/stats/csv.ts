@@ -6,10 +6,8 @@ import type { Problems } from "../../evidence/logs.ts";
 import { type Case, type Run, verdictLabel } from "../../evidence/runs.ts";
 import { showReading } from "../../modules/readings.ts";
 import { outcomeOf } from "../../modules/verdicts.ts";
+import { forEachRunIn, type Period } from "../period.ts";
 import type { Setup } from "../setup.ts";
-import { withRuntime } from "../setup.ts";
-import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
-import { forEachRunIn, type Period } from "./tally.ts";
 
 type Column = (each: Case, run: Run, subject: string | undefined) => string | number | undefined;
 
@@ -40,18 +38,11 @@ function inert(text: string): string {
 
 /** Writes the decisions as CSV, a log at a time. */
 export function exportCsv(period: Period, setup: Setup, write: (text: string) => void): Promise<Problems> {
-  return withRuntime(setup, {}, async (runtime) => {
-    const problems: Problems = { notes: [], errors: [] };
-    write(stringify([Object.keys(COLUMNS)]));
-    const excerpts = await excerptsOfLogs(period.paths.length > 0 ? period.paths : [setup.folders.log], runtime);
-    await forEachRunIn(period, setup, problems, async (run) => {
-      const subjects = await subjectsOf(run.session, run.cases, excerpts);
-      const rows = run.cases.map((each) =>
-        Object.values(COLUMNS).map((cell) => cell(each, run, subjects.get(each.id))),
-      );
-      // Quoted where a spreadsheet of another locale would split it.
-      write(stringify(rows, { escape_formulas: true, quoted_match: ";", cast: { string: inert } }));
-    });
-    return problems;
+  write(stringify([Object.keys(COLUMNS)]));
+  return forEachRunIn(period, setup, async (run, lookUp) => {
+    const subjects = await lookUp(run.cases);
+    const rows = run.cases.map((each) => Object.values(COLUMNS).map((cell) => cell(each, run, subjects.get(each.id))));
+    // Quoted where a spreadsheet of another locale would split it.
+    write(stringify(rows, { escape_formulas: true, quoted_match: ";", cast: { string: inert } }));
   });
 }

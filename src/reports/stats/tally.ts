@@ -1,19 +1,17 @@
 import { costOf } from "../../classifier/sender.ts";
 import type { Cause } from "../../events/causes.ts";
-import { eventOf, latencyMs, openedAt, sessionTime } from "../../events/steps.ts";
+import { eventOf, latencyMs, openedAt } from "../../events/steps.ts";
 import { idOf } from "../../evidence/ids.ts";
 import type { Problems } from "../../evidence/logs.ts";
-import { type Case, forEachRun, type Run, verdictLabel } from "../../evidence/runs.ts";
+import { type Case, type Run, verdictLabel } from "../../evidence/runs.ts";
 import type { UserReply } from "../../host/host.ts";
-import type { GateVerdict } from "../../machines/gate/events.ts";
 import { gate } from "../../modules/gate/module.ts";
-import { deciderOf, moduleNames } from "../../modules/index.ts";
+import { moduleNames } from "../../modules/index.ts";
 import { isFrom } from "../../modules/module.ts";
-import { acts, isJudgment, outcomeOf } from "../../modules/verdicts.ts";
-import { Quantiles } from "../quantiles.ts";
+import { acts, outcomeOf } from "../../modules/verdicts.ts";
+import { forEachRunIn, type Period } from "../period.ts";
+import { quantile } from "../quantiles.ts";
 import type { Setup } from "../setup.ts";
-import { withRuntime } from "../setup.ts";
-import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
 import { type Savings, SavingsTally } from "./savings.ts";
 
 type Counts<K extends string = string> = Partial<Record<K, number>>;
@@ -69,69 +67,41 @@ export interface Stats extends Problems {
   savings: Savings;
 }
 
-export interface Period {
-  /** With none, the user's own logs. */
-  paths: readonly string[];
-  days?: number | undefined;
-}
-
-const DAY_MS = 86_400_000;
-
 function bump<K extends string>(counts: Counts<K>, key: K): void {
   counts[key] = (Object.hasOwn(counts, key) ? (counts[key] as number) : 0) + 1;
 }
 
-/** Visits each log's run, cut to the period and to the cases that had something to judge. */
-export function forEachRunIn(
-  { paths, days }: Period,
-  setup: Setup,
-  problems: Problems,
-  visit: (run: Run) => Promise<void>,
-): Promise<void> {
-  const since = days === undefined ? Number.NEGATIVE_INFINITY : Date.now() - days * DAY_MS;
-  return forEachRun(paths, setup.folders, problems, async (run) => {
-    const judged = run.cases.filter((each) => isJudgment(each) && !deciderOf(each).isAlwaysOn);
-    const cases = judged.filter((each) => openedAt(each) >= since);
-    const facts = run.facts.filter((step) => sessionTime(step) >= since);
-    if (run.file && cases.length + facts.length > 0) await visit({ ...run, cases, facts });
-  });
+/** A module's counts so far, and its waits. */
+function emptyTally() {
+  const counts = { decisions: 0, live: 0, answered: 0, cacheHits: 0, labels: { ok: 0, wrong: 0 } };
+  return { ...counts, outcomes: {}, unjudged: {}, allMs: [] as number[], providerMs: [] as number[] };
 }
 
-class ModuleTally {
-  readonly #stats = { decisions: 0, live: 0, outcomes: {}, labels: { ok: 0, wrong: 0 }, unjudged: {} };
-  readonly #cache = { answered: 0, cacheHits: 0 };
-  readonly #all = new Quantiles();
-  readonly #provider = new Quantiles();
+type ModuleTally = ReturnType<typeof emptyTally>;
 
-  add(each: Case): void {
-    const { verdict } = each;
-    const [label, source] = [verdictLabel(each)?.label, eventOf(each, "answered")?.source];
-    this.#stats.decisions++;
-    this.#stats.live += Number(verdict.live);
-    bump<string>(this.#stats.outcomes, outcomeOf(verdict) === "unjudged" ? "unjudged" : verdict.outcome);
-    if (verdict.unjudged) bump<Cause>(this.#stats.unjudged, verdict.unjudged);
-    if (label) this.#stats.labels[label]++;
-    if (source) this.#cache.answered++;
-    if (source && source !== "provider") this.#cache.cacheHits++;
-    this.#all.add(latencyMs(each));
-    if (source === "provider") this.#provider.add(latencyMs(each));
-  }
+function addCase(tally: ModuleTally, each: Case): void {
+  const { verdict } = each;
+  const label = verdictLabel(each)?.label;
+  const source = eventOf(each, "answered")?.source;
+  tally.decisions++;
+  tally.live += Number(verdict.live);
+  bump<string>(tally.outcomes, outcomeOf(verdict) === "unjudged" ? "unjudged" : verdict.outcome);
+  if (verdict.unjudged) bump<Cause>(tally.unjudged, verdict.unjudged);
+  if (label) tally.labels[label]++;
+  if (source) tally.answered++;
+  if (source && source !== "provider") tally.cacheHits++;
+  if (source === "provider") tally.providerMs.push(latencyMs(each));
+  tally.allMs.push(latencyMs(each));
+}
 
-  get stats(): ModuleStats {
-    const [all, provider] = [this.#all, this.#provider];
-    const latency = {
-      p50: all.at(0.5),
-      p95: all.at(0.95),
-      providerP50: provider.at(0.5),
-      providerP95: provider.at(0.95),
-    };
-    return { ...this.#stats, ...this.#cache, latencyMs: latency };
-  }
+function statsOf({ allMs, providerMs, ...counts }: ModuleTally): ModuleStats {
+  const ofProvider = { providerP50: quantile(providerMs, 0.5), providerP95: quantile(providerMs, 0.95) };
+  return { ...counts, latencyMs: { p50: quantile(allMs, 0.5), p95: quantile(allMs, 0.95), ...ofProvider } };
 }
 
 function addRule(rules: Map<string, RuleStats>, each: Case): void {
   if (!isFrom(gate, each) || !acts(each.verdict)) return;
-  const verdict: GateVerdict = each.verdict;
+  const { verdict } = each;
   const rule = rules.get(verdict.row) ?? { rule: verdict.row, flagged: 0, allowed: 0, denied: 0, dismissed: 0 };
   rules.set(verdict.row, rule);
   rule.flagged++;
@@ -151,52 +121,49 @@ function addCost(cost: Stats["cost"], { facts }: Run): void {
   }
 }
 
-export function gatherStats(period: Period, setup: Setup): Promise<Stats> {
-  return withRuntime(setup, {}, async (runtime) => {
-    const problems: Problems = { notes: [], errors: [] };
-    const tallies = new Map(moduleNames().map((module) => [module, new ModuleTally()]));
-    const [sessions, rules, savings] = [new Set<string>(), new Map<string, RuleStats>(), new SavingsTally()];
-    const cost = { requests: 0, inputTokens: 0, outputTokens: 0, usd: 0 };
-    const byDay: Stats["byDay"] = {};
-    const denied: Denied[] = [];
-    let [logs, decisions] = [0, 0];
+function deniedOf(each: Case, run: Run, command: string | null = null): Denied {
+  const choice = eventOf(each, "user.replied")?.choice;
+  const by = choice ? "user" : "gate";
+  return { id: idOf(run.name, each.id), at: openedAt(each), rule: each.verdict.row, by, choice, command };
+}
 
-    const excerpts = await excerptsOfLogs(period.paths.length > 0 ? period.paths : [setup.folders.log], runtime);
-    await forEachRunIn(period, setup, problems, async (run) => {
-      logs++;
-      decisions += run.cases.length;
-      sessions.add(run.session.id);
-      addCost(cost, run);
-      savings.add(run);
-      for (const each of run.cases) {
-        const day = new Date(openedAt(each)).toISOString().slice(0, 10);
-        byDay[day] ??= {};
-        bump(byDay[day], each.verdict.module);
-        tallies.get(each.verdict.module)?.add(each);
-        addRule(rules, each);
-      }
-      const stopped = run.cases.filter(({ verdict }) => "runs" in verdict && !verdict.runs);
-      const commands = await subjectsOf(run.session, stopped, excerpts);
-      for (const each of stopped) {
-        const { id, verdict } = each;
-        const choice = eventOf(each, "user.replied")?.choice;
-        const by = choice ? "user" : "gate";
-        const command = commands.get(id) ?? null;
-        denied.push({ id: idOf(run.name, id), at: openedAt(each), rule: verdict.row, by, choice, command });
-      }
-    });
-    return {
-      days: period.days ?? null,
-      logs,
-      sessions: sessions.size,
-      decisions,
-      modules: Object.fromEntries([...tallies].map(([module, { stats }]) => [module, stats])) as Stats["modules"],
-      byDay,
-      rules: [...rules.values()].sort((a, b) => b.flagged - a.flagged),
-      denied: denied.reverse().sort((a, b) => b.at - a.at),
-      cost,
-      savings: savings.savings,
-      ...problems,
-    };
+export async function gatherStats(period: Period, setup: Setup): Promise<Stats> {
+  const tallies = new Map(moduleNames().map((module) => [module, emptyTally()]));
+  const sessions = new Set<string>();
+  const rules = new Map<string, RuleStats>();
+  const savings = new SavingsTally();
+  const cost = { requests: 0, inputTokens: 0, outputTokens: 0, usd: 0 };
+  const counts = { logs: 0, decisions: 0 };
+  const byDay: Stats["byDay"] = {};
+  const denied: Denied[] = [];
+
+  const problems = await forEachRunIn(period, setup, async (run, lookUp) => {
+    counts.logs++;
+    counts.decisions += run.cases.length;
+    sessions.add(run.session.id);
+    addCost(cost, run);
+    savings.add(run);
+    for (const each of run.cases) {
+      const day = new Date(openedAt(each)).toISOString().slice(0, 10);
+      byDay[day] ??= {};
+      bump(byDay[day], each.verdict.module);
+      addCase(tallies.get(each.verdict.module) ?? emptyTally(), each);
+      addRule(rules, each);
+    }
+    const stopped = run.cases.filter(({ verdict }) => "runs" in verdict && !verdict.runs);
+    const commands = await lookUp(stopped);
+    for (const each of stopped) denied.push(deniedOf(each, run, commands.get(each.id)));
   });
+  return {
+    days: period.days ?? null,
+    ...counts,
+    sessions: sessions.size,
+    modules: Object.fromEntries([...tallies].map(([module, tally]) => [module, statsOf(tally)])),
+    byDay,
+    rules: [...rules.values()].sort((a, b) => b.flagged - a.flagged),
+    denied: denied.reverse().sort((a, b) => b.at - a.at),
+    cost,
+    savings: savings.savings,
+    ...problems,
+  };
 }
