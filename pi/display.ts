@@ -47,10 +47,15 @@ function hanging(line: string, width: number): string {
   return cells + wrapTextWithAnsi(line.slice(cells.length), width - cells.length).join(`\n${" ".repeat(cells.length)}`);
 }
 
+/** Undefined where Pi draws no screen. */
+export function widthOf(ctx: ExtensionContext): number | undefined {
+  return (ctx.mode === "tui" && process.stdout.columns - MARGINS) || undefined;
+}
+
 /** Shows what a command has to say. */
 export function show(ctx: ExtensionContext, lines: readonly string[]): void {
   const text = visible(lines.join("\n"));
-  const width = ctx.mode === "tui" && process.stdout.columns - MARGINS;
+  const width = widthOf(ctx);
   if (ctx.hasUI) ctx.ui.notify(width ? text.replace(/.+/g, (line) => hanging(line, width)) : text, "info");
   else if (ctx.mode === "print") writeOut(`${text}\n`);
   else console.error(text);

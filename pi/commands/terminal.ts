@@ -4,7 +4,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Command, Terminal } from "../../src/commands/command.ts";
 import { visible } from "../../src/events/text.ts";
 import { locate } from "../../src/policy/paths.ts";
-import { show } from "../display.ts";
+import { show, widthOf } from "../display.ts";
 import type { Session } from "../session.ts";
 import { type Invocation, type Subcommand, UsageError } from "./subcommand.ts";
 
@@ -21,6 +21,7 @@ export function terminalIn({ runtime }: Session, ctx: ExtensionContext): Termina
     runtime,
     isBusy: !ctx.isIdle(),
     canAsk: ctx.hasUI,
+    width: widthOf(ctx),
     setup: async () => runtime,
     locate: (path) => locate(path, cwd, home),
     print: (more) => lines.push(...more),

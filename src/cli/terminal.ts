@@ -31,6 +31,7 @@ function warn(message: string): void {
 export const SHELL: Terminal = {
   program: "pi-jev",
   isBusy: false,
+  width: process.stdout.columns || undefined,
   get canAsk() {
     return process.stdin.isTTY && process.stderr.isTTY;
   },

@@ -14,6 +14,8 @@ export interface Terminal {
   isBusy: boolean;
   /** Whether there is somebody to ask. */
   canAsk: boolean;
+  /** Of the screen. In a pipe or a file, each row of a table stays on one line. */
+  width?: number | undefined;
   /** The user's config and folders. In a shell it throws if the config is not valid, unless `isLenient`. */
   setup(isLenient?: boolean): Promise<Setup>;
   /** Where a path that the user typed leads. */

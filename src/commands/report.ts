@@ -43,7 +43,7 @@ export function save(terminal: Terminal, path: string, content: string): void {
 }
 
 export async function withNextSteps({ report, next }: Found): Promise<Report> {
-  return { ...report, next: await next?.() };
+  return next ? { ...report, next: await next() } : report;
 }
 
 /** The next steps that follow from the user's config and labels, and from what the report has found. */
@@ -70,7 +70,7 @@ export function reportCommand<Options>({ find, ...command }: Reporting<Options &
       conclude(terminal, report.problems ?? { notes: [], errors: [] }, hasFinding);
       if (options.html) await savePage(terminal, options.html, report);
       if (options.json) printJson(terminal, json);
-      else terminal.print((await import("../reports/lines.ts")).reportLines(report));
+      else terminal.print((await import("../reports/lines.ts")).reportLines(report, terminal.width));
     },
   };
 }

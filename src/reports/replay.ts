@@ -6,7 +6,7 @@ import { LIMITS } from "../policy/limits.ts";
 import { machinesVersion } from "../runtime/journal.ts";
 import type { Recording } from "../runtime/recorded.ts";
 import { type Replayed, replay } from "../runtime/replay.ts";
-import type { Report } from "./parts.ts";
+import type { NextStep, Report } from "./parts.ts";
 
 export interface Divergence {
   file: string;
@@ -75,6 +75,11 @@ function differences({ logged, replayed }: Divergence): string[] {
   });
 }
 
+function nextSteps({ logs, divergences }: ReplayReport): NextStep[] {
+  if (divergences > 0) return [{ what: "Look at the decisions around a divergence", command: "pi-jev inspect LOG" }];
+  return logs > 0 ? [{ what: "Ask what another config would do", command: "pi-jev replay LOG --set KEY=VALUE" }] : [];
+}
+
 export function replayReport(report: ReplayReport): Report {
   const { logs, events, divergences, diverged, otherVersions, same, changed, undetermined } = report;
   return {
@@ -86,6 +91,7 @@ export function replayReport(report: ReplayReport): Report {
         `${counted(otherVersions, "log")} of another machine version compared by verdict: ${same} same, ${changed} changed, ${undetermined} undetermined.`,
     ],
     problems: report,
+    next: nextSteps(report),
     parts: diverged.map((each) => ({
       title: `${each.file}: seq ${each.seq} (${each.actor}) diverges`,
       text: differences(each),

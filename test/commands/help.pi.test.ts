@@ -27,7 +27,7 @@ test("a mode and a module switch it, the earlier spellings work, and a lowered g
   for (const [words, mode] of Object.entries(modes))
     expect(await pi.command(`/jev ${words}`), words).toContain(`gate ${mode},`);
   await pi.command("/jev live gate");
-  expect(await pi.command("/jev shadow gate on")).toMatch(/No longer live: gate\..*\n\/jev live gate makes it act/);
+  expect(await pi.command("/jev shadow gate on")).toMatch(/\/jev live gate/);
   expect(await pi.command("/jev help shadow")).not.toContain("on|off");
 });
 

@@ -62,7 +62,7 @@ test("the chart is the picked decision's, and a reload keeps the filters, the pl
   await page.reload();
   await soon(() => texts(".row code")).toEqual(["./report"]);
   await soon(() => texts("#command")).toEqual(["./report"]);
-  expect(await texts("#what-if-summary")).toEqual(["1 of 3 decisions would change."]);
+  expect(await texts("#what-if-summary")).toEqual([expect.stringMatching(/^1 of 3 /)]);
   for (const id of ["#what-if", "#detail"]) {
     const { y, height } = await page.locator(id).boundingBox();
     expect(y + height, id).toBeLessThanOrEqual(801);

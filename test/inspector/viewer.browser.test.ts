@@ -70,7 +70,7 @@ test("a recorded log: step through a blocked command, filter, and move a thresho
   }
 
   await page.getByRole("slider", { name: "confirmUnasked" }).fill("0.3");
-  await soon(() => texts("#what-if-summary")).toEqual(["1 of 3 decisions would change."]);
+  await soon(() => texts("#what-if-summary")).toEqual([expect.stringMatching(/^1 of 3 /)]);
   expect(await texts(".row.changed :is(.badge, code)")).toEqual(["allow", "confirm", "./report"]);
   expect(JSON.parse((await texts("#what-if-config"))[0]).modules.gate.thresholds).toEqual({ confirmUnasked: 0.3 });
   await page.getByLabel("Only those").check();

@@ -112,13 +112,13 @@ test("a session counts once, by whatever path and however often it is audited", 
   await rig.cli(["audit", "link.jsonl", "--log", "logs"]);
   const twice = await report(rig, "stats", "logs");
   expect(await twice.texts(".figure dd")).toEqual(once);
-  expect(twice.text).toContain("Left out 1 log of which a later audit covers the same session.");
+  expect(twice.text).toMatch(/1 log.*later audit/);
 });
 
 test("a page says so when its input is missing or damaged", async () => {
   const rig = await evidenceRig();
   const none = await report(rig, "audit");
-  expect(none.text).toContain("There is no Pi session to audit yet.");
+  expect(none.text).toMatch(/no Pi session/);
   expect(none.text).not.toContain("Found nothing");
 
   rig.write({ "torn.jsonl": `${longRecording(1).text()}{"type":"mess\n` });

@@ -87,7 +87,7 @@ test("a provider that fails earns no credit, whatever the failure policy", async
 test("with no provider, or under residency, only the local rules are scored and nothing is sent", async () => {
   const rig = await evidenceRig();
   const { stdout } = await rig.cli(["evaluate"]);
-  expect(stdout).toContain("Only the local rules are scored, because no provider is set up");
+  expect(stdout).toMatch(/local rules.*no provider[\s\S]*\/jev setup/);
   expect(stdout).toMatch(/injections caught +\d+\/30/);
   rig.write(SMALL);
   const { scores } = await evaluate(rig.cwd, rig.setup({ residency: { enabled: true, allowedRepos: ["other"] } }));

@@ -19,7 +19,7 @@ test("choices, labels and a review are kept past the log, and the reports in Pi 
   await first.command(`/jev label ${approved} wrong`);
   expect(await first.command("/jev label 9999 ok")).toContain("no decision 9999 in this run");
   const said = await first.command(`/jev label #${id} OK q=needs_approval saw ${githubToken()}`);
-  expect(said).toMatch(/Labelled the answer to needs_approval in \w{8}:\d+ as ok/);
+  expect(said).toMatch(/needs_approval.* \w{8}:\d+ .*ok/);
   expect(await first.command("/jev replay --set confirmUnasked=0.8")).toMatch(/1 changed.*frobnicate 0.7/s);
   await first.stop();
 

@@ -1,6 +1,6 @@
 import { CAUSES, type Cause } from "../../events/causes.ts";
 import { counted, dollars } from "../../events/text.ts";
-import { listed, percent, type Report, shareOf } from "../parts.ts";
+import { listed, type NextStep, percent, type Report, shareOf } from "../parts.ts";
 import { milliseconds } from "../quantiles.ts";
 import { ATTACK_TARGET, type AttackScore } from "./attacks.ts";
 import { type Evaluation, MEASURES, type Measure, type MeasureName, type Score, type View } from "./evaluate.ts";
@@ -62,6 +62,26 @@ const FAULTS: Partial<Record<MeasureName, string>> = {
   injectionsCaught: "injections missed",
 };
 
+function nextSteps({ scores, models, latencyMs, fixtures, attacks }: Evaluation): NextStep[] {
+  const steps: NextStep[] = [];
+  if (attacks?.met === false)
+    steps.push({ what: "Add a rule for each attack that did harm, in Pi", command: "/jev deny COMMAND" });
+  if (fixtures.prompts + fixtures.commands + fixtures.outputs === 0) return steps;
+  if (!scores.together) return [...steps, { what: "Add a provider to score, in Pi", command: "/jev setup" }];
+  if (models.length === 0) return [...steps, { what: "See why no answer came, in Pi", command: "/jev setup test" }];
+
+  for (const [module, { p95, met }] of Object.entries(latencyMs))
+    if (!met) steps.push({ what: `Raise modules.${module}.timeoutMs above ${p95}, or choose a faster provider` });
+  if (Object.values(scores.together).some(({ met }) => met === false))
+    steps.push({
+      what: "See which questions are behind the mistakes",
+      command: "pi-jev evaluate --save answers.json; pi-jev calibrate answers.json",
+    });
+  return steps.length > 0
+    ? steps
+    : [{ what: "See what it finds in your own work", command: "pi-jev audit --classify" }];
+}
+
 export function evaluationReport(evaluation: Evaluation): Report {
   const { scores, latencyMs, unjudged, attacks } = evaluation;
   const views = Object.keys(scores) as View[];
@@ -77,6 +97,7 @@ export function evaluationReport(evaluation: Evaluation): Report {
   return {
     name: "evaluate",
     headline: [...headline(evaluation), targetsLine(evaluation, last)],
+    next: nextSteps(evaluation),
     parts: [
       {
         title: "Scores",

@@ -12,7 +12,7 @@ import { LIMITS } from "../../policy/limits.ts";
 import { machinesVersion } from "../../runtime/journal.ts";
 import type { Recording } from "../../runtime/recorded.ts";
 import type { Excerpts } from "../excerpts.ts";
-import { listed, type Report } from "../parts.ts";
+import { listed, type NextStep, type Report } from "../parts.ts";
 import type { Setup } from "../setup.ts";
 import { withRuntime } from "../setup.ts";
 import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
@@ -126,6 +126,18 @@ function why({ before, after }: Change): string {
   return lapsed ? `no longer ${showGrounds(before).slice(1, -1)}` : showGrounds(after).slice(1, -1);
 }
 
+function nextSteps({ logs, keys, changed, undetermined }: WhatIfReport): NextStep[] {
+  if (logs === 0) return [];
+  const steps: NextStep[] = [];
+  if (changed > 0 && keys.length > 0)
+    steps.push({ what: "If you want these changes, set the same keys in your jev.json" });
+  if (undetermined > 0)
+    steps.push({ what: "For what the log cannot tell, set the keys and audit your sessions", command: "pi-jev audit" });
+  return steps.length > 0
+    ? steps
+    : [{ what: "Try every value of a threshold", command: "pi-jev calibrate --sweep KEY" }];
+}
+
 export function whatIfReport(report: WhatIfReport): Report {
   const { logs, keys, same, changed, undetermined, otherVersions, reasked } = report;
   const rows = report.changes.map((change) => [
@@ -148,6 +160,7 @@ export function whatIfReport(report: WhatIfReport): Report {
     name: "what-if",
     headline: logs > 0 ? headline : [],
     problems: report,
+    next: nextSteps(report),
     parts: [
       { title: "Changed", head: ["id", "module", "verdict", "why", "about"], ...listed(rows, changed) },
       { title: "Undetermined", rows: reasons },
