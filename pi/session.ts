@@ -2,8 +2,6 @@ import { homedir } from "node:os";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir, VERSION } from "@earendil-works/pi-coding-agent";
 import type { Host } from "../src/host/host.ts";
 import { Runtime } from "../src/modules/runtime.ts";
-import { isToolFact } from "../src/modules/tool-use.ts";
-import { isJudgment } from "../src/modules/verdicts.ts";
 import type { Config, Layer } from "../src/policy/config.ts";
 import { rootOf } from "../src/policy/place.ts";
 import type { Exporter } from "../src/reports/otlp/exporter.ts";
@@ -12,16 +10,7 @@ import { AutoModel } from "./auto-model.ts";
 import { modelIn } from "./classifier.ts";
 import { dialogs } from "./dialog.ts";
 import { notify } from "./display.ts";
-import {
-  appendDecision,
-  appendToolFact,
-  appendUsage,
-  appendWords,
-  entriesOfType,
-  laterEntriesNotice,
-  toolFactsSoFar,
-  usageSoFar,
-} from "./entries.ts";
+import { keepInSession, resumeFrom } from "./entries.ts";
 import { ContextFeed } from "./hooks/context.ts";
 import { exportDecisions } from "./otlp.ts";
 import type { SessionRules } from "./session-rules.ts";
@@ -90,7 +79,7 @@ export class Session {
     this.exporter = exportDecisions(ctx, this.runtime, settings);
     reportUnattended(ctx, this.runtime);
 
-    const { bus, health, stream, ledger, messages } = this.runtime;
+    const { bus, stream } = this.runtime;
     stream.subscribe("tools", new Chances(this.runtime).handlers);
     stream.subscribe("router", {
       "run.failed": () => {
@@ -98,26 +87,9 @@ export class Session {
         return entryId === undefined ? undefined : { type: "retry", entryId };
       },
     });
-    // Every branch counts, since a branch summary can carry a placeholder from one to another.
-    for (const [type, keeper] of [
-      ["jev-placeholders", ledger],
-      ["jev-sent", messages],
-    ] as const)
-      keeper.resume(entriesOfType(ctx.sessionManager.getEntries(), type), (record) => pi.appendEntry(type, record));
     bus.on("notice", (notice) => (ctx.hasUI || !notice.isInAccount) && notify(ctx, notice));
-    bus.on("billed", (billed) => appendUsage(pi, billed));
-    bus.on("decided", (decision) => {
-      // The log has it already, so no hook needs to wait for this second write.
-      if (isJudgment(decision)) this.runtime.scheduler.later(async () => appendDecision(pi, decision));
-    });
-    bus.on("worded", (worded) => this.runtime.scheduler.later(() => appendWords(pi, worded, this.runtime.workers)));
-    bus.on("step", ({ event }) => {
-      if (isToolFact(event)) appendToolFact(pi, event);
-    });
-    const later = laterEntriesNotice(ctx.sessionManager.getEntries());
-    if (later) this.runtime.warnOnce(later);
-    this.runtime.toolUse.restore(toolFactsSoFar(ctx));
-    for (const live of [true, false]) health.budgets.modules.restore(usageSoFar(ctx, live), live);
+    keepInSession(pi, this.runtime);
+    resumeFrom(ctx.sessionManager.getEntries(), pi, this.runtime);
   }
 
   /** Applies a change for the rest of the session. */

@@ -41,12 +41,8 @@ export async function execute(
     onUpdate?.({ content: [{ type: "text", text: `${done} of ${total} judged` }], details: {} });
   };
   const caller = { toolCallId, signal, progress, run: (command: string) => runCommand(ctx, command) };
-  const { headline, lines, footer, data, isError, usage, costUsd } = await runTool(
-    session.runtime,
-    tool,
-    input,
-    caller,
-  );
+  const outcome = await runTool(session.runtime, tool, input, caller);
+  const { headline, lines, footer, data, isError, usage, costUsd } = outcome;
   return {
     content: [{ type: "text", text: [headline, ...lines, footer].join("\n") }],
     details: { usage: data.usage, redacted: data.redacted },

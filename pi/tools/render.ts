@@ -18,11 +18,9 @@ export function renderCall(tool: ToolName, input: Record<string, unknown> | unde
     .flat()
     .filter(Boolean)
     .join(" ");
-  const about = isRecord(questions)
-    ? Object.keys(questions).join(", ")
-    : Array.isArray(claims)
-      ? counted(claims.length, "claim")
-      : goal;
+  let about = goal;
+  if (Array.isArray(claims)) about = counted(claims.length, "claim");
+  if (isRecord(questions)) about = Object.keys(questions).join(", ");
   const plain = (text: unknown): string => visible(String(text).replace(/\s+/g, " "));
   const parts = [
     theme.fg("toolTitle", theme.bold(tool)),

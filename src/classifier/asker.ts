@@ -1,7 +1,6 @@
 import * as v from "valibot";
 import type { Answers, Questions } from "../events/answers.ts";
-import type { Failure } from "../events/causes.ts";
-import { isFailure } from "../events/causes.ts";
+import { type Failure, isFailure } from "../events/causes.ts";
 import { type EventOf, failed } from "../events/events.ts";
 import type { RequestKind } from "../events/modules.ts";
 import type { Host } from "../host/host.ts";
@@ -13,19 +12,17 @@ import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { QUESTIONS_VERSION } from "../policy/questions.ts";
 import { maySendFrom } from "../policy/residency.ts";
-import type { TimeLimit } from "../runtime/deadline.ts";
-import { within } from "../runtime/deadline.ts";
+import { type TimeLimit, within } from "../runtime/deadline.ts";
 import type { Engine } from "../runtime/engine.ts";
 import type { Performed } from "../runtime/module.ts";
 import type { AnswerCache } from "../store/answer-cache.ts";
 import type { State, Subject } from "../workers/batch.ts";
 import { stringsOf } from "../workers/strings.ts";
-import type { Bill } from "./budget.ts";
-import type { Chain, Link } from "./chain.ts";
+import { type Bill, sumOf } from "./budget.ts";
+import { type Chain, type Link, systemOneUrl } from "./chain.ts";
 import type { Health } from "./health.ts";
 import { MemoryCache } from "./memory-cache.ts";
 import { costOf, type Sender } from "./sender.ts";
-import { systemOneUrl } from "./systemone.ts";
 import { type Purpose, serves, USE_OF_KIND } from "./uses.ts";
 
 export interface Ask extends Subject {
@@ -189,24 +186,24 @@ export class Asker {
     const { secrets, disk } = this.#parts;
     const { ask, config } = pending;
     if (leave.aborted) return { cause: leave.reason };
-    const asked = [link.kind, link.isChat, systemOneUrl(link.baseUrl), link.model, QUESTIONS_VERSION, config.redaction];
+    const asked = [link.kind, link.isChat, systemOneUrl(link), link.model, QUESTIONS_VERSION, config.redaction];
     const hash = secrets.hash([asked, ask.questions, ask.identity ?? ask.state], 32);
     pending.hash = hash;
     const memory = ask.live ? this.#liveMemory : this.#shadowMemory;
-    const remembered = memory.get(hash) as Answered | undefined;
+    const remembered = memory.done.get(hash) as Answered | undefined;
     if (remembered) return { ...remembered, ...FREE, source: "memory" };
     const stored = v.safeParse(AnsweredSchema, ask.persist && disk.get(hash));
     if (stored.success && covers(stored.output, ask)) return { ...stored.output, ...FREE, source: "disk" };
 
-    const { result, joined } = memory.share(hash, leave, async (signal) => {
+    const joins = memory.isUnderWay(hash);
+    const outcome = await memory.share(hash, leave, async (signal) => {
       const outcome = await this.#fetch(pending, link, deadline, signal);
       if (isFailure(outcome)) return outcome;
-      memory.set(hash, outcome);
+      memory.done.set(hash, outcome);
       if (ask.persist) disk.set(hash, outcome);
       return outcome;
     });
-    const outcome = await result;
-    return joined && !isFailure(outcome) ? { ...outcome, ...FREE, source: "shared" } : outcome;
+    return joins && !isFailure(outcome) ? { ...outcome, ...FREE, source: "shared" } : outcome;
   }
 
   async #fetch(
@@ -226,7 +223,7 @@ export class Asker {
     const settle = kind === "tool" ? () => {} : health.budgets.modules.hold({ requests, tokens: 0, usd }, live);
     if (!settle) return { cause: "budget" };
 
-    let bill: Bill = { ...FREE, answered: 0 };
+    let bill = sumOf([]);
     const halfway = (performance.now() + deadline) / 2;
     pending.delayed = true;
     try {
@@ -252,11 +249,12 @@ export class Asker {
       };
       const { arrived } = pending;
       const delivery = await sender.send({ kind, live, link, bodies, questions, deadline, signal, arrived, onSent });
-      const { pieces, model, attempts, answered, usage, costUsd } = delivery;
+      const { pieces, model, attempts } = delivery;
       const fault = delivery.fault && blamed(delivery.fault, delayed);
-      bill = delivery;
+      bill = delivery.bill;
+      const { usage, costUsd } = bill;
       pending.paid = { usage, costUsd };
-      breaker.end({ kind, requests, answered, usage, costUsd, ...(model && { model }), ...fault });
+      breaker.end({ kind, requests, ...bill, ...(model && { model }), ...fault });
       const from = { provider: link.name, model: model as string, source: "provider" as const };
       return fault ?? { type: "answered", pieces, ...from, attempts, usage, costUsd, redacted };
     } finally {

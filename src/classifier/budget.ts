@@ -15,6 +15,17 @@ export interface Bill {
   costUsd: number;
 }
 
+export function sumOf(bills: readonly Partial<Bill>[]): Bill {
+  const sum = { answered: 0, usage: { inputTokens: 0, outputTokens: 0 }, costUsd: 0 };
+  for (const { answered = 0, usage, costUsd = 0 } of bills) {
+    sum.answered += answered;
+    sum.usage.inputTokens += usage?.inputTokens ?? 0;
+    sum.usage.outputTokens += usage?.outputTokens ?? 0;
+    sum.costUsd += costUsd;
+  }
+  return sum;
+}
+
 const NO_ROOM =
   "what is left of the session's budget does not cover a request. Raise budget.maxUsdPerSession to go on asking.";
 const RESERVED = "the rest of the budget is kept for live modules. Those in shadow use only local rules from here.";
@@ -64,18 +75,13 @@ export class Budget {
     }
     return (bill) => {
       this.#add(bill);
-      this.#send({
-        type: "budget.settled",
-        ...amount,
-        answered: bill.answered,
-        usage: bill.usage,
-        costUsd: bill.costUsd,
-      });
+      this.#send({ type: "budget.settled", ...amount, ...bill });
     };
   }
 
   /** Counts what earlier runs of this session spent. */
-  restore(bill: Bill, live: boolean): void {
+  restore(bills: readonly Partial<Bill>[], live: boolean): void {
+    const bill = sumOf(bills);
     this.#add(bill);
     const payer = { purse: this.#purse, ...(!live && { shadow: true }) };
     const { answered: requests, usage, costUsd } = bill;

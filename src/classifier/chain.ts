@@ -76,3 +76,8 @@ export function keyAdvice({ kind, model, apiKeyEnv, login }: Provider): string {
   if (apiKeyEnv) return `Set ${apiKeyEnv}${inPi ? ` or run /login ${inPi}` : ""}`;
   return inPi ? `Run /login ${inPi}` : 'Give it an "apiKeyEnv"';
 }
+
+/** People also write the base with `/v1`, as Pi's catalogue does. */
+export function systemOneUrl({ baseUrl }: Provider): string {
+  return `${baseUrl.replace(/\/+$/, "").replace(/\/v1(\/systemone)?$/, "")}/v1/systemone`;
+}

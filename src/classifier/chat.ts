@@ -5,12 +5,11 @@ import type { Answers, Question } from "../events/answers.ts";
 import type { Failure } from "../events/causes.ts";
 import { isFailure } from "../events/causes.ts";
 import { LIMITS } from "../policy/limits.ts";
+import type { Link } from "./chain.ts";
 import { type Candidate, promptFor, readAnswer } from "./chat-prompt.ts";
-import type { Body, Endpoint, Outcome, Request } from "./provider.ts";
+import type { Body, Outcome, Request } from "./provider.ts";
 import { type Exchanged, post } from "./retry.ts";
 import type { Transport } from "./transport.ts";
-
-export type ChatKind = "ollama" | "openai-compat";
 
 interface Completion {
   candidates: Candidate[];
@@ -40,7 +39,7 @@ const NO_THINKING_TEMPLATE = { chat_template_kwargs: { enable_thinking: false } 
 /** By URL and model, the way to switch thinking off that it has accepted. */
 const accepted = new Map<string, object>();
 
-const DIALECTS: Readonly<Record<ChatKind, Dialect>> = {
+const DIALECTS: Readonly<Record<"ollama" | "openai-compat", Dialect>> = {
   ollama: {
     url: (base) => `${base.replace(/\/(v1|api(\/chat)?)$/, "")}/api/chat`,
     // Without `truncate`, Ollama cuts a long prompt and says nothing.
@@ -80,15 +79,11 @@ function mayBeCut(prompt: string, promptTokens: number): boolean {
 }
 
 /** Never rejects. One question without an answer fails them all. */
-export async function askChat(
-  { kind, minLabelMass }: { kind: ChatKind; minLabelMass: number },
-  transport: Transport,
-  endpoint: Endpoint,
-  request: Request,
-): Promise<Outcome> {
+export async function askChat(link: Link, transport: Transport, request: Request): Promise<Outcome> {
+  const { kind, minLabelMass } = link;
   const { model, state, questions }: Body = JSON.parse(request.body);
-  const dialect = DIALECTS[kind];
-  const url = dialect.url(endpoint.baseUrl.replace(/\/+$/, ""));
+  const dialect = DIALECTS[kind as keyof typeof DIALECTS];
+  const url = dialect.url(link.baseUrl.replace(/\/+$/, ""));
   const usage = { inputTokens: 0, outputTokens: 0 };
   const answers: Answers = {};
   let attempts = 0;
@@ -100,7 +95,7 @@ export async function askChat(
     const ways = known ? [known] : [...dialect.noThinking];
     for (;;) {
       const way = ways.shift() ?? {};
-      const reply = await post(transport, url, endpoint, { ...request, body: JSON.stringify({ ...asked, ...way }) });
+      const reply = await post(transport, url, link, { ...request, body: JSON.stringify({ ...asked, ...way }) });
       if (!isFailure(reply)) accepted.set(`${url} ${model}`, way);
       const isRejected = isFailure(reply) && (reply.cause === "refused" || reply.cause === "bad-question");
       if (!isRejected || ways.length === 0) return reply;

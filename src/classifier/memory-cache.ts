@@ -7,50 +7,31 @@ interface Flight<T> {
   waiting: number;
 }
 
-/** Remembers good results, and lets identical calls share the one that is under way. */
+/** Holds good results, and lets identical calls share the one that is under way. */
 export class MemoryCache<T extends object> {
-  readonly #done = new LRUCache<string, T>({ max: LIMITS.memoryCacheEntries });
+  readonly done: LRUCache<string, T> = new LRUCache({ max: LIMITS.memoryCacheEntries });
   readonly #flights = new Map<string, Flight<T>>();
 
-  get(key: string): T | undefined {
-    return this.#done.get(key);
+  isUnderWay(key: string): boolean {
+    return this.#flights.has(key);
   }
 
-  set(key: string, value: T): void {
-    this.#done.set(key, value);
-  }
-
-  /**
-   * Joins the call for `key`, or starts it. The call is aborted only when everyone who waits for it has left,
-   * and with the reason of the last to leave.
-   */
-  share(
-    key: string,
-    leave: AbortSignal,
-    start: (signal: AbortSignal) => Promise<T>,
-  ): { result: Promise<T>; joined: boolean } {
-    const running = this.#flights.get(key);
-    const flight = running ?? this.#launch(key, start);
+  /** Joins the call for `key`, or starts it. It is aborted when all who wait have left, with the last one's reason. */
+  share(key: string, leave: AbortSignal, start: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const controller = new AbortController();
+    const flight = this.#flights.get(key) ?? { result: start(controller.signal), controller, waiting: 0 };
+    this.#flights.set(key, flight);
     flight.waiting++;
+    const forget = (): unknown => this.#flights.get(key) === flight && this.#flights.delete(key);
     const onLeave = (): void => {
       if (--flight.waiting > 0) return;
-      if (this.#flights.get(key) === flight) this.#flights.delete(key);
+      forget();
       flight.controller.abort(leave.reason);
     };
     leave.addEventListener("abort", onLeave, { once: true });
-    return {
-      result: flight.result.finally(() => leave.removeEventListener("abort", onLeave)),
-      joined: running !== undefined,
-    };
-  }
-
-  #launch(key: string, start: (signal: AbortSignal) => Promise<T>): Flight<T> {
-    const controller = new AbortController();
-    const result = start(controller.signal).finally(() => {
-      if (this.#flights.get(key) === flight) this.#flights.delete(key);
+    return flight.result.finally(() => {
+      forget();
+      leave.removeEventListener("abort", onLeave);
     });
-    const flight = { result, controller, waiting: 0 };
-    this.#flights.set(key, flight);
-    return flight;
   }
 }

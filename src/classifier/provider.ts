@@ -20,13 +20,6 @@ export interface Reply {
   costUsd?: number;
 }
 
-export interface Endpoint {
-  baseUrl: string;
-  key?: string | undefined;
-  /** Reached without a proxy. */
-  direct?: boolean;
-}
-
 /** A request's body, decoded again for a provider that takes another format. */
 export interface Body {
   model: string;

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Failure } from "../events/causes.ts";
 import { LIMITS } from "../policy/limits.ts";
-import type { Endpoint, Request } from "./provider.ts";
+import type { Link } from "./chain.ts";
+import type { Request } from "./provider.ts";
 import { failureOf, retryAfterMs } from "./statuses.ts";
 import type { Response, Transport } from "./transport.ts";
 
@@ -45,13 +46,8 @@ export async function exchange(send: () => Promise<Response>, request: Request):
 }
 
 /** Posts the request's body. */
-export async function post(
-  transport: Transport,
-  url: string,
-  endpoint: Endpoint,
-  request: Request,
-): Promise<Exchanged> {
-  if (endpoint.key !== undefined && !/^[\x21-\x7e]+$/.test(endpoint.key))
+export async function post(transport: Transport, url: string, link: Link, request: Request): Promise<Exchanged> {
+  if (link.key !== undefined && !/^[\x21-\x7e]+$/.test(link.key))
     return { cause: "bad-key", detail: "it has characters that no key has", attempts: 0 };
-  return exchange(() => transport.post(url, endpoint, request.body, request.signal), request);
+  return exchange(() => transport.post(url, link, request.body, request.signal), request);
 }

@@ -1,23 +1,22 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Answers } from "../events/answers.ts";
 import type { Bus } from "../events/bus.ts";
-import type { Cause, Failure } from "../events/causes.ts";
-import { isFailure } from "../events/causes.ts";
+import { type Failure, isFailure } from "../events/causes.ts";
 import type { Usage } from "../events/events.ts";
 import type { RequestKind } from "../events/modules.ts";
 import type { Secrets } from "../host/secrets.ts";
 import { known } from "../machines/machine.ts";
 import type { Notes } from "../store/notes.ts";
-import type { Bill } from "./budget.ts";
-import type { Link } from "./chain.ts";
-import type { ChatKind } from "./chat.ts";
+import { type Bill, sumOf } from "./budget.ts";
+import { type Link, systemOneUrl } from "./chain.ts";
 import { askChat } from "./chat.ts";
 import { askHosted } from "./hosted.ts";
 import { askHostedChat } from "./hosted-chat.ts";
 import { Lanes } from "./lanes.ts";
-import type { Endpoint, Outcome, Reply, Request } from "./provider.ts";
-import { askSystemOne, systemOneUrl } from "./systemone.ts";
+import type { Outcome, Reply, Request } from "./provider.ts";
+import { post } from "./retry.ts";
 import { Transport } from "./transport.ts";
+import { validateReply } from "./validate.ts";
 
 /** The reason of its `signal` is the cause: a deadline or an abort. */
 export interface Outgoing extends Omit<Request, "body"> {
@@ -31,7 +30,8 @@ export interface Outgoing extends Omit<Request, "body"> {
   onSent(): void;
 }
 
-export interface Delivery extends Bill {
+export interface Delivery {
+  bill: Bill;
   pieces: Answers[];
   model: string | undefined;
   attempts: number;
@@ -39,22 +39,14 @@ export interface Delivery extends Bill {
   fault: Failure | undefined;
 }
 
-type Adapter = (link: Link, transport: Transport, request: Request) => Promise<Outcome>;
-
-const endpointOf = ({ baseUrl, key, local }: Link): Endpoint => ({ baseUrl, key, direct: local });
-
-function chat(kind: ChatKind): Adapter {
-  return (link, transport, request) => askChat({ ...link, kind }, transport, endpointOf(link), request);
+/** Asks a provider in the way of its kind. Never rejects. */
+async function ask(link: Link, transport: Transport, request: Request): Promise<Outcome> {
+  if (link.chat) return askHostedChat(link.chat, request);
+  if (link.kind === "pi") return askHosted(known(link.classifier), request);
+  if (link.kind !== "systemone") return askChat(link, transport, request);
+  const reply = await post(transport, systemOneUrl(link), link, request);
+  return isFailure(reply) ? reply : { ...validateReply(reply.json, request.questions), attempts: reply.attempts };
 }
-
-/** How each kind of provider is asked. None rejects. */
-const ADAPTERS: Readonly<Record<Link["kind"], Adapter>> = {
-  systemone: (link, transport, request) => askSystemOne(transport, endpointOf(link), request),
-  pi: (link, _, request) =>
-    link.chat ? askHostedChat(link.chat, request) : askHosted(known(link.classifier), request),
-  ollama: chat("ollama"),
-  "openai-compat": chat("openai-compat"),
-};
 
 export function costOf({ inputTokens, outputTokens }: Usage, { budget }: { budget: Link["prices"] }): number {
   return (inputTokens * budget.inputPricePerMTok + outputTokens * budget.outputPricePerMTok) / 1e6;
@@ -83,54 +75,47 @@ export class Sender {
     this.#lanes.set(link.name, lanes);
     const queue = (send: () => Promise<Outcome>) =>
       live ? lanes.live(send) : lanes.shadow(send, this.#hasLiveAskers());
-    const bills: Required<Omit<Reply, "answers">>[] = [];
-    const outcomes = await Promise.all(
-      bodies.map(async (body, index): Promise<Outcome> => {
-        // One piece to a turn of the event loop, so that a long output does not stall Pi's screen.
-        for (let turn = 0; turn < index; turn++) await nextTurn();
-        const outcome = await queue(async (): Promise<Outcome> => {
-          if (signal.aborted) return { cause: signal.reason, attempts: 0 };
-          if (index === bodies.length - 1) onSent();
-          return ADAPTERS[link.kind](link, this.transport, { ...request, body });
-        });
-        const paid = isFailure(outcome) ? outcome.paid : outcome;
-        if (paid) {
-          const { usage, model, costUsd = costOf(usage, { budget: link.prices }) } = paid;
-          bills.push({ usage, model, costUsd });
-          if (kind !== "tool") this.#bus.publish("billed", { ...usage, provider: link.name, model, costUsd, live });
-        }
-        if (isFailure(outcome))
-          return signal.aborted ? { cause: signal.reason as Cause, attempts: outcome.attempts } : outcome;
-        arrived.push(outcome.answers);
-        return outcome;
-      }),
-    );
+    const bills: Bill[] = [];
+
+    const sendPiece = async (body: string, index: number): Promise<Outcome> => {
+      // One piece to a turn of the event loop, so that a long output does not stall Pi's screen.
+      for (let turn = 0; turn < index; turn++) await nextTurn();
+      const outcome = await queue(async () => {
+        if (signal.aborted) return { cause: signal.reason, attempts: 0 };
+        if (index === bodies.length - 1) onSent();
+        return ask(link, this.transport, { ...request, body });
+      });
+      const paid = isFailure(outcome) ? outcome.paid : outcome;
+      if (paid) {
+        const { usage, model, costUsd = costOf(usage, { budget: link.prices }) } = paid;
+        bills.push({ usage, costUsd, answered: isFailure(outcome) ? 0 : 1 });
+        if (kind !== "tool") this.#bus.publish("billed", { ...usage, provider: link.name, model, costUsd, live });
+      }
+      if (!isFailure(outcome)) arrived.push(outcome.answers);
+      else if (signal.aborted) return { cause: signal.reason, attempts: outcome.attempts };
+      return outcome;
+    };
+
+    const outcomes = await Promise.all(bodies.map(sendPiece));
     const replies = outcomes.filter((outcome) => !isFailure(outcome)) as Reply[];
     const failures = outcomes.filter((outcome) => isFailure(outcome)) as Failure[];
     const failure = failures.find(({ cause }) => cause === "refused") ?? failures[0];
-    const sum = (part: (bill: (typeof bills)[number]) => number): number =>
-      bills.reduce((total, reply) => total + part(reply), 0);
     const model = replies[0]?.model;
     // A tool's call may name another version, which is no change of model.
     if (model && kind !== "tool") this.#noteModel(link, model);
     return {
+      bill: sumOf(bills),
       pieces: replies.map((reply) => reply.answers),
       model,
       attempts: Math.max(...outcomes.map((outcome) => outcome.attempts)),
-      answered: replies.length,
-      usage: {
-        inputTokens: sum(({ usage }) => usage.inputTokens),
-        outputTokens: sum(({ usage }) => usage.outputTokens),
-      },
-      costUsd: sum((reply) => reply.costUsd),
       fault: failure && { cause: failure.cause, ...(failure.detail && { detail: failure.detail }) },
     };
   }
 
-  #noteModel({ name, baseUrl, model: asked }: Link, model: string): void {
-    const before = this.#notes.swap(`model-${this.#secrets.hash([name, systemOneUrl(baseUrl)])}`, model);
+  #noteModel(link: Link, model: string): void {
+    const before = this.#notes.swap(`model-${this.#secrets.hash([link.name, systemOneUrl(link)])}`, model);
     if (before === undefined || before === model) return;
-    const text = `${model} now answers for ${asked}, where ${before} did before. Thresholds may fit it differently: set "model" to pin a version.`;
+    const text = `${model} now answers for ${link.model}, where ${before} did before. Thresholds may fit it differently: set "model" to pin a version.`;
     this.#bus.publish("notice", { level: "info", text });
   }
 }

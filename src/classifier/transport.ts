@@ -1,6 +1,6 @@
 import type { Dispatcher } from "undici";
 import { LIMITS } from "../policy/limits.ts";
-import type { Endpoint } from "./provider.ts";
+import type { Link } from "./chain.ts";
 
 export interface Response {
   status: number;
@@ -47,8 +47,8 @@ export class Transport {
   }
 
   /** Rejects on a network error or an abort. */
-  async post(url: string, endpoint: Endpoint, body: string, signal: AbortSignal): Promise<Response> {
-    const headers = endpoint.key === undefined ? {} : { authorization: `Bearer ${endpoint.key}` };
+  async post(url: string, { key, local }: Link, body: string, signal: AbortSignal): Promise<Response> {
+    const headers = key === undefined ? {} : { authorization: `Bearer ${key}` };
     const { request, proxied, direct } = await this.warm();
     const sent = {
       method: "POST",
@@ -56,12 +56,12 @@ export class Transport {
       body,
       signal,
     };
-    if (endpoint.direct && !direct) {
+    if (local && !direct) {
       // Only Bun's own `fetch` can be told to leave the proxy out.
       const response = await fetch(url, { ...sent, redirect: "manual", proxy: false } as RequestInit);
       return { status: response.status, headers: Object.fromEntries(response.headers), json: await jsonIn(response) };
     }
-    const response = await request(url, { ...sent, dispatcher: endpoint.direct ? direct : proxied });
+    const response = await request(url, { ...sent, dispatcher: local ? direct : proxied });
     return { status: response.statusCode, headers: response.headers, json: await jsonIn(response.body) };
   }
 

@@ -72,6 +72,10 @@ export class Conversation {
     this.requests = requests + 1;
   }
 
+  noteCalls(calls: readonly ToolCall[]): void {
+    this.calls = calls;
+  }
+
   noteCommand(command: string | undefined): void {
     this.commands = withCommand(this.commands, command);
   }

@@ -6,7 +6,7 @@ import { Sender } from "../classifier/sender.ts";
 import { Bus } from "../events/bus.ts";
 import type { Decision } from "../events/steps.ts";
 import { Conversation } from "../host/conversation.ts";
-import type { Host, ToolCall } from "../host/host.ts";
+import type { Host } from "../host/host.ts";
 import { Ledger } from "../host/ledger.ts";
 import { Secrets } from "../host/secrets.ts";
 import { shell } from "../host/shell.ts";
@@ -37,7 +37,6 @@ import { followOrders } from "./gate/session.ts";
 import { allModules } from "./index.ts";
 import { Screening } from "./result/screening.ts";
 import { followPrompts } from "./router/prompts.ts";
-import type { Services } from "./services.ts";
 import { Withheld } from "./shield/withheld.ts";
 import { type Handlers, Stream } from "./stream.ts";
 import { ToolUse } from "./tool-use.ts";
@@ -47,15 +46,12 @@ import { Turns } from "./watchdog/turns.ts";
 
 const DAY_MS = 86_400_000;
 
-function conversationHandlers(conversation: Conversation): Handlers {
-  const noteCalls = (calls: readonly ToolCall[]): void => {
-    conversation.calls = calls;
-  };
+function followConversation(conversation: Conversation): Handlers {
   return {
-    "turn.started": () => noteCalls([]),
-    "calls.written": ({ calls }) => noteCalls(calls),
+    "turn.started": () => conversation.noteCalls([]),
+    "calls.written": ({ calls }) => conversation.noteCalls(calls),
     "reply.ended"({ text, calls, completed }) {
-      noteCalls(completed ? calls : []);
+      conversation.noteCalls(completed ? calls : []);
       conversation.noteReply(text, calls.length > 0);
     },
     prompt: ({ text }) => conversation.noteRequest(text),
@@ -63,7 +59,7 @@ function conversationHandlers(conversation: Conversation): Handlers {
   };
 }
 
-function deferDuringTurns(scheduler: Scheduler<Services>): Handlers {
+function deferDuringTurns(scheduler: Scheduler<Runtime>): Handlers {
   return {
     "reply.ended": ({ calls }) => (calls.length > 0 ? scheduler.defer() : scheduler.resume()),
     "run.ended": () => scheduler.resume(),
@@ -71,7 +67,7 @@ function deferDuringTurns(scheduler: Scheduler<Services>): Handlers {
 }
 
 /** One run of one session: the actors, their log, and all that answers their effects. */
-export class Runtime implements Services {
+export class Runtime {
   readonly host: Host;
   readonly folders: Folders;
   readonly bus: Bus = new Bus();
@@ -79,7 +75,7 @@ export class Runtime implements Services {
   readonly origin: OriginTracker = new OriginTracker(this);
   readonly engine: Engine;
   readonly stream: Stream;
-  readonly scheduler: Scheduler<Services>;
+  readonly scheduler: Scheduler<Runtime>;
   readonly secrets: Secrets;
   readonly ledger: Ledger;
   readonly workers: Workers;
@@ -111,7 +107,7 @@ export class Runtime implements Services {
     this.log = telemetry.enabled ? openJournal(this.bus, this.folders.log, host.session, config, writer) : undefined;
     this.engine = new Engine(this.bus, config);
     this.stream = new Stream(this.engine, this.bus);
-    this.scheduler = new Scheduler<Services>(this.engine, this.bus, this);
+    this.scheduler = new Scheduler<Runtime>(this.engine, this.bus, this);
     // Nothing can be stored below the null device, and each of these stores then keeps to this run.
     const kept = host.stateless ? foldersIn(devNull) : this.folders;
     this.notes = new Notes(kept.notes);
@@ -134,7 +130,7 @@ export class Runtime implements Services {
     this.context = new ContextFollower(this);
     // Nobody waits for the turns of a recorded session.
     if (!host.stateless) this.stream.subscribe("scheduler", deferDuringTurns(this.scheduler));
-    this.stream.subscribe("conversation", conversationHandlers(this.conversation));
+    this.stream.subscribe("conversation", followConversation(this.conversation));
     this.stream.subscribe("origin", this.origin.handlers);
     this.stream.subscribe("gate", followOrders(this));
     this.stream.subscribe("calls", followCalls(this));

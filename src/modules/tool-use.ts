@@ -45,16 +45,9 @@ export class ToolUse {
 
   /** Counts what happened in earlier runs of this session. */
   restore(facts: readonly ToolFact[]): void {
-    const bill = { answered: 0, usage: { inputTokens: 0, outputTokens: 0 }, costUsd: 0 };
-    for (const fact of facts) {
-      this.#count(fact);
-      if (fact.type !== "tool.used") continue;
-      bill.answered += fact.requests;
-      bill.usage.inputTokens += fact.usage.inputTokens;
-      bill.usage.outputTokens += fact.usage.outputTokens;
-      bill.costUsd += fact.costUsd ?? 0;
-    }
-    this.#budget.restore(bill, true);
+    for (const fact of facts) this.#count(fact);
+    const bills = facts.flatMap((fact) => (fact.type === "tool.used" ? { ...fact, answered: fact.requests } : []));
+    this.#budget.restore(bills, true);
   }
 
   #count(fact: ToolFact): void {

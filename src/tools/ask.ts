@@ -1,6 +1,7 @@
 import type { Link } from "../classifier/chain.ts";
 import type { Answer, Answers, Questions } from "../events/answers.ts";
 import { isFailure } from "../events/causes.ts";
+import { counted } from "../events/text.ts";
 import { bashCall } from "../host/calls.ts";
 import { isReadOnly, readCall } from "../host/reading.ts";
 import { shell } from "../host/shell.ts";
@@ -49,11 +50,8 @@ async function checkNames({ runtime, caller }: Job, questions: Questions): Promi
       ...(type === "choice" ? [...Object.keys(criteria), criteria.type] : []),
     ])
     .join("\n");
-  const redacted = await runtime.workers.run(
-    "redact",
-    { text, masks: ["personal"] },
-    { live: true, signal: caller.signal },
-  );
+  const { signal } = caller;
+  const redacted = await runtime.workers.run("redact", { text, masks: ["personal"] }, { live: true, signal });
   if (isFailure(redacted)) throw new Unanswered(redacted);
   if (redacted.output !== text)
     throw new Refusal("a question's id or an option's name holds a secret or personal data. Rename it.");
@@ -65,11 +63,8 @@ function rankingBy(name: string, questions: Questions): (answers: Answers) => nu
     if (type === "choice" ? name !== `${id}.${option}` || !Object.hasOwn(criteria, option) : name !== id) continue;
     return (answers) => {
       const answer = answers[id] as Answer;
-      return answer.type === "noul"
-        ? answer.noul
-        : answer.type === "score"
-          ? answer.score
-          : (answer.probabilities[option] as number);
+      if (answer.type === "choice") return answer.probabilities[option] as number;
+      return answer.type === "noul" ? answer.noul : answer.score;
     };
   }
   throw new Refusal(
@@ -136,12 +131,8 @@ export async function ask(job: Job, input: AskInput): Promise<Report> {
   if (scope?.sources.length === 0) throw nothingToJudge(scope);
   const sources = scope?.sources ?? [undefined];
   const texts = [...stringsOf(state), ...sources.map((source) => source?.text ?? "")];
-  const outline = subjectOf(
-    state,
-    room,
-    sources[0],
-    command ? { output: "", exitCode: 0, truncated: false } : undefined,
-  );
+  const noOutput = command ? { output: "", exitCode: 0, truncated: false } : undefined;
+  const outline = subjectOf(state, room, sources[0], noOutput);
   checkPaths(questions, outline.state, (name) => {
     if (/^(content|path|output|file|command_output)($|[.[])/.test(name)) return false;
     return (unseen && /^\w+$/.test(name)) || texts.some((text) => text.includes(name));
@@ -153,10 +144,8 @@ export async function ask(job: Job, input: AskInput): Promise<Report> {
   if (typeof ran === "string") throw new Refusal(`command gave no output to judge. ${ran}`);
   const each = stateChars + JSON.stringify(questions).length;
   const sizes = sources.map((source) => each + Math.min(room, (source?.text.length ?? 0) + (ran?.output.length ?? 0)));
-  job.afford(
-    sources.length,
-    sizes.reduce((total, size) => total + size, 0),
-  );
+  const chars = sizes.reduce((total, size) => total + size, 0);
+  job.afford(sources.length, chars);
   const subjects = sources.map((source) => subjectOf(state, room, source, ran));
   const heard = await job.askEach(subjects.map((subject) => ({ ...subject, questions })));
 
@@ -164,9 +153,9 @@ export async function ask(job: Job, input: AskInput): Promise<Report> {
   const unjudged: Skipped[] = [];
   for (const [at, outcome] of heard.entries()) {
     const path = sources[at]?.path;
-    if (!isFailure(outcome)) results.push({ path, ...outcome, truncated: "file" in (subjects[at] as Subject).clips });
-    else if (unjudged.push({ path: path ?? "", reason: whyNot(outcome) }) === heard.length)
-      throw new Unanswered(outcome);
+    if (isFailure(outcome)) unjudged.push({ path: path ?? "", reason: whyNot(outcome) });
+    else results.push({ path, ...outcome, truncated: "file" in (subjects[at] as Subject).clips });
+    if (isFailure(outcome) && unjudged.length === heard.length) throw new Unanswered(outcome);
   }
   const outputCut = ran?.truncated || subjects.some(({ clips }) => "command_output" in clips);
   const exit = ran
@@ -176,11 +165,8 @@ export async function ask(job: Job, input: AskInput): Promise<Report> {
   if (!scope) {
     const { answers, model } = results[0] as (typeof results)[number];
     const lines = Object.entries(answers).map(show);
-    return {
-      headline: lines.length === 1 ? "1 answer" : `${lines.length} answers`,
-      lines: [...lines, ...exit],
-      data: { answers, model, ...ranData },
-    };
+    const headline = counted(lines.length, "answer");
+    return { headline, lines: [...lines, ...exit], data: { answers, model, ...ranData } };
   }
   results.sort((a, b) => rank(b.answers) - rank(a.answers));
   const mixed = job.models.size > 1;

@@ -1,5 +1,4 @@
-import type { Failure } from "../events/causes.ts";
-import { CAUSES, type Cause } from "../events/causes.ts";
+import { CAUSES, type Cause, type Failure } from "../events/causes.ts";
 
 /** A fault in the call itself, found before anything was sent. The message says how to mend it. */
 export class Refusal extends Error {

@@ -1,5 +1,6 @@
 import type { EventOf, Usage } from "../events/events.ts";
 import type { ToolName } from "../events/modules.ts";
+import { counted } from "../events/text.ts";
 import type { Runtime } from "../modules/runtime.ts";
 import { ask } from "./ask.ts";
 import { Refusal, Unanswered } from "./errors.ts";
@@ -29,7 +30,7 @@ const TOOLS: Readonly<Record<ToolName, (job: Job, input: never) => Promise<Repor
 
 function footerOf({ bill: { answered, usage, costUsd }, cached, redacted, models }: Job): string {
   if (answered + cached === 0) return "[no requests answered, 0 tokens]";
-  const requests = `${answered} ${answered === 1 ? "request" : "requests"}${cached > 0 ? `, ${cached} cached` : ""}`;
+  const requests = counted(answered, "request") + (cached > 0 ? `, ${cached} cached` : "");
   const tokens = `${usage.inputTokens + usage.outputTokens} tokens, $${costUsd.toFixed(4)}`;
   return `[${[...models].join(", ")}: ${requests}, ${tokens}; masked: ${redacted.credentials} credentials, ${redacted.personal} personal]`;
 }
@@ -61,23 +62,8 @@ export async function runTool(runtime: Runtime, tool: ToolName, input: unknown, 
   const { answered: requests, usage, costUsd } = job.bill;
   const spent = { requests, cached: job.cached, usage, costUsd, redacted: job.redacted };
   runtime.toolUse.record({ type: "tool.used", tool, toolCallId: caller.toolCallId, ...ending, ...spent, ...facts });
-  const accounts = {
-    usage: {
-      requests,
-      cached: job.cached,
-      input_tokens: usage.inputTokens,
-      output_tokens: usage.outputTokens,
-      cost_usd: costUsd,
-    },
-    redacted: job.redacted,
-  };
-  return {
-    headline,
-    lines,
-    data: { ...data, ...accounts },
-    isError: ending.outcome !== "answered",
-    footer: footerOf(job),
-    usage,
-    costUsd,
-  };
+  const tokens = { input_tokens: usage.inputTokens, output_tokens: usage.outputTokens };
+  const accounts = { usage: { requests, cached: job.cached, ...tokens, cost_usd: costUsd }, redacted: job.redacted };
+  const isError = ending.outcome !== "answered";
+  return { headline, lines, data: { ...data, ...accounts }, isError, footer: footerOf(job), usage, costUsd };
 }

@@ -1,11 +1,10 @@
 import pLimit from "p-limit";
 import { type Ask, maxStateChars } from "../classifier/asker.ts";
-import type { Bill } from "../classifier/budget.ts";
+import { type Bill, sumOf } from "../classifier/budget.ts";
 import type { Link } from "../classifier/chain.ts";
 import { costOf } from "../classifier/sender.ts";
 import type { Answers } from "../events/answers.ts";
-import type { Failure } from "../events/causes.ts";
-import { CAUSES } from "../events/causes.ts";
+import { CAUSES, type Failure } from "../events/causes.ts";
 import { type EventOf, failed } from "../events/events.ts";
 import { dollars } from "../events/text.ts";
 import type { Runtime } from "../modules/runtime.ts";
@@ -46,7 +45,7 @@ const REQUEST_TOKENS = 300;
 export class Job {
   readonly runtime: Runtime;
   readonly caller: Caller;
-  readonly bill: Bill = { answered: 0, usage: { inputTokens: 0, outputTokens: 0 }, costUsd: 0 };
+  bill: Bill = sumOf([]);
   readonly redacted = { credentials: 0, personal: 0 };
   readonly models = new Set<string>();
   cached = 0;
@@ -89,9 +88,12 @@ export class Job {
     if (settle) return void this.#holds.push(settle);
     const { spent, costUsd } = health.budgets.tools;
     const { maxRequestsPerSession, maxTokensPerSession, maxUsdPerSession } = config.tools.budget;
-    const left = `${dollars(Math.max(0, maxUsdPerSession - costUsd))}, ${Math.max(0, maxRequestsPerSession - spent.requests)} requests and ${Math.max(0, maxTokensPerSession - spent.inputTokens - spent.outputTokens)} tokens`;
+    const inWords = (usd: number, requests: number, tokens: number): string =>
+      `${dollars(Math.max(0, usd))}, ${Math.max(0, requests)} requests and ${Math.max(0, tokens)} tokens`;
+    const tokensLeft = maxTokensPerSession - spent.inputTokens - spent.outputTokens;
+    const left = inWords(maxUsdPerSession - costUsd, maxRequestsPerSession - spent.requests, tokensLeft);
     throw new Refusal(
-      `the call could take ${dollars(usd)}, ${requests} requests and about ${tokens} tokens, and the tools' budget (tools.budget) has ${left} left. Ask about less.`,
+      `the call could take about ${inWords(usd, requests, tokens)}, and the tools' budget (tools.budget) has ${left} left. Ask about less.`,
       "budget",
     );
   }
@@ -108,12 +110,10 @@ export class Job {
     const performed = await asker.ask({ ...ask, kind: "tool", live: true, via: this.via }, limit);
     const { event } = performed;
     if (event.type !== "answered" && event.type !== "failed") return performed;
-    this.bill.usage.inputTokens += event.usage?.inputTokens ?? 0;
-    this.bill.usage.outputTokens += event.usage?.outputTokens ?? 0;
-    this.bill.costUsd += event.costUsd ?? 0;
+    const isFresh = event.type === "answered" && event.source === "provider";
+    this.bill = sumOf([this.bill, { answered: Number(isFresh), usage: event.usage, costUsd: event.costUsd }]);
     if (event.type === "failed") return performed;
-    if (event.source === "provider") this.bill.answered++;
-    else this.cached++;
+    if (!isFresh) this.cached++;
     this.redacted.credentials += event.redacted.credentials;
     this.redacted.personal += event.redacted.personal;
     this.models.add(event.model);
@@ -137,8 +137,7 @@ export class Job {
 
   /** Charges what was used, and frees the rest. */
   settle(): void {
-    const nothing = { answered: 0, usage: { inputTokens: 0, outputTokens: 0 }, costUsd: 0 };
-    for (const [at, settle] of this.#holds.splice(0).entries()) settle(at === 0 ? this.bill : nothing);
+    for (const [at, settle] of this.#holds.splice(0).entries()) settle(at === 0 ? this.bill : sumOf([]));
   }
 }
 

@@ -2,15 +2,11 @@ import { LIMITS } from "../policy/limits.ts";
 import { Refusal, Unanswered } from "./errors.ts";
 import type { Job, Report } from "./job.ts";
 import { gather, nothingToJudge } from "./scope.ts";
-import { shortlist } from "./shortlist.ts";
+import { linesIn, Search } from "./search.ts";
 import {
-  afford,
   joined,
   likeliestFirst,
   lineCount,
-  narrow,
-  rate,
-  searchFor,
   sheetOf,
   sizeOf,
   textOf,
@@ -32,6 +28,7 @@ const MOST_WINDOWS = 48;
 const DEFAULT_RANGES = 5;
 
 const span = ({ first, last }: Window): string => `${first}-${last}`;
+const bounds = ({ first, last }: Window) => ({ start: first, end: last });
 
 function numbered(window: Window): string[] {
   const lines = textOf(window)
@@ -44,8 +41,8 @@ export async function readRelevant(
   job: Job,
   { path, goal, max_ranges: most = DEFAULT_RANGES }: ReadRelevantInput,
 ): Promise<Report> {
-  const search = searchFor("relevant", goal);
-  const scope = await gather(job, { paths: [path], recursive: false, most: 2, beyond: "skip" });
+  const search = new Search(job, "relevant", goal);
+  const scope = await gather(job, { paths: [path], recursive: false, most: 2 });
   const [source, another] = scope.sources;
   if (!source) throw nothingToJudge(scope);
   if (another) throw new Refusal(`${path} is more than one file. Use find_code or jev_triage to choose among files.`);
@@ -61,63 +58,51 @@ export async function readRelevant(
     };
   }
 
-  const windows = windowsOf(
-    whole(sheet),
-    Math.max(WINDOW_LINES, Math.ceil(lines / MOST_WINDOWS)),
-    job.maxStateChars / 2,
-  );
+  const windowLines = Math.max(WINDOW_LINES, Math.ceil(lines / MOST_WINDOWS));
+  const windows = windowsOf(whole(sheet), windowLines, job.maxStateChars / 2);
   const long = windows.find((window) => sizeOf(window) > job.maxStateChars - goal.length - sheet.path.length);
   if (long)
     throw new Refusal(
       `line ${long.first} of ${sheet.path} is too long to judge (${sizeOf(long)} characters).`,
       "too-large",
     );
-  const { chosen, unrated } = await shortlist(goal, windows, job.mostWindows);
-  afford(job, search, chosen, most);
-  const { rated, failed } = await rate(job, search, chosen);
+  const { rated, failed, unrated } = await search.rate(windows, most);
   if (failed[0])
     throw new Unanswered(failed[0], `Lines ${failed.slice(0, LIMITS.toolListed).map(span).join(", ")} were not rated.`);
 
   const { keepAt } = job.runtime.config.tools.read;
-  const winners = rated.filter(({ probability }) => probability >= keepAt);
-  const ranked = joined(await narrow(job, search, winners, keepAt, most)).sort(likeliestFirst);
+  const ranked = await search.winners(rated, keepAt, most);
   let room = LIMITS.toolResultChars;
   const shown = ranked.slice(0, most).filter((range) => {
     const fits = sizeOf(range) <= room;
     if (fits) room -= sizeOf(range);
     return fits;
   });
-  const others = (ranked.length > 0 ? ranked : rated.sort(likeliestFirst).slice(0, 3)).filter(
-    (range) => !shown.includes(range),
-  );
+  const best = ranked.length > 0 ? ranked : rated.sort(likeliestFirst).slice(0, 3);
+  const others = best.filter((range) => !shown.includes(range));
   shown.sort((a, b) => a.first - b.first);
 
-  const count = shown.reduce((total, { first, last }) => total + last - first + 1, 0);
+  const count = shown.reduce((total, range) => total + linesIn(range), 0);
   const named = others.map((range) => `${span(range)} (${range.probability})`).join(", ");
   const unseen = joined(unrated.map((window) => ({ ...window, probability: 0 })));
+  const judged = unseen.length > 0 ? "the rated" : `its ${lines}`;
+  const [found, othersAre] =
+    ranked.length > 0
+      ? [`${count} of ${lines} lines`, "Also relevant, not shown"]
+      : [`none of ${judged} lines reached ${keepAt}`, "Likeliest"];
+  const report = shown.flatMap((range) => [`Lines ${span(range)} (${range.probability}):`, ...numbered(range)]);
+  if (others.length > 0) report.push(`${othersAre}: lines ${named}`);
+  if (unseen.length > 0)
+    report.push(`Not rated, since they share fewer words with the goal: lines ${unseen.map(span).join(", ")}`);
   return {
-    headline:
-      ranked.length > 0
-        ? `${sheet.path}: ${count} of ${lines} lines`
-        : `${sheet.path}: none of ${unseen.length > 0 ? "the rated" : `its ${lines}`} lines reached ${keepAt}`,
-    lines: [
-      ...shown.flatMap((range) => [`Lines ${span(range)} (${range.probability}):`, ...numbered(range)]),
-      ...(others.length > 0 ? [`${ranked.length > 0 ? "Also relevant, not shown" : "Likeliest"}: lines ${named}`] : []),
-      ...(unseen.length > 0
-        ? [`Not rated, since they share fewer words with the goal: lines ${unseen.map(span).join(", ")}`]
-        : []),
-    ],
+    headline: `${sheet.path}: ${found}`,
+    lines: report,
     data: {
       ...about,
       whole: false,
-      ranges: shown.map((range) => ({
-        start: range.first,
-        end: range.last,
-        probability: range.probability,
-        text: textOf(range),
-      })),
-      not_rated: unseen.map(({ first, last }) => ({ start: first, end: last })),
-      not_shown: others.map(({ first, last, probability }) => ({ start: first, end: last, probability })),
+      ranges: shown.map((range) => ({ ...bounds(range), probability: range.probability, text: textOf(range) })),
+      not_rated: unseen.map(bounds),
+      not_shown: others.map((range) => ({ ...bounds(range), probability: range.probability })),
     },
   };
 }

@@ -27,10 +27,10 @@ export interface Scope {
 
 export interface Wanted {
   paths: readonly string[];
-  recursive: boolean;
+  recursive?: boolean;
   most: number;
-  /** What becomes of more files than `most`. */
-  beyond: "refuse" | "skip";
+  /** What becomes of more files than `most`. By default they are skipped. */
+  beyond?: "refuse";
   /** Files that fail this are no part of the scope. */
   where?(source: Source): boolean;
 }
@@ -80,7 +80,8 @@ async function startOf(given: string, place: Place, recursive: boolean) {
 }
 
 /** Reads the files of a call. A path that is named and barred refuses the call; one that is only come upon is skipped. */
-export async function gather(job: Job, { paths, recursive, most, beyond, where }: Wanted): Promise<Scope> {
+export async function gather(job: Job, wanted: Wanted): Promise<Scope> {
+  const { paths, recursive = true, most, beyond, where } = wanted;
   if (paths.length === 0) throw new Refusal("paths is empty.");
   if (paths.length > LIMITS.toolFiles)
     throw new Refusal(`${paths.length} paths are given, and the most is ${LIMITS.toolFiles}.`);
@@ -120,7 +121,7 @@ export async function gather(job: Job, { paths, recursive, most, beyond, where }
   let bytes = 0;
   for (const file of files) {
     job.stopIfAborted();
-    if (beyond === "skip" && sources.length >= most) {
+    if (beyond !== "refuse" && sources.length >= most) {
       skipped.push({ path: slashed(place.cwd, file), reason: `beyond the first ${most} files` });
       continue;
     }

@@ -3,21 +3,10 @@ import { LIMITS } from "../policy/limits.ts";
 import { Refusal, Unanswered, whyNot } from "./errors.ts";
 import type { Job, Report } from "./job.ts";
 import { gather, nothingToJudge } from "./scope.ts";
-import { shortlist, unratedLines } from "./shortlist.ts";
+import { Search } from "./search.ts";
+import { unratedLines } from "./shortlist.ts";
 import { listOf, type Source } from "./source.ts";
-import {
-  afford,
-  likeliestFirst,
-  lineCount,
-  rate,
-  type Sheet,
-  searchFor,
-  sheetOf,
-  sizeOf,
-  type Window,
-  whole,
-  windowsOf,
-} from "./windows.ts";
+import { likeliestFirst, lineCount, type Sheet, sheetOf, sizeOf, type Window, whole, windowsOf } from "./windows.ts";
 
 export interface TriageInput {
   goal: string;
@@ -61,22 +50,26 @@ function around(sheet: Sheet, hits: readonly number[], chars: number): Window[] 
   return windows.flatMap((window) => windowsOf(window, Number.POSITIVE_INFINITY, chars));
 }
 
+/** Such as `src/a.ts:3,40 (0.9)`. */
+function lineOf({ path, lines, probability }: { path: string; lines?: number[]; probability?: number }): string {
+  const named = lines && lines.length > NAMED_HITS ? [...lines.slice(0, NAMED_HITS), "…"] : lines;
+  const place = named ? `${path}:${named.join(",")}` : path;
+  return probability === undefined ? place : `${place} (${probability})`;
+}
+
 export async function triage(job: Job, input: TriageInput): Promise<Report> {
   const { config, secrets, toolUse } = job.runtime;
   const { shadow, keepAt, maxKept } = config.tools.triage;
   const { goal, paths, pattern, max_kept: most = maxKept } = input;
-  const search = searchFor("relevant", goal);
+  const search = new Search(job, "relevant", goal);
   if (!paths && !pattern) throw new Refusal("give paths, a pattern, or both.");
   const linesIn = pattern ? matcher(pattern, input.ignore_case) : undefined;
   const hits = new Map<string, number[]>();
-  const where = linesIn && ((source: Source) => hits.set(source.path, linesIn(source)).get(source.path)?.length !== 0);
-  const scope = await gather(job, {
-    paths: paths ?? ["."],
-    recursive: true,
-    most: LIMITS.findFiles,
-    beyond: "skip",
-    where,
-  });
+  const where = (source: Source): boolean => {
+    if (linesIn) hits.set(source.path, linesIn(source));
+    return hits.get(source.path)?.length !== 0;
+  };
+  const scope = await gather(job, { paths: paths ?? ["."], most: LIMITS.findFiles, where });
   if (scope.sources.length === 0) throw nothingToJudge(scope);
 
   const candidates = scope.sources.map(sheetOf);
@@ -85,18 +78,12 @@ export async function triage(job: Job, input: TriageInput): Promise<Report> {
     const lines = hits.get(sheet.path);
     return lines ? around(sheet, lines, chars) : windowsOf(whole(sheet), Number.POSITIVE_INFINITY, chars);
   });
-  const { chosen, unrated } = await shortlist(goal, windows, job.mostWindows);
-  afford(job, search, chosen);
-  const { rated, failed } = await rate(job, search, chosen);
+  const { rated, failed, unrated } = await search.rate(windows);
   if (failed[0] && rated.length === 0) throw new Unanswered(failed[0]);
 
   // A file is as relevant as its best window, and one with a window that got no answer is never dropped.
-  const best = new Map(
-    rated
-      .sort(likeliestFirst)
-      .reverse()
-      .map(({ sheet, probability }) => [sheet, probability]),
-  );
+  const best = new Map<Sheet, number>();
+  for (const { sheet, probability } of rated) best.set(sheet, Math.max(probability, best.get(sheet) ?? 0));
   const doubts = new Map(failed.map((each) => [each.sheet, whyNot(each)]));
   // Nor does one count as dropped that may hold what is wanted where nobody looked.
   const unseen = new Set(unrated.map(({ sheet }) => sheet));
@@ -122,16 +109,12 @@ export async function triage(job: Job, input: TriageInput): Promise<Report> {
     ...(linesIn && { lines: hits.get(path) }),
   }));
   const unjudged = shadow ? [] : [...doubts].map(([{ path }, reason]) => ({ path, reason }));
-  const at = (lines?: number[]) =>
-    lines ? `:${lines.slice(0, NAMED_HITS).join(",")}${lines.length > NAMED_HITS ? ",…" : ""}` : "";
   return {
     headline: shadow
       ? `kept all ${candidates.length} files, since triage is in shadow`
       : `kept ${kept.length + unjudged.length} of ${candidates.length} files`,
     lines: [
-      ...entries.map(
-        ({ path, lines, probability }) => `${path}${at(lines)}${probability === undefined ? "" : ` (${probability})`}`,
-      ),
+      ...entries.map(lineOf),
       ...unjudged.map(({ path, reason }) => `${path} (kept unjudged: ${reason})`),
       ...(!shadow && passing > most ? [`${passing - most} more reached ${keepAt}. Raise max_kept to see them.`] : []),
       ...unratedLines(unrated),

@@ -29,13 +29,8 @@ async function workingDiff(job: Job): Promise<{ diff: string; hidden: Skipped[] 
   const without = secret.map((path) => `:(exclude,literal)${path}`);
   let diff = hasCommit ? await git(job, "diff", ...DIFF, "HEAD", "--", ".", ...without) : "";
 
-  for (const path of await gitPaths(
-    job,
-    "ls-files",
-    "--others",
-    "--exclude-standard",
-    ...(hasCommit ? [] : ["--cached"]),
-  )) {
+  const kinds = hasCommit ? ["--others"] : ["--others", "--cached"];
+  for (const path of await gitPaths(job, "ls-files", "--exclude-standard", ...kinds)) {
     job.stopIfAborted();
     const absolute = join(place.root, path);
     const header = `diff --git a/${path} b/${path}\nnew file\n`;
@@ -93,10 +88,8 @@ export async function verify(job: Job, { claims }: VerifyInput): Promise<Report>
     return { claim, probability, verdict: verdictAt(probability) };
   });
   const tally = Object.entries(Object.groupBy(results, ({ verdict }) => verdict));
-  const how =
-    pieces.length > 1
-      ? `It was judged in ${shown.length} parts${shown.length < pieces.length ? ` of ${pieces.length}` : ""}. `
-      : "";
+  const ofAll = shown.length < pieces.length ? ` of ${pieces.length}` : "";
+  const how = pieces.length > 1 ? `It was judged in ${shown.length} parts${ofAll}. ` : "";
   return {
     headline: tally.map(([verdict, some]) => `${some?.length} ${verdict}`).join(", "),
     lines: [

@@ -1,11 +1,6 @@
-// Stretches of a file, and how likely each is to be what a goal is after.
-import type { Failure } from "../events/causes.ts";
-import { isFailure } from "../events/causes.ts";
+// Stretches of a file.
 import { LIMITS } from "../policy/limits.ts";
-import { TOOL_QUESTIONS } from "../policy/questions.ts";
 import type { Subject } from "../workers/batch.ts";
-import { Refusal } from "./errors.ts";
-import { type Job, probabilityIn } from "./job.ts";
 import type { Source } from "./source.ts";
 
 export interface Sheet extends Source {
@@ -24,15 +19,6 @@ export interface Rated extends Window {
   probability: number;
 }
 
-export interface Search {
-  question: keyof typeof TOOL_QUESTIONS;
-  goal: string;
-}
-
-/** A window of no more lines than this is not split again. */
-const FINE_LINES = 40;
-const PARTS = 4;
-const ROUNDS = 3;
 /** Longer than a private key. */
 const MARGIN_CHARS = 16_000;
 
@@ -45,18 +31,12 @@ export function sheetOf(source: Source): Sheet {
 }
 
 export const lineCount = ({ offsets }: Sheet): number => offsets.length - 1;
-const rangeOf = ({ sheet: { offsets }, first, last }: Window) =>
+export const rangeOf = ({ sheet: { offsets }, first, last }: Window): [number, number] =>
   [offsets[first - 1], offsets[last]] as [number, number];
 export const textOf = (window: Window): string => window.sheet.text.slice(...rangeOf(window));
 export const sizeOf = (window: Window): number => rangeOf(window)[1] - rangeOf(window)[0];
 export const likeliestFirst = (a: { probability: number }, b: { probability: number }): number =>
   b.probability - a.probability;
-
-export function searchFor(question: Search["question"], goal: string): Search {
-  if (goal.trim() === "") throw new Refusal("goal is empty.");
-  if (goal.length > LIMITS.requestChars) throw new Refusal(`goal is over ${LIMITS.requestChars} characters.`);
-  return { question, goal };
-}
 
 /** Windows that cover these lines. One line is never split, however long it is. */
 export function windowsOf({ sheet, first, last }: Window, lines: number, chars: number): Window[] {
@@ -88,44 +68,6 @@ export function excerpt(
   };
 }
 
-/** Holds the budget for these windows, and for narrowing the best few of them. */
-export function afford(job: Job, { goal }: Search, windows: readonly Window[], narrowed = 0): void {
-  const largest = windows
-    .filter(isCoarse)
-    .sort((a, b) => sizeOf(b) - sizeOf(a))
-    .slice(0, narrowed);
-  const longest = Math.max(1, ...windows.map(({ first, last }) => last - first + 1));
-  const rounds = Math.min(ROUNDS, Math.max(0, Math.ceil(Math.log(longest / FINE_LINES) / Math.log(PARTS))));
-  const requests = windows.length + (rounds > 0 ? PARTS * (largest.length + (rounds - 1) * narrowed) : 0);
-  const chars = (some: readonly Window[]): number => some.reduce((total, window) => total + sizeOf(window), 0);
-  job.afford(requests, chars(windows) + rounds * chars(largest) + requests * goal.length);
-}
-
-export async function rate(
-  job: Job,
-  { question, goal }: Search,
-  windows: readonly Window[],
-): Promise<{ rated: Rated[]; failed: (Window & Failure)[] }> {
-  const heard = await job.askEach(
-    windows.map((window) => {
-      const state = { goal, path: window.sheet.path };
-      const subject = excerpt(state, "excerpt", window.sheet.text, rangeOf(window));
-      return { ...subject, questions: { [question]: TOOL_QUESTIONS[question] }, identity: [state, textOf(window)] };
-    }),
-  );
-  const result: Awaited<ReturnType<typeof rate>> = { rated: [], failed: [] };
-  for (const [at, each] of heard.entries()) {
-    const window = windows[at] as Window;
-    if (isFailure(each)) result.failed.push({ ...window, cause: each.cause, detail: each.detail });
-    else result.rated.push({ ...window, probability: probabilityIn(each, question) });
-  }
-  return result;
-}
-
-function isCoarse({ first, last }: Window): boolean {
-  return last - first + 1 > FINE_LINES;
-}
-
 /** Joins windows that touch, under the higher probability. */
 export function joined(windows: readonly Rated[]): Rated[] {
   const result: Rated[] = [];
@@ -135,37 +77,4 @@ export function joined(windows: readonly Rated[]): Rated[] {
     else Object.assign(open, { last: window.last, probability: Math.max(open.probability, window.probability) });
   }
   return result;
-}
-
-/**
- * Splits the `most` likeliest large winners and rates their parts, until they are small. A winner stays whole if a part
- * of it got no answer, or if no part wins by itself.
- */
-export async function narrow(
-  job: Job,
-  search: Search,
-  winners: readonly Rated[],
-  threshold: number,
-  most: number,
-): Promise<Rated[]> {
-  const settled: Rated[] = [];
-  let open = winners;
-  for (let round = 0; round < ROUNDS; round++) {
-    const coarse = open.filter(isCoarse).sort(likeliestFirst).slice(0, most);
-    settled.push(...open.filter((window) => !coarse.includes(window)));
-    const parts = coarse.flatMap((window) =>
-      windowsOf(window, Math.ceil((window.last - window.first + 1) / PARTS), Number.POSITIVE_INFINITY),
-    );
-    if (parts.length === 0) return settled;
-    const { rated, failed } = await rate(job, search, parts);
-    open = coarse.flatMap((parent) => {
-      const inside = ({ sheet, first }: Window) =>
-        sheet === parent.sheet && first >= parent.first && first <= parent.last;
-      const better = rated.filter((part) => inside(part) && part.probability >= threshold);
-      if (better.length > 0 && !failed.some(inside)) return better;
-      settled.push(parent);
-      return [];
-    });
-  }
-  return [...settled, ...open];
 }

@@ -15,7 +15,7 @@ test("under Bun, a provider on loopback is reached without the proxy", async () 
   );
   onTestFinished(() => void [provider.close(), proxy.close()]);
   const script = `import { Transport } from "./src/classifier/transport.ts";
-    const post = (direct) => new Transport().post("${provider.url}", { direct }, "{}", AbortSignal.timeout(30000));
+    const post = (local) => new Transport().post("${provider.url}", { local }, "{}", AbortSignal.timeout(30000));
     console.log((await post(true)).json, (await post(false)).json);`;
   const { stdout } = await run(join(FOLDER, "node_modules/.bin/bun"), ["-e", script], {
     cwd: CHECKOUT,

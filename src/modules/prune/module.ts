@@ -8,7 +8,7 @@ import type { Description, Module } from "../module.ts";
 import type { ResultCase } from "../result/case.ts";
 
 interface TrimInput {
-  made(): ResultCase;
+  made: ResultCase;
   /** A live shield's decision. What is kept is cut from the text that it has masked. */
   shielded: Promise<Decision<"shield"> | undefined> | undefined;
 }
@@ -41,8 +41,7 @@ export const prune: Module<"prune", TrimInput, PruneVerdict> = {
   timeoutMs: (config) => config.modules.prune.timeoutMs,
   asks: "result",
   needsWorkers: true,
-  open({ made, shielded }, moment) {
-    const result = made();
+  open({ made: result, shielded }, moment) {
     return {
       opening: { ...result.facts, ...result.savings.facts, flaggedInside: 0, live: moment.live },
       perform: {

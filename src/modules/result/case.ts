@@ -8,7 +8,7 @@ import { known } from "../../machines/machine.ts";
 import { isLong, isWorthTrimming } from "../../machines/prune/table.ts";
 import type { ShieldVerdict } from "../../machines/shield/events.ts";
 import { certainMasks } from "../../machines/shield/table.ts";
-import { modeOf } from "../../policy/config.ts";
+import type { Mode } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Moment, Performed } from "../../runtime/module.ts";
 import { asWithheld, newOutputPlace, type OutputPlace, saveOutput } from "../../store/outputs.ts";
@@ -22,34 +22,17 @@ import { areFromFixtures } from "./fixtures.ts";
 import { rangesOf, SharedRequest } from "./request.ts";
 import { type History, type Savings, savingsOn } from "./savings.ts";
 
-/** What is known of a result beyond the result itself. */
-export interface Surroundings {
-  request: string;
-  /** The values that were restored into its call. */
-  restored: string[];
-  /** The digests of the outputs that the user released. */
-  released: Pick<ReadonlySet<string>, "has">;
-  externalCopies: Iterable<string>;
-  /** Whether the lines that trimming would bring back are judged with the rest. */
-  screensRecovered: boolean;
-  /** Whether a live module waits for the scan, which shield and prune share. */
-  awaited: boolean;
-  /** Whether trimming is live, and what the model had when it made the call. */
-  trimsLive: boolean;
-  history: History | undefined;
-}
-
 const stored = (place: OutputPlace, text: string): Promise<boolean> =>
   saveOutput(place, text).then(
     () => true,
     () => false,
   );
 
-/** One result before the shield and prune. It holds the content, and what their effects made of it. */
+/**
+ * One result before the shield and prune. It holds the content, and what their effects made of it. Making one costs
+ * nothing, since in shadow no hook may wait for its facts.
+ */
 export class ResultCase {
-  readonly facts: Facts;
-  /** The file that its text came from. */
-  readonly file: string | undefined;
   readonly fullOutputPath: string | undefined;
   /** The placeholders in whatever a live module made of it. */
   readonly issued: Issued[] = [];
@@ -60,34 +43,49 @@ export class ResultCase {
   /** What went wrong in the pool. */
   detail: string | undefined;
   readonly #services: Services;
-  readonly #surroundings: Surroundings;
+  readonly #result: ToolResult;
   readonly #parts: ResultParts;
   readonly #text: string;
-  readonly #call: ToolResult["call"];
-  readonly #isError: boolean;
-  #savings: Savings | undefined;
+  readonly #modes: Record<"shield" | "trim", Mode>;
+  /** The user's request, and what the model had when it made the call. */
+  readonly #request: string;
+  readonly #history: History | undefined;
   readonly #requests = new Map<boolean, SharedRequest>();
+  #facts: Facts | undefined;
+  #savings: Savings | undefined;
   #scan: Promise<ResultEvent> | undefined;
 
-  constructor(services: Services, result: ToolResult, surroundings: Surroundings) {
-    const { call, isError, texts, details, structuredContent } = result;
-    const { place } = services.host;
+  constructor(services: Services, result: ToolResult, modes: Record<"shield" | "trim", Mode>) {
+    const { texts, details, structuredContent } = result;
     this.#services = services;
-    this.#surroundings = surroundings;
+    this.#result = result;
     this.#parts = { texts, details, structuredContent };
     this.#text = texts.join("\n");
-    this.#call = call;
-    this.#isError = isError;
-    this.file = fileOf(call, place);
+    this.#modes = modes;
+    this.#request = services.conversation.request;
+    this.#history = services.context.history;
     this.fullOutputPath = fullOutputPathOf(result);
-    this.facts = factsOf(result, this.#text, this.fullOutputPath !== undefined, place, surroundings.externalCopies);
+  }
+
+  /** The file that its text came from. */
+  get file(): string | undefined {
+    return fileOf(this.#result.call, this.#services.host.place);
+  }
+
+  get facts(): Facts {
+    const { host, results } = this.#services;
+    const { fullOutputPath } = this;
+    this.#facts ??= factsOf(this.#result, this.#text, !!fullOutputPath, host.place, results.externalCopies.keys());
+    if (this.#facts.external && fullOutputPath) results.externalCopies.set(fullOutputPath, true);
+    return this.#facts;
   }
 
   /** Worked out only if trimming is on. */
   get savings(): Savings {
     const { engine, host } = this.#services;
-    const { history, trimsLive: live } = this.#surroundings;
-    const arrival = { call: this.#call, text: this.#text, isError: this.#isError, facts: this.facts, history, live };
+    const { call, isError } = this.#result;
+    const live = this.#modes.trim === "live";
+    const arrival = { call, text: this.#text, isError, facts: this.facts, history: this.#history, live };
     this.#savings ??= savingsOn(arrival, engine.config.modules.prune, host.place);
     return this.#savings;
   }
@@ -121,40 +119,31 @@ export class ResultCase {
 
   async #runScan(signal?: AbortSignal): Promise<ResultEvent> {
     if (this.#text.length > LIMITS.resultChars) return failed("too-large");
-    const { request, restored, released, screensRecovered, awaited } = this.#surroundings;
+    const { engine, workers, ledger, withheld, host } = this.#services;
+    const { shield, trim } = this.#modes;
+    const { call, isError } = this.#result;
     const { tool, failedCommand, external, nested } = this.facts;
-    const { config } = this.#services.engine;
-    const policy = config.modules.prune;
-    const recovers = screensRecovered && this.isLong;
-    const surveyed = await this.#services.workers.run(
-      "survey",
-      {
-        parts: this.#parts,
-        failedCommand,
-        external,
-        nested,
-        restored,
-        maskAhead: modeOf(config, "shield") === "live" ? certainMasks(config.modules.shield) : [],
-        source: { file: this.file, fullOutputPath: this.fullOutputPath },
-        ...(recovers && { recover: { headLines: policy.headLines, tailLines: policy.tailLines } }),
-      },
-      { live: awaited, signal },
-    );
+    const { headLines, tailLines } = engine.config.modules.prune;
+    // What only a module in shadow would bring back must not sway a live shield.
+    const screensRecovered = trim === "live" || (trim === "shadow" && shield !== "live");
+    const input = {
+      parts: this.#parts,
+      failedCommand,
+      external,
+      nested,
+      restored: ledger.restoredInto(call.toolCallId),
+      maskAhead: shield === "live" ? certainMasks(engine.config.modules.shield) : [],
+      source: { file: this.file, fullOutputPath: this.fullOutputPath },
+      ...(screensRecovered && this.isLong && { recover: { headLines, tailLines } }),
+    };
+    const surveyed = await workers.run("survey", input, { live: shield === "live" || trim === "live", signal });
     if (isFailure(surveyed)) return this.#failed(surveyed);
     this.survey = surveyed.output;
-    const { scanned, digest, recovered } = this.survey;
-    const output = {
-      tool,
-      text: recovered + this.#text,
-      isError: this.#isError,
-      request,
-      digest,
-      known: this.survey.known,
-    };
+    const { scanned, digest, recovered, orders, known } = this.survey;
+    const output = { tool, text: recovered + this.#text, isError, request: this.#request, digest, known };
     for (const live of [true, false]) this.#requests.set(live, new SharedRequest(this.#services, output, live));
-    if (released.has(digest)) return { ...scanned, released: true };
-    const isFixture = await areFromFixtures(this.survey.orders, this.#call, this.#services.host.place);
-    return isFixture ? { ...scanned, quotedIn: "fixture" } : scanned;
+    if (withheld.released.has(digest)) return { ...scanned, released: true };
+    return (await areFromFixtures(orders, call, host.place)) ? { ...scanned, quotedIn: "fixture" } : scanned;
   }
 
   async #masked(parts: ResultParts, masks: MaskClass[], caller: Caller): Promise<ResultParts | Failure> {
@@ -205,13 +194,10 @@ export class ResultCase {
     const { fullOutputPath } = this;
     const { repeats, facts } = this.savings;
     const input = { text: this.#text, known, masks, path: place.path };
+    const asDisplayed = facts.terminalChars !== undefined;
     const trimmed = this.isLong
       ? await workers.run("trim", { ...input, fullOutputPath, keep, headLines, tailLines }, { live, signal })
-      : await workers.run(
-          "tidy",
-          { ...input, repeats, asDisplayed: facts.terminalChars !== undefined },
-          { live, signal },
-        );
+      : await workers.run("tidy", { ...input, repeats, asDisplayed }, { live, signal });
     if (isFailure(trimmed)) return this.#failed(trimmed);
     const { text, full, lines, recoveredLines, issued } = trimmed.output;
     const event = { type: "trimmed", chars: text.length, lines, recoveredLines } as const;
@@ -219,13 +205,8 @@ export class ResultCase {
     if (live && !(await stored(place, full))) return failed("storage");
     if (live) for (const each of issued) this.issued.push(each);
     this.trimmed = text;
-    bus.publish("trimmed", {
-      toolCallId: this.facts.toolCallId,
-      live,
-      whole: this.#text,
-      kept: text,
-      path: place.path,
-    });
+    const { toolCallId } = this.facts;
+    bus.publish("trimmed", { toolCallId, live, whole: this.#text, kept: text, path: place.path });
     return event;
   }
 }

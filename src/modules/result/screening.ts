@@ -7,7 +7,6 @@ import type { ToolCall } from "../../host/host.ts";
 import { combine } from "../../machines/delivery.ts";
 import type { PruneVerdict } from "../../machines/prune/events.ts";
 import { resultMachine } from "../../machines/result/chart.ts";
-import type { Mode } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { Flow } from "../../runtime/flow.ts";
 import { clip } from "../../workers/pieces.ts";
@@ -33,7 +32,7 @@ export class Screening {
   /** For each enclosing call, whether a result inside it was external. It settles once the shield has judged them all. */
   readonly #inside = new LRUCache<string, Promise<boolean>>({ max: LIMITS.queuedCases });
   /** The files in which Pi keeps external output that it cut. */
-  readonly #externalCopies = new LRUCache<string, true>({ max: LIMITS.queuedCases });
+  readonly externalCopies: LRUCache<string, true> = new LRUCache({ max: LIMITS.queuedCases });
   /** The text of the latest results that were tidied. */
   readonly #untidied = new LRUCache<string, string>({ max: LIMITS.queuedCases, maxSize: LIMITS.resultChars });
 
@@ -55,8 +54,8 @@ export class Screening {
     if (readsSavedOutput(call, host.place)) ledger.adopt(result.texts);
     origin.noteOutput(result);
     const modes = { shield: shield.mode(engine.config), trim: prune.mode(engine.config) };
-    const made = this.#caseFor(result, modes.shield, modes.trim);
     if (modes.shield === "off" && modes.trim === "off") return undefined;
+    const made = new ResultCase(this.#services, result, modes);
 
     const inside = this.#inside.get(call.toolCallId);
     this.#inside.delete(call.toolCallId);
@@ -69,7 +68,7 @@ export class Screening {
 
     const flow = new Flow<ResultFlowEvent, ResultTask>(engine, resultMachine, {
       async "await.inner"() {
-        if (await inside) made().facts.external = true;
+        if (await inside) made.facts.external = true;
         return { type: "inner.screened" };
       },
       async "run.shield"() {
@@ -84,16 +83,12 @@ export class Screening {
       },
       deliver: () => delivery.resolve(),
     });
-    const screened = flow.send({
-      type: "result.arrived",
-      ...aboutCall(call),
-      ...modes,
-      encloses: inside !== undefined,
-    });
+    const encloses = inside !== undefined;
+    const screened = flow.send({ type: "result.arrived", ...aboutCall(call), ...modes, encloses });
     void scheduler.watch(screened);
     await Promise.race([delivery.promise, screened]);
     if (modes.shield !== "live" && modes.trim !== "live") return undefined;
-    return this.#replacementOf(result, made(), modes.shield === "live" ? await shielded : undefined, trimmed);
+    return this.#replacementOf(result, made, modes.shield === "live" ? await shielded : undefined, trimmed);
   }
 
   /** A result as it was before its repeats were pointed to, for those who compare results. Undefined for any other. */
@@ -105,33 +100,9 @@ export class Screening {
   #joinParent({ parentId }: ToolCall): ((isExternal: boolean) => void) | undefined {
     if (parentId === undefined) return undefined;
     const { promise, resolve } = Promise.withResolvers<boolean>();
-    const all = Promise.all([this.#inside.get(parentId), promise]);
-    this.#inside.set(
-      parentId,
-      all.then((each) => each.includes(true)),
-    );
+    const anyIsExternal = Promise.all([this.#inside.get(parentId), promise]).then((each) => each.includes(true));
+    this.#inside.set(parentId, anyIsExternal);
     return resolve;
-  }
-
-  /** The case is made when a module first needs it, which in shadow is after the hook has returned. */
-  #caseFor(result: ToolResult, shieldMode: Mode, pruneMode: Mode): () => ResultCase {
-    const { conversation, ledger, withheld, context } = this.#services;
-    const surroundings = {
-      request: conversation.request,
-      restored: ledger.restoredInto(result.call.toolCallId),
-      released: withheld.released,
-      // What only a module in shadow would bring back must not sway a live shield.
-      screensRecovered: pruneMode === "live" || (pruneMode === "shadow" && shieldMode !== "live"),
-      awaited: shieldMode === "live" || pruneMode === "live",
-      trimsLive: pruneMode === "live",
-      history: context.history,
-    };
-    let made: ResultCase | undefined;
-    return () => {
-      made ??= new ResultCase(this.#services, result, { ...surroundings, externalCopies: this.#externalCopies.keys() });
-      if (made.facts.external && made.fullOutputPath) this.#externalCopies.set(made.fullOutputPath, true);
-      return made;
-    };
   }
 
   #replacementOf(

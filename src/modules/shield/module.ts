@@ -1,5 +1,4 @@
-import type { Decision } from "../../events/steps.ts";
-import { eventOf } from "../../events/steps.ts";
+import { type Decision, eventOf } from "../../events/steps.ts";
 import { shieldMachine } from "../../machines/shield/chart.ts";
 import type { ShieldVerdict } from "../../machines/shield/events.ts";
 import { isInjection } from "../../machines/shield/table.ts";
@@ -18,15 +17,14 @@ function tallyOf({ outcome, live }: ShieldVerdict): Description["tally"] {
   return { noun: "output", phrase: live ? PHRASES[outcome] : `that a live shield would have ${PHRASES[outcome]}` };
 }
 
-export const shield: Module<"shield", () => ResultCase, Decision<"shield">> = {
+export const shield: Module<"shield", ResultCase, Decision<"shield">> = {
   name: "shield",
   machine: shieldMachine,
   mode: (config) => modeOf(config, "shield"),
   timeoutMs: (config) => config.modules.shield.timeoutMs,
   asks: "result",
   needsWorkers: true,
-  open(made, moment, services) {
-    const result = made();
+  open(result, moment, services) {
     return {
       opening: { ...result.facts, flaggedInside: 0, live: moment.live },
       perform: {
