@@ -22,16 +22,18 @@ function sectionsIn(patch: string): FileChange[] {
   });
 }
 
-function headersIn(patch: string): FileChange[] {
-  return [...patch.matchAll(HEADER)].map(({ groups: { before = "", after = "" } = {} }) =>
-    after === "/dev/null" ? { kind: "delete", path: before } : { kind: "edit", path: after },
-  );
+/** Among sections, a lone `+++` is an added line that starts with two plus signs. */
+function headersIn(patch: string, hasSections: boolean): FileChange[] {
+  return [...patch.matchAll(HEADER)].flatMap(({ groups: { before, after = "" } = {} }): FileChange[] => {
+    if (hasSections && before === undefined) return [];
+    return [after === "/dev/null" ? { kind: "delete", path: before ?? "" } : { kind: "edit", path: after }];
+  });
 }
 
 /** Judges each change as `write`, `edit` or `rm` would be. False if the text names no file. */
 export function judgePatch(actor: Actor, patch: string): boolean {
   const sections = sectionsIn(patch);
-  const changes = sections.length > 0 ? sections : headersIn(patch);
+  const changes = [...sections, ...headersIn(patch, sections.length > 0)];
   for (const { kind, path, to } of changes) {
     const isLost = kind === "delete" && to === undefined;
     touch(actor, isLost ? "delete" : "write", path, { kind, to });

@@ -30,13 +30,14 @@ interface Justfile {
 
 type Values = ReadonlyMap<string, string>;
 
+const NAMES = ["justfile", "Justfile", ".justfile"];
 const WORD = /(?:"[^"]*"|'[^']*'|`[^`]*`|\([^()]*\)|[^\s"'`(])+/g;
 /** A value that spans lines, whose own lines could pass for recipes. */
 const LONG_VALUE = /^((?:export +)?[\w-]+ *:= *)('''|"""|```)([\s\S]*?)\2/gm;
 /** The settings that are followed, or that change no command. */
 const PLAIN_SETTING =
   /^set +(?:quiet|unstable|ignore-comments|positional-arguments|working-directory|windows-\w+|shell *:= *\[ *["'](?:ba|z)?sh["'])/;
-const HEADER = /^@?([\w-]+)((?:"[^"]*"|'[^']*'|[^:"'])*):(?!=)([^#]*)/;
+const HEADER = /^@?([\w-]+)(?![\w-])((?:"[^"]*"|'[^']*'|[^:"'])*):(?!=)([^#]*)/;
 
 function parse(file: string, text: string, files: Files, into: Justfile, visited: Visited): void {
   let body: string[] = [];
@@ -69,7 +70,7 @@ function parse(file: string, text: string, files: Files, into: Justfile, visited
     } else if (recipe) {
       const needs = (dependencies.match(WORD) ?? []).filter((word) => word !== "&&");
       const parsed = { file, parameters: parameters.match(WORD) ?? [], dependencies: needs, attributes, body };
-      into.recipes.set(recipe, [...(into.recipes.get(recipe) ?? []), parsed]);
+      if (!into.recipes.get(recipe)?.push(parsed)) into.recipes.set(recipe, [parsed]);
     } else if (!PLAIN_SETTING.test(line)) into.isComplete = false;
     attributes = "";
   }
@@ -99,11 +100,7 @@ function evaluate(expression: string, lookUp: (name: string) => string | undefin
 }
 
 export function justTasks(query: TaskQuery, files: Files): Task[] {
-  const found = findFile(
-    files,
-    upFrom(query.folder),
-    query.file ? [query.file] : ["justfile", "Justfile", ".justfile"],
-  );
+  const found = findFile(files, upFrom(query.folder), query.file ? [query.file] : NAMES);
   if (!found) return [];
   const justfile: Justfile = {
     recipes: new Map(),
@@ -186,7 +183,6 @@ export function justTasks(query: TaskQuery, files: Files): Task[] {
   // Backticks in variables run before any recipe.
   const early = [...justfile.variables.values()].flatMap((each) => each.match(/(?<!`)`[^`]+`/g) ?? []);
   const commands = [...early.map((each) => each.slice(1, -1)), ...(justfile.isComplete ? [] : [UNSURE])];
-  return commands.length > 0
-    ? [{ file: found.file, name: query.name ?? "all", folder: root, commands }, ...tasks]
-    : tasks;
+  if (commands.length === 0) return tasks;
+  return [{ file: found.file, name: query.name ?? "all", folder: root, commands }, ...tasks];
 }

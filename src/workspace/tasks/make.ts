@@ -205,15 +205,9 @@ export function makeTasks(query: TaskQuery, files: Files): Task[] {
     const rules = makefile.rulesFor(name);
     if (rules.length === 0 || !visited.add(name)) return [];
     const needs = rules.flatMap(({ prerequisites }) => prerequisites);
+    const ofTarget = { "@": name, "@D": posix.dirname(name), "@F": posix.basename(name), "^": needs.join(" ") };
     const own = rules.map(({ file, recipe, prerequisites, stem = "" }): Task => {
-      const automatic = {
-        "@": name,
-        "@D": posix.dirname(name),
-        "@F": posix.basename(name),
-        "<": prerequisites[0] ?? "",
-        "^": needs.join(" "),
-        "*": stem,
-      };
+      const automatic = { ...ofTarget, "<": prerequisites[0] ?? "", "*": stem };
       const lines = recipe
         .flatMap((line) => {
           const expanded = variables.expand(line, automatic).split("\n");

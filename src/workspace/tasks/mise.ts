@@ -71,14 +71,9 @@ function definitionsIn(files: Files, root: string): [string, Definition][] {
   );
   const scripts = SCRIPT_FOLDERS.map((name) => posix.join(root, name)).flatMap((folder) =>
     scriptsBelow(files, folder, new Visited()).map((file): [string, Definition] => {
-      const name = posix
-        .relative(folder, file)
-        .replace(/\/_default$|\.\w+$/, "")
-        .replaceAll("/", ":");
-      return [
-        name,
-        { file, root, config: configs[0]?.config ?? {}, task: scriptTask(files.read(file) ?? UNSURE), isModelled },
-      ];
+      const path = posix.relative(folder, file).replace(/\/_default$|\.\w+$/, "");
+      const task = scriptTask(files.read(file) ?? UNSURE);
+      return [path.replaceAll("/", ":"), { file, root, config: configs[0]?.config ?? {}, task, isModelled }];
     }),
   );
   return [...declared, ...scripts];
@@ -99,11 +94,8 @@ export function miseTasks(query: TaskQuery, files: Files): Task[] {
   };
   const visited = new Visited();
 
-  const tasksOf = (
-    name: string,
-    { file, root, config, task, isModelled }: Definition,
-    args: readonly string[],
-  ): Task[] => {
+  const tasksOf = (name: string, definition: Definition, args: readonly string[]): Task[] => {
+    const { file, root, config, task, isModelled } = definition;
     if (!visited.add(file, name, args)) return [];
     const settings: Record<string, Table> = {
       vars: { ...tableOf(config.vars), ...tableOf(task.vars) },
@@ -121,7 +113,7 @@ export function miseTasks(query: TaskQuery, files: Files): Task[] {
         const [wanted = UNSURE, ...given] = listed(fill(each));
         const found = matching(wanted);
         if (found.length === 0) return [unmodelled(file, wanted)];
-        return found.flatMap(([other, definition]) => tasksOf(other, definition, given));
+        return found.flatMap(([other, its]) => tasksOf(other, its, given));
       });
     };
     const steps = listOf(task.run);
