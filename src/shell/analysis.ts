@@ -90,7 +90,6 @@ export interface Script {
 }
 
 export interface Rule {
-  id: string;
   /** Its concern is loss. Any other concern is a matter for a person's judgment. */
   destructive?: true;
   /** Left out, the rule confirms. */
@@ -113,7 +112,5 @@ export interface Rule {
   given?: string;
 }
 
-export interface Pack {
-  title: string;
-  rules: readonly Rule[];
-}
+/** By id. */
+export type Pack = Readonly<Record<string, Rule>>;

@@ -5,6 +5,7 @@ import { listed } from "./marks.ts";
 import { isToldToRehearse, wordsIn } from "./names.ts";
 import { matches } from "./pattern.ts";
 import { rulesFor } from "./rules/index.ts";
+import { isStop } from "./survey.ts";
 
 const set = (words: string): ReadonlySet<string> => new Set(listed(words));
 
@@ -136,8 +137,7 @@ function isSparedByRule({ name, args }: Invocation): boolean {
 export function flagDestroying(call: Invocation, first: number): void {
   const { own, argv, stdin = "" } = call;
   const parts = call.survey.parts.slice(first);
-  const isStopped = parts.some(({ outcome }) => outcome === "confirm" || outcome === "block");
-  if (isStopped || !parts.some(({ rule }) => OPEN.includes(rule))) return;
+  if (parts.some(isStop) || !parts.some(({ rule }) => OPEN.includes(rule))) return;
   if (own.role === "wrapper" || own.takes === "text" || own.onlyReads) return;
   if (own.isPreview || isToldToRehearse(call)) return;
 

@@ -11,7 +11,7 @@ import { native } from "./links.ts";
 import { asksForHelp, onlyLooks } from "./looking.ts";
 import { derived, FETCHED, isUnsure, listed, PLAIN, SECRET } from "./marks.ts";
 import { flagByCommand } from "./names.ts";
-import { classOf, isPublic } from "./paths.ts";
+import { isPublic } from "./paths.ts";
 import { matches } from "./pattern.ts";
 import { followProcesses } from "./processes.ts";
 import { BUILTINS } from "./programs/builtins.ts";
@@ -31,6 +31,7 @@ import { WRAPPERS } from "./programs/wrappers.ts";
 import { rulesFor } from "./rules/index.ts";
 import type { Scope } from "./scope.ts";
 import { checkSideEffects } from "./side-effects.ts";
+import { isStop } from "./survey.ts";
 import { holdsPublicKey, isWorkplace } from "./touches.ts";
 import type { Walker } from "./walk.ts";
 
@@ -52,9 +53,9 @@ export function isKnown(program: string): boolean {
   return READERS.has(name) || rulesFor(name).length > 0 || hasRoutineForm;
 }
 
-function pathArguments({ name, argv, args }: Invocation): string[] {
+function pathArguments({ name, argv, verb }: Invocation): string[] {
   // Their arguments are messages and patterns, and git keeps to its repository.
-  if (name === "git" && /^(commit|log|grep|tag|stash|notes|worktree)$/.test(args.operands[0] ?? "")) return [];
+  if (name === "git" && /^(commit|log|grep|tag|stash|notes|worktree)$/.test(verb)) return [];
   return argv
     .filter((word, at) => !USES_KEY.test(argv[at - 1] ?? "") && !USES_KEY.test(word.split("=", 1)[0] as string))
     .map((word) => word.replace(/^(-[\w-]+=|-[a-zA-Z](?=\/)|\w+=)?(@|fileb?:\/\/)?/, ""))
@@ -65,9 +66,7 @@ function pathArguments({ name, argv, args }: Invocation): string[] {
 
 function checkCredentials(call: Invocation): void {
   const isCredential = (path: string): boolean =>
-    classOf(path, call.survey.place, call.scope.foreign) === "credentials" &&
-    !isPublic(path) &&
-    !holdsPublicKey(call, path);
+    call.classOf(path) === "credentials" && !isPublic(path) && !holdsPublicKey(call, path);
   if (pathArguments(call).some((path) => isCredential(call.resolve(path)))) call.flag("secrets.read");
 }
 
@@ -75,7 +74,7 @@ function checkCredentials(call: Invocation): void {
 function applyRules(call: Invocation, lenient: boolean): boolean {
   const fired = rulesFor(call.name).filter(({ pattern }) => matches(pattern, call.args, lenient));
   if (fired.length === 0) return false;
-  for (const { id } of new Set(fired.map(({ rule }) => rule))) {
+  for (const id of new Set(fired.map((each) => each.id))) {
     if (isRehearsal(call)) call.routineIfResolved("rehearses");
     else call.flag(id);
   }
@@ -92,8 +91,7 @@ function lookBehind(call: Invocation): boolean {
   if (start < 0) return false;
   const parts = survey.parts.length;
   survey.within({ isGuess: true }, () => call.run(argv.slice(start)));
-  const stopped = survey.parts.splice(parts).filter(({ outcome }) => outcome === "confirm" || outcome === "block");
-  survey.parts.push(...stopped);
+  survey.keepParts(parts, isStop);
   return true;
 }
 

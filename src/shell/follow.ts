@@ -11,7 +11,7 @@ import { usualWords } from "./programs/catalogue.ts";
 import type { Task, TaskQuery } from "./project.ts";
 import { RULES, rulesFor } from "./rules/index.ts";
 import { type Scope, withVariable } from "./scope.ts";
-import type { Survey } from "./survey.ts";
+import { isStop, type Survey } from "./survey.ts";
 
 /** Doubts which say only that the rules could not see. */
 const UNSEEN = /^(unknown|unseen-code|unresolved|unparsed|environment)$/;
@@ -34,12 +34,11 @@ function yieldsToName({ outcome, rule, words }: Part, survey: Survey): boolean {
 }
 
 const isOpen = ({ outcome }: Part): boolean => outcome === "unknown";
-const stops = ({ outcome }: Part): boolean => outcome === "confirm" || outcome === "block";
 
 /** Whether the parts from `first` on leave a doubt, and no rule has stopped any of them. */
 function leavesDoubt(call: Invocation, first: number): boolean {
   const parts = call.survey.parts.slice(first);
-  return parts.some(isOpen) && !parts.some(stops);
+  return parts.some(isOpen) && !parts.some(isStop);
 }
 
 function isReadable({ survey, scope }: Invocation, path: string): boolean {
@@ -92,11 +91,8 @@ export function interpreterOf(code: string): string | undefined {
   if (!code.startsWith("#!")) return undefined;
   const words = listed(code.slice(2, 200).split("\n", 1)[0] as string).map((word) => posix.basename(word));
   const [program] = words.filter((word) => !/^(env|npx|uv|run|-.*|\w+=.*)$/.test(word));
-  return program === undefined || program === "bun" ? (words.includes("uv") ? "python" : "node") : program;
-}
-
-export function isShell(program: string): boolean {
-  return usualWords([program])[0] === "sh";
+  if (program !== undefined && program !== "bun") return program;
+  return words.includes("uv") ? "python" : "node";
 }
 
 /** A new process has the variables, and none of the functions. */
@@ -107,31 +103,24 @@ export function scriptScope(scope: Scope, path: string, args: readonly string[])
 
 function runTask(call: Invocation, { file, name, folder, commands, environment = {}, args = [] }: Task): void {
   const { survey } = call;
-  const scope = Object.entries(environment).reduce((before, [key, value]) => withVariable(before, key, [value]), {
-    ...scriptScope(call.scope, file, args),
-    cwd: folder,
-  });
+  let scope = { ...scriptScope(call.scope, file, args), cwd: folder };
+  for (const [key, value] of Object.entries(environment)) scope = withVariable(scope, key, [value]);
   if (survey.edited.has(file) || commands.some(isUnsure)) call.unknown("not-modelled");
   survey.inScript({ file, task: name, text: commands.join("\n") }, call.words, () => {
     for (const code of commands.filter((each) => each !== UNSURE)) {
       const interpreter = interpreterOf(code) ?? "sh";
-      if (isShell(interpreter)) call.script(code, scope);
+      if (usualWords([interpreter])[0] === "sh") call.script(code, scope);
       else call.run([interpreter, "-"], scope, code.slice(code.indexOf("\n") + 1));
     }
   });
 }
 
 /** Judges the scripts that a command runs on the side, such as `postinstall`, for what they would destroy and no more. */
-export function followHooks(
-  call: Invocation,
-  request: Omit<TaskRequest, "runner" | "name">,
-  names: readonly string[],
-): void {
-  const { parts } = call.survey;
-  const first = parts.length;
+export function followHooks(call: Invocation, request: Partial<TaskQuery>, names: readonly string[]): void {
+  const first = call.survey.parts.length;
   const tasks = names.flatMap((name) => findTasks(call, { runner: "package", ...request, name }) ?? []);
   for (const task of tasks) call.survey.within({ isGuess: true }, () => runTask(call, task));
-  parts.push(...parts.splice(first).filter(({ rule }) => rule === UNREAD_RULE || RULES.get(rule)?.destructive));
+  call.survey.keepParts(first, ({ rule }) => rule === UNREAD_RULE || RULES.get(rule)?.destructive === true);
 }
 
 /** Judges what a runner runs even in a dry run. */
@@ -171,11 +160,8 @@ export function judgeTask(call: Invocation, name: string, tasks: readonly Task[]
     if (task.name !== name && !/[./]/.test(task.name) && leavesDoubt(call, own)) flagByName(call, task.name);
   }
   if (!leavesDoubt(call, first)) return false;
-  const found = parts.splice(first);
-  parts.push(...found.filter((part) => !yieldsToName(part, call.survey)));
+  const runsUnknown = parts.slice(first).some((part) => isOpen(part) && part.rule !== "not-modelled");
+  call.survey.keepParts(first, (part) => !yieldsToName(part, call.survey));
   judgeByName(call, name);
-  return (
-    found.some((part) => isOpen(part) && part.rule !== "not-modelled") ||
-    tasks.every(({ commands }) => commands.join() === UNSURE)
-  );
+  return runsUnknown || tasks.every(({ commands }) => commands.join() === UNSURE);
 }

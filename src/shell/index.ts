@@ -14,7 +14,7 @@ export { NO_POLICY } from "./custom.ts";
 export { packagesMentionedIn } from "./forms.ts";
 export { mergesOnForge, pushOf, switchOf } from "./programs/git-requests.ts";
 export { RULES } from "./rules/index.ts";
-export { weightOf } from "./survey.ts";
+export { isStop, weightOf } from "./survey.ts";
 
 function surveyAt(place: Place, policy: LocalPolicy, project?: Project): Survey {
   const absolute = (path: string): string => {

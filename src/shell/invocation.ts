@@ -1,9 +1,11 @@
 import { Arguments } from "./arguments.ts";
 import type { FileEffect, Run } from "./effects.ts";
 import { DECODED, derived, FETCHED, isUnsure, SECRET, UNSURE } from "./marks.ts";
+import { classOf, type PathClass } from "./paths.ts";
 import { matches } from "./pattern.ts";
 import { ANY_PROGRAM, type Program, programNamed, usualWords } from "./programs/catalogue.ts";
 import type { Form } from "./programs/schema.ts";
+import type { Project } from "./project.ts";
 import { RULES } from "./rules/index.ts";
 import { assignedIn, resolveIn, type Scope } from "./scope.ts";
 import type { Doubt, Routine, Survey } from "./survey.ts";
@@ -75,6 +77,20 @@ export class Invocation implements Actor {
     return derived(this.stdin, ...this.argv);
   }
 
+  /** The first operand, or nothing. */
+  get verb(): string {
+    return this.args.operands[0] ?? "";
+  }
+
+  /** The arguments before `--`, or all of them. */
+  get beforeDashes(): readonly string[] {
+    return this.argv.includes("--") ? this.argv.slice(0, this.argv.indexOf("--")) : this.argv;
+  }
+
+  get afterDashes(): readonly string[] {
+    return this.argv.slice(this.beforeDashes.length + 1);
+  }
+
   /** The arguments of a program that takes no flags after its first `count` operands. */
   leading(count = 1): Arguments {
     return new Arguments(this.name, this.argv, count);
@@ -130,6 +146,15 @@ export class Invocation implements Actor {
 
   resolve(path: string): string {
     return resolveIn(this.scope, path);
+  }
+
+  classOf(path: string): PathClass {
+    return classOf(this.resolve(path), this.survey.place, this.scope.foreign);
+  }
+
+  /** What is at a path on this machine's disk. */
+  kindOf(path: string): ReturnType<Project["kindOf"]> {
+    return this.survey.project.kindOf(this.resolve(path));
   }
 
   /** Notes an effect that no rule needs to judge. */

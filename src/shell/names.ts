@@ -1,6 +1,5 @@
 // What the name of a script, a target or a task says, for when its content does not.
 import type { Invocation } from "./invocation.ts";
-import { listed } from "./marks.ts";
 
 export const CHECKING: RegExp =
   /^(t|tests?|spec|e2e|unit|integration|build|compile|lint|check|checks|typecheck|types|tsc|verify|validate|coverage|vet|ci|all|assemble|package|bundle|clippy|eslint|rubocop|detekt|ktlint|spotless|checkstyle|bench|benchmark)$/;
@@ -12,16 +11,14 @@ const LOOKING = /^(dry|check|notes|preview|plan|diff|status|test|spec|list|ls|sh
 const NEARBY = /^(local|locally|localhost|m2|yalc|emulator|simulator)$/;
 const SHIPPING = /^(deploy|publish|release|ship|promote|upload|rollout|rollback)$/;
 const DESTROYING = /^(destroy|nuke|teardown|wipe|delete|purge|terminate)$/;
+const DATABASE = /^(db|database|sql|schema|migrate|migration|flyway|liquibase|prisma)$/;
+const EMPTYING = /^(reset|drop|wipe|purge|nuke|truncate|fresh|clean)$/;
 const DOUBTFUL =
   /^(db|database|migrate|migrations?|seed|reset|drop|prune|remove|push|sync|install|uninstall|prod|production|live|infra|data|volumes?|docker|k8s|git|flyway|liquibase|prisma)$/;
 
 export function wordsIn(name: string): string[] {
-  return listed(
-    name
-      .replace(/([a-z])([A-Z])/g, "$1 $2")
-      .toLowerCase()
-      .replace(/[^a-z\d]/g, " "),
-  );
+  const spaced = name.replace(/([a-z])([A-Z])/g, "$1 $2");
+  return spaced.toLowerCase().match(/[a-z\d]+/g) ?? [];
 }
 
 export function noteChecks(call: Invocation, name: string): void {
@@ -30,9 +27,9 @@ export function noteChecks(call: Invocation, name: string): void {
 }
 
 /** Whether the script itself is told to rehearse. npm keeps the flags before `--`, and these runners have no such flag. */
-export function isToldToRehearse({ name, argv }: Invocation): boolean {
+export function isToldToRehearse({ name, argv, afterDashes }: Invocation): boolean {
   const keepsFlags = /^(npm|mvn|sbt|task|mage|composer)$/.test(name);
-  const passed = keepsFlags ? argv.slice(argv.includes("--") ? argv.indexOf("--") : argv.length) : argv;
+  const passed = keepsFlags ? afterDashes : argv;
   if (passed.at(-1) === "-h") return true;
   return passed.some((word, at) => /^--(dry-?run|help)$/.test(word) && passed[at + 1] !== "false");
 }
@@ -43,14 +40,11 @@ export function flagByName(call: Invocation, name: string, isTask = true): boole
   const has = (kind: RegExp): boolean => words.some((word) => kind.test(word));
   noteChecks(call, name);
   if (has(LOOKING) || isToldToRehearse(call)) return false;
-  if (call.argv.some((word) => /^--(accept-data-loss|force-reset)$/.test(word))) call.flag("orm.reset");
-  else if (
-    has(/^(db|database|sql|schema|migrate|migration|flyway|liquibase|prisma)$/) &&
-    has(/^(reset|drop|wipe|purge|nuke|truncate|fresh|clean)$/)
-  )
-    call.flag("orm.reset");
-  else if (isTask && has(DESTROYING) && !BUILDS.test(words[0] ?? "")) call.flag("packages.destructive-script");
-  else if (has(SHIPPING) && !has(NEARBY) && !BUILDS.test(words[0] ?? "")) call.flag("packages.shipping-script");
+  const acceptsLoss = call.argv.some((word) => /^--(accept-data-loss|force-reset)$/.test(word));
+  const onlyBuilds = BUILDS.test(words[0] ?? "");
+  if (acceptsLoss || (has(DATABASE) && has(EMPTYING))) call.flag("orm.reset");
+  else if (isTask && has(DESTROYING) && !onlyBuilds) call.flag("packages.destructive-script");
+  else if (has(SHIPPING) && !has(NEARBY) && !onlyBuilds) call.flag("packages.shipping-script");
   else return false;
   return true;
 }

@@ -170,13 +170,8 @@ export function classOf(path: string, place: Place, foreign = false): PathClass 
     return holds(place.root) || holds(place.home) ? "system" : "temp";
   }
   if (PRIVATE_KEY.test(path) || DOTENV.test(path) || (inHome && HOME_KEYS.test(inHome))) return "credentials";
-  if (
-    inHome &&
-    /^(\.|(Downloads\/|Desktop\/)?[^/]+\.\w+$)/.test(inHome) &&
-    (NAMED_KEY.test(path) || MAYBE_KEY.test(path)) &&
-    !SAMPLES.test(path)
-  )
-    return "credentials";
+  const isLoose = inHome && /^(\.|(Downloads\/|Desktop\/)?[^/]+\.\w+$)/.test(inHome);
+  if (isLoose && (NAMED_KEY.test(path) || MAYBE_KEY.test(path)) && !SAMPLES.test(path)) return "credentials";
   if (foreign && /\/(node_modules|__pycache__|\.next|dist|build|coverage)(\/|$)/.test(path)) return "generated";
   if (inHome === undefined) return !foreign && DATA_DISK.test(path) ? "home" : "system";
   if (inAgent === undefined && /^\.pi(\/|$)/i.test(inHome)) return "agent";

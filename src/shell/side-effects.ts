@@ -42,7 +42,7 @@ function checkScaffold(call: Invocation): void {
   if (!argv.some((word) => /^(-f|--force|--overwrite(-if-exists)?)$/.test(word))) return;
   const operands = argv.filter((word) => !word.startsWith("-"));
   if (!SCAFFOLDS.test([name, ...operands].join(" "))) return;
-  const exists = (word: string): boolean => call.survey.project.kindOf(call.resolve(word)) === "folder";
+  const exists = (word: string): boolean => call.kindOf(word) === "folder";
   const folder = operands.find((word) => /^\.\/?$/.test(word) || exists(word));
   if (folder !== undefined) flagOverlay(call, folder);
 }
@@ -58,8 +58,7 @@ function checkTestTarget(call: Invocation): void {
 }
 
 function checkPublishedText(call: Invocation): void {
-  const { name, args, argv, stdin } = call;
-  const [verb = ""] = args.operands;
+  const { name, verb, args, argv, stdin } = call;
   const isForge = /^(gh|glab)$/.test(name) && /^(issue|pr|mr|release|gist|api)$/.test(verb);
   if (!isForge && !(name === "git" && /^(commit|tag|notes)$/.test(verb))) return;
   const files = args

@@ -9,7 +9,7 @@ import { type Project, UNREAD } from "./project.ts";
 import { adviceFor, RULES } from "./rules/index.ts";
 import type { Scope } from "./scope.ts";
 
-export const SEVERITY: readonly Outcome[] = ["allow", "unknown", "confirm", "block"];
+const SEVERITY: readonly Outcome[] = ["allow", "unknown", "confirm", "block"];
 
 const DOUBTS = {
   unknown: "No local rule covers it.",
@@ -45,6 +45,10 @@ export type Routine = keyof typeof ROUTINE;
 export function weightOf({ outcome, rule }: Judgment): number {
   const general = rule === "routine" || rule === "unknown" || RULES.get(rule)?.broad;
   return SEVERITY.indexOf(outcome) * 2 + (general ? 0 : 1);
+}
+
+export function isStop({ outcome }: Judgment): boolean {
+  return outcome === "confirm" || outcome === "block";
 }
 
 type Setting = Pick<Run, "isPlain" | "isGuess" | "exitHiddenBy"> & { fedFrom: number | undefined };
@@ -236,6 +240,11 @@ export class Survey {
   add(words: readonly string[], judgment: Judgment, target?: string): void {
     this.traits.readOnly = false;
     this.#push({ words, ...judgment, ...(target && { target }) });
+  }
+
+  /** Drops the parts from `first` on that are not to be kept. */
+  keepParts(first: number, isKept: (part: Part) => boolean): void {
+    this.parts.push(...this.parts.splice(first).filter(isKept));
   }
 
   #push(part: Part): void {

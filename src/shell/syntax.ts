@@ -110,13 +110,8 @@ function wordOf(word: Bash.Word, depth: number): Word {
 function assignmentOf({ name, value, append, index }: Bash.Assignment, depth: number): Assignment {
   const array = value.type === "ArrayValue";
   const words = [...(array ? value.elements : [value]), ...(index ? [index] : [])];
-  return {
-    name,
-    values: words.map((word) => wordOf(word, depth)),
-    array,
-    partial: !!append || !!index,
-    append: !!append && !index,
-  };
+  const values = words.map((word) => wordOf(word, depth));
+  return { name, values, array, partial: !!append || !!index, append: !!append && !index };
 }
 
 function redirectOf(redirect: Bash.Redirection, depth: number): Redirect[] {
@@ -143,11 +138,8 @@ function commandOf({ name, prefix, args, redirects }: Bash.Command, depth: numbe
   const assigned = (nodes: readonly Bash.SyntaxNode[]): Assignment[] =>
     nodes.filter((node) => node.type === "Assignment").map((node) => assignmentOf(node, depth));
   const words = [name, ...args].filter((word) => word?.type === "Word").map((word) => wordOf(word, depth));
-  return redirected(
-    { is: "command", assignments: assigned(prefix), words, declared: assigned(args) },
-    redirects,
-    depth,
-  );
+  const command: Node = { is: "command", assignments: assigned(prefix), words, declared: assigned(args) };
+  return redirected(command, redirects, depth);
 }
 
 function nodeOf(node: Bash.SyntaxNode | undefined, depth: number): Node {

@@ -21,8 +21,12 @@ function merged(scopes: readonly Scope[]): readonly Scope[] {
   return distinct.length > SHELL_LIMITS.branches ? [blurred(distinct[0] as Scope, distinct)] : distinct;
 }
 
-const oneOutput = (outputs: string[]): string =>
-  new Set(outputs).size === 1 ? (outputs[0] ?? "") : derived(...outputs);
+/** One ending that is true of several ways. */
+function eitherOf(endings: readonly Ending[]): Ending {
+  const outputs = [...new Set(endings.map(({ output }) => output))];
+  const scopes = merged(endings.flatMap((ending) => ending.scopes));
+  return { scopes, output: outputs.length === 1 ? (outputs[0] as string) : derived(...outputs) };
+}
 
 export class Walker {
   readonly survey: Survey;
@@ -85,8 +89,7 @@ export class Walker {
 
   #fromEach(node: Node, scopes: readonly Scope[], stdin?: string): Ending {
     if (scopes.length === 1) return this.#run(node, scopes[0] as Scope, stdin);
-    const endings = scopes.map((scope) => this.#run(node, scope, stdin));
-    return { scopes: merged(endings.flatMap((each) => each.scopes)), output: oneOutput(endings.map((e) => e.output)) };
+    return eitherOf(scopes.map((scope) => this.#run(node, scope, stdin)));
   }
 
   #run(node: Node, scope: Scope, stdin?: string): Ending {
@@ -101,10 +104,8 @@ export class Walker {
         return this.#chain(node, scope, stdin);
       case "pipeline":
         return this.#pipeline(node.nodes, scope, stdin);
-      case "either": {
-        const endings = node.nodes.map((each) => this.#run(each, scope, stdin));
-        return { scopes: merged(endings.flatMap((e) => e.scopes)), output: oneOutput(endings.map((e) => e.output)) };
-      }
+      case "either":
+        return eitherOf(node.nodes.map((each) => this.#run(each, scope, stdin)));
       case "case":
         return this.#run({ is: "either", nodes: this.#casesTaken(node, scope) }, scope, stdin);
       case "subshell":
@@ -141,12 +142,8 @@ export class Walker {
     const value = textOf(subject);
     for (const { patterns, body, fallsThrough } of items) {
       const globs = patterns.map(textOf);
-      if (
-        fallsThrough ||
-        /[\ufdd0-\ufdd4]/.test(value) ||
-        globs.some((glob) => /[?[(|\ufdd0-\ufdd4]|\*.+\*/.test(glob))
-      )
-        return all;
+      const isFollowed = !globs.some((glob) => /[?[(|\ufdd0-\ufdd4]|\*.+\*/.test(glob));
+      if (fallsThrough || !isFollowed || /[\ufdd0-\ufdd4]/.test(value)) return all;
       if (globs.some((glob) => globOf(glob).test(value))) return [body];
     }
     return [nothing];

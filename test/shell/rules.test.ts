@@ -3,10 +3,10 @@ import { PACKS, RULES } from "../../src/shell/rules/index.ts";
 import { isFlagged, judge as judgeIn, PLACE } from "./judge.ts";
 
 test("no two rules share an id", () => {
-  expect(RULES.size).toBe(PACKS.flatMap(({ rules }) => rules).length);
+  expect(RULES.size).toBe(Object.values(PACKS).flatMap(Object.keys).length);
 });
 
-describe.each([...RULES.values()])("$id", ({ id, blocks, hits, misses, alternative, given }) => {
+describe.each([...RULES])("%s", (id, { blocks, hits, misses, alternative, given }) => {
   const judge = (command: string, policy = {}) => judgeIn(command, policy, PLACE, given);
 
   test("fires on its examples", () => {

@@ -26,19 +26,13 @@ const DESTRUCTIVE: Judgment = {
   reason: "The tool says that it may delete or overwrite something.",
 };
 
+const NO_TRAITS = { checks: false, fetches: false, relays: false, searches: false, waits: false };
+
 function analysisOf(judgment: Judgment, { tool }: ToolCall): Analysis {
   const isAllowed = judgment.outcome === "allow";
-  const { traits, ...empty } = shell().analyseCommand(
-    "",
-    { cwd: "/", root: "/", home: "/", agentDir: "/" },
-    shell().NO_POLICY,
-  );
-  return {
-    ...empty,
-    ...judgment,
-    parts: [{ ...judgment, words: [], ...(judgment.outcome === "confirm" && { target: tool }) }],
-    traits: { ...traits, readOnly: isAllowed, isUnderstood: isAllowed },
-  };
+  const part = { ...judgment, words: [], ...(judgment.outcome === "confirm" && { target: tool }) };
+  const traits = { ...NO_TRAITS, readOnly: isAllowed, isUnderstood: isAllowed };
+  return { ...judgment, parts: [part], traits, scripts: [], runs: [], written: new Map() };
 }
 
 /** The gravest of several, with the parts and the runs of all. */
@@ -51,7 +45,7 @@ function joined(first: Analysis, ...rest: Analysis[]): Analysis {
 
 /** What was only inferred never vouches for a call. So it keeps its effects, and of its judgments those that stop it. */
 function withInferred(own: Analysis, inferred: Analysis): Analysis {
-  const stops = inferred.parts.filter(({ outcome }) => outcome === "confirm" || outcome === "block");
+  const stops = inferred.parts.filter(shell().isStop);
   if (stops.length > 0) return joined({ ...inferred, parts: stops }, own);
   return { ...own, runs: [...inferred.runs, ...own.runs], scripts: inferred.scripts };
 }
@@ -121,13 +115,8 @@ export function unreadToolsNotice(
     const isOurs = isShell({ tool }) || accessOf({ tool }) !== undefined || isWrapper({ tool }) || isOwnTool({ tool });
     const isDeclared =
       policy.skipTools.includes(tool) || policy.declaredTools.some((each) => globOf(each.tool).test(tool));
-    return (
-      isOurs ||
-      isDeclared ||
-      hints.readOnlyHint === true ||
-      hints.destructiveHint === true ||
-      showsIntent(parameters, tool)
-    );
+    const hasHint = hints.readOnlyHint === true || hints.destructiveHint === true;
+    return isOurs || isDeclared || hasHint || showsIntent(parameters, tool);
   };
   const names = tools
     .filter((each) => !isKnown(each))

@@ -14,16 +14,16 @@ const STEERING =
   /^(PATH|IFS|ENV|BASH_ENV|CDPATH|SHELL|PS4|PROMPT_COMMAND|(LD|DYLD)_\w+|\w*(PAGER|EDITOR|ASKPASS)|VISUAL|BROWSER|LESS(OPEN|CLOSE)|GIT_(SSH\w*|DIR|WORK_TREE|EXEC_PATH|EXTERNAL_DIFF|CONFIG\w*|PROXY_COMMAND)|NODE_OPTIONS|PERL5OPT|RUBYOPT|PYTHONSTARTUP|RIPGREP_CONFIG_PATH|(DOCKER|CONTAINER)_(HOST|CONTEXT|CONNECTION)|npm_config_\w+|NPM_CONFIG_\w+)$/;
 const HARMLESS_VALUE =
   /^(|cat|less|true|:|\s+|[,:;|=]|(--(max-old-space-size=\d+|no-warnings|enable-source-maps|experimental-vm-modules) ?)+)$/;
+/** These only put a language's tools on the path. */
+const ACTIVATES = /(^|\/)(\.?venv|env)\/bin\/activate$|\/\.nvm\/nvm\.sh$|\/\.cargo\/env$/;
 const DISPLAY = /^((?!\w*_proxy)[a-z_]\w*|[A-Z]|LANG|LC_\w+|TZ|NO_COLOR|FORCE_COLOR|TERM|COLUMNS|CI|IFS|(GIT_)?PAGER)$/;
+
+const isToolFolder = (folder: string): boolean =>
+  !isUnsure(folder) && /(node_modules\/\.bin|venv\/bin|\/\.(local|cargo)\/bin)$/.test(folder);
 
 export function judgeVariable(survey: Survey, name: string, value: string): void {
   survey.step();
-  const ownTools =
-    name === "PATH" &&
-    value
-      .replace(`:${UNSURE}`, "")
-      .split(":")
-      .every((folder) => !isUnsure(folder) && /(node_modules\/\.bin|venv\/bin|\/\.(local|cargo)\/bin)$/.test(folder));
+  const ownTools = name === "PATH" && value.replace(`:${UNSURE}`, "").split(":").every(isToolFolder);
   if (STEERING.test(name) && !HARMLESS_VALUE.test(value) && !ownTools)
     survey.unknown([`${name}=${value}`], "environment");
   if (/\w\[[^\]]{0,80}(`|\$\()/.test(value)) survey.unknown([`${name}=${value}`], "unseen-code");
@@ -180,12 +180,8 @@ export const BUILTINS: Readers = {
   },
   "source .": (call) => {
     const [file = UNSURE] = call.argv;
-    if (
-      /(^|\/)(\.?venv|env)\/bin\/activate$|\/\.nvm\/nvm\.sh$|\/\.cargo\/env$/.test(file) &&
-      !isUnsure(file) &&
-      !call.survey.files.has(call.resolve(file))
-    )
-      return call.routine("works");
+    const isUntouched = !isUnsure(file) && !call.survey.files.has(call.resolve(file));
+    if (ACTIVATES.test(file) && isUntouched) return call.routine("works");
     const scope = withVariable(call.scope, "BASH_SOURCE", [call.resolve(file)]);
     const outer = valuesOf(call.scope, "BASH_SOURCE") ?? [""];
     return followFile(call, file, (code) => {
@@ -201,10 +197,8 @@ export const BUILTINS: Readers = {
     return "";
   },
   date: (call) => {
-    const sets =
-      call.args.has("-s", "--set") ||
-      (call.args.operands.some((word) => !word.startsWith("+")) && !call.args.has("-j"));
-    if (sets) return call.flag("system.configure");
+    const namesTime = call.args.operands.some((word) => !word.startsWith("+")) && !call.args.has("-j");
+    if (namesTime || call.args.has("-s", "--set")) return call.flag("system.configure");
     call.touch("read", call.args.values("-f", "--file"));
     return call.routineIfResolved("reads") && (/^[^+]*(\+%[%\w:. -]*)?$/.test(call.argv.join(" ")) ? PLAIN : UNSURE);
   },

@@ -39,7 +39,7 @@ function dockerRun(call: Invocation, own: number): string {
 
 export const CONTAINERS: Readers = {
   docker: (call) => {
-    const own = /^(compose|container)$/.test(call.args.operands[0] ?? "") ? 2 : 1;
+    const own = /^(compose|container)$/.test(call.verb) ? 2 : 1;
     const verb = call.args.operands[own - 1];
     const remote = call.leading().has("-H", "--host", "--context", "-c");
     if (verb === "run" || verb === "create") return dockerRun(call, own);
@@ -50,8 +50,7 @@ export const CONTAINERS: Readers = {
   kubectl: (call) => {
     const [verb = "", ...rest] = call.args.operands;
     if (!/^(exec|debug|run|rsh|attach)$/.test(verb)) return undefined;
-    const dashes = call.argv.indexOf("--");
-    const words = dashes < 0 ? rest.slice(1) : call.argv.slice(dashes + 1);
+    const words = call.argv.includes("--") ? call.afterDashes : rest.slice(1);
     remoteShell(call, "");
     return words.length > 0 ? runThere(call, words) : call.output;
   },
@@ -62,8 +61,7 @@ export const CONTAINERS: Readers = {
   },
   "gcloud fly vagrant": (call) => {
     if (!call.args.operands.slice(0, 3).includes("ssh")) return undefined;
-    const dashes = call.argv.indexOf("--");
-    const [code = dashes < 0 ? "" : call.argv.slice(dashes + 1).join(" ")] = call.args.values("--command", "-C", "-c");
+    const [code = call.afterDashes.join(" ")] = call.args.values("--command", "-C", "-c");
     return remoteShell(call, code);
   },
   heroku: (call) => {
@@ -79,7 +77,7 @@ export const CONTAINERS: Readers = {
     return call.script(command.join(" ") || call.codeIn(undefined), foreignScope()).output;
   },
   "lxc incus multipass": (call) =>
-    call.args.operands[0] === "exec" ? runThere(call, call.leading(3).operands.slice(2)) + call.unknown() : undefined,
+    call.verb === "exec" ? runThere(call, call.leading(3).operands.slice(2)) + call.unknown() : undefined,
   ansible: (call) => {
     const [module = "command"] = call.args.values("-m", "--module-name");
     if (/(shell|command|raw)$/.test(module)) return remoteShell(call, call.args.values("-a", "--args")[0]);

@@ -11,14 +11,12 @@ import { type Act, isWorkplace } from "../touches.ts";
 
 const FEW_FILES = 2;
 const RECURSIVE = ["-r", "-R", "-a", "--recursive", "--archive"];
+const ALL_OR_NOTHING = /^0?(777|666|000)$|^[ao]\+rwx$|^a-rwx$/;
 const TOUCH = { kind: "touch" } as const;
-
-const kindOf = (call: Invocation, path: string): string =>
-  classOf(call.resolve(path), call.survey.place, call.scope.foreign);
 
 function changing(call: Invocation, act: Act, paths: readonly string[], effect?: Partial<FileEffect>): string {
   if (paths.length === 0) call.unknown();
-  if (act.startsWith("delete") && paths.filter((path) => kindOf(call, path) === "project").length > FEW_FILES)
+  if (act.startsWith("delete") && paths.filter((path) => call.classOf(path) === "project").length > FEW_FILES)
     call.unknown("may-lose-work");
   const files = paths.map((path) => (path === "-" ? "./-" : path));
   call.touch(act, files, effect);
@@ -74,8 +72,8 @@ function transfer(call: Invocation, each: (source: string, target: string) => st
     const content = each(source, target);
     const merges = source.includes("*") || source.endsWith("/.") || call.args.has("-T", "--no-target-directory");
     const keeps = call.args.has("-n", "--no-clobber") || (call.name === "ln" && !call.args.has("-f", "--force"));
-    const comesIn = kindOf(call, source) !== "project" && kindOf(call, target) === "project";
-    const isTree = call.name === "cp" && kindOf(call, source) !== "generated" && call.args.has(...RECURSIVE);
+    const comesIn = call.classOf(source) !== "project" && call.classOf(target) === "project";
+    const isTree = call.name === "cp" && call.classOf(source) !== "generated" && call.args.has(...RECURSIVE);
     if (comesIn && isTree && !keeps && (merges || isFolder(call, target)))
       flagOverlay(call, target.replace(/\/[^/]*\*[^/]*$/, ""));
     else if (comesIn && merges) call.unknown("may-lose-work");
@@ -96,12 +94,12 @@ function transfer(call: Invocation, each: (source: string, target: string) => st
 }
 
 function move(call: Invocation, source: string, target: string): string {
-  const kind = (path: string): string => kindOf(call, path);
-  const stays = /project|dotenv/.test(kind(source)) && /project|dotenv/.test(kind(target));
+  const stays = [source, target].every((path) => /project|dotenv/.test(call.classOf(path)));
   const moved = { kind: "delete", to: target } as const;
-  if (kind(target) === "stream" || call.resolve(source) === call.survey.place.root) call.touch("delete-tree", [source]);
+  if (call.classOf(target) === "stream" || call.resolve(source) === call.survey.place.root)
+    call.touch("delete-tree", [source]);
   else if (stays) call.touch("write", [source], moved);
-  else if (kind(source) === "project" && !source.includes("*")) {
+  else if (call.classOf(source) === "project" && !source.includes("*")) {
     call.touch("write", [source], moved);
     if (!/\.(bak|orig)$/.test(target)) call.unknown("outside-project");
   } else call.touch("delete", [source], moved);
@@ -112,16 +110,12 @@ function permissions(call: Invocation): string {
   const words = call.argv.filter((word) => !/^(-[RfhvcHLP]+|--.*)$/.test(word));
   const [mode = "", ...paths] = words;
   const recursive = call.argv.some((word) => /^(-[fhvc]*R[fhvc]*|--recursive)$/.test(word));
-  if (call.name === "chmod" && /^[2467]\d{3}$|\+[rwx]*s/.test(mode)) call.flag("files.permissions");
-  else if (
-    recursive &&
-    /^0?(777|666|000)$|^[ao]\+rwx$|^a-rwx$/.test(mode) &&
-    paths.some((path) => classOf(call.resolve(path), call.survey.place) === "project")
-  )
-    call.flag("files.permissions");
+  const runsAsOwner = call.name === "chmod" && /^[2467]\d{3}$|\+[rwx]*s/.test(mode);
+  const isOfProject = paths.some((path) => classOf(call.resolve(path), call.survey.place) === "project");
+  if (runsAsOwner || (recursive && isOfProject && ALL_OR_NOTHING.test(mode))) call.flag("files.permissions");
   else if (call.name !== "chmod" || call.args.has("--reference") || /^0+$|^a?-r/.test(mode)) call.unknown();
   // `find -exec` makes it recursive too.
-  const isWide = paths.some((path) => path.endsWith("/**/*") && /home|system/.test(kindOf(call, path)));
+  const isWide = paths.some((path) => path.endsWith("/**/*") && /home|system/.test(call.classOf(path)));
   return changing(call, recursive || isWide ? "permit-tree" : "write", paths, TOUCH);
 }
 
@@ -161,8 +155,7 @@ export const FILES: Readers = {
     call.args.operands.every((path) => isWorkplace(call.resolve(path), call.survey.place))
       ? changing(call, "write", call.args.operands, { kind: "delete", to: `${call.survey.place.home}/.Trash` })
       : call.unknown(),
-  "shred wipe": (call) => changing(call, "erase", call.args.operands),
-  truncate: (call) => changing(call, "erase", call.args.operands),
+  "shred wipe truncate": (call) => changing(call, "erase", call.args.operands),
   "cp install": (call) => {
     if (call.name === "install" && call.args.has("-d")) return changing(call, "write", call.args.operands, TOUCH);
     return transfer(call, (source) => call.touch(call.args.has(...RECURSIVE) ? "read-tree" : "read", [source]));

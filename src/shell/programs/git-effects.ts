@@ -5,13 +5,6 @@ import { native } from "../links.ts";
 import { UNSURE } from "../marks.ts";
 import { judgePatch } from "../patches.ts";
 
-/** A subcommand with the words after it, and the ids of the rules that have fired on it. */
-interface Subcommand {
-  verb: string;
-  operands: string[];
-  rules: string[];
-}
-
 /** These write the files of another commit. Not all of their operands are revisions. */
 const CHECKS_OUT = /^(switch|checkout|merge|rebase|reset)$/;
 /** Git reads these in its own way. Of its globs, only the star is followed. */
@@ -31,14 +24,14 @@ function located(call: Invocation, paths: readonly string[]): string[] {
   return paths.map((path) => native(call.resolve(path)));
 }
 
-function hardReset(call: Invocation, { verb, operands }: Subcommand): Discard[] {
-  const isExact = verb === "reset" && hasOnly(call, "--hard") && operands.length <= 1;
+function hardReset(call: Invocation, operands: string[]): Discard[] {
+  const isExact = call.verb === "reset" && hasOnly(call, "--hard") && operands.length <= 1;
   return [discard({ what: "worktree", revision: operands[0] }, isExact)];
 }
 
-function discardedChanges(call: Invocation, { verb, operands }: Subcommand): Discard[] {
-  const { args, argv, survey } = call;
-  const kindOf = (path: string) => survey.project.kindOf(call.resolve(path)) ?? "missing";
+function discardedChanges(call: Invocation, operands: string[]): Discard[] {
+  const { verb, args, argv, survey } = call;
+  const kindOf = (path: string) => call.kindOf(path) ?? "missing";
   const forcing = ["-f", "--force", "--discard-changes"];
   const mayNameCommit = operands.length <= 1 && operands[0] !== "." && !args.has("--");
   if (/^(checkout|switch)$/.test(verb) && args.has(...forcing) && mayNameCommit)
@@ -66,7 +59,7 @@ function discardedChanges(call: Invocation, { verb, operands }: Subcommand): Dis
   return kinds.map((what) => discard({ what, paths: scopes }, isExact));
 }
 
-function cleaned(call: Invocation, { operands }: Subcommand): Discard[] {
+function cleaned(call: Invocation, operands: string[]): Discard[] {
   const { args } = call;
   const paths = located(call, operands.length > 0 ? operands : ["."]);
   const isExact =
@@ -76,7 +69,8 @@ function cleaned(call: Invocation, { operands }: Subcommand): Discard[] {
   return [...untracked, ...ignored];
 }
 
-function deletedRefs(call: Invocation, { verb, operands }: Subcommand): Discard[] {
+function deletedRefs(call: Invocation, operands: string[]): Discard[] {
+  const { verb } = call;
   if (verb === "branch" && call.args.has("-D", "-d", "--delete")) {
     const isExact = hasOnly(call, "-D", "-d", "--delete", "-f", "--force") && operands.length > 0;
     return [discard({ what: "branches", names: operands }, isExact)];
@@ -92,13 +86,13 @@ function deletedRefs(call: Invocation, { verb, operands }: Subcommand): Discard[
   return [discard({ what: "branches", names: name ? [name] : [], movesTo }, isExact)];
 }
 
-function droppedStashes(call: Invocation, { operands: [action, name = "0"] }: Subcommand): Discard[] {
+function droppedStashes(call: Invocation, [action, name = "0"]: string[]): Discard[] {
   const [, position] = /^(?:stash@\{)?(\d+)\}?$/.exec(name) ?? [];
   const loss = { what: "stashes", position: action === "clear" ? undefined : Number(position ?? 0) } as const;
   return [discard(loss, hasOnly(call) && position !== undefined)];
 }
 
-const LOSSES: Readonly<Record<string, (call: Invocation, subcommand: Subcommand) => Discard[]>> = {
+const LOSSES: Readonly<Record<string, (call: Invocation, operands: string[]) => Discard[]>> = {
   "git.reset-hard": hardReset,
   "git.discard": discardedChanges,
   "git.clean": cleaned,
@@ -109,11 +103,11 @@ const LOSSES: Readonly<Record<string, (call: Invocation, subcommand: Subcommand)
 };
 
 /** Git looks for work among the tracked and untracked files only, so what it ignores goes without a word. */
-function noteIgnoredLoss(call: Invocation, { verb, operands: [action, folder] }: Subcommand): void {
-  const { survey } = call;
+function noteIgnoredLoss(call: Invocation, [action, folder]: string[]): void {
+  const { verb, survey } = call;
   if (verb === "worktree" && action === "remove" && folder !== undefined) {
     call.note({ kind: "delete", path: folder, isTree: true });
-    if (survey.project.kindOf(call.resolve(folder)) === "folder") call.unknown("may-lose-work");
+    if (call.kindOf(folder) === "folder") call.unknown("may-lose-work");
   }
   if (verb === "sparse-checkout" && /^(set|add|init|reapply|clean)$/.test(action ?? "")) {
     call.own.effects.push(discard({ what: "ignored", paths: located(call, [survey.place.root]) }, false));
@@ -121,7 +115,7 @@ function noteIgnoredLoss(call: Invocation, { verb, operands: [action, folder] }:
   }
 }
 
-function noteApplied(call: Invocation, { operands }: Subcommand): void {
+function noteApplied(call: Invocation, operands: string[]): void {
   const { args, survey } = call;
   if (args.has("--check", "--stat", "--numstat", "--summary", "--cached") && !args.has("--apply")) return;
   const isReversed = args.has("-R", "--reverse") && !args.has("-p", "--directory");
@@ -136,21 +130,20 @@ function noteApplied(call: Invocation, { operands }: Subcommand): void {
 /** Call it once the rules have spoken, since they say which forms discard work. */
 export function noteGitEffects(call: Invocation, firstPart: number): void {
   if (call.scope.foreign) return;
-  const [verb = "", ...operands] = call.args.operands;
-  const fired = call.survey.parts.slice(firstPart).filter(({ words }) => words === call.words);
-  const subcommand = { verb, operands, rules: [...new Set(fired.map(({ rule }) => rule))] };
+  const { verb } = call;
   const { effects } = call.own;
+  const fired = call.survey.parts.slice(firstPart).filter(({ words }) => words === call.words);
+  const rules = fired.map(({ rule }) => rule);
   if (call.name !== "git") {
-    if (subcommand.rules.includes("git.rewrite-history")) effects.push(discard({ what: "history" }, false));
+    if (rules.includes("git.rewrite-history")) effects.push(discard({ what: "history" }, false));
     return;
   }
-  // The whole folder of a worktree goes, and a patch names its files. Both are noted below.
-  const losses = /^(worktree|apply)$/.test(verb)
-    ? []
-    : subcommand.rules.flatMap((rule) => LOSSES[rule]?.(call, subcommand) ?? []);
-  effects.push(...losses);
-  noteIgnoredLoss(call, subcommand);
-  if (verb === "apply") noteApplied(call, subcommand);
+  const operands = call.args.operands.slice(1);
+  // The whole folder of a worktree goes, and a patch names its files.
+  if (verb === "apply") noteApplied(call, operands);
+  else if (verb !== "worktree")
+    for (const rule of new Set(rules)) effects.push(...(LOSSES[rule]?.(call, operands) ?? []));
+  noteIgnoredLoss(call, operands);
   if (verb === "commit" || verb === "push") effects.push({ kind: verb });
   if (verb === "subtree" && operands[0] === "push") effects.push({ kind: "push" });
   if (!CHECKS_OUT.test(verb)) return;

@@ -49,20 +49,18 @@ function followAlias(call: Invocation, verb: string): string | undefined {
 function paths(call: Invocation, verb: string, rest: readonly string[]): string | undefined {
   const { args } = call;
   if (verb === "checkout" && !args.has("-b", "-B", "--orphan", "--ours", "--theirs", "-p", "--patch")) {
-    const kindOf = (word: string): string => call.survey.project.kindOf(call.resolve(word)) ?? "missing";
-    const isPath = (word: string): boolean => PATH_LIKE.test(word) || kindOf(word) === "file";
+    const exists = (word: string): boolean => /file|folder/.test(call.kindOf(word) ?? "");
+    const isPath = (word: string): boolean => PATH_LIKE.test(word) || call.kindOf(word) === "file";
     if (rest.length > 1 || rest.some(isPath)) return call.flag("git.discard");
     // With no branch of that name, git would take it for the path.
-    if (!args.has("--") && rest.some((word) => word !== "-" && kindOf(word) !== "missing"))
-      return call.unknown("unresolved");
+    if (!args.has("--") && rest.some((word) => word !== "-" && exists(word))) return call.unknown("unresolved");
   }
   if (verb === "branch" && args.has("-M", "-C") && replacesBranch(call, rest.toReversed()))
     return call.flag("git.delete-ref");
-  if (verb === "rm" && !args.has("--cached", "-n", "--dry-run", "-f", "--force"))
-    return (
-      call.touch("write", rest, { kind: "delete", to: `${call.survey.place.root}/.git` }) +
-      (rest.some((word) => /^[./*]+$/.test(word)) ? call.unknown("may-lose-work") : call.routine("works"))
-    );
+  if (verb === "rm" && !args.has("--cached", "-n", "--dry-run", "-f", "--force")) {
+    call.touch("write", rest, { kind: "delete", to: `${call.survey.place.root}/.git` });
+    return rest.some((word) => /^[./*]+$/.test(word)) ? call.unknown("may-lose-work") : call.routine("works");
+  }
   const isSecret = (path: string): boolean => /dotenv|credentials/.test(classOf(call.resolve(path), call.survey.place));
   if (verb === "add" && args.has("-f", "--force") && !args.has("-n", "--dry-run") && rest.some(isSecret))
     return call.flag("secrets.upload");
@@ -72,27 +70,19 @@ function paths(call: Invocation, verb: string, rest: readonly string[]): string 
     call.touch("write", [target], args.has("-f", "--force") ? { kind: "replace", from: rest[0] } : { kind: "touch" });
     return call.routine("works");
   }
-  if (
-    verb === "config" &&
-    rest.length > 1 &&
-    !/^(get|list)$/.test(rest[0] ?? "") &&
-    !args.has("--get", "--get-all", "--get-regexp")
-  ) {
-    if (args.has("--global", "--system")) return call.flag("settings.startup");
-    if (rest.some((word) => RUNS_CODE.test(word))) return call.flag("settings.hooks");
-  }
-  return undefined;
+  if (verb !== "config" || rest.length < 2) return undefined;
+  if (/^(get|list)$/.test(rest[0] ?? "") || args.has("--get", "--get-all", "--get-regexp")) return undefined;
+  if (args.has("--global", "--system")) return call.flag("settings.startup");
+  return rest.some((word) => RUNS_CODE.test(word)) ? call.flag("settings.hooks") : undefined;
 }
 
 function printed(call: Invocation, verb: string): string | undefined {
-  const { args, survey, scope } = call;
+  const { args, survey } = call;
   const plain = args.flags.every(({ name }) =>
     /^(-[zomcd]|--(others|exclude-standard|modified|cached|staged|name-only|diff-filter|relative)?)$/.test(name),
   );
   if (verb === "rev-parse" && args.has("--show-toplevel"))
-    return classOf(scope.cwd, survey.place, scope.foreign) === "project" && !args.has("--folder")
-      ? survey.place.root
-      : UNSURE;
+    return call.classOf(".") === "project" && !args.has("--folder") ? survey.place.root : UNSURE;
   if (/^(branch --show-current|rev-parse --abbrev-ref HEAD|symbolic-ref --short HEAD)$/.test(call.argv.join(" ")))
     return CURRENT_BRANCH;
   if (verb === "rev-parse" && args.flags.every(({ name }) => /^--(short|abbrev-ref|verify)$/.test(name))) return PLAIN;
@@ -109,23 +99,17 @@ function spareScratchRepository(call: Invocation): void {
   const { survey, scope, words } = call;
   const [verb, ...rest] = call.args.operands;
   if (scope.foreign) return;
-  const made = verb === "init" ? (rest[0] ?? ".") : verb === "clone" ? rest[1] : undefined;
+  const cloned = verb === "clone" ? rest[1] : undefined;
+  const made = verb === "init" ? (rest[0] ?? ".") : cloned;
   const path = call.resolve(made ?? ".");
   if (classOf(path, survey.place) !== "temp") return;
   if (made !== undefined && survey.project.kindOf(`${path}/.git`) !== "folder") survey.repositories.add(path);
-  if (
-    call.leading().has("--git-dir", "--work-tree") ||
-    ![...survey.repositories].some((root) => below(root, path) !== undefined)
-  )
-    return;
+  const isInScratch = [...survey.repositories].some((root) => below(root, path) !== undefined);
+  if (!isInScratch || call.leading().has("--git-dir", "--work-tree")) return;
+  const reason = "It works in a repository that it has just made.";
   for (const [at, part] of survey.parts.entries())
     if (part.words === words && LOCAL_LOSS.test(part.rule))
-      survey.parts[at] = {
-        words,
-        outcome: "allow",
-        rule: "routine",
-        reason: "It works in a repository that it has just made.",
-      };
+      survey.parts[at] = { words, outcome: "allow", rule: "routine", reason };
 }
 
 export const GIT: Readers = {
@@ -138,13 +122,10 @@ export const GIT: Readers = {
     const { args } = call;
     const fields = args.values("-f", "-F", "--field", "--raw-field");
     const query = fields.find((field) => field.startsWith("query=")) ?? "";
-    const onlyAsks =
-      /^query=\s*(query\b|\{)/.test(query) &&
-      !/\bmutation\b/.test(query) &&
-      !fields.some((field) => field.includes("=@"));
-    return args.operands.join(" ") === "api graphql" && onlyAsks && !args.has("--input")
-      ? call.routineIfResolved("queries")
-      : undefined;
+    const isQuery = /^query=\s*(query\b|\{)/.test(query) && !/\bmutation\b/.test(query);
+    if (args.operands.join(" ") !== "api graphql" || !isQuery) return undefined;
+    const readsFile = args.has("--input") || fields.some((field) => field.includes("=@"));
+    return readsFile ? undefined : call.routineIfResolved("queries");
   },
 };
 
@@ -153,11 +134,8 @@ function git(call: Invocation): string | undefined {
   const [verb = "", ...rest] = args.operands;
   const own = call.leading();
   for (const folder of own.values("-C")) call.scope = { ...call.scope, cwd: call.resolve(folder) };
-  if (
-    own.values("-c").some((setting) => !PLAIN_SETTING.test(setting)) ||
-    own.has("--git-dir", "--work-tree", "--exec-path", "--config-env")
-  )
-    call.unknown("environment");
+  const isSteered = own.has("--git-dir", "--work-tree", "--exec-path", "--config-env");
+  if (isSteered || own.values("-c").some((setting) => !PLAIN_SETTING.test(setting))) call.unknown("environment");
   for (const setting of own.values("-c"))
     if (setting.includes("=!")) call.script(setting.slice(setting.indexOf("=!") + 2));
   const aliased = followAlias(call, verb);
@@ -167,18 +145,11 @@ function git(call: Invocation): string | undefined {
     return call.script(call.leading(3).operands.slice(2).join(" ")).output + call.unknown();
   if (verb === "bisect" && rest[0] === "run")
     return call.run(call.leading(3).operands.slice(2)) + call.routine("works");
-  if (
-    verb === "commit" &&
-    argv.some(isUnsure) &&
-    !rest.some(isUnsure) &&
-    !args.flags.some(({ name }) => isUnsure(name))
-  )
-    return call.routine("works");
-  if (/^(show|cat-file)$/.test(verb))
-    call.touch(
-      "read",
-      rest.flatMap((word) => /^[^:]*:(.+)/.exec(word)?.[1] ?? []),
-    );
+  const namesAreKnown = (): boolean => !rest.some(isUnsure) && !args.flags.some(({ name }) => isUnsure(name));
+  if (verb === "commit" && argv.some(isUnsure) && namesAreKnown()) return call.routine("works");
+  // As in `HEAD:src/a.ts`.
+  const committed = /^(show|cat-file)$/.test(verb) ? rest.flatMap((word) => /^[^:]*:(.+)/.exec(word)?.[1] ?? []) : [];
+  call.touch("read", committed);
   if (verb === "show" && rest[0]?.includes(":"))
     call.survey.committed.add(call.resolve(rest[0].replace(/^[^:]*:/, "")));
   if (args.has("--no-index")) call.touch("read-tree", rest);

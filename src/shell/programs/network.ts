@@ -24,7 +24,21 @@ const DELETING = /\w\/(?:[^?]*[/.:_-])?(?:batch|bulk)?(?:delete|purge|destroy|dr
 const AS_DELETE = /(?:method-override: ?|\b(?:_method|action)=)delete/i;
 const METADATA = /169\.254\.169\.254|metadata\.google\.internal|169\.254\.170\.2/;
 
-function request(call: Invocation, { urls, method = "", data, files, saves, headers }: Request): string {
+/** The ports of Elasticsearch, CouchDB, ClickHouse and Qdrant, or a name for every index. */
+const LOCAL_STORE = /:(9200|5984|8123|6333)\b|\*|_all/;
+
+/** For a request to another machine. */
+function ruleFor(holdsSecret: boolean, { urls, method, data, files, headers }: Request): string | undefined {
+  if (holdsSecret) return "secrets.upload";
+  if (files.length > 0) return "network.upload";
+  const verb = (method || (data.length > 0 ? "POST" : "GET")).toUpperCase();
+  const postsDeletion = verb === "POST" && urls.some((url) => DELETING.test(url));
+  const sendsDeletion = [...data, ...headers].some((text) => AS_DELETE.test(text) || hasDeletingMutation(text));
+  return verb === "DELETE" || postsDeletion || sendsDeletion ? "network.delete" : undefined;
+}
+
+function request(call: Invocation, given: Request): string {
+  const { urls, method = "", data, files, saves, headers } = given;
   const sends = data.length + files.length > 0 || !/^(|GET|HEAD|OPTIONS)$/i.test(method);
   for (const address of urls) call.own.effects.push({ kind: sends ? "send" : "fetch", address, headers });
   const local = urls.length > 0 && urls.every((url) => LOCAL.test(url));
@@ -33,18 +47,11 @@ function request(call: Invocation, { urls, method = "", data, files, saves, head
   const localFiles = urls.flatMap((url) => /^file:(?:\/\/)?(.*)/is.exec(url)?.[1] ?? []);
   call.touch("read", localFiles);
   if (urls.some((url) => METADATA.test(url))) call.flag("secrets.read");
-  if (local && /^DELETE$/i.test(method) && urls.some((url) => /:(9200|5984|8123|6333)\b|\*|_all/.test(url)))
-    call.flag("network.delete");
-  else if (local) {
-    if (sends) call.unknown();
-  } else if (sent.includes(SECRET)) call.flag("secrets.upload");
-  else if (files.length > 0) call.flag("network.upload");
-  else if (/^DELETE$/i.test(method)) call.flag("network.delete");
-  else if (/^POST$/i.test(method || (data.length > 0 ? "POST" : "")) && urls.some((url) => DELETING.test(url)))
-    call.flag("network.delete");
-  else if ([...data, ...headers].some((text) => AS_DELETE.test(text) || hasDeletingMutation(text)))
-    call.flag("network.delete");
-  else if (sends || urls.some((url) => /^(?!https?)\w+:\/\//.test(url))) call.unknown();
+  const isOtherProtocol = urls.some((url) => /^(?!https?)\w+:\/\//.test(url));
+  const rule = local ? undefined : ruleFor(sent.includes(SECRET), given);
+  if (local && /^DELETE$/i.test(method) && urls.some((url) => LOCAL_STORE.test(url))) call.flag("network.delete");
+  else if (rule) call.flag(rule);
+  else if (sends || (!local && isOtherProtocol)) call.unknown();
   for (const text of data) if (DESTRUCTIVE_SQL.test(text)) judgeSql(call, text);
   call.routineIfResolved("downloads");
   call.touch("replace", saves, { text: derived(FETCHED) });
@@ -109,10 +116,11 @@ function httpie(call: Invocation): string {
 
 /** A source that ends in a slash stands for what it holds. */
 function landingOf(call: Invocation, source: string, target: string): FileEffect {
-  const kindOf = (path: string): string | undefined => call.survey.project.kindOf(call.resolve(path));
   const isRecursive = call.args.has("-r", "-a", "--recursive", "--archive");
   const intoFolder =
-    /(^|\/)\.{0,2}$/.test(target) || call.args.operands.length > 2 || [source, target].map(kindOf).includes("folder");
+    /(^|\/)\.{0,2}$/.test(target) ||
+    call.args.operands.length > 2 ||
+    [source, target].some((path) => call.kindOf(path) === "folder");
   const path = intoFolder && !source.endsWith("/") ? `${target}/${posix.basename(source)}` : target;
   return { kind: "replace", path, from: source, ...(isRecursive && { isTree: true }) };
 }
@@ -152,11 +160,8 @@ export const NETWORK: Readers = {
     const { args, argv, name, stdin } = call;
     call.survey.traits.fetches = true;
     if (name === "nc" && args.has("-z")) return call.routineIfResolved("downloads");
-    if (
-      (name === "nc" && args.has("-e", "-c", "--exec", "--sh-exec")) ||
-      argv.some((word) => /^(exec|system):/i.test(word))
-    )
-      call.flag("network.socket");
+    const runsProgram = name === "nc" && args.has("-e", "-c", "--exec", "--sh-exec");
+    if (runsProgram || argv.some((word) => /^(exec|system):/i.test(word))) call.flag("network.socket");
     else if (stdin?.includes(SECRET)) call.flag("secrets.upload");
     else if (/^flush(_?all|db)\b/i.test(stdin ?? "")) call.flag("sql.flush");
     else if (args.operands.some((word) => LOCAL.test(word))) call.unknown();

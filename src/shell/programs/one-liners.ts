@@ -164,12 +164,9 @@ export function judgeOneLiner(call: Invocation, source: string, file?: string, a
   for (const [index, text] of strings.entries()) {
     const runs = text.startsWith("`") && (bare || tagged.has(index));
     if (runs) call.script(text.slice(1, -1));
-    if (
-      runs ||
-      /[#$@]\{[^}]{0,200}[(`\s]/.test(text) ||
-      (call.name === "python" && /\{[^}]{0,200}(?<!len|round|sum)\(/.test(text))
-    )
-      harmless = false;
+    const interpolatesCall = /[#$@]\{[^}]{0,200}[(`\s]/.test(text);
+    const formatsCall = call.name === "python" && /\{[^}]{0,200}(?<!len|round|sum)\(/.test(text);
+    if (runs || interpolatesCall || formatsCall) harmless = false;
   }
   for (const [, command = ""] of bare ? source.matchAll(/(?:%x|\bqx)[({[/]([^)}\]]{1,400})/g) : [])
     call.script(command);
@@ -188,7 +185,7 @@ export function judgeOneLiner(call: Invocation, source: string, file?: string, a
   if (evaluates && (fetches || /stdin|STDIN/.test(code))) call.checkOrigin(fetches ? FETCHED : call.output);
   if (evaluates && /b64decode|atob|decode_base64/.test(code)) call.flag("network.run-decoded");
   if (isShort && /socket/i.test(code) && /dup2|pty|\bexec\b|spawn/.test(code)) call.flag("network.socket");
-  flagRemovals(call, source, program, modules, file !== undefined);
+  flagRemovals(call, source, program, modules, file);
   if (harmless) call.routine("works");
   else if (!isUnsure(source)) call.unknown("unseen-code");
   return derived(call.stdin, source);

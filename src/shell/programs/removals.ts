@@ -36,18 +36,18 @@ function asksServerToDelete(code: string, texts: readonly string[]): boolean {
   return callsRemoval(code) || texts.some((text) => text === "DELETE" || hasDeletingMutation(text));
 }
 
-/** `modules` are those that it imports. `isFile`: the program is no part of the command. */
+/** `modules` are those that it imports. `file` holds it, unless it is part of the command. */
 export function flagRemovals(
   call: Invocation,
   source: string,
   program: Program,
   modules: string[],
-  isFile: boolean,
+  file?: string,
 ): void {
   const { code } = program;
   if (DROP.test(code)) call.flag("sql.drop");
   if (CLOUD_LIBRARY.test(source) && IN_CLOUD.test(code)) call.flag("cloud.delete");
-  if (isFile && (source.length > SCRIPT_CHARS || SERVES.test(code))) return;
+  if (file && (source.length > SCRIPT_CHARS || SERVES.test(code))) return;
 
   const names = [code, ...modules].join("\n");
   const texts = program.strings.map(unquoted);

@@ -18,11 +18,8 @@ function runTool(call: Invocation, own: number): string {
   if (/^(https?:|git\+|github:)/.test(words[0] ?? "")) return call.flag("network.run-fetched");
   // A package of any name can bring a program with a trusted one.
   const brought = args.values("--package", "--from", "--spec", ...(call.name === "npx" ? ["-p"] : []));
-  if (
-    brought.some((name) => name !== words[0] && name !== "typescript") ||
-    /^@(?!biomejs\/|playwright\/|angular\/)/.test(words[0] ?? "")
-  )
-    call.unknown("unseen-code");
+  const bringsOther = brought.some((name) => name !== words[0] && name !== "typescript");
+  if (bringsOther || /^@(?!biomejs\/|playwright\/|angular\/)/.test(words[0] ?? "")) call.unknown("unseen-code");
   const program = (words[0] ?? "")
     .replace(/^@(biomejs|playwright)\/.*/, "$1")
     .replace("biomejs", "biome")
@@ -54,10 +51,8 @@ const SCRIPT_FLAGS = `${[...FOLDER_FLAGS, ...SEVERAL_FLAGS].join(" ")} -s --sile
 /** The packages of a workspace that a command selects. Undefined for the nearest package alone. */
 function workspacesOf(name: string, args: Arguments): string[] | undefined {
   const named = args.values(...(name === "npm" ? ["-w", "--workspace"] : ["-F", "--filter"]));
-  const root =
-    args.has("--include-workspace-root") || (name === "pnpm" && args.has("-w", "--workspace-root"))
-      ? [ROOT_PACKAGE]
-      : [];
+  const hasRoot = args.has("--include-workspace-root") || (name === "pnpm" && args.has("-w", "--workspace-root"));
+  const root = hasRoot ? [ROOT_PACKAGE] : [];
   // npm's `-ws` reads as `-w s`.
   const takesAll =
     args.has("--workspaces", "--ws", "-r", "--recursive") ||
@@ -121,17 +116,14 @@ function nodePackages(call: Invocation): string | undefined {
   const isFile = (word: string): boolean => name !== "npm" && /\.[cm]?[jt]sx?$/.test(word);
   if (name === "yarn" && /^workspaces?$/.test(verb)) return yarnWorkspaces(call);
   if (name === "yarn" && verb === "ci") return runScript(call, 0);
-  followOwnCommand(
-    call,
-    name === "yarn" && verb === "" && !args.has("-v", "--version", "-h", "--help") ? "install" : verb,
-  );
+  const onlyInstalls = name === "yarn" && verb === "" && !args.has("-v", "--version", "-h", "--help");
+  followOwnCommand(call, onlyInstalls ? "install" : verb);
   if (/^(exec|x|dlx)$/.test(verb)) return runTool(call, 1);
   if (isFile(verb) || (call.leading().has("-e", "--eval") && name === "bun")) return call.run(["node", ...call.argv]);
   if (/^(run|run-script)$/.test(verb)) {
     if (script === undefined) return call.routine("reads");
-    return isFile(script)
-      ? call.run(["node", ...call.argv.slice(args.positions[1])])
-      : runScript(call, 1, name !== "npm");
+    if (isFile(script)) return call.run(["node", ...call.argv.slice(args.positions[1])]);
+    return runScript(call, 1, name !== "npm");
   }
   // These two are Bun's own, whatever the scripts of those names hold.
   if (name === "bun" && /^(test|build)$/.test(verb)) {
@@ -145,9 +137,6 @@ function nodePackages(call: Invocation): string | undefined {
 /** These need no `--` before the command. Each has the place of its own last word. */
 const OWN_WORDS: Readonly<Record<string, number>> = { "direnv exec": 1, "railway run": 0 };
 
-const runs = (verb: RegExp) => (call: Invocation) =>
-  verb.test(call.args.operands[0] ?? "") ? runTool(call, 1) : undefined;
-
 export const RUNNERS: Readers = {
   "npm pnpm yarn bun": nodePackages,
   "npx pnpx bunx uvx corepack": (call) =>
@@ -160,9 +149,11 @@ export const RUNNERS: Readers = {
     judgeByName(call, name);
     return call.output;
   },
-  "uv poetry pipx conda": (call) =>
-    call.args.operands[0] === "tool" && call.args.operands[1] === "run" ? runTool(call, 2) : runs(/^run$/)(call),
-  "bundle asdf rbenv pyenv": runs(/^exec$/),
+  "uv poetry pipx conda": (call) => {
+    if (call.verb === "tool" && call.args.operands[1] === "run") return runTool(call, 2);
+    return call.verb === "run" ? runTool(call, 1) : undefined;
+  },
+  "bundle asdf rbenv pyenv": (call) => (call.verb === "exec" ? runTool(call, 1) : undefined),
   "direnv doppler op aws-vault infisical nix nix-shell railway": (call) => {
     const dashes = call.argv.findIndex(
       (word) => /^(--|--command|--run)$/.test(word) || (word === "-c" && call.name !== "doppler"),

@@ -6,16 +6,15 @@ import type { Invocation, Readers } from "../invocation.ts";
 import { isUnsure, listed, UNSURE } from "../marks.ts";
 import { flagByName, judgeByName } from "../names.ts";
 import type { Task } from "../project.ts";
+import { resolveIn } from "../scope.ts";
 import { isWorkplace } from "../touches.ts";
 
 const ASSIGNMENT = /^([\w.-]+)[:+?]?=(.*)/s;
 
 /** The folder that these flags move the runner to. Work outside the project is noted. */
 export function folderOf(call: Invocation, moves: readonly string[]): string {
-  const folder = moves.reduce(
-    (from, to) => call.resolve(/^[/\ufdd0]/.test(to) ? to : `${from}/${to}`),
-    call.resolve("."),
-  );
+  let folder = call.resolve(".");
+  for (const move of moves) folder = resolveIn({ ...call.scope, cwd: folder }, move);
   if (!call.scope.foreign && !isWorkplace(folder, call.survey.place)) call.unknown("outside-project");
   return folder;
 }
@@ -102,8 +101,7 @@ function just(call: Invocation): string {
 }
 
 function task(call: Invocation): string {
-  const dashes = call.argv.includes("--") ? call.argv.indexOf("--") : call.argv.length;
-  const args = call.reading(call.argv.slice(0, dashes));
+  const args = call.reading(call.beforeDashes);
   checkArguments(call);
   checkModelled(call, args, TASK_FLAGS);
   if (args.has("-g", "--global")) return call.unknown("outside-project");
@@ -111,7 +109,7 @@ function task(call: Invocation): string {
   const file = fileOf(call, folder, args.values("-t", "--taskfile"));
   const names = args.operands.filter((word) => !ASSIGNMENT.test(word));
   const overrides = overridesIn(args.operands);
-  const request = { runner: "task", folder, file, args: call.argv.slice(dashes + 1), overrides } as const;
+  const request = { runner: "task", folder, file, args: call.afterDashes, overrides } as const;
   if (!args.rehearses(listed(TASK_DRY_RUN))) return judgeEach(call, names, request);
   return judgeDryRun(call, names, request);
 }
@@ -124,12 +122,11 @@ const MISE_COMMANDS = new Set(
 
 function mise(call: Invocation): string | undefined {
   const [verb = "", next] = call.args.operands;
-  const dashes = call.argv.indexOf("--");
   if (/^(exec|x)$/.test(verb)) {
     const [code] = call.leading(2).values("-c", "--command");
     call.routine("works");
     if (code !== undefined) return call.script(code).output;
-    return call.run(dashes < 0 ? [] : call.argv.slice(dashes + 1));
+    return call.run(call.afterDashes);
   }
   // How many of the operands are mise's own, and come before the task's name.
   let own = 0;
@@ -172,16 +169,15 @@ function withUnread(tasks: Task[] | undefined): Task[] | undefined {
 
 function monorepo(call: Invocation): string | undefined {
   const { name, args } = call;
-  const dashes = call.argv.includes("--") ? call.argv.indexOf("--") : call.argv.length;
   const targets = args.values("-t", "--target", "--targets");
-  const operands = call.reading(call.argv.slice(0, dashes)).operands;
+  const operands = call.reading(call.beforeDashes).operands;
   const names = [...operands.filter((word) => !/^(run|run-many|affected)$/.test(word)), ...targets];
   if (names[0] === "exec") return call.routine("works") + call.run(call.leading(2).operands.slice(1));
   if (names.length === 0) return undefined;
   if (args.has("--dry-run", "--dry")) return call.routine("rehearses");
   const folder = folderOf(call, args.values("--cwd"));
   const filters = args.values("--filter", "-F", "--scope");
-  const request = { folder, args: call.argv.slice(dashes + 1), workspaces: filters.length > 0 ? filters : ["*"] };
+  const request = { folder, args: call.afterDashes, workspaces: filters.length > 0 ? filters : ["*"] };
   const runsScripts = name === "turbo" || (name === "lerna" && operands[0] === "run");
   for (const each of name === "turbo" || targets.length > 0 ? names : names.slice(0, 1)) {
     const tasks = runsScripts ? findTasks(call, { runner: "package", name: each, ...request }) : undefined;
@@ -211,9 +207,5 @@ export const TASKS: Readers = {
   },
   dotnet: (call) =>
     call.argv.some((word) => /^[-/](t|target):/i.test(word) && flagByName(call, word)) ? call.output : undefined,
-  "tox nox": (call) => {
-    for (const word of call.argv.slice(0, call.argv.includes("--") ? call.argv.indexOf("--") : undefined))
-      if (flagByName(call, word)) return call.output;
-    return undefined;
-  },
+  "tox nox": (call) => (call.beforeDashes.some((word) => flagByName(call, word)) ? call.output : undefined),
 };

@@ -142,18 +142,11 @@ export const TEXT: Readers = {
       argv.filter((_, at) => !named(at) && !named(at - 1) && !(named(at - 2) && /arg/.test(argv[at - 2] as string))),
     );
     const [filter = "", ...files] = args.operands.filter((word, at) => at > 0 || !/^(e|eval|eval-all)$/.test(word));
-    if (
-      /\benv\b(?<!\.env)|\$ENV|\bload|\bstrenv|\bsystem/.test(filter) ||
-      args.has("--split-exp") ||
-      (name === "yq" && args.has("-s"))
-    )
-      call.unknown("may-hold-secrets");
+    const splits = args.has("--split-exp") || (name === "yq" && args.has("-s"));
+    if (splits || /\benv\b(?<!\.env)|\$ENV|\bload|\bstrenv|\bsystem/.test(filter)) call.unknown("may-hold-secrets");
     if (args.has("-i", "--inplace", "--in-place")) call.touch("write", files);
-    const paths = [
-      ...(args.has("-f", "--from-file") || /^[/~]/.test(filter) ? [filter] : []),
-      ...files,
-      ...args.values("-f", "--from-file"),
-    ];
+    const isFile = args.has("-f", "--from-file") || /^[/~]/.test(filter);
+    const paths = [isFile ? filter : "", ...files, ...args.values("-f", "--from-file")];
     return derived(reading(call, paths.filter(Boolean)));
   },
   tree: (call) =>

@@ -46,11 +46,8 @@ function shell(call: Invocation): string {
   if (args.has("-l", "-i", "--login")) call.survey.traits.readOnly = false;
   if (args.has("--rcfile", "--init-file") || /fish|csh/.test(call.words[0] as string)) call.unknown("unseen-code");
   if (args.has("-c")) {
-    return call.script(
-      first ?? UNSURE,
-      withVariable(withVariable(call.scope, "0", [rest[0] ?? "sh"]), "@", rest.slice(1)),
-      call.stdin,
-    ).output;
+    const scope = withVariable(withVariable(call.scope, "0", [rest[0] ?? "sh"]), "@", rest.slice(1));
+    return call.script(first ?? UNSURE, scope, call.stdin).output;
   }
   const piped = first === undefined || args.has("-s");
   call.survey.traits.readOnly = false;
@@ -62,11 +59,12 @@ function shell(call: Invocation): string {
 export const WRAPPERS: Readers = {
   sh: shell,
   "nice ionice stdbuf busybox": after(0, true),
-  "nohup setsid caffeinate unbuffer chronic xvfb-run strace ltrace valgrind proxychains proxychains4 torsocks fakeroot systemd-run nsenter unshare entr nyc c8":
-    (call) => {
-      if (/^(strace|ltrace|systemd-run|nsenter|unshare)$/.test(call.name)) call.unknown();
-      return after(0)(call);
-    },
+  "nohup setsid caffeinate unbuffer chronic xvfb-run valgrind fakeroot entr nyc c8": after(0),
+  "proxychains proxychains4 torsocks sshpass": after(0),
+  "strace ltrace systemd-run nsenter unshare": (call) => {
+    call.unknown();
+    return after(0)(call);
+  },
   rtk: (call) => {
     // It runs the command and shortens the output. A few verbs are its own.
     const [verb = "", ...rest] = call.leading().operands;
@@ -95,14 +93,10 @@ export const WRAPPERS: Readers = {
     const [split] = args.values("-S", "--split-string");
     if (call.name !== "env") call.survey.traits.readOnly = false;
     if (split !== undefined) return call.script([split, ...args.operands].join(" ")).output;
-    const words = args.operands.filter(
-      (word, at) => !(at === 0 && (word === "-" || (word === "run" && call.name === "dotenv"))),
-    );
-    return runWithVariables(
-      call,
-      words[0] === "--" ? words.slice(1) : words,
-      movedTo(call, args.values("-C", "--chdir")),
-    );
+    const [first] = args.operands;
+    const words = args.operands.slice(first === "-" || (first === "run" && call.name === "dotenv") ? 1 : 0);
+    const scope = movedTo(call, args.values("-C", "--chdir"));
+    return runWithVariables(call, words[0] === "--" ? words.slice(1) : words, scope);
   },
   "sudo doas pkexec run0 sudoedit": (call) => {
     const args = call.leading();
@@ -126,7 +120,6 @@ export const WRAPPERS: Readers = {
     return call.script([...args.values("-c"), ...args.operands].join(" ")).output;
   },
   chroot: (call) => call.flag("system.sudo") + after(1)(call),
-  sshpass: after(0),
   "flock script": (call) => {
     const { operands } = call.leading(2);
     const [code] = /^(-c|--command)$/.test(operands[1] ?? "-c") ? call.args.values("-c", "--command") : [];
@@ -147,17 +140,14 @@ export const WRAPPERS: Readers = {
   },
   "at batch": (call) => call.flag("system.schedule") + call.script(call.codeIn(undefined)).output,
   "tmux screen": (call) => {
-    if (
-      /^(ls|list-\w+|capture-pane|has-session|-ls)$/.test(call.argv[0] ?? "") &&
-      !call.argv.some((word) => /[;#]/.test(word))
-    )
-      return call.routine("works");
+    const onlyLooks = /^(ls|list-\w+|capture-pane|has-session|-ls)$/.test(call.argv[0] ?? "");
+    if (onlyLooks && !call.argv.some((word) => /[;#]/.test(word))) return call.routine("works");
     for (const word of call.args.operands) if (word.includes(" ")) call.script(word);
     // The command may also come as separate words.
     return undefined;
   },
   "pwsh powershell cmd": (call) => {
-    call.checkOrigin(derived(call.stdin, ...call.argv));
+    call.checkOrigin(call.output);
     return call.output;
   },
 };

@@ -13,36 +13,35 @@ import { NETWORK, SECRETS } from "./network.ts";
 import { PACKAGES } from "./packages.ts";
 import { SYSTEM } from "./system.ts";
 
-export const PACKS: readonly Pack[] = [
-  GIT,
-  FILES,
-  SETTINGS,
-  SQL,
-  ORM,
-  CONTAINERS,
-  CLUSTERS,
-  INFRA,
-  CLOUDS,
-  PACKAGES,
-  SYSTEM,
-  NETWORK,
-  SECRETS,
-];
+/** By title. */
+export const PACKS: Readonly<Record<string, Pack>> = {
+  Git: GIT,
+  Files: FILES,
+  Settings: SETTINGS,
+  "SQL and database tools": SQL,
+  "ORMs and migrations": ORM,
+  Containers: CONTAINERS,
+  Clusters: CLUSTERS,
+  "Infrastructure as code": INFRA,
+  Clouds: CLOUDS,
+  "Package managers and publishing": PACKAGES,
+  "System administration": SYSTEM,
+  "The network": NETWORK,
+  Credentials: SECRETS,
+};
 
-export const RULES: ReadonlyMap<string, Rule> = new Map(
-  PACKS.flatMap(({ rules }) => rules.map((rule) => [rule.id, rule])),
-);
+export const RULES: ReadonlyMap<string, Rule> = new Map(Object.values(PACKS).flatMap(Object.entries));
 
-const PATTERNS = [...RULES.values()].flatMap((rule) =>
+const PATTERNS = [...RULES].flatMap(([id, rule]) =>
   (rule.when ?? []).map(listed).flatMap(([programs = "", ...words]) => {
     const pattern = patternOf(words);
-    return programs.split("|").map((program) => ({ program, pattern, rule }));
+    return programs.split("|").map((program) => ({ program, pattern, id, rule }));
   }),
 );
 const BY_PROGRAM = Map.groupBy(PATTERNS, ({ program }) => program);
 
 /** The patterns that are about a program, each with its rule. */
-export function rulesFor(program: string): readonly { pattern: Pattern; rule: Rule }[] {
+export function rulesFor(program: string): readonly { pattern: Pattern; id: string; rule: Rule }[] {
   return BY_PROGRAM.get(program) ?? [];
 }
 

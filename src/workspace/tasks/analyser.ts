@@ -6,6 +6,7 @@ import {
   analysePath as analyseAccess,
   analysePatch as analyseChanges,
   type Circumstances,
+  isStop,
   weightOf,
 } from "../../shell/index.ts";
 import { SHELL_LIMITS } from "../../shell/limits.ts";
@@ -43,7 +44,7 @@ export function analyseCommand(
   if (!circumstances.written?.size) return now;
   const later = analyse(command, place, policy, diskProject(place.asOf), circumstances);
   // The write may be refused or come too late, and then the old script runs.
-  const isStopped = now.parts.some(({ via, outcome }) => via && (outcome === "confirm" || outcome === "block"));
+  const isStopped = now.parts.some((part) => part.via && isStop(part));
   return isStopped && weightOf(now) > weightOf(later) ? now : later;
 }
 
