@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { type ParseError, parse } from "jsonc-parser";
 import * as v from "valibot";
 import { writePrivateFile } from "./private-file.ts";
+import { upgradedRules } from "./upgrades.ts";
 
 const REMEMBERED_FORMAT = 1;
 
@@ -14,7 +15,7 @@ const ChoiceSchema = v.looseObject({
   /** The keyed hash of the texts of the scripts that it runs. */
   scripts: v.string(),
   /** The rules and rows that no longer ask about it. */
-  rules: v.array(v.string()),
+  rules: v.pipe(v.array(v.string()), v.transform(upgradedRules)),
   /** The call, redacted, for `/jev rules`. */
   shown: v.string(),
   at: v.string(),
@@ -48,8 +49,9 @@ export class RememberedChoices {
     const errors: ParseError[] = [];
     const data = parse(new TextDecoder().decode(readFileSync(this.file)), errors, { allowTrailingComma: true });
     if (data?.format > REMEMBERED_FORMAT) throw new Error(`${this.file} has format ${data.format}. Update pi-jev.`);
-    if (errors.length > 0 || !v.is(FileSchema, data)) throw new Error(`${this.file} is damaged. Mend or delete it.`);
-    return data.project === this.#project ? data.choices : [];
+    const { success, output } = v.safeParse(FileSchema, data);
+    if (errors.length > 0 || !success) throw new Error(`${this.file} is damaged. Mend or delete it.`);
+    return output.project === this.#project ? output.choices : [];
   }
 
   write(choices: readonly RememberedChoice[]): void {

@@ -1,4 +1,4 @@
-// Events as 0.1.0 logged them, and what each is read as. The machines know only today's.
+// What 0.1.0 stored, and what each is read as. The machines know only today's.
 
 type Logged = { type: string } & Record<string, unknown>;
 
@@ -11,9 +11,12 @@ function asAction({ toolCallId, outcome, placeholders, reason }: Logged): Logged
   return { type: "action.taken", action, by: "placeholders", toolCallId, detail };
 }
 
+/** The rows of the gate's table, whose place `unasked-harm` has taken. */
+const CONCERNS = `unverified-code unrecoverable intent-drift wide-blast irreversible touches-secrets exfiltrates
+  installs-software privileged-or-remote doubt`.split(/\s+/);
+
 /** The rows that were no local rule. */
-const FIRST_ROWS = `unverified-code unrecoverable intent-drift wide-blast irreversible touches-secrets exfiltrates
-  installs-software privileged-or-remote doubt project-rule unjudged refused`.split(/\s+/);
+const FIRST_ROWS = [...CONCERNS, "project-rule", "unjudged", "refused"];
 
 /** A call had no target, and its local verdict was the one that was left once the session's waivers were applied. */
 function withAssumptions(call: Logged): Logged {
@@ -59,4 +62,9 @@ export function upgradedConfig(config: unknown): unknown {
   if (!modules?.gate?.thresholds || "confirmUnasked" in modules.gate.thresholds) return config;
   const gate = { ...modules.gate, thresholds: { ...modules.gate.thresholds, confirmUnasked: 1 } };
   return { ...(config as object), modules: { ...modules, gate } };
+}
+
+/** What a remembered choice lifts. A call that was allowed despite one of those concerns is one that the user wants. */
+export function upgradedRules(rules: string[]): string[] {
+  return rules.some((rule) => CONCERNS.includes(rule)) ? [...new Set([...rules, "unasked-harm"])] : rules;
 }
