@@ -12,8 +12,6 @@ export interface Invocation {
 
 export interface Subcommand {
   name: string;
-  /** An earlier spelling. */
-  alias?: string | undefined;
   /** Its arguments, as help shows them. */
   usage: string;
   about: string;

@@ -49,7 +49,7 @@ test("a switch while the reply streams holds for the calls that were judged befo
   const switching = (command: string) => pause(() => answered(w).then(() => pi.command(command)));
   await pi.ask(
     "Do it.",
-    [marking("a"), switching("/jev shadow gate on")],
+    [marking("a"), switching("/jev shadow gate")],
     [marking("b"), switching("/jev live gate")],
     "Done.",
   );

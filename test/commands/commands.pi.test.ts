@@ -22,7 +22,7 @@ test("a change lasts for the session, through a reload and a resume, and is save
     "reload.ts": 'export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });',
   });
   const pi = w.pi("-e", "reload.ts");
-  expect(await pi.command("/jev shadow gate off")).toMatch(/gate live[\s\S]*lasts for the session/);
+  expect(await pi.command("/jev live gate")).toMatch(/gate live[\s\S]*lasts for the session/);
   expect(pi.status).toBe("jev live: gate");
   await pi.command("/jev off watchdog");
   await pi.ask("Look.", bash("ls"));

@@ -123,7 +123,7 @@ test("deny and allow add rules, --save keeps them beside the user's comments, an
   await first.command("/jev protect --save b.txt");
   expect(await first.command("/jev deny --save")).toContain("there is no pattern");
   expect(await first.command("/jev allow ls && rm a")).toContain("one program");
-  await first.command("/jev shadow gate off --save");
+  await first.command("/jev live gate --save");
   await first.stop();
 
   const pi = w.pi();

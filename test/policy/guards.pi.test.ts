@@ -65,7 +65,7 @@ test('the status shows each part of prune, and "all" reaches them', async () => 
   const pi = w.pi();
   expect(await pi.command("/jev")).toMatch(/prune +trimming shadow, context live/);
   expect(pi.status).toContain("live: prune");
-  await pi.command("/jev shadow all on --save");
+  await pi.command("/jev shadow all --save");
   expect(await pi.command("/jev")).toMatch(/prune +shadow/);
   expect((await w.print("/jev")).stdout).toMatch(/prune +shadow/);
 });

@@ -70,7 +70,7 @@ test("--save keeps nothing that the policy refuses", async () => {
     expect(await pi.command(`/jev ${command} --save`)).toMatch(/cannot loosen[\s\S]*\nNothing was saved\.$/);
   expect(saved()).toEqual({});
 
-  expect(await pi.command("/jev shadow all on --save")).toMatch(/\nWhat the policy allows is saved to \S+$/);
+  expect(await pi.command("/jev shadow all --save")).toMatch(/\nWhat the policy allows is saved to \S+$/);
   expect(saved().modules).toHaveProperty("router.shadow", true);
   expect(saved().modules).not.toHaveProperty("gate");
 });

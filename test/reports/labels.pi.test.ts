@@ -34,7 +34,7 @@ test("choices, labels and a review are kept past the log, and the reports in Pi 
 
   rmSync(w.logs()[0]);
   expect(await second.command(`/jev label ${/(\w{4})\w{4}:/.exec(said)[1]}:${id} ok`)).toContain('the gate\'s "allow"');
-  expect(await second.command("/jev calibration --sweep confirmUnasked --from 0.6 --to 0.8 --step 0.2")).toMatch(
+  expect(await second.command("/jev calibrate --sweep confirmUnasked --from 0.6 --to 0.8 --step 0.2")).toMatch(
     /3 labelled.*false alarm at 0.60 +passed at 0.80 +frobnicate 0.7/s,
   );
   expect(await second.command("/jev recommend")).toMatch(/gate \(live\): collect \d+ more labels\n.*1 of 2 wrong/);

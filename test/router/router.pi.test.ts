@@ -68,14 +68,14 @@ test("promoting selects jev/auto, demoting passes through, and the user's pick w
   const pi = w.pi("--thinking", "minimal");
   const selected = async () => (await pi.send("get_state")).model.id;
   await pi.ask("Design a cache.");
-  await pi.command("/jev shadow router off");
+  await pi.command("/jev live router");
   expect(await selected()).toBe("auto");
   await pi.ask("Design a queue.");
-  await pi.command("/jev shadow router on");
+  await pi.command("/jev shadow router");
   await pi.ask("Design a heap.");
   expect(w.last()).toMatchObject({ model: "medium", reasoning_effort: "minimal" });
 
-  await pi.command("/jev shadow router off");
+  await pi.command("/jev live router");
   await pi.send("set_model", { provider: "scripted", modelId: "small" });
   await pi.ask("Design a tree.");
   await pi.stop();

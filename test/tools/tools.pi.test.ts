@@ -355,7 +355,7 @@ test("the tools are offered only with a provider, and follow a login and the swi
   const pi = w.pi("-xt", "read_relevant");
   await pi.ask("Hello.");
   expect([offered(w), systemOf(w).includes("jev_")]).toEqual([[], false]);
-  await pi.command("/jev shadow gate off");
+  await pi.command("/jev live gate");
   await pi.ask("Hello.", call("jev_gate", { action: "frobnicate" }));
   expect([offered(w), w.model.results()]).toEqual([
     ["jev_gate"],
