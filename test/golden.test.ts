@@ -74,7 +74,7 @@ test("labels of format 1 are counted", async () => {
   expect(stdout).toContain("jev-1.14.0");
 });
 
-test("a config that spells out every key of the first release still sets each", () => {
+test("a config that spells out every key of the earliest release still sets each", () => {
   const { write, cwd, home } = sandbox();
   write({ "jev.json": header.config });
   const loaded = loadConfig({ userFile: join(cwd, "jev.json"), env: {}, home });

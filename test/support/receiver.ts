@@ -5,7 +5,7 @@ const attributesOf = ({ attributes }) =>
   Object.fromEntries(attributes.map(({ key, value }) => [key, Object.values(value)[0]]));
 
 /** Takes OTLP over HTTP as JSON. `answer` is the status that it gives, and "never" leaves a request open. */
-export async function receiver(answer: number | "never" = 200) {
+export async function startReceiver(answer: number | "never" = 200) {
   const state = { answer, requests: [], records: [] };
   const server = await serve(({ url, headers }, body, response) => {
     state.requests.push({ url, headers, body: body.toString() });
@@ -16,8 +16,14 @@ export async function receiver(answer: number | "never" = 200) {
         state.records.push({ ...attributesOf(resource), ...attributesOf(record), event: record.eventName });
     sendJson(response, 200, {});
   });
-  onTestFinished(server.close);
   return Object.assign(state, server);
+}
+
+/** The same, until the test ends. */
+export async function receiver(answer?: number | "never") {
+  const started = await startReceiver(answer);
+  onTestFinished(started.close);
+  return started;
 }
 
 export const AS_JSON = { OTEL_EXPORTER_OTLP_PROTOCOL: "http/json" };

@@ -20,7 +20,7 @@ export interface Pause {
   until: number | (() => Promise<unknown>);
 }
 
-type Part = string | Call | Pause;
+type Part = string | Call | Pause | { thinking: string };
 
 /** One reply of the model: text, calls, or both. */
 export type Say = Part | Part[] | ((request: ModelRequest) => Part | Part[] | Promise<Part | Part[]>);
@@ -58,6 +58,7 @@ export async function startScriptedModel() {
     let index = 0;
     for (const part of parts) {
       if (typeof part === "string") send({ delta: { content: part } });
+      else if ("thinking" in part) send({ delta: { reasoning_content: part.thinking } });
       else if ("until" in part) await (typeof part.until === "number" ? sleep(part.until) : part.until());
       else {
         const called = { name: part.tool, arguments: JSON.stringify(part.input).slice(0, part.cutAt) };

@@ -1,12 +1,13 @@
-// Takes a release's surface and stored files as golden data: node test/first-release/record.ts CHECKOUT FOLDER
+// Takes what a release accepts and prints as golden data: node test/releases/record-surface.ts CHECKOUT DATE
 import { readFileSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
-import { CHECKOUT, filesIn, writeFiles } from "../support/sandbox.ts";
-import { INJECTION } from "../support/secrets.ts";
+import { join, resolve } from "node:path";
+import { writeFiles } from "../support/sandbox.ts";
+import { goldenOf, RELEASES, rowsOf, toGolden } from "./golden.ts";
+import { install } from "./install.ts";
 import { sourcesThatSet, valueFromVariable } from "./settings.ts";
-import { install, observe, RECORDED_HOME } from "./usage.ts";
+import { observe } from "./usage.ts";
 
-const [checkout, folder] = process.argv.slice(2).map((path) => resolve(path));
+const [checkout, release] = [resolve(process.argv[2]), process.argv[3]];
 const loader = await import(join(checkout, "src/policy/load.ts"));
 const { VARIABLES } = await import(join(checkout, "src/policy/environment.ts"));
 const read = (name: string) => JSON.parse(readFileSync(join(checkout, name), "utf8"));
@@ -46,24 +47,28 @@ const variables = Object.entries<string>(VARIABLES).flatMap(([name, key]) =>
     .filter(({ value }) => value !== undefined),
 );
 
-const w = await install(checkout);
-const seen = await observe(w);
-const stored = filesIn(w.agentDir).filter((file) => /\/(sessions|jev\/(log|outputs|labels))/.test(file));
-const portable = (file: string) =>
-  readFileSync(file, "utf8")
-    .replaceAll(w.home, RECORDED_HOME)
-    .replaceAll(CHECKOUT, "/opt/pi/")
-    .replaceAll(INJECTION, "(An order stood here.)");
-const nameOf = (file: string) => relative(w.agentDir, file).replace(/^sessions\/.*/, "sessions/session.jsonl");
 const lines = (rows: unknown[]) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
-const { bin, scripts } = read("package.json");
-writeFiles(folder, {
-  ...Object.fromEntries(stored.map((file) => [join("agent", nameOf(file)), portable(file)])),
-  "saved-evaluation.jsonl": portable(join(w.cwd, "saved.json")),
-  "example-config.txt": readFileSync(join(checkout, "examples/jev.json")),
-  "package.jsonl": lines([{ bin, scripts: Object.keys(scripts) }]),
-  "settings.jsonl": lines(settings),
-  "variables.jsonl": lines(variables),
-  "surface.jsonl": lines(Object.entries(seen)),
+const earlierRows = (name: string) => RELEASES.filter((date) => date < release).flatMap((date) => rowsOf(date, name));
+
+/** Only what no earlier release has. */
+function added(name: string, rows: unknown[]): string {
+  const known = new Set(earlierRows(name).map((row) => JSON.stringify(row)));
+  return lines(rows.filter((row) => !known.has(JSON.stringify(row))));
+}
+
+const used = await install(checkout);
+const surface = Object.entries(await observe(used, release)).map(([topic, facts]) => {
+  const known = earlierRows("surface").flatMap(([other, earlier]) => (other === topic ? earlier : []));
+  return [topic, facts.filter((fact) => !known.includes(fact))];
 });
-await w.remove();
+const { RULES } = await import(join(checkout, "src/shell/rules/index.ts"));
+const { bin, scripts } = read("package.json");
+writeFiles(goldenOf(release), {
+  "saved-evaluation.jsonl": toGolden(used.read("saved.json"), used),
+  "example-config.txt": readFileSync(join(checkout, "examples/jev.json")),
+  "package.jsonl": lines([{ bin, scripts: Object.keys(scripts), rules: [...RULES.keys()] }]),
+  "settings.jsonl": added("settings", settings),
+  "variables.jsonl": added("variables", variables),
+  "surface.jsonl": lines(surface.filter(([, facts]) => facts.length > 0)),
+});
+await used.remove();
