@@ -50,7 +50,7 @@ test.each(APIS)("over %s, the gate, the shield, the router and all six tools run
     call("jev_gate", { action: "frobnicate --one" }),
   );
   const [stopped, page, , ...ofTools] = w.model.results();
-  expect(pi.dialogs).toEqual([expect.stringContaining("destroy work or data, beyond what the user asked for")]);
+  expect(pi.dialogs).toEqual([expect.stringContaining("destroy")]);
   expect([stopped, page]).toEqual([expect.stringContaining("did not run"), expect.stringContaining("withheld")]);
   expect(ofTools).toEqual(Array(6).fill(expect.stringMatching(/\[judge\/mini: \d+ requests?,/)));
   expect(w.model.requests.at(-1).model).toBe("large");

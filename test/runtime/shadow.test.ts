@@ -1,10 +1,13 @@
 // Invariant 3: nothing that happens in shadow reaches a live verdict.
 
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
+import { bashCall } from "../../src/host/calls.ts";
 import { route } from "../../src/modules/router/prompts.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
 import { degradation } from "../../src/reports/status.ts";
 import { Pool } from "../../src/workers/pool.ts";
+import { propose, write } from "../support/hooks.ts";
 import { rig } from "../support/runtime.ts";
 import { sourceOf } from "../support/sessions.ts";
 import { SPEC } from "../support/shapes.ts";
@@ -87,4 +90,29 @@ test("50 calls at once are all asked at once, and a wait in our own queue is no 
   expect(new Set(verdicts.map(({ unjudged }) => unjudged))).toEqual(new Set([undefined, "busy"]));
   await runtime.scheduler.idle();
   expect(runtime.health.troubleOf("typesafe")).toBeUndefined();
+});
+
+test("during a turn, shadow reads a call at once and decides later", async () => {
+  const { runtime } = (await rig()).start({ preset: "observe" }, { env: {} });
+  const call = bashCall("git push --force", "c1");
+  await runtime.stream.publish({ type: "reply.ended", text: "", calls: [call], completed: true });
+  const actors: string[] = [];
+  runtime.bus.on("step", ({ actor }) => actors.push(actor.replace(/:.*/, "")));
+  await propose(runtime, call);
+  await nextTurn();
+  expect(actors).not.toContain("gate");
+  await runtime.scheduler.idle();
+  expect(runtime.recent).toMatchObject([{ verdict: { module: "gate", live: false } }]);
+});
+
+test.each([
+  ["with a provider", {}, 1],
+  ["with none", { env: {} }, 0],
+])("a call is judged ahead only where an answer can come: %s", async (_, host, cases) => {
+  const { runtime } = (await rig()).start({}, host);
+  await runtime.asker.providers();
+  const openings = [];
+  runtime.bus.on("step", ({ event }) => event.type === "call.seen" && openings.push(event));
+  await write(runtime, [bashCall("frobnicate", "c1")]);
+  expect(openings).toHaveLength(cases);
 });
