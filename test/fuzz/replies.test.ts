@@ -22,9 +22,9 @@ const LONG = ["{", "}", "} ", "{}", " ", "```", "A", "Aa", '"', "\\"].map((unit)
 
 const windowOf = (text: string, at: number) => whole(sheetOf({ path: `${at}.ts`, absolute: `/${at}.ts`, text }));
 
-test("a chat model's reply gives a valid answer to every question, or a failure", () => {
+test("a chat model's reply gives a valid answer to every question, or a failure", async () => {
   expect(readJsonReply(FENCED, QUESTIONS)).toHaveProperty("answers.kind.choice", "read");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.oneof(damagedJson(REPLY), damaged(FENCED)), (text) => {
       const read = readJsonReply(text, QUESTIONS);
       if ("cause" in read) return ["refused", "malformed"].includes(read.cause);
@@ -37,9 +37,9 @@ test("a chat model's reply gives a valid answer to every question, or a failure"
     for (const start of ["{", "```"]) expect(readJsonReply(`${start}${text}{`, QUESTIONS)).toHaveProperty("cause");
 });
 
-test("a call's arguments are the same wherever the stream cuts them", () => {
+test("a call's arguments are the same wherever the stream cuts them", async () => {
   const partial = { content: [{ type: "toolCall", id: "c1", name: "bash" }] };
-  fc.assert(
+  await fc.assert(
     fc.property(fc.dictionary(fc.string(), fc.jsonValue()), fc.integer({ min: 1, max: 9 }), (input, size) => {
       const text = JSON.stringify(input);
       const calls = new StreamedCalls();
