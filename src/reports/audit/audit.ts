@@ -14,7 +14,7 @@ import { Excerpts } from "../excerpts.ts";
 import { addFound, type Found, nothingFound, type Stop } from "./found.ts";
 import { AuditPool } from "./pool.ts";
 import { pruneFigures } from "./pruning.ts";
-import type { AuditReport, Progress, SecretFinding, SessionFigures, Spot } from "./report.ts";
+import type { AuditReport, SecretFinding, SessionFigures, Spot } from "./report.ts";
 import { type Audited, auditSession, type Terms } from "./session.ts";
 import { auditInThreads, threadsFor } from "./threads.ts";
 
@@ -27,7 +27,8 @@ export interface AuditOptions extends Pick<Terms, "onWords"> {
   estimateFor?: Served;
   /** An absolute path. Without it nothing is written. */
   logDir?: string | undefined;
-  onProgress?(progress: Progress): void;
+  /** `file` is counted from 1. */
+  onProgress?(progress: { file: number; toolCalls: number }): void;
   /** Trouble with the log, a provider or pi-jev itself. */
   onTrouble?(text: string): void;
 }
@@ -110,7 +111,7 @@ async function auditWith(pool: AuditPool, files: readonly string[], options: Aud
   const skipped: string[] = [];
   let done = 0;
   const onCalls = (calls: number): void =>
-    options.onProgress?.({ file: done + 1, files: files.length, toolCalls: found.counts.toolCalls + calls });
+    options.onProgress?.({ file: done + 1, toolCalls: found.counts.toolCalls + calls });
   const terms = { ...(await termsFor(files, options)), onCalls };
   // No thread can reach Pi's logins, or what Pi knows of its tools.
   const threads = options.classify || options.onWords || options.host.hintsOf ? 1 : threadsFor(files);

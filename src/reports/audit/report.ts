@@ -105,10 +105,3 @@ export interface AuditReport {
   /** A message for each file that could not be read, or not to its end. */
   skipped: string[];
 }
-
-export interface Progress {
-  /** Counted from 1. */
-  file: number;
-  files: number;
-  toolCalls: number;
-}
