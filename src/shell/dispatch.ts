@@ -147,7 +147,7 @@ function judge(call: Invocation): string {
   const firstPart = survey.parts.length;
   const fired = applyRules(call, false);
   const read = READERS.get(name)?.(call);
-  noteGitEffects(call, firstPart);
+  if (name === "git" || fired) noteGitEffects(call, firstPart);
   if (read === undefined) checkCredentials(call);
   const output = read ?? (fired ? call.output : applyRoutine(call));
   const secret = survey.parts.at(-1)?.rule === "secrets.print" && fired ? SECRET : "";

@@ -105,7 +105,8 @@ function runTask(call: Invocation, { file, name, folder, commands, environment =
   const { survey } = call;
   let scope = { ...scriptScope(call.scope, file, args), cwd: folder };
   for (const [key, value] of Object.entries(environment)) scope = withVariable(scope, key, [value]);
-  if (survey.edited.has(file) || commands.some(isUnsure)) call.unknown("not-modelled");
+  if (survey.edited.has(file) || commands.some((code) => isUnsure(code) || code.includes("\0")))
+    call.unknown("not-modelled");
   survey.inScript({ file, task: name, text: commands.join("\n") }, call.words, () => {
     for (const code of commands.filter((each) => each !== UNSURE)) {
       const interpreter = interpreterOf(code) ?? "sh";

@@ -19,8 +19,8 @@ const ACTS = [
 ] as const;
 
 /** The arguments that the first form with `key` does not itself spell out. */
-export function restFor({ fits, args, argv }: Invocation, key: keyof Form): string[] {
-  const pattern = fits.find(({ form }) => form[key])?.pattern;
+export function restFor({ form, fits, args, argv }: Invocation, key: keyof Form): string[] {
+  const pattern = form[key] && fits.find((fit) => fit.form[key])?.pattern;
   if (!pattern) return [];
   const spelled = args.positions.slice(0, pattern.steps.filter((step) => step instanceof RegExp).length);
   return argv.filter((word, at) => !spelled.includes(at) && !pattern.flags.includes(word));

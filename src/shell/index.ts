@@ -1,8 +1,8 @@
-import { posix, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Analysis, LocalPolicy, Place } from "./analysis.ts";
 import { NO_POLICY } from "./custom.ts";
 import { PastLimit } from "./limits.ts";
-import { hasDrive, mapPlace, portable } from "./links.ts";
+import { hasDrive, mapPlace, normal, portable } from "./links.ts";
 import { judgePatch } from "./patches.ts";
 import type { Project, Written } from "./project.ts";
 import { foreignScope, resolveIn, type Scope, scopeAt } from "./scope.ts";
@@ -17,10 +17,8 @@ export { RULES } from "./rules/index.ts";
 export { isStop, weightOf } from "./survey.ts";
 
 function surveyAt(place: Place, policy: LocalPolicy, project?: Project): Survey {
-  const absolute = (path: string): string => {
-    const whole = hasDrive(path) ? path : resolve(path);
-    return hasDrive(whole) || !whole.startsWith("/") ? posix.resolve(portable(whole)) : whole;
-  };
+  const absolute = (path: string): string =>
+    normal(portable(path.startsWith("/") || hasDrive(path) ? path : resolve(path)));
   return new Survey(mapPlace(place, absolute), policy, project);
 }
 

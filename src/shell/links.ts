@@ -20,6 +20,11 @@ export function fromGitBash(path: string): string {
   return portable(path.replaceAll("\\", "/").replace(/^\/(?:cygdrive\/|mnt\/)?([a-z])(?=\/|$)/i, "$1:"));
 }
 
+/** An absolute path without `.`, `..` or spare slashes. Most have none, and to look is far cheaper than to rebuild. */
+export function normal(path: string): string {
+  return /\/\.{0,2}(\/|$)/.test(path) ? posix.resolve(path) : path;
+}
+
 export function native(path: string): string {
   return process.platform === "win32" ? path.replace(/^\/(?=[a-z]:)/i, "").replaceAll("/", "\\") : path;
 }

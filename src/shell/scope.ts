@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Place } from "./analysis.ts";
-import { fromGitBash, hasDrive } from "./links.ts";
+import { fromGitBash, hasDrive, normal } from "./links.ts";
 import { PLAIN, SECRET, UNSURE } from "./marks.ts";
 import { isSecretVariable } from "./secret-names.ts";
 import type { Node } from "./syntax.ts";
@@ -89,5 +89,5 @@ export function resolveIn({ cwd, windows }: Scope, written: string): string {
   const whole = /^[/\ufdd0-\ufdd3]/.test(path) ? path : `${cwd}/${path}`;
   // `..` would swallow the mark before it.
   if (/[\ufdd0-\ufdd3]/.test(whole) && whole.includes("..")) return UNSURE;
-  return whole.startsWith("/") ? posix.resolve(whole) : whole;
+  return whole.startsWith("/") ? normal(whole) : whole;
 }

@@ -365,6 +365,12 @@ test("whatever replaces an ignored file of secrets is asked about, if a line of 
     expect(rule(command), command).toBe("routine");
 });
 
+test("a task whose text holds a NUL is not taken as read", () => {
+  expect(project({ "package.json": manifest({ sync: "git reset --hard\0" }) }).rule("npm run sync")).toBe(
+    "not-modelled",
+  );
+});
+
 test("the gate with its defaults and the other modules share one analysis of a command", () => {
   const { place, judge } = project({});
   expect(analyseCommand("git status", place, resolveConfig({}).modules.gate)).toBe(judge("git status"));

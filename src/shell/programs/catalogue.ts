@@ -23,7 +23,7 @@ export const ANY_PROGRAM: string = "any-program";
 const FOLDER = new URL("data/", import.meta.url);
 
 /** The families that have not been parsed yet, each with all the words in its text. */
-let unparsed: { text: string; words: ReadonlySet<string> }[] | undefined;
+let unparsed: Set<{ text: string; words: ReadonlySet<string> }> | undefined;
 const programs = new Map<string, Program>();
 
 export function readFamily(text: string): Family {
@@ -64,11 +64,11 @@ export function learn({ programs: spellings, valued, forms, scope }: Family): vo
 
 /** Undefined for a name that no file knows. */
 export function programNamed(name: string): Program | undefined {
-  unparsed ??= familyTexts().map((text) => ({ text, words: new Set(text.split(/[\s"|]+/)) }));
   // A program is in one file, so what is known of it is all that there is.
-  if (programs.has(name)) return programs.get(name);
-  for (const { text, words } of unparsed) if (words.has(name)) learn(readFamily(text));
-  unparsed = unparsed.filter(({ words }) => !words.has(name));
+  const known = programs.get(name);
+  if (known) return known;
+  unparsed ??= new Set(familyTexts().map((text) => ({ text, words: new Set(text.split(/[\s"|]+/)) })));
+  for (const family of unparsed) if (family.words.has(name) && unparsed.delete(family)) learn(readFamily(family.text));
   return programs.get(name);
 }
 
@@ -80,6 +80,6 @@ const NAME_SUFFIX =
 export function usualWords(words: readonly string[]): string[] {
   const program = words[0] ?? "";
   const file = program.slice(program.lastIndexOf("/") + 1);
-  const name = file.toLowerCase().replace(NAME_SUFFIX, "");
+  const name = programs.has(file) ? file : file.toLowerCase().replace(NAME_SUFFIX, "");
   return (programNamed(name)?.usual ?? [name]).concat(words.slice(1));
 }
