@@ -22,7 +22,7 @@ const ACTS = [
 export function restFor({ form, fits, args, argv }: Invocation, key: keyof Form): string[] {
   const pattern = form[key] && fits.find((fit) => fit.form[key])?.pattern;
   if (!pattern) return [];
-  const spelled = args.positions.slice(0, pattern.steps.filter((step) => step instanceof RegExp).length);
+  const spelled = args.positions.slice(0, pattern.steps.filter((step) => typeof step !== "string").length);
   return argv.filter((word, at) => !spelled.includes(at) && !pattern.flags.includes(word));
 }
 

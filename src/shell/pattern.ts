@@ -9,7 +9,7 @@ import type { Arguments } from "./arguments.ts";
 /** More unknown flags in a row than anyone writes. */
 const SKIPPED_VALUES = 8;
 
-type Step = RegExp | "**" | "$";
+type Step = { has(word: string): boolean } | "**" | "$";
 
 export interface Pattern {
   steps: Step[];
@@ -20,6 +20,13 @@ export interface Pattern {
 
 export function globOf(text: string): RegExp {
   return new RegExp(`^(?:${text.replace(/[.+?^${}()[\]\\]/g, "\\$&").replace(/\*+/g, ".*")})$`, "s");
+}
+
+function stepOf(word: string): Step {
+  if (word === "**" || word === "$") return word;
+  if (!word.includes("*")) return new Set(word.split("|"));
+  const glob = globOf(word);
+  return { has: (operand) => glob.test(operand) };
 }
 
 function conditionOf(word: string): (args: Arguments) => boolean {
@@ -42,9 +49,7 @@ function conditionOf(word: string): (args: Arguments) => boolean {
 export function patternOf(words: readonly string[]): Pattern {
   const isCondition = (word: string): boolean => /^(!|-.)/.test(word);
   return {
-    steps: words
-      .filter((word) => !isCondition(word))
-      .map((word) => (word === "**" || word === "$" ? word : globOf(word))),
+    steps: words.filter((word) => !isCondition(word)).map(stepOf),
     conditions: words.filter(isCondition).map(conditionOf),
     flags: words.filter((word) => /^-./.test(word)).flatMap((word) => word.split("|")),
   };
@@ -64,7 +69,7 @@ function endOf(
   if (wanted === "$") return start === operands.length ? start : undefined;
   for (let at = start; at <= operands.length; at++) {
     const isAny = wanted === "**";
-    const fits = isAny || (at < operands.length && wanted.test(operands[at] as string));
+    const fits = isAny || (at < operands.length && wanted.has(operands[at] as string));
     const end = fits ? endOf(steps, step + 1, args, isAny ? at : at + 1, lenient) : undefined;
     if (end !== undefined) return end;
     const mayBeValue = lenient && doubtful.has(at) && at - start < SKIPPED_VALUES;

@@ -22,8 +22,9 @@ export const ANY_PROGRAM: string = "any-program";
 
 const FOLDER = new URL("data/", import.meta.url);
 
-/** The families that have not been parsed yet, each with all the words in its text. */
-let unparsed: Set<{ text: string; words: ReadonlySet<string> }> | undefined;
+/** For each word in the data, the texts that hold it. */
+let mentions: Map<string, string[]> | undefined;
+const parsed = new Set<string>();
 const programs = new Map<string, Program>();
 
 export function readFamily(text: string): Family {
@@ -62,13 +63,23 @@ export function learn({ programs: spellings, valued, forms, scope }: Family): vo
   }
 }
 
+function indexWords(): Map<string, string[]> {
+  const index = new Map<string, string[]>();
+  for (const text of familyTexts())
+    for (const word of new Set(text.split(/[\s"|]+/))) if (!index.get(word)?.push(text)) index.set(word, [text]);
+  return index;
+}
+
 /** Undefined for a name that no file knows. */
 export function programNamed(name: string): Program | undefined {
   // A program is in one file, so what is known of it is all that there is.
   const known = programs.get(name);
   if (known) return known;
-  unparsed ??= new Set(familyTexts().map((text) => ({ text, words: new Set(text.split(/[\s"|]+/)) })));
-  for (const family of unparsed) if (family.words.has(name) && unparsed.delete(family)) learn(readFamily(family.text));
+  mentions ??= indexWords();
+  for (const text of mentions.get(name) ?? []) {
+    if (!parsed.has(text)) learn(readFamily(text));
+    parsed.add(text);
+  }
   return programs.get(name);
 }
 

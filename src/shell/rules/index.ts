@@ -45,13 +45,21 @@ export function rulesFor(program: string): readonly { pattern: Pattern; id: stri
   return BY_PROGRAM.get(program) ?? [];
 }
 
+/** The commands that each rule's advice suits. */
+const SUITS = new Map(
+  [...RULES].map(([id, { alternative = "", fits = listed(alternative).slice(0, 1) }]) => [
+    id,
+    fits.map(listed).map(([programs = "", ...words]) => ({ programs: globOf(programs), pattern: patternOf(words) })),
+  ]),
+);
+
 /** The rule's advice, if it suits this command. */
-export function adviceFor({ alternative, fits }: Rule, words: readonly string[]): string | undefined {
-  const [name = "", ...argv] = usualWords(words);
+export function adviceFor(id: string, words: readonly string[]): string | undefined {
   // Advice for `docker` is no use to someone who runs `podman`.
   const written = posix.basename(words[0] ?? "");
-  const suits = ([programs = "", ...rest]: string[]): boolean =>
-    globOf(programs).test(written) && matches(patternOf(rest), new Arguments(name, argv));
-  const patterns = fits ?? listed(alternative ?? "").slice(0, 1);
-  return patterns.map(listed).some(suits) ? alternative : undefined;
+  const patterns = SUITS.get(id)?.filter(({ programs }) => programs.test(written)) ?? [];
+  if (patterns.length === 0) return undefined;
+  const [name = "", ...argv] = usualWords(words);
+  const args = new Arguments(name, argv);
+  return patterns.some(({ pattern }) => matches(pattern, args)) ? RULES.get(id)?.alternative : undefined;
 }
