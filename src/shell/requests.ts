@@ -45,3 +45,30 @@ export function misleads({ argv: [program, ...words], role, isGuess }: Run): boo
   const isPlainShell = program === "sh" && /^-[eux]*c$/.test(words[0] ?? "") && !/[$\ufdd0-\ufdd4]/.test(words.join());
   return (role === "wrapper" && !isPlainShell) || isGuess;
 }
+
+/** Whether a path goes down and then up again, which after a link leads somewhere else. */
+export function climbsBack({ words }: Run): boolean {
+  return words.some((word) => /[^./]\/\.\.(?:\/|$)/.test(word));
+}
+
+/** Whether a search looks for the lines of a failure. */
+export function seeksFailures({ argv }: Run): boolean {
+  return /fail|error|✗|×|not ok/i.test(argv.join(" "));
+}
+
+export function runsUndo({ argv: [program, verb] }: Run): boolean {
+  return program === "pi-jev" && (verb === "undo" || verb === "redo");
+}
+
+/** The arguments that may name a file: no ref of git's, and no text that is written for people. */
+export function namingWordsOf({ words, argv, parts }: Run): readonly string[] {
+  if (argv[0] === "git" && words.some((word) => /^(fetch|tag|branch)$/.test(word))) return [];
+  // A command that could not be parsed is one word.
+  if (parts.some((part) => part.words.length === 0)) return words;
+  return words.slice(1).filter((_, before) => !/^--(message|title|body|notes|description)$/.test(words[before] ?? ""));
+}
+
+/** Each word, and each piece of a word or of its input that could be a path or a glob. */
+export function pathsMentionedBy({ words, input = "" }: Run): string[] {
+  return [...words, ...[...words, input].flatMap((text) => text.match(/[\w.~/*?-]+/g) ?? [])];
+}

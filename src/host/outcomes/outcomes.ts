@@ -1,9 +1,11 @@
 // What came of a command's checks. A runner's own summary counts for more than an exit code that a pipe replaced.
+
 import { stripVTControlCharacters } from "node:util";
 import type { CheckKind, CheckOutcome } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Analysis } from "../../shell/analysis.ts";
 import { type CheckEffect, ownPrograms, type Run } from "../../shell/effects.ts";
+import { seeksFailures } from "../../shell/requests.ts";
 import { checksOf, type PlacedCheck } from "./checks.ts";
 import * as summaries from "./summaries.ts";
 
@@ -44,7 +46,7 @@ export function mayFailAfter(run: Run | undefined, runs: readonly Run[]): boolea
 /** Whether a search may have dropped the lines of a failure. One that looks for failures has not. */
 function mayDropFailures(runs: readonly Run[]): boolean {
   const searches = ownPrograms(runs).filter(({ keeps }) => keeps === "matches");
-  return searches.length > 0 && !searches.some(({ argv }) => /fail|error|✗|×|not ok/i.test(argv.join(" ")));
+  return searches.length > 0 && !searches.some(seeksFailures);
 }
 
 /** A run of tests that only its output shows: under a commit hook, a script of any name, or another extension's tool. */

@@ -1,4 +1,5 @@
 // The files whose content a command may replace, and what it may put there.
+
 import { existsSync, globSync } from "node:fs";
 import { basename } from "node:path";
 import { realFile } from "../../host/ledger.ts";
@@ -7,12 +8,12 @@ import { locate } from "../../policy/paths.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { effectsOf, ownRuns, type Run } from "../../shell/effects.ts";
 import { isUnsure } from "../../shell/marks.ts";
+import { pathsMentionedBy } from "../../shell/requests.ts";
 import type { Target } from "../../workers/overwrite.ts";
 import { mayHoldMask } from "../../workers/redact/placeholders.ts";
 
 /** Its stand-ins were not made up for a mask, and it is mostly copied only where there is no file yet. */
 const TEMPLATE = /example|sample|template|\.dist$/i;
-const PATH = /[\w.~/*?-]+/g;
 /** With more wildcards than two, or with `**`, a pattern could walk a whole disk. */
 const isGlob = (word: string): boolean => /^[^*?]*[*?](?!\*)[^*?]*(?:[*?][^*?]*)?$/.test(word);
 
@@ -29,14 +30,13 @@ function filesUnder(name: string, cwd: string, home: string): string[] {
 
 /** What a run changes in place. One that cannot be followed may change any file that it, or what feeds it, names. */
 function rewrittenBy(run: Run, runs: readonly Run[], home: string): string[] {
-  const text = ownText(run);
   const onlyPrints = run.code?.mayWrite === false && run.role === "program";
   const isOpaque = (effectsOf([run], "unknown").length > 0 || run.role === "runner") && !onlyPrints;
   const edited = effectsOf([run], "edit").map(({ path }) => path);
   const isListedElsewhere = edited.some((path) => isUnsure(path) || path.endsWith("*"));
   const names = new Set([
     ...edited.map((path) => path.replace("/**/", "/")),
-    ...(isOpaque ? [...run.words, ...(text.match(PATH) ?? [])] : []),
+    ...(isOpaque ? pathsMentionedBy(run) : []),
     ...(isListedElsewhere ? runs.flatMap(({ words }) => words) : []),
   ]);
   return [...names].slice(0, LIMITS.namedFiles).flatMap((name) => filesUnder(name, run.cwd, home));

@@ -1,4 +1,5 @@
 // What a call may change, as far as can be told before it runs.
+
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import picomatch from "picomatch";
@@ -12,6 +13,7 @@ import { changedPaths, changesOf, effectsOf, type FileEffect, type Run } from ".
 import { UNREAD_RULE } from "../../shell/limits.ts";
 import { isUnsure } from "../../shell/marks.ts";
 import { fetchedBy } from "../../shell/programs/git-requests.ts";
+import { runsUndo } from "../../shell/requests.ts";
 import { attempt, namesIn, realOf } from "../../workspace/disk.ts";
 import { gitNameOf } from "../../workspace/names.ts";
 import type { Reach } from "../../workspace/snapshot.ts";
@@ -103,8 +105,6 @@ export function namesStore(call: ToolCall, place: Place, store: string): boolean
     const isAimed = GLOB.test(start) && /\b(jev|undo)\b/.test(word) && matchesGlob(store, start);
     return word.includes(store) || start === store || isAimed;
   };
-  const runsUndo = ([program, verb = ""]: readonly string[]): boolean =>
-    program === "pi-jev" && /^(undo|redo)$/.test(verb);
   const { runs = [] } = readCall(call, place) ?? {};
-  return runs.some(({ argv, words, cwd }) => runsUndo(argv) || words.some((word) => leadsIn(word, cwd)));
+  return runs.some((run) => runsUndo(run) || run.words.some((word) => leadsIn(word, run.cwd)));
 }

@@ -3,6 +3,7 @@ import { isWithin, locate } from "../../../policy/paths.ts";
 import type { Analysis, Place } from "../../../shell/analysis.ts";
 import { changesOf, effectsOf, type FileEffect, isPattern, type Run } from "../../../shell/effects.ts";
 import { UNSURE } from "../../../shell/marks.ts";
+import { namingWordsOf } from "../../../shell/requests.ts";
 import { isFolder, realOf } from "../../../workspace/disk.ts";
 import { PathSet } from "./protection.ts";
 
@@ -18,8 +19,6 @@ export interface Reach {
 
 /** A longer text is not tried as a path. */
 export const PATH_CHARS = 1024;
-/** Flags whose value is written for people. */
-const PROSE = /^--(message|title|body|notes|description)$/;
 const CLASS = /\[[^[\]/]+\]/g;
 /** Findings about reading. */
 const READS = ["may-hold-secrets", "secrets.read", "secrets.upload", "network.upload"];
@@ -47,15 +46,6 @@ function isOpen(run: Run): boolean {
   return doubts.length > 0 && !isListed && !onlyReads;
 }
 
-function namedBy({ words, argv, parts }: Run): string[] {
-  // These name refs.
-  if (argv[0] === "git" && words.some((word) => /^(fetch|tag|branch)$/.test(word))) return [];
-  // A command that could not be parsed is one word.
-  const isWhole = parts.some((part) => part.words.length === 0);
-  const named = isWhole ? words : words.filter((_, at) => at > 0 && !PROSE.test(words[at - 1] as string));
-  return named.flatMap(namesIn);
-}
-
 /** If the `cd` before a run fails, the run goes on where the command began. */
 function changesBy(run: Run, runs: readonly Run[], place: Place): FileEffect[] {
   const changes = [...changesOf([run]), ...effectsOf([run], "rewrite")];
@@ -75,7 +65,10 @@ function discardedBy(runs: readonly Run[], { root }: Place): string[] {
 export function reachOfRuns(analysis: Analysis, place: Place): Reach {
   const { runs, scripts } = analysis;
   const namedIn = (run: Run): string[] =>
-    [...(isOpen(run) ? namedBy(run) : []), ...(run.code?.mayChange ?? []).filter((name) => !isPattern(name))]
+    [
+      ...(isOpen(run) ? namingWordsOf(run).flatMap(namesIn) : []),
+      ...(run.code?.mayChange ?? []).filter((name) => !isPattern(name)),
+    ]
       .filter(isPlaced)
       .map((name) => locate(name, isPlaced(run.cwd) && !run.isElsewhere ? run.cwd : place.cwd, place.home));
   // To be given a script is to read it, and what it holds is judged too.

@@ -7,7 +7,7 @@ import { changesOf, type Discard, effectsOf, isPattern, type Run } from "../../.
 import { isUnsure, UNSURE } from "../../../shell/marks.ts";
 import { classOf } from "../../../shell/paths.ts";
 import { gitVerbOf, stashedBy, switchOf } from "../../../shell/programs/git-requests.ts";
-import { misleads } from "../../../shell/requests.ts";
+import { climbsBack, misleads } from "../../../shell/requests.ts";
 import { realOf } from "../../../workspace/disk.ts";
 import { Unmeasurable } from "../../../workspace/history-stake.ts";
 import { ALL_KINDS, type Kind, type Stake } from "../../../workspace/stake.ts";
@@ -98,9 +98,8 @@ function onlyRemoves({ effects }: Run): boolean {
 }
 
 /** After a `cd` that fails, the rest runs somewhere else. After a link, `..` leads somewhere else. */
-function isWhereItSeems({ cwd, words }: Run): boolean {
-  const climbsBack = words.some((word) => /[^./]\/\.\.(?:\/|$)/.test(word));
-  return existsSync(cwd) && !climbsBack && realOf(cwd) === cwd;
+function isWhereItSeems(run: Run): boolean {
+  return existsSync(run.cwd) && !climbsBack(run) && realOf(run.cwd) === run.cwd;
 }
 
 /** Whether it takes what it seems to. How often it runs changes nothing, unless it counts back from the present. */
