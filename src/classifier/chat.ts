@@ -2,8 +2,7 @@
 
 import * as v from "valibot";
 import type { Answers, Question } from "../events/answers.ts";
-import type { Failure } from "../events/causes.ts";
-import { isFailure } from "../events/causes.ts";
+import { type Failure, isFailure } from "../events/causes.ts";
 import { LIMITS } from "../policy/limits.ts";
 import type { Link } from "./chain.ts";
 import { type Candidate, promptFor, readAnswer } from "./chat-prompt.ts";

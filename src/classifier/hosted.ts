@@ -2,11 +2,10 @@
 
 import type { Question } from "../events/answers.ts";
 import { isFailure } from "../events/causes.ts";
-import type { HostClassifier, HostQuestion, HostResult } from "../host/host.ts";
+import type { HostClassifier, HostQuestion, HostResponse, HostResult } from "../host/host.ts";
 import { isRecord } from "../policy/layers.ts";
 import type { Body, Outcome, Request } from "./provider.ts";
 import { exchange } from "./retry.ts";
-import type { Response } from "./transport.ts";
 import { validateReply } from "./validate.ts";
 
 function hostQuestion(question: Question): HostQuestion {
@@ -31,7 +30,7 @@ function inOurFormat({ model, answers, usage }: HostResult): unknown {
 export async function askHosted(classifier: HostClassifier, request: Request): Promise<Outcome> {
   const { state, questions }: Body = JSON.parse(request.body);
   const asked = Object.fromEntries(Object.entries(questions).map(([id, question]) => [id, hostQuestion(question)]));
-  let last: Response | undefined;
+  let last: HostResponse | undefined;
   // Pi drops the status, the answering version and a score's distribution. They are read as they go by.
   const watching: typeof fetch = async (url, init) => {
     const response = await fetch(url, { ...init, redirect: "manual" });
@@ -45,7 +44,7 @@ export async function askHosted(classifier: HostClassifier, request: Request): P
   const outcome = await exchange(async () => {
     last = undefined;
     const result = await classifier.classify({ state, questions: asked }, { signal: request.signal, fetch: watching });
-    const seen = last as Response | undefined;
+    const seen = last as HostResponse | undefined;
     if (result.stopReason !== "stop" && !seen) throw new Error("no reply");
     return seen && seen.status !== 200 && result.stopReason !== "stop"
       ? seen

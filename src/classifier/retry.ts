@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Failure } from "../events/causes.ts";
+import type { HostResponse } from "../host/host.ts";
 import { LIMITS } from "../policy/limits.ts";
 import type { Link } from "./chain.ts";
 import type { Request } from "./provider.ts";
 import { failureOf, retryAfterMs } from "./statuses.ts";
-import type { Response, Transport } from "./transport.ts";
+import type { Transport } from "./transport.ts";
 
 export type Exchanged = ({ json: unknown } | Failure) & { attempts: number };
 
@@ -17,7 +18,7 @@ interface Attempt {
 /** What a kept-alive socket gives when the server has closed it meanwhile. */
 const STALE_SOCKET = new Set(["ECONNRESET", "EPIPE", "UND_ERR_SOCKET"]);
 
-async function attempt(send: () => Promise<Response>, { questions }: Request, before: number): Promise<Attempt> {
+async function attempt(send: () => Promise<HostResponse>, { questions }: Request, before: number): Promise<Attempt> {
   try {
     const { status, headers, json } = await send();
     if (status === 200) return { outcome: json === undefined ? { cause: "malformed", detail: "not JSON" } : { json } };
@@ -36,7 +37,7 @@ async function attempt(send: () => Promise<Response>, { questions }: Request, be
 }
 
 /** One exchange, with its retries inside the one deadline. Gives the JSON of a 200, and never rejects. */
-export async function exchange(send: () => Promise<Response>, request: Request): Promise<Exchanged> {
+export async function exchange(send: () => Promise<HostResponse>, request: Request): Promise<Exchanged> {
   for (let attempts = 1; ; attempts++) {
     const { outcome, waitMs } = await attempt(send, request, attempts - 1);
     const again = waitMs !== undefined && attempts <= LIMITS.retries && performance.now() + waitMs < request.deadline;

@@ -1,13 +1,7 @@
 import type { Dispatcher } from "undici";
+import type { HostResponse } from "../host/host.ts";
 import { LIMITS } from "../policy/limits.ts";
 import type { Link } from "./chain.ts";
-
-export interface Response {
-  status: number;
-  headers: Record<string, string | string[] | undefined>;
-  /** Undefined when the body is not JSON. */
-  json: unknown;
-}
 
 interface Connection {
   request: typeof import("undici").request;
@@ -47,7 +41,7 @@ export class Transport {
   }
 
   /** Rejects on a network error or an abort. */
-  async post(url: string, { key, local }: Link, body: string, signal: AbortSignal): Promise<Response> {
+  async post(url: string, { key, local }: Link, body: string, signal: AbortSignal): Promise<HostResponse> {
     const headers = key === undefined ? {} : { authorization: `Bearer ${key}` };
     const { request, proxied, direct } = await this.warm();
     const sent = {

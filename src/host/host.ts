@@ -60,7 +60,8 @@ export interface HostClassifier {
 
 export interface HostResponse {
   status: number;
-  headers: Record<string, string>;
+  headers: Record<string, string | string[] | undefined>;
+  /** Undefined when the body is not JSON. */
   json: unknown;
 }
 
