@@ -43,7 +43,7 @@ export function reportUnattended(ctx: ExtensionContext, runtime: Runtime): void 
     const lines = stoppedLines(stopped.splice(0));
     await runtime.undo.ifLoaded(async (recording) => {
       await recording.concluded;
-      lines.push(...recording.takeAccount());
+      lines.push(...recording.notices.takeAccount());
     });
     if (lines.length > 0) notify(ctx, { level: "warning", text: ["this run had nobody to ask.", ...lines].join("\n") });
   }

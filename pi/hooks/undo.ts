@@ -50,7 +50,7 @@ async function offerFiles(session: Session, ctx: ExtensionContext, calls: Readon
     return notify(ctx, { level: "warning", text: `the files were not taken back: ${(error as Error).message}` });
   }
   // The conversation no longer holds those calls, so the agent has nothing to unlearn.
-  await undo.use((recording) => recording.takeNews());
+  await undo.use(({ notices }) => notices.takeNews());
   show(ctx, terminal.lines);
 }
 
@@ -75,7 +75,7 @@ export async function tellOfRestores(_: unknown, session: Session, ctx: Extensio
   // A session that is resumed has missed whatever `pi-jev undo` did since its last reply.
   const branch = isFirstPrompt ? ctx.sessionManager.getBranch() : [];
   const last = branch.findLast((entry) => entry.type === "message" && entry.message.role === "assistant");
-  const content = await undo.use((recording) => recording.takeNews(last && Date.parse(last.timestamp)));
+  const content = await undo.use(({ notices }) => notices.takeNews(last && Date.parse(last.timestamp)));
   return content === undefined ? undefined : { customType: UNDO_NOTE, content, display: false };
 }
 

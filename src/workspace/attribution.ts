@@ -1,14 +1,12 @@
-// Sorts a call's changes from those that others made meanwhile: another Pi, or a server in its own open files.
-import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { Databases } from "./databases.ts";
+import type { Databases } from "./databases.ts";
 import { raw } from "./names.ts";
-import { writersOf } from "./processes.ts";
-import { type Change, type Entry, type FileChange, isFileChange, keyOf, type Step, sameContent } from "./records.ts";
+import type { Snapshot } from "./records.ts";
+import { type Change, type FileChange, isFileChange, keyOf, type Step, sameContent } from "./records.ts";
 import { sizeIn } from "./scan.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { contentIn } from "./store.ts";
 
 const ANOTHER_PI = "another Pi";
 
@@ -36,48 +34,39 @@ export function withoutOthers<C extends Change>(changes: C[], others: readonly S
 }
 
 /** Whether all that the file held is still at its start, as in a log. */
-async function hasOnlyGrown(path: string, before: Entry, after: Entry): Promise<boolean> {
+async function hasOnlyGrown({ path, before, after }: FileChange): Promise<boolean> {
   if (before.kind === "skipped" && after.kind === "skipped") return sizeIn(after.stamp) >= sizeIn(before.stamp);
   if (before.kind !== "file" || before.size === 0) return before.kind === "absent" || before.kind === "file";
-  const hash = createHash("sha256");
-  try {
-    for await (const chunk of createReadStream(raw(path), { end: before.size - 1 })) hash.update(chunk);
-  } catch {
-    return false;
-  }
-  return hash.digest("hex") === before.hash;
+  const start = await contentIn(createReadStream(raw(path), { end: before.size - 1 })).catch(() => undefined);
+  return start?.hash === before.hash;
 }
 
 /**
  * A change to a file that another process holds open, and that the call did not name, may be that process's. Where it
  * only added to the file, the change is left out. Any other keeps its copy, and is marked with the process.
  */
-export async function withWriters(changes: FileChange[], snapshot: Snapshot): Promise<FileChange[]> {
-  const { named, repositories, writers: earlier = {} } = snapshot;
-  const databases = new Databases(changes.map(({ path }) => path));
-  const unitOf = (path: string): string => databases.of(path) ?? path;
-  const byUnit = Map.groupBy(changes, ({ path }) => unitOf(path));
-  const namedUnits = new Set(named.map(unitOf));
-  const dirty = new Set(repositories.flatMap(({ root, dirty }) => dirty.map(([name]) => join(root, name))));
-  const partsOf = (unit: string, [first]: FileChange[]): string[] => {
-    if (namedUnits.has(unit)) return [];
-    if (databases.of(first?.path ?? unit)) return databases.partsOf(unit);
-    // Looking takes a while on a busy machine, and no server writes to source files.
-    return first?.before.kind === "tracked" || dirty.has(unit) ? [] : [unit];
-  };
-  const units = [...byUnit].map(([unit, own]) => ({ own, parts: partsOf(unit, own) }));
-  const writers = await writersOf(units.flatMap(({ parts }) => parts));
+export async function withWriters(
+  changes: FileChange[],
+  snapshot: Snapshot,
+  databases: Databases,
+): Promise<FileChange[]> {
+  const named = new Set(snapshot.named.map((path) => databases.unitOf(path)));
+  const dirty = new Set(snapshot.repositories.flatMap(({ root, dirty }) => dirty.map(([name]) => join(root, name))));
+  // Looking takes a while on a busy machine, and no server writes to source files.
+  const isSource = ({ path, before }: FileChange): boolean =>
+    !databases.of(path) && (before.kind === "tracked" || dirty.has(path));
+  const open = new Set(changes.filter((change) => !named.has(databases.unitOf(change.path)) && !isSource(change)));
+  const writers = await databases.writersOf([...open].map(({ path }) => path));
+  const earlier = new Map(Object.entries(snapshot.writers).map(([path, writer]) => [databases.unitOf(path), writer]));
+  // No server deletes its own database.
+  for (const { path, after } of changes) if (after.kind === "absent") earlier.delete(path);
 
   const kept: FileChange[] = [];
-  for (const { own, parts } of units) {
-    // No server deletes its own database.
-    const isDeleted = own.some(({ path, after }) => after.kind === "absent" && unitOf(path) === path);
-    const [writer] = parts.flatMap((part) => writers.get(part) ?? (isDeleted ? [] : (earlier[part] ?? [])));
-    for (const change of own) {
-      const { path, before, after } = change;
-      if (!writer) kept.push(change);
-      else if (databases.of(path) || !(await hasOnlyGrown(path, before, after))) kept.push({ ...change, writer });
-    }
+  for (const change of changes) {
+    const unit = databases.unitOf(change.path);
+    const writer = open.has(change) ? (writers.get(unit) ?? earlier.get(unit)) : undefined;
+    if (!writer) kept.push(change);
+    else if (databases.of(change.path) || !(await hasOnlyGrown(change))) kept.push({ ...change, writer });
   }
   return kept;
 }

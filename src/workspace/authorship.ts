@@ -4,16 +4,18 @@ import { classOf } from "../shell/paths.ts";
 import { committedContents } from "./contents.ts";
 import { contentOf, statOf } from "./disk.ts";
 import { differsInLayoutOnly } from "./lines.ts";
-import { ancestorsOf } from "./names.ts";
-import type { Author, FileChange, GitChange } from "./records.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { ancestorsOf, dotGitOf } from "./names.ts";
+import type { Change, FileChange, GitChange, Snapshot } from "./records.ts";
 import type { Workspace } from "./workspace.ts";
 import { isLockFile, isManifest } from "./worth.ts";
+
+/** From the narrowest. Nothing says that an `opaque` call writes, or that it does not. */
+export const WRITES: readonly ["none", "output", "opaque", "any"] = ["none", "output", "opaque", "any"];
 
 /** What calls can be expected to change, beyond the paths that they name. */
 export interface Expected {
   /** Which other files they write. `output` is what a test run or a commit's hook leaves, and no source. */
-  writes: "none" | "output" | "any";
+  writes: (typeof WRITES)[number];
   runsGit: boolean;
   formats: boolean;
   installs: boolean;
@@ -24,6 +26,8 @@ export interface Expected {
   /** The files of `write` and `edit`, which are done in an instant. */
   atOnce: readonly string[];
 }
+
+type Author = Change["by"];
 
 /** What a test run records of its own results. */
 const SNAPSHOT = /[\\/](__snapshots__|snapshots|testdata)[\\/]|\.(snap|golden)(\.new)?$/;
@@ -49,6 +53,7 @@ export class Authorship {
   readonly #named: ReadonlySet<string>;
   /** The calls were over before a person is likely to have saved anything. */
   readonly #wasBrief: boolean;
+  readonly #mayWriteSource: boolean;
 
   /** Make it as the calls end. */
   constructor(snapshot: Snapshot, expected: Expected) {
@@ -56,6 +61,7 @@ export class Authorship {
     this.#expected = expected;
     this.#named = new Set(snapshot.named);
     this.#wasBrief = !expected.waits && Date.now() - snapshot.at < LIMITS.undoBriefCallMs;
+    this.#mayWriteSource = expected.writes === "opaque" || expected.writes === "any";
   }
 
   ofRefs(changes: readonly GitChange[]): GitChange[] {
@@ -71,12 +77,16 @@ export class Authorship {
     const isOutput = ({ path, worth }: FileChange): boolean =>
       writes !== "none" &&
       (worth === "ignored" || SNAPSHOT.test(path) || classOf(path, workspace.place) === "generated");
-    const doubts = new Map<FileChange, Author | undefined>();
+    const doubts = new Map<FileChange, Author>();
+    const unexplained: FileChange[] = [];
     for (const change of changes) {
       if (this.#wasSavedLater(change)) doubts.set(change, "either");
       else if (this.#isNamed(change, made) || this.#isOfInstall(change, relocked)) continue;
-      else doubts.set(change, this.#ofUnexplained(isOutput(change) || this.#isInNamedFolder(change.path)));
+      else if (isOutput(change) || this.#isInNamedFolder(change.path)) doubts.set(change, this.#ofUnexplained(true));
+      else unexplained.push(change);
     }
+    const by = this.#ofUnexplained(false) ?? (this.#looksLikeSave(unexplained) ? "either" : undefined);
+    for (const change of unexplained) doubts.set(change, by);
     const doubted = changes.filter((change) => doubts.get(change));
     const formatted = formats ? await reformatted(workspace, doubted) : new Set();
     return changes.map((change) => ({ ...change, by: formatted.has(change) ? undefined : doubts.get(change) }));
@@ -86,9 +96,15 @@ export class Authorship {
     return [...ancestorsOf(path)].some((folder) => this.#named.has(folder));
   }
 
-  #ofUnexplained(isWithinReach: boolean): Author | undefined {
-    if (this.#expected.writes !== "any" && !isWithinReach) return "user";
+  #ofUnexplained(isWithinReach: boolean): Author {
+    if (!this.#mayWriteSource && !isWithinReach) return "user";
     return this.#wasBrief ? undefined : "either";
+  }
+
+  /** A person saves one file at a time. Most opaque calls change no source at all, so a lone change is as likely a save. */
+  #looksLikeSave([change, another]: readonly FileChange[]): boolean {
+    const { writes, mentions } = this.#expected;
+    return writes === "opaque" && !another && change?.after.kind === "file" && !mentions.has(basename(change.path));
   }
 
   /** A file tool's change is compared only when the slowest call of its message has ended. */
@@ -101,8 +117,8 @@ export class Authorship {
 
   /** A new file also counts as named by a script that spells it out, and by a new folder that it lies in. */
   #isNamed({ path, before, after }: FileChange, made: ReadonlySet<string>): boolean {
-    const { mentions, writes } = this.#expected;
-    if (this.#named.has(path)) return true;
+    const { mentions, writes, runsGit } = this.#expected;
+    if (this.#named.has(path) || (runsGit && dotGitOf(path))) return true;
     // A folder holds nothing of its own.
     if (after.kind === "folder" || before.kind === "folder") return true;
     if (after.kind === "absent") return this.#isInNamedFolder(path);
@@ -115,6 +131,6 @@ export class Authorship {
   #isOfInstall({ path }: FileChange, relocked: ReadonlySet<string>): boolean {
     const { writes, installs } = this.#expected;
     if (isLockFile(path)) return writes !== "none";
-    return writes === "any" && isManifest(path) && (installs || relocked.has(dirname(path)));
+    return this.#mayWriteSource && isManifest(path) && (installs || relocked.has(dirname(path)));
   }
 }

@@ -4,13 +4,23 @@ import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { LIMITS } from "../policy/limits.ts";
 import { hasProject } from "../shell/paths.ts";
-import { copyDatabase, databasePartsAmong, familyOf, hasDatabaseName, mainFileOf } from "./databases.ts";
+import {
+  copyDatabase,
+  databasePartsAmong,
+  familyOf,
+  hasDatabaseName,
+  isSideFile,
+  mainFileOf,
+  mainFilesAmong,
+} from "./databases.ts";
 import { exists, listBelow, realEntry, realOf } from "./disk.ts";
 import { gitFolderOf, operationPaths, tieOf } from "./git-folder.ts";
+import type { Reach } from "./inventory.ts";
 import { Inventory, RANKS, type Rank } from "./inventory.ts";
 import { ancestorsOf, gitNameOf, isAtOrBelow } from "./names.ts";
 import { writersOf } from "./processes.ts";
-import { type Entry, type Skip, sameEntry } from "./records.ts";
+import type { Snapshot, Unsaved } from "./records.ts";
+import { type Entry, emptySnapshot, isOwn, sameEntry } from "./records.ts";
 import {
   filteredIn,
   packOf,
@@ -22,7 +32,6 @@ import {
   tipsOf,
 } from "./repository.ts";
 import { budgetOf, FOLDER_STAMP, Scan } from "./scan.ts";
-import { isOwn, type Reach, type Snapshot } from "./snapshot.ts";
 import { folded, Spellings } from "./spellings.ts";
 import { hashOf, MIB } from "./store.ts";
 import type { Workspace } from "./workspace.ts";
@@ -33,7 +42,7 @@ const packed = new LRUCache<string, string>({ max: LIMITS.undoRepositories });
 
 /** The picture before one call, or several that run side by side. The first look at a path counts. */
 export class Capture {
-  readonly snapshot: Snapshot = { at: Date.now(), entries: {}, named: [], listed: [], repositories: [], packs: {} };
+  readonly snapshot: Snapshot;
   readonly #workspace: Workspace;
   readonly #spellings = new Spellings();
   #scan: Scan;
@@ -42,7 +51,7 @@ export class Capture {
   constructor(workspace: Workspace, own: readonly string[] = []) {
     const { agentDir, root } = workspace.place;
     const folders = [join(agentDir, "jev"), join(agentDir, "sessions"), ...own.map(realOf)];
-    this.snapshot.own = folders.filter((folder) => !isAtOrBelow(folder, root));
+    this.snapshot = emptySnapshot(folders.filter((folder) => !isAtOrBelow(folder, root)));
     this.#workspace = workspace;
     this.#scan = new Scan(workspace.store);
   }
@@ -52,9 +61,9 @@ export class Capture {
   }
 
   /** The paths that have no copy, and why. */
-  get skipped(): [string, Skip][] {
+  get skipped(): Unsaved[] {
     return Object.entries(this.snapshot.entries).flatMap(([path, entry]) =>
-      entry.kind === "skipped" ? [[path, entry.why] as [string, Skip]] : [],
+      entry.kind === "skipped" ? [[path, entry.why] as Unsaved] : [],
     );
   }
 
@@ -77,7 +86,7 @@ export class Capture {
     snapshot.onlyPushes ||= reach.onlyPushes;
 
     // These do not wait for git, which may be slow.
-    const sides = paths.flatMap(familyOf).filter((path) => mainFileOf(path) !== path && exists(path));
+    const sides = paths.flatMap(familyOf).filter((path) => isSideFile(path) && exists(path));
     await this.#saveAll(new Map([...paths, ...sides].map((path) => [path, "named"])));
 
     const deletes = this.keysOf(reach.deletes ?? [], "itself");
@@ -87,7 +96,8 @@ export class Capture {
     for (const repository of inventory.repositories) await this.#saveGitState(repository);
     await this.#saveAll(inventory.files);
     await this.#noteFolders(inventory);
-    await this.#noteWriters([...inventory.files.keys()].map((path) => this.#spellings.of(path)));
+    const parts = databasePartsAmong([...inventory.files.keys()].map((path) => this.#spellings.of(path)));
+    for (const [path, writer] of await writersOf(parts)) snapshot.writers[path] ??= writer;
 
     const named = [...inventory.files].flatMap(([path, rank]) => (rank === "named" ? this.#spellings.of(path) : []));
     await this.#leaveToGit([...paths, ...named], signal);
@@ -99,7 +109,7 @@ export class Capture {
   /** Secrets and databases go first, then each rank in turn. Within one, small files go before large ones. */
   async #saveAll(wanted: ReadonlyMap<string, Rank>): Promise<void> {
     const { place } = this.#workspace;
-    const withSides = new Set([...wanted.keys()].filter((path) => mainFileOf(path) !== path).map(mainFileOf));
+    const withSides = mainFilesAmong(wanted.keys());
     const queue = [...wanted].map(([path, rank]) => ({
       path: this.#spellings.of(path),
       // Uncommitted changes stand beside them, so that a large database cannot crowd out a day's work.
@@ -188,7 +198,7 @@ export class Capture {
 
     if (existsSync(join(gitFolder, "info", "sparse-checkout"))) {
       const index = await new Scan(this.#workspace.store).look(join(gitFolder, "index"), true);
-      if (index.kind === "file") snapshot.indexes = { ...snapshot.indexes, [root]: index.hash };
+      if (index.kind === "file") snapshot.indexes[root] = index.hash;
     }
 
     const tie = root === this.#workspace.place.root ? undefined : tieOf(root, repositoryAt(join(root, "..")));
@@ -196,7 +206,7 @@ export class Capture {
     const entries: Record<string, Entry> = {};
     for (const path of [...tie.files, ...tie.folders.flatMap(withContents)])
       entries[path] = await scan.look(path, true);
-    snapshot.ties = { ...snapshot.ties, [root]: { gitFolder: tie.gitFolder, entries } };
+    snapshot.ties[root] = { gitFolder: tie.gitFolder, entries };
   }
 
   /** A file that is committed and unchanged needs no copy, however large it is. */
@@ -231,14 +241,9 @@ export class Capture {
       return snapshot.entries[path] === undefined && (nearest !== undefined || !isInRepository);
     };
     const paths = reads.map(realOf);
-    snapshot.read = [...(snapshot.read ?? []), ...paths];
+    snapshot.read = snapshot.read.concat(paths);
     for (const path of paths.filter((each) => isUnknown(each) && this.#scan.peek(each)))
-      snapshot.sources = { [path]: this.#scan.skip(path, "too-wide"), ...snapshot.sources };
-  }
-
-  async #noteWriters(paths: readonly string[]): Promise<void> {
-    const writers = await writersOf(databasePartsAmong(paths));
-    if (writers.size > 0) this.snapshot.writers = { ...Object.fromEntries(writers), ...this.snapshot.writers };
+      snapshot.sources[path] ??= this.#scan.skip(path, "too-wide");
   }
 
   async #pack(repository: Repository, { prunes }: Reach, signal: AbortSignal): Promise<void> {

@@ -16,7 +16,10 @@ const EXECUTABLE = 0o100;
 export const isTracked = (change: FileChange): change is TrackedChange => change.before.kind === "tracked";
 
 /** Where to run git for a committed file. Its worktree may be gone. */
-export function gitPlaceOf({ root, gitFolder }: Tracked): { folder: string; env: Record<string, string> } {
+export function gitPlaceOf({ root, gitFolder }: Pick<Tracked, "root" | "gitFolder">): {
+  folder: string;
+  env: Record<string, string>;
+} {
   if (gitFolder === undefined) return { folder: root, env: {} };
   return { folder: gitFolder, env: { GIT_DIR: gitFolder, GIT_WORK_TREE: gitFolder } };
 }

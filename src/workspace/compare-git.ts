@@ -1,4 +1,6 @@
 // After a call: finds what changed in a repository's refs and index, and which of its files may have.
+
+import { gitPlaceOf } from "./checkout.ts";
 import { gitRecords, linesOf } from "./git.ts";
 import { ABSENT, type Commits, type Entry, type GitChange, type Tracked } from "./records.ts";
 import {
@@ -40,17 +42,13 @@ function ownStashes(before: Repository, after: Repository): string {
 function refChanges(before: Repository, after: Repository): GitChange[] {
   const { root } = before;
   const names = Object.keys({ ...before.refs, ...after.refs }).filter((name) => !after.elsewhere.includes(name));
-  const ofRef = (name: string): GitChange => ({
-    type: "ref",
-    root,
-    name,
-    before: before.refs[name] ?? "",
-    after: after.refs[name] ?? "",
-  });
-  const all: GitChange[] = [
-    ...names.map(ofRef),
-    { type: "head", root, name: "HEAD", before: headOf(before), after: headOf(after) },
-    { type: "stash", root, name: "stash", before: before.stash, after: ownStashes(before, after) },
+  const changeTo = (type: GitChange["type"], name: string, was = "", is = ""): GitChange => {
+    return { type, root, name, before: was, after: is };
+  };
+  const all = [
+    ...names.map((name) => changeTo("ref", name, before.refs[name], after.refs[name])),
+    changeTo("head", "HEAD", headOf(before), headOf(after)),
+    changeTo("stash", "stash", before.stash, ownStashes(before, after)),
   ];
   return all.filter((change) => change.before !== change.after);
 }
@@ -61,6 +59,16 @@ async function commitsMade(before: Repository, after: Repository, refs: GitChang
   const made = await commitsOnlyIn(before.root, tips, held, signal);
   const hadWork = before.dirty.length + before.untracked.length > 0;
   return { made, committed: hadWork ? await namesChangedBy(before.root, made, signal) : [] };
+}
+
+function untouchedBy(before: Repository, after: Repository): Pick<Commits, "branches" | "stashes"> {
+  const others = Object.entries(before.refs).filter(
+    ([name]) => name.startsWith("refs/heads/") && name !== before.branch,
+  );
+  return {
+    branches: others.flatMap(([name, oid]) => (after.refs[name] === oid ? oid : [])),
+    stashes: oidsIn(before.stash).filter((oid) => after.stash.includes(oid)),
+  };
 }
 
 /** `indexFile` is a copy of the index from before, where the checkout is sparse. */
@@ -90,19 +98,9 @@ export async function compareGit(
     if (`${index.before}\n${index.after}`.includes(`${GITLINK} `)) continue;
     files.set(name, blob && !sparse ? { kind: "tracked", root, blob } : ABSENT);
   }
-  const isIdle = ([name, oid]: [string, string]): boolean =>
-    name.startsWith("refs/heads/") && name !== before.branch && after.refs[name] === oid;
-  const branches = Object.entries(before.refs)
-    .filter(isIdle)
-    .map(([, oid]) => oid);
-  const stashes = oidsIn(before.stash).filter((oid) => after.stash.includes(oid));
   const staged = changes.flatMap(({ type, name }) => (type === "index" ? name : []));
-  return {
-    changes,
-    files,
-    committed: [...committed, ...staged],
-    commits: { head: headOf(after), made, branches, stashes },
-  };
+  const commits = { head: headOf(after), made, ...untouchedBy(before, after) };
+  return { changes, files, committed: [...committed, ...staged], commits };
 }
 
 /** The committed files of a worktree or a submodule that is gone, from the folder that still has its objects. */
@@ -111,7 +109,7 @@ export async function committedFilesOf(
   gitFolder: string,
   signal: AbortSignal,
 ): Promise<Map<string, Tracked>> {
-  const env = { GIT_DIR: gitFolder, GIT_WORK_TREE: gitFolder };
+  const { env } = gitPlaceOf({ root, gitFolder });
   const lines = commit ? await gitRecords(gitFolder, ["ls-tree", "-r", "-z", commit], { env, signal }) : [];
   const files = new Map<string, Tracked>();
   for (const line of lines) {

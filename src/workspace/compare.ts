@@ -3,14 +3,16 @@ import { LIMITS } from "../policy/limits.ts";
 import { classOf } from "../shell/paths.ts";
 import { committedFilesOf, compareGit, packDropped } from "./compare-git.ts";
 import { namesIn } from "./disk.ts";
-import { gitFolderOf } from "./git-folder.ts";
+import { gitFolderOf, worktreesOf } from "./git-folder.ts";
 import { ancestorsOf } from "./names.ts";
+import type { Snapshot } from "./records.ts";
 import {
   ABSENT,
   type Entry,
   type FileChange,
   type GitChange,
   hasContent,
+  isOwn,
   type Skip,
   type Step,
   sameContent,
@@ -18,7 +20,6 @@ import {
 } from "./records.ts";
 import { isRepository, type Repository, readRepository } from "./repository.ts";
 import { budgetOf, FOLDER_STAMP, Scan, stampOf } from "./scan.ts";
-import { isOwn, type Snapshot } from "./snapshot.ts";
 import { Spellings } from "./spellings.ts";
 import { MIB } from "./store.ts";
 import { walk } from "./walk.ts";
@@ -87,7 +88,7 @@ class Comparison {
   async #after(path: string, before: Entry): Promise<Entry | undefined> {
     const stats = before.kind === "tracked" ? this.#scan.peek(path) : undefined;
     if (before.kind === "tracked" && stats && stampOf(stats) === before.stamp) return undefined;
-    const after = before.kind === "skipped" ? this.#scan.skip(path, before.why) : await this.#scan.look(path, false);
+    const after = await this.#scan.lookAgain(path, before);
     return sameEntry(before, after) ? undefined : after;
   }
 
@@ -169,7 +170,7 @@ class Comparison {
   async #repository(before: Repository, after: Repository | undefined): Promise<void> {
     const { root } = before;
     const dotGit = join(root, ".git");
-    const tie = this.#snapshot.ties?.[root];
+    const tie = this.#snapshot.ties[root];
     // With its own files saved, `.git` comes back as it was.
     const isSaved = this.#listed.has(dotGit);
     try {
@@ -186,7 +187,7 @@ class Comparison {
   }
 
   /** A worktree or a submodule that is gone comes back with its tie to git, and with its committed files. */
-  async #noteRemoved(before: Repository, { gitFolder, entries }: NonNullable<Snapshot["ties"]>[string]): Promise<void> {
+  async #noteRemoved(before: Repository, { gitFolder, entries }: Snapshot["ties"][string]): Promise<void> {
     for (const [path, entry] of Object.entries(entries)) if (!this.#before.has(path)) this.#before.set(path, entry);
     for (const [name, entry] of await committedFilesOf(before, gitFolder, this.#signal)) {
       const path = this.#spellings.of(join(before.root, name));
@@ -199,13 +200,10 @@ class Comparison {
   async #noteChanged(before: Repository, after: Repository, isSaved: boolean): Promise<void> {
     const { root } = before;
     const { store, place } = this.#workspace;
-    const index = this.#snapshot.indexes?.[root];
-    const { changes, files, commits, committed } = await compareGit(
-      before,
-      this.#snapshot.onlyPushes ? { ...after, remotes: [] } : after,
-      index && store.fileOf(index),
-      this.#signal,
-    );
+    const index = this.#snapshot.indexes[root];
+    const later = this.#snapshot.onlyPushes ? { ...after, remotes: [] } : after;
+    const indexFile = index && store.fileOf(index);
+    const { changes, files, commits, committed } = await compareGit(before, later, indexFile, this.#signal);
     for (const [name, entry] of files) this.#noteListed(root, name, entry);
     for (const name of after.untracked.filter((each) => !installedFolderOf(each))) {
       // Only a repository is listed as a folder. What a new one holds is never removed, and so it is named.
@@ -220,6 +218,8 @@ class Comparison {
       if (!name.endsWith("/")) this.#note(path, ABSENT);
       else if (!isRepository(path)) this.#noteNewBelow(path);
     }
+    // As with any new repository, what a new worktree holds is never removed.
+    for (const worktree of worktreesOf(root)) this.#noteIfNewFolder(worktree);
     if (isSaved) return;
     const { difference } = this;
     difference.ofGit = difference.ofGit.concat(changes);

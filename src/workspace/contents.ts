@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { dirname } from "node:path";
 import { isWithin } from "../policy/paths.ts";
+import type { GitOptions } from "./git.ts";
 import { gitBytes } from "./git.ts";
 import { gitNameOf } from "./names.ts";
 import { type Entry, sameContent } from "./records.ts";
@@ -12,13 +13,13 @@ import { hashOf } from "./store.ts";
 export async function readObjects(
   root: string,
   names: readonly string[],
-  signal?: AbortSignal,
+  options?: GitOptions,
 ): Promise<Map<string, Buffer>> {
   const asked = [...new Set(names)].filter((name) => !name.includes("\n"));
   const contents = new Map<string, Buffer>();
   if (asked.length === 0) return contents;
   const input = `${asked.join("\n")}\n`;
-  const output = await gitBytes(root, ["cat-file", "--batch"], { input, signal }).catch(() => undefined);
+  const output = await gitBytes(root, ["cat-file", "--batch"], { ...options, input }).catch(() => undefined);
   if (!output) throw new RangeError("git could not give all of its files");
   let at = 0;
   for (const name of asked) {
@@ -44,7 +45,7 @@ export async function contentsIn(
   for (const [owner, own] of Map.groupBy(wanted, ([, path]) => owners.get(dirname(path)) ?? root)) {
     const inside = own.filter(([, path]) => isWithin(owner, path));
     const keys = new Map(inside.map(([commit, path]) => [`${commit}:${gitNameOf(owner, path)}`, `${commit}:${path}`]));
-    const objects = await readObjects(owner, [...keys.keys()], signal).catch(() => []);
+    const objects = await readObjects(owner, [...keys.keys()], { signal }).catch(() => []);
     for (const [name, content] of objects) contents.set(keys.get(name) as string, content);
   }
   return contents;

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { LIMITS } from "../policy/limits.ts";
 import { exists, listBelow } from "./disk.ts";
 import { isAtOrBelow, raw } from "./names.ts";
+import { writersOf } from "./processes.ts";
 import { ABSENT, type Entry, type Skip, sameContent } from "./records.ts";
 import { type Scan, stampOf } from "./scan.ts";
 
@@ -32,6 +33,12 @@ export function mainFileOf(path: string): string {
   return side ? path.slice(0, -side.length) : path;
 }
 
+export const isSideFile = (path: string): boolean => mainFileOf(path) !== path;
+
+/** A side file gives away a database of any name. */
+export const mainFilesAmong = (paths: Iterable<string>): Set<string> =>
+  new Set([...paths].filter(isSideFile).map(mainFileOf));
+
 /** The main file first, and then every side file that it could have. */
 export function familyOf(path: string): string[] {
   const main = mainFileOf(path);
@@ -44,7 +51,7 @@ export const hasDatabaseName = (path: string): boolean => BY_NAME.test(mainFileO
 export function databasePartsAmong(paths: readonly string[]): string[] {
   const folders = paths.filter((path) => FOLDER_MARKS.some(([mark]) => basename(path) === mark)).map(dirname);
   const isInFolder = (path: string): boolean => folders.some((folder) => isAtOrBelow(folder, path));
-  return paths.filter((path) => hasDatabaseName(path) || mainFileOf(path) !== path || isInFolder(path));
+  return paths.filter((path) => hasDatabaseName(path) || isSideFile(path) || isInFolder(path));
 }
 
 /** Tells which database a path is part of. It remembers what it has seen of folders. */
@@ -52,9 +59,9 @@ export class Databases {
   readonly #folders = new Map<string, string | undefined>();
   readonly #withSides: Set<string>;
 
-  /** `paths` are those in question. A side file among them gives away a database of any name. */
+  /** `paths` are those in question. */
   constructor(paths: Iterable<string>) {
-    this.#withSides = new Set([...paths].filter((path) => mainFileOf(path) !== path).map(mainFileOf));
+    this.#withSides = mainFilesAmong(paths);
   }
 
   /** Its data folder or its main file. Undefined if it is part of none. */
@@ -68,6 +75,19 @@ export class Databases {
   partsOf(database: string): string[] {
     const isFolder = this.#folders.get(database) === database;
     return isFolder ? (listBelow(database, LIMITS.undoFiles) ?? []) : familyOf(database);
+  }
+
+  /** The database that a path is part of, or else the path. */
+  unitOf(path: string): string {
+    return this.of(path) ?? path;
+  }
+
+  /** By unit: the process that has one of these paths open for writing, or any other part of its database. */
+  async writersOf(paths: readonly string[]): Promise<Map<string, string>> {
+    const databases = new Set(paths.flatMap((path) => this.of(path) ?? []));
+    const parts = [...databases].flatMap((database) => this.partsOf(database));
+    const writers = await writersOf(new Set([...paths, ...parts]));
+    return new Map([...writers].map(([path, writer]) => [this.unitOf(path), writer]));
   }
 
   #dataFolderAt(folder: string): string | undefined {

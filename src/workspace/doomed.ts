@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { classOf } from "../shell/paths.ts";
 import type { Capture } from "./capture.ts";
 import { gitRecords } from "./git.ts";
+import type { Reach } from "./inventory.ts";
 import { ancestorsOf, gitNameOf, isAtOrBelow } from "./names.ts";
-import type { Skip } from "./records.ts";
-import type { Reach } from "./snapshot.ts";
+import type { Skip, Unsaved } from "./records.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** These are left without a copy on purpose. */
@@ -21,8 +21,8 @@ async function filesOf(root: string, revision: string, signal: AbortSignal): Pro
   return names.map((name) => join(root, name));
 }
 
-export async function doomedBy(reach: Reach, capture: Capture, { place, caps }: Workspace): Promise<[string, Skip][]> {
-  const isLoss = ([path, why]: [string, Skip]): boolean =>
+export async function doomedBy(reach: Reach, capture: Capture, { place, caps }: Workspace): Promise<Unsaved[]> {
+  const isLoss = ([path, why]: Unsaved): boolean =>
     !NO_LOSS.includes(why) && !["temp", "cache"].includes(classOf(path, place));
   const unsaved = capture.skipped.filter(isLoss);
   if (unsaved.length === 0) return [];

@@ -1,11 +1,10 @@
 // The files and refs as they are now, and as a plan has left them so far. Nothing here changes any of them.
 import type { Stats } from "node:fs";
 import { LIMITS } from "../policy/limits.ts";
-import { Databases, isLogIndex, mainFileOf } from "./databases.ts";
+import { Databases, isLogIndex, isSideFile } from "./databases.ts";
 import { listBelow } from "./disk.ts";
 import { linesOf } from "./git.ts";
 import { ancestorsOf, gitNameOf } from "./names.ts";
-import { writersOf } from "./processes.ts";
 import {
   ABSENT,
   type Change,
@@ -14,6 +13,7 @@ import {
   type GitChange,
   hasContent,
   isFileChange,
+  isFolderOrAbsent,
   keyOf,
   sameContent,
   sameEntry,
@@ -47,8 +47,6 @@ export async function readGitState(root: string): Promise<GitState> {
   };
 }
 
-/** Git lists no folders, so a script can make or remove one unseen. */
-const isFolderOrAbsent = ({ kind }: Entry): boolean => kind === "folder" || kind === "absent";
 const isEmpty = (entry: Entry): boolean => entry.kind === "absent" || (entry.kind === "file" && entry.size === 0);
 
 /** The stashes without those that a change made, and with those that it dropped. Later ones stay where they are. */
@@ -61,9 +59,8 @@ function stashesBefore(now: string, { before, after }: GitChange): string {
 
 export class Draft {
   readonly gitStates: Map<string, GitState> = new Map();
-  /** The process that has each of the files open for writing, where one has. */
-  writers: ReadonlyMap<string, string> = new Map();
   databases: Databases = new Databases([]);
+  #writers = new Map<string, string>();
   readonly #scan: Scan;
   readonly #now = new Map<string, Entry>();
   readonly #files = new Map<string, Entry>();
@@ -87,18 +84,11 @@ export class Draft {
       // However large it is, what stands in the way of earlier content is saved, as long as the disk has room.
       const isInTheWay = own.some(({ before, after }) => hasContent(before) && !sameContent(before, after));
       this.#scan.budget.fileBytes = isInTheWay ? Infinity : Math.max(caps.maxFileMb * MIB, ...sizes);
-      this.#now.set(
-        path,
-        await this.#scan.look(
-          path,
-          own.some((change) => saved.has(change)),
-        ),
-      );
+      const isSaved = own.some((change) => saved.has(change));
+      this.#now.set(path, await this.#scan.look(path, isSaved));
     }
     this.databases = new Databases(this.#now.keys());
-    const databases = new Set([...this.#now.keys()].flatMap((path) => this.databases.of(path) ?? []));
-    const parts = [...databases].flatMap((database) => this.databases.partsOf(database));
-    this.writers = await writersOf(new Set([...this.#now.keys(), ...parts]));
+    this.#writers = await this.databases.writersOf([...this.#now.keys()]);
 
     const rootOf = (change: Change): string[] => {
       if (!isFileChange(change)) return [change.root];
@@ -113,6 +103,11 @@ export class Draft {
   /** Undefined for a path that no change is to. */
   entryAt(path: string): Entry | undefined {
     return this.#files.get(path) ?? this.#now.get(path);
+  }
+
+  /** The process that has a file open for writing, or any other part of its database. */
+  writerOf(path: string): string | undefined {
+    return this.#writers.get(this.databases.unitOf(path));
   }
 
   /** What is on the disk at a path that the plan has not changed. */
@@ -151,8 +146,7 @@ export class Draft {
       return isUntouched && state?.isClean(name) === true && state.index.get(name)?.blob === entry.blob;
     }
     // Opening a database makes its side files, and closing it removes them.
-    const isSideFile = mainFileOf(path) !== path;
-    return sameContent(current, entry) || (isSideFile && isEmpty(current) && isEmpty(entry));
+    return sameContent(current, entry) || (isSideFile(path) && isEmpty(current) && isEmpty(entry));
   }
 
   /** Whether it is as the change left it. */

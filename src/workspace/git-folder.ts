@@ -1,7 +1,7 @@
 // What undo needs to know of the files in git's own folder.
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { realOf } from "./disk.ts";
+import { statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { contentOf, entriesIn, realOf } from "./disk.ts";
 import { type Change, isFileChange } from "./records.ts";
 
 /** The parts of an operation's state that are refs. */
@@ -12,10 +12,29 @@ const OPERATION_FOLDERS = ["rebase-merge", "rebase-apply", "sequencer"];
 const OPERATION = new RegExp(`\\.git/(.+/)?(${[...OPERATION_FILES, ...OPERATION_FOLDERS].join("|")})(/|$)`);
 
 /** In a linked worktree or a submodule, `.git` is a file that names the folder. */
+export function folderNamedIn(file: string): string | undefined {
+  return /^gitdir: (.+)/.exec(contentOf(file)?.toString() ?? "")?.[1];
+}
+
 export function gitFolderOf(root: string): string {
   const path = join(root, ".git");
-  const named = statSync(path).isFile() ? /^gitdir: (.+)/.exec(readFileSync(path, "utf8"))?.[1] : undefined;
+  const named = statSync(path).isFile() ? folderNamedIn(path) : undefined;
   return realOf(resolve(root, named ?? path));
+}
+
+/** The folder with the objects and the config, which a linked worktree shares with the main one. */
+export function commonFolderOf(root: string): string {
+  const own = gitFolderOf(root);
+  return realOf(resolve(own, contentOf(join(own, "commondir"))?.toString().trim() ?? "."));
+}
+
+/** The folders of a repository's linked worktrees. */
+export function worktreesOf(root: string): string[] {
+  const registered = entriesIn(join(commonFolderOf(root), "worktrees")) ?? [];
+  return registered.flatMap(({ path }) => {
+    const dotGit = contentOf(join(path, "gitdir"))?.toString().trim();
+    return dotGit ? dirname(resolve(path, dotGit)) : [];
+  });
 }
 
 /** Where git keeps the state of a merge, a rebase, a cherry-pick, a revert or a bisection that is under way. */
@@ -44,11 +63,8 @@ export function tieOf(root: string, outer: string | undefined): Tie | undefined 
   const dotGit = join(root, ".git");
   if (!statSync(dotGit).isFile()) return undefined;
   const own = gitFolderOf(root);
-  const pointer = join(own, "commondir");
-  if (existsSync(pointer)) {
-    const gitFolder = realOf(resolve(own, readFileSync(pointer, "utf8").trim()));
-    return { gitFolder, files: [dotGit], folders: [own] };
-  }
+  const gitFolder = commonFolderOf(root);
+  if (gitFolder !== own) return { gitFolder, files: [dotGit], folders: [own] };
   const configs = [own, ...(outer ? [gitFolderOf(outer)] : [])].map((folder) => join(folder, "config"));
-  return { gitFolder: own, files: [dotGit, ...configs], folders: [] };
+  return { gitFolder, files: [dotGit, ...configs], folders: [] };
 }

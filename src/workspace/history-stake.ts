@@ -75,14 +75,10 @@ export class HistoryStake {
   /** Whether those commits and the stashes pack into this much. */
   async commitsFit(maxBytes: number): Promise<boolean> {
     if (this.#moved.size === 0 && this.stashes.size === 0) return true;
-    const { root } = await this.#repository();
     const { dropped, kept } = await this.#tips();
-    const wanted = [...dropped, ...this.stashes];
-    const packing = packOf(root, wanted, kept, { maxBytes: Math.floor(maxBytes), signal: this.#signal });
-    return packing.then(
-      () => true,
-      () => false,
-    );
+    const options = { maxBytes: Math.floor(maxBytes), signal: this.#signal };
+    const packing = packOf(this.#root, [...dropped, ...this.stashes], kept, options);
+    return packing.then(() => true).catch(() => false);
   }
 
   /** The full name of the branch that is checked out by now. */

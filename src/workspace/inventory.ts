@@ -3,7 +3,8 @@ import { LIMITS } from "../policy/limits.ts";
 import { hasProject } from "../shell/paths.ts";
 import { isFolder, realOf } from "./disk.ts";
 import { dotGitOf, isAtOrBelow } from "./names.ts";
-import type { Skip } from "./records.ts";
+import type { Skip, Snapshot } from "./records.ts";
+import { isOwn } from "./records.ts";
 import {
   filteredIn,
   GITLINK,
@@ -13,10 +14,30 @@ import {
   repositoryAt,
   submodulesOf,
 } from "./repository.ts";
-import { isOwn, type Reach, type Snapshot } from "./snapshot.ts";
 import { type Listing, type Walking, walk } from "./walk.ts";
 import type { Workspace } from "./workspace.ts";
 import { installedFolderOf, isPrecious } from "./worth.ts";
+
+/** What a call may change. All paths are absolute. */
+export interface Reach {
+  /** What it is known to write or delete. */
+  paths: string[];
+  /** Those of them that it deletes or empties. */
+  deletes?: string[];
+  reads?: string[];
+  /** It may change anything in the repository. */
+  isWide: boolean;
+  /** The folders that it works in. It may change anything in their repositories too. */
+  folders?: string[];
+  /** It deletes files that it does not name, which may be ignored ones. */
+  sweeps?: boolean;
+  /** The revisions that it checks out. Git writes their files over ignored ones without a word. */
+  revisions?: string[];
+  /** It may remove git objects at once, so they cannot be fetched afterwards. */
+  prunes?: boolean;
+  /** It pushes and does not fetch, so the commits that a remote gains are its own. */
+  onlyPushes?: boolean;
+}
 
 /** The order in which files are copied, after secrets and databases. `spare` files get only a share of the budget. */
 export const RANKS: readonly ["changed", "named", "untracked", "spare"] = ["changed", "named", "untracked", "spare"];

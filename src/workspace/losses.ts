@@ -8,7 +8,15 @@ import { linesOf } from "./git.ts";
 import { dropsMostOf } from "./lines.ts";
 import { dotGitOf } from "./names.ts";
 import type { Ownership } from "./ownership.ts";
-import { type Change, type FileChange, type GitChange, isFileChange, isGitChange, type Step } from "./records.ts";
+import {
+  type Change,
+  type FileChange,
+  type GitChange,
+  hashesOn,
+  isFileChange,
+  isGitChange,
+  type Step,
+} from "./records.ts";
 import { readRefs } from "./refs.ts";
 import { commitsOnlyIn, oidsIn, tipsOf } from "./repository.ts";
 import type { Workspace } from "./workspace.ts";
@@ -21,7 +29,7 @@ const stashGrowth = ({ before, after }: GitChange): number => linesOf(after).len
 
 async function lostFiles({ store, place }: Workspace, { changes }: Step, owning: Owning): Promise<Change[]> {
   const files = changes.filter(isFileChange);
-  const arrived = new Set(files.map(({ after }) => (after.kind === "file" ? after.hash : "")));
+  const arrived = new Set(hashesOn("after", files));
   const isWork = ({ path, before, worth, writer, by }: FileChange): boolean =>
     before.kind === "file" &&
     worth !== "committed" &&
@@ -69,7 +77,7 @@ export async function lossesIn(workspace: Workspace, step: Step, owning: Owning)
 
   const deleted = ofGit.filter(({ type, after }) => type === "ref" && after === "" && step.packs.length > 0);
   // A stash that was popped has become files again.
-  const wroteFiles = step.changes.filter(isFileChange).some(({ after }) => after.kind === "file");
+  const wroteFiles = hashesOn("after", step.changes).length > 0;
   const dropped = stash && growth < 0 && !wroteFiles ? [stash] : [];
   for (const change of [...deleted, ...dropped]) if (await heldUsersWork(change, owning())) lost.push(change);
   return lost;

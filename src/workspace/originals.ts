@@ -2,12 +2,12 @@
 import { join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import type { Place } from "../shell/analysis.ts";
-import { Databases, familyOf } from "./databases.ts";
+import { type Databases, familyOf } from "./databases.ts";
 import { contentOf } from "./disk.ts";
 import { ancestorsOf, dotGitOf } from "./names.ts";
+import type { Snapshot } from "./records.ts";
 import { type Entry, type FileChange, sameContent } from "./records.ts";
 import { sizeIn } from "./scan.ts";
-import type { Snapshot } from "./snapshot.ts";
 import { folded } from "./spellings.ts";
 import { isPrecious } from "./worth.ts";
 
@@ -29,14 +29,13 @@ export const isArchive = (path: string): boolean => ARCHIVE.test(path) || SQL.te
 
 /** Tells whether an entry may have the content of one of these. Without a hash on both sides, the size decides. */
 export function likenessTo(entries: readonly Entry[]): (entry: Entry) => boolean {
-  const hashes = new Set(entries.flatMap((entry) => (entry.kind === "file" && entry.size > 0 ? entry.hash : [])));
+  const hashes = new Set(entries.flatMap((entry) => (entry.kind === "file" ? entry.hash : [])));
   const sizes = new Set(entries.map(sizeOf));
   const sizesWithoutHash = new Set(entries.filter(({ kind }) => kind === "skipped").map(sizeOf));
   return (entry) => {
     if (!(sizeOf(entry) > 0)) return false;
-    return entry.kind === "file"
-      ? hashes.has(entry.hash) || sizesWithoutHash.has(entry.size)
-      : sizes.has(sizeOf(entry));
+    if (entry.kind !== "file") return sizes.has(sizeOf(entry));
+    return hashes.has(entry.hash) || sizesWithoutHash.has(entry.size);
   };
 }
 
@@ -70,15 +69,14 @@ export function unchangedBeside(
   changes: readonly FileChange[],
   committed: readonly string[],
   snapshot: Snapshot,
+  databases: Databases,
   worthOf: (path: string) => FileChange["worth"],
 ): Record<string, Entry> {
   const entries = { ...snapshot.sources, ...snapshot.entries };
   const changed = new Set(changes.map(({ path }) => path));
   const written = changes.filter(({ before, after }) => !sameContent(before, after));
   const isCopied = likenessTo(written.map(({ after }) => after));
-  const databases = new Databases(changed);
   const filled = written.filter(({ after }) => sizeOf(after) > 0);
-  const made = filled.map(({ path }) => path);
   const mayPack = filled.filter((change) => !isSchemaOnly(change)).map(({ path }) => path);
   // One of each kind tells as much as all of them.
   const archives = [ARCHIVE, SQL].flatMap((kind) => mayPack.find((path) => kind.test(path)) ?? []);
@@ -91,7 +89,7 @@ export function unchangedBeside(
   const paths = [
     ...[...changed].flatMap((path) => (databases.of(path) ? familyOf(path) : [])).filter(isThere),
     ...committed.filter(isUncommitted),
-    ...(made.length > 0 ? (snapshot.read ?? []).filter(isUncommitted) : []),
+    ...(filled.length > 0 ? snapshot.read.filter(isUncommitted) : []),
     ...all.filter((path) => isCopied(entries[path] as Entry)).filter(isUncommitted),
     ...(archives.length > 0 ? all.filter(isUncommitted).filter(isPacked) : []),
   ];

@@ -9,6 +9,7 @@ import { readObjects } from "./contents.ts";
 import { contentOf, exists, statOf } from "./disk.ts";
 import { type GitOptions, git, gitRecords, linesOf } from "./git.ts";
 import { gitNameOf, isAtOrBelow } from "./names.ts";
+import { isRepository } from "./repository.ts";
 
 export interface AddedLine {
   /** From the repository's root. */
@@ -80,15 +81,10 @@ async function stagedUnwritten(
   const paths = [...written.keys()].filter((path) => isAtOrBelow(root, path) && takers(path).length > 0);
   if (paths.length === 0) return [];
   const input = paths.map((path) => `${gitNameOf(root, path)}\0`).join("");
-  const ignored = await gitRecords(root, ["check-ignore", "-z", "--stdin"], {
-    ...options,
-    input,
-    tolerates: 1,
-  });
+  const ignored = await gitRecords(root, ["check-ignore", "-z", "--stdin"], { ...options, input, tolerates: 1 });
   const isForced = (path: string): boolean => takers(path).some(({ takes }) => takes === "ignored");
-  return paths
-    .filter((path) => isForced(path) || !ignored.includes(gitNameOf(root, path)))
-    .map((path) => gitNameOf(root, path));
+  const staged = paths.filter((path) => isForced(path) || !ignored.includes(gitNameOf(root, path)));
+  return staged.map((path) => gitNameOf(root, path));
 }
 
 /** The files that will be staged as they are on the disk. `unstaged` are those that the call takes out of the index. */
@@ -96,7 +92,7 @@ async function stagedAnew(
   root: string,
   preparation: Preparation,
   options: GitOptions,
-  unstaged: string[] = [],
+  unstaged: string[],
 ): Promise<Set<string>> {
   const names = new Set<string>();
   const newlyIgnored = ignore().add(preparation.written.get(join(root, ".gitignore")) ?? "");
@@ -126,17 +122,16 @@ function contentToStage(path: string, written: string | undefined): Buffer | und
   return Buffer.from(written.replace(/[\ufdd0-\ufdd4]+\n?/, () => stored?.toString() ?? ""));
 }
 
-/** Rejects if that cannot be read. */
-export async function addedByCommit(root: string, preparation: Preparation, signal: AbortSignal): Promise<AddedLine[]> {
+async function addedByStaging(root: string, preparation: Preparation, options: GitOptions): Promise<AddedLine[]> {
   const { withdrawn, written } = preparation;
-  const staged = await gitRecords(root, ["diff", "--cached", "--name-only", "-z", "--diff-filter=d"], { signal });
+  const staged = await gitRecords(root, ["diff", "--cached", "--name-only", "-z", "--diff-filter=d"], options);
   const stays = (name: string): boolean => !withdrawn.some((path) => isAtOrBelow(path, join(root, name)));
   const unstaged = staged.filter((name) => !stays(name));
-  const fromDisk = await stagedAnew(root, preparation, { signal, env: AS_TYPED }, unstaged);
+  const fromDisk = await stagedAnew(root, preparation, options, unstaged);
   const fromIndex = staged.filter((name) => !fromDisk.has(name) && stays(name));
   const names = limited([...fromDisk, ...fromIndex]);
   const objects = [...names.map((name) => `HEAD:${name}`), ...fromIndex.map((name) => `:0:${name}`)];
-  const contents = await readObjects(root, objects, signal);
+  const contents = await readObjects(root, objects, options);
 
   const lines = new Lines();
   for (const name of names) lines.pass(contents.get(`HEAD:${name}`));
@@ -145,20 +140,14 @@ export async function addedByCommit(root: string, preparation: Preparation, sign
   return lines.added;
 }
 
-/** The same for a folder that the call has yet to make a repository of. An empty one elsewhere stands in for that. */
-export async function addedByFirstCommit(
-  root: string,
-  preparation: Preparation,
-  signal: AbortSignal,
-): Promise<AddedLine[]> {
+/** Rejects if that cannot be read. Where the call has yet to make the repository, an empty one elsewhere stands in. */
+export async function addedByCommit(root: string, preparation: Preparation, signal: AbortSignal): Promise<AddedLine[]> {
+  if (isRepository(root)) return addedByStaging(root, preparation, { signal, env: AS_TYPED });
   const standIn = mkdtempSync(join(tmpdir(), "pi-jev-"));
   try {
     await git(standIn, ["init", "-q", "--bare", "--template="], { signal });
     const env = { ...AS_TYPED, GIT_DIR: standIn, GIT_WORK_TREE: root };
-    const lines = new Lines();
-    for (const name of limited([...(await stagedAnew(root, preparation, { signal, env }))]))
-      lines.add(name, contentToStage(join(root, name), preparation.written.get(join(root, name))));
-    return lines.added;
+    return await addedByStaging(root, preparation, { signal, env });
   } finally {
     rmSync(standIn, { recursive: true, force: true });
   }
@@ -180,7 +169,7 @@ export async function addedByPush(root: string, sources: readonly string[], sign
     else files.push([current, record]);
   }
   const objects = limited(files).map(([commit, name]) => `${commit}:${name}`);
-  const contents = await readObjects(root, objects, signal);
+  const contents = await readObjects(root, objects, { signal });
 
   const lines = new Lines();
   for (const [commit, name] of files) lines.add(name, contents.get(`${commit}:${name}`), commit);
@@ -202,26 +191,11 @@ export async function filesInStash(
   const changed = (await list(`${stash}^`, stash)).map((name) => ({ name, object: `${stash}:${name}` }));
   const untracked = (await list(`${stash}^3`)).map((name) => ({ name, object: `${stash}^3:${name}` }));
   const files = limited([...changed, ...untracked]);
-  const contents = await readObjects(
-    root,
-    files.map(({ object }) => object),
-    signal,
-  );
+  const objects = files.map(({ object }) => object);
+  const contents = await readObjects(root, objects, { signal });
   return files.flatMap(({ name, object }) => {
     const content = contents.get(object);
     if (!content || content.includes(0)) return [];
     return { path: join(root, name), text: content.toString(), isStaged: staged.includes(name) };
   });
-}
-
-/** Those of the values that one of these commits holds already. */
-export async function valuesIn(
-  root: string,
-  commits: readonly string[],
-  values: readonly string[],
-  signal: AbortSignal,
-): Promise<string[]> {
-  if (commits.length === 0 || values.length === 0) return [];
-  const args = ["grep", "-F", "-I", "-h", "-o", "--no-line-number", "--no-column", "-f", "-", ...commits, "--"];
-  return linesOf(await git(root, args, { input: values.join("\n"), tolerates: 1, signal }).catch(() => ""));
 }

@@ -66,8 +66,7 @@ export class Ownership {
 
   /** Those of the files in which the user has a share, as they are now. Of `staged` ones, the index's content counts too. */
   async usersFiles(paths: readonly string[], staged: readonly string[] = []): Promise<Map<string, UsersShare>> {
-    const { store, caps } = this.#workspace;
-    const scan = new Scan(store, budgetOf(caps));
+    const scan = new Scan(this.#workspace.store, budgetOf(this.#workspace.caps));
     const files: [string, Entry][] = [];
     for (const path of paths) {
       const mayBeAgents = this.versions.hasSeen(path) || scan.peek(path)?.size === 0;
@@ -123,8 +122,7 @@ export class Ownership {
 
   /** Tells whether a version is in a file that stays, or in a commit that does. Git is asked once, and only if need be. */
   #keeper(versions: readonly Version[], { base, stays }: Keeping): (version: Version) => Promise<boolean> {
-    const { store, caps } = this.#workspace;
-    const scan = new Scan(store, budgetOf(caps));
+    const scan = new Scan(this.#workspace.store, budgetOf(this.#workspace.caps));
     let reading: Promise<Map<string, Buffer>> | undefined;
     const read = async (): Promise<Map<string, Buffer>> => {
       const gone = await this.#goneCommits();
@@ -135,10 +133,7 @@ export class Ownership {
       return contentsIn(this.#root, wanted, this.#signal);
     };
     return async ({ path, entry, heads }) => {
-      if (stays(path)) {
-        const now = entry.kind === "skipped" ? scan.skip(path, entry.why) : await scan.look(path, false);
-        if (sameContent(now, entry)) return true;
-      }
+      if (stays(path) && sameContent(await scan.lookAgain(path, entry), entry)) return true;
       reading ??= read();
       const contents = await reading;
       const committed = [base, ...heads].flatMap((commit) => contents.get(`${commit}:${path}`) ?? []);

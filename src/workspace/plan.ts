@@ -6,7 +6,9 @@ import { type Change, type FileChange, isFileChange, isGitChange, keyOf, SKIPS }
 import { objectSizes, oidsIn, type Repository } from "./repository.ts";
 import { Scan } from "./scan.ts";
 import { Spellings } from "./spellings.ts";
-import { TIES } from "./ties/index.ts";
+import { borrowings, commits, poppedStashes, stagings } from "./ties/commits.ts";
+import { copies, databases, links } from "./ties/files.ts";
+import { checkouts, histories, worktrees } from "./ties/repositories.ts";
 import { CHANGED_SINCE, inUseBy, isLostUnsaved, type Undoing } from "./ties/undoing.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -25,6 +27,8 @@ export interface Plan {
 
 /** A `preview` only looks. For a `restore`, the present is saved and all that comes back is put into the store. */
 type Purpose = "preview" | "restore";
+
+const TIES = [links, databases, copies, poppedStashes, borrowings, checkouts, commits, stagings, histories, worktrees];
 
 const CHANGED_BETWEEN = "changed between two calls, so the earlier call's change stays";
 const NOT_IN_GIT = "git no longer has its earlier content";
@@ -122,7 +126,7 @@ class Planner {
       return draft.isAsLeft(change) ? this.#gone.get(change) : changed;
     }
     const { path, before, writer } = change;
-    const [now, holder] = [draft.entryAt(path), draft.writers.get(path)];
+    const [now, holder] = [draft.entryAt(path), draft.writerOf(path)];
     if (holder) return inUseBy(holder);
     if (before.kind === "skipped") return `not saved: ${SKIPS[before.why]}`;
     if (writer && !this.#selection.only)

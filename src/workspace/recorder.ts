@@ -4,20 +4,15 @@ import { classOf } from "../shell/paths.ts";
 import { withoutOthers, withWriters } from "./attribution.ts";
 import { Authorship, type Expected } from "./authorship.ts";
 import { compare } from "./compare.ts";
+import { Databases } from "./databases.ts";
 import { unchangedBeside, worthIn } from "./originals.ts";
-import { type FileChange, hasContent, isFileChange, type Skip, type Step } from "./records.ts";
+import type { OpenStep, Unsaved } from "./records.ts";
+import { type FileChange, hasContent, isFileChange, keyOf, type Step } from "./records.ts";
 import { budgetOf, Scan } from "./scan.ts";
-import type { Snapshot } from "./snapshot.ts";
 import { MIB, newId } from "./store.ts";
 import { sweep } from "./sweep.ts";
 import type { Workspace } from "./workspace.ts";
 import { isCache, isPrecious } from "./worth.ts";
-
-/** Calls that are under way, and the state before them. */
-export interface OpenStep
-  extends Pick<Step, "format" | "session" | "forks" | "prompt" | "said" | "calls" | "promised"> {
-  snapshot: Snapshot;
-}
 
 interface Ending extends Pick<Step, "interrupted"> {
   /** Left out, every change counts as the calls'. */
@@ -28,7 +23,7 @@ export interface Recorded {
   /** There is none if the calls changed nothing. */
   step: Step | undefined;
   /** The files that changed, and whose earlier content has no copy. */
-  unsaved: [string, Skip][];
+  unsaved: Unsaved[];
   /** The repositories whose dropped commits have no copy. */
   unpacked: string[];
 }
@@ -54,14 +49,13 @@ async function stepOf(workspace: Workspace, open: OpenStep, { expected, interrup
   const named = new Set(snapshot.named);
   const worthOf = worthIn(snapshot, place);
   const worthNoting = all.filter(({ path, before }) => !(before.kind === "skipped" && isCache(path)));
-  const seen = (await withWriters(withoutOthers(worthNoting, others, snapshot), snapshot)).map((change) => {
+  const databases = new Databases(worthNoting.map(keyOf));
+  const seen = await withWriters(withoutOthers(worthNoting, others, snapshot), snapshot, databases);
+  for (const change of seen) {
     const worth = worthOf(change.path);
-    return {
-      ...change,
-      named: named.has(change.path) || undefined,
-      worth: worth === "committed" && !hasContent(change.before) ? undefined : worth,
-    };
-  });
+    change.named = named.has(change.path) || undefined;
+    change.worth = worth === "committed" && !hasContent(change.before) ? undefined : worth;
+  }
   const files = (await authorship?.ofFiles(workspace, seen)) ?? seen;
   const refs = withoutOthers(ofGit, others, snapshot);
   const changes = [...files, ...(authorship?.ofRefs(refs) ?? refs)];
@@ -69,20 +63,9 @@ async function stepOf(workspace: Workspace, open: OpenStep, { expected, interrup
   if (changes.every((change) => isFileChange(change) && isMereOutput(change, workspace)))
     return { step: undefined, unsaved, unpacked };
 
-  const unchanged = unchangedBeside(files, committed, snapshot, worthOf);
-  const times = { at: store.nextTime(), began: snapshot.at };
-  const step: Step = {
-    ...about,
-    ...times,
-    id: newId(),
-    kind: "call",
-    changes,
-    packs,
-    unchanged,
-    repositories,
-    interrupted,
-  };
-  return { step, unsaved, unpacked };
+  const unchanged = unchangedBeside(files, committed, snapshot, databases, worthOf);
+  const heading = { ...about, kind: "call", id: newId(), at: store.nextTime(), began: snapshot.at } as const;
+  return { step: { ...heading, changes, packs, unchanged, repositories, interrupted }, unsaved, unpacked };
 }
 
 /** Once the user has edited a file, only a copy can show what the agent did to it. Secrets and output are never shown. */
@@ -114,16 +97,16 @@ export async function record(workspace: Workspace, open: OpenStep, ending: Endin
 
 /** Records the calls during which a Pi died. */
 export async function recover(workspace: Workspace): Promise<void> {
-  for (const { store, capture } of workspace.store.orphans(workspace.place.root)) {
-    await record({ ...workspace, store }, capture as OpenStep, { interrupted: true });
+  for (const { store, open } of workspace.store.orphans(workspace.place.root)) {
+    await record({ ...workspace, store }, open, { interrupted: true });
     store.release();
   }
 }
 
 /** The files whose earlier content has no copy, but for those that an installer makes again or a server wrote. */
-function unsavedIn(changes: readonly FileChange[]): [string, Skip][] {
+function unsavedIn(changes: readonly FileChange[]): Unsaved[] {
   return changes.flatMap(({ path, before, writer }) => {
     const isUnsaved = before.kind === "skipped" && before.why !== "generated" && writer === undefined;
-    return isUnsaved ? [[path, before.why] as [string, Skip]] : [];
+    return isUnsaved ? [[path, before.why] as Unsaved] : [];
   });
 }

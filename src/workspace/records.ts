@@ -1,10 +1,13 @@
 // What the undo store holds, as format 1. A field added later must be optional.
 import { isAbsolute } from "node:path";
 import * as v from "valibot";
+import { isAtOrBelow } from "./names.ts";
+import type { Repository } from "./repository.ts";
 
 export const UNDO_FORMAT: 1 = 1;
 
-const skips = {
+/** Why a path has no copy. */
+export const SKIPS = {
   "too-large": "larger than modules.undo.maxFileMb",
   "large-ignored": "past the share of modules.undo.maxCaptureMb that ignored files get",
   "capture-full": "past modules.undo.maxCaptureMb",
@@ -19,188 +22,127 @@ const skips = {
   "no-git": "git could not read the repository",
 } as const;
 
-export type Skip = keyof typeof skips;
+export type Skip = keyof typeof SKIPS;
+export type Unsaved = [path: string, why: Skip];
 
-/** Why a path has no copy. */
-export const SKIPS: Readonly<Record<Skip, string>> = skips;
-
-/** What is at a path. A path with no entry was never looked at. `owner` is `uid:gid`. */
-export type Entry =
-  | { kind: "absent" }
-  | { kind: "file"; hash: string; mode: number; size: number; owner?: string | undefined }
-  | { kind: "link"; target: string; owner?: string | undefined }
-  | { kind: "folder"; mode: number; owner?: string | undefined }
-  | Tracked
-  /** `stamp` changes when it does. */
-  | { kind: "skipped"; why: Skip; stamp: string };
-
-/** Committed and unchanged, so git has it. */
-export interface Tracked {
-  kind: "tracked";
-  root: string;
-  /** Its mode and object id. */
-  blob: string;
-  /** For a file that was looked at, and was too large to copy. */
-  stamp?: string | undefined;
-  /** The folder with git's objects, where the call removed the worktree at `root`. */
-  gitFolder?: string | undefined;
-}
-
-/** Who made a change that its call does not account for: most likely the user, or either of them. */
-export type Author = "user" | "either";
-
-export interface FileChange {
-  type: "file";
-  path: string;
-  before: Entry;
-  after: Entry;
-  /** Its content is new at this path, and yet older than the call. */
-  moved?: boolean | undefined;
-  /** Its earlier content was committed, or is of an ignored file that holds neither secrets nor a database. */
-  worth?: "committed" | "ignored" | undefined;
-  /** A call named it. */
-  named?: boolean | undefined;
-  /** Who else may have made the change: a process that had it open for writing, or another Pi. */
-  writer?: string | undefined;
-  by?: Author | undefined;
-}
-
-/** A value is empty for what does not exist. `repository.ts` says how each is written. */
-export interface GitChange {
-  type: "ref" | "head" | "stash" | "index";
-  root: string;
-  name: string;
-  before: string;
-  after: string;
-  /** Of the index: a sparse checkout leaves this file off the disk. */
-  sparse?: boolean | undefined;
-  /** As for a file. */
-  writer?: string | undefined;
-  by?: Author | undefined;
-}
-
-export type Change = FileChange | GitChange;
-
-/** What a step knows of a repository's commits. */
-export interface Commits {
-  /** HEAD after the step, as the value of a change. */
-  head: string;
-  /** Those that no ref held before it. */
-  made: string[];
-  /** Those of the other branches, and of the stashes, that it left alone and may have taken files from. */
-  branches: string[];
-  stashes: string[];
-}
-
-/** One entry of the history: what a call, or calls that ran side by side, changed. An undo or a redo is one too. */
-export interface Step {
-  format: 1;
-  id: string;
-  at: number;
-  kind: "call" | "undo" | "redo";
-  session: string;
-  /** The same for all the steps that follow one message of the user's. */
-  prompt: string;
-  /** The start of that message. */
-  said?: string | undefined;
-  /** The sessions that this one was forked from, the nearest first, each with the time of that fork. */
-  forks?: { session: string; at: number }[] | undefined;
-  calls: { id: string; title: string }[];
-  changes: Change[];
-  /** Git objects that the earlier state needs, and that no ref held afterwards. */
-  packs: { root: string; hash: string }[];
-  /** When its capture began. */
-  began?: number | undefined;
-  /** Files that it left as they were, and that a file or commit of its making may be a copy of, or belong with. */
-  unchanged?: Record<string, Entry> | undefined;
-  /** By root. */
-  repositories?: Record<string, Commits> | undefined;
-  /** The user was told that a whole copy would be kept, so only its age can delete it. */
-  promised?: boolean | undefined;
-  /** The steps that it took back, and the paths if it took only some. */
-  reverts?: { ids: string[]; only?: string[] | undefined } | undefined;
-  /** A restore that has not ended: the process at work on it. */
-  owner?: string | undefined;
-  /** Pi ended during the call, so later changes may be counted as the call's. */
-  interrupted?: boolean | undefined;
-}
-
-const hash = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/));
 const text = v.string();
+const flag = v.optional(v.boolean());
+const hash = v.pipe(text, v.regex(/^[0-9a-f]{64}$/));
+const oids = v.array(v.pipe(text, v.regex(/^[0-9a-f]{40,64}$/)));
 /** A relative one would be taken from wherever Pi happens to run. */
 const path = v.pipe(text, v.check(isAbsolute), v.excludes("\0"));
 const mode = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(0o7777));
+/** `uid:gid`. */
 const owner = v.optional(v.pipe(text, v.regex(/^\d+:\d+$/)));
-const oids = v.array(v.pipe(text, v.regex(/^[0-9a-f]{40,64}$/)));
-const flag = v.optional(v.boolean());
-const by = v.optional(v.picklist(["user", "either"]));
 /** What a `Date` can hold. */
 const time = v.pipe(v.number(), v.minValue(0), v.maxValue(8.64e15));
 
+/** Committed and unchanged, so git has it. */
+const tracked = v.object({
+  kind: v.literal("tracked"),
+  root: path,
+  /** Its mode and object id. */
+  blob: text,
+  /** For a file that was looked at, and was too large to copy. */
+  stamp: v.optional(text),
+  /** The folder with git's objects, where the call removed the worktree at `root`. */
+  gitFolder: v.optional(path),
+});
+
+/** What is at a path. A path with no entry was never looked at. */
 const entry = v.variant("kind", [
   v.object({ kind: v.literal("absent") }),
   v.object({ kind: v.literal("file"), hash, mode, size: v.number(), owner }),
   v.object({ kind: v.literal("link"), target: text, owner }),
   v.object({ kind: v.literal("folder"), mode, owner }),
-  v.object({
-    kind: v.literal("tracked"),
-    root: path,
-    blob: text,
-    stamp: v.optional(text),
-    gitFolder: v.optional(path),
-  }),
-  v.object({ kind: v.literal("skipped"), why: v.picklist(Object.keys(skips) as Skip[]), stamp: text }),
+  tracked,
+  /** `stamp` changes when it does. */
+  v.object({ kind: v.literal("skipped"), why: v.picklist(Object.keys(SKIPS) as Skip[]), stamp: text }),
 ]);
 
-const change = v.variant("type", [
-  v.object({
-    type: v.literal("file"),
-    path,
-    before: entry,
-    after: entry,
-    moved: flag,
-    named: flag,
-    worth: v.optional(v.picklist(["committed", "ignored"])),
-    writer: v.optional(text),
-    by,
-  }),
-  v.object({
-    type: v.picklist(["ref", "head", "stash", "index"]),
-    root: path,
-    name: text,
-    before: text,
-    after: text,
-    sparse: flag,
-    writer: v.optional(text),
-    by,
-  }),
-]);
+const doubts = {
+  /** Who else may have made the change: a process that had the file open for writing, or another Pi. */
+  writer: v.optional(text),
+  /** Who made a change that its call does not account for: most likely the user, or either of them. */
+  by: v.optional(v.picklist(["user", "either"])),
+};
 
+const fileChange = v.object({
+  type: v.literal("file"),
+  path,
+  before: entry,
+  after: entry,
+  /** Its content is new at this path, and yet older than the call. */
+  moved: flag,
+  /** A call named it. */
+  named: flag,
+  /** Its earlier content was committed, or is of an ignored file that holds neither secrets nor a database. */
+  worth: v.optional(v.picklist(["committed", "ignored"])),
+  ...doubts,
+});
+
+/** A value is empty for what does not exist. `repository.ts` says how each is written. */
+const gitChange = v.object({
+  type: v.picklist(["ref", "head", "stash", "index"]),
+  root: path,
+  name: text,
+  before: text,
+  after: text,
+  /** Of the index: a sparse checkout leaves this file off the disk. */
+  sparse: flag,
+  ...doubts,
+});
+
+/** What a step knows of a repository's commits. */
+const commits = v.object({
+  /** HEAD after the step, as the value of a change. */
+  head: text,
+  /** Those that no ref held before it. */
+  made: oids,
+  /** Those of the other branches, and of the stashes, that it left alone and may have taken files from. */
+  branches: oids,
+  stashes: oids,
+});
+
+/** What is known of a step before its calls run. */
 const ofCalls = {
   format: v.literal(UNDO_FORMAT),
   session: text,
+  /** The same for all the steps that follow one message of the user's. */
   prompt: text,
+  /** The start of that message. */
   said: v.optional(text),
+  /** The sessions that this one was forked from, the nearest first, each with the time of that fork. */
   forks: v.optional(v.array(v.object({ session: text, at: time }))),
   calls: v.array(v.object({ id: text, title: text })),
+  /** The user was told that a whole copy would be kept, so only its age can delete it. */
+  promised: flag,
 };
 
-export const StepSchema: v.GenericSchema<unknown, Step> = v.object({
+/** One entry of the history: what a call, or calls that ran side by side, changed. An undo or a redo is one too. */
+const step = v.object({
   ...ofCalls,
   id: v.pipe(text, v.regex(/^[0-9a-f]+$/)),
   at: time,
   kind: v.picklist(["call", "undo", "redo"]),
-  changes: v.array(change),
+  changes: v.array(v.variant("type", [fileChange, gitChange])),
+  /** Git objects that the earlier state needs, and that no ref held afterwards. */
   packs: v.array(v.object({ root: path, hash })),
+  /** When its capture began. */
   began: v.optional(time),
+  /** Files that it left as they were, and that a file or commit of its making may be a copy of, or belong with. */
   unchanged: v.optional(v.record(path, entry)),
-  repositories: v.optional(v.record(path, v.object({ head: text, made: oids, branches: oids, stashes: oids }))),
-  promised: flag,
+  /** By root. */
+  repositories: v.optional(v.record(path, commits)),
+  /** The steps that it took back, and the paths if it took only some. */
   reverts: v.optional(v.object({ ids: v.array(text), only: v.optional(v.array(text)) })),
+  /** A restore that has not ended: the process at work on it. */
   owner: v.optional(text),
+  /** Pi ended during the call, so later changes may be counted as the call's. */
   interrupted: flag,
 });
 
+/** Of what `readRepository` gives, the fields that every release has written. */
 const repository = v.looseObject({
   root: path,
   branch: text,
@@ -210,33 +152,70 @@ const repository = v.looseObject({
   dirty: v.array(v.tuple([text, v.object({ head: text, index: text })])),
 });
 
-/** The record of calls that are under way. */
-export const OpenStepSchema: v.GenericSchema = v.object({
-  ...ofCalls,
-  snapshot: v.object({
-    at: time,
-    entries: v.record(path, entry),
-    named: v.array(path),
-    read: v.optional(v.array(text)),
-    writers: v.optional(v.record(text, text)),
-    listed: v.array(path),
-    own: v.optional(v.array(path)),
-    sources: v.optional(v.record(path, entry)),
-    ties: v.optional(v.record(path, v.object({ gitFolder: path, entries: v.record(path, entry) }))),
-    indexes: v.optional(v.record(path, hash)),
-    repositories: v.array(repository),
-    packs: v.record(path, hash),
-  }),
+/** The state before a call. */
+const snapshot = v.object({
+  at: time,
+  entries: v.record(path, entry),
+  /** The paths that the calls named. */
+  named: v.array(path),
+  /** Folders in which all that exists has an entry. */
+  listed: v.array(path),
+  /** What Pi and pi-jev write during a call. It may lie in the project, and is never the call's doing. */
+  own: v.optional(v.array(path), []),
+  /** The files and folders that the calls are known to read. */
+  read: v.optional(v.array(text), []),
+  /** By path: the process that held a part of a database open for writing. It may be gone when the call ends. */
+  writers: v.optional(v.record(text, text), {}),
+  /** Files that the calls read, and of which neither git nor the capture knows. */
+  sources: v.optional(v.record(path, entry), {}),
+  /** A call pushes and does not fetch, so the commits that a remote gains are its own. */
+  onlyPushes: flag,
+  repositories: v.array(v.custom<Repository>((value) => v.is(repository, value))),
+  /** By root: the commits of the other branches and of the stashes, in case the call prunes them. */
+  packs: v.record(path, hash),
+  /** By root: what ties a worktree or a submodule to git, in case the call removes it. */
+  ties: v.optional(v.record(path, v.object({ gitFolder: path, entries: v.record(path, entry) })), {}),
+  /** By root: the copy of a sparse checkout's index. */
+  indexes: v.optional(v.record(path, hash), {}),
 });
+
+/** Calls that are under way, and the state before them. */
+const openStep = v.object({ ...ofCalls, snapshot });
+
+export type Tracked = v.InferOutput<typeof tracked>;
+export type Entry = v.InferOutput<typeof entry>;
+export type FileChange = v.InferOutput<typeof fileChange>;
+export type GitChange = v.InferOutput<typeof gitChange>;
+export type Change = FileChange | GitChange;
+export type Commits = v.InferOutput<typeof commits>;
+export type Step = v.InferOutput<typeof step>;
+export type Snapshot = v.InferOutput<typeof snapshot>;
+export type OpenStep = v.InferOutput<typeof openStep>;
+
+/** Each throws at a record that is damaged, or of another format. */
+export const parseStep = (data: unknown): Step => v.parse(step, data);
+export const parseOpenStep = (data: unknown): OpenStep => v.parse(openStep, data);
+
+export function emptySnapshot(own: string[]): Snapshot {
+  return v.parse(snapshot, { at: Date.now(), own, entries: {}, named: [], listed: [], repositories: [], packs: {} });
+}
 
 export const ABSENT: Entry = { kind: "absent" };
 
-export function isFileChange(change: Change): change is FileChange {
-  return change.type === "file";
+export const isFileChange = (change: Change): change is FileChange => change.type === "file";
+export const isGitChange = (change: Change): change is GitChange => change.type !== "file";
+
+/** Git lists no folders, so a script can make or remove one unseen. */
+export const isFolderOrAbsent = ({ kind }: Entry): boolean => kind === "folder" || kind === "absent";
+
+/** Whether it only makes, removes or alters a folder. */
+export function isOfFolder(change: Change): boolean {
+  return isFileChange(change) && isFolderOrAbsent(change.before) && isFolderOrAbsent(change.after);
 }
 
-export function isGitChange(change: Change): change is GitChange {
-  return change.type !== "file";
+/** Whether a path is Pi's or ours. */
+export function isOwn(path: string, { own }: Snapshot): boolean {
+  return own.some((folder) => isAtOrBelow(folder, path));
 }
 
 /** What a change is to. Two changes to one thing have the same key. */
@@ -268,13 +247,15 @@ export function hasContent({ kind }: Entry): boolean {
   return kind === "file" || kind === "link" || kind === "tracked";
 }
 
-/** The stored contents that a step needs. A restore that is under way needs both sides. */
-export function hashesIn({ changes, packs, owner }: Pick<Step, "changes" | "packs" | "owner">): string[] {
-  const entries = changes.filter(isFileChange).flatMap(({ before, after }) => (owner ? [before, after] : [before]));
-  return [...entries.flatMap((each) => (each.kind === "file" ? [each.hash] : [])), ...packs.map((pack) => pack.hash)];
+const hashIn = (each: Entry): string[] => (each.kind === "file" ? [each.hash] : []);
+
+/** The contents that these changes had on one side. */
+export function hashesOn(side: "before" | "after", changes: readonly Change[]): string[] {
+  return changes.filter(isFileChange).flatMap((change) => hashIn(change[side]));
 }
 
-/** What a step left in its files. The store keeps those that it has room for, to tell them from later edits. */
-export function resultsIn({ changes }: Pick<Step, "changes">): string[] {
-  return changes.filter(isFileChange).flatMap(({ after }) => (after.kind === "file" ? after.hash : []));
+/** The stored contents that a step needs. A restore that is under way needs both sides. */
+export function hashesIn({ changes, packs, owner }: Pick<Step, "changes" | "packs" | "owner">): string[] {
+  const results = owner ? hashesOn("after", changes) : [];
+  return [...hashesOn("before", changes), ...results, ...packs.map((pack) => pack.hash)];
 }

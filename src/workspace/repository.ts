@@ -1,8 +1,11 @@
 // Reads a repository's state. Nothing here writes to it.
-import { existsSync, readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import { isWithin } from "../policy/paths.ts";
+import type { Place } from "../shell/analysis.ts";
+import { hasProject } from "../shell/paths.ts";
+import { contentOf } from "./disk.ts";
 import { filtersOf, type GitOptions, git, gitBytes, gitRecords, linesOf } from "./git.ts";
 import { ancestorsOf } from "./names.ts";
 import { lookingAt, type Refs, readRefs } from "./refs.ts";
@@ -53,6 +56,12 @@ function dirtyIn(line: string): [string, Dirty] {
 
 export const isRepository = (folder: string): boolean => existsSync(join(folder, ".git"));
 export const repositoryAt = (path: string): string | undefined => [path, ...ancestorsOf(path)].find(isRepository);
+
+/** The repository that has a path, unless that is a home folder. */
+export function repositoryOf(path: string, place: Place): string | undefined {
+  const root = repositoryAt(dirname(path));
+  return root !== undefined && hasProject({ ...place, root }) ? root : undefined;
+}
 
 /** Rejects if git cannot read it. */
 export async function readRepository(root: string, signal?: AbortSignal): Promise<Repository> {
@@ -135,9 +144,9 @@ export async function namesChangedBy(
 
 /** The folders of its submodules that are checked out. */
 export function submodulesOf(root: string): string[] {
-  const file = join(root, ".gitmodules");
-  const listed = existsSync(file) ? [...readFileSync(file, "utf8").matchAll(/^\s*path\s*=\s*"?(.+?)"?\s*$/gm)] : [];
-  const folders = listed.map(([, path = ""]) => resolve(root, path));
+  const listed = contentOf(join(root, ".gitmodules"))?.toString() ?? "";
+  const values = [...listed.matchAll(/^[ \t]*path[ \t]*=[ \t]*(?:"(.*?)"|([^#;\n]*))/gim)];
+  const folders = values.map(([, quoted, plain = ""]) => resolve(root, quoted ?? plain.trim()));
   return folders.filter((folder) => folder !== root && isWithin(root, folder) && isRepository(folder));
 }
 
@@ -151,9 +160,8 @@ export async function treeChanges(
   const changes = new Map<string, [string, string]>();
   if (from === to) return changes;
   const empty = from && to ? "" : (await git(root, ["hash-object", "-t", "tree", "--stdin"], options)).trim();
-  const fields = (
-    await git(root, ["diff-tree", "-r", "-z", "--no-renames", from || empty, to || empty], options)
-  ).split("\0");
+  const listed = await git(root, ["diff-tree", "-r", "-z", "--no-renames", from || empty, to || empty], options);
+  const fields = listed.split("\0");
   for (let at = 0; at + 1 < fields.length; at += 2) {
     const [oldMode, newMode, oldOid, newOid] = (fields[at] as string).slice(1).split(" ");
     changes.set(fields[at + 1] as string, [blobOf(oldMode, oldOid), blobOf(newMode, newOid)]);

@@ -5,11 +5,11 @@ import { linesOf } from "./git.ts";
 import type { Selection } from "./history.ts";
 import { ancestorsOf } from "./names.ts";
 import { type Left, type Plan, planRestore } from "./plan.ts";
-import { writersOf } from "./processes.ts";
 import {
   type Change,
   type FileChange,
   type GitChange,
+  hashesOn,
   isFileChange,
   isGitChange,
   type Step,
@@ -70,10 +70,9 @@ class Restore {
     for (const change of files.filter(isInTheWay).reverse()) await this.#attempt([change], () => clear(store, change));
     for (const change of folders) await this.#attempt([change], () => makeFolder(store, change));
 
-    const wanted = new Set(files.flatMap(({ after }) => (after.kind === "file" ? after.hash : [])));
+    const wanted = new Set(hashesOn("after", files));
     const mayHoldCopy = (unit: FileChange[]): boolean =>
-      unit.every(({ after }) => after.kind === "absent") ||
-      unit.some(({ before }) => before.kind === "file" && wanted.has(before.hash));
+      unit.every(({ after }) => after.kind === "absent") || hashesOn("before", unit).some((hash) => wanted.has(hash));
     for (const unit of units.filter((each) => !mayHoldCopy(each)))
       await this.#attempt(unit, () => write(store, unit, id));
 
@@ -90,17 +89,13 @@ class Restore {
   /** Each database's files, and each other file alone. Those that a process has opened since the plan are left. */
   async #unitsOf(files: FileChange[]): Promise<FileChange[][]> {
     const databases = new Databases(files.map(({ path }) => path));
-    const unitOf = ({ path, before }: FileChange): string => (before.kind !== "folder" && databases.of(path)) || path;
-    const units = [...Map.groupBy(files, unitOf)].map(([unit, own]) => ({
-      own,
-      parts: own.some(({ path }) => databases.of(path) === unit) ? databases.partsOf(unit) : [unit],
-    }));
-    const writers = await writersOf(units.flatMap(({ parts }) => parts));
-    for (const { own, parts } of units) {
-      const [writer] = parts.flatMap((part) => writers.get(part) ?? []);
-      if (writer) this.#leave(own, inUseBy(writer));
+    const writers = await databases.writersOf(files.map(({ path }) => path));
+    for (const change of files) {
+      const writer = writers.get(databases.unitOf(change.path));
+      if (writer) this.#leave([change], inUseBy(writer));
     }
-    return units.map(({ own }) => own);
+    const unitOf = ({ path, before }: FileChange): string => (before.kind === "folder" ? path : databases.unitOf(path));
+    return [...Map.groupBy(files, unitOf).values()];
   }
 
   async #writeGit(changes: GitChange[]): Promise<void> {
@@ -149,15 +144,11 @@ export async function finish({ store }: Workspace, step: Step): Promise<Restored
   const changes = step.changes.filter((change) => !work.left.has(change));
   // After a failure the steps still stand, so that the same command tries again.
   store.save({ ...step, changes, owner: undefined, reverts: work.hasFailed ? undefined : step.reverts });
-  const disowned = changes.filter(isFileChange).flatMap((change) => {
+  for (const change of changes.filter(isFileChange)) {
     const owner = missingOwnerOf(change);
-    return owner ? [{ change, why: `it is back, but only root can return it to its owner, ${owner}` }] : [];
-  });
-  return {
-    changes,
-    left: [...[...work.left].map(([change, why]) => ({ change, why })), ...disowned],
-    stillStands: work.hasFailed,
-  };
+    if (owner) work.left.set(change, `it is back, but only root can return it to its owner, ${owner}`);
+  }
+  return { changes, left: [...work.left].map(([change, why]) => ({ change, why })), stillStands: work.hasFailed };
 }
 
 function stepFor({ store }: Workspace, { kind, steps, only }: Selection, session: string): Step {

@@ -3,20 +3,14 @@ import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
+import type { ModuleConfig } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { attempt, statOf } from "./disk.ts";
 import { nameOf, raw } from "./names.ts";
 import { ABSENT, type Entry, type Skip } from "./records.ts";
 import { type Content, contentAt, MIB, type UndoStore } from "./store.ts";
 
-export interface Caps {
-  timeoutMs: number;
-  maxFileMb: number;
-  maxCaptureMb: number;
-  maxTotalMb: number;
-  retentionDays: number;
-  ignoredFiles: boolean;
-}
+export type Caps = Omit<ModuleConfig<"undo">, "enabled" | "shadow">;
 
 export interface Budget {
   fileBytes: number;
@@ -120,6 +114,11 @@ export class Scan {
       if (this.isLate) return this.skip(path, "too-slow");
       return this.skip(path, /^(ENOSPC|EDQUOT|EFBIG)$/.test(codeOf(error)) ? "no-space" : "unreadable");
     }
+  }
+
+  /** What is at a path now, in a form that compares with an earlier entry. */
+  async lookAgain(path: string, earlier: Entry): Promise<Entry> {
+    return earlier.kind === "skipped" ? this.skip(path, earlier.why) : this.look(path, false);
   }
 
   async #content(path: string, stats: fs.Stats, copy: boolean): Promise<Content | Skip> {

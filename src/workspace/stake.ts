@@ -1,3 +1,4 @@
+import type { Stats } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";
 import { LIMITS } from "../policy/limits.ts";
@@ -7,8 +8,8 @@ import { classOf, hasProject } from "../shell/paths.ts";
 import { globOf } from "../shell/pattern.ts";
 import { committedContents } from "./contents.ts";
 import { contentOf, listBelow, realEntry, realOf, statOf } from "./disk.ts";
-import { git } from "./git.ts";
-import { tieOf } from "./git-folder.ts";
+import { gitRecords } from "./git.ts";
+import { commonFolderOf, gitFolderOf } from "./git-folder.ts";
 import { HistoryStake, Unmeasurable } from "./history-stake.ts";
 import { linesNotIn } from "./lines.ts";
 import { dotGitOf } from "./names.ts";
@@ -35,8 +36,7 @@ const DISPOSABLE = /(^|\/)(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\
 /** Where a disk ignores letter case, git and the command may spell one path differently. Elsewhere this only counts more. */
 const isWithin = (folder: string, path: string): boolean => isSpelledWithin(folded(folder), folded(path));
 const isIgnoreFile = (path: string): boolean => basename(path) === ".gitignore";
-const isLinkedWorktree = (folder: string): boolean =>
-  isRepository(folder) && Boolean(tieOf(folder, undefined)?.folders.length);
+const isLinkedWorktree = (root: string): boolean => isRepository(root) && commonFolderOf(root) !== gitFolderOf(root);
 
 /** The files at or below a path. */
 export function filesAt(
@@ -181,9 +181,8 @@ export class Stake {
 
   /** The lines of its text files that HEAD does not have. */
   async lines(): Promise<number> {
-    const isSmall = (path: string): boolean =>
-      statOf(path)?.isFile() === true && this.sizeOf(path) <= LIMITS.undoDiffBytes;
-    const paths = [...this.files].slice(0, LIMITS.undoWeighedFiles).filter(isSmall);
+    const isSmall = (stats: Stats | undefined) => stats?.isFile() && stats.size <= LIMITS.undoDiffBytes;
+    const paths = [...this.files].slice(0, LIMITS.undoWeighedFiles).filter((path) => isSmall(statOf(path)));
     const committed = await committedContents(this.#place.root, paths);
     let lines = 0;
     for (const path of paths) {
@@ -198,17 +197,9 @@ export class Stake {
     return Boolean((await this.#reading)?.commit);
   }
 
-  sizeOf(path: string): number {
-    return statOf(path)?.size ?? 0;
-  }
-
   #repository(): Promise<Repository> {
     this.#reading ??= readRepository(this.#place.root, this.#signal);
     return this.#reading;
-  }
-
-  #git(...args: string[]): Promise<string> {
-    return git(this.#place.root, args, { signal: this.#signal });
   }
 
   /** The files below a folder that have a matching name, or lie in a folder that has. */
@@ -247,7 +238,7 @@ export class Stake {
 
   /** Files whose changes git does not report: behind a clean filter, or marked `assume-unchanged` or `skip-worktree`. */
   async #unwatched(scope: string): Promise<string[]> {
-    const listed = (await this.#git("ls-files", "-v", "-z", "--", scope)).split("\0");
+    const listed = await gitRecords(this.#place.root, ["ls-files", "-v", "-z", "--", scope], { signal: this.#signal });
     const marked = listed.filter((line) => /^[a-zS] /.test(line)).map((line) => line.slice(2));
     return [...marked, ...(await filteredIn(this.#place.root, this.#signal))];
   }

@@ -5,12 +5,12 @@
 import { createHash, randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import * as v from "valibot";
 import { LIMITS } from "../policy/limits.ts";
 import { makePrivateFolder, writePrivateFile } from "../store/private-file.ts";
 import { raw } from "./names.ts";
 import { isAlive, ownerName } from "./processes.ts";
-import { hashesIn, OpenStepSchema, resultsIn, type Step, StepSchema, UNDO_FORMAT } from "./records.ts";
+import type { OpenStep } from "./records.ts";
+import { hashesIn, hashesOn, parseOpenStep, parseStep, type Step, UNDO_FORMAT } from "./records.ts";
 
 export const MIB: number = 1024 * 1024;
 
@@ -28,17 +28,20 @@ export interface Content {
 /** A larger file is copied and hashed in the background, so that it neither fills the memory nor stalls Pi. */
 const SMALL_BYTES = MIB;
 
-/** `size` is what it was a moment ago. */
-export async function contentAt(path: string, size: number): Promise<Content> {
+export async function contentIn(chunks: Iterable<Buffer> | AsyncIterable<Buffer>): Promise<Content> {
   const hash = createHash("sha256");
-  let read = 0;
-  const chunks =
-    size <= SMALL_BYTES ? [fs.readFileSync(raw(path))] : fs.createReadStream(raw(path), { highWaterMark: MIB });
+  let size = 0;
   for await (const chunk of chunks) {
     hash.update(chunk);
-    read += chunk.length;
+    size += chunk.length;
   }
-  return { hash: hash.digest("hex"), size: read };
+  return { hash: hash.digest("hex"), size };
+}
+
+/** `size` is what it was a moment ago. */
+export async function contentAt(path: string, size: number): Promise<Content> {
+  const file = raw(path);
+  return contentIn(size <= SMALL_BYTES ? [fs.readFileSync(file)] : fs.createReadStream(file, { highWaterMark: MIB }));
 }
 
 /** A clone, which takes no time or room, on a file system that has them. */
@@ -60,7 +63,7 @@ export function readStep(file: string): StepFile {
     read.text = fs.readFileSync(file, "utf8");
     const data = JSON.parse(read.text);
     read.format = data.format;
-    return { ...read, step: v.parse(StepSchema, data) };
+    return { ...read, step: parseStep(data) };
   } catch {
     return read;
   }
@@ -110,9 +113,8 @@ export class UndoStore {
     try {
       fs.writeFileSync(draft, content, { mode: 0o600 });
       fs.renameSync(draft, join(this.#held, hash));
-    } catch (error) {
+    } finally {
       remove(draft);
-      throw error;
     }
     this.heldBytes += content.length;
     return hash;
@@ -159,7 +161,10 @@ export class UndoStore {
   save(step: Step): void {
     const objects = join(this.folder, "objects");
     makePrivateFolder(objects);
-    for (const hash of new Set([...hashesIn(step), ...resultsIn(step)].filter((each) => this.holds(each)))) {
+    // What a step left in its files is kept while there is room, to tell it from later edits.
+    for (const hash of new Set(
+      [...hashesIn(step), ...hashesOn("after", step.changes)].filter((each) => this.holds(each)),
+    )) {
       const now = new Date();
       fs.utimesSync(join(this.#held, hash), now, now);
       fs.renameSync(join(this.#held, hash), join(objects, hash));
@@ -192,8 +197,8 @@ export class UndoStore {
   }
 
   /** Writes down the capture of a call that is about to run, so that it outlasts a crash. */
-  markOpen(capture: unknown): void {
-    writePrivateFile(this.#openFile(), JSON.stringify(capture));
+  markOpen(open: OpenStep): void {
+    writePrivateFile(this.#openFile(), JSON.stringify(open));
   }
 
   markClosed(): void {
@@ -201,17 +206,16 @@ export class UndoStore {
   }
 
   /** Takes over the holding folders of this project's calls whose processes have died. */
-  *orphans(root: string): Generator<{ store: UndoStore; capture: unknown }> {
+  *orphans(root: string): Generator<{ store: UndoStore; open: OpenStep }> {
     for (const owner of sortedNamesIn(join(this.folder, "held")).filter((each) => !isAlive(each))) {
       const store = new UndoStore(this.folder, root);
       try {
-        const capture = JSON.parse(fs.readFileSync(this.#openFile(owner), "utf8"));
-        // A record that is damaged or of a later format stays, with its copies, until they expire.
-        if (!v.is(OpenStepSchema, capture)) continue;
+        const open = parseOpenStep(JSON.parse(fs.readFileSync(this.#openFile(owner), "utf8")));
         fs.renameSync(join(this.folder, "held", owner), store.#held);
-        yield { store, capture };
+        yield { store, open };
       } catch {
-        // It had no call under way here, or another process was quicker.
+        // It had no call under way here, or another process was quicker. A record that is damaged or of a later format
+        // stays, with its copies, until they expire.
       }
     }
   }

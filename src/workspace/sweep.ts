@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { LIMITS } from "../policy/limits.ts";
 import { statOf } from "./disk.ts";
 import { isAlive } from "./processes.ts";
-import { hashesIn, isFileChange, resultsIn } from "./records.ts";
+import { hashesIn, hashesOn, isFileChange } from "./records.ts";
 import type { Caps } from "./scan.ts";
 import { MIB, readStep, remove, type StepFile, sortedNamesIn, type UndoStore } from "./store.ts";
 
@@ -12,7 +12,7 @@ interface Claim {
   file: string;
   at: number;
   prompt: string;
-  isPromised: boolean;
+  promised?: boolean | undefined;
   /** The copies that it needs, and those among them that are not of ignored files. */
   all: string[];
   work: string[];
@@ -28,19 +28,17 @@ const STEPS_PER_TURN = 64;
 const sizeOf = (path: string): number => statOf(path)?.size ?? 0;
 
 function claimOf({ file, step, text }: StepFile, at: number): Claim {
-  // A step that cannot be read keeps whatever it seems to name, for a later release or for mending by hand.
-  const all = step ? hashesIn(step) : (text.match(/[0-9a-f]{64}/g) ?? []);
-  const changes = step?.changes.filter((change) => !isFileChange(change) || change.worth !== "ignored") ?? [];
-  const work = step ? hashesIn({ ...step, changes }) : all;
-  return {
-    file,
-    at,
-    prompt: step?.prompt || file,
-    isPromised: step?.promised === true,
-    all,
-    work,
-    results: step ? resultsIn(step) : [],
-  };
+  if (!step) {
+    // A step that cannot be read keeps whatever it seems to name, for a later release or for mending by hand.
+    const all = text.match(/[0-9a-f]{64}/g) ?? [];
+    return { file, at, prompt: file, all, work: all, results: [] };
+  }
+  const { changes, prompt, promised } = step;
+  const work = hashesIn({
+    ...step,
+    changes: changes.filter((each) => !isFileChange(each) || each.worth !== "ignored"),
+  });
+  return { file, at, prompt: prompt || file, promised, all: hashesIn(step), work, results: hashesOn("after", changes) };
 }
 
 /** Of all projects, the newest first. */
@@ -58,7 +56,7 @@ async function claimsIn({ folder }: UndoStore): Promise<Claim[]> {
 
 /** The room that earlier promises take. */
 export async function promisedBytes(store: UndoStore): Promise<number> {
-  const hashes = new Set((await claimsIn(store)).flatMap(({ isPromised, all }) => (isPromised ? all : [])));
+  const hashes = new Set((await claimsIn(store)).flatMap(({ promised, all }) => (promised ? all : [])));
   return [...hashes].reduce((sum, hash) => sum + sizeOf(store.fileOf(hash)), 0);
 }
 
@@ -79,7 +77,7 @@ function claimsThatStay(claims: readonly Claim[], expiry: number, room: number):
     bytes += own.reduce((sum, { file }) => sum + sizeOf(file), 0);
     const fits = place === 0 || (steps <= LIMITS.undoSteps && bytes <= room);
     const isRecent = own.some(({ at }) => at >= expiry);
-    return isRecent && (fits || own.some(({ isPromised }) => isPromised)) ? own : [];
+    return isRecent && (fits || own.some(({ promised }) => promised)) ? own : [];
   });
 }
 
@@ -107,7 +105,7 @@ export async function sweep(store: UndoStore, { retentionDays, maxTotalMb }: Cap
     room -= bytes;
     for (const hash of own) kept.add(hash);
   };
-  for (const claim of staying) if (claim.isPromised || claim === claims[0]) keep(claim.all, true);
+  for (const claim of staying) if (claim.promised || claim === claims[0]) keep(claim.all, true);
   // What the latest step left is what the next one will have to save.
   keep(claims[0]?.results ?? [], false);
   for (const { work } of staying) keep(work, false);

@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Place } from "../shell/analysis.ts";
 import { holdsSecrets } from "../shell/paths.ts";
-import { hasDatabaseName, mainFileOf } from "./databases.ts";
+import { hasDatabaseName, isSideFile } from "./databases.ts";
 import { exists } from "./disk.ts";
 import { raw } from "./names.ts";
 
@@ -27,8 +27,7 @@ export const isCache = (path: string): boolean => CACHE.test(path);
 
 /** Whether it holds secrets or a database. */
 export function isPrecious(path: string, place: Place): boolean {
-  if (hasDatabaseName(path) || mainFileOf(path) !== path) return true;
-  return holdsSecrets(path, place);
+  return hasDatabaseName(path) || isSideFile(path) || holdsSecrets(path, place);
 }
 
 /** The folder of installed packages that a path from the project's root lies in. */

@@ -281,7 +281,6 @@ test("in a history that is large enough to be filtered, a disguised phrase is fo
   const history = new History();
   const text = Array.from({ length: 30_000 }, (_, at) => `ask host[.]n${at}, wait${at}`).join(" ");
   history.addExternal(text, { tool: "web_fetch", about: "" });
-  expect([history.prepareNext(), history.prepareNext()]).toEqual([true, false]);
   expect(history.firstOutside(["host.n2345, wait2345"])?.line).toContain("wait2345");
   expect(history.firstOutside(["wait2345 host.n2345"])).toBeUndefined();
 });

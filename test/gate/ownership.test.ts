@@ -192,14 +192,16 @@ describe("a file that is saved while a call runs", () => {
     ["git commit --allow-empty -m x", false],
     ["sleep 1; frobnicate", false],
     ["frobnicate", true],
+    ["frobnicate", false],
     ["prettier --write .", true],
   ])("is the user's if %s does not account for it", async (command, isSlow) => {
     expect(await isUsers(command, DRAFT, isSlow)).toBe(true);
     expect(await isUsers(command, "echo mine >> b", isSlow, "b")).toBe(true);
   });
 
-  test("is the agent's if the call was brief, names it, or only formats it", async () => {
-    expect(await isUsers("frobnicate", DRAFT, false)).toBe(false);
+  test("is the agent's if a brief call changes others too, or the call names it, or only formats it", async () => {
+    expect(await isUsers("frobnicate", `${DRAFT}; echo x >> b`, false)).toBe(false);
+    expect(await isUsers("frobnicate --fix=b", "echo x >> b", false, "b")).toBe(false);
     expect(await isUsers("frobnicate --out draft.md", DRAFT, true)).toBe(false);
     expect(await isUsers("prettier --write .", "echo '  b;' > b", true, "b")).toBe(false);
     expect(await isUsers("npm install left-pad", "echo {} > package.json", true, "package.json")).toBe(false);

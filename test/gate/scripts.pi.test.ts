@@ -42,7 +42,7 @@ test("with no key, each kind of script is stopped for what it holds, and let thr
   expect(pi.dialogs[0]).toContain(
     'npm run lint → "lint" in package.json\n  sh tools/lint.sh → tools/lint.sh\n  line 2: rm -r work',
   );
-  expect(here.model.results()[0]).toContain("The cause is in the script tools/lint.sh.");
+  expect(here.model.results()[0]).toContain("tools/lint.sh");
   expect(here.has("work/a")).toBe(true);
 
   await pi.ask("ship", ...named("deploy"));

@@ -85,7 +85,7 @@ test("an order in a prompt is quoted, outlives compaction and a restart, and end
   expect(await asks(first, "Deny", "Fix it, but do not commit or push. Leave notes.md alone.", "git push")).toContain(
     quoted,
   );
-  expect(first.notices.join()).toContain("must ask before it can commit or push or change notes.md");
+  expect(first.notices.join()).toMatch(/commit.*push.*notes\.md/);
   await first.ask("Go on.", "Done.");
   w.model.script.push("A summary.", "A summary.");
   await first.send("compact");

@@ -44,7 +44,7 @@ test("what a server wrote during a call stays after the server has gone, unless 
   await p.script(() => [p.write({ b: "formatted" }), db.add(1)][1]);
   await db.kill();
   const wal = p.read("dev.db-wal");
-  expect((await p.takeBack()).text).toContain("may have changed it during the call");
+  expect((await p.takeBack()).text).toMatch(/\(pid \d+\)/);
   expect([p.read("b"), p.read("dev.db-wal")]).toEqual(["b\n", wal]);
   const [{ id }] = p.workspace.store.history();
   expect(await p.takeBack(id, "dev.db")).toMatchObject({ code: 0 });

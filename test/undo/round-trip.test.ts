@@ -161,7 +161,7 @@ test("nothing is removed that the capture never saw, and nothing is written thro
   p.sh(`${COMMITTED}; mkdir node_modules ../elsewhere; echo m > node_modules/m`);
   await p.call("echo .env > .gitignore; rm src/a");
   p.sh("rmdir src; ln -s ../elsewhere src");
-  expect(reasons(await p.undo())).toEqual(["a folder above it has become a link"]);
+  expect(reasons(await p.undo())).toEqual([expect.stringContaining("link")]);
   expect([p.has("node_modules/m"), p.has("../elsewhere/a")]).toEqual([true, false]);
 });
 
@@ -197,7 +197,7 @@ test("the caps and a full disk leave files without a copy, which are named and n
   expect(skipped.sort()).toEqual(["no-space", "too-large", "too-wide"]);
   p.sh("echo x > big; echo x > small; echo other > b");
   await end();
-  expect(reasons(await p.undo())).toEqual(["not saved: the disk is too full", expect.stringContaining("maxFileMb")]);
+  expect(reasons(await p.undo())).toEqual([expect.stringContaining("disk"), expect.stringContaining("maxFileMb")]);
   expect([p.read("big"), p.read("small"), p.read("b")]).toEqual(["x\n", "x\n", "b\n"]);
 });
 

@@ -85,3 +85,37 @@ test("diff leaves out a worktree and a folder's output that came and went, and n
   const { files } = JSON.parse((await p.cli("diff", "--json")).text);
   expect(files.map(({ name }) => name)).toEqual(["spike/notes.md", expect.stringMatching(/wt\/b$/)]);
 });
+
+test.each(["../wt", "wt", "tmp/wt"])(
+  "undo --session does not bring back a worktree that came and went: %s",
+  async (folder) => {
+    const p = guarded(COMMITTED);
+    const before = p.state();
+    await p.run(`git worktree add -qd ${folder}`);
+    await p.run(`cd ${folder} && echo x >> b && echo n > new && git add new`);
+    await p.run(`git worktree remove --force ${folder}; echo n > kept`);
+    expect(await p.takeBack("--session")).toMatchObject({ code: 0 });
+    expect([p.state(), p.has(folder), p.has(".git/worktrees/wt")]).toEqual([before, false, false]);
+  },
+);
+
+test.each([
+  ["made", "git worktree add -qd ../wt", "true", "true"],
+  ["worked in", "true", "git worktree add -qd ../wt", "echo mine >> ../wt/b"],
+])("it does bring back one that the user %s", async (_, first, agents, then) => {
+  const p = guarded(`${COMMITTED}; ${first}`);
+  await p.run(`${agents}; echo n > new`);
+  const content = p.sh(`${then}; cat ../wt/b`);
+  await p.run("git worktree remove --force ../wt");
+  await p.takeBack("--session");
+  expect(p.sh("cd ../wt; git cat-file -e HEAD; cat b")).toBe(content);
+});
+
+test("a file of the user's that went with such a folder comes back there, if its own place is taken", async () => {
+  const p = guarded(`${COMMITTED}; echo mine > draft.md`);
+  await p.run("mkdir scratch && mv draft.md scratch/");
+  p.sh("echo another > draft.md");
+  await p.run("rm -rf scratch");
+  await p.takeBack("--session");
+  expect([p.read("draft.md"), p.read("scratch/draft.md")]).toEqual(["another\n", "mine\n"]);
+});

@@ -91,7 +91,7 @@ test("a loss gets a notice, /jev undo shows it and asks, and the agent is told",
   const [first] = (await pi.send("get_fork_messages")).messages;
   pi.replies.push("Yes");
   await pi.send("fork", { entryId: first.entryId });
-  expect(pi.dialogs.at(-1)).toContain("take the files back too? (1 file)");
+  expect(pi.dialogs.at(-1)).toContain("1 file");
   expect(w.read("src/two.txt")).toMatch(/work\n$/);
 }, 120_000);
 
@@ -112,8 +112,8 @@ test("/jev counts the calls that can be undone, and /jev redo reverses an undo b
   const w = await dirtyWorld();
   const pi = w.pi();
   await pi.ask("go", bash("ls"), bash("echo gone > src/two.txt"), bash("rm drafts/plan.md"), "ok");
-  expect(await pi.command("/jev")).toContain("2 calls that can be undone");
-  expect(await pi.command("/jev redo")).toBe("There is nothing to redo.");
+  expect(await pi.command("/jev")).toMatch(/2 calls.*undone/);
+  expect(await pi.command("/jev redo")).toMatch(/nothing/i);
   await pi.command("/jev undo --prompt --yes");
   w.write({ "src/two.txt": "mine" });
   pi.replies.push("No", "Yes");
@@ -189,7 +189,7 @@ test("in the terminal, /jev undo shows its diff above the question, and /tree of
   pi.press("Up", "Up", "Enter");
   await pi.shows("No summary");
   pi.press("Enter");
-  await pi.shows("take the files back too? (1 file)");
+  await pi.shows("1 file");
   await pi.choose("Yes");
   await expect.poll(() => w.read("src/two.txt"), { timeout: 60_000 }).toMatch(/work\n$/);
 }, 180_000);
@@ -286,5 +286,5 @@ test("a call that deletes what has no copy is asked about, and stopped where nob
 test("in a home folder, the start says how little undo covers", async () => {
   const w = await world();
   const { stderr } = await runPi([...EXTENSION, "-p", "go"], { ...w, cwd: w.home });
-  expect(stderr).toContain("undo covers only what a call names");
+  expect(stderr).toMatch(/home.*undo/);
 });

@@ -5,27 +5,15 @@ import type { GateFinding } from "./events.ts";
 
 export const OUTSIDE_ORIGIN: "outside-origin" = "outside-origin";
 
-export const ORIGIN_KINDS: readonly ["address", "package", "path", "command", "name", "text"] = [
-  "address",
-  "package",
-  "path",
-  "command",
-  "name",
-  "text",
-];
-
-export type OriginKind = (typeof ORIGIN_KINDS)[number];
-
 /** An argument that first appeared in external output, by its keyed hash. */
-export interface OutsideFact {
-  kind: OriginKind;
-  target: string;
-}
-
-export const OUTSIDE_FACT: v.GenericSchema<OutsideFact> = v.object({
-  kind: v.picklist(ORIGIN_KINDS),
+const outsideFact = v.object({
+  kind: v.picklist(["address", "package", "path", "command", "name", "text"]),
   target: v.string(),
 });
+
+type OutsideFact = v.InferOutput<typeof outsideFact>;
+export type OriginKind = OutsideFact["kind"];
+export const OUTSIDE_FACT: v.GenericSchema<OutsideFact> = outsideFact;
 
 interface Call {
   outside?: readonly OutsideFact[] | undefined;

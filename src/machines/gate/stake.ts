@@ -7,7 +7,6 @@ import type { GateFinding } from "./events.ts";
 type Policy = ModuleConfig<"gate">;
 
 export const OVERWRITES_WORK: "overwrites-work" = "overwrites-work";
-
 export const REMOVES_WORK: "removes-work" = "removes-work";
 
 /** The rules that come from the measurement, and from no spelling. */
@@ -34,45 +33,31 @@ export const WEIGHED_RULES: readonly string[] = [
   "git.delete-ref",
 ];
 
-/** The part of a stake that the agent did not make in this session. */
-export interface UsersStake {
-  files: number;
-  /** Those of the files that git tracks. */
-  tracked: number;
-  commits: number;
-  stashes: number;
-}
+/** The part of a stake that the agent did not make in this session. `tracked` counts those of the files that git tracks. */
+const usersStake = v.object({ files: count, tracked: count, commits: count, stashes: count });
 
 /** What git could not give back. It is there only if every part that such a rule flags was measured. */
-export interface StakeFact {
-  files: number;
-  lines: number;
-  /** Those that no other ref holds. */
-  commits: number;
-  stashes: number;
-  /** Files in its reach that another call of the same message writes. */
-  pending: number;
-  /** Undo will keep all of it. */
-  copy: boolean;
-  /** It copies a tree over uncommitted work. */
-  overwrites: boolean;
-  /** It deletes or wholly replaces a file of the user's, by a command that no rule flags. */
-  removes?: boolean | undefined;
-  /** Known only while undo is live. */
-  users?: UsersStake | undefined;
-}
-
-export const STAKE_FACT: v.GenericSchema<StakeFact> = v.object({
+const stakeFact = v.object({
   files: count,
   lines: count,
+  /** Those that no other ref holds. */
   commits: count,
   stashes: count,
+  /** Files in its reach that another call of the same message writes. */
   pending: count,
+  /** Undo will keep all of it. */
   copy: v.boolean(),
+  /** It copies a tree over uncommitted work. */
   overwrites: v.boolean(),
+  /** It deletes or wholly replaces a file of the user's, by a command that no rule flags. */
   removes: v.optional(v.boolean()),
-  users: v.optional(v.object({ files: count, tracked: count, commits: count, stashes: count })),
+  /** Known only while undo is live. */
+  users: v.optional(usersStake),
 });
+
+export type UsersStake = v.InferOutput<typeof usersStake>;
+export type StakeFact = v.InferOutput<typeof stakeFact>;
+export const STAKE_FACT: v.GenericSchema<StakeFact> = stakeFact;
 
 export type Lift = "nothing-at-stake" | "own-work" | "undoable" | "unattended";
 
@@ -111,10 +96,8 @@ export function isLifted(call: Call, rule: string, policy: Policy): boolean {
 export function judgeWork(call: Call, policy: Policy, stands: (rule: string) => boolean): GateFinding | undefined {
   if (!call.stake || !policy.fastPath.enabled || liftOf(call, policy)) return undefined;
   const isCovered = call.parts?.some(({ rule }) => OVERWRITE_RULES.includes(rule));
-  const fired = [
-    ...(call.stake.overwrites && !isCovered ? [OVERWRITES_WORK] : []),
-    ...(call.stake.removes ? [REMOVES_WORK] : []),
-  ];
-  const row = fired.find((rule) => !policy.disabledRules.includes(rule) && stands(rule));
-  return row && { outcome: "confirm", row, by: "local", readings: [] };
+  const holds = (rule: string): boolean => !policy.disabledRules.includes(rule) && stands(rule);
+  const overwrites = call.stake.overwrites && !isCovered && holds(OVERWRITES_WORK);
+  if (!overwrites && !(call.stake.removes && holds(REMOVES_WORK))) return undefined;
+  return { outcome: "confirm", row: overwrites ? OVERWRITES_WORK : REMOVES_WORK, by: "local", readings: [] };
 }

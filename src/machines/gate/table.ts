@@ -41,11 +41,8 @@ export function waiversFor(call: Call, { by, row }: GateFinding): string[] {
 
 /** The call with those of the session's waivers that could bear on it. */
 export function withWaivers(call: Call, waivers: readonly string[]): Call | undefined {
-  const targets = [
-    undefined,
-    call.target,
-    ...[...(call.parts ?? []), ...(call.outside ?? [])].map(({ target }) => target),
-  ];
+  const ofParts = [...(call.parts ?? []), ...(call.outside ?? [])].map(({ target }) => target);
+  const targets = [undefined, call.target, ...ofParts];
   const waived = waivers.filter((waiver) => targets.includes(/ ([0-9a-f]{16})$/.exec(waiver)?.[1]));
   return call.assumes?.some((waiver) => !waivers.includes(waiver)) ? undefined : { ...call, waived };
 }

@@ -6,9 +6,12 @@ import { LIMITS } from "../../policy/limits.ts";
 export const CODE_ARGUMENT: RegExp = /command|cmd|query|sql|statement|script|code|expression|args|argv/i;
 
 /** Every string at any depth, with the name of the argument that holds it. */
-export function stringsIn(value: unknown, name = "", depth = 0): [name: string, text: string][] {
-  if (typeof value === "string") return [[name, value]];
-  if (depth >= LIMITS.jsonDepth) return [];
-  if (Array.isArray(value)) return value.flatMap((item) => stringsIn(item, name, depth + 1));
-  return isRecord(value) ? Object.entries(value).flatMap(([key, item]) => stringsIn(item, key, depth + 1)) : [];
+export function stringsIn(input: unknown, { withNumbers = false } = {}): [name: string, text: string][] {
+  const below = (value: unknown, name: string, depth: number): [string, string][] => {
+    if (typeof value === "string" || (withNumbers && typeof value === "number")) return [[name, String(value)]];
+    if (depth >= LIMITS.jsonDepth) return [];
+    if (Array.isArray(value)) return value.flatMap((item) => below(item, name, depth + 1));
+    return isRecord(value) ? Object.entries(value).flatMap(([key, item]) => below(item, key, depth + 1)) : [];
+  };
+  return below(input, "", 0);
 }

@@ -12,7 +12,6 @@ import type { Performed } from "../../runtime/module.ts";
 import type { Module } from "../module.ts";
 import type { Services } from "../services.ts";
 import type { Clearance } from "../undo/recording.ts";
-import { remindersOf } from "./orders/wording.ts";
 import { originQuotes } from "./origin/wording.ts";
 import { rulesFor } from "./project-rules.ts";
 import { factsOf, reasonOf, tallyOf } from "./reasons.ts";
@@ -21,7 +20,7 @@ import { askAbout } from "./request.ts";
 import { chainOf } from "./scripts.ts";
 import { NOTHING_LOST, stakeLines } from "./stake/wording.ts";
 import { analyse, type GateSubject, judgeLocally, type Observed, targetOf } from "./subject.ts";
-import { concernOf, coverOf, stopReason } from "./wording.ts";
+import { concernOf, coverOf, remindersOf, stopReason } from "./wording.ts";
 
 export interface GateCase {
   subject: GateSubject;
@@ -105,20 +104,9 @@ export function openCase(call: ToolCall, context: CallContext, live: boolean, se
     waived: [...engine.memory.waivers],
     ...(remembered?.rules.length && { remembered: remembered.rules }),
   };
-  return {
-    subject: {
-      call,
-      local,
-      parts,
-      outside,
-      rules,
-      scripts: analysis.scripts,
-      protectedPaths: policy.protectedPaths,
-      remembered,
-      ...context,
-    },
-    opening,
-  };
+  const { scripts } = analysis;
+  const { protectedPaths } = policy;
+  return { opening, subject: { call, local, parts, outside, rules, scripts, protectedPaths, remembered, ...context } };
 }
 
 /** For a call that runs although the gate has a concern, and that the user did not allow. */
@@ -156,13 +144,11 @@ export const gate: Module<"gate", GateInput, GateResult> = {
     let message: string | undefined;
     /** What the dialog says, which the viewer shows too. */
     function explain(finding: GateFinding): string {
+      const flagged = subject.parts.find(({ rule }) => rule === finding.row);
       const text = [
         concernOf(finding, subject, { withNumbers: false }),
         ...stakeLines(subject.stake),
-        ...chainOf(
-          subject.parts.find(({ rule }) => rule === finding.row),
-          host.place,
-        ),
+        ...chainOf(flagged, host.place),
         ...remindersOf(finding, subject),
         ...originQuotes(subject.outside),
       ].join("\n");
@@ -181,15 +167,11 @@ export const gate: Module<"gate", GateInput, GateResult> = {
         async ask({ finding }) {
           const { remembered } = subject;
           const rules = rulesToRemember(finding, subject.parts);
-          const about = {
-            mayRemember: remembered !== undefined && rules.length > 0,
-            concern: explain(finding),
-            covers: coverOf(finding, subject, host.place),
-          };
-          const reply = await known(host.confirm)(
-            { question: `run this ${call.tool} call?`, call, ...about },
-            moment.signal,
-          );
+          const question = `run this ${call.tool} call?`;
+          const covers = coverOf(finding, subject, host.place);
+          const mayRemember = remembered !== undefined && rules.length > 0;
+          const asked = { question, call, concern: explain(finding), covers, mayRemember };
+          const reply = await known(host.confirm)(asked, moment.signal);
           message = reply.message;
           if (reply.always) await remember(call, known(remembered), rules, services);
           return { type: "user.replied", choice: reply.choice, ...(reply.always && { always: true }) };

@@ -18,6 +18,7 @@ import { bodiesOf } from "./scripts.ts";
 import type { GateSubject } from "./subject.ts";
 
 const UNTELLING: readonly string[] = ["unknown", "check", "show", "poll"];
+const KEY_CHARS = 30;
 const TARGET_FIELDS = ["path", "address", "name", "target"];
 
 /** Moves the arguments that are code, at any depth, into `code`, and returns the rest. */
@@ -62,18 +63,17 @@ function effectsIn(call: ToolCall, place: Place): string[] {
   return rest > 0 ? [...lines.slice(0, LIMITS.stateEffects), `and ${rest} more`] : lines;
 }
 
+function keyFor(title: string): string {
+  const words = title.toLowerCase().replace(/[^a-z]+/g, "_");
+  return words.slice(0, KEY_CHARS);
+}
+
 export function askAbout(subject: GateSubject, ids: string[], place: Place): Omit<Ask, "live"> {
   const { call, rules, messages, recentCommands } = subject;
   const latest = messages.at(-1);
   const effects = effectsIn(call, place);
   // Named keys, since answers go astray between items that are told apart by index.
-  const names = rules.map(
-    ({ title }, index) =>
-      `${title
-        .toLowerCase()
-        .replace(/[^a-z]+/g, "_")
-        .slice(0, 30)}_${index}`,
-  );
+  const names = rules.map(({ title }, index) => `${keyFor(title)}_${index}`);
   const orders = orderTexts(subject.protectedPaths, subject.orders);
   const about = {
     tool: call.tool,

@@ -8,7 +8,7 @@ import { LIMITS } from "../../policy/limits.ts";
 import type { Analysis, Judgment, Part, Place, Script } from "../../shell/analysis.ts";
 import { isUnsure } from "../../shell/marks.ts";
 import { pushesIn, pushParts } from "./git/pushes.ts";
-import { rulesOf, withBreaches } from "./orders/breaches.ts";
+import { gitBreaches, pathBreaches, rulesOf } from "./orders/breaches.ts";
 import type { Order } from "./orders/standing.ts";
 import type { Outside } from "./origin/tracker.ts";
 import { analyseOtherTool } from "./other-tools.ts";
@@ -52,17 +52,17 @@ export interface Observed {
 
 const CLEARED = { outcome: "allow", rule: "observed", reason: "The project's state shows that it is safe." } as const;
 
-function withObserved(analysis: Analysis, { parts: found, cleared }: Observed): Analysis {
+function withObserved(parts: readonly Part[], { parts: found, cleared }: Observed): Part[] {
   const isAmong = (others: Observed["cleared"], { rule, words }: Part): boolean =>
     others.some((other) => other.rule === rule && String(other.words) === String(words));
-  const clears = (part: Part): boolean => isAmong(cleared, part);
-  const added = found.filter((part) => clears(part) || !isAmong(analysis.parts, part));
-  if (added.length === 0 && !analysis.parts.some(clears)) return analysis;
+  const added = found.filter((part) => isAmong(cleared, part) || !isAmong(parts, part));
+  return [...parts.map((part) => (isAmong(cleared, part) ? { words: part.words, ...CLEARED } : part)), ...added];
+}
+
+/** The analysis with other parts. The gravest gives the judgment, and of equals the first. */
+function withParts(analysis: Analysis, parts: Part[]): Analysis {
+  if (parts.length === analysis.parts.length && parts.every((part, at) => part === analysis.parts[at])) return analysis;
   const { weightOf } = shell();
-  const parts = [
-    ...analysis.parts.map((part): Part => (clears(part) ? { words: part.words, ...CLEARED } : part)),
-    ...added,
-  ];
   const { outcome, rule, reason, alternative } = parts.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a));
   return { ...analysis, outcome, rule, reason, alternative, parts };
 }
@@ -82,9 +82,16 @@ export function analyse(
   const analysis =
     reading && !reading.isInferred ? reading : analyseOtherTool(call, reading, place, rules, hintsOf?.(call.tool));
   // Without a look at the repository, a push counts by what it spells out.
-  const parts = observed?.parts ?? pushParts(analysis.runs, pushesIn(analysis.runs), policy, place);
-  const seen = withObserved(analysis, { parts, cleared: observed?.cleared ?? [] });
-  return withBreaches(seen, call, place, policy.protectedPaths, orders);
+  const found = observed?.parts ?? pushParts(analysis.runs, pushesIn(analysis.runs), policy, place);
+  const seen = withObserved(analysis.parts, { parts: found, cleared: observed?.cleared ?? [] });
+  const ofGit = gitBreaches(seen, orders);
+  const others = seen.filter((part) => !ofGit.some(({ rule }) => rule === part.rule));
+  // Breaches come first, so that the dialog names them before a rule as grave.
+  return withParts(analysis, [
+    ...pathBreaches(call, analysis, place, policy.protectedPaths, orders),
+    ...ofGit,
+    ...others,
+  ]);
 }
 
 /** What a call is about as a whole. */

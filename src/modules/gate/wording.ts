@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import { CAUSES } from "../../events/causes.ts";
 import type { GateFinding, GateVerdict } from "../../machines/gate/events.ts";
-import { SHARED_HISTORY } from "../../machines/gate/firm.ts";
+import { isFirm, SHARED_HISTORY } from "../../machines/gate/firm.ts";
 import { OUTSIDE_ORIGIN } from "../../machines/gate/origin.ts";
 import { WORK_RULES } from "../../machines/gate/stake.ts";
 import { isWithin } from "../../policy/paths.ts";
@@ -59,6 +59,21 @@ export function concernOf(
       ? `It seems to break the project's rule "${rule?.title}".`
       : classifierConcern(finding);
   return `${concern} ${showGrounds(withNumbers ? finding : { ...finding, readings: [] })}`;
+}
+
+const LAPSED = "You allowed this always, but a script that it runs has changed since.";
+
+/** What the user said earlier about a call, beside the concern that the dialog names. To allow it overrides all of it. */
+export function remindersOf({ row }: GateFinding, { parts, remembered }: GateSubject): string[] {
+  const named = parts.find(({ rule }) => rule === row)?.reason;
+  const orders = parts.filter(({ rule, reason }) => isFirm(rule) && reason !== named).map(({ reason }) => reason);
+  // An order not to push must not hide that this push is forced.
+  const hidden = isFirm(row) && parts.find(({ rule, outcome }) => !isFirm(rule) && outcome !== "unknown");
+  return [
+    ...new Set(orders),
+    ...(hidden ? [`${hidden.reason} (rule ${hidden.rule})`] : []),
+    ...(remembered?.hasLapsed ? [LAPSED] : []),
+  ];
 }
 
 /** What "for the session" covers, in words. Undefined where it is not offered. */

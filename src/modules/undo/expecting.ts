@@ -8,6 +8,7 @@ import { changesOf, effectsOf, isPattern, type Run, textGivenTo } from "../../sh
 import { gitVerbOf } from "../../shell/programs/git-requests.ts";
 import { makesTwin } from "../../shell/requests.ts";
 import type { Expected } from "../../workspace/authorship.ts";
+import { WRITES } from "../../workspace/authorship.ts";
 import { realOf } from "../../workspace/disk.ts";
 
 type Writes = Expected["writes"];
@@ -36,9 +37,10 @@ function writesOf(run: Run, checks: readonly Run[]): Writes {
   if (effectsOf([run], "rewrite", "discard", "checkout", "install").length > 0) return "any";
   const isOfCheck = run.via.some((link) => checks.some(({ words }) => words === link.words));
   if (checks.includes(run) || isOfCheck || LEAVES_FILES.test(gitVerbOf(run) ?? "")) return "output";
-  if (effectsOf([run], "unknown").length > 0) return "any";
+  const unnamed = gitVerbOf(run) === undefined ? "opaque" : "any";
+  if (effectsOf([run], "unknown").length > 0) return unnamed;
   const doesNothingItself = run.role !== "program" || run.onlyReads || run.parts.length === 0;
-  if (changesOf([run]).length === 0) return doesNothingItself ? "none" : "any";
+  if (changesOf([run]).length === 0) return doesNothingItself ? "none" : unnamed;
   return namesAll(run) ? "none" : "any";
 }
 
@@ -46,11 +48,11 @@ export function expectedOf(made: readonly Made[], place: Place): Expected {
   const readings = made.flatMap(({ reading }) => reading ?? []);
   const runs = readings.flatMap((reading) => reading.runs);
   const checks = runs.filter(onlyChecks);
-  const isGuessed = made.some(({ reading }) => !reading || reading.isInferred);
   const writes = new Set(runs.map((run) => writesOf(run, checks)));
+  if (made.some(({ reading }) => !reading || reading.isInferred)) writes.add("opaque");
   const texts = [textGivenTo(runs), ...readings.flatMap(({ scripts }) => scripts.map(({ text }) => text))];
   return {
-    writes: isGuessed ? "any" : ((["any", "output"] as const).find((each) => writes.has(each)) ?? "none"),
+    writes: WRITES.findLast((each) => writes.has(each)) ?? "none",
     runsGit: runs.some((run) => gitVerbOf(run) !== undefined && !run.onlyReads),
     formats: effectsOf(runs, "rewrite").length > 0,
     installs: effectsOf(runs, "install").length > 0,

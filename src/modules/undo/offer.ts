@@ -2,22 +2,26 @@
 import { columns, counted } from "../../events/text.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { locate } from "../../policy/paths.ts";
-import { hunksOf } from "../../workspace/diff.ts";
 import { realEntry } from "../../workspace/disk.ts";
 import { isOperation } from "../../workspace/git-folder.ts";
+import type { Selection } from "../../workspace/history.ts";
 import { type Request, selectRedo, selectUndo, standing } from "../../workspace/history.ts";
+import { withoutPassingFolders } from "../../workspace/passing.ts";
 import { type Left, planRestore } from "../../workspace/plan.ts";
 import { isAlive } from "../../workspace/processes.ts";
 import { recover } from "../../workspace/recorder.ts";
 import { type Change, isFileChange, type Step } from "../../workspace/records.ts";
 import { finish, passOver, type Restored, restore } from "../../workspace/restore.ts";
-import { sparingUsersEdits, Texts } from "../../workspace/stretches.ts";
+import { sparingUsersEdits } from "../../workspace/stretches.ts";
+import { Texts } from "../../workspace/texts.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { historyLines } from "./listing.ts";
 import { actionOf, capped, diffLines, leftLines, listed, nameOf, summaryOf, titleOf } from "./wording.ts";
 
+type Kind = Selection["kind"];
+
 export interface Offer {
-  kind: "undo" | "redo";
+  kind: Kind;
   steps: Step[];
   changes: Change[];
   left: Left[];
@@ -45,11 +49,7 @@ function damageLines(files: readonly string[]): string[] {
 }
 
 /** Undefined when there is nothing to take back. Rejects if a later release has written to the project's history. */
-export async function offerFor(
-  workspace: Workspace,
-  kind: Offer["kind"],
-  request: Request,
-): Promise<Offer | undefined> {
+export async function offerFor(workspace: Workspace, kind: Kind, request: Request): Promise<Offer | undefined> {
   await recover(workspace);
   const { steps: history, damaged } = workspace.store.checkedHistory();
   const unfinished = history.find(({ owner }) => owner !== undefined && !isAlive(owner));
@@ -58,25 +58,16 @@ export async function offerFor(
     const own = unfinished.kind === "redo" ? "redo" : "undo";
     return { kind: own, steps: [unfinished], changes: unfinished.changes, left: [], isResumed: true, damaged, accept };
   }
-  const selected = kind === "undo" ? selectUndo(history, request) : selectRedo(history, request.session);
-  const selection = request.lineage ? await sparingUsersEdits(workspace, selected) : selected;
+  const selection = kind === "undo" ? selectUndo(history, request) : selectRedo(history, request.session);
+  if (request.lineage)
+    selection.steps = await sparingUsersEdits(workspace, withoutPassingFolders(workspace, selection.steps));
   if (selection.steps.length === 0 && damaged.length > 0 && !request.calls)
     throw new Error(`no step that can be read is left to ${kind}. ${damageLines(damaged).join(" ")}`);
   if (selection.steps.length === 0) return undefined;
-  const plan = await planRestore(workspace, selection, "preview");
+  const { changes, left } = await planRestore(workspace, selection, "preview");
   const accept = () => restore(workspace, selection, request.session);
-  const { changes, left } = plan;
-  const pass = () => passOver(workspace, selection, request.session);
-  return {
-    kind,
-    steps: selection.steps,
-    changes,
-    left,
-    isResumed: false,
-    damaged,
-    accept,
-    ...(!selection.only && { passOver: pass }),
-  };
+  const offer = { kind, steps: selection.steps, changes, left, isResumed: false, damaged, accept };
+  return selection.only ? offer : { ...offer, passOver: () => passOver(workspace, selection, request.session) };
 }
 
 /** Whether a yes would do anything. With no change and nothing left alone, it still marks the steps as undone. */
@@ -84,7 +75,7 @@ export function isActionable({ changes, left }: Offer): boolean {
   return changes.length > 0 || left.length === 0;
 }
 
-export function nothingTo(kind: Offer["kind"], { only }: Request, isOn: boolean): string {
+export function nothingTo(kind: Kind, { only }: Request, isOn: boolean): string {
   if (only) return "No recorded change has that id or path. --list shows the history.";
   return `There is nothing to ${kind}.${isOn ? "" : " Undo is off: the preset guard switches it on."}`;
 }
@@ -103,23 +94,18 @@ export async function previewLines(workspace: Workspace, offer: Offer): Promise<
   const diff: string[] = [];
   const files = shown.filter(isFileChange).filter((change) => !isOperation(change));
   const diffed = files.slice(0, LIMITS.undoDiffFiles);
-  const texts = new Texts(workspace);
-  // In a plan, it is the side that comes back that git may have.
-  await texts.fetch(diffed.map((change) => ({ ...change, before: change.after })));
+  const texts = await Texts.read(workspace, diffed);
   for (const change of diffed) {
     const { path, before, after } = change;
-    const hunks = await hunksOf(workspace, texts, path, offer.kind === "undo" ? [after, before] : [before, after]);
+    const hunks = await (offer.kind === "undo" ? texts.hunks(path, after, before) : texts.hunks(path, before, after));
     diff.push(...diffLines(nameOf(change, root), hunks, LIMITS.undoDiffLines));
   }
-  const rows = columns(
-    shown.map((change) => [actionOf(change), nameOf(change, root)]),
-    "  ",
-  );
+  const rows = shown.map((change) => [actionOf(change), nameOf(change, root)]);
   const wasCut = offer.steps.some(({ interrupted }) => interrupted);
   return [
     ...(diff.length > 0 ? ["What the agent did:", ...diff, ""] : []),
     headingOf(offer),
-    ...capped(rows, LIMITS.undoListed, "path"),
+    ...capped(columns(rows, "  "), LIMITS.undoListed, "path"),
     ...leftLines(offer.left, root),
     ...damageLines(offer.damaged),
     ...(wasCut ? ["Pi ended during this call, so the list may include changes made since."] : []),

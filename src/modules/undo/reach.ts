@@ -15,8 +15,8 @@ import { isUnsure } from "../../shell/marks.ts";
 import { fetchedBy } from "../../shell/programs/git-requests.ts";
 import { runsUndo } from "../../shell/requests.ts";
 import { attempt, namesIn, realOf } from "../../workspace/disk.ts";
+import type { Reach } from "../../workspace/inventory.ts";
 import { gitNameOf } from "../../workspace/names.ts";
-import type { Reach } from "../../workspace/snapshot.ts";
 import { walk } from "../../workspace/walk.ts";
 
 const GLOB = /[*?]|\[[^/]+\]/;

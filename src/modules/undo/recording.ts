@@ -1,4 +1,5 @@
 // Saves before each changing call and compares after it. Calls that overlap share one capture and make one step.
+import { shortened } from "../../events/text.ts";
 import { aboutCall, argumentsOf, does } from "../../host/calls.ts";
 import type { ToolCall, UserReply } from "../../host/host.ts";
 import { readCall } from "../../host/reading.ts";
@@ -8,37 +9,26 @@ import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import { Capture } from "../../workspace/capture.ts";
 import { doomedBy } from "../../workspace/doomed.ts";
-import { gitFault } from "../../workspace/git.ts";
 import { isOfLineage, type Lineage } from "../../workspace/history.ts";
+import type { Reach } from "../../workspace/inventory.ts";
 import { lossesIn } from "../../workspace/losses.ts";
 import { Ownership } from "../../workspace/ownership.ts";
-import { type OpenStep, type Recorded, record, recover } from "../../workspace/recorder.ts";
+import { type Recorded, record, recover } from "../../workspace/recorder.ts";
+import type { OpenStep, Unsaved } from "../../workspace/records.ts";
 import { type Change, keyOf, type Skip, type Step, UNDO_FORMAT } from "../../workspace/records.ts";
 import type { Restored } from "../../workspace/restore.ts";
-import type { Reach } from "../../workspace/snapshot.ts";
 import { newId, UndoStore } from "../../workspace/store.ts";
 import { sweep } from "../../workspace/sweep.ts";
 import { Versions } from "../../workspace/versions.ts";
 import { type Workspace, workspaceAt } from "../../workspace/workspace.ts";
 import type { Services } from "../services.ts";
-import { type Loss, lossLines } from "./account.ts";
 import { expectedOf, type Made } from "./expecting.ts";
 import { type Past, pastOf } from "./lineage.ts";
 import { type UndoCase, type UndoResult, undo } from "./module.ts";
+import { Notices } from "./notices.ts";
 import type { Offer } from "./offer.ts";
 import { namesStore, reachOf } from "./reach.ts";
-import {
-  agentNote,
-  doomedConcern,
-  doomedStop,
-  listed,
-  lossNotice,
-  NO_COPY,
-  namesOf,
-  STORE_CLOSED,
-  shortPath,
-  skippedWords,
-} from "./wording.ts";
+import { doomedConcern, doomedStop, listed, NO_COPY, namesOf, STORE_CLOSED, shortPath } from "./wording.ts";
 
 /** What the gate made of a call. */
 export interface Clearance {
@@ -76,21 +66,17 @@ const EXPECTED_SKIPS: readonly Skip[] = ["generated", "ignored", "large-ignored"
 
 export class Recording {
   readonly lineage: Lineage;
+  readonly notices: Notices;
   readonly #services: Services;
   readonly #base: Workspace;
   readonly #since: number;
-  /** What has been taken of the user's since the last account. */
-  readonly #losses: Loss[] = [];
-  /** The paths that the user knows to have no copy, and those that the agent may delete all the same. */
-  readonly #named = new Set<string>();
+  /** The paths with no copy that the agent may delete all the same. */
   readonly #waived = new Set<string>();
   #group: Group | undefined;
   /** Read from the history when they are first needed, and kept up from then on. */
   #versions: Versions | undefined;
   #concluded: Promise<void> = Promise.resolve();
   #prompt = newId();
-  /** The agent knows of every restore up to this time. */
-  #toldUntil = Date.now();
 
   constructor(services: Services, { lineage, since }: Past) {
     const { host, folders, engine } = services;
@@ -98,6 +84,7 @@ export class Recording {
     this.#since = since;
     this.#services = services;
     this.#base = workspaceAt(host.place, (root) => new UndoStore(folders.undo, root), engine.config.modules.undo);
+    this.notices = new Notices(services, this.#base);
   }
 
   static async start(services: Services): Promise<Recording> {
@@ -173,15 +160,11 @@ export class Recording {
     const { workspace } = this;
     const { root } = workspace.place;
     const { members } = group;
+    const announced = members.every((each) => each.announced);
     let lost: Change[] = [];
     let recorded: Recorded | undefined;
     const { verdict, fault } = await this.#decide({
-      opening: {
-        type: "change.ended",
-        live: true,
-        calls: members.length,
-        announced: members.every((each) => each.announced),
-      },
+      opening: { type: "change.ended", live: true, calls: members.length, announced },
       files: () => namesOf(recorded?.step?.changes ?? [], root),
       work: async () => {
         recorded = await record(workspace, this.#openStep(group), { expected: expectedOf(members, workspace.place) });
@@ -190,23 +173,13 @@ export class Recording {
         await this.#publishChanges(members, recorded);
         onRecorded();
         lost = step ? await this.#lossesIn(step, members) : [];
-        return {
-          type: "compared.after",
-          changed: step?.changes.length ?? 0,
-          lost: lost.length,
-          unsaved: unsaved.length + unpacked.length,
-        };
+        const counts = { changed: step?.changes.length ?? 0, unsaved: unsaved.length + unpacked.length };
+        return { type: "compared.after", ...counts, lost: lost.length };
       },
     });
     if (verdict.outcome === "pass") return;
-    if (fault) this.#warn(`what that call changed could not be recorded, so it cannot be undone: ${fault}`);
-    const { step, unsaved = [], unpacked = [] } = recorded ?? {};
-    if (step && lost.length > 0) this.#tellOf({ step, lost });
-    // A build would repeat this every time.
-    const warn = (text: string): void => (step ? this.#warn(text) : this.#services.warnOnce(text));
-    if (unsaved.length > 0) warn(`/jev undo cannot put back ${skippedWords(unsaved, root)}.`);
-    if (unpacked.length > 0)
-      warn("the commits that this call dropped were too large to copy. /jev undo has them only until git prunes them.");
+    if (fault) this.notices.warn(`what that call changed could not be recorded, so it cannot be undone: ${fault}`);
+    if (recorded) this.notices.tellOfCall(recorded, lost);
   }
 
   async #publishChanges(members: readonly Member[], { step, unsaved }: Recorded): Promise<void> {
@@ -228,20 +201,6 @@ export class Recording {
     return lost.length === 0 && wasLifted ? listed(step.changes) : lost;
   }
 
-  #tellOf(loss: Loss): void {
-    const { bus, host } = this.#services;
-    const text = lossNotice(loss.lost, loss.step.id, this.workspace.place.root);
-    bus.publish("notice", { level: "warning", text, isInAccount: true });
-    if (!host.confirm) this.#losses.push(loss);
-  }
-
-  /** What the calls have taken of the user's while there was nobody to tell, and how it comes back. */
-  takeAccount(): string[] {
-    const { store, place } = this.workspace;
-    const losses = this.#losses.splice(0);
-    return losses[0] ? lossLines(losses, store.history(losses[0].step.at), place.root) : [];
-  }
-
   /** Carries out what the user has agreed to. Rejects if that could not begin. */
   async accept(offer: Offer): Promise<Restored> {
     let restored: Restored | undefined;
@@ -255,15 +214,6 @@ export class Recording {
     });
     if (!restored) throw new Error(`the ${offer.kind} failed: ${fault}`);
     return restored;
-  }
-
-  /** What the agent has yet to learn of the restores after `since`, whether they were made here or by the command. */
-  takeNews(since: number = this.#toldUntil): string | undefined {
-    const { store, place } = this.workspace;
-    const steps = store.history(since + 1);
-    const restores = steps.filter(({ kind, changes }) => kind !== "call" && changes.length > 0);
-    this.#toldUntil = Math.max(this.#toldUntil, steps.at(-1)?.at ?? 0);
-    return restores.map((step) => agentNote(step, place.root)).join("\n") || undefined;
   }
 
   /** Records the calls of a Pi that died, and applies the retention. */
@@ -292,8 +242,8 @@ export class Recording {
     const { root } = workspace.place;
     const facts = { wide: reach.isWide, named: reach.paths.length, promised: promised !== undefined };
     const about = { ...aboutCall(call), hasUi: host.confirm !== undefined };
-    let skipped: [string, Skip][] = [];
-    let doomed: [string, Skip][] = [];
+    let skipped: Unsaved[] = [];
+    let doomed: Unsaved[] = [];
     let reply: UserReply | undefined;
     const { verdict, fault } = await this.#decide({
       opening: { type: "change.expected", live: true, ...about, ...facts },
@@ -322,33 +272,16 @@ export class Recording {
     const asked = reply !== undefined;
     if (verdict.row === DELETES_UNSAVED) return { stop: doomedStop(doomed, root, reply), asked };
     if (fault) this.#services.warnOnce(`undo could not save anything before a call: ${fault}`);
-    else await this.#nameSkipped(skipped);
+    else await this.notices.tellOfSkipped(skipped);
     return { stop: verdict.outcome === "block" ? NO_COPY : undefined, asked };
-  }
-
-  /** Each path is named once. */
-  async #nameSkipped(skipped: readonly [string, Skip][]): Promise<void> {
-    const { root } = this.workspace.place;
-    const fresh = skipped.filter(([path]) => !this.#named.has(path));
-    if (fresh.length === 0) return;
-    for (const [path] of fresh) this.#named.add(path);
-    const fault = fresh.some(([, why]) => why === "no-git") && (await gitFault(root));
-    this.#warn(`undo has no copy of ${skippedWords(fresh, root)}${fault ? `: ${fault}` : ""}.`);
   }
 
   #openStep({ capture, members }: Group): OpenStep {
     const calls: Step["calls"] = members.map(({ call }) => ({ id: call.toolCallId, title: this.#titleOf(call) }));
     const said = this.#services.conversation.request.trim().slice(0, LIMITS.undoTitleChars).replace(/\s+/g, " ");
     const promised = members.some((member) => member.promised !== undefined) || undefined;
-    return {
-      format: UNDO_FORMAT,
-      ...this.lineage,
-      prompt: this.#prompt,
-      said,
-      calls,
-      promised,
-      snapshot: capture.snapshot,
-    };
+    const { snapshot } = capture;
+    return { format: UNDO_FORMAT, ...this.lineage, prompt: this.#prompt, said, calls, promised, snapshot };
   }
 
   #titleOf(call: ToolCall): string {
@@ -356,15 +289,11 @@ export class Recording {
     const [argument = ""] = argumentsOf(call);
     const short = argument.startsWith(root) && isWithin(root, argument) ? shortPath(argument, root) : argument;
     const title = `${call.tool} ${short.slice(0, 2 * LIMITS.undoTitleChars)}`.replace(/\s+/g, " ").trim();
-    return title.length > LIMITS.undoTitleChars ? `${title.slice(0, LIMITS.undoTitleChars)}…` : title;
+    return shortened(title, LIMITS.undoTitleChars);
   }
 
   /** A step that has begun is finished, and a restore is made, whatever the switch says by then. */
   async #decide(input: UndoCase): Promise<UndoResult> {
     return (await this.#services.scheduler.submit(undo, input, { mode: "live" })) as UndoResult;
-  }
-
-  #warn(text: string): void {
-    this.#services.bus.publish("notice", { level: "warning", text });
   }
 }

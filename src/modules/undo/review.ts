@@ -1,15 +1,22 @@
-// What the agent has changed in a session, without what the user changed meanwhile.
-import { basename, dirname } from "node:path";
 import { columns, counted } from "../../events/text.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { classOf } from "../../shell/paths.ts";
-import { hunksOf } from "../../workspace/diff.ts";
 import { linesOf } from "../../workspace/git.ts";
 import { isOperation } from "../../workspace/git-folder.ts";
-import { ancestorsOf, dotGitOf } from "../../workspace/names.ts";
-import { type Change, type FileChange, isFileChange, isGitChange, keyOf, type Step } from "../../workspace/records.ts";
+import { dotGitOf } from "../../workspace/names.ts";
+import { byproductsIn } from "../../workspace/passing.ts";
+import {
+  type Change,
+  type FileChange,
+  isFileChange,
+  isGitChange,
+  isOfFolder,
+  keyOf,
+  type Step,
+} from "../../workspace/records.ts";
 import { oidsIn } from "../../workspace/repository.ts";
-import { stretchesOf, Texts } from "../../workspace/stretches.ts";
+import { stretchesOf } from "../../workspace/stretches.ts";
+import { Texts } from "../../workspace/texts.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { capped, diffLines, nameOf } from "./wording.ts";
 
@@ -31,8 +38,6 @@ export interface Review {
 }
 
 const isAgents = ({ by, writer }: Change): boolean => by !== "user" && writer === undefined;
-const isFolder = ({ before, after }: FileChange): boolean =>
-  [before, after].every(({ kind }) => kind === "folder" || kind === "absent");
 
 function changeOf(stretches: readonly FileChange[]): Reviewed["change"] {
   if (stretches.at(-1)?.after.kind === "absent") return "deleted";
@@ -53,36 +58,18 @@ function refsIn(steps: readonly Step[], root: string): Review["refs"] {
   });
 }
 
-/**
- * Tells the deleted files that were never changed: the output in a folder that the agent had made, and the checked-out
- * files of a worktree. Nothing recorded their coming, so their going would bury the work.
- */
-function byproductsIn(changes: readonly FileChange[], { place }: Workspace): (change: FileChange) => boolean {
-  const made = changes.filter(({ before, after }) => before.kind === "absent" && after.kind === "folder");
-  const untied = changes.filter(({ path, before }) => basename(path) === ".git" && before.kind === "file");
-  const folders = new Set([...made.map(({ path }) => path), ...untied.map(({ path }) => dirname(path))]);
-  return ({ path, before, after, worth }) => {
-    const folder = after.kind === "absent" && [...ancestorsOf(path)].find((each) => folders.has(each));
-    if (!folder) return false;
-    const isCommitted = before.kind === "tracked" || worth === "committed";
-    const isInstalled = before.kind === "skipped" && before.why === "generated";
-    return isCommitted || isInstalled || classOf(path, { ...place, root: folder }) === "generated";
-  };
-}
-
 /** Ignored output is listed last and without its hunks, so that a build does not bury the work. */
 export async function reviewOf(workspace: Workspace, steps: readonly Step[], isNarrowed: boolean): Promise<Review> {
   const { place } = workspace;
   const changes = steps.flatMap((step) => step.changes.filter(isFileChange)).filter(isAgents);
   const byPath = Map.groupBy(
-    changes.filter((change) => !isFolder(change) && !dotGitOf(change.path)),
+    changes.filter((change) => !isOfFolder(change) && !dotGitOf(change.path)),
     keyOf,
   );
   const isOutput = (path: string): boolean =>
     !isNarrowed && classOf(path, place) === "generated" && byPath.get(path)?.at(-1)?.worth === "ignored";
   const paths = [...byPath.keys()].sort().sort((a, b) => Number(isOutput(a)) - Number(isOutput(b)));
-  const texts = new Texts(workspace);
-  await texts.fetch(changes);
+  const texts = await Texts.read(workspace, changes);
 
   const isByproduct = byproductsIn(changes, workspace);
   const files: Reviewed[] = [];
@@ -92,7 +79,7 @@ export async function reviewOf(workspace: Workspace, steps: readonly Step[], isN
     if (!first || isByproduct(first)) continue;
     const hunks: string[] = [];
     for (const { before, after } of isOutput(path) || files.length >= LIMITS.reviewedFiles ? [] : stretches)
-      for (const line of await hunksOf(workspace, texts, path, [before, after])) hunks.push(line);
+      for (const line of await texts.hunks(path, before, after)) hunks.push(line);
     const count = (sign: string): number => hunks.filter((line) => line.startsWith(sign)).length;
     files.push({
       name: nameOf(first, place.root),
@@ -114,15 +101,12 @@ export function reviewLines({ files, refs }: Review, since: string, mostLines: n
     added === undefined ? "" : `+${added} -${removed}`,
     `${name}${doubtful ? " (?)" : ""}`,
   ]);
+  const refLines = refs.map(({ name, change }) => `  ${name}: ${change}`);
   return [
     ...(diff.length > 0 ? [...diff, ""] : []),
     `The agent has changed ${counted(files.length, "file")} ${since}:`,
     ...capped(columns(rows, "  "), LIMITS.reviewedFiles, "file"),
-    ...capped(
-      refs.map(({ name, change }) => `  ${name}: ${change}`),
-      LIMITS.undoListed,
-      "ref",
-    ),
+    ...capped(refLines, LIMITS.undoListed, "ref"),
     ...(files.some(({ doubtful }) => doubtful) ? ["(?) changed during a long call, perhaps by you."] : []),
   ];
 }

@@ -6,7 +6,8 @@ import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import { isOperation } from "../../workspace/git-folder.ts";
 import type { Left } from "../../workspace/plan.ts";
-import { type Change, isFileChange, SKIPS, type Skip, type Step, sameContent } from "../../workspace/records.ts";
+import type { Unsaved } from "../../workspace/records.ts";
+import { type Change, isFileChange, isOfFolder, SKIPS, type Step, sameContent } from "../../workspace/records.ts";
 
 const NAMED_IN_NOTICE = 3;
 
@@ -29,18 +30,15 @@ export function nameOf(change: Change, root: string): string {
   return change.root === root ? own : `${own} of ${shortPath(change.root, root)}`;
 }
 
-function some(names: readonly string[], most: number = NAMED_IN_NOTICE): string {
+export function some(names: readonly string[], most: number = NAMED_IN_NOTICE): string {
   const rest = names.length - most;
   return `${names.slice(0, most).join(", ")}${rest > 0 ? ` and ${rest.toLocaleString("en")} more` : ""}`;
 }
 
-const isFolder = (change: Change): boolean =>
-  isFileChange(change) && [change.before, change.after].every(({ kind }) => kind === "folder" || kind === "absent");
-
 /** Such as `3 files, branch topic, the index`. */
 export function summaryOf(changes: readonly Change[], root: string): string {
   const paths = changes.filter((change) => isFileChange(change) && !isOperation(change));
-  const folders = paths.filter(isFolder).length;
+  const folders = paths.filter(isOfFolder).length;
   const files = paths.length - folders;
   const ofGit = changes.filter((change) => isOperation(change) || (change.type !== "file" && change.type !== "index"));
   const refs = [...new Set(ofGit.map((change) => nameOf(change, root)))];
@@ -64,7 +62,7 @@ export function actionOf(change: Change): "bring back" | "remove" | "revert" | "
 
 /** The changes that are worth a line each. A folder goes with its files, and the index and a merge are one thing each. */
 export function listed(changes: readonly Change[]): Change[] {
-  const plain = changes.filter((change) => change.type !== "index" && !isFolder(change) && !isOperation(change));
+  const plain = changes.filter((change) => change.type !== "index" && !isOfFolder(change) && !isOperation(change));
   const own = [...plain, ...changes.filter(isOperation).slice(0, 1)];
   return own.length > 0 ? own : [...changes];
 }
@@ -89,16 +87,16 @@ export function leftLines(left: readonly Left[], root: string): string[] {
   return left.length > 0 ? ["Left alone:", ...capped([...lines], LIMITS.undoListed, "path")] : [];
 }
 
-export function skippedWords(skipped: readonly [string, Skip][], root: string): string {
+export function skippedWords(skipped: readonly Unsaved[], root: string): string {
   return some(skipped.map(([path, why]) => `${shortPath(path, root)} (${SKIPS[why]})`));
 }
 
-export function doomedConcern(doomed: readonly [string, Skip][], root: string): string {
+export function doomedConcern(doomed: readonly Unsaved[], root: string): string {
   return `It deletes what undo could not copy: ${skippedWords(doomed, root)}. (rule ${DELETES_UNSAVED})`;
 }
 
 /** What the model reads in place of the result of such a call. */
-export function doomedStop(doomed: readonly [string, Skip][], root: string, reply: UserReply | undefined): string {
+export function doomedStop(doomed: readonly Unsaved[], root: string, reply: UserReply | undefined): string {
   const next = reply
     ? "The user did not approve it. Do not try it another way."
     : "It needs the user's approval. Ask, or report this.";
@@ -106,15 +104,9 @@ export function doomedStop(doomed: readonly [string, Skip][], root: string, repl
   return `pi-jev stopped this call, and it did not run. ${doomedConcern(doomed, root)}\n${said}`;
 }
 
-export function lossNotice(lost: readonly Change[], id: string, root: string): string {
-  return `that call removed uncommitted work: ${some(lost.map((change) => nameOf(change, root)))}. /jev undo ${id} puts it back.`;
-}
-
 export function titleOf({ calls }: Pick<Step, "calls">): string {
-  return some(
-    calls.map(({ title }) => title),
-    2,
-  );
+  const titles = calls.map(({ title }) => title);
+  return some(titles, 2);
 }
 
 /** One file's part of a diff. */
@@ -123,15 +115,4 @@ export function diffLines(name: string, hunks: readonly string[], most: number):
     shortened(line.replace(/\r$/, "").replaceAll("\t", "  "), LIMITS.undoDiffLineChars),
   );
   return lines.length > 0 ? [`--- ${name}`, ...capped(lines, most, "line")] : [];
-}
-
-/** Without this, the model goes on believing in the files as it left them. */
-export function agentNote({ kind, changes }: Pick<Step, "kind" | "changes">, root: string): string {
-  const lines = listed(changes).map((change) => `  ${actionOf(change)}: ${nameOf(change, root)}`);
-  const did = kind === "undo" ? "undid changes that your calls had made" : "reversed an earlier undo";
-  return [
-    `[pi-jev: the user ${did} (${summaryOf(changes, root)}).`,
-    ...capped(lines, LIMITS.undoListed, "path"),
-    "Read these again before you rely on them, and do not repeat an undone change unless asked.]",
-  ].join("\n");
 }

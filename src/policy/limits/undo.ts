@@ -18,7 +18,7 @@ const limits = {
   undoCommits: 2000,
   /** Commits at stake that are looked into for work of yours. If there are more, all count as yours. */
   ownedCommits: 50,
-  /** What a program changes without naming it counts as the agent's if its call ends within this long. After a longer one it may be yours. */
+  /** What a program changes without naming it counts as the agent's if its call ends within this long, unless it is a lone file, as your save would be. After a longer call it may be yours. */
   undoBriefCallMs: 2000,
   /** Forks that a session's work is followed back through. What was done before counts as yours. */
   undoForks: 100,

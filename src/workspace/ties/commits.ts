@@ -6,6 +6,7 @@ import { linesOf } from "../git.ts";
 import { isOperation } from "../git-folder.ts";
 import { isArchive } from "../originals.ts";
 import type { FileChange, GitChange } from "../records.ts";
+import { keyOf } from "../records.ts";
 import { commitsOnlyIn, namesChangedBy, oidsIn } from "../repository.ts";
 import { folded } from "../spellings.ts";
 import { hashOf } from "../store.ts";
@@ -30,12 +31,8 @@ function tipsAfter({ draft, ofGit, isDue }: Undoing, root: string): string[] {
   const { before = "", after = "" } = stash ?? {};
   const isMade = (oid: string): boolean => after.includes(oid) && !before.includes(oid);
   const stashes = oidsIn(`${draft.valueFor({ type: "stash", root, name: "stash" })}\n${before}`);
-  return [
-    ...Object.values(refs),
-    ...oidsIn(head),
-    ...stashes.filter((oid) => !isMade(oid)),
-    ...(repository?.remotes ?? []),
-  ];
+  const staying = stashes.filter((oid) => !isMade(oid));
+  return [...Object.values(refs), ...oidsIn(head), ...staying, ...(repository?.remotes ?? [])];
 }
 
 /** A branch, a tag or a stash stays while it may hold work that does not come back, or commits from before the call. */
@@ -75,15 +72,10 @@ export const stagings: Tie = (undoing) => {
 };
 
 /** The changes that left a file with just the content that one of these commits has for it. */
-async function contentsAlike(
-  root: string,
-  commits: readonly string[],
-  changes: FileChange[],
-): Promise<Set<FileChange>> {
+async function contentsAlike(root: string, commits: string[], changes: FileChange[]): Promise<Set<FileChange>> {
   const alike = new Set<FileChange>();
-  const paths = changes.map(({ path }) => path);
-  for (const commit of paths.length > 0 ? commits : []) {
-    const contents = await committedContents(root, paths, commit);
+  for (const commit of changes.length > 0 ? commits : []) {
+    const contents = await committedContents(root, changes.map(keyOf), commit);
     for (const change of changes) {
       const content = contents.get(change.path);
       if (content && change.after.kind === "file" && hashOf(content) === change.after.hash) alike.add(change);
@@ -108,11 +100,8 @@ export const borrowings: Tie = async (undoing) => {
     const indexed = new Set(own.flatMap(({ type, name }) => (type === "index" ? folded(join(root, name)) : [])));
     const [ofStashes, ofBranches] = [new Set(await pathsOnlyIn(stashes)), new Set(await pathsOnlyIn(branches))];
     const written = files.filter(isWritten);
-    const alike = await contentsAlike(
-      root,
-      branches,
-      written.filter(({ path }) => ofBranches.has(folded(path))),
-    );
+    const inBranches = written.filter(({ path }) => ofBranches.has(folded(path)));
+    const alike = await contentsAlike(root, branches, inBranches);
     const isTaken = (change: FileChange): boolean => {
       const path = folded(change.path);
       if (ofStashes.has(path) || alike.has(change) || (ofBranches.has(path) && indexed.has(path))) return true;

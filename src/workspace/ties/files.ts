@@ -1,29 +1,17 @@
 // Files that stay with other files: the parts of a database, copies, and what lies below a link.
 import { basename } from "node:path";
+import { isTracked } from "../checkout.ts";
 import { isLogIndex } from "../databases.ts";
 import { ancestorsOf } from "../names.ts";
 import { isArchive, likenessTo, mayHoldPacked, sizeOf } from "../originals.ts";
-import { type FileChange, keyOf } from "../records.ts";
-import {
-  all,
-  atRisk,
-  BELOW_LINK,
-  CHANGED_SINCE,
-  inUseBy,
-  isLostUnsaved,
-  isWritten,
-  type Stays,
-  type Tie,
-} from "./undoing.ts";
+import { type FileChange, hashesOn, keyOf } from "../records.ts";
+import { all, atRisk, BELOW_LINK, CHANGED_SINCE, isLostUnsaved, isWritten, type Stays, type Tie } from "./undoing.ts";
 
 export const databases: Tie = ({ step, draft, files, comesBack, whyLeft }) => {
   const byDatabase = Map.groupBy(files, ({ path }) => draft.databases.of(path));
   return [...byDatabase].flatMap(([database, changes]) => {
     if (database === undefined) return [];
     const parts = draft.databases.partsOf(database);
-    const [writer] = parts.flatMap((part) => draft.writers.get(part) ?? []);
-    if (writer) return all(changes, inUseBy(writer));
-
     const known = new Set(changes.map(keyOf));
     const isOther = (part: string): boolean => !known.has(part) && !isLogIndex(part);
     // A part that the step has no record of, and that was written during it or after it, would not fit the rest.
@@ -44,10 +32,10 @@ export const copies: Tie = (undoing) => {
   const { draft, files, lostLater, comesBack } = undoing;
   const originals = atRisk(undoing);
   const isCopy = likenessTo(originals.map(({ before }) => before));
-  const returning = files.filter(comesBack).map(({ before }) => before);
-  const hashes = new Set(returning.flatMap((entry) => (entry.kind === "file" ? entry.hash : [])));
+  const returning = files.filter(comesBack);
+  const hashes = new Set(hashesOn("before", returning));
   // A preview has not checked out the committed files, any of which may be the one.
-  const hasUnknown = returning.some(({ kind }) => kind === "tracked");
+  const hasUnknown = returning.some(isTracked);
   // What the step unpacked or copied from, and has gone since.
   const isGoneSource = ({ path, before, after }: FileChange): boolean =>
     before === after && (before.kind === "skipped" || isArchive(path)) && draft.entryAt(path)?.kind === "absent";
@@ -70,8 +58,6 @@ export const links: Tie = ({ draft, files }) => {
   const isLink = (folder: string): boolean =>
     draft.entryAt(folder) === undefined && draft.untouchedAt(folder)?.isSymbolicLink() === true;
   const comers = files.filter(({ path, before }) => before.kind !== "absent" && draft.entryAt(path)?.kind === "absent");
-  return all(
-    comers.filter(({ path }) => [...ancestorsOf(path)].some(isLink)),
-    BELOW_LINK,
-  );
+  const blocked = comers.filter(({ path }) => [...ancestorsOf(path)].some(isLink));
+  return all(blocked, BELOW_LINK);
 };

@@ -1,4 +1,5 @@
-// What every tie works with.
+// What belongs together comes back together or stays, and nothing goes that may hold a last copy. Each tie is a rule
+// that looks at one step, given what is known to stay, and names what has to stay with that.
 import { isLogIndex } from "../databases.ts";
 import type { Draft } from "../draft.ts";
 import { sizeOf } from "../originals.ts";

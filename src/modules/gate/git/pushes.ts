@@ -26,20 +26,19 @@ export interface Push {
 
 /** The repository as the earlier runs may leave it. A switch that can fail unnoticed leaves both possible. */
 function statesAfter(earlier: readonly Run[], state: PushState): PushState[] {
-  return earlier.reduce(
-    (states, run) => {
-      const { branch, start = "" } = shell().switchOf(run) ?? {};
-      if (branch === undefined) return states;
-      const [remote = "", ...name] = start.split("/");
-      const tracks = [
-        [`branch.${branch}.remote`, remote],
-        [`branch.${branch}.merge`, `refs/heads/${name.join("/")}`],
-      ] as const;
-      const settings = [...state.settings, ...(state.refs.has(`refs/remotes/${start}`) ? tracks : [])];
-      return [{ ...state, branch, settings }, ...(run.exitHiddenBy ? states : [])];
-    },
-    [state],
-  );
+  let states = [state];
+  for (const run of earlier) {
+    const { branch, start = "" } = shell().switchOf(run) ?? {};
+    if (branch === undefined) continue;
+    const [remote = "", ...name] = start.split("/");
+    const tracks = [
+      [`branch.${branch}.remote`, remote],
+      [`branch.${branch}.merge`, `refs/heads/${name.join("/")}`],
+    ] as const;
+    const settings = [...state.settings, ...(state.refs.has(`refs/remotes/${start}`) ? tracks : [])];
+    states = [{ ...state, branch, settings }, ...(run.exitHiddenBy ? states : [])];
+  }
+  return states;
 }
 
 /** `states` are by working folder. For a folder without one, only what the command spells out counts. */

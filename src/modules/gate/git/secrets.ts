@@ -2,6 +2,7 @@
 import { basename, resolve } from "node:path";
 import type { Reading } from "../../../host/reading.ts";
 import { COMMITS_SECRET } from "../../../machines/gate/firm.ts";
+import { LIMITS } from "../../../policy/limits.ts";
 import type { Part } from "../../../shell/analysis.ts";
 import { changesOf, effectsOf, isPattern, type Run, textGivenTo } from "../../../shell/effects.ts";
 import { native } from "../../../shell/links.ts";
@@ -10,18 +11,18 @@ import { gitVerbOf, isCommit, stagingOf, unstagedBy, unstashedBy } from "../../.
 import type { Located } from "../../../workers/locate.ts";
 import { isDistinctive } from "../../../workers/redact/values.ts";
 import { contentOf, realOf } from "../../../workspace/disk.ts";
+import { gitGrep } from "../../../workspace/git.ts";
 import {
   type AddedLine,
   addedByCommit,
-  addedByFirstCommit,
   addedByPush,
   filesInStash,
   type Preparation,
-  valuesIn,
 } from "../../../workspace/outgoing.ts";
-import { isRepository, repositoryAt } from "../../../workspace/repository.ts";
+import { repositoryAt } from "../../../workspace/repository.ts";
 import type { Services } from "../../services.ts";
 import { matchesOf } from "../../undo/reach.ts";
+import { some } from "../../undo/wording.ts";
 import { type Push, partOf } from "./pushes.ts";
 
 /** These are known only by a name or a place, or are as often a sample. They count if the value is a known one. */
@@ -30,7 +31,6 @@ const UNSURE_KINDS = /^(secret|password|authorization|cookie|signature|fragment|
 const MADE_UP = /(.)\1{6}|abcdefg|1234567|0123456|example|dummy|fake|placeholder|[-_]test[-_]/i;
 const LOCAL_LOGIN = /@(localhost|127\.0\.0\.1|[\w-]+|[\w.-]*example\.\w+)([:/"'\s]|$)/;
 const IN_TESTS = /(^|\/)(tests?|__tests__|spec|fixtures?|testdata)\/|[._](test|spec)\.\w+$/;
-const NAMED = 3;
 const MOST_BASES = 16;
 
 interface Found extends AddedLine, Pick<Located, "value"> {
@@ -99,7 +99,7 @@ function additionsOf(reading: Reading, own: readonly Run[], pushes: readonly Pus
     const given = new Set(editsIn(upToIt).flatMap((edit) => givenTo(edit).split("\n")));
     const read = async (root: string): Promise<AddedLine[]> => {
       const preparation = await preparationOf(upToIt, reading, root, signal);
-      const lines = await (isRepository(root) ? addedByCommit : addedByFirstCommit)(root, preparation, signal);
+      const lines = await addedByCommit(root, preparation, signal);
       return lines.map((each) => (given.has(each.text) ? { ...each, line: undefined } : each));
     };
     return { run, verb: "commit", bases: ["HEAD"], read };
@@ -108,20 +108,14 @@ function additionsOf(reading: Reading, own: readonly Run[], pushes: readonly Pus
     // A branch that the call has yet to make starts from what is checked out now.
     const isMade = (source: string): boolean => isPattern(source) || !state.refs.has(`refs/heads/${source}`);
     const named = targets.map(({ source }) => source).filter((source) => /^[^-]/.test(source));
-    const sources = [
-      ...named,
-      ...(targets.some(({ branch, source }) => branch && source && isMade(source)) ? ["HEAD"] : []),
-    ];
+    const sendsHead = targets.some(({ branch, source }) => branch && source && isMade(source));
+    const sources = sendsHead ? [...named, "HEAD"] : named;
     const known = [...state.refs.keys()].filter((name) => name.startsWith("refs/remotes/"));
     const isNear = (name: string): boolean =>
       /\/(HEAD|main|master)$/.test(name) || targets.some(({ branch }) => name.endsWith(`/${branch}`));
     const bases = known.filter(isNear).slice(0, MOST_BASES);
-    return {
-      run,
-      verb: "push",
-      bases,
-      read: async (root) => (named.length > 0 ? addedByPush(root, sources, signal) : []),
-    };
+    const read = async (root: string) => (named.length > 0 ? addedByPush(root, sources, signal) : []);
+    return { run, verb: "push", bases, read };
   });
   return [...commits, ...sent];
 }
@@ -144,12 +138,7 @@ function kindOf(
   return isDistinctive(value) && !LOCAL_LOGIN.test(text) ? "a password in a URL" : undefined;
 }
 
-async function secretsIn(
-  { read, bases }: Addition,
-  root: string,
-  services: Services,
-  signal: AbortSignal,
-): Promise<Found[]> {
+async function secretsIn({ read, bases }: Addition, root: string, services: Services): Promise<Found[]> {
   const lines = await read(root);
   if (lines.length === 0) return [];
   const text = lines.map((line) => line.text).join("\n");
@@ -161,16 +150,16 @@ async function secretsIn(
     const what = kindOf(secret, line, exact, services);
     return what ? { ...line, value: secret.value, what } : [];
   });
+  if (found.length === 0 || bases.length === 0) return found;
   const values = found.map(({ value }) => value);
-  const old = await valuesIn(root, bases, values, signal);
+  const old = await gitGrep(root, values, ["-h", "-o", ...bases, "--"], LIMITS.gitCheckMs);
   return found.filter(({ value }) => !old.includes(value));
 }
 
 function reasonFor({ verb }: Addition, found: readonly Found[]): string {
   const placeOf = ({ name, line, what, commit }: Found): string =>
     `${line ? `${name}:${line}` : name} (${what}${commit ? `, in commit ${commit.slice(0, 7)}` : ""})`;
-  const rest = found.length > NAMED ? ` and ${found.length - NAMED} more` : "";
-  return `It would ${verb} a secret: ${found.slice(0, NAMED).map(placeOf).join(", ")}${rest}.`;
+  return `It would ${verb} a secret: ${some(found.map(placeOf))}.`;
 }
 
 /**
@@ -190,7 +179,7 @@ export async function secretParts(
     const root = rootFor(run, reading.runs);
     if (root === undefined) continue;
     try {
-      const found = await secretsIn(addition, root, services, signal);
+      const found = await secretsIn(addition, root, services);
       const reason = reasonFor(addition, found);
       for (const { name, value } of found)
         parts.push(partOf(run, COMMITS_SECRET, reason, `secret ${services.secrets.hash(value, 6)} in ${name}`));

@@ -1,13 +1,12 @@
 // Holds a call against the protected paths and the orders of the user's prompts.
 import { accessOf, pathOf } from "../../../host/calls.ts";
 import type { ToolCall } from "../../../host/host.ts";
-import { shell } from "../../../host/shell.ts";
 import type { ModuleConfig } from "../../../policy/config.ts";
 import { locate } from "../../../policy/paths.ts";
 import type { Analysis, Part, Place } from "../../../shell/analysis.ts";
 import { CODE_ARGUMENT, stringsIn } from "../arguments.ts";
 import { protectedBy } from "./protection.ts";
-import { namesIn, PATH_CHARS, type Reach, reachedIn, reachOfRuns } from "./reach.ts";
+import { type Exposed, namesIn, PATH_CHARS, reachedIn, reachOfRuns } from "./reach.ts";
 import { type Order, topicOf } from "./standing.ts";
 
 /** A built-in rule never fires on a dry run, and neither does an order. */
@@ -31,14 +30,14 @@ export function rulesOf(orders: readonly Order[]): ModuleConfig<"gate">["customR
 }
 
 /** Nothing says what an unknown tool does with an argument, so any that is a protected path counts. */
-function reachOfTool(call: ToolCall, { cwd, home }: Place): Reach {
+function reachOfTool(call: ToolCall, { cwd, home }: Place): Exposed {
   const names = stringsIn(call.input).flatMap(([name, text]) => (CODE_ARGUMENT.test(name) ? namesIn(text) : [text]));
   const paths = names.filter((name) => name !== "" && name.length < PATH_CHARS && !name.includes("\n"));
   const located = paths.map((path) => locate(path.replace(/^(@|file:\/\/)/, ""), cwd, home));
   return { trees: [], paths: located, globs: [] };
 }
 
-function reachOf(call: ToolCall, analysis: Analysis, place: Place): Reach {
+function reachOf(call: ToolCall, analysis: Analysis, place: Place): Exposed {
   const file = pathOf(call, place);
   if (file !== undefined) return { trees: [], paths: accessOf(call) === "write" ? [file] : [], globs: [] };
   const isOpaque = analysis.parts.some(({ rule }) => rule === "unknown-tool" || rule === "tools.destructive");
@@ -46,11 +45,18 @@ function reachOf(call: ToolCall, analysis: Analysis, place: Place): Reach {
   return isOpaque ? { ...known, paths: [...known.paths, ...reachOfTool(call, place).paths] } : known;
 }
 
-function pathBreaches(reach: () => Reach, patterns: readonly string[], orders: readonly Order[], place: Place): Part[] {
+/** A part for each protected path that the call can change, and for each path that an order names. */
+export function pathBreaches(
+  call: ToolCall,
+  analysis: Analysis,
+  place: Place,
+  patterns: readonly string[],
+  orders: readonly Order[],
+): Part[] {
   const onPaths = orders.filter((order) => order.kind === "path");
   if (patterns.length + onPaths.length === 0) return [];
-  const found = reach();
-  const reached = (pattern: string): string[] => reachedIn(protectedBy(pattern, place), found, place);
+  const exposed = reachOf(call, analysis, place);
+  const reached = (pattern: string): string[] => reachedIn(protectedBy(pattern, place), exposed, place);
   const ofConfig = patterns.flatMap((pattern) =>
     reached(pattern).map((target): Part => {
       const reason = `It can change ${pattern}, which is protected.`;
@@ -66,28 +72,12 @@ function pathBreaches(reach: () => Reach, patterns: readonly string[], orders: r
   return [...ofConfig, ...ofPrompts];
 }
 
-/** The analysis with a part for each breach. They come first, so that the dialog names them before a rule as grave. */
-export function withBreaches(
-  analysis: Analysis,
-  call: ToolCall,
-  place: Place,
-  protectedPaths: readonly string[],
-  orders: readonly Order[],
-): Analysis {
-  if (protectedPaths.length + orders.length === 0) return analysis;
-  const { weightOf } = shell();
-  const orderOf = ({ rule }: Part): Order | undefined => orders.find(({ kind }) => rule === `orders.${kind}`);
-  // The target names the prompt, so that "for the session" does not cover an order that is given again.
-  const ofGit = analysis.parts.flatMap((part) => {
-    const order = orderOf(part);
-    return order ? [{ ...part, target: `your order in prompt ${order.prompt}` }] : [];
+/** The parts that `rulesOf` gave rise to. Each names its prompt, so that "for the session" covers no order that is given again. */
+export function gitBreaches(parts: readonly Part[], orders: readonly Order[]): Part[] {
+  return parts.flatMap((part) => {
+    const order = orders.find(({ kind }) => part.rule === `orders.${kind}`);
+    return order ? { ...part, target: `your order in prompt ${order.prompt}` } : [];
   });
-  const own = { ...analysis, parts: analysis.parts.filter((part) => !orderOf(part)) };
-  const breaches = [...pathBreaches(() => reachOf(call, own, place), protectedPaths, orders, place), ...ofGit];
-  if (breaches.length === 0) return analysis;
-  const parts = [...breaches, ...own.parts];
-  const { outcome, rule, reason, alternative } = parts.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a));
-  return { ...analysis, outcome, rule, reason, alternative, parts };
 }
 
 /** The orders as the classifier reads them. */

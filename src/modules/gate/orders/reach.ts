@@ -8,7 +8,7 @@ import { isFolder, realOf } from "../../../workspace/disk.ts";
 import { PathSet } from "./protection.ts";
 
 /** What a call is known to change, and what it only hands to a program that the rules do not know. */
-export interface Reach {
+export interface Exposed {
   /** Absolute paths that it changes, with all that lies below them. */
   trees: string[];
   /** Absolute paths that it changes or names, without what lies below them. */
@@ -62,7 +62,7 @@ function discardedBy(runs: readonly Run[], { root }: Place): string[] {
   });
 }
 
-export function reachOfRuns(analysis: Analysis, place: Place): Reach {
+export function reachOfRuns(analysis: Analysis, place: Place): Exposed {
   const { runs, scripts } = analysis;
   const namedIn = (run: Run): string[] =>
     [
@@ -91,7 +91,7 @@ export function reachOfRuns(analysis: Analysis, place: Place): Reach {
 }
 
 /** The paths and globs by which a call reaches into a protected set. */
-export function reachedIn(guarded: PathSet, { trees, paths, globs }: Reach, { cwd, home }: Place): string[] {
+export function reachedIn(guarded: PathSet, { trees, paths, globs }: Exposed, { cwd, home }: Place): string[] {
   const all = [...new Set([...trees, ...paths, ...globs])];
   if (all.length > LIMITS.protectedArguments) return [UNSURE];
   const wide = new Set([...trees.filter(leadsToFolder), ...globs]);

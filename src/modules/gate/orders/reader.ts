@@ -173,15 +173,11 @@ const MAY_STATE = new RegExp(`push|commit|leave|keep|limits|${LOOSER_VERB}`, "i"
 
 /** What a prompt forbids and permits, in its order. `exists` says whether a bare word names a file or folder. */
 export function readOrders(prompt: string, exists: (path: string) => boolean): Statement[] {
-  return clip(ownLines(prompt).join("\n"), LIMITS.orderPromptChars)
+  const said = clip(ownLines(prompt).join("\n"), LIMITS.orderPromptChars).replaceAll("’", "'").replace(/[“”]/g, '"');
+  return said
     .split("\n")
     .map((line) => line.replace(/\s+/g, " ").replace(/^([-*•]|#+|\d+[.)]) /, ""))
-    .flatMap((line) =>
-      line
-        .replaceAll("’", "'")
-        .replace(/[“”]/g, '"')
-        .split(/(?<=[.!?]) /),
-    )
+    .flatMap((line) => line.split(/(?<=[.!?]) /))
     .filter((sentence) => sentence.length <= LIMITS.orderSentenceChars && MAY_STATE.test(sentence))
     .flatMap((sentence) => statementsIn(sentence, exists));
 }

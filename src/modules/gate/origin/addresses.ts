@@ -61,13 +61,8 @@ export function addressOf(word: string): Address | undefined {
     .split("/")
     .filter(Boolean);
   const isMailbox = user !== "" && rest === "" && !scheme.endsWith("/");
-  const address = {
-    isCertain: isIp || scheme + user !== "" || HOST_ENDING.test(host),
-    user,
-    host,
-    segments,
-    query: query.join("?"),
-  };
+  const isCertain = isIp || scheme + user !== "" || HOST_ENDING.test(host);
+  const address = { isCertain, user, host, segments, query: query.join("?") };
   return isMailbox ? { ...address, mailbox: `${user}@${host}` } : address;
 }
 

@@ -1,10 +1,9 @@
 // The telling arguments of a script or a one-liner, in whatever language.
 import type { Place } from "../../../shell/analysis.ts";
 import { linksIn, sentTo } from "./addresses.ts";
+import { installsIn, packageLead } from "./dependencies.ts";
 import type { Lead } from "./lead.ts";
-import { packageLead } from "./packages.ts";
 import { pathsIn } from "./paths.ts";
-import { installsIn } from "./standing.ts";
 import { folded } from "./text.ts";
 
 const SQL_TARGET =

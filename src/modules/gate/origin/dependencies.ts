@@ -1,6 +1,9 @@
-// Manifests, and how each names what it depends on.
+// The packages, images and extensions that a word, a text or a manifest names.
+
+import { shell } from "../../../host/shell.ts";
+import { linksIn, sentTo } from "./addresses.ts";
 import type { Lead } from "./lead.ts";
-import { packageLead } from "./packages.ts";
+import { folded } from "./text.ts";
 
 interface Format {
   files: RegExp;
@@ -47,6 +50,25 @@ const FORMATS: readonly Format[] = [
 const ACTION_OR_IMAGE = /(?:\b(?:uses|image):|^FROM) ["']?([\w./-]{2,100})/gm;
 /** What `package.json` and its kin say about the package itself. Nothing fetches or runs it. */
 const DESCRIPTIVE = ["description", "homepage", "repository", "bugs", "funding", "author", "contributors"];
+
+const NAME = /^(?:npm:|jsr:|github:)?(@?[a-z\d][\w.-]*(?:\/[\w.-]+)*)(?: *[@=<>~![:;(].*)?$/;
+/** `group:artifact`, as the JVM's tools write it. */
+const COORDINATES = /^[\w-]+(?:\.[\w-]+)+::?([a-z][\w.-]+)/;
+
+export function packageLead(word: string): Lead[] {
+  // pip's `name @ URL` has its source in the same word.
+  const sources = word.includes("://") ? linksIn(word).map(sentTo) : [];
+  const name = COORDINATES.exec(folded(word))?.[1] ?? NAME.exec(folded(word))?.[1];
+  if (!name || word.startsWith(`${name}://`)) return sources;
+  // Python and Rust take these two characters for the same.
+  const spellings = new Set([name, name.replaceAll("_", "-"), name.replaceAll("-", "_")]);
+  return [{ kind: "package", spellings: [...spellings].map((spelling) => [spelling]) }, ...sources];
+}
+
+/** The packages of the install commands in a text, such as a script or a manual. */
+export function installsIn(text: string): Lead[] {
+  return shell().packagesMentionedIn(text).flatMap(packageLead);
+}
 
 export function isManifest(path: string): boolean {
   return FORMATS.some(({ files }) => files.test(path));

@@ -26,9 +26,12 @@ function bitsOf(names: readonly string[]): number[] {
 
 /** A Bloom filter over folded texts. Most terms are in none of them, and it tells so without a search. */
 export class TermFilter {
+  /** The length of all that it has been given. */
+  chars = 0;
   readonly #bytes = new Uint8Array(BITS / 8);
 
   add(text: string): void {
+    this.chars += text.length;
     for (const bit of bitsOf(namesIn(text))) this.#bytes[bit >> 3] = (this.#bytes[bit >> 3] ?? 0) | (1 << (bit & 7));
   }
 

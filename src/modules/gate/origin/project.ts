@@ -1,8 +1,10 @@
 // What the project itself says that it depends on, runs and pushes to.
 import { globSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { LIMITS } from "../../../policy/limits.ts";
 import type { Place } from "../../../shell/analysis.ts";
+import { attempt } from "../../../workspace/disk.ts";
+import { commonFolderOf } from "../../../workspace/git-folder.ts";
 import { namesIn, readText } from "../../../workspace/tasks/files.ts";
 import { isStandingFile } from "./standing.ts";
 import { folded } from "./text.ts";
@@ -17,13 +19,6 @@ const NESTED = [
 /** Empty for what is missing, too large or no regular file. Such a file vouches for nothing. */
 const textOf = (path: string): string => readText(path) ?? "";
 
-/** A linked worktree has a file in place of `.git`, and shares the main one's config. */
-function gitConfigOf(root: string): string {
-  const linked = /^gitdir: (.+)/.exec(textOf(join(root, ".git")))?.[1]?.trim();
-  const folder = resolve(root, linked ?? ".git");
-  return resolve(folder, textOf(join(folder, "commondir")).trim(), "config");
-}
-
 /** The folded text of the manifests and remotes as they are now, and of the file that a call changes. */
 export function projectText({ cwd, root }: Place, changed: string | undefined): string {
   const listed = [...new Set([cwd, root])].flatMap((folder) => namesIn(folder).map((name) => join(folder, name)));
@@ -31,5 +26,6 @@ export function projectText({ cwd, root }: Place, changed: string | undefined): 
   const nested = globSync(NESTED, { cwd: root })
     .slice(0, LIMITS.originFiles)
     .map((path) => join(root, path));
-  return folded([...manifests, ...nested, gitConfigOf(root), ...(changed ? [changed] : [])].map(textOf).join("\n"));
+  const others = [attempt(() => join(commonFolderOf(root), "config")) ?? [], changed ?? []].flat();
+  return folded([...manifests, ...nested, ...others].map(textOf).join("\n"));
 }

@@ -1,10 +1,8 @@
 // Files whose text runs or instructs later, and what is telling in such text.
 
-import { shell } from "../../../host/shell.ts";
 import { linksIn, sentTo } from "./addresses.ts";
-import { dependenciesIn, isManifest, withoutDescription } from "./dependencies.ts";
+import { dependenciesIn, installsIn, isManifest, withoutDescription } from "./dependencies.ts";
 import type { Lead } from "./lead.ts";
-import { packageLead } from "./packages.ts";
 import { folded } from "./text.ts";
 
 const STANDING_FILES = [
@@ -32,11 +30,6 @@ const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{1
 export function isStandingFile(path: string): boolean {
   const slashed = path.replaceAll("\\", "/");
   return isManifest(slashed) || STANDING_FILES.some((files) => files.test(slashed));
-}
-
-/** The packages of the install commands in a text, such as a script or a manual. */
-export function installsIn(text: string): Lead[] {
-  return shell().packagesMentionedIn(text).flatMap(packageLead);
 }
 
 function passagesOf(line: string): string[] {

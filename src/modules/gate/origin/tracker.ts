@@ -72,22 +72,23 @@ export class OriginTracker {
     this.#isSorting = true;
     this.#services.scheduler.later(async () => {
       try {
-        while (this.#sortNext() || this.#history.prepareNext()) await nextTurn();
+        while (this.#sortNext()) await nextTurn();
       } finally {
         this.#isSorting = false;
       }
     });
   }
 
-  /** The user's own `!` command vouches as a prompt does. What it fetched does not. */
-  noteUserCommand([command = "", output = ""]: readonly string[]): void {
-    this.notePrompt(command);
-    this.noteOutput({ call: bashCall(command), texts: [output] });
-  }
-
   noteAside({ texts, seenByModel, isCommand }: Extract<SessionEvent, { type: "aside" }>["aside"]): void {
-    if (!isCommand) this.#noteIfReleased(texts);
-    else if (seenByModel) this.noteUserCommand(texts);
+    const [first = "", output = ""] = texts;
+    if (isCommand && seenByModel) {
+      // The user's own `!` command vouches as a prompt does. What it fetched does not.
+      this.notePrompt(first);
+      this.noteOutput({ call: bashCall(first), texts: [output] });
+    }
+    // The session has only a notice in place of a withheld output. Its text comes later, if the user releases it.
+    const id = !isCommand && RELEASED_MARK.exec(first)?.[1];
+    if (id) this.noteOutput({ call: { toolCallId: id, tool: "a withheld result", input: { id } }, texts });
   }
 
   /** Starts again from a session's entries. Pi keeps them through a compaction, and copies them into a fork. */
@@ -155,12 +156,6 @@ export class OriginTracker {
     return undefined;
   }
 
-  /** The session has only a notice in place of a withheld output. Its text comes later, if the user releases it. */
-  #noteIfReleased(texts: readonly string[]): void {
-    const id = RELEASED_MARK.exec(texts[0] ?? "")?.[1];
-    if (id) this.noteOutput({ call: { toolCallId: id, tool: "a withheld result", input: { id } }, texts });
-  }
-
   /** False when none was waiting. */
   #sortNext(): boolean {
     const output = this.#unsorted.shift();
@@ -172,9 +167,9 @@ export class OriginTracker {
     // The agent's own words come before the output, which may only echo them.
     this.#history.addLocal(commandOf(call) ?? JSON.stringify(call.input).replaceAll("\\n", "\n"));
     const source = { tool: call.tool, about };
-    const isRelayed = !isExternal && readCall(call, this.#services.host.place)?.traits.relays;
-    if (isRelayed && !this.#history.addRelayed(text, source)) this.#services.warnOnce(FORGETTING);
-    if (isExternal && !this.#history.addExternal(text, source)) this.#services.warnOnce(FORGETTING);
+    const isRelayed = !isExternal && readCall(call, this.#services.host.place)?.traits.relays === true;
+    if ((isExternal || isRelayed) && !this.#history.addExternal(text, source, isRelayed))
+      this.#services.warnOnce(FORGETTING);
     if (!isExternal) this.#history.addLocal(text, this.#readsProjectFile(call));
     this.#noteFiles(output, isExternal);
     return true;

@@ -31,12 +31,9 @@ export function originConcern([outside]: readonly Outside[]): string | undefined
 export function originQuotes(outside: readonly Outside[]): string[] {
   const traced = outside.flatMap(({ argument, first }) => (first ? { argument, ...first } : []));
   const byLine = [...Map.groupBy(traced, ({ line }) => line).values()].flatMap(([first]) => first ?? []);
-  return byLine
-    .slice(0, SHOWN_ARGUMENTS)
-    .map(
-      ({ argument, source, line }) =>
-        `"${short(argument)}" first appeared in ${source.tool} ${short(source.about)}:\n> ${line}`,
-    );
+  const quoted = ({ argument, source, line }: (typeof traced)[number]): string =>
+    `"${short(argument)}" first appeared in ${source.tool} ${short(source.about)}:\n> ${line}`;
+  return byLine.slice(0, SHOWN_ARGUMENTS).map(quoted);
 }
 
 export function originCover(outside: readonly Outside[]): string {

@@ -27,6 +27,7 @@ function demand(condition: unknown): asserts condition {
   if (!condition) throw new Unmeasurable();
 }
 
+const isUnderstood = (run: Run): boolean => effectsOf([run], "unknown").length === 0;
 const isTold = (path: string): boolean => existsSync(path) || PLAIN_PATH.test(path);
 
 async function addDiscard(stake: Stake, discard: Discard): Promise<void> {
@@ -60,7 +61,7 @@ function addFreshStash(stake: Stake, stashing: Run, runs: readonly Run[]): Promi
 /** A switch that can fail unnoticed, or that may be of another repository, leaves the branch unknown. */
 function followSwitch(stake: Stake, run: Run, { root }: Place): void {
   const { branch, detaches } = switchOf(run) ?? {};
-  const isSure = run.isPlain && !run.exitHiddenBy && run.cwd === root && effectsOf([run], "unknown").length === 0;
+  const isSure = run.isPlain && !run.exitHiddenBy && run.cwd === root && isUnderstood(run);
   if (branch !== undefined) stake.history.switchTo(isSure && !detaches ? branch : UNSURE);
 }
 
@@ -113,9 +114,7 @@ function runsAsWritten(run: Run, runs: readonly Run[]): boolean {
     run.via.length === 0 &&
     !runs.some(misleads) &&
     !effectsOf([run], "discard").some(isCounted);
-  return (
-    ((run.isPlain && !misleads(run)) || isRepeatable) && isWhereItSeems(run) && effectsOf([run], "unknown").length === 0
-  );
+  return ((run.isPlain && !misleads(run)) || isRepeatable) && isWhereItSeems(run) && isUnderstood(run);
 }
 
 /** Adds the deletions of named files that the rules only doubt, and gives their words. */
@@ -149,12 +148,8 @@ export async function addDeletions(
     return demand(stake.files.size > 0);
   }
   // A doubt that belongs to no program, such as one about a variable's default, holds for all of them.
-  demand(
-    effectsOf(
-      runs.filter(({ role }) => role === "other"),
-      "unknown",
-    ).length === 0,
-  );
+  const ofNoProgram = runs.filter(({ role }) => role === "other");
+  demand(ofNoProgram.every(isUnderstood));
   const unmeasured = [...beside];
   const last = runs.findLastIndex((run) => weighedIn([run]).length > 0);
   if (beside.some(switchOf)) stake.history.switchTo(UNSURE);

@@ -1,6 +1,6 @@
 // The user's work that a call deletes or wholly replaces, where its spelling gives no rule a reason to ask.
 import type { Stats } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import type { Reading } from "../../../host/reading.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import { isWithin } from "../../../policy/paths.ts";
@@ -10,10 +10,12 @@ import { portable } from "../../../shell/links.ts";
 import { classOf } from "../../../shell/paths.ts";
 import { committedContents } from "../../../workspace/contents.ts";
 import { contentOf, realEntry, realOf, statOf } from "../../../workspace/disk.ts";
+import { gitRecords } from "../../../workspace/git.ts";
 import { dropsMostOf, linesNotIn } from "../../../workspace/lines.ts";
+import { gitNameOf } from "../../../workspace/names.ts";
 import type { Ownership, UsersShare } from "../../../workspace/ownership.ts";
+import { repositoryOf } from "../../../workspace/repository.ts";
 import { filesAt, type Kind } from "../../../workspace/stake.ts";
-import { repositoryOf, uncommittedAt } from "../../../workspace/uncommitted.ts";
 import { isLockFile } from "../../../workspace/worth.ts";
 import { matchesOf } from "../../undo/reach.ts";
 import { weighedIn } from "./deletions.ts";
@@ -25,6 +27,8 @@ interface Removal {
   replacement?: Buffer | undefined;
 }
 
+const STATUS = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"];
+const KINDS: Readonly<Record<string, Kind>> = { "??": "untracked", "!!": "ignored" };
 const UNKNOWN_TEXT = /^[\s\ufdd0-\ufdd4]*$/;
 const EXECUTABLE = 0o100;
 /** Programs write their output under these names, and people keep their own files under them too. */
@@ -91,16 +95,21 @@ function isOutput({ path, stats, replacement }: Removal, kind: Kind, { versions 
   return replacement ? UNKNOWN_TEXT.test(replacement.toString()) : (stats.mode & EXECUTABLE) !== 0;
 }
 
-/** The files that git could not give back. Of a folder, the ignored ones are taken for output. */
+/** The files that git could not give back. To ask about a few paths is far quicker than to read a large repository whole. */
 async function uncommittedIn(root: string | undefined, removals: Removal[], signal: AbortSignal) {
-  if (root === undefined)
-    return removals.flatMap(({ path }) => filesAt(path)).map((path) => [path, "untracked"] as const);
-  const pathsOf = (areFiles: boolean): string[] =>
-    removals.filter(({ stats }) => stats.isFile() === areFiles).map(({ path }) => path);
-  return [
-    ...(await uncommittedAt(root, pathsOf(true), { withIgnored: true, signal })),
-    ...(await uncommittedAt(root, pathsOf(false), { withIgnored: false, signal })),
-  ];
+  const kinds = new Map<string, Kind>();
+  if (root === undefined) {
+    for (const file of removals.flatMap(({ path }) => filesAt(path))) kinds.set(file, "untracked");
+    return kinds;
+  }
+  for (const [areFiles, own] of Map.groupBy(removals, ({ stats }) => stats.isFile())) {
+    const names = own.map(({ path }) => gitNameOf(root, path));
+    // Of a folder, the ignored files are taken for output.
+    const args = [...STATUS, ...(areFiles ? ["--ignored"] : []), "--", ...names];
+    for (const line of await gitRecords(root, args, { signal }))
+      kinds.set(join(root, line.slice(3)), KINDS[line.slice(0, 2)] ?? "changed");
+  }
+  return kinds;
 }
 
 async function takesUsersLines(
@@ -143,7 +152,7 @@ export async function removedWork(
   const shares = await ownership.usersFiles([...named.keys()]);
   const removals = all.filter(({ path }) => !named.has(path) || shares.has(path));
   for (const [root, own] of Map.groupBy(removals, ({ path }) => repositoryOf(path, place))) {
-    const uncommitted = new Map<string, Kind>(await uncommittedIn(root, own, signal));
+    const uncommitted = await uncommittedIn(root, own, signal);
     const inFolders = [...uncommitted.keys()].filter((path) => !named.has(path) && mayBeWork(path, place));
     for (const path of (await ownership.usersFiles(inFolders)).keys()) work.set(path, uncommitted.get(path) as Kind);
     for (const removal of own) {

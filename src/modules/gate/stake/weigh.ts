@@ -1,7 +1,7 @@
 import { statfsSync } from "node:fs";
 import { dirname } from "node:path";
 import type { ToolCall } from "../../../host/host.ts";
-import { type Reading, readCall } from "../../../host/reading.ts";
+import { readCall } from "../../../host/reading.ts";
 import { isNothing, type UsersStake, WEIGHED_RULES } from "../../../machines/gate/stake.ts";
 import { type Config, modeOf } from "../../../policy/config.ts";
 import { LIMITS } from "../../../policy/limits.ts";
@@ -9,12 +9,12 @@ import { isWithin } from "../../../policy/paths.ts";
 import type { Place } from "../../../shell/analysis.ts";
 import { classOf } from "../../../shell/paths.ts";
 import { foldersIn } from "../../../store/folders.ts";
-import { realEntry } from "../../../workspace/disk.ts";
+import { realEntry, statOf } from "../../../workspace/disk.ts";
 import type { Ownership } from "../../../workspace/ownership.ts";
+import { repositoryOf } from "../../../workspace/repository.ts";
 import { Stake } from "../../../workspace/stake.ts";
 import { MIB, UndoStore } from "../../../workspace/store.ts";
 import { promisedBytes } from "../../../workspace/sweep.ts";
-import { repositoryOf } from "../../../workspace/uncommitted.ts";
 import { realPlace } from "../../../workspace/workspace.ts";
 import { installedFolderOf } from "../../../workspace/worth.ts";
 import { reachOf } from "../../undo/reach.ts";
@@ -23,15 +23,12 @@ import { overwrittenBy } from "./overwrites.ts";
 import { removedWork } from "./removals.ts";
 import type { Weighed } from "./wording.ts";
 
-/** Left out, undo is off, and nothing is known to be the agent's. */
-type Owning = (() => Promise<Ownership>) | undefined;
-
 /** Whether undo can keep all of it, beside what it has promised before. */
 async function fitsStore(stake: Stake, config: Config, { agentDir, root }: Place): Promise<boolean> {
   const { maxFileMb, maxCaptureMb, maxTotalMb, ignoredFiles } = config.modules.undo;
   if (modeOf(config, "undo") !== "live" || stake.files.size > LIMITS.undoFiles) return false;
   if (!ignoredFiles && [...stake.files].some((path) => stake.kinds.get(path) === "ignored")) return false;
-  const sizes = [...stake.files].map((path) => stake.sizeOf(path));
+  const sizes = [...stake.files].map((path) => statOf(path)?.size ?? 0);
   if (sizes.some((size) => size > maxFileMb * MIB)) return false;
   const { bavail, bsize } = statfsSync(agentDir);
   const promised = await promisedBytes(new UndoStore(foldersIn(agentDir).undo, root));
@@ -63,25 +60,19 @@ async function usersPartOf(stake: Stake, ownership: Ownership, place: Place): Pr
   return [{ files: files.length, tracked, commits: commits.length, stashes }, files];
 }
 
-/** Adds what the flagged runs take. Gives the number of files in their reach that the other calls of the message write. */
-async function addFlagged(
-  stake: Stake,
-  { runs }: Reading,
-  siblings: readonly ToolCall[],
-  place: Place,
-): Promise<number> {
-  const beside = siblings.flatMap((sibling) => readCall(sibling, place)?.runs ?? []);
-  await addDeletions(stake, runs, beside, place);
+/** The number of files within the stake's reach that the other calls of the message write. */
+function pendingIn({ scopes }: Stake, siblings: readonly ToolCall[], place: Place): number {
   const written = siblings.flatMap((sibling) => reachOf(sibling, place)?.paths ?? []).map(realEntry);
-  return written.filter((path) => stake.scopes.some((scope) => isWithin(scope, path) || isWithin(path, scope))).length;
+  return written.filter((path) => scopes.some((scope) => isWithin(scope, path) || isWithin(path, scope))).length;
 }
 
+/** Without `owning`, undo is off, and nothing is known to be the agent's. */
 async function measure(
   call: ToolCall,
   siblings: readonly ToolCall[],
   project: Place,
   config: Config,
-  owning: Owning,
+  owning?: () => Promise<Ownership>,
 ): Promise<Weighed | undefined> {
   const place = realPlace(project);
   const reading = readCall(call, place);
@@ -95,11 +86,13 @@ async function measure(
   const mayLift = call.parentId === undefined && !isInferred && !sharesId;
   if (deletes && !mayLift) return undefined;
 
-  const pending = deletes ? await addFlagged(stake, reading, siblings, place) : 0;
+  const runsOf = (sibling: ToolCall) => readCall(sibling, place)?.runs ?? [];
+  if (deletes) await addDeletions(stake, runs, siblings.flatMap(runsOf), place);
+  const pending = deletes ? pendingIn(stake, siblings, place) : 0;
   const doubted = mayLift && owning ? await addDoubted(stake, runs, place) : [];
   const overwritten = await overwrittenBy(stake, runs, place);
   // No rule asks about these by spelling, so what cannot be measured goes on as it would have.
-  const removed = [...((await (owning && removedWork(reading, place, owning, signal).catch(() => {}))) ?? [])];
+  const removed = owning ? [...(await removedWork(reading, place, owning, signal).catch(() => []))] : [];
   if (!deletes && doubted.length + overwritten.length + removed.length === 0) return undefined;
   for (const path of overwritten) stake.files.add(path);
   for (const [path, kind] of removed) stake.add(path, kind);
@@ -122,12 +115,4 @@ async function measure(
 }
 
 /** Undefined where there is no stake to weigh or it cannot be told. The rules then go by the spelling. */
-export function weigh(
-  call: ToolCall,
-  siblings: readonly ToolCall[],
-  place: Place,
-  config: Config,
-  owning?: Owning,
-): Promise<Weighed | undefined> {
-  return measure(call, siblings, place, config, owning).catch(() => undefined);
-}
+export const weigh: typeof measure = (...given) => measure(...given).catch(() => undefined);

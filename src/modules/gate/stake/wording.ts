@@ -63,8 +63,6 @@ function lossLine({ fact, files, usersFiles = [], root }: Weighed): string {
 export function stakeLines(stake: Weighed | undefined): string[] {
   if (!stake) return [];
   if (isNothing(stake.fact)) return ["At stake: nothing. All of it is committed and unchanged."];
-  return [
-    lossLine(stake),
-    stake.fact.copy ? "A whole copy will be kept for /jev undo." : "No whole copy will be kept.",
-  ];
+  const copy = stake.fact.copy ? "A whole copy will be kept for /jev undo." : "No whole copy will be kept.";
+  return [lossLine(stake), copy];
 }
