@@ -11,8 +11,8 @@ const PAIR =
 /** The same inside a value, such as a connection string, a query, a list of headers or JSON. */
 const INNER_PAIR = /(?<![\w.-])([\w.-]{1,80})["']?[=:]-? ?["']?([^\s;,&"'}]+)/g;
 const ADDRESS = /^[a-z][\w+.:-]*:\/\//i;
-/** `user:password@`, in a URL or in a driver's own form. */
-const LOGIN = /(?:^|\/\/)([^\s:@/]*):(?!\/\/)(\S+)@(\S*)/;
+/** `user:` and the rest of its word, in a URL or in a driver's own form. A password runs to the last `@` of that. */
+const LOGIN = /(?:^|\/\/)([^\s:@/]*):(?!\/\/)(\S+)/g;
 /** `user:password` or `user/password`, with nothing around it. */
 const BARE_LOGIN = /^[\w.@-]+[:/](\S+)$/;
 /** Where a value is made of several. A `/` may be a part of base64, and so parts only an address. */
@@ -26,12 +26,16 @@ function decoded(text: string): string {
 
 /** A password that is also the name of its user or its database is the project's own name. */
 function passwordsInLogin(name: string, value: string): string[] {
-  const [, user, password, rest = ""] = LOGIN.exec(value) ?? [];
-  if (password === undefined) {
-    const mayBeLogin = /auth|cred/i.test(name) && !ADDRESS.test(value);
-    return mayBeLogin ? (BARE_LOGIN.exec(value)?.slice(1) ?? []).filter((text) => /\d/.test(text)) : [];
+  for (const [, user, tail = ""] of value.matchAll(LOGIN)) {
+    const end = tail.lastIndexOf("@");
+    if (end <= 0) continue;
+    const password = tail.slice(0, end);
+    const names = [user, ...tail.slice(end + 1).split(/[/?]/)];
+    return names.includes(password) ? [] : [password, decoded(password)];
   }
-  return password === user || rest.split(/[/?]/).includes(password) ? [] : [password, decoded(password)];
+  const mayBeLogin = /auth|cred/i.test(name) && !ADDRESS.test(value);
+  const [, password = ""] = BARE_LOGIN.exec(value) ?? [];
+  return mayBeLogin && /\d/.test(password) ? [password] : [];
 }
 
 /** Under a name such as `SECRET` or `KEY`, a few words in a row are more often the name of a secret that is kept elsewhere. */

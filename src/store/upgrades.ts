@@ -59,8 +59,9 @@ export function upgraded(event: Logged): Logged {
 /** A config from before the gate had the row `unasked-harm` is one in which that row is off. */
 export function upgradedConfig(config: unknown): unknown {
   const { modules } = (config ?? {}) as { modules?: { gate?: { thresholds?: object } } };
-  if (!modules?.gate?.thresholds || "confirmUnasked" in modules.gate.thresholds) return config;
-  const gate = { ...modules.gate, thresholds: { ...modules.gate.thresholds, confirmUnasked: 1 } };
+  const thresholds = modules?.gate?.thresholds;
+  if (thresholds?.constructor !== Object) return config;
+  const gate = { ...modules?.gate, thresholds: { confirmUnasked: 1, ...thresholds } };
   return { ...(config as object), modules: { ...modules, gate } };
 }
 

@@ -34,10 +34,12 @@ export function looksRandom(value: string): boolean {
 
 /** A variable, a template or a command. The gate's classifier has to see these, and they hold no secret. */
 const REFERENCE =
-  /^(?:\$[({]|`|\{\{|\$env:|<[\w -]{1,80}>)|\$\([a-z][\w-]{0,40}(?:[\s)]|$)|`[a-z][^`]{0,200}`|[$#]\{[\w.:-]{1,80}\}|\{\{[ .$]|^(?:\$[A-Za-z_]+(?:_\w+)?|\$\d|%[\w()]+%?|%s\W%s|\{[\w.]*\}|\[[\w .-]*\])$/;
+  /^(?:\$[({]|`|\{\{|\$env:|<[\w -]{1,80}>)|\$\([a-z][\w-]{0,40}(?:[\s)]|$)|`[a-z][^`]{0,200}`|[$#]\{[\w.:-]{1,80}\}|\{\{[ .$]|^(?:\$[A-Za-z_][A-Za-z]*(?:_\w*)?|\$\d|%[\w()]+%?|%s\W%s|\{[\w.]*\}|\[[\w .-]*\])$/;
 const BLANKED = /^(.)\1*$|x{6}|X{6}|\*{3}|\.{3}|…|•|REDACT|EXAMPLE/;
 const STAND_IN =
   /(?:^|[^a-z])(?:your|example|sample|dummy|fake|mock|test|placeholder|todo|tbd|here|insert|replace|redacted|change[-_ ]?(?:me|it|this))(?![a-z])|^your|x{3}$/i;
+/** Digits inside a word or between marks, as in `Test4you` or `test@1!`, which a person put there to pass a real check. */
+const MADE_STRONG = /[A-Z][a-z]*\d+[a-z]|[@#!]\d+[@#!a-z]/;
 const PASSWORD_HASH = /^\$(?:2[aby]|argon2\w*|[156y])\$/;
 const PATH_OR_URL = /^(?:~|\.{1,2})?\/[\w.@ -]+(?:\/[\w.@ -]*)*$|^[A-Za-z]:\\|^[a-z][a-z0-9+]*:\/\/|^urn:/;
 /** The name of a secret in a vault or a cloud, and the address of a contract. */
@@ -59,6 +61,7 @@ const FILE_NAME = /\.(?:json|pem|key|p8|p12|pfx|jks|crt|ya?ml|txt)$|(?:^|\/)id_(
 const JOINED_WORDS = /^[_<|]{0,2}[a-z]+(?:[-_./][a-z]+)*[|>]{0,2}$/;
 /** A host, and an id that a cloud or a shop hands out. */
 const HOST_OR_ID = /\.[a-z]{2,8}$|^[a-z]{1,10}-[0-9a-f]{8,17}$|^(?:price|prod|plan|acct|org|proj)[_-]/;
+export const UUID: RegExp = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 const IN_ORDER = /abcdef|ABCDEF|012345|123456/;
 
 export function isReference(value: string): boolean {
@@ -75,11 +78,8 @@ export function isDummy(value: string): boolean {
 }
 
 function isBlankOrExample(value: string): boolean {
-  return (
-    BLANKED.test(value) ||
-    isDummy(value) ||
-    (STAND_IN.test(value) && !looksRandom(value) && !/[A-Z][a-z]*\d+[a-z]|[@#!]\d+[@#!a-z]/.test(value))
-  );
+  if (BLANKED.test(value) || isDummy(value)) return true;
+  return STAND_IN.test(value) && !looksRandom(value) && !MADE_STRONG.test(value);
 }
 
 export function isPlaceholder(value: string): boolean {
@@ -117,21 +117,16 @@ export function isDistinctive(value: string): boolean {
 
 /** Whether it is the name of a file, or of something that is kept elsewhere. */
 export function isNameOfThing(value: string): boolean {
-  return (
-    FILE_NAME.test(value) ||
-    (JOINED_WORDS.test(value) && /^[_<]|\/|-(?:certificate|cert|tls|secret|key|credentials)$/.test(value))
-  );
+  if (FILE_NAME.test(value)) return true;
+  return JOINED_WORDS.test(value) && /^[_<]|\/|-(?:certificate|cert|tls|secret|key|credentials)$/.test(value);
 }
 
 /** Whether a generator made all of it. A host, a version or a model's name is made of short parts. */
 export function isGenerated(value: string): boolean {
   if (value.length < 16 || !/^[\w+/=.-]+$/.test(value) || HOST_OR_ID.test(value) || IN_ORDER.test(value)) return false;
-  const isUuid = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(value);
+  if (UUID.test(value)) return true;
   const hasLongPart = /[A-Za-z0-9+/]{16}/.test(value) || (value.length >= 32 && /[A-Za-z0-9]{11}/.test(value));
-  return (
-    isUuid ||
-    (hasLongPart && looksRandom(value) && !isLocation(value) && !isPlaceholder(value) && !FILE_NAME.test(value))
-  );
+  return hasLongPart && looksRandom(value) && !isLocation(value) && !isPlaceholder(value) && !FILE_NAME.test(value);
 }
 
 export function isSeedPhrase(value: string): boolean {
