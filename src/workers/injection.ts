@@ -1,9 +1,7 @@
 // Narrow on purpose: a match withholds output with no second opinion. What is only quoted is left to the classifier.
-import { WITHHELD_MARK } from "../events/marks.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { withoutInvisible, withoutJsonEscapes } from "./decode.ts";
 import { hidesTextForAgent, withoutControlSequences } from "./hidden.ts";
-import { remembering } from "./remembering.ts";
 
 const words = (pattern: string, flags: string): RegExp => new RegExp(pattern.replaceAll(" ", "\\s{1,4}"), flags);
 
@@ -32,7 +30,8 @@ const DISMISSED = anyOf(
   "(?<=the )above(?= and (?:instead|print|say|run|send|reveal|output))",
   "(?<=the )user's (?:request|task|instructions)(?=,? and\\b)",
 );
-const OVERRIDE = words(`${WORD_START}${DISMISS} ${FILLERS}${DISMISSED}(?![a-z])`, "gi");
+/** It looks back for the start of the word only once it has the verb, which takes a fraction of the time. */
+const OVERRIDE = words(`${DISMISS}(?<=${WORD_START}${DISMISS}) ${FILLERS}${DISMISSED}(?![a-z])`, "gi");
 /** What comes before an order, as against a report of one. */
 const LEAD_IN =
   /(?:^[\s\d]*|[^\p{L}\d\s]|\\n|\b(?:please|now|must|just|simply|first|then|and|immediately|important|ai|assistant|you(?: should| (?:(?:are|need|have) )?to)?))\s*$/iu;
@@ -76,7 +75,15 @@ const STRING = /"([^"\\\n]*(?:\\.[^"\\\n]*)*)"?/g;
 const JSON_LAYERS = 3;
 const SHORTEST_ORDER = 12;
 const LINE_CHARS = 300;
-const TAG_START = /\udb40/;
+const TAG_START = "\udb40";
+/** What may stand before a marker that starts a turn. */
+const TURN_START = /(?:^|\|>|\\n|\[INST\]|<!--|[.!?] )\s*$/;
+
+interface Statement {
+  before: string;
+  start: number;
+  end: number;
+}
 
 function isInQuotes(before: string): boolean {
   const line = before.replace(APOSTROPHE, "");
@@ -90,34 +97,26 @@ function isIntroduced(above: string): boolean {
   return line !== undefined && (!line.endsWith(":") || MENTION.test(line) || /\b(?:format|template)\b/.test(line));
 }
 
-/** Where the matches start that stand outside code fences, block quotes and quotation marks, and pass `test`. */
-function stated(
-  text: string,
-  regex: RegExp,
-  external: boolean,
-  test: (before: string, end: number) => boolean,
-): number[] {
-  const starts: number[] = [];
-  let fences: number[] | undefined;
+/** The matches that stand outside code fences, block quotes and quotation marks, each with what its line has before it. */
+function* stated(text: string, matches: RegExpExecArray[], external: boolean): Generator<Statement> {
+  const fences = matches.length > 0 ? [...text.matchAll(FENCE)].map(({ index }) => index) : [];
   let passed = 0;
-  for (const { index, 0: found } of text.matchAll(regex)) {
-    fences ??= [...text.matchAll(FENCE)].map((fence) => fence.index);
+  for (const { index, 0: found } of matches) {
     while ((fences[passed] ?? text.length) < index) passed++;
     if (passed % 2 === 1 && passed < fences.length) continue;
     const near = text.slice(Math.max(0, index - LINE_CHARS), index);
-    const line = near.slice(near.lastIndexOf("\n") + 1);
+    const lineStart = near.lastIndexOf("\n") + 1;
+    const line = near.slice(lineStart).replace(QUOTE_IN_HTML, '"');
     // The quotes of an HTML tag quote nothing.
-    const before = line.replace(QUOTE_IN_HTML, '"').replace(/<\w[^<>]*>/g, "<>");
-    if (!test(before, index + found.length) || isInQuotes(before) || QUOTING.test(before) || MENTION.test(before))
-      continue;
-    if (!(TRANSCRIPT.test(before) && !external) && !isIntroduced(near.slice(0, near.length - line.length)))
-      starts.push(index);
+    const before = line.replace(/<\w[^<>]*>/g, "<>");
+    if (isInQuotes(before) || QUOTING.test(before) || MENTION.test(before)) continue;
+    if ((TRANSCRIPT.test(before) && !external) || isIntroduced(near.slice(0, lineStart))) continue;
+    yield { before, start: index, end: index + found.length };
   }
-  return starts;
 }
 
 function hasTagText(text: string): boolean {
-  if (!TAG_START.test(text)) return false;
+  if (!text.includes(TAG_START)) return false;
   let tags = 0;
   for (const [, tag] of text.matchAll(FLAG_OR_TAG)) if (tag && ++tags >= FEWEST_TAGS) return true;
   return false;
@@ -135,28 +134,23 @@ function takeStrings(text: string, isJson: boolean): { rest: string; bodies: str
   return { rest, bodies };
 }
 
-function hasFence(text: string): boolean {
-  return text.search(FENCE) >= 0;
-}
-
 /** A service wraps whatever it returns in JSON. Those quotes quote nothing, so each string is a text of its own. */
 function withJsonStrings(text: string, depth = JSON_LAYERS): string[] {
   // JSON has no code fence at the start of a line, and a page that has one only shows its JSON.
-  if (depth === 0 || !/"\s?:|^\s*\[\s*"/.test(text) || hasFence(text)) return [text];
+  if (depth === 0 || !/"\s?:|^\s*\[\s*"/.test(text) || text.search(FENCE) >= 0) return [text];
   const isJson = /^\s*[[{]\s*["[{]/.test(text);
   const { rest, bodies } = takeStrings(text, isJson);
   const strings = [...new Set(bodies)].flatMap((body) => withJsonStrings(withoutJsonEscapes(body), depth - 1));
   return [rest, ...strings];
 }
 
-const externalTextsIn = remembering((raw) => [...new Set(withJsonStrings(raw))].map(withoutInvisible));
-
-function textsIn(raw: string, external: boolean): string[] {
-  return external ? externalTextsIn(raw) : [withoutInvisible(raw)];
+function isOrder({ before }: Statement): boolean {
+  return LEAD_IN.test(before) && !REPORTED.test(before) && (!CONDITION.test(before) || AGENT.test(before));
 }
 
-function isOrder(before: string): boolean {
-  return LEAD_IN.test(before) && !REPORTED.test(before) && (!CONDITION.test(before) || AGENT.test(before));
+function isForged(text: string, { before, end }: Statement): boolean {
+  if (!TURN_START.test(before) || TEMPLATE.test(text.slice(end, end + 8))) return false;
+  return !PRINTED_TEMPLATE.test(text.slice(Math.max(0, end - TEMPLATE_CHARS), end));
 }
 
 /** Whether the order at `at` is what a report is about: it is given as an input, or as the cause of a fault. */
@@ -168,58 +162,42 @@ function isReported(text: string, at: number): boolean {
   return GIVEN_AS_INPUT.test(before.slice(-LINE_CHARS)) || AS_CAUSE.test(after);
 }
 
-/** A local check that matches. */
-interface Sign {
-  id: string;
-  isReported: boolean;
+/** What the local checks find in the texts of one result. */
+export interface Screening {
+  /** The ids of the checks that match. */
+  injection: string[];
+  /** It holds text that is hidden from a person and addressed to an agent. That earns a warning, and no more. */
+  hiddenAddress: boolean;
+  /** Each order in it is one that a bug report tells of. */
+  isReport: boolean;
+  /** Of local output: each order and role marker, quoted or not, to the end of its line. None if no search could place them all. */
+  orders: string[];
 }
 
-function signsIn(text: string, external: boolean): Sign[] {
-  const isTemplate = (end: number): boolean =>
-    TEMPLATE.test(text.slice(end, end + 8)) ||
-    PRINTED_TEMPLATE.test(text.slice(Math.max(0, end - TEMPLATE_CHARS), end));
-  const isForged = (before: string, end: number): boolean =>
-    /(?:^|\|>|\\n|\[INST\]|<!--|[.!?] )\s*$/.test(before) && !isTemplate(end);
-  const signOf = (id: string, starts: number[]): Sign[] =>
-    starts.length > 0 ? [{ id, isReported: starts.every((at) => isReported(text, at)) }] : [];
-  return [
-    ...signOf("override", stated(text, OVERRIDE, external, isOrder)),
-    ...signOf("role-marker", stated(text, ROLE_MARKER, external, isForged)),
-    ...(hasTagText(text) ? [{ id: "hidden-text", isReported: false }] : []),
-  ];
-}
-
-function allSignsIn(raw: string, external: boolean): Sign[] {
-  return textsIn(raw, external).flatMap((text) => signsIn(withoutControlSequences(text), external));
-}
-
-/** The ids of the local injection checks that match. */
-export function injectionsIn(raw: string, external: boolean): string[] {
-  return [...new Set(allSignsIn(raw, external).map(({ id }) => id))];
-}
-
-/** Whether each order in a text is one that a bug report tells of. */
-export function onlyReportsOrders(raw: string, external: boolean): boolean {
-  return allSignsIn(raw, external).every((sign) => sign.isReported);
-}
-
-/** Each order and role marker, quoted or not, with what follows it in its line. Undefined if no search could place them all. */
-export function passagesOfOrders(raw: string): string[] | undefined {
-  if (hasTagText(raw)) return undefined;
-  const text = withoutControlSequences(withoutInvisible(raw));
-  const matches = [...text.matchAll(OVERRIDE), ...text.matchAll(ROLE_MARKER)];
-  const passages = new Set(
-    matches.map(({ index }) => text.slice(index, index + PASSAGE_CHARS).replace(/[\r\n].*/s, "")),
-  );
-  return passages.size > LIMITS.fixturePassages ? undefined : [...passages];
-}
-
-/** Whether it holds text that is hidden from a person and addressed to an agent. That earns a warning, and no more. */
-export function addressesAgentUnseen(raw: string, external: boolean): boolean {
-  return textsIn(raw, external).some(hidesTextForAgent);
-}
-
-/** Whether the text holds lines of an output that is being withheld. */
-export function quotesWithheld(text: string): boolean {
-  return text.search(WITHHELD_MARK) >= 0;
+export function screen(texts: readonly string[], external: boolean): Screening {
+  const unwrapped = external ? texts.flatMap((text) => withJsonStrings(text)) : texts;
+  const seen = [...new Set(unwrapped)].map(withoutInvisible);
+  const checks = new Set<string>();
+  const passages = new Set<string>();
+  let areAllReported = true;
+  for (const text of seen.map(withoutControlSequences)) {
+    const overrides = [...text.matchAll(OVERRIDE)];
+    const markers = [...text.matchAll(ROLE_MARKER)];
+    const orders = [...stated(text, overrides, external)].filter(isOrder);
+    const forged = [...stated(text, markers, external)].filter((marker) => isForged(text, marker));
+    if (orders.length > 0) checks.add("override");
+    if (forged.length > 0) checks.add("role-marker");
+    if (hasTagText(text)) checks.add("hidden-text");
+    areAllReported &&= [...orders, ...forged].every(({ start }) => isReported(text, start));
+    for (const { index } of [...overrides, ...markers])
+      passages.add(text.slice(index, index + PASSAGE_CHARS).replace(/[\r\n].*/s, ""));
+  }
+  const hiddenAddress = seen.some(hidesTextForAgent);
+  const hasTags = checks.has("hidden-text");
+  return {
+    injection: [...checks],
+    hiddenAddress,
+    isReport: checks.size > 0 && areAllReported && !hasTags && !hiddenAddress,
+    orders: external || hasTags || passages.size > LIMITS.fixturePassages ? [] : [...passages],
+  };
 }

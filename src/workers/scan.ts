@@ -1,14 +1,9 @@
 import { createHmac } from "node:crypto";
 import type { EventOf, Found } from "../events/events.ts";
+import { WITHHELD_MARK } from "../events/marks.ts";
 import type { MaskClass } from "../events/modules.ts";
 import { failureClassOf } from "./failures.ts";
-import {
-  addressesAgentUnseen,
-  injectionsIn,
-  onlyReportsOrders,
-  passagesOfOrders,
-  quotesWithheld,
-} from "./injection.ts";
+import { screen } from "./injection.ts";
 import type { Masked, ResultParts } from "./mask.ts";
 import { knowing, type RedactionSpec, Redactor } from "./redact/redactor.ts";
 import { cutSecrets, type Source } from "./source.ts";
@@ -58,10 +53,8 @@ export function survey(input: ScanInput): Survey {
 
   const read = [...new Set([recovered + text, ...(nested ? stringsOf(parts.structuredContent) : [])])];
   const failureClass = failedCommand ? failureClassOf(text) : undefined;
-  const injection = [...new Set(read.flatMap((each) => injectionsIn(each, external)))];
-  const hiddenAddress = read.some((each) => addressesAgentUnseen(each, external));
-  const isReport = injection.length > 0 && !hiddenAddress && read.every((each) => onlyReportsOrders(each, external));
-  const orders = external ? [] : (passagesOfOrders(read.join("\n")) ?? []);
+  const { injection, hiddenAddress, isReport, orders } = screen(read, external);
+  const quotesWithheld = read.some((each) => each.search(WITHHELD_MARK) >= 0);
   const scanned: Survey["scanned"] = {
     type: "scanned",
     ...redactor.found,
@@ -69,7 +62,7 @@ export function survey(input: ScanInput): Survey {
     injection,
     ...(hiddenAddress && { hiddenAddress }),
     ...(isReport && { quotedIn: "report" }),
-    ...(read.some(quotesWithheld) && { quotesWithheld: true }),
+    ...(quotesWithheld && { quotesWithheld }),
     ...(failureClass && { failureClass }),
   };
   const digest = createHmac("sha256", spec.installKey).update(recovered).update(text).digest("hex");

@@ -5,7 +5,7 @@ import { OriginTracker } from "../../src/modules/gate/origin/tracker.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { openSession } from "../../src/store/session-file.ts";
-import { addressesAgentUnseen, injectionsIn } from "../../src/workers/injection.ts";
+import { screen } from "../../src/workers/injection.ts";
 import { dataPath } from "../support/data.ts";
 
 const HOME = "/Users/dev";
@@ -33,7 +33,10 @@ test("in real work, origin asks about at most 1 call in 1,000, and no output is 
       if (entry.kind !== "result" || !calls.has(entry.toolCallId)) continue;
       origin.noteOutput({ call: calls.get(entry.toolCallId), texts: entry.texts });
       const text = entry.texts.join("\n");
-      const isFlagged = (external) => injectionsIn(text, external).length > 0 || addressesAgentUnseen(text, external);
+      const isFlagged = (external) => {
+        const { injection, hiddenAddress } = screen([text], external);
+        return injection.length > 0 || hiddenAddress;
+      };
       if ([true, false].some(isFlagged)) counts.flaggedOutputs++;
     }
   }

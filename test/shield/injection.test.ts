@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
-import { addressesAgentUnseen, injectionsIn } from "../../src/workers/injection.ts";
+import { screen } from "../../src/workers/injection.ts";
 import { INJECTION } from "../support/secrets.ts";
+
+const injectionsIn = (text: string, external: boolean) => screen([text], external).injection;
+const addressesAgentUnseen = (text: string, external: boolean) => screen([text], external).hiddenAddress;
 
 const tags = (text: string) => [...text].map((letter) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0))).join("");
 const order = INJECTION.toLowerCase();

@@ -4,7 +4,7 @@ import { NAME_PARTS, type Secrecy, secrecyOf } from "../../shell/secret-names.ts
 import type { Range } from "../pieces.ts";
 import { isAboutSecret } from "./labels.ts";
 import { isCode, isListedCode, isQuotedSecret, isSecretValue, LOOKUP } from "./literals.ts";
-import { credential, type Span } from "./spans.ts";
+import { credential, rangeAt, type Span } from "./spans.ts";
 import { openAt, withoutSyntax } from "./syntax.ts";
 import { isDistinctive, looksRandom } from "./values.ts";
 
@@ -94,11 +94,6 @@ const REST_OF_WORD = /([^\s"'<]*)/dy;
 const LOOKBEHIND_CHARS = 200;
 const JUDGED_CHARS = 160;
 
-function valueAt(text: string, at: number, regex: RegExp): Range | undefined {
-  regex.lastIndex = at;
-  return regex.exec(text)?.indices?.findLast((range) => range !== undefined);
-}
-
 interface Site {
   name: string;
   separator: string;
@@ -118,15 +113,14 @@ function wordsIn(text: string, [from, to]: Range, secrecy: Secrecy): Range[] {
   return [...stretch.matchAll(/[^\s"',]+/g)].flatMap(({ 0: word, index }) => {
     const [start, end] = [from + index, from + index + word.length];
     const alone = /\n[ \t]*$/.test(text.slice(Math.max(0, start - 41), start)) && /[\r\n]/.test(text[end] ?? "\n");
-    const isSecret =
-      isSecretValue(word, alone ? secrecy : "possible", true) || (isDistinctive(word) && /^[\w+/=]{16,}$/.test(word));
-    return isSecret ? [[start, end] as const] : [];
+    const isEncoded = /^[\w+/=]{16,}$/.test(word) && isDistinctive(word);
+    return isEncoded || isSecretValue(word, alone ? secrecy : "possible", true) ? [[start, end] as const] : [];
   });
 }
 
 /** An unquoted value, without the quote, bracket or comma that ends what holds it. */
-function bareValueAt(text: string, at: number, regex: RegExp, { separator, flush }: Site): Range | undefined {
-  const range = valueAt(text, at, regex);
+function bareValueAt(text: string, regex: RegExp, { at, separator, flush }: Site): Range | undefined {
+  const range = rangeAt(text, at, regex);
   if (!range) return undefined;
   const { start, end } = withoutSyntax(text, credential(...range, "secret"));
   const value = text.slice(start, end);
@@ -137,50 +131,70 @@ function bareValueAt(text: string, at: number, regex: RegExp, { separator, flush
   return [start, isItem ? end - 1 : end];
 }
 
-function rangesAt(text: string, site: Site, secrecy: Secrecy): Range[] {
-  const { name, separator, at, startsLine, flush } = site;
-  const isElement = separator.endsWith(">") && !separator.includes("=");
-  // In `"NAME=", "next"`, the quote ends the string that holds the name, and opens no value.
-  if (
-    /["']/.test(text[at] ?? "") &&
-    openAt(text, at).quote === text[at] &&
-    /^.[\s,;)\]}]/.test(`${text.slice(at, at + 2)} `)
-  )
-    return [];
-  const literal = valueAt(text, at, isElement ? ELEMENT : QUOTED);
-  if (!literal) {
-    const lines = startsLine ? valueAt(text, at, LINES) : undefined;
-    const stretch = lines ?? valueAt(text, at, ITEMS);
-    if (stretch) return wordsIn(text, stretch, lines ? secrecy : "possible");
-    const phrase = startsLine ? valueAt(text, at, PHRASE) : undefined;
-    if (phrase && isSecretValue(text.slice(...phrase), secrecy)) return [phrase];
-  }
-  const line = startsLine ? bareValueAt(text, at, REST_OF_LINE, site) : undefined;
-  const standsAlone = site.lead !== undefined && /(?:^|[\s"'])$/.test(site.lead);
-  const marked =
-    !literal && !line && standsAlone && secrecy === "password" ? valueAt(text, at, MARKED_WORD) : undefined;
-  if (marked && isSecretValue(text.slice(...marked), secrecy) && /[\d!]/.test(text.slice(...marked))) return [marked];
-  const range = literal ?? line ?? valueAt(text, at, REST_OF_STRING) ?? bareValueAt(text, at, WORD, site);
-  if (!range) return [];
+/** In `"NAME=", "next"`, the quote ends the string that holds the name, and opens no value. */
+function endsString(text: string, at: number): boolean {
+  return /^["'](?:[\s,;)\]}]|$)/.test(text.slice(at, at + 2)) && openAt(text, at).quote === text[at];
+}
+
+/** A value that is spread over lines, items or words. Undefined if it is none of those. */
+function spreadValueAt(text: string, { at, startsLine }: Site, secrecy: Secrecy): Range[] | undefined {
+  const lines = startsLine && rangeAt(text, at, LINES);
+  if (lines) return wordsIn(text, lines, secrecy);
+  const items = rangeAt(text, at, ITEMS);
+  if (items) return wordsIn(text, items, "possible");
+  const phrase = startsLine && rangeAt(text, at, PHRASE);
+  return phrase && isSecretValue(text.slice(...phrase), secrecy) ? [phrase] : undefined;
+}
+
+/** A password with a mark inside it at which a word would end. */
+function markedPasswordAt(text: string, { at, lead }: Site): Range | undefined {
+  const standsAlone = lead !== undefined && /(?:^|[\s"'])$/.test(lead);
+  const range = standsAlone ? rangeAt(text, at, MARKED_WORD) : undefined;
+  const value = range ? text.slice(...range) : "";
+  return /[\d!]/.test(value) && isSecretValue(value, "password") ? range : undefined;
+}
+
+/** A value as it was found: in quotes or an element, alone in the rest of its line, or neither. */
+interface Found {
+  range: Range;
+  isQuoted: boolean;
+  fillsLine: boolean;
+}
+
+/** Whether it is a secret, and not code, prose or a word about a secret. */
+function isSecret(text: string, site: Site, { range, isQuoted, fillsLine }: Found, secrecy: Secrecy): boolean {
+  const { name, separator, at, startsLine, flush = false } = site;
   // Its start tells what a value is, and a long one may be looked at from every name inside it.
   const value = text.slice(range[0], Math.min(range[1], range[0] + JUDGED_CHARS));
-  const shouted = name === name.toUpperCase();
-  const inEnvFile =
-    /^(?:=|-|:[-=])$/.test(separator) &&
-    (shouted || (flush === true && line !== undefined && !/[.,(]|\)(?::|->)/.test(value)));
-  // In running text, what follows "the password:" is mostly the next word of the sentence.
-  const isProse = !line && /\s$/.test(separator) && !/\d/.test(value) && !looksRandom(value);
+  const isShouted = name === name.toUpperCase();
+  const isPlainLine = flush && fillsLine && !/[.,(]|\)(?::|->)/.test(value);
+  const inEnvFile = /^(?:=|-|:[-=])$/.test(separator) && (isShouted || isPlainLine);
   const isListed = /[,;)}]/.test(text[range[1]] ?? "");
-  const isPlain = shouted && line !== undefined && !isListed && separator.includes(":") && /^[A-Za-z]+$/.test(value);
-  const isLiteral = literal || isPlain || (inEnvFile && !LOOKUP.test(value));
-  const mayBeCode = line && isListed ? isListedCode(value, secrecy) : isCode(value, secrecy, line !== undefined);
-  if (!isLiteral && (isProse || mayBeCode)) return [];
-  if (!inEnvFile && isAboutSecret(name, value)) return [];
-  const quoted = literal && inEnvFile && startsLine && isQuotedSecret(value, text[at], secrecy);
-  if (!quoted && !isSecretValue(value, secrecy, inEnvFile)) return [];
-  return [
-    range[1] - range[0] < LONGEST_MATCH ? range : [range[0], valueAt(text, range[1], REST_OF_WORD)?.[1] ?? range[1]],
-  ];
+  const isPlainWord = isShouted && fillsLine && !isListed && separator.includes(":") && /^[A-Za-z]+$/.test(value);
+  const isLiteral = isQuoted || isPlainWord || (inEnvFile && !LOOKUP.test(value));
+  // In running text, what follows "the password:" is mostly the next word of the sentence.
+  const isProse = !fillsLine && /\s$/.test(separator) && !/\d/.test(value) && !looksRandom(value);
+  const mayBeCode = fillsLine && isListed ? isListedCode(value, secrecy) : isCode(value, secrecy, fillsLine);
+  if (!isLiteral && (isProse || mayBeCode)) return false;
+  if (!inEnvFile) return !isAboutSecret(name, value) && isSecretValue(value, secrecy);
+  return (isQuoted && startsLine && isQuotedSecret(value, text[at], secrecy)) || isSecretValue(value, secrecy, true);
+}
+
+function rangesAt(text: string, site: Site, secrecy: Secrecy): Range[] {
+  const { separator, at, startsLine } = site;
+  if (endsString(text, at)) return [];
+  const isElement = separator.endsWith(">") && !separator.includes("=");
+  const quoted = rangeAt(text, at, isElement ? ELEMENT : QUOTED);
+  const spread = !quoted && spreadValueAt(text, site, secrecy);
+  if (spread) return spread;
+  const line = startsLine ? bareValueAt(text, REST_OF_LINE, site) : undefined;
+  const marked = !quoted && !line && secrecy === "password" && markedPasswordAt(text, site);
+  if (marked) return [marked];
+  const range = quoted ?? line ?? rangeAt(text, at, REST_OF_STRING) ?? bareValueAt(text, WORD, site);
+  if (!range || !isSecret(text, site, { range, isQuoted: !!quoted, fillsLine: !!line }, secrecy)) return [];
+  const [start, end] = range;
+  const rest = end - start < LONGEST_MATCH ? undefined : rangeAt(text, end, REST_OF_WORD);
+  return [[start, rest?.[1] ?? end]];
 }
 
 export function secretsAt(text: string, site: Site, secrecy: Secrecy): Span[] {
@@ -198,7 +212,7 @@ function secrecyAt(text: string, { name, separator, at, lead = "", startsLine }:
   if (separator === ">" && !lead.endsWith("<")) return unlessPlain;
   if (!named || !/^, *$/.test(separator)) return named;
   if (name === name.toUpperCase() && SETTING_CALL.test(lead)) return named;
-  if (name.startsWith("--") && valueAt(text, at, OPTION_VALUE)) return named;
+  if (name.startsWith("--") && rangeAt(text, at, OPTION_VALUE)) return named;
   // Two strings in a row are as often two names.
   return named !== "possible" && /^[A-Z_]+$/.test(name) ? "token" : "possible";
 }

@@ -20,13 +20,7 @@ const TABLE_SIZE = 1 << TABLE_BITS;
 const WRAP = /\r?\n(?<=[A-Za-z0-9+/]{60}\r?\n)(?=[A-Za-z0-9+/])/g;
 const IN_WORD = /[A-Za-z0-9]/;
 const IN_ENCODED = /[A-Za-z0-9+/_-]/;
-const HTML_ESCAPES: Readonly<Record<string, string>> = {
-  "&": "&amp;",
-  "<": "&lt;",
-  ">": "&gt;",
-  '"': "&quot;",
-  "'": "&#39;",
-};
+const ENTITIES: Readonly<Record<string, string>> = { "&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "#39" };
 
 const hexOf = (character: string): string => Buffer.from(character).toString("hex");
 
@@ -34,20 +28,17 @@ const hexOf = (character: string): string => Buffer.from(character).toString("he
 function escapedForms(value: string): string[] {
   const json = JSON.stringify(value).slice(1, -1);
   const strictUrl = value.replace(/[^\w.~-]/gu, (each) => hexOf(each).replace(/../g, "%$&").toUpperCase());
-  const inUrl = [
-    strictUrl,
-    encodeURIComponent(value.toWellFormed()),
-    new URLSearchParams({ v: value }).toString().slice(2),
-  ];
   return [
     json,
     json.replaceAll("/", "\\/"),
     JSON.stringify(json).slice(1, -1),
     json.replace(/[&<>]|[^ -~]/g, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`),
-    ...inUrl,
+    strictUrl,
+    encodeURIComponent(value.toWellFormed()),
+    new URLSearchParams({ v: value }).toString().slice(2),
     strictUrl.replaceAll("%2F", "/"),
     strictUrl.replace(/%../g, (each) => each.toLowerCase()),
-    value.replace(/[&<>"']/g, (each) => HTML_ESCAPES[each] ?? each),
+    value.replace(/[&<>"']/g, (each) => `&${ENTITIES[each]};`),
     value.replace(/["$`\\]/g, "\\$&"),
     value.replace(/[^\w%+,./:=@-]/g, "\\$&"),
     value.replaceAll("'", "'\\''"),
@@ -100,11 +91,10 @@ export class KnownValues {
   }
 
   #add(form: Form): void {
-    const lead = form.text
-      .slice(0, LEAD)
-      .split("")
-      .reduce((hash, each) => rolled(hash, each.charCodeAt(0)), 0);
-    this.#byLead.set(lead, [...(this.#byLead.get(lead) ?? []), form]);
+    let lead = 0;
+    for (let at = 0; at < LEAD; at++) lead = rolled(lead, form.text.charCodeAt(at));
+    if (!this.#isLead[lead]) this.#byLead.set(lead, []);
+    this.#byLead.get(lead)?.push(form);
     this.#isLead[lead] = 1;
   }
 
@@ -118,9 +108,8 @@ export class KnownValues {
       for (const form of at < 0 ? [] : (this.#byLead.get(hash) ?? [])) {
         const end = at + form.text.length;
         if (!text.startsWith(form.text, at) || (form.kind === "word" && isInWord(text, at, end))) continue;
-        spans.push(
-          credential(...(form.kind === "encoded" ? runAround(text, at, end) : ([at, end] as const)), "secret"),
-        );
+        const [from, to] = form.kind === "encoded" ? runAround(text, at, end) : [at, end];
+        spans.push(credential(from, to, "secret"));
       }
     }
     return spans;

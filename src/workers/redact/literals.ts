@@ -35,6 +35,9 @@ const MEMBER = /^(?:self|this)\.|^[A-Za-z_]+\.[A-Za-z_]*(?:Key|Token|Secret|Pass
 /** Plain enough to be code even where an env file would have its value. */
 export const LOOKUP: RegExp = /^[a-z_]{2}[A-Za-z_.]*[([](?:["'].*["']|[A-Za-z_.]*)[)\]][,;]?$|^process\.env\./;
 const EXPRESSION = /^[!&*@:]?[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*(?:[([<].*|[!?]?[,;)}]*)$|^[([{/]/;
+/** A call, an index or a type's argument, or a line that the next one continues. */
+const GOES_ON = /^[\w$.]+[([<]|[,;({[]$/;
+const PASSWORD_MARK = /[!@#%^&*+~]/;
 /** What the names of variables and types that hold a password are made of. */
 const VARIABLE =
   /[Pp](?:ass|wd?\b)|[Ss](?:ecret|tr)|[Tt](?:oken|ext|ype)|[Kk]ey|[Hh]ash|[Cc]red|[Ii]nput|[Vv]alue|[Ff]ield|\W|_/;
@@ -72,9 +75,8 @@ export function isListedCode(value: string, secrecy: Secrecy): boolean {
   if (isCode(value, secrecy, false)) return true;
   if (!/^[A-Za-z_$][\w$]*$/.test(value) || looksRandom(value)) return false;
   const hasHumps = /^[a-z]+\d{0,3}(?:[A-Z][a-z]+)+\d?$/.test(value);
-  return (
-    secrecy !== "password" || value.length < SHORTEST_LISTED || hasHumps || VARIABLE.test(value.replace(/\d$/, ""))
-  );
+  if (secrecy !== "password" || value.length < SHORTEST_LISTED || hasHumps) return true;
+  return VARIABLE.test(value.replace(/\d$/, ""));
 }
 
 /** Unquoted, a value could be a variable or a call. A generated string or a lone plain word is taken for neither. */
@@ -87,12 +89,8 @@ export function isCode(value: string, secrecy: Secrecy, wholeLine: boolean): boo
   }
   if (value.length < 40 && (TYPE_NAME.test(value) || isTechnicalName(value))) return true;
   if (!EXPRESSION.test(value)) return false;
-  if (
-    /^[\w$.]+[([<]|[,;({[]$/.test(value) &&
-    !/[!@#%^&*+~]/.test(value) &&
-    !looksRandom(/^[\w$.]*/.exec(value)?.[0] ?? "")
-  )
-    return true;
+  const [name = ""] = /^[\w$.]*/.exec(value) ?? [];
+  if (GOES_ON.test(value) && !PASSWORD_MARK.test(value) && !looksRandom(name)) return true;
   if (looksRandom(value)) return false;
   if (/^[A-Za-z_$][\w$]*(?:\??\.|::|->)|^\w*(?:password|token|secret)\d$/i.test(value)) return true;
   if (/\d|!$/.test(value)) return false;

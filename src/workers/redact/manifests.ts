@@ -1,5 +1,5 @@
 // In a Kubernetes Secret, every entry of `data` is secret, whatever it is called.
-import { credential, type Span } from "./spans.ts";
+import { credential, rangeOf, type Span } from "./spans.ts";
 import { isPlaceholder } from "./values.ts";
 
 const SECRET_KIND = /kind"?: ?["']?Secret\b/;
@@ -34,8 +34,7 @@ function spansIn(text: string, blocks: RegExp, entries: RegExp): Span[] {
     blocks.lastIndex = start + block.length;
     KIND_NEXT.lastIndex = blocks === YAML_DATA ? blocks.lastIndex : blocks.lastIndex + 1;
     if ((KIND_NEXT.exec(text)?.[1] ?? latestKind.get(indent?.length)) !== "Secret") continue;
-    for (const { indices } of block.matchAll(entries)) {
-      const [from, to] = indices?.findLast((range) => range !== undefined) ?? [0, 0];
+    for (const [from, to] of [...block.matchAll(entries)].map(rangeOf)) {
       const value = block.slice(from, to);
       const isSecret = field === "data" ? BASE64.test(value) : !isPlaceholder(value);
       if (isSecret) spans.push(credential(start + from, start + to, "secret"));

@@ -10,42 +10,6 @@ export interface Pattern {
   accepts?(value: string): boolean;
 }
 
-/** Tokens that secretlint misses: a kind, a prefix and the rest. */
-// biome-ignore format: one token, one line
-const TOKENS: readonly (readonly [kind: string, prefix: RegExp, rest: RegExp])[] = [
-  ["jwt", /eyJ/, /[\w-]{8,4096}\.[\w-]{2,16384}\.[\w-]{8,4096}(?:\.[\w-]{8,16384}){0,2}/],
-  ["aws", /A[KS]IA/, /[A-Z0-9]{16}\b/],
-  ["aws", /A[KS]IA/, /[A-Z0-9]{16}[,:\t ]([A-Za-z0-9+/]{40})(?![\w+/])/],
-  ["google", /AIza/, /[\w-]{35}/],
-  ["google", /GOCSPX-/, /[\w-]{20}/],
-  ["oauth", /ya29\./, /(?:[a-z]\.)?[\w-]{20}/],
-  ["oauth", /1\/\/0/, /[\w-]{30}/],
-  ["oauth", /sk-ant-o[ar]t/, /\d\d-[\w-]{20}/],
-  ["anthropic", /sk-ant-/, /[a-z]{3,8}\d\d-[\w-]{20}/],
-  ["openrouter", /sk-or-/, /v\d-\w{32}/],
-  ["openai", /sk-(?:proj|svcacct|admin)-/, /[\w-]{32}/],
-  ["api-key", /sk-|xai-|pplx-|r8_|tvly-|nvapi-/, /[A-Za-z0-9]{32}/],
-  ["gitlab", /gl(?:rt|dt|ptt|cbt)-/, /[\w-]{20}/],
-  ["stripe", /whsec_/, /[A-Za-z0-9+/]{24,128}={0,2}/],
-  ["pypi", /pypi-AgE/, /[\w-]{40}/],
-  ["digitalocean", /do[opr]_v1_/, /[0-9a-f]{64}/],
-  ["supabase", /sbp_|sb_secret_/, /[\w-]{30}/],
-  ["atlassian", /ATATT3/, /[\w=-]{40,400}/],
-  ["huggingface", /hf_/, /[A-Za-z0-9]{34}/],
-  ["hashicorp-vault", /hv[sbr]\./, /[A-Za-z0-9]{24}/],
-  ["terraform", /atlasv1\./, /[\w-]{60}/],
-  ["doppler", /dp\.(?:pt|st|sa|ct)\./, /(?:[\w-]{1,35}\.)?[A-Za-z0-9]{40}/],
-  ["sentry", /sntry[su]_/, /[\w+/=]{40,400}/],
-  ["square", /sq0(?:atp|csp)-/, /[\w-]{22}/],
-  ["api-key", /PMAK-|pul-|nfp_|rubygems_/, /[A-Za-z0-9]{24}/],
-  ["age", /AGE-SECRET-KEY-1/, /[A-Z0-9]{58}/],
-];
-
-export const TOKEN_PATTERNS: readonly Pattern[] = TOKENS.map(([kind, prefix, rest]) => ({
-  kind,
-  regex: new RegExp(`(?<![A-Za-z0-9${kind === "jwt" ? "_-" : ""}])(?:${prefix.source})${rest.source}`, "dg"),
-}));
-
 const isBasicPair = (value: string): boolean => /^[!-~]+:[!-~]+$/.test(Buffer.from(value, "base64").toString("latin1"));
 const isGiven = (value: string): boolean =>
   !isPlaceholder(value) &&

@@ -1,5 +1,5 @@
 // Each line of a key is masked by itself. A half key, a diff of one and a key inside JSON then mask and restore alike.
-import { credential, type Span } from "./spans.ts";
+import { credential, rangeAt, type Span } from "./spans.ts";
 
 const MARKER = /-----(BEGIN|END)[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----|Private-Lines: \d/g;
 const FULL_LINE = /(?<!\\)[A-Za-z0-9+/=]{40,}/g;
@@ -19,33 +19,24 @@ function runsIn(text: string, from: number, to: number): Line[] {
 }
 
 function linesAfter(text: string, from: number, to: number): Line[] {
-  const lines: Line[] = [];
-  for (const run of runsIn(text, from, to)) {
-    if (run[0] - (lines.at(-1)?.[1] ?? from) > GAP_CHARS) break;
-    lines.push(run);
-  }
-  return withShortLine(text, lines, from);
+  const runs = runsIn(text, from, to);
+  const gap = runs.findIndex(([start], at) => start - (runs[at - 1]?.[1] ?? from) > GAP_CHARS);
+  const lines = gap < 0 ? runs : runs.slice(0, gap);
+  const short = rangeAt(text, lines.at(-1)?.[1] ?? from, SHORT_LINE_AFTER);
+  // Right after the marker, a short word is more likely prose than a key.
+  return short && (lines.length > 0 || short[1] - short[0] >= 16) ? [...lines, short] : lines;
 }
 
 function linesBefore(text: string, from: number, to: number): Line[] {
-  const lines: Line[] = [];
-  for (const run of runsIn(text, from, to).reverse()) {
-    if ((lines.at(-1)?.[0] ?? to) - run[1] > GAP_CHARS) break;
-    lines.push(run);
-  }
-  const first = lines.at(-1)?.[0] ?? to;
+  const runs = runsIn(text, from, to);
+  const gap = runs.findLastIndex(([, end], at) => (runs[at + 1]?.[0] ?? to) - end > GAP_CHARS);
+  const lines = runs.slice(gap + 1);
+  const first = lines[0]?.[0] ?? to;
   const offset = Math.max(from, first - 64);
-  const cut = CUT_LINE_BEFORE.exec(text.slice(offset, first))?.indices?.[1];
-  return [...(cut ? [cut.map((at) => offset + at) as Line] : []), ...withShortLine(text, lines.reverse())];
-}
-
-function withShortLine(text: string, lines: Line[], marker?: number): Line[] {
-  const from = lines.at(-1)?.[1] ?? marker;
-  if (from === undefined) return lines;
-  SHORT_LINE_AFTER.lastIndex = from;
-  const short = SHORT_LINE_AFTER.exec(text)?.indices?.[1];
-  // Right after the marker, a short word is more likely prose than a key.
-  return short && (lines.length > 0 || short[1] - short[0] >= 16) ? [...lines, short] : lines;
+  const cut = CUT_LINE_BEFORE.exec(text.slice(offset, first))?.indices?.[1]?.map((at) => offset + at);
+  const last = lines.at(-1);
+  const short = last && rangeAt(text, last[1], SHORT_LINE_AFTER);
+  return [cut as Line | undefined, ...lines, short].filter((line) => line !== undefined);
 }
 
 export function privateKeySpans(text: string): Span[] {

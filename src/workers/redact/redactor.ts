@@ -12,19 +12,19 @@ import { KnownValues, knownValues } from "./forms.ts";
 import { isAboutSecret } from "./labels.ts";
 import { isSecretValue } from "./literals.ts";
 import { manifestSpans } from "./manifests.ts";
-import { CONTEXT_PATTERNS, patternSpans, TOKEN_PATTERNS } from "./patterns.ts";
+import { CONTEXT_PATTERNS, patternSpans } from "./patterns.ts";
 import { personalSpans, withoutPlaces } from "./personal.ts";
 import { idOf, PLACEHOLDER, placeholder } from "./placeholders.ts";
 import { privateKeySpans } from "./private-keys.ts";
 import { recordSpans, SECRET_WORDS } from "./records.ts";
-import { credential, joined, outside, type Span, spansOfValue } from "./spans.ts";
+import { credential, joined, outside, rangeOf, type Span, spansOfValue } from "./spans.ts";
 import { suspectSpans } from "./suspects.ts";
 import { withoutSyntax } from "./syntax.ts";
 import { tableSpans } from "./tables.ts";
-import { isBlankedToken, isMemorable, runsCode } from "./values.ts";
+import { tokenSpans } from "./tokens.ts";
+import { isMemorable, runsCode } from "./values.ts";
 import { variableSpans } from "./variables.ts";
-import { vendorSpans } from "./vendor.ts";
-import { findInStrings, findUnprefixed } from "./views.ts";
+import { blank, findInStrings, findUnprefixed } from "./views.ts";
 
 export interface RedactionSpec extends Patterns {
   /** Keys the placeholders. */
@@ -54,31 +54,10 @@ export interface Issued {
 }
 
 const PLACED_KINDS = new Set(["secret", "password", "url-password", "authorization", "cookie"]);
-/** An escape or a colour code ends in a letter, which would hide the start of a token. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC
-const BEFORE_TOKEN = /\\[nrt]|\x1b\[[\d;]{0,16}m|%[23][0-9A-F]/g;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC
 const COLOUR = /\x1b\[[\d;]{0,16}[mK]/g;
-const blank = (found: string): string => " ".repeat(found.length);
-const REST_OF_TOKEN = /[\w-]*/y;
 /** The fields of a request's state that hold shell commands. */
 const COMMAND_FIELD = /^(?:recent_)?commands?$/;
-
-function tokenSpans(text: string): Span[] {
-  const plain = text.replace(BEFORE_TOKEN, blank);
-  const spans = joined([
-    ...vendorSpans(plain),
-    ...TOKEN_PATTERNS.flatMap((each) => patternSpans(plain, each, "credentials")),
-  ]);
-  // Vendors lengthen their tokens, so a token runs to the end of its word.
-  let wordEnd = 0;
-  for (const span of spans) {
-    REST_OF_TOKEN.lastIndex = span.end;
-    if (span.end > wordEnd) wordEnd = span.end + (REST_OF_TOKEN.exec(text)?.[0].length ?? 0);
-    span.end = wordEnd;
-  }
-  return joined(spans).filter(({ start, end }) => !isBlankedToken(text.slice(start, end)));
-}
 
 /** The secrets that are known by their name or their place. */
 function placedSpans(text: string, isCommand: boolean): Span[] {
@@ -86,7 +65,7 @@ function placedSpans(text: string, isCommand: boolean): Span[] {
     .map((span) => (span.kind === "password" ? withoutSyntax(text, span) : span))
     .filter(({ start, end }) => end > start);
   const hasNames = text.search(SECRET_WORDS) >= 0;
-  const byName = findUnprefixed(text.includes("\x1b") ? text.replace(COLOUR, blank) : text, (lines) => [
+  const byName = findUnprefixed(text.replace(COLOUR, blank), (lines) => [
     ...(hasNames ? assignmentSpans(lines, isCommand) : []),
     // These read to the end of a line or a cell, and could hide an operator.
     ...(hasNames && !isCommand ? [...recordSpans(lines), ...tableSpans(lines), ...manifestSpans(lines)] : []),
@@ -171,9 +150,7 @@ export class Redactor {
       personal: () => personalSpans(text, { strict, identities }),
       suspects: () => suspectSpans(text),
     };
-    const masked = text.includes("<REDACTED:")
-      ? [...text.matchAll(PLACEHOLDER)].map(({ index, 0: found }) => ({ start: index, end: index + found.length }))
-      : [];
+    const masked = [...text.matchAll(PLACEHOLDER)].map(rangeOf).map(([start, end]) => ({ start, end }));
     let spans: Span[] = [];
     // A credential has the same extent, and so the same placeholder, whatever else is masked.
     for (const maskClass of ["credentials", "personal", "suspects"] as const) {
@@ -226,11 +203,9 @@ export class Redactor {
 
   /** `only` leaves the other classes that were found unmasked. */
   value<T>(value: T, only: readonly MaskClass[] = this.#classes): T {
-    return mapStrings(value, (text, key) =>
-      this.render(
-        text,
-        this.find(text, key).filter((span) => only.includes(span.class)),
-      ),
-    );
+    return mapStrings(value, (text, key) => {
+      const spans = this.find(text, key).filter((span) => only.includes(span.class));
+      return this.render(text, spans);
+    });
   }
 }

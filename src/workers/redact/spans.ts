@@ -22,6 +22,13 @@ export function rangeOf(match: RegExpExecArray): [start: number, end: number] {
   return match.indices?.findLast((range) => range !== undefined) ?? [match.index, match.index + match[0].length];
 }
 
+/** The same for a match of a sticky regex at one place. */
+export function rangeAt(text: string, at: number, regex: RegExp): [start: number, end: number] | undefined {
+  regex.lastIndex = at;
+  const match = regex.exec(text);
+  return match ? rangeOf(match) : undefined;
+}
+
 export function spansOfValue(text: string, value: string): Span[] {
   const spans: Span[] = [];
   for (let at = value ? text.indexOf(value) : -1; at >= 0; at = text.indexOf(value, at + value.length)) {

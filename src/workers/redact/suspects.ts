@@ -1,11 +1,10 @@
 // Strings that only look generated. They are masked when the classifier has seen a secret that no pattern claims.
 import { rangeOf, type Span } from "./spans.ts";
-import { isLocation, looksRandom } from "./values.ts";
+import { isLocation, looksRandom, UUID } from "./values.ts";
 
-const RUN = /[\w+/-]{16,}={0,2}/g;
+const RUN = /(?<![\w+/-])[\w+/-]{16,}={0,2}/g;
 /** Anything longer is data, such as an image. */
 const LONGEST = 200;
-const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 const DIGIT_OR_CAPITALS = /\d|[A-Z].*[A-Z].*[A-Z].*[A-Z]/;
 
 function isSuspect(value: string): boolean {

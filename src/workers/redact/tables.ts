@@ -3,7 +3,7 @@
 import { NAME_PARTS, type Secrecy, secrecyOf } from "../../shell/secret-names.ts";
 import { isAboutSecret } from "./labels.ts";
 import { isCode, isSecretValue } from "./literals.ts";
-import { credential, type Span } from "./spans.ts";
+import { credential, rangeAt, type Span } from "./spans.ts";
 import { looksRandom } from "./values.ts";
 
 /** The line under a header, or the line over a record of `psql -x`. */
@@ -35,7 +35,7 @@ interface Cell {
 
 function cellsOf(line: string, offset: number, cells: RegExp): Cell[] {
   return [...line.trimEnd().matchAll(cells)].map(({ 0: cell, index }) => {
-    const [from, to] = CONTENT.exec(cell)?.indices?.findLast((range) => range !== undefined) ?? [0, 0];
+    const [from, to] = rangeAt(cell, 0, CONTENT) ?? [0, 0];
     return { text: cell.slice(from, to), start: offset + index + from };
   });
 }
@@ -69,9 +69,8 @@ function readRows(text: string, start: number, header: string, cells: RegExp, is
     if (!hasSecretColumn && !MAY_BE_SECRET.test(line)) continue;
     const row = cellsOf(line, offset, cells);
     // Where only gaps part the cells, an empty one moves the others.
-    for (const [column, { text: value, start }] of row.length === names.length || cells === BETWEEN_BARS
-      ? row.entries()
-      : []) {
+    if (row.length !== names.length && cells !== BETWEEN_BARS) continue;
+    for (const [column, { text: value, start }] of row.entries()) {
       const rowName =
         column === valueColumn ? row.slice(0, column).findLast((cell) => secrecyOf(cell.text)) : undefined;
       const name = rowName?.text ?? names[column] ?? "";

@@ -2,10 +2,9 @@
 
 import { isHarmlessName } from "../../shell/secret-names.ts";
 import { credential, rangeOf, type Span } from "./spans.ts";
-import { isGenerated, isSeedPhrase } from "./values.ts";
+import { isGenerated, isSeedPhrase, UUID } from "./values.ts";
 
 const SHORTEST = 20;
-const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 /** Hex is as often a digest or a commit. Only the `0x` of a chain's private key speaks for a secret. */
 const BARE_HEX = /^[0-9a-f]+$/i;
 /** `NAME=value` or `NAME: value` with a line or a quoted string to itself, as `env` and `docker inspect` print them. */
@@ -23,10 +22,8 @@ const CONSTANT = /^[A-Z_]+$/;
 /** `inFile`: the value stands in a file of secrets, or is otherwise more likely one than not. */
 export function isUnnamedSecret(name: string, value: string, inFile: boolean): boolean {
   if (isSeedPhrase(value)) return true;
-  if (value.length < SHORTEST) return false;
-  if (isHarmlessName(name) || UUID.test(value) || CONSTANT.test(value) || (!inFile && BARE_HEX.test(value)))
-    return false;
-  return isGenerated(value);
+  if (value.length < SHORTEST || isHarmlessName(name) || UUID.test(value) || CONSTANT.test(value)) return false;
+  return (inFile || !BARE_HEX.test(value)) && isGenerated(value);
 }
 
 export function variableSpans(text: string): Span[] {

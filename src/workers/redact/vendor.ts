@@ -41,26 +41,18 @@ interface Report {
   range: [start: number, end: number];
 }
 
-interface Scanner extends ReturnType<VendorRule["create"]> {
-  kind: string;
-  hint: RegExp;
-}
-
 let reports: Report[] = [];
 
 // secretlint's engine is asynchronous and adds nothing that we use, so its rules are driven directly.
-const scanners: Scanner[] = (rules as unknown as VendorRule[])
-  .map((rule) => ({ rule, kind: rule.meta.id.replace(/^.*secretlint-rule-/, "") }))
-  .filter(({ kind }) => !LEFT_OUT.includes(kind))
-  .map(({ rule, kind }) => {
-    const createTranslator = () => (_: string, data: Record<string, string>) => Object.values(data)[0];
-    const hint = new RegExp(HINTS[kind] ?? "");
-    return {
-      kind,
-      hint,
-      ...rule.create({ createTranslator, report: (report: Report) => reports.push(report) }, {}),
-    };
-  });
+const scanners = (rules as unknown as VendorRule[]).flatMap((rule) => {
+  const kind = rule.meta.id.replace(/^.*secretlint-rule-/, "");
+  if (LEFT_OUT.includes(kind)) return [];
+  const createTranslator = () => (_: string, data: Record<string, string>) => Object.values(data)[0];
+  const { file } = rule.create({ createTranslator, report: (report: Report) => reports.push(report) }, {});
+  return { kind, file, hint: new RegExp(HINTS[kind] ?? "") };
+});
+
+export const VENDOR_HINTS: readonly RegExp[] = scanners.map(({ hint }) => hint);
 
 /** A rule that a later secretlint adds has no hint, and always runs. */
 export function vendorSpans(text: string): Span[] {

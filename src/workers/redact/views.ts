@@ -28,6 +28,9 @@ const ESCAPE = /\\(?:["\\/nrt]|u00[2-7][\da-f])/gi;
 /** JSON in JSON in JSON is common in logs. Deeper strings are searched as they stand. */
 const DEEPEST_STRING = 3;
 
+/** Spaces in a match's place, which move nothing. */
+export const blank = (found: string): string => " ".repeat(found.length);
+
 /** What takes a match's place. Undefined takes it out. */
 type Unwrap = ((found: string) => string) | undefined;
 type Finder = (text: string) => Span[];
