@@ -3,7 +3,7 @@ import { type ExtensionAPI, type ExtensionContext, getAgentDir, VERSION } from "
 import type { Host } from "../src/host/host.ts";
 import { Runtime } from "../src/modules/runtime.ts";
 import type { Config, Layer } from "../src/policy/config.ts";
-import { rootOf } from "../src/policy/place.ts";
+import { rootOf } from "../src/policy/paths.ts";
 import type { Exporter } from "../src/reports/otlp/exporter.ts";
 import { Chances } from "../src/tools/chances.ts";
 import { AutoModel } from "./auto-model.ts";

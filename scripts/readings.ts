@@ -17,7 +17,8 @@ import { StepReader } from "../src/modules/watchdog/steps.ts";
 import { LIMITS } from "../src/policy/limits.ts";
 import { resolveConfig } from "../src/policy/presets.ts";
 import type { Place } from "../src/shell/analysis.ts";
-import { openSession, readCalls } from "../src/store/session-file.ts";
+import { openSession } from "../src/store/session-file.ts";
+import { readCalls } from "../test/support/recorded-calls.ts";
 
 const CHECKOUT = join(import.meta.dirname, "..");
 /** The same in every run, since the answers hold paths. Not in a temp folder, whose files the rules take lightly. */

@@ -1,7 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { LIMITS } from "../../src/policy/limits.ts";
-import { openSession, readCalls } from "../../src/store/session-file.ts";
+import { openSession } from "../../src/store/session-file.ts";
+import { readCalls } from "../../test/support/recorded-calls.ts";
 import { DATA } from "../measure.ts";
 
 export interface Work {

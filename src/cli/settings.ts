@@ -2,8 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { effectiveConfig, loadConfig, type Sources } from "../policy/load.ts";
-import { locate } from "../policy/paths.ts";
-import { rootOf } from "../policy/place.ts";
+import { locate, rootOf } from "../policy/paths.ts";
 import type { Setup } from "../reports/setup.ts";
 import { foldersIn } from "../store/folders.ts";
 

@@ -43,23 +43,12 @@ const MAX_WARNINGS = 10;
 function nearestKey(name: string, section: KeyPath, siblings: string[]): string {
   const moved = knownKeys().filter((path) => path.at(-1)?.toLowerCase() === name.toLowerCase());
   if (moved.length === 0) return [...section, closest(name.slice(0, 64), siblings)].join(".");
-  return closest(
-    [...section, name].join("."),
-    moved.map((path) => path.join(".")),
-  );
+  const candidates = moved.map((path) => path.join("."));
+  return closest([...section, name].join("."), candidates);
 }
 
 /** Fields that a rule or a provider can do without. Without any other, an item could mean more than its author did. */
-const DETAILS = [
-  "id",
-  "reason",
-  "name",
-  "timeoutMs",
-  "answerMs",
-  "minLabelMass",
-  "inputPricePerMTok",
-  "outputPricePerMTok",
-];
+const DETAIL = /\.(?:id|reason|name|timeoutMs|answerMs|minLabelMass|(?:in|out)putPricePerMTok)$/;
 
 const PRESETS_BY_STRICTNESS = ["observe", "guard", "full", "strict"];
 
@@ -91,7 +80,7 @@ class Reader {
     const [issue] = v.safeParse(shape as unknown as v.GenericSchema, value).issues ?? [];
     const lost = faults.slice(earlier).filter(({ isKept }) => !isKept);
     const isItem = /^\d+$/.test(path.at(-1) ?? "");
-    const lacksField = isItem && lost.some(({ key }) => !DETAILS.some((name) => key.endsWith(`.${name}`)));
+    const lacksField = isItem && lost.some(({ key }) => !DETAIL.test(key));
     if (!issue && !lacksField) return value;
 
     if (lost.length > 0) for (const fault of lost) fault.key = path.join(".");

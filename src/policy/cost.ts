@@ -67,17 +67,12 @@ export function inputCost(rates: Rates, tokens: number, cachedTokens: number): n
   return cached * rates.read + (tokens - cached) * rates.write;
 }
 
-/** `promptCache` is that of Pi's model, in seconds, and `retention` the value of `PI_CACHE_RETENTION`. */
-export function cacheLifetimeMs(promptCache?: { short?: number; long?: number }, retention?: string): number {
-  const seconds = retention === "long" ? (promptCache?.long ?? promptCache?.short) : promptCache?.short;
-  return seconds ? seconds * 1000 : CACHE_LIFETIME_MS;
-}
-
 /** What Pi knows of a model's prices and cache. Only `id` is known of one in a recorded session. */
 export interface CacheFacts {
   id: string;
   api?: string;
   cost?: Prices & { tiers?: readonly (Prices & { inputTokensAbove: number })[] };
+  /** In seconds. */
   promptCache?: { short?: number; long?: number };
   compat?: object;
 }
@@ -107,7 +102,8 @@ export function cacheTermsOf({ id, api, cost, promptCache, compat = {} }: CacheF
 
   let lifetimeMs = isLong ? LONG_LIFETIME_MS : CACHE_LIFETIME_MS;
   if (isNewGpt) lifetimeMs = NEW_GPT.lifetimeMs;
-  if (promptCache?.[isLong ? "long" : "short"]) lifetimeMs = cacheLifetimeMs(promptCache, isLong ? "long" : "short");
+  const statedSeconds = promptCache?.[isLong ? "long" : "short"];
+  if (statedSeconds) lifetimeMs = statedSeconds * 1000;
   return {
     lifetimeMs: Math.round(lifetimeMs),
     survivesThinkingChange: flags.supportsMidConvoEffort === true,
@@ -116,12 +112,8 @@ export function cacheTermsOf({ id, api, cost, promptCache, compat = {} }: CacheF
       const reached = (cost.tiers ?? []).filter(({ inputTokensAbove }) => tokens > inputTokensAbove);
       const [tier = cost] = reached.sort((a, b) => b.inputTokensAbove - a.inputTokensAbove);
       const { input, output, cacheRead, cacheWrite } = tier;
-      return {
-        input,
-        output,
-        cacheRead,
-        cacheWrite: isLong && isClaude && cacheWrite > 0 ? input * LONG_WRITE : cacheWrite,
-      };
+      const lastsAnHour = isLong && isClaude && cacheWrite > 0;
+      return { input, output, cacheRead, cacheWrite: lastsAnHour ? input * LONG_WRITE : cacheWrite };
     },
   };
 }

@@ -1,4 +1,5 @@
-import { isAbsolute, join, relative, resolve, sep, win32 } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve, sep, win32 } from "node:path";
 
 /** Resolves a path as people write it in a config: from `base`, with `~` for the home folder. */
 export function locate(path: string, base: string, home: string): string {
@@ -21,4 +22,12 @@ export function fromHome(path: string, home: string): string {
 /** A folder that a session or the user names. It may be a Windows one, on a machine that is not. */
 export function folderAt(from: string, folder: string): string {
   return /^[a-z]:[\\/]/i.test(folder) ? folder : resolve(from, folder);
+}
+
+/** The root of the repository that holds `cwd`, else `cwd`. A repository of dotfiles does not make the home folder a project. */
+export function rootOf(cwd: string, home: string): string {
+  for (let folder = cwd; folder !== home && folder !== dirname(folder); folder = dirname(folder)) {
+    if (existsSync(join(folder, ".git"))) return folder;
+  }
+  return cwd;
 }

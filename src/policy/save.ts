@@ -1,11 +1,13 @@
 import { existsSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { applyEdits, createScanner, type FormattingOptions, getNodePath, modify, type Node } from "jsonc-parser";
+import { applyEdits, createScanner, getNodePath, type JSONPath, modify, type Node } from "jsonc-parser";
 import { readValidConfigFile } from "./config-file.ts";
 import type { Setting } from "./layers.ts";
 
-function formattingOf(text: string): FormattingOptions {
-  return { insertSpaces: !/^\t/m.test(text), tabSize: 2 };
+/** Sets or inserts one value, in the layout of the text around it. */
+function edited(text: string, path: JSONPath, value: unknown, isArrayInsertion = false): string {
+  const formattingOptions = { insertSpaces: !/^\t/m.test(text), tabSize: 2 };
+  return applyEdits(text, modify(text, path, value, { formattingOptions, isArrayInsertion }));
 }
 
 function replace(file: string, text: string): void {
@@ -19,15 +21,16 @@ function replace(file: string, text: string): void {
 /** Writes settings into a config file, keeping its comments and layout. Throws, and changes nothing, if it is not valid. */
 export function saveSettings(file: string, settings: readonly Setting[]): void {
   const existing = readValidConfigFile(file);
-  let text = existing?.nodes.has("") ? existing.text : `${existing?.text ? `${existing.text}\n` : ""}{}\n`;
-  const formattingOptions = formattingOf(text);
+  let text = existing?.text ?? "";
+  // A file may hold nothing but comments.
+  if (!existing?.nodes.has("")) text += text === "" ? "{}\n" : "\n{}\n";
   for (const [path, value] of settings) {
     // A key that is already there keeps the letter case that the user gave it.
     const spelled = path.map((name, depth) => {
       const node = existing?.nodes.get(path.slice(0, depth + 1).join("."));
       return (node && getNodePath(node).at(-1)) ?? name;
     });
-    text = applyEdits(text, modify(text, spelled, value, { formattingOptions }));
+    text = edited(text, spelled, value);
   }
   replace(file, text);
 }
@@ -42,18 +45,15 @@ function listIn(file: string, key: string): { text: string; list: Node } {
 /** Puts an item into a list of the file, and leaves the others as they are written. */
 export function insertItem(file: string, key: string, index: number, item: unknown): void {
   const { text, list } = listIn(file, key);
-  const options = { isArrayInsertion: true, formattingOptions: formattingOf(text) };
-  replace(file, applyEdits(text, modify(text, [...getNodePath(list), index], item, options)));
+  replace(file, edited(text, [...getNodePath(list), index], item, true));
 }
 
 /** Sets some fields of one item of a list. */
 export function setInItem(file: string, key: string, index: number, fields: object): void {
   const { text, list } = listIn(file, key);
-  const options = { formattingOptions: formattingOf(text) };
-  let edited = text;
-  for (const [field, value] of Object.entries(fields))
-    edited = applyEdits(edited, modify(edited, [...getNodePath(list), index, field], value, options));
-  replace(file, edited);
+  const withField = (result: string, [field, value]: [string, unknown]): string =>
+    edited(result, [...getNodePath(list), index, field], value);
+  replace(file, Object.entries(fields).reduce(withField, text));
 }
 
 /** Takes out the item and one comma. The library's own removal would take the neighbours' comments along. */

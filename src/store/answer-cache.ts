@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { writePrivateFile } from "./private-file.ts";
+import { writeIfAble } from "./private-file.ts";
 
 export const CACHE_FILE: RegExp = /^[0-9a-f]{32}\.json/;
 
@@ -25,10 +25,6 @@ export class AnswerCache {
   }
 
   set(key: string, reply: unknown): void {
-    try {
-      writePrivateFile(join(this.#folder, `${key}.json`), JSON.stringify(reply));
-    } catch {
-      // The next run asks again.
-    }
+    writeIfAble(join(this.#folder, `${key}.json`), JSON.stringify(reply));
   }
 }

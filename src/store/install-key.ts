@@ -1,7 +1,7 @@
 import { createHmac, randomBytes } from "node:crypto";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { makePrivateFolder } from "./private-file.ts";
+import { makePrivateFolder, readIfAble } from "./private-file.ts";
 
 /** The secret behind every keyed hash, made on first use. If it cannot be stored, hashes hold for this run only. */
 export function loadInstallKey(folder: string): string {
@@ -13,11 +13,7 @@ export function loadInstallKey(folder: string): string {
   } catch {
     // Another process may have just made it.
   }
-  try {
-    return readFileSync(file, "utf8").trim() || fresh;
-  } catch {
-    return fresh;
-  }
+  return readIfAble(file)?.trim() || fresh;
 }
 
 /** A hash that cannot be checked against guesses by someone who has the log but not the key. */

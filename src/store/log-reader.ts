@@ -46,9 +46,8 @@ function check<T>(schema: v.GenericSchema<unknown, T>, value: unknown, where: st
   if (result.success) return result.output;
   const [issue] = result.issues;
   const field = `${prefix}${v.getDotPath(issue) ?? "the line"}`;
-  throw new DamageError(
-    `${where}: ${field} is ${issue.received === "undefined" ? "missing" : "not valid"}. The log was changed after it was written.`,
-  );
+  const fault = issue.received === "undefined" ? "missing" : "not valid";
+  throw new DamageError(`${where}: ${field} is ${fault}. The log was changed after it was written.`);
 }
 
 /** Throws `DamageError` unless the first line of a file is the header of a log that this release reads. */
@@ -57,10 +56,10 @@ export function parseHeader(file: string, line: Line | undefined): LogHeader {
   const where = `${file}:${line.number}`;
   const value = parseJson(line.text);
   const { log, format } = (value ?? {}) as Partial<LogHeader>;
-  if (log !== "pi-jev")
-    throw new NotALogError(
-      `${where}: not a pi-jev log: ${whyNoJson(line.text) ?? "its first line is not a log header."}`,
-    );
+  if (log !== "pi-jev") {
+    const why = whyNoJson(line.text) ?? "its first line is not a log header.";
+    throw new NotALogError(`${where}: not a pi-jev log: ${why}`);
+  }
   if (typeof format === "number" && format > LOG_FORMAT) {
     throw new DamageError(
       `${where}: written in log format ${format}, and this release reads up to ${LOG_FORMAT}. Update pi-jev.`,

@@ -1,6 +1,6 @@
 // Pi's own loader rewrites a file of an old format. This one only reads, a chunk at a time.
 import { DamageError, type Line, parseJson, readLines, whyNoJson } from "./lines.ts";
-import { entryOf, type RecordedCall, type ResultEntry, type SessionEntry } from "./session-entries.ts";
+import { entryOf, type SessionEntry } from "./session-entries.ts";
 
 export type * from "./session-entries.ts";
 
@@ -40,14 +40,11 @@ function parse({ text }: Line): Record<string, unknown> | undefined {
 function headerOf(file: string, line: Line | undefined): SessionHeader {
   if (!line) throw new DamageError(`${file}: not a Pi session, because it is empty.`);
   const { type, id = "", version = 1, cwd, timestamp, parentSession } = parse(line) ?? {};
-  if (type !== "session")
-    throw new DamageError(
-      `${file}:${line.number}: not a Pi session: ${whyNoJson(line.text) ?? 'its first line is not of type "session".'}`,
-    );
+  const where = `${file}:${line.number}`;
+  const why = whyNoJson(line.text) ?? 'its first line is not of type "session".';
+  if (type !== "session") throw new DamageError(`${where}: not a Pi session: ${why}`);
   if (typeof version !== "number" || version > NEWEST_FORMAT)
-    throw new DamageError(
-      `${file}:${line.number}: the session's format is not one of 1 to ${NEWEST_FORMAT}. Update pi-jev.`,
-    );
+    throw new DamageError(`${where}: the session's format is not one of 1 to ${NEWEST_FORMAT}. Update pi-jev.`);
   return {
     id: String(id),
     format: version,
@@ -94,34 +91,4 @@ export async function openSession(file: string, maxLineChars: number): Promise<S
     await lines.return(undefined);
     throw error;
   }
-}
-
-/** A tool call as the session holds it, unredacted. */
-export interface FoundCall extends RecordedCall {
-  line: number;
-  /** The user's last message before it. */
-  request: string;
-  /** Absent if the call never ran, or was made by a script. */
-  result?: ResultEntry;
-}
-
-/** Every tool call of a session, those of scripts too. A call comes when its result does. Throws as `openSession` does. */
-export async function* readCalls(file: string, maxLineChars: number): AsyncGenerator<FoundCall> {
-  const waiting = new Map<string, FoundCall>();
-  let request = "";
-  for await (const entry of (await openSession(file, maxLineChars)).entries) {
-    const { line } = entry;
-    if (entry.kind === "user") request = entry.texts.join("\n");
-    if (entry.kind === "assistant") {
-      yield* waiting.values();
-      waiting.clear();
-      for (const call of entry.calls) waiting.set(call.toolCallId, { ...call, line, request });
-    }
-    if (entry.kind !== "result") continue;
-    const call = waiting.get(entry.toolCallId);
-    waiting.delete(entry.toolCallId);
-    yield* entry.nested.map((nested) => ({ ...nested, line, request }));
-    if (call) yield { ...call, result: entry };
-  }
-  yield* waiting.values();
 }

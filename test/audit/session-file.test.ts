@@ -2,7 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { openSession, readCalls } from "../../src/store/session-file.ts";
+import { openSession } from "../../src/store/session-file.ts";
+import { readCalls } from "../support/recorded-calls.ts";
 import { makeSandbox } from "../support/sandbox.ts";
 import { Recording } from "../support/sessions.ts";
 

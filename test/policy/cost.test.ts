@@ -2,7 +2,6 @@ import { calculateCost } from "@earendil-works/pi-ai";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import {
-  cacheLifetimeMs,
   cacheTermsOf,
   inputCost,
   isCold,
@@ -61,10 +60,15 @@ test("a request without some kind of token keeps the price known for it", () => 
 test("a cache is cold at the start, past its lifetime, and after a change of prefix", () => {
   const warm = {
     idleMs: 301_000,
-    lifetimeMs: cacheLifetimeMs({ short: 300, long: 3600 }, "long"),
+    lifetimeMs: cacheTermsOf({ id: "m", promptCache: { short: 300, long: 3600 } }, "long").lifetimeMs,
     prefixChanged: false,
   };
-  const changes = [{}, { idleMs: undefined }, { lifetimeMs: cacheLifetimeMs() }, { prefixChanged: true }];
+  const changes = [
+    {},
+    { idleMs: undefined },
+    { lifetimeMs: cacheTermsOf({ id: "m" }).lifetimeMs },
+    { prefixChanged: true },
+  ];
   expect(changes.map((change) => isCold({ ...warm, ...change }))).toEqual([false, true, true, true]);
 });
 

@@ -2,9 +2,9 @@ import { globSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/policy/limits.ts";
-import { readCalls } from "../../src/store/session-file.ts";
 import { Redactor } from "../../src/workers/redact/redactor.ts";
 import { dataPath } from "../support/data.ts";
+import { readCalls } from "../support/recorded-calls.ts";
 import { SPEC } from "../support/shapes.ts";
 
 const isMasked = (text: string) => new Redactor(SPEC, ["credentials"]).find(text).length > 0;

@@ -2,8 +2,8 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/policy/limits.ts";
-import { readCalls } from "../../src/store/session-file.ts";
 import { dataPath } from "../support/data.ts";
+import { readCalls } from "../support/recorded-calls.ts";
 import { rig } from "../support/runtime.ts";
 
 /** Screens every recorded result with a live shield. Gives its verdicts, and the share that waited for the provider. */
