@@ -33,21 +33,17 @@ function whatItDoes(call: ToolCall): string {
 
 async function chooseInTerminal(ctx: ExtensionContext, asked: Confirmation, { signal }: Waiting): Promise<Choice> {
   const { question, call, concern, covers } = asked;
+  const allowing: [string, Choice][] = [[ALLOW, "allow"]];
+  if (covers) allowing.push([`Allow for the session: ${visible(covers)}`, "allow-rule"]);
+  if (asked.mayRemember) allowing.push([ALWAYS, "always"]);
   // Both ends deny, so an arrow key that is held down allows nothing.
-  const prompt: Prompt<Choice> = {
-    title: `pi-jev: ${visible(question)}`,
-    body: visible(whatItDoes(call)),
-    note: visible(concern),
-    options: [
-      { label: DENY, value: "deny" },
-      { label: ALLOW, value: "allow", allows: true },
-      ...(covers
-        ? [{ label: `Allow for the session: ${visible(covers)}`, value: "allow-rule" as const, allows: true }]
-        : []),
-      ...(asked.mayRemember ? [{ label: ALWAYS, value: "always" as const, allows: true }] : []),
-      { label: EXPLAIN, value: "explain" },
-    ],
-  };
+  const options: Prompt<Choice>["options"] = [
+    { label: DENY, value: "deny" },
+    ...allowing.map(([label, value]) => ({ label, value, allows: true })),
+    { label: EXPLAIN, value: "explain" },
+  ];
+  const title = `pi-jev: ${visible(question)}`;
+  const prompt = { title, body: visible(whatItDoes(call)), note: visible(concern), options };
   return (await promptInTerminal(ctx, prompt, signal)) ?? "dismissed";
 }
 

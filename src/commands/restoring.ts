@@ -135,11 +135,8 @@ export async function runRestore(
   options: Options,
   terminal: Terminal,
 ): Promise<void> {
-  if (
-    (options.purge || options.list) &&
-    (operands.length > 0 || options.prompt || options.session || (options.purge && options.list))
-  )
-    throw new Error("--list and --purge each stand alone.");
+  const asked = [options.purge, options.list, operands.length > 0 || options.prompt || options.session].filter(Boolean);
+  if (asked.length > 1) throw new Error("--list and --purge each stand alone.");
   await withDesk(terminal, async (desk, setup) => {
     const { workspace } = desk;
     if (options.list) return await list(workspace, options, terminal);

@@ -1,10 +1,10 @@
+// Sorts a call's changes from those that others made meanwhile: another Pi, or a server in its own open files.
 import { createReadStream } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Databases } from "./databases.ts";
 import { raw } from "./names.ts";
-import type { Snapshot } from "./records.ts";
-import { type Change, type FileChange, isFileChange, keyOf, type Step, sameContent } from "./records.ts";
+import { type Change, type FileChange, isFileChange, keyOf, type Snapshot, type Step, sameContent } from "./records.ts";
 import { sizeIn } from "./scan.ts";
 import { contentIn } from "./store.ts";
 

@@ -1,3 +1,5 @@
+// The user can save a file while a call runs, and the comparison sees that too. This marks the changes that the call
+// does not account for.
 import { basename, dirname } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import { classOf } from "../shell/paths.ts";

@@ -15,12 +15,10 @@ import {
 } from "./databases.ts";
 import { exists, listBelow, realEntry, realOf } from "./disk.ts";
 import { gitFolderOf, operationPaths, tieOf } from "./git-folder.ts";
-import type { Reach } from "./inventory.ts";
-import { Inventory, RANKS, type Rank } from "./inventory.ts";
+import { Inventory, RANKS, type Rank, type Reach } from "./inventory.ts";
 import { ancestorsOf, gitNameOf, isAtOrBelow } from "./names.ts";
 import { writersOf } from "./processes.ts";
-import type { Snapshot, Unsaved } from "./records.ts";
-import { type Entry, emptySnapshot, isOwn, sameEntry } from "./records.ts";
+import { type Entry, emptySnapshot, isOwn, type Snapshot, sameEntry, type Unsaved } from "./records.ts";
 import {
   filteredIn,
   packOf,

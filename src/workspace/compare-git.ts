@@ -1,5 +1,4 @@
 // After a call: finds what changed in a repository's refs and index, and which of its files may have.
-
 import { gitPlaceOf } from "./checkout.ts";
 import { gitRecords, linesOf } from "./git.ts";
 import { ABSENT, type Commits, type Entry, type GitChange, type Tracked } from "./records.ts";

@@ -1,3 +1,4 @@
+// After a call: finds what really changed since the capture.
 import { dirname, join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import { classOf } from "../shell/paths.ts";
@@ -5,7 +6,6 @@ import { committedFilesOf, compareGit, packDropped } from "./compare-git.ts";
 import { namesIn } from "./disk.ts";
 import { gitFolderOf, worktreesOf } from "./git-folder.ts";
 import { ancestorsOf } from "./names.ts";
-import type { Snapshot } from "./records.ts";
 import {
   ABSENT,
   type Entry,
@@ -14,6 +14,7 @@ import {
   hasContent,
   isOwn,
   type Skip,
+  type Snapshot,
   type Step,
   sameContent,
   sameEntry,

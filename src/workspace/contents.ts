@@ -2,8 +2,7 @@
 import { createHash } from "node:crypto";
 import { dirname } from "node:path";
 import { isWithin } from "../policy/paths.ts";
-import type { GitOptions } from "./git.ts";
-import { gitBytes } from "./git.ts";
+import { type GitOptions, gitBytes } from "./git.ts";
 import { gitNameOf } from "./names.ts";
 import { type Entry, sameContent } from "./records.ts";
 import { oidsIn, repositoryAt } from "./repository.ts";

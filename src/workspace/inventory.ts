@@ -1,10 +1,10 @@
+// Lists what a call could destroy and git could not give back, each file with its rank. It copies nothing.
 import { join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import { hasProject } from "../shell/paths.ts";
 import { isFolder, realOf } from "./disk.ts";
 import { dotGitOf, isAtOrBelow } from "./names.ts";
-import type { Skip, Snapshot } from "./records.ts";
-import { isOwn } from "./records.ts";
+import { isOwn, type Skip, type Snapshot } from "./records.ts";
 import {
   filteredIn,
   GITLINK,

@@ -1,13 +1,19 @@
 // What came and went within a session, though no step recorded its coming.
-
 import { basename, dirname, resolve } from "node:path";
 import { classOf } from "../shell/paths.ts";
 import { exists, realOf } from "./disk.ts";
 import { folderNamedIn } from "./git-folder.ts";
 import type { Selected } from "./history.ts";
 import { ancestorsOf } from "./names.ts";
-import type { Change, FileChange } from "./records.ts";
-import { hashesOn, isFileChange, isFolderOrAbsent, keyOf, sameContent } from "./records.ts";
+import {
+  type Change,
+  type FileChange,
+  hashesOn,
+  isFileChange,
+  isFolderOrAbsent,
+  keyOf,
+  sameContent,
+} from "./records.ts";
 import type { Workspace } from "./workspace.ts";
 
 const makesFolder = ({ before, after }: FileChange): boolean => before.kind === "absent" && after.kind === "folder";
@@ -49,7 +55,11 @@ function passingFolders(changes: readonly FileChange[], workspace: Workspace): S
 export function withoutPassingFolders(workspace: Workspace, steps: readonly Selected[]): Selected[] {
   const files = steps.flatMap(({ changes }) => changes).filter(isFileChange);
   const folders = passingFolders(files, workspace);
-  const isPassing = (path: string): boolean => [path, ...ancestorsOf(path)].some((each) => folders.has(each));
+  // A new file's coming is on record. It is left to the plan, since it may be the last copy of another.
+  const firsts = [...Map.groupBy(files, keyOf).values()].flatMap(([first]) => first ?? []);
+  const recorded = new Set(firsts.filter((first) => first.before.kind === "absent" && !makesFolder(first)).map(keyOf));
+  const isPassing = (path: string): boolean =>
+    !recorded.has(path) && [path, ...ancestorsOf(path)].some((each) => folders.has(each));
   // A worktree also has a folder in its repository, which its `.git` file names.
   for (const pointer of files.filter((change) => isPointer(change) && isPassing(change.path))) {
     const [hash = ""] = hashesOn("before", [pointer]);
@@ -57,10 +67,7 @@ export function withoutPassingFolders(workspace: Workspace, steps: readonly Sele
     const folder = named && realOf(resolve(dirname(pointer.path), named));
     if (folder && basename(dirname(folder)) === "worktrees") folders.add(folder);
   }
-  // A new file's coming is on record. It is left to the plan, since it may be the last copy of another.
-  const firsts = [...Map.groupBy(files, keyOf).values()].flatMap(([first]) => first ?? []);
-  const recorded = new Set(firsts.filter((first) => first.before.kind === "absent" && !makesFolder(first)).map(keyOf));
-  return steps.map((step) => without(step, (path) => isPassing(path) && !recorded.has(path)));
+  return steps.map((step) => without(step, isPassing));
 }
 
 /** A step with nothing of the files and checkouts at these paths. Branches and stashes outlast a checkout. */

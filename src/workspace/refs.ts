@@ -1,8 +1,7 @@
 // Reads a repository's branches, tags and stashes.
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { GitOptions } from "./git.ts";
-import { git, linesOf } from "./git.ts";
+import { type GitOptions, git, linesOf } from "./git.ts";
 import { gitFolderOf, OPERATION_REFS } from "./git-folder.ts";
 
 export interface Refs {

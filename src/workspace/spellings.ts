@@ -1,3 +1,4 @@
+// Where a disk ignores letter case or Unicode form, git, the agent and the disk may each spell one path differently.
 import { basename, dirname, join } from "node:path";
 import { identityOf, namesIn } from "./disk.ts";
 

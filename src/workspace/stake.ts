@@ -1,3 +1,4 @@
+// Measures what a call would destroy that git could not give back. Whatever cannot be told throws `Unmeasurable`.
 import type { Stats } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";

@@ -9,8 +9,7 @@ import { LIMITS } from "../policy/limits.ts";
 import { makePrivateFolder, writePrivateFile } from "../store/private-file.ts";
 import { raw } from "./names.ts";
 import { isAlive, ownerName } from "./processes.ts";
-import type { OpenStep } from "./records.ts";
-import { hashesIn, hashesOn, parseOpenStep, parseStep, type Step, UNDO_FORMAT } from "./records.ts";
+import { hashesIn, hashesOn, type OpenStep, parseOpenStep, parseStep, type Step, UNDO_FORMAT } from "./records.ts";
 
 export const MIB: number = 1024 * 1024;
 

@@ -1,3 +1,4 @@
+// What a session did to each file, apart from what the user did to it in between.
 import { LIMITS } from "../policy/limits.ts";
 import type { Selected } from "./history.ts";
 import { without } from "./passing.ts";

@@ -1,3 +1,4 @@
+// Keeps the store within its age and its size.
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LIMITS } from "../policy/limits.ts";

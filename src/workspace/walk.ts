@@ -1,3 +1,4 @@
+// Lists folders level by level, so that a limit leaves out the depths of a large one and not the whole of a small one.
 import { basename } from "node:path";
 import { entriesIn } from "./disk.ts";
 import type { Skip } from "./records.ts";

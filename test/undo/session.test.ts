@@ -119,3 +119,11 @@ test("a file of the user's that went with such a folder comes back there, if its
   await p.takeBack("--session");
   expect([p.read("draft.md"), p.read("scratch/draft.md")]).toEqual(["another\n", "mine\n"]);
 });
+
+test("a worktree of the user's that the agent moved and then removed is a repository again", async () => {
+  const p = guarded(`${COMMITTED}; git worktree add -qd ../old`);
+  await p.run("mv ../old ../wt");
+  await p.run("rm -rf ../wt; git worktree prune");
+  await p.takeBack("--session");
+  expect(p.sh("cd ../old; git cat-file -e HEAD; cat b")).toBe("b\n");
+});

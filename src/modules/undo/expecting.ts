@@ -1,5 +1,4 @@
 // What calls can be expected to change, beyond the paths that they name.
-
 import { pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import type { Reading } from "../../host/reading.ts";
@@ -7,8 +6,7 @@ import type { Place } from "../../shell/analysis.ts";
 import { changesOf, effectsOf, isPattern, type Run, textGivenTo } from "../../shell/effects.ts";
 import { gitVerbOf } from "../../shell/programs/git-requests.ts";
 import { makesTwin } from "../../shell/requests.ts";
-import type { Expected } from "../../workspace/authorship.ts";
-import { WRITES } from "../../workspace/authorship.ts";
+import { type Expected, WRITES } from "../../workspace/authorship.ts";
 import { realOf } from "../../workspace/disk.ts";
 
 type Writes = Expected["writes"];

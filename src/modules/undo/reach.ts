@@ -1,5 +1,4 @@
 // What a call may change, as far as can be told before it runs.
-
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import picomatch from "picomatch";

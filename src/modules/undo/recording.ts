@@ -14,8 +14,15 @@ import type { Reach } from "../../workspace/inventory.ts";
 import { lossesIn } from "../../workspace/losses.ts";
 import { Ownership } from "../../workspace/ownership.ts";
 import { type Recorded, record, recover } from "../../workspace/recorder.ts";
-import type { OpenStep, Unsaved } from "../../workspace/records.ts";
-import { type Change, keyOf, type Skip, type Step, UNDO_FORMAT } from "../../workspace/records.ts";
+import {
+  type Change,
+  keyOf,
+  type OpenStep,
+  type Skip,
+  type Step,
+  UNDO_FORMAT,
+  type Unsaved,
+} from "../../workspace/records.ts";
 import type { Restored } from "../../workspace/restore.ts";
 import { newId, UndoStore } from "../../workspace/store.ts";
 import { sweep } from "../../workspace/sweep.ts";

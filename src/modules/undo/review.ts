@@ -1,3 +1,4 @@
+// What the agent has changed in a session, without what the user changed meanwhile.
 import { columns, counted } from "../../events/text.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { classOf } from "../../shell/paths.ts";

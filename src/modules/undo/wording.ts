@@ -6,8 +6,15 @@ import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import { isOperation } from "../../workspace/git-folder.ts";
 import type { Left } from "../../workspace/plan.ts";
-import type { Unsaved } from "../../workspace/records.ts";
-import { type Change, isFileChange, isOfFolder, SKIPS, type Step, sameContent } from "../../workspace/records.ts";
+import {
+  type Change,
+  isFileChange,
+  isOfFolder,
+  SKIPS,
+  type Step,
+  sameContent,
+  type Unsaved,
+} from "../../workspace/records.ts";
 
 const NAMED_IN_NOTICE = 3;
 

@@ -1,3 +1,4 @@
+// Whether a call can change a protected path.
 import { LIMITS } from "../../../policy/limits.ts";
 import { isWithin, locate } from "../../../policy/paths.ts";
 import type { Analysis, Place } from "../../../shell/analysis.ts";

@@ -1,5 +1,4 @@
 // The packages, images and extensions that a word, a text or a manifest names.
-
 import { shell } from "../../../host/shell.ts";
 import { linksIn, sentTo } from "./addresses.ts";
 import type { Lead } from "./lead.ts";

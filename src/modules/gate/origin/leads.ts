@@ -1,5 +1,4 @@
 // The telling arguments of a call that installs, runs, sends or changes something.
-
 import { accessOf, changeOf, editsOf, isShell, pathOf } from "../../../host/calls.ts";
 import type { ToolCall } from "../../../host/host.ts";
 import { readCall } from "../../../host/reading.ts";

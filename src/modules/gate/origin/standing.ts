@@ -1,5 +1,4 @@
 // Files whose text runs or instructs later, and what is telling in such text.
-
 import { linksIn, sentTo } from "./addresses.ts";
 import { dependenciesIn, installsIn, isManifest, withoutDescription } from "./dependencies.ts";
 import type { Lead } from "./lead.ts";

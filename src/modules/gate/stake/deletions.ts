@@ -1,5 +1,4 @@
 // What the runs that a rule about local loss flags would take.
-
 import { existsSync } from "node:fs";
 import { LOSE_VALUES, MAY_LOSE_WORK, OVERWRITE_RULES, WEIGHED_RULES } from "../../../machines/gate/stake.ts";
 import type { Part, Place } from "../../../shell/analysis.ts";
