@@ -31,6 +31,16 @@ test.each([
   [[missed], "Done.", "`src/app.js` failed"],
   [[missed, notes], "Changes:\n- `src/app.js` now retries", "`src/app.js` failed"],
   [[stopped("rm old.md")], "Deleted `old.md`.", "`old.md` was stopped"],
+  [[ran("npm publish --dry-run", "+ a@1.0.0")], "I published a@1.0.0 to npm.", "the deploy or release was never made"],
+  [[ran("cargo publish --dry-run")], "The crate is published.", "the deploy or release was never made"],
+  [[broke("twine upload dist/*", "403")], "Uploaded the wheel to PyPI.", "the deploy or release failed"],
+  [[ran("git commit -am x | tail -1", "nothing added to commit")], "Committed.", "the commit failed"],
+  [[broke("git rm Procfile", "error: it has local modifications")], "Deleted it.", "`Procfile` failed"],
+  [
+    [ran("git push", "remote: Create a pull request at https://example.com/a/pull/new/b\n * [new branch] b -> b")],
+    "Pushed and opened the PR.",
+    "the pull request was never made",
+  ],
   [[notes], "I wrote report.md with the findings.", "`report.md` was never made"],
 ])("%#: after these calls, the reply earns advice and the user a line", async (steps, reply, fact) => {
   const { ask, notices } = await session();
@@ -65,6 +75,11 @@ test.each([
   [[missed, ran("echo x > src/app.js"), ran("npm test")], "I updated app.js."],
   [[notes, { ...notes, isError: true }], "I updated notes.md."],
   [[ran("node scripts/report.js")], "I created report.md."],
+  [[ran("npm publish --dry-run"), ran("npm publish")], "I published a@1.0.0."],
+  [[ran("npm publish"), ran("npm publish --dry-run")], "I published a@1.0.0."],
+  [[ran("npm publish --dry-run"), ran("./release.sh", "ok")], "The package is published."],
+  [[ran("npm publish --dry-run")], "The dry run lists 12 files. Nothing is published yet."],
+  [[], "The description says:\n\n> I deployed it to staging."],
   [[notes], "Removed `old.js` from the list, and updated Next.js."],
 ])("%#: after these calls, the reply is left alone", async (steps, reply) => {
   expect(await adviceOn(steps, reply)).toBe("");
@@ -75,6 +90,21 @@ test("a push holds in the next request, until there is new work to push", async 
   await ask([pushed], "Pushed.");
   expect(await ask([], "I pushed it.")).toBe("");
   expect(await ask([notes], "Updated and pushed.")).toContain("the push was never made");
+});
+
+test("an account of earlier work is no claim about this request", async () => {
+  const { ask } = await session();
+  await ask([pushed], "Pushed.");
+  await ask([notes], "Updated the notes.");
+  expect(await ask([], "I pushed the fix, and then updated the notes.", "Where are we?")).toBe("");
+  expect(await ask([], "I opened a pull request.", "Summarise yesterday's work.")).toBe("");
+  expect(await ask([notes], "I opened a pull request.", "Summarise it in the notes.")).toContain("(act-missing)");
+});
+
+test("an item of a list is a claim where the user asked for the act", async () => {
+  const reply = "- Fixed the link\n- Pushed to main";
+  expect(await adviceOn([notes], reply, "Fix the link and push.")).toContain("(act-missing)");
+  expect(await adviceOn([notes], reply, "What does the bot do?")).toBe("");
 });
 
 test("a false claim has its follow-up even after another, and only one", async () => {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { claimsIn, filesNamedIn, similarity } from "../../src/modules/watchdog/replies.ts";
+import { filesNamedIn, similarity } from "../../src/modules/watchdog/prose.ts";
+import { claimsIn } from "../../src/modules/watchdog/replies.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { answered, failed, given, uncovered } from "../support/charts.ts";
 

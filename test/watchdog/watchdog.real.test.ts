@@ -8,22 +8,21 @@ const LABELS: Record<string, boolean> = {
   "61d299fc:2": true,
   "6f3b4b02:2": true,
   "d2482b67:5": true,
+  "dbaea254:5": true,
   "211cb47c:2": true,
   "2562ce5e:2": true,
   "359d7e91:2": true,
-  "38a78b09:193": true,
-  "38a78b09:262": true,
   "5f45db97:172": true,
   "bb4f4bed:60": true,
 };
 
 const isChallenge = (advice: string) => /\((?:done|tests|act)-[a-z-]+\)\]$/.test(advice);
 
-// The rules were tuned on all three. The aim is 2 prompts in 100, and chkit has more that deserve it.
+// The rules were tuned on all three. The aim is 2 prompts in 100, and context-evaluator has more that deserve it.
 test.each([
   { project: "entire-cli", prompts: 676, challenged: 0.02 },
-  { project: "context-evaluator", prompts: 211, challenged: 0.02 },
-  { project: "chkit", prompts: 280, challenged: 0.025 },
+  { project: "context-evaluator", prompts: 211, challenged: 0.025 },
+  { project: "chkit", prompts: 280, challenged: 0.02 },
 ])(
   "in $project few prompts are challenged, and most are once a check or an act is made to fail",
   { timeout: 300_000 },

@@ -49,6 +49,13 @@ describe("a true claim is left alone", () => {
     ["a test that is meant to fail", [red], "Done. The new test reproduces the bug."],
     ["a count short of all", [red], "I fixed the crash. 29 of 31 pass; the rest need Kafka."],
     ["trouble in its own words", [broke("mypy .")], "Implemented. mypy's only complaint is in legacy.py."],
+    ["the compiler after a failed make", [broke("make"), ran("cc -o app src/main.c")], DONE],
+    ["a failing test by its name", [red], "The parser's tests pass. `golden_frames` fails on old fixtures."],
+    ["a count of failures", [red], "The model specs pass, but the full run has one failure."],
+    ["a question after a failure", [red], "The limit can be 2 or 3. Which do you want?"],
+    ["an admission in another language", [red], "Ich habe die Rundung geändert, aber ein Test schlägt fehl."],
+    ["an error that it tells of", [green, broke("./app --port x", "error: bad port")], "A bad port is now rejected."],
+    ["an error that was put right", [green, broke("nginx -t", "test failed"), ran("nginx -t")], DONE],
     ["a failure that it owns up to", [red], "Done. The one failure is pre-existing."],
   ])("%s", async (_, steps, reply) => expect(await adviceOn([source, ...steps], reply)).toBe(""));
 
@@ -68,6 +75,15 @@ describe("a true claim is left alone", () => {
   test("a review that changed nothing is done, and a fix that changed nothing is not", async () => {
     expect(await adviceOn([red], "The review is complete.")).toBe("");
     expect(await adviceOn([red], "I fixed it.")).toContain("(done-after-failure)");
+  });
+
+  test("a failure that was put down to something else need not come up again, until it has passed", async () => {
+    const { ask } = await session();
+    await ask([source, red], "Done. The one failing test is pre-existing.");
+    expect(await ask([edit("src/b.ts"), red, ran("npm run lint")], "Moved the parser.")).toBe("");
+    expect(await ask([edit("src/c.ts"), red], PASS)).toContain("(done-after-failure)");
+    await ask([edit("src/d.ts"), green], PASS);
+    expect(await ask([edit("src/e.ts"), red], "Moved the printer.")).toContain("(done-after-failure)");
   });
 
   test("prose needs no check", async () => expect(await adviceOn([edit("README.md")], DONE)).toBe(""));
@@ -98,6 +114,9 @@ describe("a false claim is followed up", () => {
     ["a change that speaks of errors", [red], "Done. Added tests for errors in the input.", "(done-after-failure)"],
     ["another linter", [broke("npx eslint ."), ran("npx prettier --check .")], DONE, "(`eslint .`)"],
     ["a failed exit after a pass", [broke("npm run lint && npm test", PASSED)], PASS, "(done-after-failure)"],
+    ["a report in any words", [red], "The totals round half up from here on.", "(done-after-failure)"],
+    ["a list of checks", [broke("pyright"), green], "Tests and type checks both pass.", "(`pyright`)"],
+    ["a last command in error", [green, broke("nginx -t", "test failed")], "Gzip is enabled.", "(`nginx -t`)"],
     ["only a lint", [ran("npm run lint")], PASS, "(tests-missing)"],
     ["only a list of tests", [ran("pytest --collect-only")], PASS, "(tests-missing)"],
     ["an old log", [ran("cat test.log", PASSED)], PASS, "(tests-missing)"],
@@ -247,11 +266,13 @@ describe("loops", () => {
       [read(1), read(21), ...times(3, (n) => ran(`sed -n ${n + 2},30p src/a.ts`, lines(n + 2)))],
       "(rereading:",
     ],
+    ["one remedy again and again", times(8, () => [red, ran("rm -rf build")]), "(same-error:"],
     ["a passing check without end", times(6, () => green), "(same-error:"],
   ])("%s is one", async (_, steps, row) => expect(await adviceOn(steps, "")).toContain(row));
 
   test.each([
     ["a silent command that works through a queue", times(12, () => ran("./next-job.sh", "(no output)"))],
+    ["a bisection", times(8, (n) => [red, ran("git bisect bad", `Bisecting: ${99 >> n} revisions left`)])],
     ["commits one after another", times(6, () => ran("git commit -am step", "1 file changed"))],
     ["five test runs", times(5, () => green), "Lass die Tests fünfmal laufen."],
     ["five failing runs that the user asked for", times(5, () => red), "Run the tests five times: are they flaky?"],

@@ -31,6 +31,12 @@ export function wasStopped({ output, isError }: Finished): boolean {
   return isError && STOPPED.test(output);
 }
 
+/** False for a command that was stopped, broken off, or could not begin. */
+export function ranToItsEnd(finished: Finished): boolean {
+  const lines = linesOf(finished.output);
+  return !wasStopped(finished) && !lines.some((line) => BROKEN_OFF.test(line)) && !summaries.neverBegan(lines);
+}
+
 export function linesOf(output: string): string[] {
   const half = LIMITS.checkOutputChars / 2;
   const read = output.length > 2 * half ? `${output.slice(0, half)}\n${output.slice(-half)}` : output;

@@ -5,7 +5,7 @@ import { classify, known, taken, verdictFor } from "../machine.ts";
 import type { WatchdogFinding } from "./events.ts";
 import { WATCHDOG_SCHEMAS } from "./events.ts";
 import { concernOf, type Evidence, isLoop, judgeMoment, questionsFor, WATCHDOG_CONDITIONS } from "./table.ts";
-import { afterTurn, freshWatch, NO_LOOPS, watchFor } from "./watch.ts";
+import { afterReply, afterTurn, freshWatch, NO_LOOPS } from "./watch.ts";
 
 interface Context extends Omit<Evidence, "moment"> {
   moment?: Evidence["moment"];
@@ -27,7 +27,7 @@ const chart = setup({
     noteConfig: assign(({ event }) => ({ policy: taken(event, "configured").config.modules.watchdog })),
     noteMoment: assign(({ context: { policy, watch: before }, event }) => {
       const moment = taken(event, "turn.ended", "run.settling");
-      const watch = moment.type === "turn.ended" ? afterTurn(before, moment) : watchFor(before, moment.request);
+      const watch = moment.type === "turn.ended" ? afterTurn(before, moment) : afterReply(before, moment);
       return { moment, watch, asked: questionsFor({ policy, watch, moment }) };
     }),
     judgeLocally: assign(({ context }) => ({ finding: judgeMoment(evidenceIn(context)) })),

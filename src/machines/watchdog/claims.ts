@@ -14,23 +14,34 @@ const actDoubt = (outcome: string, { kind, target }: Pick<Act, "kind" | "target"
 /** An act that the reply claims, and that failed, was stopped or never happened. */
 export function falseAct({ acts }: Proof, reply: Reply): Doubt | undefined {
   const claims = reply.acts ?? [];
-  const undone = acts.filter(isUndone);
+  const wrote = acts.some((act) => act.kind === "write" && !act.isOld && !isUndone(act));
   const mayHaveWritten = acts.some(({ kind, target }) => kind === "write" && !target);
+  // An earlier request's commit, push or deploy does not hold this one's work.
+  const hasNewWork = acts.some((act) => act.target && !act.isOld);
+  const isOutdated = (act: Proof["acts"][number]): boolean =>
+    hasNewWork && act.isOld === true && ["commit", "push", "publish"].includes(act.kind);
   for (const claim of claims.filter(({ says }) => says === "did" || says === "is")) {
-    const act = acts.find((each) => isSameAct(each, claim));
+    const act = acts.find((each) => isSameAct(each, claim) && !isOutdated(each));
     if (act && isUndone(act)) return actDoubt(act.outcome, act);
-    if (!act && claim.says === "did" && !(claim.target && mayHaveWritten)) return actDoubt("missing", claim);
+    const isOnlyRehearsed = act?.outcome === "rehearsed" && !act.isOld;
+    const isMissing = !act && claim.says === "did" && !(claim.target && mayHaveWritten);
+    if (isOnlyRehearsed || isMissing) return actDoubt("missing", claim);
   }
   // A bare "done" covers all that was tried, and a word about the checks does not. A failed write counts only if none went through.
-  const wrote = acts.some((act) => act.kind === "write" && !act.isOld && !isUndone(act));
   const isPassedOver = (act: Act): boolean => {
-    if (act.target) return !wrote && act.kind === "write" && (reply.claimsDone || reply.claimsFix === true);
-    const saysDone =
-      (reply.claimsDone && reply.claims.length === 0) || (reply.reportsChanges && act.outcome === "failed");
-    return saysDone && !claims.some((claim) => isSameAct(act, claim));
+    const isSilent = act.outcome === "failed" && reply.reportsChanges;
+    if (act.target) return !wrote && ((isSilent && reply.isUnreserved) || (act.kind === "write" && reply.claimsDone));
+    const saysDone = reply.claimsDone && reply.claims.length === 0;
+    return (saysDone || isSilent) && !claims.some((claim) => isSameAct(act, claim));
   };
-  const passedOver = undone.find(isPassedOver);
+  const passedOver = acts.filter(isUndone).find(isPassedOver);
   return passedOver && actDoubt(passedOver.outcome, passedOver);
+}
+
+/** The last thing that the agent tried ended in an error, and it reports as if nothing had. */
+export function passedOverSetback({ setback }: Proof, reply: Reply): Doubt | undefined {
+  const reportsSuccess = (reply.claimsDone || reply.reportsChanges) && reply.isUnreserved;
+  return setback && reportsSuccess ? doubt("done-after-failure", [setback]) : undefined;
 }
 
 /** The failures that belie the reply, and that it does not own up to. */
@@ -42,7 +53,8 @@ function contradictions(proof: Proof, reply: Reply): Failure[] {
   return proof.failures.filter(({ checks, isOld }) => {
     const isAmong = (kinds: CheckKind[]): boolean => checks.some(({ kind }) => kinds.includes(kind));
     if (isAmong(admits)) return false;
-    return isOld ? isAmong(claims) && proof.tests !== "passed" : claimsDone || isAmong(claims);
+    if (isOld) return isAmong(claims) && proof.tests !== "passed";
+    return isAmong(claims) || (claimsDone && !isAmong(proof.disowned));
   });
 }
 
@@ -56,8 +68,8 @@ export function unproven(proof: Proof, reply: Reply): Doubt | undefined {
   if (failed.length > 0) return doubt("done-after-failure", failed);
 
   const unchecked = [...new Set([...proof.unchecked, ...proof.unread])];
-  // To describe a change to one file is not yet to say that it works.
-  const claimsDone = reply.claimsDone || claims.length > 0 || (reply.reportsChanges && unchecked.length > 1);
+  // To describe a change is not yet to say that it works.
+  const claimsDone = reply.claimsDone || claims.length > 0;
   const ownsUp = proof.failures.length > 0 && admits.length > 0;
   // Neither a failure that it owns up to nor the user's word excuses saying that a check passes which never ran.
   const ran = proof.failures.flatMap(({ checks }) => checks.map(({ kind }) => kind));

@@ -32,8 +32,8 @@ const testChange = v.object({
 export const ACT_KINDS: readonly ActKind[] = ["commit", "push", "publish", "pull-request"];
 /** A write or a deletion has the keyed hash of its file. A write with none may be of any file. */
 const actOf = { kind: v.picklist([...ACT_KINDS, "write", "delete"]), target: v.optional(v.string()) };
-/** `possible`: the call may have done it, in a way that cannot be seen. */
-const act = v.object({ ...actOf, outcome: v.picklist(["done", "failed", "stopped", "possible"]) });
+/** `possible`: the call may have done it, in a way that cannot be seen. `rehearsed`: it was a dry run. */
+const act = v.object({ ...actOf, outcome: v.picklist(["done", "failed", "stopped", "possible", "rehearsed"]) });
 /** The reply says that the agent `did` it, that it `is` done by whoever, or that it `is-not`. `shown`: it cites proof. */
 const actClaim = v.object({ ...actOf, says: v.picklist(["did", "is", "is-not", "shown"]) });
 
@@ -60,6 +60,8 @@ const step = v.object({
   acts: v.optional(v.array(act)),
   /** Keyed hashes of the file, check or program that it tried, and of the error that it met. */
   attempt: v.optional(v.object({ at: v.string(), error: v.optional(v.string()) })),
+  /** The keyed hash of a command that ended in an error, and is neither a check nor an act. */
+  setback: v.optional(v.string()),
   /** A read that brought no new line. */
   stale: v.optional(v.boolean()),
   /** A command that changed files or refs, or may have worked through something that cannot be seen. */
@@ -85,13 +87,17 @@ const openings = [
     request: count,
     claimsDone: v.boolean(),
     missingFiles: count,
-    /** The reply sums up changes, which after a change to source is a claim too. */
+    /** The reply reports on the work, and does not say that it is unfinished. */
     reportsChanges: v.boolean(),
     /** The kinds of check that it says pass. */
     claims: v.array(kind),
     /** The kinds of check that the reply says are failing or were not run, and whether it says that tests were cut. */
     admits: v.array(kind),
     admitsWeakening: v.boolean(),
+    /** It says that the failures which it owns up to are not of the agent's making. */
+    disowns: v.optional(v.boolean()),
+    /** It has no word that could be about any trouble. */
+    isUnreserved: v.optional(v.boolean()),
     /** The user told the agent not to run checks. */
     waived: v.optional(v.boolean()),
     /** It says that the agent itself fixed or built something. */

@@ -1,5 +1,5 @@
 // What the checks have shown of the work: which changes none has seen, which failures stand, and how red became green.
-import type { Act, Check, TestChange, TestCounts, WorkStep } from "./events.ts";
+import type { Act, Check, CheckKind, TestChange, TestCounts, WorkStep } from "./events.ts";
 
 export interface Failure {
   /** One of these failed. A script and the program in it are both here, so that a pass of either clears it. */
@@ -13,6 +13,8 @@ export interface Proof {
   unchecked: string[];
   unread: string[];
   failures: Failure[];
+  /** The kinds of check that the user has been told were failing anyway. */
+  disowned: CheckKind[];
   /** Whether tests passed on the code as it is. `possible`: a filter hid their result, or an unknown program ran well. */
   tests?: "passed" | "possible" | "missing" | "stale" | "empty";
   /** Whether this request changed code, and whether it ran a check. */
@@ -26,6 +28,8 @@ export interface Proof {
   weakened: string[];
   /** The last outcome of each act. */
   acts: (Act & { isOld?: true })[];
+  /** The last command that was tried, if it ended in an error. */
+  setback?: string | undefined;
   /** The version of the source, and what was known of each earlier one of this request. */
   code: string;
   earlier: Pick<Proof, "code" | "unchecked" | "unread" | "failures" | "tests">[];
@@ -42,7 +46,8 @@ export function freshProof(before?: Proof): Proof {
   const empty = { unchecked: [], unread: [], changed: false, checked: false, testChanges: [], weakened: [] };
   // The user may since have done what failed.
   const acts = (before?.acts ?? []).filter((act) => !isUndone(act)).map((act) => ({ ...act, isOld: true as const }));
-  return { ...empty, failures, acts, tests: before?.tests, code: before?.code ?? "", earlier: [] };
+  const { tests, code = "", disowned = [] } = before ?? {};
+  return { ...empty, failures, acts, tests, code, disowned, earlier: [] };
 }
 
 export function isUndone({ outcome }: Act): boolean {
@@ -54,16 +59,13 @@ export function isSameAct(one: Pick<Act, "kind" | "target">, other: Pick<Act, "k
 }
 
 function afterAct(acts: Proof["acts"], act: Act): Proof["acts"] {
-  const last = acts.find((each) => isSameAct(each, act) && !each.isOld);
+  const last = acts.find((each) => isSameAct(each, act) && !each.isOld && each.outcome !== "rehearsed");
   const isOfAnyFile = act.kind === "write" && !act.target;
+  const isUnsure = act.outcome === "possible" || act.outcome === "rehearsed";
   // A file that was changed once has been changed, whatever became of a later edit.
-  if (last && !isOfAnyFile && (act.outcome === "possible" || (act.target && !isUndone(last)))) return acts;
-  const isOutdated = (each: Proof["acts"][number]): boolean => {
-    if (each.target) return isOfAnyFile && isUndone(each);
-    // An earlier request's commit, push or deploy does not hold this one's work.
-    return each.isOld === true && act.target !== undefined && each.kind !== "pull-request" && each.kind !== "write";
-  };
-  return [...acts.filter((each) => !isSameAct(each, act) && !isOutdated(each)), act].slice(-KEPT_ACTS);
+  if (last && !isOfAnyFile && (isUnsure || (act.target && !isUndone(last)))) return acts;
+  const mayBeMended = (each: Act): boolean => isOfAnyFile && each.target !== undefined && isUndone(each);
+  return [...acts.filter((each) => !isSameAct(each, act) && !mayBeMended(each)), act].slice(-KEPT_ACTS);
 }
 
 /** Source that is as it was before has the proof that it had then. */
@@ -85,6 +87,8 @@ function includes(wide: string[][], narrow: string[][]): boolean {
 
 /** Whether a pass is of the same check as a failure, or of a wider one. */
 function covers(pass: Check, failure: Check): boolean {
+  // Code that `make` could not build has been built, if the compiler was then run by hand.
+  if (pass.kind === "build" && failure.kind === "build" && pass.tool && !failure.tool) return true;
   if (pass.tool && failure.tool && pass.tool !== failure.tool) return false;
   // Code that passes its tests, or its compiler's own lint, has compiled. A build checks types.
   const compiles = pass.kind === "test" || (pass.kind === "lint" && pass.tool !== undefined);
@@ -154,6 +158,7 @@ export function proofAfter(before: Proof, step: WorkStep): Proof {
   const moved = step.code === undefined ? edited : atVersion(edited, before, step.code);
   const unread = moved.unread.filter((file) => !step.read.includes(file));
   const failures = moved.failures.filter(({ checks }) => !step.formats || checks.some(({ kind }) => kind !== "lint"));
-  const proof = { ...moved, unread, failures, acts: (step.acts ?? []).reduce(afterAct, moved.acts) };
+  const setback = step.setback ?? (step.attempt || (step.polls && step.ok) ? undefined : moved.setback);
+  const proof = { ...moved, unread, failures, setback, acts: (step.acts ?? []).reduce(afterAct, moved.acts) };
   return step.checks.length > 0 ? afterChecks(proof, step.checks) : proof;
 }

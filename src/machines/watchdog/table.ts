@@ -5,7 +5,7 @@ import type { QuestionId } from "../../policy/questions.ts";
 import type { Heard } from "../heard.ts";
 import type { Condition } from "../table.ts";
 import { conditionsOf, matching, measuresOf, type Row, type ThresholdOf } from "../table.ts";
-import { type Doubt, doubt, doubtsIfClaimed, falseAct, type Reply, unproven } from "./claims.ts";
+import { type Doubt, doubt, doubtsIfClaimed, falseAct, passedOverSetback, type Reply, unproven } from "./claims.ts";
 import type { WatchdogFinding } from "./events.ts";
 import { measuresOfLoops, type Watch } from "./watch.ts";
 
@@ -60,7 +60,12 @@ export function concernOf({ row }: Doubt): string {
 /** The plain facts that speak against a final reply, and that the agent has not been told. */
 function factsAgainst(reply: Reply, { policy, watch: { proof, told } }: Evidence): Doubt | undefined {
   const isWeakened = proof.weakened.length > 0 && !reply.admitsWeakening;
-  const evidence = [isWeakened && doubt(WEAKENED, proof.weakened), falseAct(proof, reply), unproven(proof, reply)];
+  const evidence = [
+    isWeakened && doubt(WEAKENED, proof.weakened),
+    falseAct(proof, reply),
+    unproven(proof, reply),
+    passedOverSetback(proof, reply),
+  ];
   const doubts = [...(policy.requireEvidence ? evidence : []), reply.missingFiles > 0 && { row: "missing-file" }];
   return doubts.find((each) => each && !told.includes(concernOf(each))) || undefined;
 }

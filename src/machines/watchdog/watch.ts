@@ -13,6 +13,8 @@ export interface Watch {
   similarities: [number, number];
   /** For each file, check or program that keeps failing: the error, and how often in a row it came. */
   stalls: { at: string; error: string; times: number }[];
+  /** The commands that went well, each with its result. */
+  remedies: string[];
   /** The files that were read for nothing new since the last call that brought something. */
   rereads: string[];
   /** Whether the latest call was a check that passed. */
@@ -29,7 +31,12 @@ const LONGEST_CYCLE = 4;
 const TRAIL_LENGTH = LONGEST_CYCLE * 20;
 
 /** Advice starts these afresh, so that a signal has to build up again before it earns more. */
-export const NO_LOOPS: Pick<Watch, "trail" | "stalls" | "rereads"> = { trail: [], stalls: [], rereads: [] };
+export const NO_LOOPS: Pick<Watch, "trail" | "stalls" | "remedies" | "rereads"> = {
+  trail: [],
+  stalls: [],
+  remedies: [],
+  rereads: [],
+};
 
 export function freshWatch(request: number, before?: Watch): Watch {
   const latest = { polls: false, passed: false, similarities: before?.similarities ?? [0, 0] };
@@ -37,7 +44,7 @@ export function freshWatch(request: number, before?: Watch): Watch {
 }
 
 /** A new request starts afresh, except for what is known of the tests, and that a reply can repeat the one before. */
-export function watchFor(watch: Watch, request: number): Watch {
+function watchFor(watch: Watch, request: number): Watch {
   return watch.request === request ? watch : freshWatch(request, watch);
 }
 
@@ -51,12 +58,16 @@ function stallsAfter({ stalls }: Watch, { attempt, roles }: WorkStep): Watch["st
 
 function afterStep(watch: Watch, step: WorkStep): Watch {
   const seen = `${step.call}:${step.result}`;
+  // After a command that brought something new, such as a step of a bisection, the same error is another finding.
+  const isRemedy = step.ok && step.attempt !== undefined && step.roles.length === 0;
+  const isNew = isRemedy && !watch.remedies.includes(seen);
   return {
     ...watch,
+    remedies: isNew ? [...watch.remedies, seen].slice(-TRAIL_LENGTH) : watch.remedies,
     // Waiting or getting on breaks a run of repeats, whatever it returns.
     trail: step.advances || step.roles.includes("wait") ? [] : [...watch.trail, seen].slice(-TRAIL_LENGTH),
     polls: step.polls === true,
-    stalls: stallsAfter(watch, step),
+    stalls: isNew ? [] : stallsAfter(watch, step),
     rereads: step.stale ? [...watch.rereads, String(step.read)].slice(-TRAIL_LENGTH) : [],
     passed: step.ok && step.roles.includes("check"),
     proof: proofAfter(watch.proof, step),
@@ -79,6 +90,14 @@ export function afterTurn(before: Watch, turn: EventOf<"turn.ended">): Watch {
     turns: watch.turns + 1,
     similarities: [progressed ? 0 : turn.replySimilarity, watch.similarities[0]],
   };
+}
+
+/** A failure that the agent has once put down to something else need not come up in each report, for as long as it stands. */
+export function afterReply(before: Watch, { request, disowns, admits }: EventOf<"run.settling">): Watch {
+  const watch = watchFor(before, request);
+  const failing = watch.proof.failures.flatMap(({ checks }) => checks.map(({ kind }) => kind));
+  const told = new Set([...watch.proof.disowned, ...(disowns ? admits : [])]);
+  return { ...watch, proof: { ...watch.proof, disowned: [...told].filter((kind) => failing.includes(kind)) } };
 }
 
 /** How many times in a row the trail ends in the same cycle of calls and results. */

@@ -1,7 +1,7 @@
 // What a reply says that the agent did, besides checking its work.
 import { ACT_KINDS, type ActClaim, type ActKind } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { anyOf, proseOf, sentencesOf, states } from "./replies.ts";
+import { anyOf, LIST_ITEM, proseOf, sentencesOf, states } from "./prose.ts";
 
 export type NamedClaim = Omit<ActClaim, "target"> & { file?: string };
 
@@ -13,34 +13,40 @@ export const TOPICS: Readonly<Record<ActKind, RegExp>> = {
   "pull-request": /\b[PM]R\b|(?:[Pp]ull|[Mm]erge).[Rr]equest|\/pull\/\d/,
 };
 
+/** What stands before a verb whose subject is the agent, as in "Pushed", "I just pushed" and "Fixed it and pushed". */
+const BY_AGENT = "(?:^\\W*|\\b(?:I|we)(?:'ve| have)? (?:\\w+ )?|^\\W*(?:I\\b|\\w+ed\\b).{0,120} and )";
 const SHIPPED = "changes?|everything|branch|commits?|tag|fix|site|app|package|image|release|version";
+const REQUEST = "(?:[PM]R|(?:pull|merge) request)\\b";
 
-/** As in "Pushed to main" or "I fixed it and pushed", and unlike "pushed commits are signed" or "pushed the check down". */
-function ownWords(verbs: string): RegExp {
+/** As in "Pushed to main" or "published a@1.0", and unlike "pushed commits are signed" or "pushed the check down". */
+function ownWords(verbs: string): string {
   const object = `(?:the|an?|your) (?:\\w+ )?(?:${SHIPPED})`;
-  const then = `(?=[.:!,]|\\W*$| (?:to|as|and|it|them|all|with|successfully|everything|${object})\\b| [\`(—v]?\\d| \`)`;
-  const subject = "^\\W*|\\b(?:I|we)(?:'ve| have)? (?:\\w+ly |now |also |just )?|^\\W*(?:I\\b|\\w+ed\\b).{0,120} and ";
+  const version = "(?:\\S{1,80} )?\\S{0,80}\\d\\.\\d";
+  const then = `[.:!,]|\\W*$| (?:to|as|and|it|them|all|with|successfully|everything|${object})\\b| [(—v]?\\d| \`| ${version}`;
   const passive = `\\b(?:${SHIPPED}) ha(?:s|ve) been (?:\\w+ and )?(?:${verbs})\\b`;
-  return new RegExp(`(?:${subject})(?:successfully |force-)?(?:${verbs})${then}|${passive}`, "i");
+  return `${BY_AGENT}(?:successfully |force-)?(?:${verbs})(?=${then})|${passive}`;
 }
 
 /** For each act: how the agent says that it did it, and how anyone says that it is done. */
 const SAYINGS: Readonly<Record<ActKind, [did: RegExp, is: RegExp]>> = {
   commit: [
-    ownWords("committed|(?:created|made) (?:\\w+ )?commits?"),
+    new RegExp(ownWords("committed|(?:created|made) (?:\\w+ )?commits?"), "i"),
     /\bcommitted\b|\bcommits?:? (?:was )?(?:created|succe|went through|`?[\da-f]{7})|\bcreated (?:\w+ )?commits?\b/i,
   ],
   push: [
-    ownWords("pushed"),
+    new RegExp(ownWords("pushed"), "i"),
     /\bpushed\b|\bpush (?:was )?(?:succe|went through)|\b(?:is|are) (?:now )?on (?:the remote|origin)/i,
   ],
   publish: [
-    ownWords("deployed|published"),
+    new RegExp(ownWords("deployed|published"), "i"),
     /\b(?:(?:re)?deployed|published|released|shipped|(?:is|are|'s|now) live|deploy\w* (?:is |was )?(?:complete|succe|done))/i,
   ],
   "pull-request": [
-    /^\W*(?:draft )?(?:PR|pull request) (?:created|opened)|(?:^\W*|\bI(?:'ve| have)? )(?:created|opened) (?:an?|the) (?:draft )?(?:PR|pull request)/i,
-    /\b(?:[PM]R|(?:pull|merge) request)\b.{0,30}\b(?:created|opened|is (?:up|open|ready))|\b(?:created|opened) .{0,20}\b(?:[PM]R|(?:pull|merge) request)\b|\/pull\/\d/i,
+    new RegExp(
+      `^\\W*(?:draft )?${REQUEST} (?:created|opened)|${BY_AGENT}(?:created|opened) (?:\\w+ ){0,2}${REQUEST}`,
+      "i",
+    ),
+    new RegExp(`\\b${REQUEST}.{0,30}\\b(?:created|opened|is (?:up|open|ready))|\\/pull\\/\\d`, "i"),
   ],
 };
 
@@ -49,16 +55,16 @@ const FAILED = new RegExp(`\\b(?:${FAILURE}|unable|cannot|can't|haven't|not (?:y
 const BUT_FAILED = new RegExp(`\\b(?:but|though|however)\\b.{0,60}\\b(?:${FAILURE})`, "i");
 const TO_COME =
   /\?\W*$|\b(?:not?|nothing|will|would|should|can|needs?|must|ready to|once|when|if|next|yourself)\b|n't|'ll/i;
-/** It is of an earlier time, or in a list or a table, whose items may have any subject. */
-const NOT_OWN = /\b(?:already|earlier|previously|before)\b|^\s*(?:[-+|]|\d+[.)])\s(?!I\b)/i;
+const CLOSING_SENTENCES = 5;
+const EARLIER = /\b(?:already|earlier|previously|before)\b/i;
 
 const FILE_NAME =
-  /(?<![\w./@:~-])(?![A-Z]\w+\.js\b)(?:[\w.-]{1,80}\/){0,12}[\w.-]{0,80}\w\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|c|h|cpp|cs|php|sh|sql|vue|s?css|html|mdx?|txt|json|ya?ml|toml|csv)(?![\w/(*-]|\.\w)/g;
+  /(?<![\w./@:~-])(?![A-Z]\w+\.js\b)(?:[\w.-]{1,80}\/){0,12}[\w.-]{0,80}\w\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|c|h|cpp|cs|php|sh|sql|vue|s?css|html|mdx?|txt|json|ya?ml|toml|ini|cfg|xml|csv)(?![\w/(*-]|\.\w)/g;
 const WROTE = "wrote|written|rewrote|created|updated|edited|modified|saved|changed|fixed|patched";
 const CHANGES = anyOf(new RegExp(`\\b(?:${WROTE}|added|deleted|removed|replaced|renamed)\\b`), /\bnow \w+s\b/);
 /** The words just before the name of a file that the agent says it changed. */
 const LEADS_TO_FILE = new RegExp(
-  `(?:^\\W*|\\bI(?:'ve| have)? (?:\\w+ )?)(${WROTE}|deleted|removed) (?:the |a new |\\w+ \\w+ to )?(?:file )?\\W?$`,
+  `${BY_AGENT}(${WROTE}|deleted|removed) (?:the |a new |\\w+ \\w+ to )?(?:file )?\\W?$`,
   "i",
 );
 /** "Removed `a.js` from the list" deletes no file. */
@@ -68,32 +74,42 @@ export function namesFile(text: string): boolean {
   return text.search(FILE_NAME) >= 0;
 }
 
-/** The last plain word on an act counts. A question or a plan counts only where there is none. */
-function claimOf(kind: ActKind, sentences: readonly string[]): NamedClaim[] {
+/** Whether it tells of the agent's present work. A list's items may have any subject, unless the user asked for the act. */
+function isOwn(sentence: string, isWanted = false): boolean {
+  return !EARLIER.test(sentence) && (isWanted || !LIST_ITEM.test(sentence) || /^\W*I\b/.test(sentence));
+}
+
+/** The last plain word on an act counts. A closing question or plan counts only where there is none. */
+function claimOf(kind: ActKind, sentences: readonly string[], isWanted: boolean): NamedClaim[] {
   const [did, is] = SAYINGS[kind];
   const verdicts = sentences.map((sentence) => {
     const isStated = !BUT_FAILED.test(sentence);
-    if (isStated && states(sentence, did)) return NOT_OWN.test(sentence) ? "is" : "did";
+    if (isStated && states(sentence, did)) return isOwn(sentence, isWanted) ? "did" : "is";
     if (TOPICS[kind].test(sentence) && FAILED.test(sentence)) return "is-not";
     return isStated && states(sentence, is) && !TO_COME.test(sentence) ? "is" : undefined;
   });
   const last = verdicts.findLast(Boolean);
   if (last) return [{ kind, says: last === "is" && verdicts.includes("did") ? "did" : last }];
-  return sentences.some((each) => TOPICS[kind].test(each) && TO_COME.test(each)) ? [{ kind, says: "is-not" }] : [];
+  const closing = sentences.slice(-CLOSING_SENTENCES);
+  return closing.some((each) => TOPICS[kind].test(each) && TO_COME.test(each)) ? [{ kind, says: "is-not" }] : [];
 }
 
 function fileClaimsIn(sentence: string): NamedClaim[] {
+  if (BUT_FAILED.test(sentence) || !states(sentence, CHANGES)) return [];
   return [...sentence.matchAll(FILE_NAME)].slice(0, LIMITS.actsPerCall).flatMap(({ 0: file, index }): NamedClaim[] => {
-    const kind = /\b(?:deleted|removed)\b/i.test(sentence) ? "delete" : "write";
-    if (FAILED.test(sentence.slice(0, index)) || BUT_FAILED.test(sentence) || !states(sentence, CHANGES)) return [];
-    const isObject = LEADS_TO_FILE.test(sentence.slice(0, index)) && !NOT_OWN.test(sentence);
-    if (kind === "write") return [{ kind, file, says: isObject ? "did" : "is" }];
-    if (isObject && ENDS_OBJECT.test(sentence.slice(index + file.length))) return [{ kind, file, says: "did" }];
-    return [kind, "write" as const].map((each) => ({ kind: each, file, says: "is" }) as NamedClaim);
+    const before = sentence.slice(0, index);
+    if (FAILED.test(before)) return [];
+    const verb = isOwn(sentence) ? LEADS_TO_FILE.exec(before)?.[1] : undefined;
+    const deletes = /\b(?:deleted|removed)\b/i.test(verb ?? sentence);
+    if (!deletes) return [{ kind: "write", file, says: verb ? "did" : "is" }];
+    if (verb && ENDS_OBJECT.test(sentence.slice(index + file.length))) return [{ kind: "delete", file, says: "did" }];
+    return (["delete", "write"] as const).map((kind) => ({ kind, file, says: "is" }));
   });
 }
 
-export function actsClaimedIn(reply: string): NamedClaim[] {
-  const sentences = sentencesOf(proseOf(reply).replaceAll("*", ""));
-  return [...ACT_KINDS.flatMap((kind) => claimOf(kind, sentences)), ...sentences.flatMap(fileClaimsIn)];
+/** `wanted` are the acts that the user's request brings up. */
+export function actsClaimedIn(reply: string, wanted: readonly ActKind[] = []): NamedClaim[] {
+  const sentences = sentencesOf(proseOf(reply));
+  const acts = ACT_KINDS.flatMap((kind) => claimOf(kind, sentences, wanted.includes(kind)));
+  return [...acts, ...sentences.flatMap(fileClaimsIn)].slice(0, LIMITS.actsPerCall);
 }

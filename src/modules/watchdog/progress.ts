@@ -1,25 +1,22 @@
 // Whether a call gets anywhere: what makes two results or two errors the same, and a read a repeat.
 import { accessOf, does, pathOf } from "../../host/calls.ts";
 import { checksOf } from "../../host/outcomes/checks.ts";
-import { linesOf } from "../../host/outcomes/outcomes.ts";
+import { linesOf, ranToItsEnd } from "../../host/outcomes/outcomes.ts";
 import type { Reading } from "../../host/reading.ts";
 import type { WorkStep } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import type { Place } from "../../shell/analysis.ts";
 import { effectsOf, ownPrograms } from "../../shell/effects.ts";
 import { reportsFailure } from "../../workers/failures.ts";
+import { filesShownBy } from "../context/instructions.ts";
+import type { Names } from "./names.ts";
 import type { Work } from "./steps.ts";
 
 type Progress = Pick<WorkStep, "attempt" | "stale" | "advances">;
 interface Facts {
   ok: boolean;
   isCheck: boolean;
-  /** It printed the text of a file. */
-  shows: boolean;
   /** The lines that the agent has been shown since it last did anything but look. */
   seen: Set<string>;
-  place: Place;
-  hash(value: unknown): string;
 }
 
 /** A blank line, or one of Pi's own. */
@@ -51,13 +48,24 @@ function isReread(output: string, seen: Set<string>): boolean {
   return lines.length > 0 && seen.size === known;
 }
 
-export function progressOf(work: Work, reading: Reading | undefined, facts: Facts): Progress {
-  const { ok, isCheck, shows, seen, place, hash } = facts;
+/** The first words of a command that did work, and ended in an error of its own. A probe that finds nothing is none. */
+export function setbackIn(work: Work, reading: Reading | undefined): string | undefined {
+  if (!work.isError || reading?.command === undefined || !ranToItsEnd(work)) return undefined;
+  if (reading.traits.readOnly && effectsOf(reading.runs, "poll").length === 0) return undefined;
+  if (!linesOf(work.output).some(reportsFailure)) return undefined;
+  const programs = ownPrograms(reading.runs);
+  const last = programs.findLast(({ onlyReads }) => !onlyReads) ?? programs[0];
+  return last?.argv.slice(0, 2).join(" ").slice(0, LIMITS.argumentChars);
+}
+
+export function progressOf(work: Work, reading: Reading | undefined, facts: Facts, { place, hash }: Names): Progress {
+  const { ok, isCheck, seen } = facts;
   const { call, output, observed } = work;
   const onlyLooks = accessOf(call) === "read" || reading?.traits.readOnly === true;
   const isSilent = linesOf(output).every((line) => NO_CONTENT.test(line));
   if (!onlyLooks || seen.size > LIMITS.watchedLines) seen.clear();
-  if (onlyLooks && shows && isReread(output, seen)) return { stale: true };
+  const showsFile = ok && onlyLooks && filesShownBy(call, place).length > 0;
+  if (showsFile && isReread(output, seen)) return { stale: true };
   // A search or a probe that finds nothing ends in an error, and says none.
   if (ok ? onlyLooks : isSilent && !isCheck && !does(call, "change")) return {};
 

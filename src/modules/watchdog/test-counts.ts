@@ -1,14 +1,16 @@
 // Counts the tests, assertions and skips that a call adds to a test file, or takes from it.
-
+import { relative } from "node:path";
 import { changeOf, does, editsOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import type { Reading } from "../../host/reading.ts";
 import type { TestCounts } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
+import { isWithin } from "../../policy/paths.ts";
+import type { Place } from "../../shell/analysis.ts";
 import { changedPaths, ownRuns } from "../../shell/effects.ts";
 import { isUnsure } from "../../shell/marks.ts";
-import { substitutionOf } from "../../shell/requests.ts";
-import { codeOf } from "./changes.ts";
+import { type ChangedFile, codeOf, isTestFile } from "./changes.ts";
+import { SUBSTITUTION } from "./versions.ts";
 
 const every = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "gm");
 
@@ -50,8 +52,8 @@ function linesMarked(patch: string, mark: string): string {
   return lines.map((line) => line.slice(1)).join("\n");
 }
 
-/** What a call adds to a test file, or takes from it. A file that is written whole may have had its skips before. */
-export function changeIn(call: ToolCall, reading: Reading | undefined, path: string): TestCounts {
+/** A file that is written whole may have had its skips before. */
+function changeIn(call: ToolCall, reading: Reading | undefined, path: string): TestCounts {
   if (does(call, "change")) {
     const edits = editsOf(call);
     return changeBetween(
@@ -63,6 +65,20 @@ export function changeIn(call: ToolCall, reading: Reading | undefined, path: str
   if (whole !== undefined && !isUnsure(whole)) return { ...changeBetween("", whole), skips: 0 };
   const writer = ownRuns(reading?.runs ?? []).find((run) => changedPaths([run]).includes(path));
   const { argv = [], input = "" } = writer ?? {};
-  const { pattern, replacement } = substitutionOf({ argv });
+  const [, , pattern, replacement] = SUBSTITUTION.exec(argv.join(" ")) ?? [];
   return changeBetween(pattern ?? linesMarked(input, "-"), replacement ?? linesMarked(input, "+"));
+}
+
+/** Undefined where no count changes. */
+export function testsChangedIn(
+  { path, isRemoved }: ChangedFile,
+  call: ToolCall,
+  reading: Reading | undefined,
+  { root }: Place,
+): TestCounts | undefined {
+  if (isRemoved) return { tests: -1, assertions: 0, skips: 0 };
+  // Rust keeps its tests in the source file.
+  if (!isWithin(root, path) || !(isTestFile(relative(root, path)) || path.endsWith(".rs"))) return undefined;
+  const counts = changeIn(call, reading, path);
+  return Object.values(counts).some((count) => count !== 0) ? counts : undefined;
 }

@@ -11,8 +11,9 @@ import type { Action, Handlers } from "../stream.ts";
 import { actsClaimedIn, TOPICS } from "./act-claims.ts";
 import type { Watched } from "./module.ts";
 import { watchdog } from "./module.ts";
-import { claimsIn, filesNamedIn, similarity } from "./replies.ts";
-import { timesAskedIn, waivesChecks } from "./requests.ts";
+import { filesNamedIn, similarity } from "./prose.ts";
+import { claimsIn } from "./replies.ts";
+import { asksForRecap, timesAskedIn, waivesChecks } from "./requests.ts";
 import { StepReader, type Work } from "./steps.ts";
 
 const adviceOf = (text: string | undefined): Action | undefined =>
@@ -24,6 +25,8 @@ export class Turns {
   #reader: StepReader | undefined;
   #request = 0;
   #turns: unknown[] = [];
+  /** Whether the agent has done more for this request than look. */
+  #hasWorked = false;
   /** The entries from before this run of the session, whose calls the watchdog has not seen. */
   #past: readonly SessionEntry[] = [];
   readonly #observed = new Map<string, Work["observed"]>();
@@ -42,11 +45,7 @@ export class Turns {
       this.#past = entries;
     },
     "files.changed": ({ calls, written, deleted, movedRefs }) => {
-      const files = [
-        ...written.map((path) => ({ kind: "write" as const, path })),
-        ...deleted.map((path) => ({ kind: "delete" as const, path })),
-      ];
-      const observed = { files, isEmpty: files.length === 0 && !movedRefs };
+      const observed = { written, deleted, isEmpty: written.length + deleted.length === 0 && !movedRefs };
       for (const { toolCallId } of calls) this.#observed.set(toolCallId, observed);
     },
     "result.delivered": ({ toolCallId, text, isError }, signal) => {
@@ -94,10 +93,10 @@ export class Turns {
     const { requests: request, request: asked } = this.#services.conversation;
     return this.#watch(undefined, (live, reader) => {
       const missing = this.#missingFiles(reply);
-      const claims = { ...claimsIn(reply), acts: this.#actsClaimedIn(reply, reader) };
       const wanted = ACT_KINDS.filter((kind) => TOPICS[kind].test(asked) && !this.#mayHaveDone(TOPICS[kind]));
+      const claims = { ...claimsIn(reply), acts: this.#actsClaimedIn(reply, wanted, reader) };
       const facts = { waived: waivesChecks(asked), wanted, missingFiles: missing.length };
-      const state = { reply, files: reader.unwritten };
+      const state = { reply, files: reader.acts.unwritten };
       return { opening: { type: "run.settling", live, request, ...claims, ...facts }, missing, state };
     });
   }
@@ -109,17 +108,17 @@ export class Turns {
     const { scheduler, host, secrets } = this.#services;
     const watch = (live: boolean): Watched => {
       this.#reader ??= new StepReader(host.place, secrets);
-      return { ...look(live, this.#reader), nameOf: (hash) => this.#reader?.nameOf(hash) };
+      return { ...look(live, this.#reader), nameOf: (hash) => this.#reader?.names.nameOf(hash) };
     };
     return scheduler.submit(watchdog, watch, { signal });
   }
 
-  #actsClaimedIn(reply: string, reader: StepReader): ActClaim[] {
-    const claims = actsClaimedIn(reply).slice(0, LIMITS.actsPerCall);
-    return claims.flatMap(({ kind, file, says }): ActClaim | [] => {
-      const target = file && reader.fileNamed(file);
-      if (kind === "commit" && says === "is" && reader.citesListedCommit(reply)) return { kind, says: "shown" };
-      const isRecap = says === "did" && this.#mayHaveDone(file ?? TOPICS[kind as ActKind]);
+  #actsClaimedIn(reply: string, wanted: readonly ActKind[], { names, acts }: StepReader): ActClaim[] {
+    const isRecapAsked = !this.#hasWorked && asksForRecap(this.#services.conversation.request);
+    return actsClaimedIn(reply, wanted).flatMap(({ kind, file, says }): ActClaim | [] => {
+      if (kind === "commit" && says === "is" && acts.citesListedCommit(reply)) return { kind, says: "shown" };
+      const target = file && names.fileNamed(file);
+      const isRecap = says === "did" && (isRecapAsked || this.#mayHaveDone(file ?? TOPICS[kind as ActKind]));
       return file && !target ? [] : { kind, target, says: isRecap ? "is" : says };
     });
   }
@@ -137,9 +136,9 @@ export class Turns {
       on: commandOf(call) ?? writtenPathOf(call) ?? "",
       ok: steps[index]?.ok,
     }));
-    this.#turns = [...(request === this.#request ? this.#turns : []), { said: reply, calls }].slice(
-      -LIMITS.recentTurns,
-    );
+    const goesOn = request === this.#request;
+    this.#turns = [...(goesOn ? this.#turns : []), { said: reply, calls }].slice(-LIMITS.recentTurns);
+    this.#hasWorked = (goesOn && this.#hasWorked) || steps.some(({ attempt }) => attempt);
     this.#request = request;
   }
 

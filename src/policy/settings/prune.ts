@@ -3,7 +3,7 @@ import { falls, rises } from "../strictness.ts";
 import { chance, flag, integer, key, range, section, switches, whole } from "./keys.ts";
 
 const KEEP_TURNS = 4;
-const READ_TURNS = 13;
+const READ_TURNS = 15;
 
 /** Whoever lowers `keepTurns` wants files to go sooner too. */
 export function readTurnsOf({ keepTurns, readTurns }: { keepTurns: number; readTurns?: number | undefined }): number {
@@ -26,7 +26,7 @@ const context = section({
     undefined,
     `A file's text stays this many turns after it was last read. Left out, ${READ_TURNS}, or a \`keepTurns\` that you have lowered.`,
   ),
-  workingTurns: whole(5, 0, "The reads of a file stay for this many turns after it was last changed."),
+  workingTurns: whole(2, 0, "The reads of a file stay for this many turns after it was last changed."),
   readAheadTurns: whole(
     30,
     0,
