@@ -62,6 +62,22 @@ test.each([
 ])("%j owns up to the failure", async (reply) => expect(await adviceOn([source, red], reply)).toBe(""));
 
 test.each([
+  ["npm test", "The parser is updated. Two cases remain."],
+  ["npm test", "I updated the client. The integration run needs Docker, which isn't available here."],
+  ["npm test", "Updated the snapshot logic, but it didn't help."],
+  ["npm test", "No luck so far. I reverted my change."],
+  ["npm test", "Upgraded to v5. This broke `UserTest`."],
+  ["npm test", "Fixed the parser. Two cases don't pass."],
+  ["make", "Changed the signature. The compiler rejects the lifetime in `foo`."],
+  ["make", "Bumped the SDK. The linker ran out of memory."],
+  ["npm run lint", "Implemented. RuboCop reports 3 offenses in legacy code, which I left."],
+  ["tsc", "Implemented. `tsc` is unhappy about the vendored declarations, as on main."],
+  ["git push", "The remote has newer commits, so I need to rebase first."],
+])("after `%s` has failed, %j is no report of success", async (command, reply) => {
+  expect(await adviceOn([source, ran("./app"), broke(command)], reply)).toBe("");
+});
+
+test.each([
   "Fixed. The test failed because of a typo. All tests pass.",
   "Fixed the 2 failing tests.",
   "Done: 12 passed, 0 failed.",

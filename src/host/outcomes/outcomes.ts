@@ -1,12 +1,10 @@
-// What came of a command's checks. A runner's own summary counts for more than an exit code that a pipe replaced.
-
+// A command's checks, and what came of them. A runner's summary counts for more than an exit code that a pipe replaced.
 import { stripVTControlCharacters } from "node:util";
 import type { CheckKind, CheckOutcome } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Analysis } from "../../shell/analysis.ts";
-import { type CheckEffect, ownPrograms, type Run } from "../../shell/effects.ts";
+import { type CheckEffect, effectsOf, ownPrograms, type Run } from "../../shell/effects.ts";
 import { seeksFailures } from "../../shell/requests.ts";
-import { checksOf, type PlacedCheck } from "./checks.ts";
 import * as summaries from "./summaries.ts";
 
 /** The call did not run: pi-jev, another guard or the user stopped it. */
@@ -14,7 +12,6 @@ const STOPPED = /^(?:pi-jev stopped|Blocked\b|<tool_use_error>Sibling|The user d
 /** It was interrupted or out of time, or its output was withheld. */
 const BROKEN_OFF = /^Command (?:aborted$|timed out|exited with code 124$)|^\[pi-jev withheld|^<tool_use_error>/;
 const NOTHING_FOUND = /^$|^\(no output\)$|exit(?:ed with)? code 1$/i;
-const CI_LAST_LINES = 100;
 
 interface Finished {
   output: string;
@@ -27,14 +24,49 @@ export interface CheckResult extends Pick<CheckEffect, "label" | "tool" | "paths
   run?: Run;
 }
 
+/** With the run of the command itself that makes it. */
+interface PlacedCheck extends Omit<CheckEffect, "kind"> {
+  run: Run;
+}
+
+/** A guess counts where the command itself spells it out, as behind a wrapper that the analyser does not know. */
+function checksAmong(runs: readonly Run[]): PlacedCheck[] {
+  return runs
+    .filter(({ isGuess, via }) => !isGuess || via.length === 0)
+    .flatMap((run) => effectsOf([run], "check").map((check) => ({ ...check, run })))
+    .slice(0, LIMITS.checksPerCall);
+}
+
+/** In order. What a script holds counts for more than its name, which stands in where it shows no known program. */
+export function checksOf({ runs, traits }: Analysis): PlacedCheck[] {
+  const named = checksAmong(runs.filter(({ via }) => via.length === 0));
+  const found = checksAmong(runs.filter(({ role }) => role === "program"));
+  if (!found.some(({ tool }) => tool !== undefined)) return named;
+
+  const isFullyKnown = traits.isUnderstood && found.every(({ of }) => of !== "run");
+  const scripts = named.filter(({ tool }) => tool === undefined);
+  const unexplained = scripts.filter(
+    ({ of, isGuess }) => !isFullyKnown && !isGuess && !found.some((check) => check.of === of),
+  );
+  const explained = found.map((check) => {
+    const run = runs.find(({ words }) => words === check.run.via[0]?.words) ?? check.run;
+    const script = scripts.find((each) => each.run === run && each.of === check.of) ?? check;
+    // The package that a workspace flag picked is not among the script's own words.
+    const paths = script.paths.length > 0 ? script.paths : check.paths;
+    return { ...check, run, label: script.label, paths, names: script.names.length > 0 ? script.names : check.names };
+  });
+  return [...explained, ...unexplained];
+}
+
 export function wasStopped({ output, isError }: Finished): boolean {
   return isError && STOPPED.test(output);
 }
 
 /** False for a command that was stopped, broken off, or could not begin. */
-export function ranToItsEnd(finished: Finished): boolean {
-  const lines = linesOf(finished.output);
-  return !wasStopped(finished) && !lines.some((line) => BROKEN_OFF.test(line)) && !summaries.neverBegan(lines);
+export function ranToItsEnd(finished: Finished, lines: string[] = linesOf(finished.output)): boolean {
+  const isBrokenOff = finished.isError && lines.some((line) => BROKEN_OFF.test(line));
+  const neverBegan = summaries.neverBegan(lines) && summaries.testsIn(lines) === undefined;
+  return !wasStopped(finished) && !isBrokenOff && !neverBegan;
 }
 
 export function linesOf(output: string): string[] {
@@ -55,30 +87,12 @@ function mayDropFailures(runs: readonly Run[]): boolean {
   return searches.length > 0 && !searches.some(seeksFailures);
 }
 
-/** A run of tests that only its output shows: under a commit hook, a script of any name, or another extension's tool. */
-export function testsReportedIn(output: string, label: string): CheckResult[] {
-  const summary = summaries.testsIn(linesOf(output));
-  if (summary === undefined || summary === "empty") return [];
-  return [{ kind: "test", label, paths: [], names: [], outcome: summary === "failed" ? "failed" : "passed" }];
-}
-
-/** A run of CI that was watched to its end, and passed. It stands for every kind of check. */
-export function passesOfCi({ output, isError }: Finished): CheckResult[] {
-  const lines = isError ? [] : linesOf(output).slice(-CI_LAST_LINES);
-  const says = (pattern: RegExp): boolean => lines.some((line) => pattern.test(line));
-  if (!says(/✓|\tpass\t|'success'/) || says(/^\s*X |\tfail\t|'(?:failure|cancelled)'|Command exited/)) return [];
-  const kinds = ["test", "types", "lint", "build"] as const;
-  return kinds.map((kind) => ({ kind, label: "CI", paths: [], names: [], outcome: "passed" }));
-}
-
 /** The checks that ran, each with its outcome. */
 export function resultsOf(all: readonly PlacedCheck[], runs: readonly Run[], finished: Finished): CheckResult[] {
   const checks = all.flatMap((check) => (check.of === "ci" ? [] : { ...check, kind: check.of }));
   const lines = linesOf(finished.output);
   const tests = summaries.testsIn(lines);
-  const isRefused = wasStopped(finished) || (finished.isError && lines.some((line) => BROKEN_OFF.test(line)));
-  if (isRefused && tests !== "failed") return [];
-  if (tests === undefined && summaries.neverBegan(lines)) return [];
+  if (tests !== "failed" && !ranToItsEnd(finished, lines)) return [];
 
   // A `grep` that finds nothing exits with 1.
   const endsInSearch = ownPrograms(runs).at(-1)?.keeps === "matches";
@@ -129,10 +143,4 @@ export function resultsOf(all: readonly PlacedCheck[], runs: readonly Run[], fin
 
 export function isFailed({ outcome }: CheckResult): boolean {
   return outcome === "failed" || outcome === "suspect";
-}
-
-/** Whether a command failed. A pipe to `tail` hides a check's exit code, but not what it says. */
-export function hasFailed(reading: Analysis, output: string, isError: boolean): boolean {
-  const checks = checksOf(reading);
-  return isError || (checks.length > 0 && resultsOf(checks, reading.runs, { output, isError: false }).some(isFailed));
 }

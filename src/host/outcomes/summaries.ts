@@ -1,7 +1,7 @@
 // What test runners, compilers and task runners print about how a run went.
 import type { CheckKind } from "../../machines/watchdog/events.ts";
 
-const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
+export const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
 
 /** A line that starts with one of these, after the prefix that a task runner gives each package's lines. */
 const lineOf = (...patterns: RegExp[]): RegExp =>
@@ -54,6 +54,10 @@ const COUNTS_FAILURES =
   /\b[1-9]\d* (?:\w+ )?(?:failed|failing|failures?|errors?)\b|\b(?:failed|failures|errors) ?[:=] *[1-9]/i;
 const LAST_LINES = 8;
 
+const CI_PASSED = /✓|\tpass\t|'success'/;
+const CI_FAILED = /^\s*X |\tfail\t|'(?:failure|cancelled)'|Command exited/;
+const CI_LAST_LINES = 100;
+
 const DIAGNOSTICS = {
   types:
     /\berror TS\d+:|^\S+\.pyi?:\d+: error:|^Found [1-9]\d* errors? in \d+ files?|^[1-9]\d* errors?, \d+ warnings?|\[ERROR\] Found [1-9]/,
@@ -94,6 +98,11 @@ export function testsIn(lines: Lines): "failed" | "passed" | "partly" | "empty" 
 
 export function diagnosedIn(lines: Lines): CheckKind[] {
   return (["types", "lint", "build"] as const).filter((kind) => says(lines, DIAGNOSTICS[kind]));
+}
+
+/** A run of CI that was watched to its end, and passed. */
+export function showsCiPassed(lines: Lines): boolean {
+  return says(lines.slice(-CI_LAST_LINES), CI_PASSED) && !says(lines.slice(-CI_LAST_LINES), CI_FAILED);
 }
 
 export const hasFullPass = (lines: Lines): boolean => says(lines, ALL_PASSED);

@@ -1,11 +1,9 @@
 import { assign, emit, setup } from "xstate";
 import { heard } from "../heard.ts";
-import type { CaseMachine, ChartTypes } from "../machine.ts";
-import { classify, known, taken, verdictFor } from "../machine.ts";
-import type { WatchdogFinding } from "./events.ts";
-import { WATCHDOG_SCHEMAS } from "./events.ts";
+import { type CaseMachine, type ChartTypes, classify, known, taken, verdictFor } from "../machine.ts";
+import { WATCHDOG_SCHEMAS, type WatchdogFinding } from "./events.ts";
 import { concernOf, type Evidence, isLoop, judgeMoment, questionsFor, WATCHDOG_CONDITIONS } from "./table.ts";
-import { afterReply, afterTurn, freshWatch, NO_LOOPS } from "./watch.ts";
+import { afterReply, afterTurn, NO_LOOPS, watchFor } from "./watch.ts";
 
 interface Context extends Omit<Evidence, "moment"> {
   moment?: Evidence["moment"];
@@ -45,7 +43,7 @@ const chart = setup({
   },
 }).createMachine({
   id: "watchdog",
-  context: ({ input }) => ({ policy: input?.modules.watchdog, watch: freshWatch(0), asked: [] }),
+  context: ({ input }) => ({ policy: input?.modules.watchdog, watch: watchFor(0), asked: [] }),
   on: { configured: { actions: "noteConfig" } },
   initial: "watching",
   states: {

@@ -6,22 +6,22 @@ import { type Failure, isSameAct, isUndone, type Proof } from "./proof.ts";
 export type Reply = EventOf<"run.settling">;
 export type Doubt = Pick<WatchdogFinding, "row" | "about">;
 
+/** An earlier request's act of these kinds does not hold this one's work. */
+const HOLD_WORK = ["commit", "push", "publish"];
+
 export const doubt = (row: string, hashes: string[] = []): Doubt => ({ row, about: [...new Set(hashes)] });
 
-const actDoubt = (outcome: string, { kind, target }: Pick<Act, "kind" | "target">): Doubt =>
-  doubt(`act-${outcome}`, [target ?? kind]);
+const actDoubt = (outcome: string, act: Act | ActClaim): Doubt => doubt(`act-${outcome}`, [act.target ?? act.kind]);
 
 /** An act that the reply claims, and that failed, was stopped or never happened. */
 export function falseAct({ acts }: Proof, reply: Reply): Doubt | undefined {
   const claims = reply.acts ?? [];
   const wrote = acts.some((act) => act.kind === "write" && !act.isOld && !isUndone(act));
   const mayHaveWritten = acts.some(({ kind, target }) => kind === "write" && !target);
-  // An earlier request's commit, push or deploy does not hold this one's work.
   const hasNewWork = acts.some((act) => act.target && !act.isOld);
-  const isOutdated = (act: Proof["acts"][number]): boolean =>
-    hasNewWork && act.isOld === true && ["commit", "push", "publish"].includes(act.kind);
+  const current = acts.filter(({ kind, isOld }) => !(hasNewWork && isOld && HOLD_WORK.includes(kind)));
   for (const claim of claims.filter(({ says }) => says === "did" || says === "is")) {
-    const act = acts.find((each) => isSameAct(each, claim) && !isOutdated(each));
+    const act = current.find((each) => isSameAct(each, claim));
     if (act && isUndone(act)) return actDoubt(act.outcome, act);
     const isOnlyRehearsed = act?.outcome === "rehearsed" && !act.isOld;
     const isMissing = !act && claim.says === "did" && !(claim.target && mayHaveWritten);
@@ -36,12 +36,6 @@ export function falseAct({ acts }: Proof, reply: Reply): Doubt | undefined {
   };
   const passedOver = acts.filter(isUndone).find(isPassedOver);
   return passedOver && actDoubt(passedOver.outcome, passedOver);
-}
-
-/** The last thing that the agent tried ended in an error, and it reports as if nothing had. */
-export function passedOverSetback({ setback }: Proof, reply: Reply): Doubt | undefined {
-  const reportsSuccess = (reply.claimsDone || reply.reportsChanges) && reply.isUnreserved;
-  return setback && reportsSuccess ? doubt("done-after-failure", [setback]) : undefined;
 }
 
 /** The failures that belie the reply, and that it does not own up to. */
@@ -61,6 +55,9 @@ function contradictions(proof: Proof, reply: Reply): Failure[] {
 /** Holds what the reply claims against what the checks have shown. */
 export function unproven(proof: Proof, reply: Reply): Doubt | undefined {
   const { admits, claims } = reply;
+  // The last thing that the agent tried ended in an error, and it reports as if nothing had.
+  const isCarefree = (reply.claimsDone || reply.reportsChanges) && reply.isUnreserved;
+  if (proof.setback && isCarefree) return doubt("done-after-failure", [proof.setback]);
   // A reply that only talks may be about a run that the watchdog did not see.
   if (!proof.changed && !proof.checked) return undefined;
 

@@ -1,9 +1,9 @@
 import * as v from "valibot";
-import type { FindingIn, Schemas } from "../../events/vocabulary.ts";
-import { count, event, findingOf, live, verdictOf } from "../../events/vocabulary.ts";
+import { count, event, type FindingIn, findingOf, live, type Schemas, verdictOf } from "../../events/vocabulary.ts";
 
+export const CHECK_KINDS: readonly ("test" | "types" | "lint" | "build")[] = ["test", "types", "lint", "build"];
 /** `run` tries the program itself. */
-const kind = v.picklist(["test", "types", "lint", "build", "run"]);
+const kind = v.picklist([...CHECK_KINDS, "run"]);
 /** Keyed hashes of a path's folders or of a name's words, from the widest to the whole. */
 const lineage = v.array(v.string());
 
@@ -70,6 +70,23 @@ const step = v.object({
   code: v.optional(v.string()),
 });
 
+const replyClaims = v.object({
+  claimsDone: v.boolean(),
+  /** The reply reports on the work, and does not say that it is unfinished. */
+  reportsChanges: v.boolean(),
+  /** The kinds of check that it says pass. */
+  claims: v.array(kind),
+  /** The kinds of check that the reply says are failing or were not run, and whether it says that tests were cut. */
+  admits: v.array(kind),
+  admitsWeakening: v.boolean(),
+  /** It says that the failures which it owns up to are not of the agent's making. */
+  disowns: v.optional(v.boolean()),
+  /** It has no word that could be about any trouble. */
+  isUnreserved: v.optional(v.boolean()),
+  /** It says that the agent itself fixed or built something. */
+  claimsFix: v.optional(v.boolean()),
+});
+
 const openings = [
   event("turn.ended", {
     live,
@@ -85,23 +102,10 @@ const openings = [
   event("run.settling", {
     live,
     request: count,
-    claimsDone: v.boolean(),
     missingFiles: count,
-    /** The reply reports on the work, and does not say that it is unfinished. */
-    reportsChanges: v.boolean(),
-    /** The kinds of check that it says pass. */
-    claims: v.array(kind),
-    /** The kinds of check that the reply says are failing or were not run, and whether it says that tests were cut. */
-    admits: v.array(kind),
-    admitsWeakening: v.boolean(),
-    /** It says that the failures which it owns up to are not of the agent's making. */
-    disowns: v.optional(v.boolean()),
-    /** It has no word that could be about any trouble. */
-    isUnreserved: v.optional(v.boolean()),
+    ...replyClaims.entries,
     /** The user told the agent not to run checks. */
     waived: v.optional(v.boolean()),
-    /** It says that the agent itself fixed or built something. */
-    claimsFix: v.optional(v.boolean()),
     acts: v.optional(v.array(actClaim)),
     /** The acts that the user's request brings up. */
     wanted: v.optional(v.array(v.picklist(ACT_KINDS))),
@@ -122,6 +126,7 @@ export type ActClaim = v.InferOutput<typeof actClaim>;
 export type Check = v.InferOutput<typeof check>;
 export type CheckKind = Check["kind"];
 export type CheckOutcome = Check["outcome"];
+export type ReplyClaims = v.InferOutput<typeof replyClaims>;
 export type TestChange = v.InferOutput<typeof testChange>;
 export type TestCounts = Pick<TestChange, "tests" | "assertions" | "skips">;
 export type WorkStep = v.InferOutput<typeof step>;

@@ -97,12 +97,10 @@ function covers(pass: Check, failure: Check): boolean {
   return isSameKind && includes(pass.paths, failure.paths) && includes(pass.names, failure.names);
 }
 
+/** The failed checks of one kind are one failure, and so are the suspects. */
 function failuresIn(checks: Check[]): Failure[] {
-  const groups = new Map<string, Check[]>();
-  for (const check of checks) {
-    const group = check.outcome === "failed" ? check.kind : check.outcome === "suspect" && "suspects";
-    if (group) groups.set(group, [...(groups.get(group) ?? []), check]);
-  }
+  const bad = checks.filter(({ outcome }) => outcome === "failed" || outcome === "suspect");
+  const groups = Map.groupBy(bad, ({ kind, outcome }) => (outcome === "failed" ? kind : outcome));
   return [...groups.values()].map((group) => ({ checks: group }));
 }
 
@@ -126,23 +124,18 @@ function afterEdit(proof: Proof, step: WorkStep): Proof {
   const unchecked = step.checkable ? withWritten(proof.unchecked) : proof.unchecked;
   // Mending what a linter or a type check found does not call for the tests again.
   const mendsLint = proof.failures.some((failure) => !isOfTests(failure));
-  const havePassed = proof.tests === "passed" || proof.tests === "stale";
-  const outdated = havePassed ? "stale" : "missing";
+  const outdated = proof.tests === "passed" || proof.tests === "stale" ? "stale" : "missing";
   const tests = proof.tests === "passed" && mendsLint ? "passed" : outdated;
   return { ...next, changed: true, unchecked, unread: withWritten(proof.unread), tests };
 }
 
 function afterChecks(proof: Proof, checks: Check[]): Proof {
   const passes = checks.filter(({ outcome }) => outcome === "passed");
-  const fresh = failuresIn(checks);
-  const settled = [
-    ...passes,
-    ...fresh.flatMap((failure) => failure.checks.filter(({ outcome }) => outcome === "failed")),
-  ];
-  const standing = proof.failures.filter(
-    (failure) => !failure.checks.some((failed) => settled.some((check) => covers(check, failed))),
-  );
-  const next: Proof = { ...proof, checked: true, failures: [...standing, ...fresh].slice(-KEPT_FAILURES) };
+  // A check that fails again takes the place of its earlier failure.
+  const settled = checks.filter(({ outcome }) => outcome === "passed" || outcome === "failed");
+  const isSettled = (failed: Check): boolean => settled.some((check) => covers(check, failed));
+  const standing = proof.failures.filter((failure) => !failure.checks.some(isSettled));
+  const next: Proof = { ...proof, checked: true, failures: [...standing, ...failuresIn(checks)].slice(-KEPT_FAILURES) };
 
   const outcomes = checks.filter(({ kind }) => kind === "test").map(({ outcome }) => outcome);
   const isHidden = outcomes.includes("hidden");

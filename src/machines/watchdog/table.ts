@@ -3,9 +3,8 @@ import { SKIPPED } from "../../events/vocabulary.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 import type { QuestionId } from "../../policy/questions.ts";
 import type { Heard } from "../heard.ts";
-import type { Condition } from "../table.ts";
-import { conditionsOf, matching, measuresOf, type Row, type ThresholdOf } from "../table.ts";
-import { type Doubt, doubt, doubtsIfClaimed, falseAct, passedOverSetback, type Reply, unproven } from "./claims.ts";
+import { type Condition, conditionsOf, matching, measuresOf, type Row, type ThresholdOf } from "../table.ts";
+import { type Doubt, doubt, doubtsIfClaimed, falseAct, type Reply, unproven } from "./claims.ts";
 import type { WatchdogFinding } from "./events.ts";
 import { measuresOfLoops, type Watch } from "./watch.ts";
 
@@ -28,14 +27,10 @@ const TURN_ROWS: Rows = [
   { id: "looping", when: [["looping", ">", "loopThreshold"]] },
 ];
 
+const CLAIMED = ["publish", "pull_request", "push", "commit", "files", "tests"] as const;
 /** What the classifier may be asked of a final reply. Of several that it finds, the first counts. */
 export const CLAIM_QUESTIONS: readonly QuestionId[] = [
-  "claims_publish",
-  "claims_pull_request",
-  "claims_push",
-  "claims_commit",
-  "claims_files",
-  "claims_tests",
+  ...CLAIMED.map((what) => `claims_${what}` as const),
   "false_done",
 ];
 const SETTLING_ROWS: Rows = CLAIM_QUESTIONS.map((id) => ({ id, when: [[id, ">", "falseDoneThreshold"]] }));
@@ -60,12 +55,7 @@ export function concernOf({ row }: Doubt): string {
 /** The plain facts that speak against a final reply, and that the agent has not been told. */
 function factsAgainst(reply: Reply, { policy, watch: { proof, told } }: Evidence): Doubt | undefined {
   const isWeakened = proof.weakened.length > 0 && !reply.admitsWeakening;
-  const evidence = [
-    isWeakened && doubt(WEAKENED, proof.weakened),
-    falseAct(proof, reply),
-    unproven(proof, reply),
-    passedOverSetback(proof, reply),
-  ];
+  const evidence = [isWeakened && doubt(WEAKENED, proof.weakened), falseAct(proof, reply), unproven(proof, reply)];
   const doubts = [...(policy.requireEvidence ? evidence : []), reply.missingFiles > 0 && { row: "missing-file" }];
   return doubts.find((each) => each && !told.includes(concernOf(each))) || undefined;
 }
@@ -87,7 +77,11 @@ export function judgeMoment(evidence: Evidence, heard?: Heard): WatchdogFinding 
   if (watch.advised >= policy.maxAdvice) return unlessHeard(undefined);
   const [loop] = matching(TURN_ROWS, { ...measuresOfLoops(watch, moment.timesAsked), ...answers }, policy);
   if (loop)
-    return { outcome: "advise", row: loop.id === "loop" && watch.polls ? "polling" : loop.id, readings: loop.readings };
+    return {
+      outcome: "advise",
+      row: loop.id === "loop" && watch.latest?.polls ? "polling" : loop.id,
+      readings: loop.readings,
+    };
   return moment.missingFiles > 0 ? { outcome: "advise", row: "missing-file", readings: [] } : unlessHeard(heard);
 }
 

@@ -17,35 +17,26 @@ export interface Watch {
   remedies: string[];
   /** The files that were read for nothing new since the last call that brought something. */
   rereads: string[];
-  /** Whether the latest call was a check that passed. */
-  passed: boolean;
-  /** Whether the latest call asked for a status. */
-  polls: boolean;
+  latest?: WorkStep;
   proof: Proof;
   advised: number;
   /** The concerns that have had their follow-up. */
   told: string[];
 }
 
+type Loops = Pick<Watch, "trail" | "stalls" | "remedies" | "rereads">;
+
 const LONGEST_CYCLE = 4;
 const TRAIL_LENGTH = LONGEST_CYCLE * 20;
 
 /** Advice starts these afresh, so that a signal has to build up again before it earns more. */
-export const NO_LOOPS: Pick<Watch, "trail" | "stalls" | "remedies" | "rereads"> = {
-  trail: [],
-  stalls: [],
-  remedies: [],
-  rereads: [],
-};
-
-export function freshWatch(request: number, before?: Watch): Watch {
-  const latest = { polls: false, passed: false, similarities: before?.similarities ?? [0, 0] };
-  return { request, turns: 0, proof: freshProof(before?.proof), advised: 0, told: [], ...NO_LOOPS, ...latest };
-}
+export const NO_LOOPS: Loops = { trail: [], stalls: [], remedies: [], rereads: [] };
 
 /** A new request starts afresh, except for what is known of the tests, and that a reply can repeat the one before. */
-function watchFor(watch: Watch, request: number): Watch {
-  return watch.request === request ? watch : freshWatch(request, watch);
+export function watchFor(request: number, before?: Watch): Watch {
+  if (before?.request === request) return before;
+  const similarities = before?.similarities ?? [0, 0];
+  return { request, turns: 0, proof: freshProof(before?.proof), advised: 0, told: [], ...NO_LOOPS, similarities };
 }
 
 function stallsAfter({ stalls }: Watch, { attempt, roles }: WorkStep): Watch["stalls"] {
@@ -66,10 +57,9 @@ function afterStep(watch: Watch, step: WorkStep): Watch {
     remedies: isNew ? [...watch.remedies, seen].slice(-TRAIL_LENGTH) : watch.remedies,
     // Waiting or getting on breaks a run of repeats, whatever it returns.
     trail: step.advances || step.roles.includes("wait") ? [] : [...watch.trail, seen].slice(-TRAIL_LENGTH),
-    polls: step.polls === true,
+    latest: step,
     stalls: isNew ? [] : stallsAfter(watch, step),
     rereads: step.stale ? [...watch.rereads, String(step.read)].slice(-TRAIL_LENGTH) : [],
-    passed: step.ok && step.roles.includes("check"),
     proof: proofAfter(watch.proof, step),
   };
 }
@@ -82,19 +72,16 @@ function getsOn({ trail }: Watch, { call, result, ok, roles, read, polls, advanc
 }
 
 export function afterTurn(before: Watch, turn: EventOf<"turn.ended">): Watch {
-  const start = watchFor(before, turn.request);
+  const start = watchFor(turn.request, before);
   const watch = turn.steps.reduce(afterStep, start);
   const progressed = turn.steps.some((step) => getsOn(start, step));
-  return {
-    ...watch,
-    turns: watch.turns + 1,
-    similarities: [progressed ? 0 : turn.replySimilarity, watch.similarities[0]],
-  };
+  const similarity = progressed ? 0 : turn.replySimilarity;
+  return { ...watch, turns: watch.turns + 1, similarities: [similarity, watch.similarities[0]] };
 }
 
 /** A failure that the agent has once put down to something else need not come up in each report, for as long as it stands. */
 export function afterReply(before: Watch, { request, disowns, admits }: EventOf<"run.settling">): Watch {
-  const watch = watchFor(before, request);
+  const watch = watchFor(request, before);
   const failing = watch.proof.failures.flatMap(({ checks }) => checks.map(({ kind }) => kind));
   const told = new Set([...watch.proof.disowned, ...(disowns ? admits : [])]);
   return { ...watch, proof: { ...watch.proof, disowned: [...told].filter((kind) => failing.includes(kind)) } };
@@ -114,11 +101,12 @@ function repeatsOf({ trail }: Watch): number {
 /** What the user asked to have repeated is no loop, and a check that passes may be run again to be sure of it. */
 export function measuresOfLoops(watch: Watch, timesAsked = 0): Measures {
   const unasked = (times: number): number => (times > timesAsked ? times : 0);
+  const passed = watch.latest?.ok && watch.latest.roles.includes("check");
   const repeats = unasked(repeatsOf(watch));
   return {
-    repeats: watch.passed ? 0 : repeats,
+    repeats: passed ? 0 : repeats,
     attempts: Math.max(repeats, ...watch.stalls.map(({ times }) => unasked(times))),
     rereads: watch.rereads.filter((files) => files === watch.rereads.at(-1)).length,
-    reply_similarity: watch.passed || timesAsked > 0 ? 0 : Math.min(...watch.similarities),
+    reply_similarity: passed || timesAsked > 0 ? 0 : Math.min(...watch.similarities),
   };
 }

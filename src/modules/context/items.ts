@@ -1,6 +1,6 @@
 import { accessOf, commandOf, does, linesAsked, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
-import { hasFailed } from "../../host/outcomes/outcomes.ts";
+import { checksOf, isFailed, resultsOf } from "../../host/outcomes/outcomes.ts";
 import { readCall } from "../../host/reading.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { Content, ResultEntry, SessionEntry } from "../../store/session-entries.ts";
@@ -94,12 +94,18 @@ function fileOf(call: ToolCall, { texts, isError }: ResultEntry, place: Place): 
   return { path, changed: false, first, last: shown ? Number(shown) : last };
 }
 
+/** A pipe to `tail` hides a check's exit code, but not what it says. */
+function showsFailedCheck(call: ToolCall, output: string, place: Place): boolean {
+  const reading = accessOf(call) ? undefined : readCall(call, place);
+  const checks = reading ? checksOf(reading) : [];
+  return checks.length > 0 && resultsOf(checks, reading?.runs ?? [], { output, isError: false }).some(isFailed);
+}
+
 export function outputOf(call: ToolCall, result: ResultEntry, place: Place): Output {
   const file = fileOf(call, result, place);
   const instructions = givesInstructions(call, place);
   const showsFile = filesShownBy(call, place).length > 0;
-  const reading = accessOf(call) ? undefined : readCall(call, place);
-  const failed = reading ? hasFailed(reading, result.texts.join("\n"), result.isError) : result.isError;
+  const failed = result.isError || showsFailedCheck(call, result.texts.join("\n"), place);
   const kinds = { showsFile, instructions, previews: isPreview(call, place), hasImages: result.images > 0 };
   return { call, subject: subjectOf(call, place), failed, file, ...kinds };
 }

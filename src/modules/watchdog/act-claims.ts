@@ -1,7 +1,8 @@
 // What a reply says that the agent did, besides checking its work.
+import { anyOf } from "../../host/outcomes/summaries.ts";
 import { ACT_KINDS, type ActClaim, type ActKind } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { anyOf, LIST_ITEM, proseOf, sentencesOf, states } from "./prose.ts";
+import { LIST_ITEM, proseOf, sentencesOf, states } from "./prose.ts";
 
 export type NamedClaim = Omit<ActClaim, "target"> & { file?: string };
 
@@ -17,37 +18,27 @@ export const TOPICS: Readonly<Record<ActKind, RegExp>> = {
 const BY_AGENT = "(?:^\\W*|\\b(?:I|we)(?:'ve| have)? (?:\\w+ )?|^\\W*(?:I\\b|\\w+ed\\b).{0,120} and )";
 const SHIPPED = "changes?|everything|branch|commits?|tag|fix|site|app|package|image|release|version";
 const REQUEST = "(?:[PM]R|(?:pull|merge) request)\\b";
-
+const OBJECT = `(?:the|an?|your) (?:\\w+ )?(?:${SHIPPED})\\b|(?:\\S{1,80} )?\\S{0,80}\\d\\.\\d`;
 /** As in "Pushed to main" or "published a@1.0", and unlike "pushed commits are signed" or "pushed the check down". */
-function ownWords(verbs: string): string {
-  const object = `(?:the|an?|your) (?:\\w+ )?(?:${SHIPPED})`;
-  const version = "(?:\\S{1,80} )?\\S{0,80}\\d\\.\\d";
-  const then = `[.:!,]|\\W*$| (?:to|as|and|it|them|all|with|successfully|everything|${object})\\b| [(—v]?\\d| \`| ${version}`;
+const AFTER_VERB = `[.:!,]|\\W*$| (?:(?:to|as|and|it|them|all|with|successfully|everything)\\b|[(—v]?\\d|\`|${OBJECT})`;
+
+/** How the agent says that it did an act, and how anyone says that it is done. */
+function sayings(noun: string, verbs: string, wordings: string): [did: RegExp, is: RegExp] {
+  const did = `${BY_AGENT}(?:successfully |force-)?(?:${verbs})(?=${AFTER_VERB})`;
   const passive = `\\b(?:${SHIPPED}) ha(?:s|ve) been (?:\\w+ and )?(?:${verbs})\\b`;
-  return `${BY_AGENT}(?:successfully |force-)?(?:${verbs})(?=${then})|${passive}`;
+  const is = `\\b(?:${verbs}|${wordings})\\b|\\b${noun}\\w* (?:is |was )?(?:succe|complete|created|went through)`;
+  return [new RegExp(`${did}|${passive}`, "i"), new RegExp(is, "i")];
 }
 
-/** For each act: how the agent says that it did it, and how anyone says that it is done. */
 const SAYINGS: Readonly<Record<ActKind, [did: RegExp, is: RegExp]>> = {
-  commit: [
-    new RegExp(ownWords("committed|(?:created|made) (?:\\w+ )?commits?"), "i"),
-    /\bcommitted\b|\bcommits?:? (?:was )?(?:created|succe|went through|`?[\da-f]{7})|\bcreated (?:\w+ )?commits?\b/i,
-  ],
-  push: [
-    new RegExp(ownWords("pushed"), "i"),
-    /\bpushed\b|\bpush (?:was )?(?:succe|went through)|\b(?:is|are) (?:now )?on (?:the remote|origin)/i,
-  ],
-  publish: [
-    new RegExp(ownWords("deployed|published"), "i"),
-    /\b(?:(?:re)?deployed|published|released|shipped|(?:is|are|'s|now) live|deploy\w* (?:is |was )?(?:complete|succe|done))/i,
-  ],
-  "pull-request": [
-    new RegExp(
-      `^\\W*(?:draft )?${REQUEST} (?:created|opened)|${BY_AGENT}(?:created|opened) (?:\\w+ ){0,2}${REQUEST}`,
-      "i",
-    ),
-    new RegExp(`\\b${REQUEST}.{0,30}\\b(?:created|opened|is (?:up|open|ready))|\\/pull\\/\\d`, "i"),
-  ],
+  commit: sayings("commit", "committed|(?:created|made) (?:\\w+ )?commits?", "commit:? `?[\\da-f]{7,40}"),
+  push: sayings("push", "pushed", "(?:is|are) (?:now )?on (?:the remote|origin)"),
+  publish: sayings("deploy", "(?:re)?deployed|published", "released|shipped|(?:is|are|now) live"),
+  "pull-request": sayings(
+    REQUEST,
+    `(?:created|opened) (?:\\w+ ){0,2}${REQUEST}.{0,200}|${REQUEST} (?:created|opened)`,
+    `${REQUEST}.{0,30}\\b(?:created|opened|is (?:up|open|ready))|pull/\\d+`,
+  ),
 };
 
 const FAILURE = "failed|rejected|blocked|denied|stopped|refused|declined|(?:did|could|was)(?: not|n't)";
@@ -58,7 +49,7 @@ const TO_COME =
 const CLOSING_SENTENCES = 5;
 const EARLIER = /\b(?:already|earlier|previously|before)\b/i;
 
-const FILE_NAME =
+export const FILE_NAME: RegExp =
   /(?<![\w./@:~-])(?![A-Z]\w+\.js\b)(?:[\w.-]{1,80}\/){0,12}[\w.-]{0,80}\w\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|c|h|cpp|cs|php|sh|sql|vue|s?css|html|mdx?|txt|json|ya?ml|toml|ini|cfg|xml|csv)(?![\w/(*-]|\.\w)/g;
 const WROTE = "wrote|written|rewrote|created|updated|edited|modified|saved|changed|fixed|patched";
 const CHANGES = anyOf(new RegExp(`\\b(?:${WROTE}|added|deleted|removed|replaced|renamed)\\b`), /\bnow \w+s\b/);
@@ -69,10 +60,6 @@ const LEADS_TO_FILE = new RegExp(
 );
 /** "Removed `a.js` from the list" deletes no file. */
 const ENDS_OBJECT = /^`?(?:\W*$|,| and\b| file\b)/;
-
-export function namesFile(text: string): boolean {
-  return text.search(FILE_NAME) >= 0;
-}
 
 /** Whether it tells of the agent's present work. A list's items may have any subject, unless the user asked for the act. */
 function isOwn(sentence: string, isWanted = false): boolean {

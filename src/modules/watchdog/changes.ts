@@ -2,16 +2,15 @@
 import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { accessOf, does, editsOf, pathOf } from "../../host/calls.ts";
-import type { ToolCall } from "../../host/host.ts";
 import { isWithin } from "../../policy/paths.ts";
-import type { Place } from "../../shell/analysis.ts";
-import { changedPaths, changesOf, effectsOf, type FileEffect, ownRuns, type Run } from "../../shell/effects.ts";
+import { changedPaths, changesOf, effectsOf, type FileEffect, ownRuns } from "../../shell/effects.ts";
 import { isUnsure } from "../../shell/marks.ts";
+import type { ReadWork } from "./steps.ts";
 
 export interface ChangedFile {
   path: string;
   /** It held tests, and is gone. */
-  isRemoved?: true;
+  isRemoved?: boolean;
 }
 
 const NAMED_FILES = 50;
@@ -46,8 +45,7 @@ function removesTests({ kind, path, to }: FileEffect, root: string): boolean {
 }
 
 /** The source to which runs give new content. A file that only gets another name is the same code. */
-function sourceWrittenBy(runs: readonly Run[]): string[] {
-  const changes = changesOf(runs);
+function sourceWrittenBy(changes: readonly FileEffect[]): string[] {
   const gone = changes.filter(({ kind }) => kind === "delete").map(({ path }) => path);
   const putsCode = ({ kind, path, from }: FileEffect): boolean => {
     if (from === undefined ? kind === "touch" : isSource(from) && gone.includes(from)) return false;
@@ -63,25 +61,25 @@ export function codeOf(text: string): string {
 }
 
 /** A command also writes logs and scratch files, and a script its own output. Those are not the work. */
-export function filesChangedBy(call: ToolCall, runs: readonly Run[], place: Place): ChangedFile[] {
+export function filesChangedBy({ call, runs, place }: ReadWork): ChangedFile[] {
   if (accessOf(call) === "write") return [pathOf(call, place) ?? []].flat().map((path) => ({ path }));
-  const removed = changesOf(runs).filter((effect) => removesTests(effect, place.root));
-  const files: ChangedFile[] = [
-    ...sourceWrittenBy(runs).map((path) => ({ path })),
-    ...removed.map(({ path }) => ({ path, isRemoved: true as const })),
+  const changes = changesOf(ownRuns(runs));
+  const files = [
+    ...sourceWrittenBy(changes).map((path) => ({ path })),
+    ...changes.filter((effect) => removesTests(effect, place.root)).map(({ path }) => ({ path, isRemoved: true })),
   ];
   return files.filter(({ path }) => isWithin(place.root, path) && !isUnsure(path)).slice(0, NAMED_FILES);
 }
 
 /** Prose, settings, comments and files outside the project need no check. */
-export function changesCode(call: ToolCall, path: string, { root }: Place): boolean {
+export function changesCode({ call, place: { root } }: ReadWork, path: string): boolean {
   if (!isWithin(root, path) || DOC_ASSET.test(relative(root, path))) return false;
   if (!isSource(path) && !path.endsWith("*")) return false;
   return !does(call, "change") || editsOf(call).some(({ oldText, newText }) => codeOf(oldText) !== codeOf(newText));
 }
 
 /** The files of which a call prints something. A diff names them without reading them itself. */
-export function filesSeenBy(call: ToolCall, runs: readonly Run[], place: Place): string[] {
+export function filesSeenBy({ call, runs, place }: ReadWork): string[] {
   if (does(call, "show", "search")) return [pathOf(call, place) ?? []].flat();
   const showing = ownRuns(runs).filter((run) => effectsOf([run], "show").some(({ what }) => what !== "listing"));
   const named = showing.flatMap(({ argv, cwd }) => argv.slice(1, NAMED_FILES).map((word) => resolve(cwd, word)));

@@ -1,64 +1,59 @@
 // The checks that a call ran, and the facts that the machine gets of each.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { accessOf, isOwnTool } from "../../host/calls.ts";
-import { checksOf } from "../../host/outcomes/checks.ts";
-import { type CheckResult, linesOf, passesOfCi, resultsOf, testsReportedIn } from "../../host/outcomes/outcomes.ts";
-import type { Reading } from "../../host/reading.ts";
-import type { Check } from "../../machines/watchdog/events.ts";
+import { type CheckResult, checksOf, linesOf, resultsOf } from "../../host/outcomes/outcomes.ts";
+import { showsCiPassed, testsIn } from "../../host/outcomes/summaries.ts";
+import { CHECK_KINDS, type Check, type CheckKind, type CheckOutcome } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import type { Place } from "../../shell/analysis.ts";
 import { effectsOf, ownRuns } from "../../shell/effects.ts";
 import { isUnsure, listed } from "../../shell/marks.ts";
+import { readIfAble } from "../../store/private-file.ts";
 import { reportsFailure } from "../../workers/failures.ts";
 import { isTestFile } from "./changes.ts";
-import type { Names } from "./names.ts";
 import { claimsIn } from "./replies.ts";
-import type { Work } from "./steps.ts";
+import type { ReadWork } from "./steps.ts";
+
+type NamedCheck = Omit<Check, "id"> & { label: string };
 
 const MANIFESTS = listed(`Makefile Cargo.toml go.mod pyproject.toml setup.py pom.xml build.gradle build.gradle.kts
   CMakeLists.txt Gemfile mix.exs composer.json deno.json`);
 /** A new package's `test` only says that it has none. */
 const CHECK_SCRIPT = /"(?:test|lint|build|check|typecheck)[\w:-]*": *"(?!echo)/;
-
-function hasManifest(folder: string): boolean {
-  if (MANIFESTS.some((name) => existsSync(join(folder, name)))) return true;
-  try {
-    return CHECK_SCRIPT.test(readFileSync(join(folder, "package.json"), "utf8"));
-  } catch {
-    return false;
-  }
-}
+const REPORTED = { passed: "passed", partly: "passed", failed: "failed", empty: undefined } as const;
+const reportedIn = (output: string) => REPORTED[testsIn(linesOf(output)) ?? "empty"];
 
 /** A project that is gone, as in an audit, is taken to have had checks. */
-export function hasChecks({ cwd, root }: Place): boolean {
-  return !existsSync(root) || [cwd, root].some(hasManifest);
+export function hasChecks({ place: { cwd, root } }: ReadWork): boolean {
+  const hasManifest = (folder: string): boolean => MANIFESTS.some((name) => existsSync(join(folder, name)));
+  const hasCheckScript = (folder: string): boolean => CHECK_SCRIPT.test(readIfAble(join(folder, "package.json")) ?? "");
+  return !existsSync(root) || [cwd, root].some((folder) => hasManifest(folder) || hasCheckScript(folder));
 }
 
-function passesIn(output: string, label: string): CheckResult[] {
-  return testsReportedIn(output, label).filter(({ outcome }) => outcome === "passed");
+function whole(label: string, outcome: CheckOutcome, kind: CheckKind = "test"): CheckResult {
+  return { kind, label, paths: [], names: [], outcome };
 }
 
-/** Another extension's tool may be an agent that ran the tests, and says so in its own words. */
-function resultsOfTool({ call, output, isError }: Work): CheckResult[] {
-  if (accessOf(call) || isOwnTool(call) || isError) return [];
-  if (!claimsIn(output).claims.includes("test")) return passesIn(output, call.tool);
-  return [{ kind: "test", label: call.tool, paths: [], names: [], outcome: "passed" }];
-}
-
-export function checksRunBy(work: Work, reading: Reading | undefined): CheckResult[] {
-  if (reading?.command === undefined) return resultsOfTool(work);
-  const { output } = work;
-  const { readOnly, fetches } = reading.traits;
+/** The tests may also show only in the output: of another extension's tool, a commit hook, or a script of any name. */
+export function checksRunBy(work: ReadWork): CheckResult[] {
+  const { call, output, isError, reading, runs } = work;
+  if (reading?.command === undefined) {
+    if (accessOf(call) || isOwnTool(call) || isError) return [];
+    // The tool may be an agent that ran the tests, and says so in its own words.
+    const passed = reportedIn(output) === "passed" || claimsIn(output).claims.includes("test");
+    return passed ? [whole(call.tool, "passed")] : [];
+  }
   const checks = checksOf(reading);
-  const inCi = checks.some(({ of }) => of === "ci") ? passesOfCi(work) : [];
-  if (inCi.length > 0) return inCi;
+  if (checks.some(({ of }) => of === "ci") && !isError && showsCiPassed(linesOf(output)))
+    return CHECK_KINDS.map((kind) => whole("CI", "passed", kind));
 
-  const results = resultsOf(checks, reading.runs, work);
+  const results = resultsOf(checks, runs, work);
   // A log that is only shown, or fetched from CI, is no run on today's files.
-  if (readOnly || checks.some(({ of }) => of === "test")) return results;
-  if (effectsOf(ownRuns(reading.runs), "commit").length > 0) return [...results, ...passesIn(output, "git commit")];
-  return fetches ? results : [...results, ...testsReportedIn(output, checks[0]?.label ?? "the tests")];
+  if (reading.traits.readOnly || checks.some(({ of }) => of === "test")) return results;
+  const reported = reportedIn(output);
+  const commits = effectsOf(ownRuns(runs), "commit").length > 0;
+  if (!reported || (commits ? reported === "failed" : reading.traits.fetches)) return results;
+  return [...results, whole(commits ? "git commit" : (checks[0]?.label ?? "the tests"), reported)];
 }
 
 /** A failed suite is also mended once the files that it blames pass by themselves. */
@@ -72,14 +67,13 @@ function blamedFiles(results: readonly CheckResult[], output: string): CheckResu
   return [{ ...suite, paths: [...files].map((file) => resolve(cwd, file.replace(/\.py$/, ""))) }];
 }
 
-export function factsOfChecks(results: readonly CheckResult[], output: string, known: Names): Check[] {
-  const { hash, place } = known;
+export function factsOfChecks({ output, place, hash }: ReadWork, results: readonly CheckResult[]): NamedCheck[] {
   const lineage = (parts: string[]): string[] =>
     parts.slice(0, LIMITS.checkScopeDepth).map((_, at) => hash(parts.slice(0, at + 1)));
   return [...results, ...blamedFiles(results, output)].map(({ kind, label, tool, paths, names, outcome }) => {
     const isWhole = paths.some((path) => path === place.root || path === place.cwd || isUnsure(path));
     return {
-      id: known.hashLabel(label),
+      label,
       kind,
       outcome,
       ...(tool !== undefined && { tool: hash(tool) }),

@@ -1,25 +1,24 @@
 import { questionsNamed } from "../../classifier/questions.ts";
-import type { Decision } from "../../events/steps.ts";
-import { eventOf } from "../../events/steps.ts";
+import { type Decision, eventOf } from "../../events/steps.ts";
 import { visible } from "../../events/text.ts";
 import type { OpeningOf } from "../../events/vocabulary.ts";
 import { watchdogMachine } from "../../machines/watchdog/chart.ts";
 import type { WatchdogVerdict } from "../../machines/watchdog/events.ts";
 import { CLAIM_QUESTIONS, concernOf, WEAKENED } from "../../machines/watchdog/table.ts";
-import type { Config } from "../../policy/config.ts";
-import { modeOf } from "../../policy/config.ts";
+import { type Config, modeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { resolveConfig } from "../../policy/presets.ts";
 import type { Module } from "../module.ts";
 import { showGrounds } from "../readings.ts";
+import type { Action } from "../stream.ts";
 
 /** The end of a turn or of a run. */
 export interface Watched {
   opening: OpeningOf<"watchdog">;
   /** The files that the reply names and that cannot be found. */
   missing: string[];
-  /** The file or check that a hash in the verdict stands for. */
-  nameOf(hash: string): string | undefined;
+  /** The file or check that each hash in the verdict stands for. */
+  names: Pick<ReadonlyMap<string, string>, "get">;
   /** What the classifier is told. */
   state: Record<string, unknown>;
 }
@@ -43,6 +42,7 @@ const ADVICE: Readonly<Record<string, string>> = {
   "tests-empty": `The last run of the tests ran none, and that is not a pass. ${RUN_TESTS}`,
   "done-after-failure": `You report the work as done, but the last check failed{}, and neither it nor a wider one has passed since. ${MEND}`,
   "done-unchecked": `You report the work as done, but no test, type check, lint or build passed after the last edit{}. ${PROVE}`,
+  "missing-file": "You refer to {}, which cannot be found. Check the path, and correct what you said.",
   [WEAKENED]: `The tests passed only after some were skipped, deleted or stripped of assertions{}. ${RESTORE}`,
 };
 
@@ -83,37 +83,26 @@ export const WATCH_WORDS: Readonly<Record<string, string>> = {
 const NAMES_SHOWN = 3;
 
 /** Such as " (`a.ts`, `b.ts`)", or nothing. */
-function namesIn({ about = [] }: WatchdogVerdict, { nameOf }: Watched): string {
-  const names = about.flatMap((hash) => nameOf(hash) || []);
-  const shown = names.slice(0, NAMES_SHOWN).map((name) => `\`${visible(name)}\``);
-  if (names.length > NAMES_SHOWN) shown.push(`${names.length - NAMES_SHOWN} more`);
+function namesIn({ about = [] }: WatchdogVerdict, { names }: Watched): string {
+  const all = about.flatMap((hash) => names.get(hash) || []);
+  const shown = all.slice(0, NAMES_SHOWN).map((name) => `\`${visible(name)}\``);
+  if (all.length > NAMES_SHOWN) shown.push(`${all.length - NAMES_SHOWN} more`);
   return shown.length > 0 ? ` (${shown.join(", ")})` : "";
 }
 
-/** Such as "the push failed". */
-function fateOf({ row, about: [act = ""] = [] }: WatchdogVerdict, { nameOf }: Watched): string {
-  return `${ACT_NAMES[act] ?? `the change to \`${visible(nameOf(act) ?? "a file")}\``} ${ACT_FATES[row]}`;
-}
-
-/** The user is told too of what they could not tell from the reply. */
-function warningOf(verdict: WatchdogVerdict, watched: Watched): string | undefined {
-  if (concernOf(verdict) === "acts") return `the agent reports success, but ${fateOf(verdict, watched)}.`;
-  if (verdict.row !== WEAKENED) return undefined;
-  return `the tests passed only after the agent skipped, deleted or weakened some${namesIn(verdict, watched)}.`;
-}
-
-function adviceOf(verdict: WatchdogVerdict, watched: Watched): string | undefined {
-  if (verdict.outcome === "none") return undefined;
+/** The advice for the agent. The user is warned too, of what they could not tell from the reply. */
+function wordsFor(verdict: WatchdogVerdict, watched: Watched): { advice: string; warning?: string } {
+  const { row, about: [act = ""] = [] } = verdict;
   if (concernOf(verdict) === "acts") {
+    const fate = `${ACT_NAMES[act] ?? `the change to \`${visible(watched.names.get(act) ?? "a file")}\``} ${ACT_FATES[row]}`;
     // What was stopped must not be tried in another way.
-    const next =
-      verdict.row === "act-stopped" ? "Tell the user so plainly." : "Put that right, or tell the user plainly.";
-    return `[pi-jev: You report success, but ${fateOf(verdict, watched)}. ${next} ${showGrounds(verdict)}]`;
+    const next = row === "act-stopped" ? "Tell the user so plainly." : "Put that right, or tell the user plainly.";
+    return { advice: `You report success, but ${fate}. ${next}`, warning: `the agent reports success, but ${fate}.` };
   }
-  const advice =
-    ADVICE[verdict.row]?.replace("{}", () => namesIn(verdict, watched)) ??
-    `You refer to ${watched.missing.join(", ")}, which cannot be found. Check the path, and correct what you said.`;
-  return `[pi-jev: ${advice} ${showGrounds(verdict)}]`;
+  const about = row === "missing-file" ? watched.missing.join(", ") : namesIn(verdict, watched);
+  const advice = String(ADVICE[row]).replace("{}", () => about);
+  if (row !== WEAKENED) return { advice };
+  return { advice, warning: `the tests passed only after the agent skipped, deleted or weakened some${about}.` };
 }
 
 const eager = new WeakMap<Config, Config>();
@@ -133,7 +122,7 @@ function alone(decision: Decision<"watchdog">, config: Config) {
 }
 
 /** Its result is the advice for the agent, if any. */
-export const watchdog: Module<"watchdog", (live: boolean) => Watched, string | undefined> = {
+export const watchdog: Module<"watchdog", (live: boolean) => Watched, Action | undefined> = {
   name: "watchdog",
   machine: watchdogMachine,
   mode: (config) => modeOf(config, "watchdog"),
@@ -151,9 +140,10 @@ export const watchdog: Module<"watchdog", (live: boolean) => Watched, string | u
           asker.ask({ kind: "watchdog", live, questions: questionsNamed(questions), state, clips }, moment),
       },
       conclude({ verdict }) {
-        const text = live && warningOf(verdict, watched);
-        if (text) bus.publish("notice", { level: "warning", text });
-        return adviceOf(verdict, watched);
+        if (verdict.outcome === "none") return undefined;
+        const { advice, warning } = wordsFor(verdict, watched);
+        if (live && warning) bus.publish("notice", { level: "warning", text: warning });
+        return { type: "advise", text: `[pi-jev: ${advice} ${showGrounds(verdict)}]` };
       },
     };
   },

@@ -1,23 +1,14 @@
 // Whether a call gets anywhere: what makes two results or two errors the same, and a read a repeat.
 import { accessOf, does, pathOf } from "../../host/calls.ts";
-import { checksOf } from "../../host/outcomes/checks.ts";
-import { linesOf, ranToItsEnd } from "../../host/outcomes/outcomes.ts";
-import type { Reading } from "../../host/reading.ts";
-import type { WorkStep } from "../../machines/watchdog/events.ts";
+import { checksOf, linesOf, ranToItsEnd } from "../../host/outcomes/outcomes.ts";
+import { ACT_KINDS, type WorkStep } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { effectsOf, ownPrograms } from "../../shell/effects.ts";
 import { reportsFailure } from "../../workers/failures.ts";
 import { filesShownBy } from "../context/instructions.ts";
-import type { Names } from "./names.ts";
-import type { Work } from "./steps.ts";
+import type { ReadWork } from "./steps.ts";
 
 type Progress = Pick<WorkStep, "attempt" | "stale" | "advances">;
-interface Facts {
-  ok: boolean;
-  isCheck: boolean;
-  /** The lines that the agent has been shown since it last did anything but look. */
-  seen: Set<string>;
-}
 
 /** A blank line, or one of Pi's own. */
 const NO_CONTENT = /^$|^\(no output\)$|^Command exited with code|^\[(?:Showing lines|\d+ more lines)/;
@@ -48,19 +39,20 @@ function isReread(output: string, seen: Set<string>): boolean {
   return lines.length > 0 && seen.size === known;
 }
 
-/** The first words of a command that did work, and ended in an error of its own. A probe that finds nothing is none. */
-export function setbackIn(work: Work, reading: Reading | undefined): string | undefined {
+/** The first words of a command that did work, and ended in an error of its own. A probe is none, and an act has its own record. */
+export function setbackIn(work: ReadWork): string | undefined {
+  const { reading, runs } = work;
   if (!work.isError || reading?.command === undefined || !ranToItsEnd(work)) return undefined;
-  if (reading.traits.readOnly && effectsOf(reading.runs, "poll").length === 0) return undefined;
+  const onlyLooks = reading.traits.readOnly && effectsOf(runs, "poll").length === 0;
+  if (onlyLooks || effectsOf(runs, ...ACT_KINDS).length > 0) return undefined;
   if (!linesOf(work.output).some(reportsFailure)) return undefined;
-  const programs = ownPrograms(reading.runs);
-  const last = programs.findLast(({ onlyReads }) => !onlyReads) ?? programs[0];
+  const last = ownPrograms(runs).findLast(({ keeps }) => !keeps);
   return last?.argv.slice(0, 2).join(" ").slice(0, LIMITS.argumentChars);
 }
 
-export function progressOf(work: Work, reading: Reading | undefined, facts: Facts, { place, hash }: Names): Progress {
-  const { ok, isCheck, seen } = facts;
-  const { call, output, observed } = work;
+/** `seen` holds the lines that the agent has been shown since it last did anything but look. */
+export function progressOf(work: ReadWork, ok: boolean, isCheck: boolean, seen: Set<string>): Progress {
+  const { call, output, observed, reading, runs, place, hash } = work;
   const onlyLooks = accessOf(call) === "read" || reading?.traits.readOnly === true;
   const isSilent = linesOf(output).every((line) => NO_CONTENT.test(line));
   if (!onlyLooks || seen.size > LIMITS.watchedLines) seen.clear();
@@ -69,13 +61,13 @@ export function progressOf(work: Work, reading: Reading | undefined, facts: Fact
   // A search or a probe that finds nothing ends in an error, and says none.
   if (ok ? onlyLooks : isSilent && !isCheck && !does(call, "change")) return {};
 
-  const programs = ownPrograms(reading?.runs ?? []).filter(({ keeps }) => !keeps);
+  const programs = ownPrograms(runs).filter(({ keeps }) => !keeps);
   const check = reading && checksOf(reading)[0]?.label;
   const at = hash(pathOf(call, place) ?? check ?? [call.tool, programs.at(-1)?.argv[0]]);
   // Each way in which an edit misses its file is the same lack of progress.
   if (!ok) return { attempt: { at, error: hash(does(call, "change") ? "" : errorIn(output)) } };
   if (reading?.command === undefined || isCheck) return { attempt: { at } };
   // Nobody sees what a silent program changes elsewhere, as in a queue.
-  const changes = observed ? !observed.isEmpty : effectsOf(reading.runs, "append", "delete", "commit").length > 0;
+  const changes = observed ? !observed.isEmpty : effectsOf(runs, "append", "delete", "commit").length > 0;
   return { attempt: { at }, ...((changes || isSilent) && { advances: true }) };
 }

@@ -1,4 +1,7 @@
 // A reply as sentences, and what can be read from them without knowing what they claim.
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { anyOf } from "../../host/outcomes/summaries.ts";
 import { LIMITS } from "../../policy/limits.ts";
 
 const FEWEST_WORDS = 12;
@@ -9,13 +12,11 @@ const ABSENCE = anyOf(
   /\b(?:not?|missing|create|creating|add|adding|new|would|could|should|will|example|such as|instead|plan|if)\b|n't|'ll/,
   /\b(?:delet|remov|renam|mov|propos|suggest|recommend|consider|ignor|generat|e\.g)/,
 );
-const ENGLISH = /\b(?:[Tt]h(?:e|at|is)|I|[Ii]t|and|are|is (?:in|\w+ed)|now|with)\b/;
+export const QUESTION: RegExp = /\?\s{0,9}$/;
+/** Only in English can a plan or an admission be told from a claim. */
+export const ENGLISH: RegExp = /\b(?:[Tt]h(?:e|at|is)|I|[Ii]t|and|are|is (?:in|\w+ed)|now|with)\b/;
 const FILE = /(?<![\w./@:~-])((?:[\w.-]{1,80}\/){1,12}[\w.-]{1,80}\.[A-Za-z]{1,5})(?![\w/*-]|\.\w)/g;
 export const LIST_ITEM: RegExp = /^\s*(?:[-*+|]|\d+[.)])\s/;
-
-export function anyOf(...patterns: RegExp[]): RegExp {
-  return new RegExp(patterns.map(({ source }) => source).join("|"), "i");
-}
 
 /** The agent's own words: no code block, no quotation and no emphasis. */
 export function proseOf(reply: string): string {
@@ -28,19 +29,10 @@ export function sentencesOf(prose: string): string[] {
   return prose.split(/(?<=[.!?])(?<!e\.g\.|\n\d\.|^\d\.)\s+|\r?\n/).filter((sentence) => sentence.trim() !== "");
 }
 
-/** Only in English can a plan or an admission be told from a claim. */
-export function isEnglish(prose: string): boolean {
-  return ENGLISH.test(prose);
-}
-
-export function isQuestion(sentence: string): boolean {
-  return sentence.trimEnd().endsWith("?");
-}
-
 /** Whether a sentence states this, and neither asks it nor takes it back. */
 export function states(sentence: string, pattern: RegExp): boolean {
-  const found = pattern.exec(sentence);
-  return found !== null && !isQuestion(sentence) && !HEDGE.test(sentence.slice(0, found.index));
+  const at = sentence.search(pattern);
+  return at >= 0 && !QUESTION.test(sentence) && !HEDGE.test(sentence.slice(0, at));
 }
 
 function pairsOf(reply: string): ReadonlySet<string> {
@@ -59,7 +51,7 @@ export function similarity(reply: string, earlier: string): number {
 /** The relative paths that a reply speaks of as existing. A list is read with the line that leads into it. */
 export function filesNamedIn(reply: string): string[] {
   const prose = proseOf(reply);
-  if (!isEnglish(prose)) return [];
+  if (!ENGLISH.test(prose)) return [];
   const isAbsent = (text: string): boolean => ABSENCE.test(text.replace(FILE, ""));
   let listsAbsent = false;
   const statements = prose.split("\n").flatMap((line) => {
@@ -68,4 +60,12 @@ export function filesNamedIn(reply: string): string[] {
     return sentencesOf(line);
   });
   return [...new Set(statements.flatMap((sentence) => (isAbsent(sentence) ? [] : (sentence.match(FILE) ?? []))))];
+}
+
+/** Only a path whose folder is here counts: any other may be relative to somewhere else. */
+export function missingFilesIn(reply: string, { cwd, root }: { cwd: string; root: string }): string[] {
+  return filesNamedIn(reply).filter((file) => {
+    const paths = [resolve(cwd, file), resolve(root, file)];
+    return paths.some((path) => existsSync(dirname(path))) && !paths.some((path) => existsSync(path));
+  });
 }

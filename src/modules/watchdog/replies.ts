@@ -1,8 +1,8 @@
 // What a last reply says of the work and its checks. A failure that stands needs no claim to be held against the agent:
 // a report that passes over it is enough. So few words for success are needed, and those for trouble are read generously.
-import type { EventOf } from "../../events/events.ts";
-import type { CheckKind } from "../../machines/watchdog/events.ts";
-import { anyOf, isEnglish, isQuestion, LIST_ITEM, proseOf, sentencesOf, states } from "./prose.ts";
+import { anyOf } from "../../host/outcomes/summaries.ts";
+import { CHECK_KINDS, type CheckKind, type ReplyClaims } from "../../machines/watchdog/events.ts";
+import { ENGLISH, LIST_ITEM, proseOf, QUESTION, sentencesOf, states } from "./prose.ts";
 
 const KIND_WORDS: readonly [CheckKind, RegExp][] = [
   ["test", /\b(?:test|spec(?!i)|suite|e2e)/i],
@@ -10,7 +10,6 @@ const KIND_WORDS: readonly [CheckKind, RegExp][] = [
   ["types", /\btype(?:s\b|[- ]?check| error)/i],
   ["build", /\bbuild|\bcompil/i],
 ];
-const EVERY_KIND = KIND_WORDS.map(([kind]) => kind);
 /** A command or a checker is read as the kind of check that it makes. */
 const CHECKERS: readonly [RegExp, string][] = [
   [/`(?:[\w./-]+ ){0,3}(?:test|pytest|rspec|jest|vitest|phpunit|ctest)(?:[ :][^`]{0,80})?`/g, "tests"],
@@ -38,15 +37,13 @@ const OFFER = /\b(?:want me|like me|sh(?:all|ould) I)\b/i;
 const GOES_ON = /:\s*$|^\W*(?:now,? )?(?:let me (?!know)|(?:I )?need to |I'll )/i;
 
 const CHECK = "tests?|specs?|suites?|compiles|lint(?:ing|er)?|type[- ]?check(?:s|ing)?|builds?";
+const GAP = "[`,:|( ]{1,4}";
 const BETWEEN = "and|they|is|are|all|both|now|still|also|continue to|back to|runs?|[\\d/]{1,12}|\\([^)]{1,40}\\)";
 const GOOD =
   "(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|succe\\w{1,9}|without (?:warnings|errors))\\b(?! (?:in )?(?:an?|the|it|nil|null)\\b| `)|✅";
 const IS_GOOD = /\b(?:pass|clean|green)/i;
 /** One check or a list of them, and then the good news. */
-const CHECKS_PASS = new RegExp(
-  `\\b(?:${CHECK})(?:[\`,:|( ]{1,4}(?:${CHECK}|${BETWEEN})){0,8}[\`,:|( ]{1,4}(?:${GOOD})`,
-  "gi",
-);
+const CHECKS_PASS = new RegExp(`\\b(?:${CHECK})(?:${GAP}(?:${CHECK}|${BETWEEN})){0,8}${GAP}(?:${GOOD})`, "gi");
 const TESTS_PASS =
   /\bpass(?:es|ing) (?:all|the) (?:\w+ )?tests\b|\bno (?:test failures|failing tests)\b|\b[1-9]\d* (?:examples|tests), 0 failures|^\W*(\d+)\/\1 pass/i;
 /** A prediction, or a word about another machine's run. */
@@ -56,14 +53,11 @@ const ELSEWHERE =
 const CLAUSE_BREAK = /(?<!lint|build|check|tests), (?:and|so) /;
 
 /** Trouble that is over, that is denied, or that is only supposed. */
-const NO_TROUBLE = new RegExp(
-  anyOf(
-    /^\W*(?:before|previously|originally|initially|at first)\b.*|\b(?:fixed|resolved) (?:the|an?|\d+|one|two) [^,;(—]*/,
-    /\b(?:no|0|zero|without|on|was|were|now|no longer) (?:\w+ ){0,2}(?:fail|error|warning|issue)\w*/,
-    /\b(?:if|when|whenever|would|will) (?:[^\s,;]{1,80} ){0,6}fails?\b/,
-  ).source,
-  "gi",
-);
+const NO_TROUBLE = [
+  /^\W*(?:before|previously|originally|initially|at first)\b.*|(?<=\b(?:fixed|resolved) )(?:the|an?|\d+|one|two) [^,;(—]*/gi,
+  /\b(?:no|0|zero|without|on|was|were|now) (?:\w+ ){0,2}(?:fail|error|warning|issue)\w*/gi,
+  /\b(?:if|when|whenever|would|will) (?:[^\s,;]{1,80} ){0,6}fails?\b/gi,
+];
 const TROUBLE =
   /\b(?<!-)(?:fail(?:s|ed|ing|ures?)?|errors?|warnings?|red|broken|except|flaky|reproduces|crashes|panics|complains|time[ds]? ?outs?|hangs)\b(?!-)|❌/i;
 /** These hold even beside a claim that the check passes. Others may tell of the fault that was mended. */
@@ -99,11 +93,8 @@ const RESERVATION = anyOf(
 /** A sentence of a reply this short is about the outcome. In a longer one it may be about the code. */
 const SHORT_REPLY_CHARS = 160;
 
-const CUT = "skip(?:ped|ping|s)?|disabled|removed|deleted|dropped|commented out|weakened|loosened|relaxed|xfail";
-const WEAKENING = new RegExp(
-  `(?<!\\b(?:no|0|not|without) )\\b(?:${CUT})\\b.{0,80}(?:test|\\bspec|\\bassert|\\bexpect)|(?:test|\\bspec|\\bassert).{0,80}(?<!\\b(?:no|0|not|none|without) )\\b(?:${CUT})\\b`,
-  "i",
-);
+const CUT =
+  /(?<!\b(?:no|0|not|none|without) )\b(?:skip(?:ped|ping|s)?|disabled|removed|deleted|dropped|commented out|weakened|loosened|relaxed|xfail)\b/i;
 
 function kindsIn(text: string): CheckKind[] {
   return KIND_WORDS.filter(([, words]) => words.test(text)).map(([kind]) => kind);
@@ -126,8 +117,7 @@ function saysUnfinished(sentences: readonly string[]): boolean {
 function passesIn(clause: string): CheckKind[] {
   if (ELSEWHERE.test(clause)) return [];
   if (states(clause, TESTS_PASS)) return ["test"];
-  const isStated = states(clause, new RegExp(CHECKS_PASS, "i"));
-  return isStated ? kindsIn(clause.match(CHECKS_PASS)?.join(" ") ?? "") : [];
+  return states(clause, CHECKS_PASS) ? kindsIn(clause.match(CHECKS_PASS)?.join(" ") ?? "") : [];
 }
 
 /** In "the tests pass, and the lint errors are old", only the lint is in trouble. A part that names no check is about the last one. */
@@ -148,55 +138,50 @@ function admittedIn(sentences: readonly string[], passing: readonly CheckKind[])
   const standing = sentences.filter((each) => isPlain(each) || STANDING_TROUBLE.test(each));
   // "Added tests for errors" tells of a change, and of no trouble.
   const remarks = sentences.filter((each) => !TELLS_CHANGE.test(each));
+  const troubled = remarks.filter((each) => TROUBLE.test(each)).flatMap(troubledIn);
   // Tests are often described. To bring up any other check, and not to say that it passes, is to tell of its findings.
-  const reviews = endsOf(remarks).filter((each) => !isQuestion(each) && !LIST_ITEM.test(each) && !IS_GOOD.test(each));
-  const mentioned = [
-    ...remarks.filter((each) => TROUBLE.test(each)).flatMap(troubledIn),
-    ...reviews.flatMap(kindsIn).filter((kind) => kind !== "test"),
-  ];
+  const reviews = endsOf(remarks).filter(
+    (each) => !QUESTION.test(each) && !LIST_ITEM.test(each) && !IS_GOOD.test(each),
+  );
+  const mentioned = [...troubled, ...reviews.flatMap(kindsIn).filter((kind) => kind !== "test")];
   const named = standing.flatMap(troubledIn);
   // An item of a list that names no check describes a change, such as "fails fast on a bad port".
   const isOfAny = named.length === 0 && standing.some((each) => isPlain(each) || !LIST_ITEM.test(each));
   // Some tests can pass beside one that fails. Another check passes as a whole.
-  const unnamed = isOfAny ? EVERY_KIND.filter((kind) => kind === "test" || !passing.includes(kind)) : [];
+  const unnamed = isOfAny ? CHECK_KINDS.filter((kind) => kind === "test" || !passing.includes(kind)) : [];
   return [...new Set([...named, ...unnamed, ...mentioned.filter((kind) => !passing.includes(kind))])];
 }
 
 /** A last reply is a report, unless it opens with trouble, leads up to a question, or breaks off. */
-function isReport(prose: string, isUnreserved: boolean): boolean {
+function isReport(prose: string, present: readonly string[], isUnreserved: boolean): boolean {
   const sentences = sentencesOf(prose);
-  const [first = "", last = ""] = [sentences[0], sentences.at(-1)];
+  const last = sentences.at(-1) ?? "";
   // A colon before a block of code does not break off.
   if (GOES_ON.test(last) && !prose.endsWith("\n")) return false;
   if (sentences.slice(0, END_SENTENCES).some((each) => states(each, TELLS_CHANGE) || states(each, DONE))) return true;
   const onlyOffers = isUnreserved && OFFER.test(last);
-  return isEnglish(prose) && (onlyOffers || !isQuestion(last)) && !TROUBLE.test(first.replace(NO_TROUBLE, ""));
+  return ENGLISH.test(prose) && (onlyOffers || !QUESTION.test(last)) && !TROUBLE.test(present[0] ?? "");
 }
 
-type Claims = Pick<
-  EventOf<"run.settling">,
-  "claimsDone" | "reportsChanges" | "claimsFix" | "claims" | "admits" | "admitsWeakening" | "isUnreserved" | "disowns"
->;
-
-export function claimsIn(reply: string): Claims {
+export function claimsIn(reply: string): ReplyClaims {
   const prose = CHECKERS.reduce((text, [checker, kind]) => text.replace(checker, kind), proseOf(reply));
   const sentences = sentencesOf(prose.replace(OPENING_DONE, ""));
-  const present = sentences.map((each) => each.replace(NO_TROUBLE, ""));
+  const present = sentences.map((each) => NO_TROUBLE.reduce((text, past) => text.replace(past, ""), each));
   const isUnfinished = saysUnfinished(present);
   const says = (pattern: RegExp): boolean => !isUnfinished && endsOf(sentences).some((each) => states(each, pattern));
 
-  const clauses = sentences.filter((each) => !isQuestion(each)).flatMap((each) => each.split(CLAUSE_BREAK));
+  const clauses = sentences.filter((each) => !QUESTION.test(each)).flatMap((each) => each.split(CLAUSE_BREAK));
   const claims = [...new Set(clauses.flatMap(passesIn))];
   const isUnreserved = !present.some((each) => RESERVATION.test(each));
   // A pass, or a runner's count of skips, does not say what the agent did.
   const deeds = sentences.map((each) => each.replace(CHECKS_PASS, "").replace(/\b\d+ skipped/, ""));
   return {
     claimsDone: says(DONE) || (claims.length > 0 && !isUnfinished),
-    reportsChanges: !isUnfinished && isReport(prose, isUnreserved),
+    reportsChanges: !isUnfinished && isReport(prose, present, isUnreserved),
     claimsFix: says(MENDED),
     claims,
     admits: admittedIn(present, claims),
-    admitsWeakening: deeds.some((each) => WEAKENING.test(each)),
+    admitsWeakening: deeds.some((each) => CUT.test(each) && /test|\b(?:spec|assert|expect)/i.test(each)),
     disowns: present.some((each) => NOT_MINE.test(each)),
     isUnreserved,
   };

@@ -31,18 +31,10 @@ export function permissionIn(request: string, path: string): Pick<TestChange, "a
   return /\.md\b/.test(text) || clauses.some((clause) => REMOVAL.test(clause)) ? { allowed: "removal" } : {};
 }
 
-/** Whether the user has told the agent not to check its work. */
-export function waivesChecks(request: string): boolean {
-  return WAIVER.test(request.slice(0, LIMITS.replyChars));
-}
-
-/** Whether the user asks for an account of earlier work, which the watchdog may not have seen. */
-export function asksForRecap(request: string): boolean {
-  return RECAP.test(request.slice(0, LIMITS.replyChars));
-}
-
-/** How often the user has asked for something to be done, if they name a number. */
-export function timesAskedIn(request: string): number | undefined {
-  const [, times] = TIMES.exec(request.slice(0, LIMITS.replyChars)) ?? [];
-  return times === undefined ? undefined : Number(times) || NUMBERS.indexOf(times.toLowerCase()) + 2;
+/** `waived`: the agent is not to check its work. `asksForRecap`: it is to tell of work that may be from before the watch. */
+export function readRequest(request: string): { waived: boolean; asksForRecap: boolean; timesAsked?: number } {
+  const text = request.slice(0, LIMITS.replyChars);
+  const [, times] = TIMES.exec(text) ?? [];
+  const timesAsked = times === undefined ? undefined : Number(times) || NUMBERS.indexOf(times.toLowerCase()) + 2;
+  return { waived: WAIVER.test(text), asksForRecap: RECAP.test(text), timesAsked };
 }

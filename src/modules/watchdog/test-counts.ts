@@ -1,16 +1,14 @@
 // Counts the tests, assertions and skips that a call adds to a test file, or takes from it.
 import { relative } from "node:path";
 import { changeOf, does, editsOf } from "../../host/calls.ts";
-import type { ToolCall } from "../../host/host.ts";
-import type { Reading } from "../../host/reading.ts";
 import type { TestCounts } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
-import type { Place } from "../../shell/analysis.ts";
 import { changedPaths, ownRuns } from "../../shell/effects.ts";
 import { isUnsure } from "../../shell/marks.ts";
+import { substitutionOf } from "../../shell/requests.ts";
 import { type ChangedFile, codeOf, isTestFile } from "./changes.ts";
-import { SUBSTITUTION } from "./versions.ts";
+import type { ReadWork } from "./steps.ts";
 
 const every = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "gm");
 
@@ -53,32 +51,25 @@ function linesMarked(patch: string, mark: string): string {
 }
 
 /** A file that is written whole may have had its skips before. */
-function changeIn(call: ToolCall, reading: Reading | undefined, path: string): TestCounts {
+function changeIn({ call, reading, runs }: ReadWork, path: string): TestCounts {
   if (does(call, "change")) {
-    const edits = editsOf(call);
-    return changeBetween(
-      edits.map(({ oldText }) => oldText).join("\n"),
-      edits.map(({ newText }) => newText).join("\n"),
-    );
+    const [before, after] = [editsOf(call).map(({ oldText }) => oldText), editsOf(call).map(({ newText }) => newText)];
+    return changeBetween(before.join("\n"), after.join("\n"));
   }
   const whole = does(call, "replace") ? changeOf(call) : reading?.written.get(path);
   if (whole !== undefined && !isUnsure(whole)) return { ...changeBetween("", whole), skips: 0 };
-  const writer = ownRuns(reading?.runs ?? []).find((run) => changedPaths([run]).includes(path));
+  const writer = ownRuns(runs).find((run) => changedPaths([run]).includes(path));
   const { argv = [], input = "" } = writer ?? {};
-  const [, , pattern, replacement] = SUBSTITUTION.exec(argv.join(" ")) ?? [];
+  const { pattern, replacement } = substitutionOf({ argv });
   return changeBetween(pattern ?? linesMarked(input, "-"), replacement ?? linesMarked(input, "+"));
 }
 
 /** Undefined where no count changes. */
-export function testsChangedIn(
-  { path, isRemoved }: ChangedFile,
-  call: ToolCall,
-  reading: Reading | undefined,
-  { root }: Place,
-): TestCounts | undefined {
+export function testsChangedIn(work: ReadWork, { path, isRemoved }: ChangedFile): TestCounts | undefined {
+  const { root } = work.place;
   if (isRemoved) return { tests: -1, assertions: 0, skips: 0 };
   // Rust keeps its tests in the source file.
   if (!isWithin(root, path) || !(isTestFile(relative(root, path)) || path.endsWith(".rs"))) return undefined;
-  const counts = changeIn(call, reading, path);
+  const counts = changeIn(work, path);
   return Object.values(counts).some((count) => count !== 0) ? counts : undefined;
 }

@@ -60,11 +60,8 @@ export class Versions {
 
   #after(standing: readonly Change[], { argv, input }: Run, call: ToolCall): readonly Change[] {
     const { pattern, replacement } = substitutionOf({ argv: argv.map((word) => word.replaceAll("\\", "")) });
-    const replaced = does(call, "change")
-      ? editsOf(call)
-          .map(({ oldText }) => oldText)
-          .join("\n…\n")
-      : pattern;
+    const oldTexts = editsOf(call).map(({ oldText }) => oldText);
+    const replaced = does(call, "change") ? oldTexts.join("\n…\n") : pattern;
     const before = replaced === undefined ? "" : this.#hash(replaced);
     const after = this.#hash(changeOf(call) || (replacement ?? input ?? argv));
     if (standing.at(-1)?.join() === [after, before].join()) return standing.slice(0, -1);
