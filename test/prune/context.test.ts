@@ -63,6 +63,8 @@ test.each([
   ["ask_user", { question: "Which?" }],
   ["mcp__desk__AskUserQuestion", {}],
   ["request_user_input", {}],
+  ["ExitPlanMode", {}],
+  ["submit_plan", {}],
   ["read", { path: ".github/instructions/python.instructions.md" }],
   ["bash", { command: "cat .pi/APPEND_SYSTEM.md" }],
   ["bash", { command: "pulumi preview" }],

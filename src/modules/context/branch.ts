@@ -10,8 +10,7 @@ import { Meter, type Size } from "./meter.ts";
 import { sourceTextOf } from "./repeats.ts";
 import { readStub } from "./stubs.ts";
 
-const EMPTY: Size = { sentChars: 0, chars: 0, outputChars: 0, liveTokens: 0, shadowTokens: 0 };
-
+const NOTHING: Content = { texts: [], images: 0 };
 /** A plan is often followed by a short "go on". */
 const NAMING_PROMPTS = 2;
 
@@ -22,6 +21,15 @@ function wordsOf({ texts }: Content): Set<string> {
     .slice(0, LIMITS.namingChars)
     .split(/[^\p{L}\p{N}_.+-]+/u);
   return new Set(words.map((word) => word.replace(/\.$/, "")));
+}
+
+function uncut(content: Content): Omit<Item, "id" | "turn" | "request"> {
+  const [{ texts }, chars] = [content, charsOf(content)];
+  return { texts, chars, sentTexts: texts, sentChars: chars, liveTokens: 0, shadowTokens: 0, cut: undefined };
+}
+
+function dropShadowCut(item: Item): void {
+  Object.assign(item, { texts: item.sentTexts, chars: item.sentChars, shadowTokens: 0, cut: undefined });
 }
 
 /** The context of one branch of a session, as its entries build it up and pruning cuts it down. */
@@ -41,8 +49,6 @@ export class Branch {
   reasonedAt: Readonly<Record<string, number>> = {};
   readonly #place: Place;
   #calls: readonly ToolCall[] = [];
-  /** Follows `items`, so that no request has to add them up. */
-  #size: Size = EMPTY;
 
   constructor(place: Place) {
     this.#place = place;
@@ -52,19 +58,20 @@ export class Branch {
   fork(): Branch {
     const branch = new Branch(this.#place);
     branch.#calls = this.#calls;
-    Object.assign(branch, this, { meter: this.meter.fork() });
-    branch.#hold(this.items.map((item) => ({ ...item })));
-    return branch;
+    const meter = Object.assign(new Meter(), this.meter);
+    return Object.assign(branch, this, { meter, items: this.items.map((item) => ({ ...item })) });
   }
 
   get size(): Size {
-    return this.#size;
-  }
-
-  /** Every change of an item's size or cut goes through here. */
-  change(item: Item, changes: Partial<Item>): void {
-    this.#weigh(item, -1);
-    this.#weigh(Object.assign(item, changes), 1);
+    const size = { sentChars: 0, chars: 0, outputChars: 0, liveTokens: 0, shadowTokens: 0 };
+    for (const { sentChars, chars, output, liveTokens, shadowTokens } of this.items) {
+      size.sentChars += sentChars;
+      size.chars += chars;
+      size.outputChars += output ? sentChars : 0;
+      size.liveTokens += liveTokens;
+      size.shadowTokens += shadowTokens;
+    }
+    return size;
   }
 
   add(entry: SessionEntry): void {
@@ -75,32 +82,19 @@ export class Branch {
     if (entry.kind === "compaction") this.#compact(entry.firstKeptId);
     // Pi's own compaction has already changed what earlier reasoning was bound to, and a mend has removed it.
     if (entry.kind === "compaction" || (entry.kind === "custom" && entry.customType === MENDED)) this.reasonedAt = {};
-    if (entry.kind === "edit") this.#edit(entry.targetId, entry.content ?? { texts: [], images: 0 });
-    const content = contentOf(entry);
-    let chars = content ? charsOf(content) : 0;
+    if (entry.kind === "edit") this.#edit(entry.targetId, entry.content ?? NOTHING);
+    const item = uncut(contentOf(entry) ?? NOTHING);
     if (entry.kind === "assistant" && entry.completed) {
       this.turn++;
       this.#calls = entry.calls;
-      chars += entry.thinkingChars;
+      item.chars += entry.thinkingChars;
+      item.sentChars = item.chars;
       if (entry.signedThinking) this.reasonedAt = { ...this.reasonedAt, [entry.model]: this.turn };
     }
     const call = entry.kind === "result" && this.#calls.find(({ toolCallId }) => toolCallId === entry.toolCallId);
     const output = call ? outputOf(call, entry, this.#place) : undefined;
     if (output?.file?.changed) this.changedFor = this.requests;
-    const texts = content?.texts ?? [];
-    this.#push({
-      id: entry.id,
-      turn: this.turn,
-      request: this.requests,
-      texts,
-      chars,
-      sentTexts: texts,
-      sentChars: chars,
-      liveTokens: 0,
-      shadowTokens: 0,
-      output,
-      cut: undefined,
-    });
+    this.items.push({ id: entry.id, turn: this.turn, request: this.requests, output, ...item });
   }
 
   /** False if the output has not arrived on this branch. */
@@ -111,51 +105,39 @@ export class Branch {
     if (item.cut || (live && !item.texts.some((text) => text.includes(path)))) return true;
     item.cut = { kind: hasPointers([kept]) ? "pointer" : "trim", live, whole: [whole], savedAt: path, charged: false };
     const tokens = this.meter.tokensIn(whole.length - kept.length);
-    this.change(item, live ? { liveTokens: tokens } : { shadowTokens: tokens, texts: [kept], chars: kept.length });
+    Object.assign(item, live ? { liveTokens: tokens } : { shadowTokens: tokens, texts: [kept], chars: kept.length });
     return true;
   }
 
   stub(item: Item, text: string, live: boolean): void {
     const tokens = this.meter.tokensIn(item.chars - text.length);
-    const cut: Cut = {
-      kind: "stub",
-      live,
-      whole: item.cut?.whole ?? item.texts,
-      savedAt: readStub(text)?.savedAt,
-      charged: false,
-    };
-    this.change(item, { cut, texts: [text], chars: text.length, shadowTokens: item.shadowTokens + tokens });
+    const whole = item.cut?.whole ?? item.texts;
+    const cut: Cut = { kind: "stub", live, whole, savedAt: readStub(text)?.savedAt, charged: false };
+    Object.assign(item, { cut, texts: [text], chars: text.length, shadowTokens: item.shadowTokens + tokens });
     this.lastBatchTurn = this.turn;
     this.meter.rewritten("shadow");
     if (!live) return;
-    this.change(item, {
+    const liveTokens = item.liveTokens + item.shadowTokens;
+    Object.assign(item, {
       sentTexts: [text],
-      expansion: undefined,
       sentChars: text.length,
-      liveTokens: item.liveTokens + item.shadowTokens,
+      liveTokens,
       shadowTokens: 0,
+      expansion: undefined,
     });
     this.meter.rewritten("sent");
   }
 
   /** The model has had these outputs all along, so a live batch must weigh them as they are. */
   forgetShadowCuts(): void {
-    const shadowed = this.items.filter(({ cut }) => cut && !cut.live);
-    if (shadowed.length === 0) return;
-    if (shadowed.some(({ cut }) => cut?.kind === "stub")) this.lastBatchTurn = undefined;
-    for (const item of shadowed)
-      Object.assign(item, { texts: item.sentTexts, chars: item.sentChars, shadowTokens: 0, cut: undefined });
-    this.#hold(this.items);
-  }
-
-  /** The results that still have to get their lines back. */
-  get dangling(): Item[] {
-    return this.items.filter(({ expansion }) => expansion !== undefined);
+    for (const item of this.items.filter(({ cut }) => cut && !cut.live)) {
+      if (item.cut?.kind === "stub") this.lastBatchTurn = undefined;
+      dropShadowCut(item);
+    }
   }
 
   expand(item: Item, text: string): void {
-    const uncut = { liveTokens: 0, shadowTokens: 0, cut: undefined, expansion: undefined };
-    this.change(item, { texts: [text], sentTexts: [text], chars: text.length, sentChars: text.length, ...uncut });
+    Object.assign(item, uncut({ texts: [text], images: 0 }), { expansion: undefined });
     this.meter.rewritten("sent", "shadow");
   }
 
@@ -169,38 +151,15 @@ export class Branch {
     const dangles = (texts: readonly string[]): boolean => sourcesOf(texts).some((id) => ids.has(id));
     for (const item of this.items.filter(({ id }) => !ids.has(id))) {
       if (dangles(item.sentTexts)) item.expansion ??= expanded(item.sentTexts, textOf);
-      else if (dangles(item.texts))
-        this.change(item, { texts: item.sentTexts, chars: item.sentChars, shadowTokens: 0, cut: undefined });
+      else if (dangles(item.texts)) dropShadowCut(item);
     }
-  }
-
-  #weigh({ sentChars, chars, output, liveTokens, shadowTokens }: Item, sign: 1 | -1): void {
-    const size = this.#size;
-    this.#size = {
-      sentChars: size.sentChars + sign * sentChars,
-      chars: size.chars + sign * chars,
-      outputChars: size.outputChars + (output ? sign * sentChars : 0),
-      liveTokens: size.liveTokens + sign * liveTokens,
-      shadowTokens: size.shadowTokens + sign * shadowTokens,
-    };
-  }
-
-  #hold(items: readonly Item[]): void {
-    this.items = [];
-    this.#size = EMPTY;
-    for (const item of items) this.#push(item);
-  }
-
-  #push(item: Item): void {
-    this.items.push(item);
-    this.#weigh(item, 1);
   }
 
   #compact(firstKeptId: string | undefined): void {
     const at = this.items.findIndex(({ id }) => id === firstKeptId);
     if (at >= 0) this.#release(this.items.slice(0, at));
-    this.#hold(at < 0 ? [] : this.items.slice(at));
-    this.meter.compacted();
+    this.items = at < 0 ? [] : this.items.slice(at);
+    this.meter.isCompacted = true;
   }
 
   #edit(targetId: string, content: Content): void {
@@ -218,8 +177,6 @@ export class Branch {
     // Someone else's edit holds in every world, and pruning leaves that message alone from now on.
     this.#release([item]);
     if (item.sentChars > 0) this.meter.rewritten("whole", "sent", "shadow");
-    const chars = charsOf(content);
-    const untouched = { liveTokens: 0, shadowTokens: 0, cut: undefined, output: undefined };
-    this.change(item, { texts: content.texts, sentTexts: content.texts, chars, sentChars: chars, ...untouched });
+    Object.assign(item, uncut(content), { output: undefined });
   }
 }

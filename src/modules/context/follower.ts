@@ -133,7 +133,9 @@ export class ContextFollower {
     await new Promise<void>((caughtUp) => this.#later(caughtUp));
     const branch = this.#branch;
     const bound = boundReasoning(branch, upcoming);
-    const items = branch.dangling.filter((item) => !bound.some(({ turn }) => turn > item.turn));
+    const items = branch.items.filter(
+      (item) => item.expansion !== undefined && !bound.some(({ turn }) => turn > item.turn),
+    );
     if (items.length > 0) this.#services.engine.dispatch(SESSION, { type: "pointers.expanded", outputs: items.length });
     return items.map((item) => {
       const text = item.expansion as string;

@@ -11,7 +11,10 @@ const RULES_FILE =
   /(?:^|\/)(?:(?:skill|agents|claude|gemini|(?:append_)?system|[\w.-]*instructions)(?:\.\w+)?\.md|\.(?:cursor|cline|windsurf)rules)$|\/\.\w+\/(?:rules|prompts)\//i;
 const IN_SKILL = /\/skills?\/[^/]+\/.*\.(?:md|txt)$/i;
 /** A word of the tool's name, as in `ask_user`, `AskUserQuestion` and `load_skill`. */
-const SPEAKS_FOR_USER = /^(?:ask|questions?|questionnaire|interview|clarify|elicit|human|user|feedback|skills?)$/i;
+const SPEAKS_FOR_USER =
+  /^(?:ask|questions?|questionnaire|interview|clarify|elicit|human|user|feedback|approval|skills?)$/i;
+/** As in `ExitPlanMode` and `submit_plan`. Its result is the plan that the user approved. */
+const SETTLES_PLAN = /(?:exit|submit|approve|propose|present|review)_?plan|plan_?(?:mode|exit)/i;
 
 export function isInstructions(path: string): boolean {
   const portable = path.replaceAll("\\", "/");
@@ -29,5 +32,6 @@ export function filesShownBy(call: ToolCall, place: Place): string[] {
 
 export function givesInstructions(call: ToolCall, place: Place): boolean {
   const words = call.tool.split(/[_-]+|(?<=[a-z])(?=[A-Z])/);
-  return words.some((word) => SPEAKS_FOR_USER.test(word)) || filesShownBy(call, place).some(isInstructions);
+  const speaks = words.some((word) => SPEAKS_FOR_USER.test(word)) || SETTLES_PLAN.test(call.tool);
+  return speaks || filesShownBy(call, place).some(isInstructions);
 }

@@ -58,115 +58,94 @@ const rounded = (cost: number): number => Number(cost.toFixed(6));
 /** Follows the prompt cache of one branch in three worlds, and prices each request in all of them. */
 export class Meter {
   thinking = "";
-  #state = {
-    cached: NOTHING_CACHED,
-    last: undefined as { at: number; model: string; thinking: string } | undefined,
-    compacted: false,
-    termsOf: (id: string): CacheTerms => cacheTermsOf({ id }),
-    /** The provider has kept the cache for longer than the model's terms say. */
-    keptLonger: false,
-    prices: undefined as Prices | undefined,
-    /** The provider's tokens for each that Pi estimates. */
-    scale: 1,
-    /** The system prompt and the tools, which no stub can shrink. */
-    fixedTokens: undefined as number | undefined,
-    /** The most that stays cached when a message changes, and whether the next reply will show how much that is. */
-    survivingTokens: MOST_SURVIVING_TOKENS,
-    edited: false,
-  };
-
-  fork(): Meter {
-    const meter = new Meter();
-    meter.thinking = this.thinking;
-    meter.#state = { ...this.#state };
-    return meter;
-  }
+  isCompacted = false;
+  private cached = NOTHING_CACHED;
+  private last: { at: number; model: string; thinking: string } | undefined;
+  private termsOf = (id: string): CacheTerms => cacheTermsOf({ id });
+  /** The provider has kept the cache for longer than the model's terms say. */
+  private keptLonger = false;
+  private prices: Prices | undefined;
+  /** The provider's tokens for each that Pi estimates. */
+  private scale = 1;
+  /** The system prompt and the tools, which no stub can shrink. */
+  private fixed: number | undefined;
+  /** The most that stays cached when a message changes, and whether the next reply will show how much that is. */
+  private mostSurviving = MOST_SURVIVING_TOKENS;
+  private edited = false;
 
   get priced(): boolean {
-    return isPriced(this.#state.prices);
+    return isPriced(this.prices);
   }
 
   get rates(): Rates {
-    const { prices } = this.#state;
-    return isPriced(prices) ? ratesOf(prices) : USUAL_RATES;
-  }
-
-  get fixedTokens(): number {
-    return this.#state.fixedTokens ?? 0;
+    return isPriced(this.prices) ? ratesOf(this.prices) : USUAL_RATES;
   }
 
   /** What a batch leaves in the cache: the fixed prompt, unless the provider has shown that it keeps less. */
   get survivingTokens(): number {
-    return Math.min(this.fixedTokens, this.#state.survivingTokens);
+    return Math.min(this.fixed ?? 0, this.mostSurviving);
   }
 
   tokensIn(chars: number): number {
-    return Math.round(estimateTokens(chars) * this.#state.scale);
+    return Math.round(estimateTokens(chars) * this.scale);
   }
 
   /** Of the next request, with what shadow would prune taken off. */
   contextTokens({ sentChars, shadowTokens }: Size): number {
-    return Math.max(0, this.fixedTokens + this.tokensIn(sentChars) - shadowTokens);
+    return Math.max(0, (this.fixed ?? 0) + this.tokensIn(sentChars) - shadowTokens);
   }
 
   expect({ model, termsOf }: Upcoming, size: Size): void {
-    const state = this.#state;
-    state.termsOf = termsOf ?? state.termsOf;
-    const name = model ?? state.last?.model;
-    if (name !== undefined) state.prices = state.termsOf(name).pricesAt(this.contextTokens(size)) ?? state.prices;
+    this.termsOf = termsOf ?? this.termsOf;
+    const name = model ?? this.last?.model;
+    if (name !== undefined) this.prices = this.termsOf(name).pricesAt(this.contextTokens(size)) ?? this.prices;
   }
 
   /** Where the next model is not known yet, the last one stands in for it. */
   cacheAt({ at, model }: Upcoming): CacheState {
-    const { last, compacted, termsOf, keptLonger } = this.#state;
-    if (!last) return { idleMs: undefined, lifetimeMs: CACHE_LIFETIME_MS, prefixChanged: compacted };
+    const { last, isCompacted, termsOf, keptLonger } = this;
+    if (!last) return { idleMs: undefined, lifetimeMs: CACHE_LIFETIME_MS, prefixChanged: isCompacted };
     const { lifetimeMs, survivesThinkingChange } = termsOf(last.model);
     const switched = (model ?? last.model) !== last.model;
     const rethought = this.thinking !== last.thinking && !survivesThinkingChange;
     return {
       idleMs: Math.max(0, Math.round(at - last.at)),
       lifetimeMs: Math.max(lifetimeMs, keptLonger ? LONG_LIFETIME_MS : 0),
-      prefixChanged: compacted || switched || rethought,
+      prefixChanged: isCompacted || switched || rethought,
     };
   }
 
   warmed(at: number): void {
-    this.#state.last &&= { ...this.#state.last, at };
-  }
-
-  compacted(): void {
-    this.#state.compacted = true;
+    this.last &&= { ...this.last, at };
   }
 
   /** An earlier message changed in these worlds, and of their cache only the fixed prompt is left. */
   rewritten(...worlds: World[]): void {
-    const state = this.#state;
-    state.edited ||= worlds.includes("sent");
+    this.edited ||= worlds.includes("sent");
     for (const world of worlds)
-      state.cached = { ...state.cached, [world]: Math.min(state.cached[world], this.survivingTokens) };
+      this.cached = { ...this.cached, [world]: Math.min(this.cached[world], this.survivingTokens) };
   }
 
   /** Undefined for a request that the provider did not count. */
   price(reply: AssistantEntry, size: Size): EventOf<"request.priced"> | undefined {
     const { usage, model, sentAt } = reply;
-    const state = this.#state;
     const sent = promptTokens(usage);
     if (sent === 0) return undefined;
     const cached = this.#cachedFor(reply);
     const estimate = Math.max(1, estimateTokens(size.sentChars));
     // After a compaction, all that is in the context is known again.
-    if (state.fixedTokens === undefined || state.fixedTokens > sent || state.compacted)
-      state.fixedTokens = Math.min(state.fixedTokens ?? sent, Math.max(0, sent - estimate));
-    const fixed = state.fixedTokens;
+    if (this.fixed === undefined || this.fixed > sent || this.isCompacted)
+      this.fixed = Math.min(this.fixed ?? sent, Math.max(0, sent - estimate));
+    const fixed = this.fixed;
     // Text that the provider did not count cannot be saved, so it is taken to be among what was cut.
     const uncounted = Math.max(0, estimate / ESTIMATE_SLACK - (sent - fixed));
     const mostSaved = Math.max(0, sent - fixed - estimateTokens(size.chars) / ESTIMATE_SLACK);
     const saved = Math.round(Math.min(size.shadowTokens, mostSaved));
     const tokens = { whole: Math.max(0, sent + size.liveTokens), sent, shadow: sent - saved };
-    state.prices = pricesSeenIn(usage, (state.last?.model ?? model) === model ? state.prices : undefined);
-    state.scale = Math.min(MOST_SCALE, Math.max(1, (sent - fixed) / estimate));
+    this.prices = pricesSeenIn(usage, (this.last?.model ?? model) === model ? this.prices : undefined);
+    this.scale = Math.min(MOST_SCALE, Math.max(1, (sent - fixed) / estimate));
     const last = { at: sentAt, model, thinking: this.thinking };
-    Object.assign(state, { cached: tokens, compacted: false, edited: false, last });
+    Object.assign(this, { cached: tokens, isCompacted: false, edited: false, last });
 
     const modelled = (world: World): number => inputCost(this.rates, tokens[world], cached[world]);
     // No request is priced above its bill, and the other worlds shrink with it.
@@ -188,19 +167,18 @@ export class Meter {
 
   /** What each world finds in the cache. The provider's word on a hit goes before the model's terms. */
   #cachedFor({ usage: { cacheRead }, model, sentAt }: AssistantEntry): Record<World, number> {
-    const state = this.#state;
     const cache = this.cacheAt({ at: sentAt, model });
     // A hit on the fixed prompt alone, which other sessions keep warm, says nothing of the messages.
-    const hit = cacheRead > (this.survivingTokens + state.cached.sent) / 2;
+    const hit = cacheRead > (this.survivingTokens + this.cached.sent) / 2;
     const paused = (cache.idleMs ?? 0) > CACHE_LIFETIME_MS;
-    if (paused && !cache.prefixChanged) state.keptLonger = hit && (state.keptLonger || isCold(cache));
-    const showsSurvivors = (state.edited || state.compacted) && !paused && state.last?.model === model;
-    if (showsSurvivors) state.survivingTokens = cacheRead;
-    const isLost = !state.last || (!hit && (paused || isCold(cache)));
+    if (paused && !cache.prefixChanged) this.keptLonger = hit && (this.keptLonger || isCold(cache));
+    const showsSurvivors = (this.edited || this.isCompacted) && !paused && this.last?.model === model;
+    if (showsSurvivors) this.mostSurviving = cacheRead;
+    const isLost = !this.last || (!hit && (paused || isCold(cache)));
     if (isLost) return { whole: cacheRead, sent: cacheRead, shadow: cacheRead };
-    if (!state.edited) return state.cached;
+    if (!this.edited) return this.cached;
     // A live batch is charged all that the provider says it lost.
-    const { whole, sent, shadow } = state.cached;
+    const { whole, sent, shadow } = this.cached;
     return { whole, sent: Math.min(sent, cacheRead), shadow: Math.min(shadow, cacheRead) };
   }
 }

@@ -28,9 +28,8 @@ function linesToReplace(call: ToolCall): string[] {
 function neededByEdit(call: ToolCall, items: readonly Item[]): Item | undefined {
   for (const line of linesToReplace(call)) {
     const holds = (texts: readonly string[] = []): boolean => texts.some((text) => text.includes(line));
-    const source = items.findLast(({ texts }) => holds(texts))
-      ? undefined
-      : items.findLast(({ cut }) => cut && holds(cut.whole));
+    if (items.findLast(({ texts }) => holds(texts))) continue;
+    const source = items.findLast(({ cut }) => cut && holds(cut.whole));
     if (source) return source;
   }
   return undefined;
@@ -76,7 +75,7 @@ export function chargeMiss(call: ToolCall, branch: Branch, lessons: Lessons, pla
   if (!cut.charged && item.output) lessons.note(cut, how, item.output);
   item.cut = { ...cut, charged: true };
   const { live, kind } = cut;
-  if (live && how !== "edit") branch.change(item, { liveTokens: 0 });
+  if (live && how !== "edit") item.liveTokens = 0;
   return {
     type: "output.missed",
     live,

@@ -6,7 +6,7 @@ import { pruneModeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Module } from "../module.ts";
 import { prune } from "../prune/module.ts";
-import { Batch } from "./batch.ts";
+import { type Batch, weigh, writeStubs } from "./batch.ts";
 import type { Branch } from "./branch.ts";
 import type { Lessons } from "./lessons.ts";
 import type { Upcoming } from "./meter.ts";
@@ -46,11 +46,7 @@ export const context: Module<"context", Due, Stub[]> = {
       .sort((a, b) => b.tokens - a.tokens)
       .slice(0, LIMITS.batchOutputs);
     if (free.length === 0) return undefined;
-    const going = unpinned(
-      free.map(({ id }) => id),
-      branch.items,
-    );
-    const outputs = free.filter(({ id }) => going.has(id));
+    const outputs = unpinned(free, branch.items);
     if (outputs.length === 0) return undefined;
     const opening: EventOf<"request.due"> = {
       type: "request.due",
@@ -63,17 +59,18 @@ export const context: Module<"context", Due, Stub[]> = {
       ...meter.cacheAt(upcoming),
       writeRatio: Number((meter.rates.write / meter.rates.read).toFixed(2)),
     };
-    const batch = new Batch(services, { items: branch.items, outputs, request, live, signal });
+    const batch: Batch = { services, all: branch.items, stubs: new Map(), request, live, signal };
+    const itemsOf = (ids: readonly string[]) => batch.all.filter(({ id }) => ids.includes(id));
     return {
       opening,
       perform: {
-        survey: (task) => batch.perform(task),
-        weigh: (task) => batch.perform(task),
-        stub: (task) => batch.perform(task),
+        survey: async () => ({ type: "surveyed", outputs }),
+        weigh: (task) => weigh(batch, itemsOf(task.outputs)),
+        stub: (task) => writeStubs(batch, itemsOf(task.outputs)),
       },
       conclude({ verdict, steps }) {
         const spared = steps.flatMap(({ effects }) => findEffect(effects, "spare")?.outputs ?? []);
-        for (const item of batch.itemsOf(spared)) item.sparedFor = branch.requests;
+        for (const item of itemsOf(spared)) item.sparedFor = branch.requests;
         if (verdict.outcome === "keep") return [];
         for (const [item, text] of batch.stubs) branch.stub(item, text, live);
         return [...batch.stubs].map(([{ id }, text]) => ({ entryId: id, text }));

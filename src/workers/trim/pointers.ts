@@ -37,15 +37,14 @@ export function expanded(texts: readonly string[], textOf: (id: string) => strin
   const lines: string[] = [];
   for (const line of linesOf(texts.join("\n"))) {
     const [, first, last, id] = POINTER.exec(line) ?? [];
-    const source = id === undefined ? undefined : textOf(id);
-    if (id !== undefined && source === undefined) return undefined;
-    if (source !== undefined)
-      lines.push(
-        linesOf(source)
-          .slice(Number(first) - 1, Number(last))
-          .join(""),
-      );
-    else if (!line.startsWith(OPENING)) lines.push(line);
+    if (id === undefined) {
+      if (!line.startsWith(OPENING)) lines.push(line);
+      continue;
+    }
+    const source = textOf(id);
+    if (source === undefined) return undefined;
+    const repeated = linesOf(source).slice(Number(first) - 1, Number(last));
+    lines.push(repeated.join(""));
   }
   return lines.join("");
 }
