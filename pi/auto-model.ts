@@ -6,6 +6,7 @@ import {
   type ModelRoute,
   type ModelRouteRequest,
   parseArgs,
+  type SessionEntry,
 } from "@earendil-works/pi-coding-agent";
 import * as v from "valibot";
 import { AUTO } from "../src/events/modules.ts";
@@ -24,8 +25,13 @@ const ENTRY = "jev-model";
 const PARENT_MODEL = "PI_JEV_PARENT_MODEL";
 const inherited = process.env[PARENT_MODEL];
 
-/** The account cannot use the model at all, or the model takes no tools, so trying it again is of no use. */
+/** The account cannot use the model at all, so trying it again is of no use. */
 const DENIED = /\b40[1-4]\b|not.found|does not exist|access|permission|not (?:available|support)/i;
+/**
+ * Pi's catalogue holds only models that take tools, and has no flag for those that a user or an extension adds. This is
+ * how Ollama, OpenRouter, vLLM and llama.cpp say that one takes none.
+ */
+const TAKES_NO_TOOLS = /support (?:tools|tool.(?:use|call)|function.call)|\btool(?:s param| choice) requires/i;
 
 /**
  * The user's own model. `picked` is true when they chose it after, or instead of, `jev/auto`. Their thinking level is
@@ -46,12 +52,19 @@ export function scopeOf({ scopedModels }: ExtensionContext): string[] | undefine
   return scopedModels?.length ? scopedModels.map(({ model }) => nameOf(model)) : undefined;
 }
 
-export function infoOf(model: Model<Api>): ModelInfo {
+export function infoOf(model: Model<Api>, images = 0): ModelInfo {
   const { provider, id, contextWindow, input, reasoning, cost } = model;
   // Pi compacts before the window is full, and a change of model must not bring that about.
   const room = Math.max(contextWindow - DEFAULT_COMPACTION_SETTINGS.reserveTokens, Math.floor(contextWindow / 2));
-  const can = { seesImages: input.includes("image"), reasons: reasoning };
+  const mostImages = model.inputLimits?.images?.maxPerRequest ?? Number.POSITIVE_INFINITY;
+  const can = { seesImages: input.includes("image") && images <= mostImages, reasons: reasoning };
   return { provider, id, contextWindow: room, ...can, cost, bindsTools: bindingOf(model, "tools") !== undefined };
+}
+
+function replyIn(entry: SessionEntry): { id: string; model: string; error: string }[] {
+  if (entry.type !== "message" || entry.message.role !== "assistant") return [];
+  const { provider, model: id, errorMessage = "" } = entry.message;
+  return [{ id: entry.id, model: nameOf({ provider, id }), error: errorMessage }];
 }
 
 /** The virtual model `jev/auto`: when it is selected, and which real model answers for it. */
@@ -63,15 +76,19 @@ export class AutoModel {
   #next: RouterVerdict | undefined;
   #selecting = false;
   #fallsBack = false;
-  /** The models that the provider has denied in this run. */
+  /** The models that the provider has denied in this run, or that have refused the tools in this session. */
   readonly #denied = new Set<string>();
 
   constructor(pi: ExtensionAPI, ctx: ExtensionContext, runtime: Runtime) {
     this.#pi = pi;
     this.#ctx = ctx;
     this.#runtime = runtime;
-    const stored = latestEntry(ctx.sessionManager.getEntries(), ENTRY);
+    const entries = ctx.sessionManager.getEntries();
+    const stored = latestEntry(entries, ENTRY);
     this.#remembered = v.is(Remembered, stored) ? stored : undefined;
+    // An account may gain a model between two runs, but a model gains no tools.
+    for (const { model, error } of entries.flatMap(replyIn))
+      if (TAKES_NO_TOOLS.test(error) && model !== this.#remembered?.model) this.#denied.add(model);
   }
 
   /** The model that the user chose. */
@@ -92,12 +109,9 @@ export class AutoModel {
     const scope = scopeOf(this.#ctx);
     const scoped = this.callable.filter((model) => scope?.includes(nameOf(model)));
     const models = scoped.length > 0 ? scoped : this.callable;
-    const infos = models.map(infoOf);
-    const { standard } = tiersOf(
-      infos,
-      infos.find(({ reasons }) => reasons) ?? infos[0],
-      this.#runtime.config.modules.router,
-    ).models;
+    const infos = models.map((model) => infoOf(model));
+    const anchor = infos.find(({ reasons }) => reasons) ?? infos[0];
+    const { standard } = tiersOf(infos, anchor, this.#runtime.config.modules.router).models;
     return this.#find(standard && nameOf(standard)) ?? models[0];
   }
 
@@ -142,21 +156,18 @@ export class AutoModel {
 
   /** After a run has failed on a model that the router picked: the entry of that failure, for the user's model to try. */
   fallBack(): string | undefined {
-    const entry = this.#ctx.sessionManager
-      .getBranch()
-      .findLast((each) => each.type === "message" && each.message.role === "assistant");
-    const reply = entry?.type === "message" && entry.message.role === "assistant" ? entry.message : undefined;
+    const reply = this.#ctx.sessionManager.getBranch().flatMap(replyIn).at(-1);
     const { home } = this;
     if (!reply || !home || !isAuto(this.#ctx.model)) return undefined;
-    const picked = nameOf({ provider: reply.provider, id: reply.model });
+    const picked = reply.model;
     if (picked === nameOf(home) || !this.#find(picked)) return undefined;
-    const isDenied = DENIED.test(reply.errorMessage ?? "");
+    const isDenied = DENIED.test(reply.error) || TAKES_NO_TOOLS.test(reply.error);
     if (isDenied) this.#denied.add(picked);
     const later = isDenied ? " The router leaves it out for the rest of this run." : "";
     const text = `${picked} ${isDenied ? "was refused" : "failed"}, so your own model ${nameOf(home)} answers.${later}`;
     notify(this.#ctx, { level: "warning", text });
     this.#fallsBack = true;
-    return entry?.id;
+    return reply.id;
   }
 
   /** Undefined only when the user has no model at all. */

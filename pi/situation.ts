@@ -8,6 +8,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import type { Situation, Skill } from "../src/modules/router/module.ts";
 import { cacheTermsOf } from "../src/policy/cost.ts";
+import { isRecord } from "../src/policy/layers.ts";
 import { locate } from "../src/policy/paths.ts";
 import { infoOf, isAuto, scopeOf } from "./auto-model.ts";
 import { sentSoFar } from "./binding.ts";
@@ -51,10 +52,7 @@ const isPrompt = (entry: SessionEntry): boolean => entry.type === "message" && e
 /** The session as it was at the entry `leafId`, before the prompt. */
 function situationAt(
   leafId: string | null,
-  session: Session,
-  ctx: ExtensionContext,
-  prompt: UserMessage["content"],
-  skills?: readonly Skill[],
+  ...[session, ctx, prompt, skills]: Parameters<typeof situationOf>
 ): Situation {
   const { current, home } = session.auto;
   const added: UserMessage = { role: "user", content: prompt, timestamp: 0 };
@@ -66,21 +64,20 @@ function situationAt(
     .flatMap((entry) => (entry.type === "message" ? [entry.message] : []));
   // Pi has no count after a compaction, nor for `jev/auto` before its first response.
   const tokens = ctx.getContextUsage()?.tokens ?? earlier.reduce((sum, message) => sum + estimateTokens(message), 0);
+  const blocks = [added, ...earlier].flatMap((message): unknown => ("content" in message ? message.content : []));
+  const images = blocks.filter((block) => isRecord(block) && block.type === "image").length;
   return {
     startsRun: skills !== undefined,
     auto: isAuto(ctx.model),
     contextTokens: Math.round(tokens + uncounted),
-    hasImages: [added, ...earlier].some(
-      (message) =>
-        "content" in message && Array.isArray(message.content) && message.content.some(({ type }) => type === "image"),
-    ),
+    hasImages: images > 0,
     ...sinceLastCall(ctx, branch, current),
     skills: skills ? skillsOf(session, ctx, skills) : [],
-    models: session.auto.callable.map(infoOf),
+    models: session.auto.callable.map((model) => infoOf(model, images)),
     scope: scopeOf(ctx),
     toolsBound: sentSoFar(ctx, "tools").isFixed,
-    current: current && infoOf(current),
-    home: home && infoOf(home),
+    current: current && infoOf(current, images),
+    home: home && infoOf(home, images),
   };
 }
 

@@ -27,6 +27,14 @@ test("a pick that is refused falls back to the user's model, and is not picked a
   expect(w.steps().filter(({ event }) => event.action === "retry")).toMatchObject([{ event: { by: "router" } }]);
 });
 
+test("a model that has refused the tools is not picked again, also after a resume", async () => {
+  const w = await routed();
+  w.model.toolless.push("large");
+  await w.print("Design a cache.");
+  await w.print(["--continue", "Design an index."]);
+  expect(w.models()).toEqual(["large", "medium", "medium"]);
+});
+
 test("a subagent that is started with jev/auto has its parent's model", async () => {
   const w = await routed();
   w.standIn.fault = 401;

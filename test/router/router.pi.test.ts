@@ -92,6 +92,23 @@ test("--model wins over a live router, also when its session is resumed", async 
   expect([w.models(), w.verdicts("router")[0].row]).toEqual([["small", "small"], "user-model"]);
 });
 
+test("a model is not given more images than it takes", async () => {
+  const w = await routed();
+  const catalogue = JSON.parse(readFileSync(join(w.agentDir, "models.json"), "utf8"));
+  const [small, medium] = catalogue.providers.scripted.models;
+  Object.assign(small, { input: ["text", "image"], inputLimits: { images: { maxPerRequest: 1 } } });
+  medium.input = ["text", "image"];
+  writeFiles(w.agentDir, { "models.json": catalogue });
+  const pi = w.pi();
+  const data = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+  for (const message of ["What is shown?", "What is this one?"]) {
+    const from = pi.events.length;
+    await pi.send("prompt", { message, images: [{ type: "image", mimeType: "image/png", data }] });
+    await pi.next(({ type }) => type === "agent_settled", from);
+  }
+  expect(w.models()).toEqual(["small", "medium"]);
+});
+
 test("a prompt's own size and images count when a model is chosen", async () => {
   const w = await routed();
   const catalogue = JSON.parse(readFileSync(join(w.agentDir, "models.json"), "utf8"));

@@ -38,6 +38,8 @@ export async function startScriptedModel() {
   const script: Say[] = [];
   /** The models that get a 404. */
   const unknown: string[] = [];
+  /** The models that refuse a request with tools, as vLLM does. */
+  const toolless: string[] = [];
   /** When each request had arrived, and when its reply was complete. */
   const times: { asked: number; replied?: number }[] = [];
   let calls = 0;
@@ -48,6 +50,8 @@ export async function startScriptedModel() {
     requests.push(request);
     if (unknown.includes(request.model))
       return sendJson(response, 404, { error: { message: "The model does not exist.", code: "model_not_found" } });
+    if (toolless.includes(request.model))
+      return sendJson(response, 400, { error: { message: '"auto" tool choice requires --enable-auto-tool-choice' } });
     const next = script.shift() ?? "ok";
     const parts = [typeof next === "function" ? await next(request) : next].flat();
     const usage = { prompt_tokens: Math.ceil(body.length / CHARS_PER_TOKEN), completion_tokens: 10 };
@@ -79,6 +83,7 @@ export async function startScriptedModel() {
     times,
     script,
     unknown,
+    toolless,
     /** Everything that the model was ever sent. */
     seen: () => JSON.stringify(requests),
     /** The tool results in the latest request, as the model reads them. */

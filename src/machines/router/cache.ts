@@ -21,10 +21,8 @@ const priceOf = ({ prices }: Candidate): number => prices.input + prices.output;
 
 /** By the tiers where both are tiers, and otherwise by price. */
 export function isStronger({ tiers }: Prompt, candidate: Candidate, than: Candidate): boolean {
-  const [a, b] = [candidate, than].map(({ model }) => TIERS.findLastIndex((tier) => tiers[tier]?.model === model)) as [
-    number,
-    number,
-  ];
+  const rankOf = ({ model }: Candidate): number => TIERS.findLastIndex((tier) => tiers[tier]?.model === model);
+  const [a, b] = [rankOf(candidate), rankOf(than)];
   return a >= 0 && b >= 0 ? a > b : priceOf(candidate) > priceOf(than);
 }
 

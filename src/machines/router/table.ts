@@ -41,6 +41,9 @@ const READ_ONLY: readonly Condition<Key>[] = [
 const CLARIFY: readonly Condition<Key>[] = [["is_underspecified", ">", "clarifyThreshold"]];
 const SENSITIVE: readonly Condition<Key>[] = [["touches_sensitive", ">", "sensitiveThreshold"]];
 
+/** A verdict that changes neither the tools nor the prompt. */
+const PLAIN = { readings: [], readOnly: false, clarify: false };
+
 const sureOf = (question: string): Condition<Key> => [`${question}.confidence`, ">=", "skillConfidence"];
 
 export const ROUTER_CONDITIONS: readonly Condition<string>[] = [
@@ -121,12 +124,8 @@ export function judgePrompt(prompt: Prompt, answers: Answers, config: Config): R
   };
   if (prompt.live && !prompt.auto) return { outcome: "keep", row: "user-model", ...common };
   if (!pick) return { outcome: "keep", row: "no-model", ...common };
-  const thinking = affordableThinking(
-    prompt,
-    pick,
-    thinkingFor(measures, common.tier, policy) ?? prompt.thinking,
-    policy,
-  );
+  const level = thinkingFor(measures, common.tier, policy) ?? prompt.thinking;
+  const thinking = affordableThinking(prompt, pick, level, policy);
   if (held && thinking === prompt.thinking) return { outcome: "keep", row: "warm-cache", ...common };
   const reason = tier ? wanted.row : "sensitive";
   return { outcome: "route", row: held ? "warm-cache" : reason, model: pick.model, thinking, ...common };
@@ -135,13 +134,12 @@ export function judgePrompt(prompt: Prompt, answers: Answers, config: Config): R
 /** A loop earns the next stronger model, whatever the cache costs. */
 export function judgeLoop(prompt: Prompt): RouterFinding {
   const { current, tiers } = prompt;
-  const common = { readings: [], readOnly: false, clarify: false };
-  if (prompt.live && !prompt.auto) return { outcome: "keep", row: "user-model", ...common };
+  if (prompt.live && !prompt.auto) return { outcome: "keep", row: "user-model", ...PLAIN };
   const tier = TIERS.find(
     (each) => canTake(prompt, tiers[each]) && current && isStronger(prompt, tiers[each], current),
   );
-  if (!tier) return { outcome: "keep", row: "no-model", ...common };
-  return { outcome: "route", row: "loop", tier, model: tiers[tier]?.model, thinking: prompt.thinking, ...common };
+  if (!tier) return { outcome: "keep", row: "no-model", ...PLAIN };
+  return { outcome: "route", row: "loop", tier, model: tiers[tier]?.model, thinking: prompt.thinking, ...PLAIN };
 }
 
 type Load = Pick<Prompt, "hasImages" | "contextTokens">;
@@ -169,9 +167,9 @@ export function withFit(prompt: Prompt, finding: RouterFinding): RouterFinding {
 }
 
 export function judgeFit(prompt: Prompt): RouterFinding {
-  return withFit(prompt, { outcome: "keep", row: "no-model", readings: [], readOnly: false, clarify: false });
+  return withFit(prompt, { outcome: "keep", row: "no-model", ...PLAIN });
 }
 
 export function unjudgedPrompt(cause: Cause): RouterFinding {
-  return { outcome: "keep", row: "unjudged", readings: [], readOnly: false, clarify: false, unjudged: cause };
+  return { outcome: "keep", row: "unjudged", ...PLAIN, unjudged: cause };
 }

@@ -115,13 +115,8 @@ export function tiersOf(
   policy: ModuleConfig<"router">,
   scope?: readonly string[],
 ): Tiers {
-  const tiers: Tiers = {
-    models: byPrice(
-      models.filter((model) => !isBarred(model, policy) && isInScope(model, home, scope)),
-      home,
-    ),
-    missing: [],
-  };
+  const open = models.filter((model) => !isBarred(model, policy) && isInScope(model, home, scope));
+  const tiers: Tiers = { models: byPrice(open, home), missing: [] };
   for (const tier of TIERS) {
     const { provider, model: id } = policy.tiers[tier];
     if (id === undefined) continue;
