@@ -72,7 +72,9 @@ export function ranToItsEnd(finished: Finished, lines: string[] = linesOf(finish
 export function linesOf(output: string): string[] {
   const half = LIMITS.checkOutputChars / 2;
   const read = output.length > 2 * half ? `${output.slice(0, half)}\n${output.slice(-half)}` : output;
-  return read.split(/[\r\n]+/).map((line) => stripVTControlCharacters(line.slice(0, LIMITS.checkLineChars)).trimEnd());
+  return read
+    .split(/[\r\n\ufeff]+/)
+    .map((line) => stripVTControlCharacters(line.slice(0, LIMITS.checkLineChars)).trimEnd());
 }
 
 /** Whether a program after this one may be what failed. A filter or an `echo` is not. */

@@ -56,7 +56,7 @@ const CLAUSE_BREAK = /(?<!lint|build|check|tests), (?:and|so) /;
 const NO_TROUBLE = [
   /^\W*(?:before|previously|originally|initially|at first)\b.*|(?<=\b(?:fixed|resolved) )(?:the|an?|\d+|one|two) [^,;(—]*/gi,
   /\b(?:no|0|zero|without|on|was|were|now) (?:\w+ ){0,2}(?:fail|error|warning|issue)\w*/gi,
-  /\b(?:if|when|whenever|would|will) (?:[^\s,;]{1,80} ){0,6}fails?\b/gi,
+  /\b(?:if|when|whenever|would|will) (?:[^\s,;]{1,80} ){0,6}fails?\b|\bas expected\b|\bno (?:\w+ ){1,2}remain/gi,
 ];
 const TROUBLE =
   /\b(?<!-)(?:fail(?:s|ed|ing|ures?)?|errors?|warnings?|red|broken|except|flaky|reproduces|crashes|panics|complains|time[ds]? ?outs?|hangs)\b(?!-)|❌/i;
