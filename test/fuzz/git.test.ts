@@ -122,7 +122,7 @@ test.each([
 });
 
 test("no text loses lines to itself, with whatever line ends", () =>
-  return fc.assert(
+  fc.assert(
     fc.property(damaged('const a = "one";\n\n<<<<<<< HEAD\nsay(a, 2)\n'), (text) => {
       const [plain, saved] = [Buffer.from(text), Buffer.from(text.replaceAll("\n", "\r\n"))];
       expect(linesNotIn(plain, saved)).toEqual([]);
