@@ -1,6 +1,6 @@
-// What each release accepted, printed and stored. The two record scripts take it from the release itself, once.
+// What each release accepted, printed and stored. The record scripts take it from the release itself, once.
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { basename, join, relative } from "node:path";
 import { CHECKOUT, filesIn, readJsonLines, type Sandbox, writeFiles } from "../support/sandbox.ts";
@@ -12,6 +12,19 @@ export const RELEASES = ["2026-12-26", "2026-12-30", "2026-12-31"];
 export const goldenOf = (release: string, name = "") => join(CHECKOUT, "test/golden", release, name);
 
 export const rowsOf = (release: string, name: string) => readJsonLines(goldenOf(release, `${name}.jsonl`));
+
+export const earlierRows = (release: string, name: string) =>
+  RELEASES.filter((date) => date < release && existsSync(goldenOf(date, `${name}.jsonl`))).flatMap((date) =>
+    rowsOf(date, name),
+  );
+
+export const lines = (rows: unknown[]) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
+
+/** A release's file has only the rows that no earlier one has. */
+export function added(release: string, name: string, rows: unknown[]): string {
+  const known = new Set(earlierRows(release, name).map((row) => JSON.stringify(row)));
+  return lines(rows.filter((row) => !known.has(JSON.stringify(row))));
+}
 
 /** What belongs to one sandbox or machine, or must not stand in a repository, and what golden files have in its place. */
 function standIns({ root, home, cwd }: Sandbox): [real: string, golden: string][] {

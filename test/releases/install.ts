@@ -51,8 +51,13 @@ export async function install(checkout: string) {
     },
     print: (prompt: string, env: object) =>
       runPi([...extension, "-p", prompt], { ...sandbox, env: { ...sandbox.env, ...env } }),
-    cli: (args: string[], input?: string) =>
-      run(process.execPath, [join(checkout, "bin/pi-jev.mjs"), ...args], sandbox, input),
+    cli: (args: string[], input?: string, env = {}) =>
+      run(
+        process.execPath,
+        [join(checkout, "bin/pi-jev.mjs"), ...args],
+        { ...sandbox, env: { ...sandbox.env, ...env } },
+        input,
+      ),
     /** Gives what the lines print. */
     sh: async (lines: string[]) => (await run("sh", ["-c", ["umask 022", ...lines].join("\n")], sandbox)).stdout,
     async remove() {
@@ -64,3 +69,20 @@ export async function install(checkout: string) {
 }
 
 export type Install = Awaited<ReturnType<typeof install>>;
+
+/** What `pi-jev check` says of each command. None is run. */
+export async function judge(w: Install, commands: string[]) {
+  const input = commands.map((command) => `${JSON.stringify({ command })}\n`).join("");
+  const { stdout } = await w.cli(["check", "--stdin", "--json", "--cwd", "/home/dev/app"], input, {
+    HOME: "/home/dev",
+  });
+  const verdicts = stdout
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  return verdicts.map(({ outcome, rule }, at) => ({
+    command: commands[at],
+    outcome,
+    rule: outcome === "allow" || outcome === "unknown" ? undefined : rule,
+  }));
+}

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { writeFiles } from "../support/sandbox.ts";
-import { goldenOf, RELEASES, rowsOf, toGolden } from "./golden.ts";
+import { added, earlierRows, goldenOf, lines, toGolden } from "./golden.ts";
 import { install } from "./install.ts";
 import { sourcesThatSet, valueFromVariable } from "./settings.ts";
 import { observe } from "./usage.ts";
@@ -47,18 +47,9 @@ const variables = Object.entries<string>(VARIABLES).flatMap(([name, key]) =>
     .filter(({ value }) => value !== undefined),
 );
 
-const lines = (rows: unknown[]) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
-const earlierRows = (name: string) => RELEASES.filter((date) => date < release).flatMap((date) => rowsOf(date, name));
-
-/** Only what no earlier release has. */
-function added(name: string, rows: unknown[]): string {
-  const known = new Set(earlierRows(name).map((row) => JSON.stringify(row)));
-  return lines(rows.filter((row) => !known.has(JSON.stringify(row))));
-}
-
 const used = await install(checkout);
 const surface = Object.entries(await observe(used, release)).map(([topic, facts]) => {
-  const known = earlierRows("surface").flatMap(([other, earlier]) => (other === topic ? earlier : []));
+  const known = earlierRows(release, "surface").flatMap(([other, earlier]) => (other === topic ? earlier : []));
   return [topic, facts.filter((fact) => !known.includes(fact))];
 });
 const { RULES } = await import(join(checkout, "src/shell/rules/index.ts"));
@@ -67,8 +58,8 @@ writeFiles(goldenOf(release), {
   "saved-evaluation.jsonl": toGolden(used.read("saved.json"), used),
   "example-config.txt": readFileSync(join(checkout, "examples/jev.json")),
   "package.jsonl": lines([{ bin, scripts: Object.keys(scripts), rules: [...RULES.keys()] }]),
-  "settings.jsonl": added("settings", settings),
-  "variables.jsonl": added("variables", variables),
+  "settings.jsonl": added(release, "settings", settings),
+  "variables.jsonl": added(release, "variables", variables),
   "surface.jsonl": lines(surface.filter(([, facts]) => facts.length > 0)),
 });
 await used.remove();
