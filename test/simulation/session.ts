@@ -60,7 +60,8 @@ export async function runSession(seed: number, withoutShadow: boolean) {
     if (verdict.choice === "allow-rule") waivedRows.add(verdict.row);
     // These are keyed hashes, and each run has a key of its own.
     const comparable = { ...verdict, about: verdict.about?.length };
-    if (verdict.live) liveVerdicts.push(JSON.stringify([opening.toolCallId, comparable]));
+    // A case that was judged ahead and dropped decided nothing.
+    if (verdict.live && !verdict.dropped) liveVerdicts.push(JSON.stringify([opening.toolCallId, comparable]));
     const unanswered = steps.some(
       ({ effects }, at) => effects.some(({ type }) => type === "classify") && steps[at + 1].event.type === "failed",
     );
