@@ -54,7 +54,8 @@ export const SUBCOMMANDS: readonly Subcommand[] = [
 /** Work in the background gets this long to finish, so that a report shows the latest decision. */
 const CATCH_UP_MS = 300;
 
-const find = (name: string): Subcommand | undefined => SUBCOMMANDS.find((each) => each.name === name.toLowerCase());
+const find = (name: string): Subcommand | undefined =>
+  SUBCOMMANDS.find((each) => [each.name, each.alias].includes(name.toLowerCase()));
 
 /** The everyday ones come first. */
 function namesInOrder(): string[] {

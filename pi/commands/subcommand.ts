@@ -12,6 +12,8 @@ export interface Invocation {
 
 export interface Subcommand {
   name: string;
+  /** An earlier spelling. */
+  alias?: string | undefined;
   /** Its arguments, as help shows them. */
   usage: string;
   about: string;

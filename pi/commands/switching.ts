@@ -105,7 +105,10 @@ export const shadow: Subcommand = {
   about: "make a module only log what it would do",
   complete: (words) => [TARGETS, [SAVE]][words.length] ?? [],
   run(invocation) {
-    const target = oneOf(operands(invocation, 1)[0], TARGETS);
+    const [word, state] = operands(invocation, 2);
+    const target = oneOf(word, TARGETS);
+    // The earlier spelling, which leaves a module off that is off.
+    if (state !== undefined) return apply(invocation, forModules(target, { shadow: oneOf(state, STATES) === "on" }));
     return apply(invocation, forModules(target, target === "all" ? { shadow: true } : { enabled: true, shadow: true }));
   },
 };

@@ -67,10 +67,11 @@ export async function runInPi(command: Command, { rest, session, ctx }: Invocati
 }
 
 export function subcommandOf(command: Command): Subcommand {
-  const { name, about, operands = [], options } = command;
+  const { name, alias, about, operands = [], options } = command;
   const flags = options.map((option) => option.flags.replace(/^-\w, /, ""));
   return {
     name,
+    alias,
     about,
     usage: [...operands.slice(0, 1), ...flags.map((flag) => `[${flag}]`)].join(" "),
     complete: (words) => flags.map((flag) => flag.replace(/ .*/, "")).filter((flag) => !words.includes(flag)),

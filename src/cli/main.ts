@@ -42,7 +42,9 @@ export async function main(argv: readonly string[], model: Host["model"]): Promi
   if (argv[2] === "audit") for (const flag of SMALL_FOOTPRINT) setFlagsFromString(flag);
   const program = createProgram(model);
   try {
-    await program.parseAsync(argv);
+    // An earlier spelling works, and help does not teach it.
+    const renamed = COMMANDS.find(({ alias }) => alias !== undefined && alias === argv[2]);
+    await program.parseAsync(renamed ? argv.with(2, renamed.name) : argv);
   } catch (error) {
     if (!(error instanceof CommanderError)) SHELL.warn(describe(error));
     process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.ok : EXIT.badInput;

@@ -44,6 +44,8 @@ export interface Option {
 // biome-ignore lint/suspicious/noExplicitAny: a table holds commands with options of all types
 export interface Command<Options = any> {
   name: string;
+  /** An earlier spelling. */
+  alias?: string;
   about: string;
   /** Such as `[logs...]`, and what they are. */
   operands?: [name: string, about: string];

@@ -62,6 +62,7 @@ export const recommend: Command = reportCommand({
 
 export const calibrate: Command = reportCommand<Span & { sweep?: string }>({
   name: "calibrate",
+  alias: "calibration",
   about: "score answers against your labels, or sweep a threshold",
   operands: ["[inputs...]", "logs, a saved evaluation, or rows of command, label and answers (default: your logs)"],
   options: [

@@ -12,26 +12,26 @@ test("help has the everyday commands, and help all has each command once", async
   expect(namesIn(await pi.command("/jev help all")).sort()).toEqual(SUBCOMMANDS.map(({ name }) => name).sort());
 });
 
-test("a mode and a module switch it, and a lowered guard says so", async () => {
+test("a mode and a module switch it, the earlier spellings work, and a lowered guard says so", async () => {
   const pi = (await world({ config: { preset: "guard" } })).pi();
   const modes = {
     "shadow gate": "shadow",
     "live gate": "live",
     "off gate": "off",
     "gate on": "live",
+    "shadow gate on": "shadow",
+    "shadow gate off": "live",
     "gate off": "off",
     "gate shadow": "shadow",
   };
   for (const [words, mode] of Object.entries(modes))
     expect(await pi.command(`/jev ${words}`), words).toContain(`gate ${mode},`);
   await pi.command("/jev live gate");
-  expect(await pi.command("/jev shadow gate")).toMatch(/\/jev live gate/);
-  await pi.command("/jev live gate");
-  await pi.command("/jev shadow gate off");
-  expect(await pi.command("/jev on")).toContain("gate live,");
+  expect(await pi.command("/jev shadow gate on")).toMatch(/\/jev live gate/);
+  expect(await pi.command("/jev help shadow")).not.toContain("on|off");
 });
 
-test("a command has one name in Pi and in the shell", async () => {
+test("a command has one name in Pi and in the shell, and its earlier one works in both", async () => {
   const w = await world({ config: { preset: "guard" } });
   const pi = w.pi();
   const helps = [
@@ -40,7 +40,8 @@ test("a command has one name in Pi and in the shell", async () => {
     (await w.cli(["calibrate", "--help"])).stdout,
   ];
   for (const help of helps) expect(help.match(/calibrat\w+\|?/g)).toEqual(["calibrate"]);
-  expect(await pi.command("/jev calibration")).toContain("/jev calibrate");
+  expect(await pi.command("/jev calibration")).toContain("No decision is logged");
+  expect((await w.cli(["calibration"])).stdout).toContain("No decision is logged");
 });
 
 test("with no provider the footer names only what works, and misses a provider only if one is set up", async () => {

@@ -1,10 +1,8 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { CHECKOUT } from "../support/sandbox.ts";
 import { RELEASES, rowsOf } from "./golden.ts";
 import { install } from "./install.ts";
-import { observe, RESPELT } from "./usage.ts";
+import { observe } from "./usage.ts";
 
 const withoutWording = (fact: string) => fact.replace(/^(exit \d+): .*/s, "$1");
 
@@ -21,9 +19,4 @@ test("every command, flag, tool, exit code and field of each release is still th
     facts.filter((fact) => !isKept(topic, fact)).map((fact) => `${topic} | ${fact} | now ${seen[topic]?.[0]}`),
   );
   expect(lost).toEqual([]);
-});
-
-test("the changelog names each spelling that has gone", () => {
-  const changelog = readFileSync(join(CHECKOUT, "CHANGELOG.md"), "utf8");
-  for (const { named } of RESPELT) expect(changelog).toContain(named);
 });

@@ -164,13 +164,6 @@ const LATER_USES = {
   },
 };
 
-/** Each spelling that has gone, with today's, and how the changelog's step names it. */
-export const RESPELT = [
-  { earlier: /^calibration/, today: "calibrate", named: "`/jev calibration`" },
-  { earlier: /^shadow (\w+) on/, today: "shadow $1", named: "`/jev shadow MODULE" },
-  { earlier: /^shadow (\w+) off/, today: "live $1", named: "`/jev shadow MODULE" },
-];
-
 /** A key that is a date changes from run to run, so only its form is kept. */
 const fieldName = (key: string): string => (/^\d{4}-\d\d-\d\d$/.test(key) ? "YYYY-MM-DD" : key);
 
@@ -200,7 +193,6 @@ interface Uses {
   inPi: string[];
   inShell: string[];
   helped: string[];
-  spell(command: string): string;
 }
 
 type Note = (topic: string, facts: string[]) => void;
@@ -236,7 +228,7 @@ async function useInPi(w: Install, uses: Uses, note: Note) {
   async function use(command: string) {
     const from = pi.events.length;
     pi.replies = [...(REPLIES[command.split(" ")[0]] ?? [])];
-    await pi.command(`/jev ${uses.spell(command).replace(/DECISION|OUTPUT|URL|LOGS|STEP/, (name) => stands[name])}`);
+    await pi.command(`/jev ${command.replace(/DECISION|OUTPUT|URL|LOGS|STEP/, (name) => stands[name])}`);
     const errors = pi.events.slice(from).filter(({ notifyType }) => notifyType === "error");
     note(`/jev ${command}`, errors.length > 0 ? errors.map(({ message }) => message) : ["works"]);
   }
@@ -277,13 +269,10 @@ async function useUnattended(w: Install, note: Note) {
 /** By topic, what could be seen from outside. A later release may add facts, and must keep these. With no `release`, it is today's. */
 export async function observe(w: Install, release?: string): Promise<Record<string, string[]>> {
   const later = Object.entries(LATER_USES).flatMap(([date, uses]) => (!release || date <= release ? uses : []));
-  const respell = (command: string) =>
-    RESPELT.reduce((text, { earlier, today }) => text.replace(earlier, today), command);
   const uses: Uses = {
     inPi: later.flatMap(({ inPi }) => inPi),
     inShell: later.flatMap(({ inShell }) => inShell),
     helped: later.flatMap(({ helped }) => helped),
-    spell: release ? String : respell,
   };
   w.write({ ...FILES, ".pi/jev.json": { modules: { gate: { protectedPaths: ["migrations"] } } } });
   w.configure({ ...CONFIG, telemetry: { logStateContent: true, otlp: { endpoint: w.collector.url } } });
