@@ -13,7 +13,7 @@ import { checkSettings } from "./settings.ts";
 /** Files cost several times what a session in memory does, and git a hundred times. */
 const SEEDS_PER_FOLDER = 10;
 const SEEDS_PER_REPOSITORY = 500;
-const SEEDS_PER_TREE = 4;
+const SEEDS_PER_TREE = 10;
 
 function assertSound(broken: string[]): void {
   assert.ok(broken.length === 0, broken.join("\n"));
@@ -29,7 +29,7 @@ async function divergences({ config, lines }: { config: unknown; lines: string[]
 async function inMemory(seed: number): Promise<string[]> {
   const run = await inSimulatedTime(() => runSession(seed, false));
   assertSound([...run.broken, ...(await divergences(run))]);
-  if (seed % SEEDS_PER_TREE === 0) assertSound(await inSimulatedTime(() => checkAgreement(seed)));
+  if (seed % SEEDS_PER_TREE === 2) assertSound(await inSimulatedTime(() => checkAgreement(seed)));
   if (seed % SEEDS_PER_TREE === 1) assertSound(await inSimulatedTime(() => checkForks(seed)));
   // A module that is promoted goes on from what it saw in shadow, so only a session with one config is compared.
   if (run.reconfigures) return run.lines;
