@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { reportLines } from "../../src/reports/lines.ts";
 
-test("a table fits the screen and loses no cell, and in a pipe keeps a row to a line", () => {
+test("a table fits the screen and loses no cell, and in a pipe keeps a row to a line", async () => {
   const sizes = fc.array(fc.integer({ min: 0, max: 24 }), { minLength: 1, maxLength: 12 });
   const property = fc.property(sizes, fc.nat(12), fc.nat(200), (lengths, codeAt, codeChars) => {
     const words = (row: string) => lengths.map((length, at) => `${row}${at}.${"x".repeat(length)}`);
@@ -16,5 +16,5 @@ test("a table fits the screen and loses no cell, and in a pipe keeps a row to a 
     for (const word of [...["h", "a", "b"].flatMap(words), "run-a", "run-b"]) expect(lines.join()).toContain(word);
     expect(reportLines(report)).toHaveLength(5);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });

@@ -53,6 +53,6 @@ test("the invariants hold under every seed's faults", { timeout: 0 }, async () =
 
 test("a seed gives the same run each time", async () => {
   const [once, again, another] = await Promise.all([runSeeds(10, 10), runSeeds(10, 10), runSeeds(11, 11)]);
-  expect(once.digest).toBe(again.digest);
-  expect(once.digest).not.toBe(another.digest);
+  expect(once.way).toEqual(again.way);
+  expect(once.way).not.toEqual(another.way);
 });
