@@ -35,10 +35,12 @@ export function checkLostValues({ survey, words }: Actor, path: string, textOf: 
   const { project, place } = survey;
   const file = survey.realPath(path);
   const realPlace = file === path ? place : mapPlace(place, (folder) => survey.realPath(folder));
-  if (classOf(file, realPlace) !== "dotenv") return;
+  // A link may have the telling name, or the file that it leads to.
+  if (classOf(path, place) !== "dotenv" && classOf(file, realPlace) !== "dotenv") return;
   const old = project.read(file);
   if (old === undefined ? project.kindOf(file) !== "file" : !losesLines(old, textOf())) return;
-  const isListed = old !== undefined && (file.endsWith("/.env") || project.isIgnored(file, realPlace.root));
+  const isMain = path.endsWith("/.env") || file.endsWith("/.env");
+  const isListed = old !== undefined && (isMain || project.isIgnored(file, realPlace.root));
   // Git also has lists of its own, outside the project.
   const isIgnored = isListed || project.askGit(["check-ignore", "--no-index", file], realPlace.root, place.home);
   if (isIgnored) survey.flag(words, "files.lose-values", file);

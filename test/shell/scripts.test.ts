@@ -365,6 +365,13 @@ test("whatever replaces an ignored file of secrets is asked about, if a line of 
     expect(rule(command), command).toBe("routine");
 });
 
+test.each([".env", ".env.local", ".npmrc"])("%s is guarded when it is a link to a file of another name", (name) => {
+  const { cwd, rule } = project({ ".gitignore": "config/\n", "config/dev": "API_KEY=mine\n", example: "API_KEY=\n" });
+  symlinkSync("config/dev", join(cwd, name));
+  expect(rule(`cp example ${name}`)).toBe("files.lose-values");
+  expect(rule(`printf 'API_KEY=mine\\nPORT=1\\n' > ${name}`)).not.toBe("files.lose-values");
+});
+
 test("a task whose text holds a NUL is not taken as read", () => {
   expect(project({ "package.json": manifest({ sync: "git reset --hard\0" }) }).rule("npm run sync")).toBe(
     "not-modelled",
