@@ -32,7 +32,9 @@ function takeShell(env: NodeJS.ProcessEnv): Shell {
     shell.stdin.end();
   }
   const shell = spawn("/bin/sh", { cwd: "/", env, stdio: ["pipe", "pipe", "ignore"], detached: true }) as Shell;
-  shell.on("error", () => {}).on("close", () => idle.delete(shell));
+  shell.on("error", () => {});
+  // This comes before the news of its exit, and a command given in between would wait for nothing.
+  shell.stdout.on("close", () => idle.delete(shell));
   shell.stdin.on("error", () => {}).unref();
   shell.unref();
   return shell;
@@ -45,7 +47,7 @@ async function outputOf(shell: Shell, command: string, { signal: abort, timeout,
   const chunks: Buffer[] = [];
   let bytes = 0;
   shell.stdout.ref();
-  shell.stdin.write(`${command} </dev/null && cd / && printf ${mark} || exit\n`);
+  shell.stdin.write(`${command} </dev/null && command cd / && command printf ${mark} || exit\n`);
   for await (const [chunk] of on(shell.stdout, "data", { signal, close: ["close"] })) {
     chunks.push(chunk);
     bytes += chunk.length;
@@ -62,7 +64,9 @@ export async function launch(argv: readonly string[], settings: Launch): Promise
   const { cwd, env } = settings;
   const shell = takeShell(env);
   try {
-    const output = await outputOf(shell, `cd -P ${quoted(cwd)} && ${argv.map(quoted).join(" ")}`, settings);
+    // Where `sh` is bash, it takes over the user's exported functions, and their `cd` may print.
+    const command = `command cd -P ${quoted(cwd)} && ${argv.map(quoted).join(" ")}`;
+    const output = await outputOf(shell, command, settings);
     shell.stdout.unref();
     if (idle.size < MOST_IDLE) idle.set(shell, JSON.stringify(env));
     else shell.stdin.end();

@@ -37,6 +37,11 @@ describe.runIf(process.platform === "linux")("the shell that starts git", () => 
     expect(await textOf(["echo", "next"])).toBe("next\n");
   });
 
+  test("passes over a function that takes the place of cd", async () => {
+    await textOf(["eval", "cd() { echo listing; }"]);
+    expect(await textOf(["pwd"], { cwd: "/usr" })).toBe("/usr\n");
+  });
+
   test("holds no process open", () => {
     const url = new URL("../../src/workspace/launcher.ts", import.meta.url);
     const program = `const { launch } = await import("${url}");
