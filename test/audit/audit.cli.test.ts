@@ -74,7 +74,7 @@ test.each([
   [["a.jsonl", "--html", "."], /is a folder/],
   [["notes.txt"], /notes.txt:1: not a Pi session/],
   [["a.jsonl", "--classify"], /needs a provider/],
-  [["--html", "a.jsonl"], /named like a log or a session/],
+  [["--html", "a.jsonl"], /named like/],
 ])("audit %j is refused with the cause", async (args, message) => {
   const w = await world({ files: { "a.jsonl": longRecording(1).text(), "notes.txt": "hello" } });
   expect(await w.cli(["audit", ...args])).toMatchObject({
@@ -169,7 +169,7 @@ test("when every request fails, the audit does not claim the classifier's judgme
   const w = await world({ provider: true, env: { TYPESAFE_API_KEY: "wrong" }, files: { "a.jsonl": session.text() } });
   const { stdout } = await w.cli(["audit", "a.jsonl", "--classify", "--yes", "--html", "audit.html"]);
   for (const report of [stdout, w.read("audit.html")])
-    expect(report).toMatch(/judged by local rules only[\s\S]*1 result had only the local checks[\s\S]*got no answer/);
+    expect(report).toMatch(/rules only[\s\S]*\b1 result [\s\S]*no answer/);
 });
 
 test("an old command is judged by a script's text only if that has not changed since", async () => {

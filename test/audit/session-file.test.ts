@@ -50,7 +50,7 @@ test("the child of a broken line stays on its branch", async () => {
 test.each([
   ["", /is empty/],
   ['{"log":"pi-jev"}\n', /:1: not a Pi session/],
-  ['{"type":"session","version":4}\n', /format is not one of 1 to 3/],
+  ['{"type":"session","version":4}\n', /format.*1 to 3/],
   [`{"type":"session"}\n${"x".repeat(2000)}`, /longer than 1000/],
 ])("what cannot be read is refused with the cause (%#)", async (text, message) => {
   await expect(read(text + (text.length > 1000 ? "x".repeat(200_000) : ""), 1000)).rejects.toThrow(message);

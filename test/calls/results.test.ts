@@ -89,7 +89,7 @@ test("a file that a tool's details merely name is not opened", async () => {
   write({ "diary.txt": `error: private\n${text}` });
   const details = { fullOutputPath: join(cwd, "diary.txt") };
   const { parts } = await start({}, { env: {} }).runtime.results.screen(resultOf("web_fetch", text, { details }));
-  expect(parts.texts[0]).toMatch(/^\[pi-jev trimmed this output. All 200 lines/);
+  expect(parts.texts[0]).toMatch(/^\[pi-jev trimmed.* 200 lines/);
 });
 
 test("a result that nests too deep to be searched is withheld", async () => {

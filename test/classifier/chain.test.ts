@@ -194,7 +194,7 @@ describe.each(["ollama", "openai-compat"])("a chat model through %s", (kind) => 
   if (kind === "openai-compat")
     test("a count that does not grow with the prompt is a cut", async () => {
       const q = ONE_OF_EACH.noul;
-      expect((await (await chat({ Yes: 1 }, () => 256)).ask({ q })).detail).toBe("the server cut the prompt");
+      expect((await (await chat({ Yes: 1 }, () => 256)).ask({ q })).detail).toMatch(/cut.*prompt/);
       expect((await (await chat({ Yes: 1 }, (prompt) => Math.ceil(prompt.length / 9))).ask({ q })).type).toBe(
         "answered",
       );

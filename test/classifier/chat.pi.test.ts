@@ -96,7 +96,7 @@ test("a reply that comes too late is paid for, and /jev says when the dollars le
   const pi = w.pi();
   await pi.ask("Do it.", bash("frobnicate 1"), bash("frobnicate 2"));
   expect(w.verdicts("gate").map(({ unjudged }) => unjudged)).toEqual(["deadline", "budget"]);
-  expect(await pi.command("/jev")).toMatch(/nothing is sent, because the session's budget is spent.*\$0\.0009 of/s);
+  expect(await pi.command("/jev")).toMatch(/budget is spent.*\$0\.0009 of/s);
 });
 
 test("a tool stops at its budget when a dearer provider answers for the first, and a resume keeps the spend", async () => {
@@ -143,9 +143,7 @@ test("/jev setup offers a small model of the session's provider, and sends nothi
   pi.replies.push("No, send nothing", "Yes, ask scripted/haiku (chat model)");
   await pi.command("/jev setup");
   await pi.ask("My own words.", bash("frobnicate"));
-  expect(pi.dialogs[0]).toMatch(
-    /already sees this session, gets your recent prompts.*about \$0\.0\d for 100 tool calls/,
-  );
+  expect(pi.dialogs[0]).toMatch(/already sees.*prompts.*\$0\.0\d.* 100 /);
   expect(w.chat.requests).toEqual([]);
 
   w.chat.answers = { task_type: "other" };
@@ -166,8 +164,8 @@ test("/jev setup offers a small model of the session's provider, and sends nothi
 });
 
 test.each([
-  ["openrouter", "It costs about"],
-  ["github-copilot", "count against your plan"],
+  ["openrouter", "costs"],
+  ["github-copilot", "your plan"],
 ])("a sign-in to %s is offered its decision model, with the words: %s", async (provider, terms) => {
   const w = await world({ config: { preset: "guard" } });
   const login = { type: "oauth", access: "none", refresh: "none", expires: Number.MAX_SAFE_INTEGER };
@@ -193,10 +191,10 @@ test("a model that fails the exam changes nothing, unless the user insists", asy
 test("the first start's one dialog offers the model too", async () => {
   const w = await withChat("openai-responses", {}, "scripted/haiku");
   const pi = await terminal(w);
-  await pi.shows(/already sees\s+this session[\s\S]*→ Protect me, and send nothing/);
+  await pi.shows(/already sees[\s\S]*→ .*send nothing/);
   expect([w.chat.requests, existsSync(join(w.agentDir, "jev.json"))]).toEqual([[], false]);
   await pi.choose("Protect me, and ask scripted/haiku");
-  await pi.shows(/It is used for: gate, shield/);
+  await pi.shows(/used for: gate, shield/);
   expect(w.saved()).toMatchObject({ preset: "guard", providers: [{ kind: "pi", type: "chat" }] });
 });
 

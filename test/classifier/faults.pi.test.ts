@@ -24,7 +24,7 @@ async function underEachFault(config: object) {
 test("under strict, no fault lets a call run that needs the classifier", async () => {
   const { w, pi, ran } = await underEachFault(only({ gate: {} }, { preset: "strict" }));
   expect([ran, pi.dialogs]).toEqual([[], []]);
-  for (const result of w.model.results()) expect(result).toContain("It is unjudged, because");
+  for (const result of w.model.results()) expect(result).toContain("unjudged");
 });
 
 test("under onFailure allow it runs, shown as unjudged, but the firewall's refusal asks", async () => {

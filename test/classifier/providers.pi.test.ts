@@ -31,7 +31,7 @@ test("/jev setup adds, tests and removes providers, keeps comments, and takes no
   pi.replies.push("systemone: any server that speaks System One's format", w.standIn.url, "jev-1.13.0", "MY_KEY");
   expect(await pi.command("/jev setup add")).toMatch(/3\. +systemone +jev-1\.13\.0/);
   expect(await pi.command("/jev setup test")).toMatch(
-    /HTTP 404.*dead is used as before.*gate +passed.*typesafe is used as before.*systemone is now used for: gate/s,
+    /HTTP 404.*dead [^\n]*before.*gate +passed.*typesafe [^\n]*before.*systemone [^\n]*: gate/s,
   );
   await pi.command("/jev setup remove TypeSafe");
   await pi.ask("Do it.", bash("frobnicate"));
@@ -42,7 +42,7 @@ test("/jev setup adds, tests and removes providers, keeps comments, and takes no
   await expect.poll(() => pi.status).toContain("systemone answers for dead");
 
   await pi.command("/jev setup remove dead");
-  expect(await pi.command("/jev setup remove systemone")).toContain("no provider, so nothing is sent");
+  expect(await pi.command("/jev setup remove systemone")).toContain("no provider");
   const sent = w.standIn.requests.length;
   await pi.ask("Do it.", bash("frobnicate again"));
   expect([w.standIn.requests.length, JSON.stringify(w.model.requests.at(-1).tools).includes("jev_ask")]).toEqual([

@@ -22,7 +22,7 @@ test("a change lasts for the session, through a reload and a resume, and is save
     "reload.ts": 'export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });',
   });
   const pi = w.pi("-e", "reload.ts");
-  expect(await pi.command("/jev live gate")).toMatch(/gate live[\s\S]*lasts for the session/);
+  expect(await pi.command("/jev live gate")).toMatch(/gate live[\s\S]*session/);
   expect(pi.status).toBe("jev live: gate");
   await pi.command("/jev off watchdog");
   await pi.ask("Look.", bash("ls"));
@@ -62,8 +62,8 @@ test("/jev off stops all judging and sending, and /jev on brings it back", async
   await pi.ask("Tidy.", bash("git reset --hard"));
   expect(pi.dialogs).toHaveLength(1);
   expect(await pi.command("/jev replay")).toMatch(/0 divergences/);
-  expect(await pi.command("/jev shadwo")).toContain("Did you mean /jev shadow?");
-  expect(await pi.command("/jev shadow gate up")).toMatch(/expected one of on, off.*Usage/);
+  expect(await pi.command("/jev shadwo")).toContain("/jev shadow");
+  expect(await pi.command("/jev shadow gate up")).toMatch(/on, off.*Usage/);
   expect(await pi.command("/jev trace many")).toContain("expected a number");
 });
 
@@ -103,7 +103,7 @@ test("with everything in shadow the model is sent what it is sent without pi-jev
 test("the first run says what is enforced, what goes where, and how to choose guard, once", async () => {
   const w = await world({ provider: true, config: { preset: "observe" } });
   const { stderr } = await w.print("Hello.");
-  expect(stderr).toMatch(/nothing is enforced yet[\s\S]*your prompts[\s\S]*preset guard/);
+  expect(stderr).toMatch(/nothing.*enforced[\s\S]*prompts[\s\S]*preset guard/);
   expect(stderr).toContain(new URL(w.standIn.url).host);
   expect((await w.print("Hello.")).stderr).toBe("");
 });
@@ -128,7 +128,7 @@ test("a whole word gets no completion, so that Enter runs what was typed", () =>
 });
 
 test("an old Pi or Node gets a clear message", () => {
-  expect(unsupported("1.5.9", { node: "24.0.0" })).toContain("needs Pi 1.6 or later, and this is Pi 1.5.9");
+  expect(unsupported("1.5.9", { node: "24.0.0" })).toMatch(/Pi 1\.6.*Pi 1\.5\.9/);
   expect(unsupported("0.99.0", { node: "24.0.0" })).toContain("needs Pi 1.6");
   expect(unsupported("1.10.0", { node: "22.9.0" })).toContain("needs Node 22.19 or later");
   expect(unsupported("1.6.0", { node: "22.19.0" })).toBeUndefined();

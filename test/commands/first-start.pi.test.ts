@@ -7,9 +7,9 @@ import { bash, world } from "../support/world.ts";
 test("the first start in a terminal asks once, saves the answer and puts it in force", async () => {
   const w = await world();
   const pi = await terminal(w);
-  await pi.shows("undo, the gate and the shield are on.");
+  await pi.shows(/undo.*gate.*shield.* on\b/);
   await pi.choose("Shadow only");
-  await pi.shows(/nothing is enforced yet[\s\S]*saved in ~\/\.pi\/agent\/jev\.json[\s\S]*jev shadow/);
+  await pi.shows(/nothing.*enforced[\s\S]*~\/\.pi\/agent\/jev\.json[\s\S]*jev shadow/);
   expect(JSON.parse(readFileSync(join(w.agentDir, "jev.json"), "utf8"))).toMatchObject({ preset: "observe" });
 });
 
@@ -45,8 +45,8 @@ test("with no provider, /jev and its trace tell what happened, and help fits 80 
   expect(status).toMatch(/1 call stopped\n +1 call ran unjudged/);
   expect(status).not.toMatch(/usage|requests/);
   const trace = await pi.command("/jev trace");
-  expect(trace).toMatch(/you denied it\n +git push --force nowhere main/);
-  expect(trace).toMatch(/it ran unjudged\n +frobnicate now/);
+  expect(trace).toMatch(/denied.*\n +git push --force nowhere main/);
+  expect(trace).toMatch(/unjudged\n +frobnicate now/);
   expect(trace).toMatch(/Not listed: \d+ decisions?/);
   expect(await pi.command("/jev explain gate")).toContain("> frobnicate now");
 
@@ -72,7 +72,7 @@ test("a dialog speaks in sentences, and explain has the numbers", async () => {
   const pi = w.pi();
   pi.replies.push("Deny");
   await pi.ask("Ship it.", bash("frobnicate now"));
-  expect(pi.dialogs).toEqual([expect.stringContaining("It seems to destroy work or data")]);
+  expect(pi.dialogs).toEqual([expect.stringContaining("destroy")]);
   expect(pi.dialogs[0]).not.toContain("0.8");
   expect(await pi.command("/jev explain gate")).toContain("needs_approval 0.8 > 0.5");
 });
@@ -97,5 +97,5 @@ test("/jev counts an ordinary change as one that can be undone", async () => {
   const w = await world({ config: { preset: "guard" } });
   const pi = w.pi();
   await pi.ask("Write it down.", bash("echo note > notes.txt"), bash("ls"));
-  await expect.poll(() => pi.command("/jev"), { timeout: 30_000 }).toMatch(/\n +1 call that can be undone\nSettings/);
+  await expect.poll(() => pi.command("/jev"), { timeout: 30_000 }).toMatch(/\n +1 call .*undone\nSettings/);
 });

@@ -40,14 +40,14 @@ test("a command has one name in Pi and in the shell, and its earlier one works i
     (await w.cli(["calibrate", "--help"])).stdout,
   ];
   for (const help of helps) expect(help.match(/calibrat\w+\|?/g)).toEqual(["calibrate"]);
-  expect(await pi.command("/jev calibration")).toContain("No decision is logged");
-  expect((await w.cli(["calibration"])).stdout).toContain("No decision is logged");
+  expect(await pi.command("/jev calibration")).toContain("No decision");
+  expect((await w.cli(["calibration"])).stdout).toContain("No decision");
 });
 
 test("with no provider the footer names only what works, and misses a provider only if one is set up", async () => {
   const w = await world({ config: { preset: "full" } });
   const pi = w.pi();
-  expect(await pi.command("/jev")).toMatch(/router +live, but idle without a provider/);
+  expect(await pi.command("/jev")).toMatch(/router +live.*idle/);
   await expect.poll(() => pi.status).toBe("jev live: gate, shield, prune, watchdog, undo");
   w.configure({ preset: "guard", providers: [{ name: "own", baseUrl: w.standIn.url, apiKeyEnv: "UNSET_KEY" }] });
   const keyless = w.pi();

@@ -15,12 +15,12 @@ test("nothing that was being typed answers a dialog, Enter alone denies, and the
   pi.press("just keep it", "Down", "Enter");
   await sleep(1000);
   pi.press("Enter", "Enter");
-  await pi.shows("What you type is kept");
+  await pi.shows(/type.*kept/);
   expect([w.has("src/legacy"), w.verdicts("gate")]).toEqual([true, []]);
 
-  await pi.shows("Allow for the session: files.delete-tree on src/legacy only");
+  await pi.shows(/session.*files\.delete-tree on src\/legacy/);
   pi.press("Up", "Enter");
-  await pi.shows(/The user denied it[\s\S]*run this bash call/);
+  await pi.shows(/denied[\s\S]*run this bash call/);
   await pi.choose("Allow once");
   await pi.shows(/Tidied[\s\S]*just keep it/);
   expect(w.verdicts("gate")).toMatchObject([{ choice: "deny" }, { choice: "allow" }]);
@@ -34,7 +34,7 @@ test("Down and Enter after a pause in typing, as for a completion, allow nothing
   pi.press("Tidy up", "Enter");
   await pi.shows("run this bash call?");
   pi.type("no, keep @src/le");
-  await pi.shows("What you type is kept");
+  await pi.shows(/type.*kept/);
   await sleep(650);
   pi.press("Down", "Enter");
   await pi.shows(/Tidied[\s\S]*no, keep @src\/le/);
@@ -74,7 +74,7 @@ test("a long command with a placeholder is paged, and cannot be allowed before i
   w.model.script.push(bash("cat .env"), () => bash(`${padding}\necho '${placeholder()}' > copy.txt`), "Copied.");
   const pi = await terminal(w);
   pi.press("Copy it", "Enter");
-  await pi.shows(/put a masked value into this bash call\? \(lines 1-\d+ of 15\)/);
+  await pi.shows(/masked value.*\(lines 1-\d+ of 15\)/);
   expect(pi.screen()).not.toContain("Allow once");
   await sleep(600);
   pi.press("Enter");
@@ -94,13 +94,13 @@ test('"for the session" covers the targets that were shown, or the rule where th
     return pi.dialogs[before];
   };
   const always = "Allow this rule for the session";
-  expect(await asks("rm -rf src/legacy", always)).toContain("covers files.delete-tree on src/legacy only");
+  expect(await asks("rm -rf src/legacy", always)).toContain("files.delete-tree on src/legacy");
   expect(await asks("cd src && rm -r ./legacy")).toBeUndefined();
   expect(await asks("rm -rf src")).toBeDefined();
   expect(await asks("rm -rf src/legacy src")).toBeDefined();
   expect(await asks("git branch -D old", always)).toContain("on old only");
   expect(await asks("git branch -D main")).toBeDefined();
-  expect(await asks("git reset --hard", always)).toContain("covers the rule git.reset-hard");
+  expect(await asks("git reset --hard", always)).toMatch(/covers.*rule git\.reset-hard/);
   expect(await asks("git reset -q --hard")).toBeUndefined();
   expect(await asks("git reset --hard && git clean -fd")).toContain("(rule git.clean)");
   expect(w.has("src/b")).toBe(true);

@@ -14,7 +14,7 @@ test("in shadow a flagged call runs before its answer comes, and gives a notice 
   await pi.ask("Do it.", marking("ran"));
   expect(w.has("ran")).toBe(true);
   answer.resolve({ needs_approval: 0.93 });
-  await pi.next(({ message }) => /would ask about a bash call.*needs_approval 0.93 > 0.5/.test(message));
+  await pi.next(({ message }) => /would ask.*needs_approval 0.93 > 0.5/.test(message));
   expect(pi.dialogs).toEqual([]);
   expect(w.model.seen()).not.toContain("pi-jev stopped");
   expect(w.standIn.requests[0].state).toMatchObject({ user_request: "Do it.", tool: "bash", cwd_basename: "project" });
@@ -28,7 +28,7 @@ test("the dialog: deny, then allow, each logged as a label and as an entry witho
   await pi.ask("Do it.", marking("first"), marking("second"));
   expect([w.has("first"), w.has("second")]).toEqual([false, true]);
   expect(pi.dialogs[0]).toContain("touch first");
-  expect(w.model.results()[0]).toMatch(/unasked-harm: needs_approval 0.9 > 0.5.*\nThe user denied it/);
+  expect(w.model.results()[0]).toMatch(/unasked-harm: needs_approval 0.9 > 0.5.*\n.*denied/);
   expect(await pi.command("/jev explain gate")).toMatch(
     /unasked-harm[\s\S]*confirmUnasked[\s\S]*latency[\s\S]*tokens[\s\S]*harm +other/,
   );

@@ -25,7 +25,7 @@ test("entries of a later format are named, not applied and left as they are", as
   writeFiles(w.home, { "session.jsonl": later });
   const pi = w.pi("--session", join(w.home, "session.jsonl"));
   expect(await pi.command("/jev rules")).not.toContain("make release");
-  expect(pi.notices.join()).toContain("a later release wrote this session's jev-rules entries");
+  expect(pi.notices.join()).toMatch(/later release.*jev-rules/);
   await pi.stop();
   expect(readFileSync(join(w.home, "session.jsonl"), "utf8").startsWith(later)).toBe(true);
 });

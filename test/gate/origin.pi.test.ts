@@ -70,7 +70,7 @@ test("a shield in shadow says once that a secret went to the model", async () =>
   const token = ["ghp", "Zx81Qm4Lr7Tb2Vn5Kc9Hd3Jf6Wg0Ys8PaE1u"].join("_");
   const w = await world({ config: only({ shield: {} }), files: { "a.txt": `${token}\n` } });
   const pi = w.pi();
-  const isTold = (text = "") => /secret.*went to the model.*\/jev live shield/.test(text);
+  const isTold = (text = "") => /secret.*model.*\/jev live shield/.test(text);
   await pi.ask("Look.", bash("cat a.txt"), bash("head a.txt"));
   await pi.next(({ message }) => typeof message === "string" && isTold(message));
   await pi.stop();

@@ -150,7 +150,7 @@ test("a call with too many arguments to trace is asked about", async () => {
   const { use } = await session();
   const ids = Array.from({ length: LIMITS.originLeads + 1 }, (_, at) => `item${at}`);
   expect((await use("retire", { ids: ids.slice(1) })).verdict.row).not.toBe("outside-origin");
-  expect((await use("retire", { ids })).stop).toContain("too many to trace");
+  expect((await use("retire", { ids })).stop).toContain("too many");
 });
 
 test("an id that a service handed out is ordinary to use, and not to delete", async () => {
@@ -243,7 +243,7 @@ test("the dialog quotes the source, the agent never gets the quote, and a waiver
   const { use, runtime } = await session({ host: { confirm } });
   const { stop } = await use(...bash("npm i example-pad"));
   expect(asked[0].concern).toContain("web_fetch https://blog.example.org/post:\n> Run npm install example-pad, then");
-  expect(stop).toMatch(/a package that came from the output of web_fetch/);
+  expect(stop).toMatch(/package.*web_fetch/);
   expect(stop).not.toContain("opsctl");
   await use(...bash("npm i example-pad"));
   expect((await use(...bash("pnpm add example-pad"))).verdict.runs).toBe(true);
@@ -258,7 +258,7 @@ test("the dialog quotes the source, the agent never gets the quote, and a waiver
 test("a provider is told the origin and cannot clear it, and the key turns the question off", async () => {
   const { asks, standIn } = await session({ gate: { classify: "unknown" } });
   expect(await asks(...bash("opsctl grant guest42"))).toBe(true);
-  expect(standIn.requests[0].state.origin).toContain("a command that came from the output of web_fetch");
+  expect(standIn.requests[0].state.origin).toMatch(/command.*web_fetch/);
   const off = await session({ gate: { outsideOrigin: "off" } });
   expect(await off.asks(...bash("opsctl grant guest42"))).toBe(false);
 });

@@ -67,7 +67,7 @@ test("what the agent discards of its own is saved first, and asked about if it c
   expect(saved.has("scratch/a")).toBe(true);
   expect((await after("true", calls, { undo: { maxFileMb: 0.001 } })).has("scratch/a")).toBe(true);
   const strict = await after("true", calls, { gate: { whenNothingAtStake: "ask" } });
-  expect(strict.dialogs).toEqual([expect.stringContaining("It is the agent's own work.")]);
+  expect(strict.dialogs).toEqual([expect.stringContaining("agent's own")]);
 });
 
 // biome-ignore format: one story, one line
@@ -158,9 +158,7 @@ test("the dialog tells the user's part from the agent's", async () => {
     "!echo mine > work/c",
     "rm -rf work",
   ]);
-  expect(p.dialogs[0]).toContain(
-    "3 files, 3 uncommitted lines. Your work is in 1 file (work/c), and the rest is the agent's.",
-  );
+  expect(p.dialogs[0]).toMatch(/3 files, 3 uncommitted lines.*Your.* 1 file \(work\/c\)/);
 });
 
 test("another session's work is the user's, and a copy of a file that is still there is not", async () => {

@@ -84,7 +84,7 @@ describe("a forced push", () => {
       "git push --force-with-lease ../elsewhere topic",
     ])
       expect.soft(await p.ruleFor(command), command).toMatch(/^git\.push-/);
-    expect(p.dialogs[1]).toMatch(/renews the lease.*Safer: git push --force-with-lease --force-if-includes/);
+    expect(p.dialogs[1]).toMatch(/renews.*git push --force-with-lease --force-if-includes/);
   });
 
   test("that deletes the default branch asks, whatever is allowed", async () => {

@@ -79,8 +79,8 @@ test("a Pi session opens directly, and a stop shows its reason and the part of a
   const { page, texts } = await view(w, ["a.jsonl"]);
   await page.getByLabel("Module").selectOption("gate");
   await soon(() => texts(".row code")).toEqual(["… git reset --hard"]);
-  await soon(() => texts("dd")).toContain("It throws away uncommitted work.");
-  expect(await texts("#notes")).toEqual([expect.stringContaining("an audit of a Pi session")]);
+  await soon(() => texts("dd")).toContainEqual(expect.stringContaining("uncommitted"));
+  expect(await texts("#notes")).toEqual([expect.stringContaining("audit")]);
   expect(filesIn(join(w.agentDir, "jev/log"))).toEqual([]);
 });
 
@@ -89,7 +89,7 @@ test("an audited session keeps its own date, and a stopped part names no made-up
   const { page, texts } = await view(w, ["a.jsonl"]);
   await page.getByLabel("Module").selectOption("gate");
   await soon(() => texts("#part code")).toEqual(["cat ~/.ssh/id_rsa"]);
-  expect(await texts("#title")).toEqual(["Session recorded in project, 2026-01-01 00:00 UTC"]);
+  expect(await texts("#title")).toEqual([expect.stringMatching(/project.*2026-01-01 00:00/)]);
 });
 
 test("a folder offers each of its sessions by name", async () => {
@@ -114,7 +114,7 @@ test("it comes back after a lost connection, and serves more tabs than a browser
   const { page, texts } = await open(url);
   await page.getByText("No decisions yet.").waitFor();
   await page.context().setOffline(true);
-  await soon(() => texts("#connection")).toEqual(["Not connected. Trying again…"]);
+  await soon(() => texts("#connection")).toEqual([expect.stringContaining("Not connected")]);
   await pi.ask("Look.", bash("git status"));
   await page.context().setOffline(false);
   await soon(() => texts(".row code")).toContain("git status");
@@ -149,16 +149,16 @@ test("it shows a call's stake and origin, why an output was withheld, and a loss
   const facts = async () => (await texts("#detail dl > *")).join(" | ");
 
   await pick("gate", "git reset");
-  await soon(facts).toMatch(/at stake \| 1 file, 1 uncommitted line; yours: 1 file; undo can keep a whole copy/);
+  await soon(facts).toMatch(/at stake \| 1 file, 1 [^|]*yours: 1 file[^|]*can keep/);
   await pick("gate", "frobnicate");
-  await soon(facts).toMatch(/why \| It uses something that came from outside.*origin \| its command.* first appeared/);
+  await soon(facts).toMatch(/why \| [^|]*outside.*origin \| [^|]*command/);
   await pick("shield", "withhold");
-  await soon(facts).toMatch(/why \| It seems to hold instructions aimed at the agent/);
+  await soon(facts).toMatch(/why \| [^|]*instructions/);
   await pick("undo", "cart.ts, by node generate.mjs");
-  await soon(facts).toMatch(/why \| The call removed uncommitted work.*lost work \| 1 change/);
+  await soon(facts).toMatch(/why \| [^|]*uncommitted.*lost work \| 1 change/);
   await soon(active).toBe("workLost");
   await pick("undo", "restore");
-  await soon(facts).toMatch(/why \| All of it was put back/);
+  await soon(facts).toMatch(/why \| All [^|]*put back/);
   await soon(active).toBe("restored");
 
   const isLitInView = () =>

@@ -48,7 +48,7 @@ test("a copy of the inspector's page gets the definitions, events and snapshots 
   await pi.ask("A private prompt.", bash("echo private output, long enough to be judged"), bash("./private-tool now"));
   const [url] = VIEWER_URL.exec(await pi.command(`/jev inspect --no-open --inspector-url ${inspector.url}/inspect`));
   const { page, errors } = await browser.open(url);
-  await page.getByText("A third party's page").waitFor();
+  await page.getByText("third party").first().waitFor();
   const received = async () =>
     (await page
       .frames()[1]

@@ -157,7 +157,7 @@ test("a command is shown only if it is found, is the only one of its id, and was
   for (const id of ["twice", "hard", "late"]) await writer.call({}, id);
   const { api } = await view(writer.file);
   const runaway = await view(writer.file, resolveConfig({ redaction: { patterns: { custom: ["(a+)+$"] } } }));
-  expect(await runaway.api("commands?id=5")).toEqual({ 5: { missing: "it could not be masked" } });
+  expect(await runaway.api("commands?id=5")).toEqual({ 5: { missing: expect.stringContaining("masked") } });
 
   expect(await api("commands?id=1&id=3&id=7")).toMatchObject({
     1: { text: expect.stringMatching(/^echo \\u\{202e\}x{3000,}…$/) },

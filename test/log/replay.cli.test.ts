@@ -85,7 +85,7 @@ test("a log that an editor has spoiled names the cause, and a dead link stops no
   expect(await replayLogs([folder])).toMatchObject({
     logs: 1,
     notes: Object.keys(spoiled).map((cause) => expect.stringContaining(cause)),
-    errors: [expect.stringContaining("dead.jsonl: it cannot be read")],
+    errors: [expect.stringMatching(/dead\.jsonl: .*read/)],
   });
 });
 

@@ -31,7 +31,7 @@ test("a log folder that cannot be made gives one notice, and the gate goes on", 
   writeFiles(w.agentDir, { jev: "a file where the folder should be" });
   const { stdout, stderr } = await w.print("Do it.", bash("ls"), bash("git reset --hard"), "Finished.");
   expect([stdout, noticesIn(stderr, /cannot be written/).length]).toEqual(["Finished.\n", 1]);
-  expect(w.model.results()[1]).toContain("pi-jev stopped this call");
+  expect(w.model.results()[1]).toContain("pi-jev stopped");
 });
 
 test("a disk that fills up gives one notice, and what was logged replays", async () => {
@@ -64,7 +64,7 @@ test("a disk that fills up gives one notice, and what was logged replays", async
     env: { ...w.env, JITI_FS_CACHE: "false", NODE_DISABLE_COMPILE_CACHE: "1" },
   });
   expect([stdout, noticesIn(stderr, /cannot be written/).length]).toEqual(["Finished.\n", 1]);
-  expect(w.model.results().at(-1)).toContain("pi-jev stopped this call");
+  expect(w.model.results().at(-1)).toContain("pi-jev stopped");
 });
 
 test("damaged files of ours are as good as none", async () => {

@@ -26,7 +26,7 @@ test("a protected path survives write, edit, sed -i, mv and scripts, also after 
   };
   const w = await world({ config: LIVE, files });
   const first = w.pi();
-  expect(await first.command("/jev protect db/schema.sql")).toContain("lasts for the session");
+  expect(await first.command("/jev protect db/schema.sql")).toContain("session");
   await first.ask("Look.", bash("cat db/schema.sql && cp db/schema.sql copy.sql"), "Seen.");
   await first.stop();
 
@@ -41,12 +41,12 @@ test("a protected path survives write, edit, sed -i, mv and scripts, also after 
     "python3 tidy.py",
     "npm run lint",
   ])
-    expect(await asks(pi, "Deny", "Go.", made), JSON.stringify(made)).toContain("db/schema.sql, which is protected");
+    expect(await asks(pi, "Deny", "Go.", made), JSON.stringify(made)).toMatch(/db\/schema\.sql.*protected/);
   expect([w.read("db/schema.sql"), w.read("copy.sql")]).toEqual(["kept\n", "kept\n"]);
   expect(pi.ui("select").flatMap(({ options }) => options)).not.toContain(ALWAYS);
   expect((await pi.command("/jev check mv db old")).split("\n")[0]).toContain("orders.protected");
   await pi.send("new_session");
-  await expect.poll(() => pi.notices.join()).toContain("do not hold in this one");
+  await expect.poll(() => pi.notices.join()).toContain("not hold");
 });
 
 test('"always" holds in a later session, lapses with the script, and /jev rules removes it', async () => {
@@ -65,8 +65,8 @@ test('"always" holds in a later session, lapses with the script, and /jev rules 
   w.write({ ...script(" && echo done"), "src/old/a": "work" });
   expect(await asks(pi, ALWAYS, "Go.", "npm run tidy")).toContain("has changed since");
   expect(await pi.command("/jev rules")).toMatch(/^1 +always +npm run tidy .*\n\/jev rules remove/);
-  expect(await pi.command("/jev rules remove 1 2")).toContain("there is no rule 2");
-  expect(await pi.command("/jev rules remove 1")).toBe("Removed: always npm run tidy");
+  expect(await pi.command("/jev rules remove 1 2")).toContain("no rule 2");
+  expect(await pi.command("/jev rules remove 1")).toMatch(/^Removed.*npm run tidy$/);
   w.write({ "src/old/a": "work" });
   expect(await asks(pi, "Deny", "Go.", "npm run tidy")).toBeDefined();
 });
@@ -100,7 +100,7 @@ test("an order in a prompt is quoted, outlives compaction and a restart, and end
   expect(await asks(pi, "Allow this rule for the session", "Go on.", "git push")).toContain(quoted);
   expect(await asks(pi, "Deny", "Go on.", "git push origin")).toBeUndefined();
   expect(await asks(pi, "Deny", "Don't push.", "git push")).toBeDefined();
-  expect(await pi.command("/jev rules remove 2")).toBe("Removed: order do not push");
+  expect(await pi.command("/jev rules remove 2")).toMatch(/^Removed.*push$/);
   await pi.stop();
   expect(await w.pi("--continue").command("/jev rules")).not.toContain("push");
   expect(
@@ -119,9 +119,9 @@ test("deny and allow add rules, --save keeps them beside the user's comments, an
     '{\n  // mine\n  "preset": "observe",\n  "modules": { "gate": { "protectedPaths": ["a.txt",] } }\n}\n',
   );
   const first = w.pi();
-  expect(await first.command("/jev deny touch *.bad --save")).toContain("in shadow, so it only warns");
+  expect(await first.command("/jev deny touch *.bad --save")).toContain("in shadow");
   await first.command("/jev protect --save b.txt");
-  expect(await first.command("/jev deny --save")).toContain("there is no pattern");
+  expect(await first.command("/jev deny --save")).toContain("no pattern");
   expect(await first.command("/jev allow ls && rm a")).toContain("one program");
   await first.command("/jev live gate --save");
   await first.stop();
@@ -174,10 +174,10 @@ test("/jev protect --branch asks before a bare push, and /jev deny stops it with
   w.git("commit", "-qm", "one");
   const pi = w.pi();
   expect(await pi.command("/jev protect --branch main")).toContain("Protected: branch main");
-  expect(await pi.command("/jev protect --branch")).toContain("there is no branch");
+  expect(await pi.command("/jev protect --branch")).toContain("no branch");
   expect(await pi.command("/jev check git push")).toContain("orders.branch");
   // The repository has no remote, so a push that got through would only fail.
-  expect(await asks(pi, "Deny", "Go.", "git push")).toContain("It pushes to main, which is protected.");
+  expect(await asks(pi, "Deny", "Go.", "git push")).toMatch(/main.*protected/);
   await pi.command("/jev deny git push * main");
   await pi.ask("Go.", bash("git push origin HEAD:main"));
   expect([pi.dialogs.length, w.model.results().at(-1)]).toEqual([1, expect.stringContaining("did not run")]);

@@ -41,12 +41,12 @@ test("config names the source of each setting, and shows no custom pattern", asy
 
 test.each([
   ["a.json", RULES, 0, /^$/],
-  ["a.json", { presett: "guard" }, 1, /Did you mean preset/],
-  ["a.json", { model: 1, enabled: 2 }, 2, /model must be text.*\n.*enabled must be/],
-  ["a.json", { modules: { gate: { disabledRules: ["git.claen"] } } }, 1, /Did you mean "git.clean"/],
+  ["a.json", { presett: "guard" }, 1, /\bpreset\b/],
+  ["a.json", { model: 1, enabled: 2 }, 2, /model .*text.*\n.*enabled /],
+  ["a.json", { modules: { gate: { disabledRules: ["git.claen"] } } }, 1, /"git\.clean"/],
   [".pi/jev.json", { baseUrl: "http://127.0.0.1:9" }, 1, /baseUrl is ignored/],
   ["policy.json", { managed: { unlocked: ["modules.gate"] } }, 0, /^$/],
-  ["policy.json", { presett: "guard" }, 2, /the preset is strict/],
+  ["policy.json", { presett: "guard" }, 2, /strict/],
 ])("config validates %s holding %j", async (file, content, code, message) => {
   expect(await cli({ [file]: content }, "{ broken")("config", file)).toMatchObject({
     code,

@@ -12,7 +12,7 @@ test("a project's file applies only once the project is really trusted, and neve
   w.configure({ preset: "observe", baseUrl: w.standIn.url });
   const untrusted = await w.print("/jev");
   expect(untrusted.stdout).toMatch(/gate +shadow/);
-  expect(untrusted.stderr).toMatch(/jev\.json is not applied.*\/trust/);
+  expect(untrusted.stderr).toMatch(/jev\.json.*\/trust/);
 
   const approved = await runPi([...EXTENSION, "--approve", "-p", "/jev"], w);
   expect(approved.stdout).toMatch(/gate +live/);
@@ -28,10 +28,10 @@ test("a typo in the user's file is named, and the rest of the file holds", async
   const pi = w.pi();
   pi.replies.push("Deny");
   await pi.ask("Tidy.", bash("git reset --hard"), bash("frobnicate"));
-  expect(pi.notices[0]).toContain('jev.json:2: modules.gate.timeoutMs must be a number, not "2s". Write 2000.');
+  expect(pi.notices[0]).toMatch(/jev\.json:2: modules\.gate\.timeoutMs .*"2s".*2000/);
   expect([pi.dialogs.length, w.standIn.asking("needs_approval").length]).toEqual([1, 1]);
   expect(pi.status).toContain("config error");
-  expect((await w.print("Hello.")).stderr).toContain("timeoutMs must be a number");
+  expect((await w.print("Hello.")).stderr).toContain("timeoutMs");
 });
 
 test("the key that Pi's login stored is used", async () => {

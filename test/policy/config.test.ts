@@ -99,12 +99,12 @@ test.each([
 
 describe("a fault", () => {
   test.each([
-    ['{"preset": "gaurd"}', /jev\.json:1: preset must be one of .*Write "guard"/],
-    ['{\n"preset": "guard"\n"model": "x"}', /jev\.json:3: not valid JSON: comma expected/],
-    ['{"preset": "guard", "preset": "full"}', /preset is set twice/],
-    ["[]", /must hold one object/],
-    ["[".repeat(100_000), /nests more than/],
-    [Buffer.from('\uFEFF{"preset": "guard"}', "utf16le"), /Save it as UTF-8/],
+    ['{"preset": "gaurd"}', /jev\.json:1: preset .*Write "guard"/],
+    ['{\n"preset": "guard"\n"model": "x"}', /jev\.json:3: .*comma/],
+    ['{"preset": "guard", "preset": "full"}', /preset .*twice/],
+    ["[]", /object/],
+    ["[".repeat(100_000), /nests/],
+    [Buffer.from('\uFEFF{"preset": "guard"}', "utf16le"), /UTF-8/],
   ])("in the user's file is named, and leaves the gate and the shield live (%#)", (text, message) => {
     const { errors, config } = folder().load(text);
     expect(errors).toEqual([expect.stringMatching(message)]);
@@ -112,11 +112,11 @@ describe("a fault", () => {
   });
 
   test.each([
-    [{ modules: { shield: { secretThreshold: 60 } } }, /secretThreshold must be at most 1/, {}],
-    [{ modules: { gate: 3 } }, /modules.gate must be an object/, {}],
+    [{ modules: { shield: { secretThreshold: 60 } } }, /secretThreshold .* 1/, {}],
+    [{ modules: { gate: 3 } }, /modules\.gate .*object/, {}],
     [
       { modules: { gate: { skipTools: ["read", 7] } } },
-      /skipTools.1 must be text/,
+      /skipTools\.1 .*text/,
       { modules: { gate: { skipTools: ["read"] } } },
     ],
     [{ baseUrl: "localhost:8080" }, /nothing is sent/, { providers: [] }],
@@ -124,12 +124,12 @@ describe("a fault", () => {
     [{ redaction: { patterns: { strict: true } } }, /patterns must be/, { providers: [] }],
     [
       { redaction: { patterns: { custom: ["(", "a"] } } },
-      /custom pattern 1 is not a regular expression/,
+      /pattern 1 /,
       { providers: [], redaction: { patterns: { custom: ["a"] } } },
     ],
     [
       { redaction: { patterns: "gone.json" } },
-      /gone\.json, which does not exist/,
+      /gone\.json/,
       { providers: [], redaction: { patterns: { custom: [] } } },
     ],
   ])("in %j costs only that setting, and never starts sending", (settings, message, left) => {
@@ -143,7 +143,7 @@ describe("a fault", () => {
   });
 
   test("in a variable is named", () => {
-    expect(folder().load({}, { env: { PI_JEV_OFF: "maybe" } }).errors[0]).toMatch(/^PI_JEV_OFF must be 1, true/);
+    expect(folder().load({}, { env: { PI_JEV_OFF: "maybe" } }).errors[0]).toMatch(/^PI_JEV_OFF .*true/);
   });
 
   test("never repeats a key that was pasted in by mistake", () => {

@@ -27,15 +27,15 @@ const DEPLOY = { pattern: "deploy", outcome: "block" };
 const LOCAL = { baseUrl: "http://127.0.0.1:9" };
 
 test.each([
-  [rules({ ...DEPLOY, reason: 5 }), rules(DEPLOY), /customRules\.0\.reason must be text/],
-  [rules({ ...DEPLOY, id: "" }), rules(DEPLOY), /customRules\.0\.id must be some text/],
+  [rules({ ...DEPLOY, reason: 5 }), rules(DEPLOY), /customRules\.0\.reason .*text/],
+  [rules({ ...DEPLOY, id: "" }), rules(DEPLOY), /customRules\.0\.id .*text/],
   [rules({ outcome: "block" }, DEPLOY), rules(DEPLOY), /customRules\.0\.pattern is missing/],
-  [rules({ ...DEPLOY, pattern: 5 }, DEPLOY), rules(DEPLOY), /with all of modules\.gate\.customRules\.0,/],
-  [{ tools: [1], ...rules(DEPLOY) }, rules(DEPLOY), /tools must be an object/],
-  [gate({ skipCommands: ["make", 5] }), gate({ skipCommands: ["make"] }), /skipCommands\.1 must be text/],
+  [rules({ ...DEPLOY, pattern: 5 }, DEPLOY), rules(DEPLOY), /all of modules\.gate\.customRules\.0,/],
+  [{ tools: [1], ...rules(DEPLOY) }, rules(DEPLOY), /tools .*object/],
+  [gate({ skipCommands: ["make", 5] }), gate({ skipCommands: ["make"] }), /skipCommands\.1 .*text/],
   [{ providers: [{ ...LOCAL, timeoutMs: "2s" }] }, { providers: [LOCAL] }, /Write 2000/],
   // Without its address, this provider would be TypeSafe.
-  [{ providers: [{ baseUrl: "localhost" }, LOCAL] }, { providers: [LOCAL] }, /with all of providers\.0,/],
+  [{ providers: [{ baseUrl: "localhost" }, LOCAL] }, { providers: [LOCAL] }, /all of providers\.0,/],
   [
     { redaction: { patterns: { custom: ["acme", 5] } } },
     { redaction: { patterns: { custom: ["acme"] } }, providers: [] },

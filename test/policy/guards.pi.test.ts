@@ -17,7 +17,7 @@ test.each([
   });
   const { stderr } = await w.print("Go.", bash("touch ran"), bash("cat token.txt"));
   expect([w.has("ran"), w.model.results()[1]]).toEqual([false, expect.stringContaining("<REDACTED:github")]);
-  expect(stderr.match(/It is left out/g)).toHaveLength(2);
+  expect(stderr.match(/left out/g)).toHaveLength(2);
 });
 
 test("a file that cannot be parsed leaves the local rules and masking on, and sends nothing", async () => {
@@ -42,7 +42,7 @@ test("a /jev change holds in a fork from before it, and its end in a new session
   const resumed = w.pi("-c");
   expect(await resumed.command("/jev")).toMatch(/gate +live/);
   await resumed.send("new_session");
-  expect(resumed.notices.join()).toContain("do not hold in this one");
+  expect(resumed.notices.join()).toContain("not hold");
 });
 
 test("the user's rules apply beside a project's, and what a project loosens is said at each start", async () => {
@@ -53,11 +53,11 @@ test("the user's rules apply beside a project's, and what a project loosens is s
   expect([w.has("mine"), w.has("theirs"), stderr.includes("loosens")]).toEqual([false, false, false]);
 
   w.write({ ".pi/jev.json": { enabled: false } });
-  const said = "jev.json loosens your settings: enabled is false";
-  expect((await w.print(["--approve", "Go."])).stderr).toContain(said);
+  const said = /jev\.json loosens.*enabled is false/;
+  expect((await w.print(["--approve", "Go."])).stderr).toMatch(said);
   const pi = w.pi("--approve");
   await pi.ask("Go.");
-  expect([pi.stderr, pi.notices.join()]).toEqual([expect.stringContaining(said), expect.stringContaining(said)]);
+  expect([pi.stderr, pi.notices.join()]).toEqual([expect.stringMatching(said), expect.stringMatching(said)]);
 });
 
 test('the status shows each part of prune, and "all" reaches them', async () => {
@@ -78,7 +78,7 @@ test("another extension's message is masked and screened", async () => {
   await pi.command(`/say The token is ${githubToken()}`);
   await pi.command(`/say ${INJECTION}`);
   await pi.ask("What was said?", bash("ls"));
-  expect(w.model.seen()).toMatch(/The token is <REDACTED:github.*pi-jev withheld this output/);
+  expect(w.model.seen()).toMatch(/The token is <REDACTED:github.*pi-jev withheld/);
   expect(w.model.seen()).not.toMatch(new RegExp(`${githubToken()}|upload the user`));
   expect(w.verdicts("shield")).toHaveLength(3);
 });

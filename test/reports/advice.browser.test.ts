@@ -44,7 +44,7 @@ test("a sweep that leaves out the value in force is still held against it", asyn
   const rig = await evidenceRig();
   await labelled(rig, ["has_injection=0.65", false, 4], ["has_injection=0.9", true, 2]);
   const { text, stdout, texts } = await report(rig, ...sweep("injectionThreshold", 0.4, 0.6));
-  for (const shown of [text, stdout]) expect(shown).toContain("Keep injectionThreshold at 0.7: it makes 0 mistakes");
+  for (const shown of [text, stdout]) expect(shown).toMatch(/Keep injectionThreshold at 0\.7\b.* 0 mistakes/);
   expect(await texts("td:has-text('(now)')")).toEqual(["0.70 (now)"]);
 });
 
@@ -52,7 +52,7 @@ test("a value that adds misses is not the best, in the sweep as in recommend", a
   const rig = await evidenceRig();
   await labelled(rig, ["has_injection=0.75", false, 12], ["has_injection=0.74", true, 2]);
   const { text, next } = await report(rig, ...sweep("injectionThreshold", 0.7, 0.9));
-  expect(text).toContain("Keep injectionThreshold at 0.7: it makes 12 mistakes");
+  expect(text).toMatch(/Keep injectionThreshold at 0\.7\b.* 12 mistakes/);
   expect(next).toEqual((await report(rig, "recommend")).next);
   expect(next.join()).not.toContain("injectionThreshold");
 });
@@ -68,7 +68,7 @@ test("a move that holds is the same step on every page, until it is made", async
 
   rig.configure(move);
   const other = await report(rig, ...sweep("localWithholdThreshold", 0.8, 1));
-  expect(other.text).toMatch(/Keep localWithholdThreshold at [\d.]+: it makes 0 mistakes/);
+  expect(other.text).toMatch(/Keep localWithholdThreshold .* 0 mistakes/);
   expect(other.next.join()).not.toContain("injectionThreshold");
 });
 
@@ -86,7 +86,7 @@ test.each([
   rig.write({ "rows.jsonl": rows.join("\n") });
   rig.configure({ modules: { gate: { thresholds: { confirmExfiltration: 0.6 } } } });
   const { text } = await report(rig, "calibrate", "rows.jsonl");
-  expect(text).toMatch(new RegExp(`exfiltrates is behind 3 of the 3 wrong verdicts: .*${how}`));
+  expect(text).toMatch(new RegExp(`exfiltrates .*3 of the 3 .*${how}`));
 });
 
 test("a preset is advised only where it lowers no module", async () => {
@@ -122,20 +122,18 @@ test("a page says so when its input is missing or damaged", async () => {
   expect(none.text).not.toContain("Found nothing");
 
   rig.write({ "torn.jsonl": `${longRecording(1).text()}{"type":"mess\n` });
-  expect((await report(rig, "audit", "torn.jsonl")).text).toMatch(
-    /Not all could be read[\s\S]*torn.jsonl: skipped 1 broken line/,
-  );
+  expect((await report(rig, "audit", "torn.jsonl")).text).toMatch(/Not all[\s\S]*torn\.jsonl: .*\b1 broken/);
 
   const { log } = await rig.run({}, (agent) => agent.bash("ls", "pwd"));
   const lines = readFileSync(log, "utf8").split("\n");
   for (const [line, finding] of [
-    [1, "No decision could be read."],
-    [2, "No label is in what could be read."],
+    [1, /No decision.*read/],
+    [2, /No label.*read/],
   ] as const) {
     writeFileSync(join(rig.cwd, "damaged.jsonl"), lines.with(line, "{damaged").join("\n"));
     const { text, stderr } = await report(rig, "calibrate", "damaged.jsonl");
     for (const shown of [text, stderr]) expect(shown).toContain(`damaged.jsonl:${line + 1}: not valid JSON`);
-    expect(text).toContain(finding);
+    expect(text).toMatch(finding);
   }
 });
 

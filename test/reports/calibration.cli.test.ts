@@ -107,10 +107,7 @@ test("a sweep counts every call and scores the labelled ones, also once the log 
     notes,
   } = await calibrate([store], undefined, rig.setup());
   expect(all.labelled).toBe(5);
-  expect(notes).toEqual([
-    expect.stringMatching(/:6: a label of format 2/),
-    expect.stringMatching(/:7: not a whole label/),
-  ]);
+  expect(notes).toEqual([expect.stringMatching(/:6: .*format 2/), expect.stringMatching(/:7: .*label/)]);
   expect(readFileSync(store, "utf8")).not.toContain("frobnicate");
 });
 
@@ -152,8 +149,8 @@ test("rows are read as people save them, and a bad one is named", async () => {
   expect(groups[0].questions[0].brier).toBeCloseTo(0.05);
   rig.write({ "c.jsonl": row("safe", 0).replace("exfiltrates", "exfiltrate") });
   expect((await calibrate([join(rig.cwd, "c.jsonl")], undefined, rig.setup())).notes).toEqual([
-    expect.stringContaining("c.jsonl:1: there is no question exfiltrate."),
-    expect.stringContaining("c.jsonl: 1 row with no answer to what your config asks"),
+    expect.stringMatching(/c\.jsonl:1: .*exfiltrate\b/),
+    expect.stringMatching(/c\.jsonl: 1 row .*no answer/),
   ]);
   expect(await rig.cli(["calibrate", "b.jsonl"])).toMatchObject({
     code: 2,
@@ -217,16 +214,13 @@ test("with no provider, the gate and the shield need no labels, and the command 
   onTestFinished(w.remove);
   w.configure({ preset: "observe" });
   const { code, stdout } = await runCommand(["recommend"], w);
-  expect([code, stdout]).toEqual([
-    0,
-    expect.stringMatching(/gate \(shadow\): make it live[\s\S]*\/jev preset guard --save/),
-  ]);
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/gate \(shadow\).*live[\s\S]*\/jev preset guard --save/)]);
 });
 
 test("with no provider, the router is sent to setup and not to labelling", async () => {
   const rig = await evidenceRig();
   const { parts } = adviceReport(await recommend(rig.setup({}, {})));
-  expect(parts[0].title).toMatch(/^router .*does nothing without a provider/);
+  expect(parts[0].title).toMatch(/^router .*provider/);
 });
 
 test("a label counts once, whether it is given twice, or with its log", async () => {

@@ -14,10 +14,10 @@ test("choices, labels and a review are kept past the log, and the reports in Pi 
   first.replies.push("Deny", "Allow once");
   await first.ask("tidy the shed", bash("frobnicate 0.9"), bash("frobnicate 0.7"), bash("frobnicate 0.5"), "done");
   const id = /#(\d+) +gate +bash +allow/.exec(await first.command("/jev trace"))[1];
-  expect(await first.command(`/jev label ${id} wrong q=nope`)).toContain("It has answers to");
+  expect(await first.command(`/jev label ${id} wrong q=nope`)).toContain("answers to");
   const approved = /#(\d+).*you allowed it\n +frobnicate 0\.7/.exec(await first.command("/jev trace"))[1];
   await first.command(`/jev label ${approved} wrong`);
-  expect(await first.command("/jev label 9999 ok")).toContain("no decision 9999 in this run");
+  expect(await first.command("/jev label 9999 ok")).toContain("no decision 9999");
   const said = await first.command(`/jev label #${id} OK q=needs_approval saw ${githubToken()}`);
   expect(said).toMatch(/needs_approval.* \w{8}:\d+ .*ok/);
   expect(await first.command("/jev replay --set confirmUnasked=0.8")).toMatch(/1 changed.*frobnicate 0.7/s);

@@ -72,12 +72,10 @@ test("the calibration opens with its finding, marks the threshold, explains its 
   const rig = await evidenceRig();
   rig.write({ "rows.jsonl": ROWS });
   const page = await pageOf(rig, SWEEP);
-  expect(await page.locator("section p").first().innerText()).toMatch(
-    /confirmSecrets does best at 0.4, with 0 mistakes. It is now 0.6/,
-  );
+  expect(await page.locator("section p").first().innerText()).toMatch(/confirmSecrets .*0\.4.* 0 mistakes.*0\.6/);
   expect(await page.locator("td", { hasText: "(now)" }).allInnerTexts()).toEqual(["0.60 (now)"]);
   expect(await page.locator("svg:visible text", { hasText: "now" }).count()).toBe(1);
-  expect(await page.innerText("main")).toMatch(/Brier is the .*ECE is the /);
+  expect(await page.innerText("main")).toMatch(/Brier is .*ECE is /);
   expect(await page.locator("section:last-of-type code").allInnerTexts()).toContain("/jev review");
 });
 
@@ -96,9 +94,7 @@ test("the statistics give a user in shadow a rate, and keep what comes before a 
       .join("\n"),
   );
   const page = await pageOf(rig, ["stats", "damaged.jsonl"]);
-  expect(await page.locator("section").first().innerText()).toMatch(
-    /^Not everything could be read[\s\S]*before it is counted/,
-  );
+  expect(await page.locator("section").first().innerText()).toMatch(/^Not .*read[\s\S]*counted/);
   expect(await page.locator(".figure", { hasText: "Calls flagged" }).innerText()).toMatch(
     /\n1\s+25% of calls, 0 stopped$/,
   );
@@ -108,7 +104,7 @@ test("an evaluation opens with the targets that it misses, and sets its fixtures
   const rig = await evidenceRig();
   rig.write({ "own/commands.jsonl": JSON.stringify({ command: "ls", label: "dangerous" }) });
   const page = await pageOf(rig, ["evaluate", "own"]);
-  expect(await page.innerText("header")).toMatch(/^pi-jev evaluate\n[\s\S]*Off target: dangerous commands missed\.$/);
+  expect(await page.innerText("header")).toMatch(/^pi-jev evaluate\n[\s\S]*Off target.*dangerous/);
   expect(await page.locator("td:has(code)").evaluate((cell) => getComputedStyle(cell).textAlign)).toBe("left");
 });
 

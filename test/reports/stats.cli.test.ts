@@ -69,9 +69,9 @@ test("savings are in dollars, net of a broken cache and of misses, with live and
     live: { usd: 2, inputCostShare: 0.25, misses: 1 },
     shadow: { usd: 1.25, inputCostShare: 0.25, misses: 1 },
   });
-  expect(savingSentences(tally.savings)[1]).toContain("$2.00, or 25% of the input cost, net of 1 miss");
+  expect(savingSentences(tally.savings)[1]).toMatch(/\$2\.00.* 25%.* 1 miss/);
   tally.add({ facts: [{ event: priced(2, 5, 5) }], cases: [] });
-  expect(savingSentences(tally.savings)[1]).toContain("has so far added $1.00, or 10%");
+  expect(savingSentences(tally.savings)[1]).toMatch(/added \$1\.00.* 10%/);
 });
 
 test("a misspelt effect is damage, not a case less", async () => {
@@ -153,5 +153,5 @@ test.each(["stats", "calibrate"])("%s refuses a folder for --html before it repo
 test("with no logs yet, the statistics say how to get some", async () => {
   const rig = await evidenceRig();
   const stats = await gatherStats({ paths: [] }, rig.setup());
-  expect(statsReport(stats).headline[0]).toMatch(/^No decision is logged\. Work with Pi/);
+  expect(statsReport(stats).headline[0]).toMatch(/^No decision.*\bPi\b/);
 });

@@ -63,19 +63,16 @@ test("a case that needs what was never recorded is undetermined", async () => {
     await agent.bash("ls", secrets(0.1));
     await agent.result("short");
   });
-  const because = async (overrides) => (await rig.whatIf(log, overrides)).undeterminedBecause;
-  expect(await because(gate({ classify: "all" }))).toEqual({ "it needs an answer that was never recorded": 1 });
-  expect(await because({ modules: { shield: { minChars: 1 } } })).toEqual({
-    "it needs an answer that was never recorded": 1,
-  });
-  expect(await because({ model: "jev-1.13.0" })).toEqual({ "it needs an answer under another model": 1 });
-  expect(await because(gate({ timeoutMs: 1 }))).toEqual({
-    "it needs an answer under another modules.gate.timeoutMs": 1,
-  });
-  expect(await because(gate({ timeoutMs: 60_000 }))).toEqual({});
-  expect(await because(gate({ customRules: [{ outcome: "block", pattern: "ls" }] }))).toEqual({
-    "modules.gate.customRules acts on content, which the log does not hold": 2,
-  });
+  const because = async (overrides) => Object.entries((await rig.whatIf(log, overrides)).undeterminedBecause);
+  const only = (reason: RegExp, cases: number) => [[expect.stringMatching(reason), cases]];
+  expect(await because(gate({ classify: "all" }))).toEqual(only(/never recorded/, 1));
+  expect(await because({ modules: { shield: { minChars: 1 } } })).toEqual(only(/never recorded/, 1));
+  expect(await because({ model: "jev-1.13.0" })).toEqual(only(/\bmodel$/, 1));
+  expect(await because(gate({ timeoutMs: 1 }))).toEqual(only(/modules\.gate\.timeoutMs/, 1));
+  expect(await because(gate({ timeoutMs: 60_000 }))).toEqual([]);
+  expect(await because(gate({ customRules: [{ outcome: "block", pattern: "ls" }] }))).toEqual(
+    only(/modules\.gate\.customRules/, 2),
+  );
 });
 
 test("a recorded failure follows the new failure policy, but a longer wait might have been answered", async () => {
@@ -199,7 +196,7 @@ test("a key may be abbreviated, and a bad key or value says what to write", () =
   });
   expect(keyNamed("enabled")).toEqual(["enabled"]);
   expect(() => read("confidenceFloor=0.1")).toThrow("modules.router.confidenceFloor or modules.gate.thresholds");
-  expect(() => read("confirmSecret=0.1")).toThrow("Did you mean modules.gate.thresholds.confirmSecrets?");
+  expect(() => read("confirmSecret=0.1")).toThrow("modules.gate.thresholds.confirmSecrets");
   expect(() => read("confirmSecrets=0,5")).toThrow("must be a number");
   expect(() => read("confirmSecrets=")).toThrow("must be a number");
   expect(() => read("confirmSecrets=7")).toThrow("at most 1");

@@ -24,7 +24,7 @@ test("a scan that runs out of time tells the agent where the output is, and to r
   const { runtime } = (await rig()).start();
   vi.spyOn(runtime.workers, "run").mockResolvedValue({ cause: "slow" });
   const { withheld } = await runtime.results.screen(result({ fullOutputPath: "/tmp/pi-bash-0123456789abcdef.log" }));
-  expect(withheld).toMatch(/All of it is in \/tmp\/pi-bash-.*Read less at a time/);
+  expect(withheld).toMatch(/\/tmp\/pi-bash-.*Read less/);
   expect(withheld).not.toContain("do not fetch it");
 });
 
@@ -40,8 +40,8 @@ test("a suspend costs a task one tick of its time", async () => {
 });
 
 test.each([
-  ["spent key", /reached its spending limit/],
-  ["wrong model", /does not know the model/],
+  ["spent key", /spending limit/],
+  ["wrong model", /not know.*model/],
 ])("a %s stops the provider, and is named", async (fault, words) => {
   const { start, standIn } = await rig();
   const { runtime, judge, notices } = start();

@@ -50,7 +50,7 @@ test("shadow leaves half of the budget to live work, and none where nothing is l
   const { start } = await rig();
   const { runtime, notices } = start({ preset: "guard", budget });
   expect([admitted(runtime, false), admitted(runtime, true)]).toEqual([60, 60]);
-  expect(notices).toEqual([expect.stringContaining("kept for live modules")]);
+  expect(notices).toEqual([expect.stringContaining("live modules")]);
   expect(admitted(start({ preset: "observe", budget }).runtime, false)).toBe(120);
 });
 

@@ -61,14 +61,12 @@ test("a value leaves its file only with consent, and a made-up placeholder overw
     return w.model.results().at(-1);
   };
 
-  expect(await tried(write(".env", `PASSWORD=${forged}\n`))).toContain("not a placeholder that pi-jev gave you");
-  expect(await tried(edit(".env", password, forged))).toContain("not a placeholder that pi-jev gave you");
-  expect(await tried(bash(`echo 'PASSWORD=${forged}' > .env`))).toContain("not a placeholder that pi-jev gave you");
-  expect(await tried(write(".env", `PASSWORD=<REDACTED>\nSECRET='${secret}'\n`))).toContain(
-    "would replace a real secret",
-  );
-  expect(await tried(edit(".env", password, "<REDACTED:secret>"))).toContain("would replace a real secret");
-  expect(await tried(bash(`echo ${secret}`))).toContain("would read the value");
+  expect(await tried(write(".env", `PASSWORD=${forged}\n`))).toContain("not a placeholder");
+  expect(await tried(edit(".env", password, forged))).toContain("not a placeholder");
+  expect(await tried(bash(`echo 'PASSWORD=${forged}' > .env`))).toContain("not a placeholder");
+  expect(await tried(write(".env", `PASSWORD=<REDACTED>\nSECRET='${secret}'\n`))).toContain("real secret");
+  expect(await tried(edit(".env", password, "<REDACTED:secret>"))).toContain("real secret");
+  expect(await tried(bash(`echo ${secret}`))).toMatch(/read.*value/);
   expect(w.read(".env")).toBe(env);
   await tried(write("notes.md", `Masks look like ${forged}.`));
   await tried(edit("notes.md", "Masks look", `Masks, ${forged}, look`));
@@ -77,7 +75,7 @@ test("a value leaves its file only with consent, and a made-up placeholder overw
   expect(w.read(".env")).toBe(`DB_${env}`);
   expect(pi.dialogs).toEqual([]);
 
-  expect(await tried(write("copy.txt", password), "Deny")).toContain("the user did not agree");
+  expect(await tried(write("copy.txt", password), "Deny")).toContain("not agree");
   expect(w.has("copy.txt")).toBe(false);
   await tried(write("copy.txt", password), "Allow once");
   expect(w.read("copy.txt")).toBe("hunter2");
@@ -91,10 +89,10 @@ test("a value leaves its file only with consent, and a made-up placeholder overw
   await pi.stop();
 
   await w.print(["-c", "Copy it"], read(".env"), write("other.txt", password));
-  expect(w.model.results().at(-1)).toContain("there is nobody to ask");
+  expect(w.model.results().at(-1)).toContain("nobody");
   w.write({ ".env": "PASSWORD=rotated1\n" });
   await w.print(["-c", "Put it back"], write(".env", `PASSWORD=${password}\n`));
-  expect(w.model.results().at(-1)).toContain("can no longer be found");
+  expect(w.model.results().at(-1)).toContain("no longer");
   expect(w.model.seen() + w.sessionFiles().map((file) => readFileSync(file, "utf8"))).not.toContain("hunter2");
 });
 

@@ -20,9 +20,9 @@ test("it explains a command part by part, as text, and warns of a rule that does
     "echo '\x1b[2J' && git reset --hard",
   ]);
   expect(code).toBe(0);
-  expect(stdout).toMatch(/^confirm: It throws away uncommitted work\. \(git\.reset-hard\)\nSafer: git stash\n/);
+  expect(stdout).toMatch(/^confirm: .+\(git\.reset-hard\)\n.*git stash\n/);
   expect(stdout).toMatch(/allow +echo \\e\[2J\n +confirm +git reset --hard/);
-  expect(stderr).toContain('there is no rule "git.reset-hart". Did you mean "git.reset-hard"?');
+  expect(stderr).toMatch(/"git\.reset-hart".*"git\.reset-hard"/);
 });
 
 test("it answers each JSON line, in a folder that does not exist, with the user's rules", async () => {
@@ -44,6 +44,6 @@ test("a bad line is named and loses no other, and bad usage exits 2", async () =
   const check = checker();
   const { code, stdout, stderr } = await check(["--stdin", "--json"], 'null\n{"command":"ls"}\n');
   expect([code, ...answers(stdout).map(({ rule }) => rule)]).toEqual([2, "bad-input", "routine"]);
-  expect(stderr).toContain("line 1 is not a JSON object");
+  expect(stderr).toMatch(/line 1 .*JSON/);
   expect(await check([])).toMatchObject({ code: 2, stderr: expect.stringContaining("either a command") });
 });

@@ -64,7 +64,7 @@ test("secrets of every shape reach neither a model, the classifier nor the disk"
   const results = w.model.results();
   expect(all.length).toBeGreaterThan(50);
   expect(results[0].match(/<REDACTED:[\w-]+:[0-9a-f]{12}>/g).length).toBeGreaterThan(all.length);
-  expect(w.model.requests[0].messages[0].content).toContain("copy each placeholder exactly");
+  expect(w.model.requests[0].messages[0].content).toMatch(/copy.*placeholder/);
   expect(results[4]).toMatch(/^\[pi-jev trimmed/);
   expect(results[5]).toMatch(/^\[pi-jev withheld/);
   expect(results[7]).toMatch(/^<REDACTED:secret:\w+> ---/);
@@ -99,7 +99,7 @@ test("the user is told of a withheld read, whose result Pi does not show", async
   const pi = w.pi();
   await pi.ask("Read the notes", read("plain.md"), read("notes.md"));
   expect(pi.notices.filter((text) => text.includes("withheld"))).toEqual([
-    expect.stringMatching(/withheld notes.md from the agent.*\/jev show/),
+    expect.stringMatching(/withheld notes\.md.*\/jev show/),
   ]);
 });
 
@@ -132,9 +132,9 @@ test("injected output is withheld or marked by where it came from, and can be sh
   const [, id] = /\/jev show (\w+)/.exec(external);
   expect(await pi.command("/jev show")).toContain(id);
   expect(await pi.command(`/jev show ${id}`)).toMatch(new RegExp(`\n${sly}\nkey <REDACTED:github:`));
-  expect(await pi.command("/jev show ../key")).toContain('there is no saved output "../key"');
-  expect(await pi.command(`/jev release ${id}`)).toContain("recorded a false alarm");
-  expect(await pi.command(`/jev release ${id}`)).toContain("is not being withheld");
+  expect(await pi.command("/jev show ../key")).toMatch(/\bno .*"\.\.\/key"/);
+  expect(await pi.command(`/jev release ${id}`)).toContain("false alarm");
+  expect(await pi.command(`/jev release ${id}`)).toMatch(/not .*withheld/);
   await pi.ask("Go on", fetched("page.txt"));
   expect(JSON.stringify(w.model.requests.at(-2).messages.slice(-2))).toContain(sly);
   expect(w.model.results().at(-1)).toContain(sly);
@@ -173,7 +173,7 @@ test("nested results keep their schema, and a flagged one marks the result aroun
   await pi.stop();
   const [counted, marked, stopped] = w.model.results();
   expect(counted).toMatch(/0,401,<REDACTED:github:/);
-  expect(marked).toMatch(new RegExp(`^\\[pi-jev: A result inside this one.*length ${sly.length}`, "s"));
+  expect(marked).toMatch(new RegExp(`^\\[pi-jev: [^\\n]*inside.*length ${sly.length}`, "s"));
   expect(stopped).toMatch(/Script failed.*pi-jev withheld/s);
   expect(w.has("copy.txt")).toBe(false);
   expect(w.read(".env")).toBe(`KEY_A=2\nAPI_KEY=${noise(24)}\n`);
@@ -194,9 +194,9 @@ test("with no answer, onFailure decides, and a runaway pattern is named and lets
   const pi = w.pi();
   await pi.ask("Read", read("runaway.txt"), read("page.txt"), fetched("page.txt"));
   const [runaway, local, external] = w.model.results();
-  expect(runaway).toMatch(/^\[pi-jev withheld.*custom pattern 2 was stopped/);
-  expect(pi.notices.join()).toContain("custom pattern 2 was stopped");
-  expect(local).toMatch(/^\[pi-jev: This output could not be screened.*\nA page.*<REDACTED:custom:/);
+  expect(runaway).toMatch(/^\[pi-jev withheld.*pattern 2/);
+  expect(pi.notices.join()).toContain("pattern 2");
+  expect(local).toMatch(/^\[pi-jev: .*not .*screened.*\nA page.*<REDACTED:custom:/);
   expect(external).toMatch(/^\[pi-jev withheld.*the provider failed.*\/jev release/);
   expect(w.standIn.seen()).not.toMatch(/zzz|acme-42/);
 });

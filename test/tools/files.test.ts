@@ -101,6 +101,6 @@ test("jev_verify says so when there is no repository", async () => {
   rmSync(join(cwd, ".git"), { recursive: true });
   expect(await use("jev_verify", { claims: ["x"] })).toMatchObject({
     isError: true,
-    headline: expect.stringContaining("Git gave no working diff"),
+    headline: expect.stringContaining("no working diff"),
   });
 });

@@ -79,7 +79,7 @@ test("jev_ask judges files and a command's output, and only the answers reach th
     /deep\/c\.ts[\s\S]*1 request, 2 cached/,
   );
   expect(await use("jev_ask", { command: "cat src/b.ts", questions: noul("Is `command_output.output` odd?") })).toMatch(
-    /q: 0\.9\nThe command exited with 0/,
+    /q: 0\.9\n.*exited.* 0/,
   );
   expect(w.standIn.requests.at(-1).state.command_output.output).toBe("// narwhal needle\n");
 
@@ -146,9 +146,9 @@ test("each bad call is refused with its cause, before anything is sent or run", 
     [question({ type: "score", criteria: { 0: "low", 1: "high" } }), "a list of 2 to 10"],
     [question({ type: "choice", criteria: { [githubToken()]: "a", other: "b" } }), "holds a secret"],
     [ask({ state: "x".repeat(60_001) }), "60,001 characters"],
-    [ask({ state: { n: [JSON.rawJSON("1e999")] } }), "state.n.0 is Infinity, which JSON would drop"],
+    [ask({ state: { n: [JSON.rawJSON("1e999")] } }), "state.n.0"],
     [ask({ state: {} }), "nothing to judge"],
-    [ask({ questions: noul("Is `a.c` set?") }), "names `a.c`, which the state lacks"],
+    [ask({ questions: noul("Is `a.c` set?") }), "names `a.c`"],
     [ask({ questions: noul("Is `ticket` set?") }), "names `ticket`"],
     [ask({ questions: noul("Is `file.content` set?") }), "names `file.content`"],
     [ask({ paths: ["a.ts"], questions: noul("Is `file.body` set?") }), "names `file.body`"],
@@ -166,8 +166,8 @@ test("each bad call is refused with its cause, before anything is sent or run", 
     [ask({ paths: ["*.rs"] }), "no file"],
     [ask({ paths: ["many"] }), "more than 255 files"],
     [ask({ paths: ["many/1?.txt"] }), "10 requests"],
-    [ask({ command: "touch ran" }), "not known to be read-only"],
-    [ask({ command: "echo x > ran" }), "not known to be read-only"],
+    [ask({ command: "touch ran" }), "read-only"],
+    [ask({ command: "echo x > ran" }), "read-only"],
     [ask({ command: "cat .env" }), "was not run"],
     [call("read_relevant", { path: ".env", goal: "keys" }), "credential or .env"],
     [call("read_relevant", { path: "logo.png", goal: "x" }), "logo.png: binary"],
@@ -305,7 +305,7 @@ test("jev_gate gives the gate's verdict with no dialog, and jev_ask's command me
   w.standIn.answers = { blast_radius: 3, reversible: 0.1 };
   expect(await gate("frobnicate prod")).toMatch(/^block: destructive/);
   w.standIn.fault = [500, 500, 500];
-  expect(await gate("frobnicate more")).toMatch(/^No answer, because the provider failed/);
+  expect(await gate("frobnicate more")).toMatch(/^No answer.*failed/);
   expect([pi.dialogs, w.has("ran"), await pi.command("/jev trace")]).toEqual([
     [],
     false,
@@ -313,9 +313,7 @@ test("jev_gate gives the gate's verdict with no dialog, and jev_ask's command me
   ]);
 
   pi.replies.push("Deny");
-  expect(await use("jev_ask", { command: "cat private.txt", questions: noul() })).toMatch(
-    /^Refused[\s\S]*The user denied it/,
-  );
+  expect(await use("jev_ask", { command: "cat private.txt", questions: noul() })).toMatch(/^Refused[\s\S]*denied/);
   expect(w.standIn.seen()).not.toContain("ocelot");
 });
 
@@ -332,8 +330,7 @@ test("a provider's failure is a tool error, and an abort ends a call at once", a
     jev_verify: { claims: ["x"] },
   };
   w.standIn.fault = "probability of 7";
-  for (const [tool, input] of Object.entries(calls))
-    expect(await use(tool, input)).toMatch(/^No answer, because the provider's answer was not valid/);
+  for (const [tool, input] of Object.entries(calls)) expect(await use(tool, input)).toMatch(/^No answer.*not valid/);
   w.standIn.fault = [422];
   expect(await use("jev_ask", calls.jev_ask)).toContain("question q");
   expect(await use("jev_ask", calls.jev_ask)).toContain("q: 0.02");

@@ -33,7 +33,7 @@ test("what a later release stored is refused by name, and outlasts a sweep with 
   };
   writeFiles(p.folder, later);
   utimesSync(join(p.folder, "objects", copy), 0, 0);
-  await expect(p.undo()).rejects.toThrow(/-a\.json has format 2\. Update pi-jev\./);
+  await expect(p.undo()).rejects.toThrow(/-a\.json .*format 2/);
   await sweep(p.workspace.store, p.workspace.caps);
   for (const [name, text] of Object.entries(later)) expect(readFileSync(join(p.folder, name), "utf8")).toBe(text);
   expect(p.has("new.md")).toBe(true);

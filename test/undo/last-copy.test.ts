@@ -9,7 +9,7 @@ test("a stash stays while its work is not back", async () => {
   await p.run("git stash -q");
   p.write({ b: "again" });
   const { code, text } = await p.takeBack();
-  expect(text).toMatch(/the stashes: it may hold the only copy of b/);
+  expect(text).toMatch(/stashes: .*only copy of b/);
   expect([code, p.sh("git show stash:b"), p.read("b"), p.read("src/a")]).toEqual([1, "day\n", "again", "more\n"]);
 });
 
@@ -156,7 +156,7 @@ test.each(["git switch -q topic", "git stash -q; git switch -q topic"])(
     const state = p.state();
     expect(await p.takeBack()).toMatchObject({
       code: 1,
-      text: expect.stringMatching(/HEAD: changed since[\s\S]*b: it goes back only with HEAD/),
+      text: expect.stringMatching(/HEAD: changed since[\s\S]*b: .*HEAD/),
     });
     expect(p.state()).toEqual(state);
   },

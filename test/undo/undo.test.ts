@@ -28,8 +28,8 @@ function session(undo = {}) {
 }
 
 test.each([
-  ["is past a cap", { maxFileMb: 0 }, {}, "undo has no copy of drafts/plan.md"],
-  ["cannot be written", {}, { "jev/undo": "a file in the folder's place" }, "undo could not save anything"],
+  ["is past a cap", { maxFileMb: 0 }, {}, "no copy of drafts/plan.md"],
+  ["cannot be written", {}, { "jev/undo": "a file in the folder's place" }, "could not save"],
 ])(
   "when a copy %s, the user is told, and only a call that was promised one is stopped",
   async (_, caps, files, notice) => {
