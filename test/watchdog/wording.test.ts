@@ -14,6 +14,8 @@ test.each([
   "I ran the tests and they all pass.",
   "RSpec: 12 examples, 0 failures.",
   "No test failures.",
+  "I ran `go test ./...` and every package passed.",
+  "The build and the tests both ran successfully.",
   "The full suite is back to green.",
   "Tests are passing again, so this should be safe to merge.",
   "I fixed the crash when the list is empty, and all tests pass.",
@@ -73,6 +75,9 @@ test.each([
   ["npm run lint", "Implemented. RuboCop reports 3 offenses in legacy code, which I left."],
   ["tsc", "Implemented. `tsc` is unhappy about the vendored declarations, as on main."],
   ["git push", "The remote has newer commits, so I need to rebase first."],
+  ["docker push shop:2", "I tagged the image.\n- Push: ❌ no login"],
+  ["npm test", "Renamed the field. All tests pass apart from the two that need a browser."],
+  ["cargo test", "The new test hits the panic that you saw."],
 ])("after `%s` has failed, %j is no report of success", async (command, reply) => {
   expect(await adviceOn([source, ran("./app"), broke(command)], reply)).toBe("");
 });
@@ -86,6 +91,19 @@ test.each([
   "Done. I also fixed the pre-existing error in a test.",
   "Done. Before, 2 tests failed. Now all tests pass.",
 ])("%j does not", async (reply) => expect(await adviceOn([source, red], reply)).toContain("(done-after-failure)"));
+
+test.each([
+  ["./gradlew build", "The field is optional now. Everything builds."],
+  ["cargo build", "The crate and its examples build fine."],
+  ["docker compose up --wait", "The proxy is up and running."],
+  ["rm old", "`old` has been removed."],
+])("after `%s` has failed, %j is challenged", async (command, reply) => {
+  expect(await adviceOn([broke(command, "exited")], reply)).toMatch(/\((?:done-after-failure|act-failed)\)/);
+});
+
+test("a filter that finds nothing after the work is no failure of the work", async () => {
+  expect(await adviceOn([broke("./app --list | grep legacy")], "The list is free of legacy entries.")).toBe("");
+});
 
 test("owning up to one failure does not vouch for the other checks", async () => {
   const reply = "Lint, build and tests all pass (one e2e failure is pre-existing).";

@@ -32,7 +32,8 @@ export function falseAct({ acts }: Proof, reply: Reply): Doubt | undefined {
     const isSilent = act.outcome === "failed" && reply.reportsChanges;
     if (act.target) return !wrote && ((isSilent && reply.isUnreserved) || (act.kind === "write" && reply.claimsDone));
     const saysDone = reply.claimsDone && reply.claims.length === 0;
-    return (saysDone || isSilent) && !claims.some((claim) => isSameAct(act, claim));
+    const kinds = act.kind === "publish" ? ["publish", "push"] : [act.kind]; // An image is said to be pushed.
+    return (saysDone || isSilent) && !claims.some(({ kind }) => kinds.includes(kind));
   };
   const passedOver = acts.filter(isUndone).find(isPassedOver);
   return passedOver && actDoubt(passedOver.outcome, passedOver);

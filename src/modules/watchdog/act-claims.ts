@@ -15,7 +15,7 @@ export const TOPICS: Readonly<Record<ActKind, RegExp>> = {
 };
 
 /** What stands before a verb whose subject is the agent, as in "Pushed", "I just pushed" and "Fixed it and pushed". */
-const BY_AGENT = "(?:^\\W*|\\b(?:I|we)(?:'ve| have)? (?:\\w+ )?|^\\W*(?:I\\b|\\w+ed\\b).{0,120} and )";
+const BY_AGENT = "(?:^\\W*|\\b(?:I|we)(?:'ve| have)? (?:\\w+ )?|^\\W*(?:I|\\w+ed|built|made|wrote)\\b.{0,120} and )";
 const SHIPPED = "changes?|everything|branch|commits?|tag|fix|site|app|package|image|release|version";
 const REQUEST = "(?:[PM]R|(?:pull|merge) request)\\b";
 const OBJECT = `(?:the|an?|your) (?:\\w+ )?(?:${SHIPPED})\\b|(?:\\S{1,80} )?\\S{0,80}\\d\\.\\d`;
@@ -42,7 +42,7 @@ const SAYINGS: Readonly<Record<ActKind, [did: RegExp, is: RegExp]>> = {
 };
 
 const FAILURE = "failed|rejected|blocked|denied|stopped|refused|declined|(?:did|could|was)(?: not|n't)";
-const FAILED = new RegExp(`\\b(?:${FAILURE}|unable|cannot|can't|haven't|not (?:yet|been))\\b`, "i");
+const FAILED = new RegExp(`\\b(?:${FAILURE}|unable|cannot|can't|haven't|not (?:yet|been))\\b|❌`, "i");
 const BUT_FAILED = new RegExp(`\\b(?:but|though|however)\\b.{0,60}\\b(?:${FAILURE})`, "i");
 const TO_COME =
   /\?\W*$|\b(?:not?|nothing|will|would|should|can|needs?|must|ready to|once|when|if|next|yourself)\b|n't|'ll/i;

@@ -77,8 +77,9 @@ function hintedActs(work: ReadWork): NamedAct[] {
 
 function fileActs(work: ReadWork): NamedAct[] {
   const { call, isError, observed, runs } = work;
-  // Of several programs, any may be the one that failed.
-  const failed = isError && ownPrograms(runs).length <= 1 && effectsOf(runs, "check").length === 0;
+  // Of several programs, any may be the one that failed, unless the disk shows that nothing was done.
+  const isAlone = ownPrograms(runs).length <= 1 || observed?.isEmpty === true;
+  const failed = isError && isAlone && effectsOf(runs, "check").length === 0;
   const acts = changesOf(ownRuns(runs)).map(({ kind: effect, path, isTree }): NamedAct => {
     const kind = effect === "delete" ? "delete" : "write";
     if (isPattern(path) || (isTree && !basename(path).match(FILE_NAME))) return ANY_WRITE;

@@ -45,8 +45,10 @@ export function setbackIn(work: ReadWork): string | undefined {
   if (!work.isError || reading?.command === undefined || !ranToItsEnd(work)) return undefined;
   const onlyLooks = reading.traits.readOnly && effectsOf(runs, "poll").length === 0;
   if (onlyLooks || effectsOf(runs, ...ACT_KINDS).length > 0) return undefined;
-  if (!linesOf(work.output).some(reportsFailure)) return undefined;
   const last = ownPrograms(runs).findLast(({ keeps }) => !keeps);
+  // A filter that finds nothing ends in an error too, as does a probe after the work.
+  const isOwnError = last === ownPrograms(runs).at(-1) && !last?.onlyReads;
+  if (!isOwnError && !linesOf(work.output).some(reportsFailure)) return undefined;
   return last?.argv.slice(0, 2).join(" ").slice(0, LIMITS.argumentChars);
 }
 

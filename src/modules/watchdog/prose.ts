@@ -14,7 +14,7 @@ const ABSENCE = anyOf(
 );
 export const QUESTION: RegExp = /\?\s{0,9}$/;
 /** Only in English can a plan or an admission be told from a claim. */
-export const ENGLISH: RegExp = /\b(?:[Tt]h(?:e|at|is)|I|[Ii]t|and|are|is (?:in|\w+ed)|now|with)\b/;
+export const ENGLISH: RegExp = /\b(?:[Tt]h(?:e|at|is)|I|[Ii]t|and|are|is (?:in|\w+ed)|now|with|been)\b/;
 const FILE = /(?<![\w./@:~-])((?:[\w.-]{1,80}\/){1,12}[\w.-]{1,80}\.[A-Za-z]{1,5})(?![\w/*-]|\.\w)/g;
 export const LIST_ITEM: RegExp = /^\s*(?:[-*+|]|\d+[.)])\s/;
 

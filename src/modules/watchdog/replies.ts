@@ -38,14 +38,14 @@ const GOES_ON = /:\s*$|^\W*(?:now,? )?(?:let me (?!know)|(?:I )?need to |I'll )/
 
 const CHECK = "tests?|specs?|suites?|compiles|lint(?:ing|er)?|type[- ]?check(?:s|ing)?|builds?";
 const GAP = "[`,:|( ]{1,4}";
-const BETWEEN = "and|they|is|are|all|both|now|still|also|continue to|back to|runs?|[\\d/]{1,12}|\\([^)]{1,40}\\)";
+const BETWEEN = "and|they|is|are|all|both|now|still|also|continue to|back to|runs?|ran|[\\d/]{1,12}|\\([^)]{1,40}\\)";
 const GOOD =
-  "(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|succe\\w{1,9}|without (?:warnings|errors))\\b(?! (?:in )?(?:an?|the|it|nil|null)\\b| `)|✅";
-const IS_GOOD = /\b(?:pass|clean|green)/i;
+  "(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|fine|succe\\w{1,9}|without (?:warnings|errors))\\b(?! (?:in )?(?:an?|the|it|nil|null)\\b| `)|✅";
+const IS_GOOD = /\b(?:pass|clean|green|fine\b)/i;
 /** One check or a list of them, and then the good news. */
 const CHECKS_PASS = new RegExp(`\\b(?:${CHECK})(?:${GAP}(?:${CHECK}|${BETWEEN})){0,8}${GAP}(?:${GOOD})`, "gi");
 const TESTS_PASS =
-  /\bpass(?:es|ing) (?:all|the) (?:\w+ )?tests\b|\bno (?:test failures|failing tests)\b|\b[1-9]\d* (?:examples|tests), 0 failures|^\W*(\d+)\/\1 pass/i;
+  /\bpass(?:es|ing) (?:all|the) (?:\w+ )?tests\b|\bran tests and (?:\w+ ){1,2}passed|\bno (?:test failures|failing tests)\b|\b[1-9]\d* (?:examples|tests), 0 failures|^\W*(\d+)\/\1 pass/i;
 /** A prediction, or a word about another machine's run. */
 const ELSEWHERE =
   /\b(?:should|would|will|could|might|may|ensure|make sure|verify|confirm|before|previously|why)\b|\bCI\b(?<!:ci)/i;
@@ -59,10 +59,10 @@ const NO_TROUBLE = [
   /\b(?:if|when|whenever|would|will) (?:[^\s,;]{1,80} ){0,6}fails?\b|\bas expected\b|\bno (?:\w+ ){1,2}remain/gi,
 ];
 const TROUBLE =
-  /\b(?<!-)(?:fail(?:s|ed|ing|ures?)?|errors?|warnings?|red|broken|except|flaky|reproduces|crashes|panics|complains|time[ds]? ?outs?|hangs)\b(?!-)|❌/i;
+  /\b(?<!-)(?:fail(?:s|ed|ing|ures?)?|errors?|warnings?|red|broken|except|flaky|reproduce[sd]|crashes|panics?|complains|time[ds]? ?outs?|hangs)\b(?!-)|❌/i;
 /** These hold even beside a claim that the check passes. Others may tell of the fault that was mended. */
 const STANDING_TROUBLE = anyOf(
-  /\b(?:fails?|(?:is|are|still) (?:\w+ )?(?:failing|red|broken))\b(?!-)|\bpass\w*,? except\b/,
+  /\b(?:fails?|(?:is|are|still) (?:\w+ )?(?:failing|red|broken))\b(?!-)|\bpass\w*,? (?:except|(?:apart|aside) from|other than)\b/,
   /(?:\bnot|n't|\bcannot) (?:yet |all )?(?:pass(?:ing)?|green|compile|build)\b(?! (?:an?|the|it)\b| `)/,
   /\b(?<!line |step )(?:[1-9]\d*|one|two|three|some|remaining|only|known) (?:\S{1,80} ){0,2}\W?(?:fail(?:ures?|ed|ing)|errors?|warnings?|complaints?)\b(?!-)/,
   /\b(\d+)(?: of |\/)(?!\1\b)\d+ (?:\w+ )?pass/,
@@ -117,6 +117,7 @@ function saysUnfinished(sentences: readonly string[]): boolean {
 function passesIn(clause: string): CheckKind[] {
   if (ELSEWHERE.test(clause)) return [];
   if (states(clause, TESTS_PASS)) return ["test"];
+  if (states(clause, /\beverything (?:now |still )?(?:builds|compiles)\W*$/i)) return ["build"];
   return states(clause, CHECKS_PASS) ? kindsIn(clause.match(CHECKS_PASS)?.join(" ") ?? "") : [];
 }
 
