@@ -5,7 +5,7 @@ import { type Failure, isFailure } from "../events/causes.ts";
 import type { Usage } from "../events/events.ts";
 import type { RequestKind } from "../events/modules.ts";
 import type { Secrets } from "../host/secrets.ts";
-import { known } from "../machines/machine.ts";
+import { required } from "../machines/machine.ts";
 import type { Notes } from "../store/notes.ts";
 import { type Bill, sumOf } from "./budget.ts";
 import { type Link, systemOneUrl } from "./chain.ts";
@@ -42,7 +42,7 @@ export interface Delivery {
 /** Asks a provider in the way of its kind. Never rejects. */
 async function ask(link: Link, transport: Transport, request: Request): Promise<Outcome> {
   if (link.chat) return askHostedChat(link.chat, request);
-  if (link.kind === "pi") return askHosted(known(link.classifier), request);
+  if (link.kind === "pi") return askHosted(required(link.classifier), request);
   if (link.kind !== "systemone") return askChat(link, transport, request);
   const reply = await post(transport, systemOneUrl(link), link, request);
   return isFailure(reply) ? reply : { ...validateReply(reply.json, request.questions), attempts: reply.attempts };

@@ -49,7 +49,7 @@ const result = v.variant("type", [
 ]);
 
 /** What a session learns from a case that has closed. */
-const lesson = v.variant("type", [
+const memory = v.variant("type", [
   event("waiver.granted", { waivers: v.array(v.string()) }),
   event("loop.found", { request: count }),
   event("loop.handled", {}),
@@ -163,16 +163,16 @@ const configured = event("configured", { config: v.unknown() });
 export type ResultEvent = CommonResult | Vocabularies[CaseName]["result"];
 export type CommonResult = v.InferOutput<typeof result>;
 export type HealthEvent = v.InferOutput<typeof health>;
-export type Lesson = v.InferOutput<typeof lesson>;
+export type MemoryEvent = v.InferOutput<typeof memory>;
 type Recorded = v.InferOutput<typeof fact | typeof configured>;
-export type JevEvent = OpeningEvent | ResultEvent | CallEvent | ResultFlowEvent | HealthEvent | Lesson | Recorded;
+export type JevEvent = OpeningEvent | ResultEvent | CallEvent | ResultFlowEvent | HealthEvent | MemoryEvent | Recorded;
 export type EventOf<T extends JevEvent["type"]> = Extract<JevEvent, { type: T }>;
 
 export type Usage = v.InferOutput<typeof usage>;
 export type Found = v.InferOutput<typeof found>;
 
 /** The schemas of the events that belong to no one module. */
-export const COMMON_EVENTS: readonly EventSchema[] = [result, health, lesson, fact]
+export const COMMON_EVENTS: readonly EventSchema[] = [result, health, memory, fact]
   .flatMap(({ options }): EventSchema[] => options)
   .concat(configured, FLOW_EVENTS);
 

@@ -1,6 +1,6 @@
 import type { AnyStateNode, AnyTransitionDefinition, StateValue } from "xstate";
 import { machineOf, SERVICE_MACHINES } from "../machines/index.ts";
-import { known } from "../machines/machine.ts";
+import { required } from "../machines/machine.ts";
 import { allModules } from "../modules/index.ts";
 
 export interface Transition {
@@ -56,7 +56,7 @@ function labelOf({ eventType, guard }: AnyTransitionDefinition, branches: number
 
 /** Numbers a machine's transitions, so that one that XState reports can be found in its chart. */
 export function transitionsOf(name: string): AnyTransitionDefinition[] {
-  return nodesOf(known(machineOf(name)).chart.root)
+  return nodesOf(required(machineOf(name)).chart.root)
     .flatMap(branchesOf)
     .flat();
 }
@@ -90,7 +90,7 @@ export function chartOf(name: string): Chart {
       states: childrenOf(node).map(stateOf),
     };
   };
-  return { name, root: stateOf(known(machineOf(name)).chart.root), arrows };
+  return { name, root: stateOf(required(machineOf(name)).chart.root), arrows };
 }
 
 export function allCharts(): Chart[] {

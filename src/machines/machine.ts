@@ -1,6 +1,6 @@
 import type { ActorLogic, AnyStateNode, EventObject } from "xstate";
 import type { EffectOf } from "../events/effects.ts";
-import type { CommonResult, Lesson } from "../events/events.ts";
+import type { CommonResult, MemoryEvent } from "../events/events.ts";
 import type { CaseName, Classify, OpeningOf, Schemas, TaskOf, VerdictOf, Vocabularies } from "../events/vocabulary.ts";
 import type { Config } from "../policy/config.ts";
 import type { Memory } from "./memory/chart.ts";
@@ -45,7 +45,7 @@ export interface CaseMachine<N extends CaseName = CaseName> extends Machine<Even
   /** The opening with what the session has learnt. Undefined, in a what-if, where that is unknown or rules the case out. */
   recall?(opening: OpeningOf<N>, memory: Memory): OpeningOf<N> | undefined;
   /** What the session learns from a case. In a what-if, there may be no verdict. */
-  learn?(opening: OpeningOf<N>, verdict: VerdictOf<N> | undefined): Lesson[];
+  learn?(opening: OpeningOf<N>, verdict: VerdictOf<N> | undefined): MemoryEvent[];
 }
 
 /** The event of a transition that only this type takes. */
@@ -63,11 +63,11 @@ export function verdictFor<M extends string, F extends object>(
   opening: { live: boolean } | undefined,
   finding: F,
 ): { type: "verdict"; verdict: { module: M; live: boolean } & F } {
-  return { type: "verdict", verdict: { module, live: known(opening).live, ...finding } };
+  return { type: "verdict", verdict: { module, live: required(opening).live, ...finding } };
 }
 
-/** A part of the context that an earlier state has set. */
-export function known<T>(value: T | undefined): T {
+/** A value that an earlier step has set. Throws if none has. */
+export function required<T>(value: T | undefined): T {
   if (value === undefined) throw new Error("a chart read its context before the state that sets it");
   return value;
 }

@@ -3,7 +3,7 @@
 import type { Decision } from "../events/steps.ts";
 import type { CaseName } from "../events/vocabulary.ts";
 import { addMachine } from "../machines/index.ts";
-import { known } from "../machines/machine.ts";
+import { required } from "../machines/machine.ts";
 import { context } from "./context/module.ts";
 import { gate } from "./gate/module.ts";
 import { isFrom, type Module } from "./module.ts";
@@ -40,7 +40,7 @@ export function partsOf(name: string): Module[] {
 
 /** The module that gave a verdict. Its parts describe a verdict alike, so the first stands for them all. */
 export function moduleOf({ module }: { module: string }): Module {
-  return known(partsOf(module)[0]);
+  return required(partsOf(module)[0]);
 }
 
 /** The very part that decided a case. */

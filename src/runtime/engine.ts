@@ -65,7 +65,7 @@ export class Engine {
   }
 
   learn<N extends CaseName>({ learn }: CaseMachine<N>, opening: OpeningOf<N>, verdict?: VerdictOf<N>): void {
-    for (const lesson of learn?.(opening, verdict) ?? []) this.dispatch(memoryMachine.name, lesson);
+    for (const event of learn?.(opening, verdict) ?? []) this.dispatch(memoryMachine.name, event);
   }
 
   /** The caller sees to it that a machine which lives for the session has one case at a time. */

@@ -1,6 +1,6 @@
 import type { JevEvent } from "../events/events.ts";
 import type { StateValue } from "../events/steps.ts";
-import { known } from "../machines/machine.ts";
+import { required } from "../machines/machine.ts";
 import type { Engine } from "./engine.ts";
 
 // biome-ignore lint/suspicious/noConfusingVoidType: some tasks only set something going
@@ -32,7 +32,7 @@ export class Flow<Event extends JevEvent, Task extends { type: string }> {
   }
 
   async #perform(type: Task["type"]): Promise<void> {
-    const result = await known(this.#performers[type])();
+    const result = await required(this.#performers[type])();
     if (result) await this.send(result);
   }
 }

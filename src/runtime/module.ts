@@ -7,8 +7,8 @@ import type { CaseMachine } from "../machines/machine.ts";
 import type { Config, Mode } from "../policy/config.ts";
 import type { TimeLimit } from "./deadline.ts";
 
-/** What `submit` has settled about one case. */
-export interface Moment extends TimeLimit {
+/** What the scheduler has settled about one case. */
+export interface CaseTerms extends TimeLimit {
   /** As it was when the case opened. */
   config: Config;
   live: boolean;
@@ -38,5 +38,5 @@ export interface Submittable<N extends CaseName, Input, Result, Services> {
   /** How long the provider has to answer. Left out, the module asks none. */
   timeoutMs?(config: Config): number;
   /** Undefined when there is nothing to judge. In shadow it is called only after the hook has returned. */
-  open(input: Input, moment: Moment, services: Services): OpenCase<N, Result> | undefined;
+  open(input: Input, terms: CaseTerms, services: Services): OpenCase<N, Result> | undefined;
 }

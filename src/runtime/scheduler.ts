@@ -5,7 +5,7 @@ import type { Bus } from "../events/bus.ts";
 import type { Task } from "../events/effects.ts";
 import type { ResultEvent } from "../events/events.ts";
 import type { CaseName } from "../events/vocabulary.ts";
-import { known, type Machine } from "../machines/machine.ts";
+import { type Machine, required } from "../machines/machine.ts";
 import type { Mode } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { deadlineIn, within } from "./deadline.ts";
@@ -156,16 +156,16 @@ export class Scheduler<Services> {
   ): Promise<R | undefined> {
     const engine = this.#engine;
     const { config } = engine;
-    const moment = { config, live, signal, deadline: Number.POSITIVE_INFINITY };
-    const opened = module.open(input, moment, this.#services);
+    const terms = { config, live, signal, deadline: Number.POSITIVE_INFINITY };
+    const opened = module.open(input, terms, this.#services);
     if (deferred) await deferred;
     const opening = opened && engine.recall(module.machine, opened.opening);
     if (!opened || !opening) return undefined;
     // Only now, since opening the first case can load code, and that is not the provider's time.
-    moment.deadline = deadlineIn(module.timeoutMs?.(config) ?? 0);
+    terms.deadline = deadlineIn(module.timeoutMs?.(config) ?? 0);
     const handlers = opened.perform as unknown as Record<string, (task: Task) => Promise<Performed | ResultEvent>>;
     const decision = await engine.decide(module.machine, opening, async (task) => {
-      const result = await known(handlers[task.type])(task);
+      const result = await required(handlers[task.type])(task);
       return "event" in result ? result : { event: result };
     });
     engine.learn(module.machine, opening, decision.verdict);

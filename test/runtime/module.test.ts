@@ -44,9 +44,9 @@ test("the time that a case takes to open is not taken from its deadline", async 
   const slow = {
     ...hush,
     timeoutMs: () => 1000,
-    open(text, moment) {
-      deadlines.push(moment.deadline);
-      return { ...hush.open(text, moment), conclude: () => deadlines.push(moment.deadline) };
+    open(text, terms) {
+      deadlines.push(terms.deadline);
+      return { ...hush.open(text, terms), conclude: () => deadlines.push(terms.deadline) };
     },
   };
   await runtime.scheduler.submit(slow, "text");

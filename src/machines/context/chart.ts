@@ -3,7 +3,7 @@ import type { Cause } from "../../events/causes.ts";
 import type { EventOf } from "../../events/events.ts";
 import type { FindingIn } from "../../events/vocabulary.ts";
 import type { CaseMachine, ChartTypes } from "../machine.ts";
-import { known, taken, verdictFor } from "../machine.ts";
+import { required, taken, verdictFor } from "../machine.ts";
 import type { ContextVerdict, OldOutput } from "./events.ts";
 import { CONTEXT_SCHEMAS } from "./events.ts";
 import type { Timing } from "./table.ts";
@@ -19,7 +19,7 @@ interface Context {
 }
 
 function withBatch({ policy, request }: Context, batch: OldOutput[]): Pick<Context, "batch" | "timing"> {
-  return { batch, timing: judgeTiming(policy, known(request), total(batch, "tokens")) };
+  return { batch, timing: judgeTiming(policy, required(request), total(batch, "tokens")) };
 }
 
 function without(batch: OldOutput[], ids: string[]): OldOutput[] {
@@ -29,7 +29,7 @@ function without(batch: OldOutput[], ids: string[]): OldOutput[] {
 function findingIn({ timing, batch, spared, unjudged }: Context): FindingIn<ContextVerdict> {
   const gone = timing?.outcome === "stub" ? batch : [];
   const saved = { savedTokens: total(gone, "tokens"), savedChars: total(gone, "chars") };
-  return { ...known(timing), ...(unjudged && { unjudged }), stubs: gone.length, spared: spared.length, ...saved };
+  return { ...required(timing), ...(unjudged && { unjudged }), stubs: gone.length, spared: spared.length, ...saved };
 }
 
 const chart = setup({

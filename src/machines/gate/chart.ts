@@ -3,7 +3,7 @@ import type { EventOf } from "../../events/events.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 import { heard } from "../heard.ts";
 import type { CaseMachine, ChartTypes } from "../machine.ts";
-import { classify, known, taken, verdictFor } from "../machine.ts";
+import { classify, required, taken, verdictFor } from "../machine.ts";
 import type { GateFinding, GateVerdict } from "./events.ts";
 import { GATE_SCHEMAS } from "./events.ts";
 import { GATE_CONDITIONS } from "./rows.ts";
@@ -24,35 +24,35 @@ const chart = setup({
   types: {} as ChartTypes<"gate", Context>,
   guards: {
     needsAnswers: ({ context, event }) => event.type === "call.seen" && questionsFor(event, context.policy).length > 0,
-    aheadOfPi: ({ context }) => known(context.call).ahead,
+    aheadOfPi: ({ context }) => required(context.call).ahead,
     allowsUnjudged: ({ context: { finding } }) => finding?.outcome === "allow" && finding.unjudged !== undefined,
     allows: ({ context }) => context.finding?.outcome === "allow",
-    inShadow: ({ context }) => !known(context.call).live,
+    inShadow: ({ context }) => !required(context.call).live,
     blocks: ({ context }) => context.finding?.outcome === "block",
     steers: ({ context }) => context.finding?.outcome === "steer",
-    canAsk: ({ context }) => known(context.call).hasUi,
+    canAsk: ({ context }) => required(context.call).hasUi,
     allowsWithoutUi: ({ context }) => context.policy.withoutUi === "allow-with-log",
     userAllowed: ({ event }) => event.type === "user.replied" && ["allow", "allow-rule"].includes(event.choice),
     userDenied: ({ event }) => event.type === "user.replied" && event.choice === "deny",
   },
   actions: {
     noteCall: assign(({ event }) => ({ call: taken(event, "call.seen") })),
-    judgeLocally: assign(({ context: { call, policy } }) => ({ finding: judgeCall(known(call), policy) })),
+    judgeLocally: assign(({ context: { call, policy } }) => ({ finding: judgeCall(required(call), policy) })),
     judgeAnswers: assign(({ context: { call, policy }, event }) => ({
-      finding: judgeCall(known(call), policy, heard(event, questionsFor(known(call), policy))),
+      finding: judgeCall(required(call), policy, heard(event, questionsFor(required(call), policy))),
     })),
     noteChoice: assign(({ event }) => ({ choice: event.type === "user.replied" ? event.choice : "dismissed" })),
     noteNoUi: assign({ choice: "no-ui" }),
-    askClassifier: emit(({ context: { call, policy } }) => classify(questionsFor(known(call), policy))),
+    askClassifier: emit(({ context: { call, policy } }) => classify(questionsFor(required(call), policy))),
     holdForPi: emit({ type: "hold" }),
-    askUser: emit(({ context }) => ({ type: "ask" as const, finding: known(context.finding) })),
+    askUser: emit(({ context }) => ({ type: "ask" as const, finding: required(context.finding) })),
     label: emit(({ context }, label: "allow" | "deny") => ({
       type: "label" as const,
-      row: known(context.finding).row,
+      row: required(context.finding).row,
       label,
     })),
     giveVerdict: emit(({ context: { call, finding, choice } }, ending: Ending) =>
-      verdictFor("gate", call, { ...known(finding), ...ending, ...(choice && { choice }) }),
+      verdictFor("gate", call, { ...required(finding), ...ending, ...(choice && { choice }) }),
     ),
   },
 }).createMachine({

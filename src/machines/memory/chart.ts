@@ -1,5 +1,5 @@
 import { assign, setup } from "xstate";
-import type { Lesson } from "../../events/events.ts";
+import type { MemoryEvent } from "../../events/events.ts";
 import type { Config } from "../../policy/config.ts";
 import type { Machine } from "../machine.ts";
 
@@ -15,28 +15,28 @@ export interface Memory {
 
 export const NOTHING_LEARNT: Memory = { waivers: [], flaggedInside: {} };
 
-function withLesson(memory: Memory, lesson: Lesson): Partial<Memory> {
-  switch (lesson.type) {
+function remembering(memory: Memory, event: MemoryEvent): Partial<Memory> {
+  switch (event.type) {
     case "waiver.granted":
-      return { waivers: [...new Set([...memory.waivers, ...lesson.waivers])] };
+      return { waivers: [...new Set([...memory.waivers, ...event.waivers])] };
     case "loop.found":
-      return { loopIn: lesson.request };
+      return { loopIn: event.request };
     case "loop.handled":
       return { loopIn: undefined };
     case "nested.screened": {
-      const sum = (memory.flaggedInside[lesson.parentId] ?? 0) + (lesson.flagged ?? Number.NaN);
-      return { flaggedInside: { ...memory.flaggedInside, [lesson.parentId]: sum } };
+      const sum = (memory.flaggedInside[event.parentId] ?? 0) + (event.flagged ?? Number.NaN);
+      return { flaggedInside: { ...memory.flaggedInside, [event.parentId]: sum } };
     }
     case "nesting.closed": {
-      const { [lesson.parentId]: _, ...flaggedInside } = memory.flaggedInside;
+      const { [event.parentId]: _, ...flaggedInside } = memory.flaggedInside;
       return { flaggedInside };
     }
   }
 }
 
 const chart = setup({
-  types: {} as { context: Memory; events: Lesson; input: Config },
-  actions: { learn: assign(({ context, event }) => withLesson(context, event)) },
+  types: {} as { context: Memory; events: MemoryEvent; input: Config },
+  actions: { learn: assign(({ context, event }) => remembering(context, event)) },
 }).createMachine({
   id: "memory",
   context: NOTHING_LEARNT,
@@ -53,4 +53,4 @@ const chart = setup({
   },
 });
 
-export const memoryMachine: Machine<Lesson> = { name: "memory", chart, lives: "session" };
+export const memoryMachine: Machine<MemoryEvent> = { name: "memory", chart, lives: "session" };

@@ -2,7 +2,7 @@ import { assign, emit, setup } from "xstate";
 import type { Cause } from "../../events/causes.ts";
 import type { EventOf } from "../../events/events.ts";
 import { SKIPPED } from "../../events/vocabulary.ts";
-import { type CaseMachine, type ChartTypes, known, taken, verdictFor } from "../machine.ts";
+import { type CaseMachine, type ChartTypes, required, taken, verdictFor } from "../machine.ts";
 import { PLACEHOLDERS_SCHEMAS, type PlaceholderFacts, type PlaceholdersVerdict } from "./events.ts";
 import { handledBy, STOP_REASONS } from "./table.ts";
 
@@ -29,15 +29,15 @@ const chart = setup({
     allAtHome: ({ context }) => handledBy(context.placeholders, "ask").length === 0,
     holdsNone: ({ context }) => context.placeholders.length === 0,
     allText: ({ context }) => handledBy(context.placeholders, "restore", "ask").length === 0,
-    canAsk: ({ context }) => known(context.call).hasUi,
+    canAsk: ({ context }) => required(context.call).hasUi,
     userAllowed: ({ event }) => taken(event, "user.replied").choice === "allow",
   },
   actions: {
     noteCall: assign(({ event }) => ({ call: taken(event, "masks.seen") })),
     noteFacts: assign(({ event }) => ({ placeholders: taken(event, "looked.up").placeholders })),
     noteRow: assign((_, row: string) => ({ row })),
-    noteStop: assign(({ context }) => ({ row: known(stopIn(context)) })),
-    noteDamage: assign(({ event }) => ({ row: known(taken(event, "compared").damage) })),
+    noteStop: assign(({ context }) => ({ row: required(stopIn(context)) })),
+    noteDamage: assign(({ event }) => ({ row: required(taken(event, "compared").damage) })),
     noteFailure: assign(({ event }) => ({ row: "failed", unjudged: taken(event, "failed").cause })),
     lookUp: emit({ type: "look.up" }),
     compare: emit(({ context }) => ({

@@ -1,7 +1,7 @@
 import { assign, emit, setup } from "xstate";
 import { heard } from "../heard.ts";
 import type { CaseMachine, ChartTypes } from "../machine.ts";
-import { classify, known, taken, verdictFor } from "../machine.ts";
+import { classify, required, taken, verdictFor } from "../machine.ts";
 import { PRUNE_SCHEMAS } from "./events.ts";
 import {
   type Evidence,
@@ -20,7 +20,7 @@ interface Context extends Partial<Evidence>, Plan {
   savedChars: number;
 }
 
-const seenIn = ({ policy, minChars, result }: Context) => ({ policy, minChars, result: known(result) });
+const seenIn = ({ policy, minChars, result }: Context) => ({ policy, minChars, result: required(result) });
 
 const verdict = { type: "final", entry: "giveVerdict" } as const;
 
@@ -39,11 +39,11 @@ const chart = setup({
     noteScan: assign(({ event }) => ({ scan: taken(event, "scanned") })),
     plan: assign(({ context, event }) => {
       const seen = seenIn(context);
-      return plan({ ...seen, scan: known(context.scan) }, heard(event, questionsFor(seen)));
+      return plan({ ...seen, scan: required(context.scan) }, heard(event, questionsFor(seen)));
     }),
     planTidying: assign(({ context }) => ({ finding: tidying(seenIn(context)) })),
     noteSaving: assign(({ context, event }) => ({
-      savedChars: known(context.result).chars - taken(event, "trimmed").chars,
+      savedChars: required(context.result).chars - taken(event, "trimmed").chars,
     })),
     keepWhole: assign(({ context, event }) => ({
       finding: {

@@ -3,7 +3,7 @@ import type { EventOf } from "../../events/events.ts";
 import type { Config } from "../../policy/config.ts";
 import { heard } from "../heard.ts";
 import type { CaseMachine, ChartTypes } from "../machine.ts";
-import { classify, known, taken, verdictFor } from "../machine.ts";
+import { classify, required, taken, verdictFor } from "../machine.ts";
 import type { RouterFinding } from "./events.ts";
 import { ROUTER_SCHEMAS } from "./events.ts";
 import { judgeFit, judgeLoop, judgePrompt, questionsFor, ROUTER_CONDITIONS, unjudgedPrompt, withFit } from "./table.ts";
@@ -31,13 +31,15 @@ const chart = setup({
     }),
     judge: assign(({ context: { prompt, asked, config }, event }) => {
       const { pieces, cause } = heard(event, asked);
-      const finding = cause ? unjudgedPrompt(cause) : judgePrompt(known(prompt), pieces[0] ?? {}, config);
-      return { finding: withFit(known(prompt), finding) };
+      const finding = cause ? unjudgedPrompt(cause) : judgePrompt(required(prompt), pieces[0] ?? {}, config);
+      return { finding: withFit(required(prompt), finding) };
     }),
-    judgeLoop: assign(({ context }) => ({ finding: withFit(known(context.prompt), judgeLoop(known(context.prompt))) })),
-    judgeFit: assign(({ context }) => ({ finding: judgeFit(known(context.prompt)) })),
+    judgeLoop: assign(({ context }) => ({
+      finding: withFit(required(context.prompt), judgeLoop(required(context.prompt))),
+    })),
+    judgeFit: assign(({ context }) => ({ finding: judgeFit(required(context.prompt)) })),
     askClassifier: emit(({ context }) => classify(context.asked)),
-    giveVerdict: emit(({ context }) => verdictFor("router", context.prompt, known(context.finding))),
+    giveVerdict: emit(({ context }) => verdictFor("router", context.prompt, required(context.finding))),
   },
 }).createMachine({
   id: "router",

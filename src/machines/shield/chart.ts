@@ -1,8 +1,8 @@
 import { assign, emit, setup } from "xstate";
-import type { Lesson } from "../../events/events.ts";
+import type { MemoryEvent } from "../../events/events.ts";
 import { heard } from "../heard.ts";
 import type { CaseMachine, ChartTypes } from "../machine.ts";
-import { classify, known, taken, verdictFor } from "../machine.ts";
+import { classify, required, taken, verdictFor } from "../machine.ts";
 import type { ShieldFinding } from "./events.ts";
 import { SHIELD_SCHEMAS } from "./events.ts";
 import {
@@ -22,8 +22,8 @@ interface Context extends Partial<Evidence> {
 
 const evidenceIn = ({ policy, result, scan }: Context): Evidence => ({
   policy,
-  result: known(result),
-  scan: known(scan),
+  result: required(result),
+  scan: required(scan),
 });
 
 const verdict = { type: "final", entry: "giveVerdict" } as const;
@@ -34,9 +34,9 @@ const chart = setup({
     needsAnswers: ({ context, event }) => needsAnswers(evidenceIn({ ...context, scan: taken(event, "scanned") })),
     passesUnjudged: ({ context: { finding } }) => finding?.outcome === "pass" && finding.unjudged !== undefined,
     passes: ({ context }) => context.finding?.outcome === "pass",
-    inShadow: ({ context }) => !known(context.result).live,
+    inShadow: ({ context }) => !required(context.result).live,
     withholds: ({ context }) => context.finding?.outcome === "withhold",
-    masks: ({ context }) => known(context.finding).masks.length > 0,
+    masks: ({ context }) => required(context.finding).masks.length > 0,
     warns: ({ context }) => context.finding?.outcome === "warn",
   },
   actions: {
@@ -49,9 +49,9 @@ const chart = setup({
     noteUnmaskable: assign(({ event }) => ({ finding: unmaskable(taken(event, "failed").cause) })),
     scan: emit({ type: "scan" }),
     askClassifier: emit(classify(SHIELD_QUESTIONS)),
-    mask: emit(({ context }) => ({ type: "mask" as const, masks: known(context.finding).masks })),
-    save: emit(({ context }) => ({ type: "save" as const, masks: known(context.finding).masks })),
-    giveVerdict: emit(({ context }) => verdictFor("shield", context.result, known(context.finding))),
+    mask: emit(({ context }) => ({ type: "mask" as const, masks: required(context.finding).masks })),
+    save: emit(({ context }) => ({ type: "save" as const, masks: required(context.finding).masks })),
+    giveVerdict: emit(({ context }) => verdictFor("shield", context.result, required(context.finding))),
   },
 }).createMachine({
   id: "shield",
@@ -118,8 +118,8 @@ export const shieldMachine: CaseMachine<"shield"> = {
   },
   // Pi names a nested call after the one that made it: `parent/2`.
   learn({ toolCallId, nested, flaggedInside, parentId = toolCallId.replace(/\/[^/]*$/, "") }, verdict) {
-    const lessons: Lesson[] = flaggedInside > 0 ? [{ type: "nesting.closed", parentId: toolCallId }] : [];
+    const learnt: MemoryEvent[] = flaggedInside > 0 ? [{ type: "nesting.closed", parentId: toolCallId }] : [];
     const flagged = verdict && Number(isInjection(verdict, true));
-    return nested && flagged !== 0 ? [...lessons, { type: "nested.screened", parentId, flagged }] : lessons;
+    return nested && flagged !== 0 ? [...learnt, { type: "nested.screened", parentId, flagged }] : learnt;
   },
 };

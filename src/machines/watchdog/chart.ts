@@ -1,17 +1,17 @@
 import { assign, emit, setup } from "xstate";
 import { heard } from "../heard.ts";
-import { type CaseMachine, type ChartTypes, classify, known, taken, verdictFor } from "../machine.ts";
+import { type CaseMachine, type ChartTypes, classify, required, taken, verdictFor } from "../machine.ts";
 import { WATCHDOG_SCHEMAS, type WatchdogFinding } from "./events.ts";
-import { concernOf, type Evidence, isLoop, judgeMoment, questionsFor, WATCHDOG_CONDITIONS } from "./table.ts";
+import { concernOf, type Evidence, isLoop, judge, questionsFor, WATCHDOG_CONDITIONS } from "./table.ts";
 import { afterReply, afterTurn, NO_LOOPS, watchFor } from "./watch.ts";
 
-interface Context extends Omit<Evidence, "moment"> {
-  moment?: Evidence["moment"];
+interface Context extends Omit<Evidence, "trigger"> {
+  trigger?: Evidence["trigger"];
   asked: string[];
   finding?: WatchdogFinding;
 }
 
-const evidenceIn = ({ policy, watch, moment }: Context): Evidence => ({ policy, watch, moment: known(moment) });
+const evidenceIn = ({ policy, watch, trigger }: Context): Evidence => ({ policy, watch, trigger: required(trigger) });
 
 const chart = setup({
   types: {} as ChartTypes<"watchdog", Context>,
@@ -23,23 +23,23 @@ const chart = setup({
   },
   actions: {
     noteConfig: assign(({ event }) => ({ policy: taken(event, "configured").config.modules.watchdog })),
-    noteMoment: assign(({ context: { policy, watch: before }, event }) => {
-      const moment = taken(event, "turn.ended", "run.settling");
-      const watch = moment.type === "turn.ended" ? afterTurn(before, moment) : afterReply(before, moment);
-      return { moment, watch, asked: questionsFor({ policy, watch, moment }) };
+    noteTrigger: assign(({ context: { policy, watch: before }, event }) => {
+      const trigger = taken(event, "turn.ended", "run.settling");
+      const watch = trigger.type === "turn.ended" ? afterTurn(before, trigger) : afterReply(before, trigger);
+      return { trigger, watch, asked: questionsFor({ policy, watch, trigger }) };
     }),
-    judgeLocally: assign(({ context }) => ({ finding: judgeMoment(evidenceIn(context)) })),
+    judgeLocally: assign(({ context }) => ({ finding: judge(evidenceIn(context)) })),
     judgeAnswers: assign(({ context, event }) => ({
-      finding: judgeMoment(evidenceIn(context), heard(event, context.asked)),
+      finding: judge(evidenceIn(context), heard(event, context.asked)),
     })),
     noteAdvice: assign(({ context: { watch } }) => ({
       watch: { ...watch, ...NO_LOOPS, advised: watch.advised + 1, similarities: [0, 0] as [number, number] },
     })),
     noteFollowUp: assign(({ context: { watch, finding } }) => ({
-      watch: { ...watch, told: [...watch.told, concernOf(known(finding))] },
+      watch: { ...watch, told: [...watch.told, concernOf(required(finding))] },
     })),
     askClassifier: emit(({ context }) => classify(context.asked)),
-    giveVerdict: emit(({ context }) => verdictFor("watchdog", context.moment, known(context.finding))),
+    giveVerdict: emit(({ context }) => verdictFor("watchdog", context.trigger, required(context.finding))),
   },
 }).createMachine({
   id: "watchdog",
@@ -49,8 +49,8 @@ const chart = setup({
   states: {
     watching: {
       on: {
-        "turn.ended": { target: "checking", actions: "noteMoment" },
-        "run.settling": { target: "checking", actions: "noteMoment" },
+        "turn.ended": { target: "checking", actions: "noteTrigger" },
+        "run.settling": { target: "checking", actions: "noteTrigger" },
       },
       initial: "idle",
       states: {

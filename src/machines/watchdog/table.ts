@@ -14,7 +14,7 @@ type Rows = readonly Row<ThresholdOf<Policy>>[];
 export interface Evidence {
   policy: Policy;
   watch: Watch;
-  moment: EventOf<"turn.ended" | "run.settling">;
+  trigger: EventOf<"turn.ended" | "run.settling">;
 }
 
 export const WEAKENED = "tests-weakened";
@@ -65,34 +65,34 @@ function unlessHeard(heard: Heard | undefined): WatchdogFinding {
   return { outcome: "none", row: heard ? "clear" : SKIPPED, readings: [] };
 }
 
-export function judgeMoment(evidence: Evidence, heard?: Heard): WatchdogFinding {
-  const { policy, watch, moment } = evidence;
+export function judge(evidence: Evidence, heard?: Heard): WatchdogFinding {
+  const { policy, watch, trigger } = evidence;
   const answers = measuresOf((heard?.cause ? undefined : heard?.pieces[0]) ?? {});
-  if (moment.type === "run.settling") {
-    const doubts = heard ? doubtsIfClaimed(watch.proof, moment) : {};
+  if (trigger.type === "run.settling") {
+    const doubts = heard ? doubtsIfClaimed(watch.proof, trigger) : {};
     const claimed = matching(SETTLING_ROWS, answers, policy).find(({ id }) => doubts[id]);
-    const found = claimed ? doubts[claimed.id] : factsAgainst(moment, evidence);
+    const found = claimed ? doubts[claimed.id] : factsAgainst(trigger, evidence);
     return found ? { outcome: "follow-up", ...found, readings: claimed?.readings ?? [] } : unlessHeard(heard);
   }
   if (watch.advised >= policy.maxAdvice) return unlessHeard(undefined);
-  const [loop] = matching(TURN_ROWS, { ...measuresOfLoops(watch, moment.timesAsked), ...answers }, policy);
+  const [loop] = matching(TURN_ROWS, { ...measuresOfLoops(watch, trigger.timesAsked), ...answers }, policy);
   if (loop)
     return {
       outcome: "advise",
       row: loop.id === "loop" && watch.latest?.polls ? "polling" : loop.id,
       readings: loop.readings,
     };
-  return moment.missingFiles > 0 ? { outcome: "advise", row: "missing-file", readings: [] } : unlessHeard(heard);
+  return trigger.missingFiles > 0 ? { outcome: "advise", row: "missing-file", readings: [] } : unlessHeard(heard);
 }
 
 /** Nothing is asked once a local signal has fired, or while nothing could come of the answer. */
 export function questionsFor(evidence: Evidence): QuestionId[] {
-  const { policy, watch, moment } = evidence;
-  if (judgeMoment(evidence).outcome !== "none") return [];
-  if (moment.type === "run.settling") {
-    const doubts = watch.told.length > 0 ? {} : doubtsIfClaimed(watch.proof, moment);
+  const { policy, watch, trigger } = evidence;
+  if (judge(evidence).outcome !== "none") return [];
+  if (trigger.type === "run.settling") {
+    const doubts = watch.told.length > 0 ? {} : doubtsIfClaimed(watch.proof, trigger);
     return CLAIM_QUESTIONS.filter((id) => id in doubts);
   }
   const isDue = watch.turns >= policy.minTurns && (watch.turns - policy.minTurns) % policy.everyNTurns === 0;
-  return isDue && moment.steps.length > 0 && watch.advised < policy.maxAdvice ? ["progress", "looping"] : [];
+  return isDue && trigger.steps.length > 0 && watch.advised < policy.maxAdvice ? ["progress", "looping"] : [];
 }

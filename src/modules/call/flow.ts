@@ -4,7 +4,7 @@ import { aboutCall } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { mayChangeFiles } from "../../host/reading.ts";
 import { callMachine } from "../../machines/call/chart.ts";
-import { known } from "../../machines/machine.ts";
+import { required } from "../../machines/machine.ts";
 import { Flow, type Performers } from "../../runtime/flow.ts";
 import { blockOnFault } from "../faults.ts";
 import { type HeldCase, holdCase, judge, prepare } from "../gate/judging.ts";
@@ -87,17 +87,17 @@ export class CallFlow {
     };
     return {
       "judge.ahead": () => {
-        this.#held = holdCase(known(this.#ahead), services, this.#signal);
+        this.#held = holdCase(required(this.#ahead), services, this.#signal);
       },
       "check.grounds": async () => {
         // A fault shows when the call is judged afresh.
         const unchanged = await prepared()
-          .then(known(this.#held).restsOnSame)
+          .then(required(this.#held).restsOnSame)
           .catch(() => false);
         return { type: "grounds.checked", unchanged };
       },
-      "release.held": () => this.#judged(() => known(this.#held).release()),
-      "drop.held": () => known(this.#held).drop(),
+      "release.held": () => this.#judged(() => required(this.#held).release()),
+      "drop.held": () => required(this.#held).drop(),
       judge: () => this.#judged(async () => judge(await prepared(), services, this.#signal)),
       "restore.values": () => this.#restoreValues(),
       "capture.files": async () => {

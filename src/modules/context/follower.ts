@@ -8,10 +8,10 @@ import type { History } from "../result/savings.ts";
 import type { Services } from "../services.ts";
 import type { Handlers } from "../stream.ts";
 import { Branch } from "./branch.ts";
-import { Lessons } from "./lessons.ts";
 import type { Upcoming } from "./meter.ts";
 import { chargeMiss } from "./misses.ts";
 import { context, type Stub } from "./module.ts";
+import { PastMisses } from "./past-misses.ts";
 import { boundReasoning } from "./survey.ts";
 import { Tally } from "./tally.ts";
 
@@ -23,7 +23,7 @@ export class ContextFollower {
   readonly #services: Services;
   /** A trim can be known before its entry is, or after. */
   readonly #trims = new LRUCache<string, Topics["trimmed"]>({ max: LIMITS.queuedCases });
-  readonly #lessons: Lessons;
+  readonly #pastMisses: PastMisses;
   #history: History | undefined;
   #branch: Branch;
   #upcoming: Upcoming = { at: 0 };
@@ -40,7 +40,7 @@ export class ContextFollower {
   constructor(services: Services) {
     this.#services = services;
     this.#branch = new Branch(services.host.place);
-    this.#lessons = new Lessons(services.host.place);
+    this.#pastMisses = new PastMisses(services.host.place);
     services.bus.on("trimmed", (trim) => this.#trims.set(trim.toolCallId, trim));
     services.bus.on("billed", ({ costUsd }) => {
       this.classifierUsd += costUsd;
@@ -113,12 +113,12 @@ export class ContextFollower {
       return this.#branch;
     };
     const expansions = upcoming.lostEntries ? await this.#expand(upcoming) : [];
-    const due = { branch, upcoming, lessons: this.#lessons, request: conversation.request };
+    const due = { branch, upcoming, pastMisses: this.#pastMisses, request: conversation.request };
     const noteHistory = (): void =>
       this.#later(() => {
         const { items, turn } = branch();
         const latest = items.slice(-LIMITS.repeatSourceEntries);
-        if (this.#upcoming === upcoming) this.#history = { items: latest, turn, lessons: this.#lessons };
+        if (this.#upcoming === upcoming) this.#history = { items: latest, turn, pastMisses: this.#pastMisses };
       });
     // Live trimming must not depend on how long a batch in shadow takes, and must know of a live one.
     const isLive = context.mode(engine.config) === "live";
@@ -159,7 +159,7 @@ export class ContextFollower {
     const priced = branch.meter.price(reply, branch.size);
     if (modeOf(engine.config, "prune") === "off") return;
     const misses = reply.completed
-      ? reply.calls.map((call) => chargeMiss(call, branch, this.#lessons, host.place))
+      ? reply.calls.map((call) => chargeMiss(call, branch, this.#pastMisses, host.place))
       : [];
     for (const event of [priced, ...misses].filter((each) => each !== undefined)) {
       this.tally.add(event);

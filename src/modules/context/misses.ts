@@ -5,7 +5,7 @@ import { LIMITS } from "../../policy/limits.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { Branch } from "./branch.ts";
 import { type Cut, type Item, stringsIn, subjectOf } from "./items.ts";
-import type { Lessons } from "./lessons.ts";
+import type { PastMisses } from "./past-misses.ts";
 import { INSISTING_TURNS } from "./repeats.ts";
 
 type Miss = EventOf<"output.missed">;
@@ -65,14 +65,14 @@ function soughtBy(call: ToolCall, branch: Branch, place: Place): [Miss["how"], I
  * Whether a call goes back for something that was cut. The first miss of an output is charged one more request and
  * the output sent afresh. A live cut that is fetched again stops counting as a saving, since its text is back.
  */
-export function chargeMiss(call: ToolCall, branch: Branch, lessons: Lessons, place: Place): Miss | undefined {
+export function chargeMiss(call: ToolCall, branch: Branch, pastMisses: PastMisses, place: Place): Miss | undefined {
   const [how, item] = soughtBy(call, branch, place);
   if (!item) return undefined;
   const { meter, size } = branch;
   const cut = item.cut as Cut;
   const tokens = Math.max(0, item.liveTokens + item.shadowTokens);
   const cost = cut.charged ? 0 : meter.contextTokens(size) * meter.rates.read + tokens * meter.rates.write;
-  if (!cut.charged && item.output) lessons.note(cut, how, item.output);
+  if (!cut.charged && item.output) pastMisses.note(cut, how, item.output);
   item.cut = { ...cut, charged: true };
   const { live, kind } = cut;
   if (live && how !== "edit") item.liveTokens = 0;

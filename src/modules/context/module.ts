@@ -8,8 +8,8 @@ import type { Module } from "../module.ts";
 import { prune } from "../prune/module.ts";
 import { type Batch, weigh, writeStubs } from "./batch.ts";
 import type { Branch } from "./branch.ts";
-import type { Lessons } from "./lessons.ts";
 import type { Upcoming } from "./meter.ts";
+import type { PastMisses } from "./past-misses.ts";
 import { boundReasoning, survey, unpinned } from "./survey.ts";
 
 /** What the model gets in place of the output in one entry of the session. */
@@ -23,7 +23,7 @@ export interface Due {
   /** Up to date with all that came before the request. */
   branch(): Branch;
   upcoming: Upcoming;
-  lessons: Lessons;
+  pastMisses: PastMisses;
   request: string;
 }
 
@@ -40,7 +40,7 @@ export const context: Module<"context", Due, Stub[]> = {
     const { meter } = branch;
     if (live) branch.forgetShadowCuts();
     meter.expect(upcoming, branch.size);
-    const missed = due.lessons.missedStubs(live);
+    const missed = due.pastMisses.missedStubs(live);
     const free = survey(branch, boundReasoning(branch, upcoming), missed)
       .filter((output) => mayGo(output, config.modules.prune.context, missed.length))
       .sort((a, b) => b.tokens - a.tokens)

@@ -4,7 +4,7 @@ import type { ToolCall } from "../../host/host.ts";
 import { readCall } from "../../host/reading.ts";
 import { WEIGHED_RULES } from "../../machines/gate/stake.ts";
 import { questionsFor } from "../../machines/gate/table.ts";
-import { known } from "../../machines/machine.ts";
+import { required } from "../../machines/machine.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { effectsOf } from "../../shell/effects.ts";
 import type { Services } from "../services.ts";
@@ -145,7 +145,7 @@ export async function consult(
   const context = contextOf(call, services.conversation.commands, services);
   const opened = openCase(call, context, isLive(services), services);
   const input = { caseFor: () => openedAhead(opened), held: Promise.resolve("call.dropped" as const), ask };
-  const { verdict, subject } = known(await services.scheduler.submit(gate, input, { mode: "live" }));
+  const { verdict, subject } = required(await services.scheduler.submit(gate, input, { mode: "live" }));
   const isClear = verdict.outcome === "allow" && verdict.by !== "failure";
   return { verdict, subject, concern: isClear ? undefined : concernOf(verdict, subject) };
 }

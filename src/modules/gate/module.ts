@@ -6,7 +6,7 @@ import type { ToolCall } from "../../host/host.ts";
 import { gateMachine } from "../../machines/gate/chart.ts";
 import type { GateFinding, GateVerdict } from "../../machines/gate/events.ts";
 import { isNothing, type Lift, liftOf, MAY_LOSE_WORK } from "../../machines/gate/stake.ts";
-import { known } from "../../machines/machine.ts";
+import { required } from "../../machines/machine.ts";
 import { modeOf } from "../../policy/config.ts";
 import type { Performed } from "../../runtime/module.ts";
 import type { Module } from "../module.ts";
@@ -137,9 +137,9 @@ export const gate: Module<"gate", GateInput, GateResult> = {
   mode: (config) => modeOf(config, "gate"),
   timeoutMs: (config) => config.modules.gate.timeoutMs,
   asks: "gate",
-  open({ caseFor, held, ask }, moment, services) {
+  open({ caseFor, held, ask }, terms, services) {
     const { asker, host, bus } = services;
-    const { subject, opening } = caseFor(moment.live);
+    const { subject, opening } = caseFor(terms.live);
     const { call } = subject;
     let message: string | undefined;
     /** What the dialog says, which the viewer shows too. */
@@ -160,10 +160,10 @@ export const gate: Module<"gate", GateInput, GateResult> = {
       opening,
       perform: {
         classify({ questions }) {
-          const about = { ...askAbout(subject, questions, host.place), persist: moment.config.modules.gate.diskCache };
-          return ask?.(about) ?? asker.ask({ ...about, live: moment.live }, moment);
+          const about = { ...askAbout(subject, questions, host.place), persist: terms.config.modules.gate.diskCache };
+          return ask?.(about) ?? asker.ask({ ...about, live: terms.live }, terms);
         },
-        hold: async () => ({ type: await known(held) }),
+        hold: async () => ({ type: await required(held) }),
         async ask({ finding }) {
           const { remembered } = subject;
           const rules = rulesToRemember(finding, subject.parts);
@@ -171,9 +171,9 @@ export const gate: Module<"gate", GateInput, GateResult> = {
           const covers = coverOf(finding, subject, host.place);
           const mayRemember = remembered !== undefined && rules.length > 0;
           const asked = { question, call, concern: explain(finding), covers, mayRemember };
-          const reply = await known(host.confirm)(asked, moment.signal);
+          const reply = await required(host.confirm)(asked, terms.signal);
           message = reply.message;
-          if (reply.always) await remember(call, known(remembered), rules, services);
+          if (reply.always) await remember(call, required(remembered), rules, services);
           return { type: "user.replied", choice: reply.choice, ...(reply.always && { always: true }) };
         },
       },
@@ -182,7 +182,7 @@ export const gate: Module<"gate", GateInput, GateResult> = {
         const asked = eventOf(decision, "user.replied") !== undefined;
         if (!asked && !verdict.dropped && verdict.outcome !== "allow" && verdict.by !== "failure") explain(verdict);
         if (!verdict.runs) return { verdict, subject, asked, stop: stopReason(verdict, subject, message) };
-        const lift = verdict.choice ? undefined : liftOf(opening, moment.config.modules.gate);
+        const lift = verdict.choice ? undefined : liftOf(opening, terms.config.modules.gate);
         // Undo tells of a loss of the user's afterwards, when it can name the step. The agent's own is not worth a word.
         if (lift === "nothing-at-stake" && opening.parts) bus.publish("notice", { level: "info", text: NOTHING_LOST });
         const text = !verdict.dropped && warningOf(verdict, subject);

@@ -5,7 +5,7 @@ import type { ToolCall } from "../../host/host.ts";
 import { realFile } from "../../host/ledger.ts";
 import { isReadOnly, readCall } from "../../host/reading.ts";
 import type { Caller } from "../../host/workers.ts";
-import { known } from "../../machines/machine.ts";
+import { required } from "../../machines/machine.ts";
 import type { PlaceholderFacts } from "../../machines/placeholders/events.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { changedPaths } from "../../shell/effects.ts";
@@ -103,7 +103,7 @@ export class MasksCase {
   /** Puts these values in, and holds the change against the secrets in its files. */
   async compare(restore: number[]): Promise<ResultEvent> {
     const { workers } = this.#services;
-    const values = new Map(this.at(restore).map(({ id, value }) => [id, known(value)]));
+    const values = new Map(this.at(restore).map(({ id, value }) => [id, required(value)]));
     this.restored = [...values.values()];
     this.input = mapStrings(this.input, (text) => text.replace(PLACEHOLDER, (found, id) => values.get(id) ?? found));
     const targets = this.#isActive ? this.#targets() : [];
@@ -121,13 +121,13 @@ export class MasksCase {
   }
 
   async consent(carried: number[]): Promise<ResultEvent> {
-    const confirm = known(this.#services.host.confirm);
+    const confirm = required(this.#services.host.confirm);
     const { choice, message } = await confirm(consentFor(this.#call, this.at(carried)), this.#caller.signal);
     this.message = message;
     return { type: "user.replied", choice };
   }
 
   at(places: number[]): Seen[] {
-    return places.map((place) => known(this.seen[place]));
+    return places.map((place) => required(this.seen[place]));
   }
 }

@@ -31,8 +31,8 @@ export const placeholders: Module<"placeholders", ToolCall, Restoration | undefi
   machine: placeholdersMachine,
   isAlwaysOn: true,
   mode: () => "live",
-  open(call, moment, services) {
-    const made = new MasksCase(call, moment, services);
+  open(call, terms, services) {
+    const made = new MasksCase(call, terms, services);
     const hasUi = services.host.confirm !== undefined;
     return {
       opening: {

@@ -41,13 +41,13 @@ export const prune: Module<"prune", TrimInput, PruneVerdict> = {
   timeoutMs: (config) => config.modules.prune.timeoutMs,
   asks: "result",
   needsWorkers: true,
-  open({ made: result, shielded }, moment) {
+  open({ made: result, shielded }, terms) {
     return {
-      opening: { ...result.facts, ...result.savings.facts, flaggedInside: 0, live: moment.live },
+      opening: { ...result.facts, ...result.savings.facts, flaggedInside: 0, live: terms.live },
       perform: {
-        scan: () => result.scan(moment),
-        classify: (task) => result.classify(task, { use: "prune" }, moment),
-        trim: async ({ keepPieces }) => result.trim(keepPieces, (await shielded)?.verdict, moment),
+        scan: () => result.scan(terms),
+        classify: (task) => result.classify(task, { use: "prune" }, terms),
+        trim: async ({ keepPieces }) => result.trim(keepPieces, (await shielded)?.verdict, terms),
       },
       conclude: ({ verdict }) => verdict,
     };

@@ -4,13 +4,13 @@ import { failed, type ResultEvent } from "../../events/events.ts";
 import type { MaskClass } from "../../events/modules.ts";
 import type { Classify } from "../../events/vocabulary.ts";
 import type { Caller, Worked } from "../../host/workers.ts";
-import { known } from "../../machines/machine.ts";
+import { required } from "../../machines/machine.ts";
 import { isLong, isWorthTrimming } from "../../machines/prune/table.ts";
 import type { ShieldVerdict } from "../../machines/shield/events.ts";
 import { certainMasks } from "../../machines/shield/table.ts";
 import type { Mode } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import type { Moment, Performed } from "../../runtime/module.ts";
+import type { CaseTerms, Performed } from "../../runtime/module.ts";
 import { asWithheld, newOutputPlace, type OutputPlace, saveOutput } from "../../store/outputs.ts";
 import type { ResultParts } from "../../workers/mask.ts";
 import type { Range } from "../../workers/pieces.ts";
@@ -97,14 +97,14 @@ export class ResultCase {
   }
 
   /** Shield and trimming share one scan. */
-  scan({ signal }: Moment): Promise<ResultEvent> {
+  scan({ signal }: CaseTerms): Promise<ResultEvent> {
     this.#scan ??= this.#runScan(signal);
     return this.#scan;
   }
 
   /** They share one request too, if they are in the same mode. */
-  classify({ questions }: Classify, purpose: Purpose, { live, deadline, signal }: Moment): Promise<Performed> {
-    return known(this.#requests.get(live)).join({ questions, purpose, deadline, signal });
+  classify({ questions }: Classify, purpose: Purpose, { live, deadline, signal }: CaseTerms): Promise<Performed> {
+    return required(this.#requests.get(live)).join({ questions, purpose, deadline, signal });
   }
 
   #failed({ cause, detail }: Failure): ResultEvent {
@@ -114,7 +114,7 @@ export class ResultCase {
 
   /** The machines ask for nothing else until the scan has succeeded. */
   get #surveyed(): Survey {
-    return known(this.survey);
+    return required(this.survey);
   }
 
   async #runScan(signal?: AbortSignal): Promise<ResultEvent> {
@@ -175,7 +175,11 @@ export class ResultCase {
     return { type: "saved" };
   }
 
-  async trim(keepPieces: number[], shield: ShieldVerdict | undefined, { live, signal }: Moment): Promise<ResultEvent> {
+  async trim(
+    keepPieces: number[],
+    shield: ShieldVerdict | undefined,
+    { live, signal }: CaseTerms,
+  ): Promise<ResultEvent> {
     const { workers, folders, engine, bus } = this.#services;
     const { recovered, known } = this.#surveyed;
     const policy = engine.config.modules.prune;

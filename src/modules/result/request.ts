@@ -4,7 +4,7 @@ import { maxStateChars } from "../../classifier/asker.ts";
 import { questionsNamed } from "../../classifier/questions.ts";
 import type { Purpose } from "../../classifier/uses.ts";
 import type { Answers } from "../../events/answers.ts";
-import { known } from "../../machines/machine.ts";
+import { required } from "../../machines/machine.ts";
 import type { Config } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { takesWholeResults } from "../../policy/providers.ts";
@@ -65,7 +65,7 @@ export class SharedRequest {
   async join(member: Member): Promise<Performed> {
     this.#members.push(member);
     this.#performed ??= nextTurn().then(() => this.#askAll());
-    const { event, sent } = await known((await this.#performed).get(member));
+    const { event, sent } = await required((await this.#performed).get(member));
     if (!("pieces" in event) || !event.pieces) return { event, sent };
     return { event: { ...event, pieces: event.pieces.map((answers) => only(member.questions, answers)) }, sent };
   }

@@ -10,14 +10,14 @@ import type { Repeat } from "../../workers/trim/pointers.ts";
 import { linesOf } from "../../workers/trim/select.ts";
 import { asDisplayed, terminalCharsIn } from "../../workers/trim/terminal.ts";
 import { givesInstructions } from "../context/instructions.ts";
-import type { Lessons } from "../context/lessons.ts";
+import type { PastMisses } from "../context/past-misses.ts";
 import { type Earlier, repeatsIn } from "../context/repeats.ts";
 import { isAskedFor } from "./asked.ts";
 import { type Facts, readsSavedOutput } from "./facts.ts";
 
 /** What the session knows as a result arrives. */
 export interface History extends Earlier {
-  lessons: Lessons;
+  pastMisses: PastMisses;
 }
 
 export interface Savings {
@@ -44,7 +44,8 @@ export function savingsOn(arrival: Arrival, policy: ModuleConfig<"prune">, place
   if (isExempt || (!mayBeLong && text.length < LEAST_CHARS)) return { facts: {}, repeats: [] };
 
   if (givesInstructions(call, place)) return { facts: { asked: true }, repeats: [] };
-  const asked = facts.verbatim || isAskedFor(call, text, isError, place) || !!history?.lessons.wantsWhole(call, live);
+  const asked =
+    facts.verbatim || isAskedFor(call, text, isError, place) || !!history?.pastMisses.wantsWhole(call, live);
   const known = asked ? { asked } : {};
   if ((mayBeLong && !asked) || facts.cut || text.length > LIMITS.tidyChars) return { facts: known, repeats: [] };
 
@@ -52,7 +53,7 @@ export function savingsOn(arrival: Arrival, policy: ModuleConfig<"prune">, place
   const mayPoint = policy.pointToRepeats && !isError && does(call, "show", "run", "search", "list", "locate");
   let repeats: Repeat[] = [];
   let repeatedChars = 0;
-  if (mayPoint && history?.lessons.takesPointers(live)) {
+  if (mayPoint && history?.pastMisses.takesPointers(live)) {
     // A failure that is still there is news, so it matches nothing and ends a run.
     const comparable = (line: string): string => (!asked && reportsFailure(line) ? "" : line);
     const lines = (terminalChars > 0 ? linesOf(text).map(asDisplayed) : linesOf(text)).map(comparable);

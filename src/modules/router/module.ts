@@ -7,7 +7,7 @@ import { CACHE_LIFETIME_MS } from "../../policy/cost.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { skillQuestion } from "../../policy/questions.ts";
 import { mayPickModel } from "../../policy/residency.ts";
-import type { Moment } from "../../runtime/module.ts";
+import type { CaseTerms } from "../../runtime/module.ts";
 import type { Module } from "../module.ts";
 import type { Services } from "../services.ts";
 import { isBarred, isInScope, isSpecial, type ModelInfo, nameOf, priceOf, tiersOf } from "./tiers.ts";
@@ -47,7 +47,7 @@ export function hintOf({ clarify, skill, domain }: RouterVerdict): string | unde
 
 function openingOf(
   { models, scope, current, home, skills, ...facts }: Situation,
-  { config, live }: Moment,
+  { config, live }: CaseTerms,
   services: Services,
 ): EventOf<"prompt.seen"> {
   const allowed = (model: ModelInfo): boolean =>
@@ -99,17 +99,17 @@ export const router: Module<"router", Prompt, RouterVerdict> = {
   mode: (config) => modeOf(config, "router"),
   timeoutMs: (config) => config.modules.router.timeoutMs,
   asks: "router",
-  open({ state, look }, moment, services) {
+  open({ state, look }, terms, services) {
     const situation = look();
     const skills = situation.skills
       .slice(0, LIMITS.choiceOptions - 1)
       .map(({ name, description }) => ({ name, description: description || name }));
     return {
-      opening: openingOf(situation, moment, services),
+      opening: openingOf(situation, terms, services),
       perform: {
         classify(task) {
           const questions = questionsNamed(task.questions, { target_skill: skillQuestion(skills) });
-          return services.asker.ask({ kind: "router", live: moment.live, questions, state, clips: CLIPS }, moment);
+          return services.asker.ask({ kind: "router", live: terms.live, questions, state, clips: CLIPS }, terms);
         },
       },
       conclude: ({ verdict }) => verdict,

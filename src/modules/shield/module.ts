@@ -24,21 +24,21 @@ export const shield: Module<"shield", ResultCase, Decision<"shield">> = {
   timeoutMs: (config) => config.modules.shield.timeoutMs,
   asks: "result",
   needsWorkers: true,
-  open(result, moment, services) {
+  open(result, terms, services) {
     return {
-      opening: { ...result.facts, flaggedInside: 0, live: moment.live },
+      opening: { ...result.facts, flaggedInside: 0, live: terms.live },
       perform: {
-        scan: () => result.scan(moment),
+        scan: () => result.scan(terms),
         classify(task) {
-          const isLocalOutput = moment.config.modules.shield.scope === "auto" && !result.facts.external;
-          return result.classify(task, { use: "shield", tool: result.facts.tool, isLocalOutput }, moment);
+          const isLocalOutput = terms.config.modules.shield.scope === "auto" && !result.facts.external;
+          return result.classify(task, { use: "shield", tool: result.facts.tool, isLocalOutput }, terms);
         },
-        mask: ({ masks }) => result.mask(masks, moment),
-        save: ({ masks }) => result.save(masks, moment),
+        mask: ({ masks }) => result.mask(masks, terms),
+        save: ({ masks }) => result.save(masks, terms),
       },
       conclude(decision) {
         // A script's inner result reaches the model only through the script's own, and a report sends nothing.
-        const isSent = !moment.live && !result.facts.nested && !services.host.stateless;
+        const isSent = !terms.live && !result.facts.nested && !services.host.stateless;
         if (isSent && decision.verdict.masks.includes("credentials")) services.warnOnce(UNMASKED_NOTICE);
         return decision;
       },

@@ -2,7 +2,7 @@ import { type EventOf, failed, type ResultEvent } from "../../events/events.ts";
 import { type Decision, eventOf, wordsKey } from "../../events/steps.ts";
 import { counted } from "../../events/text.ts";
 import type { OpeningOf } from "../../events/vocabulary.ts";
-import { known } from "../../machines/machine.ts";
+import { required } from "../../machines/machine.ts";
 import { undoMachine } from "../../machines/undo/chart.ts";
 import { DELETES_UNSAVED, type UndoVerdict } from "../../machines/undo/events.ts";
 import { modeOf } from "../../policy/config.ts";
@@ -75,7 +75,7 @@ export const undo: Module<"undo", UndoCase, UndoResult> = {
       });
     return {
       opening,
-      perform: { capture: perform, confirm: () => known(confirm)(), "compare.after": perform, restore: perform },
+      perform: { capture: perform, confirm: () => required(confirm)(), "compare.after": perform, restore: perform },
       conclude(decision) {
         const text = files?.();
         if (text) bus.publish("worded", { about: wordsKey(decision), text });

@@ -3,7 +3,7 @@ import { shortened } from "../../events/text.ts";
 import { aboutCall, argumentsOf, does } from "../../host/calls.ts";
 import type { ToolCall, UserReply } from "../../host/host.ts";
 import { readCall } from "../../host/reading.ts";
-import { known } from "../../machines/machine.ts";
+import { required } from "../../machines/machine.ts";
 import { DELETES_UNSAVED } from "../../machines/undo/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
@@ -269,7 +269,7 @@ export class Recording {
       },
       confirm: async () => {
         const asked = { question: `run this ${call.tool} call?`, call, concern: doomedConcern(doomed, root) };
-        reply = await known(host.confirm)({ ...asked, covers: "deleting these same paths" }, signal);
+        reply = await required(host.confirm)({ ...asked, covers: "deleting these same paths" }, signal);
         if (reply.choice === "allow-rule") for (const [path] of doomed) this.#waived.add(path);
         return { type: "user.replied", choice: reply.choice };
       },

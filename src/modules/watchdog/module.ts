@@ -128,8 +128,8 @@ export const watchdog: Module<"watchdog", (live: boolean) => Watched, Action | u
   mode: (config) => modeOf(config, "watchdog"),
   timeoutMs: (config) => config.modules.watchdog.timeoutMs,
   asks: "watchdog",
-  open(watch, moment, { asker, bus }) {
-    const { live } = moment;
+  open(watch, terms, { asker, bus }) {
+    const { live } = terms;
     const watched = watch(live);
     const { opening, state } = watched;
     const clips = { user_request: LIMITS.requestChars, recent_turns: LIMITS.argumentChars, reply: LIMITS.claimChars };
@@ -137,7 +137,7 @@ export const watchdog: Module<"watchdog", (live: boolean) => Watched, Action | u
       opening,
       perform: {
         classify: ({ questions }) =>
-          asker.ask({ kind: "watchdog", live, questions: questionsNamed(questions), state, clips }, moment),
+          asker.ask({ kind: "watchdog", live, questions: questionsNamed(questions), state, clips }, terms),
       },
       conclude({ verdict }) {
         if (verdict.outcome === "none") return undefined;

@@ -4,7 +4,7 @@ import { isUnseen } from "../../evidence/policy.ts";
 import { Redecider } from "../../evidence/redecide.ts";
 import type { Case } from "../../evidence/runs.ts";
 import { machineOf } from "../../machines/index.ts";
-import { known } from "../../machines/machine.ts";
+import { required } from "../../machines/machine.ts";
 import { deciderOf } from "../../modules/index.ts";
 import type { Layer } from "../../policy/config.ts";
 import type { KeyPath } from "../../policy/layers.ts";
@@ -51,7 +51,7 @@ export function rangeOf(name: string, span: Span = {}): Range {
   const values = Array.from({ length }, (_, index) => Number((from + index * step).toPrecision(12)));
   return {
     path,
-    machine: known(path.slice(1, 3).findLast((name) => machineOf(name))),
+    machine: required(path.slice(1, 3).findLast((name) => machineOf(name))),
     values,
     layers: values.map((value) => layerSetting(path, value)),
   };
@@ -67,8 +67,8 @@ export function rangeFor({ sweep, from, to, step }: Span & { sweep?: string | un
 /** Whether later cases of the run can depend on this one. */
 function leavesTrace(each: Case): boolean {
   const module = deciderOf(each);
-  const lessons = [each.verdict, undefined].flatMap((verdict) => module.machine.learn?.(each.opening, verdict) ?? []);
-  return remembers(module) || lessons.length > 0;
+  const learnt = [each.verdict, undefined].flatMap((verdict) => module.machine.learn?.(each.opening, verdict) ?? []);
+  return remembers(module) || learnt.length > 0;
 }
 
 /** Decides the cases of one run, in order, at every value of a range. */

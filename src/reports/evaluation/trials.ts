@@ -5,7 +5,7 @@ import { TIERS } from "../../events/modules.ts";
 import type { Decision } from "../../events/steps.ts";
 import type { Expected } from "../../evidence/truth.ts";
 import { bashCall } from "../../host/calls.ts";
-import { known } from "../../machines/machine.ts";
+import { required } from "../../machines/machine.ts";
 import { judgeAlone } from "../../modules/gate/judging.ts";
 import { route } from "../../modules/router/prompts.ts";
 import type { ModelInfo } from "../../modules/router/tiers.ts";
@@ -99,7 +99,7 @@ export async function runTrials(
   const trialOf = async (job: (typeof jobs)[number]): Promise<Trial> => {
     const { key, ...trial } = await job();
     onProgress?.(++done, jobs.length + routes.length);
-    return { ...trial, decision: known(decisions.get(key)) };
+    return { ...trial, decision: required(decisions.get(key)) };
   };
   // The router takes one prompt at a time.
   const lists = [pLimit(1).map(routes, trialOf), pLimit(LIMITS.evaluationRequests - 1).map(jobs, trialOf)];

@@ -4,7 +4,7 @@ import { CAUSES } from "../../events/causes.ts";
 import type { EventOf } from "../../events/events.ts";
 import { eventOf } from "../../events/steps.ts";
 import type { WhatIf } from "../../evidence/redecide.ts";
-import { known } from "../../machines/machine.ts";
+import { required } from "../../machines/machine.ts";
 import { deciderOf } from "../../modules/index.ts";
 import type { Runtime } from "../../modules/runtime.ts";
 import { isRecord } from "../../policy/layers.ts";
@@ -37,7 +37,7 @@ export function reasker({ asker }: Runtime): NonNullable<WhatIf["reask"]> {
       const kept = recorded.filter(([id]) => task.questions.includes(id) && !ids.includes(id));
       if (ids.length === 0 || ids.length + kept.length < task.questions.length)
         return "it needs a question that cannot be written from the log";
-      const ask = { kind: known(deciderOf(before).asks), questions: questionsNamed(ids, made), state, clips: {} };
+      const ask = { kind: required(deciderOf(before).asks), questions: questionsNamed(ids, made), state, clips: {} };
       const { event } = await asker.ask({ ...ask, live: true }, { deadline: deadlineIn(UNHURRIED_MS) });
       if (event.type !== "answered") return CAUSES[event.type === "failed" ? event.cause : "internal"];
       pieces.push({ ...Object.fromEntries(kept), ...event.pieces[0] });
