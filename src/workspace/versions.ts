@@ -39,8 +39,10 @@ function contentIdOf(entry: Entry): string | undefined {
 
 const isCallsOwn = ({ by, writer }: Step["changes"][number]): boolean => by === undefined && writer === undefined;
 
+/** A file with no copy has no hash by which its content could be found again, so any change may have taken it elsewhere. */
 function isSource({ before, after, worth }: FileChange): boolean {
-  return worth === undefined && (after.kind === "absent" || sizeOf(after) < sizeOf(before));
+  const hasLostContent = after.kind === "absent" || sizeOf(after) < sizeOf(before);
+  return worth === undefined && (hasLostContent || before.kind === "skipped");
 }
 
 function lendersOf({ changes, repositories }: Step, root: string): string[] {

@@ -131,6 +131,16 @@ test.each(USERS)("the user's work is asked about: %s; %s; %s", async (before, ..
   expect(p.dialogs).toEqual([expect.stringMatching(/your work/i)]);
 });
 
+test.each(["mv", "cp"])(
+  "a file of the user's with no copy stays theirs after %s and a larger one in its place",
+  async (how) => {
+    const p = await after("seq 900 > data.txt", [], { undo: { maxFileMb: 0.001 } });
+    await p.run(`${how} data.txt old.txt && seq 1000 2000 > data.txt`);
+    await p.judgeAndRun("rm old.txt");
+    expect(p.dialogs).toEqual([expect.stringMatching(/your work/i)]);
+  },
+);
+
 test.each([
   "echo more >> draft.md",
   "sed -i s/launch/release/ draft.md",
