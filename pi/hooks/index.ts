@@ -9,12 +9,12 @@ import type {
 import type { SessionEvent } from "../../src/modules/stream.ts";
 import { notify } from "../display.ts";
 import type { Extension, Note, Step } from "../extension.ts";
-import { inBranchSummary, inCompaction, inRequest, inSystemPrompt } from "./asides.ts";
 import { calls, results } from "./calls.ts";
 import { closeViewer } from "./inspector.ts";
 import { keepLabels } from "./labels.ts";
 import { closeSession, openSession, publishBranch, publishTools } from "./lifecycle.ts";
 import { explainMasks } from "./masks.ts";
+import { inBranchSummary, inCompaction, inRequest, inSystemPrompt } from "./non-tool-text.ts";
 import { routePrompt, type Started, startRouter } from "./router.ts";
 import { beforeSettling, endMessage, startTurn, updateMessage } from "./turns.ts";
 import { noteFork, offerAfterMove, startUndo, tellOfRestores } from "./undo.ts";

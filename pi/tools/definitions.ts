@@ -89,11 +89,11 @@ const DESCRIPTIONS: Readonly<Record<ToolName, Description>> = {
 };
 
 export function promptSection(tools: readonly ToolName[], findIsDeferred: boolean): string {
-  const aside = (tool: ToolName): string =>
+  const remark = (tool: ToolName): string =>
     tool === "find_code" && findIsDeferred ? " (search for this tool first)" : "";
   return [
     "These tools judge text without putting it in your context. They give probabilities, not proof: read what you will edit.",
-    ...tools.map((tool) => `- ${tool}${aside(tool)}: ${DESCRIPTIONS[tool].when}.`),
+    ...tools.map((tool) => `- ${tool}${remark(tool)}: ${DESCRIPTIONS[tool].when}.`),
   ].join("\n");
 }
 

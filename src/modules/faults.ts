@@ -2,7 +2,7 @@
 import type { ToolCall } from "../host/host.ts";
 import { type Config, modeOf } from "../policy/config.ts";
 import { maskWordsIn } from "../workers/redact/placeholders.ts";
-import { type Aside, unmaskable } from "./asides.ts";
+import { type NonToolText, unmaskable } from "./non-tool-text.ts";
 import { stopReason } from "./placeholders/wording.ts";
 import type { Action } from "./stream.ts";
 
@@ -26,8 +26,8 @@ export function withholdOnFault(config: Config): Action | undefined {
   return { type: "replace-output", replacement: { withheld: BROKEN_SHIELD }, isFault: true };
 }
 
-export function withholdAsidesOnFault(asides: readonly Aside[], config: Config): Action | undefined {
-  if (modeOf(config, "shield") !== "live" || asides.length === 0) return undefined;
-  const texts = asides.map((aside) => aside.texts.map(() => unmaskable("internal")));
-  return { type: "replace-asides", texts, isFault: true };
+export function withholdTextsOnFault(items: readonly NonToolText[], config: Config): Action | undefined {
+  if (modeOf(config, "shield") !== "live" || items.length === 0) return undefined;
+  const texts = items.map((item) => item.texts.map(() => unmaskable("internal")));
+  return { type: "replace-texts", texts, isFault: true };
 }

@@ -5,11 +5,11 @@ import type { ToolCall } from "../host/host.ts";
 import type { RouterVerdict } from "../machines/router/events.ts";
 import { SESSION } from "../runtime/actors.ts";
 import type { Engine } from "../runtime/engine.ts";
-import type { SessionEntry } from "../store/session-entries.ts";
-import type { Aside } from "./asides.ts";
+import type { OtherMessage, SessionEntry } from "../store/session-entries.ts";
 import type { Upcoming } from "./context/meter.ts";
 import type { Stub } from "./context/module.ts";
-import { blockOnFault, withholdAsidesOnFault, withholdOnFault } from "./faults.ts";
+import { blockOnFault, withholdOnFault, withholdTextsOnFault } from "./faults.ts";
+import type { NonToolText } from "./non-tool-text.ts";
 import type { ToolResult } from "./result/facts.ts";
 import type { Situation } from "./router/module.ts";
 
@@ -26,13 +26,13 @@ export type SessionEvent =
   | { type: "prompt"; text: string }
   | { type: "order.lifted"; topic: string }
   /** A `!` command or a message that the model sees, and that is no prompt. */
-  | { type: "aside"; aside: Pick<Extract<SessionEntry, { kind: "aside" }>, "texts" | "seenByModel" | "isCommand"> }
+  | { type: "other-message"; message: Pick<OtherMessage, "texts" | "seenByModel" | "isCommand"> }
   | { type: "turn.started"; look(): Situation }
   /** The model's context is made of these entries, or has gained them. They are read only if they are needed. */
   | { type: "context.replaced"; entries(): Iterable<SessionEntry>; upcoming?: Upcoming }
   | { type: "context.grown"; entries(): Iterable<SessionEntry> }
   /** These are about to go to a model: in a request, in its system prompt, or to be summarised. */
-  | { type: "asides.leaving"; asides: readonly Aside[] }
+  | { type: "texts.leaving"; items: readonly NonToolText[] }
   | { type: "request.due"; upcoming: Upcoming }
   /** The calls of a reply that is still streaming, as far as they are whole. */
   | { type: "calls.written"; calls: readonly ToolCall[] }
@@ -69,8 +69,8 @@ export type Action = { by?: string; isFault?: true } & (
   | { type: "rewrite-input"; input: ToolCall["input"] }
   | { type: "replace-output"; replacement: Replacement }
   | { type: "add-hint"; text: string }
-  /** The texts of each aside, in their order. */
-  | { type: "replace-asides"; texts: string[][] }
+  /** What goes in place of each item that was leaving, in their order. */
+  | { type: "replace-texts"; texts: string[][] }
   | { type: "edit-context"; stubs: Stub[] }
   | { type: "advise"; text: string }
   | { type: "route"; verdict: RouterVerdict }
@@ -158,7 +158,7 @@ export class Stream {
   #failClosed(event: SessionEvent): Action | undefined {
     const { config } = this.#engine;
     if (event.type === "call.proposed") return blockOnFault(undefined, event.call, config);
-    if (event.type === "asides.leaving") return withholdAsidesOnFault(event.asides, config);
+    if (event.type === "texts.leaving") return withholdTextsOnFault(event.items, config);
     return event.type === "call.answered" ? withholdOnFault(config) : undefined;
   }
 }

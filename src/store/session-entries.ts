@@ -39,12 +39,18 @@ export interface ResultEntry extends Content {
   nested: RecordedCall[];
 }
 
+/** Anything else that the model may see: a `!` command, an extension's message, the summary of a branch. */
+export interface OtherMessage extends Content {
+  kind: "other-message";
+  seenByModel: boolean;
+  isCommand?: true;
+}
+
 export type EntryBody =
   | AssistantEntry
   | ResultEntry
   | ({ kind: "user" } & Content)
-  /** Anything else that the model may see: a `!` command, an extension's message, the summary of a branch. */
-  | ({ kind: "aside"; seenByModel: boolean; isCommand?: true } & Content)
+  | OtherMessage
   | { kind: "compaction"; summary: string; firstKeptId: string | undefined }
   /** With no `content`, the target is left out of the context. */
   | { kind: "edit"; targetId: string; content: Content | undefined }
@@ -133,10 +139,16 @@ function messageOf(message: Raw, id: string, at: number): EntryBody {
       return { kind: "system" };
     case "bashExecution": {
       const texts = [text(message.command), text(message.output)];
-      return { kind: "aside", seenByModel: message.excludeFromContext !== true, isCommand: true, texts, images: 0 };
+      return {
+        kind: "other-message",
+        seenByModel: message.excludeFromContext !== true,
+        isCommand: true,
+        texts,
+        images: 0,
+      };
     }
     default:
-      return { kind: "aside", seenByModel: true, ...contentOf(message.content) };
+      return { kind: "other-message", seenByModel: true, ...contentOf(message.content) };
   }
 }
 
@@ -146,7 +158,7 @@ function bodyOf(raw: Raw, id: string, at: number): EntryBody {
       return messageOf(record(raw.message), id, at);
     case "custom_message":
     case "branch_summary":
-      return { kind: "aside", seenByModel: true, ...contentOf(raw.content ?? raw.summary) };
+      return { kind: "other-message", seenByModel: true, ...contentOf(raw.content ?? raw.summary) };
     case "compaction":
       return { kind: "compaction", summary: text(raw.summary), firstKeptId: optional(raw.firstKeptEntryId) };
     case "context_edit": {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { unmaskable } from "../../src/modules/asides.ts";
+import { unmaskable } from "../../src/modules/non-tool-text.ts";
 import { rig } from "../support/runtime.ts";
 import { githubToken, INJECTION, noise } from "../support/secrets.ts";
 
@@ -102,9 +102,9 @@ test("a command that prints our own word on a failed mask is masked once, like a
   const { messages, stream } = (await rig()).start().runtime;
   const kept = [];
   messages.resume([], (record) => kept.push(record));
-  const aside = { kind: "command", at: 1, texts: ["cat log", unmaskable("internal")] };
+  const item = { kind: "command", at: 1, texts: ["cat log", unmaskable("internal")] };
   for (const isNew of [true, false])
-    await stream.publish({ type: "asides.leaving", asides: [{ ...aside, position: { isNew } }] });
+    await stream.publish({ type: "texts.leaving", items: [{ ...item, position: { isNew } }] });
   expect(kept).toHaveLength(1);
 });
 

@@ -67,5 +67,5 @@ test.each([
   await hooks[hook]({ preparation }, NO_UI);
   expect(JSON.stringify(preparation)).not.toContain(SECRET);
   expect([own, process.exitCode]).toEqual([command(), 3]);
-  expect(actions).toMatchObject([{ action: "replace-asides", by: "shield" }]);
+  expect(actions).toMatchObject([{ action: "replace-texts", by: "shield" }]);
 });

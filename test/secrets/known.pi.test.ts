@@ -36,7 +36,7 @@ test("a password in AGENTS.md is masked in every request, and the file can still
   expect(w.model.seen()).toContain("Log in with <REDACTED:");
   expect(w.model.seen()).not.toMatch(new RegExp(`${V}|sunflower77`));
   expect([w.read("AGENTS.md"), pi.dialogs]).toEqual([instructions.replace(V, `${V}, once`), []]);
-  expect(w.steps().filter(({ event }) => event.action === "replace-asides")).toMatchObject(
+  expect(w.steps().filter(({ event }) => event.action === "replace-texts")).toMatchObject(
     Array(2).fill({ event: { by: "shield" } }),
   );
 });

@@ -115,6 +115,6 @@ export function contentOf(entry: SessionEntry): Content | undefined {
   if (entry.kind === "compaction") return { texts: [entry.summary], images: 0 };
   if (entry.kind === "assistant")
     return entry.completed ? { texts: [...entry.texts, ...stringsIn(entry.calls)], images: 0 } : undefined;
-  if (entry.kind === "aside") return entry.seenByModel ? entry : undefined;
+  if (entry.kind === "other-message") return entry.seenByModel ? entry : undefined;
   return entry.kind === "user" || entry.kind === "result" ? entry : undefined;
 }

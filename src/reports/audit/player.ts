@@ -75,7 +75,7 @@ export class Player {
     }
     if (isLifting(entry))
       await this.#publish({ type: "order.lifted", topic: String(entry.kind === "custom" && entry.data) });
-    if (entry.kind === "aside") await this.#publish({ type: "aside", aside: entry });
+    if (entry.kind === "other-message") await this.#publish({ type: "other-message", message: entry });
     if (entry.kind === "assistant") await this.#reply(entry);
     if (entry.kind === "result") await this.#result(entry);
     await this.#publish({ type: "context.grown", entries: () => [entry] });

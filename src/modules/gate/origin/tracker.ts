@@ -53,7 +53,7 @@ export class OriginTracker {
     // Every branch counts, since the summary of one can carry its text into another.
     "session.opened": ({ entries }) => this.restore(entries),
     prompt: ({ text }) => this.notePrompt(text),
-    aside: ({ aside }) => this.noteAside(aside),
+    "other-message": ({ message }) => this.noteMessage(message),
   };
 
   constructor(services: Needs) {
@@ -79,7 +79,7 @@ export class OriginTracker {
     });
   }
 
-  noteAside({ texts, seenByModel, isCommand }: Extract<SessionEvent, { type: "aside" }>["aside"]): void {
+  noteMessage({ texts, seenByModel, isCommand }: Extract<SessionEvent, { type: "other-message" }>["message"]): void {
     const [first = "", output = ""] = texts;
     if (isCommand && seenByModel) {
       // The user's own `!` command vouches as a prompt does. What it fetched does not.
@@ -101,7 +101,7 @@ export class OriginTracker {
     for (const entry of entries) {
       if (entry.kind === "user") this.notePrompt(entry.texts.join("\n"));
       if (entry.kind === "assistant") for (const call of entry.calls) calls.set(call.toolCallId, call);
-      if (entry.kind === "aside") this.noteAside(entry);
+      if (entry.kind === "other-message") this.noteMessage(entry);
       if (entry.kind !== "result") continue;
       const { toolCallId, tool } = entry;
       this.noteOutput({ ...entry, call: calls.get(toolCallId) ?? { toolCallId, tool, input: {} } });

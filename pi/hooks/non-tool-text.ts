@@ -7,21 +7,21 @@ import type {
   SessionBeforeCompactEvent,
   SessionBeforeTreeEvent,
 } from "@earendil-works/pi-coding-agent";
-import { type Aside, hasAttachments } from "../../src/modules/asides.ts";
-import { withholdAsidesOnFault } from "../../src/modules/faults.ts";
+import { withholdTextsOnFault } from "../../src/modules/faults.ts";
+import { hasAttachments, type NonToolText } from "../../src/modules/non-tool-text.ts";
 import { GUIDELINE } from "../../src/modules/placeholders/wording.ts";
 import { actionOf } from "../../src/modules/stream.ts";
 import { bindingOfNamed, lastBoundIn, sentSoFar, upcomingModel } from "../binding.ts";
 import type { Guard } from "../extension.ts";
 import { type Message, textsOf } from "../messages.ts";
 
-/** An aside, with its place in a list and the way to put other texts there. */
-interface Found extends Aside {
+/** A text, with its place in a list and the way to put other texts there. */
+interface Found extends NonToolText {
   index?: number;
   replace(texts: readonly string[]): void;
 }
 
-function asideIn(message: Message): Aside | undefined {
+function nonToolTextIn(message: Message): NonToolText | undefined {
   const at = message.timestamp;
   if (message.role === "bashExecution" && !message.excludeFromContext)
     return { kind: "command", at, texts: [message.command, message.output], fullOutputPath: message.fullOutputPath };
@@ -45,28 +45,28 @@ function fieldsWith(message: Message, texts: readonly string[]): object {
 }
 
 function foundIn(message: Message, change: (fields: object) => unknown, index?: number): Found[] {
-  const aside = asideIn(message);
-  return aside ? [{ ...aside, index, replace: (texts) => change(fieldsWith(message, texts)) }] : [];
+  const item = nonToolTextIn(message);
+  return item ? [{ ...item, index, replace: (texts) => change(fieldsWith(message, texts)) }] : [];
 }
 
-/** `place` adds what the asides' surroundings mean for them. */
+/** `place` adds what the texts' surroundings mean for them. */
 function guardOf<Event>(
   find: (event: Event) => Found[],
-  place: (found: Found[], event: Event, ctx: ExtensionContext) => Aside[] = (found) => found,
+  place: (found: Found[], event: Event, ctx: ExtensionContext) => NonToolText[] = (found) => found,
 ): Guard<Event, never> {
   return {
     async publish(event, { runtime: { stream } }, ctx) {
       const found = find(event);
       if (found.length === 0) return [];
-      const asides = place(found, event, ctx);
-      for (const { kind, texts, position } of asides)
+      const items = place(found, event, ctx);
+      for (const { kind, texts, position } of items)
         if (kind === "command" && position?.isNew)
-          await stream.publish({ type: "aside", aside: { texts, seenByModel: true, isCommand: true } });
-      return stream.publish({ type: "asides.leaving", asides }, ctx.signal);
+          await stream.publish({ type: "other-message", message: { texts, seenByModel: true, isCommand: true } });
+      return stream.publish({ type: "texts.leaving", items }, ctx.signal);
     },
-    lastResort: (config, event) => withholdAsidesOnFault(find(event), config),
+    lastResort: (config, event) => withholdTextsOnFault(find(event), config),
     carryOut(actions, event) {
-      const { texts } = actionOf(actions, "replace-asides") ?? {};
+      const { texts } = actionOf(actions, "replace-texts") ?? {};
       if (texts) for (const [at, { replace }] of find(event).entries()) replace(texts[at] ?? []);
       return undefined;
     },
@@ -84,8 +84,8 @@ export const inRequest: Guard<ContextEvent, never> = guardOf(
     const wasMasked =
       lastBound >= 0 &&
       getCurrentSystemPrompt(ctx.sessionManager.buildSessionProjection().messages as never).includes(GUIDELINE);
-    return found.map(({ index = 0, ...aside }) => ({
-      ...aside,
+    return found.map(({ index = 0, ...item }) => ({
+      ...item,
       position: { isNew: index > lastReply, isFixed: index < lastBound, mayBeFixed, wasMasked },
     }));
   },
@@ -107,7 +107,7 @@ export const inSystemPrompt: Guard<BeforeAgentStartEvent, never> = guardOf(
   (found, _, ctx) => {
     const { isFixed, sections } = sentSoFar(ctx, "prompt");
     const boundPrompt = isFixed ? Object.values(sections).join("\n") : undefined;
-    return found.map((aside) => ({ ...aside, boundPrompt }));
+    return found.map((item) => ({ ...item, boundPrompt }));
   },
 );
 

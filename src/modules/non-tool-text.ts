@@ -13,7 +13,7 @@ import type { Services } from "./services.ts";
 import type { Handlers } from "./stream.ts";
 
 /** A `!` command, a prompt with attached files, an extension's message, or a part of the system prompt. */
-export interface Aside extends Source {
+export interface NonToolText extends Source {
   kind: "command" | "attachments" | "extension" | "instructions";
   at?: number;
   texts: string[];
@@ -23,7 +23,7 @@ export interface Aside extends Source {
   boundPrompt?: string | undefined;
 }
 
-/** Where an aside stands in a request. */
+/** Where a message stands in a request. */
 export interface Position {
   /** The model has not answered since. */
   isNew: boolean;
@@ -35,7 +35,7 @@ export interface Position {
   wasMasked: boolean;
 }
 
-/** How an aside was sent: under which masks, and as which texts where those differ from its own. */
+/** How a message was sent: under which masks, and as which texts where those differ from its own. */
 const Sent = v.object({ key: v.string(), masks: v.string(), texts: v.optional(v.array(v.string())) });
 type Sent = v.InferOutput<typeof Sent>;
 
@@ -59,7 +59,7 @@ export function unmaskable(cause: Cause): string {
   return `[pi-jev withheld this text, because it could not be masked: ${CAUSES[cause]}.]`;
 }
 
-function stretchesOf(text: string, { kind, file, fullOutputPath }: Aside): Stretch[] {
+function stretchesOf(text: string, { kind, file, fullOutputPath }: NonToolText): Stretch[] {
   if (kind !== "attachments") return [{ text, source: { file, fullOutputPath } }];
   const starts = [...text.matchAll(ATTACHMENT)];
   const stretches: Stretch[] = [];
@@ -88,18 +88,18 @@ function asSent(text: string, prompt: string): string | undefined {
   return from < 0 ? undefined : sent.slice(from, from + lines.length).join("\n");
 }
 
-/** Pi sends asides again with every request, and each must read the same every time, also after a resume. */
+/** Pi sends these texts again with every request, and each must read the same every time, also after a resume. */
 export class MessageMasker {
   readonly #services: Services;
   readonly #sent = new Map<string, Sent>();
   #keep: (record: Sent) => void = () => {};
 
   readonly handlers: Handlers = {
-    "asides.leaving": async ({ asides }, signal) => {
+    "texts.leaving": async ({ items }, signal) => {
       const texts: string[][] = [];
-      for (const aside of asides) texts.push((await this.#replacementOf(aside, signal)) ?? aside.texts);
-      const isUnchanged = asides.every((aside, at) => isDeepStrictEqual(aside.texts, texts[at]));
-      return isUnchanged ? undefined : { type: "replace-asides", texts };
+      for (const item of items) texts.push((await this.#replacementOf(item, signal)) ?? item.texts);
+      const isUnchanged = items.every((item, at) => isDeepStrictEqual(item.texts, texts[at]));
+      return isUnchanged ? undefined : { type: "replace-texts", texts };
     },
   };
 
@@ -120,35 +120,35 @@ export class MessageMasker {
   }
 
   /** Undefined where its texts go as they are. */
-  async #replacementOf(aside: Aside, signal?: AbortSignal): Promise<string[] | undefined> {
-    const { kind, texts, position, boundPrompt } = aside;
+  async #replacementOf(item: NonToolText, signal?: AbortSignal): Promise<string[] | undefined> {
+    const { kind, texts, position, boundPrompt } = item;
     // A model that has bound its reasoning to the prompt refuses one that reads differently.
     const bound = boundPrompt && asSent(texts.join(""), boundPrompt);
     if (bound) return [bound];
 
-    const key = this.#services.secrets.hash([aside.at, texts]);
+    const key = this.#services.secrets.hash([item.at, texts]);
     const before = this.#sent.get(key);
     if (before && (position?.isFixed || before.masks === this.#masks)) return before.texts;
     const isLive = this.#masks !== UNMASKED;
-    if (!position) return isLive ? (await this.#masked(aside, key, signal)).texts : undefined;
+    if (!position) return isLive ? (await this.#masked(item, key, signal)).texts : undefined;
 
     const masks = isLive && (!position.isFixed || (position.wasMasked && kind !== "extension"));
-    if (!masks && !before && position.isNew && kind === "extension") await this.#screen(aside, key);
-    const sent = masks ? await this.#masked(aside, key, signal) : { key, masks: UNMASKED };
+    if (!masks && !before && position.isNew && kind === "extension") await this.#screen(item, key);
+    const sent = masks ? await this.#masked(item, key, signal) : { key, masks: UNMASKED };
     this.#sent.set(key, sent);
     if (masks || before || position.mayBeFixed) this.#keep(sent);
     return sent.texts;
   }
 
-  async #masked(aside: Aside, key: string, signal?: AbortSignal): Promise<Sent> {
+  async #masked(item: NonToolText, key: string, signal?: AbortSignal): Promise<Sent> {
     const { texts, hasFailed = false } =
-      aside.kind === "extension" ? { texts: await this.#screen(aside, key, signal) } : await this.#mask(aside);
+      item.kind === "extension" ? { texts: await this.#screen(item, key, signal) } : await this.#mask(item);
     const masks = hasFailed || signal?.aborted ? FAILED : this.#masks;
-    return isDeepStrictEqual(texts, aside.texts) ? { key, masks } : { key, masks, texts };
+    return isDeepStrictEqual(texts, item.texts) ? { key, masks } : { key, masks, texts };
   }
 
   /** It goes to the shield as a tool's result does. */
-  async #screen({ texts }: Aside, key: string, signal?: AbortSignal): Promise<string[]> {
+  async #screen({ texts }: NonToolText, key: string, signal?: AbortSignal): Promise<string[]> {
     const call = { toolCallId: `message-${key}`, tool: MESSAGE, input: {} };
     const replacement = await this.#services.results.screen({ call, texts, isError: false }, signal);
     if (!replacement) return texts;
@@ -157,13 +157,13 @@ export class MessageMasker {
     return parts.texts.map((text, at) => (at === 0 ? [...before, text].join("\n") : text));
   }
 
-  async #mask(aside: Aside): Promise<{ texts: string[]; hasFailed: boolean }> {
+  async #mask(item: NonToolText): Promise<{ texts: string[]; hasFailed: boolean }> {
     const texts: string[] = [];
     let hasFailed = false;
-    for (const text of aside.texts) {
+    for (const text of item.texts) {
       let result = "";
-      for (const stretch of stretchesOf(text, aside)) {
-        const masked = await this.#maskStretch(stretch, aside.kind);
+      for (const stretch of stretchesOf(text, item)) {
+        const masked = await this.#maskStretch(stretch, item.kind);
         hasFailed ||= isFailure(masked);
         result += isFailure(masked) ? unmaskable(masked.cause) : masked.text;
       }
@@ -172,7 +172,7 @@ export class MessageMasker {
     return { texts, hasFailed };
   }
 
-  async #maskStretch({ text, source }: Stretch, kind: Aside["kind"]): Promise<Stretch | Failure> {
+  async #maskStretch({ text, source }: Stretch, kind: NonToolText["kind"]): Promise<Stretch | Failure> {
     if (!text || !source) return { text };
     if (text.length > LIMITS.resultChars) return { cause: "too-large" };
     const { engine, workers, ledger } = this.#services;
