@@ -14,6 +14,7 @@ import { effectiveConfig, type Loaded, loadConfig, type Sources } from "../src/p
 import { loosenings } from "../src/policy/loosening.ts";
 import { switchesOf } from "../src/policy/presets.ts";
 import { saveSettings } from "../src/policy/save.ts";
+import { factsOf } from "../src/policy/shape.ts";
 import { latestEntry } from "./entries.ts";
 import { isReallyTrusted } from "./trust.ts";
 
@@ -21,8 +22,8 @@ const ENTRY = "jev-settings";
 
 /** All that `/jev` can change. A session file may come from someone else, so nothing more is taken from one. */
 function isChangeable(path: KeyPath): boolean {
-  const isSwitch = /^(enabled|preset)$|^modules\.(\w+|prune\.\w+)\.(enabled|shadow)$/.test(path.join("."));
-  return isSwitch || valueAt(switchesOf("observe"), path) !== undefined;
+  const key = path.join(".");
+  return key === "preset" || !!factsOf(key).runs || valueAt(switchesOf("observe"), path) !== undefined;
 }
 
 /** The changes of the session that has just closed, for a fork of it. Pi keeps this module loaded from one to the next. */

@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import * as v from "valibot";
 import { ConfigSchema } from "../../src/policy/config.ts";
 import { describeIssue } from "../../src/policy/issues.ts";
+import { numberAt } from "../../src/policy/shape.ts";
 import type { Entry, Wanted } from "../admission.ts";
 import { NO_CHAT } from "../offer.ts";
 import { CHOICES } from "./setup-words.ts";
@@ -114,7 +115,7 @@ export async function entryFrom(invocation: Invocation): Promise<Wanted | undefi
   if (!issue) return { entry, first, insist };
   if (issue.type === "check") throw new Error(`${choice} ${issue.message}. ${HOW}`);
   const field = issue.path?.[2]?.key;
-  throw new Error(
-    `${field} ${field === "timeoutMs" ? "must be 1 to 600000 milliseconds." : describeIssue(issue)} ${HOW}`,
-  );
+  const range = numberAt(["providers", "0", "timeoutMs"]);
+  const fault = field === "timeoutMs" ? `must be ${range?.min} to ${range?.max} milliseconds.` : describeIssue(issue);
+  throw new Error(`${field} ${fault} ${HOW}`);
 }

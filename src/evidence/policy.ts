@@ -2,19 +2,17 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { Decision } from "../events/steps.ts";
-import { allModules, deciderOf } from "../modules/index.ts";
+import { deciderOf } from "../modules/index.ts";
 import type { Config, Layer } from "../policy/config.ts";
 import { layerOf, settingsOf, valueAt } from "../policy/layers.ts";
 import { withoutSecrets } from "../policy/patterns.ts";
 import { PRESETS, resolveConfig } from "../policy/presets.ts";
-
-/** Keys under which a provider might have answered otherwise. */
-const ASKING_KEYS = /^(redaction|residency|breaker)\.|^(model|baseUrl|apiKeyEnv|providers)$|^budget\.(max|onBreach)/;
+import { inheritedFactsOf } from "../policy/shape.ts";
 
 /** Whether a key does its work before any machine hears of a case, so that a log cannot show its effect. */
 export function isUnseen(key: string): boolean {
-  const unseen = allModules().flatMap(({ evidence }) => evidence?.unseen ?? []);
-  return ASKING_KEYS.test(key) || unseen.some(({ keys }) => keys.test(key));
+  const { changesAnswers, unseenBy } = inheritedFactsOf(key);
+  return !!(changesAnswers || unseenBy);
 }
 
 /** A key that differs from the logged preset was set by the user, and so wins over another preset too. */
@@ -44,8 +42,9 @@ export class PolicyChange {
 
   /** A changed key that could have changed the facts of this case. */
   factsKey(decision: Decision): string | undefined {
-    const unseen = deciderOf(decision).evidence?.unseen ?? [];
-    return this.keys.find((key) => unseen.some(({ keys, reaches }) => keys.test(key) && (reaches?.(decision) ?? true)));
+    const { machine, evidence } = deciderOf(decision);
+    const unseen = this.keys.filter((key) => inheritedFactsOf(key).unseenBy?.includes(machine.name));
+    return unseen.find((key) => evidence?.reaches?.(key, decision) ?? true);
   }
 
   /** A changed key under which the recorded answer, which took `ms` or ran out of time, might have been another. */
@@ -54,6 +53,6 @@ export class PolicyChange {
     const was = timeoutMs?.(this.logged) ?? 0;
     const now = timeoutMs?.(this.config) ?? 0;
     if (timedOut ? now > was : now < was && ms >= now) return `modules.${name}.timeoutMs`;
-    return this.keys.find((key) => ASKING_KEYS.test(key));
+    return this.keys.find((key) => inheritedFactsOf(key).changesAnswers);
   }
 }

@@ -30,8 +30,8 @@ export interface Description {
 
 /** What a what-if must know, beyond what the machine recalls and learns. */
 export interface Evidence<N extends CaseName> {
-  /** Keys that act on content, which a log does not hold, and the cases that they could have made different. */
-  unseen?: readonly { keys: RegExp; reaches?(decision: Decision<N>): boolean }[];
+  /** Whether a key that is `unseenBy` its machine could have made this case different. By default it could. */
+  reaches?(key: string, decision: Decision<N>): boolean;
   /** Whether the run leaves the recorded one here. Without `after`, the case is undetermined. */
   diverges?(before: Decision<N>, after: Decision<N> | undefined): boolean;
   /** Whether the facts of a case rest on an earlier one of its module, at which the run diverged. */

@@ -41,22 +41,20 @@ const MAX_WARNINGS = 10;
 
 /** A right name in the wrong section is likelier than a typo, so that is looked for first. */
 function nearestKey(name: string, section: KeyPath, siblings: string[]): string {
-  const moved = knownKeys().filter((path) => path.at(-1)?.toLowerCase() === name.toLowerCase());
+  const wanted = name.toLowerCase();
+  const moved = knownKeys().filter((path) => path.at(-1)?.toLowerCase() === wanted);
   if (moved.length === 0) return [...section, closest(name.slice(0, 64), siblings)].join(".");
   const candidates = moved.map((path) => path.join("."));
   return closest([...section, name].join("."), candidates);
 }
 
-/** Fields that a rule or a provider can do without. Without any other, an item could mean more than its author did. */
-const DETAIL = /\.(?:id|reason|name|timeoutMs|answerMs|minLabelMass|(?:in|out)putPricePerMTok)$/;
-
-const PRESETS_BY_STRICTNESS = ["observe", "guard", "full", "strict"];
-
 /** Of two values for one key, one that guards as much as either. Undefined if there is none. */
 function stricterOf(key: string, first: unknown, second: unknown): unknown {
-  if (key === "preset") return PRESETS_BY_STRICTNESS.findLast((name) => name === first || name === second);
-  if (factsOf(key).adds) return union(first, second);
-  const order = factsOf(key).guards ?? factsOf(key).sends;
+  const { options } = unwrapped(shapeAt(["preset"]) as Shape);
+  if (key === "preset") return options?.findLast((name) => name === first || name === second);
+  const { adds, guards, sends } = factsOf(key);
+  if (adds) return union(first, second);
+  const order = guards ?? sends;
   if (order?.holds(first, second)) return second;
   return order?.holds(second, first) ? first : order?.meet?.(first, second);
 }
@@ -80,7 +78,7 @@ class Reader {
     const [issue] = v.safeParse(shape as unknown as v.GenericSchema, value).issues ?? [];
     const lost = faults.slice(earlier).filter(({ isKept }) => !isKept);
     const isItem = /^\d+$/.test(path.at(-1) ?? "");
-    const lacksField = isItem && lost.some(({ key }) => !DETAIL.test(key));
+    const lacksField = isItem && lost.some(({ key }) => !factsOf(key).isDetail);
     if (!issue && !lacksField) return value;
 
     if (lost.length > 0) for (const fault of lost) fault.key = path.join(".");
@@ -89,17 +87,18 @@ class Reader {
   }
 
   #valueOf(node: Node, { entries, item, value, options }: Shape, path: KeyPath): unknown {
+    const { children = [] } = node;
     if (node.type === "array" && item) {
-      const items = (node.children ?? []).map((child, index) => this.read(child, item, [...path, String(index)]));
+      const items = children.map((child, index) => this.read(child, item, [...path, String(index)]));
       return items.filter((each) => each !== undefined);
     }
     // The schema would take a list for a section, and find keys such as `find` on it.
-    if (node.type === "array" && (entries || value)) return node.children?.length ? "[…]" : {};
+    if (node.type === "array" && (entries || value)) return children.length > 0 ? "[…]" : {};
     if (node.type === "string" && options) return spelledAs(node.value, options as string[]) ?? node.value;
     if (node.type !== "object" || !(entries || value)) return getNodeValue(node);
 
     const fields = new Map<string, unknown>();
-    for (const property of node.children ?? []) {
+    for (const property of children) {
       const [nameNode, valueNode] = property.children as [Node, Node];
       const name = entries ? spelledAs(nameNode.value, Object.keys(entries)) : String(nameNode.value);
       if (name === undefined) {
@@ -117,8 +116,9 @@ class Reader {
   #joined(first: unknown, second: unknown, node: Node, path: KeyPath): unknown {
     if (first === undefined || second === undefined || isDeepStrictEqual(first, second)) return first ?? second;
     const shape = shapeAt(path);
-    if (isRecord(first) && isRecord(second) && shape && unwrapped(shape).entries) {
-      const names = [...new Set([...Object.keys(first), ...Object.keys(second)])];
+    const isSection = shape && unwrapped(shape).entries;
+    if (isSection && isRecord(first) && isRecord(second)) {
+      const names = Object.keys({ ...first, ...second });
       const fields = names.map((name) => [name, this.#joined(first[name], second[name], node, [...path, name])]);
       return Object.fromEntries(fields.filter(([, field]) => field !== undefined));
     }

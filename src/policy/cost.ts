@@ -120,7 +120,7 @@ export function cacheTermsOf({ id, api, cost, promptCache, compat = {} }: CacheF
 
 export interface CacheState {
   /** Since the last request, or the last time that Pi kept the cache warm. Undefined before the first request. */
-  idleMs: number | undefined;
+  idleMs?: number | undefined;
   lifetimeMs: number;
   /** Since then the model, the thinking level or the tools changed, or the context was compacted. */
   prefixChanged: boolean;
@@ -137,40 +137,17 @@ function callsToRepay(extra: number, savedPerCall: number): number {
   return savedPerCall > 0 ? extra / savedPerCall : Number.POSITIVE_INFINITY;
 }
 
-export interface Rewrite {
-  contextTokens: number;
-  /** The system prompt and the tools. Pi has them cached apart, ahead of every message. */
-  fixedTokens?: number | undefined;
-  freedTokens: number;
-  cold: boolean;
-}
-
 /**
- * After how many requests, the next one included, a smaller context has earned back its rewrite. It assumes the worst,
- * that an edit loses every message from the cache, as it does where only the end of an earlier request can be hit.
+ * After how many requests, the next one included, a smaller context has earned back the rewrite of a warm cache. It
+ * assumes the worst, that an edit loses all of `messageTokens`, as it does where only the end of a request can be hit.
  */
-export function rewriteBreakEven(rates: Rates, { contextTokens, fixedTokens = 0, freedTokens, cold }: Rewrite): number {
-  const extra = cold ? 0 : (contextTokens - fixedTokens - freedTokens) * (rates.write - rates.read);
-  return callsToRepay(extra, freedTokens * rates.read);
+export function rewriteBreakEven({ read, write }: Rates, messageTokens: number, freedTokens: number): number {
+  return callsToRepay((messageTokens - freedTokens) * (write - read), freedTokens * read);
 }
 
-export interface Switch {
-  from: Rates;
-  to: Rates;
-  contextTokens: number;
-  /** Whether the cache of `from` is lost anyway. */
-  cold: boolean;
-  /** What a call generates. Left out, only the context counts, which errs toward staying. */
-  outputTokensPerCall?: number;
-  /** The session will come back to `from` and find its cache gone. */
-  andBack?: boolean;
-}
-
-/** After how many requests, the next one included, another model has earned back the cache that the switch loses. */
-export function switchBreakEven(change: Switch): number {
-  const { from, to, contextTokens, cold, outputTokensPerCall = 0, andBack = false } = change;
+/** The same for another model. The cache is lost twice, since a later prompt will need the first model again. */
+export function switchBreakEven(from: Rates, to: Rates, contextTokens: number, outputTokens: number): number {
   const rewrite = (rates: Rates): number => contextTokens * (rates.write - rates.read);
-  const perCall = (rates: Rates): number => contextTokens * rates.read + outputTokensPerCall * rates.output;
-  const extra = rewrite(to) - (cold ? rewrite(from) : 0) + (andBack ? rewrite(from) : 0);
-  return callsToRepay(extra, perCall(from) - perCall(to));
+  const perCall = (rates: Rates): number => contextTokens * rates.read + outputTokens * rates.output;
+  return callsToRepay(rewrite(to) + rewrite(from), perCall(from) - perCall(to));
 }

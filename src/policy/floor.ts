@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Config, Layer } from "./config.ts";
 import { isRecord, isUnder, type KeyPath, layerOf, merge, settingsOf, valueAt, withValue } from "./layers.ts";
 import { PRESETS, resolveConfig } from "./presets.ts";
-import { factsOf, knownKeys, leafKeys, shapeAt } from "./shape.ts";
+import { factsOf, inheritedFactsOf, leafKeys, modulesThat, shapeAt } from "./shape.ts";
 import { fixed, harmless, isSubset, type Order, union } from "./strictness.ts";
 
 /** The least that one key may be. */
@@ -18,15 +18,6 @@ export interface Floor {
   layer: Layer;
   bounds: Bound[];
 }
-
-/** Keys that say nothing of how strict a config is. A preset is held through the keys that it sets. */
-const UNBOUND = ["$schema", "preset", "managed"];
-
-/** The modules whose every setting makes up a guard. */
-const GUARD_MODULES = ["gate", "shield", "undo"];
-
-const sectionsWith = (name: string): KeyPath[] =>
-  knownKeys(["modules"]).flatMap((path) => (path.at(-1) === name ? [path.slice(0, -1)] : []));
 
 const isWithin = (inner: KeyPath, outer: KeyPath): boolean => isUnder(inner.join("."), outer.join("."));
 
@@ -51,17 +42,17 @@ function isLive(stated: Layer, part: KeyPath): boolean {
 
 /** What is live, or exports, must be on, with all that holds it and with its parts. */
 function neededToRun(stated: Layer): Layer {
-  const parts = sectionsWith("shadow");
+  const switches = leafKeys().filter((path) => path[0] === "modules" && path.at(-1) === "shadow");
+  const parts = switches.map((path) => path.slice(0, -1));
   const live = parts.filter((part) => isLive(stated, part));
-  const on = parts.filter((part) => valueAt(stated, [...part, "enabled"]) === true);
+  const on = parts.filter((part) => live.includes(part) || valueAt(stated, [...part, "enabled"]) === true);
   const inside = parts.filter((part) => live.some((other) => isWithin(part, other)));
-  const around = parts.filter((part) => [...live, ...on].some((other) => isWithin(other, part)));
+  const around = parts.filter((part) => on.some((other) => isWithin(other, part)));
   const runs = around.length > 0 || stated.telemetry?.otlp?.endpoint !== undefined;
-  return merge(
-    runs ? { enabled: true } : {},
-    layerOf([...inside, ...around].map((part) => [[...part, "enabled"], true])),
-    layerOf(inside.map((part) => [[...part, "shadow"], false])),
-  );
+  const setting = (name: string, value: boolean, within: KeyPath[]): Layer =>
+    layerOf(within.map((part) => [[...part, name], value]));
+  const enabled = setting("enabled", true, [...inside, ...around]);
+  return merge(runs ? { enabled: true } : {}, enabled, setting("shadow", false, inside));
 }
 
 /** These defaults let a call run that would have asked, so a live gate does without them unless the policy says so. */
@@ -74,7 +65,7 @@ function neededByLiveGate({ modules, managed }: Layer): Layer {
 
 /** Keys and sections that are held at their defaults, because another value would undo what the policy states. */
 function heldWhole(stated: Layer): string[] {
-  const guards = GUARD_MODULES.filter((name) => isLive(stated, ["modules", name]));
+  const guards = modulesThat("guards").filter((name) => isLive(stated, ["modules", name]));
   const namesProvider = stated.providers !== undefined || stated.baseUrl !== undefined;
   return [
     ...guards.map((name) => `modules.${name}`),
@@ -102,12 +93,12 @@ export function floorOf(policy: Layer): Floor {
   // The default preset is the user's to leave, so it raises no floor.
   const least = resolveConfig({ preset: "observe" }, layer);
   const whole = heldWhole(layer);
-  const open = [...UNBOUND, ...least.managed.unlocked];
 
   const bounds = leafKeys().flatMap((path): Bound[] => {
     const [key, value] = [path.join("."), valueAt(least, path)];
     const isNamed = valueAt(policy, path) !== undefined;
-    if (open.some((section) => isUnder(key, section)))
+    const isUnlocked = least.managed.unlocked.some((section) => isUnder(key, section));
+    if (isUnlocked || inheritedFactsOf(key).isUnbound)
       return isNamed && factsOf(key).adds ? [{ path, value, orders: [] }] : [];
     if (isNamed) return [{ path, value, orders: ordersOfNamed(key) }];
     const isImplied = valueAt(layer, path) !== undefined || whole.some((section) => isUnder(key, section));
@@ -161,7 +152,8 @@ export function refusedOf({ bounds, layer: { preset } }: Floor, layer: Layer): K
     if (Array.isArray(full) && full.length > 0) return !isSubset(full, kept);
     if (Array.isArray(full) && factsOf(bound.path.join(".")).adds) return false;
     // Patterns of the user's own are added to the policy's.
-    return isRecord(full) && isRecord(kept) && "custom" in full ? false : !isDeepStrictEqual(kept, full);
+    const isAdded = isRecord(full) && isRecord(kept) && "custom" in full;
+    return !isAdded && !isDeepStrictEqual(kept, full);
   };
   return bounds.filter(isRefused).map(({ path }) => path);
 }

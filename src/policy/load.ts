@@ -8,7 +8,7 @@ import { LIMITS } from "./limits.ts";
 import { loosenings, showSetting } from "./loosening.ts";
 import { POLICY_FILE, type Policy, readPolicy } from "./managed.ts";
 import { resolveConfig } from "./presets.ts";
-import { leafKeys, mayProjectSet, shapeAt } from "./shape.ts";
+import { factsOf, inheritedFactsOf, leafKeys, mayProjectSet, shapeAt } from "./shape.ts";
 
 export interface Sources {
   /** By default the machine's own. */
@@ -29,19 +29,19 @@ export interface Loaded {
   loosened?: string;
 }
 
-/** Without one of these, the default could send data to a place, or in a form, that the user ruled out. */
-const DECIDES_SENDING = /^(enabled|baseUrl|apiKeyEnv|providers|redaction)$|^residency\b|^redaction\.patterns\b/;
-
 /** Takes out the keys that this source may not set, with a warning for each. */
 function restricted({ layer, faults, warnings }: Read, file: string, maySet: (key: string) => boolean): Read {
-  const refused = settingsOf(layer)
-    .map(([path]) => path.join("."))
-    .filter((key) => !maySet(key));
-  const owner = (key: string): string => (isUnder(key, "managed") ? "the managed policy" : "your own jev.json");
+  const { allowed = [], refused = [] } = Object.groupBy(settingsOf(layer), ([path]) =>
+    maySet(path.join(".")) ? "allowed" : "refused",
+  );
+  const ignored = refused.map(([path]) => {
+    const owner = path[0] === "managed" ? "the managed policy" : "your own jev.json";
+    return `${file}: ${path.join(".")} is ignored. Only ${owner} may set it.`;
+  });
   return {
-    layer: layerOf(settingsOf(layer).filter(([path]) => maySet(path.join(".")))),
+    layer: layerOf(allowed),
     faults: faults.filter(({ key }) => maySet(key)),
-    warnings: [...warnings, ...refused.map((key) => `${file}: ${key} is ignored. Only ${owner(key)} may set it.`)],
+    warnings: [...warnings, ...ignored],
   };
 }
 
@@ -61,7 +61,8 @@ function withOrdersOf(user: Layer, project: Layer): Layer {
   const additive = leafKeys().filter((path) => shapeAt(path)?.facts?.adds);
   return additive.reduce((layer, path) => {
     const [own, added] = [valueAt(user, path), valueAt(project, path)];
-    return Array.isArray(own) && Array.isArray(added) ? withValue(layer, path, [...own, ...added]) : layer;
+    if (!Array.isArray(own) || !Array.isArray(added)) return layer;
+    return withValue(layer, path, [...own, ...added]);
   }, project);
 }
 
@@ -72,7 +73,8 @@ function fallbackFor({ key, message, isKept }: Fault, valid: Layer, isUsers: boo
     return [{ providers: [] }, "Until it is mended, the local rules and masking run, and nothing is sent."];
   if (key === WHOLE_FILE) return [{}, "The file is left out."];
   if (key === "preset" && !valid.preset) return [{}, `Until it is mended, the preset is ${DEFAULT_PRESET}.`];
-  if (DECIDES_SENDING.test(key)) return [{ providers: [] }, "Until it is mended, nothing is sent."];
+  const stopsSending = factsOf(key).stopsSending || inheritedFactsOf(key).stopsSending === "part";
+  if (stopsSending) return [{ providers: [] }, "Until it is mended, nothing is sent."];
   // A fault in one field can cost the item that holds it.
   const lost = message.includes(`${key}.`) ? ` with all of ${key}` : "";
   return [{}, `It is left out${lost}, and the other settings hold.`];

@@ -65,7 +65,7 @@ function hashOf(layer: Layer): string {
 export function readPolicy(file: string, home: string): Policy | undefined {
   if (!isThere(file)) return undefined;
   const { layer, faults, warnings } = readLayer(file, home);
-  const problems = [...faults.map(({ message }) => message), ...warnings, ...unknownUnlocked(layer, file)];
+  const problems = faults.map(({ message }) => message).concat(warnings, unknownUnlocked(layer, file));
   if (problems.length === 0 && settingsOf(layer).length === 0)
     problems.push(`${file}: holds no settings. Write { "preset": "guard" }, for example, or remove it.`);
   const errors = problems.slice(0, LIMITS.configErrors).map((problem) => `${problem} ${CONSEQUENCE}`);

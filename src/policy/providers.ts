@@ -1,28 +1,21 @@
 import type { Config, Layer } from "./config.ts";
 import { layerOf } from "./layers.ts";
 import { LIMITS } from "./limits.ts";
-import { shapeAt } from "./shape.ts";
+import { TYPESAFE } from "./settings/providers.ts";
+import { modulesThat, shapeAt } from "./shape.ts";
 
-export type ProviderEntry = NonNullable<Config["providers"]>[number];
+type ProviderEntry = NonNullable<Config["providers"]>[number];
 
-/** An entry of the chain, with every default filled in. */
-export interface Provider {
+/**
+ * An entry of the chain, with every default filled in. With no `uses` it gets all that a model of its type is asked,
+ * and with no `passed` it is trusted without an exam.
+ */
+export interface Provider extends ProviderEntry {
   /** Unique in the chain. */
   name: string;
-  kind: ProviderEntry["kind"];
   /** Empty for `pi`, where Pi knows it. */
   baseUrl: string;
   model: string;
-  /** For `pi`, where one id names a model of each type. */
-  type: ProviderEntry["type"];
-  /** Left out, all that a model of its type is asked. */
-  uses: ProviderEntry["uses"];
-  /** The uses for which it passed the exam. Left out, it is trusted without one. */
-  passed: ProviderEntry["passed"];
-  apiKeyEnv: string | undefined;
-  /** The provider in Pi whose stored key is used when the variable is empty. */
-  login: string | undefined;
-  timeoutMs: number | undefined;
   /** The share of a chat model's probability that must fall on the labels. */
   minLabelMass: number;
   /** A model on this machine, and no gateway to elsewhere. It costs nothing, and a proxy must not see its traffic. */
@@ -30,7 +23,6 @@ export interface Provider {
   prices: Pick<Config["budget"], "inputPricePerMTok" | "outputPricePerMTok">;
 }
 
-const TYPESAFE = "https://api.typesafe.ai";
 const OLLAMA = "http://127.0.0.1:11434";
 
 export function isJev(model: string): boolean {
@@ -42,21 +34,20 @@ export function isLoopback(baseUrl: string): boolean {
 }
 
 function filledIn(entry: ProviderEntry, config: Config): Provider {
-  const { kind, type, uses, passed, model = config.model, timeoutMs, minLabelMass = 0.5 } = entry;
+  const { kind, model = config.model, minLabelMass = 0.5 } = entry;
   const baseUrl = entry.baseUrl ?? { systemone: config.baseUrl, ollama: OLLAMA, "openai-compat": "", pi: "" }[kind];
   const topLevel = kind === "systemone" && entry.baseUrl === undefined;
-  const typesafe = kind === "systemone" && URL.parse(baseUrl)?.origin === TYPESAFE;
+  const typesafe = kind === "systemone" && URL.parse(baseUrl)?.origin === TYPESAFE.baseUrl;
   // TypeSafe's key goes to no other address, unless the entry names it.
   const inherits = (topLevel || typesafe) && entry.apiKeyEnv === undefined && entry.login === undefined;
-  const { apiKeyEnv, login } = inherits
-    ? { apiKeyEnv: topLevel ? config.apiKeyEnv : "TYPESAFE_API_KEY", login: "typesafe" }
-    : entry;
+  const usualKey = { apiKeyEnv: (topLevel ? config : TYPESAFE).apiKeyEnv, login: "typesafe" };
+  const { apiKeyEnv, login } = inherits ? usualKey : entry;
   const local = isLoopback(baseUrl) && (kind !== "systemone" || !(apiKeyEnv || login));
   const usual = isJev(model) && !local ? config.budget : { inputPricePerMTok: 0, outputPricePerMTok: 0 };
   const { inputPricePerMTok = usual.inputPricePerMTok, outputPricePerMTok = usual.outputPricePerMTok } = entry;
   const name = entry.name ?? (topLevel || typesafe ? "typesafe" : kind);
   const prices = { inputPricePerMTok, outputPricePerMTok };
-  return { name, kind, type, uses, passed, baseUrl, model, apiKeyEnv, login, timeoutMs, minLabelMass, local, prices };
+  return { ...entry, name, baseUrl, model, apiKeyEnv, login, minLabelMass, local, prices };
 }
 
 /** The providers in the order in which they are asked. A name that is taken gets a number. */
@@ -72,8 +63,6 @@ export function chainOf(config: Config): Provider[] {
   });
 }
 
-const ASKING_MODULES = ["router", "gate", "shield", "prune", "watchdog"] as const;
-
 type GivenEntry = NonNullable<Layer["providers"]>[number];
 
 /** Only Pi can tell for sure. */
@@ -84,7 +73,7 @@ function mayBeChat({ kind, type, model = "" }: GivenEntry): boolean {
 /** Whether every provider takes all that the shield and prune ask of a result. */
 export function takesWholeResults({ providers = [] }: Config): boolean {
   const isEven = (uses?: readonly string[]): boolean => uses?.includes("shield") === uses?.includes("prune");
-  return providers.every((entry) => !mayBeChat(entry) && isEven(entry.uses) && isEven(entry.passed));
+  return !providers.some(mayBeChat) && providers.every(({ uses, passed }) => isEven(uses) && isEven(passed));
 }
 
 /** How long an answer takes: as the exam measured it, or as is to be expected of a chat model that had none. */
@@ -96,6 +85,7 @@ function answerMsOf(entry: GivenEntry): number {
 /** The modules' deadlines, where the slowest provider needs longer than their defaults. A user's own win over them. */
 export function deadlinesFor({ providers = [] }: Layer): Layer {
   const needed = Math.min(LIMITS.longestDeadlineMs, LIMITS.deadlineFactor * Math.max(0, ...providers.map(answerMsOf)));
-  const paths = ASKING_MODULES.map((name) => ["modules", name, "timeoutMs"]);
-  return layerOf(paths.filter((path) => needed > Number(shapeAt(path)?.default)).map((path) => [path, needed]));
+  const paths = modulesThat("sends").map((name) => ["modules", name, "timeoutMs"]);
+  const tooShort = paths.filter((path) => needed > Number(shapeAt(path)?.default));
+  return layerOf(tooShort.map((path) => [path, needed]));
 }

@@ -1,5 +1,5 @@
-import { ConfigSchema } from "./config.ts";
-import type { KeyPath } from "./layers.ts";
+import { ConfigSchema, MODULE_NAMES, type ModuleName } from "./config.ts";
+import { isUnder, type KeyPath } from "./layers.ts";
 import type { Facts } from "./settings/keys.ts";
 
 /** The parts of a valibot schema that say which keys and options exist. */
@@ -32,11 +32,13 @@ export function shapeFor(outer: Shape, jsonType: string): Shape {
 }
 
 export function shapeAt(path: KeyPath): Shape | undefined {
-  const inside = ({ entries, item }: Shape, name: string) => (/^\d+$/.test(name) ? item : entries?.[name]);
-  return path.reduce<Shape | undefined>(
-    (shape, name) => shape && inside(unwrapped(shape), name),
-    ConfigSchema as Shape,
-  );
+  let shape: Shape | undefined = ConfigSchema as Shape;
+  for (const name of path) {
+    if (!shape) break;
+    const { entries, item } = unwrapped(shape);
+    shape = /^\d+$/.test(name) ? item : entries?.[name];
+  }
+  return shape;
 }
 
 function checksOf(shape: Shape): Shape[] {
@@ -60,26 +62,38 @@ export function factsOf(key: string): Facts {
   return shapeAt(key.split("."))?.facts ?? {};
 }
 
+/** With those of the sections and keys that hold it. */
+export function inheritedFactsOf(key: string): Facts {
+  const path = key.split(".");
+  const holders = path.map((_, at) => shapeAt(path.slice(0, at + 1))?.facts);
+  return Object.assign({}, ...holders);
+}
+
+/** The modules that guard, or that send to a provider. */
+export function modulesThat(fact: "guards" | "sends"): ModuleName[] {
+  return MODULE_NAMES.filter((name) => factsOf(`modules.${name}.enabled`)[fact]);
+}
+
 /** Also true of a part of such a key, and of a section that holds one. */
 export function mayProjectSet(key: string): boolean {
-  const path = key === "" ? [] : key.split(".");
-  const isOpen = (inner: KeyPath): boolean => inner.some((_, at) => shapeAt(inner.slice(0, at + 1))?.facts?.inProjects);
-  const overlaps = (leaf: KeyPath): boolean => leaf.every((name, at) => at >= path.length || name === path[at]);
-  return leafKeys().filter(overlaps).some(isOpen);
+  const leaves = leafKeys().map((path) => path.join("."));
+  const overlapping = leaves.filter((leaf) => key === "" || isUnder(leaf, key) || isUnder(key, leaf));
+  return overlapping.some((leaf) => inheritedFactsOf(leaf).inProjects);
 }
+
+const namesIn = (path: KeyPath): string[] => Object.keys(unwrapped(shapeAt(path) as Shape).entries ?? {});
 
 /** The path of every section and key. */
 export function knownKeys(path: KeyPath = []): KeyPath[] {
-  const names = Object.keys(unwrapped(shapeAt(path) as Shape).entries ?? {});
-  return names.flatMap((name) => [[...path, name], ...knownKeys([...path, name])]);
+  const inside = namesIn(path).map((name) => [...path, name]);
+  return inside.flatMap((inner) => [inner, ...knownKeys(inner)]);
 }
 
-let leaves: KeyPath[] | undefined;
+const LEAF_KEYS = knownKeys().filter((path) => namesIn(path).length === 0);
 
 /** The path of every key that holds a value, and is no section. */
 export function leafKeys(): readonly KeyPath[] {
-  leaves ??= knownKeys().filter((path) => !unwrapped(shapeAt(path) as Shape).entries);
-  return leaves;
+  return LEAF_KEYS;
 }
 
 /** The known name that `given` is, letter case and surrounding spaces aside. */

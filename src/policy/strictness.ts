@@ -52,7 +52,10 @@ function permittedByBoth(before: unknown, after: unknown): unknown {
 
 /** An empty list permits any model. */
 export const fewerModels: Order = {
-  holds: (before, after) => listOf(before).length === 0 || (listOf(after).length > 0 && isSubset(after, before)),
+  holds(before, after) {
+    if (listOf(before).length === 0) return true;
+    return listOf(after).length > 0 && isSubset(after, before);
+  },
   meet: permittedByBoth,
 };
 
@@ -65,7 +68,10 @@ export const fewerProviders: Order = {
 const allowing = (rules: unknown): Rule[] => (listOf(rules) as Rule[]).filter(({ outcome }) => outcome === "allow");
 const stopping = (rules: unknown): Rule[] => (listOf(rules) as Rule[]).filter(({ outcome }) => outcome !== "allow");
 export const stopsMore: Order = {
-  holds: (before, after) => isSubset(allowing(after), before) && isSubset(stopping(before), after),
+  holds(before, after) {
+    const allowsNoMore = isSubset(allowing(after), before);
+    return allowsNoMore && isSubset(stopping(before), after);
+  },
   meet: (before, after) => union(before, stopping(after)),
 };
 

@@ -18,7 +18,7 @@ test.each([
   [10, 103.5],
   [50, 11.5],
 ])("freeing %i percent of a warm context pays after %f requests", (freedTokens, requests) => {
-  expect(rewriteBreakEven(USUAL_RATES, { contextTokens: 100, freedTokens, cold: false })).toBeCloseTo(requests);
+  expect(rewriteBreakEven(USUAL_RATES, 100, freedTokens)).toBeCloseTo(requests);
 });
 
 test("the break-even is where the two bills, added up request by request, cross", () => {
@@ -28,19 +28,15 @@ test("the break-even is where the two bills, added up request by request, cross"
       inputCost(USUAL_RATES, left, 0) +
       (requests - 1) * inputCost(USUAL_RATES, left, left) -
       requests * inputCost(USUAL_RATES, whole, whole);
-    expect(extraAfter(rewriteBreakEven(USUAL_RATES, { contextTokens: whole, freedTokens, cold: false }))).toBeCloseTo(
-      0,
-    );
+    expect(extraAfter(rewriteBreakEven(USUAL_RATES, whole, freedTokens))).toBeCloseTo(0);
   });
   return fc.assert(crossing, { seed: 1 });
 });
 
-test("a switch pays at once when cold, later there and back, and never toward a dearer model", () => {
-  const change = { from: at(1), to: at(0.2), contextTokens: 100_000, cold: false };
-  expect(switchBreakEven(change)).toBeCloseTo(2.875);
-  expect(switchBreakEven({ ...change, andBack: true })).toBeCloseTo(17.25);
-  expect(switchBreakEven({ ...change, cold: true })).toBe(0);
-  expect(switchBreakEven({ ...change, to: at(2), cold: true })).toBe(Number.POSITIVE_INFINITY);
+test("a switch has to repay the way there and back, and never does toward a dearer model", () => {
+  expect(switchBreakEven(at(1), at(0.2), 100_000, 0)).toBeCloseTo(17.25);
+  expect(switchBreakEven(at(1), at(0.2), 100_000, 2000)).toBeCloseTo(17.25 / 2);
+  expect(switchBreakEven(at(1), at(2), 100_000, 0)).toBe(Number.POSITIVE_INFINITY);
 });
 
 test("a price of 0 for the cache means the input price", () => {

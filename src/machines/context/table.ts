@@ -55,17 +55,16 @@ export function total(outputs: readonly OldOutput[], of: "tokens" | "chars"): nu
 
 /** Whether now is the time to free this much. */
 export function judgeTiming(policy: Policy, request: EventOf<"request.due">, freedTokens: number): Timing {
-  const { contextTokens, fixedTokens, turnsSinceBatch, writeRatio, idleMs, lifetimeMs, prefixChanged } = request;
-  const cold = isCold({ idleMs, lifetimeMs, prefixChanged });
+  const { contextTokens, fixedTokens = 0, turnsSinceBatch, writeRatio } = request;
   const rates = { read: 1, write: writeRatio, output: 0 };
-  const payback = rewriteBreakEven(rates, { contextTokens, fixedTokens, freedTokens, cold });
+  const payback = rewriteBreakEven(rates, contextTokens - fixedTokens, freedTokens);
   const measures = {
     context_tokens: contextTokens,
     freed_tokens: freedTokens,
     turns_since_batch: turnsSinceBatch,
     payback_requests: Math.ceil(payback),
   };
-  const row = matching(ROWS, measures, policy).find(({ onlyCold }) => cold || !onlyCold);
+  const row = matching(ROWS, measures, policy).find(({ onlyCold }) => !onlyCold || isCold(request));
   const readings = (row?.readings ?? []).map((reading) => ({ ...reading, key: `context.${reading.key}` }));
   return { outcome: row?.outcome ?? "keep", row: row?.id ?? SKIPPED, readings };
 }

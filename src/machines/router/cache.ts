@@ -33,16 +33,14 @@ export function mayChangeTools({ cache, contextTokens, toolsBound }: Prompt, pol
 }
 
 function isFree(prompt: Prompt, policy: Policy): boolean {
-  return isCold({ idleMs: undefined, ...prompt.cache }) || prompt.contextTokens < policy.smallContextTokens;
+  return isCold(prompt.cache) || prompt.contextTokens < policy.smallContextTokens;
 }
 
 /** The readings that keep the session on its current model, or undefined when it may go to `pick`. */
 export function heldBack(prompt: Prompt, current: Candidate, pick: Candidate, policy: Policy): Reading[] | undefined {
   if (pick.model === current.model || isFree(prompt, policy) || isStronger(prompt, pick, current)) return undefined;
-  const { contextTokens, outputTokens: outputTokensPerCall } = prompt;
-  const change = { from: ratesOf(current.prices), to: ratesOf(pick.prices), contextTokens, outputTokensPerCall };
-  // A later prompt will need the stronger model again.
-  const calls = isPriced(current.prices) ? switchBreakEven({ ...change, cold: false, andBack: true }) : NEVER;
+  const [from, to] = [ratesOf(current.prices), ratesOf(pick.prices)];
+  const calls = isPriced(current.prices) ? switchBreakEven(from, to, prompt.contextTokens, prompt.outputTokens) : NEVER;
   return match([NEVER_REPAID], { break_even_calls: Math.min(NEVER, Math.ceil(calls)) }, policy);
 }
 

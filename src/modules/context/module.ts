@@ -80,11 +80,6 @@ export const context: Module<"context", Due, Stub[]> = {
   untouched: { outcome: "keep", stubs: 0, spared: 0, savedTokens: 0, savedChars: 0 },
   subject: () => "context",
   evidence: {
-    unseen: [
-      {
-        keys: /^modules\.prune\.(headLines|tailLines|pointToRepeats|context\.(minOutputTokens|keepTurns|readTurns|workingTurns|readAheadTurns|namedTurns|missCaution|dropReasoning))$/,
-      },
-    ],
     // Shadow keeps count of what is cut or spared just as a live module does.
     diverges: ({ verdict }, after) =>
       verdict.savedChars !== after?.verdict.savedChars || verdict.spared !== after.verdict.spared,

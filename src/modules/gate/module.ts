@@ -204,15 +204,7 @@ export const gate: Module<"gate", GateInput, GateResult> = {
   reason: reasonOf,
   facts: factsOf,
   evidence: {
-    unseen: [
-      {
-        keys: /^modules\.gate\.(customRules|disabledRules|skipCommands|protectedPaths|protectedBranches|promptOrders|declaredTools|toolHints|rememberChoices)$/,
-      },
-      {
-        keys: /^modules\.gate\.rules\.(enabled|maxRules|files)$/,
-        reaches: ({ opening }) => accessOf(opening) === "write",
-      },
-    ],
+    reaches: (key, { opening }) => !key.startsWith("modules.gate.rules.") || accessOf(opening) === "write",
   },
   calibration: {
     forActing: {

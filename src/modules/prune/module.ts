@@ -55,11 +55,10 @@ export const prune: Module<"prune", TrimInput, PruneVerdict> = {
   untouched: { outcome: "keep", savedChars: 0 },
   describe,
   evidence: {
-    unseen: [
-      { keys: /^modules\.prune\.(headLines|tailLines)$/, reaches: (decision) => !!eventOf(decision, "trimmed") },
-      { keys: /^modules\.prune\.pointToRepeats$/ },
-      { keys: /^redaction\.patterns/, reaches: (decision) => !!eventOf(decision, "scanned") },
-    ],
+    reaches(key, decision) {
+      if (key.endsWith("pointToRepeats")) return true;
+      return !!eventOf(decision, key.startsWith("redaction") ? "scanned" : "trimmed");
+    },
     diverges: (before, after) => before.verdict.savedChars !== after?.verdict.savedChars,
     // What an output repeats depends on what is still in the context.
     restsOn: ({ opening }) => opening.repeatedChars !== undefined,

@@ -129,7 +129,6 @@ export const router: Module<"router", Prompt, RouterVerdict> = {
   subject: () => "prompt",
   speaker: "user",
   evidence: {
-    unseen: [{ keys: /^modules\.router\.(tiers\.\w+\.(provider|model)|skillsDirs|barredModels)$|^residency\./ }],
     // Promoting the router selects jev/auto.
     switched: (prompt) => ({ ...prompt, auto: prompt.live }),
     isMemoryless: true,

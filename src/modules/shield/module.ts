@@ -51,7 +51,7 @@ export const shield: Module<"shield", ResultCase, Decision<"shield">> = {
   },
   reason: reasonOf,
   evidence: {
-    unseen: [{ keys: /^redaction\.patterns/, reaches: (decision) => !!eventOf(decision, "scanned") }],
+    reaches: (_, decision) => !!eventOf(decision, "scanned"),
     diverges: (before, after) => withholds(before) && !withholds(after),
     restsOn(decision) {
       const scan = eventOf(decision, "scanned");

@@ -88,7 +88,6 @@ export const undo: Module<"undo", UndoCase, UndoResult> = {
     remarks: [verdict.changed > 0 && counted(verdict.changed, "change")],
     tally: tallyOf(verdict),
   }),
-  evidence: { unseen: [{ keys: /^modules\.undo\.(max(File|Capture|Total)Mb|retentionDays|ignoredFiles)$/ }] },
   reason: ({ row }) => REASONS[row],
   facts: factsOf,
   subject: subjectOf,

@@ -1,10 +1,28 @@
 import * as v from "valibot";
 import { falls, fixed, grows, harmless, ranked, rises, shrinks, stopsMore } from "../strictness.ts";
-import { chance, flag, integer, key, list, oneOf, section, switches, text, withFacts } from "./keys.ts";
+import { chance, detail, flag, integer, key, list, oneOf, section, switches, text, withFacts } from "./keys.ts";
 import { THRESHOLDS } from "./thresholds.ts";
 
+const unseenBy = ["gate"];
+
+const customRule = v.object({
+  id: detail(text),
+  outcome: withFacts(v.picklist(["allow", "confirm", "block"]), { guards: ranked("allow", "confirm", "block") }),
+  pattern: text,
+  reason: detail(text),
+  outright: v.optional(v.boolean()),
+});
+
+const declaredTool = v.pipe(
+  v.object({ tool: text, harmless: v.optional(v.boolean()), command: v.optional(text), path: v.optional(text) }),
+  v.check(
+    (tool) => (tool.harmless ?? tool.command ?? tool.path) !== undefined,
+    'needs "harmless", "command" or "path"',
+  ),
+);
+
 const gate = section({
-  ...switches(2000, true),
+  ...switches("GATE", 2000, true),
   classify: oneOf(
     ["unknown", "off", "all"],
     "Which calls go to the classifier: those that local rules leave open, none, or allowed ones too.",
@@ -46,6 +64,7 @@ const gate = section({
   fastPath: section({
     enabled: flag(true, "Let local rules confirm and block. Off, what they would flag goes to the classifier.", {
       guards: rises,
+      variables: ["PI_JEV_GATE_FASTPATH_ENABLED"],
     }),
     block: flag(false, "With `allowBlock`, let a local rule block outright.", { guards: rises }),
   }),
@@ -53,12 +72,15 @@ const gate = section({
     enabled: flag(false, "Check writes and edits against the project's Markdown rules.", {
       guards: rises,
       sends: falls,
+      unseenBy,
+      variables: ["PI_JEV_GATE_RULES_ENABLED"],
     }),
-    maxRules: key(integer(1, 255), 10, "The most rules checked for one change.", { guards: rises }),
+    maxRules: key(integer(1, 255), 10, "The most rules checked for one change.", { guards: rises, unseenBy }),
     violationThreshold: chance(0.6, "Above this, a change breaks a rule.", { guards: falls }),
     files: list(["AGENTS.md", "CLAUDE.md", ".pi/rules.md", "pi-jev.md"], "The rule files, from the working folder.", {
       guards: grows,
       sends: shrinks,
+      unseenBy,
     }),
     onViolation: oneOf(["steer", "confirm", "block"], "What a broken rule leads to.", { guards: harmless }),
   }),
@@ -71,58 +93,44 @@ const gate = section({
     v.union([v.picklist(["default"]), v.array(text)]),
     "default" as const,
     "Prefixes of further commands to count as routine. A local rule that confirms or blocks still wins.",
-    { guards: shrinks },
+    { guards: shrinks, unseenBy },
   ),
   customRules: key(
-    v.array(
-      v.object({
-        id: v.optional(text),
-        outcome: withFacts(v.picklist(["allow", "confirm", "block"]), { guards: ranked("allow", "confirm", "block") }),
-        pattern: text,
-        reason: v.optional(text),
-        outright: v.optional(v.boolean()),
-      }),
-    ),
+    v.array(customRule),
     [],
     "Your own local rules: `outcome`, an argument `pattern`, and optionally `id` and `reason`. A `block` with `outright` never asks.",
-    { guards: stopsMore, adds: true },
+    { guards: stopsMore, adds: true, unseenBy },
   ),
   protectedPaths: list(
     [],
     "Files, folders and globs, from the project's root, that no tool or command may change unasked. See orders.md.",
-    { guards: grows, adds: true },
+    { guards: grows, adds: true, unseenBy },
   ),
   protectedBranches: list(
     [],
     "Branches, by name or with `*`, that no push or merge on the code host may change unasked.",
-    {
-      guards: grows,
-      adds: true,
-    },
+    { guards: grows, adds: true, unseenBy },
   ),
-  rememberChoices: flag(true, 'Offer "Always in this project", and honour earlier such choices.', { guards: falls }),
+  rememberChoices: flag(true, 'Offer "Always in this project", and honour earlier such choices.', {
+    guards: falls,
+    unseenBy,
+  }),
   promptOrders: flag(true, "Hold the agent to a prompt's order not to push, not to commit or not to touch a path.", {
     guards: rises,
+    unseenBy,
   }),
   // Either of these two can make one call run unasked and another one ask.
   declaredTools: key(
-    v.array(
-      v.pipe(
-        v.object({ tool: text, harmless: v.optional(v.boolean()), command: v.optional(text), path: v.optional(text) }),
-        v.check(
-          ({ harmless, command, path }) => harmless !== undefined || command !== undefined || path !== undefined,
-          'needs "harmless", "command" or "path"',
-        ),
-      ),
-    ),
+    v.array(declaredTool),
     [],
     "What other extensions' tools do: a `tool` is `harmless`, or one argument is a `command` or a `path`.",
-    { guards: fixed, adds: true },
+    { guards: fixed, adds: true, unseenBy },
   ),
   toolHints: flag(true, "Run a tool that calls itself read-only, and ask about one that calls itself destructive.", {
     guards: fixed,
+    unseenBy,
   }),
-  disabledRules: list([], "Ids of built-in local rules to switch off.", { guards: shrinks }),
+  disabledRules: list([], "Ids of built-in local rules to switch off.", { guards: shrinks, unseenBy }),
   diskCache: flag(true, "Keep the gate's answers on disk between runs.", { guards: harmless }),
 });
 

@@ -13,6 +13,18 @@ export interface Facts {
   runs?: Order;
   /** A later source adds to this list. Any other list replaces the one below it. */
   adds?: true;
+  /** The variables that set it. Of two, the later wins. */
+  variables?: string[];
+  /** It says nothing of how strict a config is, so no policy holds it. */
+  isUnbound?: true;
+  /** An item of a list can do without this field. Without any other, the item could mean more than its author did. */
+  isDetail?: true;
+  /** Its default could send what the user ruled out. So nothing is sent after a fault of the `whole`, or of any `part`. */
+  stopsSending?: "whole" | "part";
+  /** Under another value, a provider might have answered otherwise. */
+  changesAnswers?: true;
+  /** It acts on content before these machines hear of a case, so a log cannot show its effect. */
+  unseenBy?: string[];
 }
 
 type Key<Value extends boolean | number | string[]> = v.OptionalSchema<v.GenericSchema<Value>, Value>;
@@ -36,7 +48,12 @@ export function key<S extends v.GenericSchema, D extends v.Default<S, undefined>
 }
 
 export function section<E extends v.ObjectEntries>(entries: E): Section<E> {
-  return v.optional(v.object(entries), {} as v.InferInput<v.ObjectSchema<E, undefined>>) as Section<E>;
+  return v.optional(v.object(entries), {} as never);
+}
+
+/** A field that its item can do without. */
+export function detail<S extends v.GenericSchema>(schema: S): v.OptionalSchema<S, undefined> {
+  return withFacts(v.optional(schema), { isDetail: true });
 }
 
 /** The keys and sections that a project's file may set. Any other is the user's alone. */
@@ -84,13 +101,18 @@ export function oneOf<const T extends readonly [string, ...string[]]>(
 
 /** The keys of every module that asks a provider. */
 export function switches(
+  module: string,
   timeoutMs: number,
   isGuard = false,
 ): { enabled: Key<boolean>; shadow: Key<boolean>; timeoutMs: Key<number> } {
-  const guards = (order: Order): Facts => (isGuard ? { guards: order } : {});
+  const factsOf = (variable: string, order: Order): Facts => ({
+    variables: [`PI_JEV_${module}_${variable}`],
+    guards: isGuard ? order : undefined,
+  });
+  const waiting = "How long to wait for the provider, retries included.";
   return {
-    enabled: flag(true, "Whether the module runs.", { runs: rises, sends: falls, ...guards(rises) }),
-    shadow: flag(true, "Decide and log, but change nothing.", { runs: falls, ...guards(falls) }),
-    timeoutMs: key(milliseconds, timeoutMs, "How long to wait for the provider, retries included.", guards(rises)),
+    enabled: flag(true, "Whether the module runs.", { runs: rises, sends: falls, ...factsOf("ENABLED", rises) }),
+    shadow: flag(true, "Decide and log, but change nothing.", { runs: falls, ...factsOf("SHADOW", falls) }),
+    timeoutMs: key(milliseconds, timeoutMs, waiting, factsOf("TIMEOUT_MS", rises)),
   };
 }

@@ -1,18 +1,20 @@
 import * as v from "valibot";
 import { THINKING_LEVELS } from "../../events/modules.ts";
 import { falls, grows, shrinks } from "../strictness.ts";
-import { chance, flag, key, list, range, section, switches, text, whole } from "./keys.ts";
+import { chance, flag, key, list, range, section, switches, text, whole, withFacts } from "./keys.ts";
 
 const level = v.picklist(THINKING_LEVELS);
+const unseenBy = ["router"];
+const naming = withFacts(v.optional(text), { unseenBy });
 const tier = (name: string) =>
   key(
-    v.object({ provider: v.optional(text), model: v.optional(text), thinking: v.optional(level) }),
+    v.object({ provider: naming, model: naming, thinking: v.optional(level) }),
     {},
     `The ${name} tier: \`provider\` and \`model\`, and \`thinking\` for when no band applies. Left out, it comes from your models.`,
   );
 
 const router = section({
-  ...switches(2500),
+  ...switches("ROUTER", 2500),
   confidenceFloor: chance(0.4, "One tier up when `task_type` is less confident than this."),
   reasoningConfidenceFloor: chance(0, "One tier up when `reasoning_needed` is less confident than this."),
   reasoningBumpScore: key(range(0, 3), 1.6, "One tier up from this `reasoning_needed` (0 to 2)."),
@@ -26,7 +28,10 @@ const router = section({
   skillRouting: flag(false, "Tell the agent which domain a prompt is in, so that it loads a fitting skill."),
   skillSuggestion: flag(false, "Suggest one skill by name.", { sends: falls }),
   skillConfidence: chance(0.5, "The confidence that a skill or domain hint needs."),
-  skillsDirs: list([], "Folders of skills to suggest from, beside those that Pi has loaded.", { sends: shrinks }),
+  skillsDirs: list([], "Folders of skills to suggest from, beside those that Pi has loaded.", {
+    sends: shrinks,
+    unseenBy,
+  }),
   thinkingBands: key(
     v.array(v.object({ max: range(0, 3), level })),
     [
@@ -38,6 +43,7 @@ const router = section({
   ),
   barredModels: list([], "Models that the router never picks, as `id` or `provider/id`. `*` stands for any text.", {
     guards: grows,
+    unseenBy,
   }),
   expectedCalls: whole(
     4,

@@ -2,14 +2,11 @@ import { falls, ranked, rises } from "../strictness.ts";
 import { chance, flag, oneOf, section, switches, whole } from "./keys.ts";
 
 const shield = section({
-  ...switches(3000, true),
+  ...switches("SHIELD", 3000, true),
   scope: oneOf(
     ["auto", "all", "external"],
     "Which results go to the classifier. `auto` is `external` for a chat model of Pi's, and else `all`.",
-    {
-      guards: ranked("external", "auto", "all"),
-      sends: ranked("all", "auto", "external"),
-    },
+    { guards: ranked("external", "auto", "all"), sends: ranked("all", "auto", "external") },
   ),
   minChars: whole(24, 1, "Shorter results are never sent.", { guards: falls, sends: rises }),
   injectionThreshold: chance(
