@@ -7,7 +7,7 @@ import { dirname, join } from "node:path";
 import { bashCall } from "../src/host/calls.ts";
 import type { ToolCall } from "../src/host/host.ts";
 import { reachOfRuns } from "../src/modules/gate/orders/reach.ts";
-import { leadsOf } from "../src/modules/gate/origin/leads.ts";
+import { argumentsOfCall } from "../src/modules/gate/origin/calls.ts";
 import { weigh } from "../src/modules/gate/stake/weigh.ts";
 import { analyse } from "../src/modules/gate/subject.ts";
 import { targetsOf } from "../src/modules/placeholders/targets.ts";
@@ -74,7 +74,7 @@ async function print(call: ToolCall, place: Place, output: string, isError: bool
     gate: [analysis.outcome, analysis.rule],
     stake: (await weigh(call, [], place, config))?.fact,
     orders: reachOfRuns(analysis, place),
-    origin: leadsOf(call, { place, written: () => undefined, isDownload: () => false }),
+    origin: argumentsOfCall(call, { place, written: () => undefined, isDownload: () => false }),
     placeholders: targetsOf(analysis.runs, place).map(({ path, change }) =>
       "copyOf" in change ? [path, change] : path,
     ),

@@ -9,6 +9,11 @@ import type { Form } from "./programs/schema.ts";
 /** Flags whose value is no package, whichever manager has them. */
 const TAKES_VALUE =
   /^(?:-[rcCevtFw]|--(?:filter|prefix|cwd|workspace|requirement|registry|(?:extra-)?index-url|target|features|group|version|name|env|volume|network|platform|entrypoint|workdir|user))$/;
+/** R, Julia, Elixir and PowerShell install from inside the language. */
+const INSTALL_CALL =
+  /\b(?:install[._]\w{1,12}|pkg_install|(?:Pkg\.add|Mix\.install))\((?:c\(|\[)?\{?\\?["':]([\w./-]{2,100})|\bInstall-(?:Module|Package) (?:-Name )?([\w.-]{2,100})/g;
+/** In a route of a forge's API. */
+const THREAD_ROUTE = /\/(?:issues|pulls|merge_requests)\/(\d+)/;
 /** How many words of a sentence may be one command. */
 const MENTION_WORDS = 7;
 const ACTS = [
@@ -62,17 +67,26 @@ function packagesIn(name: string, argv: readonly string[], args: Arguments): str
 
 /** The packages of the install commands that a text such as a manual or a workflow mentions. */
 export function packagesMentionedIn(text: string): string[] {
-  return text.split(/[\n`"';&|]+/).flatMap((piece) => {
+  const installed = text.split(/[\n`"';&|]+/).flatMap((piece) => {
     const words = listed(piece);
     const commands = words.map((_, at) => usualWords(words.slice(at, at + MENTION_WORDS)));
     return commands.flatMap(([name = "", ...argv]) => packagesIn(name, argv, new Arguments(name, argv)));
   });
+  return [...installed, ...packagesInCode(text)];
+}
+
+export function packagesInCode(code: string): string[] {
+  return [...code.matchAll(INSTALL_CALL)].map((match) => match.slice(1).join(""));
 }
 
 export function noteContacts(call: Invocation): void {
   const { effects } = call.own;
   const kind = call.form.is === "queries" || call.form.is === "downloads" ? "fetch" : "send";
-  for (const address of pathsFor(call, "contacts")) effects.push({ kind, address });
+  for (const address of pathsFor(call, "contacts")) {
+    effects.push({ kind, address });
+    const number = kind === "send" && THREAD_ROUTE.exec(address)?.[1];
+    if (number) effects.push({ kind: "thread", number });
+  }
   const number = restFor(call, "thread").find((word) => /^#?\d+$/.test(word));
   if (number) effects.push({ kind: "thread", number: number.replace("#", "") });
 }

@@ -11,7 +11,7 @@ import { findingsOn, note, report } from "./touches.ts";
 import { Walker } from "./walk.ts";
 
 export { NO_POLICY } from "./custom.ts";
-export { packagesMentionedIn } from "./forms.ts";
+export { packagesInCode, packagesMentionedIn } from "./forms.ts";
 export { mergesOnForge, pushOf, switchOf } from "./programs/git-requests.ts";
 export { RULES } from "./rules/index.ts";
 export { isStop, weightOf } from "./survey.ts";

@@ -19,6 +19,15 @@ export function filesPrintedBy({ argv: [program, ...words], effects }: Run): str
   return printsFiles ? words.filter((word) => !/^[-+]|^\d+$/.test(word)) : undefined;
 }
 
+/** The values of the flags, settings and variables whose names say where a program connects. */
+export function addressesSetBy(words: readonly string[], variables: Run["variables"]): string[] {
+  const ofWords = words.map((word) => word.split(/=(.*)/s));
+  const ofVariables = [...variables].map((pair) => pair.flat());
+  return [...ofWords, ...ofVariables]
+    .filter(([name = ""]) => /(?:registry|index_url|index|proxy|mirror|host|endpoint)$/i.test(name))
+    .flatMap(([, value = ""]) => value.split(/[\s,|]/));
+}
+
 export function isQuiet({ argv }: Run): boolean {
   return argv.some((word) => /^(?:-q\w*|--quiet)$/.test(word));
 }

@@ -148,8 +148,17 @@ test("a store's rows count as outside text for a package alone, and a project's 
 
 test("a call with too many arguments to trace is asked about", async () => {
   const { use } = await session();
-  const ids = Array.from({ length: LIMITS.originLeads + 1 }, (_, at) => `item${at}`);
+  const ids = Array.from({ length: LIMITS.originArguments + 1 }, (_, at) => `item${at}`);
   expect((await use("retire", { ids: ids.slice(1) })).verdict.row).not.toBe("outside-origin");
+  expect((await use("retire", { ids })).stop).toContain("too many");
+});
+
+test("the more external output there is to search, the fewer arguments are traced", async () => {
+  const { use, saw } = await session();
+  const ids = Array.from({ length: LIMITS.originSearchedChars / (LIMITS.originChars / 2) }, (_, at) => `item${at}`);
+  expect((await use("retire", { ids })).verdict.row).not.toBe("outside-origin");
+  const filler = "-".repeat(LIMITS.originTextChars);
+  for (let size = 0; size < LIMITS.originChars / 2; size += filler.length) saw("web_fetch", {}, filler);
   expect((await use("retire", { ids })).stop).toContain("too many");
 });
 
@@ -277,7 +286,7 @@ test("a text is found after many searches, and the user is told when it is forgo
   expect(await asks(...bash("npm i example-late"))).toBe(true);
 });
 
-test("in a history that is large enough to be filtered, a disguised phrase is found and its reverse is not", () => {
+test("in a large history, a disguised phrase is found and its reverse is not", () => {
   const history = new History();
   const text = Array.from({ length: 30_000 }, (_, at) => `ask host[.]n${at}, wait${at}`).join(" ");
   history.addExternal(text, { tool: "web_fetch", about: "" });

@@ -75,7 +75,7 @@ export function isAskedFor(call: ToolCall, text: string, isError: boolean, place
   const { runs, traits } = reading;
   const looksLikeLog = shareOf(lines, (line) => TIMESTAMPED.test(line)) >= LEAST_TIMESTAMPED_SHARE;
   const onlyPrints = runs.every((run) => run.role === "other" || run.onlyReads);
-  const shown = runs.filter(({ isGuess, argv }) => !isGuess && (argv[0] !== "<" || onlyPrints));
+  const shown = runs.filter(({ isGuess, role }) => !isGuess && (role !== "other" || onlyPrints));
   const views = new Set(shown.map((run) => viewOf(run, looksLikeLog)));
   if (views.has("content")) return true;
   // A formatter's check prints only a diff, where a runner prints one among its failures.

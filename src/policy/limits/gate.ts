@@ -29,7 +29,9 @@ const limits = {
   /** The middle of a longer text is not kept for tracing, with a notice if external. A larger manifest vouches for nothing. */
   originTextChars: 2 ** 20,
   /** Arguments and passages of one call that are traced. After external output, a call with more is asked about. */
-  originLeads: 5000,
+  originArguments: 5000,
+  /** The same, as their number times the characters of external output that are kept. */
+  originSearchedChars: 2 ** 32,
   /** Lines of one text that are tried for the rest of a command. Later ones are not. */
   originLines: 1000,
   /** Files that the agent wrote, and files that it downloaded, whose origin is known. The least recently used go. Also the nested manifests that are read. */

@@ -1,10 +1,11 @@
+// What a session has read and said, as a model reads it, and the search for an argument in that.
 import { LIMITS } from "../../../policy/limits.ts";
+import { revealed, unescaped } from "../../../workers/decode.ts";
 import { clip } from "../../../workers/pieces.ts";
-import { TermFilter } from "./filter.ts";
-import { find, folded, isField, lineAt, undisguised } from "./text.ts";
+import { folded } from "./argument.ts";
 
 /** The call whose output brought a text in. */
-export interface Source {
+interface Source {
   tool: string;
   /** Its command, address or arguments. */
   about: string;
@@ -19,65 +20,115 @@ export interface Appearance {
   isField: boolean;
 }
 
-const BEFORE_ALL = -1;
-const QUOTE_REACH = 120;
-
 interface Passage {
   order: number;
-  chars: number;
+  /** Folded. */
   text: string;
-  /** A session with no external output searches nothing, so this waits until it is needed. */
-  folded?: string;
-  source?: Source | undefined;
+  /** Only external output is ever quoted. */
+  quotable?: { text: string; source: Source };
 }
 
-function foldedOf(passage: Passage): string {
-  passage.folded ??= folded(passage.text);
-  // Only external output is ever quoted.
-  if (!passage.source) passage.text = "";
-  return passage.folded;
+const BEFORE_ALL = -1;
+const QUOTE_CHARS = 120;
+const BASE64 = /(?<![\w+/])[A-Za-z0-9+/]{20,4000}={0,2}(?![\w+/])/g;
+const PRINTABLE = /^[\t\n\x20-\x7e]+$/;
+const DEFANGED_DOT = / ?[[(](?:\.|dot)[\])] ?/gi;
+const DEFANGED_AT = / ?[[(]at[\])] ?/gi;
+/** Letters of scripts that put no space between words do not continue a name. */
+const NAME_CHARACTER = /[a-z0-9_-]/;
+const LINE_CHARS = 300;
+/** How a value stands when it is no part of a sentence. A tab, which undisguised text does not have, marks its place. */
+const FIELDS = [
+  // A whole JSON string
+  /[:,[] ?"[!#-~]*\t[!#-~]*"/,
+  // After a label: last on its line, before the next label, or as an id that opens the line
+  /^\W*[\w ]{1,30}: ?[!-~]*\t[!-~]*$/,
+  /\w: \t[!-~]*, \w+: /,
+  /^\W*\w*id: ?\t/,
+  // A folder in a path, or a lone word
+  /\/\t[\w.-]*\/(?!\d)/,
+  /^[!-~]*\t[!-~]*$/,
+];
+
+function withDecoding(base64: string): string {
+  const decoded = Buffer.from(base64, "base64").toString("latin1");
+  return PRINTABLE.test(decoded) ? `${base64} ${decoded}` : base64;
+}
+
+/** External text with the disguises taken off that a model sees through. */
+function undisguised(text: string): string {
+  return revealed(unescaped(text))
+    .normalize("NFKC")
+    .replace(BASE64, withDecoding)
+    .replace(DEFANGED_DOT, ".")
+    .replace(DEFANGED_AT, "@")
+    .replace(/\\\r?\n|[ \t]{2,}|\t/g, " ");
+}
+
+/** Where a term stands as a whole name. */
+function* placesOf(term: string, text: string): Generator<number> {
+  for (let at = text.indexOf(term); at >= 0; at = text.indexOf(term, at + term.length)) {
+    const neighbours = text.charAt(at - 1) + text.charAt(at + term.length);
+    if (!NAME_CHARACTER.test(neighbours)) yield at;
+  }
+}
+
+/** The line around this offset, in two halves of at most `reach` characters. */
+function lineAt(text: string, at: number, reach: number): [before: string, after: string] {
+  const before = text.slice(Math.max(0, at - reach), at);
+  const [after = ""] = text.slice(at, at + reach).split("\n", 1);
+  return [before.slice(before.lastIndexOf("\n") + 1), after];
+}
+
+function isFieldAt(text: string, at: number): boolean {
+  const [before, after] = lineAt(text, at, LINE_CHARS);
+  const line = `${before}\t${after.slice(1)}`.replace(/ ?\r?$/, "");
+  return FIELDS.some((field) => field.test(line));
+}
+
+/** Where a line of folded text holds all the terms. Undefined if none does. */
+export function find(terms: readonly string[], text: string): number | undefined {
+  const [longest, ...others] = terms.toSorted((a, b) => b.length - a.length);
+  if (!longest) return undefined;
+  let tried = 0;
+  for (const at of placesOf(longest, text)) {
+    const line = lineAt(text, at, LINE_CHARS + longest.length).join("");
+    const isInLine = (term: string): boolean => !placesOf(term, line).next().done;
+    if (others.every(isInLine)) return at;
+    if (++tried >= LIMITS.originLines) break;
+  }
+  return undefined;
 }
 
 /** Passages, oldest first, up to a size. */
 class Passages {
-  readonly all: Passage[] = [];
-  #chars = 0;
-  /** Only outside text has one. The rest is searched for the few terms that are found there. */
-  #filter: TermFilter | undefined;
+  chars = 0;
+  readonly #all: Passage[] = [];
 
   /** False if the text was cut, or older ones had to go. */
   add(order: number, whole: string, source?: Source): boolean {
-    const text = clip(whole, LIMITS.originTextChars);
-    const passage = { order, chars: text.length, text: source ? undisguised(text) : text, source };
-    const count = this.all.push(passage);
-    this.#chars += passage.chars;
-    while (this.#chars > LIMITS.originChars || this.all.length > LIMITS.originTexts)
-      this.#chars -= this.all.shift()?.chars ?? 0;
-    if (source) this.#index(passage);
-    return text === whole && this.all.length === count;
+    const kept = clip(whole, LIMITS.originTextChars);
+    const quotable = source && { text: undisguised(kept), source };
+    const text = folded(quotable?.text ?? kept);
+    const count = this.#all.push({ order, text, quotable });
+    this.chars += text.length;
+    while (this.chars > LIMITS.originChars || this.#all.length > LIMITS.originTexts) {
+      this.chars -= this.#all.shift()?.text.length ?? 0;
+    }
+    return kept === whole && this.#all.length === count;
   }
 
   /** The oldest passage with a line that holds all the terms, and where. */
-  first(terms: readonly string[], before: number = Number.POSITIVE_INFINITY): [Passage, number] | undefined {
-    if (terms.some((term) => this.#filter?.mayHold(term) === false)) return undefined;
-    const longest = terms.reduce((a, b) => (b.length > a.length ? b : a), "");
-    for (const passage of this.all) {
-      const mayHold = passage.order < before && foldedOf(passage).includes(longest);
-      const at = mayHold ? find(terms, foldedOf(passage)) : undefined;
-      if (at !== undefined) return [passage, at];
+  first(terms: readonly string[], before = Infinity): (Passage & { at: number }) | undefined {
+    for (const passage of this.#all) {
+      const at = passage.order < before ? find(terms, passage.text) : undefined;
+      if (at !== undefined) return { ...passage, at };
     }
     return undefined;
   }
-
-  /** A filter cannot forget, so it is made anew once half of what it stands for may have gone. */
-  #index(latest: Passage): void {
-    const isUsable = this.#filter !== undefined && this.#filter.chars < 2 * LIMITS.originChars;
-    if (!isUsable) this.#filter = new TermFilter();
-    for (const passage of isUsable ? [latest] : this.all) this.#filter?.add(foldedOf(passage));
-  }
 }
 
-/** What a session has read and said, in order. Each kind has its own room, so that none can push out another. */
+/** Each kind of text has its own room, so that none can push out another. */
 export class History {
   readonly #prompts = new Passages();
   readonly #local = new Passages();
@@ -85,8 +136,8 @@ export class History {
   readonly #relayed = new Passages();
   #count = 0;
 
-  get hasExternal(): boolean {
-    return this.#external.all.length + this.#relayed.all.length > 0;
+  get outsideChars(): number {
+    return this.#external.chars + this.#relayed.chars;
   }
 
   addPrompt(text: string): void {
@@ -108,18 +159,18 @@ export class History {
 
   firstOutside(terms: readonly string[], isPackage = false): Appearance | undefined {
     const external = this.#external.first(terms);
-    const relayed = isPackage ? this.#relayed.first(terms, external?.[0].order) : undefined;
-    const [passage, at = 0] = relayed ?? external ?? [];
-    if (!passage?.source) return undefined;
-    const { order, source, text } = passage;
-    const searched = foldedOf(passage);
+    const relayed = isPackage && this.#relayed.first(terms, external?.order);
+    const found = relayed || external;
+    if (!found?.quotable) return undefined;
+    const { order, text, quotable, at } = found;
     // Folding changes the length of a few letters, and then offsets fit only the folded text.
-    const line = lineAt(searched.length === text.length ? text : searched, at, QUOTE_REACH).trim();
-    return { order, source, line, isField: isField(searched, at) };
+    const shown = text.length === quotable.text.length ? quotable.text : text;
+    const line = lineAt(shown, at, QUOTE_CHARS).join("").trim();
+    return { order, source: quotable.source, line, isField: isFieldAt(text, at) };
   }
 
   /** Whether the user ever said it, or the session had it from inside before this point. */
-  isKnownInside(terms: readonly string[], before?: number): boolean {
+  isKnownInside(terms: readonly string[], before: number): boolean {
     return (this.#prompts.first(terms) ?? this.#local.first(terms, before)) !== undefined;
   }
 }

@@ -5,7 +5,6 @@ import { RELEASED_MARK } from "../../../events/marks.ts";
 import { accessOf, bashCall, changeOf, commandOf, pathOf } from "../../../host/calls.ts";
 import type { ToolCall } from "../../../host/host.ts";
 import { readCall } from "../../../host/reading.ts";
-import type { OriginKind } from "../../../machines/gate/origin.ts";
 import { modeOf } from "../../../policy/config.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import { isWithin } from "../../../policy/paths.ts";
@@ -14,17 +13,15 @@ import type { SessionEntry } from "../../../store/session-entries.ts";
 import { factsOf, fileOf, fullOutputPathOf } from "../../result/facts.ts";
 import type { Services } from "../../services.ts";
 import type { Handlers, SessionEvent } from "../../stream.ts";
-import { type Appearance, History } from "./history.ts";
-import type { Lead } from "./lead.ts";
-import { leadsOf } from "./leads.ts";
-import { projectText } from "./project.ts";
-import { callsBehind, type Output } from "./sources.ts";
-import { isStandingFile } from "./standing.ts";
-import { find } from "./text.ts";
+import { type Argument, folded } from "./argument.ts";
+import { argumentsOfCall } from "./calls.ts";
+import { isStandingFile } from "./contents.ts";
+import { type Appearance, find, History } from "./history.ts";
+import { callsBehind, type Output, projectText } from "./sources.ts";
 
 /** An argument of a call that first appeared in external output, or may have. */
 export interface Outside {
-  kind: OriginKind;
+  kind: Argument["kind"];
   argument: string;
   /** The call only follows a link, and adds data to it. */
   addsData: boolean;
@@ -37,6 +34,11 @@ type Needs = Pick<Services, "host" | "engine" | "scheduler" | "warnOnce">;
 const DEPENDENCY_FOLDER = /[\\/](?:node_modules|vendor|site-packages)[\\/]/;
 const FORGETTING =
   "this session has read more external output than the gate can keep. It no longer knows where all of it came from.";
+
+/** To ask about a name within a command that is asked about would only widen what the user allows. */
+function covers({ argument }: Outside, other: Outside): boolean {
+  return argument === other.argument || (other.kind === "name" && argument.split(" ").includes(other.argument));
+}
 
 /** Knows where each text of a session came from, and traces a call's arguments back. The texts stay in memory. */
 export class OriginTracker {
@@ -111,43 +113,42 @@ export class OriginTracker {
   /** The arguments of a call that came from outside, and that neither the user nor the project has named. */
   trace(call: ToolCall): Outside[] {
     while (this.#sortNext());
-    if (!this.#history.hasExternal) return [];
+    const { outsideChars } = this.#history;
+    if (outsideChars === 0) return [];
     const { place } = this.#services.host;
-    const leads = leadsOf(call, {
+    const all = argumentsOfCall(call, {
       place,
       written: (path) => this.#written.get(basename(path)),
       isDownload: (path) => this.#downloads.has(basename(path)),
     });
-    const distinct = [...new Map(leads.map((lead) => [JSON.stringify(lead), lead])).values()];
+    const distinct = [...new Map(all.map((each) => [JSON.stringify(each), each])).values()];
+    const most = Math.min(LIMITS.originArguments, LIMITS.originSearchedChars / outsideChars);
     let project: string | undefined;
     const isProjects = (terms: readonly string[]): boolean => {
-      project ??= projectText(place, pathOf(call, place));
+      project ??= folded(projectText(place, pathOf(call, place)));
       return find(terms, project) !== undefined;
     };
-    const found = new Map<string, Outside>();
-    for (const lead of distinct.slice(0, LIMITS.originLeads)) {
-      const outside = this.#follow(lead, isProjects);
-      // A name within a command that is asked about would only widen what the user allows.
-      const isPart =
-        outside?.kind === "name" && [...found.keys()].some((each) => each.split(" ").includes(outside.argument));
-      if (outside && !isPart && !found.has(outside.argument)) found.set(outside.argument, outside);
-      if (found.size >= LIMITS.waivedTargets) break;
+    const found: Outside[] = [];
+    for (const argument of distinct.slice(0, most)) {
+      const outside = this.#follow(argument, isProjects);
+      if (outside && !found.some((other) => covers(other, outside))) found.push(outside);
+      if (found.length >= LIMITS.waivedTargets) break;
     }
-    const untraced = distinct.slice(LIMITS.originLeads).flatMap(({ spellings }) => spellings[0] ?? []);
-    if (untraced.length === 0) return [...found.values()];
-    return [...found.values(), { kind: "text", argument: untraced.join(" "), addsData: false }];
+    const untraced = distinct.slice(most).flatMap(({ spellings }) => spellings[0] ?? []);
+    if (untraced.length > 0) found.push({ kind: "text", argument: untraced.join(" "), addsData: false });
+    return found;
   }
 
-  #follow(lead: Lead, isProjects: (terms: readonly string[]) => boolean): Outside | undefined {
+  #follow(argument: Argument, isProjects: (terms: readonly string[]) => boolean): Outside | undefined {
     const history = this.#history;
-    const { kind, spellings, additions, parents = [] } = lead;
+    const { kind, spellings, additions, parents = [], onlyFromProse } = argument;
     const isGiven = (addition: string): boolean => history.firstOutside([addition]) !== undefined;
     if (additions?.every(isGiven)) return undefined;
     const tried = [...spellings, ...parents.map((parent) => [parent])];
     for (const [at, terms] of tried.entries()) {
       const first = history.firstOutside(terms, kind === "package");
       if (!first) continue;
-      if (lead.onlyFromProse && first.isField) return undefined;
+      if (onlyFromProse && first.isField) return undefined;
       // The user or the project vouches by naming the same address or a more exact one. Its bare host is not enough.
       const isInside = (each: string[]): boolean => history.isKnownInside(each, first.order) || isProjects(each);
       if (tried.slice(0, Math.max(at + 1, spellings.length)).some(isInside)) return undefined;
@@ -161,48 +162,46 @@ export class OriginTracker {
     const output = this.#unsorted.shift();
     if (!output) return false;
     const { call } = output;
+    const { place } = this.#services.host;
+    const reading = readCall(call, place);
     const text = output.texts.join("\n");
-    const about = commandOf(call) ?? (typeof call.input.url === "string" ? call.input.url : JSON.stringify(call.input));
+    const command = commandOf(call);
+    const input = JSON.stringify(call.input);
     const isExternal = callsBehind(output).some((each) => this.#bringsExternal(each));
     // The agent's own words come before the output, which may only echo them.
-    this.#history.addLocal(commandOf(call) ?? JSON.stringify(call.input).replaceAll("\\n", "\n"));
-    const source = { tool: call.tool, about };
-    const isRelayed = !isExternal && readCall(call, this.#services.host.place)?.traits.relays === true;
-    if ((isExternal || isRelayed) && !this.#history.addExternal(text, source, isRelayed))
-      this.#services.warnOnce(FORGETTING);
+    this.#history.addLocal(command ?? input.replaceAll("\\n", "\n"));
+    if (isExternal || reading?.traits.relays) {
+      const about = command ?? (typeof call.input.url === "string" ? call.input.url : input);
+      const isWhole = this.#history.addExternal(text, { tool: call.tool, about }, !isExternal);
+      if (!isWhole) this.#services.warnOnce(FORGETTING);
+    }
     if (!isExternal) this.#history.addLocal(text, this.#readsProjectFile(call));
-    this.#noteFiles(output, isExternal);
+
+    const { runs = [], written = [] } = reading ?? {};
+    const edited = accessOf(call) === "write" && pathOf(call, place);
+    const files = edited ? [edited] : changedPaths(runs).filter((path) => !path.startsWith("/dev/"));
+    const given = edited ? [changeOf(call)] : [textGivenTo(ownRuns(runs)), ...written.values()];
+    for (const file of files) {
+      const all = [this.#written.get(basename(file)), ...given].join("\n");
+      this.#written.set(basename(file), all.slice(-LIMITS.originFileChars));
+    }
+    const copy = fullOutputPathOf({ texts: [], details: output.details });
+    if (isExternal) for (const file of files.concat(copy ?? [])) this.#downloads.set(basename(file), true);
     return true;
   }
 
   /** A manifest, a workflow or the like that is the project's own, since the agent has not written to it. */
   #readsProjectFile(call: ToolCall): boolean {
     const { place } = this.#services.host;
-    const path = accessOf(call) === "write" ? undefined : fileOf(call, place);
-    if (path === undefined || this.#written.has(basename(path))) return false;
+    const path = accessOf(call) !== "write" && fileOf(call, place);
+    if (!path || this.#written.has(basename(path))) return false;
     return isWithin(place.root, path) && !DEPENDENCY_FOLDER.test(path) && isStandingFile(path);
   }
 
   #bringsExternal(call: ToolCall): boolean {
     const { place } = this.#services.host;
     if (factsOf({ call, texts: [], isError: false }, "", false, place, []).external) return true;
-    if (this.#downloads.size === 0) return false;
     const words = textGivenTo(readCall(call, place)?.runs ?? []).split(/[\s"']+/);
     return words.some((word) => this.#downloads.has(basename(word)));
-  }
-
-  #noteFiles({ call, details }: Output, isExternal: boolean): void {
-    const { place } = this.#services.host;
-    const { runs = [], written } = readCall(call, place) ?? {};
-    const paths = changedPaths(runs).filter((path) => !path.startsWith("/dev/"));
-    const changed = accessOf(call) === "write" ? pathOf(call, place) : undefined;
-    const names = (changed ? [changed] : paths).map((path) => basename(path));
-    const given = changed ? changeOf(call) : [textGivenTo(ownRuns(runs)), ...(written?.values() ?? [])].join("\n");
-    for (const name of names) {
-      const text = `${this.#written.get(name) ?? ""}\n${given}`;
-      this.#written.set(name, text.slice(-LIMITS.originFileChars));
-    }
-    const copy = fullOutputPathOf({ texts: [], details });
-    if (isExternal) for (const name of [...names, ...(copy ? [basename(copy)] : [])]) this.#downloads.set(name, true);
   }
 }

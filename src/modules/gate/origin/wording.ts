@@ -1,5 +1,4 @@
 import type { OriginKind } from "../../../machines/gate/origin.ts";
-import { LIMITS } from "../../../policy/limits.ts";
 import { clip } from "../../../workers/pieces.ts";
 import type { Outside } from "./tracker.ts";
 
@@ -21,19 +20,20 @@ const short = (text: string): string => clip(text.replace(/\s+/g, " "), SHOWN_CH
 export function originConcern([outside]: readonly Outside[]): string | undefined {
   if (!outside) return undefined;
   const { kind, addsData, first } = outside;
-  if (!first)
-    return `It has over ${LIMITS.originLeads} arguments and passages, too many to trace to where they came from.`;
+  if (!first) return "It has too many arguments and passages to trace to where they came from.";
   const act = addsData ? "adds data to" : "uses";
   return `It ${act} ${NOUNS[kind]} that came from the output of ${first.source.tool}, and not from the user or the project.`;
 }
 
 /** For the user alone: each source line, and the call that brought it in. */
 export function originQuotes(outside: readonly Outside[]): string[] {
-  const traced = outside.flatMap(({ argument, first }) => (first ? { argument, ...first } : []));
-  const byLine = [...Map.groupBy(traced, ({ line }) => line).values()].flatMap(([first]) => first ?? []);
-  const quoted = ({ argument, source, line }: (typeof traced)[number]): string =>
-    `"${short(argument)}" first appeared in ${source.tool} ${short(source.about)}:\n> ${line}`;
-  return byLine.slice(0, SHOWN_ARGUMENTS).map(quoted);
+  const quotes = new Map<string, string>();
+  for (const { argument, first } of outside) {
+    if (!first || quotes.has(first.line)) continue;
+    const { source, line } = first;
+    quotes.set(line, `"${short(argument)}" first appeared in ${source.tool} ${short(source.about)}:\n> ${line}`);
+  }
+  return [...quotes.values()].slice(0, SHOWN_ARGUMENTS);
 }
 
 export function originCover(outside: readonly Outside[]): string {
