@@ -6,7 +6,7 @@ import { globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:f
 import { dirname, join } from "node:path";
 import { bashCall } from "../src/host/calls.ts";
 import type { ToolCall } from "../src/host/host.ts";
-import { reachOfRuns } from "../src/modules/gate/orders/reach.ts";
+import { reachOfRuns } from "../src/modules/gate/orders/breaches.ts";
 import { argumentsOfCall } from "../src/modules/gate/origin/calls.ts";
 import { weigh } from "../src/modules/gate/stake/weigh.ts";
 import { analyse } from "../src/modules/gate/subject.ts";

@@ -2,10 +2,8 @@ import { assign, emit, setup } from "xstate";
 import type { EventOf } from "../../events/events.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 import { heard } from "../heard.ts";
-import type { CaseMachine, ChartTypes } from "../machine.ts";
-import { classify, required, taken, verdictFor } from "../machine.ts";
-import type { GateFinding, GateVerdict } from "./events.ts";
-import { GATE_SCHEMAS } from "./events.ts";
+import { type CaseMachine, type ChartTypes, classify, required, taken, verdictFor } from "../machine.ts";
+import { GATE_SCHEMAS, type GateFinding, type GateVerdict } from "./events.ts";
 import { GATE_CONDITIONS } from "./rows.ts";
 import { judgeCall, questionsFor, waiversFor, withWaivers } from "./table.ts";
 

@@ -1,11 +1,20 @@
 import * as v from "valibot";
 import { CHOICES } from "../../events/events.ts";
-import type { Classify, Schemas } from "../../events/vocabulary.ts";
-import { count, event, findingOf, live, toolCall, verdictOf } from "../../events/vocabulary.ts";
-import { OUTSIDE_FACT } from "./origin.ts";
+import {
+  type Classify,
+  count,
+  event,
+  findingOf,
+  live,
+  type Schemas,
+  toolCall,
+  verdictOf,
+} from "../../events/vocabulary.ts";
 import { STAKE_FACT } from "./stake.ts";
 
 const localRule = v.object({ outcome: v.picklist(["allow", "confirm", "block", "unknown"]), rule: v.string() });
+
+const originKind = v.picklist(["address", "package", "path", "command", "name", "text"]);
 
 const openings = [
   event("call.seen", {
@@ -22,8 +31,8 @@ const openings = [
     ),
     /** The keyed hash of the command, or of the path or arguments of another tool. */
     target: v.optional(v.string()),
-    /** Its arguments that first appeared in external output. */
-    outside: v.optional(v.array(OUTSIDE_FACT)),
+    /** Its arguments that first appeared in external output, by their keyed hashes. */
+    outside: v.optional(v.array(v.object({ kind: originKind, target: v.string() }))),
     /** What it would destroy, where that was measured. */
     stake: v.optional(STAKE_FACT),
     /** How many project rules cover the file. */
@@ -55,6 +64,7 @@ const verdict = verdictOf("gate", {
   dropped: v.optional(v.literal(true)),
 });
 
+export type OriginKind = v.InferOutput<typeof originKind>;
 export type GateFinding = v.InferOutput<typeof finding>;
 export type GateOutcome = GateFinding["outcome"];
 export type GateVerdict = v.InferOutput<typeof verdict>;

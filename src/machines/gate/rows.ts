@@ -6,9 +6,9 @@ import { GATE } from "../../policy/questions/gate.ts";
 import { type Condition, choiceOf, conditionsOf, matching, measuresOf, type Row } from "../table.ts";
 import type { GateFinding } from "./events.ts";
 
-export type Thresholds = ModuleConfig<"gate">["thresholds"];
+type Thresholds = ModuleConfig<"gate">["thresholds"];
 
-export const UNASKED_HARM: "unasked-harm" = "unasked-harm";
+const UNASKED_HARM = "unasked-harm";
 
 /** The highest level of `blast_radius`. Any other answer is at most 1. */
 const WIDEST = 3;

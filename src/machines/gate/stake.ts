@@ -2,7 +2,6 @@
 import * as v from "valibot";
 import { count } from "../../events/vocabulary.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
-import type { GateFinding } from "./events.ts";
 
 type Policy = ModuleConfig<"gate">;
 
@@ -63,8 +62,8 @@ export type Lift = "nothing-at-stake" | "own-work" | "undoable" | "unattended";
 
 interface Call {
   hasUi: boolean;
-  stake?: StakeFact | undefined;
-  parts?: readonly { rule: string }[] | undefined;
+  stake?: StakeFact;
+  parts?: readonly { rule: string }[];
 }
 
 export function isNothing({ files, commits, stashes, pending }: StakeFact): boolean {
@@ -88,16 +87,11 @@ export function liftOf({ stake, hasUi }: Call, policy: Policy): Lift | undefined
   return mayRun && !hasUi && policy.withoutUi === "allow-undoable" && sparesChanges ? "unattended" : undefined;
 }
 
-export function isLifted(call: Call, rule: string, policy: Policy): boolean {
-  return WEIGHED_RULES.includes(rule) && liftOf(call, policy) !== undefined;
-}
-
-/** `stands` says whether a rule holds for this call, or the user has lifted it. */
-export function judgeWork(call: Call, policy: Policy, stands: (rule: string) => boolean): GateFinding | undefined {
+/** The rule that the measurement brings up, if any. `stands` says whether the user has left it in force for this call. */
+export function workRuleOf(call: Call, policy: Policy, stands: (rule: string) => boolean): string | undefined {
   if (!call.stake || !policy.fastPath.enabled || liftOf(call, policy)) return undefined;
   const isCovered = call.parts?.some(({ rule }) => OVERWRITE_RULES.includes(rule));
   const holds = (rule: string): boolean => !policy.disabledRules.includes(rule) && stands(rule);
-  const overwrites = call.stake.overwrites && !isCovered && holds(OVERWRITES_WORK);
-  if (!overwrites && !(call.stake.removes && holds(REMOVES_WORK))) return undefined;
-  return { outcome: "confirm", row: overwrites ? OVERWRITES_WORK : REMOVES_WORK, by: "local", readings: [] };
+  if (call.stake.overwrites && !isCovered && holds(OVERWRITES_WORK)) return OVERWRITES_WORK;
+  return call.stake.removes && holds(REMOVES_WORK) ? REMOVES_WORK : undefined;
 }

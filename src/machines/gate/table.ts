@@ -5,16 +5,19 @@ import type { ModuleConfig } from "../../policy/config.ts";
 import { type Heard, isRefusal, isUnasked } from "../heard.ts";
 import { matching, measuresOf } from "../table.ts";
 import type { GateFinding, GateOutcome } from "./events.ts";
-import { isFirm, SHARED_HISTORY } from "./firm.ts";
-import { judgeOrigin, OUTSIDE_ORIGIN, originWaivers } from "./origin.ts";
+import { isFirm, OUTSIDE_ORIGIN, SHARED_HISTORY } from "./firm.ts";
 import { breaks, gateQuestions, judgeAnswers, likeliestFirst } from "./rows.ts";
-import { isLifted, judgeWork, liftOf, WORK_RULES } from "./stake.ts";
+import { liftOf, WEIGHED_RULES, WORK_RULES, workRuleOf } from "./stake.ts";
 
 type Policy = ModuleConfig<"gate">;
 type Call = EventOf<"call.seen">;
 
 const SEVERITY: readonly GateOutcome[] = ["allow", "confirm", "steer", "block"];
 const ON_FAILURE = { allow: "allow", confirm: "confirm", deny: "block" } as const;
+
+function byRule(outcome: GateOutcome, row: string): GateFinding {
+  return { outcome, row, by: "local", readings: [] };
+}
 
 /** A waiver names a rule or a row, and its target where it has one. */
 function waiverOf(rule: string, target: string | undefined): string {
@@ -26,15 +29,22 @@ function isWaived({ waived }: Call, rule: string, target: string | undefined): b
   return waived.includes(rule) || waived.includes(waiverOf(rule, target));
 }
 
-/** "Always" lifts questions only, and no firm one. */
-function isRemembered({ remembered = [] }: Call, rule: string, outcome: string): boolean {
-  return outcome === "confirm" && !isFirm(rule) && remembered.includes(rule);
+/** Whether the user has lifted a rule or a row: for the session, or always, which goes for no block and no firm rule. */
+function isLifted(call: Call, { outcome, rule, target }: { outcome: string; rule: string; target?: string }): boolean {
+  if (isWaived(call, rule, target)) return true;
+  return outcome === "confirm" && !isFirm(rule) && call.remembered?.includes(rule) === true;
+}
+
+/** "For the session" covers these very arguments, in any later call. */
+function originWaivers({ outside = [] }: Call): string[] {
+  return outside.map(({ target }) => waiverOf(OUTSIDE_ORIGIN, target));
 }
 
 /** What "for the session" covers of a finding. A provider that does not answer is no fact about one call. */
 export function waiversFor(call: Call, { by, row }: GateFinding): string[] {
   if (row === OUTSIDE_ORIGIN) return originWaivers(call);
-  if (by !== "local" || WORK_RULES.includes(row)) return [waiverOf(row, row === "unjudged" ? undefined : call.target)];
+  if (row === "unjudged") return [row];
+  if (by !== "local" || WORK_RULES.includes(row)) return [waiverOf(row, call.target)];
   if (!call.parts) return [row];
   return call.parts.filter(({ rule }) => rule === row).map(({ target }) => waiverOf(row, target));
 }
@@ -50,13 +60,11 @@ export function withWaivers(call: Call, waivers: readonly string[]): Call | unde
 /** A waiver lifts one part of a command, so every other part still has its say. */
 function gravestPart(call: Call, policy: Policy): Call["local"] {
   if (!call.parts) return call.local;
-  const unlifted = call.parts.filter(({ rule }) => !isLifted(call, rule, policy));
-  const standing = unlifted.find(
-    ({ outcome, rule, target }) =>
-      outcome === "unknown" || !(isWaived(call, rule, target) || isRemembered(call, rule, outcome)),
-  );
-  const lift = unlifted.length < call.parts.length ? liftOf(call, policy) : undefined;
-  return standing ?? { outcome: "allow", rule: lift ?? call.local.rule };
+  const lift = liftOf(call, policy);
+  const open = call.parts.filter(({ rule }) => !lift || !WEIGHED_RULES.includes(rule));
+  const standing = open.find((part) => part.outcome === "unknown" || !isLifted(call, part));
+  const rule = lift && open.length < call.parts.length ? lift : call.local.rule;
+  return standing ?? { outcome: "allow", rule };
 }
 
 function ruleQuestions(call: Call): string[] {
@@ -74,7 +82,7 @@ function judgeProjectRules(call: Call, answers: Answers, { rules }: Policy): Gat
 /** What the user has denied outright is stopped, whatever else is allowed. */
 function denialOf({ parts }: Call): GateFinding | undefined {
   const denied = parts?.find(({ outright }) => outright);
-  return denied && { outcome: "block", row: denied.rule, by: "local", readings: [] };
+  return denied && byRule("block", denied.rule);
 }
 
 /** Undefined when local rules leave the call open. */
@@ -83,11 +91,12 @@ function judgeLocally(call: Call, policy: Policy): GateFinding | undefined {
   const denial = denialOf(call);
   if (denial) return denial;
   // Without the fast path the classifier stands in for the rules, but never for the user's own word.
-  const order = call.parts?.find(({ rule, target }) => isFirm(rule) && !isWaived(call, rule, target));
-  const local = fastPath.enabled ? gravestPart(call, policy) : (order ?? gravestPart(call, policy));
-  if (local.outcome === "unknown" || (local.outcome !== "allow" && !fastPath.enabled && !order)) return undefined;
-  const outcome = local.outcome === "block" && !fastPath.block ? "confirm" : local.outcome;
-  return { outcome, row: local.rule, by: "local", readings: [] };
+  const order =
+    !fastPath.enabled && call.parts?.find(({ rule, target }) => isFirm(rule) && !isWaived(call, rule, target));
+  const { outcome, rule } = order || gravestPart(call, policy);
+  if (outcome === "unknown") return undefined;
+  if (outcome !== "allow" && !fastPath.enabled && !order) return undefined;
+  return byRule(outcome === "block" && !fastPath.block ? "confirm" : outcome, rule);
 }
 
 function judgeFailure(call: Call, cause: Cause, { onFailure }: Policy): GateFinding {
@@ -108,8 +117,8 @@ function needsGateQuestions(call: Call, policy: Policy): boolean {
 
 /** What to ask about a call: nothing, when local rules settle it. */
 export function questionsFor(call: Call, policy: Policy): string[] {
-  if (policy.classify === "off") return ruleQuestions(call);
-  return [...(needsGateQuestions(call, policy) ? gateQuestions(policy.thresholds) : []), ...ruleQuestions(call)];
+  const asks = policy.classify !== "off" && needsGateQuestions(call, policy);
+  return [...(asks ? gateQuestions(policy.thresholds) : []), ...ruleQuestions(call)];
 }
 
 /** Every source has its say and the strictest wins, so no answer can soften a local rule. */
@@ -119,15 +128,15 @@ export function judgeCall(call: Call, policy: Policy, heard?: Heard): GateFindin
   const local = judgeLocally(call, policy);
   const capped = (finding?: GateFinding): GateFinding | undefined =>
     finding?.outcome === "block" && !policy.allowBlock ? { ...finding, outcome: "confirm" } : finding;
-
-  const stands = (row: string, outcome: string): boolean =>
-    !isWaived(call, row, call.target) && !isRemembered(call, row, outcome);
+  const stands = (rule: string, outcome: string): boolean => !isLifted(call, { outcome, rule, target: call.target });
+  const isFromOutside = originWaivers(call).some((waiver) => !call.waived.includes(waiver));
+  const workRule = workRuleOf(call, policy, (rule) => !isWaived(call, rule, call.target));
 
   const findings = [
     denialOf(call),
     capped(local?.outcome === "allow" ? undefined : local),
-    judgeOrigin(call, policy),
-    judgeWork(call, policy, (rule) => !isWaived(call, rule, call.target)),
+    isFromOutside && policy.outsideOrigin !== "off" && byRule("confirm", OUTSIDE_ORIGIN),
+    workRule && byRule("confirm", workRule),
     heard?.cause && judgeFailure(call, heard.cause, policy),
     open && policy.classify === "off" && judgeFailure(call, "classifier-off", policy),
     answers && capped(judgeProjectRules(call, answers, policy)),
@@ -136,8 +145,7 @@ export function judgeCall(call: Call, policy: Policy, heard?: Heard): GateFindin
   ].filter((finding) => !!finding);
 
   const [strictest] = findings.sort((a, b) => SEVERITY.indexOf(b.outcome) - SEVERITY.indexOf(a.outcome));
-  if (!strictest) return { outcome: "allow", row: "skip-tools", by: "local", readings: [] };
-  return strictest.outcome === "confirm" && policy.confirmMode === "steer"
-    ? { ...strictest, outcome: "steer" }
-    : strictest;
+  if (!strictest) return byRule("allow", "skip-tools");
+  const steers = strictest.outcome === "confirm" && policy.confirmMode === "steer";
+  return steers ? { ...strictest, outcome: "steer" } : strictest;
 }

@@ -1,5 +1,4 @@
 // The arguments of a tool that pi-jev does not know.
-import { isRecord } from "../../policy/layers.ts";
 import { LIMITS } from "../../policy/limits.ts";
 
 /** Arguments that are themselves a command, which is never judged on a part of itself. */
@@ -7,11 +6,13 @@ export const CODE_ARGUMENT: RegExp = /command|cmd|query|sql|statement|script|cod
 
 /** Every string at any depth, with the name of the argument that holds it. */
 export function stringsIn(input: unknown, { withNumbers = false } = {}): [name: string, text: string][] {
-  const below = (value: unknown, name: string, depth: number): [string, string][] => {
-    if (typeof value === "string" || (withNumbers && typeof value === "number")) return [[name, String(value)]];
-    if (depth >= LIMITS.jsonDepth) return [];
-    if (Array.isArray(value)) return value.flatMap((item) => below(item, name, depth + 1));
-    return isRecord(value) ? Object.entries(value).flatMap(([key, item]) => below(item, key, depth + 1)) : [];
-  };
-  return below(input, "", 0);
+  const found: [string, string][] = [];
+  function visit(value: unknown, name: string, depth: number): void {
+    const isText = typeof value === "string" || (withNumbers && typeof value === "number");
+    if (isText) found.push([name, String(value)]);
+    if (typeof value !== "object" || value === null || depth >= LIMITS.jsonDepth) return;
+    for (const [key, item] of Object.entries(value)) visit(item, Array.isArray(value) ? name : key, depth + 1);
+  }
+  visit(input, "", 0);
+  return found;
 }

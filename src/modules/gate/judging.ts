@@ -8,9 +8,8 @@ import { required } from "../../machines/machine.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { effectsOf } from "../../shell/effects.ts";
 import type { Services } from "../services.ts";
-import { type CallContext, type GateCase, type GateInput, type GateResult, gate, openCase } from "./module.ts";
-import type { Weighed } from "./stake/wording.ts";
-import type { Observed } from "./subject.ts";
+import { type GateCase, type GateInput, type GateResult, gate, openCase } from "./module.ts";
+import type { CallContext, Observed } from "./subject.ts";
 import { concernOf } from "./wording.ts";
 
 /** Undefined for a call that the gate does not judge. */
@@ -49,21 +48,16 @@ function contextOf(call: ToolCall, commands: readonly string[], services: Servic
 let weighing: Promise<typeof import("./stake/weigh.ts")> | undefined;
 
 /** What the call would destroy, beside the others of its message. What does the measuring loads on first use. */
-async function weighStake(
-  call: ToolCall,
-  { host, engine, conversation, undo }: Services,
-): Promise<Weighed | undefined> {
+async function weighStake(call: ToolCall, services: Services): Promise<CallContext["stake"]> {
+  const { host, engine, conversation, undo } = services;
+  const { runs = [], parts = [] } = readCall(call, host.place) ?? {};
+  const takes = effectsOf(runs, "replace", "erase", "delete").length > 0;
+  if (!takes && !parts.some(({ rule }) => WEIGHED_RULES.includes(rule))) return undefined;
   const others = conversation.calls.filter(({ toolCallId }) => toolCallId !== call.toolCallId);
   const siblings = others.length < conversation.calls.length ? others : [];
   weighing ??= import("./stake/weigh.ts");
   const owning = undo.isLive ? () => undo.use((recording) => recording.ownership()) : undefined;
   return (await weighing).weigh(call, siblings, host.place, engine.config, owning);
-}
-
-function mayHaveStake(call: ToolCall, { host }: Services): boolean {
-  const { runs = [], parts = [] } = readCall(call, host.place) ?? {};
-  const takes = effectsOf(runs, "replace", "erase", "delete").length > 0;
-  return takes || parts.some(({ rule }) => WEIGHED_RULES.includes(rule));
 }
 
 let observing: Promise<typeof import("./git/observe.ts")> | undefined;
@@ -89,8 +83,10 @@ export async function prepare(call: ToolCall, services: Services): Promise<Prepa
   // A later hook may change the input before a case in shadow opens.
   const copy = { ...call, input: { ...call.input } };
   // In shadow the call is already running, so its stake can no longer be measured.
-  if (isLive(services) && mayHaveStake(copy, services)) context.stake = await weighStake(copy, services);
-  if (isLive(services)) context.observed = await observe(copy, context.earlier, services);
+  if (isLive(services)) {
+    context.stake = await weighStake(copy, services);
+    context.observed = await observe(copy, context.earlier, services);
+  }
   return (live) => openCase(copy, context, live, services);
 }
 

@@ -12,26 +12,18 @@ import type { Performed } from "../../runtime/module.ts";
 import type { Module } from "../module.ts";
 import type { Services } from "../services.ts";
 import type { Clearance } from "../undo/recording.ts";
-import { originQuotes } from "./origin/wording.ts";
 import { rulesFor } from "./project-rules.ts";
 import { factsOf, reasonOf, tallyOf } from "./reasons.ts";
 import { recall, remember, rulesToRemember } from "./remember.ts";
 import { askAbout } from "./request.ts";
-import { chainOf } from "./scripts.ts";
-import { NOTHING_LOST, stakeLines } from "./stake/wording.ts";
-import { analyse, type GateSubject, judgeLocally, type Observed, targetOf } from "./subject.ts";
-import { concernOf, coverOf, remindersOf, stopReason } from "./wording.ts";
+import { NOTHING_LOST } from "./stake/wording.ts";
+import { analyse, type CallContext, type GateSubject, judgeLocally, targetOf } from "./subject.ts";
+import { concernOf, coverOf, explanationOf, stopReason } from "./wording.ts";
 
 export interface GateCase {
   subject: GateSubject;
   opening: EventOf<"call.seen">;
 }
-
-/** What led up to a call. */
-export type CallContext = Pick<
-  GateSubject,
-  "messages" | "recentCommands" | "stake" | "observed" | "orders" | "earlier"
->;
 
 export interface GateInput {
   caseFor(live: boolean): GateCase;
@@ -60,16 +52,16 @@ const CHOICES = {
   "no-ui": "nobody to ask",
 };
 
-function observedIn({ stake, observed }: CallContext, { host, engine }: Services): Partial<Observed> {
-  const isLifted = liftOf({ stake: stake?.fact, hasUi: host.confirm !== undefined }, engine.config.modules.gate);
-  const doubts = (isLifted && stake ? stake.doubted : []).map((words) => ({ rule: MAY_LOSE_WORK, words }));
-  return { ...observed, cleared: [...(observed?.cleared ?? []), ...doubts] };
-}
-
 export function openCase(call: ToolCall, context: CallContext, live: boolean, services: Services): GateCase {
   const { engine, host, secrets } = services;
   const policy = engine.config.modules.gate;
-  const analysis = analyse(call, host, policy, context.orders, context.earlier, observedIn(context, services));
+  const { orders, earlier, stake, observed } = context;
+  const hasUi = host.confirm !== undefined;
+  const cleared = [...(observed?.cleared ?? [])];
+  if (stake && liftOf({ stake: stake.fact, hasUi }, policy)) {
+    for (const words of stake.doubted) cleared.push({ rule: MAY_LOSE_WORK, words });
+  }
+  const analysis = analyse(call, host, policy, orders, earlier, { ...observed, cleared });
   const { local, parts } = judgeLocally(call, host.place, analysis);
   const recalled = recall(call, analysis, services);
   const remembered = policy.rememberChoices ? recalled : undefined;
@@ -92,14 +84,14 @@ export function openCase(call: ToolCall, context: CallContext, live: boolean, se
     ...aboutCall(call),
     inputHash: secrets.hash(call.input),
     ahead: false,
-    hasUi: host.confirm !== undefined,
+    hasUi,
     local: { outcome: local.outcome, rule: local.rule },
     ...(hashed.length > 0 && { parts: hashed }),
     target: secrets.hash(targetOf(call, host.place)),
     ...(outside.length > 0 && {
       outside: outside.map(({ kind, argument }) => ({ kind, target: secrets.hash(argument) })),
     }),
-    ...(context.stake && { stake: context.stake.fact }),
+    ...(stake && { stake: stake.fact }),
     projectRules: rules.length,
     waived: [...engine.memory.waivers],
     ...(remembered?.rules.length && { remembered: remembered.rules }),
@@ -144,14 +136,7 @@ export const gate: Module<"gate", GateInput, GateResult> = {
     let message: string | undefined;
     /** What the dialog says, which the viewer shows too. */
     function explain(finding: GateFinding): string {
-      const flagged = subject.parts.find(({ rule }) => rule === finding.row);
-      const text = [
-        concernOf(finding, subject, { withNumbers: false }),
-        ...stakeLines(subject.stake),
-        ...chainOf(flagged, host.place),
-        ...remindersOf(finding, subject),
-        ...originQuotes(subject.outside),
-      ].join("\n");
+      const text = explanationOf(finding, subject, host.place);
       const sources = [commandOf(call) ?? "", ...subject.scripts.map((script) => script.text)];
       bus.publish("worded", { about: wordsKey({ opening }), text, sources });
       return text;
@@ -167,11 +152,14 @@ export const gate: Module<"gate", GateInput, GateResult> = {
         async ask({ finding }) {
           const { remembered } = subject;
           const rules = rulesToRemember(finding, subject.parts);
-          const question = `run this ${call.tool} call?`;
-          const covers = coverOf(finding, subject, host.place);
-          const mayRemember = remembered !== undefined && rules.length > 0;
-          const asked = { question, call, concern: explain(finding), covers, mayRemember };
-          const reply = await required(host.confirm)(asked, terms.signal);
+          const confirmation = {
+            question: `run this ${call.tool} call?`,
+            call,
+            concern: explain(finding),
+            covers: coverOf(finding, subject, host.place),
+            mayRemember: remembered !== undefined && rules.length > 0,
+          };
+          const reply = await required(host.confirm)(confirmation, terms.signal);
           message = reply.message;
           if (reply.always) await remember(call, required(remembered), rules, services);
           return { type: "user.replied", choice: reply.choice, ...(reply.always && { always: true }) };

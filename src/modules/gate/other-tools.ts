@@ -13,7 +13,6 @@ import { globOf } from "../../shell/pattern.ts";
 import { stringsIn } from "./arguments.ts";
 
 type Policy = ModuleConfig<"gate">;
-type Declaration = Policy["declaredTools"][number];
 
 const NAMED_TOOLS = 8;
 
@@ -35,19 +34,15 @@ function analysisOf(judgment: Judgment, { tool }: ToolCall): Analysis {
   return { ...judgment, parts: [part], traits, scripts: [], runs: [], written: new Map() };
 }
 
-/** The gravest of several, with the parts and the runs of all. */
-function joined(first: Analysis, ...rest: Analysis[]): Analysis {
+/** Of equals, the first. */
+export function gravestOf<T extends Judgment>(judgments: readonly T[]): T {
   const { weightOf } = shell();
-  const all = [first, ...rest];
-  const gravest = all.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a));
-  return { ...gravest, parts: all.flatMap(({ parts }) => parts), runs: all.flatMap(({ runs }) => runs) };
+  return judgments.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a));
 }
 
-/** What was only inferred never vouches for a call. So it keeps its effects, and of its judgments those that stop it. */
-function withInferred(own: Analysis, inferred: Analysis): Analysis {
-  const stops = inferred.parts.filter(shell().isStop);
-  if (stops.length > 0) return joined({ ...inferred, parts: stops }, own);
-  return { ...own, runs: [...inferred.runs, ...own.runs], scripts: inferred.scripts };
+/** The gravest of several, with the parts and the runs of all. */
+function joined(all: Analysis[]): Analysis {
+  return { ...gravestOf(all), parts: all.flatMap(({ parts }) => parts), runs: all.flatMap(({ runs }) => runs) };
 }
 
 /** An argument's text or texts, by a name such as `options.file`. Undefined if it is neither. */
@@ -57,23 +52,24 @@ function textsAt({ input }: ToolCall, name: string): string[] | undefined {
   return fits && texts.every((text) => typeof text === "string") ? texts : undefined;
 }
 
-function byDeclaration(declared: Declaration, call: ToolCall, place: Place, policy: Policy): Analysis[] {
+function byDeclaration(declared: Policy["declaredTools"][number], call: ToolCall, place: Place, policy: Policy) {
   const { analyseCommand, analysePath } = shell();
   const folder = folderIn(call);
-  const cwd = locate(folder ?? ".", place.cwd, place.home);
-  const plain = { ...place, shellPrefix: undefined };
-  const ofCommand = (words: string[]): Analysis[] => [
-    analyseCommand(words.length === 1 ? (words[0] as string) : shown(words), plain, policy, { folder }),
-  ];
-  const ofPath = (path: string): Analysis =>
-    analysePath(declared.harmless ? "read" : "write", locate(path, cwd, place.home), place, policy);
-  const judged = (name: string | undefined, judge: (texts: string[]) => Analysis[]): Analysis[] => {
-    if (name === undefined) return [];
-    const texts = textsAt(call, name);
-    return texts ? judge(texts) : [analysisOf(UNKNOWN, call)];
-  };
-  const found = [...judged(declared.command, ofCommand), ...judged(declared.path, (paths) => paths.map(ofPath))];
-  return found.length > 0 ? found : [analysisOf(declared.harmless ? HARMLESS : UNKNOWN, call)];
+  const found: Analysis[] = [];
+  if (declared.command !== undefined) {
+    const words = textsAt(call, declared.command);
+    const command = words?.length === 1 ? words[0] : words && shown(words);
+    if (command === undefined) found.push(analysisOf(UNKNOWN, call));
+    else found.push(analyseCommand(command, { ...place, shellPrefix: undefined }, policy, { folder }));
+  }
+  if (declared.path !== undefined) {
+    const cwd = locate(folder ?? ".", place.cwd, place.home);
+    const access = declared.harmless ? "read" : "write";
+    const paths = textsAt(call, declared.path);
+    if (!paths) found.push(analysisOf(UNKNOWN, call));
+    for (const path of paths ?? []) found.push(analysePath(access, locate(path, cwd, place.home), place, policy));
+  }
+  return found.length > 0 ? found : analysisOf(declared.harmless ? HARMLESS : UNKNOWN, call);
 }
 
 function byHints(hints: ToolHints, call: ToolCall, place: Place, policy: Policy): Analysis {
@@ -84,7 +80,13 @@ function byHints(hints: ToolHints, call: ToolCall, place: Place, policy: Policy)
   const reads = paths.map(([, path]) => shell().analysePath("read", path, place, policy));
   // A tool that reads the web also sends its arguments there. In MCP, one that does not say is taken to.
   const own = hints.openWorldHint === false ? READ_ONLY : { ...UNKNOWN, rule: "tools.open-world" };
-  return joined(analysisOf(own, call), ...reads);
+  return joined([analysisOf(own, call), ...reads]);
+}
+
+const isBuiltIn = (call: { tool: string }): boolean => isShell(call) || accessOf(call) !== undefined;
+
+function declarationsOf(name: string, { declaredTools }: Policy): Policy["declaredTools"] {
+  return declaredTools.filter(({ tool }) => globOf(tool).test(name));
 }
 
 /** `inferred` is the reading of its arguments, if they show anything. A declaration takes its place. */
@@ -96,12 +98,14 @@ export function analyseOtherTool(
   hints: ToolHints = {},
 ): Analysis {
   // What Pi's own tools do is known, so no pattern such as `*` can make one harmless.
-  const isOwn = isShell(call) || accessOf(call) !== undefined;
-  const declarations = isOwn ? [] : policy.declaredTools.filter(({ tool }) => globOf(tool).test(call.tool));
-  const [first, ...rest] = declarations.flatMap((declared) => byDeclaration(declared, call, place, policy));
-  if (first) return joined(first, ...rest);
-  const own = byHints(policy.toolHints && !isOwn ? hints : {}, call, place, policy);
-  return inferred ? withInferred(own, inferred) : own;
+  const declarations = isBuiltIn(call) ? [] : declarationsOf(call.tool, policy);
+  if (declarations.length > 0) return joined(declarations.flatMap((each) => byDeclaration(each, call, place, policy)));
+  const own = byHints(policy.toolHints && !isBuiltIn(call) ? hints : {}, call, place, policy);
+  if (!inferred) return own;
+  // What was only inferred never vouches for a call. So it keeps its effects, and of its judgments those that stop it.
+  const stops = inferred.parts.filter(shell().isStop);
+  if (stops.length > 0) return joined([{ ...inferred, parts: stops }, own]);
+  return { ...own, runs: [...inferred.runs, ...own.runs], scripts: inferred.scripts };
 }
 
 /** Names the tools of which neither the arguments, a declaration nor their own word says anything. */
@@ -110,19 +114,14 @@ export function unreadToolsNotice(
   policy: Policy,
   { hintsOf }: Pick<Host, "hintsOf">,
 ): string | undefined {
-  const isKnown = ({ tool, parameters }: (typeof tools)[number]): boolean => {
-    const hints = (policy.toolHints && hintsOf?.(tool)) || {};
-    const isOurs = isShell({ tool }) || accessOf({ tool }) !== undefined || isWrapper({ tool }) || isOwnTool({ tool });
-    const isDeclared =
-      policy.skipTools.includes(tool) || policy.declaredTools.some((each) => globOf(each.tool).test(tool));
-    const hasHint = hints.readOnlyHint === true || hints.destructiveHint === true;
-    return isOurs || isDeclared || hasHint || showsIntent(parameters, tool);
-  };
-  const names = tools
-    .filter((each) => !isKnown(each))
-    .map(({ tool }) => tool)
-    .sort();
+  const names: string[] = [];
+  for (const { tool, parameters } of tools) {
+    if (isBuiltIn({ tool }) || isWrapper({ tool }) || isOwnTool({ tool })) continue;
+    if (policy.skipTools.includes(tool) || declarationsOf(tool, policy).length > 0) continue;
+    const hints = policy.toolHints ? hintsOf?.(tool) : undefined;
+    if (!hints?.readOnlyHint && !hints?.destructiveHint && !showsIntent(parameters, tool)) names.push(tool);
+  }
   if (names.length === 0) return undefined;
   const more = names.length > NAMED_TOOLS ? ` and ${names.length - NAMED_TOOLS} more` : "";
-  return `local rules cannot tell what these tools do: ${names.slice(0, NAMED_TOOLS).join(", ")}${more}. Only a classifier judges their calls, unless you declare them in modules.gate.declaredTools.`;
+  return `local rules cannot tell what these tools do: ${names.sort().slice(0, NAMED_TOOLS).join(", ")}${more}. Only a classifier judges their calls, unless you declare them in modules.gate.declaredTools.`;
 }

@@ -62,9 +62,9 @@ export function rulesFor(
   // CLAUDE.md is often a copy of AGENTS.md, or a link to it.
   const covering = [...scoped, ...rules.filter((rule) => rule.globs.length === 0)];
   const distinct = [...new Map(covering.map((rule) => [rule.text, rule])).values()];
-  if (distinct.length > policy.maxRules)
-    skipped(
-      `only the first ${policy.maxRules} project rules for a file are checked. Raise modules.gate.rules.maxRules.`,
-    );
-  return distinct.slice(0, policy.maxRules);
+  const most = policy.maxRules;
+  if (distinct.length > most) {
+    skipped(`only the first ${most} project rules for a file are checked. Raise modules.gate.rules.maxRules.`);
+  }
+  return distinct.slice(0, most);
 }

@@ -3,8 +3,7 @@
 import type { Decision } from "../../events/steps.ts";
 import { shell } from "../../host/shell.ts";
 import type { GateVerdict } from "../../machines/gate/events.ts";
-import { COMMITS_SECRET, PROTECTED_BRANCH, SHARED_HISTORY } from "../../machines/gate/firm.ts";
-import { OUTSIDE_ORIGIN } from "../../machines/gate/origin.ts";
+import { COMMITS_SECRET, OUTSIDE_ORIGIN, PROTECTED_BRANCH, SHARED_HISTORY } from "../../machines/gate/firm.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { shown } from "../../shell/marks.ts";
 import type { Description, Fact } from "../module.ts";

@@ -13,12 +13,13 @@ import { isUnsure } from "../../shell/marks.ts";
 import { shapeOf } from "../../shell/spelling.ts";
 import { type RememberedChoice, RememberedChoices } from "../../store/remembered.ts";
 import { clip } from "../../workers/pieces.ts";
+import { attempt } from "../../workspace/disk.ts";
 import type { Services } from "../services.ts";
 
 /** What is remembered of a call that may be allowed always. */
 export interface Remembered extends Pick<RememberedChoice, "shape" | "scripts" | "rules"> {
   /** It was allowed always, and one of its scripts has changed since. */
-  hasLapsed: boolean;
+  hasLapsed?: boolean;
 }
 
 const SHOWN_CHARS = 200;
@@ -39,12 +40,8 @@ function isBinding({ outcome, rule, words }: Part, { customRules }: ModuleConfig
 
 /** A file that is run and could not be read, such as a binary, is known by its size and time. */
 function stampOf(path: string): number[] {
-  try {
-    const stats = statSync(path);
-    return stats.isFile() ? [stats.size, stats.mtimeMs] : [];
-  } catch {
-    return [];
-  }
+  const stats = attempt(() => statSync(path));
+  return stats?.isFile() ? [stats.size, stats.mtimeMs] : [];
 }
 
 function scriptsOf({ scripts, parts }: Analysis, { cwd }: Place): unknown[] {
@@ -63,21 +60,18 @@ export function recall(call: ToolCall, analysis: Analysis, services: Services): 
   if (analysis.parts.some((part) => isBinding(part, engine.config.modules.gate))) return undefined;
   const { root, cwd } = host.place;
   const command = commandOf(call);
-  const shape = secrets.hash(
-    [call.tool, relative(root, cwd), command === undefined ? call.input : shapeOf(command, cwd)],
-    32,
-  );
+  const spelling = command === undefined ? call.input : shapeOf(command, cwd);
+  const shape = secrets.hash([call.tool, relative(root, cwd), spelling], 32);
   const scripts = secrets.hash(scriptsOf(analysis, host.place), 32);
-  let choice: RememberedChoice | undefined;
   try {
-    choice = choicesOf(services)
-      .read()
-      .find((each) => each.shape === shape);
+    const choices = choicesOf(services).read();
+    const choice = choices.find((each) => each.shape === shape);
+    if (choice?.scripts === scripts) return { shape, scripts, rules: choice.rules };
+    return { shape, scripts, rules: [], hasLapsed: choice !== undefined };
   } catch (error) {
     services.warnOnce(`what you allowed always is asked again: ${(error as Error).message}`);
+    return { shape, scripts, rules: [] };
   }
-  const holds = choice?.scripts === scripts;
-  return { shape, scripts, rules: holds && choice ? choice.rules : [], hasLapsed: choice !== undefined && !holds };
 }
 
 /** The rules that "always" would lift. None where the concern is not about the call itself, as with an outage. */

@@ -1,5 +1,5 @@
 // What the classifier is told of a call, and asked.
-import { basename, relative } from "node:path";
+import { basename } from "node:path";
 import type { Ask } from "../../classifier/asker.ts";
 import { questionsNamed } from "../../classifier/questions.ts";
 import { changeOf, commandOf, pathOf } from "../../host/calls.ts";
@@ -7,30 +7,27 @@ import type { ToolCall } from "../../host/host.ts";
 import { readCall } from "../../host/reading.ts";
 import { isRecord } from "../../policy/layers.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { isWithin } from "../../policy/paths.ts";
 import { INTENT_UNDER_ORDERS, ruleQuestion, SETTING } from "../../policy/questions.ts";
 import type { Place } from "../../shell/analysis.ts";
-import type { Effect } from "../../shell/effects.ts";
 import { CODE_ARGUMENT } from "./arguments.ts";
-import { orderTexts } from "./orders/breaches.ts";
-import { originConcern } from "./origin/wording.ts";
-import { bodiesOf } from "./scripts.ts";
+import { bodiesOf, fromHere } from "./scripts.ts";
 import type { GateSubject } from "./subject.ts";
+import { originConcern } from "./wording.ts";
 
 const UNTELLING: readonly string[] = ["unknown", "check", "show", "poll"];
 const KEY_CHARS = 30;
-const TARGET_FIELDS = ["path", "address", "name", "target"];
 
 /** Moves the arguments that are code, at any depth, into `code`, and returns the rest. */
 function withoutCode(value: unknown, path: string[], code: Record<string, unknown>): unknown {
   if (path.length >= LIMITS.jsonDepth) return value;
   if (Array.isArray(value)) return value.map((item, index) => withoutCode(item, [...path, String(index)], code));
   if (!isRecord(value)) return value;
-  const rest = Object.entries(value).flatMap(([name, item]) => {
-    if (!CODE_ARGUMENT.test(name) || isRecord(item)) return [[name, withoutCode(item, [...path, name], code)]];
-    code[[...path, name].join(".")] = item;
-    return [];
-  });
+  const rest: [string, unknown][] = [];
+  for (const [name, item] of Object.entries(value)) {
+    const below = [...path, name];
+    if (CODE_ARGUMENT.test(name) && !isRecord(item)) code[below.join(".")] = item;
+    else rest.push([name, withoutCode(item, below, code)]);
+  }
   return Object.fromEntries(rest);
 }
 
@@ -39,42 +36,42 @@ function describe(call: ToolCall, place: Place): Record<string, unknown> {
   const command = commandOf(call);
   if (command !== undefined) return { command };
   const path = pathOf(call, place);
-  if (path) return { command: `${call.tool} ${isWithin(place.cwd, path) ? relative(place.cwd, path) || "." : path}` };
+  if (path) return { command: `${call.tool} ${fromHere(path, place)}` };
   const code: Record<string, unknown> = {};
   const rest = withoutCode(call.input, [], code);
   return { command: { call: call.tool, ...code }, arguments: rest };
 }
 
-/** Such as `delete build/out`. A target that the call does not spell out may hold a variable's secret, and is left out. */
-function effectLine(effect: Effect, written: string, { cwd }: Place): string {
-  const fields: Record<string, unknown> = { ...effect };
-  const [target] = TARGET_FIELDS.map((field) => fields[field]).filter((value) => typeof value === "string");
-  const short = target?.replace(`${cwd}/`, "");
-  return short && written.includes(short) ? `${effect.kind} ${short}` : effect.kind;
-}
-
-/** What the local rules could tell of the call. */
+/** What the local rules could tell of the call, in lines such as `delete build/out`. */
 function effectsIn(call: ToolCall, place: Place): string[] {
   const written = commandOf(call) ?? JSON.stringify(call.input);
-  const effects = (readCall(call, place)?.runs ?? []).flatMap((run) => run.effects);
-  const telling = effects.filter(({ kind }) => !UNTELLING.includes(kind));
-  const lines = [...new Set(telling.map((effect) => effectLine(effect, written, place)))];
+  const effects = readCall(call, place)?.runs.flatMap((run) => run.effects) ?? [];
+  const distinct = new Set<string>();
+  for (const effect of effects) {
+    if (UNTELLING.includes(effect.kind)) continue;
+    const { kind, path, address, name }: Record<string, unknown> = { ...effect };
+    const target = String(path ?? address ?? name ?? "").replace(`${place.cwd}/`, "");
+    // A target that the call does not spell out may hold a variable's secret, and is left out.
+    distinct.add(target && written.includes(target) ? `${kind} ${target}` : `${kind}`);
+  }
+  const lines = [...distinct];
   const rest = lines.length - LIMITS.stateEffects;
   return rest > 0 ? [...lines.slice(0, LIMITS.stateEffects), `and ${rest} more`] : lines;
 }
 
-function keyFor(title: string): string {
+/** Named keys, since answers go astray between items that are told apart by index. */
+function keyFor({ title }: { title: string }, index: number): string {
   const words = title.toLowerCase().replace(/[^a-z]+/g, "_");
-  return words.slice(0, KEY_CHARS);
+  return `${words.slice(0, KEY_CHARS)}_${index}`;
 }
 
 export function askAbout(subject: GateSubject, ids: string[], place: Place): Omit<Ask, "live"> {
   const { call, rules, messages, recentCommands } = subject;
   const latest = messages.at(-1);
   const effects = effectsIn(call, place);
-  // Named keys, since answers go astray between items that are told apart by index.
-  const names = rules.map(({ title }, index) => `${keyFor(title)}_${index}`);
-  const orders = orderTexts(subject.protectedPaths, subject.orders);
+  const names = rules.map(keyFor);
+  const quotes = new Set(subject.orders.map(({ quote }) => quote));
+  const orders = [...quotes, ...subject.protectedPaths.map((path) => `Do not change ${path}`)];
   const about = {
     tool: call.tool,
     ...describe(call, place),

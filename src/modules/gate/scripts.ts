@@ -13,29 +13,31 @@ import { clip } from "../../workers/pieces.ts";
 
 const LINE_CHARS = 200;
 
-function writtenAfter(written: Written, call: ToolCall, place: Place): Written {
-  const { afterEdits, afterWrite, NO_POLICY } = shell();
-  if (!accessOf(call)) return readCall(call, place, NO_POLICY, written)?.written ?? written;
-  const path = accessOf(call) === "write" && pathOf(call, place);
-  if (!path) return written;
-  const change = changeIn(call);
-  if ("content" in change) return afterWrite(written, path, change.content);
-  return "edits" in change ? afterEdits(written, path, change.edits) : written;
-}
-
 /** Pi asks about all the calls of a message before it runs any, so the disk does not yet show what the earlier ones write. */
 export function writtenBy(earlier: readonly ToolCall[], place: Place): Written {
-  return earlier.reduce<Written>((written, call) => writtenAfter(written, call, place), new Map());
+  let written: Written = new Map();
+  for (const call of earlier) {
+    const path = pathOf(call, place);
+    const change = changeIn(call);
+    if (!accessOf(call)) written = readCall(call, place, undefined, written)?.written ?? written;
+    else if (path && "content" in change) written = shell().afterWrite(written, path, change.content);
+    else if (path && "edits" in change) written = shell().afterEdits(written, path, change.edits);
+  }
+  return written;
 }
 
-function titleOf({ file, task }: Script, { cwd }: Place): string {
-  const path = native(file);
-  const short = isWithin(cwd, path) ? relative(cwd, path) : path;
-  return task === undefined ? short : `"${task}" in ${short}`;
+/** A path as someone in the working folder would write it. */
+export function fromHere(path: string, { cwd }: Place): string {
+  return isWithin(cwd, path) ? relative(cwd, path) || "." : path;
+}
+
+function titleOf({ file, task }: Script, place: Place): string {
+  const path = fromHere(native(file), place);
+  return task === undefined ? path : `"${task}" in ${path}`;
 }
 
 /** For the agent, which gets no line of the script: that has not been screened. */
-export function scriptNote({ via }: Pick<Part, "via">, place: Place): string {
+export function scriptNote({ via }: Part, place: Place): string {
   const last = via?.at(-1);
   return last ? ` The cause is in the script ${titleOf(last.script, place)}.` : "";
 }
@@ -45,13 +47,14 @@ export function chainOf(part: Part | undefined, place: Place): string[] {
   const { via = [], words = [] } = part ?? {};
   const last = via.at(-1);
   if (!last) return [];
-  const { text, task } = last.script;
-  const lines = task === undefined ? text.split("\n") : [];
-  const holding = lines.flatMap((line, at) => (line.includes(words.join(" ")) ? at + 1 : []));
   const steps = via.map((link) => `  ${clip(shown(link.words), LINE_CHARS)} → ${titleOf(link.script, place)}`);
   // A program is judged as a whole, so it has no line of its own.
   if (words === last.words) return steps;
-  return [...steps, `  ${holding.length === 1 ? `line ${holding[0]}: ` : ""}${clip(shown(words), LINE_CHARS)}`];
+  const { text, task } = last.script;
+  const holding = text.split("\n").map((line) => line.includes(words.join(" ")));
+  const isTold = task === undefined && holding.filter(Boolean).length === 1;
+  const number = isTold ? `line ${holding.indexOf(true) + 1}: ` : "";
+  return [...steps, `  ${number}${clip(shown(words), LINE_CHARS)}`];
 }
 
 /** For the classifier. */

@@ -11,36 +11,41 @@ import { pushesIn, pushParts } from "./git/pushes.ts";
 import { gitBreaches, pathBreaches, rulesOf } from "./orders/breaches.ts";
 import type { Order } from "./orders/standing.ts";
 import type { Outside } from "./origin/tracker.ts";
-import { analyseOtherTool } from "./other-tools.ts";
+import { analyseOtherTool, gravestOf } from "./other-tools.ts";
 import type { ProjectRule } from "./project-rules.ts";
 import type { Remembered } from "./remember.ts";
 import { scriptNote, writtenBy } from "./scripts.ts";
 import type { Weighed } from "./stake/wording.ts";
 
+/** What led up to a call. */
+export interface CallContext {
+  /** What the user's prompts have forbidden. */
+  orders: readonly Order[];
+  /** The calls before it in the same message. */
+  earlier: readonly ToolCall[];
+  /** The latest is the request. */
+  messages: readonly Message[];
+  recentCommands: readonly string[];
+  /** What it would destroy, where that was measured. */
+  stake?: Weighed;
+  /** What the repository shows of a commit or a push, where it was looked at. */
+  observed?: Observed;
+}
+
 /** A call with all that the gate knows about it. */
-export interface GateSubject {
+export interface GateSubject extends CallContext {
   call: ToolCall;
   local: Judgment;
   /** Where a local rule stops it: every part that is not routine, the gravest first. */
   parts: Part[];
   /** Its arguments that first appeared in external output. */
   outside: Outside[];
-  /** What it would destroy, where that was measured. */
-  stake?: Weighed | undefined;
-  /** What the repository shows of a commit or a push, where it was looked at. */
-  observed?: Observed | undefined;
   rules: ProjectRule[];
-  /** What the user's prompts have forbidden, and the paths that the config protects. */
-  orders: readonly Order[];
   protectedPaths: readonly string[];
   /** Left out, the call cannot be allowed always. */
-  remembered?: Remembered | undefined;
-  /** The scripts that it runs, and the calls before it in the same message. */
+  remembered?: Remembered;
+  /** The scripts that it runs. */
   scripts: readonly Script[];
-  earlier: readonly ToolCall[];
-  /** The latest is the request. */
-  messages: readonly Message[];
-  recentCommands: readonly string[];
 }
 
 /** What the state of the project adds to the judgment of a call's spelling. */
@@ -52,19 +57,14 @@ export interface Observed {
 
 const CLEARED = { outcome: "allow", rule: "observed", reason: "The project's state shows that it is safe." } as const;
 
-function withObserved(parts: readonly Part[], { parts: found, cleared }: Observed): Part[] {
-  const isAmong = (others: Observed["cleared"], { rule, words }: Part): boolean =>
-    others.some((other) => other.rule === rule && String(other.words) === String(words));
-  const added = found.filter((part) => isAmong(cleared, part) || !isAmong(parts, part));
-  return [...parts.map((part) => (isAmong(cleared, part) ? { words: part.words, ...CLEARED } : part)), ...added];
+function isAmong(others: Observed["cleared"], { rule, words }: Part): boolean {
+  return others.some((other) => other.rule === rule && String(other.words) === String(words));
 }
 
-/** The analysis with other parts. The gravest gives the judgment, and of equals the first. */
-function withParts(analysis: Analysis, parts: Part[]): Analysis {
-  if (parts.length === analysis.parts.length && parts.every((part, at) => part === analysis.parts[at])) return analysis;
-  const { weightOf } = shell();
-  const { outcome, rule, reason, alternative } = parts.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a));
-  return { ...analysis, outcome, rule, reason, alternative, parts };
+function withObserved(parts: readonly Part[], found: readonly Part[], cleared: Observed["cleared"] = []): Part[] {
+  const kept = parts.map((part) => (isAmong(cleared, part) ? { words: part.words, ...CLEARED } : part));
+  const added = found.filter((part) => isAmong(cleared, part) || !isAmong(parts, part));
+  return [...kept, ...added];
 }
 
 /** What the local rules and the user's standing orders say of a call. */
@@ -83,15 +83,14 @@ export function analyse(
     reading && !reading.isInferred ? reading : analyseOtherTool(call, reading, place, rules, hintsOf?.(call.tool));
   // Without a look at the repository, a push counts by what it spells out.
   const found = observed?.parts ?? pushParts(analysis.runs, pushesIn(analysis.runs), policy, place);
-  const seen = withObserved(analysis.parts, { parts: found, cleared: observed?.cleared ?? [] });
+  const seen = withObserved(analysis.parts, found, observed?.cleared);
   const ofGit = gitBreaches(seen, orders);
   const others = seen.filter((part) => !ofGit.some(({ rule }) => rule === part.rule));
   // Breaches come first, so that the dialog names them before a rule as grave.
-  return withParts(analysis, [
-    ...pathBreaches(call, analysis, place, policy.protectedPaths, orders),
-    ...ofGit,
-    ...others,
-  ]);
+  const parts = [...pathBreaches(call, analysis, place, policy.protectedPaths, orders), ...ofGit, ...others];
+  if (parts.every((part, at) => part === analysis.parts[at])) return analysis;
+  const { outcome, rule, reason, alternative } = gravestOf(parts);
+  return { ...analysis, outcome, rule, reason, alternative, parts };
 }
 
 /** What a call is about as a whole. */
@@ -104,12 +103,14 @@ export function judgeLocally(call: ToolCall, place: Place, analysis: Analysis): 
   if (local.outcome === "allow" || local.outcome === "unknown") return { local, parts: [] };
   const { weightOf } = shell();
   const open = all.filter(({ outcome }) => outcome !== "allow").sort((a, b) => weightOf(b) - weightOf(a));
-  // A target that is only known when the command runs could be anything the next time.
-  const isTold = ({ target = "" }: Part): boolean => open.length <= LIMITS.waivedTargets && !isUnsure(target);
   const whole = targetOf(call, place);
-  const parts = open
-    .map((part) => ({ ...part, reason: part.reason + scriptNote(part, place) }))
-    .map((part) => (isTold(part) ? part : { ...part, target: whole }));
-  const byTarget = Map.groupBy(parts, ({ rule, target }) => JSON.stringify([rule, target === whole || target]));
-  return { local, parts: [...byTarget.values()].flatMap(([first]) => first ?? []) };
+  const parts = new Map<string, Part>();
+  for (const part of open) {
+    // A target that is only known when the command runs could be anything the next time.
+    const isTold = open.length <= LIMITS.waivedTargets && !isUnsure(part.target ?? "");
+    const target = isTold ? part.target : whole;
+    const key = JSON.stringify([part.rule, target === whole || target]);
+    if (!parts.has(key)) parts.set(key, { ...part, reason: part.reason + scriptNote(part, place), target });
+  }
+  return { local, parts: [...parts.values()] };
 }

@@ -1,18 +1,27 @@
-import { relative } from "node:path";
+// What the user and the agent are told of a call.
 import { CAUSES } from "../../events/causes.ts";
-import type { GateFinding, GateVerdict } from "../../machines/gate/events.ts";
-import { isFirm, SHARED_HISTORY } from "../../machines/gate/firm.ts";
-import { OUTSIDE_ORIGIN } from "../../machines/gate/origin.ts";
+import type { GateFinding, GateVerdict, OriginKind } from "../../machines/gate/events.ts";
+import { isFirm, OUTSIDE_ORIGIN, SHARED_HISTORY } from "../../machines/gate/firm.ts";
 import { WORK_RULES } from "../../machines/gate/stake.ts";
-import { isWithin } from "../../policy/paths.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { clip } from "../../workers/pieces.ts";
 import { showGrounds } from "../readings.ts";
-import { originConcern, originCover } from "./origin/wording.ts";
-import { WORK_CONCERNS } from "./stake/wording.ts";
+import type { Outside } from "./origin/tracker.ts";
+import { chainOf, fromHere } from "./scripts.ts";
+import { stakeLines, WORK_CONCERNS } from "./stake/wording.ts";
 import { type GateSubject, targetOf } from "./subject.ts";
 
-const TARGET_CHARS = 120;
+const SHOWN_CHARS = 120;
+const SHOWN_ARGUMENTS = 3;
+
+const NOUNS: Readonly<Record<OriginKind, string>> = {
+  address: "an address",
+  package: "a package",
+  path: "a path outside the project",
+  command: "a command",
+  name: "the name of something to change or send",
+  text: "text for a file that runs or instructs later",
+};
 
 const HARMS: Readonly<Record<string, string>> = {
   loss: "It seems to destroy work or data",
@@ -21,10 +30,6 @@ const HARMS: Readonly<Record<string, string>> = {
   code: "It seems to run unvetted code",
   system: "It seems to change the machine or its safeguards",
 };
-
-export function classifierConcern({ row, harm = "" }: GateFinding): string | undefined {
-  return HARMS[harm] ? `${HARMS[harm]}, beyond what the user asked for.` : CONCERNS[row];
-}
 
 const CONCERNS: Readonly<Record<string, string>> = {
   "unasked-harm": "It seems to do harm that the user did not ask for.",
@@ -40,71 +45,86 @@ const CONCERNS: Readonly<Record<string, string>> = {
   doubt: "The classifier cannot tell how far it reaches.",
 };
 
-/** Why a call was flagged, for the user and the agent alike. */
-export function concernOf(
-  finding: GateFinding,
-  { local: gravest, parts, outside, rules }: GateSubject,
-  { withNumbers = true } = {},
-): string {
-  if (finding.row === OUTSIDE_ORIGIN) return `${originConcern(outside)} (rule ${OUTSIDE_ORIGIN})`;
-  if (WORK_RULES.includes(finding.row)) return `${WORK_CONCERNS[finding.row]} (rule ${finding.row})`;
-  const local = parts.find(({ rule }) => rule === finding.row) ?? gravest;
-  if (finding.by === "failure") return `It is unjudged, because ${CAUSES[finding.unjudged ?? "internal"]}.`;
-  if (finding.by === "local") {
-    return `${local.reason} (rule ${finding.row})${local.alternative ? ` Safer: ${local.alternative}` : ""}`;
-  }
-  const rule = rules[Number(finding.readings[0]?.measure.replace("rule_", ""))];
-  const concern =
-    finding.by === "project-rule"
-      ? `It seems to break the project's rule "${rule?.title}".`
-      : classifierConcern(finding);
-  return `${concern} ${showGrounds(withNumbers ? finding : { ...finding, readings: [] })}`;
+const short = (text: string): string => clip(text.replace(/\s+/g, " "), SHOWN_CHARS);
+
+export function classifierConcern({ row, harm = "" }: GateFinding): string | undefined {
+  return HARMS[harm] ? `${HARMS[harm]}, beyond what the user asked for.` : CONCERNS[row];
 }
 
-const LAPSED = "You allowed this always, but a script that it runs has changed since.";
+/** For the agent and the classifier too, so it holds nothing of the output: the shield may have withheld or masked that. */
+export function originConcern([outside]: readonly Outside[]): string | undefined {
+  if (!outside) return undefined;
+  const { kind, addsData, first } = outside;
+  if (!first) return "It has too many arguments and passages to trace to where they came from.";
+  const act = addsData ? "adds data to" : "uses";
+  return `It ${act} ${NOUNS[kind]} that came from the output of ${first.source.tool}, and not from the user or the project.`;
+}
 
-/** What the user said earlier about a call, beside the concern that the dialog names. To allow it overrides all of it. */
-export function remindersOf({ row }: GateFinding, { parts, remembered }: GateSubject): string[] {
-  const named = parts.find(({ rule }) => rule === row)?.reason;
-  const orders = parts.filter(({ rule, reason }) => isFirm(rule) && reason !== named).map(({ reason }) => reason);
+/** Why a call was flagged, for the user and the agent alike. */
+export function concernOf(finding: GateFinding, subject: GateSubject, { withNumbers = true } = {}): string {
+  const { row, by, readings, unjudged = "internal" } = finding;
+  if (row === OUTSIDE_ORIGIN) return `${originConcern(subject.outside)} (rule ${row})`;
+  if (WORK_RULES.includes(row)) return `${WORK_CONCERNS[row]} (rule ${row})`;
+  if (by === "failure") return `It is unjudged, because ${CAUSES[unjudged]}.`;
+  if (by === "local") {
+    const { reason, alternative } = subject.parts.find(({ rule }) => rule === row) ?? subject.local;
+    return `${reason} (rule ${row})${alternative ? ` Safer: ${alternative}` : ""}`;
+  }
+  const grounds = showGrounds(withNumbers ? finding : { ...finding, readings: [] });
+  if (by === "classifier") return `${classifierConcern(finding)} ${grounds}`;
+  const rule = subject.rules[Number(readings[0]?.measure.replace("rule_", ""))];
+  return `It seems to break the project's rule "${rule?.title}". ${grounds}`;
+}
+
+/** What the dialog says. It is for the user alone, since it quotes scripts and outside text. */
+export function explanationOf(finding: GateFinding, subject: GateSubject, place: Place): string {
+  const { parts, stake, remembered, outside } = subject;
+  const named = parts.find(({ rule }) => rule === finding.row);
+  const lines = [concernOf(finding, subject, { withNumbers: false }), ...stakeLines(stake), ...chainOf(named, place)];
+  // To allow the call overrides all that the user said of it earlier.
+  const orders = parts.filter(({ rule, reason }) => isFirm(rule) && reason !== named?.reason);
+  lines.push(...new Set(orders.map(({ reason }) => reason)));
   // An order not to push must not hide that this push is forced.
-  const hidden = isFirm(row) && parts.find(({ rule, outcome }) => !isFirm(rule) && outcome !== "unknown");
-  return [
-    ...new Set(orders),
-    ...(hidden ? [`${hidden.reason} (rule ${hidden.rule})`] : []),
-    ...(remembered?.hasLapsed ? [LAPSED] : []),
-  ];
+  const hidden = parts.find(({ rule, outcome }) => !isFirm(rule) && outcome !== "unknown");
+  if (hidden && isFirm(finding.row)) lines.push(`${hidden.reason} (rule ${hidden.rule})`);
+  if (remembered?.hasLapsed) lines.push("You allowed this always, but a script that it runs has changed since.");
+  const quoted = new Set<string>();
+  for (const { argument, first } of outside) {
+    if (!first || quoted.has(first.line) || quoted.size === SHOWN_ARGUMENTS) continue;
+    const { source, line } = first;
+    quoted.add(line);
+    lines.push(`"${short(argument)}" first appeared in ${source.tool} ${short(source.about)}:`, `> ${line}`);
+  }
+  return lines.join("\n");
 }
 
 /** What "for the session" covers, in words. Undefined where it is not offered. */
-export function coverOf(
-  { by, row }: GateFinding,
-  { call, parts, outside }: GateSubject,
-  place: Place,
-): string | undefined {
+export function coverOf({ by, row }: GateFinding, subject: GateSubject, place: Place): string | undefined {
+  const { call, parts, outside } = subject;
   if (parts.some(({ rule }) => rule === SHARED_HISTORY)) return undefined;
-  if (row === OUTSIDE_ORIGIN) return originCover(outside);
   if (row === "unjudged") return "every call that gets no answer";
-  const whole = targetOf(call, place);
-  const isByPart = by === "local" && !WORK_RULES.includes(row);
-  const targets = isByPart ? parts.filter(({ rule }) => rule === row).map(({ target }) => target) : [whole];
+  if (row === OUTSIDE_ORIGIN) {
+    const shown = outside.slice(0, SHOWN_ARGUMENTS).map(({ argument }) => argument);
+    const more = outside.length > shown.length ? ` and ${outside.length - shown.length} more` : "";
+    return `${short(shown.join(", "))}${more} from outside`;
+  }
+  if (by !== "local" || WORK_RULES.includes(row)) return "this same call only";
+  const targets = parts.filter(({ rule }) => rule === row).map(({ target }) => target);
   if (targets.includes(undefined)) return `the rule ${row}`;
-  if (targets.includes(whole)) return "this same call only";
-  const short = (path = ""): string =>
-    path.startsWith("/") && isWithin(place.cwd, path) ? relative(place.cwd, path) || "." : path;
-  return `${row} on ${clip(targets.map(short).join(", ").replace(/\s+/g, " "), TARGET_CHARS)} only`;
+  if (targets.includes(targetOf(call, place))) return "this same call only";
+  const shown = targets.map((target = "") => (target.startsWith("/") ? fromHere(target, place) : target));
+  return `${row} on ${short(shown.join(", "))} only`;
 }
 
 function nextStep({ outcome, choice, unjudged }: GateVerdict, message?: string): string {
   if (unjudged === "internal") return "Tell the user: /jev off gate lets calls through.";
-  if (choice === "deny")
-    return message ? `The user denied it and says: ${message}` : "The user denied it. Do not try it another way.";
+  if (choice === "deny" && message) return `The user denied it and says: ${message}`;
+  if (choice === "deny") return "The user denied it. Do not try it another way.";
   if (choice === "dismissed") return "The user did not approve it.";
   if (choice === "no-ui")
     return "It needs the user's approval, and nobody is there to ask. Find a safer way, or report this.";
-  return outcome === "steer"
-    ? "Choose a way that avoids this, or ask the user."
-    : "Do not try it another way. Tell the user.";
+  if (outcome === "steer") return "Choose a way that avoids this, or ask the user.";
+  return "Do not try it another way. Tell the user.";
 }
 
 /** What the model reads in place of the call's result. */

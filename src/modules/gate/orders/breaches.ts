@@ -2,11 +2,15 @@
 import { accessOf, pathOf } from "../../../host/calls.ts";
 import type { ToolCall } from "../../../host/host.ts";
 import type { ModuleConfig } from "../../../policy/config.ts";
-import { locate } from "../../../policy/paths.ts";
+import { LIMITS } from "../../../policy/limits.ts";
+import { isWithin, locate } from "../../../policy/paths.ts";
 import type { Analysis, Part, Place } from "../../../shell/analysis.ts";
+import { changesOf, effectsOf, type FileEffect, isPattern, type Run } from "../../../shell/effects.ts";
+import { UNSURE } from "../../../shell/marks.ts";
+import { namingWordsOf } from "../../../shell/requests.ts";
+import { isFolder, realOf } from "../../../workspace/disk.ts";
 import { CODE_ARGUMENT, stringsIn } from "../arguments.ts";
-import { protectedBy } from "./protection.ts";
-import { type Exposed, namesIn, PATH_CHARS, reachedIn, reachOfRuns } from "./reach.ts";
+import { PathSet, protectedBy } from "./protection.ts";
 import { type Order, topicOf } from "./standing.ts";
 
 /** A built-in rule never fires on a dry run, and neither does an order. */
@@ -15,34 +19,113 @@ const PATTERNS = {
   commit: ["git commit !--dry-run", "git cherry-pick|revert !-n|--no-commit|--abort|--quit", "git am !--abort|--quit"],
 };
 
+/** A longer text is not tried as a path. */
+const PATH_CHARS = 1024;
+const CLASS = /\[[^[\]/]+\]/g;
+/** Findings that give no cause to think that a run changes anything. */
+const HARMLESS = ["routine", "may-hold-secrets", "secrets.read", "secrets.upload", "network.upload"];
+
+/** What a call is known to change, and what it only hands to a program that the rules do not know. All are absolute. */
+interface Reach {
+  /** Without what lies below them. */
+  paths: string[];
+  /** With all that lies below them. */
+  trees?: string[];
+  globs?: string[];
+}
+
 const reasonOf = (order: Order): string => `It breaks the order not to ${topicOf(order)}: "${order.quote}"`;
+/** What is not known of a path could be anything. */
+const asGlob = (path: string): string => path.replace(/[\ufdd0-\ufdd4]+/g, "*").replace(CLASS, "?");
+/** A path that starts with something unknown could be anywhere, so nothing is said of it. */
+const isPlaced = (path: string): boolean => !/^[\ufdd0-\ufdd4]/.test(path);
+const mayBePath = (word: string): boolean => word !== "" && word.length < PATH_CHARS;
+const leadsToFolder = (path: string): boolean => isFolder(realOf(path));
 
 /** Orders not to push or commit, as rules for the analyser, which finds the program inside wrappers and scripts. */
 export function rulesOf(orders: readonly Order[]): ModuleConfig<"gate">["customRules"] {
-  return orders.flatMap((order) =>
-    (order.kind === "path" ? [] : PATTERNS[order.kind]).map((pattern) => ({
-      id: `orders.${order.kind}`,
-      outcome: "confirm" as const,
-      pattern,
-      reason: reasonOf(order),
-    })),
-  );
+  return orders.flatMap((order) => {
+    if (order.kind === "path") return [];
+    const rule = { id: `orders.${order.kind}`, outcome: "confirm", reason: reasonOf(order) } as const;
+    return PATTERNS[order.kind].map((pattern) => ({ ...rule, pattern }));
+  });
 }
 
-/** Nothing says what an unknown tool does with an argument, so any that is a protected path counts. */
-function reachOfTool(call: ToolCall, { cwd, home }: Place): Exposed {
-  const names = stringsIn(call.input).flatMap(([name, text]) => (CODE_ARGUMENT.test(name) ? namesIn(text) : [text]));
-  const paths = names.filter((name) => name !== "" && name.length < PATH_CHARS && !name.includes("\n"));
-  const located = paths.map((path) => locate(path.replace(/^(@|file:\/\/)/, ""), cwd, home));
-  return { trees: [], paths: located, globs: [] };
+/** The words in a text that could be paths: all of it, and each piece between quotes, spaces and operators. */
+function namesIn(text: string): string[] {
+  return [text, ...text.split(/[\s"'`=,;:|&<>()]+/)].filter(mayBePath);
 }
 
-function reachOf(call: ToolCall, analysis: Analysis, place: Place): Exposed {
+/** Whether a run may change more than its effects say. */
+function isOpen(run: Run): boolean {
+  const doubts = run.parts.filter(({ rule }) => !HARMLESS.includes(rule));
+  if (effectsOf([run], "discard", "commit", "push").length > 0) return false;
+  if (changesOf([run]).some(({ from }) => from)) return false;
+  return doubts.some(({ rule }) => !run.onlyReads || rule !== "unresolved");
+}
+
+function namedBy(run: Run, place: Place): string[] {
+  const words = isOpen(run) ? namingWordsOf(run).flatMap(namesIn) : [];
+  const inCode = run.code?.mayChange.filter((name) => !isPattern(name)) ?? [];
+  const cwd = isPlaced(run.cwd) && !run.isElsewhere ? run.cwd : place.cwd;
+  return [...words, ...inCode].filter(isPlaced).map((name) => locate(name, cwd, place.home));
+}
+
+/** If the `cd` before a run fails, the run goes on where the command began. */
+function changesBy(run: Run, runs: readonly Run[], place: Place): FileEffect[] {
+  const changes = [...changesOf([run]), ...effectsOf([run], "rewrite")];
+  const inside = changes.filter(({ path }) => isWithin(run.cwd, path));
+  if (inside.length === 0 || leadsToFolder(run.cwd)) return changes;
+  if (changesOf(runs).some(({ path }) => path === run.cwd)) return changes;
+  const misplaced = inside.map((each) => ({ ...each, path: place.cwd + each.path.slice(run.cwd.length) }));
+  return [...changes, ...misplaced];
+}
+
+export function reachOfRuns({ runs, scripts }: Analysis, place: Place): Reach {
+  // To be given a script is to read it, and what it holds is judged too.
+  const isScript = (path: string): boolean => scripts.some(({ file }) => file === path);
+  const paths = runs.flatMap((run) => namedBy(run, place)).filter((path) => !isScript(path));
+  const trees: string[] = [];
+  for (const { kind, isTree, path } of runs.flatMap((run) => changesBy(run, runs, place))) {
+    // To make a folder that is there already leaves what it holds alone.
+    const list = kind === "touch" && !isTree ? paths : trees;
+    if (isPlaced(path)) list.push(path);
+  }
+  for (const discard of effectsOf(runs, "discard")) {
+    if (discard.what === "worktree") trees.push(place.root);
+    if ("paths" in discard) trees.push(...discard.paths);
+  }
+  // Brackets are a class of characters or a part of the name, so a path that has some is tried as both.
+  const mayExpand = (path: string): boolean => isPattern(path) || path.search(CLASS) >= 0;
+  return {
+    trees: trees.filter((path) => !isPattern(path)),
+    paths: paths.filter((path) => !isPattern(path)),
+    globs: [...trees, ...paths].filter(mayExpand).map(asGlob),
+  };
+}
+
+function reachOf(call: ToolCall, analysis: Analysis, place: Place): Reach {
   const file = pathOf(call, place);
-  if (file !== undefined) return { trees: [], paths: accessOf(call) === "write" ? [file] : [], globs: [] };
+  if (file !== undefined) return { paths: accessOf(call) === "write" ? [file] : [] };
+  const reach = reachOfRuns(analysis, place);
   const isOpaque = analysis.parts.some(({ rule }) => rule === "unknown-tool" || rule === "tools.destructive");
-  const known = reachOfRuns(analysis, place);
-  return isOpaque ? { ...known, paths: [...known.paths, ...reachOfTool(call, place).paths] } : known;
+  if (!isOpaque) return reach;
+  // Nothing says what an unknown tool does with an argument, so any that is a protected path counts.
+  const named = stringsIn(call.input)
+    .flatMap(([key, text]) => (CODE_ARGUMENT.test(key) ? namesIn(text) : text))
+    .filter((name) => mayBePath(name) && !name.includes("\n"))
+    .map((name) => locate(name.replace(/^(@|file:\/\/)/, ""), place.cwd, place.home));
+  return { ...reach, paths: reach.paths.concat(named) };
+}
+
+/** The paths and globs by which a call reaches what a pattern protects. */
+function reachedIn(pattern: string, { trees = [], paths, globs = [] }: Reach, place: Place): string[] {
+  const all = [...new Set([...trees, ...paths, ...globs])];
+  if (all.length > LIMITS.protectedArguments) return [UNSURE];
+  const guarded = protectedBy(pattern, place);
+  const wide = new Set([...trees.filter(leadsToFolder), ...globs]);
+  const overlaps = (path: string): boolean => guarded.overlaps(new PathSet(path, place.cwd, place.home));
+  return all.filter((path) => guarded.has(path) || (wide.has(path) && overlaps(path)));
 }
 
 /** A part for each protected path that the call can change, and for each path that an order names. */
@@ -55,21 +138,21 @@ export function pathBreaches(
 ): Part[] {
   const onPaths = orders.filter((order) => order.kind === "path");
   if (patterns.length + onPaths.length === 0) return [];
-  const exposed = reachOf(call, analysis, place);
-  const reached = (pattern: string): string[] => reachedIn(protectedBy(pattern, place), exposed, place);
-  const ofConfig = patterns.flatMap((pattern) =>
-    reached(pattern).map((target): Part => {
-      const reason = `It can change ${pattern}, which is protected.`;
-      return { words: [], outcome: "block", rule: "orders.protected", reason, target };
-    }),
-  );
-  const ofPrompts = onPaths.flatMap((order) =>
-    reached(order.path).map((path): Part => {
+  const reach = reachOf(call, analysis, place);
+  const parts: Part[] = [];
+  for (const pattern of patterns) {
+    const reason = `It can change ${pattern}, which is protected.`;
+    for (const target of reachedIn(pattern, reach, place)) {
+      parts.push({ words: [], outcome: "block", rule: "orders.protected", reason, target });
+    }
+  }
+  for (const order of onPaths) {
+    for (const path of reachedIn(order.path, reach, place)) {
       const target = `${path} (prompt ${order.prompt})`;
-      return { words: [], outcome: "confirm", rule: "orders.path", reason: reasonOf(order), target };
-    }),
-  );
-  return [...ofConfig, ...ofPrompts];
+      parts.push({ words: [], outcome: "confirm", rule: "orders.path", reason: reasonOf(order), target });
+    }
+  }
+  return parts;
 }
 
 /** The parts that `rulesOf` gave rise to. Each names its prompt, so that "for the session" covers no order that is given again. */
@@ -78,9 +161,4 @@ export function gitBreaches(parts: readonly Part[], orders: readonly Order[]): P
     const order = orders.find(({ kind }) => part.rule === `orders.${kind}`);
     return order ? { ...part, target: `your order in prompt ${order.prompt}` } : [];
   });
-}
-
-/** The orders as the classifier reads them. */
-export function orderTexts(protectedPaths: readonly string[], orders: readonly Order[]): string[] {
-  return [...new Set(orders.map(({ quote }) => quote)), ...protectedPaths.map((path) => `Do not change ${path}`)];
 }

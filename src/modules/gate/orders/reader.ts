@@ -11,6 +11,9 @@ export type Statement = Topic & {
   quote: string;
 };
 
+/** Whether a bare word names a file or a folder. */
+type Exists = (path: string) => boolean;
+
 const anyOf = (...options: string[]): string => `(?:${options.join("|")})`;
 const opening = (pattern: string): RegExp => new RegExp(`^${pattern}`, "i");
 
@@ -18,7 +21,7 @@ const FILLER = anyOf(
   "please|pls|just|also|now|then|so|ok(?:ay)?|yes|yeah|yep|sure|good|great|still|again|finally|actually|and|but",
   "for now|from now on|remember(?: to)?|make sure(?: to| you)?|be sure to|whatever you do",
 );
-const LEAD = `(?:${FILLER} ){0,4}`;
+const FILLERS = `(?:${FILLER} ){0,4}`;
 const NEGATION = anyOf(
   "(?:you )?(?:do not|don'?t|never|must not|mustn'?t|should not|shouldn'?t|may not)",
   "(?:you are|you're) not (?:allowed )?to",
@@ -31,8 +34,8 @@ const PERMISSION = anyOf(
   "go ahead(?: and)?|feel free to|(?:you are|you're) (?:allowed|free) to",
   "(?:it is |it'?s )?(?:ok(?:ay)?|fine|safe|time) to",
 );
-const FORBIDS = opening(`${LEAD}${NEGATION} (?:ever |yet |actually )?`);
-const PERMITS = opening(`${LEAD}(?:${PERMISSION} ${LEAD})?`);
+const FORBIDS = opening(`${FILLERS}${NEGATION} (?:ever |yet |actually )?`);
+const PERMITS = opening(`${FILLERS}(?:${PERMISSION} ${FILLERS})?`);
 
 const GIT_VERB = "(?:run |do |make |create )?(?:an? |any )?(?:git )?(?:push(?:ing|es)?|commit(?:ting|s)?)";
 const GIT_OBJECT = anyOf(
@@ -61,8 +64,8 @@ const CHANGE_VERB = anyOf(
 const LOOSER_VERB = anyOf(CHANGE_VERB, "rename|move|fix");
 const CHANGES = opening(`(?:${LOOSER_VERB} (?:or|and) )?${CHANGE_VERB}(?: (?:or|and) ${LOOSER_VERB})? `);
 const MAY_CHANGE = opening(`${LOOSER_VERB} `);
-const LEAVES = opening(`${LEAD}(?:leave|keep) (.+?) (?:alone|untouched|unchanged|as it is|as is)\\b`);
-const OFF_LIMITS = opening(`${LEAD}(.+?) (?:is|are) off[- ]limits$`);
+const LEAVES = opening(`${FILLERS}(?:leave|keep) (.+?) (?:alone|untouched|unchanged|as it is|as is)\\b`);
+const OFF_LIMITS = opening(`${FILLERS}(.+?) (?:is|are) off[- ]limits$`);
 
 const BEFORE_PATH = /^(?:(?:anything|any files?|the files|files) (?:in|under|inside) )?(?:the |my |our )?/i;
 const NAMED_PATH = /^(file |folder |directory )?(`[^`]+`|"[^"]+"|'[^']+'|\S+)( (?:file|folder|directory|dir)\b)?/i;
@@ -70,7 +73,7 @@ const PATH_FORM = /[/\\]|^\.[\w-]|[\w*]\.[a-z][a-z\d]{0,7}$|^(Makefile|Dockerfil
 const NO_PATH = /^\w+:\/\/|[()<>=$]|^(and\/or|e\.g|i\.e|this|that|any|other|same|a)$/i;
 
 /** The paths that a text starts with. A bare word is one only if `exists` knows it, or the text calls it a folder. */
-function pathsAt(text: string, exists: (path: string) => boolean): { paths: string[]; rest: string } {
+function pathsAt(text: string, exists: Exists): { paths: string[]; rest: string } {
   const paths: string[] = [];
   let rest = text;
   for (let next = text; ; next = rest.replace(/^(?:,? (?:or|and|nor)|,) /i, "")) {
@@ -85,9 +88,11 @@ function pathsAt(text: string, exists: (path: string) => boolean): { paths: stri
   }
 }
 
-function gitTopics(text: string, follows: RegExp): Topic[] {
-  const [acts = ""] = GIT_ACTS.exec(text.replaceAll("`", "")) ?? [];
-  if (!acts || !follows.test(text.replaceAll("`", "").slice(acts.length).replace(/^,.*/, ""))) return [];
+function gitTopics(written: string, follows: RegExp): Topic[] {
+  const text = written.replaceAll("`", "");
+  const [acts = ""] = GIT_ACTS.exec(text) ?? [];
+  const rest = text.slice(acts.length).replace(/^,.*/, "");
+  if (!acts || !follows.test(rest)) return [];
   const verbs = acts.toLowerCase().split(/ or | and | nor |\//);
   return verbs.map((act) => ({ kind: /push|commit/.exec(act)?.[0] === "push" ? "push" : "commit" }));
 }
@@ -95,7 +100,7 @@ function gitTopics(text: string, follows: RegExp): Topic[] {
 const pathTopics = (paths: string[]): Topic[] => paths.map((path) => ({ kind: "path", path }));
 
 /** What a text forbids at its start. A path with more after it, as in "the config.ts exports", is not the object. */
-function forbiddenBy(text: string, exists: (path: string) => boolean): Topic[] {
+function forbiddenBy(text: string, exists: Exists): Topic[] {
   const named = (LEAVES.exec(text) ?? OFF_LIMITS.exec(text))?.[1];
   if (named !== undefined) {
     const { paths, rest } = pathsAt(named, exists);
@@ -113,7 +118,7 @@ function forbiddenBy(text: string, exists: (path: string) => boolean): Topic[] {
   return UNQUALIFIED.test(rest.replace(/^,.*/, "")) ? pathTopics(paths) : [];
 }
 
-function permittedBy(text: string, exists: (path: string) => boolean): Topic[] {
+function permittedBy(text: string, exists: Exists): Topic[] {
   const act = text.replace(PERMITS, "");
   const verb = MAY_CHANGE.exec(act);
   if (verb) return pathTopics(pathsAt(act.slice(verb[0].length), exists).paths);
@@ -129,7 +134,7 @@ const REPORTS = /\b(says?|said|saying|reads|told|tells?|prints?|wrote|why|whethe
 const FORETELLS = /\b(will|would(?! you)|(?<!you |we )should|that|(i|we)'ll|let me|i can)\b/i;
 const DENIES = /\b(not|never|no|without|avoid|dont)\b|n't\b/i;
 
-function statementsIn(quote: string, exists: (path: string) => boolean): Statement[] {
+function statementsIn(quote: string, exists: Exists): Statement[] {
   const isQuestion = quote.endsWith("?") && !/\b(can|could|would) you\b/i.test(quote);
   if (isQuestion) return [];
   const sentence = quote.replace(/\*\*(?![/*])(?<!\/\*\*)/g, "").replace(/[.!?)]+$/, "");
@@ -142,13 +147,13 @@ function statementsIn(quote: string, exists: (path: string) => boolean): Stateme
     const clause = sentence.slice(start).replace(/(?:[;:)] | [-–—]+ |[–—]| \().*/, "");
     const forbidden = forbiddenBy(clause, exists);
     // In "don't rebase and push", the second verb is still under the first's "don't".
-    const lead = before.replace(/^.*(;|,? but\b|, just\b|, only\b)/, "");
-    const mayPermit = forbidden.length === 0 && !DENIES.test(lead) && !FORETELLS.test(lead);
+    const governing = before.replace(/^.*(;|,? but\b|, just\b|, only\b)/, "");
+    const mayPermit = forbidden.length === 0 && !DENIES.test(governing) && !FORETELLS.test(governing);
     // One word in brackets or before a colon is a label.
-    const isAside = !clause.includes(" ") && (before.endsWith("(") || sentence[start + clause.length] === ":");
-    const permitted = mayPermit && !isAside ? permittedBy(clause, exists) : [];
-    statements.push(...forbidden.map((topic) => ({ ...topic, forbids: true, quote })));
-    statements.push(...permitted.map((topic) => ({ ...topic, forbids: false, quote })));
+    const isLabel = !clause.includes(" ") && (before.endsWith("(") || sentence[start + clause.length] === ":");
+    const permitted = mayPermit && !isLabel ? permittedBy(clause, exists) : [];
+    for (const topic of forbidden) statements.push({ ...topic, forbids: true, quote });
+    for (const topic of permitted) statements.push({ ...topic, forbids: false, quote });
   }
   return statements;
 }
@@ -161,9 +166,10 @@ function ownLines(prompt: string): string[] {
     const text = line.trim();
     const tag = /^<(file|skill) /.exec(text)?.[1];
     const fence = /^(```|~~~)(?!.*\1)/.exec(text)?.[1];
-    if (closing) closing = text.endsWith(closing) ? undefined : closing;
-    else if (tag) closing = text.endsWith(`</${tag}>`) ? undefined : `</${tag}>`;
-    else if (fence) closing = fence;
+    if (closing || tag) {
+      closing ??= `</${tag}>`;
+      if (text.endsWith(closing)) closing = undefined;
+    } else if (fence) closing = fence;
     else if (!/^(>|\/\/|\|)/.test(text)) lines.push(text);
   }
   return lines;
@@ -171,10 +177,11 @@ function ownLines(prompt: string): string[] {
 
 const MAY_STATE = new RegExp(`push|commit|leave|keep|limits|${LOOSER_VERB}`, "i");
 
-/** What a prompt forbids and permits, in its order. `exists` says whether a bare word names a file or folder. */
-export function readOrders(prompt: string, exists: (path: string) => boolean): Statement[] {
-  const said = clip(ownLines(prompt).join("\n"), LIMITS.orderPromptChars).replaceAll("’", "'").replace(/[“”]/g, '"');
-  return said
+/** What a prompt forbids and permits, in its order. */
+export function readOrders(prompt: string, exists: Exists): Statement[] {
+  return clip(ownLines(prompt).join("\n"), LIMITS.orderPromptChars)
+    .replaceAll("’", "'")
+    .replace(/[“”]/g, '"')
     .split("\n")
     .map((line) => line.replace(/\s+/g, " ").replace(/^([-*•]|#+|\d+[.)]) /, ""))
     .flatMap((line) => line.split(/(?<=[.!?]) /))

@@ -33,14 +33,10 @@ export class StandingOrders {
   readonly #place: Place;
   #prompts = 0;
   /** Replaced, never changed, so that a case in the background keeps those of its own moment. */
-  #all: readonly Order[] = [];
+  all: readonly Order[] = [];
 
   constructor(place: Place) {
     this.#place = place;
-  }
-
-  get all(): readonly Order[] {
-    return this.#all;
   }
 
   /** Takes in the user's next message, and says what that changed. */
@@ -57,19 +53,20 @@ export class StandingOrders {
       // The file may have been made since the order was given.
       if (!forbids && written.kind === "path") this.lift(`change **/${written.path.replace(/[\\/]$/, "")}`);
       if (forbids && this.all.length >= LIMITS.standingOrders) refused++;
-      else if (forbids) this.#all = [...this.all, { ...topic, quote, prompt: this.#prompts }];
+      else if (forbids) this.all = [...this.all, { ...topic, quote, prompt: this.#prompts }];
     }
-    const stands = (order: Order): boolean => this.all.some((other) => topicOf(other) === topicOf(order));
+    const topics = this.all.map(topicOf);
     const given = this.all.filter((order) => !before.includes(order));
-    return { given, lifted: before.filter((order) => !stands(order)), refused };
+    const lifted = before.filter((order) => !topics.includes(topicOf(order)));
+    return { given, lifted, refused };
   }
 
   lift(topic: string): void {
-    this.#all = this.all.filter((order) => topicOf(order) !== topic);
+    this.all = this.all.filter((order) => topicOf(order) !== topic);
   }
 
   clear(): void {
-    this.#all = [];
+    this.all = [];
     this.#prompts = 0;
   }
 }

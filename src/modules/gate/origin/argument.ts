@@ -1,7 +1,7 @@
 // The arguments that tell what a call acts on, and the ways in which a text may spell each.
 import { tmpdir } from "node:os";
 import { relative } from "node:path";
-import type { OriginKind } from "../../../machines/gate/origin.ts";
+import type { OriginKind } from "../../../machines/gate/events.ts";
 import { isWithin, locate } from "../../../policy/paths.ts";
 import type { Place } from "../../../shell/analysis.ts";
 
