@@ -1,7 +1,6 @@
 import type {
   ExtensionContext,
   SessionBeforeForkEvent,
-  SessionEntry,
   SessionStartEvent,
   SessionTreeEvent,
 } from "@earendil-works/pi-coding-agent";
@@ -15,15 +14,13 @@ const UNDO_NOTE = "jev-undo";
 const NO_PROJECT =
   "this is a home or system folder, so undo covers only what a call names. Start Pi in a project to cover scripts too.";
 
-const callIdsIn = (entries: readonly SessionEntry[]): string[] =>
-  entries
-    .flatMap((entry) => (entry.type === "message" ? callsIn(entry.message) : []))
-    .map(({ toolCallId }) => toolCallId);
-
 /** The calls that the conversation leaves behind when it moves from one entry to another. */
 function callsLeft({ sessionManager }: ExtensionContext, from: string | null, to: string | null): Set<string> {
-  const kept = new Set(to === null ? [] : sessionManager.getBranch(to).map(({ id }) => id));
-  return new Set(from === null ? [] : callIdsIn(sessionManager.getBranch(from).filter(({ id }) => !kept.has(id))));
+  const branchTo = (id: string | null) => (id === null ? [] : sessionManager.getBranch(id));
+  const kept = new Set(branchTo(to).map(({ id }) => id));
+  const left = branchTo(from).filter(({ id }) => !kept.has(id));
+  const calls = left.flatMap((entry) => (entry.type === "message" ? callsIn(entry.message) : []));
+  return new Set(calls.map(({ toolCallId }) => toolCallId));
 }
 
 /**
@@ -60,7 +57,8 @@ export async function startUndo({ reason }: SessionStartEvent, session: Session,
   const calls = leftByFork;
   leftByFork = new Set();
   if (undo.isLive && !hasProject(runtime.host.place)) runtime.warnOnce(NO_PROJECT);
-  scheduler.later(() => undo.hasStore && undo.use((recording) => recording.tidy()));
+  const tidy = () => undo.hasStore && undo.use((recording) => recording.tidy());
+  scheduler.later(tidy);
   if (reason !== "fork") return;
   const offering = scheduler.watch(offerFiles(session, ctx, calls));
   // In the terminal, Pi's own word on the fork comes after this hook, and would replace ours.

@@ -1,4 +1,4 @@
-// What `undo` and `redo` do.
+// What `undo`, `redo` and `diff` do.
 import type { Runtime } from "../modules/runtime.ts";
 import {
   declineLines,
@@ -11,13 +11,16 @@ import {
   requestOf,
   resultLines,
 } from "../modules/undo/offer.ts";
-import { actionOf, nameOf, summaryOf } from "../modules/undo/wording.ts";
+import { reviewLines, reviewOf } from "../modules/undo/review.ts";
+import { actionOf, eachNameOf, nameOf, summaryOf } from "../modules/undo/wording.ts";
 import { modeOf } from "../policy/config.ts";
+import { LIMITS } from "../policy/limits.ts";
 import type { Setup } from "../reports/setup.ts";
 import type { Lineage, Request } from "../workspace/history.ts";
+import { selectUndo } from "../workspace/history.ts";
+import { readHistory } from "../workspace/recorder.ts";
 import type { Change } from "../workspace/records.ts";
 import type { Restored } from "../workspace/restore.ts";
-import { UndoStore } from "../workspace/store.ts";
 import { type Workspace, workspaceAt } from "../workspace/workspace.ts";
 import { EXIT, printJson, type Terminal } from "./command.ts";
 
@@ -26,6 +29,7 @@ export interface Options {
   session?: boolean;
   list?: boolean;
   purge?: boolean;
+  stat?: boolean;
   yes?: boolean;
   json?: boolean;
 }
@@ -50,7 +54,7 @@ export async function deskIn({ undo, host }: Runtime): Promise<Desk> {
 }
 
 function deskFor({ config, host, folders }: Setup): Desk {
-  const workspace = workspaceAt(host.place, (root) => new UndoStore(folders.undo, root), config.modules.undo);
+  const workspace = workspaceAt(host.place, folders.undo, config.modules.undo);
   const lineage = (): Lineage => workspace.store.history().findLast(({ kind }) => kind === "call") ?? { session: "" };
   return {
     workspace,
@@ -60,7 +64,7 @@ function deskFor({ config, host, folders }: Setup): Desk {
   };
 }
 
-export async function withDesk(terminal: Terminal, work: (desk: Desk, setup: Setup) => Promise<void>): Promise<void> {
+async function withDesk(terminal: Terminal, work: (desk: Desk, setup: Setup) => Promise<void>): Promise<void> {
   // A fault in a setting must not stand between users and their files.
   const setup = await terminal.setup(true);
   const desk = terminal.runtime ? await deskIn(terminal.runtime) : deskFor(setup);
@@ -93,7 +97,7 @@ async function list(workspace: Workspace, options: Options, terminal: Terminal):
     undone: undone.has(id),
     prompt: said,
     calls: calls.map(({ title }) => title),
-    changed: changes.map((change) => nameOf(change, workspace.place.root)),
+    changed: eachNameOf(changes, workspace.place.root),
   }));
   report(terminal, options, { steps: rows }, lines);
 }
@@ -151,5 +155,26 @@ export async function runRestore(
     const why = nothingTo(kind, request, modeOf(setup.config, "undo") === "live");
     if (operands.length > 0) throw new Error(why);
     report(terminal, options, { applied: false, steps: [], changes: [], left: [] }, [why]);
+  });
+}
+
+export function runDiff(operands: string[], { stat, json }: Options, terminal: Terminal): Promise<void> {
+  return withDesk(terminal, async (desk, { config }) => {
+    const { workspace } = desk;
+    const { steps: history } = await readHistory(workspace);
+    const { id, only } = requestOf(workspace, operands);
+    const start = history.find((step) => step.id === id);
+    const { steps } = selectUndo(history, { only, lineage: desk.lineage() });
+    if (only && steps.length === 0)
+      throw new Error("no change of this session has that id or path. undo --list shows the history.");
+
+    const later = steps.filter(({ at }) => at > (start?.at ?? 0));
+    const review = await reviewOf(workspace, later, only !== undefined);
+    if (json) return printJson(terminal, review);
+    const session = terminal.runtime ? "this session" : "the latest session";
+    const mostLines = only ? Infinity : LIMITS.reviewedLines;
+    terminal.print(reviewLines(review, start ? `since step ${id}` : `in ${session}`, stat ? 0 : mostLines));
+    if (modeOf(config, "undo") !== "live")
+      terminal.warn("undo is off, so changes are not being recorded. The preset guard switches it on.");
   });
 }

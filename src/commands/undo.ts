@@ -1,6 +1,5 @@
 import { type Command, JSON_OPTION, type Option } from "./command.ts";
 import type { Options } from "./restoring.ts";
-import type { Options as DiffOptions } from "./reviewing.ts";
 
 const YES: Option = { flags: "-y, --yes", about: "do not ask" };
 
@@ -19,12 +18,12 @@ export const undo: Command<Options> = {
   run: async (...given) => (await import("./restoring.ts")).runRestore("undo", ...given),
 };
 
-export const diff: Command<DiffOptions> = {
+export const diff: Command<Options> = {
   name: "diff",
   about: "show what the agent has changed in this session",
   operands: ["[what...]", "the id of a step to start after, or the files or folders to show"],
   options: [{ flags: "--stat", about: "only list the files" }, JSON_OPTION],
-  run: async (...given) => (await import("./reviewing.ts")).runDiff(...given),
+  run: async (...given) => (await import("./restoring.ts")).runDiff(...given),
 };
 
 export const redo: Command<Options> = {

@@ -8,7 +8,7 @@ export function git({ runtime: { host }, caller }: Job, ...args: string[]): Prom
     AbortSignal.timeout(LIMITS.toolCommandMs),
     ...(caller.signal ? [caller.signal] : []),
   ]);
-  const options = { signal, maxBytes: LIMITS.diffBytes, runsFilters: true, env: { GIT_LITERAL_PATHSPECS: "0" } };
+  const options = { signal, maxBytes: LIMITS.diffBytes, runsFilters: true, hasGlobs: true };
   return gitIn(host.place.root, ["-c", "core.quotePath=false", ...args], options);
 }
 

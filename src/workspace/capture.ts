@@ -1,9 +1,9 @@
 // Before a call: saves what it could destroy and git could not give back, the most precious first.
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { LRUCache } from "lru-cache";
 import { LIMITS } from "../policy/limits.ts";
-import { hasProject } from "../shell/paths.ts";
+import { classOf } from "../shell/paths.ts";
 import {
   copyDatabase,
   databasePartsAmong,
@@ -14,13 +14,15 @@ import {
   mainFilesAmong,
 } from "./databases.ts";
 import { exists, listBelow, realEntry, realOf } from "./disk.ts";
+import { deadlineIn, gitRecords } from "./git.ts";
 import { gitFolderOf, operationPaths, tieOf } from "./git-folder.ts";
 import { Inventory, RANKS, type Rank, type Reach } from "./inventory.ts";
-import { ancestorsOf, gitNameOf, isAtOrBelow } from "./names.ts";
+import { ancestorsOf, folded, gitNameOf, isAtOrBelow, liesIn, upFrom } from "./names.ts";
 import { writersOf } from "./processes.ts";
-import { type Entry, emptySnapshot, isOwn, type Snapshot, sameEntry, type Unsaved } from "./records.ts";
+import { type Entry, emptySnapshot, isOwn, type Skip, type Snapshot, sameEntry, type Unsaved } from "./records.ts";
 import {
   filteredIn,
+  isProject,
   packOf,
   type Repository,
   readIndex,
@@ -30,7 +32,7 @@ import {
   tipsOf,
 } from "./repository.ts";
 import { budgetOf, FOLDER_STAMP, Scan } from "./scan.ts";
-import { folded, Spellings } from "./spellings.ts";
+import { spellings } from "./spellings.ts";
 import { hashOf, MIB } from "./store.ts";
 import type { Workspace } from "./workspace.ts";
 import { isPrecious } from "./worth.ts";
@@ -38,11 +40,24 @@ import { isPrecious } from "./worth.ts";
 /** By the refs that it was made from. An empty hash says that there was nothing to pack, or too much. */
 const packed = new LRUCache<string, string>({ max: LIMITS.undoRepositories });
 
+/** These are left without a copy on purpose. */
+const NO_LOSS: readonly Skip[] = ["generated", "ignored", "special"];
+
+/** The files of a revision. A bare name may also be a branch that only the remote has so far. */
+async function filesOf(root: string, revision: string, signal: AbortSignal): Promise<string[]> {
+  const list = (name: string) =>
+    gitRecords(root, ["ls-tree", "-r", "-z", "--name-only", "--end-of-options", name], { signal });
+  const names = await list(revision)
+    .catch(() => list(`origin/${revision}`))
+    .catch(() => []);
+  return names.map((name) => join(root, name));
+}
+
 /** The picture before one call, or several that run side by side. The first look at a path counts. */
 export class Capture {
   readonly snapshot: Snapshot;
   readonly #workspace: Workspace;
-  readonly #spellings = new Spellings();
+  readonly #spelled = spellings();
   #scan: Scan;
 
   /** `own` adds to the files and folders that are Pi's or ours. */
@@ -65,39 +80,61 @@ export class Capture {
     );
   }
 
-  /** The names under which the snapshot has these paths. A write goes through a link, and a deletion takes the link itself. */
-  keysOf(paths: readonly string[], ofLink: "itself" | "both"): string[] {
-    const real = paths.flatMap((path) => (ofLink === "both" ? [realEntry(path), realOf(path)] : realEntry(path)));
-    const keys = new Set(real.map((path) => this.#spellings.of(path)));
+  /** The names under which the snapshot has these paths. A link stands for itself. */
+  keysOf(paths: Iterable<string>): string[] {
+    const keys = new Set(Array.from(paths, realEntry).map(this.#spelled));
     return [...keys].filter((path) => !isOwn(path, this.snapshot));
+  }
+
+  /** What a call is known to delete, and could not be saved. */
+  async doomedBy({ deletes = [], revisions = [] }: Reach): Promise<Unsaved[]> {
+    const { place, caps } = this.#workspace;
+    const isLoss = ([path, why]: Unsaved): boolean =>
+      !NO_LOSS.includes(why) && !["temp", "cache"].includes(classOf(path, place));
+    const unsaved = this.skipped.filter(isLoss);
+    if (unsaved.length === 0) return [];
+
+    const deleted = new Set(this.keysOf(deletes));
+    const signal = AbortSignal.timeout(caps.timeoutMs);
+    for (const { root, ignored } of revisions.length > 0 ? this.snapshot.repositories : []) {
+      const ignoredPaths = new Set(ignored.map((name) => resolve(root, name)));
+      const exposed = unsaved.flatMap(([path]) => (liesIn(ignoredPaths, path) ? path : []));
+      if (exposed.length === 0) continue;
+      for (const revision of revisions) {
+        const written = new Set(await filesOf(root, revision, signal));
+        for (const path of exposed) if (written.has(path)) deleted.add(path);
+      }
+    }
+    return unsaved.filter(([path]) => liesIn(deleted, path));
   }
 
   /** Adds what one more call may change. What cannot be saved in time is marked as skipped. */
   async add(reach: Reach, abort?: AbortSignal): Promise<void> {
     const { store, caps, place } = this.#workspace;
     const { snapshot } = this;
-    const signal = AbortSignal.any([AbortSignal.timeout(caps.timeoutMs), ...(abort ? [abort] : [])]);
+    const signal = deadlineIn(caps.timeoutMs, abort);
     this.#scan = Object.assign(new Scan(store, { ...budgetOf(caps), signal }), { bytes: this.#scan.bytes });
-    this.#spellings.of(place.root);
-    const paths = this.keysOf(reach.paths, "both");
+    this.#spelled(place.root);
+    // A write goes through a link, and a deletion takes the link itself.
+    const paths = this.keysOf(new Set(reach.paths.flatMap((path) => [path, realOf(path)])));
     snapshot.named = snapshot.named.concat(paths);
     snapshot.onlyPushes ||= reach.onlyPushes;
 
     // These do not wait for git, which may be slow.
-    const sides = paths.flatMap(familyOf).filter((path) => isSideFile(path) && exists(path));
-    await this.#saveAll(new Map([...paths, ...sides].map((path) => [path, "named"])));
+    const sides = paths.flatMap(familyOf).filter(isSideFile).filter(exists);
+    await this.#saveAll(new Map(paths.concat(sides).map((path) => [path, "named"])));
 
-    const deletes = this.keysOf(reach.deletes ?? [], "itself");
+    const deletes = this.keysOf(reach.deletes ?? []);
     const inventory = new Inventory(this.#workspace, snapshot, { ...reach, paths, deletes }, signal);
     await inventory.take();
     snapshot.repositories.push(...inventory.repositories);
     for (const repository of inventory.repositories) await this.#saveGitState(repository);
     await this.#saveAll(inventory.files);
     await this.#noteFolders(inventory);
-    const parts = databasePartsAmong([...inventory.files.keys()].map((path) => this.#spellings.of(path)));
+    const parts = databasePartsAmong(Array.from(inventory.files.keys(), this.#spelled));
     for (const [path, writer] of await writersOf(parts)) snapshot.writers[path] ??= writer;
 
-    const named = [...inventory.files].flatMap(([path, rank]) => (rank === "named" ? this.#spellings.of(path) : []));
+    const named = [...inventory.files].flatMap(([path, rank]) => (rank === "named" ? this.#spelled(path) : []));
     await this.#leaveToGit([...paths, ...named], signal);
     this.#noteSources(reach.reads ?? []);
     const packs = reach.prunes ? snapshot.repositories : inventory.repositories;
@@ -108,14 +145,14 @@ export class Capture {
   async #saveAll(wanted: ReadonlyMap<string, Rank>): Promise<void> {
     const { place } = this.#workspace;
     const withSides = mainFilesAmong(wanted.keys());
-    const queue = [...wanted].map(([path, rank]) => ({
-      path: this.#spellings.of(path),
+    const queue = [...wanted].map(([path, given]) => {
       // Uncommitted changes stand beside them, so that a large database cannot crowd out a day's work.
-      rank: isPrecious(path, place) || withSides.has(path) ? "changed" : rank,
-      stats: this.#scan.peek(path),
-      isDatabase: hasDatabaseName(path) || withSides.has(mainFileOf(path)),
-    }));
-    queue.sort((a, b) => RANKS.indexOf(a.rank) - RANKS.indexOf(b.rank) || (a.stats?.size ?? 0) - (b.stats?.size ?? 0));
+      const rank = isPrecious(path, place) || withSides.has(path) ? "changed" : given;
+      const stats = this.#scan.peek(path);
+      const isDatabase = hasDatabaseName(path) || withSides.has(mainFileOf(path));
+      return { path: this.#spelled(path), rank, stats, size: stats?.size ?? 0, isDatabase };
+    });
+    queue.sort((a, b) => RANKS.indexOf(a.rank) - RANKS.indexOf(b.rank) || a.size - b.size);
 
     const whole = this.#scan.budget;
     for (const { path, rank, stats, isDatabase } of queue) {
@@ -126,7 +163,7 @@ export class Capture {
         : [[path, await this.#scan.look(path, true, stats)] as const];
       for (const [part, entry] of entries) {
         const isPastShare = rank === "spare" && entry.kind === "skipped" && entry.why === "capture-full";
-        await this.#record(this.#spellings.of(part), isPastShare ? { ...entry, why: "large-ignored" } : entry);
+        await this.#record(this.#spelled(part), isPastShare ? { ...entry, why: "large-ignored" } : entry);
       }
     }
     this.#scan.budget = whole;
@@ -164,13 +201,12 @@ export class Capture {
 
   async #noteFolders({ listed, closed, roots }: Inventory): Promise<void> {
     const { snapshot } = this;
-    const spelled = (path: string): string => this.#spellings.of(path);
-    snapshot.listed = [...new Set([...snapshot.listed, ...[...listed].map(spelled)])];
-    for (const folder of [...listed, ...roots].map(spelled))
+    const isListed = new Set(snapshot.listed.concat(Array.from(listed, this.#spelled)));
+    snapshot.listed = [...isListed];
+    for (const folder of [...listed, ...roots].map(this.#spelled))
       if (!this.#isSettled(folder)) await this.#record(folder, await this.#scan.look(folder, false));
-    const isListed = new Set(snapshot.listed);
     for (const [given, why] of closed) {
-      const path = spelled(given);
+      const path = this.#spelled(given);
       const known = snapshot.entries[path];
       if (isListed.has(path) || (known && known.kind !== "folder")) continue;
       const entry = this.#scan.skip(path, why);
@@ -210,18 +246,19 @@ export class Capture {
   /** A file that is committed and unchanged needs no copy, however large it is. */
   async #leaveToGit(paths: readonly string[], signal: AbortSignal): Promise<void> {
     const { entries, repositories } = this.snapshot;
-    const isUnsaved = (path: string): boolean =>
+    const hasNoCopy = (path: string): boolean =>
       entries[path]?.kind === "skipped" && !entries[path].stamp.startsWith(FOLDER_STAMP);
-    for (const [root, unsaved] of Map.groupBy(paths.filter(isUnsaved), repositoryAt)) {
-      if (root === undefined || !hasProject({ ...this.#workspace.place, root })) continue;
+    for (const [root, unsaved] of Map.groupBy(paths.filter(hasNoCopy), repositoryAt)) {
+      if (root === undefined || !isProject(root, this.#workspace.place)) continue;
       try {
         const { dirty } = repositories.find((each) => each.root === root) ?? (await readRepository(root, signal));
-        const changed = new Set([...dirty.map(([name]) => name), ...(await filteredIn(root, signal))].map(folded));
+        const changed = dirty.map(([name]) => name).concat(await filteredIn(root, signal));
+        const isChanged = new Set(changed.map(folded));
         const index = await readIndex(root, { signal });
         for (const path of unsaved) {
           const [name, entry] = [gitNameOf(root, path), entries[path]];
           const indexed = index.get(name);
-          if (indexed?.flag === "H" && !changed.has(folded(name)) && entry?.kind === "skipped")
+          if (indexed?.flag === "H" && !isChanged.has(folded(name)) && entry?.kind === "skipped")
             entries[path] = { kind: "tracked", root, blob: indexed.blob, stamp: entry.stamp };
         }
       } catch {
@@ -234,9 +271,9 @@ export class Capture {
   #noteSources(reads: readonly string[]): void {
     const { snapshot } = this;
     const isUnknown = (path: string): boolean => {
-      const nearest = [path, ...ancestorsOf(path)].find((each) => snapshot.entries[each]?.kind === "skipped");
+      const isClosed = upFrom(path).some((each) => snapshot.entries[each]?.kind === "skipped");
       const isInRepository = snapshot.repositories.some(({ root }) => isAtOrBelow(root, path));
-      return snapshot.entries[path] === undefined && (nearest !== undefined || !isInRepository);
+      return snapshot.entries[path] === undefined && (isClosed || !isInRepository);
     };
     const paths = reads.map(realOf);
     snapshot.read = snapshot.read.concat(paths);

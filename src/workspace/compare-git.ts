@@ -1,10 +1,10 @@
 // After a call: finds what changed in a repository's refs and index, and which of its files may have.
 import { gitPlaceOf } from "./checkout.ts";
-import { gitRecords, linesOf } from "./git.ts";
+import { gitRecords, linesOnlyIn } from "./git.ts";
 import { ABSENT, type Commits, type Entry, type GitChange, type Tracked } from "./records.ts";
 import {
   commitsOnlyIn,
-  GITLINK,
+  hasGitlink,
   headOf,
   namesChangedBy,
   oidsIn,
@@ -32,24 +32,21 @@ function ownStashes(before: Repository, after: Repository): string {
     const branch = /^\w+ (?:WIP on|On) ([^:]+):/.exec(line)?.[1];
     return branch === "(no branch)" ? !isDetached : after.elsewhere.includes(`refs/heads/${branch}`);
   };
-  const earlier = new Set(linesOf(before.stash));
-  return linesOf(after.stash)
-    .filter((line) => earlier.has(line) || !isOthers(line))
-    .join("\n");
+  const ofOthers = linesOnlyIn(after.stash, before.stash).filter(isOthers);
+  return linesOnlyIn(after.stash, ofOthers.join("\n")).join("\n");
 }
 
 function refChanges(before: Repository, after: Repository): GitChange[] {
   const { root } = before;
-  const names = Object.keys({ ...before.refs, ...after.refs }).filter((name) => !after.elsewhere.includes(name));
-  const changeTo = (type: GitChange["type"], name: string, was = "", is = ""): GitChange => {
-    return { type, root, name, before: was, after: is };
+  const changes: GitChange[] = [];
+  const note = (type: GitChange["type"], name: string, was = "", is = ""): void => {
+    if (was !== is) changes.push({ type, root, name, before: was, after: is });
   };
-  const all = [
-    ...names.map((name) => changeTo("ref", name, before.refs[name], after.refs[name])),
-    changeTo("head", "HEAD", headOf(before), headOf(after)),
-    changeTo("stash", "stash", before.stash, ownStashes(before, after)),
-  ];
-  return all.filter((change) => change.before !== change.after);
+  for (const name of Object.keys({ ...before.refs, ...after.refs }))
+    if (!after.elsewhere.includes(name)) note("ref", name, before.refs[name], after.refs[name]);
+  note("head", "HEAD", headOf(before), headOf(after));
+  note("stash", "stash", before.stash, ownStashes(before, after));
+  return changes;
 }
 
 async function commitsMade(before: Repository, after: Repository, refs: GitChange[], signal: AbortSignal) {
@@ -82,8 +79,8 @@ export async function compareGit(
   const { made, committed } = await commitsMade(before, after, changes, signal);
   const moved = await treeChanges(root, before.commit, after.commit, { signal });
   const [dirtyBefore, dirtyAfter] = [new Map(before.dirty), new Map(after.dirty)];
-  const names = new Set([...moved.keys(), ...dirtyBefore.keys(), ...dirtyAfter.keys()]);
-  const isSparse = indexFile !== undefined && [...names].some((name) => !dirtyBefore.has(name));
+  const names = new Set([moved, dirtyBefore, dirtyAfter].flatMap((each) => [...each.keys()]));
+  const isSparse = indexFile !== undefined && names.size > dirtyBefore.size;
   const earlierIndex = isSparse ? await readIndex(root, { signal, env: { GIT_INDEX_FILE: indexFile } }) : undefined;
 
   const files = new Map<string, Entry>();
@@ -94,7 +91,7 @@ export async function compareGit(
     const sparse = earlierIndex?.get(name)?.flag === "S";
     const index: GitChange = { type: "index", root, name, before: was?.index ?? blob, after: is?.index ?? newBlob };
     if (index.before !== index.after) changes.push({ ...index, ...(sparse && { sparse }) });
-    if (`${index.before}\n${index.after}`.includes(`${GITLINK} `)) continue;
+    if (hasGitlink(index.before, index.after)) continue;
     files.set(name, blob && !sparse ? { kind: "tracked", root, blob } : ABSENT);
   }
   const staged = changes.flatMap(({ type, name }) => (type === "index" ? name : []));
@@ -108,7 +105,7 @@ export async function committedFilesOf(
   gitFolder: string,
   signal: AbortSignal,
 ): Promise<Map<string, Tracked>> {
-  const { env } = gitPlaceOf({ root, gitFolder });
+  const [, env] = gitPlaceOf({ root, gitFolder });
   const lines = commit ? await gitRecords(gitFolder, ["ls-tree", "-r", "-z", commit], { env, signal }) : [];
   const files = new Map<string, Tracked>();
   for (const line of lines) {

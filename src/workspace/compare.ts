@@ -1,7 +1,6 @@
 // After a call: finds what really changed since the capture.
 import { dirname, join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
-import { classOf } from "../shell/paths.ts";
 import { committedFilesOf, compareGit, packDropped } from "./compare-git.ts";
 import { namesIn } from "./disk.ts";
 import { gitFolderOf, worktreesOf } from "./git-folder.ts";
@@ -21,11 +20,11 @@ import {
 } from "./records.ts";
 import { isRepository, type Repository, readRepository } from "./repository.ts";
 import { budgetOf, FOLDER_STAMP, Scan, stampOf } from "./scan.ts";
-import { Spellings } from "./spellings.ts";
+import { spellings } from "./spellings.ts";
 import { MIB } from "./store.ts";
 import { walk } from "./walk.ts";
 import type { Workspace } from "./workspace.ts";
-import { installedFolderOf } from "./worth.ts";
+import { installedFolderOf, isGenerated } from "./worth.ts";
 
 export interface Difference extends Pick<Step, "packs"> {
   files: FileChange[];
@@ -46,7 +45,7 @@ class Comparison {
   readonly #snapshot: Snapshot;
   readonly #signal: AbortSignal;
   readonly #scan: Scan;
-  readonly #spellings = new Spellings();
+  readonly #spelled = spellings();
   readonly #listed: ReadonlySet<string>;
   /** Each path that may have changed, with what was there. */
   readonly #before: Map<string, Entry>;
@@ -60,7 +59,7 @@ class Comparison {
     this.#scan = new Scan(workspace.store, budgetOf(workspace.caps));
     this.#listed = new Set(snapshot.listed);
     this.#before = new Map(Object.entries(snapshot.entries));
-    for (const path of this.#before.keys()) this.#spellings.of(path);
+    for (const path of this.#before.keys()) this.#spelled(path);
   }
 
   async run(): Promise<void> {
@@ -115,22 +114,23 @@ class Comparison {
 
   /** Notes a path that git now lists, unless the call has only brought it into git's view. */
   #noteListed(root: string, name: string, before: Entry): void {
-    const path = this.#spellings.of(join(root, name));
+    const path = this.#spelled(join(root, name));
     if (this.#before.has(path)) return;
     const isOld = (each: string): boolean => this.#isEarlier(this.#scan.peek(each)?.ctimeMs);
     const folders = [...ancestorsOf(path)].filter((folder) => folder.length > root.length);
     // As when `skip-worktree` is taken off an edited file. A folder that was moved would have a new time. On a mount
     // whose clock is behind, the index looks old too, and so nothing is taken for untouched.
-    const isUntouched = [path, ...folders].every(isOld) && !isOld(join(gitFolderOf(root), "index"));
+    const way = [path, ...folders];
+    const isUntouched = way.every(isOld) && !isOld(join(gitFolderOf(root), "index"));
     // As when a nested repository loses its `.git`.
     const wasNested = this.#snapshot.repositories.some((inner) => folders.includes(inner.root));
-    if (isUntouched) for (const each of [path, ...folders]) this.#untouched.add(each);
+    if (isUntouched) for (const each of way) this.#untouched.add(each);
     else if (!(wasNested && this.#wasBornEarlier(path))) this.#note(path, before);
   }
 
   /** Nothing is taken for new below a folder that the capture did not enter. */
   #note(given: string, before: Entry): void {
-    const path = this.#spellings.of(given);
+    const path = this.#spelled(given);
     if (this.#before.has(path) || this.#untouched.has(path)) return;
     const { entries, repositories } = this.#snapshot;
     for (const folder of before.kind === "absent" ? ancestorsOf(path) : []) {
@@ -146,7 +146,7 @@ class Comparison {
     const stats = this.#scan.peek(folder);
     if (!stats?.isDirectory() || this.#isEarlier(stats.ctimeMs)) return;
     for (const name of namesIn(folder)) {
-      const path = this.#spellings.of(join(folder, name));
+      const path = this.#spelled(join(folder, name));
       if (this.#snapshot.entries[path] || installedFolderOf(name)) continue;
       this.#note(path, ABSENT);
       this.#noteNewBelow(path);
@@ -191,7 +191,7 @@ class Comparison {
   async #noteRemoved(before: Repository, { gitFolder, entries }: Snapshot["ties"][string]): Promise<void> {
     for (const [path, entry] of Object.entries(entries)) if (!this.#before.has(path)) this.#before.set(path, entry);
     for (const [name, entry] of await committedFilesOf(before, gitFolder, this.#signal)) {
-      const path = this.#spellings.of(join(before.root, name));
+      const path = this.#spelled(join(before.root, name));
       const known = this.#before.get(path);
       if (known?.kind === "tracked") known.gitFolder = gitFolder;
       if (!this.#scan.peek(path)) this.#note(path, entry);
@@ -212,10 +212,10 @@ class Comparison {
       else this.#noteListed(root, name, ABSENT);
     }
     for (const name of after.ignored) {
-      const path = this.#spellings.of(resolve(root, name));
+      const path = this.#spelled(resolve(root, name));
       if (this.#listed.has(path) || this.#before.get(path)?.kind === "skipped") continue;
       // New output is no loss, and may be vast.
-      if (classOf(path, { ...place, root }) === "generated") continue;
+      if (isGenerated(path, { ...place, root })) continue;
       if (!name.endsWith("/")) this.#note(path, ABSENT);
       else if (!isRepository(path)) this.#noteNewBelow(path);
     }
@@ -225,7 +225,7 @@ class Comparison {
     const { difference } = this;
     difference.ofGit = difference.ofGit.concat(changes);
     difference.repositories[root] = commits;
-    for (const name of committed) difference.committed.push(this.#spellings.of(join(root, name)));
+    for (const name of committed) difference.committed.push(this.#spelled(join(root, name)));
     if (changes.length > 0) await this.#pack(before, after, changes);
   }
 

@@ -17,8 +17,7 @@ export async function readObjects(
   const asked = [...new Set(names)].filter((name) => !name.includes("\n"));
   const contents = new Map<string, Buffer>();
   if (asked.length === 0) return contents;
-  const input = `${asked.join("\n")}\n`;
-  const output = await gitBytes(root, ["cat-file", "--batch"], { ...options, input }).catch(() => undefined);
+  const output = await gitBytes(root, ["cat-file", "--batch"], { ...options, lines: asked }).catch(() => undefined);
   if (!output) throw new RangeError("git could not give all of its files");
   let at = 0;
   for (const name of asked) {

@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LIMITS } from "../policy/limits.ts";
 import { exists, listBelow } from "./disk.ts";
-import { isAtOrBelow, raw } from "./names.ts";
+import { isInAny, raw } from "./names.ts";
 import { writersOf } from "./processes.ts";
 import { ABSENT, type Entry, type Skip, sameContent } from "./records.ts";
 import { type Scan, stampOf } from "./scan.ts";
@@ -46,12 +46,13 @@ export function familyOf(path: string): string[] {
 }
 
 export const hasDatabaseName = (path: string): boolean => BY_NAME.test(mainFileOf(path));
+export const isNamedAsPart = (path: string): boolean => hasDatabaseName(path) || isSideFile(path);
 
 /** Those of the paths whose own names, or whose neighbours' names, say that they are a part of a database. */
 export function databasePartsAmong(paths: readonly string[]): string[] {
-  const folders = paths.filter((path) => FOLDER_MARKS.some(([mark]) => basename(path) === mark)).map(dirname);
-  const isInFolder = (path: string): boolean => folders.some((folder) => isAtOrBelow(folder, path));
-  return paths.filter((path) => hasDatabaseName(path) || isSideFile(path) || isInFolder(path));
+  const isMark = (path: string): boolean => FOLDER_MARKS.some(([mark]) => basename(path) === mark);
+  const folders = paths.filter(isMark).map(dirname);
+  return paths.filter((path) => isNamedAsPart(path) || isInAny(folders, path));
 }
 
 /** Tells which database a path is part of. It remembers what it has seen of folders. */
@@ -132,22 +133,17 @@ function markOf(scan: Scan, main: string): string | undefined {
 export async function copyDatabase(scan: Scan, path: string): Promise<Map<string, Entry>> {
   const family = familyOf(path);
   const spent = scan.bytes;
-  const copyAll = async (): Promise<Map<string, Entry>> => {
-    scan.bytes = spent;
-    const entries = new Map<string, Entry>();
-    for (const part of family) entries.set(part, await scan.look(part, true));
-    return entries;
-  };
   let earlier: Map<string, Entry> | undefined;
   let why: Skip = "too-slow";
   for (let tries = 0; tries < LIMITS.undoDatabaseTries; tries++) {
     const mark = markOf(scan, mainFileOf(path));
-    const entries = await copyAll();
+    const entries = new Map<string, Entry>();
+    scan.bytes = spent;
+    for (const part of family) entries.set(part, await scan.look(part, true));
     const isUnchanged = mark !== undefined && mark === markOf(scan, mainFileOf(path));
     // A crash leaves a journal behind, and then only a second copy can tell.
-    const isRepeated = [...entries].every(
-      ([part, entry]) => isLogIndex(part) || sameContent(entry, earlier?.get(part) ?? ABSENT),
-    );
+    const compared = [...entries].filter(([part]) => !isLogIndex(part));
+    const isRepeated = compared.every(([part, entry]) => sameContent(entry, earlier?.get(part) ?? ABSENT));
     const [failure] = [...entries.values()].flatMap((entry) => (entry.kind === "skipped" ? entry.why : []));
     if (!failure && (isUnchanged || isRepeated)) return entries;
     why = failure ?? "too-slow";

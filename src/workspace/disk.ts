@@ -17,6 +17,10 @@ export const statOf = (path: string): fs.Stats | undefined => fs.lstatSync(raw(p
 export const exists = (path: string): boolean => fs.existsSync(raw(path));
 export const isFolder = (path: string): boolean => attempt(() => statOf(path)?.isDirectory()) === true;
 export const contentOf = (path: string): Buffer | undefined => attempt(() => fs.readFileSync(raw(path)));
+export const textAt = (path: string): string => contentOf(path)?.toString() ?? "";
+
+/** Where a link leads. */
+export const targetOf = (link: string): string => nameOf(fs.readlinkSync(raw(link), "buffer"));
 
 /** The same for all the names of one file. */
 export function identityOf(path: string, stat: fs.StatSyncFn = fs.lstatSync): string | undefined {
@@ -26,7 +30,8 @@ export function identityOf(path: string, stat: fs.StatSyncFn = fs.lstatSync): st
 
 /** None where the folder cannot be listed. */
 export function namesIn(folder: string): string[] {
-  return attempt(() => fs.readdirSync(raw(folder), "buffer"))?.map(nameOf) ?? [];
+  const names = attempt(() => fs.readdirSync(raw(folder), "buffer"));
+  return names?.map(nameOf) ?? [];
 }
 
 /** Each path in a folder, and whether it is a folder itself. Undefined where that cannot be listed. */

@@ -3,7 +3,7 @@ import type { Stats } from "node:fs";
 import { LIMITS } from "../policy/limits.ts";
 import { Databases, isLogIndex, isSideFile } from "./databases.ts";
 import { listBelow } from "./disk.ts";
-import { linesOf } from "./git.ts";
+import { linesOnlyIn } from "./git.ts";
 import { ancestorsOf, gitNameOf } from "./names.ts";
 import {
   ABSENT,
@@ -12,6 +12,7 @@ import {
   type FileChange,
   type GitChange,
   hasContent,
+  isEmpty,
   isFileChange,
   isFolderOrAbsent,
   keyOf,
@@ -47,19 +48,20 @@ export async function readGitState(root: string): Promise<GitState> {
   };
 }
 
-const isEmpty = (entry: Entry): boolean => entry.kind === "absent" || (entry.kind === "file" && entry.size === 0);
-
 /** The stashes without those that a change made, and with those that it dropped. Later ones stay where they are. */
 function stashesBefore(now: string, { before, after }: GitChange): string {
   if (now === after) return before;
-  const [earlier, later] = [linesOf(before), linesOf(after)];
-  const kept = linesOf(now).filter((line) => earlier.includes(line) || !later.includes(line));
-  return [...new Set([...kept, ...earlier.filter((line) => !later.includes(line))])].join("\n");
+  const made = linesOnlyIn(after, before);
+  const kept = linesOnlyIn(now, made.join("\n"));
+  const all = new Set(kept.concat(linesOnlyIn(before, after)));
+  return [...all].join("\n");
 }
 
 export class Draft {
   readonly gitStates: Map<string, GitState> = new Map();
   databases: Databases = new Databases([]);
+  /** A step that it has gone back through lost a file of which there is no copy. */
+  hasLostUnsaved = false;
   #writers = new Map<string, string>();
   readonly #scan: Scan;
   readonly #now = new Map<string, Entry>();
@@ -100,6 +102,11 @@ export class Draft {
     }
   }
 
+  /** The value of a repository's HEAD or stashes, as the plan has left it. */
+  valueIn(root: string, type: "head" | "stash"): string {
+    return this.valueFor({ type, root, name: type === "head" ? "HEAD" : type });
+  }
+
   /** Undefined for a path that no change is to. */
   entryAt(path: string): Entry | undefined {
     return this.#files.get(path) ?? this.#now.get(path);
@@ -117,7 +124,8 @@ export class Draft {
 
   /** The files that the plan has so far given other content. */
   get written(): string[] {
-    return [...this.#files].flatMap(([path, entry]) => (hasContent(entry) && !isEmpty(entry) ? path : []));
+    const filled = [...this.#files].filter(([, entry]) => hasContent(entry) && !isEmpty(entry));
+    return filled.map(([path]) => path);
   }
 
   isTouched(change: Change): boolean {
@@ -145,8 +153,9 @@ export class Draft {
       const [state, name] = [this.gitStates.get(entry.root), gitNameOf(entry.root, path)];
       return isUntouched && state?.isClean(name) === true && state.index.get(name)?.blob === entry.blob;
     }
+    if (sameContent(current, entry)) return true;
     // Opening a database makes its side files, and closing it removes them.
-    return sameContent(current, entry) || (isSideFile(path) && isEmpty(current) && isEmpty(entry));
+    return isSideFile(path) && isEmpty(current) && isEmpty(entry);
   }
 
   /** Whether it is as the change left it. */
@@ -198,7 +207,8 @@ export class Draft {
     }
     for (const { path, after } of [...planned.values()])
       if (after.kind !== "absent") await this.#addFolders(path, planned);
-    return [...planned.values(), ...[...this.#values.values()].filter(({ before, after }) => before !== after)];
+    const ofGit = [...this.#values.values()].filter(({ before, after }) => before !== after);
+    return [...planned.values(), ...ofGit];
   }
 
   /** The folders that have to be made are part of the restore, so that a redo removes them again. */

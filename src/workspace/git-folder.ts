@@ -1,7 +1,7 @@
 // What undo needs to know of the files in git's own folder.
 import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { contentOf, entriesIn, realOf } from "./disk.ts";
+import { entriesIn, realOf, textAt } from "./disk.ts";
 import { type Change, isFileChange } from "./records.ts";
 
 /** The parts of an operation's state that are refs. */
@@ -13,7 +13,7 @@ const OPERATION = new RegExp(`\\.git/(.+/)?(${[...OPERATION_FILES, ...OPERATION_
 
 /** In a linked worktree or a submodule, `.git` is a file that names the folder. */
 export function folderNamedIn(file: string): string | undefined {
-  return /^gitdir: (.+)/.exec(contentOf(file)?.toString() ?? "")?.[1];
+  return /^gitdir: (.+)/.exec(textAt(file))?.[1];
 }
 
 export function gitFolderOf(root: string): string {
@@ -25,14 +25,15 @@ export function gitFolderOf(root: string): string {
 /** The folder with the objects and the config, which a linked worktree shares with the main one. */
 export function commonFolderOf(root: string): string {
   const own = gitFolderOf(root);
-  return realOf(resolve(own, contentOf(join(own, "commondir"))?.toString().trim() ?? "."));
+  const named = textAt(join(own, "commondir")).trim();
+  return realOf(resolve(own, named));
 }
 
 /** The folders of a repository's linked worktrees. */
 export function worktreesOf(root: string): string[] {
   const registered = entriesIn(join(commonFolderOf(root), "worktrees")) ?? [];
   return registered.flatMap(({ path }) => {
-    const dotGit = contentOf(join(path, "gitdir"))?.toString().trim();
+    const dotGit = textAt(join(path, "gitdir")).trim();
     return dotGit ? dirname(resolve(path, dotGit)) : [];
   });
 }
@@ -65,6 +66,7 @@ export function tieOf(root: string, outer: string | undefined): Tie | undefined 
   const own = gitFolderOf(root);
   const gitFolder = commonFolderOf(root);
   if (gitFolder !== own) return { gitFolder, files: [dotGit], folders: [own] };
-  const configs = [own, ...(outer ? [gitFolderOf(outer)] : [])].map((folder) => join(folder, "config"));
-  return { gitFolder, files: [dotGit, ...configs], folders: [] };
+  const files = [dotGit, join(own, "config")];
+  if (outer) files.push(join(gitFolderOf(outer), "config"));
+  return { gitFolder, files, folders: [] };
 }

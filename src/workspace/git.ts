@@ -10,7 +10,10 @@ import { launch } from "./launcher.ts";
 import { bytesOf, nameOf } from "./names.ts";
 
 export interface GitOptions {
-  input?: string | Buffer;
+  /** Its input: bytes as they are, texts that each end in a line break, or texts that each end in a NUL. */
+  bytes?: Buffer;
+  lines?: readonly string[];
+  records?: readonly string[];
   signal?: AbortSignal | undefined;
   maxBytes?: number;
   env?: Record<string, string>;
@@ -18,6 +21,8 @@ export interface GitOptions {
   tolerates?: number;
   /** Lets content filters run, as a checkout needs. Git LFS's would write into `.git` during a mere `git status`. */
   runsFilters?: boolean;
+  /** Its paths are patterns, as a user would type them. */
+  hasGlobs?: boolean;
   /** It only looks, takes no input, and runs around every call. */
   isFrequent?: boolean;
 }
@@ -39,54 +44,64 @@ const ENVIRONMENT = {
   GIT_OPTIONAL_LOCKS: "0",
   GIT_NO_LAZY_FETCH: "1",
   GIT_TERMINAL_PROMPT: "0",
-  GIT_LITERAL_PATHSPECS: "1",
 };
 
 const programsByFolder = new LRUCache<string, { stamp: string; programs: Programs }>({ max: LIMITS.undoRepositories });
+
+const peekThroughLinks = (path: string) => attempt(() => statSync(path, { throwIfNoEntry: false }));
 
 /** Git's full path. Given only its name, Windows and a relative entry of `PATH` would run a project's own `git`. */
 function gitProgram(): string {
   const name = process.platform === "win32" ? "git.exe" : "git";
   const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
-  const found = folders
-    .map((folder) => join(folder, name))
-    .find((path) => attempt(() => statSync(path, { throwIfNoEntry: false })?.isFile()));
-  if (!found) throw new Error("git is not on the PATH");
-  return found;
+  for (const folder of folders) {
+    const path = join(folder, name);
+    if (peekThroughLinks(path)?.isFile()) return path;
+  }
+  throw new Error("git is not on the PATH");
+}
+
+function inputOf({ bytes, lines = [], records = [] }: GitOptions): Buffer {
+  const ended = (texts: readonly string[], end: string): string => texts.map((text) => text + end).join("");
+  return bytes ?? bytesOf(ended(lines, "\n") + ended(records, "\0"));
+}
+
+/** Aborts after this long, or with `abort`. */
+export function deadlineIn(ms: number, abort?: AbortSignal): AbortSignal {
+  const timeout = AbortSignal.timeout(ms);
+  return abort ? AbortSignal.any([timeout, abort]) : timeout;
 }
 
 async function run(folder: string, args: readonly string[], options: GitOptions): Promise<Buffer> {
-  const { input = "", maxBytes = LIMITS.gitOutputBytes, tolerates } = options;
+  const { maxBytes = LIMITS.gitOutputBytes, tolerates = 0, hasGlobs } = options;
   const inherited = Object.entries(process.env).filter(([name]) => !REDIRECTS.test(name));
-  const settings = {
-    cwd: folder,
-    env: { ...Object.fromEntries(inherited), ...ENVIRONMENT, ...options.env },
-    signal: options.signal,
-    maxBuffer: maxBytes,
-    timeout: LIMITS.gitMs,
-    encoding: "buffer",
-  } as const;
+  const pathspecs = { GIT_LITERAL_PATHSPECS: hasGlobs ? "0" : "1" };
+  const env = { ...Object.fromEntries(inherited), ...ENVIRONMENT, ...pathspecs, ...options.env };
+  // One deadline covers the launcher's try and the direct one.
+  const signal = deadlineIn(LIMITS.gitMs, options.signal);
+  const settings = { cwd: folder, env, signal, maxBuffer: maxBytes, encoding: "buffer" } as const;
   const launched = options.isFrequent && (await launch([gitProgram(), ...args], settings));
   if (launched) return launched;
-  options.signal?.throwIfAborted();
+  signal.throwIfAborted();
   return new Promise((resolve, reject) => {
     const child = execFile(gitProgram(), args, settings, (error, stdout, stderr) => {
-      if (!error || (tolerates !== undefined && error.code === tolerates)) resolve(stdout);
-      else reject(new Error(stderr.toString().trim().split("\n")[0] || error.message));
+      if (!error || error.code === tolerates) return resolve(stdout);
+      const [complaint] = stderr.toString().trim().split("\n");
+      reject(new Error(complaint || error.message));
     });
     // Git may end without reading, and its exit code then tells why.
-    child.stdin?.on("error", () => {}).end(typeof input === "string" ? bytesOf(input) : input);
+    child.stdin?.on("error", () => {}).end(inputOf(options));
   });
 }
 
 /** Git is asked again when the repository's or the user's config has changed. */
-async function programsOf(folder: string, { signal, env = {} }: GitOptions): Promise<Programs> {
+export async function programsOf(folder: string, { signal, env = {} }: GitOptions): Promise<Programs> {
   const configs = [
     join(folder, ".git", "config"),
     join(homedir(), ".gitconfig"),
     join(homedir(), ".config", "git", "config"),
   ];
-  const stamp = configs.map((file) => attempt(() => statSync(file, { throwIfNoEntry: false })?.ctimeMs)).join();
+  const stamp = configs.map((file) => peekThroughLinks(file)?.ctimeMs).join();
   const known = programsByFolder.get(folder);
   if (known?.stamp === stamp) return known.programs;
 
@@ -115,11 +130,6 @@ export function askGit(args: readonly string[], folder: string, home: string): s
   return answer?.toString().trim();
 }
 
-/** The content filters that the config defines. */
-export async function filtersOf(root: string, signal?: AbortSignal): Promise<string[]> {
-  return (await programsOf(root, { signal })).filters;
-}
-
 /** Git's output. Rejects with git's own last words if it fails. */
 export async function gitBytes(folder: string, args: readonly string[], options: GitOptions = {}): Promise<Buffer> {
   const { filters, hooks } = await programsOf(folder, options);
@@ -139,6 +149,12 @@ export async function git(folder: string, args: readonly string[], options?: Git
 
 export const linesOf = (text: string): string[] => text.split("\n").filter(Boolean);
 
+/** The lines of a text, such as a list of stashes, that another does not have. */
+export function linesOnlyIn(text: string, other: string): string[] {
+  const known = new Set(linesOf(other));
+  return linesOf(text).filter((line) => !known.has(line));
+}
+
 /** The records of a command that ends each with a NUL. */
 export async function gitRecords(folder: string, args: readonly string[], options?: GitOptions): Promise<string[]> {
   return (await git(folder, args, options)).split("\0").filter(Boolean);
@@ -146,14 +162,10 @@ export async function gitRecords(folder: string, args: readonly string[], option
 
 /** The lines that `git grep` prints for any of these texts. None where git cannot tell in time. */
 export async function gitGrep(root: string, texts: readonly string[], args: string[], ms: number): Promise<string[]> {
-  const options = {
-    input: texts.join("\n"),
-    signal: AbortSignal.timeout(ms),
-    env: { GIT_LITERAL_PATHSPECS: "0" },
-    tolerates: 1,
-  };
-  const plainly = ["--no-line-number", "--no-column", "--no-color"];
-  return (await git(root, ["grep", ...plainly, "-F", "-I", "-f", "-", ...args], options).catch(() => "")).split("\n");
+  const options = { lines: texts, signal: AbortSignal.timeout(ms), hasGlobs: true, tolerates: 1 };
+  const search = ["grep", "--no-line-number", "--no-column", "--no-color", "-F", "-I", "-f", "-", ...args];
+  const found = await git(root, search, options).catch(() => "");
+  return found.split("\n");
 }
 
 /** Why undo cannot rely on this machine's git, if it cannot. */

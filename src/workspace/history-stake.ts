@@ -2,8 +2,10 @@
 import { git } from "./git.ts";
 import { commitsOnlyIn, oidsIn, packOf, type Repository, rangeOf } from "./repository.ts";
 
-/** What is at stake cannot be told. */
-export class Unmeasurable extends Error {}
+/** A stake is measured only while this holds. */
+export function demand(condition: unknown): asserts condition {
+  if (!condition) throw new Error("what is at stake cannot be told");
+}
 
 /** A branch that is spelled so means itself. */
 const PLAIN_BRANCH = /^\w[\w./-]*$/;
@@ -37,7 +39,7 @@ export class HistoryStake {
   /** Without `movesTo`, it is deleted. */
   async addBranch(name: string, movesTo?: string): Promise<void> {
     const exists = Boolean((await this.#repository()).refs[`refs/heads/${name}`]);
-    if (!exists && !(movesTo && PLAIN_BRANCH.test(name))) throw new Unmeasurable();
+    demand(exists || (movesTo && PLAIN_BRANCH.test(name)));
     this.#moved.set(`refs/heads/${name}`, movesTo && (await this.commitAt(movesTo)));
   }
 
@@ -46,15 +48,14 @@ export class HistoryStake {
     const all = oidsIn((await this.#repository()).stash).reverse();
     const left = all.filter((oid) => !this.stashes.has(oid));
     const dropped = position === undefined ? left : left.slice(position, position + 1);
-    if (dropped.length === 0) throw new Unmeasurable();
+    demand(dropped.length > 0);
     for (const oid of dropped) this.stashes.add(oid);
   }
 
   /** For each stash, the commits that make it up. */
   async stashCommits(): Promise<string[][]> {
-    const partsOf = (oid: string) => commitsOnlyIn(this.#root, [oid], [`${oid}^`], this.#signal);
     const all: string[][] = [];
-    for (const oid of this.stashes) all.push(await partsOf(oid));
+    for (const oid of this.stashes) all.push(await commitsOnlyIn(this.#root, [oid], [`${oid}^`], this.#signal));
     return all;
   }
 
@@ -68,7 +69,7 @@ export class HistoryStake {
   async commitCount(): Promise<number> {
     if (this.#moved.size === 0) return 0;
     const { dropped, kept } = await this.#tips();
-    const options = { input: rangeOf(dropped, kept), signal: this.#signal };
+    const options = { lines: rangeOf(dropped, kept), signal: this.#signal };
     return Number(await git(this.#root, ["rev-list", "--count", "--stdin"], options));
   }
 
@@ -86,7 +87,7 @@ export class HistoryStake {
     const { branch, refs } = await this.#repository();
     if (this.#switchedTo === undefined) return branch;
     const name = `refs/heads/${this.#switchedTo}`;
-    if (!refs[name] && !this.#moved.get(name)) throw new Unmeasurable();
+    demand(refs[name] || this.#moved.get(name));
     return name;
   }
 
@@ -94,7 +95,7 @@ export class HistoryStake {
   async commitAt(revision: string): Promise<string> {
     const [, name = "", steps = ""] = /^([^~^]*)(.*)$/.exec(revision) ?? [];
     const hasChanged = this.#switchedTo !== undefined || this.#moved.size > 0;
-    if (hasChanged && /@\{|ORIG_HEAD/.test(name)) throw new Unmeasurable();
+    demand(!hasChanged || !/@\{|ORIG_HEAD/.test(name));
     const isHead = name === "HEAD" || name === "@";
     const ref = isHead ? await this.#head() : `refs/heads/${name}`;
     const start = this.#moved.get(ref) ?? (isHead ? ref : name);
@@ -104,7 +105,8 @@ export class HistoryStake {
 
   async #tips(): Promise<{ dropped: string[]; kept: string[] }> {
     const { refs, remotes, commit } = await this.#repository();
-    const dropped = [...this.#moved.keys()].flatMap((name) => (name === "HEAD" ? commit : (refs[name] ?? [])));
+    const before: Record<string, string> = { ...refs, HEAD: commit };
+    const dropped = [...this.#moved.keys()].flatMap((name) => before[name] ?? []);
     const after = Object.values({ ...refs, ...Object.fromEntries(this.#moved) });
     return { dropped, kept: [...after.filter((oid) => oid !== undefined), ...remotes] };
   }

@@ -1,8 +1,8 @@
 // Which steps still stand, and which of them a request means.
 import { join } from "node:path";
 import { mainFileOf } from "./databases.ts";
-import { isAtOrBelow } from "./names.ts";
-import { type Change, isFileChange, keyOf, type Step, sameContent } from "./records.ts";
+import { isInAny } from "./names.ts";
+import { type Change, fileChangesIn, isFileChange, keyOf, type Step, sameContent } from "./records.ts";
 
 /** A step with only the changes that are meant. `rest` has its others. */
 export interface Selected extends Step {
@@ -40,9 +40,14 @@ export function isOfLineage(step: Step, { session, forks = [] }: Lineage): boole
 
 function isUnder(change: Change, only: readonly string[] | undefined): boolean {
   if (!only) return true;
-  const path = isFileChange(change) ? change.path : change.type === "index" && join(change.root, change.name);
+  if (change.type !== "file" && change.type !== "index") return false;
+  const path = isFileChange(change) ? change.path : join(change.root, change.name);
   // A database's side files go with it.
-  return path !== false && only.some((each) => isAtOrBelow(each, path) || mainFileOf(each) === mainFileOf(path));
+  return isInAny(only, path) || only.map(mainFileOf).includes(mainFileOf(path));
+}
+
+export function narrowed<S extends Step>(step: S, keeps: (change: Change) => boolean): S {
+  return { ...step, changes: step.changes.filter(keeps) };
 }
 
 /** The undos that no redo has reversed. */
@@ -57,10 +62,11 @@ export function standing(history: readonly Step[]): Step[] {
     (reverts?.ids ?? []).map((id) => ({ id, only: reverts?.only })),
   );
   const byStep = Map.groupBy(undos, ({ id }) => id);
-  const stands = (change: Change, id: string): boolean => !byStep.get(id)?.some(({ only }) => isUnder(change, only));
-  return history
-    .filter(({ kind }) => kind === "call")
-    .map((step) => ({ ...step, changes: step.changes.filter((change) => stands(change, step.id)) }));
+  const calls = history.filter(({ kind }) => kind === "call");
+  return calls.map((step) => {
+    const own = byStep.get(step.id) ?? [];
+    return narrowed(step, (change) => !own.some(({ only }) => isUnder(change, only)));
+  });
 }
 
 function ownFirst(steps: Step[], history: readonly Step[], session: string | undefined): Step[] {
@@ -76,14 +82,11 @@ function withLatestCopies(step: Step, history: readonly Step[]): Step {
   const { began, at, session } = step;
   const overlaps = (other: Step): boolean => (other.began ?? 0) > (began ?? at) && (other.began ?? 0) < at;
   const others = history.filter((other) => other.session !== session && overlaps(other));
-  const theirs = new Map(
-    others.flatMap(({ changes }) => changes.filter(isFileChange)).map((each) => [each.path, each]),
-  );
+  const theirs = new Map(fileChangesIn(others).map((each) => [each.path, each]));
   const changes = step.changes.map((change) => {
     const other = theirs.get(keyOf(change));
-    return other && isFileChange(change) && sameContent(other.after, change.after)
-      ? { ...change, before: other.before }
-      : change;
+    if (!other || !isFileChange(change)) return change;
+    return sameContent(other.after, change.after) ? { ...change, before: other.before } : change;
   });
   return { ...step, changes };
 }
@@ -112,7 +115,7 @@ export function selectUndo(history: readonly Step[], request: Request): Selectio
   // A step that is named is tried whole, since an earlier undo may have had to leave some of it.
   const candidates = id ? history.filter((step) => step.id === id) : standing(history);
   const meant = candidates
-    .map((step) => ({ ...step, changes: step.changes.filter((change) => isUnder(change, only)) }))
+    .map((step) => narrowed(step, (change) => isUnder(change, only)))
     .filter(({ changes }) => changes.length > 0);
   const steps = pick(meant, history, request).map((step) => {
     const taken = new Set(step.changes);

@@ -1,13 +1,13 @@
 // Lists what a call could destroy and git could not give back, each file with its rank. It copies nothing.
 import { join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
-import { hasProject } from "../shell/paths.ts";
 import { isFolder, realOf } from "./disk.ts";
-import { dotGitOf, isAtOrBelow } from "./names.ts";
+import { dotGitOf, isAtOrBelow, isInAny } from "./names.ts";
 import { isOwn, type Skip, type Snapshot } from "./records.ts";
 import {
   filteredIn,
-  GITLINK,
+  hasGitlink,
+  isProject,
   isRepository,
   type Repository,
   readRepository,
@@ -40,7 +40,7 @@ export interface Reach {
 }
 
 /** The order in which files are copied, after secrets and databases. `spare` files get only a share of the budget. */
-export const RANKS: readonly ["changed", "named", "untracked", "spare"] = ["changed", "named", "untracked", "spare"];
+export const RANKS = ["changed", "named", "untracked", "spare"] as const;
 export type Rank = (typeof RANKS)[number];
 
 export class Inventory {
@@ -53,15 +53,16 @@ export class Inventory {
   readonly repositories: Repository[] = [];
   /** The folders of all that were met, read or not. */
   readonly roots: Set<string> = new Set();
+  readonly #begun = new Set<string>();
   readonly #workspace: Workspace;
   readonly #snapshot: Snapshot;
   readonly #reach: Reach;
-  readonly #signal: AbortSignal | undefined;
+  readonly #signal: AbortSignal;
   /** Ignored folders, and a project that is no repository. They are listed last, and share one limit. */
   readonly #spare: string[] = [];
 
   /** The paths of `reach` hold no links. `snapshot` has what earlier calls of the same group found. */
-  constructor(workspace: Workspace, snapshot: Snapshot, reach: Reach, signal: AbortSignal | undefined) {
+  constructor(workspace: Workspace, snapshot: Snapshot, reach: Reach, signal: AbortSignal) {
     this.#workspace = workspace;
     this.#snapshot = snapshot;
     this.#reach = reach;
@@ -75,12 +76,11 @@ export class Inventory {
     if (isWide) {
       const others = [...folders.filter((folder) => folder !== place.cwd).map(realOf), ...named];
       for (const folder of [place.root, ...others]) this.#meet(repositoryAt(folder));
-      if (hasProject(place) && !isRepository(place.root)) this.#spare.push(place.root);
+      if (isProject(place.root, place) && !isRepository(place.root)) this.#spare.push(place.root);
     }
-    const read = new Set<string>();
-    await this.#readNew(read);
+    await this.#readNew();
     for (const folder of named) {
-      const isTooWide = !hasProject({ ...place, root: folder }) || isAtOrBelow(folder, place.agentDir);
+      const isTooWide = !isProject(folder, place) || isAtOrBelow(folder, place.agentDir);
       if (isTooWide) this.#close(folder, "too-wide");
       else this.#add(this.#listNamed(folder), "named");
     }
@@ -91,45 +91,41 @@ export class Inventory {
       const listing = this.#walk(this.#spare.splice(0), { most: room, repositories: "nothing" });
       this.#add(listing, sweeps ? "untracked" : "spare");
       room -= listing.files.length + listing.folders.length;
-      await this.#readNew(read);
+      await this.#readNew();
     } while (this.#spare.length > 0);
   }
 
-  /** A home folder is no repository of ours, even if git tracks it. */
   #meet(root: string | undefined): void {
-    if (root !== undefined && hasProject({ ...this.#workspace.place, root })) this.roots.add(root);
+    if (root !== undefined && isProject(root, this.#workspace.place)) this.roots.add(root);
   }
 
   /** Reads, side by side, the repositories that have been met and not read, and then those that they hold. */
-  async #readNew(read: Set<string>): Promise<void> {
-    const fresh = [...this.roots].filter((root) => !read.has(root));
+  async #readNew(): Promise<void> {
+    const fresh = [...this.roots].filter((root) => !this.#begun.has(root));
     if (fresh.length === 0) return;
-    await Promise.all(
-      fresh.map((root) =>
-        read.add(root).size > LIMITS.undoRepositories ? this.#close(root, "too-many") : this.#read(root),
-      ),
-    );
-    await this.#readNew(read);
+    await Promise.all(fresh.map((root) => this.#read(root)));
+    await this.#readNew();
   }
 
   async #read(root: string): Promise<void> {
+    if (this.#begun.add(root).size > LIMITS.undoRepositories) return this.#close(root, "too-many");
     const known = this.#snapshot.repositories.find((each) => each.root === root);
     const { sweeps, deletes = [] } = this.#reach;
     // A sibling call that is known to delete may want what an earlier one left out.
     if (known && !sweeps && deletes.length === 0) return;
     try {
       const repository = known ?? (await readRepository(root, this.#signal));
-      const filtered = await filteredIn(root, this.#signal);
-      if (!known) this.repositories.push({ ...repository, filtered });
-      this.#addUncommitted({ ...repository, filtered });
+      const whole = { ...repository, filtered: await filteredIn(root, this.#signal) };
+      if (!known) this.repositories.push(whole);
+      this.#addUncommitted(whole);
     } catch {
-      this.#close(root, this.#signal?.aborted ? "too-slow" : "no-git");
+      this.#close(root, this.#signal.aborted ? "too-slow" : "no-git");
     }
   }
 
   #addUncommitted({ root, dirty, filtered = [], untracked, ignored }: Repository): void {
-    const changed = dirty.filter(([, { head, index }]) => !`${head}\n${index}`.includes(`${GITLINK} `));
-    for (const name of [...changed.map(([path]) => path), ...filtered]) this.#want(join(root, name), "changed");
+    for (const [name, { head, index }] of dirty) if (!hasGitlink(head, index)) this.#want(join(root, name), "changed");
+    for (const name of filtered) this.#want(join(root, name), "changed");
     for (const name of untracked) {
       const installed = installedFolderOf(name);
       if (installed) this.#close(resolve(root, installed), "generated");
@@ -142,7 +138,7 @@ export class Inventory {
 
   #addIgnored(path: string, isAFolder: boolean): void {
     const { sweeps, deletes = [] } = this.#reach;
-    const isDeleted = deletes.some((each) => isAtOrBelow(each, path));
+    const isDeleted = isInAny(deletes, path);
     if (!this.#workspace.caps.ignoredFiles) this.#close(path, "ignored");
     else if (!isAFolder) this.#want(path, isDeleted || sweeps ? "named" : "spare");
     else if (isDeleted) this.#add(this.#walk([path], { most: LIMITS.undoFiles, repositories: "history" }), "named");
@@ -170,7 +166,7 @@ export class Inventory {
   #walk(tops: readonly string[], walking: Walking): Listing {
     const bars = (folder: string): Skip | undefined => {
       if (isOwn(folder, this.#snapshot)) return "special";
-      return this.#signal?.aborted ? "too-slow" : undefined;
+      return this.#signal.aborted ? "too-slow" : undefined;
     };
     return walk(tops, { ...walking, bars, keeps: (file) => isPrecious(file, this.#workspace.place) });
   }

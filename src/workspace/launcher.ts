@@ -9,8 +9,7 @@ import { attempt } from "./disk.ts";
 interface Launch {
   cwd: string;
   env: NodeJS.ProcessEnv;
-  signal: AbortSignal | undefined;
-  timeout: number;
+  signal: AbortSignal;
   maxBuffer: number;
 }
 
@@ -41,8 +40,7 @@ function takeShell(env: NodeJS.ProcessEnv): Shell {
 }
 
 /** What the shell prints for a command. It ends if that fails, and otherwise prints a mark that no output can hold. */
-async function outputOf(shell: Shell, command: string, { signal: abort, timeout, maxBuffer }: Launch): Promise<Buffer> {
-  const signal = AbortSignal.any([AbortSignal.timeout(timeout), ...(abort ? [abort] : [])]);
+async function outputOf(shell: Shell, command: string, { signal, maxBuffer }: Launch): Promise<Buffer> {
   const mark = randomUUID();
   const chunks: Buffer[] = [];
   let bytes = 0;

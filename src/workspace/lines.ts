@@ -28,7 +28,6 @@ function wordPairsIn(text: string): string[] {
 
 /** Whether most of these lines of `earlier` are in none of the `later` texts. A line that was reworded or wrapped is still there. */
 export function dropsMostOf(lines: readonly string[], earlier: Buffer, later: readonly Text[]): boolean {
-  const known = keysIn(later);
   const added = later.flatMap((text) => (text ? linesNotIn(text, earlier) : []));
   const addedPairs = new Set(wordPairsIn(added.join("\n")));
   const isReworded = (line: string): boolean => {
@@ -36,7 +35,8 @@ export function dropsMostOf(lines: readonly string[], earlier: Buffer, later: re
     return pairs.length > 0 && 2 * pairs.filter((pair) => addedPairs.has(pair)).length >= pairs.length;
   };
   const worded = lines.filter((line) => line.search(WORD) >= 0);
-  const dropped = worded.filter((line) => !known.has(keyOf(line)) && !isReworded(line));
+  const kept = new Set(linesAlsoIn(worded, later));
+  const dropped = worded.filter((line) => !kept.has(line) && !isReworded(line));
   return 2 * dropped.length > worded.length;
 }
 

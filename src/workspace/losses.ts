@@ -10,15 +10,17 @@ import { dotGitOf } from "./names.ts";
 import type { Ownership } from "./ownership.ts";
 import {
   type Change,
+  changesTo,
   type FileChange,
   type GitChange,
   hashesOn,
+  isDeletion,
   isFileChange,
   isGitChange,
+  mayBeAgents,
   type Step,
 } from "./records.ts";
-import { readRefs } from "./refs.ts";
-import { commitsOnlyIn, oidsIn, tipsOf } from "./repository.ts";
+import { commitsOnlyIn, oidsIn, readRefs, tipsOf } from "./repository.ts";
 import type { Workspace } from "./workspace.ts";
 import { isLockFile } from "./worth.ts";
 
@@ -30,17 +32,15 @@ const stashGrowth = ({ before, after }: GitChange): number => linesOf(after).len
 async function lostFiles({ store, place }: Workspace, { changes }: Step, owning: Owning): Promise<Change[]> {
   const files = changes.filter(isFileChange);
   const arrived = new Set(hashesOn("after", files));
-  const isWork = ({ path, before, worth, writer, by }: FileChange): boolean =>
+  const isWork = ({ path, before, worth }: FileChange): boolean =>
     before.kind === "file" &&
     worth !== "committed" &&
-    writer === undefined &&
-    by !== "user" &&
     !arrived.has(before.hash) &&
     !isLockFile(path) &&
     !isLogIndex(path) &&
     !dotGitOf(path) &&
     !["temp", "generated", "cache", "repository"].includes(classOf(path, place));
-  const work = files.filter(isWork);
+  const work = files.filter(mayBeAgents).filter(isWork);
   if (work.length === 0) return [];
   const ownership = owning();
   const shares = await ownership.sharesOf(work.map(({ path, before }) => [path, before]));
@@ -48,7 +48,7 @@ async function lostFiles({ store, place }: Workspace, { changes }: Step, owning:
 
   const weighed = users.slice(0, LIMITS.undoWeighedFiles);
   const paths = weighed.map(({ change }) => change.path);
-  const head = changes.filter(isGitChange).find(({ type, root }) => type === "head" && root === place.root);
+  const [head] = changesTo(place.root, changes, "head");
   const committed = await committedContents(place.root, paths, oidsIn(head?.before ?? "")[0]);
   const committedNow = head ? await committedContents(place.root, paths) : committed;
   const lost = weighed.filter(({ change: { path, before, after }, share }) => {
@@ -59,7 +59,7 @@ async function lostFiles({ store, place }: Workspace, { changes }: Step, owning:
     const originals = share.filter((version) => version.path !== path).map((version) => contentOf(version.path));
     return dropsMostOf(lines, content, [now, committedNow.get(path), ...originals]);
   });
-  const unweighed = users.slice(LIMITS.undoWeighedFiles).filter(({ change }) => change.after.kind === "absent");
+  const unweighed = users.slice(LIMITS.undoWeighedFiles).filter(({ change }) => isDeletion(change));
   return [...lost, ...unweighed].map(({ change }) => change);
 }
 

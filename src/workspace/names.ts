@@ -1,6 +1,6 @@
 // A file's name is bytes, and need not be UTF-8. Here each byte that is not stands as a lone surrogate, so none is lost.
 import { isUtf8 } from "node:buffer";
-import nativePaths, { dirname, type PlatformPath, sep } from "node:path";
+import nativePaths, { basename, dirname, type PlatformPath, sep } from "node:path";
 
 const ESCAPE_BASE = 0xdc00;
 const ESCAPED = /([\udc80-\udcff])/u;
@@ -15,10 +15,11 @@ export function nameOf(bytes: Buffer): string {
 }
 
 export function bytesOf(name: string): Buffer {
-  const parts = name.split(ESCAPED);
-  return Buffer.concat(
-    parts.map((part, at) => (at % 2 ? Buffer.of(part.charCodeAt(0) - ESCAPE_BASE) : Buffer.from(part))),
-  );
+  // The split leaves the escaped bytes at the odd places.
+  const parts = name.split(ESCAPED).map((part, at) => {
+    return at % 2 ? Buffer.of(part.charCodeAt(0) - ESCAPE_BASE) : Buffer.from(part);
+  });
+  return Buffer.concat(parts);
 }
 
 /** A path as the file system takes it. */
@@ -31,10 +32,28 @@ export function* ancestorsOf(path: string): Generator<string> {
   for (let below = path; dirname(below) !== below; below = dirname(below)) yield dirname(below);
 }
 
+/** A path, and then the folders above it. */
+export const upFrom = (path: string): string[] => [path, ...ancestorsOf(path)];
+
 /** Whether a path is this folder or lies in it. Both are absolute and normal. */
 export function isAtOrBelow(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
+
+export function isInAny(folders: readonly string[], path: string): boolean {
+  return folders.some((folder) => isAtOrBelow(folder, path));
+}
+
+/** The same, for very many folders. */
+export function liesIn(folders: ReadonlySet<string>, path: string): boolean {
+  return upFrom(path).some((each) => folders.has(each));
+}
+
+export const pathsOf = (items: readonly { path: string }[]): string[] => items.map(({ path }) => path);
+export const isIgnoreFile = (path: string): boolean => basename(path) === ".gitignore";
+
+/** The same for all spellings that some disk takes for one name. */
+export const folded = (path: string): string => path.normalize("NFC").toLowerCase();
 
 /** A path as git spells it: from the root, and with forward slashes on every system. */
 export function gitNameOf(root: string, path: string, paths: PlatformPath = nativePaths): string {

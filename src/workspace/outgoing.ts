@@ -8,7 +8,7 @@ import type { Staging } from "../shell/programs/git-requests.ts";
 import { readObjects } from "./contents.ts";
 import { contentOf, exists, statOf } from "./disk.ts";
 import { type GitOptions, git, gitRecords, linesOf } from "./git.ts";
-import { gitNameOf, isAtOrBelow } from "./names.ts";
+import { gitNameOf, isAtOrBelow, isInAny } from "./names.ts";
 import { isRepository } from "./repository.ts";
 
 export interface AddedLine {
@@ -21,44 +21,41 @@ export interface AddedLine {
   commit?: string | undefined;
 }
 
+/** `spared` is what the call takes out of the index again afterwards. */
+export type PlacedStaging = Staging & { folder: string; spared: readonly string[] };
+
 /** What the call does before its commit. */
 export interface Preparation {
-  /** `spared` is what the call takes out of the index again afterwards. */
-  stagings: readonly (Staging & { folder: string; spared: readonly string[] })[];
+  stagings: readonly PlacedStaging[];
   /** The files and folders that it takes out of the index, or deletes. */
   withdrawn: readonly string[];
   /** What it puts into files, by path. */
   written: ReadonlyMap<string, string>;
 }
 
-const AS_TYPED = { GIT_LITERAL_PATHSPECS: "0" };
+/** A file as it would be added. */
+type Added = Pick<AddedLine, "name" | "commit"> & { content: Buffer | undefined };
 
-/** Gathers lines, each only once. Throws past the limit. */
-class Lines {
-  readonly added: AddedLine[] = [];
-  readonly #seen = new Set<string>();
-  #chars = 0;
+function linesIn(content: Buffer | undefined): string[] {
+  if (content?.[0] === 0xff && content[1] === 0xfe) return content.toString("utf16le").split(/\r?\n/);
+  return !content || content.includes(0) ? [] : content.toString().split(/\r?\n/);
+}
 
-  /** For a text that the history has already. */
-  pass(content: Buffer | undefined): void {
-    for (const text of this.#split(content)) this.#seen.add(text);
-  }
-
-  add(name: string, content: Buffer | undefined, commit?: string): void {
-    for (const [at, text] of this.#split(content).entries()) {
+/** Each line once, but for those that are `seen`. Throws past the limit. */
+function newLinesIn(files: Iterable<Added>, seen = new Set<string>()): AddedLine[] {
+  const added: AddedLine[] = [];
+  let chars = 0;
+  for (const { name, content, commit } of files) {
+    for (const [at, text] of linesIn(content).entries()) {
       // A private key is known by the lines around it.
-      if (this.#seen.has(text) && !text.includes("PRIVATE KEY")) continue;
-      this.#seen.add(text);
-      this.#chars += text.length;
-      if (this.#chars > LIMITS.committedChars) throw new RangeError("it adds too much text");
-      this.added.push({ name, line: at + 1, text, commit });
+      if (seen.has(text) && !text.includes("PRIVATE KEY")) continue;
+      seen.add(text);
+      chars += text.length;
+      if (chars > LIMITS.committedChars) throw new RangeError("it adds too much text");
+      added.push({ name, line: at + 1, text, commit });
     }
   }
-
-  #split(content: Buffer | undefined): string[] {
-    if (content?.[0] === 0xff && content[1] === 0xfe) return content.toString("utf16le").split(/\r?\n/);
-    return !content || content.includes(0) ? [] : content.toString().split(/\r?\n/);
-  }
+  return added;
 }
 
 function limited<T>(files: T[]): T[] {
@@ -66,25 +63,26 @@ function limited<T>(files: T[]): T[] {
   return files;
 }
 
+function reaches({ folder, paths, takes, spared }: PlacedStaging, path: string): boolean {
+  if (isInAny(spared, path) || (takes === "tracked" && !exists(path))) return false;
+  const scopes = paths.map((each) => resolve(folder, each.replace(/[^/]*[*?:].*/, "")));
+  return scopes.length === 0 || isInAny(scopes, path);
+}
+
 /** The files that the call writes and then stages. They are not on the disk yet, so git cannot list them. */
-async function stagedUnwritten(
-  root: string,
-  { stagings, written }: Preparation,
-  options: GitOptions,
-): Promise<string[]> {
-  const takers = (path: string): Staging[] =>
-    stagings.filter(({ folder, paths, takes, spared }) => {
-      if (spared.some((each) => isAtOrBelow(each, path))) return false;
-      const scopes = paths.length > 0 ? paths.map((each) => resolve(folder, each.replace(/[^/]*[*?:].*/, ""))) : [root];
-      return scopes.some((scope) => isAtOrBelow(scope, path)) && (takes !== "tracked" || exists(path));
-    });
-  const paths = [...written.keys()].filter((path) => isAtOrBelow(root, path) && takers(path).length > 0);
-  if (paths.length === 0) return [];
-  const input = paths.map((path) => `${gitNameOf(root, path)}\0`).join("");
-  const ignored = await gitRecords(root, ["check-ignore", "-z", "--stdin"], { ...options, input, tolerates: 1 });
-  const isForced = (path: string): boolean => takers(path).some(({ takes }) => takes === "ignored");
-  const staged = paths.filter((path) => isForced(path) || !ignored.includes(gitNameOf(root, path)));
-  return staged.map((path) => gitNameOf(root, path));
+async function stagedUnwritten(root: string, preparation: Preparation, options: GitOptions): Promise<string[]> {
+  const { stagings, written } = preparation;
+  const inside = [...written.keys()].filter((path) => isAtOrBelow(root, path));
+  const takenBy = (some: readonly PlacedStaging[]): string[] => {
+    const taken = inside.filter((path) => some.some((staging) => reaches(staging, path)));
+    return taken.map((path) => gitNameOf(root, path));
+  };
+  const names = takenBy(stagings);
+  if (names.length === 0) return [];
+  const query = ["check-ignore", "-z", "--stdin"];
+  const ignored = await gitRecords(root, query, { ...options, records: names, tolerates: 1 });
+  const forced = takenBy(stagings.filter(({ takes }) => takes === "ignored"));
+  return names.filter((name) => forced.includes(name) || !ignored.includes(name));
 }
 
 /** The files that will be staged as they are on the disk. `unstaged` are those that the call takes out of the index. */
@@ -106,15 +104,17 @@ async function stagedAnew(
     if (takes === "untracked") taken.push(newlyIgnored.filter(await list("--others", "--exclude-standard")));
     if (takes === "untracked" && unstaged.length > 0) {
       const [inScope, ignored] = [await list("--cached"), await list("--cached", "--ignored", "--exclude-standard")];
-      taken.push(newlyIgnored.filter(unstaged).filter((name) => inScope.includes(name) && !ignored.includes(name)));
+      const isTaken = (name: string): boolean => inScope.includes(name) && !ignored.includes(name);
+      taken.push(newlyIgnored.filter(unstaged).filter(isTaken));
     }
-    for (const name of taken.flat()) if (!spared.some((path) => isAtOrBelow(path, join(root, name)))) names.add(name);
+    for (const name of taken.flat()) if (!isInAny(spared, join(root, name))) names.add(name);
   }
   for (const name of newlyIgnored.filter(await stagedUnwritten(root, preparation, options))) names.add(name);
   return names;
 }
 
-function contentToStage(path: string, written: string | undefined): Buffer | undefined {
+function contentToStage(path: string, texts: Preparation["written"]): Buffer | undefined {
+  const written = texts.get(path);
   const stats = statOf(path);
   const stored = stats?.isFile() && stats.size <= LIMITS.gitOutputBytes ? contentOf(path) : undefined;
   if (written === undefined) return stored;
@@ -125,29 +125,31 @@ function contentToStage(path: string, written: string | undefined): Buffer | und
 async function addedByStaging(root: string, preparation: Preparation, options: GitOptions): Promise<AddedLine[]> {
   const { withdrawn, written } = preparation;
   const staged = await gitRecords(root, ["diff", "--cached", "--name-only", "-z", "--diff-filter=d"], options);
-  const stays = (name: string): boolean => !withdrawn.some((path) => isAtOrBelow(path, join(root, name)));
+  const stays = (name: string): boolean => !isInAny(withdrawn, join(root, name));
   const unstaged = staged.filter((name) => !stays(name));
   const fromDisk = await stagedAnew(root, preparation, options, unstaged);
   const fromIndex = staged.filter((name) => !fromDisk.has(name) && stays(name));
-  const names = limited([...fromDisk, ...fromIndex]);
-  const objects = [...names.map((name) => `HEAD:${name}`), ...fromIndex.map((name) => `:0:${name}`)];
-  const contents = await readObjects(root, objects, options);
+  const inHead = limited([...fromDisk, ...fromIndex]).map((name) => `HEAD:${name}`);
+  const inIndex = fromIndex.map((name) => `:0:${name}`);
+  const contents = await readObjects(root, inHead.concat(inIndex), options);
 
-  const lines = new Lines();
-  for (const name of names) lines.pass(contents.get(`HEAD:${name}`));
-  for (const name of fromIndex) lines.add(name, contents.get(`:0:${name}`));
-  for (const name of fromDisk) lines.add(name, contentToStage(join(root, name), written.get(join(root, name))));
-  return lines.added;
+  // One at a time, so that no more is read past the limit.
+  function* files(): Generator<Added> {
+    for (const name of fromIndex) yield { name, content: contents.get(`:0:${name}`) };
+    for (const name of fromDisk) yield { name, content: contentToStage(join(root, name), written) };
+  }
+  const committed = inHead.flatMap((object) => linesIn(contents.get(object)));
+  return newLinesIn(files(), new Set(committed));
 }
 
 /** Rejects if that cannot be read. Where the call has yet to make the repository, an empty one elsewhere stands in. */
 export async function addedByCommit(root: string, preparation: Preparation, signal: AbortSignal): Promise<AddedLine[]> {
-  if (isRepository(root)) return addedByStaging(root, preparation, { signal, env: AS_TYPED });
+  if (isRepository(root)) return addedByStaging(root, preparation, { signal, hasGlobs: true });
   const standIn = mkdtempSync(join(tmpdir(), "pi-jev-"));
   try {
     await git(standIn, ["init", "-q", "--bare", "--template="], { signal });
-    const env = { ...AS_TYPED, GIT_DIR: standIn, GIT_WORK_TREE: root };
-    return await addedByStaging(root, preparation, { signal, env });
+    const env = { GIT_DIR: standIn, GIT_WORK_TREE: root };
+    return await addedByStaging(root, preparation, { signal, env, hasGlobs: true });
   } finally {
     rmSync(standIn, { recursive: true, force: true });
   }
@@ -155,12 +157,11 @@ export async function addedByCommit(root: string, preparation: Preparation, sign
 
 /** Of every commit that no remote has, since a later one that removes a line does not take it out of the history. */
 export async function addedByPush(root: string, sources: readonly string[], signal: AbortSignal): Promise<AddedLine[]> {
-  const input = `${sources.join("\n")}\n`;
   const listing = ["rev-list", "--ignore-missing", "--reverse", "--stdin", "--not", "--remotes"];
-  const commits = linesOf(await git(root, listing, { input, signal }));
+  const commits = linesOf(await git(root, listing, { lines: sources, signal }));
   if (commits.length === 0) return [];
   const changing = ["diff-tree", "--stdin", "-r", "-c", "-z", "--root", "--name-only", "--no-renames"];
-  const records = await gitRecords(root, changing, { input: `${commits.join("\n")}\n`, signal });
+  const records = await gitRecords(root, changing, { lines: commits, signal });
   const isCommit = new Set(commits);
   const files: [commit: string, name: string][] = [];
   let current = "";
@@ -171,17 +172,22 @@ export async function addedByPush(root: string, sources: readonly string[], sign
   const objects = limited(files).map(([commit, name]) => `${commit}:${name}`);
   const contents = await readObjects(root, objects, { signal });
 
-  const lines = new Lines();
-  for (const [commit, name] of files) lines.add(name, contents.get(`${commit}:${name}`), commit);
-  return lines.added;
+  return newLinesIn(files.map(([commit, name]) => ({ name, commit, content: contents.get(`${commit}:${name}`) })));
 }
 
-/** The text files that a stash changes. `isStaged`: applying it puts the file into the index, as it does a new one. */
+export interface Stashed {
+  path: string;
+  text: string;
+  /** Applying the stash puts the file into the index, as it does a new one. */
+  isStaged: boolean;
+}
+
+/** The text files that a stash changes. */
 export async function filesInStash(
   root: string,
   { stash, withIndex }: { stash: string; withIndex: boolean },
   signal: AbortSignal,
-): Promise<{ path: string; text: string; isStaged: boolean }[]> {
+): Promise<Stashed[]> {
   const list = (...args: string[]): Promise<string[]> =>
     gitRecords(root, ["diff-tree", "-r", "-z", "--name-only", "--root", "--no-commit-id", ...args, "--"], {
       signal,

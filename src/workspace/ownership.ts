@@ -5,9 +5,8 @@ import { committedContents, contentsIn, entriesFor, isContentOf } from "./conten
 import { contentOf } from "./disk.ts";
 import { git } from "./git.ts";
 import { linesAlsoIn, linesNotIn } from "./lines.ts";
-import { ABSENT, type Entry, isFileChange, sameContent } from "./records.ts";
-import { readRefs } from "./refs.ts";
-import { commitsOnlyIn, namesChangedBy, tipsOf } from "./repository.ts";
+import { ABSENT, type Entry, isEmpty, isFileChange, sameContent } from "./records.ts";
+import { commitsOnlyIn, namesChangedBy, readRefs, tipsOf } from "./repository.ts";
 import { budgetOf, Scan } from "./scan.ts";
 import { ancestryOf, type Making, type Version, type Versions } from "./versions.ts";
 import type { Workspace } from "./workspace.ts";
@@ -28,8 +27,16 @@ const MOST_SHARES = 8;
 /** A commit's time is in whole seconds. */
 const SECOND_MS = 1000;
 
-const joined = (shares: readonly (UsersShare | undefined)[]): UsersShare =>
-  [...new Set(shares.flatMap((share) => share ?? []))].slice(0, MOST_SHARES + 1);
+function joined(shares: readonly (UsersShare | undefined)[]): UsersShare {
+  const all = new Set(shares.flatMap((share) => share ?? []));
+  return [...all].slice(0, MOST_SHARES + 1);
+}
+
+/** The value under a key, which is made on first use. */
+function remembered<Key, Value>(known: Map<Key, Value>, key: Key, make: () => Value): Value {
+  if (!known.has(key)) known.set(key, make());
+  return known.get(key) as Value;
+}
 
 const unseen = (path: string, entry: Entry): Version => ({ path, entry, order: 0, from: [], heads: new Set() });
 
@@ -59,7 +66,7 @@ export class Ownership {
     const shares = await this.#shares(made, { base: "HEAD", stays: (path) => !taken.has(path) });
     return files.map(([path, entry], at) => {
       const version = found[at];
-      if (entry.kind === "absent" || (entry.kind === "file" && entry.size === 0)) return [];
+      if (isEmpty(entry)) return [];
       return (version?.making && shares.get(version)) || [unseen(path, entry)];
     });
   }
@@ -69,14 +76,16 @@ export class Ownership {
     const scan = new Scan(this.#workspace.store, budgetOf(this.#workspace.caps));
     const files: [string, Entry][] = [];
     for (const path of paths) {
-      const mayBeAgents = this.versions.hasSeen(path) || scan.peek(path)?.size === 0;
-      files.push([path, mayBeAgents ? await scan.look(path, false) : scan.skip(path, "unreadable")]);
+      const needsLook = this.versions.hasSeen(path) || scan.peek(path)?.size === 0;
+      files.push([path, needsLook ? await scan.look(path, false) : scan.skip(path, "unreadable")]);
     }
     const inIndex = await committedContents(this.#root, staged, "");
     for (const path of staged) {
-      const entries = inIndex.has(path) ? entriesFor(inIndex.get(path) as Buffer) : [];
+      const content = inIndex.get(path);
       // A file in conflict has no one content there, and each of its sides is a commit's.
-      files.push([path, entries.find((entry) => this.versions.find(path, entry)) ?? entries[0] ?? ABSENT]);
+      const entries = content ? entriesFor(content) : [ABSENT];
+      const known = entries.find((entry) => this.versions.find(path, entry));
+      files.push([path, known ?? (entries[0] as Entry)]);
     }
     const shares = await this.sharesOf(files);
     const users = new Map<string, UsersShare>();
@@ -107,10 +116,9 @@ export class Ownership {
     const isKept = this.#keeper(ancestry, keeping);
     const shares = new Map<Version, UsersShare>();
     const ofSources = new Map<Making, UsersShare>();
-    const inherited = (making: Making, from: readonly Version[]): UsersShare => {
-      if (!ofSources.has(making)) ofSources.set(making, joined(making.sources.map((each) => shares.get(each))));
-      return joined([...from.map((each) => shares.get(each)), ofSources.get(making)]);
-    };
+    const shareIn = (some: readonly Version[]): UsersShare => joined(some.map((each) => shares.get(each)));
+    const inherited = (making: Making, from: readonly Version[]): UsersShare =>
+      joined([shareIn(from), remembered(ofSources, making, () => shareIn(making.sources))]);
     for (const version of ancestry) {
       const { path, making, from } = version;
       const isMade = making !== undefined && !(await this.#borrowedBy(making)).has(path);
@@ -141,38 +149,33 @@ export class Ownership {
     };
   }
 
-  async #tips(): Promise<string[]> {
+  /** The commits that these lead to, and that no ref holds. */
+  async #unheld(commits: readonly string[]): Promise<string[]> {
+    if (commits.length === 0) return [];
     const refs = await readRefs(this.#root, this.#signal);
-    return [...tipsOf(refs), ...refs.remotes, "HEAD"];
+    return commitsOnlyIn(this.#root, commits, [...tipsOf(refs), ...refs.remotes, "HEAD"], this.#signal);
   }
 
   /** The commits that the session has met, and that no ref holds any more. */
   #goneCommits(): Promise<ReadonlySet<string>> {
-    const met = [...this.versions.commits];
-    const find = async (): Promise<string[]> =>
-      met.length > 0 ? commitsOnlyIn(this.#root, met, await this.#tips(), this.#signal) : [];
-    this.#gone ??= find().then((commits) => new Set(commits));
+    this.#gone ??= this.#unheld([...this.versions.commits]).then((commits) => new Set(commits));
     return this.#gone;
   }
 
   /** The files that a step may have taken from a stash or a commit of the user's that has gone since. */
   #borrowedBy(making: Making): Promise<ReadonlySet<string>> {
-    const find = async (): Promise<string[]> => {
+    return remembered(this.#borrowed, making, async () => {
       const gone = making.lenders.length > 0 ? await this.#goneCommits() : new Set();
       const lenders = making.lenders.filter((commit) => gone.has(commit));
-      if (lenders.length === 0) return [];
-      const commits = await commitsOnlyIn(this.#root, lenders, await this.#tips(), this.#signal);
+      const commits = await this.#unheld(lenders);
       const users: string[] = [];
       for (const commit of commits) {
         const maker = this.versions.makers.get(commit);
-        const mayBeAgents = maker && maker.step.at < making.step.at && commits.length <= LIMITS.ownedCommits;
-        if (maker !== making && !(mayBeAgents && (await this.#isAgents(commit)))) users.push(commit);
+        const isEarlier = maker && maker.step.at < making.step.at && commits.length <= LIMITS.ownedCommits;
+        if (maker !== making && !(isEarlier && (await this.#isAgents(commit)))) users.push(commit);
       }
-      return this.#pathsChangedBy(users);
-    };
-    const borrowed = this.#borrowed.get(making) ?? find().then((paths) => new Set(paths));
-    this.#borrowed.set(making, borrowed);
-    return borrowed;
+      return new Set(await this.#pathsChangedBy(users));
+    });
   }
 
   async #pathsChangedBy(commits: readonly string[]): Promise<string[]> {
@@ -180,9 +183,7 @@ export class Ownership {
   }
 
   #isAgents(commit: string): Promise<boolean> {
-    const answer = this.#commits.get(commit) ?? this.#holdsOnlyAgentsWork(commit);
-    this.#commits.set(commit, answer);
-    return answer;
+    return remembered(this.#commits, commit, () => this.#holdsOnlyAgentsWork(commit));
   }
 
   async #holdsOnlyAgentsWork(commit: string): Promise<boolean> {

@@ -2,10 +2,10 @@
 import { checkOut, isTracked, sizesOf, unpack } from "./checkout.ts";
 import { Draft } from "./draft.ts";
 import type { Selected, Selection } from "./history.ts";
-import { type Change, type FileChange, isFileChange, isGitChange, keyOf, SKIPS } from "./records.ts";
+import { type Change, type FileChange, isFileChange, isGitChange, keyOf, SKIPS, type Step } from "./records.ts";
 import { objectSizes, oidsIn, type Repository } from "./repository.ts";
 import { Scan } from "./scan.ts";
-import { Spellings } from "./spellings.ts";
+import { spellings } from "./spellings.ts";
 import { borrowings, commits, poppedStashes, stagings } from "./ties/commits.ts";
 import { copies, databases, links } from "./ties/files.ts";
 import { checkouts, histories, worktrees } from "./ties/repositories.ts";
@@ -33,143 +33,129 @@ const TIES = [links, databases, copies, poppedStashes, borrowings, checkouts, co
 const CHANGED_BETWEEN = "changed between two calls, so the earlier call's change stays";
 const NOT_IN_GIT = "git no longer has its earlier content";
 
+type Prepared = Selected & { rest: Change[] };
+
 /** A step's own copy, with the files that it left unchanged among the rest, and one spelling for each path. */
-function prepared(step: Selected, spellings: Spellings): Selected & { rest: Change[] } {
-  const unchanged = Object.entries(step.unchanged ?? {}).map(
+function prepared(step: Selected, spelled: (path: string) => string): Prepared {
+  const { changes, rest = [], unchanged = {} } = step;
+  const beside = Object.entries(unchanged).map(
     ([path, entry]): FileChange => ({ type: "file", path, before: entry, after: entry }),
   );
-  const spelled = (change: Change): Change =>
-    isFileChange(change) ? { ...change, path: spellings.of(change.path) } : change;
-  return { ...step, changes: step.changes.map(spelled), rest: [...(step.rest ?? []), ...unchanged].map(spelled) };
+  const copyOf = (change: Change): Change =>
+    isFileChange(change) ? { ...change, path: spelled(change.path) } : change;
+  return { ...step, changes: changes.map(copyOf), rest: rest.concat(beside).map(copyOf) };
 }
 
-class Planner {
-  readonly #workspace: Workspace;
-  readonly #selection: Selection;
-  readonly #purpose: Purpose;
-  readonly #scan: Scan;
-  readonly #draft: Draft;
-  /** The changes whose earlier state is no longer to be had, and why. */
-  readonly #gone = new Map<Change, string>();
-  readonly #left = new Map<string, Left>();
-  #lostLater: FileChange[] = [];
-
-  constructor(workspace: Workspace, selection: Selection, purpose: Purpose) {
-    this.#workspace = workspace;
-    this.#selection = selection;
-    this.#purpose = purpose;
-    this.#scan = new Scan(workspace.store);
-    this.#draft = new Draft(this.#scan);
+/** The changes whose earlier state the store and git no longer have. A restore gets the committed files from git here. */
+async function* missingIn({ changes, packs }: Step, scan: Scan, isPreview: boolean): AsyncGenerator<[Change, string]> {
+  const { store } = scan;
+  const files = changes.filter(isFileChange);
+  for (const change of files) {
+    const { before } = change;
+    if (before.kind !== "file") continue;
+    if (!store.has(before.hash)) yield [change, "its copy was deleted, to keep within modules.undo.maxTotalMb"];
+    else if (!isPreview && !(await store.isSound(before))) yield [change, "its copy is damaged"];
   }
 
-  /** Goes back through the steps, the latest first. Each finds the state that the one before has left. */
-  async plan(): Promise<Plan> {
-    const spellings = new Spellings();
-    const steps = this.#selection.steps.map((step) => prepared(step, spellings));
-    for (const step of steps) await this.#fetch(step);
-    const saved = new Set(this.#purpose === "restore" ? steps.flatMap(({ changes }) => changes) : []);
-    const all = steps.flatMap(({ changes, rest }) => [...changes, ...rest]);
-    const roots = steps.flatMap(({ repositories = {} }) => Object.keys(repositories));
-    await this.#draft.read(this.#workspace, all, saved, roots);
-    for (const step of steps.toReversed()) await this.#takeBack(step);
-    return {
-      changes: await this.#draft.changes(),
-      left: [...this.#left.values()],
-      repositories: [...this.#draft.gitStates.values()].map(({ repository }) => repository),
-    };
+  if (!isPreview) await unpack(store, packs);
+  const awaitsPack = (root: string): boolean =>
+    isPreview && packs.some((pack) => pack.root === root && store.has(pack.hash));
+  const tracked = files.filter(isTracked).filter(({ before }) => !awaitsPack(before.root));
+  const found = isPreview ? await sizesOf(tracked) : await checkOut(scan, tracked);
+  for (const change of tracked) {
+    const entry = found.get(change);
+    if (entry === undefined) yield [change, NOT_IN_GIT];
+    else if (typeof entry !== "number") Object.assign(change, { before: entry, worth: "committed" });
   }
 
-  /** Finds out what the store and git still have of a step's earlier state. */
-  async #fetch({ changes, packs }: Selected): Promise<void> {
-    const { store } = this.#workspace;
-    const isPreview = this.#purpose === "preview";
-    const files = changes.filter(isFileChange);
-    for (const change of files) {
-      const { before } = change;
-      if (before.kind !== "file") continue;
-      if (!store.has(before.hash))
-        this.#gone.set(change, "its copy was deleted, to keep within modules.undo.maxTotalMb");
-      else if (!isPreview && !(await store.isSound(before))) this.#gone.set(change, "its copy is damaged");
-    }
-
-    if (!isPreview) await unpack(store, packs);
-    const awaitsPack = (root: string): boolean =>
-      isPreview && packs.some((pack) => pack.root === root && store.has(pack.hash));
-    const tracked = files.filter(isTracked).filter(({ before }) => !awaitsPack(before.root));
-    const found = isPreview ? await sizesOf(tracked) : await checkOut(store, this.#scan, tracked);
-    for (const change of tracked as FileChange[]) {
-      const entry = found.get(change);
-      if (entry === undefined) this.#gone.set(change, NOT_IN_GIT);
-      else if (typeof entry !== "number") Object.assign(change, { before: entry, worth: "committed" });
-    }
-
-    const refs = changes.filter(isGitChange).filter(({ type, root }) => type !== "index" && !awaitsPack(root));
-    for (const [root, own] of Map.groupBy(refs, (change) => change.root)) {
-      const oids = own.flatMap(({ before }) => oidsIn(before));
-      const sizes = await objectSizes(root, oids).catch(() => undefined);
-      for (const change of own) {
-        const needed = oidsIn(change.before).filter((oid) => !change.after.includes(oid));
-        if (sizes && !needed.every((oid) => sizes.has(oid))) this.#gone.set(change, NOT_IN_GIT);
-      }
+  const refs = changes.filter(isGitChange).filter(({ type, root }) => type !== "index" && !awaitsPack(root));
+  for (const [root, own] of Map.groupBy(refs, (change) => change.root)) {
+    const oids = own.flatMap(({ before }) => oidsIn(before));
+    const sizes = await objectSizes(root, oids).catch(() => undefined);
+    for (const change of own) {
+      const needed = oidsIn(change.before).filter((oid) => !change.after.includes(oid));
+      if (sizes && !needed.every((oid) => sizes.has(oid))) yield [change, NOT_IN_GIT];
     }
   }
+}
 
-  /** Why a change cannot be taken back, whatever becomes of the others. */
-  #obstacleTo(change: Change): string | undefined {
-    const draft = this.#draft;
-    const changed = draft.isTouched(change) ? CHANGED_BETWEEN : CHANGED_SINCE;
-    if (!isFileChange(change)) {
-      const repository = draft.gitStates.get(change.root)?.repository;
-      if (!repository) return SKIPS["no-git"];
-      if (change.writer && !this.#selection.only) return `${change.writer} may have changed it during the call`;
-      if (repository.elsewhere.includes(change.name)) return "it has been checked out since";
-      return draft.isAsLeft(change) ? this.#gone.get(change) : changed;
-    }
-    const { path, before, writer } = change;
+/** Why the present keeps a change from being taken back, whatever becomes of the others. */
+function obstacleTo(change: Change, draft: Draft, { only }: Selection): string | undefined {
+  const doubt = change.writer && !only && `${change.writer} may have changed it during the call`;
+  if (isFileChange(change)) {
+    const { path, before } = change;
     const [now, holder] = [draft.entryAt(path), draft.writerOf(path)];
     if (holder) return inUseBy(holder);
     if (before.kind === "skipped") return `not saved: ${SKIPS[before.why]}`;
-    if (writer && !this.#selection.only)
-      return `${writer} may have changed it during the call. Name the file to take that back`;
+    if (doubt) return `${doubt}. Name the file to take that back`;
     if (now?.kind === "skipped") return `its present content cannot be saved: ${SKIPS[now.why]}`;
-    return draft.isAsLeft(change) ? this.#gone.get(change) : changed;
+  } else {
+    const repository = draft.gitStates.get(change.root)?.repository;
+    if (!repository) return SKIPS["no-git"];
+    if (doubt) return doubt;
+    if (repository.elsewhere.includes(change.name)) return "it has been checked out since";
   }
-
-  async #takeBack(step: Selected & { rest: Change[] }): Promise<void> {
-    const draft = this.#draft;
-    const all = [...step.changes, ...step.rest];
-    const isKnown = (change: Change): boolean => isFileChange(change) || draft.gitStates.has(change.root);
-    const back = new Set(all.filter((change) => isKnown(change) && draft.isBack(change)));
-    const due = new Set(step.changes.filter((change) => !back.has(change)));
-    const left = new Map<Change, string>();
-    const leave = (change: Change, why: string | undefined): void => {
-      if (why !== undefined && due.delete(change)) left.set(change, why);
-    };
-    for (const change of [...due]) leave(change, this.#obstacleTo(change));
-
-    const undoing: Undoing = {
-      step,
-      draft,
-      files: all.filter(isFileChange),
-      ofGit: all.filter(isGitChange),
-      lostLater: this.#lostLater,
-      isDue: (change) => due.has(change),
-      comesBack: (change) => due.has(change) || back.has(change),
-      whyLeft: (change) => left.get(change),
-    };
-    // What one rule leaves may give another a reason.
-    for (let known = -1; known < left.size; ) {
-      known = left.size;
-      for (const tie of TIES) for (const [change, why] of await tie(undoing)) leave(change, why);
-    }
-
-    for (const change of due) draft.takeBack(change);
-    for (const [change, why] of left)
-      if (!this.#left.has(keyOf(change))) this.#left.set(keyOf(change), { change, why });
-    this.#lostLater = this.#lostLater.concat(undoing.files.filter(isLostUnsaved));
-  }
+  if (draft.isAsLeft(change)) return undefined;
+  return draft.isTouched(change) ? CHANGED_BETWEEN : CHANGED_SINCE;
 }
 
-export function planRestore(workspace: Workspace, selection: Selection, purpose: Purpose): Promise<Plan> {
-  return new Planner(workspace, selection, purpose).plan();
+/** Takes one step back on the draft, and gives what has to stay. */
+async function takeBack(
+  step: Prepared,
+  draft: Draft,
+  obstacleOf: (change: Change) => string | undefined,
+): Promise<Map<Change, string>> {
+  const all = [...step.changes, ...step.rest];
+  const known = all.filter((change) => isFileChange(change) || draft.gitStates.has(change.root));
+  const back = new Set(known.filter((change) => draft.isBack(change)));
+  const due = new Set(step.changes.filter((change) => !back.has(change)));
+  const left = new Map<Change, string>();
+  const leave = (change: Change, why: string | undefined): void => {
+    if (why !== undefined && due.delete(change)) left.set(change, why);
+  };
+  for (const change of [...due]) leave(change, obstacleOf(change));
+
+  const undoing: Undoing = {
+    step,
+    draft,
+    files: all.filter(isFileChange),
+    ofGit: all.filter(isGitChange),
+    isDue: (change) => due.has(change),
+    comesBack: (change) => due.has(change) || back.has(change),
+    whyLeft: (change) => left.get(change),
+  };
+  // What one rule leaves may give another a reason.
+  for (let count = -1; count < left.size; ) {
+    count = left.size;
+    for (const tie of TIES) for (const [change, why] of await tie(undoing)) leave(change, why);
+  }
+
+  for (const change of due) draft.takeBack(change);
+  draft.hasLostUnsaved ||= undoing.files.some(isLostUnsaved);
+  return left;
+}
+
+/** Goes back through the steps, the latest first. Each finds the state that the one before has left. */
+export async function planRestore(workspace: Workspace, selection: Selection, purpose: Purpose): Promise<Plan> {
+  const isPreview = purpose === "preview";
+  const spelled = spellings();
+  const steps = selection.steps.map((step) => prepared(step, spelled));
+  const scan = new Scan(workspace.store);
+  const missing = new Map<Change, string>();
+  for (const step of steps)
+    for await (const [change, why] of missingIn(step, scan, isPreview)) missing.set(change, why);
+
+  const draft = new Draft(scan);
+  const saved = new Set(isPreview ? [] : steps.flatMap(({ changes }) => changes));
+  const all = steps.flatMap(({ changes, rest }) => [...changes, ...rest]);
+  const roots = steps.flatMap(({ repositories = {} }) => Object.keys(repositories));
+  await draft.read(workspace, all, saved, roots);
+
+  const left = new Map<string, Left>();
+  const obstacleOf = (change: Change) => obstacleTo(change, draft, selection) ?? missing.get(change);
+  for (const step of steps.toReversed())
+    for (const [change, why] of await takeBack(step, draft, obstacleOf))
+      if (!left.has(keyOf(change))) left.set(keyOf(change), { change, why });
+  const repositories = Array.from(draft.gitStates.values(), ({ repository }) => repository);
+  return { changes: await draft.changes(), left: [...left.values()], repositories };
 }

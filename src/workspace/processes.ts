@@ -25,17 +25,21 @@ function* lockedFiles(): Generator<[identity: string, pid: string]> {
   }
 }
 
+/** The link's own mode is the mode in which the file was opened. */
+function fileWrittenThrough(link: string): string | undefined {
+  const isWritten = fs.readlinkSync(link).startsWith("/") && fs.lstatSync(link).mode & WRITABLE;
+  return isWritten ? identityOf(link, fs.statSync) : undefined;
+}
+
 function openInProc(): OpenFiles {
   const open: OpenFiles = new Map();
   const readable = new Set([String(process.pid)]);
-  for (const pid of fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name) && !readable.has(name))) {
+  for (const pid of fs.readdirSync("/proc")) {
+    if (!/^\d+$/.test(pid) || readable.has(pid)) continue;
     const descriptors = attempt(() => fs.readdirSync(`/proc/${pid}/fd`));
-    if (!descriptors) continue;
-    readable.add(pid);
-    for (const link of descriptors.map((descriptor) => `/proc/${pid}/fd/${descriptor}`)) {
-      // The link's own mode is the mode in which the file was opened.
-      const isWritten = attempt(() => fs.readlinkSync(link).startsWith("/") && fs.lstatSync(link).mode & WRITABLE);
-      const identity = isWritten && identityOf(link, fs.statSync);
+    if (descriptors) readable.add(pid);
+    for (const descriptor of descriptors ?? []) {
+      const identity = attempt(() => fileWrittenThrough(`/proc/${pid}/fd/${descriptor}`));
       if (identity) open.set(identity, nameInProc(pid));
     }
   }
@@ -53,8 +57,9 @@ export async function openByLsof(): Promise<OpenFiles> {
   const field: Record<string, string> = {};
   for (const line of stdout.split("\n")) {
     field[line.charAt(0)] = line.slice(1);
-    const isWritten = line.startsWith("i") && /[wu]/.test(field.a ?? "") && field.p !== String(process.pid);
-    if (isWritten) open.set(`${BigInt(field.D ?? 0)}:${field.i}`, nameFor(field.c, field.p ?? ""));
+    const { p: pid = "", c: program, a: access = "", D: device = 0, i: inode } = field;
+    if (!line.startsWith("i") || pid === String(process.pid)) continue;
+    if (/[wu]/.test(access)) open.set(`${BigInt(device)}:${inode}`, nameFor(program, pid));
   }
   return open;
 }
@@ -62,7 +67,8 @@ export async function openByLsof(): Promise<OpenFiles> {
 /** Those of the files that another process holds open for writing, each with that process. */
 export async function writersOf(paths: Iterable<string>): Promise<Map<string, string>> {
   const writers = new Map<string, string>();
-  const files = [...paths].filter((path) => attempt(() => statOf(path)?.isFile()));
+  const isFile = (path: string) => attempt(() => statOf(path)?.isFile());
+  const files = [...paths].filter(isFile);
   // Windows itself refuses to replace such a file.
   if (files.length === 0 || process.platform === "win32") return writers;
   const open = HAS_PROC ? openInProc() : await openByLsof();

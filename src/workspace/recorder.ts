@@ -2,16 +2,25 @@
 import { LIMITS } from "../policy/limits.ts";
 import { classOf } from "../shell/paths.ts";
 import { withoutOthers, withWriters } from "./attribution.ts";
-import { Authorship, type Expected } from "./authorship.ts";
+import { type Expected, markAuthors } from "./authorship.ts";
 import { compare } from "./compare.ts";
 import { Databases } from "./databases.ts";
+import { pathsOf } from "./names.ts";
 import { unchangedBeside, worthIn } from "./originals.ts";
-import { type FileChange, hasContent, isFileChange, keyOf, type OpenStep, type Step, type Unsaved } from "./records.ts";
+import {
+  type FileChange,
+  hasContent,
+  isFileChange,
+  isInstalled,
+  type OpenStep,
+  type Step,
+  type Unsaved,
+} from "./records.ts";
 import { budgetOf, Scan } from "./scan.ts";
 import { MIB, newId } from "./store.ts";
 import { sweep } from "./sweep.ts";
 import type { Workspace } from "./workspace.ts";
-import { isCache, isPrecious } from "./worth.ts";
+import { isCache, isGenerated, isPrecious } from "./worth.ts";
 
 interface Ending extends Pick<Step, "interrupted"> {
   /** Left out, every change counts as the calls'. */
@@ -32,32 +41,30 @@ const SWEEP_SHARE = 0.05;
 
 /** An install is not worth a step, and nor is a build that removed nothing and left nothing to put back. */
 function isMereOutput({ path, before, after, worth, named }: FileChange, { place }: Workspace): boolean {
-  if (before.kind === "skipped" && before.why === "generated") return true;
-  const isOutput = worth === "ignored" && classOf(path, place) === "generated" && !named;
+  if (isInstalled(before)) return true;
+  const isOutput = worth === "ignored" && !named && isGenerated(path, place);
   return isOutput && after.kind !== "absent" && (before.kind === "absent" || before.kind === "skipped");
 }
 
 async function stepOf(workspace: Workspace, open: OpenStep, { expected, interrupted }: Ending): Promise<Recorded> {
   const { store, place } = workspace;
   const { snapshot, ...about } = open;
-  const authorship = expected && new Authorship(snapshot, expected);
   const { files: all, ofGit, packs, repositories, committed, unpacked } = await compare(workspace, snapshot);
   if (all.length + ofGit.length === 0) return { step: undefined, unsaved: [], unpacked };
 
-  const others = store.history(snapshot.at).filter(({ session }) => session !== open.session);
   const named = new Set(snapshot.named);
   const worthOf = worthIn(snapshot, place);
-  const worthNoting = all.filter(({ path, before }) => !(before.kind === "skipped" && isCache(path)));
-  const databases = new Databases(worthNoting.map(keyOf));
-  const seen = await withWriters(withoutOthers(worthNoting, others, snapshot), snapshot, databases);
+  const seen = all.filter(({ path, before }) => !(before.kind === "skipped" && isCache(path)));
   for (const change of seen) {
     const worth = worthOf(change.path);
     change.named = named.has(change.path) || undefined;
     change.worth = worth === "committed" && !hasContent(change.before) ? undefined : worth;
   }
-  const files = (await authorship?.ofFiles(workspace, seen)) ?? seen;
-  const refs = withoutOthers(ofGit, others, snapshot);
-  const changes = [...files, ...(authorship?.ofRefs(refs) ?? refs)];
+  const others = store.history(snapshot.at).filter(({ session }) => session !== open.session);
+  const databases = new Databases(pathsOf(seen));
+  const files = await withWriters(withoutOthers(seen, others, snapshot.at), snapshot, databases);
+  const changes = [...files, ...withoutOthers(ofGit, others, snapshot.at)];
+  if (expected) await markAuthors(workspace, changes, snapshot, expected);
   const unsaved = unsavedIn(files);
   if (changes.every((change) => isFileChange(change) && isMereOutput(change, workspace)))
     return { step: undefined, unsaved, unpacked };
@@ -102,10 +109,14 @@ export async function recover(workspace: Workspace): Promise<void> {
   }
 }
 
+/** The project's steps, with those of a Pi that died. Rejects if a later release has written one. */
+export async function readHistory(workspace: Workspace): Promise<{ steps: Step[]; damaged: string[] }> {
+  await recover(workspace);
+  return workspace.store.checkedHistory();
+}
+
 /** The files whose earlier content has no copy, but for those that an installer makes again or a server wrote. */
 function unsavedIn(changes: readonly FileChange[]): Unsaved[] {
-  return changes.flatMap(({ path, before, writer }) => {
-    const isUnsaved = before.kind === "skipped" && before.why !== "generated" && writer === undefined;
-    return isUnsaved ? [[path, before.why] as Unsaved] : [];
-  });
+  const own = changes.filter(({ before, writer }) => !isInstalled(before) && writer === undefined);
+  return own.flatMap(({ path, before }) => (before.kind === "skipped" ? [[path, before.why]] : []));
 }

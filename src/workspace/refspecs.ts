@@ -1,6 +1,7 @@
-// Works out where a push goes, as git does. It reads nothing itself.
+// Works out where a push goes, as git does. No remote is contacted.
 import { CURRENT_BRANCH } from "../shell/marks.ts";
 import type { PushRequest } from "../shell/programs/git-requests.ts";
+import { git, gitRecords, linesOf } from "./git.ts";
 
 export interface PushState {
   /** The branch that is checked out, if one is. */
@@ -27,6 +28,25 @@ export const NO_STATE: PushState = { branch: undefined, refs: new Map(), setting
 
 const HEADS = "refs/heads/";
 
+/** Rejects outside a repository. */
+export async function readPushState(folder: string, signal: AbortSignal): Promise<PushState> {
+  const query = ["config", "-z", "--get-regexp", "^(push|remote|branch|user)\\."];
+  const [records, listed, head] = await Promise.all([
+    gitRecords(folder, query, { tolerates: 1, signal }),
+    git(folder, ["for-each-ref", "--format=%(refname) %(symref)"], { signal }),
+    git(folder, ["symbolic-ref", "-q", "HEAD"], { tolerates: 1, signal }),
+  ]);
+  const pairOf = (text: string, separator: string): [string, string] => {
+    const [first = "", second = "true"] = text.split(separator);
+    return [first, second];
+  };
+  return {
+    branch: head.trim().replace(HEADS, "") || undefined,
+    refs: new Map(linesOf(listed).map((line) => pairOf(line, " "))),
+    settings: records.map((record) => pairOf(record, "\n")),
+  };
+}
+
 export function valuesOf({ settings }: PushState, key: string): string[] {
   return settings.filter(([name]) => name === key).map(([, value]) => value);
 }
@@ -34,12 +54,13 @@ export function valuesOf({ settings }: PushState, key: string): string[] {
 const settingOf = (state: PushState, key: string): string | undefined => valuesOf(state, key).at(-1);
 
 export function namesUnder({ refs }: PushState, prefix: string): string[] {
-  const names = [...refs.keys()].filter((name) => name.startsWith(prefix)).map((name) => name.slice(prefix.length));
-  return names.filter((name) => name !== "HEAD");
+  const under = [...refs.keys()].filter((name) => name.startsWith(prefix));
+  return under.map((name) => name.slice(prefix.length)).filter((name) => name !== "HEAD");
 }
 
 export function remotesOf({ settings }: PushState): string[] {
-  return [...new Set(settings.flatMap(([key]) => /^remote\.(.+)\.(?:push)?url$/.exec(key)?.[1] ?? []))];
+  const names = settings.flatMap(([key]) => /^remote\.(.+)\.(?:push)?url$/.exec(key)?.[1] ?? []);
+  return [...new Set(names)];
 }
 
 /** Where a refspec takes a ref. Undefined if it does not match. */
@@ -91,8 +112,10 @@ function pairsOf(refspec: string, state: PushState, remote: string): [string, st
       .map((name) => [name, name]);
   }
   if (refspec.includes("*")) {
-    const pairs = [...state.refs.keys()].map((ref): [string, string] => [ref, mapped(refspec, ref) ?? ""]);
-    return pairs.filter(([, destination]) => destination !== "");
+    return [...state.refs.keys()].flatMap((ref) => {
+      const destination = mapped(refspec, ref);
+      return destination ? [[ref, destination]] : [];
+    });
   }
   const [source = "", destination] = refspec.replaceAll(CURRENT_BRANCH, state.branch ?? "HEAD").split(":");
   if (destination !== undefined) return [[source, destination]];

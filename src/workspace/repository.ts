@@ -5,16 +5,26 @@ import { LIMITS } from "../policy/limits.ts";
 import { isWithin } from "../policy/paths.ts";
 import type { Place } from "../shell/analysis.ts";
 import { hasProject } from "../shell/paths.ts";
-import { contentOf } from "./disk.ts";
-import { filtersOf, type GitOptions, git, gitBytes, gitRecords, linesOf } from "./git.ts";
-import { ancestorsOf } from "./names.ts";
-import { lookingAt, type Refs, readRefs } from "./refs.ts";
+import { textAt } from "./disk.ts";
+import { type GitOptions, git, gitBytes, gitRecords, linesOf, programsOf } from "./git.ts";
+import { gitFolderOf, OPERATION_REFS } from "./git-folder.ts";
+import { upFrom } from "./names.ts";
 
 /** A path that differs from HEAD. Both values are `mode oid`, or empty. */
 export interface Dirty {
   head: string;
   /** During a conflict, one line for each stage, ending in its number. `INTENT` after `git add -N`. */
   index: string;
+}
+
+export interface Refs {
+  /** Branches and tags, by their full names. Under reftable, also the state of a merge or a pick. */
+  refs: Record<string, string>;
+  /** Branches that another worktree has checked out. What happens to them is its doing. */
+  elsewhere: string[];
+  remotes: string[];
+  /** One `oid message` to a line, the oldest first. */
+  stash: string;
 }
 
 export interface Repository extends Refs {
@@ -32,13 +42,16 @@ export interface Repository extends Refs {
 }
 
 export const INTENT: string = "intent-to-add";
-export const GITLINK: string = "160000";
+const GITLINK = "160000";
 
 // biome-ignore format: flags read better on one line
 const STATUS = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty"];
 
 const blobOf = (mode = "", oid = ""): string => (/^0+$/.test(mode) ? "" : `${mode} ${oid}`);
 export const oidsIn = (text: string): string[] => text.match(/(?<=^|^\S+ )[0-9a-f]{40,64}\b/gm) ?? [];
+
+/** Whether any of these values of the index or a tree is a submodule. */
+export const hasGitlink = (...values: string[]): boolean => values.join().includes(`${GITLINK} `);
 
 /** HEAD as the value of a change. */
 export const headOf = ({ branch, commit }: Repository): string => `${branch} ${commit}`;
@@ -55,17 +68,50 @@ function dirtyIn(line: string): [string, Dirty] {
 }
 
 export const isRepository = (folder: string): boolean => existsSync(join(folder, ".git"));
-export const repositoryAt = (path: string): string | undefined => [path, ...ancestorsOf(path)].find(isRepository);
+export const repositoryAt = (path: string): string | undefined => upFrom(path).find(isRepository);
+
+/** A home or system folder is none, even if git tracks it. */
+export const isProject = (root: string, place: Place): boolean => hasProject({ ...place, root });
 
 /** The repository that has a path, unless that is a home folder. */
 export function repositoryOf(path: string, place: Place): string | undefined {
   const root = repositoryAt(dirname(path));
-  return root !== undefined && hasProject({ ...place, root }) ? root : undefined;
+  return root && isProject(root, place) ? root : undefined;
+}
+
+/** A broken `.git` never makes git fall back on a repository further up. */
+function look(root: string, args: string[], signal?: AbortSignal): Promise<string> {
+  return git(root, args, { signal, env: { GIT_CEILING_DIRECTORIES: dirname(root) }, isFrequent: true });
+}
+
+/** With git's other format these are files, and are saved as such. */
+async function operationRefs(root: string, signal?: AbortSignal): Promise<Refs["refs"]> {
+  if (!existsSync(join(gitFolderOf(root), "reftable"))) return {};
+  const answers = await git(root, ["cat-file", "--batch-check=%(objectname)"], { lines: OPERATION_REFS, signal });
+  const pairs = linesOf(answers).map((oid, at) => [OPERATION_REFS[at], oid] as const);
+  return Object.fromEntries(pairs.filter(([, oid]) => /^[0-9a-f]+$/.test(oid)));
+}
+
+export async function readRefs(root: string, signal?: AbortSignal): Promise<Refs> {
+  const format = "--format=%(objectname)%00%(refname)%00%(HEAD)%00%(worktreepath)";
+  const query = ["for-each-ref", format, "refs/heads", "refs/tags", "refs/remotes", "refs/stash"];
+  const listed = await look(root, query, signal);
+  const found: Refs = { refs: await operationRefs(root, signal), elsewhere: [], remotes: [], stash: "" };
+  for (const line of linesOf(listed)) {
+    const [oid = "", name = "", here, worktree] = line.split("\0");
+    if (name === "refs/stash") {
+      const log = await look(root, ["log", "-g", "--no-show-signature", "--format=%H %gs", name, "--"], signal);
+      found.stash = linesOf(log).reverse().join("\n");
+    } else if (name.startsWith("refs/remotes/")) found.remotes.push(oid);
+    else if (name.startsWith("refs/")) found.refs[name] = oid;
+    if (worktree && here !== "*") found.elsewhere.push(name);
+  }
+  return found;
 }
 
 /** Rejects if git cannot read it. */
 export async function readRepository(root: string, signal?: AbortSignal): Promise<Repository> {
-  const [status, refs] = await Promise.all([git(root, STATUS, lookingAt(root, signal)), readRefs(root, signal)]);
+  const [status, refs] = await Promise.all([look(root, STATUS, signal), readRefs(root, signal)]);
   const found: Repository = { root, branch: "HEAD", commit: "", dirty: [], untracked: [], ignored: [], ...refs };
   for (const line of status.split("\0")) {
     if (line.startsWith("? ")) found.untracked.push(line.slice(2));
@@ -80,10 +126,11 @@ export async function readRepository(root: string, signal?: AbortSignal): Promis
 
 /** The committed files of which git may hold only a part, such as a notebook without its outputs. LFS keeps all. */
 export async function filteredIn(root: string, signal?: AbortSignal): Promise<string[]> {
-  const filters = (await filtersOf(root, signal)).filter((name) => name !== "lfs" && /^[\w.-]+$/.test(name));
-  if (filters.length === 0) return [];
-  const patterns = filters.map((name) => `:(attr:filter=${name})`);
-  return gitRecords(root, ["ls-files", "-z", "--", ...patterns], { signal, env: { GIT_LITERAL_PATHSPECS: "0" } });
+  const { filters } = await programsOf(root, { signal });
+  const names = filters.filter((name) => name !== "lfs" && /^[\w.-]+$/.test(name));
+  if (names.length === 0) return [];
+  const patterns = names.map((name) => `:(attr:filter=${name})`);
+  return gitRecords(root, ["ls-files", "-z", "--", ...patterns], { signal, hasGlobs: true });
 }
 
 /** An entry of the index. `flag` is `H` for a file that git watches, and `S` for one that it leaves off the disk. */
@@ -103,21 +150,18 @@ export async function readIndex(root: string, options?: GitOptions): Promise<Map
 }
 
 /** The size of each of these objects that git has. */
-export async function objectSizes(
-  folder: string,
-  oids: readonly string[],
-  options?: GitOptions,
-): Promise<Map<string, number>> {
+export async function objectSizes(folder: string, oids: string[], options?: GitOptions): Promise<Map<string, number>> {
   if (oids.length === 0) return new Map();
   const query = ["cat-file", "--batch-check=%(objectname) %(objectsize)"];
-  const answers = await git(folder, query, { ...options, input: `${oids.join("\n")}\n` });
-  return new Map([...answers.matchAll(/^(\w+) (\d+)$/gm)].map(([, oid = "", size]) => [oid, Number(size)]));
+  const answers = await git(folder, query, { ...options, lines: oids });
+  const found = [...answers.matchAll(/^(\w+) (\d+)$/gm)];
+  return new Map(found.map(([, oid = "", size]) => [oid, Number(size)]));
 }
 
 /** What `rev-list` and its like read: the commits that `wanted` lead to and `held` do not. */
-export function rangeOf(wanted: readonly string[], held: readonly string[]): string {
+export function rangeOf(wanted: readonly string[], held: readonly string[]): string[] {
   const excluded = held.filter(Boolean).map((oid) => `^${oid}`);
-  return `${[...new Set([...wanted.filter(Boolean), ...excluded])].join("\n")}\n`;
+  return [...wanted.filter(Boolean), ...new Set(excluded)];
 }
 
 /** The newest of the commits that `wanted` lead to and `held` do not. */
@@ -129,7 +173,7 @@ export async function commitsOnlyIn(
 ): Promise<string[]> {
   if (wanted.every((oid) => held.includes(oid))) return [];
   const args = ["rev-list", "--ignore-missing", `--max-count=${LIMITS.undoCommits}`, "--stdin"];
-  return linesOf(await git(root, args, { input: rangeOf(wanted, held), signal }));
+  return linesOf(await git(root, args, { lines: rangeOf(wanted, held), signal }));
 }
 
 /** The files that these commits change. Of a merge or a stash, those that differ from all its parents. */
@@ -139,15 +183,14 @@ export async function namesChangedBy(
   signal?: AbortSignal,
 ): Promise<string[]> {
   const args = ["diff-tree", "--stdin", "-r", "-c", "-z", "--root", "--name-only", "--no-commit-id", "--no-renames"];
-  return commits.length > 0 ? gitRecords(root, args, { input: `${commits.join("\n")}\n`, signal }) : [];
+  return commits.length > 0 ? gitRecords(root, args, { lines: commits, signal }) : [];
 }
 
 /** The folders of its submodules that are checked out. */
 export function submodulesOf(root: string): string[] {
-  const listed = contentOf(join(root, ".gitmodules"))?.toString() ?? "";
-  const values = [...listed.matchAll(/^[ \t]*path[ \t]*=[ \t]*(?:"(.*?)"|([^#;\n]*))/gim)];
-  const folders = values.map(([, quoted, plain = ""]) => resolve(root, quoted ?? plain.trim()));
-  return folders.filter((folder) => folder !== root && isWithin(root, folder) && isRepository(folder));
+  const values = textAt(join(root, ".gitmodules")).matchAll(/^[ \t]*path[ \t]*=[ \t]*(?:"(.*?)"|([^#;\n]*))/gim);
+  const folders = [...values].map(([, quoted, plain = ""]) => resolve(root, quoted ?? plain.trim()));
+  return folders.filter((folder) => folder !== root && isWithin(root, folder)).filter(isRepository);
 }
 
 /** Each path that differs between two commits, with its blob in both. An empty commit stands for no files. */
@@ -174,6 +217,8 @@ export function tipsOf({ refs, stash }: Pick<Refs, "refs" | "stash">): string[] 
   return [...Object.values(refs), ...oidsIn(stash)];
 }
 
+export const dirtyPathsOf = ({ root, dirty }: Repository): string[] => dirty.map(([name]) => join(root, name));
+
 /** The contents that only the index holds. */
 export function stagedIn({ dirty }: Repository): string[] {
   const staged = dirty.filter(([, { head, index }]) => head !== index && !index.startsWith(GITLINK));
@@ -192,7 +237,7 @@ export async function packOf(
   if (needed.length === 0) return undefined;
   // In a partial clone, what the remote has promised is not here, and need not be saved.
   const args = ["pack-objects", "--revs", "--stdout", "-q", "--missing=allow-promisor"];
-  const pack = await gitBytes(root, args, { ...options, input: rangeOf(needed, held) });
+  const pack = await gitBytes(root, args, { ...options, lines: rangeOf(needed, held) });
   const objects = pack.readUInt32BE(8);
   return objects > 0 ? pack : undefined;
 }

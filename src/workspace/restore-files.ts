@@ -1,9 +1,9 @@
 // Writes and removes files. Each function looks first, so it may be called twice, and throws at what it must not touch.
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { exists, statOf } from "./disk.ts";
+import { entriesIn, exists, statOf } from "./disk.ts";
 import { raw } from "./names.ts";
-import { type Entry, type FileChange, ownerOf, sameContent, sameEntry } from "./records.ts";
+import { type Entry, type FileChange, isDeletion, ownerOf, sameContent, sameEntry } from "./records.ts";
 import { Scan } from "./scan.ts";
 import { contentAt, copyFile, type UndoStore } from "./store.ts";
 import { BELOW_LINK, CHANGED_SINCE } from "./ties/undoing.ts";
@@ -14,9 +14,9 @@ const look = (store: UndoStore, path: string): Promise<Entry> => new Scan(store)
 
 /** A folder goes if it is empty, or holds only what an installer or a compiler has put there since. */
 function removeFolder(folder: string): void {
-  const left = fs.readdirSync(raw(folder), { withFileTypes: true });
-  if (left.every((entry) => entry.isDirectory() && isRemade(join(folder, entry.name))))
-    for (const { name } of left) fs.rmSync(raw(join(folder, name)), { recursive: true });
+  const left = entriesIn(folder) ?? [];
+  const isAllRemade = left.every(({ path, isFolder }) => isFolder && isRemade(path));
+  if (isAllRemade) for (const { path } of left) fs.rmSync(raw(path), { recursive: true });
   fs.rmdirSync(raw(folder));
 }
 
@@ -86,12 +86,12 @@ export async function write(store: UndoStore, changes: readonly FileChange[], id
   const drafts = new Map<string, FileChange>();
   try {
     for (const [at, change] of changes.entries()) {
-      if (change.after.kind === "absent" || !(await isDue(store, change))) continue;
+      if (isDeletion(change) || !(await isDue(store, change))) continue;
       const draft = join(dirname(change.path), `.pi-jev-${id}-${at}.tmp`);
       drafts.set(draft, change);
       await writeDraft(store, change, draft);
     }
-    for (const change of changes) if (change.after.kind === "absent") await clear(store, change);
+    for (const change of changes) if (isDeletion(change)) await clear(store, change);
     for (const [draft, { path }] of drafts) fs.renameSync(raw(draft), raw(path));
   } finally {
     for (const draft of drafts.keys()) fs.rmSync(raw(draft), { force: true });

@@ -1,6 +1,6 @@
 // Writes refs, stashes and the index.
 import { readGitState } from "./draft.ts";
-import { git, linesOf } from "./git.ts";
+import { git, linesOf, linesOnlyIn } from "./git.ts";
 import type { GitChange } from "./records.ts";
 import { INTENT, oidsIn } from "./repository.ts";
 import { CHANGED_SINCE } from "./ties/undoing.ts";
@@ -25,7 +25,8 @@ function setHead({ root, after }: GitChange): Promise<string> {
 /** Git can add a stash only on top, so those above the first difference are taken off and put back. */
 async function setStash({ root, before, after }: GitChange, present: string): Promise<void> {
   const now = linesOf(present);
-  const goal = [...new Set([...linesOf(after), ...now.filter((line) => !linesOf(before).includes(line))])];
+  const madeSince = linesOnlyIn(present, before);
+  const goal = [...new Set(linesOf(after).concat(madeSince))];
   for (const oid of oidsIn(goal.join("\n"))) await git(root, ["cat-file", "commit", oid]);
   const differsAt = now.findIndex((line, at) => line !== goal[at]);
   const kept = differsAt < 0 ? now.length : differsAt;
@@ -37,21 +38,20 @@ async function setStash({ root, before, after }: GitChange, present: string): Pr
 }
 
 async function setIndex(root: string, changes: GitChange[]): Promise<void> {
-  const namesOf = (some: GitChange[]): string => some.map(({ name }) => `${name}\0`).join("");
   const format = (await git(root, ["rev-parse", "--show-object-format"])).trim();
   const removal = `0 ${"0".repeat(format === "sha256" ? 64 : 40)}`;
-  const added = changes.filter(({ after }) => after !== INTENT);
-  const lines = [
-    ...changes.map(({ name }) => `${removal}\t${name}\0`),
-    ...added.flatMap(({ name, after }) => linesOf(after).map((entry) => `${entry}\t${name}\0`)),
-  ];
-  await git(root, ["update-index", "-z", "--index-info"], { input: lines.join("") });
+  const records = changes.map(({ name }) => `${removal}\t${name}`);
+  for (const { name, after } of changes)
+    if (after !== INTENT) for (const entry of linesOf(after)) records.push(`${entry}\t${name}`);
+  await git(root, ["update-index", "-z", "--index-info"], { records });
 
-  const offDisk = namesOf(added.filter(({ sparse, after }) => sparse && /^\d+ \w+$/.test(after)));
-  if (offDisk) await git(root, ["update-index", "-z", "--skip-worktree", "--stdin"], { input: offDisk });
-  const intents = namesOf(changes.filter(({ after }) => after === INTENT));
-  if (intents)
-    await git(root, ["add", "-N", "-f", "--pathspec-from-file=-", "--pathspec-file-nul"], { input: intents });
+  const runOn = async (some: GitChange[], args: string[]): Promise<void> => {
+    if (some.length > 0) await git(root, args, { records: some.map(({ name }) => name) });
+  };
+  const offDisk = changes.filter(({ sparse, after }) => sparse && /^\d+ \w+$/.test(after));
+  await runOn(offDisk, ["update-index", "-z", "--skip-worktree", "--stdin"]);
+  const intents = changes.filter(({ after }) => after === INTENT);
+  await runOn(intents, ["add", "-N", "-f", "--pathspec-from-file=-", "--pathspec-file-nul"]);
 }
 
 export async function restoreGit(root: string, changes: GitChange[], attempt: Attempt): Promise<void> {

@@ -1,12 +1,11 @@
 // Looks at files, and copies them into the store within a budget.
-import * as fs from "node:fs";
+import type * as fs from "node:fs";
 import { dirname } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { ModuleConfig } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
-import { attempt, statOf } from "./disk.ts";
-import { nameOf, raw } from "./names.ts";
+import { attempt, statOf, targetOf } from "./disk.ts";
 import { ABSENT, type Entry, type Skip } from "./records.ts";
 import { type Content, contentAt, MIB, type UndoStore } from "./store.ts";
 
@@ -41,7 +40,6 @@ const hashes = new LRUCache<string, string>({ maxSize: LIMITS.undoFiles, sizeCal
 const isSettled = ({ ctimeMs }: fs.Stats): boolean => Date.now() - ctimeMs > SETTLED_MS;
 export const stampOf = ({ dev, ino, size, mtimeMs, ctimeMs }: fs.Stats): string =>
   [dev, ino, size, mtimeMs, ctimeMs].join();
-export const sizeIn = (stamp: string): number => Number(stamp.split(",")[2]);
 const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? "";
 
 /** One pass over some files. */
@@ -49,14 +47,14 @@ export class Scan {
   /** The size of the files copied, or found to have a copy. */
   bytes = 0;
   budget: Budget;
-  readonly #store: UndoStore;
+  readonly store: UndoStore;
   readonly #plainFolders = new Map<string, boolean>();
   #freeBytes: number | undefined;
   #turnAt = performance.now();
 
   /** What the budget leaves out is unlimited. */
   constructor(store: UndoStore, budget: Partial<Budget> = {}) {
-    this.#store = store;
+    this.store = store;
     this.budget = { fileBytes: Infinity, totalBytes: Infinity, deadline: Infinity, ...budget };
   }
 
@@ -71,9 +69,10 @@ export class Scan {
 
   /** Whether it is a folder, and no link leads to it. How its name is spelled makes no difference. */
   isPlainFolder(folder: string): boolean {
-    const isPlain = this.#plainFolders.get(folder) ?? (dirname(folder) === folder || this.stat(folder)?.isDirectory());
-    this.#plainFolders.set(folder, isPlain === true);
-    return isPlain === true;
+    if (dirname(folder) === folder) return true;
+    const isPlain = this.#plainFolders.get(folder) ?? this.stat(folder)?.isDirectory() === true;
+    this.#plainFolders.set(folder, isPlain);
+    return isPlain;
   }
 
   /** As `stat`, for where an unreadable path may count as none. */
@@ -106,8 +105,7 @@ export class Scan {
       if (!stats) return ABSENT;
       const common = { mode: stats.mode & 0o7777, owner: `${stats.uid}:${stats.gid}` };
       if (stats.isDirectory()) return { kind: "folder", ...common };
-      if (stats.isSymbolicLink())
-        return { kind: "link", target: nameOf(fs.readlinkSync(raw(path), "buffer")), owner: common.owner };
+      if (stats.isSymbolicLink()) return { kind: "link", target: targetOf(path), owner: common.owner };
       const content = stats.isFile() ? await this.#content(path, stats, copy) : "special";
       return typeof content === "string" ? this.skip(path, content) : { kind: "file", ...content, ...common };
     } catch (error) {
@@ -128,10 +126,10 @@ export class Scan {
     if (copy && this.bytes + size > totalBytes) return "capture-full";
     const known = hashes.get(stampOf(stats));
     let content = known === undefined ? undefined : { hash: known, size };
-    if (!content || (copy && !this.#store.holds(content.hash))) {
+    if (!content || (copy && !this.store.holds(content.hash))) {
       if (this.isLate) return "too-slow";
       if (copy && !this.takeSpace(size)) return "no-space";
-      content = copy ? await this.#store.holdFile(path, size) : await contentAt(path, size);
+      content = copy ? await this.store.holdFile(path, size) : await contentAt(path, size);
       if (isSettled(stats)) hashes.set(stampOf(stats), content.hash);
     }
     if (copy) this.bytes += size;
@@ -140,7 +138,7 @@ export class Scan {
 
   /** Whether the store's disk has room for this much more. */
   takeSpace(bytes: number): boolean {
-    this.#freeBytes ??= this.#store.freeBytes();
+    this.#freeBytes ??= this.store.freeBytes();
     if (bytes > this.#freeBytes) return false;
     this.#freeBytes -= bytes;
     return true;

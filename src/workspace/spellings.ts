@@ -1,9 +1,7 @@
 // Where a disk ignores letter case or Unicode form, git, the agent and the disk may each spell one path differently.
 import { basename, dirname, join } from "node:path";
 import { identityOf, namesIn } from "./disk.ts";
-
-/** The same for all spellings that some disk takes for one name. */
-export const folded = (path: string): string => path.normalize("NFC").toLowerCase();
+import { folded } from "./names.ts";
 
 /** Tried on a name in the folder, or else in the nearest one above it that has a name with letters. */
 function ignoresCase(folder: string): boolean {
@@ -24,22 +22,22 @@ function areOne(first: string, second: string): boolean {
   return !(names.includes(basename(first)) && names.includes(basename(second)));
 }
 
-/** Gives each file one name: the first under which it was met. */
-export class Spellings {
-  readonly #chosen = new Map<string, string>();
-  readonly #byFolded = new Map<string, string[]>();
-
-  of(path: string): string {
-    const folder = dirname(path);
-    const known = folder === path ? path : this.#chosen.get(path);
+/** A function that gives each file one name: the first under which it was met. */
+export function spellings(): (path: string) => string {
+  const chosen = new Map<string, string>();
+  const byFolded = new Map<string, string[]>();
+  return function spelled(path: string): string {
+    const given = dirname(path);
+    const known = given === path ? path : chosen.get(path);
     if (known !== undefined) return known;
-    const chosenFolder = this.of(folder);
-    const own = chosenFolder === folder ? path : join(chosenFolder, basename(path));
+    const folder = spelled(given);
+    const own = folder === given ? path : join(folder, basename(path));
     const key = folded(own);
-    const alike = this.#byFolded.get(key) ?? [];
-    const earlier = alike.find((each) => each === own || (dirname(each) === chosenFolder && areOne(each, own)));
-    if (earlier === undefined) this.#byFolded.set(key, [...alike, own]);
-    this.#chosen.set(path, earlier ?? own);
+    const alike = byFolded.get(key) ?? [];
+    const isSame = (each: string): boolean => each === own || (dirname(each) === folder && areOne(each, own));
+    const earlier = alike.find(isSame);
+    if (earlier === undefined) byFolded.set(key, [...alike, own]);
+    chosen.set(path, earlier ?? own);
     return earlier ?? own;
-  }
+  };
 }

@@ -1,22 +1,22 @@
-// Measures what a call would destroy that git could not give back. Whatever cannot be told throws `Unmeasurable`.
+// Measures what a call would destroy that git could not give back. Whatever cannot be told throws.
 import type { Stats } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";
 import { LIMITS } from "../policy/limits.ts";
 import { isWithin as isSpelledWithin } from "../policy/paths.ts";
 import type { Place } from "../shell/analysis.ts";
-import { classOf, hasProject } from "../shell/paths.ts";
 import { globOf } from "../shell/pattern.ts";
 import { committedContents } from "./contents.ts";
 import { contentOf, listBelow, realEntry, realOf, statOf } from "./disk.ts";
 import { gitRecords } from "./git.ts";
 import { commonFolderOf, gitFolderOf } from "./git-folder.ts";
-import { HistoryStake, Unmeasurable } from "./history-stake.ts";
+import { demand, HistoryStake } from "./history-stake.ts";
 import { linesNotIn } from "./lines.ts";
-import { dotGitOf } from "./names.ts";
+import { dotGitOf, folded, isIgnoreFile } from "./names.ts";
 import {
   commitsOnlyIn,
   filteredIn,
+  isProject,
   isRepository,
   type Repository,
   readRepository,
@@ -25,7 +25,7 @@ import {
   tipsOf,
   treeChanges,
 } from "./repository.ts";
-import { folded } from "./spellings.ts";
+import { isGenerated } from "./worth.ts";
 
 /** Which of the files in a scope a command takes. */
 export type Kind = "changed" | "untracked" | "ignored";
@@ -36,7 +36,6 @@ const DISPOSABLE = /(^|\/)(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\
 
 /** Where a disk ignores letter case, git and the command may spell one path differently. Elsewhere this only counts more. */
 const isWithin = (folder: string, path: string): boolean => isSpelledWithin(folded(folder), folded(path));
-const isIgnoreFile = (path: string): boolean => basename(path) === ".gitignore";
 const isLinkedWorktree = (root: string): boolean => isRepository(root) && commonFolderOf(root) !== gitFolderOf(root);
 
 /** The files at or below a path. */
@@ -47,8 +46,35 @@ export function filesAt(
   const stats = statOf(path);
   if (!stats?.isDirectory()) return stats ? [path] : [];
   const below = listBelow(path, LIMITS.undoFiles, enters);
-  if (!below) throw new Unmeasurable();
+  demand(below);
   return below.filter((each) => !statOf(each)?.isDirectory());
+}
+
+/** A path, or a glob with a pattern in one name. */
+class Scope {
+  /** The real path before any pattern. */
+  readonly base: string;
+  /** The rest. Empty for a plain path. */
+  readonly glob: string;
+  readonly matches: (name: string) => boolean;
+
+  constructor(given: string) {
+    const parts = given.split("/");
+    const globAt = parts.findIndex((part) => /[*?]/.test(part));
+    this.glob = globAt < 0 ? "" : parts.splice(globAt).join("/");
+    const named = realEntry(parts.join("/"));
+    // Whether a link is followed depends on a slash that the analysis does not keep.
+    demand(!statOf(named)?.isSymbolicLink());
+    this.base = realOf(named);
+    const pattern = this.glob.replace(/^\*\*\//, "");
+    demand(!/[[\]{}()!\\/]/.test(pattern));
+    this.matches = this.glob ? picomatch(pattern, { dot: true, nocase: true }) : () => true;
+  }
+
+  readonly has = (path: string): boolean => {
+    const [name = ""] = path.slice(this.base.length + 1).split("/");
+    return isWithin(this.base, path) && this.matches(name);
+  };
 }
 
 /** The sum of what the parts of one command would take. */
@@ -59,7 +85,7 @@ export class Stake {
   /** The files of which the index's content goes too. */
   readonly staged: Set<string> = new Set();
   /** The files and folders within which it destroys. */
-  readonly scopes: string[] = [];
+  readonly #scopes: string[] = [];
   readonly history: HistoryStake;
   /** A part so far removes or changes a `.gitignore`, so what is ignored now may not be by the next part. */
   changesIgnores = false;
@@ -76,54 +102,47 @@ export class Stake {
 
   /** Throws unless git, run in this folder, would work on the project's own repository. */
   assertOwn(folder: string): void {
-    if (repositoryAt(folder) !== this.#place.root || !hasProject(this.#place)) throw new Unmeasurable();
+    demand(repositoryAt(folder) === this.#place.root && isProject(this.#place.root, this.#place));
+  }
+
+  /** Whether it destroys at a path, above it or below it. */
+  reaches(given: string): boolean {
+    const path = realEntry(given);
+    return this.#scopes.some((scope) => isSpelledWithin(scope, path) || isSpelledWithin(path, scope));
   }
 
   /** The files of these kinds in a scope, which may be a glob. `removes`: the command takes committed files too. */
-  async uncommitted(scope: string, kinds: readonly Kind[], removes = false): Promise<string[]> {
+  async uncommitted(given: string, kinds: readonly Kind[], removes = false): Promise<string[]> {
     const { root } = this.#place;
-    const parts = scope.split("/");
-    const globAt = parts.findIndex((part) => /[*?]/.test(part));
-    const named = realEntry(globAt < 0 ? scope : parts.slice(0, globAt).join("/"));
-    const rest = globAt < 0 ? undefined : parts.slice(globAt).join("/");
-    const name = rest?.replace(/^\*\*\//, "");
-    // Whether a link is followed depends on a slash that the analysis does not keep.
-    if (statOf(named)?.isSymbolicLink() || /[[\]{}()!\\]|\//.test(name ?? "")) throw new Unmeasurable();
-    const base = realOf(named);
-    const matches = name === undefined ? () => true : picomatch(name, { dot: true, nocase: true });
-    if (name !== rest) return this.#atAnyDepth(base, matches, kinds);
-    const isInScope = (path: string): boolean =>
-      isWithin(base, path) && matches(path.slice(base.length + 1).split("/")[0] ?? "");
-    this.scopes.push(base);
-    if (!hasProject({ ...this.#place, root: base })) throw new Unmeasurable();
-    if (rest === undefined && !isSpelledWithin(base, root) && isLinkedWorktree(base)) return this.#inWorktree(base);
+    const scope = new Scope(given);
+    const { base, glob } = scope;
+    if (glob.startsWith("**/")) return this.#atAnyDepth(scope, kinds);
+    this.#scopes.push(base);
+    demand(isProject(base, this.#place));
+    if (!glob && !isSpelledWithin(base, root) && isLinkedWorktree(base)) return this.#inWorktree(base);
     if (!isSpelledWithin(root, base) || !isRepository(root)) {
       // Nothing is known to be committed here, so all of it counts, and an empty answer is no all-clear.
-      const all = filesAt(base, () => true).filter(isInScope);
-      if (all.length === 0 && statOf(base)) throw new Unmeasurable();
+      const all = filesAt(base, () => true).filter(scope.has);
+      demand(all.length > 0 || !statOf(base));
       return all;
     }
 
     this.assertOwn(base);
-    const repository = await this.#repository();
-    const { dirty, ignored } = repository;
-    if (submodulesOf(root).some(isInScope)) throw new Unmeasurable();
-    const ignoredNames = new Set(ignored);
-    const isDisposable = (name: string): boolean => ignoredNames.has(name) && DISPOSABLE.test(name);
+    demand(!submodulesOf(root).some(scope.has));
     const files: string[] = [];
     for (const kind of kinds) {
-      const names =
-        kind === "changed" ? [...dirty.map(([name]) => name), ...(await this.#unwatched(base))] : repository[kind];
-      const paths = names.filter((name) => !isDisposable(name)).map((name) => resolve(root, name));
-      const reached = paths.flatMap((path) => (isWithin(path, base) ? [base] : [path].filter(isInScope)));
-      for (const file of reached.flatMap((path) => filesAt(path))) {
-        files.push(file);
-        this.kinds.set(file, kind);
+      for (const name of await this.#namesOf(kind, base)) {
+        const path = resolve(root, name);
+        // Git lists an ignored folder as one entry, which may hold the whole scope.
+        const reached = isWithin(path, base) ? base : path;
+        if (reached !== base && !scope.has(path)) continue;
+        for (const file of filesAt(reached)) {
+          files.push(file);
+          this.kinds.set(file, kind);
+        }
       }
     }
-    // A shell's `*` passes over names that begin with a dot.
-    const isTaken = (path: string): boolean => isInScope(path) && (dirname(path) !== base || !rest?.startsWith("*"));
-    return [...files.filter(isInScope), ...(removes ? this.#unlisted(base, isTaken) : [])];
+    return files.filter(scope.has).concat(removes ? this.#unlisted(scope) : []);
   }
 
   add(path: string, kind: Kind): void {
@@ -138,7 +157,7 @@ export class Stake {
   /** For a path as git reads it, in which a star also stands for folders. */
   async addPathspec(pathspec: string, kinds: readonly Kind[]): Promise<void> {
     const base = pathspec.replace(/\/[^/]*\*.*$/, "");
-    if (base !== pathspec && realOf(base) !== base) throw new Unmeasurable();
+    demand(base === pathspec || realOf(base) === base);
     const glob = folded(pathspec).replaceAll("**/", "*");
     const spelling = globOf(`${glob}|${glob}/*`);
     const matches = (path: string): boolean => base === pathspec || spelling.test(folded(path));
@@ -183,7 +202,8 @@ export class Stake {
   /** The lines of its text files that HEAD does not have. */
   async lines(): Promise<number> {
     const isSmall = (stats: Stats | undefined) => stats?.isFile() && stats.size <= LIMITS.undoDiffBytes;
-    const paths = [...this.files].slice(0, LIMITS.undoWeighedFiles).filter((path) => isSmall(statOf(path)));
+    const weighed = [...this.files].slice(0, LIMITS.undoWeighedFiles);
+    const paths = weighed.filter((path) => isSmall(statOf(path)));
     const committed = await committedContents(this.#place.root, paths);
     let lines = 0;
     for (const path of paths) {
@@ -204,12 +224,13 @@ export class Stake {
   }
 
   /** The files below a folder that have a matching name, or lie in a folder that has. */
-  async #atAnyDepth(base: string, matches: (name: string) => boolean, kinds: readonly Kind[]): Promise<string[]> {
-    const namesOf = (path: string): string[] => path.slice(dirname(base).length + 1).split("/");
-    const found = new Set(filesAt(base).filter((path) => namesOf(path).some((name) => matches(name))));
-    const isUnlisted = (path: string): boolean =>
-      Boolean(dotGitOf(path)) || repositoryAt(dirname(path)) !== repositoryAt(base);
-    if ([...found].some(isUnlisted)) throw new Unmeasurable();
+  async #atAnyDepth({ base, matches }: Scope, kinds: readonly Kind[]): Promise<string[]> {
+    const isFound = (path: string): boolean => {
+      const names = path.slice(dirname(base).length + 1).split("/");
+      return names.some((name) => matches(name));
+    };
+    const found = new Set(filesAt(base).filter(isFound));
+    for (const path of found) demand(!dotGitOf(path) && repositoryAt(dirname(path)) === repositoryAt(base));
     return (await this.uncommitted(base, kinds)).filter((path) => found.has(path));
   }
 
@@ -219,28 +240,38 @@ export class Stake {
     const inner = new Stake(place, this.#signal);
     const [repository] = await Promise.all([inner.#repository(), this.#repository()]);
     const held = [...tipsOf(repository), ...repository.remotes];
-    if ((await commitsOnlyIn(root, [repository.commit], held, this.#signal)).length > 0) throw new Unmeasurable();
+    demand((await commitsOnlyIn(root, [repository.commit], held, this.#signal)).length === 0);
     const files = await inner.uncommitted(root, ALL_KINDS);
-    return files.filter((path) => inner.kinds.get(path) !== "ignored" || classOf(path, place) !== "generated");
+    return files.filter((path) => inner.kinds.get(path) !== "ignored" || !isGenerated(path, place));
   }
 
   /** The files of the repositories below a folder. Git lists no `.git`, nor what lies in a committed pointer to one. */
-  #unlisted(base: string, isTaken: (path: string) => boolean): string[] {
-    const own = join(this.#place.root, ".git");
-    const enters = (path: string): boolean => basename(path) !== ".git" && !DISPOSABLE.test(basename(path));
-    const isEntered = statOf(base)?.isDirectory() && !DISPOSABLE.test(base.slice(this.#place.root.length));
+  #unlisted({ base, glob, has }: Scope): string[] {
+    const { root } = this.#place;
+    const way = base.slice(root.length);
+    const isDotGit = (path: string): boolean => basename(path) === ".git";
+    const enters = (path: string): boolean => !isDotGit(path) && !DISPOSABLE.test(basename(path));
+    const isEntered = statOf(base)?.isDirectory() && !DISPOSABLE.test(way);
     const below = isEntered ? listBelow(base, LIMITS.undoFiles, enters) : [];
-    if (!below || base.slice(this.#place.root.length).split("/").includes(".git")) throw new Unmeasurable();
-    const taken = [base, ...below].filter((path) => (isIgnoreFile(path) || basename(path) === ".git") && isTaken(path));
-    if (taken.includes(own)) throw new Unmeasurable();
-    this.changesIgnores ||= taken.some(isIgnoreFile);
-    return taken.filter((path) => !isIgnoreFile(path)).flatMap((path) => filesAt(dirname(path)));
+    demand(below && !dotGitOf(way));
+    // A shell's `*` passes over names that begin with a dot.
+    const isTaken = (path: string): boolean => has(path) && !(glob.startsWith("*") && dirname(path) === base);
+    const all = [base, ...below];
+    const histories = all.filter(isDotGit).filter(isTaken);
+    demand(!histories.includes(join(root, ".git")));
+    this.changesIgnores ||= all.filter(isIgnoreFile).some(isTaken);
+    return histories.flatMap((path) => filesAt(dirname(path)));
   }
 
-  /** Files whose changes git does not report: behind a clean filter, or marked `assume-unchanged` or `skip-worktree`. */
-  async #unwatched(scope: string): Promise<string[]> {
-    const listed = await gitRecords(this.#place.root, ["ls-files", "-v", "-z", "--", scope], { signal: this.#signal });
-    const marked = listed.filter((line) => /^[a-zS] /.test(line)).map((line) => line.slice(2));
-    return [...marked, ...(await filteredIn(this.#place.root, this.#signal))];
+  /** Git's names for the files and folders of one kind, caches aside. */
+  async #namesOf(kind: Kind, base: string): Promise<string[]> {
+    const { root, dirty, untracked, ignored } = await this.#repository();
+    if (kind === "untracked") return untracked;
+    if (kind === "ignored") return ignored.filter((name) => !DISPOSABLE.test(name));
+    // Git reports no change behind a clean filter, nor to a file marked `assume-unchanged` or `skip-worktree`.
+    const listed = await gitRecords(root, ["ls-files", "-v", "-z", "--", base], { signal: this.#signal });
+    const marked = listed.filter((line) => /^[a-zS] /.test(line));
+    const unwatched = marked.map((line) => line.slice(2)).concat(await filteredIn(root, this.#signal));
+    return dirty.map(([name]) => name).concat(unwatched);
   }
 }

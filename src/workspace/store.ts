@@ -48,6 +48,9 @@ export function copyFile(from: string, to: string): Promise<void> {
   return fs.promises.copyFile(raw(from), raw(to), fs.constants.COPYFILE_FICLONE);
 }
 
+/** A step's file is named by its time. */
+export const timeOf = (name: string): number => Number.parseInt(name, 10);
+
 /** A step's file. Without `step`, it is damaged or of another format. */
 export interface StepFile {
   file: string;
@@ -161,9 +164,8 @@ export class UndoStore {
     const objects = join(this.folder, "objects");
     makePrivateFolder(objects);
     // What a step left in its files is kept while there is room, to tell it from later edits.
-    for (const hash of new Set(
-      [...hashesIn(step), ...hashesOn("after", step.changes)].filter((each) => this.holds(each)),
-    )) {
+    for (const hash of [...hashesIn(step), ...hashesOn("after", step.changes)]) {
+      if (!this.holds(hash)) continue;
       const now = new Date();
       fs.utimesSync(join(this.#held, hash), now, now);
       fs.renameSync(join(this.#held, hash), join(objects, hash));
@@ -192,7 +194,8 @@ export class UndoStore {
 
   /** A time for a new step that sorts after all others, even if the clock was set back. */
   nextTime(): number {
-    return Math.max(Date.now(), Number.parseInt(sortedNamesIn(this.#steps).at(-1) ?? "0", 10) + 1);
+    const latest = sortedNamesIn(this.#steps).at(-1) ?? "0";
+    return Math.max(Date.now(), timeOf(latest) + 1);
   }
 
   /** Writes down the capture of a call that is about to run, so that it outlasts a crash. */
@@ -231,9 +234,7 @@ export class UndoStore {
   }
 
   #stepFiles(since: number): StepFile[] {
-    const names = sortedNamesIn(this.#steps).filter(
-      (name) => name.endsWith(".json") && Number.parseInt(name, 10) >= since,
-    );
+    const names = sortedNamesIn(this.#steps).filter((name) => name.endsWith(".json") && timeOf(name) >= since);
     return names.map((name) => readStep(join(this.#steps, name)));
   }
 

@@ -6,7 +6,7 @@ import { statOf } from "./disk.ts";
 import { isAlive } from "./processes.ts";
 import { hashesIn, hashesOn, isFileChange } from "./records.ts";
 import type { Caps } from "./scan.ts";
-import { MIB, readStep, remove, type StepFile, sortedNamesIn, type UndoStore } from "./store.ts";
+import { MIB, readStep, remove, type StepFile, sortedNamesIn, timeOf, type UndoStore } from "./store.ts";
 
 /** One step's claim on the store. */
 interface Claim {
@@ -26,7 +26,9 @@ const DAY_MS = 86_400_000;
 const GRACE_MS = 10_000;
 const STEPS_PER_TURN = 64;
 
-const sizeOf = (path: string): number => statOf(path)?.size ?? 0;
+function bytesIn(files: readonly string[]): number {
+  return files.reduce((sum, file) => sum + (statOf(file)?.size ?? 0), 0);
+}
 
 function claimOf({ file, step, text }: StepFile, at: number): Claim {
   if (!step) {
@@ -35,10 +37,8 @@ function claimOf({ file, step, text }: StepFile, at: number): Claim {
     return { file, at, prompt: file, all, work: all, results: [] };
   }
   const { changes, prompt, promised } = step;
-  const work = hashesIn({
-    ...step,
-    changes: changes.filter((each) => !isFileChange(each) || each.worth !== "ignored"),
-  });
+  const ofWork = changes.filter((each) => !isFileChange(each) || each.worth !== "ignored");
+  const work = hashesIn({ ...step, changes: ofWork });
   return { file, at, prompt: prompt || file, promised, all: hashesIn(step), work, results: hashesOn("after", changes) };
 }
 
@@ -48,7 +48,7 @@ async function claimsIn({ folder }: UndoStore): Promise<Claim[]> {
   const claims: Claim[] = [];
   for (const project of sortedNamesIn(steps)) {
     for (const name of sortedNamesIn(join(steps, project))) {
-      claims.push(claimOf(readStep(join(steps, project, name)), Number.parseInt(name, 10)));
+      claims.push(claimOf(readStep(join(steps, project, name)), timeOf(name)));
       if (claims.length % STEPS_PER_TURN === 0) await nextTurn();
     }
   }
@@ -58,7 +58,7 @@ async function claimsIn({ folder }: UndoStore): Promise<Claim[]> {
 /** The room that earlier promises take. */
 export async function promisedBytes(store: UndoStore): Promise<number> {
   const hashes = new Set((await claimsIn(store)).flatMap(({ promised, all }) => (promised ? all : [])));
-  return [...hashes].reduce((sum, hash) => sum + sizeOf(store.fileOf(hash)), 0);
+  return bytesIn([...hashes].map((hash) => store.fileOf(hash)));
 }
 
 function clearAbandoned({ folder }: UndoStore, expiry: number): void {
@@ -75,7 +75,7 @@ function claimsThatStay(claims: readonly Claim[], expiry: number, room: number):
   let [steps, bytes] = [0, 0];
   return prompts.flatMap((own, place) => {
     steps += own.length;
-    bytes += own.reduce((sum, { file }) => sum + sizeOf(file), 0);
+    bytes += bytesIn(own.map(({ file }) => file));
     const fits = place === 0 || (steps <= LIMITS.undoSteps && bytes <= room);
     const isRecent = own.some(({ at }) => at >= expiry);
     return isRecent && (fits || own.some(({ promised }) => promised)) ? own : [];
@@ -98,10 +98,10 @@ export async function sweep(store: UndoStore, { retentionDays, maxTotalMb }: Cap
   for (const claim of claims) if (!staying.has(claim)) remove(claim.file);
 
   const kept = new Set<string>();
-  let room = maxTotalMb * MIB - [...staying].reduce((sum, { file }) => sum + sizeOf(file), 0);
+  let room = maxTotalMb * MIB - bytesIn([...staying].map(({ file }) => file));
   const keep = (hashes: readonly string[], mustStay: boolean): void => {
     const own = new Set(hashes.filter((hash) => !kept.has(hash)));
-    const bytes = [...own].reduce((sum, hash) => sum + sizeOf(join(objects, hash)), 0);
+    const bytes = bytesIn([...own].map((hash) => join(objects, hash)));
     if (bytes > room && !mustStay) return;
     room -= bytes;
     for (const hash of own) kept.add(hash);

@@ -1,9 +1,19 @@
 // Every content that a file has had in a session's steps, and what the agent made each from. A content that no step
 // accounts for is the user's, so a file that the user has touched needs no record of that.
 
-import { ancestorsOf } from "./names.ts";
-import { sizeOf } from "./originals.ts";
-import { type Entry, type FileChange, isFileChange, isGitChange, type Step } from "./records.ts";
+import { dirname } from "node:path";
+import { liesIn, pathsOf } from "./names.ts";
+import {
+  changesTo,
+  type Entry,
+  type FileChange,
+  isCallsOwn,
+  isDeletion,
+  isFileChange,
+  isGitChange,
+  type Step,
+  shrinks,
+} from "./records.ts";
 import { oidsIn } from "./repository.ts";
 
 /** One step, as the maker of versions and commits. */
@@ -37,20 +47,16 @@ function contentIdOf(entry: Entry): string | undefined {
   return entry.kind === "skipped" ? entry.stamp : undefined;
 }
 
-const isCallsOwn = ({ by, writer }: Step["changes"][number]): boolean => by === undefined && writer === undefined;
-
 /** A file with no copy has no hash by which its content could be found again, so any change may have taken it elsewhere. */
-function isSource({ before, after, worth }: FileChange): boolean {
-  const hasLostContent = after.kind === "absent" || sizeOf(after) < sizeOf(before);
-  return worth === undefined && (hasLostContent || before.kind === "skipped");
+function isSource(change: FileChange): boolean {
+  return change.worth === undefined && (shrinks(change) || change.before.kind === "skipped");
 }
 
 function lendersOf({ changes, repositories }: Step, root: string): string[] {
   const { branches = [], stashes = [] } = repositories?.[root] ?? {};
-  const moved = changes.filter(isGitChange).filter((change) => change.root === root && change.type !== "index");
-  return [
-    ...new Set([...branches, ...stashes, ...moved.flatMap(({ before, after }) => oidsIn(`${before}\n${after}`))]),
-  ];
+  const moved = changesTo(root, changes).filter(({ type }) => type !== "index");
+  const tips = moved.flatMap(({ before, after }) => oidsIn(`${before}\n${after}`));
+  return [...new Set(branches.concat(stashes, tips))];
 }
 
 export class Versions {
@@ -79,7 +85,7 @@ export class Versions {
   }
 
   isInMadeFolder(path: string): boolean {
-    return [...ancestorsOf(path)].some((folder) => this.#madeFolders.has(folder));
+    return liesIn(this.#madeFolders, dirname(path));
   }
 
   find(path: string, entry: Entry): Version | undefined {
@@ -91,14 +97,15 @@ export class Versions {
     const files = step.changes.filter(isFileChange);
     const earlier = new Map(files.map((change) => [change, this.#note(change.path, change.before)]));
     const unchanged = Object.entries(step.unchanged ?? {}).flatMap(([path, entry]) => this.#note(path, entry));
-    const sources = [...unchanged, ...files.filter(isSource).flatMap((change) => earlier.get(change) ?? [])];
+    const taken = files.filter(isSource);
+    const sources = unchanged.concat(taken.flatMap((change) => earlier.get(change) ?? []));
     const making: Making = { step, order: 0, sources, lenders: lendersOf(step, this.#root) };
     const used = [...earlier.values()].flat();
     this.#noteHead(step, [...used, ...unchanged]);
     for (const commit of making.lenders) this.commits.add(commit);
 
-    const hasDeletedSource = files.some((change) => isSource(change) && change.after.kind === "absent");
-    const deleted = new Set(files.filter(({ after }) => after.kind === "absent").map(({ path }) => path));
+    const hasDeletedSource = taken.some(isDeletion);
+    const deleted = new Set(pathsOf(files.filter(isDeletion)));
     const byContent = Map.groupBy(used, ({ entry }) => contentIdOf(entry));
     // After a crash, the comparison also saw whatever was done before the next Pi started.
     for (const change of step.interrupted ? [] : files.filter(isCallsOwn)) {
@@ -128,7 +135,7 @@ export class Versions {
   }
 
   #noteHead({ changes, repositories }: Step, used: readonly Version[]): void {
-    const moved = changes.filter(isGitChange).find(({ type, root }) => type === "head" && root === this.#root);
+    const [moved] = changesTo(this.#root, changes, "head");
     const head = moved?.before ?? repositories?.[this.#root]?.head;
     for (const version of used) this.#awaitingHead.push(version);
     if (head === undefined) return;

@@ -1,7 +1,7 @@
 import type { Place } from "../shell/analysis.ts";
 import { realOf } from "./disk.ts";
 import type { Caps } from "./scan.ts";
-import type { UndoStore } from "./store.ts";
+import { UndoStore } from "./store.ts";
 
 /** A project, and where its copies go. `place` holds no links. */
 export interface Workspace {
@@ -15,7 +15,8 @@ export function realPlace(place: Place): Place {
   return { ...place, cwd: realOf(cwd), root: realOf(root), home: realOf(home), agentDir: realOf(agentDir) };
 }
 
-export function workspaceAt(place: Place, store: (root: string) => UndoStore, caps: Caps): Workspace {
+/** `folder` is the store's. */
+export function workspaceAt(place: Place, folder: string, caps: Caps): Workspace {
   const real = realPlace(place);
-  return { place: real, store: store(real.root), caps };
+  return { place: real, store: new UndoStore(folder, real.root), caps };
 }

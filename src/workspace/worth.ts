@@ -2,8 +2,8 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Place } from "../shell/analysis.ts";
-import { holdsSecrets } from "../shell/paths.ts";
-import { hasDatabaseName, isSideFile } from "./databases.ts";
+import { classOf, holdsSecrets } from "../shell/paths.ts";
+import { isNamedAsPart } from "./databases.ts";
 import { exists } from "./disk.ts";
 import { raw } from "./names.ts";
 
@@ -25,10 +25,15 @@ export const isLockFile = (path: string): boolean => LOCK_FILE.test(path);
 export const isManifest = (path: string): boolean => MANIFEST.test(path);
 export const isCache = (path: string): boolean => CACHE.test(path);
 
+const isOfEnvironment = (name: string): boolean => OF_ENVIRONMENT.test(name);
+
 /** Whether it holds secrets or a database. */
 export function isPrecious(path: string, place: Place): boolean {
-  return hasDatabaseName(path) || isSideFile(path) || holdsSecrets(path, place);
+  return isNamedAsPart(path) || holdsSecrets(path, place);
 }
+
+/** Whether its name is one under which programs put their output. */
+export const isGenerated = (path: string, place: Place): boolean => classOf(path, place) === "generated";
 
 /** The folder of installed packages that a path from the project's root lies in. */
 export function installedFolderOf(name: string): string | undefined {
@@ -41,7 +46,7 @@ export function isRemade(folder: string): boolean {
   if (INSTALLED.test(basename(folder))) return true;
   const has = (name: string): boolean => exists(join(folder, name));
   // `python -m venv .` puts its mark among the project's own files.
-  if (has("pyvenv.cfg")) return readdirSync(raw(folder)).every((name) => OF_ENVIRONMENT.test(name));
+  if (has("pyvenv.cfg")) return readdirSync(raw(folder)).every(isOfEnvironment);
   // Cargo, pytest, mypy, Ruff and others mark their caches so.
   return has("CACHEDIR.TAG") && !has(".git");
 }

@@ -6,8 +6,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import * as gitModule from "../../src/workspace/git.ts";
 import { commonFolderOf, worktreesOf } from "../../src/workspace/git-folder.ts";
 import { differsInLayoutOnly, dropsMostOf, linesNotIn } from "../../src/workspace/lines.ts";
-import { isDefaultBranch, remotesOf, targetsOf, trackingRefOf } from "../../src/workspace/refspecs.ts";
-import { readPushState } from "../../src/workspace/remotes.ts";
+import { isDefaultBranch, readPushState, remotesOf, targetsOf, trackingRefOf } from "../../src/workspace/refspecs.ts";
 import {
   readIndex,
   readRepository,

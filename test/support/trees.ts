@@ -10,7 +10,6 @@ import type { Reach } from "../../src/workspace/inventory.ts";
 import { nameOf, raw } from "../../src/workspace/names.ts";
 import { record } from "../../src/workspace/recorder.ts";
 import type { Caps } from "../../src/workspace/scan.ts";
-import { UndoStore } from "../../src/workspace/store.ts";
 import { workspaceAt } from "../../src/workspace/workspace.ts";
 import { makeSandbox, type Sandbox } from "./sandbox.ts";
 
@@ -52,7 +51,7 @@ export function project(caps: Partial<Caps> = {}, parent?: string) {
 
   const at = (root: string, session = "one") => {
     const place = { cwd: root, root, home: sandbox.home, agentDir: sandbox.agentDir };
-    const workspace = workspaceAt(place, (real) => new UndoStore(folder, real), {
+    const workspace = workspaceAt(place, folder, {
       ...resolveConfig().modules.undo,
       ...caps,
     });

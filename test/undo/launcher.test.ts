@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { launch } from "../../src/workspace/launcher.ts";
 import { makeSandbox } from "../support/sandbox.ts";
 
-const SETTINGS = { cwd: "/", env: { PATH: process.env.PATH }, signal: undefined, timeout: 60_000, maxBuffer: 2 ** 22 };
+const SETTINGS = { cwd: "/", env: { PATH: process.env.PATH }, maxBuffer: 2 ** 22 };
 const textOf = async (argv: string[], settings = {}) => (await launch(argv, { ...SETTINGS, ...settings }))?.toString();
 const shellOf = (settings = {}) => textOf(["sh", "-c", "echo $PPID"], settings);
 

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { readRefs } from "../../src/workspace/refs.ts";
+import { readRefs } from "../../src/workspace/repository.ts";
 import { makeSandbox } from "../support/sandbox.ts";
 
 test("every kind of change to the refs shows", async () => {

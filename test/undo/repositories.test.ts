@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, statSync } from "node:fs";
 import { join, win32 } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { git } from "../../src/workspace/git.ts";
 import { dotGitOf, gitNameOf } from "../../src/workspace/names.ts";
 import { filesIn, writeFiles } from "../support/sandbox.ts";
 import { treeOf } from "../support/trees.ts";
@@ -124,6 +125,22 @@ test("a git that hangs after a call does not hold the turn, and what it hid is n
   expect(p.notices.join()).toContain("modules.undo.timeoutMs");
   expect([(await p.takeBack()).code, p.read("notes")]).toEqual([1, "mine\n"]);
 }, 45_000);
+
+test("a git that hangs is not started again once its time is up", async () => {
+  const p = guarded(COMMITTED);
+  await git(p.cwd, ["status"]);
+  writeFiles(p.root, { "bin/git": `#!/bin/sh\necho start >> ${p.cwd}/starts\nexec sleep 600` });
+  chmodSync(join(p.root, "bin/git"), 0o755);
+  usePath(`${p.root}/bin:${process.env.PATH}`);
+  const clock = new AbortController();
+  const timeout = vi.spyOn(AbortSignal, "timeout").mockReturnValueOnce(clock.signal);
+  onTestFinished(() => timeout.mockRestore());
+  const running = git(p.cwd, ["status"], { isFrequent: true });
+  await expect.poll(() => p.read("starts"), { timeout: 20_000 }).toBe("start\n");
+  clock.abort();
+  await expect(running).rejects.toThrow();
+  expect(p.read("starts")).toBe("start\n");
+});
 
 test("a project's own git is never the one that runs", async () => {
   const p = guarded(`${COMMITTED}; printf '#!/bin/sh\\ntouch ../ran\\n' > git; chmod +x git`);

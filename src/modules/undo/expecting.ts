@@ -33,9 +33,10 @@ function namesAll(run: Run): boolean {
 
 function writesOf(run: Run, checks: readonly Run[]): Writes {
   if (effectsOf([run], "rewrite", "discard", "checkout", "install").length > 0) return "any";
-  const isOfCheck = run.via.some((link) => checks.some(({ words }) => words === link.words));
-  if (checks.includes(run) || isOfCheck || LEAVES_FILES.test(gitVerbOf(run) ?? "")) return "output";
-  const unnamed = gitVerbOf(run) === undefined ? "opaque" : "any";
+  const verb = gitVerbOf(run);
+  const isOfCheck = checks.some((check) => check === run || run.via.some(({ words }) => words === check.words));
+  if (isOfCheck || LEAVES_FILES.test(verb ?? "")) return "output";
+  const unnamed = verb === undefined ? "opaque" : "any";
   if (effectsOf([run], "unknown").length > 0) return unnamed;
   const doesNothingItself = run.role !== "program" || run.onlyReads || run.parts.length === 0;
   if (changesOf([run]).length === 0) return doesNothingItself ? "none" : unnamed;
@@ -48,12 +49,14 @@ export function expectedOf(made: readonly Made[], place: Place): Expected {
   const checks = runs.filter(onlyChecks);
   const writes = new Set(runs.map((run) => writesOf(run, checks)));
   if (made.some(({ reading }) => !reading || reading.isInferred)) writes.add("opaque");
-  const texts = [textGivenTo(runs), ...readings.flatMap(({ scripts }) => scripts.map(({ text }) => text))];
+  const scripts = readings.flatMap((reading) => reading.scripts);
+  const texts = [textGivenTo(runs), ...scripts.map(({ text }) => text)];
   return {
     writes: WRITES.findLast((each) => writes.has(each)) ?? "none",
     runsGit: runs.some((run) => gitVerbOf(run) !== undefined && !run.onlyReads),
     formats: effectsOf(runs, "rewrite").length > 0,
     installs: effectsOf(runs, "install").length > 0,
+    endedAt: Date.now(),
     waits: readings.some(({ traits }) => traits.waits),
     mentions: new Set(texts.join("\n").split(/[^\p{L}\p{N}_.-]+/u)),
     atOnce: made.flatMap(({ call }) => pathOf(call, place) ?? []).map(realOf),

@@ -2,7 +2,7 @@
 import { counted, visible } from "../../events/text.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Step } from "../../workspace/records.ts";
-import { listed, nameOf, titleOf } from "./wording.ts";
+import { eachNameOf, listed, titleOf } from "./wording.ts";
 
 /** Pi leaves a column free on each side of a message. */
 const WIDTH = 78;
@@ -50,20 +50,17 @@ export function historyLines(history: readonly Step[], undone: ReadonlySet<strin
     if (!undone.has(id)) return "";
     return reverted.has(id) ? " (undone)" : " (passed over)";
   };
-  const steps = all.slice(-LIMITS.undoListed);
-  const lines = steps.flatMap((step, at) => {
-    const previous = steps[at - 1];
-    const isSamePrompt = previous?.prompt === step.prompt && previous.kind === step.kind;
-    const names = [...new Set(listed(step.changes).map((change) => nameOf(change, root)))];
+  const earlier = all.length - LIMITS.undoListed;
+  const lines = earlier > 0 ? [`… ${counted(earlier, "earlier step")}. --json has them all.`] : [];
+  let previous: Step | undefined;
+  for (const step of all.slice(-LIMITS.undoListed)) {
+    if (previous?.prompt !== step.prompt || previous.kind !== step.kind) lines.push(headingOf(step));
+    previous = step;
     const title = titleOf(step);
+    lines.push(fitted(`  ${step.id}  `, title, markOf(step.id)));
+    const names = [...new Set(eachNameOf(listed(step.changes), root))];
     // The title of a lone write or edit is its file's name.
-    const isNamed = names.length === 1 && title.replace(/^(write|edit) /, "") === names[0];
-    return [
-      ...(isSamePrompt ? [] : [headingOf(step)]),
-      fitted(`  ${step.id}  `, title, markOf(step.id)),
-      ...(isNamed ? [] : [namesLine(names)]),
-    ];
-  });
-  const earlier = all.length - steps.length;
-  return earlier > 0 ? [`… ${counted(earlier, "earlier step")}. --json has them all.`, ...lines] : lines;
+    if (names.length > 1 || title.replace(/^(write|edit) /, "") !== names[0]) lines.push(namesLine(names));
+  }
+  return lines;
 }

@@ -7,7 +7,7 @@ import { type Change, isFileChange, keyOf, type Step, type Unsaved } from "../..
 import type { UndoStore } from "../../workspace/store.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Services } from "../services.ts";
-import { actionOf, capped, listed, nameOf, namesOf, skippedWords, some, summaryOf } from "./wording.ts";
+import { actionOf, capped, eachNameOf, listed, nameOf, namesOf, skippedWords, some, summaryOf } from "./wording.ts";
 
 /** What a step took of the user's. */
 interface Loss {
@@ -17,8 +17,9 @@ interface Loss {
 
 /** One step cannot be taken back from under a later one, so a file that was changed again goes back with the session. */
 function commandFor({ step, lost }: Loss, history: readonly Step[], root: string): string {
-  const later = new Set(history.filter(({ at }) => at > step.at).flatMap(({ changes }) => changes.map(keyOf)));
-  if (!lost.some((change) => later.has(keyOf(change)))) return `pi-jev undo ${step.id}`;
+  const later = history.filter(({ at }) => at > step.at).flatMap(({ changes }) => changes);
+  const keys = new Set(lost.map(keyOf));
+  if (!later.some((change) => keys.has(keyOf(change)))) return `pi-jev undo ${step.id}`;
   const isFew = lost.length <= LIMITS.undoListed && lost.every(isFileChange);
   const paths = isFew ? lost.map((change) => nameOf(change, root).replace(/^-/, "./-")) : [];
   return shown(["pi-jev", "undo", "--session", ...paths]);
@@ -69,7 +70,7 @@ export class Notices {
   tellOfCall({ step, unsaved, unpacked }: Recorded, lost: readonly Change[]): void {
     const { bus, host } = this.#services;
     if (step && lost.length > 0) {
-      const names = some(lost.map((change) => nameOf(change, this.#root)));
+      const names = some(eachNameOf(lost, this.#root));
       const text = `that call removed uncommitted work: ${names}. /jev undo ${step.id} puts it back.`;
       bus.publish("notice", { level: "warning", text, isInAccount: true });
       if (!host.confirm) this.#losses.push({ step, lost });

@@ -5,25 +5,22 @@ import { locate } from "../../policy/paths.ts";
 import { realEntry } from "../../workspace/disk.ts";
 import { isOperation } from "../../workspace/git-folder.ts";
 import { type Request, type Selection, selectRedo, selectUndo, standing } from "../../workspace/history.ts";
-import { withoutPassingFolders } from "../../workspace/passing.ts";
-import { type Left, planRestore } from "../../workspace/plan.ts";
+import { planRestore } from "../../workspace/plan.ts";
 import { isAlive } from "../../workspace/processes.ts";
-import { recover } from "../../workspace/recorder.ts";
-import { type Change, isFileChange, type Step } from "../../workspace/records.ts";
+import { readHistory } from "../../workspace/recorder.ts";
+import { isFileChange, type Step } from "../../workspace/records.ts";
 import { finish, passOver, type Restored, restore } from "../../workspace/restore.ts";
-import { sparingUsersEdits } from "../../workspace/stretches.ts";
 import { Texts } from "../../workspace/texts.ts";
+import { asWholeSession } from "../../workspace/whole-session.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { historyLines } from "./listing.ts";
 import { actionOf, capped, diffLines, leftLines, listed, nameOf, summaryOf, titleOf } from "./wording.ts";
 
 type Kind = Selection["kind"];
 
-export interface Offer {
+export interface Offer extends Restored {
   kind: Kind;
   steps: Step[];
-  changes: Change[];
-  left: Left[];
   /** It is the rest of a restore that was cut short. */
   isResumed: boolean;
   /** The files of steps that could not be read, any of which may be the one that the user means. */
@@ -38,7 +35,8 @@ export function requestOf({ store, place }: Workspace, operands: readonly string
   const ids = new Set(store.history().map(({ id }) => id));
   const [id, another] = operands.filter((word) => ids.has(word));
   if (another) throw new Error("give one id at a time.");
-  const paths = operands.filter((word) => word !== id).map((word) => realEntry(locate(word, place.cwd, place.home)));
+  const pathOf = (word: string): string => realEntry(locate(word, place.cwd, place.home));
+  const paths = operands.filter((word) => word !== id).map(pathOf);
   return { id, only: paths.length > 0 ? paths : undefined };
 }
 
@@ -49,8 +47,7 @@ function damageLines(files: readonly string[]): string[] {
 
 /** Undefined when there is nothing to take back. Rejects if a later release has written to the project's history. */
 export async function offerFor(workspace: Workspace, kind: Kind, request: Request): Promise<Offer | undefined> {
-  await recover(workspace);
-  const { steps: history, damaged } = workspace.store.checkedHistory();
+  const { steps: history, damaged } = await readHistory(workspace);
   const unfinished = history.find(({ owner }) => owner !== undefined && !isAlive(owner));
   if (unfinished) {
     const accept = () => finish(workspace, unfinished);
@@ -58,8 +55,7 @@ export async function offerFor(workspace: Workspace, kind: Kind, request: Reques
     return { kind: own, steps: [unfinished], changes: unfinished.changes, left: [], isResumed: true, damaged, accept };
   }
   const selection = kind === "undo" ? selectUndo(history, request) : selectRedo(history, request.session);
-  if (request.lineage)
-    selection.steps = await sparingUsersEdits(workspace, withoutPassingFolders(workspace, selection.steps));
+  if (request.lineage) selection.steps = await asWholeSession(workspace, selection.steps);
   if (selection.steps.length === 0 && damaged.length > 0 && !request.calls)
     throw new Error(`no step that can be read is left to ${kind}. ${damageLines(damaged).join(" ")}`);
   if (selection.steps.length === 0) return undefined;
@@ -145,8 +141,7 @@ export function declineLines(offer: Offer, passes: boolean, command: string): st
 export async function historyOf(
   workspace: Workspace,
 ): Promise<{ steps: Step[]; undone: Set<string>; lines: string[] }> {
-  await recover(workspace);
-  const { steps, damaged } = workspace.store.checkedHistory();
+  const { steps, damaged } = await readHistory(workspace);
   const undone = new Set(standing(steps).flatMap(({ id, changes }) => (changes.length === 0 ? [id] : [])));
   return { steps, undone, lines: [...historyLines(steps, undone, workspace.place.root), ...damageLines(damaged)] };
 }

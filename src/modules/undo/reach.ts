@@ -15,7 +15,7 @@ import { fetchedBy } from "../../shell/programs/git-requests.ts";
 import { runsUndo } from "../../shell/requests.ts";
 import { attempt, namesIn, realOf } from "../../workspace/disk.ts";
 import type { Reach } from "../../workspace/inventory.ts";
-import { gitNameOf } from "../../workspace/names.ts";
+import { gitNameOf, pathsOf } from "../../workspace/names.ts";
 import { walk } from "../../workspace/walk.ts";
 
 const GLOB = /[*?]|\[[^/]+\]/;
@@ -46,18 +46,20 @@ function matchesGlob(path: string, glob: string): boolean {
 
 /** Every path that a glob matches, also where it spans folders, as those of `find` do. */
 export function matchesOf(pattern: string): string[] {
-  const [top = "", ...others] = expand(pattern);
-  if (others.length > 0 || !GLOB.test(dirname(pattern)) || top === pattern) return top ? [top, ...others] : [];
+  const found = expand(pattern);
+  const [top] = found;
+  if (!top || top === pattern || !GLOB.test(dirname(pattern)) || found.length > 1) return found;
   const matches = picomatch(gitNameOf(top, pattern), { dot: true });
   const { files, folders } = walk([top], { most: LIMITS.undoFiles, repositories: "files" });
-  return [...folders.slice(1), ...files].filter((path) => matches(gitNameOf(top, path)));
+  const below = folders.slice(1).concat(files);
+  return below.filter((path) => matches(gitNameOf(top, path)));
 }
 
 /** Whether a run deletes files that it does not name, which may be ignored ones. */
 function sweeps(run: Run): boolean {
   const cleans = effectsOf([run], "discard").some(({ what }) => what === "untracked" || what === "ignored");
   const isUnnamed = run.parts.some(({ rule }) => rule === "files.delete-listed" || rule === UNREAD_RULE);
-  return cleans || isUnnamed || lostBy([run]).some(({ path }) => !isKnown(path));
+  return cleans || isUnnamed || !pathsOf(lostBy([run])).every(isKnown);
 }
 
 /** A file that is moved lives on. */
@@ -73,16 +75,16 @@ export function reachOf(call: ToolCall, place: Place): Reach | undefined {
   const reading = readCall(call, place);
   if (!reading) return { paths: [], isWide: true };
   const runs = reading.runs.filter(({ isElsewhere }) => !isElsewhere);
-  const pathsOf = (effects: readonly FileEffect[]): string[] =>
-    [...new Set(effects.map((each) => each.path))].filter(isKnown);
-  const lost = pathsOf(lostBy(runs));
+  const known = (paths: string[]): string[] => [...new Set(paths)].filter(isKnown);
+  const lost = known(pathsOf(lostBy(runs)));
   const deletes = lost.flatMap(matchesOf);
-  const written = pathsOf(changesOf(runs)).filter((each) => !lost.includes(each));
+  const written = known(pathsOf(changesOf(runs))).filter((each) => !lost.includes(each));
+  const paths = changedPaths(runs).concat(written.flatMap(expand), deletes);
   return {
-    paths: [...new Set([...changedPaths(runs), ...written.flatMap(expand), ...deletes])],
+    paths: [...new Set(paths)],
     deletes,
-    reads: pathsOf(effectsOf(runs, "read")),
-    folders: [...new Set(runs.map(({ cwd }) => cwd))].filter(isKnown),
+    reads: known(pathsOf(effectsOf(runs, "read"))),
+    folders: known(runs.map(({ cwd }) => cwd)),
     isWide: true,
     sweeps: runs.some(sweeps),
     revisions: effectsOf(runs, "checkout")
@@ -105,5 +107,6 @@ export function namesStore(call: ToolCall, place: Place, store: string): boolean
     return word.includes(store) || start === store || isAimed;
   };
   const { runs = [] } = readCall(call, place) ?? {};
-  return runs.some((run) => runsUndo(run) || run.words.some((word) => leadsIn(word, run.cwd)));
+  const namesIt = ({ words, cwd }: Run): boolean => words.some((word) => leadsIn(word, cwd));
+  return runs.some(runsUndo) || runs.some(namesIt);
 }

@@ -8,14 +8,16 @@ import { DELETES_UNSAVED } from "../../machines/undo/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import { Capture } from "../../workspace/capture.ts";
-import { doomedBy } from "../../workspace/doomed.ts";
 import { isOfLineage, type Lineage } from "../../workspace/history.ts";
 import type { Reach } from "../../workspace/inventory.ts";
 import { lossesIn } from "../../workspace/losses.ts";
+import { pathsOf } from "../../workspace/names.ts";
 import { Ownership } from "../../workspace/ownership.ts";
 import { type Recorded, record, recover } from "../../workspace/recorder.ts";
 import {
   type Change,
+  isDeletion,
+  isFileChange,
   keyOf,
   type OpenStep,
   type Skip,
@@ -24,7 +26,7 @@ import {
   type Unsaved,
 } from "../../workspace/records.ts";
 import type { Restored } from "../../workspace/restore.ts";
-import { newId, UndoStore } from "../../workspace/store.ts";
+import { newId } from "../../workspace/store.ts";
 import { sweep } from "../../workspace/sweep.ts";
 import { Versions } from "../../workspace/versions.ts";
 import { type Workspace, workspaceAt } from "../../workspace/workspace.ts";
@@ -90,7 +92,7 @@ export class Recording {
     this.lineage = lineage;
     this.#since = since;
     this.#services = services;
-    this.#base = workspaceAt(host.place, (root) => new UndoStore(folders.undo, root), engine.config.modules.undo);
+    this.#base = workspaceAt(host.place, folders.undo, engine.config.modules.undo);
     this.notices = new Notices(services, this.#base);
   }
 
@@ -191,10 +193,10 @@ export class Recording {
 
   async #publishChanges(members: readonly Member[], { step, unsaved }: Recorded): Promise<void> {
     const changes = step?.changes ?? [];
-    const files = changes.filter((change) => change.type === "file");
-    const deleted = files.filter(({ after }) => after.kind === "absent").map(({ path }) => path);
-    const kept = files.filter(({ after }) => after.kind !== "absent").map(({ path }) => path);
-    const written = [...kept, ...unsaved.map(([path]) => path)];
+    const files = changes.filter(isFileChange);
+    const deleted = pathsOf(files.filter(isDeletion));
+    const kept = pathsOf(files.filter((change) => !isDeletion(change)));
+    const written = kept.concat(unsaved.map(([path]) => path));
     const calls = members.map(({ call }) => call);
     const movedRefs = files.length < changes.length;
     await this.#services.stream.publish({ type: "files.changed", calls, written, deleted, movedRefs });
@@ -203,7 +205,8 @@ export class Recording {
   async #lossesIn(step: Step, members: readonly Member[]): Promise<Change[]> {
     if (members.every(({ call }) => does(call, "change"))) return [];
     const own = new Set(members.flatMap(({ takesOwnWork, promised = [] }) => (takesOwnWork ? promised : [])));
-    const lost = (await lossesIn(this.workspace, step, () => this.ownership())).filter((each) => !own.has(keyOf(each)));
+    const all = await lossesIn(this.workspace, step, () => this.ownership());
+    const lost = all.filter((each) => !own.has(keyOf(each)));
     const wasLifted = members.some(({ takesUsersWork }) => takesUsersWork);
     return lost.length === 0 && wasLifted ? listed(step.changes) : lost;
   }
@@ -259,9 +262,9 @@ export class Recording {
         workspace.store.markOpen(this.#openStep(group));
         const all = capture.skipped;
         skipped = all.filter(([, why]) => !EXPECTED_SKIPS.includes(why));
-        const kept = new Set(promised && [root, ...capture.keysOf(promised, "itself")]);
+        const kept = new Set(promised && [root, ...capture.keysOf(promised)]);
         const broken = all.filter(([path, why]) => kept.has(path) && why !== "too-wide");
-        if (!agreed && !signal?.aborted) doomed = await doomedBy(reach, capture, workspace);
+        if (!agreed && !signal?.aborted) doomed = await capture.doomedBy(reach);
         doomed = doomed.filter(([path]) => !this.#waived.has(path));
         const files = Object.values(capture.snapshot.entries).filter(({ kind }) => kind === "file").length;
         const counts = { skipped: skipped.length, broken: broken.length, doomed: doomed.length };

@@ -1,24 +1,23 @@
 // What the agent has changed in a session, without what the user changed meanwhile.
 import { columns, counted } from "../../events/text.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import { classOf } from "../../shell/paths.ts";
 import { linesOf } from "../../workspace/git.ts";
 import { isOperation } from "../../workspace/git-folder.ts";
 import { dotGitOf } from "../../workspace/names.ts";
-import { byproductsIn } from "../../workspace/passing.ts";
 import {
-  type Change,
   type FileChange,
-  isFileChange,
+  fileChangesIn,
   isGitChange,
   isOfFolder,
   keyOf,
+  mayBeAgents,
   type Step,
 } from "../../workspace/records.ts";
 import { oidsIn } from "../../workspace/repository.ts";
-import { stretchesOf } from "../../workspace/stretches.ts";
 import { Texts } from "../../workspace/texts.ts";
+import { byproductsIn, stretchesOf } from "../../workspace/whole-session.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { isGenerated } from "../../workspace/worth.ts";
 import { capped, diffLines, nameOf } from "./wording.ts";
 
 export interface Reviewed {
@@ -38,15 +37,13 @@ export interface Review {
   refs: { name: string; change: string }[];
 }
 
-const isAgents = ({ by, writer }: Change): boolean => by !== "user" && writer === undefined;
-
 function changeOf(stretches: readonly FileChange[]): Reviewed["change"] {
   if (stretches.at(-1)?.after.kind === "absent") return "deleted";
   return stretches[0]?.before.kind === "absent" ? "added" : "changed";
 }
 
 function refsIn(steps: readonly Step[], root: string): Review["refs"] {
-  const changes = steps.flatMap((step) => step.changes.filter(isGitChange)).filter(isAgents);
+  const changes = steps.flatMap((step) => step.changes.filter(isGitChange)).filter(mayBeAgents);
   const refs = changes.filter((change) => (change.type === "ref" || change.type === "stash") && !isOperation(change));
   return [...Map.groupBy(refs, keyOf).values()].flatMap((own) => {
     const [first, last] = [own[0], own.at(-1)];
@@ -62,14 +59,13 @@ function refsIn(steps: readonly Step[], root: string): Review["refs"] {
 /** Ignored output is listed last and without its hunks, so that a build does not bury the work. */
 export async function reviewOf(workspace: Workspace, steps: readonly Step[], isNarrowed: boolean): Promise<Review> {
   const { place } = workspace;
-  const changes = steps.flatMap((step) => step.changes.filter(isFileChange)).filter(isAgents);
-  const byPath = Map.groupBy(
-    changes.filter((change) => !isOfFolder(change) && !dotGitOf(change.path)),
-    keyOf,
-  );
+  const changes = fileChangesIn(steps).filter(mayBeAgents);
+  const shown = changes.filter((change) => !isOfFolder(change) && !dotGitOf(change.path));
+  const byPath = Map.groupBy(shown, keyOf);
   const isOutput = (path: string): boolean =>
-    !isNarrowed && classOf(path, place) === "generated" && byPath.get(path)?.at(-1)?.worth === "ignored";
-  const paths = [...byPath.keys()].sort().sort((a, b) => Number(isOutput(a)) - Number(isOutput(b)));
+    !isNarrowed && isGenerated(path, place) && byPath.get(path)?.at(-1)?.worth === "ignored";
+  const paths = [...byPath.keys()].sort();
+  paths.sort((a, b) => Number(isOutput(a)) - Number(isOutput(b)));
   const texts = await Texts.read(workspace, changes);
 
   const isByproduct = byproductsIn(changes, workspace);

@@ -18,11 +18,10 @@ import {
 
 const NAMED_IN_NOTICE = 3;
 
-export const STORE_CLOSED: string =
-  "pi-jev stopped this call, and it did not run. Its undo store is closed to the agent. The user can run /jev undo.";
+const STOPPED = "pi-jev stopped this call, and it did not run.";
 
-export const NO_COPY: string =
-  "pi-jev stopped this call, and it did not run. It was allowed only because its files could be copied first, and they could not. Ask the user.";
+export const STORE_CLOSED: string = `${STOPPED} Its undo store is closed to the agent. The user can run /jev undo.`;
+export const NO_COPY: string = `${STOPPED} It was allowed only because its files could be copied first, and they could not. Ask the user.`;
 
 export const shortPath = (path: string, root: string): string =>
   isWithin(root, path) ? relative(root, path) || "." : path;
@@ -37,6 +36,10 @@ export function nameOf(change: Change, root: string): string {
   return change.root === root ? own : `${own} of ${shortPath(change.root, root)}`;
 }
 
+export function eachNameOf(changes: readonly Change[], root: string): string[] {
+  return changes.map((change) => nameOf(change, root));
+}
+
 export function some(names: readonly string[], most: number = NAMED_IN_NOTICE): string {
   const rest = names.length - most;
   return `${names.slice(0, most).join(", ")}${rest > 0 ? ` and ${rest.toLocaleString("en")} more` : ""}`;
@@ -48,7 +51,7 @@ export function summaryOf(changes: readonly Change[], root: string): string {
   const folders = paths.filter(isOfFolder).length;
   const files = paths.length - folders;
   const ofGit = changes.filter((change) => isOperation(change) || (change.type !== "file" && change.type !== "index"));
-  const refs = [...new Set(ofGit.map((change) => nameOf(change, root)))];
+  const refs = [...new Set(eachNameOf(ofGit, root))];
   const parts = [
     files > 0 && counted(files, "file"),
     files === 0 && folders > 0 && counted(folders, "folder"),
@@ -69,13 +72,13 @@ export function actionOf(change: Change): "bring back" | "remove" | "revert" | "
 
 /** The changes that are worth a line each. A folder goes with its files, and the index and a merge are one thing each. */
 export function listed(changes: readonly Change[]): Change[] {
-  const plain = changes.filter((change) => change.type !== "index" && !isOfFolder(change) && !isOperation(change));
-  const own = [...plain, ...changes.filter(isOperation).slice(0, 1)];
+  const isPlain = (change: Change): boolean => change.type !== "index" && !isOfFolder(change) && !isOperation(change);
+  const own = [...changes.filter(isPlain), ...changes.filter(isOperation).slice(0, 1)];
   return own.length > 0 ? own : [...changes];
 }
 
 export function namesOf(changes: readonly Change[], root: string): string {
-  return some(listed(changes).map((change) => nameOf(change, root)));
+  return some(eachNameOf(listed(changes), root));
 }
 
 export function capped(lines: string[], most: number, noun: string): string[] {
@@ -108,7 +111,7 @@ export function doomedStop(doomed: readonly Unsaved[], root: string, reply: User
     ? "The user did not approve it. Do not try it another way."
     : "It needs the user's approval. Ask, or report this.";
   const said = reply?.message ? `The user denied it and says: ${reply.message}` : next;
-  return `pi-jev stopped this call, and it did not run. ${doomedConcern(doomed, root)}\n${said}`;
+  return `${STOPPED} ${doomedConcern(doomed, root)}\n${said}`;
 }
 
 export function titleOf({ calls }: Pick<Step, "calls">): string {

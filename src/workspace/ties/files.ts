@@ -3,8 +3,8 @@ import { basename } from "node:path";
 import { isTracked } from "../checkout.ts";
 import { isLogIndex } from "../databases.ts";
 import { ancestorsOf } from "../names.ts";
-import { isArchive, likenessTo, mayHoldPacked, sizeOf } from "../originals.ts";
-import { type FileChange, hashesOn, keyOf } from "../records.ts";
+import { isArchive, likenessTo, mayHoldPacked } from "../originals.ts";
+import { type FileChange, hashesOn, keyOf, sizeOf } from "../records.ts";
 import { all, atRisk, BELOW_LINK, CHANGED_SINCE, isLostUnsaved, isWritten, type Stays, type Tie } from "./undoing.ts";
 
 export const databases: Tie = ({ step, draft, files, comesBack, whyLeft }) => {
@@ -29,7 +29,7 @@ export const databases: Tie = ({ step, draft, files, comesBack, whyLeft }) => {
 
 /** A file that was moved, copied or packed stays while its original does not come back. */
 export const copies: Tie = (undoing) => {
-  const { draft, files, lostLater, comesBack } = undoing;
+  const { draft, files, comesBack } = undoing;
   const originals = atRisk(undoing);
   const isCopy = likenessTo(originals.map(({ before }) => before));
   const returning = files.filter(comesBack);
@@ -39,7 +39,7 @@ export const copies: Tie = (undoing) => {
   // What the step unpacked or copied from, and has gone since.
   const isGoneSource = ({ path, before, after }: FileChange): boolean =>
     before === after && (before.kind === "skipped" || isArchive(path)) && draft.entryAt(path)?.kind === "absent";
-  const hasLostUnsaved = lostLater.length > 0 || originals.some((each) => isLostUnsaved(each) || isGoneSource(each));
+  const hasLostUnsaved = draft.hasLostUnsaved || originals.some(isLostUnsaved) || originals.some(isGoneSource);
   const packable = originals.filter(({ worth }) => worth !== "committed");
 
   return files.filter(isWritten).flatMap((change): Stays => {
@@ -48,8 +48,8 @@ export const copies: Tie = (undoing) => {
     if (isStranded || isCopy(after)) return [[change, "it was moved or copied here, and may be the only copy"]];
     if (before.kind === "absent" && hasLostUnsaved && sizeOf(after) !== 0)
       return [[change, "it may hold the only copy of what was not saved"]];
-    const packed =
-      isArchive(path) && packable.find((other) => other !== change && mayHoldPacked(path, other.path, draft.databases));
+    if (!isArchive(path)) return [];
+    const packed = packable.find((other) => other !== change && mayHoldPacked(path, other.path, draft.databases));
     return packed ? [[change, `it may hold the only copy of ${basename(packed.path)}`]] : [];
   });
 };

@@ -1,18 +1,18 @@
 // What keeps a repository whole: HEAD with its checkout, its history, and its worktrees.
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { isOperation } from "../git-folder.ts";
-import { dotGitOf } from "../names.ts";
+import { dotGitOf, folded } from "../names.ts";
 import type { FileChange } from "../records.ts";
-import { folded } from "../spellings.ts";
-import { all, type Tie, type Undoing } from "./undoing.ts";
+import { changesTo } from "../records.ts";
+import { all, indexedPathOf, type Tie, type Undoing } from "./undoing.ts";
 
 const branchIn = (head: string): string => head.split(" ")[0] ?? "";
 
 /** Why HEAD cannot be as it was before the step, if it cannot. */
 function headObstacle({ step, draft, files, ofGit, isDue, whyLeft }: Undoing, root: string): string | undefined {
-  const own = ofGit.filter((change) => change.root === root);
+  const own = changesTo(root, ofGit);
   const head = own.find(({ type }) => type === "head");
-  const now = draft.valueFor({ type: "head", root, name: "HEAD" });
+  const now = draft.valueIn(root, "head");
   const operation = [...files, ...own].filter(isOperation);
   const heldBack = operation.map(whyLeft).find((why) => why?.includes("only copy"));
   if (!head) {
@@ -34,26 +34,25 @@ function headObstacle({ step, draft, files, ofGit, isDue, whyLeft }: Undoing, ro
 /** HEAD, its branch, the index, a merge that is under way, and the files that were checked out or committed with them. */
 export const checkouts: Tie = (undoing) => {
   const { draft, files, ofGit, isDue } = undoing;
-  const roots = new Set([...ofGit.map(({ root }) => root), ...Object.keys(undoing.step.repositories ?? {})]);
+  const roots = new Set(ofGit.map(({ root }) => root));
+  for (const root of Object.keys(undoing.step.repositories ?? {})) roots.add(root);
   return [...roots].flatMap((root) => {
-    const own = ofGit.filter((change) => change.root === root);
+    const own = changesTo(root, ofGit);
     const head = own.find(({ type }) => type === "head");
-    const branch = branchIn(draft.valueFor({ type: "head", root, name: "HEAD" }));
+    const branch = branchIn(draft.valueIn(root, "head"));
     const current = own.filter(({ type, name }) => type === "ref" && name === branch);
     const why = headObstacle(undoing, root);
     if (why === undefined) return head && isDue(head) ? [] : all(current, "it has been checked out since");
 
     const index = own.filter(({ type }) => type === "index");
-    const tracked = new Set(index.map(({ name }) => folded(join(root, name))));
+    const tracked = new Set(index.map(indexedPathOf));
     // Uncommitted work comes back all the same, but only onto the branch that it was made on.
     const isSameBranch = head === undefined || branchIn(head.before) === branch;
-    const isWork = ({ before, worth }: FileChange): boolean => before.kind === "file" && worth === undefined;
-    const checkedOut = files.filter((change) => tracked.has(folded(change.path)) && !(isSameBranch && isWork(change)));
+    const isFree = ({ before, worth }: FileChange): boolean => isSameBranch && before.kind === "file" && !worth;
+    const checkedOut = files.filter((change) => tracked.has(folded(change.path)) && !isFree(change));
     const operation = [...files, ...own].filter(isOperation);
-    return [
-      ...all([...(head ? [head] : []), ...current, ...operation], why),
-      ...all([...index, ...checkedOut], "it goes back only with HEAD"),
-    ];
+    const withHead = [head ?? [], current, operation].flat();
+    return all(withHead, why).concat(all([...index, ...checkedOut], "it goes back only with HEAD"));
   });
 };
 

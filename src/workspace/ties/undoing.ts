@@ -1,9 +1,19 @@
 // What belongs together comes back together or stays, and nothing goes that may hold a last copy. Each tie is a rule
 // that looks at one step, given what is known to stay, and names what has to stay with that.
+
+import { join } from "node:path";
 import { isLogIndex } from "../databases.ts";
 import type { Draft } from "../draft.ts";
-import { sizeOf } from "../originals.ts";
-import { type Change, type FileChange, type GitChange, type Step, sameContent } from "../records.ts";
+import { folded } from "../names.ts";
+import {
+  type Change,
+  type FileChange,
+  type GitChange,
+  isUnsaved,
+  type Step,
+  sameContent,
+  shrinks,
+} from "../records.ts";
 
 /** One step, while its undo is planned. */
 export interface Undoing {
@@ -12,8 +22,6 @@ export interface Undoing {
   /** All its changes, meant or not, and the files that it left unchanged. */
   files: FileChange[];
   ofGit: GitChange[];
-  /** Files of later steps that were lost without a copy. */
-  lostLater: readonly FileChange[];
   /** Whether it is about to be taken back. */
   isDue(change: Change): boolean;
   /** Whether its earlier state will be there afterwards. */
@@ -34,14 +42,13 @@ export const isWritten = ({ before, after }: FileChange): boolean =>
   (after.kind === "file" || after.kind === "skipped") && !sameContent(before, after);
 
 /** Whether a file with no copy was deleted or cut short. */
-export function isLostUnsaved({ before, after }: FileChange): boolean {
-  if (before.kind !== "skipped" || before.why === "generated") return false;
-  return after.kind === "absent" || sizeOf(after) < sizeOf(before);
-}
+export const isLostUnsaved = (change: FileChange): boolean => isUnsaved(change.before) && shrinks(change);
 
 /** The files whose earlier content will be nowhere on the disk. */
 export function atRisk({ files, comesBack }: Undoing): FileChange[] {
-  const hadContent = ({ before }: FileChange): boolean =>
-    before.kind === "file" || (before.kind === "skipped" && before.why !== "generated");
-  return files.filter((change) => hadContent(change) && !comesBack(change) && !isLogIndex(change.path));
+  const hadContent = files.filter(({ before }) => before.kind === "file" || isUnsaved(before));
+  return hadContent.filter((change) => !comesBack(change) && !isLogIndex(change.path));
 }
+
+/** The file of a change to the index, in the spelling by which ties compare paths. */
+export const indexedPathOf = ({ root, name }: GitChange): string => folded(join(root, name));

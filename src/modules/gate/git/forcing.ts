@@ -3,10 +3,9 @@ import { SHARED_HISTORY } from "../../../machines/gate/firm.ts";
 import type { Environment } from "../../../policy/environment.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import type { Part } from "../../../shell/analysis.ts";
-import { shown } from "../../../shell/marks.ts";
 import { fetchedBy, gitVerbOf } from "../../../shell/programs/git-requests.ts";
+import { git, linesOf } from "../../../workspace/git.ts";
 import { isDefaultBranch, remotesOf, trackingRefOf, valuesOf } from "../../../workspace/refspecs.ts";
-import { authorsOnlyOn } from "../../../workspace/remotes.ts";
 import { type BranchTarget, branchesOf, type Push, partOf } from "./pushes.ts";
 
 /** Others build on these, whoever has committed to them. */
@@ -29,10 +28,13 @@ async function othersOn(push: Push, target: BranchTarget, env: Environment, sign
   if (tip === undefined) return [];
   // After a rebase or an amendment in the same call, any of the commits may be gone.
   const staysAsItIs = earlier.every((each) => each.onlyReads || gitVerbOf(each) === undefined);
-  const kept = staysAsItIs && target.source !== "" ? [target.source] : [];
+  const kept = staysAsItIs && target.source !== "" ? [`^${target.source}`] : [];
   const own = [env.GIT_AUTHOR_EMAIL, env.EMAIL, ...valuesOf(state, "user.email")].map((each) => each?.toLowerCase());
-  const authors = await authorsOnlyOn(run.cwd, { tip, trackingRef, kept }, signal);
-  return authors.filter((author) => !own.includes(author));
+  // What another branch of a remote has stays there.
+  const elsewhere = [`--exclude=${trackingRef.replace("refs/remotes/", "")}`, "--remotes"];
+  const log = ["log", "--no-show-signature", "--format=%ae", "--not", ...elsewhere, "--not", "--end-of-options"];
+  const authors = await git(run.cwd, [...log, tip, ...kept, "--"], { signal });
+  return [...new Set(linesOf(authors.toLowerCase()))].filter((author) => !own.includes(author));
 }
 
 /** A fetch renews the lease, on commits that nobody here has seen. */
@@ -54,10 +56,9 @@ export async function forcingOf(push: Push, env: Environment, signal: AbortSigna
   const isWhole = forced.length === push.targets.length && forced.length <= LIMITS.pushTargets;
   let isOwn = request.force === "lease" && isWhole && forced.length > 0;
   for (const target of forced.slice(0, LIMITS.pushTargets)) {
-    const { remote, branch, source, isGuess } = target;
+    const { remote, branch, source, isGuess, where } = target;
     const others = isGuess ? undefined : await othersOn(push, target, env, signal).catch(() => undefined);
     const isDefault = isDefaultBranch(state, remote, branch);
-    const where = `${branch} of ${shown([remote])}`;
     const ask = (reason: string) => parts.push(partOf(run, SHARED_HISTORY, reason, where));
     if (isDefault) ask(`It ${isGuess ? "may rewrite" : "rewrites"} the default branch, ${where}.`);
     else if (others?.length) ask(`It drops or rewrites commits by ${others.slice(0, 3).join(", ")} on ${where}.`);

@@ -8,7 +8,7 @@ import type { Run } from "../../../shell/effects.ts";
 import { shown } from "../../../shell/marks.ts";
 import { pushOf } from "../../../shell/programs/git-requests.ts";
 import type { PushState } from "../../../workspace/refspecs.ts";
-import { readPushState } from "../../../workspace/remotes.ts";
+import { readPushState } from "../../../workspace/refspecs.ts";
 import type { Services } from "../../services.ts";
 import { writtenBy } from "../scripts.ts";
 import type { Observed } from "../subject.ts";

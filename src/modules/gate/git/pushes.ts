@@ -12,8 +12,13 @@ import { NO_STATE, namesUnder, type PushState, type Target, targetsOf } from "..
 
 type Policy = ModuleConfig<"gate">;
 
-/** A push to a branch. `isGuess`: the branch is known only when the command runs, and this is one that it may be. */
-export type BranchTarget = Target & { branch: string; isGuess: boolean };
+export interface BranchTarget extends Target {
+  branch: string;
+  /** The branch is known only when the command runs, and this is one that it may be. */
+  isGuess: boolean;
+  /** Such as `main of origin`. */
+  where: string;
+}
 
 export interface Push {
   run: Run;
@@ -53,14 +58,19 @@ export function pushesIn(runs: readonly Run[], states: ReadonlyMap<string, PushS
   });
 }
 
+function branchesLike(pattern: string, remote: string, state: PushState): string[] {
+  const known = [...namesUnder(state, "refs/heads/"), ...namesUnder(state, `refs/remotes/${remote}/`)];
+  const spelling = globOf(pattern.replace(/[\ufdd0-\ufdd4]+/g, "*"));
+  return [...new Set(known)].filter((name) => spelling.test(name));
+}
+
 export function branchesOf({ targets, state }: Push): BranchTarget[] {
-  return targets.flatMap(({ branch, ...target }): BranchTarget[] => {
-    if (branch === undefined) return [];
-    if (!isPattern(branch)) return [{ ...target, branch, isGuess: false }];
-    const known = [...namesUnder(state, "refs/heads/"), ...namesUnder(state, `refs/remotes/${target.remote}/`)];
-    const spelling = globOf(branch.replace(/[\ufdd0-\ufdd4]+/g, "*"));
-    const possible = [...new Set(known)].filter((name) => spelling.test(name));
-    return possible.map((name) => ({ ...target, branch: name, isGuess: true }));
+  return targets.flatMap((target) => {
+    const { branch: given, remote } = target;
+    if (given === undefined) return [];
+    const isGuess = isPattern(given);
+    const branches = isGuess ? branchesLike(given, remote, state) : [given];
+    return branches.map((branch) => ({ ...target, branch, isGuess, where: `${branch} of ${shown([remote])}` }));
   });
 }
 
@@ -72,9 +82,9 @@ function protectedParts(push: Push, patterns: readonly string[]): Part[] {
   const isProtected = ({ branch }: BranchTarget): boolean => patterns.some((pattern) => globOf(pattern).test(branch));
   return branchesOf(push)
     .filter(isProtected)
-    .map(({ remote, branch, isGuess }) => {
+    .map(({ branch, isGuess, where }) => {
       const reason = `It ${isGuess ? "may push" : "pushes"} to ${branch}, which is protected.`;
-      return partOf(push.run, PROTECTED_BRANCH, reason, `${branch} of ${shown([remote])}`);
+      return partOf(push.run, PROTECTED_BRANCH, reason, where);
     });
 }
 
@@ -93,15 +103,15 @@ function spelledParts(push: Push, policy: Policy, place: Place): Part[] {
   );
   const wanted = ["git.push-force", ...ofUser];
   const targets = branchesOf(push).filter(({ isForced }) => isForced || ofUser.length > 0);
-  return targets.slice(0, LIMITS.pushTargets).flatMap(({ remote, branch, source, isForced, isGuess }) => {
+  return targets.slice(0, LIMITS.pushTargets).flatMap(({ remote, branch, source, isForced, isGuess, where }) => {
     const implied = [...(isForced ? ["--force"] : []), ...(source === "" ? ["--delete"] : [])];
     const command = shown(["git", "push", ...request.flags, ...implied, remote, branch]);
     const { parts } = shell().analyseCommand(command, { ...place, shellPrefix: undefined }, policy);
     return parts
       .filter(({ rule, outcome }) => wanted.includes(rule) && outcome !== "allow")
       .map((part): Part => {
-        const reason = `It ${isGuess ? "may push" : "pushes"} to ${branch} of ${shown([remote])}. ${part.reason}`;
-        const own = partOf(run, part.rule, reason, `${branch} of ${shown([remote])}`);
+        const reason = `It ${isGuess ? "may push" : "pushes"} to ${where}. ${part.reason}`;
+        const own = partOf(run, part.rule, reason, where);
         return isGuess ? own : { ...own, outcome: part.outcome };
       });
   });

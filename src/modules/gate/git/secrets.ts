@@ -1,5 +1,5 @@
 // Looks for secrets in what a commit or a push would add.
-import { basename, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Reading } from "../../../host/reading.ts";
 import { COMMITS_SECRET } from "../../../machines/gate/firm.ts";
 import { LIMITS } from "../../../policy/limits.ts";
@@ -12,13 +12,8 @@ import type { Located } from "../../../workers/locate.ts";
 import { isDistinctive } from "../../../workers/redact/values.ts";
 import { contentOf, realOf } from "../../../workspace/disk.ts";
 import { gitGrep } from "../../../workspace/git.ts";
-import {
-  type AddedLine,
-  addedByCommit,
-  addedByPush,
-  filesInStash,
-  type Preparation,
-} from "../../../workspace/outgoing.ts";
+import { isIgnoreFile, pathsOf } from "../../../workspace/names.ts";
+import { type AddedLine, addedByCommit, addedByPush, filesInStash, type Stashed } from "../../../workspace/outgoing.ts";
 import { repositoryAt } from "../../../workspace/repository.ts";
 import type { Services } from "../../services.ts";
 import { matchesOf } from "../../undo/reach.ts";
@@ -55,53 +50,65 @@ function rootFor({ cwd }: Run, runs: readonly Run[]): string | undefined {
 
 /** What an edit in place is told, and so may put into its files. */
 const givenTo = (run: Run): string => textGivenTo([{ ...run, variables: new Map() }]).replace(/[\ufdd0-\ufdd4]/g, "");
-const isIgnoreFile = (path: string): boolean => basename(path) === ".gitignore";
+const linesGivenTo = (run: Run): string[] => givenTo(run).split("\n");
 const editsIn = (runs: readonly Run[]): Run[] =>
   runs.filter((run) => run.role !== "other" && effectsOf([run], "edit").length > 0);
 
-async function preparationOf(
-  runs: readonly Run[],
+/** What the runs leave in each file that they write or delete. */
+function textsAfter(runs: readonly Run[], reading: Reading, unstashed: Stashed[]): Map<string, string> {
+  const written = new Map<string, string>();
+  const textOf = (path: string): string => written.get(path) ?? UNSURE;
+  for (const [path, text] of reading.written) written.set(realOf(native(path)), text);
+  for (const { path, from } of changesOf(runs)) {
+    if (from === undefined) continue;
+    const copied = written.get(realOf(from)) ?? contentOf(from)?.toString();
+    if (copied !== undefined) written.set(realOf(path), copied);
+  }
+  for (const { path, text } of unstashed) written.set(path, `${text}\n${textOf(path)}`);
+  for (const run of editsIn(runs)) {
+    const edited = pathsOf(effectsOf([run], "edit"))
+      .flatMap(matchesOf)
+      .map(realOf);
+    for (const path of edited) if (!isIgnoreFile(path)) written.set(path, `${textOf(path)}\n\n${givenTo(run)}`);
+  }
+  for (const { path } of effectsOf(runs, "delete"))
+    if (!isPattern(path) && !written.has(realOf(path))) written.set(realOf(path), "");
+  return written;
+}
+
+async function linesCommittedBy(
+  runs: Run[],
   reading: Reading,
   root: string,
   signal: AbortSignal,
-): Promise<Preparation> {
+): Promise<AddedLine[]> {
   const own = runs.filter((run) => rootFor(run, runs) === root);
-  const located = (run: Run, paths: string[]): string[] =>
-    paths.length > 0 ? paths.map((path) => realOf(resolve(run.cwd, path))) : [root];
-  const written = new Map([...reading.written].map(([path, text]) => [realOf(native(path)), text]));
-  for (const { path, from } of changesOf(runs)) {
-    const copied = from === undefined ? undefined : (written.get(realOf(from)) ?? contentOf(from)?.toString());
-    if (copied !== undefined) written.set(realOf(path), copied);
-  }
   // A stash that the call itself makes holds what is on the disk now.
-  const unstashings = effectsOf(own, "stash").length > 0 ? [] : own.flatMap((run) => unstashedBy(run) ?? []);
+  const makesStash = effectsOf(own, "stash").length > 0;
+  const unstashings = makesStash ? [] : own.flatMap((run) => unstashedBy(run) ?? []);
   const unstashed = (await Promise.all(unstashings.map((each) => filesInStash(root, each, signal)))).flat();
-  for (const { path, text } of unstashed) written.set(path, `${text}\n${written.get(path) ?? UNSURE}`);
-  for (const run of editsIn(runs))
-    for (const path of effectsOf([run], "edit").flatMap((edit) => matchesOf(edit.path).map(realOf)))
-      if (!isIgnoreFile(path)) written.set(path, `${written.get(path) ?? UNSURE}\n\n${givenTo(run)}`);
-  const deleted = effectsOf(runs, "delete").filter(({ path }) => !isPattern(path) && !written.has(realOf(path)));
-  for (const { path } of deleted) written.set(realOf(path), "");
-  const withdrawnBy = (run: Run): string[] => [unstagedBy(run)].flatMap((paths) => (paths ? located(run, paths) : []));
+  const withdrawnBy = (run: Run): string[] => {
+    const paths = unstagedBy(run)?.map((path) => realOf(resolve(run.cwd, path)));
+    return paths?.length === 0 ? [root] : (paths ?? []);
+  };
+  const withdrawn = own.flatMap(withdrawnBy);
   const stagings = own.flatMap((run, at) => {
     const staging = stagingOf(run);
     return staging ? { ...staging, folder: realOf(run.cwd), spared: own.slice(at + 1).flatMap(withdrawnBy) } : [];
   });
-  const paths = unstashed.filter(({ isStaged }) => isStaged).map(({ path }) => path);
-  if (paths.length > 0) stagings.push({ paths, takes: "ignored", folder: root, spared: own.flatMap(withdrawnBy) });
-  return { stagings, withdrawn: own.flatMap(withdrawnBy), written };
+  const paths = pathsOf(unstashed.filter(({ isStaged }) => isStaged));
+  if (paths.length > 0) stagings.push({ paths, takes: "ignored", folder: root, spared: withdrawn });
+  const written = textsAfter(runs, reading, unstashed);
+  const lines = await addedByCommit(root, { stagings, withdrawn, written }, signal);
+  const given = new Set(editsIn(runs).flatMap(linesGivenTo));
+  return lines.map((each) => (given.has(each.text) ? { ...each, line: undefined } : each));
 }
 
 function additionsOf(reading: Reading, own: readonly Run[], pushes: readonly Push[], signal: AbortSignal): Addition[] {
   const { runs } = reading;
   const commits = own.filter(isCommit).map((run): Addition => {
     const upToIt = runs.slice(0, runs.indexOf(run) + 1);
-    const given = new Set(editsIn(upToIt).flatMap((edit) => givenTo(edit).split("\n")));
-    const read = async (root: string): Promise<AddedLine[]> => {
-      const preparation = await preparationOf(upToIt, reading, root, signal);
-      const lines = await addedByCommit(root, preparation, signal);
-      return lines.map((each) => (given.has(each.text) ? { ...each, line: undefined } : each));
-    };
+    const read = (root: string) => linesCommittedBy(upToIt, reading, root, signal);
     return { run, verb: "commit", bases: ["HEAD"], read };
   });
   const sent = pushes.map(({ run, state, targets }): Addition => {
@@ -131,7 +138,8 @@ function kindOf(
   const { file, variable } = (known && secrets.sourceOf(known)) || {};
   if (file) return `a value from ${file.replace(/^.*[\\/]/, "")}`;
   if (variable) return `the value of ${variable}`;
-  if (known && isDistinctive(known) && !MADE_UP.test(known) && !IN_TESTS.test(name)) return "a value that was masked";
+  const isReal = known && isDistinctive(known) && !MADE_UP.test(known);
+  if (isReal && !IN_TESTS.test(name)) return "a value that was masked";
   if (kind === "private-key") return "a private key";
   if (UNSURE_KINDS.test(kind) || MADE_UP.test(value)) return undefined;
   if (kind !== "url-password") return `${kind} token`;

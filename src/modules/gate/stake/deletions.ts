@@ -2,15 +2,15 @@
 import { existsSync } from "node:fs";
 import { LOSE_VALUES, MAY_LOSE_WORK, OVERWRITE_RULES, WEIGHED_RULES } from "../../../machines/gate/stake.ts";
 import type { Part, Place } from "../../../shell/analysis.ts";
-import { changesOf, type Discard, effectsOf, isPattern, type Run } from "../../../shell/effects.ts";
+import { changesOf, type Discard, effectsOf, type FileEffect, isPattern, type Run } from "../../../shell/effects.ts";
 import { isUnsure, UNSURE } from "../../../shell/marks.ts";
 import { classOf } from "../../../shell/paths.ts";
 import { gitVerbOf, stashedBy, switchOf } from "../../../shell/programs/git-requests.ts";
 import { climbsBack, misleads } from "../../../shell/requests.ts";
 import { realOf } from "../../../workspace/disk.ts";
-import { Unmeasurable } from "../../../workspace/history-stake.ts";
+import { demand } from "../../../workspace/history-stake.ts";
+import { isIgnoreFile, pathsOf } from "../../../workspace/names.ts";
 import { ALL_KINDS, type Kind, type Stake } from "../../../workspace/stake.ts";
-import { disturbs } from "./disturbing.ts";
 import { coveredWork } from "./overwrites.ts";
 
 /** A path that is spelled so means itself, so if nothing is there, nothing is lost. */
@@ -20,10 +20,6 @@ const REPEATABLE = ["rm", "unlink", "git", "find"];
 
 export function weighedIn(runs: readonly Run[]): Part[] {
   return runs.flatMap(({ parts }) => parts).filter(({ rule }) => WEIGHED_RULES.includes(rule));
-}
-
-function demand(condition: unknown): asserts condition {
-  if (!condition) throw new Unmeasurable();
 }
 
 const isUnderstood = (run: Run): boolean => effectsOf([run], "unknown").length === 0;
@@ -68,20 +64,19 @@ function followSwitch(stake: Stake, run: Run, { root }: Place): void {
 function targetsOf(run: Run): string[] {
   const targets = weighedIn([run]).map(({ target = "" }) => target);
   if (targets.every((target) => target.startsWith("/")) && gitVerbOf(run) === undefined) return targets;
-  const paths = changesOf([run]).map(({ path }) => path);
-  demand(paths.every((path) => existsSync(path)) && effectsOf([run], "rewrite").length === 0);
+  const paths = pathsOf(changesOf([run]));
+  demand(paths.every(existsSync) && effectsOf([run], "rewrite").length === 0);
   return paths;
 }
 
 async function addRemoved(stake: Stake, run: Run, place: Place): Promise<void> {
   const targets = targetsOf(run);
   const isDisposable = (path: string): boolean => ["temp", "generated"].includes(classOf(path, place));
-  const others = changesOf([run])
-    .map(({ path }) => path)
-    .filter((path) => !isDisposable(path) || /[*?]/.test(path));
-  demand([...targets, ...others].every((path) => path.startsWith("/") && !isUnsure(path) && !path.includes("[")));
-  demand(targets.every((target) => isTold(target.replace(/\/[^/]*[*?].*$/, ""))));
-  for (const scope of new Set([...targets, ...others])) await stake.addFiles(scope, ALL_KINDS, true);
+  const others = pathsOf(changesOf([run])).filter((path) => !isDisposable(path) || /[*?]/.test(path));
+  const scopes = new Set([...targets, ...others]);
+  for (const path of scopes) demand(path.startsWith("/") && !isUnsure(path) && !path.includes("["));
+  for (const target of targets) demand(isTold(target.replace(/\/[^/]*[*?].*$/, "")));
+  for (const scope of scopes) await stake.addFiles(scope, ALL_KINDS, true);
 }
 
 /** Where the files that a copy lands on are not known, all the work in its folder counts. */
@@ -113,17 +108,50 @@ function runsAsWritten(run: Run, runs: readonly Run[]): boolean {
     run.via.length === 0 &&
     !runs.some(misleads) &&
     !effectsOf([run], "discard").some(isCounted);
-  return ((run.isPlain && !misleads(run)) || isRepeatable) && isWhereItSeems(run) && isUnderstood(run);
+  const runsOnce = run.isPlain && !misleads(run);
+  return (runsOnce || isRepeatable) && isWhereItSeems(run) && isUnderstood(run);
+}
+
+/** What git may do first, by what is taken afterwards. Anything else could bring the user's work within reach. */
+const HARMLESS_BEFORE = {
+  files: /^(fetch|push|tag|branch|add|commit|switch|checkout|merge|pull|rebase)$/,
+  branches: /^(fetch|push|tag|add|switch|checkout|merge|pull)$/,
+  changes: /^(fetch|push|tag)$/,
+};
+
+function takenBy(run: Run): keyof typeof HARMLESS_BEFORE {
+  const discards = effectsOf([run], "discard");
+  if (discards.length === 0) return "files";
+  return discards.every(({ what }) => what === "branches") ? "branches" : "changes";
+}
+
+/**
+ * A stake is measured before any of a call runs. This tells whether a run before `later`, or beside it, could change what
+ * that takes. A test run or a script leaves only the agent's own work behind.
+ */
+function disturbs(run: Run, later: Run, stake: Stake): boolean {
+  const verb = gitVerbOf(run);
+  const isReset = effectsOf([later], "discard").some(({ what }) => what === "worktree");
+  const isSwitch = (verb === "switch" || verb === "checkout") && switchOf(run) && run.isPlain;
+  // A switch takes the changes along, and a reset is measured on the branch that it leads to.
+  if (isReset && isSwitch) return false;
+  const taken = takenBy(later);
+  if (verb !== undefined && !run.onlyReads && !HARMLESS_BEFORE[taken].test(verb)) return true;
+  const changes = changesOf([run]);
+  if (taken === "changes" && pathsOf(changes).some(isIgnoreFile)) return true;
+  const destinations = changes.flatMap(({ to }) => to ?? []);
+  return run.argv[0] === "ln" || destinations.some((path) => isUnsure(path) || stake.reaches(path));
 }
 
 /** Adds the deletions of named files that the rules only doubt, and gives their words. */
 export async function addDoubted(stake: Stake, runs: readonly Run[], place: Place): Promise<Run["words"][]> {
-  const isFile = (path: string): boolean => !isPattern(path) && classOf(path, place) === "project" && isTold(path);
+  const isFile = ({ path, isTree }: FileEffect): boolean =>
+    !isTree && !isPattern(path) && classOf(path, place) === "project" && isTold(path);
   const isDoubted = (run: Run): boolean =>
     run.parts.some(({ rule }) => rule === MAY_LOSE_WORK) &&
     runsAsWritten(run, runs) &&
     onlyRemoves(run) &&
-    changesOf([run]).every(({ path, isTree }) => !isTree && isFile(path));
+    changesOf([run]).every(isFile);
   const doubted = runs.filter(isDoubted);
   try {
     for (const run of doubted) await addRemoved(stake, run, place);
@@ -178,6 +206,6 @@ export async function addDeletions(
     const around = run.isPlain ? [] : runs.slice(at + 1).filter(mayRunFirst);
     // What a stash holds is settled once it is made.
     const before = stashing ? unmeasured.slice(0, unmeasured.indexOf(stashing)) : unmeasured;
-    demand(![...before, ...around].some((other) => disturbs(other, run, stake.scopes)));
+    for (const other of [...before, ...around]) demand(!disturbs(other, run, stake));
   }
 }

@@ -12,7 +12,7 @@ import { committedContents } from "../../../workspace/contents.ts";
 import { contentOf, realEntry, realOf, statOf } from "../../../workspace/disk.ts";
 import { gitRecords } from "../../../workspace/git.ts";
 import { dropsMostOf, linesNotIn } from "../../../workspace/lines.ts";
-import { gitNameOf } from "../../../workspace/names.ts";
+import { gitNameOf, pathsOf } from "../../../workspace/names.ts";
 import type { Ownership, UsersShare } from "../../../workspace/ownership.ts";
 import { repositoryOf } from "../../../workspace/repository.ts";
 import { filesAt, type Kind } from "../../../workspace/stake.ts";
@@ -34,12 +34,12 @@ const EXECUTABLE = 0o100;
 /** Programs write their output under these names, and people keep their own files under them too. */
 const SPARE_NAME = /(?<=\/)\.?te?mp(?=\/|$)|\.bak$/gi;
 
+const isOfProject = (path: string, place: Place): boolean => classOf(portable(path), place) === "project";
+
 function mayBeWork(path: string, place: Place): boolean {
   const plain = isWithin(place.root, path) ? place.root + path.slice(place.root.length).replace(SPARE_NAME, "_") : path;
-  return classOf(portable(plain), place) === "project" && !isLockFile(path);
+  return isOfProject(plain, place) && !isLockFile(path);
 }
-
-const isOfProject = (path: string, place: Place): boolean => classOf(portable(path), place) === "project";
 
 function replacementOf({ kind, path, from }: FileEffect, run: Run, reading: Reading): Buffer | undefined {
   if (kind !== "replace") return undefined;
@@ -50,9 +50,10 @@ function replacementOf({ kind, path, from }: FileEffect, run: Run, reading: Read
 
 /** A file that the call copies or moves lives on, and one that it reads and writes anew is only edited. */
 function livesOn({ kind, path, to }: FileEffect, { runs }: Reading): boolean {
-  if (kind === "replace" && effectsOf(runs, "read").some((each) => each.path === path)) return true;
+  if (kind === "replace" && pathsOf(effectsOf(runs, "read")).includes(path)) return true;
   const heir = to ?? changesOf(runs).find(({ from }) => from === path)?.path;
-  return heir !== undefined && !effectsOf(runs, "delete").some((each) => !each.to && isWithin(each.path, heir));
+  const deleted = effectsOf(runs, "delete").filter((each) => !each.to);
+  return heir !== undefined && !deleted.some((each) => isWithin(each.path, heir));
 }
 
 function removalsBy(run: Run, reading: Reading, place: Place): Removal[] {
@@ -60,10 +61,13 @@ function removalsBy(run: Run, reading: Reading, place: Place): Removal[] {
   const isWeighed = weighedIn([run]).length > 0;
   return effects.flatMap((effect) => {
     const isDeleted = effect.kind === "delete";
-    return (isDeleted ? matchesOf(effect.path) : [effect.path]).flatMap((named) => {
-      const path = isDeleted ? realEntry(named) : realOf(named);
-      const isWork = isOfProject(path, place) ? !isWeighed && !isLockFile(path) : isDeleted && mayBeWork(path, place);
-      const stats = isWork ? statOf(path) : undefined;
+    const paths = isDeleted ? matchesOf(effect.path).map(realEntry) : [realOf(effect.path)];
+    const isWork = (path: string): boolean => {
+      if (isOfProject(path, place)) return !isWeighed && !isLockFile(path);
+      return isDeleted && mayBeWork(path, place);
+    };
+    return paths.filter(isWork).flatMap((path) => {
+      const stats = statOf(path);
       const isTaken = stats?.isDirectory() ? isDeleted && effect.isTree : stats?.isFile();
       return stats && isTaken ? { path, stats, replacement: replacementOf(effect, run, reading) } : [];
     });
@@ -71,12 +75,14 @@ function removalsBy(run: Run, reading: Reading, place: Place): Removal[] {
 }
 
 /** The files that the agent has moved from the project's work to a place for output, and that the runs delete there. */
-function straysIn(taken: readonly string[], { versions }: Ownership, place: Place): Removal[] {
-  const strays = [...versions.movedFrom].filter(([path, from]) => mayBeWork(from, place) && !isOfProject(path, place));
-  return strays.flatMap(([path]) => {
-    const stats = taken.some((each) => isWithin(each, path)) && statOf(path);
-    return stats ? { path, stats } : [];
-  });
+function straysIn(stays: (path: string) => boolean, { versions }: Ownership, place: Place): Map<string, Removal> {
+  const strays = new Map<string, Removal>();
+  for (const [path, from] of versions.movedFrom) {
+    if (stays(path) || isOfProject(path, place)) continue;
+    const stats = mayBeWork(from, place) && statOf(path);
+    if (stats) strays.set(path, { path, stats });
+  }
+  return strays;
 }
 
 /** Most rewrites that keep every line need neither git nor undo's history. */
@@ -120,7 +126,7 @@ async function takesUsersLines(
 ): Promise<boolean> {
   const content = stats.size <= LIMITS.undoDiffBytes ? contentOf(path) : undefined;
   // A backup loses nothing while the file that it was made from has the user's lines.
-  const originals = share.map((version) => version.path).filter((each) => each !== path && stays(each));
+  const originals = pathsOf(share).filter((each) => each !== path && stays(each));
   const heirs = [replacement, ...originals.map(contentOf)].filter((text) => text !== undefined);
   if (heirs.length === 0 || !content || content.includes(0)) return true;
   const committed = await committedContents(dirname(path), [path, ...originals]);
@@ -141,20 +147,21 @@ export async function removedWork(
   if (all.length + deletions.length === 0) return work;
 
   const ownership = await owning();
-  const taken = [...all.map(({ path }) => path), ...deletions.flatMap(({ path }) => matchesOf(path)).map(realEntry)];
+  const deleted = pathsOf(deletions).flatMap(matchesOf).map(realEntry);
+  const taken = pathsOf(all).concat(deleted);
   const stays = (path: string): boolean => !taken.some((each) => isWithin(each, path));
-  const strays = straysIn(taken, ownership, place);
-  for (const [path, share] of await ownership.usersFiles(strays.map((each) => each.path))) {
-    const stray = strays.find((each) => each.path === path) as Removal;
-    if (await takesUsersLines(stray, share, ownership, stays)) work.set(path, "untracked");
-  }
-  const named = new Map(all.filter(({ stats }) => stats.isFile()).map((removal) => [removal.path, removal]));
-  const shares = await ownership.usersFiles([...named.keys()]);
+  const strays = straysIn(stays, ownership, place);
+  for (const [path, share] of await ownership.usersFiles([...strays.keys()]))
+    if (await takesUsersLines(strays.get(path) as Removal, share, ownership, stays)) work.set(path, "untracked");
+
+  const named = new Set(pathsOf(all.filter(({ stats }) => stats.isFile())));
+  const shares = await ownership.usersFiles([...named]);
   const removals = all.filter(({ path }) => !named.has(path) || shares.has(path));
+  const isWorkInFolder = (path: string): boolean => !named.has(path) && mayBeWork(path, place);
   for (const [root, own] of Map.groupBy(removals, ({ path }) => repositoryOf(path, place))) {
     const uncommitted = await uncommittedIn(root, own, signal);
-    const inFolders = [...uncommitted.keys()].filter((path) => !named.has(path) && mayBeWork(path, place));
-    for (const path of (await ownership.usersFiles(inFolders)).keys()) work.set(path, uncommitted.get(path) as Kind);
+    const inFolders = await ownership.usersFiles([...uncommitted.keys()].filter(isWorkInFolder));
+    for (const path of inFolders.keys()) work.set(path, uncommitted.get(path) as Kind);
     for (const removal of own) {
       const [kind, share] = [uncommitted.get(removal.path), shares.get(removal.path)];
       if (!kind || !share || isOutput(removal, kind, ownership, place)) continue;

@@ -5,18 +5,16 @@ import { readCall } from "../../../host/reading.ts";
 import { isNothing, type UsersStake, WEIGHED_RULES } from "../../../machines/gate/stake.ts";
 import { type Config, modeOf } from "../../../policy/config.ts";
 import { LIMITS } from "../../../policy/limits.ts";
-import { isWithin } from "../../../policy/paths.ts";
 import type { Place } from "../../../shell/analysis.ts";
-import { classOf } from "../../../shell/paths.ts";
 import { foldersIn } from "../../../store/folders.ts";
-import { realEntry, statOf } from "../../../workspace/disk.ts";
+import { statOf } from "../../../workspace/disk.ts";
 import type { Ownership } from "../../../workspace/ownership.ts";
 import { repositoryOf } from "../../../workspace/repository.ts";
 import { Stake } from "../../../workspace/stake.ts";
 import { MIB, UndoStore } from "../../../workspace/store.ts";
 import { promisedBytes } from "../../../workspace/sweep.ts";
 import { realPlace } from "../../../workspace/workspace.ts";
-import { installedFolderOf } from "../../../workspace/worth.ts";
+import { installedFolderOf, isGenerated } from "../../../workspace/worth.ts";
 import { reachOf } from "../../undo/reach.ts";
 import { addDeletions, addDoubted, weighedIn } from "./deletions.ts";
 import { overwrittenBy } from "./overwrites.ts";
@@ -41,8 +39,7 @@ async function usersPartOf(stake: Stake, ownership: Ownership, place: Place): Pr
   const { versions } = ownership;
   // Undo keeps no record of new output, so that in a folder of the agent's own making goes with the folder.
   const isOwnOutput = (path: string): boolean => {
-    const isOutput =
-      stake.kinds.get(path) === "ignored" ? classOf(path, place) === "generated" : installedFolderOf(path);
+    const isOutput = stake.kinds.get(path) === "ignored" ? isGenerated(path, place) : installedFolderOf(path);
     return Boolean(isOutput) && !versions.hasSeen(path) && versions.isInMadeFolder(path);
   };
   const paths = [...stake.files].filter((path) => !isOwnOutput(path));
@@ -58,12 +55,6 @@ async function usersPartOf(stake: Stake, ownership: Ownership, place: Place): Pr
   const changed = files.filter((path) => stake.kinds.get(path) === "changed");
   const tracked = new Set([...changed, ...folders.filter(isElsewhere).flat()]).size;
   return [{ files: files.length, tracked, commits: commits.length, stashes }, files];
-}
-
-/** The number of files within the stake's reach that the other calls of the message write. */
-function pendingIn({ scopes }: Stake, siblings: readonly ToolCall[], place: Place): number {
-  const written = siblings.flatMap((sibling) => reachOf(sibling, place)?.paths ?? []).map(realEntry);
-  return written.filter((path) => scopes.some((scope) => isWithin(scope, path) || isWithin(path, scope))).length;
 }
 
 /** Without `owning`, undo is off, and nothing is known to be the agent's. */
@@ -88,7 +79,8 @@ async function measure(
 
   const runsOf = (sibling: ToolCall) => readCall(sibling, place)?.runs ?? [];
   if (deletes) await addDeletions(stake, runs, siblings.flatMap(runsOf), place);
-  const pending = deletes ? pendingIn(stake, siblings, place) : 0;
+  const written = deletes ? siblings.flatMap((sibling) => reachOf(sibling, place)?.paths ?? []) : [];
+  const pending = written.filter((path) => stake.reaches(path)).length;
   const doubted = mayLift && owning ? await addDoubted(stake, runs, place) : [];
   const overwritten = await overwrittenBy(stake, runs, place);
   // No rule asks about these by spelling, so what cannot be measured goes on as it would have.
@@ -115,4 +107,6 @@ async function measure(
 }
 
 /** Undefined where there is no stake to weigh or it cannot be told. The rules then go by the spelling. */
-export const weigh: typeof measure = (...given) => measure(...given).catch(() => undefined);
+export function weigh(...given: Parameters<typeof measure>): Promise<Weighed | undefined> {
+  return measure(...given).catch(() => undefined);
+}
