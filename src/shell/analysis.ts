@@ -89,6 +89,7 @@ export interface Script {
   text: string;
 }
 
+/** The programs' data says which commands fire it, unless the code that follows paths, SQL or pipes does. */
 export interface Rule {
   /** Its concern is loss. Any other concern is a matter for a person's judgment. */
   destructive?: true;
@@ -96,15 +97,13 @@ export interface Rule {
   blocks?: true;
   /** Says how a command runs, not what it does, so any other rule that fires is named first. */
   broad?: true;
-  /** The effect of a command that fits its patterns, and is no dry run. */
+  /** The effect of a command that fires it. */
   effect?: "publish";
   reason: string;
   /** A command that does less harm, with capitals for what the reader fills in. */
   alternative?: string;
   /** Patterns for the commands that the alternative can stand in for. Left out, those of its own program. */
   fits?: readonly string[];
-  /** Argument patterns, as `pattern.ts` reads them. Left out, the code that follows paths, SQL or pipes fires the rule. */
-  when?: readonly string[];
   /** Commands that the rule fires on, and look-alikes that no rule fires on. The tests run both. */
   hits: readonly string[];
   misses: readonly string[];

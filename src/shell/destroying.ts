@@ -4,7 +4,8 @@ import type { Invocation } from "./invocation.ts";
 import { listed } from "./marks.ts";
 import { isToldToRehearse, wordsIn } from "./names.ts";
 import { matches } from "./pattern.ts";
-import { rulesFor } from "./rules/index.ts";
+import { rulesFor } from "./programs/catalogue.ts";
+import { RULES } from "./rules/index.ts";
 import { isStop } from "./survey.ts";
 
 const set = (words: string): ReadonlySet<string> => new Set(listed(words));
@@ -129,7 +130,7 @@ function saysThatItDestroys(call: Invocation): boolean {
 
 /** Whether a rule is about this very subcommand, and has let it pass for its flags. */
 function isSparedByRule({ name, args }: Invocation): boolean {
-  const patterns = rulesFor(name).filter(({ rule }) => rule.destructive);
+  const patterns = rulesFor(name).filter(({ id }) => RULES.get(id)?.destructive);
   return patterns.some(({ pattern }) => pattern.steps.length > 0 && matches({ ...pattern, conditions: [] }, args));
 }
 

@@ -7,9 +7,9 @@ import { UNREAD_RULE } from "./limits.ts";
 import { isUnsure, listed, SECRET, UNSURE } from "./marks.ts";
 import { flagByCommand, flagByName, judgeByName, noteChecks } from "./names.ts";
 import { classOf } from "./paths.ts";
-import { usualWords } from "./programs/catalogue.ts";
+import { rulesFor, usualWords } from "./programs/catalogue.ts";
 import type { Task, TaskQuery } from "./project.ts";
-import { RULES, rulesFor } from "./rules/index.ts";
+import { RULES } from "./rules/index.ts";
 import { type Scope, withVariable } from "./scope.ts";
 import { isStop, type Survey } from "./survey.ts";
 

@@ -3,7 +3,7 @@ import type { FileEffect, Run } from "./effects.ts";
 import { DECODED, derived, FETCHED, isUnsure, SECRET, UNSURE } from "./marks.ts";
 import { classOf, type PathClass } from "./paths.ts";
 import { matches } from "./pattern.ts";
-import { ANY_PROGRAM, type Program, programNamed, usualWords } from "./programs/catalogue.ts";
+import { ANY_PROGRAM, type Program, programNamed, rulesFor, usualWords } from "./programs/catalogue.ts";
 import type { Form } from "./programs/schema.ts";
 import type { Project } from "./project.ts";
 import { RULES } from "./rules/index.ts";
@@ -122,7 +122,8 @@ export class Invocation implements Actor {
   flag(id: string): string {
     const kind = RULES.get(id)?.effect;
     if (kind) this.own.effects.push({ kind });
-    this.survey.flag(this.words, id, this.targetBeyond(RULES.get(id)?.when ?? []));
+    const patterns = rulesFor(this.name).flatMap((rule) => (rule.id === id ? rule.text : []));
+    this.survey.flag(this.words, id, this.targetBeyond(patterns));
     return this.output;
   }
 

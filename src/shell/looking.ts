@@ -1,7 +1,7 @@
 import type { Invocation } from "./invocation.ts";
 import { listed } from "./marks.ts";
 import { globOf, matches } from "./pattern.ts";
-import { rulesFor } from "./rules/index.ts";
+import { rulesFor } from "./programs/catalogue.ts";
 
 /** A subcommand or a flag, and so no path, address or number that the command could be aimed at. */
 const PLAIN_WORD = /^(?:-{1,2}[A-Za-z?]|[a-z])[\w:-]*$/;

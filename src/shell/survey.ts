@@ -232,7 +232,7 @@ export class Survey {
       this.add(words, { outcome: "unknown", rule: "disabled", reason: `The rule ${id} is switched off.` });
     else {
       const outcome = rule.blocks ? "block" : "confirm";
-      const alternative = adviceFor(id, words);
+      const alternative = adviceFor(rule, words);
       this.add(words, { outcome, rule: id, reason: rule.reason, ...(alternative && { alternative }) }, target);
     }
   }

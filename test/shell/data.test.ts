@@ -7,6 +7,7 @@ import { bashCall } from "../../src/host/calls.ts";
 import { reachOf } from "../../src/modules/undo/reach.ts";
 import { StepReader } from "../../src/modules/watchdog/steps.ts";
 import { familyTexts, learn, readFamily } from "../../src/shell/programs/catalogue.ts";
+import { RULES } from "../../src/shell/rules/index.ts";
 import { CHECKOUT } from "../support/sandbox.ts";
 import { judge, PLACE } from "./judge.ts";
 
@@ -31,15 +32,21 @@ test.each(families.flatMap(({ examples }) => Object.entries(examples)))("%s: %s"
 
 test("a program is in one file, since no other is read once it is known", () => {
   const firstWord = (text: string) => text.split(" ")[0];
-  const namesIn = ({ programs, valued, forms, scope }) =>
+  const namesIn = ({ programs, valued, rules, forms, scope }) =>
     new Set([
       ...Object.entries(programs).flatMap(([name, { aliases }]) => [firstWord(name), ...(aliases?.split(" ") ?? [])]),
       ...Object.keys(valued).flatMap((keys) => keys.split("|").map(firstWord)),
-      ...Object.keys(forms).flatMap((pattern) => firstWord(pattern).split("|")),
+      ...Object.keys({ ...rules, ...forms }).flatMap((pattern) => firstWord(pattern).split("|")),
       ...Object.keys(scope),
     ]);
   const names = families.flatMap((family) => [...namesIn(family)]);
   expect(names.filter((name, at) => names.indexOf(name) !== at)).toEqual([]);
+});
+
+test("each pattern fires a rule that exists", () => {
+  const ids = families.flatMap(({ rules }) => Object.values(rules));
+  expect(ids.length).toBeGreaterThan(300);
+  expect(ids.filter((id) => !RULES.has(id))).toEqual([]);
 });
 
 test("a key that the schema does not know is refused", () => {

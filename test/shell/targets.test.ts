@@ -14,6 +14,10 @@ test.each([
   expect(targetOf(command)).toContain(ending);
 });
 
+test("a word stays in the target though the rule's pattern for another program has it", () => {
+  expect(["snap install code", "cap production deploy"].map(targetOf)).toEqual(["code", "production deploy"]);
+});
+
 test("a command that names nothing has no target", () => {
   expect(targetOf("git reset --hard")).toBeUndefined();
 });

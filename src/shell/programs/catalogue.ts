@@ -11,6 +11,7 @@ export interface Program extends Spelling {
   usual: string[];
   /** By the subcommands from which on they hold, which for its own flags are none. */
   valued: Map<string, ReadonlySet<string>>;
+  rules: { pattern: Pattern; text: string; id: string }[];
   forms: { pattern: Pattern; form: Form }[];
   /** What each kind of flag does to a check, and what the operands of one are. */
   checkFlags: { role: FlagRole; flags: RegExp }[];
@@ -37,12 +38,18 @@ export function familyTexts(): string[] {
 }
 
 function entryFor(name: string): Program {
-  const program = programs.get(name) ?? { usual: [name], valued: new Map(), forms: [], checkFlags: [] };
+  const program = programs.get(name) ?? { usual: [name], valued: new Map(), rules: [], forms: [], checkFlags: [] };
   programs.set(name, program);
   return program;
 }
 
-export function learn({ programs: spellings, valued, forms, scope }: Family): void {
+/** The programs that a pattern is about, and the rest of it. */
+function split(text: string): [Program[], Pattern] {
+  const [names = "", ...words] = listed(text);
+  return [names.split("|").map(entryFor), patternOf(words)];
+}
+
+export function learn({ programs: spellings, valued, rules, forms, scope }: Family): void {
   for (const [name, spelling] of Object.entries(spellings)) {
     Object.assign(entryFor(name), spelling);
     for (const alias of listed(spelling.aliases ?? "")) entryFor(alias).usual = listed(name);
@@ -50,10 +57,13 @@ export function learn({ programs: spellings, valued, forms, scope }: Family): vo
   for (const [keys, flags] of Object.entries(valued))
     for (const [name = "", ...subcommands] of keys.split("|").map(listed))
       entryFor(name).valued.set(subcommands.join(" "), new Set(listed(flags)));
+  for (const [text, id] of Object.entries(rules)) {
+    const [owners, pattern] = split(text);
+    for (const program of owners) program.rules.push({ pattern, text, id });
+  }
   for (const [text, form] of Object.entries(forms)) {
-    const [names = "", ...words] = listed(text);
-    const pattern = patternOf(words);
-    for (const name of names.split("|")) entryFor(name).forms.push({ pattern, form });
+    const [owners, pattern] = split(text);
+    for (const program of owners) program.forms.push({ pattern, form });
   }
   for (const [name, { operands, ...roles }] of Object.entries(scope)) {
     const program = entryFor(name);
@@ -81,6 +91,10 @@ export function programNamed(name: string): Program | undefined {
     parsed.add(text);
   }
   return programs.get(name);
+}
+
+export function rulesFor(name: string): Program["rules"] {
+  return programNamed(name)?.rules ?? [];
 }
 
 /** A file's ending on Windows, a version as in `tsc@5` or `python3.12`, or a file system as in `mkfs.ext4`. */

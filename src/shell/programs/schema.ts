@@ -97,7 +97,9 @@ const family = v.strictObject({
   programs: table(spelling),
   /** The flags that take a value. A key of several words holds from that subcommand on, in place of the program's own. */
   valued: table(v.string()),
-  /** By pattern, as `pattern.ts` reads them. Rule packs come first. */
+  /** By pattern, as `pattern.ts` reads them: the id of the rule that it fires. `\uFDD0` is text that another command prints. */
+  rules: table(v.string()),
+  /** By pattern too. Rules come first. */
   forms: table(form),
   scope: table(checkFlags),
   /** By command: its outcome, and then its effects. The tests run each. */

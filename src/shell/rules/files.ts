@@ -98,7 +98,6 @@ export const FILES: Pack = {
 export const SETTINGS: Pack = {
   "settings.agent": {
     reason: "It changes Pi's or pi-jev's own settings, and so what the agent may do.",
-    when: ["pi install|remove|uninstall"],
     hits: ["echo {} > .pi/jev.json", "rm ~/.pi/agent/settings.json"],
     misses: ["cat ~/.pi/agent/jev.json"],
   },

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Pack, Rule } from "../analysis.ts";
 import { Arguments } from "../arguments.ts";
 import { listed } from "../marks.ts";
-import { globOf, matches, type Pattern, patternOf } from "../pattern.ts";
+import { globOf, matches, patternOf } from "../pattern.ts";
 import { usualWords } from "../programs/catalogue.ts";
 import { CLOUDS, INFRA } from "./clouds.ts";
 import { CLUSTERS, CONTAINERS } from "./containers.ts";
@@ -32,34 +32,17 @@ export const PACKS: Readonly<Record<string, Pack>> = {
 
 export const RULES: ReadonlyMap<string, Rule> = new Map(Object.values(PACKS).flatMap(Object.entries));
 
-const PATTERNS = [...RULES].flatMap(([id, rule]) =>
-  (rule.when ?? []).map(listed).flatMap(([programs = "", ...words]) => {
-    const pattern = patternOf(words);
-    return programs.split("|").map((program) => ({ program, pattern, id, rule }));
-  }),
-);
-const BY_PROGRAM = Map.groupBy(PATTERNS, ({ program }) => program);
-
-/** The patterns that are about a program, each with its rule. */
-export function rulesFor(program: string): readonly { pattern: Pattern; id: string; rule: Rule }[] {
-  return BY_PROGRAM.get(program) ?? [];
-}
-
-/** The commands that each rule's advice suits. */
-const SUITS = new Map(
-  [...RULES].map(([id, { alternative = "", fits = listed(alternative).slice(0, 1) }]) => [
-    id,
-    fits.map(listed).map(([programs = "", ...words]) => ({ programs: globOf(programs), pattern: patternOf(words) })),
-  ]),
-);
-
 /** The rule's advice, if it suits this command. */
-export function adviceFor(id: string, words: readonly string[]): string | undefined {
+export function adviceFor({ alternative, fits }: Rule, words: readonly string[]): string | undefined {
+  if (alternative === undefined) return undefined;
   // Advice for `docker` is no use to someone who runs `podman`.
   const written = posix.basename(words[0] ?? "");
-  const patterns = SUITS.get(id)?.filter(({ programs }) => programs.test(written)) ?? [];
-  if (patterns.length === 0) return undefined;
   const [name = "", ...argv] = usualWords(words);
   const args = new Arguments(name, argv);
-  return patterns.some(({ pattern }) => matches(pattern, args)) ? RULES.get(id)?.alternative : undefined;
+  const suits = (pattern: string): boolean => {
+    const [programs = "", ...rest] = listed(pattern);
+    return globOf(programs).test(written) && matches(patternOf(rest), args);
+  };
+  const patterns = fits ?? listed(alternative).slice(0, 1);
+  return patterns.some(suits) ? alternative : undefined;
 }
