@@ -85,14 +85,24 @@ export class Arguments {
   }
 
   values(...names: string[]): string[] {
-    return this.flags.filter((flag) => this.#isAmong(flag, names)).flatMap(({ value }) => value ?? []);
+    const named = this.flags.filter((flag) => this.#isAmong(flag, names));
+    return named.flatMap(({ value }) => value ?? []);
+  }
+
+  /** Whether it has no flag but these. */
+  hasOnly(names: readonly string[]): boolean {
+    return this.flags.every(({ name }) => names.includes(name));
+  }
+
+  /** The flags as they would be written again. */
+  spelledFlags(): string[] {
+    return this.flags.map(({ name, value }) => (value === undefined ? name : `${name}=${value}`));
   }
 
   /** Whether the last word on any of these flags switches it on. */
   rehearses(names: readonly string[]): boolean {
     const last = this.flags.findLast(({ name }) => names.includes(name) || name === "--no-dry-run");
-    return (
-      last !== undefined && last.name !== "--no-dry-run" && /^(true|client|server|All)$/.test(last.value ?? "true")
-    );
+    if (!last || last.name === "--no-dry-run") return false;
+    return /^(true|client|server|All)$/.test(last.value ?? "true");
   }
 }

@@ -1,10 +1,10 @@
-// Judges one program: by the rule packs, by its reader if it has one, and else by its forms in `programs/data`.
+// Judges one program: by its rules in `programs/data`, by its reader if it has one, and else by its forms there.
 import { noteChecksOf } from "./checks.ts";
 import { applyCustomRules } from "./custom.ts";
 import { flagDestroying } from "./destroying.ts";
 import type { Run } from "./effects.ts";
 import { interpreterOf, textOf } from "./follow.ts";
-import { applyForms, isRehearsal, noteContacts } from "./forms.ts";
+import { applyForms, isRehearsal, noteContacts, patternFor } from "./forms.ts";
 import { type Ending, Invocation, type Reader } from "./invocation.ts";
 import { PastLimit, SHELL_LIMITS } from "./limits.ts";
 import { native } from "./links.ts";
@@ -17,26 +17,26 @@ import { followProcesses } from "./processes.ts";
 import { BUILTINS } from "./programs/builtins.ts";
 import { programNamed, rulesFor, usualWords } from "./programs/catalogue.ts";
 import { CONTAINERS } from "./programs/containers.ts";
-import { DATABASES, flagStatements } from "./programs/databases.ts";
+import { DATABASES, flagStatements, runStatements } from "./programs/databases.ts";
 import { FILES } from "./programs/files.ts";
 import { FINDERS } from "./programs/finders.ts";
 import { GIT } from "./programs/git.ts";
 import { noteGitEffects } from "./programs/git-effects.ts";
 import { INTERPRETERS } from "./programs/interpreters.ts";
 import { NETWORK } from "./programs/network.ts";
-import { RUNNERS } from "./programs/runners.ts";
+import { RUNNERS, runTool } from "./programs/runners.ts";
 import { TASKS } from "./programs/tasks.ts";
-import { TEXT } from "./programs/text.ts";
+import { filter, TEXT } from "./programs/text.ts";
 import { WRAPPERS } from "./programs/wrappers.ts";
 import type { Scope } from "./scope.ts";
 import { checkSideEffects } from "./side-effects.ts";
 import { isStop } from "./survey.ts";
-import { holdsPublicKey, isWorkplace } from "./touches.ts";
+import { holdsPublicKey } from "./touches.ts";
 import type { Walker } from "./walk.ts";
 
 const READERS = new Map<string, Reader>(
   [BUILTINS, WRAPPERS, RUNNERS, TASKS, CONTAINERS, INTERPRETERS, FILES, FINDERS, TEXT, NETWORK, DATABASES, GIT]
-    .flatMap((readers) => Object.entries(readers))
+    .flatMap(Object.entries)
     .flatMap(([names, reader]) => listed(names).map((name) => [name, reader] as const)),
 );
 
@@ -44,23 +44,27 @@ const INSTALLED = /^(\/usr(\/local)?|\/opt\/homebrew)?\/s?bin\/[^/]+$/;
 const PROJECT_TOOL =
   /(^|\/)(node_modules\/\.bin|\.?venv\/bin|vendor\/bin)\/[^/]+$|^(\.\/)?(gradlew|mvnw|manage\.py|artisan|bin\/(rails|rake|rspec|rubocop|console|phpunit))$/;
 /** Flags that name a key for the program's own use. */
-const USES_KEY = /^(-i|--?(kubeconfig|env-file|identity.*|key|private-key|key-file|cert|cacert|ssh-key.*))$/;
+const USES_KEY = /^(-i|--?(kubeconfig|env-file|identity.*|key|private-key|key-file|cert|cacert|ssh-key.*))(=|$)/;
+/** As in `--out=/a`, `-o/a`, `key=@/a` and `file:///a`. */
+const BEFORE_PATH = /^(-[\w-]+=|-[a-zA-Z](?=\/)|\w+=)?(@|fileb?:\/\/)?/;
+/** A path that is absolute, goes up, or enters a folder of settings. Bazel's `//a:b` is none. */
+const LEAVES_PROJECT = /^([A-Za-z]:[\\/]|\/(?!\/[\w/]*(\.\.\.|:))|\.\.(\/|$))|\/\.\.(\/|$)|(^|\/)\.(git|pi|husky)\//;
 
 export function isKnown(program: string): boolean {
   const [name = ""] = usualWords([program]);
-  const hasRoutineForm = programNamed(name)?.forms.some(({ form }) => form.is) ?? false;
-  return READERS.has(name) || rulesFor(name).length > 0 || hasRoutineForm;
+  if (READERS.has(name) || rulesFor(name).length > 0) return true;
+  const forms = programNamed(name)?.forms ?? [];
+  return forms.some(({ form }) => form.is ?? form.starts ?? form.filters ?? form.sql);
 }
 
 function pathArguments({ name, argv, verb }: Invocation): string[] {
   // Their arguments are messages and patterns, and git keeps to its repository.
   if (name === "git" && /^(commit|log|grep|tag|stash|notes|worktree)$/.test(verb)) return [];
   return argv
-    .filter((word, at) => !USES_KEY.test(argv[at - 1] ?? "") && !USES_KEY.test(word.split("=", 1)[0] as string))
-    .map((word) => word.replace(/^(-[\w-]+=|-[a-zA-Z](?=\/)|\w+=)?(@|fileb?:\/\/)?/, ""))
-    .filter((word) =>
-      /^([A-Za-z]:[\\/]|\/(?!\/[\w/]*(\.\.\.|:))|\.\.(\/|$))|\/\.\.(\/|$)|(^|\/)\.(git|pi|husky)\//.test(word),
-    );
+    .filter((_, at) => !USES_KEY.test(argv[at - 1] ?? ""))
+    .filter((word) => !USES_KEY.test(word))
+    .map((word) => word.replace(BEFORE_PATH, ""))
+    .filter((word) => LEAVES_PROJECT.test(word));
 }
 
 function checkCredentials(call: Invocation): void {
@@ -72,12 +76,11 @@ function checkCredentials(call: Invocation): void {
 /** True if any rule has spoken. */
 function applyRules(call: Invocation, lenient: boolean): boolean {
   const fired = rulesFor(call.name).filter(({ pattern }) => matches(pattern, call.args, lenient));
-  if (fired.length === 0) return false;
   for (const id of new Set(fired.map((each) => each.id))) {
     if (isRehearsal(call)) call.routineIfResolved("rehearses");
     else call.flag(id);
   }
-  return true;
+  return fired.length > 0;
 }
 
 /** An unknown program may be a wrapper. Words that spell a known command are judged as one, and a quoted string is not. */
@@ -94,24 +97,64 @@ function lookBehind(call: Invocation): boolean {
   return true;
 }
 
+/** For a command that no rule, reader or routine form is about. */
+function judgeUnlisted(call: Invocation): string {
+  const { name, args } = call;
+  if (!applyRules(call, true)) call.unknown();
+  flagStatements(call);
+  const isStranger = !isKnown(name);
+  const mayWrap = isStranger || call.form.wraps;
+  if (mayWrap && !lookBehind(call)) flagByCommand(call, [name, ...args.operands]);
+  if (isStranger && !call.words[0]?.includes("/")) call.survey.traits.relays = true;
+  return call.output;
+}
+
 function applyRoutine(call: Invocation): string {
-  const { name, args, scope, survey } = call;
+  const { name, args, scope } = call;
   const kind = call.form.is;
-  if (kind === undefined) {
-    if (!applyRules(call, true)) call.unknown();
-    flagStatements(call);
-    const mayWrap = !isKnown(name) || call.form.wraps;
-    if (mayWrap && !lookBehind(call)) flagByCommand(call, [name, ...args.operands]);
-    if (!isKnown(name) && !call.words[0]?.includes("/")) survey.traits.relays = true;
-    return call.output;
-  }
-  const inPlace = (path: string): boolean => isWorkplace(call.resolve(path), survey.place);
-  if (kind === "checks") survey.traits.checks = true;
-  if (args.doubtful.has(0) && rulesFor(name).some(({ pattern }) => matches(pattern, args, true))) return call.unknown();
-  if ((kind === "checks" || kind === "works") && !scope.foreign && ![".", ...pathArguments(call)].every(inPlace))
-    return call.unknown("outside-project");
+  if (kind === undefined) return judgeUnlisted(call);
+  if (kind === "checks") call.survey.traits.checks = true;
+  // What seems to be its subcommand may be a flag's value, and the real one may have a rule.
+  const mayFireRule = args.doubtful.has(0) && rulesFor(name).some(({ pattern }) => matches(pattern, args, true));
+  if (mayFireRule) return call.unknown();
+  const works = (kind === "checks" || kind === "works") && !scope.foreign;
+  const paths = works ? [".", ...pathArguments(call)] : [];
+  if (!paths.every((path) => call.isWorkplace(path))) return call.unknown("outside-project");
   const output = call.routineIfResolved(kind === "measures" ? "reads" : kind);
   return kind === "measures" ? PLAIN : output;
+}
+
+/** Reads a kind of program that needs no reader of its own. */
+function readByForm(call: Invocation): string | undefined {
+  const { is, starts, filters, sql } = call.form;
+  if (filters) return filter(call);
+  if (sql) return runStatements(call);
+  if (!starts) return undefined;
+  const own = patternFor(call, "starts")?.steps.length ?? 0;
+  if (is !== "reads") call.mayChange();
+  return starts === "tool" ? runTool(call, own) : call.run(call.commandAfter(own));
+}
+
+/** Judges a program that is named by its path. Undefined unless that is a script, and can be read. */
+function followPath(call: Invocation, program: string): string | undefined {
+  call.mayChange();
+  const isTool = PROJECT_TOOL.test(program) && call.isWorkplace(program);
+  const isUntouched = !call.survey.files.has(call.resolve(program));
+  const code = isTool && isUntouched ? undefined : textOf(call, program);
+  if (code === undefined) {
+    if (!isTool) call.unknown("unseen-code");
+    return undefined;
+  }
+  const output = call.run([interpreterOf(code) ?? "sh", ...call.words]);
+  // A script may stand in for a program that has rules of its own.
+  applyRules(call, false);
+  return output;
+}
+
+function downloads({ form, name, args }: Invocation): boolean {
+  // `eval "$(aws configure export-credentials)"` is the client's own text, not a download.
+  if (/^(aws|gcloud|az)$/.test(name)) return args.operands.some((word) => /^(s3|gs):/.test(word));
+  return form.fetches === true;
 }
 
 function judge(call: Invocation): string {
@@ -122,18 +165,9 @@ function judge(call: Invocation): string {
     lookBehind(call);
     return call.output;
   }
-  if (program.includes("/") && !INSTALLED.test(program)) {
-    survey.traits.readOnly = false;
-    const isTool = PROJECT_TOOL.test(program) && isWorkplace(call.resolve(program), survey.place);
-    const code = isTool && !survey.files.has(call.resolve(program)) ? undefined : textOf(call, program);
-    if (code !== undefined) {
-      const output = call.run([interpreterOf(code) ?? "sh", ...words]);
-      // A script may stand in for a program that has rules of its own.
-      applyRules(call, false);
-      return output;
-    }
-    if (!isTool) call.unknown("unseen-code");
-  }
+  const isPath = program.includes("/") && !INSTALLED.test(program);
+  const ofScript = isPath ? followPath(call, program) : undefined;
+  if (ofScript !== undefined) return ofScript;
   if (asksForHelp(call)) return call.routine(isKnown(name) && !args.operands.length ? "reads" : "rehearses");
   if (onlyLooks(call)) {
     noteContacts(call);
@@ -145,17 +179,13 @@ function judge(call: Invocation): string {
   followProcesses(call);
   const firstPart = survey.parts.length;
   const fired = applyRules(call, false);
-  const read = READERS.get(name)?.(call);
+  const read = READERS.get(name)?.(call) ?? readByForm(call);
   if (name === "git" || fired) noteGitEffects(call, firstPart);
   if (read === undefined) checkCredentials(call);
   const output = read ?? (fired ? call.output : applyRoutine(call));
-  const secret = survey.parts.at(-1)?.rule === "secrets.print" && fired ? SECRET : "";
-  // `eval "$(aws configure export-credentials)"` is the client's own text, not a download.
-  const downloads =
-    call.form.fetches &&
-    !secret &&
-    (!/^(aws|gcloud|az)$/.test(name) || args.operands.some((word) => /^(s3|gs):/.test(word)));
-  return downloads ? derived(output, FETCHED) : output + secret;
+  if (call.form.doubt) call.own.onlyReads = false;
+  if (fired && survey.parts.at(-1)?.rule === "secrets.print") return output + SECRET;
+  return downloads(call) ? derived(output, FETCHED) : output;
 }
 
 /** `started` are the runs that began while it was judged. */

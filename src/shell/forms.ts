@@ -1,10 +1,11 @@
 // What the data files say of one command.
 import { Arguments } from "./arguments.ts";
 import type { Invocation } from "./invocation.ts";
-import { listed } from "./marks.ts";
-import { matches, spanOf } from "./pattern.ts";
+import { captured, listed } from "./marks.ts";
+import { matches, type Pattern, spanOf } from "./pattern.ts";
 import { programNamed, usualWords } from "./programs/catalogue.ts";
 import type { Form } from "./programs/schema.ts";
+import { note } from "./touches.ts";
 
 /** Flags whose value is no package, whichever manager has them. */
 const TAKES_VALUE =
@@ -23,12 +24,18 @@ const ACTS = [
   ["deletes", "delete-tree"],
 ] as const;
 
+/** The pattern of the first form with `key`. */
+export function patternFor({ fits }: Invocation, key: keyof Form): Pattern | undefined {
+  return fits.find(({ form }) => form[key])?.pattern;
+}
+
 /** The arguments that the first form with `key` does not itself spell out. */
-export function restFor({ form, fits, args, argv }: Invocation, key: keyof Form): string[] {
-  const pattern = form[key] && fits.find((fit) => fit.form[key])?.pattern;
+export function restFor(call: Invocation, key: keyof Form): string[] {
+  const pattern = call.form[key] && patternFor(call, key);
   if (!pattern) return [];
-  const spelled = args.positions.slice(0, pattern.steps.filter((step) => typeof step !== "string").length);
-  return argv.filter((word, at) => !spelled.includes(at) && !pattern.flags.includes(word));
+  const named = pattern.steps.filter((step) => typeof step !== "string");
+  const spelled = call.args.positions.slice(0, named.length);
+  return call.argv.filter((word, at) => !spelled.includes(at) && !pattern.flags.includes(word));
 }
 
 /** A program that lists no flag for a dry run lacks one, or ignores it. */
@@ -47,22 +54,24 @@ export function pathsFor(
   const flags = listed(where);
   // A flag that is not listed as valued has its value in the next word.
   const following = call.argv.filter((_, at) => flags.includes(call.argv[at - 1] ?? ""));
-  return [...new Set([...call.args.values(...flags), ...following])];
+  const values = call.args.values(...flags).concat(following);
+  return [...new Set(values)];
 }
 
 /** The packages, images and extensions that a command installs or runs, as it spells them. */
 function packagesIn(name: string, argv: readonly string[], args: Arguments): string[] {
-  if (name === "mvn") return argv.flatMap((word) => /^-Dartifact=(.+)/.exec(word)?.[1] ?? []);
+  if (name === "mvn") return captured(argv, /^-Dartifact=(.+)/);
   const fit = programNamed(name)?.forms.find(({ pattern, form }) => form.installs && matches(pattern, args, true));
   if (!fit) return [];
   // A manager's own flags may come before its verb, so only what follows the verb can be a package.
   const verbAt = args.positions[(spanOf(fit.pattern, args, true) ?? 0) - 1] ?? -1;
   const rest = argv.slice(verbAt + 1);
-  const operands = rest.filter((word, at) => !word.startsWith("-") && !TAKES_VALUE.test(rest[at - 1] ?? ""));
+  const isValue = (at: number): boolean => TAKES_VALUE.test(rest[at - 1] ?? "");
+  const operands = rest.filter((word, at) => !word.startsWith("-") && !isValue(at));
   if (fit.form.installs !== "first") return operands;
-  const brought = rest.flatMap((word) => /^--(?:package|from)=(.+)/.exec(word)?.[1] ?? []);
   // A port such as `8080:80` is a flag's value, whatever the flag.
-  return [...brought, ...operands.filter((word) => !/^[\d:.]+$/.test(word)).slice(0, 1)];
+  const names = operands.filter((word) => !/^[\d:.]+$/.test(word));
+  return captured(rest, /^--(?:package|from)=(.+)/).concat(names.slice(0, 1));
 }
 
 /** The packages of the install commands that a text such as a manual or a workflow mentions. */
@@ -80,29 +89,29 @@ export function packagesInCode(code: string): string[] {
 }
 
 export function noteContacts(call: Invocation): void {
-  const { effects } = call.own;
   const kind = call.form.is === "queries" || call.form.is === "downloads" ? "fetch" : "send";
   for (const address of pathsFor(call, "contacts")) {
-    effects.push({ kind, address });
+    call.does({ kind, address });
     const number = kind === "send" && THREAD_ROUTE.exec(address)?.[1];
-    if (number) effects.push({ kind: "thread", number });
+    if (number) call.does({ kind: "thread", number });
   }
   const number = restFor(call, "thread").find((word) => /^#?\d+$/.test(word));
-  if (number) effects.push({ kind: "thread", number: number.replace("#", "") });
+  if (number) call.does({ kind: "thread", number: number.replace("#", "") });
 }
 
 /** Notes the effects and the traits that the data gives a command, and judges the paths among them. */
 export function applyForms(call: Invocation): void {
   const { form, own } = call;
   const { traits } = call.survey;
+  if (form.doubt) call.unknown(form.doubt);
   for (const [key, act] of ACTS) if (form[key]) call.touch(act, pathsFor(call, key));
-  for (const path of pathsFor(call, "rewrites")) call.note({ kind: "rewrite", path });
-  for (const name of packagesIn(call.name, call.argv, call.args)) own.effects.push({ kind: "install", name });
+  for (const path of pathsFor(call, "rewrites")) note(call, { kind: "rewrite", path });
+  for (const name of packagesIn(call.name, call.argv, call.args)) call.does({ kind: "install", name });
   noteContacts(call);
-  if (form.unpacks) own.effects.push({ kind: "unpack" });
-  if (form.does) own.effects.push({ kind: form.does });
-  if (form.polls) own.effects.push({ kind: "poll" });
-  if (form.shows) own.effects.push({ kind: "show", what: form.shows });
+  if (form.unpacks) call.does({ kind: "unpack" });
+  if (form.does) call.does({ kind: form.does });
+  if (form.polls) call.does({ kind: "poll" });
+  if (form.shows) call.does({ kind: "show", what: form.shows });
   own.takes = form.takes;
   own.keeps = form.keeps;
   if (form.searches && call.stdin === undefined) traits.searches = true;

@@ -1,5 +1,6 @@
+import type { Place } from "./analysis.ts";
 import { Arguments } from "./arguments.ts";
-import type { FileEffect, Run } from "./effects.ts";
+import type { Effect, Run } from "./effects.ts";
 import { DECODED, derived, FETCHED, isUnsure, SECRET, UNSURE } from "./marks.ts";
 import { classOf, type PathClass } from "./paths.ts";
 import { matches } from "./pattern.ts";
@@ -9,7 +10,7 @@ import type { Project } from "./project.ts";
 import { RULES } from "./rules/index.ts";
 import { assignedIn, resolveIn, type Scope } from "./scope.ts";
 import type { Doubt, Routine, Survey } from "./survey.ts";
-import { type Act, type Detail, note, touch } from "./touches.ts";
+import { type Act, type Detail, isWorkplace, touch } from "./touches.ts";
 import type { Walker } from "./walk.ts";
 
 /** Where a piece of script may leave the shell, and what it prints. No scope means that the shell has exited. */
@@ -35,6 +36,7 @@ export interface Actor {
 export class Invocation implements Actor {
   readonly shell: Walker;
   readonly survey: Survey;
+  readonly place: Place;
   /** The usual name of the program: `docker` for `/usr/bin/podman`. */
   readonly name: string;
   /** As written, with the program first. */
@@ -57,6 +59,7 @@ export class Invocation implements Actor {
     const usual = usualWords(words);
     this.shell = shell;
     this.survey = shell.survey;
+    this.place = shell.survey.place;
     this.name = usual[0] ?? "";
     this.words = words;
     this.argv = usual.slice(1);
@@ -96,6 +99,11 @@ export class Invocation implements Actor {
     return new Arguments(this.name, this.argv, count);
   }
 
+  /** The command that follows its own flags and its first `count` operands. */
+  commandAfter(count: number): string[] {
+    return this.leading(count + 1).operands.slice(count);
+  }
+
   /** Other words, read by this program's grammar. */
   reading(words: readonly string[], count?: number): Arguments {
     return new Arguments(this.name, words, count);
@@ -121,7 +129,7 @@ export class Invocation implements Actor {
 
   flag(id: string): string {
     const kind = RULES.get(id)?.effect;
-    if (kind) this.own.effects.push({ kind });
+    if (kind) this.does({ kind });
     const patterns = rulesFor(this.name).flatMap((rule) => (rule.id === id ? rule.text : []));
     this.survey.flag(this.words, id, this.targetBeyond(patterns));
     return this.output;
@@ -132,16 +140,13 @@ export class Invocation implements Actor {
     const spelled = ` ${patterns.join(" ").replaceAll("|", " ")} `;
     const isSpelled = (word: string): boolean => !word.includes(" ") && spelled.includes(` ${word} `);
     const { operands, flags } = this.args;
-    const named = [...operands, ...flags.flatMap(({ value }) => value ?? [])].filter((word) => !isSpelled(word));
-    const { place } = this.survey;
-    const variables = assignedIn(this.scope, place);
+    const values = flags.flatMap(({ value }) => value ?? []);
+    const target = [...operands, ...values].filter((word) => !isSpelled(word));
+    const variables = assignedIn(this.scope, this.place);
     const folder = this.resolve(".");
-    const target = [
-      ...named,
-      ...(this.stdin ? [this.stdin] : []),
-      ...(variables.length > 0 ? ["with", ...variables] : []),
-      ...(folder === place.cwd ? [] : ["in", folder]),
-    ];
+    if (this.stdin) target.push(this.stdin);
+    if (variables.length > 0) target.push("with", ...variables);
+    if (folder !== this.place.cwd) target.push("in", folder);
     return target.length > 0 ? target.join(" ") : undefined;
   }
 
@@ -150,7 +155,20 @@ export class Invocation implements Actor {
   }
 
   classOf(path: string): PathClass {
-    return classOf(this.resolve(path), this.survey.place, this.scope.foreign);
+    return classOf(this.resolve(path), this.place, this.scope.foreign);
+  }
+
+  isSecretFile(path: string): boolean {
+    return /dotenv|credentials/.test(this.classOf(path));
+  }
+
+  isWorkplace(path: string): boolean {
+    return isWorkplace(this.resolve(path), this.place);
+  }
+
+  /** Its scope, moved to a folder if there is one. */
+  scopeIn(folder: string | undefined): Scope {
+    return folder === undefined ? this.scope : { ...this.scope, cwd: this.resolve(folder) };
   }
 
   /** What is at a path on this machine's disk. */
@@ -158,14 +176,20 @@ export class Invocation implements Actor {
     return this.survey.project.kindOf(this.resolve(path));
   }
 
-  /** Notes an effect that no rule needs to judge. */
-  note(effect: FileEffect): void {
-    note(this, effect);
+  /** Notes an effect that no rule needs to judge, and that is not on a file. */
+  does(effect: Effect): void {
+    this.own.effects.push(effect);
+  }
+
+  /** It is not known to change nothing, whatever it goes on to run. */
+  mayChange(): void {
+    this.survey.traits.readOnly = false;
   }
 
   /** Judges an act on each path and notes its effect. Gives what is known of the paths' content. */
   touch(act: Act, paths: readonly string[], detail?: Detail): string {
-    return paths.map((path) => (path === "-" ? (this.stdin ?? "") : touch(this, act, path, detail))).join("");
+    const contents = paths.map((path) => (path === "-" ? this.stdin : touch(this, act, path, detail)));
+    return contents.join("");
   }
 
   /** Judges the program that this one starts. */
@@ -173,8 +197,8 @@ export class Invocation implements Actor {
     return words.length > 0 ? this.shell.program(words, scope, stdin).output : this.unknown();
   }
 
-  /** What is known of the code in a file that is about to be run. */
-  codeIn(file: string | undefined): string {
+  /** What is known of the code that is about to be run, in a file or else on standard input. */
+  codeIn(file?: string): string {
     if (file === undefined || /^(-|\/dev\/stdin|\/dev\/fd\/0)$/.test(file)) return this.stdin ?? UNSURE;
     if (/^https?:\/\//.test(file)) return FETCHED;
     return this.touch("read", [file]).replaceAll(SECRET, UNSURE);

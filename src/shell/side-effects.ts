@@ -1,9 +1,8 @@
 // Harm that an everyday tool does only with certain arguments or variables.
-
 import { pathsFor } from "./forms.ts";
 import type { Invocation } from "./invocation.ts";
 import { SECRET } from "./marks.ts";
-import { classOf } from "./paths.ts";
+import { note } from "./touches.ts";
 
 const REWRITES = /^(--(write|fix|apply|in-place|autocorrect)(-\w+)?|fmt|format)$/;
 
@@ -21,11 +20,11 @@ export function namesProduction(text: string): boolean {
 
 /** Flags a tree of files that lands on a folder of the project, unless there is no such folder yet. */
 export function flagOverlay(call: Invocation, folder: string): void {
-  const { survey, scope } = call;
+  const { survey, place } = call;
   const path = call.resolve(folder);
-  if (scope.foreign || survey.folders.has(path) || classOf(path, survey.place) !== "project") return;
-  const isOwnOutput = survey.via.length > 0 && survey.project.isIgnored(path, survey.place.root);
-  if (!isOwnOutput && survey.project.kindOf(path) !== "missing") survey.flag(call.words, "files.overwrite", path);
+  if (survey.folders.has(path) || call.classOf(path) !== "project") return;
+  const isOwnOutput = survey.via.length > 0 && survey.project.isIgnored(path, place.root);
+  if (!isOwnOutput && call.kindOf(path) !== "missing") survey.flag(call.words, "files.overwrite", path);
 }
 
 function checkCleared(call: Invocation): void {
@@ -58,25 +57,23 @@ function checkTestTarget(call: Invocation): void {
 }
 
 function checkPublishedText(call: Invocation): void {
-  const { name, verb, args, argv, stdin } = call;
+  const { name, verb, args, argv, stdin = "" } = call;
   const isForge = /^(gh|glab)$/.test(name) && /^(issue|pr|mr|release|gist|api)$/.test(verb);
   if (!isForge && !(name === "git" && /^(commit|tag|notes)$/.test(verb))) return;
-  const files = args
-    .values("-F", "--body-file", "--notes-file", "--input", "--file")
-    .map((each) => each.replace(/^\w+=@/, ""));
-  for (const path of files) if (isForge && !/=|^-$/.test(path)) call.note({ kind: "read", path });
+  const given = args.values("-F", "--body-file", "--notes-file", "--input", "--file");
+  const files = given.map((each) => each.replace(/^\w+=@/, ""));
+  for (const path of files) if (isForge && !/=|^-$/.test(path)) note(call, { kind: "read", path });
   const headers = args.values("-H", "--header");
-  const isSecretFile = (file: string): boolean =>
-    /dotenv|credentials/.test(classOf(call.resolve(file), call.survey.place));
-  const texts = [...argv.filter((word) => !headers.includes(word)), stdin ?? ""];
-  if (texts.some((text) => text.includes(SECRET)) || files.some(isSecretFile)) call.flag("secrets.upload");
+  const text = argv.filter((word) => !headers.includes(word)).join() + stdin;
+  if (text.includes(SECRET) || files.some((file) => call.isSecretFile(file))) call.flag("secrets.upload");
 }
 
 /** Whatever the program, these words make it a formatter. */
 function noteRewrites(call: Invocation): void {
   const { name, argv, args } = call;
-  if (name === "git" || !argv.some((word) => REWRITES.test(word)) || args.has("--check", "--diff", "--dry-run")) return;
-  for (const path of args.operands) call.note({ kind: "rewrite", path });
+  if (name === "git" || args.has("--check", "--diff", "--dry-run")) return;
+  if (!argv.some((word) => REWRITES.test(word))) return;
+  for (const path of args.operands) note(call, { kind: "rewrite", path });
 }
 
 export function checkSideEffects(call: Invocation): void {

@@ -1,5 +1,4 @@
 // Commands that change the shell's own state, or print what they are given.
-
 import { posix } from "node:path";
 import { followFile } from "../follow.ts";
 import type { Invocation, Readers } from "../invocation.ts";
@@ -43,8 +42,11 @@ function printed(call: Invocation, text: string): string {
   return text;
 }
 
-const unescaped = (text: string): string =>
-  /\\[^nt\\"]/.test(text.replaceAll("\\0", "")) ? derived(text) : text.replace(/\\[n0]/g, "\n").replaceAll("\\t", "\t");
+function unescaped(text: string): string {
+  const hasOtherEscapes = /\\[^nt\\"]/.test(text.replaceAll("\\0", ""));
+  if (hasOtherEscapes) return derived(text);
+  return text.replace(/\\[n0]/g, "\n").replaceAll("\\t", "\t");
+}
 
 function formatted([format = "", ...values]: readonly string[]): string {
   const slots = /%[-\d.]{0,8}[sbdqf]/g;
@@ -52,7 +54,8 @@ function formatted([format = "", ...values]: readonly string[]): string {
   const turns = count === 0 ? 1 : Math.max(1, Math.ceil(values.length / count));
   if (turns * format.length > 100_000 || format.includes("%b")) return derived(format, ...values);
   const pending = values.toReversed();
-  return Array.from({ length: turns }, () => unescaped(format).replace(slots, () => pending.pop() ?? "")).join("");
+  const repeated = unescaped(format).repeat(turns);
+  return repeated.replace(slots, () => pending.pop() ?? "");
 }
 
 /** Where a folder of the project really is. `..` in a program's path leads up from there. */
@@ -65,32 +68,30 @@ function pastLinks({ survey, scope }: Invocation, folder: string): string {
   return inside === undefined ? real : posix.resolve(root, inside);
 }
 
+function changeFolder(call: Invocation): string {
+  const { name, scope } = call;
+  const folderIn = (variable: string): string => valuesOf(scope, variable)?.[0] ?? UNSURE;
+  const [target = name === "cd" ? folderIn("HOME") : "-"] = call.args.operands;
+  const back = folderIn(name === "popd" ? "DIRSTACK" : "OLDPWD");
+  const from = { ...scope, cwd: scope.namedCwd ?? scope.cwd };
+  const named = target === "-" ? back : resolveIn(from, target);
+  const cwd = pastLinks(call, named);
+  let stayed = withVariable(scope, "OLDPWD", [scope.cwd]);
+  if (name !== "cd") stayed = withVariable(stayed, "DIRSTACK", [name === "pushd" ? scope.cwd : UNSURE]);
+  const moved = { ...stayed, cwd, namedCwd: cwd === named ? undefined : named };
+  // With an empty variable, `cd` succeeds and stays where it is.
+  call.after = target === UNSURE ? [moved, stayed] : [moved];
+  return printed(call, "");
+}
+
 export const BUILTINS: Readers = {
-  "cd pushd popd": (call) => {
-    const [target = call.name === "cd" ? (valuesOf(call.scope, "HOME")?.[0] ?? UNSURE) : "-"] = call.args.operands;
-    const back = call.name === "popd" ? "DIRSTACK" : "OLDPWD";
-    const from = { ...call.scope, cwd: call.scope.namedCwd ?? call.scope.cwd };
-    const named = target === "-" ? (valuesOf(call.scope, back)?.[0] ?? UNSURE) : resolveIn(from, target);
-    const cwd = pastLinks(call, named);
-    const namedCwd = cwd === named ? undefined : named;
-    const left = withVariable(call.scope, "OLDPWD", [call.scope.cwd]);
-    const stack =
-      call.name === "cd" ? left : withVariable(left, "DIRSTACK", [call.name === "pushd" ? call.scope.cwd : UNSURE]);
-    // With an empty variable, `cd` succeeds and stays where it is.
-    call.after = target === UNSURE ? [{ ...stack, cwd, namedCwd }, stack] : [{ ...stack, cwd, namedCwd }];
-    call.routine("reads");
-    return "";
-  },
+  "cd pushd popd": changeFolder,
   pwd: (call) => call.routine("reads") && `${call.scope.cwd}\n`,
   "exit return": (call) => {
     call.after = [];
     return "";
   },
-  "true false : test [ break continue wait shopt hash umask ulimit": (call) => {
-    if (call.name === "hash" && call.argv.includes("-p")) call.unknown("environment");
-    else call.routine("reads");
-    return "";
-  },
+  "true false : test [ break continue wait shopt hash umask ulimit sleep": (call) => printed(call, ""),
   set: (call) => {
     if (call.argv.length === 0) return call.unknown("may-hold-secrets") + SECRET;
     call.survey.hasPipefail ||= call.args.operands.includes("pipefail");
@@ -101,7 +102,8 @@ export const BUILTINS: Readers = {
   shift: (call) => {
     const values = valuesOf(call.scope, "@") ?? [UNSURE];
     const count = Number(call.argv[0] ?? 1);
-    assign(call, "@", values.some(isUnsure) || !Number.isInteger(count) ? [UNSURE] : values.slice(count));
+    const isKnown = Number.isInteger(count) && !values.some(isUnsure);
+    assign(call, "@", isKnown ? values.slice(count) : [UNSURE]);
     return "";
   },
   "export local declare readonly typeset": (call) => {
@@ -191,15 +193,11 @@ export const BUILTINS: Readers = {
       return output;
     });
   },
-  sleep: (call) => {
-    call.survey.traits.waits = true;
-    call.routine("reads");
-    return "";
-  },
   date: (call) => {
     const namesTime = call.args.operands.some((word) => !word.startsWith("+")) && !call.args.has("-j");
     if (namesTime || call.args.has("-s", "--set")) return call.flag("system.configure");
     call.touch("read", call.args.values("-f", "--file"));
-    return call.routineIfResolved("reads") && (/^[^+]*(\+%[%\w:. -]*)?$/.test(call.argv.join(" ")) ? PLAIN : UNSURE);
+    call.routineIfResolved("reads");
+    return /^[^+]*(\+%[%\w:. -]*)?$/.test(call.argv.join(" ")) ? PLAIN : UNSURE;
   },
 };

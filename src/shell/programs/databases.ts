@@ -1,7 +1,7 @@
 // Database clients, judged by the statements that they are given.
 import { followFile, followInput } from "../follow.ts";
 import type { Invocation, Readers } from "../invocation.ts";
-import { isUnsure, UNSURE } from "../marks.ts";
+import { isUnsure, listed, UNSURE } from "../marks.ts";
 
 const QUOTED = /'(?:''|[^'])*'|"[^"]*"|`[^`]*`|--[^\n]*|\/\*(?!!)[\s\S]*?(?:\*\/|$)/g;
 /** A condition that every row meets is no condition. */
@@ -42,8 +42,9 @@ export function judgeSql(call: Invocation, sql: string): string {
   if (/\b(EXEC(UTE)?|PREPARE|GEXEC)\b/.test(bare) && /'(DROP|TRUNCATE) /i.test(sql)) call.flag("sql.drop");
   for (const kind of kinds) if (typeof kind === "string") call.flag(kind);
   // A backslash before a quote ends a string in one dialect and not in another.
-  if (kinds.has(false) || kinds.size === 0 || isUnsure(sql) || /\\['"]/.test(sql))
-    call.unknown(isUnsure(sql) ? "unseen-code" : "unknown");
+  const isAmbiguous = /\\['"]/.test(sql);
+  if (isUnsure(sql)) call.unknown("unseen-code");
+  else if (kinds.has(false) || kinds.size === 0 || isAmbiguous) call.unknown();
   // A query may call a function that writes, so it is routine and yet not known to change nothing.
   else if (kinds.has(true)) call.routine("works");
   return call.output;
@@ -66,17 +67,22 @@ function client(call: Invocation, given: readonly string[], files: readonly stri
   return call.args.has("-l", "--list") ? call.routine("works") : followInput(call, judge);
 }
 
+export function runStatements(call: Invocation): string {
+  const valuesOf = (flags = ""): string[] => call.args.values(...listed(flags));
+  return client(call, valuesOf(call.form.sql), valuesOf(call.form.sqlFiles));
+}
+
 const MONGO_READS =
   /^(find|findOne|count|countDocuments|estimatedDocumentCount|distinct|aggregate|stats|getCollection|getCollectionNames|getSiblingDB|getIndexes|getName|version|serverStatus|status|limit|sort|skip|toArray|pretty|explain|forEach|print|printjson|stringify|ObjectId|ISODate|Date)$/;
 
 function mongo(call: Invocation): string {
   const code = call.args.values("--eval").join(";") || (call.stdin ?? UNSURE);
   const bare = code.replace(/'[^']*'|"[^"]*"/g, "''");
-  const called = [...bare.matchAll(/(?<!\w)(\w+)\s{0,8}\(|\]\s{0,8}\(/g)].map(([, name]) => name ?? "");
-  if (called.some((name) => /^drop/.test(name)) || /\bdrop(Database)?\s{0,8}:/.test(bare)) return call.flag("sql.drop");
+  const called = Array.from(bare.matchAll(/(?<!\w)(\w+)\s{0,8}\(|\]\s{0,8}\(/g), ([, name = ""]) => name);
+  const calls = (names: RegExp): boolean => called.some((name) => names.test(name));
+  if (calls(/^drop/) || /\bdrop(Database)?\s{0,8}:/.test(bare)) return call.flag("sql.drop");
   if (/\.(deleteMany|remove|updateMany)\(\s*(\{\s*\}|\))/.test(bare)) return call.flag("sql.all-rows");
-  if (called.some((name) => /^(delete|remove|updateMany|shutdownServer)/.test(name)))
-    return call.flag("sql.change-rows");
+  if (calls(/^(delete|remove|updateMany|shutdownServer)/)) return call.flag("sql.change-rows");
   const reads =
     called.every((name) => MONGO_READS.test(name)) &&
     !/\$out|\$merge/.test(code) &&
@@ -86,17 +92,11 @@ function mongo(call: Invocation): string {
 }
 
 export const DATABASES: Readers = {
-  psql: (call) => {
-    call.touch("replace", call.args.values("-o", "--output", "-L"));
-    return client(call, call.args.values("-c", "--command"), call.args.values("-f", "--file"));
-  },
-  mysql: (call) => client(call, call.args.values("-e", "--execute", "--init-command", "--query")),
-  "sqlcmd clickhouse-client clickhouse cqlsh cockroach snowsql snow trino usql mysqlsh sqlplus": (call) =>
-    client(call, call.args.values("-e", "--execute", "--init-command", "--query", "-Q", "-q", "-c")),
   sqlite: (call) => {
     const { args } = call;
     call.touch("read", args.operands.slice(0, 1));
-    return client(call, [...args.values("-cmd", "-c", "-s"), ...args.operands.slice(1)], args.values("-init"));
+    const given = args.values("-cmd", "-c", "-s").concat(args.operands.slice(1));
+    return client(call, given, args.values("-init"));
   },
   mongosh: mongo,
   "pg_dump mysqldump": (call) => {
@@ -105,8 +105,7 @@ export const DATABASES: Readers = {
   },
   "redis-cli": (call) => {
     if (call.args.operands.length > 0 || !call.stdin || isUnsure(call.stdin)) return undefined;
-    for (const line of call.stdin.trim().split("\n"))
-      call.run(["redis-cli", ...line.trim().split(/\s+/)], call.scope, "");
+    for (const line of call.stdin.trim().split("\n")) call.run(["redis-cli", ...listed(line)], call.scope, "");
     return call.routine("works");
   },
   "bq wrangler prisma turso": (call) => {
@@ -114,6 +113,7 @@ export const DATABASES: Readers = {
     if (call.name === "bq" && operands[0] === "query") return client(call, operands.slice(1));
     if (operands[1] !== "execute" && operands[1] !== "shell") return undefined;
     call.unknown();
-    return client(call, [...call.args.values("--command"), ...operands.slice(2).filter((word) => word.includes(" "))]);
+    const statements = operands.slice(2).filter((word) => word.includes(" "));
+    return client(call, call.args.values("--command").concat(statements));
   },
 };

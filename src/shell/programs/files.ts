@@ -1,39 +1,38 @@
 // Programs that copy, move, change and delete files.
 import { posix } from "node:path";
-import type { FileEffect } from "../effects.ts";
 import type { Invocation, Readers } from "../invocation.ts";
-import { derived, isUnsure, listed, SECRET, UNSURE } from "../marks.ts";
+import { captured, derived, isUnsure, listed, SECRET, UNSURE } from "../marks.ts";
 import { judgePatch } from "../patches.ts";
-import { classOf } from "../paths.ts";
 import { resolveIn } from "../scope.ts";
 import { flagOverlay } from "../side-effects.ts";
-import { type Act, isWorkplace } from "../touches.ts";
+import type { Act, Detail } from "../touches.ts";
 
 const FEW_FILES = 2;
 const RECURSIVE = ["-r", "-R", "-a", "--recursive", "--archive"];
 const ALL_OR_NOTHING = /^0?(777|666|000)$|^[ao]\+rwx$|^a-rwx$/;
+const NO_CONTENT = /^\/dev\/(null|zero|u?random)$/;
 const TOUCH = { kind: "touch" } as const;
 
-function changing(call: Invocation, act: Act, paths: readonly string[], effect?: Partial<FileEffect>): string {
+function changing(call: Invocation, act: Act, paths: readonly string[], effect?: Detail): string {
   if (paths.length === 0) call.unknown();
-  if (act.startsWith("delete") && paths.filter((path) => call.classOf(path) === "project").length > FEW_FILES)
-    call.unknown("may-lose-work");
+  const deleted = act.startsWith("delete") ? paths : [];
+  const ofProject = deleted.filter((path) => call.classOf(path) === "project");
+  if (ofProject.length > FEW_FILES) call.unknown("may-lose-work");
   const files = paths.map((path) => (path === "-" ? "./-" : path));
-  call.touch(act, files, effect);
-  return "";
+  return call.touch(act, files, effect);
 }
 
-function isFolder({ survey, scope }: Invocation, written: string): boolean {
-  const path = resolveIn(scope, written);
-  return survey.folders.has(path) || (!scope.foreign && survey.project.kindOf(path) === "folder");
+function isFolder(call: Invocation, path: string): boolean {
+  if (call.survey.folders.has(call.resolve(path))) return true;
+  return !call.scope.foreign && call.kindOf(path) === "folder";
 }
 
 /** Whether a loop or `find` moves one file after another onto the same name, so that only the last is left. */
 function pilesUp(call: Invocation, source: string, target: string): boolean {
   const { survey, scope } = call;
   const path = call.resolve(target);
-  const isOneOfMany =
-    source.includes("/**/") || [...scope.variables].some(([name, [value]]) => name !== "@" && value === source);
+  const isInVariable = [...scope.variables].some(([name, [value]]) => name !== "@" && value === source);
+  const isOneOfMany = isInVariable || source.includes("/**/");
   if (!isOneOfMany || /[*?]/.test(path) || isUnsure(path)) return false;
   const earlier = survey.landed.get(path) ?? source;
   survey.landed.set(path, source);
@@ -46,7 +45,7 @@ function landings(call: Invocation): (readonly [string, string])[] {
   const [given] = call.args.values("-t", "--target-directory");
   const target = given ?? operands.at(-1) ?? UNSURE;
   const sources = given === undefined ? operands.slice(0, -1) : operands;
-  const { home, root } = call.survey.place;
+  const { home, root } = call.place;
   const folder =
     given !== undefined ||
     sources.length > 1 ||
@@ -58,37 +57,42 @@ function landings(call: Invocation): (readonly [string, string])[] {
 
 /** A link's text is read from the folder that the link is in. */
 function noteLink(call: Invocation, source: string, target: string): void {
-  const link = call.resolve(
-    isFolder(call, target) && !call.args.has("-n", "-T") ? `${target}/${posix.basename(source)}` : target,
-  );
+  const isInside = isFolder(call, target) && !call.args.has("-n", "-T");
+  const link = call.resolve(isInside ? `${target}/${posix.basename(source)}` : target);
   const folder = call.args.has("-r", "--relative") ? call.scope.cwd : posix.dirname(link);
   if (!call.scope.foreign) call.survey.links.set(link, resolveIn({ ...call.scope, cwd: folder }, source));
 }
 
-function transfer(call: Invocation, each: (source: string, target: string) => string): string {
+/** Judges files from elsewhere that land among the project's. */
+function checkArrival(call: Invocation, source: string, target: string, replacesTree: boolean): void {
+  if (call.classOf(source) === "project" || call.classOf(target) !== "project") return;
+  const merges = /\*|\/\.$/.test(source) || call.args.has("-T", "--no-target-directory");
+  const overlays = replacesTree && call.classOf(source) !== "generated" && (merges || isFolder(call, target));
+  if (overlays) flagOverlay(call, target.replace(/\/[^/]*\*[^/]*$/, ""));
+  else if (merges) call.unknown("may-lose-work");
+}
+
+/** `take` judges what becomes of a source, and gives its content. */
+function transfer(call: Invocation, take: (source: string, target: string) => string): string {
+  const { name, args } = call;
   const pairs = landings(call);
   if (pairs.length === 0) return call.unknown();
+  const keeps = args.has("-n", "--no-clobber") || (name === "ln" && !args.has("-f", "--force"));
+  const isTree = name === "cp" && args.has(...RECURSIVE);
   for (const [source, target] of pairs) {
-    const content = each(source, target);
-    const merges = source.includes("*") || source.endsWith("/.") || call.args.has("-T", "--no-target-directory");
-    const keeps = call.args.has("-n", "--no-clobber") || (call.name === "ln" && !call.args.has("-f", "--force"));
-    const comesIn = call.classOf(source) !== "project" && call.classOf(target) === "project";
-    const isTree = call.name === "cp" && call.classOf(source) !== "generated" && call.args.has(...RECURSIVE);
-    if (comesIn && isTree && !keeps && (merges || isFolder(call, target)))
-      flagOverlay(call, target.replace(/\/[^/]*\*[^/]*$/, ""));
-    else if (comesIn && merges) call.unknown("may-lose-work");
-    if (!keeps && call.name === "mv" && pilesUp(call, source, target))
+    const text = take(source, target);
+    checkArrival(call, source, target, isTree && !keeps);
+    if (!keeps && name === "mv" && pilesUp(call, source, target))
       call.survey.flag(call.words, "files.overwrite", call.resolve(target));
     const isBackup = target.startsWith(source) && /^[.-](bak|backup|orig|old)\b/.test(target.slice(source.length));
-    const act = /^\/dev\/(null|zero|u?random)$/.test(source) ? "erase" : "replace";
-    const isRecursive = call.name === "cp" && call.args.has(...RECURSIVE);
+    const act = NO_CONTENT.test(source) ? "erase" : "replace";
     call.touch(keeps || isBackup ? "write" : act, [target], {
       kind: keeps ? "touch" : act,
-      ...(call.name !== "ln" && { from: source }),
-      ...(isRecursive && { isTree: true }),
-      text: content,
+      ...(name !== "ln" && { from: source }),
+      ...(isTree && { isTree }),
+      text,
     });
-    if (call.name === "ln" && call.args.has("-s", "--symbolic")) noteLink(call, source, target);
+    if (name === "ln" && args.has("-s", "--symbolic")) noteLink(call, source, target);
   }
   return "";
 }
@@ -96,7 +100,7 @@ function transfer(call: Invocation, each: (source: string, target: string) => st
 function move(call: Invocation, source: string, target: string): string {
   const stays = [source, target].every((path) => /project|dotenv/.test(call.classOf(path)));
   const moved = { kind: "delete", to: target } as const;
-  if (call.classOf(target) === "stream" || call.resolve(source) === call.survey.place.root)
+  if (call.classOf(target) === "stream" || call.resolve(source) === call.place.root)
     call.touch("delete-tree", [source]);
   else if (stays) call.touch("write", [source], moved);
   else if (call.classOf(source) === "project" && !source.includes("*")) {
@@ -111,7 +115,7 @@ function permissions(call: Invocation): string {
   const [mode = "", ...paths] = words;
   const recursive = call.argv.some((word) => /^(-[fhvc]*R[fhvc]*|--recursive)$/.test(word));
   const runsAsOwner = call.name === "chmod" && /^[2467]\d{3}$|\+[rwx]*s/.test(mode);
-  const isOfProject = paths.some((path) => classOf(call.resolve(path), call.survey.place) === "project");
+  const isOfProject = paths.some((path) => call.classOf(path) === "project");
   if (runsAsOwner || (recursive && isOfProject && ALL_OR_NOTHING.test(mode))) call.flag("files.permissions");
   else if (call.name !== "chmod" || call.args.has("--reference") || /^0+$|^a?-r/.test(mode)) call.unknown();
   // `find -exec` makes it recursive too.
@@ -125,12 +129,15 @@ const TAR_UNFOLLOWED = `-I -P -T -F --to-command --checkpoint-action --use-compr
 
 function tar(call: Invocation): string {
   const [first = "", ...rest] = call.argv;
-  const args = call.reading([first.startsWith("-") ? first : `-${first.replace(/f(.+)/, "$1f")}`, ...rest]);
-  const [[archive = "-"], [folder = "."]] = [args.values("-f", "--file"), args.values("-C", "--directory")];
+  // The old form, as in `tar cfz a.tgz`, has no dash, and its `f` need not come last.
+  const flags = first.startsWith("-") ? first : `-${first.replace(/f(.+)/, "$1f")}`;
+  const args = call.reading([flags, ...rest]);
+  const [archive = "-"] = args.values("-f", "--file");
+  const [folder = "."] = args.values("-C", "--directory");
   if (args.has(...listed(TAR_UNFOLLOWED)) || archive.includes(":")) call.unknown();
   if (args.has("-t", "--list")) return call.routineIfResolved("reads");
   if (args.has("-x", "--extract")) {
-    call.own.effects.push({ kind: "unpack" });
+    call.does({ kind: "unpack" });
     return derived(call.touch("read", [archive]), call.touch("write", [folder]));
   }
   const members = args.operands.map((path) => (path.startsWith("/") ? path : `${folder}/${path}`));
@@ -146,34 +153,35 @@ export const FILES: Readers = {
   "rimraf del-cli": (call) => changing(call, "delete-tree", call.args.operands),
   "rmdir touch mkfifo": (call) => changing(call, "write", call.args.operands, TOUCH),
   mkdir: (call) => {
-    const { folders, project } = call.survey;
-    for (const path of call.args.operands.map((each) => call.resolve(each)))
-      if (project.kindOf(path) !== "folder") folders.add(path);
+    for (const path of call.args.operands)
+      if (call.kindOf(path) !== "folder") call.survey.folders.add(call.resolve(path));
     return changing(call, "write", call.args.operands, TOUCH);
   },
   "trash trash-put": (call) =>
-    call.args.operands.every((path) => isWorkplace(call.resolve(path), call.survey.place))
-      ? changing(call, "write", call.args.operands, { kind: "delete", to: `${call.survey.place.home}/.Trash` })
+    call.args.operands.every((path) => call.isWorkplace(path))
+      ? changing(call, "write", call.args.operands, { kind: "delete", to: `${call.place.home}/.Trash` })
       : call.unknown(),
   "shred wipe truncate": (call) => changing(call, "erase", call.args.operands),
   "cp install": (call) => {
     if (call.name === "install" && call.args.has("-d")) return changing(call, "write", call.args.operands, TOUCH);
-    return transfer(call, (source) => call.touch(call.args.has(...RECURSIVE) ? "read-tree" : "read", [source]));
+    const act = call.args.has(...RECURSIVE) ? "read-tree" : "read";
+    return transfer(call, (source) => call.touch(act, [source]));
   },
   mv: (call) => transfer(call, (source, target) => move(call, source, target)),
   ln: (call) =>
     transfer(call, (source) => {
       // Through the link, a later command would reach the source under a harmless name.
-      if (!isWorkplace(call.resolve(source), call.survey.place)) call.unknown("outside-project");
+      if (!call.isWorkplace(source)) call.unknown("outside-project");
       return call.touch("read", [source]);
     }),
   "chmod chown chgrp": permissions,
-  "setfacl rename": (call) =>
-    call.unknown() + changing(call, call.name === "rename" ? "replace" : "permit-tree", call.args.operands.slice(1)),
+  "setfacl rename": (call) => {
+    const act = call.name === "rename" ? "replace" : "permit-tree";
+    return call.unknown() + changing(call, act, call.args.operands.slice(1));
+  },
   "tee sponge": (call) => {
-    const { stdin = UNSURE, args } = call;
+    const { stdin = UNSURE, args, survey } = call;
     call.routine("reads");
-    const { survey } = call;
     for (const file of args.operands) {
       // `tee` empties the file before an earlier part of the pipeline has read it.
       const isInput = call.name === "tee" && survey.reads.includes(call.resolve(file), survey.readsBeforePipe);
@@ -183,10 +191,10 @@ export const FILES: Readers = {
     return stdin;
   },
   dd: (call) => {
-    const named = (key: string): string[] =>
-      call.argv.filter((word) => word.startsWith(key)).map((word) => word.slice(3));
-    const content = derived(call.stdin, call.touch("read", named("if=")));
-    call.touch(/^\/dev\/(zero|null|u?random)$/.test(named("if=")[0] ?? "") ? "erase" : "replace", named("of="));
+    const inputs = captured(call.argv, /^if=(.*)/s);
+    const content = derived(call.stdin, call.touch("read", inputs));
+    const act = NO_CONTENT.test(inputs[0] ?? "") ? "erase" : "replace";
+    call.touch(act, captured(call.argv, /^of=(.*)/s));
     return call.routineIfResolved("works") + content;
   },
   tar,
@@ -194,7 +202,6 @@ export const FILES: Readers = {
     const [archive = "-", ...members] = call.args.operands;
     const content = call.touch("read-tree", members);
     if (call.args.has("-m", "--move")) call.touch("delete-tree", members);
-    if (call.args.has("-T", "-@")) call.unknown();
     call.touch("write", [archive], { text: content.includes(SECRET) ? SECRET : UNSURE });
     return call.routine("works") + derived(content);
   },
@@ -214,9 +221,8 @@ export const FILES: Readers = {
   },
   patch: (call) => {
     const { args, survey, words, stdin = UNSURE } = call;
-    const [folder = "."] = args.values("-d");
-    if (!args.has("--dry-run", "-o"))
-      judgePatch({ survey, words, scope: { ...call.scope, cwd: call.resolve(folder) } }, stdin);
+    const scope = call.scopeIn(args.values("-d")[0]);
+    if (!args.has("--dry-run", "-o")) judgePatch({ survey, words, scope }, stdin);
     return changing(call, "write", [...args.values("-d", "-o"), ...args.operands, "."]);
   },
   "apply_patch applypatch": (call) => (judgePatch(call, call.argv[0] ?? call.stdin ?? UNSURE) ? "" : undefined),

@@ -2,10 +2,11 @@
 import type { Invocation, Readers } from "../invocation.ts";
 import { PastLimit } from "../limits.ts";
 import { derived, isUnsure, listed, UNSURE } from "../marks.ts";
-import { classOf } from "../paths.ts";
 
 const under = (folders: readonly string[], names: readonly string[]): string[] =>
   (folders.length > 0 ? folders : ["."]).flatMap((folder) => names.map((name) => `${folder}/**/${name}`));
+
+const asLines = (paths: readonly string[]): string => `${paths.join("\n")}\n`;
 
 /** Runs a program on every path, which stands in for `marker` or else comes last. */
 function runOn(call: Invocation, words: readonly string[], paths: readonly string[], marker?: string): string {
@@ -18,28 +19,55 @@ function runOn(call: Invocation, words: readonly string[], paths: readonly strin
 const NAME_TEST = /^-i?(name|path|wholename)$/;
 const ACTION = /^-(delete|exec|execdir|ok|okdir|print0?)$/;
 
+const NEGATION = /^(!|-not)$/;
+
+/** A pair of brackets, or the whole expression. */
+interface Group {
+  /** The names of the `-o` branches that have ended. */
+  done: string[];
+  /** Those of the present branch, once it has tested any. */
+  names?: string[] | undefined;
+  isNegated?: boolean;
+}
+
 /** The names that one action sees: those of each `-o` branch that leads to it, and `*` for a branch that tests no name. */
 function namesBefore(tests: readonly string[]): string[] {
-  const groups: { done: string[]; name?: string[] }[] = [{ done: [] }];
-  const negated = (at: number): boolean => /^(!|-not)$/.test(tests[at - 1] ?? "");
-  const opened: boolean[] = [];
+  const outer: Group[] = [];
+  let group: Group = { done: [] };
   for (const [at, word] of tests.entries()) {
-    const group = groups.at(-1) as (typeof groups)[number];
-    if (NAME_TEST.test(word) && !negated(at)) group.name ??= [(tests[at + 1] ?? "*").replace(/^(\.|\*)\//, "")];
-    else if (word === "-o" || word === "-or" || word === ",") {
-      // At the top level an action binds only to its own branch.
-      if (groups.length > 1) group.done.push(...(group.name ?? ["*"]));
-      group.name = undefined;
+    const isNegated = NEGATION.test(tests[at - 1] ?? "");
+    const { done, names = ["*"] } = group;
+    if (NAME_TEST.test(word) && !isNegated) {
+      const pattern = tests[at + 1] ?? "*";
+      group.names ??= [pattern.replace(/^(\.|\*)\//, "")];
+    } else if (/^(-o|-or|,)$/.test(word)) {
+      done.push(...names);
+      group.names = undefined;
     } else if (word === "(") {
-      groups.push({ done: [] });
-      opened.push(negated(at));
-    } else if (word === ")" && groups.length > 1) {
-      groups.pop();
-      const names = [...group.done, ...(group.name ?? ["*"])];
-      if (!opened.pop() && !names.includes("*")) (groups.at(-1) as typeof group).name ??= names;
+      outer.push(group);
+      group = { done: [], isNegated };
+    } else if (word === ")" && outer.length > 0) {
+      const all = [...done, ...names];
+      const narrows = !group.isNegated && !all.includes("*");
+      group = outer.pop() as Group;
+      if (narrows) group.names ??= all;
     }
   }
-  return groups.length > 1 ? ["*"] : (groups[0]?.name ?? ["*"]);
+  // At the top level an action binds only to its own branch.
+  return outer.length > 0 ? ["*"] : (group.names ?? ["*"]);
+}
+
+function deleteFound(call: Invocation, tests: readonly string[], paths: readonly string[]): void {
+  const isWidened = tests.some((test) => test === "-o" || NEGATION.test(test));
+  const takesAll = tests.length < 4 && paths.some((path) => path.endsWith("/*"));
+  if (tests.includes("-empty") && !isWidened) call.touch("write", paths, { kind: "touch" });
+  else call.touch(takesAll ? "delete-tree" : "delete", paths);
+}
+
+/** The words of an `-exec`, without their end. */
+function commandIn(words: readonly string[]): readonly string[] {
+  const end = words.findIndex((word, at) => word === ";" || (word === "+" && words[at - 1] === "{}"));
+  return end < 0 ? words : words.slice(0, end);
 }
 
 function find(call: Invocation): string {
@@ -48,7 +76,8 @@ function find(call: Invocation): string {
   const afterOptions = call.argv.findIndex((word, at) => !isOption(word, at));
   const argv = call.argv.slice(Math.max(0, afterOptions));
   const start = argv.findIndex((word) => /^[-(!]/.test(word));
-  const [folders, tests] = start < 0 ? [argv, []] : [argv.slice(0, start), argv.slice(start)];
+  const folders = start < 0 ? argv : argv.slice(0, start);
+  const tests = argv.slice(folders.length);
   if (tests.length > 200) throw new PastLimit();
   call.routineIfResolved("reads");
   let output = "";
@@ -58,20 +87,19 @@ function find(call: Invocation): string {
     if (/^-(printf|ls)$/.test(word)) output += UNSURE;
     if (!ACTION.test(word) || NAME_TEST.test(tests[at - 1] ?? "")) continue;
     const paths = under(folders, namesBefore(tests.slice(0, at)));
-    if (word.startsWith("-print")) output += `${paths.join("\n")}\n`;
-    else if (word !== "-delete") {
-      const end = tests.findIndex(
-        (each, index) => index > at && (each === ";" || (each === "+" && tests[index - 1] === "{}")),
-      );
-      if (word.endsWith("dir") && tests.slice(at + 2, end).some((each) => !/^(-|\{\}$)/.test(each)))
-        call.unknown("unresolved");
-      output += derived(runOn(call, tests.slice(at + 1, end < 0 ? undefined : end), paths, "{}"));
-      at = end < 0 ? tests.length : end;
-    } else if (tests.includes("-empty") && !tests.includes("-o") && !tests.some((each) => /^(!|-not)$/.test(each)))
-      call.touch("write", paths, { kind: "touch" });
-    else call.touch(paths.some((path) => path.endsWith("/*")) && tests.length < 4 ? "delete-tree" : "delete", paths);
+    if (word.startsWith("-print")) output += asLines(paths);
+    else if (word === "-delete") deleteFound(call, tests, paths);
+    else {
+      const command = commandIn(tests.slice(at + 1));
+      // `-execdir` reads a path from each match's own folder.
+      const namesPath = command.slice(1).some((each) => !/^(-|\{\}$)/.test(each));
+      if (word.endsWith("dir") && namesPath) call.unknown("unresolved");
+      output += derived(runOn(call, command, paths, "{}"));
+      at += command.length + 1;
+    }
   }
-  return output || `${under(folders, namesBefore(["(", ...tests, ")"])).join("\n")}\n`;
+  const names = namesBefore(["(", ...tests, ")"]);
+  return output || asLines(under(folders, names));
 }
 
 function fd(call: Invocation): string {
@@ -79,20 +107,20 @@ function fd(call: Invocation): string {
   const args = call.reading(start < 0 ? call.argv : call.argv.slice(0, start));
   const [pattern = "", ...folders] = args.operands;
   const plain = pattern.replace(/^\^|\$$|\\/g, "");
-  const exact =
-    classOf(`${call.survey.place.root}/${plain}`, call.survey.place) === "generated" &&
-    /^\^.*\$$|^[_.]|node_/.test(pattern);
+  const isOutput = call.classOf(`${call.place.root}/${plain}`) === "generated";
+  const exact = isOutput && /^\^.*\$$|^[_.]|node_/.test(pattern);
   const extensions = args.values("-e", "--extension").map((extension) => `*.${extension}`);
   const paths = under(folders, extensions.length > 0 ? extensions : [exact ? plain : "*"]);
   if (call.argv.some((word) => /^(--exec(-batch)?=|-[xX].|--(search-path|base-directory))/.test(word))) call.unknown();
   call.routineIfResolved("reads");
-  return start < 0 ? `${paths.join("\n")}\n` : runOn(call, call.argv.slice(start + 1), paths, "{}");
+  return start < 0 ? asLines(paths) : runOn(call, call.argv.slice(start + 1), paths, "{}");
 }
 
 function inputOf(call: Invocation, files: readonly string[]): string[] {
   const text = files.length > 0 ? call.touch("read", files) : (call.stdin ?? UNSURE);
   const words = listed(text);
-  return words.length === 0 || isUnsure(text) || /['"\\]/.test(text) ? [derived(text)] : words;
+  const isPlain = words.length > 0 && !/['"\\]/.test(text);
+  return isPlain && !isUnsure(text) ? words : [derived(text)];
 }
 
 export const FINDERS: Readers = {
@@ -102,7 +130,8 @@ export const FINDERS: Readers = {
     const { operands } = call.args;
     call.routine("reads");
     if (call.args.has("-l", "-R", "-s", "-i")) return call.output;
-    const names = operands.map((path) => (call.args.has("-d") || /[*?]/.test(path) ? path : "*"));
+    const isItself = (path: string): boolean => call.args.has("-d") || /[*?]/.test(path);
+    const names = operands.map((path) => (isItself(path) ? path : "*"));
     return `${names.join("\n") || "*"}\n`;
   },
   xargs: (call) => {
@@ -117,9 +146,9 @@ export const FINDERS: Readers = {
   parallel: (call) => {
     const { operands } = call.leading();
     const split = operands.indexOf(":::");
-    const [words, items] =
-      split < 0 ? [operands, inputOf(call, [])] : [operands.slice(0, split), operands.slice(split + 1)];
-    const code = words.some((word) => word.includes("{}")) ? words.join(" ") : `${words.join(" ")} {}`;
+    const items = split < 0 ? inputOf(call, []) : operands.slice(split + 1);
+    const command = operands.slice(0, split < 0 ? undefined : split).join(" ");
+    const code = command.includes("{}") ? command : `${command} {}`;
     for (const item of items) call.script(code.replaceAll("{}", () => item));
     return call.unknown();
   },

@@ -4,11 +4,12 @@ import type { Invocation } from "../invocation.ts";
 import { native } from "../links.ts";
 import { UNSURE } from "../marks.ts";
 import { judgePatch } from "../patches.ts";
+import { note } from "../touches.ts";
 
 /** These write the files of another commit. Not all of their operands are revisions. */
 const CHECKS_OUT = /^(switch|checkout|merge|rebase|reset)$/;
 /** Git reads these in its own way. Of its globs, only the star is followed. */
-const PATHSPEC_MAGIC = /^[:~]|[?[{]/;
+const hasMagic = (path: string): boolean => /^[:~]|[?[{]/.test(path);
 const RENAMING = ["-m", "-M", "--move", "-c", "-C", "--copy"];
 
 const discard = (loss: Loss, isExact: boolean): Discard => ({ kind: "discard", ...loss, isExact });
@@ -17,7 +18,7 @@ const discard = (loss: Loss, isExact: boolean): Discard => ({ kind: "discard", .
 function hasOnly({ args, scope }: Invocation, ...names: string[]): boolean {
   const harmless = ["--", "--folder", "--no-pager", "-P", "-q", "--quiet", ...names];
   const isSteered = [...scope.variables.keys()].some((name) => name.startsWith("GIT_"));
-  return !isSteered && args.flags.every(({ name }) => harmless.includes(name));
+  return !isSteered && args.hasOnly(harmless);
 }
 
 function located(call: Invocation, paths: readonly string[]): string[] {
@@ -30,11 +31,12 @@ function hardReset(call: Invocation, operands: string[]): Discard[] {
 }
 
 function discardedChanges(call: Invocation, operands: string[]): Discard[] {
-  const { verb, args, argv, survey } = call;
+  const { verb, args, argv } = call;
   const kindOf = (path: string) => call.kindOf(path) ?? "missing";
   const forcing = ["-f", "--force", "--discard-changes"];
   const mayNameCommit = operands.length <= 1 && operands[0] !== "." && !args.has("--");
-  if (/^(checkout|switch)$/.test(verb) && args.has(...forcing) && mayNameCommit)
+  const switches = mayNameCommit && /^(checkout|switch)$/.test(verb);
+  if (switches && args.has(...forcing))
     return [discard({ what: "worktree", revision: operands[0], switches: true }, hasOnly(call, ...forcing))];
   // Before `--`, or as the first of several, a word may be a commit.
   const [first = ""] = operands;
@@ -51,9 +53,10 @@ function discardedChanges(call: Invocation, operands: string[]): Discard[] {
     /^(checkout|restore|rm)$/.test(verb) &&
     hasOnly(call, ...forcing, ...ownFlags) &&
     paths.length > 0 &&
-    !paths.some((path) => PATHSPEC_MAGIC.test(path) || (source !== "HEAD" && isMany(path)));
+    !paths.some(hasMagic) &&
+    (source === "HEAD" || !paths.some(isMany));
   const namesPaths = paths.length > 0 && verb !== "switch";
-  const scopes = located(call, namesPaths ? paths : [survey.place.root]);
+  const scopes = located(call, namesPaths ? paths : [call.place.root]);
   // Another commit's file replaces whatever lies at its path.
   const kinds = isExact && source !== "HEAD" ? (["changes", "untracked", "ignored"] as const) : (["changes"] as const);
   return kinds.map((what) => discard({ what, paths: scopes }, isExact));
@@ -62,8 +65,7 @@ function discardedChanges(call: Invocation, operands: string[]): Discard[] {
 function cleaned(call: Invocation, operands: string[]): Discard[] {
   const { args } = call;
   const paths = located(call, operands.length > 0 ? operands : ["."]);
-  const isExact =
-    hasOnly(call, "-f", "--force", "-d", "-x", "-X") && !operands.some((path) => PATHSPEC_MAGIC.test(path));
+  const isExact = hasOnly(call, "-f", "--force", "-d", "-x", "-X") && !operands.some(hasMagic);
   const untracked = args.has("-X") ? [] : [discard({ what: "untracked", paths }, isExact)];
   const ignored = args.has("-x", "-X") ? [discard({ what: "ignored", paths }, isExact)] : [];
   return [...untracked, ...ignored];
@@ -98,19 +100,17 @@ const LOSSES: Readonly<Record<string, (call: Invocation, operands: string[]) => 
   "git.clean": cleaned,
   "git.delete-ref": deletedRefs,
   "git.drop-stash": droppedStashes,
-  "git.expire": () => [discard({ what: "history" }, false)],
-  "git.rewrite-history": () => [discard({ what: "history" }, false)],
 };
 
 /** Git looks for work among the tracked and untracked files only, so what it ignores goes without a word. */
-function noteIgnoredLoss(call: Invocation, [action, folder]: string[]): void {
-  const { verb, survey } = call;
+function noteIgnoredLoss(call: Invocation, [action = "", folder]: string[]): void {
+  const { verb } = call;
   if (verb === "worktree" && action === "remove" && folder !== undefined) {
-    call.note({ kind: "delete", path: folder, isTree: true });
+    note(call, { kind: "delete", path: folder, isTree: true });
     if (call.kindOf(folder) === "folder") call.unknown("may-lose-work");
   }
-  if (verb === "sparse-checkout" && /^(set|add|init|reapply|clean)$/.test(action ?? "")) {
-    call.own.effects.push(discard({ what: "ignored", paths: located(call, [survey.place.root]) }, false));
+  if (verb === "sparse-checkout" && /^(set|add|init|reapply|clean)$/.test(action)) {
+    call.does(discard({ what: "ignored", paths: located(call, [call.place.root]) }, false));
     call.unknown("may-lose-work");
   }
 }
@@ -119,34 +119,35 @@ function noteApplied(call: Invocation, operands: string[]): void {
   const { args, survey } = call;
   if (args.has("--check", "--stat", "--numstat", "--summary", "--cached") && !args.has("--apply")) return;
   const isReversed = args.has("-R", "--reverse") && !args.has("-p", "--directory");
-  const textOf = (path: string): string | undefined =>
-    isReversed && !survey.edited.has(path) ? survey.project.read(path) : survey.files.get(path);
-  const texts = operands.map((file) => (file === "-" ? call.stdin : textOf(call.resolve(file))) ?? UNSURE);
-  const patch = operands.length > 0 ? texts.join("\n") : (call.stdin ?? UNSURE);
+  const textOf = (file: string): string | undefined => {
+    if (file === "-") return call.stdin;
+    const path = call.resolve(file);
+    return isReversed && !survey.edited.has(path) ? survey.project.read(path) : survey.files.get(path);
+  };
+  const files = operands.length > 0 ? operands : ["-"];
+  const patch = files.map((file) => textOf(file) ?? UNSURE).join("\n");
   const namesFiles = judgePatch(call, patch);
-  if (!namesFiles || patch.includes(UNSURE)) call.note({ kind: "rewrite", path: survey.place.root });
+  if (!namesFiles || patch.includes(UNSURE)) note(call, { kind: "rewrite", path: call.place.root });
 }
 
 /** Call it once the rules have spoken, since they say which forms discard work. */
 export function noteGitEffects(call: Invocation, firstPart: number): void {
   if (call.scope.foreign) return;
   const { verb } = call;
-  const { effects } = call.own;
   const fired = call.survey.parts.slice(firstPart).filter(({ words }) => words === call.words);
-  const rules = fired.map(({ rule }) => rule);
-  if (call.name !== "git") {
-    if (rules.includes("git.rewrite-history")) effects.push(discard({ what: "history" }, false));
-    return;
-  }
+  const rules = new Set(fired.map(({ rule }) => rule));
+  if (rules.has("git.rewrite-history") || rules.has("git.expire")) call.does(discard({ what: "history" }, false));
+  if (call.name !== "git") return;
   const operands = call.args.operands.slice(1);
   // The whole folder of a worktree goes, and a patch names its files.
   if (verb === "apply") noteApplied(call, operands);
   else if (verb !== "worktree")
-    for (const rule of new Set(rules)) effects.push(...(LOSSES[rule]?.(call, operands) ?? []));
+    for (const rule of rules) call.own.effects.push(...(LOSSES[rule]?.(call, operands) ?? []));
   noteIgnoredLoss(call, operands);
-  if (verb === "commit" || verb === "push") effects.push({ kind: verb });
-  if (verb === "subtree" && operands[0] === "push") effects.push({ kind: "push" });
-  if (!CHECKS_OUT.test(verb)) return;
-  const revisions = operands.map((word) => (word === "-" ? "@{-1}" : word)).filter((word) => /^[\w@]/.test(word));
-  effects.push(...revisions.map((revision) => ({ kind: "checkout" as const, revision })));
+  if (verb === "commit" || verb === "push") call.does({ kind: verb });
+  if (verb === "subtree" && operands[0] === "push") call.does({ kind: "push" });
+  for (const word of CHECKS_OUT.test(verb) ? operands : []) {
+    const revision = word === "-" ? "@{-1}" : word;
+    if (/^[\w@]/.test(revision)) call.does({ kind: "checkout", revision });
+  }
 }

@@ -1,7 +1,7 @@
 // What a run asks of git, for those who then look at the repository to learn what will come of it.
 import { Arguments } from "../arguments.ts";
 import { effectsOf, type Run } from "../effects.ts";
-import { UNSURE } from "../marks.ts";
+import { listed, UNSURE } from "../marks.ts";
 
 export interface PushRequest {
   remote: string | undefined;
@@ -69,7 +69,7 @@ export function pushOf(run: Run): PushRequest | undefined {
   return {
     remote,
     refspecs,
-    flags: own.flags.map(({ name, value }) => (value === undefined ? name : `${name}=${value}`)),
+    flags: own.spelledFlags(),
     settings: args.values("-c"),
     scope: args.has("--all", "--branches", "--mirror") ? "branches" : tags,
     deletes: args.has("-d", "--delete"),
@@ -120,8 +120,8 @@ export function switchOf(run: Run): Switch | undefined {
 /** What a `git stash` of the whole repository takes. Undefined for any other form. */
 export function stashedBy(run: Run): Staging["takes"] | undefined {
   const args = argumentsOf(run, "stash");
-  const isPlain = args?.flags.every(({ name }) => /^(-[qum]|--(quiet|include-untracked|message))$/.test(name));
-  if (!args || !isPlain || !/^stash( push)?$/.test(args.operands.join(" "))) return undefined;
+  if (!args?.hasOnly(listed("-q -u -m --quiet --include-untracked --message"))) return undefined;
+  if (!/^stash( push)?$/.test(args.operands.join(" "))) return undefined;
   return args.has("-u", "--include-untracked") ? "untracked" : "tracked";
 }
 

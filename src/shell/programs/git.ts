@@ -1,6 +1,6 @@
 import type { Invocation, Readers } from "../invocation.ts";
-import { CURRENT_BRANCH, isUnsure, listed, PLAIN, UNSURE } from "../marks.ts";
-import { below, classOf } from "../paths.ts";
+import { CURRENT_BRANCH, captured, isUnsure, listed, PLAIN, UNSURE } from "../marks.ts";
+import { below } from "../paths.ts";
 import { withVariable } from "../scope.ts";
 import { switchOf } from "./git-requests.ts";
 
@@ -38,7 +38,8 @@ function followAlias(call: Invocation, verb: string): string | undefined {
   const rest = argv.slice((args.positions[0] ?? 0) + 1);
   if (!alias.startsWith("!")) {
     const words = listed(alias).map((word) => word.replace(/["']/g, ""));
-    return call.run(["git", ...settings.flatMap((setting) => ["-c", setting]), ...words, ...rest]);
+    const flags = settings.flatMap((setting) => ["-c", setting]);
+    return call.run(["git", ...flags, ...words, ...rest]);
   }
   // Git runs a shell's code at the top of the repository.
   const cwd = below(survey.place.root, scope.cwd) === undefined ? scope.cwd : survey.place.root;
@@ -46,49 +47,66 @@ function followAlias(call: Invocation, verb: string): string | undefined {
   return call.script(code, withVariable({ ...scope, cwd }, "@", rest)).output;
 }
 
-function paths(call: Invocation, verb: string, rest: readonly string[]): string | undefined {
+function checkout(call: Invocation, operands: string[]): string | undefined {
   const { args } = call;
-  if (verb === "checkout" && !args.has("-b", "-B", "--orphan", "--ours", "--theirs", "-p", "--patch")) {
-    const exists = (word: string): boolean => /file|folder/.test(call.kindOf(word) ?? "");
-    const isPath = (word: string): boolean => PATH_LIKE.test(word) || call.kindOf(word) === "file";
-    if (rest.length > 1 || rest.some(isPath)) return call.flag("git.discard");
-    // With no branch of that name, git would take it for the path.
-    if (!args.has("--") && rest.some((word) => word !== "-" && exists(word))) return call.unknown("unresolved");
-  }
-  if (verb === "branch" && args.has("-M", "-C") && replacesBranch(call, rest.toReversed()))
-    return call.flag("git.delete-ref");
-  if (verb === "rm" && !args.has("--cached", "-n", "--dry-run", "-f", "--force")) {
-    call.touch("write", rest, { kind: "delete", to: `${call.survey.place.root}/.git` });
-    return rest.some((word) => /^[./*]+$/.test(word)) ? call.unknown("may-lose-work") : call.routine("works");
-  }
-  const isSecret = (path: string): boolean => /dotenv|credentials/.test(classOf(call.resolve(path), call.survey.place));
-  if (verb === "add" && args.has("-f", "--force") && !args.has("-n", "--dry-run") && rest.some(isSecret))
-    return call.flag("secrets.upload");
-  if (verb === "mv") {
-    const [target = UNSURE] = rest.slice(-1);
-    call.touch("write", rest.slice(0, -1), { kind: "delete", to: target });
-    call.touch("write", [target], args.has("-f", "--force") ? { kind: "replace", from: rest[0] } : { kind: "touch" });
-    return call.routine("works");
-  }
-  if (verb !== "config" || rest.length < 2) return undefined;
-  if (/^(get|list)$/.test(rest[0] ?? "") || args.has("--get", "--get-all", "--get-regexp")) return undefined;
-  if (args.has("--global", "--system")) return call.flag("settings.startup");
-  return rest.some((word) => RUNS_CODE.test(word)) ? call.flag("settings.hooks") : undefined;
+  if (args.has("-b", "-B", "--orphan", "--ours", "--theirs", "-p", "--patch")) return undefined;
+  const isPath = (word: string): boolean => PATH_LIKE.test(word) || call.kindOf(word) === "file";
+  if (operands.length > 1 || operands.some(isPath)) return call.flag("git.discard");
+  // With no branch of that name, git would take it for the path.
+  const namesFolder = operands.some((word) => word !== "-" && call.kindOf(word) === "folder");
+  return namesFolder && !args.has("--") ? call.unknown("unresolved") : undefined;
 }
 
+/** The subcommands that are judged by their operands. Each gives nothing to leave a command to its forms. */
+const SUBCOMMANDS = new Map<string, (call: Invocation, operands: string[]) => string | undefined>(
+  Object.entries({
+    checkout,
+    branch(call: Invocation, names: string[]) {
+      const isLost = call.args.has("-M", "-C") && replacesBranch(call, names.toReversed());
+      return isLost ? call.flag("git.delete-ref") : undefined;
+    },
+    rm(call: Invocation, paths: string[]) {
+      if (call.args.has("--cached", "-n", "--dry-run", "-f", "--force")) return undefined;
+      call.touch("write", paths, { kind: "delete", to: `${call.place.root}/.git` });
+      const takesAll = paths.some((path) => /^[./*]+$/.test(path));
+      return takesAll ? call.unknown("may-lose-work") : call.routine("works");
+    },
+    add(call: Invocation, paths: string[]) {
+      if (!call.args.has("-f", "--force") || call.args.has("-n", "--dry-run")) return undefined;
+      return paths.some((path) => call.isSecretFile(path)) ? call.flag("secrets.upload") : undefined;
+    },
+    mv(call: Invocation, paths: string[]) {
+      const target = paths.at(-1) ?? UNSURE;
+      const replaces = call.args.has("-f", "--force");
+      call.touch("write", paths.slice(0, -1), { kind: "delete", to: target });
+      call.touch("write", [target], replaces ? { kind: "replace", from: paths[0] } : { kind: "touch" });
+      return call.routine("works");
+    },
+    config(call: Invocation, words: string[]) {
+      const { args } = call;
+      const reads = /^(get|list)$/.test(words[0] ?? "") || args.has("--get", "--get-all", "--get-regexp");
+      if (reads || words.length < 2) return undefined;
+      if (args.has("--global", "--system")) return call.flag("settings.startup");
+      return words.some((word) => RUNS_CODE.test(word)) ? call.flag("settings.hooks") : undefined;
+    },
+  }),
+);
+
+/** With no flags but these, a list of files has one path to a line. */
+const LISTING = listed(
+  "-z -o -m -c -d -- --others --exclude-standard --modified --cached --staged --name-only --diff-filter --relative",
+);
+
 function printed(call: Invocation, verb: string): string | undefined {
-  const { args, survey } = call;
-  const plain = args.flags.every(({ name }) =>
-    /^(-[zomcd]|--(others|exclude-standard|modified|cached|staged|name-only|diff-filter|relative)?)$/.test(name),
-  );
+  const { args } = call;
   if (verb === "rev-parse" && args.has("--show-toplevel"))
-    return call.classOf(".") === "project" && !args.has("--folder") ? survey.place.root : UNSURE;
+    return call.classOf(".") === "project" && !args.has("--folder") ? call.place.root : UNSURE;
   if (/^(branch --show-current|rev-parse --abbrev-ref HEAD|symbolic-ref --short HEAD)$/.test(call.argv.join(" ")))
     return CURRENT_BRANCH;
-  if (verb === "rev-parse" && args.flags.every(({ name }) => /^--(short|abbrev-ref|verify)$/.test(name))) return PLAIN;
+  if (verb === "rev-parse" && args.hasOnly(["--short", "--abbrev-ref", "--verify"])) return PLAIN;
   if (verb === "merge-base" || verb === "describe") return PLAIN;
-  if (plain && (verb === "ls-files" || (verb === "diff" && args.has("--name-only")))) return "./**/*\n";
-  return undefined;
+  const lists = verb === "ls-files" || (verb === "diff" && args.has("--name-only"));
+  return lists && args.hasOnly(LISTING) ? "./**/*\n" : undefined;
 }
 
 /** Rules about losing what a repository holds on this machine. */
@@ -102,7 +120,7 @@ function spareScratchRepository(call: Invocation): void {
   const cloned = verb === "clone" ? rest[1] : undefined;
   const made = verb === "init" ? (rest[0] ?? ".") : cloned;
   const path = call.resolve(made ?? ".");
-  if (classOf(path, survey.place) !== "temp") return;
+  if (call.classOf(path) !== "temp") return;
   if (made !== undefined && survey.project.kindOf(`${path}/.git`) !== "folder") survey.repositories.add(path);
   const isInScratch = [...survey.repositories].some((root) => below(root, path) !== undefined);
   if (!isInScratch || call.leading().has("--git-dir", "--work-tree")) return;
@@ -124,7 +142,7 @@ export const GIT: Readers = {
     const query = fields.find((field) => field.startsWith("query=")) ?? "";
     const isQuery = /^query=\s*(query\b|\{)/.test(query) && !/\bmutation\b/.test(query);
     if (args.operands.join(" ") !== "api graphql" || !isQuery) return undefined;
-    const readsFile = args.has("--input") || fields.some((field) => field.includes("=@"));
+    const readsFile = args.has("--input") || fields.join().includes("=@");
     return readsFile ? undefined : call.routineIfResolved("queries");
   },
 };
@@ -133,26 +151,29 @@ function git(call: Invocation): string | undefined {
   const { args, argv } = call;
   const [verb = "", ...rest] = args.operands;
   const own = call.leading();
-  for (const folder of own.values("-C")) call.scope = { ...call.scope, cwd: call.resolve(folder) };
+  for (const folder of own.values("-C")) call.scope = call.scopeIn(folder);
+  const settings = own.values("-c");
   const isSteered = own.has("--git-dir", "--work-tree", "--exec-path", "--config-env");
-  if (isSteered || own.values("-c").some((setting) => !PLAIN_SETTING.test(setting))) call.unknown("environment");
-  for (const setting of own.values("-c"))
-    if (setting.includes("=!")) call.script(setting.slice(setting.indexOf("=!") + 2));
+  if (isSteered || !settings.every((setting) => PLAIN_SETTING.test(setting))) call.unknown("environment");
+  for (const code of captured(settings, /=!(.*)/s)) call.script(code);
   const aliased = followAlias(call, verb);
   if (aliased !== undefined) return aliased;
   for (const code of verb === "rebase" ? args.values("-x", "--exec") : []) call.script(code);
   if (verb === "submodule" && rest[0] === "foreach")
-    return call.script(call.leading(3).operands.slice(2).join(" ")).output + call.unknown();
-  if (verb === "bisect" && rest[0] === "run")
-    return call.run(call.leading(3).operands.slice(2)) + call.routine("works");
-  const namesAreKnown = (): boolean => !rest.some(isUnsure) && !args.flags.some(({ name }) => isUnsure(name));
-  if (verb === "commit" && argv.some(isUnsure) && namesAreKnown()) return call.routine("works");
+    return call.script(call.commandAfter(2).join(" ")).output + call.unknown();
+  if (verb === "bisect" && rest[0] === "run") return call.run(call.commandAfter(2)) + call.routine("works");
+  if (verb === "commit" && argv.some(isUnsure)) {
+    // Only its message is not known.
+    const names = args.flags.map(({ name }) => name).concat(rest);
+    if (!names.some(isUnsure)) return call.routine("works");
+  }
   // As in `HEAD:src/a.ts`.
-  const committed = /^(show|cat-file)$/.test(verb) ? rest.flatMap((word) => /^[^:]*:(.+)/.exec(word)?.[1] ?? []) : [];
-  call.touch("read", committed);
+  if (verb === "show" || verb === "cat-file") call.touch("read", captured(rest, /^[^:]*:(.+)/));
   if (verb === "show" && rest[0]?.includes(":"))
     call.survey.committed.add(call.resolve(rest[0].replace(/^[^:]*:/, "")));
   if (args.has("--no-index")) call.touch("read-tree", rest);
   const output = printed(call, verb);
-  return output === undefined ? paths(call, verb, rest) : call.routineIfResolved("reads") && output;
+  if (output === undefined) return SUBCOMMANDS.get(verb)?.(call, rest);
+  call.routineIfResolved("reads");
+  return output;
 }

@@ -1,5 +1,4 @@
 // Finds the code that an interpreter is given.
-
 import { noteCheck } from "../checks.ts";
 import { followScript } from "../follow.ts";
 import type { Invocation, Readers } from "../invocation.ts";
@@ -28,33 +27,32 @@ function interpret(call: Invocation, flags: readonly string[]): string {
 function python(call: Invocation): string | undefined {
   const flag = call.argv.findIndex((word) => /^-[a-zA-Z]{0,4}[mc]/.test(word));
   const args = call.reading(flag < 0 ? call.argv : call.argv.slice(0, flag + 2), 1);
-  const [[module], [code], [script = ""]] = [args.values("-m"), args.values("-c"), args.operands];
+  const [module] = args.values("-m");
+  const [code] = args.values("-c");
   if (args.has("-V") && call.argv.length === 1) return call.routine("reads");
   if (module !== undefined) {
-    call.survey.traits.readOnly = false;
+    call.mayChange();
     const program = PROGRAM_OF_MODULE.get(module) ?? module;
     return call.run([program, ...call.argv.slice(flag + (call.argv[flag + 1] === module ? 2 : 1))]);
   }
   if (code !== undefined) return judgeOneLiner(call, code);
-  if (/(^|\/)(manage|setup)\.py$/.test(script))
-    return call.run([script.replace(/.*\//, ""), ...call.leading().operands.slice(1)]);
+  const [, tool] = /(?:^|\/)((?:manage|setup)\.py)$/.exec(args.operands[0] ?? "") ?? [];
+  if (tool) return call.run([tool, ...call.commandAfter(0).slice(1)]);
   return interpret(call, []);
 }
 
 function node(call: Invocation): string | undefined {
-  const args = call.reading(
-    call.argv.map((word) => (word === "-pe" ? "-e" : word)),
-    1,
-  );
+  const words = call.argv.map((word) => (word === "-pe" ? "-e" : word));
+  const args = call.reading(words, 1);
   const [given] = args.values("-e", "--eval", "-p", "--print");
   const [script = ""] = args.operands;
   const preloaded = args.values("-r", "--require", "--import", "--loader");
   if (!preloaded.every((name) => PLAIN_PRELOAD.test(name))) call.unknown("unseen-code");
   if (given !== undefined) return judgeOneLiner(call, given);
   if (args.has("--run")) return call.run(["npm", "run", ...args.values("--run")]);
-  if (args.has("--test", "--check", "-c")) {
+  if (args.has("--test", "--check", "-c") && !call.own.isPreview) {
     const rest = call.argv.filter((word) => !/^(--test|--check|-c)$/.test(word));
-    if (!call.own.isPreview) noteCheck(call, { of: args.has("--test") ? "test" : "lint", names: [] }, rest, call.name);
+    noteCheck(call, { of: args.has("--test") ? "test" : "lint", names: [] }, rest, call.name);
   }
   if (args.has("--test", "--check", "-c", "-v")) return undefined;
   if (/(^|\/)node_modules\/\.bin\//.test(script)) return call.run(args.operands);
@@ -66,7 +64,8 @@ function perlOrRuby(call: Invocation): string | undefined {
   const args = call.leading();
   const code = args.values("-e", "-E").join("\n");
   if (args.has("-c", "-v") && !code) return undefined;
-  if (!args.values("-M", "-m", "-r").every((name) => PLAIN_LIBRARY.test(name))) call.unknown("unseen-code");
+  const libraries = args.values("-M", "-m", "-r");
+  if (!libraries.every((name) => PLAIN_LIBRARY.test(name))) call.unknown("unseen-code");
   const erases = args.has("-p") ? erasesLines(code) : args.has("-n") && !/print|puts|say/.test(code);
   const inPlace = erases ? "erase" : "write";
   if (args.has("-e", "-E")) call.touch(args.has("-i") ? inPlace : "read", args.operands);
@@ -82,7 +81,7 @@ export const INTERPRETERS: Readers = {
   "perl ruby": perlOrRuby,
   deno: (call) => {
     const [verb, source] = call.args.operands;
-    if (verb === "task") return call.run(["npm", "run", "--", ...call.leading(2).operands.slice(1)]);
+    if (verb === "task") return call.run(["npm", "run", "--", ...call.commandAfter(1)]);
     if (verb === "eval") return judgeOneLiner(call, source ?? "");
     return verb === "run" ? runFile(call, call.args.operands.slice(1)) : undefined;
   },
@@ -91,5 +90,5 @@ export const INTERPRETERS: Readers = {
     if (/(^|\/)(artisan|bin\/console|vendor\/bin\/[\w-]+)$/.test(operands[0] ?? "")) return call.run(operands);
     return call.leading().has("-l", "-v", "-m") ? undefined : interpret(call, ["-r"]);
   },
-  "lua rscript osascript": (call) => call.unknown("unseen-code") + interpret(call, ["-e"]),
+  "lua rscript osascript": (call) => interpret(call, ["-e"]),
 };

@@ -3,8 +3,8 @@ import { posix } from "node:path";
 import { hasDeletingMutation } from "../destroying.ts";
 import type { FileEffect } from "../effects.ts";
 import type { Invocation, Readers } from "../invocation.ts";
-import { derived, FETCHED, isUnsure, listed, SECRET } from "../marks.ts";
-import { judgeAct } from "../touches.ts";
+import { captured, derived, FETCHED, isUnsure, listed, SECRET } from "../marks.ts";
+import { judgeAct, note } from "../touches.ts";
 import { DESTRUCTIVE_SQL, judgeSql } from "./databases.ts";
 
 interface Request {
@@ -33,23 +33,24 @@ function ruleFor(holdsSecret: boolean, { urls, method, data, files, headers }: R
   if (files.length > 0) return "network.upload";
   const verb = (method || (data.length > 0 ? "POST" : "GET")).toUpperCase();
   const postsDeletion = verb === "POST" && urls.some((url) => DELETING.test(url));
-  const sendsDeletion = [...data, ...headers].some((text) => AS_DELETE.test(text) || hasDeletingMutation(text));
+  const texts = [...data, ...headers];
+  const sendsDeletion = texts.some((text) => AS_DELETE.test(text) || hasDeletingMutation(text));
   return verb === "DELETE" || postsDeletion || sendsDeletion ? "network.delete" : undefined;
 }
 
 function request(call: Invocation, given: Request): string {
   const { urls, method = "", data, files, saves, headers } = given;
   const sends = data.length + files.length > 0 || !/^(|GET|HEAD|OPTIONS)$/i.test(method);
-  for (const address of urls) call.own.effects.push({ kind: sends ? "send" : "fetch", address, headers });
+  for (const address of urls) call.does({ kind: sends ? "send" : "fetch", address, headers });
   const local = urls.length > 0 && urls.every((url) => LOCAL.test(url));
   const sent = [...urls, ...data, call.touch("read", files)].join("");
   call.survey.traits.fetches = true;
-  const localFiles = urls.flatMap((url) => /^file:(?:\/\/)?(.*)/is.exec(url)?.[1] ?? []);
-  call.touch("read", localFiles);
-  if (urls.some((url) => METADATA.test(url))) call.flag("secrets.read");
-  const isOtherProtocol = urls.some((url) => /^(?!https?)\w+:\/\//.test(url));
+  call.touch("read", captured(urls, /^file:(?:\/\/)?(.*)/is));
+  const hasUrl = (pattern: RegExp): boolean => urls.some((url) => pattern.test(url));
+  if (hasUrl(METADATA)) call.flag("secrets.read");
+  const isOtherProtocol = hasUrl(/^(?!https?)\w+:\/\//);
   const rule = local ? undefined : ruleFor(sent.includes(SECRET), given);
-  if (local && /^DELETE$/i.test(method) && urls.some((url) => LOCAL_STORE.test(url))) call.flag("network.delete");
+  if (local && /^DELETE$/i.test(method) && hasUrl(LOCAL_STORE)) call.flag("network.delete");
   else if (rule) call.flag(rule);
   else if (sends || (!local && isOtherProtocol)) call.unknown();
   for (const text of data) if (DESTRUCTIVE_SQL.test(text)) judgeSql(call, text);
@@ -63,24 +64,25 @@ const isRemote = (path: string): boolean => /^[^/]+:/.test(path);
 
 const CURL_DATA = "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --form-string";
 const CURL_HEADERS = "-H --header -A --user-agent -b --cookie -e --referer -u --user";
+/** As in `@a.json`, `name=<a.txt` and `name=@a.png;type=image/png`. */
+const CURL_FILE = /^(?:(?:[\w[\]-]*=?@|[\w[\]-]+=<)(?=[^;]+$)|[\w[\]-]+=@)([^;]+)/;
 const CURL_SAVES = "-o --output -D --dump-header -c --cookie-jar --trace --trace-ascii --stderr";
 
 function curl(call: Invocation): string {
   const { args } = call;
   const urls = [...args.operands, ...args.values("--url")];
   const data = args.values(...listed(CURL_DATA));
-  const attached = [...data, ...args.values("-H", "--header")].flatMap(
-    (text) => /^(?:[\w[\]-]*=?@|[\w[\]-]+=<)([^;]+)$|^[\w[\]-]+=@([^;]+);/.exec(text)?.slice(1).find(Boolean) ?? [],
-  );
+  const texts = data.concat(args.values("-H", "--header"));
+  const attached = captured(texts, CURL_FILE);
   const [folder = "."] = args.values("--output-dir");
-  const saves = [...args.values(...listed(CURL_SAVES)), ...(args.has("-O", "--remote-name") ? urls.map(nameOf) : [])];
-  if (args.has("-K", "--config", "--unix-socket", "-Q", "--quote", "-u", "--user", "-n", "--netrc", "-x", "--proxy"))
-    call.unknown();
+  const saves = args.values(...listed(CURL_SAVES));
+  if (args.has("-O", "--remote-name")) saves.push(...urls.map(nameOf));
+  const inQuery = args.has("-G", "--get") ? data : [];
   return request(call, {
     urls,
     method: args.values("-X", "--request").at(-1),
-    data: args.has("-G", "--get") && !data.some(isUnsure) ? [] : data,
-    headers: [...args.values(...listed(CURL_HEADERS)), ...(args.has("-G", "--get") ? data : [])],
+    data: inQuery.length > 0 && !data.some(isUnsure) ? [] : data,
+    headers: args.values(...listed(CURL_HEADERS)).concat(inQuery),
     files: [...attached, ...args.values("-T", "--upload-file")],
     saves: saves.map((path) => (path === "-" || path.startsWith("/") ? path : `${folder}/${path}`)),
   });
@@ -90,17 +92,15 @@ function wget(call: Invocation): string {
   const { args } = call;
   const [folder = "."] = args.values("-P", "--directory-prefix");
   const named = args.values("-O", "--output-document");
-  if (args.has("-i", "-e", "--execute", "--input-file", "--use-askpass")) call.unknown();
+  const isNamedByUrl = named.length === 0 && !args.has("--spider");
+  const pages = isNamedByUrl ? args.operands.map((url) => `${folder}/${nameOf(url)}`) : named;
   return request(call, {
     urls: args.operands,
     method: args.values("--method")[0],
     data: args.values("--post-data", "--body-data"),
     headers: args.values("--header", "-U", "--user-agent", "--referer", "--user"),
     files: args.values("--post-file", "--body-file"),
-    saves: [
-      ...args.values("-o"),
-      ...(named.length > 0 || args.has("--spider") ? named : args.operands.map((url) => `${folder}/${nameOf(url)}`)),
-    ],
+    saves: args.values("-o").concat(pages),
   });
 }
 
@@ -108,7 +108,8 @@ function httpie(call: Invocation): string {
   const { operands } = call.args;
   const method = /^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/i.test(operands[0] ?? "") ? operands[0] : undefined;
   const [url = "", ...items] = operands.slice(method ? 1 : 0);
-  const files = [...items.flatMap((item) => /^\w*(?::?=)?@(.+)/.exec(item)?.[1] ?? []), ...(call.stdin ? ["-"] : [])];
+  const files = captured(items, /^\w*(?::?=)?@(.+)/);
+  if (call.stdin) files.push("-");
   const data = items.filter((item) => /^[^=:]+:?=(?!=)/.test(item));
   const headers = items.filter((item) => !data.includes(item));
   return request(call, { urls: [url], method, data, files, headers, saves: call.args.values("-o", "--output") });
@@ -127,14 +128,15 @@ function landingOf(call: Invocation, source: string, target: string): FileEffect
 
 function copy(call: Invocation): string {
   const { args, name } = call;
-  const [sources, target = ""] = [args.operands.slice(0, -1), args.operands.at(-1)];
+  const sources = args.operands.slice(0, -1);
+  const target = args.operands.at(-1) ?? "";
   const deletes = args.flags.some((flag) => /^--del(ete.*)?$/.test(flag.name));
-  if (args.has("--rsync-path") || args.values("-e", "--rsh").some((shell) => !/^ssh\b/.test(shell)))
-    call.unknown("unseen-code");
+  const shells = args.values("-e", "--rsh");
+  if (shells.some((shell) => !/^ssh\b/.test(shell))) call.unknown("unseen-code");
   if (name === "rsync" && args.rehearses(["-n", "--dry-run", "--list-only"]))
     return call.routineIfResolved("rehearses");
   if (sources.length === 0) return call.unknown();
-  for (const address of args.operands.filter(isRemote)) call.own.effects.push({ kind: "send", address });
+  for (const address of args.operands.filter(isRemote)) call.does({ kind: "send", address });
   const local = sources.filter((source) => !isRemote(source));
   const content = call.touch("read-tree", local);
   if (args.has("--remove-source-files")) call.touch("delete-tree", local);
@@ -147,7 +149,7 @@ function copy(call: Invocation): string {
   if (deletes) return call.touch("delete-tree", [target]);
   const isChoosy = args.has(...listed("--exclude --exclude-from --include --filter -f --files-from --ignore-existing"));
   if (isChoosy || local.length < sources.length) return call.touch("write", [target]);
-  for (const source of sources) call.note(landingOf(call, source, target));
+  for (const source of sources) note(call, landingOf(call, source, target));
   return judgeAct(call, "write", target);
 }
 

@@ -2,37 +2,34 @@
 import type { Arguments } from "../arguments.ts";
 import { findTasks, followHooks, judgeTask } from "../follow.ts";
 import type { Invocation, Readers } from "../invocation.ts";
-import { listed } from "../marks.ts";
+import { listed, setOf } from "../marks.ts";
 import { CHECKING, judgeByName, WORKING } from "../names.ts";
 import { ROOT_PACKAGE } from "../project.ts";
 import { namesProduction } from "../side-effects.ts";
 import { checkModelled, folderOf } from "./tasks.ts";
 
 /** The program that follows `own` operands. */
-function runTool(call: Invocation, own: number): string {
+export function runTool(call: Invocation, own: number): string {
   const args = call.leading(own + 1);
   const [code] = /^np[mx]$/.test(call.name) ? args.values("-c", "--call") : [];
   const words = args.operands.slice(own);
-  call.survey.traits.readOnly = false;
+  const [tool = "", ...rest] = words;
+  call.mayChange();
   if (code !== undefined) return call.script(code).output;
-  if (/^(https?:|git\+|github:)/.test(words[0] ?? "")) return call.flag("network.run-fetched");
+  if (/^(https?:|git\+|github:)/.test(tool)) return call.flag("network.run-fetched");
   // A package of any name can bring a program with a trusted one.
   const brought = args.values("--package", "--from", "--spec", ...(call.name === "npx" ? ["-p"] : []));
-  const bringsOther = brought.some((name) => name !== words[0] && name !== "typescript");
-  if (bringsOther || /^@(?!biomejs\/|playwright\/|angular\/)/.test(words[0] ?? "")) call.unknown("unseen-code");
-  const program = (words[0] ?? "")
-    .replace(/^@(biomejs|playwright)\/.*/, "$1")
-    .replace("biomejs", "biome")
-    .replace(/^@[\w-]+\//, "");
+  const bringsOther = brought.some((name) => name !== tool && name !== "typescript");
+  if (bringsOther || /^@(?!biomejs\/|playwright\/|angular\/)/.test(tool)) call.unknown("unseen-code");
+  const program = tool.replace(/^@(biome(?=js\/)|playwright(?=\/)).*/, "$1").replace(/^@[\w-]+\//, "");
   if (program.endsWith(".py")) return call.run(["python", ...words]);
-  return call.run(words.length > 0 ? [program, ...words.slice(1)] : []);
+  return call.run(words.length > 0 ? [program, ...rest] : []);
 }
 
-const OWN_COMMANDS = new Set(
-  listed(`install i ci add remove rm uninstall update up upgrade publish unpublish version link unlink global list ls why info view
+const OWN_COMMANDS =
+  setOf(`install i ci add remove rm uninstall update up upgrade publish unpublish version link unlink global list ls why info view
   outdated audit pack init create config cache store dedupe prune rebuild npm login logout owner tag pm patch bin root env setup
-  licenses set plugin workspaces import fetch whoami deprecate dist-tag access`),
-);
+  licenses set plugin workspaces import fetch whoami deprecate dist-tag access`);
 
 const INSTALL_HOOKS = "install prepare prepublish pnpm:devPreinstall";
 /** The project's scripts that a manager's own commands run, each with its `pre` and `post` scripts. */
@@ -66,8 +63,7 @@ function runScript(call: Invocation, at: number, orTool = false, selected?: stri
   const { args, argv } = call;
   // npm takes flags from anywhere before `--`. The others hand on all that follows the name.
   const own = call.name === "npm" ? args : call.reading(argv.slice(0, args.positions[at]));
-  const [written = "", ...rest] =
-    call.name === "npm" ? args.operands.slice(at) : call.leading(at + 1).operands.slice(at);
+  const [written = "", ...rest] = call.name === "npm" ? args.operands.slice(at) : call.commandAfter(at);
   const name = written === "t" && at === 0 && call.name !== "yarn" ? "test" : written;
   if (call.name !== "npm") checkModelled(call, own, SCRIPT_FLAGS);
   if (own.has("--script-shell", "--userconfig") || name.startsWith("/")) call.unknown("not-modelled");
@@ -81,8 +77,8 @@ function runScript(call: Invocation, at: number, orTool = false, selected?: stri
     return call.output;
   }
   const tasks = findTasks(call, { ...request, name, args: rest[0] === "--" ? rest.slice(1) : rest });
-  if (!tasks && orTool && call.shell.knows(name) && !CHECKING.test(name) && !WORKING.test(name))
-    return runTool(call, at);
+  const soundsLikeScript = CHECKING.test(name) || WORKING.test(name);
+  if (!tasks && orTool && !soundsLikeScript && call.shell.knows(name)) return runTool(call, at);
   judgeTask(call, name, tasks);
   return call.output;
 }
@@ -119,7 +115,8 @@ function nodePackages(call: Invocation): string | undefined {
   const onlyInstalls = name === "yarn" && verb === "" && !args.has("-v", "--version", "-h", "--help");
   followOwnCommand(call, onlyInstalls ? "install" : verb);
   if (/^(exec|x|dlx)$/.test(verb)) return runTool(call, 1);
-  if (isFile(verb) || (call.leading().has("-e", "--eval") && name === "bun")) return call.run(["node", ...call.argv]);
+  const evaluates = name === "bun" && call.leading().has("-e", "--eval");
+  if (evaluates || isFile(verb)) return call.run(["node", ...call.argv]);
   if (/^(run|run-script)$/.test(verb)) {
     if (script === undefined) return call.routine("reads");
     if (isFile(script)) return call.run(["node", ...call.argv.slice(args.positions[1])]);
@@ -145,24 +142,21 @@ export const RUNNERS: Readers = {
     const [verb, name = ""] = call.args.operands;
     if (verb !== "run") return undefined;
     // These also run the project's own tasks, which are known by name.
-    if (name === "" || name.includes(".") || (call.shell.knows(name) && name !== "test")) return runTool(call, 1);
+    const isTool = name !== "test" && call.shell.knows(name);
+    if (isTool || /^$|\./.test(name)) return runTool(call, 1);
     judgeByName(call, name);
     return call.output;
   },
-  "uv poetry pipx conda": (call) => {
-    if (call.verb === "tool" && call.args.operands[1] === "run") return runTool(call, 2);
-    return call.verb === "run" ? runTool(call, 1) : undefined;
-  },
-  "bundle asdf rbenv pyenv": (call) => (call.verb === "exec" ? runTool(call, 1) : undefined),
   "direnv doppler op aws-vault infisical nix nix-shell railway": (call) => {
     const dashes = call.argv.findIndex(
       (word) => /^(--|--command|--run)$/.test(word) || (word === "-c" && call.name !== "doppler"),
     );
     const own = OWN_WORDS[`${call.name} ${call.argv[0]}`] ?? -1;
-    const words = call.argv.slice(Math.max(dashes, own) + 1);
-    if (dashes < 0 && own < 0) return undefined;
+    const start = Math.max(dashes, own) + 1;
+    if (start === 0) return undefined;
+    const words = call.argv.slice(start);
     // These load secrets. Which ones is known only where the command names a stage that is not production.
-    const options = call.argv.slice(0, Math.max(dashes, own) + 1);
+    const options = call.argv.slice(0, start);
     const isForTests =
       options.some((word) => /(^|=)(dev|development|local|test|ci)([_-]\w+)?$/.test(word)) &&
       !options.some(namesProduction);

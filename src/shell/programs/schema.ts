@@ -12,6 +12,15 @@ const table = <Item extends v.GenericSchema>(item: Item) => v.optional(v.record(
 const form = v.strictObject({
   /** It is routine. `measures` only reads, and prints a plain word such as a number or a name. */
   is: oneOf("measures", "reads", "queries", "downloads", "rehearses", "checks", "works"),
+  /** It is `unknown` for this reason, at the least. */
+  doubt: oneOf("unknown", "unseen-code", "environment"),
+  /** What follows the pattern's own words: a `command`, or a package's `tool`. It changes nothing itself only if it `is` "reads". */
+  starts: oneOf("command", "tool"),
+  /** It reads its operands, or else its input. It prints some of those `lines`, other `text`, or what it has `decoded`. */
+  filters: oneOf("lines", "text", "decoded"),
+  /** It is a database's client. These flags give it statements, or files of them. With neither, it runs its input. */
+  sql: text,
+  sqlFiles: text,
   /** The flags with which it only rehearses, so that no rule stops it. */
   dry: text,
   /** It only looks, whatever a rule would say, if it has no input, and no flags but its pattern's and any that are listed here. */

@@ -3,11 +3,10 @@ import { posix } from "node:path";
 import type { Arguments } from "../arguments.ts";
 import { findTasks, judgeDryRun, judgeTask, type TaskRequest } from "../follow.ts";
 import type { Invocation, Readers } from "../invocation.ts";
-import { isUnsure, listed, UNSURE } from "../marks.ts";
+import { isUnsure, listed, setOf, UNSURE } from "../marks.ts";
 import { flagByName, judgeByName } from "../names.ts";
 import type { Task } from "../project.ts";
 import { resolveIn } from "../scope.ts";
-import { isWorkplace } from "../touches.ts";
 
 const ASSIGNMENT = /^([\w.-]+)[:+?]?=(.*)/s;
 
@@ -15,7 +14,7 @@ const ASSIGNMENT = /^([\w.-]+)[:+?]?=(.*)/s;
 export function folderOf(call: Invocation, moves: readonly string[]): string {
   let folder = call.resolve(".");
   for (const move of moves) folder = resolveIn({ ...call.scope, cwd: folder }, move);
-  if (!call.scope.foreign && !isWorkplace(folder, call.survey.place)) call.unknown("outside-project");
+  if (!call.scope.foreign && !call.isWorkplace(folder)) call.unknown("outside-project");
   return folder;
 }
 
@@ -40,9 +39,9 @@ function checkArguments(call: Invocation): void {
 
 /** Any flag but these, and any variable that is the runner's own, may change which commands it runs. */
 export function checkModelled(call: Invocation, args: Arguments, flags: string, variables?: RegExp): void {
-  const known = listed(flags);
-  const isSteered = variables !== undefined && [...call.scope.variables.keys()].some((name) => variables.test(name));
-  if (isSteered || args.flags.some(({ name }) => name !== "--" && !known.includes(name))) call.unknown("not-modelled");
+  const names = [...call.scope.variables.keys()];
+  const isSteered = names.some((name) => variables?.test(name));
+  if (isSteered || !args.hasOnly(listed(`-- ${flags}`))) call.unknown("not-modelled");
 }
 
 const MAKE_DRY_RUN = "-n --dry-run --just-print --recon";
@@ -71,8 +70,8 @@ function make(call: Invocation): string {
   const files = args.values("-f", "--file", "--makefile");
   // A make that another has started gets that one's variables and its dry run.
   const inherited = listed(call.scope.variables.get("MAKEFLAGS")?.join(" ") ?? "");
-  if (files.length > 1 || inherited.some((word) => !ASSIGNMENT.test(word) && !/^-(n|s|j\d*)$/.test(word)))
-    call.unknown("not-modelled");
+  const isFollowed = (word: string): boolean => ASSIGNMENT.test(word) || /^-(n|s|j\d*)$/.test(word);
+  if (files.length > 1 || !inherited.every(isFollowed)) call.unknown("not-modelled");
   const overrides = overridesIn([...inherited, ...args.operands]);
   const request = { runner: "make", folder, file: fileOf(call, folder, files), overrides } as const;
   const goals = goalsOf(call);
@@ -114,11 +113,10 @@ function task(call: Invocation): string {
   return judgeDryRun(call, names, request);
 }
 
-const MISE_COMMANDS = new Set(
-  listed(`activate alias backends bin-paths cache completion config current deactivate doctor edit en env fmt generate help
+const MISE_COMMANDS =
+  setOf(`activate alias backends bin-paths cache completion config current deactivate doctor edit en env fmt generate help
   implode install i latest link list lock ls ls-remote outdated plugins prune registry reshim search self-update set settings
-  shell sync tasks tool trust uninstall unset unuse upgrade up use u version watch where which`),
-);
+  shell sync tasks tool trust uninstall unset unuse upgrade up use u version watch where which`);
 
 function mise(call: Invocation): string | undefined {
   const [verb = "", next] = call.args.operands;
@@ -172,7 +170,7 @@ function monorepo(call: Invocation): string | undefined {
   const targets = args.values("-t", "--target", "--targets");
   const operands = call.reading(call.beforeDashes).operands;
   const names = [...operands.filter((word) => !/^(run|run-many|affected)$/.test(word)), ...targets];
-  if (names[0] === "exec") return call.routine("works") + call.run(call.leading(2).operands.slice(1));
+  if (names[0] === "exec") return call.routine("works") + call.run(call.commandAfter(1));
   if (names.length === 0) return undefined;
   if (args.has("--dry-run", "--dry")) return call.routine("rehearses");
   const folder = folderOf(call, args.values("--cwd"));
@@ -186,6 +184,8 @@ function monorepo(call: Invocation): string | undefined {
   return call.output;
 }
 
+const isMsbuildTarget = (word: string): boolean => /^[-/](t|target):/i.test(word);
+
 export const TASKS: Readers = {
   make,
   just,
@@ -194,8 +194,10 @@ export const TASKS: Readers = {
   "mage ninja gradle mvn sbt poe invoke mill grunt gulp": byNameOnly,
   "turbo nx lerna": monorepo,
   "npm-run-all npm-run-all2 run-s run-p": (call) => {
-    for (const [name = "", ...args] of call.args.operands.map(listed))
-      judgeTask(call, name, findTasks(call, { runner: "package", name, args: args.filter((word) => word !== "--") }));
+    for (const [name = "", ...rest] of call.args.operands.map(listed)) {
+      const args = rest.filter((word) => word !== "--");
+      judgeTask(call, name, findTasks(call, { runner: "package", name, args }));
+    }
     return call.routine("works");
   },
   composer: (call) => {
@@ -205,7 +207,8 @@ export const TASKS: Readers = {
     judgeByName(call, script);
     return call.output;
   },
-  dotnet: (call) =>
-    call.argv.some((word) => /^[-/](t|target):/i.test(word) && flagByName(call, word)) ? call.output : undefined,
-  "tox nox": (call) => (call.beforeDashes.some((word) => flagByName(call, word)) ? call.output : undefined),
+  "dotnet tox nox": (call) => {
+    const names = call.name === "dotnet" ? call.argv.filter(isMsbuildTarget) : call.beforeDashes;
+    return names.some((name) => flagByName(call, name)) ? call.output : undefined;
+  },
 };

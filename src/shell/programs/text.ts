@@ -14,6 +14,13 @@ function someLines(text: string): string {
   return /^(\S*\*\S*\n)+$/.test(text.slice(0, 4096)) ? text : derived(text);
 }
 
+/** Judges a program that prints what it makes of its files or its input. */
+export function filter(call: Invocation, paths: readonly string[] = call.args.operands): string {
+  const content = reading(call, paths);
+  if (call.form.filters === "lines") return someLines(content);
+  return call.form.filters === "decoded" ? derived(content, DECODED) : derived(content);
+}
+
 /** The script and the files of a program that takes its script first, or from a flag. */
 function scriptAndFiles({ args }: Invocation, ...flags: string[]): [string, string[]] {
   const given = args.values(...flags);
@@ -26,7 +33,6 @@ function search(call: Invocation): string {
   const [pattern, given] = args.has("--files") ? ["", args.operands] : scriptAndFiles(call, "-e", "--regexp");
   const deep = name !== "grep" || args.has("-r", "-R", "--recursive", "--dereference-recursive", "-d");
   const paths = given.length === 0 && deep && stdin === undefined ? ["."] : given;
-  if (args.has("--pre", "--pager", "--hostname-bin")) call.unknown("unseen-code");
   if (stdin?.includes(SECRET) && /token|secret|passw|key|credential|aws/i.test(pattern)) call.flag("secrets.print");
   call.touch("read", args.values("-f", "--file"));
   const content = reading(call, paths, deep);
@@ -60,14 +66,15 @@ export function erasesLines(script: string): boolean {
 
 function sed(call: Invocation): string {
   // BSD's sed takes the backup suffix as a word of its own.
-  const args = call.reading(call.argv.filter((word, at) => !(call.argv[at - 1] === "-i" && /^(\.\w+)?$/.test(word))));
-  const given = args.values("-e", "--expression");
-  const files = args.values("-f", "--file");
-  const script = [...given, ...files.map((file) => call.codeIn(file))].join("\n") || (args.operands[0] ?? "");
-  const paths = args.operands.slice(given.length + files.length > 0 ? 0 : 1);
+  const isSuffix = (word: string, at: number): boolean => call.argv[at - 1] === "-i" && /^(\.\w+)?$/.test(word);
+  const args = call.reading(call.argv.filter((word, at) => !isSuffix(word, at)));
+  const inFiles = args.values("-f", "--file").map((file) => call.codeIn(file));
+  const given = args.values("-e", "--expression").concat(inFiles);
+  const script = given.join("\n") || (args.operands[0] ?? "");
+  const paths = args.operands.slice(given.length > 0 ? 0 : 1);
   const edits = editsIn(script);
   if (isUnsure(script) || !edits) call.unknown("unseen-code");
-  if (!args.has("-i", "-I", "--in-place")) return derived(reading(call, paths));
+  if (!args.has("-i", "-I", "--in-place")) return filter(call, paths);
   call.routine("works");
   const silent =
     args.has("-n", "--quiet", "--silent") &&
@@ -80,19 +87,38 @@ function awk(call: Invocation): string {
   const code = program.replace(/"(?:\\.|[^\\"])*"|(?<=^|[\s(,~!&;{}])\/(?:\\.|[^\\/\n"])+\//g, '""');
   for (const [, command = ""] of program.matchAll(/system\s*\(\s*"((?:\\.|[^\\"])*)"/g))
     call.script(`${command}${UNSURE}`);
-  const statements = code.split(/[;}\n]/);
-  const redirects = statements.some((each) => each.includes("print") && each.includes(">", each.indexOf("print")));
+  const redirects = code.split(/[;}\n]/).some((statement) => {
+    const print = statement.indexOf("print");
+    return print >= 0 && statement.includes(">", print);
+  });
   const acts = redirects || /system|getline|ENVIRON|ARGV|@|(?<!\|)\|(?!\|)/.test(code);
-  if (acts || call.args.flags.some(({ name }) => !/^-[Fve]$/.test(name))) call.unknown("unseen-code");
+  if (acts || !call.args.hasOnly(["-F", "-v", "-e"])) call.unknown("unseen-code");
   const paths = files.filter((word) => !/^\w+=/.test(word));
-  return derived(reading(call, paths));
+  return filter(call, paths);
 }
 
 /** The names in the project's environment files are no secret. */
-function cutsNames({ name, args }: Invocation): boolean {
-  const flags = args.flags.map((flag) => flag.name + flag.value).sort();
+function cutsNames({ args }: Invocation): boolean {
+  const flags = args.spelledFlags().sort().join(" ");
   const isOwn = (path: string): boolean => isEnvironmentFile(path) && !/^\/|\.\./.test(path);
-  return name === "cut" && flags.join(" ") === "-d= -f1" && args.operands.length > 0 && args.operands.every(isOwn);
+  return flags === "-d== -f=1" && args.operands.length > 0 && args.operands.every(isOwn);
+}
+
+function jq(call: Invocation): string {
+  const { argv, name } = call;
+  // Each of these flags is followed by a name, and then by a text or a file.
+  const isNaming = (at: number): boolean => /^--(arg|argjson|slurpfile|rawfile)$/.test(argv[at] ?? "");
+  const isText = (at: number): boolean => /^--arg(json)?$/.test(argv[at - 2] ?? "");
+  const words = argv.filter((_, at) => !isNaming(at) && !isNaming(at - 1) && !isText(at));
+  const args = call.reading(words);
+  const hasVerb = /^(e|eval|eval-all)$/.test(args.operands[0] ?? "");
+  const [program = "", ...files] = args.operands.slice(hasVerb ? 1 : 0);
+  const splits = args.has("--split-exp") || (name === "yq" && args.has("-s"));
+  if (splits || /\benv\b(?<!\.env)|\$ENV|\bload|\bstrenv|\bsystem/.test(program)) call.unknown("may-hold-secrets");
+  if (args.has("-i", "--inplace", "--in-place")) call.touch("write", files);
+  const isFile = args.has("-f", "--from-file") || /^[/~]/.test(program);
+  const paths = [isFile ? program : "", ...files, ...args.values("-f", "--from-file")];
+  return filter(call, paths.filter(Boolean));
 }
 
 export const TEXT: Readers = {
@@ -100,30 +126,20 @@ export const TEXT: Readers = {
     const content = reading(call, call.args.operands);
     return call.args.flags.length > 0 ? derived(content) : content;
   },
-  "head tail": (call) => {
-    if (call.args.has("-f", "-F", "--follow")) call.survey.traits.waits = true;
-    const content = reading(call, call.args.operands);
-    return call.args.has("-c", "--bytes") ? derived(content) : someLines(content);
+  "uniq xxd": (call) => {
+    const { operands } = call.args;
+    call.touch("replace", operands.slice(1));
+    return filter(call, operands.slice(0, 1));
   },
-  "sort shuf iconv uniq xxd base64 base32": (call) => {
-    const { args, name } = call;
-    const two = name === "uniq" || name === "xxd";
-    call.touch("replace", two ? args.operands.slice(1) : args.values("-o", "--output"));
-    if (args.has("--compress-program", "--files0-from")) call.unknown("unseen-code");
-    const content = reading(call, two ? args.operands.slice(0, 1) : args.operands);
-    if (name === "xxd" ? args.has("-r") : name.startsWith("base") && args.has("-d", "-D", "--decode"))
-      return derived(content, DECODED);
-    return name === "sort" || (name === "uniq" && !args.has("-c")) ? someLines(content) : derived(content);
+  cut: (call) => (cutsNames(call) ? call.routine("reads") : undefined),
+  "less more bat batcat": (call) => {
+    call.mayChange();
+    return filter(call);
   },
-  "tac nl cut paste join column fold fmt expand unexpand rev od hexdump strings zcat bzcat xzcat comm cmp diff colordiff less more bat batcat":
-    (call) => {
-      const { args, name } = call;
-      if (cutsNames(call)) return call.routine("reads");
-      if (/^(less|more|bat)/.test(name)) call.survey.traits.readOnly = false;
-      if (/^(less|bat)/.test(name) && args.has("--pager", "-o", "-O")) call.unknown();
-      call.touch("read", args.values("--from-file", "--to-file"));
-      return derived(reading(call, args.operands, name.endsWith("diff")));
-    },
+  "diff colordiff": (call) => {
+    call.touch("read", call.args.values("--from-file", "--to-file"));
+    return derived(reading(call, call.args.operands, true));
+  },
   "wc md5sum md5 sha1sum sha256sum sha512sum shasum cksum": (call) => {
     call.routine("reads");
     return call.args.operands.length > 0 ? UNSURE : PLAIN;
@@ -135,23 +151,11 @@ export const TEXT: Readers = {
   "grep rg ag ack": search,
   sed,
   awk,
-  "jq yq": (call) => {
-    const { argv, name } = call;
-    const named = (at: number): boolean => /^--(arg|argjson|slurpfile|rawfile)$/.test(argv[at] ?? "");
-    const args = call.reading(
-      argv.filter((_, at) => !named(at) && !named(at - 1) && !(named(at - 2) && /arg/.test(argv[at - 2] as string))),
-    );
-    const [filter = "", ...files] = args.operands.filter((word, at) => at > 0 || !/^(e|eval|eval-all)$/.test(word));
-    const splits = args.has("--split-exp") || (name === "yq" && args.has("-s"));
-    if (splits || /\benv\b(?<!\.env)|\$ENV|\bload|\bstrenv|\bsystem/.test(filter)) call.unknown("may-hold-secrets");
-    if (args.has("-i", "--inplace", "--in-place")) call.touch("write", files);
-    const isFile = args.has("-f", "--from-file") || /^[/~]/.test(filter);
-    const paths = [isFile ? filter : "", ...files, ...args.values("-f", "--from-file")];
-    return derived(reading(call, paths.filter(Boolean)));
+  "jq yq": jq,
+  tree: (call) => {
+    call.touch("replace", call.args.values("-o"));
+    return call.args.has("-R") ? call.unknown() : call.routineIfResolved("reads");
   },
-  tree: (call) =>
-    call.touch("replace", call.args.values("-o")) +
-    (call.args.has("-R") ? call.unknown() : call.routineIfResolved("reads")),
   "stat du df file eza exa lsd which whereis type": (call) =>
     call.name === "file" && call.args.has("-C", "--compile", "-f", "-m") ? call.unknown() : call.routine("reads"),
 };

@@ -1,8 +1,7 @@
-// Programs whose work is to start another one.
-
+// Programs whose work is to start another one, where their data cannot say how.
 import { noteCheck } from "../checks.ts";
 import { followInput, followScript, scriptScope } from "../follow.ts";
-import type { Invocation, Reader, Readers } from "../invocation.ts";
+import type { Invocation, Readers } from "../invocation.ts";
 import { derived, SECRET, UNSURE } from "../marks.ts";
 import { type Scope, withVariable } from "../scope.ts";
 import { judgeVariable } from "./builtins.ts";
@@ -12,23 +11,11 @@ function runWithVariables(call: Invocation, words: readonly string[], from: Scop
   const start = words.findIndex((word) => !/^[\w.]+=/.test(word));
   let scope = from;
   for (const word of start < 0 ? words : words.slice(0, start)) {
-    const [name, value] = [word.slice(0, word.indexOf("=")), word.slice(word.indexOf("=") + 1)];
+    const [name = "", value = ""] = word.split(/=(.*)/s);
     judgeVariable(call.survey, name, value);
     scope = withVariable(scope, name, [value]);
   }
   return start < 0 ? call.unknown("may-hold-secrets") + SECRET : call.run(words.slice(start), scope);
-}
-
-/** A wrapper with `own` operands before the program. */
-function after(own: number, harmless = false): Reader {
-  return (call) => {
-    if (!harmless) call.survey.traits.readOnly = false;
-    return call.run(call.leading(own + 1).operands.slice(own));
-  };
-}
-
-function movedTo(call: Invocation, folders: readonly string[]): Scope {
-  return folders[0] === undefined ? call.scope : { ...call.scope, cwd: call.resolve(folders[0]) };
 }
 
 function shell(call: Invocation): string {
@@ -43,28 +30,23 @@ function shell(call: Invocation): string {
     noteCheck(call, { of: "lint", names: [] }, args.operands, call.name);
     return call.routineIfResolved("checks");
   }
-  if (args.has("-l", "-i", "--login")) call.survey.traits.readOnly = false;
+  if (args.has("-l", "-i", "--login")) call.mayChange();
   if (args.has("--rcfile", "--init-file") || /fish|csh/.test(call.words[0] as string)) call.unknown("unseen-code");
   if (args.has("-c")) {
     const scope = withVariable(withVariable(call.scope, "0", [rest[0] ?? "sh"]), "@", rest.slice(1));
     return call.script(first ?? UNSURE, scope, call.stdin).output;
   }
-  const piped = first === undefined || args.has("-s");
-  call.survey.traits.readOnly = false;
-  if (piped) return followInput(call, (code) => call.script(code, withVariable(call.scope, "@", args.operands)).output);
+  call.mayChange();
+  if (first === undefined || args.has("-s")) {
+    const scope = withVariable(call.scope, "@", args.operands);
+    return followInput(call, (code) => call.script(code, scope).output);
+  }
   const scope = scriptScope(call.scope, call.resolve(first), rest);
   return followScript(call, args.operands, (code) => call.script(code, scope, call.stdin).output);
 }
 
 export const WRAPPERS: Readers = {
   sh: shell,
-  "nice ionice stdbuf busybox": after(0, true),
-  "nohup setsid caffeinate unbuffer chronic xvfb-run valgrind fakeroot entr nyc c8": after(0),
-  "proxychains proxychains4 torsocks sshpass": after(0),
-  "strace ltrace systemd-run nsenter unshare": (call) => {
-    call.unknown();
-    return after(0)(call);
-  },
   rtk: (call) => {
     // It runs the command and shortens the output. A few verbs are its own.
     const [verb = "", ...rest] = call.leading().operands;
@@ -74,11 +56,9 @@ export const WRAPPERS: Readers = {
     if (verb === "lint") return call.run(call.shell.knows(rest[0] ?? "") ? rest : ["eslint", ...rest]);
     return derived(call.run(verb === "" ? [] : [verb === "read" ? "cat" : verb, ...rest]));
   },
-  timeout: after(1, true),
-  "taskset chrt": after(1),
   time: (call) => {
     call.touch("replace", call.leading().values("-o", "--output"));
-    return after(0, true)(call);
+    return call.run(call.commandAfter(0));
   },
   "command builtin exec": (call) => {
     const args = call.leading();
@@ -91,27 +71,26 @@ export const WRAPPERS: Readers = {
   "env cross-env dotenv env-cmd": (call) => {
     const args = call.leading();
     const [split] = args.values("-S", "--split-string");
-    if (call.name !== "env") call.survey.traits.readOnly = false;
+    if (call.name !== "env") call.mayChange();
     if (split !== undefined) return call.script([split, ...args.operands].join(" ")).output;
     const [first] = args.operands;
     const words = args.operands.slice(first === "-" || (first === "run" && call.name === "dotenv") ? 1 : 0);
-    const scope = movedTo(call, args.values("-C", "--chdir"));
+    const scope = call.scopeIn(args.values("-C", "--chdir")[0]);
     return runWithVariables(call, words[0] === "--" ? words.slice(1) : words, scope);
   },
   "sudo doas pkexec run0 sudoedit": (call) => {
     const args = call.leading();
     call.flag("system.sudo");
     if (call.name === "sudoedit" || args.has("-e")) return call.touch("write", args.operands);
-    if (args.operands.length > 0)
-      return runWithVariables(call, args.operands, movedTo(call, args.values("-D", "--chdir")));
-    return args.has("-s", "-i") ? call.script(call.codeIn(undefined)).output : "";
+    const scope = call.scopeIn(args.values("-D", "--chdir")[0]);
+    if (args.operands.length > 0) return runWithVariables(call, args.operands, scope);
+    return args.has("-s", "-i") ? call.script(call.codeIn()).output : "";
   },
-  "su runuser sg gosu": (call) => {
+  "su runuser sg": (call) => {
     const [code] = call.args.values("-c", "--command");
     call.flag("system.sudo");
-    if (call.name === "gosu") return after(1)(call);
-    if (call.args.has("-u")) return after(0)(call);
-    return call.script(code ?? call.codeIn(undefined)).output;
+    if (call.args.has("-u")) return call.run(call.commandAfter(0));
+    return call.script(code ?? call.codeIn()).output;
   },
   // A sandbox may let the command at the project, so what it runs counts.
   srt: (call) => {
@@ -119,18 +98,17 @@ export const WRAPPERS: Readers = {
     call.unknown();
     return call.script([...args.values("-c"), ...args.operands].join(" ")).output;
   },
-  chroot: (call) => call.flag("system.sudo") + after(1)(call),
+  "chroot gosu": (call) => call.flag("system.sudo") + call.run(call.commandAfter(1)),
   "flock script": (call) => {
     const { operands } = call.leading(2);
     const [code] = /^(-c|--command)$/.test(operands[1] ?? "-c") ? call.args.values("-c", "--command") : [];
     call.touch("write", operands.slice(0, 1), { kind: "touch" });
-    call.survey.traits.readOnly = false;
+    call.mayChange();
     return code === undefined ? call.run(operands.slice(1)) : call.script(code).output;
   },
   watch: (call) => {
     const args = call.leading();
-    call.survey.traits.waits = true;
-    call.survey.traits.readOnly = false;
+    call.mayChange();
     return args.has("-x", "--exec") ? call.run(args.operands) : call.script(args.operands.join(" ")).output;
   },
   "hyperfine concurrently": (call) => {
@@ -138,7 +116,7 @@ export const WRAPPERS: Readers = {
     for (const code of [...steps, ...call.args.operands]) call.script(code.replace(/^(npm|pnpm|yarn|bun):/, "$1 run "));
     return call.routine("works");
   },
-  "at batch": (call) => call.flag("system.schedule") + call.script(call.codeIn(undefined)).output,
+  "at batch": (call) => call.flag("system.schedule") + call.script(call.codeIn()).output,
   "tmux screen": (call) => {
     const onlyLooks = /^(ls|list-\w+|capture-pane|has-session|-ls)$/.test(call.argv[0] ?? "");
     if (onlyLooks && !call.argv.some((word) => /[;#]/.test(word))) return call.routine("works");
