@@ -4,7 +4,7 @@ import type { Part } from "./analysis.ts";
 import { effectsOf } from "./effects.ts";
 import type { Invocation } from "./invocation.ts";
 import { UNREAD_RULE } from "./limits.ts";
-import { isUnsure, listed, SECRET, UNSURE } from "./marks.ts";
+import { isUnsure, listed, SECRET, UNRESOLVED, UNSURE } from "./marks.ts";
 import { flagByCommand, flagByName, judgeByName, noteChecks } from "./names.ts";
 import { classOf } from "./paths.ts";
 import { rulesFor, usualWords } from "./programs/catalogue.ts";
@@ -61,8 +61,9 @@ export function textOf(call: Invocation, file: string): string | undefined {
 export function followFile(call: Invocation, file: string | undefined, judge: (code: string) => string): string {
   const { survey } = call;
   const known = call.codeIn(file);
-  const text = file === undefined || file === "-" ? undefined : textOf(call, file);
-  if (file === undefined || text === undefined || /^\/dev\//.test(file) || text.includes(SECRET)) return judge(known);
+  if (file === undefined || /^-$|^\/dev\//.test(file)) return judge(known);
+  const text = textOf(call, file);
+  if (text === undefined || text.includes(SECRET)) return judge(known);
   const path = call.resolve(file);
   if (survey.edited.has(path)) call.unknown("unseen-code");
   call.routine("works");
@@ -75,7 +76,7 @@ export function followInput(call: Invocation, judge: (code: string) => string): 
   const isFromFile = call.stdin === UNSURE && reads.length !== readsBeforePipe;
   const file = isFromFile ? reads.at(-1) : undefined;
   if (file !== undefined && textOf(call, file) !== undefined) followFile(call, file, judge);
-  return judge(call.codeIn(undefined));
+  return judge(call.codeIn());
 }
 
 /** As `followFile`, for a script that is run with these operands, of which the first names it. */
@@ -89,8 +90,9 @@ export function followScript(call: Invocation, operands: readonly string[], judg
 /** The program that a `#!` line names, with its flags left out. */
 export function interpreterOf(code: string): string | undefined {
   if (!code.startsWith("#!")) return undefined;
-  const words = listed(code.slice(2, 200).split("\n", 1)[0] as string).map((word) => posix.basename(word));
-  const [program] = words.filter((word) => !/^(env|npx|uv|run|-.*|\w+=.*)$/.test(word));
+  const [line = ""] = code.slice(2, 200).split("\n");
+  const words = listed(line).map((word) => posix.basename(word));
+  const program = words.find((word) => !/^(env|npx|uv|run|-.*|\w+=.*)$/.test(word));
   if (program !== undefined && program !== "bun") return program;
   return words.includes("uv") ? "python" : "node";
 }
@@ -104,10 +106,12 @@ export function scriptScope(scope: Scope, path: string, args: readonly string[])
 function runTask(call: Invocation, { file, name, folder, commands, environment = {}, args = [] }: Task): void {
   const { survey } = call;
   let scope = { ...scriptScope(call.scope, file, args), cwd: folder };
-  for (const [key, value] of Object.entries(environment)) scope = withVariable(scope, key, [value]);
-  if (survey.edited.has(file) || commands.some((code) => isUnsure(code) || code.includes("\0")))
-    call.unknown("not-modelled");
-  survey.inScript({ file, task: name, text: commands.join("\n") }, call.words, () => {
+  // A value that the runner leaves to the shell, such as a command's output, is not known.
+  for (const [key, value] of Object.entries(environment))
+    scope = withVariable(scope, key, [/\$[({]/.test(value) ? UNRESOLVED : value]);
+  const text = commands.join("\n");
+  if (survey.edited.has(file) || isUnsure(text) || text.includes("\0")) call.unknown("not-modelled");
+  survey.inScript({ file, task: name, text }, call.words, () => {
     for (const code of commands.filter((each) => each !== UNSURE)) {
       const interpreter = interpreterOf(code) ?? "sh";
       if (usualWords([interpreter])[0] === "sh") call.script(code, scope);
@@ -134,7 +138,9 @@ export function judgeDryRun(call: Invocation, names: readonly string[], request:
 export type TaskRequest = Pick<TaskQuery, "runner" | "name"> & Partial<TaskQuery>;
 
 export function findTasks({ survey, scope, words }: Invocation, request: TaskRequest): Task[] | undefined {
-  const query = { folder: scope.cwd, args: [], overrides: new Map(), environment: scope.variables, ...request };
+  const environment = new Map<string, string>();
+  for (const [name, values] of scope.variables) environment.set(name, values.join(" "));
+  const query = { folder: scope.cwd, args: [], overrides: new Map(), environment, ...request };
   const where = [query.folder, query.file, query.name, ...(query.workspaces ?? [])].join("");
   const tasks = scope.foreign || isUnsure(where) ? undefined : survey.project.tasks(query, survey.files);
   if (tasks !== "too-large") return tasks;

@@ -15,7 +15,7 @@ const limits = {
   scriptDepth: 8,
   /** The gate asks about a larger script or task file. A program that a build made is `unknown`, as a binary is. */
   scriptBytes: 2_000_000,
-  /** Tasks that one task brings along, packages of a workspace, and included files. The gate asks about more. */
+  /** Tasks that one task brings along, and included files. The gate asks about more. */
   tasks: 1000,
   /** Judged commands, and files with scripts, that are kept in memory. */
   cachedScripts: 200,
@@ -41,7 +41,7 @@ const limits = {
   braceWords: 256,
   /** A longer path is unresolved. */
   pathChars: 4096,
-  /** Folders that a glob is followed into, to find the links among them. The gate asks about more. */
+  /** Matches of a glob: for a workspace's packages, for task files, or for the links among folders. The gate asks about more. */
   globFolders: 5000,
   /** Symbolic links followed for one path. Past it, the path is unresolved. */
   links: 40,

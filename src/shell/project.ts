@@ -19,7 +19,7 @@ export interface TaskQuery {
   /** `NAME=value` among the runner's arguments. */
   overrides: ReadonlyMap<string, string>;
   /** The variables that the command has set for the runner. */
-  environment: ReadonlyMap<string, readonly string[]>;
+  environment: ReadonlyMap<string, string>;
   /** Names, folders or globs of the workspace's packages to run it in. */
   workspaces?: readonly string[] | undefined;
   /** Only what the runner runs even when it is told to run nothing. */

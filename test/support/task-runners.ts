@@ -15,6 +15,7 @@ const workspace = (root: object, member: object) => ({
   "packages/api/package.json": manifest(member, { name: "api" }),
 });
 const IN_MEMBER = "cd ../.. && §";
+const IF_A = "test:\nifeq ($(A),1)\n\ttrue\nelse ifneq ($(A),3)\n\t§\nelse\n\ttrue\nendif\n";
 const tasks = (body: string) => `version: '3'\n${body}`;
 
 const CASES: [command: string, is: RunnerCase["is"], files: RunnerCase["files"]][] = [
@@ -60,6 +61,11 @@ const CASES: [command: string, is: RunnerCase["is"], files: RunnerCase["files"]]
   ["make test", "unknown", { Makefile: "test: %: other\nother:\n\t§\n" }],
   ["make test", "unknown", { Makefile: "%:\n\t§\n" }],
   ["make clean", "read", { Makefile: "clean:\n\trm -rf $(patsubst %.c,%,src.c)\n" }],
+  ["make test", "read", { Makefile: "include mk/*/rules.mk\n", "mk/a/rules.mk": "test:\n\t§\n" }],
+  ["make test", "unknown", { Makefile: "-include ./deps.mk\ntest:\n\ttrue\ndeps.mk:\n\t§\n" }],
+  ["make test A=2", "read", { Makefile: IF_A }],
+  ["make test A=1", "spared", { Makefile: IF_A }],
+  ["make test A=3", "spared", { Makefile: IF_A }],
   ["make test", "unknown", { Makefile: ".DEFAULT:\n\t§\n" }],
   ["make test", "unknown", { Makefile: "test: other\n$(eval other: ; §)\n" }],
 
@@ -78,10 +84,17 @@ const CASES: [command: string, is: RunnerCase["is"], files: RunnerCase["files"]]
       "a.just": "out := 'dist'\n",
     },
   ],
+  ["just clean", "read", { justfile: "set export\nout := 'src'\nclean:\n  rm -rf $out\n" }],
+  ["just clean", "spared", { justfile: "set export\nclean out='dist':\n  rm -rf $out\n" }],
+  ["just clean", "unknown", { justfile: "export OUT := `echo src/kept`\nclean:\n  rm $OUT\n" }],
+  ["just clean src", "read", { justfile: "clean $out:\n  rm -rf $out\n" }],
+  ["out=src just clean", "read", { justfile: "clean out='dist':\n  rm -rf $out\n" }],
+  ["just clean src", "read", { justfile: "clean a b=a:\n  rm -rf {{ b }}\n" }],
   ["just clean", "unknown", { justfile: "clean:\n  rm -rf {{ lowercase('SRC') }}\n" }],
   ["just --set out src clean", "unknown", { justfile: "out := 'dist'\nclean:\n  rm -rf {{ out }}\n" }],
 
   ["task --dry test", "read", { "Taskfile.yml": tasks("vars:\n  A:\n    sh: §\ntasks:\n  test: echo {{.A}}\n") }],
+  ["task test", "unknown", { "Taskfile.yml": tasks("env:\n  A:\n    sh: echo src/kept\ntasks:\n  test: rm $A\n") }],
   ["task --dry test", "spared", { "Taskfile.yml": tasks("tasks:\n  test: §\n") }],
   ["OUT=src task test", "read", { "Taskfile.yml": tasks("env:\n  OUT: dist\ntasks:\n  test: rm -rf $OUT\n") }],
   [
@@ -97,8 +110,18 @@ const CASES: [command: string, is: RunnerCase["is"], files: RunnerCase["files"]]
       "a.yml": tasks("tasks:\n  test: §\n"),
     },
   ],
+  [
+    "task a:clean",
+    "unknown",
+    {
+      "Taskfile.yml": tasks("includes:\n  a:\n    taskfile: a.yml\n    dir: '{{.ROOT_DIR}}/src'\n"),
+      "a.yml": tasks("tasks:\n  clean: rm kept\n"),
+    },
+  ],
   ["task test", "unknown", { "Taskfile.yml": tasks("tasks:\n  test: §\n").replaceAll("\n", "\r") }],
 
+  ["mise run test", "read", { ".config/mise/conf.d/a.toml": '[tasks]\ntest = "§"\n' }],
+  ["mise run test", "read", { ".mise.local.toml": '[tasks]\ntest = "§"\n' }],
   ["mise run test", "read", { "mise.toml": '[tasks]\ntest = "true"\n', ".mise.toml": '[tasks]\ntest = "§"\n' }],
   [
     "MISE_ENV=ci mise run test",

@@ -1,6 +1,6 @@
 // Parses Python, JavaScript and TypeScript with Lezer. Both grammars name most of their nodes alike.
-import { createRequire } from "node:module";
 import type { parser as Parser } from "@lezer/python";
+import { load } from "../lazy.ts";
 import { PastLimit, SHELL_LIMITS } from "../limits.ts";
 
 export type Language = "python" | "javascript";
@@ -24,7 +24,7 @@ const parsers = new Map<Language, typeof Parser>();
 /** Most commands run neither language, so each grammar loads on first use. */
 function parserOf(language: Language): typeof Parser {
   if (!parsers.has(language)) {
-    const { parser } = (process.versions.bun ? require : createRequire(import.meta.url))(`@lezer/${language}`);
+    const { parser } = load<{ parser: typeof Parser }>(`@lezer/${language}`);
     parsers.set(language, language === "javascript" ? parser.configure({ dialect: "ts" }) : parser);
   }
   return parsers.get(language) as typeof Parser;

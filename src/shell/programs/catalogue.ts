@@ -1,7 +1,7 @@
 // What is known of each program, from the files in `data`. A file is parsed when a program that it mentions first runs.
 import { readdirSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import * as v from "valibot";
+import { load } from "../lazy.ts";
 import { listed } from "../marks.ts";
 import { globOf, type Pattern, patternOf } from "../pattern.ts";
 import { FAMILY, type Family, type FlagRole, type Form, type Spelling } from "./schema.ts";
@@ -29,7 +29,7 @@ const parsed = new Set<string>();
 const programs = new Map<string, Program>();
 
 export function readFamily(text: string): Family {
-  const { parse } = (process.versions.bun ? require : createRequire(import.meta.url))("smol-toml");
+  const { parse } = load<typeof import("smol-toml")>("smol-toml");
   return v.parse(FAMILY, parse(text));
 }
 

@@ -2,13 +2,20 @@
 import { closeSync, openSync, readdirSync, readFileSync, readSync, type Stats, statSync } from "node:fs";
 import { posix } from "node:path";
 import { LRUCache } from "lru-cache";
-import { SHELL_LIMITS } from "../../shell/limits.ts";
+import picomatch from "picomatch";
+import { PastLimit, SHELL_LIMITS } from "../../shell/limits.ts";
 import { native } from "../../shell/links.ts";
 
 /** What the reader of a task format may ask of the disk. */
 export interface Files {
   read(path: string): string | undefined;
   list: typeof namesIn;
+}
+
+export interface Found {
+  file: string;
+  folder: string;
+  text: string;
 }
 
 /** The coarsest clock of a common file system. A younger file can change again and keep its times. */
@@ -76,13 +83,35 @@ export function isLargeText(path: string): boolean {
   const stats = statOf(path);
   if (!stats?.isFile() || stats.size <= SHELL_LIMITS.scriptBytes) return false;
   try {
-    const [file, start] = [openSync(native(path), "r"), Buffer.alloc(1024)];
+    const file = openSync(native(path), "r");
+    const start = Buffer.alloc(1024);
     readSync(file, start);
     closeSync(file);
     return !start.includes(0);
   } catch {
     return false;
   }
+}
+
+/** What `**` goes into: no link, and no folder that is hidden or installed. */
+const ENTERED = /^(?!\.|node_modules\/).*\/$/;
+const namesFitting = cached((part) => (part === "**" ? ENTERED : picomatch.makeRe(`${part}{,/}`)));
+
+/** The paths that a glob matches, as `list` names them. A part with no wildcard is taken to exist. */
+export function globbed(list: Files["list"], folder: string, glob: string): string[] {
+  let paths = [glob.startsWith("/") ? "/" : folder];
+  for (const part of glob.split("/")) {
+    const wanted = /[*?{[]/.test(part) && namesFitting(part);
+    // For `**`, the loop goes on to the folders that it adds.
+    const found = part === "**" ? paths : [];
+    for (const path of paths) {
+      const names = wanted ? list(path).filter((name) => wanted.test(name)) : [part];
+      for (const name of names) found.push(posix.join(path, name));
+      if (found.length > SHELL_LIMITS.globFolders) throw new PastLimit();
+    }
+    paths = found;
+  }
+  return paths;
 }
 
 /** A folder and those above it, nearest first. */
@@ -92,16 +121,12 @@ export function upFrom(folder: string): string[] {
 }
 
 /** The first file of one of these names in one of these folders. */
-export function findFile(
-  files: Files,
-  folders: readonly string[],
-  names: readonly string[],
-): { file: string; text: string } | undefined {
+export function findFile(files: Files, folders: readonly string[], names: readonly string[]): Found | undefined {
   for (const folder of folders)
     for (const name of names) {
       const file = posix.resolve(folder, name);
       const text = files.read(file);
-      if (text !== undefined) return { file, text };
+      if (text !== undefined) return { file, folder: posix.dirname(file), text };
     }
   return undefined;
 }

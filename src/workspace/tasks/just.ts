@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { SHELL_LIMITS } from "../../shell/limits.ts";
 import { UNRESOLVED, UNSURE } from "../../shell/marks.ts";
 import type { Task, TaskQuery } from "../../shell/project.ts";
-import { type Files, findFile, upFrom } from "./files.ts";
+import { type Files, type Found, findFile, upFrom } from "./files.ts";
 import { filled, unmodelled, Visited } from "./values.ts";
 
 interface Recipe {
@@ -15,64 +15,72 @@ interface Recipe {
   body: string[];
 }
 
-interface Justfile {
-  /** A name has several recipes where each is for another system. */
-  recipes: Map<string, Recipe[]>;
-  aliases: Map<string, string>;
-  variables: Map<string, string>;
-  exported: string[];
-  settings: Map<string, string>;
-  /** The path that each module names, if it names one. */
-  modules: Map<string, string | undefined>;
-  /** False once a line has been met whose effect is not known. */
-  isComplete: boolean;
-}
-
-type Values = ReadonlyMap<string, string>;
-
 const NAMES = ["justfile", "Justfile", ".justfile"];
 const WORD = /(?:"[^"]*"|'[^']*'|`[^`]*`|\([^()]*\)|[^\s"'`(])+/g;
 /** A value that spans lines, whose own lines could pass for recipes. */
 const LONG_VALUE = /^((?:export +)?[\w-]+ *:= *)('''|"""|```)([\s\S]*?)\2/gm;
 /** The settings that are followed, or that change no command. */
 const PLAIN_SETTING =
-  /^set +(?:quiet|unstable|ignore-comments|positional-arguments|working-directory|windows-\w+|shell *:= *\[ *["'](?:ba|z)?sh["'])/;
+  /^set +(?:quiet|export|unstable|ignore-comments|positional-arguments|working-directory|windows-\w+|shell *:= *\[ *["'](?:ba|z)?sh["'])/;
 const HEADER = /^@?([\w-]+)(?![\w-])((?:"[^"]*"|'[^']*'|[^:"'])*):(?!=)([^#]*)/;
 
-function parse(file: string, text: string, files: Files, into: Justfile, visited: Visited): void {
-  let body: string[] = [];
-  let attributes = "";
-  const joined = text.replace(LONG_VALUE, (_, start: string, quote: string, value: string) =>
-    quote === "```" ? `${start}\`${value.trim().replaceAll("\n", "; ")}\`` : `${start}?`,
-  );
-  for (const line of joined.replace(/\\\n[ \t]*/g, " ").split("\n")) {
-    if (/^(\s|$)/.test(line)) {
-      body.push(line);
-      continue;
+class Justfile {
+  /** A name has several recipes where each is for another system. */
+  readonly recipes = new Map<string, Recipe[]>();
+  readonly aliases = new Map<string, string>();
+  readonly variables = new Map<string, string>();
+  readonly exported: string[] = [];
+  readonly settings = new Map<string, string>();
+  /** The path that each module names, if it names one. */
+  readonly modules = new Map<string, string | undefined>();
+  /** False once a line has been met whose effect is not known. */
+  isComplete = true;
+  readonly #imported = new Visited();
+
+  parse({ file, folder, text }: Found, files: Files): void {
+    if (!this.#imported.add(file)) return;
+    let body: string[] = [];
+    let attributes = "";
+    const joined = text.replace(LONG_VALUE, (_, start: string, quote: string, value: string) =>
+      quote === "```" ? `${start}\`${value.trim().replaceAll("\n", "; ")}\`` : `${start}?`,
+    );
+    for (const line of joined.replace(/\\\n[ \t]*/g, " ").split("\n")) {
+      if (/^\s+\S/.test(line)) body.push(line);
+      if (line.startsWith("[")) attributes += line;
+      if (/^([\s#[]|$)/.test(line)) continue;
+      body = [];
+      const [, keyword, name, value = ""] = /^(?:(alias|export|set) +)?([\w-]+) *:= *(.*)/.exec(line) ?? [];
+      const [, imported] = /^import\?? +["'](.+)["']/.exec(line) ?? [];
+      const [, recipe, parameters = "", needs = ""] = HEADER.exec(line) ?? [];
+      const [, module, path] = /^mod\?? +([\w-]+)(?: +["'](.+)["'])?\s*(?:#.*)?$/.exec(line) ?? [];
+      if (module) this.modules.set(module, path);
+      else if (name) {
+        const table = { alias: this.aliases, set: this.settings }[keyword ?? ""] ?? this.variables;
+        table.set(name, value.trim());
+        if (keyword === "export") this.exported.push(name);
+        if (keyword === "set" ? !PLAIN_SETTING.test(line) : /\bshell\(/.test(value)) this.isComplete = false;
+      } else if (imported) {
+        const found = findFile(files, [folder], [imported]);
+        if (found) this.parse(found, files);
+        else if (!/^import\? +.[^~]/.test(line)) this.isComplete = false;
+      } else if (recipe) {
+        const dependencies = (needs.match(WORD) ?? []).filter((word) => word !== "&&");
+        const parsed = { file, parameters: parameters.match(WORD) ?? [], dependencies, attributes, body };
+        if (!this.recipes.get(recipe)?.push(parsed)) this.recipes.set(recipe, [parsed]);
+      } else if (/^set +export\s*(#.*)?$/.test(line)) this.settings.set("export", "true");
+      else if (!PLAIN_SETTING.test(line)) this.isComplete = false;
+      attributes = "";
     }
-    if (line.startsWith("[")) attributes += line;
-    if (/^[#[]/.test(line)) continue;
-    body = [];
-    const [, keyword, name, value = ""] = /^(?:(alias|export|set) +)?([\w-]+) *:= *(.*)/.exec(line) ?? [];
-    const [, imported] = /^import\?? +["'](.+)["']/.exec(line) ?? [];
-    const [, recipe, parameters = "", dependencies = ""] = HEADER.exec(line) ?? [];
-    const [, module, path] = /^mod\?? +([\w-]+)(?: +["'](.+)["'])?\s*(?:#.*)?$/.exec(line) ?? [];
-    if (module) into.modules.set(module, path);
-    else if (name) {
-      const table = { alias: into.aliases, set: into.settings }[keyword ?? ""] ?? into.variables;
-      table.set(name, value.trim());
-      if (keyword === "export") into.exported.push(name);
-      if (keyword === "set" ? !PLAIN_SETTING.test(line) : /\bshell\(/.test(value)) into.isComplete = false;
-    } else if (imported) {
-      const found = findFile(files, [posix.dirname(file)], [imported]);
-      if (found && visited.add(found.file)) parse(found.file, found.text, files, into, visited);
-      if (!found && (imported.startsWith("~") || !line.startsWith("import?"))) into.isComplete = false;
-    } else if (recipe) {
-      const needs = (dependencies.match(WORD) ?? []).filter((word) => word !== "&&");
-      const parsed = { file, parameters: parameters.match(WORD) ?? [], dependencies: needs, attributes, body };
-      if (!into.recipes.get(recipe)?.push(parsed)) into.recipes.set(recipe, [parsed]);
-    } else if (!PLAIN_SETTING.test(line)) into.isComplete = false;
-    attributes = "";
+  }
+
+  recipesFor(name: string): Recipe[] {
+    return this.recipes.get(this.aliases.get(name) ?? name) ?? [];
+  }
+
+  defaultName(): string {
+    const all = [...this.recipes];
+    const marked = all.find(([, [recipe]]) => /\bdefault\b/.test(recipe?.attributes ?? ""));
+    return (marked ?? all[0])?.[0] ?? "";
   }
 }
 
@@ -102,17 +110,9 @@ function evaluate(expression: string, lookUp: (name: string) => string | undefin
 export function justTasks(query: TaskQuery, files: Files): Task[] {
   const found = findFile(files, upFrom(query.folder), query.file ? [query.file] : NAMES);
   if (!found) return [];
-  const justfile: Justfile = {
-    recipes: new Map(),
-    aliases: new Map(),
-    variables: new Map(),
-    exported: [],
-    settings: new Map(),
-    modules: new Map(),
-    isComplete: true,
-  };
-  parse(found.file, found.text, files, justfile, new Visited());
-  const root = posix.dirname(found.file);
+  const justfile = new Justfile();
+  justfile.parse(found, files);
+  const root = found.folder;
   const [module = "", ...inner] = query.name?.split("::") ?? [];
   if (justfile.modules.has(module)) {
     const [name, ...args] = inner.length > 0 ? [inner.join("::"), ...query.args] : query.args;
@@ -122,7 +122,7 @@ export function justTasks(query: TaskQuery, files: Files): Task[] {
     return own ? justTasks({ ...query, file: own.file, name, args }, files) : [unmodelled(found.file, module)];
   }
   const known = new Map([["justfile_directory()", root], ["invocation_directory()", query.folder], ...query.overrides]);
-  for (const [name, values] of query.environment) known.set(`$${name}`, values.join(" "));
+  for (const [name, value] of query.environment) known.set(`$${name}`, value);
   const variable = (name: string): string | undefined => {
     const expression = justfile.variables.get(name);
     if (expression !== undefined && !known.has(name)) {
@@ -132,16 +132,6 @@ export function justTasks(query: TaskQuery, files: Files): Task[] {
     }
     return known.get(name);
   };
-  const recipesFor = (name: string): Recipe[] => justfile.recipes.get(justfile.aliases.get(name) ?? name) ?? [];
-
-  const bind = ({ parameters }: Recipe, args: readonly string[]): Values =>
-    new Map(
-      parameters.map((parameter, at) => {
-        const [, many, name = "", fallback = "''"] = /^([+*])?\$?([\w-]*)(?:=(.*))?/.exec(parameter) ?? [];
-        const given = many && args.length > at ? args.slice(at).join(" ") : args[at];
-        return [name, given ?? evaluate(fallback, variable)];
-      }),
-    );
 
   const folderOf = ({ attributes }: Recipe): string => {
     if (attributes.includes("no-cd")) return query.folder;
@@ -150,39 +140,50 @@ export function justTasks(query: TaskQuery, files: Files): Task[] {
     return posix.resolve(root, ...moves.map((each) => evaluate(each, variable)));
   };
 
+  const exportsAll = justfile.settings.get("export")?.startsWith("true");
+  const exported = exportsAll ? [...justfile.variables.keys()] : justfile.exported;
   const visited = new Visited();
-  const tasksFor = (name: string, args: readonly string[]): Task[] => {
-    if (!visited.add(name, args)) return [];
-    if (recipesFor(name).length === 0) return [unmodelled(found.file, name)];
-    return recipesFor(name).flatMap((recipe) => {
-      const values = bind(recipe, args);
-      const value = (expression: string): string => evaluate(expression, (each) => values.get(each) ?? variable(each));
-      const before = recipe.dependencies.flatMap((dependency) => {
-        const [needed = "", ...given] = dependency.replace(/^\((.*)\)$/, "$1").match(WORD) ?? [];
-        return tasksFor(needed, given.map(value));
-      });
-      const indent = recipe.body.find((line) => line.trim())?.search(/\S/) ?? 0;
-      const lines = recipe.body.filter((line) => line.trim()).map((line) => filled(line.slice(indent), value));
-      const isScript = lines[0]?.startsWith("#!") || /\bscript\b/.test(recipe.attributes);
-      const commands = isScript ? [lines.join("\n")] : lines.map((line) => line.replace(/^[@-]+/, ""));
-      const environment = Object.fromEntries([...justfile.exported.map((each) => [each, value(each)]), ...values]);
-      return [...before, { file: recipe.file, name, folder: folderOf(recipe), commands, environment, args }];
+
+  const tasksOf = (name: string, recipe: Recipe, args: readonly string[]): Task[] => {
+    const given = new Map<string, string>();
+    const lookUp = (each: string): string | undefined => given.get(each) ?? variable(each);
+    const value = (expression: string): string => evaluate(expression, lookUp);
+    const environment = Object.fromEntries(exported.map((each) => [each, value(each)]));
+    for (const [at, parameter] of recipe.parameters.entries()) {
+      const [, many, dollar, key = "", fallback = "''"] = /^([+*])?(\$)?([\w-]*)(?:=(.*))?/.exec(parameter) ?? [];
+      const words = args.slice(at, many ? undefined : at + 1);
+      given.set(key, words.length > 0 ? words.join(" ") : value(fallback));
+      if (dollar || exportsAll) environment[key] = value(key);
+    }
+    const before = recipe.dependencies.flatMap((dependency) => {
+      const [needed = "", ...words] = dependency.replace(/^\((.*)\)$/, "$1").match(WORD) ?? [];
+      return tasksFor(needed, words.map(value));
     });
+    const indent = recipe.body[0]?.search(/\S/);
+    const lines = recipe.body.map((line) => filled(line.slice(indent), value));
+    const isScript = lines[0]?.startsWith("#!") || /\bscript\b/.test(recipe.attributes);
+    const commands = isScript ? [lines.join("\n")] : lines.map((line) => line.replace(/^[@-]+/, ""));
+    return [...before, { file: recipe.file, name, folder: folderOf(recipe), commands, environment, args }];
   };
 
-  // A recipe takes as many words as it has parameters, and the next word names another.
-  const marked = [...justfile.recipes].find(([, [recipe]]) => /\bdefault\b/.test(recipe?.attributes ?? ""));
-  const words = [query.name ?? marked?.[0] ?? [...justfile.recipes.keys()][0] ?? "", ...query.args];
-  const tasks: Task[] = [];
-  for (let name = words.shift(); name !== undefined; name = words.shift()) {
-    const [recipe] = recipesFor(name);
-    if (!recipe) return [...tasks, unmodelled(found.file, name)];
-    const takesAll = /^[+*]/.test(recipe.parameters.at(-1) ?? "");
-    tasks.push(...tasksFor(name, words.splice(0, takesAll ? words.length : recipe.parameters.length)));
-  }
+  const tasksFor = (name: string, args: readonly string[]): Task[] => {
+    const recipes = justfile.recipesFor(name);
+    if (recipes.length === 0) return [unmodelled(found.file, name)];
+    return visited.add(name, args) ? recipes.flatMap((recipe) => tasksOf(name, recipe, args)) : [];
+  };
+
   // Backticks in variables run before any recipe.
-  const early = [...justfile.variables.values()].flatMap((each) => each.match(/(?<!`)`[^`]+`/g) ?? []);
-  const commands = [...early.map((each) => each.slice(1, -1)), ...(justfile.isComplete ? [] : [UNSURE])];
-  if (commands.length === 0) return tasks;
-  return [{ file: found.file, name: query.name ?? "all", folder: root, commands }, ...tasks];
+  const expressions = [...justfile.variables.values()].join("\n");
+  const commands = Array.from(expressions.matchAll(/(?<!`)`([^`\n]+)`/g), ([, code = ""]) => code);
+  if (!justfile.isComplete) commands.push(UNSURE);
+  const tasks: Task[] =
+    commands.length > 0 ? [{ file: found.file, name: query.name ?? "all", folder: root, commands }] : [];
+  // A recipe takes as many words as it has parameters, and the next word names another.
+  const words = [query.name ?? justfile.defaultName(), ...query.args];
+  for (let name = words.shift(); name !== undefined; name = words.shift()) {
+    const { parameters } = justfile.recipesFor(name)[0] ?? {};
+    const takesAll = !parameters || /^[+*]/.test(parameters.at(-1) ?? "");
+    tasks.push(...tasksFor(name, words.splice(0, takesAll ? words.length : parameters.length)));
+  }
+  return tasks;
 }

@@ -1,11 +1,14 @@
 // Make's variables and its plainer functions. Nothing is run: `$(shell …)` becomes the shell's own substitution.
 import { PastLimit, SHELL_LIMITS } from "../../shell/limits.ts";
-import { isUnsure, listed, UNRESOLVED } from "../../shell/marks.ts";
+import { listed, UNRESOLVED } from "../../shell/marks.ts";
 import type { TaskQuery } from "../../shell/project.ts";
 
 type Locals = Readonly<Record<string, string>>;
 
 const BUILT_IN: Locals = { MAKE: "make", RM: "rm -f", CC: "cc", CXX: "c++", AR: "ar" };
+
+/** Whether a part of an expanded text is unresolved, or is left to the shell. */
+export const isOpen = (text: string): boolean => /[$\ufdd0-\ufdd3]/.test(text);
 
 /** Where `wanted` first stands outside all brackets, or -1. */
 export function indexOutside(text: string, wanted: string, from = 0): number {
@@ -115,19 +118,19 @@ export class MakeVariables {
     }
     const [head = "", ...tail] = argumentsOf(text);
     const expand = (each = "", more: Locals = {}): string => this.expand(each, { ...locals, ...more }, depth);
-    const first = expand(head);
+    const first = expand(head).trim();
     if (name === "foreach") {
       const list = expand(tail[0]);
       const words = list.includes("$") ? [UNRESOLVED] : listed(list);
-      return words.map((word) => expand(tail.slice(1).join(), { [first.trim()]: word })).join(" ");
+      const body = tail.slice(1).join();
+      return words.map((word) => expand(body, { [first]: word })).join(" ");
     }
     const values = [first, ...tail.map((each) => expand(each))];
     if (SILENT.includes(name)) return "";
-    if (name === "call")
-      return this.#valueOf(first.trim(), { ...locals, ...Object.fromEntries(values.entries()) }, depth);
-    if (values.some((value) => isUnsure(value) || value.includes("$"))) return UNRESOLVED;
-    const [from = "", to = "", words = ""] = values.map((value) => value.trim());
-    if (name === "patsubst") return substituted(from, to, words);
-    return PASSING.includes(name) ? first.trim() : UNRESOLVED;
+    if (name === "call") return this.#valueOf(first, { ...locals, ...Object.fromEntries(values.entries()) }, depth);
+    if (values.some(isOpen)) return UNRESOLVED;
+    const [, to = "", words = ""] = values;
+    if (name === "patsubst") return substituted(first, to.trim(), words);
+    return PASSING.includes(name) ? first : UNRESOLVED;
   }
 }

@@ -15,12 +15,13 @@ export function afterEdits(
   path: string,
   edits: readonly { oldText: string; newText: string }[],
 ): Written {
-  let text = written.get(portable(path)) ?? readText(portable(path)) ?? UNSURE;
+  const file = portable(path);
+  let text = written.get(file) ?? readText(file) ?? UNSURE;
   for (const edit of edits) {
     const [before = UNSURE, after = UNSURE] = [edit.oldText, edit.newText].map(asScript);
     if (text.includes(before)) text = text.replace(before, () => after);
     // Pi also matches loosely, so the new text may land where we cannot tell.
     else if (!text.includes(after)) text = `${text}\n${UNSURE}\n${after}`;
   }
-  return new Map(written).set(portable(path), text);
+  return new Map(written).set(file, text);
 }

@@ -1,16 +1,14 @@
 // The analyser's port, on the real disk. It notes every answer, so that a judgment can be kept for as long as they hold.
-
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import ignore from "ignore";
-import picomatch from "picomatch";
 import { PastLimit, SHELL_LIMITS } from "../../shell/limits.ts";
 import { native, realPath } from "../../shell/links.ts";
 import { isUnsure } from "../../shell/marks.ts";
 import { below, emptiedBy } from "../../shell/paths.ts";
 import type { Project, Runner, Task, TaskQuery, Written } from "../../shell/project.ts";
 import { askGit } from "../git.ts";
-import { cached, type Files, isLargeText, namesIn, readText, statOf, upFrom } from "./files.ts";
+import { cached, type Files, globbed, isLargeText, namesIn, readText, statOf, upFrom } from "./files.ts";
 import { justTasks } from "./just.ts";
 import { makeTasks } from "./make.ts";
 import { miseTasks } from "./mise.ts";
@@ -44,17 +42,10 @@ function linksAmong(glob: string): string[] {
   const parts = glob.split("/");
   const firstGlob = parts.findIndex((part) => /[*?]/.test(part));
   const base = realPath(parts.slice(0, firstGlob).join("/") || "/");
-  let folders = [base];
-  for (const part of parts.slice(firstGlob)) {
-    const matches = picomatch(part);
-    const paths = folders.flatMap((folder) =>
-      namesIn(folder)
-        .filter((name) => matches(name.replace(/\/$/, "")))
-        .map((name) => posix.resolve(folder, name)),
-    );
-    folders = paths.filter((path) => kindOf(path) === "folder");
-    if (folders.length > SHELL_LIMITS.globFolders) throw new PastLimit();
-  }
+  const isFolder = (path: string): boolean => kindOf(path) === "folder";
+  const foldersIn = (folder: string): string[] => namesIn(folder).filter((name) => isFolder(`${folder}/${name}`));
+  const paths = globbed(foldersIn, base, parts.slice(firstGlob).join("/"));
+  const folders = paths.filter(isFolder).map((path) => posix.resolve(path));
   return folders.filter((folder) => realPath(folder) !== folder);
 }
 
@@ -77,8 +68,10 @@ export function diskProject(asOf: number | undefined): Project & { isUnchanged()
     const asked = new Set<string>();
     return (...question: Question): Answer => {
       const answer = ask(...question);
-      if (!asked.has(String(question))) checks.push(() => isDeepStrictEqual(ask(...question), answer));
-      asked.add(String(question));
+      const holds = (): boolean => isDeepStrictEqual(ask(...question), answer);
+      const key = String(question);
+      if (!asked.has(key)) checks.push(holds);
+      asked.add(key);
       return answer;
     };
   }

@@ -1,28 +1,31 @@
 // What the task formats share: loosely typed values, quoting, templates and limits.
-import { createRequire } from "node:module";
 import { posix } from "node:path";
+import { load } from "../../shell/lazy.ts";
 import { PastLimit, SHELL_LIMITS } from "../../shell/limits.ts";
-import { UNRESOLVED, UNSURE } from "../../shell/marks.ts";
+import { inQuotes, UNRESOLVED, UNSURE } from "../../shell/marks.ts";
 import type { Task } from "../../shell/project.ts";
 import { cached } from "./files.ts";
 
 export type Table = Record<string, unknown>;
 
-export function tableOf(value: unknown): Table {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Table) : {};
+/** With `key`, a text or a list is short for a table with only that key. */
+export function tableOf(value: unknown, key?: string): Table {
+  if (typeof value === "object" && value && !Array.isArray(value)) return value as Table;
+  return key ? { [key]: value } : {};
 }
 
 /** A list, from a format that also takes a single item. */
 export function listOf(value: unknown): unknown[] {
-  return value === undefined || value === null ? [] : [value].flat();
+  return [value ?? []].flat();
 }
 
-export function isScalar(value: unknown): value is string | number | boolean {
+export function isScalar(value: unknown): boolean {
   return /^(string|number|boolean)$/.test(typeof value);
 }
 
 export function quoted(words: readonly string[]): string {
-  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+  const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : inQuotes(word));
+  return words.map(quote).join(" ");
 }
 
 /** Fills in each `{{ expression }}`. What `lookUp` does not know is unresolved. */
@@ -48,14 +51,13 @@ export class Visited {
   }
 }
 
-/** Most projects need neither parser, so each loads on first use. */
-const load = (name: string): { parse(text: string, options?: object): unknown } =>
-  (process.versions.bun ? require : createRequire(import.meta.url))(name);
+function parserFrom(name: string, options?: object): (text: string) => Table {
+  type Parser = { parse(text: string, options?: object): unknown };
+  return cached((text) => tableOf(load<Parser>(name).parse(text, options)));
+}
 
-export const parseYaml: (text: string) => Table = cached((text) =>
-  tableOf(load("yaml").parse(text, { merge: true, logLevel: "error" })),
-);
-export const parseToml: (text: string) => Table = cached((text) => tableOf(load("smol-toml").parse(text)));
+export const parseYaml: (text: string) => Table = parserFrom("yaml", { merge: true, logLevel: "error" });
+export const parseToml: (text: string) => Table = parserFrom("smol-toml");
 
 /** Stands for whatever a file may run by a construct that is not followed. */
 export function unmodelled(file: string, name = "all"): Task {
