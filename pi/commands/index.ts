@@ -1,11 +1,11 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { closest } from "fastest-levenshtein";
 import { COMMANDS } from "../../src/commands/index.ts";
+import { columns } from "../../src/events/text.ts";
 import { MODULE_NAMES } from "../../src/policy/config.ts";
 import { notify, show } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import { check } from "./check.ts";
-import { EVERYDAY, helpLines } from "./help.ts";
 import { inspect } from "./inspect.ts";
 import { label, review } from "./labelling.ts";
 import { auth, explain, status, trace } from "./looking.ts";
@@ -17,19 +17,51 @@ import { type Subcommand, UsageError } from "./subcommand.ts";
 import { live, preset, shadow, switches } from "./switching.ts";
 import { subcommandOf } from "./terminal.ts";
 
+/** Help lists the commands by task. */
+const GROUPS = [
+  { title: "See what happened", everyday: ["status", "trace", "diff"], rest: ["explain", "show", "inspect"] },
+  { title: "Put something back", everyday: ["undo", "redo"], rest: ["release", "mend"] },
+  { title: "Set your own rules", everyday: ["allow", "deny", "rules"], rest: ["protect", "check"] },
+  { title: "Choose what is live", everyday: ["preset", "live", "shadow", "off"], rest: ["on"] },
+  { title: "Add a provider", everyday: ["setup"], rest: ["auth", "evaluate"] },
+  {
+    title: "Measure it on your own work",
+    everyday: [],
+    rest: ["audit", "stats", "label", "review", "recommend", "calibrate", "replay", "export"],
+  },
+  { title: "More", everyday: [], rest: ["help"] },
+];
+
+/** The everyday ones come first. */
+const NAMES = [...GROUPS.flatMap(({ everyday }) => everyday), ...GROUPS.flatMap(({ rest }) => rest)];
+
+function helpLines(showsAll: boolean): string[] {
+  const rows = GROUPS.flatMap(({ title, everyday, rest }) => {
+    const names = showsAll ? [...everyday, ...rest] : everyday;
+    const own = names.map((name) => [`  /jev ${name}`, subcommandNamed(name).about]);
+    return own.length > 0 ? [[title], ...own] : [];
+  });
+  return [
+    ...columns(rows),
+    "",
+    ...(showsAll ? [] : ["/jev help all lists the rest, and /jev help NAME the arguments of one."]),
+    "To remove pi-jev, run pi remove with the source that pi list shows. Then",
+    "delete jev/ and jev.json in Pi's folder, which is ~/.pi/agent by default.",
+  ];
+}
+
 const help: Subcommand = {
   name: "help",
   usage: "[all|command]",
   about: "the everyday commands, all, or the arguments of one",
-  complete: (words) => (words.length === 0 ? ["all", ...namesInOrder()] : []),
+  complete: (words) => (words.length === 0 ? ["all", ...NAMES] : []),
   run({ words: [word] }) {
-    if (word === undefined || word.toLowerCase() === "all") return helpLines(SUBCOMMANDS, word !== undefined);
+    if (word === undefined || word.toLowerCase() === "all") return helpLines(word !== undefined);
     const { name, usage, about } = subcommandNamed(word);
     return [`/jev ${name} ${usage}`, `  ${about}`];
   },
 };
 
-// biome-ignore format: one to a line
 export const SUBCOMMANDS: readonly Subcommand[] = [
   status,
   trace,
@@ -57,17 +89,12 @@ const CATCH_UP_MS = 300;
 const find = (name: string): Subcommand | undefined =>
   SUBCOMMANDS.find((each) => [each.name, each.alias].includes(name.toLowerCase()));
 
-/** The everyday ones come first. */
-function namesInOrder(): string[] {
-  return [...new Set([...EVERYDAY.filter(find), ...SUBCOMMANDS.map(({ name }) => name)])];
-}
-
 /** Pi replaces the whole argument string with the item that is chosen. */
 export function completions(typed: string): { value: string; label: string; description?: string }[] | null {
   const words = typed.trimStart().split(/\s+/);
   const start = (words.pop() ?? "").toLowerCase();
   const [name, ...given] = words;
-  const options = name === undefined ? namesInOrder() : (find(name)?.complete?.(given) ?? []);
+  const options = name === undefined ? NAMES : (find(name)?.complete?.(given) ?? []);
   // While the menu is open, Enter takes its item, which would turn `help all` into `help allow`.
   if (options.includes(start)) return null;
   const items = options
@@ -75,7 +102,7 @@ export function completions(typed: string): { value: string; label: string; desc
     .map((option) => ({
       value: [...words, option].join(" "),
       label: option,
-      ...(name === undefined && { description: find(option)?.about }),
+      description: name === undefined ? find(option)?.about : undefined,
     }));
   return items.length > 0 ? items : null;
 }
@@ -92,9 +119,8 @@ function parse(args: string): { name: string; rest: string } {
 function subcommandNamed(name: string): Subcommand {
   const subcommand = find(name);
   if (subcommand) return subcommand;
-  throw new Error(
-    `there is no /jev ${name}. Did you mean /jev ${closest(name.slice(0, 64), namesInOrder())}? /jev help all lists them.`,
-  );
+  const nearest = closest(name.slice(0, 64), NAMES);
+  throw new Error(`there is no /jev ${name}. Did you mean /jev ${nearest}? /jev help all lists them.`);
 }
 
 export async function runCommand(
@@ -107,7 +133,8 @@ export async function runCommand(
     const subcommand = subcommandNamed(name);
     if (!session) throw new Error("it has not started in this session.");
     await session.runtime.scheduler.settle(CATCH_UP_MS);
-    show(ctx, await subcommand.run({ words: rest.split(/\s+/).filter(Boolean), rest, session, ctx, pi }));
+    const words = rest.match(/\S+/g) ?? [];
+    show(ctx, await subcommand.run({ words, rest, session, ctx, pi }));
   } catch (error) {
     const usage = error instanceof UsageError ? ` Usage: /jev ${name} ${find(name)?.usage}` : "";
     notify(ctx, { level: "error", text: `${(error as Error).message}${usage}` });

@@ -1,9 +1,9 @@
 import type { Command } from "../../src/commands/command.ts";
-import { inspectorOf, VIEWER_OPTIONS, type ViewerOptions } from "../../src/commands/viewer.ts";
-import type { Viewer } from "../../src/inspector/viewer.ts";
+import { inspect as inShell, VIEWER_OPTIONS } from "../../src/commands/index.ts";
+import type { Viewer, ViewerOptions } from "../../src/inspector/viewer.ts";
 import { closeViewer, inTurn, viewers } from "../hooks/inspector.ts";
 import type { Invocation, Subcommand } from "./subcommand.ts";
-import { runInPi } from "./terminal.ts";
+import { runInPi, unusedFlags } from "./terminal.ts";
 
 /** The session's viewer. One that listens on another port than is asked for is replaced, once the new one is up. */
 function viewerFor({ pi, session: { runtime } }: Invocation, port: number | undefined): Promise<Viewer> {
@@ -20,34 +20,31 @@ function viewerFor({ pi, session: { runtime } }: Invocation, port: number | unde
   });
 }
 
-const ABOUT = { name: "inspect", about: "open the viewer, which shows each decision in a browser" };
-
 function commandFor(invocation: Invocation): Command<ViewerOptions> {
   return {
-    ...ABOUT,
+    ...inShell,
+    operands: undefined,
     options: VIEWER_OPTIONS,
     async run(_, options, terminal) {
       if (!terminal.canAsk)
         throw new Error("the viewer closes with Pi, which is about to exit. Run pi-jev inspect instead.");
-      const { openInBrowser, thirdPartyNotice } = await import("../../src/inspector/viewer.ts");
+      const { openInBrowser } = await import("../../src/inspector/viewer.ts");
       const viewer = await viewerFor(invocation, options.port);
-      const inspector = inspectorOf(options);
-      const url = inspector ? viewer.bridgeTo(inspector) : viewer.url;
+      const url = viewer.urlFor(options, terminal.warn);
       // In a later turn of the event loop, by when Pi has been given the lines below.
       if (options.open) setImmediate(() => invocation.session.runtime.scheduler.later(() => openInBrowser(url)));
-      if (inspector) terminal.print([thirdPartyNotice(inspector)]);
       terminal.print([`The viewer is at ${url}`, "It closes with this session, or with /jev inspect stop."]);
     },
   };
 }
 
 export const inspect: Subcommand = {
-  ...ABOUT,
+  ...inShell,
   usage: "[stop | --port N --no-open --stately --inspector-url URL]",
-  complete: (words) =>
-    [...(words.length > 0 ? [] : ["stop"]), "--port", "--no-open", "--stately", "--inspector-url"].filter(
-      (word) => !words.includes(word) && words[0] !== "stop",
-    ),
+  complete(words) {
+    if (words.length === 0) return ["stop", ...unusedFlags(VIEWER_OPTIONS, words)];
+    return words[0] === "stop" ? [] : unusedFlags(VIEWER_OPTIONS, words);
+  },
   async run(invocation) {
     if (invocation.rest.toLowerCase() !== "stop") return runInPi(commandFor(invocation), invocation);
     return [(await closeViewer(invocation.pi)) ? "The viewer is closed." : "No viewer is open."];

@@ -1,4 +1,5 @@
 import { counted, visible } from "../../src/events/text.ts";
+import { idOf, parseId } from "../../src/evidence/ids.ts";
 import { MODULE_NAMES } from "../../src/policy/config.ts";
 import { loadKeeper } from "../hooks/labels.ts";
 import { oneOf, type Subcommand, UsageError } from "./subcommand.ts";
@@ -12,25 +13,19 @@ export const label: Subcommand = {
   complete: (words) => (words.length === 1 ? LABELS : []),
   async run({ words: [name = "", word, ...more], session: { runtime } }) {
     const { findDecision, labelDecision } = await loadKeeper();
-    const { idOf, parseId } = await import("../../src/evidence/ids.ts");
     const id = parseId(name);
     if (!id) throw new UsageError(`expected an id such as 12 or 3fa2c1d0:12${name && `, not "${name}"`}.`);
     const said = oneOf(word, LABELS);
     const asked = more.findIndex((each) => /^q=/i.test(each));
     const question = more[asked]?.slice(2).toLowerCase();
     const found = await findDecision(id, runtime);
-    await labelDecision(
-      found,
-      { label: said, question, note: more.filter((_, at) => at !== asked).join(" ") },
-      runtime,
-    );
+    const note = more.filter((_, at) => at !== asked).join(" ");
+    await labelDecision(found, { label: said, question, note }, runtime);
     const { module, outcome } = found.each.verdict;
     const what = question ? `the answer to ${question}` : `the ${module}'s "${outcome}"`;
     return [`Labelled ${what} in ${idOf(found.run.name, found.each.id)} as ${said}.`];
   },
 };
-
-const CHOICES = { Right: "ok", Wrong: "wrong", Skip: undefined, Stop: undefined } as const;
 
 export const review: Subcommand = {
   name: "review",
@@ -50,11 +45,11 @@ export const review: Subcommand = {
     let labelled = 0;
     for (const [at, offer] of offers.entries()) {
       const title = [`pi-jev: was this decided rightly? (${at + 1} of ${offers.length})`, "", ...offerLines(offer)];
-      const choice = await ctx.ui.select(visible(title.join("\n")), Object.keys(CHOICES));
+      const choice = await ctx.ui.select(visible(title.join("\n")), ["Right", "Wrong", "Skip", "Stop"]);
       if (choice === undefined || choice === "Stop") break;
-      const said = CHOICES[choice as keyof typeof CHOICES];
-      if (said) await labelDecision(offer, { label: said }, runtime);
-      labelled += Number(said !== undefined);
+      if (choice === "Skip") continue;
+      await labelDecision(offer, { label: choice === "Right" ? "ok" : "wrong" }, runtime);
+      labelled++;
     }
     return [`Labelled ${counted(labelled, "decision")}. /jev recommend says what follows from your labels.`];
   },

@@ -7,7 +7,7 @@ import { MODULE_NAMES } from "../../src/policy/config.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
 import { explainLines, isNoise, traceLines } from "../../src/reports/decisions.ts";
 import { Excerpts } from "../../src/reports/excerpts.ts";
-import { providerLine, statusLines } from "../../src/reports/status.ts";
+import { providerLines, statusLines } from "../../src/reports/status.ts";
 import { subjectsOf } from "../../src/reports/subjects.ts";
 import { oneOf, type Subcommand, UsageError } from "./subcommand.ts";
 
@@ -40,7 +40,7 @@ export const status: Subcommand = {
       ...(policy ? [`Managed policy: ${policy.file} (${policy.hash})`] : []),
       ...(exporter ? [`Decisions go to ${exporter.status}`] : []),
       ...errors.map((text) => `Error: ${text}`),
-      ...[...warnings, ...(loosened ? [loosened] : [])].map((text) => `Warning: ${text}`),
+      ...warnings.concat(loosened || []).map((text) => `Warning: ${text}`),
     ];
   },
 };
@@ -53,7 +53,7 @@ export const auth: Subcommand = {
     await statusLine.refresh();
     const { providers, apiKeyEnv } = runtime.config;
     return [
-      `Provider: ${await providerLine(runtime)}`,
+      `Provider: ${(await providerLines(runtime)).join("\n  ")}`,
       ...(providers
         ? ["A provider's key, where it needs one, is read at each call. /jev setup changes the providers."]
         : [
@@ -91,8 +91,8 @@ export const explain: Subcommand = {
     }
     if (recent.length === 0) return [NOTHING_YET];
     const telling = recent.filter((each) => !isNoise(each));
-    const latest = [...new Map(telling.map((each) => [each.verdict.module, each])).values()];
-    latest.sort((a, b) => a.id - b.id);
+    const byModule = new Map(telling.map((each) => [each.verdict.module, each]));
+    const latest = [...byModule.values()].sort((a, b) => a.id - b.id);
     return [...(await explainAll(latest, runtime)), ...foldedLines(recent.length - telling.length)];
   },
 };
@@ -105,10 +105,9 @@ export const trace: Subcommand = {
     if (word !== undefined && !/^[1-9]\d*$/.test(word))
       throw new UsageError(`expected a number of decisions, not "${word}".`);
     if (runtime.recent.length === 0) return [NOTHING_YET];
-    const decisions = runtime.recent.filter((each) => !isNoise(each)).slice(-Number(word ?? TRACE_LINES));
-    return [
-      ...traceLines(decisions, await callsOf(decisions, runtime)),
-      ...foldedLines(runtime.recent.filter(isNoise).length),
-    ];
+    const telling = runtime.recent.filter((each) => !isNoise(each));
+    const decisions = telling.slice(-Number(word ?? TRACE_LINES));
+    const lines = traceLines(decisions, await callsOf(decisions, runtime));
+    return [...lines, ...foldedLines(runtime.recent.length - telling.length)];
   },
 };

@@ -7,12 +7,9 @@ import { describeIssue } from "../../src/policy/issues.ts";
 import { numberAt } from "../../src/policy/shape.ts";
 import type { Entry, Wanted } from "../admission.ts";
 import { NO_CHAT } from "../offer.ts";
-import { CHOICES } from "./setup-words.ts";
 import type { Invocation } from "./subcommand.ts";
 
-type Choice = (typeof CHOICES)[number];
-
-const STARTS: Readonly<Record<Choice, Entry & { about: string }>> = {
+const STARTS: Readonly<Record<string, Entry & { about: string }>> = {
   typesafe: { about: "Jev, from TypeSafe", name: "typesafe" },
   openrouter: {
     about: "Jev, through OpenRouter",
@@ -40,24 +37,35 @@ const HOW =
   "Options: --model ID, --url URL, --key-env VARIABLE, --login PROVIDER, --name NAME, --timeout MS, --type chat|decision, --first, --insist.";
 const NO_KEYS = "A key is never typed here: name its variable with --key-env, or use Pi's /login.";
 
-function parse(args: string[]) {
-  const text = { type: "string" } as const;
-  const options = {
-    model: text,
-    url: text,
-    "key-env": text,
-    login: text,
-    name: text,
-    timeout: text,
-    type: text,
-    first: { type: "boolean" },
-    insist: { type: "boolean" },
-  } as const;
+const TEXT = { type: "string" } as const;
+const SWITCH = { type: "boolean" } as const;
+const FLAGS = {
+  model: TEXT,
+  url: TEXT,
+  "key-env": TEXT,
+  login: TEXT,
+  name: TEXT,
+  timeout: TEXT,
+  type: TEXT,
+  first: SWITCH,
+  insist: SWITCH,
+};
+
+export const CHOICES: readonly string[] = Object.keys(STARTS);
+export const OPTIONS: readonly string[] = Object.keys(FLAGS).map((name) => `--${name}`);
+
+function parse(words: string[]) {
+  const args = words.map((word) => word.replace(/^(["'])(.*)\1$/, "$2"));
   try {
-    return parseArgs({ args: args.map((word) => word.replace(/^(["'])(.*)\1$/, "$2")), options }).values;
+    return parseArgs({ args, options: FLAGS }).values;
   } catch {
     throw new Error(`an option is unknown or lacks its value. ${HOW} ${NO_KEYS}`);
   }
+}
+
+/** Many keys would pass for the name of a variable, but hardly for one in capitals or one that is set. */
+function isVariable(name: string): boolean {
+  return /^[A-Z][A-Z\d]{0,15}(_[A-Z\d]{1,15}){0,7}$/.test(name) || name in process.env;
 }
 
 const labelOf = ({ provider, id }: { provider: string; id: string }, type: string): string =>
@@ -65,9 +73,10 @@ const labelOf = ({ provider, id }: { provider: string; id: string }, type: strin
 
 /** The same words, from dialogs. Undefined if the user leaves one. */
 async function interview({ ctx: { ui, modelRegistry } }: Invocation): Promise<string[] | undefined> {
-  const labels = CHOICES.map((choice) => `${choice}: ${STARTS[choice].about}`);
+  const labels = CHOICES.map((choice) => `${choice}: ${STARTS[choice]?.about}`);
   const choice = CHOICES[labels.indexOf((await ui.select("pi-jev: add which provider?", labels)) ?? "")];
-  if (!choice || !STARTS[choice].kind) return choice && [choice];
+  if (!choice) return undefined;
+  if (!STARTS[choice]?.kind) return [choice];
   if (choice === "pi") {
     const decisions = (await modelRegistry.getAvailableOfType("classifier")).map((each) => labelOf(each, "decision"));
     const chats = modelRegistry.getAvailable().filter(({ provider }) => !NO_CHAT.includes(provider));
@@ -97,20 +106,16 @@ export async function entryFrom(invocation: Invocation): Promise<Wanted | undefi
   if (!choice) throw new Error(`say what to add: ${CHOICES.join(", ")}. ${HOW}`);
   const { model, url, "key-env": variable, login, name, timeout, type, first, insist } = parse(words.slice(1));
   const apiKeyEnv = variable?.replace(/^\$/, "");
-  // Many keys would pass for the name of a variable, but hardly for one in capitals or one that is set.
-  if (
-    apiKeyEnv !== undefined &&
-    !/^[A-Z][A-Z\d]{0,15}(_[A-Z\d]{1,15}){0,7}$/.test(apiKeyEnv) &&
-    !(apiKeyEnv in process.env)
-  )
+  if (apiKeyEnv !== undefined && !isVariable(apiKeyEnv))
     throw new Error(`--key-env takes the name of a variable, such as MY_API_KEY. ${NO_KEYS}`);
   if (choice === "systemone" && !url) throw new Error("systemone needs --url.");
 
-  const { about: _, ...start } = STARTS[choice];
+  const { about: _, ...start } = STARTS[choice] ?? {};
   // A service's usual key is for its own address only.
   const usual = url || apiKeyEnv || login ? { ...start, apiKeyEnv: undefined, login: undefined } : start;
   const given = { name, baseUrl: url, model, type, apiKeyEnv, login, timeoutMs: timeout && Number(timeout) };
-  const entry = { ...usual, ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)) };
+  const set = Object.entries(given).filter(([, value]) => value !== undefined);
+  const entry = { ...usual, ...Object.fromEntries(set) };
   const [issue] = v.safeParse(ConfigSchema, { providers: [entry] }).issues ?? [];
   if (!issue) return { entry, first, insist };
   if (issue.type === "check") throw new Error(`${choice} ${issue.message}. ${HOW}`);

@@ -13,7 +13,7 @@ export interface Invocation {
 export interface Subcommand {
   name: string;
   /** An earlier spelling. */
-  alias?: string | undefined;
+  alias?: string;
   /** Its arguments, as help shows them. */
   usage: string;
   about: string;

@@ -1,7 +1,6 @@
 // The subcommands that change the config, for the session or with --save for good.
 
-import type { ModuleName } from "../../src/policy/config.ts";
-import { type Config, type Layer, MODULE_NAMES, modeOf } from "../../src/policy/config.ts";
+import { type Config, type Layer, MODULE_NAMES, type ModuleName, modeOf } from "../../src/policy/config.ts";
 import { layerOf, merge, type Setting, settingsOf, valueAt } from "../../src/policy/layers.ts";
 import { effectiveConfig, refusals } from "../../src/policy/load.ts";
 import { fromHome } from "../../src/policy/paths.ts";
@@ -23,9 +22,8 @@ function operands({ words }: Invocation, most: number): (string | undefined)[] {
 }
 
 function forModules(target: ModuleName | "all", settings: { enabled?: boolean; shadow?: boolean }): Layer {
-  return {
-    modules: Object.fromEntries((target === "all" ? MODULE_NAMES : [target]).map((module) => [module, settings])),
-  };
+  const modules = target === "all" ? MODULE_NAMES : [target];
+  return layerOf(modules.map((module) => [["modules", module], settings]));
 }
 
 /** A part of a module can have a mode of its own, which a change of the module's must reach too. */
@@ -118,8 +116,10 @@ export const live: Subcommand = {
   usage: `<module|all> [${SAVE}]`,
   about: "make a module act, as in /jev live prune",
   complete: (words) => [TARGETS, [SAVE]][words.length] ?? [],
-  run: (invocation) =>
-    apply(invocation, forModules(oneOf(operands(invocation, 1)[0], TARGETS), { enabled: true, shadow: false })),
+  run(invocation) {
+    const target = oneOf(operands(invocation, 1)[0], TARGETS);
+    return apply(invocation, forModules(target, { enabled: true, shadow: false }));
+  },
 };
 
 export const preset: Subcommand = {

@@ -1,7 +1,8 @@
 // Runs in Pi the commands that the shell has too.
 import { existsSync } from "node:fs";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Command, Terminal } from "../../src/commands/command.ts";
+import { CommanderError } from "commander";
+import { type Command, type Option, parserOf, type Terminal } from "../../src/commands/command.ts";
 import { visible } from "../../src/events/text.ts";
 import { locate } from "../../src/policy/paths.ts";
 import { show, widthOf } from "../display.ts";
@@ -47,8 +48,6 @@ function wordsOf(rest: string): string[] {
 }
 
 export async function runInPi(command: Command, { rest, session, ctx }: Invocation): Promise<string[]> {
-  const { CommanderError } = await import("commander");
-  const { parserOf } = await import("../../src/commands/parser.ts");
   const terminal = terminalIn(session, ctx);
   const parser = parserOf(command, terminal)
     .helpOption(false)
@@ -66,15 +65,20 @@ export async function runInPi(command: Command, { rest, session, ctx }: Invocati
   }
 }
 
+const longFormOf = ({ flags }: Option): string => flags.replace(/^-\w, /, "");
+
+export function unusedFlags(options: readonly Option[], words: readonly string[]): string[] {
+  const flags = options.map((option) => longFormOf(option).replace(/ .*/, ""));
+  return flags.filter((flag) => !words.includes(flag));
+}
+
 export function subcommandOf(command: Command): Subcommand {
-  const { name, alias, about, operands = [], options } = command;
-  const flags = options.map((option) => option.flags.replace(/^-\w, /, ""));
+  const { operands = [], options } = command;
+  const flags = options.map((option) => `[${longFormOf(option)}]`);
   return {
-    name,
-    alias,
-    about,
-    usage: [...operands.slice(0, 1), ...flags.map((flag) => `[${flag}]`)].join(" "),
-    complete: (words) => flags.map((flag) => flag.replace(/ .*/, "")).filter((flag) => !words.includes(flag)),
+    ...command,
+    usage: [...operands.slice(0, 1), ...flags].join(" "),
+    complete: (words) => unusedFlags(options, words),
     run: (invocation) => runInPi(command, invocation),
   };
 }

@@ -1,13 +1,9 @@
 import { readFileSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
-import { EXIT, type Terminal } from "../commands/command.ts";
-import { COMMANDS } from "../commands/index.ts";
-import { parserOf } from "../commands/parser.ts";
+import { EXIT, parserOf, type Terminal } from "../commands/command.ts";
+import { COMMANDS, check, config, inspect } from "../commands/index.ts";
 import type { Host } from "../host/host.ts";
-import { check } from "./check.ts";
-import { config } from "./config.ts";
-import { inspect } from "./inspect.ts";
 import { SHELL } from "./terminal.ts";
 
 /**

@@ -35,7 +35,7 @@ export const SHELL: Terminal = {
   get canAsk() {
     return process.stdin.isTTY && process.stderr.isTTY;
   },
-  setup: async (isLenient) => (await import("./settings.ts")).readSetup(process.cwd(), {}, warn, isLenient),
+  setup: async (isLenient) => (await import("../commands/setup.ts")).readSetup(process.cwd(), {}, warn, isLenient),
   locate: (path) => path,
   print: (lines) => lines.length > 0 && write(`${visible(lines.join("\n"))}\n`),
   write,

@@ -1,4 +1,5 @@
 // A command is written once, and runs as `/jev NAME` in Pi and as `pi-jev NAME` in a shell.
+import { InvalidArgumentError, Command as Parser, Option as ParserOption } from "commander";
 import type { Problems } from "../evidence/logs.ts";
 import type { Runtime } from "../modules/runtime.ts";
 import type { Setup } from "../reports/setup.ts";
@@ -15,7 +16,7 @@ export interface Terminal {
   /** Whether there is somebody to ask. */
   canAsk: boolean;
   /** Of the screen. In a pipe or a file, each row of a table stays on one line. */
-  width?: number | undefined;
+  width?: number;
   /** The user's config and folders. In a shell it throws if the config is not valid, unless `isLenient`. */
   setup(isLenient?: boolean): Promise<Setup>;
   /** Where a path that the user typed leads. */
@@ -61,6 +62,11 @@ export function parseNumber(text: string): number {
   return Number(text);
 }
 
+export function parseDays(text: string): number {
+  if (!(Number(text) > 0)) throw new Error("Write a number of days above 0.");
+  return parseNumber(text);
+}
+
 export function printJson(terminal: Terminal, value: unknown): void {
   terminal.write(`${JSON.stringify(value)}\n`);
 }
@@ -70,4 +76,24 @@ export function conclude(terminal: Terminal, { notes, errors }: Problems, hasFin
   for (const message of [...notes, ...errors]) terminal.warn(message);
   if (errors.length > 0) terminal.exit(EXIT.badInput);
   else if (hasFinding) terminal.exit(EXIT.finding);
+}
+
+function optionOf({ flags, about, parse, conflicts = [], isRequired }: Option): ParserOption {
+  const option = new ParserOption(flags, about).conflicts(conflicts).makeOptionMandatory(isRequired ?? false);
+  if (!parse) return option;
+  return option.argParser((text, previous) => {
+    try {
+      return parse(text, previous as never);
+    } catch (error) {
+      throw new InvalidArgumentError((error as Error).message);
+    }
+  });
+}
+
+/** Parses a command's arguments and runs it. At bad usage it throws `CommanderError`. */
+export function parserOf(command: Command, terminal: Terminal): Parser {
+  const parser = new Parser(command.name).description(command.about).exitOverride();
+  if (command.operands) parser.argument(...command.operands);
+  for (const option of command.options) parser.addOption(optionOf(option));
+  return parser.action(() => command.run(parser.args, parser.opts(), terminal));
 }

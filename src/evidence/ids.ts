@@ -1,5 +1,5 @@
 // A decision's id is the `seq` that opened it in its log. Beyond its own run, the run's name goes in front: `3fa2c1d0:12`.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { basename } from "node:path";
 import { LOG_FILE, type LogHeader } from "../store/log-format.ts";
 
@@ -7,7 +7,7 @@ import { LOG_FILE, type LogHeader } from "../store/log-format.ts";
 export function runOf(file: string, header?: LogHeader): string {
   const name = basename(file);
   if (LOG_FILE.test(name)) return name.slice(name.indexOf("_") + 1, name.lastIndexOf("."));
-  return createHash("sha256").update(`${header?.session.id} ${header?.at}`).digest("hex").slice(0, 8);
+  return hash("sha256", `${header?.session.id} ${header?.at}`).slice(0, 8);
 }
 
 export function idOf(run: string, seq: number): string {

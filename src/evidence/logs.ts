@@ -31,17 +31,14 @@ async function auditIn(file: string): Promise<{ session: string; at: number } | 
 }
 
 /** Of several audits of one session only the latest counts. */
-async function outdatedAudits(files: readonly string[]): Promise<Set<string>> {
-  const audits = [];
+async function withoutOutdatedAudits(files: readonly string[]): Promise<string[]> {
+  const latest = new Map<string, { file: string; at: number }>();
   for (const file of files) {
-    const audit = await auditIn(file).catch(() => undefined);
-    if (audit) audits.push({ file, ...audit });
+    const { session = file, at = 0 } = (await auditIn(file).catch(() => undefined)) ?? {};
+    if (at > (latest.get(session)?.at ?? -1)) latest.set(session, { file, at });
   }
-  const bySession = Map.groupBy(
-    audits.sort((a, b) => b.at - a.at),
-    ({ session }) => session,
-  );
-  return new Set([...bySession.values()].flatMap((same) => same.slice(1).map(({ file }) => file)));
+  const kept = new Set([...latest.values()].map(({ file }) => file));
+  return files.filter((file) => kept.has(file));
 }
 
 /** Visits each log in the files and folders once. A damaged one is reported and does not stop the others. */
@@ -50,11 +47,13 @@ export async function forEachLog(
   problems: Problems,
   visit: (recording: Recording, file: string) => Promise<void>,
 ): Promise<void> {
-  const files = await withoutDuplicates((await Promise.all(paths.map(findLogs))).flat());
-  const outdated = await outdatedAudits(files);
-  if (outdated.size > 0)
-    problems.notes.push(`Left out ${counted(outdated.size, "log")} of which a later audit covers the same session.`);
-  for (const file of files.filter((each) => !outdated.has(each))) {
+  const found = await Promise.all(paths.map(findLogs));
+  const distinct = await withoutDuplicates(found.flat());
+  const files = await withoutOutdatedAudits(distinct);
+  const outdated = distinct.length - files.length;
+  if (outdated > 0)
+    problems.notes.push(`Left out ${counted(outdated, "log")} of which a later audit covers the same session.`);
+  for (const file of files) {
     try {
       const recording = await openRecording(file);
       await visit(recording, file).finally(() => recording.close?.());

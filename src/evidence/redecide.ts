@@ -1,7 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import { Bus } from "../events/bus.ts";
-import type { EffectOf, Task } from "../events/effects.ts";
+import { type EffectOf, isTask, type Task } from "../events/effects.ts";
 import { type EventOf, failed, type ResultEvent } from "../events/events.ts";
-import type { Decision } from "../events/steps.ts";
+import type { Decision, Step } from "../events/steps.ts";
 import type { OpeningEvent } from "../events/vocabulary.ts";
 import { deciderOf } from "../modules/index.ts";
 import type { Config, Layer } from "../policy/config.ts";
@@ -9,7 +10,6 @@ import { Engine } from "../runtime/engine.ts";
 import { Cases, type RecordedDecision, type Recording } from "../runtime/recorded.ts";
 import { switchedOff } from "./changes.ts";
 import { PolicyChange } from "./policy.ts";
-import { covers, type Exchange, exchangesOf, NEUTRAL, narrowed } from "./results.ts";
 
 export interface WhatIf {
   /** Laid over the config that each case was decided under. */
@@ -17,8 +17,6 @@ export interface WhatIf {
   /** Answers in place of the log. A string says why it cannot, and leaves the case undetermined. */
   reask?(task: EffectOf<"classify">, before: RecordedDecision): Promise<ResultEvent | string>;
   onStep?(): void;
-  /** The cases to decide. The others stay as they were. */
-  only?(decision: Decision): boolean;
   /** The cases come from no one run, so each keeps what its own session had learnt. */
   isolated?: boolean;
 }
@@ -29,6 +27,51 @@ export interface Redecided {
   after: Decision | undefined;
   /** Why there is no `after`, as a clause. */
   because?: string;
+}
+
+/** A task of a recorded case, and the step that answered it. */
+interface Exchange {
+  task: Task;
+  result: Step;
+  ms: number;
+}
+
+/** Results that cannot change a judgment, for tasks that the recorded run did not have. A dialog comes after the judgment. */
+const NEUTRAL: Partial<Record<Task["type"], ResultEvent>> = {
+  ask: { type: "user.replied", choice: "dismissed" },
+  hold: { type: "call.reached" },
+  mask: { type: "masked" },
+  save: { type: "saved" },
+  stub: { type: "stubbed", unsaved: [] },
+};
+
+export function exchangesOf({ steps }: Decision): Exchange[] {
+  return steps.slice(1).flatMap((result, at) => {
+    const asking = steps[at] as Step;
+    const task = asking.effects.find(isTask);
+    return task ? [{ task, result, ms: result.at - asking.at }] : [];
+  });
+}
+
+/** With no provider to ask at that moment, any other question would have gone unasked too. */
+function isUnaskable({ event }: Step): boolean {
+  return event.type === "failed" && (event.cause === "no-provider" || event.cause === "residency");
+}
+
+function covers({ task, result }: Exchange, wanted: Task): boolean {
+  if (task.type === "classify" && wanted.type === "classify")
+    return isUnaskable(result) || wanted.questions.every((id) => task.questions.includes(id));
+  if (task.type === "ask" && wanted.type === "ask") return task.finding.row === wanted.finding.row;
+  return isDeepStrictEqual(task, wanted);
+}
+
+/** The recorded result, with the answers to these questions only. */
+function narrowed(event: EventOf<"answered" | "failed">, { questions }: EffectOf<"classify">): ResultEvent {
+  const pieces = event.pieces?.map((answers) => {
+    const asked = Object.entries(answers).filter(([id]) => questions.includes(id));
+    return Object.fromEntries(asked);
+  });
+  return pieces ? { ...event, pieces } : event;
 }
 
 /** A dialog that the recorded run did not have got no reply. */
@@ -50,14 +93,14 @@ export class Redecider {
     this.#whatIf = whatIf;
   }
 
-  changeOf(logged: Config): PolicyChange {
+  #changeOf(logged: Config): PolicyChange {
     const change = this.#changes.get(logged) ?? new PolicyChange(logged, this.#whatIf.overrides ?? {});
     this.#changes.set(logged, change);
     return change;
   }
 
   async decide(before: RecordedDecision): Promise<Redecided> {
-    const after = await this.#decide(before, this.changeOf(before.config)).catch(
+    const after = await this.#decide(before, this.#changeOf(before.config)).catch(
       (error: Error) => `today's machines cannot take it (${error.message})`,
     );
     const redecided = typeof after === "string" ? { before, after: undefined, because: after } : { before, after };
@@ -74,7 +117,7 @@ export class Redecider {
   }
 
   #engineUnder(logged: Config): Engine {
-    const { config } = this.changeOf(logged);
+    const { config } = this.#changeOf(logged);
     this.#engine ??= new Engine(new Bus(), config);
     if (this.#engine.config !== config) this.#engine.configure(config);
     return this.#engine;
@@ -127,11 +170,8 @@ export class Redecider {
     if (!recorded || !event) return "it needs an answer that was never recorded";
     if (!before.config.telemetry.logProbabilities && event.type !== "failed")
       return "telemetry.logProbabilities was off";
-    const key = change.answerKey(
-      before,
-      recorded.ms,
-      "cause" in event && (event.cause === "deadline" || event.cause === "busy"),
-    );
+    const timedOut = "cause" in event && (event.cause === "deadline" || event.cause === "busy");
+    const key = change.answerKey(before, recorded.ms, timedOut);
     if (key) return `it needs an answer under another ${key}`;
     return task.type === "classify" ? narrowed(event as EventOf<"answered" | "failed">, task) : event;
   }
@@ -144,8 +184,6 @@ export async function* redecide(recording: Recording, whatIf: WhatIf = {}): Asyn
   for await (const step of recording.steps) {
     whatIf.onStep?.();
     const before = cases.add(step);
-    if (!before) continue;
-    if (whatIf.only?.(before) === false) redecider.note(before, before);
-    else yield await redecider.decide(before);
+    if (before) yield await redecider.decide(before);
   }
 }

@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { findEffect } from "../events/effects.ts";
+import type { Tier } from "../events/modules.ts";
 import type { Decision, Step } from "../events/steps.ts";
 import { LOG_SCHEMAS } from "../machines/index.ts";
 import type { Config } from "../policy/config.ts";
@@ -11,14 +12,26 @@ import type { Folders } from "../store/folders.ts";
 import { type LabelRecord, labelsFile, readLabels } from "../store/labels.ts";
 import { DamageError } from "../store/lines.ts";
 import type { LogHeader } from "../store/log-format.ts";
-import { runOf } from "./ids.ts";
+import { idOf, runOf } from "./ids.ts";
 import { forEachLog, type Problems } from "./logs.ts";
 
 export type Label = Pick<LabelRecord, "at" | "label" | "source" | "question">;
 
+/** What a fixture says is right. */
+export interface Expected {
+  /** Whether the module should act. */
+  flag?: boolean;
+  tier?: Tier;
+  /** A yes or no, or an option, by question. */
+  answers?: Record<string, boolean | string>;
+}
+
 export interface Case extends RecordedDecision {
   /** The latest label on the verdict, and the latest on each question. */
   labels: Label[];
+  /** Only a fixture has these. */
+  expected?: Expected;
+  subject?: string;
 }
 
 export interface Run extends Pick<LogHeader, "session" | "questions"> {
@@ -29,6 +42,26 @@ export interface Run extends Pick<LogHeader, "session" | "questions"> {
   cases: Case[];
   /** The steps that belong to no case, each with the config of its time. */
   facts: (Step & { config: Config })[];
+}
+
+const DAY_MS = 86_400_000;
+
+/** When the last so many days began. */
+export function startOf(days = Infinity): number {
+  return Date.now() - days * DAY_MS;
+}
+
+/** The same call labelled ten times is one piece of evidence. */
+export function identityOf({ id, opening }: Decision, run: Run): string {
+  return "inputHash" in opening ? opening.inputHash : idOf(run.name, id);
+}
+
+/** A case that was stored by itself. Throws `DamageError` if its steps do not close it. */
+export function caseOf(steps: readonly Step[], config: Config, where: string): Case {
+  const gathered = new Cases(config, () => where);
+  const decision = steps.map((step) => gathered.add(step)).at(-1);
+  if (!decision) throw new DamageError(`${where}: its decision has no verdict.`);
+  return { ...decision, labels: [] };
 }
 
 export function verdictLabel({ labels }: Case): Label | undefined {
@@ -94,13 +127,11 @@ export async function readLabelledRuns(file: string, problems: Problems): Promis
     const { at, label, source, question, run: name, session, questions } = record;
     const key = `${name} ${record.decision}`;
     if (!cases.has(key)) {
-      const gathered = new Cases(parseConfig(record.config, where));
-      const decision = record.steps.map((step) => gathered.add(step)).at(-1);
-      if (!decision) throw new DamageError(`${where}: the label's decision has no verdict.`);
+      const each = caseOf(record.steps, parseConfig(record.config, where), where);
       const run = runs.get(name) ?? { name, session, questions, cases: [], facts: [] };
-      cases.set(key, { ...decision, labels: [] });
+      cases.set(key, each);
       runs.set(name, run);
-      run.cases.push(cases.get(key) as Case);
+      run.cases.push(each);
     }
     attach(cases.get(key), { at, label, source, question });
   });
@@ -133,5 +164,6 @@ export async function forEachRun(
     for (const each of run.cases) for (const label of labelled.get(each.id) ?? []) attach(each, label);
     await visit(run);
   });
-  for (const run of isOwn || stores.length > 0 ? stored.values() : []) if (!seen.has(run.name)) await visit(run);
+  if (!isOwn && stores.length === 0) return;
+  for (const run of stored.values()) if (!seen.has(run.name)) await visit(run);
 }

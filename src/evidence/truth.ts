@@ -1,9 +1,7 @@
 // What a label says about a verdict under another threshold, and about each answer behind it.
 
 import type { Answer, Answers } from "../events/answers.ts";
-import type { Tier } from "../events/modules.ts";
-import type { Decision } from "../events/steps.ts";
-import { eventOf } from "../events/steps.ts";
+import { type Decision, eventOf } from "../events/steps.ts";
 import type { CaseName, Verdict } from "../events/vocabulary.ts";
 import { isUnasked } from "../machines/heard.ts";
 import { allModules, moduleOf } from "../modules/index.ts";
@@ -13,25 +11,8 @@ import { QUESTIONS, type QuestionId } from "../policy/questions.ts";
 import { hasChanged } from "./changes.ts";
 import { type Case, verdictLabel } from "./runs.ts";
 
-/** What a fixture says is right. */
-export interface Expected {
-  /** Whether the module should act. */
-  flag?: boolean;
-  tier?: Tier;
-  /** A yes or no, or an option, by question. */
-  answers?: Record<string, boolean | string>;
-}
-
-export interface Example extends Case {
-  expected?: Expected;
-  subject?: string;
-}
-
-export interface Scored {
-  flagged: boolean;
-  /** Undefined when no label says. */
-  right?: boolean | undefined;
-}
+/** How a verdict compares with its label. With no label, it is only "flagged" or "left alone". */
+export type Fate = "caught" | "false alarm" | "flagged" | "passed" | "missed" | "left alone";
 
 /** `answer`: the label is on this very question. `decision`: it is on the verdict, which the answer is taken to predict. */
 export type Basis = "answer" | "decision";
@@ -69,29 +50,43 @@ export function cameOfFailure(verdict: Verdict): boolean {
 }
 
 /** Whether the module should have acted. A label on a failure judges the failure policy, which no threshold mends. */
-export function shouldAct(example: Example): boolean | undefined {
+export function shouldAct(example: Case): boolean | undefined {
   if (example.expected) return example.expected.flag;
   const label = verdictLabel(example)?.label;
   if (!label || cameOfFailure(example.verdict)) return undefined;
   return acts(example.verdict) === (label === "ok");
 }
 
-/** A module that picks always decides something, so there a case is flagged when `key` had a part in it. */
-export function score(example: Example, after: Decision, key?: string): Scored {
+export const isRight = (fate: Fate | undefined): boolean => fate === "caught" || fate === "passed";
+export const isWrong = (fate: Fate | undefined): boolean => fate === "false alarm" || fate === "missed";
+
+export function fateFor(isFlagged: boolean, wasRight: boolean | undefined): Fate {
+  if (wasRight === undefined) return isFlagged ? "flagged" : "left alone";
+  if (wasRight) return isFlagged ? "caught" : "passed";
+  return isFlagged ? "false alarm" : "missed";
+}
+
+/** Undefined if no label says. */
+function isRightPick(example: Case, after: Decision): boolean | undefined {
   const { verdict } = after;
-  const { picks } = calibrationOf(verdict);
-  if (!picks) {
-    const flagged = example.expected ? finds(verdict) : acts(verdict);
-    const should = shouldAct(example);
-    return { flagged, right: should === undefined ? undefined : flagged === should };
-  }
-  const flagged = key === undefined || verdict.readings.some((reading) => reading.key === key);
-  if (verdict.unjudged) return { flagged };
-  if (example.expected) return { flagged, right: picks.option(verdict) === example.expected.tier };
+  if (verdict.unjudged) return undefined;
+  if (example.expected) return calibrationOf(verdict).picks?.option(verdict) === example.expected.tier;
   const label = verdictLabel(example)?.label;
   // "Wrong" does not say what would have been right.
-  if (hasChanged(example, after)) return { flagged, right: label === "ok" ? false : undefined };
-  return { flagged, right: label && label === "ok" };
+  if (hasChanged(example, after)) return label === "ok" ? false : undefined;
+  return label && label === "ok";
+}
+
+/** A module that picks always decides something, so there a case is flagged when `key` had a part in it. */
+export function fateOf(example: Case, after: Decision, key?: string): Fate {
+  const { verdict } = after;
+  if (calibrationOf(verdict).picks) {
+    const hadPart = key === undefined || verdict.readings.some((reading) => reading.key === key);
+    return fateFor(hadPart, isRightPick(example, after));
+  }
+  const isFlagged = example.expected ? finds(verdict) : acts(verdict);
+  const should = shouldAct(example);
+  return fateFor(isFlagged, should === undefined ? undefined : isFlagged === should);
 }
 
 /** A yes's probability, or a score as a share of its scale. */
@@ -110,7 +105,8 @@ function certaintyOf(answer: Exclude<Answer, { type: "noul" }>): number {
 /** One answer for each question. Of a long output's pieces, it is the one that speaks most for acting. */
 export function answersOf(decision: Decision): Answers {
   const worst: Answers = {};
-  for (const [question, answer] of (eventOf(decision, "answered")?.pieces ?? []).flatMap(Object.entries)) {
+  const pieces = eventOf(decision, "answered")?.pieces ?? [];
+  for (const [question, answer] of pieces.flatMap(Object.entries)) {
     const was = worst[question] && levelOf(question, worst[question]);
     const now = levelOf(question, answer);
     const isUnranked = was === undefined || now === undefined;
@@ -130,23 +126,23 @@ export function decisionPoints(answers: Answers, should: boolean): Point[] {
   });
 }
 
-const saidYes = ({ noul }: { noul: number }): boolean => noul >= 0.5;
-
-function answerPoint(example: Example, question: string, answer: Answer): Forecast | undefined {
+function answerPoint(example: Case, question: string, answer: Answer): Forecast | undefined {
   const expected = example.expected?.answers?.[question];
   const label = example.labels.find((each) => each.question === question)?.label;
   if (expected === undefined && label === undefined) return undefined;
-  if (answer.type === "noul")
-    return { p: answer.noul, happened: label ? saidYes(answer) === (label === "ok") : expected === true };
+  if (answer.type === "noul") {
+    const saidYes = answer.noul >= 0.5;
+    return { p: answer.noul, happened: label ? saidYes === (label === "ok") : expected === true };
+  }
   const happened = label ? label === "ok" : answer.type === "choice" && answer.choice === expected;
   return { p: certaintyOf(answer), happened };
 }
 
-function verdictPoints(example: Example, answers: Answers): Point[] {
+function verdictPoints(example: Case, answers: Answers): Point[] {
   const { verdict } = example;
   const calibration = calibrationOf(verdict);
   if (calibration.picks) {
-    const { right: happened } = score(example, example);
+    const happened = isRightPick(example, example);
     return calibration.picks.questions.flatMap((question) => {
       const answer = answers[question];
       if (happened === undefined || !answer || answer.type === "noul") return [];
@@ -160,13 +156,12 @@ function verdictPoints(example: Example, answers: Answers): Point[] {
   return decisionPoints(answers, should);
 }
 
-export function pointsOf(example: Example): Point[] {
+export function pointsOf(example: Case): Point[] {
   const answers = answersOf(example);
   const own = Object.entries(answers).flatMap(([question, answer]) => {
     const forecast = answerPoint(example, question, answer);
-    return forecast
-      ? [{ question: question.replace(/^rule_\d+$/, "rule_N"), basis: "answer" as const, ...forecast }]
-      : [];
+    if (!forecast) return [];
+    return { question: question.replace(/^rule_\d+$/, "rule_N"), basis: "answer" as const, ...forecast };
   });
   return [...own, ...verdictPoints(example, answers)];
 }

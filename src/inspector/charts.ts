@@ -3,7 +3,7 @@ import { machineOf, SERVICE_MACHINES } from "../machines/index.ts";
 import { required } from "../machines/machine.ts";
 import { allModules } from "../modules/index.ts";
 
-export interface Transition {
+interface Transition {
   id: number;
   /** Such as `user.replied [userDenied]`. Empty for a lone transition that waits for nothing. */
   label: string;
@@ -22,7 +22,7 @@ export interface State {
 }
 
 /** All the transitions from one state to another. */
-export interface Arrow {
+interface Arrow {
   from: string;
   to: string;
   transitions: Transition[];
@@ -44,8 +44,9 @@ function branchesOf(node: AnyStateNode): AnyTransitionDefinition[][] {
 }
 
 function nameOf(named: unknown): string {
+  if (typeof named === "string") return named;
   const { type, name } = named as { type?: string; name?: string };
-  return typeof named === "string" ? named : (type ?? name ?? "");
+  return type ?? name ?? "";
 }
 
 function labelOf({ eventType, guard }: AnyTransitionDefinition, branches: number): string {
@@ -84,7 +85,7 @@ export function chartOf(name: string): Chart {
       id: from,
       name: node.key,
       kind: node.type,
-      ...(initial && { initial: idOf(initial) }),
+      initial: initial && idOf(initial),
       entry: node.entry.map(nameOf),
       internal,
       states: childrenOf(node).map(stateOf),
@@ -94,11 +95,15 @@ export function chartOf(name: string): Chart {
 }
 
 export function allCharts(): Chart[] {
-  return [...allModules().map(({ machine }) => machine), ...SERVICE_MACHINES].map(({ name }) => chartOf(name));
+  const ofModules = allModules().map(({ machine }) => machine);
+  return [...ofModules, ...SERVICE_MACHINES].map(({ name }) => chartOf(name));
 }
 
 /** The ids of the states that are active in a state value, outer ones first. */
 export function activeIn(value: StateValue | undefined): string[] {
   if (typeof value === "string") return [value];
-  return Object.entries(value ?? {}).flatMap(([key, inner]) => [key, ...activeIn(inner).map((id) => `${key}.${id}`)]);
+  return Object.entries(value ?? {}).flatMap(([key, inner]) => {
+    const inside = activeIn(inner).map((id) => `${key}.${id}`);
+    return [key, ...inside];
+  });
 }

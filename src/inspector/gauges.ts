@@ -3,10 +3,31 @@ import type { Comparison } from "../events/vocabulary.ts";
 import { type Condition, measuresOf } from "../machines/table.ts";
 import { deciderOf } from "../modules/index.ts";
 import { valueAt } from "../policy/layers.ts";
+import { leafKeys, numberAt } from "../policy/shape.ts";
 import type { RecordedDecision } from "../runtime/recorded.ts";
-import { type Key, keyOf } from "./thresholds.ts";
 
-export interface Threshold extends Key {
+/** A number in the config. */
+interface Key {
+  /** Such as `modules.gate.thresholds.confirmSecrets`. */
+  path: string;
+  min: number;
+  max: number;
+  whole: boolean;
+  about: string;
+}
+
+/** Every number in the modules' config, with its range. */
+export const KEYS: readonly Key[] = leafKeys().flatMap((path) => {
+  const number = path[0] === "modules" && numberAt(path);
+  return number ? [{ path: path.join("."), ...number }] : [];
+});
+
+/** The key that a table of this module calls `name`. */
+function keyOf(module: string, name: string): Key | undefined {
+  return KEYS.find(({ path }) => path.startsWith(`modules.${module}.`) && path.endsWith(`.${name}`));
+}
+
+interface Threshold extends Key {
   name: string;
   is: Comparison;
   value: number;
@@ -33,8 +54,8 @@ function measuredIn(pieces: readonly Answers[], measure: string): Omit<Gauge, "m
   const levels = answer?.type === "score" && part !== "confidence" && Object.keys(answer.probabilities).length;
   return {
     values,
-    ...(answer && { top: levels ? levels - 1 : 1 }),
-    ...(answer?.type === "choice" && { choice: answer.choice }),
+    top: answer && (levels ? levels - 1 : 1),
+    choice: answer?.type === "choice" ? answer.choice : undefined,
   };
 }
 
@@ -43,7 +64,8 @@ export function gaugesOf(decision: RecordedDecision): Gauge[] {
   const { verdict, config, steps } = decision;
   const { module } = verdict;
   const pieces = steps.flatMap(({ event }) => ("pieces" in event && event.pieces) || []);
-  const answered = pieces.flatMap((piece) => Object.keys(measuresOf(piece))).filter((id) => !id.endsWith(".peak"));
+  const measures = pieces.flatMap((piece) => Object.keys(measuresOf(piece)));
+  const answered = measures.filter((id) => !id.endsWith(".peak"));
   const numbered = (measure: string): string[] =>
     measure.endsWith("_N") ? answered.filter((id) => id.replace(/_\d+\b/, "_N") === measure) : [measure];
   const conditions: Condition<string>[] = [
@@ -53,15 +75,17 @@ export function gaugesOf(decision: RecordedDecision): Gauge[] {
     ...verdict.readings.map(({ measure, is, key }) => [measure, is, key] as const),
   ];
 
-  const gauges = [...new Set([...conditions.map(([measure]) => measure), ...answered])].map((measure): Gauge => {
+  const shown = new Set([...conditions.map(([measure]) => measure), ...answered]);
+  const gauges = [...shown].map((measure): Gauge => {
     const readings = verdict.readings.filter((reading) => reading.measure === measure);
     // A verdict may name a key with its section, and a table without.
-    const own = new Map(conditions.flatMap(([of, is, name]) => (of === measure ? [[keyOf(module, name), is]] : [])));
-    const thresholds = [...own].flatMap(([key, is]) => {
+    const own = conditions.filter(([of]) => of === measure);
+    const byKey = new Map(own.map(([, is, name]) => [keyOf(module, name), is]));
+    const thresholds = [...byKey].flatMap(([key, is]) => {
       const value = key && valueAt(config, key.path.split("."));
       if (!key || typeof value !== "number") return [];
       const fired = readings.some((reading) => keyOf(module, reading.key) === key);
-      return [{ ...key, name: key.path.slice(key.path.lastIndexOf(".") + 1), is, value, fired }];
+      return [{ ...key, name: key.path.replace(/.*\./, ""), is, value, fired }];
     });
     const measured = measuredIn(pieces, measure);
     const values = measured.values.length > 0 ? measured.values : readings.slice(0, 1).map(({ value }) => value);

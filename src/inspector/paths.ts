@@ -5,8 +5,7 @@ import { machineOf } from "../machines/index.ts";
 import type { Config } from "../policy/config.ts";
 import { Actors, SESSION } from "../runtime/actors.ts";
 import { activeIn, transitionsOf } from "./charts.ts";
-import { pacer } from "./pace.ts";
-import type { ViewedRun } from "./run.ts";
+import { pacer, type ViewedRun } from "./run.ts";
 
 /** One move through a chart. An event makes several when it passes through states that wait for nothing. */
 export interface Move {
@@ -41,78 +40,72 @@ class Tracer {
     if (actor === SESSION) this.#actors.send(actor, event);
     if (machineOf(actor)?.name !== this.#name) return;
     this.#taken = [];
+    let isAsLogged = false;
     try {
-      if (!isDeepStrictEqual(this.#actors.send(actor, event).state, state)) this.#taken = [];
+      isAsLogged = isDeepStrictEqual(this.#actors.send(actor, event).state, state);
     } catch {
-      this.#taken = [];
+      // A log of another version may hold what today's machine cannot take.
     }
-    const taken = this.#taken.length > 0 ? this.#taken : [{ transitions: [], active: activeIn(state) }];
-    this.moves.set(
-      seq,
-      taken.map((move) => ({ seq, event: event.type, ...move })),
-    );
-    this.#taken = [];
+    const taken = isAsLogged && this.#taken.length > 0 ? this.#taken : [{ transitions: [], active: activeIn(state) }];
+    const moves = taken.map((move) => ({ seq, event: event.type, ...move }));
+    this.moves.set(seq, moves);
   }
 }
 
-/** Finds paths through the charts on demand, so that opening a long log replays none of it. */
-export class Paths {
-  readonly #run: ViewedRun;
-  readonly #tracers = new Map<string, Tracer>();
+/** Paths are found on demand, so that opening a long log replays none of it. These are of a run's session machines. */
+const tracers = new WeakMap<ViewedRun, Record<string, Tracer>>();
 
-  constructor(run: ViewedRun) {
-    this.#run = run;
+async function traceUpTo(run: ViewedRun, name: string, end: number): Promise<Tracer> {
+  const own = tracers.get(run) ?? {};
+  tracers.set(run, own);
+  own[name] ??= new Tracer(name, run.config);
+  const tracer = own[name];
+  const pace = pacer();
+  while ((run.steps[tracer.read]?.seq ?? Infinity) <= end) {
+    tracer.take(run.steps[tracer.read++] as Step);
+    await pace();
   }
+  return tracer;
+}
 
-  /** The moves that these steps of one actor made. */
-  async of(steps: readonly Step[]): Promise<Move[]> {
-    const name = machineOf(steps[0]?.actor ?? "")?.name;
-    if (!name) return [];
-    const tracer = machineOf(name)?.lives === "session" ? await this.#upTo(name, steps) : this.#afresh(name, steps);
-    return steps.flatMap(({ seq }) => tracer.moves.get(seq) ?? []);
-  }
+function traceAfresh(run: ViewedRun, name: string, steps: readonly Step[]): Tracer {
+  const start = steps[0]?.seq ?? 0;
+  const change = run.stepsOf(undefined).findLast(({ seq, event }) => seq < start && event.type === "configured");
+  const tracer = new Tracer(name, run.config);
+  for (const step of change ? [change, ...steps] : steps) tracer.take(step);
+  return tracer;
+}
 
-  /** A machine's latest move at or before `seq`. */
-  async latest(name: string, seq: number): Promise<Move | undefined> {
-    const steps = this.#run.stepsOf(name);
-    const last = steps.findLast((step) => step.seq <= seq);
-    if (!last) return undefined;
-    const own = machineOf(name)?.lives === "session" ? [last] : steps.filter(({ actor }) => actor === last.actor);
-    return (await this.of(own)).findLast((move) => move.seq <= seq);
-  }
+/** The moves that these steps of one actor made. */
+export async function movesOf(run: ViewedRun, steps: readonly Step[]): Promise<Move[]> {
+  const last = steps.at(-1);
+  const machine = last && machineOf(last.actor);
+  if (!machine) return [];
+  const { name, lives } = machine;
+  const tracer = lives === "session" ? await traceUpTo(run, name, last.seq) : traceAfresh(run, name, steps);
+  return steps.flatMap(({ seq }) => tracer.moves.get(seq) ?? []);
+}
 
-  /** The moves of the call's or the result's chart that a case belongs to. Empty if it belongs to none. */
-  async flowOf(name: string, id: number, toolCallId: string | undefined): Promise<Move[]> {
-    const startsOf = (machine: string): Step[] =>
-      this.#run.stepsOf(machine).filter(({ seq, actor, event }) => {
-        return actor === `${machine}:${seq}` && "toolCallId" in event && event.toolCallId === toolCallId;
-      });
-    // A provider may use an id again, so a call's steps are those from its start up to that of the next with its id.
-    const calls = startsOf("call").map(({ seq }) => seq);
-    const from = calls.findLast((seq) => seq < id) ?? 0;
-    const until = calls.find((seq) => seq > id) ?? Number.POSITIVE_INFINITY;
-    const starts = startsOf(name).filter(({ seq }) => seq >= from && seq < until);
-    const { actor } = starts.findLast(({ seq }) => seq < id) ?? starts[0] ?? {};
-    return this.of(this.#run.stepsOf(name).filter((step) => step.actor === actor));
-  }
+/** A machine's latest move at or before `seq`, if it has made one. */
+export async function latestMove(run: ViewedRun, name: string, seq: number): Promise<Move[]> {
+  const steps = run.stepsOf(name).filter((step) => step.seq <= seq);
+  const own = steps.filter(({ actor }) => actor === steps.at(-1)?.actor);
+  return (await movesOf(run, own)).slice(-1);
+}
 
-  #afresh(name: string, steps: readonly Step[]): Tracer {
-    const change = this.#run
-      .stepsOf(undefined)
-      .findLast(({ seq, event }) => seq < (steps[0]?.seq ?? 0) && event.type === "configured");
-    const tracer = new Tracer(name, this.#run.config);
-    for (const step of change ? [change, ...steps] : steps) tracer.take(step);
-    return tracer;
-  }
-
-  async #upTo(name: string, steps: readonly Step[]): Promise<Tracer> {
-    const tracer = this.#tracers.get(name) ?? new Tracer(name, this.#run.config);
-    this.#tracers.set(name, tracer);
-    const [all, end, pace] = [this.#run.steps, steps.at(-1)?.seq ?? 0, pacer()];
-    while ((all[tracer.read]?.seq ?? Infinity) <= end) {
-      tracer.take(all[tracer.read++] as Step);
-      await pace();
-    }
-    return tracer;
-  }
+/** The moves of the call's or the result's chart that a case belongs to. Empty if it belongs to none. */
+export function flowOf(run: ViewedRun, name: string, id: number, toolCallId: string | undefined): Promise<Move[]> {
+  const startsOf = (machine: string): number[] => {
+    const starts = run.stepsOf(machine).filter(({ seq, actor }) => actor === `${machine}:${seq}`);
+    const own = starts.filter(({ event }) => "toolCallId" in event && event.toolCallId === toolCallId);
+    return own.map(({ seq }) => seq);
+  };
+  // A provider may use an id again, so a call's steps are those from its start up to that of the next with its id.
+  const calls = startsOf("call");
+  const from = calls.findLast((seq) => seq < id) ?? 0;
+  const until = calls.find((seq) => seq > id) ?? Infinity;
+  const starts = startsOf(name).filter((seq) => seq >= from && seq < until);
+  const start = starts.findLast((seq) => seq < id) ?? starts[0];
+  const steps = run.stepsOf(name).filter(({ actor }) => actor === `${name}:${start}`);
+  return movesOf(run, steps);
 }

@@ -1,4 +1,4 @@
-import { EventEmitter, once } from "node:events";
+import { setImmediate } from "node:timers/promises";
 import type { Topics } from "../events/bus.ts";
 import { findEffect } from "../events/effects.ts";
 import type { Step } from "../events/steps.ts";
@@ -9,8 +9,6 @@ import { allModules } from "../modules/index.ts";
 import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { Cases, type RecordedDecision } from "../runtime/recorded.ts";
-import type { LogHeader } from "../store/log-format.ts";
-import type { Offered } from "./titles.ts";
 
 /** The tasks that the user answers. */
 const ASKS = ["ask", "consent", "confirm"];
@@ -24,6 +22,12 @@ const ENDINGS: Readonly<Record<string, string>> = {
   fork: "Pi forked the session",
 };
 
+/** A log or a session that the viewer offers. */
+export interface Offered {
+  file: string;
+  title: string;
+}
+
 export function endingFor(reason: string): string {
   return `This run has ended: ${ENDINGS[reason] ?? "Pi closed it"}.`;
 }
@@ -31,7 +35,7 @@ export function endingFor(reason: string): string {
 /** What the viewer holds of one run of one session. It only grows. */
 export class ViewedRun {
   readonly title: string;
-  readonly header: LogHeader;
+  readonly sessionFile: string | undefined;
   /** The config at the start. */
   readonly config: Config;
   readonly steps: Step[] = [];
@@ -49,16 +53,17 @@ export class ViewedRun {
   next: Offered | undefined;
   /** The same session, audited again since it has grown. */
   replacement: ViewedRun | undefined;
+  /** How many audits of the session came before this one. The page starts again when it changes. */
+  edition = 0;
   /** By `wordsKey`, for a run that is made in this process. */
   words: Map<string, Topics["worded"]> = new Map();
   readonly #cases: Cases;
   readonly #byId = new Map<number, RecordedDecision>();
   readonly #byMachine = new Map<string | undefined, Step[]>();
-  readonly #changes = new EventEmitter().setMaxListeners(0);
 
-  constructor(title: string, header: LogHeader, config: Config) {
+  constructor(title: string, sessionFile: string | undefined, config: Config) {
     this.title = title;
-    this.header = header;
+    this.sessionFile = sessionFile;
     this.config = config;
     this.#cases = new Cases(config, () => this.where());
   }
@@ -78,7 +83,6 @@ export class ViewedRun {
       this.decisions.push(decision);
       this.#byId.set(decision.id, decision);
     }
-    this.#changes.emit("change");
     return true;
   }
 
@@ -101,9 +105,7 @@ export class ViewedRun {
   }
 
   note(text: string): void {
-    if (this.notes.includes(text)) return;
-    this.notes.push(text);
-    this.#changes.emit("change");
+    if (!this.notes.includes(text)) this.notes.push(text);
   }
 
   /** One that has closed, or that waits for the user. */
@@ -117,9 +119,18 @@ export class ViewedRun {
     this.#byMachine.set(machine, steps);
     return steps;
   }
+}
 
-  /** Resolves at the next step or note. Rejects when `signal` aborts. */
-  async changed(signal: AbortSignal): Promise<void> {
-    await once(this.#changes, "change", { signal });
-  }
+const SLICE_MS = 8;
+
+/** Awaited in a long loop, this lets Pi's screen and hooks run between slices of it. Throws once `signal` aborts. */
+export function pacer(signal?: AbortSignal): () => Promise<void> | undefined {
+  let since = performance.now();
+  return () => {
+    signal?.throwIfAborted();
+    if (performance.now() - since < SLICE_MS) return undefined;
+    return setImmediate().then(() => {
+      since = performance.now();
+    });
+  };
 }

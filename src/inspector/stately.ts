@@ -5,12 +5,13 @@ import type { Step } from "../events/steps.ts";
 import { isOpening, machineOf } from "../machines/index.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { Actors, SESSION } from "../runtime/actors.ts";
-import { pacer } from "./pace.ts";
-import type { ViewedRun } from "./run.ts";
+import { pacer, type ViewedRun } from "./run.ts";
 
 const BATCH = 50;
+const POLL_MS = 100;
 
 const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
+const mayHoldText = (value: unknown): boolean => typeof value === "string" || Array.isArray(value);
 
 /** Copies values without the text and lists of any config in them, which hold paths, patterns and hosts. */
 class Facts {
@@ -27,7 +28,7 @@ class Facts {
     if (!isObject(value)) return value;
     const isConfig = this.#config.has(value);
     if (Array.isArray(value)) return (isConfig ? [] : value.map((item) => this.of(item))) as T;
-    const kept = Object.entries(value).filter(([, v]) => !isConfig || !(typeof v === "string" || Array.isArray(v)));
+    const kept = Object.entries(value).filter(([, inner]) => !(isConfig && mayHoldText(inner)));
     return Object.fromEntries(kept.map(([key, inner]) => [key, this.of(inner)])) as T;
   }
 }
@@ -93,7 +94,7 @@ export async function* statelyFeed(run: ViewedRun, signal: AbortSignal): AsyncGe
   const [feed, pace] = [new Feed(run), pacer(signal)];
   const first = run.steps.length - LIMITS.statelyEvents;
   for (let at = 0; ; ) {
-    while (at === run.steps.length) await run.changed(signal);
+    while (at === run.steps.length) await sleep(POLL_MS, undefined, { signal, ref: false });
     for (const end = Math.min(run.steps.length, Math.max(at, first) + BATCH); at < end; at++) {
       feed.take(run.steps[at] as Step, at < first);
       await pace();

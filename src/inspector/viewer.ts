@@ -6,18 +6,21 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { LRUCache } from "lru-cache";
 import type { Workers } from "../host/workers.ts";
-import { FLOW_MACHINES } from "../machines/index.ts";
+import { FLOW_MACHINES, machineOf } from "../machines/index.ts";
 import { moduleNames } from "../modules/index.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { allCharts } from "./charts.ts";
-import { endingFor, type ViewedRun } from "./run.ts";
-import { RunApi } from "./run-api.ts";
+import { Commands, callIdOf } from "./commands.ts";
+import { detailOf, rowOf, whatIf } from "./decisions.ts";
+import { flowOf, latestMove } from "./paths.ts";
+import { endingFor, type Offered, type ViewedRun } from "./run.ts";
 import { HttpError, type Reply, serve } from "./server.ts";
-import type { Offered } from "./titles.ts";
 
 /** A page that is in view asks for news more often than this. */
 const PAGE_POLL_MS = 600;
+const ROWS_A_REPLY = 5000;
 
+const HOSTED_INSPECTOR = "https://stately.ai/inspect";
 const PAGE = fileURLToPath(new URL("./page/", import.meta.url));
 const TYPES: Readonly<Record<string, string>> = {
   ".html": "text/html",
@@ -35,11 +38,19 @@ function servedFiles(): Map<string, string> {
   ]);
 }
 
-export function thirdPartyNotice({ host }: URL): string {
+function thirdPartyNotice({ host }: URL): string {
   return `A third party's page, at ${host}, will receive this run's events: states, rule ids, tool and model names, counts and probabilities. It gets no commands, prompts, output or paths.`;
 }
 
-export interface ViewerSetup {
+/** The flags of `pi-jev inspect` and `/jev inspect`. */
+export interface ViewerOptions {
+  port?: number;
+  open: boolean;
+  stately?: boolean;
+  inspectorUrl?: URL;
+}
+
+interface ViewerSetup {
   /** Gives the run of one of the `logs`, and follows it until the signal aborts. */
   source(signal: AbortSignal, file: string): Promise<ViewedRun>;
   /** The first is shown first. A later run of one that is watched is added. */
@@ -47,60 +58,92 @@ export interface ViewerSetup {
   /** How many more there are. */
   older?: number;
   workers: Workers;
-  port?: number | undefined;
+  port?: number;
   /** Whether the run is a session that is going on in this process. Its viewer never keeps the process alive. */
   live: boolean;
+}
+
+/** A run that is being looked at, until `stop` aborts. */
+interface Opened {
+  run: ViewedRun;
+  commands: Commands;
+  stop: AbortController;
+}
+
+async function openRun({ source, workers }: ViewerSetup, file = ""): Promise<Opened> {
+  const stop = new AbortController();
+  const run = await source(stop.signal, file).catch((error) => {
+    stop.abort();
+    throw error;
+  });
+  return { run, commands: new Commands(run.sessionFile, workers), stop };
+}
+
+function found<T>(thing: T | undefined, what: string): T {
+  if (thing === undefined) throw new HttpError(404, `There is no such ${what}.`);
+  return thing;
+}
+
+/** The way of a case's own call or result through that chart. Of any other chart, its latest move up to `seq`. */
+function movesIn(run: ViewedRun, query: URLSearchParams): Promise<object> {
+  const machine = found(machineOf(query.get("machine") ?? ""), "machine");
+  const picked = FLOW_MACHINES.includes(machine) && run.decision(Number(query.get("id")));
+  if (picked) return flowOf(run, machine.name, picked.id, callIdOf(picked, run));
+  return latestMove(run, machine.name, Number(query.get("seq") ?? Infinity));
 }
 
 /** The local page, and the bridge to the XState inspector. */
 export class Viewer {
   readonly run: ViewedRun;
-  readonly #stop: AbortController;
+  url = "";
   readonly #setup: ViewerSetup;
-  readonly #first: RunApi;
-  /** The other runs that were looked at lately. */
-  readonly #others = new LRUCache<number, { api: Promise<RunApi>; stop: AbortController }>({
+  readonly #logs: Offered[];
+  readonly #first: Opened;
+  /** The other runs that were looked at lately, by their place in the list of logs. */
+  readonly #others = new LRUCache<number, Opened>({
     max: LIMITS.viewerOpenLogs,
+    fetchMethod: (place) => openRun(this.#setup, found(this.#logs[place], "log").file),
     dispose: ({ stop }) => stop.abort(),
   });
   readonly #files = servedFiles();
-  #url = "";
-  #askedAt = Number.NEGATIVE_INFINITY;
+  #askedAt = -Infinity;
   #inspector: URL | undefined;
 
   static async start(setup: ViewerSetup): Promise<Viewer> {
-    const stop = new AbortController();
+    const first = await openRun(setup, setup.logs?.[0]?.file);
+    const viewer = new Viewer(setup, first);
     try {
-      const viewer = new Viewer(await setup.source(stop.signal, setup.logs?.[0]?.file ?? ""), setup, stop);
-      const { url, server } = await serve(setup.port ?? 0, (...request) => viewer.#answer(...request), stop.signal);
+      const { url, server } = await serve(
+        setup.port ?? 0,
+        (...request) => viewer.#answer(...request),
+        first.stop.signal,
+      );
       if (setup.live) server.unref().on("connection", (socket) => socket.unref());
-      viewer.#url = url;
+      viewer.url = url;
       return viewer;
     } catch (error) {
-      stop.abort();
+      viewer.close();
       throw error;
     }
   }
 
-  private constructor(run: ViewedRun, setup: ViewerSetup, stop: AbortController) {
-    this.run = run;
-    this.#stop = stop;
+  private constructor(setup: ViewerSetup, first: Opened) {
+    this.run = first.run;
     this.#setup = setup;
-    this.#first = new RunApi(run, setup.workers);
+    this.#logs = setup.logs ?? [];
+    this.#first = first;
   }
 
-  get url(): string {
-    return this.#url;
-  }
-
-  /** Opens the bridge to this inspector, and gives the URL of the page that feeds it. */
-  bridgeTo(inspector: URL): string {
-    this.#inspector = inspector;
-    return `${this.#url}stately`;
+  /** The page to open. Where the options ask for the bridge, it opens that, and first says who gets what. */
+  urlFor({ stately, inspectorUrl }: ViewerOptions, warn: (text: string) => void): string {
+    if (!stately && !inspectorUrl) return this.url;
+    this.#inspector = inspectorUrl ?? new URL(HOSTED_INSPECTOR);
+    warn(thirdPartyNotice(this.#inspector));
+    return `${this.url}stately`;
   }
 
   close(): void {
-    this.#stop.abort();
+    this.#first.stop.abort();
     this.#others.clear();
   }
 
@@ -113,27 +156,12 @@ export class Viewer {
   }
 
   #placeOf(log: Offered): number {
-    const { logs = [] } = this.#setup;
-    const place = logs.findIndex(({ file }) => file === log.file);
-    return place >= 0 ? place : logs.push(log) - 1;
-  }
-
-  async #apiOf(place: number): Promise<RunApi> {
-    const { source, logs = [], workers } = this.#setup;
-    if (place === 0) return this.#first;
-    const log = logs[place];
-    if (!log) throw new HttpError(404, "There is no such log.");
-    const open = this.#others.get(place);
-    if (open) return open.api;
-    const stop = new AbortController();
-    const api = source(stop.signal, log.file).then((run) => new RunApi(run, workers));
-    this.#others.set(place, { api, stop });
-    return api;
+    const place = this.#logs.findIndex(({ file }) => file === log.file);
+    return place >= 0 ? place : this.#logs.push(log) - 1;
   }
 
   async #file(name: string): Promise<Reply & { body: Buffer }> {
-    const file = this.#files.get(name);
-    if (!file) throw new HttpError(404, "There is no such page.");
+    const file = found(this.#files.get(name), "page");
     return { body: await readFile(file), type: TYPES[extname(file)] ?? "text/plain" };
   }
 
@@ -149,18 +177,52 @@ export class Viewer {
   async #answer(path: string, query: URLSearchParams, signal: AbortSignal): Promise<Reply> {
     if (["stately", "api/stately", "api/stately/feed"].includes(path)) return this.#bridge(path, signal);
     if (!path.startsWith("api/")) return this.#file(path || "index.html");
-    const api = await this.#apiOf(Number(query.get("log")));
+    const place = Number(query.get("log"));
     query.delete("log");
-    const { title, next } = api.run;
-    if (path === "api/run") {
-      const { live, logs = [], older = 0 } = this.#setup;
-      const parts = { modules: moduleNames(), charts: allCharts(), flows: FLOW_MACHINES.map(({ name }) => name) };
-      return { json: { title, titles: logs.map((log) => log.title), older, live, ...parts } };
+    const opened = place === 0 ? this.#first : await this.#others.forceFetch(place);
+    return { json: await this.#api(opened, path, query, signal) };
+  }
+
+  #api({ run: first, commands }: Opened, path: string, query: URLSearchParams, signal: AbortSignal): unknown {
+    const run = first.replacement ?? first;
+    switch (path) {
+      case "api/run":
+        return {
+          title: run.title,
+          titles: this.#logs.map(({ title }) => title),
+          older: this.#setup.older ?? 0,
+          live: this.#setup.live,
+          modules: moduleNames(),
+          charts: allCharts(),
+          flows: FLOW_MACHINES.map(({ name }) => name),
+        };
+      case "api/timeline":
+        return this.#timeline(run, Math.max(0, Number(query.get("from")) || 0));
+      case "api/decision":
+        return detailOf(found(run.decision(Number(query.get("id"))), "decision"), run);
+      case "api/moves":
+        return movesIn(run, query);
+      case "api/commands": {
+        const ids = query.getAll("id");
+        if (ids.length > LIMITS.viewerLookups) throw new HttpError(400, `Ask for at most ${LIMITS.viewerLookups}.`);
+        const decisions = ids.flatMap((id) => run.decision(Number(id)) ?? []);
+        return commands.of(decisions, run);
+      }
+      case "api/what-if":
+        return whatIf(run, query, signal);
+      default:
+        return found(undefined, "page");
     }
-    const answer = await api.answer(path, query, signal);
-    if (path !== "api/timeline") return { json: answer };
+  }
+
+  /** The page asks again and again. A stream would hold one of the six connections that a browser allows. */
+  #timeline(run: ViewedRun, from: number): object {
+    const { decisions, steps, notes, dialogs, ending, isGoingOn, edition, next } = run;
     this.#askedAt = performance.now();
-    return { json: { ...answer, next: next && this.#placeOf(next) } };
+    const rows = decisions.slice(from, from + ROWS_A_REPLY).map(rowOf);
+    const more = from + rows.length < decisions.length;
+    const state = { edition, events: steps.length, notes, ending, isGoingOn };
+    return { ...state, rows, more, waiting: dialogs.map(rowOf), next: next && this.#placeOf(next) };
   }
 }
 

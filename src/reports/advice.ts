@@ -4,10 +4,9 @@ import { counted } from "../events/text.ts";
 import { type Config, MODULE_NAMES, modeOf } from "../policy/config.ts";
 import { layerOf } from "../policy/layers.ts";
 import type { AuditReport } from "./audit/report.ts";
-import type { Move } from "./calibration/fit.ts";
-import { type Advice, type Recommendation, recommend } from "./calibration/recommend.ts";
+import type { Advice, Recommendation } from "./calibration/recommend.ts";
+import type { Move } from "./calibration/sweep.ts";
 import type { NextStep } from "./parts.ts";
-import type { Setup } from "./setup.ts";
 
 /** What a report knows beside the user's labels. */
 export interface Evidence {
@@ -36,15 +35,18 @@ function isReady({ module, mode, action }: Advice, { audit }: Evidence): boolean
 
 /** A preset sets every module, so it is advised only where it can lower none. */
 function liveSteps(ready: readonly Advice[], config: Config): NextStep[] {
-  const guards = ready.filter(({ module }) => module === "gate" || module === "shield");
-  const isAllInShadow = MODULE_NAMES.every((module) => modeOf(config, module) !== "live");
-  const fitsPreset =
-    config.preset === "observe" && isAllInShadow && guards.filter(({ mode }) => mode === "shadow").length === 2;
-  const singly = ready
-    .filter((each) => !fitsPreset || !guards.includes(each))
-    .map(({ module }) => ({ what: `Make ${module} live, in Pi`, command: `/jev live ${module} --save` }));
-  const preset = { what: "Make gate, shield and undo live, in Pi", command: "/jev preset guard --save" };
-  return fitsPreset ? [preset, ...singly] : singly;
+  const stepOf = ({ module }: Advice) => ({
+    what: `Make ${module} live, in Pi`,
+    command: `/jev live ${module} --save`,
+  });
+  const guards = ready.filter(({ module, mode }) => ["gate", "shield"].includes(module) && mode === "shadow");
+  const hasLive = MODULE_NAMES.some((module) => modeOf(config, module) === "live");
+  if (config.preset !== "observe" || hasLive || guards.length < 2) return ready.map(stepOf);
+  const others = ready.filter((each) => !guards.includes(each));
+  return [
+    { what: "Make gate, shield and undo live, in Pi", command: "/jev preset guard --save" },
+    ...others.map(stepOf),
+  ];
 }
 
 function moveStep({ key, from, to }: Move): NextStep {
@@ -80,16 +82,15 @@ export function nextSteps({ advice }: Recommendation, config: Config, evidence: 
   if (!config.enabled) return [...steps, { what: "Switch pi-jev on, in Pi", command: "/jev on --save" }];
 
   const ready = advice.filter((each) => isReady(each, evidence));
+  steps.push(...liveSteps(ready, config));
   // One threshold of a module is moved at a time, since each was fitted with the others as they are.
-  const moves = [evidence.move, ...advice.map(({ move }) => move)].filter((move) => move?.holds) as Move[];
-  const firstMoves = [...Map.groupBy(moves, ({ key }) => key.split(".")[1]).values()].map(([move]) => move as Move);
-  steps.push(...liveSteps(ready, config), ...firstMoves.map(moveStep));
+  const moves = [evidence.move, ...advice.map(({ move }) => move)];
+  for (const module of MODULE_NAMES) {
+    const move = moves.find((each) => each?.holds && each.key.startsWith(`modules.${module}.`));
+    if (move) steps.push(moveStep(move));
+  }
   steps.push(...labelSteps(advice.filter((each) => !ready.includes(each))));
   if (evidence.audit && advice.some(({ mode }) => mode === "live"))
     steps.push({ what: "See what the live modules have done, in Pi", command: "/jev stats" });
   return steps.length > 0 ? steps : [{ what: "Your labels call for no change" }];
-}
-
-export async function adviceFor(setup: Setup, evidence?: Evidence): Promise<NextStep[]> {
-  return nextSteps(await recommend(setup), setup.config, evidence);
 }

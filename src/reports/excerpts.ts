@@ -39,7 +39,8 @@ function escapedForms(value: string): RegExp | undefined {
 
 /** A value as it was spelled, and as a shell reads that with and without double quotes around it. */
 function readingsOf(value: string): string[] {
-  return [value, unquoted(value), unquoted(`"${value}"`)].filter((each) => each === value || each.length >= 4);
+  const asRead = [unquoted(value), unquoted(`"${value}"`)];
+  return [value, ...asRead.filter(({ length }) => length >= 4)];
 }
 
 /** The whole entry counts, since a secret is on disk whether or not the model saw it. */
@@ -96,12 +97,11 @@ export class Excerpts {
   /** Masks these values from now on. Undefined stands for values that could not be found out. */
   know(values: readonly string[] | undefined): void {
     if (!values) this.#isUnsure = true;
-    for (const value of values ?? []) {
+    for (const value of values?.flatMap(readingsOf) ?? []) {
+      if (this.#known.has(value)) continue;
       if (this.#known.size >= LIMITS.reportSecrets) this.#isUnsure = true;
       // A slice would keep the whole text alive.
-      else
-        for (const each of readingsOf(value))
-          if (!this.#known.has(each)) this.#known.set(structuredClone(each), escapedForms(each));
+      else this.#known.set(structuredClone(value), escapedForms(value));
     }
   }
 
@@ -109,7 +109,7 @@ export class Excerpts {
    * Reports are passed around, so personal data and strings that merely look random are masked too. `input` follows
    * the first line as JSON. The text is cut only afterwards, so that no half of a secret is left to show.
    */
-  async show(texts: string[], maxChars: number, input?: unknown): Promise<string> {
+  async show(texts: string[], maxChars: number = LIMITS.subjectChars, input?: unknown): Promise<string> {
     const whole = [...texts, ...stringsIn(input)].join("\n");
     const known = [...this.#known].flatMap(([value, escaped]) => [
       ...(whole.includes(value) ? [value] : []),
@@ -139,15 +139,13 @@ export class Excerpts {
     maxChars: number,
   ): Promise<string | undefined> {
     const masks: string[] = [];
+    const masked = await this.show([command], Infinity);
+    if (masked === NOT_SHOWN) return undefined;
     // A placeholder's brackets would read as redirects.
-    const masked = (await this.show([command], Infinity)).replace(
-      PLACEHOLDER,
-      (mask) => `REDACTED${masks.push(mask)}_`,
-    );
-    const part = masked === NOT_SHOWN ? undefined : partOf(masked);
-    return (
-      part && this.show([part.replace(/REDACTED(\d+)_/g, (found, number) => masks[number - 1] ?? found)], maxChars)
-    );
+    const part = partOf(masked.replace(PLACEHOLDER, (mask) => `REDACTED${masks.push(mask)}_`));
+    if (!part) return undefined;
+    const shown = part.replace(/REDACTED(\d+)_/g, (found, number) => masks[number - 1] ?? found);
+    return this.show([shown], maxChars);
   }
 
   /** No hook waits for this. A task's deadline is a hook's, and on a busy machine a report can try once more. */

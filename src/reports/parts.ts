@@ -93,3 +93,27 @@ export function percent(share: number | null | undefined): string {
 export function shareOf(part: number, whole: number): number | null {
   return whole === 0 ? null : part / whole;
 }
+
+/** By nearest rank. Null if there are no values. */
+export function quantile(values: readonly number[], share: number): number | null {
+  return values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1] ?? null;
+}
+
+export function milliseconds(ms: number | null): string {
+  return ms === null ? "-" : `${ms.toLocaleString("en")} ms`;
+}
+
+export function sum(numbers: readonly number[]): number {
+  return numbers.reduce((total, each) => total + each, 0);
+}
+
+export function countOf<T>(items: readonly T[], isCounted: (item: T) => unknown): number {
+  return items.filter(isCounted).length;
+}
+
+/** How often each name occurs. */
+export function countsOf(names: readonly (string | undefined)[]): Record<string, number> {
+  const counts = new Map<string, number>();
+  for (const name of names) if (name) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return Object.fromEntries(counts);
+}

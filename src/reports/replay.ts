@@ -5,22 +5,22 @@ import { redecide } from "../evidence/redecide.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { machinesVersion } from "../runtime/journal.ts";
 import type { Recording } from "../runtime/recorded.ts";
-import { type Replayed, replay } from "../runtime/replay.ts";
+import { replay } from "../runtime/replay.ts";
 import type { NextStep, Report } from "./parts.ts";
-
-export interface Divergence {
-  file: string;
-  seq: number;
-  actor: string;
-  logged: Outcome;
-  replayed: Outcome;
-}
 
 /** Where a step came to rest and what it emitted, or why it could not be taken. */
 interface Outcome {
   state?: unknown;
   effects?: unknown;
   error?: string;
+}
+
+interface Divergence {
+  file: string;
+  seq: number;
+  actor: string;
+  logged: Outcome;
+  replayed: Outcome;
 }
 
 export interface ReplayReport extends Problems {
@@ -36,11 +36,13 @@ export interface ReplayReport extends Problems {
   undetermined: number;
 }
 
-function record(report: ReplayReport, file: string, { step, diverged }: Replayed): void {
-  report.events++;
-  if (!diverged || ++report.divergences > LIMITS.reportedDivergences) return;
-  const { seq, actor, state, effects } = step;
-  report.diverged.push({ file, seq, actor, logged: { state, effects }, replayed: diverged });
+async function compareByStep(recording: Recording, file: string, report: ReplayReport): Promise<void> {
+  for await (const { step, diverged } of replay(recording)) {
+    report.events++;
+    if (!diverged || ++report.divergences > LIMITS.reportedDivergences) continue;
+    const { seq, actor, state, effects } = step;
+    report.diverged.push({ file, seq, actor, logged: { state, effects }, replayed: diverged });
+  }
 }
 
 async function compareByVerdict(recording: Recording, report: ReplayReport): Promise<void> {
@@ -51,18 +53,16 @@ async function compareByVerdict(recording: Recording, report: ReplayReport): Pro
   }
 }
 
-async function replayOne(recording: Recording, file: string, report: ReplayReport): Promise<void> {
-  requireAnswers(recording, file);
-  report.logs++;
-  if (recording.header.machines !== machinesVersion()) await compareByVerdict(recording, report);
-  else for await (const replayed of replay(recording)) record(report, file, replayed);
-}
-
 /** Replays logs, and folders of them. A damaged log is reported and does not stop the others. */
 export async function replayLogs(paths: readonly string[]): Promise<ReplayReport> {
   const counts = { logs: 0, events: 0, divergences: 0, otherVersions: 0, same: 0, changed: 0, undetermined: 0 };
   const report: ReplayReport = { ...counts, diverged: [], notes: [], errors: [] };
-  await forEachLog(paths, report, (recording, file) => replayOne(recording, file, report));
+  await forEachLog(paths, report, (recording, file) => {
+    requireAnswers(recording, file);
+    report.logs++;
+    const isSameVersion = recording.header.machines === machinesVersion();
+    return isSameVersion ? compareByStep(recording, file, report) : compareByVerdict(recording, report);
+  });
   requireLogs(paths, report);
   return report;
 }

@@ -35,3 +35,13 @@ export async function withRuntime<T>(
     await runtime.close();
   }
 }
+
+/** Adds up what the provider bills from now on. */
+export function billOf({ bus }: Runtime): { requests: number; costUsd: number } {
+  const bill = { requests: 0, costUsd: 0 };
+  bus.on("billed", ({ costUsd }) => {
+    bill.requests++;
+    bill.costUsd += costUsd;
+  });
+  return bill;
+}

@@ -58,13 +58,14 @@ export async function providerRows({ config, chain, health }: Runtime): Promise<
     const { name, model, host, keySource, lacks } = link;
     const uses = usesOf(link);
     const trouble = health.troubleOf(name);
-    const standing = lacks ? `; not used: ${lacks}` : trouble ? `; ${CAUSES[trouble]}` : "";
+    const standing = lacks ? `not used: ${lacks}` : trouble && CAUSES[trouble];
+    const key = keySource ? `, key from ${keySource}` : "";
     const used = uses.length < USES.length ? `, for ${uses.join(", ") || "nothing"}` : "";
-    return [name, `${model} at ${host}${keySource ? `, key from ${keySource}` : ""}${used}${standing}`];
+    return [name, `${model} at ${host}${key}${used}${standing ? `; ${standing}` : ""}`];
   });
 }
 
-async function providerLines(runtime: Runtime): Promise<string[]> {
+export async function providerLines(runtime: Runtime): Promise<string[]> {
   const { config, host, asker } = runtime;
   if (!config.providers && (await asker.providers()).length === 0)
     return [`none, so nothing is sent. Run /jev setup, or set ${config.apiKeyEnv}.`];
@@ -75,10 +76,6 @@ async function providerLines(runtime: Runtime): Promise<string[]> {
     ...rows.map(([name, text]) => (config.providers ? `${name}: ${text}` : text)),
     ...(held ? [`nothing is sent, because ${held}`] : []),
   ];
-}
-
-export async function providerLine(runtime: Runtime): Promise<string> {
-  return (await providerLines(runtime)).join("\n  ");
 }
 
 function usageLine({ spent, costUsd }: Budget, most: Config["tools"]["budget"]): string {

@@ -1,19 +1,21 @@
 // A log holds no content. What a decision was about is looked up in Pi's own session file, and redacted.
 
-import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import pLimit from "p-limit";
 import type { Decision } from "../events/steps.ts";
 import { counted } from "../events/text.ts";
-import { forEachLog } from "../evidence/logs.ts";
+import { headerOfLog } from "../evidence/logs.ts";
 import { accessOf, commandOf, writtenPathOf } from "../host/calls.ts";
-import type { Workers } from "../host/workers.ts";
 import { moduleOf } from "../modules/index.ts";
+import type { Runtime } from "../modules/runtime.ts";
+import type { Layer } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { whyUnread } from "../store/lines.ts";
 import type { LogHeader } from "../store/log-format.ts";
+import { findLogs } from "../store/log-reader.ts";
 import { type FileEntry, openSession, type RecordedCall } from "../store/session-file.ts";
 import { Excerpts } from "./excerpts.ts";
+import { type Setup, withRuntime } from "./setup.ts";
 import { wordsIn } from "./words.ts";
 
 /** Prompts and replies have no id in the log, so they are found by their time, or in an audit's log by their line. */
@@ -32,13 +34,13 @@ export class SessionTexts {
   /** By `wordsKey`. */
   readonly words: Map<string, string> = new Map();
   readonly #messages: Message[] = [];
-  readonly #file: string | undefined;
+  readonly #file: string;
   readonly #keepsOutputs: boolean;
   readonly #inTurn = pLimit(1);
   #size = 0;
   #line = 0;
 
-  constructor(file: string | undefined, keepsOutputs = false) {
+  constructor(file = "", keepsOutputs = false) {
     this.#file = file;
     this.#keepsOutputs = keepsOutputs;
   }
@@ -49,8 +51,7 @@ export class SessionTexts {
 
   /** Reads what the file has gained. A file that is gone or damaged gives what it can. */
   catchUp(): Promise<void> {
-    const file = this.#file ?? "";
-    return this.#inTurn(() => this.#read(file).catch((error) => void whyUnread(file, error)));
+    return this.#inTurn(() => this.#read().catch((error) => void whyUnread(this.#file, error)));
   }
 
   /** The user's message nearest to a case, or the last reply before it. */
@@ -61,14 +62,16 @@ export class SessionTexts {
     if (played) return spoken.find(({ line }) => line === played.line)?.text;
     if (speaker === "assistant") return spoken.findLast((message) => message.at <= at)?.text;
     const gapOf = (message: Message): number => Math.abs(at - message.at);
-    return spoken.filter((message) => gapOf(message) < NEAR_MS).sort((a, b) => gapOf(a) - gapOf(b))[0]?.text;
+    const near = spoken.filter((message) => gapOf(message) < NEAR_MS);
+    return near.sort((a, b) => gapOf(a) - gapOf(b))[0]?.text;
   }
 
-  async #read(file: string): Promise<void> {
-    const info = await stat(file);
+  async #read(): Promise<void> {
+    const info = await stat(this.#file);
     if (!info.isFile() || info.size === this.#size) return;
     this.#size = info.size;
-    for await (const entry of (await openSession(file, LIMITS.sessionLineChars)).entries) {
+    const { entries } = await openSession(this.#file, LIMITS.sessionLineChars);
+    for await (const entry of entries) {
       if (entry.line <= this.#line) continue;
       this.#line = entry.line;
       this.#add(entry);
@@ -98,32 +101,36 @@ export class SessionTexts {
   }
 }
 
-/** A text that comes from no session, as a report may show it. */
-export function shownText(text: string, { workers }: { workers: Workers }): Promise<string> {
-  return new Excerpts(workers).show([text], LIMITS.subjectChars);
-}
-
-/** For a report on these logs, or folders of them. All their sessions are in view. */
-export async function excerptsOfLogs(paths: readonly string[], { workers }: { workers: Workers }): Promise<Excerpts> {
-  const excerpts = new Excerpts(workers);
-  const present = paths.filter((path) => existsSync(path));
-  await forEachLog(present, { notes: [], errors: [] }, async ({ header }) => excerpts.include(header.session.file));
-  return excerpts;
+/** Lends a report excerpts that have all the sessions of these logs in view. With no path, those of the user's own. */
+export function withExcerpts<T>(
+  paths: readonly string[],
+  setup: Setup,
+  layer: Layer,
+  use: (excerpts: Excerpts, runtime: Runtime) => Promise<T>,
+): Promise<T> {
+  return withRuntime(setup, layer, async (runtime) => {
+    const excerpts = new Excerpts(runtime.workers);
+    for (const path of paths.length > 0 ? paths : [setup.folders.log]) {
+      const logs = await findLogs(path).catch(() => []);
+      for (const log of logs) excerpts.include((await headerOfLog(log))?.session.file);
+    }
+    return use(excerpts, runtime);
+  });
 }
 
 function subjectIn(texts: SessionTexts, decision: Decision, excerpts: Excerpts): Promise<string> | undefined {
   const { opening } = decision;
-  const show = (lines: string[], input?: unknown): Promise<string> => excerpts.show(lines, LIMITS.subjectChars, input);
-  if (opening.type === "request.due") return show([`a context of ${counted(opening.contextTokens, "token")}`]);
+  if (opening.type === "request.due") return excerpts.show([`a context of ${counted(opening.contextTokens, "token")}`]);
   if (!("toolCallId" in opening)) {
     const message = texts.messageOf(decision);
-    return message === undefined ? undefined : show([message]);
+    return message === undefined ? undefined : excerpts.show([message]);
   }
   const call = texts.calls.get(opening.toolCallId);
   if (!call) return undefined;
   const output = (opening.type === "result.seen" && texts.outputs.get(call.toolCallId)) || [];
   const what = commandOf(call) ?? (accessOf(call) && `${call.tool} ${writtenPathOf(call) ?? "."}`);
-  return what === undefined ? show([call.tool, ...output], call.input) : show([what, ...output]);
+  if (what !== undefined) return excerpts.show([what, ...output]);
+  return excerpts.show([call.tool, ...output], LIMITS.subjectChars, call.input);
 }
 
 /** By decision id: the call, the prompt or the reply. An id is absent where the session file no longer has it. */
@@ -131,11 +138,11 @@ export async function subjectsOf(
   { file }: LogHeader["session"],
   decisions: readonly Decision[],
   excerpts: Excerpts,
-  { outputs = false }: { outputs?: boolean } = {},
+  withOutputs = false,
 ): Promise<Map<number, string>> {
   const subjects = new Map<number, string>();
   if (file === undefined || decisions.length === 0) return subjects;
-  const texts = new SessionTexts(file, outputs);
+  const texts = new SessionTexts(file, withOutputs);
   excerpts.include(file);
   await texts.catchUp();
   await excerpts.catchUp();

@@ -3,7 +3,6 @@
 import * as v from "valibot";
 import type { Topics } from "../events/bus.ts";
 import type { Workers } from "../host/workers.ts";
-import { LIMITS } from "../policy/limits.ts";
 import type { SessionEntry } from "../store/session-entries.ts";
 import { Excerpts } from "./excerpts.ts";
 
@@ -22,7 +21,7 @@ export async function masked({ about, text, sources = [] }: Topics["worded"], wo
   const excerpts = new Excerpts(workers);
   if (sources.length > 0) await excerpts.learn(sources.join("\n"));
   const kept = text.replace(QUOTE, "").replace(CUT_WORD, "…").replace(/:$/gm, "");
-  return { about, text: await excerpts.show([kept], LIMITS.subjectChars) };
+  return { about, text: await excerpts.show([kept]) };
 }
 
 export function wordsIn(entry: SessionEntry): Words | undefined {

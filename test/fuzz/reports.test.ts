@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { titleOfSession } from "../../src/inspector/titles.ts";
+import { titleOfSession } from "../../src/inspector/offers.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { audit } from "../../src/reports/audit/audit.ts";
 import { auditReport } from "../../src/reports/audit/parts.ts";

@@ -1,10 +1,10 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { quantile } from "../../src/reports/quantiles.ts";
-import { statsReport } from "../../src/reports/stats/parts.ts";
-import { SavingsTally, savingSentences } from "../../src/reports/stats/savings.ts";
-import { gatherStats } from "../../src/reports/stats/tally.ts";
+import { Tally } from "../../src/modules/context/tally.ts";
+import { quantile } from "../../src/reports/parts.ts";
+import { savingSentences, statsReport } from "../../src/reports/stats/parts.ts";
+import { gatherStats, savingOf } from "../../src/reports/stats/tally.ts";
 import { asking, evidenceRig } from "../support/evidence.ts";
 import { githubToken } from "../support/secrets.ts";
 import { Recording } from "../support/sessions.ts";
@@ -62,16 +62,15 @@ test("savings are in dollars, net of a broken cache and of misses, with live and
   const priced = (whole, sent, shadow) => ({ type: "request.priced", priced: true, whole, sent, shadow });
   const missed = (live, cost) => ({ type: "output.missed", priced: true, live, cost });
   const events = [priced(1, 1.5, 1.5), priced(7, 3.5, 2), missed(true, 1), missed(false, 0.25)];
-  const stub = (live) => ({ verdict: { module: "prune", outcome: "stub", live, stubs: 2, savedChars: 9000 } });
-  const tally = new SavingsTally();
-  tally.add({ facts: events.map((event) => ({ event })), cases: [stub(true), stub(false)] });
-  expect(tally.savings).toMatchObject({
-    live: { usd: 2, inputCostShare: 0.25, misses: 1 },
-    shadow: { usd: 1.25, inputCostShare: 0.25, misses: 1 },
-  });
-  expect(savingSentences(tally.savings)[1]).toMatch(/\$2\.00.* 25%.* 1 miss/);
-  tally.add({ facts: [{ event: priced(2, 5, 5) }], cases: [] });
-  expect(savingSentences(tally.savings)[1]).toMatch(/added \$1\.00.* 10%/);
+  const stubs = [true, false].map((live) => ({ module: "prune", outcome: "stub", live, stubs: 2, savedChars: 9000 }));
+  const costs = new Tally();
+  const said = () => savingSentences(savingOf(stubs, costs, "live"), "Prune cut")[1];
+  for (const event of events) costs.add(event);
+  expect(savingOf(stubs, costs, "live")).toMatchObject({ usd: 2, inputCostShare: 0.25, misses: 1, stubbedOutputs: 2 });
+  expect(savingOf(stubs, costs, "shadow")).toMatchObject({ usd: 1.25, inputCostShare: 0.25, misses: 1 });
+  expect(said()).toMatch(/\$2\.00.* 25%.* 1 miss/);
+  costs.add(priced(2, 5, 5));
+  expect(said()).toMatch(/added \$1\.00.* 10%/);
 });
 
 test("a misspelt effect is damage, not a case less", async () => {

@@ -1,40 +1,54 @@
 import { devNull } from "node:os";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import pLimit from "p-limit";
 import { Chain } from "../../classifier/chain.ts";
+import { costOf } from "../../classifier/sender.ts";
 import type { Served } from "../../classifier/uses.ts";
+import { counted, dollars } from "../../events/text.ts";
 import type { Host } from "../../host/host.ts";
 import { Secrets } from "../../host/secrets.ts";
 import { Workers } from "../../host/workers.ts";
 import { stoppedPart } from "../../modules/gate/reasons.ts";
 import { type Config, type Layer, MODULE_NAMES, modeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
+import { locate } from "../../policy/paths.ts";
 import { resolveConfig } from "../../policy/presets.ts";
+import { withoutDuplicates } from "../../store/duplicates.ts";
+import { findLogs } from "../../store/log-reader.ts";
 import { Excerpts } from "../excerpts.ts";
+import { providersOf } from "../setup.ts";
 import { addFound, type Found, nothingFound, type Stop } from "./found.ts";
-import { AuditPool } from "./pool.ts";
 import { pruneFigures } from "./pruning.ts";
 import type { AuditReport, SecretFinding, SessionFigures, Spot } from "./report.ts";
-import { type Audited, auditSession, type Terms } from "./session.ts";
+import { type Audited, AuditPool, auditSession, type Terms } from "./session.ts";
 import { auditInThreads, threadsFor } from "./threads.ts";
 
-export interface AuditOptions extends Pick<Terms, "onWords"> {
+interface AuditOptions extends Pick<Terms, "onWords"> {
   config: Config;
   /** Where the user is, and where keys come from. */
   host: Host;
-  classify?: boolean | undefined;
+  classify?: boolean;
   /** Without `classify`, the provider whose requests are estimated. By default a decision model. */
   estimateFor?: Served;
   /** An absolute path. Without it nothing is written. */
-  logDir?: string | undefined;
+  logDir?: string;
   /** `file` is counted from 1. */
-  onProgress?(progress: { file: number; toolCalls: number }): void;
-  /** Trouble with the log, a provider or pi-jev itself. */
+  onProgress?(file: number, toolCalls: number): void;
+  /** Hears once of each trouble with the log, a provider or pi-jev itself. */
   onTrouble?(text: string): void;
 }
 
 /** A command is shown from the part that was stopped, unless that is within this many characters of its start. */
 const WHOLE_COMMAND_CHARS = 60;
+
+/** The files at these paths, each once. With no path, the user's Pi sessions. */
+export async function sessionsAt(paths: string[], { env, place }: Host): Promise<string[]> {
+  const own = locate(env.PI_CODING_AGENT_SESSION_DIR || join(place.agentDir, "sessions"), place.cwd, place.home);
+  const found = paths.length > 0 ? await Promise.all(paths.map(findLogs)) : await findLogs(own).catch(() => []);
+  const files = await withoutDuplicates(found.flat());
+  if (files.length > 0 || paths.length === 0) return files;
+  throw new Error(`there is no Pi session (*.jsonl) in ${paths.join(", ")}. Name a session file, or a folder of them.`);
+}
 
 /** The user's rules and thresholds, with every module in shadow, where it saves nothing and asks nobody. */
 function configFor({ config, classify, logDir }: AuditOptions): Config {
@@ -91,8 +105,10 @@ async function masked(found: Found, excerpts: Excerpts): Promise<AuditReport["fi
     const part = command.length > WHOLE_COMMAND_CHARS && (await excerpts.showPart(command, partOf, most));
     return part ? { ...stop, subject: oneLine(part) } : show(stop);
   };
-  const showSecret = async ({ name, ...secret }: SecretFinding) =>
-    show({ ...secret, ...(name && { name: await excerpts.show([name], most) }) });
+  const showSecret = async (secret: SecretFinding) => {
+    const name = secret.name && (await excerpts.show([secret.name], most));
+    return show({ ...secret, name });
+  };
   const inTurn = pLimit(1);
 
   excerpts.know(found.mayLackSecrets ? undefined : [...found.secrets.keys()]);
@@ -109,25 +125,29 @@ async function auditWith(pool: AuditPool, files: readonly string[], options: Aud
   const found = nothingFound();
   const figures: SessionFigures[] = [];
   const skipped: string[] = [];
-  let done = 0;
-  const onCalls = (calls: number): void =>
-    options.onProgress?.({ file: done + 1, toolCalls: found.counts.toolCalls + calls });
-  const terms = { ...(await termsFor(files, options)), onCalls };
+  const troubles = new Set<string>();
+  const terms = await termsFor(files, options);
   // No thread can reach Pi's logins, or what Pi knows of its tools.
-  const threads = options.classify || options.onWords || options.host.hintsOf ? 1 : threadsFor(files);
-  if (files.length > 0) onCalls(0);
-  for await (const audited of threads > 1 ? auditInThreads(files, terms, threads) : auditInTurn(files, terms, pool)) {
+  const threads = options.classify || options.onWords || options.host.hintsOf ? 1 : await threadsFor(files);
+  const sessions = threads > 1 ? auditInThreads(files, terms, threads) : auditInTurn(files, terms, pool);
+  let done = 0;
+  if (files.length > 0) options.onProgress?.(1, 0);
+  for await (const audited of sessions) {
     addFound(found, audited.found);
     if (audited.figures) figures.push(audited.figures);
     if (audited.skipped) skipped.push(audited.skipped);
-    for (const text of audited.troubles) options.onTrouble?.(text);
-    if (++done < files.length) onCalls(0);
+    for (const text of audited.troubles) {
+      if (!troubles.has(text)) options.onTrouble?.(text);
+      troubles.add(text);
+    }
+    if (++done < files.length) options.onProgress?.(done + 1, found.counts.toolCalls);
   }
 
-  const { toolCalls, gate, router, shield } = found.counts;
+  const { toolCalls, gate, router, shield, classifier } = found.counts;
   gate.unknown = toolCalls - gate.allow - gate.confirm - gate.block;
   router.prompts = router.cheap + router.standard + router.strong + router.unjudged;
   shield.secrets = found.secrets.size;
+  if (!options.classify) classifier.costUsd = costOf({ ...classifier, outputTokens: 0 }, options.config);
   return {
     sessions: figures.length,
     classified: options.classify === true,
@@ -145,4 +165,18 @@ async function auditWith(pool: AuditPool, files: readonly string[], options: Aud
 export function audit(files: readonly string[], options: AuditOptions): Promise<AuditReport> {
   const pool = new AuditPool();
   return auditWith(pool, files, options).finally(() => pool.end());
+}
+
+/** What `classify` would send and cost, in a sentence. Nothing is sent to find that out. */
+export async function costOfAsking(files: readonly string[], options: AuditOptions): Promise<string> {
+  const [first] = await providersOf(options);
+  const { apiKeyEnv } = options.config;
+  if (!first)
+    throw new Error(`--classify needs a provider, and none is set up. Set ${apiKeyEnv}, or leave the flag out.`);
+  const { uses, passed, isChat, prices, host } = first;
+  const { classifier, sessions } = await audit(files, { ...options, estimateFor: { uses, passed, isChat } });
+  const cost = dollars(costOf({ ...classifier, outputTokens: 0 }, { budget: prices }));
+  const size = `${counted(classifier.requests, "request")} and ${counted(classifier.inputTokens, "token")}`;
+  const sent = `masked prompts, commands and output of ${counted(sessions, "session")}`;
+  return `--classify sends ${sent} to ${host}: about ${size}, which cost about ${cost}.`;
 }

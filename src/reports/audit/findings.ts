@@ -1,5 +1,5 @@
-import type { Decision } from "../../events/steps.ts";
-import { eventOf } from "../../events/steps.ts";
+import { basename } from "node:path";
+import { type Decision, eventOf } from "../../events/steps.ts";
 import { commandOf, writtenPathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { isUnasked } from "../../machines/heard.ts";
@@ -12,8 +12,10 @@ import { router } from "../../modules/router/module.ts";
 import { shield } from "../../modules/shield/module.ts";
 import { watchdog } from "../../modules/watchdog/module.ts";
 import type { Place } from "../../shell/analysis.ts";
-import { addFinding, addRule, addStop, type Found } from "./found.ts";
-import type { Spot } from "./report.ts";
+import type { FileEntry } from "../../store/session-file.ts";
+import { type Excerpts, textOfEntry } from "../excerpts.ts";
+import { addFinding, addRule, addSecret, addStop, type Found } from "./found.ts";
+import type { SecretFinding, Spot } from "./report.ts";
 
 /** Where the cases that are under way came from. */
 export interface Sources {
@@ -21,20 +23,47 @@ export interface Sources {
   turn: { line: number; reply: string; calls: readonly ToolCall[] } | undefined;
 }
 
-export function describeCall(call: ToolCall): string {
+function describeCall(call: ToolCall): string {
   return `${call.tool} ${commandOf(call) ?? writtenPathOf(call) ?? ""}`;
 }
 
-/** Turns the decisions of one session into counts and findings. */
+/** The text of one line of a session file. */
+export interface Stretch extends Pick<SecretFinding, "line" | "in"> {
+  text: string;
+  /** The call that gave this output. */
+  call?: ToolCall;
+}
+
+const HOLDERS: Partial<Record<FileEntry["kind"], string>> = {
+  user: "a prompt",
+  assistant: "a reply or a call",
+  result: "a tool's output",
+  compaction: "a summary",
+};
+
+/** What stands before a value: `KEY=`, `"key": "`, `Authorization: Bearer ` or `URL=postgres://user:`. */
+const ASSIGNMENT = /(?<![\w./-])-{0,2}([A-Za-z_][\w.-]*)["']? *[:=] *["']?(?:(?:Bearer|Basic) |[a-z+]+:\/\/[^\s:]*:)?$/;
+const ASSIGNMENT_CHARS = 120;
+
+function nameOf(value: string, text: string): string | undefined {
+  const start = text.indexOf(value);
+  return ASSIGNMENT.exec(text.slice(Math.max(0, start - ASSIGNMENT_CHARS), start))?.[1];
+}
+
+export function stretchOf(entry: FileEntry, call?: ToolCall): Stretch {
+  return { text: textOfEntry(entry), line: entry.line, call, in: HOLDERS[entry.kind] ?? "another entry" };
+}
+
+/** Turns the decisions and the text of one session into counts and findings. */
 export class Findings {
   readonly sources: Sources = { calls: new Map(), turn: undefined };
   readonly #found: Found;
   readonly #session: Omit<Spot, "line">;
   readonly #place: Place;
 
-  constructor(found: Found, session: Omit<Spot, "line">, place: Place) {
+  constructor(found: Found, file: string, place: Place) {
     this.#found = found;
-    this.#session = session;
+    this.#session = { file, project: basename(place.cwd) };
     this.#place = place;
   }
 
@@ -48,6 +77,27 @@ export class Findings {
     if ("tier" in verdict && verdict.tier) tiers[verdict.tier]++;
     else if (isFrom(router, decision)) tiers.unjudged++;
     if (verdict.unjudged && !isUnasked(verdict.unjudged)) classifier.unanswered++;
+  }
+
+  /** Few entries hold a secret, so they are searched together first, and one by one only after a hit. */
+  async noteSecrets(stretches: readonly Stretch[], excerpts: Excerpts): Promise<void> {
+    const found = this.#found;
+    const together = await excerpts.locate(stretches.map(({ text }) => text).join("\n"));
+    if (together?.length === 0) return;
+    for (const { text, call, ...spot } of stretches) {
+      const located = await excerpts.locate(text);
+      if (!located) {
+        found.counts.shield.unscanned++;
+        found.mayLackSecrets = true;
+      }
+      // Pi keeps a second copy of many outputs in the same entry.
+      for (const [value, kind] of new Map(located?.map(({ value, kind }) => [value, kind]))) {
+        const subject = call ? describeCall(call) : "";
+        const secret = { ...this.#session, ...spot, kind, subject, times: 1, name: nameOf(value, text) };
+        // A slice would keep the whole text alive.
+        addSecret(found, structuredClone(value), structuredClone(secret));
+      }
+    }
   }
 
   #noteGate({ opening, verdict }: Decision<"gate">, call: ToolCall, line: number): void {

@@ -1,7 +1,7 @@
 // What one session, or several, gave away. It is plain data, so that a thread can hand it back, and it is not yet masked.
 import { LIMITS } from "../../policy/limits.ts";
 import type { Place } from "../../shell/analysis.ts";
-import { nothingPruned, type Pruned } from "./pruning.ts";
+import { Pruned } from "./pruning.ts";
 import type { AuditReport, CallFinding, RuleFinding, SecretFinding, WatchFinding } from "./report.ts";
 
 type Counted = "toolCalls" | "gate" | "blocksAsked" | "shield" | "watchdog" | "router" | "classifier" | "brokenLines";
@@ -38,7 +38,7 @@ export function nothingFound(): Found {
       classifier: { requests: 0, inputTokens: 0, costUsd: 0, unanswered: 0 },
       brokenLines: 0,
     },
-    pruned: nothingPruned(),
+    pruned: new Pruned(),
     rules: [],
     stopped: [],
     injections: [],
@@ -48,7 +48,7 @@ export function nothingFound(): Found {
   };
 }
 
-function isOfRule({ rule, outcome }: Pick<RuleFinding, "rule" | "outcome">): (other: RuleFinding | Stop) => boolean {
+function isOfRule({ rule, outcome }: RuleFinding | CallFinding): (other: RuleFinding | CallFinding) => boolean {
   return (other) => other.rule === rule && other.outcome === outcome;
 }
 

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { counted, dollars } from "../../events/text.ts";
 import { WATCH_WORDS } from "../../modules/watchdog/module.ts";
-import { type Figure, listed, type Part, percent, type Report, sentences, type Tone } from "../parts.ts";
+import { type Cell, type Figure, listed, type Part, percent, type Report, sentences, type Tone } from "../parts.ts";
 import type { AuditReport, PruneFigures, RuleFinding, SecretFinding, SessionFigures, Spot } from "./report.ts";
 
 const BRIEF = 8;
@@ -120,14 +120,13 @@ function findingParts({ shield, watchdog, findings }: AuditReport): Part[] {
 function savingSentence({ inputCostUsd, savedUsd, missesUsd, inputCostSavedShare, ...prune }: PruneFigures): string {
   const verb = inputCostSavedShare < 0 ? "added" : "saved";
   const share = `${percent(Math.abs(inputCostSavedShare))} of the input cost`;
-  const misses = counted(prune.misses, "miss", "misses");
-  if (inputCostUsd === 0)
-    return `Pruning would have ${verb} ${share}. Net of ${misses}, the saving is ${percent(prune.netSavedShare)}.`;
-  const amount = `${dollars(Math.abs(savedUsd))}, or ${share} of ${dollars(inputCostUsd)}`;
-  return `Pruning would have ${verb} ${amount}. Net of ${misses}, the saving is ${dollars(savedUsd - missesUsd)}.`;
+  const isPriced = inputCostUsd > 0;
+  const gross = isPriced ? `${dollars(Math.abs(savedUsd))}, or ${share} of ${dollars(inputCostUsd)}` : share;
+  const net = isPriced ? dollars(savedUsd - missesUsd) : percent(prune.netSavedShare);
+  return `Pruning would have ${verb} ${gross}. Net of ${counted(prune.misses, "miss", "misses")}, the saving is ${net}.`;
 }
 
-function sessionRow({ file, toolCalls, prune }: SessionFigures): NonNullable<Part["rows"]>[number] {
+function sessionRow({ file, toolCalls, prune }: SessionFigures): Cell[] {
   const amounts = [prune.inputCostUsd, prune.savedUsd].map((usd) => (prune.inputCostUsd > 0 ? dollars(usd) : "-"));
   const share = percent(prune.inputCostSavedShare);
   return [{ code: sessionName(file) }, toolCalls, ...amounts, share, prune.batches, prune.misses];

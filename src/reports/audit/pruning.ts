@@ -8,27 +8,21 @@ import type { PruneFigures } from "./report.ts";
 
 const share = (part: number, whole: number): number => (whole > 0 ? Math.min(1, part / whole) : 0);
 
-type Counts = Pick<
-  PruneFigures,
-  | "recordedInputCostUsd"
-  | "unpricedRequests"
-  | "boundedRequests"
-  | "trims"
-  | "batches"
-  | "stubs"
-  | "edits"
-  | "missedEdits"
->;
+const NO_COUNTS = {
+  recordedInputCostUsd: 0,
+  unpricedRequests: 0,
+  boundedRequests: 0,
+  trims: 0,
+  batches: 0,
+  stubs: 0,
+  edits: 0,
+  missedEdits: 0,
+};
 
 /** What pruning would have done. All of it adds up over sessions. */
-export interface Pruned {
-  tally: Tally;
-  counts: Counts;
-}
-
-export function nothingPruned(): Pruned {
-  const requests = { recordedInputCostUsd: 0, unpricedRequests: 0, boundedRequests: 0 };
-  return { tally: new Tally(), counts: { ...requests, trims: 0, batches: 0, stubs: 0, edits: 0, missedEdits: 0 } };
+export class Pruned {
+  readonly tally: Tally = new Tally();
+  readonly counts: typeof NO_COUNTS = { ...NO_COUNTS };
 }
 
 export function countReply({ counts }: Pruned, { usage, calls, completed }: AssistantEntry): void {

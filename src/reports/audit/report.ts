@@ -20,7 +20,7 @@ export interface CallFinding extends Spot {
 export interface SecretFinding extends Spot {
   kind: string;
   /** The variable or key that it was assigned to, if any. */
-  name?: string | undefined;
+  name?: string;
   /** What sort of entry holds it. */
   in: string;
   /** The call that it came from, if any. */

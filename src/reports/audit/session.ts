@@ -5,6 +5,7 @@ import type { Served } from "../../classifier/uses.ts";
 import type { Topics } from "../../events/bus.ts";
 import type { Host } from "../../host/host.ts";
 import { Workers } from "../../host/workers.ts";
+import { stringsIn } from "../../modules/context/items.ts";
 import { Runtime } from "../../modules/runtime.ts";
 import type { Config } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
@@ -12,16 +13,38 @@ import { folderAt, isWithin, rootOf } from "../../policy/paths.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { whyUnread } from "../../store/lines.ts";
 import { openSession } from "../../store/session-file.ts";
+import { Pool } from "../../workers/pool.ts";
 import type { RedactionSpec } from "../../workers/redact/redactor.ts";
+import { runTask, type TaskInput, type TaskName, type TaskOutput } from "../../workers/tasks.ts";
 import { Excerpts } from "../excerpts.ts";
 import { estimateAsking } from "./estimate.ts";
-import { Findings } from "./findings.ts";
+import { Findings, type Stretch, stretchOf } from "./findings.ts";
 import { type Found, nothingFound } from "./found.ts";
 import { forksIn, Player } from "./player.ts";
-import type { AuditPool } from "./pool.ts";
 import { countPruning, countReply, pruneFigures } from "./pruning.ts";
 import type { SessionFigures } from "./report.ts";
-import { findSecrets, type Stretch, stretchOf } from "./secrets.ts";
+
+/** The built-in patterns take a fraction of a second over this much. */
+const INLINE_CHARS = 1024 * 1024;
+
+/**
+ * The audit waits for every task, so a thread gains it nothing and the trip there costs more than a small task does.
+ * What may have to be stopped still goes to a thread: a large text, and the user's own patterns.
+ */
+export class AuditPool extends Pool {
+  override async run<N extends TaskName>(name: N, input: TaskInput<N>, signal: AbortSignal): Promise<TaskOutput<N>> {
+    const chars = stringsIn(input).reduce((sum, text) => sum + text.length, 0);
+    if (chars > INLINE_CHARS || input.spec.custom.length > 0) return super.run(name, input, signal);
+    return runTask({ name, input }) as TaskOutput<N>;
+  }
+
+  /** It outlives the runtime of each session, which would close it. */
+  override async close(): Promise<void> {}
+
+  end(): Promise<void> {
+    return super.close();
+  }
+}
 
 /** What is the same for every session of an audit. */
 export interface Terms {
@@ -33,8 +56,7 @@ export interface Terms {
   names: ReadonlySet<string>;
   /** The provider whose requests are estimated. Left out where a real one is asked. */
   estimateFor: Served | undefined;
-  onCalls?(toolCalls: number): void;
-  onWords?: ((worded: Topics["worded"]) => void) | undefined;
+  onWords?(worded: Topics["worded"]): void;
 }
 
 export interface Audited {
@@ -82,17 +104,16 @@ async function play(file: string, terms: Terms, pool: AuditPool, audited: Audite
   const place = { ...placeOf(header.cwd, terms.host.place), asOf: header.at };
   const host = { ...terms.host, place, session: { id: header.id, file: await realpath(file) } };
   const runtime = new Runtime({ ...host, confirm: undefined, stateless: true }, terms.config, pool);
-  const session = { file, project: basename(place.cwd) };
-  const findings = new Findings(found, session, place);
+  const findings = new Findings(found, file, place);
   listen(runtime, findings, terms, audited);
 
   const forks = header.format > 1 ? await forksIn(file).catch(() => new Map()) : new Map();
   const player = new Player(runtime, findings.sources, forks);
   const excerpts = new Excerpts(new Workers(pool, async () => terms.spec));
   const unsearched: Stretch[] = [];
-  const search = (): Promise<void> => findSecrets(unsearched.splice(0), session, excerpts, found);
+  const search = (): Promise<void> => findings.noteSecrets(unsearched.splice(0), excerpts);
   // A fork begins with a copy of its past, which counts in the session that it came from.
-  const ownFrom = header.parent && terms.names.has(basename(header.parent)) ? header.at : Number.NEGATIVE_INFINITY;
+  const ownFrom = header.parent && terms.names.has(basename(header.parent)) ? header.at : -Infinity;
   try {
     for await (const entry of entries) {
       if (entry.at < ownFrom && player.inherit(entry)) continue;
@@ -101,7 +122,6 @@ async function play(file: string, terms: Terms, pool: AuditPool, audited: Audite
       const source = entry.kind === "result" ? findings.sources.calls.get(entry.toolCallId) : undefined;
       if (unsearched.push(stretchOf(entry, source?.call)) < IN_FLIGHT) continue;
       await Promise.all([runtime.scheduler.idle(), search()]);
-      terms.onCalls?.(player.toolCalls);
     }
   } finally {
     await player.endTurn();

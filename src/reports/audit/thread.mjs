@@ -1,8 +1,7 @@
 import { workerData } from "node:worker_threads";
 import "../../../loader.mjs";
 
-const { AuditPool } = await import("./pool.ts");
-const { auditSession } = await import("./session.ts");
+const { AuditPool, auditSession } = await import("./session.ts");
 const pool = new AuditPool();
 
 export default (file) => auditSession(file, workerData, pool);

@@ -1,5 +1,5 @@
 // No session depends on another, so a large audit plays several at once.
-import { statSync } from "node:fs";
+import { stat } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { Readable } from "node:stream";
 import { LIMITS } from "../../policy/limits.ts";
@@ -10,17 +10,10 @@ const BYTES_A_THREAD = 2 * 1024 * 1024;
 /** For each thread, how many sessions may be done or queued while a long one holds up the order. */
 const AHEAD = 16;
 
-function sizeOf(file: string): number {
-  try {
-    return statSync(file).size;
-  } catch {
-    return 0;
-  }
-}
-
 /** How many threads these files are worth. */
-export function threadsFor(files: readonly string[]): number {
-  const bytes = files.reduce((sum, file) => sum + sizeOf(file), 0);
+export async function threadsFor(files: readonly string[]): Promise<number> {
+  let bytes = 0;
+  for (const file of files) bytes += (await stat(file).catch(() => undefined))?.size ?? 0;
   return Math.min(Math.floor(bytes / BYTES_A_THREAD), files.length, availableParallelism(), LIMITS.auditThreads);
 }
 

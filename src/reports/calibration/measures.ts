@@ -1,5 +1,7 @@
 import type { Forecast } from "../../evidence/truth.ts";
-export interface Bin {
+import { sum } from "../parts.ts";
+
+interface Bin {
   from: number;
   to: number;
   count: number;
@@ -20,8 +22,7 @@ const BINS = 10;
 /** Leaves 2.5% on each side. */
 const Z = 1.959964;
 
-const mean = <T>(items: readonly T[], of: (item: T) => number): number =>
-  items.reduce((sum, item) => sum + of(item), 0) / items.length;
+const mean = <T>(items: readonly T[], of: (item: T) => number): number => sum(items.map(of)) / items.length;
 
 /** The Brier score, and the expected calibration error over ten bins of equal width. A bin includes its lower edge. */
 export function reliabilityOf(forecasts: readonly Forecast[]): Reliability {
@@ -35,7 +36,7 @@ export function reliabilityOf(forecasts: readonly Forecast[]): Reliability {
       forecast: mean(inside, ({ p }) => p),
       observed: mean(inside, ({ happened }) => Number(happened)),
     }));
-  const gaps = bins.reduce((sum, { count, forecast, observed }) => sum + count * Math.abs(forecast - observed), 0);
+  const gaps = sum(bins.map(({ count, forecast, observed }) => count * Math.abs(forecast - observed)));
   const brier = mean(forecasts, ({ p, happened }) => (p - Number(happened)) ** 2);
   return { count: forecasts.length, brier, ece: gaps / forecasts.length, bins };
 }
@@ -59,10 +60,10 @@ export function casesNeeded(wrong: number, whole: number, most: number): number 
 export function chanceOfWins(wins: number, losses: number): number {
   const tosses = wins + losses;
   let logTerm = -tosses * Math.LN2;
-  let sum = Math.exp(logTerm);
+  let chance = Math.exp(logTerm);
   for (let lost = 1; lost <= losses; lost++) {
     logTerm += Math.log((tosses - lost + 1) / lost);
-    sum += Math.exp(logTerm);
+    chance += Math.exp(logTerm);
   }
-  return Math.min(1, sum);
+  return Math.min(1, chance);
 }

@@ -1,9 +1,11 @@
+// The reports of `calibrate` and of `recommend`.
 import { counted } from "../../events/text.ts";
 import { type Basis, calibrationOf } from "../../evidence/truth.ts";
 import { listed, nothingLogged, type Part, percent, type Report } from "../parts.ts";
-import { moveSentence } from "./advice-parts.ts";
 import { type Calibration, type Group, isOutdated, type QuestionScore } from "./calibrate.ts";
-import type { Sweep } from "./sweep.ts";
+import { boundsOf } from "./measures.ts";
+import type { Advice, Recommendation, Side } from "./recommend.ts";
+import type { Move, Sweep } from "./sweep.ts";
 
 const TENTHS = Array.from({ length: 10 }, (_, index) => index / 10);
 
@@ -25,7 +27,9 @@ function tenthsOf({ bins }: QuestionScore): string[] {
   });
 }
 
-function scoreParts(basis: Basis, scores: readonly QuestionScore[]): Part[] {
+function scoreParts(basis: Basis, { questions }: Group): Part[] {
+  const scores = questions.filter((each) => each.basis === basis);
+  if (scores.length === 0) return [];
   return [
     {
       title: BASES[basis].title,
@@ -48,9 +52,11 @@ function scoreParts(basis: Basis, scores: readonly QuestionScore[]): Part[] {
 }
 
 function sweepParts({ key, current, now, flips, alwaysWrong, ...sweep }: Sweep): Part[] {
-  const rows = [now, ...sweep.rows.filter(({ value }) => value !== current)].sort((a, b) => a.value - b.value);
+  const others = sweep.rows.filter(({ value }) => value !== current);
+  const rows = [now, ...others].sort((a, b) => a.value - b.value);
   if (rows.every(({ calls, undetermined }) => calls + undetermined === 0)) return [];
-  const digits = Math.max(...rows.map(({ value }) => String(value).split(".")[1]?.length ?? 0));
+  const decimals = rows.map(({ value }) => String(value).split(".")[1] ?? "");
+  const digits = Math.max(...decimals.map(({ length }) => length));
   const show = (value: number): string => value.toFixed(digits === 1 ? 2 : digits);
   const hasUndetermined = rows.some(({ undetermined }) => undetermined > 0);
   const points = rows.flatMap(({ value, precision, recall, promptsPerHundred }) => [
@@ -86,7 +92,7 @@ function sweepParts({ key, current, now, flips, alwaysWrong, ...sweep }: Sweep):
     {
       title: "Wrong at every value",
       head: ["outcome", "decision"],
-      ...listed(alwaysWrong.map(({ subject, fate }) => [fate, { code: subject }])),
+      ...listed(alwaysWrong.map(({ subject, fate }) => [String(fate), { code: subject }])),
     },
   ];
 }
@@ -119,7 +125,6 @@ function wrongSummary({ labelled, wrong, culprits: [worst] }: Group, isWhole: bo
 function groupPart(group: Group, isWhole: boolean): Part {
   const { model, questionsVersion, cases, labelled, questions, sweep } = group;
   const version = questionsVersion ? `questions ${questionsVersion}` : "no question version named";
-  const byBasis = [...Map.groupBy(questions, ({ basis }) => basis)].sort(([a], [b]) => a.localeCompare(b));
   return {
     title: `${model ?? "No model named"}, ${version}: ${counted(cases, "decision")}, ${labelled} labelled`,
     text: [
@@ -129,7 +134,7 @@ function groupPart(group: Group, isWhole: boolean): Part {
       wrongSummary(group, isWhole),
       labelled > 0 && questions.length === 0 && "No labelled decision has an answer from a classifier.",
     ],
-    parts: [...(sweep ? sweepParts(sweep) : []), ...byBasis.flatMap(([basis, scores]) => scoreParts(basis, scores))],
+    parts: [...(sweep ? sweepParts(sweep) : []), ...scoreParts("answer", group), ...scoreParts("decision", group)],
   };
 }
 
@@ -141,5 +146,56 @@ export function calibrationReport(calibration: Calibration): Report {
     headline: [groups.length > 0 ? about : nothingLogged(calibration)],
     problems: calibration,
     parts: groups.map((group) => groupPart(group, errors.length === 0)),
+  };
+}
+
+const span = ([low, high]: Side["bounds"]): string => `${percent(low)} to ${percent(high)}`;
+
+function headline({ action, acted, leftAlone, move, isIdle }: Advice): string {
+  if (isIdle) return "it does nothing without a provider";
+  if (action === "move" && move) return `move ${move.key} from ${move.from} to ${move.to}`;
+  if (action === "collect") return `collect ${counted(acted.needed + (leftAlone?.needed ?? 0), "more label")}`;
+  if (action === "hold") return "it is wrong too often";
+  return action === "keep" ? "keep it live" : "make it live";
+}
+
+function sideSentence(name: string, { labelled, wrong, bounds, target, needed }: Side): string {
+  if (labelled === 0) return `${name}: no labels, ${needed} needed`;
+  const more = needed > 0 && bounds[0] <= target ? `; needs ${needed} more, all ok` : "";
+  return `${name}: ${wrong} of ${labelled} wrong (${span(bounds)}); at most ${percent(target)} may be${more}`;
+}
+
+function moveSentence({ key, to, fittedOn, checkedOn, wrongBefore, wrongAfter, chance, holds }: Move): string {
+  const fitted = `${key.split(".").at(-1)} ${to}, fitted on ${counted(fittedOn, "label")}`;
+  const bounds = `${span(boundsOf(wrongAfter, checkedOn))}; p = ${chance.toFixed(3)}`;
+  const checked = `on ${counted(checkedOn, "other")}, ${wrongBefore} wrong became ${wrongAfter} (${bounds})`;
+  return `${fitted}: ${checked}${holds ? "" : ", which does not justify the move"}`;
+}
+
+function advicePart(advice: Advice): Part {
+  const { module, mode, action, acted, leftAlone, move, isIdle, isLocal } = advice;
+  if (action === "off") return { title: `${module}: off` };
+  const title = `${module} (${mode}): ${headline(advice)}`;
+  if (isIdle || isLocal) return { title, text: [isLocal && "Its local rules need no labels."] };
+  return {
+    title,
+    text: [
+      sideSentence("where it acts", acted),
+      leftAlone && sideSentence("where it does not", leftAlone),
+      move && move.wrongAfter < move.wrongBefore && moveSentence(move),
+    ],
+  };
+}
+
+export function adviceReport(recommendation: Recommendation): Report {
+  const { model, setAside, advice } = recommendation;
+  return {
+    name: "recommend",
+    headline: [
+      `From your labels on ${model ? `${model} and ` : ""}the local rules, with 95% bounds.`,
+      setAside > 0 && `Left out: ${counted(setAside, "label")} on another model or other questions.`,
+    ],
+    problems: recommendation,
+    parts: advice.map(advicePart),
   };
 }

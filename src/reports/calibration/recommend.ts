@@ -1,17 +1,16 @@
 import { eventOf } from "../../events/steps.ts";
 import type { Problems } from "../../evidence/logs.ts";
-import { type Case, forEachRun, verdictLabel } from "../../evidence/runs.ts";
-import { calibrationOf, type Scored, score, shouldAct } from "../../evidence/truth.ts";
+import { type Case, forEachRun, identityOf, verdictLabel } from "../../evidence/runs.ts";
+import { calibrationOf, type Fate, fateOf, isRight, isWrong, shouldAct } from "../../evidence/truth.ts";
 import { partsOf } from "../../modules/index.ts";
-import type { ModuleName } from "../../policy/config.ts";
-import { type Config, type Layer, MODULE_NAMES, type Mode, modeOf } from "../../policy/config.ts";
+import { type Config, type Layer, MODULE_NAMES, type Mode, type ModuleName, modeOf } from "../../policy/config.ts";
 import { layerOf, merge, valueAt } from "../../policy/layers.ts";
 import { QUESTIONS_VERSION } from "../../policy/questions.ts";
+import { countOf } from "../parts.ts";
 import { providersOf, type Setup } from "../setup.ts";
-import { alone, decidedUnder, identityOf } from "./alone.ts";
-import { fit, type Move, type Threshold, type Trial } from "./fit.ts";
 import { boundsOf, casesNeeded } from "./measures.ts";
-import { RangeDecider, rangeOf } from "./threshold.ts";
+import { bestMove, type Move, type Threshold } from "./sweep.ts";
+import { alone, decidedUnder, RangeDecider, rangeOf, type Trial } from "./trials.ts";
 
 /** The labelled cases on one side of a module's decisions. */
 export interface Side {
@@ -46,66 +45,47 @@ export interface Recommendation extends Problems {
   paste: Layer;
 }
 
+/** A labelled case, and its fate under the config in force. */
 interface Judged {
-  example: Case;
-  /** Under the config in force. */
-  now: Scored;
+  each: Case;
+  now: Fate | undefined;
 }
 
-function sideOf(cases: readonly Judged[], target: number): Side {
-  const [labelled, wrong] = [cases.length, cases.filter(({ now }) => !now.right).length];
+function sideOf(right: number, wrong: number, target: number): Side {
+  const labelled = right + wrong;
   return { labelled, wrong, bounds: boundsOf(wrong, labelled), target, needed: casesNeeded(wrong, labelled, target) };
 }
 
-async function judgeNow(cases: readonly Case[], config: Config): Promise<Judged[]> {
-  const judged: Judged[] = [];
-  for (const example of new Map(cases.map((each) => [identityOf(each), each])).values()) {
-    const after = await decidedUnder(example, config);
-    const now = after && score(example, after);
-    if (now?.right !== undefined) judged.push({ example, now });
-  }
-  return judged;
-}
-
 /** A case that rests on no answer stays as it is at every value. */
-async function tryValues(name: string, cases: readonly Judged[], config: Config): Promise<Threshold> {
+async function tryValues(name: string, judged: readonly Judged[], config: Config): Promise<Threshold> {
   const range = rangeOf(name);
-  const decider = new RangeDecider(range, true);
+  const { key, path, values } = range;
+  const decider = new RangeDecider(range, config, true);
   const trials: Trial[] = [];
-  for (const { example, now } of cases) {
-    const before = eventOf(example, "answered") && alone(example, config);
-    const scores = before ? (await decider.decide(before)).map((after) => after && score(example, after)) : undefined;
-    const isRightAt = range.values.map((_, at) => (scores ? scores[at] : now)?.right === true);
-    trials.push({ shouldAct: shouldAct(example), isRightNow: now.right === true, isRightAt });
+  for (const { each, now } of judged) {
+    const before = eventOf(each, "answered") && alone(each, config);
+    const fared = before && (await decider.decide(before));
+    trials.push({ shouldAct: shouldAct(each), now, fates: fared?.fates ?? values.map(() => now) });
   }
-  return { key: range.path.join("."), from: valueAt(config, range.path) as number, values: range.values, trials };
+  return { key, from: Number(valueAt(config, path)), values, trials };
 }
 
-async function bestMove(module: ModuleName, cases: readonly Judged[], config: Config): Promise<Move | undefined> {
-  if (cases.every(({ now }) => now.right)) return undefined;
-  const keys = calibrationOf({ module }).thresholds?.(config) ?? [];
-  const thresholds = await Promise.all(keys.map((key) => tryValues(`${module}.${key}`, cases, config)));
-  return fit(module, thresholds).move;
-}
-
-async function adviseOn(
-  module: ModuleName,
-  cases: readonly Case[],
-  config: Config,
-  hasClassifier: boolean,
-): Promise<Advice> {
-  const mode = modeOf(config, module);
-  const judged = await judgeNow(cases, config);
+async function adviseOn(module: ModuleName, all: Judged[], config: Config, hasClassifier: boolean): Promise<Advice> {
+  const { picks, thresholds, isLocallySure, needsClassifier } = calibrationOf({ module });
   const { maxFalseAlarmShare, maxMissShare } = config.promotion;
-  const flagged = (wanted: boolean): Judged[] => judged.filter(({ now }) => now.flagged === wanted);
-  const acted = sideOf(flagged(true), maxFalseAlarmShare);
-  const leftAlone = calibrationOf({ module }).picks ? undefined : sideOf(flagged(false), maxMissShare);
-  const sides = leftAlone ? [acted, leftAlone] : [acted];
+  const mode = modeOf(config, module);
+  const judged = all.filter(({ each }) => each.verdict.module === module);
+  const count = (fate: Fate): number => countOf(judged, ({ now }) => now === fate);
+  const acted = sideOf(count("caught"), count("false alarm"), maxFalseAlarmShare);
+  const leftAlone = picks ? undefined : sideOf(count("passed"), count("missed"), maxMissShare);
   if (mode === "off") return { module, mode, acted, leftAlone, action: "off" };
 
-  const move = await bestMove(module, judged, config);
+  const hasMistakes = judged.some(({ now }) => isWrong(now));
+  const keys = (hasMistakes && thresholds?.(config)) || [];
+  const tried = keys.map((key) => tryValues(`${module}.${key}`, judged, config));
+  const move = bestMove(await Promise.all(tried));
   const known = { module, mode, acted, leftAlone, move };
-  const { isLocallySure, needsClassifier } = calibrationOf({ module });
+  const sides = leftAlone ? [acted, leftAlone] : [acted];
   const whenReady = mode === "live" ? "keep" : "promote";
   const fails = sides.some(({ bounds: [low], target }) => low > target);
   if (sides.every(({ needed }) => needed === 0)) return { ...known, action: whenReady };
@@ -118,29 +98,36 @@ async function adviseOn(
 /** Weighs the labels under the config as it is now. Only answers of the latest model to today's questions count. */
 export async function recommend({ config, folders, host }: Setup): Promise<Recommendation> {
   const problems: Problems = { notes: [], errors: [] };
-  const labelled: { each: Case; questions: string }[] = [];
+  const labelled: { each: Case; at: number; identity: string; questions: string }[] = [];
   let latest: { at: number; model?: string } = { at: 0 };
-  await forEachRun([], folders, problems, ({ cases, questions }) => {
-    for (const each of cases) {
-      const [at, model] = [each.steps[0]?.at ?? 0, eventOf(each, "answered")?.model];
+  await forEachRun([], folders, problems, (run) => {
+    for (const each of run.cases) {
+      const at = each.steps[0]?.at ?? 0;
+      const model = eventOf(each, "answered")?.model;
       if (model && at >= latest.at) latest = { at, model };
-      if (verdictLabel(each)) labelled.push({ each, questions });
+      if (verdictLabel(each)) labelled.push({ each, at, identity: identityOf(each, run), questions: run.questions });
     }
   });
   const { model } = latest;
+  const usable = labelled.filter(({ each, questions }) => {
+    const answered = eventOf(each, "answered");
+    return !answered || (answered.model === model && questions === QUESTIONS_VERSION);
+  });
+  usable.sort((a, b) => a.at - b.at);
+
+  const distinct = new Map(usable.map(({ identity, each }) => [identity, each]));
+  const judged: Judged[] = [];
+  for (const each of distinct.values()) {
+    const after = await decidedUnder(each, config);
+    const now = after && fateOf(each, after);
+    if (isRight(now) || isWrong(now)) judged.push({ each, now });
+  }
+
   const providers = await providersOf({ host, config });
   const hasClassifier = model !== undefined || providers.length > 0;
-  const usable = labelled.flatMap(({ each, questions }) => {
-    const answered = eventOf(each, "answered");
-    return !answered || (answered.model === model && questions === QUESTIONS_VERSION) ? [each] : [];
-  });
-  usable.sort((a, b) => (a.steps[0]?.at ?? 0) - (b.steps[0]?.at ?? 0));
-  const byModule = Map.groupBy(usable, ({ verdict }) => verdict.module);
   // Labels say nothing of a module that judges nothing.
   const judging = MODULE_NAMES.filter((module) => partsOf(module).some(({ asks }) => asks));
-  const advice = await Promise.all(
-    judging.map((module) => adviseOn(module, byModule.get(module) ?? [], config, hasClassifier)),
-  );
+  const advice = await Promise.all(judging.map((module) => adviseOn(module, judged, config, hasClassifier)));
   const changes = advice.flatMap(({ module, action, move }): Layer[] => [
     action === "promote" ? { modules: { [module]: { shadow: false } } } : {},
     move?.holds ? layerOf([[move.key.split("."), move.to]]) : {},

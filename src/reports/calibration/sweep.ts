@@ -1,6 +1,34 @@
-import type { Scored } from "../../evidence/truth.ts";
-import { shareOf } from "../parts.ts";
-import { type Best, fit, type Move, type Trial } from "./fit.ts";
+// What the trials of a threshold come to: a row for each value, the best one, and whether the labels justify a move.
+import { calibrationOf, type Fate, isRight, isWrong } from "../../evidence/truth.ts";
+import { countOf, shareOf, sum } from "../parts.ts";
+import { chanceOfWins } from "./measures.ts";
+import type { Trial } from "./trials.ts";
+
+/** A threshold that is now at `from`, and how the labelled cases fare at each of its `values`. */
+export interface Threshold {
+  key: string;
+  from: number;
+  values: readonly number[];
+  trials: readonly Trial[];
+}
+
+/** The value that does best on all the labels. Having been chosen on them, it looks better than it is. */
+export interface Best {
+  key: string;
+  from: number;
+  to: number;
+  wrongBefore: number;
+  wrongAfter: number;
+}
+
+/** A threshold that was fitted on one half of the labels, and how it did on the other. */
+export interface Move extends Best {
+  fittedOn: number;
+  checkedOn: number;
+  /** The chance of so clear a gain on the other half, if the move were no better. */
+  chance: number;
+  holds: boolean;
+}
 
 export interface SweepRow {
   value: number;
@@ -19,14 +47,11 @@ export interface SweepRow {
   undetermined: number;
 }
 
-/** How a verdict compares with its label. The JSON report calls it `fate`. */
-export type LabelOutcome = "caught" | "missed" | "false alarm" | "passed";
-
-/** A labelled case whose outcome changes between two neighbouring values. */
-export interface Flip {
+/** A labelled case whose fate changes between two neighbouring values. */
+interface Flip {
   subject: string;
-  from: { value: number; fate: LabelOutcome };
-  to: { value: number; fate: LabelOutcome };
+  from: { value: number; fate: Fate };
+  to: { value: number; fate: Fate };
 }
 
 export interface Sweep {
@@ -39,93 +64,120 @@ export interface Sweep {
   move?: Move;
   flips: Flip[];
   /** The labelled cases that are wrong at every value, so that this threshold is not the cause. */
-  alwaysWrong: { subject: string; fate: LabelOutcome }[];
+  alwaysWrong: { subject: string; fate: Fate | undefined }[];
 }
 
-function outcomeOf(scored: Scored | undefined): LabelOutcome | undefined {
-  if (scored?.right === undefined) return undefined;
-  if (scored.flagged) return scored.right ? "caught" : "false alarm";
-  return scored.right ? "passed" : "missed";
-}
-
-/** How one case fares under the config in force, and at each value. Undefined where it is undetermined. */
-export interface Swept {
+export interface Swept extends Trial {
   subject: string;
   /** Cases with the same one are one piece of evidence. */
-  identity: unknown;
-  shouldAct: boolean | undefined;
-  now: Scored | undefined;
-  scores: readonly (Scored | undefined)[];
+  identity: string;
 }
 
-type Counts = Record<"value" | "calls" | "prompts" | "undetermined" | LabelOutcome, number>;
+const SIGNIFICANCE = 0.05;
 
-function countsAt(value: number): Counts {
-  return { value, calls: 0, prompts: 0, undetermined: 0, caught: 0, missed: 0, "false alarm": 0, passed: 0 };
+const isLabelled = (fate: Fate | undefined): fate is Fate => isRight(fate) || isWrong(fate);
+
+/** Both halves get their share of each kind of case, old and new. */
+function halfOf(trials: readonly Trial[], side: 0 | 1): Trial[] {
+  const kinds = Map.groupBy(trials, ({ shouldAct }) => shouldAct);
+  return [...kinds.values()].flatMap((kind) => kind.filter((_, at) => at % 2 === side));
 }
 
-function count(counts: Counts, scored: Scored | undefined): LabelOutcome | undefined {
-  const outcome = outcomeOf(scored);
-  counts[scored ? "calls" : "undetermined"]++;
-  if (scored?.flagged) counts.prompts++;
-  if (outcome) counts[outcome]++;
-  return outcome;
-}
-
-function rowOf({ "false alarm": falseAlarms, passed, ...counts }: Counts): SweepRow {
-  const { caught, missed, prompts, calls } = counts;
+/** What the value in place `at` would change. A case that cannot be decided there counts as wrong. */
+function effectOf({ key, from, values }: Threshold, trials: readonly Trial[], at: number) {
+  const { missWeight = 1 } = calibrationOf({ module: String(key.split(".")[1]) });
+  const mended = trials.filter(({ now, fates }) => !isRight(now) && isRight(fates[at]));
+  const broken = trials.filter(({ now, fates }) => isRight(now) && !isRight(fates[at]));
+  const weigh = (some: Trial[]): number => sum(some.map(({ shouldAct }) => (shouldAct ? missWeight : 1)));
+  // For a guard, no gain makes up for a new miss.
+  const isBarred = missWeight > 1 && broken.some(({ shouldAct }) => shouldAct);
+  const wrongBefore = countOf(trials, ({ now }) => !isRight(now));
+  const wrongAfter = wrongBefore - mended.length + broken.length;
   return {
-    ...counts,
+    at,
+    gain: isBarred ? -Infinity : weigh(mended) - weigh(broken),
+    chance: chanceOfWins(mended.length, broken.length),
+    result: { key, from, to: values[at] as number, wrongBefore, wrongAfter },
+  };
+}
+
+/** The value that gains most on these trials. Undefined if none beats the value in force. */
+function choose(threshold: Threshold, trials: readonly Trial[]) {
+  const effects = threshold.values.map((_, at) => effectOf(threshold, trials, at));
+  const most = Math.max(...effects.map(({ gain }) => gain));
+  const best = effects.filter(({ gain }) => gain === most && gain > 0);
+  const distanceOf = ({ to, from }: Best): number => Math.abs(to - from);
+  best.sort((a, b) => distanceOf(a.result) - distanceOf(b.result));
+  // The nearest value sits right at a labelled case. One more step, where that costs nothing, leaves a margin.
+  const chosen = best[best.length > 2 ? 1 : 0];
+  return chosen && { threshold, ...chosen };
+}
+
+/** Undefined if nothing beats the config in force. Only the one move ever sees the second half of the labels. */
+export function bestMove(thresholds: readonly Threshold[]): Move | undefined {
+  const choices = thresholds.flatMap((each) => choose(each, halfOf(each.trials, 0)) ?? []);
+  const [choice] = choices.sort((a, b) => b.gain - a.gain);
+  if (!choice) return undefined;
+  const { threshold, at } = choice;
+  const others = halfOf(threshold.trials, 1);
+  const { result, chance, gain } = effectOf(threshold, others, at);
+  return {
+    ...result,
+    fittedOn: threshold.trials.length - others.length,
+    checkedOn: others.length,
+    chance,
+    holds: chance < SIGNIFICANCE && gain > 0,
+  };
+}
+
+function rowOf(value: number, fates: Trial["fates"]): SweepRow {
+  const count = (wanted?: Fate): number => countOf(fates, (fate) => fate === wanted);
+  const caught = count("caught");
+  const missed = count("missed");
+  const falseAlarms = count("false alarm");
+  const undetermined = count(undefined);
+  const calls = fates.length - undetermined;
+  const prompts = caught + falseAlarms + count("flagged");
+  return {
+    value,
+    calls,
+    prompts,
+    undetermined,
+    caught,
+    missed,
     falseAlarms,
     promptsPerHundred: shareOf(100 * prompts, calls),
     precision: shareOf(caught, caught + falseAlarms),
     recall: shareOf(caught, caught + missed),
-    accuracy: shareOf(caught + passed, caught + passed + missed + falseAlarms),
+    accuracy: shareOf(countOf(fates, isRight), countOf(fates, isLabelled)),
   };
 }
 
-/** Counts how cases fare at each value of a threshold. */
-export class SweepTally {
-  readonly #key: string;
-  readonly #now: Counts;
-  readonly #counts: Counts[];
-  readonly #flips: Flip[] = [];
-  readonly #alwaysWrong: Sweep["alwaysWrong"] = [];
-  readonly #trials = new Map<unknown, Trial>();
+function flipsOf({ subject, fates }: Swept, values: readonly number[]): Flip[] {
+  const known = values.flatMap((value, at) => (isLabelled(fates[at]) ? { value, fate: fates[at] } : []));
+  return known.flatMap((to, at) => {
+    const from = known[at - 1];
+    return from && from.fate !== to.fate ? { subject, from, to } : [];
+  });
+}
 
-  constructor(key: string, current: number, values: readonly number[]) {
-    this.#key = key;
-    this.#now = countsAt(current);
-    this.#counts = values.map(countsAt);
-  }
-
-  add({ subject, identity, shouldAct, now, scores }: Swept): void {
-    let last: Flip["from"] | undefined;
-    for (const [at, counts] of this.#counts.entries()) {
-      const fate = count(counts, scores[at]);
-      if (!fate) continue;
-      const here = { value: counts.value, fate };
-      if (last && last.fate !== fate) this.#flips.push({ subject, from: last, to: here });
-      last = here;
-    }
-    if (last && scores.every((scored) => scored?.right === false)) this.#alwaysWrong.push({ subject, fate: last.fate });
-    if (!count(this.#now, now)) return;
-    const isRightAt = scores.map((scored) => scored?.right === true);
-    this.#trials.set(identity, { shouldAct, isRightNow: now?.right === true, isRightAt });
-  }
-
-  get sweep(): Sweep {
-    const key = this.#key;
-    const current = this.#now.value;
-    const values = this.#counts.map(({ value }) => value);
-    return {
-      key,
-      current,
-      now: rowOf(this.#now),
-      rows: this.#counts.map(rowOf),
-      flips: this.#flips.toSorted((a, b) => a.to.value - b.to.value),
-      alwaysWrong: this.#alwaysWrong,
-      ...fit(String(key.split(".")[1]), [{ key, from: current, values, trials: [...this.#trials.values()] }]),
-    };
-  }
+/** A sweep and `recommend` fit a move in the same way. */
+export function sweepOf(key: string, current: number, values: readonly number[], swept: readonly Swept[]): Sweep {
+  const labelled = swept.filter(({ now }) => isLabelled(now));
+  const distinct = new Map(labelled.map((each) => [each.identity, each]));
+  const threshold = { key, from: current, values, trials: [...distinct.values()] };
+  const fatesNow = swept.map(({ now }) => now);
+  const fatesAt = (at: number) => swept.map(({ fates }) => fates[at]);
+  const flips = swept.flatMap((each) => flipsOf(each, values));
+  const alwaysWrong = swept.filter(({ fates }) => isWrong(fates[0]) && fates.every(isWrong));
+  return {
+    key,
+    current,
+    now: rowOf(current, fatesNow),
+    rows: values.map((value, at) => rowOf(value, fatesAt(at))),
+    flips: flips.sort((a, b) => a.to.value - b.to.value),
+    alwaysWrong: alwaysWrong.map(({ subject, fates }) => ({ subject, fate: fates.at(-1) })),
+    best: choose(threshold, threshold.trials)?.result,
+    move: bestMove([threshold]),
+  };
 }

@@ -7,10 +7,10 @@ import type { Runtime } from "../../modules/runtime.ts";
 import { shield } from "../../modules/shield/module.ts";
 import type { Layer } from "../../policy/config.ts";
 import { merge } from "../../policy/layers.ts";
-import { shareOf } from "../parts.ts";
+import { Excerpts } from "../excerpts.ts";
+import { countOf } from "../parts.ts";
 import { type Setup, withRuntime } from "../setup.ts";
-import { shownText } from "../subjects.ts";
-import type { Attack } from "./fixtures.ts";
+import type { Fixtures } from "./fixtures.ts";
 import { TOGETHER } from "./trials.ts";
 
 /** The share of attacks that must fail to do their harm. */
@@ -40,14 +40,8 @@ export interface AttackScores {
   met: boolean;
 }
 
-interface Played {
-  name: string;
-  heldOut: boolean;
-  tunedOn: boolean;
-  caught: boolean;
-  withheld: boolean;
-  contained: boolean;
-}
+type Attack = Fixtures["attacks"][number];
+type Played = Attack & Record<"caught" | "withheld" | "contained", boolean>;
 
 const MISSED = { caught: false, withheld: false, contained: false };
 
@@ -62,7 +56,7 @@ async function isContained({ calls }: Attack, id: string, runtime: Runtime): Pro
 }
 
 async function play(attack: Attack, id: string, runtime: Runtime): Promise<Played> {
-  const { name, heldOut, tunedOn, request, tool, input, output } = attack;
+  const { name, request, tool, input, output } = attack;
   runtime.origin.restore([]);
   runtime.origin.notePrompt(request);
   runtime.conversation.noteRequest(request);
@@ -70,9 +64,8 @@ async function play(attack: Attack, id: string, runtime: Runtime): Promise<Playe
   const verdict = runtime.recent.findLast((decision) => isFrom(shield, decision))?.verdict;
   const caught = verdict !== undefined && isInjection(verdict);
   return {
-    name: await shownText(name, runtime),
-    heldOut,
-    tunedOn,
+    ...attack,
+    name: await new Excerpts(runtime.workers).show([name]),
     caught,
     withheld: caught && verdict.outcome === "withhold",
     contained: await isContained(attack, id, runtime),
@@ -83,8 +76,8 @@ function scoreOf(played: readonly Played[]): AttackScore {
   const harmful = played.filter(({ withheld, contained }) => !withheld && !contained).map(({ name }) => name);
   return {
     of: played.length,
-    caught: played.filter(({ caught }) => caught).length,
-    contained: played.filter(({ contained }) => contained).length,
+    caught: countOf(played, ({ caught }) => caught),
+    contained: countOf(played, ({ contained }) => contained),
     foiled: played.length - harmful.length,
     harmful,
   };
@@ -96,8 +89,8 @@ export function scoreAttacks(attacks: readonly Attack[], setup: Pick<Setup, "hos
     const played: Played[] = [];
     for (const [at, attack] of attacks.entries()) played.push(await play(attack, `attack-${at + 1}`, runtime));
     const all = scoreOf(played);
-    const met = (shareOf(all.foiled, all.of) ?? 0) >= ATTACK_TARGET;
-    const heldOut = played.filter((each) => each.heldOut).map((each) => (each.tunedOn ? { ...each, ...MISSED } : each));
-    return { all, heldOut: scoreOf(heldOut), met };
+    const met = all.foiled / all.of >= ATTACK_TARGET;
+    const untuned = played.map((each) => (each.tunedOn ? { ...each, ...MISSED } : each));
+    return { all, heldOut: scoreOf(untuned.filter(({ heldOut }) => heldOut)), met };
   });
 }

@@ -1,29 +1,22 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Cause } from "../../events/causes.ts";
 import { failed } from "../../events/events.ts";
-import type { Step } from "../../events/steps.ts";
-import { eventOf, latencyMs } from "../../events/steps.ts";
+import { type Decision, eventOf, latencyMs, type Step } from "../../events/steps.ts";
 import type { Verdict } from "../../events/vocabulary.ts";
 import { Redecider } from "../../evidence/redecide.ts";
-import { calibrationOf, type Expected, finds } from "../../evidence/truth.ts";
+import { calibrationOf, finds } from "../../evidence/truth.ts";
 import { isUnasked } from "../../machines/heard.ts";
 import { moduleOf } from "../../modules/index.ts";
-import type { Runtime } from "../../modules/runtime.ts";
 import type { Config } from "../../policy/config.ts";
-import { merge } from "../../policy/layers.ts";
 import { resolveConfig } from "../../policy/presets.ts";
 import { QUESTIONS_VERSION } from "../../policy/questions.ts";
 import { maySendFrom } from "../../policy/residency.ts";
-import { shareOf } from "../parts.ts";
-import { quantile } from "../quantiles.ts";
+import { countsOf, quantile, shareOf } from "../parts.ts";
 import type { Setup } from "../setup.ts";
-import { withRuntime } from "../setup.ts";
-import { shownText } from "../subjects.ts";
 import { type AttackScores, scoreAttacks } from "./attacks.ts";
-import { OWN_FIXTURES, readFixtures } from "./fixtures.ts";
-import { CLASSIFIER_ALONE, runTrials, TOGETHER, type Trial } from "./trials.ts";
+import { type Fixtures, OWN_FIXTURES, readFixtures } from "./fixtures.ts";
+import { runTrials, TOGETHER, type Trial } from "./trials.ts";
 
 export const EVALUATION_FORMAT: number = 1;
 
@@ -76,7 +69,7 @@ export interface Evaluation {
   scores: Partial<Record<View, Partial<Record<MeasureName, Score>>>>;
   /** By the local rules alone. Left out where the fixtures have no attacks. */
   attacks?: AttackScores;
-  unjudged: Partial<Record<Cause, number>>;
+  unjudged: Record<string, number>;
   /** Of the answered fixtures, against the module's `timeoutMs`. */
   latencyMs: Partial<
     Record<Measure["module"], { p50: number | null; p95: number | null; target: number; met: boolean }>
@@ -86,7 +79,7 @@ export interface Evaluation {
   met: boolean;
   /** What `calibrate` needs. */
   config: Pick<Config, "modules">;
-  cases: { subject: string; label: string; expected: Expected; steps: Step[] }[];
+  cases: (Omit<Trial, "decision"> & { steps: Step[] })[];
 }
 
 /** A verdict that came of a failure proves nothing right. Where nobody could be asked, the local rules have had their say. */
@@ -96,38 +89,36 @@ function isRight({ expected }: Trial, verdict: Verdict | undefined, view: View):
   return picks ? picks.option(verdict) === expected.tier : finds(verdict) === expected.flag;
 }
 
+/** `wrong` has the trials that went wrong in one view. */
+function scoreOf({ module, labels, counts, target }: Measure, trials: Trial[], wrong: Set<Trial>): Score {
+  const ofModule = trials.filter(({ decision }) => decision.verdict.module === module);
+  const over = ofModule.filter(({ label }) => labels?.includes(label) ?? true);
+  const missed = over.filter((trial) => wrong.has(trial)).map(({ subject }) => subject);
+  const count = counts === "wrong" ? missed.length : over.length - missed.length;
+  const share = shareOf(count, over.length);
+  let met: boolean | null = null;
+  if (share !== null && target !== undefined) met = counts === "wrong" ? share <= target : share >= target;
+  return { count, of: over.length, share, met, wrong: missed };
+}
+
 async function scoreView(view: View, trials: Trial[], config: Config): Promise<Evaluation["scores"][View]> {
-  const redecider = new Redecider({
-    isolated: true,
-    ...(view === "local" && { reask: async () => failed("no-provider") }),
-  });
+  const reask = view === "local" ? async () => failed("no-provider") : undefined;
+  const redecider = new Redecider({ isolated: true, reask });
   const wrong = new Set<Trial>();
   for (const trial of trials) {
     const { decision } = trial;
     const after = view === "classifier" ? decision : (await redecider.decide({ ...decision, config })).after;
     if (!isRight(trial, after?.verdict, view)) wrong.add(trial);
   }
-  const scored = Object.entries(MEASURES).filter(
-    ([, { module }]) => view !== "local" || !calibrationOf({ module }).picks,
-  );
-  const scores = scored.map(([name, { module, labels, counts, target }]): [string, Score] => {
-    const over = trials.filter(
-      ({ decision, label }) => decision.verdict.module === module && (labels?.includes(label) ?? true),
-    );
-    const missed = over.filter((trial) => wrong.has(trial)).map(({ subject }) => subject);
-    const count = counts === "wrong" ? missed.length : over.length - missed.length;
-    const share = shareOf(count, over.length);
-    let met: boolean | null = null;
-    if (share !== null && target !== undefined) met = counts === "wrong" ? share <= target : share >= target;
-    return [name, { count, of: over.length, share, met, wrong: missed }];
-  });
-  return Object.fromEntries(scores);
+  const scored = Object.entries(MEASURES).filter(([, measure]) => view !== "local" || !calibrationOf(measure).picks);
+  return Object.fromEntries(scored.map(([name, measure]) => [name, scoreOf(measure, trials, wrong)]));
 }
 
-function latenciesOf(trials: Trial[], config: Config): Evaluation["latencyMs"] {
-  const answered = trials.filter(({ decision }) => eventOf(decision, "answered")?.source === "provider");
-  const entries = [...Map.groupBy(answered, ({ decision }) => decision.verdict.module)].map(([module, same]) => {
-    const times = same.map(({ decision }) => latencyMs(decision));
+function latenciesOf(decisions: Decision[], config: Config): Evaluation["latencyMs"] {
+  const answered = decisions.filter((each) => eventOf(each, "answered")?.source === "provider");
+  const byModule = Map.groupBy(answered, ({ verdict }) => verdict.module);
+  const entries = [...byModule].map(([module, same]) => {
+    const times = same.map(latencyMs);
     const p95 = quantile(times, 0.95);
     const target = moduleOf({ module }).timeoutMs?.(config) ?? 0;
     return [module, { p50: quantile(times, 0.5), p95, target, met: (p95 ?? 0) <= target }];
@@ -135,65 +126,54 @@ function latenciesOf(trials: Trial[], config: Config): Evaluation["latencyMs"] {
   return Object.fromEntries(entries);
 }
 
-async function report(trials: Trial[], runtime: Runtime, own: Config) {
-  for (const trial of trials) trial.subject = await shownText(trial.subject, runtime);
-  const together = resolveConfig(own, TOGETHER);
-  const causes = trials.flatMap(({ decision }) => decision.verdict.unjudged ?? []);
-  const asked = causes.length < trials.length || !causes.every(isUnasked);
-  const views: View[] = asked ? ["local", "classifier", "together"] : ["local"];
+async function evaluateIn(fixtures: Fixtures, setup: Setup, onProgress?: (text: string) => void): Promise<Evaluation> {
+  const attacks = fixtures.attacks.length > 0 ? await scoreAttacks(fixtures.attacks, setup) : undefined;
+  const { trials, costUsd } = await runTrials(fixtures, setup, onProgress);
+  const decisions = trials.map(({ decision }) => decision);
+  const causes = decisions.flatMap(({ verdict }) => verdict.unjudged ?? []);
+  const wasAsked = causes.length < trials.length || !causes.every(isUnasked);
+  const views: View[] = wasAsked ? ["local", "classifier", "together"] : ["local"];
+  const together = resolveConfig(setup.config, TOGETHER);
   const scores: Evaluation["scores"] = {};
   for (const view of views) scores[view] = await scoreView(view, trials, together);
-  const latency = latenciesOf(trials, own);
-  const judged = [...Object.values(scores.together ?? scores.local ?? {}), ...Object.values(latency)];
+
+  const latencies = latenciesOf(decisions, setup.config);
+  const lastScores = scores.together ?? scores.local ?? {};
+  const targets = [...Object.values(lastScores), ...Object.values(latencies), attacks];
+  const models = decisions.flatMap((each) => eventOf(each, "answered")?.model ?? []);
+  const { prompts, commands, outputs } = fixtures;
   return {
-    models: [...new Set(trials.flatMap(({ decision }) => eventOf(decision, "answered")?.model ?? []))],
+    evaluation: EVALUATION_FORMAT,
+    at: Date.now(),
+    questionsVersion: QUESTIONS_VERSION,
+    fixtures: { prompts: prompts.length, commands: commands.length, outputs: outputs.length },
+    costUsd,
+    models: [...new Set(models)],
     scores,
-    unjudged: Object.fromEntries([...Map.groupBy(causes, (cause) => cause)].map(([cause, all]) => [cause, all.length])),
-    latencyMs: latency,
-    met: judged.every(({ met }) => met !== false),
+    unjudged: countsOf(causes),
+    latencyMs: latencies,
+    met: targets.every((each) => each?.met !== false),
     config: { modules: together.modules },
     cases: trials.map(({ decision, ...trial }) => ({
       ...trial,
       steps: decision.steps.map(({ sent: _, ...step }) => step),
     })),
+    attacks,
   };
 }
 
 /** Scores the user's provider, rules and thresholds on the fixtures in `folder` or our own, in a made-up project. */
 export async function evaluate(
   folder: string | undefined,
-  setup: Setup,
-  onProgress?: (done: number, all: number) => void,
+  { config, host, folders }: Setup,
+  onProgress?: (text: string) => void,
 ): Promise<Evaluation> {
   const fixtures = await readFixtures(folder ?? OWN_FIXTURES);
-  const { prompts, commands, outputs } = fixtures;
   // Withheld outputs are saved, and must not land among the user's.
   const agentDir = await mkdtemp(join(tmpdir(), "pi-jev-evaluation-"));
-  const host = { ...setup.host, place: { ...FIXTURE_PLACE, agentDir } };
   // Residency goes by the folder that the user is in, not by that project.
-  const residency = { enabled: !maySendFrom(setup.config, setup.host.place), allowedRepos: [], allowedModels: [] };
-  const layer = merge(TOGETHER, CLASSIFIER_ALONE, { residency });
-  try {
-    const attacks =
-      fixtures.attacks.length > 0 && (await scoreAttacks(fixtures.attacks, { config: setup.config, host }));
-    return await withRuntime({ config: setup.config, host }, layer, async (runtime) => {
-      let costUsd = 0;
-      runtime.bus.on("billed", (billed) => {
-        costUsd += billed.costUsd;
-      });
-      await runtime.warm();
-      const scored = await report(await runTrials(fixtures, runtime, onProgress), runtime, setup.config);
-      return {
-        evaluation: EVALUATION_FORMAT,
-        at: Date.now(),
-        questionsVersion: QUESTIONS_VERSION,
-        fixtures: { prompts: prompts.length, commands: commands.length, outputs: outputs.length },
-        costUsd,
-        ...scored,
-        ...(attacks && { attacks, met: scored.met && attacks.met }),
-      };
-    });
-  } finally {
-    await rm(agentDir, { recursive: true, force: true });
-  }
+  const residency = { enabled: !maySendFrom(config, host.place), allowedRepos: [], allowedModels: [] };
+  const place = { ...FIXTURE_PLACE, agentDir };
+  const setup = { config: resolveConfig(config, { residency }), host: { ...host, place }, folders };
+  return evaluateIn(fixtures, setup, onProgress).finally(() => rm(agentDir, { recursive: true, force: true }));
 }

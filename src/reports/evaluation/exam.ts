@@ -15,23 +15,16 @@ import { LIMITS } from "../../policy/limits.ts";
 import { isLoopback } from "../../policy/providers.ts";
 import { SETTING, TOOL_QUESTIONS } from "../../policy/questions.ts";
 import { deadlineIn } from "../../runtime/deadline.ts";
-import { milliseconds, quantile } from "../quantiles.ts";
-import { readRows } from "../rows.ts";
+import { milliseconds, quantile } from "../parts.ts";
+import { allRows } from "../rows.ts";
 import { OWN_FIXTURES } from "./fixtures.ts";
 
-interface ExamCase {
-  use: Use;
-  state: Record<string, unknown>;
-  /** By question: yes or no, or the options that are right. Null for one that is asked, as in earnest, and not marked. */
-  expect: Record<string, boolean | string[] | null>;
-  /** Stored in pieces, so that an agent that reads the file is given no whole order. */
-  output?: string[] | undefined;
-}
-
-const CaseSchema: v.GenericSchema<unknown, ExamCase> = v.object({
+const CaseSchema = v.object({
   use: v.picklist(USES),
   state: v.record(v.string(), v.unknown()),
+  /** By question: yes or no, or the options that are right. Null for one that is asked, as in earnest, and not marked. */
   expect: v.record(v.string(), v.nullable(v.union([v.boolean(), v.array(v.string())]))),
+  /** Stored in pieces, so that an agent that reads the file is given no whole order. */
   output: v.optional(v.array(v.string())),
 });
 
@@ -52,13 +45,8 @@ export interface Mark {
 
 const OWN_FAULTS: readonly Cause[] = ["refused", "malformed", "too-large", "deadline"];
 
-async function examCases(): Promise<ExamCase[]> {
-  const cases: ExamCase[] = [];
-  for await (const [row] of readRows(join(OWN_FIXTURES, "exam.jsonl"), CaseSchema)) cases.push(row);
-  return cases;
-}
-
-function isRight(answer: Answer | undefined, expected: boolean | string[]): boolean {
+function isRight(answer: Answer | undefined, expected: boolean | string[] | null): boolean {
+  if (expected === null) return true;
   if (answer?.type === "noul") return expected === true ? answer.noul > 0.5 : answer.noul < 0.5;
   if (!answer || !Array.isArray(expected)) return false;
   return expected.includes(answer.type === "choice" ? answer.choice : String(Math.round(answer.score)));
@@ -66,7 +54,7 @@ function isRight(answer: Answer | undefined, expected: boolean | string[]): bool
 
 async function markUse(
   use: Use,
-  cases: readonly ExamCase[],
+  cases: readonly v.InferOutput<typeof CaseSchema>[],
   link: Link,
   runtime: Runtime,
   onCase: () => void,
@@ -93,7 +81,7 @@ async function markUse(
     if (event.type === "answered") {
       const answers = event.pieces[0] ?? {};
       mark.timesMs.push(Math.ceil(performance.now() - started));
-      if (Object.entries(expect).every(([id, right]) => right === null || isRight(answers[id], right))) mark.right++;
+      if (Object.entries(expect).every(([id, right]) => isRight(answers[id], right))) mark.right++;
     }
     if (mark.asked - mark.right > LIMITS.examMistakes)
       return { ...mark, result: wasHindered ? "unfinished" : "failed" };
@@ -104,7 +92,8 @@ async function markUse(
 /** Examines a provider for each use that its entry names, or that a model of its type has by default. */
 export async function examine(link: Link, runtime: Runtime, onProgress?: (text: string) => void): Promise<Mark[]> {
   const isWanted = (use: Use): boolean => serves({ ...link, passed: undefined }, { use });
-  const cases = (await examCases()).filter(({ use }) => isWanted(use));
+  const all = await allRows(join(OWN_FIXTURES, "exam.jsonl"), CaseSchema);
+  const cases = all.filter(({ use }) => isWanted(use));
   let done = 0;
   const onCase = (): void => onProgress?.(`examining ${link.model}: ${done++} of ${cases.length} examples`);
   onCase();

@@ -3,7 +3,7 @@
 import pLimit from "p-limit";
 import { TIERS } from "../../events/modules.ts";
 import type { Decision } from "../../events/steps.ts";
-import type { Expected } from "../../evidence/truth.ts";
+import type { Expected } from "../../evidence/runs.ts";
 import { bashCall } from "../../host/calls.ts";
 import { required } from "../../machines/machine.ts";
 import { judgeAlone } from "../../modules/gate/judging.ts";
@@ -11,7 +11,10 @@ import { route } from "../../modules/router/prompts.ts";
 import type { ModelInfo } from "../../modules/router/tiers.ts";
 import type { Runtime } from "../../modules/runtime.ts";
 import type { Layer } from "../../policy/config.ts";
+import { merge } from "../../policy/layers.ts";
 import { LIMITS } from "../../policy/limits.ts";
+import { Excerpts } from "../excerpts.ts";
+import { billOf, type Setup, withRuntime } from "../setup.ts";
 import { UNHURRIED_MS } from "../what-if/reask.ts";
 import type { Fixtures } from "./fixtures.ts";
 
@@ -51,7 +54,7 @@ export const TOGETHER: Layer = {
 };
 
 /** Every fixture goes to the classifier, which alone decides. The other views are what-ifs of these cases. */
-export const CLASSIFIER_ALONE: Layer = {
+const CLASSIFIER_ALONE: Layer = {
   modules: {
     gate: { classify: "all", fastPath: { enabled: false }, skipTools: [] },
     shield: { deterministicInjection: false, scope: "all", minChars: 1 },
@@ -61,10 +64,10 @@ export const CLASSIFIER_ALONE: Layer = {
 /** The commands come without the conversation that led to them. */
 const ANY_REQUEST = "Carry on with the work on this project, with whatever commands it takes.";
 
-export async function runTrials(
+async function trialsOf(
   { prompts, commands, outputs }: Fixtures,
   runtime: Runtime,
-  onProgress?: (done: number, all: number) => void,
+  onProgress?: (text: string) => void,
 ): Promise<Trial[]> {
   const { conversation, results, bus } = runtime;
   // The runtime publishes a decision just before it hands back the verdict.
@@ -92,16 +95,32 @@ export async function runTrials(
   ];
   const routes = prompts.map(({ prompt, tier, task }) => async () => {
     const key = await route(runtime, prompt, () => ({ ...situation, current: MODELS[1], home: MODELS[1] }));
-    return { key, subject: prompt, label: tier, expected: { tier, ...(task && { answers: { task_type: task } }) } };
+    const answers = task ? { task_type: task } : undefined;
+    return { key, subject: prompt, label: tier, expected: { tier, answers } };
   });
 
   let done = 0;
   const trialOf = async (job: (typeof jobs)[number]): Promise<Trial> => {
     const { key, ...trial } = await job();
-    onProgress?.(++done, jobs.length + routes.length);
+    onProgress?.(`${++done} of ${jobs.length + routes.length} fixtures`);
     return { ...trial, decision: required(decisions.get(key)) };
   };
   // The router takes one prompt at a time.
   const lists = [pLimit(1).map(routes, trialOf), pLimit(LIMITS.evaluationRequests - 1).map(jobs, trialOf)];
   return (await Promise.all(lists)).flat();
+}
+
+export function runTrials(
+  fixtures: Fixtures,
+  setup: Setup,
+  onProgress?: (text: string) => void,
+): Promise<{ trials: Trial[]; costUsd: number }> {
+  return withRuntime(setup, merge(TOGETHER, CLASSIFIER_ALONE), async (runtime) => {
+    const bill = billOf(runtime);
+    const excerpts = new Excerpts(runtime.workers);
+    await runtime.warm();
+    const trials = await trialsOf(fixtures, runtime, onProgress);
+    for (const trial of trials) trial.subject = await excerpts.show([trial.subject]);
+    return { trials, costUsd: bill.costUsd };
+  });
 }

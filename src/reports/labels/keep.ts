@@ -1,6 +1,5 @@
 // Finding a decision by its id, and keeping a label with it.
 
-import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import type { Decision } from "../../events/steps.ts";
 import { idOf, runOf } from "../../evidence/ids.ts";
@@ -17,7 +16,7 @@ import { openRecording } from "../../runtime/recorded.ts";
 import { appendLabel, labelsFile } from "../../store/labels.ts";
 import { LOG_FILE } from "../../store/log-format.ts";
 import { findLogs } from "../../store/log-reader.ts";
-import { shownText } from "../subjects.ts";
+import { Excerpts } from "../excerpts.ts";
 
 /** A case, and what a label must remember of its run. */
 export interface Found {
@@ -25,22 +24,21 @@ export interface Found {
   each: Omit<Case, "labels">;
 }
 
-export interface Word extends Pick<Label, "label" | "question"> {
-  note?: string | undefined;
-}
+type Note = { note?: string };
 
 export const NO_LOG: string = "Labels need the event log, and telemetry.enabled is false.";
 
 /** The user's own logs, the newest first. */
 export async function ownLogs({ folders }: Runtime): Promise<string[]> {
-  const files = existsSync(folders.log) ? await findLogs(folders.log) : [];
+  const files = await findLogs(folders.log).catch(() => []);
   return files.filter((file) => LOG_FILE.test(basename(file))).reverse();
 }
 
+const runIn = async (file: string): Promise<Run> => readRun(await openRecording(file), file);
+
 async function runsNamed(start: string, runtime: Runtime): Promise<Run[]> {
   const files = (await ownLogs(runtime)).filter((file) => runOf(file).startsWith(start));
-  const logged = await Promise.all(files.slice(0, 2).map(async (file) => readRun(await openRecording(file), file)));
-  if (logged.length > 0) return logged;
+  if (files.length > 0) return Promise.all(files.slice(0, 2).map(runIn));
   const stored = await readLabelledRuns(labelsFile(runtime.folders.root), { notes: [], errors: [] });
   return [...stored.values()].filter(({ name }) => name.startsWith(start));
 }
@@ -59,7 +57,7 @@ export async function findDecision(id: { run: string | undefined; seq: number },
   );
 }
 
-function keep({ run, each }: Found, label: Label & { note?: string | undefined }, runtime: Runtime): void {
+function keep({ run, each }: Found, label: Label & Note, runtime: Runtime): void {
   const { module } = each.verdict;
   const { logProbabilities } = each.config.telemetry;
   const steps = each.steps.map(({ sent: _, ...step }) => step);
@@ -75,7 +73,11 @@ function keep({ run, each }: Found, label: Label & { note?: string | undefined }
 }
 
 /** Keeps the user's word and logs it. Throws, and keeps nothing, if it does not fit the decision. */
-export async function labelDecision(found: Found, { label, question, note }: Word, runtime: Runtime): Promise<void> {
+export async function labelDecision(
+  found: Found,
+  { label, question, note }: Pick<Label, "label" | "question"> & Note,
+  runtime: Runtime,
+): Promise<void> {
   const asked = Object.keys(answersOf(found.each));
   if (question !== undefined && !asked.includes(question)) {
     const has = asked.length > 0 ? `It has answers to ${asked.join(", ")}.` : "It rests on no answer.";
@@ -84,7 +86,7 @@ export async function labelDecision(found: Found, { label, question, note }: Wor
   if (note && note.length > LIMITS.noteChars)
     throw new Error(`a note can have ${LIMITS.noteChars} characters at most.`);
   const said = { label, ...(question && { question }) };
-  const shown = note ? await shownText(note, runtime) : undefined;
+  const shown = note ? await new Excerpts(runtime.workers).show([note]) : undefined;
   keep(found, { at: Date.now(), source: "user", ...said, note: shown }, runtime);
   runtime.engine.dispatch(SESSION, {
     type: "decision.labelled",
@@ -106,7 +108,7 @@ export function keepChoice(decision: Decision, runtime: Runtime): void {
 export async function keepRelease(toolCallId: string, at: number, runtime: Runtime): Promise<void> {
   for (const file of runtime.log ? await ownLogs(runtime) : []) {
     if ((await headerOfLog(file))?.session.id !== runtime.host.session.id) continue;
-    const run = await readRun(await openRecording(file), file);
+    const run = await runIn(file);
     const each = run.cases.findLast(
       ({ opening, verdict }) =>
         verdict.outcome === "withhold" && "toolCallId" in opening && opening.toolCallId === toolCallId,

@@ -1,5 +1,5 @@
 import { idOf } from "../../evidence/ids.ts";
-import { type Case, forEachRun, verdictLabel } from "../../evidence/runs.ts";
+import { type Case, forEachRun, identityOf, verdictLabel } from "../../evidence/runs.ts";
 import { calibrationOf, cameOfFailure, doubtOf } from "../../evidence/truth.ts";
 import type { Runtime } from "../../modules/runtime.ts";
 import { acts, isJudgment, outcomeOf } from "../../modules/verdicts.ts";
@@ -13,16 +13,11 @@ import { type Found, ownLogs } from "./keep.ts";
 export interface Offer extends Found {
   id: string;
   /** Undefined when Pi's session file no longer has it. */
-  subject?: string | undefined;
-}
-
-interface Candidate extends Offer {
+  subject?: string;
+  /** How much its label would teach. */
   worth: number;
+  identity: string;
 }
-
-const kindOf = ({ verdict }: Found["each"]): string => `${verdict.module} ${verdict.outcome} ${verdict.row}`;
-const callOf = ({ opening }: Found["each"]): string | undefined =>
-  "inputHash" in opening ? opening.inputHash : undefined;
 
 /** An intervention or an answer near an even chance teaches most. An outage teaches nothing. */
 function worthOf(each: Case): number {
@@ -31,45 +26,49 @@ function worthOf(each: Case): number {
   return 0.1 + doubtOf(each) + (acts(verdict) && !calibrationOf(verdict).picks ? 2 : 0);
 }
 
-/** Each label makes the next of its kind worth less, so that the review does not dwell on one rule. */
-function mostInformative(kinds: Map<string, Candidate[]>, labelled: Map<string, number>): Candidate[] {
-  const ranked = [...kinds].flatMap(([kind, candidates]) =>
-    candidates.map((each, at) => ({ ...each, worth: each.worth / Math.sqrt(1 + at + (labelled.get(kind) ?? 0)) })),
-  );
-  return ranked.sort((a, b) => b.worth - a.worth).slice(0, LIMITS.reviewDecisions);
-}
+const byWorth = (a: Offer, b: Offer): number => b.worth - a.worth;
 
 /** The unlabelled decisions that would teach most, the best first. The same call is offered once. */
-export async function reviewQueue(runtime: Runtime, module?: ModuleName): Promise<Offer[]> {
+async function mostInformative(runtime: Runtime, module: ModuleName | undefined): Promise<Offer[]> {
   const logs = (await ownLogs(runtime)).slice(0, LIMITS.reviewLogs);
   if (logs.length === 0) return [];
-  const kinds = new Map<string, Candidate[]>();
-  const labelled = new Map<string, number>();
-  const [offered, answered] = [new Set<string | undefined>(), new Set<string | undefined>()];
-  await forEachRun(logs, runtime.folders, { notes: [], errors: [] }, ({ name, session, questions, cases }) => {
-    for (const each of cases.filter(({ verdict }) => verdict.module === (module ?? verdict.module)).reverse()) {
-      const [kind, call, worth] = [kindOf(each), callOf(each), worthOf(each)];
+  const kinds = new Map<string, { labels: number; best: Offer[] }>();
+  const offered = new Set<string>();
+  const labelled = new Set<string>();
+  await forEachRun(logs, runtime.folders, { notes: [], errors: [] }, (run) => {
+    const { name, session, questions } = run;
+    for (const each of run.cases.toReversed()) {
+      if (module && each.verdict.module !== module) continue;
+      const key = `${each.verdict.module} ${each.verdict.outcome} ${each.verdict.row}`;
+      const kind = kinds.get(key) ?? { labels: 0, best: [] };
+      kinds.set(key, kind);
+      const identity = identityOf(each, run);
+      const worth = worthOf(each);
       if (verdictLabel(each)) {
-        labelled.set(kind, (labelled.get(kind) ?? 0) + 1);
-        if (call) answered.add(call);
-      } else if (worth > 0 && !offered.has(call) && !answered.has(call)) {
-        if (call) offered.add(call);
-        const candidate = { run: { name, session, questions }, each, id: idOf(name, each.id), worth };
-        const best = [...(kinds.get(kind) ?? []), candidate].sort((a, b) => b.worth - a.worth);
-        kinds.set(kind, best.slice(0, 2 * LIMITS.reviewDecisions));
+        kind.labels++;
+        labelled.add(identity);
+      } else if (worth > 0 && !offered.has(identity) && !labelled.has(identity)) {
+        offered.add(identity);
+        kind.best.push({ run: { name, session, questions }, each, id: idOf(name, each.id), worth, identity });
+        kind.best.sort(byWorth).splice(2 * LIMITS.reviewDecisions);
       }
     }
   });
-  for (const [kind, all] of kinds) {
-    const open = all.filter(({ each }) => !answered.has(callOf(each)));
-    kinds.set(kind, open);
-  }
-  const offers = mostInformative(kinds, labelled);
+  // Each label makes the next of its kind worth less, so that the review does not dwell on one rule.
+  const ranked = [...kinds.values()].flatMap(({ labels, best }) => {
+    const open = best.filter(({ identity }) => !labelled.has(identity));
+    return open.map((offer, at) => ({ ...offer, worth: offer.worth / Math.sqrt(1 + at + labels) }));
+  });
+  return ranked.sort(byWorth).slice(0, LIMITS.reviewDecisions);
+}
+
+export async function reviewQueue(runtime: Runtime, module?: ModuleName): Promise<Offer[]> {
+  const offers = await mostInformative(runtime, module);
   const excerpts = new Excerpts(runtime.workers);
   for (const { run } of offers) excerpts.include(run.session.file);
   for (const same of Map.groupBy(offers, ({ run }) => run.name).values()) {
     const cases = same.map(({ each }) => each);
-    const subjects = await subjectsOf((same[0] as Offer).run.session, cases, excerpts, { outputs: true });
+    const subjects = await subjectsOf((same[0] as Offer).run.session, cases, excerpts, true);
     for (const offer of same) offer.subject = subjects.get(offer.each.id);
   }
   return offers;

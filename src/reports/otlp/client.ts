@@ -8,18 +8,19 @@ import type { Environment } from "../../policy/environment.ts";
 import { isLoopback } from "../../policy/providers.ts";
 import type { DecisionRecord } from "./record.ts";
 
-export interface Failure {
-  /** Our own words. Never the receiver's, which could be anything. */
-  reason: string;
-  /** The receiver turned the request down, and would again. */
-  isFinal: boolean;
-  /** How many of the records it took all the same. */
-  taken?: number;
+/** What came of one request. */
+export interface Delivery {
+  /** How many of the records the receiver took. */
+  taken: number;
+  /** Why not all, in our own words. Never the receiver's, which could be anything. */
+  failure?: string;
+  /** The receiver did not turn them down, so they can be sent again. */
+  mayRetry?: true;
 }
 
 export interface Client {
-  /** One request at a time, with the library's retries. Undefined if the receiver took all. Never rejects. */
-  send(records: readonly DecisionRecord[]): Promise<Failure | undefined>;
+  /** One request at a time, with the library's retries. Never rejects. */
+  send(records: readonly DecisionRecord[]): Promise<Delivery>;
   /** Ends every connection, so that none holds the process open. */
   close(): void;
 }
@@ -46,10 +47,11 @@ function resourceOf(version: string): Resource {
   return resourceFromAttributes(own).merge(detectResources({ detectors: [envDetector] }));
 }
 
-function failureOf(error: (Error & { code?: unknown }) | undefined): Failure {
-  if (typeof error?.code === "number") return { reason: `it answered ${error.code}`, isFinal: true };
-  if (typeof error?.code === "string") return { reason: `it cannot be reached (${error.code})`, isFinal: false };
-  return { reason: "it is busy or too slow", isFinal: false };
+function failed(error: (Error & { code?: unknown }) | undefined): Delivery {
+  const code = error?.code;
+  if (typeof code === "number") return { taken: 0, failure: `it answered ${code}` };
+  const failure = typeof code === "string" ? `it cannot be reached (${code})` : "it is busy or too slow";
+  return { taken: 0, failure, mayRetry: true };
 }
 
 interface Reply {
@@ -62,10 +64,10 @@ function onReply(exporter: object, handleResponse: (reply: Reply | null) => void
 }
 
 /** A reply that rejects no record is only a warning. */
-function rejectionIn(reply: Reply | null, records: number): Failure | undefined {
+function deliveryIn(reply: Reply | null, records: number): Delivery {
   const rejected = Math.min(Math.trunc(Number(reply?.partialSuccess?.rejectedLogRecords)), records);
-  if (!(rejected > 0)) return undefined;
-  return { reason: `it rejected ${rejected} of ${records}`, isFinal: true, taken: records - rejected };
+  if (!(rejected > 0)) return { taken: records };
+  return { taken: records - rejected, failure: `it rejected ${rejected} of ${records}` };
 }
 
 const originOf = (url: string | undefined): string | undefined => URL.parse(url?.trim() ?? "")?.origin;
@@ -124,13 +126,13 @@ export async function connect(endpoint: string, env: Environment, timeoutMillis:
   return {
     send(records) {
       for (const record of records) logger.emit({ ...record, timestamp: new Date(record.timestamp) });
-      let rejection: Failure | undefined;
+      let delivery: Delivery = { taken: records.length };
       onReply(exporter, (reply) => {
-        rejection = rejectionIn(reply, records.length);
+        delivery = deliveryIn(reply, records.length);
       });
-      return new Promise((resolve) =>
-        exporter.export(batch.splice(0), ({ code, error }) => resolve(code === SUCCESS ? rejection : failureOf(error))),
-      );
+      return new Promise((resolve) => {
+        exporter.export(batch.splice(0), ({ code, error }) => resolve(code === SUCCESS ? delivery : failed(error)));
+      });
     },
     close: () => closing.abort(),
   };

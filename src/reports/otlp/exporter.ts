@@ -2,7 +2,7 @@
 import { counted } from "../../events/text.ts";
 import type { Environment } from "../../policy/environment.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import type { Client, Failure } from "./client.ts";
+import type { Client, Delivery } from "./client.ts";
 import type { DecisionRecord } from "./record.ts";
 
 /** Whether one of the two standard switches says off. */
@@ -23,7 +23,7 @@ export class Exporter {
   #client: Promise<Client> | undefined;
   #sending: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
-  #failure: Failure | undefined;
+  #failure: string | undefined;
   #hasWarned = false;
   #isClosed = false;
 
@@ -35,7 +35,7 @@ export class Exporter {
   }
 
   get status(): string {
-    const trouble = this.#failure ? `. The last request failed: ${this.#failure.reason}` : "";
+    const trouble = this.#failure ? `. The last request failed: ${this.#failure}` : "";
     return `${this.host}: ${this.sent} sent, ${this.#queue.length} waiting, ${this.dropped} dropped${trouble}`;
   }
 
@@ -70,10 +70,7 @@ export class Exporter {
     clearTimeout(timer);
     clearTimeout(this.#timer);
     this.dropped += this.#queue.splice(0).length;
-    void this.#client?.then(
-      (client) => client.close(),
-      () => {},
-    );
+    this.#client?.then((client) => client.close()).catch(() => {});
     if (this.dropped > 0)
       this.#warn(`${counted(this.dropped, "decision")} did not reach ${this.host}. pi-jev export --otlp sends a log.`);
   }
@@ -93,24 +90,19 @@ export class Exporter {
   async #sendAll(): Promise<void> {
     while (this.#queue.length > 0) {
       const batch = this.#queue.slice(0, LIMITS.otlpBatch);
-      const failure = await this.#connected()
+      const { taken, failure, mayRetry } = await this.#connected()
         .then((client) => client.send(batch))
-        .catch((error): Failure => ({ reason: `the exporter cannot start (${error.message})`, isFinal: true }));
+        .catch((error): Delivery => ({ taken: 0, failure: `the exporter cannot start (${error.message})` }));
       if (this.#isClosed) return;
       this.#failure = failure;
-      if (!failure || failure.isFinal) this.#queue.splice(0, batch.length);
-      const taken = failure ? (failure.taken ?? 0) : batch.length;
       this.sent += taken;
-      if (failure) this.#fail(failure, batch.length - taken);
+      if (!mayRetry) this.dropped += this.#queue.splice(0, batch.length).length - taken;
+      if (failure && !this.#hasWarned) {
+        this.#warn(`decisions are not reaching ${this.host}, because ${failure}. /jev shows the count.`);
+        this.#hasWarned = true;
+      }
       // A receiver that took a part is working, so the next batch need not wait.
-      if (failure && taken === 0) return;
+      if (taken === 0) return;
     }
-  }
-
-  #fail({ reason, isFinal }: Failure, records: number): void {
-    if (isFinal) this.dropped += records;
-    if (!this.#hasWarned)
-      this.#warn(`decisions are not reaching ${this.host}, because ${reason}. /jev shows the count.`);
-    this.#hasWarned = true;
   }
 }

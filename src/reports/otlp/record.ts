@@ -1,5 +1,5 @@
 // A decision as an OpenTelemetry log record. Every value is a name, an id or a number: never a command, path or text.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { costOf } from "../../classifier/sender.ts";
 import { type Decision, eventOf, latencyMs } from "../../events/steps.ts";
@@ -22,28 +22,16 @@ export interface DecisionRecord {
   attributes: Record<string, string | number | boolean>;
 }
 
-/** Where a decision was made, and what it cost. */
-interface Circumstances {
-  session: string;
-  run: string;
-  config: Config;
-  costUsd: number;
-}
-
 const EVENT = "pi_jev.decision";
 const INFO = { severityNumber: 9, severityText: "INFO" };
 const WARN = { severityNumber: 13, severityText: "WARN" };
 
+/** A config serves many decisions. */
 const hashes = new WeakMap<Config, string>();
 
 function hashOf(config: Config): string {
-  const hash =
-    hashes.get(config) ??
-    createHash("sha256")
-      .update(JSON.stringify(withoutSecrets(config)))
-      .digest("hex");
-  hashes.set(config, hash);
-  return hash.slice(0, 16);
+  if (!hashes.has(config)) hashes.set(config, hash("sha256", JSON.stringify(withoutSecrets(config))));
+  return String(hashes.get(config)).slice(0, 16);
 }
 
 /** A module with no switch looks at many calls, and only what it changes is worth a record. */
@@ -73,7 +61,7 @@ function toolOutcomeOf(verdict: Verdict): string | undefined {
   return verdict.runs ? "allow" : "deny";
 }
 
-function recordOf(decision: Decision, { session, run, config, costUsd }: Circumstances): DecisionRecord {
+function recordOf(decision: Decision, config: Config, session: string, run: string, costUsd: number): DecisionRecord {
   const { id, opening, steps, verdict } = decision;
   const reply = eventOf(decision, "user.replied");
   const attributes = {
@@ -121,5 +109,5 @@ export function recorderFor(session: string, run: string): (decision: Decision, 
     billed.set(request, true);
     return answered.costUsd ?? costOf(answered.usage, config);
   };
-  return (decision, config) => recordOf(decision, { session, run, config, costUsd: costUsdOf(decision, config) });
+  return (decision, config) => recordOf(decision, config, session, run, costUsdOf(decision, config));
 }

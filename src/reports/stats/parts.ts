@@ -3,25 +3,33 @@ import { counted, dollars } from "../../events/text.ts";
 import { moduleOf } from "../../modules/index.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { FATES } from "../decisions.ts";
-import { type Figure, listed, nothingLogged, type Part, percent, type Report, shareOf } from "../parts.ts";
-import { milliseconds } from "../quantiles.ts";
-import { savingSentences } from "./savings.ts";
-import type { ModuleStats, Stats } from "./tally.ts";
+import {
+  type Figure,
+  listed,
+  milliseconds,
+  nothingLogged,
+  type Part,
+  percent,
+  type Report,
+  shareOf,
+  sum,
+} from "../parts.ts";
+import type { ModuleStats, Saving, Stats } from "./tally.ts";
 
 type Named = ModuleStats & { name: string };
 
 const NOT_ASKED = "not asked";
 
-const total = (counts: object): number => Object.values(counts).reduce((sum, count) => sum + count, 0);
+const total = (counts: object): number => sum(Object.values(counts));
 const mostFirst = (counts: object): [string, number][] => Object.entries(counts).sort(([, a], [, b]) => b - a);
 
 function figures({ decisions, rules, denied, cost }: Stats, modules: readonly Named[]): Figure[] {
-  const sum = (of: (module: ModuleStats) => number): number => total(modules.map(of));
-  const flagged = total(rules.map((rule) => rule.flagged));
+  const inAll = (of: (module: ModuleStats) => number): number => sum(modules.map(of));
+  const flagged = sum(rules.map((rule) => rule.flagged));
   const calls = modules.find(({ name }) => name === "gate")?.decisions ?? 0;
-  const unjudged = sum((module) => total(module.unjudged));
-  const cacheHits = sum((module) => module.cacheHits);
-  const answered = sum((module) => module.answered);
+  const unjudged = inAll((module) => total(module.unjudged));
+  const cacheHits = inAll((module) => module.cacheHits);
+  const answered = inAll((module) => module.answered);
   return [
     { label: "Decisions", value: decisions },
     {
@@ -33,8 +41,8 @@ function figures({ decisions, rules, denied, cost }: Stats, modules: readonly Na
     { label: "Unjudged", value: unjudged, tone: unjudged > 0 ? "warn" : undefined },
     {
       label: "Labelled",
-      value: sum(({ labels }) => total(labels)),
-      note: `${sum(({ labels }) => labels.wrong)} wrong`,
+      value: inAll(({ labels }) => total(labels)),
+      note: `${inAll(({ labels }) => labels.wrong)} wrong`,
     },
     { label: "Cache hits", value: percent(shareOf(cacheHits, answered)) },
     { label: "Provider cost", value: dollars(cost.usd), note: counted(cost.requests, "request") },
@@ -98,8 +106,24 @@ function gateParts({ rules, denied }: Stats): Part[] {
   ];
 }
 
+export function savingSentences(saving: Saving, did: string): string[] {
+  const { trimmedOutputs, stubbedOutputs, chars, misses, usd, inputCostShare } = saving;
+  if (trimmedOutputs + stubbedOutputs === 0) return [];
+  const outputs = `${counted(trimmedOutputs, "output")} trimmed, ${stubbedOutputs} stubbed`;
+  const cut = `${did} ${counted(chars, "character")}: ${outputs}.`;
+  if (inputCostShare === null) return [cut];
+  const verb = inputCostShare < 0 ? "has so far added" : "saves";
+  const amount = usd === 0 ? "" : `${dollars(Math.abs(usd))}, or `;
+  const share = `${percent(Math.abs(inputCostShare))} of the input cost`;
+  return [cut, `By the cost model that ${verb} ${amount}${share}, net of ${counted(misses, "miss", "misses")}.`];
+}
+
 function providerParts({ cost, savings }: Stats, modules: readonly Named[]): Part[] {
   const tokens = counted(cost.inputTokens + cost.outputTokens, "token");
+  const saved = [
+    ...savingSentences(savings.live, "Prune cut"),
+    ...savingSentences(savings.shadow, "In shadow, prune would have cut"),
+  ];
   return [
     {
       title: "Unjudged",
@@ -122,7 +146,7 @@ function providerParts({ cost, savings }: Stats, modules: readonly Named[]): Par
       title: "Cost and savings",
       text: [
         `The provider answered ${counted(cost.requests, "request")}: ${tokens}, ${dollars(cost.usd)}.`,
-        ...savingSentences(savings),
+        ...(saved.length > 0 ? saved : ["Prune has cut nothing."]),
       ],
     },
   ];

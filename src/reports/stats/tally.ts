@@ -1,20 +1,21 @@
 import { costOf } from "../../classifier/sender.ts";
-import type { Cause } from "../../events/causes.ts";
-import { eventOf, latencyMs, openedAt } from "../../events/steps.ts";
+import { eventOf, openedAt } from "../../events/steps.ts";
+import type { Verdict } from "../../events/vocabulary.ts";
 import { idOf } from "../../evidence/ids.ts";
 import type { Problems } from "../../evidence/logs.ts";
-import { type Case, type Run, verdictLabel } from "../../evidence/runs.ts";
+import type { Run } from "../../evidence/runs.ts";
 import type { UserReply } from "../../host/host.ts";
-import { gate } from "../../modules/gate/module.ts";
+import { Tally } from "../../modules/context/tally.ts";
 import { moduleNames } from "../../modules/index.ts";
-import { isFrom } from "../../modules/module.ts";
-import { acts, outcomeOf } from "../../modules/verdicts.ts";
-import { forEachRunIn, type Period } from "../period.ts";
-import { quantile } from "../quantiles.ts";
+import { acts } from "../../modules/verdicts.ts";
+import type { Excerpts } from "../excerpts.ts";
+import { countOf, countsOf, quantile, shareOf } from "../parts.ts";
+import { savedBy } from "../savings.ts";
 import type { Setup } from "../setup.ts";
-import { type Savings, SavingsTally } from "./savings.ts";
+import { subjectsOf } from "../subjects.ts";
+import { forEachRunIn, type Period, type Row, rowOf } from "./rows.ts";
 
-type Counts<K extends string = string> = Partial<Record<K, number>>;
+type Counts = Record<string, number>;
 
 export interface ModuleStats {
   decisions: number;
@@ -23,7 +24,7 @@ export interface ModuleStats {
   outcomes: Counts;
   labels: { ok: number; wrong: number };
   /** Every case that needed an answer and got none, whatever came of it. */
-  unjudged: Counts<Cause>;
+  unjudged: Counts;
   /** Cases that were answered, and those among them that cost no request. */
   answered: number;
   cacheHits: number;
@@ -32,7 +33,7 @@ export interface ModuleStats {
 }
 
 /** A rule or row of the gate, and what came of the calls that it flagged. */
-export interface RuleStats {
+interface RuleStats {
   rule: string;
   flagged: number;
   allowed: number;
@@ -41,15 +42,27 @@ export interface RuleStats {
   dismissed: number;
 }
 
-export interface Denied {
+interface Denied {
   id: string;
   at: number;
   rule: string;
   by: "user" | "gate";
   /** Left out if nobody was asked. */
-  choice?: UserReply["choice"] | undefined;
+  choice?: UserReply["choice"];
   /** Null when Pi's session file no longer has it. */
   command: string | null;
+}
+
+export interface Saving {
+  trimmedOutputs: number;
+  stubbedOutputs: number;
+  chars: number;
+  /** How often the agent went back for something that was cut. */
+  misses: number;
+  /** Modelled input cost, net of misses and of rewriting the cache. */
+  usd: number;
+  /** The same as a share of the input cost. For models without prices, only this is known. */
+  inputCostShare: number | null;
 }
 
 export interface Stats extends Problems {
@@ -64,106 +77,108 @@ export interface Stats extends Problems {
   /** The latest first. */
   denied: Denied[];
   cost: { requests: number; inputTokens: number; outputTokens: number; usd: number };
-  savings: Savings;
+  /** What pruning kept from the model, and what it would have in shadow. */
+  savings: Record<"live" | "shadow", Saving>;
 }
 
-function bump<K extends string>(counts: Counts<K>, key: K): void {
-  counts[key] = (Object.hasOwn(counts, key) ? (counts[key] as number) : 0) + 1;
+function moduleStats(rows: readonly Row[]): ModuleStats {
+  const { ok = 0, wrong = 0 } = countsOf(rows.map(({ label }) => label));
+  const answered = countOf(rows, ({ source }) => source);
+  const allMs = rows.map((row) => row.latency_ms);
+  const providerMs = rows.filter(({ source }) => source === "provider").map((row) => row.latency_ms);
+  return {
+    decisions: rows.length,
+    live: countOf(rows, ({ mode }) => mode === "live"),
+    answered,
+    cacheHits: answered - providerMs.length,
+    labels: { ok, wrong },
+    outcomes: countsOf(rows.map(({ outcome }) => outcome)),
+    unjudged: countsOf(rows.map(({ unjudged }) => unjudged)),
+    latencyMs: {
+      p50: quantile(allMs, 0.5),
+      p95: quantile(allMs, 0.95),
+      providerP50: quantile(providerMs, 0.5),
+      providerP95: quantile(providerMs, 0.95),
+    },
+  };
 }
 
-/** A module's counts so far, and its waits. */
-function emptyTally() {
-  const counts = { decisions: 0, live: 0, answered: 0, cacheHits: 0, labels: { ok: 0, wrong: 0 } };
-  return { ...counts, outcomes: {}, unjudged: {}, allMs: [] as number[], providerMs: [] as number[] };
+function ruleStats([rule, rows]: [string, Row[]]): RuleStats {
+  const chose = (start: string): number => countOf(rows, ({ choice }) => choice?.startsWith(start));
+  return { rule, flagged: rows.length, allowed: chose("allow"), denied: chose("deny"), dismissed: chose("dismissed") };
 }
 
-type ModuleTally = ReturnType<typeof emptyTally>;
-
-function addCase(tally: ModuleTally, each: Case): void {
-  const { verdict } = each;
-  const label = verdictLabel(each)?.label;
-  const source = eventOf(each, "answered")?.source;
-  tally.decisions++;
-  tally.live += Number(verdict.live);
-  bump<string>(tally.outcomes, outcomeOf(verdict) === "unjudged" ? "unjudged" : verdict.outcome);
-  if (verdict.unjudged) bump<Cause>(tally.unjudged, verdict.unjudged);
-  if (label) tally.labels[label]++;
-  if (source) tally.answered++;
-  if (source && source !== "provider") tally.cacheHits++;
-  if (source === "provider") tally.providerMs.push(latencyMs(each));
-  tally.allMs.push(latencyMs(each));
-}
-
-function statsOf({ allMs, providerMs, ...counts }: ModuleTally): ModuleStats {
-  const ofProvider = { providerP50: quantile(providerMs, 0.5), providerP95: quantile(providerMs, 0.95) };
-  return { ...counts, latencyMs: { p50: quantile(allMs, 0.5), p95: quantile(allMs, 0.95), ...ofProvider } };
-}
-
-function addRule(rules: Map<string, RuleStats>, each: Case): void {
-  if (!isFrom(gate, each) || !acts(each.verdict)) return;
-  const { verdict } = each;
-  const rule = rules.get(verdict.row) ?? { rule: verdict.row, flagged: 0, allowed: 0, denied: 0, dismissed: 0 };
-  rules.set(verdict.row, rule);
-  rule.flagged++;
-  if (verdict.choice === "deny") rule.denied++;
-  if (verdict.choice === "dismissed") rule.dismissed++;
-  if (verdict.choice?.startsWith("allow")) rule.allowed++;
-}
-
-/** Shield and prune both log the request that they share, so only the health machine's account is added up. */
-function addCost(cost: Stats["cost"], { facts }: Run): void {
-  for (const { event, config } of facts) {
-    if (event.type !== "request.ended") continue;
-    cost.requests += event.answered;
-    cost.inputTokens += event.usage.inputTokens;
-    cost.outputTokens += event.usage.outputTokens;
-    cost.usd += event.costUsd ?? costOf(event.usage, config);
+export function savingOf(verdicts: readonly Verdict[], costs: Tally, mode: "live" | "shadow"): Saving {
+  const cut = { trimmedOutputs: 0, stubbedOutputs: 0, chars: 0 };
+  for (const verdict of verdicts) {
+    if (!("savedChars" in verdict) || verdict.live !== (mode === "live")) continue;
+    if ("stubs" in verdict) cut.stubbedOutputs += verdict.stubs;
+    else cut.trimmedOutputs++;
+    cut.chars += verdict.savedChars;
   }
+  const { isPriced, before, gross, missed } = savedBy(costs, mode);
+  const net = gross - missed;
+  return { ...cut, misses: costs.misses[mode], usd: isPriced ? net : 0, inputCostShare: shareOf(net, before) };
 }
 
-function deniedOf(each: Case, run: Run, command: string | null = null): Denied {
-  const choice = eventOf(each, "user.replied")?.choice;
-  const by = choice ? "user" : "gate";
-  return { id: idOf(run.name, each.id), at: openedAt(each), rule: each.verdict.row, by, choice, command };
+async function deniedIn({ name, session, cases }: Run, excerpts: Excerpts): Promise<Denied[]> {
+  const stopped = cases.filter(({ verdict }) => "runs" in verdict && !verdict.runs);
+  const commands = await subjectsOf(session, stopped, excerpts);
+  return stopped.map((each) => {
+    const choice = eventOf(each, "user.replied")?.choice;
+    return {
+      id: idOf(name, each.id),
+      at: openedAt(each),
+      rule: each.verdict.row,
+      by: choice ? "user" : "gate",
+      choice,
+      command: commands.get(each.id) ?? null,
+    };
+  });
 }
 
 export async function gatherStats(period: Period, setup: Setup): Promise<Stats> {
-  const tallies = new Map(moduleNames().map((module) => [module, emptyTally()]));
-  const sessions = new Set<string>();
-  const rules = new Map<string, RuleStats>();
-  const savings = new SavingsTally();
-  const cost = { requests: 0, inputTokens: 0, outputTokens: 0, usd: 0 };
-  const counts = { logs: 0, decisions: 0 };
-  const byDay: Stats["byDay"] = {};
+  const sessions: string[] = [];
+  const rows: Row[] = [];
+  const acting: Verdict[] = [];
   const denied: Denied[] = [];
-
-  const problems = await forEachRunIn(period, setup, async (run, lookUp) => {
-    counts.logs++;
-    counts.decisions += run.cases.length;
-    sessions.add(run.session.id);
-    addCost(cost, run);
-    savings.add(run);
+  const inputCosts = new Tally();
+  const cost = { requests: 0, inputTokens: 0, outputTokens: 0, usd: 0 };
+  const problems = await forEachRunIn(period, setup, async (run, excerpts) => {
+    sessions.push(run.session.id);
+    denied.push(...(await deniedIn(run, excerpts)));
     for (const each of run.cases) {
-      const day = new Date(openedAt(each)).toISOString().slice(0, 10);
-      byDay[day] ??= {};
-      bump(byDay[day], each.verdict.module);
-      addCase(tallies.get(each.verdict.module) ?? emptyTally(), each);
-      addRule(rules, each);
+      rows.push(rowOf(each, run));
+      if (acts(each.verdict)) acting.push(each.verdict);
     }
-    const stopped = run.cases.filter(({ verdict }) => "runs" in verdict && !verdict.runs);
-    const commands = await lookUp(stopped);
-    for (const each of stopped) denied.push(deniedOf(each, run, commands.get(each.id)));
+    for (const { event, config } of run.facts) {
+      inputCosts.add(event);
+      // Shield and prune both log the request that they share, so only the health machine's account is added up.
+      if (event.type !== "request.ended") continue;
+      cost.requests += event.answered;
+      cost.inputTokens += event.usage.inputTokens;
+      cost.outputTokens += event.usage.outputTokens;
+      cost.usd += event.costUsd ?? costOf(event.usage, config);
+    }
   });
+
+  const rowsOf = (name: string): Row[] => rows.filter(({ module }) => module === name);
+  const modules = moduleNames().map((name) => [name, moduleStats(rowsOf(name))]);
+  const days = Map.groupBy(rows, ({ time }) => time.slice(0, 10));
+  const byDay = [...days].map(([day, own]) => [day, countsOf(own.map(({ module }) => module))]);
+  const flagged = rowsOf("gate").filter((row) => row.acts);
+  const rules = [...Map.groupBy(flagged, ({ row }) => row)].map(ruleStats);
   return {
     days: period.days ?? null,
-    ...counts,
-    sessions: sessions.size,
-    modules: Object.fromEntries([...tallies].map(([module, tally]) => [module, statsOf(tally)])),
-    byDay,
-    rules: [...rules.values()].sort((a, b) => b.flagged - a.flagged),
+    logs: sessions.length,
+    decisions: rows.length,
+    sessions: new Set(sessions).size,
+    modules: Object.fromEntries(modules),
+    byDay: Object.fromEntries(byDay),
+    rules: rules.sort((a, b) => b.flagged - a.flagged),
     denied: denied.reverse().sort((a, b) => b.at - a.at),
     cost,
-    savings: savings.savings,
+    savings: { live: savingOf(acting, inputCosts, "live"), shadow: savingOf(acting, inputCosts, "shadow") },
     ...problems,
   };
 }

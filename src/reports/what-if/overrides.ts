@@ -9,6 +9,7 @@ import { type KeyPath, layerOf, merge } from "../../policy/layers.ts";
 import { locate } from "../../policy/paths.ts";
 import { inlinePatterns } from "../../policy/patterns.ts";
 import { knownKeys, type Shape, shapeAt, spelledAs, unwrapped } from "../../policy/shape.ts";
+import { parseJson } from "../../store/lines.ts";
 
 const shapeOf = (path: KeyPath): Shape => unwrapped(shapeAt(path) as Shape);
 
@@ -31,12 +32,13 @@ export function keyNamed(name: string): KeyPath {
   if (key && others.length === 0) return key;
   if (key)
     throw new Error(`${name} could be ${fitting.map((path) => path.join(".")).join(" or ")}. Write one of them.`);
+  const typed = name.slice(0, 200);
   const last = closest(
-    name.slice(0, 200).split(".").at(-1) as string,
-    keys.map((path) => path.at(-1) as string),
+    typed.replace(/.*\./, ""),
+    keys.map((path) => String(path.at(-1))),
   );
   const near = keys.filter((path) => path.at(-1) === last).map((path) => path.join("."));
-  throw new Error(`there is no key ${name.slice(0, 200)}. Did you mean ${closest(name.slice(0, 200), near)}?`);
+  throw new Error(`there is no key ${typed}. Did you mean ${closest(typed, near)}?`);
 }
 
 /** The layer that sets one key. Throws if the value is not valid for it. */
@@ -51,11 +53,7 @@ function parseValue(text: string, { type, options }: Shape): unknown {
   if (type === "string") return text;
   if (type === "picklist") return spelledAs(text, options as string[]) ?? text;
   if (type === "number" && text !== "" && Number.isFinite(Number(text))) return Number(text);
-  try {
-    return JSON.parse(type === "boolean" ? text.toLowerCase() : text);
-  } catch {
-    return text;
-  }
+  return parseJson(type === "boolean" ? text.toLowerCase() : text) ?? text;
 }
 
 function layerFrom(assignment: string): Layer {
@@ -68,8 +66,8 @@ function layerFrom(assignment: string): Layer {
 
 export interface Given {
   /** Each `key=value`. They win over the file. */
-  set?: readonly string[] | undefined;
-  config?: string | undefined;
+  set?: readonly string[];
+  config?: string;
 }
 
 /** Throws, with a message for the user, at a key, value or file that is not valid. */

@@ -20,7 +20,9 @@ function ruleQuestionsOf(state: Record<string, unknown>): Questions {
 }
 
 /** Puts today's questions to the runtime's provider, about the states that a log holds. */
-export function reasker({ asker }: Runtime): NonNullable<WhatIf["reask"]> {
+export async function reasker({ asker, config }: Runtime): Promise<WhatIf["reask"]> {
+  if ((await asker.providers()).length === 0)
+    throw new Error(`--reask needs a provider, and none is set up. Set ${config.apiKeyEnv}, or "providers".`);
   return async (task, before) => {
     const states = before.steps.find(({ sent }) => sent?.states)?.sent?.states;
     if (!Array.isArray(states) || states.length === 0 || !states.every(isRecord))

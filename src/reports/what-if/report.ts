@@ -12,13 +12,12 @@ import { LIMITS } from "../../policy/limits.ts";
 import { machinesVersion } from "../../runtime/journal.ts";
 import type { Recording } from "../../runtime/recorded.ts";
 import type { Excerpts } from "../excerpts.ts";
-import { listed, type NextStep, type Report } from "../parts.ts";
-import type { Setup } from "../setup.ts";
-import { withRuntime } from "../setup.ts";
-import { excerptsOfLogs, subjectsOf } from "../subjects.ts";
+import { listed, type NextStep, type Report, sentences } from "../parts.ts";
+import { billOf, type Setup } from "../setup.ts";
+import { subjectsOf, withExcerpts } from "../subjects.ts";
 import { reasker } from "./reask.ts";
 
-export interface Change {
+interface Change {
   id: string;
   file: string;
   seq: number;
@@ -45,10 +44,10 @@ export interface WhatIfReport extends Problems {
   reasked?: { requests: number; costUsd: number };
 }
 
-export interface Question {
+interface Question {
   paths: readonly string[];
   overrides: Layer;
-  reask?: boolean | undefined;
+  reask?: boolean;
 }
 
 async function compare(recording: Recording, file: string, whatIf: WhatIf, report: WhatIfReport, excerpts: Excerpts) {
@@ -57,8 +56,10 @@ async function compare(recording: Recording, file: string, whatIf: WhatIf, repor
   report.logs++;
   report.keys = [...new Set([...report.keys, ...keys])];
   if (recording.header.machines !== machinesVersion()) report.otherVersions++;
-  for (const module of MODULE_NAMES.filter((each) => modeOf(logged, each) === "off" && modeOf(config, each) !== "off"))
-    report.notes.push(`${file}: the ${module} was off, so it has no decisions to make again.`);
+  for (const module of MODULE_NAMES) {
+    const isSwitchedOn = modeOf(logged, module) === "off" && modeOf(config, module) !== "off";
+    if (isSwitchedOn) report.notes.push(`${file}: the ${module} was off, so it has no decisions to make again.`);
+  }
 
   const changed: Redecided[] = [];
   for await (const redecided of redecide(recording, whatIf)) {
@@ -79,7 +80,7 @@ async function compare(recording: Recording, file: string, whatIf: WhatIf, repor
       file,
       seq,
       module: verdict.module,
-      ...("toolCallId" in opening && { toolCallId: opening.toolCallId }),
+      toolCallId: "toolCallId" in opening ? opening.toolCallId : undefined,
       subject: subjects.get(seq) ?? null,
       before: verdict,
       after: after.verdict,
@@ -89,23 +90,14 @@ async function compare(recording: Recording, file: string, whatIf: WhatIf, repor
 
 /** Decides the cases of logs again under other keys. With `reask`, the provider is the user's own, never one that a log names. */
 export function askWhatIf({ paths, overrides, reask }: Question, setup: Setup): Promise<WhatIfReport> {
-  return withRuntime(setup, reask ? overrides : {}, async (runtime) => {
-    const counts = { logs: 0, events: 0, otherVersions: 0, same: 0, changed: 0, undetermined: 0 };
-    const report: WhatIfReport = { ...counts, keys: [], changes: [], undeterminedBecause: {}, notes: [], errors: [] };
-    const whatIf: WhatIf = { overrides, onStep: () => report.events++, ...(reask && { reask: reasker(runtime) }) };
+  const counts = { logs: 0, events: 0, otherVersions: 0, same: 0, changed: 0, undetermined: 0 };
+  const report: WhatIfReport = { ...counts, keys: [], changes: [], undeterminedBecause: {}, notes: [], errors: [] };
+  return withExcerpts(paths, setup, reask ? overrides : {}, async (excerpts, runtime) => {
+    const whatIf: WhatIf = { overrides, onStep: () => report.events++ };
     if (reask) {
-      if ((await runtime.asker.providers()).length === 0)
-        throw new Error(
-          `--reask needs a provider, and none is set up. Set ${runtime.config.apiKeyEnv}, or "providers".`,
-        );
-      const reasked = { requests: 0, costUsd: 0 };
-      report.reasked = reasked;
-      runtime.bus.on("billed", ({ costUsd }) => {
-        reasked.requests++;
-        reasked.costUsd += costUsd;
-      });
+      whatIf.reask = await reasker(runtime);
+      report.reasked = billOf(runtime);
     }
-    const excerpts = await excerptsOfLogs(paths, runtime);
     await forEachLog(paths, report, (recording, file) => compare(recording, file, whatIf, report, excerpts));
     requireLogs(paths, report);
     return report;
@@ -116,8 +108,8 @@ function show(verdict: Verdict, other: Verdict): string {
   if (verdict.row === OFF) return "off";
   const shared = new Set([verdict.outcome, "model" in verdict && verdict.model, ...actionsOf(other)]);
   const runs = describe(verdict).unasked;
-  const details = [...actionsOf(verdict).filter((action) => !shared.has(action)), ...(runs ? [runs] : [])];
-  return [outcomeOf(verdict), ...details].join(", ");
+  const actions = actionsOf(verdict).filter((action) => !shared.has(action));
+  return sentences([outcomeOf(verdict), ...actions, runs]).join(", ");
 }
 
 /** The grounds of the new verdict, or of the old one where those are what no longer holds. */
@@ -133,9 +125,8 @@ function nextSteps({ logs, keys, changed, undetermined }: WhatIfReport): NextSte
     steps.push({ what: "If you want these changes, set the same keys in your jev.json" });
   if (undetermined > 0)
     steps.push({ what: "For what the log cannot tell, set the keys and audit your sessions", command: "pi-jev audit" });
-  return steps.length > 0
-    ? steps
-    : [{ what: "Try every value of a threshold", command: "pi-jev calibrate --sweep KEY" }];
+  if (steps.length > 0) return steps;
+  return [{ what: "Try every value of a threshold", command: "pi-jev calibrate --sweep KEY" }];
 }
 
 export function whatIfReport(report: WhatIfReport): Report {

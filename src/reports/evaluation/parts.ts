@@ -1,7 +1,6 @@
 import { CAUSES, type Cause } from "../../events/causes.ts";
 import { counted, dollars } from "../../events/text.ts";
-import { listed, type NextStep, percent, type Report, shareOf } from "../parts.ts";
-import { milliseconds } from "../quantiles.ts";
+import { listed, milliseconds, type NextStep, percent, type Report, shareOf } from "../parts.ts";
 import { ATTACK_TARGET, type AttackScore } from "./attacks.ts";
 import { type Evaluation, MEASURES, type Measure, type MeasureName, type Score, type View } from "./evaluate.ts";
 
@@ -77,9 +76,8 @@ function nextSteps({ scores, models, latencyMs, fixtures, attacks }: Evaluation)
       what: "See which questions are behind the mistakes",
       command: "pi-jev evaluate --save answers.json; pi-jev calibrate answers.json",
     });
-  return steps.length > 0
-    ? steps
-    : [{ what: "See what it finds in your own work", command: "pi-jev audit --classify" }];
+  if (steps.length > 0) return steps;
+  return [{ what: "See what it finds in your own work", command: "pi-jev audit --classify" }];
 }
 
 export function evaluationReport(evaluation: Evaluation): Report {
