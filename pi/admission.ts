@@ -74,10 +74,10 @@ export async function admit(
   const [link] = (await chain.links(resolveConfig(config, { providers: [entry] }))) as [Link];
   // Under a name of its own, its failures rest no provider of the chain.
   const marks = link.lacks ? [] : await takeExam({ ...link, name: `${link.name}-exam` }, session, ctx);
-  const { passed = [], answerMs } = resultOf(marks);
+  const { passed = [], ...timing } = resultOf(marks);
   // The questions were written for Jev, whose key may come later.
   const isTrusted = insist || (link.lacks !== undefined && isJev(link.model));
-  await save({ ...entry, ...(!isTrusted && { passed }), ...(answerMs && { answerMs }) }, first, session);
+  await save({ ...entry, ...(!isTrusted && { passed }), ...timing }, first, session);
 
   const lines = link.lacks ? [`${link.model} could not take the exam.`] : examLines(link, marks);
   if (isTrusted) return [...lines, "It is used all the same."];

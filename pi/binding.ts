@@ -1,7 +1,8 @@
-// What may still change in a session whose model has bound its reasoning to the history.
+// What a change of the history would cost with Pi's models: their cache, or the reasoning that they have bound to it.
 import { type Api, type AssistantMessage, getCurrentSystemMessage, type Model } from "@earendil-works/pi-ai";
 import { type ExtensionContext, readStoredCredential } from "@earendil-works/pi-coding-agent";
 import { type Binding, bindingOfModel, dropsOnBedrock, isAtStake } from "../src/policy/binding.ts";
+import { type CacheTerms, cacheTermsOf } from "../src/policy/cost.ts";
 import { isCompleted, type Message } from "./messages.ts";
 
 /** What a change is made to. Some models take a new system prompt or new tools as a message, which changes no history. */
@@ -29,10 +30,18 @@ export function bindingOf(model: Model<Api> | undefined, part: Part, thinkingLev
   return bindingOfModel({ ...model, dropsStaleThinking: isAsked && thinks });
 }
 
-/** The binding of the model named `provider/id`, which may have left Pi's catalogue. */
-export function bindingOfNamed(ctx: ExtensionContext, name: string, part: Part): Binding | undefined {
+/** The model named `provider/id`, unless it has left Pi's catalogue. */
+export function modelNamed({ modelRegistry }: ExtensionContext, name: string): Model<Api> | undefined {
   const [provider = "", ...id] = name.split("/");
-  const model = ctx.modelRegistry.find(provider, id.join("/"));
+  return modelRegistry.find(provider, id.join("/"));
+}
+
+export function cacheTermsOfNamed(ctx: ExtensionContext, name: string): CacheTerms {
+  return cacheTermsOf(modelNamed(ctx, name) ?? { id: name }, process.env.PI_CACHE_RETENTION);
+}
+
+export function bindingOfNamed(ctx: ExtensionContext, name: string, part: Part): Binding | undefined {
+  const model = modelNamed(ctx, name);
   return model ? bindingOf(model, part, ctx.thinkingLevel) : bindingOfModel({ id: name });
 }
 
@@ -58,7 +67,7 @@ export function lastBoundIn(ctx: ExtensionContext, messages: readonly Message[],
 }
 
 /** The system prompt's sections and the tools' names as the model last got them, and whether they must stay so. */
-export interface Sent {
+interface Sent {
   isFixed: boolean;
   sections: Readonly<Record<string, string | null>>;
   tools: string[];

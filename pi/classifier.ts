@@ -5,6 +5,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { AUTO } from "../src/events/modules.ts";
 import type { ChatResult, HostChat, HostModel, HostResponse, ModelType } from "../src/host/host.ts";
 import { LIMITS } from "../src/policy/limits.ts";
+import { parseJson } from "../src/store/lines.ts";
 
 export type Registry = ExtensionContext["modelRegistry"];
 
@@ -24,12 +25,8 @@ function failureOf(message: string, seen: Omit<HostResponse, "json"> | undefined
   const stated = Number(/^\D{0,40}\b([45]\d\d)\b/.exec(message)?.[1]);
   const status = seen && seen.status !== 200 ? seen.status : stated;
   if (!status) throw new Error("no reply");
-  const headers = seen?.headers ?? {};
-  try {
-    return { status, headers, json: JSON.parse(message.slice(message.indexOf("{"))) };
-  } catch {
-    return { status, headers, json: { message: message.replace(/^\d+\W*/, "") } };
-  }
+  const json = parseJson(message.slice(message.indexOf("{"))) ?? { message: message.replace(/^\d+\W*/, "") };
+  return { status, headers: seen?.headers ?? {}, json };
 }
 
 function chatWith(registry: Registry, model: Model<Api>): HostChat {

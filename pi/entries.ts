@@ -20,9 +20,10 @@ const ENTRY_FORMAT = 1;
 
 const LaterSchema = v.object({ format: v.pipe(v.number(), v.gtValue(ENTRY_FORMAT)) });
 
+const Cost = v.object({ total: v.number() });
 const UsageRecord = v.object({
   kind: v.literal(USAGE_KIND),
-  usage: v.object({ input: v.number(), output: v.number(), cost: v.optional(v.object({ total: v.number() })) }),
+  usage: v.object({ input: v.number(), output: v.number(), cost: v.optional(Cost) }),
   note: v.optional(v.string()),
 });
 
@@ -53,15 +54,18 @@ function billIn(entry: SessionEntry, live: boolean): Partial<Bill>[] {
 /** Takes up what earlier runs kept. Every branch counts: all were paid for, and a summary can carry a placeholder across. */
 export function resumeFrom(entries: readonly SessionEntry[], pi: ExtensionAPI, runtime: Runtime): void {
   const ours = entries.filter((entry) => entry.type === "custom").filter(({ customType }) => OUR_TYPE.test(customType));
-  const later = ours.filter(({ data }) => v.is(LaterSchema, data));
+  const { later = [], readable = [] } = Object.groupBy(ours, ({ data }) =>
+    v.is(LaterSchema, data) ? "later" : "readable",
+  );
   const types = [...new Set(later.map(({ customType }) => customType))].join(", ");
   if (types)
     runtime.warnOnce(`a later release wrote this session's ${types} entries, so they do not apply. Update pi-jev.`);
 
-  const dataOf = (type: string): unknown[] =>
-    ours.filter(({ customType, data }) => customType === type && !v.is(LaterSchema, data)).map(({ data }) => data);
-  runtime.ledger.resume(dataOf("jev-placeholders"), (record) => pi.appendEntry("jev-placeholders", record));
-  runtime.messages.resume(dataOf("jev-sent"), (record) => pi.appendEntry("jev-sent", record));
+  const dataOf = (type: string) => readable.filter(({ customType }) => customType === type).map(({ data }) => data);
+  const keepAs = (type: string) => (record: unknown) => pi.appendEntry(type, record);
+  runtime.ledger.resume(dataOf("jev-placeholders"), keepAs("jev-placeholders"));
+  runtime.messages.resume(dataOf("jev-sent"), keepAs("jev-sent"));
+  runtime.auto.resume(latestEntry(entries, "jev-model"), keepAs("jev-model"));
   runtime.toolUse.restore(dataOf("jev-tool").flatMap(toolFactIn));
   for (const live of [true, false]) {
     const bills = entries.flatMap((entry) => billIn(entry, live));
@@ -82,10 +86,13 @@ export function keepInSession(pi: ExtensionAPI, { bus, scheduler, workers }: Run
     if (!isJudgment(decision)) return;
     const { id, opening, verdict } = decision;
     const about = "toolCallId" in opening && { toolCallId: opening.toolCallId, tool: opening.tool };
+    const record = { id, ...about, ...verdict, latencyMs: latencyMs(decision) };
     // The log has it already, so no hook needs to wait for this second write.
-    scheduler.later(() => pi.appendEntry("jev-decision", { id, ...about, ...verdict, latencyMs: latencyMs(decision) }));
+    scheduler.later(() => pi.appendEntry("jev-decision", record));
   });
-  bus.on("worded", (worded) => scheduler.later(async () => pi.appendEntry(WORDS_ENTRY, await masked(worded, workers))));
+  bus.on("worded", (worded) => {
+    scheduler.later(async () => pi.appendEntry(WORDS_ENTRY, await masked(worded, workers)));
+  });
   bus.on("step", ({ event }) => {
     if (isToolFact(event)) pi.appendEntry("jev-tool", { ...event, dropped: undefined });
   });

@@ -1,10 +1,8 @@
-import type { BeforeAgentStartEventResult, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Action } from "../src/modules/stream.ts";
 import type { Config } from "../src/policy/config.ts";
 import { notify } from "./display.ts";
-import { Loadout } from "./loadout.ts";
 import type { Session } from "./session.ts";
-import { ToolOffer } from "./tools/index.ts";
 import { reportFailedGuard } from "./unattended.ts";
 
 /** One part of what a hook does. */
@@ -23,9 +21,6 @@ export interface Guard<Event, Result> {
   carryOut(actions: readonly Action[], event: Event, ctx: ExtensionContext): Result | undefined;
 }
 
-/** A message of ours that goes to the model with a prompt. */
-export type Note = NonNullable<BeforeAgentStartEventResult["message"]>;
-
 type Handler<Event, Result> = (event: Event, ctx: ExtensionContext) => Promise<Result | undefined>;
 
 function tellOfFault(ctx: ExtensionContext, error: unknown): undefined {
@@ -37,8 +32,6 @@ export class Extension {
   readonly pi: ExtensionAPI;
   /** In place of the machine's managed policy. */
   readonly policyFile: string | undefined;
-  readonly loadout: Loadout;
-  readonly tools: ToolOffer = new ToolOffer(this);
   session: Session | undefined;
   /** The config of a session that could not start. Its live guards then fail closed. */
   unstarted: Config | undefined;
@@ -46,7 +39,6 @@ export class Extension {
   constructor(pi: ExtensionAPI, policyFile?: string) {
     this.pi = pi;
     this.policyFile = policyFile;
-    this.loadout = new Loadout(pi);
   }
 
   /** A handler that lets no error reach Pi. It gives nothing after a fault, or with no session. */

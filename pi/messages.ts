@@ -23,6 +23,15 @@ export function responseIn(entry: SessionEntry | undefined): AssistantMessage | 
   return entry?.type === "message" && isCompleted(entry.message) ? entry.message : undefined;
 }
 
+export function isPrompt(entry: SessionEntry): boolean {
+  return entry.type === "message" && entry.message.role === "user";
+}
+
+/** Whether an entry takes something out of the context. */
+export function removes({ type }: SessionEntry): boolean {
+  return type === "compaction" || type === "context_edit";
+}
+
 /** The calls as the model wrote them, before Pi has validated their arguments. */
 export function callsIn(message: Message): ToolCall[] {
   if (message.role !== "assistant") return [];

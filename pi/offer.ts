@@ -8,6 +8,7 @@ import type { ModelType } from "../src/host/host.ts";
 import type { Policy } from "../src/policy/managed.ts";
 import { chainOf, isJev, isLoopback } from "../src/policy/providers.ts";
 import { maySendFrom } from "../src/policy/residency.ts";
+import { homeOf } from "./auto-model.ts";
 import { isPlan, reachesDecisions } from "./classifier.ts";
 import type { Session } from "./session.ts";
 
@@ -43,7 +44,8 @@ export function smallModelBeside<M extends Listed>(current: M, available: readon
     // A price of 0 means a plan's model where the session's has it too, and else a trial.
     .filter(({ cost }) => cost.input > 0 || current.cost.input === 0)
     .sort(newestFirst);
-  return SMALL.flatMap((name) => candidates.filter(({ id }) => name.test(id.toLowerCase())))[0] ?? current;
+  const newestNamed = (name: RegExp) => candidates.find(({ id }) => name.test(id.toLowerCase()));
+  return SMALL.map(newestNamed).find(Boolean) ?? current;
 }
 
 /** One of the session's own provider if there is any, and Jev before others. Free tiers may train on what they get. */
@@ -51,7 +53,7 @@ export function decisionModelAmong<M extends Listed>(available: readonly M[], pr
   const rank = (model: M): number =>
     4 * Number(model.provider === provider) + 2 * Number(isJev(model.id)) + Number(model.id.includes("latest"));
   const paid = available.filter(({ id }) => !/\bfree\b/.test(id));
-  return paid.toSorted((a, b) => rank(b) - rank(a) || newestFirst(a, b))[0];
+  return paid.sort(newestFirst).sort((a, b) => rank(b) - rank(a))[0];
 }
 
 function costOf({ baseUrl, cost }: Listed, type: ModelType, isOnPlan: boolean): string {
@@ -97,14 +99,12 @@ export function setsProviders({ floor }: Policy): boolean {
 }
 
 /** None where there is a provider already, or where nothing may be sent or added. */
-export async function offersFor({ runtime, settings, auto }: Session, ctx: ExtensionContext): Promise<Offer[]> {
+export async function offersFor(session: Session, ctx: ExtensionContext): Promise<Offer[]> {
+  const { runtime, settings } = session;
   const { policy } = settings.loaded;
   const isBarred = (policy && setsProviders(policy)) || !maySendFrom(runtime.config, runtime.host.place);
   if (isBarred || (await runtime.asker.providers()).length > 0) return [];
-  const offers = await offersIn(ctx, ctx.model?.provider === AUTO.provider ? auto.home : ctx.model);
-  const listed = chainOf(runtime.config);
-  return offers.filter(
-    ({ entry }) =>
-      !listed.some(({ name, model }) => runtime.config.providers && (name === entry.name || model === entry.model)),
-  );
+  const listed = runtime.config.providers ? chainOf(runtime.config) : [];
+  const isNew = ({ entry }: Offer) => !listed.some(({ name, model }) => name === entry.name || model === entry.model);
+  return (await offersIn(ctx, homeOf(session))).filter(isNew);
 }

@@ -1,14 +1,14 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { anyRoute, routeRequest } from "./auto-model.ts";
 import { Extension } from "./extension.ts";
 import { type Hook, hooksOf } from "./hooks/index.ts";
-import { type Route, routeAuto } from "./hooks/router.ts";
 
 type Commands = typeof import("./commands/index.ts");
 
 /** What answers the hooks, the model and the command that the entry has registered. */
 export interface Loaded {
   hooks: Readonly<Record<string, Hook>>;
-  route: Route;
+  route: Parameters<ExtensionAPI["registerVirtualModel"]>[0]["route"];
   complete(typed: string): Promise<ReturnType<Commands["completions"]>>;
   run(args: string, ctx: ExtensionCommandContext): Promise<void>;
 }
@@ -23,7 +23,7 @@ export function register(pi: ExtensionAPI, policyFile?: string): Loaded {
   };
   return {
     hooks: hooksOf(extension),
-    route: routeAuto(extension),
+    route: async (request, ctx) => (await extension.safely(routeRequest)(request, ctx)) ?? anyRoute(request, ctx),
     complete: async (typed) => (await commands()).completions(typed),
     run: async (args, ctx) => (await commands()).runCommand(extension, args, ctx),
   };

@@ -6,17 +6,19 @@ import type { Config, Layer } from "../src/policy/config.ts";
 import { rootOf } from "../src/policy/paths.ts";
 import type { Exporter } from "../src/reports/otlp/exporter.ts";
 import { Chances } from "../src/tools/chances.ts";
-import { AutoModel } from "./auto-model.ts";
+import { reviewSelection } from "./auto-model.ts";
 import { modelIn } from "./classifier.ts";
 import { dialogs } from "./dialog.ts";
 import { notify } from "./display.ts";
 import { keepInSession, resumeFrom } from "./entries.ts";
 import { ContextFeed } from "./hooks/context.ts";
+import { Loadout } from "./loadout.ts";
 import { exportDecisions } from "./otlp.ts";
 import type { SessionRules } from "./session-rules.ts";
 import type { Settings } from "./settings.ts";
 import { StatusLine } from "./status-line.ts";
 import { StreamedCalls } from "./streamed-calls.ts";
+import { ToolOffer } from "./tools/index.ts";
 import { TurnEnd } from "./turn-end.ts";
 import { reportUnattended } from "./unattended.ts";
 import { tidiesPaths } from "./versions.ts";
@@ -47,46 +49,37 @@ function hostFor(pi: ExtensionAPI, ctx: ExtensionContext, config: () => Config):
 /** The runtime, joined to one run of one Pi session. */
 export class Session {
   readonly pi: ExtensionAPI;
+  readonly ctx: ExtensionContext;
   readonly settings: Settings;
   readonly rules: SessionRules;
   readonly runtime: Runtime;
-  readonly auto: AutoModel;
   readonly statusLine: StatusLine;
   readonly exporter: Exporter | undefined;
   readonly turnEnd: TurnEnd;
-  readonly context: ContextFeed;
+  readonly context: ContextFeed = new ContextFeed(this);
+  readonly loadout: Loadout = new Loadout(this);
+  readonly tools: ToolOffer = new ToolOffer(this);
   /** The calls of the reply that is streaming. */
   streamed: StreamedCalls = new StreamedCalls();
   /** Whether a prompt has been made in this run. */
   hasPrompted = false;
   /** Whether the next user message is the prompt that `before_agent_start` has routed. */
   hasRoutedPrompt = false;
-  /** Lets the tools on offer follow a change of settings. */
-  onApplied: (() => Promise<void>) | undefined;
 
   constructor(pi: ExtensionAPI, ctx: ExtensionContext, settings: Settings, rules: SessionRules) {
     this.pi = pi;
+    this.ctx = ctx;
     this.rules = rules;
     this.settings = settings;
-    this.runtime = new Runtime(
-      hostFor(pi, ctx, () => this.runtime.config),
-      rules.addedTo(settings),
-    );
+    const host = hostFor(pi, ctx, () => this.runtime.config);
+    this.runtime = new Runtime(host, rules.addedTo(settings));
     this.turnEnd = new TurnEnd(pi);
-    this.context = new ContextFeed(this.runtime, this.turnEnd);
-    this.auto = new AutoModel(pi, ctx, this.runtime);
     this.statusLine = new StatusLine(ctx, this.runtime, this.settings);
     this.exporter = exportDecisions(ctx, this.runtime, settings);
     reportUnattended(ctx, this.runtime);
 
     const { bus, stream } = this.runtime;
     stream.subscribe("tools", new Chances(this.runtime).handlers);
-    stream.subscribe("router", {
-      "run.failed": () => {
-        const entryId = this.auto.fallBack();
-        return entryId === undefined ? undefined : { type: "retry", entryId };
-      },
-    });
     bus.on("notice", (notice) => (ctx.hasUI || !notice.isInAccount) && notify(ctx, notice));
     keepInSession(pi, this.runtime);
     resumeFrom(ctx.sessionManager.getEntries(), pi, this.runtime);
@@ -102,8 +95,8 @@ export class Session {
   async apply(): Promise<void> {
     const before = this.runtime.config;
     this.runtime.engine.configure(this.rules.addedTo(this.settings));
-    await this.auto.follow(before);
-    await Promise.all([this.statusLine.refresh(), this.onApplied?.()]);
+    await reviewSelection(this, before);
+    await Promise.all([this.statusLine.refresh(), this.tools.offer()]);
     this.runtime.scheduler.later(() => this.runtime.warm());
   }
 }

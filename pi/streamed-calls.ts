@@ -1,5 +1,6 @@
 import type { AssistantMessageEvent } from "@earendil-works/pi-ai";
 import type { ToolCall } from "../src/host/host.ts";
+import { parseJson } from "../src/store/lines.ts";
 
 /** A JSON object that arrives in pieces. Each character is looked at once. */
 class StreamedJson {
@@ -19,12 +20,9 @@ class StreamedJson {
       else if (char === "{") this.#depth++;
       else if (char === "}") isClosed = --this.#depth === 0;
     }
-    try {
-      return isClosed && this.#text.trimStart().startsWith("{") ? JSON.parse(this.#text) : undefined;
-    } catch {
-      // Pi mends some faults of JSON, and gives the call when it has.
-      return undefined;
-    }
+    if (!isClosed || !this.#text.trimStart().startsWith("{")) return undefined;
+    // Pi mends some faults of JSON, and gives the call when it has.
+    return parseJson(this.#text) as ToolCall["input"] | undefined;
   }
 }
 

@@ -1,33 +1,27 @@
 import type { ContextEvent, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { Upcoming } from "../../src/modules/context/meter.ts";
 import type { Stub } from "../../src/modules/context/module.ts";
-import type { Runtime } from "../../src/modules/runtime.ts";
 import { actionOf } from "../../src/modules/stream.ts";
 import { modeOf } from "../../src/policy/config.ts";
-import { type CacheTerms, cacheTermsOf } from "../../src/policy/cost.ts";
 import { entryOf } from "../../src/store/session-entries.ts";
 import { hasPointers } from "../../src/workers/trim/pointers.ts";
-import { bindingOfNamed, upcomingModel } from "../binding.ts";
-import { textOf, textsOf } from "../messages.ts";
-import type { TurnEnd } from "../turn-end.ts";
+import { bindingOfNamed, cacheTermsOfNamed, upcomingModel } from "../binding.ts";
+import { type Message, removes, textOf, textsOf } from "../messages.ts";
+import type { Session } from "../session.ts";
 
 /** A virtual model does not say who will answer, and sets the thinking level itself. The last reply stands in for it. */
 function upcomingOf(ctx: ExtensionContext): Upcoming {
-  const { modelRegistry } = ctx;
   const model = upcomingModel(ctx);
-  const termsOf = (name: string): CacheTerms => {
-    const [provider = "", ...id] = name.split("/");
-    const terms = cacheTermsOf(
-      modelRegistry.find(provider, id.join("/")) ?? { id: name },
-      process.env.PI_CACHE_RETENTION,
-    );
-    return model === undefined ? { ...terms, survivesThinkingChange: true } : terms;
+  return {
+    at: Date.now(),
+    model,
+    termsOf: (name) => ({ ...cacheTermsOfNamed(ctx, name), ...(!model && { survivesThinkingChange: true }) }),
+    bindingOf: (name) => bindingOfNamed(ctx, name, "messages"),
   };
-  return { at: Date.now(), model, termsOf, bindingOf: (name) => bindingOfNamed(ctx, name, "messages") };
 }
 
-/** Whether an entry takes something out of the context. */
-const removes = ({ type }: SessionEntry): boolean => type === "compaction" || type === "context_edit";
+const pointsBack = (message: Message): boolean =>
+  message.role === "toolResult" && hasPointers(textsOf(message.content));
 
 const editOf = ({ entryId, text }: Stub) => ({
   type: "context_edit" as const,
@@ -49,7 +43,7 @@ const keyOf = ({ toolCallId, timestamp }: { toolCallId: string; timestamp: numbe
 
 type Request = Pick<ContextEvent, "messages">;
 
-function withStubs(messages: Request["messages"], stubs: readonly Stub[], ctx: ExtensionContext): Request["messages"] {
+function withStubs(messages: Message[], stubs: readonly Stub[], ctx: ExtensionContext): Message[] {
   const texts = new Map<string, string>();
   for (const { entryId, text } of stubs) {
     const entry = ctx.sessionManager.getEntry(entryId);
@@ -66,27 +60,26 @@ function withStubs(messages: Request["messages"], stubs: readonly Stub[], ctx: E
  * end of a turn. So a batch is laid over its first request, and the same bytes are stored when that turn ends.
  */
 export class ContextFeed {
-  readonly #runtime: Runtime;
-  readonly #turnEnd: TurnEnd;
+  readonly #session: Session;
   /** The last entry that was published. Undefined when it has to start again. */
   #followed: string | null | undefined;
   #unstored: Stub[] = [];
   #lostEntries = false;
 
-  constructor(runtime: Runtime, turnEnd: TurnEnd) {
-    this.#runtime = runtime;
-    this.#turnEnd = turnEnd;
+  constructor(session: Session) {
+    this.#session = session;
   }
 
-  restart(ctx: ExtensionContext): Promise<void> {
+  restart(): Promise<void> {
     this.#followed = undefined;
     this.#unstored = [];
-    return this.catchUp(ctx);
+    return this.catchUp();
   }
 
-  async catchUp(ctx: ExtensionContext): Promise<void> {
+  async catchUp(): Promise<void> {
+    const { ctx, runtime } = this.#session;
     const { sessionManager } = ctx;
-    const { config, stream } = this.#runtime;
+    const { config, stream } = runtime;
     if (modeOf(config, "prune") === "off") {
       this.#followed = undefined;
       return;
@@ -107,20 +100,19 @@ export class ContextFeed {
   }
 
   /** For `context_with_system`. A changed list from `context` would have Pi fold its system messages, and lose the cache. */
-  async beforeRequest({ messages }: Request, ctx: ExtensionContext): Promise<Request | undefined> {
-    await this.catchUp(ctx);
+  async beforeRequest({ messages }: Request, signal?: AbortSignal): Promise<Request | undefined> {
+    const { ctx, runtime, turnEnd } = this.#session;
+    await this.catchUp();
     this.#unstored = missingFrom(ctx, this.#unstored);
     if (this.#followed !== undefined) {
       // Only then can a pointer have lost its source, and only then does a request wait to find out.
-      const lostEntries =
-        this.#lostEntries && messages.some((each) => each.role === "toolResult" && hasPointers(textsOf(each.content)));
+      const upcoming = { ...upcomingOf(ctx), lostEntries: this.#lostEntries && messages.some(pointsBack) };
       this.#lostEntries = false;
-      const upcoming = { ...upcomingOf(ctx), lostEntries };
-      const actions = await this.#runtime.stream.publish({ type: "request.due", upcoming }, ctx.signal);
+      const actions = await runtime.stream.publish({ type: "request.due", upcoming }, signal);
       this.#unstored.push(...(actionOf(actions, "edit-context")?.stubs ?? []));
     }
     if (this.#unstored.length === 0) return undefined;
-    this.#turnEnd.set("stubs", () => this.#unstored.map(editOf));
+    turnEnd.set("stubs", () => this.#unstored.map(editOf));
     return { messages: withStubs(messages, this.#unstored, ctx) };
   }
 }

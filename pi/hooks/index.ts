@@ -5,19 +5,20 @@ import type {
   ExtensionContext,
   ModelSelectEvent,
   SessionShutdownEvent,
+  SessionStartEvent,
 } from "@earendil-works/pi-coding-agent";
 import type { SessionEvent } from "../../src/modules/stream.ts";
+import { publishSelection, reviewSelection } from "../auto-model.ts";
 import { notify } from "../display.ts";
-import type { Extension, Note, Step } from "../extension.ts";
+import type { Extension, Step } from "../extension.ts";
 import { calls, results } from "./calls.ts";
 import { closeViewer } from "./inspector.ts";
 import { keepLabels } from "./labels.ts";
 import { closeSession, openSession, publishBranch, publishTools } from "./lifecycle.ts";
-import { explainMasks } from "./masks.ts";
 import { inBranchSummary, inCompaction, inRequest, inSystemPrompt } from "./non-tool-text.ts";
-import { routePrompt, type Started, startRouter } from "./router.ts";
+import { NOTE_STEPS } from "./prompts.ts";
 import { beforeSettling, endMessage, startTurn, updateMessage } from "./turns.ts";
-import { noteFork, offerAfterMove, startUndo, tellOfRestores } from "./undo.ts";
+import { noteFork, offerAfterMove, startUndo } from "./undo.ts";
 
 export type Hook = (event: never, ctx: ExtensionContext) => unknown;
 
@@ -25,47 +26,33 @@ function publish(event: SessionEvent): Step {
   return (_, { runtime }) => runtime.stream.publish(event);
 }
 
+/** The entry adds the selections that came before the session had started. */
+type Started = SessionStartEvent & { selections?: ModelSelectEvent[] };
+
+const startRouter: Step<Started> = async ({ selections = [] }, session) => {
+  for (const selection of selections) await publishSelection(selection, session);
+  await reviewSelection(session);
+};
+const restoreLoadout: Step = (_, { loadout }) => loadout.restore();
+const recoverLoadout: Step = (_, { loadout }) => loadout.recover();
+const restartContext: Step = (_, { context }) => context.restart();
+const offerTools: Step = (_, { tools }) => tools.offerAfresh();
+const describeTools: Step<BeforeAgentStartEvent> = (event, { tools }) => tools.describe(event);
+
 export function hooksOf(extension: Extension): Readonly<Record<string, Hook>> {
-  const { loadout, tools } = extension;
-  const restoreLoadout: Step = (_event, _session, ctx) => loadout.restore(ctx);
-  const recoverLoadout: Step = (_event, _session, ctx) => loadout.recover(ctx);
-  const restartContext: Step = (_, { context }, ctx) => context.restart(ctx);
-  const offerTools: Step = (_, session, ctx) => tools.offerAfresh(session, ctx);
-  const describeTools: Step<BeforeAgentStartEvent> = (event, session, ctx) => tools.describe(event, session, ctx);
-
-  const start = extension.inOrder<Started>(
-    recoverLoadout,
-    startRouter,
-    startUndo,
-    restartContext,
-    keepLabels,
-    offerTools,
-  );
-  const notesOnPrompt: Step<BeforeAgentStartEvent, Note | undefined>[] = [
-    (event, session, ctx) => routePrompt(event, session, ctx, loadout),
-    explainMasks,
-    tellOfRestores,
-  ];
-
+  const start = extension.inOrder(recoverLoadout, startRouter, startUndo, restartContext, keepLabels, offerTools);
   return {
-    async session_start(event, ctx) {
+    async session_start(event: Started, ctx) {
       await openSession(extension, event, ctx).catch((error) =>
         notify(ctx, { level: "error", text: `could not start: ${error}` }),
       );
       await start(event, ctx);
     },
-    model_select: extension.inOrder<ModelSelectEvent>(({ model, previousModel }, { auto }) =>
-      auto.selected(model, previousModel),
-    ),
+    model_select: extension.inOrder(publishSelection),
     input: extension.inOrder(restoreLoadout),
     async before_agent_start(event: BeforeAgentStartEvent, ctx) {
-      const notes: Note[] = [];
-      for (const step of notesOnPrompt) {
-        const note = await extension.safely(step)(event, ctx);
-        if (!note) continue;
-        extension.session?.runtime.stream.log("add-note", note.customType);
-        notes.push(note);
-      }
+      const notes = [];
+      for (const step of NOTE_STEPS) notes.push(await extension.safely(step)(event, ctx));
       await extension.guarded(inSystemPrompt)(event, ctx);
       await extension.safely(describeTools)(event, ctx);
       return notes;
@@ -73,7 +60,9 @@ export function hooksOf(extension: Extension): Readonly<Record<string, Hook>> {
     agent_start: extension.inOrder(publishTools),
     turn_start: extension.inOrder(startTurn),
     context: extension.guarded(inRequest),
-    context_with_system: extension.safely((event: ContextEvent, { context }, ctx) => context.beforeRequest(event, ctx)),
+    context_with_system: extension.safely((event: ContextEvent, { context }, ctx) =>
+      context.beforeRequest(event, ctx.signal),
+    ),
     message_update: extension.inOrder(updateMessage),
     message_end: extension.inOrder(endMessage),
     tool_call: extension.guarded(calls),
@@ -82,7 +71,7 @@ export function hooksOf(extension: Extension): Readonly<Record<string, Hook>> {
     tool_execution_end: extension.inOrder<{ toolCallId: string }>(({ toolCallId }, { runtime }) =>
       runtime.stream.publish({ type: "call.ended", toolCallId }),
     ),
-    agent_end: extension.inOrder(publish({ type: "run.ended" }), (_, { context }, ctx) => context.catchUp(ctx)),
+    agent_end: extension.inOrder(publish({ type: "run.ended" }), (_, { context }) => context.catchUp()),
     agent_before_settle: extension.safely(beforeSettling),
     agent_settled: extension.inOrder(restoreLoadout, publish({ type: "run.settled" })),
     session_before_compact: extension.guarded(inCompaction),

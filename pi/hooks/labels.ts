@@ -15,7 +15,7 @@ export function loadKeeper(): Promise<Keeper> {
 function inBackground({ scheduler, bus }: Runtime, work: (keeper: Keeper) => unknown): void {
   const kept = loadKeeper().then(work);
   const warn = ({ code, message }: NodeJS.ErrnoException): void =>
-    bus.publish("notice", { level: "warning", text: `a label could not be kept beyond the log (${code ?? message}).` });
+    bus.warn(`a label could not be kept beyond the log (${code ?? message}).`);
   void scheduler.watch(kept.catch(warn));
 }
 

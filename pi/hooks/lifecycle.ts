@@ -25,9 +25,8 @@ async function greet(session: Session, ctx: ExtensionContext): Promise<void> {
   runtime.scheduler.later(async () => {
     const { policy, layers } = session.settings.loaded;
     const isNamed = [policy?.floor.layer, ...Object.values(layers)].some((layer) => layer?.preset);
-    const text = [await firstRunNotice(runtime, !saved && !isNamed && runtime.config.preset === DEFAULT_PRESET), saved]
-      .filter(Boolean)
-      .join("\n");
+    const isDefault = !saved && !isNamed && runtime.config.preset === DEFAULT_PRESET;
+    const text = [await firstRunNotice(runtime, isDefault), saved].filter(Boolean).join("\n");
     if (text) notify(ctx, { level: "info", text });
   });
 }

@@ -49,6 +49,19 @@ function foundIn(message: Message, change: (fields: object) => unknown, index?: 
   return item ? [{ ...item, index, replace: (texts) => change(fieldsWith(message, texts)) }] : [];
 }
 
+/** These messages are the session's own, so a copy takes the place of one in the list. */
+function foundInList(list: Message[]): Found[] {
+  return list.flatMap((message, at) => {
+    const change = (fields: object): unknown => list.splice(at, 1, { ...message, ...fields });
+    return foundIn(message, change);
+  });
+}
+
+/** These are copies. Changing one in place leaves the list, and so the prompt cache, as it is. */
+function foundInCopy(message: Message, index: number): Found[] {
+  return foundIn(message, (fields) => Object.assign(message, fields), index);
+}
+
 /** `place` adds what the texts' surroundings mean for them. */
 function guardOf<Event>(
   find: (event: Event) => Found[],
@@ -74,8 +87,7 @@ function guardOf<Event>(
 }
 
 export const inRequest: Guard<ContextEvent, never> = guardOf(
-  // These are copies. Changing them in place leaves the list, and so the prompt cache, as it is.
-  ({ messages }) => messages.flatMap((message, at) => foundIn(message, (fields) => Object.assign(message, fields), at)),
+  ({ messages }) => messages.flatMap(foundInCopy),
   (found, { messages }, ctx) => {
     const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
     const lastBound = lastBoundIn(ctx, messages, "messages");
@@ -111,12 +123,8 @@ export const inSystemPrompt: Guard<BeforeAgentStartEvent, never> = guardOf(
   },
 );
 
-// What is to be summarised is the session's own, so a copy takes its place in the list.
-
 export const inCompaction: Guard<SessionBeforeCompactEvent, never> = guardOf(({ preparation }) =>
-  [preparation.messagesToSummarize, preparation.turnPrefixMessages].flatMap((list) =>
-    list.flatMap((message, at) => foundIn(message, (fields) => list.splice(at, 1, { ...message, ...fields }))),
-  ),
+  [preparation.messagesToSummarize, preparation.turnPrefixMessages].flatMap(foundInList),
 );
 
 export const inBranchSummary: Guard<SessionBeforeTreeEvent, never> = guardOf(({ preparation }) => {

@@ -5,8 +5,10 @@ import type {
   MessageEndEvent,
   MessageUpdateEvent,
 } from "@earendil-works/pi-coding-agent";
-import { type Action, actionOf } from "../../src/modules/stream.ts";
+import { type Action, actionOf, type SessionEvent } from "../../src/modules/stream.ts";
 import { modeOf } from "../../src/policy/config.ts";
+import { entryOf } from "../../src/store/session-entries.ts";
+import { catalogueOf } from "../auto-model.ts";
 import { notify } from "../display.ts";
 import { callsIn, isCompleted, type Message, textOf } from "../messages.ts";
 import type { Session } from "../session.ts";
@@ -19,27 +21,16 @@ const MEND = "the provider refuses the session's earlier thinking, because somet
 const adviceEntry = (content: string) =>
   ({ type: "custom_message", customType: "jev-watchdog", content, display: true }) as const;
 
-/** A follow-up typed during a run has no `before_agent_start`, so it is routed here. */
-async function publishPrompt(
-  message: Message & { role: "user" },
-  session: Session,
-  ctx: ExtensionContext,
-): Promise<Action[]> {
+async function publishMessage(message: Message, session: Session, ctx: ExtensionContext): Promise<Action[]> {
   const { stream } = session.runtime;
-  const [text, isFollowUp] = [textOf(message.content), !session.hasRoutedPrompt];
-  session.hasRoutedPrompt = false;
-  await stream.publish({ type: "prompt", text });
-  if (!isFollowUp) return [];
-  const look = situationOf(session, ctx, message.content);
-  session.auto.expect(
-    actionOf(await stream.publish({ type: "route.due", prompt: text, look }, ctx.signal), "route")?.verdict,
-  );
-  return [];
-}
-
-function publishMessage(message: Message, session: Session, ctx: ExtensionContext): Promise<Action[]> | Action[] {
-  const { stream } = session.runtime;
-  if (message.role === "user") return publishPrompt(message, session, ctx);
+  if (message.role === "user") {
+    const [text, isRouted] = [textOf(message.content), session.hasRoutedPrompt];
+    session.hasRoutedPrompt = false;
+    await stream.publish({ type: "prompt", text });
+    if (isRouted) return [];
+    // A follow-up typed during a run has no `before_agent_start`.
+    return stream.publish({ type: "route.due", prompt: text, look: situationOf(session, message.content) }, ctx.signal);
+  }
   if (message.role === "toolResult") {
     const { toolCallId, isError, content } = message;
     return stream.publish({ type: "result.delivered", toolCallId, text: textOf(content), isError }, ctx.signal);
@@ -50,11 +41,9 @@ function publishMessage(message: Message, session: Session, ctx: ExtensionContex
   return stream.publish({ type: "reply.ended", ...reply }, ctx.signal);
 }
 
-export async function startTurn(_: unknown, session: Session, ctx: ExtensionContext): Promise<void> {
+export function startTurn(_: unknown, session: Session): Promise<unknown> {
   session.streamed = new StreamedCalls();
-  const actions = await session.runtime.stream.publish({ type: "turn.started", look: situationOf(session, ctx, "") });
-  const { verdict } = actionOf(actions, "route") ?? {};
-  if (verdict?.model) session.auto.expect(verdict);
+  return session.runtime.stream.publish({ type: "turn.started", look: situationOf(session, "") });
 }
 
 /** This hook comes for every token, and only a live gate has a use for it. */
@@ -72,12 +61,19 @@ export async function endMessage({ message }: MessageEndEvent, session: Session,
   if (advice) session.turnEnd.set("advice", () => [adviceEntry(advice.text)]);
 }
 
+function failureIn(session: Session): SessionEvent {
+  const branch = session.ctx.sessionManager.getBranch();
+  const reply = branch.findLast((entry) => entry.type === "message" && entry.message.role === "assistant");
+  return { type: "run.failed", catalogue: catalogueOf(session), reply: reply && entryOf(reply) };
+}
+
 export async function beforeSettling(
   { outcome, entries }: AgentBeforeSettleEvent,
-  { runtime }: Session,
+  session: Session,
 ): Promise<(Pick<AgentBeforeSettleEvent, "entries"> & { continue: true }) | undefined> {
   if (outcome !== "completed" && outcome !== "error") return undefined;
-  const actions = await runtime.stream.publish({ type: outcome === "error" ? "run.failed" : "run.settling" });
+  const event: SessionEvent = outcome === "error" ? failureIn(session) : { type: "run.settling" };
+  const actions = await session.runtime.stream.publish(event);
   const { entryId: targetId } = actionOf(actions, "retry") ?? {};
   if (targetId) return { entries: [...entries, { type: "context_edit", targetId, replacement: null }], continue: true };
   const advice = actionOf(actions, "advise");

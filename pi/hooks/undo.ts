@@ -4,9 +4,9 @@ import type {
   SessionStartEvent,
   SessionTreeEvent,
 } from "@earendil-works/pi-coding-agent";
+import type { Note } from "../../src/modules/stream.ts";
 import { hasProject } from "../../src/shell/paths.ts";
 import { notify, show } from "../display.ts";
-import type { Note } from "../extension.ts";
 import { callsIn } from "../messages.ts";
 import type { Session } from "../session.ts";
 

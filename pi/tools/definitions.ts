@@ -2,8 +2,9 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type TSchema, Type } from "typebox";
 import type { ToolName } from "../../src/events/modules.ts";
+import type { Runtime } from "../../src/modules/runtime.ts";
 import { isRecord } from "../../src/policy/layers.ts";
-import type { Extension } from "../extension.ts";
+import { parseJson } from "../../src/store/lines.ts";
 import { renderCall, renderResult } from "./render.ts";
 
 interface Description {
@@ -98,11 +99,8 @@ export function promptSection(tools: readonly ToolName[], findIsDeferred: boolea
 }
 
 function parsed(value: unknown): unknown {
-  try {
-    return typeof value === "string" && value.startsWith("{") ? JSON.parse(value) : value;
-  } catch {
-    return value;
-  }
+  const isObjectAsText = typeof value === "string" && value.startsWith("{");
+  return isObjectAsText ? (parseJson(value) ?? value) : value;
 }
 
 /** Takes the slips of a model that can mean only one thing: an object written as a string, an empty list, grep's names. */
@@ -110,13 +108,14 @@ function tidied(tool: ToolName, given: unknown): unknown {
   if (!isRecord(given) || (tool !== "jev_ask" && tool !== "jev_triage")) return given;
   const { paths, path, glob, ...rest } = given;
   const globs = [glob ?? []].flat();
-  const folder = typeof path === "string" && globs.length > 0 ? path : undefined;
-  const all = [paths ?? [], folder ? globs.map((each) => `${folder}/${each}`) : [path ?? [], globs].flat()].flat();
+  const isFolder = typeof path === "string" && globs.length > 0;
+  const likeGrep = isFolder ? globs.map((each) => `${path}/${each}`) : [path ?? [], globs].flat();
+  const all = [paths ?? [], likeGrep].flat();
   for (const name of ["state", "questions"]) if (name in rest) rest[name] = parsed(rest[name]);
   return all.length > 0 ? { ...rest, paths: all } : rest;
 }
 
-export function definitionOf(tool: ToolName, extension: Extension): ToolDefinition {
+export function definitionOf(tool: ToolName, runtime: Runtime): ToolDefinition {
   const { description, parameters } = DESCRIPTIONS[tool];
   return {
     name: tool,
@@ -128,7 +127,7 @@ export function definitionOf(tool: ToolName, extension: Extension): ToolDefiniti
     annotations: { readOnlyHint: true },
     async execute(...call) {
       code ??= import("./execute.ts");
-      return (await code).execute(extension, tool, ...call);
+      return (await code).execute(runtime, tool, ...call);
     },
     renderCall: (input, theme) => renderCall(tool, input as Record<string, unknown>, theme),
     renderResult,

@@ -2,12 +2,12 @@ import type { ExtensionToolContext, ToolDefinition } from "@earendil-works/pi-co
 import * as v from "valibot";
 import type { ToolName } from "../../src/events/modules.ts";
 import { BASH } from "../../src/host/calls.ts";
+import type { Runtime } from "../../src/modules/runtime.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
 import { runTool } from "../../src/tools/index.ts";
 import type { CommandOutput } from "../../src/tools/job.ts";
 import { piUsage } from "../entries.ts";
-import type { Extension } from "../extension.ts";
-import { textsOf } from "../messages.ts";
+import { textOf } from "../messages.ts";
 
 type Execute = ToolDefinition["execute"];
 
@@ -21,7 +21,7 @@ async function runCommand(ctx: ExtensionToolContext, command: string): Promise<C
   const ran = v.safeParse(BashResult, result.structuredContent);
   if (ran.success)
     return { output: ran.output.output, exitCode: ran.output.exit_code, truncated: ran.output.truncated };
-  const text = textsOf(result.content).join("\n").trim();
+  const text = textOf(result.content).trim();
   // After a timeout the text starts with the output so far, which must stay out of the model's context.
   return /^\[?pi-jev (stopped|withheld)/.test(text)
     ? text
@@ -29,11 +29,10 @@ async function runCommand(ctx: ExtensionToolContext, command: string): Promise<C
 }
 
 export async function execute(
-  { session }: Extension,
+  runtime: Runtime,
   tool: ToolName,
   ...[toolCallId, input, signal, onUpdate, ctx]: Parameters<Execute>
 ): ReturnType<Execute> {
-  if (!session) throw new Error("pi-jev has not started in this session.");
   let shownAt = Number.NEGATIVE_INFINITY;
   const progress = (done: number, total: number): void => {
     if (performance.now() - shownAt < PROGRESS_EVERY_MS) return;
@@ -41,7 +40,7 @@ export async function execute(
     onUpdate?.({ content: [{ type: "text", text: `${done} of ${total} judged` }], details: {} });
   };
   const caller = { toolCallId, signal, progress, run: (command: string) => runCommand(ctx, command) };
-  const outcome = await runTool(session.runtime, tool, input, caller);
+  const outcome = await runTool(runtime, tool, input, caller);
   const { headline, lines, footer, data, isError, usage, costUsd } = outcome;
   return {
     content: [{ type: "text", text: [headline, ...lines, footer].join("\n") }],

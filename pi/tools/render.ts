@@ -3,7 +3,7 @@ import { type Component, Text, truncateToWidth } from "@earendil-works/pi-tui";
 import type { ToolName } from "../../src/events/modules.ts";
 import { counted, visible } from "../../src/events/text.ts";
 import { isRecord } from "../../src/policy/layers.ts";
-import { textsOf } from "../messages.ts";
+import { textOf } from "../messages.ts";
 
 const PREVIEW_LINES = 5;
 
@@ -32,13 +32,15 @@ export function renderCall(tool: ToolName, input: Record<string, unknown> | unde
 
 /** Drawn from the text that the model got, so that what the shield masked or withheld is not shown either. */
 export const renderResult: NonNullable<ToolDefinition["renderResult"]> = (result, { expanded }, theme, { isError }) => {
-  const [headline = "", ...rest] = visible(textsOf(result.content).join("\n").replaceAll("\t", "  ")).split("\n");
-  const footer = rest.at(-1)?.startsWith("[") ? rest.splice(-1) : [];
-  const hidden = expanded || isError ? 0 : Math.max(0, rest.length - PREVIEW_LINES);
+  const text = visible(textOf(result.content).replaceAll("\t", "  "));
+  const [headline = "", ...rest] = text.split("\n");
+  const dimmed = rest.at(-1)?.startsWith("[") ? rest.splice(-1) : [];
+  const hidden = expanded || isError ? [] : rest.splice(PREVIEW_LINES);
+  if (hidden.length > 0) dimmed.unshift(`… ${counted(hidden.length, "more line")}`);
   const lines = [
     theme.fg(isError ? "error" : "text", headline),
-    ...rest.slice(0, rest.length - hidden).map((line) => theme.fg("toolOutput", line)),
-    ...[...(hidden > 0 ? [`… ${counted(hidden, "more line")}`] : []), ...footer].map((line) => theme.fg("dim", line)),
+    ...rest.map((line) => theme.fg("toolOutput", line)),
+    ...dimmed.map((line) => theme.fg("dim", line)),
   ];
   return expanded || isError ? new Text(lines.join("\n"), 0, 0) : unwrapped(lines);
 };

@@ -2,9 +2,8 @@ import * as v from "valibot";
 import type { Answers, Questions } from "../events/answers.ts";
 import { type Failure, isFailure } from "../events/causes.ts";
 import { type EventOf, failed } from "../events/events.ts";
-import type { RequestKind } from "../events/modules.ts";
+import type { RequestKind, Use } from "../events/modules.ts";
 import type { Host } from "../host/host.ts";
-import type { Secrets } from "../host/secrets.ts";
 import type { Workers } from "../host/workers.ts";
 import { isRefusal } from "../machines/heard.ts";
 import { LOG_SCHEMAS } from "../machines/index.ts";
@@ -13,16 +12,15 @@ import { LIMITS } from "../policy/limits.ts";
 import { QUESTIONS_VERSION } from "../policy/questions.ts";
 import { maySendFrom } from "../policy/residency.ts";
 import { type TimeLimit, within } from "../runtime/deadline.ts";
-import type { Engine } from "../runtime/engine.ts";
 import type { Performed } from "../runtime/module.ts";
-import type { AnswerCache } from "../store/answer-cache.ts";
+import { cachedReply, cacheReply } from "../store/answer-cache.ts";
 import type { State, Subject } from "../workers/batch.ts";
 import { stringsOf } from "../workers/strings.ts";
 import { type Bill, sumOf } from "./budget.ts";
 import { type Chain, type Link, systemOneUrl } from "./chain.ts";
 import type { Health } from "./health.ts";
 import { MemoryCache } from "./memory-cache.ts";
-import { costOf, type Sender } from "./sender.ts";
+import { costOf, Sender, type SenderParts } from "./sender.ts";
 import { type Purpose, serves, USE_OF_KIND } from "./uses.ts";
 
 export interface Ask extends Subject {
@@ -43,15 +41,13 @@ export interface Ask extends Subject {
 
 type Answered = EventOf<"answered">;
 
-interface Parts {
+/** What asking needs of the run. */
+interface Parts extends SenderParts {
   host: Host;
-  engine: Engine;
-  secrets: Secrets;
+  config: Config;
   workers: Workers;
   health: Health;
   chain: Chain;
-  sender: Sender;
-  disk: AnswerCache;
 }
 
 /** An ask under way. What has happened to it so far still counts if it runs out of time. */
@@ -109,11 +105,15 @@ export class Asker {
   mayAnswer = true;
   #last: { kind: RequestKind; bodies: string[] } | undefined;
   readonly #parts: Parts;
+  readonly #sender: Sender;
+  readonly #cacheFolder: string;
   readonly #liveMemory = new MemoryCache<Answered | Failure>();
   readonly #shadowMemory = new MemoryCache<Answered | Failure>();
 
-  constructor(parts: Parts) {
+  constructor(parts: Parts, cacheFolder: string) {
     this.#parts = parts;
+    this.#sender = new Sender(parts);
+    this.#cacheFolder = cacheFolder;
   }
 
   /** The redacted states of the latest requests that were sent. */
@@ -123,16 +123,21 @@ export class Asker {
 
   /** The providers that are set up, have their keys and serve these purposes, in order. Opens no socket. */
   async providers(...purposes: Purpose[]): Promise<Link[]> {
-    const { chain, engine } = this.#parts;
-    const usable = await chain.usable(engine.config);
+    const usable = await this.#parts.chain.usable(this.#parts.config);
     this.mayAnswer = usable.length > 0;
     return usable.filter((link) => purposes.every((purpose) => serves(link, purpose)));
   }
 
+  /** Whether a provider serves this use, and anything may be sent to it. */
+  async canAsk(use: Use): Promise<boolean> {
+    const { config, host } = this.#parts;
+    return maySendFrom(config, host.place) && (await this.providers({ use })).length > 0;
+  }
+
   /** Gives `answered` or `failed`, by the deadline and at once on abort. */
   async ask(ask: Ask, limit: TimeLimit): Promise<Performed> {
-    const { config } = this.#parts.engine;
-    if (!maySendFrom(config, this.#parts.host.place)) return { event: failed("residency") };
+    const { config, host } = this.#parts;
+    if (!maySendFrom(config, host.place)) return { event: failed("residency") };
     const pending: PendingRequest = { ask, config, arrived: [] };
     const outcome = await this.#askInTurn(pending, limit);
 
@@ -171,8 +176,9 @@ export class Asker {
       if (["worker", "slow", "budget"].includes(outcome.cause)) break;
     }
     // Hostile input can bring a refusal about, so another provider's outage must not hide one.
-    const telling = failures.find(({ cause }) => isRefusal(cause)) ?? failures.find(({ cause }) => cause !== "paused");
-    const failure = telling ?? failures[0] ?? { cause: "no-provider" };
+    const refusal = failures.find(({ cause }) => isRefusal(cause));
+    const tried = failures.find(({ cause }) => cause !== "paused");
+    const failure = refusal ?? tried ?? failures[0] ?? { cause: "no-provider" };
     const each = failures.map(({ cause, detail }, at) => `${links[at]?.name}: ${detail ?? cause}`);
     return each.length > 1 ? { cause: failure.cause, detail: each.join("; ") } : failure;
   }
@@ -183,16 +189,18 @@ export class Asker {
     deadline: number,
     leave: AbortSignal,
   ): Promise<Answered | Failure> {
-    const { secrets, disk } = this.#parts;
     const { ask, config } = pending;
     if (leave.aborted) return { cause: leave.reason };
     const asked = [link.kind, link.isChat, systemOneUrl(link), link.model, QUESTIONS_VERSION, config.redaction];
-    const hash = secrets.hash([asked, ask.questions, ask.identity ?? ask.state], 32);
+    const hash = this.#parts.secrets.hash([asked, ask.questions, ask.identity ?? ask.state], 32);
     pending.hash = hash;
     const memory = ask.live ? this.#liveMemory : this.#shadowMemory;
     const remembered = memory.done.get(hash) as Answered | undefined;
     if (remembered) return { ...remembered, ...FREE, source: "memory" };
-    const stored = v.safeParse(AnsweredSchema, ask.persist && disk.get(hash));
+    const stored = v.safeParse(
+      AnsweredSchema,
+      ask.persist && cachedReply(this.#cacheFolder, hash, LIMITS.diskCacheDays),
+    );
     if (stored.success && covers(stored.output, ask)) return { ...stored.output, ...FREE, source: "disk" };
 
     const joins = memory.isUnderWay(hash);
@@ -200,7 +208,7 @@ export class Asker {
       const outcome = await this.#fetch(pending, link, deadline, signal);
       if (isFailure(outcome)) return outcome;
       memory.done.set(hash, outcome);
-      if (ask.persist) disk.set(hash, outcome);
+      if (ask.persist) cacheReply(this.#cacheFolder, hash, outcome);
       return outcome;
     });
     return joins && !isFailure(outcome) ? { ...outcome, ...FREE, source: "shared" } : outcome;
@@ -212,14 +220,15 @@ export class Asker {
     deadline: number,
     signal: AbortSignal,
   ): Promise<Answered | Failure> {
-    const { health, workers, sender } = this.#parts;
+    const { health, workers } = this.#parts;
     const { kind, live, questions, state, clips, split } = pending.ask;
     const requests = split?.ranges.length ?? 1;
     if (requests > LIMITS.pieces) return { cause: "too-large" };
     const breaker = health.breakerOf(link, live);
     const refusal = breaker.admit(kind, requests);
     if (refusal) return { cause: refusal };
-    const usd = mostUsd(pending.ask, link, requests * maxStateChars(pending.config));
+    const maxChars = maxStateChars(pending.config);
+    const usd = mostUsd(pending.ask, link, requests * maxChars);
     const settle = kind === "tool" ? () => {} : health.budgets.modules.hold({ requests, tokens: 0, usd }, live);
     if (!settle) return { cause: "budget" };
 
@@ -227,12 +236,8 @@ export class Asker {
     const halfway = (performance.now() + deadline) / 2;
     pending.delayed = true;
     try {
-      const maxChars = maxStateChars(pending.config);
-      const batched = await workers.run(
-        "batch",
-        { state, clips, split, questions, model: link.model, maxChars },
-        { live, signal },
-      );
+      const input = { state, clips, split, questions, model: link.model, maxChars };
+      const batched = await workers.run("batch", input, { live, signal });
       // Nothing was sent, so these say nothing about the provider.
       if (isFailure(batched)) return batched;
       if (signal.aborted) return { cause: "aborted" };
@@ -248,7 +253,8 @@ export class Asker {
         pending.delayed = delayed;
       };
       const { arrived } = pending;
-      const delivery = await sender.send({ kind, live, link, bodies, questions, deadline, signal, arrived, onSent });
+      const outgoing = { kind, live, link, bodies, questions, deadline, signal, arrived, onSent };
+      const delivery = await this.#sender.send(outgoing);
       const { pieces, model, attempts } = delivery;
       const fault = delivery.fault && blamed(delivery.fault, delayed);
       bill = delivery.bill;

@@ -1,4 +1,4 @@
-import { CAUSES, type Cause } from "../events/causes.ts";
+import { type Cause, whyNot } from "../events/causes.ts";
 import { type EffectOf, findEffect } from "../events/effects.ts";
 import type { EventOf, JevEvent } from "../events/events.ts";
 import type { RequestKind } from "../events/modules.ts";
@@ -8,7 +8,7 @@ import type { Engine } from "../runtime/engine.ts";
 import { keyAdvice, type Link } from "./chain.ts";
 
 function explain({ cause, kind, detail }: EffectOf<"degrade">, link: Link, { breaker, providers }: Config): string {
-  const what = `${providers ? `${link.name}: ` : ""}${CAUSES[cause]}${detail ? ` (${detail})` : ""}`;
+  const what = `${providers ? `${link.name}: ` : ""}${whyNot({ cause, detail })}`;
   const meanwhile = providers && providers.length > 1 ? "The rest of the chain is asked." : "Local rules still apply.";
   if (cause === "bad-key") return `${what}. ${keyAdvice(link)}. ${meanwhile}`;
   if (cause === "no-credit") return `${what}. Add credit, then run /jev on. ${meanwhile}`;

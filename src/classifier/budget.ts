@@ -1,4 +1,3 @@
-import type { Bus } from "../events/bus.ts";
 import { CAUSES } from "../events/causes.ts";
 import { findEffect } from "../events/effects.ts";
 import type { JevEvent, Usage } from "../events/events.ts";
@@ -44,14 +43,11 @@ export class Budget {
   costUsd = 0;
   /** What the latest live request would have cost, if it was refused. Dollars run out before they reach their limit. */
   #refusedUsd = 0;
-  readonly #said = new Set<string>();
   readonly #engine: Engine;
-  readonly #bus: Bus;
   readonly #purse: BudgetName;
 
-  constructor(engine: Engine, bus: Bus, purse: BudgetName) {
+  constructor(engine: Engine, purse: BudgetName) {
     this.#engine = engine;
-    this.#bus = bus;
     this.#purse = purse;
   }
 
@@ -70,7 +66,10 @@ export class Budget {
     if (!this.#send({ type: "budget.asked", ...amount })) {
       const wasExhausted = this.isExhausted(true);
       if (live) this.#refusedUsd = wanted.usd ?? 0;
-      if (!wasExhausted && (!live || this.isExhausted(true))) this.#sayRefused(live);
+      const isNews = !wasExhausted && (!live || this.isExhausted(true));
+      const text = live ? NO_ROOM : RESERVED;
+      // A tool tells the agent itself.
+      if (isNews && this.#purse === "modules") this.#engine.bus.sayOnce({ level: "warning", text });
       return undefined;
     }
     return (bill) => {
@@ -88,13 +87,6 @@ export class Budget {
     if (requests > 0 || costUsd > 0) this.#send({ type: "usage.restored", ...payer, requests, usage, costUsd });
   }
 
-  /** A tool tells the agent itself. */
-  #sayRefused(live: boolean): void {
-    const text = live ? NO_ROOM : RESERVED;
-    if (this.#purse === "modules" && !this.#said.has(text)) this.#bus.publish("notice", { level: "warning", text });
-    this.#said.add(text);
-  }
-
   #add({ answered, usage, costUsd }: Bill): void {
     this.spent.requests += answered;
     this.spent.inputTokens += usage.inputTokens;
@@ -104,10 +96,7 @@ export class Budget {
 
   #send(event: JevEvent): boolean {
     const { effects } = this.#engine.dispatch(`budget:${this.#purse}`, event);
-    if (findEffect(effects, "degrade")) {
-      const text = explain(this.#purse, this.#engine.config);
-      this.#bus.publish("notice", { level: "warning", text });
-    }
+    if (findEffect(effects, "degrade")) this.#engine.bus.warn(explain(this.#purse, this.#engine.config));
     return findEffect(effects, "admit") !== undefined;
   }
 }

@@ -30,7 +30,8 @@ export class Chain {
   }
 
   links(config: Config): Promise<Link[]> {
-    return Promise.all(chainOf(config).map((each) => (each.kind === "pi" ? this.#hosted(each) : this.#keyed(each))));
+    const linkOf = (provider: Provider) => (provider.kind === "pi" ? this.#hosted(provider) : this.#keyed(provider));
+    return Promise.all(chainOf(config).map(linkOf));
   }
 
   async usable(config: Config): Promise<Link[]> {

@@ -3,7 +3,7 @@
 import type { Answer, Question } from "../events/answers.ts";
 import type { Failure } from "../events/causes.ts";
 import { CHAT_INSTRUCTIONS } from "../policy/questions.ts";
-import { answerFrom } from "./distribution.ts";
+import { answerFrom, sum } from "./distribution.ts";
 import type { Body } from "./provider.ts";
 
 export interface Candidate {
@@ -39,12 +39,11 @@ export function promptFor(state: Body["state"], question: Question): string {
 
 /** Variants in letter case and spacing add up. A label outside the reported candidates counts as 0. */
 export function readAnswer(question: Question, candidates: readonly Candidate[], minMass: number): Answer | Failure {
-  const weights = optionsOf(question).map(([label]) =>
-    candidates
-      .filter(({ token }) => token.trim().toLowerCase() === label.toLowerCase())
-      .reduce((total, { logprob }) => total + Math.exp(logprob), 0),
-  );
-  const mass = weights.reduce((total, weight) => total + weight, 0);
+  const weights = optionsOf(question).map(([label]) => {
+    const variants = candidates.filter(({ token }) => token.trim().toLowerCase() === label.toLowerCase());
+    return sum(variants.map(({ logprob }) => Math.exp(logprob)));
+  });
+  const mass = sum(weights);
   if (mass > 0 && mass >= minMass) return answerFrom(question, weights);
   const thinks = /^\s*<\|?think/.test(candidates[0]?.token ?? "") ? ", and thinks first: use an instruct model" : "";
   // One input can bring this about, so it must not count toward pausing the provider.

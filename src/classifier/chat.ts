@@ -3,6 +3,7 @@
 import * as v from "valibot";
 import type { Answers, Question } from "../events/answers.ts";
 import { type Failure, isFailure } from "../events/causes.ts";
+import { count } from "../events/vocabulary.ts";
 import { LIMITS } from "../policy/limits.ts";
 import type { Link } from "./chain.ts";
 import { type Candidate, promptFor, readAnswer } from "./chat-prompt.ts";
@@ -24,12 +25,11 @@ interface Dialect {
   reply: v.GenericSchema<unknown, Completion>;
 }
 
-const tokens = v.nullish(v.pipe(v.number(), v.integer(), v.minValue(0)), 0);
+const tokens = v.nullish(count, 0);
 // JSON has no minus infinity, and some servers write null for it.
 const logprob = v.nullable(v.pipe(v.number(), v.maxValue(1e-3)), -9999);
-const firstToken = v.looseTuple([
-  v.object({ top_logprobs: v.pipe(v.array(v.object({ token: v.string(), logprob })), v.nonEmpty()) }),
-]);
+const candidate = v.object({ token: v.string(), logprob });
+const firstToken = v.looseTuple([v.object({ top_logprobs: v.pipe(v.array(candidate), v.nonEmpty()) })]);
 
 /** For Ollama and OpenAI, and for llama.cpp and vLLM. */
 const NO_EFFORT = { reasoning_effort: "none" };
@@ -85,7 +85,6 @@ export async function askChat(link: Link, transport: Transport, request: Request
   const url = dialect.url(link.baseUrl.replace(/\/+$/, ""));
   const usage = { inputTokens: 0, outputTokens: 0 };
   const answers: Answers = {};
-  let attempts = 0;
 
   async function send(content: string): Promise<Exchanged> {
     const reading = { stream: false, logprobs: true, top_logprobs: LIMITS.chatOptions };
@@ -103,7 +102,6 @@ export async function askChat(link: Link, transport: Transport, request: Request
 
   async function complete(content: string): Promise<Completion | Failure> {
     const reply = await send(content);
-    attempts = Math.max(attempts, reply.attempts);
     if (isFailure(reply)) return reply;
     const read = v.safeParse(dialect.reply, reply.json);
     if (!read.success) return { cause: "malformed", detail: "no log-probabilities" };
@@ -131,11 +129,11 @@ export async function askChat(link: Link, transport: Transport, request: Request
 
   const left = Object.entries(questions);
   if (left.some(([, { criteria = {} }]) => Object.keys(criteria).length > LIMITS.chatOptions))
-    return { cause: "too-large", detail: `a chat model takes at most ${LIMITS.chatOptions} options`, attempts };
+    return { cause: "too-large", detail: `a chat model takes at most ${LIMITS.chatOptions} options` };
   // The first goes alone: the server then has the state in its cache for the others.
   for (let size = 1; left.length > 0; size = LIMITS.chatQuestionsAtOnce) {
     const failure = (await Promise.all(left.splice(0, size).map(put))).find((each) => each !== undefined);
-    if (failure) return { ...failure, attempts };
+    if (failure) return failure;
   }
-  return { answers, model, usage, attempts };
+  return { answers, model, usage };
 }

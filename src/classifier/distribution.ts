@@ -1,7 +1,7 @@
 // System One's own formulas, so that a confidence means the same whoever answered.
 import type { Answer, Question } from "../events/answers.ts";
 
-const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 const tidy = (value: number): number => Math.round(Math.max(0, value) * 1e4) / 1e4;
 
 function choiceConfidence(p: readonly number[]): number {
@@ -11,7 +11,8 @@ function choiceConfidence(p: readonly number[]): number {
 function scoreConfidence(p: readonly number[]): number {
   const likeliest = p.indexOf(Math.max(...p));
   const evenSpread = sum(p.map((_, level) => Math.abs(level - (p.length - 1) / 2))) / p.length;
-  return p.length > 1 ? tidy(1 - sum(p.map((value, level) => value * Math.abs(level - likeliest))) / evenSpread) : 1;
+  const spread = sum(p.map((value, level) => value * Math.abs(level - likeliest)));
+  return p.length > 1 ? tidy(1 - spread / evenSpread) : 1;
 }
 
 /** Other hosts have formulas of their own, such as Ollama's entropy. */

@@ -1,4 +1,3 @@
-import type { Bus } from "../events/bus.ts";
 import type { Cause } from "../events/causes.ts";
 import type { BudgetName } from "../events/modules.ts";
 import type { Engine } from "../runtime/engine.ts";
@@ -10,13 +9,11 @@ import type { Link } from "./chain.ts";
 export class Health {
   readonly budgets: Readonly<Record<BudgetName, Budget>>;
   readonly #engine: Engine;
-  readonly #bus: Bus;
   readonly #breakers = new Map<string, Record<"live" | "shadow", Breaker>>();
 
-  constructor(engine: Engine, bus: Bus) {
+  constructor(engine: Engine) {
     this.#engine = engine;
-    this.#bus = bus;
-    this.budgets = { modules: new Budget(engine, bus, "modules"), tools: new Budget(engine, bus, "tools") };
+    this.budgets = { modules: new Budget(engine, "modules"), tools: new Budget(engine, "tools") };
   }
 
   troubleOf(provider: string): Cause | undefined {
@@ -45,7 +42,7 @@ export class Health {
   #create(link: Link): Record<"live" | "shadow", Breaker> {
     let last: string | undefined;
     const warn = (text: string | undefined): void => {
-      if (text !== undefined && text !== last) this.#bus.publish("notice", { level: "warning", text });
+      if (text !== undefined && text !== last) this.#engine.bus.warn(text);
       last = text;
     };
     const breaker = (actor: string): Breaker => new Breaker(this.#engine, actor, link, warn);

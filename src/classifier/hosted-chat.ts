@@ -27,13 +27,12 @@ export async function askHostedChat(chat: HostChat, request: Request): Promise<O
   const whole = prompt.system + prompt.user;
   const replyTokens = LIMITS.chatReplyTokens + LIMITS.chatAnswerTokens * Object.keys(body.questions).length;
   if (whole.length / LIMITS.charsPerToken + replyTokens > chat.contextTokens)
-    return { cause: "too-large", detail: "it is past the model's context", attempts: 0 };
+    return { cause: "too-large", detail: "it is past the model's context" };
 
   const exchanged = await exchange(() => chat.complete(prompt, { signal: request.signal, replyTokens }), request);
   if (isFailure(exchanged)) return exchanged;
   const result = exchanged.json as ChatResult;
   const read = faultOf(result, whole) ?? readJsonReply(result.text, request.questions);
   const paid = { model: body.model, usage: result.usage, ...(result.costUsd > 0 && { costUsd: result.costUsd }) };
-  const { attempts } = exchanged;
-  return isFailure(read) ? { ...read, paid, attempts } : { ...read, ...paid, attempts };
+  return isFailure(read) ? { ...read, paid } : { ...read, ...paid };
 }

@@ -45,21 +45,20 @@ export async function askHosted(classifier: HostClassifier, request: Request): P
     last = undefined;
     const result = await classifier.classify({ state, questions: asked }, { signal: request.signal, fetch: watching });
     const seen = last as HostResponse | undefined;
-    if (result.stopReason !== "stop" && !seen) throw new Error("no reply");
-    return seen && seen.status !== 200 && result.stopReason !== "stop"
-      ? seen
-      : { status: 200, headers: {}, json: result };
+    const hasFailed = result.stopReason !== "stop";
+    if (hasFailed && !seen) throw new Error("no reply");
+    if (hasFailed && seen && seen.status !== 200) return seen;
+    return { status: 200, headers: {}, json: result };
   }, request);
   if (isFailure(outcome)) return outcome;
 
-  const { attempts } = outcome;
   const result = outcome.json as HostResult;
   const raw = last?.json;
   const native = isRecord(raw) && isRecord(raw.answers) && typeof raw.model === "string";
-  if (!native && result.stopReason !== "stop") return { cause: "malformed", detail: "Pi rejected it", attempts };
+  if (!native && result.stopReason !== "stop") return { cause: "malformed", detail: "Pi rejected it" };
   const reply = native
     ? validateReply(raw, request.questions)
     : validateReply(inOurFormat(result), request.questions, true);
   const costUsd = result.usage?.cost.total;
-  return { ...reply, ...(costUsd && !isFailure(reply) && { costUsd }), attempts };
+  return costUsd && !isFailure(reply) ? { ...reply, costUsd } : reply;
 }

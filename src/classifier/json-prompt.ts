@@ -3,7 +3,8 @@ import type { Answer, Answers, Question, Questions } from "../events/answers.ts"
 import type { Failure } from "../events/causes.ts";
 import { isRecord } from "../policy/layers.ts";
 import { JSON_INSTRUCTIONS } from "../policy/questions.ts";
-import { answerFrom } from "./distribution.ts";
+import { parseJson } from "../store/lines.ts";
+import { answerFrom, sum } from "./distribution.ts";
 import type { Body } from "./provider.ts";
 
 /** How far the stated probabilities of one question's options may be from adding up to 1. */
@@ -41,21 +42,12 @@ function answerOf(question: Question, given: unknown): Answer | undefined {
   const entries = Object.entries(stated);
   if (!entries.every(([option, weight]) => options.includes(option) && isProbability(weight))) return undefined;
   const weights = options.map((option) => (Object.hasOwn(stated, option) ? (stated[option] as number) : 0));
-  const total = weights.reduce((sum, weight) => sum + weight, 0);
-  return Math.abs(total - 1) <= SLACK ? answerFrom(question, weights) : undefined;
-}
-
-function objectIn(text: string): unknown {
-  try {
-    return JSON.parse(OBJECT.exec(text.trim())?.[1] ?? "");
-  } catch {
-    return undefined;
-  }
+  return Math.abs(sum(weights) - 1) <= SLACK ? answerFrom(question, weights) : undefined;
 }
 
 /** One missing or bad answer spoils the reply. */
 export function readJsonReply(text: string, questions: Questions): { answers: Answers } | Failure {
-  const reply = objectIn(text);
+  const reply = parseJson(OBJECT.exec(text.trim())?.[1] ?? "");
   // Hostile input can talk a model into prose, and that must neither pass quietly nor pause the provider.
   if (!isRecord(reply)) return { cause: "refused", detail: "it did not reply with the answers" };
   const answers: Answers = {};

@@ -10,6 +10,8 @@ export interface Request {
   signal: AbortSignal;
   /** On the `performance.now()` clock. A retry that could not start by then is not waited for. */
   deadline: number;
+  /** Is given the number of each try, from 1. */
+  onAttempt(count: number): void;
 }
 
 export interface Reply {
@@ -28,4 +30,4 @@ export interface Body {
 }
 
 /** A failure never holds the key or the provider's text. It has `paid` if the provider replied, and charged for that. */
-export type Outcome = (Reply | (Failure & { paid?: Omit<Reply, "answers"> })) & { attempts: number };
+export type Outcome = Reply | (Failure & { paid?: Omit<Reply, "answers"> });

@@ -7,10 +7,10 @@ import type { Request } from "./provider.ts";
 import { failureOf, retryAfterMs } from "./statuses.ts";
 import type { Transport } from "./transport.ts";
 
-export type Exchanged = ({ json: unknown } | Failure) & { attempts: number };
+export type Exchanged = { json: unknown } | Failure;
 
 interface Attempt {
-  outcome: { json: unknown } | Failure;
+  outcome: Exchanged;
   /** Set when trying again can help. */
   waitMs?: number;
 }
@@ -39,16 +39,17 @@ async function attempt(send: () => Promise<HostResponse>, { questions }: Request
 /** One exchange, with its retries inside the one deadline. Gives the JSON of a 200, and never rejects. */
 export async function exchange(send: () => Promise<HostResponse>, request: Request): Promise<Exchanged> {
   for (let attempts = 1; ; attempts++) {
+    request.onAttempt(attempts);
     const { outcome, waitMs } = await attempt(send, request, attempts - 1);
     const again = waitMs !== undefined && attempts <= LIMITS.retries && performance.now() + waitMs < request.deadline;
     if (again) await sleep(waitMs, undefined, { signal: request.signal }).catch(() => {});
-    if (!again || request.signal.aborted) return { ...outcome, attempts };
+    if (!again || request.signal.aborted) return outcome;
   }
 }
 
 /** Posts the request's body. */
 export async function post(transport: Transport, url: string, link: Link, request: Request): Promise<Exchanged> {
   if (link.key !== undefined && !/^[\x21-\x7e]+$/.test(link.key))
-    return { cause: "bad-key", detail: "it has characters that no key has", attempts: 0 };
+    return { cause: "bad-key", detail: "it has characters that no key has" };
   return exchange(() => transport.post(url, link, request.body, request.signal), request);
 }

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Answers } from "../events/answers.ts";
 import type { Bus } from "../events/bus.ts";
 import { type Failure, isFailure } from "../events/causes.ts";
@@ -15,11 +14,19 @@ import { askHostedChat } from "./hosted-chat.ts";
 import { Lanes } from "./lanes.ts";
 import type { Outcome, Reply, Request } from "./provider.ts";
 import { post } from "./retry.ts";
-import { Transport } from "./transport.ts";
+import type { Transport } from "./transport.ts";
 import { validateReply } from "./validate.ts";
 
+export interface SenderParts {
+  bus: Bus;
+  notes: Notes;
+  secrets: Secrets;
+  transport: Transport;
+  hasLiveAskers: boolean;
+}
+
 /** The reason of its `signal` is the cause: a deadline or an abort. */
-export interface Outgoing extends Omit<Request, "body"> {
+interface Outgoing extends Omit<Request, "body" | "onAttempt"> {
   kind: RequestKind;
   live: boolean;
   link: Link;
@@ -30,7 +37,7 @@ export interface Outgoing extends Omit<Request, "body"> {
   onSent(): void;
 }
 
-export interface Delivery {
+interface Delivery {
   bill: Bill;
   pieces: Answers[];
   model: string | undefined;
@@ -45,7 +52,7 @@ async function ask(link: Link, transport: Transport, request: Request): Promise<
   if (link.kind === "pi") return askHosted(required(link.classifier), request);
   if (link.kind !== "systemone") return askChat(link, transport, request);
   const reply = await post(transport, systemOneUrl(link), link, request);
-  return isFailure(reply) ? reply : { ...validateReply(reply.json, request.questions), attempts: reply.attempts };
+  return isFailure(reply) ? reply : validateReply(reply.json, request.questions);
 }
 
 export function costOf({ inputTokens, outputTokens }: Usage, { budget }: { budget: Link["prices"] }): number {
@@ -54,45 +61,40 @@ export function costOf({ inputTokens, outputTokens }: Usage, { budget }: { budge
 
 /** Sends admitted requests to one provider, concurrently, and adds up what they cost. */
 export class Sender {
-  readonly transport: Transport = new Transport();
-  readonly #bus: Bus;
-  readonly #notes: Notes;
-  readonly #secrets: Secrets;
-  readonly #hasLiveAskers: () => boolean;
+  readonly #parts: SenderParts;
   /** By provider. */
   readonly #lanes = new Map<string, Lanes>();
 
-  constructor(bus: Bus, notes: Notes, secrets: Secrets, hasLiveAskers: () => boolean) {
-    this.#hasLiveAskers = hasLiveAskers;
-    this.#bus = bus;
-    this.#notes = notes;
-    this.#secrets = secrets;
+  constructor(parts: SenderParts) {
+    this.#parts = parts;
   }
 
   async send({ kind, live, link, bodies, arrived, onSent, ...request }: Outgoing): Promise<Delivery> {
+    const { bus, transport, hasLiveAskers } = this.#parts;
     const { signal } = request;
     const lanes = this.#lanes.get(link.name) ?? new Lanes();
     this.#lanes.set(link.name, lanes);
-    const queue = (send: () => Promise<Outcome>) =>
-      live ? lanes.live(send) : lanes.shadow(send, this.#hasLiveAskers());
     const bills: Bill[] = [];
+    let attempts = 0;
+    const onAttempt = (count: number): void => {
+      attempts = Math.max(attempts, count);
+    };
 
     const sendPiece = async (body: string, index: number): Promise<Outcome> => {
-      // One piece to a turn of the event loop, so that a long output does not stall Pi's screen.
-      for (let turn = 0; turn < index; turn++) await nextTurn();
-      const outcome = await queue(async () => {
-        if (signal.aborted) return { cause: signal.reason, attempts: 0 };
+      const send = async (): Promise<Outcome> => {
+        if (signal.aborted) return { cause: signal.reason };
         if (index === bodies.length - 1) onSent();
-        return ask(link, this.transport, { ...request, body });
-      });
+        return ask(link, transport, { ...request, body, onAttempt });
+      };
+      const outcome = await (live ? lanes.live(send) : lanes.shadow(send, hasLiveAskers));
       const paid = isFailure(outcome) ? outcome.paid : outcome;
       if (paid) {
         const { usage, model, costUsd = costOf(usage, { budget: link.prices }) } = paid;
         bills.push({ usage, costUsd, answered: isFailure(outcome) ? 0 : 1 });
-        if (kind !== "tool") this.#bus.publish("billed", { ...usage, provider: link.name, model, costUsd, live });
+        if (kind !== "tool") bus.publish("billed", { ...usage, provider: link.name, model, costUsd, live });
       }
       if (!isFailure(outcome)) arrived.push(outcome.answers);
-      else if (signal.aborted) return { cause: signal.reason, attempts: outcome.attempts };
+      else if (signal.aborted) return { cause: signal.reason };
       return outcome;
     };
 
@@ -107,15 +109,16 @@ export class Sender {
       bill: sumOf(bills),
       pieces: replies.map((reply) => reply.answers),
       model,
-      attempts: Math.max(...outcomes.map((outcome) => outcome.attempts)),
+      attempts,
       fault: failure && { cause: failure.cause, ...(failure.detail && { detail: failure.detail }) },
     };
   }
 
   #noteModel(link: Link, model: string): void {
-    const before = this.#notes.swap(`model-${this.#secrets.hash([link.name, systemOneUrl(link)])}`, model);
+    const { bus, notes, secrets } = this.#parts;
+    const before = notes.swap(`model-${secrets.hash([link.name, systemOneUrl(link)])}`, model);
     if (before === undefined || before === model) return;
     const text = `${model} now answers for ${link.model}, where ${before} did before. Thresholds may fit it differently: set "model" to pin a version.`;
-    this.#bus.publish("notice", { level: "info", text });
+    bus.publish("notice", { level: "info", text });
   }
 }

@@ -1,11 +1,12 @@
 import * as v from "valibot";
 import { type Answer, AnswerSchema, type Answers, type Question, type Questions } from "../events/answers.ts";
 import type { Failure } from "../events/causes.ts";
+import { count } from "../events/vocabulary.ts";
 import { isJev } from "../policy/providers.ts";
-import { withOurConfidence } from "./distribution.ts";
+import { sum, withOurConfidence } from "./distribution.ts";
 import type { Reply } from "./provider.ts";
 
-const tokens = v.nullish(v.pipe(v.number(), v.integer(), v.minValue(0)), 0);
+const tokens = v.nullish(count, 0);
 
 const ReplySchema = v.object({
   // It is shown and logged, so it has to look like a name.
@@ -31,10 +32,9 @@ function faultOf(answer: Answer, question: Question, bareScores: boolean): strin
   const values = options.map((option) =>
     Object.hasOwn(probabilities, option) ? (probabilities[option] as number) : Number.NaN,
   );
-  const sum = values.reduce((total, value) => total + value, 0);
-  if (Number.isNaN(sum) || Object.keys(probabilities).length !== options.length)
+  if (Number.isNaN(sum(values)) || Object.keys(probabilities).length !== options.length)
     return "does not cover the options asked";
-  if (Math.abs(sum - 1) > Math.max(SLACK, ROUNDING * options.length))
+  if (Math.abs(sum(values) - 1) > Math.max(SLACK, ROUNDING * options.length))
     return "has probabilities that do not add up to 1";
 
   if (answer.type === "choice") {
@@ -42,7 +42,7 @@ function faultOf(answer: Answer, question: Question, bareScores: boolean): strin
     if (chosen === undefined) return "chooses an option that was not offered";
     return chosen < Math.max(...values) - SLACK ? "does not choose its likeliest option" : undefined;
   }
-  const mean = values.reduce((total, value, level) => total + value * level, 0);
+  const mean = sum(values.map((value, level) => value * level));
   const tolerance = SLACK + (ROUNDING * options.length * (options.length - 1)) / 2;
   return Math.abs(mean - answer.score) > tolerance ? "does not follow from its probabilities" : undefined;
 }

@@ -26,6 +26,7 @@ export interface Topics {
 /** The typed event stream. Delivery is synchronous and in order, and a listener's error never reaches the publisher. */
 export class Bus {
   readonly #emitter = new EventEmitter();
+  readonly #said = new Set<string>();
 
   /** Returns the function that unsubscribes. */
   on<T extends keyof Topics>(topic: T, listener: (message: Topics[T]) => void): () => void {
@@ -42,6 +43,16 @@ export class Bus {
 
   publish<T extends keyof Topics>(topic: T, message: Topics[T]): void {
     this.#emitter.emit(topic, message);
+  }
+
+  warn(text: string): void {
+    this.publish("notice", { level: "warning", text });
+  }
+
+  /** Gives a notice, unless one `about` the same has been given in this run. */
+  sayOnce(notice: Notice, about: string = notice.text): void {
+    if (!this.#said.has(about)) this.publish("notice", notice);
+    this.#said.add(about);
   }
 
   /** Tells the user of a fault of our own. */

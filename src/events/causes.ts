@@ -35,6 +35,11 @@ export interface Failure {
   detail?: string;
 }
 
+/** As a clause that can follow "because". */
+export function whyNot({ cause, detail }: Failure): string {
+  return detail ? `${CAUSES[cause]} (${detail})` : CAUSES[cause];
+}
+
 export function isFailure<T extends object>(outcome: T | Failure): outcome is Failure {
   return "cause" in outcome;
 }

@@ -25,5 +25,6 @@ export function columns(rows: readonly (readonly string[])[], indent = ""): stri
   const widths: number[] = [];
   for (const row of rows)
     for (const [at, cell] of row.slice(0, -1).entries()) widths[at] = Math.max(widths[at] ?? 0, cell.length);
-  return rows.map((row) => (indent + row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join("  ")).trimEnd());
+  const padded = (cell: string, at: number): string => cell.padEnd(widths[at] ?? 0);
+  return rows.map((row) => (indent + row.map(padded).join("  ")).trimEnd());
 }

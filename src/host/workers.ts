@@ -1,4 +1,4 @@
-import type { Bus, Notice } from "../events/bus.ts";
+import type { Bus } from "../events/bus.ts";
 import type { Failure } from "../events/causes.ts";
 import { RUNAWAY } from "../policy/custom-patterns.ts";
 import { LIMITS } from "../policy/limits.ts";
@@ -25,18 +25,13 @@ function failureOf(name: TaskName, error: Error): Failure {
 
 /** Says once that the pool is failing, and once which pattern ran away, since each case alone only shows as unjudged. */
 export function reportWorkerFaults(bus: Bus): void {
-  const said = new Set<string>();
-  const sayOnce = (about: string, notice: Notice): void => {
-    if (!said.has(about)) bus.publish("notice", notice);
-    said.add(about);
-  };
   bus.on("step", ({ event }) => {
     if (event.type !== "failed" || (event.cause !== "worker" && event.cause !== "slow")) return;
     const { detail = event.cause } = event;
     const text = `a worker failed (${detail}). What cannot be masked is not sent, and a live shield withholds it. The gate's local rules still apply.`;
-    sayOnce("pool", { level: "warning", text });
+    bus.sayOnce({ level: "warning", text }, "pool");
     const advice = `${detail}. Text that it cannot finish is not sent, and a live shield withholds it. Rewrite the pattern without nested repeats.`;
-    if (detail.startsWith(RUNAWAY)) sayOnce(detail, { level: "error", text: advice });
+    if (detail.startsWith(RUNAWAY)) bus.sayOnce({ level: "error", text: advice });
   });
 }
 

@@ -2,7 +2,7 @@ import { devNull, hostname } from "node:os";
 import { Asker } from "../classifier/asker.ts";
 import { Chain } from "../classifier/chain.ts";
 import { Health } from "../classifier/health.ts";
-import { Sender } from "../classifier/sender.ts";
+import { Transport } from "../classifier/transport.ts";
 import { Bus } from "../events/bus.ts";
 import type { Decision } from "../events/steps.ts";
 import { Conversation } from "../host/conversation.ts";
@@ -18,7 +18,7 @@ import { SESSION } from "../runtime/actors.ts";
 import { Engine } from "../runtime/engine.ts";
 import { openJournal } from "../runtime/journal.ts";
 import { Scheduler } from "../runtime/scheduler.ts";
-import { AnswerCache, CACHE_FILE } from "../store/answer-cache.ts";
+import { CACHE_FILE } from "../store/answer-cache.ts";
 import { type Folders, foldersIn } from "../store/folders.ts";
 import { LOG_FILE } from "../store/log-format.ts";
 import type { LogWriter } from "../store/log-writer.ts";
@@ -35,7 +35,9 @@ import { StandingOrders } from "./gate/orders/standing.ts";
 import { OriginTracker } from "./gate/origin/tracker.ts";
 import { allModules } from "./index.ts";
 import { MessageMasker } from "./non-tool-text.ts";
+import { explainMasks } from "./placeholders/guideline.ts";
 import { Screening } from "./result/screening.ts";
+import { AutoModel } from "./router/auto.ts";
 import { followPrompts } from "./router/prompts.ts";
 import { Withheld } from "./shield/withheld.ts";
 import { type Handlers, Stream } from "./stream.ts";
@@ -43,8 +45,6 @@ import { ToolUse } from "./tool-use.ts";
 import { UndoKeeper } from "./undo/keeper.ts";
 import { isJudgment, wasDropped } from "./verdicts.ts";
 import { Turns } from "./watchdog/turns.ts";
-
-const DAY_MS = 86_400_000;
 
 function followConversation(conversation: Conversation): Handlers {
   return {
@@ -81,8 +81,9 @@ export class Runtime {
   readonly workers: Workers;
   readonly health: Health;
   readonly chain: Chain;
+  readonly transport: Transport = new Transport();
   readonly asker: Asker;
-  readonly toolUse: ToolUse;
+  readonly toolUse: ToolUse = new ToolUse(this);
   readonly notes: Notes;
   readonly log: LogWriter | undefined;
   /** The latest judgments, oldest first. */
@@ -95,8 +96,7 @@ export class Runtime {
   readonly messages: MessageMasker = new MessageMasker(this);
   readonly undo: UndoKeeper = new UndoKeeper(this);
   readonly context: ContextFollower;
-  readonly #sender: Sender;
-  readonly #warned = new Set<string>();
+  readonly auto: AutoModel = new AutoModel(this);
 
   constructor(host: Host, config: Config, pool: Pool = new Pool()) {
     const { agentDir, cwd, home } = host.place;
@@ -106,8 +106,8 @@ export class Runtime {
     const writer = () => (host.stateless ? undefined : { host: hostname(), process: ownerName("log") });
     this.log = telemetry.enabled ? openJournal(this.bus, this.folders.log, host.session, config, writer) : undefined;
     this.engine = new Engine(this.bus, config);
-    this.stream = new Stream(this.engine, this.bus);
-    this.scheduler = new Scheduler<Runtime>(this.engine, this.bus, this);
+    this.stream = new Stream(this.engine);
+    this.scheduler = new Scheduler<Runtime>(this.engine, this);
     // Nothing can be stored below the null device, and each of these stores then keeps to this run.
     const kept = host.stateless ? foldersIn(devNull) : this.folders;
     this.notes = new Notes(kept.notes);
@@ -115,31 +115,26 @@ export class Runtime {
     this.ledger = new Ledger(this.secrets);
     this.chain = new Chain(host, this.secrets, config);
     this.workers = new Workers(pool, () => this.secrets.spec(this.config));
-    this.health = new Health(this.engine, this.bus);
-    this.toolUse = new ToolUse(this.engine, this.health.budgets.tools);
-    this.#sender = new Sender(this.bus, this.notes, this.secrets, () =>
-      allModules().some(({ timeoutMs, mode }) => timeoutMs && mode(this.config) === "live"),
-    );
-    const { engine, secrets, workers, health, chain } = this;
-    const disk = new AnswerCache(kept.cache, LIMITS.diskCacheDays * DAY_MS);
-    this.asker = new Asker({ host, engine, secrets, workers, health, chain, disk, sender: this.#sender });
-
+    this.health = new Health(this.engine);
+    this.asker = new Asker(this, kept.cache);
     reportWorkerFaults(this.bus);
 
     this.orders = new StandingOrders(host.place);
     this.context = new ContextFollower(this);
+    const { stream } = this;
     // Nobody waits for the turns of a recorded session.
-    if (!host.stateless) this.stream.subscribe("scheduler", deferDuringTurns(this.scheduler));
-    this.stream.subscribe("conversation", followConversation(this.conversation));
-    this.stream.subscribe("origin", this.origin.handlers);
-    this.stream.subscribe("gate", followOrders(this));
-    this.stream.subscribe("calls", followCalls(this));
-    this.stream.subscribe("undo", this.undo.handlers);
-    this.stream.subscribe("results", this.results.handlers);
-    this.stream.subscribe("shield", this.messages.handlers);
-    this.stream.subscribe("context", this.context.handlers);
-    this.stream.subscribe("router", followPrompts(this));
-    this.stream.subscribe("watchdog", new Turns(this).handlers);
+    if (!host.stateless) stream.subscribe("scheduler", deferDuringTurns(this.scheduler));
+    stream.subscribe("conversation", followConversation(this.conversation));
+    stream.subscribe("origin", this.origin.handlers);
+    stream.subscribe("gate", followOrders(this));
+    stream.subscribe("calls", followCalls(this));
+    stream.subscribe("undo", this.undo.handlers);
+    stream.subscribe("results", this.results.handlers);
+    stream.subscribe("shield", this.messages.handlers);
+    stream.subscribe("placeholders", explainMasks(this));
+    stream.subscribe("context", this.context.handlers);
+    stream.subscribe("router", { ...this.auto.handlers, ...followPrompts(this) });
+    stream.subscribe("watchdog", new Turns(this).handlers);
     this.bus.on("decided", (decision) => {
       if (!wasDropped(decision.verdict)) this.activity.add(decision.verdict);
       if (!isJudgment(decision)) return;
@@ -151,9 +146,13 @@ export class Runtime {
     return this.engine.config;
   }
 
+  /** Whether a module that asks a provider is live. */
+  get hasLiveAskers(): boolean {
+    return allModules().some(({ timeoutMs, mode }) => timeoutMs && mode(this.config) === "live");
+  }
+
   warnOnce(text: string): void {
-    if (!this.#warned.has(text)) this.bus.publish("notice", { level: "warning", text });
-    this.#warned.add(text);
+    this.bus.sayOnce({ level: "warning", text });
   }
 
   /** Readies a worker, the analyser and the HTTP client, so that the first hook pays for none. Opens no socket. */
@@ -163,26 +162,22 @@ export class Runtime {
     const sends = (await this.asker.providers()).length > 0;
     const working = allModules().filter(({ needsWorkers, timeoutMs }) => needsWorkers || (sends && timeoutMs));
     const modes = working.map(({ mode }) => mode(this.config));
-    // A thread's memory slows every fork of Pi's, so shadow's starts ahead only where a provider's deadline is at stake.
-    const threads = [...new Set(modes)].filter((mode) => mode === "live" || (mode === "shadow" && sends));
+    const start = (live: boolean) => this.workers.run("redact", { text: "", masks: [] }, { live });
     await Promise.all([
-      ...threads.map((mode) => this.workers.run("redact", { text: "", masks: [] }, { live: mode === "live" })),
-      sends && this.#sender.transport.warm(),
+      modes.includes("live") && start(true),
+      // A thread's memory slows every fork of Pi's, so shadow's starts ahead only where a provider's deadline is at stake.
+      sends && modes.includes("shadow") && start(false),
+      sends && this.transport.warm(),
     ]);
   }
 
   /** Deletes the logs, saved outputs and cached answers that are past their retention. */
   async sweep(): Promise<void> {
     const { log, outputs, cache } = this.folders;
-    const maxAgeMs = this.config.telemetry.retentionDays * DAY_MS;
-    await sweep({ folder: log, name: LOG_FILE, maxAgeMs });
-    await sweep({ folder: outputs, name: OUTPUT_FILE, maxAgeMs });
-    await sweep({
-      folder: cache,
-      name: CACHE_FILE,
-      maxAgeMs: LIMITS.diskCacheDays * DAY_MS,
-      maxFiles: LIMITS.diskCacheEntries,
-    });
+    const { retentionDays } = this.config.telemetry;
+    await sweep(log, LOG_FILE, retentionDays);
+    await sweep(outputs, OUTPUT_FILE, retentionDays);
+    await sweep(cache, CACHE_FILE, LIMITS.diskCacheDays, LIMITS.diskCacheEntries);
   }
 
   /** `reason` is why Pi ends the run. */
@@ -194,6 +189,6 @@ export class Runtime {
     if (reason && this.log?.isOpen) this.engine.dispatch(SESSION, { type: "session.closed", reason });
     this.log?.close();
     this.bus.close();
-    await Promise.all([this.workers.close(), this.#sender.transport.close()]);
+    await Promise.all([this.workers.close(), this.transport.close()]);
   }
 }

@@ -1,18 +1,13 @@
-import type { Budget } from "../classifier/budget.ts";
 import type { EventOf, JevEvent } from "../events/events.ts";
-import type { ToolName } from "../events/modules.ts";
+import { TOOLS, type ToolName } from "../events/modules.ts";
+import { modeOf } from "../policy/config.ts";
 import { SESSION } from "../runtime/actors.ts";
-import type { Engine } from "../runtime/engine.ts";
+import type { Services } from "./services.ts";
 
 export type ToolFact = EventOf<"tool.used" | "tool.missed">;
 
-export interface ToolCounts {
-  used: number;
-  failed: number;
-  missed: number;
-  /** Of the misses, the files that triage dropped and the agent then read. */
-  readDropped: number;
-}
+/** `readDropped` is a part of `missed`: the files that triage dropped and the agent then read. */
+type Counts = Record<"used" | "failed" | "missed" | "readDropped", number>;
 
 export function isToolFact(event: JevEvent): event is ToolFact {
   return event.type === "tool.used" || event.type === "tool.missed";
@@ -23,16 +18,23 @@ export class ToolUse {
   offered: readonly ToolName[] = [];
   /** The absolute paths that triage dropped, until they are read or kept. */
   readonly dropped = new Set<string>();
-  readonly #engine: Engine;
-  readonly #budget: Budget;
-  readonly #counts = new Map<ToolName, ToolCounts>();
+  readonly #services: Services;
+  readonly #counts = new Map<ToolName, Counts>();
 
-  constructor(engine: Engine, budget: Budget) {
-    this.#engine = engine;
-    this.#budget = budget;
+  constructor(services: Services) {
+    this.#services = services;
   }
 
-  countsOf(tool: ToolName): ToolCounts {
+  /** The tools that are switched on, and could give an answer. */
+  async usable(): Promise<readonly ToolName[]> {
+    const { config, asker } = this.#services;
+    if (!config.enabled || !config.tools.enabled) return [];
+    const local: ToolName[] = modeOf(config, "gate") === "live" ? ["jev_gate"] : [];
+    const tools = (await asker.canAsk("tools")) ? TOOLS : local;
+    return tools.filter((tool) => !config.tools.exclude.includes(tool));
+  }
+
+  countsOf(tool: ToolName): Counts {
     const counts = this.#counts.get(tool) ?? { used: 0, failed: 0, missed: 0, readDropped: 0 };
     this.#counts.set(tool, counts);
     return counts;
@@ -40,14 +42,14 @@ export class ToolUse {
 
   record(fact: ToolFact): void {
     this.#count(fact);
-    this.#engine.dispatch(SESSION, fact);
+    this.#services.engine.dispatch(SESSION, fact);
   }
 
   /** Counts what happened in earlier runs of this session. */
   restore(facts: readonly ToolFact[]): void {
     for (const fact of facts) this.#count(fact);
     const bills = facts.flatMap((fact) => (fact.type === "tool.used" ? { ...fact, answered: fact.requests } : []));
-    this.#budget.restore(bills, true);
+    this.#services.health.budgets.tools.restore(bills, true);
   }
 
   #count(fact: ToolFact): void {

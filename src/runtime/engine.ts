@@ -9,19 +9,16 @@ import type { Config } from "../policy/config.ts";
 import { Actors, SESSION } from "./actors.ts";
 import type { Performed } from "./module.ts";
 
-/** Does a task and gives its one result. */
-export type Perform = (task: Task) => Promise<Performed>;
-
 /** Numbers events, steps the actors, publishes each step, and runs a case from its opening to its verdict. */
 export class Engine {
   /** An audit sets this, and each step records it. */
   played: Played | undefined;
-  readonly #bus: Bus;
+  readonly bus: Bus;
   readonly #actors: Actors;
   #seq = 0;
 
   constructor(bus: Bus, config: Config) {
-    this.#bus = bus;
+    this.bus = bus;
     this.#actors = new Actors(config);
   }
 
@@ -40,17 +37,10 @@ export class Engine {
   /** The step is published, and so logged, before the caller can start its effects. */
   dispatch(actor: string, event: JevEvent, sent?: SentRecord): Step {
     const followed = this.#actors.send(actor, event);
-    const { played } = this;
-    const step = {
-      seq: ++this.#seq,
-      at: Date.now(),
-      actor,
-      event,
-      ...followed,
-      ...(sent && { sent }),
-      ...(played && { played }),
-    };
-    this.#bus.publish("step", step);
+    const step: Step = { seq: ++this.#seq, at: Date.now(), actor, event, ...followed };
+    if (sent) step.sent = sent;
+    if (this.played) step.played = this.played;
+    this.bus.publish("step", step);
     return step;
   }
 
@@ -72,7 +62,7 @@ export class Engine {
   async decide<N extends CaseName>(
     machine: CaseMachine<N>,
     opening: OpeningOf<N>,
-    perform: Perform,
+    perform: (task: Task) => Promise<Performed>,
   ): Promise<Decision<N>> {
     const actor = machine.lives === "subject" ? this.newActor(machine) : machine.name;
     let step = this.dispatch(actor, opening);
@@ -80,7 +70,7 @@ export class Engine {
     const steps = [step];
     for (let task = step.effects.find(isTask); task; task = step.effects.find(isTask)) {
       const { event, sent } = await perform(task).catch((error): Performed => {
-        this.#bus.reportFault(error);
+        this.bus.reportFault(error);
         return { event: failed("internal") };
       });
       step = this.dispatch(actor, event, sent);

@@ -16,13 +16,8 @@ const IMPORT_OF_CODE = /^import (?!type )[^;]*?from "(\.[^"]+)"/gm;
 export function machinesVersion(): string {
   if (version) return version;
   const folder = new URL("../machines/", import.meta.url);
-  const names = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => name.replaceAll("\\", "/"));
-  const files = new Set(
-    names
-      .filter((name) => name.endsWith(".ts"))
-      .sort()
-      .map((name) => new URL(name, folder).href),
-  );
+  const names = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".ts"));
+  const files = new Set(names.map((name) => new URL(name, folder).href).sort());
   const hash = createHash("sha256");
   for (const file of files) {
     const source = readFileSync(new URL(file), "utf8").replaceAll("\r\n", "\n");
@@ -62,11 +57,10 @@ export function openJournal(
     config: withoutSecrets(config),
   });
   const writer = new LogWriter(folder, header, (error) => {
-    const text = `the event log in ${folder} cannot be written (${(error as NodeJS.ErrnoException).code ?? error.message}). Decisions go on, but the rest of this run will not replay.`;
-    bus.publish("notice", { level: "warning", text });
+    const fault = `the event log in ${folder} cannot be written (${error.code ?? error.message}).`;
+    bus.warn(`${fault} Decisions go on, but the rest of this run will not replay.`);
   });
-  bus.on("step", (step) =>
-    writer.append(loggable(step), config.telemetry.logProbabilities ? undefined : withoutAnswers),
-  );
+  const replacer = config.telemetry.logProbabilities ? undefined : withoutAnswers;
+  bus.on("step", (step) => writer.append(loggable(step), replacer));
   return writer;
 }

@@ -1,7 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
-import type { Bus } from "../events/bus.ts";
 import type { Task } from "../events/effects.ts";
 import type { ResultEvent } from "../events/events.ts";
 import type { CaseName } from "../events/vocabulary.ts";
@@ -29,7 +28,6 @@ interface Queue {
 /** The one way to a verdict. It owns a case's mode, config, deadline and place in the queue, and the work in shadow. */
 export class Scheduler<Services> {
   readonly #engine: Engine;
-  readonly #bus: Bus;
   readonly #services: Services;
   readonly #queues = new Map<string, Queue>();
   readonly #pending = new Set<Promise<unknown>>();
@@ -37,9 +35,8 @@ export class Scheduler<Services> {
   /** Set while background work is put off. */
   #deferral: PromiseWithResolvers<void> | undefined;
 
-  constructor(engine: Engine, bus: Bus, services: Services) {
+  constructor(engine: Engine, services: Services) {
     this.#engine = engine;
-    this.#bus = bus;
     this.#services = services;
     setMaxListeners(0, this.#ending.signal);
   }
@@ -107,7 +104,7 @@ export class Scheduler<Services> {
   /** Takes over a promise that is under way. Its rejection becomes a notice. */
   watch<T>(work: Promise<T>): Promise<T | undefined> {
     const pending = work
-      .catch((error) => void this.#bus.reportFault(error))
+      .catch((error) => void this.#engine.bus.reportFault(error))
       .finally(() => this.#pending.delete(pending));
     this.#pending.add(pending);
     return pending;
@@ -169,7 +166,7 @@ export class Scheduler<Services> {
       return "event" in result ? result : { event: result };
     });
     engine.learn(module.machine, opening, decision.verdict);
-    this.#bus.publish("decided", decision);
+    engine.bus.publish("decided", decision);
     return opened.conclude(decision);
   }
 }

@@ -1,30 +1,21 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { writeIfAble } from "./private-file.ts";
+import { hasExpired } from "./retention.ts";
 
 export const CACHE_FILE: RegExp = /^[0-9a-f]{32}\.json/;
 
-/** Replies on disk, one file each. Any fault is a miss, and the caller validates what it reads. */
-export class AnswerCache {
-  readonly #folder: string;
-  readonly #maxAgeMs: number;
-
-  constructor(folder: string, maxAgeMs: number) {
-    this.#folder = folder;
-    this.#maxAgeMs = maxAgeMs;
+/** A reply on disk. Any fault is a miss, and the caller validates what it reads. */
+export function cachedReply(folder: string, key: string, mostDays: number): unknown {
+  const file = join(folder, `${key}.json`);
+  try {
+    if (hasExpired(statSync(file).mtimeMs, mostDays)) return undefined;
+    return JSON.parse(readFileSync(file, "utf8"));
+  } catch {
+    return undefined;
   }
+}
 
-  get(key: string): unknown {
-    const file = join(this.#folder, `${key}.json`);
-    try {
-      const stats = statSync(file, { throwIfNoEntry: false });
-      return stats && Date.now() - stats.mtimeMs < this.#maxAgeMs ? JSON.parse(readFileSync(file, "utf8")) : undefined;
-    } catch {
-      return undefined;
-    }
-  }
-
-  set(key: string, reply: unknown): void {
-    writeIfAble(join(this.#folder, `${key}.json`), JSON.stringify(reply));
-  }
+export function cacheReply(folder: string, key: string, reply: unknown): void {
+  writeIfAble(join(folder, `${key}.json`), JSON.stringify(reply));
 }

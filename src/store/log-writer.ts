@@ -1,24 +1,24 @@
 import { randomBytes } from "node:crypto";
 import { appendFileSync, closeSync, fsyncSync, openSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Step } from "../events/steps.ts";
 import type { LogHeader } from "./log-format.ts";
 import { makePrivateFolder } from "./private-file.ts";
 
+type OnFailure = (error: NodeJS.ErrnoException) => void;
+
 /** Appends steps with synchronous writes, so that a killed process has lost none. The file appears with the first step. */
 export class LogWriter {
   readonly file: string;
-  readonly #folder: string;
   readonly #header: () => LogHeader;
-  readonly #onFailure: (error: Error) => void;
+  readonly #onFailure: OnFailure;
   #descriptor: number | undefined;
   #closed = false;
 
   /** After `onFailure`, which is called once, nothing more is written. */
-  constructor(folder: string, header: () => LogHeader, onFailure: (error: Error) => void) {
+  constructor(folder: string, header: () => LogHeader, onFailure: OnFailure) {
     const time = new Date().toISOString().replace(/[:.]/g, "-");
     this.file = join(folder, `${time}_${randomBytes(4).toString("hex")}.jsonl`);
-    this.#folder = folder;
     this.#header = header;
     this.#onFailure = onFailure;
   }
@@ -31,7 +31,7 @@ export class LogWriter {
     if (this.#closed) return;
     try {
       if (this.#descriptor === undefined) {
-        makePrivateFolder(this.#folder);
+        makePrivateFolder(dirname(this.file));
         this.#descriptor = openSync(this.file, "ax", 0o600);
         appendFileSync(this.#descriptor, `${JSON.stringify(this.#header())}\n`);
       }
@@ -46,9 +46,10 @@ export class LogWriter {
     const descriptor = this.#descriptor;
     this.#closed = true;
     this.#descriptor = undefined;
-    for (const finish of descriptor === undefined ? [] : [fsyncSync, closeSync]) {
+    if (descriptor === undefined) return;
+    for (const finish of [fsyncSync, closeSync]) {
       try {
-        finish(descriptor as number);
+        finish(descriptor);
       } catch {
         // Every line has already been handed to the system.
       }

@@ -1,16 +1,17 @@
 import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 
-export interface Retention {
-  folder: string;
-  /** Only files with such a name are ours: the log folder can be any folder of the user's. */
-  name: RegExp;
-  maxAgeMs: number;
-  maxFiles?: number;
+const DAY_MS = 86_400_000;
+
+export function hasExpired(at: number, days: number): boolean {
+  return Date.now() - at > days * DAY_MS;
 }
 
-/** Deletes what has expired, and the oldest files past the limit. Never rejects. */
-export async function sweep({ folder, name, maxAgeMs, maxFiles = Number.POSITIVE_INFINITY }: Retention): Promise<void> {
+/**
+ * Deletes what has expired, and the oldest files past the limit. Only those with such a `name` are ours: the log folder
+ * can be any folder of the user's. Never rejects.
+ */
+export async function sweep(folder: string, name: RegExp, days: number, maxFiles = Infinity): Promise<void> {
   const files: { path: string; at: number }[] = [];
   for (const entry of await readdir(folder).catch(() => [])) {
     const path = join(folder, entry);
@@ -19,6 +20,6 @@ export async function sweep({ folder, name, maxAgeMs, maxFiles = Number.POSITIVE
   }
   files.sort((a, b) => b.at - a.at);
   for (const [index, { path, at }] of files.entries()) {
-    if (index >= maxFiles || Date.now() - at > maxAgeMs) await rm(path).catch(() => {});
+    if (index >= maxFiles || hasExpired(at, days)) await rm(path).catch(() => {});
   }
 }

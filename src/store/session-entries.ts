@@ -27,6 +27,8 @@ export interface AssistantEntry extends Content {
   usage: ByKind & { cost: ByKind };
   /** False when it was aborted or failed. Pi runs none of its calls, and leaves it out of later requests. */
   completed: boolean;
+  /** The provider's words, if it failed. */
+  error: string;
 }
 
 export interface ResultEntry extends Content {
@@ -54,10 +56,7 @@ export type EntryBody =
   | { kind: "compaction"; summary: string; firstKeptId: string | undefined }
   /** With no `content`, the target is left out of the context. */
   | { kind: "edit"; targetId: string; content: Content | undefined }
-  | { kind: "model"; model: string }
   | { kind: "thinking"; level: string }
-  /** The system prompt or the tools changed. */
-  | { kind: "system" }
   /** Pi renewed the prompt cache. */
   | { kind: "warmed" }
   | { kind: "custom"; customType: string; data: unknown }
@@ -111,6 +110,7 @@ function assistantOf(message: Raw, id: string, at: number): AssistantEntry {
     signedThinking: blocks.some((block) => block.type === "thinking" && text(block.thinkingSignature) !== ""),
     usage: { ...amountsOf(usage), cost: amountsOf(record(usage.cost)) },
     completed: message.stopReason !== "aborted" && message.stopReason !== "error",
+    error: text(message.errorMessage),
   };
 }
 
@@ -136,16 +136,11 @@ function messageOf(message: Raw, id: string, at: number): EntryBody {
     case "user":
       return { kind: "user", ...contentOf(message.content) };
     case "system":
-      return { kind: "system" };
+      return { kind: "other" };
     case "bashExecution": {
       const texts = [text(message.command), text(message.output)];
-      return {
-        kind: "other-message",
-        seenByModel: message.excludeFromContext !== true,
-        isCommand: true,
-        texts,
-        images: 0,
-      };
+      const seenByModel = message.excludeFromContext !== true;
+      return { kind: "other-message", seenByModel, isCommand: true, texts, images: 0 };
     }
     default:
       return { kind: "other-message", seenByModel: true, ...contentOf(message.content) };
@@ -165,8 +160,6 @@ function bodyOf(raw: Raw, id: string, at: number): EntryBody {
       const content = isRecord(raw.replacement) ? contentOf(raw.replacement.content) : undefined;
       return { kind: "edit", targetId: text(raw.targetId), content };
     }
-    case "model_change":
-      return { kind: "model", model: text(raw.model) || `${text(raw.provider)}/${text(raw.modelId)}` };
     case "thinking_level_change":
       return { kind: "thinking", level: text(raw.thinkingLevel) };
     case "usage":

@@ -67,5 +67,6 @@ export function upgradedConfig(config: unknown): unknown {
 
 /** What a remembered choice lifts. A call that was allowed despite one of those concerns is one that the user wants. */
 export function upgradedRules(rules: string[]): string[] {
-  return rules.some((rule) => CONCERNS.includes(rule)) ? [...new Set([...rules, "unasked-harm"])] : rules;
+  const liftsConcern = rules.some((rule) => CONCERNS.includes(rule));
+  return liftsConcern ? [...new Set([...rules, "unasked-harm"])] : rules;
 }

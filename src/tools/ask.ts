@@ -1,6 +1,6 @@
 import type { Link } from "../classifier/chain.ts";
 import type { Answer, Answers, Questions } from "../events/answers.ts";
-import { isFailure } from "../events/causes.ts";
+import { isFailure, whyNot } from "../events/causes.ts";
 import { counted } from "../events/text.ts";
 import { bashCall } from "../host/calls.ts";
 import { isReadOnly, readCall } from "../host/reading.ts";
@@ -10,7 +10,7 @@ import { LIMITS } from "../policy/limits.ts";
 import type { State, Subject } from "../workers/batch.ts";
 import { stringsOf } from "../workers/strings.ts";
 import { checkPaths, questionsOf, stateOf } from "./ask-input.ts";
-import { Refusal, Unanswered, whyNot } from "./errors.ts";
+import { Refusal, Unanswered } from "./errors.ts";
 import type { CommandOutput, Job, Report } from "./job.ts";
 import { gather, nothingToJudge } from "./scope.ts";
 import { listOf, type Skipped, type Source } from "./source.ts";

@@ -1,4 +1,4 @@
-import { CAUSES, type Cause, type Failure } from "../events/causes.ts";
+import { type Cause, type Failure, whyNot } from "../events/causes.ts";
 
 /** A fault in the call itself, found before anything was sent. The message says how to mend it. */
 export class Refusal extends Error {
@@ -18,8 +18,4 @@ export class Unanswered extends Error {
     super(`${whyNot(failure)}.${more && ` ${more}`}`);
     this.because = failure.cause;
   }
-}
-
-export function whyNot({ cause, detail }: Failure): string {
-  return `${CAUSES[cause]}${detail ? ` (${detail})` : ""}`;
 }

@@ -10,7 +10,6 @@ import { consult } from "../modules/gate/judging.ts";
 import { askAbout } from "../modules/gate/request.ts";
 import { modeOf } from "../policy/config.ts";
 import { QUESTIONS } from "../policy/questions.ts";
-import { maySendFrom } from "../policy/residency.ts";
 import type { Performed } from "../runtime/module.ts";
 import { Refusal, Unanswered } from "./errors.ts";
 import type { Job, Report } from "./job.ts";
@@ -36,7 +35,7 @@ export async function consultGate(job: Job, { action }: GateInput): Promise<Repo
   const { host, config, asker } = job.runtime;
   const call = bashCall(action, job.caller.toolCallId);
   const readOnly = isReadOnly(readCall(call, host.place));
-  const canAsk = maySendFrom(config, host.place) && (await asker.providers({ use: "gate" })).length > 0;
+  const canAsk = await asker.canAsk("gate");
   let blast: Answer | undefined;
   let refusal: unknown;
 

@@ -1,6 +1,7 @@
 import { createContext, Script } from "node:vm";
+import { whyNot } from "../events/causes.ts";
 import { LIMITS } from "../policy/limits.ts";
-import { Refusal, Unanswered, whyNot } from "./errors.ts";
+import { Refusal, Unanswered } from "./errors.ts";
 import type { Job, Report } from "./job.ts";
 import { gather, nothingToJudge } from "./scope.ts";
 import { Search } from "./search.ts";

@@ -51,7 +51,10 @@ test("every action is in the log, also one that no machine decided", async () =>
   await w.print("go", bash(`ls ${join(w.agentDir, "jev/undo")}`), "ok");
   expect(w.model.results()[0]).toContain("pi-jev");
   const actions = w.steps().filter(({ event }) => event.type === "action.taken");
-  expect(actions.map(({ event }) => event)).toMatchObject([{ action: "block", by: "undo" }]);
+  expect(actions.map(({ event }) => event)).toMatchObject([
+    { action: "add-guideline", by: "placeholders" },
+    { action: "block", by: "undo" },
+  ]);
 });
 
 test("a command is judged in the folder that Pi's prefix moves to", async () => {

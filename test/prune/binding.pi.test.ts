@@ -1,5 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
+import { GUIDELINE } from "../../src/modules/placeholders/wording.ts";
 import { startMessagesApi } from "../support/messages-api.ts";
 import { runPi } from "../support/processes.ts";
 import { readJsonLines, writeFiles } from "../support/sandbox.ts";
@@ -33,7 +34,7 @@ test("where the provider would refuse an edit, old context stays, and /jev says 
   api.script.push(...READS);
   await pi.prompt("Read the code.");
   expect([api.refused, api.requests.length]).toEqual([0, READS.length + 1]);
-  expect(await pi.command("/jev")).toMatch(/not pruned: .*sonnet-5\.5 binds its thinking/);
+  expect(await pi.command("/jev")).toMatch(/context .*sonnet-5\.5/);
 });
 
 test.each([
@@ -45,7 +46,7 @@ test.each([
   api.script.push(...READS);
   await pi.prompt("Read the code.");
   expect([api.dropped > 0, api.last().includes("pi-jev pruned")]).toEqual([drops, drops]);
-  expect((await pi.command("/jev")).includes("would drop the thinking")).toBe(!drops);
+  expect((await pi.command("/jev")).includes("context.dropReasoning")).toBe(!drops);
   if (drops) return;
 
   await pi.send("set_model", { provider: "anthropic", modelId: "claude-sonnet-5" });
@@ -78,7 +79,8 @@ test("a preset, a login and the switch change nothing that thinking is bound to,
   writeFiles(w.agentDir, { "auth.json": { typesafe: { type: "api_key", key: w.standIn.key } } });
   await pi.send("bash", { command: "echo again; cat token.txt" });
   await pi.prompt("With a guard.");
-  expect(api.last()).toMatch(/again.{1,40}again\\n<REDACTED:github.*Secrets in tool output appear as/);
+  expect(api.last()).toMatch(/again.{1,40}again\\n<REDACTED:github/);
+  expect(api.last()).toContain(JSON.stringify(GUIDELINE).slice(1, -1));
   await pi.command("/jev off");
   await pi.prompt("With nothing.");
   await pi.stop();
@@ -95,7 +97,9 @@ test("tools that were offered stay, and the read-only loadout is not used", asyn
   await pi.command("/jev off");
   api.script.push(call("find_code", { goal: "anything" }));
   await pi.prompt("And now?");
-  expect(api.last()).toContain("switched these tools off");
+  expect(w.steps().filter(({ event }) => event.type === "tool.used")).toMatchObject([
+    { event: { tool: "find_code", outcome: "refused", requests: 0 } },
+  ]);
   await pi.stop();
   delete w.env.TYPESAFE_API_KEY;
   await w.pi("-c").prompt("Without the key.");
@@ -115,8 +119,8 @@ test("/jev mend brings back a session that a stub has broken, also without pi-je
   const edit = { ...entries.at(-1), type: "context_edit", id: "stub", parentId: entries.at(-1).id, targetId };
   appendFileSync(file, `${JSON.stringify({ ...edit, replacement: stub })}\n`);
 
-  expect((await w.print(["-c", "Go on."])).stderr).toContain("Run /jev mend");
-  expect((await w.print(["-c", "/jev mend"])).stdout).toContain("thinking of 3 replies");
+  expect((await w.print(["-c", "Go on."])).stderr).toContain("/jev mend");
+  expect((await w.print(["-c", "/jev mend"])).stdout).toMatch(/\b3\b/);
   expect(await runPi(["-c", "-p", "Go on."], w)).toMatchObject({ code: 0, stdout: "ok\n" });
   expect(api.refused).toBe(1);
 });
@@ -125,8 +129,9 @@ test("a router that goes live in a bound session leaves the model selected, and 
   const { api, ...w } = await bound(GATEWAY, { provider: true });
   const pi = w.pi();
   await pi.prompt("Hello.");
-  expect(await pi.command("/jev preset full")).not.toContain("Choose jev/auto");
-  expect(pi.notices.join()).toContain("from the next session on");
+  expect(await pi.command("/jev preset full")).not.toContain("jev/auto");
+  expect(pi.notices.join("\n")).toMatch(/router.*claude-sonnet-5\.5/);
+  expect((await pi.send("get_state")).model.id).toBe(GATEWAY[1]);
   await pi.prompt("Again.");
   await pi.stop();
   await w.pi("-c").prompt("Resumed.");

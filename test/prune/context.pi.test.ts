@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { readStub } from "../../src/modules/context/stubs.ts";
 import { readJsonLines } from "../support/sandbox.ts";
 import { githubToken } from "../support/secrets.ts";
 import { sourceOf } from "../support/sessions.ts";
@@ -8,7 +9,8 @@ import { bash, call, only, world } from "../support/world.ts";
 const names = (count: number) => Array.from({ length: count }, (_, at) => `file${at}`);
 const filesOf = (count: number) => Object.fromEntries(names(count).map((name) => [`${name}.ts`, sourceOf(name, 102)]));
 const read = (name: string) => call("read", { path: `${name}.ts` });
-const isStub = (text: string) => text.startsWith("[pi-jev pruned");
+const isStub = (text: string) => readStub(text) !== undefined;
+const savedCopyOf = (stub: string) => readFileSync(readStub(stub).savedAt, "utf8");
 const SOON = { minContextTokens: 1000, keepTurns: 2, paybackRequests: 0 };
 
 /** How many requests did not start with the whole of the one before. */
@@ -28,13 +30,12 @@ test("over 100 reads the context ends much smaller, in a few batches that surviv
   expect(JSON.stringify(w.model.requests.at(-1).messages).length).toBeLessThan(0.6 * 100 * 5100);
   expect(prefixChanges(w.model.requests)).toBeGreaterThanOrEqual(1);
   expect(prefixChanges(w.model.requests)).toBeLessThanOrEqual(5);
-  expect(results[0]).toMatch(/^\[pi-jev pruned 102 lines from read file0\.ts\. It is saved in \S+\]$/);
+  expect(results[0]).toMatch(/^.*\b102\b.*file0\.ts.*$/);
+  expect(savedCopyOf(results[0])).toBe(sourceOf("file0", 102));
   expect(results.slice(-10).filter(isStub)).toEqual([]);
 
   await pi.ask("Look at the first again.", read("file0"), "Done.");
-  expect(await pi.command("/jev")).toMatch(
-    /saved +\$\d+\.\d+ net in this run: \$[\d.]+ of input, less \$0\.\d+ for 1 miss and/,
-  );
+  expect(await pi.command("/jev")).toMatch(/saved +\$\d+\.\d+ .*\b1 miss/);
   await pi.stop();
   const entries = readJsonLines(w.sessionFiles()[0]);
   expect(entries.filter(({ type }) => type === "context_edit")).toHaveLength(w.model.results().filter(isStub).length);
@@ -54,10 +55,10 @@ test("a cold cache is used at once, a command's output is saved redacted, and a 
   await pi.send("set_model", { provider: "scripted", modelId: "large" });
   await pi.ask("Go on.", "Done.");
   expect(w.model.results().map(isStub)).toEqual([true, false, true, true, false]);
-  const saved = readFileSync(/saved in (.*)\]$/.exec(w.model.results()[0])[1], "utf8");
+  const saved = savedCopyOf(w.model.results()[0]);
   expect(saved).toContain("notes_50");
   expect(saved).not.toContain(githubToken());
-  expect(await pi.command("/jev trace")).toMatch(/prune +context +stub +cold-cache.*3 old outputs/);
+  expect(await pi.command("/jev trace")).toMatch(/stub +cold-cache.*\b3\b/);
 
   // A branch from before the batch has its outputs back, and gets a batch of its own when it is next cold.
   const [, second] = (await pi.send("get_fork_messages")).messages;
@@ -82,7 +83,7 @@ test("a read whose file is gone is saved, and a screenshot stays", async () => {
   await pi.ask("Go on.", "Done.");
   const [screenshot, stub] = w.model.results();
   expect(screenshot).toContain("A caption");
-  expect(readFileSync(/saved in (.*)\]$/.exec(stub)[1], "utf8")).toBe(sourceOf("file0", 102));
+  expect(savedCopyOf(stub)).toBe(sourceOf("file0", 102));
 });
 
 test("the classifier spares an output, and shadow changes nothing but still counts a miss", async () => {
@@ -92,7 +93,7 @@ test("the classifier spares an output, and shadow changes nothing but still coun
   await pi.ask("Look.", ...names(6).map(read), "Done.");
   await pi.send("set_model", { provider: "scripted", modelId: "large" });
   await pi.ask("Go on.", read("file1"), read("file0"), "Done.");
-  await expect.poll(() => pi.command("/jev")).toMatch(/would save .* for 1 miss and \$0\.0\d+ for the classifier/);
+  await expect.poll(() => pi.command("/jev")).toMatch(/\b1 miss.*\$0\.0\d*[1-9]/);
   await pi.stop();
   expect(w.verdicts("prune").filter(({ outcome }) => outcome === "stub")).toMatchObject([
     { live: false, stubs: 4, spared: 1 },

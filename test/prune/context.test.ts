@@ -150,9 +150,7 @@ test("a trim saves its rewrite once and its read on every later request, less th
   const saved = (await logged("request.priced")).map(({ whole, sent }) => Number((whole - sent).toFixed(3)));
   expect(saved).toEqual([0, 0.375, 0.03]);
   expect(await logged("output.missed")).toMatchObject([{ cut: "trim", how: "saved-copy" }]);
-  expect(savingRows(runtime)).toEqual([
-    ["saved", expect.stringMatching(/^\$0\.03 net in this run: \$0\.4[01] of input, less \$0\.38 for 1 miss/)],
-  ]);
+  expect(savingRows(runtime)).toEqual([["saved", expect.stringMatching(/^\$0\.03\D+\$0\.4[01]\D+\$0\.38\D+1\b/)]]);
 });
 
 test("files that are named, or read ahead of the changes, stay until the request is over", async () => {

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readStub } from "../../src/modules/context/stubs.ts";
+import { hasPointers } from "../../src/workers/trim/pointers.ts";
 import { CHECKOUT, readJsonLines, writeFiles } from "../support/sandbox.ts";
 import { only, world } from "../support/world.ts";
 
@@ -13,7 +14,7 @@ test("a pointer of format 1 gets its lines back when a compaction takes their so
   const [source, pointer] = entries
     .filter(({ message }) => message?.toolName === "read")
     .map(({ message }) => message.content[0].text);
-  expect(pointer).toContain("lines here are the same as");
+  expect(hasPointers([pointer])).toBe(true);
 
   const w = await world({ config: only({ prune: { shadow: false } }) });
   const settings = JSON.parse(readFileSync(join(w.agentDir, "settings.json"), "utf8"));

@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { writeFiles } from "../support/sandbox.ts";
+import { readStub } from "../../src/modules/context/stubs.ts";
+import { hasPointers } from "../../src/workers/trim/pointers.ts";
+import { savedCopyNamedIn, writeFiles } from "../support/sandbox.ts";
 import { githubToken } from "../support/secrets.ts";
 import { sourceOf } from "../support/sessions.ts";
 import { bash, call, only, world } from "../support/world.ts";
@@ -8,8 +10,8 @@ import { bash, call, only, world } from "../support/world.ts";
 const LIVE = { shadow: false };
 const SOURCE = `${sourceOf("a", 300)}\n`;
 const read = (more = {}) => call("read", { path: "a.ts", ...more });
-const isPointer = (text: string) => text.startsWith("[pi-jev left out");
-const isStub = (text: string) => text.startsWith("[pi-jev pruned");
+const isPointer = (text: string) => hasPointers([text]);
+const isStub = (text: string) => readStub(text) !== undefined;
 
 test("files, ranges and searches stay whole, and a log loses its colours", async () => {
   const w = await world({ config: only({ prune: LIVE }), files: { "a.ts": SOURCE } });
@@ -18,7 +20,7 @@ test("files, ranges and searches stay whole, and a log loses its colours", async
   await w.print("Look.", ...views.map((command) => bash(command)), coloured);
   const results = w.model.results();
   expect(results.slice(0, 4)).toEqual(Array(4).fill(SOURCE));
-  expect(results[4]).toMatch(/^\[pi-jev dropped colours[^\n]*\]\nstep 1\nstep 2\n/);
+  expect(results[4]).toMatch(/^\[pi-jev[^\n]*\]\nstep 1\nstep 2\n/);
 });
 
 test("a file that is read again shows what changed, and comes whole if the agent insists or asks for a range", async () => {
@@ -35,12 +37,10 @@ test("a file that is read again shows what changed, and comes whole if the agent
     read({ offset: 20, limit: 200 }),
   );
   const [, , , again, insisted, range] = w.model.results();
-  expect(again).toMatch(
-    /a_0 .*\n\[pi-jev: 148 lines here are the same as lines 2-149 of the earlier read a\.ts.*\n.*a_149 .*\n.*renamed =/,
-  );
+  expect(again).toMatch(/a_0 .*\n\[pi-jev.*\b148\b.*\b2-149\b.*a\.ts.*\n.*a_149 .*\n.*renamed =/);
   expect(again).toMatch(/a_299 .*\n<REDACTED:github/);
   expect(again.length).toBeLessThan(1000);
-  expect(readFileSync(/or read (\S+)\]/.exec(again)[1], "utf8")).toBe(insisted);
+  expect(readFileSync(savedCopyNamedIn(again), "utf8")).toBe(insisted);
   expect(range).toContain(SOURCE.slice(19 * 50, 100 * 50));
 });
 

@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { adviceLine } from "../../src/modules/shield/wording.ts";
+import { savedCopyNamedIn } from "../support/sandbox.ts";
 import { githubToken, INJECTION } from "../support/secrets.ts";
 import { bash, call, only, world } from "../support/world.ts";
 
@@ -16,7 +18,7 @@ const buildLog = (lines: number, changes: Record<number, string>) =>
 test("one error in the middle of 1,500 lines reaches the model, with no provider", async () => {
   const log = buildLog(1500, { 749: `using ${githubToken()}`, 750: ERROR });
   const w = await world({ config: only({ prune: LIVE }), files: { "build.log": log } });
-  const saved = () => /are in (\S+)\]/.exec(w.model.results()[0])[1];
+  const saved = () => savedCopyNamedIn(w.model.results()[0]);
   await w.print(
     "Build it",
     bash("cat build.log; exit 2"),
@@ -27,13 +29,14 @@ test("one error in the middle of 1,500 lines reaches the model, with no provider
   const [trimmed, read, again, advised] = w.model.results();
   expect(log.length).toBeGreaterThan(119_000);
   expect(trimmed.length).toBeLessThan(log.length / 5);
-  expect(trimmed).toMatch(/^\[pi-jev trimmed this output[^\n]*\]\ncompiling module 0 .*Command exited with code 2/s);
+  expect(trimmed).toMatch(/^\[pi-jev[^\n]*\]\ncompiling module 0 .*Command exited with code 2/s);
   expect(trimmed).toContain(`\n${ERROR}\n`);
   expect(trimmed).not.toContain(githubToken());
   expect(readFileSync(saved(), "utf8").replace(/<REDACTED:\S+>/, githubToken())).toContain(log);
   expect(read).toContain(log.slice(0, 399 * 80));
   expect(again).toBe(log.slice(0, 300 * 80));
-  expect(advised).toMatch(/command not found.*\n\[pi-jev: This looks like a problem with the machine[^\n]*$/s);
+  expect(advised).toContain("command not found");
+  expect(advised.split("\n").at(-1)).toBe(adviceLine("env_problem"));
   expect(w.standIn.requests).toEqual([]);
 });
 
@@ -48,7 +51,8 @@ test("shield and prune share each piece's request, and a relevant piece stays wh
   const pi = w.pi();
   await pi.ask("How many rows?", bash("cat build.log; exit 1"));
   const [trimmed] = w.model.results();
-  expect(trimmed).toMatch(new RegExp(`left out.*module 250 .*${wanted}.*module 350 .*left out.*passing fault`, "s"));
+  expect(trimmed).toMatch(new RegExp(`module 250 .*${wanted}.*module 350 `, "s"));
+  expect(trimmed.split("\n").at(-1)).toBe(adviceLine("flaky"));
   expect(trimmed).not.toMatch(/module (?:100|500) /);
   const asked = ["failure_type", "has_injection", "has_personal_data", "has_secret", "relevance"];
   expect(w.standIn.requests.map(({ questions }) => Object.keys(questions))).toEqual(
@@ -58,7 +62,8 @@ test("shield and prune share each piece's request, and a relevant piece stays wh
   for (let line = 0; line < 600; line += 7) expect(w.standIn.seen()).toContain(`module ${line} `);
 
   await pi.ask("And this one?", bash("cat bad.log"));
-  expect(w.model.results()[1]).toMatch(/^\[pi-jev withheld/);
+  expect(w.verdicts("shield").at(-1).outcome).toBe("withhold");
+  expect(w.model.results()[1]).not.toContain("compiling module");
 });
 
 test("trimming has a shadow setting of its own, under which it cannot sway a live shield", async () => {
@@ -72,7 +77,7 @@ test("trimming has a shadow setting of its own, under which it cannot sway a liv
 test("of an output too large to save whole, the agent is still told where the whole is", async () => {
   const w = await world({ config: only({ prune: { shadow: false } }) });
   await w.print("Count.", bash("seq -f 'line %06g of a log that is long enough to matter' 150000"));
-  const whole = readFileSync(/All of it is in (\S+),/.exec(w.model.results()[0])[1], "utf8");
+  const whole = readFileSync(/\/\S*pi-bash-\w+\.log/.exec(w.model.results()[0].split("\n")[0])[0], "utf8");
   expect(whole).toContain("line 075000 of");
 });
 

@@ -15,6 +15,9 @@ const log = (count: number, changes: Record<number, string> = {}) =>
 const trimmed = (text: string, more = {}) =>
   trim({ text, keep: [], masks: [], path: "/saved", spec: SPEC, ...ENDS, ...more });
 
+/** Each line of ours is cut down to its figures. */
+const outline = (text: string) => text.replace(/^\[.*\]$/gm, (line) => `[${line.match(/\d+(?:-\d+)?|\/saved/g)}]`);
+
 function fileOf(text: string) {
   const sandbox = makeSandbox();
   onTestFinished(sandbox.remove);
@@ -33,15 +36,10 @@ test("the pointer comes first, and then the head, each failure with its trace, a
   const trace = Object.fromEntries([51, 52, 53, 54, 55].map((line) => [line, `    at f${line}`]));
   const lines = log(100, { 50: "TypeError: x is undefined", ...trace });
   const { text, full } = trimmed(lines.join(""));
-  expect(text).toBe(
-    [
-      "[pi-jev trimmed this output. All 100 lines are in /saved]\n",
-      ...lines.slice(0, 2),
-      "[lines 3-46 left out]\n",
-      ...lines.slice(46, 56),
-      "[lines 57-98 left out]\n",
-      ...lines.slice(98),
-    ].join(""),
+  expect(outline(text)).toBe(
+    ["[100,/saved]\n", ...lines.slice(0, 2), "[3-46]\n", ...lines.slice(46, 56), "[57-98]\n", ...lines.slice(98)].join(
+      "",
+    ),
   );
   expect(full).toBe(lines.join(""));
 });
@@ -49,18 +47,15 @@ test("the pointer comes first, and then the head, each failure with its trace, a
 test("repeats and progress collapse even in a relevant block", () => {
   const progress = Array.from({ length: 30 }, (_, at) => `Receiving objects: ${at}% (${at}/100)\n`);
   const text = ["start\n", ...Array(40).fill("error: retrying\n"), "middle\n", ...progress, "end\n"].join("");
-  expect(
-    trimmed(text, { keep: [[0, text.length]] })
-      .text.split("\n")
-      .slice(1, -1),
-  ).toEqual([
+  const kept = trimmed(text, { keep: [[0, text.length]] }).text;
+  expect(outline(kept).split("\n").slice(1, -1)).toEqual([
     "start",
     "error: retrying",
-    "[lines 3-40 left out: more of the same]",
+    "[3-40]",
     "error: retrying",
     "middle",
     progress[0].trim(),
-    "[lines 44-71 left out: more of the same]",
+    "[44-71]",
     progress[29].trim(),
     "end",
   ]);
@@ -74,7 +69,7 @@ test("kept lines are verbatim, and each gap names the lines that it stands for",
       .text.split("\n")
       .slice(1, -1);
     const rebuilt = kept.flatMap((each) => {
-      const [, first, last = first] = /^\[lines? (\d+)(?:-(\d+))? left out/.exec(each) ?? [];
+      const [, first, last = first] = /^\[(\d+)(?:-(\d+))?\]$/.exec(outline(each)) ?? [];
       return first ? lines.slice(Number(first) - 1, Number(last)) : [each];
     });
     expect(rebuilt).toEqual(lines);
@@ -110,7 +105,7 @@ test("only so much comes back, and the rest is counted", () => {
   );
   const result = trimmed(text, { fullOutputPath });
   expect(result.text.length).toBeLessThan(9000);
-  expect(result.text).toContain(`${5000 - result.recoveredLines} more lines that report failures`);
+  expect(outline(result.text).split("\n")[0]).toContain(String(5000 - result.recoveredLines));
 });
 
 test("a huge, a missing and an unrelated full-output file all leave a sound result", () => {
@@ -183,7 +178,7 @@ test.each([
   "would reformat a.py",
 ])("the diagnostic %j stays in the middle of a log", (line) => {
   expect(trimmed(log(100, { 50: line }).join("")).text).toContain(
-    `left out]\n${/^ +\d/.test(line) ? "step 49\n" : ""}${line}\n[lines`,
+    `]\n${/^ +\d/.test(line) ? "step 49\n" : ""}${line}\n[`,
   );
 });
 
@@ -249,7 +244,7 @@ test("the tests that pass after a failure are not its detail", () => {
 
 test("only so many diagnostics stay, and the rest are counted", () => {
   const lines = Array.from({ length: 500 }, (_, at) => `src/a.go:${at}:1: exported name has no comment\n`);
-  expect(trimmed(lines.join("")).text).toContain("298 more diagnostics are only there");
+  expect(outline(trimmed(lines.join("")).text).split("\n")[0]).toContain("298");
 });
 
 test("colours and redrawn progress go, and the saved text has them", () => {

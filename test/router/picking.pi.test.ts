@@ -23,8 +23,9 @@ test("a pick that is refused falls back to the user's model, and is not picked a
   await pi.ask("Design a cache.", bash("ls"), "Designed.");
   await pi.ask("Design an index.");
   expect(w.models()).toEqual(["large", "medium", "medium", "medium"]);
-  expect(pi.notices.join()).toContain("scripted/large was refused, so your own model scripted/medium answers");
-  expect(w.steps().filter(({ event }) => event.action === "retry")).toMatchObject([{ event: { by: "router" } }]);
+  expect(pi.notices.filter((notice) => /scripted\/large.*scripted\/medium/.test(notice))).toHaveLength(1);
+  const actions = w.steps().flatMap(({ event }) => (event.by === "router" ? [event.action] : []));
+  expect(actions.slice(0, 5)).toEqual(["select-auto", "route", "use-model", "retry", "use-model"]);
 });
 
 test("a model that has refused the tools is not picked again, also after a resume", async () => {

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { writeFiles } from "../support/sandbox.ts";
+import { readJsonLines, writeFiles } from "../support/sandbox.ts";
 import { bash, call, only, world } from "../support/world.ts";
 
 const BY_PROMPT = ({ prompt = "" }) => {
@@ -32,7 +32,9 @@ test("first prompts go to a cheap and a strong model, and the read-only loadout 
   ]);
   await pi.ask("Improve it.");
   expect(w.tools()).toEqual(["read", "bash", "edit", "write"]);
-  expect(JSON.stringify(w.last().messages)).toContain("ask the user before you start");
+  const notes = readJsonLines(w.sessionFiles()[0]).filter(({ customType }) => customType === "jev-router");
+  expect([w.verdicts("router").map(({ clarify }) => clarify), notes.length]).toEqual([[false, true], 1]);
+  expect(JSON.stringify(w.last().messages)).toContain(notes[0].content);
 
   await pi.send("new_session");
   await pi.ask("Design a cache.");
@@ -131,7 +133,7 @@ test("as Pi's default, jev/auto passes through to the standard tier, and with no
   await w.print("Design a cache.");
   expect(w.models()).toEqual(["medium"]);
   writeFiles(w.agentDir, { "models.json": { providers: {} } });
-  expect((await w.print("Hello.")).stderr).toContain("Run /login");
+  expect((await w.print("Hello.")).stderr).toContain("/login");
 });
 
 test("a follow-up is routed too, and a loop earns a stronger model", async () => {
@@ -152,8 +154,8 @@ test("a skill is suggested by name, and a tier that is not installed is reported
   const pi = w.pi();
   await pi.ask("Ship it.");
   await pi.ask("Ship it again.");
-  expect(JSON.stringify(w.last().messages)).toContain('The skill \\"deploying\\"');
-  expect(pi.notices.filter((notice) => notice.includes("strong tier is gone"))).toHaveLength(1);
+  expect(JSON.stringify(w.last().messages)).toMatch(/\[pi-jev:[^\]]*deploying/);
+  expect(pi.notices.filter((notice) => /strong.*gone/.test(notice))).toHaveLength(1);
 });
 
 test("a screenshot that the agent reads goes to a model that sees, and a long output to one that holds it", async () => {
@@ -179,6 +181,6 @@ test("a screenshot that the agent reads goes to a model that sees, and a long ou
 
 test("a preset that selects jev/auto says so", async () => {
   const pi = (await routed({ router: {} })).pi();
-  expect(await pi.command("/jev preset full")).toContain("jev/auto is now selected in place of medium");
-  expect(await pi.command("/jev preset full")).not.toContain("now selected");
+  expect(await pi.command("/jev preset full")).toMatch(/jev\/auto.*medium/);
+  expect(await pi.command("/jev preset full")).not.toContain("jev/auto");
 });

@@ -91,3 +91,8 @@ export function makeSandbox(modelUrl = "http://127.0.0.1:9", parent = tmpdir()) 
 }
 
 export type Sandbox = ReturnType<typeof makeSandbox>;
+
+/** The path of the saved copy that a trimmed output names. */
+export function savedCopyNamedIn(text: string): string {
+  return /\/\S*\/outputs\/\w+\.txt/.exec(text)[0];
+}

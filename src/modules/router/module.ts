@@ -34,17 +34,6 @@ function pricesOf({ cost: { input, output, cacheRead, cacheWrite } }: ModelInfo)
   return { input, output, cacheRead, cacheWrite };
 }
 
-/** What the agent is told with the prompt, if anything. */
-export function hintOf({ clarify, skill, domain }: RouterVerdict): string | undefined {
-  const hints = [
-    clarify &&
-      "This request seems to leave out something essential. If the project does not settle it, ask the user before you start.",
-    skill && `The skill "${skill}" seems to fit this request.`,
-    !skill && domain && `This request is about ${domain}. Load a skill for that, if you have one.`,
-  ].filter((hint) => !!hint);
-  return hints.length > 0 ? `[pi-jev: ${hints.join(" ")}]` : undefined;
-}
-
 function openingOf(
   { models, scope, current, home, skills, ...facts }: Situation,
   { config, live }: CaseTerms,
@@ -65,7 +54,8 @@ function openingOf(
   for (const [tier, name] of missing)
     services.warnOnce(`the router's ${tier} tier is ${name}, which is not among your models. It is left out.`);
   const usual = models.filter((model) => isInScope(model, home, scope) && !isSpecial(model));
-  const [fallback] = config.residency.enabled ? usual.filter(allowed).sort((a, b) => priceOf(b) - priceOf(a)) : [];
+  const dearestFirst = usual.sort((a, b) => priceOf(b) - priceOf(a));
+  const fallback = config.residency.enabled ? dearestFirst.find(allowed) : undefined;
   return {
     type: "prompt.seen",
     live,
@@ -84,7 +74,7 @@ function openingOf(
   };
 }
 
-export interface Prompt {
+interface Prompt {
   /** What the classifier is told. */
   state: Record<string, unknown>;
   /** It is not called while a hook in shadow waits. */

@@ -1,6 +1,7 @@
 import picomatch from "picomatch";
 import { TIERS, type Tier } from "../../events/modules.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
+import type { Prices } from "../../policy/cost.ts";
 
 /** A real model that the user has credentials for. */
 export interface ModelInfo {
@@ -11,8 +12,7 @@ export interface ModelInfo {
   reasons: boolean;
   /** Its reasoning does not survive a change of tools. */
   bindsTools?: boolean;
-  /** Dollars for a million tokens. */
-  cost: { input: number; output: number; cacheRead: number; cacheWrite: number };
+  cost: Prices;
 }
 
 export interface Tiers {
@@ -42,17 +42,20 @@ function lineageOf({ id }: ModelInfo): { family: string; version: string } {
   };
 }
 
+/** Of two with one version, the shorter name is the plain one. */
+function isNewer(model: ModelInfo, rival: ModelInfo): boolean {
+  const order = lineageOf(model).version.localeCompare(lineageOf(rival).version, "en", { numeric: true });
+  return order === 0 ? model.id.length < rival.id.length : order > 0;
+}
+
 /** A price says little of an old model, or of a special one. A short list is the user's own, and is taken as it is. */
 function presentDay(models: ModelInfo[], home: ModelInfo): ModelInfo[] {
   if (models.length <= SHORT_LIST) return models;
   const newest = new Map<string, ModelInfo>();
   for (const model of models.filter(({ reasons }) => reasons || !home.reasons)) {
-    const { family, version } = lineageOf(model);
+    const { family } = lineageOf(model);
     const rival = newest.get(family);
-    const lead = rival
-      ? version.localeCompare(lineageOf(rival).version, "en", { numeric: true }) || rival.id.length - model.id.length
-      : 1;
-    if (lead > 0) newest.set(family, model);
+    if (!rival || isNewer(model, rival)) newest.set(family, model);
   }
   const prices = [...newest.values()].map(priceOf).sort((a, b) => a - b);
   const median = prices[Math.floor(prices.length / 2)] ?? 0;
@@ -76,21 +79,25 @@ export function isSpecial({ id }: ModelInfo): boolean {
 function isDearerForebear(model: ModelInfo, own: ModelInfo): boolean {
   const generationOf = (each: ModelInfo): number => Number.parseInt(lineageOf(each).version, 10);
   const makeOf = ({ id }: ModelInfo): string | undefined => /([a-z]+)[-. ]?\d/i.exec(id)?.[1];
-  return priceOf(model) > priceOf(own) && makeOf(model) === makeOf(own) && generationOf(model) < generationOf(own);
+  const isForebear = makeOf(model) === makeOf(own) && generationOf(model) < generationOf(own);
+  return isForebear && priceOf(model) > priceOf(own);
 }
 
 function byPrice(models: readonly ModelInfo[], home: ModelInfo | undefined): Tiers["models"] {
   if (!home) return {};
-  const priced = models.filter((model) => lineOf(model) === lineOf(home) && priceOf(model) > 0);
+  const line = lineOf(home);
+  const priced = models.filter((model) => lineOf(model) === line && priceOf(model) > 0);
   const own = priced.find((model) => model.id === home.id);
+  const ownPrice = own ? priceOf(own) : Number.NaN;
   // Among equals in price, the user's own choice stands.
   const ladder = presentDay(priced, home)
     .filter((model) => !own || !isDearerForebear(model, own))
-    .map((model) => (own && priceOf(model) === priceOf(own) ? own : model))
+    .map((model) => (own && priceOf(model) === ownPrice ? own : model))
     .sort((a, b) => priceOf(a) - priceOf(b));
-  const [cheap, strong] = [ladder.at(0), ladder.at(-1)];
-  const between = own && cheap && strong && priceOf(own) > priceOf(cheap) && priceOf(own) < priceOf(strong);
-  return { cheap, standard: between ? own : ladder[Math.floor(ladder.length / 2)], strong };
+  const prices = ladder.map(priceOf);
+  const isBetween = Math.min(...prices) < ownPrice && ownPrice < Math.max(...prices);
+  const standard = isBetween ? own : ladder[Math.floor(ladder.length / 2)];
+  return { cheap: ladder[0], standard, strong: ladder.at(-1) };
 }
 
 export function isBarred(model: ModelInfo, { barredModels }: ModuleConfig<"router">): boolean {
@@ -105,7 +112,8 @@ export function isInScope(
   home: ModelInfo | undefined,
   scope: readonly string[] | undefined,
 ): boolean {
-  return !scope || [...scope, home && nameOf(home)].includes(nameOf(model));
+  const isHome = home !== undefined && nameOf(home) === nameOf(model);
+  return !scope || isHome || scope.includes(nameOf(model));
 }
 
 /** The configured tiers first. The rest come by price from the provider of `home`, the model that the user chose. */
@@ -121,7 +129,7 @@ export function tiersOf(
     const { provider, model: id } = policy.tiers[tier];
     if (id === undefined) continue;
     const name = (provider ? `${provider}/${id}` : id).toLowerCase();
-    const found = models.filter((model) => [nameOf(model), model.id].some((each) => each.toLowerCase() === name));
+    const found = models.filter((model) => nameOf(model).toLowerCase() === name || model.id.toLowerCase() === name);
     if (found.length === 0) tiers.missing.push([tier, name]);
     else tiers.models[tier] = found.find((model) => model.provider === home?.provider) ?? found[0];
   }
