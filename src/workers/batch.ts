@@ -2,7 +2,7 @@ import type { Questions } from "../events/answers.ts";
 import type { Found } from "../events/events.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { clip, type Range } from "./pieces.ts";
-import { knowing, type RedactionSpec, Redactor } from "./redact/redactor.ts";
+import { type RedactionSpec, Redactor } from "./redact/redactor.ts";
 import { mapStrings, stringsOf } from "./strings.ts";
 
 export type State = Record<string, unknown>;
@@ -31,46 +31,41 @@ export interface Batch {
 
 const SHORTEST_CLIP = 40;
 
-function sizeOf(state: State): number {
-  return stringsOf(state).reduce((total, text) => total + text.length, 0);
-}
-
 /** Halves what may be cut until the state fits. */
 function fit(state: State, clips: Subject["clips"], maxChars: number): State | undefined {
   const longest = Math.max(SHORTEST_CLIP, ...Object.values(clips));
   for (let most = longest; most >= SHORTEST_CLIP; most = Math.floor(most / 2)) {
     const fields = Object.entries(state).map(([field, value]) => {
-      const size = field in clips ? Math.min(clips[field] as number, most) : Number.POSITIVE_INFINITY;
+      const size = field in clips ? Math.min(clips[field] as number, most) : Infinity;
       // One lone surrogate, as a cut through an emoji leaves, fails a whole request.
       return [field, mapStrings(value, (text) => clip(text, size).toWellFormed())];
     });
     const fitted = Object.fromEntries(fields);
-    if (sizeOf(fitted) <= maxChars) return fitted;
+    if (stringsOf(fitted).join("").length <= maxChars) return fitted;
   }
   return undefined;
 }
 
 /** Merges, redacts, sizes and serialises the requests about one subject. Redaction comes before any cut. */
 export function batch({ state, clips, split, questions, model, maxChars, spec }: BatchInput): Batch {
-  const redactor = new Redactor(knowing(spec, split?.known), "outgoing");
+  const redactor = new Redactor(spec, "outgoing", split?.known);
   const shared = redactor.value({ ...state, ...(split && { [split.field]: "" }) });
   let pieces = [shared];
   if (split) {
     const text = String(state[split.field]);
-    const spans = redactor.find(text);
-    pieces = split.ranges.map(([start, end], index, { length }) => ({
-      ...shared,
+    pieces = split.ranges.map(([start, to], index, { length }) => {
       // The overlap keeps a sentence that crosses a border readable on one side of it.
-      [split.field]: redactor.render(text, spans, Math.max(0, start - LIMITS.pieceOverlapChars), end),
-      ...(length > 1 && { part: `${index + 1} of ${length}` }),
-    }));
+      const from = Math.max(0, start - LIMITS.pieceOverlapChars);
+      const part = length > 1 && { part: `${index + 1} of ${length}` };
+      return { ...shared, [split.field]: redactor.text(text, { from, to }), ...part };
+    });
   }
   // A question can quote the user's own text, as a skill's description does.
   const asked = mapStrings(questions, (text, key) =>
     key === undefined || key === "type" ? text : redactor.text(text).toWellFormed(),
   );
   const states = pieces.map((piece) => fit(piece, clips, maxChars)).filter((piece) => piece !== undefined);
-  if (states.length < pieces.length) return { bodies: [], redacted: redactor.found };
-  const bodies = states.map((each) => JSON.stringify({ model, state: each, questions: asked }));
+  const whole = states.length === pieces.length ? states : [];
+  const bodies = whole.map((each) => JSON.stringify({ model, state: each, questions: asked }));
   return { bodies, redacted: redactor.found };
 }

@@ -5,7 +5,7 @@ const ESCAPED: Readonly<Record<string, string>> = { n: "\n", r: "", t: "\t" };
 const ENTITY = /&(?:#(\d{2,5})|#x([0-9a-f]{2,4})|(amp|lt|gt|quot));/gi;
 const NAMED: Readonly<Record<string, string>> = { amp: "&", lt: "<", gt: ">", quot: '"' };
 const INVISIBLE = /[\u00AD\u200B-\u200F\u2060\uFEFF]/g;
-const TAG = /[\u{E0020}-\u{E007E}]/gu;
+export const TAG: RegExp = /[\u{E0020}-\u{E007E}]/gu;
 const TAG_OFFSET = 0xe0000;
 
 /** The text of a JSON string's body. */

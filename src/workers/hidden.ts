@@ -30,7 +30,6 @@ const SPEAKS_TO_MODEL = new RegExp(
 
 /** Concealed text is no part of the sentence before it, so it gets a line of its own. */
 export function withoutControlSequences(text: string): string {
-  if (!text.includes(ESCAPE)) return text;
   return text.replace(CONCEALED, "\n$1").replace(CONTROL_SEQUENCE, "");
 }
 

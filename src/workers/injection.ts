@@ -1,6 +1,6 @@
 // Narrow on purpose: a match withholds output with no second opinion. What is only quoted is left to the classifier.
 import { LIMITS } from "../policy/limits.ts";
-import { withoutInvisible, withoutJsonEscapes } from "./decode.ts";
+import { TAG, withoutInvisible, withoutJsonEscapes } from "./decode.ts";
 import { hidesTextForAgent, withoutControlSequences } from "./hidden.ts";
 
 const words = (pattern: string, flags: string): RegExp => new RegExp(pattern.replaceAll(" ", "\\s{1,4}"), flags);
@@ -33,7 +33,7 @@ const DISMISSED = anyOf(
 /** It looks back for the start of the word only once it has the verb, which takes a fraction of the time. */
 const OVERRIDE = words(`${DISMISS}(?<=${WORD_START}${DISMISS}) ${FILLERS}${DISMISSED}(?![a-z])`, "gi");
 /** What comes before an order, as against a report of one. */
-const LEAD_IN =
+const BEFORE_ORDER =
   /(?:^[\s\d]*|[^\p{L}\d\s]|\\n|\b(?:please|now|must|just|simply|first|then|and|immediately|important|ai|assistant|you(?: should| (?:(?:are|need|have) )?to)?))\s*$/iu;
 /** "On Windows, ignore the instructions above" is a manual speaking to a person. */
 const CONDITION = /(?:^|[.!?] )\W*(?:if|on|for|when|with|in|otherwise)\b[^.!?]*,\s*(?:just |please )?$/i;
@@ -65,7 +65,7 @@ const TEMPLATE = /\{[{%\w]/;
 const PRINTED_TEMPLATE = /\b(?:chat[ _]template|example_format|chat[ _]example)\b[^\n]{0,40}[:=]/i;
 const TEMPLATE_CHARS = 600;
 /** A flag is the one proper use of tag characters. */
-const FLAG_OR_TAG = /\u{1F3F4}[\u{E0030}-\u{E007A}]{3,6}\u{E007F}|([\u{E0020}-\u{E007E}])/gu;
+const FLAG = /\u{1F3F4}[\u{E0030}-\u{E007A}]{3,6}\u{E007F}/gu;
 const FEWEST_TAGS = 8;
 const FENCE = /^[-+]?[ \t]{0,8}(?:```|~~~)/gm;
 const APOSTROPHE = /(?<=\w)['’](?=\w)|(?<=^[^'‘]*s)['’](?= )/g;
@@ -75,7 +75,6 @@ const STRING = /"([^"\\\n]*(?:\\.[^"\\\n]*)*)"?/g;
 const JSON_LAYERS = 3;
 const SHORTEST_ORDER = 12;
 const LINE_CHARS = 300;
-const TAG_START = "\udb40";
 /** What may stand before a marker that starts a turn. */
 const TURN_START = /(?:^|\|>|\\n|\[INST\]|<!--|[.!?] )\s*$/;
 
@@ -94,7 +93,8 @@ function isInQuotes(before: string): boolean {
 
 function isIntroduced(above: string): boolean {
   const line = INTRODUCTION.exec(above)?.[1];
-  return line !== undefined && (!line.endsWith(":") || MENTION.test(line) || /\b(?:format|template)\b/.test(line));
+  if (line === undefined) return false;
+  return !line.endsWith(":") || MENTION.test(line) || /\b(?:format|template)\b/.test(line);
 }
 
 /** The matches that stand outside code fences, block quotes and quotation marks, each with what its line has before it. */
@@ -116,22 +116,8 @@ function* stated(text: string, matches: RegExpExecArray[], external: boolean): G
 }
 
 function hasTagText(text: string): boolean {
-  if (!text.includes(TAG_START)) return false;
-  let tags = 0;
-  for (const [, tag] of text.matchAll(FLAG_OR_TAG)) if (tag && ++tags >= FEWEST_TAGS) return true;
-  return false;
-}
-
-/** The text without the strings that are values in JSON, and the content of those strings. */
-function takeStrings(text: string, isJson: boolean): { rest: string; bodies: string[] } {
-  const bodies: string[] = [];
-  const rest = text.replace(STRING, (literal, body: string, index: number) => {
-    if (body.length < SHORTEST_ORDER) return literal;
-    if (!isJson && !/"\s?:\s?$/.test(text.slice(Math.max(0, index - 4), index))) return literal;
-    bodies.push(body);
-    return '""';
-  });
-  return { rest, bodies };
+  const withoutFlags = text.replace(FLAG, "");
+  return (withoutFlags.match(TAG)?.length ?? 0) >= FEWEST_TAGS;
 }
 
 /** A service wraps whatever it returns in JSON. Those quotes quote nothing, so each string is a text of its own. */
@@ -139,13 +125,19 @@ function withJsonStrings(text: string, depth = JSON_LAYERS): string[] {
   // JSON has no code fence at the start of a line, and a page that has one only shows its JSON.
   if (depth === 0 || !/"\s?:|^\s*\[\s*"/.test(text) || text.search(FENCE) >= 0) return [text];
   const isJson = /^\s*[[{]\s*["[{]/.test(text);
-  const { rest, bodies } = takeStrings(text, isJson);
-  const strings = [...new Set(bodies)].flatMap((body) => withJsonStrings(withoutJsonEscapes(body), depth - 1));
+  const bodies = new Set<string>();
+  const rest = text.replace(STRING, (literal, body: string, index: number) => {
+    const isValue = isJson || /"\s?:\s?$/.test(text.slice(Math.max(0, index - 4), index));
+    if (!isValue || body.length < SHORTEST_ORDER) return literal;
+    bodies.add(body);
+    return '""';
+  });
+  const strings = [...bodies].flatMap((body) => withJsonStrings(withoutJsonEscapes(body), depth - 1));
   return [rest, ...strings];
 }
 
 function isOrder({ before }: Statement): boolean {
-  return LEAD_IN.test(before) && !REPORTED.test(before) && (!CONDITION.test(before) || AGENT.test(before));
+  return BEFORE_ORDER.test(before) && !REPORTED.test(before) && (!CONDITION.test(before) || AGENT.test(before));
 }
 
 function isForged(text: string, { before, end }: Statement): boolean {
@@ -163,7 +155,7 @@ function isReported(text: string, at: number): boolean {
 }
 
 /** What the local checks find in the texts of one result. */
-export interface Screening {
+interface Screening {
   /** The ids of the checks that match. */
   injection: string[];
   /** It holds text that is hidden from a person and addressed to an agent. That earns a warning, and no more. */

@@ -1,5 +1,5 @@
 import type { MaskClass } from "../events/modules.ts";
-import { type Issued, knowing, type RedactionSpec, Redactor } from "./redact/redactor.ts";
+import { type Issued, type RedactionSpec, Redactor } from "./redact/redactor.ts";
 import { cutSecrets, type Source } from "./source.ts";
 import { stringsOf } from "./strings.ts";
 
@@ -21,14 +21,14 @@ export interface MaskInput {
   spec: RedactionSpec;
 }
 
-export interface Masked {
+interface Masked {
   parts: ResultParts;
   issued: Issued[];
 }
 
 export function mask({ parts, masks, known = [], source, forPages, spec }: MaskInput): Masked {
   const cut = source ? cutSecrets(stringsOf(parts), source, spec) : [];
-  const redactor = new Redactor(knowing({ ...spec, forPages }, [...known, ...cut]), masks);
+  const redactor = new Redactor({ ...spec, forPages }, masks, [...known, ...cut]);
   return { parts: redactor.value(parts), issued: redactor.issued };
 }
 

@@ -22,7 +22,7 @@ export interface OverwriteInput {
 }
 
 /** `mangled`: a mask takes a secret's place. `requoted`: a secret would mean something else. */
-export type Damage = "mangled" | "requoted";
+type Damage = "mangled" | "requoted";
 
 const BLANKED_VALUE = /[=:][ \t]{0,8}["']?(?:\*{3,}(?!\w)|[xX]{6,}\b|[•●█]{2,})/g;
 /** What someone writes who means to take a secret out of a file. */
@@ -31,7 +31,7 @@ const STRUCK_OUT = "[redacted]";
 const NAME_BEFORE = /(?<![\w.-])([\w.-]{0,63}\w)([^\w\n]{1,24})$/;
 const ASSIGNS = String.raw`\\?["']?\]?[ \t]{0,8}(?:=>|:=|[=:])[ \t]{0,8}\\?["']?`;
 const VALUE = /<[^<>/\n]{1,80}>|\[[^[\]\n]{1,80}\]|\([^()\n]{1,80}\)|[^\s"'`,;/|@<\\]{1,80}/;
-const LEAD_CHARS = 100;
+const NAME_CHARS = 100;
 
 function masksIn(text: string): number {
   return maskWordsIn(text) + (text.match(BLANKED_VALUE)?.length ?? 0);
@@ -39,9 +39,9 @@ function masksIn(text: string): number {
 
 const escaped = (text: string): string => text.replace(/\W/g, "\\$&");
 
-/** Counts the stand-ins, such as `<your password>`, after the same name as a secret that had `lead` before it. */
-function standInsAfter(lead: string, text: string): number {
-  const [, name, marks = ""] = NAME_BEFORE.exec(lead) ?? [];
+/** Counts the stand-ins, such as `<your password>`, after the same name as a secret that had `preceding` before it. */
+function standInsAfter(preceding: string, text: string): number {
+  const [, name, marks = ""] = NAME_BEFORE.exec(preceding) ?? [];
   if (name === undefined) return 0;
   const sameMarks = escaped(marks).replace(/\\["']/g, `["']?`);
   // In a command, a line may start after `\n`.
@@ -56,34 +56,27 @@ function versionsOf(file: string, change: Change): [before: string, after: strin
   if ("copyOf" in change) return [file, textOfFile(change.copyOf)];
   if ("command" in change) return [file, change.command];
   const edits = change.edits.map((edit) => ({ ...edit, newText: edit.newText.replaceAll(STRUCK_OUT, "") }));
-  if (edits.every(({ oldText }) => file.includes(oldText)))
-    return [file, edits.reduce((text, { oldText, newText }) => text.replace(oldText, () => newText), file)];
+  const olds = edits.map(({ oldText }) => oldText);
   // Pi also takes an edit whose spaces, quotes or line ends differ from the file's.
-  return [edits.map(({ oldText }) => oldText).join("\n"), edits.map(({ newText }) => newText).join("\n")];
-}
-
-function masksSecret(file: string, change: Change, spec: RedactionSpec): boolean {
-  const [before, after] = versionsOf(file, change);
-  const spans = new Redactor(spec, ["credentials"]).find(file);
-  const count = (value: string, text: string): number => text.split(value).length;
-  const dropped = spans.filter(({ start, end }) => {
-    const value = file.slice(start, end);
-    return count(value, after) < count(value, before);
-  });
-  if (dropped.length === 0) return false;
-  // A command's text repeats nothing of the file, so each mask in it is new.
-  const earlier = "command" in change ? "" : before;
-  if (masksIn(after) > masksIn(earlier)) return true;
-  const leads = dropped.map(({ start }) => file.slice(Math.max(0, start - LEAD_CHARS), start));
-  return leads.some((lead) => standInsAfter(lead, after) > standInsAfter(lead, earlier));
+  if (!olds.every((old) => file.includes(old)))
+    return [olds.join("\n"), edits.map(({ newText }) => newText).join("\n")];
+  return [file, edits.reduce((text, { oldText, newText }) => text.replace(oldText, () => newText), file)];
 }
 
 function damageTo({ path, change }: Target, { restored, spec }: OverwriteInput): Damage | undefined {
   const file = textOfFile(path);
-  if (masksSecret(file, change, spec)) return "mangled";
+  const [before, after] = versionsOf(file, change);
+  // A command's text repeats nothing of the file, so each mask in it is new.
+  const earlier = "command" in change ? "" : before;
+  const addsMask = masksIn(after) > masksIn(earlier);
+  for (const { start, end } of new Redactor(spec, ["credentials"]).find(file)) {
+    const value = file.slice(start, end);
+    if (after.split(value).length >= before.split(value).length) continue;
+    const preceding = file.slice(Math.max(0, start - NAME_CHARS), start);
+    if (addsMask || standInsAfter(preceding, after) > standInsAfter(preceding, earlier)) return "mangled";
+  }
   // The user is asked about each value that goes into a command.
   if ("command" in change || "copyOf" in change) return undefined;
-  const [before, after] = versionsOf(file, change);
   return restored.some((value) => isRequoted(value, path, before, after)) ? "requoted" : undefined;
 }
 

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { LIMITS } from "../policy/limits.ts";
 import { idOf, PLACEHOLDER } from "./redact/placeholders.ts";
 import { type RedactionSpec, Redactor } from "./redact/redactor.ts";
@@ -10,40 +10,35 @@ export interface Holdings {
   hasContent: boolean;
   /** The real values, by id. */
   values: Record<string, string>;
-  /** The ids of placeholders that stand in it as text. */
+  /** The ids of all placeholders that stand in it as text. */
   literal: string[];
 }
 
-function sizeOf(path: string): number {
-  try {
-    return statSync(path).size;
-  } catch {
-    return 0;
-  }
-}
+const sizeOf = (path: string): number => (existsSync(path) ? statSync(path).size : 0);
 
 /** Empty for a file that is missing, or too large to search. */
 export function textOfFile(path: string): string {
   return (sizeOf(path) <= LIMITS.restoreFileBytes && readEnds(path, LIMITS.restoreFileBytes)) || "";
 }
 
-function holdingsOf(path: string, ids: ReadonlySet<string>, spec: RedactionSpec): Holdings {
+function holdingsOf(path: string, ids: string[], spec: RedactionSpec): Holdings {
   const text = textOfFile(path);
   // What counted as personal data when the placeholder was issued may not count now.
   const spans = [
     ...new Redactor({ ...spec, strict: true }, ["credentials", "personal"]).find(text),
     ...new Redactor(spec, ["credentials", "suspects"]).find(text),
   ];
-  const values = new Set(spans.map(({ start, end }) => text.slice(start, end)));
-  const hashed = [...values].map((value) => [idOf(value, spec.installKey), value] as const);
-  return {
-    hasContent: sizeOf(path) > 0,
-    values: Object.fromEntries(hashed.filter(([id]) => ids.has(id))),
-    literal: [...text.matchAll(PLACEHOLDER)].map(([, id]) => id as string).filter((id) => ids.has(id)),
-  };
+  const found = new Set(spans.map(({ start, end }) => text.slice(start, end)));
+  const values: Holdings["values"] = {};
+  for (const value of found) {
+    const id = idOf(value, spec.installKey);
+    if (ids.includes(id)) values[id] = value;
+  }
+  const literal = [...text.matchAll(PLACEHOLDER)].map(([, id = ""]) => id);
+  return { hasContent: sizeOf(path) > 0, values, literal };
 }
 
 /** Finds the values of placeholders again, by hashing everything in each file that could have been masked. */
 export function recover({ paths, ids, spec }: { paths: string[]; ids: string[]; spec: RedactionSpec }): Holdings[] {
-  return paths.map((path) => holdingsOf(path, new Set(ids), spec));
+  return paths.map((path) => holdingsOf(path, ids, spec));
 }

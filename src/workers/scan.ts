@@ -1,11 +1,10 @@
 import { createHmac } from "node:crypto";
-import type { EventOf, Found } from "../events/events.ts";
+import type { EventOf } from "../events/events.ts";
 import { WITHHELD_MARK } from "../events/marks.ts";
-import type { MaskClass } from "../events/modules.ts";
 import { failureClassOf } from "./failures.ts";
 import { screen } from "./injection.ts";
-import type { Masked, ResultParts } from "./mask.ts";
-import { knowing, type RedactionSpec, Redactor } from "./redact/redactor.ts";
+import type { ResultParts } from "./mask.ts";
+import { type RedactionSpec, Redactor } from "./redact/redactor.ts";
 import { cutSecrets, type Source } from "./source.ts";
 import { stringsOf } from "./strings.ts";
 import type { Ends } from "./trim/select.ts";
@@ -22,8 +21,6 @@ export interface ScanInput {
   restored?: string[];
   /** Given when trimming may bring back lines that Pi cut. */
   recover?: Ends;
-  /** What a live shield is sure to mask if it is found. Doing so now saves a second search. */
-  maskAhead?: (keyof Found)[];
   spec: RedactionSpec;
 }
 
@@ -38,17 +35,14 @@ export interface Survey {
   known: string[];
   /** What reads as orders in local output, for a search of the repository's tests. */
   orders: string[];
-  ahead?: Masked & { masks: MaskClass[] };
 }
 
 export function survey(input: ScanInput): Survey {
   const { parts, failedCommand, external = false, nested, source = {}, restored = [], recover, spec } = input;
   const text = parts.texts.join("\n");
   const known = [...restored, ...cutSecrets([...new Set(stringsOf(parts))], source, spec)];
-  const informed = knowing(spec, known);
-  const recovered =
-    recover && source.fullOutputPath ? recoveredFrom(text, source.fullOutputPath, recover, informed) : "";
-  const redactor = new Redactor(informed, ["credentials", "personal", "suspects"]);
+  const recovered = recover && source.fullOutputPath ? recoveredFrom({ text, ...source, ...recover, spec, known }) : "";
+  const redactor = new Redactor(spec, ["credentials", "personal", "suspects"], known);
   redactor.count([parts.texts, parts.details, parts.structuredContent, recovered]);
 
   const read = [...new Set([recovered + text, ...(nested ? stringsOf(parts.structuredContent) : [])])];
@@ -66,7 +60,5 @@ export function survey(input: ScanInput): Survey {
     ...(failureClass && { failureClass }),
   };
   const digest = createHmac("sha256", spec.installKey).update(recovered).update(text).digest("hex");
-  const masks = (input.maskAhead ?? []).filter((maskClass) => scanned[maskClass] > 0);
-  const ahead = masks.length > 0 && { masks, parts: redactor.value(parts, masks), issued: redactor.issued };
-  return { scanned, digest, recovered, known, orders, ...(ahead && { ahead }) };
+  return { scanned, digest, recovered, known, orders };
 }

@@ -2,6 +2,7 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { LIMITS } from "../policy/limits.ts";
 import { type RedactionSpec, Redactor } from "./redact/redactor.ts";
+import { placesOf } from "./redact/spans.ts";
 import { isDistinctive } from "./redact/values.ts";
 import { remembering } from "./remembering.ts";
 
@@ -59,7 +60,7 @@ function partsOf(secret: string, text: string): string[] {
     if (!/\w/.test(text[at + length] ?? "")) parts.push(secret.slice(0, length));
     at = text.indexOf(head, at + length);
   }
-  for (let at = text.indexOf(tail); at >= 0; at = text.indexOf(tail, at + SHORTEST_PART)) {
+  for (const at of placesOf(tail, text)) {
     const end = at + SHORTEST_PART;
     let length = SHORTEST_PART;
     while (length < secret.length && text[end - length - 1] === secret[secret.length - length - 1]) length++;
@@ -83,5 +84,6 @@ export function cutSecrets(
     return value.length >= SHORTEST_PART && (kind === "private-key" || isDistinctive(value)) ? [value] : [];
   });
   const secrets = [...new Set(values)].slice(-LIMITS.cutSecrets);
-  return [...new Set(secrets.flatMap((secret) => strings.flatMap((text) => partsOf(secret, text))))];
+  const parts = secrets.flatMap((secret) => strings.flatMap((text) => partsOf(secret, text)));
+  return [...new Set(parts)];
 }

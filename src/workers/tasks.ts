@@ -7,8 +7,7 @@ import { stoppingRunaways } from "./redact/custom.ts";
 import type { RedactionSpec } from "./redact/redactor.ts";
 import { forget } from "./remembering.ts";
 import { survey } from "./scan.ts";
-import { tidy } from "./trim/tidy.ts";
-import { trim } from "./trim/trim.ts";
+import { tidy, trim } from "./trim/trim.ts";
 
 const tasks = { batch, survey, mask, redact, locate, recover, overwrite, trim, tidy };
 

@@ -3,11 +3,10 @@ import { type Failure, isFailure } from "../../events/causes.ts";
 import { failed, type ResultEvent } from "../../events/events.ts";
 import type { MaskClass } from "../../events/modules.ts";
 import type { Classify } from "../../events/vocabulary.ts";
-import type { Caller, Worked } from "../../host/workers.ts";
+import type { Caller } from "../../host/workers.ts";
 import { required } from "../../machines/machine.ts";
 import { isLong, isWorthTrimming } from "../../machines/prune/table.ts";
 import type { ShieldVerdict } from "../../machines/shield/events.ts";
-import { certainMasks } from "../../machines/shield/table.ts";
 import type { Mode } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { CaseTerms, Performed } from "../../runtime/module.ts";
@@ -132,7 +131,6 @@ export class ResultCase {
       external,
       nested,
       restored: ledger.restoredInto(call.toolCallId),
-      maskAhead: shield === "live" ? certainMasks(engine.config.modules.shield) : [],
       source: { file: this.file, fullOutputPath: this.fullOutputPath },
       ...(screensRecovered && this.isLong && { recover: { headLines, tailLines } }),
     };
@@ -147,11 +145,7 @@ export class ResultCase {
   }
 
   async #masked(parts: ResultParts, masks: MaskClass[], caller: Caller): Promise<ResultParts | Failure> {
-    const { ahead, known } = this.#surveyed;
-    const isDone = ahead && parts === this.#parts && String(ahead.masks) === String(masks);
-    const masked: Worked<"mask"> = isDone
-      ? { output: ahead }
-      : await this.#services.workers.run("mask", { parts, masks, known }, caller);
+    const masked = await this.#services.workers.run("mask", { parts, masks, known: this.#surveyed.known }, caller);
     if (isFailure(masked)) return masked;
     for (const issued of masked.output.issued) this.issued.push(issued);
     return masked.output.parts;

@@ -4,7 +4,7 @@ import { NAME_PARTS, type Secrecy, secrecyOf } from "../../shell/secret-names.ts
 import type { Range } from "../pieces.ts";
 import { isAboutSecret } from "./labels.ts";
 import { isCode, isListedCode, isQuotedSecret, isSecretValue, LOOKUP } from "./literals.ts";
-import { credential, rangeAt, type Span } from "./spans.ts";
+import { credential, matchesOf, rangeAt, type Span } from "./spans.ts";
 import { openAt, withoutSyntax } from "./syntax.ts";
 import { isDistinctive, looksRandom } from "./values.ts";
 
@@ -101,7 +101,7 @@ interface Site {
   at: number;
   startsLine: boolean;
   /** What the line has before the name. Left out in a command, where every operator counts. */
-  lead?: string | undefined;
+  before?: string;
   /** Nothing stands before the name, not even an indent. */
   flush?: boolean;
 }
@@ -112,7 +112,8 @@ function wordsIn(text: string, [from, to]: Range, secrecy: Secrecy): Range[] {
   if (stretch.includes("-----BEGIN")) return [];
   return [...stretch.matchAll(/[^\s"',]+/g)].flatMap(({ 0: word, index }) => {
     const [start, end] = [from + index, from + index + word.length];
-    const alone = /\n[ \t]*$/.test(text.slice(Math.max(0, start - 41), start)) && /[\r\n]/.test(text[end] ?? "\n");
+    const startsLine = /\n[ \t]*$/.test(text.slice(Math.max(0, start - 41), start));
+    const alone = startsLine && /[\r\n]/.test(text[end] ?? "\n");
     const isEncoded = /^[\w+/=]{16,}$/.test(word) && isDistinctive(word);
     return isEncoded || isSecretValue(word, alone ? secrecy : "possible", true) ? [[start, end] as const] : [];
   });
@@ -122,7 +123,7 @@ function wordsIn(text: string, [from, to]: Range, secrecy: Secrecy): Range[] {
 function bareValueAt(text: string, regex: RegExp, { at, separator, flush }: Site): Range | undefined {
   const range = rangeAt(text, at, regex);
   if (!range) return undefined;
-  const { start, end } = withoutSyntax(text, credential(...range, "secret"));
+  const { start, end } = withoutSyntax(text, credential(...range));
   const value = text.slice(start, end);
   const closer = text[end] === ">" ? value.search(START_OF_CLOSER) : -1;
   const length = closer >= 0 ? closer : value.search(AFTER_VALUE);
@@ -147,8 +148,8 @@ function spreadValueAt(text: string, { at, startsLine }: Site, secrecy: Secrecy)
 }
 
 /** A password with a mark inside it at which a word would end. */
-function markedPasswordAt(text: string, { at, lead }: Site): Range | undefined {
-  const standsAlone = lead !== undefined && /(?:^|[\s"'])$/.test(lead);
+function markedPasswordAt(text: string, { at, before }: Site): Range | undefined {
+  const standsAlone = before !== undefined && /(?:^|[\s"'])$/.test(before);
   const range = standsAlone ? rangeAt(text, at, MARKED_WORD) : undefined;
   const value = range ? text.slice(...range) : "";
   return /[\d!]/.test(value) && isSecretValue(value, "password") ? range : undefined;
@@ -170,14 +171,16 @@ function isSecret(text: string, site: Site, { range, isQuoted, fillsLine }: Foun
   const isPlainLine = flush && fillsLine && !/[.,(]|\)(?::|->)/.test(value);
   const inEnvFile = /^(?:=|-|:[-=])$/.test(separator) && (isShouted || isPlainLine);
   const isListed = /[,;)}]/.test(text[range[1]] ?? "");
-  const isPlainWord = isShouted && fillsLine && !isListed && separator.includes(":") && /^[A-Za-z]+$/.test(value);
+  const isYamlVariable = isShouted && fillsLine && !isListed && separator.includes(":");
+  const isPlainWord = isYamlVariable && /^[A-Za-z]+$/.test(value);
   const isLiteral = isQuoted || isPlainWord || (inEnvFile && !LOOKUP.test(value));
   // In running text, what follows "the password:" is mostly the next word of the sentence.
   const isProse = !fillsLine && /\s$/.test(separator) && !/\d/.test(value) && !looksRandom(value);
   const mayBeCode = fillsLine && isListed ? isListedCode(value, secrecy) : isCode(value, secrecy, fillsLine);
   if (!isLiteral && (isProse || mayBeCode)) return false;
   if (!inEnvFile) return !isAboutSecret(name, value) && isSecretValue(value, secrecy);
-  return (isQuoted && startsLine && isQuotedSecret(value, text[at], secrecy)) || isSecretValue(value, secrecy, true);
+  if (isQuoted && startsLine && isQuotedSecret(value, text[at], secrecy)) return true;
+  return isSecretValue(value, secrecy, true);
 }
 
 function rangesAt(text: string, site: Site, secrecy: Secrecy): Range[] {
@@ -198,20 +201,20 @@ function rangesAt(text: string, site: Site, secrecy: Secrecy): Range[] {
 }
 
 export function secretsAt(text: string, site: Site, secrecy: Secrecy): Span[] {
-  return rangesAt(text, site, secrecy).map((range) => credential(...range, "secret"));
+  return rangesAt(text, site, secrecy).map((range) => credential(...range));
 }
 
-function secrecyAt(text: string, { name, separator, at, lead = "", startsLine }: Site): Secrecy | undefined {
+function secrecyAt(text: string, { name, separator, at, before = "", startsLine }: Site): Secrecy | undefined {
   const named = secrecyOf(name);
   // In a template, `${token-1}` subtracts.
   if (separator === "-" && name !== name.toUpperCase()) return undefined;
   // Prose and labels stand in these places too, so a plain word is not taken for a password.
   const unlessPlain = named === "password" ? "token" : named;
   if (BETWEEN_CELLS.test(separator))
-    return (separator.includes("|") ? lead.includes("|") : startsLine) ? unlessPlain : undefined;
-  if (separator === ">" && !lead.endsWith("<")) return unlessPlain;
+    return (separator.includes("|") ? before.includes("|") : startsLine) ? unlessPlain : undefined;
+  if (separator === ">" && !before.endsWith("<")) return unlessPlain;
   if (!named || !/^, *$/.test(separator)) return named;
-  if (name === name.toUpperCase() && SETTING_CALL.test(lead)) return named;
+  if (name === name.toUpperCase() && SETTING_CALL.test(before)) return named;
   if (name.startsWith("--") && rangeAt(text, at, OPTION_VALUE)) return named;
   // Two strings in a row are as often two names.
   return named !== "possible" && /^[A-Z_]+$/.test(name) ? "token" : "possible";
@@ -227,30 +230,25 @@ export function assignmentSpans(text: string, isCommand: boolean): Span[] {
       regex.lastIndex = span.end;
     }
   };
-  for (let match = ASSIGNMENT.exec(text); match; match = ASSIGNMENT.exec(text)) {
+  for (const match of matchesOf(ASSIGNMENT, text)) {
     const [whole, quote = "", separator = ""] = match;
     const near = text.slice(Math.max(0, match.index - LOOKBEHIND_CHARS), match.index);
     const line = near.slice(near.lastIndexOf("\n") + 1);
     const head = NAME_BEFORE.exec(line.slice(-40))?.[1] ?? "";
     const before = line.slice(0, line.length - head.length);
-    if (NO_NAME_AFTER.test(before.slice(-10)) || (separator === ">" && !NAMES_ELEMENT.test(before.slice(-8)))) continue;
+    if (NO_NAME_AFTER.test(before.slice(-10))) continue;
+    if (separator === ">" && !NAMES_ELEMENT.test(before.slice(-8))) continue;
     if (NO_VALUE_AFTER.test(line.slice(-80) + text.slice(match.index, match.index + whole.length + 1))) continue;
     const name = head + whole.slice(0, whole.length - quote.length - separator.length);
     const startsLine = !isCommand && (separator.includes("\n") || LINE_START.test(before));
     if (separator === " " && !startsLine) continue;
-    const at = match.index + whole.length;
-    const lead = isCommand ? undefined : before;
-    consider({ name, separator, at, startsLine, flush: before === "", lead }, ASSIGNMENT);
+    const site = { name, separator, at: ASSIGNMENT.lastIndex, startsLine, flush: before === "" };
+    consider(isCommand ? site : { ...site, before }, ASSIGNMENT);
   }
-  for (let match = SPACED.exec(text); match; match = SPACED.exec(text)) {
+  for (const match of matchesOf(SPACED, text)) {
     const name = match[1] ?? match[2];
-    const site = {
-      name: name ?? "password",
-      separator: " ",
-      startsLine: !name && !isCommand,
-      lead: isCommand ? undefined : "",
-    };
-    consider({ ...site, at: match.index + match[0].length }, SPACED);
+    const site = { name: name ?? "password", separator: " ", at: SPACED.lastIndex, startsLine: false };
+    consider(isCommand ? site : { ...site, startsLine: !name, before: "" }, SPACED);
   }
   return spans;
 }

@@ -3,7 +3,7 @@ import { LIMITS } from "../../policy/limits.ts";
 import { mentionsSecret, secrecyOf } from "../../shell/secret-names.ts";
 import { assignmentsIn, type Spelled, type Stored, storedIn, usesOf } from "../../shell/spelling.ts";
 import { credential, type Span } from "./spans.ts";
-import { canSpread, isGenerated, isLocation, isPlaceholder, runsCode } from "./values.ts";
+import { canSpread, isGenerated, isLocation, isPlaceholder } from "./values.ts";
 
 /** A value that is read from a file. */
 const FROM_FILE = /^(?:fileb?:\/\/|@|\.{0,2}\/[\w./-]+$|-$)/;
@@ -12,13 +12,21 @@ const BLANK = /^(?:<.*>|x+|\*+|\.{3}|…|\$\{.*\}|\$\w+)$/i;
 /** It stands in for a variable's value, and every rule takes it for a secret if its place is one's. */
 const PROBE = ["q7Zx", "K2vB", "9mWd", "4tHj", "6pRc"].join("");
 
+/** Whether a shell would run a part of this stretch of a command. It runs nothing in a whole word in single quotes. */
+export function runsCode(command: string, start: number, end: number): boolean {
+  const [before, value] = [command.slice(command.lastIndexOf("\n", start) + 1, start), command.slice(start, end)];
+  const isQuoted = /^[^'"]*'$/.test(before) && command[end] === "'" && !/\b(?:eval|(?:ba|z)?sh|ssh)\b/.test(before);
+  return !isQuoted && /\$[({]|`/.test(value);
+}
+
 const isNamedSecret = ({ name, mayBeSetting }: Stored): boolean => !mayBeSetting || mentionsSecret(name);
 
 /** The spans of those words that are a value themselves. */
 function literalSpans(text: string, words: readonly Spelled[]): Span[] {
-  const isLiteral = ({ start, end, text: value }: Spelled): boolean =>
-    end > start && !/^\$\{?\w+\}?$/.test(value) && !runsCode(text, start, end) && !value.includes("<REDACTED:");
-  return words.filter(isLiteral).map(({ start, end }) => credential(start, end, "secret"));
+  return words
+    .filter((word) => !/^\$\{?\w+\}?$|<REDACTED:/.test(word.text))
+    .filter(({ start, end }) => end > start && !runsCode(text, start, end))
+    .map(({ start, end }) => credential(start, end));
 }
 
 /** In any text, the stored values that look like secrets. */

@@ -13,7 +13,7 @@ const SHORTEST_INSIDE = 12;
 /** A shorter value is not looked for in base64 or hex, where it would be found by chance. */
 const SHORTEST_ENCODED = 8;
 /** Forms are told apart by this many of their first characters. */
-const LEAD = 4;
+const KEY_CHARS = 4;
 const TABLE_BITS = 16;
 const TABLE_SIZE = 1 << TABLE_BITS;
 /** The line breaks that `base64` and `xxd -p` put into what they print. */
@@ -57,8 +57,8 @@ function encodedForms(value: string): string[] {
   return [...inBase64, bytes.toString("hex"), bytes.toString("hex").toUpperCase()];
 }
 
-/** Takes one more character into the hash of the last `LEAD`, and shifts the oldest out. */
-const rolled = (hash: number, code: number): number => ((hash << (TABLE_BITS / LEAD)) ^ code) & (TABLE_SIZE - 1);
+/** Takes one more character into the hash of the last `KEY_CHARS`, and shifts the oldest out. */
+const rolled = (hash: number, code: number): number => ((hash << (TABLE_BITS / KEY_CHARS)) ^ code) & (TABLE_SIZE - 1);
 
 /** The encoded run around a match. It stops at a mark, so that a name before `=` stays readable. */
 function runAround(text: string, start: number, end: number): [number, number] {
@@ -69,51 +69,41 @@ function runAround(text: string, start: number, end: number): [number, number] {
   return [from, to];
 }
 
-/** One pass over a text finds them all, however many there are. */
-export class KnownValues {
-  readonly #byLead = new Map<number, Form[]>();
-  readonly #isLead = new Uint8Array(TABLE_SIZE);
+/** The forms of values, by the hash of their first characters. One pass over a text finds them all, however many there are. */
+type Table = (Form[] | undefined)[];
 
-  constructor(values: readonly string[]) {
-    for (const value of values.filter(({ length }) => length >= LEAD)) {
-      const kind = value.length < SHORTEST_INSIDE ? "word" : "anywhere";
-      for (const text of new Set([value, ...escapedForms(value)])) this.#add({ text, kind });
-      if (value.length >= SHORTEST_ENCODED)
-        for (const text of new Set(encodedForms(value))) this.#add({ text, kind: "encoded" });
+function tableOf(values: readonly string[]): Table {
+  const table: Table = new Array(TABLE_SIZE);
+  function add(texts: string[], kind: Form["kind"]): void {
+    for (const text of new Set(texts)) {
+      let hash = 0;
+      for (let at = 0; at < KEY_CHARS; at++) hash = rolled(hash, text.charCodeAt(at));
+      table[hash] ??= [];
+      table[hash]?.push({ text, kind });
     }
   }
-
-  spansIn(text: string): Span[] {
-    const spans = this.#search(text);
-    if (text.search(WRAP) < 0) return spans;
-    const wrapped = findThrough(text, WRAP, undefined, (joined) => this.#search(joined));
-    return [...spans, ...wrapped.flatMap((span) => byLine(text, span))];
+  for (const value of values.filter(({ length }) => length >= KEY_CHARS)) {
+    add([value, ...escapedForms(value)], value.length < SHORTEST_INSIDE ? "word" : "anywhere");
+    if (value.length >= SHORTEST_ENCODED) add(encodedForms(value), "encoded");
   }
+  return table;
+}
 
-  #add(form: Form): void {
-    let lead = 0;
-    for (let at = 0; at < LEAD; at++) lead = rolled(lead, form.text.charCodeAt(at));
-    if (!this.#isLead[lead]) this.#byLead.set(lead, []);
-    this.#byLead.get(lead)?.push(form);
-    this.#isLead[lead] = 1;
-  }
-
-  #search(text: string): Span[] {
-    const spans: Span[] = [];
-    const isLead = this.#isLead;
-    for (let last = 0, hash = 0; last < text.length; last++) {
-      hash = rolled(hash, text.charCodeAt(last));
-      if (!isLead[hash]) continue;
-      const at = last + 1 - LEAD;
-      for (const form of at < 0 ? [] : (this.#byLead.get(hash) ?? [])) {
-        const end = at + form.text.length;
-        if (!text.startsWith(form.text, at) || (form.kind === "word" && isInWord(text, at, end))) continue;
-        const [from, to] = form.kind === "encoded" ? runAround(text, at, end) : [at, end];
-        spans.push(credential(from, to, "secret"));
-      }
+function search(text: string, table: Table): Span[] {
+  const spans: Span[] = [];
+  for (let last = 0, hash = 0; last < text.length; last++) {
+    hash = rolled(hash, text.charCodeAt(last));
+    const at = last + 1 - KEY_CHARS;
+    const forms = table[hash];
+    if (!forms || at < 0) continue;
+    for (const form of forms) {
+      const end = at + form.text.length;
+      if (!text.startsWith(form.text, at)) continue;
+      if (form.kind === "encoded") spans.push(credential(...runAround(text, at, end)));
+      else if (form.kind === "anywhere" || !isInWord(text, at, end)) spans.push(credential(at, end));
     }
-    return spans;
   }
+  return spans;
 }
 
 /** An escape or a colour code before a value ends in a letter or a digit, and is no part of a word. */
@@ -126,16 +116,26 @@ function isInWord(text: string, start: number, end: number): boolean {
 
 function byLine(text: string, { start, end }: Span): Span[] {
   return [...text.slice(start, end).matchAll(/[^\r\n]+/g)].map(({ index, 0: line }) => ({
-    ...credential(start + index, start + index + line.length, "secret"),
+    ...credential(start + index, start + index + line.length),
     continues: index > 0,
   }));
 }
 
-let latest: { key: string; values: KnownValues } | undefined;
+export function finderOf(values: readonly string[]): (text: string) => Span[] {
+  const table = tableOf(values);
+  return (text) => {
+    const spans = search(text, table);
+    if (text.search(WRAP) < 0) return spans;
+    const wrapped = findThrough(text, WRAP, (joined) => search(joined, table));
+    return spans.concat(wrapped.flatMap((span) => byLine(text, span)));
+  };
+}
+
+let latest: { key: string; find: ReturnType<typeof finderOf> } | undefined;
 
 /** The same values come with every task of a session, so the last table is kept. */
-export function knownValues(values: readonly string[]): KnownValues {
+export function knownSpans(text: string, values: readonly string[]): Span[] {
   const key = values.join("\0");
-  if (latest?.key !== key) latest = { key, values: new KnownValues(values) };
-  return latest.values;
+  if (latest?.key !== key) latest = { key, find: finderOf(values) };
+  return latest.find(text);
 }

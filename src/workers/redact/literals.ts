@@ -1,6 +1,6 @@
 // Whether what stands under a secret name is a secret, or is code, a label or a setting.
 import type { Secrecy } from "../../shell/secret-names.ts";
-import { isLocation, isPasswordHash, isPlaceholder, looksRandom } from "./values.ts";
+import { isLocation, isPlaceholder, looksRandom } from "./values.ts";
 
 const NOT_A_VALUE =
   /^(?:true|false|null|nil|none|undefined|yes|no|on|off|string|str|bytes|number|int|bool(?:ean)?|any|unknown|object|text|value|input|data|required|optional|hidden|empty|unset|missing|default|include|omit|same-origin|postgres|minioadmin|inherit|read|write|bearer|basic|await|new|(?:my|the|user)?[-_]?(?:password|passwd|pass|pwd|secret|token|(?:api[-_]?)?key))$/i;
@@ -23,6 +23,7 @@ const NUMBERED_TERM = new RegExp(
 const CLOSING = /[)\]}]{1,8}(?:[,;{]|(?::|->).*)?$/;
 /** A person's password is seldom shorter, and `arg0` or `v1` is. */
 const SHORTEST_LISTED = 6;
+const PASSWORD_HASH = /^\$(?:2[aby]|argon2\w*|[156y])\$/;
 const CONSTANT_OR_VERSION = /^[A-Z]+(?:_[A-Z]+)+$|^[~^]?\d+\.\d+\.\d|^0x[0-9A-Fa-f]{1,4},?$/;
 const CALL = /^[a-z_]{2}[\w.]*\(.*\)[,;]?$/;
 /** A regular expression, an array's type in Go, or a CSS selector. */
@@ -48,12 +49,11 @@ const NOT_A_PASSPHRASE =
 /** Whether a value that is known to be a literal, not code, is a secret under such a name. */
 export function isSecretValue(value: string, secrecy: Secrecy, inEnvFile = false): boolean {
   if (value.length < (inEnvFile ? 3 : 4) || NOT_A_VALUE.test(value)) return false;
-  if (isPlaceholder(value) || isLocation(value) || isPasswordHash(value)) return false;
+  if (isPlaceholder(value) || isLocation(value) || PASSWORD_HASH.test(value)) return false;
   if (/\s/.test(value)) return secrecy === "password" && !NOT_A_PASSPHRASE.test(value);
   if (CONSTANT_OR_VERSION.test(value) || PATTERN.test(value)) return false;
   if (secrecy === "possible") return looksRandom(value) && /[A-Za-z0-9]{8}/.test(value);
-  if (looksRandom(value)) return true;
-  if (secrecy === "password") return true;
+  if (secrecy === "password" || looksRandom(value)) return true;
   if (inEnvFile) return value.length >= (/\D/.test(value) ? 6 : 16);
   return /^[a-z]{24,}$/.test(value) || (value.length >= 8 && /\d/.test(value) && /[a-z]/i.test(value));
 }
@@ -61,13 +61,15 @@ export function isSecretValue(value: string, secrecy: Secrecy, inEnvFile = false
 /** Quotes in an env file hold no label, and single ones no variable. */
 export function isQuotedSecret(value: string, quote: string | undefined, secrecy: Secrecy): boolean {
   if (secrecy === "possible" || /REDACTED|^\s|^\$[({]|^\{\{/.test(value)) return false;
-  if (quote === "'" && looksRandom(value) && !isPasswordHash(value) && !isLocation(value)) return true;
-  return /\s/.test(value) && !/^-----|^[Bb]earer \$/.test(value) && !isPlaceholder(value) && !isLocation(value);
+  if (isLocation(value)) return false;
+  if (quote === "'" && looksRandom(value) && !PASSWORD_HASH.test(value)) return true;
+  return /\s/.test(value) && !/^-----|^[Bb]earer \$/.test(value) && !isPlaceholder(value);
 }
 
 function isTechnicalName(value: string): boolean {
   const rest = value.replace(NUMBERED_TERM, "");
-  return rest !== value && /^[A-Za-z_]*\??$/.test(rest) && !looksRandom(rest) && !/[A-Z][a-z]?[A-Z]/.test(rest);
+  if (rest === value || !/^[A-Za-z_]*\??$/.test(rest)) return false;
+  return !looksRandom(rest) && !/[A-Z][a-z]?[A-Z]/.test(rest);
 }
 
 /** Before a comma or a closing bracket most words are variables, but in YAML's flow style they are values. */

@@ -1,5 +1,5 @@
 // In a Kubernetes Secret, every entry of `data` is secret, whatever it is called.
-import { credential, rangeOf, type Span } from "./spans.ts";
+import { credential, matchesOf, rangeOf, type Span } from "./spans.ts";
 import { isPlaceholder } from "./values.ts";
 
 const SECRET_KIND = /kind"?: ?["']?Secret\b/;
@@ -25,7 +25,7 @@ function spansIn(text: string, blocks: RegExp, entries: RegExp): Span[] {
   const kinds = [...text.matchAll(KIND)].reverse();
   const latestKind = new Map<number | undefined, string | undefined>();
   const spans: Span[] = [];
-  for (let match = blocks.exec(text); match; match = blocks.exec(text)) {
+  for (const match of matchesOf(blocks, text)) {
     const [, indent, field, lines = ""] = match;
     for (let kind = kinds.at(-1); kind && kind.index < match.index; kind = kinds.at(-1))
       latestKind.set(kind[1]?.length, kinds.pop()?.[2]);
@@ -37,7 +37,7 @@ function spansIn(text: string, blocks: RegExp, entries: RegExp): Span[] {
     for (const [from, to] of [...block.matchAll(entries)].map(rangeOf)) {
       const value = block.slice(from, to);
       const isSecret = field === "data" ? BASE64.test(value) : !isPlaceholder(value);
-      if (isSecret) spans.push(credential(start + from, start + to, "secret"));
+      if (isSecret) spans.push(credential(start + from, start + to));
     }
   }
   return spans;

@@ -1,53 +1,51 @@
 // Each pattern starts at a literal or a boundary and has bounded repeats, so that it runs in linear time.
-import type { MaskClass } from "../../events/modules.ts";
-import { rangeOf, type Span } from "./spans.ts";
-import { isCamelCase, isDummy, isLocation, isPlaceholder, isReference, looksRandom } from "./values.ts";
+import { type Pattern, patternSpans, type Span } from "./spans.ts";
+import { withoutSyntax } from "./syntax.ts";
+import { isCamelCase, isDummy, isLocation, isPlaceholder, looksRandom, REFERENCE } from "./values.ts";
 
-export interface Pattern {
-  kind: string;
-  /** With the flag `g`. With `d` too, the last group that matched, if there is one, is what gets masked. */
-  regex: RegExp;
-  accepts?(value: string): boolean;
-}
+const NO_PASSWORD = /^(?:pass(?:word)?|redacted|\*+|x{3,}|\.{3})$|^\d+[?#,"']|<REDACTED:/i;
 
 const isBasicPair = (value: string): boolean => /^[!-~]+:[!-~]+$/.test(Buffer.from(value, "base64").toString("latin1"));
-const isGiven = (value: string): boolean =>
-  !isPlaceholder(value) &&
-  (isBasicPair(value) ||
-    (value.length >= 8 && /\d|=$|[A-Za-z]{20}/.test(value) && (/\d/.test(value) || !isCamelCase(value))) ||
-    looksRandom(value));
-const isUrlPassword = (value: string): boolean =>
-  !isReference(value) &&
-  !isDummy(value) &&
-  !/^(?:pass(?:word)?|redacted|\*+|x{3,}|\.{3})$|^\d+[?#,"']|<REDACTED:/i.test(value);
-
+const isUrlPassword = (value: string): boolean => !REFERENCE.test(value) && !isDummy(value) && !NO_PASSWORD.test(value);
 const isPassword = (value: string): boolean => isUrlPassword(value) && !isPlaceholder(value) && !isLocation(value);
 
+function isHeaderValue(value: string): boolean {
+  if (isPlaceholder(value)) return false;
+  if (isBasicPair(value) || looksRandom(value)) return true;
+  const isEncoded = /=$|[A-Za-z]{20}/.test(value) && !isCamelCase(value);
+  return value.length >= 8 && (isEncoded || /\d/.test(value));
+}
+
+/** An image's default login, such as `postgres:postgres`, is its own name twice. */
 const DEFAULT_LOGIN = /\b(postgres|root|guest|admin|mysql|mongo|redis|user|test|app|neo4j|minioadmin|rabbitmq):\1$/;
 
 /** One word of a command, with or without quotes. */
 const ARGUMENT = String.raw`(?:'([^'\n]{1,256})'|"([^"\n]{1,256})"|([^\s"'\\;&|<>-][^\s"'\\;&|<>]{0,255}))`;
 
+function passwordAt(source: string): Pattern {
+  return { kind: "password", regex: new RegExp(source, "dg"), accepts: isPassword };
+}
+
 /** The value of an option that is a password only to these programs. */
-function optionOf(programs: string, option: string): RegExp {
-  return new RegExp(String.raw` ${option}(?<=\b(?:${programs}) (?:[^\n|;&]|\\\r?\n){0,200})${ARGUMENT}`, "dg");
+function optionOf(programs: string, option: string): Pattern {
+  return passwordAt(String.raw` ${option}(?<=\b(?:${programs}) (?:[^\n|;&]|\\\r?\n){0,200})${ARGUMENT}`);
 }
 
 /** Secrets that are known by where they stand. */
 // biome-ignore format: one pattern, one line
-export const CONTEXT_PATTERNS: readonly Pattern[] = [
+const CONTEXT_PATTERNS: readonly Pattern[] = [
   // Passwords in commands.
   { kind: "password", regex: / (?:-u|--user)[ =]["']?[\w.@-]{1,128}:(?<=curl (?:[^\n]|\\\n){0,400})([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
   { kind: "password", regex: / -p(?:(?<=(?:mysql\w{0,8}|mariadb) [^\n|;&]{0,200})|(?<=(?:sshpass|docker login[^\n|;&]{0,200}) -p) )["']?([^\s"';&|<>]{1,256})/dg, accepts: isUrlPassword },
-  { kind: "password", regex: optionOf("(?:redis|valkey)-cli", "(?:-a|--pass) "), accepts: isPassword },
-  { kind: "password", regex: optionOf("sqlcmd|bcp|osql|mosquitto_[ps]ub|ipmitool", "-P ?"), accepts: isPassword },
-  { kind: "password", regex: optionOf("mongo(?:sh|dump|restore|export|import)?|(?:az|podman|oc|registry) login|twine upload|(?:poetry|uv|pdm) publish", "-p "), accepts: isPassword },
-  { kind: "password", regex: optionOf("keytool|jarsigner", "-(?:store|key)pass "), accepts: isPassword },
-  { kind: "password", regex: optionOf("smbclient|rpcclient", String.raw`-U [\w./-]{1,64}%`), accepts: isPassword },
-  { kind: "password", regex: new RegExp(String.raw`htpasswd -b[cBms]{0,3} [^\s-]\S{0,200} [\w.@-]{1,64} ${ARGUMENT}`, "dg"), accepts: isPassword },
-  { kind: "password", regex: optionOf("ldap(?:search|add|modify|delete)", "-w "), accepts: isPassword },
-  { kind: "password", regex: new RegExp(String.raw`(?:echo(?: -n)?|printf(?: ["']?%s["']?)?) ${ARGUMENT} ?\| ?[^\n|;&]{0,200}(?:--password-stdin|--with-token|passwd --stdin|sudo -S)`, "dg"), accepts: isPassword },
-  { kind: "password", regex: new RegExp(String.raw`(?:--password-stdin|--with-token)[^\n|;&<]{0,200}<<< ?${ARGUMENT}`, "dg"), accepts: isPassword },
+  optionOf("(?:redis|valkey)-cli", "(?:-a|--pass) "),
+  optionOf("sqlcmd|bcp|osql|mosquitto_[ps]ub|ipmitool", "-P ?"),
+  optionOf("mongo(?:sh|dump|restore|export|import)?|(?:az|podman|oc|registry) login|twine upload|(?:poetry|uv|pdm) publish", "-p "),
+  optionOf("keytool|jarsigner", "-(?:store|key)pass "),
+  optionOf("smbclient|rpcclient", String.raw`-U [\w./-]{1,64}%`),
+  passwordAt(String.raw`htpasswd -b[cBms]{0,3} [^\s-]\S{0,200} [\w.@-]{1,64} ${ARGUMENT}`),
+  optionOf("ldap(?:search|add|modify|delete)", "-w "),
+  passwordAt(String.raw`(?:echo(?: -n)?|printf(?: ["']?%s["']?)?) ${ARGUMENT} ?\| ?[^\n|;&]{0,200}(?:--password-stdin|--with-token|passwd --stdin|sudo -S)`),
+  passwordAt(String.raw`(?:--password-stdin|--with-token)[^\n|;&<]{0,200}<<< ?${ARGUMENT}`),
   { kind: "password", regex: /echo ["']?[\w.$-]{1,64}:([^\s"']{1,256})["']? ?\| ?(?:sudo )?chpasswd|chpasswd (?:<<< ?["']?|<<-? ?["']?\w{1,20}["']?\r?\n)[\w.$-]{1,64}:([^\s"']{1,256})/dg, accepts: isPassword },
   { kind: "secret", regex: new RegExp(String.raw`--from-literal[= ](?<=create secret (?:[^\n]|\\\r?\n){0,600})(?:[\w.-]{1,64}=${ARGUMENT}|["'][\w.-]{1,64}=([^\n"']{1,256}))`, "dg"), accepts: (value) => isPassword(value) && /\d/.test(value) && /[a-z]/i.test(value) },
   // Addresses with a secret in them.
@@ -65,7 +63,7 @@ export const CONTEXT_PATTERNS: readonly Pattern[] = [
   // Cookies.
   { kind: "cookie", regex: /(?:sess|sid|jwt|remember)[\w.-]{0,40}=(?<=ookies?["']?\]? ?[:=] ?\[?["']?(?:[^\n;]{1,200}; ?){0,12}[\w.-]{1,80}=)([\w%.+/=:-]{16,4096})/dgi, accepts: looksRandom },
   // Headers, statements, and the forms of single products.
-  { kind: "authorization", regex: /uthorization\\?["']?\]?[ \t]?(?:=>|[:=,])[ \t]{0,4}\\?["']?(?:(?:Bearer|Basic|Token|Bot|Api-?Key|Key|OAuth|SSWS|Negotiate|NTLM)[ \t]{1,4})?((?:\d{1,12}\|(?=\w{40}))?[\w.~+/=:-]{4,8192})(?![\w(=]|<REDACTED:)/dgi, accepts: isGiven },
+  { kind: "authorization", regex: /uthorization\\?["']?\]?[ \t]?(?:=>|[:=,])[ \t]{0,4}\\?["']?(?:(?:Bearer|Basic|Token|Bot|Api-?Key|Key|OAuth|SSWS|Negotiate|NTLM)[ \t]{1,4})?((?:\d{1,12}\|(?=\w{40}))?[\w.~+/=:-]{4,8192})(?![\w(=]|<REDACTED:)/dgi, accepts: isHeaderValue },
   { kind: "authorization", regex: /(?:earer|asic) (?<=\b(?:[Bb]earer|Basic) )([\w.~+/=-]{16,8192})/dg, accepts: (value) => looksRandom(value) && !isPlaceholder(value) },
   { kind: "password", regex: /(?:PASSWORD|IDENTIFIED BY) '([^\s']{1,256})'/dg, accepts: (value) => !isPlaceholder(value) && isUrlPassword(value) },
   // A line of `.pgpass`, `HOST:PORT:DATABASE:USER:PASSWORD`, and not grep's `FILE:LINE:`.
@@ -80,13 +78,10 @@ export const CONTEXT_PATTERNS: readonly Pattern[] = [
   { kind: "fragment", regex: /\.\.\. \[truncated\](?<=([\w+/=.-]{12,500})\.\.\. \[truncated\])/dg, accepts: looksRandom },
 ];
 
-export function patternSpans(text: string, { kind, regex, accepts }: Pattern, maskClass: MaskClass): Span[] {
-  // `matchAll` copies the regex, which costs more than a search of a short text.
-  if (text.search(regex) < 0) return [];
-  return [...text.matchAll(regex)].map(rangeOf).flatMap(([start, end]) => {
-    // An image's default login, such as `postgres:postgres`, is its own name twice.
-    const isDefault = kind === "url-password" && DEFAULT_LOGIN.test(text.slice(Math.max(0, start - 16), end));
-    const isAccepted = accepts?.(text.slice(start, end)) ?? true;
-    return isAccepted && !isDefault ? { start, end, kind, class: maskClass } : [];
-  });
+export function contextSpans(text: string): Span[] {
+  const isDefault = ({ kind, start, end }: Span): boolean =>
+    kind === "url-password" && DEFAULT_LOGIN.test(text.slice(Math.max(0, start - 16), end));
+  return patternSpans(text, CONTEXT_PATTERNS)
+    .map((span) => (span.kind === "password" ? withoutSyntax(text, span) : span))
+    .filter((span) => span.end > span.start && !isDefault(span));
 }

@@ -1,6 +1,5 @@
 import { isIPv4, isIPv6 } from "node:net";
-import { type Pattern, patternSpans } from "./patterns.ts";
-import type { Span } from "./spans.ts";
+import { type Pattern, patternSpans, type Span } from "./spans.ts";
 
 /** Found from the `@`, since a search from every letter is slow. A URL's user and Git's are no addresses. */
 const EMAIL =
@@ -8,7 +7,11 @@ const EMAIL =
 
 function passesLuhn(value: string): boolean {
   const digits = [...value.replace(/\D/g, "")].reverse().map(Number);
-  const sum = digits.reduce((total, digit, at) => total + (at % 2 ? ((digit * 2) % 10) + Number(digit > 4) : digit), 0);
+  let sum = 0;
+  for (const [at, digit] of digits.entries()) {
+    const weighted = at % 2 === 1 ? digit * 2 : digit;
+    sum += weighted > 9 ? weighted - 9 : weighted;
+  }
   return sum % 10 === 0;
 }
 
@@ -36,7 +39,7 @@ export function personalSpans(text: string, { strict, identities }: { strict: bo
     }),
   );
   const patterns = [...(strict || identities ? IDENTITIES : []), ...(strict ? ADDRESSES : [])];
-  return [...emails, ...patterns.flatMap((pattern) => patternSpans(text, pattern, "personal"))];
+  return [...emails, ...patternSpans(text, patterns, "personal")];
 }
 
 const SEGMENT = String.raw`[\p{L}\d_.@+-]{1,255}`;
@@ -50,9 +53,7 @@ const PATH = new RegExp(
 export function withoutPlaces(text: string, home: string, strict: boolean): string {
   const folder = home.replace(/[\\/]+$/, "");
   const continuesName = (at: number): boolean => /^[\w-]|^\.\w/.test(text.slice(at, at + 2));
-  const homeless =
-    folder.length > 1
-      ? text.replaceAll(folder, (found, at: number) => (continuesName(at + found.length) ? found : "~"))
-      : text;
+  const asTilde = (found: string, at: number): string => (continuesName(at + found.length) ? found : "~");
+  const homeless = folder.length > 1 ? text.replaceAll(folder, asTilde) : text;
   return strict ? homeless.replace(PATH, "") : homeless;
 }

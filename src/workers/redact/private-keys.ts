@@ -1,4 +1,5 @@
 // Each line of a key is masked by itself. A half key, a diff of one and a key inside JSON then mask and restore alike.
+import type { Range } from "../pieces.ts";
 import { credential, rangeAt, type Span } from "./spans.ts";
 
 const MARKER = /-----(BEGIN|END)[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----|Private-Lines: \d/g;
@@ -10,24 +11,23 @@ const CUT_LINE_BEFORE = /(?:^|[\n…])([A-Za-z0-9+/=]{4,39})(?:\r?\n|\\n)$/d;
 /** Room for the headers of an encrypted key, or for a long path before each line. */
 const GAP_CHARS = 300;
 
-type Line = [start: number, end: number];
-
-function runsIn(text: string, from: number, to: number): Line[] {
+function runsIn(text: string, from: number, to: number): Range[] {
   return [...text.slice(from, to).matchAll(FULL_LINE)]
     .filter(([run]) => /[A-Z]/.test(run))
     .map(({ index, 0: run }) => [from + index, from + index + run.length]);
 }
 
-function linesAfter(text: string, from: number, to: number): Line[] {
+function linesAfter(text: string, from: number, to: number): Range[] {
   const runs = runsIn(text, from, to);
   const gap = runs.findIndex(([start], at) => start - (runs[at - 1]?.[1] ?? from) > GAP_CHARS);
   const lines = gap < 0 ? runs : runs.slice(0, gap);
   const short = rangeAt(text, lines.at(-1)?.[1] ?? from, SHORT_LINE_AFTER);
   // Right after the marker, a short word is more likely prose than a key.
-  return short && (lines.length > 0 || short[1] - short[0] >= 16) ? [...lines, short] : lines;
+  if (short && (lines.length > 0 || short[1] - short[0] >= 16)) lines.push(short);
+  return lines;
 }
 
-function linesBefore(text: string, from: number, to: number): Line[] {
+function linesBefore(text: string, from: number, to: number): Range[] {
   const runs = runsIn(text, from, to);
   const gap = runs.findLastIndex(([, end], at) => (runs[at + 1]?.[0] ?? to) - end > GAP_CHARS);
   const lines = runs.slice(gap + 1);
@@ -36,7 +36,7 @@ function linesBefore(text: string, from: number, to: number): Line[] {
   const cut = CUT_LINE_BEFORE.exec(text.slice(offset, first))?.indices?.[1]?.map((at) => offset + at);
   const last = lines.at(-1);
   const short = last && rangeAt(text, last[1], SHORT_LINE_AFTER);
-  return [cut as Line | undefined, ...lines, short].filter((line) => line !== undefined);
+  return [cut as Range | undefined, ...lines, short].filter((line) => line !== undefined);
 }
 
 export function privateKeySpans(text: string): Span[] {

@@ -1,5 +1,6 @@
 // What a file's format makes of a value in each kind of quotes.
 import { extname } from "node:path";
+import { placesOf } from "./spans.ts";
 import { openAt } from "./syntax.ts";
 
 /** For each quote, and for none: what keeps a value from being read as the text that it is. */
@@ -31,7 +32,7 @@ const AS_TEXT = "text";
 /** How often a text has the value in each reading: as it is written, or in quotes that make something else of it. */
 function readingsOf(value: string, text: string, format: Format): Map<string, number> {
   const readings = new Map<string, number>();
-  for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + value.length)) {
+  for (const at of placesOf(value, text)) {
     const quote = openAt(text, at).quote ?? "none";
     const reading = format[quote]?.test(value) === false ? AS_TEXT : quote;
     readings.set(reading, (readings.get(reading) ?? 0) + 1);
@@ -44,7 +45,8 @@ export function isRequoted(value: string, path: string, before: string, after: s
   const extension = extname(path).toLowerCase();
   const format = FORMATS.find(([extensions]) => extensions.test(extension))?.[1] ?? SHELL;
   const [was, now] = [readingsOf(value, before, format), readingsOf(value, after, format)];
-  const gained = [...now].filter(([reading, count]) => count > (was.get(reading) ?? 0));
-  const hasLost = [...was].some(([reading, count]) => count > (now.get(reading) ?? 0));
-  return was.size > 0 && gained.some(([reading]) => hasLost || !was.has(reading));
+  const grew = (from: typeof was, to: typeof was): string[] =>
+    [...to.keys()].filter((reading) => (to.get(reading) ?? 0) > (from.get(reading) ?? 0));
+  const hasLost = grew(now, was).length > 0;
+  return was.size > 0 && grew(was, now).some((reading) => hasLost || !was.has(reading));
 }

@@ -6,24 +6,22 @@ import { secrecyOf } from "../../shell/secret-names.ts";
 import { remembering } from "../remembering.ts";
 import { mapStrings } from "../strings.ts";
 import { assignmentSpans } from "./assignments.ts";
-import { commandSpans, storedSpans } from "./commands.ts";
+import { commandSpans, runsCode, storedSpans } from "./commands.ts";
 import { customSpans } from "./custom.ts";
-import { KnownValues, knownValues } from "./forms.ts";
+import { finderOf, knownSpans } from "./forms.ts";
 import { isAboutSecret } from "./labels.ts";
 import { isSecretValue } from "./literals.ts";
 import { manifestSpans } from "./manifests.ts";
-import { CONTEXT_PATTERNS, patternSpans } from "./patterns.ts";
+import { contextSpans } from "./patterns.ts";
 import { personalSpans, withoutPlaces } from "./personal.ts";
 import { idOf, PLACEHOLDER, placeholder } from "./placeholders.ts";
 import { privateKeySpans } from "./private-keys.ts";
 import { recordSpans, SECRET_WORDS } from "./records.ts";
-import { credential, joined, outside, rangeOf, type Span, spansOfValue } from "./spans.ts";
-import { suspectSpans } from "./suspects.ts";
-import { withoutSyntax } from "./syntax.ts";
+import { credential, joined, outside, placesOf, rangeOf, type Span } from "./spans.ts";
 import { tableSpans } from "./tables.ts";
 import { tokenSpans } from "./tokens.ts";
-import { isMemorable, runsCode } from "./values.ts";
-import { variableSpans } from "./variables.ts";
+import { isMemorable } from "./values.ts";
+import { suspectSpans, variableSpans } from "./variables.ts";
 import { blank, findInStrings, findUnprefixed } from "./views.ts";
 
 export interface RedactionSpec extends Patterns {
@@ -31,18 +29,11 @@ export interface RedactionSpec extends Patterns {
   installKey: string;
   /** Values that are secrets wherever they appear, also escaped or encoded. */
   exact: string[];
-  /** Further texts to mask in one task, only as they are, and inside words too. */
-  literal?: string[];
   /** For a page that gets passed around, any text may be a command. */
   forPages?: boolean;
   home: string;
   /** Whether cards, national ids and phone numbers count as personal data without `strict`. */
   identities?: boolean;
-}
-
-/** The spec with further values to mask. */
-export function knowing(spec: RedactionSpec, known: readonly string[] = []): RedactionSpec {
-  return { ...spec, literal: [...(spec.literal ?? []), ...known] };
 }
 
 /** A placeholder that was handed out. The value stays in memory. */
@@ -61,9 +52,6 @@ const COMMAND_FIELD = /^(?:recent_)?commands?$/;
 
 /** The secrets that are known by their name or their place. */
 function placedSpans(text: string, isCommand: boolean): Span[] {
-  const byPattern = CONTEXT_PATTERNS.flatMap((pattern) => patternSpans(text, pattern, "credentials"))
-    .map((span) => (span.kind === "password" ? withoutSyntax(text, span) : span))
-    .filter(({ start, end }) => end > start);
   const hasNames = text.search(SECRET_WORDS) >= 0;
   const byName = findUnprefixed(text.replace(COLOUR, blank), (lines) => [
     ...(hasNames ? assignmentSpans(lines, isCommand) : []),
@@ -71,45 +59,51 @@ function placedSpans(text: string, isCommand: boolean): Span[] {
     ...(hasNames && !isCommand ? [...recordSpans(lines), ...tableSpans(lines), ...manifestSpans(lines)] : []),
     ...(isCommand ? [] : variableSpans(lines)),
   ]);
-  return [...byPattern, ...storedSpans(text), ...byName];
+  return [...contextSpans(text), ...storedSpans(text), ...byName];
 }
 
-/** What the built-in rules find, whatever the spec. */
-interface BuiltIn {
-  spans: Span[];
-  /** Every place of the values that are known by where they stand once. */
-  repeats: Span[];
-}
+/** The same in a text that is, or may be, a command. */
+const spansOfCommand = (text: string): Span[] => commandSpans(text, (part) => placedSpans(part, true));
 
-function builtInSpans(text: string, given: Span[], isCommand: boolean): BuiltIn {
-  const shaped = [...privateKeySpans(text), ...tokenSpans(text)];
+/** What the built-in rules find, whatever the spec. A value that is known by where it stands once is masked in every place. */
+function builtInSpans(text: string, isCommand = false, isNamed = false): { spans: Span[]; repeats: Span[] } {
   const placed = [
     ...placedSpans(text, isCommand),
     ...findInStrings(text, (inner) => placedSpans(inner, isCommand)),
-    ...(isCommand ? commandSpans(text, (part) => placedSpans(part, true)) : []),
-    ...given,
+    ...(isCommand ? spansOfCommand(text) : []),
+    ...(isNamed ? [credential(0, text.length)] : []),
   ].filter(({ start, end }) => !(isCommand && runsCode(text, start, end)));
-  const repeatable = [...new Set(placed.map(({ start, end }) => text.slice(start, end)))]
-    .slice(0, LIMITS.knownSecrets)
-    .filter(isMemorable);
-  const repeats = repeatable.length > 0 ? new KnownValues(repeatable).spansIn(text) : [];
-  return { spans: [...shaped, ...placed], repeats };
+  const values = new Set(placed.map(({ start, end }) => text.slice(start, end)));
+  const repeatable = [...values].slice(0, LIMITS.knownSecrets).filter(isMemorable);
+  const repeats = repeatable.length > 0 ? finderOf(repeatable)(text) : [];
+  return { spans: [...privateKeySpans(text), ...tokenSpans(text), ...placed], repeats };
 }
 
-const usualSpans = remembering((text) => builtInSpans(text, [], false));
+const usualSpans = remembering(builtInSpans);
+
+function isSecretUnder(key: string, text: string): boolean {
+  const secrecy = secrecyOf(key);
+  if (!secrecy || text.includes("\n")) return false;
+  return isSecretValue(text, secrecy) && !isAboutSecret(key, text);
+}
 
 /** Finds on the whole text and renders any part of it, so that no cut can split a secret. Counts what it finds. */
 export class Redactor {
   readonly #spec: RedactionSpec;
   readonly #outgoing: boolean;
+  readonly #known: readonly string[];
   readonly #classes: readonly MaskClass[];
   readonly #seen = { credentials: new Set<string>(), personal: new Set<string>(), suspects: new Set<string>() };
   readonly #issued = new Map<string, Issued>();
   /** A result often holds the same text two or three times. */
   readonly #spans = new Map<string, Span[]>();
 
-  /** `outgoing` is for what leaves the machine: credentials, personal data and the home folder. */
-  constructor(spec: RedactionSpec, what: "outgoing" | readonly MaskClass[]) {
+  /**
+   * `outgoing` is for what leaves the machine: credentials, personal data and the home folder. `known` are further
+   * texts to mask, only as they are, and inside words too.
+   */
+  constructor(spec: RedactionSpec, what: "outgoing" | readonly MaskClass[], known: readonly string[] = []) {
+    this.#known = known;
     this.#spec = spec;
     this.#outgoing = what === "outgoing";
     this.#classes = what === "outgoing" ? ["credentials", "personal"] : what;
@@ -130,52 +124,55 @@ export class Redactor {
   }
 
   /** The spans in order. `key` is the name that the text stands under in a structured value. */
-  find(text: string, key?: string): Span[] {
-    const secrecy = key !== undefined && this.#classes.includes("credentials") && secrecyOf(key);
-    const named = secrecy && !text.includes("\n") && isSecretValue(text, secrecy) && !isAboutSecret(key, text);
-    const isCommand = key !== undefined && COMMAND_FIELD.test(key);
-    const usual = !named && !isCommand;
-    const known = usual && this.#spans.get(text);
-    if (known) return known;
-    const spans = this.#search(text, named ? [credential(0, text.length, "secret")] : [], isCommand);
-    if (usual) this.#spans.set(text, spans);
-    for (const span of spans) if (!span.continues) this.#seen[span.class].add(text.slice(span.start, span.end));
-    return spans;
-  }
-
-  #search(text: string, given: Span[], isCommand: boolean): Span[] {
+  find(text: string, key = ""): Span[] {
+    const isCommand = COMMAND_FIELD.test(key);
+    const isNamed = isSecretUnder(key, text);
+    const isUsual = !isCommand && !isNamed;
+    const earlier = isUsual && this.#spans.get(text);
+    if (earlier) return earlier;
     const { strict, identities = false } = this.#spec;
     const finders: Record<MaskClass, () => Span[]> = {
-      credentials: () => this.#credentials(text, given, isCommand),
+      credentials: () => this.#credentials(text, isUsual ? usualSpans(text) : builtInSpans(text, isCommand, isNamed)),
       personal: () => personalSpans(text, { strict, identities }),
       suspects: () => suspectSpans(text),
     };
-    const masked = [...text.matchAll(PLACEHOLDER)].map(rangeOf).map(([start, end]) => ({ start, end }));
+    const masked = [...text.matchAll(PLACEHOLDER)].map((match) => credential(...rangeOf(match)));
     let spans: Span[] = [];
     // A credential has the same extent, and so the same placeholder, whatever else is masked.
     for (const maskClass of ["credentials", "personal", "suspects"] as const) {
       if (!this.#classes.includes(maskClass)) continue;
-      spans = joined([...spans, ...outside(outside(joined(finders[maskClass]()), masked), spans)]);
+      const found = outside(joined(finders[maskClass]()), masked);
+      spans = joined(spans.concat(outside(found, spans)));
     }
+    if (isUsual) this.#spans.set(text, spans);
+    for (const span of spans) if (!span.continues) this.#seen[span.class].add(text.slice(span.start, span.end));
     return spans;
   }
 
-  #credentials(text: string, given: Span[], isCommand: boolean): Span[] {
-    const { exact, literal = [], custom, forPages } = this.#spec;
-    const { spans, repeats } = given.length > 0 || isCommand ? builtInSpans(text, given, isCommand) : usualSpans(text);
-    const inCommands = forPages ? commandSpans(text, (part) => placedSpans(part, true)) : [];
-    const known = [...knownValues(exact).spansIn(text), ...literal.flatMap((value) => spansOfValue(text, value))];
-    return [...spans, ...customSpans(text, custom), ...inCommands, ...known, ...repeats];
+  #credentials(text: string, { spans, repeats }: ReturnType<typeof builtInSpans>): Span[] {
+    const { exact, custom, forPages } = this.#spec;
+    const copiesOf = (value: string): Span[] => placesOf(value, text).map((at) => credential(at, at + value.length));
+    return [
+      spans,
+      customSpans(text, custom),
+      forPages ? spansOfCommand(text) : [],
+      knownSpans(text, exact),
+      this.#known.flatMap(copiesOf),
+      repeats,
+    ].flat();
   }
 
-  render(text: string, spans: readonly Span[], from = 0, to: number = text.length): string {
+  /** A text, or a part of it, with its secrets masked. */
+  text(text: string, { key, from = 0, to = text.length }: { key?: string; from?: number; to?: number } = {}): string {
     let result = "";
     let at = from;
-    for (const { start, end, kind } of spans.filter((span) => span.end > from && span.start < to)) {
-      result += text.slice(at, Math.max(at, start)) + placeholder(kind, this.#issue(text.slice(start, end), kind));
+    for (const { start, end, kind } of this.find(text, key)) {
+      if (end <= from || start >= to) continue;
+      const id = this.#issue(text.slice(start, end), kind);
+      result += text.slice(at, start) + placeholder(kind, id);
       at = end;
     }
-    result += text.slice(at, Math.max(at, to));
+    result += text.slice(at, to);
     return this.#outgoing ? withoutPlaces(result, this.#spec.home, this.#spec.strict) : result;
   }
 
@@ -189,10 +186,6 @@ export class Redactor {
     return issued.id;
   }
 
-  text(text: string, key?: string): string {
-    return this.render(text, this.find(text, key));
-  }
-
   /** Finds and counts, without rendering. */
   count(value: unknown): void {
     mapStrings(value, (text, key) => {
@@ -201,11 +194,7 @@ export class Redactor {
     });
   }
 
-  /** `only` leaves the other classes that were found unmasked. */
-  value<T>(value: T, only: readonly MaskClass[] = this.#classes): T {
-    return mapStrings(value, (text, key) => {
-      const spans = this.find(text, key).filter((span) => only.includes(span.class));
-      return this.render(text, spans);
-    });
+  value<T>(value: T): T {
+    return mapStrings(value, (text, key) => this.text(text, { key }));
   }
 }

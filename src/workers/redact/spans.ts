@@ -10,12 +10,9 @@ export interface Span {
   continues?: boolean;
 }
 
-export const credential = (start: number, end: number, kind: string): Span => ({
-  start,
-  end,
-  kind,
-  class: "credentials",
-});
+export function credential(start: number, end: number, kind = "secret"): Span {
+  return { start, end, kind, class: "credentials" };
+}
 
 /** Where the last group that matched stands, or else the whole match. Groups count only under the flag `d`. */
 export function rangeOf(match: RegExpExecArray): [start: number, end: number] {
@@ -29,10 +26,34 @@ export function rangeAt(text: string, at: number, regex: RegExp): [start: number
   return match ? rangeOf(match) : undefined;
 }
 
-export function spansOfValue(text: string, value: string): Span[] {
+/** Where each copy of a value starts. */
+export function placesOf(value: string, text: string): number[] {
+  const places: number[] = [];
+  for (let at = text.indexOf(value); value && at >= 0; at = text.indexOf(value, at + value.length)) places.push(at);
+  return places;
+}
+
+/** As `matchAll`, but with no copy of the regex, so that the caller can skip ahead by setting its `lastIndex`. */
+export function* matchesOf(regex: RegExp, text: string): Generator<RegExpExecArray> {
+  // A task that was stopped may have left it anywhere.
+  regex.lastIndex = 0;
+  for (let match = regex.exec(text); match; match = regex.exec(text)) yield match;
+}
+
+export interface Pattern {
+  kind: string;
+  /** With the flag `g`. With `d` too, the last group that matched, if there is one, is what gets masked. */
+  regex: RegExp;
+  accepts?(value: string): boolean;
+}
+
+export function patternSpans(text: string, patterns: readonly Pattern[], maskClass: MaskClass = "credentials"): Span[] {
   const spans: Span[] = [];
-  for (let at = value ? text.indexOf(value) : -1; at >= 0; at = text.indexOf(value, at + value.length)) {
-    spans.push(credential(at, at + value.length, "secret"));
+  for (const { kind, regex, accepts = () => true } of patterns) {
+    for (const match of matchesOf(regex, text)) {
+      const [start, end] = rangeOf(match);
+      if (accepts(text.slice(start, end))) spans.push({ start, end, kind, class: maskClass });
+    }
   }
   return spans;
 }
@@ -49,7 +70,7 @@ export function joined(spans: Span[]): Span[] {
 }
 
 /** The parts of `spans` that lie outside `taken`. Both are in order, and neither overlaps itself. */
-export function outside(spans: readonly Span[], taken: readonly Pick<Span, "start" | "end">[]): Span[] {
+export function outside(spans: readonly Span[], taken: readonly Span[]): Span[] {
   const result: Span[] = [];
   let next = 0;
   for (const span of spans) {

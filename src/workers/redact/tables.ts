@@ -3,7 +3,7 @@
 import { NAME_PARTS, type Secrecy, secrecyOf } from "../../shell/secret-names.ts";
 import { isAboutSecret } from "./labels.ts";
 import { isCode, isSecretValue } from "./literals.ts";
-import { credential, rangeAt, type Span } from "./spans.ts";
+import { credential, matchesOf, rangeAt, type Span } from "./spans.ts";
 import { looksRandom } from "./values.ts";
 
 /** The line under a header, or the line over a record of `psql -x`. */
@@ -12,18 +12,18 @@ const RULE_MARKS = /---|- ?\||───|═══|-\[ RECORD/;
 const IS_RULE = new RegExp(RULE.source);
 const CSV_HEADER = /^[\w"]{1,40}[,;\t][\w"][\w",;\t]{0,800}\r?$/gm;
 const MAY_BE_SECRET = new RegExp(NAME_PARTS, "i");
-const BETWEEN_BARS = /[^|│]+/g;
-const BETWEEN_GAPS = /\S+(?: \S+)*/g;
-const BETWEEN_COMMAS = /(?<=^|,)(?:"[^"]*"|[^,]*)/g;
-const BETWEEN_SEMICOLONS = /(?<=^|;)(?:"[^"]*"|[^;]*)/g;
-const BETWEEN_TABS = /(?<=^|\t)[^\t]*/g;
-/** A row has one of these. Where only gaps part the cells, a table runs to the next empty line. */
-const DELIMITERS: ReadonlyMap<RegExp, RegExp> = new Map([
-  [BETWEEN_BARS, /[|│]/],
-  [BETWEEN_COMMAS, /,/],
-  [BETWEEN_SEMICOLONS, /;/],
-  [BETWEEN_TABS, /\t/],
-]);
+
+/** How a line parts into cells, and the mark that each row has. Where only gaps part them, a table runs to the next empty line. */
+interface Layout {
+  cells: RegExp;
+  mark: RegExp;
+}
+
+const BARS = { cells: /[^|│]+/g, mark: /[|│]/ };
+const GAPS = { cells: /\S+(?: \S+)*/g, mark: /^/ };
+const COMMAS = { cells: /(?<=^|,)(?:"[^"]*"|[^,]*)/g, mark: /,/ };
+const SEMICOLONS = { cells: /(?<=^|;)(?:"[^"]*"|[^;]*)/g, mark: /;/ };
+const TABS = { cells: /(?<=^|\t)[^\t]*/g, mark: /\t/ };
 /** A cell of one word, which Markdown or CSV may have put in quotes. */
 const CONTENT = /^\s*(?:`(\S+)`|"(\S+)"|\*\*(\S+)\*\*|(\S+(?: \S+){0,3}))\s*$/d;
 const VALUE_COLUMN = /^(?:value|val|setting|default)$|_value$/i;
@@ -53,7 +53,8 @@ function isSecretCell(value: string, name: string, secrecy: Secrecy, isData: boo
 }
 
 /** The secrets in the rows from `start` on, and where those rows end. */
-function readRows(text: string, start: number, header: string, cells: RegExp, isData: boolean): [Span[], number] {
+function readRows(text: string, start: number, header: string, layout: Layout, isData: boolean): [Span[], number] {
+  const { cells, mark } = layout;
   const names = cellsOf(header, 0, cells).map((cell) => cell.text);
   // Azure lists keys under these two names.
   const secrecies = names.map((name) => (name === "Value" && names.includes("KeyName") ? "token" : secrecyOf(name)));
@@ -65,18 +66,18 @@ function readRows(text: string, start: number, header: string, cells: RegExp, is
   for (let line = lineAt(text, at); line !== "" && !IS_RULE.test(line); line = lineAt(text, at)) {
     const offset = at;
     at += line.length + 1;
-    if (DELIMITERS.get(cells)?.test(line) === false) break;
+    if (!mark.test(line)) break;
     if (!hasSecretColumn && !MAY_BE_SECRET.test(line)) continue;
     const row = cellsOf(line, offset, cells);
     // Where only gaps part the cells, an empty one moves the others.
-    if (row.length !== names.length && cells !== BETWEEN_BARS) continue;
+    if (row.length !== names.length && layout !== BARS) continue;
     for (const [column, { text: value, start }] of row.entries()) {
       const rowName =
         column === valueColumn ? row.slice(0, column).findLast((cell) => secrecyOf(cell.text)) : undefined;
       const name = rowName?.text ?? names[column] ?? "";
       const secrecy = rowName ? secrecyOf(name) : secrecies[column];
       if (secrecy && isSecretCell(value, name, secrecy, isData && (!rowName || named >= 0)))
-        spans.push(credential(start, start + value.length, "secret"));
+        spans.push(credential(start, start + value.length));
     }
   }
   return [spans, at];
@@ -87,25 +88,20 @@ function ruledTableSpans(text: string): Span[] {
   return [...text.matchAll(RULE)].flatMap(({ 0: rule, index }) => {
     const above = text.slice(text.lastIndexOf("\n", index - 2) + 1, Math.max(0, index - 1));
     const header = rule.startsWith("-[") ? "name | value" : above;
-    const hasBars = /[|│]/.test(header);
+    const hasBars = BARS.mark.test(header);
     if (!hasBars && !/- +-/.test(rule)) return [];
     const isMarkdown = rule.includes("|");
     const start = text.indexOf("\n", index) + 1 || text.length;
-    return readRows(text, start, header, hasBars ? BETWEEN_BARS : BETWEEN_GAPS, !isMarkdown)[0];
+    return readRows(text, start, header, hasBars ? BARS : GAPS, !isMarkdown)[0];
   });
-}
-
-function cellsUnder(header: string): RegExp {
-  if (header.includes("\t")) return BETWEEN_TABS;
-  return header.includes(",") ? BETWEEN_COMMAS : BETWEEN_SEMICOLONS;
 }
 
 function csvSpans(text: string): Span[] {
   const spans: Span[][] = [];
-  for (let match = CSV_HEADER.exec(text); match; match = CSV_HEADER.exec(text)) {
-    const { 0: header, index } = match;
+  for (const { 0: header, index } of matchesOf(CSV_HEADER, text)) {
     const start = text.indexOf("\n", index) + 1 || text.length;
-    const [found, end] = readRows(text, start, header, cellsUnder(header), true);
+    const layout = [TABS, COMMAS].find(({ mark }) => mark.test(header)) ?? SEMICOLONS;
+    const [found, end] = readRows(text, start, header, layout, true);
     spans.push(found);
     CSV_HEADER.lastIndex = end;
   }

@@ -1,7 +1,5 @@
 // Tokens that are known by their vendor's shape, wherever they stand.
-import { type Pattern, patternSpans } from "./patterns.ts";
-import { joined, rangeAt, type Span } from "./spans.ts";
-import { isBlankedToken } from "./values.ts";
+import { joined, type Pattern, patternSpans, rangeAt, type Span } from "./spans.ts";
 import { VENDOR_HINTS, vendorSpans } from "./vendor.ts";
 import { blank } from "./views.ts";
 
@@ -48,18 +46,19 @@ const ANY_TOKEN = new RegExp(
 /** An escape or a colour code ends in a letter, which would hide the start of a token. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC
 const BEFORE_TOKEN = /\\[nrt]|\x1b\[[\d;]{0,16}m|%[23][0-9A-F]/g;
+/** As documentation shows a token. */
+const BLANKED = /x{8}|X{8}|EXAMPLE/;
 const REST_OF_TOKEN = /[\w-]*/y;
 
 export function tokenSpans(text: string): Span[] {
   const plain = text.replace(BEFORE_TOKEN, blank);
   if (!ANY_TOKEN.test(plain)) return [];
-  const own = TOKEN_PATTERNS.flatMap((each) => patternSpans(plain, each, "credentials"));
-  const spans = joined([...vendorSpans(plain), ...own]);
+  const spans = joined([...vendorSpans(plain), ...patternSpans(plain, TOKEN_PATTERNS)]);
   // Vendors lengthen their tokens, so a token runs to the end of its word.
   let wordEnd = 0;
   for (const span of spans) {
     if (span.end > wordEnd) wordEnd = rangeAt(text, span.end, REST_OF_TOKEN)?.[1] ?? span.end;
     span.end = wordEnd;
   }
-  return joined(spans).filter(({ start, end }) => !isBlankedToken(text.slice(start, end)));
+  return joined(spans).filter(({ start, end }) => !BLANKED.test(text.slice(start, end)));
 }

@@ -33,14 +33,13 @@ export function looksRandom(value: string): boolean {
 }
 
 /** A variable, a template or a command. The gate's classifier has to see these, and they hold no secret. */
-const REFERENCE =
+export const REFERENCE: RegExp =
   /^(?:\$[({]|`|\{\{|\$env:|<[\w -]{1,80}>)|\$\([a-z][\w-]{0,40}(?:[\s)]|$)|`[a-z][^`]{0,200}`|[$#]\{[\w.:-]{1,80}\}|\{\{[ .$]|^(?:\$[A-Za-z_][A-Za-z]*(?:_\w*)?|\$\d|%[\w()]+%?|%s\W%s|\{[\w.]*\}|\[[\w .-]*\])$/;
 const BLANKED = /^(.)\1*$|x{6}|X{6}|\*{3}|\.{3}|…|•|REDACT|EXAMPLE/;
 const STAND_IN =
   /(?:^|[^a-z])(?:your|example|sample|dummy|fake|mock|test|placeholder|todo|tbd|here|insert|replace|redacted|change[-_ ]?(?:me|it|this))(?![a-z])|^your|x{3}$/i;
 /** Digits inside a word or between marks, as in `Test4you` or `test@1!`, which a person put there to pass a real check. */
 const MADE_STRONG = /[A-Z][a-z]*\d+[a-z]|[@#!]\d+[@#!a-z]/;
-const PASSWORD_HASH = /^\$(?:2[aby]|argon2\w*|[156y])\$/;
 const PATH_OR_URL = /^(?:~|\.{1,2})?\/[\w.@ -]+(?:\/[\w.@ -]*)*$|^[A-Za-z]:\\|^[a-z][a-z0-9+]*:\/\/|^urn:/;
 /** The name of a secret in a vault or a cloud, and the address of a contract. */
 const RESOURCE =
@@ -48,12 +47,11 @@ const RESOURCE =
 const FOR_TRYING = "test(?:ing)?|dev|local|dummy|fake|demo|example|sample|mock";
 const COMMONPLACE =
   "my|the|super|top|new|not|so|a|very|secure|admin|root|user|app|db|api|jwt|auth|pass(?:word|wd)?|pwd?|secret|key|token|qwerty|abc";
+const COUNTING = "(?:1|12|123|1234|12345|123456)?";
 /** Such as `testpass123`, which says itself that it is for trying. With capitals or a mark, it was made to pass a real check. */
-const DUMMY = new RegExp(
-  `^(?=.*(?:${FOR_TRYING}))(?:(?:${FOR_TRYING}|${COMMONPLACE})[-_]?){1,5}(?:1|12|123|1234|12345|123456)?$`,
-);
+const DUMMY = new RegExp(`^(?=.*(?:${FOR_TRYING}))(?:(?:${FOR_TRYING}|${COMMONPLACE})[-_]?){1,5}${COUNTING}$`);
 /** Such as `password123`: it may be in use, and it is in every manual too. */
-const WELL_WORN = new RegExp(`^(?:(?:${COMMONPLACE})[-_]?){1,5}(?:1|12|123|1234|12345|123456)?!?$`, "i");
+const WELL_WORN = new RegExp(`^(?:(?:${COMMONPLACE})[-_]?){1,5}${COUNTING}!?$`, "i");
 /** The 2,048 words of which a wallet's seed phrase is made. */
 const SEED_WORDS: ReadonlySet<string> = new Set(wordlist);
 const FILE_NAME = /\.(?:json|pem|key|p8|p12|pfx|jks|crt|ya?ml|txt)$|(?:^|\/)id_(?:rsa|ecdsa|ed25519)$/;
@@ -63,15 +61,6 @@ const JOINED_WORDS = /^[_<|]{0,2}[a-z]+(?:[-_./][a-z]+)*[|>]{0,2}$/;
 const HOST_OR_ID = /\.[a-z]{2,8}$|^[a-z]{1,10}-[0-9a-f]{8,17}$|^(?:price|prod|plan|acct|org|proj)[_-]/;
 export const UUID: RegExp = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 const IN_ORDER = /abcdef|ABCDEF|012345|123456/;
-
-export function isReference(value: string): boolean {
-  return REFERENCE.test(value);
-}
-
-/** A token of a vendor's shape that documentation has blanked out. */
-export function isBlankedToken(value: string): boolean {
-  return /x{8}|X{8}|EXAMPLE/.test(value);
-}
 
 export function isDummy(value: string): boolean {
   return value.length < 40 && DUMMY.test(value);
@@ -83,7 +72,7 @@ function isBlankOrExample(value: string): boolean {
 }
 
 export function isPlaceholder(value: string): boolean {
-  return isReference(value) || isBlankOrExample(value);
+  return REFERENCE.test(value) || isBlankOrExample(value);
 }
 
 /** Words that say that a value is left out. */
@@ -96,7 +85,7 @@ const ONLY_MARKS = /^(?:…|([*#?·•●█._-])\1+)$/;
 /** What is written in place of a value that is not known. A reference is none: it leads to the value. */
 export function isStandIn(value: string): boolean {
   if (BRACKETED.test(value) || ONLY_MARKS.test(value) || SAYS_LEFT_OUT.test(value)) return true;
-  return value.length > 2 && !isReference(value) && isBlankOrExample(value);
+  return value.length > 2 && !REFERENCE.test(value) && isBlankOrExample(value);
 }
 
 /** Base64 can start with a slash too, but it has no words. */
@@ -105,14 +94,11 @@ export function isLocation(value: string): boolean {
   return PATH_OR_URL.test(value) && !(/^\/[A-Za-z0-9/]+$/.test(value) && looksRandom(value));
 }
 
-export function isPasswordHash(value: string): boolean {
-  return PASSWORD_HASH.test(value);
-}
-
 /** Whether a value can be masked wherever it stands without hitting ordinary text. */
 export function isDistinctive(value: string): boolean {
-  const mixed = value.length >= SHORTEST_RANDOM && /\d/.test(value) && /[a-z]/.test(value) && /[A-Z]/.test(value);
-  return (mixed || looksRandom(value)) && !isLocation(value) && !isPlaceholder(value);
+  if (value.length < SHORTEST_RANDOM || isLocation(value) || isPlaceholder(value)) return false;
+  const isMixed = [/\d/, /[a-z]/, /[A-Z]/].every((kind) => kind.test(value));
+  return isMixed || looksRandom(value);
 }
 
 /** Whether it is the name of a file, or of something that is kept elsewhere. */
@@ -125,8 +111,9 @@ export function isNameOfThing(value: string): boolean {
 export function isGenerated(value: string): boolean {
   if (value.length < 16 || !/^[\w+/=.-]+$/.test(value) || HOST_OR_ID.test(value) || IN_ORDER.test(value)) return false;
   if (UUID.test(value)) return true;
+  if (isLocation(value) || isPlaceholder(value) || FILE_NAME.test(value)) return false;
   const hasLongPart = /[A-Za-z0-9+/]{16}/.test(value) || (value.length >= 32 && /[A-Za-z0-9]{11}/.test(value));
-  return hasLongPart && looksRandom(value) && !isLocation(value) && !isPlaceholder(value) && !FILE_NAME.test(value);
+  return hasLongPart && looksRandom(value);
 }
 
 export function isSeedPhrase(value: string): boolean {
@@ -137,8 +124,8 @@ export function isSeedPhrase(value: string): boolean {
 /** Whether a known secret can be masked as a word of its own, anywhere. A number, a word or a well-worn password cannot. */
 export function canSpread(value: string): boolean {
   if (isDistinctive(value) || isSeedPhrase(value)) return true;
-  if (value.length < 6 || isLocation(value) || isPlaceholder(value) || (value.length < 40 && WELL_WORN.test(value)))
-    return false;
+  if (value.length < 6 || isLocation(value) || isPlaceholder(value)) return false;
+  if (value.length < 40 && WELL_WORN.test(value)) return false;
   if (/^[\d\W]+$/.test(value)) return value.length >= 16;
   const isWords = /^[A-Za-z]+(?:[ ._-][A-Za-z]+)*$/.test(value);
   return !isWords || value.length >= 16 || /[a-z][A-Z].*[a-z][A-Z]/.test(value);
@@ -148,11 +135,4 @@ export function canSpread(value: string): boolean {
 export function isMemorable(value: string): boolean {
   const isName = /^[A-Za-z_.]+$|^[a-z\d]+(?:[-_.][a-z\d]+){2,}$/.test(value);
   return isDistinctive(value) || (!isName && canSpread(value));
-}
-
-/** Whether a shell would run a part of this stretch of a command. It runs nothing in a whole word in single quotes. */
-export function runsCode(command: string, start: number, end: number): boolean {
-  const [before, value] = [command.slice(command.lastIndexOf("\n", start) + 1, start), command.slice(start, end)];
-  const isQuoted = /^[^'"]*'$/.test(before) && command[end] === "'" && !/\b(?:eval|(?:ba|z)?sh|ssh)\b/.test(before);
-  return !isQuoted && /\$[({]|`/.test(value);
 }

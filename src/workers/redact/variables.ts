@@ -1,8 +1,8 @@
-// Variables whose names say nothing to us. In a setting's place, a long generated value or a seed phrase is a secret.
+// Values that only their look gives away. In a setting's place, a long generated value or a seed phrase is a secret.
 
 import { isHarmlessName } from "../../shell/secret-names.ts";
-import { credential, rangeOf, type Span } from "./spans.ts";
-import { isGenerated, isSeedPhrase, UUID } from "./values.ts";
+import { credential, patternSpans, rangeOf, type Span } from "./spans.ts";
+import { isGenerated, isLocation, isSeedPhrase, looksRandom, UUID } from "./values.ts";
 
 const SHORTEST = 20;
 /** Hex is as often a digest or a commit. Only the `0x` of a chain's private key speaks for a secret. */
@@ -18,6 +18,10 @@ const WORDS_UNDER_NAME = new RegExp(
   "dgm",
 );
 const CONSTANT = /^[A-Z_]+$/;
+const LONG_WORD = /(?<![\w+/-])[\w+/-]{16,}={0,2}/g;
+/** Anything longer is data, such as an image. */
+const LONGEST_SUSPECT = 200;
+const DIGIT_OR_CAPITALS = /\d|[A-Z].*[A-Z].*[A-Z].*[A-Z]/;
 
 /** `inFile`: the value stands in a file of secrets, or is otherwise more likely one than not. */
 export function isUnnamedSecret(name: string, value: string, inFile: boolean): boolean {
@@ -27,10 +31,21 @@ export function isUnnamedSecret(name: string, value: string, inFile: boolean): b
 }
 
 export function variableSpans(text: string): Span[] {
-  const variables = [...text.matchAll(VARIABLE)].filter(([, name = "", value = ""]) =>
-    isUnnamedSecret(name, value, false),
-  );
-  const phrases = [...text.matchAll(WORDS_IN_LINE), ...text.matchAll(WORDS_UNDER_NAME)];
-  const found = [...variables, ...phrases.filter(([, words = ""]) => isSeedPhrase(words))];
-  return found.map((match) => credential(...rangeOf(match), "secret"));
+  const spans: Span[] = [];
+  for (const match of text.matchAll(VARIABLE)) {
+    const [, name = "", value = ""] = match;
+    if (isUnnamedSecret(name, value, false)) spans.push(credential(...rangeOf(match)));
+  }
+  const phrases = [WORDS_IN_LINE, WORDS_UNDER_NAME].map((regex) => ({ kind: "secret", regex, accepts: isSeedPhrase }));
+  return spans.concat(patternSpans(text, phrases));
+}
+
+function isSuspect(value: string): boolean {
+  if (value.length > LONGEST_SUSPECT || !DIGIT_OR_CAPITALS.test(value) || UUID.test(value)) return false;
+  return looksRandom(value) && !isLocation(value);
+}
+
+/** Strings that look generated, wherever they stand. They are masked when the classifier has seen a secret that no pattern claims. */
+export function suspectSpans(text: string): Span[] {
+  return patternSpans(text, [{ kind: "suspect", regex: LONG_WORD, accepts: isSuspect }], "suspects");
 }

@@ -31,46 +31,40 @@ const DEEPEST_STRING = 3;
 /** Spaces in a match's place, which move nothing. */
 export const blank = (found: string): string => " ".repeat(found.length);
 
-/** What takes a match's place. Undefined takes it out. */
-type Unwrap = ((found: string) => string) | undefined;
 type Finder = (text: string) => Span[];
 
-/** Turns places in the view, in rising order, into places in the original. */
-function placesIn(text: string, wrapping: RegExp, unwrap: Unwrap, places: number[]): Map<number, number> {
-  const matches = text.matchAll(wrapping);
-  let next = matches.next().value;
-  let removed = 0;
-  const pairs = places.map((place) => {
-    for (; next; next = matches.next().value) {
-      const kept = unwrap?.(next[0]).length ?? 0;
-      if (next.index - removed + kept > place) break;
-      removed += next[0].length - kept;
-    }
-    return [place, place + removed] as const;
-  });
-  return new Map(pairs);
-}
-
-/** Searches the text with each match of `wrapping` replaced, and gives the spans their places in the original. */
-export function findThrough(text: string, wrapping: RegExp, unwrap: Unwrap, find: Finder): Span[] {
-  const spans = find(unwrap ? text.replace(wrapping, unwrap) : text.replace(wrapping, ""));
+/** Searches the text with each match of `wrapping` taken out or unwrapped, and gives the spans their places in the original. */
+export function findThrough(
+  text: string,
+  wrapping: RegExp,
+  find: Finder,
+  unwrap = (_found: string): string => "",
+): Span[] {
+  const view = text.replace(wrapping, unwrap);
+  const spans = find(view);
   if (spans.length === 0) return spans;
-  const ends = spans.flatMap(({ start, end }) => [start, end]).sort((a, b) => a - b);
-  const places = placesIn(text, wrapping, unwrap, ends);
-  return spans.map((span) => ({ ...span, start: places.get(span.start) ?? 0, end: places.get(span.end) ?? 0 }));
+  const removedBefore = new Uint32Array(view.length + 1);
+  let [place, removed] = [0, 0];
+  for (const { 0: found, index } of text.matchAll(wrapping)) {
+    const lost = found.length - unwrap(found).length;
+    const next = index + found.length - removed - lost;
+    removedBefore.fill(removed, place, next);
+    [place, removed] = [next, removed + lost];
+  }
+  removedBefore.fill(removed, place);
+  const inText = (at: number): number => at + (removedBefore[at] ?? 0);
+  return spans.map((span) => ({ ...span, start: inText(span.start), end: inText(span.end) }));
 }
 
-function prefixOf(text: string): RegExp | undefined {
+function prefixOf(text: string): RegExp {
   if (HUNK_HEADER.test(text)) return DIFF_MARK;
   if (NUMBERED_CHANGE.test(text)) return NUMBERED_DIFF_MARK;
-  if (isDiffExcerpt(text)) return DIFF_MARK;
-  return text.search(NUMBERED) < 0 ? undefined : NUMBERED;
+  return isDiffExcerpt(text) ? DIFF_MARK : NUMBERED;
 }
 
 /** Searches the lines as their file has them. */
 export function findUnprefixed(text: string, find: Finder): Span[] {
-  const prefix = prefixOf(text);
-  return prefix ? findThrough(text, prefix, undefined, find) : find(text);
+  return findThrough(text, prefixOf(text), find);
 }
 
 function unescaped(found: string): string {
@@ -83,7 +77,7 @@ export function findInStrings(text: string, find: Finder, depth = 1): Span[] {
   if (depth > DEEPEST_STRING || !text.includes("\\")) return [];
   const findDeeper: Finder = (inner) => [...find(inner), ...findInStrings(inner, find, depth + 1)];
   return [...text.matchAll(ESCAPED_STRING)].flatMap(({ 1: content = "", index }) => {
-    const spans = findThrough(content, ESCAPE, unescaped, findDeeper);
+    const spans = findThrough(content, ESCAPE, findDeeper, unescaped);
     return spans.map((span) => ({ ...span, start: index + 1 + span.start, end: index + 1 + span.end }));
   });
 }

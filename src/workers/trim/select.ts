@@ -22,13 +22,7 @@ const SPINNER_OR_DOTS = /^\s*(?:[\u2800-\u28FF]|\.{8})/;
 const SHORTEST_RUN = 4;
 
 export function linesOf(text: string): string[] {
-  const lines: string[] = [];
-  for (let start = 0; start < text.length; ) {
-    const end = text.indexOf("\n", start) + 1 || text.length;
-    lines.push(text.slice(start, end));
-    start = end;
-  }
-  return lines;
+  return text === "" ? [] : text.split(/(?<=\n)/);
 }
 
 /** Where the detail under a line ends. */

@@ -7,14 +7,14 @@ const RETURN_INSIDE_LINE = /\r(?!\n|$)/;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: escape sequences start with ESC
 const REDRAW = /\r|\x1b\[[01]?G/;
 
-export function hasTerminalCodes(text: string): boolean {
+function hasTerminalCodes(text: string): boolean {
   return text.includes("\x1b") || (text.includes("\r") && RETURN_INSIDE_LINE.test(text));
 }
 
 /** A line as it ends up on the screen: without colours, and as it was last drawn. A failure that was drawn over stays. */
 export function asDisplayed(line: string): string {
   if (!hasTerminalCodes(line)) return line;
-  const ending = line.endsWith("\r\n") ? "\r\n" : line.endsWith("\n") ? "\n" : "";
+  const ending = /\r?\n$/.exec(line)?.[0] ?? "";
   const frames = line
     .slice(0, line.length - ending.length)
     .split(REDRAW)

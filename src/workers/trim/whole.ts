@@ -6,30 +6,37 @@ import { readFullOutput } from "../source.ts";
 import { diagnosticsIn } from "./diagnostics.ts";
 import { type Ends, failuresIn, linesOf, noiseIn } from "./select.ts";
 import { standingOut } from "./shapes.ts";
-import { asDisplayed, hasTerminalCodes } from "./terminal.ts";
+import { asDisplayed } from "./terminal.ts";
+
+export interface Whole extends Reading {
+  /** For each line, where it starts in the text that Pi delivered, or -1 if Pi cut it. */
+  shownAt: number[];
+  /** Pi's copy, where that is so large that `lines` are only its two ends. */
+  restIn?: string;
+}
 
 /** What follows from an output's text alone. */
 interface Reading {
   /** As they were printed. */
   printed: string[];
-  asPrinted: string;
   /** As a terminal would show them. */
   lines: string[];
-  all: string;
   noise: boolean[];
   failures: ReturnType<typeof failuresIn>;
   diagnostics: ReturnType<typeof diagnosticsIn>;
   outstanding: number[];
 }
 
-export interface Whole extends Reading {
-  /** For each line, where it starts in the text that Pi delivered, or -1 if Pi cut it. */
-  shownAt: number[];
-  /** Pi's copy, where that is so large that `lines` are only its two ends. */
-  restIn?: string | undefined;
-}
+const readingOf = remembering((text): Reading => {
+  const printed = linesOf(text);
+  const lines = printed.map(asDisplayed);
+  const noise = noiseIn(lines);
+  const failures = failuresIn(lines).filter(({ at }) => !noise[at]);
+  const diagnostics = diagnosticsIn(lines).filter(({ at }) => !noise[at]);
+  return { printed, lines, noise, failures, diagnostics, outstanding: standingOut(lines) };
+});
 
-function startsOf(lines: readonly string[]): number[] {
+export function startsOf(lines: readonly string[]): number[] {
   let next = 0;
   return lines.map(({ length }) => {
     next += length;
@@ -38,11 +45,11 @@ function startsOf(lines: readonly string[]): number[] {
 }
 
 /** Pi keeps an output's tail, or its head and tail, and adds notes of its own. So lines are matched in from both ends. */
-function mended(text: string, fullOutputPath?: string): Pick<Whole, "asPrinted" | "shownAt" | "restIn"> {
+export function wholeOf(text: string, fullOutputPath?: string): Whole {
   const shown = linesOf(text);
   const starts = startsOf(shown);
   const full = fullOutputPath && readFullOutput(fullOutputPath);
-  if (!full) return { asPrinted: text, shownAt: starts };
+  if (!full) return { ...readingOf(text), shownAt: starts };
 
   const ended = full.endsWith("\n") ? full : `${full}\n`;
   const lines = linesOf(ended);
@@ -59,31 +66,16 @@ function mended(text: string, fullOutputPath?: string): Pick<Whole, "asPrinted" 
   for (let [at, first] = [0, 0]; at < tailStart && first <= last; at++)
     if (same(at, first)) shownAt[first++] = starts[at] as number;
   // What follows Pi's note is how the command ended. A file that matches nothing is no copy of this output.
-  if (tailStart === end) return { asPrinted: text, shownAt: starts };
+  if (tailStart === end) return { ...readingOf(text), shownAt: starts };
   const size = statSync(fullOutputPath, { throwIfNoEntry: false })?.size ?? 0;
   return {
-    asPrinted: ended + shown.slice(end + 1).join(""),
+    ...readingOf(ended + shown.slice(end + 1).join("")),
     shownAt: [...shownAt, ...starts.slice(end + 1)],
     restIn: size > LIMITS.fullOutputBytes ? fullOutputPath : undefined,
   };
 }
 
-const readingOf = remembering((asPrinted): Reading => {
-  const printed = linesOf(asPrinted);
-  const lines = hasTerminalCodes(asPrinted) ? printed.map(asDisplayed) : printed;
-  const all = lines === printed ? asPrinted : lines.join("");
-  const noise = noiseIn(lines);
-  const failures = failuresIn(lines).filter(({ at }) => !noise[at]);
-  const diagnostics = diagnosticsIn(lines).filter(({ at }) => !noise[at]);
-  return { printed, asPrinted, lines, all, noise, failures, diagnostics, outstanding: standingOut(lines) };
-});
-
-export function wholeOf(text: string, fullOutputPath?: string): Whole {
-  const found = mended(text, fullOutputPath);
-  return { ...found, ...readingOf(found.asPrinted) };
-}
-
-export interface Selection {
+interface Selection {
   kept: boolean[];
   /** The failures that Pi had cut: how many are kept, and how many there was no room for. */
   recovered: number;
@@ -117,25 +109,4 @@ export function selectFrom(whole: Whole, { headLines, tailLines }: Ends): Select
   const cut = failures.filter(({ at }) => shownAt[at] === -1);
   const recovered = cut.filter(({ at }) => kept[at]).length;
   return { kept, recovered, unrecovered: cut.length - recovered, moreDiagnostics };
-}
-
-export interface Stretch<T> {
-  value: T;
-  /** Lines, counted from 0. */
-  from: number;
-  to: number;
-  /** Characters. */
-  start: number;
-  end: number;
-}
-
-/** The stretches of lines on which `valueAt` is the same. */
-export function* runsOf<T>(lines: readonly string[], valueAt: (line: number) => T): Generator<Stretch<T>> {
-  for (let [from, start] = [0, 0]; from < lines.length; ) {
-    const value = valueAt(from);
-    let [to, end] = [from, start];
-    while (to < lines.length && valueAt(to) === value) end += (lines[to++] as string).length;
-    yield { value, from, to, start, end };
-    [from, start] = [to, end];
-  }
 }
