@@ -3,24 +3,18 @@ import pLimit from "p-limit";
 import { visible } from "../src/events/text.ts";
 import { accessOf, commandOf, writtenPathOf } from "../src/host/calls.ts";
 import type { Confirmation, Host, ToolCall, UserReply } from "../src/host/host.ts";
-import { type Prompt, promptInTerminal } from "./terminal-dialog.ts";
+import { promptInTerminal } from "./terminal-dialog.ts";
 
-type Choice = UserReply["choice"] | "explain" | "always";
-
-const ALLOW = "Allow once";
-const ALLOW_RULE = "Allow this rule for the session";
-const ALWAYS = "Always in this project";
-const DENY = "Deny";
-const EXPLAIN = "Deny with a message to the agent";
+type Choice = "allow" | "allow-rule" | "always" | "deny" | "explain";
 
 /** RPC clients answer with these words, so they never change. */
-const RPC_ANSWERS = new Map<string | undefined, Choice>([
-  [ALLOW, "allow"],
-  [ALLOW_RULE, "allow-rule"],
-  [ALWAYS, "always"],
-  [DENY, "deny"],
-  [EXPLAIN, "explain"],
-]);
+const LABELS: Readonly<Record<Choice, string>> = {
+  allow: "Allow once",
+  "allow-rule": "Allow this rule for the session",
+  always: "Always in this project",
+  deny: "Deny",
+  explain: "Deny with a message to the agent",
+};
 
 interface Waiting {
   signal: AbortSignal | undefined;
@@ -31,38 +25,44 @@ function whatItDoes(call: ToolCall): string {
   return commandOf(call) ?? (accessOf(call) ? (writtenPathOf(call) ?? ".") : JSON.stringify(call.input, null, 1));
 }
 
-async function chooseInTerminal(ctx: ExtensionContext, asked: Confirmation, { signal }: Waiting): Promise<Choice> {
+function chooseInTerminal(
+  ctx: ExtensionContext,
+  asked: Confirmation,
+  { signal }: Waiting,
+): Promise<Choice | undefined> {
   const { question, call, concern, covers } = asked;
-  const allowing: [string, Choice][] = [[ALLOW, "allow"]];
-  if (covers) allowing.push([`Allow for the session: ${visible(covers)}`, "allow-rule"]);
-  if (asked.mayRemember) allowing.push([ALWAYS, "always"]);
+  const option = (value: Choice, allows = false, label = LABELS[value]) => ({ label, value, allows });
   // Both ends deny, so an arrow key that is held down allows nothing.
-  const options: Prompt<Choice>["options"] = [
-    { label: DENY, value: "deny" },
-    ...allowing.map(([label, value]) => ({ label, value, allows: true })),
-    { label: EXPLAIN, value: "explain" },
-  ];
+  const options = [option("deny"), option("allow", true)];
+  if (covers) options.push(option("allow-rule", true, `Allow for the session: ${visible(covers)}`));
+  if (asked.mayRemember) options.push(option("always", true));
+  options.push(option("explain"));
   const title = `pi-jev: ${visible(question)}`;
-  const prompt = { title, body: visible(whatItDoes(call)), note: visible(concern), options };
-  return (await promptInTerminal(ctx, prompt, signal)) ?? "dismissed";
+  return promptInTerminal(ctx, { title, body: visible(whatItDoes(call)), note: visible(concern), options }, signal);
 }
 
-async function chooseOverRpc(ctx: ExtensionContext, asked: Confirmation, waiting: Waiting): Promise<Choice> {
+async function chooseOverRpc(
+  ctx: ExtensionContext,
+  asked: Confirmation,
+  waiting: Waiting,
+): Promise<Choice | undefined> {
   const { question, call, concern, covers } = asked;
   const paragraphs = [`pi-jev: ${question}`, `  ${whatItDoes(call).replaceAll("\n", "\n  ")}`, concern];
   if (covers) paragraphs.push(`"For the session" covers ${covers}.`);
   if (asked.mayRemember) paragraphs.push(`"Always" covers this same call, until a script that it runs changes.`);
   // A client may answer by position, so each order is the one that clients know.
-  const options = covers ? [ALLOW, ALLOW_RULE, DENY, EXPLAIN] : [DENY, ALLOW, EXPLAIN];
-  if (asked.mayRemember) options.push(ALWAYS);
+  const choices: Choice[] = covers ? ["allow", "allow-rule", "deny", "explain"] : ["deny", "allow", "explain"];
+  if (asked.mayRemember) choices.push("always");
+  const labels = choices.map((choice) => LABELS[choice]);
   // `confirm` cannot tell No from Escape, and only a real choice is a label.
-  const answer = await ctx.ui.select(visible(paragraphs.join("\n\n")), options, waiting);
-  return RPC_ANSWERS.get(options.find((option) => option === answer)) ?? "dismissed";
+  const answer = await ctx.ui.select(visible(paragraphs.join("\n\n")), labels, waiting);
+  return choices.find((choice) => LABELS[choice] === answer);
 }
 
 async function ask(ctx: ExtensionContext, asked: Confirmation, waiting: Waiting): Promise<UserReply> {
-  if (waiting.signal?.aborted) return { choice: "dismissed" };
-  const choice = await (ctx.mode === "tui" ? chooseInTerminal : chooseOverRpc)(ctx, asked, waiting);
+  const choose = ctx.mode === "tui" ? chooseInTerminal : chooseOverRpc;
+  const choice = !waiting.signal?.aborted && (await choose(ctx, asked, waiting));
+  if (!choice) return { choice: "dismissed" };
   if (choice === "always") return { choice: "allow", always: true };
   if (choice !== "explain") return { choice };
   return { choice: "deny", message: await ctx.ui.input("What should the agent know?", "", waiting) };

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import * as v from "valibot";
-import type { Config, Layer } from "../src/policy/config.ts";
+import type { Config } from "../src/policy/config.ts";
 import { merge } from "../src/policy/layers.ts";
 import { effectiveConfig } from "../src/policy/load.ts";
 import { foldersIn } from "../src/store/folders.ts";
@@ -12,11 +12,7 @@ import type { Settings } from "./settings.ts";
 
 const ENTRY = "jev-rules";
 
-export const RULE_LISTS: readonly ["protectedPaths", "protectedBranches", "customRules"] = [
-  "protectedPaths",
-  "protectedBranches",
-  "customRules",
-];
+export const RULE_LISTS = ["protectedPaths", "protectedBranches", "customRules"] as const;
 
 const RuleSchema = v.object({
   kind: v.picklist(["protect", "branch", "deny", "allow"]),
@@ -40,10 +36,8 @@ function rulesIn(ctx: ExtensionContext): SessionRule[] {
 export function settingOf({ kind, pattern }: SessionRule): [(typeof RULE_LISTS)[number], unknown] {
   if (kind === "protect") return ["protectedPaths", pattern];
   if (kind === "branch") return ["protectedBranches", pattern];
-  return [
-    "customRules",
-    kind === "deny" ? { outcome: "block", pattern, outright: true } : { outcome: "allow", pattern },
-  ];
+  if (kind === "allow") return ["customRules", { outcome: "allow", pattern }];
+  return ["customRules", { outcome: "block", pattern, outright: true }];
 }
 
 /** The rules of the session that has just closed. Pi keeps this module loaded from one to the next. */
@@ -60,16 +54,13 @@ export class SessionRules {
     this.#all = rulesIn(ctx);
     // A fork holds only the entries before its message.
     if (isFork && !isDeepStrictEqual(lastRules, this.#all)) this.set(lastRules);
-    this.lapsed = lastRules.some((rule) => rule.kind !== "allow" && !this.has(rule));
+    const holds = (rule: SessionRule): boolean => this.#all.some((other) => isDeepStrictEqual(rule, other));
+    this.lapsed = lastRules.some((rule) => rule.kind !== "allow" && !holds(rule));
     lastRules = this.#all;
   }
 
   get all(): readonly SessionRule[] {
     return this.#all;
-  }
-
-  has(rule: SessionRule): boolean {
-    return this.#all.some((other) => isDeepStrictEqual(rule, other));
   }
 
   set(rules: readonly SessionRule[]): void {
@@ -81,10 +72,9 @@ export class SessionRules {
   /** The config with these rules after its own. It is resolved again, so that a managed policy has its say. */
   addedTo({ config, loaded }: Settings): Config {
     if (this.#all.length === 0) return config;
-    const lists = Object.fromEntries(
-      RULE_LISTS.map((key): [string, unknown[]] => [key, [...config.modules.gate[key]]]),
-    );
-    for (const [key, item] of this.#all.map(settingOf)) lists[key]?.push(item);
-    return effectiveConfig(loaded, merge(config, { modules: { gate: lists } } as Layer));
+    const { protectedPaths, protectedBranches, customRules } = config.modules.gate;
+    const gate = structuredClone({ protectedPaths, protectedBranches, customRules });
+    for (const [key, item] of this.#all.map(settingOf)) (gate[key] as unknown[]).push(item);
+    return effectiveConfig(loaded, merge(config, { modules: { gate } }));
   }
 }

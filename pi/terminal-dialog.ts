@@ -42,7 +42,7 @@ class Dialog<T> implements Component {
   #hasDraft: boolean;
   #selected = 0;
   /** The lines of the body that are on the screen. */
-  #page = { from: 0, to: 0, of: Number.POSITIVE_INFINITY };
+  #page = { from: 0, to: 0, of: Infinity };
 
   constructor(prompt: Prompt<T>, hasDraft: boolean, theme: Theme, done: (value: T | undefined) => void) {
     this.#hasDraft = hasDraft;
@@ -109,7 +109,7 @@ class Dialog<T> implements Component {
     const wrapped = (text: string, margin: number): string[] => wrapTextWithAnsi(text, Math.max(1, width - margin));
     const { title, body, note, options } = this.#prompt;
     // Where a line really ends decides what a comment or a quote covers.
-    const lines = body.split("\n").flatMap((line) => wrapped(line, 6).map((part, at) => (at > 0 ? `↪ ${part}` : part)));
+    const lines = body.split("\n").flatMap((line) => wrapped(line, 6).join("\n↪ ").split("\n"));
     const notes = wrapped(note, 2);
     const optionRows = options.flatMap(({ label }) => wrapped(label, 4)).length;
     const room = Math.max(LEAST_ROWS, (process.stdout.rows ?? 24) - FRAME_ROWS - notes.length - optionRows);
@@ -131,7 +131,8 @@ class Dialog<T> implements Component {
       wrapped(this.#hint, 2).map((line) => theme.fg("muted", line)),
     ];
     const border = theme.fg("border", "─".repeat(width));
-    return [border, ...paragraphs.flatMap((rows) => ["", ...rows.map((row) => ` ${row}`)]).slice(1), border];
+    const rows = paragraphs.flatMap((each) => ["", ...each.map((row) => ` ${row}`)]);
+    return [border, ...rows.slice(1), border];
   }
 
   invalidate(): void {}

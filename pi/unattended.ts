@@ -21,12 +21,6 @@ export function reportFailedGuard(ctx: ExtensionContext, config: Config, event: 
   failJob(ctx, config);
 }
 
-function stoppedLines(rules: readonly string[]): string[] {
-  if (rules.length === 0) return [];
-  const counts = [...Map.groupBy(rules, (rule) => rule)].map(([rule, { length }]) => `${rule} (${length})`);
-  return [`  Stopped ${counted(rules.length, "call")}: ${counts.join(", ")}`];
-}
-
 /** Each stop is told as it happens. When the run ends, an account sums them up, with what was taken of the user's. */
 export function reportUnattended(ctx: ExtensionContext, runtime: Runtime): void {
   if (ctx.hasUI) return;
@@ -40,7 +34,9 @@ export function reportUnattended(ctx: ExtensionContext, runtime: Runtime): void 
   });
 
   async function giveAccount(): Promise<void> {
-    const lines = stoppedLines(stopped.splice(0));
+    const rules = stopped.splice(0);
+    const counts = [...Map.groupBy(rules, (rule) => rule)].map(([rule, { length }]) => `${rule} (${length})`);
+    const lines = rules.length > 0 ? [`  Stopped ${counted(rules.length, "call")}: ${counts.join(", ")}`] : [];
     await runtime.undo.ifLoaded(async (recording) => {
       await recording.concluded;
       lines.push(...recording.notices.takeAccount());

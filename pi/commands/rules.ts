@@ -16,7 +16,6 @@ import type { Session } from "../session.ts";
 import { RULE_LISTS, type SessionRule, settingOf } from "../session-rules.ts";
 import { type Invocation, type Subcommand, UsageError } from "./subcommand.ts";
 
-const SAVE = "--save";
 const OUTER_SAVE = /^--save(\s+|$)|\s+--save$/;
 const BRANCH = /^(--save\s+)?--branch(\s+|=|$)/;
 const VERBS = { block: "block", confirm: "ask", allow: "allow" };
@@ -73,7 +72,7 @@ function effectOf({ kind, pattern }: SessionRule, { modules: { gate } }: Config)
 function operandOf({ rest }: Invocation, what: string): string {
   const typed = rest.replace(OUTER_SAVE, "");
   // No shell has been here to take off the quotes.
-  const operand = (/^'([^']*)'$|^"([^"]*)"$/.exec(typed)?.slice(1).join("") ?? typed).trim();
+  const operand = typed.replace(/^'([^']*)'$|^"([^"]*)"$/, "$1$2").trim();
   if (!operand) throw new UsageError(`there is no ${what}.`);
   if (operand.startsWith("-")) throw new UsageError(`a ${what} cannot start with "-".`);
   if (operand.length > LIMITS.noteChars || /[\0\r\n]/.test(operand))
@@ -96,7 +95,7 @@ async function add({ rest, session }: Invocation, rule: SessionRule): Promise<st
   }
   const lasts = saves
     ? `Saved to ${fromHome(settings.sources.userFile, runtime.host.place.home)}, for every project.`
-    : `This lasts for the session. Add ${SAVE} to keep it.`;
+    : "This lasts for the session. Add --save to keep it.";
   return [effectOf(rule, runtime.config), ...notLive(runtime.config), lasts];
 }
 
@@ -108,7 +107,7 @@ function protectBranch(invocation: Invocation): Promise<string[]> {
 
 const protect: Subcommand = {
   name: "protect",
-  usage: `<path>|--branch <name> [${SAVE}]`,
+  usage: "<path>|--branch <name> [--save]",
   about: "guard a file, a folder, a glob or a branch against changes",
   async run(invocation) {
     if (BRANCH.test(invocation.rest))
@@ -119,15 +118,14 @@ const protect: Subcommand = {
     const exists = (path: string): boolean => existsSync(locate(path, place.cwd, place.home));
     const path = exists(typed) ? typed : typed.replace(/^@/, "");
     const lines = await add(invocation, { kind: "protect", pattern: patternFor(path, place) });
-    return /[*?{]/.test(path) || exists(path)
-      ? lines
-      : [...lines, `There is no "${path}" yet. Give one path at a time.`];
+    if (!/[*?{]/.test(path) && !exists(path)) lines.push(`There is no "${path}" yet. Give one path at a time.`);
+    return lines;
   },
 };
 
 const patternCommand = (kind: "deny" | "allow", about: string): Subcommand => ({
   name: kind,
-  usage: `<pattern> [${SAVE}]`,
+  usage: "<pattern> [--save]",
   about,
   run(invocation) {
     const pattern = operandOf(invocation, "pattern");

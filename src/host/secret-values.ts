@@ -1,4 +1,5 @@
 // Which values in a variable, or in a file of secrets, can be masked wherever they stand.
+import { unescape as percentDecoded } from "node:querystring";
 import { parseEnv } from "node:util";
 import { isPublicName, mentionsSecret, type Secrecy, secrecyOf, secrecyOfSetting } from "../shell/secret-names.ts";
 import { isQuotedSecret, isSecretValue, LOOKUP } from "../workers/redact/literals.ts";
@@ -17,12 +18,9 @@ const LOGIN = /(?:^|\/\/)([^\s:@/]*):(?!\/\/)(\S+)/g;
 const BARE_LOGIN = /^[\w.@-]+[:/](\S+)$/;
 /** Where a value is made of several. A `/` may be a part of base64, and so parts only an address. */
 const SEPARATORS = /[\s,;:&?@"'[\]{}()|]|=(?=[^=])/;
+const DIGEST = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
 const NETRC_PASSWORD = /(?<=\blogin\s{1,80}\S{1,200}\s{1,80}password\s{1,80})\S+/g;
 const PGPASS_PASSWORD = /(?<=^[^:\s]{1,255}:(?:\d{1,5}|\*):[^:\s]{1,80}:[^:\s]{1,80}:)\S+/gm;
-
-function decoded(text: string): string {
-  return new URLSearchParams(`v=${text.replaceAll("+", "%2B").replaceAll("&", "%26")}`).get("v") ?? text;
-}
 
 /** A password that is also the name of its user or its database is the project's own name. */
 function passwordsInLogin(name: string, value: string): string[] {
@@ -31,7 +29,7 @@ function passwordsInLogin(name: string, value: string): string[] {
     if (end <= 0) continue;
     const password = tail.slice(0, end);
     const names = [user, ...tail.slice(end + 1).split(/[/?]/)];
-    return names.includes(password) ? [] : [password, decoded(password)];
+    return names.includes(password) ? [] : [password, percentDecoded(password)];
   }
   const mayBeLogin = /auth|cred/i.test(name) && !ADDRESS.test(value);
   const [, password = ""] = BARE_LOGIN.exec(value) ?? [];
@@ -49,22 +47,25 @@ function isNamedSecret(value: string, secrecy: Secrecy | undefined, name: string
 function generatedParts(name: string, value: string, inFile: boolean): string[] {
   const isAddress = ADDRESS.test(value);
   const speaksOfSecret = mentionsSecret(name) || (isAddress && (inFile || /hook|rpc/i.test(name)));
-  if (!speaksOfSecret || isPublicName(name) || (!isAddress && isLocation(value))) return [];
-  const parts = value.split(SEPARATORS).flatMap((part) => (isAddress ? part.split("/") : part.replace(/^-/, "")));
+  if (!speaksOfSecret || isPublicName(name)) return [];
+  const parts = value.split(SEPARATORS);
+  if (!isAddress) return isLocation(value) ? [] : parts.map((part) => part.replace(/^-/, "")).filter(isGenerated);
   // An address may well name a commit or a digest.
-  return parts.filter((part) => isGenerated(part) && !(isAddress && /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/.test(part)));
+  return parts.flatMap((part) => part.split("/")).filter((part) => isGenerated(part) && !DIGEST.test(part));
 }
 
 /** `inFile`: the variable is from a file of secrets. */
 export function secretsOfVariable(name: string, value: string, inFile: boolean): string[] {
   if (value.includes("\n")) return value.split(/\s+/).filter((line) => isUnnamedSecret(name, line, inFile));
   const secrecy = inFile ? secrecyOfSetting(name) : secrecyOf(name);
-  const isWhole = !ADDRESS.test(value) && (isNamedSecret(value, secrecy, name) || isUnnamedSecret(name, value, inFile));
-  const inner = [...value.matchAll(INNER_PAIR)].flatMap(([, key = "", text = ""]) =>
-    isNamedSecret(text, secrecyOf(key), key) && (looksRandom(text) || /pass|pw|secret/i.test(key)) ? text : [],
-  );
-  const parts = [...passwordsInLogin(name, value).filter(canSpread), ...inner, ...generatedParts(name, value, inFile)];
-  return [...new Set([...(isWhole ? [value] : []), ...parts])];
+  const isSecret = isNamedSecret(value, secrecy, name) || isUnnamedSecret(name, value, inFile);
+  const found = isSecret && !ADDRESS.test(value) ? [value] : [];
+  found.push(...passwordsInLogin(name, value).filter(canSpread));
+  for (const [, key = "", text = ""] of value.matchAll(INNER_PAIR)) {
+    const isLikely = looksRandom(text) || /pass|pw|secret/i.test(key);
+    if (isLikely && isNamedSecret(text, secrecyOf(key), key)) found.push(text);
+  }
+  return [...new Set(found.concat(generatedParts(name, value, inFile)))];
 }
 
 /** A shell and each library read quotes, escapes and `#` a little differently, so every reading counts. */
@@ -83,13 +84,11 @@ function pairsIn(line: string): (readonly [name: string, value: string])[] {
 export function secretsInFile(text: string, name = ""): string[] {
   const whole = text.trim();
   const isOneValue = !/[\r\n]|=./.test(whole);
-  const passwords = [...(text.match(NETRC_PASSWORD) ?? []), ...(text.match(PGPASS_PASSWORD) ?? [])];
-  const pairs = [
-    ...Object.entries(parseEnv(text.replaceAll("\r", "\n"))),
-    ...text.split(/[\r\n]+/).flatMap(pairsIn),
-    ...passwords.map((value) => ["password", value] as const),
-    ...(isOneValue ? [[name.replace(/\.\w{1,4}$/, ""), whole] as const] : []),
-  ];
+  const pairs = [...Object.entries(parseEnv(text.replaceAll("\r", "\n"))), ...text.split(/[\r\n]+/).flatMap(pairsIn)];
+  for (const pattern of [NETRC_PASSWORD, PGPASS_PASSWORD]) {
+    for (const [value] of text.matchAll(pattern)) pairs.push(["password", value]);
+  }
+  if (isOneValue) pairs.push([name.replace(/\.\w{1,4}$/, ""), whole]);
   // Terraform's state is full of ids that only look generated.
   const holdsOnlySettings = !/\.tfstate/.test(name);
   return [...new Set(pairs.flatMap(([key, value = ""]) => secretsOfVariable(key, value, holdsOnlySettings)))];

@@ -5,7 +5,8 @@ import { type RedactionSpec, Redactor } from "./redact/redactor.ts";
 import { readEnds } from "./source.ts";
 
 /** What a file holds of the placeholders that were asked about. */
-export interface Holdings {
+interface Holdings {
+  path: string;
   /** False for a file that is missing or empty. */
   hasContent: boolean;
   /** The real values, by id. */
@@ -35,7 +36,7 @@ function holdingsOf(path: string, ids: string[], spec: RedactionSpec): Holdings 
     if (ids.includes(id)) values[id] = value;
   }
   const literal = [...text.matchAll(PLACEHOLDER)].map(([, id = ""]) => id);
-  return { hasContent: sizeOf(path) > 0, values, literal };
+  return { path, hasContent: sizeOf(path) > 0, values, literal };
 }
 
 /** Finds the values of placeholders again, by hashing everything in each file that could have been masked. */

@@ -79,6 +79,7 @@ describe("a command", () => {
     `T=$(sed 's/=.*/=[REDACTED]/' .env); echo "$T" > .env`,
     "rm .env; echo 'DB_PASSWORD=[REDACTED]' >> .env",
     "cat .env.new > .env",
+    "sort .env.new > .env",
     "sed 's/=.*/=***/' .env > tmp && mv tmp .env",
     "sed -i '/DB_PASSWORD/d' .env && echo 'DB_PASSWORD=********' >> .env",
     "{ echo PORT=2; echo 'DB_PASSWORD=<hidden>'; } > .env",

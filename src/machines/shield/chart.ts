@@ -1,10 +1,8 @@
 import { assign, emit, setup } from "xstate";
 import type { MemoryEvent } from "../../events/events.ts";
 import { heard } from "../heard.ts";
-import type { CaseMachine, ChartTypes } from "../machine.ts";
-import { classify, required, taken, verdictFor } from "../machine.ts";
-import type { ShieldFinding } from "./events.ts";
-import { SHIELD_SCHEMAS } from "./events.ts";
+import { type CaseMachine, type ChartTypes, classify, required, taken, verdictFor } from "../machine.ts";
+import { SHIELD_SCHEMAS, type ShieldFinding } from "./events.ts";
 import {
   type Evidence,
   isInjection,

@@ -1,8 +1,6 @@
 import * as v from "valibot";
-import type { MaskClass } from "../../events/modules.ts";
-import { MASK_CLASSES } from "../../events/modules.ts";
-import type { Classify, FindingIn, Schemas } from "../../events/vocabulary.ts";
-import { event, findingOf, verdictOf } from "../../events/vocabulary.ts";
+import { MASK_CLASSES, type MaskClass } from "../../events/modules.ts";
+import { type Classify, event, type FindingIn, findingOf, type Schemas, verdictOf } from "../../events/vocabulary.ts";
 import { RESULT_SEEN, SCANNED } from "../result/events.ts";
 
 const openings = [RESULT_SEEN];

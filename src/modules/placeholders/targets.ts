@@ -46,11 +46,12 @@ function feeding(run: Run, runs: readonly Run[]): readonly Run[] {
   return runs.slice(run.fedFrom, runs.indexOf(run));
 }
 
-/** The file that `cat` alone feeds to a run. */
+/** The file whose text is all that a run is fed. */
 function fileFedTo(run: Run, runs: readonly Run[]): string | undefined {
-  const [feeder, ...others] = feeding(run, runs);
-  const [read, ...more] = feeder?.argv[0] === "cat" ? effectsOf([feeder], "read") : [];
-  return others.length + more.length === 0 ? read?.path : undefined;
+  const feeders = feeding(run, runs);
+  const reads = effectsOf(feeders, "read");
+  const printsFile = effectsOf(feeders, "show").some(({ what }) => what === "files");
+  return printsFile && feeders.length === 1 && reads.length === 1 ? reads[0]?.path : undefined;
 }
 
 /** What a run may put into a file. What others send to it, or to one that this run or its feeders take in, ends up there too. */
@@ -68,22 +69,21 @@ function textFor(run: Run, runs: readonly Run[]): string {
 export function targetsOf(runs: readonly Run[], { home }: Place): Target[] {
   const own = ownRuns(runs).slice(0, LIMITS.namedFiles);
   const hasMask = own.some((run) => mayHoldMask(ownText(run)));
-  const targets = own.flatMap((run): Target[] => {
-    const replaced = effectsOf([run], "replace", "erase").filter(({ path }) => !isUnsure(path));
-    const copies = replaced.flatMap(({ path, from }) => {
-      const copyOf = from ?? fileFedTo(run, runs);
-      return copyOf === undefined || TEMPLATE.test(basename(copyOf))
-        ? []
-        : { path: realFile(path), change: { copyOf } };
-    });
-    const deleted = effectsOf([run], "delete").flatMap(({ path, to }) => (to === undefined ? path : []));
-    const paths = [
-      ...replaced.map(({ path }) => path),
-      ...(hasMask ? [...rewrittenBy(run, own, home), ...deleted] : []),
-    ];
-    if (paths.length === 0) return [];
+  const targets: Target[] = [];
+  for (const run of own) {
+    const paths: string[] = [];
+    for (const { path, from = fileFedTo(run, runs) } of effectsOf([run], "replace", "erase")) {
+      if (isUnsure(path)) continue;
+      paths.push(path);
+      if (from && !TEMPLATE.test(basename(from))) targets.push({ path: realFile(path), change: { copyOf: from } });
+    }
+    if (hasMask) {
+      const deleted = effectsOf([run], "delete").filter(({ to }) => to === undefined);
+      paths.push(...rewrittenBy(run, own, home), ...deleted.map(({ path }) => path));
+    }
+    if (paths.length === 0) continue;
     const change = { command: textFor(run, runs) };
-    return [...copies, ...[...new Set(paths.map(realFile))].map((path) => ({ path, change }))];
-  });
+    for (const path of new Set(paths.map(realFile))) targets.push({ path, change });
+  }
   return targets.slice(0, LIMITS.namedFiles);
 }

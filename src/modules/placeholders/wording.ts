@@ -1,16 +1,14 @@
-import type { Confirmation, ToolCall } from "../../host/host.ts";
 import type { StopReason } from "../../machines/placeholders/table.ts";
 
 export type Stop = StopReason | "mangled" | "requoted" | "denied" | "no-ui" | "failed";
-
-const FROM_FILE = "Have the command read the value from its file or from the environment.";
 
 const STOPS: Readonly<Record<Stop, (what: string) => string>> = {
   "never-issued": (what) =>
     `${what} is not a placeholder that pi-jev gave you, so it stands for no value. Read the file again and copy its placeholders exactly. To write about placeholders, spell one as <REDACTED:kind:id>.`,
   "value-gone": (what) =>
     `the value behind ${what} can no longer be found. Read the file that holds it again, and use the placeholder that you get then.`,
-  "breaks-command": (what) => `the shell would read the value behind ${what} as code. ${FROM_FILE}`,
+  "breaks-command": (what) =>
+    `the shell would read the value behind ${what} as code. Have the command read the value from its file or from the environment.`,
   mangled: () =>
     "it would replace a real secret with a mask that stands for no value. Read the file again and copy each <REDACTED:kind:id> exactly. To remove a secret on purpose, use edit and leave its value empty.",
   requoted: () =>
@@ -35,21 +33,6 @@ export const REASONS: Readonly<Record<Stop, string>> = {
 
 export function stopReason(stop: Stop, placeholders: readonly string[] = []): string {
   return `pi-jev stopped this call, because ${STOPS[stop](placeholders.slice(0, 3).join(", "))} Nothing was changed.`;
-}
-
-/** A secret that a call would carry somewhere new. */
-export interface Carried {
-  placeholder: string;
-  origins: string[];
-}
-
-export function consentFor(call: ToolCall, carried: readonly Carried[]): Confirmation {
-  const lines = carried.map(({ placeholder, origins }) => `  ${placeholder}, from ${origins.join(" and ")}`);
-  return {
-    question: `put ${carried.length > 1 ? "masked values" : "a masked value"} into this ${call.tool} call?`,
-    call,
-    concern: ["The agent would pass on, unseen:", ...lines].join("\n"),
-  };
 }
 
 /** A model that does not know what placeholders are tries to work round them. */

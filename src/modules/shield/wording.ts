@@ -70,10 +70,9 @@ function wayForward({ row, unjudged }: ShieldVerdict, { saved, fullOutputPath }:
     return `${where}Read less at a time: a range of lines, head, tail or grep.`;
   }
   // A saved output is named by id and not by path, so that the agent is not sent to read it.
-  const kept = saved
-    ? `The user can read it with /jev show ${saved.id} and hand it over with /jev release ${saved.id}. `
-    : "";
-  return `${kept}Tell the user, and do not fetch it another way.`;
+  const advice = "Tell the user, and do not fetch it another way.";
+  if (!saved) return advice;
+  return `The user can read it with /jev show ${saved.id} and hand it over with /jev release ${saved.id}. ${advice}`;
 }
 
 export function withheldNotice(verdict: ShieldVerdict, held: Held): string {
