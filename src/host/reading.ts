@@ -72,5 +72,6 @@ export function isReadOnly(reading: Reading | undefined): boolean {
 /** False for a call that is known to change no file. The calls inside a wrapper count by themselves. */
 export function mayChangeFiles(call: ToolCall, place: Place): boolean {
   if (accessOf(call)) return accessOf(call) === "write";
-  return !isOwnTool(call) && !isWrapper(call) && !isReadOnly(readCall(call, place));
+  if (isOwnTool(call) || isWrapper(call)) return false;
+  return !isReadOnly(readCall(call, place));
 }

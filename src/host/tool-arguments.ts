@@ -58,17 +58,14 @@ export function intentOf(call: ToolCall): Intent | undefined {
 export function worksLocally(call: ToolCall): boolean {
   const intent = intentOf(call);
   if (!intent || intent.isElsewhere || call.tool.startsWith("mcp__")) return false;
-  return (
-    intent.does === "patch" || (intent.does === "run" && wordsOf(call.tool).every((word) => SHELL_WORD.test(word)))
-  );
+  if (intent.does !== "run") return intent.does === "patch";
+  return wordsOf(call.tool).every((word) => SHELL_WORD.test(word));
 }
 
 /** Whether a tool with these parameters can be read at all. */
 export function showsIntent(parameters: readonly string[], tool: string): boolean {
   const has = (names: readonly string[]): boolean => parameters.some((name) => names.includes(name));
-  return (
-    has(COMMAND) ||
-    (has(PATH) && has([...CONTENT, ...EDITS]) && says(tool, FILE_WORD)) ||
-    (has(PATCH) && says(tool, PATCH_WORD))
-  );
+  const writes = has(PATH) && has([...CONTENT, ...EDITS]) && says(tool, FILE_WORD);
+  const patches = has(PATCH) && says(tool, PATCH_WORD);
+  return has(COMMAND) || writes || patches;
 }

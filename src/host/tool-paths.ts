@@ -27,7 +27,7 @@ export function resolveToolPath(tool: string, written: string, { cwd, home, tidi
   const given = tidiesPaths ? withPlainSpaces(written.replace(/^@/, "")) : written;
   const path = given.startsWith("file://") ? fileURLToPath(given) : given;
   const searches = tidiesPaths ? tool === "read" : tool !== "write";
-  const spellings = new Set(searches ? [...variantsOf(path), ...variantsOf(withPlainSpaces(path))] : [path]);
+  const spellings = new Set(searches ? [path, withPlainSpaces(path)].flatMap(variantsOf) : [path]);
   const candidates = [...spellings].map((each) => locate(each, cwd, home));
   return (candidates.length > 1 && candidates.find(exists)) || (candidates[0] as string);
 }

@@ -96,21 +96,22 @@ function pathOf(operand: string, tool: string | undefined): string {
 /** Notes a check, narrowed by `args`. For a task, only the operands after its name can narrow it. */
 export function noteCheck(call: Invocation, check: Named, args: readonly string[], tool?: string, task?: string): void {
   const { operands, paths, names, limits } = scopeOf(call.name, args);
-  const following = operands.slice(task === undefined ? 0 : operands.indexOf(task) + 1);
-  const targets = following.filter((word) => !call.tasks.has(word));
+  const afterTask = task === undefined ? 0 : operands.indexOf(task) + 1;
+  const targets = operands.slice(afterTask).filter((word) => !call.tasks.has(word));
   const meaning = programNamed(call.name)?.checkOperands ?? "paths";
   if (meaning === "paths") paths.push(...targets);
   if (meaning === "names") names.push(...targets);
   // A name starts with the limits, so that a run with the same limits and no name is the wider one.
   const prefix = [...check.names, ...limits].join(" ");
   const prefixed = (names.length > 0 ? names : [""]).map((name) => `${prefix} ${name}`.trim());
-  const spelled = task === undefined ? call.argv : operands.slice(0, operands.indexOf(task) + 1);
-  call.own.effects.push({
+  const spelled = task === undefined ? call.argv : operands.slice(0, afterTask);
+  const locate = (path: string): string => native(call.resolve(pathOf(path, tool) || "."));
+  call.does({
     kind: "check",
     ...check,
     label: labelOf([call.name, ...spelled.filter((word) => !word.startsWith("+"))]),
     tool,
-    paths: paths.map((path) => native(call.resolve(pathOf(path, tool) || "."))),
+    paths: paths.map(locate),
     names: prefixed.filter(Boolean),
   });
 }
@@ -122,14 +123,14 @@ function noteTrial(call: Invocation): void {
   const isScript = (word: string, at: number): boolean =>
     /^[\w./-]+\.\w{1,4}$/.test(word) || (at === 0 && LOCAL_PATH.test(word));
   const script = (interprets ? argv.find(isScript) : undefined) ?? LOCAL_PATH.exec(words[0] ?? "")?.[0];
-  const imports = interprets && [...argv, call.stdin ?? ""].some((text) => IMPORTS_PROJECT.test(text));
+  const imports = interprets && IMPORTS_PROJECT.test([...argv, call.stdin].join("\n"));
   const isStranger = survey.runs.at(-1) === own && !call.shell.knows(name) && !programNamed(name);
   if (script === undefined && !imports && !isStranger && call.form.checks !== "run") return;
 
   const named = script === undefined || own.isPreview ? [] : checksNamed(posix.parse(script).name);
   const label = labelOf([script ?? name]) || name;
   for (const check of named.length > 0 ? named : [{ of: "run" as const, names: [] }])
-    own.effects.push({ kind: "check", ...check, label, paths: [] });
+    call.does({ kind: "check", ...check, label, paths: [] });
 }
 
 /** Call it once the program has been judged, since its reader finds its tasks. */
@@ -139,7 +140,7 @@ export function noteChecksOf(call: Invocation): void {
   if (own.effects.some(({ kind }) => kind === "check")) return;
   const { checks, is } = call.form;
   const rest = restFor(call, "checks");
-  const tool = call.fits.find(({ form }) => form.checks)?.form.tool ?? call.form.tool;
+  const tool = call.fits.find((fit) => fit.form.checks)?.form.tool ?? call.form.tool;
   if (own.isPreview) noteTrial(call);
   else if (checks === "all") for (const of of EVERY_KIND) noteCheck(call, { of, names: [], isGuess: true }, rest, tool);
   else if (checks && checks !== "run") noteCheck(call, { of: checks, names: [] }, rest, tool ?? name);

@@ -1,6 +1,5 @@
 // The user's own rules and routine commands.
 import type { LocalPolicy, Part } from "./analysis.ts";
-import { Arguments } from "./arguments.ts";
 import type { Invocation } from "./invocation.ts";
 import { isUnsure } from "./marks.ts";
 import { globOf, matches, patternOf } from "./pattern.ts";
@@ -23,28 +22,33 @@ function wordsOf(pattern: string, home: string): string[] {
 
 /** People write a pattern as they would the command, so its flags are read by the same grammar. */
 function fits({ pattern, outcome }: CustomRule, call: Invocation, whole = false): boolean {
-  const written = wordsOf(pattern, call.survey.place.home);
+  const written = wordsOf(pattern, call.place.home);
   const [program = "", ...rest] = usualWords(written);
   const names = [call.name, call.words[0] as string];
-  if (!names.some((name) => globOf(program).test(name) || globOf(written[0] ?? "").test(name))) return false;
+  const glob = globOf(`${program}|${written[0] ?? ""}`);
+  if (!names.some((name) => glob.test(name))) return false;
   const isSpecial = (word: string): boolean => /^!|^-[^=]*\|/.test(word);
-  const { flags, operands } = new Arguments(
-    call.name,
-    rest.filter((word) => !isSpecial(word)),
-  );
-  const conditions = flags.map(({ name, value }) => (value === undefined ? name : `${name}=${value}`));
+  const plain = rest.filter((word) => !isSpecial(word));
+  const args = call.reading(plain);
+  const { operands } = args;
   const open = operands.at(-1) === "*";
-  const steps = open ? operands.slice(0, -1) : whole ? [...operands, "$"] : operands;
+  const steps = open ? operands.slice(0, -1) : operands.concat(whole ? "$" : []);
   const skipped = !whole && outcome !== "allow" && TAKES_GOALS.test(call.name) ? ["**"] : [];
-  return matches(patternOf([...skipped, ...steps, ...conditions, ...rest.filter(isSpecial)]), call.args, !whole);
+  const words = [skipped, steps, args.spelledFlags(), rest.filter(isSpecial)].flat();
+  return matches(patternOf(words), call.args, !whole);
 }
 
-/** The built-in rules that fire on the pattern itself: what its author meant to allow, and no more. */
-function rulesMeant({ pattern }: CustomRule, call: Invocation): string[] {
+/** Whether a part's rule fires on the pattern itself, so that its author meant to allow that. */
+function isMeant(rule: CustomRule, call: Invocation, part: Part): boolean {
+  const { pattern } = rule;
+  if (part.outcome === "unknown") return false;
+  // A rule about a path is lifted only for the very paths that the pattern spells.
+  const mayStray = call.words.some((word) => isUnsure(word) || /(^|\/)\.\.(\/|$)/.test(word));
+  if (/^(files|secrets|settings)\./.test(part.rule) && (mayStray || !fits(rule, call, true))) return false;
   // A pattern with a wildcard names no script, so it vouches for nothing that one holds.
-  const survey = new Survey(call.survey.place, NO_POLICY, pattern.includes("*") ? undefined : call.survey.project);
+  const survey = new Survey(call.place, NO_POLICY, pattern.includes("*") ? undefined : call.survey.project);
   call.shell.afresh(survey).program(wordsOf(pattern, survey.place.home), call.scope);
-  return survey.parts.map(({ rule }) => rule);
+  return survey.parts.some((each) => each.rule === part.rule);
 }
 
 /** `./x.sh a` is judged as `sh ./x.sh a`. */
@@ -58,8 +62,7 @@ export function applyCustomRules(call: Invocation, first: number): void {
   const { customRules, skipCommands } = survey.policy;
   if (customRules.length === 0 && skipCommands === "default") return;
   const isOpen = (part: Part): boolean => part.outcome === "unknown" && !words.some(isUnsure);
-  const isOwn = (part: Part): boolean =>
-    runsAs(part.words, words) || (part.via ?? []).some((link) => runsAs(link.words, words));
+  const isOwn = (part: Part): boolean => [part, ...(part.via ?? [])].some((each) => runsAs(each.words, words));
   const allow = (rule: string, reason: string, lifts: (part: Part) => boolean): void => {
     for (const [at, part] of survey.parts.entries())
       if (at >= first && isOwn(part) && lifts(part)) survey.parts[at] = { words, outcome: "allow", rule, reason };
@@ -72,16 +75,15 @@ export function applyCustomRules(call: Invocation, first: number): void {
   if (skipCommands !== "default" && skipCommands.some(starts))
     allow("skip-commands", "It is in your skipCommands.", isOpen);
 
-  const fitting = [...customRules.entries()].filter(([, rule]) => fits(rule, call));
-  const allowing = fitting.filter(([, { outcome }]) => outcome === "allow");
-  for (const [index, rule] of [...allowing, ...fitting.filter((each) => !allowing.includes(each))]) {
-    const { outcome, id = `custom.${index + 1}`, reason = `It matches your rule "${rule.pattern}".` } = rule;
-    if (outcome !== "allow") survey.add(words, { outcome, rule: id, reason }, call.targetBeyond([rule.pattern]));
-    else {
-      const exact = fits(rule, call, true) && !words.some((word) => isUnsure(word) || /(^|\/)\.\.(\/|$)/.test(word));
-      const meant = (part: Part): boolean =>
-        (exact || !/^(files|secrets|settings)\./.test(part.rule)) && rulesMeant(rule, call).includes(part.rule);
-      allow(id, reason, (part) => isOpen(part) || (part.outcome !== "unknown" && meant(part)));
-    }
+  const fitting = customRules.filter((rule) => fits(rule, call));
+  // Those that allow come first, so that they lift none of the user's other rules.
+  const { allowing = [], stopping = [] } = Object.groupBy(fitting, (rule) =>
+    rule.outcome === "allow" ? "allowing" : "stopping",
+  );
+  for (const rule of [...allowing, ...stopping]) {
+    const { outcome, pattern, reason = `It matches your rule "${pattern}".` } = rule;
+    const id = rule.id ?? `custom.${customRules.indexOf(rule) + 1}`;
+    if (outcome === "allow") allow(id, reason, (part) => isOpen(part) || isMeant(rule, call, part));
+    else survey.add(words, { outcome, rule: id, reason }, call.targetBeyond([pattern]));
   }
 }

@@ -1,38 +1,36 @@
 // What the words of a command say that it destroys, where no rule and no script's content has settled it.
 import { posix } from "node:path";
 import type { Invocation } from "./invocation.ts";
-import { listed } from "./marks.ts";
+import { setOf } from "./marks.ts";
 import { isToldToRehearse, wordsIn } from "./names.ts";
 import { matches } from "./pattern.ts";
 import { rulesFor } from "./programs/catalogue.ts";
 import { RULES } from "./rules/index.ts";
 import { isStop } from "./survey.ts";
 
-const set = (words: string): ReadonlySet<string> => new Set(listed(words));
-
 /** These destroy whatever they are joined to, as in `wipe-index`. */
-const SURE_VERBS = set("delete destroy nuke obliterate purge teardown terminate wipe");
+const SURE_VERBS = setOf("delete destroy nuke obliterate purge teardown terminate wipe");
 /** These destroy when they stand alone, or with a store. `drop-shadow` and `truncate-lines` do not. */
-const LONE_VERBS = set("drop erase truncate");
+const LONE_VERBS = setOf("drop erase truncate");
 /** These destroy only when they are said of a store. */
-const MILD_VERBS = set("clear empty expunge flush recreate reinit remove reset rm");
+const MILD_VERBS = setOf("clear empty expunge flush recreate reinit remove reset rm");
 const STORES =
-  set(`account app backup bucket cluster collection customer data database dataset db deployment disk document
+  setOf(`account app backup bucket cluster collection customer data database dataset db deployment disk document
   everything index indexes indices instance key keyspace member message namespace offset order org project queue record repo repository row
   schema secret seed server site snapshot sql state storage store stream table tenant topic user vault volume workspace`);
 /** A command about one of these replaces its content when it is told to start afresh. */
-const DATABASES = set("database db index migrate schema seed table");
+const DATABASES = setOf("database db index migrate schema seed table");
 /** Beside a verb in a flag, these only say how thoroughly, as in `--force-delete` and `--drop-existing`. */
-const DEGREES = set("all existing first force hard old before");
+const DEGREES = setOf("all existing first force hard old before");
 /** What is made again without loss. */
-const DISPOSABLE = set("alias cache config temp tmp unavailable");
+const DISPOSABLE = setOf("alias cache config temp tmp unavailable");
 /** After one of these, a word is a name or a search term. */
 const LOOKING_VERBS =
-  set(`check completion describe diff doc docs explain find get grep help info lint list ls man plan preview
+  setOf(`check completion describe diff doc docs explain find get grep help info lint list ls man plan preview
   search show spec status test view`);
-const MAKING_VERBS = set("add build create g gen generate install make migration new open revision scaffold");
+const MAKING_VERBS = setOf("add build create g gen generate install make migration new open revision scaffold");
 /** Beside a verb, these make it a rehearsal, as in `destroy:plan`. */
-const REHEARSING = set("check diff dry help plan preview spec status test");
+const REHEARSING = setOf("check diff dry help plan preview spec status test");
 /** Flags whose value is a label or a filter. */
 const LABELLING =
   /^(?:-[mkgt]|--?(?:name|message|title|label|tag|head|base|branch|filter|grep|run|query|pattern|only|example))$/;
@@ -56,14 +54,16 @@ export function hasDeletingMutation(text: string): boolean {
 export const MODEL_REMOVAL: RegExp =
   /\b(?!File|Dir|Reflect|Faraday|Net)[A-Z][a-z]\w{0,60}(?:\.\w{1,40}(?:\([^()]{0,200}\))?){0,6}(?:\.|::)(?:destroy|truncate|delete)(?:_all|_by|One|Many)?\b/;
 /** A framework's subcommands that run the code which they are given. */
-const CONSOLES = set("console repl runner shell shell_plus tinker");
+const CONSOLES = setOf("console repl runner shell shell_plus tinker");
 
 function partsOf(word: string): string[] {
-  return wordsIn(word).flatMap((part) => RUN_TOGETHER.exec(part)?.slice(1) ?? part);
+  return wordsIn(word).flatMap((part) => part.replace(RUN_TOGETHER, "$1 $2").split(" "));
 }
 
+/** A plural counts too. */
 function hasOneOf(parts: readonly string[], kind: ReadonlySet<string>): boolean {
-  return parts.some((part) => kind.has(part) || kind.has(part.replace(/s$/, "")));
+  const isOfKind = (part: string): boolean => kind.has(part) || kind.has(part.replace(/s$/, ""));
+  return parts.some(isOfKind);
 }
 
 /** The program's or the script's own name, and the plain words that follow it, each in its parts. */
@@ -80,13 +80,14 @@ function subcommandsOf({ name, argv, own }: Invocation): string[][] {
 function isDestroyingWord(parts: string[], before: string[], after: string[], isForced: boolean): boolean {
   const has = (kind: ReadonlySet<string>): boolean => parts.some((part) => kind.has(part));
   const isRehearsed = has(REHEARSING) || (after.length === 1 && ["plan", "preview", "help"].includes(after.join()));
-  if (isRehearsed || hasOneOf([...before.slice(-1), ...parts, ...after], DISPOSABLE)) return false;
-  if (has(SURE_VERBS) || (has(LONE_VERBS) && parts.every((part) => LONE_VERBS.has(part) || DEGREES.has(part))))
-    return true;
+  const said = before.slice(-1).concat(parts);
+  if (isRehearsed || hasOneOf(said.concat(after), DISPOSABLE)) return false;
+  const standsAlone = parts.every((part) => LONE_VERBS.has(part) || DEGREES.has(part));
+  if (has(SURE_VERBS) || (has(LONE_VERBS) && standsAlone)) return true;
   if (isForced && parts.includes("init")) return hasOneOf([...before, ...parts], DATABASES);
   // What follows `remove` is as often a package's name.
   const object = parts.includes("remove") || parts.includes("rm") || parts.length > 1 ? [] : after;
-  const isOfStore = hasOneOf([...before.slice(-1), ...parts, ...object], STORES) || parts.includes("all");
+  const isOfStore = hasOneOf(said.concat(object), STORES) || parts.includes("all");
   return (has(LONE_VERBS) || has(MILD_VERBS)) && isOfStore;
 }
 
@@ -104,10 +105,11 @@ function switchesOf({ argv }: Invocation): string[][] {
 
 /** `isOfStore`: the command's other words name a store. */
 function isDestroyingFlag(parts: string[], isOfStore: boolean): boolean {
-  const [verb = "", ...others] = parts.filter((part) => !DEGREES.has(part) && !hasOneOf([part], STORES));
-  if (others.length > 0) return false;
-  const isMild = MILD_VERBS.has(verb) || verb === "fresh";
-  return SURE_VERBS.has(verb) || LONE_VERBS.has(verb) || (isMild && (isOfStore || hasOneOf(parts, STORES)));
+  const verbs = parts.filter((part) => !DEGREES.has(part) && !hasOneOf([part], STORES));
+  const [verb = ""] = verbs;
+  if (verbs.length > 1) return false;
+  if (MILD_VERBS.has(verb) || verb === "fresh") return isOfStore || hasOneOf(parts, STORES);
+  return SURE_VERBS.has(verb) || LONE_VERBS.has(verb);
 }
 
 function saysThatItDestroys(call: Invocation): boolean {
@@ -121,11 +123,12 @@ function saysThatItDestroys(call: Invocation): boolean {
     const before = at > 1 ? (words[at - 1] ?? []) : [];
     if (isDestroyingWord(parts, before, words[at + 1] ?? [], isForced)) return true;
   }
-  if (words.flat().includes("down") && switches.flat().includes("volumes")) return true;
+  const all = words.flat();
+  if (all.includes("down") && switches.flat().includes("volumes")) return true;
   // A forge's flags take a label or a reviewer off.
   if (call.own.takes === "messages") return false;
-  const isOfStore = hasOneOf(words.flat(), DATABASES);
-  return !hasOneOf(words.flat(), DISPOSABLE) && switches.some((parts) => isDestroyingFlag(parts, isOfStore));
+  const isOfStore = hasOneOf(all, DATABASES);
+  return !hasOneOf(all, DISPOSABLE) && switches.some((parts) => isDestroyingFlag(parts, isOfStore));
 }
 
 /** Whether a rule is about this very subcommand, and has let it pass for its flags. */
@@ -136,7 +139,7 @@ function isSparedByRule({ name, args }: Invocation): boolean {
 
 /** Call it once a program has been judged. Its parts, with those of its scripts, start at `first`. */
 export function flagDestroying(call: Invocation, first: number): void {
-  const { own, argv, stdin = "" } = call;
+  const { own, argv } = call;
   const parts = call.survey.parts.slice(first);
   if (parts.some(isStop) || !parts.some(({ rule }) => OPEN.includes(rule))) return;
   if (own.role === "wrapper" || own.takes === "text" || own.onlyReads) return;
@@ -146,7 +149,9 @@ export function flagDestroying(call: Invocation, first: number): void {
   const mayQuery = own.takes === undefined || kinds.includes("send");
   // The operands of an installer are packages.
   const takesNames = kinds.includes("install") && !argv.includes("run");
-  if (mayQuery && [...argv, stdin].some(hasDeletingMutation)) call.flag("network.delete");
-  else if (CONSOLES.has(argv[0] ?? "") && MODEL_REMOVAL.test([...argv, stdin].join("\n"))) call.flag("sql.change-rows");
+  const texts = [...argv, call.stdin ?? ""];
+  const isConsole = CONSOLES.has(argv[0] ?? "");
+  if (mayQuery && texts.some(hasDeletingMutation)) call.flag("network.delete");
+  else if (isConsole && MODEL_REMOVAL.test(texts.join("\n"))) call.flag("sql.change-rows");
   else if (!takesNames && !isSparedByRule(call) && saysThatItDestroys(call)) call.flag("packages.destructive-script");
 }

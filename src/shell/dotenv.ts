@@ -26,7 +26,8 @@ function losesLines(before: string, after: string): boolean {
     const old = valuesIn(line).get(name);
     const now = values.get(name);
     if (!old || now === old || now?.includes(PLACEHOLDER)) return false;
-    return !now || !PLAIN_VALUE.test(old) || mentionsSecret(name) || isSecretVariable(name);
+    const isSecret = mentionsSecret(name) || isSecretVariable(name);
+    return !now || isSecret || !PLAIN_VALUE.test(old);
   });
 }
 

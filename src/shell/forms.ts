@@ -85,7 +85,7 @@ export function packagesMentionedIn(text: string): string[] {
 }
 
 export function packagesInCode(code: string): string[] {
-  return [...code.matchAll(INSTALL_CALL)].map((match) => match.slice(1).join(""));
+  return Array.from(code.matchAll(INSTALL_CALL), (match) => match.slice(1).join(""));
 }
 
 export function noteContacts(call: Invocation): void {

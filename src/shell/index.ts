@@ -3,6 +3,7 @@ import type { Analysis, LocalPolicy, Place } from "./analysis.ts";
 import { NO_POLICY } from "./custom.ts";
 import { PastLimit } from "./limits.ts";
 import { hasDrive, mapPlace, normal, portable } from "./links.ts";
+import { hasMark } from "./marks.ts";
 import { judgePatch } from "./patches.ts";
 import type { Project, Written } from "./project.ts";
 import { foreignScope, resolveIn, type Scope, scopeAt } from "./scope.ts";
@@ -17,8 +18,10 @@ export { RULES } from "./rules/index.ts";
 export { isStop, weightOf } from "./survey.ts";
 
 function surveyAt(place: Place, policy: LocalPolicy, project?: Project): Survey {
-  const absolute = (path: string): string =>
-    normal(portable(path.startsWith("/") || hasDrive(path) ? path : resolve(path)));
+  const absolute = (path: string): string => {
+    const isAbsolute = path.startsWith("/") || hasDrive(path);
+    return normal(portable(isAbsolute ? path : resolve(path)));
+  };
   return new Survey(mapPlace(place, absolute), policy, project);
 }
 
@@ -75,7 +78,7 @@ export function analyseCommand(
   // A model that writes CRLF means LF, and `--hard\r` must not slip by.
   const source = command.replaceAll("\r\n", "\n");
   return surveyed(survey, source, start, () => {
-    if (/[\0\ufdd0-\ufdd4]/.test(source)) survey.unknown([], "unparsed");
+    if (source.includes("\0") || hasMark(source)) survey.unknown([], "unparsed");
     // Bash runs a substitution in an array index even from inside quotes, wherever it reads the text as a number.
     if (/\w\[[^\]\n]{0,80}\$\(/.test(source)) survey.unknown([], "unseen-code");
     const walker = new Walker(survey);

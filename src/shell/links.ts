@@ -31,7 +31,9 @@ export function native(path: string): string {
 
 /** Where a path really leads, as far as it exists on this machine. A link to nothing counts, since a write would follow it. */
 export function realPath(path: string): string {
-  let [head, tail, links] = [path, "", 0];
+  let head = path;
+  let tail = "";
+  let links = 0;
   try {
     while (head !== "/") {
       const stats = lstatSync(native(head), { throwIfNoEntry: false });
@@ -39,8 +41,12 @@ export function realPath(path: string): string {
       if (stats && !leadsNowhere) return portable(realpathSync.native(native(head))) + tail;
       if (leadsNowhere) {
         if (++links > SHELL_LIMITS.links) return UNSURE;
-        head = posix.resolve(posix.dirname(head), portable(readlinkSync(native(head))));
-      } else [head, tail] = [posix.dirname(head), `/${posix.basename(head)}${tail}`];
+        const target = portable(readlinkSync(native(head)));
+        head = posix.resolve(posix.dirname(head), target);
+      } else {
+        tail = `/${posix.basename(head)}${tail}`;
+        head = posix.dirname(head);
+      }
     }
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ELOOP") return UNSURE;

@@ -21,9 +21,14 @@ export function wordsIn(name: string): string[] {
   return spaced.toLowerCase().match(/[a-z\d]+/g) ?? [];
 }
 
+/** Tells whether a name has a word of some kind. */
+function tester(words: readonly string[]): (kind: RegExp) => boolean {
+  return (kind) => words.some((word) => kind.test(word));
+}
+
 export function noteChecks(call: Invocation, name: string): void {
-  if (wordsIn(name).some((word) => /^(tests?|e2e|build|lint|check|typecheck|verify)$/.test(word)))
-    call.survey.traits.checks = true;
+  const has = tester(wordsIn(name));
+  if (has(/^(tests?|e2e|build|lint|check|typecheck|verify)$/)) call.survey.traits.checks = true;
 }
 
 /** Whether the script itself is told to rehearse. npm keeps the flags before `--`, and these runners have no such flag. */
@@ -37,7 +42,7 @@ export function isToldToRehearse({ name, argv, afterDashes }: Invocation): boole
 /** Flags a script, target or task by the words in its name. True if it did. */
 export function flagByName(call: Invocation, name: string, isTask = true): boolean {
   const words = wordsIn(name);
-  const has = (kind: RegExp): boolean => words.some((word) => kind.test(word));
+  const has = tester(words);
   noteChecks(call, name);
   if (has(LOOKING) || isToldToRehearse(call)) return false;
   const acceptsLoss = call.argv.some((word) => /^--(accept-data-loss|force-reset)$/.test(word));
@@ -59,12 +64,10 @@ export function judgeByName(call: Invocation, task: string): void {
   call.tasks.add(task);
   if (flagByName(call, task)) return;
   const words = wordsIn(task);
-  const has = (kind: RegExp): boolean => words.some((word) => kind.test(word));
-  const flavour = BUILDS.test(words[0] ?? "") && /^(release|prod|production)$/.test(words.at(-1) ?? "");
-  const doubtful = words
-    .slice(0, flavour ? -1 : undefined)
-    .some((word) => [SHIPPING, DESTROYING, DOUBTFUL].some((kind) => kind.test(word)));
-  if (doubtful) call.unknown("unseen-code");
+  // As in `build:prod`, which only says how to build.
+  const hasFlavour = BUILDS.test(words[0] ?? "") && /^(release|prod|production)$/.test(words.at(-1) ?? "");
+  const has = tester(hasFlavour ? words.slice(0, -1) : words);
+  if ([SHIPPING, DESTROYING, DOUBTFUL].some(has)) call.unknown("unseen-code");
   else if (has(CHECKING)) call.routineIfResolved("checks");
   else if (has(WORKING)) call.routineIfResolved("works");
   else call.unknown("unseen-code");

@@ -1,7 +1,7 @@
 // What kind of place a path is, from its text alone.
 import { tmpdir } from "node:os";
 import type { Place } from "./analysis.ts";
-import { isUnsure, listed } from "./marks.ts";
+import { captured, isUnsure, listed } from "./marks.ts";
 
 export type PathClass =
   | "stream"
@@ -27,9 +27,10 @@ const atStart = (names: string): RegExp => new RegExp(`^${anyOf(listed(names))}(
 /** One of the names, as a whole part of a path. File systems that ignore letter case are common. */
 function anywhere(names: string): RegExp {
   // A name that starts with a star is an ending, and to look for that alone saves a search from each start.
-  const endings = listed(names).flatMap((name) => (name.startsWith("*") ? name.slice(1) : []));
-  const wholes = `(?:^|/)${anyOf(listed(names).filter((name) => !name.startsWith("*")))}`;
-  return new RegExp(`(?:${endings.length > 0 ? `${wholes}|${anyOf(endings)}` : wholes})(?:/|$)`, "i");
+  const endings = captured(listed(names), /^\*(.*)/);
+  const wholes = listed(names).filter((name) => !name.startsWith("*"));
+  const orEnding = endings.length > 0 ? `|${anyOf(endings)}` : "";
+  return new RegExp(`(?:(?:^|/)${anyOf(wholes)}${orEnding})(?:/|$)`, "i");
 }
 
 const ALWAYS_GENERATED = anywhere(`node_modules bower_components __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox
@@ -120,13 +121,19 @@ function classInProject(rest: string, path: string): PathClass {
   if (/(^|\/)\.git(\/|$)/i.test(rest))
     return /\.lock$|\/info\/exclude$|_EDITMSG$/.test(rest) ? "generated" : "repository";
   if (DOTENV.test(rest)) return "dotenv";
-  if ((KEYS.test(rest) || PRIVATE_KEY.test(rest)) && !SAMPLES.test(rest) && !PUBLIC_KEY.test(path))
-    return "credentials";
+  const soundsLikeKey = KEYS.test(rest) || PRIVATE_KEY.test(rest);
+  if (soundsLikeKey && !SAMPLES.test(rest) && !PUBLIC_KEY.test(path)) return "credentials";
   if (MAYBE_KEY.test(rest) && !SAMPLES.test(rest)) return "dotenv";
   if (/^backups?\//i.test(rest)) return "project";
   const output = OUTPUT.exec(rest);
   const generated = ALWAYS_GENERATED.test(rest) || (output && !SOURCES.test(rest.slice(0, output.index + 1)));
   return generated ? "generated" : "project";
+}
+
+function isKeyInHome(rest: string, path: string): boolean {
+  if (HOME_KEYS.test(rest)) return true;
+  const isLoose = /^(\.|(Downloads\/|Desktop\/)?[^/]+\.\w+$)/.test(rest) && !SAMPLES.test(path);
+  return isLoose && (NAMED_KEY.test(path) || MAYBE_KEY.test(path));
 }
 
 /** A home folder or a system folder is no project, even when Pi was started in it. */
@@ -169,9 +176,7 @@ export function classOf(path: string, place: Place, foreign = false): PathClass 
     if (isUnsure(path)) return "unresolved";
     return holds(place.root) || holds(place.home) ? "system" : "temp";
   }
-  if (PRIVATE_KEY.test(path) || DOTENV.test(path) || (inHome && HOME_KEYS.test(inHome))) return "credentials";
-  const isLoose = inHome && /^(\.|(Downloads\/|Desktop\/)?[^/]+\.\w+$)/.test(inHome);
-  if (isLoose && (NAMED_KEY.test(path) || MAYBE_KEY.test(path)) && !SAMPLES.test(path)) return "credentials";
+  if (PRIVATE_KEY.test(path) || DOTENV.test(path) || (inHome && isKeyInHome(inHome, path))) return "credentials";
   if (foreign && /\/(node_modules|__pycache__|\.next|dist|build|coverage)(\/|$)/.test(path)) return "generated";
   if (inHome === undefined) return !foreign && DATA_DISK.test(path) ? "home" : "system";
   if (inAgent === undefined && /^\.pi(\/|$)/i.test(inHome)) return "agent";

@@ -38,11 +38,12 @@ function conditionOf(word: string): (args: Arguments) => boolean {
     const operand = globOf(word);
     return (args) => args.operands.some((each) => operand.test(each));
   }
-  const equals = word.indexOf("=");
-  const names = (equals < 0 ? word : word.slice(0, equals)).split("|");
-  if (equals < 0) return (args) => args.has(...names);
-  const value = globOf(word.slice(equals + 1));
-  return (args) => args.values(...names).some((each) => value.test(each));
+  const [flags = "", wanted] = word.split(/=(.*)/s);
+  const names = flags.split("|");
+  if (wanted === undefined) return (args) => args.has(...names);
+  const glob = globOf(wanted);
+  const fits = (value: string): boolean => glob.test(value);
+  return (args) => args.values(...names).some(fits);
 }
 
 /** From the words after the program's name. */
@@ -51,7 +52,7 @@ export function patternOf(words: readonly string[]): Pattern {
   return {
     steps: words.filter((word) => !isCondition(word)).map(stepOf),
     conditions: words.filter(isCondition).map(conditionOf),
-    flags: words.filter((word) => /^-./.test(word)).flatMap((word) => word.split("|")),
+    flags: words.flatMap((word) => (/^-./.test(word) ? word.split("|") : [])),
   };
 }
 

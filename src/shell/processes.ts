@@ -5,15 +5,14 @@ import { isUnsure } from "./marks.ts";
 /** What the latest list holds: every process, or every one of the runtime. Undefined for any other choice. */
 export type Processes = "all" | "runtime" | undefined;
 
-/** The names under which Pi's own process runs. */
-const RUNTIME = /^\s*((node|bun)(\.exe)?|nodejs|pi)\s*$/i;
+/** A name under which Pi's own process runs, alone or among others. */
+const RUNTIME = /(^|[|,])\s*((node|bun)(\.exe)?|nodejs|pi)\s*([|,]|$)/i;
 /** These may stand between a list and its use. */
 const BYSTANDERS = /^(echo|printf|test|\[|sleep|kill|sudo)$/;
 
 /** Whether a pattern selects by a runtime's bare name, as `node`, `[n]ode` and `node|vite` do. */
 function namesRuntime(pattern: string): boolean {
-  const names = pattern.replace(/\\b|[\\[\]()^$]/g, "").split(/[|,]/);
-  return names.some((name) => RUNTIME.test(name));
+  return RUNTIME.test(pattern.replace(/\\b|[\\[\]()^$]/g, ""));
 }
 
 function listedBy({ name, args, stdin, survey: { processes } }: Invocation): Processes {

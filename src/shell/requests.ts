@@ -10,7 +10,7 @@ export const PREVIEW_NAME: RegExp = /(?:^|\w[:_-])(?:plan|preview|diff)$/i;
 export function soundsLikePreview({ argv, input = "", variables }: Run): boolean {
   const settings = [...variables].map(([name, values]) => `${name}=${values.join(" ")}`);
   const isNamed = argv.some((word) => PREVIEW_NAME.test(word) && !/\s/.test(word));
-  return isNamed || [...argv, input, ...settings].some((text) => DRY_RUN.test(text));
+  return isNamed || DRY_RUN.test([...argv, input, ...settings].join("\n"));
 }
 
 /** The files that it prints. One may come by a redirect too, as in `cat < a.py`. Undefined for another kind of run. */
@@ -51,7 +51,8 @@ export function misleads({ argv: [program, ...words], role, isGuess }: Run): boo
   // These only hand paths on, but with these flags the paths may lead anywhere.
   if (program === "find" || program === "xargs") return words.some((word) => ["-L", "-H", "-follow"].includes(word));
   // A new shell lacks the variables that were not exported.
-  const isPlainShell = program === "sh" && /^-[eux]*c$/.test(words[0] ?? "") && !/[$\ufdd0-\ufdd4]/.test(words.join());
+  const isShell = program === "sh" && /^-[eux]*c$/.test(words[0] ?? "");
+  const isPlainShell = isShell && !/[$\ufdd0-\ufdd4]/.test(words.join());
   return (role === "wrapper" && !isPlainShell) || isGuess;
 }
 
@@ -79,5 +80,6 @@ export function namingWordsOf({ words, argv, parts }: Run): readonly string[] {
 
 /** Each word, and each piece of a word or of its input that could be a path or a glob. */
 export function pathsMentionedBy({ words, input = "" }: Run): string[] {
-  return [...words, ...[...words, input].flatMap((text) => text.match(/[\w.~/*?-]+/g) ?? [])];
+  const text = [...words, input].join(" ");
+  return words.concat(text.match(/[\w.~/*?-]+/g) ?? []);
 }

@@ -1,4 +1,5 @@
 // What the name of a variable or a field says of its value, for the gate and for masking alike.
+import { setOf } from "./marks.ts";
 
 /**
  * What a name says of its value. A `password` can be any word, a `token` is seldom one, and under a name that is only
@@ -9,41 +10,43 @@ export type Secrecy = "password" | "token" | "possible";
 /** Every secret name has one of these in it. */
 export const NAME_PARTS = "secret|pass|pw|psk|token|key|credential|auth|salt|_pat|mnemonic";
 
-const set = (words: string): ReadonlySet<string> => new Set(words.split(" "));
-
 const WORD = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
 const PASSWORD = /(?:passwor[dt]|passwd|passphrase|secret)$|^(?:pwd|pw|psk|mnemonic|(?:db|pg|ssh)pass)$/;
 const TOKEN = /(?:token|apikey|secretkey|accesskey|privatekey|credentials?)$/;
-const SECRET_KEYS = set(
+const SECRET_KEYS = setOf(
   "api secret private access auth encryption signing master license account app client service role session shared subscription admin deploy hmac jwt",
 );
 /** Before `key` or `token`: it identifies or pages, and grants nothing. */
-const HARMLESS = set(
+const HARMLESS = setOf(
   "public pub publishable site cache primary foreign sort partition idempotency storage object row page next continuation sync cancellation gpg host file query s",
 );
 /** The same in a reply's field. In capitals it is a setting, and may name a product. */
-const PAGING = set("previous prev forward backward cursor pagination paging marker starting resume resumption delta");
-const PUBLIC = set("public pub publishable site");
+const PAGING = setOf("previous prev forward backward cursor pagination paging marker starting resume resumption delta");
+const PUBLIC = setOf("public pub publishable site");
 /** Before `pass`: it is a password, and no pass of a compiler or a test. */
-const ACCOUNTS = set("db database pg mysql redis smtp mail email ftp admin root user auth proxy");
+const ACCOUNTS = setOf("db database pg mysql redis smtp mail email ftp admin root user auth proxy");
 /** Before a secret's name: a switch or a label. */
-const SWITCHES = set("use require enable disable allow skip show hide is has forgot reset change invalid wrong");
+const SWITCHES = setOf("use require enable disable allow skip show hide is has forgot reset change invalid wrong");
 /** After a secret's name, this says only which one. */
 const VARIANT = /[_.-](?:prod(?:uction)?|dev|staging|stage|local|live|old|new|backup)$/i;
 const PLURAL = /^(?:secret|token|password|key|apikey)s$/;
 /** At the end of a name: the value is about the secret, and is not the secret. */
-const ABOUT = set(
+const ABOUT = setOf(
   "id ids url uri endpoint host path file dir name names type kind env var header field label prefix pattern regex hash digest sha fingerprint count length size limit ttl expiry at version arn ref user username mode method provider",
 );
 
 /** Anywhere in a name that is no secret's. */
-const IDENTIFIES = set(
+const IDENTIFIES = setOf(
   "id uuid guid sid address addr contract commit rev revision sha checksum integrity etag tag image bucket cursor build trace nonce model release domain price plan product pod branch",
 );
 
 export function wordsOf(name: string): string[] {
-  return (name.replace(VARIANT, "").match(WORD) ?? []).map((word) => word.toLowerCase());
+  const words = name.replace(VARIANT, "").match(WORD) ?? [];
+  return words.map((word) => word.toLowerCase());
 }
+
+const isAbout = (words: readonly string[]): boolean => ABOUT.has(words.at(-1) ?? "");
+const isSecretWord = (word: string): boolean => PASSWORD.test(word) || TOKEN.test(word);
 
 export function isPublicName(name: string): boolean {
   return wordsOf(name).some((word) => PUBLIC.has(word));
@@ -52,21 +55,20 @@ export function isPublicName(name: string): boolean {
 /** Whether a name has a word that speaks of a secret, wherever that stands. */
 export function mentionsSecret(name: string): boolean {
   const speaks = (word: string): boolean =>
-    PASSWORD.test(word) ||
-    TOKEN.test(word) ||
-    PLURAL.test(word) ||
-    /^(?:key|pass|auth|creds|dsn|bot|headers?)$/.test(word);
+    isSecretWord(word) || PLURAL.test(word) || /^(?:key|pass|auth|creds|dsn|bot|headers?)$/.test(word);
   const words = wordsOf(name);
   // `CLIENT_ID` and `KEY_ID` are shown everywhere. `SECRET_ID` and `API_HASH` are not.
-  if (ABOUT.has(words.at(-1) ?? "") && !/secret_?id$|api_?hash$|header$/i.test(name)) return false;
+  if (isAbout(words) && !/secret_?id$|api_?hash$|header$/i.test(name)) return false;
   return words.some(speaks) || /api_?hash$/i.test(name);
 }
 
 /** Whether a name says that its value is public, or only identifies something. */
 export function isHarmlessName(name: string): boolean {
   const words = wordsOf(name);
-  const isToken = /^(?:token|key)$/.test(words.at(-1) ?? "") && HARMLESS.has(words.at(-2) ?? "");
-  return isToken || isPublicName(name) || ABOUT.has(words.at(-1) ?? "") || words.some((word) => IDENTIFIES.has(word));
+  const [last = "", before = ""] = words.toReversed();
+  const isToken = /^(?:token|key)$/.test(last) && HARMLESS.has(before);
+  const identifies = words.some((word) => PUBLIC.has(word) || IDENTIFIES.has(word));
+  return isToken || identifies || isAbout(words);
 }
 
 export function secrecyOf(name: string): Secrecy | undefined {
@@ -75,17 +77,18 @@ export function secrecyOf(name: string): Secrecy | undefined {
   const shouted = name === name.toUpperCase();
   if (ABOUT.has(last) || name === "PWD") return undefined;
   if (words.length === 2 && SWITCHES.has(before)) return "possible";
-  if (PASSWORD.test(last) || (last === "pass" && before !== "" && (shouted || ACCOUNTS.has(before)))) return "password";
+  const isShoutedPair = shouted && before !== "";
+  if (PASSWORD.test(last) || (last === "pass" && (isShoutedPair || ACCOUNTS.has(before)))) return "password";
   if (before === "secret" && (last === "string" || last === "value")) return "password";
   if (HARMLESS.has(before) || (PAGING.has(before) && !shouted)) return undefined;
   // Alone, the word is as often a parser's, a currency's or a page's.
   if (name === "token") return "possible";
   if (TOKEN.test(last) || (last === "key" && SECRET_KEYS.has(before))) return "token";
   if (["pass", "auth", "salt"].includes(last) || (PLURAL.test(last) && name !== "keys")) return "possible";
-  if (last === "key" ? shouted || before !== "" : last === "pat" && shouted && before !== "") return "possible";
-  const inside = words.some(
-    (word, at) => PASSWORD.test(word) || TOKEN.test(word) || (word === "key" && SECRET_KEYS.has(words[at - 1] ?? "")),
-  );
+  if (last === "key" && (shouted || before !== "")) return "possible";
+  if (last === "pat" && isShoutedPair) return "possible";
+  const isSecretKey = (word: string, at: number): boolean => word === "key" && SECRET_KEYS.has(words[at - 1] ?? "");
+  const inside = words.some(isSecretWord) || words.some(isSecretKey);
   return inside || (before === "key" && last === "data") ? "possible" : undefined;
 }
 
@@ -103,5 +106,5 @@ export function isSecretVariable(name: string): boolean {
 export function secrecyOfSetting(name: string): Secrecy | undefined {
   const words = wordsOf(name);
   const isPassword = words.some((word) => /^(?:pass(?:wor[dt]|wd|phrase)?|pwd)$/.test(word));
-  return isPassword && !ABOUT.has(words.at(-1) ?? "") && name !== "PWD" ? "password" : secrecyOf(name);
+  return isPassword && !isAbout(words) && name !== "PWD" ? "password" : secrecyOf(name);
 }

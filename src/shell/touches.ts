@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import type { Place } from "./analysis.ts";
 import { checkLostValues } from "./dotenv.ts";
-import type { FileEffect } from "./effects.ts";
+import { type FileEffect, isPattern } from "./effects.ts";
 import type { Actor } from "./invocation.ts";
 import { SHELL_LIMITS } from "./limits.ts";
 import { mapPlace, native } from "./links.ts";
@@ -209,7 +209,7 @@ export function judgeAct(actor: Actor, act: Act, written: string): string {
   const isNew =
     act === "replace" &&
     !scope.foreign &&
-    !/[*?\ufdd0-\ufdd4]/.test(path) &&
+    !isPattern(path) &&
     !survey.files.has(path) &&
     classOf(path, survey.place) === "home" &&
     survey.project.kindOf(path) === "missing";
@@ -240,7 +240,8 @@ export function overwrite(actor: Actor, output: string, reads: readonly string[]
   const [, written = ""] = words;
   const path = resolveIn(scope, written);
   // The shell empties the file before the program can read it.
-  const empties = output.trim() === "" || reads.some((each) => each === path || /^\/dev\/(zero|u?random)$/.test(each));
+  const readsNothing = reads.some((each) => each === path || /^\/dev\/(zero|u?random)$/.test(each));
+  const empties = readsNothing || output.trim() === "";
   touch(actor, empties ? "erase" : "replace", written, { text: output });
   // Code that someone wrote has lines. One line, or a program's output, is more often a slip.
   const isOneLine = !empties && !isHeredoc && !output.trim().includes("\n");

@@ -3,7 +3,7 @@ import { isKnown, judgeProgram } from "./dispatch.ts";
 import type { Run } from "./effects.ts";
 import type { Ending } from "./invocation.ts";
 import { SHELL_LIMITS } from "./limits.ts";
-import { derived, UNSURE } from "./marks.ts";
+import { derived, hasMark, UNSURE } from "./marks.ts";
 import { globOf } from "./pattern.ts";
 import { judgeVariable } from "./programs/builtins.ts";
 import { blurred, type Scope, withProduction, withVariable } from "./scope.ts";
@@ -143,14 +143,16 @@ export class Walker {
     for (const { patterns, body, fallsThrough } of items) {
       const globs = patterns.map(textOf);
       const isFollowed = !globs.some((glob) => /[?[(|\ufdd0-\ufdd4]|\*.+\*/.test(glob));
-      if (fallsThrough || !isFollowed || /[\ufdd0-\ufdd4]/.test(value)) return all;
+      if (fallsThrough || !isFollowed || hasMark(value)) return all;
       if (globs.some((glob) => globOf(glob).test(value))) return [body];
     }
     return [nothing];
   }
 
   #list(nodes: readonly Node[], scope: Scope, stdin?: string): Ending {
-    let [live, output, exited] = [[scope] as readonly Scope[], "", false];
+    let live: readonly Scope[] = [scope];
+    let output = "";
+    let exited = false;
     for (const node of nodes) {
       const ending = this.#hidingExit(node !== nodes.at(-1), () => this.#fromEach(node, live, stdin));
       // What follows an `exit` is judged all the same.
@@ -164,7 +166,9 @@ export class Walker {
   }
 
   #chain({ nodes, operators }: NodeOf<"chain">, scope: Scope, stdin?: string): Ending {
-    let [live, reached, output] = [[scope] as readonly Scope[], [] as readonly Scope[], ""];
+    let live: readonly Scope[] = [scope];
+    let reached: readonly Scope[] = [];
+    let output = "";
     const lastOr = operators.lastIndexOf("||");
     for (const [at, node] of nodes.entries()) {
       const afterFailure = operators[at - 1] === "||";
@@ -188,7 +192,8 @@ export class Walker {
 
   #for({ name, words, body }: NodeOf<"for">, scope: Scope, stdin?: string): Ending {
     const values = words.flatMap((word) => expandWord(word, this.#expansion(scope, stdin)));
-    let [live, output] = [[scope] as readonly Scope[], ""];
+    let live: readonly Scope[] = [scope];
+    let output = "";
     for (const value of values.length > 0 ? values : [UNSURE]) {
       judgeVariable(this.survey, name, value);
       const entering = live.map((each) => withVariable(each, name, [value]));
@@ -244,9 +249,11 @@ export class Walker {
       const texts = values.flatMap((word) => (array ? expandWord(word, expansion) : expandText(word, expansion)));
       judgeVariable(this.survey, name, texts.join(" "));
       const old = before.variables.get(name);
-      if (!append || !old) return withVariable(before, name, partial ? [UNSURE, ...(old ?? []), ...texts] : texts);
+      if (!partial) return withVariable(before, name, texts);
+      if (!append || !old) return withVariable(before, name, [UNSURE].concat(old ?? [], texts));
       const [first = "", ...others] = old;
-      return withVariable(before, name, array ? [...old, ...texts] : [first + texts.join(""), ...others]);
+      const longer = array ? [...old, ...texts] : [first + texts.join(""), ...others];
+      return withVariable(before, name, longer);
     }, scope);
   }
 
@@ -282,8 +289,8 @@ export class Walker {
     const argv = words.flatMap((word) => expandWord(word, expansion));
     const inner = this.#assigned([...assignments, ...declared], scope, stdin);
     // `alias x=...` is parsed as a declaration, but its value is code.
-    if (argv[0] === "alias")
-      argv.push(...declared.map(({ name }) => `${name}=${inner.variables.get(name)?.join(" ")}`));
+    for (const { name } of argv[0] === "alias" ? declared : [])
+      argv.push(`${name}=${inner.variables.get(name)?.join(" ")}`);
     const [name] = argv;
     if (name === undefined) return { scopes: [inner], output: "" };
     this.#alias(argv, inner, stdin);

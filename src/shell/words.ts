@@ -1,7 +1,7 @@
 // Expands a word as the shell would, as far as that can be known.
 import { posix } from "node:path";
 import { SHELL_LIMITS } from "./limits.ts";
-import { derived, isUnsure, listed, PLAIN, UNSURE } from "./marks.ts";
+import { derived, isUnsure, listed, PLAIN, UNRESOLVED, UNSURE } from "./marks.ts";
 import { type Scope, valuesOf } from "./scope.ts";
 import type { Survey } from "./survey.ts";
 import type { Node, Piece, Word } from "./syntax.ts";
@@ -43,10 +43,11 @@ function variableValues(piece: Extract<Piece, { is: "variable" }>, expansion: Ex
   const values = /[@*]/.test(name + index) ? all : all && [all[Number(index)] ?? ""];
   const operand = piece.operand ? expandText(piece.operand, expansion) : "";
   if (/[%#]/.test(operator)) return (values ?? [UNSURE]).map((value) => trimmed(value, operator, operand));
-  if (operator.endsWith("+")) return [values?.join("") && !isUnsure(values.join("")) ? operand : UNSURE];
+  const text = values?.join("");
+  if (operator.endsWith("+")) return [text && !isUnsure(text) ? operand : UNSURE];
   // `${name:?}` stops the command before it can be empty, so what follows it cannot start at the root.
-  if (operator === ":?" && !values) return [UNSURE + UNSURE];
-  if (!/[-=]/.test(operator) || values?.join("")) return values ?? [UNSURE];
+  if (operator === ":?" && !values) return [UNRESOLVED];
+  if (!/[-=]/.test(operator) || text) return values ?? [UNSURE];
   // The default is worth judging, but the environment may hold something else.
   if (!values || operator.endsWith("=")) expansion.survey.unknown([`$${name}`], "unresolved");
   return [operand];
@@ -80,7 +81,8 @@ function valuesOfPiece(piece: Piece, expansion: Expansion): readonly string[] {
 
 /** A word where the shell splits nothing: an assignment or a heredoc. */
 export function expandText(word: Word, expansion: Expansion): string {
-  return word.map((piece) => expansion.survey.spend(valuesOfPiece(piece, expansion).join(" "))).join("");
+  const texts = word.map((piece) => expansion.survey.spend(valuesOfPiece(piece, expansion).join(" ")));
+  return texts.join("");
 }
 
 function fieldsOf(word: Word, expansion: Expansion): string[] {
@@ -109,7 +111,7 @@ export function expandWord(word: Word, expansion: Expansion): string[] {
   for (const [at, piece] of word.entries()) {
     const ways = choices[at]?.map((text) => textOf(text, at === 0)) ?? [[piece]];
     if (ways.length === 1) for (const variant of variants) variant.push(...(ways[0] ?? []));
-    else variants = variants.flatMap((variant) => ways.map((way) => [...variant, ...way]));
+    else variants = variants.flatMap((variant) => ways.map((way) => variant.concat(way)));
   }
   return variants.flatMap((variant) => fieldsOf(variant, expansion));
 }

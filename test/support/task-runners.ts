@@ -114,7 +114,7 @@ const CASES: [command: string, is: RunnerCase["is"], files: RunnerCase["files"]]
     "task a:clean",
     "unknown",
     {
-      "Taskfile.yml": tasks("includes:\n  a:\n    taskfile: a.yml\n    dir: '{{.ROOT_DIR}}/src'\n"),
+      "Taskfile.yml": tasks("vars:\n  D: src\nincludes:\n  a:\n    taskfile: a.yml\n    dir: '{{.D}}'\n"),
       "a.yml": tasks("tasks:\n  clean: rm kept\n"),
     },
   ],

@@ -17,14 +17,15 @@ export class Flow {
   readonly bindings: Bindings;
   /** Each mention of a name, by its text. */
   readonly #mentions: Map<string, Node[]>;
-  readonly #grown: Set<string | undefined>;
+  /** The lists that the program adds to. */
+  readonly #grown = new Set<string | undefined>();
   #steps = 0;
 
   constructor(language: Language, nodes: readonly Node[]) {
     this.bindings = new Bindings(language, nodes);
     this.#mentions = Map.groupBy(nodes.filter(isName), ({ text }) => text);
     const members = nodes.filter(({ type }) => type === "MemberExpression").map(memberOf);
-    this.#grown = new Set(members.filter(({ name }) => GROWS.test(name)).map(({ owner }) => owner?.text));
+    for (const { owner, name } of members) if (GROWS.test(name)) this.#grown.add(owner?.text);
   }
 
   /** A name that is imported, or that the language provides, is its own source. */
@@ -39,7 +40,8 @@ export class Flow {
   itemsOf(list: Node | undefined, depth: number): Node[] {
     return this.sourcesOf(list, depth + 1).flatMap((source) => {
       if (!isList(source)) return source.type === "CallExpression" ? source : UNKNOWN;
-      return partsOf(source).flatMap((part) => (isSpread(part) ? this.itemsOf(part[1], depth + 1) : part.slice(0, 1)));
+      const itemsIn = (part: Node[]) => (isSpread(part) ? this.itemsOf(part[1], depth + 1) : part.slice(0, 1));
+      return partsOf(source).flatMap(itemsIn);
     });
   }
 

@@ -14,7 +14,8 @@ const SUBJECT_NAMES = ["path", "src", "file", "name", "args", "command", "cmd", 
 
 function masked(source: string, nodes: readonly Node[]): Pick<Program, "code" | "strings"> {
   const strings: string[] = [];
-  let [code, at] = ["", 0];
+  let code = "";
+  let at = 0;
   for (const node of nodes) {
     if (node.from < at || !(isString(node) || isComment(node) || node.type === "RegExp")) continue;
     code += source.slice(at, node.from).replaceAll("§", "");
@@ -40,7 +41,8 @@ class CallReader {
     const [subject = SUBJECT_NAMES.map((key) => named.get(key)).find(Boolean), ...rest] = actsOnOwner
       ? [owner, ...positional]
       : positional;
-    const isCommon = !isOfFiles && COMMON_METHOD.test(name) && (!actsOnOwner || this.#values.of(owner).some(isUnsure));
+    const isOfPath = (): boolean => actsOnOwner && !this.#values.of(owner).some(isUnsure);
+    const isCommon = !isOfFiles && COMMON_METHOD.test(name) && !isOfPath();
     const isOfPattern = name === "exec" && this.#flow.sourcesOf(owner, 0).some(({ type }) => type === "RegExp");
     const borrowed = isCommon || isOfPattern ? "other" : "library";
     const mode = named.get("mode") ?? rest[0];
@@ -108,7 +110,8 @@ class CallReader {
     let commands = starts.map((start) => [start].flat());
     for (const node of nodes) {
       const ends = this.#wordsOf(node, depth + 1);
-      commands = commands.flatMap((start) => ends.map((end) => start.concat(end))).slice(0, SHELL_LIMITS.programValues);
+      const longer = commands.flatMap((start) => ends.map((end) => start.concat(end)));
+      commands = longer.slice(0, SHELL_LIMITS.programValues);
     }
     return commands;
   }
@@ -126,6 +129,7 @@ class CallReader {
 export function parseProgram(source: string, surroundings: Surroundings): Program {
   const nodes = parse(surroundings.language, source);
   const reader = new CallReader(nodes, surroundings);
-  const calls = nodes.flatMap((node) => callOf(node) ?? []).map((call) => reader.read(call));
+  const found = nodes.flatMap((node) => callOf(node) ?? []);
+  const calls = found.map((call) => reader.read(call));
   return { ...masked(source, nodes), calls, isSound: nodes.every(({ type }) => type !== "⚠") };
 }

@@ -21,15 +21,14 @@ const concatenated = (parts: string[]): string => parts.join("");
 const resolved = (parts: string[]): string =>
   parts.slice(Math.max(0, parts.findLastIndex(posix.isAbsolute))).join("/") || ".";
 const parentOf = (path: string): string => (isUnsure(path) ? UNRESOLVED : posix.dirname(path));
+const nameOf = (path: string): string => (isUnsure(path) ? path : posix.basename(path));
 
 /** One text for each way of choosing a value for every part. */
 function combined(parts: string[][], join: (chosen: string[]) => string): string[] {
   const ways = parts.reduce((count, values) => count * values.length, 1);
   if (ways > SHELL_LIMITS.programValues) return [UNRESOLVED];
-  const choices = parts.reduce<string[][]>(
-    (sofar, values) => sofar.flatMap((chosen) => values.map((value) => [...chosen, value])),
-    [[]],
-  );
+  let choices: string[][] = [[]];
+  for (const values of parts) choices = choices.flatMap((chosen) => values.map((value) => [...chosen, value]));
   return choices.map(join).map((text) => (text.length > SHELL_LIMITS.pathChars ? UNRESOLVED : text));
 }
 
@@ -107,7 +106,7 @@ export class Values {
       return this.of(holder.owner, depth).map((path) => up(path, Number(key)));
     }
     if (name === "parent") return this.of(owner, depth).map(parentOf);
-    if (name === "name") return this.of(owner, depth).map((path) => (isUnsure(path) ? path : posix.basename(path)));
+    if (name === "name") return this.of(owner, depth).map(nameOf);
     return /^(path|pathname)$/.test(name) ? this.of(owner, depth) : [UNRESOLVED];
   }
 
@@ -133,7 +132,8 @@ export class Values {
       case "file":
         return combined(given(), resolved);
       case "join":
-        return isOfModule ? combined(given(), isPython ? resolved : (parts) => parts.join("/")) : [UNRESOLVED];
+        if (!isOfModule) return [UNRESOLVED];
+        return combined(given(), isPython ? resolved : (parts) => parts.join("/"));
       case "joinpath":
         return combined(withOwner(), resolved);
       case "resolve":
@@ -179,7 +179,8 @@ export class Values {
       case "get":
       case "getenv": {
         const [names = [], fallbacks = []] = name === "getenv" || owner?.text.endsWith("environ") ? given() : [];
-        return names.length > 0 ? [...names.map((each) => this.#variable(each)), ...fallbacks] : [UNRESOLVED];
+        if (names.length === 0) return [UNRESOLVED];
+        return names.map((each) => this.#variable(each)).concat(fallbacks);
       }
       case "format":
         return this.of(owner, depth).map((format) => format.replace(/\{[^{}]*\}/g, UNRESOLVED));

@@ -1,13 +1,12 @@
 // Judges a Python, JavaScript, Ruby, Perl or PHP program by the calls that matter. Nothing is run, so a program is
 // routine only if every call and import in it is a known harmless one.
-
 import { parseProgram } from "../code/parsed.ts";
 import { type Call, type Program, unquoted } from "../code/program.ts";
 import { scanProgram } from "../code/scanned.ts";
 import type { CodeFacts } from "../effects.ts";
 import type { Invocation } from "../invocation.ts";
 import { PastLimit, SHELL_LIMITS } from "../limits.ts";
-import { derived, FETCHED, isUnsure, listed, UNSURE } from "../marks.ts";
+import { derived, FETCHED, isUnsure, setOf, UNSURE } from "../marks.ts";
 import { isSecretVariable } from "../secret-names.ts";
 import type { Act } from "../touches.ts";
 import { judgeSql } from "./databases.ts";
@@ -29,8 +28,8 @@ const EFFECTS: readonly (readonly [RegExp, Act | "shell" | "open" | "sql" | "cd"
   [/^(execute|executescript|query)$/, "sql"],
 ];
 
-const HARMLESS_CALLS = new Set(
-  listed(`print pprint printf puts p say echo log error table dir len length sorted sort list dict set tuple str int float bool repr type
+const HARMLESS_CALLS =
+  setOf(`print pprint printf puts p say echo log error table dir len length sorted sort list dict set tuple str int float bool repr type
   range sum min max abs round enumerate zip any all map filter reversed isinstance format load loads safe_load dump dumps parse
   stringify keys values items entries get read readline readlines split splitlines strip rstrip lstrip trim join lower upper
   toLowerCase toUpperCase startswith endswith startsWith endsWith includes count append push slice forEach reduce find findall
@@ -41,13 +40,11 @@ const HARMLESS_CALLS = new Set(
   Set URL reader DictReader next pretty_generate phpversion json_encode if elif for while in and or not is return function
   assert catch typeof with qw scalar localtime strptime fromtimestamp timedelta getsize glob rglob iterdir is_file is_dir
   walk Object Array isArray padEnd padStart repeat concat flat flatMap some every indexOf has hasOwn title center ljust rjust
-  zfill chr ord hex bin divmod mean median sha1 b64decode unquote urlparse parseInt parseFloat totalmem freemem arch hostname on getenv`),
-);
-const HARMLESS_MODULES = new Set(
-  listed(`sys json os os.path re math time datetime random uuid secrets hashlib base64 collections itertools functools string csv yaml
+  zfill chr ord hex bin divmod mean median sha1 b64decode unquote urlparse parseInt parseFloat totalmem freemem arch hostname on getenv`);
+const HARMLESS_MODULES =
+  setOf(`sys json os os.path re math time datetime random uuid secrets hashlib base64 collections itertools functools string csv yaml
   tomllib platform pathlib shutil pprint textwrap statistics decimal urllib.parse ast sysconfig tempfile fs fs/promises path crypto
-  url util glob sqlite3 numpy pandas importlib.metadata assert fileutils date set strict warnings`),
-);
+  url util glob sqlite3 numpy pandas importlib.metadata assert fileutils date set strict warnings`);
 /** Ways to act that need no call of a name that we would see. */
 const INDIRECT =
   /\b(eval|exec|system|getattr|setattr|globals|send|__send__|fork|kill|syscall|qx|rename|chmod|chown|move|symlink|socket|File(Utils)?\.(?!read|exist|join|expand_path|rm_rf?\b)|IO|Dir\.(?!home|pwd)|Kernel|Process|Net|constructor|binding|modules|include|do|load\s+§)\b|%x|__(?!version__|name__|file__)\w+__|[\])]\s{0,8}\(/;
@@ -55,6 +52,7 @@ const INDIRECT =
 /** A name that is not called. */
 const MENTION = /(?<![\w$§])[A-Za-z_$][\w$]*(?![\w$]| {0,8}\()/g;
 const BARE_MENTION = new RegExp(`${MENTION.source}(?! [§$<g])`, "g");
+const FETCHES = /\b(urlopen|requests\.get|fetch|https?\.get|Net::HTTP|URI\.open)\b/;
 const SHORT_PROGRAM_CHARS = 500;
 
 /** Code with none of these only reads and prints. */
@@ -73,15 +71,18 @@ function factsOf({ args }: Invocation, source: string, isInFile: boolean): CodeF
   };
 }
 
+/** Brackets are optional in these, and backticks run a command. */
+const isPerlLike = ({ name }: Invocation): boolean => /^(ruby|perl|php)$/.test(name);
+
 function read(call: Invocation, source: string, file: string | undefined, args: readonly string[]): Program {
-  const [{ cwd }, { home }] = [call.scope, call.survey.place];
+  const { cwd } = call.scope;
+  const { home } = call.place;
   if (/^(ruby|perl|php|lua|rscript|osascript)$/.test(call.name)) return scanProgram(source, cwd, home);
   return parseProgram(source, { language: call.name === "python" ? "python" : "javascript", cwd, home, file, args });
 }
 
 function judgeCommands(call: Invocation, made: Call): void {
-  const folder = made.folder();
-  const scope = folder === undefined ? call.scope : { ...call.scope, cwd: call.resolve(folder) };
+  const scope = call.scopeIn(made.folder());
   for (const command of made.commands()) {
     const [first = "", ...rest] = [command].flat();
     if (typeof command === "string" || first.includes(" ")) call.script(first, scope);
@@ -109,30 +110,73 @@ function judgeEffect(call: Invocation, program: Program, made: Call): boolean {
   call.survey.step();
   if (effect === "shell") judgeCommands(call, made);
   else if (effect === "sql") for (const statements of made.subjects()) judgeSql(call, statements);
-  else if (effect === "cd") call.scope = { ...call.scope, cwd: call.resolve(made.subjects().at(-1) ?? UNSURE) };
+  else if (effect === "cd") call.scope = call.scopeIn(made.subjects().at(-1) ?? UNSURE);
   else if (effect === "cp" || effect === "mv") judgeTransfer(call, effect, made);
   else if (effect === "open") call.touch(actOfOpen(made.mode(), program), made.subjects());
   else call.touch(effect === "replace" && made.writesNothing() ? "erase" : effect, made.subjects());
   return !/^(shell|sql|cd|cp|mv)$/.test(effect);
 }
 
-function importsOf(program: Program): string[] {
-  const named = [
-    ...program.code.matchAll(/\bfrom ([\w.]+) import\b|\b(?:import|use) ([\w.:, ]{1,200})(?![\w.:, ]*§)/g),
-  ].filter(({ index }) => !/from [\w.]+ $/.test(program.code.slice(Math.max(0, index - 60), index)));
-  const quoted = [...program.code.matchAll(/\b(?:require|import|from)\b ?\(?(?:§(\d+)§)?/g)].filter(
-    ([all, index]) => index || all.startsWith("require"),
-  );
-  return [
-    ...named.flatMap(([, from, list = ""]) => from ?? list.split(",").map((name) => name.trim())),
-    ...quoted.map(([, index]) => (index ? unquoted(program.strings[Number(index)]).replace(/^node:/, "") : UNSURE)),
-  ];
+/** `from a import b`, `import a, b` and `use a`. A list that runs into a string is JavaScript's. */
+const NAMED_IMPORT = /\bfrom ([\w.]+) import\b|\b(?:import|use) ([\w.:, ]{1,200})(?![\w.:, ]*§)/g;
+const QUOTED_IMPORT = /\b(?:require|import|from)\b ?\(?§(\d+)§|\brequire\b/g;
+
+function importsOf({ code, strings }: Program): string[] {
+  const modules: string[] = [];
+  for (const [, from, list = ""] of code.matchAll(NAMED_IMPORT))
+    for (const name of (from ?? list).split(",")) modules.push(name.trim());
+  for (const [, index] of code.matchAll(QUOTED_IMPORT)) {
+    const name = index ? unquoted(strings[Number(index)]) : UNSURE;
+    modules.push(name.replace(/^node:/, ""));
+  }
+  return modules;
 }
 
 /** True unless each use of the environment names one variable, and that is no secret. */
 function mayShowSecrets(source: string): boolean {
   const uses = [...source.matchAll(/\b(?:environ|getenv|env|ENV)\b(?:(?:\.get\(|[.[({])\\?["']?([A-Z_]+)\b)?/g)];
   return uses.some(([, name]) => name === undefined || isSecretVariable(name));
+}
+
+/** Whether it may act by a name that is not seen to be called, or on files that it finds by itself. */
+function mayActUnseen(call: Invocation, code: string): boolean {
+  const lists = /(glob|[Dd]ir|readdirSync|walk)[([]/.test(code.replace(/(home|tmp|temp|mk|is_?)dir/g, ""));
+  if (INDIRECT.test(code) || (lists && /unlink|remove|delete|\brm|write|open/.test(code))) return true;
+  const mayCall = isPerlLike(call);
+  const mentions = code.match(mayCall ? BARE_MENTION : MENTION) ?? [];
+  return mentions.some((name) => {
+    if (EFFECTS.some(([names]) => names.test(name))) return true;
+    return mayCall && !HARMLESS_CALLS.has(name) && !/^([A-Z$]|.$)/.test(name);
+  });
+}
+
+/** Judges the strings that are commands. True if all are only text. */
+function judgeStrings(call: Invocation, source: string, { code, strings }: Program): boolean {
+  // In JavaScript a template is a command when it has a tag, such as Bun's and zx's `$`.
+  const tagged = new Set(Array.from(code.matchAll(/[\w$]§(\d+)§/g), ([, index]) => Number(index)));
+  const isCommand = (text: string, at: number): boolean => text.startsWith("`") && (isPerlLike(call) || tagged.has(at));
+  const commands = strings.filter(isCommand);
+  for (const text of commands) call.script(text.slice(1, -1));
+  if (isPerlLike(call))
+    for (const [, command = ""] of source.matchAll(/(?:%x|\bqx)[({[/]([^)}\]]{1,400})/g)) call.script(command);
+  const formatsCall = (text: string): boolean =>
+    call.name === "python" && /\{[^}]{0,200}(?<!len|round|sum)\(/.test(text);
+  const interpolatesCall = (text: string): boolean => /[#$@]\{[^}]{0,200}[(`\s]/.test(text);
+  return commands.length === 0 && !strings.some(formatsCall) && !strings.some(interpolatesCall);
+}
+
+/** Flags what a short program's words show together. In a long one, two words far apart say nothing about each other. */
+function flagByWords(call: Invocation, source: string, { code, strings }: Program): void {
+  // A module that starts programs may be called under any name, so each string is read as a command.
+  const namesRunner = /\b(exec\w*|spawn\w*|run|call|check_\w+|Popen) ?\(/.test(code);
+  if (!namesRunner && /child_process|subprocess/.test(source))
+    for (const text of strings.map(unquoted)) if (/^[a-z]+ -?\w/.test(text)) call.script(text);
+  if (/\b(exec|eval)\b/.test(code)) {
+    if (FETCHES.test(code)) call.checkOrigin(FETCHED);
+    else if (/stdin|STDIN/.test(code)) call.checkOrigin(call.output);
+    if (/b64decode|atob|decode_base64/.test(code)) call.flag("network.run-decoded");
+  }
+  if (/socket/i.test(code) && /dup2|pty|\bexec\b|spawn/.test(code)) call.flag("network.socket");
 }
 
 /** `file` is the path of a program that was read from one, and `args` are what it is given. */
@@ -143,49 +187,22 @@ export function judgeOneLiner(call: Invocation, source: string, file?: string, a
   call.own.code = factsOf(call, source, file !== undefined);
   if (source.length > SHELL_LIMITS.programChars) throw new PastLimit();
   const program = read(call, source, file, args);
-  const { code, strings } = program;
-  // In a long program, two words far apart say nothing about each other.
-  const isShort = !file || source.length < SHORT_PROGRAM_CHARS;
-  const bare = /^(ruby|perl|php)$/.test(call.name);
-  const walks =
-    /(glob|[Dd]ir|readdirSync|walk)[([]/.test(code.replace(/(home|tmp|temp|mk|is_?)dir/g, "")) &&
-    /unlink|remove|delete|\brm|write|open/.test(code);
-  let harmless = program.isSound && !isUnsure(source) && !INDIRECT.test(code) && !walks && !mayShowSecrets(source);
-
-  for (const made of program.calls)
-    harmless = (judgeEffect(call, program, made) || HARMLESS_CALLS.has(made.name)) && harmless;
-  for (const [name] of code.matchAll(bare ? BARE_MENTION : MENTION)) {
-    const mayAct = EFFECTS.some(([names]) => names.test(name));
-    // Where brackets are optional, any name may be a call.
-    if (mayAct || (bare && !HARMLESS_CALLS.has(name) && !/^([A-Z$]|.$)/.test(name))) harmless = false;
-  }
-  // In JavaScript a template is a command when it has a tag, such as Bun's and zx's `$`.
-  const tagged = new Set([...code.matchAll(/[\w$]§(\d+)§/g)].map(([, index]) => Number(index)));
-  for (const [index, text] of strings.entries()) {
-    const runs = text.startsWith("`") && (bare || tagged.has(index));
-    if (runs) call.script(text.slice(1, -1));
-    const interpolatesCall = /[#$@]\{[^}]{0,200}[(`\s]/.test(text);
-    const formatsCall = call.name === "python" && /\{[^}]{0,200}(?<!len|round|sum)\(/.test(text);
-    if (runs || interpolatesCall || formatsCall) harmless = false;
-  }
-  for (const [, command = ""] of bare ? source.matchAll(/(?:%x|\bqx)[({[/]([^)}\]]{1,400})/g) : [])
-    call.script(command);
-  // A module that starts programs may be called under any name, so each string is read as a command.
-  const namesRunner = /\b(exec\w*|spawn\w*|run|call|check_\w+|Popen) ?\(/.test(code);
-  if (isShort && !namesRunner && /child_process|subprocess/.test(source))
-    for (const text of strings.map(unquoted)) if (/^[a-z]+ -?\w/.test(text)) call.script(text);
+  const unjudged = program.calls.filter((made) => !judgeEffect(call, program, made));
+  const hasOnlyText = judgeStrings(call, source, program);
+  if (!file || source.length < SHORT_PROGRAM_CHARS) flagByWords(call, source, program);
   const modules = importsOf(program);
-  const files = modules.filter((name) => name.endsWith(".json"));
-  call.touch("read", files);
-  if (modules.some((name) => !HARMLESS_MODULES.has(name) && !files.includes(name))) harmless = false;
-
-  const fetches = /\b(urlopen|requests\.get|fetch|https?\.get|Net::HTTP|URI\.open)\b/.test(code);
-  if (fetches) call.survey.traits.fetches = true;
-  const evaluates = isShort && /\b(exec|eval)\b/.test(code);
-  if (evaluates && (fetches || /stdin|STDIN/.test(code))) call.checkOrigin(fetches ? FETCHED : call.output);
-  if (evaluates && /b64decode|atob|decode_base64/.test(code)) call.flag("network.run-decoded");
-  if (isShort && /socket/i.test(code) && /dup2|pty|\bexec\b|spawn/.test(code)) call.flag("network.socket");
+  const isData = (name: string): boolean => name.endsWith(".json");
+  call.touch("read", modules.filter(isData));
+  if (FETCHES.test(program.code)) call.survey.traits.fetches = true;
   flagRemovals(call, source, program, modules, file);
+  const harmless =
+    program.isSound &&
+    hasOnlyText &&
+    unjudged.every(({ name }) => HARMLESS_CALLS.has(name)) &&
+    modules.every((name) => HARMLESS_MODULES.has(name) || isData(name)) &&
+    !isUnsure(source) &&
+    !mayShowSecrets(source) &&
+    !mayActUnseen(call, program.code);
   if (harmless) call.routine("works");
   else if (!isUnsure(source)) call.unknown("unseen-code");
   return derived(call.stdin, source);

@@ -26,8 +26,9 @@ const SERVES = /\.(?:listen|route|serve)\(|\b(?:FastAPI|Flask|Router|Hono|expres
 const SCRIPT_CHARS = 4000;
 
 function callsRemoval(code: string): boolean {
-  const collections = new Set([...code.matchAll(NEW_COLLECTION)].map(([, name]) => name));
-  return [...code.matchAll(REMOVAL)].some(([, owner = ""]) => !IN_MEMORY.test(owner) && !collections.has(owner));
+  const namesBy = (pattern: RegExp): string[] => Array.from(code.matchAll(pattern), ([, name = ""]) => name);
+  const collections = new Set(namesBy(NEW_COLLECTION));
+  return namesBy(REMOVAL).some((owner) => !IN_MEMORY.test(owner) && !collections.has(owner));
 }
 
 function asksServerToDelete(code: string, texts: readonly string[]): boolean {
