@@ -7,7 +7,7 @@ const FOLDER = ["workdir", "cwd", "working_directory", "workingDirectory", "dire
 const PATCH = ["input", "patch", "patchText", "diff"];
 const PATH = ["path", "file_path", "filePath", "file"];
 const CONTENT = ["content", "file_text"];
-const EDITS = ["edits", "new_string", "new_str", "newText", "new_text"];
+const CHANGES = [...CONTENT, "edits", "new_string", "new_str", "newText", "new_text"];
 /** An argument that says on which machine or service the tool works. */
 const ELSEWHERE =
   /^(?:host(?:name)?|url|server|remote|container|pod|instance|sandbox|owner|repo(?:sitory)?|bucket)(?:_?(?:id|name))?$/i;
@@ -43,7 +43,7 @@ export function intentOf(call: ToolCall): Intent | undefined {
   const names = Object.keys(call.input);
   const where = { folder: folderIn(call), isElsewhere: names.some((name) => ELSEWHERE.test(name)) };
   const [command, patch, path] = [commandIn(call), textIn(call, PATCH), textIn(call, PATH)];
-  const hasContent = names.some((name) => CONTENT.includes(name) || EDITS.includes(name));
+  const hasContent = names.some((name) => CHANGES.includes(name));
   // An editor's `command` is a verb such as `create`.
   if (path !== undefined && hasContent && says(call.tool, FILE_WORD) && !where.isElsewhere)
     return { ...where, does: "write", path, content: textIn(call, CONTENT) };
@@ -65,7 +65,7 @@ export function worksLocally(call: ToolCall): boolean {
 /** Whether a tool with these parameters can be read at all. */
 export function showsIntent(parameters: readonly string[], tool: string): boolean {
   const has = (names: readonly string[]): boolean => parameters.some((name) => names.includes(name));
-  const writes = has(PATH) && has([...CONTENT, ...EDITS]) && says(tool, FILE_WORD);
+  const writes = has(PATH) && has(CHANGES) && says(tool, FILE_WORD);
   const patches = has(PATCH) && says(tool, PATCH_WORD);
   return has(COMMAND) || writes || patches;
 }

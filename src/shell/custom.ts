@@ -62,7 +62,8 @@ export function applyCustomRules(call: Invocation, first: number): void {
   const { customRules, skipCommands } = survey.policy;
   if (customRules.length === 0 && skipCommands === "default") return;
   const isOpen = (part: Part): boolean => part.outcome === "unknown" && !words.some(isUnsure);
-  const isOwn = (part: Part): boolean => [part, ...(part.via ?? [])].some((each) => runsAs(each.words, words));
+  const runsIt = (judged: Pick<Part, "words">): boolean => runsAs(judged.words, words);
+  const isOwn = (part: Part): boolean => runsIt(part) || part.via?.some(runsIt) === true;
   const allow = (rule: string, reason: string, lifts: (part: Part) => boolean): void => {
     for (const [at, part] of survey.parts.entries())
       if (at >= first && isOwn(part) && lifts(part)) survey.parts[at] = { words, outcome: "allow", rule, reason };

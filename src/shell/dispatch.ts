@@ -70,17 +70,24 @@ function pathArguments({ name, argv, verb }: Invocation): string[] {
 function checkCredentials(call: Invocation): void {
   const isCredential = (path: string): boolean =>
     call.classOf(path) === "credentials" && !isPublic(path) && !holdsPublicKey(call, path);
-  if (pathArguments(call).some((path) => isCredential(call.resolve(path)))) call.flag("secrets.read");
+  const paths = pathArguments(call).map((path) => call.resolve(path));
+  if (paths.some(isCredential)) call.flag("secrets.read");
+}
+
+function rulesFired({ name, args }: Invocation, lenient: boolean): string[] {
+  const fired = rulesFor(name).filter(({ pattern }) => matches(pattern, args, lenient));
+  return fired.map(({ id }) => id);
 }
 
 /** True if any rule has spoken. */
 function applyRules(call: Invocation, lenient: boolean): boolean {
-  const fired = rulesFor(call.name).filter(({ pattern }) => matches(pattern, call.args, lenient));
-  for (const id of new Set(fired.map((each) => each.id))) {
+  const fired = rulesFired(call, lenient);
+  if (fired.length === 0) return false;
+  for (const id of new Set(fired)) {
     if (isRehearsal(call)) call.routineIfResolved("rehearses");
     else call.flag(id);
   }
-  return fired.length > 0;
+  return true;
 }
 
 /** An unknown program may be a wrapper. Words that spell a known command are judged as one, and a quoted string is not. */
@@ -110,13 +117,12 @@ function judgeUnlisted(call: Invocation): string {
 }
 
 function applyRoutine(call: Invocation): string {
-  const { name, args, scope } = call;
+  const { args, scope } = call;
   const kind = call.form.is;
   if (kind === undefined) return judgeUnlisted(call);
   if (kind === "checks") call.survey.traits.checks = true;
   // What seems to be its subcommand may be a flag's value, and the real one may have a rule.
-  const mayFireRule = args.doubtful.has(0) && rulesFor(name).some(({ pattern }) => matches(pattern, args, true));
-  if (mayFireRule) return call.unknown();
+  if (args.doubtful.has(0) && rulesFired(call, true).length > 0) return call.unknown();
   const works = (kind === "checks" || kind === "works") && !scope.foreign;
   const paths = works ? [".", ...pathArguments(call)] : [];
   if (!paths.every((path) => call.isWorkplace(path))) return call.unknown("outside-project");

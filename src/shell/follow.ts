@@ -110,7 +110,7 @@ function runTask(call: Invocation, { file, name, folder, commands, environment =
   for (const [key, value] of Object.entries(environment))
     scope = withVariable(scope, key, [/\$[({]/.test(value) ? UNRESOLVED : value]);
   const text = commands.join("\n");
-  if (survey.edited.has(file) || isUnsure(text) || text.includes("\0")) call.unknown("not-modelled");
+  if (survey.edited.has(file) || /[\0\ufdd0-\ufdd3]/.test(text)) call.unknown("not-modelled");
   survey.inScript({ file, task: name, text }, call.words, () => {
     for (const code of commands.filter((each) => each !== UNSURE)) {
       const interpreter = interpreterOf(code) ?? "sh";

@@ -21,6 +21,8 @@ export function wordsIn(name: string): string[] {
   return spaced.toLowerCase().match(/[a-z\d]+/g) ?? [];
 }
 
+const onlyBuilds = ([first = ""]: readonly string[]): boolean => BUILDS.test(first);
+
 /** Tells whether a name has a word of some kind. */
 function tester(words: readonly string[]): (kind: RegExp) => boolean {
   return (kind) => words.some((word) => kind.test(word));
@@ -46,10 +48,10 @@ export function flagByName(call: Invocation, name: string, isTask = true): boole
   noteChecks(call, name);
   if (has(LOOKING) || isToldToRehearse(call)) return false;
   const acceptsLoss = call.argv.some((word) => /^--(accept-data-loss|force-reset)$/.test(word));
-  const onlyBuilds = BUILDS.test(words[0] ?? "");
   if (acceptsLoss || (has(DATABASE) && has(EMPTYING))) call.flag("orm.reset");
-  else if (isTask && has(DESTROYING) && !onlyBuilds) call.flag("packages.destructive-script");
-  else if (has(SHIPPING) && !has(NEARBY) && !onlyBuilds) call.flag("packages.shipping-script");
+  else if (onlyBuilds(words)) return false;
+  else if (isTask && has(DESTROYING)) call.flag("packages.destructive-script");
+  else if (has(SHIPPING) && !has(NEARBY)) call.flag("packages.shipping-script");
   else return false;
   return true;
 }
@@ -65,7 +67,7 @@ export function judgeByName(call: Invocation, task: string): void {
   if (flagByName(call, task)) return;
   const words = wordsIn(task);
   // As in `build:prod`, which only says how to build.
-  const hasFlavour = BUILDS.test(words[0] ?? "") && /^(release|prod|production)$/.test(words.at(-1) ?? "");
+  const hasFlavour = onlyBuilds(words) && /^(release|prod|production)$/.test(words.at(-1) ?? "");
   const has = tester(hasFlavour ? words.slice(0, -1) : words);
   if ([SHIPPING, DESTROYING, DOUBTFUL].some(has)) call.unknown("unseen-code");
   else if (has(CHECKING)) call.routineIfResolved("checks");

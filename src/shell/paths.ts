@@ -130,7 +130,7 @@ function classInProject(rest: string, path: string): PathClass {
   return generated ? "generated" : "project";
 }
 
-function isKeyInHome(rest: string, path: string): boolean {
+function isKeyInHome(path: string, rest = ""): boolean {
   if (HOME_KEYS.test(rest)) return true;
   const isLoose = /^(\.|(Downloads\/|Desktop\/)?[^/]+\.\w+$)/.test(rest) && !SAMPLES.test(path);
   return isLoose && (NAMED_KEY.test(path) || MAYBE_KEY.test(path));
@@ -146,7 +146,8 @@ export function isPublic(path: string): boolean {
 }
 
 function isTemp(path: string): boolean {
-  return TEMP.test(path) || (tmpdir() !== "/" && below(tmpdir(), path) !== undefined);
+  if (TEMP.test(path)) return true;
+  return tmpdir() !== "/" && below(tmpdir(), path) !== undefined;
 }
 
 /** Undefined for a path that is no device. */
@@ -176,7 +177,7 @@ export function classOf(path: string, place: Place, foreign = false): PathClass 
     if (isUnsure(path)) return "unresolved";
     return holds(place.root) || holds(place.home) ? "system" : "temp";
   }
-  if (PRIVATE_KEY.test(path) || DOTENV.test(path) || (inHome && isKeyInHome(inHome, path))) return "credentials";
+  if (PRIVATE_KEY.test(path) || DOTENV.test(path) || isKeyInHome(path, inHome)) return "credentials";
   if (foreign && /\/(node_modules|__pycache__|\.next|dist|build|coverage)(\/|$)/.test(path)) return "generated";
   if (inHome === undefined) return !foreign && DATA_DISK.test(path) ? "home" : "system";
   if (inAgent === undefined && /^\.pi(\/|$)/i.test(inHome)) return "agent";

@@ -33,7 +33,8 @@ function listedBy({ name, args, stdin, survey: { processes } }: Invocation): Pro
 export function followProcesses(call: Invocation): void {
   const { name, args, survey } = call;
   const isGivenList = name === "kill" && survey.processes === "runtime" && call.argv.some(isUnsure);
-  const isGivenPattern = name === "pkill" && args.operands.some((word) => word.includes("|") && namesRuntime(word));
+  const patterns = name === "pkill" ? args.operands : [];
+  const isGivenPattern = patterns.some((word) => word.includes("|") && namesRuntime(word));
   if ((isGivenList || isGivenPattern) && !args.has("-0", "-P")) call.flag("system.kill-agent");
   survey.processes = listedBy(call);
 }

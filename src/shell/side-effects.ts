@@ -65,7 +65,8 @@ function checkPublishedText(call: Invocation): void {
   for (const path of files) if (isForge && !/=|^-$/.test(path)) note(call, { kind: "read", path });
   const headers = args.values("-H", "--header");
   const text = argv.filter((word) => !headers.includes(word)).join() + stdin;
-  if (text.includes(SECRET) || files.some((file) => call.isSecretFile(file))) call.flag("secrets.upload");
+  const takesSecretFile = files.some((file) => call.isSecretFile(file));
+  if (takesSecretFile || text.includes(SECRET)) call.flag("secrets.upload");
 }
 
 /** Whatever the program, these words make it a formatter. */

@@ -122,8 +122,8 @@ export function storedIn(text: string): Stored[] {
     // With no option, pair or input for it, the value follows the name.
     const operand = operands[groups.valueFirst ? 0 : 1];
     if (operand && values.length + input.length === 0 && !readsFile) values.push(["", operand]);
-    const mayBeSetting =
-      SETTINGS.test(groups.noun ?? groups.verbNoun ?? groups.poetry ?? "") && !SAYS_SECRET.test(rest);
+    const noun = groups.noun ?? groups.verbNoun ?? groups.poetry ?? "";
+    const mayBeSetting = SETTINGS.test(noun) && !SAYS_SECRET.test(rest);
     return [
       ...input.map((word) => ({ ...word, name, mayBeSetting, isInput: true })),
       ...values.map(([own, word]) => ({ ...word, name: own || name, mayBeSetting, isInput: false })),

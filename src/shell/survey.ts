@@ -172,8 +172,8 @@ export class Survey {
     const isSame = ({ file, task, text }: Script): boolean =>
       file === script.file && task === script.task && text === script.text;
     // A script that runs itself is being read already.
-    if (via.some((link) => isSame(link.script) && link.words.join() === words.join()))
-      return void this.unknown(words, "unseen-code");
+    const isOpen = (link: Link): boolean => isSame(link.script) && link.words.join() === words.join();
+    if (via.some(isOpen)) return void this.unknown(words, "unseen-code");
     try {
       if (via.length >= SHELL_LIMITS.scriptDepth) throw new PastLimit();
       if (!this.scripts.some(isSame)) this.scripts.push(script);
@@ -266,21 +266,10 @@ export class Survey {
     const { parts, scripts, runs } = this;
     const routine = this.traits.readOnly ? ROUTINE.reads : "It is routine work.";
     const lightest: Judgment = { outcome: "allow", rule: "routine", reason: routine };
-    const { outcome, rule, reason, alternative } = parts.reduce(
-      (a, b) => (weightOf(b) > weightOf(a) ? b : a),
-      lightest,
-    );
+    const heaviest = parts.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a), lightest);
+    const { outcome, rule, reason, alternative } = heaviest;
+    const judgment = { outcome, rule, reason, ...(alternative && { alternative }) };
     const traits = { ...this.traits, isUnderstood: !parts.some(isOpaque) };
-    return {
-      outcome,
-      rule,
-      reason,
-      parts,
-      scripts,
-      runs,
-      written: this.files,
-      traits,
-      ...(alternative && { alternative }),
-    };
+    return { ...judgment, parts, scripts, runs, written: this.files, traits };
   }
 }

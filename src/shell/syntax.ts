@@ -137,7 +137,8 @@ function redirected(body: Node, all: readonly Bash.Redirection[], depth: number)
 function commandOf({ name, prefix, args, redirects }: Bash.Command, depth: number): Node {
   const assigned = (nodes: readonly Bash.SyntaxNode[]): Assignment[] =>
     nodes.filter((node) => node.type === "Assignment").map((node) => assignmentOf(node, depth));
-  const words = [name, ...args].filter((word) => word?.type === "Word").map((word) => wordOf(word, depth));
+  const plain = [name, ...args].filter((word) => word?.type === "Word");
+  const words = plain.map((word) => wordOf(word, depth));
   const command: Node = { is: "command", assignments: assigned(prefix), words, declared: assigned(args) };
   return redirected(command, redirects, depth);
 }
@@ -169,7 +170,8 @@ function nodeOf(node: Bash.SyntaxNode | undefined, depth: number): Node {
       return { is: "either", nodes: [...ways.map((way) => list([...way])), otherwise] };
     }
     case "Case": {
-      const tests = [node.word, ...node.items.flatMap((item) => item.pattern)].flatMap((w) => scriptsIn(w, depth));
+      const patterns = node.items.flatMap((item) => item.pattern);
+      const tests = [node.word, ...patterns].flatMap((word) => scriptsIn(word, depth));
       const items = node.items.map(({ pattern, body, terminator }) => ({
         patterns: pattern.map((word) => wordOf(word, depth)),
         body: inner(body),

@@ -133,7 +133,8 @@ export function findingsOn(actor: Actor, act: Act, path: string, link = false): 
   if (isAboutSecret && holdsPublicKey(actor, path)) return [];
   if (scope.foreign || !path.startsWith("/") || /^\/(dev|proc)\//.test(path)) return [finding];
   const realPath = (each: string): string => survey.realPath(each);
-  const real = link ? posix.join(realPath(posix.dirname(path)), posix.basename(path)) : realPath(path);
+  const followed = realPath(link ? posix.dirname(path) : path);
+  const real = link ? posix.join(followed, posix.basename(path)) : followed;
   const isOutside = finding === "files.overwrite-outside" || finding === "files.delete-outside";
   if (isOutside && real === path && isWorktreeOutput(path, survey)) return [];
   const beyond = real === path ? finding : findingOn(act, real, mapPlace(place, realPath), false);

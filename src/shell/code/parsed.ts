@@ -118,9 +118,8 @@ class CallReader {
 
   /** `spawn` and `execv` take a program and then a list, and `execl` takes words. */
   #commands(first: Node | undefined, rest: Node[]): (string | string[])[] {
-    const isWords = (node: Node): boolean =>
-      this.#flow.sourcesOf(node, 0).some((each) => isList(each) || isString(each));
-    const more = rest.filter(isWords);
+    const isWords = (node: Node): boolean => isList(node) || isString(node);
+    const more = rest.filter((node) => this.#flow.sourcesOf(node, 0).some(isWords));
     const starts = this.#wordsOf(first);
     return more.length > 0 ? this.#extended(starts, more, 0) : starts;
   }

@@ -5,6 +5,7 @@ import { type Call, COMMON_METHOD, type Program, unquoted } from "./program.ts";
 const STRING =
   /"(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'|`(?:\\.|[^\\`])*`|(?<=^|\s)(?:#|\/\/) [^\n]*|(?<=^|\s)\/\*[\s*][\s\S]{0,4000}?\*\//g;
 const HELD = /§(\d+)§/g;
+const LONE_STRING = /^\s*§\d+§\s*$/;
 /** A name before a bracket, or before what begins an argument. */
 const CALL = /(?<![\w$§])([A-Za-z_$][\w$]*)(?: {0,8}\(| (?=[§$<g]))/g;
 const LIST = /^\s*[[(]?\s*§\d+§(\s*,\s*§\d+§)+/;
@@ -30,16 +31,18 @@ class Scanner {
   callAt({ 0: all, 1: name = "", index }: RegExpExecArray): Call {
     const before = this.code.slice(Math.max(0, index - 20), index);
     const given = (): string[] => this.#argumentsAt(index + all.length);
+    const nth = (position: number): string => given()[position] ?? "";
     const isCommon = COMMON_METHOD.test(name) && before.endsWith(".") && !FILE_OWNER.test(before);
     return {
       name,
       kind: isCommon ? "other" : "library",
       subjects: () => {
-        if (/^(execute|query)$/.test(name)) return [this.#textsIn(given()[0])[0] ?? UNSURE];
-        const takesMany = /^(unlink|delete|remove|rm)/.test(name) && LIST.test(given().join());
-        return this.#paths(takesMany ? given().join() : (given()[0] ?? ""));
+        if (/^(execute|query)$/.test(name)) return [this.#textsIn(nth(0))[0] ?? UNSURE];
+        const joined = given().join();
+        const takesMany = /^(unlink|delete|remove|rm)/.test(name) && LIST.test(joined);
+        return this.#paths(takesMany ? joined : nth(0));
       },
-      destinations: () => this.#paths(given()[1] ?? ""),
+      destinations: () => this.#paths(nth(1)),
       commands: () => this.#commands(given()),
       folder: () => undefined,
       mode: () => {
@@ -47,18 +50,19 @@ class Scanner {
         const plain = this.#textsIn(mode).find((text) => text.length < 4);
         return plain ?? (mode === undefined || mode.includes("encoding") ? "r" : "w");
       },
-      writesNothing: () => /^\s*§\d+§\s*$/.test(given()[1] ?? "") && this.#textsIn(given()[1]).join() === "",
+      writesNothing: () => LONE_STRING.test(nth(1)) && !this.#textsIn(nth(1))[0],
     };
   }
 
   #textsIn(part = ""): string[] {
-    return [...part.matchAll(HELD)].map(([, index]) => unquoted(this.strings[Number(index)]));
+    return Array.from(part.matchAll(HELD), ([, index]) => unquoted(this.strings[Number(index)]));
   }
 
   #commands([first = "", ...rest]: string[]): (string | string[])[] {
-    const words = this.#textsIn([first, ...rest.filter((part) => /^\s*[[§]/.test(part))].join());
+    const literals = rest.filter((part) => /^\s*[[§]/.test(part));
+    const words = this.#textsIn([first, ...literals].join());
     if (words.length > 1 && !words[0]?.includes(" ")) return [words];
-    return words.slice(0, 1).map((line) => line + (/^\s*§\d+§\s*$/.test(first) ? "" : UNSURE));
+    return words.slice(0, 1).map((line) => line + (LONE_STRING.test(first) ? "" : UNSURE));
   }
 
   /** The arguments that start at `from`, with or without brackets. */
@@ -88,13 +92,14 @@ class Scanner {
   /** Each path of a list of strings, or of a variable that goes through one. Else the expression's one path. */
   #paths(expression: string): string[] {
     const [list] = LIST.exec(this.#valueOf(expression.trim()) ?? expression) ?? [];
-    return list ? list.split(",").map((each) => this.#path(each)) : [this.#path(expression)];
+    return (list?.split(",") ?? [expression]).map((each) => this.#path(each));
   }
 
   /** The path that an expression builds from strings, the home folder and variables that are set once. */
   #path(expression: string, depth = 0): string {
     const tokens = expression.replace(HOME, " ~ ").match(/§\d+§|~|[\w.$]+/g) ?? [];
-    return tokens.flatMap((token) => this.#partOf(token, depth) ?? []).join("/") || UNSURE;
+    const parts = tokens.flatMap((token) => this.#partOf(token, depth) ?? []);
+    return parts.join("/") || UNSURE;
   }
 
   #partOf(token: string, depth: number): string | undefined {

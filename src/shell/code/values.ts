@@ -125,8 +125,8 @@ export class Values {
     const subject = (): string[] => this.of(positional[0] ?? owner, depth);
     const isOfModule = !owner || this.#isModule(owner);
     const isPython = language === "python";
-    const absolute = (parts: string[]): string =>
-      isUnsure(parts[0] ?? "") ? resolved(parts) : resolved([cwd, ...parts]);
+    const start = ([first = ""]: string[]): string[] => (isUnsure(first) ? [] : [cwd]);
+    const absolute = (parts: string[]): string => resolved(start(parts).concat(parts));
     switch (name) {
       case "Path":
       case "file":

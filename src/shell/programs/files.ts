@@ -119,13 +119,14 @@ function permissions(call: Invocation): string {
   if (runsAsOwner || (recursive && isOfProject && ALL_OR_NOTHING.test(mode))) call.flag("files.permissions");
   else if (call.name !== "chmod" || call.args.has("--reference") || /^0+$|^a?-r/.test(mode)) call.unknown();
   // `find -exec` makes it recursive too.
-  const isWide = paths.some((path) => path.endsWith("/**/*") && /home|system/.test(call.classOf(path)));
+  const found = paths.filter((path) => path.endsWith("/**/*"));
+  const isWide = found.some((path) => /home|system/.test(call.classOf(path)));
   return changing(call, recursive || isWide ? "permit-tree" : "write", paths, TOUCH);
 }
 
 /** With these, tar runs a program, or takes its paths from elsewhere. */
-const TAR_UNFOLLOWED = `-I -P -T -F --to-command --checkpoint-action --use-compress-program --absolute-names --rsh-command
-  --index-file --info-script`;
+const TAR_UNFOLLOWED = listed(`-I -P -T -F --to-command --checkpoint-action --use-compress-program --absolute-names
+  --rsh-command --index-file --info-script`);
 
 function tar(call: Invocation): string {
   const [first = "", ...rest] = call.argv;
@@ -134,7 +135,7 @@ function tar(call: Invocation): string {
   const args = call.reading([flags, ...rest]);
   const [archive = "-"] = args.values("-f", "--file");
   const [folder = "."] = args.values("-C", "--directory");
-  if (args.has(...listed(TAR_UNFOLLOWED)) || archive.includes(":")) call.unknown();
+  if (args.has(...TAR_UNFOLLOWED) || archive.includes(":")) call.unknown();
   if (args.has("-t", "--list")) return call.routineIfResolved("reads");
   if (args.has("-x", "--extract")) {
     call.does({ kind: "unpack" });

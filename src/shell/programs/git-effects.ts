@@ -41,8 +41,8 @@ function discardedChanges(call: Invocation, operands: string[]): Discard[] {
   // Before `--`, or as the first of several, a word may be a commit.
   const [first = ""] = operands;
   const followsDashes = argv[(args.positions[1] ?? 0) - 1] === "--";
-  const isPath =
-    followsDashes || first === "." || (!args.has("--") && (operands.length === 1 || kindOf(first) !== "missing"));
+  const mayBePath = operands.length === 1 || kindOf(first) !== "missing";
+  const isPath = followsDashes || first === "." || (mayBePath && !args.has("--"));
   const startsWithCommit = verb === "checkout" && (first === "HEAD" || !isPath);
   const paths = operands.slice(startsWithCommit ? 1 : 0);
   const source = startsWithCommit ? first : (args.values("-s", "--source")[0] ?? "HEAD");

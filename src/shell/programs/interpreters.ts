@@ -66,7 +66,8 @@ function perlOrRuby(call: Invocation): string | undefined {
   if (args.has("-c", "-v") && !code) return undefined;
   const libraries = args.values("-M", "-m", "-r");
   if (!libraries.every((name) => PLAIN_LIBRARY.test(name))) call.unknown("unseen-code");
-  const erases = args.has("-p") ? erasesLines(code) : args.has("-n") && !/print|puts|say/.test(code);
+  const printsNothing = args.has("-n") && !/print|puts|say/.test(code);
+  const erases = args.has("-p") ? erasesLines(code) : printsNothing;
   const inPlace = erases ? "erase" : "write";
   if (args.has("-e", "-E")) call.touch(args.has("-i") ? inPlace : "read", args.operands);
   const substitutes =

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { hasDeletingMutation } from "../destroying.ts";
 import type { FileEffect } from "../effects.ts";
+import { isRehearsal } from "../forms.ts";
 import type { Invocation, Readers } from "../invocation.ts";
 import { captured, derived, FETCHED, isUnsure, listed, SECRET } from "../marks.ts";
 import { judgeAct, note } from "../touches.ts";
@@ -127,14 +128,13 @@ function landingOf(call: Invocation, source: string, target: string): FileEffect
 }
 
 function copy(call: Invocation): string {
-  const { args, name } = call;
+  const { args } = call;
   const sources = args.operands.slice(0, -1);
   const target = args.operands.at(-1) ?? "";
   const deletes = args.flags.some((flag) => /^--del(ete.*)?$/.test(flag.name));
   const shells = args.values("-e", "--rsh");
   if (shells.some((shell) => !/^ssh\b/.test(shell))) call.unknown("unseen-code");
-  if (name === "rsync" && args.rehearses(["-n", "--dry-run", "--list-only"]))
-    return call.routineIfResolved("rehearses");
+  if (isRehearsal(call)) return call.routineIfResolved("rehearses");
   if (sources.length === 0) return call.unknown();
   for (const address of args.operands.filter(isRemote)) call.does({ kind: "send", address });
   const local = sources.filter((source) => !isRemote(source));

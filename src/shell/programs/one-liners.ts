@@ -64,8 +64,9 @@ const PRINTS_FILE = /\b(?:print|console\.log|puts)\b.{0,80}(?:\bopen\(|\.read_te
 const QUOTED_WORD = /(?<=["'`])[^\s"'`]{1,1024}(?=["'`])/g;
 
 function factsOf({ args }: Invocation, source: string, isInFile: boolean): CodeFacts {
+  const isUnseen = isInFile || isUnsure(source);
   return {
-    mayWrite: isInFile || isUnsure(source) || args.has("-i") || MAY_WRITE.test(source),
+    mayWrite: isUnseen || args.has("-i") || MAY_WRITE.test(source),
     printsFile: !isInFile && PRINTS_FILE.test(source),
     mayChange: CHANGES_FILES.test(source) ? (source.match(QUOTED_WORD) ?? []) : [],
   };
@@ -154,8 +155,8 @@ function mayActUnseen(call: Invocation, code: string): boolean {
 function judgeStrings(call: Invocation, source: string, { code, strings }: Program): boolean {
   // In JavaScript a template is a command when it has a tag, such as Bun's and zx's `$`.
   const tagged = new Set(Array.from(code.matchAll(/[\w$]§(\d+)§/g), ([, index]) => Number(index)));
-  const isCommand = (text: string, at: number): boolean => text.startsWith("`") && (isPerlLike(call) || tagged.has(at));
-  const commands = strings.filter(isCommand);
+  const mayRun = isPerlLike(call) ? strings : strings.filter((_, at) => tagged.has(at));
+  const commands = mayRun.filter((text) => text.startsWith("`"));
   for (const text of commands) call.script(text.slice(1, -1));
   if (isPerlLike(call))
     for (const [, command = ""] of source.matchAll(/(?:%x|\bqx)[({[/]([^)}\]]{1,400})/g)) call.script(command);
@@ -191,15 +192,17 @@ export function judgeOneLiner(call: Invocation, source: string, file?: string, a
   const hasOnlyText = judgeStrings(call, source, program);
   if (!file || source.length < SHORT_PROGRAM_CHARS) flagByWords(call, source, program);
   const modules = importsOf(program);
-  const isData = (name: string): boolean => name.endsWith(".json");
-  call.touch("read", modules.filter(isData));
+  const { data = [], libraries = [] } = Object.groupBy(modules, (name) =>
+    /\.json$/.test(name) ? "data" : "libraries",
+  );
+  call.touch("read", data);
   if (FETCHES.test(program.code)) call.survey.traits.fetches = true;
   flagRemovals(call, source, program, modules, file);
   const harmless =
     program.isSound &&
     hasOnlyText &&
     unjudged.every(({ name }) => HARMLESS_CALLS.has(name)) &&
-    modules.every((name) => HARMLESS_MODULES.has(name) || isData(name)) &&
+    libraries.every((name) => HARMLESS_MODULES.has(name)) &&
     !isUnsure(source) &&
     !mayShowSecrets(source) &&
     !mayActUnseen(call, program.code);

@@ -28,13 +28,14 @@ const SCRIPT_CHARS = 4000;
 function callsRemoval(code: string): boolean {
   const namesBy = (pattern: RegExp): string[] => Array.from(code.matchAll(pattern), ([, name = ""]) => name);
   const collections = new Set(namesBy(NEW_COLLECTION));
-  return namesBy(REMOVAL).some((owner) => !IN_MEMORY.test(owner) && !collections.has(owner));
+  const owners = namesBy(REMOVAL);
+  return owners.some((owner) => !IN_MEMORY.test(owner) && !collections.has(owner));
 }
 
 function asksServerToDelete(code: string, texts: readonly string[]): boolean {
   const links = texts.filter((text) => /^https?:\/\//.test(text));
   if (links.length > 0 && links.every((link) => LOCAL.test(link))) return false;
-  return callsRemoval(code) || texts.some((text) => text === "DELETE" || hasDeletingMutation(text));
+  return callsRemoval(code) || texts.includes("DELETE") || texts.some(hasDeletingMutation);
 }
 
 /** `modules` are those that it imports. `file` holds it, unless it is part of the command. */

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import type { Arguments } from "../arguments.ts";
 import { findTasks, judgeDryRun, judgeTask, type TaskRequest } from "../follow.ts";
+import { isRehearsal } from "../forms.ts";
 import type { Invocation, Readers } from "../invocation.ts";
 import { isUnsure, listed, setOf, UNSURE } from "../marks.ts";
 import { flagByName, judgeByName } from "../names.ts";
@@ -149,8 +150,7 @@ function mise(call: Invocation): string | undefined {
 function byNameOnly(call: Invocation): string {
   const { name, args } = call;
   checkArguments(call);
-  const rehearsals = { gradle: "-m --dry-run", ninja: "-n", mage: "-l" }[name] ?? "";
-  if (args.rehearses(listed(rehearsals))) return call.routine("rehearses");
+  if (isRehearsal(call)) return call.routine("rehearses");
   folderOf(call, args.values("-C"));
   const goals = goalsOf(call);
   if (name === "ninja" && goals.some((goal) => /^(un)?install$/.test(goal))) return call.flag("packages.global");

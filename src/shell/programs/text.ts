@@ -109,8 +109,8 @@ function jq(call: Invocation): string {
   // Each of these flags is followed by a name, and then by a text or a file.
   const isNaming = (at: number): boolean => /^--(arg|argjson|slurpfile|rawfile)$/.test(argv[at] ?? "");
   const isText = (at: number): boolean => /^--arg(json)?$/.test(argv[at - 2] ?? "");
-  const words = argv.filter((_, at) => !isNaming(at) && !isNaming(at - 1) && !isText(at));
-  const args = call.reading(words);
+  const isVariable = (at: number): boolean => [at, at - 1].some(isNaming) || isText(at);
+  const args = call.reading(argv.filter((_, at) => !isVariable(at)));
   const hasVerb = /^(e|eval|eval-all)$/.test(args.operands[0] ?? "");
   const [program = "", ...files] = args.operands.slice(hasVerb ? 1 : 0);
   const splits = args.has("--split-exp") || (name === "yq" && args.has("-s"));
