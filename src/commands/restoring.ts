@@ -16,8 +16,7 @@ import { actionOf, eachNameOf, nameOf, summaryOf } from "../modules/undo/wording
 import { modeOf } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import type { Setup } from "../reports/setup.ts";
-import type { Lineage, Request } from "../workspace/history.ts";
-import { selectUndo } from "../workspace/history.ts";
+import { type Lineage, type Request, selectUndo } from "../workspace/history.ts";
 import { readHistory } from "../workspace/recorder.ts";
 import type { Change } from "../workspace/records.ts";
 import type { Restored } from "../workspace/restore.ts";

@@ -13,18 +13,26 @@ import {
   mainFileOf,
   mainFilesAmong,
 } from "./databases.ts";
-import { exists, listBelow, realEntry, realOf } from "./disk.ts";
+import { exists, listBelow, realEntry, realOf, spellings } from "./disk.ts";
 import { deadlineIn, gitRecords } from "./git.ts";
 import { gitFolderOf, operationPaths, tieOf } from "./git-folder.ts";
 import { Inventory, RANKS, type Rank, type Reach } from "./inventory.ts";
 import { ancestorsOf, folded, gitNameOf, isAtOrBelow, liesIn, upFrom } from "./names.ts";
 import { writersOf } from "./processes.ts";
-import { type Entry, emptySnapshot, isOwn, type Skip, type Snapshot, sameEntry, type Unsaved } from "./records.ts";
+import {
+  type Entry,
+  emptySnapshot,
+  isOwn,
+  type Repository,
+  type Skip,
+  type Snapshot,
+  sameEntry,
+  type Unsaved,
+} from "./records.ts";
 import {
   filteredIn,
   isProject,
   packOf,
-  type Repository,
   readIndex,
   readRepository,
   repositoryAt,
@@ -32,7 +40,6 @@ import {
   tipsOf,
 } from "./repository.ts";
 import { budgetOf, FOLDER_STAMP, Scan } from "./scan.ts";
-import { spellings } from "./spellings.ts";
 import { hashOf, MIB } from "./store.ts";
 import type { Workspace } from "./workspace.ts";
 import { isPrecious } from "./worth.ts";

@@ -1,17 +1,12 @@
-// After a call: finds what changed in a repository's refs and index, and which of its files may have.
-import { gitPlaceOf } from "./checkout.ts";
-import { gitRecords, linesOnlyIn } from "./git.ts";
-import { ABSENT, type Commits, type Entry, type GitChange, type Tracked } from "./records.ts";
+import { linesOnlyIn } from "./git.ts";
+import { ABSENT, type Commits, type Entry, type GitChange, type Repository } from "./records.ts";
 import {
   commitsOnlyIn,
   hasGitlink,
   headOf,
   namesChangedBy,
   oidsIn,
-  packOf,
-  type Repository,
   readIndex,
-  stagedIn,
   tipsOf,
   treeChanges,
 } from "./repository.ts";
@@ -97,42 +92,4 @@ export async function compareGit(
   const staged = changes.flatMap(({ type, name }) => (type === "index" ? name : []));
   const commits = { head: headOf(after), made, ...untouchedBy(before, after) };
   return { changes, files, committed: [...committed, ...staged], commits };
-}
-
-/** The committed files of a worktree or a submodule that is gone, from the folder that still has its objects. */
-export async function committedFilesOf(
-  { root, commit }: Repository,
-  gitFolder: string,
-  signal: AbortSignal,
-): Promise<Map<string, Tracked>> {
-  const [, env] = gitPlaceOf({ root, gitFolder });
-  const lines = commit ? await gitRecords(gitFolder, ["ls-tree", "-r", "-z", commit], { env, signal }) : [];
-  const files = new Map<string, Tracked>();
-  for (const line of lines) {
-    const [, mode, oid, name] = /^(\d+) blob (\w+)\t(.+)$/s.exec(line) ?? [];
-    if (name) files.set(name, { kind: "tracked", root, blob: `${mode} ${oid}`, gitFolder });
-  }
-  return files;
-}
-
-/** The objects that the earlier side of these changes points to, but for committed blobs. */
-export function wantedBy(changes: readonly GitChange[], before: Repository): string[] {
-  const staged = new Set(stagedIn(before));
-  return changes.flatMap(({ type, before: value }) =>
-    oidsIn(value).filter((oid) => type !== "index" || staged.has(oid)),
-  );
-}
-
-/** The objects that the earlier state needs, and that no ref holds any more. Rejects if they are more than `maxBytes`. */
-export function packDropped(
-  before: Repository,
-  after: Repository,
-  changes: readonly GitChange[],
-  options: { maxBytes: number; signal: AbortSignal },
-): Promise<Buffer | undefined> {
-  const [wanted, held] = [wantedBy(changes, before), [...tipsOf(after), after.commit]];
-  // The next fetch may drop a remote's branch, so that counts only where there is too much otherwise.
-  return packOf(before.root, wanted, held, options).catch(() =>
-    packOf(before.root, wanted, [...held, ...after.remotes], options),
-  );
 }

@@ -1,8 +1,9 @@
 // After a call: finds what really changed since the capture.
 import { dirname, join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
-import { committedFilesOf, compareGit, packDropped } from "./compare-git.ts";
-import { namesIn } from "./disk.ts";
+import { gitPlaceOf } from "./checkout.ts";
+import { compareGit } from "./compare-git.ts";
+import { namesIn, spellings } from "./disk.ts";
 import { gitFolderOf, worktreesOf } from "./git-folder.ts";
 import { ancestorsOf } from "./names.ts";
 import {
@@ -12,15 +13,15 @@ import {
   type GitChange,
   hasContent,
   isOwn,
+  type Repository,
   type Skip,
   type Snapshot,
   type Step,
   sameContent,
   sameEntry,
 } from "./records.ts";
-import { isRepository, type Repository, readRepository } from "./repository.ts";
+import { hasGitlink, isRepository, packOf, readRepository, tipsOf, treeChanges, wantedBy } from "./repository.ts";
 import { budgetOf, FOLDER_STAMP, Scan, stampOf } from "./scan.ts";
-import { spellings } from "./spellings.ts";
 import { MIB } from "./store.ts";
 import { walk } from "./walk.ts";
 import type { Workspace } from "./workspace.ts";
@@ -94,7 +95,8 @@ class Comparison {
 
   /** A file system that does not keep a time gives 0, and some round it down to two seconds. */
   #isEarlier(time = 0): boolean {
-    return time > 0 && time < this.#snapshot.at - (time % 1000 === 0 ? 2000 : 0) - CLOCK_SLACK_MS;
+    const rounding = time % 1000 === 0 ? 2000 : 0;
+    return time > 0 && time + rounding + CLOCK_SLACK_MS < this.#snapshot.at;
   }
 
   /** A new hard link is old too, but its content has another name. */
@@ -190,11 +192,14 @@ class Comparison {
   /** A worktree or a submodule that is gone comes back with its tie to git, and with its committed files. */
   async #noteRemoved(before: Repository, { gitFolder, entries }: Snapshot["ties"][string]): Promise<void> {
     for (const [path, entry] of Object.entries(entries)) if (!this.#before.has(path)) this.#before.set(path, entry);
-    for (const [name, entry] of await committedFilesOf(before, gitFolder, this.#signal)) {
-      const path = this.#spelled(join(before.root, name));
+    const { root, commit } = before;
+    const [, env] = gitPlaceOf({ root, gitFolder });
+    for (const [name, [, blob]] of await treeChanges(gitFolder, "", commit, { env, signal: this.#signal })) {
+      if (hasGitlink(blob)) continue;
+      const path = this.#spelled(join(root, name));
       const known = this.#before.get(path);
       if (known?.kind === "tracked") known.gitFolder = gitFolder;
-      if (!this.#scan.peek(path)) this.#note(path, entry);
+      if (!this.#scan.peek(path)) this.#note(path, { kind: "tracked", root, blob, gitFolder });
     }
   }
 
@@ -229,13 +234,18 @@ class Comparison {
     if (changes.length > 0) await this.#pack(before, after, changes);
   }
 
+  /** Keeps the objects that the earlier state needs, and that no ref holds any more. */
   async #pack(before: Repository, after: Repository, changes: GitChange[]): Promise<void> {
     const { store, caps } = this.#workspace;
     const { root } = before;
     let hash: string | undefined;
     try {
       const maxBytes = Math.min(caps.maxCaptureMb * MIB, store.freeBytes());
-      const pack = await packDropped(before, after, changes, { maxBytes, signal: this.#signal });
+      const wanted = wantedBy(changes, before);
+      const packWithout = (held: string[]) => packOf(root, wanted, held, { maxBytes, signal: this.#signal });
+      const tips = [...tipsOf(after), after.commit];
+      // The next fetch may drop a remote's branch, so that counts only where there is too much otherwise.
+      const pack = await packWithout(tips).catch(() => packWithout(tips.concat(after.remotes)));
       hash = pack && store.hold(pack);
     } catch {
       hash = this.#snapshot.packs[root];

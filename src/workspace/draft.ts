@@ -16,10 +16,11 @@ import {
   isFileChange,
   isFolderOrAbsent,
   keyOf,
+  type Repository,
   sameContent,
   sameEntry,
 } from "./records.ts";
-import { headOf, type Indexed, isRepository, type Repository, readIndex, readRepository } from "./repository.ts";
+import { headOf, type Indexed, isRepository, readIndex, readRepository } from "./repository.ts";
 import type { Scan } from "./scan.ts";
 import { MIB } from "./store.ts";
 import type { Workspace } from "./workspace.ts";
@@ -124,8 +125,8 @@ export class Draft {
 
   /** The files that the plan has so far given other content. */
   get written(): string[] {
-    const filled = [...this.#files].filter(([, entry]) => hasContent(entry) && !isEmpty(entry));
-    return filled.map(([path]) => path);
+    const isFilled = (entry: Entry): boolean => hasContent(entry) && !isEmpty(entry);
+    return [...this.#files].flatMap(([path, entry]) => (isFilled(entry) ? path : []));
   }
 
   isTouched(change: Change): boolean {

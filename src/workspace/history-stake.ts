@@ -1,6 +1,7 @@
 // The commits and stashes that the parts of one command would drop.
 import { git } from "./git.ts";
-import { commitsOnlyIn, oidsIn, packOf, type Repository, rangeOf } from "./repository.ts";
+import type { Repository } from "./records.ts";
+import { commitsOnlyIn, oidsIn, packOf, rangeOf } from "./repository.ts";
 
 /** A stake is measured only while this holds. */
 export function demand(condition: unknown): asserts condition {

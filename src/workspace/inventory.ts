@@ -3,13 +3,12 @@ import { join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import { isFolder, realOf } from "./disk.ts";
 import { dotGitOf, isAtOrBelow, isInAny } from "./names.ts";
-import { isOwn, type Skip, type Snapshot } from "./records.ts";
+import { isOwn, type Repository, type Skip, type Snapshot } from "./records.ts";
 import {
   filteredIn,
   hasGitlink,
   isProject,
   isRepository,
-  type Repository,
   readRepository,
   repositoryAt,
   submodulesOf,

@@ -4,7 +4,7 @@
 const LAYOUT = /^(?:<{7}|={7}|>{7}).*|[\s"';,]+/g;
 const WORD = /[\p{L}\p{N}_]+/gu;
 
-type Text = Buffer | undefined;
+export type Text = Buffer | undefined;
 
 const keyOf = (line: string): string => line.replace(LAYOUT, "");
 const linesIn = (text: Text): string[] => (text?.toString().split("\n") ?? []).filter(keyOf);

@@ -5,7 +5,6 @@ import { committedContents } from "./contents.ts";
 import { isLogIndex } from "./databases.ts";
 import { contentOf } from "./disk.ts";
 import { linesOf } from "./git.ts";
-import { dropsMostOf } from "./lines.ts";
 import { dotGitOf } from "./names.ts";
 import type { Ownership } from "./ownership.ts";
 import {
@@ -55,9 +54,8 @@ async function lostFiles({ store, place }: Workspace, { changes }: Step, owning:
     const content = before.kind === "file" && contentOf(store.fileOf(before.hash));
     if (!content || (content.includes(0) && after.kind !== "absent")) return false;
     const now = after.kind === "file" ? contentOf(path) : undefined;
-    const lines = ownership.usersLines(share, content, committed.get(path));
     const originals = share.filter((version) => version.path !== path).map((version) => contentOf(version.path));
-    return dropsMostOf(lines, content, [now, committedNow.get(path), ...originals]);
+    return ownership.dropsUsersLines(share, content, committed.get(path), [now, committedNow.get(path), ...originals]);
   });
   const unweighed = users.slice(LIMITS.undoWeighedFiles).filter(({ change }) => isDeletion(change));
   return [...lost, ...unweighed].map(({ change }) => change);

@@ -4,7 +4,7 @@ import { LIMITS } from "../policy/limits.ts";
 import { committedContents, contentsIn, entriesFor, isContentOf } from "./contents.ts";
 import { contentOf } from "./disk.ts";
 import { git } from "./git.ts";
-import { linesAlsoIn, linesNotIn } from "./lines.ts";
+import { dropsMostOf, linesAlsoIn, linesNotIn, type Text } from "./lines.ts";
 import { ABSENT, type Entry, isEmpty, isFileChange, sameContent } from "./records.ts";
 import { commitsOnlyIn, namesChangedBy, readRefs, tipsOf } from "./repository.ts";
 import { budgetOf, Scan } from "./scan.ts";
@@ -94,12 +94,13 @@ export class Ownership {
     return users;
   }
 
-  /** The uncommitted lines of a text that came from the user. Where that cannot be told, all of them. */
-  usersLines(share: UsersShare, content: Buffer, committed: Buffer | undefined): string[] {
+  /** Whether no heir has most of a text's uncommitted lines that came from the user. Where those cannot be told, all count. */
+  dropsUsersLines(share: UsersShare, content: Buffer, committed: Text, heirs: readonly Text[]): boolean {
     const { store } = this.#workspace;
     const lines = linesNotIn(content, committed);
     const texts = share.map(({ entry }) => (entry.kind === "file" ? contentOf(store.fileOf(entry.hash)) : undefined));
-    return share.length > MOST_SHARES || texts.includes(undefined) ? lines : linesAlsoIn(lines, texts);
+    const isTold = share.length <= MOST_SHARES && !texts.includes(undefined);
+    return dropsMostOf(isTold ? linesAlsoIn(lines, texts) : lines, content, heirs);
   }
 
   /** Those of these commits, which go together, that hold work of the user's. */
@@ -158,7 +159,8 @@ export class Ownership {
 
   /** The commits that the session has met, and that no ref holds any more. */
   #goneCommits(): Promise<ReadonlySet<string>> {
-    this.#gone ??= this.#unheld([...this.versions.commits]).then((commits) => new Set(commits));
+    const met = [...this.versions.commits];
+    this.#gone ??= this.#unheld(met).then((commits) => new Set(commits));
     return this.#gone;
   }
 

@@ -1,11 +1,20 @@
 // Works out what a restore would do to the files as they are now. It changes no file, ref or index.
 import { checkOut, isTracked, sizesOf, unpack } from "./checkout.ts";
+import { spellings } from "./disk.ts";
 import { Draft } from "./draft.ts";
 import type { Selected, Selection } from "./history.ts";
-import { type Change, type FileChange, isFileChange, isGitChange, keyOf, SKIPS, type Step } from "./records.ts";
-import { objectSizes, oidsIn, type Repository } from "./repository.ts";
+import {
+  type Change,
+  type FileChange,
+  isFileChange,
+  isGitChange,
+  keyOf,
+  type Repository,
+  SKIPS,
+  type Step,
+} from "./records.ts";
+import { objectSizes, oidsIn } from "./repository.ts";
 import { Scan } from "./scan.ts";
-import { spellings } from "./spellings.ts";
 import { borrowings, commits, poppedStashes, stagings } from "./ties/commits.ts";
 import { copies, databases, links } from "./ties/files.ts";
 import { checkouts, histories, worktrees } from "./ties/repositories.ts";

@@ -1,8 +1,7 @@
 // Turns a capture into a step of the history, after the call or after a crash.
 import { LIMITS } from "../policy/limits.ts";
 import { classOf } from "../shell/paths.ts";
-import { withoutOthers, withWriters } from "./attribution.ts";
-import { type Expected, markAuthors } from "./authorship.ts";
+import { type Expected, markAuthors, withoutOthers, withWriters } from "./authorship.ts";
 import { compare } from "./compare.ts";
 import { Databases } from "./databases.ts";
 import { pathsOf } from "./names.ts";

@@ -2,7 +2,6 @@
 import { isAbsolute } from "node:path";
 import * as v from "valibot";
 import { isInAny } from "./names.ts";
-import type { Repository } from "./repository.ts";
 
 export const UNDO_FORMAT: 1 = 1;
 
@@ -142,14 +141,34 @@ const step = v.object({
   interrupted: flag,
 });
 
-/** Of what `readRepository` gives, the fields that every release has written. */
-const repository = v.looseObject({
+const names = v.optional(v.array(text), []);
+
+/** A path that differs from HEAD. Both values are `mode oid`, or empty. */
+const dirty = v.object({
+  head: text,
+  /** During a conflict, one line for each stage, ending in its number. `INTENT` after `git add -N`. */
+  index: text,
+});
+
+const repository = v.object({
   root: path,
+  /** The branch's full name, or `HEAD` when detached. */
   branch: text,
+  /** Empty before the first commit. */
   commit: text,
+  /** Branches and tags, by their full names. Under reftable, also the state of a merge or a pick. */
   refs: v.record(text, text),
+  /** Branches that another worktree has checked out. What happens to them is its doing. */
+  elsewhere: names,
+  remotes: names,
+  /** One `oid message` to a line, the oldest first. */
   stash: text,
-  dirty: v.array(v.tuple([text, v.object({ head: text, index: text })])),
+  dirty: v.array(v.tuple([text, dirty])),
+  /** From the root. A folder that git did not enter ends in a slash. */
+  untracked: names,
+  ignored: names,
+  /** As `filteredIn` gives them. Only a capture asks. */
+  filtered: v.optional(v.array(text)),
 });
 
 /** The state before a call. */
@@ -163,14 +182,14 @@ const snapshot = v.object({
   /** What Pi and pi-jev write during a call. It may lie in the project, and is never the call's doing. */
   own: v.optional(v.array(path), []),
   /** The files and folders that the calls are known to read. */
-  read: v.optional(v.array(text), []),
+  read: names,
   /** By path: the process that held a part of a database open for writing. It may be gone when the call ends. */
   writers: v.optional(v.record(text, text), {}),
   /** Files that the calls read, and of which neither git nor the capture knows. */
   sources: v.optional(v.record(path, entry), {}),
   /** A call pushes and does not fetch, so the commits that a remote gains are its own. */
   onlyPushes: flag,
-  repositories: v.array(v.custom<Repository>((value) => v.is(repository, value))),
+  repositories: v.array(repository),
   /** By root: the commits of the other branches and of the stashes, in case the call prunes them. */
   packs: v.record(path, hash),
   /** By root: what ties a worktree or a submodule to git, in case the call removes it. */
@@ -188,6 +207,7 @@ export type FileChange = v.InferOutput<typeof fileChange>;
 export type GitChange = v.InferOutput<typeof gitChange>;
 export type Change = FileChange | GitChange;
 export type Commits = v.InferOutput<typeof commits>;
+export type Repository = v.InferOutput<typeof repository>;
 export type Step = v.InferOutput<typeof step>;
 export type Snapshot = v.InferOutput<typeof snapshot>;
 export type OpenStep = v.InferOutput<typeof openStep>;

@@ -9,37 +9,9 @@ import { textAt } from "./disk.ts";
 import { type GitOptions, git, gitBytes, gitRecords, linesOf, programsOf } from "./git.ts";
 import { gitFolderOf, OPERATION_REFS } from "./git-folder.ts";
 import { upFrom } from "./names.ts";
+import type { GitChange, Repository } from "./records.ts";
 
-/** A path that differs from HEAD. Both values are `mode oid`, or empty. */
-export interface Dirty {
-  head: string;
-  /** During a conflict, one line for each stage, ending in its number. `INTENT` after `git add -N`. */
-  index: string;
-}
-
-export interface Refs {
-  /** Branches and tags, by their full names. Under reftable, also the state of a merge or a pick. */
-  refs: Record<string, string>;
-  /** Branches that another worktree has checked out. What happens to them is its doing. */
-  elsewhere: string[];
-  remotes: string[];
-  /** One `oid message` to a line, the oldest first. */
-  stash: string;
-}
-
-export interface Repository extends Refs {
-  root: string;
-  /** The branch's full name, or `HEAD` when detached. */
-  branch: string;
-  /** Empty before the first commit. */
-  commit: string;
-  dirty: [path: string, Dirty][];
-  /** From the root. A folder that git did not enter ends in a slash. */
-  untracked: string[];
-  ignored: string[];
-  /** As `filteredIn` gives them. Only a capture asks. */
-  filtered?: string[];
-}
+type Refs = Pick<Repository, "refs" | "elsewhere" | "remotes" | "stash">;
 
 export const INTENT: string = "intent-to-add";
 const GITLINK = "160000";
@@ -56,7 +28,7 @@ export const hasGitlink = (...values: string[]): boolean => values.join().includ
 /** HEAD as the value of a change. */
 export const headOf = ({ branch, commit }: Repository): string => `${branch} ${commit}`;
 
-function dirtyIn(line: string): [string, Dirty] {
+function dirtyIn(line: string): Repository["dirty"][number] {
   const fields = line.split(" ");
   if (fields[0] === "1") {
     const index = fields[1] === ".A" ? INTENT : blobOf(fields[4], fields[7]);
@@ -189,7 +161,8 @@ export async function namesChangedBy(
 /** The folders of its submodules that are checked out. */
 export function submodulesOf(root: string): string[] {
   const values = textAt(join(root, ".gitmodules")).matchAll(/^[ \t]*path[ \t]*=[ \t]*(?:"(.*?)"|([^#;\n]*))/gim);
-  const folders = [...values].map(([, quoted, plain = ""]) => resolve(root, quoted ?? plain.trim()));
+  const names = Array.from(values, ([, quoted, plain = ""]) => quoted ?? plain.trim());
+  const folders = names.map((name) => resolve(root, name));
   return folders.filter((folder) => folder !== root && isWithin(root, folder)).filter(isRepository);
 }
 
@@ -225,14 +198,22 @@ export function stagedIn({ dirty }: Repository): string[] {
   return staged.flatMap(([, { index }]) => oidsIn(index));
 }
 
-/** A pack of all that `wanted` needs and `held` does not have. Undefined if that is nothing. */
+/** The objects that the earlier side of these changes points to, but for committed blobs. */
+export function wantedBy(changes: readonly GitChange[], before: Repository): string[] {
+  const staged = new Set(stagedIn(before));
+  return changes.flatMap(({ type, before: value }) =>
+    oidsIn(value).filter((oid) => type !== "index" || staged.has(oid)),
+  );
+}
+
+/** A pack of all that `wanted` needs and `held` does not have. Undefined if that is nothing. Rejects past `maxBytes`. */
 export async function packOf(
   root: string,
   wanted: readonly string[],
   held: readonly string[],
-  options: { maxBytes: number; signal?: AbortSignal | undefined },
+  options: GitOptions,
 ): Promise<Buffer | undefined> {
-  const kept = new Set(held.filter(Boolean));
+  const kept = new Set(held);
   const needed = wanted.filter((oid) => oid && !kept.has(oid));
   if (needed.length === 0) return undefined;
   // In a partial clone, what the remote has promised is not here, and need not be saved.

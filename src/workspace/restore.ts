@@ -1,5 +1,4 @@
 // Carries out a plan. The journal is written first and each part may be done twice, so an interrupted restore can finish.
-import { wantedBy } from "./compare-git.ts";
 import { Databases } from "./databases.ts";
 import { linesOnlyIn } from "./git.ts";
 import type { Selection } from "./history.ts";
@@ -17,7 +16,7 @@ import {
   type Step,
   UNDO_FORMAT,
 } from "./records.ts";
-import { oidsIn, packOf, tipsOf } from "./repository.ts";
+import { oidsIn, packOf, tipsOf, wantedBy } from "./repository.ts";
 import { clear, makeFolder, missingOwnerOf, setAttributes, write } from "./restore-files.ts";
 import { restoreGit } from "./restore-git.ts";
 import { MIB, newId, type UndoStore } from "./store.ts";
@@ -103,8 +102,9 @@ async function carryOut(store: UndoStore, { changes, id }: Step): Promise<Leavin
   for (const change of folders) await attempt([change], () => makeFolder(store, change));
 
   const wanted = new Set(hashesOn("after", files));
+  const isWanted = (hash: string): boolean => wanted.has(hash);
   const mayHoldCopy = (unit: FileChange[]): boolean =>
-    unit.every(isDeletion) || hashesOn("before", unit).some((hash) => wanted.has(hash));
+    unit.every(isDeletion) || hashesOn("before", unit).some(isWanted);
   for (const unit of units) if (!mayHoldCopy(unit)) await attempt(unit, () => write(store, unit, id));
 
   const holders = units.filter(mayHoldCopy).reverse();

@@ -13,12 +13,12 @@ import { commonFolderOf, gitFolderOf } from "./git-folder.ts";
 import { demand, HistoryStake } from "./history-stake.ts";
 import { linesNotIn } from "./lines.ts";
 import { dotGitOf, folded, isIgnoreFile } from "./names.ts";
+import type { Repository } from "./records.ts";
 import {
   commitsOnlyIn,
   filteredIn,
   isProject,
   isRepository,
-  type Repository,
   readRepository,
   repositoryAt,
   submodulesOf,
@@ -230,7 +230,8 @@ export class Stake {
       return names.some((name) => matches(name));
     };
     const found = new Set(filesAt(base).filter(isFound));
-    for (const path of found) demand(!dotGitOf(path) && repositoryAt(dirname(path)) === repositoryAt(base));
+    const root = repositoryAt(base);
+    for (const path of found) demand(!dotGitOf(path) && repositoryAt(dirname(path)) === root);
     return (await this.uncommitted(base, kinds)).filter((path) => found.has(path));
   }
 
@@ -255,7 +256,8 @@ export class Stake {
     const below = isEntered ? listBelow(base, LIMITS.undoFiles, enters) : [];
     demand(below && !dotGitOf(way));
     // A shell's `*` passes over names that begin with a dot.
-    const isTaken = (path: string): boolean => has(path) && !(glob.startsWith("*") && dirname(path) === base);
+    const passesOver = (path: string): boolean => glob.startsWith("*") && dirname(path) === base;
+    const isTaken = (path: string): boolean => has(path) && !passesOver(path);
     const all = [base, ...below];
     const histories = all.filter(isDotGit).filter(isTaken);
     demand(!histories.includes(join(root, ".git")));

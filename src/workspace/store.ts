@@ -234,7 +234,8 @@ export class UndoStore {
   }
 
   #stepFiles(since: number): StepFile[] {
-    const names = sortedNamesIn(this.#steps).filter((name) => name.endsWith(".json") && timeOf(name) >= since);
+    const isDue = (name: string): boolean => name.endsWith(".json") && timeOf(name) >= since;
+    const names = sortedNamesIn(this.#steps).filter(isDue);
     return names.map((name) => readStep(join(this.#steps, name)));
   }
 

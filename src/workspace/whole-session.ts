@@ -3,8 +3,7 @@ import { basename, dirname, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import { exists, realOf } from "./disk.ts";
 import { folderNamedIn } from "./git-folder.ts";
-import type { Selected } from "./history.ts";
-import { narrowed } from "./history.ts";
+import { narrowed, type Selected } from "./history.ts";
 import { ancestorsOf, liesIn, upFrom } from "./names.ts";
 import {
   type Change,
@@ -51,8 +50,8 @@ function passingFolders(changes: readonly FileChange[], workspace: Workspace): S
     const previous = latest.get(path);
     if (makesFolder(change) && !previous && !exists(path)) folders.add(path);
     const isAsAgentLeft = previous && isCallsOwn(previous) && sameContent(previous.after, before);
-    const isGits = worth === "committed" || isPointer(change);
-    const isNobodys = isGits || isFolderOrAbsent(before) || isByproduct(change);
+    const gitHasIt = worth === "committed" || isPointer(change);
+    const isNobodys = gitHasIt || isFolderOrAbsent(before) || isByproduct(change);
     const replacesByMove = moved && before.kind !== "absent";
     if (replacesByMove || (!isAsAgentLeft && !isNobodys))
       for (const folder of ancestorsOf(path)) folders.delete(folder);

@@ -78,7 +78,8 @@ export function reachOf(call: ToolCall, place: Place): Reach | undefined {
   const known = (paths: string[]): string[] => [...new Set(paths)].filter(isKnown);
   const lost = known(pathsOf(lostBy(runs)));
   const deletes = lost.flatMap(matchesOf);
-  const written = known(pathsOf(changesOf(runs))).filter((each) => !lost.includes(each));
+  const changed = known(pathsOf(changesOf(runs)));
+  const written = changed.filter((each) => !lost.includes(each));
   const paths = changedPaths(runs).concat(written.flatMap(expand), deletes);
   return {
     paths: [...new Set(paths)],

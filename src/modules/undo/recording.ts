@@ -76,6 +76,8 @@ const EXPECTED_SKIPS: readonly Skip[] = ["generated", "ignored", "large-ignored"
 export class Recording {
   readonly lineage: Lineage;
   readonly notices: Notices;
+  /** Settles when the user has been told of all that the calls so far have lost. */
+  concluded: Promise<void> = Promise.resolve();
   readonly #services: Services;
   readonly #base: Workspace;
   readonly #since: number;
@@ -84,7 +86,6 @@ export class Recording {
   #group: Group | undefined;
   /** Read from the history when they are first needed, and kept up from then on. */
   #versions: Versions | undefined;
-  #concluded: Promise<void> = Promise.resolve();
   #prompt = newId();
 
   constructor(services: Services, { lineage, since }: Past) {
@@ -102,11 +103,6 @@ export class Recording {
 
   get workspace(): Workspace {
     return { ...this.#base, caps: this.#services.engine.config.modules.undo };
-  }
-
-  /** Settles when the user has been told of all that the calls so far have lost. */
-  get concluded(): Promise<void> {
-    return this.#concluded;
   }
 
   /** Whose work the files and commits are, as they stand now. */
@@ -132,7 +128,7 @@ export class Recording {
     const reach = reachOf(call, host.place);
     if (!reach) return {};
     // A loss is weighed against the disk and HEAD, which this call may change.
-    await this.#concluded;
+    await this.concluded;
     this.#group ??= { capture: this.#newCapture(), members: [] };
     const group = this.#group;
     const member = { call, reading: readCall(call, host.place), reach, ...clearance };
@@ -159,7 +155,7 @@ export class Recording {
     const { scheduler } = this.#services;
     const recorded = Promise.withResolvers<void>();
     const concluded = scheduler.watch(this.#conclude(group, recorded.resolve));
-    this.#concluded = Promise.all([this.#concluded, concluded]).then(() => {});
+    this.concluded = Promise.all([this.concluded, concluded]).then(() => {});
     // The turn waits until the state is on record, so that no later change is taken for the call's.
     await Promise.race([recorded.promise, concluded]);
   }
@@ -235,7 +231,7 @@ export class Recording {
 
   async close(): Promise<void> {
     await this.compare();
-    await this.#concluded;
+    await this.concluded;
     this.workspace.store.release();
   }
 

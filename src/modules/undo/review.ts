@@ -64,13 +64,13 @@ export async function reviewOf(workspace: Workspace, steps: readonly Step[], isN
   const byPath = Map.groupBy(shown, keyOf);
   const isOutput = (path: string): boolean =>
     !isNarrowed && isGenerated(path, place) && byPath.get(path)?.at(-1)?.worth === "ignored";
-  const paths = [...byPath.keys()].sort();
-  paths.sort((a, b) => Number(isOutput(a)) - Number(isOutput(b)));
+  const sorted = [...byPath.keys()].sort();
+  const { work = [], output = [] } = Object.groupBy(sorted, (path) => (isOutput(path) ? "output" : "work"));
   const texts = await Texts.read(workspace, changes);
 
   const isByproduct = byproductsIn(changes, workspace);
   const files: Reviewed[] = [];
-  for (const path of paths) {
+  for (const path of [...work, ...output]) {
     const stretches = stretchesOf(byPath.get(path) ?? [], texts);
     const [first] = stretches;
     if (!first || isByproduct(first)) continue;

@@ -2,8 +2,7 @@
 import { basename } from "node:path";
 import { isOperation } from "../git-folder.ts";
 import { dotGitOf, folded } from "../names.ts";
-import type { FileChange } from "../records.ts";
-import { changesTo } from "../records.ts";
+import { changesTo, type FileChange } from "../records.ts";
 import { all, indexedPathOf, type Tie, type Undoing } from "./undoing.ts";
 
 const branchIn = (head: string): string => head.split(" ")[0] ?? "";
@@ -49,7 +48,8 @@ export const checkouts: Tie = (undoing) => {
     // Uncommitted work comes back all the same, but only onto the branch that it was made on.
     const isSameBranch = head === undefined || branchIn(head.before) === branch;
     const isFree = ({ before, worth }: FileChange): boolean => isSameBranch && before.kind === "file" && !worth;
-    const checkedOut = files.filter((change) => tracked.has(folded(change.path)) && !isFree(change));
+    const inIndex = files.filter(({ path }) => tracked.has(folded(path)));
+    const checkedOut = inIndex.filter((change) => !isFree(change));
     const operation = [...files, ...own].filter(isOperation);
     const withHead = [head ?? [], current, operation].flat();
     return all(withHead, why).concat(all([...index, ...checkedOut], "it goes back only with HEAD"));

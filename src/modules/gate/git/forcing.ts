@@ -34,7 +34,8 @@ async function othersOn(push: Push, target: BranchTarget, env: Environment, sign
   const elsewhere = [`--exclude=${trackingRef.replace("refs/remotes/", "")}`, "--remotes"];
   const log = ["log", "--no-show-signature", "--format=%ae", "--not", ...elsewhere, "--not", "--end-of-options"];
   const authors = await git(run.cwd, [...log, tip, ...kept, "--"], { signal });
-  return [...new Set(linesOf(authors.toLowerCase()))].filter((author) => !own.includes(author));
+  const addresses = new Set(linesOf(authors.toLowerCase()));
+  return [...addresses].filter((address) => !own.includes(address));
 }
 
 /** A fetch renews the lease, on commits that nobody here has seen. */

@@ -71,8 +71,8 @@ function textsAfter(runs: readonly Run[], reading: Reading, unstashed: Stashed[]
       .map(realOf);
     for (const path of edited) if (!isIgnoreFile(path)) written.set(path, `${textOf(path)}\n\n${givenTo(run)}`);
   }
-  for (const { path } of effectsOf(runs, "delete"))
-    if (!isPattern(path) && !written.has(realOf(path))) written.set(realOf(path), "");
+  const deleted = pathsOf(effectsOf(runs, "delete")).filter((path) => !isPattern(path));
+  for (const path of deleted.map(realOf)) written.set(path, written.get(path) ?? "");
   return written;
 }
 

@@ -71,10 +71,10 @@ function targetsOf(run: Run): string[] {
 
 async function addRemoved(stake: Stake, run: Run, place: Place): Promise<void> {
   const targets = targetsOf(run);
-  const isDisposable = (path: string): boolean => ["temp", "generated"].includes(classOf(path, place));
-  const others = pathsOf(changesOf([run])).filter((path) => !isDisposable(path) || /[*?]/.test(path));
-  const scopes = new Set([...targets, ...others]);
-  for (const path of scopes) demand(path.startsWith("/") && !isUnsure(path) && !path.includes("["));
+  const counts = (path: string): boolean => /[*?]/.test(path) || !["temp", "generated"].includes(classOf(path, place));
+  const changed = pathsOf(changesOf([run])).filter(counts);
+  const scopes = new Set([...targets, ...changed]);
+  for (const path of scopes) demand(/^\/[^[]*$/.test(path) && !isUnsure(path));
   for (const target of targets) demand(isTold(target.replace(/\/[^/]*[*?].*$/, "")));
   for (const scope of scopes) await stake.addFiles(scope, ALL_KINDS, true);
 }
@@ -140,13 +140,15 @@ function disturbs(run: Run, later: Run, stake: Stake): boolean {
   const changes = changesOf([run]);
   if (taken === "changes" && pathsOf(changes).some(isIgnoreFile)) return true;
   const destinations = changes.flatMap(({ to }) => to ?? []);
-  return run.argv[0] === "ln" || destinations.some((path) => isUnsure(path) || stake.reaches(path));
+  const isInReach = (path: string): boolean => isUnsure(path) || stake.reaches(path);
+  return run.argv[0] === "ln" || destinations.some(isInReach);
 }
 
 /** Adds the deletions of named files that the rules only doubt, and gives their words. */
 export async function addDoubted(stake: Stake, runs: readonly Run[], place: Place): Promise<Run["words"][]> {
+  const isPlain = (path: string): boolean => !isPattern(path) && isTold(path);
   const isFile = ({ path, isTree }: FileEffect): boolean =>
-    !isTree && !isPattern(path) && classOf(path, place) === "project" && isTold(path);
+    !isTree && isPlain(path) && classOf(path, place) === "project";
   const isDoubted = (run: Run): boolean =>
     run.parts.some(({ rule }) => rule === MAY_LOSE_WORK) &&
     runsAsWritten(run, runs) &&

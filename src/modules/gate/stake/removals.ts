@@ -11,7 +11,7 @@ import { classOf } from "../../../shell/paths.ts";
 import { committedContents } from "../../../workspace/contents.ts";
 import { contentOf, realEntry, realOf, statOf } from "../../../workspace/disk.ts";
 import { gitRecords } from "../../../workspace/git.ts";
-import { dropsMostOf, linesNotIn } from "../../../workspace/lines.ts";
+import { linesNotIn } from "../../../workspace/lines.ts";
 import { gitNameOf, pathsOf } from "../../../workspace/names.ts";
 import type { Ownership, UsersShare } from "../../../workspace/ownership.ts";
 import { repositoryOf } from "../../../workspace/repository.ts";
@@ -130,7 +130,7 @@ async function takesUsersLines(
   const heirs = [replacement, ...originals.map(contentOf)].filter((text) => text !== undefined);
   if (heirs.length === 0 || !content || content.includes(0)) return true;
   const committed = await committedContents(dirname(path), [path, ...originals]);
-  return dropsMostOf(ownership.usersLines(share, content, Buffer.concat([...committed.values()])), content, heirs);
+  return ownership.dropsUsersLines(share, content, Buffer.concat([...committed.values()]), heirs);
 }
 
 /** `owning` is called only if the call takes anything. A project's own script is taken to clear its own output. */
