@@ -5,7 +5,7 @@ import { Runtime } from "../src/modules/runtime.ts";
 import type { Config, Layer } from "../src/policy/config.ts";
 import { rootOf } from "../src/policy/paths.ts";
 import type { Exporter } from "../src/reports/otlp/exporter.ts";
-import { Chances } from "../src/tools/chances.ts";
+import { watchChances } from "../src/tools/chances.ts";
 import { reviewSelection } from "./auto-model.ts";
 import { modelIn } from "./classifier.ts";
 import { dialogs } from "./dialog.ts";
@@ -79,7 +79,7 @@ export class Session {
     reportUnattended(ctx, this.runtime);
 
     const { bus, stream } = this.runtime;
-    stream.subscribe("tools", new Chances(this.runtime).handlers);
+    stream.subscribe("tools", watchChances(this.runtime));
     bus.on("notice", (notice) => (ctx.hasUI || !notice.isInAccount) && notify(ctx, notice));
     keepInSession(pi, this.runtime);
     resumeFrom(ctx.sessionManager.getEntries(), pi, this.runtime);

@@ -5,6 +5,9 @@ import {
   type ExtensionAPI,
   type ExtensionContext,
   getAgentDir,
+  hasTrustRequiringProjectResources,
+  ProjectTrustStore,
+  parseArgs,
   type SessionStartEvent,
 } from "@earendil-works/pi-coding-agent";
 import * as v from "valibot";
@@ -16,7 +19,6 @@ import { switchesOf } from "../src/policy/presets.ts";
 import { saveSettings } from "../src/policy/save.ts";
 import { factsOf } from "../src/policy/shape.ts";
 import { latestEntry } from "./entries.ts";
-import { isReallyTrusted } from "./trust.ts";
 
 const ENTRY = "jev-settings";
 
@@ -24,6 +26,17 @@ const ENTRY = "jev-settings";
 function isChangeable(path: KeyPath): boolean {
   const key = path.join(".");
   return key === "preset" || !!factsOf(key).runs || valueAt(switchesOf("observe"), path) !== undefined;
+}
+
+/** Pi calls a project trusted, without asking, when it holds none of Pi's own files. A lone `.pi/jev.json` is such a case. */
+function isReallyTrusted(ctx: ExtensionContext): boolean {
+  if (!ctx.isProjectTrusted()) return false;
+  if (hasTrustRequiringProjectResources(ctx.cwd) || parseArgs(process.argv.slice(2)).projectTrustOverride) return true;
+  try {
+    return new ProjectTrustStore(getAgentDir()).get(ctx.cwd) === true;
+  } catch {
+    return false;
+  }
 }
 
 /** The changes of the session that has just closed, for a fork of it. Pi keeps this module loaded from one to the next. */
@@ -52,10 +65,10 @@ export class Settings {
     const { env } = this.loaded.layers;
     // A variable given to this process wins over a change that an earlier one made.
     const holds = (path: KeyPath): boolean => reason === "reload" || (valueAt(env, path) === undefined && !env.preset);
-    const stored = settingsOf(latestEntry(ctx.sessionManager.getEntries(), ENTRY) ?? {}).filter(
-      ([path]) => isChangeable(path) && holds(path),
-    );
-    this.#changes = v.is(ConfigSchema, layerOf(stored)) ? layerOf(stored) : {};
+    const stored = settingsOf(latestEntry(ctx.sessionManager.getEntries(), ENTRY) ?? {});
+    const changeable = stored.filter(([path]) => isChangeable(path));
+    const changes = layerOf(changeable.filter(([path]) => holds(path)));
+    this.#changes = v.is(ConfigSchema, changes) ? changes : {};
 
     const before = reason === "startup" ? {} : lastChanges;
     const hadChanges = settingsOf(before).length > 0;

@@ -12,7 +12,6 @@ import { textOf } from "../messages.ts";
 type Execute = ToolDefinition["execute"];
 
 const BashResult = v.object({ output: v.string(), exit_code: v.number(), truncated: v.optional(v.boolean(), false) });
-const PROGRESS_EVERY_MS = 100;
 
 /** As a nested call of Pi's own `bash`, it meets the gate, the shield and every other extension's guard. */
 async function runCommand(ctx: ExtensionToolContext, command: string): Promise<CommandOutput | string> {
@@ -33,12 +32,8 @@ export async function execute(
   tool: ToolName,
   ...[toolCallId, input, signal, onUpdate, ctx]: Parameters<Execute>
 ): ReturnType<Execute> {
-  let shownAt = Number.NEGATIVE_INFINITY;
-  const progress = (done: number, total: number): void => {
-    if (performance.now() - shownAt < PROGRESS_EVERY_MS) return;
-    shownAt = performance.now();
+  const progress = (done: number, total: number): void =>
     onUpdate?.({ content: [{ type: "text", text: `${done} of ${total} judged` }], details: {} });
-  };
   const caller = { toolCallId, signal, progress, run: (command: string) => runCommand(ctx, command) };
   const outcome = await runTool(runtime, tool, input, caller);
   const { headline, lines, footer, data, isError, usage, costUsd } = outcome;

@@ -20,7 +20,7 @@ import { type Bill, sumOf } from "./budget.ts";
 import { type Chain, type Link, systemOneUrl } from "./chain.ts";
 import type { Health } from "./health.ts";
 import { MemoryCache } from "./memory-cache.ts";
-import { costOf, Sender, type SenderParts } from "./sender.ts";
+import { costOf, deliver, type SenderParts } from "./sender.ts";
 import { type Purpose, serves, USE_OF_KIND } from "./uses.ts";
 
 export interface Ask extends Subject {
@@ -105,14 +105,12 @@ export class Asker {
   mayAnswer = true;
   #last: { kind: RequestKind; bodies: string[] } | undefined;
   readonly #parts: Parts;
-  readonly #sender: Sender;
   readonly #cacheFolder: string;
   readonly #liveMemory = new MemoryCache<Answered | Failure>();
   readonly #shadowMemory = new MemoryCache<Answered | Failure>();
 
   constructor(parts: Parts, cacheFolder: string) {
     this.#parts = parts;
-    this.#sender = new Sender(parts);
     this.#cacheFolder = cacheFolder;
   }
 
@@ -254,7 +252,7 @@ export class Asker {
       };
       const { arrived } = pending;
       const outgoing = { kind, live, link, bodies, questions, deadline, signal, arrived, onSent };
-      const delivery = await this.#sender.send(outgoing);
+      const delivery = await deliver(this.#parts, outgoing);
       const { pieces, model, attempts } = delivery;
       const fault = delivery.fault && blamed(delivery.fault, delayed);
       bill = delivery.bill;

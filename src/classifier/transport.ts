@@ -2,6 +2,7 @@ import type { Dispatcher } from "undici";
 import type { HostResponse } from "../host/host.ts";
 import { LIMITS } from "../policy/limits.ts";
 import type { Link } from "./chain.ts";
+import { Lanes } from "./lanes.ts";
 
 interface Connection {
   request: typeof import("undici").request;
@@ -33,6 +34,13 @@ function jsonIn(body: { json(): Promise<unknown> }): Promise<unknown> {
 /** Private, warm connections that honour the proxy variables and follow no redirect. undici loads on first use. */
 export class Transport {
   #connection: Promise<Connection> | undefined;
+  readonly #lanes = new Map<string, Lanes>();
+
+  lanesOf({ name }: Link): Lanes {
+    const lanes = this.#lanes.get(name) ?? new Lanes();
+    this.#lanes.set(name, lanes);
+    return lanes;
+  }
 
   /** Loads undici ahead of the first request. Opens no socket. */
   warm(): Promise<Connection> {

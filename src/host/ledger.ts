@@ -57,7 +57,7 @@ export class Ledger {
       this.#record(own, file);
   }
 
-  #record(issued: readonly Issued[], from: string | undefined): void {
+  #record(issued: readonly { id: string }[], from?: string): void {
     const file = from && realFile(from);
     const ids = this.#add({ ids: issued.map(({ id }) => id), file });
     if (ids.length > 0) this.#keep({ ids, ...(file && { file }) });
@@ -65,17 +65,17 @@ export class Ledger {
 
   /** A saved output may be another session's. Its placeholders stand for real values all the same. */
   adopt(texts: readonly string[]): void {
-    const ids = this.#add({ ids: texts.flatMap((text) => [...text.matchAll(PLACEHOLDER)].map(([, id = ""]) => id)) });
-    if (ids.length > 0) this.#keep({ ids });
+    const found = texts.flatMap((text) => [...text.matchAll(PLACEHOLDER)]);
+    this.#record(found.map(([, id = ""]) => ({ id })));
   }
 
   /** Gives the ids of which this is news. */
   #add({ ids, file }: IssueRecord): string[] {
     return ids.filter((id) => {
-      const origins = this.#origins.get(id);
-      if (origins && (!file || origins.has(file))) return false;
-      this.#origins.set(id, new Set([...(origins ?? []), ...(file ? [file] : [])]));
-      return true;
+      const origins = this.#origins.get(id) ?? new Set();
+      const isNews = file ? !origins.has(file) : !this.#origins.has(id);
+      this.#origins.set(id, file ? origins.add(file) : origins);
+      return isNews;
     });
   }
 
@@ -91,7 +91,8 @@ export class Ledger {
 
   /** The values that went into a call, to be masked in its result. A provider may give several calls one id. */
   noteRestored(toolCallId: string, values: string[]): void {
-    this.#restored.set(toolCallId, [...new Set([...this.restoredInto(toolCallId), ...values])]);
+    const all = this.restoredInto(toolCallId).concat(values);
+    this.#restored.set(toolCallId, [...new Set(all)]);
   }
 
   restoredInto(toolCallId: string): string[] {

@@ -29,10 +29,12 @@ export function allMachines(): Machine[] {
   return [...deciding.values(), ...SERVICE_MACHINES];
 }
 
-/** An actor is named after its machine: `router`, `gate:12`. Undefined for a machine that this release does not have. */
+/** An actor is named after its machine: `router`, `gate:12`. */
+const machineNameOf = (actor: string): string => actor.split(":")[0] as string;
+
+/** Undefined for a machine that this release does not have. */
 export function machineOf(actor: string): Machine | undefined {
-  const colon = actor.indexOf(":");
-  const name = colon < 0 ? actor : actor.slice(0, colon);
+  const name = machineNameOf(actor);
   return deciding.get(name) ?? SERVICE_MACHINES.find((machine) => machine.name === name);
 }
 
@@ -45,5 +47,5 @@ export const LOG_SCHEMAS: {
   verdict(actor: string): v.GenericSchema;
 } = {
   event: (type) => events.get(type) as v.GenericSchema<unknown, JevEvent> | undefined,
-  verdict: (actor) => deciding.get(machineOf(actor)?.name ?? "")?.schemas.verdict ?? v.never(),
+  verdict: (actor) => deciding.get(machineNameOf(actor))?.schemas.verdict ?? v.never(),
 };

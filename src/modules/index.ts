@@ -31,7 +31,8 @@ export function allModules(): readonly Module[] {
 
 /** Of the modules that the user can switch. */
 export function moduleNames(): string[] {
-  return [...new Set(modules.filter(({ isAlwaysOn }) => !isAlwaysOn).map(({ name }) => name))];
+  const switched = modules.filter(({ isAlwaysOn }) => !isAlwaysOn);
+  return [...new Set(switched.map(({ name }) => name))];
 }
 
 export function partsOf(name: string): Module[] {

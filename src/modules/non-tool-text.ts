@@ -35,8 +35,10 @@ export interface Position {
   wasMasked: boolean;
 }
 
+const Texts = v.array(v.string());
+
 /** How a message was sent: under which masks, and as which texts where those differ from its own. */
-const Sent = v.object({ key: v.string(), masks: v.string(), texts: v.optional(v.array(v.string())) });
+const Sent = v.object({ key: v.string(), masks: v.string(), texts: v.optional(Texts) });
 type Sent = v.InferOutput<typeof Sent>;
 
 /** A part of a text. One with no source is what the user typed, which is theirs to send. */
@@ -82,7 +84,8 @@ function asSent(text: string, prompt: string): string | undefined {
   const sent = prompt.split("\n");
   const agrees = (line: string, at: number): boolean => {
     const [start = "", ...rest] = sent[at]?.split(PLACEHOLDER) ?? ["\n"];
-    return rest.length === 0 ? line === start : line.startsWith(start) && line.endsWith(rest.at(-1) ?? "");
+    const end = rest.at(-1);
+    return end === undefined ? line === start : line.startsWith(start) && line.endsWith(end);
   };
   const from = sent.findIndex((_, at) => lines.every((line, offset) => agrees(line, at + offset)));
   return from < 0 ? undefined : sent.slice(from, from + lines.length).join("\n");

@@ -29,7 +29,8 @@ export function describe(verdict: Verdict): Description {
 
 /** All that a verdict does, or in shadow would do. Empty when it leaves its subject alone. */
 export function actionsOf(verdict: Verdict): string[] {
-  return said([acts(verdict) && verdict.outcome, ...(describe(verdict).actions ?? [])]);
+  const { actions = [] } = describe(verdict);
+  return said([acts(verdict) && verdict.outcome, ...actions]);
 }
 
 /** A case that had no answer and led to nothing is called unjudged, never allowed or passed. */

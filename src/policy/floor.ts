@@ -45,7 +45,7 @@ function neededToRun(stated: Layer): Layer {
   const switches = leafKeys().filter((path) => path[0] === "modules" && path.at(-1) === "shadow");
   const parts = switches.map((path) => path.slice(0, -1));
   const live = parts.filter((part) => isLive(stated, part));
-  const on = parts.filter((part) => live.includes(part) || valueAt(stated, [...part, "enabled"]) === true);
+  const on = parts.filter((part) => valueAt(stated, [...part, "enabled"]) === true).concat(live);
   const inside = parts.filter((part) => live.some((other) => isWithin(part, other)));
   const around = parts.filter((part) => on.some((other) => isWithin(other, part)));
   const runs = around.length > 0 || stated.telemetry?.otlp?.endpoint !== undefined;

@@ -73,7 +73,8 @@ function mayBeChat({ kind, type, model = "" }: GivenEntry): boolean {
 /** Whether every provider takes all that the shield and prune ask of a result. */
 export function takesWholeResults({ providers = [] }: Config): boolean {
   const isEven = (uses?: readonly string[]): boolean => uses?.includes("shield") === uses?.includes("prune");
-  return !providers.some(mayBeChat) && providers.every(({ uses, passed }) => isEven(uses) && isEven(passed));
+  if (providers.some(mayBeChat)) return false;
+  return providers.every(({ uses, passed }) => isEven(uses) && isEven(passed));
 }
 
 /** How long an answer takes: as the exam measured it, or as is to be expected of a chat model that had none. */

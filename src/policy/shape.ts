@@ -77,8 +77,8 @@ export function modulesThat(fact: "guards" | "sends"): ModuleName[] {
 /** Also true of a part of such a key, and of a section that holds one. */
 export function mayProjectSet(key: string): boolean {
   const leaves = leafKeys().map((path) => path.join("."));
-  const overlapping = leaves.filter((leaf) => key === "" || isUnder(leaf, key) || isUnder(key, leaf));
-  return overlapping.some((leaf) => inheritedFactsOf(leaf).inProjects);
+  const open = leaves.filter((leaf) => inheritedFactsOf(leaf).inProjects);
+  return key === "" || open.some((leaf) => isUnder(leaf, key) || isUnder(key, leaf));
 }
 
 const namesIn = (path: KeyPath): string[] => Object.keys(unwrapped(shapeAt(path) as Shape).entries ?? {});

@@ -78,9 +78,9 @@ export async function providerLines(runtime: Runtime): Promise<string[]> {
   ];
 }
 
-function usageLine({ spent, costUsd }: Budget, most: Config["tools"]["budget"]): string {
-  const tokens = `${(spent.inputTokens + spent.outputTokens).toLocaleString("en")} of ${counted(most.maxTokensPerSession, "token")}`;
-  return `${spent.requests} of ${counted(most.maxRequestsPerSession, "request")}, ${tokens}, ${dollars(costUsd)} of ${dollars(most.maxUsdPerSession)}`;
+function usageLine({ spent }: Budget, most: Config["tools"]["budget"]): string {
+  const tokens = `${spent.tokens.toLocaleString("en")} of ${counted(most.maxTokensPerSession, "token")}`;
+  return `${spent.requests} of ${counted(most.maxRequestsPerSession, "request")}, ${tokens}, ${dollars(spent.usd)} of ${dollars(most.maxUsdPerSession)}`;
 }
 
 function toolRows({ config, health, toolUse }: Runtime): string[][] {

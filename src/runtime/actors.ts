@@ -24,7 +24,12 @@ export class Actors {
   }
 
   get memory(): Memory {
-    return this.#running.get(memoryMachine.name)?.getSnapshot().context ?? NOTHING_LEARNT;
+    return this.contextOf<Memory>(memoryMachine.name) ?? NOTHING_LEARNT;
+  }
+
+  /** Undefined for an actor that is not running. */
+  contextOf<Context>(id: string): Context | undefined {
+    return this.#running.get(id)?.getSnapshot().context;
   }
 
   /** Delivers one event, creating the actor if it is new. Throws if the machine does. */

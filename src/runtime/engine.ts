@@ -14,20 +14,21 @@ export class Engine {
   /** An audit sets this, and each step records it. */
   played: Played | undefined;
   readonly bus: Bus;
-  readonly #actors: Actors;
+  /** To be read. Only `dispatch` steps them. */
+  readonly actors: Actors;
   #seq = 0;
 
   constructor(bus: Bus, config: Config) {
     this.bus = bus;
-    this.#actors = new Actors(config);
+    this.actors = new Actors(config);
   }
 
   get config(): Config {
-    return this.#actors.config;
+    return this.actors.config;
   }
 
   get memory(): Memory {
-    return this.#actors.memory;
+    return this.actors.memory;
   }
 
   configure(config: Config): void {
@@ -36,7 +37,7 @@ export class Engine {
 
   /** The step is published, and so logged, before the caller can start its effects. */
   dispatch(actor: string, event: JevEvent, sent?: SentRecord): Step {
-    const followed = this.#actors.send(actor, event);
+    const followed = this.actors.send(actor, event);
     const step: Step = { seq: ++this.#seq, at: Date.now(), actor, event, ...followed };
     if (sent) step.sent = sent;
     if (this.played) step.played = this.played;

@@ -17,10 +17,12 @@ export function newOutputPlace(folder: string): OutputPlace {
   return { id, path: join(folder, `${id}.txt`) };
 }
 
-/** `redacted` must have been through the redactor. */
-export async function saveOutput({ path }: OutputPlace, redacted: string): Promise<void> {
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  await writeFile(path, redacted, { mode: 0o600, flag: "wx" });
+/** `redacted` must have been through the redactor. False if it could not be written. */
+export function saveOutput({ path }: OutputPlace, redacted: string): Promise<boolean> {
+  return mkdir(dirname(path), { recursive: true, mode: 0o700 })
+    .then(() => writeFile(path, redacted, { mode: 0o600, flag: "wx" }))
+    .then(() => true)
+    .catch(() => false);
 }
 
 const HEADING = "call ";

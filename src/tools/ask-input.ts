@@ -1,9 +1,10 @@
 // What `jev_ask` refuses before anything is sent.
+import * as v from "valibot";
 import type { Question, Questions } from "../events/answers.ts";
 import { isRecord } from "../policy/layers.ts";
 import { LIMITS } from "../policy/limits.ts";
 import type { State } from "../workers/batch.ts";
-import { Refusal } from "./errors.ts";
+import { Refusal } from "./job.ts";
 
 const ID = /^[A-Za-z0-9][\w.-]{0,99}$/;
 const PATH = /^[A-Za-z_][\w-]*(?:\.[\w-]+|\[\d+\])*$/;
@@ -11,7 +12,10 @@ const MOST_LEVELS = 10;
 /** The service takes 64 levels, of which the request's own wrapping uses a few. */
 const MOST_DEPTH = 60;
 
-const isText = (value: unknown): value is string => typeof value === "string" && value.trim() !== "";
+const Text = v.pipe(v.string(), v.regex(/\S/));
+const YesOrNo = v.strictObject({ true: Text, false: Text });
+const Levels = v.pipe(v.array(Text), v.minLength(2), v.maxLength(MOST_LEVELS));
+const Options = v.pipe(v.array(v.array(Text)), v.minLength(2), v.maxLength(LIMITS.choiceOptions));
 
 function questionOf(id: string, given: unknown): Question {
   const fault = (what: string): Refusal => new Refusal(`question ${JSON.stringify(id.slice(0, 100))} ${what}.`);
@@ -20,24 +24,22 @@ function questionOf(id: string, given: unknown): Question {
   const { type, instructions, criteria, ...rest } = given;
   if (type !== "noul" && type !== "choice" && type !== "score")
     throw fault('needs a type: "noul" (yes or no), "choice" or "score"');
-  if (!isText(instructions)) throw fault("needs instructions: the question, as text");
+  if (!v.is(Text, instructions)) throw fault("needs instructions: the question, as text");
   const [stray] = Object.keys(rest);
   if (stray) throw fault(`has the unknown field ${JSON.stringify(stray)}. It takes type, instructions and criteria`);
 
   if (type === "noul") {
     if (criteria === undefined || criteria === null) return { type, instructions };
-    if (isRecord(criteria) && isText(criteria.true) && isText(criteria.false) && Object.keys(criteria).length === 2)
-      return { type, instructions, criteria: { true: criteria.true, false: criteria.false } };
+    if (v.is(YesOrNo, criteria)) return { type, instructions, criteria };
     throw fault('needs criteria of {"true": text, "false": text}, or none');
   }
   if (type === "score") {
-    if (Array.isArray(criteria) && criteria.length >= 2 && criteria.length <= MOST_LEVELS && criteria.every(isText))
-      return { type, instructions, criteria };
+    if (v.is(Levels, criteria)) return { type, instructions, criteria };
     throw fault(`needs criteria: a list of 2 to ${MOST_LEVELS} texts, lowest level first`);
   }
-  const options = isRecord(criteria) ? Object.entries(criteria).map(([name, meaning]) => [name, meaning ?? name]) : [];
-  if (options.length >= 2 && options.length <= LIMITS.choiceOptions && options.flat().every(isText))
-    return { type, instructions, criteria: Object.fromEntries(options) };
+  const named = isRecord(criteria) ? Object.entries(criteria) : [];
+  const options = named.map(([name, meaning]) => [name, meaning ?? name]);
+  if (v.is(Options, options)) return { type, instructions, criteria: Object.fromEntries(options) };
   throw fault(`needs criteria: an object of 2 to ${LIMITS.choiceOptions} option names, each with its meaning`);
 }
 
@@ -56,10 +58,8 @@ function checkValue(value: unknown, path: string, depth: number): void {
   if (depth > MOST_DEPTH) throw new Refusal(`state nests more than ${MOST_DEPTH} levels deep.`);
   if (value === null || typeof value === "string" || typeof value === "boolean" || Number.isFinite(value)) return;
   const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
-  if (kind !== "Object" && kind !== "Array")
-    throw new Refusal(
-      `${path} is ${typeof value === "number" || value === undefined ? value : `a ${kind}`}, which JSON would drop or change.`,
-    );
+  const what = typeof value === "number" || value === undefined ? value : `a ${kind}`;
+  if (kind !== "Object" && kind !== "Array") throw new Refusal(`${path} is ${what}, which JSON would drop or change.`);
   const entries = Array.isArray(value) ? value.entries() : Object.entries(value as object);
   for (const [name, item] of entries) checkValue(item, `${path}.${name}`, depth + 1);
 }
@@ -69,11 +69,8 @@ export function stateOf(given: unknown, mostChars: number): State {
   if (given === undefined || given === null || given === "") return {};
   checkValue(given, "state", 0);
   const size = typeof given === "string" ? given.length : JSON.stringify(given).length;
-  if (size > mostChars)
-    throw new Refusal(
-      `state has ${size.toLocaleString("en")} characters, and the most is ${mostChars.toLocaleString("en")}.`,
-      "too-large",
-    );
+  const [has, most] = [size, mostChars].map((chars) => chars.toLocaleString("en"));
+  if (size > mostChars) throw new Refusal(`state has ${has} characters, and the most is ${most}.`, "too-large");
   if (Array.isArray(given)) return given.length > 0 ? { items: given } : {};
   return isRecord(given) ? given : { text: given };
 }

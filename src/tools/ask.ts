@@ -1,4 +1,5 @@
 import type { Link } from "../classifier/chain.ts";
+import { sum } from "../classifier/distribution.ts";
 import type { Answer, Answers, Questions } from "../events/answers.ts";
 import { isFailure, whyNot } from "../events/causes.ts";
 import { counted } from "../events/text.ts";
@@ -10,8 +11,7 @@ import { LIMITS } from "../policy/limits.ts";
 import type { State, Subject } from "../workers/batch.ts";
 import { stringsOf } from "../workers/strings.ts";
 import { checkPaths, questionsOf, stateOf } from "./ask-input.ts";
-import { Refusal, Unanswered } from "./errors.ts";
-import type { CommandOutput, Job, Report } from "./job.ts";
+import { type CommandOutput, type Job, Refusal, type Report, Unanswered } from "./job.ts";
 import { gather, nothingToJudge } from "./scope.ts";
 import { listOf, type Skipped, type Source } from "./source.ts";
 
@@ -35,11 +35,10 @@ async function providersFor({ runtime: { asker } }: Job, model: string): Promise
   const links = await asker.providers({ use: "tools" });
   const named = links.filter((link) => link.name === model || link.model === model);
   const versions = links.filter((link) => JEV_VERSION.test(link.model) && JEV_VERSION.test(model));
-  if (named.length + versions.length > 0)
-    return named.length > 0 ? named : versions.map((link) => ({ ...link, model }));
-  throw new Refusal(
-    `model ${JSON.stringify(model)} is not set up. There is: ${links.map((link) => link.model).join(", ")}.`,
-  );
+  if (named.length > 0) return named;
+  if (versions.length > 0) return versions.map((link) => ({ ...link, model }));
+  const models = links.map((link) => link.model).join(", ");
+  throw new Refusal(`model ${JSON.stringify(model)} is not set up. There is: ${models}.`);
 }
 
 /** Ids and option names go out as they are, since the answers come back under them. So does any text under the key `type`. */
@@ -60,7 +59,8 @@ async function checkNames({ runtime, caller }: Job, questions: Questions): Promi
 function rankingBy(name: string, questions: Questions): (answers: Answers) => number {
   for (const [id, { type, criteria }] of Object.entries(questions)) {
     const option = name.slice(id.length + 1);
-    if (type === "choice" ? name !== `${id}.${option}` || !Object.hasOwn(criteria, option) : name !== id) continue;
+    const isOption = type === "choice" && name === `${id}.${option}` && Object.hasOwn(criteria, option);
+    if (type === "choice" ? !isOption : name !== id) continue;
     return (answers) => {
       const answer = answers[id] as Answer;
       if (answer.type === "choice") return answer.probabilities[option] as number;
@@ -83,9 +83,10 @@ function checkCommand({ runtime: { host, config } }: Job, command: string): void
 
 /** The state of one request. A file and an output share the room that is left, and each says if it was cut. */
 function subjectOf(state: State, room: number, source?: Source, ran?: CommandOutput): Subject {
-  const outputRoom = Math.floor(Math.max(room / 2, room - (source?.text.length ?? 0)));
-  const fileRoom = room - Math.min(outputRoom, ran?.output.length ?? 0);
-  const [fileCut, outputCut] = [(source?.text.length ?? 0) > fileRoom, (ran?.output.length ?? 0) > outputRoom];
+  const [fileChars, outputChars] = [source?.text.length ?? 0, ran?.output.length ?? 0];
+  const outputRoom = Math.floor(Math.max(room / 2, room - fileChars));
+  const fileRoom = room - Math.min(outputRoom, outputChars);
+  const [fileCut, outputCut] = [fileChars > fileRoom, outputChars > outputRoom];
   return {
     state: {
       ...state,
@@ -105,7 +106,8 @@ function show([id, answer]: [string, Answer]): string {
     .sort((a, b) => b[1] - a[1])
     .slice(0, 10)
     .map(([option, probability]) => `${option}=${probability}`);
-  return `${id}: ${answer.type === "choice" ? answer.choice : answer.score} (${[`confidence ${answer.confidence}`, ...all].join(", ")})`;
+  const details = [`confidence ${answer.confidence}`, ...all].join(", ");
+  return `${id}: ${answer.type === "choice" ? answer.choice : answer.score} (${details})`;
 }
 
 export async function ask(job: Job, input: AskInput): Promise<Report> {
@@ -130,12 +132,14 @@ export async function ask(job: Job, input: AskInput): Promise<Report> {
   const scope = paths && (await gather(job, { paths, recursive, most: LIMITS.toolFiles, beyond: "refuse" }));
   if (scope?.sources.length === 0) throw nothingToJudge(scope);
   const sources = scope?.sources ?? [undefined];
-  const texts = [...stringsOf(state), ...sources.map((source) => source?.text ?? "")];
+  const fileTexts = sources.map((source) => source?.text ?? "");
+  const texts = stringsOf(state).concat(fileTexts);
   const noOutput = command ? { output: "", exitCode: 0, truncated: false } : undefined;
   const outline = subjectOf(state, room, sources[0], noOutput);
   checkPaths(questions, outline.state, (name) => {
     if (/^(content|path|output|file|command_output)($|[.[])/.test(name)) return false;
-    return (unseen && /^\w+$/.test(name)) || texts.some((text) => text.includes(name));
+    const mayBeCode = unseen && /^\w+$/.test(name);
+    return mayBeCode || texts.some((text) => text.includes(name));
   });
   await checkNames(job, questions);
 
@@ -143,9 +147,8 @@ export async function ask(job: Job, input: AskInput): Promise<Report> {
   job.stopIfAborted();
   if (typeof ran === "string") throw new Refusal(`command gave no output to judge. ${ran}`);
   const each = stateChars + JSON.stringify(questions).length;
-  const sizes = sources.map((source) => each + Math.min(room, (source?.text.length ?? 0) + (ran?.output.length ?? 0)));
-  const chars = sizes.reduce((total, size) => total + size, 0);
-  job.afford(sources.length, chars);
+  const sizes = fileTexts.map((text) => each + Math.min(room, text.length + (ran?.output.length ?? 0)));
+  job.afford(sources.length, sum(sizes));
   const subjects = sources.map((source) => subjectOf(state, room, source, ran));
   const heard = await job.askEach(subjects.map((subject) => ({ ...subject, questions })));
 
@@ -158,9 +161,8 @@ export async function ask(job: Job, input: AskInput): Promise<Report> {
     if (isFailure(outcome) && unjudged.length === heard.length) throw new Unanswered(outcome);
   }
   const outputCut = ran?.truncated || subjects.some(({ clips }) => "command_output" in clips);
-  const exit = ran
-    ? [`The command exited with ${ran.exitCode}.${outputCut ? " Its output was cut (command_output.truncated)." : ""}`]
-    : [];
+  const cutRemark = outputCut ? " Its output was cut (command_output.truncated)." : "";
+  const exit = ran ? [`The command exited with ${ran.exitCode}.${cutRemark}`] : [];
   const ranData = ran && { command: { exit_code: ran.exitCode, truncated: outputCut } };
   if (!scope) {
     const { answers, model } = results[0] as (typeof results)[number];

@@ -1,7 +1,6 @@
 import { whyNot } from "../events/causes.ts";
 import { LIMITS } from "../policy/limits.ts";
-import { Unanswered } from "./errors.ts";
-import type { Job, Report } from "./job.ts";
+import { type Job, type Report, Unanswered } from "./job.ts";
 import { gather, nothingToJudge } from "./scope.ts";
 import { Search } from "./search.ts";
 import { unratedLines } from "./shortlist.ts";

@@ -11,8 +11,7 @@ import { askAbout } from "../modules/gate/request.ts";
 import { modeOf } from "../policy/config.ts";
 import { QUESTIONS } from "../policy/questions.ts";
 import type { Performed } from "../runtime/module.ts";
-import { Refusal, Unanswered } from "./errors.ts";
-import type { Job, Report } from "./job.ts";
+import { type Job, Refusal, type Report, Unanswered } from "./job.ts";
 
 export interface GateInput {
   action: string;

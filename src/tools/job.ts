@@ -4,15 +4,16 @@ import { type Bill, sumOf } from "../classifier/budget.ts";
 import type { Link } from "../classifier/chain.ts";
 import { costOf } from "../classifier/sender.ts";
 import type { Answers } from "../events/answers.ts";
-import { CAUSES, type Failure } from "../events/causes.ts";
+import { CAUSES, type Cause, type Failure, whyNot } from "../events/causes.ts";
 import { type EventOf, failed } from "../events/events.ts";
 import { dollars } from "../events/text.ts";
+import { type Amount, plus, sizeOf } from "../machines/health/budget.ts";
 import type { Runtime } from "../modules/runtime.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { maySendFrom } from "../policy/residency.ts";
 import { deadlineIn } from "../runtime/deadline.ts";
 import type { Performed } from "../runtime/module.ts";
-import { Refusal, Unanswered } from "./errors.ts";
+import { git } from "../workspace/git.ts";
 
 export interface CommandOutput {
   output: string;
@@ -38,8 +39,32 @@ export interface Report {
   facts?: Pick<EventOf<"tool.used">, "dropped" | "shadow">;
 }
 
+/** A fault in the call itself, found before anything was sent. The message says how to mend it. */
+export class Refusal extends Error {
+  readonly because: Cause | undefined;
+
+  constructor(message: string, because?: Cause) {
+    super(message);
+    this.because = because;
+  }
+}
+
+/** An answer was needed and none came. */
+export class Unanswered extends Error {
+  readonly because: Cause;
+
+  constructor(failure: Failure, more = "") {
+    super(`${whyNot(failure)}.${more && ` ${more}`}`);
+    this.because = failure.cause;
+  }
+}
+
 /** What the service bills for a request beside its text. */
 const REQUEST_TOKENS = 300;
+
+function inWords({ usd, requests, tokens }: Amount): string {
+  return `${dollars(Math.max(0, usd))}, ${Math.max(0, requests)} requests and ${Math.max(0, tokens)} tokens`;
+}
 
 /** One call of a tool: its hold on the budget, its requests, and what they came to. */
 export class Job {
@@ -76,6 +101,18 @@ export class Job {
     if (this.caller.signal?.aborted) throw new Unanswered({ cause: "aborted" });
   }
 
+  /** Git's output, from the root of the repository, as the user's own git would give it. Rejects if it fails. */
+  git(...args: string[]): Promise<string> {
+    const signals = [AbortSignal.timeout(LIMITS.toolCommandMs), this.caller.signal ?? []].flat();
+    const options = { maxBytes: LIMITS.diffBytes, runsFilters: true, env: { GIT_LITERAL_PATHSPECS: "0" } };
+    const { root } = this.runtime.host.place;
+    return git(root, ["-c", "core.quotePath=false", ...args], { ...options, signal: AbortSignal.any(signals) });
+  }
+
+  async gitPaths(command: string, ...args: string[]): Promise<string[]> {
+    return (await this.git(command, "-z", ...args)).split("\0").filter(Boolean);
+  }
+
   /** Holds the most that the call can come to, or refuses it. It must come before the first request. */
   afford(requests: number, chars: number): void {
     const { config, host, health } = this.runtime;
@@ -84,16 +121,12 @@ export class Job {
     if (!maySendFrom(config, host.place)) throw new Refusal(`${CAUSES.residency}.`, "residency");
     const tokens = Math.ceil(chars / LIMITS.charsPerToken) + requests * REQUEST_TOKENS;
     const usd = this.#first ? costOf({ inputTokens: tokens, outputTokens: 0 }, { budget: this.#first.prices }) : 0;
-    const settle = health.budgets.tools.hold({ requests, tokens, usd }, true);
+    const wanted = { requests, tokens, usd };
+    const settle = health.budgets.tools.hold(wanted, true);
     if (settle) return void this.#holds.push(settle);
-    const { spent, costUsd } = health.budgets.tools;
-    const { maxRequestsPerSession, maxTokensPerSession, maxUsdPerSession } = config.tools.budget;
-    const inWords = (usd: number, requests: number, tokens: number): string =>
-      `${dollars(Math.max(0, usd))}, ${Math.max(0, requests)} requests and ${Math.max(0, tokens)} tokens`;
-    const tokensLeft = maxTokensPerSession - spent.inputTokens - spent.outputTokens;
-    const left = inWords(maxUsdPerSession - costUsd, maxRequestsPerSession - spent.requests, tokensLeft);
+    const left = plus(sizeOf(config, "tools"), health.budgets.tools.spent, -1);
     throw new Refusal(
-      `the call could take about ${inWords(usd, requests, tokens)}, and the tools' budget (tools.budget) has ${left} left. Ask about less.`,
+      `the call could take about ${inWords(wanted)}, and the tools' budget (tools.budget) has ${inWords(left)} left. Ask about less.`,
       "budget",
     );
   }
@@ -101,7 +134,7 @@ export class Job {
   async perform(ask: Omit<Ask, "kind" | "live">): Promise<Performed> {
     const { asker, config, health } = this.runtime;
     // The hold was at the first provider's prices, and a dearer one may be answering.
-    const spent = health.budgets.tools.costUsd + this.bill.costUsd;
+    const spent = health.budgets.tools.spent.usd + this.bill.costUsd;
     if (this.bill.costUsd > 0 && spent >= config.tools.budget.maxUsdPerSession) return { event: failed("budget") };
     const limit = {
       deadline: deadlineIn(config.tools.timeoutMs),

@@ -1,6 +1,5 @@
 import { LIMITS } from "../policy/limits.ts";
-import { Refusal, Unanswered } from "./errors.ts";
-import type { Job, Report } from "./job.ts";
+import { type Job, Refusal, type Report, Unanswered } from "./job.ts";
 import { gather, nothingToJudge } from "./scope.ts";
 import { linesIn, Search } from "./search.ts";
 import {

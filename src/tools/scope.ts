@@ -1,14 +1,13 @@
 // From the paths, folders and globs of a call to the files that it is about.
-import { readdir, readFile, realpath, stat } from "node:fs/promises";
+import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import ignore from "ignore";
 import picomatch from "picomatch";
 import { LIMITS } from "../policy/limits.ts";
 import { isWithin, locate } from "../policy/paths.ts";
 import type { Place } from "../shell/analysis.ts";
-import { Refusal } from "./errors.ts";
-import { gitPaths } from "./git.ts";
-import type { Job } from "./job.ts";
+import { readIfAble } from "../store/private-file.ts";
+import { type Job, Refusal } from "./job.ts";
 import {
   CREDENTIALS,
   holdsCredentials,
@@ -41,11 +40,10 @@ export async function realPlace({ runtime: { host } }: Job): Promise<Place> {
 
 /** Git knows every source of ignore rules. A folder that is no repository can still have a `.gitignore`. */
 async function ignoreRules(job: Job, { root }: Place): Promise<(absolute: string, folder?: boolean) => boolean> {
-  const listed = await gitPaths(job, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory").catch(
-    () => {},
-  );
+  const flags = ["--others", "--ignored", "--exclude-standard", "--directory"];
+  const listed = await job.gitPaths("ls-files", ...flags).catch(() => {});
   if (!listed) {
-    const rules = ignore().add(await readFile(join(root, ".gitignore"), "utf8").catch(() => ""));
+    const rules = ignore().add(readIfAble(join(root, ".gitignore")) ?? "");
     return (absolute, folder) => absolute !== root && rules.ignores(`${slashed(root, absolute)}${folder ? "/" : ""}`);
   }
   const ignored = new Set(listed.map((path) => path.replace(/\/$/, "")));
@@ -92,8 +90,8 @@ export async function gather(job: Job, wanted: Wanted): Promise<Scope> {
   let visited = 0;
 
   const excluded = paths.filter((given) => /^![^(]/.test(given));
-  const without = excluded.map((given) => given.slice(1).replace(/\/$/, "")).flatMap((glob) => [glob, `${glob}/**`]);
-  const isExcluded = picomatch(without, { dot: true });
+  const without = excluded.map((given) => given.replace(/^!|\/$/g, ""));
+  const isExcluded = picomatch([...without, ...without.map((glob) => `${glob}/**`)], { dot: true });
 
   for (const given of paths.filter((each) => !excluded.includes(each))) {
     const { start, isFolder, depth, matches } = await startOf(given, place, recursive);

@@ -2,8 +2,7 @@
 import { type Failure, isFailure } from "../events/causes.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { TOOL_QUESTIONS } from "../policy/questions.ts";
-import { Refusal } from "./errors.ts";
-import { type Job, probabilityIn } from "./job.ts";
+import { type Job, probabilityIn, Refusal } from "./job.ts";
 import { shortlist } from "./shortlist.ts";
 import {
   excerpt,

@@ -19,11 +19,12 @@ export async function shortlist(
 ): Promise<{ chosen: Window[]; unrated: Window[] }> {
   if (windows.length <= most) return { chosen: [...windows], unrated: [] };
   const wanted = new Set(wordsIn(goal).map((word) => stemmer(word)));
-  const terms = new Map<string, string | null>();
+  const stems = new Map<string, string>();
   // Only the goal's words are indexed, which keeps the index small in any repository.
   const termOf = (word: string): string | null => {
-    if (!terms.has(word)) terms.set(word, wanted.has(stemmer(word)) ? stemmer(word) : null);
-    return terms.get(word) ?? null;
+    const stem = stems.get(word) ?? stemmer(word);
+    stems.set(word, stem);
+    return wanted.has(stem) ? stem : null;
   };
   const index = new MiniSearch<number>({
     fields: ["path", "text"],
@@ -37,8 +38,10 @@ export async function shortlist(
   });
   await index.addAllAsync([...windows.keys()], { chunkSize: STEP_WINDOWS });
   const ranked = index.search(goal, { boost: { path: PATH_WEIGHT } }).map(({ id }): number => id);
-  const best = new Set([...new Set([...ranked, ...windows.keys()])].slice(0, most));
-  return { chosen: windows.filter((_, at) => best.has(at)), unrated: windows.filter((_, at) => !best.has(at)) };
+  const best = new Set(ranked.slice(0, most));
+  for (let at = 0; best.size < most; at++) best.add(at);
+  const chosen = windows.filter((_, at) => best.has(at));
+  return { chosen, unrated: windows.filter((_, at) => !best.has(at)) };
 }
 
 /** What a report says of the windows that no model saw. */

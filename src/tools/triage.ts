@@ -1,8 +1,7 @@
 import { createContext, Script } from "node:vm";
 import { whyNot } from "../events/causes.ts";
 import { LIMITS } from "../policy/limits.ts";
-import { Refusal, Unanswered } from "./errors.ts";
-import type { Job, Report } from "./job.ts";
+import { type Job, Refusal, type Report, Unanswered } from "./job.ts";
 import { gather, nothingToJudge } from "./scope.ts";
 import { Search } from "./search.ts";
 import { unratedLines } from "./shortlist.ts";
@@ -88,22 +87,22 @@ export async function triage(job: Job, input: TriageInput): Promise<Report> {
   const doubts = new Map(failed.map((each) => [each.sheet, whyNot(each)]));
   // Nor does one count as dropped that may hold what is wanted where nobody looked.
   const unseen = new Set(unrated.map(({ sheet }) => sheet));
-  const sheets = candidates.filter(
-    (sheet) => !unseen.has(sheet) || doubts.has(sheet) || (best.get(sheet) ?? 0) >= keepAt,
-  );
+  const probabilityOf = (sheet: Sheet): number => best.get(sheet) ?? 0;
+  const isOpen = (sheet: Sheet): boolean => unseen.has(sheet) && probabilityOf(sheet) < keepAt;
+  const sheets = candidates.filter((sheet) => doubts.has(sheet) || !isOpen(sheet));
   const ranked = sheets
     .filter((sheet) => !doubts.has(sheet))
-    .map((sheet) => ({ sheet, probability: best.get(sheet) ?? 0 }))
+    .map((sheet) => ({ sheet, probability: probabilityOf(sheet) }))
     .sort(likeliestFirst);
   const passing = ranked.filter(({ probability }) => probability >= keepAt).length;
-  const dropped = ranked.slice(Math.min(passing, most));
+  const dropped = ranked.splice(Math.min(passing, most));
   for (const { absolute } of sheets) toolUse.dropped.delete(absolute);
   for (const { sheet } of dropped) toolUse.dropped.add(sheet.absolute);
 
   // In shadow the agent must not learn the ranking, or what it reads would say nothing about it.
   const kept: { sheet: Sheet; probability?: number }[] = shadow
     ? candidates.slice(0, LIMITS.toolFiles).map((sheet) => ({ sheet }))
-    : ranked.slice(0, Math.min(passing, most));
+    : ranked;
   const entries = kept.map(({ sheet: { path }, probability }) => ({
     path,
     ...(probability !== undefined && { probability }),

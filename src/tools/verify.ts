@@ -4,9 +4,7 @@ import { isFailure } from "../events/causes.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { claimQuestion } from "../policy/questions.ts";
 import { piecesOf } from "../workers/pieces.ts";
-import { Refusal, Unanswered } from "./errors.ts";
-import { git, gitPaths } from "./git.ts";
-import { type Job, probabilityIn, type Report } from "./job.ts";
+import { type Job, probabilityIn, Refusal, type Report, Unanswered } from "./job.ts";
 import { realPlace } from "./scope.ts";
 import { BINARY, CREDENTIALS, holdsCredentials, listOf, readSource, type Skipped } from "./source.ts";
 import { excerpt } from "./windows.ts";
@@ -22,15 +20,15 @@ const DIFF = ["--no-color", "--no-ext-diff", "--no-textconv"];
 /** Staged and unstaged changes against the last commit, and the files that Git does not know yet. */
 async function workingDiff(job: Job): Promise<{ diff: string; hidden: Skipped[] }> {
   const place = await realPlace(job);
-  const hasCommit = await git(job, "rev-parse", "--verify", "HEAD").then(Boolean, () => false);
-  const changed = hasCommit ? await gitPaths(job, "diff", "--name-only", "--no-renames", "HEAD", "--") : [];
+  const hasCommit = await job.git("rev-parse", "--verify", "HEAD").then(Boolean, () => false);
+  const changed = hasCommit ? await job.gitPaths("diff", "--name-only", "--no-renames", "HEAD", "--") : [];
   const secret = changed.filter((path) => holdsCredentials(join(place.root, path), place));
   const hidden = secret.map((path) => ({ path, reason: CREDENTIALS }));
   const without = secret.map((path) => `:(exclude,literal)${path}`);
-  let diff = hasCommit ? await git(job, "diff", ...DIFF, "HEAD", "--", ".", ...without) : "";
+  let diff = hasCommit ? await job.git("diff", ...DIFF, "HEAD", "--", ".", ...without) : "";
 
   const kinds = hasCommit ? ["--others"] : ["--others", "--cached"];
-  for (const path of await gitPaths(job, "ls-files", "--exclude-standard", ...kinds)) {
+  for (const path of await job.gitPaths("ls-files", "--exclude-standard", ...kinds)) {
     job.stopIfAborted();
     const absolute = join(place.root, path);
     const header = `diff --git a/${path} b/${path}\nnew file\n`;

@@ -123,6 +123,6 @@ test.each(["trim", "context"])("shadow leaves the reserve to %s, when only that 
     budget: { maxRequestsPerSession: 200 },
     modules: { prune: { [part]: { enabled: true, shadow: false } } },
   });
-  const half = { requests: 100, tokens: 0 };
+  const half = { requests: 100, tokens: 0, usd: 0 };
   expect([isSpent(config, "modules", half, true), isSpent(config, "modules", half)]).toEqual([true, false]);
 });

@@ -2,12 +2,9 @@ import { assign, emit, setup } from "xstate";
 import type { Cause } from "../../events/causes.ts";
 import type { EventOf } from "../../events/events.ts";
 import type { FindingIn } from "../../events/vocabulary.ts";
-import type { CaseMachine, ChartTypes } from "../machine.ts";
-import { required, taken, verdictFor } from "../machine.ts";
-import type { ContextVerdict, OldOutput } from "./events.ts";
-import { CONTEXT_SCHEMAS } from "./events.ts";
-import type { Timing } from "./table.ts";
-import { CONTEXT_CONDITIONS, judgeTiming, mayGo, type Policy, sparedBy, total, toWeigh } from "./table.ts";
+import { type CaseMachine, type ChartTypes, required, taken, verdictFor } from "../machine.ts";
+import { CONTEXT_SCHEMAS, type ContextVerdict, type OldOutput } from "./events.ts";
+import { CONTEXT_CONDITIONS, judgeTiming, mayGo, type Policy, sparedBy, type Timing, total, toWeigh } from "./table.ts";
 
 interface Context {
   policy: Policy;

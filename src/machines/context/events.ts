@@ -1,7 +1,6 @@
 import * as v from "valibot";
 import { CauseSchema } from "../../events/causes.ts";
-import type { Schemas } from "../../events/vocabulary.ts";
-import { amount, count, event, findingOf, live, pieces, verdictOf } from "../../events/vocabulary.ts";
+import { amount, count, event, findingOf, live, pieces, type Schemas, verdictOf } from "../../events/vocabulary.ts";
 
 const oldOutput = v.object({
   /** The id of its entry in Pi's session. */

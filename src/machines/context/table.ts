@@ -5,8 +5,7 @@ import type { ModuleConfig } from "../../policy/config.ts";
 import { isCold, rewriteBreakEven } from "../../policy/cost.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { readTurnsOf } from "../../policy/settings/prune.ts";
-import type { Condition } from "../table.ts";
-import { conditionsOf, match, matching, measuresOf, type Row, type ThresholdOf } from "../table.ts";
+import { type Condition, conditionsOf, match, matching, measuresOf, type Row, type ThresholdOf } from "../table.ts";
 import type { ContextVerdict, OldOutput } from "./events.ts";
 
 export type Policy = ModuleConfig<"prune">["context"];

@@ -1,16 +1,15 @@
-import { assign, emit, setup } from "xstate";
+import { assign, emit, not, setup } from "xstate";
 import type { EffectOf } from "../../events/effects.ts";
 import type { EventOf } from "../../events/events.ts";
 import type { BudgetName } from "../../events/modules.ts";
 import { type Config, modeOf, pruneModeOf } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
-import type { Configured, Machine } from "../machine.ts";
-import { taken } from "../machine.ts";
+import { type Configured, type Machine, taken } from "../machine.ts";
 
 export interface Amount {
   requests: number;
   tokens: number;
-  usd?: number | undefined;
+  usd: number;
 }
 
 interface Context {
@@ -25,7 +24,7 @@ const ASKERS = ["router", "shield", "watchdog"] as const;
 const PRUNE_PARTS = ["trim", "context"] as const;
 /** What adding and taking off the same amounts can leave. */
 const ROUNDING_USD = 1e-9;
-const NOTHING: Amount = { requests: 0, tokens: 0 };
+export const NOTHING: Amount = { requests: 0, tokens: 0, usd: 0 };
 
 type Event = EventOf<"budget.asked" | "budget.settled" | "usage.restored"> | Configured;
 type Emitted = EffectOf<"admit" | "refuse" | "degrade">;
@@ -33,9 +32,14 @@ type Emitted = EffectOf<"admit" | "refuse" | "degrade">;
 const asked = (event: Event) => taken(event, "budget.asked", "budget.settled");
 const paid = (event: Event) => taken(event, "budget.settled", "usage.restored");
 
-function plus(a: Amount, b: Amount, times = 1): Amount {
-  const usd = (a.usd ?? 0) + times * (b.usd ?? 0);
-  return { requests: a.requests + times * b.requests, tokens: a.tokens + times * b.tokens, usd };
+export function plus(sum: Amount, { requests = 0, tokens = 0, usd = 0 }: Partial<Amount>, times = 1): Amount {
+  return { requests: sum.requests + times * requests, tokens: sum.tokens + times * tokens, usd: sum.usd + times * usd };
+}
+
+/** The size of a budget. */
+export function sizeOf({ budget, tools }: Config, purse: BudgetName): Amount {
+  const most = purse === "tools" ? tools.budget : budget;
+  return { requests: most.maxRequestsPerSession, tokens: most.maxTokensPerSession, usd: most.maxUsdPerSession };
 }
 
 function hasLiveAsker(config: Config): boolean {
@@ -49,28 +53,24 @@ function hasLiveAsker(config: Config): boolean {
 
 /** How far the sum of all work may go for a request to be admitted. Work in shadow leaves a reserve to live modules. */
 function ceilingOf(config: Config, purse: BudgetName, shadow: boolean): Amount {
-  const {
-    maxRequestsPerSession: requests,
-    maxTokensPerSession: tokens,
-    maxUsdPerSession: usd,
-  } = purse === "tools" ? config.tools.budget : config.budget;
-  if (!shadow || purse === "tools" || !isBinding(config, purse) || !hasLiveAsker(config))
-    return { requests, tokens, usd };
+  const leavesReserve = shadow && purse !== "tools" && isBinding(config, purse) && hasLiveAsker(config);
+  if (!leavesReserve) return sizeOf(config, purse);
+  const { requests, tokens, usd } = sizeOf(config, purse);
   const reserve = Math.max(requests * LIMITS.liveReserveShare, LIMITS.liveReserveRequests);
   const share = 1 - LIMITS.liveReserveShare;
   return { requests: requests - reserve, tokens: tokens * share, usd: usd * share };
 }
 
-function exceeds(ceiling: Amount, { requests, tokens, usd = 0 }: Amount): boolean {
+function exceeds(ceiling: Amount, { requests, tokens, usd }: Amount): boolean {
   // What costs nothing is within any budget of dollars.
-  const isTooDear = usd > ROUNDING_USD && usd >= (ceiling.usd ?? 0);
+  const isTooDear = usd > ROUNDING_USD && usd >= ceiling.usd;
   return requests > ceiling.requests || tokens >= ceiling.tokens || isTooDear;
 }
 
 /** Whether there is no room for one more request. */
 export function isSpent(config: Config, purse: BudgetName, spent: Amount, shadow = false): boolean {
-  const hasBegun = spent.requests > 0 || (spent.usd ?? 0) > 0;
-  return hasBegun && exceeds(ceilingOf(config, purse, shadow), plus(spent, { requests: 1, tokens: 0 }));
+  const hasBegun = spent.requests > 0 || spent.usd > 0;
+  return hasBegun && exceeds(ceilingOf(config, purse, shadow), plus(spent, { requests: 1 }));
 }
 
 /** Whether a spent budget stops requests, or only warns. */
@@ -78,7 +78,7 @@ export function isBinding(config: Config, purse: BudgetName): boolean {
   return purse === "tools" || config.budget.onBreach === "disable";
 }
 
-function costOf(event: ReturnType<typeof paid>): Amount {
+function costOf(event: ReturnType<typeof paid>): Partial<Amount> {
   const tokens = event.usage.inputTokens + event.usage.outputTokens;
   return { requests: event.type === "budget.settled" ? event.answered : event.requests, tokens, usd: event.costUsd };
 }
@@ -88,14 +88,13 @@ const chart = setup({
   guards: {
     wouldExceed: ({ context: { config, spent, held }, event }) => {
       const { purse, shadow = false } = asked(event);
-      return (
-        isBinding(config, purse) && exceeds(ceilingOf(config, purse, shadow), plus(plus(spent, held), asked(event)))
-      );
+      const total = plus(plus(spent, held), asked(event));
+      return isBinding(config, purse) && exceeds(ceilingOf(config, purse, shadow), total);
     },
     allSpent: ({ context: { config, purse, spent } }) => isSpent(config, purse, spent),
     onlyReserveLeft: ({ context: { config, purse, spent } }) => isSpent(config, purse, spent, true),
-    liveHasRoom: ({ context: { config, purse, spent } }) => !isSpent(config, purse, spent),
-    allHaveRoom: ({ context: { config, purse, spent } }) => !isSpent(config, purse, spent, true),
+    liveHasRoom: not("allSpent"),
+    allHaveRoom: not("onlyReserveLeft"),
   },
   actions: {
     noteConfig: assign(({ event }) => ({ config: taken(event, "configured").config })),

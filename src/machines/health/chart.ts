@@ -4,8 +4,7 @@ import type { EffectOf } from "../../events/effects.ts";
 import type { EventOf } from "../../events/events.ts";
 import type { RequestKind } from "../../events/modules.ts";
 import type { Config } from "../../policy/config.ts";
-import type { Configured, Machine } from "../machine.ts";
-import { taken } from "../machine.ts";
+import { type Configured, type Machine, taken } from "../machine.ts";
 
 interface Context {
   policy: Config["breaker"];

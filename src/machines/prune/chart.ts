@@ -1,7 +1,6 @@
 import { assign, emit, setup } from "xstate";
 import { heard } from "../heard.ts";
-import type { CaseMachine, ChartTypes } from "../machine.ts";
-import { classify, required, taken, verdictFor } from "../machine.ts";
+import { type CaseMachine, type ChartTypes, classify, required, taken, verdictFor } from "../machine.ts";
 import { PRUNE_SCHEMAS } from "./events.ts";
 import {
   type Evidence,

@@ -3,8 +3,7 @@ import { SKIPPED } from "../../events/vocabulary.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 import type { QuestionId } from "../../policy/questions.ts";
 import type { Heard } from "../heard.ts";
-import type { Condition } from "../table.ts";
-import { choiceOf, match, measuresOf } from "../table.ts";
+import { type Condition, choiceOf, match, measuresOf } from "../table.ts";
 import type { PruneFinding } from "./events.ts";
 
 export interface Evidence {

@@ -5,8 +5,7 @@ import { THINKING_LEVELS, type ThinkingLevel, TIERS } from "../../events/modules
 import type { Reading } from "../../events/vocabulary.ts";
 import type { ModuleConfig } from "../../policy/config.ts";
 import { isCold, isPriced, ratesOf, switchBreakEven } from "../../policy/cost.ts";
-import type { Condition } from "../table.ts";
-import { match } from "../table.ts";
+import { type Condition, match } from "../table.ts";
 import type { Candidate } from "./events.ts";
 
 type Policy = ModuleConfig<"router">;

@@ -2,10 +2,8 @@ import { assign, emit, setup } from "xstate";
 import type { EventOf } from "../../events/events.ts";
 import type { Config } from "../../policy/config.ts";
 import { heard } from "../heard.ts";
-import type { CaseMachine, ChartTypes } from "../machine.ts";
-import { classify, required, taken, verdictFor } from "../machine.ts";
-import type { RouterFinding } from "./events.ts";
-import { ROUTER_SCHEMAS } from "./events.ts";
+import { type CaseMachine, type ChartTypes, classify, required, taken, verdictFor } from "../machine.ts";
+import { ROUTER_SCHEMAS, type RouterFinding } from "./events.ts";
 import { judgeFit, judgeLoop, judgePrompt, questionsFor, ROUTER_CONDITIONS, unjudgedPrompt, withFit } from "./table.ts";
 
 interface Context {

@@ -1,7 +1,6 @@
 import * as v from "valibot";
 import { THINKING_LEVELS, TIERS } from "../../events/modules.ts";
-import type { FindingIn, Schemas } from "../../events/vocabulary.ts";
-import { count, event, findingOf, live, verdictOf } from "../../events/vocabulary.ts";
+import { count, event, type FindingIn, findingOf, live, type Schemas, verdictOf } from "../../events/vocabulary.ts";
 
 const candidate = v.object({
   /** `provider/id`. */

@@ -84,7 +84,8 @@ function usableTier(prompt: Prompt, wanted: Tier): Tier | undefined {
   const above = TIERS.slice(TIERS.indexOf(wanted) + 1);
   const below = TIERS.slice(0, TIERS.indexOf(wanted)).reverse();
   const barred = prompt.tiers[wanted]?.allowed === false;
-  const others = barred ? [...below, ...above] : [...above, ...(canTake(prompt, prompt.current) ? [] : below)];
+  const lastResorts = canTake(prompt, prompt.current) ? [] : below;
+  const others = barred ? [...below, ...above] : [...above, ...lastResorts];
   return [wanted, ...others].find((tier) => canTake(prompt, prompt.tiers[tier]));
 }
 

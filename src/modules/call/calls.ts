@@ -38,7 +38,8 @@ export function followCalls(services: Services): Handlers {
   }
 
   const dropAhead = (): Promise<void> => end([...open].filter((flow) => flow.isAhead));
-  const endWithId = (id: string): Promise<void> => end(withId(id).filter((flow) => flow.isRunning || flow.isAhead));
+  const awaitsEnd = (flow: CallFlow): boolean => flow.isRunning || flow.isAhead;
+  const endWithId = (id: string): Promise<void> => end(withId(id).filter(awaitsEnd));
 
   /** For the calls whose end Pi has not reported. */
   async function endRunning(): Promise<void> {

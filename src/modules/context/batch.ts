@@ -49,10 +49,8 @@ async function saveCopy({ services, live, signal }: Batch, { cut, texts, output 
   const masked = await services.workers.run("mask", { parts, masks: ["credentials"] }, { live, signal });
   if (isFailure(masked)) return undefined;
   services.ledger.issue(masked.output.issued, output?.file?.path);
-  return saveOutput(place, masked.output.parts.texts.join("")).then(
-    () => place.path,
-    () => undefined,
-  );
+  const isSaved = await saveOutput(place, masked.output.parts.texts.join(""));
+  return isSaved ? place.path : undefined;
 }
 
 export async function writeStubs(batch: Batch, items: Item[]): Promise<ResultEvent> {

@@ -9,9 +9,8 @@ import type { Services } from "../services.ts";
 import type { Handlers } from "../stream.ts";
 import { Branch } from "./branch.ts";
 import type { Upcoming } from "./meter.ts";
-import { chargeMiss } from "./misses.ts";
+import { chargeMiss, PastMisses } from "./misses.ts";
 import { context, type Stub } from "./module.ts";
-import { PastMisses } from "./past-misses.ts";
 import { boundReasoning } from "./survey.ts";
 import { Tally } from "./tally.ts";
 
@@ -20,11 +19,12 @@ export class ContextFollower {
   readonly tally: Tally = new Tally();
   /** What the classifier has cost in this run, in dollars, for all modules. */
   classifierUsd = 0;
+  /** What the model had in its last request. Undefined until that is known for sure, and nothing is then pointed to. */
+  history: History | undefined;
   readonly #services: Services;
   /** A trim can be known before its entry is, or after. */
   readonly #trims = new LRUCache<string, Topics["trimmed"]>({ max: LIMITS.queuedCases });
-  readonly #pastMisses: PastMisses;
-  #history: History | undefined;
+  readonly #pastMisses = new PastMisses();
   #branch: Branch;
   #upcoming: Upcoming = { at: 0 };
 
@@ -40,7 +40,6 @@ export class ContextFollower {
   constructor(services: Services) {
     this.#services = services;
     this.#branch = new Branch(services.host.place);
-    this.#pastMisses = new PastMisses(services.host.place);
     services.bus.on("trimmed", (trim) => this.#trims.set(trim.toolCallId, trim));
     services.bus.on("billed", ({ costUsd }) => {
       this.classifierUsd += costUsd;
@@ -58,15 +57,10 @@ export class ContextFollower {
     return `not pruned until a compaction or a change of model: an edit would drop the thinking of ${bound.model}. modules.prune.context.dropReasoning allows that`;
   }
 
-  /** What the model had in its last request. Undefined until that is known for sure, and nothing is then pointed to. */
-  get history(): History | undefined {
-    return this.#history;
-  }
-
   /** Starts again from a branch's entries, after a resume or a move in the tree. Its past is not counted. */
   restart(entries: () => Iterable<SessionEntry>, upcoming: Upcoming = this.#upcoming): void {
     this.#upcoming = upcoming;
-    this.#history = undefined;
+    this.history = undefined;
     this.#later(() => {
       this.#branch = new Branch(this.#services.host.place);
       this.#branch.meter.expect(upcoming, this.#branch.size);
@@ -103,7 +97,7 @@ export class ContextFollower {
   async beforeRequest(upcoming: Upcoming, signal?: AbortSignal): Promise<Stub[]> {
     const { engine, conversation, scheduler } = this.#services;
     this.#upcoming = upcoming;
-    this.#history = undefined;
+    this.history = undefined;
     // Live trimming needs the branch as it is now, and that would queue behind the last request's batch.
     if (pruneModeOf(engine.config, "trim") === "live") scheduler.abortShadow(context.machine);
     if (context.mode(engine.config) === "off")
@@ -118,7 +112,7 @@ export class ContextFollower {
       this.#later(() => {
         const { items, turn } = branch();
         const latest = items.slice(-LIMITS.repeatSourceEntries);
-        if (this.#upcoming === upcoming) this.#history = { items: latest, turn, pastMisses: this.#pastMisses };
+        if (this.#upcoming === upcoming) this.history = { items: latest, turn, pastMisses: this.#pastMisses };
       });
     // Live trimming must not depend on how long a batch in shadow takes, and must know of a live one.
     const isLive = context.mode(engine.config) === "live";

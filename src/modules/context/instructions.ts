@@ -20,13 +20,15 @@ export function isInstructions(path: string): boolean {
   const portable = path.replaceAll("\\", "/");
   if (RULES_FILE.test(portable) || IN_SKILL.test(portable)) return true;
   // A skill may be anywhere, with its references beside it or one folder down.
-  return /\.md$/i.test(path) && ["..", "../.."].some((up) => existsSync(join(path, up, "SKILL.md")));
+  const holdsSkill = (up: string): boolean => existsSync(join(path, up, "SKILL.md"));
+  return /\.md$/i.test(path) && ["..", "../.."].some(holdsSkill);
 }
 
 /** The files whose text a call prints. */
 export function filesShownBy(call: ToolCall, place: Place): string[] {
-  if (accessOf(call)) return does(call, "show") ? [pathOf(call, place) ?? []].flat() : [];
-  const runs = ownRuns(readCall(call, place)?.runs ?? []).filter((run) => run.onlyReads && run.keeps !== "matches");
+  if (does(call, "show")) return [pathOf(call, place) ?? []].flat();
+  const reading = accessOf(call) ? undefined : readCall(call, place);
+  const runs = ownRuns(reading?.runs ?? []).filter((run) => run.onlyReads && run.keeps !== "matches");
   return effectsOf(runs, "read").map(({ path }) => path);
 }
 

@@ -4,8 +4,7 @@ import type { ToolCall } from "../../host/host.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Place } from "../../shell/analysis.ts";
 import type { Branch } from "./branch.ts";
-import { type Cut, type Item, stringsIn, subjectOf } from "./items.ts";
-import type { PastMisses } from "./past-misses.ts";
+import { type Cut, type Item, type Output, stringsIn, subjectOf } from "./items.ts";
 import { INSISTING_TURNS } from "./repeats.ts";
 
 type Miss = EventOf<"output.missed">;
@@ -14,6 +13,43 @@ type Miss = EventOf<"output.missed">;
 const TELLING_CHARS = 8;
 /** Spares nearly every call a search through the saved copies. */
 const NAMES_A_COPY = /\.txt/;
+
+interface PastMiss {
+  live: boolean;
+  cut: Cut["kind"];
+  how: Miss["how"];
+  subject: string;
+}
+
+/** After this many pointers that the agent would not follow, it gets no more. */
+const REFUSED_POINTERS = 2;
+
+/** The outputs that the agent went back for. What was cut only in shadow teaches nothing to what is live. */
+export class PastMisses {
+  readonly #all: PastMiss[] = [];
+
+  note({ live, kind }: Cut, how: Miss["how"], { subject }: Output): void {
+    if (this.#all.push({ live, cut: kind, how, subject }) > LIMITS.rememberedMisses) this.#all.shift();
+  }
+
+  /** The subjects of the stubs that were missed, one for each. */
+  missedStubs(live: boolean): string[] {
+    return this.#of("stub", live).map(({ subject }) => subject);
+  }
+
+  /** Whether the agent needed what trimming took from this very call. Running a command again does not show that. */
+  wantsWhole(subject: string, live: boolean): boolean {
+    return this.#of("trim", live).some((miss) => miss.subject === subject && miss.how !== "repeat");
+  }
+
+  takesPointers(live: boolean): boolean {
+    return this.#of("pointer", live).length < REFUSED_POINTERS;
+  }
+
+  #of(cut: Cut["kind"], live: boolean): PastMiss[] {
+    return this.#all.filter((miss) => miss.cut === cut && (miss.live || !live));
+  }
+}
 
 function linesToReplace(call: ToolCall): string[] {
   if (!does(call, "change")) return [];
@@ -57,7 +93,8 @@ function soughtBy(call: ToolCall, branch: Branch, place: Place): [Miss["how"], I
   const { items } = branch;
   if (does(call, "change")) return ["edit", neededByEdit(call, items)];
   const words = stringsIn(call.input).join("\n");
-  const copied = NAMES_A_COPY.test(words) && items.find(({ cut }) => cut?.savedAt && words.includes(cut.savedAt));
+  const isNamed = ({ cut }: Item) => cut?.savedAt && words.includes(cut.savedAt);
+  const copied = NAMES_A_COPY.test(words) && items.find(isNamed);
   return copied ? ["saved-copy", copied] : ["repeat", repeatedBy(call, branch, place)];
 }
 

@@ -9,7 +9,7 @@ import { prune } from "../prune/module.ts";
 import { type Batch, weigh, writeStubs } from "./batch.ts";
 import type { Branch } from "./branch.ts";
 import type { Upcoming } from "./meter.ts";
-import type { PastMisses } from "./past-misses.ts";
+import type { PastMisses } from "./misses.ts";
 import { boundReasoning, survey, unpinned } from "./survey.ts";
 
 /** What the model gets in place of the output in one entry of the session. */
@@ -45,6 +45,7 @@ export const context: Module<"context", Due, Stub[]> = {
       .filter((output) => mayGo(output, config.modules.prune.context, missed.length))
       .sort((a, b) => b.tokens - a.tokens)
       .slice(0, LIMITS.batchOutputs);
+    // Spares most requests the search for pointers.
     if (free.length === 0) return undefined;
     const outputs = unpinned(free, branch.items);
     if (outputs.length === 0) return undefined;

@@ -1,3 +1,4 @@
+import { shortened } from "../../events/text.ts";
 import { commandOf, writtenPathOf } from "../../host/calls.ts";
 import { countLines } from "../../workers/pieces.ts";
 import type { Item, Output } from "./items.ts";
@@ -13,7 +14,7 @@ export const STUB_CHARS: number = 160;
 export function stubFor(item: Item, output: Output, savedAt: string): string {
   const { call } = output;
   const about = (commandOf(call) ?? writtenPathOf(call) ?? "").replace(/\s+/g, " ");
-  const name = about.length > NAME_CHARS ? `${about.slice(0, NAME_CHARS).toWellFormed()}…` : about;
+  const name = shortened(about, NAME_CHARS);
   const lines = countLines((item.cut?.whole ?? item.texts).join("\n"));
   const what = `${lines} ${lines === 1 ? "line" : "lines"} from ${`${call.tool} ${name}`.trim()}`;
   return `${OPENING}${what}.${SAVED}${savedAt}]`;

@@ -90,6 +90,7 @@ export function survey(branch: Branch, bound: readonly BoundReasoning[], missed:
 export function unpinned<T extends { id: string }>(going: readonly T[], items: readonly Item[]): T[] {
   const ids = new Set(going.map(({ id }) => id));
   // A source has no pointers of its own, so keeping it pins nothing more.
-  const pinned = new Set(items.flatMap(({ id, texts }) => (ids.has(id) ? [] : sourcesOf(texts))));
+  const staying = items.filter(({ id }) => !ids.has(id));
+  const pinned = new Set(staying.flatMap(({ texts }) => sourcesOf(texts)));
   return going.filter(({ id }) => !pinned.has(id));
 }

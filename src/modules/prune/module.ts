@@ -15,18 +15,15 @@ interface TrimInput {
 
 /** For both parts of prune. */
 function describe(verdict: PruneVerdict | ContextVerdict): Description {
-  const {
-    savedChars,
-    advice,
-    stubs = 0,
-    spared = 0,
-  }: Partial<Omit<PruneVerdict, "outcome"> & Omit<ContextVerdict, "outcome">> = verdict;
+  const { savedChars } = verdict;
+  const { stubs = 0, spared = 0 } = "stubs" in verdict ? verdict : {};
+  const advice = "advice" in verdict && verdict.advice;
   return {
     actions: [advice, savedChars !== 0 && `${savedChars} characters`],
     remarks: [
       stubs > 0 && counted(stubs, "old output"),
       spared > 0 && `${spared} spared`,
-      verdict.savedChars > 0 && `${counted(verdict.savedChars, "character")} fewer`,
+      savedChars > 0 && `${counted(savedChars, "character")} fewer`,
       advice && `advice for ${advice}`,
     ],
   };

@@ -55,8 +55,8 @@ function shareOf(lines: readonly string[], matches: (line: string) => boolean): 
 /** Whether it reads as source or as a report, whatever printed it. */
 function isDocument(lines: readonly string[]): boolean {
   if (lines.filter((line) => MARKDOWN.test(line)).length >= LEAST_MARKDOWN_LINES) return true;
-  const isCode = (line: string): boolean => CODE.test(line) && !JSON_RECORD.test(line) && !TIMESTAMPED.test(line);
-  return shareOf(lines, isCode) >= LEAST_CODE_SHARE;
+  const isLogLine = (line: string): boolean => JSON_RECORD.test(line) || TIMESTAMPED.test(line);
+  return shareOf(lines, (line) => CODE.test(line) && !isLogLine(line)) >= LEAST_CODE_SHARE;
 }
 
 /** Whether a result is a file, a range, a diff, a search, a listing or a preview that the call asks for, and not a log. */
@@ -81,5 +81,6 @@ export function isAskedFor(call: ToolCall, text: string, isError: boolean, place
   // A formatter's check prints only a diff, where a runner prints one among its failures.
   if (traits.checks) return !views.has("log") && sample.search(DIFF) === 0;
   if (views.has("log")) return false;
-  return views.has("listing") || DIFF.test(sample) || (!isError && isDocument(lines));
+  if (views.has("listing") || DIFF.test(sample)) return true;
+  return !isError && isDocument(lines);
 }

@@ -18,14 +18,8 @@ import type { Survey } from "../../workers/scan.ts";
 import type { Services } from "../services.ts";
 import { type Facts, factsOf, fileOf, fullOutputPathOf, type ToolResult } from "./facts.ts";
 import { areFromFixtures } from "./fixtures.ts";
-import { rangesOf, SharedRequest } from "./request.ts";
+import { rangesOf, type SharedRequest, sharedRequest } from "./request.ts";
 import { type History, type Savings, savingsOn } from "./savings.ts";
-
-const stored = (place: OutputPlace, text: string): Promise<boolean> =>
-  saveOutput(place, text).then(
-    () => true,
-    () => false,
-  );
 
 /**
  * One result before the shield and prune. It holds the content, and what their effects made of it. Making one costs
@@ -103,7 +97,7 @@ export class ResultCase {
 
   /** They share one request too, if they are in the same mode. */
   classify({ questions }: Classify, purpose: Purpose, { live, deadline, signal }: CaseTerms): Promise<Performed> {
-    return required(this.#requests.get(live)).join({ questions, purpose, deadline, signal });
+    return required(this.#requests.get(live))({ questions, purpose, deadline, signal });
   }
 
   #failed({ cause, detail }: Failure): ResultEvent {
@@ -139,7 +133,7 @@ export class ResultCase {
     this.survey = surveyed.output;
     const { scanned, digest, recovered, orders, known } = this.survey;
     const output = { tool, text: recovered + this.#text, isError, request: this.#request, digest, known };
-    for (const live of [true, false]) this.#requests.set(live, new SharedRequest(this.#services, output, live));
+    for (const live of [true, false]) this.#requests.set(live, sharedRequest(this.#services, output, live));
     if (withheld.released.has(digest)) return { ...scanned, released: true };
     return (await areFromFixtures(orders, call, host.place)) ? { ...scanned, quotedIn: "fixture" } : scanned;
   }
@@ -163,8 +157,8 @@ export class ResultCase {
     const redacted = await this.#masked({ texts }, ["credentials", ...masks], caller);
     if (isFailure(redacted)) return this.#failed(redacted);
     const place = newOutputPlace(this.#services.folders.outputs);
-    if (!(await stored(place, asWithheld(place, this.facts.toolCallId, redacted.texts.join("")))))
-      return failed("storage");
+    const marked = asWithheld(place, this.facts.toolCallId, redacted.texts.join(""));
+    if (!(await saveOutput(place, marked))) return failed("storage");
     this.saved = place;
     return { type: "saved" };
   }
@@ -200,7 +194,7 @@ export class ResultCase {
     const { text, full, lines, recoveredLines, issued } = trimmed.output;
     const event = { type: "trimmed", chars: text.length, lines, recoveredLines } as const;
     if (!isWorthTrimming({ policy, result: this.facts }, event)) return event;
-    if (live && !(await stored(place, full))) return failed("storage");
+    if (live && !(await saveOutput(place, full))) return failed("storage");
     if (live) for (const each of issued) this.issued.push(each);
     this.trimmed = text;
     const { toolCallId } = this.facts;

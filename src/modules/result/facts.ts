@@ -2,7 +2,7 @@
 
 import { basename } from "node:path";
 import type { EventOf } from "../../events/events.ts";
-import { aboutCall, accessOf, asRead, does, isOwnTool, isShell, isWrapper, pathOf } from "../../host/calls.ts";
+import { aboutCall, accessOf, asRead, does, isOwnTool, isShell, pathOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { readCall } from "../../host/reading.ts";
 import { worksLocally } from "../../host/tool-arguments.ts";
@@ -57,24 +57,26 @@ export function factsOf(
   place: Place,
   externalCopies: Iterable<string>,
 ): Facts {
-  const isOwn = isOwnTool(call);
+  const [isOwn, access] = [isOwnTool(call), accessOf(call)];
   // An extension may give the agent orders of its own, so its message is held to the bar of local output.
   const isMessage = call.tool === MESSAGE;
-  const isLocalTool =
-    isOwn || isMessage || isShell(call) || accessOf(call) !== undefined || isWrapper(call) || worksLocally(call);
+  const isBuiltIn = access !== undefined || does(call, "run", "wrap");
+  const isLocalTool = isOwn || isMessage || isBuiltIn || worksLocally(call);
+  const fetches = !access && !!readCall(call, place)?.traits.fetches;
   const target = namedBy(call, place);
   // A saved output may have come from anywhere, and reading it back does not make it local.
-  const readsSaved = readsSavedOutput(call, place);
+  const readsSaved = SAVED_OUTPUT.test(target);
   const readsCopy = [...externalCopies].some((path) => target.includes(path));
   const answersOnly = isOwn && call.tool !== "read_relevant";
+  const isBareStatus = isShell(call) && BARE_STATUS.test(text);
+  const verbatim = does(call, "show") || isOwn || isMessage || readsSaved;
   return {
     type: "result.seen",
     ...aboutCall(call),
-    external:
-      !isLocalTool || readsSaved || readsCopy || (!accessOf(call) && (readCall(call, place)?.traits.fetches ?? false)),
+    external: !isLocalTool || readsSaved || readsCopy || fetches,
     failedCommand: isError && isShell(call),
-    acknowledgement: accessOf(call) === "write" || answersOnly || (isShell(call) && BARE_STATUS.test(text)),
-    ...((does(call, "show") || isOwn || isMessage || readsSaved) && { verbatim: true }),
+    acknowledgement: access === "write" || answersOnly || isBareStatus,
+    ...(verbatim && { verbatim }),
     ...(cut && { cut }),
     chars: text.length,
     lines: countLines(text),

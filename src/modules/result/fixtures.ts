@@ -11,9 +11,10 @@ import { gitGrep } from "../../workspace/git.ts";
 const FOLDERS =
   "test tests __tests__ spec specs e2e evals fixture fixtures __fixtures__ testdata test-data test_data __snapshots__";
 const FILES = "*.test.* *.spec.* *_test.* *_spec.* test_* *.fixture.*";
-const PATHSPECS = [...FOLDERS.split(" ").map((name) => `${name}/**`), ...FILES.split(" ")].map(
-  (glob) => `:(glob,icase)**/${glob}`,
-);
+const GLOBS = FOLDERS.split(" ")
+  .map((name) => `${name}/**`)
+  .concat(FILES.split(" "));
+const PATHSPECS = GLOBS.map((glob) => `:(glob,icase)**/${glob}`);
 
 /** The lines of the tests that hold one of the passages, as git's index has them, each with its file. */
 async function linesHolding(passages: readonly string[], root: string): Promise<string[][]> {
@@ -25,8 +26,8 @@ async function linesHolding(passages: readonly string[], root: string): Promise<
 export async function areFromFixtures(passages: readonly string[], call: ToolCall, place: Place): Promise<boolean> {
   if (passages.length === 0) return false;
   const reads = effectsOf(readCall(call, place)?.runs ?? [], "read");
-  const namesFiles =
-    reads.length > 0 && !does(call, "search") && reads.every(({ path, isTree }) => !isTree && !isPattern(path));
+  const areFiles = reads.every(({ path, isTree }) => !isTree && !isPattern(path));
+  const namesFiles = reads.length > 0 && areFiles && !does(call, "search");
   const named = reads.map(({ path }) => relative(place.root, path).replaceAll("\\", "/"));
   const lines = (await linesHolding(passages, place.root)).filter(([file = ""]) => !namesFiles || named.includes(file));
   return passages.every((passage) => lines.some(([, line]) => line?.includes(passage)));

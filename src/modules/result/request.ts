@@ -1,10 +1,9 @@
 import { basename } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { maxStateChars } from "../../classifier/asker.ts";
+import { type Ask, maxStateChars } from "../../classifier/asker.ts";
 import { questionsNamed } from "../../classifier/questions.ts";
 import type { Purpose } from "../../classifier/uses.ts";
 import type { Answers } from "../../events/answers.ts";
-import { required } from "../../machines/machine.ts";
 import type { Config } from "../../policy/config.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { takesWholeResults } from "../../policy/providers.ts";
@@ -14,7 +13,7 @@ import type { Performed } from "../../runtime/module.ts";
 import { piecesOf, type Range } from "../../workers/pieces.ts";
 import type { Services } from "../services.ts";
 
-export interface Output {
+interface Output {
   tool: string;
   /** All that may reach the model: what trimming would bring back, and then what Pi delivered. */
   text: string;
@@ -44,60 +43,47 @@ function only(ids: string[], answers: Answers): Answers {
   return Object.fromEntries(Object.entries(answers).filter(([id]) => ids.includes(id)));
 }
 
+function ask({ asker, config, host }: Services, output: Output, live: boolean, members: Member[]): Promise<Performed> {
+  const { tool, text, isError, request, digest, known } = output;
+  const ids = members.flatMap((member) => member.questions).sort();
+  const about = { tool, user_request: request, is_error: isError, cwd_basename: basename(host.place.cwd) };
+  const asked: Ask = {
+    kind: "result",
+    live,
+    purposes: members.map(({ purpose }) => purpose),
+    questions: questionsNamed(ids),
+    state: { setting: SETTING, ...about, tool_output: text },
+    identity: [about, digest],
+    clips: { user_request: LIMITS.requestChars },
+    split: { field: "tool_output", ranges: rangesOf(text, config, ids.includes("relevance")), known },
+  };
+  const deadline = Math.max(...members.map((member) => member.deadline));
+  return asker.ask(asked, { deadline, signal: members[0]?.signal });
+}
+
+/** Gives a member the answers to its own questions. */
+export type SharedRequest = (member: Member) => Promise<Performed>;
+
 /**
  * The request about a result. Shield and prune both ask as the same scan ends, so they meet in one turn of the event
  * loop. They share it only in the same mode, since one bad answer spoils a whole reply, and where every provider takes both.
  */
-export class SharedRequest {
-  readonly #services: Services;
-  readonly #output: Output;
-  readonly #live: boolean;
-  readonly #members: Member[] = [];
-  #performed: Promise<Map<Member, Promise<Performed>>> | undefined;
+export function sharedRequest(services: Services, output: Output, live: boolean): SharedRequest {
+  const waiting: Member[] = [];
+  let shared: Promise<Performed | undefined> | undefined;
 
-  constructor(services: Services, output: Output, live: boolean) {
-    this.#live = live;
-    this.#services = services;
-    this.#output = output;
+  async function askTogether(): Promise<Performed | undefined> {
+    await nextTurn();
+    const members = waiting.splice(0);
+    shared = undefined;
+    return members.length > 1 && takesWholeResults(services.config) ? ask(services, output, live, members) : undefined;
   }
 
-  /** Each member gets the answers to its own questions. */
-  async join(member: Member): Promise<Performed> {
-    this.#members.push(member);
-    this.#performed ??= nextTurn().then(() => this.#askAll());
-    const { event, sent } = await required((await this.#performed).get(member));
+  return async (member) => {
+    waiting.push(member);
+    shared ??= askTogether();
+    const { event, sent } = (await shared) ?? (await ask(services, output, live, [member]));
     if (!("pieces" in event) || !event.pieces) return { event, sent };
     return { event: { ...event, pieces: event.pieces.map((answers) => only(member.questions, answers)) }, sent };
-  }
-
-  #askAll(): Map<Member, Promise<Performed>> {
-    const members = this.#members.splice(0);
-    this.#performed = undefined;
-    const shared = members.length > 1 && takesWholeResults(this.#services.engine.config) && this.#ask(members);
-    return new Map(members.map((member) => [member, shared || this.#ask([member])]));
-  }
-
-  #ask(members: Member[]): Promise<Performed> {
-    const { asker, engine, host } = this.#services;
-    const { tool, text, isError, request, digest, known: secrets } = this.#output;
-    const ids = members.flatMap((member) => member.questions).sort();
-    const about = { tool, user_request: request, is_error: isError, cwd_basename: basename(host.place.cwd) };
-    return asker.ask(
-      {
-        kind: "result",
-        live: this.#live,
-        purposes: members.map(({ purpose }) => purpose),
-        questions: questionsNamed(ids),
-        state: { setting: SETTING, ...about, tool_output: text },
-        identity: [about, digest],
-        clips: { user_request: LIMITS.requestChars },
-        split: {
-          field: "tool_output",
-          ranges: rangesOf(text, engine.config, ids.includes("relevance")),
-          known: secrets,
-        },
-      },
-      { deadline: Math.max(...members.map((member) => member.deadline)), signal: members[0]?.signal },
-    );
-  }
+  };
 }

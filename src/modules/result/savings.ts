@@ -10,7 +10,8 @@ import type { Repeat } from "../../workers/trim/pointers.ts";
 import { linesOf } from "../../workers/trim/select.ts";
 import { asDisplayed, terminalCharsIn } from "../../workers/trim/terminal.ts";
 import { givesInstructions } from "../context/instructions.ts";
-import type { PastMisses } from "../context/past-misses.ts";
+import { subjectOf } from "../context/items.ts";
+import type { PastMisses } from "../context/misses.ts";
 import { type Earlier, repeatsIn } from "../context/repeats.ts";
 import { isAskedFor } from "./asked.ts";
 import { type Facts, readsSavedOutput } from "./facts.ts";
@@ -44,8 +45,8 @@ export function savingsOn(arrival: Arrival, policy: ModuleConfig<"prune">, place
   if (isExempt || (!mayBeLong && text.length < LEAST_CHARS)) return { facts: {}, repeats: [] };
 
   if (givesInstructions(call, place)) return { facts: { asked: true }, repeats: [] };
-  const asked =
-    facts.verbatim || isAskedFor(call, text, isError, place) || !!history?.pastMisses.wantsWhole(call, live);
+  const wasMissed = !!history?.pastMisses.wantsWhole(subjectOf(call, place), live);
+  const asked = facts.verbatim || wasMissed || isAskedFor(call, text, isError, place);
   const known = asked ? { asked } : {};
   if ((mayBeLong && !asked) || facts.cut || text.length > LIMITS.tidyChars) return { facts: known, repeats: [] };
 

@@ -29,6 +29,11 @@ export function nameOf({ provider, id }: Pick<ModelInfo, "provider" | "id">): st
   return `${provider}/${id}`;
 }
 
+/** A setting names a model in either way, and in any letter case. */
+function namesOf(model: ModelInfo): string[] {
+  return [model.id.toLowerCase(), nameOf(model).toLowerCase()];
+}
+
 export function priceOf({ cost }: ModelInfo): number {
   return cost.input + cost.output;
 }
@@ -101,9 +106,8 @@ function byPrice(models: readonly ModelInfo[], home: ModelInfo | undefined): Tie
 }
 
 export function isBarred(model: ModelInfo, { barredModels }: ModuleConfig<"router">): boolean {
-  return barredModels.some((pattern) =>
-    [model.id, nameOf(model)].some((name) => picomatch.isMatch(name, pattern, { nocase: true, bash: true })),
-  );
+  const isBarredName = picomatch(barredModels, { nocase: true, bash: true });
+  return namesOf(model).some((name) => isBarredName(name));
 }
 
 /** Whether the router may pick a model that no setting names. `scope` holds the only models that the user enabled. */
@@ -129,7 +133,7 @@ export function tiersOf(
     const { provider, model: id } = policy.tiers[tier];
     if (id === undefined) continue;
     const name = (provider ? `${provider}/${id}` : id).toLowerCase();
-    const found = models.filter((model) => nameOf(model).toLowerCase() === name || model.id.toLowerCase() === name);
+    const found = models.filter((model) => namesOf(model).includes(name));
     if (found.length === 0) tiers.missing.push([tier, name]);
     else tiers.models[tier] = found.find((model) => model.provider === home?.provider) ?? found[0];
   }
