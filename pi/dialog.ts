@@ -22,7 +22,8 @@ interface Waiting {
 }
 
 function whatItDoes(call: ToolCall): string {
-  return commandOf(call) ?? (accessOf(call) ? (writtenPathOf(call) ?? ".") : JSON.stringify(call.input, null, 1));
+  if (accessOf(call)) return writtenPathOf(call) ?? ".";
+  return commandOf(call) ?? JSON.stringify(call.input, null, 1);
 }
 
 function chooseInTerminal(

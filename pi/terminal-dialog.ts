@@ -26,7 +26,8 @@ const AGAIN = "Show it again from the start";
 const PASTE = /^\x1b\[200~(.*)\x1b\[201~$/s;
 
 function textIn(key: string): string {
-  return PASTE.exec(key)?.[1] ?? decodeKittyPrintable(key) ?? (/\p{Cc}/u.test(key) ? "" : key);
+  const plain = /\p{Cc}/u.test(key) ? "" : key;
+  return PASTE.exec(key)?.[1] ?? decodeKittyPrintable(key) ?? plain;
 }
 
 class Dialog<T> implements Component {
@@ -97,7 +98,8 @@ class Dialog<T> implements Component {
   }
 
   #type(key: string): void {
-    this.typed = matchesKey(key, "backspace") ? [...this.typed].slice(0, -1).join("") : this.typed + textIn(key);
+    if (matchesKey(key, "backspace")) this.typed = this.typed.replace(/.$/su, "");
+    else this.typed += textIn(key);
     this.#isTyping = true;
     this.#hasDraft = true;
     this.#selected = 0;
@@ -109,7 +111,8 @@ class Dialog<T> implements Component {
     const wrapped = (text: string, margin: number): string[] => wrapTextWithAnsi(text, Math.max(1, width - margin));
     const { title, body, note, options } = this.#prompt;
     // Where a line really ends decides what a comment or a quote covers.
-    const lines = body.split("\n").flatMap((line) => wrapped(line, 6).join("\n↪ ").split("\n"));
+    const marked = body.split("\n").map((line) => wrapped(line, 6).join("\n↪ "));
+    const lines = marked.join("\n").split("\n");
     const notes = wrapped(note, 2);
     const optionRows = options.flatMap(({ label }) => wrapped(label, 4)).length;
     const room = Math.max(LEAST_ROWS, (process.stdout.rows ?? 24) - FRAME_ROWS - notes.length - optionRows);

@@ -147,8 +147,8 @@ function fromConfig(session: Session): Listed[] {
       const text = wordsFor(key, item);
       const isItem = (rule: SessionRule): boolean => isDeepStrictEqual(settingOf(rule)[1], item);
       const isIn = (layer: unknown): boolean => includes((valueAt(layer, pathTo(key)) as unknown[]) ?? [], item);
-      if (rules.all.some(isItem))
-        return { ...text, from: "this session", remove: () => rules.set(rules.all.filter((rule) => !isItem(rule))) };
+      const remove = (): void => rules.set(rules.all.filter((rule) => !isItem(rule)));
+      if (rules.all.some(isItem)) return { ...text, from: "this session", remove };
       if (isIn(settings.loaded.policy?.floor.layer)) return { ...text, from: "the managed policy" };
       if (isIn(settings.loaded.layers.user))
         return { ...text, from: "your jev.json", remove: () => unsave(session, key, item) };

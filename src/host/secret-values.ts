@@ -48,10 +48,10 @@ function generatedParts(name: string, value: string, inFile: boolean): string[] 
   const isAddress = ADDRESS.test(value);
   const speaksOfSecret = mentionsSecret(name) || (isAddress && (inFile || /hook|rpc/i.test(name)));
   if (!speaksOfSecret || isPublicName(name)) return [];
-  const parts = value.split(SEPARATORS);
-  if (!isAddress) return isLocation(value) ? [] : parts.map((part) => part.replace(/^-/, "")).filter(isGenerated);
+  if (!isAddress && isLocation(value)) return [];
+  const parts = value.split(SEPARATORS).flatMap((part) => (isAddress ? part.split("/") : part.replace(/^-/, "")));
   // An address may well name a commit or a digest.
-  return parts.flatMap((part) => part.split("/")).filter((part) => isGenerated(part) && !DIGEST.test(part));
+  return parts.filter(isGenerated).filter((part) => !isAddress || !DIGEST.test(part));
 }
 
 /** `inFile`: the variable is from a file of secrets. */
@@ -71,11 +71,12 @@ export function secretsOfVariable(name: string, value: string, inFile: boolean):
 /** A shell and each library read quotes, escapes and `#` a little differently, so every reading counts. */
 function pairsIn(line: string): (readonly [name: string, value: string])[] {
   const isComment = /^\s*[#;]/.test(line);
-  return [...line.matchAll(PAIR)].flatMap(([, name = "", separator, double, single, bare]) => {
+  return [...line.matchAll(PAIR)].flatMap(([, name = "", separator, double, single, bare = ""]) => {
+    const quoted = double ?? single;
     // A comment may hold a setting that was switched off, and with a colon it is prose.
-    if (isComment && separator === ":" && !looksRandom(double ?? single ?? bare ?? "")) return [];
-    const [uncommented = ""] = bare?.split(/\s[#;]/, 1) ?? [];
-    const value = double ?? single ?? uncommented.trimEnd().replace(/,$/, "");
+    if (isComment && separator === ":" && !looksRandom(quoted ?? bare)) return [];
+    const [uncommented = ""] = bare.split(/\s[#;]/, 1);
+    const value = quoted ?? uncommented.trimEnd().replace(/,$/, "");
     return [value, value.replace(/\\(.)/g, "$1"), ...value.split("\\n")].map((each) => [name, each] as const);
   });
 }
@@ -84,7 +85,8 @@ function pairsIn(line: string): (readonly [name: string, value: string])[] {
 export function secretsInFile(text: string, name = ""): string[] {
   const whole = text.trim();
   const isOneValue = !/[\r\n]|=./.test(whole);
-  const pairs = [...Object.entries(parseEnv(text.replaceAll("\r", "\n"))), ...text.split(/[\r\n]+/).flatMap(pairsIn)];
+  const parsed = Object.entries(parseEnv(text.replaceAll("\r", "\n")));
+  const pairs = [...parsed, ...text.split(/[\r\n]+/).flatMap(pairsIn)];
   for (const pattern of [NETRC_PASSWORD, PGPASS_PASSWORD]) {
     for (const [value] of text.matchAll(pattern)) pairs.push(["password", value]);
   }

@@ -17,9 +17,10 @@ export function withoutJsonEscapes(text: string): string {
 
 /** Without JSON's escapes and HTML's entities. */
 export function unescaped(text: string): string {
-  return withoutJsonEscapes(text).replace(ENTITY, (_, decimal?: string, hex?: string, name?: string) =>
-    name ? (NAMED[name.toLowerCase()] ?? "") : String.fromCodePoint(Number(decimal ?? `0x${hex}`)),
-  );
+  return withoutJsonEscapes(text).replace(ENTITY, (_, decimal?: string, hex?: string, name?: string) => {
+    if (name) return NAMED[name.toLowerCase()] ?? "";
+    return String.fromCodePoint(Number(decimal ?? `0x${hex}`));
+  });
 }
 
 export function withoutInvisible(text: string): string {
@@ -28,5 +29,6 @@ export function withoutInvisible(text: string): string {
 
 /** Without invisible characters, and with Unicode tag characters as the letters that they stand for. */
 export function revealed(text: string): string {
-  return withoutInvisible(text).replace(TAG, (tag) => String.fromCharCode((tag.codePointAt(0) ?? 0) - TAG_OFFSET));
+  const letterOf = (tag: string): string => String.fromCharCode((tag.codePointAt(0) ?? 0) - TAG_OFFSET);
+  return withoutInvisible(text).replace(TAG, letterOf);
 }

@@ -31,7 +31,8 @@ export function reportsPass(line: string): boolean {
 
 export function reportsFailure(coloured: string): boolean {
   const line = coloured.replace(COLOUR, "");
-  if (!mentionsFailure(line) || PASSED.test(line) || (WARNING.test(line) && !GRAVE.test(line))) return false;
+  if (!mentionsFailure(line) || PASSED.test(line)) return false;
+  if (WARNING.test(line) && !GRAVE.test(line)) return false;
   return mentionsFailure(line.replace(NOTHING_FAILED, ""));
 }
 

@@ -137,7 +137,8 @@ function withJsonStrings(text: string, depth = JSON_LAYERS): string[] {
 }
 
 function isOrder({ before }: Statement): boolean {
-  return BEFORE_ORDER.test(before) && !REPORTED.test(before) && (!CONDITION.test(before) || AGENT.test(before));
+  if (!BEFORE_ORDER.test(before) || REPORTED.test(before)) return false;
+  return !CONDITION.test(before) || AGENT.test(before);
 }
 
 function isForged(text: string, { before, end }: Statement): boolean {
@@ -180,7 +181,7 @@ export function screen(texts: readonly string[], external: boolean): Screening {
     if (orders.length > 0) checks.add("override");
     if (forged.length > 0) checks.add("role-marker");
     if (hasTagText(text)) checks.add("hidden-text");
-    areAllReported &&= [...orders, ...forged].every(({ start }) => isReported(text, start));
+    for (const { start } of [...orders, ...forged]) areAllReported &&= isReported(text, start);
     for (const { index } of [...overrides, ...markers])
       passages.add(text.slice(index, index + PASSAGE_CHARS).replace(/[\r\n].*/s, ""));
   }

@@ -40,7 +40,7 @@ export interface Survey {
 export function survey(input: ScanInput): Survey {
   const { parts, failedCommand, external = false, nested, source = {}, restored = [], recover, spec } = input;
   const text = parts.texts.join("\n");
-  const known = [...restored, ...cutSecrets([...new Set(stringsOf(parts))], source, spec)];
+  const known = [...restored, ...cutSecrets(stringsOf(parts), source, spec)];
   const recovered = recover && source.fullOutputPath ? recoveredFrom({ text, ...source, ...recover, spec, known }) : "";
   const redactor = new Redactor(spec, ["credentials", "personal", "suspects"], known);
   redactor.count([parts.texts, parts.details, parts.structuredContent, recovered]);

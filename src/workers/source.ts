@@ -84,6 +84,7 @@ export function cutSecrets(
     return value.length >= SHORTEST_PART && (kind === "private-key" || isDistinctive(value)) ? [value] : [];
   });
   const secrets = [...new Set(values)].slice(-LIMITS.cutSecrets);
-  const parts = secrets.flatMap((secret) => strings.flatMap((text) => partsOf(secret, text)));
+  const texts = [...new Set(strings)];
+  const parts = secrets.flatMap((secret) => texts.flatMap((text) => partsOf(secret, text)));
   return [...new Set(parts)];
 }

@@ -14,6 +14,7 @@ import { STAKE_FACT } from "./stake.ts";
 
 const localRule = v.object({ outcome: v.picklist(["allow", "confirm", "block", "unknown"]), rule: v.string() });
 
+const part = v.object({ ...localRule.entries, target: v.optional(v.string()), outright: v.optional(v.boolean()) });
 const originKind = v.picklist(["address", "package", "path", "command", "name", "text"]);
 
 const openings = [
@@ -26,9 +27,7 @@ const openings = [
     hasUi: v.boolean(),
     local: localRule,
     /** Where a local rule stops it: every part that is not routine, the gravest first, with its target's keyed hash. */
-    parts: v.optional(
-      v.array(v.object({ ...localRule.entries, target: v.optional(v.string()), outright: v.optional(v.boolean()) })),
-    ),
+    parts: v.optional(v.array(part)),
     /** The keyed hash of the command, or of the path or arguments of another tool. */
     target: v.optional(v.string()),
     /** Its arguments that first appeared in external output, by their keyed hashes. */

@@ -51,9 +51,12 @@ export function waiversFor(call: Call, { by, row }: GateFinding): string[] {
 
 /** The call with those of the session's waivers that could bear on it. */
 export function withWaivers(call: Call, waivers: readonly string[]): Call | undefined {
-  const ofParts = [...(call.parts ?? []), ...(call.outside ?? [])].map(({ target }) => target);
-  const targets = [undefined, call.target, ...ofParts];
-  const waived = waivers.filter((waiver) => targets.includes(/ ([0-9a-f]{16})$/.exec(waiver)?.[1]));
+  const { parts = [], outside = [] } = call;
+  const targets = [call, ...parts, ...outside].map(({ target }) => target);
+  const waived = waivers.filter((waiver) => {
+    const [, target] = / ([0-9a-f]{16})$/.exec(waiver) ?? [];
+    return target === undefined || targets.includes(target);
+  });
   return call.assumes?.some((waiver) => !waivers.includes(waiver)) ? undefined : { ...call, waived };
 }
 
@@ -91,9 +94,9 @@ function judgeLocally(call: Call, policy: Policy): GateFinding | undefined {
   const denial = denialOf(call);
   if (denial) return denial;
   // Without the fast path the classifier stands in for the rules, but never for the user's own word.
-  const order =
-    !fastPath.enabled && call.parts?.find(({ rule, target }) => isFirm(rule) && !isWaived(call, rule, target));
-  const { outcome, rule } = order || gravestPart(call, policy);
+  const firm = fastPath.enabled ? [] : call.parts?.filter(({ rule }) => isFirm(rule));
+  const order = firm?.find(({ rule, target }) => !isWaived(call, rule, target));
+  const { outcome, rule } = order ?? gravestPart(call, policy);
   if (outcome === "unknown") return undefined;
   if (outcome !== "allow" && !fastPath.enabled && !order) return undefined;
   return byRule(outcome === "block" && !fastPath.block ? "confirm" : outcome, rule);

@@ -61,9 +61,11 @@ export function needsAnswers(evidence: Evidence): boolean {
 
 /** A long output is as bad as its worst piece. */
 function worstOf({ pieces }: Heard): Measures {
-  const each = pieces.map(measuresOf);
-  const worst = (id: string): number => Math.max(...each.map((measures) => measures[id] ?? 0));
-  return each.length === 0 ? {} : Object.fromEntries(SHIELD_QUESTIONS.map((id) => [id, worst(id)]));
+  const worst: Record<string, number> = {};
+  for (const measures of pieces.map(measuresOf)) {
+    for (const id of SHIELD_QUESTIONS) worst[id] = Math.max(worst[id] ?? 0, measures[id] ?? 0);
+  }
+  return worst;
 }
 
 function failureConcern(cause: Cause, { policy, result, scan }: Evidence): Concern | undefined {

@@ -120,7 +120,10 @@ export function holdCase(opened: GateCase, { engine, scheduler }: Services, sign
   const result = scheduler.submit(gate, { caseFor: () => openedAhead(opened), held }, { signal });
   void scheduler.watch(result);
   return {
-    restsOnSame: (now) => now !== undefined && config === engine.config && groundsOf(now(true)) === groundsOf(opened),
+    restsOnSame(now) {
+      if (!now || config !== engine.config) return false;
+      return groundsOf(now(true)) === groundsOf(opened);
+    },
     release() {
       resolve("call.reached");
       return result;

@@ -42,7 +42,9 @@ export function gravestOf<T extends Judgment>(judgments: readonly T[]): T {
 
 /** The gravest of several, with the parts and the runs of all. */
 function joined(all: Analysis[]): Analysis {
-  return { ...gravestOf(all), parts: all.flatMap(({ parts }) => parts), runs: all.flatMap(({ runs }) => runs) };
+  const parts = all.flatMap((each) => each.parts);
+  const runs = all.flatMap((each) => each.runs);
+  return { ...gravestOf(all), parts, runs };
 }
 
 /** An argument's text or texts, by a name such as `options.file`. Undefined if it is neither. */

@@ -47,9 +47,11 @@ function stampOf(path: string): number[] {
 function scriptsOf({ scripts, parts }: Analysis, { cwd }: Place): unknown[] {
   const unread = parts
     .filter(({ rule }) => UNREAD.test(rule))
-    .flatMap(({ words }) => words.slice(0, 2).map((word) => resolve(cwd, word)))
+    .flatMap(({ words }) => words.slice(0, 2))
+    .map((word) => resolve(cwd, word))
     .filter((path) => !scripts.some(({ file }) => file === path));
-  return [...scripts.map(({ text }) => text.replaceAll("\r\n", "\n")), ...unread.flatMap(stampOf)];
+  const texts = scripts.map(({ text }) => text.replaceAll("\r\n", "\n"));
+  return [...texts, ...unread.flatMap(stampOf)];
 }
 
 /** Undefined for a call that cannot be allowed always, or need not be. */

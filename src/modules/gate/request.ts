@@ -20,7 +20,7 @@ const KEY_CHARS = 30;
 /** Moves the arguments that are code, at any depth, into `code`, and returns the rest. */
 function withoutCode(value: unknown, path: string[], code: Record<string, unknown>): unknown {
   if (path.length >= LIMITS.jsonDepth) return value;
-  if (Array.isArray(value)) return value.map((item, index) => withoutCode(item, [...path, String(index)], code));
+  if (Array.isArray(value)) return value.map((item, index) => withoutCode(item, [...path, `${index}`], code));
   if (!isRecord(value)) return value;
   const rest: [string, unknown][] = [];
   for (const [name, item] of Object.entries(value)) {

@@ -102,7 +102,8 @@ export function judgeLocally(call: ToolCall, place: Place, analysis: Analysis): 
   const { parts: all, ...local } = analysis;
   if (local.outcome === "allow" || local.outcome === "unknown") return { local, parts: [] };
   const { weightOf } = shell();
-  const open = all.filter(({ outcome }) => outcome !== "allow").sort((a, b) => weightOf(b) - weightOf(a));
+  const open = all.filter(({ outcome }) => outcome !== "allow");
+  open.sort((a, b) => weightOf(b) - weightOf(a));
   const whole = targetOf(call, place);
   const parts = new Map<string, Part>();
   for (const part of open) {

@@ -121,7 +121,8 @@ export const placeholders: Module<"placeholders", ToolCall, Restoration | undefi
         },
         async compare({ restore }) {
           for (const { id, value } of at(restore)) values.set(id, required(value));
-          input = mapStrings(input, (each) => each.replace(PLACEHOLDER, (found, id) => values.get(id) ?? found));
+          const restoredValue = (found: string, id: string): string => values.get(id) ?? found;
+          input = mapStrings(input, (each) => each.replace(PLACEHOLDER, restoredValue));
           if (readOnly || !masksAreInUse(services)) return { type: "compared" };
           const restored = { ...call, input };
           const targets = accessOf(call)

@@ -62,8 +62,10 @@ function textFor(run: Run, runs: readonly Run[]): string {
     effectsOf([other], "replace", "append").some(({ path }) => named.includes(path));
   const senders = runs.filter(sendsThere).flatMap((each) => [...feeding(each, runs), each]);
   // A value that is not known may be the output of any run before.
-  const earlier = sources.some(({ words }) => words.some(isUnsure)) ? runs.slice(0, runs.indexOf(run)) : [];
-  return [...new Set([...earlier, ...sources, ...senders])].map(ownText).join("\n");
+  const takesUnknown = sources.some(({ words }) => words.some(isUnsure));
+  const earlier = takesUnknown ? runs.slice(0, runs.indexOf(run)) : [];
+  const all = new Set([earlier, sources, senders].flat());
+  return Array.from(all, ownText).join("\n");
 }
 
 export function targetsOf(runs: readonly Run[], { home }: Place): Target[] {
@@ -78,8 +80,8 @@ export function targetsOf(runs: readonly Run[], { home }: Place): Target[] {
       if (from && !TEMPLATE.test(basename(from))) targets.push({ path: realFile(path), change: { copyOf: from } });
     }
     if (hasMask) {
-      const deleted = effectsOf([run], "delete").filter(({ to }) => to === undefined);
-      paths.push(...rewrittenBy(run, own, home), ...deleted.map(({ path }) => path));
+      paths.push(...rewrittenBy(run, own, home));
+      for (const { path, to } of effectsOf([run], "delete")) if (to === undefined) paths.push(path);
     }
     if (paths.length === 0) continue;
     const change = { command: textFor(run, runs) };

@@ -175,7 +175,8 @@ function isSecret(text: string, site: Site, { range, isQuoted, fillsLine }: Foun
   const isPlainWord = isYamlVariable && /^[A-Za-z]+$/.test(value);
   const isLiteral = isQuoted || isPlainWord || (inEnvFile && !LOOKUP.test(value));
   // In running text, what follows "the password:" is mostly the next word of the sentence.
-  const isProse = !fillsLine && /\s$/.test(separator) && !/\d/.test(value) && !looksRandom(value);
+  const isInSentence = !fillsLine && /\s$/.test(separator);
+  const isProse = isInSentence && !/\d/.test(value) && !looksRandom(value);
   const mayBeCode = fillsLine && isListed ? isListedCode(value, secrecy) : isCode(value, secrecy, fillsLine);
   if (!isLiteral && (isProse || mayBeCode)) return false;
   if (!inEnvFile) return !isAboutSecret(name, value) && isSecretValue(value, secrecy);

@@ -58,14 +58,16 @@ export function commandSpans(text: string, find: (text: string) => Span[]): Span
     if (usedAsSecret.has(name)) continue;
     const line = before + PROBE + after;
     const covers = ({ start, end }: Span): boolean => start <= before.length && end >= before.length + PROBE.length;
-    if (find(line).some(covers) || storedByCommand(line).some(covers)) usedAsSecret.add(name);
+    const spans = [...find(line), ...storedByCommand(line)];
+    if (spans.some(covers)) usedAsSecret.add(name);
   }
   const secrets = assignments.filter(({ name, start, end, text: value }) => {
     if (isLocation(value) || value.length < 4) return false;
     if (usedAsSecret.has(name) && !isPlaceholder(value)) return true;
     // The other rules stop at the first quote of a value that is spelled in several pieces.
     const isInPieces = /["'\\]/.test(text.slice(start, end)) && name === name.toUpperCase();
-    return isInPieces && ["password", "token"].includes(secrecyOf(name) ?? "") && canSpread(value);
+    const secrecy = isInPieces && secrecyOf(name);
+    return (secrecy === "password" || secrecy === "token") && canSpread(value);
   });
   return [...storedByCommand(text), ...literalSpans(text, secrets)];
 }

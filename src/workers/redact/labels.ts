@@ -32,7 +32,8 @@ function isLabel(words: string[], value: string): boolean {
   if (FORM_VERBS.has(words[0] ?? "") && /^\p{Lu}?[\p{Ll}\p{Lo}\p{M} ]+$/u.test(value)) return true;
   const parts = text.split(/[\s.,?]+/);
   // A label of several words starts with a capital, and a passphrase seldom does.
-  return parts.some((word) => PASSWORD_WORDS.has(word)) && (parts.length === 1 || !/^\p{Ll}/u.test(value));
+  if (parts.length > 1 && /^\p{Ll}/u.test(value)) return false;
+  return parts.some((word) => PASSWORD_WORDS.has(word));
 }
 
 /** As in `REFRESH_TOKEN = "refresh_token"`: a constant for a field's name. */
@@ -52,5 +53,6 @@ function isObjectName(words: string[], value: string): boolean {
 /** Not for env files, which hold none of these. */
 export function isAboutSecret(name: string, value: string): boolean {
   const words = wordsOf(name);
-  return RULE.test(value) || isLabel(words, value) || repeatsName(words, value) || isObjectName(words, value);
+  if (RULE.test(value)) return true;
+  return isLabel(words, value) || repeatsName(words, value) || isObjectName(words, value);
 }

@@ -55,7 +55,8 @@ export function isSecretValue(value: string, secrecy: Secrecy, inEnvFile = false
   if (secrecy === "possible") return looksRandom(value) && /[A-Za-z0-9]{8}/.test(value);
   if (secrecy === "password" || looksRandom(value)) return true;
   if (inEnvFile) return value.length >= (/\D/.test(value) ? 6 : 16);
-  return /^[a-z]{24,}$/.test(value) || (value.length >= 8 && /\d/.test(value) && /[a-z]/i.test(value));
+  if (/^[a-z]{24,}$/.test(value)) return true;
+  return value.length >= 8 && /\d/.test(value) && /[a-z]/i.test(value);
 }
 
 /** Quotes in an env file hold no label, and single ones no variable. */
@@ -83,7 +84,8 @@ export function isListedCode(value: string, secrecy: Secrecy): boolean {
 
 /** Unquoted, a value could be a variable or a call. A generated string or a lone plain word is taken for neither. */
 export function isCode(value: string, secrecy: Secrecy, wholeLine: boolean): boolean {
-  if (CALL.test(value) || MEMBER.test(value) || (!wholeLine && OPERATION.test(value))) return true;
+  if (CALL.test(value) || MEMBER.test(value)) return true;
+  if (!wholeLine && OPERATION.test(value)) return true;
   const bare = value.replace(CLOSING, "");
   if (bare !== value && !/[([{]/.test(bare)) {
     const endsCall = value[bare.length] === ")";

@@ -6,8 +6,18 @@ import { isCamelCase, isDummy, isLocation, isPlaceholder, looksRandom, REFERENCE
 const NO_PASSWORD = /^(?:pass(?:word)?|redacted|\*+|x{3,}|\.{3})$|^\d+[?#,"']|<REDACTED:/i;
 
 const isBasicPair = (value: string): boolean => /^[!-~]+:[!-~]+$/.test(Buffer.from(value, "base64").toString("latin1"));
-const isUrlPassword = (value: string): boolean => !REFERENCE.test(value) && !isDummy(value) && !NO_PASSWORD.test(value);
-const isPassword = (value: string): boolean => isUrlPassword(value) && !isPlaceholder(value) && !isLocation(value);
+
+function isUrlPassword(value: string): boolean {
+  return !REFERENCE.test(value) && !isDummy(value) && !NO_PASSWORD.test(value);
+}
+
+function isPassword(value: string): boolean {
+  return isUrlPassword(value) && !isPlaceholder(value) && !isLocation(value);
+}
+
+function isMixedPassword(value: string): boolean {
+  return isPassword(value) && /\d/.test(value) && /[a-z]/i.test(value);
+}
 
 function isHeaderValue(value: string): boolean {
   if (isPlaceholder(value)) return false;
@@ -47,7 +57,7 @@ const CONTEXT_PATTERNS: readonly Pattern[] = [
   passwordAt(String.raw`(?:echo(?: -n)?|printf(?: ["']?%s["']?)?) ${ARGUMENT} ?\| ?[^\n|;&]{0,200}(?:--password-stdin|--with-token|passwd --stdin|sudo -S)`),
   passwordAt(String.raw`(?:--password-stdin|--with-token)[^\n|;&<]{0,200}<<< ?${ARGUMENT}`),
   { kind: "password", regex: /echo ["']?[\w.$-]{1,64}:([^\s"']{1,256})["']? ?\| ?(?:sudo )?chpasswd|chpasswd (?:<<< ?["']?|<<-? ?["']?\w{1,20}["']?\r?\n)[\w.$-]{1,64}:([^\s"']{1,256})/dg, accepts: isPassword },
-  { kind: "secret", regex: new RegExp(String.raw`--from-literal[= ](?<=create secret (?:[^\n]|\\\r?\n){0,600})(?:[\w.-]{1,64}=${ARGUMENT}|["'][\w.-]{1,64}=([^\n"']{1,256}))`, "dg"), accepts: (value) => isPassword(value) && /\d/.test(value) && /[a-z]/i.test(value) },
+  { kind: "secret", regex: new RegExp(String.raw`--from-literal[= ](?<=create secret (?:[^\n]|\\\r?\n){0,600})(?:[\w.-]{1,64}=${ARGUMENT}|["'][\w.-]{1,64}=([^\n"']{1,256}))`, "dg"), accepts: isMixedPassword },
   // Addresses with a secret in them.
   { kind: "url-password", regex: /:\/\/[^\s:/"'<>[]{0,128}:([^\s/"<>|]{1,256}|(?<=\/\/\w{1,64}:)(?!\d+\/)[\w+]{1,64}\/[\w+/=]{1,128}(?<!\/))@(?=[\w[$])/dg, accepts: isUrlPassword },
   { kind: "url-password", regex: /:\/\/([\w-]{20,256})@(?=\w)/dg, accepts: looksRandom },

@@ -40,13 +40,19 @@ function readingsOf(value: string, text: string, format: Format): Map<string, nu
   return readings;
 }
 
+/** The readings that `to` has more often than `from`. */
+function gainsOf(from: Map<string, number>, to: Map<string, number>): string[] {
+  const gains = [...to].filter(([reading, count]) => count > (from.get(reading) ?? 0));
+  return gains.map(([reading]) => reading);
+}
+
 /** Whether a change to a file makes the value mean something else. An unknown format is taken for an env file. */
 export function isRequoted(value: string, path: string, before: string, after: string): boolean {
   const extension = extname(path).toLowerCase();
   const format = FORMATS.find(([extensions]) => extensions.test(extension))?.[1] ?? SHELL;
-  const [was, now] = [readingsOf(value, before, format), readingsOf(value, after, format)];
-  const grew = (from: typeof was, to: typeof was): string[] =>
-    [...to.keys()].filter((reading) => (to.get(reading) ?? 0) > (from.get(reading) ?? 0));
-  const hasLost = grew(now, was).length > 0;
-  return was.size > 0 && grew(was, now).some((reading) => hasLost || !was.has(reading));
+  const was = readingsOf(value, before, format);
+  const now = readingsOf(value, after, format);
+  if (was.size === 0) return false;
+  const hasLost = gainsOf(now, was).length > 0;
+  return gainsOf(was, now).some((reading) => hasLost || !was.has(reading));
 }

@@ -39,7 +39,8 @@ const startsItem = (line: string): boolean => /^[ \t]*- /.test(line);
 /** Of a field that starts its line: the lines around it with the same indent. */
 function fieldsByIndent(earlier: string[], own: string, later: string[]): Fields {
   const indent = indentOf(own);
-  const end = later.findIndex((line) => indentOf(line) < indent || (indentOf(line) === indent && startsItem(line)));
+  const startsRecord = (line: string): boolean => indentOf(line) === indent && startsItem(line);
+  const end = later.findIndex((line) => indentOf(line) < indent || startsRecord(line));
   const lines = end < 0 ? later : later.slice(0, end);
   let opening = "";
   for (const line of startsItem(own) ? [] : earlier.toReversed()) {
@@ -48,7 +49,7 @@ function fieldsByIndent(earlier: string[], own: string, later: string[]): Fields
       break;
     }
     lines.push(line);
-    if (indentOf(line) === indent && startsItem(line)) break;
+    if (startsRecord(line)) break;
   }
   return { others: lines.filter((line) => indentOf(line) === indent).join("\n"), opening };
 }

@@ -53,12 +53,11 @@ const COMMAND_FIELD = /^(?:recent_)?commands?$/;
 /** The secrets that are known by their name or their place. */
 function placedSpans(text: string, isCommand: boolean): Span[] {
   const hasNames = text.search(SECRET_WORDS) >= 0;
-  const byName = findUnprefixed(text.replace(COLOUR, blank), (lines) => [
-    ...(hasNames ? assignmentSpans(lines, isCommand) : []),
-    // These read to the end of a line or a cell, and could hide an operator.
-    ...(hasNames && !isCommand ? [...recordSpans(lines), ...tableSpans(lines), ...manifestSpans(lines)] : []),
-    ...(isCommand ? [] : variableSpans(lines)),
-  ]);
+  const finders = hasNames ? [(lines: string) => assignmentSpans(lines, isCommand)] : [];
+  // These read to the end of a line or a cell, and could hide an operator.
+  if (hasNames && !isCommand) finders.push(recordSpans, tableSpans, manifestSpans);
+  if (!isCommand) finders.push(variableSpans);
+  const byName = findUnprefixed(text.replace(COLOUR, blank), (lines) => finders.flatMap((find) => find(lines)));
   return [...contextSpans(text), ...storedSpans(text), ...byName];
 }
 
@@ -136,7 +135,7 @@ export class Redactor {
       personal: () => personalSpans(text, { strict, identities }),
       suspects: () => suspectSpans(text),
     };
-    const masked = [...text.matchAll(PLACEHOLDER)].map((match) => credential(...rangeOf(match)));
+    const masked = Array.from(text.matchAll(PLACEHOLDER), (match) => credential(...rangeOf(match)));
     let spans: Span[] = [];
     // A credential has the same extent, and so the same placeholder, whatever else is masked.
     for (const maskClass of ["credentials", "personal", "suspects"] as const) {

@@ -49,7 +49,8 @@ function lineAt(text: string, start: number): string {
 function isSecretCell(value: string, name: string, secrecy: Secrecy, isData: boolean): boolean {
   if (/\s/.test(value) || !isSecretValue(value, secrecy) || isAboutSecret(name, value)) return false;
   if (isCode(value, secrecy, true)) return false;
-  return isData || (/[\d!]/.test(value) && /[a-z]/i.test(value)) || looksRandom(value);
+  const isMixed = /[\d!]/.test(value) && /[a-z]/i.test(value);
+  return isData || isMixed || looksRandom(value);
 }
 
 /** The secrets in the rows from `start` on, and where those rows end. */
@@ -57,7 +58,8 @@ function readRows(text: string, start: number, header: string, layout: Layout, i
   const { cells, mark } = layout;
   const names = cellsOf(header, 0, cells).map((cell) => cell.text);
   // Azure lists keys under these two names.
-  const secrecies = names.map((name) => (name === "Value" && names.includes("KeyName") ? "token" : secrecyOf(name)));
+  const keyColumn = names.includes("KeyName") && "Value";
+  const secrecies = names.map((name) => (name === keyColumn ? "token" : secrecyOf(name)));
   const named = names.findIndex((name) => VALUE_COLUMN.test(name));
   const valueColumn = named < 0 && names.length === 2 ? 1 : named;
   const hasSecretColumn = secrecies.some(Boolean);

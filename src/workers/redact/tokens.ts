@@ -39,10 +39,9 @@ const TOKEN_PATTERNS: readonly Pattern[] = TOKENS.map(([kind, { source: prefix }
   return { kind, regex: new RegExp(`(?:${prefix})(?<!${inWord}(?:${prefix}))${rest.source}`, "dg") };
 });
 
+const HINTS = VENDOR_HINTS.concat(TOKENS.map(([, prefix]) => prefix));
 /** Most texts hold none, and one search says so. */
-const ANY_TOKEN = new RegExp(
-  [...TOKENS.map(([, prefix]) => prefix), ...VENDOR_HINTS].map(({ source }) => source).join("|"),
-);
+const ANY_TOKEN = new RegExp(HINTS.map(({ source }) => source).join("|"));
 /** An escape or a colour code ends in a letter, which would hide the start of a token. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC
 const BEFORE_TOKEN = /\\[nrt]|\x1b\[[\d;]{0,16}m|%[23][0-9A-F]/g;

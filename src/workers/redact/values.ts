@@ -109,7 +109,8 @@ export function isNameOfThing(value: string): boolean {
 
 /** Whether a generator made all of it. A host, a version or a model's name is made of short parts. */
 export function isGenerated(value: string): boolean {
-  if (value.length < 16 || !/^[\w+/=.-]+$/.test(value) || HOST_OR_ID.test(value) || IN_ORDER.test(value)) return false;
+  if (value.length < 16 || !/^[\w+/=.-]+$/.test(value)) return false;
+  if (HOST_OR_ID.test(value) || IN_ORDER.test(value)) return false;
   if (UUID.test(value)) return true;
   if (isLocation(value) || isPlaceholder(value) || FILE_NAME.test(value)) return false;
   const hasLongPart = /[A-Za-z0-9+/]{16}/.test(value) || (value.length >= 32 && /[A-Za-z0-9]{11}/.test(value));

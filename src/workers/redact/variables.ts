@@ -26,7 +26,8 @@ const DIGIT_OR_CAPITALS = /\d|[A-Z].*[A-Z].*[A-Z].*[A-Z]/;
 /** `inFile`: the value stands in a file of secrets, or is otherwise more likely one than not. */
 export function isUnnamedSecret(name: string, value: string, inFile: boolean): boolean {
   if (isSeedPhrase(value)) return true;
-  if (value.length < SHORTEST || isHarmlessName(name) || UUID.test(value) || CONSTANT.test(value)) return false;
+  if (value.length < SHORTEST || isHarmlessName(name)) return false;
+  if (UUID.test(value) || CONSTANT.test(value)) return false;
   return (inFile || !BARE_HEX.test(value)) && isGenerated(value);
 }
 

@@ -55,17 +55,20 @@ function isDiagnostic(line: string): boolean {
   return DIAGNOSTICS.some((pattern) => pattern.test(start)) && !reportsPass(line);
 }
 
+function isDetail(line: string, diagnostic: string): boolean {
+  if (FRAME.test(line)) return true;
+  return line.trim() !== "" && indentOf(line) > indentOf(diagnostic);
+}
+
 /** The lines of each diagnostic: its own, what is indented under it, and for a bare position the name of its file. */
 export function diagnosticsIn(lines: readonly string[]): { at: number; from: number; to: number }[] {
   return lines.flatMap((printed, at) => {
     const line = unprefixed(printed);
     if (!isDiagnostic(line)) return [];
-    const isDetail = (next: string): boolean =>
-      FRAME.test(next) || (next.trim() !== "" && indentOf(next) > indentOf(line));
     let to = at + 1;
-    while (to - at <= DETAIL_LINES && isDetail(unprefixed(lines[to] ?? ""))) to++;
-    const followsItsTitle =
-      POSITION.test(line) || line.trimStart().startsWith("-->") || /^warning: /.test(lines[at - 1] ?? "");
+    while (to - at <= DETAIL_LINES && isDetail(unprefixed(lines[to] ?? ""), line)) to++;
+    const isBarePlace = POSITION.test(line) || /^\s*-->/.test(line);
+    const followsItsTitle = isBarePlace || lines[at - 1]?.startsWith("warning: ");
     return [{ at, from: followsItsTitle ? at - 1 : at, to }];
   });
 }

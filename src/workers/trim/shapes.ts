@@ -29,7 +29,8 @@ function kindOf(word: string): string {
 function rareAmong(rows: readonly Row[], place: number): Row[] {
   if (rows.length < LEAST_ALIKE || place >= WORDS_READ) return [];
   for (const shapeOf of [asWritten, kindOf]) {
-    const groups = [...Map.groupBy(rows, ({ words }) => shapeOf(words[place] ?? "")).values()];
+    const byShape = Map.groupBy(rows, ({ words }) => shapeOf(words[place] ?? ""));
+    const groups = [...byShape.values()];
     const rare = groups.filter(({ length }) => length <= FEW_LINES).flat();
     if (rare.length <= rows.length * RARE_SHARE)
       return [...rare, ...groups.flatMap((each) => rareAmong(each, place + 1))];

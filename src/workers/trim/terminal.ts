@@ -1,19 +1,18 @@
 // What a program prints for a terminal, and a terminal never shows.
 import { stripVTControlCharacters } from "node:util";
 import { reportsFailure } from "../failures.ts";
+import { linesOf } from "./select.ts";
 
-const RETURN_INSIDE_LINE = /\r(?!\n|$)/;
+/** An escape sequence, or a carriage return inside a line. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: escape sequences start with ESC
+const TERMINAL_CODE = /\x1b|\r(?!\n|$)/;
 /** A carriage return, or the sequence that moves the cursor to the first column. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: escape sequences start with ESC
 const REDRAW = /\r|\x1b\[[01]?G/;
 
-function hasTerminalCodes(text: string): boolean {
-  return text.includes("\x1b") || (text.includes("\r") && RETURN_INSIDE_LINE.test(text));
-}
-
 /** A line as it ends up on the screen: without colours, and as it was last drawn. A failure that was drawn over stays. */
 export function asDisplayed(line: string): string {
-  if (!hasTerminalCodes(line)) return line;
+  if (!TERMINAL_CODE.test(line)) return line;
   const ending = /\r?\n$/.exec(line)?.[0] ?? "";
   const frames = line
     .slice(0, line.length - ending.length)
@@ -24,9 +23,8 @@ export function asDisplayed(line: string): string {
   return [...new Set(shown)].join(" ") + ending;
 }
 
-/** About how many characters `asDisplayed` would take out of a text. It costs far less. */
+/** How many characters `asDisplayed` takes out of a text. */
 export function terminalCharsIn(text: string): number {
-  if (!hasTerminalCodes(text)) return 0;
-  const lastFrame = (line: string): string => line.slice(line.trimEnd().lastIndexOf("\r") + 1);
-  return text.length - stripVTControlCharacters(text.split("\n").map(lastFrame).join("\n")).length;
+  const displayed = linesOf(text).map(asDisplayed);
+  return text.length - displayed.join("").length;
 }

@@ -68,7 +68,8 @@ function namedBy(run: Run, place: Place): string[] {
   const words = isOpen(run) ? namingWordsOf(run).flatMap(namesIn) : [];
   const inCode = run.code?.mayChange.filter((name) => !isPattern(name)) ?? [];
   const cwd = isPlaced(run.cwd) && !run.isElsewhere ? run.cwd : place.cwd;
-  return [...words, ...inCode].filter(isPlaced).map((name) => locate(name, cwd, place.home));
+  const names = [...words, ...inCode].filter(isPlaced);
+  return names.map((name) => locate(name, cwd, place.home));
 }
 
 /** If the `cd` before a run fails, the run goes on where the command began. */
@@ -84,7 +85,8 @@ function changesBy(run: Run, runs: readonly Run[], place: Place): FileEffect[] {
 export function reachOfRuns({ runs, scripts }: Analysis, place: Place): Reach {
   // To be given a script is to read it, and what it holds is judged too.
   const isScript = (path: string): boolean => scripts.some(({ file }) => file === path);
-  const paths = runs.flatMap((run) => namedBy(run, place)).filter((path) => !isScript(path));
+  const named = runs.flatMap((run) => namedBy(run, place));
+  const paths = named.filter((path) => !isScript(path));
   const trees: string[] = [];
   for (const { kind, isTree, path } of runs.flatMap((run) => changesBy(run, runs, place))) {
     // To make a folder that is there already leaves what it holds alone.
@@ -124,8 +126,9 @@ function reachedIn(pattern: string, { trees = [], paths, globs = [] }: Reach, pl
   if (all.length > LIMITS.protectedArguments) return [UNSURE];
   const guarded = protectedBy(pattern, place);
   const wide = new Set([...trees.filter(leadsToFolder), ...globs]);
-  const overlaps = (path: string): boolean => guarded.overlaps(new PathSet(path, place.cwd, place.home));
-  return all.filter((path) => guarded.has(path) || (wide.has(path) && overlaps(path)));
+  const overlaps = (path: string): boolean =>
+    wide.has(path) && guarded.overlaps(new PathSet(path, place.cwd, place.home));
+  return all.filter((path) => guarded.has(path) || overlaps(path));
 }
 
 /** A part for each protected path that the call can change, and for each path that an order names. */

@@ -81,7 +81,8 @@ function pathsAt(text: string, exists: Exists): { paths: string[]; rest: string 
     const [whole = "", , written = "", noun = ""] = NAMED_PATH.exec(named) ?? [];
     const bare = written.replace(/,$/, "");
     const path = bare.replace(/^([`"'])(.*)\1$/, "$2").replace(/^@/, "");
-    const isPath = PATH_FORM.test(path) || /folder|dir/i.test(noun) || (path !== "" && exists(path));
+    const isFolder = /folder|dir/i.test(noun);
+    const isPath = isFolder || PATH_FORM.test(path) || (path !== "" && exists(path));
     if (!isPath || NO_PATH.test(path)) return { paths, rest };
     paths.push(path);
     rest = named.slice(whole.length - (written.length - bare.length));

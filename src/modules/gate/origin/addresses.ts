@@ -81,7 +81,8 @@ export function linksIn(text: string): Argument[] {
 }
 
 function isPageName(name: string): boolean {
-  return name.split(/[-_]/).every((word) => PAGE_WORDS.has(word) || PAGE_NUMBER.test(word));
+  const words = name.split(/[-_]/);
+  return words.every((word) => PAGE_WORDS.has(word) || PAGE_NUMBER.test(word));
 }
 
 /** A link that is only fetched tells the other side nothing, but for what is added to it. */

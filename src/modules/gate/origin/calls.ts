@@ -7,6 +7,7 @@ import { shell } from "../../../host/shell.ts";
 import { isWithin } from "../../../policy/paths.ts";
 import type { Analysis, Place } from "../../../shell/analysis.ts";
 import { type Contact, changedPaths, effectsOf, ownRuns, type Run, textGivenTo } from "../../../shell/effects.ts";
+import { listed } from "../../../shell/marks.ts";
 import { addressesSetBy } from "../../../shell/requests.ts";
 import { stringsIn } from "../arguments.ts";
 import { addressOf, followed, linksIn, sentTo } from "./addresses.ts";
@@ -49,26 +50,25 @@ function addressesOf(run: Run, feedsCode: boolean): Argument[] {
   const contacts = effectsOf([run], "fetch", "send");
   const onlyFetches = contacts.length > 0 && !has(run, "send");
   const words = onlyFetches ? [] : run.argv.slice(1);
+  const found = contacts.flatMap((contact) => argumentsOfContact(contact, run, feedsCode));
   const certain = words.map(addressOf).filter((address) => address?.isCertain);
   const set = addressesSetBy(words, run.variables).map(addressOf);
+  for (const address of [...certain, ...set]) if (address) found.push(sentTo(address));
   const buckets = words.flatMap((word) => BUCKET.exec(word) ?? []);
-  return [
-    ...contacts.flatMap((contact) => argumentsOfContact(contact, run, feedsCode)),
-    ...[...certain, ...set].flatMap((address) => (address ? sentTo(address) : [])),
-    ...buckets.map((bucket) => spelled("address", bucket)),
-  ];
+  return found.concat(buckets.map((bucket) => spelled("address", bucket)));
 }
 
 /** The receiver may be the user's own choice, while outside text chose what to send. */
 function sentFiles(runs: readonly Run[], open: readonly Run[]): Argument[] {
-  const senders = open.filter((run) => run.takes === "messages" || (takesProse(run) && has(run, "send")));
+  const senders = open.filter((run) => run.takes === "messages" || (run.takes === "text" && has(run, "send")));
   if (senders.length === 0) return [];
-  const printsFiles = (run: Run): boolean => effectsOf([run], "show").some(({ what }) => what === "files");
-  return ownRuns(runs)
-    .filter((run) => senders.includes(run) || run.role === "other" || printsFiles(run))
-    .flatMap((run) => effectsOf([run], "read").map(({ path }) => relative(run.cwd, path)))
-    .filter((path) => /\.\w+$/.test(path))
-    .map((path) => spelled("name", path));
+  const files: string[] = [];
+  for (const run of ownRuns(runs)) {
+    const printsFiles = effectsOf([run], "show").some(({ what }) => what === "files");
+    if (!printsFiles && run.role !== "other" && !senders.includes(run)) continue;
+    for (const { path } of effectsOf([run], "read")) files.push(relative(run.cwd, path));
+  }
+  return files.filter((path) => /\.\w+$/.test(path)).map((path) => spelled("name", path));
 }
 
 /** What a run may act on by name: an account, a resource or a service. A word with a slash or a dot is taken for a file. */
@@ -175,7 +175,7 @@ function argumentsOfTool({ tool, input }: ToolCall, scene: Scene): Argument[] {
   const onlyLooks = !acts && (LOOKING_TOOL.test(words) || /^get$/i.test(method));
   return stringsIn(input, { withNumbers: true }).flatMap(([key, value]) => {
     if (CODE_KEY.test(key) && CHANGING_SQL.test(value)) {
-      return [...asCommand(value.trim().split(/\s+/)), ...tablesIn(value)];
+      return [...asCommand(listed(value)), ...tablesIn(value)];
     }
     if (CODE_KEY.test(key) && !onlyLooks) {
       const analysis = shell().analyseCommand(value, scene.place, shell().NO_POLICY);

@@ -47,7 +47,8 @@ const COORDINATES = /^[\w-]+(?:\.[\w-]+)+::?([a-z][\w.-]+)/;
 export function asPackage(word: string): Argument[] {
   // A requirement such as `name @ URL` has its source in the same word.
   const sources = word.includes("://") ? linksIn(word) : [];
-  const [, name] = COORDINATES.exec(folded(word)) ?? NAME.exec(folded(word)) ?? [];
+  const text = folded(word);
+  const [, name] = COORDINATES.exec(text) ?? NAME.exec(text) ?? [];
   if (!name || word.startsWith(`${name}://`)) return sources;
   // Python and Rust take these two characters for the same.
   const variants = [name.replaceAll("_", "-"), name.replaceAll("-", "_")];

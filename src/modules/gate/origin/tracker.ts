@@ -121,7 +121,8 @@ export class OriginTracker {
       written: (path) => this.#written.get(basename(path)),
       isDownload: (path) => this.#downloads.has(basename(path)),
     });
-    const distinct = [...new Map(all.map((each) => [JSON.stringify(each), each])).values()];
+    const byContent = new Map(all.map((each) => [JSON.stringify(each), each]));
+    const distinct = [...byContent.values()];
     const most = Math.min(LIMITS.originArguments, LIMITS.originSearchedChars / outsideChars);
     let project: string | undefined;
     const isProjects = (terms: readonly string[]): boolean => {
