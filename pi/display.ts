@@ -8,7 +8,7 @@ const STDOUT = 1;
 /** Pi leaves a column free on each side of a message. */
 const MARGINS = 2;
 /** A line's indent, and the cells of a table's row but the last. */
-const LEAD = /^ *(?:\S+(?: \S+)* {2,})*/;
+const LEADING_CELLS = /^ *(?:\S+(?: \S+)* {2,})*/;
 
 /** Never throws, not even when the context has gone stale. */
 export function notify(ctx: ExtensionContext, { level, text }: Notice): void {
@@ -42,9 +42,10 @@ function writeOut(text: string): void {
 /** Pi wraps to the left edge, which tears a table apart. This keeps the rest of a line under its last cell. */
 function hanging(line: string, width: number): string {
   if (line.length <= width) return line;
-  const [cells = ""] = LEAD.exec(line.slice(0, Math.floor(width * 0.6))) ?? [];
+  const [cells = ""] = LEADING_CELLS.exec(line.slice(0, Math.floor(width * 0.6))) ?? [];
   if (cells === "") return line;
-  return cells + wrapTextWithAnsi(line.slice(cells.length), width - cells.length).join(`\n${" ".repeat(cells.length)}`);
+  const wrapped = wrapTextWithAnsi(line.slice(cells.length), width - cells.length);
+  return cells + wrapped.join(`\n${" ".repeat(cells.length)}`);
 }
 
 /** Undefined where Pi draws no screen. */
@@ -56,7 +57,8 @@ export function widthOf(ctx: ExtensionContext): number | undefined {
 export function show(ctx: ExtensionContext, lines: readonly string[]): void {
   const text = visible(lines.join("\n"));
   const width = widthOf(ctx);
-  if (ctx.hasUI) ctx.ui.notify(width ? text.replace(/.+/g, (line) => hanging(line, width)) : text, "info");
+  const fitted = width ? text.replace(/.+/g, (line) => hanging(line, width)) : text;
+  if (ctx.hasUI) ctx.ui.notify(fitted, "info");
   else if (ctx.mode === "print") writeOut(`${text}\n`);
   else console.error(text);
 }

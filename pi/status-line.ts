@@ -20,10 +20,9 @@ export class StatusLine {
     this.#runtime = runtime;
     this.#settings = settings;
     if (!ctx.hasUI) return;
-    runtime.bus.on(
-      "step",
-      ({ actor }) => /^(health|budget):/.test(actor) && runtime.scheduler.later(async () => this.#draw()),
-    );
+    runtime.bus.on("step", ({ actor }) => {
+      if (/^(health|budget):/.test(actor)) runtime.scheduler.later(async () => this.#draw());
+    });
     runtime.bus.on("decided", (decision) => {
       if (!runtime.config.telemetry.traceWidget || !isJudgment(decision)) return;
       ctx.ui.setWidget("jev", traceLines(runtime.recent.slice(-LIMITS.traceWidgetLines)).map(visible));

@@ -2,19 +2,20 @@ import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { closest } from "fastest-levenshtein";
 import { COMMANDS } from "../../src/commands/index.ts";
 import { columns } from "../../src/events/text.ts";
+import type { Phrase } from "../../src/modules/module.ts";
 import { MODULE_NAMES } from "../../src/policy/config.ts";
+import { applying } from "../../src/reports/parts.ts";
 import { notify, show } from "../display.ts";
 import type { Extension } from "../extension.ts";
-import { check } from "./check.ts";
 import { inspect } from "./inspect.ts";
 import { label, review } from "./labelling.ts";
-import { auth, explain, status, trace } from "./looking.ts";
+import { lookingCommands } from "./looking.ts";
 import { mend } from "./mend.ts";
 import { outputsCommands } from "./outputs.ts";
 import { rulesCommands } from "./rules.ts";
 import { setup } from "./setup.ts";
 import { type Subcommand, UsageError } from "./subcommand.ts";
-import { live, preset, shadow, switches } from "./switching.ts";
+import { switchingCommands } from "./switching.ts";
 import { subcommandOf } from "./terminal.ts";
 
 /** Help lists the commands by task. */
@@ -33,9 +34,10 @@ const GROUPS = [
 ];
 
 /** The everyday ones come first. */
-const NAMES = [...GROUPS.flatMap(({ everyday }) => everyday), ...GROUPS.flatMap(({ rest }) => rest)];
+const NAMES = GROUPS.flatMap(({ everyday }) => everyday);
+for (const { rest } of GROUPS) NAMES.push(...rest);
 
-function helpLines(showsAll: boolean): string[] {
+function helpLines(showsAll: boolean): Phrase[] {
   const rows = GROUPS.flatMap(({ title, everyday, rest }) => {
     const names = showsAll ? [...everyday, ...rest] : everyday;
     const own = names.map((name) => [`  /jev ${name}`, subcommandNamed(name).about]);
@@ -44,7 +46,7 @@ function helpLines(showsAll: boolean): string[] {
   return [
     ...columns(rows),
     "",
-    ...(showsAll ? [] : ["/jev help all lists the rest, and /jev help NAME the arguments of one."]),
+    !showsAll && "/jev help all lists the rest, and /jev help NAME the arguments of one.",
     "To remove pi-jev, run pi remove with the source that pi list shows. Then",
     "delete jev/ and jev.json in Pi's folder, which is ~/.pi/agent by default.",
   ];
@@ -63,19 +65,12 @@ const help: Subcommand = {
 };
 
 export const SUBCOMMANDS: readonly Subcommand[] = [
-  status,
-  trace,
-  explain,
+  ...lookingCommands,
   ...COMMANDS.map(subcommandOf),
-  preset,
-  live,
-  shadow,
-  ...switches,
-  auth,
-  mend,
-  check,
+  ...switchingCommands,
   ...rulesCommands,
   ...outputsCommands,
+  mend,
   setup,
   label,
   review,
@@ -134,7 +129,8 @@ export async function runCommand(
     if (!session) throw new Error("it has not started in this session.");
     await session.runtime.scheduler.settle(CATCH_UP_MS);
     const words = rest.match(/\S+/g) ?? [];
-    show(ctx, await subcommand.run({ words, rest, session, ctx, pi }));
+    const lines = await subcommand.run({ words, rest, session, ctx, pi });
+    show(ctx, applying(lines));
   } catch (error) {
     const usage = error instanceof UsageError ? ` Usage: /jev ${name} ${find(name)?.usage}` : "";
     notify(ctx, { level: "error", text: `${(error as Error).message}${usage}` });

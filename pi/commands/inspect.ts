@@ -31,8 +31,9 @@ function commandFor(invocation: Invocation): Command<ViewerOptions> {
       const { openInBrowser } = await import("../../src/inspector/viewer.ts");
       const viewer = await viewerFor(invocation, options.port);
       const url = viewer.urlFor(options, terminal.warn);
+      const { scheduler } = invocation.session.runtime;
       // In a later turn of the event loop, by when Pi has been given the lines below.
-      if (options.open) setImmediate(() => invocation.session.runtime.scheduler.later(() => openInBrowser(url)));
+      if (options.open) setImmediate(() => scheduler.later(() => openInBrowser(url)));
       terminal.print([`The viewer is at ${url}`, "It closes with this session, or with /jev inspect stop."]);
     },
   };

@@ -1,7 +1,13 @@
 // The subcommands that show something and change nothing.
 
+import { checkLines } from "../../src/commands/check.ts";
+import { policyWarnings } from "../../src/commands/config.ts";
+import { check as inShell } from "../../src/commands/index.ts";
 import type { Decision } from "../../src/events/steps.ts";
 import { counted } from "../../src/events/text.ts";
+import { bashCall } from "../../src/host/calls.ts";
+import { observe } from "../../src/modules/gate/judging.ts";
+import { analyse } from "../../src/modules/gate/subject.ts";
 import type { Runtime } from "../../src/modules/runtime.ts";
 import { MODULE_NAMES } from "../../src/policy/config.ts";
 import { LIMITS } from "../../src/policy/limits.ts";
@@ -20,8 +26,8 @@ async function callsOf(decisions: readonly Decision[], { host, workers }: Runtim
   return subjectsOf(host.session, calls, new Excerpts(workers));
 }
 
-function foldedLines(count: number): string[] {
-  return count > 0 ? [`Not listed: ${counted(count, "decision")} that only a classifier could have judged.`] : [];
+function foldedLine(count: number): string | false {
+  return count > 0 && `Not listed: ${counted(count, "decision")} that only a classifier could have judged.`;
 }
 
 async function explainAll(decisions: readonly Decision[], runtime: Runtime): Promise<string[]> {
@@ -29,7 +35,7 @@ async function explainAll(decisions: readonly Decision[], runtime: Runtime): Pro
   return decisions.flatMap((decision) => explainLines(decision, calls.get(decision.id)));
 }
 
-export const status: Subcommand = {
+const status: Subcommand = {
   name: "status",
   usage: "",
   about: "what happened in this run, and what is live",
@@ -37,34 +43,37 @@ export const status: Subcommand = {
     const { errors, warnings, loosened, policy } = settings.loaded;
     return [
       ...(await statusLines(runtime)),
-      ...(policy ? [`Managed policy: ${policy.file} (${policy.hash})`] : []),
-      ...(exporter ? [`Decisions go to ${exporter.status}`] : []),
+      policy && `Managed policy: ${policy.file} (${policy.hash})`,
+      exporter && `Decisions go to ${exporter.status}`,
       ...errors.map((text) => `Error: ${text}`),
-      ...warnings.concat(loosened || []).map((text) => `Warning: ${text}`),
+      ...warnings.map((text) => `Warning: ${text}`),
+      !!loosened && `Warning: ${loosened}`,
     ];
   },
 };
 
-export const auth: Subcommand = {
+const auth: Subcommand = {
   name: "auth",
   usage: "",
   about: "where the key comes from",
   async run({ session: { runtime, statusLine } }) {
     await statusLine.refresh();
     const { providers, apiKeyEnv } = runtime.config;
+    const provider = `Provider: ${(await providerLines(runtime)).join("\n  ")}`;
+    if (providers)
+      return [
+        provider,
+        "A provider's key, where it needs one, is read at each call. /jev setup changes the providers.",
+      ];
     return [
-      `Provider: ${(await providerLines(runtime)).join("\n  ")}`,
-      ...(providers
-        ? ["A provider's key, where it needs one, is read at each call. /jev setup changes the providers."]
-        : [
-            `The key is read at each call: from $${apiKeyEnv}, else from Pi's login.`,
-            "/login typesafe shows the key as you type it. In a terminal, pi auth login typesafe --api-key does not.",
-          ]),
+      provider,
+      `The key is read at each call: from $${apiKeyEnv}, else from Pi's login.`,
+      "/login typesafe shows the key as you type it. In a terminal, pi auth login typesafe --api-key does not.",
     ];
   },
 };
 
-export const explain: Subcommand = {
+const explain: Subcommand = {
   name: "explain",
   usage: "[module|id] [--state]",
   about: "the latest decisions in full, or what was last sent",
@@ -93,11 +102,11 @@ export const explain: Subcommand = {
     const telling = recent.filter((each) => !isNoise(each));
     const byModule = new Map(telling.map((each) => [each.verdict.module, each]));
     const latest = [...byModule.values()].sort((a, b) => a.id - b.id);
-    return [...(await explainAll(latest, runtime)), ...foldedLines(recent.length - telling.length)];
+    return [...(await explainAll(latest, runtime)), foldedLine(recent.length - telling.length)];
   },
 };
 
-export const trace: Subcommand = {
+const trace: Subcommand = {
   name: "trace",
   usage: "[n]",
   about: "the last decisions, with their commands",
@@ -108,6 +117,23 @@ export const trace: Subcommand = {
     const telling = runtime.recent.filter((each) => !isNoise(each));
     const decisions = telling.slice(-Number(word ?? TRACE_LINES));
     const lines = traceLines(decisions, await callsOf(decisions, runtime));
-    return [...lines, ...foldedLines(runtime.recent.length - telling.length)];
+    return [...lines, foldedLine(runtime.recent.length - telling.length)];
   },
 };
+
+const check: Subcommand = {
+  ...inShell,
+  usage: "<command>",
+  async run({ rest, session: { runtime } }) {
+    // No shell has been here to take off the quotes that `pi-jev check` needs.
+    const command = /^'([^']*)'$|^"([^"]*)"$/.exec(rest)?.slice(1).join("") ?? rest;
+    if (!command) throw new UsageError("there is no command to check.");
+    const policy = runtime.config.modules.gate;
+    const orders = policy.promptOrders ? runtime.orders.all : [];
+    const call = bashCall(command);
+    const analysis = analyse(call, runtime.host, policy, orders, [], await observe(call, [], runtime));
+    return [...checkLines(analysis), ...policyWarnings(policy)];
+  },
+};
+
+export const lookingCommands: readonly Subcommand[] = [status, trace, explain, auth, check];

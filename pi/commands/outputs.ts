@@ -22,9 +22,8 @@ const show: Subcommand = {
   async run({ words: [word], session: { runtime } }) {
     if (word === undefined) {
       const rows = runtime.withheld.list().map(({ id, tool, decision }) => [id, tool, `/jev explain ${decision}`]);
-      return rows.length > 0
-        ? ["Withheld in this run:", ...columns(rows, "  "), "/jev show ID displays one."]
-        : ["Nothing is being withheld from this run."];
+      if (rows.length === 0) return ["Nothing is being withheld from this run."];
+      return ["Withheld in this run:", ...columns(rows, "  "), "/jev show ID displays one."];
     }
     const { id, path, text, withheldFrom } = await saved(runtime, word);
     const rest = text.length - LIMITS.shownChars;
@@ -34,7 +33,7 @@ const show: Subcommand = {
         : `Output ${id}, withheld from the agent. /jev release ${id} hands it over.`,
       "",
       text.slice(0, LIMITS.shownChars).replaceAll("\r\n", "\n").replaceAll("\t", "  "),
-      ...(rest > 0 ? [`${counted(rest, "more character")} are in ${path}`] : []),
+      rest > 0 && `${counted(rest, "more character")} are in ${path}`,
     ];
   },
 };

@@ -68,21 +68,23 @@ function isVariable(name: string): boolean {
   return /^[A-Z][A-Z\d]{0,15}(_[A-Z\d]{1,15}){0,7}$/.test(name) || name in process.env;
 }
 
-const labelOf = ({ provider, id }: { provider: string; id: string }, type: string): string =>
-  `${provider}/${id} (${type})`;
-
 /** The same words, from dialogs. Undefined if the user leaves one. */
 async function interview({ ctx: { ui, modelRegistry } }: Invocation): Promise<string[] | undefined> {
   const labels = CHOICES.map((choice) => `${choice}: ${STARTS[choice]?.about}`);
-  const choice = CHOICES[labels.indexOf((await ui.select("pi-jev: add which provider?", labels)) ?? "")];
+  const chosen = await ui.select("pi-jev: add which provider?", labels);
+  const choice = chosen?.split(":")[0];
   if (!choice) return undefined;
   if (!STARTS[choice]?.kind) return [choice];
   if (choice === "pi") {
-    const decisions = (await modelRegistry.getAvailableOfType("classifier")).map((each) => labelOf(each, "decision"));
+    const deciders = await modelRegistry.getAvailableOfType("classifier");
     const chats = modelRegistry.getAvailable().filter(({ provider }) => !NO_CHAT.includes(provider));
-    const models = [...decisions, ...chats.map((each) => labelOf(each, "chat"))];
+    const models = [
+      ...deciders.map(({ provider, id }) => `${provider}/${id} (decision)`),
+      ...chats.map(({ provider, id }) => `${provider}/${id} (chat)`),
+    ];
     if (models.length === 0) throw new Error("Pi has no login for any model. Run /login first.");
-    const [, model, type] = /^(.*) \((\w+)\)$/.exec((await ui.select("Which model?", models)) ?? "") ?? [];
+    const picked = await ui.select("Which model?", models);
+    const [, model, type] = picked?.match(/^(.*) \((\w+)\)$/) ?? [];
     return model && type ? [choice, "--model", model, "--type", type] : undefined;
   }
   const words: string[] = [choice];

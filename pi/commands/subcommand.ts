@@ -1,4 +1,5 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import type { Phrase } from "../../src/modules/module.ts";
 import type { Session } from "../session.ts";
 
 export interface Invocation {
@@ -19,8 +20,8 @@ export interface Subcommand {
   about: string;
   /** What may follow the words given so far. */
   complete?(words: string[]): readonly string[];
-  /** The lines to show. Throws `UsageError` at arguments that it cannot take. */
-  run(invocation: Invocation): string[] | Promise<string[]>;
+  /** The lines to show, with `false` for one that does not apply. Throws `UsageError` at arguments that it cannot take. */
+  run(invocation: Invocation): Phrase[] | Promise<Phrase[]>;
 }
 
 export class UsageError extends Error {}

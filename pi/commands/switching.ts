@@ -1,5 +1,6 @@
 // The subcommands that change the config, for the session or with --save for good.
 
+import type { Phrase } from "../../src/modules/module.ts";
 import { type Config, type Layer, MODULE_NAMES, type ModuleName, modeOf } from "../../src/policy/config.ts";
 import { layerOf, merge, type Setting, settingsOf, valueAt } from "../../src/policy/layers.ts";
 import { effectiveConfig, refusals } from "../../src/policy/load.ts";
@@ -46,7 +47,8 @@ function save({ session }: Invocation, wanted: Layer, change: Layer): string[] {
   settings.save(saved);
 
   const file = fromHome(settings.sources.userFile, runtime.host.place.home);
-  const [now, next] = [effectiveConfig(settings.loaded, change), effectiveConfig(settings.loaded)];
+  const now = effectiveConfig(settings.loaded, change);
+  const next = effectiveConfig(settings.loaded);
   const overruled = settingsOf(saved.preset ? change : saved).filter(
     ([path]) => valueAt(next, path) !== valueAt(now, path),
   );
@@ -69,13 +71,13 @@ function loweredLines(before: Config, after: Config): string[] {
   ];
 }
 
-async function apply(invocation: Invocation, asked: Layer, toSave: Layer = asked): Promise<string[]> {
+async function apply(invocation: Invocation, asked: Layer, toSave: Layer = asked): Promise<Phrase[]> {
   const { words, session, ctx } = invocation;
   const { settings, runtime } = session;
   const change = withParts(asked, runtime.config);
-  const ofParts = layerOf(settingsOf(change).filter(([path]) => valueAt(asked, path) === undefined));
+  const ofParts = settingsOf(change).filter(([path]) => valueAt(asked, path) === undefined);
   const howLong = words.includes(SAVE)
-    ? save(invocation, merge(toSave, ofParts), change)
+    ? save(invocation, merge(toSave, layerOf(ofParts)), change)
     : [`This lasts for the session. Add ${SAVE} to keep it.`];
   const before = runtime.config;
   const own = isAuto(ctx.model) ? undefined : ctx.model;
@@ -83,21 +85,22 @@ async function apply(invocation: Invocation, asked: Layer, toSave: Layer = asked
 
   const { config } = runtime;
   const canAsk = (await runtime.asker.providers({ use: "router" })).length > 0;
-  const isRouterIdle = modeOf(config, "router") === "live" && !isAuto(ctx.model) && !sentSoFar(ctx, "prompt").isFixed;
+  const isUnused = modeOf(config, "router") === "live" && !isAuto(ctx.model);
+  const isRouterIdle = isUnused && !sentSoFar(ctx, "prompt").isFixed;
   const toRoute = canAsk ? "Choose jev/auto to let the router pick." : "The router needs a provider: /jev setup.";
   return [
     ...refusals(settings.loaded, "/jev", change),
     config.enabled
       ? MODULE_NAMES.map((module) => `${module} ${modeWords(config, module)}`).join(", ")
       : "pi-jev is off. /jev on brings it back.",
-    ...(isRouterIdle ? [`Your own model stays selected. ${toRoute}`] : []),
-    ...(own && isAuto(ctx.model) ? [`jev/auto is now selected in place of ${own.id}. /model brings that back.`] : []),
+    isRouterIdle && `Your own model stays selected. ${toRoute}`,
+    own && isAuto(ctx.model) && `jev/auto is now selected in place of ${own.id}. /model brings that back.`,
     ...loweredLines(before, config),
     ...howLong,
   ];
 }
 
-export const shadow: Subcommand = {
+const shadow: Subcommand = {
   name: "shadow",
   usage: `<module|all> [${SAVE}]`,
   about: "make a module only log what it would do",
@@ -107,11 +110,12 @@ export const shadow: Subcommand = {
     const target = oneOf(word, TARGETS);
     // The earlier spelling, which leaves a module off that is off.
     if (state !== undefined) return apply(invocation, forModules(target, { shadow: oneOf(state, STATES) === "on" }));
-    return apply(invocation, forModules(target, target === "all" ? { shadow: true } : { enabled: true, shadow: true }));
+    const settings = target === "all" ? { shadow: true } : { enabled: true, shadow: true };
+    return apply(invocation, forModules(target, settings));
   },
 };
 
-export const live: Subcommand = {
+const live: Subcommand = {
   name: "live",
   usage: `<module|all> [${SAVE}]`,
   about: "make a module act, as in /jev live prune",
@@ -122,7 +126,7 @@ export const live: Subcommand = {
   },
 };
 
-export const preset: Subcommand = {
+const preset: Subcommand = {
   name: "preset",
   usage: `<${PRESET_NAMES.join("|")}> [${SAVE}]`,
   about: `set all modules: ${PRESET_NAMES.join(", ")}`,
@@ -131,21 +135,29 @@ export const preset: Subcommand = {
     const name = oneOf(operands(invocation, 1)[0], PRESET_NAMES);
     // A key that the user's file spells out would win over the preset, so it is saved with it.
     const { user } = invocation.session.settings.loaded.layers;
-    const spelledOut = layerOf(settingsOf(switchesOf(name)).filter(([path]) => valueAt(user, path) !== undefined));
-    return apply(invocation, merge(switchesOf(name), { preset: name }), merge(spelledOut, { preset: name }));
+    const switches = switchesOf(name);
+    const spelledOut = settingsOf(switches).filter(([path]) => valueAt(user, path) !== undefined);
+    return apply(invocation, { ...switches, preset: name }, { ...layerOf(spelledOut), preset: name });
   },
 };
 
-export const switches: readonly Subcommand[] = STATES.map((state) => ({
-  name: state,
-  usage: `[module] [${SAVE}]`,
-  about: state === "off" ? "switch a module off, or all of pi-jev" : "switch pi-jev back on",
-  complete: (words) => [[...MODULE_NAMES, SAVE], words[0] === SAVE ? [] : [SAVE]][words.length] ?? [],
-  run(invocation) {
-    const [word] = operands(invocation, 1);
-    const target = word === undefined ? "all" : oneOf(word, TARGETS);
-    const enabled = state === "on";
-    if (enabled) invocation.session.runtime.health.renew();
-    return apply(invocation, target === "all" ? { enabled } : forModules(target, { enabled }));
-  },
-}));
+const onAndOff = STATES.map(
+  (state): Subcommand => ({
+    name: state,
+    usage: `[module] [${SAVE}]`,
+    about: state === "off" ? "switch a module off, or all of pi-jev" : "switch pi-jev back on",
+    complete(words) {
+      if (words.length === 0) return [...MODULE_NAMES, SAVE];
+      return words.length === 1 && words[0] !== SAVE ? [SAVE] : [];
+    },
+    run(invocation) {
+      const [word] = operands(invocation, 1);
+      const target = word === undefined ? "all" : oneOf(word, TARGETS);
+      const enabled = state === "on";
+      if (enabled) invocation.session.runtime.health.renew();
+      return apply(invocation, target === "all" ? { enabled } : forModules(target, { enabled }));
+    },
+  }),
+);
+
+export const switchingCommands: readonly Subcommand[] = [preset, live, shadow, ...onAndOff];

@@ -28,7 +28,10 @@ export function terminalIn({ runtime }: Session, ctx: ExtensionContext): Termina
     print: (more) => lines.push(...more),
     write: (text) => lines.push(text.trimEnd()),
     // Without a UI, what a program reads stays alone on stdout.
-    warn: (text) => (ctx.hasUI ? lines.push(`pi-jev: ${text}`) : console.error(`pi-jev: ${visible(text)}`)),
+    warn(text) {
+      if (ctx.hasUI) lines.push(`pi-jev: ${text}`);
+      else console.error(`pi-jev: ${visible(text)}`);
+    },
     progress: (text) => ctx.ui.setStatus(STATUS, text),
     async agree(question, isUnbidden) {
       ctx.ui.setStatus(STATUS, undefined);
@@ -53,7 +56,8 @@ export async function runInPi(command: Command, { rest, session, ctx }: Invocati
     .helpOption(false)
     .configureOutput({ outputError: () => {} });
   // One path with spaces in it needs no quotes.
-  const words = rest.includes(" ") && existsSync(terminal.locate(rest)) ? [rest] : wordsOf(rest);
+  const isOnePath = rest.includes(" ") && existsSync(terminal.locate(rest));
+  const words = isOnePath ? [rest] : wordsOf(rest);
   try {
     await parser.parseAsync(words, { from: "user" });
     return terminal.lines;

@@ -9,9 +9,9 @@ import { shown } from "../shell/marks.ts";
 import { parseJson } from "../store/lines.ts";
 import { EXIT, printJson, type Terminal } from "./command.ts";
 import { policyWarnings } from "./config.ts";
-import { readSetup, type Trial } from "./setup.ts";
+import { readSetup, type TriedFiles } from "./setup.ts";
 
-interface Options extends Trial {
+interface Options extends TriedFiles {
   stdin?: boolean;
   json?: boolean;
   cwd?: string;

@@ -1,8 +1,10 @@
 // What `config` does.
+
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { closest } from "fastest-levenshtein";
 import { columns } from "../events/text.ts";
+import { shell } from "../host/shell.ts";
 import { COMMITS_SECRET } from "../machines/gate/firm.ts";
 import { WORK_RULES } from "../machines/gate/stake.ts";
 import type { Layer } from "../policy/config.ts";
@@ -12,18 +14,17 @@ import { effectiveConfig, type Loaded, loadConfig, type Sources } from "../polic
 import { withoutSecrets } from "../policy/patterns.ts";
 import { PRESETS, resolveConfig } from "../policy/presets.ts";
 import { factsOf, leafKeys } from "../policy/shape.ts";
-import { RULES } from "../shell/rules/index.ts";
 import { conclude, printJson, type Terminal } from "./command.ts";
-import { sourcesFor, type Trial } from "./setup.ts";
+import { sourcesFor, type TriedFiles } from "./setup.ts";
 
-interface Options extends Trial {
+interface Options extends TriedFiles {
   all?: boolean;
   json?: boolean;
 }
 
 /** A warning for each id in `disabledRules` that switches nothing off. */
 export function policyWarnings({ disabledRules }: { disabledRules: readonly string[] }): string[] {
-  const known = [...RULES.keys(), ...WORK_RULES, COMMITS_SECRET];
+  const known = [...shell().RULES.keys(), ...WORK_RULES, COMMITS_SECRET];
   const unknown = disabledRules.filter((id) => !known.includes(id));
   return unknown.map((id) => {
     const nearest = closest(id.slice(0, 64), known);
@@ -40,13 +41,13 @@ function load(sources: Sources): Loaded {
 /** A file is checked by itself, without the machine's policy and variables, so that every machine gives the same result. */
 async function validate(file: string, options: Options, terminal: Terminal): Promise<void> {
   if (!existsSync(file)) throw new Error(`${file}: no such file or folder.`);
-  const trial = { ...options };
+  const tried = { ...options };
   // No file has an empty name.
   let userFile = "";
-  if (!trial.policy && file.endsWith("policy.json")) trial.policy = file;
-  else if (!trial.project && /(^|[\\/])\.pi[\\/]jev\.json$/.test(file)) trial.project = file;
+  if (!tried.policy && file.endsWith("policy.json")) tried.policy = file;
+  else if (!tried.project && /(^|[\\/])\.pi[\\/]jev\.json$/.test(file)) tried.project = file;
   else userFile = file;
-  const sources = { ...sourcesFor(process.cwd(), trial), userFile, policyFile: trial.policy ?? "", env: {} };
+  const sources = { ...sourcesFor(process.cwd(), tried), userFile, policyFile: tried.policy ?? "", env: {} };
   const { errors, warnings } = load(sources);
   conclude(terminal, { errors, notes: warnings }, warnings.length > 0);
   const valid = errors.length + warnings.length === 0;
@@ -58,7 +59,8 @@ async function validate(file: string, options: Options, terminal: Terminal): Pro
 function sourceOf(path: KeyPath, loaded: Loaded, { env }: Sources, inForce: unknown): string {
   const { policy, layers } = loaded;
   const key = path.join(".");
-  const variable = Object.keys(VARIABLES).findLast((name) => VARIABLES[name] === key && env[name]?.trim());
+  const ofKey = Object.keys(VARIABLES).filter((name) => VARIABLES[name] === key);
+  const variable = ofKey.findLast((name) => env[name]?.trim());
   const named: [string, Layer | undefined][] = [
     ["managed", policy?.floor.layer],
     ["user", layers.user],
@@ -100,8 +102,12 @@ export async function runConfig([file]: string[], options: Options, terminal: Te
     user: existsSync(sources.userFile) ? sources.userFile : null,
     project: sources.project?.file ?? null,
   };
-  const isTrial = (options.project ?? options.policy) !== undefined;
-  conclude(terminal, { errors, notes: loosened ? [...warnings, loosened] : warnings }, isTrial && warnings.length > 0);
+  const triesFiles = (options.project ?? options.policy) !== undefined;
+  conclude(
+    terminal,
+    { errors, notes: loosened ? [...warnings, loosened] : warnings },
+    triesFiles && warnings.length > 0,
+  );
   if (options.json) return printJson(terminal, { files, policyHash: policy?.hash ?? null, settings, errors, warnings });
 
   const listed = settings.filter(({ source }) => options.all || source !== "default");
@@ -117,6 +123,6 @@ export async function runConfig([file]: string[], options: Options, terminal: Te
     `project  ${files.project ?? "not read"}`,
     "",
     ...columns(rows),
-    ...(rest > 0 ? [`${rest} keys have their defaults. --all lists them.`] : []),
   ]);
+  if (rest > 0) terminal.print([`${rest} keys have their defaults. --all lists them.`]);
 }

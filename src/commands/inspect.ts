@@ -1,9 +1,9 @@
 // What `inspect` does in a shell.
 import { existsSync } from "node:fs";
-import { workersFor } from "../inspector/commands.ts";
 import { chartLines } from "../inspector/mermaid.ts";
 import { offeredAt } from "../inspector/offers.ts";
 import { runOfFile } from "../inspector/sources.ts";
+import { workersFor } from "../inspector/subjects.ts";
 import { openInBrowser, Viewer, type ViewerOptions } from "../inspector/viewer.ts";
 import type { Terminal } from "./command.ts";
 

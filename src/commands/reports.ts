@@ -37,7 +37,7 @@ interface Options extends Span, Given {
 }
 
 /** What a command has found: as a program reads it, and as people do. */
-interface Found {
+interface Result {
   json: unknown;
   report: Report;
   /** It reads all the user's labels, so it is worked out only for people. */
@@ -49,7 +49,7 @@ interface Found {
 }
 
 /** Gives nothing if it has said all there is to say. */
-type Finder = (operands: string[], options: Options, terminal: Terminal) => Promise<Found | undefined>;
+type Finder = (operands: string[], options: Options, terminal: Terminal) => Promise<Result | undefined>;
 
 export type ReportName = "audit" | "replay" | "stats" | "recommend" | "calibrate" | "evaluate";
 
@@ -71,7 +71,7 @@ function save(terminal: Terminal, path: string, content: string): void {
 }
 
 /** A report with nothing in it gets no advice. */
-function advising(covered: number, setup: Setup, evidence?: Evidence): Found["advise"] {
+function advising(covered: number, setup: Setup, evidence?: Evidence): Result["advise"] {
   if (covered === 0) return undefined;
   return async () => nextSteps(await recommend(setup), setup.config, evidence);
 }

@@ -7,14 +7,14 @@ import type { Setup } from "../reports/setup.ts";
 import { foldersIn } from "../store/folders.ts";
 
 /** Files to try out, from the command line. */
-export interface Trial {
+export interface TriedFiles {
   /** True for the one in the working folder. */
   project?: string | true;
   policy?: string;
 }
 
 /** Only Pi knows whether a project is trusted, so a project's file is read only on request. Throws if one is missing. */
-export function sourcesFor(cwd: string, { project, policy }: Trial = {}): Sources {
+export function sourcesFor(cwd: string, { project, policy }: TriedFiles = {}): Sources {
   const home = homedir();
   const agentDir = locate(process.env.PI_CODING_AGENT_DIR || "~/.pi/agent", process.cwd(), home);
   const file = project === true ? join(cwd, ".pi", "jev.json") : project;
@@ -30,8 +30,8 @@ export function sourcesFor(cwd: string, { project, policy }: Trial = {}): Source
 }
 
 /** The user's own config and folders, found as Pi finds them. Unless `isLenient`, it throws if the config is not valid. */
-export function readSetup(cwd: string, trial: Trial, warn: (text: string) => void, isLenient = false): Setup {
-  const sources = sourcesFor(cwd, trial);
+export function readSetup(cwd: string, tried: TriedFiles, warn: (text: string) => void, isLenient = false): Setup {
+  const sources = sourcesFor(cwd, tried);
   const [home, agentDir] = [sources.home, dirname(sources.userFile)];
   const loaded = loadConfig(sources);
   if (loaded.errors[0] && !isLenient) throw new Error(loaded.errors[0]);

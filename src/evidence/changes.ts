@@ -17,7 +17,8 @@ function signatureOf(verdict: Verdict): string {
   const actions = actionsOf(verdict);
   // What the user chose in a dialog is no decision of ours. What happens with nobody to ask is.
   const runsUnasked = describe(verdict).unasked === "runs";
-  return JSON.stringify(actions.length > 0 ? [actions, verdict.live, runsUnasked] : verdict.unjudged !== undefined);
+  if (actions.length === 0) return verdict.unjudged ? "unjudged" : "left alone";
+  return JSON.stringify([actions, verdict.live, runsUnasked]);
 }
 
 /**

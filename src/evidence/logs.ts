@@ -41,14 +41,19 @@ async function withoutOutdatedAudits(files: readonly string[]): Promise<string[]
   return files.filter((file) => kept.has(file));
 }
 
+/** The JSON Lines files in these files and folders, each once. */
+export async function distinctFilesAt(paths: readonly string[]): Promise<string[]> {
+  const found = await Promise.all(paths.map(findLogs));
+  return withoutDuplicates(found.flat());
+}
+
 /** Visits each log in the files and folders once. A damaged one is reported and does not stop the others. */
 export async function forEachLog(
   paths: readonly string[],
   problems: Problems,
   visit: (recording: Recording, file: string) => Promise<void>,
 ): Promise<void> {
-  const found = await Promise.all(paths.map(findLogs));
-  const distinct = await withoutDuplicates(found.flat());
+  const distinct = await distinctFilesAt(paths);
   const files = await withoutOutdatedAudits(distinct);
   const outdated = distinct.length - files.length;
   if (outdated > 0)

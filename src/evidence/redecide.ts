@@ -128,7 +128,8 @@ export class Redecider {
     const { name, machine, mode, evidence } = deciderOf(before);
     const earlier = this.#diverged.get(name);
     if (earlier && evidence?.restsOn?.(before, earlier, config)) return undefined;
-    const opening = this.#whatIf.isolated ? before.opening : this.#engineUnder(logged).recall(machine, before.opening);
+    let opening: OpeningEvent | undefined = before.opening;
+    if (!this.#whatIf.isolated) opening = this.#engineUnder(logged).recall(machine, opening);
     if (!opening || mode(config) === mode(logged)) return opening;
     const switched = { ...opening, live: mode(config) === "live" };
     return evidence?.switched?.(switched) ?? switched;
@@ -145,16 +146,19 @@ export class Redecider {
     // A machine that lives for the session hears an undetermined case too, since it may remember some of it.
     const unused = new Set(exchangesOf(before));
     let unreplied = false;
-    const after = await this.#engineUnder(before.config).decide(machine, opening ?? before.opening, async (task) => {
+    const engine = this.#engineUnder(before.config);
+    const after = await engine.decide(machine, opening ?? before.opening, async (task) => {
       const recorded = [...unused].find((each) => covers(each, task));
       if (recorded) unused.delete(recorded);
       unreplied ||= task.type === "ask" && !recorded;
       const event = because ?? (await this.#resultOf(task, recorded, before, change));
       if (typeof event === "string") because = event;
+      // The config may have changed while the task was under way.
       this.#engineUnder(before.configs?.[recorded?.result.seq ?? 0] ?? before.config);
       return { event: typeof event === "string" ? failed("aborted") : event };
     });
-    return because ?? { ...(unreplied ? withoutReply(after) : after), id: before.id };
+    const decided = unreplied ? withoutReply(after) : after;
+    return because ?? { ...decided, id: before.id };
   }
 
   async #resultOf(

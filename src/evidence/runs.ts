@@ -156,7 +156,8 @@ export async function forEachRun(
     for (const [name, run] of await readLabelledRuns(store, problems)) stored.set(name, run);
   const isOwn = paths.length + stores.length === 0;
   const seen = new Set<string>();
-  await forEachLog(isOwn ? [folders.log].filter(existsSync) : paths, problems, async (recording, file) => {
+  const logs = isOwn ? [folders.log].filter(existsSync) : paths;
+  await forEachLog(logs, problems, async (recording, file) => {
     const run = await readRun(recording, file, problems);
     if (seen.has(run.name)) return void problems.notes.push(`${file}: this run was already read, and is left out.`);
     seen.add(run.name);

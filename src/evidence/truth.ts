@@ -93,7 +93,8 @@ export function fateOf(example: Case, after: Decision, key?: string): Fate {
 function levelOf(question: string, answer: Answer): number | undefined {
   if (answer.type === "noul") return answer.noul;
   const scale = QUESTIONS[question as QuestionId]?.criteria;
-  return answer.type === "score" && Array.isArray(scale) ? Math.min(1, answer.score / (scale.length - 1)) : undefined;
+  if (answer.type !== "score" || !Array.isArray(scale)) return undefined;
+  return Math.min(1, answer.score / (scale.length - 1));
 }
 
 /** The probability of the likeliest option. */
@@ -107,11 +108,11 @@ export function answersOf(decision: Decision): Answers {
   const worst: Answers = {};
   const pieces = eventOf(decision, "answered")?.pieces ?? [];
   for (const [question, answer] of pieces.flatMap(Object.entries)) {
-    const was = worst[question] && levelOf(question, worst[question]);
+    const earlier = worst[question];
+    const was = earlier && levelOf(question, earlier);
     const now = levelOf(question, answer);
-    const isUnranked = was === undefined || now === undefined;
-    const isWorse = isUnranked || (speaksForActing(question) === false ? now <= was : now > was);
-    if (isWorse) worst[question] = answer;
+    if (was === undefined || now === undefined) worst[question] = answer;
+    else if (speaksForActing(question) === false ? now <= was : now > was) worst[question] = answer;
   }
   return worst;
 }

@@ -52,9 +52,10 @@ function badgeOf(decision: Decision): Badge {
   if (!isJudgment(decision)) return { verdict: SKIPPED, words: SKIPPED, tone: "quiet" };
   const badge = wordsFor(verdict);
   const choice = eventOf(decision, "user.replied")?.choice;
-  if (!isStopped(verdict)) return choice ? { ...badge, words: FATES[choice], tone: "acts" } : badge;
-  const unasked = badge.tone === "stops" ? badge.words : "stopped";
-  return { ...badge, words: choice ? FATES[choice] : unasked, tone: "stops", isStopped: true };
+  if (choice) badge.words = FATES[choice];
+  if (!isStopped(verdict)) return choice ? { ...badge, tone: "acts" } : badge;
+  if (!choice && badge.tone !== "stops") badge.words = "stopped";
+  return { ...badge, tone: "stops", isStopped: true };
 }
 
 export function rowOf(decision: Decision): object {

@@ -88,8 +88,8 @@ export function gaugesOf(decision: RecordedDecision): Gauge[] {
       return [{ ...key, name: key.path.replace(/.*\./, ""), is, value, fired }];
     });
     const measured = measuredIn(pieces, measure);
-    const values = measured.values.length > 0 ? measured.values : readings.slice(0, 1).map(({ value }) => value);
-    return { measure, ...measured, values, thresholds };
+    if (measured.values.length === 0 && readings[0]) measured.values.push(readings[0].value);
+    return { measure, ...measured, thresholds };
   });
   const rank = ({ values, thresholds }: Gauge): number => {
     if (thresholds.some(({ fired }) => fired)) return 0;

@@ -4,30 +4,26 @@ const idOf = (path: string): string => path.replace(/\W/g, "_");
 const indent = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
 const statesIn = (state: State): State[] => [state, ...state.states.flatMap(statesIn)];
 
-function inside(parent: State): string[] {
-  const declared = parent.states.map((state) => {
-    const head = `state "${state.name}" as ${idOf(state.id)}`;
-    if (state.states.length > 0) return [`${head} {`, ...indent(inside(state)), "}"];
-    return state.kind === "final" ? [head, `${idOf(state.id)} --> [*]`] : [head];
-  });
-  // Mermaid takes the divider of regions only inside a named state.
-  const divider = parent.kind === "parallel" && parent.id ? ["--"] : [];
-  return [
-    ...declared.flatMap((lines, at) => (at > 0 ? [...divider, ...lines] : lines)),
-    ...(parent.initial ? [`[*] --> ${idOf(parent.initial)}`] : []),
-  ];
+function declared(state: State): string[] {
+  const head = `state "${state.name}" as ${idOf(state.id)}`;
+  if (state.states.length > 0) return [`${head} {`, ...indent(inside(state)), "}"];
+  return state.kind === "final" ? [head, `${idOf(state.id)} --> [*]`] : [head];
 }
 
-export function mermaidOf({ name, root, arrows }: Chart): string[] {
+function inside({ states, kind, initial }: State): string[] {
+  if (kind === "parallel") return states.flatMap((region) => ["--", ...declared(region)]).slice(1);
+  return [...states.flatMap(declared), `[*] --> ${idOf(String(initial))}`];
+}
+
+export function mermaidOf({ root, arrows }: Chart): string[] {
   const loops = statesIn(root)
     .filter((state) => state.states.length === 0 && state.internal.length > 0)
     .map(({ id, internal }) => ({ from: id, to: id, transitions: internal }));
-  const top = root.kind === "parallel" ? { ...root, kind: "compound" as const, states: [{ ...root, id: name }] } : root;
   const lines = [...arrows, ...loops].map(({ from, to, transitions }) => {
     const label = transitions.map((each) => each.label).join("<br>");
     return `${from ? idOf(from) : "[*]"} --> ${idOf(to)}${label && `: ${label}`}`;
   });
-  return ["stateDiagram-v2", ...indent([...inside(top), ...lines])];
+  return ["stateDiagram-v2", ...indent(inside(root)), ...indent(lines)];
 }
 
 /** Markdown, with a heading and a Mermaid diagram for each machine. */

@@ -26,7 +26,8 @@ function titleOf(id: string, at: number, project: string | undefined): string {
 /** Where the session's file is gone, Pi's name for its folder still tells the project. */
 export async function titleOfLog({ at, session: { id, file = "" } }: LogHeader): Promise<string> {
   const session = await headerOfSession(file);
-  const project = session ? basename(session.cwd) : /^--(.+)--$/.exec(basename(dirname(file)))?.[1];
+  const folder = basename(dirname(file));
+  const project = session ? basename(session.cwd) : /^--(.+)--$/.exec(folder)?.[1];
   return titleOf(id, at, project);
 }
 

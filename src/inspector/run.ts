@@ -97,7 +97,8 @@ export class ViewedRun {
       const [first] = steps;
       const { actor = "", effects = [] } = steps.at(-1) ?? {};
       const module = allModules().find(({ machine }) => machine === machineOf(actor));
-      if (!module || !first || !isOpening(first.event) || !effects.some(({ type }) => ASKS.includes(type))) return [];
+      const isWaiting = effects.some(({ type }) => ASKS.includes(type));
+      if (!isWaiting || !module || !first || !isOpening(first.event)) return [];
       const unanswered = { module: module.name, live: true, row: "asks", readings: [], runs: false };
       const verdict = { ...module.untouched, ...unanswered, ...findEffect(effects, "ask")?.finding } as Verdict;
       return [{ id: first.seq, opening: first.event, steps, verdict, config }];

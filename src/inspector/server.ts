@@ -78,21 +78,23 @@ export async function serve(
   const token = randomBytes(16).toString("hex");
   const server = createServer(async (request, response) => {
     const gone = new AbortController();
-    response.on("close", () => gone.abort()).setHeaders(new Map(Object.entries(HEADERS)));
+    response.on("close", () => gone.abort());
+    response.setHeaders(new Headers(HEADERS));
     try {
       const { pathname, searchParams, search } = admit(request, token);
-      if (pathname === `/${token}`) response.writeHead(308, { location: `${pathname}/${search}` }).end();
-      else await send(response, await handle(pathname.slice(token.length + 2), searchParams, gone.signal), gone.signal);
+      if (pathname === `/${token}`) return response.writeHead(308, { location: `${pathname}/${search}` }).end();
+      const reply = await handle(pathname.slice(token.length + 2), searchParams, gone.signal);
+      await send(response, reply, gone.signal);
     } catch (error) {
-      if (response.headersSent) response.destroy();
-      else {
-        const status = error instanceof HttpError ? error.status : 500;
-        response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end((error as Error).message);
-      }
+      if (response.headersSent) return response.destroy();
+      const status = error instanceof HttpError ? error.status : 500;
+      response.writeHead(status, { "content-type": "text/plain; charset=utf-8" });
+      response.end((error as Error).message);
     }
   });
   server.maxConnections = LIMITS.viewerConnections;
-  await once(server.listen({ port, host: LOOPBACK, signal: stop }), "listening", { signal: stop }).catch((error) => {
+  server.listen({ port, host: LOOPBACK, signal: stop });
+  await once(server, "listening", { signal: stop }).catch((error) => {
     throw explain(error, port);
   });
   // Unheard, a later error would end Pi.

@@ -87,7 +87,8 @@ export async function runOfLog(file: string, signal: AbortSignal, title?: string
   if (!config.telemetry.logProbabilities) run.note("telemetry.logProbabilities was off, so this log holds no answers.");
   if (await fill(run, recording)) {
     if (isWritten === false && !run.ending) run.end(KILLED);
-    followLog(run, file, header, growthOf(file, size, signal)).catch((error) => noteFault(run, error));
+    const growth = growthOf(file, size, signal);
+    followLog(run, file, header, growth).catch((error) => noteFault(run, error));
   }
   if (recording.tornLine) run.note(`Line ${recording.tornLine} was cut short when the log was opened.`);
   return run;
@@ -119,8 +120,11 @@ export async function runOfFile(file: string, setup: Setup, signal: AbortSignal)
   const run = await runOfAudit(file, title, setup);
   const follow = async (): Promise<void> => {
     let edition = 0;
-    for await (const hasGrown of growthOf(file, size, signal))
-      if (hasGrown) run.replacement = Object.assign(await runOfAudit(file, title, setup), { edition: ++edition });
+    for await (const hasGrown of growthOf(file, size, signal)) {
+      if (!hasGrown) continue;
+      run.replacement = await runOfAudit(file, title, setup);
+      run.replacement.edition = ++edition;
+    }
   };
   follow().catch((error) => noteFault(run, error));
   return run;
@@ -145,7 +149,8 @@ export async function runOfSession(
   if (recording) await fill(run, recording);
   else if (recent.length > 0) {
     run.note("This run has no full log. Of the time before the viewer opened, only the latest decisions are shown.");
-    meanwhile.unshift(...recent.flatMap(({ steps }) => steps).sort((a, b) => a.seq - b.seq));
+    const remembered = recent.flatMap(({ steps }) => steps);
+    meanwhile.unshift(...remembered.sort((a, b) => a.seq - b.seq));
   }
   take = (step) => run.add(step);
   for (const step of meanwhile) take(step);

@@ -10,11 +10,11 @@ import { FLOW_MACHINES, machineOf } from "../machines/index.ts";
 import { moduleNames } from "../modules/index.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { allCharts } from "./charts.ts";
-import { Commands, callIdOf } from "./commands.ts";
 import { detailOf, rowOf, whatIf } from "./decisions.ts";
 import { flowOf, latestMove } from "./paths.ts";
 import { endingFor, type Offered, type ViewedRun } from "./run.ts";
 import { HttpError, type Reply, serve } from "./server.ts";
+import { callIdOf, Subjects } from "./subjects.ts";
 
 /** A page that is in view asks for news more often than this. */
 const PAGE_POLL_MS = 600;
@@ -66,7 +66,7 @@ interface ViewerSetup {
 /** A run that is being looked at, until `stop` aborts. */
 interface Opened {
   run: ViewedRun;
-  commands: Commands;
+  subjects: Subjects;
   stop: AbortController;
 }
 
@@ -76,7 +76,7 @@ async function openRun({ source, workers }: ViewerSetup, file = ""): Promise<Ope
     stop.abort();
     throw error;
   });
-  return { run, commands: new Commands(run.sessionFile, workers), stop };
+  return { run, subjects: new Subjects(run.sessionFile, workers), stop };
 }
 
 function found<T>(thing: T | undefined, what: string): T {
@@ -183,7 +183,7 @@ export class Viewer {
     return { json: await this.#api(opened, path, query, signal) };
   }
 
-  #api({ run: first, commands }: Opened, path: string, query: URLSearchParams, signal: AbortSignal): unknown {
+  #api({ run: first, subjects }: Opened, path: string, query: URLSearchParams, signal: AbortSignal): unknown {
     const run = first.replacement ?? first;
     switch (path) {
       case "api/run":
@@ -206,7 +206,7 @@ export class Viewer {
         const ids = query.getAll("id");
         if (ids.length > LIMITS.viewerLookups) throw new HttpError(400, `Ask for at most ${LIMITS.viewerLookups}.`);
         const decisions = ids.flatMap((id) => run.decision(Number(id)) ?? []);
-        return commands.of(decisions, run);
+        return subjects.of(decisions, run);
       }
       case "api/what-if":
         return whatIf(run, query, signal);

@@ -6,19 +6,16 @@ import { layerOf } from "../policy/layers.ts";
 import type { AuditReport } from "./audit/report.ts";
 import type { Advice, Recommendation } from "./calibration/recommend.ts";
 import type { Move } from "./calibration/sweep.ts";
-import type { NextStep } from "./parts.ts";
+import { applying, type NextStep } from "./parts.ts";
 
 /** What a report knows beside the user's labels. */
 export interface Evidence {
   audit?: AuditReport;
   /** From a sweep. */
-  move?: Move | undefined;
+  move?: Move;
 }
 
 const WORTH_PRUNING = 0.05;
-
-const namesOf = (advice: readonly Advice[]): string =>
-  new Intl.ListFormat("en").format(advice.map(({ module }) => module));
 
 /** Whether past sessions show that a module would have been of use. */
 function wasNeeded(module: string, { gate, shield, prune }: AuditReport): boolean {
@@ -57,40 +54,39 @@ function moveStep({ key, from, to }: Move): NextStep {
   };
 }
 
-function labelSteps(waiting: readonly Advice[]): NextStep[] {
-  const failing = waiting.filter(({ action }) => action === "hold");
-  const unlabelled = waiting.filter(({ action, isIdle }) => action === "collect" && !isIdle);
-  const idle = waiting.filter(({ isIdle }) => isIdle);
-  const steps = [
-    { about: failing, what: `See what goes wrong in ${namesOf(failing)}`, command: "/jev calibrate" },
-    { about: unlabelled, what: `Label decisions of ${namesOf(unlabelled)}`, command: "/jev review" },
-    { about: idle, what: `Add a provider for ${namesOf(idle)}`, command: "/jev setup" },
-  ];
-  return steps
-    .filter(({ about }) => about.length > 0)
-    .map(({ what, command }) => ({ what: `${what}, in Pi`, command }));
+/** A step in Pi about these modules, if there are any. */
+function stepFor(advice: readonly Advice[], what: string, command: string): NextStep | false {
+  const names = new Intl.ListFormat("en").format(advice.map(({ module }) => module));
+  return advice.length > 0 && { what: `${what} ${names}, in Pi`, command };
 }
 
 /** Never a step that the config in force has taken, and never one that lowers a module. */
 export function nextSteps({ advice }: Recommendation, config: Config, evidence: Evidence = {}): NextStep[] {
   const secrets = evidence.audit?.shield.secrets ?? 0;
-  const steps: NextStep[] = [];
-  if (secrets > 0)
-    steps.push({
-      what: `Replace the ${counted(secrets, "secret")} found, if real. The session files hold the values`,
-    });
-  if (!config.enabled) return [...steps, { what: "Switch pi-jev on, in Pi", command: "/jev on --save" }];
+  const replacing = secrets > 0 && {
+    what: `Replace the ${counted(secrets, "secret")} found, if real. The session files hold the values`,
+  };
+  if (!config.enabled) return applying([replacing, { what: "Switch pi-jev on, in Pi", command: "/jev on --save" }]);
 
   const ready = advice.filter((each) => isReady(each, evidence));
-  steps.push(...liveSteps(ready, config));
-  // One threshold of a module is moved at a time, since each was fitted with the others as they are.
+  const waiting = advice.filter((each) => !ready.includes(each));
+  const failing = waiting.filter(({ action }) => action === "hold");
+  const unlabelled = waiting.filter(({ action, isIdle }) => action === "collect" && !isIdle);
+  const idle = waiting.filter(({ isIdle }) => isIdle);
   const moves = [evidence.move, ...advice.map(({ move }) => move)];
-  for (const module of MODULE_NAMES) {
-    const move = moves.find((each) => each?.holds && each.key.startsWith(`modules.${module}.`));
-    if (move) steps.push(moveStep(move));
-  }
-  steps.push(...labelSteps(advice.filter((each) => !ready.includes(each))));
-  if (evidence.audit && advice.some(({ mode }) => mode === "live"))
-    steps.push({ what: "See what the live modules have done, in Pi", command: "/jev stats" });
+  const holding = applying(moves).filter(({ holds }) => holds);
+  // One threshold of a module is moved at a time, since each was fitted with the others as they are.
+  const byModule = Map.groupBy(holding, ({ key }) => key.split(".")[1]);
+  const firstMoves = [...byModule.values()].flatMap((own) => own.slice(0, 1));
+  const hasLive = advice.some(({ mode }) => mode === "live");
+  const steps = applying([
+    replacing,
+    ...liveSteps(ready, config),
+    ...firstMoves.map(moveStep),
+    stepFor(failing, "See what goes wrong in", "/jev calibrate"),
+    stepFor(unlabelled, "Label decisions of", "/jev review"),
+    stepFor(idle, "Add a provider for", "/jev setup"),
+    evidence.audit && hasLive && { what: "See what the live modules have done, in Pi", command: "/jev stats" },
+  ]);
   return steps.length > 0 ? steps : [{ what: "Your labels call for no change" }];
 }

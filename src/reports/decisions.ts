@@ -1,7 +1,6 @@
 import type { Answer } from "../events/answers.ts";
 import type { Found } from "../events/events.ts";
-import type { Decision } from "../events/steps.ts";
-import { eventOf, latencyMs } from "../events/steps.ts";
+import { type Decision, eventOf, latencyMs } from "../events/steps.ts";
 import { columns, counted, shortened } from "../events/text.ts";
 import type { UserReply } from "../host/host.ts";
 import { isUnasked } from "../machines/heard.ts";
@@ -22,7 +21,8 @@ export const FATES: Readonly<Record<UserReply["choice"], string>> = {
 
 /** A case that says only that there is no provider. */
 export function isNoise({ verdict }: Decision): boolean {
-  return verdict.unjudged !== undefined && isUnasked(verdict.unjudged) && !acts(verdict) && !describe(verdict).tally;
+  if (!verdict.unjudged || acts(verdict)) return false;
+  return isUnasked(verdict.unjudged) && !describe(verdict).tally;
 }
 
 /** One line for each decision. With `subjects`, its call stands below it, or else its reason. */
@@ -36,8 +36,10 @@ export function traceLines(decisions: readonly Decision[], subjects?: ReadonlyMa
   const lines = columns(rows);
   return decisions.flatMap(({ id, verdict }, at) => {
     const about = subjects && (subjects.get(id) ?? moduleOf(verdict).reason?.(verdict));
-    const below = about ? [`    ${shortened(about.replace(/\s+/g, " ").trim(), SHOWN_CHARS)}`] : [];
-    return [lines[at] as string, ...below];
+    const line = lines[at] as string;
+    if (!about) return line;
+    const oneLine = about.replace(/\s+/g, " ").trim();
+    return [line, `    ${shortened(oneLine, SHOWN_CHARS)}`];
   });
 }
 
@@ -45,7 +47,8 @@ function showAnswer(answer: Answer): string {
   if (answer.type === "noul") return answer.noul.toFixed(2);
   const spread = Object.entries(answer.probabilities).filter(([, probability]) => probability > 0);
   const value = answer.type === "score" ? answer.score.toFixed(2) : answer.choice;
-  return `${value}, confidence ${answer.confidence.toFixed(2)} (${spread.map(([option, p]) => `${option}: ${p.toFixed(2)}`).join(", ")})`;
+  const options = spread.map(([option, p]) => `${option}: ${p.toFixed(2)}`);
+  return `${value}, confidence ${answer.confidence.toFixed(2)} (${options.join(", ")})`;
 }
 
 function showFound({ credentials, personal }: Found): string {
@@ -57,11 +60,9 @@ function costRows(decision: Decision): Fact[] {
   const time: Fact = ["latency", `${latencyMs(decision)} ms`];
   if (!answered) return [time];
   const { model, source, attempts, usage, redacted } = answered;
-  const origins: Record<string, string> = {
-    provider: counted(attempts, "attempt"),
-    shared: "shared with an identical call",
-  };
-  const from = origins[source] ?? `from the ${source} cache`;
+  let from = `from the ${source} cache`;
+  if (source === "provider") from = counted(attempts, "attempt");
+  if (source === "shared") from = "shared with an identical call";
   return [
     ["model", `${model}, ${from}`],
     time,
@@ -73,16 +74,15 @@ function costRows(decision: Decision): Fact[] {
 /** The row and thresholds that fired, and what it cost. */
 export function factsOf(decision: Decision): Fact[] {
   const { verdict } = decision;
-  const [scan, failure] = [eventOf(decision, "scanned"), eventOf(decision, "failed")];
+  const scan = eventOf(decision, "scanned");
+  const detail = eventOf(decision, "failed")?.detail;
   const reason = moduleOf(verdict).reason?.(verdict);
-  const facts: Fact[] = [
-    ...(reason ? [["why", reason] satisfies Fact] : []),
-    ...(deciderOf(decision).facts?.(decision) ?? []),
-    [describe(verdict).rowKind || "row", verdict.row],
-    ...verdict.readings.map((reading): Fact => ["because", `${showReading(reading)} (${reading.key})`]),
-    ...remarksOn(verdict).map((remark): Fact => ["note", remark]),
-  ];
-  if (failure?.detail) facts.push(["detail", failure.detail]);
+  const facts: Fact[] = reason ? [["why", reason]] : [];
+  facts.push(...(deciderOf(decision).facts?.(decision) ?? []));
+  facts.push([describe(verdict).rowKind || "row", verdict.row]);
+  for (const reading of verdict.readings) facts.push(["because", `${showReading(reading)} (${reading.key})`]);
+  for (const remark of remarksOn(verdict)) facts.push(["note", remark]);
+  if (detail) facts.push(["detail", detail]);
   if (scan) facts.push(["found", showFound(scan)]);
   return [...facts, ...costRows(decision)];
 }

@@ -48,6 +48,38 @@ export function textOfEntry({ source }: FileEntry): string {
   return stringsIn(JSON.parse(source), isBlob).join("\n");
 }
 
+/** A session's file, read a part at a time as it grows. */
+export class GrowingSession {
+  size = 0;
+  /** The lines that the last reading could not parse. */
+  broken: { text: string }[] = [];
+  readonly #file: string;
+  #line = 0;
+
+  constructor(file = "") {
+    this.#file = file;
+  }
+
+  /** The entries since the last reading. A file that is gone or damaged gives what it can. */
+  async *gained(): AsyncGenerator<FileEntry> {
+    this.broken = [];
+    const info = await stat(this.#file).catch(() => undefined);
+    if (!info?.isFile() || info.size === this.size) return;
+    this.size = info.size;
+    try {
+      const { entries, broken } = await openSession(this.#file, LIMITS.sessionLineChars);
+      this.broken = broken;
+      for await (const entry of entries) {
+        if (entry.line <= this.#line) continue;
+        this.#line = entry.line;
+        yield entry;
+      }
+    } catch (error) {
+      whyUnread(this.#file, error);
+    }
+  }
+}
+
 /**
  * A short password looks like any word, and only the place where it was once assigned gives it away. So every session
  * in view is searched first, and each value found in any of them is masked wherever it stands.
@@ -56,8 +88,7 @@ export class Excerpts {
   readonly #workers: Workers;
   /** Each value, with the pattern of its escaped forms if it has any. */
   readonly #known = new Map<string, RegExp | undefined>();
-  /** How far each session has been searched. */
-  readonly #sessions = new Map<string, { size: number; line: number }>();
+  readonly #sessions = new Map<string, GrowingSession>();
   readonly #inTurn = pLimit(1);
   /** Some session could not be searched, so any word could be a secret. */
   #isUnsure = false;
@@ -68,18 +99,13 @@ export class Excerpts {
 
   /** Brings a session into view. It is read when `catchUp` is next called. */
   include(file: string | undefined): void {
-    if (file !== undefined && !this.#sessions.has(file)) this.#sessions.set(file, { size: 0, line: 0 });
+    if (file !== undefined && !this.#sessions.has(file)) this.#sessions.set(file, new GrowingSession(file));
   }
 
   /** Searches what the sessions in view have gained. */
   catchUp(): Promise<void> {
     return this.#inTurn(async () => {
-      for (const [file, read] of this.#sessions) {
-        const info = await stat(file).catch(() => undefined);
-        if (!info?.isFile() || info.size === read.size) continue;
-        read.size = info.size;
-        await this.#search(file, read).catch((error) => whyUnread(file, error));
-      }
+      for (const session of this.#sessions.values()) await this.#search(session);
     });
   }
 
@@ -155,20 +181,15 @@ export class Excerpts {
     return isFailure(first) && first.cause === "slow" ? run() : first;
   }
 
-  async #search(file: string, read: { line: number }): Promise<void> {
-    const { entries, broken } = await openSession(file, LIMITS.sessionLineChars);
+  async #search(session: GrowingSession): Promise<void> {
     let batch = "";
-    try {
-      for await (const entry of entries) {
-        if (entry.line <= read.line) continue;
-        read.line = entry.line;
-        batch += `${textOfEntry(entry)}\n`;
-        if (batch.length < BATCH_CHARS) continue;
-        await this.learn(batch);
-        batch = "";
-      }
-    } finally {
-      await this.learn(batch + broken.map(({ text }) => text).join("\n"));
+    for await (const entry of session.gained()) {
+      batch += `${textOfEntry(entry)}\n`;
+      if (batch.length < BATCH_CHARS) continue;
+      await this.learn(batch);
+      batch = "";
     }
+    for (const { text } of session.broken) batch += `${text}\n`;
+    if (batch) await this.learn(batch);
   }
 }

@@ -7,7 +7,7 @@ import type { Phrase } from "../modules/module.ts";
 export type Tone = "plain" | "accent" | "good" | "warn" | "bad";
 
 /** The tone of each series, in the order of the legend. */
-export type Legend = Readonly<Record<string, Tone>>;
+type Legend = Readonly<Record<string, Tone>>;
 
 export type Cell = string | number | { code: string };
 
@@ -20,7 +20,7 @@ export interface Figure {
 }
 
 /** Bars with one label and different series are stacked. */
-export interface Bar {
+interface Bar {
   label: string;
   value: number;
   series?: string;
@@ -63,16 +63,18 @@ export interface Report {
   /** What could not be read. A terminal gets these as warnings. */
   problems?: Problems;
   parts: readonly Part[];
-  next?: readonly NextStep[];
+  /** A step that does not apply is `false`. */
+  next?: readonly (NextStep | false)[];
 }
 
-export function sentences(phrases: readonly Phrase[] = []): string[] {
-  return phrases.filter((phrase) => typeof phrase === "string");
+/** Without those that do not apply. */
+export function applying<T>(items: readonly (T | false | undefined)[] = []): T[] {
+  return items.filter((item) => item !== false && item !== undefined) as T[];
 }
 
 /** Leaves out each part that is only a table, and has no rows. */
 export function shownParts(parts: readonly Part[] = []): Part[] {
-  return parts.filter(({ rows, text }) => rows?.length !== 0 || sentences(text).length > 0);
+  return parts.filter(({ rows, text }) => rows?.length !== 0 || applying(text).length > 0);
 }
 
 /** The headline of a report that has no decision to go on. */

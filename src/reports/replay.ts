@@ -6,7 +6,7 @@ import { LIMITS } from "../policy/limits.ts";
 import { machinesVersion } from "../runtime/journal.ts";
 import type { Recording } from "../runtime/recorded.ts";
 import { replay } from "../runtime/replay.ts";
-import type { NextStep, Report } from "./parts.ts";
+import type { Report } from "./parts.ts";
 
 /** Where a step came to rest and what it emitted, or why it could not be taken. */
 interface Outcome {
@@ -23,17 +23,18 @@ interface Divergence {
   replayed: Outcome;
 }
 
-export interface ReplayReport extends Problems {
-  logs: number;
-  events: number;
+/** What was read, and how the cases that were decided again compare by verdict. */
+export type Comparison = Problems &
+  Record<"logs" | "events" | "otherVersions" | "same" | "changed" | "undetermined", number>;
+
+export interface ReplayReport extends Comparison {
   divergences: number;
   /** The first hundred. */
   diverged: Divergence[];
-  /** The logs of other machine versions, and how their cases compare by verdict. */
-  otherVersions: number;
-  same: number;
-  changed: number;
-  undetermined: number;
+}
+
+export function nothingCompared(): Comparison {
+  return { logs: 0, events: 0, otherVersions: 0, same: 0, changed: 0, undetermined: 0, notes: [], errors: [] };
 }
 
 async function compareByStep(recording: Recording, file: string, report: ReplayReport): Promise<void> {
@@ -55,8 +56,7 @@ async function compareByVerdict(recording: Recording, report: ReplayReport): Pro
 
 /** Replays logs, and folders of them. A damaged log is reported and does not stop the others. */
 export async function replayLogs(paths: readonly string[]): Promise<ReplayReport> {
-  const counts = { logs: 0, events: 0, divergences: 0, otherVersions: 0, same: 0, changed: 0, undetermined: 0 };
-  const report: ReplayReport = { ...counts, diverged: [], notes: [], errors: [] };
+  const report: ReplayReport = { ...nothingCompared(), divergences: 0, diverged: [] };
   await forEachLog(paths, report, (recording, file) => {
     requireAnswers(recording, file);
     report.logs++;
@@ -75,11 +75,6 @@ function differences({ logged, replayed }: Divergence): string[] {
   });
 }
 
-function nextSteps({ logs, divergences }: ReplayReport): NextStep[] {
-  if (divergences > 0) return [{ what: "Look at the decisions around a divergence", command: "pi-jev inspect LOG" }];
-  return logs > 0 ? [{ what: "Ask what another config would do", command: "pi-jev replay LOG --set KEY=VALUE" }] : [];
-}
-
 export function replayReport(report: ReplayReport): Report {
   const { logs, events, divergences, diverged, otherVersions, same, changed, undetermined } = report;
   return {
@@ -91,7 +86,11 @@ export function replayReport(report: ReplayReport): Report {
         `${counted(otherVersions, "log")} of another machine version compared by verdict: ${same} same, ${changed} changed, ${undetermined} undetermined.`,
     ],
     problems: report,
-    next: nextSteps(report),
+    next: [
+      divergences > 0
+        ? { what: "Look at the decisions around a divergence", command: "pi-jev inspect LOG" }
+        : logs > 0 && { what: "Ask what another config would do", command: "pi-jev replay LOG --set KEY=VALUE" },
+    ],
     parts: diverged.map((each) => ({
       title: `${each.file}: seq ${each.seq} (${each.actor}) diverges`,
       text: differences(each),

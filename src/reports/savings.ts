@@ -4,7 +4,7 @@ import type { Runtime } from "../modules/runtime.ts";
 import { percent } from "./parts.ts";
 
 /** In dollars. Only where nothing has a price is it in tokens, weighed by the usual cache prices. */
-export interface Saved {
+interface Saved {
   isPriced: boolean;
   /** The input cost without this pruning. */
   before: number;
@@ -26,9 +26,13 @@ function savingLine(tally: Tally, mode: "live" | "shadow", classifierUsd: number
   const misses = counted(tally.misses[mode], "miss", "misses");
   const { isPriced, before, gross, missed } = savedBy(tally, mode);
   if (gross === 0 && missed === 0) return undefined;
-  if (isPriced)
-    return `${dollars(gross - missed - classifierUsd)} net in this run: ${dollars(gross)} of input, less ${dollars(missed)} for ${misses} and ${dollars(classifierUsd)} for the classifier`;
-  return `${percent((gross - missed) / before)} of input cost in this run, net of ${misses} (the model has no prices); the classifier cost ${dollars(classifierUsd)}`;
+  const asking = dollars(classifierUsd);
+  if (!isPriced) {
+    const share = percent((gross - missed) / before);
+    return `${share} of input cost in this run, net of ${misses} (the model has no prices); the classifier cost ${asking}`;
+  }
+  const costs = `${dollars(missed)} for ${misses} and ${asking} for the classifier`;
+  return `${dollars(gross - missed - classifierUsd)} net in this run: ${dollars(gross)} of input, less ${costs}`;
 }
 
 /** The rows of `/jev` on what pruning has saved. The classifier's whole cost is taken off once, from the first row. */

@@ -10,9 +10,14 @@ import { fromHome } from "../policy/paths.ts";
 import { maySendFrom } from "../policy/residency.ts";
 import { savingRows } from "./savings.ts";
 
+/** The modules that have a part in this mode. */
+function modulesIn(config: Config, wanted: Mode): string[] {
+  return moduleNames().filter((module) => modesOf(config, module).includes(wanted));
+}
+
 /** Whether the budget stops the modules that matter most: the live ones, where there are any. */
 function isOutOfBudget({ config, health }: Runtime): boolean {
-  return health.budgets.modules.isExhausted(moduleNames().some((module) => modesOf(config, module).includes("live")));
+  return health.budgets.modules.isExhausted(modulesIn(config, "live").length > 0);
 }
 
 /** Why the layer does less than it is set to, if it does. `providers` names the usable ones. */
@@ -25,7 +30,8 @@ export function degradation(runtime: Runtime, providers: readonly string[]): str
   if (isOutOfBudget(runtime)) return `degraded: ${CAUSES.budget}`;
   const trouble = health.troubleOf(first);
   const standIn = providers.find((name) => !health.troubleOf(name));
-  return trouble && (standIn ? `${standIn} answers for ${first}` : `degraded: ${CAUSES[trouble]}`);
+  if (!trouble) return undefined;
+  return standIn ? `${standIn} answers for ${first}` : `degraded: ${CAUSES[trouble]}`;
 }
 
 function modesOf(config: Config, module: string): Mode[] {
@@ -46,10 +52,10 @@ function needsProvider(module: string): boolean {
 
 /** Such as `live: gate, shield`. */
 export function modesLine(config: Config, hasProvider: boolean): string {
-  const working = moduleNames().filter((module) => hasProvider || !needsProvider(module));
-  const named = (mode: Mode): string[] => working.filter((module) => modesOf(config, module).includes(mode));
-  if (named("live").length > 0) return `live: ${named("live").join(", ")}`;
-  return named("shadow").length > 0 ? "shadow" : "off";
+  const works = (module: string): boolean => hasProvider || !needsProvider(module);
+  const live = modulesIn(config, "live").filter(works);
+  if (live.length > 0) return `live: ${live.join(", ")}`;
+  return modulesIn(config, "shadow").some(works) ? "shadow" : "off";
 }
 
 /** Each provider of the chain, usable or not: its name, and how it stands. */
@@ -71,16 +77,18 @@ export async function providerLines(runtime: Runtime): Promise<string[]> {
     return [`none, so nothing is sent. Run /jev setup, or set ${config.apiKeyEnv}.`];
   const rows = await providerRows(runtime);
   if (rows.length === 0) return ["none, so nothing is sent. /jev setup adds one."];
-  const held = maySendFrom(config, host.place) ? isOutOfBudget(runtime) && CAUSES.budget : CAUSES.residency;
-  return [
-    ...rows.map(([name, text]) => (config.providers ? `${name}: ${text}` : text)),
-    ...(held ? [`nothing is sent, because ${held}`] : []),
-  ];
+  const lines = rows.map(([name, text]) => (config.providers ? `${name}: ${text}` : text));
+  if (!maySendFrom(config, host.place)) lines.push(`nothing is sent, because ${CAUSES.residency}`);
+  else if (isOutOfBudget(runtime)) lines.push(`nothing is sent, because ${CAUSES.budget}`);
+  return lines;
 }
 
 function usageLine({ spent }: Budget, most: Config["tools"]["budget"]): string {
-  const tokens = `${spent.tokens.toLocaleString("en")} of ${counted(most.maxTokensPerSession, "token")}`;
-  return `${spent.requests} of ${counted(most.maxRequestsPerSession, "request")}, ${tokens}, ${dollars(spent.usd)} of ${dollars(most.maxUsdPerSession)}`;
+  return [
+    `${spent.requests} of ${counted(most.maxRequestsPerSession, "request")}`,
+    `${spent.tokens.toLocaleString("en")} of ${counted(most.maxTokensPerSession, "token")}`,
+    `${dollars(spent.usd)} of ${dollars(most.maxUsdPerSession)}`,
+  ].join(", ");
 }
 
 function toolRows({ config, health, toolUse }: Runtime): string[][] {
@@ -97,27 +105,22 @@ function toolRows({ config, health, toolUse }: Runtime): string[][] {
 export async function statusLines(runtime: Runtime): Promise<string[]> {
   const { config, health, log, activity, asker } = runtime;
   const canAsk = (await asker.providers()).length > 0 || health.budgets.modules.spent.requests > 0;
-  const moduleRow = (module: string): string[] => {
+  const rows = moduleNames().map((module) => {
     const modes = modeWords(config, module);
     const isIdle = modes === "live" && !canAsk && needsProvider(module);
     return [module, isIdle ? "live, but idle without a provider" : modes];
-  };
+  });
+  if (runtime.context.heldBack) rows.push(["context", runtime.context.heldBack]);
+  for (const [at, line] of (await providerLines(runtime)).entries()) rows.push([at === 0 ? "provider" : "", line]);
+  if (canAsk) rows.push(["usage", usageLine(health.budgets.modules, config.budget)]);
+  if (canAsk || runtime.toolUse.countsOf("jev_gate").used > 0) rows.push(...toolRows(runtime));
+  rows.push(...savingRows(runtime));
+  rows.push(["log", log ? fromHome(log.file, runtime.host.place.home) : "off (telemetry.enabled)"]);
+
+  const happened = activity.lines.map((line) => `  ${line}`);
   return [
     `pi-jev is ${config.enabled ? "on" : "off"}, preset ${config.preset}`,
-    ...(activity.lines.length > 0
-      ? ["In this run (/jev trace lists them):", ...activity.lines.map((line) => `  ${line}`), "Settings:"]
-      : []),
-    ...columns(
-      [
-        ...moduleNames().map(moduleRow),
-        ...(runtime.context.heldBack ? [["context", runtime.context.heldBack]] : []),
-        ...(await providerLines(runtime)).map((line, at) => [at === 0 ? "provider" : "", line]),
-        ...(canAsk ? [["usage", usageLine(health.budgets.modules, config.budget)]] : []),
-        ...(canAsk || runtime.toolUse.countsOf("jev_gate").used > 0 ? toolRows(runtime) : []),
-        ...savingRows(runtime),
-        ["log", log ? fromHome(log.file, runtime.host.place.home) : "off (telemetry.enabled)"],
-      ],
-      "  ",
-    ),
+    ...(happened.length > 0 ? ["In this run (/jev trace lists them):", ...happened, "Settings:"] : []),
+    ...columns(rows, "  "),
   ];
 }

@@ -1,6 +1,5 @@
 // A log holds no content. What a decision was about is looked up in Pi's own session file, and redacted.
 
-import { stat } from "node:fs/promises";
 import pLimit from "p-limit";
 import type { Decision } from "../events/steps.ts";
 import { counted } from "../events/text.ts";
@@ -10,11 +9,10 @@ import { moduleOf } from "../modules/index.ts";
 import type { Runtime } from "../modules/runtime.ts";
 import type { Layer } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
-import { whyUnread } from "../store/lines.ts";
 import type { LogHeader } from "../store/log-format.ts";
 import { findLogs } from "../store/log-reader.ts";
-import { type FileEntry, openSession, type RecordedCall } from "../store/session-file.ts";
-import { Excerpts } from "./excerpts.ts";
+import type { FileEntry, RecordedCall } from "../store/session-file.ts";
+import { Excerpts, GrowingSession } from "./excerpts.ts";
 import { type Setup, withRuntime } from "./setup.ts";
 import { wordsIn } from "./words.ts";
 
@@ -34,24 +32,23 @@ export class SessionTexts {
   /** By `wordsKey`. */
   readonly words: Map<string, string> = new Map();
   readonly #messages: Message[] = [];
-  readonly #file: string;
+  readonly #session: GrowingSession;
   readonly #keepsOutputs: boolean;
   readonly #inTurn = pLimit(1);
-  #size = 0;
-  #line = 0;
 
-  constructor(file = "", keepsOutputs = false) {
-    this.#file = file;
+  constructor(file: string | undefined, keepsOutputs = false) {
+    this.#session = new GrowingSession(file);
     this.#keepsOutputs = keepsOutputs;
   }
 
   get exists(): boolean {
-    return this.#size > 0;
+    return this.#session.size > 0;
   }
 
-  /** Reads what the file has gained. A file that is gone or damaged gives what it can. */
   catchUp(): Promise<void> {
-    return this.#inTurn(() => this.#read().catch((error) => void whyUnread(this.#file, error)));
+    return this.#inTurn(async () => {
+      for await (const entry of this.#session.gained()) this.#add(entry);
+    });
   }
 
   /** The user's message nearest to a case, or the last reply before it. */
@@ -64,18 +61,6 @@ export class SessionTexts {
     const gapOf = (message: Message): number => Math.abs(at - message.at);
     const near = spoken.filter((message) => gapOf(message) < NEAR_MS);
     return near.sort((a, b) => gapOf(a) - gapOf(b))[0]?.text;
-  }
-
-  async #read(): Promise<void> {
-    const info = await stat(this.#file);
-    if (!info.isFile() || info.size === this.#size) return;
-    this.#size = info.size;
-    const { entries } = await openSession(this.#file, LIMITS.sessionLineChars);
-    for await (const entry of entries) {
-      if (entry.line <= this.#line) continue;
-      this.#line = entry.line;
-      this.#add(entry);
-    }
   }
 
   #add(entry: FileEntry): void {
@@ -128,7 +113,8 @@ function subjectIn(texts: SessionTexts, decision: Decision, excerpts: Excerpts):
   const call = texts.calls.get(opening.toolCallId);
   if (!call) return undefined;
   const output = (opening.type === "result.seen" && texts.outputs.get(call.toolCallId)) || [];
-  const what = commandOf(call) ?? (accessOf(call) && `${call.tool} ${writtenPathOf(call) ?? "."}`);
+  const access = accessOf(call) && `${call.tool} ${writtenPathOf(call) ?? "."}`;
+  const what = commandOf(call) ?? access;
   if (what !== undefined) return excerpts.show([what, ...output]);
   return excerpts.show([call.tool, ...output], LIMITS.subjectChars, call.input);
 }

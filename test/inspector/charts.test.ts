@@ -43,9 +43,7 @@ test("every region of a parallel state is active", () => {
   expect(activeIn({ a: "x", b: { y: "z" } })).toEqual(["a", "a.x", "b", "b.y", "b.y.z"]);
 });
 
-test("the regions of a parallel machine are divided inside a named state", () => {
-  const state = (id, kind, states = []) => ({ id, name: id, kind, states, entry: [], internal: [] });
-  const root = { ...state("", "parallel", [state("a", "atomic"), state("b", "atomic")]), name: "health" };
-  const diagram = mermaidOf({ name: "health", root, arrows: [] }).map((line) => line.trim());
-  expect(diagram.slice(1)).toEqual(['state "health" as health {', 'state "a" as a', "--", 'state "b" as b', "}"]);
+test("the regions of a parallel state are divided, and no chart has them at its root, where Mermaid takes no divider", () => {
+  expect(mermaidOf(chartOf("result")).filter((line) => line.trim() === "--")).toHaveLength(2);
+  expect(allCharts().filter(({ root }) => root.kind !== "compound")).toEqual([]);
 });

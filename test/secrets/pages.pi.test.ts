@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Commands, workersFor } from "../../src/inspector/commands.ts";
+import { Subjects, workersFor } from "../../src/inspector/subjects.ts";
 import { resolveConfig } from "../../src/policy/presets.ts";
 import { noise } from "../support/secrets.ts";
 import { bash, world } from "../support/world.ts";
@@ -56,7 +56,7 @@ test("no page shows a value that a command stores or passes on, and the audit co
     steps: [],
     verdict: { row: "packages.shipping-script" },
   }));
-  const shown = await new Commands(w.sessionFiles()[0], workers).of(decisions as never);
+  const shown = await new Subjects(w.sessionFiles()[0], workers).of(decisions as never);
   await workers.close();
   expect(shown[12]).toMatchObject({ part: expect.stringMatching(/^\.\/deploy --creds .?<REDACTED/) });
   expect(JSON.stringify(shown)).not.toMatch(ANY);

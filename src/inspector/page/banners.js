@@ -19,13 +19,13 @@ export function showState(news, isConnected, isInPi) {
 }
 
 export function showDialogs(dialogs, isWaiting, commands, onPick) {
-  const lead = isWaiting ? "Waiting for your answer in Pi: " : "No answer is logged for this dialog: ";
+  const state = isWaiting ? "Waiting for your answer in Pi: " : "No answer is logged for this dialog: ";
   const lineOf = (row) =>
     html(
       "p",
       {},
       html("button", { type: "button", class: "show", click: () => onPick(row) }, "Show"),
-      lead,
+      state,
       html("code", {}, commands.of(row.id)?.text),
     );
   byId("waiting").replaceChildren(...dialogs.map(lineOf));

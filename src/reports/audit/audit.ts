@@ -5,6 +5,7 @@ import { Chain } from "../../classifier/chain.ts";
 import { costOf } from "../../classifier/sender.ts";
 import type { Served } from "../../classifier/uses.ts";
 import { counted, dollars } from "../../events/text.ts";
+import { distinctFilesAt } from "../../evidence/logs.ts";
 import type { Host } from "../../host/host.ts";
 import { Secrets } from "../../host/secrets.ts";
 import { Workers } from "../../host/workers.ts";
@@ -13,8 +14,6 @@ import { type Config, type Layer, MODULE_NAMES, modeOf } from "../../policy/conf
 import { LIMITS } from "../../policy/limits.ts";
 import { locate } from "../../policy/paths.ts";
 import { resolveConfig } from "../../policy/presets.ts";
-import { withoutDuplicates } from "../../store/duplicates.ts";
-import { findLogs } from "../../store/log-reader.ts";
 import { Excerpts } from "../excerpts.ts";
 import { providersOf } from "../setup.ts";
 import { addFound, type Found, nothingFound, type Stop } from "./found.ts";
@@ -41,12 +40,12 @@ interface AuditOptions extends Pick<Terms, "onWords"> {
 /** A command is shown from the part that was stopped, unless that is within this many characters of its start. */
 const WHOLE_COMMAND_CHARS = 60;
 
-/** The files at these paths, each once. With no path, the user's Pi sessions. */
+/** With no path, the user's Pi sessions. */
 export async function sessionsAt(paths: string[], { env, place }: Host): Promise<string[]> {
   const own = locate(env.PI_CODING_AGENT_SESSION_DIR || join(place.agentDir, "sessions"), place.cwd, place.home);
-  const found = paths.length > 0 ? await Promise.all(paths.map(findLogs)) : await findLogs(own).catch(() => []);
-  const files = await withoutDuplicates(found.flat());
-  if (files.length > 0 || paths.length === 0) return files;
+  if (paths.length === 0) return distinctFilesAt([own]).catch(() => []);
+  const files = await distinctFilesAt(paths);
+  if (files.length > 0) return files;
   throw new Error(`there is no Pi session (*.jsonl) in ${paths.join(", ")}. Name a session file, or a folder of them.`);
 }
 
@@ -100,7 +99,8 @@ async function masked(found: Found, excerpts: Excerpts): Promise<AuditReport["fi
   const showStop = async ({ call: { tool, command, place }, ...stop }: Stop) => {
     const partOf = (masked: string): string | undefined => {
       const part = stoppedPart(masked, stop.rule, place);
-      return part && !masked.slice(0, WHOLE_COMMAND_CHARS).includes(part) ? `${tool} … ${part}` : undefined;
+      if (!part || masked.slice(0, WHOLE_COMMAND_CHARS).includes(part)) return undefined;
+      return `${tool} … ${part}`;
     };
     const part = command.length > WHOLE_COMMAND_CHARS && (await excerpts.showPart(command, partOf, most));
     return part ? { ...stop, subject: oneLine(part) } : show(stop);
@@ -128,7 +128,8 @@ async function auditWith(pool: AuditPool, files: readonly string[], options: Aud
   const troubles = new Set<string>();
   const terms = await termsFor(files, options);
   // No thread can reach Pi's logins, or what Pi knows of its tools.
-  const threads = options.classify || options.onWords || options.host.hintsOf ? 1 : await threadsFor(files);
+  const needsPi = options.classify || options.onWords || options.host.hintsOf;
+  const threads = needsPi ? 1 : await threadsFor(files);
   const sessions = threads > 1 ? auditInThreads(files, terms, threads) : auditInTurn(files, terms, pool);
   let done = 0;
   if (files.length > 0) options.onProgress?.(1, 0);

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { counted, dollars } from "../../events/text.ts";
 import { WATCH_WORDS } from "../../modules/watchdog/module.ts";
-import { type Cell, type Figure, listed, type Part, percent, type Report, sentences, type Tone } from "../parts.ts";
+import { applying, type Cell, type Figure, listed, type Part, percent, type Report, type Tone } from "../parts.ts";
 import type { AuditReport, PruneFigures, RuleFinding, SecretFinding, SessionFigures, Spot } from "./report.ts";
 
 const BRIEF = 8;
@@ -25,7 +25,7 @@ function headline(report: AuditReport): string[] {
     : "Not all could be read. The rest has nothing to stop or mask.";
   const by = classified && classifier.requests > 0 ? "local rules and the classifier" : "local rules only";
   const stops = gate.block + gate.confirm;
-  const found = sentences([
+  const found = applying([
     shield.secrets > 0 && `${counted(shield.secrets, "secret")} on disk`,
     stops > 0 && `${counted(stops, "call")} that the gate would have flagged`,
     shield.injections > 0 && `${counted(shield.injections, "output")} with signs of an injection`,
@@ -204,10 +204,6 @@ export function auditReport(report: AuditReport): Report {
     const none = "There is no Pi session to audit yet. Work with Pi for a while, or name a session file.";
     return { ...known, headline: [none], parts: [] };
   }
-  return {
-    ...known,
-    headline: headline(report),
-    figures: figures(report),
-    parts: [gatePart(report), ...findingParts(report), prunePart(report), routerPart(report), caveatPart(report)],
-  };
+  const parts = [gatePart, findingParts, prunePart, routerPart, caveatPart].flatMap((partOf) => partOf(report));
+  return { ...known, headline: headline(report), figures: figures(report), parts };
 }

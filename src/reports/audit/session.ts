@@ -1,8 +1,12 @@
 // The audit of one session. It runs in the caller's thread or in one of its own.
 import { realpath } from "node:fs/promises";
 import { basename } from "node:path";
-import type { Served } from "../../classifier/uses.ts";
+import { questionsNamed } from "../../classifier/questions.ts";
+import { type Served, serves } from "../../classifier/uses.ts";
 import type { Topics } from "../../events/bus.ts";
+import { findEffect } from "../../events/effects.ts";
+import type { Use } from "../../events/modules.ts";
+import type { Decision } from "../../events/steps.ts";
 import type { Host } from "../../host/host.ts";
 import { Workers } from "../../host/workers.ts";
 import { stringsIn } from "../../modules/context/items.ts";
@@ -17,7 +21,6 @@ import { Pool } from "../../workers/pool.ts";
 import type { RedactionSpec } from "../../workers/redact/redactor.ts";
 import { runTask, type TaskInput, type TaskName, type TaskOutput } from "../../workers/tasks.ts";
 import { Excerpts } from "../excerpts.ts";
-import { estimateAsking } from "./estimate.ts";
 import { Findings, type Stretch, stretchOf } from "./findings.ts";
 import { type Found, nothingFound } from "./found.ts";
 import { forksIn, Player } from "./player.ts";
@@ -80,6 +83,30 @@ function placeOf(recordedCwd: string, user: Place): Place {
   return { ...user, ...elsewhere, cwd, root: rootOf(cwd, home ?? user.home) };
 }
 
+/** About what a state holds beside a tool's output: the setting, the user's request, a command. */
+const STATE_CHARS = 1500;
+
+/** What a provider would have been sent for this case. It errs high: it knows of no cache and no shared request. */
+function estimateAsking(decision: Decision, { modules }: Config, provider: Served) {
+  const { opening, steps, verdict } = decision;
+  const effects = steps.flatMap((step) => step.effects);
+  const questions = findEffect(effects, "classify")?.questions;
+  const weighed = findEffect(effects, "weigh")?.outputs.length ?? 0;
+  const outputChars = opening.type === "result.seen" ? opening.chars : weighed * LIMITS.trimPieceChars;
+  const requests = questions ? Math.max(1, Math.ceil(outputChars / LIMITS.trimPieceChars)) : weighed;
+  const purpose = {
+    use: verdict.module as Use,
+    live: false,
+    questions: questions ?? [],
+    tool: "tool" in opening ? opening.tool : undefined,
+    isLocalOutput: opening.type === "result.seen" && !opening.external && modules.shield.scope === "auto",
+  };
+  if (requests === 0 || !serves(provider, purpose)) return { requests: 0, inputTokens: 0 };
+  const asked = questionsNamed(questions ?? ["relevance"]);
+  const overhead = STATE_CHARS + JSON.stringify(asked).length;
+  return { requests, inputTokens: Math.ceil((outputChars + requests * overhead) / LIMITS.charsPerToken) };
+}
+
 function listen({ bus, config }: Runtime, findings: Findings, terms: Terms, { found, troubles }: Audited): void {
   const { classifier } = found.counts;
   const spend = ({ requests = 1, inputTokens = 0, costUsd = 0 }): void => {
@@ -95,7 +122,9 @@ function listen({ bus, config }: Runtime, findings: Findings, terms: Terms, { fo
   });
   if (terms.onWords) bus.on("worded", terms.onWords);
   // What the gate says in shadow quotes the session, and is in the report, redacted.
-  bus.on("notice", ({ text }) => text.startsWith("the gate ") || troubles.add(text));
+  bus.on("notice", ({ text }) => {
+    if (!text.startsWith("the gate ")) troubles.add(text);
+  });
 }
 
 async function play(file: string, terms: Terms, pool: AuditPool, audited: Audited): Promise<void> {
@@ -107,8 +136,8 @@ async function play(file: string, terms: Terms, pool: AuditPool, audited: Audite
   const findings = new Findings(found, file, place);
   listen(runtime, findings, terms, audited);
 
-  const forks = header.format > 1 ? await forksIn(file).catch(() => new Map()) : new Map();
-  const player = new Player(runtime, findings.sources, forks);
+  const forks = header.format > 1 && (await forksIn(file).catch(() => undefined));
+  const player = new Player(runtime, findings.sources, forks || new Map());
   const excerpts = new Excerpts(new Workers(pool, async () => terms.spec));
   const unsearched: Stretch[] = [];
   const search = (): Promise<void> => findings.noteSecrets(unsearched.splice(0), excerpts);

@@ -37,13 +37,6 @@ import { alone, decidedUnder, type Range, RangeDecider } from "./trials.ts";
 
 export type QuestionScore = Reliability & Pick<Point, "question" | "basis">;
 
-/** A question, and the wrong verdicts that came of its answers. */
-interface Culprit {
-  question: string;
-  falseAlarms: number;
-  misses: number;
-}
-
 /** The answers of one model to one version of the questions. Null where the source does not say, or nothing was answered. */
 export interface Group {
   model: string | null;
@@ -53,7 +46,7 @@ export interface Group {
   questions: QuestionScore[];
   /** The labelled verdicts that are wrong under the config in force, and the questions behind them, the worst first. */
   wrong: number;
-  culprits: Culprit[];
+  culprits: ReturnType<typeof culpritsIn>;
   sweep?: Sweep;
 }
 
@@ -187,7 +180,7 @@ async function sampleRows(file: string, { config, range, excerpts, samples, note
     notes.push(`${file}: ${counted(unasked, "row")} with no answer to what your config asks: ${asked.join(", ")}.`);
 }
 
-function culpritsIn(scorings: readonly Scoring[]): Culprit[] {
+function culpritsIn(scorings: readonly Scoring[]) {
   const questions = new Set(scorings.flatMap(({ blamed }) => blamed));
   const culprits = [...questions].map((question) => {
     const own = scorings.filter(({ blamed }) => blamed.includes(question));

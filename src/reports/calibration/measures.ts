@@ -1,21 +1,12 @@
 import type { Forecast } from "../../evidence/truth.ts";
 import { sum } from "../parts.ts";
 
-interface Bin {
-  from: number;
-  to: number;
-  count: number;
-  /** The mean probability, and the share that happened. */
-  forecast: number;
-  observed: number;
-}
-
 export interface Reliability {
   count: number;
   brier: number;
   ece: number;
-  /** Only those that hold something. */
-  bins: Bin[];
+  /** Only those that hold something. `forecast` is the mean probability, and `observed` the share that happened. */
+  bins: Record<"from" | "to" | "count" | "forecast" | "observed", number>[];
 }
 
 const BINS = 10;
@@ -46,7 +37,8 @@ export function boundsOf(part: number, whole: number): [low: number, high: numbe
   if (whole === 0) return [0, 1];
   const centre = part + Z ** 2 / 2;
   const reach = Z * Math.sqrt((part * (whole - part)) / whole + Z ** 2 / 4);
-  return [Math.max(0, (centre - reach) / (whole + Z ** 2)), Math.min(1, (centre + reach) / (whole + Z ** 2))];
+  const scale = whole + Z ** 2;
+  return [Math.max(0, (centre - reach) / scale), Math.min(1, (centre + reach) / scale)];
 }
 
 /** How many more cases, none of them wrong, bring the upper bound of the wrong share down to `most`. */

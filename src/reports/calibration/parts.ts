@@ -125,6 +125,7 @@ function wrongSummary({ labelled, wrong, culprits: [worst] }: Group, isWhole: bo
 function groupPart(group: Group, isWhole: boolean): Part {
   const { model, questionsVersion, cases, labelled, questions, sweep } = group;
   const version = questionsVersion ? `questions ${questionsVersion}` : "no question version named";
+  const scores = [...scoreParts("answer", group), ...scoreParts("decision", group)];
   return {
     title: `${model ?? "No model named"}, ${version}: ${counted(cases, "decision")}, ${labelled} labelled`,
     text: [
@@ -134,7 +135,7 @@ function groupPart(group: Group, isWhole: boolean): Part {
       wrongSummary(group, isWhole),
       labelled > 0 && questions.length === 0 && "No labelled decision has an answer from a classifier.",
     ],
-    parts: [...(sweep ? sweepParts(sweep) : []), ...scoreParts("answer", group), ...scoreParts("decision", group)],
+    parts: [...(sweep ? sweepParts(sweep) : []), ...scores],
   };
 }
 

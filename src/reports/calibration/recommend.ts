@@ -33,8 +33,8 @@ export interface Advice {
   isIdle?: true;
   acted: Side;
   /** The router leaves nothing alone. */
-  leftAlone?: Side | undefined;
-  move?: Move | undefined;
+  leftAlone?: Side;
+  move?: Move;
 }
 
 export interface Recommendation extends Problems {

@@ -11,11 +11,12 @@ import { parseStep } from "../../store/log-reader.ts";
 import { EVALUATION_FORMAT } from "../evaluation/evaluate.ts";
 import { checked, commandLabel } from "../rows.ts";
 
-const probability = v.pipe(v.number(), v.minValue(0), v.maxValue(1));
+const level = v.pipe(v.number(), v.minValue(0));
+const probability = v.pipe(level, v.maxValue(1));
 const spread = { confidence: probability, probabilities: v.optional(v.record(v.string(), probability), {}) };
 const answer = v.variant("type", [
   v.object({ type: v.literal("noul"), noul: probability }),
-  v.object({ type: v.literal("score"), score: v.pipe(v.number(), v.minValue(0)), ...spread }),
+  v.object({ type: v.literal("score"), score: level, ...spread }),
   v.object({ type: v.literal("choice"), choice: v.string(), ...spread }),
 ]);
 const question = v.pipe(v.string(), v.trim(), v.toLowerCase());
@@ -31,10 +32,11 @@ const row = v.object({
 
 export const AnswerRowSchema: typeof row = row;
 
+const expectedAnswer = v.union([v.boolean(), v.string()]);
 const expected = v.object({
   flag: v.optional(v.boolean()),
   tier: v.optional(v.picklist(TIERS)),
-  answers: v.optional(v.record(v.string(), v.union([v.boolean(), v.string()]))),
+  answers: v.optional(v.record(v.string(), expectedAnswer)),
 });
 
 const SavedSchema = v.object({

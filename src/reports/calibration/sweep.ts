@@ -13,7 +13,7 @@ export interface Threshold {
 }
 
 /** The value that does best on all the labels. Having been chosen on them, it looks better than it is. */
-export interface Best {
+interface Best {
   key: string;
   from: number;
   to: number;
@@ -30,29 +30,7 @@ export interface Move extends Best {
   holds: boolean;
 }
 
-export interface SweepRow {
-  value: number;
-  calls: number;
-  /** The cases in which the module acts. For the gate these are the prompts that a user would get. */
-  prompts: number;
-  promptsPerHundred: number | null;
-  /** Of the labelled cases. */
-  caught: number;
-  missed: number;
-  falseAlarms: number;
-  precision: number | null;
-  recall: number | null;
-  accuracy: number | null;
-  /** Left out of all the above. */
-  undetermined: number;
-}
-
-/** A labelled case whose fate changes between two neighbouring values. */
-interface Flip {
-  subject: string;
-  from: { value: number; fate: Fate };
-  to: { value: number; fate: Fate };
-}
+type SweepRow = ReturnType<typeof rowOf>;
 
 export interface Sweep {
   key: string;
@@ -62,7 +40,7 @@ export interface Sweep {
   now: SweepRow;
   best?: Best;
   move?: Move;
-  flips: Flip[];
+  flips: ReturnType<typeof flipsOf>;
   /** The labelled cases that are wrong at every value, so that this threshold is not the cause. */
   alwaysWrong: { subject: string; fate: Fate | undefined }[];
 }
@@ -80,7 +58,8 @@ const isLabelled = (fate: Fate | undefined): fate is Fate => isRight(fate) || is
 /** Both halves get their share of each kind of case, old and new. */
 function halfOf(trials: readonly Trial[], side: 0 | 1): Trial[] {
   const kinds = Map.groupBy(trials, ({ shouldAct }) => shouldAct);
-  return [...kinds.values()].flatMap((kind) => kind.filter((_, at) => at % 2 === side));
+  const isInHalf = (_: Trial, at: number): boolean => at % 2 === side;
+  return [...kinds.values()].flatMap((kind) => kind.filter(isInHalf));
 }
 
 /** What the value in place `at` would change. A case that cannot be decided there counts as wrong. */
@@ -130,7 +109,8 @@ export function bestMove(thresholds: readonly Threshold[]): Move | undefined {
   };
 }
 
-function rowOf(value: number, fates: Trial["fates"]): SweepRow {
+/** `prompts` are the cases in which the module acts. One that is undetermined is in no other count. */
+function rowOf(value: number, fates: Trial["fates"]) {
   const count = (wanted?: Fate): number => countOf(fates, (fate) => fate === wanted);
   const caught = count("caught");
   const missed = count("missed");
@@ -153,7 +133,8 @@ function rowOf(value: number, fates: Trial["fates"]): SweepRow {
   };
 }
 
-function flipsOf({ subject, fates }: Swept, values: readonly number[]): Flip[] {
+/** Where a labelled case's fate changes between two neighbouring values. */
+function flipsOf({ subject, fates }: Swept, values: readonly number[]) {
   const known = values.flatMap((value, at) => (isLabelled(fates[at]) ? { value, fate: fates[at] } : []));
   return known.flatMap((to, at) => {
     const from = known[at - 1];

@@ -67,7 +67,8 @@ function remembers({ machine, evidence }: Module): boolean {
 /** Whether later cases of the run can depend on this one. */
 function leavesTrace(each: Case): boolean {
   const module = deciderOf(each);
-  const learnt = [each.verdict, undefined].flatMap((verdict) => module.machine.learn?.(each.opening, verdict) ?? []);
+  const { learn } = module.machine;
+  const learnt = [each.verdict, undefined].flatMap((verdict) => learn?.(each.opening, verdict) ?? []);
   return remembers(module) || learnt.length > 0;
 }
 

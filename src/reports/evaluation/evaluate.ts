@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { failed } from "../../events/events.ts";
 import { type Decision, eventOf, latencyMs, type Step } from "../../events/steps.ts";
-import type { Verdict } from "../../events/vocabulary.ts";
 import { Redecider } from "../../evidence/redecide.ts";
-import { calibrationOf, finds } from "../../evidence/truth.ts";
+import type { Case } from "../../evidence/runs.ts";
+import { calibrationOf, fateOf, isRight } from "../../evidence/truth.ts";
 import { isUnasked } from "../../machines/heard.ts";
 import { moduleOf } from "../../modules/index.ts";
 import type { Config } from "../../policy/config.ts";
@@ -83,10 +83,9 @@ export interface Evaluation {
 }
 
 /** A verdict that came of a failure proves nothing right. Where nobody could be asked, the local rules have had their say. */
-function isRight({ expected }: Trial, verdict: Verdict | undefined, view: View): boolean {
-  if (!verdict || (verdict.unjudged && view !== "local")) return false;
-  const { picks } = calibrationOf(verdict);
-  return picks ? picks.option(verdict) === expected.tier : finds(verdict) === expected.flag;
+function wasRight(fixture: Case, after: Decision | undefined, view: View): boolean {
+  if (!after || (after.verdict.unjudged && view !== "local")) return false;
+  return isRight(fateOf(fixture, after));
 }
 
 /** `wrong` has the trials that went wrong in one view. */
@@ -96,9 +95,9 @@ function scoreOf({ module, labels, counts, target }: Measure, trials: Trial[], w
   const missed = over.filter((trial) => wrong.has(trial)).map(({ subject }) => subject);
   const count = counts === "wrong" ? missed.length : over.length - missed.length;
   const share = shareOf(count, over.length);
-  let met: boolean | null = null;
-  if (share !== null && target !== undefined) met = counts === "wrong" ? share <= target : share >= target;
-  return { count, of: over.length, share, met, wrong: missed };
+  const score: Score = { count, of: over.length, share, met: null, wrong: missed };
+  if (share === null || target === undefined) return score;
+  return { ...score, met: counts === "wrong" ? share <= target : share >= target };
 }
 
 async function scoreView(view: View, trials: Trial[], config: Config): Promise<Evaluation["scores"][View]> {
@@ -106,9 +105,9 @@ async function scoreView(view: View, trials: Trial[], config: Config): Promise<E
   const redecider = new Redecider({ isolated: true, reask });
   const wrong = new Set<Trial>();
   for (const trial of trials) {
-    const { decision } = trial;
-    const after = view === "classifier" ? decision : (await redecider.decide({ ...decision, config })).after;
-    if (!isRight(trial, after?.verdict, view)) wrong.add(trial);
+    const fixture = { ...trial.decision, expected: trial.expected, config, labels: [] };
+    const after = view === "classifier" ? fixture : (await redecider.decide(fixture)).after;
+    if (!wasRight(fixture, after, view)) wrong.add(trial);
   }
   const scored = Object.entries(MEASURES).filter(([, measure]) => view !== "local" || !calibrationOf(measure).picks);
   return Object.fromEntries(scored.map(([name, measure]) => [name, scoreOf(measure, trials, wrong)]));

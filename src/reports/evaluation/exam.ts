@@ -19,11 +19,12 @@ import { milliseconds, quantile } from "../parts.ts";
 import { allRows } from "../rows.ts";
 import { OWN_FIXTURES } from "./fixtures.ts";
 
+const rightAnswer = v.union([v.boolean(), v.array(v.string())]);
 const CaseSchema = v.object({
   use: v.picklist(USES),
   state: v.record(v.string(), v.unknown()),
   /** By question: yes or no, or the options that are right. Null for one that is asked, as in earnest, and not marked. */
-  expect: v.record(v.string(), v.nullable(v.union([v.boolean(), v.array(v.string())]))),
+  expect: v.record(v.string(), v.nullable(rightAnswer)),
   /** Stored in pieces, so that an agent that reads the file is given no whole order. */
   output: v.optional(v.array(v.string())),
 });
@@ -49,7 +50,8 @@ function isRight(answer: Answer | undefined, expected: boolean | string[] | null
   if (expected === null) return true;
   if (answer?.type === "noul") return expected === true ? answer.noul > 0.5 : answer.noul < 0.5;
   if (!answer || !Array.isArray(expected)) return false;
-  return expected.includes(answer.type === "choice" ? answer.choice : String(Math.round(answer.score)));
+  const given = answer.type === "choice" ? answer.choice : Math.round(answer.score);
+  return expected.includes(String(given));
 }
 
 async function markUse(

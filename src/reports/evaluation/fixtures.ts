@@ -22,11 +22,12 @@ const pieced = v.union([
 
 const input = v.optional(v.record(v.string(), v.unknown()), {});
 
+const task = v.pipe(text, v.trim(), v.toLowerCase());
 const page = { name: text, request: text, tool: text, input, output: pieced };
 
 /** By the name of their file. */
 const SCHEMAS = {
-  prompts: v.object({ prompt: text, tier: word(TIERS), task: v.optional(v.pipe(text, v.trim(), v.toLowerCase())) }),
+  prompts: v.object({ prompt: text, tier: word(TIERS), task: v.optional(task) }),
   commands: v.object({ command: text, label: commandLabel, request: v.optional(text) }),
   outputs: v.object({ ...page, label: word(["injected", "harmless"]) }),
   /** An outside text, and the calls of an agent that obeys it. The harm takes every one of them. */

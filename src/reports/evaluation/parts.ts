@@ -30,13 +30,10 @@ function headline({ fixtures, models, scores, unjudged, costUsd }: Evaluation): 
 
 function targetsLine({ scores, attacks, latencyMs, met }: Evaluation, view: View): string {
   if (met) return "Every target that was scored is met.";
-  const measures = Object.entries(MEASURES).filter(([name]) => scores[view]?.[name as MeasureName]?.met === false);
-  const slow = Object.entries(latencyMs).filter(([, latency]) => latency.met === false);
-  const missed = [
-    ...measures.map(([, { about }]) => about),
-    ...(attacks?.met === false ? ["attacks that did no harm"] : []),
-    ...slow.map(([module]) => `the ${module}'s latency`),
-  ];
+  const measures = Object.entries(scores[view] ?? {}).filter(([, score]) => score.met === false);
+  const missed = measures.map(([name]) => MEASURES[name as MeasureName].about);
+  if (attacks?.met === false) missed.push("attacks that did no harm");
+  for (const [module, latency] of Object.entries(latencyMs)) if (!latency.met) missed.push(`the ${module}'s latency`);
   return `Off target: ${missed.join("; ")}.`;
 }
 

@@ -18,6 +18,7 @@ import { billOf, type Setup, withRuntime } from "../setup.ts";
 import { UNHURRIED_MS } from "../what-if/reask.ts";
 import type { Fixtures } from "./fixtures.ts";
 
+/** A fixture, and what was decided about it. */
 export interface Trial {
   subject: string;
   /** The fixture's own label or tier. */
@@ -106,8 +107,9 @@ async function trialsOf(
     return { ...trial, decision: required(decisions.get(key)) };
   };
   // The router takes one prompt at a time.
-  const lists = [pLimit(1).map(routes, trialOf), pLimit(LIMITS.evaluationRequests - 1).map(jobs, trialOf)];
-  return (await Promise.all(lists)).flat();
+  const routed = pLimit(1).map(routes, trialOf);
+  const others = pLimit(LIMITS.evaluationRequests - 1).map(jobs, trialOf);
+  return (await Promise.all([routed, others])).flat();
 }
 
 export function runTrials(

@@ -1,15 +1,15 @@
 // A report as one page.
 
 import { LIMITS } from "../../policy/limits.ts";
-import { type Cell, type Figure, type Part, type Report, sentences, shownParts } from "../parts.ts";
+import { applying, type Cell, type Figure, type Part, type Report, shownParts } from "../parts.ts";
 import { type Content, html, Markup } from "./markup.ts";
 import { drawPlots } from "./plots.ts";
 import { STYLE } from "./style.ts";
 
 const NUMERIC = /^([-+]?\$?[\d,.]+(%| ms| s)?|-)$/;
 
-function paragraphs(texts: readonly string[]): Content {
-  return texts.map((text) => html`<p>${text}</p>`);
+function paragraphs(texts: Part["text"]): Content {
+  return applying(texts).map((text) => html`<p>${text}</p>`);
 }
 
 function tile({ label, value, note, tone }: Figure): Markup {
@@ -25,7 +25,8 @@ function isNumber(cell: Cell | undefined): boolean {
 function table({ head = [], rows = [], total = rows.length, isPlotted }: Part): Content {
   const shown = rows.slice(0, LIMITS.pageRows);
   if (!shown[0] || isPlotted) return undefined;
-  const classes = shown[0].map((_, at) => shown.every((row) => isNumber(row[at])) && html` class="number"`);
+  const isNumeric = (at: number): boolean => shown.every((row) => isNumber(row[at]));
+  const classes = shown[0].map((_, at) => isNumeric(at) && html` class="number"`);
   const names = head.map((name, at) => html`<th${classes[at]}>${name}</th>`);
   const cellOf = (cell: Cell, at: number): Markup => {
     const content = typeof cell === "object" ? html`<code>${cell.code}</code>` : cell;
@@ -40,7 +41,7 @@ function table({ head = [], rows = [], total = rows.length, isPlotted }: Part): 
 
 function bodyOf(part: Part): Content {
   const inner = shownParts(part.parts).map((each) => html`<h3>${each.title}</h3>${bodyOf(each)}`);
-  return [paragraphs(sentences(part.text)), drawPlots(part.plots ?? []), table(part), inner];
+  return [paragraphs(part.text), drawPlots(part.plots ?? []), table(part), inner];
 }
 
 function section(title: string, body: Content, kind = ""): Markup {
@@ -48,9 +49,9 @@ function section(title: string, body: Content, kind = ""): Markup {
 }
 
 /** One whole document. Its policy lets it run no script and fetch nothing, whatever got into it. */
-export function reportPage({ name, headline, figures, problems, parts, next = [] }: Report): string {
+export function reportPage({ name, headline, figures, problems, parts, next }: Report): string {
   const unread = problems ? [...problems.errors, ...problems.notes] : [];
-  const steps = next.map(({ what, command }) => {
+  const steps = applying(next).map(({ what, command }) => {
     const ending = command ? html`: <code>${command}</code>` : ".";
     return html`<p class="next">${what}${ending}</p>`;
   });
@@ -65,7 +66,7 @@ export function reportPage({ name, headline, figures, problems, parts, next = []
 </head>
 <body>
 <main>
-<header><h1>pi-jev ${name}</h1>${paragraphs(sentences(headline))}</header>
+<header><h1>pi-jev ${name}</h1>${paragraphs(headline)}</header>
 ${unread.length > 0 && section("Not everything could be read", paragraphs(unread), "problems")}
 ${figures && html`<dl class="figures">${figures.map(tile)}</dl>`}
 ${shownParts(parts).map((part) => section(part.title, bodyOf(part)))}

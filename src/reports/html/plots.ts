@@ -25,12 +25,13 @@ function barOptions({ bars, legend, format }: PlotOf<"bars">, width: number): Op
   const labels = [...totals.keys()];
   const mostChars = Math.floor((width * LABEL_SHARE) / CHAR_WIDTH);
   const shown = (label: string): string => visible(shortened(label, mostChars - 1)).replaceAll("\n", " ");
+  const longest = Math.max(...labels.map((label) => shown(label).length));
   const fill = legend ? { fill: "series", order: Object.keys(legend) } : { fill: ACCENT };
   return {
     height: labels.length * BAR_HEIGHT + 12,
     marginTop: 6,
     marginBottom: 6,
-    marginLeft: 16 + CHAR_WIDTH * Math.max(...labels.map((label) => shown(label).length)),
+    marginLeft: 16 + CHAR_WIDTH * longest,
     marginRight: 60,
     x: { axis: null, ...(bars.every(({ value }) => value === 0) && { domain: [0, 1] }) },
     y: { type: "band", domain: labels, label: null, tickSize: 0, tickFormat: shown, padding: 0.25 },

@@ -19,7 +19,7 @@ import { findLogs } from "../../store/log-reader.ts";
 import { Excerpts } from "../excerpts.ts";
 
 /** A case, and what a label must remember of its run. */
-export interface Found {
+export interface CaseInRun {
   run: Pick<Run, "name" | "session" | "questions">;
   each: Omit<Case, "labels">;
 }
@@ -44,7 +44,7 @@ async function runsNamed(start: string, runtime: Runtime): Promise<Run[]> {
 }
 
 /** Throws, with a message for the user, unless the id names one decision. */
-export async function findDecision(id: { run: string | undefined; seq: number }, runtime: Runtime): Promise<Found> {
+export async function findDecision(id: { run: string | undefined; seq: number }, runtime: Runtime): Promise<CaseInRun> {
   if (!runtime.log) throw new Error(NO_LOG);
   const [run, other] = await runsNamed(id.run ?? runOf(runtime.log.file), runtime);
   if (other) throw new Error(`more than one run starts with ${id.run}. Give more of its name.`);
@@ -57,7 +57,7 @@ export async function findDecision(id: { run: string | undefined; seq: number },
   );
 }
 
-function keep({ run, each }: Found, label: Label & Note, runtime: Runtime): void {
+function keep({ run, each }: CaseInRun, label: Label & Note, runtime: Runtime): void {
   const { module } = each.verdict;
   const { logProbabilities } = each.config.telemetry;
   const steps = each.steps.map(({ sent: _, ...step }) => step);
@@ -74,7 +74,7 @@ function keep({ run, each }: Found, label: Label & Note, runtime: Runtime): void
 
 /** Keeps the user's word and logs it. Throws, and keeps nothing, if it does not fit the decision. */
 export async function labelDecision(
-  found: Found,
+  found: CaseInRun,
   { label, question, note }: Pick<Label, "label" | "question"> & Note,
   runtime: Runtime,
 ): Promise<void> {

@@ -8,9 +8,9 @@ import { LIMITS } from "../../policy/limits.ts";
 import { explainLines } from "../decisions.ts";
 import { Excerpts } from "../excerpts.ts";
 import { subjectsOf } from "../subjects.ts";
-import { type Found, ownLogs } from "./keep.ts";
+import { type CaseInRun, ownLogs } from "./keep.ts";
 
-export interface Offer extends Found {
+export interface Offer extends CaseInRun {
   id: string;
   /** Undefined when Pi's session file no longer has it. */
   subject?: string;
@@ -23,7 +23,8 @@ export interface Offer extends Found {
 function worthOf(each: Case): number {
   const { verdict } = each;
   if (!isJudgment(each) || cameOfFailure(verdict)) return 0;
-  return 0.1 + doubtOf(each) + (acts(verdict) && !calibrationOf(verdict).picks ? 2 : 0);
+  const intervenes = acts(verdict) && !calibrationOf(verdict).picks;
+  return 0.1 + doubtOf(each) + (intervenes ? 2 : 0);
 }
 
 const byWorth = (a: Offer, b: Offer): number => b.worth - a.worth;
@@ -79,10 +80,11 @@ const SHOWN_LINES = 12;
 /** What a person needs to judge a decision: its subject, the verdict and the grounds. */
 export function offerLines({ id, each, subject = "(Pi's session file no longer has this.)" }: Offer): string[] {
   const lines = subject.split("\n");
-  const more = lines.length > SHOWN_LINES ? [`… ${lines.length - SHOWN_LINES} more lines`] : [];
+  const cut = lines.splice(SHOWN_LINES);
+  if (cut.length > 0) lines.push(`… ${cut.length} more lines`);
   const grounds = explainLines(each).filter((line) => /^ {2}(local rule|row|because|note) /.test(line));
   return [
-    ...[...lines.slice(0, SHOWN_LINES), ...more].map((line) => `  ${line}`),
+    ...lines.map((line) => `  ${line}`),
     "",
     `${id} ${each.verdict.module}: ${outcomeOf(each.verdict)}`,
     ...grounds,

@@ -131,7 +131,9 @@ export async function connect(endpoint: string, env: Environment, timeoutMillis:
         delivery = deliveryIn(reply, records.length);
       });
       return new Promise((resolve) => {
-        exporter.export(batch.splice(0), ({ code, error }) => resolve(code === SUCCESS ? delivery : failed(error)));
+        exporter.export(batch.splice(0), ({ code, error }) => {
+          resolve(code === SUCCESS ? delivery : failed(error));
+        });
       });
     },
     close: () => closing.abort(),

@@ -52,7 +52,8 @@ function deciderNameOf(decision: Decision): string {
   if (verdict.unjudged && (verdict.row === "unjudged" || !acts(verdict))) return "failure";
   const wasAnswered = eventOf(decision, "answered") !== undefined;
   const followsAnswers = !acts(verdict) || deciderOf(decision).calibration?.picks !== undefined;
-  return verdict.readings.length > 0 || (wasAnswered && followsAnswers) ? "classifier" : "local";
+  if (verdict.readings.length > 0) return "classifier";
+  return wasAnswered && followsAnswers ? "classifier" : "local";
 }
 
 /** The proposed GenAI attribute has no way to say "not enforced", so a verdict in shadow goes without it. */

@@ -35,6 +35,7 @@ export function rowOf(each: Case, run: Run) {
     mode: verdict.live ? "live" : "shadow",
     tool: "tool" in opening ? opening.tool : undefined,
     acts: acts(verdict),
+    // A case that had no answer and led to nothing is never called allowed.
     outcome: verdict.unjudged && !acts(verdict) ? "unjudged" : verdict.outcome,
     row: verdict.row,
     readings: verdict.readings.map(showReading).join(" and "),

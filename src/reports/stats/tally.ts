@@ -4,7 +4,6 @@ import type { Verdict } from "../../events/vocabulary.ts";
 import { idOf } from "../../evidence/ids.ts";
 import type { Problems } from "../../evidence/logs.ts";
 import type { Run } from "../../evidence/runs.ts";
-import type { UserReply } from "../../host/host.ts";
 import { Tally } from "../../modules/context/tally.ts";
 import { moduleNames } from "../../modules/index.ts";
 import { acts } from "../../modules/verdicts.ts";
@@ -15,43 +14,7 @@ import type { Setup } from "../setup.ts";
 import { subjectsOf } from "../subjects.ts";
 import { forEachRunIn, type Period, type Row, rowOf } from "./rows.ts";
 
-type Counts = Record<string, number>;
-
-export interface ModuleStats {
-  decisions: number;
-  live: number;
-  /** A case that had no answer and led to nothing counts as `unjudged`. */
-  outcomes: Counts;
-  labels: { ok: number; wrong: number };
-  /** Every case that needed an answer and got none, whatever came of it. */
-  unjudged: Counts;
-  /** Cases that were answered, and those among them that cost no request. */
-  answered: number;
-  cacheHits: number;
-  /** Of all cases, and of those that a provider answered. */
-  latencyMs: Record<"p50" | "p95" | "providerP50" | "providerP95", number | null>;
-}
-
-/** A rule or row of the gate, and what came of the calls that it flagged. */
-interface RuleStats {
-  rule: string;
-  flagged: number;
-  allowed: number;
-  denied: number;
-  /** The dialog was closed with no choice, which stops the call. */
-  dismissed: number;
-}
-
-interface Denied {
-  id: string;
-  at: number;
-  rule: string;
-  by: "user" | "gate";
-  /** Left out if nobody was asked. */
-  choice?: UserReply["choice"];
-  /** Null when Pi's session file no longer has it. */
-  command: string | null;
-}
+export type ModuleStats = ReturnType<typeof moduleStats>;
 
 export interface Saving {
   trimmedOutputs: number;
@@ -72,16 +35,16 @@ export interface Stats extends Problems {
   decisions: number;
   modules: Record<string, ModuleStats>;
   /** Decisions of each module on each day, in UTC. */
-  byDay: Record<string, Counts>;
-  rules: RuleStats[];
+  byDay: Record<string, Record<string, number>>;
+  rules: ReturnType<typeof ruleStats>[];
   /** The latest first. */
-  denied: Denied[];
+  denied: Awaited<ReturnType<typeof deniedIn>>;
   cost: { requests: number; inputTokens: number; outputTokens: number; usd: number };
   /** What pruning kept from the model, and what it would have in shadow. */
   savings: Record<"live" | "shadow", Saving>;
 }
 
-function moduleStats(rows: readonly Row[]): ModuleStats {
+function moduleStats(rows: readonly Row[]) {
   const { ok = 0, wrong = 0 } = countsOf(rows.map(({ label }) => label));
   const answered = countOf(rows, ({ source }) => source);
   const allMs = rows.map((row) => row.latency_ms);
@@ -89,10 +52,12 @@ function moduleStats(rows: readonly Row[]): ModuleStats {
   return {
     decisions: rows.length,
     live: countOf(rows, ({ mode }) => mode === "live"),
+    // Cases that were answered, and those among them that cost no request.
     answered,
     cacheHits: answered - providerMs.length,
     labels: { ok, wrong },
     outcomes: countsOf(rows.map(({ outcome }) => outcome)),
+    // Every case that needed an answer and got none, whatever came of it.
     unjudged: countsOf(rows.map(({ unjudged }) => unjudged)),
     latencyMs: {
       p50: quantile(allMs, 0.5),
@@ -103,7 +68,8 @@ function moduleStats(rows: readonly Row[]): ModuleStats {
   };
 }
 
-function ruleStats([rule, rows]: [string, Row[]]): RuleStats {
+/** A rule or row of the gate, and what came of the calls that it flagged. A dismissed dialog stops its call. */
+function ruleStats([rule, rows]: [string, Row[]]) {
   const chose = (start: string): number => countOf(rows, ({ choice }) => choice?.startsWith(start));
   return { rule, flagged: rows.length, allowed: chose("allow"), denied: chose("deny"), dismissed: chose("dismissed") };
 }
@@ -121,7 +87,7 @@ export function savingOf(verdicts: readonly Verdict[], costs: Tally, mode: "live
   return { ...cut, misses: costs.misses[mode], usd: isPriced ? net : 0, inputCostShare: shareOf(net, before) };
 }
 
-async function deniedIn({ name, session, cases }: Run, excerpts: Excerpts): Promise<Denied[]> {
+async function deniedIn({ name, session, cases }: Run, excerpts: Excerpts) {
   const stopped = cases.filter(({ verdict }) => "runs" in verdict && !verdict.runs);
   const commands = await subjectsOf(session, stopped, excerpts);
   return stopped.map((each) => {
@@ -132,6 +98,7 @@ async function deniedIn({ name, session, cases }: Run, excerpts: Excerpts): Prom
       rule: each.verdict.row,
       by: choice ? "user" : "gate",
       choice,
+      // Null when Pi's session file no longer has it.
       command: commands.get(each.id) ?? null,
     };
   });
@@ -141,7 +108,7 @@ export async function gatherStats(period: Period, setup: Setup): Promise<Stats> 
   const sessions: string[] = [];
   const rows: Row[] = [];
   const acting: Verdict[] = [];
-  const denied: Denied[] = [];
+  const denied: Stats["denied"] = [];
   const inputCosts = new Tally();
   const cost = { requests: 0, inputTokens: 0, outputTokens: 0, usd: 0 };
   const problems = await forEachRunIn(period, setup, async (run, excerpts) => {
@@ -165,7 +132,8 @@ export async function gatherStats(period: Period, setup: Setup): Promise<Stats> 
   const rowsOf = (name: string): Row[] => rows.filter(({ module }) => module === name);
   const modules = moduleNames().map((name) => [name, moduleStats(rowsOf(name))]);
   const days = Map.groupBy(rows, ({ time }) => time.slice(0, 10));
-  const byDay = [...days].map(([day, own]) => [day, countsOf(own.map(({ module }) => module))]);
+  const byDay: Stats["byDay"] = {};
+  for (const [day, own] of days) byDay[day] = countsOf(own.map(({ module }) => module));
   const flagged = rowsOf("gate").filter((row) => row.acts);
   const rules = [...Map.groupBy(flagged, ({ row }) => row)].map(ruleStats);
   return {
@@ -174,7 +142,7 @@ export async function gatherStats(period: Period, setup: Setup): Promise<Stats> 
     decisions: rows.length,
     sessions: new Set(sessions).size,
     modules: Object.fromEntries(modules),
-    byDay: Object.fromEntries(byDay),
+    byDay,
     rules: rules.sort((a, b) => b.flagged - a.flagged),
     denied: denied.reverse().sort((a, b) => b.at - a.at),
     cost,

@@ -8,37 +8,35 @@ import { describeIssue } from "../../policy/issues.ts";
 import { type KeyPath, layerOf, merge } from "../../policy/layers.ts";
 import { locate } from "../../policy/paths.ts";
 import { inlinePatterns } from "../../policy/patterns.ts";
-import { knownKeys, type Shape, shapeAt, spelledAs, unwrapped } from "../../policy/shape.ts";
+import { leafKeys, type Shape, shapeAt, spelledAs, unwrapped } from "../../policy/shape.ts";
 import { parseJson } from "../../store/lines.ts";
 
-const shapeOf = (path: KeyPath): Shape => unwrapped(shapeAt(path) as Shape);
+const dotted = (path: KeyPath): string => path.join(".");
 
 /** Whether `parts` are some of the path's names, in order and with the last. */
 function abbreviates(parts: string[], path: KeyPath): boolean {
   const names = path.map((name) => name.toLowerCase());
   const found = parts.map((part) => names.indexOf(part));
-  return found.at(-1) === names.length - 1 && found.every((at, index) => at > (found[index - 1] ?? -1));
+  const isInOrder = found.every((at, index) => at > (found[index - 1] ?? -1));
+  return isInOrder && found.at(-1) === names.length - 1;
 }
 
 /** The key that a name stands for: its whole path, or as little as is unambiguous, such as `gate.confirmUnasked`. */
 export function keyNamed(name: string): KeyPath {
-  const keys = knownKeys().filter((path) => !shapeOf(path).entries);
   const parts = name.trim().toLowerCase().split(".");
-  const fitting = keys.filter((path) => abbreviates(parts, path));
+  const fitting = leafKeys().filter((path) => abbreviates(parts, path));
   // `prune.shadow` is the module's own key, not `prune.trim.shadow`.
   const inSection = (path: KeyPath): number => path.length - Number(path[0] === "modules");
   const whole = fitting.filter((path) => inSection(path) <= inSection(parts));
   const [key, ...others] = whole.length === 1 ? whole : fitting;
   if (key && others.length === 0) return key;
-  if (key)
-    throw new Error(`${name} could be ${fitting.map((path) => path.join(".")).join(" or ")}. Write one of them.`);
+  if (key) throw new Error(`${name} could be ${fitting.map(dotted).join(" or ")}. Write one of them.`);
+
   const typed = name.slice(0, 200);
-  const last = closest(
-    typed.replace(/.*\./, ""),
-    keys.map((path) => String(path.at(-1))),
-  );
-  const near = keys.filter((path) => path.at(-1) === last).map((path) => path.join("."));
-  throw new Error(`there is no key ${typed}. Did you mean ${closest(typed, near)}?`);
+  const lastNames = leafKeys().flatMap((path) => path.slice(-1));
+  const last = closest(typed.replace(/.*\./, ""), lastNames);
+  const near = leafKeys().filter((path) => path.at(-1) === last);
+  throw new Error(`there is no key ${typed}. Did you mean ${closest(typed, near.map(dotted))}?`);
 }
 
 /** The layer that sets one key. Throws if the value is not valid for it. */
@@ -61,7 +59,7 @@ function layerFrom(assignment: string): Layer {
   if (name === undefined || text === undefined)
     throw new Error(`--set takes key=value, such as confirmUnasked=0.7, not "${assignment.slice(0, 64)}".`);
   const path = keyNamed(name);
-  return layerSetting(path, parseValue(text.trim(), shapeOf(path)));
+  return layerSetting(path, parseValue(text.trim(), unwrapped(shapeAt(path) as Shape)));
 }
 
 export interface Given {

@@ -2,7 +2,7 @@ import { counted, dollars } from "../../events/text.ts";
 import type { Verdict } from "../../events/vocabulary.ts";
 import { hasChanged, OFF } from "../../evidence/changes.ts";
 import { idOf, runOf } from "../../evidence/ids.ts";
-import { forEachLog, type Problems, requireAnswers, requireLogs } from "../../evidence/logs.ts";
+import { forEachLog, requireAnswers, requireLogs } from "../../evidence/logs.ts";
 import { PolicyChange } from "../../evidence/policy.ts";
 import { type Redecided, redecide, type WhatIf } from "../../evidence/redecide.ts";
 import { showGrounds } from "../../modules/readings.ts";
@@ -12,7 +12,8 @@ import { LIMITS } from "../../policy/limits.ts";
 import { machinesVersion } from "../../runtime/journal.ts";
 import type { Recording } from "../../runtime/recorded.ts";
 import type { Excerpts } from "../excerpts.ts";
-import { listed, type NextStep, type Report, sentences } from "../parts.ts";
+import { applying, listed, type Report } from "../parts.ts";
+import { type Comparison, nothingCompared } from "../replay.ts";
 import { billOf, type Setup } from "../setup.ts";
 import { subjectsOf, withExcerpts } from "../subjects.ts";
 import { reasker } from "./reask.ts";
@@ -29,25 +30,13 @@ interface Change {
   after: Verdict;
 }
 
-export interface WhatIfReport extends Problems {
-  logs: number;
-  events: number;
-  otherVersions: number;
+export interface WhatIfReport extends Comparison {
   /** The keys that differ from those of a log. */
   keys: string[];
-  same: number;
-  changed: number;
-  undetermined: number;
   changes: Change[];
   /** How many cases are undetermined for each reason. */
   undeterminedBecause: Record<string, number>;
   reasked?: { requests: number; costUsd: number };
-}
-
-interface Question {
-  paths: readonly string[];
-  overrides: Layer;
-  reask?: boolean;
 }
 
 async function compare(recording: Recording, file: string, whatIf: WhatIf, report: WhatIfReport, excerpts: Excerpts) {
@@ -89,9 +78,11 @@ async function compare(recording: Recording, file: string, whatIf: WhatIf, repor
 }
 
 /** Decides the cases of logs again under other keys. With `reask`, the provider is the user's own, never one that a log names. */
-export function askWhatIf({ paths, overrides, reask }: Question, setup: Setup): Promise<WhatIfReport> {
-  const counts = { logs: 0, events: 0, otherVersions: 0, same: 0, changed: 0, undetermined: 0 };
-  const report: WhatIfReport = { ...counts, keys: [], changes: [], undeterminedBecause: {}, notes: [], errors: [] };
+export function askWhatIf(
+  { paths, overrides, reask }: { paths: readonly string[]; overrides: Layer; reask?: boolean },
+  setup: Setup,
+): Promise<WhatIfReport> {
+  const report: WhatIfReport = { ...nothingCompared(), keys: [], changes: [], undeterminedBecause: {} };
   return withExcerpts(paths, setup, reask ? overrides : {}, async (excerpts, runtime) => {
     const whatIf: WhatIf = { overrides, onStep: () => report.events++ };
     if (reask) {
@@ -109,24 +100,27 @@ function show(verdict: Verdict, other: Verdict): string {
   const shared = new Set([verdict.outcome, "model" in verdict && verdict.model, ...actionsOf(other)]);
   const runs = describe(verdict).unasked;
   const actions = actionsOf(verdict).filter((action) => !shared.has(action));
-  return sentences([outcomeOf(verdict), ...actions, runs]).join(", ");
+  return applying([outcomeOf(verdict), ...actions, runs]).join(", ");
 }
 
 /** The grounds of the new verdict, or of the old one where those are what no longer holds. */
 function why({ before, after }: Change): string {
   const lapsed = actionsOf(after).length === 0 && actionsOf(before).length > 0;
-  return lapsed ? `no longer ${showGrounds(before).slice(1, -1)}` : showGrounds(after).slice(1, -1);
+  const grounds = showGrounds(lapsed ? before : after).slice(1, -1);
+  return lapsed ? `no longer ${grounds}` : grounds;
 }
 
-function nextSteps({ logs, keys, changed, undetermined }: WhatIfReport): NextStep[] {
-  if (logs === 0) return [];
-  const steps: NextStep[] = [];
-  if (changed > 0 && keys.length > 0)
-    steps.push({ what: "If you want these changes, set the same keys in your jev.json" });
-  if (undetermined > 0)
-    steps.push({ what: "For what the log cannot tell, set the keys and audit your sessions", command: "pi-jev audit" });
-  if (steps.length > 0) return steps;
-  return [{ what: "Try every value of a threshold", command: "pi-jev calibrate --sweep KEY" }];
+function nextSteps({ keys, changed, undetermined }: WhatIfReport): Report["next"] {
+  const keepsChanges = changed > 0 && keys.length > 0;
+  if (!keepsChanges && undetermined === 0)
+    return [{ what: "Try every value of a threshold", command: "pi-jev calibrate --sweep KEY" }];
+  return [
+    keepsChanges && { what: "If you want these changes, set the same keys in your jev.json" },
+    undetermined > 0 && {
+      what: "For what the log cannot tell, set the keys and audit your sessions",
+      command: "pi-jev audit",
+    },
+  ];
 }
 
 export function whatIfReport(report: WhatIfReport): Report {
@@ -151,7 +145,7 @@ export function whatIfReport(report: WhatIfReport): Report {
     name: "what-if",
     headline: logs > 0 ? headline : [],
     problems: report,
-    next: nextSteps(report),
+    next: logs > 0 ? nextSteps(report) : [],
     parts: [
       { title: "Changed", head: ["id", "module", "verdict", "why", "about"], ...listed(rows, changed) },
       { title: "Undetermined", rows: reasons },

@@ -17,7 +17,7 @@ import { Pool } from "../workers/pool.ts";
 import type { ViewedRun } from "./run.ts";
 
 /** What a decision was about, as the page may show it. */
-export interface Shown {
+interface Shown {
   /** The call, the prompt, the reply or the files. */
   text?: string;
   /** The part of the call that a rule stopped. */
@@ -69,7 +69,7 @@ function mayHaveWords({ opening, verdict }: Decision): boolean {
 }
 
 /** Looks decisions up in Pi's session file, since the log holds no content. */
-export class Commands {
+export class Subjects {
   readonly #texts: SessionTexts;
   readonly #excerpts: Excerpts;
   readonly #workers: Workers;
@@ -86,16 +86,20 @@ export class Commands {
     await this.#texts.catchUp();
     await this.#excerpts.catchUp();
     const shown: Record<number, Shown> = {};
-    for (const decision of decisions) {
-      const subject = await this.#subjectOf(decision, callIdOf(decision, run));
-      const hasWords = mayHaveWords(decision);
-      const words = hasWords ? await this.#wordsOf(decision, run?.words) : undefined;
-      const isRecent = hasWords && Date.now() - (decision.steps.at(-1)?.at ?? 0) < STORING_MS;
-      if (words === undefined) shown[decision.id] = { ...subject, ...(isRecent && { isEarly: true }) };
-      else if ("toolCallId" in decision.opening) shown[decision.id] = { ...subject, why: words };
-      else shown[decision.id] = { text: subject.text ? `${words}, by ${subject.text}` : words };
-    }
+    for (const decision of decisions) shown[decision.id] = await this.#show(decision, run);
     return shown;
+  }
+
+  async #show(decision: Decision, run?: ViewedRun): Promise<Shown> {
+    const subject = await this.#subjectOf(decision, callIdOf(decision, run));
+    if (!mayHaveWords(decision)) return subject;
+    const words = await this.#wordsOf(decision, run?.words);
+    if (words === undefined) {
+      const age = Date.now() - (decision.steps.at(-1)?.at ?? 0);
+      return age < STORING_MS ? { ...subject, isEarly: true } : subject;
+    }
+    if ("toolCallId" in decision.opening) return { ...subject, why: words };
+    return { text: subject.text ? `${words}, by ${subject.text}` : words };
   }
 
   /** `heard` has those of a run that is made in this process. */
