@@ -70,8 +70,10 @@ interface Opened {
   stop: AbortController;
 }
 
-async function openRun({ source, workers }: ViewerSetup, file = ""): Promise<Opened> {
+/** `dropped` aborts if the run is no longer wanted while it is being opened. */
+async function openRun({ source, workers }: ViewerSetup, file = "", dropped?: AbortSignal): Promise<Opened> {
   const stop = new AbortController();
+  dropped?.addEventListener("abort", () => stop.abort());
   const run = await source(stop.signal, file).catch((error) => {
     stop.abort();
     throw error;
@@ -102,7 +104,7 @@ export class Viewer {
   /** The other runs that were looked at lately, by their place in the list of logs. */
   readonly #others = new LRUCache<number, Opened>({
     max: LIMITS.viewerOpenLogs,
-    fetchMethod: (place) => openRun(this.#setup, found(this.#logs[place], "log").file),
+    fetchMethod: (place, _, { signal }) => openRun(this.#setup, found(this.#logs[place], "log").file, signal),
     dispose: ({ stop }) => stop.abort(),
   });
   readonly #files = servedFiles();
