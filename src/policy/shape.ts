@@ -74,11 +74,12 @@ export function modulesThat(fact: "guards" | "sends"): ModuleName[] {
   return MODULE_NAMES.filter((name) => factsOf(`modules.${name}.enabled`)[fact]);
 }
 
-/** Also true of a part of such a key, and of a section that holds one. */
+/** Also true of a part of such a key, of a section that holds one, and of the whole file, whose key is empty. */
 export function mayProjectSet(key: string): boolean {
+  if (key === "") return true;
   const leaves = leafKeys().map((path) => path.join("."));
   const open = leaves.filter((leaf) => inheritedFactsOf(leaf).inProjects);
-  return key === "" || open.some((leaf) => isUnder(leaf, key) || isUnder(key, leaf));
+  return open.some((leaf) => isUnder(leaf, key) || isUnder(key, leaf));
 }
 
 const namesIn = (path: KeyPath): string[] => Object.keys(unwrapped(shapeAt(path) as Shape).entries ?? {});
