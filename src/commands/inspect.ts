@@ -14,7 +14,7 @@ export async function runInspect(
 ): Promise<void> {
   if (options.mermaid) return terminal.print(chartLines());
   const setup = await terminal.setup();
-  const { config, host, folders } = setup;
+  const { folders } = setup;
   const path = named ?? folders.log;
   const offer = named !== undefined || existsSync(path) ? await offeredAt(path) : undefined;
   const file = offer?.logs[0]?.file;
@@ -23,7 +23,7 @@ export async function runInspect(
   const viewer = await Viewer.start({
     ...offer,
     source: (signal, log) => runOfFile(log, setup, signal),
-    workers: workersFor(config, host.place, folders.root),
+    workers: await workersFor(setup, folders.root),
     port: options.port,
     live: false,
   });

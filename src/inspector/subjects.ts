@@ -2,14 +2,13 @@ import type { Topics } from "../events/bus.ts";
 import { type Decision, wordsKey } from "../events/steps.ts";
 import { visible } from "../events/text.ts";
 import { argumentsOf } from "../host/calls.ts";
-import { Secrets } from "../host/secrets.ts";
 import { shell } from "../host/shell.ts";
 import { Workers } from "../host/workers.ts";
 import { stoppedPart } from "../modules/gate/reasons.ts";
 import { moduleOf } from "../modules/index.ts";
-import type { Config } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
 import { Excerpts, NOT_SHOWN } from "../reports/excerpts.ts";
+import { type Setup, secretsOf } from "../reports/setup.ts";
 import { SessionTexts } from "../reports/subjects.ts";
 import { masked } from "../reports/words.ts";
 import type { Place } from "../shell/analysis.ts";
@@ -31,9 +30,9 @@ interface Shown {
 }
 
 /** For use without Pi. Its worker starts with the first command, and does not keep the process alive. */
-export function workersFor(config: Config, place: Place, folder: string): Workers {
-  const secrets = new Secrets({ place, env: process.env, session: { id: "inspect" } }, folder);
-  return new Workers(new Pool(), () => secrets.spec(config));
+export async function workersFor(setup: Pick<Setup, "host" | "config">, folder: string): Promise<Workers> {
+  const secrets = await secretsOf(setup, folder);
+  return new Workers(new Pool(), () => secrets.spec(setup.config));
 }
 
 /** A longer command does not fit a row of the timeline. */

@@ -19,6 +19,13 @@ export function providersOf({ host, config }: Pick<Setup, "host" | "config">): R
   return new Chain(host, new Secrets(host, devNull), config).usable(config);
 }
 
+/** The secrets that a report masks, with the providers' keys among them. `folder` holds the install's key. */
+export async function secretsOf({ host, config }: Pick<Setup, "host" | "config">, folder: string): Promise<Secrets> {
+  const secrets = new Secrets(host, folder);
+  await new Chain(host, secrets, config).links(config);
+  return secrets;
+}
+
 /** Lends a runtime of its own to a report: it asks nobody and writes no log or cache. */
 export async function withRuntime<T>(
   setup: Pick<Setup, "host" | "config">,

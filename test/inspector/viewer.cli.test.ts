@@ -22,11 +22,8 @@ function scratch() {
 }
 
 async function view(file: string, config = resolveConfig()) {
-  const workers = workersFor(
-    config,
-    { cwd: "/nowhere", root: "/nowhere", home: "/nowhere", agentDir: "/nowhere" },
-    scratch(),
-  );
+  const place = { cwd: "/nowhere", root: "/nowhere", home: "/nowhere", agentDir: "/nowhere" };
+  const workers = await workersFor({ host: { place, env: {}, session: { id: "viewer" } }, config }, scratch());
   onTestFinished(() => workers.close());
   const viewer = await Viewer.start({ source: (signal) => runOfLog(file, signal), workers, live: false });
   onTestFinished(() => viewer.close());

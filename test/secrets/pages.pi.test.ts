@@ -7,7 +7,7 @@ import { noise } from "../support/secrets.ts";
 import { bash, world } from "../support/world.ts";
 
 /** A person's passwords, so that no page hides them for looking random. */
-const words = Array.from({ length: 14 }, (_, at) => `lantern${at}x`);
+const words = Array.from({ length: 15 }, (_, at) => `lantern${at}x`);
 const KEY = noise(24, "pages");
 const COMMANDS = [
   `gh secret set DB_PASSWORD --body ${words[0]}`,
@@ -24,7 +24,11 @@ const COMMANDS = [
   `gh secret set NOTE <<EOF\n${words[10]}\nEOF`,
   `export DB_PASSWORD="a\\$b${words[11]}" && ./deploy --creds "$DB_PASSWORD" --to the-production-cluster`,
   `export DB_PASSWORD='${words[12]}'"'"'${words[13]}' && ./deploy --creds "$DB_PASSWORD" --to the-production-cluster`,
+  `./probe ${words[14]}`,
 ];
+/** The last is a provider's key, in a variable whose name does not say so. */
+const env = { OFFICE: words[14] };
+const providers = [{ kind: "systemone", baseUrl: "http://127.0.0.1:9", apiKeyEnv: "OFFICE" }];
 const ANY = new RegExp(`lantern|${KEY}`);
 
 test("no page shows a value that a command stores or passes on, and the audit counts each", async () => {
@@ -32,11 +36,11 @@ test("no page shows a value that a command stores or passes on, and the audit co
   const customRules = [{ outcome: "block", pattern: "*" }];
   const w = await world({
     config: { preset: "strict", modules: { gate: { customRules } } },
-    env: { PATH: "/nonexistent" },
+    env: { ...env, PATH: "/nonexistent" },
   });
   await w.print("go", COMMANDS.map(bash), "ok");
   expect(w.model.results().filter((text) => text.includes("did not run"))).toHaveLength(COMMANDS.length);
-  w.configure({ preset: "guard" });
+  w.configure({ preset: "guard", providers });
 
   const [page, stats] = ["audit.html", "stats.html"].map((name) => join(w.root, name));
   const audit = JSON.parse((await w.cli(["audit", "--json", "--html", page])).stdout);
@@ -49,7 +53,8 @@ test("no page shows a value that a command stores or passes on, and the audit co
     expect(text).not.toMatch(ANY);
 
   const place = { cwd: w.cwd, root: w.cwd, home: w.home, agentDir: w.agentDir };
-  const workers = workersFor(resolveConfig(), place, join(w.agentDir, "jev"));
+  const host = { place, env, session: { id: "viewer" } };
+  const workers = await workersFor({ host, config: resolveConfig({ providers } as never) }, join(w.agentDir, "jev"));
   const decisions = COMMANDS.map((_, id) => ({
     id,
     opening: { toolCallId: `call_${id + 1}` },

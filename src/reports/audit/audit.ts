@@ -1,13 +1,11 @@
 import { devNull } from "node:os";
 import { basename, join } from "node:path";
 import pLimit from "p-limit";
-import { Chain } from "../../classifier/chain.ts";
 import { costOf } from "../../classifier/sender.ts";
 import type { Served } from "../../classifier/uses.ts";
 import { counted, dollars } from "../../events/text.ts";
 import { distinctFilesAt } from "../../evidence/logs.ts";
 import type { Host } from "../../host/host.ts";
-import { Secrets } from "../../host/secrets.ts";
 import { Workers } from "../../host/workers.ts";
 import { stoppedPart } from "../../modules/gate/reasons.ts";
 import { type Config, type Layer, MODULE_NAMES, modeOf } from "../../policy/config.ts";
@@ -15,7 +13,7 @@ import { LIMITS } from "../../policy/limits.ts";
 import { locate } from "../../policy/paths.ts";
 import { resolveConfig } from "../../policy/presets.ts";
 import { Excerpts } from "../excerpts.ts";
-import { providersOf } from "../setup.ts";
+import { providersOf, secretsOf } from "../setup.ts";
 import { addFound, type Found, nothingFound, type Stop } from "./found.ts";
 import { pruneFigures } from "./pruning.ts";
 import type { AuditReport, SecretFinding, SessionFigures, Spot } from "./report.ts";
@@ -64,9 +62,7 @@ function configFor({ config, classify, logDir }: AuditOptions): Config {
 async function termsFor(files: readonly string[], options: AuditOptions): Promise<Terms> {
   const { host, classify, estimateFor = {}, onWords } = options;
   const config = configFor(options);
-  const secrets = new Secrets(host, devNull);
-  // This reads the providers' keys, which are masked from then on.
-  await new Chain(host, secrets, options.config).links(options.config);
+  const secrets = await secretsOf(options, devNull);
   return {
     config,
     // Each task looks through the variables, which is slow in `process.env` itself.
