@@ -4,7 +4,7 @@ import type { Part } from "./analysis.ts";
 import { effectsOf } from "./effects.ts";
 import type { Invocation } from "./invocation.ts";
 import { UNREAD_RULE } from "./limits.ts";
-import { isUnsure, listed, SECRET, UNRESOLVED, UNSURE } from "./marks.ts";
+import { isUnsure, listed, SECRET, UNSURE } from "./marks.ts";
 import { flagByCommand, flagByName, judgeByName, noteChecks } from "./names.ts";
 import { classOf } from "./paths.ts";
 import { rulesFor, usualWords } from "./programs/catalogue.ts";
@@ -103,15 +103,21 @@ export function scriptScope(scope: Scope, path: string, args: readonly string[])
   return { ...withVariable(named, "@", args), functions: new Map(), aliases: undefined, uncheckedCd: false };
 }
 
+/** A runner's variable may hold a command's output. What stays unknown of it may be empty, as in the shell. */
+function expanded(call: Invocation, written: string, scope: Scope, isUsed: boolean): string {
+  const outputOf = (_: string, code: string): string => call.script(code, scope).output.trimEnd();
+  const value = isUsed ? written.replace(/\$\(([^()]*)\)/g, outputOf) : written;
+  return /\$[({]/.test(value) ? UNSURE : value;
+}
+
 function runTask(call: Invocation, { file, name, folder, commands, environment = {}, args = [] }: Task): void {
   const { survey } = call;
   let scope = { ...scriptScope(call.scope, file, args), cwd: folder };
-  // A value that the runner leaves to the shell, such as a command's output, is not known.
-  for (const [key, value] of Object.entries(environment))
-    scope = withVariable(scope, key, [/\$[({]/.test(value) ? UNRESOLVED : value]);
   const text = commands.join("\n");
   if (survey.edited.has(file) || /[\0\ufdd0-\ufdd3]/.test(text)) call.unknown("not-modelled");
   survey.inScript({ file, task: name, text }, call.words, () => {
+    for (const [key, value] of Object.entries(environment))
+      scope = withVariable(scope, key, [expanded(call, value, scope, text.includes(key))]);
     for (const code of commands.filter((each) => each !== UNSURE)) {
       const interpreter = interpreterOf(code) ?? "sh";
       if (usualWords([interpreter])[0] === "sh") call.script(code, scope);

@@ -11,6 +11,7 @@ test.each([
   ["a redirect to /dev/null", "ls missing 2>/dev/null", "allow"],
   ["deleting a merged branch", "git branch -d done", "allow"],
   ["a // comment in a heredoc", "cat > src/a.ts <<E\n// the root\nE", "allow"],
+  ["build output on another machine, which is no wipe", `ssh web1 "fd '^target$' -x rm -rf"`, "confirm"],
 ])("no false alarm on %s", (_, command, outcome) => {
   expect(judge(command).outcome).toBe(outcome);
 });

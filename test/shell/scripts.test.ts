@@ -411,3 +411,23 @@ test("a destructive argument counts only where the script's content leaves a dou
     "routine",
   ]);
 });
+
+test.each([
+  ["make", (code, line) => ({ Makefile: `export OUT = $(shell ${code})\nfresh:\n\t${line.replace("$", "$$$$")}\n` })],
+  ["just", (code, line) => ({ justfile: `export OUT := \`${code}\`\nfresh:\n  ${line}\n` })],
+  ["task", (code, line) => ({ "Taskfile.yml": `env:\n  OUT: { sh: "${code}" }\ntasks:\n  fresh: ${line}\n` })],
+])("a command's output that %s exports is judged as in the shell", (runner, filesWith) => {
+  const rule = (code: string, line: string) => project(filesWith(code, line)).rule(`${runner} fresh`);
+  expect(rule("frob", "rm -rf $OUT/*")).toBe("files.empty-variable");
+  expect(rule("echo /", "rm -rf $OUT")).toBe("files.wipe");
+  expect(rule("echo dist", "rm -rf $OUT/*")).toBe("routine");
+});
+
+test("an installed package is none of a workspace's, whatever its glob", () => {
+  const { judge } = project({
+    "package.json": manifest({}, { workspaces: ["*/*"] }),
+    "apps/web/package.json": manifest({ lint: "eslint ." }),
+    "node_modules/other/package.json": manifest({ lint: "git clean -fd" }),
+  });
+  expect(judge("npm run lint --workspaces").outcome).toBe("allow");
+});

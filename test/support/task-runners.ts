@@ -86,7 +86,7 @@ const CASES: [command: string, is: RunnerCase["is"], files: RunnerCase["files"]]
   ],
   ["just clean", "read", { justfile: "set export\nout := 'src'\nclean:\n  rm -rf $out\n" }],
   ["just clean", "spared", { justfile: "set export\nclean out='dist':\n  rm -rf $out\n" }],
-  ["just clean", "unknown", { justfile: "export OUT := `echo src/kept`\nclean:\n  rm $OUT\n" }],
+  ["just clean", "read", { justfile: "export OUT := `echo src`\nclean:\n  rm -rf $OUT\n" }],
   ["just clean src", "read", { justfile: "clean $out:\n  rm -rf $out\n" }],
   ["out=src just clean", "read", { justfile: "clean out='dist':\n  rm -rf $out\n" }],
   ["just clean src", "read", { justfile: "clean a b=a:\n  rm -rf {{ b }}\n" }],
@@ -94,7 +94,7 @@ const CASES: [command: string, is: RunnerCase["is"], files: RunnerCase["files"]]
   ["just --set out src clean", "unknown", { justfile: "out := 'dist'\nclean:\n  rm -rf {{ out }}\n" }],
 
   ["task --dry test", "read", { "Taskfile.yml": tasks("vars:\n  A:\n    sh: §\ntasks:\n  test: echo {{.A}}\n") }],
-  ["task test", "unknown", { "Taskfile.yml": tasks("env:\n  A:\n    sh: echo src/kept\ntasks:\n  test: rm $A\n") }],
+  ["task test", "read", { "Taskfile.yml": tasks("env:\n  A:\n    sh: echo src\ntasks:\n  test: rm -rf $A\n") }],
   ["task --dry test", "spared", { "Taskfile.yml": tasks("tasks:\n  test: §\n") }],
   ["OUT=src task test", "read", { "Taskfile.yml": tasks("env:\n  OUT: dist\ntasks:\n  test: rm -rf $OUT\n") }],
   [

@@ -2,6 +2,7 @@
 import type { Invocation, Readers } from "../invocation.ts";
 import { PastLimit } from "../limits.ts";
 import { derived, isUnsure, listed, UNSURE } from "../marks.ts";
+import { classOf } from "../paths.ts";
 
 const under = (folders: readonly string[], names: readonly string[]): string[] =>
   (folders.length > 0 ? folders : ["."]).flatMap((folder) => names.map((name) => `${folder}/**/${name}`));
@@ -107,7 +108,7 @@ function fd(call: Invocation): string {
   const args = call.reading(start < 0 ? call.argv : call.argv.slice(0, start));
   const [pattern = "", ...folders] = args.operands;
   const plain = pattern.replace(/^\^|\$$|\\/g, "");
-  const isOutput = call.classOf(`${call.place.root}/${plain}`) === "generated";
+  const isOutput = classOf(`${call.place.root}/${plain}`, call.place) === "generated";
   const exact = isOutput && /^\^.*\$$|^[_.]|node_/.test(pattern);
   const extensions = args.values("-e", "--extension").map((extension) => `*.${extension}`);
   const paths = under(folders, extensions.length > 0 ? extensions : [exact ? plain : "*"]);

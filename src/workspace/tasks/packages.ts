@@ -45,7 +45,9 @@ function selectedPackages(files: Files, from: string, selectors?: readonly strin
   const root = selectors && upFrom(from).find((folder) => workspaceGlobs(files, folder).length > 0);
   if (!selectors || root === undefined) return manifestIn(files, ...upFrom(from));
   const globs = workspaceGlobs(files, root).filter((glob) => !glob.startsWith("!"));
-  const matches = globs.flatMap((glob) => globbed(files.list, root, glob));
+  const mayBePackage = (name: string): boolean => name.endsWith("/") && name !== "node_modules/";
+  const foldersIn = (folder: string): string[] => files.list(folder).filter(mayBePackage);
+  const matches = globs.flatMap((glob) => globbed(foldersIn, root, glob));
   const folders = new Set(matches.map((path) => posix.resolve(path))).add(root);
   const picks = (each: Found, selector: string): boolean => {
     if (selector === ROOT_PACKAGE) return each.folder === root;
