@@ -30,8 +30,6 @@ const limits = {
   originTextChars: 2 ** 20,
   /** Arguments and passages of one call that are traced. After external output, a call with more is asked about. */
   originArguments: 5000,
-  /** The same, as their number times the characters of external output that are kept. */
-  originSearchedChars: 2 ** 32,
   /** Lines of one text that are tried for the rest of a command. Later ones are not. */
   originLines: 1000,
   /** Files that the agent wrote, and files that it downloaded, whose origin is known. The least recently used go. Also the nested manifests that are read. */

@@ -3,6 +3,7 @@ import { LIMITS } from "../../../policy/limits.ts";
 import { revealed, unescaped } from "../../../workers/decode.ts";
 import { clip } from "../../../workers/pieces.ts";
 import { folded } from "./argument.ts";
+import { TermFilter } from "./filter.ts";
 
 /** The call whose output brought a text in. */
 interface Source {
@@ -104,6 +105,8 @@ export function find(terms: readonly string[], text: string): number | undefined
 class Passages {
   chars = 0;
   readonly #all: Passage[] = [];
+  /** Only outside text has one. The rest is searched for the few terms that are found there. */
+  #filter: TermFilter | undefined;
 
   /** False if the text was cut, or older ones had to go. */
   add(order: number, whole: string, source?: Source): boolean {
@@ -115,16 +118,28 @@ class Passages {
     while (this.chars > LIMITS.originChars || this.#all.length > LIMITS.originTexts) {
       this.chars -= this.#all.shift()?.text.length ?? 0;
     }
+    if (source) this.#index(text);
     return kept === whole && this.#all.length === count;
   }
 
   /** The oldest passage with a line that holds all the terms, and where. */
   first(terms: readonly string[], before = Infinity): (Passage & { at: number }) | undefined {
+    if (terms.some((term) => this.#filter?.mayHold(term) === false)) return undefined;
     for (const passage of this.#all) {
       const at = passage.order < before ? find(terms, passage.text) : undefined;
       if (at !== undefined) return { ...passage, at };
     }
     return undefined;
+  }
+
+  /** A filter cannot forget, so it is made anew once half of what it stands for may have gone. */
+  #index(latest: string): void {
+    if (this.#filter && this.#filter.chars < 2 * LIMITS.originChars) {
+      this.#filter.add(latest);
+      return;
+    }
+    this.#filter = new TermFilter();
+    for (const { text } of this.#all) this.#filter.add(text);
   }
 }
 
@@ -136,8 +151,8 @@ export class History {
   readonly #relayed = new Passages();
   #count = 0;
 
-  get outsideChars(): number {
-    return this.#external.chars + this.#relayed.chars;
+  get hasExternal(): boolean {
+    return this.#external.chars + this.#relayed.chars > 0;
   }
 
   addPrompt(text: string): void {

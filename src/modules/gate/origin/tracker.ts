@@ -113,8 +113,7 @@ export class OriginTracker {
   /** The arguments of a call that came from outside, and that neither the user nor the project has named. */
   trace(call: ToolCall): Outside[] {
     while (this.#sortNext());
-    const { outsideChars } = this.#history;
-    if (outsideChars === 0) return [];
+    if (!this.#history.hasExternal) return [];
     const { place } = this.#services.host;
     const all = argumentsOfCall(call, {
       place,
@@ -123,19 +122,18 @@ export class OriginTracker {
     });
     const byContent = new Map(all.map((each) => [JSON.stringify(each), each]));
     const distinct = [...byContent.values()];
-    const most = Math.min(LIMITS.originArguments, LIMITS.originSearchedChars / outsideChars);
     let project: string | undefined;
     const isProjects = (terms: readonly string[]): boolean => {
       project ??= folded(projectText(place, pathOf(call, place)));
       return find(terms, project) !== undefined;
     };
     const found: Outside[] = [];
-    for (const argument of distinct.slice(0, most)) {
+    for (const argument of distinct.slice(0, LIMITS.originArguments)) {
       const outside = this.#follow(argument, isProjects);
       if (outside && !found.some((other) => covers(other, outside))) found.push(outside);
       if (found.length >= LIMITS.waivedTargets) break;
     }
-    const untraced = distinct.slice(most).flatMap(({ spellings }) => spellings[0] ?? []);
+    const untraced = distinct.slice(LIMITS.originArguments).flatMap(({ spellings }) => spellings[0] ?? []);
     if (untraced.length > 0) found.push({ kind: "text", argument: untraced.join(" "), addsData: false });
     return found;
   }
