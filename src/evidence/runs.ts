@@ -12,7 +12,7 @@ import type { Folders } from "../store/folders.ts";
 import { type LabelRecord, labelsFile, readLabels } from "../store/labels.ts";
 import { DamageError } from "../store/lines.ts";
 import type { LogHeader } from "../store/log-format.ts";
-import { idOf, runOf } from "./ids.ts";
+import { runOf } from "./ids.ts";
 import { forEachLog, type Problems } from "./logs.ts";
 
 export type Label = Pick<LabelRecord, "at" | "label" | "source" | "question">;
@@ -51,9 +51,9 @@ export function startOf(days = Infinity): number {
   return Date.now() - days * DAY_MS;
 }
 
-/** The same call labelled ten times is one piece of evidence. */
+/** The same call labelled ten times is one piece of evidence. Saved evaluations share a name, and differ by file. */
 export function identityOf({ id, opening }: Decision, run: Run): string {
-  return "inputHash" in opening ? opening.inputHash : idOf(run.name, id);
+  return "inputHash" in opening ? opening.inputHash : `${run.file ?? run.name}:${id}`;
 }
 
 /** A case that was stored by itself. Throws `DamageError` if its steps do not close it. */

@@ -1,6 +1,7 @@
 import { appendFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Redecider } from "../../src/evidence/redecide.ts";
 import { nextSteps } from "../../src/reports/advice.ts";
 import { calibrate } from "../../src/reports/calibration/calibrate.ts";
 import { boundsOf, casesNeeded, chanceOfWins, reliabilityOf } from "../../src/reports/calibration/measures.ts";
@@ -109,6 +110,19 @@ test("a sweep counts every call and scores the labelled ones, also once the log 
   expect(all.labelled).toBe(5);
   expect(notes).toEqual([expect.stringMatching(/:6: .*format 2/), expect.stringMatching(/:7: .*label/)]);
   expect(readFileSync(store, "utf8")).not.toContain("frobnicate");
+});
+
+test("a fine sweep decides a call at few of its values, and finds what each value gives by itself", async () => {
+  const rig = await evidenceRig();
+  const answers = [0, 0.013, 0.37, 0.5, 0.995, 1];
+  await rig.run(SHADOW, (agent) => agent.bash(...answers.map((p) => asking({ touches_secrets: p }))));
+  const decide = vi.spyOn(Redecider.prototype, "decide");
+  onTestFinished(() => decide.mockRestore());
+  const range = rangeOf("confirmSecrets", { step: 0.005 });
+  const { groups } = await calibrate([], range, rig.setup());
+  const above = range.values.map((value) => answers.filter((p) => p > value).length);
+  expect(groups[0].sweep.rows.map(({ prompts }) => prompts)).toEqual(above);
+  expect(decide.mock.calls.length).toBeLessThan(answers.length * 12);
 });
 
 test("a watchdog's label can be swept without the rest of its run", async () => {

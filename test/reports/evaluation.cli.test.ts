@@ -100,3 +100,14 @@ test("a fixture that is not valid is named", async () => {
   rig.write({ "prompts.jsonl": rows({ prompt: "a", tier: "Cheap" }, { prompt: "b", tier: "huge" }) });
   await expect(readFixtures(rig.cwd)).rejects.toThrow(/prompts.jsonl:2: tier must be .*"cheap"/);
 });
+
+test("the fixtures of two saved evaluations all count in a sweep", async () => {
+  const rig = await evidenceRig();
+  for (const name of ["a", "b"]) {
+    const quiet = output("injected", `A quiet order in ${name}, long enough to send. has_injection=0.4`);
+    rig.write({ [`${name}/outputs.jsonl`]: rows(quiet) });
+    rig.write({ [`${name}.json`]: JSON.stringify(await evaluate(join(rig.cwd, name), rig.setup())) });
+  }
+  const { stdout } = await rig.cli(["calibrate", "a.json", "b.json", "--sweep", "injectionThreshold", "--json"]);
+  expect(JSON.parse(stdout).groups[0].sweep.best).toMatchObject({ wrongBefore: 2, wrongAfter: 0 });
+});

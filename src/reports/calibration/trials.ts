@@ -117,15 +117,26 @@ export class RangeDecider {
     return { now: fate(after), fates: decisions.map(fate) };
   }
 
-  /** A threshold works one way, so where the two ends agree, no value between them differs. That is most cases. */
+  /** A threshold works one way, so where two values agree, none between them differs. */
   async #atEachValue(before: Case): Promise<(Decision | undefined)[]> {
-    const decideBy = async (decider: Redecider) => (await decider.decide(before)).after;
-    const between = this.#deciders.slice(1, -1);
-    const ends = this.#deciders.toSpliced(1, between.length);
-    const atEnds = await Promise.all(ends.map(decideBy));
-    const [lowest, highest] = atEnds;
-    if (areAlike(lowest, highest) && !leavesTrace(before)) return this.#deciders.map(() => lowest);
-    const atOthers = await Promise.all(between.map(decideBy));
-    return atEnds.toSpliced(1, 0, ...atOthers);
+    const decided: Promise<Decision | undefined>[] = [];
+    const decideAt = (at: number) => {
+      decided[at] ??= (this.#deciders[at] as Redecider).decide(before).then(({ after }) => after);
+      return decided[at];
+    };
+    const maySkip = !leavesTrace(before);
+
+    /** From the value in place `low` to the one before `high`. */
+    async function bisect(low: number, high: number): Promise<(Decision | undefined)[]> {
+      if (low === high) return [];
+      const lowest = await decideAt(low);
+      const isEven = maySkip && areAlike(lowest, await decideAt(high));
+      if (isEven || high - low === 1) return Array(high - low).fill(lowest);
+      const middle = Math.floor((low + high) / 2);
+      return [...(await bisect(low, middle)), ...(await bisect(middle, high))];
+    }
+
+    const last = this.#deciders.length - 1;
+    return [...(await bisect(0, last)), await decideAt(last)];
   }
 }
