@@ -1,6 +1,8 @@
 import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { audit } from "../../src/reports/audit/audit.ts";
+import { evidenceRig } from "../support/evidence.ts";
 import { filesIn, writeFiles } from "../support/sandbox.ts";
 import { githubToken } from "../support/secrets.ts";
 import { eventfulRecording, longRecording, Recording } from "../support/sessions.ts";
@@ -52,6 +54,25 @@ test("--classify states the cost first, sends no secret, and --log replays", asy
   expect(w.standIn.seen()).not.toContain(githubToken());
   expect(filesIn(join(w.agentDir, "jev"))).toEqual([]);
   expect(await w.cli(["replay", "logs"])).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("the progress moves within one long session", async () => {
+  const rig = await evidenceRig();
+  rig.write({ "a.jsonl": longRecording(60).text() });
+  const counts: number[] = [];
+  await audit([join(rig.cwd, "a.jsonl")], { ...rig.setup(), onProgress: (_, toolCalls) => counts.push(toolCalls) });
+  expect(new Set(counts).size).toBeGreaterThan(2);
+  expect(counts).toEqual(counts.toSorted((a, b) => a - b));
+});
+
+test("--classify tells of a trouble once, though it reads the session twice", async () => {
+  const session = new Recording();
+  session.user("Read it.");
+  session.run("web_fetch", { url: "https://example.com" }, "word\n".repeat(220_000));
+  session.run("bash", { command: "frobnicate it" }, "ok");
+  const w = await world({ provider: true, files: { "a.jsonl": session.text() } });
+  const { stderr } = await w.cli(["audit", "a.jsonl", "--classify", "--json"]);
+  expect(stderr.match(/more external output/g)).toHaveLength(1);
 });
 
 test("each call counts once, and a branch starts from the context at its fork", async () => {

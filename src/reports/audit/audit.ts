@@ -122,13 +122,14 @@ async function auditWith(pool: AuditPool, files: readonly string[], options: Aud
   const figures: SessionFigures[] = [];
   const skipped: string[] = [];
   const troubles = new Set<string>();
-  const terms = await termsFor(files, options);
+  let done = 0;
+  const onCalls = (calls: number): void => options.onProgress?.(done + 1, found.counts.toolCalls + calls);
+  const terms = { ...(await termsFor(files, options)), onCalls };
   // No thread can reach Pi's logins, or what Pi knows of its tools.
   const needsPi = options.classify || options.onWords || options.host.hintsOf;
   const threads = needsPi ? 1 : await threadsFor(files);
   const sessions = threads > 1 ? auditInThreads(files, terms, threads) : auditInTurn(files, terms, pool);
-  let done = 0;
-  if (files.length > 0) options.onProgress?.(1, 0);
+  if (files.length > 0) onCalls(0);
   for await (const audited of sessions) {
     addFound(found, audited.found);
     if (audited.figures) figures.push(audited.figures);
@@ -137,7 +138,7 @@ async function auditWith(pool: AuditPool, files: readonly string[], options: Aud
       if (!troubles.has(text)) options.onTrouble?.(text);
       troubles.add(text);
     }
-    if (++done < files.length) options.onProgress?.(done + 1, found.counts.toolCalls);
+    if (++done < files.length) onCalls(0);
   }
 
   const { toolCalls, gate, router, shield, classifier } = found.counts;
@@ -171,7 +172,9 @@ export async function costOfAsking(files: readonly string[], options: AuditOptio
   if (!first)
     throw new Error(`--classify needs a provider, and none is set up. Set ${apiKeyEnv}, or leave the flag out.`);
   const { uses, passed, isChat, prices, host } = first;
-  const { classifier, sessions } = await audit(files, { ...options, estimateFor: { uses, passed, isChat } });
+  // The audit that follows meets the same troubles, and tells of them.
+  const estimating = { ...options, estimateFor: { uses, passed, isChat }, onTrouble: undefined };
+  const { classifier, sessions } = await audit(files, estimating);
   const cost = dollars(costOf({ ...classifier, outputTokens: 0 }, { budget: prices }));
   const size = `${counted(classifier.requests, "request")} and ${counted(classifier.inputTokens, "token")}`;
   const sent = `masked prompts, commands and output of ${counted(sessions, "session")}`;

@@ -59,6 +59,8 @@ export interface Terms {
   names: ReadonlySet<string>;
   /** The provider whose requests are estimated. Left out where a real one is asked. */
   estimateFor: Served | undefined;
+  /** Hears now and then how many calls of the session have been played. */
+  onCalls?(toolCalls: number): void;
   onWords?(worded: Topics["worded"]): void;
 }
 
@@ -151,6 +153,7 @@ async function play(file: string, terms: Terms, pool: AuditPool, audited: Audite
       const source = entry.kind === "result" ? findings.sources.calls.get(entry.toolCallId) : undefined;
       if (unsearched.push(stretchOf(entry, source?.call)) < IN_FLIGHT) continue;
       await Promise.all([runtime.scheduler.idle(), search()]);
+      terms.onCalls?.(player.toolCalls);
     }
   } finally {
     await player.endTurn();
