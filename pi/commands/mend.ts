@@ -8,7 +8,7 @@ export const mend: Subcommand = {
   name: "mend",
   usage: "",
   about: "go on when the provider refuses earlier thinking",
-  async run({ ctx, pi }) {
+  async run({ ctx, pi, session: { runtime } }) {
     await ctx.waitForIdle();
     // Pi takes an edit from an extension only at the end of a turn, and in such a session no turn succeeds.
     const session = ctx.sessionManager as SessionManager;
@@ -18,6 +18,7 @@ export const mend: Subcommand = {
         messages.filter(hasSignedThinking).map((reply) => ({ id, reply })),
       );
     if (replies.length === 0) return ["The context holds no thinking, so there is nothing to mend."];
+    runtime.stream.log("edit-context", "user");
     for (const { id, reply } of replies) {
       const content = reply.content.filter(({ type }) => type !== "thinking");
       session.appendContextEdit(id, content.length > 0 ? { content } : null);

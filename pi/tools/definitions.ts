@@ -109,7 +109,7 @@ function tidied(tool: ToolName, given: unknown): unknown {
   const { paths, path, glob, ...rest } = given;
   const globs = [glob ?? []].flat();
   const isFolder = typeof path === "string" && globs.length > 0;
-  const likeGrep = isFolder ? globs.map((each) => `${path}/${each}`) : [path ?? [], globs].flat();
+  const likeGrep = isFolder ? globs.map((each) => `${path || "."}/${each}`) : [path ?? [], globs].flat();
   const all = [paths ?? [], likeGrep].flat();
   for (const name of ["state", "questions"]) if (name in rest) rest[name] = parsed(rest[name]);
   return all.length > 0 ? { ...rest, paths: all } : rest;

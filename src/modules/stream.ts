@@ -171,7 +171,7 @@ export class Stream {
   }
 
   /** Records what Pi is about to be told. A hook calls it for what no event led to, such as its last resort. */
-  log(action: Action["type"] | "restore-tools", by: string, toolCallId?: string): void {
+  log(action: Action["type"] | "offer-tools" | "restore-tools", by: string, toolCallId?: string): void {
     this.#engine.dispatch(SESSION, { type: "action.taken", action, by, ...(toolCallId && { toolCallId }) });
   }
 

@@ -57,6 +57,20 @@ test("every action is in the log, also one that no machine decided", async () =>
   ]);
 });
 
+test("the log has each change of the agent's tools, and a Pi that was never prompted leaves no log", async () => {
+  const w = await world({ provider: true });
+  const pi = w.pi();
+  const offers = () => w.steps().filter(({ event }) => event.action === "offer-tools");
+  await pi.command("/jev");
+  expect(w.logs()).toEqual([]);
+  await pi.ask("One.", "ok");
+  await pi.ask("Two.", "ok");
+  expect(offers()).toHaveLength(1);
+  expect(w.steps().filter(({ event }) => event.action === "add-guideline" && event.by === "tools")).toHaveLength(2);
+  await pi.command("/jev off");
+  expect(offers()).toHaveLength(2);
+});
+
 test("a command is judged in the folder that Pi's prefix moves to", async () => {
   const w = await world({ config: { modules: { gate: { withoutUi: "deny" } } }, files: { "src/build/a": "work" } });
   const file = join(w.agentDir, "settings.json");

@@ -121,6 +121,7 @@ test("/jev mend brings back a session that a stub has broken, also without pi-je
 
   expect((await w.print(["-c", "Go on."])).stderr).toContain("/jev mend");
   expect((await w.print(["-c", "/jev mend"])).stdout).toMatch(/\b3\b/);
+  expect(w.steps().filter(({ event }) => event.action === "edit-context" && event.by === "user")).toHaveLength(1);
   expect(await runPi(["-c", "-p", "Go on."], w)).toMatchObject({ code: 0, stdout: "ok\n" });
   expect(api.refused).toBe(1);
 });

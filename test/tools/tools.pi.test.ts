@@ -111,11 +111,13 @@ test("a model's harmless slips in the arguments are taken as it meant them", asy
     call("jev_triage", { goal: "x", glob: "**/*.ts" }),
     call("jev_triage", { goal: "x", path: "src", glob: "*.ts" }),
     call("jev_triage", { goal: "x", path: "src", pattern: "." }),
+    call("jev_triage", { goal: "x", path: "", glob: "**/*.ts" }),
   );
   expect(w.model.results().map((result) => /^1 answer|of \d/.exec(result)?.[0])).toEqual([
     "1 answer",
     "of 2",
     "of 1",
+    "of 2",
     "of 2",
   ]);
 });
