@@ -97,6 +97,8 @@ export interface Run {
   words: readonly string[];
   /** The same, with the program under its usual name. */
   argv: readonly string[];
+  /** What its program's data says of it. */
+  form: Readonly<Form>;
   /** Absolute, unless it starts with a mark. */
   cwd: string;
   /** How the command gets to it through scripts, outermost first. */

@@ -13,7 +13,7 @@ import { Walker } from "./walk.ts";
 
 export { NO_POLICY } from "./custom.ts";
 export { packagesInCode, packagesMentionedIn } from "./forms.ts";
-export { mergesOnForge, pushOf, switchOf } from "./programs/git-requests.ts";
+export { mergesOnForge, pushOf, spelledPush, switchOf } from "./programs/git-requests.ts";
 export { RULES } from "./rules/index.ts";
 export { isStop, weightOf } from "./survey.ts";
 

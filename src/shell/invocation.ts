@@ -72,6 +72,7 @@ export class Invocation implements Actor {
     this.stdin = stdin;
     this.own = this.survey.runOf(words, scope);
     this.own.argv = usual;
+    this.own.form = this.form;
     this.own.input = stdin;
   }
 

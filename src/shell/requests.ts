@@ -6,6 +6,12 @@ export const DRY_RUN: RegExp = /dry[-_]?run(?!\w*"?[=:](?:false|0))/i;
 /** The end of a task's, a subcommand's or a tool's name. */
 export const PREVIEW_NAME: RegExp = /(?:^|\w[:_-])(?:plan|preview|diff)$/i;
 
+/** The patterns of the commands that push or commit. As with a built-in rule, a dry run fits none. */
+export const GIT_ACTS: Readonly<Record<"push" | "commit", readonly string[]>> = {
+  push: ["git push !-n|--dry-run", "git subtree push", "git send-pack"],
+  commit: ["git commit !--dry-run", "git cherry-pick|revert !-n|--no-commit|--abort|--quit", "git am !--abort|--quit"],
+};
+
 /** Whether a name or a setting says that it only shows what it would do. Nothing vouches for that. */
 export function soundsLikePreview({ argv, input = "", variables }: Run): boolean {
   const settings = [...variables].map(([name, values]) => `${name}=${values.join(" ")}`);
@@ -71,11 +77,20 @@ export function runsUndo({ argv: [program, verb] }: Run): boolean {
 }
 
 /** The arguments that may name a file: no ref of git's, and no text that is written for people. */
-export function namingWordsOf({ words, argv, parts }: Run): readonly string[] {
+function namingWordsOf({ words, argv, parts }: Run): readonly string[] {
   if (argv[0] === "git" && words.some((word) => /^(fetch|tag|branch)$/.test(word))) return [];
   // A command that could not be parsed is one word.
   if (parts.some((part) => part.words.length === 0)) return words;
   return words.slice(1).filter((_, before) => !/^--(message|title|body|notes|description)$/.test(words[before] ?? ""));
+}
+
+/** What could be a path in a text that may be code: all of it, and each piece between quotes, spaces and operators. */
+export function namesIn(text: string): string[] {
+  return [text, ...text.split(/[\s"'`=,;:|&<>()]+/)];
+}
+
+export function namesGivenTo(run: Run): string[] {
+  return namingWordsOf(run).flatMap(namesIn);
 }
 
 /** Each word, and each piece of a word or of its input that could be a path or a glob. */

@@ -60,6 +60,13 @@ export function unquoted(word: string): string {
   );
 }
 
+/** Whether a shell would run a part of this stretch of a command. It runs nothing in a whole word in single quotes. */
+export function runsCode(command: string, start: number, end: number): boolean {
+  const [before, value] = [command.slice(command.lastIndexOf("\n", start) + 1, start), command.slice(start, end)];
+  const isQuoted = /^[^'"]*'$/.test(before) && command[end] === "'" && !/\b(?:eval|(?:ba|z)?sh|ssh)\b/.test(before);
+  return !isQuoted && /\$[({]|`/.test(value);
+}
+
 function wordAt(text: string, [start, end]: readonly [number, number]): Spelled {
   // A mask leaves a plain pair of quotes standing.
   const inset = /^(?:'[^']*'|"(?:[^"\\]|\\.)*")$/s.test(text.slice(start, end)) ? 1 : 0;

@@ -123,6 +123,7 @@ export class Survey {
     const run: Run = {
       words,
       argv: words,
+      form: {},
       cwd: native(scope.cwd),
       via: this.via,
       variables: scope.variables,

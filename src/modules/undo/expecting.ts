@@ -4,7 +4,7 @@ import type { ToolCall } from "../../host/host.ts";
 import type { Reading } from "../../host/reading.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { changesOf, effectsOf, isPattern, type Run, textGivenTo } from "../../shell/effects.ts";
-import { gitVerbOf } from "../../shell/programs/git-requests.ts";
+import { isGit } from "../../shell/programs/git-requests.ts";
 import { makesTwin } from "../../shell/requests.ts";
 import { type Expected, WRITES } from "../../workspace/authorship.ts";
 import { realOf } from "../../workspace/disk.ts";
@@ -16,8 +16,6 @@ export interface Made {
   call: ToolCall;
   reading: Reading | undefined;
 }
-
-const LEAVES_FILES = /^(add|commit|push|fetch|branch|tag|remote)$/;
 
 function onlyChecks(run: Run): boolean {
   const checks = effectsOf([run], "check");
@@ -33,10 +31,9 @@ function namesAll(run: Run): boolean {
 
 function writesOf(run: Run, checks: readonly Run[]): Writes {
   if (effectsOf([run], "rewrite", "discard", "checkout", "install").length > 0) return "any";
-  const verb = gitVerbOf(run);
   const isOfCheck = checks.some((check) => check === run || run.via.some(({ words }) => words === check.words));
-  if (isOfCheck || LEAVES_FILES.test(verb ?? "")) return "output";
-  const unnamed = verb === undefined ? "opaque" : "any";
+  if (isOfCheck || (run.form.leavesFiles && !run.isElsewhere)) return "output";
+  const unnamed = isGit(run) ? "any" : "opaque";
   if (effectsOf([run], "unknown").length > 0) return unnamed;
   const doesNothingItself = run.role !== "program" || run.onlyReads || run.parts.length === 0;
   if (changesOf([run]).length === 0) return doesNothingItself ? "none" : unnamed;
@@ -53,7 +50,7 @@ export function expectedOf(made: readonly Made[], place: Place): Expected {
   const texts = [textGivenTo(runs), ...scripts.map(({ text }) => text)];
   return {
     writes: WRITES.findLast((each) => writes.has(each)) ?? "none",
-    runsGit: runs.some((run) => gitVerbOf(run) !== undefined && !run.onlyReads),
+    runsGit: runs.some((run) => isGit(run) && !run.onlyReads),
     formats: effectsOf(runs, "rewrite").length > 0,
     installs: effectsOf(runs, "install").length > 0,
     endedAt: Date.now(),

@@ -1,7 +1,7 @@
 // What a run asks of git, for those who then look at the repository to learn what will come of it.
 import { Arguments } from "../arguments.ts";
 import { effectsOf, type Run } from "../effects.ts";
-import { listed, UNSURE } from "../marks.ts";
+import { listed, shown, UNSURE } from "../marks.ts";
 
 export interface PushRequest {
   remote: string | undefined;
@@ -40,9 +40,13 @@ function argumentsOf({ argv: [program, ...words], isElsewhere }: Run, ...verbs: 
   return verbs.length === 0 || verbs.includes(args?.operands[0] ?? "") ? args : undefined;
 }
 
-/** Undefined for another program, and for git on another machine. */
-export function gitVerbOf(run: Run): string | undefined {
-  return argumentsOf(run)?.operands[0];
+/** Whether it is one of git's subcommands, on this machine. */
+export function isGit(run: Run): boolean {
+  return argumentsOf(run)?.operands[0] !== undefined;
+}
+
+export function makesRepository(run: Run): boolean {
+  return argumentsOf(run, "init") !== undefined;
 }
 
 function forceOf(args: Arguments): PushRequest["force"] {
@@ -77,6 +81,21 @@ export function pushOf(run: Run): PushRequest | undefined {
     expects: args.values("--force-with-lease")[0]?.split(":")[1],
     needsIncluded: args.flags.some(({ name }) => name === "--force-if-includes"),
   };
+}
+
+/** The same push, with a lease that no fetch can renew. */
+export function withFirmLease({ argv }: Run): string {
+  return shown([...argv, "--force-if-includes"]);
+}
+
+/** The push of one branch, with all spelled out that its refspec or the config implies. */
+export function spelledPush(
+  { flags }: PushRequest,
+  { remote, branch, source, isForced }: { remote: string; branch: string; source: string; isForced: boolean },
+): string {
+  const forcing = isForced ? ["--force"] : [];
+  const deleting = source === "" ? ["--delete"] : [];
+  return shown(["git", "push", ...flags, ...forcing, ...deleting, remote, branch]);
 }
 
 export function isCommit(run: Run): boolean {
@@ -115,6 +134,15 @@ export function switchOf(run: Run): Switch | undefined {
   const takesFiles = second !== undefined || args.has("--") || effectsOf([run], "discard").length > 0;
   if (first === undefined || (takesFiles && !args.has("-f", "--force"))) return undefined;
   return { branch: first === "-" || args.has("-t", "--track") ? UNSURE : first, detaches: args.has("-d", "--detach") };
+}
+
+/** Whether all that it does is to go to another branch, with the uncommitted changes. */
+export function onlySwitches(run: Run): boolean {
+  return argumentsOf(run, "switch", "checkout") !== undefined && switchOf(run) !== undefined;
+}
+
+export function changesStashes(run: Run): boolean {
+  return argumentsOf(run, "stash") !== undefined && !run.onlyReads;
 }
 
 /** What a `git stash` of the whole repository takes. Undefined for any other form. */

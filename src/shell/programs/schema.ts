@@ -73,6 +73,14 @@ const form = v.strictObject({
   waits: flag,
   /** It asks for a state that changes by itself, so that to repeat it is no loop. */
   polls: flag,
+  /** It takes the same wherever it stands: in a loop, a pipe or a subshell. */
+  repeatable: flag,
+  /** It makes a link, after which a path may lead anywhere. */
+  links: flag,
+  /** It changes a repository's index, refs or remotes, and no file of the working tree. */
+  leavesFiles: flag,
+  /** Of a git command that changes something: the later losses that it cannot add to. Left out, it may add to any. */
+  spares: v.optional(v.array(v.picklist(["files", "branches", "changes"]))),
 });
 
 const spelling = v.strictObject({

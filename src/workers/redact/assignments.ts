@@ -73,7 +73,10 @@ const MARKED_WORD =
 /** A call that takes a setting's name and then its value. */
 const SETTING_CALL = /(?:env|environ\.get|setdefault|ENV\.fetch|define|config)\( ?["']$/;
 const ELEMENT = /([^<\n]{1,4096})/dy;
-/** A password may hold `|` or `;`, so what follows one is cut off only if it is a well-known program. */
+/**
+ * A password may hold `|` or `;`, so what follows one is cut off only if it is one of these words. They are not all the
+ * programs that the shell knows: each word here leaves the end of a password that is spelled so in plain sight.
+ */
 const NEXT_PROGRAM = "tee|cat|grep|sed|awk|jq|head|tail|base64|xargs|sudo|bash|true|exit|echo|make|npm|node|docker";
 const AFTER_VALUE = new RegExp(
   [

@@ -1,7 +1,7 @@
 // Secrets that only their place in a shell command gives away. Each is masked as it is spelled, with quotes and escapes.
 import { LIMITS } from "../../policy/limits.ts";
 import { mentionsSecret, secrecyOf } from "../../shell/secret-names.ts";
-import { assignmentsIn, type Spelled, type Stored, storedIn, usesOf } from "../../shell/spelling.ts";
+import { assignmentsIn, runsCode, type Spelled, type Stored, storedIn, usesOf } from "../../shell/spelling.ts";
 import { credential, type Span } from "./spans.ts";
 import { canSpread, isGenerated, isLocation, isPlaceholder } from "./values.ts";
 
@@ -11,13 +11,6 @@ const FROM_FILE = /^(?:fileb?:\/\/|@|\.{0,2}\/[\w./-]+$|-$)/;
 const BLANK = /^(?:<.*>|x+|\*+|\.{3}|…|\$\{.*\}|\$\w+)$/i;
 /** It stands in for a variable's value, and every rule takes it for a secret if its place is one's. */
 const PROBE = ["q7Zx", "K2vB", "9mWd", "4tHj", "6pRc"].join("");
-
-/** Whether a shell would run a part of this stretch of a command. It runs nothing in a whole word in single quotes. */
-export function runsCode(command: string, start: number, end: number): boolean {
-  const [before, value] = [command.slice(command.lastIndexOf("\n", start) + 1, start), command.slice(start, end)];
-  const isQuoted = /^[^'"]*'$/.test(before) && command[end] === "'" && !/\b(?:eval|(?:ba|z)?sh|ssh)\b/.test(before);
-  return !isQuoted && /\$[({]|`/.test(value);
-}
 
 const isNamedSecret = ({ name, mayBeSetting }: Stored): boolean => !mayBeSetting || mentionsSecret(name);
 

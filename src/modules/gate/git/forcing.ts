@@ -3,7 +3,7 @@ import { SHARED_HISTORY } from "../../../machines/gate/firm.ts";
 import type { Environment } from "../../../policy/environment.ts";
 import { LIMITS } from "../../../policy/limits.ts";
 import type { Part } from "../../../shell/analysis.ts";
-import { fetchedBy, gitVerbOf } from "../../../shell/programs/git-requests.ts";
+import { fetchedBy, isGit } from "../../../shell/programs/git-requests.ts";
 import { git, linesOf } from "../../../workspace/git.ts";
 import { isDefaultBranch, remotesOf, trackingRefOf, valuesOf } from "../../../workspace/refspecs.ts";
 import { type BranchTarget, branchesOf, type Push, partOf } from "./pushes.ts";
@@ -27,7 +27,7 @@ async function othersOn(push: Push, target: BranchTarget, env: Environment, sign
   const tip = request.expects || (state.refs.has(trackingRef) ? trackingRef : undefined);
   if (tip === undefined) return [];
   // After a rebase or an amendment in the same call, any of the commits may be gone.
-  const staysAsItIs = earlier.every((each) => each.onlyReads || gitVerbOf(each) === undefined);
+  const staysAsItIs = earlier.every((each) => each.onlyReads || !isGit(each));
   const kept = staysAsItIs && target.source !== "" ? [`^${target.source}`] : [];
   const own = [env.GIT_AUTHOR_EMAIL, env.EMAIL, ...valuesOf(state, "user.email")].map((each) => each?.toLowerCase());
   // What another branch of a remote has stays there.

@@ -6,7 +6,7 @@ import { LIMITS } from "../../../policy/limits.ts";
 import type { Part } from "../../../shell/analysis.ts";
 import type { Run } from "../../../shell/effects.ts";
 import { shown } from "../../../shell/marks.ts";
-import { pushOf } from "../../../shell/programs/git-requests.ts";
+import { pushOf, withFirmLease } from "../../../shell/programs/git-requests.ts";
 import { type PushState, readPushState } from "../../../workspace/refspecs.ts";
 import type { Services } from "../../services.ts";
 import { writtenBy } from "../scripts.ts";
@@ -19,8 +19,7 @@ const LEASE = "git.push-lease";
 
 function blindLease(run: Run): Part {
   const reason = "The fetch before it renews the lease, so it would drop whatever others have pushed to the branch.";
-  const alternative = shown([...run.argv, "--force-if-includes"]);
-  return { ...partOf(run, LEASE, reason, shown(run.argv)), alternative };
+  return { ...partOf(run, LEASE, reason, shown(run.argv)), alternative: withFirmLease(run) };
 }
 
 /** `earlier` are the calls before it in the same message. */

@@ -103,9 +103,9 @@ function spelledParts(push: Push, policy: Policy, place: Place): Part[] {
   );
   const wanted = ["git.push-force", ...ofUser];
   const targets = branchesOf(push).filter(({ isForced }) => isForced || ofUser.length > 0);
-  return targets.slice(0, LIMITS.pushTargets).flatMap(({ remote, branch, source, isForced, isGuess, where }) => {
-    const implied = [...(isForced ? ["--force"] : []), ...(source === "" ? ["--delete"] : [])];
-    const command = shown(["git", "push", ...request.flags, ...implied, remote, branch]);
+  return targets.slice(0, LIMITS.pushTargets).flatMap((target) => {
+    const { isGuess, where } = target;
+    const command = shell().spelledPush(request, target);
     const { parts } = shell().analyseCommand(command, { ...place, shellPrefix: undefined }, policy);
     return parts
       .filter(({ rule, outcome }) => wanted.includes(rule) && outcome !== "allow")

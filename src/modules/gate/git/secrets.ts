@@ -7,7 +7,7 @@ import type { Part } from "../../../shell/analysis.ts";
 import { changesOf, effectsOf, isPattern, type Run, textGivenTo } from "../../../shell/effects.ts";
 import { native } from "../../../shell/links.ts";
 import { UNSURE } from "../../../shell/marks.ts";
-import { gitVerbOf, isCommit, stagingOf, unstagedBy, unstashedBy } from "../../../shell/programs/git-requests.ts";
+import { isCommit, makesRepository, stagingOf, unstagedBy, unstashedBy } from "../../../shell/programs/git-requests.ts";
 import type { Located } from "../../../workers/locate.ts";
 import { isDistinctive } from "../../../workers/redact/values.ts";
 import { contentOf, realOf } from "../../../workspace/disk.ts";
@@ -44,7 +44,7 @@ interface Addition {
 /** The repository that a run works in, which one of the `runs` may be about to make. */
 function rootFor({ cwd }: Run, runs: readonly Run[]): string | undefined {
   if (isPattern(cwd)) return undefined;
-  const isMade = runs.some((run) => run.cwd === cwd && gitVerbOf(run) === "init");
+  const isMade = runs.some((run) => run.cwd === cwd && makesRepository(run));
   return isMade ? realOf(cwd) : repositoryAt(realOf(cwd));
 }
 

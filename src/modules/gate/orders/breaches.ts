@@ -7,17 +7,11 @@ import { isWithin, locate } from "../../../policy/paths.ts";
 import type { Analysis, Part, Place } from "../../../shell/analysis.ts";
 import { changesOf, effectsOf, type FileEffect, isPattern, type Run } from "../../../shell/effects.ts";
 import { UNSURE } from "../../../shell/marks.ts";
-import { namingWordsOf } from "../../../shell/requests.ts";
+import { GIT_ACTS, namesGivenTo, namesIn } from "../../../shell/requests.ts";
 import { isFolder, realOf } from "../../../workspace/disk.ts";
 import { CODE_ARGUMENT, stringsIn } from "../arguments.ts";
 import { PathSet, protectedBy } from "./protection.ts";
 import { type Order, topicOf } from "./standing.ts";
-
-/** A built-in rule never fires on a dry run, and neither does an order. */
-const PATTERNS = {
-  push: ["git push !-n|--dry-run", "git subtree push", "git send-pack"],
-  commit: ["git commit !--dry-run", "git cherry-pick|revert !-n|--no-commit|--abort|--quit", "git am !--abort|--quit"],
-};
 
 /** A longer text is not tried as a path. */
 const PATH_CHARS = 1024;
@@ -47,13 +41,8 @@ export function rulesOf(orders: readonly Order[]): ModuleConfig<"gate">["customR
   return orders.flatMap((order) => {
     if (order.kind === "path") return [];
     const rule = { id: `orders.${order.kind}`, outcome: "confirm", reason: reasonOf(order) } as const;
-    return PATTERNS[order.kind].map((pattern) => ({ ...rule, pattern }));
+    return GIT_ACTS[order.kind].map((pattern) => ({ ...rule, pattern }));
   });
-}
-
-/** The words in a text that could be paths: all of it, and each piece between quotes, spaces and operators. */
-function namesIn(text: string): string[] {
-  return [text, ...text.split(/[\s"'`=,;:|&<>()]+/)].filter(mayBePath);
 }
 
 /** Whether a run may change more than its effects say. */
@@ -65,7 +54,7 @@ function isOpen(run: Run): boolean {
 }
 
 function namedBy(run: Run, place: Place): string[] {
-  const words = isOpen(run) ? namingWordsOf(run).flatMap(namesIn) : [];
+  const words = isOpen(run) ? namesGivenTo(run).filter(mayBePath) : [];
   const inCode = run.code?.mayChange.filter((name) => !isPattern(name)) ?? [];
   const cwd = isPlaced(run.cwd) && !run.isElsewhere ? run.cwd : place.cwd;
   const names = [...words, ...inCode].filter(isPlaced);

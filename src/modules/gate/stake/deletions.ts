@@ -5,7 +5,7 @@ import type { Part, Place } from "../../../shell/analysis.ts";
 import { changesOf, type Discard, effectsOf, type FileEffect, isPattern, type Run } from "../../../shell/effects.ts";
 import { isUnsure, UNSURE } from "../../../shell/marks.ts";
 import { classOf } from "../../../shell/paths.ts";
-import { gitVerbOf, stashedBy, switchOf } from "../../../shell/programs/git-requests.ts";
+import { changesStashes, isGit, onlySwitches, stashedBy, switchOf } from "../../../shell/programs/git-requests.ts";
 import { climbsBack, misleads } from "../../../shell/requests.ts";
 import { realOf } from "../../../workspace/disk.ts";
 import { demand } from "../../../workspace/history-stake.ts";
@@ -15,8 +15,6 @@ import { coveredWork } from "./overwrites.ts";
 
 /** A path that is spelled so means itself, so if nothing is there, nothing is lost. */
 const PLAIN_PATH = /^[\p{L}\p{N}_./@+ -]+$/u;
-/** These take the same wherever they stand: in a loop, a pipe or a subshell. */
-const REPEATABLE = ["rm", "unlink", "git", "find"];
 
 export function weighedIn(runs: readonly Run[]): Part[] {
   return runs.flatMap(({ parts }) => parts).filter(({ rule }) => WEIGHED_RULES.includes(rule));
@@ -42,7 +40,7 @@ async function addDiscard(stake: Stake, discard: Discard): Promise<void> {
 /** The last of the `earlier` runs to change the stashes, if it stashes all changes and `run` drops the newest stash. */
 function stashDroppedBy(run: Run, earlier: readonly Run[]): Run | undefined {
   const dropsNewest = (each: Discard): boolean => each.what === "stashes" && each.position === 0 && each.isExact;
-  const last = earlier.findLast((each) => gitVerbOf(each) === "stash" && !each.onlyReads);
+  const last = earlier.findLast(changesStashes);
   const isOwn = last?.isPlain && last.cwd === run.cwd && stashedBy(last) !== undefined;
   return isOwn && effectsOf([run], "discard").some(dropsNewest) ? last : undefined;
 }
@@ -63,7 +61,7 @@ function followSwitch(stake: Stake, run: Run, { root }: Place): void {
 /** A rule's target may be only a word of the command, such as a patch. Then the files that the run changes are meant. */
 function targetsOf(run: Run): string[] {
   const targets = weighedIn([run]).map(({ target = "" }) => target);
-  if (targets.every((target) => target.startsWith("/")) && gitVerbOf(run) === undefined) return targets;
+  if (targets.every((target) => target.startsWith("/")) && !isGit(run)) return targets;
   const paths = pathsOf(changesOf([run]));
   demand(paths.every(existsSync) && effectsOf([run], "rewrite").length === 0);
   return paths;
@@ -104,7 +102,7 @@ function runsAsWritten(run: Run, runs: readonly Run[]): boolean {
     ("revision" in each && !!each.revision) ||
     ("movesTo" in each && /[~^@]/.test(each.movesTo ?? ""));
   const isRepeatable =
-    REPEATABLE.includes(run.argv[0] ?? "") &&
+    run.form.repeatable === true &&
     run.via.length === 0 &&
     !runs.some(misleads) &&
     !effectsOf([run], "discard").some(isCounted);
@@ -112,14 +110,7 @@ function runsAsWritten(run: Run, runs: readonly Run[]): boolean {
   return (runsOnce || isRepeatable) && isWhereItSeems(run) && isUnderstood(run);
 }
 
-/** What git may do first, by what is taken afterwards. Anything else could bring the user's work within reach. */
-const HARMLESS_BEFORE = {
-  files: /^(fetch|push|tag|branch|add|commit|switch|checkout|merge|pull|rebase)$/,
-  branches: /^(fetch|push|tag|add|switch|checkout|merge|pull)$/,
-  changes: /^(fetch|push|tag)$/,
-};
-
-function takenBy(run: Run): keyof typeof HARMLESS_BEFORE {
+function takenBy(run: Run): "files" | "branches" | "changes" {
   const discards = effectsOf([run], "discard");
   if (discards.length === 0) return "files";
   return discards.every(({ what }) => what === "branches") ? "branches" : "changes";
@@ -130,18 +121,16 @@ function takenBy(run: Run): keyof typeof HARMLESS_BEFORE {
  * that takes. A test run or a script leaves only the agent's own work behind.
  */
 function disturbs(run: Run, later: Run, stake: Stake): boolean {
-  const verb = gitVerbOf(run);
   const isReset = effectsOf([later], "discard").some(({ what }) => what === "worktree");
-  const isSwitch = (verb === "switch" || verb === "checkout") && switchOf(run) && run.isPlain;
   // A switch takes the changes along, and a reset is measured on the branch that it leads to.
-  if (isReset && isSwitch) return false;
+  if (isReset && onlySwitches(run) && run.isPlain) return false;
   const taken = takenBy(later);
-  if (verb !== undefined && !run.onlyReads && !HARMLESS_BEFORE[taken].test(verb)) return true;
+  if (isGit(run) && !run.onlyReads && !run.form.spares?.includes(taken)) return true;
   const changes = changesOf([run]);
   if (taken === "changes" && pathsOf(changes).some(isIgnoreFile)) return true;
   const destinations = changes.flatMap(({ to }) => to ?? []);
   const isInReach = (path: string): boolean => isUnsure(path) || stake.reaches(path);
-  return run.argv[0] === "ln" || destinations.some(isInReach);
+  return run.form.links || destinations.some(isInReach);
 }
 
 /** Adds the deletions of named files that the rules only doubt, and gives their words. */
