@@ -32,8 +32,12 @@ export async function execute(
   tool: ToolName,
   ...[toolCallId, input, signal, onUpdate, ctx]: Parameters<Execute>
 ): ReturnType<Execute> {
-  const progress = (done: number, total: number): void =>
+  let shownAt = Number.NEGATIVE_INFINITY;
+  const progress = (done: number, total: number): void => {
+    if (performance.now() - shownAt < LIMITS.toolProgressMs) return;
+    shownAt = performance.now();
     onUpdate?.({ content: [{ type: "text", text: `${done} of ${total} judged` }], details: {} });
+  };
   const caller = { toolCallId, signal, progress, run: (command: string) => runCommand(ctx, command) };
   const outcome = await runTool(runtime, tool, input, caller);
   const { headline, lines, footer, data, isError, usage, costUsd } = outcome;

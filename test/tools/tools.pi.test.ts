@@ -2,6 +2,7 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { TOOLS } from "../../src/events/modules.ts";
+import { LIMITS } from "../../src/policy/limits.ts";
 import { writeFiles } from "../support/sandbox.ts";
 import { githubToken } from "../support/secrets.ts";
 import { bash, call, only, world } from "../support/world.ts";
@@ -402,4 +403,18 @@ test("under codemode find_code is deferred, a script gets data, and triage in sh
     dropped: [{ probability: 0.1 }],
   });
   expect(search + systemOf(w)).not.toMatch(/pi-jev:|jev_tools/);
+});
+
+test("a job of many items does not send the host an update for each", async () => {
+  const files = Object.fromEntries(Array.from({ length: 60 }, (_, at) => [`src/${at}.ts`, `// ${at}\n`]));
+  const { pi, use } = await start(files);
+  const ask = () => use("jev_ask", { paths: ["src"], questions: noul() });
+  await ask();
+  // The second time, every answer comes from the cache.
+  const [from, began] = [pi.events.length, performance.now()];
+  await ask();
+  const most = 1 + (performance.now() - began) / LIMITS.toolProgressMs;
+  const updates = pi.events.slice(from).filter(({ type }) => type === "tool_execution_update");
+  expect(updates[0].partialResult.content[0].text).toBe("0 of 60 judged");
+  expect(updates.length).toBeLessThanOrEqual(most);
 });

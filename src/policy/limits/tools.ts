@@ -8,6 +8,8 @@ const limits = {
   toolQuestionChars: 24_000,
   /** Requests of one call in flight. The rest wait. */
   toolRequestsAtOnce: 6,
+  /** The least time between two updates of a call's progress, since Pi sends the call's arguments with each. Others are dropped. */
+  toolProgressMs: 100,
   /** Files in one `jev_ask` call. More are refused. */
   toolFiles: 255,
   /** Files in one `find_code` or `jev_triage` call. The rest are listed as skipped, and the report is incomplete. */
