@@ -11,14 +11,11 @@ import type { Runtime } from "../src/modules/runtime.ts";
 import { isToolFact, type ToolFact } from "../src/modules/tool-use.ts";
 import { isJudgment } from "../src/modules/verdicts.ts";
 import { masked, WORDS_ENTRY } from "../src/reports/words.ts";
+import { isOfLaterFormat } from "../src/store/session-entries.ts";
 
 const USAGE_KIND = "pi-jev";
 const OUR_TYPE = /^jev-[a-z-]{1,40}$/;
 const IN_SHADOW = "in shadow";
-/** The format of all our entries. One whose data states none has the first. */
-const ENTRY_FORMAT = 1;
-
-const LaterSchema = v.object({ format: v.pipe(v.number(), v.gtValue(ENTRY_FORMAT)) });
 
 const Cost = v.object({ total: v.number() });
 const UsageRecord = v.object({
@@ -35,7 +32,7 @@ export function piUsage({ inputTokens: input, outputTokens: output }: Usage, cos
 /** The data of the latest custom entry of this type. */
 export function latestEntry(entries: readonly SessionEntry[], customType: string): unknown {
   const entry = entries.findLast((each) => each.type === "custom" && each.customType === customType);
-  return entry?.type === "custom" && !v.is(LaterSchema, entry.data) ? entry.data : undefined;
+  return entry?.type === "custom" && !isOfLaterFormat(entry.data) ? entry.data : undefined;
 }
 
 function toolFactIn(data: unknown): ToolFact[] {
@@ -55,7 +52,7 @@ function billIn(entry: SessionEntry, live: boolean): Partial<Bill>[] {
 export function resumeFrom(entries: readonly SessionEntry[], pi: ExtensionAPI, runtime: Runtime): void {
   const ours = entries.filter((entry) => entry.type === "custom").filter(({ customType }) => OUR_TYPE.test(customType));
   const { later = [], readable = [] } = Object.groupBy(ours, ({ data }) =>
-    v.is(LaterSchema, data) ? "later" : "readable",
+    isOfLaterFormat(data) ? "later" : "readable",
   );
   const types = [...new Set(later.map(({ customType }) => customType))].join(", ");
   if (types)

@@ -7,12 +7,12 @@ import { rootOf } from "../src/policy/paths.ts";
 import type { Exporter } from "../src/reports/otlp/exporter.ts";
 import { watchChances } from "../src/tools/chances.ts";
 import { reviewSelection } from "./auto-model.ts";
+import { sentSoFar } from "./binding.ts";
 import { modelIn } from "./classifier.ts";
 import { dialogs } from "./dialog.ts";
 import { notify } from "./display.ts";
 import { keepInSession, resumeFrom } from "./entries.ts";
 import { ContextFeed } from "./hooks/context.ts";
-import { Loadout } from "./loadout.ts";
 import { exportDecisions } from "./otlp.ts";
 import type { SessionRules } from "./session-rules.ts";
 import type { Settings } from "./settings.ts";
@@ -42,6 +42,7 @@ function hostFor(pi: ExtensionAPI, ctx: ExtensionContext, config: () => Config):
     loginKey: (provider = "typesafe") => modelRegistry.getApiKeyForProvider(provider),
     model: (name, type) => modelIn(modelRegistry, name, type),
     hintsOf: (tool) => pi.getAllTools().find(({ name }) => name === tool)?.annotations,
+    tools: { active: () => pi.getActiveTools(), areFixed: () => sentSoFar(ctx, "tools").isFixed },
     confirm: ctx.hasUI ? dialogs(ctx, () => config().modules.gate.dialogTimeoutMs) : undefined,
   };
 }
@@ -57,7 +58,6 @@ export class Session {
   readonly exporter: Exporter | undefined;
   readonly turnEnd: TurnEnd;
   readonly context: ContextFeed = new ContextFeed(this);
-  readonly loadout: Loadout = new Loadout(this);
   readonly tools: ToolOffer = new ToolOffer(this);
   /** The calls of the reply that is streaming. */
   streamed: StreamedCalls = new StreamedCalls();

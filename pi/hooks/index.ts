@@ -11,6 +11,7 @@ import type { SessionEvent } from "../../src/modules/stream.ts";
 import { publishSelection, reviewSelection } from "../auto-model.ts";
 import { notify } from "../display.ts";
 import type { Extension, Step } from "../extension.ts";
+import { publishAndSetTools } from "../loadout.ts";
 import { calls, results } from "./calls.ts";
 import { closeViewer } from "./inspector.ts";
 import { keepLabels } from "./labels.ts";
@@ -23,7 +24,7 @@ import { noteFork, offerAfterMove, startUndo } from "./undo.ts";
 export type Hook = (event: never, ctx: ExtensionContext) => unknown;
 
 function publish(event: SessionEvent): Step {
-  return (_, { runtime }) => runtime.stream.publish(event);
+  return (_, session) => publishAndSetTools(event, session);
 }
 
 /** The entry adds the selections that came before the session had started. */
@@ -33,14 +34,12 @@ const startRouter: Step<Started> = async ({ selections = [] }, session) => {
   for (const selection of selections) await publishSelection(selection, session);
   await reviewSelection(session);
 };
-const restoreLoadout: Step = (_, { loadout }) => loadout.restore();
-const recoverLoadout: Step = (_, { loadout }) => loadout.recover();
 const restartContext: Step = (_, { context }) => context.restart();
 const offerTools: Step = (_, { tools }) => tools.offerAfresh();
 const describeTools: Step<BeforeAgentStartEvent> = (event, { tools }) => tools.describe(event);
 
 export function hooksOf(extension: Extension): Readonly<Record<string, Hook>> {
-  const start = extension.inOrder(recoverLoadout, startRouter, startUndo, restartContext, keepLabels, offerTools);
+  const start = extension.inOrder(startRouter, startUndo, restartContext, keepLabels, offerTools);
   return {
     async session_start(event: Started, ctx) {
       await openSession(extension, event, ctx).catch((error) =>
@@ -49,7 +48,7 @@ export function hooksOf(extension: Extension): Readonly<Record<string, Hook>> {
       await start(event, ctx);
     },
     model_select: extension.inOrder(publishSelection),
-    input: extension.inOrder(restoreLoadout),
+    input: extension.inOrder(publish({ type: "input.received" })),
     async before_agent_start(event: BeforeAgentStartEvent, ctx) {
       const notes = [];
       for (const step of NOTE_STEPS) notes.push(await extension.safely(step)(event, ctx));
@@ -73,10 +72,10 @@ export function hooksOf(extension: Extension): Readonly<Record<string, Hook>> {
     ),
     agent_end: extension.inOrder(publish({ type: "run.ended" }), (_, { context }) => context.catchUp()),
     agent_before_settle: extension.safely(beforeSettling),
-    agent_settled: extension.inOrder(restoreLoadout, publish({ type: "run.settled" })),
+    agent_settled: extension.inOrder(publish({ type: "run.settled" })),
     session_before_compact: extension.guarded(inCompaction),
     session_before_tree: extension.guarded(inBranchSummary),
-    session_tree: extension.inOrder(publishBranch, recoverLoadout, offerAfterMove, restartContext, offerTools),
+    session_tree: extension.inOrder(publishBranch, offerAfterMove, restartContext, offerTools),
     session_before_fork: extension.inOrder(noteFork),
     async session_shutdown(event: SessionShutdownEvent, ctx) {
       await extension.inOrder(() => closeSession(extension, event.reason))(event, ctx);

@@ -5,6 +5,7 @@ import { announce, notify } from "../display.ts";
 import type { Extension } from "../extension.ts";
 import { askFirstQuestion } from "../first-question.ts";
 import { firstRunNotice } from "../first-run.ts";
+import { publishAndSetTools } from "../loadout.ts";
 import { Session } from "../session.ts";
 import { SessionRules } from "../session-rules.ts";
 import { Settings } from "../settings.ts";
@@ -14,8 +15,8 @@ const LAPSED = "the /jev changes of the last session do not hold in this one. Ad
 /** Long enough for Pi to draw its screen, and shorter than a model takes to make its first call. */
 const WARM_AFTER_MS = 250;
 
-export function publishBranch(_: unknown, { runtime }: Session, ctx: ExtensionContext): Promise<unknown> {
-  return runtime.stream.publish({ type: "branch.moved", entries: ctx.sessionManager.getBranch().map(entryOf) });
+export function publishBranch(_: unknown, session: Session, ctx: ExtensionContext): Promise<unknown> {
+  return publishAndSetTools({ type: "branch.moved", entries: ctx.sessionManager.getBranch().map(entryOf) }, session);
 }
 
 /** The notice says what is enforced, so it waits for the answer. Pi shows only the last of two notices in a row. */

@@ -4,6 +4,7 @@ import { actionOf, type Note } from "../../src/modules/stream.ts";
 import { homeOf } from "../auto-model.ts";
 import { bindingOf, sentSoFar } from "../binding.ts";
 import type { Step } from "../extension.ts";
+import { publishAndSetTools } from "../loadout.ts";
 import { situationOf } from "../situation.ts";
 import { tellOfRestores } from "./undo.ts";
 
@@ -14,8 +15,7 @@ const routePrompt: NoteStep = async (event, session) => {
   const { prompt, images = [], systemPromptOptions } = event;
   session.hasRoutedPrompt = true;
   const look = situationOf(session, [{ type: "text", text: prompt }, ...images], systemPromptOptions.skills ?? []);
-  const actions = await session.runtime.stream.publish({ type: "route.due", prompt, look });
-  if (actionOf(actions, "route")?.verdict.readOnly) session.loadout.narrow();
+  const actions = await publishAndSetTools({ type: "route.due", prompt, look }, session);
   return actionOf(actions, "add-note")?.note;
 };
 

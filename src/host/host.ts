@@ -108,6 +108,8 @@ export interface Host {
   /** The host's own model named `provider/id`, if it has one that is ready for use. */
   model?(name: string, type?: ModelType): Promise<HostModel | undefined>;
   hintsOf?: (tool: string) => ToolHints | undefined;
+  /** The tools that the agent has now, and whether the model's thinking is bound to them. An audit has none. */
+  tools?: { active(): string[]; areFixed(): boolean };
   /** Absent when there is nobody to ask. It must settle at once when `signal` aborts. */
   confirm?: ((confirmation: Confirmation, signal?: AbortSignal) => Promise<UserReply>) | undefined;
 }

@@ -38,6 +38,7 @@ import { MessageMasker } from "./non-tool-text.ts";
 import { explainMasks } from "./placeholders/guideline.ts";
 import { Screening } from "./result/screening.ts";
 import { AutoModel } from "./router/auto.ts";
+import { followLoadout } from "./router/loadout.ts";
 import { followPrompts } from "./router/prompts.ts";
 import { Withheld } from "./shield/withheld.ts";
 import { type Handlers, Stream } from "./stream.ts";
@@ -134,6 +135,7 @@ export class Runtime {
     stream.subscribe("placeholders", explainMasks(this));
     stream.subscribe("context", this.context.handlers);
     stream.subscribe("router", { ...this.auto.handlers, ...followPrompts(this) });
+    stream.subscribe("router", followLoadout(this));
     stream.subscribe("watchdog", new Turns(this).handlers);
     this.bus.on("decided", (decision) => {
       if (!wasDropped(decision.verdict)) this.activity.add(decision.verdict);

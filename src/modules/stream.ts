@@ -27,6 +27,8 @@ export type SessionEvent =
   | { type: "model.selected"; model: string; previous: string | undefined }
   /** The tools that the agent may call in this run, each with the names of its parameters. */
   | { type: "tools.offered"; tools: readonly { tool: string; parameters: readonly string[] }[] }
+  /** The user has sent something. It may become a prompt, or join the run that is under way. */
+  | { type: "input.received" }
   /** A model has to be picked for a prompt. `look` tells what there is to choose from. */
   | { type: "route.due"; prompt: string; look(): Situation }
   /** The system prompt is being made. `sent` has its guidelines so far, and `isFixed` says that they must stay so. */
@@ -101,6 +103,9 @@ export type Action = { by?: string; isFault?: true } & (
   | { type: "select-auto" }
   | ({ type: "use-model" } & ModelChoice)
   | { type: "route"; verdict: RouterVerdict }
+  /** `tools` are the active ones from now on. `record` goes into the session first. */
+  | { type: "narrow-tools"; tools: string[]; record: { customType: string; data: unknown } }
+  | { type: "restore-tools"; tools: string[] }
   /** Takes a failed reply out of the context, and asks again. */
   | { type: "retry"; entryId: string }
 );
@@ -171,7 +176,7 @@ export class Stream {
   }
 
   /** Records what Pi is about to be told. A hook calls it for what no event led to, such as its last resort. */
-  log(action: Action["type"] | "offer-tools" | "restore-tools", by: string, toolCallId?: string): void {
+  log(action: Action["type"] | "offer-tools", by: string, toolCallId?: string): void {
     this.#engine.dispatch(SESSION, { type: "action.taken", action, by, ...(toolCallId && { toolCallId }) });
   }
 

@@ -78,6 +78,13 @@ const record = (value: unknown): Raw => (isRecord(value) ? value : {});
 const records = (value: unknown): Raw[] => (Array.isArray(value) ? value.filter(isRecord) : []);
 const amount = (value: unknown): number => (Number.isFinite(value) ? Math.max(0, value as number) : 0);
 
+/** The format of all our own entries. One whose data states none has the first. */
+const ENTRY_FORMAT = 1;
+
+export function isOfLaterFormat(data: unknown): boolean {
+  return amount(record(data).format) > ENTRY_FORMAT;
+}
+
 function contentOf(content: unknown): Content {
   if (typeof content === "string") return { texts: [content], images: 0 };
   const blocks = records(content);

@@ -44,6 +44,11 @@ test("first prompts go to a cheap and a strong model, and the read-only loadout 
   await pi.stop();
   await w.pi("-c").ask("Add a flag.");
   expect([w.last().model, w.tools()]).toEqual(["medium", ["read", "bash", "edit", "write"]]);
+  const changes = w.steps().filter(({ event }) => /^(narrow|restore)-tools$/.test(event.action));
+  expect(changes.slice(0, 2).map(({ event }) => event)).toMatchObject([
+    { action: "narrow-tools", by: "router" },
+    { action: "restore-tools", by: "router" },
+  ]);
 });
 
 test("in a long warm context it does not step down, and does step up", async () => {
