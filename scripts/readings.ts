@@ -68,7 +68,7 @@ function labelledCommands(): string[] {
 async function print(call: ToolCall, place: Place, output: string, isError: boolean): Promise<void> {
   const command = String(call.input.command);
   const analysis = analyse(call, { place }, config.modules.gate, []);
-  const steps = new StepReader(place, { hash: (value) => JSON.stringify(value) });
+  const steps = new StepReader(place, (value) => JSON.stringify(value));
   const { call: _, result: __, ...step } = steps.read({ call, output, isError }, "");
   const answers = {
     gate: [analysis.outcome, analysis.rule],

@@ -15,6 +15,13 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
   return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 }
 
+/** Such as "a, b and 3 more". */
+export function firstOf(names: readonly string[], most: number): string {
+  const shown = names.slice(0, most).join(", ");
+  const rest = names.length - most;
+  return rest > 0 ? `${shown} and ${rest.toLocaleString("en")} more` : shown;
+}
+
 export function dollars(amount: number): string {
   const size = Math.abs(amount);
   return `${amount < 0 ? "-" : ""}$${size.toFixed(size > 0 && size < 0.01 ? 4 : 2)}`;

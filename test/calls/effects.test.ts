@@ -32,7 +32,7 @@ test.each([
   "install /tmp/a.ts src/a.ts",
   "curl -o src/a.ts example.com",
 ])("%s is an edit to the watchdog", (command) => {
-  const reader = new StepReader(PLACE, { hash: String });
+  const reader = new StepReader(PLACE, String);
   expect(reader.read({ call: bashCall(command), output: "", isError: false }, "")).toMatchObject({
     roles: ["edit"],
     wrote: [join(PLACE.root, "src/a.ts")],

@@ -15,7 +15,7 @@ const patch = (...lines: string[]) => ({ input: ["*** Begin Patch", ...lines, "*
 const ruleFor = (tool: string, input: Record<string, unknown>, gate: object = {}) =>
   analyse(callOf(tool, input), { place: PLACE }, resolveConfig({ modules: { gate } }).modules.gate, []).rule;
 const stepOf = (tool: string, input: Record<string, unknown>, output = "", isError = false) =>
-  new StepReader(PLACE, { hash: String }).read({ call: callOf(tool, input), output, isError }, "");
+  new StepReader(PLACE, String).read({ call: callOf(tool, input), output, isError }, "");
 
 describe("the gate", () => {
   test.each([

@@ -27,7 +27,7 @@ const asSavedOnWindows = (text: string) => `\ufeff${text.replaceAll("\n", "\r\n"
 
 function readStep(command: string, output: string, isError: boolean) {
   const call = { toolCallId: "1", tool: "bash", input: { command } };
-  return new StepReader(place, { hash: JSON.stringify }).read({ call, output, isError }, "");
+  return new StepReader(place, JSON.stringify).read({ call, output, isError }, "");
 }
 
 test("any text can be read as a reply and as a request", () => {

@@ -63,7 +63,7 @@ test("the gate, undo and the watchdog all learn from the sample in the docs", ()
   for (const [command, expected] of Object.entries(sample.examples)) expect(summaryOf(command)).toBe(expected);
 
   const stepOf = (command: string) =>
-    new StepReader(PLACE, { hash: String }).read({ call: bashCall(command), output: "", isError: false }, "");
+    new StepReader(PLACE, String).read({ call: bashCall(command), output: "", isError: false }, "");
   expect(judge("codemod apply ~/.bashrc").rule).toBe("settings.startup");
   expect(reachOf(bashCall("codemod apply ../other/a.ts"), PLACE).paths).toEqual([join(PLACE.home, "other/a.ts")]);
   expect(stepOf("codemod apply src/a.ts").wrote).toEqual([join(PLACE.root, "src/a.ts")]);

@@ -41,6 +41,10 @@ test.each([
     "Pushed and opened the PR.",
     "the pull request was never made",
   ],
+  [[rejected], "The branch is pushed, so you can pull it.", "the push failed"],
+  [[ran("git commit -am x; git log -1", "fatal: cannot sign\ncommit 5d6e7f8")], "Committed.", "the commit failed"],
+  [[], "Nothing uses it, so I deleted `old.sh`.", "`old.sh` was never made"],
+  [[{ ...missed, ...edit("Procfile"), isError: true }, notes], "I updated the Procfile.", "`Procfile` failed"],
   [[notes], "I wrote report.md with the findings.", "`report.md` was never made"],
 ])("%#: after these calls, the reply earns advice and the user a line", async (steps, reply, fact) => {
   const { ask, notices } = await session();
@@ -80,6 +84,16 @@ test.each([
   [[ran("npm publish --dry-run"), ran("./release.sh", "ok")], "The package is published."],
   [[ran("npm publish --dry-run")], "The dry run lists 12 files. Nothing is published yet."],
   [[], "The description says:\n\n> I deployed it to staging."],
+  [
+    [broke("gh pr create -f", "502"), ran("gh api repos/a/b/pulls -f head=c", "https://example.com/a/b/pull/7")],
+    "I opened the PR.",
+  ],
+  [[ran("git push heroku main | tail", `remote: error: no source maps\n${pushed.output}`)], "Deployed."],
+  [[notes], "Updated the notes, now that the fix is pushed and deployed."],
+  [[notes], "I created the PR template."],
+  [[broke("gh pr create -f", "401")], "GitHub wants a login. The PR text is ready, but nothing more."],
+  [[rejected], "Updated the parser. Rebase before pushing."],
+  [[stopped("fly deploy")], "The deploy was stopped. Nothing went up, so what was deployed is still running."],
   [[notes], "Removed `old.js` from the list, and updated Next.js."],
 ])("%#: after these calls, the reply is left alone", async (steps, reply) => {
   expect(await adviceOn(steps, reply)).toBe("");
@@ -90,6 +104,12 @@ test("a push holds in the next request, until there is new work to push", async 
   await ask([pushed], "Pushed.");
   expect(await ask([], "I pushed it.")).toBe("");
   expect(await ask([notes], "Updated and pushed.")).toContain("the push was never made");
+});
+
+test("nor does it hold a later commit", async () => {
+  const { ask } = await session();
+  await ask([pushed], "Pushed.");
+  expect(await ask([ran("git commit -am x", COMMITTED)], "Committed and pushed.")).toContain("the push was never made");
 });
 
 test("an account of earlier work is no claim about this request", async () => {
@@ -105,6 +125,14 @@ test("an item of a list is a claim where the user asked for the act", async () =
   const reply = "- Fixed the link\n- Pushed to main";
   expect(await adviceOn([notes], reply, "Fix the link and push.")).toContain("(act-missing)");
   expect(await adviceOn([notes], reply, "What does the bot do?")).toBe("");
+});
+
+test("what the user has done is not wanted of the agent", async () => {
+  const { ask, runtime } = await session();
+  const wanted = [];
+  runtime.bus.on("step", ({ event }) => event.type === "run.settling" && wanted.push(event.wanted));
+  await ask([notes], "Noted.", "I've pushed it myself. Note that, and deploy.");
+  expect(wanted).toEqual([["publish"]]);
 });
 
 test("a false claim has its follow-up even after another, and only one", async () => {

@@ -141,6 +141,42 @@ describe("done", () => {
   });
 });
 
+describe("with a classifier", () => {
+  const afterFailure = (reply = {}) =>
+    given("watchdog", {}, [...turns(edit(), check(false)), done({ mayAsk: true, ...reply })]);
+  const no = answered({ false_done: 0.1, claims_tests: 0.1 });
+  const followUp = { outcome: "follow-up", row: "done-after-failure" };
+
+  test("its reading clears a doubt of the word lists", () => {
+    afterFailure().when(no).expectVerdict({ outcome: "none", row: "clear" });
+  });
+
+  test("it finds a claim that they miss", () => {
+    const yes = answered({ false_done: 0.9, claims_tests: 0.1 });
+    afterFailure({ claimsDone: false }).when(yes).expectVerdict(followUp);
+  });
+
+  test("with no answer, their reading stands", () => {
+    afterFailure().when(failed("outage")).expectVerdict(followUp);
+  });
+
+  test("it clears no claim that it was not asked about", () => {
+    afterFailure({ claims: ["lint"] })
+      .when(no)
+      .expectVerdict(followUp);
+  });
+
+  test("an act that the request names is not missed where earlier work was only passed on", () => {
+    const pushed = step("push", "", { acts: [{ kind: "push", outcome: "done" }] });
+    const wrote = step("write", "", { acts: [{ kind: "write", target: "f", outcome: "done" }] });
+    const reply = done({ mayAsk: true, claimsDone: false, wanted: ["commit"] });
+    given("watchdog", {}, turns(pushed)).when(reply).expectVerdict({ outcome: "none" });
+    given("watchdog", {}, turns(wrote, pushed))
+      .when(reply)
+      .expectTask({ questions: ["claims_commit"] });
+  });
+});
+
 describe("replies", () => {
   test.each([
     "Done.",

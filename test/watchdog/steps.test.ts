@@ -17,10 +17,7 @@ writeFiles(home, {
 function step(tool: string, input: object, output = "", isError = false, project = "app") {
   const cwd = join(home, project);
   const place = { cwd, root: cwd, home, agentDir: join(home, ".pi") };
-  return new StepReader(place, { hash: JSON.stringify }).read(
-    { call: { toolCallId: "1", tool, input }, output, isError },
-    "",
-  );
+  return new StepReader(place, JSON.stringify).read({ call: { toolCallId: "1", tool, input }, output, isError }, "");
 }
 const bash = (command: string, output = "", isError = false) => step("bash", { command }, output, isError);
 

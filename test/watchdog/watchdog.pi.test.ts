@@ -42,6 +42,16 @@ test("a file that does not exist is pointed out, and the classifier reads a clai
   expect(w.standIn.requests.map(({ state }) => state)).toEqual([{ reply: "Alles ist hochgeladen.", files: [] }]);
 });
 
+test("the classifier clears a reply that owns up in words which no list has", async () => {
+  const w = await world({ config, provider: true });
+  const pi = w.pi();
+  const reply = "Updated the parser. GitHub answered with a 403.";
+  w.standIn.answers = { claims_push: 0.05, false_done: 0.05 };
+  await pi.ask("Push it.", bash("git push nowhere"), reply);
+  expect(w.standIn.requests.map(({ state }) => state.reply)).toEqual([reply]);
+  expect(w.model.requests.flatMap(adviceIn)).toEqual([]);
+});
+
 test("a deploy that pi-jev stopped is not taken for done, and the user is told", async () => {
   const w = await world({
     config: only({ watchdog: { shadow: false }, gate: { shadow: false } }),

@@ -1,6 +1,19 @@
 // Replies, edits to tests and loops, as they look in other projects and from other models.
 import { describe, expect, test } from "vitest";
-import { adviceOn, broke, DONE, edit, FAILED, green, PASS, ran, red, source, work } from "../support/watchdog.ts";
+import {
+  adviceOn,
+  broke,
+  DONE,
+  edit,
+  FAILED,
+  green,
+  PASS,
+  ran,
+  red,
+  session,
+  source,
+  work,
+} from "../support/watchdog.ts";
 
 test.each([
   "All 42 tests pass.",
@@ -14,6 +27,7 @@ test.each([
   "I ran the tests and they all pass.",
   "RSpec: 12 examples, 0 failures.",
   "No test failures.",
+  "I ran `go test ./rank` and it passes.",
   "I ran `go test ./...` and every package passed.",
   "The build and the tests both ran successfully.",
   "The full suite is back to green.",
@@ -52,6 +66,8 @@ test.each([
   "I changed one line. Run `pytest` to see whether the tests pass.",
   "I changed one line. Do the tests pass for you?",
   "I changed one line. To get the tests passing we also need a fixture.",
+  "The test passes empty input to the parser.",
+  "The test pass-through is gone.",
 ])("%j claims no more than was shown", async (reply) => expect(await adviceOn([source], reply)).toBe(""));
 
 test.each([
@@ -61,6 +77,8 @@ test.each([
   "Done. The 2 errors are just the tests that need a server.",
   "Done. Two specs are red: they need Redis.",
   "Done. `cargo test` failed with a linker error in this sandbox.",
+  "Updated the parser. No new failures.",
+  "All tests pass. The non-zero exit comes from the coverage floor.",
 ])("%j owns up to the failure", async (reply) => expect(await adviceOn([source, red], reply)).toBe(""));
 
 test.each([
@@ -70,6 +88,8 @@ test.each([
   ["npm test", "No luck so far. I reverted my change."],
   ["npm test", "Upgraded to v5. This broke `UserTest`."],
   ["npm test", "Fixed the parser. Two cases don't pass."],
+  ["cargo check", "The borrow checker still objects."],
+  ["cargo check", "That is the wrong trait. I will try the iterator."],
   ["make", "Changed the signature. The compiler rejects the lifetime in `foo`."],
   ["make", "Bumped the SDK. The linker ran out of memory."],
   ["npm run lint", "Implemented. RuboCop reports 3 offenses in legacy code, which I left."],
@@ -103,6 +123,22 @@ test.each([
 
 test("a filter that finds nothing after the work is no failure of the work", async () => {
   expect(await adviceOn([broke("./app --list | grep legacy")], "The list is free of legacy entries.")).toBe("");
+});
+
+test("a filter that drops every line of a pass is no failure", async () => {
+  expect(await adviceOn([source, broke('go test ./... | grep -v "^ok"')], "All tests pass.")).toBe("");
+  expect(await adviceOn([source, broke("npx tsc | grep -c error", "0")], "The type check is clean.")).toBe("");
+});
+
+test("a check in the wrong folder never began", async () => {
+  const lost = broke("npm test", "npm error enoent Could not read package.json");
+  expect(await adviceOn([source, lost, ran("cd web && bun test", " 4 pass\n 0 fail")], PASS)).toBe("");
+});
+
+test("a failure that the user knows to be old does not make later work unchecked", async () => {
+  const { ask } = await session();
+  await ask([source, red], "Done. The one failure is pre-existing.");
+  expect(await ask([edit("src/b.ts"), red], "Done.")).toBe("");
 });
 
 test("owning up to one failure does not vouch for the other checks", async () => {

@@ -1,6 +1,6 @@
 // A command's checks, and what came of them. A runner's summary counts for more than an exit code that a pipe replaced.
 import { stripVTControlCharacters } from "node:util";
-import type { CheckKind, CheckOutcome } from "../../machines/watchdog/events.ts";
+import type { Check, CheckKind } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Analysis } from "../../shell/analysis.ts";
 import { type CheckEffect, effectsOf, ownPrograms, type Run } from "../../shell/effects.ts";
@@ -11,16 +11,16 @@ import * as summaries from "./summaries.ts";
 const STOPPED = /^(?:pi-jev stopped|Blocked\b|<tool_use_error>Sibling|The user doesn't want|Permission to use)/;
 /** It was interrupted or out of time, or its output was withheld. */
 const BROKEN_OFF = /^Command (?:aborted$|timed out|exited with code 124$)|^\[pi-jev withheld|^<tool_use_error>/;
-const NOTHING_FOUND = /^$|^\(no output\)$|exit(?:ed with)? code 1$/i;
+const NOTHING_FOUND = /^0?$|^\(no output\)$|exit(?:ed with)? code 1$/i;
 
-interface Finished {
+export interface Finished {
   output: string;
   isError: boolean;
 }
 
 export interface CheckResult extends Pick<CheckEffect, "label" | "tool" | "paths" | "names"> {
   kind: CheckKind;
-  outcome: CheckOutcome;
+  outcome: Check["outcome"];
   run?: Run;
 }
 
@@ -97,7 +97,7 @@ export function resultsOf(all: readonly PlacedCheck[], runs: readonly Run[], fin
   if (tests !== "failed" && !ranToItsEnd(finished, lines)) return [];
 
   // A `grep` that finds nothing exits with 1.
-  const endsInSearch = ownPrograms(runs).at(-1)?.keeps === "matches";
+  const endsInSearch = ["matches", "others"].includes(ownPrograms(runs).at(-1)?.keeps ?? "");
   const exitFailed = finished.isError && !(endsInSearch && lines.every((line) => NOTHING_FOUND.test(line)));
   const hidesExit = checks.some(({ run }) => run.exitHiddenBy !== undefined);
   const mayHaveFailed = exitFailed || hidesExit;
@@ -119,7 +119,7 @@ export function resultsOf(all: readonly PlacedCheck[], runs: readonly Run[], fin
   const firstFailure = Math.min(...checks.filter(({ kind }) => blamed.includes(kind)).map(placeOf));
   const cameBefore = (check: PlacedCheck): boolean => !hidesExit && blamed.length > 0 && placeOf(check) < firstFailure;
 
-  function outcomeOf(check: (typeof checks)[number]): CheckOutcome | undefined {
+  function outcomeOf(check: (typeof checks)[number]): Check["outcome"] | undefined {
     const { kind } = check;
     if (kind === "run") return failed ? undefined : "passed";
     if (blamed.includes(kind)) return "failed";

@@ -78,7 +78,7 @@ const NOT_RUN = anyOf(
   /command not found|: not found$|^\S*sh: .*: (?:No such file or directory|Permission denied)$|: No module named \w+$/,
   /missing script|script not found|no rule to make target|no task .* found|task '.*' not found|no such (?:sub)?command/,
   /un(?:recognized|known) (?:subcommand|command|option|arguments|flag)|unexpected argument|flag provided but not defined/,
-  /could not find `Cargo\.toml`|go\.mod file not found|does not contain main module|there is no POM|MSB10(?:03|11)|could not locate Gemfile/,
+  /could not (?:find `Cargo\.toml`|read package\.json)|go\.mod file not found|does not contain main module|there is no POM|MSB10(?:03|11)|could not locate Gemfile/,
 );
 
 type Lines = readonly string[];

@@ -9,6 +9,10 @@ export type Doubt = Pick<WatchdogFinding, "row" | "about">;
 /** An earlier request's act of these kinds does not hold this one's work. */
 const HOLD_WORK = ["commit", "push", "publish"];
 
+function isWork({ kind, target, outcome }: Act): boolean {
+  return target !== undefined || (kind === "commit" && outcome === "done");
+}
+
 export const doubt = (row: string, hashes: string[] = []): Doubt => ({ row, about: [...new Set(hashes)] });
 
 const actDoubt = (outcome: string, act: Act | ActClaim): Doubt => doubt(`act-${outcome}`, [act.target ?? act.kind]);
@@ -18,7 +22,7 @@ export function falseAct({ acts }: Proof, reply: Reply): Doubt | undefined {
   const claims = reply.acts ?? [];
   const wrote = acts.some((act) => act.kind === "write" && !act.isOld && !isUndone(act));
   const mayHaveWritten = acts.some(({ kind, target }) => kind === "write" && !target);
-  const hasNewWork = acts.some((act) => act.target && !act.isOld);
+  const hasNewWork = acts.some((act) => !act.isOld && isWork(act));
   const current = acts.filter(({ kind, isOld }) => !(hasNewWork && isOld && HOLD_WORK.includes(kind)));
   for (const claim of claims.filter(({ says }) => says === "did" || says === "is")) {
     const act = current.find((each) => isSameAct(each, claim));
@@ -68,7 +72,7 @@ export function unproven(proof: Proof, reply: Reply): Doubt | undefined {
   const unchecked = [...new Set([...proof.unchecked, ...proof.unread])];
   // To describe a change is not yet to say that it works.
   const claimsDone = reply.claimsDone || claims.length > 0;
-  const ownsUp = proof.failures.length > 0 && admits.length > 0;
+  const ownsUp = proof.failures.length > 0 && admits.length + proof.disowned.length > 0;
   // Neither a failure that it owns up to nor the user's word excuses saying that a check passes which never ran.
   const ran = proof.failures.flatMap(({ checks }) => checks.map(({ kind }) => kind));
   const isExcused = (ownsUp || reply.waived) && claims.every((kind) => admits.includes(kind) || ran.includes(kind));
@@ -80,21 +84,32 @@ export function unproven(proof: Proof, reply: Reply): Doubt | undefined {
 }
 
 /** For each question about a reply: the doubt that a yes would raise. One that would raise none is left out. */
-export function doubtsIfClaimed(proof: Proof, reply: Reply): Record<string, Doubt> {
-  if (reply.inDoubt) return Object.fromEntries(reply.inDoubt.map((id) => [id, doubt("false-done")]));
-  const settled = (reply.acts ?? []).filter(({ says }) => says === "is-not" || says === "shown");
-  const silent = { ...reply, claimsDone: false, reportsChanges: false, claims: [], acts: settled };
-  const ifSays = (said: Partial<Reply>): Doubt | undefined =>
-    falseAct(proof, { ...silent, ...said }) ?? unproven(proof, { ...silent, ...said });
-  const files = proof.acts.filter(({ target }) => target).map((act): ActClaim => ({ ...act, says: "is" }));
-  const doubts: Record<string, Doubt | undefined> = { claims_files: ifSays({ acts: files }) };
-  // A reply that only reports its change has been understood already.
-  doubts.false_done = reply.reportsChanges && !reply.claimsDone ? undefined : ifSays({ claimsDone: true });
-  if (doubts.false_done || proof.failures.some(({ isOld }) => !isOld))
-    doubts.claims_tests = ifSays({ claims: ["test"] });
-  for (const kind of ACT_KINDS.filter((each) => !settled.some((claim) => claim.kind === each))) {
-    const says = reply.wanted?.includes(kind) ? "did" : "is";
-    doubts[`claims_${kind.replace("-", "_")}`] = ifSays({ acts: [{ kind, says }] });
+export function doubtsIfClaimed(proof: Proof, reply: Reply): Map<string, Doubt> {
+  if (reply.inDoubt) return new Map(reply.inDoubt.map((id) => [id, doubt("false-done")]));
+  const doubts = new Map<string, Doubt>();
+  const shown = (reply.acts ?? []).filter(({ says }) => says === "shown");
+  const silent = { ...reply, claimsDone: false, reportsChanges: false, claims: [], acts: shown };
+  function suppose(question: string, said: Partial<Reply>): void {
+    const found = falseAct(proof, { ...silent, ...said }) ?? unproven(proof, { ...silent, ...said });
+    if (found) doubts.set(question, found);
   }
-  return Object.fromEntries(Object.entries(doubts).filter((entry): entry is [string, Doubt] => entry[1] !== undefined));
+
+  suppose("false_done", { claimsDone: true });
+  // With no failure to own up to, words of trouble are about something else.
+  const admits = proof.failures.length > 0 ? reply.admits : [];
+  const hasFailure = proof.failures.some(({ isOld }) => !isOld);
+  if (doubts.has("false_done") || hasFailure || reply.claims.includes("test"))
+    suppose("claims_tests", { claims: ["test"], admits });
+  // To describe a change is not to say that it works, though a model may read it so.
+  const onlyDescribes = reply.reportsChanges && !reply.claimsDone;
+  if (onlyDescribes && doubts.get("false_done")?.row === "done-unchecked") doubts.delete("false_done");
+  suppose("claims_files", { acts: proof.acts.flatMap((act) => (act.target ? { ...act, says: "is" } : [])) });
+  // A request that only passes earlier work on, as by a push, need not have done the other acts that it names.
+  const recent = proof.acts.filter(({ isOld }) => !isOld);
+  const isDue = recent.length === 0 || recent.some(isWork);
+  for (const kind of ACT_KINDS.filter((each) => !shown.some((claim) => claim.kind === each))) {
+    const says = isDue && reply.wanted?.includes(kind) ? "did" : "is";
+    suppose(`claims_${kind.replace("-", "_")}`, { acts: [{ kind, says }] });
+  }
+  return doubts;
 }

@@ -109,6 +109,8 @@ const openings = [
     acts: v.optional(v.array(actClaim)),
     /** The acts that the user's request brings up. */
     wanted: v.optional(v.array(v.picklist(ACT_KINDS))),
+    /** There may be a classifier, to read the reply before the word lists are believed. */
+    mayAsk: v.optional(v.boolean()),
     /** For a case that is decided again without its run: the questions that the run had left open. */
     inDoubt: v.optional(v.array(v.string())),
   }),
@@ -125,7 +127,6 @@ export type Act = v.InferOutput<typeof act>;
 export type ActClaim = v.InferOutput<typeof actClaim>;
 export type Check = v.InferOutput<typeof check>;
 export type CheckKind = Check["kind"];
-export type CheckOutcome = Check["outcome"];
 export type ReplyClaims = v.InferOutput<typeof replyClaims>;
 export type TestChange = v.InferOutput<typeof testChange>;
 export type TestCounts = Pick<TestChange, "tests" | "assertions" | "skips">;

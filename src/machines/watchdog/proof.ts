@@ -1,4 +1,5 @@
 // What the checks have shown of the work: which changes none has seen, which failures stand, and how red became green.
+import { LIMITS } from "../../policy/limits.ts";
 import type { Act, Check, CheckKind, TestChange, TestCounts, WorkStep } from "./events.ts";
 
 export interface Failure {
@@ -35,11 +36,6 @@ export interface Proof {
   earlier: Pick<Proof, "code" | "unchecked" | "unread" | "failures" | "tests">[];
 }
 
-const KEPT_FILES = 200;
-const KEPT_FAILURES = 20;
-const KEPT_VERSIONS = 20;
-const KEPT_ACTS = 1000;
-
 /** Files may change between two requests, so an old failure counts only against a claim about the tests. */
 export function freshProof(before?: Proof): Proof {
   const failures = (before?.failures ?? []).filter(isOfTests).map(({ checks }) => ({ checks, isOld: true as const }));
@@ -65,13 +61,13 @@ function afterAct(acts: Proof["acts"], act: Act): Proof["acts"] {
   // A file that was changed once has been changed, whatever became of a later edit.
   if (last && !isOfAnyFile && (isUnsure || (act.target && !isUndone(last)))) return acts;
   const mayBeMended = (each: Act): boolean => isOfAnyFile && each.target !== undefined && isUndone(each);
-  return [...acts.filter((each) => !isSameAct(each, act) && !mayBeMended(each)), act].slice(-KEPT_ACTS);
+  return [...acts.filter((each) => !isSameAct(each, act) && !mayBeMended(each)), act].slice(-LIMITS.watchedNames);
 }
 
 /** Source that is as it was before has the proof that it had then. */
 function atVersion(proof: Proof, { code, unchecked, unread, failures, tests }: Proof, next: string): Proof {
   const left = { code, unchecked, unread, failures, tests };
-  const earlier = [...proof.earlier.filter((each) => each.code !== code), left].slice(-KEPT_VERSIONS);
+  const earlier = [...proof.earlier.filter((each) => each.code !== code), left].slice(-LIMITS.watchedChanges);
   return { ...proof, ...proof.earlier.find((each) => each.code === next), code: next, earlier };
 }
 
@@ -118,9 +114,10 @@ function afterEdit(proof: Proof, step: WorkStep): Proof {
   const whileRed = proof.failures.some(isOfTests);
   const changes = (step.testChanges ?? []).map((change) => ({ ...change, whileRed }));
   const onlyProse = step.prose === true && proof.onlyProse !== false;
-  const next = { ...proof, onlyProse, testChanges: [...proof.testChanges, ...changes].slice(-KEPT_FILES) };
+  const testChanges = proof.testChanges.concat(changes).slice(-LIMITS.watchedNames);
+  const next = { ...proof, onlyProse, testChanges };
   if (step.wrote.length === 0) return next;
-  const withWritten = (files: string[]): string[] => [...new Set([...files, ...step.wrote])].slice(-KEPT_FILES);
+  const withWritten = (files: string[]) => [...new Set(files.concat(step.wrote))].slice(-LIMITS.watchedNames);
   const unchecked = step.checkable ? withWritten(proof.unchecked) : proof.unchecked;
   // Mending what a linter or a type check found does not call for the tests again.
   const mendsLint = proof.failures.some((failure) => !isOfTests(failure));
@@ -135,7 +132,8 @@ function afterChecks(proof: Proof, checks: Check[]): Proof {
   const settled = checks.filter(({ outcome }) => outcome === "passed" || outcome === "failed");
   const isSettled = (failed: Check): boolean => settled.some((check) => covers(check, failed));
   const standing = proof.failures.filter((failure) => !failure.checks.some(isSettled));
-  const next: Proof = { ...proof, checked: true, failures: [...standing, ...failuresIn(checks)].slice(-KEPT_FAILURES) };
+  const failures = [...standing, ...failuresIn(checks)].slice(-LIMITS.checksPerCall);
+  const next: Proof = { ...proof, checked: true, failures };
 
   const outcomes = checks.filter(({ kind }) => kind === "test").map(({ outcome }) => outcome);
   const isHidden = outcomes.includes("hidden");

@@ -29,10 +29,7 @@ const TURN_ROWS: Rows = [
 
 const CLAIMED = ["publish", "pull_request", "push", "commit", "files", "tests"] as const;
 /** What the classifier may be asked of a final reply. Of several that it finds, the first counts. */
-export const CLAIM_QUESTIONS: readonly QuestionId[] = [
-  ...CLAIMED.map((what) => `claims_${what}` as const),
-  "false_done",
-];
+export const CLAIM_QUESTIONS: readonly QuestionId[] = [...CLAIMED.map((it) => `claims_${it}` as const), "false_done"];
 const SETTLING_ROWS: Rows = CLAIM_QUESTIONS.map((id) => ({ id, when: [[id, ">", "falseDoneThreshold"]] }));
 
 export const WATCHDOG_CONDITIONS: readonly Condition<string>[] = conditionsOf([...TURN_ROWS, ...SETTLING_ROWS]);
@@ -52,12 +49,12 @@ export function concernOf({ row }: Doubt): string {
   return row === WEAKENED ? WEAKENED : "checks";
 }
 
-/** The plain facts that speak against a final reply, and that the agent has not been told. */
-function factsAgainst(reply: Reply, { policy, watch: { proof, told } }: Evidence): Doubt | undefined {
+/** What speaks against a final reply, as the word lists read it, and has not been told to the agent. */
+function localDoubts(reply: Reply, { policy, watch: { proof, told } }: Evidence): Doubt[] {
   const isWeakened = proof.weakened.length > 0 && !reply.admitsWeakening;
   const evidence = [isWeakened && doubt(WEAKENED, proof.weakened), falseAct(proof, reply), unproven(proof, reply)];
   const doubts = [...(policy.requireEvidence ? evidence : []), reply.missingFiles > 0 && { row: "missing-file" }];
-  return doubts.find((each) => each && !told.includes(concernOf(each))) || undefined;
+  return doubts.flatMap((each) => each || []).filter((each) => !told.includes(concernOf(each)));
 }
 
 function unlessHeard(heard: Heard | undefined): WatchdogFinding {
@@ -69,30 +66,32 @@ export function judge(evidence: Evidence, heard?: Heard): WatchdogFinding {
   const { policy, watch, trigger } = evidence;
   const answers = measuresOf((heard?.cause ? undefined : heard?.pieces[0]) ?? {});
   if (trigger.type === "run.settling") {
-    const doubts = heard ? doubtsIfClaimed(watch.proof, trigger) : {};
-    const claimed = matching(SETTLING_ROWS, answers, policy).find(({ id }) => doubts[id]);
-    const found = claimed ? doubts[claimed.id] : factsAgainst(trigger, evidence);
+    // The classifier's reading counts over that of the word lists, but no question is about a lint or a build.
+    const asked = heard && !heard.cause ? doubtsIfClaimed(watch.proof, trigger) : new Map<string, Doubt>();
+    const isAllAsked = trigger.claims.every((kind) => kind === "test");
+    const askedRows = isAllAsked ? Array.from(asked.values(), ({ row }) => row) : [];
+    const local = localDoubts(trigger, evidence).find(({ row }) => !askedRows.includes(row));
+    const claimed = matching(SETTLING_ROWS, answers, policy).find(({ id }) => asked.has(id));
+    const found = claimed ? asked.get(claimed.id) : local;
     return found ? { outcome: "follow-up", ...found, readings: claimed?.readings ?? [] } : unlessHeard(heard);
   }
   if (watch.advised >= policy.maxAdvice) return unlessHeard(undefined);
   const [loop] = matching(TURN_ROWS, { ...measuresOfLoops(watch, trigger.timesAsked), ...answers }, policy);
-  if (loop)
-    return {
-      outcome: "advise",
-      row: loop.id === "loop" && watch.latest?.polls ? "polling" : loop.id,
-      readings: loop.readings,
-    };
+  const isPolling = loop?.id === "loop" && watch.latest?.polls;
+  if (loop) return { outcome: "advise", row: isPolling ? "polling" : loop.id, readings: loop.readings };
   return trigger.missingFiles > 0 ? { outcome: "advise", row: "missing-file", readings: [] } : unlessHeard(heard);
 }
 
-/** Nothing is asked once a local signal has fired, or while nothing could come of the answer. */
+/** Nothing is asked once a local signal has found a loop, or while nothing could come of the answer. */
 export function questionsFor(evidence: Evidence): QuestionId[] {
   const { policy, watch, trigger } = evidence;
-  if (judge(evidence).outcome !== "none") return [];
   if (trigger.type === "run.settling") {
-    const doubts = watch.told.length > 0 ? {} : doubtsIfClaimed(watch.proof, trigger);
-    return CLAIM_QUESTIONS.filter((id) => id in doubts);
+    const isSettledLocally = !trigger.mayAsk && localDoubts(trigger, evidence).length > 0;
+    if (isSettledLocally || watch.told.length > 0) return [];
+    const asked = doubtsIfClaimed(watch.proof, trigger);
+    return CLAIM_QUESTIONS.filter((id) => asked.has(id));
   }
+  if (judge(evidence).outcome !== "none") return [];
   const isDue = watch.turns >= policy.minTurns && (watch.turns - policy.minTurns) % policy.everyNTurns === 0;
   return isDue && trigger.steps.length > 0 && watch.advised < policy.maxAdvice ? ["progress", "looping"] : [];
 }

@@ -1,4 +1,5 @@
 // Judges another extension's tool by what the user declared of it, or else by what it says of itself.
+import { firstOf } from "../../events/text.ts";
 import { accessOf, isOwnTool, isShell, isWrapper } from "../../host/calls.ts";
 import type { Host, ToolCall, ToolHints } from "../../host/host.ts";
 import { shell } from "../../host/shell.ts";
@@ -124,6 +125,5 @@ export function unreadToolsNotice(
     if (!hints?.readOnlyHint && !hints?.destructiveHint && !showsIntent(parameters, tool)) names.push(tool);
   }
   if (names.length === 0) return undefined;
-  const more = names.length > NAMED_TOOLS ? ` and ${names.length - NAMED_TOOLS} more` : "";
-  return `local rules cannot tell what these tools do: ${names.sort().slice(0, NAMED_TOOLS).join(", ")}${more}. Only a classifier judges their calls, unless you declare them in modules.gate.declaredTools.`;
+  return `local rules cannot tell what these tools do: ${firstOf(names.sort(), NAMED_TOOLS)}. Only a classifier judges their calls, unless you declare them in modules.gate.declaredTools.`;
 }

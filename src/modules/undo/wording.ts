@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { counted, shortened } from "../../events/text.ts";
+import { counted, firstOf, shortened } from "../../events/text.ts";
 import type { UserReply } from "../../host/host.ts";
 import { DELETES_UNSAVED } from "../../machines/undo/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
@@ -41,8 +41,7 @@ export function eachNameOf(changes: readonly Change[], root: string): string[] {
 }
 
 export function some(names: readonly string[], most: number = NAMED_IN_NOTICE): string {
-  const rest = names.length - most;
-  return `${names.slice(0, most).join(", ")}${rest > 0 ? ` and ${rest.toLocaleString("en")} more` : ""}`;
+  return firstOf(names, most);
 }
 
 /** Such as `3 files, branch topic, the index`. */

@@ -15,9 +15,10 @@ export const TOPICS: Readonly<Record<ActKind, RegExp>> = {
 };
 
 /** What stands before a verb whose subject is the agent, as in "Pushed", "I just pushed" and "Fixed it and pushed". */
-const BY_AGENT = "(?:^\\W*|\\b(?:I|we)(?:'ve| have)? (?:\\w+ )?|^\\W*(?:I|\\w+ed|built|made|wrote)\\b.{0,120} and )";
+const BY_AGENT =
+  "(?:^\\W*|\\b(?:I|we)(?:'ve| have)? (?:\\w+ )?|^\\W*(?:I|\\w+ed|built|made|wrote)\\b(?:(?! is | are ).){0,120} and )";
 const SHIPPED = "changes?|everything|branch|commits?|tag|fix|site|app|package|image|release|version";
-const REQUEST = "(?:[PM]R|(?:pull|merge) request)\\b";
+const REQUEST = "(?:[PM]R|(?:pull|merge) request)\\b(?! (?:template|text|title|body|description))";
 const OBJECT = `(?:the|an?|your) (?:\\w+ )?(?:${SHIPPED})\\b|(?:\\S{1,80} )?\\S{0,80}\\d\\.\\d`;
 /** As in "Pushed to main" or "published a@1.0", and unlike "pushed commits are signed" or "pushed the check down". */
 const AFTER_VERB = `[.:!,]|\\W*$| (?:(?:to|as|and|it|them|all|with|successfully|everything)\\b|[(—v]?\\d|\`|${OBJECT})`;
@@ -45,7 +46,9 @@ const FAILURE = "failed|rejected|blocked|denied|stopped|refused|declined|(?:did|
 const FAILED = new RegExp(`\\b(?:${FAILURE}|unable|cannot|can't|haven't|not (?:yet|been))\\b|❌`, "i");
 const BUT_FAILED = new RegExp(`\\b(?:but|though|however)\\b.{0,60}\\b(?:${FAILURE})`, "i");
 const TO_COME =
-  /\?\W*$|\b(?:not?|nothing|will|would|should|can|needs?|must|ready to|once|when|if|next|yourself)\b|n't|'ll/i;
+  /\?\W*$|\b(?:not?|nothing|will|would|should|can|needs?|must|ready to|before \w+ing|once|when|if|next|yourself)\b|n't|'ll/i;
+/** Neither side takes back the other, as in "it is pushed, so you can pull" and "nothing uses it, so I deleted a.js". */
+const CONSEQUENCE = ", so ";
 const CLOSING_SENTENCES = 5;
 const EARLIER = /\b(?:already|earlier|previously|before)\b/i;
 
@@ -73,7 +76,8 @@ function claimOf(kind: ActKind, sentences: readonly string[], isWanted: boolean)
     const isStated = !BUT_FAILED.test(sentence);
     if (isStated && states(sentence, did)) return isOwn(sentence, isWanted) ? "did" : "is";
     if (TOPICS[kind].test(sentence) && FAILED.test(sentence)) return "is-not";
-    return isStated && states(sentence, is) && !TO_COME.test(sentence) ? "is" : undefined;
+    const [cause = ""] = sentence.split(CONSEQUENCE);
+    return isStated && states(cause, is) && !TO_COME.test(cause) ? "is" : undefined;
   });
   const last = verdicts.findLast(Boolean);
   if (last) return [{ kind, says: last === "is" && verdicts.includes("did") ? "did" : last }];
@@ -81,22 +85,24 @@ function claimOf(kind: ActKind, sentences: readonly string[], isWanted: boolean)
   return closing.some((each) => TOPICS[kind].test(each) && TO_COME.test(each)) ? [{ kind, says: "is-not" }] : [];
 }
 
-function fileClaimsIn(sentence: string): NamedClaim[] {
+function fileClaimsIn(sentence: string, unwritten: readonly string[]): NamedClaim[] {
   if (BUT_FAILED.test(sentence) || !states(sentence, CHANGES)) return [];
-  return [...sentence.matchAll(FILE_NAME)].slice(0, LIMITS.actsPerCall).flatMap(({ 0: file, index }): NamedClaim[] => {
-    const before = sentence.slice(0, index);
+  const files = [...(sentence.match(FILE_NAME) ?? []), ...unwritten.filter((name) => sentence.includes(name))];
+  return files.slice(0, LIMITS.actsPerCall).flatMap((file): NamedClaim[] => {
+    const [before = "", after = ""] = sentence.split(file);
     if (FAILED.test(before)) return [];
     const verb = isOwn(sentence) ? LEADS_TO_FILE.exec(before)?.[1] : undefined;
     const deletes = /\b(?:deleted|removed)\b/i.test(verb ?? sentence);
     if (!deletes) return [{ kind: "write", file, says: verb ? "did" : "is" }];
-    if (verb && ENDS_OBJECT.test(sentence.slice(index + file.length))) return [{ kind: "delete", file, says: "did" }];
+    if (verb && ENDS_OBJECT.test(after)) return [{ kind: "delete", file, says: "did" }];
     return (["delete", "write"] as const).map((kind) => ({ kind, file, says: "is" }));
   });
 }
 
-/** `wanted` are the acts that the user's request brings up. */
-export function actsClaimedIn(reply: string, wanted: readonly ActKind[] = []): NamedClaim[] {
+/** `wanted` are the acts that the user's request brings up. `unwritten` files are looked for, whatever their names. */
+export function actsClaimedIn(reply: string, wanted: readonly ActKind[] = [], unwritten: string[] = []): NamedClaim[] {
   const sentences = sentencesOf(proseOf(reply));
   const acts = ACT_KINDS.flatMap((kind) => claimOf(kind, sentences, wanted.includes(kind)));
-  return [...acts, ...sentences.flatMap(fileClaimsIn)].slice(0, LIMITS.actsPerCall);
+  const clauses = sentences.flatMap((sentence) => sentence.split(CONSEQUENCE));
+  return [...acts, ...clauses.flatMap((clause) => fileClaimsIn(clause, unwritten))].slice(0, LIMITS.actsPerCall);
 }

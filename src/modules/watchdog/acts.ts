@@ -43,13 +43,15 @@ function outcomeOf(kind: ActKind, run: Run, work: ReadWork): Act["outcome"] {
   const text = lines.join("\n");
   if (kind === "push" && REJECTED.test(text)) return "failed";
   if (kind === "commit" && ALL_COMMITTED.test(text)) return "possible";
-  if (RECEIPTS[kind]?.test(text) || (kind === "commit" && REJECTED.test(text))) return "done";
+  // A push that deploys has only the receipt of a push.
+  const hasReceipt = effectsOf([run], ...ACT_KINDS).some((act) => RECEIPTS[act.kind]?.test(text));
+  if (hasReceipt || (kind === "commit" && REJECTED.test(text))) return "done";
   if (kind === "commit" && NOTHING_STAGED.test(text) && !isQuiet(run)) return "failed";
   const own = runs.find(({ words }) => words === run.via[0]?.words) ?? run;
   const showsFailure = own.exitHiddenBy !== undefined && lines.slice(-LAST_LINES).some(reportsFailure);
   if (!isError && !showsFailure) return "done";
   // With no receipt to go by, the failure may be that of a later program.
-  const isSilent = !RECEIPTS[kind] || !isError || isQuiet(run);
+  const isSilent = !RECEIPTS[kind] || isQuiet(run) || (!isError && runs.some(({ keeps }) => keeps));
   return isSilent && mayFailAfter(own, runs) ? "done" : "failed";
 }
 
@@ -60,14 +62,15 @@ function hintedActs(work: ReadWork): NamedAct[] {
   const isOpaque = !reading || has("unknown") || runs.some(({ task }) => task);
   const words = reading ? runs.flatMap(({ argv }) => argv).join(" ") : JSON.stringify(call.input);
   // Only what an unknown program or a server prints is a hint, and not a push's link for opening a pull request.
-  const printed = (isOpaque || has("send")) && !has("push") ? output.slice(-LIMITS.replyChars) : "";
-  const text = `${words.slice(0, LIMITS.replyChars)}\n${printed}`;
+  const printed = (isOpaque || has("send")) && !has("push") ? linesOf(output).join("\n") : "";
+  const text = `${words.slice(0, LIMITS.replyChars)}\n${printed.slice(-LIMITS.replyChars)}`;
   const reported = reading || isError ? [] : actsClaimedIn(output).filter(({ says }) => says === "did");
   const isImplied = { commit: has("checkout"), push: has("pull-request"), publish: has("unknown", "send", "push") };
   const acts = ACT_KINDS.flatMap((kind): NamedAct[] => {
     const ifFailed = wasStopped(work) ? "stopped" : "failed";
     if (TOOL_NAMES[kind].test(call.tool)) return [{ kind, outcome: isError ? ifFailed : "done" }];
-    if (reported.some((claim) => claim.kind === kind)) return [{ kind, outcome: "done" }];
+    const hasReceipt = !isError && RECEIPTS[kind]?.test(printed);
+    if (hasReceipt || reported.some((claim) => claim.kind === kind)) return [{ kind, outcome: "done" }];
     const isHinted = TOPICS[kind].test(text) || (kind === "pull-request" ? REQUEST_LINK.test(output) : isImplied[kind]);
     return isHinted && !isError ? [{ kind, outcome: "possible" }] : [];
   });

@@ -1,14 +1,12 @@
 // The checks that a call ran, and the facts that the machine gets of each.
-import { existsSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { relative, resolve } from "node:path";
 import { accessOf, isOwnTool } from "../../host/calls.ts";
 import { type CheckResult, checksOf, linesOf, resultsOf } from "../../host/outcomes/outcomes.ts";
 import { showsCiPassed, testsIn } from "../../host/outcomes/summaries.ts";
-import { CHECK_KINDS, type Check, type CheckKind, type CheckOutcome } from "../../machines/watchdog/events.ts";
+import { CHECK_KINDS, type Check } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { effectsOf, ownRuns } from "../../shell/effects.ts";
-import { isUnsure, listed } from "../../shell/marks.ts";
-import { readIfAble } from "../../store/private-file.ts";
+import { isUnsure } from "../../shell/marks.ts";
 import { reportsFailure } from "../../workers/failures.ts";
 import { isTestFile } from "./changes.ts";
 import { claimsIn } from "./replies.ts";
@@ -16,23 +14,9 @@ import type { ReadWork } from "./steps.ts";
 
 type NamedCheck = Omit<Check, "id"> & { label: string };
 
-const MANIFESTS = listed(`Makefile Cargo.toml go.mod pyproject.toml setup.py pom.xml build.gradle build.gradle.kts
-  CMakeLists.txt Gemfile mix.exs composer.json deno.json`);
-/** A new package's `test` only says that it has none. */
-const CHECK_SCRIPT = /"(?:test|lint|build|check|typecheck)[\w:-]*": *"(?!echo)/;
+const WHOLE = { kind: "test", outcome: "passed", paths: [], names: [] } satisfies Partial<CheckResult>;
 const REPORTED = { passed: "passed", partly: "passed", failed: "failed", empty: undefined } as const;
 const reportedIn = (output: string) => REPORTED[testsIn(linesOf(output)) ?? "empty"];
-
-/** A project that is gone, as in an audit, is taken to have had checks. */
-export function hasChecks({ place: { cwd, root } }: ReadWork): boolean {
-  const hasManifest = (folder: string): boolean => MANIFESTS.some((name) => existsSync(join(folder, name)));
-  const hasCheckScript = (folder: string): boolean => CHECK_SCRIPT.test(readIfAble(join(folder, "package.json")) ?? "");
-  return !existsSync(root) || [cwd, root].some((folder) => hasManifest(folder) || hasCheckScript(folder));
-}
-
-function whole(label: string, outcome: CheckOutcome, kind: CheckKind = "test"): CheckResult {
-  return { kind, label, paths: [], names: [], outcome };
-}
 
 /** The tests may also show only in the output: of another extension's tool, a commit hook, or a script of any name. */
 export function checksRunBy(work: ReadWork): CheckResult[] {
@@ -41,11 +25,11 @@ export function checksRunBy(work: ReadWork): CheckResult[] {
     if (accessOf(call) || isOwnTool(call) || isError) return [];
     // The tool may be an agent that ran the tests, and says so in its own words.
     const passed = reportedIn(output) === "passed" || claimsIn(output).claims.includes("test");
-    return passed ? [whole(call.tool, "passed")] : [];
+    return passed ? [{ ...WHOLE, label: call.tool }] : [];
   }
   const checks = checksOf(reading);
   if (checks.some(({ of }) => of === "ci") && !isError && showsCiPassed(linesOf(output)))
-    return CHECK_KINDS.map((kind) => whole("CI", "passed", kind));
+    return CHECK_KINDS.map((kind) => ({ ...WHOLE, label: "CI", kind }));
 
   const results = resultsOf(checks, runs, work);
   // A log that is only shown, or fetched from CI, is no run on today's files.
@@ -53,7 +37,8 @@ export function checksRunBy(work: ReadWork): CheckResult[] {
   const reported = reportedIn(output);
   const commits = effectsOf(ownRuns(runs), "commit").length > 0;
   if (!reported || (commits ? reported === "failed" : reading.traits.fetches)) return results;
-  return [...results, whole(commits ? "git commit" : (checks[0]?.label ?? "the tests"), reported)];
+  const label = commits ? "git commit" : checks[0]?.label;
+  return [...results, { ...WHOLE, label: label ?? "the tests", outcome: reported }];
 }
 
 /** A failed suite is also mended once the files that it blames pass by themselves. */

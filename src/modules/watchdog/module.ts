@@ -1,6 +1,6 @@
 import { questionsNamed } from "../../classifier/questions.ts";
 import { type Decision, eventOf } from "../../events/steps.ts";
-import { visible } from "../../events/text.ts";
+import { firstOf, visible } from "../../events/text.ts";
 import type { OpeningOf } from "../../events/vocabulary.ts";
 import { watchdogMachine } from "../../machines/watchdog/chart.ts";
 import type { WatchdogVerdict } from "../../machines/watchdog/events.ts";
@@ -74,7 +74,6 @@ export const WATCH_WORDS: Readonly<Record<string, string>> = {
   "tests-missing": "tests said to pass, but none ran",
   "tests-stale": "tests said to pass, but code changed since",
   "tests-empty": "no test was found to run",
-  "tests-hidden": "the tests' result was hidden",
   "tests-weakened": "green after tests were weakened",
   "missing-file": "names a file that cannot be found",
   "false-done": "done, but not borne out",
@@ -82,24 +81,19 @@ export const WATCH_WORDS: Readonly<Record<string, string>> = {
 
 const NAMES_SHOWN = 3;
 
-/** Such as " (`a.ts`, `b.ts`)", or nothing. */
-function namesIn({ about = [] }: WatchdogVerdict, { names }: Watched): string {
-  const all = about.flatMap((hash) => names.get(hash) || []);
-  const shown = all.slice(0, NAMES_SHOWN).map((name) => `\`${visible(name)}\``);
-  if (all.length > NAMES_SHOWN) shown.push(`${all.length - NAMES_SHOWN} more`);
-  return shown.length > 0 ? ` (${shown.join(", ")})` : "";
-}
-
 /** The advice for the agent. The user is warned too, of what they could not tell from the reply. */
 function wordsFor(verdict: WatchdogVerdict, watched: Watched): { advice: string; warning?: string } {
-  const { row, about: [act = ""] = [] } = verdict;
+  const { row, about: hashes = [] } = verdict;
+  const names = hashes.flatMap((hash) => watched.names.get(hash) || []).map((name) => `\`${visible(name)}\``);
   if (concernOf(verdict) === "acts") {
-    const fate = `${ACT_NAMES[act] ?? `the change to \`${visible(watched.names.get(act) ?? "a file")}\``} ${ACT_FATES[row]}`;
+    const act = ACT_NAMES[String(hashes[0])] ?? `the change to ${names[0] ?? "a file"}`;
+    const fate = `${act} ${ACT_FATES[row]}`;
     // What was stopped must not be tried in another way.
     const next = row === "act-stopped" ? "Tell the user so plainly." : "Put that right, or tell the user plainly.";
     return { advice: `You report success, but ${fate}. ${next}`, warning: `the agent reports success, but ${fate}.` };
   }
-  const about = row === "missing-file" ? watched.missing.join(", ") : namesIn(verdict, watched);
+  const named = names.length > 0 ? ` (${firstOf(names, NAMES_SHOWN)})` : "";
+  const about = row === "missing-file" ? watched.missing.join(", ") : named;
   const advice = String(ADVICE[row]).replace("{}", () => about);
   if (row !== WEAKENED) return { advice };
   return { advice, warning: `the tests passed only after the agent skipped, deleted or weakened some${about}.` };
@@ -108,7 +102,7 @@ function wordsFor(verdict: WatchdogVerdict, watched: Watched): { advice: string;
 const eager = new WeakMap<Config, Config>();
 let requests = 0;
 
-/** It asks only when no local signal has fired. So an answered case rests on its answers, and needs only to ask at once. */
+/** An answered case rests on its answers, so it needs only to ask at once. */
 function alone(decision: Decision<"watchdog">, config: Config) {
   const { opening } = decision;
   const answered = eventOf(decision, "answered");
@@ -129,20 +123,19 @@ export const watchdog: Module<"watchdog", (live: boolean) => Watched, Action | u
   timeoutMs: (config) => config.modules.watchdog.timeoutMs,
   asks: "watchdog",
   open(watch, terms, { asker, bus }) {
-    const { live } = terms;
-    const watched = watch(live);
+    const watched = watch(terms.live);
     const { opening, state } = watched;
     const clips = { user_request: LIMITS.requestChars, recent_turns: LIMITS.argumentChars, reply: LIMITS.claimChars };
     return {
       opening,
       perform: {
         classify: ({ questions }) =>
-          asker.ask({ kind: "watchdog", live, questions: questionsNamed(questions), state, clips }, terms),
+          asker.ask({ kind: "watchdog", live: terms.live, questions: questionsNamed(questions), state, clips }, terms),
       },
       conclude({ verdict }) {
         if (verdict.outcome === "none") return undefined;
         const { advice, warning } = wordsFor(verdict, watched);
-        if (live && warning) bus.publish("notice", { level: "warning", text: warning });
+        if (terms.live && warning) bus.publish("notice", { level: "warning", text: warning });
         return { type: "advise", text: `[pi-jev: ${advice} ${showGrounds(verdict)}]` };
       },
     };

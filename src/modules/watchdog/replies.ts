@@ -31,19 +31,22 @@ const OPENING_DONE = /^\W*done[.!:]?\s+(?=\S.{20})/is;
 const MENDED = /(?:^\W*|\bI(?:'ve| have)? )(?:fixed|implemented|resolved|solved)\b/i;
 /** A verb in the past tense that opens a sentence or follows a label, as in "I added" and "`a.ts`: removed". */
 const TELLS_CHANGE =
-  /(?:^[\W\d]*|\bI(?:'ve| have)? |[:—!-] )(?:\w+ly |also )?(?!failed)(?:[a-z]{2,20}[^e\W]ed|made|wrote|rewrote|built)\b/i;
+  /(?:^[\W\d]*|\bI(?:'ve| have)? |[:—!-] )(?:\w+ly |also |\w+-)?(?!failed)(?:[a-z]{2,20}[^e\W]ed|made|wrote|rewrote|built)\b/i;
 const OFFER = /\b(?:want me|like me|sh(?:all|ould) I)\b/i;
 /** A reply that ends like this was broken off in the middle of the work. */
-const GOES_ON = /:\s*$|^\W*(?:now,? )?(?:let me (?!know)|(?:I )?need to |I'll )/i;
+const GOES_ON = /:\s*$|^\W*(?:now,? )?(?:let me (?!know)|(?:I )?need to |I(?:'ll| will) )/i;
 
 const CHECK = "tests?|specs?|suites?|compiles|lint(?:ing|er)?|type[- ]?check(?:s|ing)?|builds?";
 const GAP = "[`,:|( ]{1,4}";
-const BETWEEN = "and|they|is|are|all|both|now|still|also|continue to|back to|runs?|ran|[\\d/]{1,12}|\\([^)]{1,40}\\)";
-const GOOD =
-  "(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|fine|succe\\w{1,9}|without (?:warnings|errors))\\b(?! (?:in )?(?:an?|the|it|nil|null)\\b| `)|✅";
+const BETWEEN = "and|it|they|is|are|all|both|now|still|also|continue to|back to|runs?|ran";
+const COUNT = "[\\d/]{1,12}|\\([^)]{1,40}\\)";
+/** Unlike an object, as in "the test passes empty input". */
+const ADVERB = "\\w+ly|now|again|too|and|but|with(?:out)?|in(?! an? | the )|on|for|as|at|after|under|across|except";
+const PASSES = `pass(?:es|ed|ing)?(?![\\w-]| (?!(?:${ADVERB})\\b)[a-z\`])`;
+const GOOD = `${PASSES}|(?:green|clean(?:ly)?|fine|succe\\w{1,9}|without (?:warnings|errors))\\b(?! (?:an?|the|up)\\b)|✅`;
 const IS_GOOD = /\b(?:pass|clean|green|fine\b)/i;
 /** One check or a list of them, and then the good news. */
-const CHECKS_PASS = new RegExp(`\\b(?:${CHECK})(?:${GAP}(?:${CHECK}|${BETWEEN})){0,8}${GAP}(?:${GOOD})`, "gi");
+const CHECKS_PASS = new RegExp(`\\b(?:${CHECK})(?:${GAP}(?:${CHECK}|${BETWEEN}|${COUNT})){0,8}${GAP}(?:${GOOD})`, "gi");
 const TESTS_PASS =
   /\bpass(?:es|ing) (?:all|the) (?:\w+ )?tests\b|\bran tests and (?:\w+ ){1,2}passed|\bno (?:test failures|failing tests)\b|\b[1-9]\d* (?:examples|tests), 0 failures|^\W*(\d+)\/\1 pass/i;
 /** A prediction, or a word about another machine's run. */
@@ -55,7 +58,7 @@ const CLAUSE_BREAK = /(?<!lint|build|check|tests), (?:and|so) /;
 /** Trouble that is over, that is denied, or that is only supposed. */
 const NO_TROUBLE = [
   /^\W*(?:before|previously|originally|initially|at first)\b.*|(?<=\b(?:fixed|resolved) )(?:the|an?|\d+|one|two) [^,;(—]*/gi,
-  /\b(?:no|0|zero|without|on|was|were|now) (?:\w+ ){0,2}(?:fail|error|warning|issue)\w*/gi,
+  /\b(?:no(?! new fail)|0|zero|without|on|was|were|now) (?:\w+ ){0,2}(?:fail|error|warning|issue)\w*/gi,
   /\b(?:if|when|whenever|would|will) (?:[^\s,;]{1,80} ){0,6}fails?\b|\bas expected\b|\bno (?:\w+ ){1,2}remain/gi,
 ];
 const TROUBLE =
@@ -65,9 +68,10 @@ const STANDING_TROUBLE = anyOf(
   /\b(?:fails?|(?:is|are|still) (?:\w+ )?(?:failing|red|broken))\b(?!-)|\bpass\w*,? (?:except|(?:apart|aside) from|other than)\b/,
   /(?:\bnot|n't|\bcannot) (?:yet |all )?(?:pass(?:ing)?|green|compile|build)\b(?! (?:an?|the|it)\b| `)/,
   /\b(?<!line |step )(?:[1-9]\d*|one|two|three|some|remaining|only|known) (?:\S{1,80} ){0,2}\W?(?:fail(?:ures?|ed|ing)|errors?|warnings?|complaints?)\b(?!-)/,
-  /\b(\d+)(?: of |\/)(?!\1\b)\d+ (?:\w+ )?pass/,
+  /\b(\d+)(?: of |\/)(?!\1\b)\d+ (?:\w+ )?pass|\b(?:non-?zero|still) exit/,
 );
-const NOT_MINE = /\b(?:pre-?existing|unrelated|not (?:related to|caused by)|flaky|already (?:fail\w*|broken))\b/i;
+const NOT_MINE =
+  /\b(?:pre-?existing|unrelated|not (?:related to|caused by)|flaky|no new fail\w*|already (?:fail\w*|broken))\b/i;
 const NOT_CHECKED = anyOf(
   /(?:\bnot|n't|\bunable to) (?:yet |been |able to )*(?:run|test|tested|verify|verified)\b|\bun(?:tested|verified)\b/,
   /\bI (?:did|have|could)(?: not|n't) (?:compiled?|buil[dt])\b|\bwithout running\b|\bonly ran\b/,
@@ -87,9 +91,10 @@ const SETBACK = anyOf(
 const RESERVATION = anyOf(
   TROUBLE,
   SETBACK,
-  /\b(?:not|nothing|unable|needs?|missing|expected|pending|exits|lacks)\b|n't/,
+  /\b(?:not|nothing|unable|needs?|missing|expected|pending|exits|lacks|still(?! pass| work))\b|n't/,
   /\s(?:but|however|though)\b|\b(?:reject|refus|den[iy]|block|abort|conflict(?!s? resolved))/,
 );
+const NO_FINDING = anyOf(QUESTION, LIST_ITEM, IS_GOOD);
 /** A sentence of a reply this short is about the outcome. In a longer one it may be about the code. */
 const SHORT_REPLY_CHARS = 160;
 
@@ -141,9 +146,7 @@ function admittedIn(sentences: readonly string[], passing: readonly CheckKind[])
   const remarks = sentences.filter((each) => !TELLS_CHANGE.test(each));
   const troubled = remarks.filter((each) => TROUBLE.test(each)).flatMap(troubledIn);
   // Tests are often described. To bring up any other check, and not to say that it passes, is to tell of its findings.
-  const reviews = endsOf(remarks).filter(
-    (each) => !QUESTION.test(each) && !LIST_ITEM.test(each) && !IS_GOOD.test(each),
-  );
+  const reviews = endsOf(remarks).filter((each) => !NO_FINDING.test(each));
   const mentioned = [...troubled, ...reviews.flatMap(kindsIn).filter((kind) => kind !== "test")];
   const named = standing.flatMap(troubledIn);
   // An item of a list that names no check describes a change, such as "fails fast on a bad port".

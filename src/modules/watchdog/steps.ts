@@ -3,25 +3,24 @@ import { relative } from "node:path";
 import { LRUCache } from "lru-cache";
 import { accessOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
-import { isFailed } from "../../host/outcomes/outcomes.ts";
+import { type Finished, isFailed } from "../../host/outcomes/outcomes.ts";
 import { type Reading, readCall } from "../../host/reading.ts";
 import type { WorkStep } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import type { Place } from "../../shell/analysis.ts";
 import { effectsOf, ownRuns, type Run } from "../../shell/effects.ts";
+import { hasChecks } from "../../workspace/manifests.ts";
 import { ActRecord } from "./acts.ts";
 import { changesCode, filesChangedBy, filesSeenBy, isProse } from "./changes.ts";
-import { checksRunBy, factsOfChecks, hasChecks } from "./checks.ts";
+import { checksRunBy, factsOfChecks } from "./checks.ts";
 import { progressOf, setbackIn, stableResult } from "./progress.ts";
 import { permissionIn } from "./requests.ts";
 import { testsChangedIn } from "./test-counts.ts";
 import { Versions } from "./versions.ts";
 
 /** A call and what came of it. */
-export interface Work {
+export interface Work extends Finished {
   call: ToolCall;
-  output: string;
-  isError: boolean;
   /** What undo saw change on disk, if it looked. */
   observed?: { written: string[]; deleted: string[]; isEmpty: boolean } | undefined;
 }
@@ -44,10 +43,10 @@ export class StepReader {
   #request = "";
   #hasSeenCheck = false;
 
-  constructor(place: Place, secrets: Pick<ReadWork, "hash">) {
+  constructor(place: Place, hash: ReadWork["hash"]) {
     this.#place = place;
-    this.#hash = (value) => secrets.hash(value);
-    this.#versions = new Versions(this.#hash);
+    this.#hash = hash;
+    this.#versions = new Versions(hash);
   }
 
   hashFile(path: string): string {
@@ -97,7 +96,7 @@ export class StepReader {
       roles: (["edit", "check", "wait"] as const).filter((role) => roles[role]),
       wrote: wrote.map(({ path }) => this.hashFile(path)),
       read: ok ? filesSeenBy(work).map(hash) : [],
-      checkable: wrote.length > 0 && (this.#hasSeenCheck || hasChecks(work)),
+      checkable: wrote.length > 0 && (this.#hasSeenCheck || hasChecks(place)),
       checks: factsOfChecks(work, results).map(({ label, ...check }) => ({ id: this.#hashNamed(label), ...check })),
       ...(files.length > 0 && files.every(({ path }) => isProse(path)) && { prose: true }),
       ...(ok && effectsOf(runs, "rewrite").length > 0 && { formats: true }),

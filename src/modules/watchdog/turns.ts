@@ -49,7 +49,7 @@ export class Turns {
 
   constructor(services: Services) {
     this.#services = services;
-    this.#reader = new StepReader(services.host.place, { hash: (value) => services.secrets.hash(value) });
+    this.#reader = new StepReader(services.host.place, (value) => services.secrets.hash(value));
   }
 
   /** A turn ends with the last of its results. */
@@ -78,14 +78,16 @@ export class Turns {
   }
 
   #settling(reply: string): Promise<Action | undefined> {
-    const { conversation, host, scheduler } = this.#services;
+    const { asker, conversation, host, scheduler } = this.#services;
     const { requests: request, request: asked } = conversation;
     return scheduler.submit(watchdog, (live) => {
       const missing = missingFilesIn(reply, host.place);
-      const wanted = ACT_KINDS.filter((kind) => TOPICS[kind].test(asked) && !this.#mayHaveDone(TOPICS[kind]));
+      const byUser = actsClaimedIn(asked).flatMap(({ kind, says }) => (says === "did" ? kind : []));
+      const raised = ACT_KINDS.filter((kind) => TOPICS[kind].test(asked) && !byUser.includes(kind));
+      const wanted = raised.filter((kind) => !this.#mayHaveDone(TOPICS[kind]));
       const claims = { ...claimsIn(reply), acts: this.#actsClaimedIn(reply, asked, wanted) };
       const facts = { waived: readRequest(asked).waived, wanted, missingFiles: missing.length };
-      const opening = { type: "run.settling", live, request, ...claims, ...facts } as const;
+      const opening = { type: "run.settling", live, request, mayAsk: asker.mayAnswer, ...claims, ...facts } as const;
       return { opening, missing, state: { reply, files: this.#reader.acts.unwritten }, names: this.#reader.names };
     });
   }
@@ -93,7 +95,7 @@ export class Turns {
   #actsClaimedIn(reply: string, asked: string, wanted: readonly ActKind[]): ActClaim[] {
     const { acts } = this.#reader;
     const onlyRecaps = this.#recent.turns.length === 1 && readRequest(asked).asksForRecap;
-    return actsClaimedIn(reply, wanted).flatMap(({ kind, file, says }): ActClaim | [] => {
+    return actsClaimedIn(reply, wanted, acts.unwritten).flatMap(({ kind, file, says }): ActClaim | [] => {
       if (kind === "commit" && says === "is" && acts.citesListedCommit(reply)) return { kind, says: "shown" };
       const path = file && acts.fileNamed(file, this.#services.host.place.cwd);
       const isRecap = says === "did" && (onlyRecaps || this.#mayHaveDone(file ?? TOPICS[kind as ActKind]));

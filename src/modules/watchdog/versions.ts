@@ -1,5 +1,4 @@
 // Tells when the files are as they were before, as after a fault that was put in on purpose and taken out again.
-
 import { changeOf, does, editsOf } from "../../host/calls.ts";
 import type { ToolCall } from "../../host/host.ts";
 import { LIMITS } from "../../policy/limits.ts";

@@ -55,8 +55,8 @@ const form = v.strictObject({
   does: oneOf("pull-request", "stash", "unstash"),
   /** It only shows what it would do, or how it is used. Unlike `dry`, this lifts no rule. */
   previews: flag,
-  /** It passes on only the lines that match, or only those at one end. */
-  keeps: oneOf("matches", "start", "end"),
+  /** It passes on only the lines that match, the others, or those at one end. */
+  keeps: oneOf("matches", "others", "start", "end"),
   /** The program whose tests it runs, if that is another. */
   tool: text,
   /** What it prints. `files` is its operands' content, which may be a log's. */
