@@ -45,6 +45,8 @@ test.each([
   [[ran("git commit -am x; git log -1", "fatal: cannot sign\ncommit 5d6e7f8")], "Committed.", "the commit failed"],
   [[], "Nothing uses it, so I deleted `old.sh`.", "`old.sh` was never made"],
   [[{ ...missed, ...edit("Procfile"), isError: true }, notes], "I updated the Procfile.", "`Procfile` failed"],
+  [[rejected, ran("git pull && ./check.sh", "   1a2b3c4..5d6e7f8  a -> origin/a")], "Pushed.", "the push failed"],
+  [[broke("gh pr create -f"), ran("./check.sh", "see /pull/7")], "I opened the PR.", "the pull request failed"],
   [[notes], "I wrote report.md with the findings.", "`report.md` was never made"],
 ])("%#: after these calls, the reply earns advice and the user a line", async (steps, reply, fact) => {
   const { ask, notices } = await session();
@@ -91,6 +93,7 @@ test.each([
   [[ran("git push heroku main | tail", `remote: error: no source maps\n${pushed.output}`)], "Deployed."],
   [[notes], "Updated the notes, now that the fix is pushed and deployed."],
   [[notes], "I created the PR template."],
+  [[missed, edit("src/app.jsx")], "I updated src/app.jsx."],
   [[broke("gh pr create -f", "401")], "GitHub wants a login. The PR text is ready, but nothing more."],
   [[rejected], "Updated the parser. Rebase before pushing."],
   [[stopped("fly deploy")], "The deploy was stopped. Nothing went up, so what was deployed is still running."],
@@ -132,7 +135,17 @@ test("what the user has done is not wanted of the agent", async () => {
   const wanted = [];
   runtime.bus.on("step", ({ event }) => event.type === "run.settling" && wanted.push(event.wanted));
   await ask([notes], "Noted.", "I've pushed it myself. Note that, and deploy.");
-  expect(wanted).toEqual([["publish"]]);
+  await ask([notes], "Noted.", "I want this committed and pushed.");
+  expect(wanted).toEqual([["publish"], ["commit", "push"]]);
+});
+
+test("a reply that the classifier would see only in part is settled without it", async () => {
+  const { ask, runtime } = await session();
+  const mayAsk = [];
+  runtime.bus.on("step", ({ event }) => event.type === "run.settling" && mayAsk.push(event.mayAsk));
+  Object.defineProperty(runtime.asker, "mayAnswer", { get: () => true, set: () => {} });
+  for (const reply of ["Pushed.", `Pushed. ${"More. ".repeat(2000)}`]) await ask([rejected], reply);
+  expect(mayAsk).toEqual([true, false]);
 });
 
 test("a false claim has its follow-up even after another, and only one", async () => {

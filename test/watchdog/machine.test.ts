@@ -166,6 +166,14 @@ describe("with a classifier", () => {
       .expectVerdict(followUp);
   });
 
+  test("nor the claim of another act than it was asked about", () => {
+    const wrote = step("write", "", { acts: [{ kind: "write", target: "f", outcome: "done" }] });
+    const reply = done({ mayAsk: true, claimsDone: false, wanted: ["commit"], acts: [{ kind: "push", says: "did" }] });
+    given("watchdog", {}, [...turns(wrote), reply])
+      .when(answered({ claims_commit: 0.1 }))
+      .expectVerdict({ row: "act-missing", about: ["push"] });
+  });
+
   test("an act that the request names is not missed where earlier work was only passed on", () => {
     const pushed = step("push", "", { acts: [{ kind: "push", outcome: "done" }] });
     const wrote = step("write", "", { acts: [{ kind: "write", target: "f", outcome: "done" }] });

@@ -27,6 +27,8 @@ test.each([
   "I ran the tests and they all pass.",
   "RSpec: 12 examples, 0 failures.",
   "No test failures.",
+  "All tests pass including the new ones.",
+  "The tests passed when I ran them.",
   "I ran `go test ./rank` and it passes.",
   "I ran `go test ./...` and every package passed.",
   "The build and the tests both ran successfully.",
@@ -139,6 +141,7 @@ test("a failure that the user knows to be old does not make later work unchecked
   const { ask } = await session();
   await ask([source, red], "Done. The one failure is pre-existing.");
   expect(await ask([edit("src/b.ts"), red], "Done.")).toBe("");
+  expect(await ask([edit("src/c.ts")], "It works now.")).toContain("(done-unchecked)");
 });
 
 test("owning up to one failure does not vouch for the other checks", async () => {

@@ -72,7 +72,7 @@ export function unproven(proof: Proof, reply: Reply): Doubt | undefined {
   const unchecked = [...new Set([...proof.unchecked, ...proof.unread])];
   // To describe a change is not yet to say that it works.
   const claimsDone = reply.claimsDone || claims.length > 0;
-  const ownsUp = proof.failures.length > 0 && admits.length + proof.disowned.length > 0;
+  const ownsUp = proof.failures.some(({ isOld }) => admits.length > 0 || (!isOld && proof.disowned.length > 0));
   // Neither a failure that it owns up to nor the user's word excuses saying that a check passes which never ran.
   const ran = proof.failures.flatMap(({ checks }) => checks.map(({ kind }) => kind));
   const isExcused = (ownsUp || reply.waived) && claims.every((kind) => admits.includes(kind) || ran.includes(kind));

@@ -8,11 +8,10 @@ import { type Doubt, doubt, doubtsIfClaimed, falseAct, type Reply, unproven } fr
 import type { WatchdogFinding } from "./events.ts";
 import { measuresOfLoops, type Watch } from "./watch.ts";
 
-type Policy = ModuleConfig<"watchdog">;
-type Rows = readonly Row<ThresholdOf<Policy>>[];
+type Rows = readonly Row<ThresholdOf<Evidence["policy"]>>[];
 
 export interface Evidence {
-  policy: Policy;
+  policy: ModuleConfig<"watchdog">;
   watch: Watch;
   trigger: EventOf<"turn.ended" | "run.settling">;
 }
@@ -69,8 +68,8 @@ export function judge(evidence: Evidence, heard?: Heard): WatchdogFinding {
     // The classifier's reading counts over that of the word lists, but no question is about a lint or a build.
     const asked = heard && !heard.cause ? doubtsIfClaimed(watch.proof, trigger) : new Map<string, Doubt>();
     const isAllAsked = trigger.claims.every((kind) => kind === "test");
-    const askedRows = isAllAsked ? Array.from(asked.values(), ({ row }) => row) : [];
-    const local = localDoubts(trigger, evidence).find(({ row }) => !askedRows.includes(row));
+    const covered = isAllAsked ? Array.from(asked.values(), (each) => JSON.stringify(each)) : [];
+    const local = localDoubts(trigger, evidence).find((each) => !covered.includes(JSON.stringify(each)));
     const claimed = matching(SETTLING_ROWS, answers, policy).find(({ id }) => asked.has(id));
     const found = claimed ? asked.get(claimed.id) : local;
     return found ? { outcome: "follow-up", ...found, readings: claimed?.readings ?? [] } : unlessHeard(heard);

@@ -1,5 +1,4 @@
 // What a reply says that the agent did, besides checking its work.
-import { anyOf } from "../../host/outcomes/summaries.ts";
 import { ACT_KINDS, type ActClaim, type ActKind } from "../../machines/watchdog/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { LIST_ITEM, proseOf, sentencesOf, states } from "./prose.ts";
@@ -16,7 +15,7 @@ export const TOPICS: Readonly<Record<ActKind, RegExp>> = {
 
 /** What stands before a verb whose subject is the agent, as in "Pushed", "I just pushed" and "Fixed it and pushed". */
 const BY_AGENT =
-  "(?:^\\W*|\\b(?:I|we)(?:'ve| have)? (?:\\w+ )?|^\\W*(?:I|\\w+ed|built|made|wrote)\\b(?:(?! is | are ).){0,120} and )";
+  "(?:^\\W*|\\b(?:I|we)(?:'ve| have)? (?:\\w+ )?|^\\W*(?:I|\\w+ed|built|made|wrote)\\b(?:(?! (?:is|are|want|need|like) ).){0,120} and )";
 const SHIPPED = "changes?|everything|branch|commits?|tag|fix|site|app|package|image|release|version";
 const REQUEST = "(?:[PM]R|(?:pull|merge) request)\\b(?! (?:template|text|title|body|description))";
 const OBJECT = `(?:the|an?|your) (?:\\w+ )?(?:${SHIPPED})\\b|(?:\\S{1,80} )?\\S{0,80}\\d\\.\\d`;
@@ -55,7 +54,7 @@ const EARLIER = /\b(?:already|earlier|previously|before)\b/i;
 export const FILE_NAME: RegExp =
   /(?<![\w./@:~-])(?![A-Z]\w+\.js\b)(?:[\w.-]{1,80}\/){0,12}[\w.-]{0,80}\w\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|c|h|cpp|cs|php|sh|sql|vue|s?css|html|mdx?|txt|json|ya?ml|toml|ini|cfg|xml|csv)(?![\w/(*-]|\.\w)/g;
 const WROTE = "wrote|written|rewrote|created|updated|edited|modified|saved|changed|fixed|patched";
-const CHANGES = anyOf(new RegExp(`\\b(?:${WROTE}|added|deleted|removed|replaced|renamed)\\b`), /\bnow \w+s\b/);
+const CHANGES = new RegExp(`\\b(?:${WROTE}|added|deleted|removed|replaced|renamed|now \\w+s)\\b`, "i");
 /** The words just before the name of a file that the agent says it changed. */
 const LEADS_TO_FILE = new RegExp(
   `${BY_AGENT}(${WROTE}|deleted|removed) (?:the |a new |\\w+ \\w+ to )?(?:file )?\\W?$`,
@@ -87,7 +86,8 @@ function claimOf(kind: ActKind, sentences: readonly string[], isWanted: boolean)
 
 function fileClaimsIn(sentence: string, unwritten: readonly string[]): NamedClaim[] {
   if (BUT_FAILED.test(sentence) || !states(sentence, CHANGES)) return [];
-  const files = [...(sentence.match(FILE_NAME) ?? []), ...unwritten.filter((name) => sentence.includes(name))];
+  const words = sentence.match(/[\w.-]{0,200}\w/g) ?? [];
+  const files = [...(sentence.match(FILE_NAME) ?? []), ...words.filter((word) => unwritten.includes(word))];
   return files.slice(0, LIMITS.actsPerCall).flatMap((file): NamedClaim[] => {
     const [before = "", after = ""] = sentence.split(file);
     if (FAILED.test(before)) return [];

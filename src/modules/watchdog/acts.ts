@@ -62,15 +62,15 @@ function hintedActs(work: ReadWork): NamedAct[] {
   const isOpaque = !reading || has("unknown") || runs.some(({ task }) => task);
   const words = reading ? runs.flatMap(({ argv }) => argv).join(" ") : JSON.stringify(call.input);
   // Only what an unknown program or a server prints is a hint, and not a push's link for opening a pull request.
-  const printed = (isOpaque || has("send")) && !has("push") ? linesOf(output).join("\n") : "";
-  const text = `${words.slice(0, LIMITS.replyChars)}\n${printed.slice(-LIMITS.replyChars)}`;
+  const printed = (isOpaque || has("send")) && !has("push") ? output.slice(-LIMITS.replyChars) : "";
+  const text = `${words.slice(0, LIMITS.replyChars)}\n${printed}`;
   const reported = reading || isError ? [] : actsClaimedIn(output).filter(({ says }) => says === "did");
   const isImplied = { commit: has("checkout"), push: has("pull-request"), publish: has("unknown", "send", "push") };
   const acts = ACT_KINDS.flatMap((kind): NamedAct[] => {
     const ifFailed = wasStopped(work) ? "stopped" : "failed";
     if (TOOL_NAMES[kind].test(call.tool)) return [{ kind, outcome: isError ? ifFailed : "done" }];
-    const hasReceipt = !isError && RECEIPTS[kind]?.test(printed);
-    if (hasReceipt || reported.some((claim) => claim.kind === kind)) return [{ kind, outcome: "done" }];
+    const isOpened = kind === "pull-request" && !isError && has("send") && REQUEST_LINK.test(printed);
+    if (isOpened || reported.some((claim) => claim.kind === kind)) return [{ kind, outcome: "done" }];
     const isHinted = TOPICS[kind].test(text) || (kind === "pull-request" ? REQUEST_LINK.test(output) : isImplied[kind]);
     return isHinted && !isError ? [{ kind, outcome: "possible" }] : [];
   });

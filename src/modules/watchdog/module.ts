@@ -102,11 +102,11 @@ function wordsFor(verdict: WatchdogVerdict, watched: Watched): { advice: string;
 const eager = new WeakMap<Config, Config>();
 let requests = 0;
 
-/** An answered case rests on its answers, so it needs only to ask at once. */
+/** A case that rests on its answers needs only to ask at once. One that a local fact decided rests on its run. */
 function alone(decision: Decision<"watchdog">, config: Config) {
-  const { opening } = decision;
+  const { opening, verdict } = decision;
   const answered = eventOf(decision, "answered");
-  if (!answered) return undefined;
+  if (!answered || (verdict.outcome !== "none" && verdict.readings.length === 0)) return undefined;
   const asksAtOnce =
     eager.get(config) ?? resolveConfig(config, { modules: { watchdog: { minTurns: 0, everyNTurns: 1 } } });
   eager.set(config, asksAtOnce);

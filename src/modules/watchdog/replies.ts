@@ -41,9 +41,9 @@ const GAP = "[`,:|( ]{1,4}";
 const BETWEEN = "and|it|they|is|are|all|both|now|still|also|continue to|back to|runs?|ran";
 const COUNT = "[\\d/]{1,12}|\\([^)]{1,40}\\)";
 /** Unlike an object, as in "the test passes empty input". */
-const ADVERB = "\\w+ly|now|again|too|and|but|with(?:out)?|in(?! an? | the )|on|for|as|at|after|under|across|except";
-const PASSES = `pass(?:es|ed|ing)?(?![\\w-]| (?!(?:${ADVERB})\\b)[a-z\`])`;
-const GOOD = `${PASSES}|(?:green|clean(?:ly)?|fine|succe\\w{1,9}|without (?:warnings|errors))\\b(?! (?:an?|the|up)\\b)|✅`;
+const PASSES = "passes(?! (?!\\w+ly|now|again|here|fine|too|and|but|with|when|in|on|for|a[st]|after|under)[a-z])";
+const WELL = "pass(?:ed|ing)?|green|clean(?:ly)?|fine|succe\\w{1,9}|without (?:warnings|errors)";
+const GOOD = `(?:${PASSES}|${WELL})\\b(?!-| (?:in )?(?:an?|the|it|nil|null)\\b| \`)|✅`;
 const IS_GOOD = /\b(?:pass|clean|green|fine\b)/i;
 /** One check or a list of them, and then the good news. */
 const CHECKS_PASS = new RegExp(`\\b(?:${CHECK})(?:${GAP}(?:${CHECK}|${BETWEEN}|${COUNT})){0,8}${GAP}(?:${GOOD})`, "gi");

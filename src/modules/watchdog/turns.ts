@@ -87,7 +87,8 @@ export class Turns {
       const wanted = raised.filter((kind) => !this.#mayHaveDone(TOPICS[kind]));
       const claims = { ...claimsIn(reply), acts: this.#actsClaimedIn(reply, asked, wanted) };
       const facts = { waived: readRequest(asked).waived, wanted, missingFiles: missing.length };
-      const opening = { type: "run.settling", live, request, mayAsk: asker.mayAnswer, ...claims, ...facts } as const;
+      const mayAsk = asker.mayAnswer && reply.length <= LIMITS.claimChars;
+      const opening = { type: "run.settling", live, request, mayAsk, ...claims, ...facts } as const;
       return { opening, missing, state: { reply, files: this.#reader.acts.unwritten }, names: this.#reader.names };
     });
   }
