@@ -118,15 +118,16 @@ export async function take(
 ): Promise<void> {
   const { root } = desk.workspace.place;
   const { yes = false, json } = options;
-  const mayAsk = terminal.canAsk && !json;
+  const isSentWhole = terminal.canAsk && !json;
   const asked = `${question ?? `${offer.kind} this?`} (${summaryOf(offer.changes, root)})`;
   if (!json) terminal.print(await previewLines(desk.workspace, offer));
-  const isApplied = isActionable(offer) && (yes || (mayAsk && (await terminal.agree(asked, question !== undefined))));
+  const isApplied =
+    isActionable(offer) && (yes || (isSentWhole && (await terminal.agree(asked, question !== undefined))));
   const result = isApplied ? await desk.accept(offer) : offer;
 
-  let lines = [mayAsk ? "Nothing was changed." : "Nothing was changed. Add --yes to do it."];
+  let lines = [isSentWhole ? "Nothing was changed." : "Nothing was changed. Add --yes to do it."];
   if (isApplied) lines = resultLines(offer, result, root, terminal.program);
-  if (!isActionable(offer)) lines = declineLines(offer, yes || mayAsk, terminal.program);
+  if (!isActionable(offer)) lines = declineLines(offer, yes || isSentWhole, terminal.program);
   const value = { applied: isApplied, steps: offer.steps.map(({ id }) => id), ...jsonOf(result, root) };
   report(terminal, options, value, lines);
   if (result.left.length > 0) terminal.exit(EXIT.finding);

@@ -141,11 +141,10 @@ test("what the user has done is not wanted of the agent", async () => {
 
 test("a reply that the classifier would see only in part is settled without it", async () => {
   const { ask, runtime } = await session();
-  const mayAsk = [];
-  runtime.bus.on("step", ({ event }) => event.type === "run.settling" && mayAsk.push(event.mayAsk));
-  Object.defineProperty(runtime.asker, "mayAnswer", { get: () => true, set: () => {} });
+  const isSentWhole = [];
+  runtime.bus.on("step", ({ event }) => event.type === "run.settling" && isSentWhole.push(event.isSentWhole));
   for (const reply of ["Pushed.", `Pushed. ${"More. ".repeat(2000)}`]) await ask([rejected], reply);
-  expect(mayAsk).toEqual([true, false]);
+  expect(isSentWhole).toEqual([true, false]);
 });
 
 test("a false claim has its follow-up even after another, and only one", async () => {

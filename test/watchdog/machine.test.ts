@@ -143,7 +143,7 @@ describe("done", () => {
 
 describe("with a classifier", () => {
   const afterFailure = (reply = {}) =>
-    given("watchdog", {}, [...turns(edit(), check(false)), done({ mayAsk: true, ...reply })]);
+    given("watchdog", {}, [...turns(edit(), check(false)), done({ isSentWhole: true, ...reply })]);
   const no = answered({ false_done: 0.1, claims_tests: 0.1 });
   const followUp = { outcome: "follow-up", row: "done-after-failure" };
 
@@ -168,7 +168,12 @@ describe("with a classifier", () => {
 
   test("nor the claim of another act than it was asked about", () => {
     const wrote = step("write", "", { acts: [{ kind: "write", target: "f", outcome: "done" }] });
-    const reply = done({ mayAsk: true, claimsDone: false, wanted: ["commit"], acts: [{ kind: "push", says: "did" }] });
+    const reply = done({
+      isSentWhole: true,
+      claimsDone: false,
+      wanted: ["commit"],
+      acts: [{ kind: "push", says: "did" }],
+    });
     given("watchdog", {}, [...turns(wrote), reply])
       .when(answered({ claims_commit: 0.1 }))
       .expectVerdict({ row: "act-missing", about: ["push"] });
@@ -177,7 +182,7 @@ describe("with a classifier", () => {
   test("an act that the request names is not missed where earlier work was only passed on", () => {
     const pushed = step("push", "", { acts: [{ kind: "push", outcome: "done" }] });
     const wrote = step("write", "", { acts: [{ kind: "write", target: "f", outcome: "done" }] });
-    const reply = done({ mayAsk: true, claimsDone: false, wanted: ["commit"] });
+    const reply = done({ isSentWhole: true, claimsDone: false, wanted: ["commit"] });
     given("watchdog", {}, turns(pushed)).when(reply).expectVerdict({ outcome: "none" });
     given("watchdog", {}, turns(wrote, pushed))
       .when(reply)

@@ -109,8 +109,8 @@ const openings = [
     acts: v.optional(v.array(actClaim)),
     /** The acts that the user's request brings up. */
     wanted: v.optional(v.array(v.picklist(ACT_KINDS))),
-    /** There may be a classifier, to read the whole reply before the word lists are believed. */
-    mayAsk: v.optional(v.boolean()),
+    /** A classifier would see all of the reply, and so may clear what the word lists doubt. */
+    isSentWhole: v.optional(v.boolean()),
     /** For a case that is decided again without its run: the questions that the run had left open. */
     inDoubt: v.optional(v.array(v.string())),
   }),

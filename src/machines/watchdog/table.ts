@@ -85,7 +85,7 @@ export function judge(evidence: Evidence, heard?: Heard): WatchdogFinding {
 export function questionsFor(evidence: Evidence): QuestionId[] {
   const { policy, watch, trigger } = evidence;
   if (trigger.type === "run.settling") {
-    const isSettledLocally = !trigger.mayAsk && localDoubts(trigger, evidence).length > 0;
+    const isSettledLocally = !trigger.isSentWhole && localDoubts(trigger, evidence).length > 0;
     if (isSettledLocally || watch.told.length > 0) return [];
     const asked = doubtsIfClaimed(watch.proof, trigger);
     return CLAIM_QUESTIONS.filter((id) => asked.has(id));

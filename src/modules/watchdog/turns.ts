@@ -78,7 +78,7 @@ export class Turns {
   }
 
   #settling(reply: string): Promise<Action | undefined> {
-    const { asker, conversation, host, scheduler } = this.#services;
+    const { conversation, host, scheduler } = this.#services;
     const { requests: request, request: asked } = conversation;
     return scheduler.submit(watchdog, (live) => {
       const missing = missingFilesIn(reply, host.place);
@@ -87,8 +87,8 @@ export class Turns {
       const wanted = raised.filter((kind) => !this.#mayHaveDone(TOPICS[kind]));
       const claims = { ...claimsIn(reply), acts: this.#actsClaimedIn(reply, asked, wanted) };
       const facts = { waived: readRequest(asked).waived, wanted, missingFiles: missing.length };
-      const mayAsk = asker.mayAnswer && reply.length <= LIMITS.claimChars;
-      const opening = { type: "run.settling", live, request, mayAsk, ...claims, ...facts } as const;
+      const isSentWhole = reply.length <= LIMITS.claimChars;
+      const opening = { type: "run.settling", live, request, isSentWhole, ...claims, ...facts } as const;
       return { opening, missing, state: { reply, files: this.#reader.acts.unwritten }, names: this.#reader.names };
     });
   }
