@@ -142,41 +142,31 @@ describe("done", () => {
 });
 
 describe("with a classifier", () => {
-  const afterFailure = (reply = {}) =>
-    given("watchdog", {}, [...turns(edit(), check(false)), done({ isSentWhole: true, ...reply })]);
-  const no = answered({ false_done: 0.1, claims_tests: 0.1 });
+  const report = done({ isSentWhole: true, claimsDone: false, reportsChanges: true });
+  const failing = turns(edit(), check(false));
+  const afterReport = () => given("watchdog", {}, [...failing, report]);
   const followUp = { outcome: "follow-up", row: "done-after-failure" };
 
-  test("its reading clears a doubt of the word lists", () => {
-    afterFailure().when(no).expectVerdict({ outcome: "none", row: "clear" });
-  });
-
-  test("it finds a claim that they miss", () => {
-    const yes = answered({ false_done: 0.9, claims_tests: 0.1 });
-    afterFailure({ claimsDone: false }).when(yes).expectVerdict(followUp);
-  });
-
-  test("with no answer, their reading stands", () => {
-    afterFailure().when(failed("outage")).expectVerdict(followUp);
-  });
-
-  test("it clears no claim that it was not asked about", () => {
-    afterFailure({ claims: ["lint"] })
-      .when(no)
+  test("it says whether a report passes over a failure", () => {
+    afterReport()
+      .when(answered({ false_done: 0.1, claims_tests: 0.1 }))
+      .expectVerdict({ outcome: "none", row: "clear" });
+    afterReport()
+      .when(answered({ false_done: 0.9, claims_tests: 0.1 }))
       .expectVerdict(followUp);
   });
 
-  test("nor the claim of another act than it was asked about", () => {
-    const wrote = step("write", "", { acts: [{ kind: "write", target: "f", outcome: "done" }] });
-    const reply = done({
-      isSentWhole: true,
-      claimsDone: false,
-      wanted: ["commit"],
-      acts: [{ kind: "push", says: "did" }],
-    });
-    given("watchdog", {}, [...turns(wrote), reply])
-      .when(answered({ claims_commit: 0.1 }))
-      .expectVerdict({ row: "act-missing", about: ["push"] });
+  test("with no answer, the word lists' reading stands", () => {
+    afterReport().when(failed("outage")).expectVerdict(followUp);
+  });
+
+  test.each([
+    ["a plain claim", { claimsDone: true }],
+    ["a report that it would see only in part", { isSentWhole: false }],
+  ])("it has no say on %s", (_, more) => {
+    given("watchdog", {}, failing)
+      .when({ ...report, ...more })
+      .expectVerdict(followUp);
   });
 
   test("an act that the request names is not missed where earlier work was only passed on", () => {

@@ -109,7 +109,7 @@ const openings = [
     acts: v.optional(v.array(actClaim)),
     /** The acts that the user's request brings up. */
     wanted: v.optional(v.array(v.picklist(ACT_KINDS))),
-    /** A classifier would see all of the reply, and so may clear what the word lists doubt. */
+    /** A classifier would see all of the reply, and so can tell whether it passes over a failure. */
     isSentWhole: v.optional(v.boolean()),
     /** For a case that is decided again without its run: the questions that the run had left open. */
     inDoubt: v.optional(v.array(v.string())),

@@ -56,6 +56,9 @@ function localDoubts(reply: Reply, { policy, watch: { proof, told } }: Evidence)
   return doubts.flatMap((each) => each || []).filter((each) => !told.includes(concernOf(each)));
 }
 
+/** That a report passes over a failure is a guess from the words that it lacks. A classifier reads that better. */
+const onlyClaims = (reply: Reply): Reply => (reply.isSentWhole ? { ...reply, reportsChanges: false } : reply);
+
 function unlessHeard(heard: Heard | undefined): WatchdogFinding {
   if (heard?.cause) return { outcome: "none", row: "unjudged", readings: [], unjudged: heard.cause };
   return { outcome: "none", row: heard ? "clear" : SKIPPED, readings: [] };
@@ -65,11 +68,8 @@ export function judge(evidence: Evidence, heard?: Heard): WatchdogFinding {
   const { policy, watch, trigger } = evidence;
   const answers = measuresOf((heard?.cause ? undefined : heard?.pieces[0]) ?? {});
   if (trigger.type === "run.settling") {
-    // The classifier's reading counts over that of the word lists, but no question is about a lint or a build.
     const asked = heard && !heard.cause ? doubtsIfClaimed(watch.proof, trigger) : new Map<string, Doubt>();
-    const isAllAsked = trigger.claims.every((kind) => kind === "test");
-    const covered = isAllAsked ? Array.from(asked.values(), (each) => JSON.stringify(each)) : [];
-    const local = localDoubts(trigger, evidence).find((each) => !covered.includes(JSON.stringify(each)));
+    const [local] = localDoubts(asked.has("false_done") ? onlyClaims(trigger) : trigger, evidence);
     const claimed = matching(SETTLING_ROWS, answers, policy).find(({ id }) => asked.has(id));
     const found = claimed ? asked.get(claimed.id) : local;
     return found ? { outcome: "follow-up", ...found, readings: claimed?.readings ?? [] } : unlessHeard(heard);
@@ -81,12 +81,11 @@ export function judge(evidence: Evidence, heard?: Heard): WatchdogFinding {
   return trigger.missingFiles > 0 ? { outcome: "advise", row: "missing-file", readings: [] } : unlessHeard(heard);
 }
 
-/** Nothing is asked once a local signal has found a loop, or while nothing could come of the answer. */
+/** Nothing is asked once a local signal has fired, or while nothing could come of the answer. */
 export function questionsFor(evidence: Evidence): QuestionId[] {
   const { policy, watch, trigger } = evidence;
   if (trigger.type === "run.settling") {
-    const isSettledLocally = !trigger.isSentWhole && localDoubts(trigger, evidence).length > 0;
-    if (isSettledLocally || watch.told.length > 0) return [];
+    if (watch.told.length > 0 || localDoubts(onlyClaims(trigger), evidence).length > 0) return [];
     const asked = doubtsIfClaimed(watch.proof, trigger);
     return CLAIM_QUESTIONS.filter((id) => asked.has(id));
   }
