@@ -5,25 +5,14 @@ import { createReadStream } from "node:fs";
 import { basename, dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { LIMITS } from "../policy/limits.ts";
+import { isCreation, isDeletion, isFileChange, isGitChange, keyOf, sameContent, sizeOf } from "./changes.ts";
 import { isTracked } from "./checkout.ts";
 import { committedContents } from "./contents.ts";
 import type { Databases } from "./databases.ts";
 import { contentOf, statOf } from "./disk.ts";
 import { differsInLayoutOnly } from "./lines.ts";
 import { dotGitOf, liesIn, pathsOf, raw } from "./names.ts";
-import {
-  type Change,
-  type FileChange,
-  isCreation,
-  isDeletion,
-  isFileChange,
-  isGitChange,
-  keyOf,
-  type Snapshot,
-  type Step,
-  sameContent,
-  sizeOf,
-} from "./records.ts";
+import type { Change, FileChange, Snapshot, Step } from "./records.ts";
 import { dirtyPathsOf } from "./repository.ts";
 import { contentIn } from "./store.ts";
 import type { Workspace } from "./workspace.ts";

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { LRUCache } from "lru-cache";
 import { LIMITS } from "../policy/limits.ts";
 import { classOf } from "../shell/paths.ts";
+import { isOwn, sameEntry } from "./changes.ts";
 import {
   copyDatabase,
   databasePartsAmong,
@@ -19,16 +20,7 @@ import { gitFolderOf, operationPaths, tieOf } from "./git-folder.ts";
 import { Inventory, RANKS, type Rank, type Reach } from "./inventory.ts";
 import { ancestorsOf, folded, gitNameOf, isAtOrBelow, liesIn, upFrom } from "./names.ts";
 import { writersOf } from "./processes.ts";
-import {
-  type Entry,
-  emptySnapshot,
-  isOwn,
-  type Repository,
-  type Skip,
-  type Snapshot,
-  sameEntry,
-  type Unsaved,
-} from "./records.ts";
+import { type Entry, emptySnapshot, type Repository, type Skip, type Snapshot, type Unsaved } from "./records.ts";
 import {
   filteredIn,
   isProject,

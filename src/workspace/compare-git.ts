@@ -1,5 +1,6 @@
+import { ABSENT } from "./changes.ts";
 import { linesOnlyIn } from "./git.ts";
-import { ABSENT, type Commits, type Entry, type GitChange, type Repository } from "./records.ts";
+import type { Commits, Entry, GitChange, Repository } from "./records.ts";
 import {
   commitsOnlyIn,
   hasGitlink,

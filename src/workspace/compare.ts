@@ -1,25 +1,13 @@
 // After a call: finds what really changed since the capture.
 import { dirname, join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
+import { ABSENT, hasContent, isOwn, sameContent, sameEntry } from "./changes.ts";
 import { gitPlaceOf } from "./checkout.ts";
 import { compareGit } from "./compare-git.ts";
 import { namesIn, spellings } from "./disk.ts";
 import { gitFolderOf, worktreesOf } from "./git-folder.ts";
 import { ancestorsOf } from "./names.ts";
-import {
-  ABSENT,
-  type Entry,
-  type FileChange,
-  type GitChange,
-  hasContent,
-  isOwn,
-  type Repository,
-  type Skip,
-  type Snapshot,
-  type Step,
-  sameContent,
-  sameEntry,
-} from "./records.ts";
+import type { Entry, FileChange, GitChange, Repository, Skip, Snapshot, Step } from "./records.ts";
 import { hasGitlink, isRepository, packOf, readRepository, tipsOf, treeChanges, wantedBy } from "./repository.ts";
 import { budgetOf, FOLDER_STAMP, Scan, stampOf } from "./scan.ts";
 import { MIB } from "./store.ts";

@@ -2,9 +2,10 @@
 import { createHash } from "node:crypto";
 import { dirname } from "node:path";
 import { isWithin } from "../policy/paths.ts";
+import { sameContent } from "./changes.ts";
 import { type GitOptions, gitBytes } from "./git.ts";
 import { gitNameOf } from "./names.ts";
-import { type Entry, sameContent } from "./records.ts";
+import type { Entry } from "./records.ts";
 import { oidsIn, repositoryAt } from "./repository.ts";
 import { hashOf } from "./store.ts";
 

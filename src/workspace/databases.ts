@@ -3,10 +3,11 @@ import { closeSync, openSync, readSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LIMITS } from "../policy/limits.ts";
+import { ABSENT, sameContent } from "./changes.ts";
 import { exists, listBelow } from "./disk.ts";
 import { isInAny, raw } from "./names.ts";
 import { writersOf } from "./processes.ts";
-import { ABSENT, type Entry, type Skip, sameContent } from "./records.ts";
+import type { Entry, Skip } from "./records.ts";
 import { type Scan, stampOf } from "./scan.ts";
 
 /** SQLite's three side files, and DuckDB's. */

@@ -1,25 +1,21 @@
 // The files and refs as they are now, and as a plan has left them so far. Nothing here changes any of them.
 import type { Stats } from "node:fs";
 import { LIMITS } from "../policy/limits.ts";
-import { Databases, isLogIndex, isSideFile } from "./databases.ts";
-import { listBelow } from "./disk.ts";
-import { linesOnlyIn } from "./git.ts";
-import { ancestorsOf, gitNameOf } from "./names.ts";
 import {
   ABSENT,
-  type Change,
-  type Entry,
-  type FileChange,
-  type GitChange,
   hasContent,
   isEmpty,
   isFileChange,
   isFolderOrAbsent,
   keyOf,
-  type Repository,
   sameContent,
   sameEntry,
-} from "./records.ts";
+} from "./changes.ts";
+import { Databases, isLogIndex, isSideFile } from "./databases.ts";
+import { listBelow } from "./disk.ts";
+import { linesOnlyIn } from "./git.ts";
+import { ancestorsOf, gitNameOf } from "./names.ts";
+import type { Change, Entry, FileChange, GitChange, Repository } from "./records.ts";
 import { headOf, type Indexed, isRepository, readIndex, readRepository } from "./repository.ts";
 import type { Scan } from "./scan.ts";
 import { MIB } from "./store.ts";

@@ -1,8 +1,9 @@
 // What undo needs to know of the files in git's own folder.
 import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { isFileChange } from "./changes.ts";
 import { entriesIn, realOf, textAt } from "./disk.ts";
-import { type Change, isFileChange } from "./records.ts";
+import type { Change } from "./records.ts";
 
 /** The parts of an operation's state that are refs. */
 export const OPERATION_REFS: readonly string[] = ["MERGE_AUTOSTASH", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];

@@ -1,8 +1,9 @@
 // Which steps still stand, and which of them a request means.
 import { join } from "node:path";
+import { fileChangesIn, isFileChange, keyOf, sameContent } from "./changes.ts";
 import { mainFileOf } from "./databases.ts";
 import { isInAny } from "./names.ts";
-import { type Change, fileChangesIn, isFileChange, keyOf, type Step, sameContent } from "./records.ts";
+import type { Change, Step } from "./records.ts";
 
 /** A step with only the changes that are meant. `rest` has its others. */
 export interface Selected extends Step {

@@ -1,9 +1,10 @@
 // Lists what a call could destroy and git could not give back, each file with its rank. It copies nothing.
 import { join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
+import { isOwn } from "./changes.ts";
 import { isFolder, realOf } from "./disk.ts";
 import { dotGitOf, isAtOrBelow, isInAny } from "./names.ts";
-import { isOwn, type Repository, type Skip, type Snapshot } from "./records.ts";
+import type { Repository, Skip, Snapshot } from "./records.ts";
 import {
   filteredIn,
   hasGitlink,

@@ -1,24 +1,14 @@
 // Tells the loss of the user's uncommitted work from ordinary change, and from the agent's tidying of its own.
 import { LIMITS } from "../policy/limits.ts";
 import { classOf } from "../shell/paths.ts";
+import { changesTo, hashesOn, isDeletion, isFileChange, isGitChange, mayBeAgents } from "./changes.ts";
 import { committedContents } from "./contents.ts";
 import { isLogIndex } from "./databases.ts";
 import { contentOf } from "./disk.ts";
 import { linesOf } from "./git.ts";
 import { dotGitOf } from "./names.ts";
 import type { Ownership } from "./ownership.ts";
-import {
-  type Change,
-  changesTo,
-  type FileChange,
-  type GitChange,
-  hashesOn,
-  isDeletion,
-  isFileChange,
-  isGitChange,
-  mayBeAgents,
-  type Step,
-} from "./records.ts";
+import type { Change, FileChange, GitChange, Step } from "./records.ts";
 import { commitsOnlyIn, oidsIn, readRefs, tipsOf } from "./repository.ts";
 import type { Workspace } from "./workspace.ts";
 import { isLockFile } from "./worth.ts";

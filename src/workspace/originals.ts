@@ -2,10 +2,11 @@
 import { join, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import type { Place } from "../shell/analysis.ts";
+import { sameContent, sizeOf } from "./changes.ts";
 import { type Databases, familyOf } from "./databases.ts";
 import { textAt } from "./disk.ts";
 import { dotGitOf, folded, pathsOf, upFrom } from "./names.ts";
-import { type Entry, type FileChange, type Snapshot, sameContent, sizeOf } from "./records.ts";
+import type { Entry, FileChange, Snapshot } from "./records.ts";
 import { isPrecious } from "./worth.ts";
 
 const ARCHIVE = /\.(tar|tgz|zip|gz|bz2|xz|zst|7z|rar|bundle|dump|bak|backup|patch|diff)$/i;

@@ -1,11 +1,12 @@
 // Whose work a file or a commit is. It is the agent's only if nothing of the user's would go with it.
 import { join } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
+import { ABSENT, isEmpty, isFileChange, sameContent } from "./changes.ts";
 import { committedContents, contentsIn, entriesFor, isContentOf } from "./contents.ts";
 import { contentOf } from "./disk.ts";
 import { git } from "./git.ts";
 import { dropsMostOf, linesAlsoIn, linesNotIn, type Text } from "./lines.ts";
-import { ABSENT, type Entry, isEmpty, isFileChange, sameContent } from "./records.ts";
+import type { Entry } from "./records.ts";
 import { commitsOnlyIn, namesChangedBy, readRefs, tipsOf } from "./repository.ts";
 import { budgetOf, Scan } from "./scan.ts";
 import { ancestryOf, type Making, type Version, type Versions } from "./versions.ts";

@@ -1,18 +1,11 @@
 // Works out what a restore would do to the files as they are now. It changes no file, ref or index.
+
+import { isFileChange, isGitChange, keyOf } from "./changes.ts";
 import { checkOut, isTracked, sizesOf, unpack } from "./checkout.ts";
 import { spellings } from "./disk.ts";
 import { Draft } from "./draft.ts";
 import type { Selected, Selection } from "./history.ts";
-import {
-  type Change,
-  type FileChange,
-  isFileChange,
-  isGitChange,
-  keyOf,
-  type Repository,
-  SKIPS,
-  type Step,
-} from "./records.ts";
+import { type Change, type FileChange, type Repository, SKIPS, type Step } from "./records.ts";
 import { objectSizes, oidsIn } from "./repository.ts";
 import { Scan } from "./scan.ts";
 import { borrowings, commits, poppedStashes, stagings } from "./ties/commits.ts";

@@ -2,19 +2,12 @@
 import { LIMITS } from "../policy/limits.ts";
 import { classOf } from "../shell/paths.ts";
 import { type Expected, markAuthors, withoutOthers, withWriters } from "./authorship.ts";
+import { hasContent, isFileChange, isInstalled } from "./changes.ts";
 import { compare } from "./compare.ts";
 import { Databases } from "./databases.ts";
 import { pathsOf } from "./names.ts";
 import { unchangedBeside, worthIn } from "./originals.ts";
-import {
-  type FileChange,
-  hasContent,
-  isFileChange,
-  isInstalled,
-  type OpenStep,
-  type Step,
-  type Unsaved,
-} from "./records.ts";
+import type { FileChange, OpenStep, Step, Unsaved } from "./records.ts";
 import { budgetOf, Scan } from "./scan.ts";
 import { MIB, newId } from "./store.ts";
 import { sweep } from "./sweep.ts";

@@ -1,9 +1,10 @@
 // Writes and removes files. Each function looks first, so it may be called twice, and throws at what it must not touch.
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
+import { isDeletion, ownerOf, sameContent, sameEntry } from "./changes.ts";
 import { entriesIn, exists, statOf } from "./disk.ts";
 import { raw } from "./names.ts";
-import { type Entry, type FileChange, isDeletion, ownerOf, sameContent, sameEntry } from "./records.ts";
+import type { Entry, FileChange } from "./records.ts";
 import { Scan } from "./scan.ts";
 import { contentAt, copyFile, type UndoStore } from "./store.ts";
 import { BELOW_LINK, CHANGED_SINCE } from "./ties/undoing.ts";

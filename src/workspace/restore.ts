@@ -1,21 +1,12 @@
 // Carries out a plan. The journal is written first and each part may be done twice, so an interrupted restore can finish.
+
+import { changesTo, hashesOn, isDeletion, isFileChange, isGitChange } from "./changes.ts";
 import { Databases } from "./databases.ts";
 import { linesOnlyIn } from "./git.ts";
 import type { Selection } from "./history.ts";
 import { liesIn, pathsOf } from "./names.ts";
 import { type Left, type Plan, planRestore } from "./plan.ts";
-import {
-  type Change,
-  changesTo,
-  type FileChange,
-  type GitChange,
-  hashesOn,
-  isDeletion,
-  isFileChange,
-  isGitChange,
-  type Step,
-  UNDO_FORMAT,
-} from "./records.ts";
+import { type Change, type FileChange, type GitChange, type Step, UNDO_FORMAT } from "./records.ts";
 import { oidsIn, packOf, tipsOf, wantedBy } from "./repository.ts";
 import { clear, makeFolder, missingOwnerOf, setAttributes, write } from "./restore-files.ts";
 import { restoreGit } from "./restore-git.ts";

@@ -5,8 +5,9 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { ModuleConfig } from "../policy/config.ts";
 import { LIMITS } from "../policy/limits.ts";
+import { ABSENT } from "./changes.ts";
 import { attempt, statOf, targetOf } from "./disk.ts";
-import { ABSENT, type Entry, type Skip } from "./records.ts";
+import type { Entry, Skip } from "./records.ts";
 import { type Content, contentAt, MIB, type UndoStore } from "./store.ts";
 
 export type Caps = Omit<ModuleConfig<"undo">, "enabled" | "shadow">;

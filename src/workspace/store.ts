@@ -7,9 +7,10 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
 import { makePrivateFolder, writePrivateFile } from "../store/private-file.ts";
+import { hashesIn, hashesOn } from "./changes.ts";
 import { raw } from "./names.ts";
 import { isAlive, ownerName } from "./processes.ts";
-import { hashesIn, hashesOn, type OpenStep, parseOpenStep, parseStep, type Step, UNDO_FORMAT } from "./records.ts";
+import { type OpenStep, parseOpenStep, parseStep, type Step, UNDO_FORMAT } from "./records.ts";
 
 export const MIB: number = 1024 * 1024;
 

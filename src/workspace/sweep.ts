@@ -2,9 +2,9 @@
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LIMITS } from "../policy/limits.ts";
+import { hashesIn, hashesOn, isFileChange } from "./changes.ts";
 import { statOf } from "./disk.ts";
 import { isAlive } from "./processes.ts";
-import { hashesIn, hashesOn, isFileChange } from "./records.ts";
 import type { Caps } from "./scan.ts";
 import { MIB, readStep, remove, type StepFile, sortedNamesIn, timeOf, type UndoStore } from "./store.ts";
 

@@ -1,11 +1,12 @@
 // Reads, compares and merges the texts that steps speak of.
 import { writeFileSync } from "node:fs";
 import { LIMITS } from "../policy/limits.ts";
+import { sameContent } from "./changes.ts";
 import { isContentOf, readObjects } from "./contents.ts";
 import { contentOf } from "./disk.ts";
 import { type GitOptions, gitBytes } from "./git.ts";
 import { nameOf } from "./names.ts";
-import { type Entry, type FileChange, sameContent } from "./records.ts";
+import type { Entry, FileChange } from "./records.ts";
 import { oidsIn } from "./repository.ts";
 import { hashOf, remove } from "./store.ts";
 import type { Workspace } from "./workspace.ts";

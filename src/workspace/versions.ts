@@ -2,18 +2,9 @@
 // accounts for is the user's, so a file that the user has touched needs no record of that.
 
 import { dirname } from "node:path";
+import { changesTo, isCallsOwn, isDeletion, isFileChange, isGitChange, shrinks } from "./changes.ts";
 import { liesIn, pathsOf } from "./names.ts";
-import {
-  changesTo,
-  type Entry,
-  type FileChange,
-  isCallsOwn,
-  isDeletion,
-  isFileChange,
-  isGitChange,
-  type Step,
-  shrinks,
-} from "./records.ts";
+import type { Entry, FileChange, Step } from "./records.ts";
 import { oidsIn } from "./repository.ts";
 
 /** One step, as the maker of versions and commits. */

@@ -1,13 +1,7 @@
 // What a whole session did: without what came and went within it, and apart from what the user did in between.
 import { basename, dirname, resolve } from "node:path";
 import { LIMITS } from "../policy/limits.ts";
-import { exists, realOf } from "./disk.ts";
-import { folderNamedIn } from "./git-folder.ts";
-import { narrowed, type Selected } from "./history.ts";
-import { ancestorsOf, liesIn, upFrom } from "./names.ts";
 import {
-  type Change,
-  type FileChange,
   fileChangesIn,
   hashesOn,
   isCallsOwn,
@@ -18,7 +12,12 @@ import {
   keyOf,
   sameContent,
   sameEntry,
-} from "./records.ts";
+} from "./changes.ts";
+import { exists, realOf } from "./disk.ts";
+import { folderNamedIn } from "./git-folder.ts";
+import { narrowed, type Selected } from "./history.ts";
+import { ancestorsOf, liesIn, upFrom } from "./names.ts";
+import type { Change, FileChange } from "./records.ts";
 import { Scan } from "./scan.ts";
 import { Texts } from "./texts.ts";
 import type { Workspace } from "./workspace.ts";

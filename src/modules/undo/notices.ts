@@ -1,9 +1,10 @@
 // What undo tells: to the user as it happens, to whoever was not there, and to the agent after a restore.
 import { LIMITS } from "../../policy/limits.ts";
 import { shown } from "../../shell/marks.ts";
+import { isFileChange, keyOf } from "../../workspace/changes.ts";
 import { gitFault } from "../../workspace/git.ts";
 import type { Recorded } from "../../workspace/recorder.ts";
-import { type Change, isFileChange, keyOf, type Step, type Unsaved } from "../../workspace/records.ts";
+import type { Change, Step, Unsaved } from "../../workspace/records.ts";
 import type { UndoStore } from "../../workspace/store.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Services } from "../services.ts";

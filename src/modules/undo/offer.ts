@@ -2,13 +2,14 @@
 import { columns, counted } from "../../events/text.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { locate } from "../../policy/paths.ts";
+import { isFileChange } from "../../workspace/changes.ts";
 import { realEntry } from "../../workspace/disk.ts";
 import { isOperation } from "../../workspace/git-folder.ts";
 import { type Request, type Selection, selectRedo, selectUndo, standing } from "../../workspace/history.ts";
 import { planRestore } from "../../workspace/plan.ts";
 import { isAlive } from "../../workspace/processes.ts";
 import { readHistory } from "../../workspace/recorder.ts";
-import { isFileChange, type Step } from "../../workspace/records.ts";
+import type { Step } from "../../workspace/records.ts";
 import { finish, passOver, type Restored, restore } from "../../workspace/restore.ts";
 import { Texts } from "../../workspace/texts.ts";
 import { asWholeSession } from "../../workspace/whole-session.ts";

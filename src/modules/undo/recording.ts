@@ -8,6 +8,7 @@ import { DELETES_UNSAVED } from "../../machines/undo/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
 import { Capture } from "../../workspace/capture.ts";
+import { isDeletion, isFileChange, keyOf } from "../../workspace/changes.ts";
 import { isOfLineage, type Lineage } from "../../workspace/history.ts";
 import type { Reach } from "../../workspace/inventory.ts";
 import { lossesIn } from "../../workspace/losses.ts";
@@ -16,9 +17,6 @@ import { Ownership } from "../../workspace/ownership.ts";
 import { type Recorded, record, recover } from "../../workspace/recorder.ts";
 import {
   type Change,
-  isDeletion,
-  isFileChange,
-  keyOf,
   type OpenStep,
   type Skip,
   type Step,

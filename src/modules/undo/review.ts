@@ -1,18 +1,11 @@
 // What the agent has changed in a session, without what the user changed meanwhile.
 import { columns, counted } from "../../events/text.ts";
 import { LIMITS } from "../../policy/limits.ts";
+import { fileChangesIn, isGitChange, isOfFolder, keyOf, mayBeAgents } from "../../workspace/changes.ts";
 import { linesOf } from "../../workspace/git.ts";
 import { isOperation } from "../../workspace/git-folder.ts";
 import { dotGitOf } from "../../workspace/names.ts";
-import {
-  type FileChange,
-  fileChangesIn,
-  isGitChange,
-  isOfFolder,
-  keyOf,
-  mayBeAgents,
-  type Step,
-} from "../../workspace/records.ts";
+import type { FileChange, Step } from "../../workspace/records.ts";
 import { oidsIn } from "../../workspace/repository.ts";
 import { Texts } from "../../workspace/texts.ts";
 import { byproductsIn, stretchesOf } from "../../workspace/whole-session.ts";

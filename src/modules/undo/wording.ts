@@ -4,17 +4,10 @@ import type { UserReply } from "../../host/host.ts";
 import { DELETES_UNSAVED } from "../../machines/undo/events.ts";
 import { LIMITS } from "../../policy/limits.ts";
 import { isWithin } from "../../policy/paths.ts";
+import { isFileChange, isOfFolder, sameContent } from "../../workspace/changes.ts";
 import { isOperation } from "../../workspace/git-folder.ts";
 import type { Left } from "../../workspace/plan.ts";
-import {
-  type Change,
-  isFileChange,
-  isOfFolder,
-  SKIPS,
-  type Step,
-  sameContent,
-  type Unsaved,
-} from "../../workspace/records.ts";
+import { type Change, SKIPS, type Step, type Unsaved } from "../../workspace/records.ts";
 
 const NAMED_IN_NOTICE = 3;
 

@@ -1,12 +1,13 @@
 // Commits, stashes and staged files that may hold a last copy, and the files that may be the last copy of one.
 import { basename, join } from "node:path";
 import { LIMITS } from "../../policy/limits.ts";
+import { changesTo, keyOf } from "../changes.ts";
 import { committedContents } from "../contents.ts";
 import { linesOnlyIn } from "../git.ts";
 import { isOperation } from "../git-folder.ts";
 import { folded, pathsOf } from "../names.ts";
 import { isArchive } from "../originals.ts";
-import { changesTo, type FileChange, type GitChange, keyOf } from "../records.ts";
+import type { FileChange, GitChange } from "../records.ts";
 import { commitsOnlyIn, namesChangedBy, oidsIn } from "../repository.ts";
 import { hashOf } from "../store.ts";
 import { all, atRisk, indexedPathOf, isWritten, type Stays, type Tie, type Undoing } from "./undoing.ts";

@@ -1,10 +1,11 @@
 // Files that stay with other files: the parts of a database, copies, and what lies below a link.
 import { basename } from "node:path";
+import { hashesOn, keyOf, sizeOf } from "../changes.ts";
 import { isTracked } from "../checkout.ts";
 import { isLogIndex } from "../databases.ts";
 import { ancestorsOf } from "../names.ts";
 import { isArchive, likenessTo, mayHoldPacked } from "../originals.ts";
-import { type FileChange, hashesOn, keyOf, sizeOf } from "../records.ts";
+import type { FileChange } from "../records.ts";
 import { all, atRisk, BELOW_LINK, CHANGED_SINCE, isLostUnsaved, isWritten, type Stays, type Tie } from "./undoing.ts";
 
 export const databases: Tie = ({ step, draft, files, comesBack, whyLeft }) => {

@@ -1,8 +1,9 @@
 // What keeps a repository whole: HEAD with its checkout, its history, and its worktrees.
 import { basename } from "node:path";
+import { changesTo } from "../changes.ts";
 import { isOperation } from "../git-folder.ts";
 import { dotGitOf, folded } from "../names.ts";
-import { changesTo, type FileChange } from "../records.ts";
+import type { FileChange } from "../records.ts";
 import { all, indexedPathOf, type Tie, type Undoing } from "./undoing.ts";
 
 const branchIn = (head: string): string => head.split(" ")[0] ?? "";

@@ -2,18 +2,11 @@
 // that looks at one step, given what is known to stay, and names what has to stay with that.
 
 import { join } from "node:path";
+import { isUnsaved, sameContent, shrinks } from "../changes.ts";
 import { isLogIndex } from "../databases.ts";
 import type { Draft } from "../draft.ts";
 import { folded } from "../names.ts";
-import {
-  type Change,
-  type FileChange,
-  type GitChange,
-  isUnsaved,
-  type Step,
-  sameContent,
-  shrinks,
-} from "../records.ts";
+import type { Change, FileChange, GitChange, Step } from "../records.ts";
 
 /** One step, while its undo is planned. */
 export interface Undoing {
